@@ -1,0 +1,1 @@
+//! Prepares, controls, evaluates and merges a plan.

@@ -1,0 +1,1 @@
+//! Rules over model outputs, and the operators that mutate those outputs.

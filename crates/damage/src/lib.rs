@@ -1,0 +1,1 @@
+//! Damages as declared parameters that become byte edits.

@@ -1,0 +1,1 @@
+//! The stored format of plans, observations, blobs and seals.

@@ -1,0 +1,1 @@
+//! A file's named byte ranges.

@@ -1,0 +1,1 @@
+//! Files of an exact size.

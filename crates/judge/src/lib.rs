@@ -1,0 +1,1 @@
+//! Runs a program on a file and reports facts.

@@ -1,0 +1,1 @@
+//! Renders evidence for people and programs.

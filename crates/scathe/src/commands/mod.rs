@@ -1,0 +1,1 @@
+//! One module a command. Each turns arguments into a library call, and prints the result.

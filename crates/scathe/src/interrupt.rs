@@ -1,0 +1,30 @@
+//! Turns Ctrl-C and SIGTERM into a flag, so that work stops at a clean point.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use crate::failure::{Exit, Failure};
+
+static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static TERMINATED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Starts catching the signals, and returns the flag that they raise. A second Ctrl-C exits at once.
+pub fn watch() -> Result<Arc<AtomicBool>, Failure> {
+    static REGISTERED: LazyLock<std::io::Result<()>> = LazyLock::new(|| {
+        flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, STOP.clone())?;
+        flag::register(SIGTERM, TERMINATED.clone())?;
+        [SIGINT, SIGTERM].into_iter().try_for_each(|signal| flag::register(signal, STOP.clone()).map(drop))
+    });
+    match &*REGISTERED {
+        Ok(()) => Ok(STOP.clone()),
+        Err(error) => Err(Failure::new(Exit::Bug, format!("cannot catch signals: {error}"))),
+    }
+}
+
+/// The exit code of a run that stopped because the flag was raised.
+pub fn exit() -> Exit {
+    if TERMINATED.load(Ordering::Relaxed) { Exit::Terminated } else { Exit::Interrupted }
+}

@@ -1,0 +1,51 @@
+//! Data goes to stdout and messages to stderr. A closed pipe is no error on either.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+
+use crate::failure::{Exit, Failure};
+
+/// Lets `write` produce the command's data.
+pub fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::new(Exit::of_io(&error), format!("cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints text as the command's data.
+pub fn print(text: impl Display) -> Result<(), Failure> {
+    stream(|out| write!(out, "{text}"))
+}
+
+/// Prints one JSON document as the command's data.
+pub fn json(value: &impl Serialize) -> Result<(), Failure> {
+    stream(|out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+/// Tells the user something. Control characters are escaped, since messages quote files and readers.
+pub fn say(message: impl Display) {
+    let mut text = String::new();
+    for character in message.to_string().chars() {
+        if character.is_control() && character != '\n' {
+            text.extend(character.escape_default());
+        } else {
+            text.push(character);
+        }
+    }
+    // There is nowhere left to report a broken stderr.
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Reports why a command failed.
+pub fn error(message: impl Display) {
+    say(format_args!("error: {message}"));
+}

@@ -1,0 +1,1 @@
+//! The second opinion on sealed evidence.
