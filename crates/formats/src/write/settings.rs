@@ -1,0 +1,151 @@
+//! Settings, declared once for help, validation and the docs.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::Error;
+
+/// One setting of a format.
+#[derive(Debug, Clone, Copy)]
+pub struct Setting {
+    /// The key in `--set key=value` and in a recipe's `properties`.
+    pub name: &'static str,
+    /// The values it takes.
+    pub kind: Kind,
+    /// Its value when left out. `None` means that the format picks one to suit the size.
+    pub default: Option<Value>,
+    /// One line of help.
+    pub help: &'static str,
+}
+
+/// The values that a setting takes.
+#[derive(Debug, Clone, Copy)]
+pub enum Kind {
+    /// A whole number, both bounds included.
+    Number {
+        /// The lowest value.
+        min: u64,
+        /// The highest value.
+        max: u64,
+    },
+    /// A number of bytes, with or without a unit: `300`, `20kb`, `1.5 MB`.
+    Size,
+    /// One of some words, in any letter case.
+    Choice(&'static [&'static str]),
+    /// `true` or `false`.
+    Flag,
+    /// The name of a format.
+    Format,
+}
+
+/// A checked value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Value {
+    /// For [`Kind::Number`] and [`Kind::Size`].
+    Number(u64),
+    /// For [`Kind::Choice`] and [`Kind::Format`], in its declared spelling.
+    Word(&'static str),
+    /// For [`Kind::Flag`].
+    Flag(bool),
+}
+
+/// Checked values, by setting.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Settings(BTreeMap<&'static str, Value>);
+
+impl Setting {
+    pub(super) fn parse(&self, typed: &str) -> Result<Value, Error> {
+        let text = typed.trim().to_lowercase();
+        let value = match self.kind {
+            Kind::Number { min, max } => {
+                text.parse().ok().filter(|n| (min..=max).contains(n)).map(Value::Number)
+            }
+            Kind::Size => parse_size(&text).map(Value::Number),
+            Kind::Choice(words) => {
+                let text = spelt_out(typed).unwrap_or(&text);
+                words.iter().find(|word| **word == text).map(|word| Value::Word(word))
+            }
+            Kind::Flag => match text.as_str() {
+                "true" | "yes" | "on" | "1" => Some(Value::Flag(true)),
+                "false" | "no" | "off" | "0" => Some(Value::Flag(false)),
+                _ => None,
+            },
+            Kind::Format => Some(Value::Word(super::find(typed)?.name)),
+        };
+        value.ok_or_else(|| Error::BadValue {
+            key: self.name,
+            value: typed.to_owned(),
+            allowed: self.kind.to_string(),
+        })
+    }
+}
+
+/// The name of a delimiter or line ending that was typed as itself.
+fn spelt_out(typed: &str) -> Option<&'static str> {
+    Some(match typed {
+        "," => "comma",
+        ";" => "semicolon",
+        "|" => "pipe",
+        "\t" | "\\t" => "tab",
+        "\n" | "\\n" => "lf",
+        "\r\n" | "\\r\\n" => "crlf",
+        _ => return None,
+    })
+}
+
+/// Reads a lower-case size. Units count in 1024s, and the result must be whole bytes.
+fn parse_size(text: &str) -> Option<u64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let shift = match unit {
+        "" | "b" => 0,
+        "k" | "kb" | "kib" => 10,
+        "m" | "mb" | "mib" => 20,
+        "g" | "gb" | "gib" => 30,
+        "t" | "tb" | "tib" => 40,
+        _ => return None,
+    };
+    let (whole, fraction) = number.trim().split_once('.').unwrap_or((number.trim(), ""));
+    let digits: u64 = format!("{whole}{fraction}").parse().ok()?;
+    let scale = 10u128.checked_pow(u32::try_from(fraction.len()).ok()?)?;
+    let scaled = u128::from(digits) << shift;
+    u64::try_from(scaled / scale).ok().filter(|_| scaled.is_multiple_of(scale))
+}
+
+#[allow(dead_code)]
+impl Settings {
+    /// The value of a setting, if it has one.
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.0.get(name).copied()
+    }
+
+    /// Every value, in order of name.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, Value)> + '_ {
+        self.0.iter().map(|(name, value)| (*name, *value))
+    }
+
+    pub(super) fn insert(&mut self, name: &'static str, value: Value) {
+        self.0.insert(name, value);
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number { min, max } => write!(f, "a whole number from {min} to {max}"),
+            Self::Size => f.write_str("a size such as 300, 20kb or 1.5mb"),
+            Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
+            Self::Flag => f.write_str("true or false"),
+            Self::Format => f.write_str("the name of a format"),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Word(word) => word.fmt(f),
+            Self::Flag(flag) => flag.fmt(f),
+        }
+    }
+}
