@@ -1,1 +1,27 @@
 //! Damages as declared parameters that become byte edits.
+//!
+//! A [`Damage`] is declared once, in [`DAMAGES`]. A [`Spec`] is a damage with some parameters chosen.
+//! [`Edited`] turns specs into [`Edit`]s and shows the result as a view over the untouched [`Source`], so
+//! that a file of any size is damaged without being held in memory.
+
+mod chain;
+mod draw;
+mod edit;
+mod edited;
+mod error;
+mod kinds;
+mod line_ends;
+mod parameter;
+mod rng;
+mod source;
+mod spec;
+
+pub use chain::Step;
+pub use edit::{Edit, Insert, LineEnd};
+pub use edited::Edited;
+pub use error::DamageError;
+pub use kinds::{DAMAGES, Damage};
+pub use parameter::{Fallback, Parameter, Values};
+pub use rng::Rng;
+pub use source::{FileSource, Noise, Source, copy_range};
+pub use spec::Spec;

@@ -1,4 +1,5 @@
 //! Runs the real binary in a folder of its own.
+#![cfg(test)]
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 use std::ffi::OsStr;

@@ -1,0 +1,101 @@
+//! A damage with some of its parameters chosen, written `name` or `name:key=value,key=value`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::DamageError;
+use crate::kinds::Damage;
+use crate::parameter::Parameter;
+
+/// A damage and the values chosen for it. Values are within their declared bounds.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    damage: &'static Damage,
+    values: Vec<Option<u64>>,
+}
+
+impl Spec {
+    /// The damage with every parameter left out.
+    pub fn new(damage: &'static Damage) -> Self {
+        Self { damage, values: vec![None; damage.parameters.len()] }
+    }
+
+    /// The declaration.
+    pub fn damage(&self) -> &'static Damage {
+        self.damage
+    }
+
+    /// The value chosen for a parameter, if any.
+    pub fn value(&self, key: &str) -> Option<u64> {
+        self.settings().find(|(parameter, _)| parameter.name == key).map(|(_, value)| value)
+    }
+
+    /// The chosen values, in the order of declaration.
+    pub fn settings(&self) -> impl Iterator<Item = (&'static Parameter, u64)> {
+        self.damage.parameters.iter().zip(&self.values).filter_map(|(key, value)| Some((key, (*value)?)))
+    }
+
+    /// Chooses a value.
+    pub fn set(&mut self, key: &str, value: u64) -> Result<(), DamageError> {
+        let index = self.damage.index_of(key)?;
+        let (min, max) = self.damage.parameters[index].bounds();
+        if !(min..=max).contains(&value) {
+            return Err(self.out_of_bounds(index, value));
+        }
+        self.values[index] = Some(value);
+        Ok(())
+    }
+
+    /// Chooses a value as a user wrote it, once.
+    pub fn set_text(&mut self, key: &str, text: &str) -> Result<(), DamageError> {
+        let index = self.damage.index_of(key)?;
+        if self.values[index].is_some() {
+            return Err(DamageError::Spec(format!("`{}` has `{key}` twice; keep one", self.damage.name)));
+        }
+        let value = self.damage.parameters[index].parse(text);
+        self.set(key, value.ok_or_else(|| self.out_of_bounds(index, text))?)?;
+        match self.damage.either {
+            Some([one, other]) if self.value(one).is_some() && self.value(other).is_some() => {
+                Err(DamageError::Spec(format!(
+                    "`{}` takes `{one}` or `{other}`, not both; keep one",
+                    self.damage.name
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn out_of_bounds(&self, index: usize, value: impl fmt::Display) -> DamageError {
+        let (Parameter { name: key, values, .. }, name) = (&self.damage.parameters[index], self.damage.name);
+        DamageError::Spec(format!(
+            "`{key}` of `{name}` must be {values}, not `{value}`; see `scathe damage {name}`"
+        ))
+    }
+}
+
+impl FromStr for Spec {
+    type Err = DamageError;
+
+    fn from_str(text: &str) -> Result<Self, DamageError> {
+        let (name, settings) = text.split_once(':').unwrap_or((text, ""));
+        let mut spec = Self::new(Damage::named(name)?);
+        for setting in settings.split(',').filter(|setting| !setting.trim().is_empty()) {
+            let (key, value) = setting.split_once('=').ok_or_else(|| {
+                DamageError::Spec(format!(
+                    "`{setting}` in `{text}` has no value; write name:key=value,key=value"
+                ))
+            })?;
+            spec.set_text(key, value)?;
+        }
+        Ok(spec)
+    }
+}
+
+impl fmt::Display for Spec {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.damage.name)?;
+        self.settings().enumerate().try_for_each(|(index, (parameter, value))| {
+            write!(out, "{}{}={}", if index == 0 { ':' } else { ',' }, parameter.name, parameter.show(value))
+        })
+    }
+}
