@@ -1,1 +1,220 @@
-//! A file's named byte ranges.
+//! A file's named byte ranges, found from its content.
+//!
+//! Each format is walked from front to back, so its regions tile the file by construction. The walkers are
+//! our own because decoders hide where each field lies, and give up on the odd files that matter here.
+
+mod bmp;
+mod bzip2;
+mod gif;
+mod gzip;
+mod inflate;
+mod isobmff;
+mod jpeg;
+mod lz4;
+mod parquet;
+mod pdf;
+mod png;
+mod reader;
+mod repair;
+mod riff;
+mod skippable;
+mod sqlite;
+mod tar;
+mod walk;
+mod xz;
+mod zip;
+mod zstd;
+
+use std::io;
+use std::ops::Range;
+
+use scathe_damage::{Edit, Source};
+
+use reader::{Reader, Step, Stop};
+use repair::Repair;
+use walk::Walk;
+
+/// How one family of formats is mapped.
+struct Mapper {
+    /// Every name that `walk` may claim.
+    formats: &'static [&'static str],
+    /// Maps the file, or returns without a claim if the file is of another format.
+    walk: fn(&mut Walk) -> Step,
+    reseal: Option<Reseal>,
+}
+
+/// Repairs the checksums over a changed range. `Stop::Odd` means that the file cannot be made valid.
+type Reseal = fn(&Map, &mut Reader, Range<u64>) -> Step<Repair>;
+
+/// Tried in order. tar is first, since it starts with a file's name, which may look like any magic number.
+/// zip is last, since it is found from its end, whatever comes before.
+const MAPPERS: &[Mapper] = &[
+    tar::MAPPER,
+    gzip::MAPPER,
+    zstd::MAPPER,
+    lz4::MAPPER,
+    xz::MAPPER,
+    bzip2::MAPPER,
+    png::MAPPER,
+    jpeg::MAPPER,
+    gif::MAPPER,
+    bmp::MAPPER,
+    riff::MAPPER,
+    isobmff::MAPPER,
+    pdf::MAPPER,
+    sqlite::MAPPER,
+    parquet::MAPPER,
+    zip::MAPPER,
+];
+
+/// The structure of one file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Map {
+    /// The format's short name, such as `gzip`, or `unknown`.
+    pub format: &'static str,
+    /// Non-empty and sorted. Together they tile the file exactly.
+    pub regions: Vec<Region>,
+    /// Whole frames, members, blocks, chunks or pages: what can be dropped, repeated or swapped. Sorted and
+    /// disjoint.
+    pub units: Vec<Range<u64>>,
+    /// Why the map is less exact than usual, if it is.
+    pub note: Option<String>,
+}
+
+/// A named byte range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// The first byte.
+    pub start: u64,
+    /// One past the last byte.
+    pub end: u64,
+    /// The kind of region, such as `crc32`. It repeats from frame to frame, always with the same role.
+    pub name: &'static str,
+    /// What the bytes are for.
+    pub role: Role,
+}
+
+/// What a region is for, in words that all formats share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Role {
+    /// Fixed bytes that mark a format or a part of it.
+    Magic,
+    /// Fields that describe the content.
+    Header,
+    /// A size or a count.
+    Length,
+    /// The content.
+    Payload,
+    /// A check on other bytes.
+    Checksum,
+    /// Where to find other parts.
+    Index,
+    /// Bytes without meaning.
+    Padding,
+    /// What closes a file or a frame.
+    Trailer,
+}
+
+impl Role {
+    /// Every role.
+    pub const ALL: [Self; 8] = [
+        Self::Magic,
+        Self::Header,
+        Self::Length,
+        Self::Payload,
+        Self::Checksum,
+        Self::Index,
+        Self::Padding,
+        Self::Trailer,
+    ];
+
+    /// The word that users see and type.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Magic => "magic",
+            Self::Header => "header",
+            Self::Length => "length",
+            Self::Payload => "payload",
+            Self::Checksum => "checksum",
+            Self::Index => "index",
+            Self::Padding => "padding",
+            Self::Trailer => "trailer",
+        }
+    }
+}
+
+/// All the regions of one name, taken together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Total {
+    /// The name that they share.
+    pub name: &'static str,
+    /// Their role.
+    pub role: Role,
+    /// How many there are.
+    pub count: u64,
+    /// Their combined size.
+    pub bytes: u64,
+}
+
+impl Map {
+    /// One total for each name, in order of first appearance.
+    pub fn totals(&self) -> Vec<Total> {
+        let mut totals: Vec<Total> = Vec::new();
+        for &Region { start, end, name, role } in &self.regions {
+            match totals.iter_mut().find(|total| total.name == name) {
+                Some(total) => {
+                    total.count += 1;
+                    total.bytes += end - start;
+                }
+                None => totals.push(Total { name, role, count: 1, bytes: end - start }),
+            }
+        }
+        totals
+    }
+
+    /// The regions that share a byte with `range`.
+    pub fn overlapping(&self, range: &Range<u64>) -> &[Region] {
+        let rest = &self.regions[self.regions.partition_point(|region| region.end <= range.start)..];
+        &rest[..rest.partition_point(|region| !range.is_empty() && region.start < range.end)]
+    }
+
+    fn resealer(&self) -> Option<Reseal> {
+        MAPPERS.iter().find(|mapper| mapper.formats.contains(&self.format))?.reseal
+    }
+}
+
+/// Maps a file. Odd bytes are no error: what cannot be understood becomes head, body and tail, with a note.
+pub fn map(source: &dyn Source) -> io::Result<Map> {
+    let mut walk = Walk::new(source);
+    for mapper in MAPPERS {
+        match (mapper.walk)(&mut walk) {
+            Err(Stop::Io(error)) => return Err(error),
+            _ if !walk.is_claimed() => {}
+            Err(Stop::Odd(why)) => return Ok(walk.finish(Some(why))),
+            Ok(()) => break,
+        }
+    }
+    Ok(walk.finish(None))
+}
+
+/// Whether [`reseal`] knows the checksums of this map's format.
+pub fn can_reseal(map: &Map) -> bool {
+    map.resealer().is_some()
+}
+
+/// The sorted, same-length edits that make a damaged file's own checksums right again.
+///
+/// `map` is that of the original, from which `damaged` differs only within `changed`. The list is empty
+/// where no checksum covers the change. There is none where the file cannot be made valid, or where the
+/// change lies in a checksum, since the repair would only undo it.
+pub fn reseal(map: &Map, damaged: &dyn Source, changed: Range<u64>) -> io::Result<Option<Vec<Edit>>> {
+    let same_length = map.regions.last().is_some_and(|last| last.end == damaged.len());
+    let beyond_repair = |region: &Region| region.role == Role::Checksum || walk::is_vague(region);
+    let possible = same_length && !map.overlapping(&changed).iter().any(beyond_repair);
+    let Some(repair) = map.resealer().filter(|_| possible) else { return Ok(None) };
+    match repair(map, &mut Reader::new(damaged), changed) {
+        Ok(repair) => Ok(Some(repair.into_edits())),
+        Err(Stop::Odd(_)) => Ok(None),
+        Err(Stop::Io(error)) => Err(error),
+    }
+}

@@ -1,0 +1,81 @@
+//! bzip2. Its blocks start at any bit and state no size, so they are found by their 48-bit marks, and a
+//! byte that two fields share goes to the earlier one.
+
+use super::Mapper;
+use super::Role::{Checksum, Header, Magic, Payload, Trailer};
+use super::reader::{CUT_SHORT, Reader, Step};
+use super::walk::Walk;
+
+pub const MAPPER: Mapper = Mapper { formats: &["bzip2"], walk, reseal: None };
+
+const BLOCK_MARK: u64 = 0x3141_5926_5359;
+const END_MARK: u64 = 0x1772_4538_5090;
+const MARK_BITS: u64 = 48;
+const CRC_BITS: u64 = 32;
+/// The flag for randomised blocks, and the origin of the Burrows-Wheeler transform.
+const ORIGIN_BITS: u64 = 25;
+
+/// The values that the third byte from the end can have when a mark ends within the last byte.
+const NEAR_MARK_END: [bool; 256] = {
+    let (mut table, mut shift) = ([false; 256], 0);
+    while shift < 8 {
+        table[(BLOCK_MARK << shift >> 16) as u8 as usize] = true;
+        table[(END_MARK << shift >> 16) as u8 as usize] = true;
+        shift += 1;
+    }
+    table
+};
+
+fn walk(walk: &mut Walk) -> Step {
+    while sees_stream(walk)? {
+        walk.claim("bzip2");
+        let start = walk.at();
+        walk.fields(&[(3, "magic", Magic), (1, "level", Header)])?;
+        loop {
+            let from = walk.at();
+            let (mark, bit) = next_mark(&mut walk.file, from)?;
+            let byte = |bits: u64| (bit + bits).div_ceil(8);
+            walk.until(byte(0), "block-data", Payload)?;
+            if mark == END_MARK {
+                walk.until(byte(MARK_BITS), "end-magic", Trailer)?;
+                walk.until(byte(MARK_BITS + CRC_BITS), "stream-crc32", Checksum)?;
+                break;
+            }
+            walk.until(byte(MARK_BITS), "block-magic", Magic)?;
+            walk.until(byte(MARK_BITS + CRC_BITS), "block-crc32", Checksum)?;
+            walk.until(byte(MARK_BITS + CRC_BITS + ORIGIN_BITS), "block-origin", Header)?;
+        }
+        walk.unit_from(start);
+    }
+    Ok(())
+}
+
+fn sees_stream(walk: &mut Walk) -> Step<bool> {
+    let at = walk.at();
+    let has_header = matches!(walk.file.up_to(at, 10)?, [b'B', b'Z', b'h', b'1'..=b'9', _, _, _, _, _, _]);
+    Ok(has_header && matches!(walk.file.be(at + 4, 6)?, BLOCK_MARK | END_MARK))
+}
+
+/// The next mark, and the bit at which it starts.
+fn next_mark(file: &mut Reader, mut at: u64) -> Step<(u64, u64)> {
+    let mut recent = u64::MAX;
+    loop {
+        let piece = file.next_piece(at, u64::MAX)?;
+        if piece.is_empty() {
+            return Err(CUT_SHORT);
+        }
+        for &byte in piece {
+            recent = recent << 8 | u64::from(byte);
+            at += 1;
+            if !NEAR_MARK_END[usize::from((recent >> 16) as u8)] {
+                continue;
+            }
+            for shift in 0..8 {
+                // Both marks start with a zero, so the ones that `recent` began with are part of neither.
+                if let mark @ (BLOCK_MARK | END_MARK) = recent >> shift & ((1 << MARK_BITS) - 1) {
+                    return Ok((mark, 8 * at - shift - MARK_BITS));
+                }
+            }
+        }
+    }
+}

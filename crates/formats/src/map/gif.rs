@@ -1,0 +1,61 @@
+//! GIF, still and animated.
+
+use super::Mapper;
+use super::Role::{self, Header, Length, Magic, Payload, Trailer};
+use super::reader::{Step, Stop};
+use super::walk::Walk;
+
+pub const MAPPER: Mapper = Mapper { formats: &["gif"], walk, reseal: None };
+
+const FRAME_CONTROL: u64 = 0xf9;
+
+fn walk(walk: &mut Walk) -> Step {
+    if !walk.sees(b"GIF87a")? && !walk.sees(b"GIF89a")? {
+        return Ok(());
+    }
+    walk.claim("gif");
+    walk.fields(&[(6, "magic", Magic), (4, "dimensions", Header)])?;
+    let flags = walk.le(1, "screen-flags", Header)?;
+    walk.fields(&[
+        (1, "background", Header),
+        (1, "aspect-ratio", Header),
+        (palette(flags), "palette", Payload),
+    ])?;
+    let mut start = walk.at();
+    loop {
+        match walk.file.be(walk.at(), 1)? as u8 {
+            b';' => return walk.take(1, "end-marker", Trailer),
+            b',' => image(walk)?,
+            b'!' => {
+                if walk.be(2, "block-type", Magic)? & 0xff == FRAME_CONTROL {
+                    // It belongs to the image that follows.
+                    sub_blocks(walk, "frame-control", Header)?;
+                    continue;
+                }
+                sub_blocks(walk, "metadata", Header)?;
+            }
+            _ => return Err(Stop::Odd("a block is of no known type")),
+        }
+        walk.unit_from(start);
+        start = walk.at();
+    }
+}
+
+fn image(walk: &mut Walk) -> Step {
+    walk.fields(&[(1, "block-type", Magic), (4, "frame-position", Header), (4, "dimensions", Header)])?;
+    let flags = walk.le(1, "frame-flags", Header)?;
+    walk.fields(&[(palette(flags), "palette", Payload), (1, "code-size", Header)])?;
+    sub_blocks(walk, "image-data", Payload)
+}
+
+fn palette(flags: u64) -> u64 {
+    if flags & 0x80 != 0 { 6 << (flags & 7) } else { 0 }
+}
+
+fn sub_blocks(walk: &mut Walk, name: &'static str, role: Role) -> Step {
+    while !walk.sees(&[0])? {
+        let size = walk.le(1, "sub-block-size", Length)?;
+        walk.take(size, name, role)?;
+    }
+    walk.take(1, "block-end", Trailer)
+}

@@ -1,0 +1,118 @@
+//! gzip (RFC 1952) and BGZF, its blocked form.
+
+use std::ops::Range;
+
+use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
+use super::inflate::Inflater;
+use super::reader::{CUT_SHORT, Reader, Step, require};
+use super::repair::{Repair, overlap};
+use super::walk::Walk;
+use super::{Map, Mapper};
+
+pub const MAPPER: Mapper = Mapper { formats: &["gzip", "bgzf"], walk, reseal: Some(reseal) };
+
+const MAGIC: &[u8] = b"\x1f\x8b\x08";
+const BLOCK_SIZE_FIELD: &[u8] = b"BC\x02\0";
+const BGZF_END: &[u8] = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03\0\0\0\0\0\0\0\0\0";
+const BGZF_MOST: u64 = 1 << 16;
+
+const HAS_HEADER_CRC: u64 = 2;
+const HAS_EXTRA: u64 = 4;
+const HAS_NAME: u64 = 8;
+const HAS_COMMENT: u64 = 16;
+
+fn walk(walk: &mut Walk) -> Step {
+    if !walk.sees(MAGIC)? {
+        return Ok(());
+    }
+    walk.claim("gzip");
+    let mut inflater = Inflater::new(&walk.file);
+    while walk.sees(MAGIC)? {
+        let start = walk.at();
+        if walk.sees(BGZF_END)? {
+            if start == 0 {
+                walk.claim("bgzf");
+            }
+            walk.take(BGZF_END.len() as u64, "eof-block", Trailer)?;
+        } else {
+            member(walk, &mut inflater)?;
+        }
+        walk.unit_from(start);
+    }
+    walk.run(|byte| byte == 0, "padding", Padding)
+}
+
+fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step {
+    let start = walk.at();
+    walk.fields(&[(2, "magic", Magic), (1, "method", Header)])?;
+    let flags = walk.le(1, "flags", Header)?;
+    walk.fields(&[(4, "mtime", Header), (1, "level-hint", Header), (1, "os", Header)])?;
+    let block_size = if flags & HAS_EXTRA != 0 { extra_fields(walk)? } else { None };
+    if start == 0 && block_size.is_some() {
+        walk.claim("bgzf");
+    }
+    for (flag, name) in [(HAS_NAME, "file-name"), (HAS_COMMENT, "comment")] {
+        if flags & flag != 0 {
+            let end = walk.file.find(walk.at(), b"\0")?;
+            walk.until(end + 1, name, Header)?;
+        }
+    }
+    if flags & HAS_HEADER_CRC != 0 {
+        walk.take(2, "header-crc16", Checksum)?;
+    }
+    let end = match block_size {
+        Some(size) => (start + size).saturating_sub(8),
+        None => end_of_deflate(walk, inflater)?,
+    };
+    walk.until(end, "deflate-data", Payload)?;
+    walk.fields(&[(4, "crc32", Checksum), (4, "uncompressed-size", Length)])
+}
+
+/// Returns the member's size, if a BGZF field states it.
+fn extra_fields(walk: &mut Walk) -> Step<Option<u64>> {
+    let end = walk.le(2, "extra-length", Length)? + walk.at();
+    let (mut at, mut block_size) = (walk.at(), None);
+    while at + 6 <= end {
+        if walk.file.has(at, BLOCK_SIZE_FIELD)? {
+            walk.until(at + 4, "extra-field", Header)?;
+            block_size = Some(walk.le(2, "block-size", Length)? + 1);
+        }
+        at += 4 + walk.file.le(at + 2, 2)?;
+    }
+    walk.until(end, "extra-field", Header).map(|()| block_size)
+}
+
+/// A plain member does not state its size, so only inflating finds its end.
+fn end_of_deflate(walk: &mut Walk, inflater: &mut Inflater) -> Step<u64> {
+    let rest = walk.at()..walk.file.len;
+    match inflater.feed(&mut walk.file, rest.clone(), |_| ()) {
+        Err(_) if inflater.is_spent() => {
+            walk.note(&format!(
+                "the data inflates too far to follow, so the deflate data at byte {} is taken to fill the file",
+                rest.start
+            ));
+            Ok(rest.end - 8)
+        }
+        end => end?.ok_or(CUT_SHORT),
+    }
+}
+
+fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
+    // Both hold a check on the data, whatever their role.
+    let in_check = ["uncompressed-size", "eof-block"].iter().any(|name| map.find(name, &changed).is_some());
+    require(!in_check, "the change lies in a check")?;
+    let mut repair = Repair::default();
+    for member in map.units_over(&changed) {
+        if let Some(field) = map.find("header-crc16", member) {
+            let crc = repair.crc32(file, member.start..field.start)?;
+            repair.put(file, field.start, &crc.to_le_bytes()[..2])?;
+        }
+        if let Some(data) = map.find("deflate-data", member).filter(|data| overlap(data, &changed)) {
+            let (crc, size) = Inflater::measure(file, data.clone())?;
+            require(map.format != "bgzf" || size <= BGZF_MOST, "the block inflates too far")?;
+            repair.put(file, data.end, &crc.to_le_bytes())?;
+            repair.put(file, data.end + 4, &size.to_le_bytes()[..4])?;
+        }
+    }
+    Ok(repair)
+}

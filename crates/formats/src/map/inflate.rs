@@ -1,0 +1,80 @@
+//! Inflates deflate data, to find its end or its checksum, within a budget.
+
+use std::ops::Range;
+
+use flate2::{Crc, Decompress, FlushDecompress, Status};
+
+use super::reader::{CHUNK, Reader, Step, Stop, require};
+
+/// A file may inflate to this many bytes, plus `RATIO` times its size.
+const BUDGET: u64 = 256 << 20;
+const RATIO: u64 = 32;
+
+const BROKEN: &str = "the deflate data does not inflate";
+
+pub struct Inflater {
+    state: Decompress,
+    output: Vec<u8>,
+    budget: u64,
+}
+
+impl Inflater {
+    pub fn new(file: &Reader) -> Self {
+        let budget = BUDGET.saturating_add(file.len.saturating_mul(RATIO));
+        Self { state: Decompress::new(false), output: vec![0; CHUNK as usize], budget }
+    }
+
+    /// Whether the file has turned out to be a decompression bomb.
+    pub fn is_spent(&self) -> bool {
+        self.budget == 0
+    }
+
+    /// Inflates `range` into `sink`. If the stream ends there, returns where, and is ready for another.
+    pub fn feed(
+        &mut self,
+        file: &mut Reader,
+        range: Range<u64>,
+        mut sink: impl FnMut(&[u8]),
+    ) -> Step<Option<u64>> {
+        let mut at = range.start;
+        loop {
+            require(!self.is_spent(), "the data inflates too far")?;
+            let input = file.next_piece(at, range.end)?;
+            let before = (self.state.total_in(), self.state.total_out());
+            let status = self.state.decompress(input, &mut self.output, FlushDecompress::None);
+            let status = status.map_err(|_| Stop::Odd(BROKEN))?;
+            let (read, written) = (self.state.total_in() - before.0, self.state.total_out() - before.1);
+            sink(&self.output[..written as usize]);
+            self.budget = self.budget.saturating_sub(written);
+            at += read;
+            if status == Status::StreamEnd {
+                self.state.reset(false);
+                return Ok(Some(at));
+            }
+            if read == 0 && written == 0 {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Inflates a stream that must fill `pieces` exactly.
+    pub fn whole(file: &mut Reader, pieces: &[Range<u64>], mut sink: impl FnMut(&[u8])) -> Step {
+        let mut inflater = Self::new(file);
+        for piece in pieces {
+            if let Some(end) = inflater.feed(file, piece.clone(), &mut sink)? {
+                return require(pieces.last().is_some_and(|last| last.end == end), BROKEN);
+            }
+        }
+        Err(Stop::Odd(BROKEN))
+    }
+
+    /// The CRC-32 and the size of what the stream that fills `range` inflates to.
+    pub fn measure(file: &mut Reader, range: Range<u64>) -> Step<(u32, u64)> {
+        let (mut crc, mut size) = (Crc::new(), 0);
+        Self::whole(file, &[range], |bytes| {
+            crc.update(bytes);
+            size += bytes.len() as u64;
+        })?;
+        Ok((crc.sum(), size))
+    }
+}

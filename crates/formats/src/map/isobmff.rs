@@ -1,0 +1,98 @@
+//! ISO base media files: MP4, QuickTime, AVIF and HEIF.
+
+use super::Mapper;
+use super::Role::{Header, Index, Length, Magic, Padding, Payload};
+use super::reader::{Step, require};
+use super::walk::{NESTING_LIMIT, Walk};
+
+pub const MAPPER: Mapper = Mapper { formats: &["mp4", "mov", "avif", "heif"], walk, reseal: None };
+
+const BOX_HEADER: u64 = 8;
+
+fn walk(walk: &mut Walk) -> Step {
+    if !walk.file.has(4, b"ftyp")? && !walk.file.has(4, b"styp")? {
+        return Ok(());
+    }
+    let size = walk.file.be(0, 4)?;
+    let brands = walk.file.up_to(BOX_HEADER, size.clamp(12, 256) - BOX_HEADER)?.chunks(4);
+    let format = brands.fold("mp4", |format, brand| match brand {
+        b"avif" | b"avis" => "avif",
+        b"heic" | b"heix" | b"mif1" if format == "mp4" => "heif",
+        b"qt  " => "mov",
+        _ => format,
+    });
+    walk.claim(format);
+    boxes(walk, walk.file.len, 0)
+}
+
+fn boxes(walk: &mut Walk, limit: u64, depth: u32) -> Step {
+    require(depth < NESTING_LIMIT, "boxes are nested too deeply")?;
+    while walk.at() + BOX_HEADER <= limit {
+        let start = walk.at();
+        let kind = walk.file.tag(start + 4)?;
+        let size = walk.be(4, "box-size", Length)?;
+        walk.take(4, "box-type", Magic)?;
+        let end = match size {
+            0 => limit,
+            1 => start.saturating_add(walk.be(8, "box-size", Length)?),
+            size => start + size,
+        };
+        require(depth == 0 || end <= limit, "a box is larger than what holds it")?;
+        content(walk, &kind, end, depth)?;
+        if depth == 0 {
+            walk.unit_from(start);
+        }
+    }
+    // QuickTime ends some lists with four zeros.
+    if depth > 0 { walk.until(limit, "padding", Padding) } else { Ok(()) }
+}
+
+fn content(walk: &mut Walk, kind: &[u8; 4], end: u64, depth: u32) -> Step {
+    let (name, role) = match kind {
+        b"ftyp" | b"styp" => ("brands", Magic),
+        b"mdat" | b"idat" => ("media-data", Payload),
+        b"free" | b"skip" | b"wide" => ("padding", Padding),
+        b"ispe" => {
+            walk.take(4, "box-version", Header)?;
+            ("dimensions", Header)
+        }
+        b"tkhd" => {
+            walk.until(end.saturating_sub(8), "track-header", Header)?;
+            ("dimensions", Header)
+        }
+        b"mvhd" | b"mehd" | b"mfhd" => ("movie-header", Header),
+        b"mdhd" | b"vmhd" | b"smhd" | b"tfhd" | b"trex" => ("track-header", Header),
+        b"hdlr" => ("handler", Header),
+        b"av1C" | b"avcC" | b"hvcC" | b"vpcC" | b"esds" | b"mp4a" | b"Opus" => ("codec-config", Header),
+        b"colr" | b"pixi" => ("color", Header),
+        b"iloc" => ("item-locations", Index),
+        b"pitm" | b"iinf" | b"iref" | b"ipma" => ("item-info", Index),
+        b"stco" | b"co64" | b"stsc" => ("chunk-offsets", Index),
+        b"stsz" | b"stz2" | b"trun" => ("sample-sizes", Index),
+        b"stts" | b"ctts" | b"stss" | b"elst" | b"tfdt" => ("sample-times", Index),
+        b"sidx" | b"mfra" => ("fragment-index", Index),
+        _ if opens_container(walk, kind)? => {
+            require(end <= walk.file.len, "the file ends too early")?;
+            return boxes(walk, end, depth + 1);
+        }
+        _ => ("metadata", Header),
+    };
+    walk.until(end, name, role)
+}
+
+/// If the box holds other boxes, names the fields that come before them.
+fn opens_container(walk: &mut Walk, kind: &[u8; 4]) -> Step<bool> {
+    let fields: &[_] = match kind {
+        b"moov" | b"trak" | b"edts" | b"mdia" | b"minf" | b"stbl" | b"mvex" | b"moof" | b"traf" | b"iprp"
+        | b"ipco" => &[],
+        // QuickTime's has no version.
+        b"meta" if walk.file.has(walk.at() + 4, b"hdlr")? => &[],
+        b"meta" => &[(4, "box-version", Header)],
+        b"stsd" => &[(4, "box-version", Header), (4, "entry-count", Length)],
+        b"av01" | b"avc1" | b"avc3" | b"hvc1" | b"hev1" | b"vp09" | b"mp4v" => {
+            &[(24, "sample-entry", Header), (4, "dimensions", Header), (50, "sample-entry", Header)]
+        }
+        _ => return Ok(false),
+    };
+    walk.fields(fields).map(|()| true)
+}

@@ -1,0 +1,165 @@
+//! PDF, read in file order rather than through its cross-reference tables, so that incremental updates and
+//! the objects they replace are all mapped. White space goes to the region before it.
+
+use std::ops::Range;
+
+use super::Mapper;
+use super::Role::{self, Header, Index, Length, Magic, Padding, Payload, Trailer};
+use super::reader::{CUT_SHORT, Reader, Step, Stop, require};
+use super::walk::Walk;
+
+pub const MAPPER: Mapper = Mapper { formats: &["pdf"], walk, reseal: None };
+
+/// No keyword or number that matters here is longer.
+const WORD_MOST: u64 = 24;
+
+fn walk(walk: &mut Walk) -> Step {
+    if !walk.sees(b"%PDF-")? {
+        return Ok(());
+    }
+    walk.claim("pdf");
+    walk.take(5, "magic", Magic)?;
+    line(walk, "version", Header)?;
+    let mut complete = false;
+    while walk.left() > 0 {
+        let at = walk.at();
+        let first = token(&mut walk.file, at)?;
+        let ends_file = walk.sees(b"%%EOF")?;
+        match first.text.as_slice() {
+            _ if ends_file => through(walk, walk.at() + 5, "end-marker", Trailer)?,
+            b"%" => line(walk, "comment", Padding)?,
+            b"xref" => up_to_keyword(walk, b"trailer", "xref-table", Index)?,
+            b"trailer" => up_to_keyword(walk, b"startxref", "trailer", Trailer)?,
+            b"startxref" => {
+                through(walk, first.range.end, "trailer", Trailer)?;
+                let offset = token(&mut walk.file, first.range.end)?;
+                through(walk, offset.range.end, "xref-offset", Index)?;
+            }
+            _ if first.number().is_some() => object(walk, &first)?,
+            _ if complete => break,
+            _ => return Err(Stop::Odd("something other than an object or a table follows")),
+        }
+        complete = ends_file;
+    }
+    require(complete, "it does not end with %%EOF")
+}
+
+fn object(walk: &mut Walk, number: &Token) -> Step {
+    let start = walk.at();
+    let generation = token(&mut walk.file, number.range.end)?;
+    let keyword = token(&mut walk.file, generation.range.end)?;
+    require(keyword.text == b"obj", "an object does not start with `obj`")?;
+    through(walk, keyword.range.end, "object-header", Header)?;
+
+    let (mut previous, mut length, mut depth) = (keyword, None::<Token>, 0);
+    let mut data = ("stream-data", Payload);
+    let last = loop {
+        let next = token(&mut walk.file, previous.range.end)?;
+        match (previous.text.as_slice(), next.text.as_slice()) {
+            (_, b"stream" | b"endobj") => break next,
+            (_, b"<<") => depth += 1_i64,
+            (_, b">>") => depth -= 1,
+            (b"/Type", b"/XRef") => data = ("xref-stream", Index),
+            (b"/Type", b"/ObjStm") => data = ("object-stream", Payload),
+            (b"/Subtype", b"/Image") => data = ("image-stream", Payload),
+            (b"/Length", _) if depth == 1 => length = Some(next.clone()),
+            _ => {}
+        }
+        previous = next;
+    };
+    if last.text == b"stream" {
+        stream(walk, last.range.end, length, data)?;
+    } else {
+        walk.until(last.range.start, "object-body", Payload)?;
+    }
+    let end = walk.file.find(walk.at(), b"endobj")? + 6;
+    through(walk, end, "object-end", Trailer)?;
+    walk.unit_from(start);
+    Ok(())
+}
+
+fn stream(walk: &mut Walk, keyword_end: u64, length: Option<Token>, data: (&'static str, Role)) -> Step {
+    let start = keyword_end + if walk.file.has(keyword_end, b"\r\n")? { 2 } else { 1 };
+    let stated = length.as_ref().and_then(Token::number).map(|length| start.saturating_add(length));
+    if let Some(length) = length {
+        walk.until(length.range.start, "stream-dictionary", Header)?;
+        walk.until(length.range.end, "stream-length", Length)?;
+    }
+    walk.until(start, "stream-dictionary", Header)?;
+    // The length may be wrong, or only the number of the object that holds it.
+    let end = match stated {
+        Some(end) if walk.file.up_to(end, 16)?.trim_ascii_start().starts_with(b"endstream") => end,
+        _ => walk.file.find(start, b"endstream")?,
+    };
+    walk.until(end, data.0, data.1)
+}
+
+/// Names the bytes up to `end`, and the white space after them.
+fn through(walk: &mut Walk, end: u64, name: &'static str, role: Role) -> Step {
+    let end = walk.file.seek(end..u64::MAX, |byte| !is_space(byte))?;
+    walk.until(end, name, role)
+}
+
+fn line(walk: &mut Walk, name: &'static str, role: Role) -> Step {
+    let start = walk.at();
+    let end = line_end(&mut walk.file, start)?;
+    through(walk, end, name, role)
+}
+
+fn up_to_keyword(walk: &mut Walk, keyword: &[u8], name: &'static str, role: Role) -> Step {
+    let end = walk.file.find(walk.at(), keyword)?;
+    walk.until(end, name, role)
+}
+
+#[derive(Clone)]
+struct Token {
+    range: Range<u64>,
+    /// Its first bytes. For a string or a comment, only the opening one.
+    text: Vec<u8>,
+}
+
+impl Token {
+    fn number(&self) -> Option<u64> {
+        str::from_utf8(&self.text).ok()?.parse().ok()
+    }
+}
+
+fn token(file: &mut Reader, from: u64) -> Step<Token> {
+    let start = file.seek(from..u64::MAX, |byte| !is_space(byte))?;
+    let (end, shown) = match *file.up_to(start, 2)? {
+        [] => return Err(CUT_SHORT),
+        [b'<', b'<'] | [b'>', b'>'] => (start + 2, 2),
+        [b'<', ..] => (file.find(start, b">")? + 1, 1),
+        [b'(', ..] => (string_end(file, start)?, 1),
+        [b'%', ..] => (line_end(file, start)?, 1),
+        [first, ..] if first != b'/' && is_delimiter(first) => (start + 1, 1),
+        _ => (file.seek(start + 1..u64::MAX, |byte| is_space(byte) || is_delimiter(byte))?, WORD_MOST),
+    };
+    let text = file.bytes(start, shown.min(end - start))?.to_vec();
+    Ok(Token { range: start..end, text })
+}
+
+fn string_end(file: &mut Reader, mut at: u64) -> Step<u64> {
+    let mut depth = 0_u64;
+    loop {
+        at = file.seek(at..u64::MAX, |byte| matches!(byte, b'(' | b')' | b'\\'))? + 1;
+        match file.be(at - 1, 1)? as u8 {
+            b'(' => depth += 1,
+            b')' if depth == 1 => return Ok(at),
+            b')' => depth -= 1,
+            _ => at += 1,
+        }
+    }
+}
+
+fn line_end(file: &mut Reader, at: u64) -> Step<u64> {
+    file.seek(at..u64::MAX, |byte| matches!(byte, b'\r' | b'\n'))
+}
+
+fn is_space(byte: u8) -> bool {
+    byte == 0 || byte.is_ascii_whitespace()
+}
+
+fn is_delimiter(byte: u8) -> bool {
+    b"()<>[]{}/%".contains(&byte)
+}

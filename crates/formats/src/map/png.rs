@@ -1,0 +1,175 @@
+//! PNG and APNG, with the zlib streams inside their chunks.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use adler2::Adler32;
+
+use super::Role::{Checksum, Header, Length, Magic, Payload, Trailer};
+use super::inflate::Inflater;
+use super::reader::{Reader, Step, require};
+use super::repair::Repair;
+use super::walk::Walk;
+use super::{Map, Mapper, Region};
+
+pub const MAPPER: Mapper = Mapper { formats: &["png"], walk, reseal: Some(reseal) };
+
+const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
+const ZLIB_HEADER: &str = "zlib-header";
+const ADLER: &str = "adler32";
+const DEFLATED: [&str; 3] = ["image-data", "frame-data", "compressed-metadata"];
+
+/// Progress through a zlib stream, which may be split between chunks at any byte.
+#[derive(Default)]
+struct Stream {
+    done: u64,
+    total: u64,
+}
+
+impl Stream {
+    /// Names the bytes up to `end`, which are the stream's next piece.
+    fn piece(&mut self, walk: &mut Walk, end: u64, name: &'static str) -> Step {
+        let parts = [(2, ZLIB_HEADER, Header), (self.total.saturating_sub(4), name, Payload)];
+        for (part_end, name, role) in parts.into_iter().chain([(self.total, ADLER, Checksum)]) {
+            let count = part_end.saturating_sub(self.done).min(end.saturating_sub(walk.at()));
+            walk.take(count, name, role)?;
+            self.done += count;
+        }
+        Ok(())
+    }
+}
+
+fn walk(walk: &mut Walk) -> Step {
+    if !walk.sees(MAGIC)? {
+        return Ok(());
+    }
+    walk.claim("png");
+    walk.take(8, "magic", Magic)?;
+    let mut stream = Stream::default();
+    loop {
+        let start = walk.at();
+        if walk.sees(b"\0\0\0\0IEND")? {
+            walk.fields(&[(8, "end-chunk", Trailer), (4, "end-crc32", Checksum)])?;
+            walk.unit_from(start);
+            return Ok(());
+        }
+        let kind = walk.file.tag(start + 4)?;
+        require(kind.iter().all(u8::is_ascii_alphabetic), "a chunk's type is not four letters")?;
+        let end = start + 8 + walk.be(4, "chunk-length", Length)?;
+        walk.take(4, "chunk-type", Header)?;
+        if matches!(&kind, b"IDAT" | b"fdAT") {
+            let (sequence, name) = if &kind == b"IDAT" { (0, DEFLATED[0]) } else { (4, DEFLATED[1]) };
+            if stream.done >= stream.total {
+                stream = Stream { done: 0, total: stream_size(&mut walk.file, start, &kind, sequence)? };
+            }
+            walk.take(sequence, "animation", Header)?;
+            stream.piece(walk, end, name)?;
+        } else {
+            content(walk, &kind, end)?;
+        }
+        require(walk.at() == end, "a chunk is too short for its type")?;
+        walk.take(4, if &kind == b"IDAT" { "image-crc32" } else { "chunk-crc32" }, Checksum)?;
+        walk.unit_from(start);
+    }
+}
+
+/// The size of the stream in the run of chunks that starts at `at`, each with `skip` other bytes first.
+fn stream_size(file: &mut Reader, mut at: u64, kind: &[u8], skip: u64) -> Step<u64> {
+    let mut total = 0;
+    while file.has(at + 4, kind)? {
+        let length = file.be(at, 4)?;
+        total += length.saturating_sub(skip);
+        at += 12 + length;
+    }
+    // A file that ends within the run has lost the stream's end.
+    Ok(if at + 8 > file.len { u64::MAX } else { total.max(1) })
+}
+
+fn content(walk: &mut Walk, kind: &[u8; 4], end: u64) -> Step {
+    match kind {
+        b"IHDR" => {
+            walk.take(8, "dimensions", Header)?;
+            walk.until(end, "pixel-format", Header)
+        }
+        b"PLTE" => walk.until(end, "palette", Payload),
+        b"tRNS" => walk.until(end, "transparency", Payload),
+        b"acTL" | b"fcTL" => walk.until(end, "animation", Header),
+        b"zTXt" | b"iCCP" | b"iTXt" => {
+            let mut at = walk.file.seek(walk.at()..end, |byte| byte == 0)? + 2;
+            if kind == b"iTXt" {
+                if !walk.file.has(at - 1, &[1])? {
+                    return walk.until(end, "metadata", Header);
+                }
+                for _language_then_keyword in 0..2 {
+                    at = walk.file.seek(at + 1..end, |byte| byte == 0)?;
+                }
+                at += 1;
+            }
+            walk.until(at.min(end), "metadata", Header)?;
+            Stream { done: 0, total: end - walk.at() }.piece(walk, end, DEFLATED[2])
+        }
+        _ => walk.until(end, "metadata", Header),
+    }
+}
+
+fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
+    let moves_checksum = map.find("chunk-length", &changed).is_some();
+    require(!moves_checksum, "a chunk's checksum is no longer where its length says")?;
+    let mut repair = Repair::default();
+    // A change that spares the checksums lies within one chunk, and so within one stream.
+    if let Some(region) = map.overlapping(&changed).iter().find(|region| is_in_stream(region)) {
+        reseal_stream(&stream_around(map, region.start), file, &mut repair)?;
+    }
+    let touched = repair.offsets().map(|at| at..at + 1).chain([changed]);
+    let chunks: BTreeSet<(u64, u64)> = touched
+        .flat_map(|range| map.units_over(&range).map(|chunk| (chunk.start, chunk.end)).collect::<Vec<_>>())
+        .collect();
+    for (start, end) in chunks {
+        let crc = repair.crc32(file, start + 4..end - 4)?;
+        repair.put(file, end - 4, &crc.to_be_bytes())?;
+    }
+    Ok(repair)
+}
+
+fn is_in_stream(region: &Region) -> bool {
+    matches!(region.name, ZLIB_HEADER | ADLER) || DEFLATED.contains(&region.name)
+}
+
+/// The regions of the zlib stream that holds `offset`.
+fn stream_around(map: &Map, offset: u64) -> Vec<Region> {
+    let mut stream: Vec<Region> = Vec::new();
+    for region in map.regions.iter().filter(|region| is_in_stream(region)) {
+        if region.name == ZLIB_HEADER && stream.last().is_some_and(|last| last.name != ZLIB_HEADER) {
+            if region.start > offset {
+                break;
+            }
+            stream.clear();
+        }
+        stream.push(*region);
+    }
+    stream
+}
+
+fn reseal_stream(stream: &[Region], file: &mut Reader, repair: &mut Repair) -> Step {
+    let (mut header, mut deflated, mut trailer) = (0, Vec::new(), Vec::new());
+    for region in stream {
+        let (range, width) = (region.start..region.end, region.end - region.start);
+        match region.name {
+            ZLIB_HEADER => header = header << (8 * width) | file.be(range.start, width)?,
+            ADLER => trailer.push(range),
+            _ => deflated.push(range),
+        }
+    }
+    // The header checks itself, and PNG allows only deflate with no preset dictionary.
+    require(header % 31 == 0 && header & 0x8f20 == 0x0800, "the zlib header is not valid")?;
+    require(trailer.iter().map(|part| part.end - part.start).sum::<u64>() == 4, "the stream has no end")?;
+    let mut adler = Adler32::new();
+    Inflater::whole(file, &deflated, |bytes| adler.write_slice(bytes))?;
+    let mut sum = &adler.checksum().to_be_bytes()[..];
+    for part in trailer {
+        let (here, rest) = sum.split_at((part.end - part.start) as usize);
+        repair.put(file, part.start, here)?;
+        sum = rest;
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! The skippable frames that zstd and lz4 share.
+
+use super::Role::{Length, Magic, Padding};
+use super::reader::{Reader, Step};
+use super::walk::Walk;
+
+pub fn starts_at(file: &mut Reader, at: u64) -> Step<bool> {
+    Ok(matches!(file.up_to(at, 4)?, [0x50..=0x5f, 0x2a, 0x4d, 0x18]))
+}
+
+/// Where the first frame that tells the two formats apart lies.
+pub fn first_real_frame(file: &mut Reader) -> Step<u64> {
+    let mut at = 0;
+    while starts_at(file, at)? {
+        at += 8 + file.le(at + 4, 4)?;
+    }
+    Ok(at)
+}
+
+pub fn frame(walk: &mut Walk) -> Step {
+    walk.take(4, "skippable-magic", Magic)?;
+    let size = walk.le(4, "skippable-size", Length)?;
+    walk.take(size, "skippable-data", Padding)
+}

@@ -1,0 +1,200 @@
+//! SQLite databases, page by page.
+
+mod page;
+
+use page::Page;
+
+use super::Mapper;
+use super::Role::{Header, Index, Length, Magic, Padding, Payload};
+use super::reader::{Reader, Step, Stop, require};
+use super::walk::Walk;
+
+pub const MAPPER: Mapper = Mapper { formats: &["sqlite"], walk, reseal: None };
+
+const MAGIC: &[u8] = b"SQLite format 3\0";
+const FILE_HEADER: usize = 100;
+const LEAST_USABLE: u64 = 480;
+/// SQLite locks bytes here, and never uses the page that holds them.
+const LOCK_OFFSET: u64 = 1 << 30;
+const UNUSED: &str = "unused-space";
+
+/// What is known of a page from the pages that point to it.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Unknown,
+    Schema,
+    FreeTrunk,
+    Free,
+    PointerMap,
+    /// With the number of content bytes.
+    Overflow(u16),
+}
+
+struct Database {
+    page_size: u64,
+    usable: u64,
+    /// From page 1 on.
+    uses: Vec<Use>,
+    overflow_is_traced: bool,
+}
+
+fn walk(walk: &mut Walk) -> Step {
+    if !walk.sees(MAGIC)? {
+        return Ok(());
+    }
+    walk.claim("sqlite");
+    walk.fields(&[
+        (16, "magic", Magic),
+        (2, "page-size", Header),
+        (6, "page-layout", Header),
+        (4, "change-counter", Header),
+        (4, "page-count", Length),
+        (8, "freelist", Index),
+        (32, "settings", Header),
+        (20, "header-padding", Padding),
+        (8, "version-stamp", Header),
+    ])?;
+    let mut database = Database::open(&mut walk.file)?;
+    for number in 1..=database.uses.len() as u64 {
+        let start = database.offset(number);
+        database.page(walk, number)?;
+        walk.until(start + database.page_size, "reserved-bytes", Padding)?;
+        walk.unit_from(start);
+    }
+    require(walk.left() == 0 && !database.uses.is_empty(), "the file ends within a page")
+}
+
+impl Database {
+    fn open(file: &mut Reader) -> Step<Self> {
+        let page_size = Some(file.be(16, 2)?).filter(|&size| size != 1).unwrap_or(1 << 16);
+        let usable = page_size.saturating_sub(file.be(20, 1)?);
+        require(page_size.is_power_of_two() && usable >= LEAST_USABLE, "the page size is not valid")?;
+        let uses = vec![Use::Unknown; (file.len / page_size) as usize];
+        let mut database = Self { page_size, usable, uses, overflow_is_traced: false };
+        let lock_page = LOCK_OFFSET / page_size + 1;
+        database.mark(lock_page, Use::Free);
+        let has_auto_vacuum = file.be(52, 4)? != 0;
+        if has_auto_vacuum {
+            for number in (2..=database.uses.len() as u64).step_by(usable as usize / 5 + 1) {
+                database.mark(number + u64::from(number == lock_page), Use::PointerMap);
+            }
+        }
+        database.trace_schema(file)?;
+        database.trace_freelist(file)?;
+        Ok(database)
+    }
+
+    fn offset(&self, number: u64) -> u64 {
+        (number - 1) * self.page_size
+    }
+
+    /// Whether the page exists and was not known yet. Tracing only such pages keeps a cycle from looping.
+    fn mark(&mut self, number: u64, new: Use) -> bool {
+        let known = self.uses.get_mut(number.wrapping_sub(1) as usize);
+        known.filter(|known| **known == Use::Unknown).map(|known| *known = new).is_some()
+    }
+
+    fn b_tree(&self, file: &mut Reader, number: u64) -> Step<Page> {
+        let bytes = file.bytes(self.offset(number), self.usable)?.to_vec();
+        Page::new(bytes, if number == 1 { FILE_HEADER } else { 0 })
+    }
+
+    fn trace_schema(&mut self, file: &mut Reader) -> Step {
+        let mut waiting = Vec::from_iter(self.mark(1, Use::Schema).then_some(1));
+        while let Some(number) = waiting.pop() {
+            let children = self.b_tree(file, number)?.children()?;
+            waiting.extend(children.into_iter().filter(|&child| self.mark(child, Use::Schema)));
+        }
+        Ok(())
+    }
+
+    fn trace_freelist(&mut self, file: &mut Reader) -> Step {
+        let mut trunk = file.be(32, 4)?;
+        while self.mark(trunk, Use::FreeTrunk) {
+            let start = self.offset(trunk);
+            trunk = file.be(start, 4)?;
+            for at in (start + 8..self.trunk_end(file, start)?).step_by(4) {
+                self.mark(file.be(at, 4)?, Use::Free);
+            }
+        }
+        Ok(())
+    }
+
+    fn trunk_end(&self, file: &mut Reader, start: u64) -> Step<u64> {
+        Ok(start + self.usable.min(8 + 4 * file.be(start + 4, 4)?))
+    }
+
+    /// Only its cell knows how full an overflow page is. That takes a pass over every cell, so it waits
+    /// until such a page turns up.
+    fn trace_overflow(&mut self, file: &mut Reader) -> Step {
+        self.overflow_is_traced = true;
+        for number in 1..=self.uses.len() as u64 {
+            if !self.is_b_tree(file, number)? {
+                continue;
+            }
+            let page = match self.b_tree(file, number) {
+                // The walk reports an odd page when it gets there.
+                Err(Stop::Odd(_)) => continue,
+                page => page?,
+            };
+            for (mut next, mut left) in page.cells().filter_map(|cell| cell.ok()?.overflow) {
+                while left > 0 && self.mark(next, Use::Overflow(left.min(self.usable - 4) as u16)) {
+                    left = left.saturating_sub(self.usable - 4);
+                    next = file.be(self.offset(next), 4)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_b_tree(&self, file: &mut Reader, number: u64) -> Step<bool> {
+        Ok(match self.uses[number as usize - 1] {
+            Use::Unknown => Page::is_kind(file.bytes(self.offset(number), self.usable)?[0]),
+            known => known == Use::Schema,
+        })
+    }
+
+    fn page(&mut self, walk: &mut Walk, number: u64) -> Step {
+        let (start, index) = (self.offset(number), number as usize - 1);
+        let end = start + self.usable;
+        if self.is_b_tree(&mut walk.file, number)? {
+            let page = self.b_tree(&mut walk.file, number)?;
+            b_tree_regions(walk, &page, start, self.uses[index] == Use::Schema)?;
+            return walk.until(end, UNUSED, Padding);
+        }
+        if self.uses[index] == Use::Unknown && !self.overflow_is_traced {
+            self.trace_overflow(&mut walk.file)?;
+        }
+        match self.uses[index] {
+            Use::Overflow(size) => {
+                walk.fields(&[(4, "overflow-pointer", Index), (size.into(), "overflow-content", Payload)])?;
+            }
+            Use::FreeTrunk => {
+                let list_end = self.trunk_end(&mut walk.file, start)?;
+                walk.until(list_end, "freelist", Index)?;
+            }
+            Use::PointerMap => walk.until(end, "pointer-map", Index)?,
+            Use::Free => walk.until(end, "free-page", Padding)?,
+            Use::Unknown | Use::Schema => walk.until(end, "unreferenced-page", Padding)?,
+        }
+        walk.until(end, UNUSED, Padding)
+    }
+}
+
+fn b_tree_regions(walk: &mut Walk, page: &Page, start: u64, is_schema: bool) -> Step {
+    walk.fields(&[(3, "page-header", Header), (2, "cell-count", Length)])?;
+    walk.until(start + page.pointers().start as u64, "page-header", Header)?;
+    walk.until(start + page.pointers().end as u64, "cell-pointers", Index)?;
+    let (name, role) = match (page.is_index(), page.is_interior()) {
+        (true, _) => ("index-cells", Index),
+        (false, true) => ("interior-cells", Index),
+        (false, false) if is_schema => ("schema-cells", Header),
+        (false, false) => ("cell-content", Payload),
+    };
+    for cells in page.used()? {
+        require(cells.start <= cells.end, "a cell lies outside its page")?;
+        walk.until(start + cells.start as u64, UNUSED, Padding)?;
+        walk.until(start + cells.end as u64, name, role)?;
+    }
+    Ok(())
+}

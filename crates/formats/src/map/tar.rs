@@ -1,0 +1,160 @@
+//! tar, in its V7, ustar, pax and GNU forms.
+
+use std::ops::Range;
+
+use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
+use super::reader::{Reader, Step, Stop, big_endian};
+use super::repair::Repair;
+use super::walk::Walk;
+use super::{Map, Mapper};
+
+pub const MAPPER: Mapper = Mapper { formats: &["tar"], walk, reseal: Some(reseal) };
+
+const BLOCK: u64 = 512;
+const SIZE: Range<usize> = 124..136;
+const CHECKSUM: Range<usize> = 148..156;
+const TYPE: usize = 156;
+/// In a GNU sparse header, and in each block that extends it: whether another such block follows.
+const SPARSE_GOES_ON: (usize, u64) = (482, 504);
+/// How much of a pax header is searched for the size.
+const PAX_MOST: u64 = 1 << 20;
+
+fn walk(walk: &mut Walk) -> Step {
+    if !sees_header(walk)? {
+        return Ok(());
+    }
+    walk.claim("tar");
+    while walk.left() > 0 {
+        if walk.sees(&[0; BLOCK as usize])? {
+            let zeros_end = walk.file.seek(walk.at()..u64::MAX, |byte| byte != 0)?;
+            let end = if zeros_end == walk.file.len { zeros_end } else { zeros_end - zeros_end % BLOCK };
+            walk.until(end.min(walk.at() + 2 * BLOCK), "end-marker", Trailer)?;
+            walk.until(end, "record-padding", Padding)?;
+            // Archives that were joined with `cat` go on after the marker.
+            if !sees_header(walk)? {
+                break;
+            }
+        }
+        member(walk)?;
+    }
+    Ok(())
+}
+
+/// A file, with the pax or GNU entries that come before it and describe it.
+fn member(walk: &mut Walk) -> Step {
+    let (start, mut pax_size) = (walk.at(), None);
+    loop {
+        let (kind, size) = header(walk)?;
+        let (size, name, role) = match kind {
+            b'x' | b'X' | b'g' => (size, "pax-records", Header),
+            b'L' | b'K' => (size, "long-name", Header),
+            b'1'..=b'6' => (0, "file-data", Payload),
+            _ => (pax_size.unwrap_or(size), "file-data", Payload),
+        };
+        if matches!(kind, b'x' | b'X') {
+            let at = walk.at();
+            pax_size = size_record(walk.file.up_to(at, size.min(PAX_MOST))?);
+        }
+        walk.take(size, name, role)?;
+        walk.until(walk.at().next_multiple_of(BLOCK), "data-padding", Padding)?;
+        if role == Payload || kind == b'g' {
+            walk.unit_from(start);
+            return Ok(());
+        }
+    }
+}
+
+/// Returns the entry's type and size.
+fn header(walk: &mut Walk) -> Step<(u8, u64)> {
+    let start = walk.at();
+    let block = walk.file.bytes(start, BLOCK)?.to_vec();
+    let size = number(&block[SIZE]).filter(|_| is_header(&block));
+    let size = size.ok_or(Stop::Odd("a header's checksum or size is wrong"))?;
+    text(walk, 100, "name")?;
+    walk.fields(&[
+        (8, "mode", Header),
+        (16, "owner-ids", Header),
+        (12, "size", Length),
+        (12, "mtime", Header),
+        (8, "header-checksum", Checksum),
+        (1, "type", Header),
+    ])?;
+    text(walk, 100, "link-name")?;
+    if walk.sees(b"ustar")? {
+        walk.take(8, "magic", Magic)?;
+        text(walk, 32, "owner-name")?;
+        text(walk, 32, "owner-name")?;
+        walk.take(16, "device", Header)?;
+        if block[TYPE] == b'S' {
+            walk.until(start + BLOCK, "sparse-map", Header)?;
+            let mut goes_on = block[SPARSE_GOES_ON.0] != 0;
+            while goes_on {
+                goes_on = walk.file.be(walk.at() + SPARSE_GOES_ON.1, 1)? != 0;
+                walk.take(BLOCK, "sparse-map", Header)?;
+            }
+        } else {
+            text(walk, 155, "name-prefix")?;
+        }
+    }
+    walk.extend(walk.at().max(start + BLOCK), "header-padding", Padding)?;
+    Ok((block[TYPE], size))
+}
+
+/// A field of which only the text, and the NUL that ends it, mean anything.
+fn text(walk: &mut Walk, width: u64, name: &'static str) -> Step {
+    let end = walk.at() + width;
+    let nul = walk.file.seek(walk.at()..end, |byte| byte == 0)?;
+    walk.until(end.min(nul + 1), name, Header)?;
+    walk.until(end, "header-padding", Padding)
+}
+
+fn sees_header(walk: &mut Walk) -> Step<bool> {
+    let at = walk.at();
+    Ok(walk.left() >= BLOCK && is_header(walk.file.bytes(at, BLOCK)?))
+}
+
+fn is_header(block: &[u8]) -> bool {
+    // Some old writers summed signed bytes.
+    let signed = sum(block, |byte| i64::from(byte as i8));
+    number(&block[CHECKSUM]).is_some_and(|stored| [sum(block, i64::from), signed].contains(&(stored as i64)))
+        && block[CHECKSUM].iter().any(u8::is_ascii_digit)
+}
+
+fn sum(block: &[u8], value: impl Fn(u8) -> i64) -> i64 {
+    block.iter().enumerate().map(|(at, &byte)| value(if CHECKSUM.contains(&at) { b' ' } else { byte })).sum()
+}
+
+/// Octal text, or GNU's binary form for large numbers.
+fn number(field: &[u8]) -> Option<u64> {
+    if field[0] == 0x80 {
+        return Some(big_endian(&field[1..]));
+    }
+    let digits = field.split(|&byte| byte == 0).next()?.trim_ascii();
+    if digits.is_empty() { Some(0) } else { u64::from_str_radix(str::from_utf8(digits).ok()?, 8).ok() }
+}
+
+/// The `size` among pax records, each of which is "LENGTH key=value\n".
+fn size_record(mut records: &[u8]) -> Option<u64> {
+    let decimal = |digits: &[u8]| str::from_utf8(digits).ok()?.trim_end().parse::<u64>().ok();
+    loop {
+        let space = records.iter().position(|&byte| byte == b' ')?;
+        let (record, rest) = records.split_at_checked(decimal(&records[..space])? as usize)?;
+        if let Some(size) = record.get(space + 1..)?.strip_prefix(b"size=") {
+            return decimal(size);
+        }
+        records = rest;
+    }
+}
+
+fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
+    let mut repair = Repair::default();
+    let blocks = changed.start - changed.start % BLOCK..changed.end.next_multiple_of(BLOCK);
+    for field in map.overlapping(&blocks).iter().filter(|region| region.role == Checksum) {
+        let block = file.bytes(field.start - CHECKSUM.start as u64, BLOCK)?;
+        if !is_header(block) {
+            let checksum = format!("{:06o}\0 ", sum(block, i64::from));
+            repair.put(file, field.start, checksum.as_bytes())?;
+        }
+    }
+    Ok(repair)
+}

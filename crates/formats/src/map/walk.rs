@@ -1,0 +1,199 @@
+//! A cursor that names the bytes it passes.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use scathe_damage::Source;
+
+use super::reader::{CUT_SHORT, Reader, Step, require};
+use super::{Map, Region, Role};
+
+/// Regions, and units, that are kept in full: 20 MB and 8 MB of them.
+const DETAIL_LIMIT: usize = 500_000;
+/// Past the limit each name may still appear this often, so that an index or a footer keeps its place.
+const ALLOWANCE: usize = 1_000;
+/// How deeply boxes, chunks or structures may be nested.
+pub const NESTING_LIMIT: u32 = 32;
+/// The most that the head or the tail of an unknown file takes.
+const EDGE: u64 = 64;
+
+const UNKNOWN: &str = "unknown";
+pub const MERGED: &str = "merged";
+
+/// Whether the region stands for bytes whose structure the map does not hold.
+pub fn is_vague(region: &Region) -> bool {
+    matches!(region.name, "head" | "body" | "tail" | MERGED)
+}
+
+pub struct Walk<'a> {
+    pub file: Reader<'a>,
+    at: u64,
+    format: &'static str,
+    regions: Vec<Region>,
+    units: Vec<Range<u64>>,
+    blocks: Vec<Range<u64>>,
+    notes: Vec<String>,
+    past_limit: HashMap<&'static str, usize>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(source: &'a dyn Source) -> Self {
+        Self {
+            file: Reader::new(source),
+            at: 0,
+            format: UNKNOWN,
+            regions: Vec::new(),
+            units: Vec::new(),
+            blocks: Vec::new(),
+            notes: Vec::new(),
+            past_limit: HashMap::new(),
+        }
+    }
+
+    /// Says what the file is. This comes before the first region; a later claim refines it.
+    pub fn claim(&mut self, format: &'static str) {
+        self.format = format;
+    }
+
+    pub fn is_claimed(&self) -> bool {
+        self.format != UNKNOWN
+    }
+
+    /// The first byte that has no name yet.
+    pub fn at(&self) -> u64 {
+        self.at
+    }
+
+    pub fn left(&self) -> u64 {
+        self.file.len - self.at
+    }
+
+    /// Whether these bytes come next.
+    pub fn sees(&mut self, expected: &[u8]) -> Step<bool> {
+        self.file.has(self.at, expected)
+    }
+
+    /// Names the bytes from here to `end`, if there are any.
+    pub fn until(&mut self, end: u64, name: &'static str, role: Role) -> Step {
+        if end > self.file.len {
+            return Err(CUT_SHORT);
+        }
+        require(end >= self.at, "two parts overlap")?;
+        self.push(end, name, role);
+        Ok(())
+    }
+
+    /// Like `until`, but joins the bytes to the last region if that has the same name.
+    pub fn extend(&mut self, end: u64, name: &'static str, role: Role) -> Step {
+        match self.regions.last_mut() {
+            Some(last) if last.name == name && (self.at..=self.file.len).contains(&end) => {
+                (last.end, self.at) = (end, end);
+                Ok(())
+            }
+            _ => self.until(end, name, role),
+        }
+    }
+
+    /// Names the next `count` bytes.
+    pub fn take(&mut self, count: u64, name: &'static str, role: Role) -> Step {
+        self.until(self.at.saturating_add(count), name, role)
+    }
+
+    /// Names a run of fields, each given as its width, name and role.
+    pub fn fields(&mut self, fields: &[(u64, &'static str, Role)]) -> Step {
+        fields.iter().try_for_each(|&(width, name, role)| self.take(width, name, role))
+    }
+
+    /// Names and returns a little-endian number.
+    pub fn le(&mut self, width: u64, name: &'static str, role: Role) -> Step<u64> {
+        let value = self.file.le(self.at, width)?;
+        self.take(width, name, role).map(|()| value)
+    }
+
+    /// Names and returns a big-endian number.
+    pub fn be(&mut self, width: u64, name: &'static str, role: Role) -> Step<u64> {
+        let value = self.file.be(self.at, width)?;
+        self.take(width, name, role).map(|()| value)
+    }
+
+    /// Names the bytes from here on for as long as they are `wanted`.
+    pub fn run(&mut self, wanted: impl Fn(u8) -> bool, name: &'static str, role: Role) -> Step {
+        let end = self.file.seek(self.at..self.file.len, |byte| !wanted(byte))?;
+        self.until(end, name, role)
+    }
+
+    /// Records the bytes from `start` to here as one unit.
+    pub fn unit_from(&mut self, start: u64) {
+        record(&mut self.units, start..self.at);
+    }
+
+    /// Records the bytes from `start` to here as a block. A file of one frame has its blocks as its units.
+    pub fn block_from(&mut self, start: u64) {
+        record(&mut self.blocks, start..self.at);
+    }
+
+    /// Tells the user where the map is less exact. A repeated note is told once.
+    pub fn note(&mut self, note: &str) {
+        if !self.notes.iter().any(|told| told == note) {
+            self.notes.push(note.to_owned());
+        }
+    }
+
+    /// Names whatever is left. `odd` is why the walk stopped early, if it did.
+    pub fn finish(mut self, odd: Option<&str>) -> Map {
+        let (at, len, format) = (self.at, self.file.len, self.format);
+        if len == 0 {
+            self.note("the file is empty");
+        } else if !self.is_claimed() {
+            self.note("the format is not one that scathe maps, so the regions are head, body and tail");
+            self.fall_back();
+        } else if let Some(why) = odd {
+            self.note(&format!("the file is mapped as {format} only up to byte {at}, because {why}"));
+            self.fall_back();
+        } else if at < len {
+            self.note(&format!("the {format} data ends at byte {at}, before the file does"));
+            self.push(len, "trailing-data", Role::Padding);
+        }
+        if self.past_limit.values().any(|&count| count > ALLOWANCE) {
+            self.note(&format!(
+                "after the first {DETAIL_LIMIT} regions, those of the common kinds are joined as `{MERGED}`"
+            ));
+        }
+        let note = (!self.notes.is_empty()).then(|| self.notes.join("; "));
+        let units = if self.units.len() < 2 && self.blocks.len() >= 2 { self.blocks } else { self.units };
+        Map { format, regions: self.regions, units, note }
+    }
+
+    fn fall_back(&mut self) {
+        let len = self.file.len;
+        let edge = EDGE.min(self.left().div_ceil(4));
+        if self.at == 0 {
+            self.push(edge, "head", Role::Header);
+        }
+        self.push(len - edge, "body", Role::Payload);
+        self.push(len, "tail", Role::Trailer);
+    }
+
+    fn push(&mut self, end: u64, name: &'static str, role: Role) {
+        if end <= self.at {
+            return;
+        }
+        let mut region = Region { start: self.at, end, name, role };
+        self.at = end;
+        if self.regions.len() >= DETAIL_LIMIT {
+            let count = self.past_limit.entry(name).or_default();
+            *count += 1;
+            if *count > ALLOWANCE {
+                let start = self.regions.pop_if(|last| last.name == MERGED).unwrap_or(region).start;
+                region = Region { start, end, name: MERGED, role: Role::Payload };
+            }
+        }
+        self.regions.push(region);
+    }
+}
+
+fn record(list: &mut Vec<Range<u64>>, range: Range<u64>) {
+    if !range.is_empty() && list.len() < DETAIL_LIMIT {
+        list.push(range);
+    }
+}

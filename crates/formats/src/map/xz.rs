@@ -1,0 +1,82 @@
+//! xz streams. The LZMA2 chunks state their sizes, so nothing is decompressed.
+
+use super::Mapper;
+use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
+use super::reader::{Step, Stop};
+use super::walk::Walk;
+
+pub const MAPPER: Mapper = Mapper { formats: &["xz"], walk, reseal: None };
+
+const MAGIC: &[u8] = b"\xfd7zXZ\0";
+
+fn walk(walk: &mut Walk) -> Step {
+    while walk.sees(MAGIC)? {
+        walk.claim("xz");
+        let start = walk.at();
+        stream(walk)?;
+        walk.unit_from(start);
+        walk.run(|byte| byte == 0, "stream-padding", Padding)?;
+    }
+    Ok(())
+}
+
+fn stream(walk: &mut Walk) -> Step {
+    walk.take(6, "magic", Magic)?;
+    let check_size = match walk.be(2, "stream-flags", Header)? & 0xf {
+        0 => 0,
+        check => 4 << ((check - 1) / 3),
+    };
+    walk.take(4, "header-crc32", Checksum)?;
+    while !walk.sees(&[0])? {
+        block(walk, check_size)?;
+    }
+    index(walk)?;
+    walk.fields(&[
+        (4, "footer-crc32", Checksum),
+        (4, "backward-size", Length),
+        (2, "footer-flags", Trailer),
+        (2, "footer-magic", Magic),
+    ])
+}
+
+fn block(walk: &mut Walk, check_size: u64) -> Step {
+    let start = walk.at();
+    let words = walk.le(1, "block-header-size", Length)?;
+    walk.until(start + 4 * words, "block-header", Header)?;
+    walk.take(4, "block-header-crc32", Checksum)?;
+    loop {
+        let at = walk.at();
+        let (header, size_at, name) = match walk.file.be(at, 1)? {
+            0 => break,
+            1 | 2 => (3, 1, "raw-data"),
+            0x80..0xc0 => (5, 3, "lzma-data"),
+            0xc0.. => (6, 3, "lzma-data"),
+            _ => return Err(Stop::Odd("an LZMA2 chunk is of no known type")),
+        };
+        let size = walk.file.be(at + size_at, 2)? + 1;
+        walk.fields(&[(header, "chunk-header", Length), (size, name, Payload)])?;
+    }
+    walk.take(1, "block-end", Trailer)?;
+    pad(walk, start, "block-padding")?;
+    walk.take(check_size, "block-check", Checksum)?;
+    walk.block_from(start);
+    Ok(())
+}
+
+fn index(walk: &mut Walk) -> Step {
+    let start = walk.at();
+    walk.take(1, "index-marker", Magic)?;
+    let mut at = walk.at();
+    let records = walk.file.varint(&mut at)?;
+    walk.until(at, "index-count", Length)?;
+    for _ in 0..records.saturating_mul(2) {
+        walk.file.varint(&mut at)?;
+    }
+    walk.until(at, "index-records", Index)?;
+    pad(walk, start, "index-padding")?;
+    walk.take(4, "index-crc32", Checksum)
+}
+
+fn pad(walk: &mut Walk, start: u64, name: &'static str) -> Step {
+    walk.until(start + (walk.at() - start).next_multiple_of(4), name, Padding)
+}

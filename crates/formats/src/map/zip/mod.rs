@@ -1,0 +1,144 @@
+//! zip and zip64, and the Office files that are built on them.
+
+mod directory;
+mod reseal;
+
+use directory::{CENTRAL, Directory, END, LOCAL, Record, ZIP64_END, ZIP64_LOCATOR};
+
+use super::Mapper;
+use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
+use super::reader::{Step, Stop, require};
+use super::walk::{MERGED, Walk};
+
+pub const MAPPER: Mapper = Mapper {
+    formats: &["zip", "docx", "xlsx", "pptx", "odt", "ods", "odp"],
+    walk,
+    reseal: Some(reseal::reseal),
+};
+
+const DESCRIPTOR: &[u8] = b"PK\x07\x08";
+/// Members that are mapped one by one. More would not fit the map's limit on regions anyway.
+const MEMBER_LIMIT: usize = 100_000;
+
+const OFFICE_PARTS: [(&[u8], &str); 3] =
+    [(b"word/document.xml", "docx"), (b"xl/workbook.xml", "xlsx"), (b"ppt/presentation.xml", "pptx")];
+/// An OpenDocument file starts with a stored member that names its type.
+const OPEN_DOCUMENT: &[u8] = b"mimetypeapplication/vnd.oasis.opendocument.";
+const OPEN_DOCUMENT_TYPES: [(&[u8], &str); 3] =
+    [(b"text", "odt"), (b"spreadsheet", "ods"), (b"presentation", "odp")];
+
+fn walk(walk: &mut Walk) -> Step {
+    let Some(directory) = Directory::find(&mut walk.file)? else {
+        while walk.sees(LOCAL)? {
+            walk.claim("zip");
+            member(walk, None)?;
+        }
+        return Err(Stop::Odd("it has no central directory"));
+    };
+    walk.claim("zip");
+    let (mut members, mut format, mut too_many) = (Vec::new(), None, false);
+    directory.each(&mut walk.file, |file, at, record| {
+        let name = file.bytes(record.name.start, record.name.end - record.name.start)?;
+        format = format.or(OFFICE_PARTS.iter().find(|part| part.0 == name).map(|part| part.1));
+        too_many = members.len() == MEMBER_LIMIT;
+        if !too_many {
+            members.push((at, record.compressed.value, record.size.value));
+        }
+        Ok(())
+    })?;
+    for (kind, name) in OPEN_DOCUMENT_TYPES {
+        if walk.file.has(30, &[OPEN_DOCUMENT, kind].concat())? {
+            format = Some(name);
+        }
+    }
+    walk.claim(format.unwrap_or("zip"));
+
+    // Between members there may be a program that unpacks them, or a signature.
+    let (gap, role) = if too_many { (MERGED, Payload) } else { ("unlisted-data", Padding) };
+    if too_many {
+        walk.note(&format!("members after the first {MEMBER_LIMIT} are joined as `{MERGED}`"));
+    }
+    members.sort_unstable();
+    for (at, compressed, size) in members {
+        walk.until(at, gap, role)?;
+        member(walk, Some((compressed, size)))?;
+    }
+    walk.until(directory.start, gap, role)?;
+    while walk.sees(CENTRAL)? {
+        central_record(walk)?;
+    }
+    end_records(walk)
+}
+
+/// `sizes` are the compressed and the full size, as the central directory has them.
+fn member(walk: &mut Walk, sizes: Option<(u64, u64)>) -> Step {
+    let start = walk.at();
+    let local = Record::local(&mut walk.file, start)?;
+    walk.fields(&[
+        (4, "local-magic", Magic),
+        (6, "local-options", Header),
+        (4, "local-mtime", Header),
+        (4, "local-crc32", Checksum),
+        (8, "local-sizes", Length),
+        (4, "local-lengths", Length),
+    ])?;
+    walk.until(local.name.end, "local-name", Header)?;
+    walk.until(local.end, "local-extra", Header)?;
+    require(sizes.is_some() || !local.has_descriptor(), "it has no central directory")?;
+    let (compressed, size) = sizes.unwrap_or((local.compressed.value, local.size.value));
+    let name = match local.method {
+        _ if local.flags & 1 != 0 => "encrypted-data",
+        0 => "stored-data",
+        8 => "deflate-data",
+        _ => "compressed-data",
+    };
+    walk.take(compressed, name, Payload)?;
+    if local.has_descriptor() {
+        let magic = if walk.sees(DESCRIPTOR)? { 4 } else { 0 };
+        let wide = local.zip64 || compressed.max(size) >= u64::from(u32::MAX);
+        walk.fields(&[
+            (magic, "descriptor-magic", Magic),
+            (4, "descriptor-crc32", Checksum),
+            (if wide { 16 } else { 8 }, "descriptor-sizes", Length),
+        ])?;
+    }
+    walk.unit_from(start);
+    Ok(())
+}
+
+fn central_record(walk: &mut Walk) -> Step {
+    let start = walk.at();
+    let record = Record::central(&mut walk.file, start)?;
+    walk.fields(&[
+        (4, "central-magic", Magic),
+        (8, "central-options", Index),
+        (4, "central-mtime", Index),
+        (4, "central-crc32", Checksum),
+        (8, "central-sizes", Length),
+        (6, "central-lengths", Length),
+        (8, "central-attributes", Index),
+        (4, "central-offset", Index),
+    ])?;
+    walk.until(record.name.end, "central-name", Index)?;
+    walk.until(record.extra_end, "central-extra", Index)?;
+    walk.until(record.end, "comment", Trailer)
+}
+
+fn end_records(walk: &mut Walk) -> Step {
+    if walk.sees(ZIP64_END)? {
+        let size = walk.file.le(walk.at() + 4, 8)?;
+        walk.take(size.saturating_add(12), "zip64-end", Trailer)?;
+    }
+    if walk.sees(ZIP64_LOCATOR)? {
+        walk.take(20, "zip64-end", Trailer)?;
+    }
+    require(walk.sees(END)?, "the central directory does not lead to its end record")?;
+    walk.fields(&[
+        (4, "end-magic", Magic),
+        (4, "end-disks", Trailer),
+        (4, "end-entry-count", Length),
+        (8, "end-directory-place", Index),
+    ])?;
+    let comment = walk.le(2, "comment-length", Length)?;
+    walk.take(comment, "comment", Trailer)
+}
