@@ -2,6 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
+use crate::commands;
 use crate::failure::Outcome;
 
 /// Breaks inputs on purpose and proves whether the program reading them notices.
@@ -13,10 +14,15 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Print a file's named byte ranges
+    Regions(commands::regions::Args),
+}
 
 impl Cli {
     pub fn run(self) -> Outcome {
-        match self.command {}
+        match self.command {
+            Command::Regions(args) => commands::regions::run(args),
+        }
     }
 }

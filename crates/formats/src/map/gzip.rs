@@ -104,6 +104,10 @@ fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
     let mut repair = Repair::default();
     for member in map.units_over(&changed) {
         if let Some(field) = map.find("header-crc16", member) {
+            require(
+                header_crc_place(file, member.start)? == Some(field.start),
+                "the header's layout changed",
+            )?;
             let crc = repair.crc32(file, member.start..field.start)?;
             repair.put(file, field.start, &crc.to_le_bytes()[..2])?;
         }
@@ -115,4 +119,16 @@ fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
         }
     }
     Ok(repair)
+}
+
+/// Where a reader looks for the header's checksum, if it does.
+fn header_crc_place(file: &mut Reader, start: u64) -> Step<Option<u64>> {
+    let (flags, mut at) = (file.le(start + 3, 1)?, start + 10);
+    if flags & HAS_EXTRA != 0 {
+        at += 2 + file.le(at, 2)?;
+    }
+    for _text in 0..(flags & (HAS_NAME | HAS_COMMENT)).count_ones() {
+        at = file.find(at, b"\0")? + 1;
+    }
+    Ok((flags & HAS_HEADER_CRC != 0).then_some(at))
 }

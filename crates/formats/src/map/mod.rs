@@ -209,8 +209,8 @@ pub fn can_reseal(map: &Map) -> bool {
 /// change lies in a checksum, since the repair would only undo it.
 pub fn reseal(map: &Map, damaged: &dyn Source, changed: Range<u64>) -> io::Result<Option<Vec<Edit>>> {
     let same_length = map.regions.last().is_some_and(|last| last.end == damaged.len());
-    let beyond_repair = |region: &Region| region.role == Role::Checksum || walk::is_vague(region);
-    let possible = same_length && !map.overlapping(&changed).iter().any(beyond_repair);
+    let in_checksum = map.overlapping(&changed).iter().any(|region| region.role == Role::Checksum);
+    let possible = same_length && !in_checksum && walk::is_detailed(map, &changed);
     let Some(repair) = map.resealer().filter(|_| possible) else { return Ok(None) };
     match repair(map, &mut Reader::new(damaged), changed) {
         Ok(repair) => Ok(Some(repair.into_edits())),

@@ -45,7 +45,7 @@ fn walk(walk: &mut Walk) -> Step {
     }
     walk.claim("png");
     walk.take(8, "magic", Magic)?;
-    let mut stream = Stream::default();
+    let (mut stream, mut run_end) = (Stream::default(), 0);
     loop {
         let start = walk.at();
         if walk.sees(b"\0\0\0\0IEND")? {
@@ -59,8 +59,8 @@ fn walk(walk: &mut Walk) -> Step {
         walk.take(4, "chunk-type", Header)?;
         if matches!(&kind, b"IDAT" | b"fdAT") {
             let (sequence, name) = if &kind == b"IDAT" { (0, DEFLATED[0]) } else { (4, DEFLATED[1]) };
-            if stream.done >= stream.total {
-                stream = Stream { done: 0, total: stream_size(&mut walk.file, start, &kind, sequence)? };
+            if start >= run_end {
+                (stream, run_end) = stream_in_run(&mut walk.file, start, &kind, sequence)?;
             }
             walk.take(sequence, "animation", Header)?;
             stream.piece(walk, end, name)?;
@@ -73,8 +73,8 @@ fn walk(walk: &mut Walk) -> Step {
     }
 }
 
-/// The size of the stream in the run of chunks that starts at `at`, each with `skip` other bytes first.
-fn stream_size(file: &mut Reader, mut at: u64, kind: &[u8], skip: u64) -> Step<u64> {
+/// The stream in the run of chunks that starts at `at`, each with `skip` other bytes first, and the run's end.
+fn stream_in_run(file: &mut Reader, mut at: u64, kind: &[u8], skip: u64) -> Step<(Stream, u64)> {
     let mut total = 0;
     while file.has(at + 4, kind)? {
         let length = file.be(at, 4)?;
@@ -82,7 +82,7 @@ fn stream_size(file: &mut Reader, mut at: u64, kind: &[u8], skip: u64) -> Step<u
         at += 12 + length;
     }
     // A file that ends within the run has lost the stream's end.
-    Ok(if at + 8 > file.len { u64::MAX } else { total.max(1) })
+    Ok((Stream { done: 0, total: if at + 8 > file.len { u64::MAX } else { total } }, at))
 }
 
 fn content(walk: &mut Walk, kind: &[u8; 4], end: u64) -> Step {

@@ -1,6 +1,7 @@
 //! A cursor that names the bytes it passes.
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::ops::Range;
 
 use scathe_damage::Source;
@@ -20,9 +21,11 @@ const EDGE: u64 = 64;
 const UNKNOWN: &str = "unknown";
 pub const MERGED: &str = "merged";
 
-/// Whether the region stands for bytes whose structure the map does not hold.
-pub fn is_vague(region: &Region) -> bool {
-    matches!(region.name, "head" | "body" | "tail" | MERGED)
+/// Whether the map holds the full structure of `range`, and of the unit around it.
+pub fn is_detailed(map: &Map, range: &Range<u64>) -> bool {
+    let is_vague = |region: &Region| matches!(region.name, "head" | "body" | "tail" | MERGED);
+    map.regions.get(DETAIL_LIMIT).is_none_or(|first_coarse| range.end <= first_coarse.start)
+        && !map.overlapping(range).iter().any(is_vague)
 }
 
 pub struct Walk<'a> {
@@ -159,8 +162,15 @@ impl<'a> Walk<'a> {
                 "after the first {DETAIL_LIMIT} regions, those of the common kinds are joined as `{MERGED}`"
             ));
         }
+        let units = take(if self.units.len() < 2 && self.blocks.len() >= 2 {
+            &mut self.blocks
+        } else {
+            &mut self.units
+        });
+        if units.len() == DETAIL_LIMIT {
+            self.note(&format!("only the first {DETAIL_LIMIT} units are listed"));
+        }
         let note = (!self.notes.is_empty()).then(|| self.notes.join("; "));
-        let units = if self.units.len() < 2 && self.blocks.len() >= 2 { self.blocks } else { self.units };
         Map { format, regions: self.regions, units, note }
     }
 

@@ -1,1 +1,3 @@
 //! One module a command. Each turns arguments into a library call, and prints the result.
+
+pub mod regions;
