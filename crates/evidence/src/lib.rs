@@ -1,1 +1,39 @@
-//! The stored format of plans, observations, blobs and seals.
+//! The stored format of plans, observations, blobs and seals, and nothing else.
+//!
+//! Evidence comes from other people, so every read here refuses duplicate keys, links, names that leave
+//! the folder, and oversized records. `docs/evidence.md` describes the files.
+
+pub mod audit;
+
+mod digest;
+mod draft;
+mod error;
+mod extent;
+mod folder;
+mod journal;
+mod json;
+mod lines;
+mod pack;
+mod pack_index;
+mod plan;
+mod reader;
+mod run;
+mod seal;
+mod shard;
+mod text;
+
+pub use digest::{Fingerprint, Hashing, Sha256};
+pub use draft::Draft;
+pub use error::{At, EvidenceError, Result};
+pub use extent::Extent;
+pub use folder::Folder;
+pub use journal::{Journal, Mark};
+pub use json::{Stamp, VERSION};
+pub use lines::{Lines, LinesWriter, MAX_RECORD};
+pub use pack::{Blob, Pack};
+pub use plan::Plan;
+pub use reader::{Origin, Reader, ReaderFile, ReaderKind};
+pub use run::{Captured, Ending, Limits, Memory, Note};
+pub use seal::Seal;
+pub use shard::{Receipt, Shard};
+pub use text::{Hex, Text};

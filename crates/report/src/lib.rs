@@ -1,1 +1,6 @@
-//! Renders evidence for people and programs.
+//! Renders evidence for people and programs. It runs nothing.
+
+mod error;
+pub mod inert;
+
+pub use error::ReportError;

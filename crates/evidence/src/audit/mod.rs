@@ -1,0 +1,43 @@
+//! What the `audit` job stores.
+
+mod case;
+mod cases;
+mod observation;
+mod spec;
+mod summary;
+
+pub use case::{Case, Edit, Insert, Lane, LineEnd, Region, Step};
+pub use cases::{Cases, Regions};
+pub use observation::{Control, Difference, Guard, Observation, Outcome, Probe, Run, Stream};
+pub use spec::{Confirm, Every, Keep, Protocol, Reading, Selection, Sidecar, Spec, Tuning};
+pub use summary::{Counts, Summary, Verdict};
+
+/// The plan's `job`.
+pub const JOB: &str = "audit";
+
+/// The names of files in `inputs/`.
+pub mod input {
+    /// The file that is damaged.
+    pub const TARGET: &str = "target";
+    /// Where substituted blocks come from, if the user gave a donor.
+    pub const DONOR: &str = "donor";
+    /// The right output, if it is known apart from the reader, with `ignore` applied.
+    pub const TRUTH: &str = "truth";
+    /// The [`Case`](super::Case)s of every plan that is not a rule, stamped `cases`.
+    pub const CASES: &str = "cases.jsonl.zst";
+    /// The target's [`Region`](super::Region)s, stamped `regions`.
+    pub const REGIONS: &str = "regions.jsonl.zst";
+    /// scathe's statement of the protocol that the plan follows.
+    pub const PROTOCOL: &str = "protocol.md";
+}
+
+/// The name in the evidence of the output that cases are compared with.
+pub fn baseline_name(folder: &crate::Folder) -> &'static str {
+    if folder.plan().inputs.contains_key(input::TRUTH) { "inputs/truth" } else { "baseline" }
+}
+
+/// The name in the evidence of a file that `--keep all` stores: `damaged`, `output`, `stderr`,
+/// `decoder-output` or `decoder-stderr`.
+pub fn kept_name(case: &str, file: &str) -> String {
+    format!("cases/{case}/{file}")
+}

@@ -1,0 +1,74 @@
+//! Why evidence cannot be read or written.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of reading or writing evidence.
+pub type Result<T> = std::result::Result<T, EvidenceError>;
+
+/// Why evidence cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum EvidenceError {
+    #[error("{}: {source}; {}", path.display(), io_remedy(source))]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{}: {why}", path.display())]
+    Invalid { path: PathBuf, why: String },
+    #[error(
+        "{} has format version {version}, and this scathe reads up to {}; upgrade scathe",
+        path.display(), crate::VERSION
+    )]
+    Newer { path: PathBuf, version: u32 },
+    #[error("{} holds no plan.json; give a folder that `scathe prepare` or `scathe audit` wrote", .0.display())]
+    NoPlan(PathBuf),
+    #[error("{} {what}, and nothing is ever overwritten; choose another --out", path.display())]
+    Occupied { path: PathBuf, what: &'static str },
+    #[error("{0} has no seal.json, so it is unfinished; run `scathe evaluate {0}`")]
+    Unsealed(String),
+    #[error("another scathe is working on {}; wait for it to end, or stop it", .0.display())]
+    Locked(PathBuf),
+    #[error(
+        "{} has {} MiB free and this needs about {} MiB; free some space, or {remedy}",
+        path.display(), free >> 20, needed.div_ceil(1 << 20)
+    )]
+    NoRoom { path: PathBuf, free: u64, needed: u64, remedy: &'static str },
+}
+
+fn io_remedy(error: &io::Error) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some space and try again",
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "check the path",
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "check the permissions",
+        _ => "check the file and its disk",
+    }
+}
+
+impl EvidenceError {
+    /// A file whose content is not what the format allows.
+    pub fn invalid(path: impl Into<PathBuf>, why: impl ToString) -> Self {
+        Self::Invalid { path: path.into(), why: why.to_string() }
+    }
+
+    /// Refuses work that the disk under `path` has no room for.
+    pub fn need_room(path: &Path, needed: u64, remedy: &'static str) -> Result<()> {
+        let disk = rustix::fs::statvfs(path).map_err(io::Error::from).at(path)?;
+        let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+        // Some network file systems report no size at all.
+        if free < needed && disk.f_blocks > 0 {
+            return Err(Self::NoRoom { path: path.into(), free, needed, remedy });
+        }
+        Ok(())
+    }
+}
+
+/// Names the file in an I/O error.
+pub trait At<T> {
+    /// Names the file.
+    fn at(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|source| EvidenceError::Io { path: path.as_ref().into(), source })
+    }
+}

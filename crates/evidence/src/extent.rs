@@ -1,0 +1,130 @@
+//! The first bytes of an open file, read in constant memory. Outputs can be gigabytes.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+
+use crate::digest::{Fingerprint, Hashing};
+
+const CHUNK: u64 = 64 << 10;
+
+/// The first `len` bytes of a file. Reading it moves no file position, so threads can share it.
+#[derive(Clone, Debug)]
+pub struct Extent {
+    /// The file.
+    pub file: Arc<File>,
+    /// How much of it counts.
+    pub len: u64,
+}
+
+impl Extent {
+    /// The whole file, as long as it is now.
+    pub fn of(file: impl Into<Arc<File>>) -> io::Result<Self> {
+        let file = file.into();
+        Ok(Self { len: file.metadata()?.len(), file })
+    }
+
+    /// Up to `most` bytes from `offset`.
+    pub fn read(&self, offset: u64, most: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; self.len.saturating_sub(offset).min(most) as usize];
+        self.file.read_exact_at(&mut bytes, offset)?;
+        Ok(bytes)
+    }
+
+    /// The content as a stream.
+    pub fn reader(&self) -> impl BufRead + use<> {
+        BufReader::with_capacity(
+            self.len.clamp(1, CHUNK) as usize,
+            Cursor { extent: self.clone(), offset: 0 },
+        )
+    }
+
+    /// Streams part of the content.
+    pub fn copy_range(&self, range: Range<u64>, out: &mut dyn Write) -> io::Result<()> {
+        let mut buffer = Vec::new();
+        for offset in range.clone().step_by(CHUNK as usize) {
+            buffer.resize((range.end - offset).min(CHUNK) as usize, 0);
+            self.file.read_exact_at(&mut buffer, offset)?;
+            out.write_all(&buffer)?;
+        }
+        Ok(())
+    }
+
+    /// Streams the content, and measures it on the way.
+    pub fn copy_to(&self, out: impl Write) -> io::Result<Fingerprint> {
+        let mut hashing = Hashing::new(out);
+        self.copy_range(0..self.len, &mut hashing)?;
+        Ok(hashing.finish().0)
+    }
+
+    /// Measures the content.
+    pub fn fingerprint(&self) -> io::Result<Fingerprint> {
+        self.copy_to(io::sink())
+    }
+
+    /// The offset of the first byte that differs or that only one of the two has. None if they are equal.
+    pub fn first_difference(&self, other: &Self) -> io::Result<Option<u64>> {
+        let shared = self.len.min(other.len);
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for offset in (0..shared).step_by(CHUNK as usize) {
+            for (extent, buffer) in [(self, &mut ours), (other, &mut theirs)] {
+                buffer.resize((shared - offset).min(CHUNK) as usize, 0);
+                extent.file.read_exact_at(buffer, offset)?;
+            }
+            if ours != theirs {
+                return Ok(Some(offset + equal_run(ours.chunks(256), theirs.chunks(256), Iterator::next)));
+            }
+        }
+        Ok((self.len != other.len).then_some(shared))
+    }
+
+    /// How many bytes at the end are equal, up to `most`.
+    pub(crate) fn common_suffix(&self, other: &Self, most: u64) -> io::Result<u64> {
+        for passed in (0..most).step_by(CHUNK as usize) {
+            let len = (most - passed).min(CHUNK);
+            let (ours, theirs) =
+                (self.read(self.len - passed - len, len)?, other.read(other.len - passed - len, len)?);
+            if ours != theirs {
+                let run = equal_run(ours.rchunks(256), theirs.rchunks(256), DoubleEndedIterator::next_back);
+                return Ok(passed + run);
+            }
+        }
+        Ok(most)
+    }
+}
+
+type Pairs<'a> = std::iter::Zip<std::slice::Iter<'a, u8>, std::slice::Iter<'a, u8>>;
+
+/// Counts equal bytes a block at a time, and byte by byte only in the block that differs.
+fn equal_run<'a>(
+    ours: impl Iterator<Item = &'a [u8]>,
+    theirs: impl Iterator<Item = &'a [u8]>,
+    step: fn(&mut Pairs<'a>) -> Option<(&'a u8, &'a u8)>,
+) -> u64 {
+    let mut run = 0;
+    for (our, their) in ours.zip(theirs) {
+        if our != their {
+            let mut pairs = our.iter().zip(their);
+            return (run + std::iter::from_fn(|| step(&mut pairs)).take_while(|(a, b)| a == b).count())
+                as u64;
+        }
+        run += our.len();
+    }
+    run as u64
+}
+
+struct Cursor {
+    extent: Extent,
+    offset: u64,
+}
+
+impl Read for Cursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let most = (self.extent.len - self.offset).min(buffer.len() as u64) as usize;
+        let len = self.extent.file.read_at(&mut buffer[..most], self.offset)?;
+        self.offset += len as u64;
+        Ok(len)
+    }
+}

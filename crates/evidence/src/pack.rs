@@ -1,0 +1,218 @@
+//! blobs.pack: each distinct output once, as its difference from the clean output.
+//!
+//! A silent error often changes one byte of a huge output. Stored whole, a few hundred would fill a disk.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use crate::digest::{Fingerprint, Hashing, Sha256};
+use crate::error::{At, EvidenceError, Result};
+use crate::extent::Extent;
+use crate::folder::Folder;
+use crate::shard::Shard;
+
+pub(crate) const MAGIC: &[u8] = b"scathe-blobs 1\n";
+/// The content's SHA-256, then the lengths of the recipe as stored and as decompressed, in four bytes each.
+const HEADER: usize = 40;
+/// An output that differs from the clean one in more than this is recorded by length and hash only.
+const MOST_NEW_BYTES: usize = 4 << 20;
+const BLOCK: u64 = 4096;
+const LITERAL: u8 = 0;
+const COPY: u8 = 1;
+
+thread_local! {
+    // Setting up a context costs more than compressing a small output.
+    static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
+
+/// Content that is ready to be appended to a pack.
+#[derive(Debug)]
+pub struct Blob {
+    pub(crate) sha256: Sha256,
+    pub(crate) record: Vec<u8>,
+}
+
+impl Blob {
+    /// Packs a buffer. None if it is over 4 MiB.
+    pub fn of(bytes: &[u8]) -> io::Result<Option<Self>> {
+        let mut recipe = Recipe::default();
+        recipe.literal(bytes);
+        recipe.finish(Sha256::of(bytes))
+    }
+
+    /// Packs content whose hash is known, as its difference from `base`. None if that is over 4 MiB.
+    pub fn against(content: &Extent, sha256: Sha256, base: Option<&Extent>) -> io::Result<Option<Self>> {
+        let mut recipe = Recipe::default();
+        let (mut start, mut suffix) = (0, 0);
+        if let Some(base) = base {
+            start = content.first_difference(base)?.unwrap_or(content.len);
+            suffix = content.common_suffix(base, content.len.min(base.len) - start)?;
+        }
+        recipe.copy(0..start);
+        let end = content.len - suffix;
+        for offset in (start..end).step_by(BLOCK as usize) {
+            let block = content.read(offset, BLOCK.min(end - offset))?;
+            match base {
+                Some(base) if base.read(offset, block.len() as u64)? == block => {
+                    recipe.copy(offset..offset + block.len() as u64);
+                }
+                _ if recipe.bytes.len() > MOST_NEW_BYTES => return Ok(None),
+                _ => recipe.literal(&block),
+            }
+        }
+        recipe.copy(base.map_or(0..0, |base| base.len - suffix..base.len));
+        recipe.finish(sha256)
+    }
+
+    /// The bytes that it holds in memory.
+    pub fn weight(&self) -> usize {
+        self.record.len()
+    }
+}
+
+/// Instructions that rebuild content: a tag and a length, then the bytes or an offset in the base.
+#[derive(Default)]
+struct Recipe {
+    bytes: Vec<u8>,
+    /// Held back, so that neighbours become one instruction.
+    copying: Range<u64>,
+}
+
+impl Recipe {
+    fn literal(&mut self, bytes: &[u8]) {
+        self.end_copy();
+        self.instruction(LITERAL, bytes.len() as u64, bytes);
+    }
+
+    fn copy(&mut self, range: Range<u64>) {
+        if self.copying.end != range.start {
+            self.end_copy();
+            self.copying.start = range.start;
+        }
+        self.copying.end = range.end;
+    }
+
+    fn end_copy(&mut self) {
+        let Range { start, end } = std::mem::take(&mut self.copying);
+        if start < end {
+            self.instruction(COPY, end - start, &start.to_le_bytes());
+        }
+    }
+
+    fn instruction(&mut self, tag: u8, len: u64, operand: &[u8]) {
+        self.bytes.push(tag);
+        self.bytes.extend(len.to_le_bytes());
+        self.bytes.extend(operand);
+    }
+
+    fn finish(mut self, sha256: Sha256) -> io::Result<Option<Blob>> {
+        self.end_copy();
+        if self.bytes.len() > MOST_NEW_BYTES {
+            return Ok(None);
+        }
+        let stored = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&self.bytes))?;
+        let lengths = [stored.len(), self.bytes.len()].map(|len| (len as u32).to_le_bytes());
+        Ok(Some(Blob { sha256, record: [&sha256.0[..], lengths.as_flattened(), &stored].concat() }))
+    }
+}
+
+pub(crate) struct Header {
+    pub sha256: Sha256,
+    stored: usize,
+    recipe: usize,
+}
+
+impl Header {
+    pub fn read(pack: &File, offset: u64) -> io::Result<Self> {
+        let mut bytes = [0; HEADER];
+        pack.read_exact_at(&mut bytes, offset)?;
+        let [sha256 @ .., a, b, c, d, e, f, g, h] = bytes;
+        let (stored, recipe) =
+            (u32::from_le_bytes([a, b, c, d]) as usize, u32::from_le_bytes([e, f, g, h]) as usize);
+        if recipe > MOST_NEW_BYTES || stored > 2 * MOST_NEW_BYTES {
+            return Err(io::Error::other("it is oversized"));
+        }
+        Ok(Self { sha256: Sha256(sha256), stored, recipe })
+    }
+
+    pub fn record_len(&self) -> u64 {
+        (HEADER + self.stored) as u64
+    }
+}
+
+/// A shard's pack, for reading.
+#[derive(Debug)]
+pub struct Pack {
+    file: File,
+    path: PathBuf,
+}
+
+impl Pack {
+    /// Opens the pack of a shard.
+    pub fn open(folder: &Folder, shard: Shard) -> Result<Self> {
+        let name = shard.file("blobs.pack");
+        let (file, mut magic) = (folder.file(&name)?, [0; MAGIC.len()]);
+        if file.read_exact_at(&mut magic, 0).is_err() || magic != MAGIC {
+            return Err(folder.invalid(&name, "is not a version 1 pack of blobs"));
+        }
+        Ok(Self { file, path: folder.path().join(name) })
+    }
+
+    /// Streams the blob at `offset`, and measures it. `base` is what it was packed against.
+    pub fn copy_to(&self, offset: u64, base: Option<&Extent>, out: impl Write) -> Result<Fingerprint> {
+        let invalid = |why: &dyn std::fmt::Display| {
+            EvidenceError::invalid(&self.path, format!("blob at {offset}: {why}"))
+        };
+        let (sha256, recipe) = self.recipe(offset).map_err(|error| invalid(&error))?;
+        let (mut rest, mut out, mut copied) = (recipe.as_slice(), Hashing::new(out), 0u64);
+        while let Some(&tag) = rest.split_off_first() {
+            let len = number(&mut rest).ok_or_else(|| invalid(&"it is cut short"))?;
+            match (tag, base) {
+                (LITERAL, _) => {
+                    let bytes = rest.split_off(..len as usize).ok_or_else(|| invalid(&"it is cut short"))?;
+                    out.write_all(bytes).at(&self.path)?;
+                }
+                (COPY, Some(base)) => {
+                    // The prefix, the blocks and the suffix never take more than twice the base.
+                    copied = copied.saturating_add(len);
+                    let fits = |from: &u64| from.saturating_add(len) <= base.len && copied / 2 <= base.len;
+                    let from = number(&mut rest)
+                        .filter(fits)
+                        .ok_or_else(|| invalid(&"it does not fit the baseline"))?;
+                    base.copy_range(from..from + len, &mut out).at(&self.path)?;
+                }
+                _ => return Err(invalid(&"it holds an unknown instruction")),
+            }
+        }
+        let (fingerprint, _) = out.finish();
+        if fingerprint.sha256 != sha256 {
+            return Err(invalid(&"the output does not match its hash"));
+        }
+        Ok(fingerprint)
+    }
+
+    /// Reads a blob that was packed against nothing.
+    pub fn read(&self, offset: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.copy_to(offset, None, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn recipe(&self, offset: u64) -> io::Result<(Sha256, Vec<u8>)> {
+        let header = Header::read(&self.file, offset)?;
+        let mut stored = vec![0; header.stored];
+        self.file.read_exact_at(&mut stored, offset + HEADER as u64)?;
+        let recipe =
+            DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(&stored, header.recipe))?;
+        Ok((header.sha256, recipe))
+    }
+}
+
+fn number(bytes: &mut &[u8]) -> Option<u64> {
+    Some(u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?))
+}

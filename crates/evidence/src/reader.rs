@@ -1,0 +1,100 @@
+//! The judged program: what it is, which the plan freezes, and where it is, which the plan may not say.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Fingerprint;
+use crate::json::Stamp;
+use crate::text::Text;
+
+/// A reader, decoder or validator.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reader {
+    /// How it is run.
+    pub kind: ReaderKind,
+    /// The program and its arguments, with the absolute path of a file cut to its last part.
+    pub arguments: Vec<Text>,
+    /// The program's file.
+    pub executable: Fingerprint,
+    /// The shared libraries that it loads, by the file names that hold their versions.
+    pub libraries: Vec<String>,
+    /// The user's files that the arguments name.
+    pub files: Vec<ReaderFile>,
+}
+
+/// How a reader is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReaderKind {
+    /// A process for each case.
+    Command,
+    /// A function in a warm Python. The arguments are the interpreter and `MODULE:FUNCTION`.
+    Python,
+    /// A warm process that speaks the worker protocol.
+    Worker,
+    /// A library, in a process of scathe's own for each case. The first argument is the reader's name.
+    Native,
+}
+
+/// A script, setting file or folder that the reader needs although it runs in a scratch folder.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReaderFile {
+    /// The path as the arguments give it.
+    pub path: Text,
+    /// The argument that ends with the path, and gets the real one. None: it is linked into the scratch folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub argument: Option<usize>,
+    /// For an absolute path, its index in the origin's `paths`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<usize>,
+    /// None for a folder.
+    pub content: Option<Fingerprint>,
+}
+
+impl Reader {
+    /// The reader as one would type it.
+    pub fn command_line(&self) -> String {
+        let words: Vec<_> = self.arguments.iter().map(Text::quoted).collect();
+        match self.kind {
+            ReaderKind::Command | ReaderKind::Worker => words.join(" "),
+            ReaderKind::Python => format!("--python {}", words.last().map_or("", String::as_str)),
+            ReaderKind::Native => format!("--reader {}", words.first().map_or("", String::as_str)),
+        }
+    }
+}
+
+/// origin.json: where to look for the reader's files. What is found there must still match the plan.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Origin {
+    format: String,
+    version: u32,
+    /// The folder that scathe was started in. As stored, it is relative to the evidence.
+    pub directory: Text,
+    /// The absolute paths that the user typed.
+    pub paths: Vec<Text>,
+}
+
+impl Default for Origin {
+    /// The current folder, and no path yet.
+    fn default() -> Self {
+        let Stamp { format, version } = Stamp::new("origin");
+        Self { format, version, directory: ".".into(), paths: Vec::new() }
+    }
+}
+
+impl Origin {
+    /// A relative path survives moving the project, and says little about the machine.
+    pub(crate) fn seen_from(&self, evidence: &Path) -> io::Result<Self> {
+        let (from, to) = (evidence.canonicalize()?, self.directory.as_path().canonicalize()?);
+        let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
+        let up = from.components().skip(shared).map(|_| Component::ParentDir);
+        let relative: PathBuf = up.chain(to.components().skip(shared)).collect();
+        Ok(Self { directory: Text(relative.into()), ..self.clone() })
+    }
+}
