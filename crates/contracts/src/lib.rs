@@ -1,1 +1,20 @@
 //! Rules over model outputs, and the operators that mutate those outputs.
+//!
+//! [`Captures`] reads what a model wrote. A [`Profile`] says how to break it and what should notice:
+//! [`Mutator`] makes the variants, and [`Pipeline`] is the built-in validator. Nothing here runs a process
+//! or counts an outcome.
+
+mod adapter;
+mod capture;
+mod json;
+mod operators;
+mod path;
+mod profile;
+mod prose;
+mod rules;
+mod text;
+
+pub use capture::{Attempt, Capture, CaptureError, Captures, Response};
+pub use operators::{Baseline, Edit, Lane, Mutator, Target, Variant};
+pub use profile::{Profile, ProfileError};
+pub use rules::{Pipeline, Report, Violation};

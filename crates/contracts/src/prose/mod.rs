@@ -1,0 +1,55 @@
+//! Reads English and Spanish prose against the state, with word lists and no model.
+//!
+//! Nothing here knows an operator or its sentences. What to look for comes from the state: the names of its
+//! numeric fields, and the words of its statuses.
+
+mod number;
+mod quantity;
+mod sentence;
+mod status;
+mod vocabulary;
+
+use serde_json::Value;
+
+pub(crate) use self::quantity::Quantities;
+use self::sentence::{Phrase, sentences};
+pub(crate) use self::status::Status;
+
+/// Whether the text holds these words, or this number in digits or in words.
+pub(crate) fn mentions(text: &str, fact: &Value) -> bool {
+    match fact {
+        Value::Array(facts) => facts.iter().all(|fact| mentions(text, fact)),
+        Value::Number(number) => sentences(text).iter().flat_map(number::find).any(|found| {
+            found.readings.iter().any(|&reading| Some(reading) == number.as_f64().map(f64::abs))
+        }),
+        fact => {
+            let words = |text: &str| -> Vec<String> {
+                sentences(text)
+                    .into_iter()
+                    .flat_map(|sentence| sentence.words)
+                    .map(|word| word.text)
+                    .collect()
+            };
+            let wanted = words(&fact.as_str().map_or_else(|| fact.to_string(), Into::into));
+            !wanted.is_empty() && words(text).windows(wanted.len()).any(|window| window == wanted)
+        }
+    }
+}
+
+/// The phrases for an identifier: its own words, then those that a profile lists for it.
+fn phrases(identifier: &str, listed: Option<&Vec<String>>) -> Vec<Phrase> {
+    let listed = listed.into_iter().flatten().map(|phrase| Phrase::new(phrase));
+    [Phrase::new(&spaced(identifier))].into_iter().chain(listed).collect()
+}
+
+/// `storeCredits` as `store Credits`. Underscores and hyphens part words anyway.
+fn spaced(identifier: &str) -> String {
+    let mut text = String::new();
+    for character in identifier.chars() {
+        if character.is_uppercase() && text.ends_with(char::is_lowercase) {
+            text.push(' ');
+        }
+        text.push(character);
+    }
+    text
+}

@@ -1,0 +1,182 @@
+//! Finds another branch's status asserted in prose.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::sentence::{Phrase, Sentence, sentences};
+use super::vocabulary::{
+    AUXILIARIES, CONJUNCTIONS, CONTRASTS, COUNTERFACTUALS, DENIALS, EMPHASES, PAST, PREPOSITIONS,
+};
+use super::{phrases, spaced};
+use crate::path::Path;
+use crate::rules::{Check, Context, Findings, Scope};
+
+/// How many words may stand between a preposition of a status and its noun: "at the old roadside inn".
+const PREPOSITION_REACH: usize = 4;
+
+/// The prose does not assert a status that belongs to another branch. A status is asserted when one clause holds
+/// all the words of its name, in any order and inflection, and does not deny them. Code: PROSE_STATUS_MISMATCH.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Status {
+    #[schemars(length(min = 1))]
+    scopes: Vec<Scope>,
+    /// The key of the status in each state.
+    field: String,
+    /// In the state: every branch's state after, or the statuses themselves.
+    branches: Path,
+    /// For a word of a status, or a whole status, other ways to say it.
+    #[serde(default)]
+    glossary: IndexMap<String, Vec<String>>,
+}
+
+/// A status as prose might say it.
+struct Wording<'a> {
+    name: &'a str,
+    /// The words of the name, each with its alternatives.
+    parts: Vec<(String, Vec<Phrase>)>,
+    /// The name as it stands, and what the glossary gives for all of it.
+    whole: Vec<Phrase>,
+}
+
+impl Status {
+    fn wording<'a>(&self, name: &'a str) -> Wording<'a> {
+        let part = |word: String| {
+            let phrases = phrases(&word, self.glossary.get(&word));
+            (word, phrases)
+        };
+        let parts = Phrase::new(&spaced(name)).0.into_iter().map(part).collect();
+        let mut whole = phrases(name, self.glossary.get(name));
+        whole.push(Phrase::new(name));
+        Wording { name, parts, whole }
+    }
+}
+
+impl Check for Status {
+    fn code(&self) -> &'static str {
+        "PROSE_STATUS_MISMATCH"
+    }
+
+    fn scopes(&self) -> Option<Vec<&Scope>> {
+        Some(self.scopes.iter().collect())
+    }
+
+    fn check(&self, context: &Context, findings: &mut Findings) {
+        let branches = self.branches.all(context.state).into_iter();
+        let statuses = branches.filter_map(|branch| branch.as_str().or(branch[&self.field].as_str()));
+        let statuses: Vec<_> = statuses.map(|name| self.wording(name)).collect();
+        for passage in context.passages(&self.scopes, findings) {
+            let after = context.after(&passage).into_iter();
+            let own: Vec<_> = after
+                .filter_map(|after| after[&self.field].as_str())
+                .map(|name| self.wording(name))
+                .collect();
+            if own.is_empty() || statuses.is_empty() {
+                findings.undetermined(&passage.scope, format!("the state has no {}", self.field));
+                continue;
+            }
+            let earlier = context.before(&passage).and_then(|before| before[&self.field].as_str());
+            let sentences = sentences(passage.text);
+            for other in statuses.iter().filter(|status| own.iter().all(|own| own.name != status.name)) {
+                let asserted = |sentence| other.asserted_in(sentence, &own, earlier == Some(other.name));
+                if let Some(quoted) = sentences.iter().find_map(asserted) {
+                    let message =
+                        format!("says {quoted}, which is {}, but the state has {}", other.name, own[0].name);
+                    findings.violated(&passage.scope, message);
+                }
+            }
+        }
+    }
+}
+
+impl Wording<'_> {
+    /// Quotes the clause that asserts this status.
+    fn asserted_in(&self, sentence: &Sentence, own: &[Self], held_before: bool) -> Option<String> {
+        let length = sentence.words.len();
+        if sentence.before(length, 1) == "?" || sentence.says(0..length, COUNTERFACTUALS) {
+            return None;
+        }
+        let asserts = |clause: &Vec<usize>| {
+            let Some(found) = self.find(sentence, clause) else { return false };
+            let denies = |&at: &usize| {
+                let is_denial = DENIALS.has(sentence.word(at)) || sentence.says(at..at + 1, CONTRASTS);
+                is_denial
+                    && !sentence.says(at..at + 1, EMPHASES)
+                    && !found.iter().any(|words| words.contains(&at))
+            };
+            // "The refund for the replacement part is pending" holds the words of both statuses.
+            let explains = |own: &Self| {
+                let is_part_of_own =
+                    self.parts.iter().all(|(word, _)| own.parts.iter().any(|(other, _)| word == other));
+                own.find(sentence, clause).is_some()
+                    && (is_part_of_own || self.find_whole(sentence, clause).is_none())
+            };
+            let is_history = held_before && sentence.has_any(clause[0]..found[0].start, &PAST);
+            !clause.iter().any(denies) && !own.iter().any(explains) && !is_history
+        };
+        let clause = clauses(sentence).into_iter().find(asserts)?;
+        Some(sentence.quote(*clause.first()?..clause.last()? + 1))
+    }
+
+    fn find_whole(&self, sentence: &Sentence, clause: &[usize]) -> Option<Range<usize>> {
+        clause.iter().find_map(|&at| Some(at..sentence.phrase_at(at, &self.whole)?))
+    }
+
+    /// Where the clause holds each word of the status.
+    fn find(&self, sentence: &Sentence, clause: &[usize]) -> Option<Vec<Range<usize>>> {
+        if let Some(whole) = self.find_whole(sentence, clause) {
+            return Some(vec![whole]);
+        }
+        let locate = |(index, (word, phrases)): (usize, &(String, Vec<Phrase>))| {
+            let noun = self.parts.get(index + 1).filter(|_| PREPOSITIONS.has(word));
+            let governs = |end: usize| {
+                noun.is_none_or(|(_, noun)| {
+                    let mut reach =
+                        (end..=end + PREPOSITION_REACH).take_while(|&at| !is_departure(sentence.word(at)));
+                    reach.any(|at| sentence.phrase_at(at, noun).is_some())
+                })
+            };
+            clause
+                .iter()
+                .find_map(|&at| Some(at..sentence.phrase_at(at, phrases).filter(|&end| governs(end))?))
+        };
+        self.parts
+            .iter()
+            .enumerate()
+            .map(locate)
+            .collect::<Option<Vec<_>>>()
+            .filter(|found| !found.is_empty())
+    }
+}
+
+/// In "returns from the inn" and "in sight of the inn", nobody is at the inn.
+fn is_departure(word: &str) -> bool {
+    matches!(word, "from" | "of" | "past" | "de" | "del" | "desde")
+}
+
+/// The indexes of the words of each clause. A subject is also joined to its verb across an aside:
+/// "the replacement, as you asked, is pending".
+fn clauses(sentence: &Sentence) -> Vec<Vec<usize>> {
+    let mut clauses: Vec<Vec<usize>> = Vec::new();
+    for at in 0..sentence.words.len() {
+        let opens = CONJUNCTIONS.has(sentence.word(at)) || sentence.says(at..at + 1, CONTRASTS);
+        // "with no date" denies the date, and not what came before.
+        match clauses.last_mut() {
+            Some(clause) if !opens && !sentence.says(at..at + 1, &["with no"]) => clause.push(at),
+            _ => clauses.push(vec![at]),
+        }
+    }
+    let resumes = |clause: &[usize]| {
+        matches!(sentence.word(clause[0]), "," | ")" | "—") && AUXILIARIES.has(sentence.word(clause[0] + 1))
+    };
+    let joined: Vec<_> = clauses
+        .windows(3)
+        .filter(|three| resumes(&three[2]))
+        .map(|three| [&three[0][..], &three[2]].concat())
+        .collect();
+    clauses.extend(joined);
+    clauses
+}
