@@ -1,6 +1,9 @@
 //! Renders evidence for people and programs. It runs nothing.
 
+pub mod audit;
 mod error;
 pub mod inert;
+mod layout;
+mod words;
 
 pub use error::ReportError;

@@ -1,0 +1,121 @@
+//! One pass over an audit's rows, in memory that does not grow with their number.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use scathe_evidence::audit::{Control, Counts, Guard, Lane, Summary};
+use scathe_evidence::{At, Extent, Result};
+
+use super::cause::{Cause, Causes, Kind};
+use super::hints::Notes;
+use super::map::Map;
+use super::rows::Audit;
+use super::tally::{PAST_THE_END, Tally};
+use crate::inert;
+use crate::words::{clipped, counted, number};
+
+/// Everything that a summary for people is made from.
+pub struct Analysis<'a> {
+    pub audit: &'a Audit<'a>,
+    pub summary: Summary,
+    pub baseline: Extent,
+    pub tallies: BTreeMap<Part, Tally<'a>>,
+    pub causes: Vec<Cause<'a>>,
+    pub hints: Vec<String>,
+    pub confined: bool,
+    /// The shortest time that any case was given.
+    pub timeout_ms: u64,
+}
+
+/// Rows that are counted together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Part {
+    pub resealed: bool,
+    pub guard: Guard,
+}
+
+/// All the regions of one name.
+pub struct Place<'a> {
+    pub name: &'a str,
+    pub bytes: u64,
+    pub counts: Counts,
+}
+
+impl<'a> Analysis<'a> {
+    /// `cells` is the resolution of the map.
+    pub fn of(audit: &'a Audit, cells: u64) -> Result<Self> {
+        let folder = audit.folder;
+        let (summary, baseline) = (folder.summary()?, audit.baseline()?);
+        let (mut tallies, mut causes) = (BTreeMap::new(), Causes::default());
+        let mut notes = Notes::new(&baseline).at(folder.path())?;
+        for row in audit.rows()? {
+            let row = row?;
+            let part = Part { resealed: row.seen.lane == Lane::Resealed, guard: row.seen.guard };
+            let tally =
+                tallies.entry(part).or_insert_with(|| Tally::new(Map::new(audit.regions.bytes(), cells)));
+            let region = audit.region(&row).unwrap_or(PAST_THE_END);
+            let damage = tally.add(&row, region);
+            notes.add(&row);
+            if audit.is_finding(&row) {
+                causes.add(Kind::of(&row, region, baseline.len), damage, row);
+            }
+        }
+        let (mut confined, mut timeout_ms) = (true, u64::MAX);
+        for control in folder.controls::<Control>()? {
+            let control = control?;
+            confined &= control.confined;
+            timeout_ms = timeout_ms.min(control.limits.timeout_ms);
+        }
+        let (causes, hints) = (causes.ranked(), notes.hints(audit)?);
+        Ok(Self { audit, summary, baseline, tallies, causes, hints, confined, timeout_ms })
+    }
+
+    /// The rows that say most about the reader: without the guard and unrepaired, if there are such.
+    pub fn main(&self) -> Option<(Part, &Tally<'a>)> {
+        let parts = self.tallies.iter().map(|(part, tally)| (*part, tally));
+        parts.min_by_key(|(part, _)| (part.resealed, Reverse(part.guard)))
+    }
+
+    /// Each name of a region in the order of the file, and then the place past its end if that was tried.
+    pub fn places(&self, tally: &Tally) -> Vec<Place<'a>> {
+        let (mut places, mut known) = (Vec::new(), HashMap::new());
+        let past = tally.by_region.contains_key(PAST_THE_END).then_some((0..0, PAST_THE_END, ""));
+        for (range, name, _) in self.audit.regions.iter().chain(past) {
+            let index = *known.entry(name).or_insert_with(|| {
+                places.push(Place { name, bytes: 0, counts: tally.in_region(name) });
+                places.len() - 1
+            });
+            places[index].bytes += range.end - range.start;
+        }
+        places
+    }
+
+    pub fn findings_in(&self, counts: &Counts) -> u64 {
+        self.audit.spec.fail_on.iter().map(|&outcome| counts.get(outcome)).sum()
+    }
+
+    /// Which rows a table counts, where the audit has more than one sort.
+    pub fn caption(&self, part: Part) -> Option<String> {
+        let guard = (self.audit.spec.guards != [Guard::Off]).then(|| format!("guard {}", part.guard.name()));
+        let words: Vec<_> = guard.into_iter().chain(part.resealed.then(|| "resealed".into())).collect();
+        (!words.is_empty()).then(|| words.join(", "))
+    }
+
+    /// Such as `gzip, 1,024 bytes`.
+    pub fn target_facts(&self) -> String {
+        let bytes = counted(self.audit.regions.bytes(), "byte");
+        match self.audit.spec.format.as_str() {
+            "unknown" => bytes,
+            format => format!("{}, {bytes}", clipped(&inert::line(format), 40)),
+        }
+    }
+
+    /// The damages that gave a group's findings, the most frequent first: `bit 12, byte 3`.
+    pub fn damages_of(&self, cause: &Cause) -> Vec<String> {
+        let tally = &self.tallies[&Part { resealed: cause.kind.resealed, guard: cause.kind.guard }];
+        let mut damages: Vec<_> = cause.damages.iter().collect();
+        damages.sort_by_key(|&(_, count)| Reverse(count));
+        let name = |index: usize| clipped(&inert::line(&tally.by_damage[index].0), 40);
+        damages.into_iter().map(|(&index, &count)| format!("{} {}", name(index), number(count))).collect()
+    }
+}

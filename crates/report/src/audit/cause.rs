@@ -1,0 +1,132 @@
+//! Findings grouped by region and symptom, each group with its smallest damage.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeMap, HashMap};
+
+use scathe_evidence::Ending;
+use scathe_evidence::audit::{Case, Guard, Insert, Lane, Observation, Outcome};
+
+use super::rows::Row;
+use super::tally::{GRAVEST_FIRST, PAST_THE_END};
+use crate::inert;
+use crate::words::clipped;
+
+/// What the reader did, without the details that differ from case to case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Symptom {
+    /// The output is wrong, and this long beside the right one.
+    Output(Ordering),
+    DecoderFailed,
+    Signal(Option<i32>),
+    /// The outcome says it all.
+    Plain,
+}
+
+impl Symptom {
+    pub fn of(seen: &Observation, baseline_len: u64) -> Self {
+        let decoder_failed = seen.decoder.as_ref().is_some_and(|run| run.ending != Ending::exited(0));
+        match (seen.outcome, seen.compared()) {
+            (Outcome::SilentError, _) if decoder_failed => Self::DecoderFailed,
+            (Outcome::SilentError, Some(run)) => Self::Output(run.output.bytes.cmp(&baseline_len)),
+            (Outcome::Crash, Some(run)) => Self::Signal(run.ending.signal),
+            _ => Self::Plain,
+        }
+    }
+
+    pub fn words(self, outcome: Outcome) -> String {
+        match (self, outcome) {
+            (Self::Output(Ordering::Less), _) => "shorter output".into(),
+            (Self::Output(Ordering::Equal), _) => "wrong output of the same length".into(),
+            (Self::Output(Ordering::Greater), _) => "longer output".into(),
+            (Self::DecoderFailed, _) => "accepted a file that the decoder fails on".into(),
+            (Self::Signal(signal), _) => Ending { signal, ..Ending::default() }.to_string(),
+            (_, Outcome::Hang) => "timed out".into(),
+            (_, Outcome::Detected) => "stopped by the guard".into(),
+            (_, Outcome::Refusal) => "reported failure".into(),
+            (_, Outcome::Harmless) => "reported success with the right output".into(),
+            _ => "reported success".into(),
+        }
+    }
+}
+
+/// What the findings of one group have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Kind<'a> {
+    pub resealed: bool,
+    pub guard: Guard,
+    pub outcome: Outcome,
+    pub region: &'a str,
+    pub symptom: Symptom,
+}
+
+impl<'a> Kind<'a> {
+    pub fn of(row: &Row, region: &'a str, baseline_len: u64) -> Self {
+        let Observation { lane, guard, outcome, .. } = row.seen;
+        let symptom = Symptom::of(&row.seen, baseline_len);
+        Self { resealed: lane == Lane::Resealed, guard, outcome, region, symptom }
+    }
+
+    /// Such as `in payload: shorter output`.
+    pub fn words(&self) -> String {
+        let place = match self.region {
+            PAST_THE_END => "past the end".into(),
+            region => format!("in {}", clipped(&inert::line(region), 40)),
+        };
+        let resealed = if self.resealed { ", checksums repaired" } else { "" };
+        let guard = if self.guard == Guard::On { ", guard on" } else { "" };
+        format!("{place}{resealed}{guard}: {}", self.symptom.words(self.outcome))
+    }
+}
+
+/// Findings that probably have one cause.
+pub struct Cause<'a> {
+    pub kind: Kind<'a>,
+    pub count: u64,
+    /// The number of findings for each index in the tally's damages.
+    pub damages: BTreeMap<usize, u64>,
+    pub smallest: Row,
+}
+
+/// Holds one row a group.
+#[derive(Default)]
+pub struct Causes<'a>(HashMap<Kind<'a>, Cause<'a>>);
+
+impl<'a> Causes<'a> {
+    pub fn add(&mut self, kind: Kind<'a>, damage: usize, row: Row) {
+        let first = || Cause { kind, count: 0, damages: BTreeMap::new(), smallest: row.clone() };
+        let cause = self.0.entry(kind).or_insert_with(first);
+        cause.count += 1;
+        *cause.damages.entry(damage).or_default() += 1;
+        if size(&row.case) < size(&cause.smallest.case) {
+            cause.smallest = row;
+        }
+    }
+
+    /// The largest group of each outcome first, so that a rare crash is never crowded out; then by size.
+    pub fn ranked(self) -> Vec<Cause<'a>> {
+        let mut causes: Vec<_> = self.0.into_values().collect();
+        causes.sort_by_key(|cause| (Reverse(cause.count), cause.kind));
+        let leaders = GRAVEST_FIRST
+            .map(|outcome| causes.iter().map(|cause| cause.kind).find(|kind| kind.outcome == outcome));
+        causes.sort_by_key(|cause| {
+            leaders.iter().position(|&leader| leader == Some(cause.kind)).unwrap_or(leaders.len())
+        });
+        causes
+    }
+}
+
+/// About how many bits a case changes.
+fn size(case: &Case) -> u64 {
+    let bits = case.edits().map(|edit| match &edit.insert {
+        Some(Insert::Xor(mask)) => edit.remove.saturating_mul(mask.count_ones().into()),
+        Some(Insert::Bytes(bytes)) => edit.remove.max(bytes.0.len() as u64).saturating_mul(8),
+        Some(
+            Insert::Fill { len, .. }
+            | Insert::Noise { len, .. }
+            | Insert::Copy { len, .. }
+            | Insert::Donor { len, .. },
+        ) => edit.remove.max(*len).saturating_mul(8),
+        Some(Insert::LineEnds(_)) | None => edit.remove.saturating_mul(8),
+    });
+    bits.fold(0, u64::saturating_add)
+}

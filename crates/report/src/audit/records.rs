@@ -1,0 +1,109 @@
+//! One record for each observation, for programs. Nothing in them varies between runs of a plan.
+
+use std::io::{self, Write};
+
+use scathe_evidence::audit::{Edit, Guard, Lane, Outcome};
+use scathe_evidence::{Folder, Note, Sha256};
+use serde::Serialize;
+
+use super::rows::{Audit, Row, spec_of};
+use crate::{ReportError, inert};
+
+pub const COLUMNS: [&str; 11] =
+    ["id", "damage", "spec", "lane", "offset", "region", "guard", "outcome", "exit", "signal", "notes"];
+
+#[derive(Serialize)]
+pub struct Record<'a> {
+    id: &'a str,
+    damage: String,
+    spec: String,
+    lane: Lane,
+    offset: u64,
+    edits: Vec<&'a Edit>,
+    region: Option<&'a str>,
+    guard: Guard,
+    outcome: Outcome,
+    exit: Option<i32>,
+    signal: Option<i32>,
+    notes: &'a [Note],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sha256: Option<Sha256>,
+}
+
+impl<'a> Record<'a> {
+    pub fn of(audit: &'a Audit, row: &'a Row) -> Self {
+        let Row { case, seen, .. } = row;
+        // How a reader ends once the watchdog has expired is a race.
+        let ending = seen.reader.as_ref().map(|run| run.ending).filter(|ending| !ending.timed_out);
+        Self {
+            id: &case.id,
+            damage: case.damage(),
+            spec: spec_of(case),
+            lane: seen.lane,
+            offset: seen.offset,
+            edits: case.edits().collect(),
+            region: audit.region(row),
+            guard: seen.guard,
+            outcome: seen.outcome,
+            exit: ending.and_then(|ending| ending.exit),
+            signal: ending.and_then(|ending| ending.signal),
+            notes: &seen.notes,
+            sha256: seen.sha256,
+        }
+    }
+
+    /// The values of [`COLUMNS`], then the hash.
+    pub fn cells(&self) -> [String; 12] {
+        let text = |text: &str| inert::cell(&inert::line(text)).into_owned();
+        let optional = |number: Option<i32>| number.map(|number| number.to_string()).unwrap_or_default();
+        let lane = match self.lane {
+            Lane::Aimed => "aimed",
+            Lane::Uniform => "uniform",
+            Lane::Resealed => "resealed",
+        };
+        [
+            text(self.id),
+            text(&self.damage),
+            text(&self.spec),
+            lane.into(),
+            self.offset.to_string(),
+            text(self.region.unwrap_or_default()),
+            self.guard.name().into(),
+            self.outcome.name().into(),
+            optional(self.exit),
+            optional(self.signal),
+            self.notes.iter().map(|note| note.name()).collect::<Vec<_>>().join(" "),
+            self.sha256.map(String::from).unwrap_or_default(),
+        ]
+    }
+}
+
+/// Writes one JSON object a line for each observation, in plan order.
+pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    let (audit, mut line) = (Audit::open(folder)?, Vec::new());
+    for row in audit.rows()? {
+        line.clear();
+        serde_json::to_writer(&mut line, &Record::of(&audit, &row?)).map_err(io::Error::from)?;
+        line.push(b'\n');
+        out.write_all(&line)?;
+    }
+    Ok(())
+}
+
+/// Writes a header and one CSV row for each observation, in plan order.
+pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    let (audit, mut table) = (Audit::open(folder)?, csv::Writer::from_writer(out));
+    table.write_record(COLUMNS.iter().chain(&["sha256"])).map_err(unwritten)?;
+    for row in audit.rows()? {
+        table.write_record(Record::of(&audit, &row?).cells()).map_err(unwritten)?;
+    }
+    Ok(table.flush()?)
+}
+
+/// Keeps the kind of an I/O error, by which a closed pipe and a full disk are told apart.
+pub fn unwritten(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}

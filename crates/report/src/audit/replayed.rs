@@ -1,0 +1,69 @@
+//! One case's fresh run, for a person.
+
+use std::io::Write;
+
+use scathe_evidence::Extent;
+use scathe_evidence::audit::{Case, Lane, Observation, Run, Stream};
+
+use super::cause::Symptom;
+use super::contrast::{Contrast, field, message_lines};
+use super::rows::spec_of;
+use super::text::style;
+use crate::layout::{STRONG, UNSURE, paint};
+use crate::words::counted;
+use crate::{ReportError, inert};
+
+const MOST_LINES: usize = 20;
+
+/// Shows what a case did just now, beside what the evidence recorded. Like [`text`](super::text()), it holds
+/// ANSI styles.
+pub fn replayed(
+    case: &Case,
+    fresh: &Observation,
+    recorded: Option<&Observation>,
+    baseline: &Extent,
+    stderr: &[u8],
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
+    let outcome = paint(style(fresh.outcome).bold(), fresh.outcome.name());
+    let symptom = Symptom::of(fresh, baseline.len).words(fresh.outcome);
+    writeln!(out, "{}  {outcome}: {symptom}", paint(STRONG, inert::line(&case.id)))?;
+    let resealed = if case.lane == Lane::Resealed { ", then checksums repaired" } else { "" };
+    field(out, "damage", &format!("{}{resealed}", inert::line(spec_of(case))))?;
+    for (label, run) in [("reader", &fresh.reader), ("decoder", &fresh.decoder)] {
+        run.iter().try_for_each(|run| field(out, label, &ended(run)))?;
+    }
+    if let Some(contrast) = Contrast::of(fresh, baseline)? {
+        contrast.write(out)?;
+    }
+    let mut lines = message_lines(stderr, 200);
+    for (index, line) in lines.by_ref().take(MOST_LINES).enumerate() {
+        field(out, if index == 0 { "stderr" } else { "" }, &line)?;
+    }
+    if let more @ 1.. = lines.count() {
+        field(out, "", &format!("({})", counted(more as u64, "more line")))?;
+    }
+    if !fresh.notes.is_empty() {
+        field(out, "notes", &fresh.notes.iter().map(|note| note.name()).collect::<Vec<_>>().join(", "))?;
+    }
+    let comparison = match recorded {
+        None => "nothing: this case has not been evaluated".into(),
+        Some(recorded) if recorded.outcome != fresh.outcome => {
+            paint(UNSURE, format_args!("{}, which differs from this run", recorded.outcome.name()))
+        }
+        Some(recorded) if recorded.difference != fresh.difference => {
+            "the same outcome, with other output".into()
+        }
+        Some(_) => "the same outcome".into(),
+    };
+    Ok(field(out, "recorded", &comparison)?)
+}
+
+fn ended(run: &Run) -> String {
+    let matched = match run.refused_on {
+        Some(Stream::Stdout) => ", which matches --refuse-if-stdout",
+        Some(Stream::Stderr) => "; stderr matches --refuse-if-stderr",
+        None => "",
+    };
+    format!("{}, {} of output{matched}", run.ending, counted(run.output.bytes, "byte"))
+}

@@ -1,0 +1,92 @@
+//! An audit's observations, each beside its case, one in memory at a time.
+
+use std::rc::Rc;
+
+use scathe_evidence::audit::{self, Case, Cases, Observation, Regions, Spec};
+use scathe_evidence::{At, Extent, Folder, Pack, Result, Shard};
+
+/// An audit's folder, with the parts of its plan that every report needs.
+pub struct Audit<'a> {
+    pub folder: &'a Folder,
+    pub spec: Spec,
+    pub regions: Regions,
+}
+
+/// One case under one guard.
+#[derive(Clone)]
+pub struct Row {
+    pub case: Rc<Case>,
+    pub seen: Observation,
+    pub shard: Shard,
+}
+
+impl<'a> Audit<'a> {
+    pub fn open(folder: &'a Folder) -> Result<Self> {
+        Ok(Self { folder, spec: folder.spec()?, regions: Regions::read(folder)? })
+    }
+
+    /// The rows in plan order. A row that is missing, extra or out of place is an error.
+    pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
+        let mut cases = Cases::read(self.folder, &self.spec, &self.regions)?;
+        let mut observations = self.folder.observations::<Observation>()?;
+        let (mut case, mut guards) = (None, [].iter());
+        let mut next = move || {
+            if guards.len() == 0 {
+                case = cases.next().transpose()?.map(Rc::new);
+                guards = self.spec.guards.iter();
+            }
+            match (&case, observations.next().transpose()?) {
+                (None, None) => Ok(None),
+                (Some(case), Some((shard, seen)))
+                    if seen.id == case.id && guards.next() == Some(&seen.guard) =>
+                {
+                    Ok(Some(Row { case: case.clone(), seen, shard }))
+                }
+                _ => Err(self
+                    .folder
+                    .invalid("shards", "holds rows that are not the plan's; run `scathe verify`")),
+            }
+        };
+        Ok(std::iter::from_fn(move || next().transpose()))
+    }
+
+    /// The name of the region in which a row's first edit starts.
+    pub fn region(&self, row: &Row) -> Option<&str> {
+        self.regions.name_at(row.seen.offset)
+    }
+
+    pub fn is_finding(&self, row: &Row) -> bool {
+        self.spec.fail_on.contains(&row.seen.outcome)
+    }
+
+    /// The output that cases are compared with.
+    pub fn baseline(&self) -> Result<Extent> {
+        let name = audit::baseline_name(self.folder);
+        Extent::of(self.folder.file(name)?).at(self.folder.path().join(name))
+    }
+
+    /// The start of what a row's last program wrote to stderr, if that was kept.
+    pub fn stderr(&self, row: &Row) -> Result<Vec<u8>> {
+        let kept = if row.seen.decoder.is_some() { "decoder-stderr" } else { "stderr" };
+        let kept = audit::kept_name(&row.case.id, kept);
+        match row.seen.compared().and_then(|run| run.stderr.blob) {
+            Some(offset) => Pack::open(self.folder, row.shard)?.read(offset),
+            None if row.seen.reader.is_some() && self.folder.has(&kept) => {
+                Extent::of(self.folder.file(&kept)?).and_then(|file| file.read(0, 64 << 10)).at(kept)
+            }
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The command that runs a row's case again.
+    pub fn replay_command(&self, row: &Row) -> String {
+        let id = scathe_evidence::Text::from(&row.case.id).quoted();
+        let dashes = if id.starts_with('-') { "-- " } else { "" };
+        format!("scathe replay {} {dashes}{id}", self.folder.quoted())
+    }
+}
+
+/// A case's damages, as `--damage` takes them, with a space between those of a chain.
+pub fn spec_of(case: &Case) -> String {
+    case.specs().collect::<Vec<_>>().join(" ")
+}

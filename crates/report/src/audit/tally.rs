@@ -1,0 +1,95 @@
+//! Outcomes counted by damage, by region and by position.
+
+use std::collections::HashMap;
+
+use scathe_evidence::audit::{Counts, Lane, Outcome};
+
+use super::map::Map;
+use super::rows::Row;
+
+/// The order of outcomes in every report: what matters most comes first.
+pub const GRAVEST_FIRST: [Outcome; 7] = [
+    Outcome::SilentError,
+    Outcome::Crash,
+    Outcome::Hang,
+    Outcome::Accepted,
+    Outcome::Refusal,
+    Outcome::Detected,
+    Outcome::Harmless,
+];
+
+/// What a row is called in place of a region when its edit starts after the file's last byte.
+pub const PAST_THE_END: &str = "(past the end)";
+
+/// No plan of scathe's has more damages. Any further names share one row, so that memory stays bounded.
+const MOST_DAMAGES: usize = 64;
+
+/// The rows of one guard, in the resealed lane or outside it.
+pub struct Tally<'a> {
+    pub all: Counts,
+    pub uniform: Counts,
+    /// In the order of the plan.
+    pub by_damage: Vec<(String, Counts)>,
+    /// For each region's name, counts in the order of `by_damage`.
+    pub by_region: HashMap<&'a str, Vec<Counts>>,
+    pub map: Map,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(map: Map) -> Self {
+        let none = Counts::default();
+        Self { all: none, uniform: none, by_damage: Vec::new(), by_region: HashMap::new(), map }
+    }
+
+    /// Counts a row, and returns the index of its damage.
+    pub fn add(&mut self, row: &Row, region: &'a str) -> usize {
+        let (outcome, damage) = (row.seen.outcome, self.index_of(row.case.damage()));
+        self.all.add(outcome);
+        if row.seen.lane == Lane::Uniform {
+            self.uniform.add(outcome);
+        }
+        self.by_damage[damage].1.add(outcome);
+        let in_region = self.by_region.entry(region).or_default();
+        in_region.resize(in_region.len().max(damage + 1), Counts::default());
+        in_region[damage].add(outcome);
+        self.map.add(row.seen.offset, outcome);
+        damage
+    }
+
+    fn index_of(&mut self, damage: String) -> usize {
+        self.by_damage.iter().position(|(name, _)| *name == damage).unwrap_or_else(|| {
+            match self.by_damage.len() {
+                ..MOST_DAMAGES => self.by_damage.push((damage, Counts::default())),
+                MOST_DAMAGES => self.by_damage.push(("(others)".into(), Counts::default())),
+                _ => {}
+            }
+            self.by_damage.len() - 1
+        })
+    }
+
+    /// The counts of all damages in one region.
+    pub fn in_region(&self, name: &str) -> Counts {
+        sum(self.by_region.get(name).into_iter().flatten())
+    }
+
+    /// The outcomes worth a column: the five that any run can have, and the others where they occur.
+    pub fn columns(&self) -> Vec<Outcome> {
+        let rare = [Outcome::Accepted, Outcome::Detected];
+        GRAVEST_FIRST
+            .into_iter()
+            .filter(|outcome| !rare.contains(outcome) || self.all.get(*outcome) > 0)
+            .collect()
+    }
+}
+
+pub fn sum<'a>(counts: impl IntoIterator<Item = &'a Counts>) -> Counts {
+    counts.into_iter().fold(Counts::default(), |sum, more| Counts {
+        detected: sum.detected + more.detected,
+        hang: sum.hang + more.hang,
+        crash: sum.crash + more.crash,
+        refusal: sum.refusal + more.refusal,
+        silent_error: sum.silent_error + more.silent_error,
+        harmless: sum.harmless + more.harmless,
+        accepted: Some(sum.get(Outcome::Accepted) + more.get(Outcome::Accepted)),
+    })
+}

@@ -1,0 +1,214 @@
+//! The summary for a terminal. The verdict comes last, where the eye lands.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use anstyle::Style;
+use scathe_evidence::audit::{Counts, Outcome, Verdict};
+use scathe_evidence::{At, Folder};
+
+use super::analysis::{Analysis, Part};
+use super::cause::Cause;
+use super::contrast::{Contrast, field, message_lines};
+use super::rows::{Audit, spec_of};
+use super::tally::{GRAVEST_FIRST, Tally, sum};
+use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
+use crate::words::{clipped, counted, number, percent};
+use crate::{ReportError, inert};
+
+const MAP_CELLS: u64 = 64;
+const MOST_REGIONS: usize = 8;
+const MOST_CAUSES: usize = 3;
+
+/// Writes the summary for people. It holds ANSI styles: give a writer that strips them where they are
+/// unwanted, such as `anstream`'s.
+pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    let audit = Audit::open(folder)?;
+    let analysis = Analysis::of(&audit, MAP_CELLS)?;
+    let target = paint(STRONG, inert::line(audit.spec.target.as_bytes()));
+    let reader = paint(STRONG, inert::line(audit.spec.reader.command_line()));
+    writeln!(out, "{target} ({}), read by {reader}", analysis.target_facts())?;
+    if let Some(decoder) = &audit.spec.decoder {
+        writeln!(out, "and decoded by {}", inert::line(decoder.command_line()))?;
+    }
+    for (&part, tally) in &analysis.tallies {
+        by_damage(&analysis, part, tally, out)?;
+    }
+    if let Some((part, tally)) = analysis.main().filter(|(_, tally)| tally.all.total() > 1) {
+        by_region(&analysis, part, tally, out)?;
+        map(&analysis, tally, out)?;
+    }
+    findings(&analysis, out)?;
+    Ok(conclusion(&analysis, out)?)
+}
+
+pub fn style(outcome: Outcome) -> Style {
+    match outcome {
+        Outcome::SilentError | Outcome::Crash | Outcome::Hang => BAD,
+        Outcome::Accepted => UNSURE,
+        Outcome::Refusal | Outcome::Detected | Outcome::Harmless => PLAIN,
+    }
+}
+
+type Cells = Vec<(Style, String)>;
+
+fn header(analysis: &Analysis, part: Part, first: &str, others: &[&str], columns: &[Outcome]) -> Cells {
+    let first = analysis.caption(part).map_or(first.into(), |caption| format!("{first} ({caption})"));
+    let others = others.iter().copied().chain(columns.iter().map(|outcome| outcome.name()));
+    [first].into_iter().chain(others.map(String::from)).map(|name| (FAINT, name)).collect()
+}
+
+fn cells(mut row: Cells, counts: &Counts, columns: &[Outcome], show: impl Fn(u64) -> String) -> Cells {
+    row.push((PLAIN, number(counts.total())));
+    row.extend(columns.iter().map(|&outcome| match counts.get(outcome) {
+        0 => (FAINT, "-".into()),
+        count => (style(outcome), show(count)),
+    }));
+    row
+}
+
+fn label(name: &str) -> (Style, String) {
+    (PLAIN, clipped(&inert::line(name), 32))
+}
+
+fn by_damage(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
+    let columns = tally.columns();
+    let mut rows = vec![header(analysis, part, "damage", &["cases"], &columns)];
+    rows.extend(
+        tally.by_damage.iter().map(|(name, counts)| cells(vec![label(name)], counts, &columns, number)),
+    );
+    if tally.by_damage.len() > 1 {
+        let total = cells(vec![label("all")], &tally.all, &columns, number);
+        rows.push(total.into_iter().map(|(style, text)| (style.bold(), text)).collect());
+    }
+    writeln!(out)?;
+    table(out, &rows)
+}
+
+fn by_region(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
+    let (columns, mut places) = (tally.columns(), analysis.places(tally));
+    places.retain(|place| place.counts.total() > 0);
+    places.sort_by_key(|place| {
+        Reverse((analysis.findings_in(&place.counts), place.counts.accepted, place.bytes))
+    });
+    let rest = places.split_off(if places.len() > MOST_REGIONS { MOST_REGIONS - 1 } else { places.len() });
+    let row = |name: &str, bytes, counts: &Counts| {
+        cells(vec![label(name), (PLAIN, number(bytes))], counts, &columns, |count| {
+            percent(count, counts.total())
+        })
+    };
+    let mut rows = vec![header(analysis, part, "region", &["bytes", "cases"], &columns)];
+    rows.extend(places.iter().map(|place| row(place.name, place.bytes, &place.counts)));
+    if !rest.is_empty() {
+        let (bytes, counts) =
+            (rest.iter().map(|place| place.bytes).sum(), sum(rest.iter().map(|place| &place.counts)));
+        rows.push(row(&format!("({} others)", rest.len()), bytes, &counts));
+    }
+    writeln!(out)?;
+    table(out, &rows)
+}
+
+/// A cell shows the gravest outcome in it.
+fn symbol(cell: &Counts) -> (char, &'static str, Style) {
+    let Some(outcome) = GRAVEST_FIRST.into_iter().find(|&outcome| cell.get(outcome) > 0) else {
+        return (' ', "not tried", PLAIN);
+    };
+    let (symbol, meaning) = match outcome {
+        Outcome::SilentError if cell.silent_error * 2 > cell.total() => ('X', "mostly silent_error"),
+        Outcome::SilentError => ('x', "some silent_error"),
+        Outcome::Crash => ('C', outcome.name()),
+        Outcome::Hang => ('H', outcome.name()),
+        Outcome::Accepted => ('?', outcome.name()),
+        Outcome::Refusal => ('=', outcome.name()),
+        Outcome::Detected => ('#', outcome.name()),
+        Outcome::Harmless => ('.', outcome.name()),
+    };
+    (symbol, meaning, style(outcome))
+}
+
+fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
+    let mut symbols: Vec<_> = tally.map.cells.iter().map(symbol).collect();
+    let runs = symbols.chunk_by(|one, other| one == other);
+    let line: String = runs.map(|run| paint(run[0].2, run[0].0.to_string().repeat(run.len()))).collect();
+    writeln!(out, "\n{} 0 [{line}] {}", paint(FAINT, "map"), number(analysis.audit.regions.bytes()))?;
+    symbols.sort_by_key(|(symbol, ..)| "XxCH?=#. ".find(*symbol));
+    symbols.dedup();
+    let key = symbols.iter().map(|&(symbol, meaning, style)| match symbol {
+        ' ' => paint(FAINT, format_args!("blank: {meaning}")),
+        _ => format!("{} {}", paint(style, symbol), paint(FAINT, meaning)),
+    });
+    writeln!(out, "       {}", key.collect::<Vec<_>>().join("   "))?;
+    match &analysis.audit.spec.map_note {
+        Some(note) => paragraph(out, PLAIN, "       ", &clipped(&inert::line(note), 300)),
+        None => Ok(()),
+    }
+}
+
+fn findings(analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError> {
+    let (shown, rest) = analysis.causes.split_at(analysis.causes.len().min(MOST_CAUSES));
+    for cause in shown {
+        finding(analysis, cause, out)?;
+    }
+    if !rest.is_empty() {
+        let findings = counted(rest.iter().map(|cause| cause.count).sum(), "more finding");
+        let command =
+            format!("scathe report {} --format html --out report.html", analysis.audit.folder.quoted());
+        writeln!(
+            out,
+            "\n{findings} in {}: {}",
+            counted(rest.len() as u64, "group"),
+            paint(COMMAND, command)
+        )?;
+    }
+    Ok(())
+}
+
+fn finding(analysis: &Analysis, cause: &Cause, out: &mut dyn Write) -> Result<(), ReportError> {
+    let (audit, row, outcome) = (analysis.audit, &cause.smallest, cause.kind.outcome);
+    let count = paint(style(outcome).bold(), format_args!("{} {}", number(cause.count), outcome.name()));
+    writeln!(out, "\n{count} {}", cause.kind.words())?;
+    let damages = analysis.damages_of(cause);
+    if damages.len() > 1 {
+        let more = if damages.len() > 5 { ", …" } else { "" };
+        field(out, "from", &format!("{}{more}", damages[..damages.len().min(5)].join(", ")))?;
+    }
+    field(out, if cause.count > 1 { "smallest" } else { "damage" }, &inert::line(spec_of(&row.case)))?;
+    if let Some(contrast) = Contrast::of(&row.seen, &analysis.baseline).at(audit.folder.path())? {
+        contrast.write(out)?;
+    }
+    if let Some(line) = message_lines(&audit.stderr(row)?, 80).next() {
+        field(out, "stderr", &line)?;
+    }
+    Ok(field(out, "replay", &paint(COMMAND, audit.replay_command(row)))?)
+}
+
+fn conclusion(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+    if !analysis.hints.is_empty() {
+        writeln!(out)?;
+    }
+    for hint in &analysis.hints {
+        paragraph(out, UNSURE, "note: ", hint)?;
+    }
+    writeln!(out)?;
+    let mut indent = 0;
+    for (verdict, sentence) in analysis.verdicts() {
+        let style = match verdict {
+            Verdict::Pass => GOOD,
+            Verdict::Fail => BAD,
+            Verdict::Unknown => UNSURE,
+        };
+        indent = verdict.name().len();
+        paragraph(out, style.bold(), &format!("{}  ", verdict.name()), &sentence)?;
+    }
+    for sentence in analysis.scope() {
+        paragraph(out, FAINT, &format!("{:indent$}- ", ""), &sentence)?;
+    }
+    let folder = analysis.audit.folder;
+    let command = format!("scathe verify {} --plan-sha256 {}", folder.quoted(), folder.plan_sha256());
+    writeln!(
+        out,
+        "\nThe evidence is in {}. Anyone can check it:\n{}",
+        folder.quoted(),
+        paint(COMMAND, command)
+    )
+}

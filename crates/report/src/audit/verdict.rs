@@ -1,0 +1,220 @@
+//! The verdict in words, with what was and was not tried. `Code` stands between backticks.
+
+use scathe_evidence::audit::{Counts, Every, Guard, Outcome, Selection, Verdict, input};
+
+use super::analysis::{Analysis, Part};
+use crate::inert;
+use crate::words::{clipped, counted, listed, number, percent, share};
+
+/// An output under this share of the file cannot reflect most of it.
+const TINY_OUTPUT_DIVISOR: u64 = 20;
+
+impl Analysis<'_> {
+    /// Each guard's verdict, with a sentence that says what it rests on.
+    pub fn verdicts(&self) -> Vec<(Verdict, String)> {
+        let sentence = |guard: Guard, verdict| {
+            let counts = self.summary.counts.get(&guard).copied().unwrap_or_default();
+            let subject = match guard {
+                Guard::On => "Behind the SHA-256 guard, the reader",
+                Guard::Off if self.summary.integrity.len() > 1 => "On its own, the reader",
+                Guard::Off => "The reader",
+            };
+            self.headline(subject, verdict, &counts)
+        };
+        self.summary.integrity.iter().map(|(&guard, &verdict)| (verdict, sentence(guard, verdict))).collect()
+    }
+
+    fn headline(&self, subject: &str, verdict: Verdict, counts: &Counts) -> String {
+        let (all, silent) = (counted(counts.total(), "damaged file"), counts.silent_error);
+        let mut text = match verdict {
+            _ if counts.total() == 0 => {
+                "No case bears on integrity, since a resealed file is valid again.".into()
+            }
+            Verdict::Pass if counts.detected == counts.total() => {
+                format!(
+                    "The SHA-256 guard stopped {} of {all}, so the reader saw none.",
+                    number(counts.detected)
+                )
+            }
+            Verdict::Fail if self.audit.spec.decoder.is_some() => format!(
+                "{subject} accepted {} of {all} ({}) that the decoder shows are not intact.",
+                number(silent),
+                percent(silent, counts.total())
+            ),
+            Verdict::Fail => format!(
+                "{subject} returned wrong data and reported success for {} of {all} ({}).",
+                number(silent),
+                percent(silent, counts.total())
+            ),
+            Verdict::Unknown => format!(
+                "{subject} accepted {} of {all}. Its output says nothing about the content, so scathe cannot tell \
+                 whether what it accepted is intact. Pass `--decoder 'CMD {{}}'` with a command that prints the content.",
+                number(counts.get(Outcome::Accepted))
+            ),
+            Verdict::Pass => format!("{subject} never reported success with wrong data, in {all}."),
+        };
+        let failures = [(counts.crash, "crashed"), (counts.hang, "hung")];
+        let failures = failures.iter().filter(|(count, _)| *count > 0);
+        let failures = listed(failures.map(|(count, verb)| format!("{verb} on {}", number(*count))));
+        if !failures.is_empty() {
+            text += &format!(" {} {failures}.", if verdict == Verdict::Pass { "But it" } else { "It also" });
+        }
+        if counts.total() > counts.detected {
+            let refused_nothing = (counts.refusal == 0).then_some("refused nothing");
+            let noise = self.summary.accepts_noise.then_some("accepts even random bytes");
+            let lax = listed(refused_nothing.into_iter().chain(noise));
+            match verdict {
+                _ if lax.is_empty() => {}
+                Verdict::Pass => text += &format!(" It {lax}, so this does not show that it notices damage."),
+                _ => text += &format!(" It {lax}."),
+            }
+        }
+        text
+    }
+
+    /// What limits the verdict, a sentence or two each.
+    pub fn scope(&self) -> Vec<String> {
+        let spec = &self.audit.spec;
+        let unconfined = match spec.tuning.confine {
+            true => {
+                "The reader was not confined to its scratch folder, since this kernel cannot enforce that."
+            }
+            false => "The reader was not confined to its scratch folder.",
+        };
+        let nonconforming = "This run does not conform to the protocol, which wants a native reader (`--reader`) and \
+                             the truth from FASTA (`--fasta`).";
+        let sentences = [
+            Some(self.tried()),
+            self.random_flip(),
+            Some(self.truth()),
+            self.resealed(),
+            self.hang_limit(),
+            (self.summary.conforming == Some(false)).then(|| nonconforming.into()),
+            (!self.confined).then(|| unconfined.into()),
+        ];
+        sentences.into_iter().flatten().collect()
+    }
+
+    /// The part of the file that the plan was narrowed to.
+    fn within(&self) -> String {
+        match listed(self.audit.spec.regions.iter().map(|name| clipped(&inert::line(name), 40))) {
+            whole if whole.is_empty() => whole,
+            regions => format!(" within {regions}"),
+        }
+    }
+
+    fn tried(&self) -> String {
+        let within = self.within();
+        let rule = |every| match every {
+            Every::Bit => "every single-bit flip",
+            Every::Byte => "every byte inverted",
+            Every::Cut => "every shorter length",
+        };
+        match self.audit.spec.selection {
+            Selection::Drawn { seed, .. } => format!(
+                "This is a sample{within} (seed {seed}), weighted toward the file's structure, so its rates are not \
+                 those of random damage. `--every bit` tries every flip."
+            ),
+            Selection::Chosen { .. } => "Only the one damage that was asked for was tried.".into(),
+            Selection::Protocol { .. } => {
+                "This is a sample: the protocol's frozen mutations, and no others.".into()
+            }
+            Selection::Every(every) => {
+                format!("This is exhaustive for {}{within}. No other damage was tried.", rule(every))
+            }
+            Selection::EveryResealed(every) => format!(
+                "This is exhaustive for {}{within} after which the checksums could be repaired. No other damage was \
+                 tried.",
+                rule(every)
+            ),
+        }
+    }
+
+    fn random_flip(&self) -> Option<String> {
+        let tally = self.tallies.get(&Part { resealed: false, guard: Guard::Off })?;
+        let exact = self.audit.spec.selection == Selection::Every(Every::Bit);
+        let flips = if exact { tally.all } else { tally.uniform };
+        let (what, hits) = match self.summary.blind {
+            true => ("goes unnoticed", flips.silent_error + flips.get(Outcome::Accepted)),
+            false => ("goes unnoticed and gives wrong data", flips.silent_error),
+        };
+        let (tried, (low, high)) = (flips.total(), wilson(hits, flips.total())?);
+        let basis = match exact {
+            true => format!("exactly {} of {}", number(hits), number(tried)),
+            false => format!(
+                "{} of {} tried; 95% interval {} to {}",
+                number(hits),
+                number(tried),
+                share(low),
+                share(high)
+            ),
+        };
+        Some(format!(
+            "A uniformly random bit flip{} {what}: {} ({basis}).",
+            self.within(),
+            percent(hits, tried)
+        ))
+    }
+
+    fn truth(&self) -> String {
+        let given = self.audit.folder.plan().inputs.contains_key(input::TRUTH);
+        let mut text = String::from(match (given, &self.audit.spec.decoder) {
+            (true, _) => "Outputs were compared with the truth that was given.",
+            (false, Some(_)) => "The truth is the decoder's own output for the undamaged file.",
+            (false, None) => "The truth is the reader's own output for the undamaged file.",
+        });
+        let harmless = self.tallies.values().any(|tally| tally.all.harmless > 0);
+        if harmless && self.baseline.len < self.audit.regions.bytes() / TINY_OUTPUT_DIVISOR {
+            text += &format!(
+                " That is only {} for a file of {}, so harmless means only that this output was unchanged, not that \
+                 the file is intact.",
+                counted(self.baseline.len, "byte"),
+                number(self.audit.regions.bytes())
+            );
+        }
+        text
+    }
+
+    fn resealed(&self) -> Option<String> {
+        let counts = self.summary.resealed.values().next_back()?;
+        Some(format!(
+            "In {} the checksums were repaired after the damage, which gave {} and {}. Such a file is valid again, so \
+             it never counts toward the verdict.",
+            counted(counts.total(), "resealed case"),
+            counted(counts.crash, "crash"),
+            counted(counts.hang, "hang"),
+        ))
+    }
+
+    fn hang_limit(&self) -> Option<String> {
+        let seconds = self.timeout_ms as f64 / 1000.0;
+        let hung = self.tallies.values().any(|tally| tally.all.hang > 0);
+        let remedy = if self.audit.spec.protocol.is_none() { " `--timeout` sets that." } else { "" };
+        hung.then(|| format!("A hang is a run of more than {seconds} s.{remedy}"))
+    }
+}
+
+/// Wilson's 95% score interval, which stays honest at none and at all.
+fn wilson(hits: u64, trials: u64) -> Option<(f64, f64)> {
+    const Z: f64 = 1.959_964;
+    let (found, tried) = (hits as f64, trials as f64);
+    let centre = (found + Z * Z / 2.0) / (tried + Z * Z);
+    let reach = Z * (found * (tried - found) / tried + Z * Z / 4.0).sqrt() / (tried + Z * Z);
+    let low = if hits == 0 { 0.0 } else { centre - reach };
+    let high = if hits == trials { 1.0 } else { centre + reach };
+    (trials > 0).then_some((low, high))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wilson_gives_the_textbook_intervals() {
+        let rounded = |hits, trials| wilson(hits, trials).map(|(low, high)| format!("{low:.4} {high:.4}"));
+        assert_eq!(rounded(81, 263).unwrap(), "0.2553 0.3662");
+        assert_eq!(rounded(0, 20).unwrap(), "0.0000 0.1611");
+        assert_eq!(rounded(29, 29).unwrap(), "0.8830 1.0000");
+        assert_eq!(rounded(0, 0), None);
+    }
+}
