@@ -5,5 +5,7 @@
 //! both sides would verify itself. It runs nothing, so it says what it checked and what it took on trust.
 
 mod anchor;
+mod audit;
 
 pub use anchor::{Mismatch, Verified};
+pub use audit::{Mutation, audit, protocol_mutation};

@@ -1,0 +1,152 @@
+//! Checks the rows of one case against the damaged file that its edits give.
+
+use scathe_evidence::audit::{Guard, Keep, Observation, Run, Spec, Stream, kept_name};
+use scathe_evidence::{Ending, Sha256, Text};
+
+use super::classify::Standard;
+use super::content::Content;
+use super::damaged::Damaged;
+use super::outputs::Outputs;
+use super::plan::{Frozen, first_offset};
+use super::sequence::Recorded;
+use super::summary::Tally;
+use super::{Result, shown};
+
+const SEEN_BYTES: u64 = 8;
+
+pub(super) fn check(
+    frozen: &Frozen,
+    standard: &Standard,
+    Recorded { shard, case, rows, .. }: &Recorded,
+    outputs: &mut Outputs,
+    tally: &mut Tally,
+) -> Result {
+    let spec = &frozen.spec;
+    ensure!(Text::from(&case.id).is_file_name(), "its name is not a plain file name");
+    let damaged = Damaged::new(&frozen.target, frozen.donor.as_ref(), &case.steps)?;
+    ensure!(!damaged.is_the_target()?, "its edits leave the target unchanged");
+    let (offset, bytes) = (first_offset(case), damaged.len());
+    let seen = damaged.read(offset, SEEN_BYTES)?;
+    let mut sha256: Option<Sha256> = None;
+
+    for row in rows {
+        ensure!(
+            row.lane == case.lane,
+            "its lane is {}, and the plan's is {}",
+            shown(&row.lane),
+            shown(&case.lane)
+        );
+        ensure!(row.offset == offset, "its offset is {}, and the plan's is {offset}", row.offset);
+        ensure!(
+            row.bytes == bytes,
+            "the damaged file's length is {}, and the mutation gives {bytes}",
+            row.bytes
+        );
+        ensure!(
+            row.seen.0 == seen,
+            "the reader saw {}, and the mutation gives {:?}",
+            shown(&row.seen),
+            hex::encode(&seen)
+        );
+        check_start(row)?;
+        if let Some(reader) = &row.reader {
+            check_runs(spec, standard, reader, row.decoder.as_ref(), false)?;
+        }
+
+        let outcome = standard.classify(row);
+        ensure!(
+            outcome == row.outcome,
+            "its outcome is {}, and what was observed gives {}",
+            row.outcome.name(),
+            outcome.name()
+        );
+        let finding = spec.fail_on.contains(&outcome);
+        let kept = finding || spec.keep == Keep::All;
+        ensure!(
+            row.sha256.is_some() || !(kept || row.guard == Guard::On),
+            "the damaged file's hash is missing"
+        );
+        if let Some(recorded) = row.sha256 {
+            let derived = *sha256.insert(sha256.map_or_else(|| damaged.sha256(), Ok)?);
+            ensure!(
+                recorded == derived,
+                "the damaged file's hash is {recorded}, and the mutation gives {derived}"
+            );
+        }
+        tally.stored += outputs.check(standard, *shard, row, kept)?;
+        tally.count(row.lane, row.guard, outcome, finding);
+    }
+    tally.hashed += u64::from(sha256.is_some());
+    if spec.keep == Keep::All {
+        check_kept(frozen, &case.id, rows, &damaged)?;
+    }
+    Ok(())
+}
+
+/// A damaged file never has the original's hash, so the guard alone decides whether the reader starts.
+fn check_start(row: &Observation) -> Result {
+    let (due, guard) = (row.guard == Guard::Off, row.guard.name());
+    ensure!(row.decoder_started == due, "decoder_started is {} with the guard {guard}", row.decoder_started);
+    ensure!(row.reader.is_some() == due, "the reader's run is {} with the guard {guard}", presence(!due));
+    ensure!(due || row.decoder.is_none(), "the decoder ran with the guard on");
+    Ok(())
+}
+
+/// Refuses runs that cannot have happened under the plan.
+pub(super) fn check_runs(
+    spec: &Spec,
+    standard: &Standard,
+    reader: &Run,
+    decoder: Option<&Run>,
+    control: bool,
+) -> Result {
+    for Run { ending, .. } in [Some(reader), decoder].into_iter().flatten() {
+        let Ending { exit, signal, timed_out } = ending;
+        ensure!(*timed_out || exit.is_some() != signal.is_some(), "a run cannot end as {}", shown(ending));
+    }
+    if let Some(stream) = reader.refused_on {
+        let reading = &spec.reading;
+        let patterns =
+            if stream == Stream::Stdout { &reading.refuse_if_stdout } else { &reading.refuse_if_stderr };
+        ensure!(!patterns.is_empty(), "it was refused on {}, where the plan has no pattern", shown(&stream));
+        ensure!(standard.exited_well(reader), "it was refused by a pattern, although the reader failed");
+    }
+    let due = spec.decoder.is_some() && standard.succeeded(reader);
+    let allowed = due || spec.decoder.is_some() && control;
+    ensure!(decoder.is_some() || !due, "the decoder's run is missing");
+    ensure!(decoder.is_none() || allowed, "the decoder ran, although the plan has none or the reader failed");
+    ensure!(
+        decoder.is_none_or(|run| run.refused_on.is_none()),
+        "a pattern of refusal was applied to the decoder"
+    );
+    Ok(())
+}
+
+fn check_kept(frozen: &Frozen, id: &str, rows: &[Observation], damaged: &Damaged) -> Result {
+    let name = kept_name(id, "damaged");
+    ensure!(damaged.equals(&Content::open(frozen.folder, &name)?)?, "{name} is not what the mutation gives");
+    let ran = |run: fn(&Observation) -> &Option<Run>| rows.iter().any(|row| run(row).is_some());
+    for entry in frozen.folder.entries(&format!("cases/{id}"))? {
+        let entry = entry?;
+        let due = match entry.as_str() {
+            "damaged" => true,
+            "output" | "stderr" => ran(|row| &row.reader),
+            "decoder-output" | "decoder-stderr" => ran(|row| &row.decoder),
+            _ => false,
+        };
+        ensure!(due, "{} is no part of the evidence", kept_name(id, &entry));
+    }
+    Ok(())
+}
+
+/// The seal does not cover `cases/`. Each case's folder was found by now, so one more is a stray.
+pub(super) fn check_no_strays(frozen: &Frozen) -> Result {
+    let due = if frozen.spec.keep == Keep::All { frozen.folder.plan().cases } else { 0 };
+    let found = frozen.folder.entries("cases")?.try_fold(0, |count, entry| entry.map(|_| count + 1))?;
+    ensure!(found == due, "cases/ has {found} entries, and the plan keeps {due} cases there");
+    Ok(())
+}
+
+pub(super) fn presence(present: bool) -> &'static str {
+    if present { "recorded" } else { "missing" }
+}

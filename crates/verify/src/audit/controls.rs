@@ -1,0 +1,122 @@
+//! Checks that controls vouch for every shard, and derives from them what cases are judged by.
+
+use scathe_evidence::audit::{Control, Probe};
+use scathe_evidence::{Memory, Shard};
+
+use super::case::check_runs;
+use super::classify::{Standard, decoded};
+use super::plan::Frozen;
+use super::{Result, blind, protocol, shown};
+
+pub(super) struct Controls {
+    pub count: u64,
+    pub accepts_noise: bool,
+    pub standard: Standard,
+}
+
+impl Controls {
+    pub fn check(frozen: &Frozen) -> Result<Self> {
+        let ok_exits = frozen.spec.reading.ok_exits.clone();
+        let standard = Standard { baseline: frozen.baseline_print, ok_exits, blind: false };
+        let (mut controls, mut first_noise) = (Self { count: 0, accepts_noise: false, standard }, None);
+        for shard in frozen.folder.shards()? {
+            let noise = controls
+                .check_shard(frozen, shard)
+                .map_err(|fault| fault.about(format_args!("shard {shard}")))?;
+            first_noise = first_noise.or(noise);
+        }
+        controls.accepts_noise =
+            first_noise.as_ref().is_some_and(|noise| controls.standard.succeeded(&noise.reader));
+        controls.standard.blind = is_blind(frozen, &controls.standard, first_noise.as_ref())?;
+        Ok(controls)
+    }
+
+    /// Returns the shard's first control on noise.
+    fn check_shard(&mut self, frozen: &Frozen, shard: Shard) -> Result<Option<Control>> {
+        let cases = shard.cases(frozen.folder.plan().cases);
+        let cases = cases.end - cases.start;
+        let (mut undamaged, mut last, mut noise) = (0, 0, None);
+        for control in frozen.folder.shard_controls(shard)? {
+            let control: Control = control?;
+            self.count += 1;
+            ensure!(control.shard == shard, "it holds a control of shard {}", control.shard);
+            ensure!(
+                control.after_cases <= cases,
+                "a control ran after {} of its {cases} cases",
+                control.after_cases
+            );
+            check_runs(&frozen.spec, &self.standard, &control.reader, control.decoder.as_ref(), true)
+                .map_err(|fault| fault.about("a control"))?;
+            check_limits(frozen, &control)?;
+            if control.probe == Probe::Noise {
+                noise.get_or_insert(control);
+                continue;
+            }
+            check_passed(&self.standard, &control)?;
+            ensure!(undamaged > 0 || control.after_cases == 0, "no control ran before its first case");
+            (undamaged, last) = (undamaged + 1, control.after_cases);
+        }
+        ensure!(undamaged >= 2, "it has fewer than two controls on the undamaged file");
+        ensure!(last == cases, "no control ran after its last case");
+        ensure!(noise.is_some() || frozen.spec.protocol.is_some(), "it has no control on noise");
+        Ok(noise)
+    }
+}
+
+fn check_passed(standard: &Standard, control: &Control) -> Result {
+    let (reader, decoder) = (&control.reader, control.decoder.as_ref());
+    ensure!(
+        standard.succeeded(reader),
+        "the reader failed a control on the undamaged file ({})",
+        reader.ending
+    );
+    ensure!(decoder.is_none_or(decoded), "the decoder failed a control on the undamaged file");
+    let output = &decoder.unwrap_or(reader).output;
+    ensure!(
+        standard.is_baseline(output),
+        "the baseline is not the output that a control recorded, {}",
+        shown(output)
+    );
+    Ok(())
+}
+
+fn check_limits(frozen: &Frozen, Control { limits, .. }: &Control) -> Result {
+    if frozen.spec.protocol.is_some() {
+        let due = protocol::limits(frozen.baseline.len());
+        ensure!(
+            *limits == due,
+            "a control's limits are {}, and the protocol's are {}",
+            shown(limits),
+            shown(&due)
+        );
+    }
+    let (Memory::AddressSpace(memory) | Memory::Resident(memory)) = limits.memory;
+    let tuning = &frozen.spec.tuning;
+    for (name, planned, used) in [
+        ("time", tuning.timeout_ms, limits.timeout_ms),
+        ("memory", tuning.memory_bytes, memory),
+        ("file size", tuning.file_bytes, limits.file_bytes),
+    ] {
+        let planned = planned.unwrap_or(used);
+        ensure!(planned == used, "a control's limit on {name} is {used}, and the plan's is {planned}");
+    }
+    Ok(())
+}
+
+fn is_blind(frozen: &Frozen, standard: &Standard, noise: Option<&Control>) -> Result<bool> {
+    let spec = &frozen.spec;
+    if spec.protocol.is_some() {
+        return Ok(false);
+    }
+    let same_for_noise = noise.is_some_and(|noise| match &noise.decoder {
+        Some(decoder) => decoded(decoder) && standard.is_baseline(&decoder.output),
+        None => standard.succeeded(&noise.reader) && standard.is_baseline(&noise.reader.output),
+    });
+    if same_for_noise || frozen.baseline.len() > blind::MOST_BYTES {
+        return Ok(same_for_noise);
+    }
+    let (text, program) =
+        (frozen.baseline.read(0, blind::MOST_BYTES)?, spec.decoder.as_ref().unwrap_or(&spec.reader));
+    Ok(text.trim_ascii().is_empty()
+        || !frozen.has_truth() && blind::is_mere_verdict(&text, spec.opens.as_bytes(), &program.arguments))
+}

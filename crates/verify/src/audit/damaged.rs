@@ -1,0 +1,284 @@
+//! A damaged file as a view of the target. Nothing is held but the edits, whatever the size.
+//!
+//! Each step of a case is a layer: a row of pieces, each of which says where its bytes come from.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use scathe_evidence::Sha256;
+use scathe_evidence::audit::{Edit, Insert, Step};
+
+use super::Result;
+use super::content::{CHUNK, Comparison, Content};
+use super::line_ends::Conversion;
+use crate::Mismatch;
+
+const MOST_STEPS: usize = 256;
+/// A damaged file may be this many times the target, and `MOST_ADDED` more.
+const MOST_GROWTH: u64 = 16;
+const MOST_ADDED: u64 = 16 << 30;
+/// What visiting a piece costs, in bytes read. With the allowance it stops layers that multiply each other's work.
+const VISIT: u64 = 64;
+const FREE_WORK: u64 = 128 << 20;
+
+pub(super) struct Damaged<'a> {
+    target: &'a Content,
+    donor: Option<&'a Content>,
+    layers: Vec<Vec<Piece<'a>>>,
+    len: u64,
+    longest: u64,
+    /// No step edits a byte before this.
+    untouched: u64,
+    allowance: Cell<u64>,
+}
+
+struct Piece<'a> {
+    range: Range<u64>,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    Below { from: u64 },
+    Masked { from: u64, mask: u8 },
+    Converted { from: u64, len: u64, marks: Vec<Conversion> },
+    Donor { donor: &'a Content, from: u64 },
+    Bytes(&'a [u8]),
+    Fill(u8),
+    Noise(u64),
+}
+
+/// Why a stream ends early.
+enum Stop {
+    Enough,
+    Fault(Mismatch),
+}
+
+impl From<Mismatch> for Stop {
+    fn from(fault: Mismatch) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+type Flow = std::result::Result<(), Stop>;
+type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Flow;
+
+impl<'a> Damaged<'a> {
+    pub fn new(target: &'a Content, donor: Option<&'a Content>, steps: &'a [Step]) -> Result<Self> {
+        ensure!(steps.len() <= MOST_STEPS, "it chains more than {MOST_STEPS} damages");
+        let (len, layers, allowance) = (target.len(), Vec::with_capacity(steps.len()), Cell::new(0));
+        let mut damaged = Self { target, donor, layers, len, longest: len, untouched: len, allowance };
+        steps.iter().try_for_each(|step| damaged.apply(&step.edits))?;
+        Ok(damaged)
+    }
+
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// Up to `most` bytes from `offset`.
+    pub fn read(&self, offset: u64, most: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.scan(offset.min(self.len)..offset.saturating_add(most).min(self.len), &mut |chunk| {
+            bytes.extend_from_slice(chunk);
+            Ok(())
+        })?;
+        Ok(bytes)
+    }
+
+    pub fn sha256(&self) -> Result<Sha256> {
+        let (mut state, hashed) = self.target.hashed_prefix(self.untouched)?;
+        self.scan(hashed..self.len, &mut |chunk| {
+            state.update(chunk);
+            Ok(())
+        })?;
+        let mut digest = [0; 32];
+        digest.copy_from_slice(state.finish().as_ref());
+        Ok(Sha256(digest))
+    }
+
+    pub fn is_the_target(&self) -> Result<bool> {
+        self.equals_from(self.untouched, self.target)
+    }
+
+    pub fn equals(&self, other: &Content) -> Result<bool> {
+        self.equals_from(0, other)
+    }
+
+    pub fn equals_bytes(&self, mut other: &[u8]) -> Result<bool> {
+        let same_length = self.len == other.len() as u64;
+        self.scan(0..self.len, &mut |chunk| {
+            other = other.strip_prefix(chunk).ok_or(Stop::Enough)?;
+            Ok(())
+        })?;
+        Ok(same_length && other.is_empty())
+    }
+
+    fn equals_from(&self, from: u64, other: &Content) -> Result<bool> {
+        if self.len != other.len() {
+            return Ok(false);
+        }
+        let mut comparison = Comparison::new(other, from, 1);
+        self.scan(from..self.len, &mut |chunk| {
+            comparison.take(chunk)?;
+            if comparison.rest.is_empty() { Ok(()) } else { Err(Stop::Enough) }
+        })?;
+        Ok(comparison.is_equal())
+    }
+
+    fn apply(&mut self, edits: &'a [Edit]) -> Result {
+        let most = self.target.len().saturating_mul(MOST_GROWTH).saturating_add(MOST_ADDED);
+        let (mut pieces, mut len, mut passed) = (Vec::with_capacity(2 * edits.len() + 1), 0u64, 0);
+        let mut push = |source, more: u64| -> Result {
+            ensure!(more <= most - len, "its edits make a file of more than {most} bytes");
+            pieces.extend((more > 0).then(|| Piece { range: len..len + more, source }));
+            len += more;
+            Ok(())
+        };
+        self.renew_allowance();
+        for edit in edits {
+            ensure!(edit.offset >= passed, "its edits overlap or are out of order");
+            ensure!(fits(edit.offset, edit.remove, self.len), "an edit reaches past the end of the file");
+            push(Source::Below { from: passed }, edit.offset - passed)?;
+            if let Some(insert) = &edit.insert {
+                let (source, more) = self.source(edit, insert)?;
+                push(source, more)?;
+            }
+            passed = edit.offset + edit.remove;
+            self.untouched = self.untouched.min(edit.offset);
+        }
+        push(Source::Below { from: passed }, self.len - passed)?;
+        self.layers.push(pieces);
+        (self.len, self.longest) = (len, self.longest.max(len));
+        Ok(())
+    }
+
+    /// Where inserted bytes come from, and how many there are.
+    fn source(&self, edit: &Edit, insert: &'a Insert) -> Result<(Source<'a>, u64)> {
+        Ok(match *insert {
+            Insert::Bytes(ref bytes) => (Source::Bytes(&bytes.0), bytes.0.len() as u64),
+            Insert::Xor(mask) => (Source::Masked { from: edit.offset, mask }, edit.remove),
+            Insert::Fill { byte, len } => (Source::Fill(byte), len),
+            Insert::Noise { seed, len } => (Source::Noise(seed), len),
+            Insert::Copy { from, len } => {
+                ensure!(fits(from, len, self.len), "an edit copies from past the end of the file");
+                (Source::Below { from }, len)
+            }
+            Insert::Donor { from, len } => {
+                let donor = self.donor.filter(|donor| fits(from, len, donor.len()));
+                let fault =
+                    || Mismatch::Found("an edit takes bytes that the plan's donor does not have".into());
+                (Source::Donor { donor: donor.ok_or_else(fault)?, from }, len)
+            }
+            Insert::LineEnds(to) => {
+                let (from, len) = (edit.offset, edit.remove);
+                let (mut conversion, mut converted) = (Conversion::to(to), Vec::new());
+                let mut marks = vec![conversion];
+                settle(self.stream(self.layers.len(), from..from + len, &mut |chunk| {
+                    conversion.convert(chunk, len, &mut converted);
+                    if conversion.read >= marks.len() as u64 * CHUNK {
+                        marks.push(conversion);
+                    }
+                    Ok(())
+                }))?;
+                (Source::Converted { from, len, marks }, conversion.written)
+            }
+        })
+    }
+
+    fn renew_allowance(&self) {
+        self.allowance
+            .set(self.longest.saturating_mul(4 * (self.layers.len() as u64 + 1)).saturating_add(FREE_WORK));
+    }
+
+    fn scan(&self, range: Range<u64>, sink: Sink) -> Result {
+        self.renew_allowance();
+        settle(self.stream(self.layers.len(), range, sink))
+    }
+
+    /// Streams a range of the file as it is after `depth` steps.
+    fn stream(&self, depth: usize, range: Range<u64>, sink: Sink) -> Flow {
+        let Some(below) = depth.checked_sub(1) else {
+            return self.target.chunks(range).try_for_each(|chunk| sink(&chunk?));
+        };
+        let pieces = &self.layers[below];
+        let first = pieces.partition_point(|piece| piece.range.end <= range.start);
+        for Piece { range: place, source } in
+            pieces[first..].iter().take_while(|piece| piece.range.start < range.end)
+        {
+            let part = range.start.max(place.start) - place.start..range.end.min(place.end) - place.start;
+            self.spend(VISIT + part.end - part.start)?;
+            self.stream_piece(below, source, part, sink)?;
+        }
+        Ok(())
+    }
+
+    fn spend(&self, work: u64) -> Result {
+        ensure!(
+            work <= self.allowance.get(),
+            "its edits take far more work than any damage that scathe makes"
+        );
+        self.allowance.set(self.allowance.get() - work);
+        Ok(())
+    }
+
+    fn stream_piece(&self, below: usize, source: &Source, part: Range<u64>, sink: Sink) -> Flow {
+        let (shifted, mut buffer) = (|from: u64| from + part.start..from + part.end, Vec::new());
+        let mut chunks = part.clone().step_by(CHUNK as usize).map(|start| start..part.end.min(start + CHUNK));
+        match *source {
+            Source::Below { from } => self.stream(below, shifted(from), sink),
+            Source::Masked { from, mask } => self.stream(below, shifted(from), &mut |chunk| {
+                buffer.clear();
+                buffer.extend(chunk.iter().map(|byte| byte ^ mask));
+                sink(&buffer)
+            }),
+            Source::Converted { from, len, ref marks } => {
+                let mut conversion = marks[marks.partition_point(|mark| mark.written <= part.start) - 1];
+                let end = marks
+                    .get(marks.partition_point(|mark| mark.written < part.end))
+                    .map_or(len, |mark| mark.read);
+                self.spend(end - conversion.read)?;
+                self.stream(below, from + conversion.read..from + end, &mut |chunk| {
+                    let start = conversion.written;
+                    conversion.convert(chunk, len, &mut buffer);
+                    let clip = |offset: u64| (offset.clamp(start, conversion.written) - start) as usize;
+                    buffer[clip(part.start)..clip(part.end)].chunks(CHUNK as usize).try_for_each(&mut *sink)
+                })
+            }
+            Source::Donor { donor, from } => donor.chunks(shifted(from)).try_for_each(|chunk| sink(&chunk?)),
+            Source::Bytes(bytes) => {
+                chunks.try_for_each(|chunk| sink(&bytes[chunk.start as usize..chunk.end as usize]))
+            }
+            Source::Fill(byte) => chunks.try_for_each(|chunk| {
+                buffer.resize((chunk.end - chunk.start) as usize, byte);
+                sink(&buffer)
+            }),
+            Source::Noise(seed) => chunks.try_for_each(|chunk| {
+                buffer.clear();
+                buffer.extend(
+                    (chunk.start / 8..chunk.end.div_ceil(8))
+                        .flat_map(|word| split_mix(seed, word).to_le_bytes()),
+                );
+                sink(&buffer[(chunk.start % 8) as usize..][..(chunk.end - chunk.start) as usize])
+            }),
+        }
+    }
+}
+
+fn settle(flow: Flow) -> Result {
+    match flow {
+        Ok(()) | Err(Stop::Enough) => Ok(()),
+        Err(Stop::Fault(fault)) => Err(fault),
+    }
+}
+
+fn fits(start: u64, len: u64, within: u64) -> bool {
+    start.checked_add(len).is_some_and(|end| end <= within)
+}
+
+/// Output number `index` of SplitMix64, counted from 0.
+fn split_mix(seed: u64, index: u64) -> u64 {
+    let state = seed.wrapping_add((index + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    let mixed = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    mixed ^ mixed >> 31
+}

@@ -1,0 +1,101 @@
+//! Counts the outcomes again, and compares summary.json with that.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use scathe_evidence::ReaderKind;
+use scathe_evidence::audit::{Counts, Guard, Lane, Outcome, Summary, Verdict};
+use serde_json::{Value, json};
+
+use super::Result;
+use super::controls::Controls;
+use super::plan::Frozen;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    /// By whether the lane is the resealed one, the guard and the outcome.
+    rows: BTreeMap<(bool, Guard, Outcome), u64>,
+    findings: u64,
+    /// Damaged files whose hash was checked.
+    pub hashed: u64,
+    /// Stored outputs that were checked.
+    pub stored: u64,
+}
+
+impl Tally {
+    pub fn count(&mut self, lane: Lane, guard: Guard, outcome: Outcome, finding: bool) {
+        *self.rows.entry((lane == Lane::Resealed, guard, outcome)).or_default() += 1;
+        self.findings += u64::from(finding);
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        for (key, count) in other.rows {
+            *self.rows.entry(key).or_default() += count;
+        }
+        self.findings += other.findings;
+        self.hashed += other.hashed;
+        self.stored += other.stored;
+        self
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.rows.values().sum()
+    }
+
+    fn counts(&self, resealed: bool, guard: Guard, blind: bool) -> Counts {
+        let of = |outcome| self.rows.get(&(resealed, guard, outcome)).copied().unwrap_or(0);
+        Counts {
+            detected: of(Outcome::Detected),
+            hang: of(Outcome::Hang),
+            crash: of(Outcome::Crash),
+            refusal: of(Outcome::Refusal),
+            silent_error: of(Outcome::SilentError),
+            harmless: of(Outcome::Harmless),
+            accepted: (resealed || blind).then(|| of(Outcome::Accepted)),
+        }
+    }
+}
+
+fn verdict(counts: &Counts) -> Verdict {
+    let judged = counts.detected + counts.hang + counts.crash + counts.refusal + counts.harmless;
+    match counts {
+        Counts { silent_error: 1.., .. } => Verdict::Fail,
+        Counts { accepted: None | Some(0), .. } if judged > 0 => Verdict::Pass,
+        _ => Verdict::Unknown,
+    }
+}
+
+pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Result {
+    let (folder, spec, blind) = (frozen.folder, &frozen.spec, controls.standard.blind);
+    let stored: Summary = folder.summary()?;
+    let lane = |resealed| spec.guards.iter().map(move |&guard| (guard, tally.counts(resealed, guard, blind)));
+    let any_resealed = tally.rows.keys().any(|&(resealed, ..)| resealed);
+    let derived = Summary {
+        format: stored.format.clone(),
+        version: stored.version,
+        plan_sha256: folder.plan_sha256(),
+        cases: folder.plan().cases,
+        counts: lane(false).collect(),
+        integrity: lane(false).map(|(guard, counts)| (guard, verdict(&counts))).collect(),
+        resealed: lane(true).filter(|_| any_resealed).collect(),
+        findings: tally.findings,
+        blind,
+        accepts_noise: controls.accepts_noise,
+        conforming: spec
+            .protocol
+            .as_ref()
+            .map(|_| spec.reader.kind == ReaderKind::Native && frozen.has_truth()),
+    };
+    ensure!(stored == derived, "{}", first_difference("", &json!(stored), &json!(derived)));
+    Ok(())
+}
+
+/// Names the first field in which two unequal summaries differ.
+fn first_difference(path: &str, stored: &Value, derived: &Value) -> String {
+    if let (Value::Object(ours), Value::Object(theirs)) = (stored, derived) {
+        let keys: BTreeSet<_> = ours.keys().chain(theirs.keys()).collect();
+        if let Some(key) = keys.into_iter().find(|&key| stored[key] != derived[key]) {
+            return first_difference(&format!("{path}.{key}"), &stored[key], &derived[key]);
+        }
+    }
+    format!("summary.json has {} = {stored}, and the evidence gives {derived}", path.trim_start_matches('.'))
+}
