@@ -10,14 +10,19 @@ use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["pdf"], walk, reseal: None };
 
+const HEADER_WITHIN: u64 = 1024;
 /// No keyword or number that matters here is longer.
 const WORD_MOST: u64 = 24;
 
 fn walk(walk: &mut Walk) -> Step {
-    if !walk.sees(b"%PDF-")? {
+    // Web servers put a byte order mark or blank lines first, and readers allow that.
+    let after_mark = if walk.sees("\u{feff}".as_bytes())? { 3 } else { 0 };
+    let header = walk.file.seek(after_mark..HEADER_WITHIN, |byte| !is_space(byte))?;
+    if !walk.file.has(header, b"%PDF-")? {
         return Ok(());
     }
     walk.claim("pdf");
+    walk.until(header, "comment", Padding)?;
     walk.take(5, "magic", Magic)?;
     line(walk, "version", Header)?;
     let mut complete = false;

@@ -111,3 +111,21 @@ fn every_sample_is_recognised_and_understood_to_its_last_byte() {
         }
     }
 }
+
+#[test]
+fn a_pdf_after_a_byte_order_mark_and_a_blank_line_is_still_a_pdf() {
+    let clean = sample("pages.pdf");
+    let served = Sample::new(["\u{feff}\r\n".as_bytes(), &clean.bytes].concat());
+    assert_eq!((served.map.format, &served.map.note), ("pdf", &None));
+    assert_eq!(served.contents("image-stream"), clean.contents("image-stream"));
+}
+
+#[test]
+fn the_manual_names_every_format_and_region() {
+    let manual = fs::read_to_string(repository().join("docs/regions.md")).unwrap();
+    for Sample { map, .. } in SAMPLES.values() {
+        for name in map.regions.iter().map(|region| region.name).chain([map.format]) {
+            assert!(manual.contains(&format!("`{name}`")), "{name} of {}", map.format);
+        }
+    }
+}

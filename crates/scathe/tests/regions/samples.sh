@@ -34,9 +34,13 @@ zip -q - rows other | cat > streamed.zip
 zip -q -fz wide.zip rows other
 zip -q -P secret encrypted.zip rows
 cat other plain.zip > prefixed.zip
-mkdir word
-cp rows word/document.xml
+mkdir word xl ppt
+tee word/document.xml xl/workbook.xml < rows > ppt/presentation.xml
 zip -qr letter.docx word
+zip -qr sheet.xlsx xl
+zip -qr slides.pptx ppt
+printf application/vnd.oasis.opendocument.text > mimetype
+zip -qX0 letter.odt mimetype other
 
 sox -R -n -r 8000 -c 2 -b 24 tone.wav synth 0.01 sine 440
 
