@@ -1,4 +1,5 @@
 //! Region maps, `scathe regions`, and the repair of a format's own checksums.
+#![cfg(test)]
 
 #[path = "../harness/mod.rs"]
 mod harness;
