@@ -10,6 +10,9 @@ use super::{Error, Request, Setting, Settings, Value, error};
 /// The largest file of any format: 1 TiB. It keeps all size arithmetic far from overflow.
 pub(super) const LARGEST: u64 = 1 << 40;
 
+/// The largest file of a format whose sizes or offsets have 32 bits.
+pub(super) const LARGEST_32: u64 = u32::MAX as u64;
+
 /// No format has a longer run of unreachable sizes between its smallest and its largest.
 const WIDEST_GAP: u64 = 1024;
 
@@ -34,9 +37,11 @@ pub struct Format {
     pub settings: &'static [Setting],
     /// Whether it takes [`Request::members`].
     pub is_archive: bool,
-    /// The smallest and largest size. Both must be reachable.
-    pub(super) sizes: fn(&Request) -> Result<RangeInclusive<u64>, Error>,
-    /// Lays out a file whose size is within `sizes`; `None` if that size falls in a gap.
+    /// The largest size.
+    pub(super) largest: u64,
+    /// The smallest size. It does not depend on the seed.
+    pub(super) smallest: fn(&Request) -> Result<u64, Error>,
+    /// Lays out a file; `None` if the size is too small for it, label included, or falls in a gap.
     pub(super) plan: fn(&Request) -> Result<Option<Plan>, Error>,
 }
 
@@ -61,24 +66,32 @@ impl Format {
         Ok(())
     }
 
-    /// The smallest and largest size for a request's settings, members and seed. Both can be
-    /// reached. The request's own size and label play no part.
+    /// The smallest and largest size for a request's settings and members. Both can be reached.
+    /// The request's own size, seed and label play no part.
     pub fn sizes(&self, request: &Request) -> Result<RangeInclusive<u64>, Error> {
-        (self.sizes)(&self.complete(request)?)
+        let smallest = (self.smallest)(&Request { label: None, seed: 0, ..self.complete(request)? })?;
+        if smallest > self.largest {
+            return Err(self.impossible(format!(
+                "the content needs {smallest} bytes, and the format ends at {}; ask for less",
+                self.largest
+            )));
+        }
+        Ok(smallest..=self.largest)
     }
 
     /// Lays the file out, or says why it cannot be written. Nothing is written yet.
     pub fn plan(&self, request: &Request) -> Result<Plan, Error> {
         let mut request = self.complete(request)?;
         let size = request.size;
-        let sizes = (self.sizes)(&request)?;
-        if sizes.contains(&size)
+        if size <= self.largest
             && let Some(plan) = self.plan_in_range(&mut request)?
         {
             return Ok(plan);
         }
+        let sizes = self.sizes(&request)?;
         let mut nearest = size.clamp(*sizes.start(), *sizes.end());
         if nearest == size {
+            nearest = *sizes.start();
             let around = (1..=WIDEST_GAP).flat_map(|step| [size + step, size.saturating_sub(step)]);
             for candidate in around.filter(|candidate| sizes.contains(candidate)) {
                 request.size = candidate;
@@ -128,6 +141,10 @@ impl Format {
         Error::Impossible { format: self.name, reason: reason.into() }
     }
 
+    pub(super) fn encoder_failed(&self, error: impl fmt::Display) -> Error {
+        self.impossible(format!("its encoder failed ({error}); try other settings"))
+    }
+
     pub(super) fn spellings(&self) -> impl Iterator<Item = &'static str> {
         [self.name, self.extension].into_iter().chain(self.aliases.iter().copied())
     }
@@ -168,9 +185,12 @@ impl Plan {
     }
 
     /// Records a value that the format picked to suit the size.
-    #[allow(dead_code)]
-    pub(super) fn picked(mut self, setting: &Setting, number: u64) -> Self {
-        self.settings.insert(setting.name, Value::Number(number));
+    pub(super) fn picked(self, setting: &Setting, number: u64) -> Self {
+        self.with(setting, Value::Number(number))
+    }
+
+    pub(super) fn with(mut self, setting: &Setting, value: Value) -> Self {
+        self.settings.insert(setting.name, value);
         self
     }
 

@@ -12,7 +12,12 @@ mod filler;
 mod prose;
 mod random;
 
-mod txt;
+mod archive;
+mod image;
+mod office;
+mod pdf;
+mod text;
+mod wav;
 
 pub use error::Error;
 pub use format::{Format, Plan};
@@ -20,7 +25,32 @@ pub use request::{Member, Request};
 pub use settings::{Kind, Setting, Settings, Value};
 
 /// Every format, in the order that lists show them.
-pub static FORMATS: &[&Format] = &[&txt::TXT];
+pub static FORMATS: &[&Format] = &[
+    &pdf::PDF,
+    &office::docx::DOCX,
+    &office::xlsx::XLSX,
+    &office::pptx::PPTX,
+    &image::png::PNG,
+    &image::jpg::JPG,
+    &image::bmp::BMP,
+    &image::gif::GIF,
+    &image::ico::ICO,
+    &image::svg::SVG,
+    &image::tiff::TIFF,
+    &image::webp::WEBP,
+    &image::avif::AVIF,
+    &image::jxl::JXL,
+    &text::txt::TXT,
+    &text::md::MD,
+    &text::csv::CSV,
+    &text::json::JSON,
+    &text::xml::XML,
+    &text::html::HTML,
+    &text::log::LOG,
+    &archive::zip::ZIP,
+    &archive::targz::TARGZ,
+    &wav::WAV,
+];
 
 /// Looks a format up by name, alias or extension, in any letter case: `PNG`, `jpeg`, `.tar.gz`.
 pub fn find(name: &str) -> Result<&'static Format, Error> {

@@ -35,8 +35,8 @@ pub struct Member {
 }
 
 impl Member {
-    /// A member whose `stream` writes exactly `size` bytes. It runs once each time the archive
-    /// is written, and never while planning.
+    /// A member whose `stream` writes exactly `size` bytes. It never runs while planning, but may
+    /// run twice in one write, since a zip states a member's checksum before its bytes.
     pub fn new(
         name: impl Into<String>,
         size: u64,
@@ -45,7 +45,6 @@ impl Member {
         Self { name: name.into(), size, stream: Arc::new(stream) }
     }
 
-    #[allow(dead_code)]
     pub(super) fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         super::format::write_exactly(self.size, &*self.stream, out)
     }

@@ -54,6 +54,28 @@ pub enum Value {
 pub struct Settings(BTreeMap<&'static str, Value>);
 
 impl Setting {
+    /// A number that the format picks unless it is given.
+    pub(super) const fn number(name: &'static str, min: u64, max: u64, help: &'static str) -> Self {
+        Self { name, kind: Kind::Number { min, max }, default: None, help }
+    }
+
+    /// A choice whose default is its first word.
+    pub(super) const fn choice(
+        name: &'static str,
+        words: &'static [&'static str],
+        help: &'static str,
+    ) -> Self {
+        Self { name, kind: Kind::Choice(words), default: Some(Value::Word(words[0])), help }
+    }
+
+    pub(super) const fn flag(name: &'static str, default: bool, help: &'static str) -> Self {
+        Self { name, kind: Kind::Flag, default: Some(Value::Flag(default)), help }
+    }
+
+    pub(super) const fn or(self, default: u64) -> Self {
+        Self { default: Some(Value::Number(default)), ..self }
+    }
+
     pub(super) fn parse(&self, typed: &str) -> Result<Value, Error> {
         let text = typed.trim().to_lowercase();
         let value = match self.kind {
@@ -111,7 +133,6 @@ fn parse_size(text: &str) -> Option<u64> {
     u64::try_from(scaled / scale).ok().filter(|_| scaled.is_multiple_of(scale))
 }
 
-#[allow(dead_code)]
 impl Settings {
     /// The value of a setting, if it has one.
     pub fn get(&self, name: &str) -> Option<Value> {
@@ -125,6 +146,31 @@ impl Settings {
 
     pub(super) fn insert(&mut self, name: &'static str, value: Value) {
         self.0.insert(name, value);
+    }
+
+    /// The number that was given for a setting whose default depends on the size.
+    pub(super) fn given(&self, setting: &Setting) -> Option<u64> {
+        match self.get(setting.name) {
+            Some(Value::Number(number)) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The value of a number that has a default.
+    pub(super) fn number(&self, setting: &Setting) -> u64 {
+        self.given(setting).unwrap_or_default()
+    }
+
+    /// The value of a choice, or nothing if it has none.
+    pub(super) fn word(&self, setting: &Setting) -> &'static str {
+        match self.get(setting.name) {
+            Some(Value::Word(word)) => word,
+            _ => "",
+        }
+    }
+
+    pub(super) fn flag(&self, setting: &Setting) -> bool {
+        self.get(setting.name) == Some(Value::Flag(true))
     }
 }
 

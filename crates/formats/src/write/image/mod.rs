@@ -1,0 +1,20 @@
+//! Images. All show the same seeded landscape, with the label on a plate in front of it.
+//!
+//! Padding goes before the pixels wherever the format allows, so that a file which is cut short
+//! always loses some of its picture.
+
+mod canvas;
+mod caption;
+mod codec;
+mod picture;
+
+pub(super) mod avif;
+pub(super) mod bmp;
+pub(super) mod gif;
+pub(super) mod ico;
+pub(super) mod jpg;
+pub(super) mod jxl;
+pub(super) mod png;
+pub(super) mod svg;
+pub(super) mod tiff;
+pub(super) mod webp;

@@ -1,0 +1,158 @@
+//! A landscape in sixteen colours, drawn a row at a time so that no image has to be held whole.
+
+use super::canvas::Canvas;
+use super::caption::Caption;
+use crate::write::Request;
+use crate::write::random::Random;
+
+pub(super) type Colour = [u8; 3];
+
+/// Places in the palette. A blank picture uses only the first two.
+pub(super) const PLATE: u8 = 0;
+pub(super) const INK: u8 = 1;
+pub(super) const SUN: u8 = 2;
+pub(super) const FIRST_RIDGE: u8 = 3;
+pub(super) const FIRST_BAND: u8 = 6;
+pub(super) const BANDS: u8 = 10;
+
+/// The scene's own coordinates run from 0 to this, across and down.
+pub(super) const UNITS: usize = 1000;
+
+/// The colours of the sky at the top and at the horizon.
+const SKIES: [[Colour; 2]; 4] = [
+    [[40, 90, 170], [190, 220, 230]],
+    [[60, 40, 110], [230, 140, 90]],
+    [[20, 100, 110], [220, 220, 160]],
+    [[90, 50, 120], [230, 170, 180]],
+];
+
+/// A mountain with slopes of 45 degrees.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Peak {
+    pub(super) x: usize,
+    pub(super) y: usize,
+    pub(super) colour: u8,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Scene {
+    pub(super) palette: [Colour; 16],
+    /// The sun's centre and radius.
+    pub(super) sun: [usize; 3],
+    /// From far to near.
+    pub(super) peaks: Vec<Peak>,
+}
+
+impl Scene {
+    pub(super) fn draw(seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let [zenith, horizon] =
+            random.pick(&SKIES).map(|colour| colour.map(|level| level + random.below(24) as u8));
+        let mut palette = [[0; 3]; 16];
+        palette[usize::from(INK)] = [255; 3];
+        palette[usize::from(SUN)] = [255, 240, 190];
+        for band in 0..BANDS {
+            palette[usize::from(FIRST_BAND + band)] = blend(zenith, horizon, band, BANDS - 1);
+        }
+        let mut peaks = Vec::new();
+        for ridge in 0..3 {
+            let colour = FIRST_RIDGE + ridge;
+            palette[usize::from(colour)] = blend(blend(zenith, horizon, 1, 3), [10, 20, 30], ridge + 1, 4);
+            for x in (0..UNITS).step_by(UNITS / 5) {
+                let y = 380 + 140 * usize::from(ridge) + random.below(140);
+                peaks.push(Peak { x: x + random.below(UNITS / 5), y, colour });
+            }
+        }
+        Self {
+            palette,
+            sun: [150 + random.below(700), 150 + random.below(200), 70 + random.below(50)],
+            peaks,
+        }
+    }
+}
+
+fn blend(from: Colour, to: Colour, step: u8, steps: u8) -> Colour {
+    let share = |level: u8, parts: u8| u32::from(level) * u32::from(parts);
+    std::array::from_fn(|i| ((share(from[i], steps - step) + share(to[i], step)) / u32::from(steps)) as u8)
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Picture {
+    pub(super) width: usize,
+    pub(super) height: usize,
+    scene: Option<Scene>,
+    caption: Option<Caption>,
+}
+
+impl Picture {
+    /// The request's landscape and label; `None` if the label does not fit the canvas.
+    pub(super) fn new(canvas: Canvas, request: &Request) -> Option<Self> {
+        let blank = Self::blank(canvas);
+        let caption = match &request.label {
+            Some(label) => Some(Caption::fit(label, blank.width, blank.height)?),
+            None => None,
+        };
+        Some(Self { scene: Some(Scene::draw(request.seed)), caption, ..blank })
+    }
+
+    /// All black: the picture that compresses best, whatever the seed.
+    pub(super) fn blank(canvas: Canvas) -> Self {
+        Self { width: canvas.width as usize, height: canvas.height as usize, scene: None, caption: None }
+    }
+
+    pub(super) fn without_scene(self) -> Self {
+        Self { scene: None, ..self }
+    }
+
+    pub(super) fn palette(&self) -> &[Colour] {
+        self.scene.as_ref().map_or(&[[0; 3], [255; 3]], |scene| &scene.palette)
+    }
+
+    /// Row `y`, as places in the palette.
+    pub(super) fn indices(&self, y: usize) -> Vec<u8> {
+        let mut row = vec![PLATE; self.width];
+        if let Some(scene) = &self.scene {
+            let mut span = |centre: usize, reach: usize, colour: u8| {
+                let centre = centre * self.width / UNITS;
+                row[centre.saturating_sub(reach)..(centre + reach).min(self.width)].fill(colour);
+            };
+            let band = (y * usize::from(BANDS) * 3 / 2 / self.height) as u8;
+            span(0, self.width, FIRST_BAND + band.min(BANDS - 1));
+            let [sun_x, sun_y, radius] = scene.sun;
+            let radius = radius * self.height.min(self.width) / UNITS;
+            if let Some(square) = radius.pow(2).checked_sub(y.abs_diff(sun_y * self.height / UNITS).pow(2)) {
+                span(sun_x, square.isqrt(), SUN);
+            }
+            for peak in &scene.peaks {
+                if let Some(below) = y.checked_sub(peak.y * self.height / UNITS) {
+                    span(peak.x, below * self.width / self.height, peak.colour);
+                }
+            }
+        }
+        if let Some(caption) = &self.caption {
+            caption.draw(y, &mut row, PLATE, INK);
+        }
+        row
+    }
+
+    /// Row `y`, with each colour in the form that `palette` gives it.
+    pub(super) fn row_in(&self, y: usize, palette: &[Colour]) -> Vec<u8> {
+        self.indices(y)
+            .into_iter()
+            .map(|index| palette[usize::from(index)])
+            .collect::<Vec<_>>()
+            .into_flattened()
+    }
+
+    /// Row `y` in RGB.
+    pub(super) fn row(&self, y: usize) -> Vec<u8> {
+        self.row_in(y, self.palette())
+    }
+
+    /// Every row, for the encoders that cannot stream.
+    pub(super) fn whole_in(&self, palette: &[Colour]) -> Vec<u8> {
+        let mut pixels = Vec::with_capacity(self.width * self.height * 3);
+        (0..self.height).for_each(|y| pixels.extend(self.row_in(y, palette)));
+        pixels
+    }
+}

@@ -1,0 +1,50 @@
+//! Markdown.
+
+use super::records::{self, Layout};
+use crate::write::format::LARGEST;
+use crate::write::random::Random;
+use crate::write::{Format, prose};
+
+pub(crate) static MD: Format = Format {
+    name: "md",
+    aliases: &["markdown"],
+    extension: "md",
+    mime: "text/markdown",
+    description: "headings, paragraphs and lists",
+    padding: "the last paragraph is written to fit",
+    version: 1,
+    settings: &[],
+    is_archive: false,
+    largest: LARGEST,
+    smallest: |_| Ok(records::smallest(&Blocks)),
+    plan: |request| Ok(records::plan(request, Blocks)),
+};
+
+struct Blocks;
+
+impl Layout for Blocks {
+    fn rest(&self, _: &mut Random, note: &str) -> String {
+        format!("{note}\n")
+    }
+
+    fn ordinary(&self, random: &mut Random) -> String {
+        match random.below(5) {
+            0 => format!("## {}\n\n{}\n\n", prose::title(random), prose::paragraph(random)),
+            1 => {
+                let item = |_| format!("- **{}**: {}\n", prose::title(random), prose::sentence(random));
+                (0..3).map(item).collect::<String>() + "\n"
+            }
+            _ => prose::paragraph(random) + "\n\n",
+        }
+    }
+
+    fn labelled(&self, _: &mut Random, label: &str) -> Option<String> {
+        // In a code span the label stays text, provided that the fence is longer than any in it.
+        let fence = "`".repeat(label.matches('`').count() + 1);
+        Some(format!("# {fence} {label} {fence}\n\n"))
+    }
+
+    fn is_free_form(&self) -> bool {
+        true
+    }
+}

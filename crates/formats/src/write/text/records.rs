@@ -1,0 +1,167 @@
+//! Streams records until a file is full.
+//!
+//! Every record has a note of free text. The first record's note is the label, and the last
+//! one's is as long as the size demands, so a file never ends in the middle of a record.
+
+use std::io::{self, Write};
+
+use super::encoding::Encoding;
+use crate::write::random::Random;
+use crate::write::{Plan, Request, prose};
+
+/// Records are composed afresh for this many bytes. Later ones get a new key and reuse the rest of
+/// an earlier one, which is many times faster.
+const FRESH_BYTES: usize = 512 << 10;
+
+const BATCH_BYTES: usize = 128 << 10;
+
+/// What a format puts around and into its records. All of it is ASCII but the head and the label.
+pub(crate) trait Layout: Send + Sync + 'static {
+    /// What comes before the first record.
+    fn head(&self) -> String {
+        String::new()
+    }
+
+    /// The start of record `number`, counted from 1. It never gets shorter as the number grows.
+    fn key(&self, _number: u64, _out: &mut Vec<u8>) {}
+
+    /// The rest of a record. A byte more of prose in `note` must make it a byte longer.
+    fn rest(&self, random: &mut Random, note: &str) -> String;
+
+    /// The rest of a record in the middle of the file.
+    fn ordinary(&self, random: &mut Random) -> String {
+        let note = prose::sentence(random);
+        self.rest(random, &note)
+    }
+
+    /// The rest of a first record that shows `label`; none if the head has shown it.
+    fn labelled(&self, random: &mut Random, label: &str) -> Option<String> {
+        Some(self.rest(random, label))
+    }
+
+    /// What comes after the last record.
+    fn tail(&self) -> &'static str {
+        ""
+    }
+
+    fn encoding(&self) -> Encoding {
+        Encoding::Utf8
+    }
+
+    /// Text to show after the label where there is room for it.
+    fn sample(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the file is valid without a whole record.
+    fn is_free_form(&self) -> bool {
+        false
+    }
+}
+
+/// The last record and the tail. Its other fields ignore the seed, so that the smallest size does.
+fn ending(layout: &impl Layout, number: u64, note: &str) -> Vec<u8> {
+    let mut ending = Vec::new();
+    layout.key(number, &mut ending);
+    ending.extend(layout.rest(&mut Random::new(0), note).bytes().chain(layout.tail().bytes()));
+    ending
+}
+
+fn shortest_ending(layout: &impl Layout, number: u64) -> u64 {
+    if layout.is_free_form() { 0 } else { ending(layout, number, "").len() as u64 }
+}
+
+pub(crate) fn smallest(layout: &impl Layout) -> u64 {
+    let encoding = layout.encoding();
+    encoding.encode(&layout.head()).len() as u64 + shortest_ending(layout, 1) * encoding.unit()
+}
+
+pub(crate) fn plan(request: &Request, layout: impl Layout) -> Option<Plan> {
+    let (encoding, label, seed) = (layout.encoding(), request.label.as_deref(), request.seed);
+    let with_sample = layout.sample().map(|sample| label.map_or(sample.into(), |l| format!("{l} {sample}")));
+    let (opening, number, room) =
+        with_sample.as_deref().map(Some).into_iter().chain([label]).find_map(|note| {
+            let (mut opening, mut number) = (layout.head(), 1);
+            if let Some(rest) = note.and_then(|note| layout.labelled(&mut Random::new(!seed), note)) {
+                let mut key = Vec::new();
+                layout.key(1, &mut key);
+                opening = opening + &String::from_utf8_lossy(&key) + &rest;
+                number = 2;
+            }
+            let opening = encoding.encode(&opening);
+            let room = request.size.checked_sub(opening.len() as u64)?;
+            let fits = room.is_multiple_of(encoding.unit())
+                && room / encoding.unit() >= shortest_ending(&layout, number);
+            fits.then(|| (opening, number, room / encoding.unit()))
+        })?;
+    Some(Plan::new(request, move |out| {
+        out.write_all(&opening)?;
+        write_records(&layout, seed, number, room, out)
+    }))
+}
+
+/// Writes records from `number` on, and the tail: `room` characters in all.
+fn write_records(
+    layout: &impl Layout,
+    seed: u64,
+    mut number: u64,
+    mut room: u64,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    // No more records than characters can follow, so this much always holds the ending, with some words.
+    let reserve = ending(layout, number + room, "").len() as u64 + 16;
+    let mut random = Random::new(seed);
+    let (mut earlier, mut fresh_bytes) = (Vec::new(), 0);
+    let mut batch = Vec::new();
+    loop {
+        let start = batch.len();
+        layout.key(number, &mut batch);
+        if fresh_bytes < FRESH_BYTES {
+            let rest = layout.ordinary(&mut random);
+            batch.extend_from_slice(rest.as_bytes());
+            fresh_bytes += rest.len();
+            earlier.push(rest);
+        } else {
+            batch.extend_from_slice(earlier[random.below(earlier.len())].as_bytes());
+        }
+        let length = (batch.len() - start) as u64;
+        if length + reserve > room {
+            batch.truncate(start);
+            break;
+        }
+        room -= length;
+        number += 1;
+        if batch.len() >= BATCH_BYTES {
+            layout.encoding().write_ascii(&batch, out)?;
+            batch.clear();
+        }
+    }
+    match (room as usize).checked_sub(ending(layout, number, "").len()) {
+        Some(note) => batch.extend(ending(layout, number, &prose::exact(&mut random, note))),
+        None => batch.extend(prose::exact(&mut random, room as usize).bytes()),
+    }
+    layout.encoding().write_ascii(&batch, out)
+}
+
+pub(super) fn push_number(number: u64, out: &mut Vec<u8>) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// The fields of an order, which csv, json and xml all list.
+pub(super) struct Order {
+    pub(super) item: String,
+    pub(super) date: String,
+    pub(super) price: String,
+    pub(super) paid: bool,
+}
+
+impl Order {
+    pub(super) fn draw(random: &mut Random) -> Self {
+        Self {
+            item: prose::title(random),
+            date: format!("2024-{:02}-{:02}", 1 + random.below(12), 1 + random.below(28)),
+            price: format!("{}.{:02}", random.below(1000), random.below(100)),
+            paid: random.below(4) > 0,
+        }
+    }
+}
