@@ -4,6 +4,7 @@ pub mod audit;
 mod error;
 pub mod inert;
 mod layout;
+pub mod mutate;
 mod words;
 
 pub use error::ReportError;

@@ -6,6 +6,8 @@
 
 mod anchor;
 mod audit;
+mod mutate;
 
 pub use anchor::{Mismatch, Verified};
 pub use audit::{Mutation, audit, protocol_mutation};
+pub use mutate::mutate;

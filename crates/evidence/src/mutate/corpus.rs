@@ -1,0 +1,154 @@
+//! The frozen corpus: every record of the captures, usable or not, and the cases made of it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// One captured response, or the lack of one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    /// `model/scenario` in a collection. Otherwise the profile's `records.id`, or the record's number.
+    pub id: String,
+    /// The model that answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The scenario group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// The application's authoritative state.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub state: Value,
+    /// The baseline: the response as the model wrote it.
+    pub text: String,
+    /// Why it has no cases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unusable: Option<Unusable>,
+    /// Fields past the limit, which got no derived faults.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub fields_left_out: u64,
+    /// Its cases.
+    pub cases: Vec<Case>,
+}
+
+pub(super) fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl Record {
+    /// `record/operator`, then the pointer if the case has one.
+    pub fn case_id(&self, case: &Case) -> String {
+        format!("{}/{}{}", self.id, case.operator, case.pointer)
+    }
+
+    /// The text of a case. None if it is excluded, or if its edits do not fit the baseline.
+    pub fn variant(&self, case: &Case) -> Option<String> {
+        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
+        for edit in &case.edits {
+            text.extend([self.text.get(copied..edit.at)?, &edit.insert]);
+            copied = edit.at.checked_add(edit.remove)?;
+        }
+        text.push_str(self.text.get(copied..)?);
+        case.excluded.is_none().then_some(text)
+    }
+}
+
+/// Why a record has no cases.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Unusable {
+    /// The class.
+    pub kind: UnusableKind,
+    /// For people.
+    pub reason: String,
+}
+
+names! {
+    /// The class of a record with no cases.
+    UnusableKind {
+        /// The line or the response is not strict JSON of the declared structure.
+        InvalidStructure = "invalid_structure",
+        /// The generation was truncated, refused or failed.
+        Excluded = "excluded",
+        /// The manifest plans this attempt, and the captures lack it.
+        Missing = "missing",
+    }
+}
+
+/// One variant of a record.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    /// The operator, which is also the case's family.
+    pub operator: String,
+    /// A JSON Pointer, where the operator makes several cases of one record.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub pointer: String,
+    /// The JSON path under which cases are grouped.
+    pub path: String,
+    /// The lane.
+    pub lane: Lane,
+    /// The answer that counts as detection.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Target>,
+    /// The same under the plan's parent profile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent_target: Option<Target>,
+    /// In order, and not overlapping.
+    pub edits: Vec<Edit>,
+    /// Why the operator made no variant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excluded: Option<String>,
+}
+
+/// Replaces bytes of the baseline.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    /// The offset in the baseline.
+    pub at: usize,
+    /// How many bytes go.
+    pub remove: usize,
+    /// What stands in their place.
+    pub insert: String,
+}
+
+names! {
+    /// The kind of a case. Each lane has its own denominator.
+    Lane {
+        /// A fault that the state proves.
+        Exact = "exact",
+        /// A fault of wording.
+        Heuristic = "heuristic",
+        /// A fault of structure.
+        Schema = "schema",
+        /// A change that keeps the meaning, and must be accepted.
+        Control = "control",
+        /// A change outside what the validator is known to promise. It never enters a score.
+        Challenge = "challenge",
+    }
+}
+
+/// The answer that counts as catching a fault.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    /// `invalid_structure`.
+    InvalidStructure,
+    /// Exactly this `rule/code/scope`.
+    Violation(String),
+    /// `invalid_structure`, or any violation whose scope is one of these JSON paths. A scope matches in any
+    /// notation: the keys and indexes between `$ . / [ ] ' "` must be the same.
+    At(Vec<String>),
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::InvalidStructure => out.write_str("invalid_structure"),
+            Self::Violation(violation) => out.write_str(violation),
+            Self::At(paths) => write!(out, "invalid_structure, or a violation at {}", paths.join(" or ")),
+        }
+    }
+}

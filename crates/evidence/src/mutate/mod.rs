@@ -1,0 +1,108 @@
+//! What the `mutate` job stores.
+
+/// Declares an enum of plain names, with the list of all of them and the name that JSON uses for each.
+macro_rules! names {
+    ($(#[$doc:meta])* $type:ident { $($(#[$variant_doc:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        pub enum $type { $($(#[$variant_doc])* #[serde(rename = $name)] $variant,)* }
+
+        impl $type {
+            /// All of them, in order.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The name in JSON.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+mod corpus;
+mod observation;
+mod summary;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::corpus::{Case, Edit, Lane, Record, Target, Unusable, UnusableKind};
+pub use self::observation::{Answer, Judgement, Observation, Outcome, Status};
+pub use self::summary::{Baselines, Lanes, Summary, Tally};
+use crate::{Folder, Limits, Lines, Reader, Result, Sha256};
+
+/// The plan's `job`.
+pub const JOB: &str = "mutate";
+
+/// The names of files in `inputs/`.
+pub mod input {
+    /// Every [`Record`](super::Record) with its cases, stamped `corpus`.
+    pub const CORPUS: &str = "corpus.jsonl.zst";
+    /// The profile with all that it refers to folded in: operators, targets and rules.
+    pub const PROFILE: &str = "profile.json";
+    /// The profile that it extends, if their outcomes are compared.
+    pub const PARENT: &str = "parent-profile.json";
+    /// scathe's statement of the protocol.
+    pub const PROTOCOL: &str = "protocol.md";
+}
+
+/// The `mutate` job's part of the plan.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Spec {
+    /// The profile's name.
+    pub profile: String,
+    /// The name of the profile that judges the same cases beside it.
+    pub parent: Option<String>,
+    /// The hash of `inputs/protocol.md`.
+    pub protocol_sha256: Sha256,
+    /// The hash of the source of the code that made the cases. The plan's `tool` gives its version.
+    pub generator_sha256: Sha256,
+    /// The user's validator. None: the profile's own adapter and rules judge.
+    pub validator: Option<Validator>,
+    /// The outcomes that are findings.
+    pub fail_on: Vec<Outcome>,
+}
+
+/// A validator of the user's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Validator {
+    /// The program.
+    pub reader: Reader,
+    /// The bounds of each run.
+    pub limits: Limits,
+    /// Whether it is given `{"output": TEXT, "state": STATE}` in place of the bare text.
+    pub with_state: bool,
+}
+
+/// The frozen records, in plan order.
+pub fn records(folder: &Folder) -> Result<Lines<Record>> {
+    folder.lines(&format!("inputs/{}", input::CORPUS), "corpus")
+}
+
+/// Visits each record with one observation for each of its cases, and refuses rows that are not those.
+pub fn for_each_record<E: From<crate::EvidenceError>>(
+    folder: &Folder,
+    mut visit: impl FnMut(&Record, &[Observation]) -> std::result::Result<(), E>,
+) -> std::result::Result<(), E> {
+    let mut rows = folder.observations::<Observation>()?.map(|row| row.map(|(_, row)| row));
+    for record in records(folder)? {
+        let record = record?;
+        let row_of = |case: &Case| match (record.case_id(case), rows.next().transpose()?) {
+            (id, Some(row)) if row.id == id => Ok(row),
+            (id, Some(row)) => {
+                Err(folder.invalid("shards", format!("has case {} where the plan has {id}", row.id)))
+            }
+            (id, None) => Err(folder.invalid("shards", format!("lacks case {id}"))),
+        };
+        visit(&record, &record.cases.iter().map(row_of).collect::<Result<Vec<_>>>()?)?;
+    }
+    match rows.next().transpose()? {
+        Some(row) => {
+            Err(folder.invalid("shards", format!("has case {}, which the plan has not", row.id)).into())
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,108 @@
+//! What a validator said of each case, and of the case's baseline just before.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Ending, Note, Sha256};
+
+/// One case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Observation {
+    /// The case.
+    pub id: String,
+    /// The hash of the variant's text, unless the case is excluded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<Sha256>,
+    /// By the validator, or by the plan's profile.
+    pub judged: Judgement,
+    /// By the parent profile, if the plan has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Judgement>,
+}
+
+/// One validator on one case. Each row holds its own control, so that it stands alone in any shard.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Judgement {
+    /// Its answer on the untouched response.
+    pub baseline: Answer,
+    /// Its answer on the variant. None if the case is excluded, or the baseline was not accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+    /// The class that follows from those.
+    pub outcome: Outcome,
+}
+
+/// One answer of a validator.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Answer {
+    /// The class that follows from the facts below.
+    pub status: Status,
+    /// What the validator stated in so many words. None if it answered by its exit code alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stated: Option<Status>,
+    /// Each as `rule/code/scope`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub violations: Vec<String>,
+    /// How the run ended. None for a profile's rules, which run inside scathe.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ending: Option<Ending>,
+    /// Signs that the validator died.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+    /// Its reasons, for people.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+}
+
+impl Answer {
+    /// Whether it rejects and names no reason.
+    pub fn is_unexplained(&self) -> bool {
+        self.status == Status::Rejected && self.violations.is_empty()
+    }
+}
+
+names! {
+    /// The class of an answer.
+    Status {
+        /// Nothing is violated, undetermined or in error.
+        Accepted = "accepted",
+        /// A rule is violated, or the exit code is not 0.
+        Rejected = "rejected",
+        /// The response is not of the expected structure.
+        InvalidStructure = "invalid_structure",
+        /// No rule is violated, and some could not decide.
+        Undetermined = "undetermined",
+        /// The validator timed out, crashed, ended in a traceback or contradicted itself.
+        Error = "error",
+    }
+}
+
+names! {
+    /// The class of a case.
+    Outcome {
+        /// A fault was rejected by its target.
+        Detected = "detected",
+        /// A fault was accepted.
+        Survived = "survived",
+        /// A fault was rejected, but not by its target, or by exit code alone.
+        UnattributedRejection = "unattributed_rejection",
+        /// A control was accepted.
+        Preserved = "preserved",
+        /// A control was not.
+        Regressed = "regressed",
+        /// A challenge with no target was accepted.
+        Accepted = "accepted",
+        /// A challenge with no target was rejected, for whatever reason.
+        Rejected = "rejected",
+        /// The validator could not decide.
+        Undetermined = "undetermined",
+        /// The validator failed.
+        Error = "error",
+        /// The operator made no variant. Outside every denominator.
+        Excluded = "excluded",
+        /// The untouched response was not accepted. Outside every denominator.
+        BaselineFailed = "baseline_failed",
+    }
+}

@@ -1,0 +1,196 @@
+//! What one pass over the rows gathers for a report.
+
+use std::collections::{BTreeMap, HashMap};
+
+use scathe_evidence::mutate::{
+    self, Answer, Case, Lane, Lanes, Observation, Outcome, Record, Status, Summary, UnusableKind,
+};
+use scathe_evidence::{EvidenceError, Folder};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::Excerpt;
+
+/// Objects that are keyed by data have no end of paths. Later ones share the path `$..*`.
+const MAX_GROUPS: usize = 5_000;
+
+/// The summary, and the detail behind it.
+#[derive(Serialize)]
+pub(crate) struct Digest {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// Cases that want a look, by outcome, operator and path.
+    pub survivors: Vec<Group>,
+    pub failed_baselines: Vec<Failed>,
+    pub missing_attempts: Vec<String>,
+    pub fields_left_out: u64,
+    pub by_model: Table,
+    pub by_family: Table,
+    pub by_group: Table,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Group {
+    pub outcome: Outcome,
+    pub lane: Lane,
+    pub operator: String,
+    pub path: String,
+    pub count: u64,
+    /// The first such case.
+    pub example: String,
+    pub diff: Excerpt,
+    pub expected: Option<String>,
+    pub answer: String,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Failed {
+    pub id: String,
+    pub status: &'static str,
+    pub reason: String,
+}
+
+/// Rows by name. A short list of counts is a tenth the size of a map, and there may be a row for every record.
+#[derive(Default)]
+pub(crate) struct Table(BTreeMap<String, Vec<(Lane, Outcome, u64)>>);
+
+impl Table {
+    fn add(&mut self, name: &str, lane: Lane, outcome: Outcome) {
+        let counts = match self.0.get_mut(name) {
+            Some(counts) => counts,
+            None => self.0.entry(name.into()).or_default(),
+        };
+        match counts.iter_mut().find(|count| (count.0, count.1) == (lane, outcome)) {
+            Some(count) => count.2 += 1,
+            None => counts.push((lane, outcome, 1)),
+        }
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (&str, Lanes)> {
+        self.0.iter().map(|(name, counts)| {
+            let mut lanes = Lanes::new();
+            counts.iter().for_each(|&(lane, outcome, count)| {
+                _ = lanes.entry(lane).or_default().insert(outcome, count)
+            });
+            (name.as_str(), lanes)
+        })
+    }
+}
+
+impl Serialize for Table {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(self.0.len()))?;
+        self.rows().try_for_each(|(name, lanes)| map.serialize_entry(name, &lanes))?;
+        map.end()
+    }
+}
+
+impl Digest {
+    /// Reads a finished folder.
+    pub fn read(folder: &Folder) -> Result<Self, EvidenceError> {
+        let (by_model, by_family, by_group) = Default::default();
+        let (survivors, failed_baselines, missing_attempts) = Default::default();
+        let summary = folder.summary()?;
+        let mut digest = Self {
+            summary,
+            survivors,
+            failed_baselines,
+            missing_attempts,
+            fields_left_out: 0,
+            by_model,
+            by_family,
+            by_group,
+        };
+        let mut groups = HashMap::new();
+        mutate::for_each_record(folder, |record, rows| {
+            digest.add_baseline(record, rows);
+            for (case, row) in record.cases.iter().zip(rows) {
+                digest.add_case(record, case, row, &mut groups);
+            }
+            Ok::<_, EvidenceError>(())
+        })?;
+        digest.survivors.sort_by(|one, other| one.operator.cmp(&other.operator));
+        digest.survivors.sort_by_key(|group| rank(group.outcome));
+        Ok(digest)
+    }
+
+    fn add_baseline(&mut self, record: &Record, rows: &[Observation]) {
+        self.fields_left_out = self.fields_left_out.saturating_add(record.fields_left_out);
+        let failed =
+            rows.iter().map(|row| &row.judged.baseline).find(|answer| answer.status != Status::Accepted);
+        let (status, reason) = match (&record.unusable, failed) {
+            (Some(unusable), _) if unusable.kind == UnusableKind::Missing => {
+                return self.missing_attempts.push(record.id.clone());
+            }
+            (Some(unusable), _) => (unusable.kind.name(), unusable.reason.clone()),
+            (None, Some(answer)) => (answer.status.name(), reasons(answer)),
+            (None, None) => return,
+        };
+        self.failed_baselines.push(Failed { id: record.id.clone(), status, reason });
+    }
+
+    fn add_case(
+        &mut self,
+        record: &Record,
+        case: &Case,
+        row: &Observation,
+        groups: &mut HashMap<GroupKey, usize>,
+    ) {
+        let (lane, outcome) = (case.lane, row.judged.outcome);
+        self.by_family.add(&case.operator, lane, outcome);
+        for (table, name) in [(&mut self.by_model, &record.model), (&mut self.by_group, &record.group)] {
+            name.iter().for_each(|name| table.add(name, lane, outcome));
+        }
+
+        let Some(answer) = &row.judged.answer else { return };
+        // A rejection by exit code is all that such a validator can give, so there is nothing to look at.
+        if rank(outcome).is_none() || (outcome == Outcome::UnattributedRejection && answer.is_unexplained()) {
+            return;
+        }
+        let mut key = (outcome, lane, case.operator.clone(), case.path.clone());
+        if groups.len() >= MAX_GROUPS && !groups.contains_key(&key) {
+            key.3 = "$..*".into();
+        }
+        let index = *groups.entry(key).or_insert_with_key(|(_, _, operator, path)| {
+            self.survivors.push(Group {
+                outcome,
+                lane,
+                operator: operator.clone(),
+                path: path.clone(),
+                count: 0,
+                example: row.id.clone(),
+                diff: Excerpt::of(&record.text, &record.variant(case).unwrap_or_default()),
+                expected: case.target.as_ref().map(ToString::to_string),
+                answer: reasons(answer),
+            });
+            self.survivors.len() - 1
+        });
+        self.survivors[index].count += 1;
+    }
+}
+
+type GroupKey = (Outcome, Lane, String, String);
+
+/// The outcomes that want a look, the most urgent first, each with its heading.
+pub(crate) const SECTIONS: [(Outcome, &str); 6] = [
+    (Outcome::Survived, "Survivors: faults that the validator accepted"),
+    (Outcome::Regressed, "Regressed: harmless changes that the validator refused"),
+    (Outcome::Error, "Errors: the validator died, which is no catch"),
+    (Outcome::Undetermined, "Undetermined: the validator could not decide"),
+    (Outcome::UnattributedRejection, "Rejected, but not for the expected reason"),
+    (Outcome::Accepted, "Accepted challenges: changes that no check is known to cover"),
+];
+
+fn rank(outcome: Outcome) -> Option<usize> {
+    SECTIONS.iter().position(|section| section.0 == outcome)
+}
+
+/// What an answer gives as its reasons, on one line.
+pub(crate) fn reasons(answer: &Answer) -> String {
+    let ending = answer.ending.filter(|_| answer.stated.is_none() || answer.status == Status::Error);
+    let facts = (ending.iter().map(ToString::to_string))
+        .chain(answer.notes.iter().map(|note| note.name().into()))
+        .chain(answer.violations.iter().cloned());
+    let parts = [facts.collect::<Vec<_>>().join(", "), answer.message.clone()];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+}

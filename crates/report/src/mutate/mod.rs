@@ -1,0 +1,26 @@
+//! Reports of a mutation audit.
+
+pub(crate) mod digest;
+mod excerpt;
+mod rates;
+mod replayed;
+mod rows;
+mod text;
+pub(crate) mod verdict;
+
+use std::io::Write;
+
+use scathe_evidence::Folder;
+
+use self::digest::Digest;
+pub(crate) use self::excerpt::Excerpt;
+pub use self::replayed::replayed;
+pub use self::rows::{csv, jsonl};
+pub use self::text::{Length, text};
+use crate::ReportError;
+
+/// The summary with its tables, its survivors and every record that gave no cases.
+pub fn json(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    serde_json::to_writer_pretty(&mut *out, &Digest::read(folder)?).map_err(std::io::Error::from)?;
+    Ok(writeln!(out)?)
+}

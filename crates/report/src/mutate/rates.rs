@@ -1,0 +1,57 @@
+//! A lane's counts in words. Excluded cases and failed baselines are in no denominator.
+
+use std::collections::BTreeMap;
+
+use scathe_evidence::mutate::{Baselines, Outcome};
+
+type Counts = BTreeMap<Outcome, u64>;
+
+/// The outcome that a lane is scored by, how often it came, and the denominator.
+fn rate(counts: &Counts) -> Option<(Outcome, u64, u64)> {
+    let scored = || {
+        counts.iter().filter(|(outcome, _)| !matches!(outcome, Outcome::Excluded | Outcome::BaselineFailed))
+    };
+    let best = match scored().next()?.0 {
+        Outcome::Detected | Outcome::Survived | Outcome::UnattributedRejection => Outcome::Detected,
+        Outcome::Preserved | Outcome::Regressed => Outcome::Preserved,
+        &other => other,
+    };
+    Some((
+        best,
+        counts.get(&best).copied().unwrap_or(0),
+        scored().fold(0, |sum, (_, count)| count.saturating_add(sum)),
+    ))
+}
+
+/// `3/4 detected`, with rejections of unknown reason beside it since they are all that some validators give.
+pub fn score(counts: &Counts) -> String {
+    match (rate(counts), counts.get(&Outcome::UnattributedRejection)) {
+        (None, _) => "-".into(),
+        (Some((_, 0, of)), Some(unattributed)) => format!("{unattributed}/{of} unattributed"),
+        (Some((best, count, of)), _) => format!("{count}/{of} {}", best.name()),
+    }
+}
+
+pub fn spelt_out(counts: &Counts) -> String {
+    let rate = rate(counts);
+    let rest = counts.iter().filter(|(outcome, _)| rate.is_none_or(|(best, ..)| best != **outcome));
+    let first = rate.map(|(best, count, of)| format!("{count}/{of} {}", best.name()));
+    first
+        .into_iter()
+        .chain(rest.map(|(outcome, count)| format!("{count} {}", outcome.name())))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub fn baselines(counts: Baselines) -> String {
+    let Baselines { accepted, rejected, invalid_structure, excluded, undetermined, error } = counts;
+    let rare = [
+        (invalid_structure, "invalid_structure"),
+        (excluded, "excluded"),
+        (undetermined, "undetermined"),
+        (error, "error"),
+    ];
+    let rare =
+        rare.into_iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!(", {count} {name}"));
+    format!("{accepted} accepted, {rejected} rejected{}", rare.collect::<String>())
+}

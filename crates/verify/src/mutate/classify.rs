@@ -1,0 +1,81 @@
+//! The protocol's accounting, written a second time.
+
+use scathe_evidence::Note;
+use scathe_evidence::mutate::{Answer, Case, Judgement, Lane, Outcome, Status, Target};
+
+pub(super) fn died(answer: &Answer) -> bool {
+    answer.notes.contains(&Note::Traceback) || answer.notes.contains(&Note::Panic)
+}
+
+pub(super) fn status(answer: &Answer) -> Status {
+    let Some(ending) = answer.ending else { return answer.stated.unwrap_or(Status::Error) };
+    if ending.timed_out || ending.signal.is_some() {
+        return Status::Error;
+    }
+    match (answer.stated, ending.exit) {
+        (_, None) => Status::Error,
+        (None | Some(Status::Accepted), Some(0)) => Status::Accepted,
+        (Some(Status::Accepted), Some(_)) => Status::Error,
+        (Some(stated), Some(_)) => stated,
+        (None, Some(_)) if answer.notes.is_empty() => Status::Rejected,
+        (None, Some(_)) => Status::Error,
+    }
+}
+
+/// None if the answers are not those that the case calls for.
+pub(super) fn outcome(case: &Case, target: Option<&Target>, judgement: &Judgement) -> Option<Outcome> {
+    let sound = status(&judgement.baseline) == Status::Accepted;
+    let Some(answer) = &judgement.answer else {
+        return if sound {
+            case.excluded.as_ref().map(|_| Outcome::Excluded)
+        } else {
+            Some(Outcome::BaselineFailed)
+        };
+    };
+    if !sound || case.excluded.is_some() {
+        return None;
+    }
+    let status = status(answer);
+    let accepted = status == Status::Accepted;
+    Some(if status == Status::Error {
+        Outcome::Error
+    } else if case.lane == Lane::Control {
+        if accepted { Outcome::Preserved } else { Outcome::Regressed }
+    } else if status == Status::Undetermined {
+        Outcome::Undetermined
+    } else if let Some(target) = target {
+        match (accepted, hits(target, status, &answer.violations)) {
+            (true, _) => Outcome::Survived,
+            (false, true) => Outcome::Detected,
+            (false, false) => Outcome::UnattributedRejection,
+        }
+    } else if accepted {
+        Outcome::Accepted
+    } else {
+        Outcome::Rejected
+    })
+}
+
+fn hits(target: &Target, status: Status, violations: &[String]) -> bool {
+    match target {
+        Target::Violation(wanted) => violations.contains(wanted),
+        _ if status == Status::InvalidStructure => true,
+        Target::InvalidStructure => false,
+        Target::At(paths) => violations
+            .iter()
+            .filter_map(|violation| violation.split_once('/')?.1.split_once('/'))
+            .any(|(_, scope)| paths.iter().any(|path| dotted(path) == dotted(scope))),
+    }
+}
+
+fn dotted(path: &str) -> String {
+    let mut dotted = String::new();
+    for character in path.chars().chain(['.']) {
+        if !"$./[]'\"".contains(character) {
+            dotted.push(character);
+        } else if !dotted.is_empty() && !dotted.ends_with('.') {
+            dotted.push('.');
+        }
+    }
+    dotted
+}

@@ -1,0 +1,110 @@
+//! The summary, counted a second time from rows whose outcomes were checked.
+
+use std::collections::BTreeMap;
+
+use scathe_evidence::audit::Verdict;
+use scathe_evidence::mutate::{
+    Baselines, Judgement, Lane, Lanes, Observation, Outcome, Record, Spec, Status, Summary, Tally,
+};
+use scathe_evidence::{Folder, Stamp};
+
+use super::classify;
+
+/// Cases and baselines, as one profile or validator saw them.
+#[derive(Default)]
+struct Side {
+    cases: BTreeMap<(Lane, Outcome), u64>,
+    baselines: BTreeMap<&'static str, u64>,
+}
+
+impl Side {
+    fn add<'a>(&mut self, record: &Record, judgements: impl Iterator<Item = &'a Judgement>) {
+        let mut class = record.unusable.as_ref().map(|unusable| unusable.kind.name());
+        for (case, judgement) in record.cases.iter().zip(judgements) {
+            class.get_or_insert(judgement.baseline.status.name());
+            *self.cases.entry((case.lane, judgement.outcome)).or_default() += 1;
+        }
+        *self.baselines.entry(class.unwrap_or_default()).or_default() += 1;
+    }
+
+    fn records(&self, class: &str) -> u64 {
+        self.baselines.get(class).copied().unwrap_or(0)
+    }
+
+    fn with(&self, outcomes: &[Outcome]) -> u64 {
+        self.cases.iter().filter(|((_, outcome), _)| outcomes.contains(outcome)).map(|(_, count)| count).sum()
+    }
+
+    fn tally(&self, profile: &str) -> Tally {
+        let mut lanes = Lanes::new();
+        for (&(lane, outcome), &count) in &self.cases {
+            lanes.entry(lane).or_default().insert(outcome, count);
+        }
+        let baselines = Baselines {
+            accepted: self.records("accepted"),
+            rejected: self.records("rejected"),
+            invalid_structure: self.records("invalid_structure"),
+            excluded: self.records("excluded"),
+            undetermined: self.records("undetermined"),
+            error: self.records("error"),
+        };
+        Tally { profile: profile.into(), lanes, baselines }
+    }
+}
+
+pub(super) struct Count<'a> {
+    folder: &'a Folder,
+    spec: &'a Spec,
+    own: Side,
+    parent: Side,
+    unexplained: u64,
+    tracebacks: u64,
+    wrong_reasons: u64,
+}
+
+impl<'a> Count<'a> {
+    pub fn new(folder: &'a Folder, spec: &'a Spec) -> Self {
+        let (own, parent) = Default::default();
+        Self { folder, spec, own, parent, unexplained: 0, tracebacks: 0, wrong_reasons: 0 }
+    }
+
+    pub fn add(&mut self, record: &Record, rows: &[Observation]) {
+        self.own.add(record, rows.iter().map(|row| &row.judged));
+        self.parent.add(record, rows.iter().filter_map(|row| row.parent.as_ref()));
+        for Judgement { answer, outcome, .. } in rows.iter().map(|row| &row.judged) {
+            let Some(answer) = answer else { continue };
+            match (answer.status, answer.violations.len(), outcome) {
+                (Status::Rejected, 0, _) => self.unexplained += 1,
+                (_, _, Outcome::UnattributedRejection) => self.wrong_reasons += 1,
+                _ => {}
+            }
+            self.tracebacks += u64::from(classify::died(answer));
+        }
+    }
+
+    pub fn finish(self) -> Summary {
+        let doubts = self.own.with(&[Outcome::Error, Outcome::Undetermined]) + self.wrong_reasons;
+        let caught = self.own.with(&[Outcome::Detected, Outcome::UnattributedRejection]);
+        let verdict = match (self.own.with(&[Outcome::Survived, Outcome::Regressed]), doubts, caught) {
+            (1.., _, _) => Verdict::Fail,
+            (0, 0, 1..) => Verdict::Pass,
+            _ => Verdict::Unknown,
+        };
+        let (Stamp { format, version }, own) = (Stamp::new("summary"), self.own.tally(&self.spec.profile));
+        Summary {
+            format,
+            version,
+            plan_sha256: self.folder.plan_sha256(),
+            cases: self.own.with(Outcome::ALL),
+            profile: own.profile,
+            lanes: own.lanes,
+            baselines: own.baselines,
+            parent: self.spec.parent.as_deref().map(|name| self.parent.tally(name)),
+            missing: self.own.records("missing"),
+            unexplained: self.unexplained,
+            tracebacks: self.tracebacks,
+            findings: self.own.with(&self.spec.fail_on),
+            verdict,
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Verifies a mutation audit: rebuilds each variant, classifies each answer and counts again.
+
+mod classify;
+mod count;
+
+use scathe_evidence::mutate::{
+    self, Case, Judgement, Lane, Observation, Record, Spec, Summary, Target, input,
+};
+use scathe_evidence::{Folder, Sha256};
+
+use self::count::Count;
+use crate::{Mismatch, Verified};
+
+/// Verifies sealed evidence against a plan hash that came from outside it.
+pub fn mutate(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
+    let mut verified = Verified::anchor(folder, anchor)?;
+    let spec: Spec = folder.spec()?;
+    if folder.plan().inputs.get(input::PROTOCOL).map(|file| file.sha256) != Some(spec.protocol_sha256) {
+        return Err(Mismatch::Found("the plan's protocol_sha256 is not that of inputs/protocol.md".into()));
+    }
+
+    let mut count = Count::new(folder, &spec);
+    mutate::for_each_record(folder, |record, rows| {
+        if record.unusable.is_some() != record.cases.is_empty() {
+            return Err(Mismatch::Found(format!("record {}: only a usable record has cases", record.id)));
+        }
+        for (case, row) in record.cases.iter().zip(rows) {
+            check(&spec, record, case, row)
+                .map_err(|why| Mismatch::Found(format!("case {}: {why}", row.id)))?;
+        }
+        count.add(record, rows);
+        Ok(())
+    })?;
+
+    let (counted, stored) = (count.finish(), folder.summary::<Summary>()?);
+    if counted.cases != folder.plan().cases {
+        return Err(Mismatch::Found(format!("the corpus has {} cases, not the plan's", counted.cases)));
+    }
+    if counted != stored {
+        let (counted, stored) = (serde_json::json!(counted), serde_json::json!(stored));
+        let mut fields = counted.as_object().into_iter().chain(stored.as_object()).flatten();
+        let name = fields.find(|(name, _)| counted[name] != stored[name]).map_or("", |(name, _)| name);
+        return Err(Mismatch::Found(format!(
+            "summary.json has {name} {}, but the rows give {}",
+            stored[name], counted[name]
+        )));
+    }
+
+    verified.checked.extend([
+        "the protocol's hash".into(),
+        format!("one row for each of {} cases, in plan order", counted.cases),
+        "each variant, rebuilt from its frozen edits, against the row's hash".into(),
+        "each status and outcome, classified again from the answers and the frozen targets".into(),
+        "the counts and the verdict".into(),
+    ]);
+    verified.trusted.extend([
+        match spec.validator {
+            Some(_) => "that the validator gave the recorded answers; it was not run".into(),
+            None => "that the profile's rules give the recorded violations; they were not run".into(),
+        },
+        "that the frozen edits and targets are what the operators define, and the baselines what the model wrote".into(),
+    ]);
+    Ok(verified)
+}
+
+fn check(spec: &Spec, record: &Record, case: &Case, row: &Observation) -> Result<(), String> {
+    let variant =
+        case.excluded.is_none().then(|| rebuild(record, case).ok_or("its edits do not fit")).transpose()?;
+    if variant.as_deref() == Some(record.text.as_bytes()) {
+        return Err("it changes nothing, and is not excluded".into());
+    }
+    if variant.map(|variant| Sha256::of(&variant)) != row.sha256 {
+        return Err("sha256 is not that of the frozen variant".into());
+    }
+    if case.lane != Lane::Challenge && case.target.is_some() == (case.lane == Lane::Control) {
+        return Err("a fault needs a target, and a control has none".into());
+    }
+    check_judgement(spec, case, case.target.as_ref(), &row.judged)?;
+    match (&spec.parent, &row.parent) {
+        (Some(name), Some(judgement)) => check_judgement(spec, case, case.parent_target.as_ref(), judgement)
+            .map_err(|why| format!("under {name}, {why}")),
+        (None, None) => Ok(()),
+        _ => Err("it and the plan differ on whether a parent profile judged".into()),
+    }
+}
+
+fn check_judgement(
+    spec: &Spec,
+    case: &Case,
+    target: Option<&Target>,
+    judgement: &Judgement,
+) -> Result<(), String> {
+    for answer in [&judgement.baseline].into_iter().chain(&judgement.answer) {
+        if answer.ending.is_some() != spec.validator.is_some() {
+            return Err("an answer has an ending exactly if the plan has a validator".into());
+        }
+        if !answer.violations.is_empty()
+            && answer.stated.is_none_or(|stated| stated == mutate::Status::Accepted)
+        {
+            return Err("an answer names violations, and states no rejection".into());
+        }
+        let status = classify::status(answer);
+        if status != answer.status {
+            return Err(format!("status is {}, but the facts give {}", answer.status.name(), status.name()));
+        }
+    }
+    match classify::outcome(case, target, judgement) {
+        Some(outcome) if outcome == judgement.outcome => Ok(()),
+        Some(outcome) => {
+            Err(format!("outcome is {}, but the answers give {}", judgement.outcome.name(), outcome.name()))
+        }
+        None => Err("a variant is run exactly if it is not excluded and its baseline was accepted".into()),
+    }
+}
+
+/// Splices from the end, so that each offset still counts from the baseline's start.
+fn rebuild(record: &Record, case: &Case) -> Option<Vec<u8>> {
+    let mut bytes = record.text.as_bytes().to_vec();
+    let mut untouched = bytes.len();
+    for edit in case.edits.iter().rev() {
+        let end = edit.at.checked_add(edit.remove).filter(|&end| end <= untouched)?;
+        bytes.splice(edit.at..end, edit.insert.bytes());
+        untouched = edit.at;
+    }
+    Some(bytes)
+}
