@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use scathe_evidence::audit::{Control, Counts, Guard, Lane, Summary};
-use scathe_evidence::{At, Extent, Result};
+use scathe_evidence::audit::{Control, Counts, Guard, Summary};
+use scathe_evidence::{At, Result};
 
-use super::cause::{Cause, Causes, Kind};
+use super::cause::{Cause, Causes};
 use super::hints::Notes;
 use super::map::Map;
 use super::rows::Audit;
@@ -18,7 +18,6 @@ use crate::words::{clipped, counted, number};
 pub struct Analysis<'a> {
     pub audit: &'a Audit<'a>,
     pub summary: Summary,
-    pub baseline: Extent,
     pub tallies: BTreeMap<Part, Tally<'a>>,
     pub causes: Vec<Cause<'a>>,
     pub hints: Vec<String>,
@@ -42,22 +41,20 @@ pub struct Place<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    /// `cells` is the resolution of the map.
-    pub fn of(audit: &'a Audit, cells: u64) -> Result<Self> {
+    /// `maps` are empty, and each tally fills a copy of them.
+    pub fn of(audit: &'a Audit, maps: &[Map]) -> Result<Self> {
         let folder = audit.folder;
-        let (summary, baseline) = (folder.summary()?, audit.baseline()?);
+        let summary = folder.summary()?;
         let (mut tallies, mut causes) = (BTreeMap::new(), Causes::default());
-        let mut notes = Notes::new(&baseline).at(folder.path())?;
+        let mut notes = Notes::new(&audit.baseline.content).at(folder.path())?;
         for row in audit.rows()? {
             let row = row?;
-            let part = Part { resealed: row.seen.lane == Lane::Resealed, guard: row.seen.guard };
-            let tally =
-                tallies.entry(part).or_insert_with(|| Tally::new(Map::new(audit.regions.bytes(), cells)));
-            let region = audit.region(&row).unwrap_or(PAST_THE_END);
-            let damage = tally.add(&row, region);
+            let kind = audit.kind(&row);
+            let part = Part { resealed: kind.resealed, guard: kind.guard };
+            let damage = tallies.entry(part).or_insert_with(|| Tally::new(maps)).add(&row, kind.region);
             notes.add(&row);
             if audit.is_finding(&row) {
-                causes.add(Kind::of(&row, region, baseline.len), damage, row);
+                causes.add(kind, damage, row);
             }
         }
         let (mut confined, mut timeout_ms) = (true, u64::MAX);
@@ -67,7 +64,7 @@ impl<'a> Analysis<'a> {
             timeout_ms = timeout_ms.min(control.limits.timeout_ms);
         }
         let (causes, hints) = (causes.ranked(), notes.hints(audit)?);
-        Ok(Self { audit, summary, baseline, tallies, causes, hints, confined, timeout_ms })
+        Ok(Self { audit, summary, tallies, causes, hints, confined, timeout_ms })
     }
 
     /// The rows that say most about the reader: without the guard and unrepaired, if there are such.

@@ -4,7 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, HashMap};
 
 use scathe_evidence::Ending;
-use scathe_evidence::audit::{Case, Guard, Insert, Lane, Observation, Outcome};
+use scathe_evidence::audit::{Case, Guard, Insert, Observation, Outcome};
 
 use super::rows::Row;
 use super::tally::{GRAVEST_FIRST, PAST_THE_END};
@@ -59,13 +59,7 @@ pub struct Kind<'a> {
     pub symptom: Symptom,
 }
 
-impl<'a> Kind<'a> {
-    pub fn of(row: &Row, region: &'a str, baseline_len: u64) -> Self {
-        let Observation { lane, guard, outcome, .. } = row.seen;
-        let symptom = Symptom::of(&row.seen, baseline_len);
-        Self { resealed: lane == Lane::Resealed, guard, outcome, region, symptom }
-    }
-
+impl Kind<'_> {
     /// Such as `in payload: shorter output`.
     pub fn words(&self) -> String {
         let place = match self.region {

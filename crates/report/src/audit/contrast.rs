@@ -1,7 +1,8 @@
 //! How an output differs from the right one, in words and side by side.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
 
 use scathe_evidence::Extent;
 use scathe_evidence::audit::{Difference, Observation};
@@ -10,12 +11,37 @@ use crate::inert;
 use crate::layout::{BAD, FAINT, GOOD, paint};
 use crate::words::{clipped, counted, number};
 
-/// Further into an output, counting its lines would take longer than the report.
-const COUNT_LINES_UP_TO: u64 = 64 << 20;
+const CHUNK: u64 = 64 << 10;
 const TEXT_BEFORE: usize = 24;
 const TEXT_AFTER: usize = 44;
 const BYTES_BEFORE: usize = 4;
 const BYTES_AFTER: usize = 16;
+
+/// The right output.
+pub struct Baseline {
+    pub content: Extent,
+    /// The line in which each chunk starts, as far as was asked. Thousands of findings may need their line.
+    lines: RefCell<Vec<u64>>,
+}
+
+impl Baseline {
+    pub fn new(content: Extent) -> Self {
+        Self { content, lines: RefCell::new(vec![1]) }
+    }
+
+    fn line_at(&self, at: u64) -> io::Result<u64> {
+        let ends = |chunk: usize, len| {
+            let bytes = self.content.read(chunk as u64 * CHUNK, len)?;
+            io::Result::Ok(memchr::memchr_iter(b'\n', &bytes).count() as u64)
+        };
+        let (mut lines, chunk) = (self.lines.borrow_mut(), (at / CHUNK) as usize);
+        for passed in lines.len() - 1..chunk {
+            let next = lines[passed] + ends(passed, CHUNK)?;
+            lines.push(next);
+        }
+        Ok(lines[chunk] + ends(chunk, at % CHUNK)?)
+    }
+}
 
 /// The two outputs around their first difference. All of it is inert text.
 pub struct Contrast {
@@ -28,7 +54,8 @@ pub struct Contrast {
 }
 
 impl Contrast {
-    pub fn of(seen: &Observation, baseline: &Extent) -> io::Result<Option<Self>> {
+    pub fn of(seen: &Observation, right: &Baseline) -> io::Result<Option<Self>> {
+        let baseline = &right.content;
         let (Some(Difference { at, got }), Some(run)) = (&seen.difference, seen.compared()) else {
             return Ok(None);
         };
@@ -39,8 +66,8 @@ impl Contrast {
             nothing if nothing.is_empty() => is_text(&got.0),
             around => is_text(&around),
         };
-        let place = match textual && at <= COUNT_LINES_UP_TO {
-            true => format!("line {} (byte {})", number(line_at(baseline, at)?), number(at)),
+        let place = match textual {
+            true => format!("line {} (byte {})", number(right.line_at(at)?), number(at)),
             false => format!("byte {}", number(at)),
         };
         let by = counted(len.abs_diff(baseline.len), "byte");
@@ -95,19 +122,6 @@ fn is_text(bytes: &[u8]) -> bool {
     whole.len() + 6 >= bytes.len()
         && !whole.is_empty()
         && whole.chars().all(|character| character != char::REPLACEMENT_CHARACTER && printable(character))
-}
-
-fn line_at(baseline: &Extent, at: u64) -> io::Result<u64> {
-    let (mut head, mut line) = (baseline.reader().take(at), 1);
-    loop {
-        let chunk = head.fill_buf()?;
-        let len = chunk.len();
-        if len == 0 {
-            return Ok(line);
-        }
-        line += memchr::memchr_iter(b'\n', chunk).count() as u64;
-        head.consume(len);
-    }
 }
 
 fn as_text(before: &[u8], expected: &[u8], got: &[u8]) -> [String; 3] {

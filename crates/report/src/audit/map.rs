@@ -1,23 +1,44 @@
-//! The file in equal cells, each with the outcomes of the cases whose first edit starts in it.
+//! The file in cells, each with the outcomes of the cases whose first edit starts in it.
+
+use std::ops::Range;
 
 use scathe_evidence::audit::{Counts, Outcome};
 
+/// Sorted, disjoint cells.
+#[derive(Clone)]
 pub struct Map {
-    pub cells: Vec<Counts>,
-    bytes: u64,
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone)]
+pub struct Cell {
+    pub bytes: Range<u64>,
+    pub counts: Counts,
 }
 
 impl Map {
-    /// A file shorter than `cells` gets a cell for each byte.
-    pub fn new(bytes: u64, cells: u64) -> Self {
-        Self { cells: vec![Counts::default(); cells.min(bytes) as usize], bytes }
+    /// Cuts each range into `cells` equal parts, or into single bytes if it is shorter than that.
+    pub fn even(ranges: impl Iterator<Item = Range<u64>>, cells: u64) -> Self {
+        let cut = |Range { start, end }| {
+            let (len, cells) = (u128::from(end - start), cells.min(end - start));
+            let edge = move |index: u64| start + (len * u128::from(index) / u128::from(cells)) as u64;
+            (0..cells)
+                .map(move |index| Cell { bytes: edge(index)..edge(index + 1), counts: Counts::default() })
+        };
+        Self { cells: ranges.flat_map(cut).collect() }
     }
 
     /// Damage past the end belongs to no cell.
     pub fn add(&mut self, offset: u64, outcome: Outcome) {
-        if offset < self.bytes {
-            let cell = u128::from(offset) * self.cells.len() as u128 / u128::from(self.bytes);
-            self.cells[cell as usize].add(outcome);
+        let index = self.cells.partition_point(|cell| cell.bytes.end <= offset);
+        if let Some(cell) = self.cells.get_mut(index) {
+            cell.counts.add(outcome);
         }
+    }
+
+    /// The cells of one of the ranges that the map was made from.
+    pub fn within(&self, range: &Range<u64>) -> &[Cell] {
+        let index = |offset| self.cells.partition_point(|cell| cell.bytes.end <= offset);
+        &self.cells[index(range.start)..index(range.end)]
     }
 }

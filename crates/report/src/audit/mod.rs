@@ -3,7 +3,10 @@
 mod analysis;
 mod cause;
 mod contrast;
+mod entries;
+mod export;
 mod hints;
+mod html;
 mod map;
 mod records;
 mod replayed;
@@ -12,6 +15,10 @@ mod tally;
 mod text;
 mod verdict;
 
+pub use export::export;
 pub use records::{csv, jsonl};
 pub use replayed::replayed;
 pub use text::text;
+
+pub(crate) use html::comparison;
+pub(crate) use rows::Audit;

@@ -7,6 +7,7 @@ use scathe_evidence::{Folder, Note, Sha256};
 use serde::Serialize;
 
 use super::rows::{Audit, Row, spec_of};
+use crate::error::unwritten;
 use crate::{ReportError, inert};
 
 pub const COLUMNS: [&str; 11] =
@@ -98,12 +99,4 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
         table.write_record(Record::of(&audit, &row?).cells()).map_err(unwritten)?;
     }
     Ok(table.flush()?)
-}
-
-/// Keeps the kind of an I/O error, by which a closed pipe and a full disk are told apart.
-pub fn unwritten(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    }
 }

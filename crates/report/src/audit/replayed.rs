@@ -6,7 +6,7 @@ use scathe_evidence::Extent;
 use scathe_evidence::audit::{Case, Lane, Observation, Run, Stream};
 
 use super::cause::Symptom;
-use super::contrast::{Contrast, field, message_lines};
+use super::contrast::{Baseline, Contrast, field, message_lines};
 use super::rows::spec_of;
 use super::text::style;
 use crate::layout::{STRONG, UNSURE, paint};
@@ -33,7 +33,7 @@ pub fn replayed(
     for (label, run) in [("reader", &fresh.reader), ("decoder", &fresh.decoder)] {
         run.iter().try_for_each(|run| field(out, label, &ended(run)))?;
     }
-    if let Some(contrast) = Contrast::of(fresh, baseline)? {
+    if let Some(contrast) = Contrast::of(fresh, &Baseline::new(baseline.clone()))? {
         contrast.write(out)?;
     }
     let mut lines = message_lines(stderr, 200);

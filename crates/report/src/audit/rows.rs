@@ -2,14 +2,19 @@
 
 use std::rc::Rc;
 
-use scathe_evidence::audit::{self, Case, Cases, Observation, Regions, Spec};
+use scathe_evidence::audit::{self, Case, Cases, Lane, Observation, Regions, Spec};
 use scathe_evidence::{At, Extent, Folder, Pack, Result, Shard};
+
+use super::cause::{Kind, Symptom};
+use super::contrast::{Baseline, Contrast};
+use super::tally::PAST_THE_END;
 
 /// An audit's folder, with the parts of its plan that every report needs.
 pub struct Audit<'a> {
     pub folder: &'a Folder,
     pub spec: Spec,
     pub regions: Regions,
+    pub baseline: Baseline,
 }
 
 /// One case under one guard.
@@ -22,7 +27,9 @@ pub struct Row {
 
 impl<'a> Audit<'a> {
     pub fn open(folder: &'a Folder) -> Result<Self> {
-        Ok(Self { folder, spec: folder.spec()?, regions: Regions::read(folder)? })
+        let (spec, regions, name) = (folder.spec()?, Regions::read(folder)?, audit::baseline_name(folder));
+        let baseline = Baseline::new(Extent::of(folder.file(name)?).at(folder.path().join(name))?);
+        Ok(Self { folder, spec, regions, baseline })
     }
 
     /// The rows in plan order. A row that is missing, extra or out of place is an error.
@@ -59,10 +66,17 @@ impl<'a> Audit<'a> {
         self.spec.fail_on.contains(&row.seen.outcome)
     }
 
-    /// The output that cases are compared with.
-    pub fn baseline(&self) -> Result<Extent> {
-        let name = audit::baseline_name(self.folder);
-        Extent::of(self.folder.file(name)?).at(self.folder.path().join(name))
+    /// What a row has in common with the findings that probably share its cause.
+    pub fn kind(&self, row: &Row) -> Kind<'_> {
+        let Observation { lane, guard, outcome, .. } = row.seen;
+        let (region, symptom) =
+            (self.region(row).unwrap_or(PAST_THE_END), Symptom::of(&row.seen, self.baseline.content.len));
+        Kind { resealed: lane == Lane::Resealed, guard, outcome, region, symptom }
+    }
+
+    /// How a row's output differs from the right one, if it does.
+    pub fn contrast(&self, row: &Row) -> Result<Option<Contrast>> {
+        Contrast::of(&row.seen, &self.baseline).at(self.folder.path())
     }
 
     /// The start of what a row's last program wrote to stderr, if that was kept.
@@ -80,9 +94,7 @@ impl<'a> Audit<'a> {
 
     /// The command that runs a row's case again.
     pub fn replay_command(&self, row: &Row) -> String {
-        let id = scathe_evidence::Text::from(&row.case.id).quoted();
-        let dashes = if id.starts_with('-') { "-- " } else { "" };
-        format!("scathe replay {} {dashes}{id}", self.folder.quoted())
+        crate::commands::replay(self.folder, &row.case.id)
     }
 }
 

@@ -32,13 +32,13 @@ pub struct Tally<'a> {
     pub by_damage: Vec<(String, Counts)>,
     /// For each region's name, counts in the order of `by_damage`.
     pub by_region: HashMap<&'a str, Vec<Counts>>,
-    pub map: Map,
+    pub maps: Vec<Map>,
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(map: Map) -> Self {
+    pub fn new(maps: &[Map]) -> Self {
         let none = Counts::default();
-        Self { all: none, uniform: none, by_damage: Vec::new(), by_region: HashMap::new(), map }
+        Self { all: none, uniform: none, by_damage: Vec::new(), by_region: HashMap::new(), maps: maps.into() }
     }
 
     /// Counts a row, and returns the index of its damage.
@@ -52,7 +52,7 @@ impl<'a> Tally<'a> {
         let in_region = self.by_region.entry(region).or_default();
         in_region.resize(in_region.len().max(damage + 1), Counts::default());
         in_region[damage].add(outcome);
-        self.map.add(row.seen.offset, outcome);
+        self.maps.iter_mut().for_each(|map| map.add(row.seen.offset, outcome));
         damage
     }
 
@@ -72,14 +72,15 @@ impl<'a> Tally<'a> {
         sum(self.by_region.get(name).into_iter().flatten())
     }
 
-    /// The outcomes worth a column: the five that any run can have, and the others where they occur.
     pub fn columns(&self) -> Vec<Outcome> {
-        let rare = [Outcome::Accepted, Outcome::Detected];
-        GRAVEST_FIRST
-            .into_iter()
-            .filter(|outcome| !rare.contains(outcome) || self.all.get(*outcome) > 0)
-            .collect()
+        columns(|outcome| self.all.get(outcome) > 0)
     }
+}
+
+/// The outcomes worth a column: the five that any run can have, and the others where they occur.
+pub fn columns(occurs: impl Fn(Outcome) -> bool) -> Vec<Outcome> {
+    let rare = [Outcome::Accepted, Outcome::Detected];
+    GRAVEST_FIRST.into_iter().filter(|outcome| !rare.contains(outcome) || occurs(*outcome)).collect()
 }
 
 pub fn sum<'a>(counts: impl IntoIterator<Item = &'a Counts>) -> Counts {

@@ -4,14 +4,16 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use anstyle::Style;
+use scathe_evidence::Folder;
 use scathe_evidence::audit::{Counts, Outcome, Verdict};
-use scathe_evidence::{At, Folder};
 
 use super::analysis::{Analysis, Part};
 use super::cause::Cause;
-use super::contrast::{Contrast, field, message_lines};
+use super::contrast::{field, message_lines};
+use super::map::Map;
 use super::rows::{Audit, spec_of};
 use super::tally::{GRAVEST_FIRST, Tally, sum};
+use super::verdict::verdicts;
 use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
 use crate::words::{clipped, counted, number, percent};
 use crate::{ReportError, inert};
@@ -24,7 +26,7 @@ const MOST_CAUSES: usize = 3;
 /// unwanted, such as `anstream`'s.
 pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     let audit = Audit::open(folder)?;
-    let analysis = Analysis::of(&audit, MAP_CELLS)?;
+    let analysis = Analysis::of(&audit, &[Map::even(std::iter::once(0..audit.regions.bytes()), MAP_CELLS)])?;
     let target = paint(STRONG, inert::line(audit.spec.target.as_bytes()));
     let reader = paint(STRONG, inert::line(audit.spec.reader.command_line()));
     writeln!(out, "{target} ({}), read by {reader}", analysis.target_facts())?;
@@ -127,7 +129,7 @@ fn symbol(cell: &Counts) -> (char, &'static str, Style) {
 }
 
 fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
-    let mut symbols: Vec<_> = tally.map.cells.iter().map(symbol).collect();
+    let mut symbols: Vec<_> = tally.maps[0].cells.iter().map(|cell| symbol(&cell.counts)).collect();
     let runs = symbols.chunk_by(|one, other| one == other);
     let line: String = runs.map(|run| paint(run[0].2, run[0].0.to_string().repeat(run.len()))).collect();
     writeln!(out, "\n{} 0 [{line}] {}", paint(FAINT, "map"), number(analysis.audit.regions.bytes()))?;
@@ -173,7 +175,7 @@ fn finding(analysis: &Analysis, cause: &Cause, out: &mut dyn Write) -> Result<()
         field(out, "from", &format!("{}{more}", damages[..damages.len().min(5)].join(", ")))?;
     }
     field(out, if cause.count > 1 { "smallest" } else { "damage" }, &inert::line(spec_of(&row.case)))?;
-    if let Some(contrast) = Contrast::of(&row.seen, &analysis.baseline).at(audit.folder.path())? {
+    if let Some(contrast) = audit.contrast(row)? {
         contrast.write(out)?;
     }
     if let Some(line) = message_lines(&audit.stderr(row)?, 80).next() {
@@ -191,7 +193,7 @@ fn conclusion(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out)?;
     let mut indent = 0;
-    for (verdict, sentence) in analysis.verdicts() {
+    for (verdict, sentence) in verdicts(&analysis.audit.spec, &analysis.summary) {
         let style = match verdict {
             Verdict::Pass => GOOD,
             Verdict::Fail => BAD,
@@ -204,7 +206,7 @@ fn conclusion(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
         paragraph(out, FAINT, &format!("{:indent$}- ", ""), &sentence)?;
     }
     let folder = analysis.audit.folder;
-    let command = format!("scathe verify {} --plan-sha256 {}", folder.quoted(), folder.plan_sha256());
+    let command = crate::commands::verify(folder);
     writeln!(
         out,
         "\nThe evidence is in {}. Anyone can check it:\n{}",

@@ -1,6 +1,6 @@
 //! The verdict in words, with what was and was not tried. `Code` stands between backticks.
 
-use scathe_evidence::audit::{Counts, Every, Guard, Outcome, Selection, Verdict, input};
+use scathe_evidence::audit::{Counts, Every, Guard, Outcome, Selection, Spec, Summary, Verdict, input};
 
 use super::analysis::{Analysis, Part};
 use crate::inert;
@@ -9,69 +9,66 @@ use crate::words::{clipped, counted, listed, number, percent, share};
 /// An output under this share of the file cannot reflect most of it.
 const TINY_OUTPUT_DIVISOR: u64 = 20;
 
-impl Analysis<'_> {
-    /// Each guard's verdict, with a sentence that says what it rests on.
-    pub fn verdicts(&self) -> Vec<(Verdict, String)> {
-        let sentence = |guard: Guard, verdict| {
-            let counts = self.summary.counts.get(&guard).copied().unwrap_or_default();
-            let subject = match guard {
-                Guard::On => "Behind the SHA-256 guard, the reader",
-                Guard::Off if self.summary.integrity.len() > 1 => "On its own, the reader",
-                Guard::Off => "The reader",
-            };
-            self.headline(subject, verdict, &counts)
+/// Each guard's verdict, with a sentence that says what it rests on.
+pub fn verdicts(spec: &Spec, summary: &Summary) -> Vec<(Verdict, String)> {
+    let sentence = |guard: Guard, verdict| {
+        let counts = summary.counts.get(&guard).copied().unwrap_or_default();
+        let subject = match guard {
+            Guard::On => "Behind the SHA-256 guard, the reader",
+            Guard::Off if summary.integrity.len() > 1 => "On its own, the reader",
+            Guard::Off => "The reader",
         };
-        self.summary.integrity.iter().map(|(&guard, &verdict)| (verdict, sentence(guard, verdict))).collect()
-    }
+        headline(spec, summary, subject, verdict, &counts)
+    };
+    summary.integrity.iter().map(|(&guard, &verdict)| (verdict, sentence(guard, verdict))).collect()
+}
 
-    fn headline(&self, subject: &str, verdict: Verdict, counts: &Counts) -> String {
-        let (all, silent) = (counted(counts.total(), "damaged file"), counts.silent_error);
-        let mut text = match verdict {
-            _ if counts.total() == 0 => {
-                "No case bears on integrity, since a resealed file is valid again.".into()
-            }
-            Verdict::Pass if counts.detected == counts.total() => {
-                format!(
-                    "The SHA-256 guard stopped {} of {all}, so the reader saw none.",
-                    number(counts.detected)
-                )
-            }
-            Verdict::Fail if self.audit.spec.decoder.is_some() => format!(
-                "{subject} accepted {} of {all} ({}) that the decoder shows are not intact.",
-                number(silent),
-                percent(silent, counts.total())
-            ),
-            Verdict::Fail => format!(
-                "{subject} returned wrong data and reported success for {} of {all} ({}).",
-                number(silent),
-                percent(silent, counts.total())
-            ),
-            Verdict::Unknown => format!(
-                "{subject} accepted {} of {all}. Its output says nothing about the content, so scathe cannot tell \
+fn headline(spec: &Spec, summary: &Summary, subject: &str, verdict: Verdict, counts: &Counts) -> String {
+    let (all, silent) = (counted(counts.total(), "damaged file"), counts.silent_error);
+    let mut text = match verdict {
+        _ if counts.total() == 0 => {
+            "No case bears on integrity, since a resealed file is valid again.".into()
+        }
+        Verdict::Pass if counts.detected == counts.total() => {
+            format!("The SHA-256 guard stopped {} of {all}, so the reader saw none.", number(counts.detected))
+        }
+        Verdict::Fail if spec.decoder.is_some() => format!(
+            "{subject} accepted {} of {all} ({}) that the decoder shows are not intact.",
+            number(silent),
+            percent(silent, counts.total())
+        ),
+        Verdict::Fail => format!(
+            "{subject} returned wrong data and reported success for {} of {all} ({}).",
+            number(silent),
+            percent(silent, counts.total())
+        ),
+        Verdict::Unknown => format!(
+            "{subject} accepted {} of {all}. Its output says nothing about the content, so scathe cannot tell \
                  whether what it accepted is intact. Pass `--decoder 'CMD {{}}'` with a command that prints the content.",
-                number(counts.get(Outcome::Accepted))
-            ),
-            Verdict::Pass => format!("{subject} never reported success with wrong data, in {all}."),
-        };
-        let failures = [(counts.crash, "crashed"), (counts.hang, "hung")];
-        let failures = failures.iter().filter(|(count, _)| *count > 0);
-        let failures = listed(failures.map(|(count, verb)| format!("{verb} on {}", number(*count))));
-        if !failures.is_empty() {
-            text += &format!(" {} {failures}.", if verdict == Verdict::Pass { "But it" } else { "It also" });
-        }
-        if counts.total() > counts.detected {
-            let refused_nothing = (counts.refusal == 0).then_some("refused nothing");
-            let noise = self.summary.accepts_noise.then_some("accepts even random bytes");
-            let lax = listed(refused_nothing.into_iter().chain(noise));
-            match verdict {
-                _ if lax.is_empty() => {}
-                Verdict::Pass => text += &format!(" It {lax}, so this does not show that it notices damage."),
-                _ => text += &format!(" It {lax}."),
-            }
-        }
-        text
+            number(counts.get(Outcome::Accepted))
+        ),
+        Verdict::Pass => format!("{subject} never reported success with wrong data, in {all}."),
+    };
+    let failures = [(counts.crash, "crashed"), (counts.hang, "hung")];
+    let failures = failures.iter().filter(|(count, _)| *count > 0);
+    let failures = listed(failures.map(|(count, verb)| format!("{verb} on {}", number(*count))));
+    if !failures.is_empty() {
+        text += &format!(" {} {failures}.", if verdict == Verdict::Pass { "But it" } else { "It also" });
     }
+    if counts.total() > counts.detected {
+        let refused_nothing = (counts.refusal == 0).then_some("refused nothing");
+        let noise = summary.accepts_noise.then_some("accepts even random bytes");
+        let lax = listed(refused_nothing.into_iter().chain(noise));
+        match verdict {
+            _ if lax.is_empty() => {}
+            Verdict::Pass => text += &format!(" It {lax}, so this does not show that it notices damage."),
+            _ => text += &format!(" It {lax}."),
+        }
+    }
+    text
+}
 
+impl Analysis<'_> {
     /// What limits the verdict, a sentence or two each.
     pub fn scope(&self) -> Vec<String> {
         let spec = &self.audit.spec;
@@ -164,11 +161,11 @@ impl Analysis<'_> {
             (false, None) => "The truth is the reader's own output for the undamaged file.",
         });
         let harmless = self.tallies.values().any(|tally| tally.all.harmless > 0);
-        if harmless && self.baseline.len < self.audit.regions.bytes() / TINY_OUTPUT_DIVISOR {
+        if harmless && self.audit.baseline.content.len < self.audit.regions.bytes() / TINY_OUTPUT_DIVISOR {
             text += &format!(
                 " That is only {} for a file of {}, so harmless means only that this output was unchanged, not that \
                  the file is intact.",
-                counted(self.baseline.len, "byte"),
+                counted(self.audit.baseline.content.len, "byte"),
                 number(self.audit.regions.bytes())
             );
         }

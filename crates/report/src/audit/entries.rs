@@ -1,0 +1,85 @@
+//! An audit, for the reports that cover every job.
+
+use std::collections::BTreeMap;
+
+use maud::Markup;
+use scathe_evidence::audit::{Guard, Insert, Outcome, Verdict, input};
+use scathe_evidence::{Result, Sha256};
+
+use super::contrast::message_lines;
+use super::rows::{Audit, Row, spec_of};
+use crate::inert;
+use crate::job::{Entries, Entry, Fields, Job, Setting, Standing, identity};
+
+impl Job for Audit<'_> {
+    fn subject(&self) -> String {
+        inert::line(self.spec.target.as_bytes())
+    }
+
+    fn setting(&self) -> Setting {
+        let mut inputs = self.given_to_every_case();
+        inputs.extend(self.hash_of(input::DONOR).map(|hash| ("the donor".into(), hash)));
+        Setting::of(inputs, &self.spec.reader)
+    }
+
+    fn entries(&self) -> Result<Entries<'_>> {
+        let shared = identity(&(self.given_to_every_case(), self.spec.opens == self.spec.target));
+        let donor = self.hash_of(input::DONOR);
+        Ok(Box::new(self.rows()?.map(move |row| {
+            let row = row?;
+            let (kind, case) = (self.kind(&row), &row.case);
+            let takes_from_donor = case.edits().any(|edit| matches!(edit.insert, Some(Insert::Donor { .. })));
+            let guard = if kind.guard == Guard::On { ", guard on" } else { "" };
+            let resealed = if kind.resealed { ", resealed" } else { "" };
+            Ok(Entry {
+                identity: identity(&(shared, donor.filter(|_| takes_from_donor), kind.guard, &case.steps)),
+                id: inert::line(&case.id),
+                what: format!("{}{resealed}{guard}", inert::line(spec_of(case))),
+                class: format!("{}{resealed}{guard}", inert::line(kind.region)),
+                outcome: kind.outcome.name(),
+                standing: match kind.outcome {
+                    _ if self.is_finding(&row) => Standing::Finding,
+                    Outcome::Accepted => Standing::Unjudged,
+                    _ => Standing::Fine,
+                },
+                explain: Box::new(move || self.explain(&row)),
+            })
+        })))
+    }
+
+    fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
+        Ok(super::verdict::verdicts(&self.spec, &self.folder.summary()?))
+    }
+
+    fn html(&self) -> Result<Markup> {
+        super::html::section(self)
+    }
+}
+
+impl Audit<'_> {
+    fn hash_of(&self, input: &str) -> Option<Sha256> {
+        self.folder.plan().inputs.get(input).map(|file| file.sha256)
+    }
+
+    fn given_to_every_case(&self) -> BTreeMap<String, Sha256> {
+        let sidecars = self.spec.sidecars.iter().filter_map(|sidecar| {
+            Some((
+                format!("the sidecar {}", inert::line(sidecar.name.as_bytes())),
+                self.hash_of(&sidecar.input)?,
+            ))
+        });
+        sidecars.chain(self.hash_of(input::TARGET).map(|hash| ("the audited file".into(), hash))).collect()
+    }
+
+    fn explain(&self, row: &Row) -> Result<Fields> {
+        let mut fields = vec![("found", self.kind(row).words())];
+        if let Some(contrast) = self.contrast(row)? {
+            fields.push(("output", contrast.words));
+            fields.push(("expected", format!("{}{}", contrast.before, contrast.expected)));
+            fields.push(("got", format!("{}{}", contrast.before, contrast.got)));
+        }
+        fields.extend(message_lines(&self.stderr(row)?, 200).take(3).map(|line| ("stderr", line)));
+        fields.push(("replay", self.replay_command(row)));
+        Ok(fields)
+    }
+}

@@ -1,0 +1,84 @@
+//! An audit's findings as damaged files.
+
+use std::io::Write;
+use std::path::Path;
+
+use scathe_evidence::audit::{self, Case, input};
+use scathe_evidence::{EvidenceError, Folder, Result, Text};
+
+use super::analysis::Analysis;
+use super::records::{COLUMNS, Record};
+use super::rows::{Audit, Row};
+use crate::export::{Export, Which};
+use crate::inert;
+
+/// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, and the table. Sidecars lie
+/// beside each file. `rebuild` writes a case's damaged file, whose path it is told for its errors.
+///
+/// Returns the number of findings in the table.
+pub fn export<E: From<EvidenceError>>(
+    folder: &Folder,
+    destination: &Path,
+    which: Which,
+    mut rebuild: impl FnMut(&Case, &mut dyn Write, &Path) -> std::result::Result<(), E>,
+) -> std::result::Result<u64, E> {
+    let audit = Audit::open(folder)?;
+    let chosen = || chosen(&audit, which);
+    let length = |name: &str| folder.plan().inputs.get(name).map_or(0, |file| file.bytes);
+    let beside: u64 = audit.spec.sidecars.iter().map(|sidecar| length(&sidecar.input)).sum();
+    let fixed = length(input::TARGET) + beside + audit.baseline.content.len;
+    let bytes = chosen()?.try_fold(fixed, |sum, row| {
+        row.map(|row| sum.saturating_add(row.seen.bytes).saturating_add(beside))
+    })?;
+
+    let columns = ["file"].into_iter().chain(COLUMNS).chain(["sha256", "symptom"]);
+    let mut export = Export::create(destination, bytes, columns)?;
+    let (name, original, cases) = (&audit.spec.target, Text::from("original"), Text::from("cases"));
+    export.copy(&[&original, name], folder.input(input::TARGET)?)?;
+    export.copy(&[&Text::from("expected-output")], folder.file(audit::baseline_name(folder))?)?;
+    copy_sidecars(&audit, &export, &[&original])?;
+
+    let (mut count, mut last) = (0, None);
+    for row in chosen()? {
+        let mut row = row?;
+        let id = Text::from(&row.case.id);
+        // A case that is a finding under both guards has one file.
+        let sha256 = match &last {
+            Some((last, sha256)) if *last == id => *sha256,
+            _ => {
+                copy_sidecars(&audit, &export, &[&cases, &id])?;
+                export.write(&[&cases, &id, name], |out, path| rebuild(&row.case, out, path))?.sha256
+            }
+        };
+        if row.seen.sha256.replace(sha256).is_some_and(|recorded| recorded != sha256) {
+            let why = format!("records another hash for {id} than its edits give; run `scathe verify`");
+            return Err(folder.invalid("shards", why).into());
+        }
+        let file = inert::line([b"cases", id.as_bytes(), name.as_bytes()].join(&b'/'));
+        let symptom = audit.kind(&row).symptom.words(row.seen.outcome);
+        export.list([file].into_iter().chain(Record::of(&audit, &row).cells()).chain([symptom]))?;
+        (count, last) = (count + 1, Some((id, sha256)));
+    }
+    export.finish()?;
+    Ok(count)
+}
+
+fn chosen<'a>(audit: &'a Audit, which: Which) -> Result<Box<dyn Iterator<Item = Result<Row>> + 'a>> {
+    Ok(match which {
+        Which::All => {
+            Box::new(audit.rows()?.filter(|row| row.as_ref().map_or(true, |row| audit.is_finding(row))))
+        }
+        Which::OneEach => {
+            let mut rows: Vec<_> =
+                Analysis::of(audit, &[])?.causes.into_iter().map(|cause| cause.smallest).collect();
+            rows.sort_by(|one, other| one.case.id.cmp(&other.case.id));
+            Box::new(rows.into_iter().map(Ok))
+        }
+    })
+}
+
+fn copy_sidecars(audit: &Audit, export: &Export, within: &[&Text]) -> Result<()> {
+    audit.spec.sidecars.iter().try_for_each(|sidecar| {
+        export.copy(&[within, &[&sidecar.name]].concat(), audit.folder.input(&sidecar.input)?).map(drop)
+    })
+}

@@ -1,0 +1,128 @@
+//! A group of findings, which opens to its smallest case: the edit, the output and the command.
+
+use maud::{Markup, html};
+use scathe_evidence::audit::{Edit, Insert, Step, input};
+use scathe_evidence::{At, Extent, Result};
+
+use super::share;
+use crate::audit::analysis::Analysis;
+use crate::audit::cause::Cause;
+use crate::audit::contrast::{Contrast, message_lines};
+use crate::audit::rows::{Audit, Row, spec_of};
+use crate::html::parts;
+use crate::inert;
+use crate::words::{clipped, counted, number};
+
+/// As many as an observation reads back from the damaged file.
+const ROW_BYTES: u64 = 8;
+const MOST_EDITS: usize = 4;
+
+pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
+    let (audit, row) = (analysis.audit, &cause.smallest);
+    let stderr: Vec<_> = message_lines(&audit.stderr(row)?, 200).take(8).collect();
+    let fields = html! {
+        dt { "From" } dd { (analysis.damages_of(cause).join(", ")) }
+        dt { "Smallest" } dd { code { (clipped(&inert::line(spec_of(&row.case)), 400)) } }
+        dt { "Edit" } dd { p { (edits(&row.case.steps)) } (hex_view(audit, row)?) }
+        @if let Some(contrast) = audit.contrast(row)? { dt { "Output" } dd { (output(&contrast)) } }
+        @if let Some(run) = row.seen.compared() {
+            dt { @if row.seen.decoder.is_some() { "Decoder" } @else { "Reader" } }
+            dd { p { (run.ending) } @if !stderr.is_empty() { pre { (stderr.join("\n")) } } }
+        }
+        dt { "Replay" } dd { (parts::command(&audit.replay_command(row))) }
+    };
+    Ok(parts::finding(share(cause.kind.outcome, cause.count), &cause.kind.words(), fields))
+}
+
+fn output(contrast: &Contrast) -> Markup {
+    html! {
+        p { (contrast.words) }
+        pre.output {
+            span.was { "expected  " (contrast.before) (marked(&contrast.expected, &contrast.got)) }
+            span.now { "got       " (contrast.before) (marked(&contrast.got, &contrast.expected)) }
+        }
+    }
+}
+
+/// Marks all of `text` but the end that it shares with `other`.
+fn marked(text: &str, other: &str) -> Markup {
+    let shared = text.chars().rev().zip(other.chars().rev()).take_while(|(one, other)| one == other);
+    let (differing, rest) = text.split_at(text.len() - shared.map(|(one, _)| one.len_utf8()).sum::<usize>());
+    html! { mark { (differing) } (rest) }
+}
+
+fn edits(steps: &[Step]) -> String {
+    let mut edits = steps.iter().flat_map(|step| step.edits.iter().map(move |edit| (step, edit)));
+    let describe = |(step, edit): (&Step, &Edit)| {
+        let repair = if step.damage == Step::RESEAL { ", to repair a checksum" } else { "" };
+        format!("at byte {}, {}{repair}", number(edit.offset), change(edit))
+    };
+    let mut words: Vec<_> = edits.by_ref().take(MOST_EDITS).map(describe).collect();
+    if let more @ 1.. = edits.count() {
+        words.push(format!("and {}", counted(more as u64, "more edit")));
+    }
+    words.join("; ")
+}
+
+fn change(edit: &Edit) -> String {
+    let (removed, bytes) = (counted(edit.remove, "byte"), |len: &u64| counted(*len, "byte"));
+    let inserted = match &edit.insert {
+        None => return format!("{removed} removed"),
+        Some(Insert::Xor(mask)) => return format!("{removed} XORed with 0x{mask:02x}"),
+        Some(Insert::LineEnds(_)) => return format!("line ends converted in {removed}"),
+        Some(Insert::Bytes(given)) => counted(given.0.len() as u64, "new byte"),
+        Some(Insert::Fill { byte, len }) => format!("{} of 0x{byte:02x}", bytes(len)),
+        Some(Insert::Noise { len, .. }) => format!("{} of noise", bytes(len)),
+        Some(Insert::Copy { from, len }) => format!("{} from byte {}", bytes(len), number(*from)),
+        Some(Insert::Donor { from, len }) => {
+            format!("{} from byte {} of the donor", bytes(len), number(*from))
+        }
+    };
+    if edit.remove == 0 {
+        format!("{inserted} inserted")
+    } else {
+        format!("{removed} replaced by {inserted}")
+    }
+}
+
+/// The damaged bytes are those that were read back from the file that the reader got, not a prediction.
+fn hex_view(audit: &Audit, row: &Row) -> Result<Markup> {
+    let (offset, path) = (row.seen.offset, audit.folder.path());
+    let target = Extent::of(audit.folder.input(input::TARGET)?).at(path)?;
+    let read = |start: u64, len| target.read(start.min(target.len), len).at(path);
+    // Rows around the edit are shown only where both files are known to share them.
+    let (shared_before, shared_after) = match &row.case.steps[..] {
+        [Step { edits, .. }] => {
+            (true, edits.len() == 1 && edits[0].remove <= ROW_BYTES && row.seen.bytes == target.len)
+        }
+        _ => (false, false),
+    };
+    let start = if shared_before { offset.saturating_sub(2 * ROW_BYTES) } else { offset };
+    let (before, was, now) = (read(start, offset - start)?, read(offset, ROW_BYTES)?, &row.seen.seen.0);
+    let after_at = offset.saturating_add(ROW_BYTES);
+    let after = read(after_at, if shared_after { ROW_BYTES } else { 0 })?;
+    Ok(html! {
+        pre.hex {
+            @for (index, bytes) in (0..).zip(before.chunks(ROW_BYTES as usize)) {
+                span { "    " (dump(start + index * ROW_BYTES, bytes, bytes)) }
+            }
+            span.was { "was " (dump(offset, &was, now)) }
+            span.now { "now " (dump(offset, now, &was)) }
+            @if !after.is_empty() { span { "    " (dump(after_at, &after, &after)) } }
+        }
+    })
+}
+
+/// One row, with the bytes marked that differ from `other`.
+fn dump(offset: u64, bytes: &[u8], other: &[u8]) -> Markup {
+    let bytes = &bytes[..bytes.len().min(ROW_BYTES as usize)];
+    let shown = |index: usize, text: String| html! { @if other.get(index) == bytes.get(index) { (text) } @else { mark { (text) } } };
+    let letter = |byte: u8| if byte.is_ascii_graphic() { char::from(byte) } else { '·' };
+    html! {
+        (format!("{offset:08x}  "))
+        @if bytes.is_empty() { mark { "(end of file)" } }
+        @for (index, byte) in bytes.iter().enumerate() { (shown(index, format!("{byte:02x}"))) " " }
+        ("   ".repeat(ROW_BYTES as usize - bytes.len())) " "
+        @for (index, &byte) in bytes.iter().enumerate() { (shown(index, letter(byte).into())) }
+    }
+}

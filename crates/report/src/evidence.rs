@@ -1,0 +1,65 @@
+//! Finished evidence of any kind: one job's folder, or the audits that `scathe genome` puts side by side.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use scathe_evidence::{At, EvidenceError, Folder, Result};
+
+use crate::inert;
+
+/// Folders whose seals were checked.
+#[derive(Debug)]
+pub struct Evidence {
+    path: PathBuf,
+    /// Each folder with its reader's name, which is empty for a folder that stands alone.
+    parts: Vec<(String, Folder)>,
+}
+
+impl Evidence {
+    /// Refuses evidence that is unfinished, or that changed after it was sealed.
+    pub fn open(path: &Path) -> Result<Self> {
+        let parts = match Folder::open(path) {
+            Err(EvidenceError::NoPlan(_)) => readers(path)?,
+            alone => vec![(String::new(), alone?)],
+        };
+        parts.iter().try_for_each(|(_, folder)| folder.check_seal().map(drop))?;
+        Ok(Self { path: path.into(), parts })
+    }
+
+    /// The path that it was opened by.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The folder, unless this is a comparison of readers.
+    pub fn alone(&self) -> Option<&Folder> {
+        self.parts.first().filter(|(name, _)| name.is_empty()).map(|(_, folder)| folder)
+    }
+
+    /// Each folder, with its reader's name in a comparison.
+    pub fn parts(&self) -> impl Iterator<Item = (&str, &Folder)> {
+        self.parts.iter().map(|(name, folder)| (name.as_str(), folder))
+    }
+
+    /// The command that made it.
+    pub fn job(&self) -> &str {
+        self.alone().map_or("genome", |folder| &folder.plan().job)
+    }
+}
+
+fn readers(path: &Path) -> Result<Vec<(String, Folder)>> {
+    let mut readers = Vec::new();
+    for entry in fs::read_dir(path).at(path)? {
+        let entry = entry.at(path)?;
+        if entry.file_type().at(entry.path())?.is_dir() && entry.path().join("plan.json").exists() {
+            readers.push((inert::line(entry.file_name().as_encoded_bytes()), Folder::open(&entry.path())?));
+        }
+    }
+    readers.sort_by(|(one, _), (other, _)| one.cmp(other));
+    if readers.is_empty()
+        || readers.iter().any(|(_, folder)| folder.plan().job != scathe_evidence::audit::JOB)
+    {
+        return Err(EvidenceError::NoPlan(path.into()));
+    }
+    Ok(readers)
+}

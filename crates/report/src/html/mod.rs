@@ -1,0 +1,35 @@
+//! A report as one page. It has no script and asks for nothing, and its policy forbids both.
+
+pub mod parts;
+
+use std::io::Write;
+
+use maud::{DOCTYPE, PreEscaped, html};
+
+use crate::{Evidence, ReportError, audit, job};
+
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+/// Writes a self-contained page. Its size does not grow with the number of cases.
+pub fn html(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    let (subject, content) = match evidence.alone().map(job::open).transpose()? {
+        Some(job) => (job.subject(), job.html()?),
+        None => ("readers compared".into(), audit::comparison(evidence)?),
+    };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                // Without an icon of its own, a served page makes the browser ask for one.
+                link rel="icon" href="data:,";
+                title { "scathe " (evidence.job()) ": " (subject) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body { main { p.brand { b { "scathe" } " " (evidence.job()) } (content) } }
+        }
+    };
+    Ok(writeln!(out, "{}", page.0)?)
+}

@@ -1,0 +1,90 @@
+//! What the reports that cover every job need from each.
+
+use std::collections::BTreeMap;
+
+use maud::Markup;
+use scathe_evidence::audit::Verdict;
+use scathe_evidence::{Folder, Reader, Result, Sha256};
+use serde::Serialize;
+
+use crate::audit::Audit;
+use crate::inert;
+
+/// Labelled lines of inert text.
+pub type Fields = Vec<(&'static str, String)>;
+
+pub type Entries<'a> = Box<dyn Iterator<Item = Result<Entry<'a>>> + 'a>;
+
+/// A sealed folder, as its job reads it.
+pub trait Job {
+    /// The file or files that were judged, as inert text.
+    fn subject(&self) -> String;
+
+    fn setting(&self) -> Setting;
+
+    /// Each observation, in plan order.
+    fn entries(&self) -> Result<Entries<'_>>;
+
+    /// The verdicts, each with the sentence that it rests on.
+    fn verdicts(&self) -> Result<Vec<(Verdict, String)>>;
+
+    /// The job's part of a page.
+    fn html(&self) -> Result<Markup>;
+}
+
+pub fn open(folder: &Folder) -> Result<Box<dyn Job + '_>> {
+    match folder.plan().job.as_str() {
+        scathe_evidence::audit::JOB => Ok(Box::new(Audit::open(folder)?)),
+        other => Err(folder.invalid("plan.json", format!("has the unknown job `{other}`; upgrade scathe"))),
+    }
+}
+
+/// What can explain a difference between two runs.
+pub struct Setting {
+    /// What cases are made from, by the words for it. No case that depends on a changed one can be matched.
+    pub inputs: BTreeMap<String, Sha256>,
+    /// The judged program as one would type it, as inert text.
+    pub program: String,
+    /// Its executable, libraries and scripts.
+    pub build: Sha256,
+}
+
+impl Setting {
+    pub fn of(inputs: BTreeMap<String, Sha256>, reader: &Reader) -> Self {
+        let build = identity(&(reader.executable, &reader.libraries, &reader.files));
+        Self { inputs, program: inert::line(reader.command_line()), build }
+    }
+}
+
+/// The hash of some stored values.
+pub fn identity(values: &impl Serialize) -> Sha256 {
+    #[expect(
+        clippy::expect_used,
+        reason = "they were read from JSON, and a shared hash would hide a finding"
+    )]
+    Sha256::of(&serde_json::to_vec(values).expect("stored values serialise"))
+}
+
+/// One observation. Its text is inert.
+pub struct Entry<'a> {
+    /// Equal in two runs only if the judged program was given the same thing in the same way.
+    pub identity: Sha256,
+    pub id: String,
+    /// What the case is, such as its damage.
+    pub what: String,
+    /// The sort of case, of which a plan has few.
+    pub class: String,
+    pub outcome: &'static str,
+    pub standing: Standing,
+    /// What happened and how to see it again. That takes more reading, so it is left until asked for.
+    pub explain: Box<dyn Fn() -> Result<Fields> + 'a>,
+}
+
+/// What an outcome means for a build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Finding,
+    /// It shows nothing either way.
+    Unjudged,
+    Fine,
+}

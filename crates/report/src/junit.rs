@@ -1,0 +1,129 @@
+//! JUnit XML, which CI systems show as a list of tests.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use maud::{Markup, PreEscaped, html};
+use scathe_evidence::audit::Verdict;
+use scathe_evidence::{Folder, Result};
+
+use crate::diff::{self, Before, Matcher};
+use crate::job::{self, Entry, Standing};
+use crate::words::counted;
+use crate::{Evidence, ReportError};
+
+/// CI systems choke on more. A larger run gets one test for each sort of case and outcome.
+const MOST_TESTS: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Failed,
+    Known,
+    Unjudged,
+    Passed,
+}
+
+struct Test<'a> {
+    status: Status,
+    /// The number of observations that it stands for.
+    count: u64,
+    first: Entry<'a>,
+}
+
+/// Tests, failures, errors and skipped tests.
+type Totals = [usize; 4];
+
+/// Writes a test for each observation. A finding fails, unless `baseline` knows it; then it is skipped.
+pub fn junit(
+    evidence: &Evidence,
+    baseline: Option<&Evidence>,
+    out: &mut dyn Write,
+) -> std::result::Result<(), ReportError> {
+    baseline.map_or(Ok(()), |baseline| diff::check_job(baseline, evidence.job()))?;
+    let suites = evidence.parts().map(|(part, folder)| {
+        suite(part, folder, baseline.and_then(|baseline| diff::counterpart(baseline, part)))
+    });
+    let suites = suites.collect::<Result<Vec<_>>>()?;
+    let [tests, failures, errors, _] =
+        [0, 1, 2, 3].map(|kind| suites.iter().map(|(_, totals)| totals[kind]).sum::<usize>());
+    let document = html! {
+        (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+        testsuites name={ "scathe " (evidence.job()) } tests=(tests) failures=(failures) errors=(errors) {
+            "\n" @for (suite, _) in &suites { (suite) "\n" }
+        }
+    };
+    Ok(writeln!(out, "{}", document.0)?)
+}
+
+fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Markup, Totals)> {
+    let (job, old) = (job::open(folder)?, baseline.map(job::open).transpose()?);
+    let tests = tests(&*job, old.as_deref().map(Matcher::new).transpose()?)?;
+    let (name, verdicts) = (if part.is_empty() { job.subject() } else { part.into() }, job.verdicts()?);
+    // A run that proved nothing must not look green.
+    let unknown = verdicts.iter().find(|(verdict, _)| *verdict == Verdict::Unknown);
+    let with = |status| tests.iter().filter(|test| test.status == status).count();
+    let (errors, skipped) = (unknown.iter().len(), with(Status::Known) + with(Status::Unjudged));
+    let totals = [tests.len() + errors, with(Status::Failed), errors, skipped];
+    let suite = html! {
+        testsuite name=(name) tests=(totals[0]) failures=(totals[1]) errors=(errors) skipped=(skipped) {
+            "\n"
+            properties {
+                property name="plan_sha256" value=(folder.plan_sha256()) {}
+                property name="program" value=(job.setting().program) {}
+            }
+            "\n"
+            @if let Some((_, why)) = unknown {
+                testcase classname=(name) name="verdict" { error type="UNKNOWN" message=(why) {} } "\n"
+            }
+            @for test in &tests { (testcase(&name, test)?) "\n" }
+            system-out { @for (verdict, why) in &verdicts { (verdict.name()) ": " (why) "\n" } }
+            "\n"
+        }
+    };
+    Ok((suite, totals))
+}
+
+fn tests<'a>(job: &'a dyn job::Job, mut baseline: Option<Matcher>) -> Result<Vec<Test<'a>>> {
+    let mut tests = job.entries()?.map(|entry| {
+        let entry = entry?;
+        let before = baseline.as_mut().map(|baseline| baseline.find(&entry)).transpose()?.flatten();
+        let status = match entry.standing {
+            Standing::Finding if Before::knows(before, &entry) => Status::Known,
+            Standing::Finding => Status::Failed,
+            Standing::Unjudged => Status::Unjudged,
+            Standing::Fine => Status::Passed,
+        };
+        Ok(Test { status, count: 1, first: entry })
+    });
+    let first = tests.by_ref().take(MOST_TESTS + 1).collect::<Result<Vec<_>>>()?;
+    if first.len() <= MOST_TESTS {
+        return Ok(first);
+    }
+    let mut groups = BTreeMap::<_, Test>::new();
+    for test in first.into_iter().map(Ok).chain(tests) {
+        let test = test?;
+        let key = (test.first.class.clone(), test.status, test.first.outcome);
+        groups.entry(key).and_modify(|group| group.count += 1).or_insert(test);
+    }
+    Ok(groups.into_values().collect())
+}
+
+fn testcase(suite: &str, test: &Test) -> Result<Markup> {
+    let Entry { id, what, class, outcome, explain, .. } = &test.first;
+    let name = match test.count {
+        1 => format!("{id} ({what})"),
+        count => format!("{}: {outcome}, the first being {id} ({what})", counted(count, "case")),
+    };
+    Ok(html! {
+        testcase classname={ (suite) "." (class) } name=(name) {
+            @match test.status {
+                Status::Failed => failure type=(outcome) message={ (outcome) ": " (what) } {
+                    @for (label, text) in explain()? { (format!("{label:8}  {text}\n")) }
+                },
+                Status::Known => skipped message={ (outcome) ", known from the baseline" } {},
+                Status::Unjudged => skipped message={ (outcome) ", which shows nothing either way" } {},
+                Status::Passed => {}
+            }
+        }
+    })
+}
