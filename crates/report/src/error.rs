@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use scathe_evidence::EvidenceError;
+use scathe_evidence::{EvidenceError, Folder};
 
 /// Why a report cannot be written.
 #[derive(Debug, thiserror::Error)]
@@ -32,4 +32,9 @@ pub fn unwritten(error: csv::Error) -> io::Error {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
     }
+}
+
+/// A row is missing, extra or out of place.
+pub fn foreign_rows(folder: &Folder) -> EvidenceError {
+    folder.invalid("shards", "holds rows that are not the plan's; run `scathe verify`")
 }

@@ -23,6 +23,12 @@ pub fn line(bytes: impl AsRef<[u8]>) -> String {
     shown
 }
 
+/// Like [`line()`], cut to about `most` characters.
+pub(crate) fn short(bytes: impl AsRef<[u8]>, most: usize) -> String {
+    let bytes = bytes.as_ref();
+    crate::words::clipped(&line(&bytes[..bytes.len().min(4 * most + 4)]), most)
+}
+
 /// A CSV cell that a spreadsheet will not take for a formula.
 pub fn cell(text: &str) -> Cow<'_, str> {
     let formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::audit::Audit;
 use crate::inert;
+use crate::mutate::Mutation;
 
 /// Labelled lines of inert text.
 pub type Fields = Vec<(&'static str, String)>;
@@ -35,6 +36,7 @@ pub trait Job {
 pub fn open(folder: &Folder) -> Result<Box<dyn Job + '_>> {
     match folder.plan().job.as_str() {
         scathe_evidence::audit::JOB => Ok(Box::new(Audit::open(folder)?)),
+        scathe_evidence::mutate::JOB => Ok(Box::new(Mutation::open(folder)?)),
         other => Err(folder.invalid("plan.json", format!("has the unknown job `{other}`; upgrade scathe"))),
     }
 }

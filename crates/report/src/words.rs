@@ -48,6 +48,12 @@ pub fn listed(items: impl IntoIterator<Item = impl Into<String>>) -> String {
     }
 }
 
+/// A clause with a capital and a full stop.
+pub fn sentence(clause: &str) -> String {
+    let mut rest = clause.trim_end_matches('.').chars();
+    rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).chain(['.']).collect()
+}
+
 /// The first `most` characters, with a mark if there were more.
 pub fn clipped(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {

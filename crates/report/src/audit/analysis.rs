@@ -12,7 +12,7 @@ use super::map::Map;
 use super::rows::Audit;
 use super::tally::{PAST_THE_END, Tally};
 use crate::inert;
-use crate::words::{clipped, counted, number};
+use crate::words::{counted, number};
 
 /// Everything that a summary for people is made from.
 pub struct Analysis<'a> {
@@ -103,7 +103,7 @@ impl<'a> Analysis<'a> {
         let bytes = counted(self.audit.regions.bytes(), "byte");
         match self.audit.spec.format.as_str() {
             "unknown" => bytes,
-            format => format!("{}, {bytes}", clipped(&inert::line(format), 40)),
+            format => format!("{}, {bytes}", inert::short(format, 40)),
         }
     }
 
@@ -112,7 +112,7 @@ impl<'a> Analysis<'a> {
         let tally = &self.tallies[&Part { resealed: cause.kind.resealed, guard: cause.kind.guard }];
         let mut damages: Vec<_> = cause.damages.iter().collect();
         damages.sort_by_key(|&(_, count)| Reverse(count));
-        let name = |index: usize| clipped(&inert::line(&tally.by_damage[index].0), 40);
+        let name = |index: usize| inert::short(&tally.by_damage[index].0, 40);
         damages.into_iter().map(|(&index, &count)| format!("{} {}", name(index), number(count))).collect()
     }
 }

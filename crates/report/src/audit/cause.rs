@@ -9,7 +9,6 @@ use scathe_evidence::audit::{Case, Guard, Insert, Observation, Outcome};
 use super::rows::Row;
 use super::tally::{GRAVEST_FIRST, PAST_THE_END};
 use crate::inert;
-use crate::words::clipped;
 
 /// What the reader did, without the details that differ from case to case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,7 +63,7 @@ impl Kind<'_> {
     pub fn words(&self) -> String {
         let place = match self.region {
             PAST_THE_END => "past the end".into(),
-            region => format!("in {}", clipped(&inert::line(region), 40)),
+            region => format!("in {}", inert::short(region, 40)),
         };
         let resealed = if self.resealed { ", checksums repaired" } else { "" };
         let guard = if self.guard == Guard::On { ", guard on" } else { "" };

@@ -9,7 +9,7 @@ use scathe_evidence::audit::{Difference, Observation};
 
 use crate::inert;
 use crate::layout::{BAD, FAINT, GOOD, paint};
-use crate::words::{clipped, counted, number};
+use crate::words::{counted, number};
 
 const CHUNK: u64 = 64 << 10;
 const TEXT_BEFORE: usize = 24;
@@ -109,9 +109,7 @@ pub fn field(out: &mut dyn Write, label: &str, value: &str) -> io::Result<()> {
 /// The lines of a reader's stderr that hold something, as inert text.
 pub fn message_lines(stderr: &[u8], width: usize) -> impl Iterator<Item = String> {
     let lines = stderr.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
-    lines
-        .filter(|line| line.iter().any(u8::is_ascii_alphanumeric))
-        .map(move |line| clipped(&inert::line(&line[..line.len().min(4 * width + 4)]), width))
+    lines.filter(|line| line.iter().any(u8::is_ascii_alphanumeric)).map(move |line| inert::short(line, width))
 }
 
 /// An excerpt may begin or end within a character, so a few stray bytes are allowed there.
@@ -135,7 +133,7 @@ fn as_text(before: &[u8], expected: &[u8], got: &[u8]) -> [String; 3] {
     let start = (split.saturating_sub(TEXT_BEFORE)..split).find(|&at| !continues(&line[at])).unwrap_or(split);
     let side = |rest: &[u8]| {
         let end = rest.iter().position(|&byte| byte == b'\n').map_or(rest.len(), |end| end + 1);
-        clipped(&inert::line([&line[split..], &rest[..end]].concat()), TEXT_AFTER)
+        inert::short([&line[split..], &rest[..end]].concat(), TEXT_AFTER)
     };
     let mark = if start > 0 { "…" } else { "" };
     [format!("{mark}{}", inert::line(&line[start..split])), side(expected), side(got)]

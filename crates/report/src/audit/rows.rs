@@ -49,9 +49,7 @@ impl<'a> Audit<'a> {
                 {
                     Ok(Some(Row { case: case.clone(), seen, shard }))
                 }
-                _ => Err(self
-                    .folder
-                    .invalid("shards", "holds rows that are not the plan's; run `scathe verify`")),
+                _ => Err(crate::error::foreign_rows(self.folder)),
             }
         };
         Ok(std::iter::from_fn(move || next().transpose()))
@@ -94,7 +92,7 @@ impl<'a> Audit<'a> {
 
     /// The command that runs a row's case again.
     pub fn replay_command(&self, row: &Row) -> String {
-        crate::commands::replay(self.folder, &row.case.id)
+        crate::inert::line(crate::commands::replay(self.folder, &row.case.id))
     }
 }
 

@@ -15,7 +15,7 @@ use super::rows::{Audit, spec_of};
 use super::tally::{GRAVEST_FIRST, Tally, sum};
 use super::verdict::verdicts;
 use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
-use crate::words::{clipped, counted, number, percent};
+use crate::words::{counted, number, percent};
 use crate::{ReportError, inert};
 
 const MAP_CELLS: u64 = 64;
@@ -70,7 +70,7 @@ fn cells(mut row: Cells, counts: &Counts, columns: &[Outcome], show: impl Fn(u64
 }
 
 fn label(name: &str) -> (Style, String) {
-    (PLAIN, clipped(&inert::line(name), 32))
+    (PLAIN, inert::short(name, 32))
 }
 
 fn by_damage(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
@@ -141,7 +141,7 @@ fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()
     });
     writeln!(out, "       {}", key.collect::<Vec<_>>().join("   "))?;
     match &analysis.audit.spec.map_note {
-        Some(note) => paragraph(out, PLAIN, "       ", &clipped(&inert::line(note), 300)),
+        Some(note) => paragraph(out, PLAIN, "       ", &inert::short(note, 300)),
         None => Ok(()),
     }
 }

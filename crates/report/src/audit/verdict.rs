@@ -4,7 +4,7 @@ use scathe_evidence::audit::{Counts, Every, Guard, Outcome, Selection, Spec, Sum
 
 use super::analysis::{Analysis, Part};
 use crate::inert;
-use crate::words::{clipped, counted, listed, number, percent, share};
+use crate::words::{counted, listed, number, percent, share};
 
 /// An output under this share of the file cannot reflect most of it.
 const TINY_OUTPUT_DIVISOR: u64 = 20;
@@ -94,7 +94,7 @@ impl Analysis<'_> {
 
     /// The part of the file that the plan was narrowed to.
     fn within(&self) -> String {
-        match listed(self.audit.spec.regions.iter().map(|name| clipped(&inert::line(name), 40))) {
+        match listed(self.audit.spec.regions.iter().map(|name| inert::short(name, 40))) {
             whole if whole.is_empty() => whole,
             regions => format!(" within {regions}"),
         }

@@ -115,7 +115,10 @@ pub fn outcome_table(headings: &[&str], rows: &[Row]) -> Markup {
 }
 
 /// The groups of findings, each given as its size and a way to draw it.
-pub fn findings(groups: impl Iterator<Item = (u64, impl FnOnce() -> Result<Markup>)>) -> Result<Markup> {
+pub fn groups(
+    title: &str,
+    groups: impl Iterator<Item = (u64, impl FnOnce() -> Result<Markup>)>,
+) -> Result<Markup> {
     let (mut drawn, mut total, mut count) = (Vec::new(), 0, 0);
     for (size, draw) in groups {
         (total, count) = (total + size, count + 1);
@@ -125,11 +128,11 @@ pub fn findings(groups: impl Iterator<Item = (u64, impl FnOnce() -> Result<Marku
     }
     let (in_view, folded) = drawn.split_at(drawn.len().min(GROUPS_IN_VIEW));
     Ok(html! {
-        h2 { "Findings" }
+        h2 { (title) }
         p.aside {
-            @if count == 0 { "None." } @else { (counted(total, "finding")) " in " (counted(count, "group")) ". " }
+            @if count == 0 { "None." } @else { (counted(total, "case")) " in " (counted(count, "group")) ". " }
             @if count > MOST_GROUPS as u64 {
-                "The largest " (MOST_GROUPS) " are shown; " code { "scathe report --format csv" } " lists every case."
+                "The first " (MOST_GROUPS) " are shown; " code { "scathe report --format csv" } " lists every case."
             }
         }
         @for group in in_view { (group) }
@@ -146,6 +149,32 @@ pub fn finding(share: Share, words: &str, fields: Markup) -> Markup {
             summary { (swatch(share.fill)) span { b { (number(share.count)) " " (share.outcome) } " " (words) } }
             dl { (fields) }
         }
+    }
+}
+
+/// Two labelled lines after a start that they share, with the stretch marked in which they differ.
+pub fn contrast(labels: [&str; 2], start: &str, [right, wrong]: [&str; 2]) -> Markup {
+    fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
+        pairs.take_while(|(one, other)| one == other).map(|(one, _)| one.len_utf8()).sum()
+    }
+    let head = shared(right.chars().zip(wrong.chars()));
+    let tail = shared(right[head..].chars().rev().zip(wrong[head..].chars().rev()));
+    let side = |label: &str, text: &str| {
+        let end = text.len() - tail;
+        html! { (format!("{label:10}")) (start) (text[..head]) mark { (text[head..end]) } (text[end..]) }
+    };
+    html! { pre { span.was { (side(labels[0], right)) } span.now { (side(labels[1], wrong)) } } }
+}
+
+/// A table of text, whose first column names each row.
+pub fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Markup {
+    html! {
+        div.scroll tabindex="0" { table {
+            thead { tr { @for heading in headings { th scope="col" { (heading) } } } }
+            tbody { @for row in rows { tr {
+                @for (index, cell) in row.iter().enumerate() { @if index == 0 { th scope="row" { (cell) } } @else { td { (cell) } } }
+            } } }
+        } }
     }
 }
 

@@ -1,7 +1,10 @@
 //! Reports of a mutation audit.
 
 pub(crate) mod digest;
+mod entries;
 mod excerpt;
+mod export;
+mod html;
 mod rates;
 mod replayed;
 mod rows;
@@ -13,7 +16,9 @@ use std::io::Write;
 use scathe_evidence::Folder;
 
 use self::digest::Digest;
+pub(crate) use self::entries::Mutation;
 pub(crate) use self::excerpt::Excerpt;
+pub use self::export::export;
 pub use self::replayed::replayed;
 pub use self::rows::{csv, jsonl};
 pub use self::text::{Length, text};

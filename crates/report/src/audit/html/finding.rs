@@ -7,11 +7,11 @@ use scathe_evidence::{At, Extent, Result};
 use super::share;
 use crate::audit::analysis::Analysis;
 use crate::audit::cause::Cause;
-use crate::audit::contrast::{Contrast, message_lines};
+use crate::audit::contrast::message_lines;
 use crate::audit::rows::{Audit, Row, spec_of};
 use crate::html::parts;
 use crate::inert;
-use crate::words::{clipped, counted, number};
+use crate::words::{counted, number};
 
 /// As many as an observation reads back from the damaged file.
 const ROW_BYTES: u64 = 8;
@@ -22,9 +22,12 @@ pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
     let stderr: Vec<_> = message_lines(&audit.stderr(row)?, 200).take(8).collect();
     let fields = html! {
         dt { "From" } dd { (analysis.damages_of(cause).join(", ")) }
-        dt { "Smallest" } dd { code { (clipped(&inert::line(spec_of(&row.case)), 400)) } }
+        dt { "Smallest" } dd { code { (inert::short(spec_of(&row.case), 400)) } }
         dt { "Edit" } dd { p { (edits(&row.case.steps)) } (hex_view(audit, row)?) }
-        @if let Some(contrast) = audit.contrast(row)? { dt { "Output" } dd { (output(&contrast)) } }
+        @if let Some(contrast) = audit.contrast(row)? { dt { "Output" } dd {
+            p { (contrast.words) }
+            (parts::contrast(["expected", "got"], &contrast.before, [&contrast.expected, &contrast.got]))
+        } }
         @if let Some(run) = row.seen.compared() {
             dt { @if row.seen.decoder.is_some() { "Decoder" } @else { "Reader" } }
             dd { p { (run.ending) } @if !stderr.is_empty() { pre { (stderr.join("\n")) } } }
@@ -32,23 +35,6 @@ pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
         dt { "Replay" } dd { (parts::command(&audit.replay_command(row))) }
     };
     Ok(parts::finding(share(cause.kind.outcome, cause.count), &cause.kind.words(), fields))
-}
-
-fn output(contrast: &Contrast) -> Markup {
-    html! {
-        p { (contrast.words) }
-        pre.output {
-            span.was { "expected  " (contrast.before) (marked(&contrast.expected, &contrast.got)) }
-            span.now { "got       " (contrast.before) (marked(&contrast.got, &contrast.expected)) }
-        }
-    }
-}
-
-/// Marks all of `text` but the end that it shares with `other`.
-fn marked(text: &str, other: &str) -> Markup {
-    let shared = text.chars().rev().zip(other.chars().rev()).take_while(|(one, other)| one == other);
-    let (differing, rest) = text.split_at(text.len() - shared.map(|(one, _)| one.len_utf8()).sum::<usize>());
-    html! { mark { (differing) } (rest) }
 }
 
 fn edits(steps: &[Step]) -> String {

@@ -15,7 +15,7 @@ use super::tally::{GRAVEST_FIRST, Tally, columns};
 use super::verdict::verdicts;
 use crate::html::parts::{self, Fill, Share};
 use crate::job::Job;
-use crate::words::{clipped, counted, number};
+use crate::words::{counted, number};
 use crate::{Evidence, inert};
 
 const MOST_REGIONS: usize = 80;
@@ -36,11 +36,11 @@ pub fn section(audit: &Audit) -> Result<Markup> {
             h2 { "Map of the file" (caption(analysis.caption(part))) }
             p.aside {
                 "Each column shows what became of the damage that starts there. "
-                @if let Some(note) = &audit.spec.map_note { "Note: " (clipped(&inert::line(note), 300)) }
+                @if let Some(note) = &audit.spec.map_note { "Note: " (inert::short(note, 300)) }
             }
             (layout.draw(tally))
         }
-        (parts::findings(groups)?)
+        (parts::groups("Findings", groups)?)
         (parts::notes(&analysis.hints))
         @for (&part, tally) in &analysis.tallies {
             h2 { "By damage" (caption(analysis.caption(part))) }
@@ -116,7 +116,7 @@ fn caption(words: Option<String>) -> String {
 }
 
 fn label(name: &str) -> String {
-    clipped(&inert::line(name), 40)
+    inert::short(name, 40)
 }
 
 fn by_damage(tally: &Tally) -> Markup {
