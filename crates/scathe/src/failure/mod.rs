@@ -1,5 +1,7 @@
 //! Exit codes, and the code that each library error ends with.
 
+mod fixtures;
+
 use std::fmt::Display;
 use std::io;
 

@@ -1,0 +1,63 @@
+//! Exit codes of recipes, manifests and generation.
+
+use std::path::Path;
+
+use scathe_fixtures::{Error, Problem, Problems};
+
+use super::{Exit, Failure};
+use crate::interrupt;
+
+/// More than fit a screen help nobody. `validate --json` has them all.
+const MOST_SHOWN: usize = 100;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let exit = match &error {
+            Error::Recipe(problems) => return Self::of_problems(problems, None),
+            Error::Manifest { .. } => Exit::Invalid,
+            Error::Impossible { .. } => Exit::Impossible,
+            Error::Exists(_) => Exit::Io,
+            Error::NoRoom { .. } => Exit::DiskFull,
+            Error::Io { source, .. } => Exit::of_io(source),
+            Error::Stopped => interrupt::exit(),
+        };
+        Self::new(exit, error)
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self::of_problems(&problem.into(), None)
+    }
+}
+
+impl Failure {
+    /// An error while reading the recipe at `path`.
+    pub fn of_recipe(error: Error, path: &Path) -> Self {
+        match error {
+            Error::Recipe(problems) => Self::of_problems(&problems, Some(path)),
+            other => other.into(),
+        }
+    }
+
+    /// The faults of a recipe file, or else of flags, which are a matter of usage.
+    pub fn of_problems(problems: &Problems, recipe: Option<&Path>) -> Self {
+        let exit = match recipe {
+            _ if problems.only_impossible() => Exit::Impossible,
+            Some(_) => Exit::Invalid,
+            None => Exit::Usage,
+        };
+        let line = |problem: &Problem| match (recipe, problem.line) {
+            (Some(path), Some(line)) => format!("{}:{line}: {}", path.display(), problem.message),
+            (Some(path), None) => format!("{}: {}", path.display(), problem.message),
+            (None, _) => problem.message.clone(),
+        };
+        let mut lines: Vec<_> = problems.0.iter().take(MOST_SHOWN).map(line).collect();
+        match problems.0.len() {
+            1 => {}
+            count @ ..=MOST_SHOWN => lines.insert(0, format!("{count} problems")),
+            count => lines.insert(0, format!("{count} problems, of which these are the first")),
+        }
+        Self::new(exit, lines.join("\n"))
+    }
+}
