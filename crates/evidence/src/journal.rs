@@ -105,10 +105,15 @@ impl<'a> Journal<'a> {
         self.shard
     }
 
+    /// How many of the shard's cases it holds.
+    pub fn recorded(&self) -> u64 {
+        self.written.cases + self.pending_cases
+    }
+
     /// The indices of the cases that are still to run.
     pub fn remaining(&self) -> Range<u64> {
         let cases = self.shard.cases(self.folder.plan().cases);
-        cases.start + self.written.cases + self.pending_cases..cases.end
+        cases.start + self.recorded()..cases.end
     }
 
     /// Stores a blob unless the pack has it, and returns its offset for a row to hold.
@@ -155,8 +160,20 @@ impl<'a> Journal<'a> {
     }
 
     /// Forgets the cases after a mark, because the control that should vouch for them failed.
-    pub fn roll_back(self, mark: Mark) -> Result<()> {
-        self.file.set_len(mark.journal_len).at(&self.path)
+    pub fn roll_back(mut self, mark: Mark) -> Result<Self> {
+        let cases = self.shard.cases(self.folder.plan().cases);
+        let cut = || {
+            self.file.set_len(mark.journal_len)?;
+            IndexedPack::open(
+                self.pack.file.try_clone()?,
+                mark.pack_len,
+                cases.end - cases.start,
+                self.folder.path(),
+            )
+        };
+        self.pack = cut().at(&self.path)?;
+        (self.written, self.pending, self.pending_cases) = (mark, Vec::new(), 0);
+        Ok(self)
     }
 
     /// Syncs the shard and writes its receipt.

@@ -1,1 +1,43 @@
-//! Runs a program on a file and reports facts.
+//! Runs a program on a file and reports facts. What they mean is for a campaign to say.
+
+mod answer;
+mod error;
+mod process;
+mod program;
+mod scratch;
+mod supervisor;
+mod tree;
+mod wire;
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+pub use answer::Answer;
+pub use error::JudgeError;
+pub use process::{Bounds, ProcessJudge};
+pub use program::{Program, describe, embeds_file_name, file_argument};
+pub use scratch::{Placed, Scratch};
+pub use supervisor::{SUPERVISOR_COMMAND, supervise};
+
+/// The hidden command by which scathe runs a native reader.
+pub const NATIVE_COMMAND: &str = "__read";
+
+/// Something that can be shown a file.
+pub trait Judge {
+    /// What it reports.
+    type Facts;
+
+    /// Shows it one file. An error is the harness's failure, and never the judged program's answer.
+    fn run(&mut self, name: &OsStr, content: Content<'_>) -> Result<Self::Facts, JudgeError>;
+}
+
+/// Where the bytes of a judged file are.
+#[derive(Clone, Copy, Debug)]
+pub enum Content<'a> {
+    /// In memory.
+    Bytes(&'a [u8]),
+    /// In a file, which is copied and never handed over.
+    File(&'a Path),
+    /// Already in the judge's [`Scratch`] folder, which the caller has swept.
+    Placed,
+}

@@ -1,0 +1,92 @@
+//! The facts of one run of a process, and the notes that its stderr gives away.
+
+use std::io;
+use std::time::Duration;
+
+use scathe_evidence::{Ending, Extent, Note};
+
+/// How much of each end of stderr is searched for notes.
+const SEARCHED: u64 = 16 << 10;
+
+/// Signals that mean a fault. A shell reports a child that died of one as 128 plus its number.
+const FAULTS: [i32; 7] = [4, 6, 7, 8, 9, 11, 25];
+
+const MARKS: &[(&str, Note)] = &[
+    ("panicked at", Note::Panic),
+    ("\ngoroutine ", Note::Panic),
+    ("Traceback (most recent call last)", Note::Traceback),
+    ("Exception in thread \"", Note::Traceback),
+    ("\nNode.js v", Note::Traceback),
+    ("Sanitizer:", Note::Sanitizer),
+    (": runtime error: ", Note::Sanitizer),
+    ("Segmentation fault", Note::SignalThroughShell),
+    ("(core dumped)", Note::SignalThroughShell),
+    ("Bus error", Note::SignalThroughShell),
+    ("MemoryError", Note::MemoryLimit),
+    ("memory allocation of", Note::MemoryLimit),
+    ("std::bad_alloc", Note::MemoryLimit),
+    ("File size limit exceeded", Note::OutputLimit),
+];
+
+/// What a process did. The streams are valid until the judge runs again.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// How it ended.
+    pub ending: Ending,
+    /// Its stdout, or what it wrote to `{out}`. A folder there is listed with its files' contents.
+    pub output: Extent,
+    /// Its stdout; for a warm worker, its output.
+    pub stdout: Extent,
+    /// Its stderr.
+    pub stderr: Extent,
+    /// Sorted and distinct. Notes that need a control to compare with are the campaign's to add.
+    pub notes: Vec<Note>,
+    /// Wall time. It is not evidence, and only serves to derive a time-out.
+    pub elapsed: Duration,
+    /// The most memory seen in use, in bytes; 0 for a run that was too short to sample.
+    pub peak_memory: u64,
+}
+
+impl Answer {
+    /// The first and last lines of stderr, to quote in a message.
+    pub fn stderr_excerpt(&self) -> String {
+        excerpt(&self.stderr)
+    }
+
+    pub(crate) fn add_notes(&mut self, file_limit: u64) -> io::Result<()> {
+        let ends = ends(&self.stderr, SEARCHED)?;
+        let marked = MARKS
+            .iter()
+            .filter(|(mark, _)| !ends.is_empty() && memchr::memmem::find(&ends, mark.as_bytes()).is_some());
+        self.notes.extend(marked.map(|&(_, note)| note));
+
+        let Ending { exit, signal, .. } = self.ending;
+        if exit == Some(101) {
+            self.notes.push(Note::Panic);
+        }
+        if exit.is_some_and(|code| FAULTS.contains(&(code - 128))) {
+            self.notes.push(Note::SignalThroughShell);
+        }
+        if signal == Some(signal_hook::consts::SIGXFSZ) || self.output.len.max(self.stderr.len) >= file_limit
+        {
+            self.notes.push(Note::OutputLimit);
+        }
+        self.notes.sort_unstable();
+        self.notes.dedup();
+        Ok(())
+    }
+}
+
+/// All of a short stream, or both ends of a long one.
+fn ends(stream: &Extent, each: u64) -> io::Result<Vec<u8>> {
+    if stream.len <= 2 * each {
+        return stream.read(0, stream.len);
+    }
+    Ok([stream.read(0, each)?, b"\n...\n".into(), stream.read(stream.len - each, each)?].concat())
+}
+
+/// A stream's ends, indented under a message.
+pub(crate) fn excerpt(stream: &Extent) -> String {
+    let ends = ends(stream, 700).unwrap_or_default();
+    String::from_utf8_lossy(&ends).trim_end().lines().map(|line| format!("\n    {line}")).collect()
+}

@@ -1,0 +1,243 @@
+//! Turns a command as typed into the reader that a plan freezes.
+//!
+//! The reader will run in a scratch folder, so the user's files that it names must be found now. A path that
+//! can only be a path (`./x`, `../x`, `/x`) is replaced by the real one. A bare word may as well be a
+//! member's name or a module's, so it stays as it is, and the file of that name is linked into the folder.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+
+use rustix::fs::Access;
+use scathe_evidence::{Fingerprint, Origin, Reader, ReaderFile, ReaderKind, Text};
+
+use super::libraries::libraries;
+use crate::error::JudgeError;
+
+/// Inside a shell's script only these are linked, with executables. A linked data file could stand in for
+/// one that the reader failed to unpack, and so hide the damage.
+const SCRIPTS_AND_SETTINGS: &[&str] = &[
+    "py", "sh", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "lua", "R", "awk", "jq", "jar", "toml", "conf",
+    "cfg", "ini",
+];
+
+/// Finds the program and the files that its arguments name, and measures them. Absolute paths go to `origin`.
+/// `copied` are the files that the reader gets copies of, and so may not be given by a path.
+pub fn describe(
+    kind: ReaderKind,
+    typed: &[Text],
+    origin: &mut Origin,
+    copied: &[&Path],
+) -> Result<Reader, JudgeError> {
+    let program = typed
+        .first()
+        .ok_or_else(|| JudgeError::Start("no reader was given; put its command after `--`".into()))?;
+    let path = executable(kind, program.as_path())?;
+    let executable = measure(&path)?;
+    let reader = Reader {
+        kind,
+        arguments: typed.to_vec(),
+        executable,
+        libraries: libraries(&path),
+        files: Vec::new(),
+    };
+    let mut found = Found { reader, origin, copied };
+
+    if kind != ReaderKind::Native && program.as_bytes().contains(&b'/') {
+        found.replace(0, program.as_path())?;
+    }
+    for (index, argument) in typed.iter().enumerate().skip(1) {
+        let text = argument.as_bytes();
+        if kind == ReaderKind::Python {
+            found.function(index, text)?;
+            continue;
+        }
+        found.argument(index, text)?;
+        if typed[index - 1].as_bytes() == b"-m" {
+            found.module(text)?;
+        }
+    }
+    Ok(found.reader)
+}
+
+/// The program's file, found as a shell would find it.
+pub(super) fn executable(kind: ReaderKind, program: &Path) -> Result<PathBuf, JudgeError> {
+    let name = Text::from(program).quoted();
+    let cannot = |why: String| JudgeError::Start(format!("cannot start {name}: {why}"));
+    let path = if kind == ReaderKind::Native {
+        std::env::current_exe().map_err(|error| cannot(error.to_string()))?
+    } else if program.as_os_str().as_bytes().contains(&b'/') {
+        match program.metadata() {
+            Err(error) => return Err(cannot(format!("{error}; check the path"))),
+            Ok(found) if found.is_dir() => {
+                return Err(cannot("it is a folder; name the program in it".into()));
+            }
+            Ok(_) if !is_executable(program) => {
+                return Err(cannot("it is not executable; `chmod +x` it, or name its interpreter".into()));
+            }
+            Ok(_) => program.into(),
+        }
+    } else {
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        let found = std::env::split_paths(&folders)
+            .map(|folder| folder.join(program))
+            .find(|path| is_executable(path));
+        found.ok_or_else(|| {
+            cannot(match program.to_str() {
+                _ if program.is_file() => format!("it is not on PATH; for the file here, write ./{name}"),
+                Some(text) if text.contains(' ') => {
+                    "no program has that name; give the reader as separate words, without quotes".into()
+                }
+                _ => "it is not on PATH; install it, or give its path".into(),
+            })
+        })?
+    };
+    // Links are not followed: a virtual environment's Python finds its packages by the path that it was run by.
+    std::path::absolute(path).map_err(|error| cannot(error.to_string()))
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
+}
+
+pub(super) fn measure(path: &Path) -> Result<Fingerprint, JudgeError> {
+    File::open(path).and_then(Fingerprint::of_reader).map_err(|error| {
+        JudgeError::Start(format!(
+            "cannot read {} to record its hash: {error}; check its permissions",
+            path.display()
+        ))
+    })
+}
+
+/// `MODULE` and `FUNCTION` of `MODULE:FUNCTION`.
+pub(super) fn split_function(text: &[u8]) -> Result<(&Path, &OsStr), JudgeError> {
+    match memchr::memrchr(b':', text).map(|colon| (&text[..colon], &text[colon + 1..])) {
+        Some((module @ [_, ..], function @ [_, ..])) => Ok((path(module), OsStr::from_bytes(function))),
+        _ => Err(JudgeError::Start(format!(
+            "--python takes MODULE:FUNCTION or file.py:FUNCTION, not `{}`",
+            path(text).display()
+        ))),
+    }
+}
+
+fn path(bytes: &[u8]) -> &Path {
+    OsStr::from_bytes(bytes).as_ref()
+}
+
+/// A file or a folder of the user's. `.`, `..` and `/` mean the same in a scratch folder as anywhere.
+fn is_users(path: &Path) -> bool {
+    let of_the_process = ["/proc", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"]
+        .iter()
+        .any(|own| path.starts_with(own));
+    path.file_name().is_some() && !of_the_process && (path.is_file() || path.is_dir())
+}
+
+fn stays_below(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+struct Found<'a> {
+    reader: Reader,
+    origin: &'a mut Origin,
+    copied: &'a [&'a Path],
+}
+
+impl Found<'_> {
+    fn argument(&mut self, index: usize, text: &[u8]) -> Result<(), JudgeError> {
+        let value = memchr::memchr(b'=', text).map(|equals| &text[equals + 1..]);
+        if let Some(named) = [Some(text), value].into_iter().flatten().map(path).find(|named| is_users(named))
+        {
+            let bare =
+                stays_below(named) && !named.starts_with(".") && self.reader.kind != ReaderKind::Native;
+            return if bare { self.link(named) } else { self.replace(index, named) };
+        }
+        for word in text.split(|byte| byte.is_ascii_whitespace() || b"'\"=;|&<>()`,".contains(byte)).map(path)
+        {
+            if is_users(word) && !self.is_copied(word)? && stays_below(word) {
+                let is_script = word
+                    .extension()
+                    .is_some_and(|found| SCRIPTS_AND_SETTINGS.iter().any(|&known| found == known));
+                if is_script || is_executable(word) {
+                    self.link(word)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The word after `-m`, which for Python is a module in the current folder.
+    fn module(&mut self, name: &[u8]) -> Result<(), JudgeError> {
+        let package = name.split(|&byte| byte == b'.').next().unwrap_or(name);
+        let candidates = [path(package).with_extension("py"), path(package).to_owned()];
+        candidates
+            .iter()
+            .find(|found| is_users(found) && stays_below(found))
+            .map_or(Ok(()), |found| self.link(found))
+    }
+
+    /// Python is told the real folder, so the module is recorded only to lock its hash.
+    fn function(&mut self, index: usize, text: &[u8]) -> Result<(), JudgeError> {
+        let (module, function) = split_function(text)?;
+        if module.extension().is_some_and(|extension| extension == "py") && is_users(module) {
+            self.reader.arguments[index] = module.into();
+            self.replace(index, module)?;
+            self.reader.arguments[index].0.extend([":".as_ref(), function]);
+            return Ok(());
+        }
+        let file = PathBuf::from(module.to_string_lossy().replace('.', "/")).with_extension("py");
+        if is_users(&file) && stays_below(&file) { self.link(&file) } else { Ok(()) }
+    }
+
+    fn link(&mut self, named: &Path) -> Result<(), JudgeError> {
+        if !self.is_copied(named)?
+            && !self.reader.files.iter().any(|file| file.argument.is_none() && file.path.as_path() == named)
+        {
+            self.reader.files.push(ReaderFile {
+                path: named.into(),
+                argument: None,
+                origin: None,
+                content: content(named)?,
+            });
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, index: usize, named: &Path) -> Result<(), JudgeError> {
+        if self.is_copied(named)? {
+            return Ok(());
+        }
+        let mut file =
+            ReaderFile { path: named.into(), argument: Some(index), origin: None, content: content(named)? };
+        if named.is_absolute() {
+            file.path = named.file_name().unwrap_or_default().into();
+            file.origin = Some(self.origin.paths.len());
+            self.origin.paths.push(named.into());
+            let argument = self.reader.arguments[index].as_bytes();
+            let before = &argument[..argument.len() - named.as_os_str().len()];
+            self.reader.arguments[index] = path(&[before, file.path.as_bytes()].concat()).into();
+        }
+        self.reader.files.push(file);
+        Ok(())
+    }
+
+    /// Whether a word names a file whose copy lies in the scratch folder under that very name.
+    fn is_copied(&self, named: &Path) -> Result<bool, JudgeError> {
+        let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+        let Some(copied) = self.copied.iter().find(|copied| identity(copied) == identity(named)) else {
+            return Ok(false);
+        };
+        if named.strip_prefix(".").unwrap_or(named).as_os_str() == copied.file_name().unwrap_or_default() {
+            return Ok(true);
+        }
+        Err(JudgeError::Start(format!(
+            "the reader's arguments name {} itself, so it would read your file and never the damaged copy; write {{}} for the file under test, and a sidecar's name without its folder",
+            named.display()
+        )))
+    }
+}
+
+fn content(named: &Path) -> Result<Option<Fingerprint>, JudgeError> {
+    named.is_file().then(|| measure(named)).transpose()
+}

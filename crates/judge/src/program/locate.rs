@@ -1,0 +1,119 @@
+//! Finds a frozen reader again, perhaps from another folder or on another machine.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use scathe_evidence::{Origin, Reader, ReaderFile, ReaderKind, Text};
+
+use super::describe::{executable, measure, split_function};
+use super::libraries::libraries;
+use super::{Program, template};
+use crate::NATIVE_COMMAND;
+use crate::error::JudgeError;
+
+const PYTHON_WORKER: &str = include_str!("../../python/worker.py");
+
+impl Program {
+    /// Finds the reader that the plan in `evidence` froze, and refuses one that has changed.
+    pub fn frozen(reader: &Reader, origin: &Origin, evidence: &Path) -> Result<Self, JudgeError> {
+        let program = Self::locate(reader, origin, evidence)?;
+        if program.changes.is_empty() {
+            Ok(program)
+        } else {
+            Err(JudgeError::Changed(program.changes.join("; ")))
+        }
+    }
+
+    /// Finds the reader, changed or not. Its files are looked for where the plan was prepared, and then in the
+    /// current folder.
+    pub fn locate(reader: &Reader, origin: &Origin, evidence: &Path) -> Result<Self, JudgeError> {
+        let [first, second] = [evidence.join(origin.directory.as_path()), ".".into()];
+        match Self::locate_in(reader, origin, &first) {
+            Ok(program) if program.changes.is_empty() => Ok(program),
+            found => Self::locate_in(reader, origin, &second).or(found),
+        }
+    }
+
+    fn locate_in(reader: &Reader, origin: &Origin, folder: &Path) -> Result<Self, JudgeError> {
+        let folder = folder.canonicalize().map_err(|error| missing(folder, error))?;
+        let (mut arguments, mut links, mut changes) = (reader.arguments.clone(), Vec::new(), Vec::new());
+        let mut function = None;
+        if reader.kind == ReaderKind::Python {
+            let (module, name) = split_function(reader.arguments.get(1).ok_or_else(malformed)?.as_bytes())?;
+            (arguments[1], function) = (module.into(), Some(name));
+        }
+        for file in &reader.files {
+            let real = real_path(file, origin, &folder)?;
+            if file.content.is_some() && file.argument != Some(0) && Some(measure(&real)?) != file.content {
+                changes.push(format!("{} has changed", file.path));
+            }
+            if let Some(index) = file.argument {
+                let argument = arguments.get_mut(index).ok_or_else(malformed)?;
+                let before = argument.as_bytes().strip_suffix(file.path.as_bytes()).ok_or_else(malformed)?;
+                *argument = OsStr::from_bytes(&[before, real.as_os_str().as_bytes()].concat()).into();
+            } else if function.is_none() {
+                let top = top_part(file.path.as_path()).ok_or_else(malformed)?;
+                links.push((top.to_owned(), folder.join(top)));
+            }
+        }
+        links.sort();
+        links.dedup();
+
+        let executable = executable(reader.kind, arguments.first().ok_or_else(malformed)?.as_path())?;
+        if measure(&executable)? != reader.executable {
+            changes.push(format!("the executable {} is different", executable.display()));
+        } else if !reader.libraries.is_empty() {
+            let loaded = libraries(&executable);
+            let new: Vec<_> =
+                loaded.iter().filter(|name| !reader.libraries.contains(name)).cloned().collect();
+            changes.extend((!new.is_empty()).then(|| format!("it now loads {}", new.join(", "))));
+        }
+
+        let mut out = template::out(&arguments);
+        if let Some(function) = function {
+            let module = arguments[1].clone();
+            // By its full path, since Python looks itself up on PATH to find its virtual environment.
+            arguments = vec![
+                (&executable).into(),
+                "-c".into(),
+                PYTHON_WORKER.into(),
+                (&folder).into(),
+                module,
+                function.into(),
+            ];
+        }
+        match reader.kind {
+            ReaderKind::Python | ReaderKind::Worker => out = Some((OsString::from(template::OUT), false)),
+            ReaderKind::Native => _ = arguments.splice(..0, [Text::from("scathe"), NATIVE_COMMAND.into()]),
+            ReaderKind::Command => {}
+        }
+        Ok(Self { reader: reader.clone(), executable, arguments, links, out, changes })
+    }
+}
+
+fn real_path(file: &ReaderFile, origin: &Origin, folder: &Path) -> Result<PathBuf, JudgeError> {
+    let typed = file.origin.and_then(|index| origin.paths.get(index)).map(Text::as_path);
+    let beside: PathBuf = folder.join(file.path.as_path()).components().collect();
+    let path = typed.filter(|typed| typed.exists() || !beside.exists()).map_or(beside, Path::to_owned);
+    path.metadata().map_err(|error| missing(&path, error))?;
+    Ok(path)
+}
+
+fn top_part(path: &Path) -> Option<&OsStr> {
+    match path.components().find(|part| *part != Component::CurDir)? {
+        Component::Normal(top) => Some(top),
+        _ => None,
+    }
+}
+
+fn missing(path: &Path, error: std::io::Error) -> JudgeError {
+    JudgeError::Start(format!(
+        "the reader needs {}: {error}; run this from the folder that the plan was prepared in",
+        path.display()
+    ))
+}
+
+fn malformed() -> JudgeError {
+    JudgeError::Start("the plan's reader does not match its own list of files; prepare the plan again".into())
+}

@@ -1,0 +1,71 @@
+//! A reader found on this machine, ready to run in a scratch folder.
+
+mod describe;
+mod libraries;
+mod locate;
+mod template;
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use scathe_evidence::{Reader, ReaderKind, Text};
+
+pub use describe::describe;
+pub(crate) use template::OUT;
+pub use template::{embeds_file_name, file_argument};
+
+/// A reader whose files were found.
+#[derive(Clone, Debug)]
+pub struct Program {
+    reader: Reader,
+    pub(crate) executable: PathBuf,
+    /// With real paths, and with the placeholders still in them.
+    arguments: Vec<Text>,
+    pub(crate) links: Vec<(OsString, PathBuf)>,
+    /// What `{out}` becomes, and whether it is a folder to make first.
+    out: Option<(OsString, bool)>,
+    changes: Vec<String>,
+}
+
+impl Program {
+    /// What will run, to show before running what a stranger's plan says.
+    pub fn command_line(&self) -> String {
+        match self.reader.kind {
+            ReaderKind::Python => {
+                format!("{} {}", Text::from(&self.executable).quoted(), self.reader.command_line())
+            }
+            _ => self.arguments.iter().map(Text::quoted).collect::<Vec<_>>().join(" "),
+        }
+    }
+
+    /// How it differs from the reader that the plan froze, a phrase each.
+    pub fn changes(&self) -> &[String] {
+        &self.changes
+    }
+
+    /// Whether one process answers many cases.
+    pub fn is_warm(&self) -> bool {
+        matches!(self.reader.kind, ReaderKind::Python | ReaderKind::Worker)
+    }
+
+    /// Whether the file arrives on stdin, because no argument names it.
+    pub fn reads_stdin(&self) -> bool {
+        !self.is_warm() && !self.arguments.iter().any(template::names_file)
+    }
+
+    pub(crate) fn out_name(&self) -> Option<&OsStr> {
+        self.out.as_ref().map(|(name, _)| name.as_os_str())
+    }
+
+    pub(crate) fn out_folder(&self) -> Option<&OsStr> {
+        self.out.as_ref().filter(|(_, folder)| *folder).map(|(name, _)| name.as_os_str())
+    }
+
+    pub(crate) fn arguments_for(&self, file: &Text) -> Vec<Text> {
+        match self.reader.kind {
+            // The script is long, and has braces of its own.
+            ReaderKind::Python => self.arguments.clone(),
+            _ => self.arguments.iter().map(|argument| template::fill(argument, file)).collect(),
+        }
+    }
+}

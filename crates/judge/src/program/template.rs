@@ -1,0 +1,90 @@
+//! The placeholders in a reader's arguments: `{}`, `{out}`, and `{{}}` for a literal pair of braces.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use scathe_evidence::Text;
+
+/// What `{out}` becomes. It is relative, so that a reader that prints it prints the same in every job.
+pub const OUT: &str = "scathe-output";
+
+enum Part<'a> {
+    Literal(&'a [u8]),
+    File,
+    /// With all that follows it.
+    Out(&'a [u8]),
+}
+
+fn parts(argument: &Text) -> impl Iterator<Item = Part<'_>> {
+    let mut rest = argument.as_bytes();
+    std::iter::from_fn(move || {
+        let (part, len) = match rest {
+            [] => return None,
+            [b'{', b'{', b'}', b'}', ..] => (Part::Literal(b"{}"), 4),
+            [b'{', b'}', ..] => (Part::File, 2),
+            [b'{', b'o', b'u', b't', b'}', after @ ..] => (Part::Out(after), 5),
+            [_, after @ ..] => {
+                let len = 1 + memchr::memchr(b'{', after).unwrap_or(after.len());
+                (Part::Literal(&rest[..len]), len)
+            }
+        };
+        rest = &rest[len..];
+        Some(part)
+    })
+}
+
+pub fn fill(argument: &Text, file: &Text) -> Text {
+    let filled = parts(argument).flat_map(|part| match part {
+        Part::Literal(bytes) => bytes,
+        Part::File => file.as_bytes(),
+        Part::Out(_) => OUT.as_bytes(),
+    });
+    Text(OsString::from_vec(filled.copied().collect()))
+}
+
+pub fn names_file(argument: &Text) -> bool {
+    parts(argument).any(|part| matches!(part, Part::File))
+}
+
+/// Whether `{}` stands inside a longer argument, such as a shell's script, where a name with spaces or quotes
+/// would be read as code.
+pub fn embeds_file_name(arguments: &[Text]) -> bool {
+    arguments.iter().any(|argument| argument.as_bytes() != b"{}" && names_file(argument))
+}
+
+/// The output's name, and whether it is a folder. `{out}.png` keeps its extension, by which many programs choose
+/// a format, and `{out}/` is a folder.
+pub fn out(arguments: &[Text]) -> Option<(OsString, bool)> {
+    let after = arguments
+        .iter()
+        .flat_map(parts)
+        .find_map(|part| if let Part::Out(after) = part { Some(after) } else { None })?;
+    let len =
+        after.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)).count();
+    Some((OsString::from_vec([OUT.as_bytes(), &after[..len]].concat()), after.get(len) == Some(&b'/')))
+}
+
+/// What `{}` becomes: the name, or `./name` where that could pass for an option, a list or a remote host.
+pub fn file_argument(name: &OsStr) -> OsString {
+    let bytes = name.as_bytes();
+    let misleading = bytes.first().is_some_and(|first| b"-+@|<>~".contains(first)) || bytes.contains(&b':');
+    OsString::from_vec([if misleading { &b"./"[..] } else { b"" }, bytes].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fills_each_placeholder_once() {
+        let filled = fill(&"a{}b {out}.png {{}} {x} {".into(), &"{out}".into());
+        assert_eq!(filled.to_string(), "a{out}b scathe-output.png {} {x} {");
+    }
+
+    #[test]
+    fn the_output_keeps_its_suffix() {
+        assert_eq!(out(&["cp {} {out}.tar.gz; true".into()]), Some(("scathe-output.tar.gz".into(), false)));
+        assert_eq!(out(&["-C".into(), "{out}/".into()]), Some(("scathe-output".into(), true)));
+        assert_eq!(out(&["{}".into()]), None);
+    }
+}

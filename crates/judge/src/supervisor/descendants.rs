@@ -1,0 +1,82 @@
+//! The processes below this one: their memory, and their end.
+
+use std::fs;
+use std::path::Path;
+
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait};
+
+/// Kills and reaps every descendant. Only direct children are signalled, because an unreaped child's id
+/// cannot pass to a stranger. Their own children fall to this process, the subreaper, and go in the next round.
+pub fn end_all() {
+    loop {
+        match wait(WaitOptions::NOHANG) {
+            Ok(Some(_)) | Err(Errno::INTR) => continue,
+            Ok(None) => {}
+            Err(_) => return,
+        }
+        let children = children_of(getpid());
+        let killed = children.iter().filter(|&&child| kill_process(child, Signal::KILL).is_ok()).count();
+        if killed > 0 {
+            let _ = wait(WaitOptions::empty());
+        } else if !children.is_empty() {
+            // What is left took another user's rights, and waiting for it could take for ever.
+            return;
+        }
+    }
+}
+
+/// The anonymous memory that all descendants have in use. Mapped files are left out, since the kernel can
+/// drop those.
+pub fn resident_bytes() -> u64 {
+    let (mut pending, mut pages) = (children_of(getpid()), 0);
+    while let Some(process) = pending.pop() {
+        let sizes = numbers(&fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default());
+        if let [_, resident, shared, ..] = sizes[..] {
+            pages += resident.saturating_sub(shared);
+        }
+        pending.extend(children_of(process));
+    }
+    pages * rustix::param::page_size() as u64
+}
+
+fn children_of(parent: Pid) -> Vec<Pid> {
+    let entries = |path: &str| fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
+    let ids: Vec<u64> = if Path::new("/proc/thread-self/children").exists() {
+        let threads = entries(&format!("/proc/{parent}/task"));
+        threads
+            .flat_map(|thread| numbers(&fs::read_to_string(thread.join("children")).unwrap_or_default()))
+            .collect()
+    } else {
+        entries("/proc").filter_map(|process| id_if_child(&process, parent)).collect()
+    };
+    ids.into_iter().filter_map(|id| Pid::from_raw(id.try_into().ok()?)).collect()
+}
+
+/// For kernels built without the lists of children.
+fn id_if_child(process: &Path, parent: Pid) -> Option<u64> {
+    let id = process.file_name()?.to_str()?.parse().ok()?;
+    let stat = fs::read(process.join("stat")).ok()?;
+    // The name before it is in brackets, and may hold anything.
+    let parent_id = *numbers(String::from_utf8_lossy(&stat).rsplit_once(')')?.1).first()?;
+    (i32::try_from(parent_id) == Ok(parent.as_raw_pid())).then_some(id)
+}
+
+fn numbers(text: &str) -> Vec<u64> {
+    text.split_whitespace().filter_map(|word| word.parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_scan_of_proc_knows_a_child_from_a_stranger() {
+        let mut child = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+        let entry = format!("/proc/{}", child.id());
+        let found = (id_if_child(entry.as_ref(), getpid()), id_if_child(entry.as_ref(), Pid::INIT));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_eq!(found, (Some(child.id().into()), None));
+    }
+}

@@ -1,0 +1,138 @@
+//! A warm worker: one process that answers many cases. `docs/workers.md` has the protocol.
+
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use scathe_evidence::{Ending, MAX_RECORD, Text};
+use serde::{Deserialize, Serialize};
+
+use super::watch::{Event, Watch, end_group};
+use super::{Launcher, not_started};
+use crate::program::OUT;
+use crate::scratch::WORK;
+use crate::wire::{self, Reply};
+
+/// Importing a large library from a cold network disk can take this long.
+const START_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Serialize)]
+struct Request<'a> {
+    id: u64,
+    path: &'a str,
+    dir: &'a str,
+    out: &'a str,
+}
+
+/// Any line that is not one of these is the worker's own printing, and goes to its stderr.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Line {
+    Answer { id: u64, ok: bool, output: Option<String>, error: Option<String> },
+    Ready { ready: bool },
+}
+
+pub struct Worker {
+    process: Child,
+    unread: Vec<u8>,
+    asked: u64,
+}
+
+impl Worker {
+    /// Puts one file to the worker in `slot`. One that dies or hangs leaves the slot empty for the next case.
+    pub fn ask(
+        slot: &mut Option<Self>,
+        launcher: &Launcher,
+        arguments: &[Text],
+        path: &Text,
+        watch: &mut Watch,
+    ) -> io::Result<Reply> {
+        let work = launcher.setup.scratch.as_path().join(WORK);
+        let out = work.join(OUT);
+        let (Some(path), Some(dir), Some(out)) = (path.0.to_str(), work.to_str(), out.to_str()) else {
+            return Ok(Reply::NotStarted(
+                "a worker needs paths in UTF-8; rename the file, or set TMPDIR".into(),
+            ));
+        };
+        let mut worker = match slot.take() {
+            Some(worker) => worker,
+            None => match Self::start(launcher, arguments, watch)? {
+                Ok(worker) => worker,
+                Err(reply) => return Ok(reply),
+            },
+        };
+        worker.asked += 1;
+        let asked = worker.asked;
+        watch.restart();
+        if let Some(requests) = &mut worker.process.stdin {
+            // A worker that has gone shows in the wait below.
+            let _ = wire::send(requests, &Request { id: asked, path, dir, out });
+        }
+        loop {
+            match worker.next_line(launcher, watch)? {
+                Ok(Line::Answer { id, ok, output, error }) if id == asked => {
+                    // Past the limit on file size these fail, and the length of what is there tells.
+                    let _ = (&launcher.stdout).write_all(output.unwrap_or_default().as_bytes());
+                    let _ = error.map(|error| writeln!(&launcher.stderr, "{error}"));
+                    *slot = Some(worker);
+                    return Ok(Reply::Ran(watch.ran(Ending::exited(i32::from(!ok)))));
+                }
+                Ok(_) => {}
+                Err(event) => return watch.conclude(worker.process, event).map(Reply::Ran),
+            }
+        }
+    }
+
+    pub fn end(self) -> io::Result<()> {
+        end_group(self.process).map(drop)
+    }
+
+    fn start(launcher: &Launcher, arguments: &[Text], watch: &mut Watch) -> io::Result<Result<Self, Reply>> {
+        watch.restart_with(START_TIMEOUT);
+        let mut worker =
+            match launcher.command(arguments)?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() {
+                Ok(process) => Self { process, unread: Vec::new(), asked: 0 },
+                Err(error) => return Ok(Err(not_started(&error))),
+            };
+        loop {
+            match worker.next_line(launcher, watch)? {
+                Ok(Line::Ready { ready: true }) => return launcher.clear_streams().map(|()| Ok(worker)),
+                Ok(_) => {}
+                Err(event) => {
+                    let ending = watch.conclude(worker.process, event)?.ending;
+                    let why =
+                        format!("the worker never said {{\"ready\": true}} ({ending}); mend what it reports");
+                    return Ok(Err(Reply::NotStarted(why)));
+                }
+            }
+        }
+    }
+
+    /// The next line of the protocol, or the event that came instead.
+    fn next_line(&mut self, launcher: &Launcher, watch: &mut Watch) -> io::Result<Result<Line, Event>> {
+        let mut searched = 0;
+        loop {
+            let end = memchr::memchr(b'\n', &self.unread[searched..]).map(|end| searched + end + 1);
+            if let Some(end) = end.or((self.unread.len() as u64 > MAX_RECORD).then_some(self.unread.len())) {
+                let line: Vec<u8> = self.unread.drain(..end).collect();
+                match serde_json::from_slice(&line) {
+                    Ok(line) => return Ok(Ok(line)),
+                    Err(_) => _ = (&launcher.stderr).write_all(&line),
+                }
+                searched = 0;
+                continue;
+            }
+            searched = self.unread.len();
+            let event = watch.wait(&self.process, self.process.stdout.as_ref().map(AsFd::as_fd))?;
+            let (Event::Readable, Some(replies)) = (event, &mut self.process.stdout) else {
+                return Ok(Err(event));
+            };
+            let mut buffer = [0; 8192];
+            match replies.read(&mut buffer)? {
+                0 => self.process.stdout = None,
+                len => self.unread.extend_from_slice(&buffer[..len]),
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Reads `{out}`: a file as it is, and a folder as one stream that is the same whenever its content is.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use scathe_evidence::Extent;
+
+/// None if the reader made nothing there.
+pub(crate) fn read_output(path: &Path, scratch: &Path, most_bytes: u64) -> io::Result<Option<Extent>> {
+    let Ok(found) = path.symlink_metadata() else { return Ok(None) };
+    if found.is_file()
+        && let Ok(file) = File::open(path)
+    {
+        return Extent::of(file).map(Some);
+    }
+    let mut listing = BufWriter::new(tempfile::tempfile_in(scratch)?);
+    let (mut pending, mut room) = (vec![path.to_owned()], most_bytes);
+    while let Some(entry) = pending.pop() {
+        let name = entry.strip_prefix(path).unwrap_or(&entry).as_os_str().as_bytes().escape_ascii();
+        match entry.symlink_metadata() {
+            Ok(found) if found.is_dir() => {
+                writeln!(listing, "== {name}/")?;
+                let mut children: Vec<_> =
+                    fs::read_dir(&entry).into_iter().flatten().flatten().map(|child| child.path()).collect();
+                children.sort_unstable_by(|one, other| other.cmp(one));
+                pending.extend(children);
+            }
+            Ok(found) if found.is_symlink() => {
+                writeln!(listing, "== {name} -> {}", fs::read_link(&entry)?.display())?
+            }
+            Ok(found) if found.is_file() => {
+                writeln!(listing, "== {name} ({} bytes)", found.len())?;
+                if let Ok(file) = File::open(&entry) {
+                    room -= io::copy(&mut io::Read::take(file, room), &mut listing)?;
+                }
+                writeln!(listing)?;
+            }
+            _ => writeln!(listing, "== {name} (special)")?,
+        }
+    }
+    Extent::of(listing.into_inner()?).map(Some)
+}
