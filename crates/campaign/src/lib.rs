@@ -1,1 +1,19 @@
 //! Prepares, controls, evaluates and merges a plan.
+//!
+//! Each job has a module with its own plan, controls and outcomes. The rest is what they share.
+
+pub mod audit;
+
+mod break_file;
+mod error;
+mod evaluate;
+mod limits;
+mod merge;
+mod pool;
+mod user_file;
+mod warm;
+
+pub use break_file::break_file;
+pub use error::{CampaignError, Result};
+pub use evaluate::{Evaluation, evaluate};
+pub use merge::merge;

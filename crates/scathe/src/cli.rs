@@ -15,6 +15,25 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Damage a file in many ways, and classify what its reader does
+    Audit(Box<commands::audit::Args>),
+    /// Freeze a plan without running it, and print its SHA-256
+    #[command(subcommand)]
+    Prepare(commands::prepare::Args),
+    /// Run the cases of a plan that are not yet done
+    Evaluate(commands::evaluate::Args),
+    /// Join the shards of a plan, and seal the folder
+    Merge(commands::merge::Args),
+    /// Check evidence with a second implementation
+    Verify(commands::verify::Args),
+    /// Show evidence to people or programs
+    Report(commands::report::Args),
+    /// Rebuild one case, run it, and show the difference
+    Replay(commands::replay::Args),
+    /// Write a damaged copy of a file
+    Break(commands::break_file::Args),
+    /// List the damages with their parameters, bounds and defaults
+    Damage(commands::damage::Args),
     /// Print a file's named byte ranges
     Regions(commands::regions::Args),
     /// Write files of an exact size, whole or broken, and their manifest
@@ -35,6 +54,15 @@ enum Command {
 impl Cli {
     pub fn run(self) -> Outcome {
         match self.command {
+            Command::Audit(args) => commands::audit::run(*args),
+            Command::Prepare(args) => commands::prepare::run(args),
+            Command::Evaluate(args) => commands::evaluate::run(args),
+            Command::Merge(args) => commands::merge::run(args),
+            Command::Verify(args) => commands::verify::run(args),
+            Command::Report(args) => commands::report::run(args),
+            Command::Replay(args) => commands::replay::run(args),
+            Command::Break(args) => commands::break_file::run(args),
+            Command::Damage(args) => commands::damage::run(args),
             Command::Regions(args) => commands::regions::run(args),
             Command::Generate(args) => commands::fixtures::generate::run(*args),
             Command::Validate(args) => commands::fixtures::recipe::validate(args),

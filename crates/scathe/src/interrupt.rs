@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 
 use crate::failure::{Exit, Failure};
@@ -15,6 +15,8 @@ static TERMINATED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 pub fn watch() -> Result<Arc<AtomicBool>, Failure> {
     static REGISTERED: LazyLock<std::io::Result<()>> = LazyLock::new(|| {
         flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, STOP.clone())?;
+        // Caught, so that a write past `ulimit -f` fails like one to a full disk.
+        flag::register(SIGXFSZ, Arc::default())?;
         flag::register(SIGTERM, TERMINATED.clone())?;
         [SIGINT, SIGTERM].into_iter().try_for_each(|signal| flag::register(signal, STOP.clone()).map(drop))
     });

@@ -4,6 +4,8 @@ mod cli;
 mod commands;
 mod failure;
 mod interrupt;
+mod jobs;
+mod options;
 mod progress;
 mod terminal;
 
@@ -12,6 +14,10 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    // Before the arguments are parsed, since one of these starts for every job.
+    if std::env::args_os().nth(1).is_some_and(|command| command == scathe_judge::SUPERVISOR_COMMAND) {
+        return scathe_judge::supervise().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let exit = cli::Cli::parse().run().unwrap_or_else(|failure| {
         terminal::error(&failure.message);
         failure.exit

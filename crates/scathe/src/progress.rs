@@ -14,5 +14,8 @@ pub fn bytes(total: u64) -> ProgressBar {
 
 fn bar(total: u64, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    if total == 0 {
+        return ProgressBar::hidden();
+    }
     ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear)
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
+use scathe_report::ReportError;
 use serde::Serialize;
 
 use crate::failure::{Exit, Failure};
@@ -15,6 +16,15 @@ pub fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()
             Err(Failure::new(Exit::of_io(&error), format!("cannot write to stdout: {error}")))
         }
         _ => Ok(()),
+    }
+}
+
+/// Lets `render` produce a report. Its colours reach only a terminal, and not under NO_COLOR.
+pub fn styled(render: impl FnOnce(&mut dyn Write) -> Result<(), ReportError>) -> Result<(), Failure> {
+    let mut stdout = BufWriter::new(anstream::stdout().lock());
+    match render(&mut stdout).and_then(|()| Ok(stdout.flush()?)) {
+        Err(ReportError::Write(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        rendered => Ok(rendered?),
     }
 }
 

@@ -1,4 +1,13 @@
 //! One module a command. Each turns arguments into a library call, and prints the result.
 
+pub mod audit;
+pub mod break_file;
+pub mod damage;
+pub mod evaluate;
 pub mod fixtures;
+pub mod merge;
+pub mod prepare;
 pub mod regions;
+pub mod replay;
+pub mod report;
+pub mod verify;

@@ -1,5 +1,6 @@
 //! Exit codes, and the code that each library error ends with.
 
+mod campaign;
 mod fixtures;
 
 use std::fmt::Display;
@@ -31,7 +32,9 @@ impl Exit {
     /// Tells a full disk from other I/O errors.
     pub fn of_io(error: &io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::DiskFull,
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
+                Self::DiskFull
+            }
             _ => Self::Io,
         }
     }

@@ -1,0 +1,102 @@
+//! Tells a checker from a decoder. When the clean output says nothing about the file's content, getting it again
+//! shows only that the file was accepted, and "harmless" would be a guess.
+
+use scathe_evidence::audit::{Control, Spec, input};
+use scathe_evidence::{At, Extent, Fingerprint, Folder, Text};
+
+use super::outcome::succeeded;
+use crate::error::Result;
+
+const LONGEST_VERDICT: u64 = 200;
+const VERDICT_WORDS: &[&str] = &[
+    "ok",
+    "okay",
+    "valid",
+    "validates",
+    "pass",
+    "passed",
+    "success",
+    "successful",
+    "verified",
+    "checked",
+    "good",
+    "fine",
+    "intact",
+    "done",
+    "errors",
+    "healthy",
+    "accepted",
+    "clean",
+    "formed",
+];
+
+/// `noise` is the control on random bytes.
+pub fn is_blind(
+    folder: &Folder,
+    spec: &Spec,
+    baseline: &Extent,
+    measured: Fingerprint,
+    noise: Option<&Control>,
+) -> Result<bool> {
+    if spec.protocol.is_some() {
+        return Ok(false);
+    }
+    let same_for_noise = noise.is_some_and(|noise| {
+        let (run, ok_exits) =
+            noise.decoder.as_ref().map_or((&noise.reader, &spec.reading.ok_exits[..]), |run| (run, &[]));
+        succeeded(run, ok_exits) && run.output.sha256 == Some(measured.sha256)
+    });
+    if same_for_noise || baseline.len > LONGEST_VERDICT {
+        return Ok(same_for_noise);
+    }
+    let output = baseline.read(0, LONGEST_VERDICT).at(folder.path())?;
+    let arguments = &spec.decoder.as_ref().unwrap_or(&spec.reader).arguments;
+    let has_truth = folder.plan().inputs.contains_key(input::TRUTH);
+    Ok(output.trim_ascii().is_empty() || (!has_truth && is_mere_verdict(&output, &spec.opens, arguments)))
+}
+
+/// Whether the output is a few words such as "name: OK", or a text that the command itself spells out.
+fn is_mere_verdict(output: &[u8], file_name: &Text, arguments: &[Text]) -> bool {
+    let output = String::from_utf8_lossy(output).replace(&file_name.to_string(), "");
+    let text = output.trim_ascii();
+    if !text.chars().all(|character| character.is_ascii_alphabetic() || " .,:;!-_/[]()".contains(character)) {
+        return false;
+    }
+    let words: Vec<_> = text
+        .split(|character: char| !character.is_ascii_alphabetic())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let has_verdict = words.iter().any(|word| VERDICT_WORDS.contains(&word.to_ascii_lowercase().as_str()));
+    text.is_empty()
+        || (words.len() <= 8 && has_verdict)
+        || arguments.iter().skip(1).any(|argument| argument.to_string().contains(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_is_told_from_content() {
+        let arguments = ["sh", "-c", "brotli -t {} && echo splendid"].map(Text::from);
+        for (output, expected) in [
+            ("ok\n", true),
+            ("rows2.br: OK\n", true),
+            ("rows2.br\n", true),
+            ("No errors detected in rows2.br.\n", true),
+            ("splendid\n", true),
+            ("hello world\n", false),
+            ("true\n", false),
+            ("{\"ok\": true}\n", false),
+            ("ok\nalice\n", false),
+            ("ok 8d777f38\n", false),
+            ("it was a fine day and we all went out\n", false),
+        ] {
+            assert_eq!(
+                is_mere_verdict(output.as_bytes(), &"rows2.br".into(), &arguments),
+                expected,
+                "{output}"
+            );
+        }
+    }
+}

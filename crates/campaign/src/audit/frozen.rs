@@ -1,0 +1,113 @@
+//! A frozen audit, opened: its damaged files, and the programs that will read them.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use scathe_damage::{Edited, FileSource, Source};
+use scathe_evidence::audit::{Case, Spec, input};
+use scathe_evidence::{At, Fingerprint, Folder, Origin, Reader};
+use scathe_judge::{JudgeError, Program};
+
+use super::edits::load;
+use super::patterns::Patterns;
+use crate::break_file::save;
+use crate::error::Result;
+
+/// Rebuilds the damaged file of any case.
+pub struct Damaged<'a> {
+    folder: &'a Folder,
+    pub(super) target: FileSource,
+    donor: Option<FileSource>,
+}
+
+impl<'a> Damaged<'a> {
+    /// Opens the target and the donor.
+    pub fn open(folder: &'a Folder) -> Result<Self> {
+        let donor = folder.plan().inputs.contains_key(input::DONOR).then(|| source(folder, input::DONOR));
+        Ok(Self { folder, target: source(folder, input::TARGET)?, donor: donor.transpose()? })
+    }
+
+    /// Writes a case's file to `out`, which must not exist.
+    pub fn save(&self, case: &Case, out: &Path) -> Result<Fingerprint> {
+        save(&self.view(case)?, out)
+    }
+
+    pub(super) fn undamaged(&self) -> Edited<'_> {
+        Edited::new(&self.target, self.donor.as_ref().map(|donor| donor as &dyn Source))
+    }
+
+    pub(super) fn view(&self, case: &Case) -> Result<Edited<'_>> {
+        let mut damaged = self.undamaged();
+        for step in &case.steps {
+            let pushed = damaged.push(&step.edits.iter().map(load).collect::<Vec<_>>());
+            pushed.map_err(|error| self.folder.invalid("plan.json", format!("case {}: {error}", case.id)))?;
+        }
+        Ok(damaged)
+    }
+}
+
+fn source(folder: &Folder, name: &str) -> Result<FileSource> {
+    Ok(FileSource::new(folder.input(name)?).at(folder.path())?)
+}
+
+/// All that running a case needs and no case changes.
+pub(super) struct Audit<'a> {
+    pub folder: &'a Folder,
+    pub spec: Spec,
+    pub files: Damaged<'a>,
+    /// In the order of the plan's.
+    pub sidecars: Vec<FileSource>,
+    pub reader: Program,
+    pub decoder: Option<Program>,
+    pub patterns: Patterns,
+    pub stop: Arc<AtomicBool>,
+}
+
+type Locate = fn(&Reader, &Origin, &Path) -> std::result::Result<Program, JudgeError>;
+
+impl<'a> Audit<'a> {
+    pub fn open(folder: &'a Folder, locate: Locate, stop: Arc<AtomicBool>) -> Result<Self> {
+        let (spec, origin): (Spec, _) = (folder.spec()?, folder.origin()?);
+        let names = spec.sidecars.iter().map(|sidecar| &sidecar.name).chain([&spec.target, &spec.opens]);
+        if let Some(name) = names.into_iter().find(|name| !name.is_file_name()) {
+            return Err(folder.invalid("plan.json", format!("`{name}` is not a file name")).into());
+        }
+        Ok(Self {
+            folder,
+            files: Damaged::open(folder)?,
+            sidecars: spec
+                .sidecars
+                .iter()
+                .map(|sidecar| source(folder, &sidecar.input))
+                .collect::<Result<_>>()?,
+            reader: locate(&spec.reader, &origin, folder.path())?,
+            decoder: spec
+                .decoder
+                .as_ref()
+                .map(|decoder| locate(decoder, &origin, folder.path()))
+                .transpose()?,
+            patterns: Patterns::compile(&spec.reading)?,
+            spec,
+            stop,
+        })
+    }
+
+    /// The bytes that one scratch folder is given.
+    pub fn input_bytes(&self) -> u64 {
+        self.sidecars.iter().chain([&self.files.target]).map(Source::len).sum()
+    }
+
+    /// What is about to run, and how it differs from the plan. The plan may be a stranger's.
+    pub fn announce(&self, tell: &dyn Fn(&str)) {
+        for (role, program) in [("reader", Some(&self.reader)), ("decoder", self.decoder.as_ref())] {
+            let Some(program) = program else { continue };
+            let stdin = if program.reads_stdin() { "  (the file arrives on stdin)" } else { "" };
+            tell(&format!("{role}: {}{stdin}", program.command_line()));
+            program
+                .changes()
+                .iter()
+                .for_each(|change| tell(&format!("note: since the plan was frozen, {change}")));
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Runs one case, and turns what happened into rows.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use scathe_damage::Source;
+use scathe_evidence::audit::{Case, Difference, Guard, Keep, Observation, Outcome, input, kept_name};
+use scathe_evidence::{Blob, Extent, Hex, Journal, Note, Sha256};
+
+use super::control::{Calibration, Stations};
+use super::outcome::{Standard, classify, succeeded};
+use super::stage::Version;
+use super::station::Seen;
+use crate::error::Result;
+
+/// A row, and the streams of its runs.
+pub struct Observed {
+    pub row: Observation,
+    pub reader: Option<Seen>,
+    pub decoder: Option<Seen>,
+}
+
+/// A row that waits for its turn, with the blobs of the reader's output and stderr, and of the decoder's.
+pub struct Row {
+    pub observation: Observation,
+    blobs: [Option<Blob>; 4],
+}
+
+impl Stations<'_> {
+    /// The streams are valid until the next case.
+    pub fn observe(&mut self, calibration: &Calibration, case: &Case, guard: Guard) -> Result<Observed> {
+        let (audit, offset) = (self.audit, case.offset());
+        let damaged = audit.files.view(case)?;
+        let (version, bytes) = (Version::edited(&damaged), damaged.len());
+        let (seen, sha256) = self.reader.stage(&version, |file| {
+            let mut seen = vec![0; bytes.saturating_sub(offset).min(8) as usize];
+            file.read_exact_at(&mut seen, offset)?;
+            Ok((Hex(seen), if guard == Guard::On { Some(hash(file)?) } else { None }))
+        })?;
+        let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
+
+        let ok_exits = &audit.spec.reading.ok_exits;
+        let mut reader = if stopped { None } else { Some(self.reader.run_reader()?) };
+        let accepted = reader.as_ref().is_some_and(|reader| succeeded(&reader.run, ok_exits));
+        let mut decoder = None;
+        if let Some(station) = self.decoder.as_mut().filter(|_| accepted) {
+            station.stage(&version, |_| Ok(()))?;
+            decoder = Some(station.run()?);
+        }
+        let mut difference = None;
+        if let Some(compared) = decoder.as_mut().or(reader.as_mut()).filter(|_| accepted) {
+            difference = self.reader.in_scratch(compare(compared, calibration))?;
+        }
+
+        let standard = Standard { ok_exits, baseline: calibration.measured, blind: calibration.blind };
+        let [reader_run, decoder_run] =
+            [&reader, &decoder].map(|seen| seen.as_ref().map(|seen| seen.run.clone()));
+        let outcome = classify(&standard, case.lane, reader_run.as_ref(), decoder_run.as_ref());
+        let notes = reader.as_ref().map(|reader| notes(reader, outcome, accepted, calibration));
+        let row = Observation {
+            id: case.id.clone(),
+            lane: case.lane,
+            guard,
+            offset,
+            bytes,
+            seen,
+            sha256,
+            decoder_started: !stopped,
+            reader: reader_run,
+            decoder: decoder_run,
+            difference,
+            outcome,
+            notes: self.reader.in_scratch(notes.transpose())?.unwrap_or_default(),
+        };
+        Ok(Observed { row, reader, decoder })
+    }
+
+    /// Keeps what the plan says to keep of a case.
+    pub fn keep(&self, calibration: &Calibration, case: &Case, observed: Observed) -> Result<Row> {
+        let Observed { mut row, mut reader, mut decoder } = observed;
+        let (folder, spec) = (self.audit.folder, &self.audit.spec);
+        let mut blobs = [const { None }; 4];
+        if spec.keep == Keep::Findings && !spec.fail_on.contains(&row.outcome) {
+            return Ok(Row { observation: row, blobs });
+        }
+
+        // From the plan, since the reader may have changed its copy.
+        let damaged = self.audit.files.view(case)?;
+        let measure = |out: &mut dyn io::Write| {
+            let mut hashing = scathe_evidence::Hashing::new(out);
+            damaged.write_to(&mut hashing).map(|()| hashing.finish().0.sha256)
+        };
+        let sha256 = match (spec.keep, row.sha256) {
+            (Keep::All, _) => folder.write(&kept_name(&case.id, "damaged"), |file| measure(file))?,
+            (Keep::Findings, Some(sha256)) => sha256,
+            (Keep::Findings, None) => self.reader.in_scratch(measure(&mut io::sink()))?,
+        };
+        row.sha256.get_or_insert(sha256);
+
+        let runs = [("", &mut reader, &mut row.reader), ("decoder-", &mut decoder, &mut row.decoder)];
+        for ((prefix, seen, run), blobs) in runs.into_iter().zip(blobs.chunks_mut(2)) {
+            let Some(seen) = seen else { continue };
+            self.reader.in_scratch(seen.hash())?;
+            let streams = [
+                ("output", &seen.answer.output, seen.run.output.sha256, Some(&calibration.baseline)),
+                ("stderr", &seen.answer.stderr, seen.run.stderr.sha256, None),
+            ];
+            for ((name, content, sha256, base), blob) in streams.into_iter().zip(blobs) {
+                if spec.keep == Keep::All {
+                    folder.write(&kept_name(&case.id, &format!("{prefix}{name}")), |file| {
+                        content.copy_range(0..content.len, file)
+                    })?;
+                } else if let Some(sha256) = sha256.filter(|_| content.len > 0) {
+                    *blob = self.reader.in_scratch(Blob::against(content, sha256, base))?;
+                }
+            }
+            *run = Some(seen.run.clone());
+        }
+        Ok(Row { observation: row, blobs })
+    }
+}
+
+impl Row {
+    pub fn weight(&self) -> usize {
+        self.blobs.iter().flatten().map(Blob::weight).sum()
+    }
+
+    /// Stores the blobs, and points the row at them.
+    pub fn store(mut self, journal: &mut Journal) -> Result<Observation> {
+        for (run, blobs) in [&mut self.observation.reader, &mut self.observation.decoder]
+            .into_iter()
+            .zip(self.blobs.chunks(2))
+        {
+            for (captured, blob) in
+                run.iter_mut().flat_map(|run| [&mut run.output, &mut run.stderr]).zip(blobs)
+            {
+                captured.blob = blob.as_ref().map(|blob| journal.store(blob)).transpose()?;
+            }
+        }
+        Ok(self.observation)
+    }
+}
+
+fn hash(file: &File) -> io::Result<Sha256> {
+    Ok(Extent::of(file.try_clone()?)?.fingerprint()?.sha256)
+}
+
+/// Gives the output its hash. Comparing is several times faster than hashing, and equal bytes have equal hashes.
+fn compare(seen: &mut Seen, calibration: &Calibration) -> io::Result<Option<Difference>> {
+    let output = &seen.answer.output;
+    let at = output.first_difference(&calibration.baseline)?;
+    seen.run.output.sha256 =
+        Some(if at.is_some() { output.fingerprint()? } else { calibration.measured }.sha256);
+    at.map(|at| Ok(Difference { at, got: Hex(output.read(at, Difference::EXCERPT)?) })).transpose()
+}
+
+fn notes(
+    reader: &Seen,
+    outcome: Outcome,
+    accepted: bool,
+    calibration: &Calibration,
+) -> io::Result<Vec<Note>> {
+    let (mut notes, output) = (reader.answer.notes.clone(), &reader.answer.output);
+    if accepted && reader.stderr_lines()? > calibration.stderr_lines {
+        notes.insert(0, Note::Warned);
+    }
+    let could_be_right =
+        outcome == Outcome::Refusal && !calibration.blind && output.len == calibration.baseline.len;
+    if could_be_right && output.first_difference(&calibration.baseline)?.is_none() {
+        notes.push(Note::RightOutput);
+    }
+    Ok(notes)
+}

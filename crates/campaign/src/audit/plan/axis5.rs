@@ -1,0 +1,103 @@
+//! The frozen archive-corruption protocol: its bounds, its limits and its 100 mutations.
+
+use std::io;
+
+use scathe_damage::{DamageError, Edited, Rng, Source};
+use scathe_evidence::audit::{Case, Lane, Protocol};
+use scathe_evidence::{Limits, Memory, Sha256};
+
+use crate::audit::edits::store_step;
+use crate::error::{CampaignError, Result};
+
+/// The seed of the mutations.
+pub const SEED: u64 = 20_261_003;
+/// The most bytes of the target, and of the donor.
+pub const MOST_ARCHIVE_BYTES: u64 = 64 * MIB;
+/// The most bytes of the right output.
+pub const MOST_OUTPUT_BYTES: u64 = 8 * MIB;
+/// The watchdog.
+pub const TIMEOUT_MS: u64 = 10_000;
+
+pub(crate) const STATEMENT: &str = include_str!("axis5.md");
+const NAME: &str = "axis5-v1";
+const KINDS: [&str; 5] = ["bit", "byte", "truncate", "swap", "substitute"];
+const MIB: u64 = 1 << 20;
+
+pub(crate) fn identity() -> Protocol {
+    Protocol { name: NAME.into(), sha256: Sha256::of(STATEMENT.as_bytes()) }
+}
+
+pub(crate) fn limits(output_bytes: u64) -> Limits {
+    Limits {
+        timeout_ms: TIMEOUT_MS,
+        memory: Memory::AddressSpace(2048 * MIB),
+        file_bytes: 2 * output_bytes + MIB,
+    }
+}
+
+pub(crate) fn check_size(what: &str, bytes: u64, least: u64, most: u64) -> Result<()> {
+    if (least..=most).contains(&bytes) {
+        return Ok(());
+    }
+    Err(CampaignError::Usage(format!(
+        "{what} has {bytes} bytes, and the axis5 protocol allows {least} bytes to {} MiB; to audit it outside the protocol, leave out --protocol",
+        most / MIB
+    )))
+}
+
+/// The 100 cases for a target of at least two bytes and a donor of at least one.
+pub fn cases(target: &dyn Source, donor: &dyn Source) -> Result<Vec<Case>> {
+    check_size("the file", target.len(), 2, MOST_ARCHIVE_BYTES)?;
+    check_size("the donor", donor.len(), 1, MOST_ARCHIVE_BYTES)?;
+    let case = |kind: &str, index: u32| {
+        let spec = damage(kind, index, target, donor).map_err(DamageError::Io)?.ok_or_else(|| {
+            CampaignError::Usage(format!(
+                "the protocol's {kind} case {index} finds no block that differs from the one it replaces; use a file and a donor with varied content"
+            ))
+        })?;
+        let steps = Edited::new(target, Some(donor)).damage(&[spec.parse()?], &mut Rng::new(SEED))?;
+        Ok(Case {
+            id: format!("{kind}-{index:02}"),
+            lane: Lane::Aimed,
+            steps: steps.iter().map(store_step).collect(),
+        })
+    };
+    KINDS
+        .into_iter()
+        .flat_map(|kind| (0..20).map(move |index| (kind, index)))
+        .map(|(kind, index)| case(kind, index))
+        .collect()
+}
+
+fn damage(kind: &str, index: u32, target: &dyn Source, donor: &dyn Source) -> io::Result<Option<String>> {
+    let Sha256(digest) = Sha256::of(format!("{NAME}:{SEED}:{kind}:{index}").as_bytes());
+    let fraction = digest[..8].iter().fold(0u128, |number, &byte| number << 8 | u128::from(byte));
+    let (len, value, other) = (target.len(), u64::from(digest[8]), u64::from(digest[9]));
+    let at = ((fraction * u128::from(len)) >> 64) as u64;
+
+    let width = 256.min(len / 2).min(donor.len());
+    let blocks = len / width;
+    let a = at % blocks;
+    let block = |source: &dyn Source, number: u64| {
+        let mut bytes = vec![0; width as usize];
+        source.read_at(number * width, &mut bytes).map(|()| bytes)
+    };
+    let first_unlike_a = |source: &dyn Source, start: u64| -> io::Result<Option<u64>> {
+        let (replaced, count) = (block(target, a)?, source.len() / width);
+        for b in (start..start + count).map(|b| b % count) {
+            if block(source, b)? != replaced {
+                return Ok(Some(b * width));
+            }
+        }
+        Ok(None)
+    };
+    Ok(match kind {
+        "bit" => Some(format!("bit:at={at},bit={}", value % 8)),
+        "byte" => Some(format!("byte:at={at},mask={}", 1 + value % 255)),
+        "truncate" => Some(format!("truncate:keep={}", 1 + at % (len - 1))),
+        "swap" => first_unlike_a(target, a + 1 + other % (blocks - 1))?
+            .map(|with| format!("swap:at={},with={with},bytes={width}", a * width)),
+        _ => first_unlike_a(donor, other)?
+            .map(|from| format!("substitute:at={},from={from},bytes={width}", a * width)),
+    })
+}

@@ -1,0 +1,105 @@
+//! Brings all the shards of a plan into one folder.
+
+use std::io;
+
+use scathe_evidence::{Folder, Journal, Receipt, Shard};
+
+use crate::error::{CampaignError, Result};
+
+/// Copies into `folder` the finished shards that only the `others` have. It changes nothing unless every
+/// shard is there, and does not seal.
+pub fn merge(folder: &Folder, others: &[Folder]) -> Result<()> {
+    let all: Vec<_> = std::iter::once(folder).chain(others).collect();
+    others.iter().try_for_each(|other| same_plan(folder, other))?;
+
+    let (mut sources, mut missing) = (Vec::new(), Vec::new());
+    for shard in common_split(&all)? {
+        match all.iter().find(|source| source.is_done(shard)) {
+            Some(&source) => sources.push((shard, source)),
+            None => missing.push(shard),
+        }
+    }
+    if let Some(first) = missing.first() {
+        let listed: Vec<_> = missing.iter().take(20).map(Shard::to_string).collect();
+        let more = if missing.len() > listed.len() {
+            format!(" and {} more", missing.len() - listed.len())
+        } else {
+            String::new()
+        };
+        return Err(CampaignError::Partial(format!(
+            "missing or unfinished: shard {}{more}; name the folder that has it, or run `scathe evaluate {} --shard {first}`",
+            listed.join(", "),
+            folder.quoted()
+        )));
+    }
+    sources.iter().try_for_each(|&(shard, source)| Receipt::check(source, shard))?;
+
+    if let Some(source) = same_baseline(&all)?.filter(|_| !folder.has("baseline")) {
+        copy(source, folder, "baseline")?;
+    }
+    for (shard, source) in sources.into_iter().filter(|&(shard, _)| !folder.is_done(shard)) {
+        let _lock = Journal::open(folder, shard)?;
+        // The receipt goes last, so that a merge that is cut short leaves an unfinished shard.
+        Shard::FILES
+            .iter()
+            .chain(&["done.json"])
+            .try_for_each(|name| copy(source, folder, &shard.file(name)))?;
+    }
+    Ok(())
+}
+
+fn same_plan(folder: &Folder, other: &Folder) -> Result<()> {
+    if other.plan_sha256() == folder.plan_sha256() {
+        return Ok(());
+    }
+    let executable = |folder: &Folder| folder.plan().spec.pointer("/reader/executable").cloned();
+    let why =
+        if executable(other) == executable(folder) { "" } else { ", with a different reader executable" };
+    Err(CampaignError::Mismatch(format!(
+        "{} holds another plan{why}: {:.12}, where {} has {:.12}; shards must come from copies of one prepared folder",
+        other.path().display(),
+        other.plan_sha256(),
+        folder.path().display(),
+        folder.plan_sha256()
+    )))
+}
+
+fn common_split(all: &[&Folder]) -> Result<Vec<Shard>> {
+    let mut split = Vec::new();
+    for folder in all {
+        let shards = folder.shards()?;
+        if split.is_empty() {
+            split = shards;
+        } else if !shards.is_empty() && shards != split {
+            return Err(CampaignError::Mismatch(format!(
+                "{} was run in {} shards and an earlier folder in {}; run them all with the same --shard K/N",
+                folder.path().display(),
+                shards.len(),
+                split.len()
+            )));
+        }
+    }
+    Ok(if split.is_empty() { vec![Shard::WHOLE] } else { split })
+}
+
+/// A folder with the clean output, if they all agree on it.
+fn same_baseline<'a>(all: &[&'a Folder]) -> Result<Option<&'a Folder>> {
+    let mut first = None;
+    for &folder in all.iter().filter(|folder| folder.has("baseline")) {
+        let baseline = folder.fingerprint("baseline")?;
+        let &mut (source, expected) = first.get_or_insert((folder, baseline));
+        if baseline != expected {
+            return Err(CampaignError::Mismatch(format!(
+                "the reader's clean output in {} differs from that in {}, so their rows cannot be compared; make the machines' locale and libraries alike, or prepare with --ignore REGEX",
+                folder.path().display(),
+                source.path().display()
+            )));
+        }
+    }
+    Ok(first.map(|(folder, _)| folder))
+}
+
+fn copy(from: &Folder, to: &Folder, name: &str) -> Result<()> {
+    let mut source = from.file(name)?;
+    Ok(to.replace(name, |file| io::copy(&mut source, file).map(drop))?)
+}

@@ -1,0 +1,71 @@
+//! Keeps a warm worker honest. Its answers may depend on the cases that it saw before, so some are asked
+//! again of a fresh one. If any does not repeat, no warm answer is trusted.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Mutex, PoisonError};
+
+use scathe_evidence::Journal;
+
+use crate::error::{CampaignError, Result};
+
+/// A fresh worker costs about a hundred warm answers, so the sample thins out quickly.
+const THINNING: u64 = 32;
+
+/// Picks the 1st, 32nd, 1,024th and so on of each group of like answers.
+#[derive(Debug)]
+pub struct Sampler<Group>(Mutex<HashMap<Group, u64>>);
+
+impl<Group> Default for Sampler<Group> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<Group: Eq + Hash> Sampler<Group> {
+    /// Counts an answer, and says whether to confirm it.
+    pub fn picks(&self, group: Group) -> bool {
+        let mut groups = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let seen = groups.entry(group).or_default();
+        *seen += 1;
+        THINNING.pow(seen.ilog(THINNING)) == *seen
+    }
+}
+
+/// Runs a shard's remaining cases and finishes it.
+///
+/// If a control fails, the cases that it should vouch for are forgotten. If `run` finds an answer
+/// [`CampaignError::Unrepeatable`], they are forgotten too, and it is called again with that case's index: it
+/// must then give every case a fresh worker.
+pub fn run_vouched(
+    mut journal: Journal,
+    mut run: impl FnMut(&mut Journal, Option<u64>) -> Result<()>,
+) -> Result<()> {
+    let (start, mut unrepeatable) = (journal.flush()?, None);
+    loop {
+        match run(&mut journal, unrepeatable) {
+            Ok(()) => return Ok(journal.finish()?),
+            Err(CampaignError::Unrepeatable(index)) if unrepeatable.is_none() => {
+                unrepeatable = Some(index);
+                journal = journal.roll_back(start)?;
+            }
+            Err(error @ CampaignError::Control(_)) => {
+                return journal.roll_back(start).map_err(Into::into).and(Err(error));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_group_is_sampled_from_its_first_member() {
+        let sampler = Sampler::default();
+        let picked: Vec<_> = (1..=2000).filter(|_| sampler.picks("common")).collect();
+        assert_eq!(picked, [1, 32, 1024]);
+        assert!(sampler.picks("rare"));
+    }
+}

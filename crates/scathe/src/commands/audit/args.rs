@@ -1,0 +1,136 @@
+//! The arguments of an audit.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use crate::options::{DamageOptions, OutOptions, ReaderOptions, RunOptions};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  scathe audit genome.fasta.gz -- gzip -dc {}
+  scathe audit rows.br --every bit --decoder 'brotli -dc {}' -- brotli -t {}
+  scathe audit table.parquet --python pyarrow.parquet:read_table
+
+Exits 0 if nothing was found, 10 on findings, 11 if the control failed, and 12 if the verdict is UNKNOWN.")]
+pub struct Args {
+    /// An undamaged file that the reader accepts. It is only read
+    pub file: PathBuf,
+
+    #[command(flatten, next_help_heading = "Choosing the cases")]
+    pub cases: CaseArgs,
+
+    #[command(flatten, next_help_heading = "Reading the answer")]
+    pub answer: AnswerArgs,
+
+    #[command(flatten)]
+    pub reader: ReaderOptions,
+
+    #[command(flatten)]
+    pub out: OutOptions,
+
+    #[command(flatten)]
+    pub run: RunOptions,
+
+    /// Whose damaged files and outputs to store [default: findings]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub keep: Option<KeepArg>,
+
+    /// The outcomes that are findings, or `none`
+    #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "silent_error,crash,hang")]
+    pub fail_on: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct CaseArgs {
+    /// Size of the default plan, which covers every damage and every kind of region [default: 1000]
+    #[arg(long, value_name = "N", conflicts_with_all = ["every", "damage"])]
+    pub cases: Option<u64>,
+
+    /// Draw only these damages
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["every", "damage"])]
+    pub kinds: Vec<String>,
+
+    /// Try each bit flipped, each byte inverted, or each shorter length
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "damage")]
+    pub every: Option<EveryArg>,
+
+    #[command(flatten)]
+    pub chosen: DamageOptions,
+
+    /// Follow the frozen archive-corruption protocol: its 100 cases, its limits and both guards
+    #[arg(long, value_enum, ignore_case = true)]
+    pub protocol: Option<ProtocolArg>,
+
+    /// Damage only regions with these names or roles. `scathe regions FILE` lists them
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "damage")]
+    pub regions: Vec<String>,
+
+    /// Repair the format's own checksums after the damage, in a lane that never counts toward the verdict
+    #[arg(long)]
+    pub reseal: bool,
+
+    /// Copy this file beside each case, unrepaired
+    #[arg(long, value_name = "FILE")]
+    pub sidecar: Vec<PathBuf>,
+
+    /// Damage this sidecar, such as an index, and leave FILE whole
+    #[arg(long, value_name = "SIDECAR")]
+    pub aim: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct AnswerArgs {
+    /// The right output [default: the reader's own, for the undamaged file]
+    #[arg(long, value_name = "FILE")]
+    pub truth: Option<PathBuf>,
+
+    /// For a checker that prints no data: the command whose output shows whether an accepted file is intact
+    #[arg(long, value_name = "'CMD {}'")]
+    pub decoder: Option<String>,
+
+    /// An exit code that means success, as 0 does
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    pub ok_exit: Vec<u8>,
+
+    /// A line of stdout that matches means refusal
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    pub refuse_if_stdout: Vec<String>,
+
+    /// A line of stderr that matches means refusal
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    pub refuse_if_stderr: Vec<String>,
+
+    /// Remove what matches from each line of output before comparing
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    pub ignore: Vec<String>,
+
+    /// Check the damaged file's SHA-256 before the reader may start [default: off]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub guard: Option<GuardArg>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum EveryArg {
+    Bit,
+    Byte,
+    Cut,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ProtocolArg {
+    Axis5,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum GuardArg {
+    On,
+    Off,
+    Both,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum KeepArg {
+    All,
+    Findings,
+}

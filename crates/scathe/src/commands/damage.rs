@@ -1,0 +1,70 @@
+//! `scathe damage`.
+
+use std::io::{self, Write};
+
+use scathe_damage::{DAMAGES, Damage, Fallback, Parameter, Values};
+use serde_json::{Value, json};
+
+use crate::failure::{Exit, Failure, Outcome};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The damage whose parameters to show [default: list them all]
+    name: Option<String>,
+
+    /// Print the declarations as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let damage = args.name.as_deref().map(Damage::named).transpose().map_err(Failure::usage)?;
+    match (damage, args.json) {
+        (Some(damage), true) => terminal::json(&declaration(damage)),
+        (None, true) => terminal::json(&DAMAGES.iter().copied().map(declaration).collect::<Vec<_>>()),
+        (Some(damage), false) => terminal::stream(|out| describe(damage, out)),
+        (None, false) => terminal::stream(|out| {
+            DAMAGES.iter().try_for_each(|damage| describe(damage, out).and_then(|()| writeln!(out)))?;
+            writeln!(out, "Write a damage as name or name:key=value,key=value, such as truncate:keep=1500.")
+        }),
+    }?;
+    Ok(Exit::Done)
+}
+
+fn describe(damage: &Damage, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}: {}", damage.name, damage.summary)?;
+    damage.parameters.iter().try_for_each(|parameter| {
+        let fallback = match parameter.fallback {
+            Fallback::Default(value) => format!("default {}", parameter.show(value)),
+            Fallback::Drawn => "drawn".into(),
+            Fallback::Unset => "optional".into(),
+        };
+        writeln!(
+            out,
+            "  {:<11} {:<13} {fallback:<13} {}",
+            parameter.name,
+            parameter.values.to_string(),
+            parameter.help
+        )
+    })
+}
+
+pub fn declaration(damage: &Damage) -> Value {
+    let parameter = |parameter: &Parameter| {
+        let mut declared = match parameter.values {
+            Values::Between(min, max) => {
+                json!({"name": parameter.name, "help": parameter.help, "min": min, "max": max})
+            }
+            Values::Words(words) => json!({"name": parameter.name, "help": parameter.help, "choices": words}),
+        };
+        declared["default"] = match (parameter.fallback, parameter.values) {
+            (Fallback::Default(value), Values::Between(..)) => value.into(),
+            (Fallback::Default(value), Values::Words(_)) => parameter.show(value).into(),
+            _ => Value::Null,
+        };
+        declared["drawn"] = matches!(parameter.fallback, Fallback::Drawn).into();
+        declared
+    };
+    json!({"name": damage.name, "summary": damage.summary, "parameters": damage.parameters.iter().map(parameter).collect::<Vec<_>>()})
+}

@@ -1,0 +1,30 @@
+//! `scathe merge`.
+
+use std::path::PathBuf;
+
+use scathe_evidence::Folder;
+
+use crate::failure::Outcome;
+use crate::jobs::Job;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to join the shards in, and to seal
+    dir: PathBuf,
+
+    /// Copies of it in which other shards were run
+    #[arg(value_name = "OTHER_DIR")]
+    others: Vec<PathBuf>,
+
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let folder = Folder::open(&args.dir)?;
+    let job = Job::of(&folder)?;
+    let others = args.others.iter().map(|other| Folder::open(other)).collect::<Result<Vec<_>, _>>()?;
+    scathe_campaign::merge(&folder, &others)?;
+    super::evaluate::finish(job, &folder, args.json)
+}

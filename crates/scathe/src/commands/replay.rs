@@ -1,0 +1,31 @@
+//! `scathe replay`.
+
+use std::path::PathBuf;
+
+use scathe_evidence::Folder;
+
+use crate::failure::{Exit, Outcome};
+use crate::jobs::Job;
+use crate::options::RunOptions;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An evidence folder
+    dir: PathBuf,
+
+    /// The id of a case, as the summary and the reports show it
+    case: String,
+
+    /// Also save the damaged file here
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let folder = Folder::open(&args.dir)?;
+    let job = Job::of(&folder)?;
+    folder.check_inputs()?;
+    RunOptions::default()
+        .evaluate(0..0, |evaluation| (job.replay)(&folder, &args.case, args.out.as_deref(), evaluation))?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,49 @@
+//! `scathe verify`.
+
+use std::path::PathBuf;
+
+use scathe_evidence::{Folder, Sha256};
+use scathe_verify::{Mismatch, Verified};
+use serde_json::json;
+
+use crate::failure::{Exit, Failure, Outcome};
+use crate::jobs::Job;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An evidence folder
+    #[arg(value_name = "DIR")]
+    path: PathBuf,
+
+    /// The plan's hash, as `prepare` or `audit` printed it. It must come from outside the folder
+    #[arg(long, value_name = "HEX")]
+    plan_sha256: Option<Sha256>,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let anchor = args.plan_sha256.ok_or_else(|| {
+        Failure::usage("pass --plan-sha256 with the hash that `prepare` or `audit` printed; a hash read from the folder itself would prove nothing")
+    })?;
+    let folder = Folder::open(&args.path).map_err(Mismatch::from)?;
+    let Verified { checked, trusted } = (Job::of(&folder)?.verify)(&folder, anchor)?;
+    if args.json {
+        terminal::json(
+            &json!({"verified": true, "plan_sha256": anchor, "checked": checked, "trusted": trusted}),
+        )?;
+    } else {
+        let list =
+            |phrases: &[String]| phrases.iter().map(|phrase| format!("  - {phrase}\n")).collect::<String>();
+        terminal::print(format_args!(
+            "Verified {}\n\nChecked:\n{}\nTaken on trust:\n{}",
+            folder.quoted(),
+            list(&checked),
+            list(&trusted)
+        ))?;
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,53 @@
+//! The `audit` job.
+
+use std::path::Path;
+
+use scathe_campaign::Evaluation;
+use scathe_campaign::audit::{self, Damaged, Replayed};
+use scathe_evidence::Folder;
+use scathe_evidence::audit::{Summary, Verdict};
+
+use super::Job;
+use crate::failure::{Exit, Failure, Outcome};
+use crate::terminal;
+
+pub static JOB: Job = Job {
+    name: scathe_evidence::audit::JOB,
+    evaluate: |folder, journal, evaluation| Ok(audit::evaluate(folder, journal, evaluation)?),
+    seal: |folder| Ok(audit::seal(folder)?),
+    verify: scathe_verify::audit,
+    exit,
+    replay,
+    text: scathe_report::audit::text,
+    jsonl: scathe_report::audit::jsonl,
+    csv: scathe_report::audit::csv,
+};
+
+fn exit(folder: &Folder) -> Outcome {
+    let summary: Summary = folder.summary()?;
+    Ok(if summary.findings > 0 {
+        Exit::Findings
+    } else if summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown) {
+        Exit::Inconclusive
+    } else {
+        Exit::Done
+    })
+}
+
+fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
+    let case = audit::find_case(folder, id)?;
+    // First, so that the file can be had on a machine that lacks the reader.
+    if let Some(out) = out {
+        let saved = Damaged::open(folder)?.save(&case, out)?;
+        (evaluation.tell)(&format!(
+            "Wrote {} ({} bytes, SHA-256 {})",
+            out.display(),
+            saved.bytes,
+            saved.sha256
+        ));
+    }
+    let Replayed { fresh, recorded, baseline, stderr } = audit::replay(folder, &case, evaluation)?;
+    terminal::styled(|out| {
+        scathe_report::audit::replayed(&case, &fresh, recorded.as_ref(), &baseline, &stderr, out)
+    })
+}

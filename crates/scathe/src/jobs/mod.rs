@@ -1,0 +1,118 @@
+//! The jobs that leave evidence, and the one way in which they all run: evaluate, seal, verify, print.
+
+pub mod audit;
+
+use std::io::Write;
+use std::path::Path;
+
+use scathe_campaign::Evaluation;
+use scathe_evidence::{Folder, Journal, Sha256, Shard};
+use scathe_report::ReportError;
+use scathe_verify::{Mismatch, Verified};
+use serde_json::{Value, json};
+
+use crate::failure::{Exit, Failure, Outcome};
+use crate::options::{Fresh, RunOptions};
+use crate::terminal;
+
+const JOBS: &[&Job] = &[&audit::JOB];
+
+pub type Render = fn(&Folder, &mut dyn Write) -> Result<(), ReportError>;
+
+/// What the commands that take an evidence folder call for one job.
+pub struct Job {
+    /// The plan's `job`.
+    pub name: &'static str,
+    /// Runs what is left of one shard, and finishes it.
+    pub evaluate: fn(&Folder, Journal, &Evaluation) -> Result<(), Failure>,
+    /// Writes the summary and the seal, once every shard is done.
+    pub seal: fn(&Folder) -> Result<(), Failure>,
+    pub verify: fn(&Folder, Sha256) -> Result<Verified, Mismatch>,
+    /// What a sealed folder means for a script: findings, inconclusive, or done.
+    pub exit: fn(&Folder) -> Outcome,
+    /// Runs one case again and shows it, after saving its input if a path is given.
+    pub replay: fn(&Folder, &str, Option<&Path>, &Evaluation) -> Result<(), Failure>,
+    pub text: Render,
+    pub jsonl: Render,
+    pub csv: Render,
+}
+
+impl Job {
+    pub fn of(folder: &Folder) -> Result<&'static Self, Failure> {
+        let name = &folder.plan().job;
+        let unknown = || {
+            folder.invalid(
+                "plan.json",
+                format!("is for the job `{name}`, which this scathe does not know; upgrade it"),
+            )
+        };
+        Ok(JOBS.iter().find(|job| job.name == name).ok_or_else(unknown)?)
+    }
+
+    /// Runs one shard, or all that are unfinished.
+    pub fn run(&self, folder: &Folder, shard: Option<Shard>, options: &RunOptions) -> Result<(), Failure> {
+        let cases = shard.unwrap_or(Shard::WHOLE).cases(folder.plan().cases);
+        let ran = options.evaluate(cases, |evaluation| {
+            scathe_campaign::evaluate(folder, shard, |journal| (self.evaluate)(folder, journal, evaluation))
+        });
+        ran.map_err(|mut failure| {
+            if matches!(failure.exit, Exit::Interrupted | Exit::Terminated | Exit::DiskFull) {
+                let shard = shard.map(|shard| format!(" --shard {shard}")).unwrap_or_default();
+                failure.message += &format!(
+                    "\nThe finished cases are saved. To go on: scathe evaluate {}{shard}",
+                    folder.quoted()
+                );
+            }
+            failure
+        })
+    }
+
+    /// Seals a folder whose shards are all done, and has the verifier check it.
+    pub fn conclude(&self, folder: &Folder) -> Result<(), Failure> {
+        if !folder.is_sealed() {
+            (self.seal)(folder)?;
+        }
+        Ok((self.verify)(folder, folder.plan_sha256()).map(drop)?)
+    }
+
+    /// Prints the summary of a sealed folder.
+    pub fn print(&self, folder: &Folder, json: bool) -> Result<(), Failure> {
+        if json {
+            terminal::json(&folder.summary::<Value>()?)
+        } else {
+            terminal::styled(|out| (self.text)(folder, out))
+        }
+    }
+
+    /// All that follows `prepare`, for a command that does everything in one go.
+    pub fn run_to_the_end(&self, fresh: Fresh, options: &RunOptions) -> Result<Folder, Failure> {
+        if let Err(failure) = self.run(&fresh.folder, None, options) {
+            let has_rows =
+                || fresh.folder.observations::<Value>().is_ok_and(|mut rows| rows.next().is_some());
+            if matches!(failure.exit, Exit::ControlFailed | Exit::Usage) && !has_rows() {
+                fresh.discard();
+            }
+            return Err(failure);
+        }
+        self.conclude(&fresh.folder)?;
+        self.print(&fresh.folder, options.json)?;
+        Ok(fresh.folder)
+    }
+}
+
+/// What `prepare` prints. The hash is the anchor that `verify` will ask for.
+pub fn print_plan(folder: &Folder, json: bool) -> Outcome {
+    let (plan_sha256, cases) = (folder.plan_sha256(), folder.plan().cases);
+    terminal::say(format_args!(
+        "Froze {cases} cases. Keep the hash to verify them, and run: scathe evaluate {}",
+        folder.quoted()
+    ));
+    if json {
+        terminal::json(
+            &json!({"plan_sha256": plan_sha256, "cases": cases, "evidence": folder.path().to_string_lossy()}),
+        )?;
+    } else {
+        terminal::print(format_args!("{plan_sha256}\n"))?;
+    }
+    Ok(Exit::Done)
+}

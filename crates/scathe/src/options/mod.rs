@@ -1,0 +1,12 @@
+//! Options that several commands share.
+
+mod damage;
+mod out;
+mod quantity;
+mod reader;
+mod run;
+
+pub use damage::DamageOptions;
+pub use out::{Fresh, OutOptions};
+pub use reader::ReaderOptions;
+pub use run::RunOptions;

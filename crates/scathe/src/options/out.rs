@@ -1,0 +1,81 @@
+//! Where evidence goes.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use scathe_evidence::{At, Folder};
+
+use crate::failure::Failure;
+use crate::interrupt;
+
+const DEFAULT_PARENT: &str = "scathe.out";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "This run")]
+pub struct OutOptions {
+    /// The evidence folder, new or empty [default: a new one under scathe.out/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+/// A folder that this run has just filled.
+pub struct Fresh<T = Folder> {
+    pub folder: T,
+    path: PathBuf,
+    /// Whether the user had made it.
+    existed: bool,
+}
+
+impl OutOptions {
+    /// Lets `prepare` fill the folder. `job` names a default one.
+    pub fn prepare<T>(
+        &self,
+        job: &str,
+        prepare: impl FnOnce(&Path) -> Result<T, Failure>,
+    ) -> Result<Fresh<T>, Failure> {
+        // From here on, Ctrl-C waits for a point at which the folder is whole.
+        interrupt::watch()?;
+        let (path, existed) = match &self.out {
+            Some(path) => (path.clone(), path.exists()),
+            None => (claim_default(job)?, false),
+        };
+        match prepare(&path) {
+            Ok(folder) => Ok(Fresh { folder, path, existed }),
+            Err(failure) => {
+                remove_if_empty(&path, existed);
+                Err(failure)
+            }
+        }
+    }
+}
+
+impl<T> Fresh<T> {
+    /// Removes a folder that holds no result, so that the mended command can use the same `--out`.
+    pub fn discard(self) {
+        // What cannot be removed is harmless, and the failure that led here matters more.
+        for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
+            let _ = fs::remove_dir_all(entry.path()).or_else(|_| fs::remove_file(entry.path()));
+        }
+        remove_if_empty(&self.path, self.existed);
+    }
+}
+
+fn claim_default(job: &str) -> Result<PathBuf, Failure> {
+    let parent = Path::new(DEFAULT_PARENT);
+    fs::create_dir_all(parent).at(parent)?;
+    let mut number = fs::read_dir(parent).at(parent)?.count();
+    loop {
+        number += 1;
+        let path = parent.join(format!("{job}-{number}"));
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            made => return Ok(made.at(&path).map(|()| path)?),
+        }
+    }
+}
+
+fn remove_if_empty(path: &Path, existed: bool) {
+    if !existed && fs::remove_dir(path).is_ok() && path.parent() == Some(DEFAULT_PARENT.as_ref()) {
+        let _ = fs::remove_dir(DEFAULT_PARENT);
+    }
+}

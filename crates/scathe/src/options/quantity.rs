@@ -1,0 +1,63 @@
+//! Durations and sizes as people type them.
+
+const MIB: f64 = (1 << 20) as f64;
+
+fn split(text: &str) -> Option<(f64, String)> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) =
+        text.split_at(text.find(|character: char| character.is_ascii_alphabetic()).unwrap_or(text.len()));
+    Some((number.trim().parse().ok()?, unit.into()))
+}
+
+/// Milliseconds, from `10`, `0.5`, `500ms`, `10s`, `2m` or `1h`.
+pub fn milliseconds(text: &str) -> Result<u64, String> {
+    let milliseconds = split(text).and_then(|(number, unit)| match unit.as_str() {
+        "ms" => Some(number),
+        "" | "s" | "sec" => Some(number * 1e3),
+        "m" | "min" => Some(number * 60e3),
+        "h" => Some(number * 3600e3),
+        _ => None,
+    });
+    let week = 7.0 * 24.0 * 3600e3;
+    let milliseconds = milliseconds.filter(|milliseconds| (1.0..=week).contains(milliseconds));
+    milliseconds
+        .map(|milliseconds| milliseconds as u64)
+        .ok_or_else(|| "write a time from 1 ms to a week, such as 10s or 500ms".into())
+}
+
+/// Bytes, from `512mb`, `2 GiB` or `1.5g`, counted in 1024s. A bare number is bytes, or MiB if it is too small
+/// to be a limit in bytes.
+pub fn bytes(text: &str) -> Result<u64, String> {
+    let bytes =
+        split(text).and_then(|(number, unit)| match unit.trim_end_matches('b').trim_end_matches('i') {
+            "" if unit.is_empty() && number < MIB => Some(number * MIB),
+            "" => Some(number),
+            "k" => Some(number * 1024.0),
+            "m" => Some(number * MIB),
+            "g" => Some(number * MIB * 1024.0),
+            "t" => Some(number * MIB * MIB),
+            _ => None,
+        });
+    let bytes = bytes.filter(|bytes| (1024.0..=64.0 * MIB * MIB).contains(bytes));
+    bytes
+        .map(|bytes| bytes as u64)
+        .ok_or_else(|| "write a size from 1kb to 64tb, such as 512mb or 2gb".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_what_people_type() {
+        assert_eq!(["10", "0.5", "250MS", "2 m"].map(milliseconds), [10_000, 500, 250, 120_000].map(Ok));
+        assert_eq!(["512", "512mb", "0.5 GiB", "536870912", "524288K"].map(bytes), [512 << 20; 5].map(Ok));
+    }
+
+    #[test]
+    fn refuses_what_is_no_limit() {
+        for text in ["", "0", "-1", "nan", "inf", "ten", "5 parsecs", "1e30"] {
+            assert!(milliseconds(text).is_err() && bytes(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The judged program, and the bounds that it runs within.
+
+use std::ffi::OsString;
+
+use scathe_evidence::audit::{Confirm, Tuning};
+use scathe_evidence::{ReaderKind, Text};
+
+use super::quantity;
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running the program")]
+pub struct ReaderOptions {
+    /// Call this Python function with each case's path, in a process that imports it once
+    #[arg(long, value_name = "MODULE:FUNCTION", conflicts_with_all = ["worker", "command"])]
+    python: Option<OsString>,
+
+    /// The Python that runs it [default: python3 on PATH]
+    #[arg(long, value_name = "PROGRAM", requires = "python")]
+    interpreter: Option<OsString>,
+
+    /// The command is a warm worker that speaks scathe's line protocol
+    #[arg(long, requires = "command")]
+    worker: bool,
+
+    /// Which of a warm worker's findings to confirm in a fresh one
+    #[arg(long, value_enum, default_value = "sample")]
+    confirm: ConfirmArg,
+
+    /// Time for one case, such as 10s [default: 20 times the control's, and at least 5s]
+    #[arg(long, value_name = "TIME", value_parser = quantity::milliseconds)]
+    timeout: Option<u64>,
+
+    /// Memory in use for one case, such as 512mb [default: 4 times the control's, and at least 2gb]
+    #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
+    memory: Option<u64>,
+
+    /// Size of any file that a case writes [default: 4 times the control's largest, plus 16mb]
+    #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
+    output_limit: Option<u64>,
+
+    /// Let the program write outside its scratch folder
+    #[arg(long)]
+    no_confine: bool,
+
+    /// The program and its arguments. `{}` is the file, which otherwise arrives on stdin. `{out}` is a fresh
+    /// path whose content is the output instead of stdout. No shell is involved
+    #[arg(last = true, value_name = "COMMAND", help_heading = None)]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ConfirmArg {
+    Sample,
+    All,
+}
+
+impl ReaderOptions {
+    /// How the program is run and its words, if one was given.
+    pub fn program(&self) -> Option<(ReaderKind, Vec<Text>)> {
+        if let Some(function) = &self.python {
+            let interpreter = self.interpreter.as_ref().map_or("python3".into(), Text::from);
+            return Some((ReaderKind::Python, vec![interpreter, function.into()]));
+        }
+        let kind = if self.worker { ReaderKind::Worker } else { ReaderKind::Command };
+        (!self.command.is_empty()).then(|| (kind, self.command.iter().map(Text::from).collect()))
+    }
+
+    /// Like [`Self::program`], for a command that cannot do without one.
+    pub fn required_program(&self, example: &str) -> Result<(ReaderKind, Vec<Text>), Failure> {
+        self.program().ok_or_else(|| {
+            Failure::usage(format!(
+                "no program to judge was given; put its command after `--`, as in `{example}`"
+            ))
+        })
+    }
+
+    pub fn tuning(&self) -> Tuning {
+        Tuning {
+            timeout_ms: self.timeout,
+            memory_bytes: self.memory,
+            file_bytes: self.output_limit,
+            confine: !self.no_confine,
+            confirm: match self.confirm {
+                ConfirmArg::Sample => Confirm::Sample,
+                ConfirmArg::All => Confirm::All,
+            },
+        }
+    }
+}
