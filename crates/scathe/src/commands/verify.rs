@@ -12,13 +12,17 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An evidence folder
-    #[arg(value_name = "DIR")]
+    /// An evidence folder, or the manifest of generated files
+    #[arg(value_name = "DIR|MANIFEST")]
     path: PathBuf,
 
     /// The plan's hash, as `prepare` or `audit` printed it. It must come from outside the folder
     #[arg(long, value_name = "HEX")]
     plan_sha256: Option<Sha256>,
+
+    /// For a manifest: compare the files in this folder instead of those beside it
+    #[arg(long, value_name = "OTHER_DIR", conflicts_with = "plan_sha256")]
+    against: Option<PathBuf>,
 
     /// Print the result as JSON
     #[arg(long)]
@@ -26,6 +30,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
+    if args.plan_sha256.is_none() && !args.path.is_dir() {
+        return super::fixtures::verify::run(&args.path, args.against.as_deref(), args.json);
+    }
     let anchor = args.plan_sha256.ok_or_else(|| {
         Failure::usage("pass --plan-sha256 with the hash that `prepare` or `audit` printed; a hash read from the folder itself would prove nothing")
     })?;

@@ -70,6 +70,7 @@ impl From<ReportError> for Failure {
     fn from(error: ReportError) -> Self {
         match error {
             ReportError::Evidence(error) => error.into(),
+            ReportError::OtherJob { .. } => Self::usage(error),
             ReportError::Write(ref source) => Self::new(Exit::of_io(source), error),
         }
     }

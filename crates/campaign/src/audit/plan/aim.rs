@@ -22,7 +22,7 @@ pub fn within(
             ("at" | "keep", ..) => spec.set(parameter.name, offset)?,
             // Half stay at the default, which is the size that real faults have.
             ("bytes", Fallback::Default(_), _) if rng.below(2) == 0 => {
-                let most = max.min(LARGEST_BLOCK).min(file_len - offset).max(min);
+                let most = max.min(LARGEST_BLOCK).min(file_len - offset).min(file_len - 1).max(min);
                 spec.set("bytes", evenly_in_magnitude(min, most, rng))?;
             }
             (name, _, Values::Words(_)) => spec.set(name, rng.within(min..=max))?,

@@ -102,7 +102,7 @@ impl Planner<'_, '_> {
         }
         self.add_all([format!("truncate:keep={}", len - 1)])?;
 
-        let units = &map.units;
+        let units = self.terrain.units();
         for index in [0, 1, units.len() / 2, units.len().saturating_sub(1)]
             .into_iter()
             .filter(|&index| index < units.len())
@@ -121,7 +121,7 @@ impl Planner<'_, '_> {
     }
 
     fn any(&mut self) -> Drawn {
-        let (len, units) = (self.terrain.target.len(), &self.terrain.map.units);
+        let (len, units) = (self.terrain.target.len(), self.terrain.units());
         let damage = self.weighted[self.rng.below(self.weighted.len() as u64) as usize];
         if let (Some(unit), Some(other), 0) = (self.rng.pick(units), self.rng.pick(units), self.rng.below(2))
             && let Some(whole) = aim::on_unit(unit, other).iter().find(|spec| spec.starts_with(damage.name))

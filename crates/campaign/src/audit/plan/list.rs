@@ -26,6 +26,12 @@ impl<'a> Terrain<'a> {
         Edited::new(self.target, self.donor)
     }
 
+    /// The frames or members to drop, repeat and swap. A file that is one frame has none: written twice, it is two
+    /// whole files, which is no damage to either.
+    pub fn units(&self) -> &'a [Range<u64>] {
+        if self.map.units.len() > 1 { &self.map.units } else { &[] }
+    }
+
     pub fn wants(&self, region: &Region) -> bool {
         self.wanted.is_empty()
             || self.wanted.iter().any(|word| word == region.name || word == region.role.name())
