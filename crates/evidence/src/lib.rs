@@ -4,6 +4,7 @@
 //! the folder, and oversized records. `docs/evidence.md` describes the files.
 
 pub mod audit;
+pub mod check;
 pub mod mutate;
 
 mod digest;

@@ -1,6 +1,7 @@
 //! Renders evidence for people and programs. It runs nothing.
 
 pub mod audit;
+pub mod check;
 mod commands;
 pub mod diff;
 mod error;

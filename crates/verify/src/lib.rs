@@ -6,8 +6,10 @@
 
 mod anchor;
 mod audit;
+mod check;
 mod mutate;
 
 pub use anchor::{Mismatch, Verified};
 pub use audit::{Mutation, audit, protocol_mutation};
+pub use check::check;
 pub use mutate::mutate;

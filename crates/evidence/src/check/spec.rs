@@ -1,0 +1,167 @@
+//! The check's part of plan.json, and its cases.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::audit::{Reading, Tuning};
+use crate::reader::Reader;
+
+/// Everything that decides a check's rows, but for the cases.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Spec {
+    /// The manifest's file name.
+    pub manifest: String,
+    /// Whether the run that wrote the manifest came to its end.
+    pub complete: bool,
+    /// What is judged.
+    pub validator: Validator,
+    /// Whole files that run before the cases.
+    pub controls: Vec<Sample>,
+}
+
+/// What is judged.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Validator {
+    /// A command or a warm worker.
+    Program {
+        /// What runs.
+        reader: Reader,
+        /// How its answer is read.
+        reading: Reading,
+        /// The limits that the user set.
+        tuning: Tuning,
+    },
+    /// A server.
+    Endpoint(Endpoint),
+}
+
+/// How files are uploaded. Whatever may be a credential is left out.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Endpoint {
+    /// The URL without user, password and query. `{}` in it is the file's name.
+    pub url: String,
+    /// Whether the URL had a query.
+    pub query: bool,
+    /// The HTTP method.
+    pub method: String,
+    /// How the file travels.
+    pub body: Body,
+    /// Headers to add.
+    pub headers: Vec<Field>,
+    /// The statuses that mean acceptance, as ranges with both ends included.
+    pub accepted: Vec<(u16, u16)>,
+    /// Patterns that turn such a status into a refusal when the body matches.
+    pub refuse_if_body: Vec<String>,
+    /// How long the server may stay silent, in milliseconds.
+    pub timeout_ms: u64,
+}
+
+/// How the file travels.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Body {
+    /// As a browser's form sends it.
+    Multipart {
+        /// The name of the file's field.
+        field: String,
+        /// The form's other fields.
+        form: Vec<Field>,
+    },
+    /// As the whole body.
+    Raw,
+}
+
+/// A header or a form's field.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its value, unless that is withheld.
+    pub value: Option<String>,
+}
+
+/// A file as the validator gets it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Upload {
+    /// Its name, which may be one that no disk can store.
+    pub name: String,
+    /// The media type that a browser would claim for that name.
+    pub mime: String,
+    /// Its content's name in `inputs/`.
+    pub input: String,
+}
+
+/// A whole file whose acceptance shows that refusals mean something.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Sample {
+    /// The file: a case's own, or one made for the purpose.
+    pub file: Upload,
+    /// Its format.
+    pub format: String,
+    /// One like it, for the end of the run, should a server refuse the same file twice.
+    pub spare: Option<Upload>,
+}
+
+/// One file of the manifest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    /// Its id in the manifest.
+    pub id: String,
+    /// The file.
+    pub file: Upload,
+    /// Whether it cannot be given to this validator: a program takes only names that a disk can store.
+    pub skipped: bool,
+    /// Its target in the manifest.
+    pub target: String,
+    /// The format of its content.
+    pub format: String,
+    /// Its damages, as `--damage` spells them.
+    pub damage: Vec<String>,
+    /// The right answer.
+    pub expected: Expected,
+    /// The rule that it probes.
+    pub reason: String,
+    /// The manifest's sentence about it.
+    pub detail: String,
+    /// How far the manifest relies on its expectation.
+    pub confidence: String,
+    /// The index of the control that must be accepted for its refusal to count. None: any control.
+    pub control: Option<usize>,
+}
+
+/// The manifest's expectation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the manifest defines them")]
+pub enum Expected {
+    Accept,
+    Reject,
+    Sanitize,
+    Unspecified,
+}
+
+impl Expected {
+    /// The name in JSON.
+    pub fn name(self) -> &'static str {
+        ["accept", "reject", "sanitize", "unspecified"][self as usize]
+    }
+}
+
+impl Validator {
+    /// The validator as one would type it.
+    pub fn command_line(&self) -> String {
+        match self {
+            Self::Program { reader, .. } => reader.command_line(),
+            Self::Endpoint(Endpoint { method, url, query, .. }) => {
+                format!("{method} {url}{}", if *query { "?..." } else { "" })
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! One row a case, as JSON or CSV.
+
+use std::io::{self, Write};
+
+use scathe_evidence::check::{self, Case, Expected, Facts, Observation, Outcome, Reply, Spec, Summary};
+use scathe_evidence::{Fingerprint, Folder, Note, Result};
+use serde::Serialize;
+
+use crate::error::unwritten;
+use crate::{ReportError, inert};
+
+/// A case and its observation, flat.
+#[derive(Serialize)]
+pub struct Row {
+    pub id: String,
+    pub name: String,
+    pub target: String,
+    pub format: String,
+    #[serde(flatten)]
+    pub content: Fingerprint,
+    pub damage: Vec<String>,
+    pub expected: Expected,
+    pub reason: String,
+    pub confidence: String,
+    pub detail: String,
+    pub outcome: Outcome,
+    pub reply: Option<Reply>,
+    /// `exit 1` or `HTTP 415`.
+    pub ending: Option<String>,
+    pub status: Option<u16>,
+    pub message: String,
+    pub notes: Vec<Note>,
+}
+
+impl Row {
+    pub fn new(folder: &Folder, case: Case, seen: Observation) -> Result<Self> {
+        let Case { id, file, target, format, damage, expected, reason, detail, confidence, .. } = case;
+        let content = folder.plan().inputs.get(&file.input).copied();
+        let content =
+            content.ok_or_else(|| folder.invalid("plan.json", format!("lists no input for case {id}")))?;
+        let (facts, reply) = seen.answer.as_ref().map(|answer| (answer.facts, answer.reply)).unzip();
+        let status = if let Some(Facts::Status(status)) = facts { Some(status) } else { None };
+        let (message, notes) = seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
+        let (name, outcome, ending) = (file.name, seen.outcome, facts.map(|facts| facts.to_string()));
+        Ok(Self {
+            id,
+            name,
+            target,
+            format,
+            content,
+            damage,
+            expected,
+            reason,
+            confidence,
+            detail,
+            outcome,
+            reply,
+            ending,
+            status,
+            message,
+            notes,
+        })
+    }
+}
+
+/// The rows of a sealed folder, in plan order.
+pub fn rows(folder: &Folder) -> Result<impl Iterator<Item = Result<Row>>> {
+    folder.summary::<Summary>()?;
+    Ok(check::rows(folder)?.map(|row| row.and_then(|(case, seen, _)| Row::new(folder, case, seen))))
+}
+
+/// The summary, the validator, and every row.
+pub fn json(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    #[derive(Serialize)]
+    struct Document {
+        #[serde(flatten)]
+        summary: Summary,
+        validator: String,
+        files: Vec<Row>,
+    }
+    let validator = folder.spec::<Spec>()?.validator.command_line();
+    let document =
+        Document { summary: folder.summary()?, validator, files: rows(folder)?.collect::<Result<_>>()? };
+    serde_json::to_writer_pretty(&mut *out, &document).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+/// One JSON object a case.
+pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    for row in rows(folder)? {
+        serde_json::to_writer(&mut *out, &row?).map_err(io::Error::from)?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// The same rows for a spreadsheet.
+pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    const COLUMNS: &str =
+        "id,name,target,format,bytes,damage,expected,reason,confidence,outcome,reply,ending,message,notes";
+    let (rows, mut writer) = (rows(folder)?, csv::Writer::from_writer(out));
+    writer.write_record(COLUMNS.split(',')).map_err(unwritten)?;
+    for row in rows {
+        let row = row?;
+        let cells: [&str; _] = [
+            &row.id,
+            &row.name,
+            &row.target,
+            &row.format,
+            &row.content.bytes.to_string(),
+            &row.damage.join(" "),
+            row.expected.name(),
+            &row.reason,
+            &row.confidence,
+            row.outcome.name(),
+            row.reply.map_or("", Reply::name),
+            row.ending.as_deref().unwrap_or_default(),
+            &row.message,
+            &row.notes.iter().map(|note| note.name()).collect::<Vec<_>>().join(" "),
+        ];
+        writer
+            .write_record(cells.map(|cell| inert::cell(&inert::line(cell)).into_owned()))
+            .map_err(unwritten)?;
+    }
+    Ok(writer.flush()?)
+}
