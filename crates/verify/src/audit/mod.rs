@@ -22,6 +22,8 @@ mod plan;
 mod protocol;
 mod sequence;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Mutex, PoisonError};
 use std::thread;
