@@ -26,6 +26,7 @@ impl<'a> Frozen<'a> {
         let plan = folder.plan();
         ensure!(plan.job == JOB, "the plan is for the job `{}`, not for an audit", plan.job);
         let spec: Spec = folder.spec()?;
+        folder.origin()?;
         let guards = &spec.guards;
         ensure!(
             matches!(guards[..], [_] | [Guard::On, Guard::Off]),

@@ -1,0 +1,76 @@
+//! Honest evidence verifies. Since `audit` ends by verifying, each run here compares two implementations.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::forgery::Forgery;
+use crate::genuine::{DECODED, DRAWN, PROTOCOL, audit, audit_in, inputs};
+
+#[test]
+fn a_faithful_fail_verifies_and_says_what_was_checked_and_trusted() {
+    let protocol = Forgery::of(&PROTOCOL);
+    assert_eq!(protocol.summary["integrity"], json!({"on": "PASS", "off": "FAIL"}));
+    let said = protocol.verify().exits(0).prints("100 mutations, derived again").prints("200 observations");
+    let said =
+        said.prints("100 damaged files").prints("200 stored outputs").prints("the reader ran as recorded");
+    assert!(!said.stdout.contains("not stored"), "{said:?}");
+
+    let said =
+        Forgery::of(&DRAWN).verify().exits(0).prints("40 cases").prints("outputs that were not stored");
+    assert!(!said.stdout.contains("undamaged file is right"), "{said:?}");
+    Forgery::of(&DECODED).verify().exits(0).prints("pattern of refusal").prints("undamaged file is right");
+}
+
+#[test]
+fn verifying_runs_nothing_and_needs_nothing_outside_the_folder() {
+    let sandbox = inputs();
+    sandbox.sh("printf '#!/bin/sh\\ncat \"$1\"' > reader; chmod +x reader");
+    let evidence = Forgery::of(&audit_in(&sandbox, "tiny --every cut -- ./reader {}"));
+    fs::remove_file(sandbox.path("reader")).unwrap();
+    evidence.verify().exits(0).prints("12 cases");
+}
+
+#[test]
+fn both_sides_agree_on_every_damage_and_rule() {
+    for (plan, cases) in [
+        ("data --cases 150 --donor donor", "150 cases"),
+        ("tiny --every bit", "96 cases"),
+        (
+            "data --damage append-junk:bytes=70001 --damage swap --damage zero-head --damage truncate",
+            "1 case",
+        ),
+    ] {
+        Forgery::of(&audit(&format!("--keep all {plan} -- cat {{}}"))).verify().exits(0).prints(cases);
+    }
+}
+
+#[test]
+fn both_sides_agree_on_hangs_crashes_and_shared_blobs() {
+    let reader =
+        r#"sh -c 'case $(wc -c <$0) in 1) sleep 60;; 2) kill -SEGV $$;; esac; cat $0; cat $0 >&2' {}"#;
+    let mut evidence = Forgery::of(&audit(&format!("tiny --every cut --timeout 3 -- {reader}")));
+    assert_eq!(evidence.row("crash")["id"], "truncate-2");
+    assert_eq!(evidence.rows[1]["outcome"], "hang");
+    evidence.verify().exits(0);
+}
+
+#[test]
+fn both_sides_agree_on_which_outputs_say_nothing() {
+    let sandbox = inputs();
+    sandbox.write("ok", "ok");
+    for (options, output, blind) in [
+        ("", "$0: OK", true),
+        ("", "fit for use", true),
+        ("", "OK 12", false),
+        ("--truth ok", "ok", false),
+        ("", &" ".repeat(200), true),
+        ("", &" ".repeat(201), false),
+    ] {
+        let reader = format!(r#"sh -c 'grep -aq 012 $0 && printf "{output}"' {{}}"#);
+        let evidence =
+            Forgery::of(&audit_in(&sandbox, &format!("tiny --damage bit:at=9,bit=0 {options} -- {reader}")));
+        assert_eq!(evidence.summary["blind"], blind, "{output:?}");
+        evidence.verify().exits(0);
+    }
+}

@@ -1,0 +1,15 @@
+//! `scathe verify` on audits: honest evidence passes, and no forgery does, however well it is sealed.
+#![cfg(test)]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod controls;
+mod forgery;
+mod genuine;
+mod honest;
+mod hostile;
+mod outputs;
+mod plans;
+mod rows;
+mod vectors;
