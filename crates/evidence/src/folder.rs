@@ -37,7 +37,9 @@ struct Root {
 impl Folder {
     /// Opens a folder, finished or not, and reads its plan.
     pub fn open(path: &Path) -> Result<Self> {
-        let root = Root { path: path.into(), handle: File::open(path).at(path)?.into() };
+        // Without NONBLOCK, opening a FIFO would wait for ever.
+        let handle = rustix::fs::open(path, OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
+        let root = Root { path: path.into(), handle: handle.map_err(io::Error::from).at(path)? };
         let plan_path = path.join("plan.json");
         if plan_path.symlink_metadata().is_err() {
             return Err(EvidenceError::NoPlan(path.into()));
@@ -191,7 +193,7 @@ impl Folder {
         name: &str,
         content: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<tempfile::NamedTempFile> {
-        self.root.folder(split(name).0, true)?;
+        self.root.parent(name, true)?;
         let write = || {
             let shared = fs::Permissions::from_mode(0o666);
             let mut draft =
@@ -207,10 +209,6 @@ impl Folder {
 fn parse_document<T: DeserializeOwned>(bytes: &[u8], kind: &str, path: &Path) -> Result<T> {
     Stamp::check(bytes, kind, path)?;
     json::parse(bytes).map_err(|error| EvidenceError::invalid(path, error))
-}
-
-fn split(name: &str) -> (&str, &str) {
-    name.rsplit_once('/').unwrap_or(("", name))
 }
 
 impl Root {
@@ -230,10 +228,15 @@ impl Root {
         Ok(folder)
     }
 
-    fn open(&self, name: &str, flags: OFlags) -> Result<File> {
-        let (parent, part) = split(name);
+    /// The folder that holds a file, and the file's name in it.
+    fn parent<'a>(&self, name: &'a str, create: bool) -> Result<(OwnedFd, &'a str)> {
+        let (parent, part) = name.rsplit_once('/').unwrap_or(("", name));
         self.check_part(if name.starts_with('/') { "" } else { part }, name)?;
-        let folder = self.folder(parent, flags.contains(OFlags::CREATE))?;
+        Ok((self.folder(parent, create)?, part))
+    }
+
+    fn open(&self, name: &str, flags: OFlags) -> Result<File> {
+        let (folder, part) = self.parent(name, flags.contains(OFlags::CREATE))?;
         // Without NONBLOCK, opening a FIFO would wait for ever.
         let file = File::from(self.open_part(&folder, part, flags | OFlags::NONBLOCK, name)?);
         if !file.metadata().at(self.path.join(name))?.is_file() {

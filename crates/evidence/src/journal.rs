@@ -17,7 +17,7 @@ use crate::error::{At, EvidenceError, Result};
 use crate::folder::Folder;
 use crate::json::Stamp;
 use crate::lines::{MAX_WINDOW_LOG, line};
-use crate::pack::Blob;
+use crate::pack::{Blob, whole_len};
 use crate::pack_index::IndexedPack;
 use crate::shard::{Receipt, Shard};
 
@@ -64,7 +64,7 @@ impl<'a> Journal<'a> {
             (folder.edit(&shard.file("blobs.pack"))?, folder.edit(&shard.file("controls.jsonl"))?);
         let cases = shard.cases(folder.plan().cases);
         let recover = || {
-            let written = last_checkpoint(&file, pack.metadata()?.len(), cases.end - cases.start)?;
+            let written = last_checkpoint(&file, whole_len(&pack)?, cases.end - cases.start)?;
             file.set_len(written.journal_len)?;
             cut_to_whole_lines(&controls)?;
             let mut compressor = zstd::bulk::Compressor::new(3)?;
@@ -221,14 +221,14 @@ fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result
 }
 
 fn cut_to_whole_lines(file: &File) -> io::Result<()> {
-    let mut end = file.metadata()?.len();
-    let mut last = [0];
+    let (mut end, mut block) = (file.metadata()?.len(), [0; 4096]);
     while end > 0 {
-        file.read_exact_at(&mut last, end - 1)?;
-        if last == *b"\n" {
-            break;
+        let tail = &mut block[..end.min(4096) as usize];
+        end -= tail.len() as u64;
+        file.read_exact_at(tail, end)?;
+        if let Some(last) = tail.iter().rposition(|&byte| byte == b'\n') {
+            return file.set_len(end + last as u64 + 1);
         }
-        end -= 1;
     }
-    file.set_len(end)
+    file.set_len(0)
 }

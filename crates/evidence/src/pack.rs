@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
@@ -13,6 +13,7 @@ use crate::digest::{Fingerprint, Hashing, Sha256};
 use crate::error::{At, EvidenceError, Result};
 use crate::extent::Extent;
 use crate::folder::Folder;
+use crate::json::VERSION;
 use crate::shard::Shard;
 
 pub(crate) const MAGIC: &[u8] = b"scathe-blobs 1\n";
@@ -115,7 +116,11 @@ impl Recipe {
         if self.bytes.len() > MOST_NEW_BYTES {
             return Ok(None);
         }
-        let stored = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&self.bytes))?;
+        let stored = COMPRESSOR.with_borrow_mut(|compressor| {
+            // A resumed run has no baseline at hand, and tells a whole blob by this checksum.
+            compressor.include_checksum(true)?;
+            compressor.compress(&self.bytes)
+        })?;
         let lengths = [stored.len(), self.bytes.len()].map(|len| (len as u32).to_le_bytes());
         Ok(Some(Blob { sha256, record: [&sha256.0[..], lengths.as_flattened(), &stored].concat() }))
     }
@@ -156,11 +161,17 @@ impl Pack {
     /// Opens the pack of a shard.
     pub fn open(folder: &Folder, shard: Shard) -> Result<Self> {
         let name = shard.file("blobs.pack");
-        let (file, mut magic) = (folder.file(&name)?, [0; MAGIC.len()]);
-        if file.read_exact_at(&mut magic, 0).is_err() || magic != MAGIC {
-            return Err(folder.invalid(&name, "is not a version 1 pack of blobs"));
+        let (file, path, mut start) = (folder.file(&name)?, folder.path().join(name), Vec::new());
+        (&file).take(32).read_to_end(&mut start).at(&path)?;
+        if start.starts_with(MAGIC) {
+            return Ok(Self { file, path });
         }
-        Ok(Self { file, path: folder.path().join(name) })
+        let start = String::from_utf8_lossy(&start);
+        let version = start.lines().next().and_then(|line| line.strip_prefix("scathe-blobs ")?.parse().ok());
+        Err(match version {
+            Some(version) if version > VERSION => EvidenceError::Newer { path, version },
+            _ => EvidenceError::invalid(path, "is not a pack of blobs"),
+        })
     }
 
     /// Streams the blob at `offset`, and measures it. `base` is what it was packed against.
@@ -168,7 +179,8 @@ impl Pack {
         let invalid = |why: &dyn std::fmt::Display| {
             EvidenceError::invalid(&self.path, format!("blob at {offset}: {why}"))
         };
-        let (sha256, recipe) = self.recipe(offset).map_err(|error| invalid(&error))?;
+        let (Header { sha256, .. }, recipe) =
+            read_recipe(&self.file, offset).map_err(|error| invalid(&error))?;
         let (mut rest, mut out, mut copied) = (recipe.as_slice(), Hashing::new(out), 0u64);
         while let Some(&tag) = rest.split_off_first() {
             let len = number(&mut rest).ok_or_else(|| invalid(&"it is cut short"))?;
@@ -202,15 +214,27 @@ impl Pack {
         self.copy_to(offset, None, &mut bytes)?;
         Ok(bytes)
     }
+}
 
-    fn recipe(&self, offset: u64) -> io::Result<(Sha256, Vec<u8>)> {
-        let header = Header::read(&self.file, offset)?;
-        let mut stored = vec![0; header.stored];
-        self.file.read_exact_at(&mut stored, offset + HEADER as u64)?;
-        let recipe =
-            DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(&stored, header.recipe))?;
-        Ok((header.sha256, recipe))
+/// How much of a pack is whole blobs. A crash of the machine can leave a tail of the right length unwritten.
+pub(crate) fn whole_len(pack: &File) -> io::Result<u64> {
+    let mut len = MAGIC.len() as u64;
+    loop {
+        match read_recipe(pack, len) {
+            Ok((header, _)) if header.stored > 0 => len += header.record_len(),
+            Err(error) if error.raw_os_error().is_some() => return Err(error),
+            _ => return Ok(len),
+        }
     }
+}
+
+fn read_recipe(pack: &File, offset: u64) -> io::Result<(Header, Vec<u8>)> {
+    let header = Header::read(pack, offset)?;
+    let mut stored = vec![0; header.stored];
+    pack.read_exact_at(&mut stored, offset + HEADER as u64)?;
+    let recipe =
+        DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(&stored, header.recipe))?;
+    Ok((header, recipe))
 }
 
 fn number(bytes: &mut &[u8]) -> Option<u64> {

@@ -38,14 +38,23 @@ impl IndexedPack {
         let mut pack = Self { file, len: MAGIC.len() as u64, table, slots };
         while pack.len < len {
             let header = Header::read(&pack.file, pack.len)?;
-            pack.enter(&pack.find(header.sha256)?, header.record_len())?;
+            pack.enter(&pack.find(header.sha256, |_| Ok(false))?, header.record_len())?;
         }
         Ok(pack)
     }
 
     /// The offset of the blob, which is appended if it is new.
     pub fn store(&mut self, blob: &Blob) -> io::Result<u64> {
-        let (slot, offset) = (self.find(blob.sha256)?, self.len);
+        // An equal hash is not enough: content packed against the baseline cannot be read back as stderr.
+        let holds_blob = |offset| {
+            let header = Header::read(&self.file, offset)?;
+            if (header.sha256, header.record_len()) != (blob.sha256, blob.record.len() as u64) {
+                return Ok(false);
+            }
+            let mut record = vec![0; blob.record.len()];
+            self.file.read_exact_at(&mut record, offset).map(|()| record == blob.record)
+        };
+        let (slot, offset) = (self.find(blob.sha256, holds_blob)?, self.len);
         if let Slot::Holds(earlier) = slot {
             return Ok(earlier);
         }
@@ -62,16 +71,14 @@ impl IndexedPack {
         Ok(())
     }
 
-    fn find(&self, sha256: Sha256) -> io::Result<Slot> {
+    fn find(&self, sha256: Sha256, is_wanted: impl Fn(u64) -> io::Result<bool>) -> io::Result<Slot> {
         let home = sha256.0[..7].iter().fold(0, |home, &byte| home << 8 | u64::from(byte));
         for at in (home..home + PROBES).map(|slot| slot % self.slots * 8) {
             let mut entry = [0; 8];
             self.table.read_exact_at(&mut entry, at)?;
             match u64::from_le_bytes(entry) {
                 0 => return Ok(Slot::Free(at)),
-                offset if Header::read(&self.file, offset)?.sha256 == sha256 => {
-                    return Ok(Slot::Holds(offset));
-                }
+                offset if is_wanted(offset)? => return Ok(Slot::Holds(offset)),
                 _ => {}
             }
         }
