@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use crate::digest::Sha256;
 use crate::error::{At, EvidenceError, Result};
 use crate::folder::Folder;
 use crate::json::Stamp;
@@ -25,7 +26,7 @@ use crate::shard::{Receipt, Shard};
 const FLUSH_EVERY: Duration = Duration::from_millis(250);
 const FLUSH_AT_BYTES: usize = 256 << 10;
 /// zstd's magic number for a skippable frame, and the length of what follows.
-const CHECKPOINT: [u8; 8] = [0x50, 0x2A, 0x4D, 0x18, 16, 0, 0, 0];
+const CHECKPOINT: [u8; 8] = [0x50, 0x2A, 0x4D, 0x18, 24, 0, 0, 0];
 
 /// A point that a journal can go back to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -148,7 +149,7 @@ impl<'a> Journal<'a> {
         if !self.pending.is_empty() || self.pending_cases > 0 {
             let cases = self.written.cases + self.pending_cases;
             let mut frames = self.compressor.compress(&self.pending).at(&self.path)?;
-            frames.extend([CHECKPOINT, cases.to_le_bytes(), self.pack.len.to_le_bytes()].as_flattened());
+            frames.extend(checkpoint(cases, self.pack.len).as_flattened());
             self.file.write_all_at(&frames, self.written.journal_len).at(&self.path)?;
             let journal_len = self.written.journal_len + frames.len() as u64;
             self.written = Mark { cases, journal_len, pack_len: self.pack.len };
@@ -197,21 +198,30 @@ impl Drop for Journal<'_> {
     }
 }
 
+/// It ends with a check of its own, or one whose last bytes never reached the disk would give other numbers.
+fn checkpoint(cases: u64, pack_len: u64) -> [[u8; 8]; 4] {
+    let (cases, pack_len) = (cases.to_le_bytes(), pack_len.to_le_bytes());
+    let Sha256(digest) = Sha256::of([cases, pack_len].as_flattened());
+    [CHECKPOINT, cases, pack_len, digest.as_chunks().0[0]]
+}
+
 /// The last checkpoint whose rows and blobs are all there.
 fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result<Mark> {
     let (mut input, mut last) = (BufReader::new(journal), Mark::default());
     loop {
         let mut frame = zstd::Decoder::with_buffer(&mut input)?.single_frame();
         frame.window_log_max(MAX_WINDOW_LOG)?;
-        let mut checkpoint = [[0; 8]; 3];
-        let read = io::copy(&mut frame, &mut io::sink())
-            .and_then(|_| input.read_exact(checkpoint.as_flattened_mut()));
-        let [magic, cases, blobs] = checkpoint;
+        let mut stored = [[0; 8]; 4];
+        let read =
+            io::copy(&mut frame, &mut io::sink()).and_then(|_| input.read_exact(stored.as_flattened_mut()));
+        let [_, cases, blobs, _] = stored;
         let (cases, blobs) = (u64::from_le_bytes(cases), u64::from_le_bytes(blobs));
         match read {
             Err(error) if error.raw_os_error().is_some() => return Err(error),
             Ok(())
-                if magic == CHECKPOINT && (last.cases..=most_cases).contains(&cases) && blobs <= pack_len =>
+                if stored == checkpoint(cases, blobs)
+                    && (last.cases..=most_cases).contains(&cases)
+                    && blobs <= pack_len =>
             {
                 last = Mark { cases, journal_len: input.stream_position()?, pack_len: blobs };
             }
