@@ -117,9 +117,14 @@ fn rolling_back_forgets_rows_and_their_blobs() {
     record(&mut journal, 1);
     let (mark, pack) = (journal.flush().unwrap(), fs::read(path(&folder, "blobs.pack")).unwrap());
     record(&mut journal, 5);
-    journal.roll_back(mark).unwrap();
-    assert_eq!(Journal::open(&folder, Shard::WHOLE).unwrap().remaining(), 1..CASES);
+    let mut journal = journal.roll_back(mark).unwrap();
+    assert_eq!(journal.remaining(), 1..CASES);
     assert_eq!(fs::read(path(&folder, "blobs.pack")).unwrap(), pack);
+    record(&mut journal, CASES);
+    let pack = Pack::open(&folder, Shard::WHOLE).unwrap();
+    let outputs: Vec<_> =
+        rows(&folder).iter().step_by(2).map(|&(_, blob)| pack.read(blob).unwrap()).collect();
+    assert_eq!(outputs, (0..CASES).map(output).collect::<Vec<_>>());
 }
 
 #[test]

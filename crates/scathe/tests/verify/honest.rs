@@ -37,7 +37,7 @@ fn both_sides_agree_on_every_damage_and_rule() {
         ("data --cases 150 --donor donor", "150 cases"),
         ("tiny --every bit", "96 cases"),
         (
-            "data --damage append-junk:bytes=70001 --damage swap --damage zero-head --damage truncate",
+            "data --damage append-junk:bytes=65535 --damage swap --damage zero-head --damage truncate",
             "1 case",
         ),
     ] {

@@ -44,10 +44,10 @@ fn list_input(forgery: &mut Forgery, name: &str) {
 fn refused_by_verify_and_report(attempts: &[Attempt]) {
     for &(cause, edit) in attempts {
         let mut forgery = Forgery::rewritten(&DRAWN);
-        forgery.sandbox.scathe("report e --format jsonl").exits(0);
+        forgery.sandbox.scathe("report e").exits(0);
         edit(&mut forgery);
         forgery.verify().says(cause).exits(7);
-        forgery.sandbox.scathe("report e --format jsonl").says(cause).exits(7);
+        forgery.sandbox.scathe("report e").says(cause).exits(7);
     }
 }
 

@@ -56,7 +56,7 @@ fn a_plan_that_claims_the_protocol_must_have_its_mutations() {
                 first_edit(forgery, 20)["insert"] = json!({"xor": 0})
             }),
             ("the mutation of case substitute-00 is not", |forgery| {
-                forgery.put("inputs/donor", [b'x'; 1000])
+                first_edit(forgery, 80)["insert"] = json!({"fill": {"byte": 0, "len": 256}})
             }),
             ("the offset of case bit-04", |forgery| {
                 let idle = json!({"offset": 0, "remove": 0});
