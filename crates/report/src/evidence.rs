@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use scathe_evidence::audit::Verdict;
 use scathe_evidence::{At, EvidenceError, Folder, Result};
 
-use crate::inert;
+use crate::{inert, job};
 
 /// Folders whose seals were checked.
 #[derive(Debug)]
@@ -39,6 +40,14 @@ impl Evidence {
     /// Each folder, with its reader's name in a comparison.
     pub fn parts(&self) -> impl Iterator<Item = (&str, &Folder)> {
         self.parts.iter().map(|(name, folder)| (name.as_str(), folder))
+    }
+
+    /// Whether any verdict is UNKNOWN.
+    pub fn is_inconclusive(&self) -> Result<bool> {
+        self.parts.iter().try_fold(false, |found, (_, folder)| {
+            Ok(found
+                || job::open(folder)?.verdicts()?.iter().any(|(verdict, _)| *verdict == Verdict::Unknown))
+        })
     }
 
     /// The command that made it.

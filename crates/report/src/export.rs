@@ -1,11 +1,11 @@
 //! A folder of findings for the user's own tests. It appears whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::{At, EvidenceError, Fingerprint, Hashing, Result, Text};
+use scathe_evidence::{At, EvidenceError, Result, Text};
 use tempfile::TempDir;
 
 /// Which findings are exported.
@@ -57,27 +57,21 @@ impl Export {
         Ok(export)
     }
 
-    /// Writes a file, and measures it. The parts of its path come from evidence, so each is checked.
-    pub fn write<E: From<EvidenceError>>(
-        &self,
-        parts: &[&Text],
-        content: impl FnOnce(&mut dyn Write, &Path) -> std::result::Result<(), E>,
-    ) -> std::result::Result<Fingerprint, E> {
+    /// Makes the folders for a file, and gives its path. The parts come from evidence, so each is checked.
+    pub fn place(&self, parts: &[&Text]) -> Result<PathBuf> {
         if let Some(part) = parts.iter().find(|part| !part.is_file_name()) {
             let why = format!("the evidence names `{part}`, which would not be inside this folder");
-            return Err(EvidenceError::invalid(&self.destination, why).into());
+            return Err(EvidenceError::invalid(&self.destination, why));
         }
-        let name: PathBuf = parts.iter().map(|part| part.as_path()).collect();
-        let (path, shown) = (self.draft.path().join(&name), self.destination.join(name));
-        path.parent().map_or(Ok(()), fs::create_dir_all).at(&shown)?;
-        let mut out = BufWriter::with_capacity(128 << 10, Hashing::new(File::create_new(path).at(&shown)?));
-        content(&mut out, &shown)?;
-        Ok(out.into_inner().map_err(io::Error::from).at(shown)?.finish().0)
+        let path = parts.iter().fold(self.draft.path().to_owned(), |path, part| path.join(part.as_path()));
+        path.parent().map_or(Ok(()), fs::create_dir_all).at(&self.destination)?;
+        Ok(path)
     }
 
-    /// Copies a file of the evidence.
-    pub fn copy(&self, parts: &[&Text], mut from: File) -> Result<Fingerprint> {
-        self.write(parts, |out, path| io::copy(&mut from, out).map(drop).at(path))
+    /// Writes a new file.
+    pub fn copy(&self, parts: &[&Text], mut from: impl Read) -> Result<()> {
+        let file = File::create_new(self.place(parts)?);
+        file.and_then(|mut file| io::copy(&mut from, &mut file)).map(drop).at(&self.destination)
     }
 
     /// Adds a row to the table.

@@ -13,9 +13,18 @@ mod job;
 mod junit;
 mod layout;
 pub mod mutate;
+pub mod readers;
 mod words;
 
 pub use error::ReportError;
 pub use evidence::Evidence;
 pub use html::html;
 pub use junit::junit;
+
+/// Writes a folder's stored summary, which is the JSON report of a job that has no more to say.
+pub fn stored_summary(
+    folder: &scathe_evidence::Folder,
+    out: &mut dyn std::io::Write,
+) -> Result<(), ReportError> {
+    Ok(out.write_all(&folder.read("summary.json")?)?)
+}

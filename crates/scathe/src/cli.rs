@@ -30,6 +30,10 @@ enum Command {
     Report(commands::report::Args),
     /// Rebuild one case, run it, and show the difference
     Replay(commands::replay::Args),
+    /// List the cases whose outcome changed between two runs
+    Diff(commands::diff::Args),
+    /// Write the findings as files with a table, for regression tests
+    Export(commands::export::Args),
     /// Write a damaged copy of a file
     Break(commands::break_file::Args),
     /// List the damages with their parameters, bounds and defaults
@@ -61,6 +65,8 @@ impl Cli {
             Command::Verify(args) => commands::verify::run(args),
             Command::Report(args) => commands::report::run(args),
             Command::Replay(args) => commands::replay::run(args),
+            Command::Diff(args) => commands::diff::run(args),
+            Command::Export(args) => commands::export::run(args),
             Command::Break(args) => commands::break_file::run(args),
             Command::Damage(args) => commands::damage::run(args),
             Command::Regions(args) => commands::regions::run(args),

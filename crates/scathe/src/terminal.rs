@@ -28,6 +28,13 @@ pub fn styled(render: impl FnOnce(&mut dyn Write) -> Result<(), ReportError>) ->
     }
 }
 
+/// Like [`styled`], for a report whose answer decides the exit code even if the pipe closes early.
+pub fn styled_answer<T>(render: impl Fn(&mut dyn Write) -> Result<T, ReportError>) -> Result<T, Failure> {
+    let mut answer = None;
+    styled(|out| render(out).map(|rendered| answer = Some(rendered)))?;
+    Ok(answer.map_or_else(|| render(&mut io::sink()), Ok)?)
+}
+
 /// Prints text as the command's data.
 pub fn print(text: impl Display) -> Result<(), Failure> {
     stream(|out| write!(out, "{text}"))

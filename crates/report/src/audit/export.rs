@@ -1,10 +1,9 @@
 //! An audit's findings as damaged files.
 
-use std::io::Write;
 use std::path::Path;
 
 use scathe_evidence::audit::{self, Case, input};
-use scathe_evidence::{EvidenceError, Folder, Result, Text};
+use scathe_evidence::{EvidenceError, Fingerprint, Folder, Result, Text};
 
 use super::analysis::Analysis;
 use super::records::{COLUMNS, Record};
@@ -13,14 +12,14 @@ use crate::export::{Export, Which};
 use crate::inert;
 
 /// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, and the table. Sidecars lie
-/// beside each file. `rebuild` writes a case's damaged file, whose path it is told for its errors.
+/// beside each file. `rebuild` writes a case's damaged file to a new path, and measures it.
 ///
 /// Returns the number of findings in the table.
 pub fn export<E: From<EvidenceError>>(
     folder: &Folder,
     destination: &Path,
     which: Which,
-    mut rebuild: impl FnMut(&Case, &mut dyn Write, &Path) -> std::result::Result<(), E>,
+    mut rebuild: impl FnMut(&Case, &Path) -> std::result::Result<Fingerprint, E>,
 ) -> std::result::Result<u64, E> {
     let audit = Audit::open(folder)?;
     let chosen = || chosen(&audit, which);
@@ -31,7 +30,7 @@ pub fn export<E: From<EvidenceError>>(
         row.map(|row| sum.saturating_add(row.seen.bytes).saturating_add(beside))
     })?;
 
-    let columns = ["file"].into_iter().chain(COLUMNS).chain(["sha256", "symptom"]);
+    let columns = ["file"].into_iter().chain(COLUMNS).chain(["symptom"]);
     let mut export = Export::create(destination, bytes, columns)?;
     let (name, original, cases) = (&audit.spec.target, Text::from("original"), Text::from("cases"));
     export.copy(&[&original, name], folder.input(input::TARGET)?)?;
@@ -47,7 +46,7 @@ pub fn export<E: From<EvidenceError>>(
             Some((last, sha256)) if *last == id => *sha256,
             _ => {
                 copy_sidecars(&audit, &export, &[&cases, &id])?;
-                export.write(&[&cases, &id, name], |out, path| rebuild(&row.case, out, path))?.sha256
+                rebuild(&row.case, &export.place(&[&cases, &id, name])?)?.sha256
             }
         };
         if row.seen.sha256.replace(sha256).is_some_and(|recorded| recorded != sha256) {
@@ -79,6 +78,6 @@ fn chosen<'a>(audit: &'a Audit, which: Which) -> Result<Box<dyn Iterator<Item = 
 
 fn copy_sidecars(audit: &Audit, export: &Export, within: &[&Text]) -> Result<()> {
     audit.spec.sidecars.iter().try_for_each(|sidecar| {
-        export.copy(&[within, &[&sidecar.name]].concat(), audit.folder.input(&sidecar.input)?).map(drop)
+        export.copy(&[within, &[&sidecar.name]].concat(), audit.folder.input(&sidecar.input)?)
     })
 }

@@ -1,6 +1,6 @@
 //! Notes on rows, counted apart, each with the option that helps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io;
 
 use scathe_evidence::audit::{Lane, Outcome};
@@ -9,7 +9,7 @@ use scathe_evidence::{Extent, Note, Reader, Result};
 use super::contrast::message_lines;
 use super::rows::{Audit, Row};
 use crate::inert;
-use crate::words::{counted, listed, number};
+use crate::words::{counted, number};
 
 const COMPLAINTS: [&str; 10] =
     ["error", "corrupt", "malformed", "invalid", "fail", "warning", "mismatch", "missing", "cannot", "***"];
@@ -20,7 +20,8 @@ const SEARCHED_BYTES: u64 = 4 << 20;
 pub struct Notes {
     /// The count, and the first row.
     noted: BTreeMap<Note, (u64, Row)>,
-    exits_with_right_output: BTreeSet<i32>,
+    /// For each exit code of a refusal, whether it always came with the right output.
+    exits: BTreeMap<u8, bool>,
     /// The complaints that the right output does not hold, each with whether a wrong one did.
     complaints: Vec<(&'static str, bool)>,
     complained: u64,
@@ -32,7 +33,7 @@ impl Notes {
         let complaints = COMPLAINTS.into_iter().filter(|word| !holds(&right, word)).map(|word| (word, false));
         Ok(Self {
             noted: BTreeMap::new(),
-            exits_with_right_output: BTreeSet::new(),
+            exits: BTreeMap::new(),
             complaints: complaints.collect(),
             complained: 0,
         })
@@ -44,10 +45,10 @@ impl Notes {
         let lied = seen.outcome == Outcome::SilentError && seen.lane != Lane::Resealed;
         for &note in seen.notes.iter().filter(|&&note| note != Note::Warned || lied) {
             self.noted.entry(note).or_insert_with(|| (0, row.clone())).0 += 1;
-            if note == Note::RightOutput && self.exits_with_right_output.len() < 4 {
-                let exit = seen.reader.as_ref().and_then(|run| run.ending.exit);
-                self.exits_with_right_output.extend(exit.filter(|&code| code != 0));
-            }
+        }
+        let exit = seen.reader.as_ref().and_then(|run| u8::try_from(run.ending.exit?).ok());
+        if let (Outcome::Refusal, Some(code @ 1..)) = (seen.outcome, exit) {
+            *self.exits.entry(code).or_insert(true) &= seen.notes.contains(&Note::RightOutput);
         }
         if let Some(difference) = seen.difference.as_ref().filter(|_| lied && seen.decoder.is_none()) {
             let (got, mut complained) = (difference.got.0.to_ascii_lowercase(), false);
@@ -119,16 +120,22 @@ impl Notes {
             Note::MemoryLimit => format!("{cases} reached the limit on memory. `--memory` sets it."),
             Note::NoOutputFile => format!("In {cases} the reader made no file at `{{out}}`."),
             Note::RightOutput => {
-                let options = self.exits_with_right_output.iter().map(|code| format!("`--ok-exit {code}`"));
-                let remedy = match listed(options) {
-                    none if none.is_empty() || audit.spec.protocol.is_some() => String::new(),
-                    options => format!(" If callers take that exit code for a mere warning, pass {options}."),
-                };
-                format!("{} of the refusals came with the right output.{remedy}", number(count))
+                // A code that ever came with wrong output is the reader's way to refuse, and must stay one.
+                let codes =
+                    self.exits.iter().filter(|(_, always)| **always).map(|(code, _)| code.to_string());
+                let codes = codes.collect::<Vec<_>>().join(",");
+                if codes.is_empty() || audit.spec.protocol.is_some() {
+                    return Ok(format!("{} of the refusals came with the right output.", number(count)));
+                }
+                format!(
+                    "{} of the refusals came with the right output, and exit {codes} never came with any other. If \
+                     callers take that for a mere warning, pass `--ok-exit {codes}`.",
+                    number(count)
+                )
             }
             Note::DependsOnState => format!(
                 "In {cases} a warm worker's answer differed from a fresh one's, so the reader keeps state between \
-                 files. The fresh answer is the one counted."
+                 files. Every case was therefore run in a fresh worker."
             ),
         })
     }

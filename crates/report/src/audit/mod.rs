@@ -21,4 +21,5 @@ pub use replayed::replayed;
 pub use text::text;
 
 pub(crate) use html::comparison;
+pub(crate) use records::{csv_of, jsonl_of};
 pub(crate) use rows::Audit;

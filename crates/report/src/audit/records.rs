@@ -10,11 +10,15 @@ use super::rows::{Audit, Row, spec_of};
 use crate::error::unwritten;
 use crate::{ReportError, inert};
 
-pub const COLUMNS: [&str; 11] =
-    ["id", "damage", "spec", "lane", "offset", "region", "guard", "outcome", "exit", "signal", "notes"];
+pub const COLUMNS: [&str; 12] = [
+    "id", "damage", "spec", "lane", "offset", "region", "guard", "outcome", "exit", "signal", "notes",
+    "sha256",
+];
 
 #[derive(Serialize)]
 pub struct Record<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reader: Option<&'a str>,
     id: &'a str,
     damage: String,
     spec: String,
@@ -37,6 +41,7 @@ impl<'a> Record<'a> {
         // How a reader ends once the watchdog has expired is a race.
         let ending = seen.reader.as_ref().map(|run| run.ending).filter(|ending| !ending.timed_out);
         Self {
+            reader: None,
             id: &case.id,
             damage: case.damage(),
             spec: spec_of(case),
@@ -53,7 +58,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// The values of [`COLUMNS`], then the hash.
+    /// The values of [`COLUMNS`].
     pub fn cells(&self) -> [String; 12] {
         let text = |text: &str| inert::cell(&inert::line(text)).into_owned();
         let optional = |number: Option<i32>| number.map(|number| number.to_string()).unwrap_or_default();
@@ -81,10 +86,16 @@ impl<'a> Record<'a> {
 
 /// Writes one JSON object a line for each observation, in plan order.
 pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    jsonl_of(None, folder, out)
+}
+
+/// `reader` names the folder in a comparison of readers.
+pub fn jsonl_of(reader: Option<&str>, folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     let (audit, mut line) = (Audit::open(folder)?, Vec::new());
     for row in audit.rows()? {
         line.clear();
-        serde_json::to_writer(&mut line, &Record::of(&audit, &row?)).map_err(io::Error::from)?;
+        serde_json::to_writer(&mut line, &Record { reader, ..Record::of(&audit, &row?) })
+            .map_err(io::Error::from)?;
         line.push(b'\n');
         out.write_all(&line)?;
     }
@@ -93,10 +104,19 @@ pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
 
 /// Writes a header and one CSV row for each observation, in plan order.
 pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    let (audit, mut table) = (Audit::open(folder)?, csv::Writer::from_writer(out));
-    table.write_record(COLUMNS.iter().chain(&["sha256"])).map_err(unwritten)?;
-    for row in audit.rows()? {
-        table.write_record(Record::of(&audit, &row?).cells()).map_err(unwritten)?;
+    csv_of(&[(None, folder)], out)
+}
+
+/// The folders have names in a comparison of readers.
+pub fn csv_of(folders: &[(Option<&str>, &Folder)], out: &mut dyn Write) -> Result<(), ReportError> {
+    let mut table = csv::Writer::from_writer(out);
+    let named = folders.iter().find_map(|(reader, _)| reader.and(Some("reader")));
+    table.write_record(named.into_iter().chain(COLUMNS)).map_err(unwritten)?;
+    for (reader, folder) in folders {
+        let (audit, reader) = (Audit::open(folder)?, reader.map(|name| inert::cell(name).into_owned()));
+        for row in audit.rows()? {
+            table.write_record(reader.iter().chain(&Record::of(&audit, &row?).cells())).map_err(unwritten)?;
+        }
     }
     Ok(table.flush()?)
 }

@@ -23,6 +23,8 @@ pub struct Totals {
     known_findings: u64,
     /// Findings of the older run whose case is now judged, and fine.
     fixed: u64,
+    /// Cases whose outcome changed to one that shows nothing either way.
+    pub newly_unjudged: u64,
     changed: u64,
     matched: u64,
     only_old: u64,
@@ -117,6 +119,7 @@ impl Totals {
         self.new_findings += u64::from(new_finding);
         self.known_findings += u64::from(entry.standing == Standing::Finding && !new_finding);
         self.fixed += u64::from(changed && was_finding && entry.standing == Standing::Fine);
+        self.newly_unjudged += u64::from(changed && entry.standing == Standing::Unjudged);
         self.changed += u64::from(changed);
         self.matched += u64::from(before.is_some());
         self.only_new += u64::from(before.is_none());

@@ -109,7 +109,18 @@ fn notes(totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
     let rule = if totals.only_new > 0 { " A finding without a match counts as new." } else { "" };
     let unmatched =
         (!sides.is_empty()).then(|| format!("The plans differ: {sides} could not be matched.{rule}"));
-    totals.notes.iter().chain(&unmatched).try_for_each(|note| paragraph(out, UNSURE, "note: ", note))
+    let unjudged = (totals.newly_unjudged > 0).then(|| {
+        format!(
+            "{} changed to an outcome that shows nothing either way.",
+            counted(totals.newly_unjudged, "case")
+        )
+    });
+    totals
+        .notes
+        .iter()
+        .chain(&unmatched)
+        .chain(&unjudged)
+        .try_for_each(|note| paragraph(out, UNSURE, "note: ", note))
 }
 
 fn headline(totals: &Totals) -> String {

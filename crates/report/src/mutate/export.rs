@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use scathe_evidence::{At, Folder, Result, Text};
+use scathe_evidence::{Folder, Result, Text};
 
 use super::entries::{Mutation, Row};
 use crate::export::{Export, Which};
@@ -30,7 +30,7 @@ pub fn export(folder: &Folder, destination: &Path, which: Which) -> Result<u64> 
         ];
         for (name, text) in files.into_iter().filter_map(|(name, text)| Some((name, text?))) {
             let [cases, number, name] = ["cases", &count.to_string(), name].map(Text::from);
-            export.write(&[&cases, &number, &name], |out, path| out.write_all(text.as_bytes()).at(path))?;
+            export.copy(&[&cases, &number, &name], text.as_bytes())?;
         }
         let file = format!("cases/{count}/variant.json");
         let target = case.target.as_ref().map(ToString::to_string).unwrap_or_default();

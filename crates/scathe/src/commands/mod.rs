@@ -3,7 +3,9 @@
 pub mod audit;
 pub mod break_file;
 pub mod damage;
+pub mod diff;
 pub mod evaluate;
+pub mod export;
 pub mod fixtures;
 pub mod merge;
 pub mod prepare;

@@ -19,6 +19,7 @@ pub static JOB: Job = Job {
     exit,
     replay,
     text: scathe_report::audit::text,
+    json: scathe_report::stored_summary,
     jsonl: scathe_report::audit::jsonl,
     csv: scathe_report::audit::csv,
 };

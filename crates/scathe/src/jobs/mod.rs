@@ -33,6 +33,7 @@ pub struct Job {
     /// Runs one case again and shows it, after saving its input if a path is given.
     pub replay: fn(&Folder, &str, Option<&Path>, &Evaluation) -> Result<(), Failure>,
     pub text: Render,
+    pub json: Render,
     pub jsonl: Render,
     pub csv: Render,
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use crate::options::{DamageOptions, OutOptions, ReaderOptions, RunOptions};
+use crate::options::{BaselineOptions, DamageOptions, OutOptions, ReaderOptions, RunOptions};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -31,6 +31,9 @@ pub struct Args {
 
     #[command(flatten)]
     pub run: RunOptions,
+
+    #[command(flatten)]
+    pub baseline: BaselineOptions,
 
     /// Whose damaged files and outputs to store [default: findings]
     #[arg(long, value_enum, ignore_case = true)]

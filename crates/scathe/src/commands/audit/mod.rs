@@ -12,11 +12,13 @@ use crate::jobs::{self, audit::JOB};
 use crate::options::Fresh;
 
 pub fn run(args: Args) -> Outcome {
+    let known = args.baseline.open(&JOB)?;
     let folder = JOB.run_to_the_end(freeze(&args)?, &args.run)?;
-    (JOB.exit)(&folder)
+    known.exit(&JOB, &folder, args.run.json)
 }
 
 pub fn prepare(args: Args) -> Outcome {
+    args.baseline.refuse()?;
     jobs::print_plan(&freeze(&args)?.folder, args.run.json)
 }
 

@@ -1,0 +1,43 @@
+//! Reports on several readers' audits at once.
+
+use std::io::{self, Write};
+
+use serde_json::{Map, Value, json};
+
+use crate::{Evidence, ReportError, audit};
+
+/// Writes each reader's summary in turn. It holds ANSI styles.
+pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    for (index, (_, folder)) in evidence.parts().enumerate() {
+        if index > 0 {
+            writeln!(out, "\n{}\n", "-".repeat(40))?;
+        }
+        audit::text(folder, out)?;
+    }
+    Ok(())
+}
+
+/// Writes each reader's name, folder and stored summary.
+pub fn json(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    let mut readers = Vec::new();
+    for (name, folder) in evidence.parts() {
+        let mut reader = Map::from_iter([
+            ("reader".into(), Value::from(name)),
+            ("evidence".into(), folder.path().to_string_lossy().into()),
+        ]);
+        reader.extend(folder.summary::<Map<_, _>>()?);
+        readers.push(reader);
+    }
+    serde_json::to_writer_pretty(&mut *out, &json!({"readers": readers})).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+/// Writes each reader's rows in turn, with a `reader` field.
+pub fn jsonl(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    evidence.parts().try_for_each(|(name, folder)| audit::jsonl_of(Some(name), folder, out))
+}
+
+/// Writes each reader's rows in turn, with a `reader` column.
+pub fn csv(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    audit::csv_of(&evidence.parts().map(|(name, folder)| (Some(name), folder)).collect::<Vec<_>>(), out)
+}

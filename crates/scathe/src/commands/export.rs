@@ -1,0 +1,49 @@
+//! `scathe export`.
+
+use std::path::PathBuf;
+
+use scathe_campaign::audit::Damaged;
+use scathe_evidence::{Folder, audit, mutate};
+use scathe_report::export::{TABLE, Which};
+
+use crate::failure::{Exit, Failure, Outcome};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The finished evidence of an audit or a mutation audit
+    dir: PathBuf,
+
+    /// The folder to write, new or empty
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+
+    /// Write only one case of each group of like findings: for an audit, the smallest
+    #[arg(long)]
+    one_each: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let folder = Folder::open(&args.dir)?;
+    folder.check_seal()?;
+    let which = if args.one_each { Which::OneEach } else { Which::All };
+    let count = match folder.plan().job.as_str() {
+        audit::JOB => {
+            let damaged = Damaged::open(&folder)?;
+            scathe_report::audit::export(&folder, &args.out, which, |case, path| damaged.save(case, path))?
+        }
+        mutate::JOB => scathe_report::mutate::export(&folder, &args.out, which)?,
+        job => {
+            return Err(Failure::usage(format!(
+                "`{job}` evidence has no files of its own to export; `scathe report {} --format csv` lists its cases",
+                folder.quoted()
+            )));
+        }
+    };
+    let plural = if count == 1 { "" } else { "s" };
+    terminal::say(format_args!(
+        "Exported {count} finding{plural}, listed in {}",
+        args.out.join(TABLE).display()
+    ));
+    Ok(Exit::Done)
+}
