@@ -138,7 +138,7 @@ impl ProcessJudge {
         if free < LEAST_FREE
             || (free < self.limits.file_bytes && excerpt(&answer.stderr).contains("No space left on device"))
         {
-            return Err(io::ErrorKind::StorageFull.into());
+            return Err(rustix::io::Errno::NOSPC.into());
         }
         Ok(answer)
     }

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use scathe_damage::{Noise, Source};
 use scathe_evidence::audit::{Control, Probe, input};
-use scathe_evidence::{At, Extent, Fingerprint, Limits, Shard};
+use scathe_evidence::{At, Ending, Extent, Fingerprint, Limits, Shard};
 
 use super::blind::is_blind;
 use super::diagnosis::{require_same, require_success};
@@ -46,6 +46,8 @@ pub struct Controls<'a> {
     next_second: SystemTime,
     /// Those that passed, and are not yet in the journal.
     pub passed: Vec<Control>,
+    /// Whether a warm worker's answer already proved to depend on the file before.
+    pub saw_state: bool,
 }
 
 impl<'a> Stations<'a> {
@@ -128,11 +130,12 @@ impl<'a> Controls<'a> {
             limits,
             next_second,
             passed: Vec::new(),
+            saw_state: false,
         };
         controls.note(Probe::Undamaged, first)?;
         controls.repeat(&baseline)?;
 
-        let noise = if spec.protocol.is_none() { Some(controls.probe_noise()?) } else { None };
+        let noise = if spec.protocol.is_none() { Some(controls.probe_noise(&baseline)?) } else { None };
         let measured = baseline.fingerprint().at(folder.path())?;
         let blind = is_blind(folder, spec, &baseline, measured, noise.as_ref())?;
         Ok((controls, Calibration { limits, baseline, measured, blind, stderr_lines }))
@@ -159,11 +162,23 @@ impl<'a> Controls<'a> {
         self.next_second.duration_since(SystemTime::now()).unwrap_or_default().min(Duration::from_secs(2))
     }
 
-    /// A warm worker gets this right after the undamaged file, so one that repeats a cached answer shows as blind.
-    fn probe_noise(&mut self) -> Result<Control> {
+    fn probe_noise(&mut self, baseline: &Extent) -> Result<Control> {
+        let audit = self.stations.audit;
         // Of another length, so that an output that depends on the length alone still counts as depending.
-        let noise = Noise { seed: 0, len: self.stations.audit.files.target.len().min(1 << 20) + 37 };
-        let probed = self.stations.probe(&Version { content: &noise, damaged: vec![WHOLE] })?;
+        let noise = Noise { seed: 0, len: audit.files.target.len().min(1 << 20) + 37 };
+        let noise = Version { content: &noise, damaged: vec![WHOLE] };
+        let is_clean = |probed: &Probed| {
+            let difference =
+                probed.reader.answer.output.first_difference(baseline).at(audit.folder.path())?;
+            Result::Ok(probed.reader.run.ending == Ending::exited(0) && difference.is_none())
+        };
+        let mut probed = self.stations.probe(&noise)?;
+        // A warm worker has just read the undamaged file, and may be repeating a cached answer.
+        if audit.reader.is_warm() && is_clean(&probed)? {
+            self.stations.reader.judge.refresh();
+            probed = self.stations.probe(&noise)?;
+            self.saw_state = !is_clean(&probed)?;
+        }
         self.note(Probe::Noise, probed)?;
         Ok(self.passed[self.passed.len() - 1].clone())
     }

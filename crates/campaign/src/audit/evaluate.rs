@@ -33,6 +33,9 @@ pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> R
             );
         }
         let (mut controls, calibration) = Controls::open(&audit, journal.shard())?;
+        if controls.saw_state && unrepeatable.is_none() {
+            return Err(CampaignError::Unrepeatable(journal.remaining().start));
+        }
         if audit.spec.tuning.confine && !controls.is_confined() {
             (evaluation.tell)(
                 "note: this kernel has no Landlock, so the reader can write outside its scratch folder",

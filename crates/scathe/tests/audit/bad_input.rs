@@ -9,7 +9,9 @@ use crate::sandbox;
 #[test]
 fn a_mistake_is_named_and_leaves_no_trace() {
     let sandbox = sandbox();
-    sandbox.sh("touch empty; mkdir data; cp rows.gz data; mkfifo pipe; truncate -s 65G vast; truncate -s 200M large");
+    sandbox.sh(
+        "touch empty; mkdir data; cp rows.gz data; mkfifo pipe; truncate -s 65G vast; truncate -s 200M large",
+    );
     sandbox.sh("echo 'cat $1' > bare; printf '#!/bin/sh\\r\\ncat $1\\r\\n' > crlf; cp bare plain; chmod +x bare crlf");
     let before = sandbox.sh("ls -R").stdout;
     for (arguments, code, cause) in [
@@ -55,7 +57,10 @@ fn an_unreadable_file_names_its_permissions() {
     let sandbox = sandbox();
     // In a namespace of its own, even root has no rights over the file.
     let scathe = env!("CARGO_BIN_EXE_scathe");
-    let ran = sandbox.command("sh").args(["-c", &format!("chmod 0 rows.gz; unshare --user {scathe} audit rows.gz -- cat")]).output();
+    let ran = sandbox
+        .command("sh")
+        .args(["-c", &format!("chmod 0 rows.gz; unshare --user {scathe} audit rows.gz -- cat")])
+        .output();
     Ran::from(ran.unwrap()).exits(5).says("check the permissions");
 }
 
@@ -72,17 +77,32 @@ fn evidence_is_never_overwritten() {
 #[test]
 fn odd_paths_work_and_stay_text() {
     let sandbox = sandbox();
-    for name in [&b"two words.gz"[..], "été.gz".as_bytes(), b"latin-\xe9.gz", b"-dash.gz", b"a:b.gz", b"x; echo '$(id)' \"{}\".gz"] {
+    for name in [
+        &b"two words.gz"[..],
+        "été.gz".as_bytes(),
+        b"latin-\xe9.gz",
+        b"-dash.gz",
+        b"a:b.gz",
+        b"x; echo '$(id)' \"{}\".gz",
+    ] {
         let (file, out) = ([b"./", name].concat(), [b"./", name, b".out"].concat());
         sandbox.write(OsStr::from_bytes(name), sandbox.read("rows.gz"));
         for reader in [&["gzip", "-dc", "{}"][..], &["sh", "-c", "gzip -dc {}"]] {
             _ = std::fs::remove_dir_all(sandbox.path(OsStr::from_bytes(&out)));
             let mut audit = sandbox.scathe_command();
-            audit.arg("audit").arg(OsStr::from_bytes(&file)).args(["--cases", "3", "--out"]).arg(OsStr::from_bytes(&out));
+            audit
+                .arg("audit")
+                .arg(OsStr::from_bytes(&file))
+                .args(["--cases", "3", "--out"])
+                .arg(OsStr::from_bytes(&out));
             let ran = Ran::from(audit.arg("--").args(reader).output().unwrap()).exits(0);
 
-            let verify = ran.stdout.lines().find_map(|line| line.trim().strip_prefix("scathe verify")).unwrap();
-            let pasted = sandbox.command("bash").args(["-c", &format!("{} verify {verify}", env!("CARGO_BIN_EXE_scathe"))]).output();
+            let verify =
+                ran.stdout.lines().find_map(|line| line.trim().strip_prefix("scathe verify")).unwrap();
+            let pasted = sandbox
+                .command("bash")
+                .args(["-c", &format!("{} verify {verify}", env!("CARGO_BIN_EXE_scathe"))])
+                .output();
             Ran::from(pasted.unwrap()).exits(0);
         }
     }
@@ -95,7 +115,9 @@ fn a_closed_pipe_is_no_error() {
     for command in ["report ev --format jsonl", "report ev", "damage", "--help"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let ran = Ran::from(sandbox.scathe_command().args(command.split(' ')).stdout(writer).output().unwrap()).exits(0);
+        let ran =
+            Ran::from(sandbox.scathe_command().args(command.split(' ')).stdout(writer).output().unwrap())
+                .exits(0);
         assert_eq!(ran.stderr, "");
     }
 }

@@ -22,8 +22,13 @@ fn break_writes_a_chain_and_never_overwrites() {
 fn every_damage_works_bare_and_prints_the_spec_that_repeats_it() {
     let sandbox = sandbox();
     for name in DAMAGES.iter().map(|damage| damage.name) {
-        let drawn = sandbox.scathe(&format!("break rows.txt --damage {name} --seed 5 --json --out {name}")).exits(0).json();
-        sandbox.scathe(&format!("break rows.txt --damage {} --out again-{name}", drawn["damage"][0])).exits(0);
+        let drawn = sandbox
+            .scathe(&format!("break rows.txt --damage {name} --seed 5 --json --out {name}"))
+            .exits(0)
+            .json();
+        sandbox
+            .scathe(&format!("break rows.txt --damage {} --out again-{name}", drawn["damage"][0]))
+            .exits(0);
         assert_eq!(sandbox.read(name), sandbox.read(format!("again-{name}")));
         assert_ne!(sandbox.read(name), sandbox.read("rows.txt"));
     }
@@ -42,7 +47,8 @@ fn damage_prints_the_declared_bounds() {
 fn the_manual_lists_each_damage_as_it_is_declared() {
     let manual = std::fs::read_to_string(crate::harness::repository().join("docs/audit.md")).unwrap();
     for damage in DAMAGES {
-        let keys: Vec<_> = damage.parameters.iter().map(|parameter| format!("`{}`", parameter.name)).collect();
+        let keys: Vec<_> =
+            damage.parameters.iter().map(|parameter| format!("`{}`", parameter.name)).collect();
         let row = format!("| `{}` | {} | {} |", damage.name, keys.join(", "), damage.summary);
         assert!(manual.contains(&row), "docs/audit.md lacks this row:\n{row}");
     }

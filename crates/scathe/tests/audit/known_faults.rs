@@ -5,13 +5,18 @@ use crate::harness::{Sandbox, shared};
 /// The columns of each row: file, damage, reader, decoder, outcome.
 fn faults() -> Vec<Vec<String>> {
     let table = std::fs::read_to_string(shared("known-faults/faults.tsv")).unwrap();
-    let rows: Vec<Vec<String>> = table.lines().skip(1).map(|row| row.split('\t').map(String::from).collect()).collect();
+    let rows: Vec<Vec<String>> =
+        table.lines().skip(1).map(|row| row.split('\t').map(String::from).collect()).collect();
     assert!(rows.len() >= 9);
     rows
 }
 
 fn arguments(fault: &[String], choice: &str) -> String {
-    let decoder = if fault[3].is_empty() { String::new() } else { format!("--decoder {}", shlex::try_quote(&fault[3]).unwrap()) };
+    let decoder = if fault[3].is_empty() {
+        String::new()
+    } else {
+        format!("--decoder {}", shlex::try_quote(&fault[3]).unwrap())
+    };
     format!("'{}' {choice} {decoder} -- {}", shared("known-faults").join(&fault[0]).display(), fault[2])
 }
 
@@ -21,7 +26,11 @@ fn the_exact_damage_gives_the_known_outcome() {
     let sandbox = Sandbox::new();
     for fault in faults() {
         let chain = fault[1].split(' ').map(|spec| format!("--damage {spec}")).collect::<Vec<_>>().join(" ");
-        assert_eq!(sandbox.outcome(&arguments(&fault, &chain)).split(' ').next(), Some(&*fault[4]), "{fault:?}");
+        assert_eq!(
+            sandbox.outcome(&arguments(&fault, &chain)).split(' ').next(),
+            Some(&*fault[4]),
+            "{fault:?}"
+        );
     }
 }
 
@@ -32,7 +41,11 @@ fn finds(sandbox: &Sandbox, arguments: &str, by_cutting: bool, outcome: &str) {
     assert!(matches!(ran.code, Some(0 | 10)), "{ran:#?}");
     let damages = if by_cutting { &["truncate"][..] } else { &["bit", "byte", "fill"] };
     let rows = sandbox.rows("ev");
-    assert!(rows.iter().any(|row| row["outcome"] == outcome && damages.iter().any(|&damage| row["damage"] == damage)), "{arguments}");
+    assert!(
+        rows.iter()
+            .any(|row| row["outcome"] == outcome && damages.iter().any(|&damage| row["damage"] == damage)),
+        "{arguments}"
+    );
 }
 
 // A plan's landmarks come first, so a tenth of the default size is the harder test.
@@ -65,9 +78,10 @@ with sqlite3.connect("bank.db") as bank:
     bank.executemany("insert into a values (?, ?)", [(random.randbytes(90).hex(), n) for n in range(12000)])
 "#,
     );
-    sandbox.sh("python3 make.py; tar -cf three.tar a b c; cat a b | bgzip -l1 > two.bgz; cat a b | brotli -q1 > rows.br");
+    sandbox.sh("python3 make.py; tar -cf three.tar a b c; cat a b | bgzip -l1 > two.bgz; cat a b | brotli -q 1 > rows.br");
     sandbox.write("pillow.py", "import PIL.Image\ndef verify(path): PIL.Image.open(path).verify()");
-    let pixels = "python3 -c \"import sys,PIL.Image as I; sys.stdout.buffer.write(I.open(sys.argv[1]).tobytes())\" {}";
+    let pixels =
+        "python3 -c \"import sys,PIL.Image as I; sys.stdout.buffer.write(I.open(sys.argv[1]).tobytes())\" {}";
     for (arguments, by_cutting, outcome) in [
         ("rows.br --cases 30 -- brotli -dc {}", false, "silent_error"),
         ("three.tar --cases 99 -- python3 -m tarfile -l {}", false, "silent_error"),

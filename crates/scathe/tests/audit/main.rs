@@ -51,7 +51,11 @@ impl Sandbox {
         assert!(matches!(ran.code, Some(0 | 10 | 12)), "{ran:#?}");
         let [row] = &self.rows("ev")[..] else { panic!("not one row") };
         let notes = row["notes"].as_array().unwrap().iter();
-        std::iter::once(&row["outcome"]).chain(notes).map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+        std::iter::once(&row["outcome"])
+            .chain(notes)
+            .map(|word| word.as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Writes the reader `./stand-in`, which copies `rows.txt` when it is whole and otherwise runs `script`.
@@ -79,6 +83,8 @@ fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 /// The processes that a reader noted in `pids`, and those of them that still run.
 fn noted_and_alive(sandbox: &Sandbox) -> (usize, usize) {
     let pids = std::fs::read_to_string(sandbox.path("pids")).unwrap_or_default();
-    let runs = |pid: &&str| std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "));
+    let runs = |pid: &&str| {
+        std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+    };
     (pids.lines().count(), pids.lines().filter(runs).count())
 }

@@ -29,7 +29,10 @@ fn the_json_summary_is_the_contract() {
     assert_eq!(summary["plan_sha256"], sandbox.sh("sha256sum ev/plan.json").stdout[..64]);
 
     assert_eq!(sandbox.scathe("evaluate ev --json").exits(0).json(), summary);
-    sandbox.scathe(&format!("verify ev --plan-sha256 {}", summary["plan_sha256"])).exits(0).prints("Taken on trust");
+    sandbox
+        .scathe(&format!("verify ev --plan-sha256 {}", summary["plan_sha256"]))
+        .exits(0)
+        .prints("Taken on trust");
     sandbox.scathe("verify ev").exits(2).says("--plan-sha256");
 }
 
@@ -56,7 +59,11 @@ fn a_truth_is_checked_by_the_control() {
     let sandbox = sandbox();
     assert_eq!(sandbox.outcome(&format!("rows.gz {IN_MTIME} --truth rows.txt -- gzip -dc {{}}")), "harmless");
     sandbox.sh("sed s/^17$/seventeen/ rows.txt > other.txt");
-    sandbox.audit("rows.gz --truth other.txt -- gzip -dc {}").exits(11).says("Line 17 differs").says("expected: seventeen");
+    sandbox
+        .audit("rows.gz --truth other.txt -- gzip -dc {}")
+        .exits(11)
+        .says("Line 17 differs")
+        .says("expected: seventeen");
 }
 
 #[test]
@@ -65,17 +72,26 @@ fn a_sidecar_lies_beside_each_case_and_can_be_aimed_at() {
     sandbox.sh("mkdir sums; md5sum rows.txt > sums/rows.md5");
     // It destroys the sidecar, which every later case must get again.
     let reader = "sh -c 'md5sum --quiet -c rows.md5 && cat {}; code=$?; echo > rows.md5; exit $code'";
-    let summary = sandbox.audit(&format!("rows.txt --cases 20 --sidecar sums/rows.md5 --json -- {reader}")).exits(0).json();
+    let summary = sandbox
+        .audit(&format!("rows.txt --cases 20 --sidecar sums/rows.md5 --json -- {reader}"))
+        .exits(0)
+        .json();
     assert_eq!(summary["counts"]["off"]["refusal"], 20);
-    assert_eq!(sandbox.outcome(&format!("rows.txt --aim sums/rows.md5 --damage fill:at=0,value=48 -- {reader}")), "refusal");
-    assert_eq!(sandbox.outcome("rows.txt --aim sums/rows.md5 --damage bit -- cat {}"), "harmless");
+    assert_eq!(
+        sandbox.outcome(&format!("rows.txt --aim sums/rows.md5 --damage fill:at=0,value=48 -- {reader}")),
+        "refusal"
+    );
+    assert_eq!(sandbox.outcome("rows.txt --aim sums/rows.md5 --damage bit -- cat {}"), "accepted");
 }
 
 #[test]
 fn replay_rebuilds_the_file_and_shows_whether_a_fix_works() {
     let sandbox = sandbox();
     sandbox.script("reader", "gzip -dc \"$1\" || true");
-    sandbox.audit(&format!("rows.gz {IN_DATA} -- ./reader {{}}")).exits(10).prints("scathe replay ev byte-00");
+    sandbox
+        .audit(&format!("rows.gz {IN_DATA} -- ./reader {{}}"))
+        .exits(10)
+        .prints("scathe replay ev byte-00");
     sandbox.scathe("replay ev byte-00 --out case.gz").exits(0).prints("silent_error").says("reader: ");
     let mut expected = sandbox.read("rows.gz");
     expected[500] ^= 1;

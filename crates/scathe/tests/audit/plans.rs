@@ -24,7 +24,8 @@ fn the_default_plan_has_every_damage_every_region_and_no_case_twice() {
 
     let map = sandbox.scathe("regions two.gz --json").json();
     assert_eq!(distinct(&rows, "region"), distinct(map["regions"].as_array().unwrap(), "name"));
-    for boundary in map["regions"].as_array().unwrap().iter().map(|region| region["start"].as_u64().unwrap()) {
+    for boundary in map["regions"].as_array().unwrap().iter().map(|region| region["start"].as_u64().unwrap())
+    {
         for keep in [boundary.saturating_sub(1), boundary, boundary + 1] {
             assert!(specs.contains(&format!("truncate:keep={keep}")), "no cut at {keep}");
         }
@@ -81,14 +82,21 @@ fn every_gives_each_bit_byte_or_cut_and_stores_only_its_rule() {
     let sandbox = sandbox();
     sandbox.write("two", [1, 0x80]);
     let flips: Vec<_> = (0..16).map(|bit| (0x8001u16 ^ 1 << bit).to_le_bytes().to_vec()).collect();
-    for (every, expected) in [("bit", flips), ("byte", vec![vec![0xFE, 0x80], vec![1, 0x7F]]), ("cut", vec![vec![], vec![1]])] {
+    for (every, expected) in
+        [("bit", flips), ("byte", vec![vec![0xFE, 0x80], vec![1, 0x7F]]), ("cut", vec![vec![], vec![1]])]
+    {
         sandbox.audit(&format!("two --every {every} --keep all -- cat {{}}")).exits(10);
         let given = |row: &Value| sandbox.read(format!("ev/cases/{}/output", row["id"].as_str().unwrap()));
         assert_eq!(sandbox.rows("ev").iter().map(given).collect::<Vec<_>>(), expected);
     }
     sandbox.sh("head -c 1000000 /dev/zero > large");
-    assert_eq!(sandbox.scathe("prepare audit large --every bit --out rule --json -- cat").json()["cases"], 8_000_000);
-    assert!(sandbox.read("rule/plan.json").len() < 4096 && !sandbox.path("rule/inputs/cases.jsonl.zst").exists());
+    assert_eq!(
+        sandbox.scathe("prepare audit large --every bit --out rule --json -- cat").json()["cases"],
+        8_000_000
+    );
+    assert!(
+        sandbox.read("rule/plan.json").len() < 4096 && !sandbox.path("rule/inputs/cases.jsonl.zst").exists()
+    );
 }
 
 #[test]
@@ -106,12 +114,18 @@ fn only_findings_are_kept_and_a_small_change_to_a_large_output_stays_small() {
 fn resealed_cases_reach_past_the_checksum_and_never_count_toward_the_verdict() {
     let sandbox = sandbox();
     let summary = sandbox.audit("rows.gz --reseal --cases 60 --json -- gzip -dc {}").exits(0).json();
-    assert_eq!((&summary["integrity"]["off"], &summary["counts"]["off"]["silent_error"]), (&json!("PASS"), &json!(0)));
+    assert_eq!(
+        (&summary["integrity"]["off"], &summary["counts"]["off"]["silent_error"]),
+        (&json!("PASS"), &json!(0))
+    );
     assert!(summary["resealed"]["off"]["accepted"].as_u64() > Some(10), "{summary}");
     assert_eq!(sandbox.rows("ev").iter().filter(|row| row["lane"] == "resealed").count(), 30);
 
     // It crashes on wrong content, which the checksum otherwise keeps from it.
-    sandbox.script("reader", "gzip -dc \"$1\" > text || exit 1\nseq 1000 | cmp -s - text || kill -SEGV $$\ncat text");
+    sandbox.script(
+        "reader",
+        "gzip -dc \"$1\" > text || exit 1\nseq 1000 | cmp -s - text || kill -SEGV $$\ncat text",
+    );
     sandbox.audit("rows.gz --cases 60 -- ./reader {}").exits(0);
     let summary = sandbox.audit("rows.gz --reseal --cases 60 --json -- ./reader {}").exits(10).json();
     assert_eq!(summary["integrity"]["off"], "PASS");

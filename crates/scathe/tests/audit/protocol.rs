@@ -21,7 +21,11 @@ fn the_campaign_gives_all_400_vectors() {
         ("plain", stream("target", 100_000), stream("donor", 70_000)),
         ("odd", stream("target", 1001), stream("donor", 37)),
         ("tiny", vec![1, 2], vec![3]),
-        ("sparse", [vec![0; 5120], stream("target", 256), vec![0; 2600]].concat(), [vec![0; 2048], stream("donor", 256)].concat()),
+        (
+            "sparse",
+            [vec![0; 5120], stream("target", 256), vec![0; 2600]].concat(),
+            [vec![0; 2048], stream("donor", 256)].concat(),
+        ),
     ];
     let mut rows = Vec::new();
     for (set, target, donor) in sets {
@@ -31,7 +35,13 @@ fn the_campaign_gives_all_400_vectors() {
         sandbox.audit("target --protocol axis5 --donor donor -- cat {}").exits(10);
         for (index, row) in sandbox.rows("ev").iter().step_by(2).enumerate() {
             let bytes = sandbox.read(format!("ev/cases/{}/output", row["id"].as_str().unwrap()));
-            rows.push(format!("{set}\t{}\t{}\t{}\t{}", row["damage"].as_str().unwrap(), index % 20, bytes.len(), Sha256::of(&bytes)));
+            rows.push(format!(
+                "{set}\t{}\t{}\t{}\t{}",
+                row["damage"].as_str().unwrap(),
+                index % 20,
+                bytes.len(),
+                Sha256::of(&bytes)
+            ));
         }
     }
     let vectors = std::fs::read_to_string(shared("vectors/archive-corruption.tsv")).unwrap();
@@ -47,7 +57,10 @@ fn each_frozen_case_is_a_damage_that_break_can_repeat() {
     for case in cases {
         let spec = case.steps[0].damage.parse().unwrap();
         let steps = Edited::new(&target, Some(&donor)).damage(&[spec], &mut Rng::new(7)).unwrap();
-        assert_eq!((steps[0].spec.to_string(), steps[0].edits[0].offset), (case.steps[0].damage.clone(), case.offset()));
+        assert_eq!(
+            (steps[0].spec.to_string(), steps[0].edits[0].offset),
+            (case.steps[0].damage.clone(), case.offset())
+        );
     }
 }
 
@@ -56,20 +69,32 @@ fn a_run_keeps_every_artefact_and_has_both_guards() {
     let sandbox = sandbox();
     let reader = "sh -c 'echo starting >&2; cat {}'";
     let summary = sandbox.audit(&format!("rows.txt {AXIS5} --json -- {reader}")).exits(10).json();
-    assert_eq!((&summary["counts"]["on"]["detected"], &summary["counts"]["off"]["silent_error"]), (&json!(100), &json!(100)));
-    assert_eq!((&summary["integrity"], &summary["conforming"]), (&json!({"on": "PASS", "off": "FAIL"}), &json!(false)));
+    assert_eq!(
+        (&summary["counts"]["on"]["detected"], &summary["counts"]["off"]["silent_error"]),
+        (&json!(100), &json!(100))
+    );
+    assert_eq!(
+        (&summary["integrity"], &summary["conforming"]),
+        (&json!({"on": "PASS", "off": "FAIL"}), &json!(false))
+    );
 
     let stored = sandbox.sh("zstd -dc ev/shards/1-of-1/observations.jsonl.zst | tail -n +2").json_lines();
     assert_eq!(stored.len(), 200);
     for pair in stored.chunks(2) {
         let (on, off) = (&pair[0], &pair[1]);
-        assert_eq!((&on["guard"], &on["decoder_started"], &on["id"]), (&json!("on"), &json!(false), &off["id"]));
+        assert_eq!(
+            (&on["guard"], &on["decoder_started"], &on["id"]),
+            (&json!("on"), &json!(false), &off["id"])
+        );
         let kept = |name: &str| {
             let bytes = sandbox.read(format!("ev/cases/{}/{name}", off["id"].as_str().unwrap()));
             json!({"bytes": bytes.len(), "sha256": Sha256::of(&bytes)})
         };
         assert_eq!(kept("damaged"), json!({"bytes": on["bytes"], "sha256": on["sha256"]}));
-        assert_eq!((kept("output"), kept("stderr")), (off["reader"]["output"].clone(), off["reader"]["stderr"].clone()));
+        assert_eq!(
+            (kept("output"), kept("stderr")),
+            (off["reader"]["output"].clone(), off["reader"]["stderr"].clone())
+        );
     }
 }
 
@@ -95,14 +120,36 @@ fn a_checker_has_only_the_six_outcomes_under_the_protocol() {
 fn options_that_would_change_it_are_refused() {
     let sandbox = sandbox();
     for option in [
-        "--cases 5", "--kinds bit", "--every bit", "--damage bit", "--seed 1", "--timeout 5", "--memory 1gb", "--guard off",
-        "--keep findings", "--ok-exit 2", "--ignore x", "--refuse-if-stdout x", "--refuse-if-stderr x", "--decoder cat",
-        "--regions head", "--reseal", "--output-limit 1gb", "--worker",
+        "--cases 5",
+        "--kinds bit",
+        "--every bit",
+        "--damage bit",
+        "--seed 1",
+        "--timeout 5",
+        "--memory 1gb",
+        "--guard off",
+        "--keep findings",
+        "--ok-exit 2",
+        "--ignore x",
+        "--refuse-if-stdout x",
+        "--refuse-if-stderr x",
+        "--decoder cat",
+        "--regions head",
+        "--reseal",
+        "--output-limit 1gb",
+        "--worker",
     ] {
         let flag = option.split(' ').next().unwrap();
-        sandbox.audit(&format!("rows.txt {AXIS5} {option} -- cat {{}}")).exits(2).says(&format!("{flag} would change"));
+        sandbox
+            .audit(&format!("rows.txt {AXIS5} {option} -- cat {{}}"))
+            .exits(2)
+            .says(&format!("{flag} would change"));
     }
-    sandbox.scathe(&format!("prepare audit rows.txt {AXIS5} --guard both --keep all --seed 20261003 -- cat {{}}")).exits(0);
+    sandbox
+        .scathe(&format!(
+            "prepare audit rows.txt {AXIS5} --guard both --keep all --seed 20261003 -- cat {{}}"
+        ))
+        .exits(0);
 }
 
 #[test]

@@ -10,7 +10,10 @@ fn a_checker_that_prints_nothing_is_unknown_until_a_decoder_decides() {
     let blind = sandbox.scathe("report ev --format json").json()["counts"]["off"].clone();
     assert_eq!(blind["harmless"], 0);
 
-    let decided = sandbox.audit("rows.br --cases 100 --json --decoder 'brotli -dc {}' -- brotli -t {}").exits(10).json();
+    let decided = sandbox
+        .audit("rows.br --cases 100 --json --decoder 'brotli -dc {}' -- brotli -t {}")
+        .exits(10)
+        .json();
     let count = |outcome: &str| decided["counts"]["off"][outcome].as_u64().unwrap();
     assert_eq!(blind["accepted"], count("silent_error") + count("harmless"));
 }
@@ -18,7 +21,10 @@ fn a_checker_that_prints_nothing_is_unknown_until_a_decoder_decides() {
 #[test]
 fn a_checker_that_prints_a_verdict_is_blind_too() {
     let sandbox = sandbox();
-    assert_eq!(sandbox.outcome(&format!("rows.gz {IN_MTIME} -- sh -c 'gzip -t {{}} && echo {{}}: OK'")), "accepted");
+    assert_eq!(
+        sandbox.outcome(&format!("rows.gz {IN_MTIME} -- sh -c 'gzip -t {{}} && echo {{}}: OK'")),
+        "accepted"
+    );
     assert_eq!(sandbox.outcome(&format!("rows.gz {IN_MTIME} -- seq 500")), "accepted");
 }
 
@@ -42,8 +48,15 @@ fn a_reader_that_refuses_anything_fails_its_control() {
 fn damage_reported_on_stdout_is_shown_and_can_count_as_refusal() {
     let sandbox = sandbox();
     sandbox.stand_in("echo '*** in database main: page 2 is corrupt ***'");
-    sandbox.audit("rows.txt --damage bit -- ./stand-in {}").exits(10).prints("in database main").prints("--refuse-if-stdout");
-    assert_eq!(sandbox.outcome("rows.txt --damage bit --refuse-if-stdout 'corrupt ...$' -- ./stand-in {}"), "refusal");
+    sandbox
+        .audit("rows.txt --damage bit -- ./stand-in {}")
+        .exits(10)
+        .prints("in database main")
+        .prints("--refuse-if-stdout");
+    assert_eq!(
+        sandbox.outcome("rows.txt --damage bit --refuse-if-stdout 'corrupt ...$' -- ./stand-in {}"),
+        "refusal"
+    );
     sandbox.audit("rows.txt --refuse-if-stdout ^17$ -- ./stand-in {}").exits(11).says("narrow the pattern");
 }
 
@@ -70,7 +83,9 @@ fn the_path_and_the_time_are_the_same_in_every_case() {
     let sandbox = sandbox();
     let reader = "sh -c 'stat -c \"%n %y %a\" {}; gzip -dc {}'";
     let mut audit = sandbox.scathe_command();
-    audit.env("TZ", "Asia/Tokyo").args(shlex::split(&format!("audit rows.gz --regions mtime --cases 20 -j4 --out ev -- {reader}")).unwrap());
+    audit.env("TZ", "Asia/Tokyo").args(
+        shlex::split(&format!("audit rows.gz --regions mtime --cases 20 -j4 --out ev -- {reader}")).unwrap(),
+    );
     assert!(audit.output().unwrap().status.success());
     assert!(sandbox.read("ev/baseline").starts_with(b"rows.gz 2000-01-01 00:00:00.000000000 +0000 644\n"));
     assert!(sandbox.rows("ev").iter().any(|row| row["outcome"] == "harmless"));
@@ -86,9 +101,16 @@ fn stderr_is_never_compared() {
 fn output_that_changes_each_second_stops_the_audit_until_it_is_ignored() {
     let sandbox = sandbox();
     let reader = "sh -c 'gzip -dc {}; echo read at $(date +%s)'";
-    sandbox.audit(&format!("rows.gz {IN_MTIME} -- {reader}")).exits(11).says("Line 1001 differs").says("--ignore");
+    sandbox
+        .audit(&format!("rows.gz {IN_MTIME} -- {reader}"))
+        .exits(11)
+        .says("Line 1001 differs")
+        .says("--ignore");
     assert_eq!(sandbox.outcome(&format!("rows.gz {IN_MTIME} --ignore 'at \\d+' -- {reader}")), "harmless");
-    assert_eq!(sandbox.outcome(&format!("rows.gz {IN_DATA} --ignore 'at \\d+' -- {reader}")), "silent_error warned");
+    assert_eq!(
+        sandbox.outcome(&format!("rows.gz {IN_DATA} --ignore 'at \\d+' -- {reader}")),
+        "silent_error warned"
+    );
 }
 
 #[test]
@@ -120,7 +142,9 @@ fn every_case_gets_exactly_its_bytes_whatever_the_last_reader_did() {
     sandbox.sh("seq 100000 > large.txt");
     let scribble = "printf X | dd of={} bs=1 seek=9 conv=notrunc status=none; touch -d 2000-01-01 {}";
     for afterwards in ["true", scribble, "rm {}; ln -s /dev/zero {}", "rm {}; mkdir -m 0 {}"] {
-        sandbox.audit(&format!("large.txt --cases 80 -j1 --keep all -- sh -c 'cat {{}}; {afterwards}'")).exits(10);
+        sandbox
+            .audit(&format!("large.txt --cases 80 -j1 --keep all -- sh -c 'cat {{}}; {afterwards}'"))
+            .exits(10);
         sandbox.sh("for case in ev/cases/*; do cmp $case/damaged $case/output; done");
     }
 }
@@ -138,8 +162,11 @@ fn an_untouched_file_is_not_copied_afresh() {
 #[test]
 fn nothing_that_a_reader_leaves_reaches_the_next_case() {
     let sandbox = sandbox();
-    let reader = "sh -c 'ls -A; mkdir -p a/b; touch a/b/c {}.fai; chmod 0 a; gzip -dc {} > {out} || rm {out}'";
-    sandbox.audit(&format!("rows.gz --cases 20 -j1 --refuse-if-stdout '^(a|.*fai|scathe.*)$' -- {reader}")).exits(10);
+    let reader =
+        "sh -c 'ls -A; mkdir -p a/b; touch a/b/c {}.fai; chmod 0 a; gzip -dc {} > {out} || rm {out}'";
+    sandbox
+        .audit(&format!("rows.gz --cases 20 -j1 --refuse-if-stdout '^(a|.*fai|scathe.*)$' -- {reader}"))
+        .exits(10);
     for row in sandbox.rows("ev").iter().filter(|row| row["outcome"] != "harmless") {
         assert_eq!(row["outcome"], "silent_error");
         assert!(row["notes"].to_string().contains("no_output_file"), "{row}");
@@ -157,7 +184,8 @@ fn passing_unknown_bytes_through_is_a_finding() {
 fn a_question_meets_neither_stdin_nor_a_terminal() {
     let sandbox = sandbox();
     sandbox.stand_in("read answer || read answer < /dev/tty || exit 3");
-    let audit = format!("{} audit rows.txt --damage bit --out ev -- ./stand-in {{}}", env!("CARGO_BIN_EXE_scathe"));
+    let audit =
+        format!("{} audit rows.txt --damage bit --out ev -- ./stand-in {{}}", env!("CARGO_BIN_EXE_scathe"));
     sandbox.sh(&format!("yes | head -5 | script -qec '{audit}' /dev/null"));
     assert_eq!(sandbox.rows("ev")[0]["exit"], 3);
 }
@@ -190,15 +218,24 @@ fn a_sanitized_reader_works_with_no_flag_but_not_under_the_protocol() {
     // Some kernels randomise addresses more than older sanitizers can bear.
     sandbox.sh("gcc -fsanitize=address -no-pie reader.c -o reader");
     let reader = "setarch -R ./reader";
-    assert_eq!(sandbox.outcome(&format!("rows.txt --damage fill:at=0,value=64 -- {reader}")), "refusal sanitizer");
-    sandbox.audit(&format!("rows.txt --protocol axis5 --donor rows.gz -- {reader}")).exits(11).says("address space");
+    assert_eq!(
+        sandbox.outcome(&format!("rows.txt --damage fill:at=0,value=64 -- {reader}")),
+        "refusal sanitizer"
+    );
+    sandbox
+        .audit(&format!("rows.txt --protocol axis5 --donor rows.gz -- {reader}"))
+        .exits(11)
+        .says("address space");
 }
 
 #[test]
 fn memory_is_bounded_across_the_readers_processes() {
     let sandbox = sandbox();
     sandbox.stand_in("head -c 1000m /dev/zero | tail; sleep 600");
-    assert_eq!(sandbox.outcome("rows.txt --damage bit --memory 64mb --timeout 100 -- ./stand-in {}"), "crash memory_limit");
+    assert_eq!(
+        sandbox.outcome("rows.txt --damage bit --memory 64mb --timeout 100 -- ./stand-in {}"),
+        "crash memory_limit"
+    );
 }
 
 #[test]
@@ -230,13 +267,21 @@ fn nothing_outlives_its_case() {
 fn relative_paths_work_from_the_scratch_folder_and_from_elsewhere() {
     let sandbox = sandbox();
     sandbox.write("tools/unpack.py", "import gzip\ndef unpack(path): return gzip.open(path).read()");
-    sandbox.write("tools/read.py", "import sys, unpack\nprint(open(sys.argv[1].split('=')[-1]).read(), unpack.unpack(sys.argv[2]))");
+    sandbox.write(
+        "tools/read.py",
+        "import sys, unpack\nprint(open(sys.argv[1].split('=')[-1]).read(), unpack.unpack(sys.argv[2]))",
+    );
     sandbox.write("conf.toml", "level = 1");
-    for reader in ["python3 tools/read.py conf.toml {}", "python3 ./tools/read.py --config=./conf.toml {}", "sh -c 'python3 tools/read.py conf.toml {}'"] {
+    for reader in [
+        "python3 tools/read.py conf.toml {}",
+        "python3 ./tools/read.py --config=./conf.toml {}",
+        "sh -c 'python3 tools/read.py conf.toml {}'",
+    ] {
         assert_eq!(sandbox.outcome(&format!("rows.gz {IN_MTIME} -- {reader}")), "harmless", "{reader}");
     }
     let mut elsewhere = sandbox.scathe_command();
-    let replayed = elsewhere.current_dir("/").arg("replay").arg(sandbox.path("ev")).arg("byte-00").output().unwrap();
+    let replayed =
+        elsewhere.current_dir("/").arg("replay").arg(sandbox.path("ev")).arg("byte-00").output().unwrap();
     crate::Ran::from(replayed).exits(0).prints("harmless");
 }
 
@@ -245,7 +290,11 @@ fn a_word_that_is_also_a_file_here_keeps_its_meaning() {
     let sandbox = sandbox();
     sandbox.sh("tar -cf rows.tar rows.txt");
     for reader in ["tar -xOf {} rows.txt", "sh -c 'tar -xf {}; cat rows.txt'", "tar -xOf rows.tar"] {
-        assert_eq!(sandbox.outcome(&format!("rows.tar --damage bit:at=600 -- {reader}")), "silent_error", "{reader}");
+        assert_eq!(
+            sandbox.outcome(&format!("rows.tar --damage bit:at=600 -- {reader}")),
+            "silent_error",
+            "{reader}"
+        );
     }
 }
 
@@ -257,5 +306,7 @@ fn a_reader_writes_only_to_its_scratch_folder_unless_that_is_lifted() {
     assert!(!sandbox.path("outside").exists());
     sandbox.audit(&format!("rows.txt --damage bit --no-confine -- {reader}")).exits(10);
     assert!(sandbox.path("outside").exists());
-    sandbox.audit("rows.txt --damage bit -- sh -c 'cat {} > $(mktemp); cat {} > /dev/stdout 2> /dev/null'").exits(10);
+    sandbox
+        .audit("rows.txt --damage bit -- sh -c 'cat {} > $(mktemp); cat {} > /dev/stdout 2> /dev/null'")
+        .exits(10);
 }

@@ -70,7 +70,8 @@ fn a_run_that_is_signalled_leaves_nothing_behind_and_resumes_to_the_same_rows() 
 
         let ran = signal(scathe, sent);
         assert_eq!(ran.code, code);
-        let is_clean = || noted_and_alive(&sandbox).1 == 0 && sandbox.path("tmp").read_dir().unwrap().count() == 0;
+        let is_clean =
+            || noted_and_alive(&sandbox).1 == 0 && sandbox.path("tmp").read_dir().unwrap().count() == 0;
         if sent == Signal::KILL {
             eventually("the supervisors clean up", is_clean);
             // As if the kill had come in the middle of a write.
@@ -97,20 +98,28 @@ fn with_a_disk_that_fills(script: &str) -> Sandbox {
          [ $(wc -l < {here}/runs) = 60 ] && for part in $(seq 8); do head -c 600k /dev/zero >> {here}/small/filler; done 2> /dev/null"
     );
     sandbox.script("reader", &format!("{fill}\n{READER}"));
-    sandbox.write("run.sh", format!("mkdir small; mount -t tmpfs -o size=4m tmpfs small\nscathe={}\n{script}", env!("CARGO_BIN_EXE_scathe")));
+    sandbox.write(
+        "run.sh",
+        format!(
+            "mkdir small; mount -t tmpfs -o size=4m tmpfs small\nscathe={}\n{script}",
+            env!("CARGO_BIN_EXE_scathe")
+        ),
+    );
     sandbox.sh("unshare --map-root-user --mount sh -ex run.sh");
     sandbox
 }
 
 #[test]
 fn a_full_disk_gives_exit_6_and_loses_nothing() {
-    for (environment, out, keep) in [("", "small/ev", "findings"), ("", "small/ev", "all"), ("TMPDIR=$PWD/small", "full", "findings")] {
+    for (environment, out, keep) in
+        [("", "small/ev", "findings"), ("", "small/ev", "all"), ("TMPDIR=$PWD/small", "full", "findings")]
+    {
         let sandbox = with_a_disk_that_fills(&format!(
             "code=0; {environment} $scathe audit {PLAN} --keep {keep} -j1 --out {out} -- ./reader {{}} 2> message || code=$?
              [ $code = 6 ]; rm small/filler; $scathe evaluate {out}; cp -r {out} ev
              $scathe audit {PLAN} --keep {keep} --out whole -- ./reader {{}} || [ $? = 10 ]"
         ));
-        sandbox.sh("cat message").prints("No space left").prints("scathe evaluate");
+        sandbox.sh("cat message").prints("free some space").prints("scathe evaluate");
         assert_eq!(stored_rows(&sandbox, "ev"), stored_rows(&sandbox, "whole"));
     }
 }
@@ -127,7 +136,11 @@ fn too_little_disk_is_refused_before_anything_is_written() {
 #[test]
 fn what_changed_since_prepare_is_refused() {
     let sandbox = sandbox();
-    for (change, cause) in [("echo >> reader", "executable"), ("echo >> conf", "conf has changed"), ("echo >> ev/inputs/target", "inputs/target")] {
+    for (change, cause) in [
+        ("echo >> reader", "executable"),
+        ("echo >> conf", "conf has changed"),
+        ("echo >> ev/inputs/target", "inputs/target"),
+    ] {
         sandbox.script("reader", "gzip -dc \"$2\"");
         sandbox.sh("rm -rf ev; echo 1 > conf");
         sandbox.scathe("prepare audit rows.gz --out ev -- ./reader conf {}").exits(0);

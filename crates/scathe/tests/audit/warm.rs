@@ -94,7 +94,10 @@ cached = functools.cache(honest)
     sandbox.audit("rows.txt --cases 25 -j1 --python leaky:honest").exits(10);
     let honest = outcomes(&sandbox);
     for function in ["makes_findings", "hides_findings"] {
-        sandbox.audit(&format!("rows.txt --cases 25 -j1 --python leaky:{function}")).exits(10).says("depend on state");
+        sandbox
+            .audit(&format!("rows.txt --cases 25 -j1 --python leaky:{function}"))
+            .exits(10)
+            .says("depend on state");
         assert_eq!(outcomes(&sandbox), honest, "{function}");
         assert!(depends_on_state(&sandbox));
     }
@@ -121,7 +124,11 @@ def lines(path): yield from open(path, errors="replace")
     );
     for function in ["array", "table", "nested", "image", "Plain", "lines"] {
         // In the middle, which a repr would leave out.
-        assert_eq!(sandbox.outcome(&format!("rows.txt --damage bit:at=2000,bit=0 --python shapes:{function}")), "silent_error", "{function}");
+        assert_eq!(
+            sandbox.outcome(&format!("rows.txt --damage bit:at=2000,bit=0 --python shapes:{function}")),
+            "silent_error",
+            "{function}"
+        );
     }
 }
 
@@ -145,7 +152,12 @@ fn a_function_that_cannot_be_had_is_a_usage_error_with_pythons_message() {
 fn the_node_example_speaks_the_protocol() {
     let sandbox = sandbox();
     let example = repository().join("examples/workers/gunzip.mjs");
-    sandbox.audit(&format!("rows.gz --kinds bit --cases 80 --truth rows.txt --worker -- node '{}'", example.display())).exits(0);
+    sandbox
+        .audit(&format!(
+            "rows.gz --kinds bit --cases 80 --truth rows.txt --worker -- node '{}'",
+            example.display()
+        ))
+        .exits(0);
     let rows = outcomes(&sandbox);
     assert!(rows.contains(&"refusal".into()) && rows.contains(&"harmless".into()));
 }

@@ -20,13 +20,18 @@ const ARROWS: &[(&str, &[&str])] = &[
 
 #[test]
 fn crates_import_only_what_the_architecture_allows() {
-    let metadata = Command::new(env!("CARGO")).args(["metadata", "--no-deps", "--format-version=1"]).current_dir(repository()).output();
+    let metadata = Command::new(env!("CARGO"))
+        .args(["metadata", "--no-deps", "--format-version=1"])
+        .current_dir(repository())
+        .output();
     let metadata = Ran::from(metadata.unwrap()).exits(0).json();
-    let short = |package: &serde_json::Value| package["name"].as_str()?.strip_prefix("scathe-").map(String::from);
+    let short =
+        |package: &serde_json::Value| package["name"].as_str()?.strip_prefix("scathe-").map(String::from);
     let mut imports = 0;
     for package in metadata["packages"].as_array().unwrap() {
         let Some(name) = short(package) else { continue };
-        let (_, allowed) = ARROWS.iter().find(|(known, _)| *known == name).unwrap_or_else(|| panic!("no rule for {name}"));
+        let (_, allowed) =
+            ARROWS.iter().find(|(known, _)| *known == name).unwrap_or_else(|| panic!("no rule for {name}"));
         for imported in package["dependencies"].as_array().unwrap().iter().filter_map(short) {
             assert!(allowed.contains(&imported.as_str()), "{name} may not import {imported}");
             imports += 1;
