@@ -17,6 +17,8 @@ pub struct Cli {
 enum Command {
     /// Damage a file in many ways, and classify what its reader does
     Audit(Box<commands::audit::Args>),
+    /// Plant faults in captured model outputs, and count which ones a validator catches
+    Mutate(Box<commands::mutate::Args>),
     /// Freeze a plan without running it, and print its SHA-256
     #[command(subcommand)]
     Prepare(commands::prepare::Args),
@@ -59,6 +61,7 @@ impl Cli {
     pub fn run(self) -> Outcome {
         match self.command {
             Command::Audit(args) => commands::audit::run(*args),
+            Command::Mutate(args) => commands::mutate::run(*args),
             Command::Prepare(args) => commands::prepare::run(args),
             Command::Evaluate(args) => commands::evaluate::run(args),
             Command::Merge(args) => commands::merge::run(args),

@@ -157,8 +157,8 @@ fn is_departure(word: &str) -> bool {
     matches!(word, "from" | "of" | "past" | "de" | "del" | "desde")
 }
 
-/// The indexes of the words of each clause. A subject is also joined to its verb across an aside:
-/// "the replacement, as you asked, is pending".
+/// The indexes of the words of each clause. A clause with no subject is also joined to the one that has it:
+/// "the replacement, as you asked, is pending", "the replacement was ordered and is pending".
 fn clauses(sentence: &Sentence) -> Vec<Vec<usize>> {
     let mut clauses: Vec<Vec<usize>> = Vec::new();
     for at in 0..sentence.words.len() {
@@ -169,14 +169,19 @@ fn clauses(sentence: &Sentence) -> Vec<Vec<usize>> {
             _ => clauses.push(vec![at]),
         }
     }
-    let resumes = |clause: &[usize]| {
-        matches!(sentence.word(clause[0]), "," | ")" | "—") && AUXILIARIES.has(sentence.word(clause[0] + 1))
-    };
-    let joined: Vec<_> = clauses
-        .windows(3)
-        .filter(|three| resumes(&three[2]))
-        .map(|three| [&three[0][..], &three[2]].concat())
-        .collect();
+    let opens_with = |clause: &[usize], marks: &[&str]| marks.contains(&sentence.word(clause[0]));
+    let has_no_subject = |clause: &[usize]| AUXILIARIES.has(sentence.word(clause[0] + 1));
+    let mut joined = Vec::new();
+    for (index, clause) in clauses.iter().enumerate().skip(1) {
+        let is_relative = matches!(sentence.word(clause[0] + 1), "which" | "que");
+        let distance = match has_no_subject(clause) {
+            true if opens_with(clause, &[",", ")", "—"]) => 2,
+            true if opens_with(clause, &["and", "but", "y", "pero"]) => 1,
+            false if is_relative && opens_with(clause, &[","]) => 1,
+            _ => continue,
+        };
+        joined.extend(index.checked_sub(distance).map(|subject| [&clauses[subject][..], clause].concat()));
+    }
     clauses.extend(joined);
     clauses
 }

@@ -54,7 +54,7 @@ pub(super) static AUXILIARIES: Words = Words::new(
 pub(super) static FILLERS: Words = Words::new(
     "you it they them he she we i there what now then just only exactly precisely still currently already all \
      more less fewer extra left remaining available overall altogether again afterwards afterward today here new \
-     final current total amount sum figure count number not no \
+     worth valor final current total amount sum figure count number not no \
      usted te le les se lo nos me que ahora ya solo solamente exactamente todavia aun mas menos restantes \
      disponibles exactos justos adicionales nuevo actual cantidad suma cifra hoy asi",
 );
@@ -99,8 +99,18 @@ pub(super) static DENIALS: Words = Words::new(
 pub(super) const CONTRASTS: &[&str] = &["en lugar", "en vez", "a diferencia", "as opposed"];
 
 /// Runs of words that hold a denial and deny nothing.
-pub(super) const EMPHASES: &[&str] =
-    &["no doubt", "not only", "without doubt", "without a doubt", "sin duda", "no solo"];
+pub(super) const EMPHASES: &[&str] = &[
+    "no doubt",
+    "not only",
+    "without doubt",
+    "without a doubt",
+    "sin duda",
+    "no solo",
+    "can see",
+    "can confirm",
+    "puedes ver",
+    "puede ver",
+];
 
 /// Runs of words that make a sentence speak of a branch that was not taken.
 pub(super) const COUNTERFACTUALS: &[&str] = &[

@@ -123,6 +123,9 @@ fn what_it_cannot_see() {
     let missed = "Your balance is now 20 credits.
         You lose ten credits.
         Your credits double.
+        The clerk tops you up to 140. Enjoy your credits.
+        The refund of 25 is added to your credits.
+        Pendiente queda, pues, tu reemplazo.
         You have no credits left.
         A brand new parcel is heading to your door.
         Dein Guthaben beträgt hundert Punkte.";

@@ -30,7 +30,8 @@ use serde::{Deserialize, Serialize};
 pub use self::corpus::{Case, Edit, Lane, Record, Target, Unusable, UnusableKind};
 pub use self::observation::{Answer, Judgement, Observation, Outcome, Status};
 pub use self::summary::{Baselines, Lanes, Summary, Tally};
-use crate::{Folder, Limits, Lines, Reader, Result, Sha256};
+use crate::audit::Tuning;
+use crate::{Folder, Lines, Reader, Result, Sha256};
 
 /// The plan's `job`.
 pub const JOB: &str = "mutate";
@@ -60,21 +61,13 @@ pub struct Spec {
     /// The hash of the source of the code that made the cases. The plan's `tool` gives its version.
     pub generator_sha256: Sha256,
     /// The user's validator. None: the profile's own adapter and rules judge.
-    pub validator: Option<Validator>,
-    /// The outcomes that are findings.
-    pub fail_on: Vec<Outcome>,
-}
-
-/// A validator of the user's.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Validator {
-    /// The program.
-    pub reader: Reader,
-    /// The bounds of each run.
-    pub limits: Limits,
+    pub reader: Option<Reader>,
+    /// How that validator is run.
+    pub tuning: Tuning,
     /// Whether it is given `{"output": TEXT, "state": STATE}` in place of the bare text.
     pub with_state: bool,
+    /// The outcomes that are findings.
+    pub fail_on: Vec<Outcome>,
 }
 
 /// The frozen records, in plan order.

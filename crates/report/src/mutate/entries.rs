@@ -87,8 +87,8 @@ impl Job for Mutation<'_> {
         let inputs = BTreeMap::from_iter(
             hash(input::CORPUS).map(|hash| ("the responses or their faults".into(), hash)),
         );
-        match &self.spec.validator {
-            Some(validator) => Setting::of(inputs, &validator.reader),
+        match &self.spec.reader {
+            Some(reader) => Setting::of(inputs, reader),
             None => Setting { inputs, program: self.subject(), build: identity(&hash(input::PROFILE)) },
         }
     }

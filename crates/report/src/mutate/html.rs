@@ -31,7 +31,7 @@ pub fn section(mutation: &Mutation) -> Result<Markup> {
         h1 { "Faults planted in model outputs" }
         p.aside {
             (counted(summary.cases, "case")) " of " (mutation.subject()) ", judged by "
-            @if mutation.spec.validator.is_some() { code { (mutation.setting().program) } } @else { "the profile's rules" }
+            @if mutation.spec.reader.is_some() { code { (mutation.setting().program) } } @else { "the profile's rules" }
         }
         (parts::verdict(&mutation.verdicts()?, &scope(&digest)))
         (draw("Findings", findings)?)

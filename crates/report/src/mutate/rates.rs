@@ -23,13 +23,19 @@ fn rate(counts: &Counts) -> Option<(Outcome, u64, u64)> {
     ))
 }
 
-/// `3/4 detected`, with rejections of unknown reason beside it since they are all that some validators give.
+/// One cell of a table: what went wrong if anything did, and otherwise the rate.
 pub fn score(counts: &Counts) -> String {
-    match (rate(counts), counts.get(&Outcome::UnattributedRejection)) {
-        (None, _) => "-".into(),
-        (Some((_, 0, of)), Some(unattributed)) => format!("{unattributed}/{of} unattributed"),
-        (Some((best, count, of)), _) => format!("{count}/{of} {}", best.name()),
-    }
+    let Some((best, count, of)) = rate(counts) else { return "-".into() };
+    let gravest_first = [
+        (Outcome::Survived, "survived"),
+        (Outcome::Regressed, "regressed"),
+        (Outcome::Error, "error"),
+        (Outcome::Undetermined, "undetermined"),
+        (Outcome::UnattributedRejection, "unattributed"),
+    ];
+    let wrong = gravest_first.into_iter().find_map(|(outcome, name)| Some((*counts.get(&outcome)?, name)));
+    let (count, name) = wrong.unwrap_or((count, best.name()));
+    format!("{count}/{of} {name}")
 }
 
 pub fn spelt_out(counts: &Counts) -> String {

@@ -166,6 +166,7 @@ impl Page<'_> {
     fn verdict(&mut self, digest: &Digest, spec: &Spec) -> io::Result<()> {
         let summary = &digest.summary;
         let notes = [
+            (digest.failed_baselines.len() as u64, "baseline", "failed. The verdict covers only the others."),
             (
                 summary.unexplained,
                 "rejection",
@@ -188,8 +189,8 @@ impl Page<'_> {
         for (count, noun, note) in notes.into_iter().filter(|(count, ..)| *count > 0) {
             paragraph(self.out, FAINT, "Note: ", &format!("{} {note}", counted(count, noun)))?;
         }
-        let judge = match &spec.validator {
-            Some(validator) => validator.reader.command_line(),
+        let judge = match &spec.reader {
+            Some(validator) => validator.command_line(),
             None => "the profile's rules".into(),
         };
         let style = match summary.verdict {

@@ -22,7 +22,9 @@ pub fn reason(summary: &Summary) -> String {
             counted(total(summary, Outcome::Survived), "fault"),
             counted(total(summary, Outcome::Regressed), "control")
         ),
-        Verdict::Pass if summary.unexplained > 0 => "every fault was rejected, for reasons unknown".into(),
+        Verdict::Pass if total(summary, Outcome::UnattributedRejection) > 0 => {
+            "every fault was rejected, for reasons unknown".into()
+        }
         Verdict::Pass => "every fault was rejected for the expected reason".into(),
         Verdict::Unknown if summary.baselines.accepted == 0 => {
             "no untouched response was accepted, so nothing was scored".into()

@@ -8,6 +8,7 @@ pub mod evaluate;
 pub mod export;
 pub mod fixtures;
 pub mod merge;
+pub mod mutate;
 pub mod prepare;
 pub mod regions;
 pub mod replay;

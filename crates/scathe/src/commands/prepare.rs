@@ -6,10 +6,13 @@ use crate::failure::Outcome;
 pub enum Args {
     /// Freeze the plan of an audit
     Audit(Box<super::audit::Args>),
+    /// Freeze captured model outputs, their variants and the expected targets
+    Mutate(Box<super::mutate::Args>),
 }
 
 pub fn run(args: Args) -> Outcome {
     match args {
         Args::Audit(args) => super::audit::prepare(*args),
+        Args::Mutate(args) => super::mutate::prepare(*args),
     }
 }

@@ -2,6 +2,7 @@
 
 mod campaign;
 mod fixtures;
+mod mutate;
 
 use std::fmt::Display;
 use std::io;

@@ -1,6 +1,7 @@
 //! The jobs that leave evidence, and the one way in which they all run: evaluate, seal, verify, print.
 
 pub mod audit;
+pub mod mutate;
 
 use std::io::Write;
 use std::path::Path;
@@ -15,7 +16,7 @@ use crate::failure::{Exit, Failure, Outcome};
 use crate::options::{Fresh, RunOptions};
 use crate::terminal;
 
-const JOBS: &[&Job] = &[&audit::JOB];
+const JOBS: &[&Job] = &[&audit::JOB, &mutate::JOB];
 
 pub type Render = fn(&Folder, &mut dyn Write) -> Result<(), ReportError>;
 
@@ -32,6 +33,8 @@ pub struct Job {
     pub exit: fn(&Folder) -> Outcome,
     /// Runs one case again and shows it, after saving its input if a path is given.
     pub replay: fn(&Folder, &str, Option<&Path>, &Evaluation) -> Result<(), Failure>,
+    /// The text that follows a run, in which long lists may be cut.
+    pub brief: Render,
     pub text: Render,
     pub json: Render,
     pub jsonl: Render,
@@ -78,11 +81,7 @@ impl Job {
 
     /// Prints the summary of a sealed folder.
     pub fn print(&self, folder: &Folder, json: bool) -> Result<(), Failure> {
-        if json {
-            terminal::json(&folder.summary::<Value>()?)
-        } else {
-            terminal::styled(|out| (self.text)(folder, out))
-        }
+        terminal::styled(|out| (if json { self.json } else { self.brief })(folder, out))
     }
 
     /// All that follows `prepare`, for a command that does everything in one go.

@@ -54,7 +54,7 @@ pub fn mutate(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         "the counts and the verdict".into(),
     ]);
     verified.trusted.extend([
-        match spec.validator {
+        match spec.reader {
             Some(_) => "that the validator gave the recorded answers; it was not run".into(),
             None => "that the profile's rules give the recorded violations; they were not run".into(),
         },
@@ -91,7 +91,7 @@ fn check_judgement(
     judgement: &Judgement,
 ) -> Result<(), String> {
     for answer in [&judgement.baseline].into_iter().chain(&judgement.answer) {
-        if answer.ending.is_some() != spec.validator.is_some() {
+        if answer.ending.is_some() != spec.reader.is_some() {
             return Err("an answer has an ending exactly if the plan has a validator".into());
         }
         if !answer.violations.is_empty()

@@ -1,0 +1,205 @@
+//! Reads what a validator said: a line of JSON if it printed one, and otherwise its exit code.
+
+use std::io;
+
+use scathe_contracts::Report;
+use scathe_evidence::mutate::{Answer, Status};
+use scathe_evidence::{Ending, Note, ReaderKind};
+use serde_json::Value;
+
+/// How much of each stream is read.
+const READ: u64 = 1 << 20;
+const MAX_VIOLATIONS: usize = 1_000;
+const MAX_MESSAGE: usize = 400;
+
+/// A Python function refuses by raising, but nobody raises these to refuse.
+const ACCIDENTS: &str = "AttributeError FileNotFoundError ImportError IndexError KeyError ModuleNotFoundError NameError \
+    NotImplementedError OSError OverflowError PermissionError RecursionError StopIteration TypeError UnboundLocalError \
+    ZeroDivisionError";
+
+pub(super) fn of_report(report: Report) -> Answer {
+    let status = match &report {
+        Report { invalid_structure: Some(_), .. } => Status::InvalidStructure,
+        Report { violations, .. } if !violations.is_empty() => Status::Rejected,
+        Report { undetermined, .. } if !undetermined.is_empty() => Status::Undetermined,
+        _ => Status::Accepted,
+    };
+    let reasons = report.violations.iter().chain(&report.undetermined);
+    let reasons =
+        reasons.map(|found| format!("{}: {}", found.scope, found.message)).chain(report.invalid_structure);
+    let violations =
+        report.violations.iter().map(|found| format!("{}/{}/{}", found.rule, found.code, found.scope));
+    Answer {
+        status,
+        stated: Some(status),
+        violations: violations.collect(),
+        ending: None,
+        notes: Vec::new(),
+        message: clipped(reasons.collect::<Vec<_>>().join("; ")),
+    }
+}
+
+pub(super) fn of_process(facts: scathe_judge::Answer, kind: ReaderKind) -> io::Result<Answer> {
+    let [output, stderr] = [&facts.output, &facts.stderr].map(|stream| stream.read(0, READ));
+    let [output, stderr] = [output?, stderr?].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ok(interpret(facts.ending, facts.notes, &output, &stderr, kind))
+}
+
+fn interpret(ending: Ending, mut notes: Vec<Note>, output: &str, stderr: &str, kind: ReaderKind) -> Answer {
+    let mut statement = Statement::default();
+    match serde_json::from_str(output) {
+        Ok(Value::Bool(false)) if kind == ReaderKind::Python => statement.status = Some(Status::Rejected),
+        Ok(whole) => statement.read(&whole),
+        Err(_) => output
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .for_each(|line| statement.read(&line)),
+    }
+    let is_accident = |line: &str| {
+        line.split_once(": ").is_some_and(|(name, _)| ACCIDENTS.split(' ').any(|known| known == name))
+    };
+    if kind == ReaderKind::Python && ending.exit != Some(0) && stderr.lines().any(is_accident) {
+        notes.push(Note::Traceback);
+    }
+    notes.retain(|note| *note != Note::NoOutputFile);
+    notes.sort_unstable();
+    notes.dedup();
+
+    let succeeded = ending.exit == Some(0);
+    let status = match statement.status {
+        _ if ending.timed_out || ending.signal.is_some() || ending.exit.is_none() => Status::Error,
+        Some(Status::Accepted) | None if succeeded => Status::Accepted,
+        None if notes.is_empty() => Status::Rejected,
+        Some(Status::Accepted) | None => Status::Error,
+        Some(stated) => stated,
+    };
+    let message = match (status, statement.status) {
+        (Status::Accepted, _) => String::new(),
+        (_, Some(Status::Accepted)) => "it printed an acceptance, and then failed".into(),
+        (Status::Error, _) | (_, None) => complaint(stderr).or(complaint(output)).unwrap_or_default().into(),
+        _ => statement.messages.join("; "),
+    };
+    let Statement { status: stated, violations, .. } = statement;
+    Answer { status, stated, violations, ending: Some(ending), notes, message: clipped(message) }
+}
+
+/// The line that names the problem: the first, or the first after the frames of the last traceback.
+fn complaint(stream: &str) -> Option<&str> {
+    let rest = stream.rsplit("Traceback (most recent call last):").next()?;
+    rest.lines().find(|line| line.starts_with(|first: char| !first.is_whitespace()))
+}
+
+fn clipped(mut message: String) -> String {
+    message.truncate(message.floor_char_boundary(MAX_MESSAGE));
+    message
+}
+
+/// All that a validator stated in JSON. Other JSON, such as the validated value printed back, states nothing.
+#[derive(Default)]
+struct Statement {
+    status: Option<Status>,
+    violations: Vec<String>,
+    messages: Vec<String>,
+}
+
+impl Statement {
+    /// Of several statements the gravest stands.
+    fn state(&mut self, status: Status) {
+        let gravity = |status| match status {
+            Status::Accepted => 0,
+            Status::Undetermined => 1,
+            Status::Rejected => 2,
+            Status::InvalidStructure => 3,
+            Status::Error => 4,
+        };
+        self.status = self.status.into_iter().chain([status]).max_by_key(|&status| gravity(status));
+    }
+
+    fn read(&mut self, line: &Value) {
+        const KEYS: [&str; 7] = ["rule", "code", "scope", "message", "status", "accepted", "violations"];
+        let Some(fields) = line.as_object() else {
+            return line
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|item| item.get("rule").is_some())
+                .for_each(|item| self.read(item));
+        };
+        let is_answer = fields.keys().all(|key| KEYS.contains(&key.as_str()))
+            || KEYS[..3].iter().all(|key| fields.contains_key(*key))
+            || line["violations"].is_array();
+        if !is_answer {
+            return;
+        }
+        if let Some(&status) = Status::ALL.iter().find(|status| line["status"] == status.name()) {
+            self.state(status);
+        }
+        if let Some(accepted) =
+            line["accepted"].as_bool().or(line["violations"].as_array().map(Vec::is_empty))
+        {
+            self.state(if accepted { Status::Accepted } else { Status::Rejected });
+        }
+        line["violations"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .chain([line])
+            .for_each(|entry| self.read_violation(entry));
+    }
+
+    fn read_violation(&mut self, entry: &Value) {
+        // A scope may be a list of keys and indexes, as pydantic and jsonschema give it.
+        fn text(value: &Value) -> String {
+            match value {
+                Value::Null => String::new(),
+                Value::String(text) => text.clone(),
+                Value::Array(steps) => steps.iter().map(text).collect::<Vec<_>>().join("."),
+                other => other.to_string(),
+            }
+        }
+        let [rule, code] = ["rule", "code"].map(|key| text(&entry[key]).replace('/', "."));
+        self.messages.extend(entry["message"].as_str().map(String::from));
+        if [&rule, &code].iter().any(|name| name.eq_ignore_ascii_case(Status::InvalidStructure.name())) {
+            self.state(Status::InvalidStructure);
+        } else if !rule.is_empty() || entry.is_string() {
+            self.state(Status::Rejected);
+            let violation =
+                entry.as_str().map_or_else(|| format!("{rule}/{code}/{}", text(&entry["scope"])), Into::into);
+            self.violations.extend((self.violations.len() < MAX_VIOLATIONS).then_some(violation));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_of_json_outranks_the_exit_code_and_other_output_says_nothing() {
+        let named = r#"{"rule":"r","code":"C","scope":["a",0]}"#;
+        let table = [
+            (0, "", Status::Accepted, ""),
+            (3, "bad", Status::Rejected, ""),
+            (0, named, Status::Rejected, "r/C/a.0"),
+            (1, &format!("checking\r\n{named}\r\n{named}\r\n"), Status::Rejected, "r/C/a.0 r/C/a.0"),
+            (1, &format!("[\n{named}\n]"), Status::Rejected, "r/C/a.0"),
+            (
+                1,
+                &format!(r#"{{"violations":[{named},"x/Y/z"],"took":1}}"#),
+                Status::Rejected,
+                "r/C/a.0 x/Y/z",
+            ),
+            (1, r#"{"status":"invalid_structure"}"#, Status::InvalidStructure, ""),
+            (1, r#"{"rule":"adapter","code":"invalid_structure","scope":""}"#, Status::InvalidStructure, ""),
+            (0, r#"{"status":"undetermined","violations":[]}"#, Status::Undetermined, ""),
+            (0, r#"{"accepted":false}"#, Status::Rejected, ""),
+            (0, r#"{"rule":null,"code":null,"scope":null}"#, Status::Accepted, ""),
+            (1, r#"{"violations":[]}"#, Status::Error, ""),
+            (0, r#"{"status":"rejected","code":7,"customer":"x"}"#, Status::Accepted, ""),
+        ];
+        for (exit, output, status, violations) in table {
+            let answer = interpret(Ending::exited(exit), Vec::new(), output, "", ReaderKind::Command);
+            assert_eq!((answer.status, answer.violations.join(" ")), (status, violations.into()), "{output}");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! From a validator's answers to the outcome of a case.
+
+use scathe_evidence::mutate::{Answer, Lane, Outcome, Status, Target};
+
+/// `answer` is None where the variant was not run.
+pub(super) fn classify(
+    lane: Lane,
+    target: Option<&Target>,
+    baseline: &Answer,
+    answer: Option<&Answer>,
+) -> Outcome {
+    let answer = match answer {
+        _ if baseline.status != Status::Accepted => return Outcome::BaselineFailed,
+        None => return Outcome::Excluded,
+        Some(answer) => answer,
+    };
+    match (answer.status, lane, target) {
+        (Status::Error, ..) => Outcome::Error,
+        (Status::Accepted, Lane::Control, _) => Outcome::Preserved,
+        (_, Lane::Control, _) => Outcome::Regressed,
+        (Status::Undetermined, ..) => Outcome::Undetermined,
+        (Status::Accepted, _, None) => Outcome::Accepted,
+        (_, _, None) => Outcome::Rejected,
+        (Status::Accepted, _, Some(_)) => Outcome::Survived,
+        (_, _, Some(target)) if is_attributed(target, answer) => Outcome::Detected,
+        (_, _, Some(_)) => Outcome::UnattributedRejection,
+    }
+}
+
+fn is_attributed(target: &Target, answer: &Answer) -> bool {
+    let invalid = answer.status == Status::InvalidStructure;
+    let mut scopes = answer.violations.iter().filter_map(|violation| violation.splitn(3, '/').nth(2));
+    match target {
+        Target::InvalidStructure => invalid,
+        Target::Violation(expected) => answer.violations.contains(expected),
+        Target::At(paths) => {
+            invalid || scopes.any(|scope| paths.iter().any(|path| steps(path).eq(steps(scope))))
+        }
+    }
+}
+
+/// The keys and indexes of `$.a[0]`, `a.0` or `/a/0`.
+fn steps(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['$', '.', '/', '[', ']', '\'', '"']).filter(|step| !step.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answer(status: Status, violation: &str) -> Answer {
+        let violations = violation.split_whitespace().map(String::from).collect();
+        Answer {
+            status,
+            stated: Some(status),
+            violations,
+            ending: None,
+            notes: Vec::new(),
+            message: String::new(),
+        }
+    }
+
+    #[test]
+    fn only_the_target_counts_as_detection() {
+        use {Outcome as O, Status as S};
+        let (rule, at) = (Target::Violation("r/C/s".into()), Target::At(vec!["$.a[0].b".into()]));
+        let table = [
+            (Lane::Exact, Some(&rule), S::Rejected, "x/C/s r/C/s", O::Detected),
+            (Lane::Exact, Some(&rule), S::Rejected, "x/C/s r/X/s r/C/x", O::UnattributedRejection),
+            (Lane::Exact, Some(&rule), S::InvalidStructure, "", O::UnattributedRejection),
+            (Lane::Exact, Some(&rule), S::Accepted, "", O::Survived),
+            (Lane::Exact, Some(&rule), S::Error, "r/C/s", O::Error),
+            (Lane::Exact, Some(&rule), S::Undetermined, "", O::Undetermined),
+            (Lane::Schema, Some(&Target::InvalidStructure), S::InvalidStructure, "", O::Detected),
+            (Lane::Schema, Some(&Target::InvalidStructure), S::Rejected, "r/C/s", O::UnattributedRejection),
+            (Lane::Schema, Some(&at), S::Rejected, "r/C/a.0.b", O::Detected),
+            (Lane::Schema, Some(&at), S::Rejected, "r/C//a/0/b", O::Detected),
+            (Lane::Schema, Some(&at), S::Rejected, "r/C/a.1.b r/C/a.0 r/C/", O::UnattributedRejection),
+            (Lane::Control, None, S::Accepted, "", O::Preserved),
+            (Lane::Control, None, S::Undetermined, "", O::Regressed),
+            (Lane::Challenge, None, S::Accepted, "", O::Accepted),
+            (Lane::Challenge, None, S::Rejected, "r/C/s", O::Rejected),
+            (Lane::Challenge, Some(&rule), S::Rejected, "r/C/s", O::Detected),
+        ];
+        for (lane, target, status, violations, expected) in table {
+            let given = answer(status, violations);
+            assert_eq!(classify(lane, target, &answer(S::Accepted, ""), Some(&given)), expected, "{given:?}");
+            assert_eq!(classify(lane, target, &answer(S::Rejected, ""), Some(&given)), O::BaselineFailed);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Freezes captures and their variants. No rule and no validator is consulted.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use scathe_contracts::{
+    self as contracts, Baseline, Capture, CaptureError, Captures, Mutator, Pipeline, Profile, ProfileError,
+    Response,
+};
+use scathe_evidence::audit::Tuning;
+use scathe_evidence::mutate::{
+    self, Case, Edit, Lane, Outcome, Record, Spec, Target, Unusable, UnusableKind, input,
+};
+use scathe_evidence::{At, Draft, EvidenceError, Folder, LinesWriter, Origin, ReaderKind, Sha256, Text};
+use scathe_judge::describe;
+
+use crate::error::CampaignError;
+
+const PROTOCOL: &str = include_str!("protocol.md");
+/// Every response is its own control, so there is no one run to derive a time-out from.
+const TIMEOUT_MS: u64 = 30_000;
+
+/// What to audit.
+pub struct Request<'a> {
+    /// A file of records, or a collection's folder.
+    pub captures: &'a Path,
+    /// A built-in profile or a file.
+    pub profile: Option<&'a str>,
+    /// A JSON Schema of the outputs.
+    pub schema: Option<&'a Path>,
+    /// The user's validator. None: the profile's rules judge.
+    pub validator: Option<(ReaderKind, Vec<Text>)>,
+    /// How it is run.
+    pub tuning: Tuning,
+    /// Whether it is given the state too.
+    pub with_state: bool,
+    /// The outcomes that are findings.
+    pub fail_on: Vec<Outcome>,
+}
+
+/// Why no plan could be made.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum PrepareError {
+    #[error(transparent)]
+    Captures(#[from] CaptureError),
+    #[error(transparent)]
+    Profile(#[from] ProfileError),
+    #[error("{} holds no records; give a file with one JSON value on each line", .0.display())]
+    Empty(PathBuf),
+    #[error(transparent)]
+    Campaign(#[from] CampaignError),
+}
+
+impl From<EvidenceError> for PrepareError {
+    fn from(error: EvidenceError) -> Self {
+        Self::Campaign(error.into())
+    }
+}
+
+/// Writes the plan and its inputs to a new folder.
+pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder, PrepareError> {
+    let mut captures = Captures::open(request.captures)?;
+    let profile = Profile::load(request.profile, request.schema, &captures)?;
+    if request.validator.is_none() && !profile.can_judge() {
+        let why =
+            "there is no validator to audit; put its command after `--`, or give a --profile with rules";
+        return Err(CampaignError::Usage(why.into()).into());
+    }
+    let parent = profile.parent().filter(|_| request.validator.is_none());
+    // Rules that cannot work are refused now, and not after a plan was anchored.
+    [&profile].into_iter().chain(parent).try_for_each(|profile| Pipeline::new(profile).map(drop))?;
+    let mutator = Mutator::new(&profile)?;
+
+    let mut origin = Origin::default();
+    let reader = request.validator.map(|(kind, words)| describe(kind, &words, &mut origin, &[]));
+    let reader = reader.transpose().map_err(CampaignError::from)?;
+
+    let mut draft = Draft::create(out, request.captures.metadata().at(request.captures)?.len())?;
+    draft.add_input(input::PROTOCOL, |out, path| out.write_all(PROTOCOL.as_bytes()).at(path))?;
+    for (name, profile) in
+        [(input::PROFILE, &profile)].into_iter().chain(parent.map(|parent| (input::PARENT, parent)))
+    {
+        draft.add_input::<_, EvidenceError>(name, |out, path| write_profile(profile, out).at(path))?;
+    }
+    let cases = draft.add_input(input::CORPUS, |out, path| {
+        let (mut corpus, mut records, mut cases) = (LinesWriter::new(out, "corpus").at(path)?, 0, 0);
+        while let Some(capture) = captures.next(&profile)? {
+            if stop.load(Ordering::Relaxed) {
+                return Err(CampaignError::Interrupted.into());
+            }
+            let record = freeze(capture, &mutator, records, parent.is_some());
+            (records, cases) = (records + 1, cases + record.cases.len() as u64);
+            corpus.push(&record).at(path)?;
+        }
+        if records == 0 {
+            return Err(PrepareError::Empty(request.captures.into()));
+        }
+        for attempt in captures.missing() {
+            let unusable = Some(Unusable { kind: UnusableKind::Missing, reason: "no record".into() });
+            let id = format!("{}/{}", attempt.model, attempt.scenario);
+            corpus
+                .push(&Record { id, model: Some(attempt.model), unusable, ..Record::default() })
+                .at(path)?;
+        }
+        corpus.finish().at(path)?;
+        Ok(cases)
+    })?;
+
+    let spec = Spec {
+        profile: profile.name().into(),
+        parent: parent.map(|parent| parent.name().into()),
+        protocol_sha256: Sha256::of(PROTOCOL.as_bytes()),
+        generator_sha256: Sha256::of(Mutator::SOURCE.as_bytes()),
+        reader,
+        tuning: Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning },
+        with_state: request.with_state,
+        fail_on: request.fail_on,
+    };
+    Ok(draft.freeze(mutate::JOB, cases, &spec, &origin)?)
+}
+
+fn write_profile(profile: &Profile, out: &mut dyn Write) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, profile)?;
+    writeln!(out)
+}
+
+fn freeze(capture: Capture, mutator: &Mutator, number: usize, compared: bool) -> Record {
+    let unusable = |kind, reason| Record { unusable: Some(Unusable { kind, reason }), ..Record::default() };
+    let record = match &capture.response {
+        Response::Broken(reason) => unusable(UnusableKind::InvalidStructure, reason.clone()),
+        Response::Excluded(reason) => unusable(UnusableKind::Excluded, reason.clone()),
+        Response::Text(text) => match mutator.mutate(&capture, text, number) {
+            Baseline::InvalidStructure(reason) => {
+                Record { text: text.clone(), ..unusable(UnusableKind::InvalidStructure, reason) }
+            }
+            Baseline::Parsed { variants, fields_left_out } => Record {
+                text: text.clone(),
+                cases: variants.into_iter().map(|variant| case(variant, compared)).collect(),
+                fields_left_out: fields_left_out as u64,
+                ..Record::default()
+            },
+        },
+    };
+    Record { id: capture.id, model: capture.model, group: capture.group, state: capture.state, ..record }
+}
+
+fn case(variant: contracts::Variant, compared: bool) -> Case {
+    let target = |target| match target {
+        contracts::Target::Structure => Target::InvalidStructure,
+        contracts::Target::Violation(violation) => Target::Violation(violation),
+        contracts::Target::At(paths) => Target::At(paths),
+    };
+    let edit =
+        |edit: contracts::Edit| Edit { at: edit.range.start, remove: edit.range.len(), insert: edit.insert };
+    Case {
+        operator: variant.operator,
+        pointer: variant.pointer,
+        path: variant.path,
+        lane: match variant.lane {
+            contracts::Lane::Exact => Lane::Exact,
+            contracts::Lane::Heuristic => Lane::Heuristic,
+            contracts::Lane::Schema => Lane::Schema,
+            contracts::Lane::Control => Lane::Control,
+            contracts::Lane::Challenge => Lane::Challenge,
+        },
+        target: variant.target.map(target),
+        parent_target: variant.parent_target.filter(|_| compared).map(target),
+        excluded: variant.edits.as_ref().err().cloned(),
+        edits: variant.edits.into_iter().flatten().map(edit).collect(),
+    }
+}

@@ -1,0 +1,88 @@
+//! `scathe mutate` and `scathe prepare mutate`.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use scathe_campaign::mutate::{self, Request};
+use scathe_evidence::mutate::Outcome as CaseOutcome;
+
+use crate::failure::{Failure, Outcome};
+use crate::interrupt;
+use crate::jobs::{self, mutate::JOB};
+use crate::options::{BaselineOptions, Fresh, OutOptions, ReaderOptions, RunOptions};
+
+#[derive(clap::Args)]
+#[command(
+    mut_arg("timeout", |arg| arg.help("Time for one case, such as 10s [default: 30s]")),
+    mut_arg("memory", |arg| arg.help("Memory in use for one case, such as 512mb [default: 2gb]")),
+    mut_arg("output_limit", |arg| arg.help("Size of any file that a case writes [default: 16mb]")),
+    mut_arg("command", |arg| arg.help(
+        "The validator and its arguments. `{}` is the response, which otherwise arrives on stdin. It answers by \
+         exit code, or by a line of JSON with rule, code and scope [default: the profile's rules]"
+    )),
+)]
+pub struct Args {
+    /// JSON Lines of plain values or of raw Ollama, OpenAI or Anthropic responses, or a folder with
+    /// manifest.json and outputs.jsonl. At most 4 MiB a record, 1 MiB an output, and 64 levels of nesting
+    captures: PathBuf,
+
+    /// `captured`, `grounded` or a YAML file [default: `captured` for a folder, otherwise faults derived
+    /// from the values]
+    #[arg(long)]
+    profile: Option<String>,
+
+    /// A JSON Schema of the outputs, which proves more of the derived faults wrong
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+
+    /// Give the validator {"output": TEXT, "state": STATE} in place of the bare text
+    #[arg(long)]
+    with_state: bool,
+
+    /// The outcomes that are findings
+    #[arg(
+        long, value_name = "A,B", value_delimiter = ',', default_value = "survived,regressed", ignore_case = true,
+        value_parser = PossibleValuesParser::new(CaseOutcome::ALL.iter().map(|outcome| outcome.name()).chain(["none"])),
+    )]
+    fail_on: Vec<String>,
+
+    #[command(flatten)]
+    reader: ReaderOptions,
+
+    #[command(flatten)]
+    out: OutOptions,
+
+    #[command(flatten)]
+    run: RunOptions,
+
+    #[command(flatten)]
+    baseline: BaselineOptions,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let known = args.baseline.open(&JOB)?;
+    let folder = JOB.run_to_the_end(args.freeze()?, &args.run)?;
+    known.exit(&JOB, &folder, args.run.json)
+}
+
+pub fn prepare(args: Args) -> Outcome {
+    args.baseline.refuse()?;
+    jobs::print_plan(&args.freeze()?.folder, args.run.json)
+}
+
+impl Args {
+    fn freeze(&self) -> Result<Fresh, Failure> {
+        let is_finding =
+            |outcome: &CaseOutcome| self.fail_on.iter().any(|name| name.eq_ignore_ascii_case(outcome.name()));
+        let request = Request {
+            captures: &self.captures,
+            profile: self.profile.as_deref(),
+            schema: self.schema.as_deref(),
+            validator: self.reader.program(),
+            tuning: self.reader.tuning(),
+            with_state: self.with_state,
+            fail_on: CaseOutcome::ALL.iter().copied().filter(is_finding).collect(),
+        };
+        self.out.prepare(JOB.name, |out| Ok(mutate::prepare(request, out, &*interrupt::watch()?)?))
+    }
+}

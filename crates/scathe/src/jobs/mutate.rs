@@ -1,0 +1,48 @@
+//! The `mutate` job.
+
+use std::path::Path;
+
+use scathe_campaign::Evaluation;
+use scathe_campaign::mutate::{self, Replayed};
+use scathe_evidence::Folder;
+use scathe_evidence::audit::Verdict;
+use scathe_evidence::mutate::Summary;
+use scathe_report::mutate::{self as report, Length};
+
+use super::Job;
+use crate::failure::{Exit, Failure, Outcome};
+use crate::terminal;
+
+pub static JOB: Job = Job {
+    name: scathe_evidence::mutate::JOB,
+    evaluate: |folder, journal, evaluation| Ok(mutate::evaluate(folder, journal, evaluation)?),
+    seal: |folder| Ok(mutate::seal(folder)?),
+    verify: scathe_verify::mutate,
+    exit,
+    replay,
+    brief: |folder, out| report::text(folder, Length::Brief, out),
+    text: |folder, out| report::text(folder, Length::Full, out),
+    json: report::json,
+    jsonl: report::jsonl,
+    csv: report::csv,
+};
+
+fn exit(folder: &Folder) -> Outcome {
+    let summary: Summary = folder.summary()?;
+    Ok(match summary {
+        _ if summary.baselines.accepted == 0 => Exit::ControlFailed,
+        Summary { findings: 1.., .. } => Exit::Findings,
+        Summary { verdict: Verdict::Unknown, .. } => Exit::Inconclusive,
+        _ => Exit::Done,
+    })
+}
+
+fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
+    let (record, case) = mutate::find_case(folder, id)?;
+    if let Some(out) = out {
+        mutate::save_variant(&record, &case, out)?;
+        (evaluation.tell)(&format!("Wrote {}", out.display()));
+    }
+    let Replayed { fresh, recorded } = mutate::replay(folder, &record, &case, evaluation)?;
+    terminal::styled(|out| Ok(report::replayed(&record, &case, recorded.as_ref(), &fresh, out)?))
+}

@@ -1,0 +1,161 @@
+//! Users' own validators: commands, Python functions and warm workers.
+
+use serde_json::{Value, json};
+
+use crate::collection::Collection;
+use crate::harness::Sandbox;
+use crate::{distinct, rows};
+
+/// One record of the collection, which keeps the number of processes small.
+fn one_record() -> Sandbox {
+    let mut collection = Collection::new();
+    collection.records.truncate(1);
+    collection.sandbox()
+}
+
+fn plain() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("outputs.jsonl", "{\"n\": 1}\n");
+    sandbox
+}
+
+#[test]
+fn a_validator_that_rejects_everything_scores_nothing() {
+    let sandbox = one_record();
+    let summary = sandbox.scathe("mutate captures --out e --json -- false").exits(11).json();
+    assert_eq!((&summary["baselines"]["rejected"], &summary["verdict"]), (&json!(1), &json!("UNKNOWN")));
+    let rows = rows(&sandbox, "e");
+    assert!(rows.len() == 12 && rows.iter().all(|row| row["outcome"] == "baseline_failed"));
+}
+
+#[test]
+fn a_validator_that_accepts_everything_scores_zero_and_its_survivors_come_first() {
+    let ran = one_record().scathe("mutate captures -- true").exits(10);
+    assert!(ran.stdout.starts_with("Survivors: faults that the validator accepted (8)"), "{}", ran.stdout);
+    ran.prints("claim_credits at $.options[0].claims.credits, 1 case: plain/lift-en/claim_credits")
+        .prints("\"credits\": 8 }")
+        .prints("exact 0/2 detected, 2 survived heuristic 0/3 detected, 3 survived schema 0/3 detected, 3 survived");
+}
+
+#[test]
+fn only_the_expected_rule_code_and_scope_count_as_detection() {
+    for (rule, outcome) in [("content", "detected"), ("spelling", "unattributed_rejection")] {
+        let sandbox = one_record();
+        let answer = json!({"rule": rule, "code": "LOW_LEXICAL_CONTENT", "scope": "body"});
+        sandbox.write("check.sh", format!("if grep -q '\"body\": \"\"' \"$1\"; then echo '{answer}'; fi"));
+        sandbox.scathe("mutate captures --out e -- sh check.sh {}").exits(10);
+        assert_eq!(distinct(&rows(&sandbox, "e"), "empty_body", "outcome"), [outcome]);
+    }
+}
+
+#[test]
+fn rejections_by_exit_code_are_labelled_unattributed() {
+    let sandbox = plain();
+    let only_the_value = r#"tr -d ' \t\r\n' | grep -qx '{"n":1}'"#;
+    (sandbox
+        .scathe_args(["mutate", "outputs.jsonl", "--out", "e", "--", "sh", "-c", only_the_value])
+        .exits(0))
+    .prints("schema 0/4 detected, 4 unattributed_rejection")
+    .prints("nan 1/1 unattributed")
+    .prints("came by exit code alone: unattributed")
+    .prints("PASS: every fault was rejected, for reasons unknown");
+    assert_eq!(distinct(&rows(&sandbox, "e"), "off_by_one", "outcome"), ["rejected"]);
+}
+
+#[test]
+fn a_validator_that_is_fussy_about_layout_regresses() {
+    let ran = plain().scathe(r#"mutate outputs.jsonl -- grep -qx '."n":1.' {}"#);
+    ran.exits(10).prints("harmless changes that the validator refused (1) json_whitespace");
+}
+
+const CARELESS: &str = "import json, sys
+def check(path):
+    try:
+        value = json.load(open(path))
+    except ValueError:
+        sys.exit(1)
+    if not isinstance(value, dict):
+        return False
+    if value['n'] != 1:
+        raise ValueError('n is wrong')
+if __name__ == '__main__':
+    sys.exit(check(sys.argv[1]) is False)
+";
+
+#[test]
+fn a_traceback_is_an_error_and_no_catch() {
+    let sandbox = plain();
+    sandbox.write("careless.py", CARELESS);
+    (sandbox.scathe("mutate outputs.jsonl --out e -- python careless.py {}").exits(10))
+        .prints("the validator died, which is no catch")
+        .prints("exit 1, traceback: KeyError: 'n'")
+        .prints("ended in a traceback");
+    let rows = rows(&sandbox, "e");
+    assert_eq!(distinct(&rows, "missing_key", "outcome"), ["error"]);
+    assert_eq!(distinct(&rows, "missing_key", "notes"), [r#"["traceback"]"#]);
+    assert_eq!(distinct(&rows, "cut_off", "outcome"), ["unattributed_rejection"]);
+}
+
+#[test]
+fn a_python_function_refuses_by_raising_or_returning_false_but_not_by_accident() {
+    let sandbox = plain();
+    sandbox.write("careless.py", CARELESS);
+    sandbox.scathe("mutate outputs.jsonl --out e --python careless:check").exits(10);
+    let outcome =
+        |id: &str| rows(&sandbox, "e").into_iter().find(|row| row["id"] == id).unwrap()["outcome"].take();
+    let ids = ["1/off_by_one/n", "1/wrong_type", "1/missing_key/n", "1/true_for_one/n", "1/duplicate_key/n"];
+    assert_eq!(ids.map(outcome), ["rejected", "rejected", "error", "accepted", "survived"].map(Value::from));
+}
+
+#[test]
+fn a_worker_names_its_reasons_and_can_be_given_the_state() {
+    let sandbox = one_record();
+    let worker = r#"import json, sys
+print('{"ready": true}', flush=True)
+for line in sys.stdin:
+    request = json.loads(line)
+    given = json.load(open(request["path"]))
+    claims = json.loads(given["output"])["options"][0]["claims"]
+    ok = claims == given["state"]["options"][0]["after"]
+    named = "" if ok else '{"rule": "claims", "code": "CLAIM_STATE_MISMATCH", "scope": "outcome.0"}'
+    print(json.dumps({"id": request["id"], "ok": ok, "output": named}), flush=True)
+"#;
+    sandbox.write("worker.py", worker);
+    let lanes = sandbox
+        .scathe("mutate captures --json --with-state --worker -- python worker.py")
+        .exits(10)
+        .json()["lanes"]
+        .take();
+    assert_eq!((&lanes["exact"], &lanes["heuristic"]), (&json!({"detected": 2}), &json!({"survived": 3})));
+}
+
+#[test]
+fn a_worker_that_refuses_what_it_has_seen_gets_no_credit_for_that() {
+    let sandbox = plain();
+    sandbox
+        .write("once.py", "seen = []\ndef check(path):\n    seen.append(path)\n    return len(seen) == 1\n");
+    let ran = sandbox.scathe("mutate outputs.jsonl --jobs 1 --python once:check").exits(10);
+    ran.says("every case runs again in a fresh worker")
+        .prints("schema 0/4 detected, 4 survived")
+        .prints("nan 1/1 survived");
+}
+
+#[test]
+fn a_hang_or_a_crash_is_an_error() {
+    let sandbox = plain();
+    let script = "case $(cat) in *NaN*) sleep 600;; *true*) kill -SEGV $$;; esac";
+    sandbox
+        .scathe_args(["mutate", "outputs.jsonl", "--timeout", "5s", "--out", "e", "--", "sh", "-c", script])
+        .prints("timed out");
+    let rows = rows(&sandbox, "e");
+    assert_eq!(["nan", "true_for_one"].map(|family| distinct(&rows, family, "outcome")), [["error"]; 2]);
+}
+
+#[test]
+fn a_validator_is_needed_and_must_start() {
+    plain().scathe("mutate outputs.jsonl").exits(2).says("put its command after `--`");
+    plain()
+        .scathe("mutate outputs.jsonl -- no-such-validator {}")
+        .exits(2)
+        .says("cannot start no-such-validator");
+}
