@@ -58,6 +58,7 @@ fn unfinished(folder: &Folder, only: Option<Shard>) -> Result<Vec<Shard>> {
     shards.retain(|&shard| !folder.is_done(shard));
     if !shards.is_empty() {
         folder.check_inputs()?;
+        crate::genome::check_originals(folder)?;
     }
     Ok(shards)
 }

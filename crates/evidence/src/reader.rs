@@ -1,5 +1,6 @@
 //! The judged program: what it is, which the plan freezes, and where it is, which the plan may not say.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
@@ -78,13 +79,16 @@ pub struct Origin {
     pub directory: Text,
     /// The absolute paths that the user typed.
     pub paths: Vec<Text>,
+    /// For inputs whose originals may not change before `evaluate`: the path that each was typed as.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub originals: BTreeMap<String, Text>,
 }
 
 impl Default for Origin {
     /// The current folder, and no path yet.
     fn default() -> Self {
         let Stamp { format, version } = Stamp::new("origin");
-        Self { format, version, directory: ".".into(), paths: Vec::new() }
+        Self { format, version, directory: ".".into(), paths: Vec::new(), originals: BTreeMap::new() }
     }
 }
 

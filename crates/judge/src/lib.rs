@@ -21,6 +21,8 @@ pub use supervisor::{SUPERVISOR_COMMAND, supervise};
 
 /// The hidden command by which scathe runs a native reader.
 pub const NATIVE_COMMAND: &str = "__read";
+/// The exit code of that command when it could not load its library or its requests.
+pub const NATIVE_NOT_STARTED: i32 = 125;
 
 /// Something that can be shown a file.
 pub trait Judge {

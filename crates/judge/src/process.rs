@@ -19,7 +19,7 @@ use crate::program::{Program, file_argument};
 use crate::scratch::Scratch;
 use crate::supervisor::SUPERVISOR_COMMAND;
 use crate::wire::{self, Order, Ready, Reply, Setup};
-use crate::{Content, Judge, tree};
+use crate::{Content, Judge, NATIVE_NOT_STARTED, tree};
 
 /// How soon a raised stop flag is noticed.
 const STOP_CHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
@@ -163,7 +163,13 @@ impl Judge for ProcessJudge {
         } else {
             Order::Run { arguments, stdin: self.program.reads_stdin().then_some(path) }
         };
-        match self.supervisor.ask(&order)? {
+        let reply = match self.supervisor.ask(&order)? {
+            Reply::Ran(ran) if self.program.is_native() && ran.ending.exit == Some(NATIVE_NOT_STARTED) => {
+                Reply::NotStarted("it did not reach the archive".into())
+            }
+            reply => reply,
+        };
+        match reply {
             Reply::Ran(ran) => self.collect(ran).map_err(in_scratch),
             Reply::NotStarted(why) => {
                 let stderr = Extent::of(self.scratch.stderr.clone()).map_err(in_scratch)?;

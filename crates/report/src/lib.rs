@@ -7,6 +7,7 @@ pub mod diff;
 mod error;
 mod evidence;
 pub mod export;
+pub mod genome;
 mod html;
 pub mod inert;
 mod job;

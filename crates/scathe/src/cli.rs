@@ -19,6 +19,8 @@ enum Command {
     Audit(Box<commands::audit::Args>),
     /// Plant faults in captured model outputs, and count which ones a validator catches
     Mutate(Box<commands::mutate::Args>),
+    /// Build each genome archive format from FASTA files, and run the corruption protocol on it
+    Genome(commands::genome::Args),
     /// Freeze a plan without running it, and print its SHA-256
     #[command(subcommand)]
     Prepare(commands::prepare::Args),
@@ -55,6 +57,8 @@ enum Command {
     Formats(commands::fixtures::formats::Args),
     /// Remove the files that a manifest names
     Cleanup(commands::fixtures::cleanup::Args),
+    #[command(flatten)]
+    Hidden(commands::genome::Hidden),
 }
 
 impl Cli {
@@ -62,6 +66,8 @@ impl Cli {
         match self.command {
             Command::Audit(args) => commands::audit::run(*args),
             Command::Mutate(args) => commands::mutate::run(*args),
+            Command::Genome(args) => commands::genome::run(args),
+            Command::Hidden(command) => command.run(),
             Command::Prepare(args) => commands::prepare::run(args),
             Command::Evaluate(args) => commands::evaluate::run(args),
             Command::Merge(args) => commands::merge::run(args),

@@ -7,6 +7,7 @@
 mod anchor;
 mod audit;
 mod check;
+mod fasta;
 mod mutate;
 
 pub use anchor::{Mismatch, Verified};

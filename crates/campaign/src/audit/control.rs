@@ -108,7 +108,9 @@ impl<'a> Controls<'a> {
             None => first_limits(&spec.tuning, audit.input_bytes()),
         };
         let mut stations = Stations::start(audit, generous)?;
-        let (first, next_second) = (stations.control(truth.as_ref())?, next_second());
+        let first = stations.control(truth.as_ref())?;
+        // A native reader prints bases alone, so there is no clock to wait for.
+        let next_second = if spec.genome.is_some() { SystemTime::UNIX_EPOCH } else { next_second() };
         let mut needs = Needs::default();
         for (station, seen) in
             stations.decoder.iter().zip(&first.decoder).chain([(&stations.reader, &first.reader)])

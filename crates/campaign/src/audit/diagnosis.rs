@@ -9,10 +9,13 @@ use super::frozen::Audit;
 use super::outcome::succeeded;
 use super::station::Seen;
 use crate::error::{CampaignError, Result};
+use crate::genome;
 
 pub fn require_success(audit: &Audit, role: &str, seen: &Seen, ok_exits: &[i32]) -> Result<()> {
     if succeeded(&seen.run, ok_exits) {
         return Ok(());
+    } else if audit.spec.genome.is_some() && seen.run.ending.exit.is_some() {
+        return Err(genome::explain_failure(&seen.answer));
     }
     let (ending, stderr, noted) =
         (seen.run.ending, seen.answer.stderr_excerpt(), |note| seen.answer.notes.contains(&note));
@@ -44,6 +47,9 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Seen, ok_exits: &[i32])
 }
 
 pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result<()> {
+    if audit.spec.genome.is_some() {
+        return genome::explain_difference(audit.folder, expected, output);
+    }
     let Some(difference) = first_differing_line(expected, output).at(audit.folder.path())? else {
         return Ok(());
     };

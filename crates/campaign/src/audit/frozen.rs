@@ -100,6 +100,11 @@ impl<'a> Audit<'a> {
 
     /// What is about to run, and how it differs from the plan. The plan may be a stranger's.
     pub fn announce(&self, tell: &dyn Fn(&str)) {
+        if let Some(count @ 1..) = self.spec.genome.as_ref().map(|genome| genome.unrequested) {
+            tell(&format!(
+                "note: no FASTA names {count} of the archive's contigs, so damage to those counts as harmless"
+            ));
+        }
         for (role, program) in [("reader", Some(&self.reader)), ("decoder", self.decoder.as_ref())] {
             let Some(program) = program else { continue };
             let stdin = if program.reads_stdin() { "  (the file arrives on stdin)" } else { "" };

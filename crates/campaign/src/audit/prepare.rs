@@ -14,6 +14,7 @@ use scathe_judge::{describe, embeds_file_name};
 use super::patterns::Patterns;
 use super::plan::{Choice, Terrain, axis5, check_count, choose};
 use crate::error::{CampaignError, Result};
+use crate::genome::Native;
 use crate::user_file;
 
 const MOST_DRAWN_CASES: u64 = 10_000_000;
@@ -41,6 +42,8 @@ pub struct Request {
     pub tuning: Tuning,
     pub keep: Keep,
     pub fail_on: Vec<Outcome>,
+    /// Set by [`Native::attach`].
+    pub genome: Option<Native>,
 }
 
 /// An audit that lacks only its plan.json. Dropped, it leaves nothing behind.
@@ -109,7 +112,7 @@ pub fn prepare(request: &Request, out: &Path) -> Result<Prepared> {
     let (selection, cases) = choose(&request.choice, request.reseal, &terrain, &mut draft)?;
 
     let target = names[beside.len()].clone();
-    let spec = Spec {
+    let mut spec = Spec {
         opens: if request.aim.is_some() { names[0].clone() } else { target.clone() },
         target,
         format: map.format.into(),
@@ -125,7 +128,11 @@ pub fn prepare(request: &Request, out: &Path) -> Result<Prepared> {
         tuning: request.tuning,
         keep: request.keep,
         fail_on: request.fail_on.clone(),
+        genome: None,
     };
+    if let Some(native) = &request.genome {
+        native.freeze(&copied, &mut draft, &mut spec, &mut origin)?;
+    }
     Ok(Prepared { draft, spec, origin, cases })
 }
 

@@ -2,12 +2,14 @@
 
 mod case;
 mod cases;
+mod genome;
 mod observation;
 mod spec;
 mod summary;
 
 pub use case::{Case, Edit, Insert, Lane, LineEnd, Region, Step};
 pub use cases::{Cases, Regions};
+pub use genome::{Fasta, Genome, Request};
 pub use observation::{Control, Difference, Guard, Observation, Outcome, Probe, Run, Stream};
 pub use spec::{Confirm, Every, Keep, Protocol, Reading, Selection, Sidecar, Spec, Tuning};
 pub use summary::{Counts, Summary, Verdict};

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::genome::Genome;
 use super::observation::{Guard, Outcome};
 use crate::digest::Sha256;
 use crate::reader::Reader;
@@ -42,6 +43,9 @@ pub struct Spec {
     pub keep: Keep,
     /// The outcomes that are findings.
     pub fail_on: Vec<Outcome>,
+    /// For a native reader: the FASTA that the truth came from, and the libraries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub genome: Option<Genome>,
 }
 
 /// A file that lies beside each case.

@@ -53,6 +53,10 @@ impl Program {
         !self.is_warm() && !self.arguments.iter().any(template::names_file)
     }
 
+    pub(crate) fn is_native(&self) -> bool {
+        self.reader.kind == ReaderKind::Native
+    }
+
     pub(crate) fn out_name(&self) -> Option<&OsStr> {
         self.out.as_ref().map(|(name, _)| name.as_os_str())
     }

@@ -7,6 +7,7 @@ pub mod diff;
 pub mod evaluate;
 pub mod export;
 pub mod fixtures;
+pub mod genome;
 pub mod merge;
 pub mod mutate;
 pub mod prepare;

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod damage;
+mod native;
 mod out;
 mod quantity;
 mod reader;
@@ -9,6 +10,7 @@ mod run;
 
 pub use baseline::BaselineOptions;
 pub use damage::DamageOptions;
+pub use native::{LibraryOptions, NativeOptions};
 pub use out::{Fresh, OutOptions};
 pub use reader::ReaderOptions;
 pub use run::RunOptions;

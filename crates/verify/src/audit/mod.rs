@@ -51,6 +51,7 @@ pub fn audit(folder: &Folder, anchor: Sha256) -> std::result::Result<Verified, M
     let mut verified = Verified::anchor(folder, anchor)?;
     let frozen = Frozen::read(folder)?;
     protocol::check(&frozen)?;
+    verified.checked.extend(crate::fasta::check(folder, &frozen.spec)?);
     let controls = Controls::check(&frozen)?;
     let tally = check_cases(&frozen, &controls.standard)?;
     case::check_no_strays(&frozen)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use crate::options::{BaselineOptions, DamageOptions, OutOptions, ReaderOptions, RunOptions};
+use crate::options::{BaselineOptions, DamageOptions, NativeOptions, OutOptions, ReaderOptions, RunOptions};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -25,6 +25,9 @@ pub struct Args {
 
     #[command(flatten)]
     pub reader: ReaderOptions,
+
+    #[command(flatten)]
+    pub native: NativeOptions,
 
     #[command(flatten)]
     pub out: OutOptions,

@@ -13,12 +13,15 @@ const DEFAULT_CASES: u64 = 1000;
 impl Args {
     pub fn request(&self) -> Result<Request, Failure> {
         let (cases, answer) = (&self.cases, &self.answer);
-        let (reader_kind, reader) = self.reader.required_program("scathe audit FILE -- gzip -dc {}")?;
+        let (reader_kind, reader) = match self.native.reader {
+            Some(_) => (ReaderKind::Native, Vec::new()),
+            None => self.reader.required_program("scathe audit FILE -- gzip -dc {}")?,
+        };
         let frozen = cases.protocol.is_some();
         if frozen {
             self.refuse_changes_to_the_protocol(reader_kind)?;
         }
-        Ok(Request {
+        self.native.complete(Request {
             file: self.file.clone(),
             aim: cases.aim.clone(),
             sidecars: cases.sidecar.clone(),
@@ -47,6 +50,7 @@ impl Args {
             },
             keep: if frozen || self.keep == Some(KeepArg::All) { Keep::All } else { Keep::Findings },
             fail_on: outcomes(&self.fail_on)?,
+            genome: None,
         })
     }
 

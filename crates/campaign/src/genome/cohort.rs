@@ -1,0 +1,145 @@
+//! The assemblies that `scathe genome` compares formats on, and the archives that it builds from them.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use crate::audit::{self, Choice, Request};
+use scathe_evidence::audit::{Guard, Keep, Outcome, Reading, Tuning};
+use scathe_evidence::{At, EvidenceError, Folder, Hashing, ReaderKind, Text};
+use scathe_genome::{Reader, Variant, sample_name};
+
+use super::errand::Task;
+use super::native::Native;
+use super::truth::Truth;
+use crate::error::{CampaignError, Result};
+use crate::user_file;
+
+const ARCHIVES: &str = "archives";
+
+/// FASTA files that are sound and within the protocol's bounds.
+#[derive(Debug)]
+pub struct Cohort(Vec<Member>);
+
+/// One assembly.
+#[derive(Debug)]
+pub struct Member {
+    path: PathBuf,
+    /// Its name in an AGC archive, which no other member has.
+    pub sample: String,
+    /// Its length.
+    pub bases: u64,
+}
+
+impl Cohort {
+    /// Scans the files, so that whatever would stop one of the readers stops them all before any work is done.
+    pub fn survey(paths: &[PathBuf], readers: &[Reader], stop: &AtomicBool) -> Result<Self> {
+        let whole = readers.iter().copied().find(|reader| reader.holds_cohort());
+        let (mut members, mut prints, mut taken) = (Vec::<Member>::new(), Vec::new(), HashSet::new());
+        for path in paths {
+            user_file::measure(path, "the FASTA")?;
+            let reader = whole.or(readers.first().copied()).unwrap_or(Reader::Faidx);
+            let mut hashing = Hashing::new(io::sink());
+            let mut truth = Truth::new(&mut hashing, reader, members.is_empty() || whole.is_some(), stop);
+            truth.start_at(members.iter().map(|member| member.bases).sum());
+            truth.add(path, path)?;
+            let (print, _) = hashing.finish();
+
+            let usual = sample_name(path);
+            let numbered = (2..).map(|number| format!("{usual}-{number}"));
+            let sample = [usual.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone()));
+            members.push(Member { path: path.clone(), sample: sample.unwrap_or(usual), bases: print.bytes });
+            prints.push(print);
+        }
+        match (paths, &prints[..]) {
+            ([first, second, ..], [target, donor, ..]) if target == donor => {
+                Err(CampaignError::Usage(format!(
+                    "{} and {} hold the same bases, so the donor would equal the target, which the protocol \
+                 forbids; pass two different assemblies first",
+                    first.display(),
+                    second.display()
+                )))
+            }
+            ([_, _, ..], _) => Ok(Self(members)),
+            _ => Err(CampaignError::Usage(
+                "the protocol takes substituted blocks from a donor; pass a second assembly".into(),
+            )),
+        }
+    }
+
+    /// The assemblies, in frozen order.
+    pub fn members(&self) -> &[Member] {
+        &self.0
+    }
+
+    /// Builds a format's archives in `out`, and freezes the protocol's plan for them in a folder beside them.
+    pub fn prepare(&self, variant: Variant, mut native: Native, out: &Path) -> Result<Folder> {
+        let [file, donor] = self.build(variant, &native, &out.join(ARCHIVES))?;
+        native.built_with =
+            variant.settings().into_iter().map(|(name, value)| (name.into(), value)).collect();
+        let mut request = Request {
+            file,
+            aim: None,
+            sidecars: Vec::new(),
+            donor: Some(donor),
+            truth: None,
+            reader_kind: ReaderKind::Native,
+            reader: Vec::new(),
+            decoder: None,
+            choice: Choice::Protocol,
+            regions: Vec::new(),
+            reseal: false,
+            guards: vec![Guard::On, Guard::Off],
+            reading: Reading::default(),
+            tuning: Tuning::default(),
+            keep: Keep::All,
+            fail_on: vec![Outcome::Hang, Outcome::Crash, Outcome::SilentError],
+            genome: None,
+        };
+        native.attach(&mut request)?;
+        audit::prepare(&request, &out.join(variant.name))?.freeze()
+    }
+
+    /// The target holds the first assembly, or in AGC all of them, and the donor the second. Two readers of one
+    /// format share them.
+    fn build(&self, variant: Variant, native: &Native, folder: &Path) -> Result<[PathBuf; 2]> {
+        let stop = &*native.stop;
+        let held = if variant.reader.holds_cohort() { &self.0[..] } else { &self.0[..1] };
+        // A base that the format cannot hold fails the control here, where its place is known.
+        if variant.reader.holds_cohort() {
+            let mut nowhere = io::sink();
+            let mut truth = Truth::new(&mut nowhere, variant.reader, false, stop);
+            held.iter().try_for_each(|member| truth.add(&member.path, &member.path))?;
+            truth.finish()?;
+        }
+        fs::create_dir_all(folder).at(folder)?;
+        let bases: u64 = self.0.iter().take(held.len().max(2)).map(|member| member.bases).sum();
+        EvidenceError::need_room(folder, 2 * bases, "put --out on another disk")?;
+        let write = |role: &str, members: &[Member]| {
+            let archive = folder.join(format!("{role}.{}", variant.extension));
+            if archive.exists() {
+                return Ok(archive);
+            }
+            let assemblies = members.iter().map(|member| (member.sample.clone(), Text::from(&member.path)));
+            let task = Task::Write {
+                variant: variant.name.into(),
+                assemblies: assemblies.collect(),
+                archive: (&archive).into(),
+            };
+            match task.send(variant.reader, native.library.as_deref(), stop)? {
+                Ok(()) => Ok(archive),
+                Err(why) => {
+                    // The error that stopped the writer matters more than one from cleaning up.
+                    let _ = fs::remove_file(&archive);
+                    Err(CampaignError::Control(format!(
+                        "the writer could not make {}: {why}",
+                        archive.display()
+                    )))
+                }
+            }
+        };
+        Ok([write("target", held)?, write("donor", &self.0[1..2])?])
+    }
+}

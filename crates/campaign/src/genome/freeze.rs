@@ -1,0 +1,107 @@
+//! Adds the FASTA, the truth and the requests to a plan.
+
+use std::io::{self, Write};
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use scathe_evidence::audit::{self, Fasta, Genome, Sidecar, Spec, input};
+use scathe_evidence::{At, Draft, EvidenceError, LinesWriter, Origin, Text};
+use scathe_genome::Listing;
+
+use super::errand::Task;
+use super::native::Native;
+use super::requests::match_up;
+use super::truth::Truth;
+use crate::error::{CampaignError, Result};
+use crate::user_file;
+
+impl Native {
+    /// `copied` are the originals of the sidecars in `spec`, and last that of the target.
+    pub(crate) fn freeze(
+        &self,
+        copied: &[&Path],
+        draft: &mut Draft,
+        spec: &mut Spec,
+        origin: &mut Origin,
+    ) -> Result<()> {
+        let list = Text::from(audit::Request::FILE);
+        if spec.target == list || spec.sidecars.iter().any(|sidecar| sidecar.name == list) {
+            return Err(CampaignError::Usage(format!(
+                "scathe needs the name {list} for itself; rename that file"
+            )));
+        }
+        let fasta = self.copy_fasta(draft)?;
+        let inputs = spec.sidecars.iter().map(|sidecar| sidecar.input.as_str()).chain([input::TARGET]);
+        let originals = copied.iter().copied().chain(self.fasta.iter().map(AsRef::as_ref));
+        let inputs = inputs.chain(fasta.iter().map(|fasta| fasta.input.as_str()));
+        origin.originals = inputs.zip(originals).map(|(input, path)| (input.into(), path.into())).collect();
+
+        let assemblies = draft.add_input(input::TRUTH, |out, written| {
+            let mut truth = Truth::new(out, self.reader, spec.protocol.is_some(), &self.stop);
+            let requested = if self.reader.holds_cohort() { fasta.len() } else { 1 };
+            for (path, copy) in self.fasta.iter().zip(&fasta).take(requested) {
+                truth.add(path, &written.with_file_name(&copy.input))?;
+            }
+            truth.finish()
+        })?;
+        let (requests, unrequested) = match_up(&assemblies, self.list(draft, spec)?)?;
+        if let Some(first) = unrequested.first().filter(|_| spec.protocol.is_some()) {
+            return Err(CampaignError::Usage(format!(
+                "the axis5 protocol requests every contig, and no FASTA names {} of the archive's, such as {}{}; \
+                 pass all that the archive was made from, or leave out --protocol",
+                unrequested.len(),
+                first.contig,
+                first.sample.as_ref().map_or(String::new(), |sample| format!(" of sample {sample}"))
+            )));
+        }
+        draft.add_input(audit::Request::FILE, |out, path| write_requests(&requests, out).at(path))?;
+        spec.sidecars.push(Sidecar { name: list, input: audit::Request::FILE.into() });
+        spec.genome = Some(Genome {
+            fasta,
+            unrequested: unrequested.len() as u64,
+            versions: self.versions.clone(),
+            built_with: self.built_with.clone(),
+        });
+        Ok(())
+    }
+
+    fn copy_fasta(&self, draft: &mut Draft) -> Result<Vec<Fasta>> {
+        let bytes =
+            self.fasta.iter().map(|path| user_file::measure(path, "the FASTA")).sum::<Result<u64>>()?;
+        // The copies, and a truth that is at least about as long.
+        EvidenceError::need_room(draft.path(), 2 * bytes, "put --out on another disk")?;
+        let mut copies = Vec::new();
+        for path in &self.fasta {
+            let input = format!("fasta-{}", copies.len() + 1);
+            draft.copy_input(&input, path)?;
+            copies.push(Fasta { name: path.file_name().unwrap_or_default().into(), input });
+        }
+        Ok(copies)
+    }
+
+    /// Lists the copy of the archive, through links that have the names that the reader expects.
+    fn list(&self, draft: &Draft, spec: &Spec) -> Result<Listing> {
+        let inputs = std::path::absolute(draft.path().join("inputs")).at(draft.path())?;
+        let folder = tempfile::Builder::new().prefix("scathe-").tempdir().at(std::env::temp_dir())?;
+        let sidecars = spec.sidecars.iter().map(|sidecar| (&sidecar.name, sidecar.input.as_str()));
+        for (name, input) in sidecars.chain([(&spec.target, input::TARGET)]) {
+            symlink(inputs.join(input), folder.path().join(name.as_path())).at(folder.path())?;
+        }
+        let task = Task::List { archive: (&folder.path().join(spec.opens.as_path())).into() };
+        task.send(self.reader, self.library.as_deref(), &self.stop)?.map_err(|why| {
+            CampaignError::Control(format!(
+                "{} cannot list the undamaged {}; check that the archive is intact and in this reader's format. \
+                 It says: {}",
+                self.reader.name(),
+                spec.opens,
+                why.replace(&format!("{}/", folder.path().display()), "")
+            ))
+        })
+    }
+}
+
+fn write_requests(requests: &[audit::Request], out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = LinesWriter::new(out, audit::Request::KIND)?;
+    requests.iter().try_for_each(|request| writer.push(request))?;
+    writer.finish().map(drop)
+}

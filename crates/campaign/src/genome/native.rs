@@ -1,0 +1,108 @@
+//! A native reader that is known to start, and the files that it needs beside an archive.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use scathe_evidence::{At, ReaderKind, Text};
+use scathe_genome::{Identity, Reader};
+use scathe_judge::JudgeError;
+
+use super::errand::Task;
+use crate::audit::Request;
+use crate::error::{CampaignError, Result};
+use crate::user_file;
+
+/// A native reader, and the FASTA that it is held to.
+#[derive(Clone, Debug)]
+pub struct Native {
+    pub(super) reader: Reader,
+    pub(super) fasta: Vec<PathBuf>,
+    pub(super) library: Option<PathBuf>,
+    pub(super) versions: BTreeMap<String, String>,
+    pub(super) stop: Arc<AtomicBool>,
+    /// The settings that the archive was built with, as far as they are known.
+    pub built_with: BTreeMap<String, String>,
+}
+
+impl Native {
+    /// Has a worker load the reader, from `library` if that is given.
+    pub fn load(
+        reader: Reader,
+        library: Option<&Path>,
+        fasta: &[PathBuf],
+        stop: Arc<AtomicBool>,
+    ) -> Result<Self> {
+        let Identity { path, versions } = Task::Identify
+            .send(reader, library, &stop)?
+            .map_err(|why| JudgeError::Start(format!("cannot start the reader {}: {why}", reader.name())))?;
+        Ok(Self { reader, fasta: fasta.into(), library: path, versions, stop, built_with: BTreeMap::new() })
+    }
+
+    /// Makes this the reader of an audit, and adds the archive's indexes as sidecars.
+    pub fn attach(self, request: &mut Request) -> Result<()> {
+        user_file::measure_filled(&request.file, "the archive")?;
+        self.check_format(&request.file)?;
+        let mut indexes = Vec::new();
+        for suffix in self.reader.index_suffixes() {
+            indexes.push(find_index(request, suffix)?);
+        }
+        let same = |one: &Path, other: &Path| one.canonicalize().ok() == other.canonicalize().ok();
+        // Damage to a file that is never read would pass for harmless.
+        if let Some(aim) = request.aim.as_ref().filter(|aim| !indexes.iter().any(|index| same(index, aim))) {
+            let read = indexes.iter().map(|index| index.display().to_string()).collect::<Vec<_>>();
+            return Err(CampaignError::Usage(format!(
+                "the reader {} never opens {}; {}",
+                self.reader.name(),
+                aim.display(),
+                if read.is_empty() {
+                    "its index is inside the archive, so leave out --aim".into()
+                } else {
+                    format!("aim at {}", read.join(" or "))
+                }
+            )));
+        }
+        indexes.retain(|index| !request.sidecars.contains(index));
+        request.sidecars.extend(indexes);
+        request.reader_kind = ReaderKind::Native;
+        request.reader = vec![self.reader.name().into(), "{}".into()];
+        // The plan locks a file that an argument names. `./` keeps its name from passing for an option.
+        request.reader.extend(self.library.iter().map(|library| Text::from(&Path::new(".").join(library))));
+        request.genome = Some(self);
+        Ok(())
+    }
+
+    /// htslib takes either format under either name, and the evidence would then name the wrong one.
+    fn check_format(&self, archive: &Path) -> Result<()> {
+        let mut head = Vec::new();
+        File::open(archive).and_then(|file| file.take(14).read_to_end(&mut head)).at(archive)?;
+        let why = match (self.reader, &head[..]) {
+            (Reader::Bgzf, [0x1f, 0x8b, .., b'B', b'C']) => return Ok(()),
+            (Reader::Faidx, [0x1f, 0x8b, .., b'B', b'C']) => "is BGZF, not plain FASTA; pass --reader bgzf",
+            (Reader::Bgzf | Reader::Faidx, [0x1f, 0x8b, ..]) => {
+                "is ordinary gzip, which htslib cannot index; compress the FASTA with `bgzip`"
+            }
+            (Reader::Bgzf, _) => "is not BGZF; for plain FASTA, pass --reader faidx",
+            _ => return Ok(()),
+        };
+        Err(CampaignError::Usage(format!("{} {why}", archive.display())))
+    }
+}
+
+/// The index beside the archive, unless the user gave one of that name from another folder.
+fn find_index(request: &Request, suffix: &str) -> Result<PathBuf> {
+    let mut usual = request.file.clone();
+    usual.as_mut_os_string().push(suffix);
+    match request.sidecars.iter().find(|given| given.file_name() == usual.file_name()) {
+        Some(given) => Ok(given.clone()),
+        None if usual.exists() => Ok(usual),
+        None => Err(CampaignError::Usage(format!(
+            "the index {} is missing, and scathe never builds one for your archive; run `samtools faidx {}`",
+            usual.display(),
+            Text::from(&request.file).quoted()
+        ))),
+    }
+}

@@ -1,0 +1,148 @@
+//! The table of `scathe genome`: each archive format against the same protocol.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anstyle::Style;
+use scathe_evidence::audit::{Guard, Outcome, Summary, Verdict, input};
+use scathe_evidence::{Folder, Text};
+use serde_json::{Map, Value, json};
+
+use crate::error::ReportError;
+use crate::inert;
+use crate::layout::{BAD, FAINT, GOOD, PLAIN, STRONG, UNSURE, paragraph, table};
+use crate::words::number;
+
+const OUTCOMES: [Outcome; 6] = [
+    Outcome::Detected,
+    Outcome::Hang,
+    Outcome::Crash,
+    Outcome::Refusal,
+    Outcome::SilentError,
+    Outcome::Harmless,
+];
+
+const NO_LIBAGC: &str = "it needs the C++ libagc; pass --libagc PATH";
+
+/// The result of `scathe genome`.
+#[derive(Debug)]
+pub struct Comparison {
+    /// The folder that holds each format's evidence under the format's name.
+    pub folder: PathBuf,
+    /// Each assembly's name and length.
+    pub assemblies: Vec<(String, u64)>,
+    /// Each format's name, and what became of it.
+    pub rows: Vec<(&'static str, Row)>,
+}
+
+/// What became of one format.
+#[derive(Debug)]
+pub enum Row {
+    /// The protocol ran, and this evidence verified.
+    Measured(Box<Folder>),
+    /// The undamaged archive did not give the FASTA's bases, for this reason.
+    ControlFailed(String),
+    /// Its library was not given.
+    NotMeasured,
+}
+
+impl Comparison {
+    /// Only formats with counts are under `readers`.
+    pub fn json(&self) -> Result<Value, ReportError> {
+        let (mut readers, mut unmeasured) = (Vec::new(), Vec::new());
+        for (name, row) in &self.rows {
+            match row {
+                Row::Measured(folder) => {
+                    let mut reader = Map::from_iter([
+                        ("reader".into(), json!(name)),
+                        ("evidence".into(), json!(folder.path().to_string_lossy())),
+                        ("archive_bytes".into(), json!(input_bytes(folder, input::TARGET))),
+                        ("bases".into(), json!(input_bytes(folder, input::TRUTH))),
+                    ]);
+                    reader.extend(folder.summary::<Map<_, _>>()?);
+                    readers.push(reader);
+                }
+                Row::ControlFailed(why) => unmeasured.push(json!({"reader": name, "reason": why})),
+                Row::NotMeasured => unmeasured.push(json!({"reader": name, "reason": NO_LIBAGC})),
+            }
+        }
+        Ok(json!({"readers": readers, "not_measured": unmeasured}))
+    }
+
+    /// Writes the table, how to read it, and each plan's hash.
+    pub fn text(&self, out: &mut dyn Write) -> Result<(), ReportError> {
+        let titles =
+            ["format", "bytes", "guard"].into_iter().chain(OUTCOMES.map(Outcome::name)).chain(["verdict"]);
+        let mut lines = vec![titles.map(|title| (STRONG, title.to_owned())).collect()];
+        let mut plans = Vec::new();
+        for (name, row) in &self.rows {
+            let line = |style, text: &str| vec![(PLAIN, (*name).to_owned()), (style, text.to_owned())];
+            match row {
+                Row::Measured(folder) => {
+                    let (summary, bytes): (Summary, _) =
+                        (folder.summary()?, input_bytes(folder, input::TARGET));
+                    lines.push([line(PLAIN, &number(bytes)), guarded(&summary, Guard::On)].concat());
+                    lines.push([vec![(PLAIN, String::new()); 2], guarded(&summary, Guard::Off)].concat());
+                    plans.push(line(PLAIN, &summary.plan_sha256.to_string()));
+                }
+                Row::ControlFailed(_) => lines.push(line(BAD, "control failed")),
+                Row::NotMeasured => lines.push(line(UNSURE, "not measured")),
+            }
+        }
+        table(out, &lines)?;
+        writeln!(out)?;
+        self.notes().iter().try_for_each(|note| paragraph(out, PLAIN, "", &inert::line(note)))?;
+        if !plans.is_empty() {
+            let folder = Text::from(&self.folder).quoted();
+            writeln!(out)?;
+            let verified = format!(
+                "The evidence in {folder} verified. To check it again, keep these hashes and run \
+                 `scathe verify {folder}/FORMAT --plan-sha256 HASH`:"
+            );
+            paragraph(out, PLAIN, "", &inert::line(verified))?;
+            table(out, &plans)?;
+        }
+        Ok(())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = vec![
+            "FAIL means that the reader returned wrong bases and reported success. The guard is a SHA-256 check \
+             in front of the reader, so only the rows with it off tell formats apart."
+                .into(),
+        ];
+        if let Some((first, bases)) = self.assemblies.first() {
+            notes.push(format!(
+                "AGC holds all {} assemblies ({} bases); the other formats hold {first} ({} bases).",
+                self.assemblies.len(),
+                number(self.assemblies.iter().map(|(_, bases)| bases).sum()),
+                number(*bases)
+            ));
+        }
+        let unmeasured = self.rows.iter().filter(|(_, row)| matches!(row, Row::NotMeasured));
+        notes.extend(unmeasured.map(|(name, _)| format!("{name} is not measured: {NO_LIBAGC}.")));
+        notes
+    }
+}
+
+fn input_bytes(folder: &Folder, name: &str) -> u64 {
+    folder.plan().inputs.get(name).map_or(0, |input| input.bytes)
+}
+
+fn guarded(summary: &Summary, guard: Guard) -> Vec<(Style, String)> {
+    let counts = summary.counts.get(&guard).copied().unwrap_or_default();
+    let count = |outcome| match (outcome, counts.get(outcome)) {
+        (_, 0) => (FAINT, "0".into()),
+        (Outcome::SilentError, count) => (BAD, number(count)),
+        (Outcome::Hang | Outcome::Crash, count) => (UNSURE, number(count)),
+        (_, count) => (PLAIN, number(count)),
+    };
+    let verdict = summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
+    let style = match verdict {
+        Verdict::Pass => GOOD,
+        Verdict::Fail => BAD,
+        Verdict::Unknown => UNSURE,
+    };
+    let ends = [(PLAIN, guard.name().to_owned()), (style, verdict.name().to_owned())];
+    [&ends[..1], &OUTCOMES.map(count), &ends[1..]].concat()
+}

@@ -1,0 +1,41 @@
+//! The commands by which scathe runs a native library in a process of its own.
+
+use std::path::PathBuf;
+
+use scathe_campaign::genome::{self, ERRAND_COMMAND, Unread};
+use scathe_genome::Reader;
+use scathe_judge::{NATIVE_COMMAND, NATIVE_NOT_STARTED};
+
+use crate::failure::{Exit, Failure, Outcome};
+use crate::terminal;
+
+const REFUSED: i32 = 1;
+
+#[derive(clap::Subcommand)]
+pub enum Hidden {
+    #[command(name = NATIVE_COMMAND, hide = true)]
+    Read { reader: Reader, archive: PathBuf, library: Option<PathBuf> },
+    #[command(name = ERRAND_COMMAND, hide = true)]
+    Errand { folder: PathBuf },
+}
+
+impl Hidden {
+    pub fn run(self) -> Outcome {
+        match self {
+            Self::Read { reader, archive, library } => {
+                if let Err(unread) = genome::read_case(reader, &archive, library.as_deref()) {
+                    terminal::error(&unread);
+                    // These are a reader's exit codes, which the judge reads, and not scathe's.
+                    std::process::exit(match unread {
+                        Unread::NotStarted(_) => NATIVE_NOT_STARTED,
+                        Unread::Refused(_) => REFUSED,
+                    });
+                }
+            }
+            Self::Errand { folder } => {
+                genome::run_errand(&folder).map_err(|error| Failure::new(Exit::of_io(&error), error))?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+}

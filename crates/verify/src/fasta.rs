@@ -1,0 +1,139 @@
+//! Derives a genome plan's requests and truth from its FASTA files again.
+//!
+//! The campaign runs a state machine over bytes. This cuts the text into records at each `>` that is
+//! outside a header, and filters what lies between.
+
+use std::collections::HashSet;
+use std::io::{self, BufRead, BufReader, Read, Write};
+
+use flate2::bufread::MultiGzDecoder;
+use scathe_evidence::audit::{Genome, Request, Spec, input};
+use scathe_evidence::{At, Folder, Hashing, Reader, ReaderKind};
+
+use crate::Mismatch;
+
+/// Names are far shorter. What a header holds past this is a description.
+const HEADER_KEPT: usize = 64 << 10;
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// Checks that the requests are every contig in order, and that the truth is their bases. Says so in a phrase.
+pub(crate) fn check(folder: &Folder, spec: &Spec) -> Result<Option<String>, Mismatch> {
+    let found = |what: String| Err(Mismatch::Found(what));
+    let genome = match (&spec.genome, spec.reader.kind) {
+        (Some(genome), ReaderKind::Native) => genome,
+        (None, ReaderKind::Native) => return found("the plan has a native reader, and no FASTA".into()),
+        (Some(_), _) => return found("the plan has FASTA, and no native reader".into()),
+        (None, _) => return Ok(None),
+    };
+    if spec.protocol.is_some() && genome.unrequested > 0 {
+        return found("the protocol requests every contig of the archive, and the plan does not".into());
+    }
+    let given = |name: &[u8], input: &str| name == Request::FILE.as_bytes() && input == Request::FILE;
+    if !spec.sidecars.iter().any(|sidecar| given(sidecar.name.as_bytes(), &sidecar.input)) {
+        return found(format!("the reader is not given inputs/{}", Request::FILE));
+    }
+
+    folder.input(Request::FILE)?;
+    let mut requests = Request::list_in(&folder.path().join("inputs"))?;
+    let (mut truth, mut count) = (Hashing::new(io::sink()), 0);
+    for fasta in &genome.fasta[..requested_files(genome, &spec.reader)] {
+        let place = folder.path().join("inputs").join(&fasta.input);
+        let mut records = Records::open(BufReader::new(folder.input(&fasta.input)?)).at(&place)?;
+        while let Some((name, bases)) = records.next_filled(&mut truth).at(&place)? {
+            count += 1;
+            let request = requests.next().transpose()?;
+            if request.is_none_or(|request| (request.contig.as_bytes(), request.bases) != (&name, bases)) {
+                let name = name.escape_ascii();
+                return found(format!(
+                    "request {count} is not contig {name} of {}, with {bases} bases",
+                    fasta.name
+                ));
+            }
+        }
+    }
+    if requests.next().is_some() || count == 0 {
+        return found(format!("the requests are not the {count} contigs of the FASTA"));
+    }
+    if folder.plan().inputs.get(input::TRUTH) != Some(&truth.finish().0) {
+        return found("the truth is not the bases of the FASTA".into());
+    }
+    let plural = if count == 1 { "" } else { "s" };
+    Ok(Some(format!("the truth and {count} request{plural} against a second scan of the FASTA")))
+}
+
+/// The whole cohort for AGC, and the first assembly for the other formats.
+fn requested_files(genome: &Genome, reader: &Reader) -> usize {
+    let cohort = reader.arguments.first().is_some_and(|name| matches!(name.as_bytes(), b"agc" | b"ragc"));
+    if cohort { genome.fasta.len() } else { genome.fasta.len().min(1) }
+}
+
+struct Records<'a> {
+    text: Box<dyn BufRead + 'a>,
+    /// Whether a `>` was just read.
+    more: bool,
+    names: HashSet<Vec<u8>>,
+}
+
+impl<'a> Records<'a> {
+    fn open(mut file: impl BufRead + 'a) -> io::Result<Self> {
+        let text: Box<dyn BufRead> = match file.fill_buf()? {
+            [0x1f, 0x8b, ..] => Box::new(BufReader::with_capacity(64 << 10, MultiGzDecoder::new(file))),
+            _ => Box::new(file),
+        };
+        let mut records = Self { text, more: false, names: HashSet::new() };
+        match records.body(&mut io::sink())? {
+            0 => Ok(records),
+            _ => Err(malformed("it has bases before its first header")),
+        }
+    }
+
+    /// The name and length of the next contig that has bases, which go to `out`.
+    fn next_filled(&mut self, out: &mut impl Write) -> io::Result<Option<(Vec<u8>, u64)>> {
+        while self.more {
+            let name = self.name()?;
+            if !self.names.insert(name.clone()) {
+                return Err(malformed("it has two contigs of one name"));
+            }
+            if let bases @ 1.. = self.body(out)? {
+                return Ok(Some((name, bases)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn name(&mut self) -> io::Result<Vec<u8>> {
+        let mut header = Vec::new();
+        for byte in self.text.by_ref().bytes() {
+            match byte? {
+                b'\n' | b'\r' => break,
+                byte if header.len() < HEADER_KEPT => header.push(byte),
+                _ => {}
+            }
+        }
+        let name = header.split(u8::is_ascii_whitespace).find(|word| !word.is_empty());
+        name.map(Vec::from).ok_or_else(|| malformed("it has a header with no name"))
+    }
+
+    /// Copies the bases up to the next `>`, and counts them.
+    fn body(&mut self, out: &mut impl Write) -> io::Result<u64> {
+        let (mut count, mut piece) = (0, Vec::new());
+        self.more = false;
+        while !self.more && self.text.by_ref().take(64 << 10).read_until(b'>', &mut piece)? > 0 {
+            self.more = piece.pop_if(|last| *last == b'>').is_some();
+            for word in piece.split_mut(|byte| byte.is_ascii_whitespace() || BOM.contains(byte)) {
+                word.make_ascii_uppercase();
+                if !word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'-' | b'*' | b'.')) {
+                    return Err(malformed("it has a character that is not a base"));
+                }
+                out.write_all(word)?;
+                count += word.len() as u64;
+            }
+            piece.clear();
+        }
+        Ok(count)
+    }
+}
+
+fn malformed(why: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, why)
+}
