@@ -3,6 +3,7 @@
 //! Each job has a module with its own plan, controls and outcomes. The rest is what they share.
 
 pub mod audit;
+pub mod check;
 pub mod genome;
 pub mod mutate;
 

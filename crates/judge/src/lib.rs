@@ -2,6 +2,7 @@
 
 mod answer;
 mod error;
+mod http;
 mod process;
 mod program;
 mod scratch;
@@ -14,6 +15,7 @@ use std::path::Path;
 
 pub use answer::Answer;
 pub use error::JudgeError;
+pub use http::{HttpJudge, Response, Secrets};
 pub use process::{Bounds, ProcessJudge};
 pub use program::{Program, describe, embeds_file_name, file_argument};
 pub use scratch::{Placed, Scratch};

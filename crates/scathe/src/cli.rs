@@ -46,6 +46,8 @@ enum Command {
     Regions(commands::regions::Args),
     /// Write files of an exact size, whole or broken, and their manifest
     Generate(Box<commands::fixtures::generate::Args>),
+    /// Give a manifest's files to an upload validator, and compare its answers
+    Check(Box<commands::check::Args>),
     /// Report every problem of a recipe, and write nothing
     Validate(commands::fixtures::recipe::ValidateArgs),
     /// Work on a recipe
@@ -80,6 +82,7 @@ impl Cli {
             Command::Damage(args) => commands::damage::run(args),
             Command::Regions(args) => commands::regions::run(args),
             Command::Generate(args) => commands::fixtures::generate::run(*args),
+            Command::Check(args) => commands::check::run(*args),
             Command::Validate(args) => commands::fixtures::recipe::validate(args),
             Command::Recipe(command) => commands::fixtures::recipe::run(command),
             Command::Preset(args) => commands::fixtures::preset::run(args),

@@ -8,7 +8,7 @@ mod evaluate;
 mod frozen;
 mod observe;
 mod outcome;
-mod patterns;
+pub(crate) mod patterns;
 mod plan;
 mod prepare;
 mod replay;

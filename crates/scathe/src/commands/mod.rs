@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod break_file;
+pub mod check;
 pub mod damage;
 pub mod diff;
 pub mod evaluate;

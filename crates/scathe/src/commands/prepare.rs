@@ -8,11 +8,14 @@ pub enum Args {
     Audit(Box<super::audit::Args>),
     /// Freeze captured model outputs, their variants and the expected targets
     Mutate(Box<super::mutate::Args>),
+    /// Freeze the plan of a check
+    Check(Box<super::check::Args>),
 }
 
 pub fn run(args: Args) -> Outcome {
     match args {
         Args::Audit(args) => super::audit::prepare(*args),
         Args::Mutate(args) => super::mutate::prepare(*args),
+        Args::Check(args) => super::check::prepare(*args),
     }
 }

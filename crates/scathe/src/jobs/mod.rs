@@ -1,6 +1,7 @@
 //! The jobs that leave evidence, and the one way in which they all run: evaluate, seal, verify, print.
 
 pub mod audit;
+pub mod check;
 pub mod mutate;
 
 use std::io::Write;
@@ -16,7 +17,7 @@ use crate::failure::{Exit, Failure, Outcome};
 use crate::options::{Fresh, RunOptions};
 use crate::terminal;
 
-const JOBS: &[&Job] = &[&audit::JOB, &mutate::JOB];
+const JOBS: &[&Job] = &[&audit::JOB, &check::JOB, &mutate::JOB];
 
 pub type Render = fn(&Folder, &mut dyn Write) -> Result<(), ReportError>;
 

@@ -1,0 +1,14 @@
+//! Gives a manifest's files to an upload validator, and holds each answer against the expectation.
+
+mod asker;
+mod controls;
+mod evaluate;
+mod outcome;
+mod prepare;
+mod replay;
+mod summary;
+
+pub use evaluate::evaluate;
+pub use prepare::{Judged, prepare};
+pub use replay::{find_case, recorded, replay, save};
+pub use summary::seal;

@@ -1,0 +1,79 @@
+//! Classification: pure functions from facts to a reply, and from a reply to an outcome.
+
+use scathe_evidence::Ending;
+use scathe_evidence::check::{Expected, Facts, Outcome, Reply, Validator};
+
+/// Statuses that are about the login, the connection or the pace, and not about the file.
+pub const NOT_ABOUT_THE_FILE: [u16; 4] = [401, 407, 408, 429];
+
+/// What the facts say, before any pattern is matched against the validator's words.
+pub fn reply(validator: &Validator, facts: Facts) -> Reply {
+    let success = match (validator, facts) {
+        (Validator::Program { reading, .. }, Facts::Process(Ending { exit: Some(code), .. })) => {
+            code == 0 || reading.ok_exits.contains(&code)
+        }
+        (Validator::Endpoint(endpoint), Facts::Status(status)) => {
+            endpoint.accepted.iter().any(|&(low, high)| (low..=high).contains(&status))
+        }
+        _ => false,
+    };
+    match facts {
+        Facts::Process(Ending { timed_out: true, .. }) => Reply::Hang,
+        Facts::Process(Ending { signal: Some(_), .. }) | Facts::Status(500..) => Reply::Crash,
+        Facts::TimedOut | Facts::NoConnection => Reply::NoAnswer,
+        Facts::Status(status) if NOT_ABOUT_THE_FILE.contains(&status) => Reply::NoAnswer,
+        _ if success => Reply::Accepted,
+        // Forms redirect after success and after failure alike.
+        Facts::Status(..200 | 300..400) => Reply::NoAnswer,
+        Facts::Process(_) | Facts::Status(_) => Reply::Refused,
+    }
+}
+
+/// `reply` is None for a case that was skipped.
+pub fn classify(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outcome {
+    match (expected, reply) {
+        (_, None) => Outcome::Skipped,
+        (_, Some(Reply::Crash)) => Outcome::Crash,
+        (_, Some(Reply::Hang)) => Outcome::Hang,
+        (_, Some(Reply::NoAnswer)) => Outcome::NoAnswer,
+        (Expected::Sanitize | Expected::Unspecified, _) => Outcome::Unjudged,
+        (Expected::Accept, Some(Reply::Refused)) => Outcome::WronglyRefused,
+        (Expected::Reject, Some(Reply::Accepted)) => Outcome::WronglyAccepted,
+        (Expected::Reject, Some(Reply::Refused)) if !vouched => Outcome::Unproven,
+        (Expected::Accept, Some(Reply::Accepted)) | (Expected::Reject, Some(Reply::Refused)) => {
+            Outcome::Match
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use Outcome::*;
+
+    use super::*;
+
+    #[test]
+    fn only_a_vouched_refusal_matches_reject() {
+        // The outcome under accept, reject, reject without a control, and sanitize.
+        for (reply, outcomes) in [
+            (Some(Reply::Accepted), [Match, WronglyAccepted, WronglyAccepted, Unjudged]),
+            (Some(Reply::Refused), [WronglyRefused, Match, Unproven, Unjudged]),
+            (Some(Reply::Crash), [Crash; 4]),
+            (Some(Reply::Hang), [Hang; 4]),
+            (Some(Reply::NoAnswer), [NoAnswer; 4]),
+            (None, [Skipped; 4]),
+        ] {
+            let cases = [
+                (Expected::Accept, true),
+                (Expected::Reject, true),
+                (Expected::Reject, false),
+                (Expected::Sanitize, true),
+            ];
+            assert_eq!(
+                cases.map(|(expected, vouched)| classify(expected, reply, vouched)),
+                outcomes,
+                "{reply:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The request for one file. Its name arrives whole, and never becomes part of the message's structure.
+
+use std::io::{Cursor, Read};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use ring::rand::{SecureRandom, SystemRandom};
+use scathe_evidence::check::{Body, Endpoint, Field};
+use ureq::http::header::{CONNECTION, CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING};
+use ureq::http::request::Builder;
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Uri};
+
+use super::secrets::{self, Secrets};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// An endpoint with its withheld values in place.
+pub(super) struct Template {
+    method: Method,
+    url: String,
+    headers: HeaderMap,
+    /// The file's field and the others. None for a raw body.
+    form: Option<(String, Vec<(String, String)>)>,
+    pub withheld: Vec<String>,
+}
+
+impl Template {
+    pub fn new(endpoint: &Endpoint, secrets: &Secrets) -> Result<Self, String> {
+        let mut withheld = secrets.values();
+        let mut fetch =
+            |variable: String| secrets.get(&variable).inspect(|value| withheld.push(value.clone()));
+        let mut value_of = |kind, field: &Field| match &field.value {
+            Some(value) => Ok(value.clone()),
+            None => fetch(secrets::variable(kind, &field.name)),
+        };
+        let mut headers = HeaderMap::new();
+        for field in &endpoint.headers {
+            let name = HeaderName::try_from(&field.name)
+                .map_err(|_| "a header's name is one word, as in `--header 'Name: value'`")?;
+            let value = HeaderValue::try_from(value_of(secrets::HEADER, field)?);
+            let value =
+                value.map_err(|_| format!("the header {name} holds a line break or a control character"))?;
+            if [CONTENT_LENGTH, TRANSFER_ENCODING].contains(&name) {
+                return Err(format!("{name} follows from each file; leave that header out"));
+            } else if name == CONTENT_TYPE && matches!(endpoint.body, Body::Multipart { .. }) {
+                return Err("a form sets its own Content-Type; leave that header out, or pass --raw".into());
+            } else if headers.insert(&name, value).is_some() {
+                return Err(format!("the header {name} is given twice; join the values in one"));
+            }
+        }
+        let form = match &endpoint.body {
+            Body::Raw => None,
+            Body::Multipart { field, form } => {
+                let pair = |field: &Field| Ok((field.name.clone(), value_of(secrets::FORM, field)?));
+                Some((field.clone(), form.iter().map(pair).collect::<Result<_, String>>()?))
+            }
+        };
+        let query =
+            if endpoint.query { format!("?{}", fetch(secrets::QUERY.into())?) } else { String::new() };
+        let url = format!("{}{query}", endpoint.url);
+        check_url(&url, &endpoint.url)?;
+        let method = match Method::try_from(endpoint.method.as_str()) {
+            Ok(Method::GET | Method::HEAD | Method::CONNECT | Method::TRACE) | Err(_) => {
+                return Err(format!(
+                    "the method {:?} cannot carry a file; use POST, PUT or PATCH",
+                    endpoint.method
+                ));
+            }
+            Ok(method) => method,
+        };
+        Ok(Self { method, url, headers, form, withheld })
+    }
+
+    pub fn message<R: Read>(
+        &self,
+        name: &str,
+        mime: &str,
+        len: u64,
+        content: R,
+    ) -> (Builder, impl Read + use<R>) {
+        let encoded = match name {
+            // Unencoded, these would lead to another path.
+            "." | ".." => name.replace('.', "%2E"),
+            _ => utf8_percent_encode(name, RESERVED).to_string(),
+        };
+        let mut own = vec![(CONNECTION, "close".to_owned())];
+        let (mut before, mut after) = (String::new(), String::new());
+        if let Some((file_field, fields)) = &self.form {
+            let boundary = boundary();
+            let part = |field: &str| {
+                format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{}\"", quoted(field))
+            };
+            before.extend(fields.iter().map(|(field, value)| format!("{}\r\n\r\n{value}\r\n", part(field))));
+            before += &format!(
+                "{}; filename=\"{}\"\r\nContent-Type: {}\r\n\r\n",
+                part(file_field),
+                quoted(name),
+                quoted(mime)
+            );
+            after = format!("\r\n--{boundary}--\r\n");
+            own.push((CONTENT_TYPE, format!("multipart/form-data; boundary={boundary}")));
+        } else {
+            own.push((CONTENT_TYPE, mime.to_owned()));
+            let plain = if encoded == name { format!("; filename=\"{name}\"") } else { String::new() };
+            own.push((CONTENT_DISPOSITION, format!("attachment{plain}; filename*=UTF-8''{encoded}")));
+        }
+        own.push((CONTENT_LENGTH, (before.len() as u64 + len + after.len() as u64).to_string()));
+
+        let mut head = Request::builder().method(&self.method).uri(self.url.replace("{}", &encoded));
+        for (name, value) in own.into_iter().filter(|(name, _)| !self.headers.contains_key(name)) {
+            head = head.header(name, value);
+        }
+        head = self.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
+        (head, Cursor::new(before).chain(content.take(len)).chain(Cursor::new(after)))
+    }
+}
+
+/// `shown` is the URL without its secrets.
+fn check_url(url: &str, shown: &str) -> Result<(), String> {
+    let parse = |name: &str| {
+        let uri = url.replace("{}", name).parse::<Uri>().ok()?;
+        matches!(uri.scheme_str(), Some("http" | "https")).then(|| uri.authority().cloned())?
+    };
+    match (parse("1"), parse("2")) {
+        (Some(one), Some(other)) if one != other => {
+            Err("`{}` may stand in the URL's path or query, not in its host".into())
+        }
+        (Some(host), _)
+            if !host.host().is_empty() && (host.port().is_some() || host.as_str() == host.host()) =>
+        {
+            Ok(())
+        }
+        _ => Err(format!("{shown:?} is no URL; write it as http://host:port/path, with spaces as %20")),
+    }
+}
+
+/// The escapes that browsers use in a form, as the HTML standard lays down.
+fn quoted(text: &str) -> String {
+    text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+/// Random, so that no file or name can hold it.
+fn boundary() -> String {
+    let mut bytes = [0x5c; 16];
+    // Without randomness, a fixed boundary still serves for any file not made to defeat it.
+    let _ = SystemRandom::new().fill(&mut bytes);
+    format!("scathe{:032x}", u128::from_le_bytes(bytes))
+}

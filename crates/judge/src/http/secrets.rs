@@ -1,0 +1,123 @@
+//! The parts of a request that may be credentials. They live in memory or the environment, never in evidence.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use percent_encoding::percent_decode_str;
+use scathe_evidence::check::Field;
+
+pub(super) const HEADER: &str = "SCATHE_HEADER_";
+pub(super) const FORM: &str = "SCATHE_FORM_";
+pub(super) const QUERY: &str = "SCATHE_URL_QUERY";
+
+/// Headers that are no credentials. Any other might be one.
+const HARMLESS: &[&str] =
+    &["accept", "accept-language", "content-type", "origin", "user-agent", "x-requested-with"];
+
+/// A shorter run of letters and digits would be found in any text.
+const SHORTEST_PIECE: usize = 4;
+
+/// Withheld values, by the environment variable that can stand in for each.
+#[derive(Clone, Default)]
+pub struct Secrets {
+    by_variable: BTreeMap<String, String>,
+    /// As it is before it is encoded into a header, since a server may quote it so.
+    password: Option<String>,
+}
+
+impl Secrets {
+    /// Takes `Name: value`, and returns what evidence may hold of it. A name alone is filled from the environment.
+    pub fn header(&mut self, typed: &str) -> Field {
+        let (name, value) =
+            typed.split_once(':').map_or((typed, None), |(name, value)| (name, Some(value.trim())));
+        let name = name.trim();
+        if HARMLESS.iter().any(|harmless| harmless.eq_ignore_ascii_case(name)) {
+            return Field { name: name.into(), value: value.map(Into::into) };
+        }
+        self.withhold(HEADER, name, value)
+    }
+
+    /// Like [`Self::header`], for a form's `name=value`.
+    pub fn form_field(&mut self, typed: &str) -> Field {
+        let (name, value) = typed.split_once('=').map_or((typed, None), |(name, value)| (name, Some(value)));
+        self.withhold(FORM, name, value)
+    }
+
+    /// Takes a URL apart: what may be stored, whether it had a query, and the header that its login becomes.
+    pub fn url(&mut self, typed: &str) -> (String, bool, Option<Field>) {
+        let url = typed.trim().split('#').next().unwrap_or_default();
+        let (url, query) = url.split_once('?').map_or((url, None), |(url, query)| (url, Some(query)));
+        self.by_variable.extend(query.map(|query| (QUERY.into(), query.into())));
+        let (scheme, rest) = url
+            .split_once("://")
+            .map_or((String::new(), url), |(scheme, rest)| (scheme.to_lowercase() + "://", rest));
+        let login_end = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@');
+        let header = login_end.map(|end| {
+            let (user, password) = rest[..end].split_once(':').unwrap_or((&rest[..end], ""));
+            let login = percent_decode_str(&format!("{user}:{password}")).decode_utf8_lossy().into_owned();
+            let value = format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(&login));
+            self.password = Some(login);
+            self.withhold(HEADER, "Authorization", Some(&value))
+        });
+        (scheme + &rest[login_end.map_or(0, |end| end + 1)..], query.is_some(), header)
+    }
+
+    fn withhold(&mut self, kind: &str, name: &str, value: Option<&str>) -> Field {
+        self.by_variable.extend(value.map(|value| (variable(kind, name), value.into())));
+        Field { name: name.into(), value: None }
+    }
+
+    pub(super) fn get(&self, variable: &str) -> Result<String, String> {
+        let value = self.by_variable.get(variable).cloned().or_else(|| std::env::var(variable).ok());
+        value.ok_or_else(|| {
+            format!("evidence holds no credentials, so this run needs {variable} in its environment")
+        })
+    }
+
+    pub(super) fn values(&self) -> Vec<String> {
+        self.by_variable.values().chain(&self.password).cloned().collect()
+    }
+}
+
+pub(super) fn variable(kind: &str, name: &str) -> String {
+    let letter =
+        |letter: char| if letter.is_ascii_alphanumeric() { letter.to_ascii_uppercase() } else { '_' };
+    kind.chars().chain(name.chars().map(letter)).collect()
+}
+
+/// Hides each value, and each run of letters and digits in it: a server may echo a part, or escape the rest.
+pub(super) fn redact(text: &str, values: &[String]) -> String {
+    let mut hidden = vec![false; text.len()];
+    for value in values {
+        let pieces = value.split(|letter: char| !letter.is_ascii_alphanumeric()).chain([value.as_str()]);
+        for piece in pieces.filter(|piece| piece.len() >= SHORTEST_PIECE) {
+            text.match_indices(piece).for_each(|(at, _)| hidden[at..at + piece.len()].fill(true));
+        }
+    }
+    let shown = text.char_indices().map(|(at, letter)| match hidden[at] {
+        true if at > 0 && hidden[at - 1] => "",
+        true => "***",
+        false => &text[at..at + letter.len_utf8()],
+    });
+    shown.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_echo_is_hidden_even_in_part_or_escaped() {
+        let values = ["Bearer s3cret/t0ken".to_owned()];
+        assert_eq!(redact(r#"é "Bearer s3cret/t0ken", s3cret\/t0ken!"#, &values), r#"é "***", ***\/***!"#);
+    }
+
+    #[test]
+    fn a_url_keeps_neither_login_nor_query() {
+        let mut secrets = Secrets::default();
+        let (url, query, header) = secrets.url("HTTP://me:p%40ss@host:1/a@b?key=k#part");
+        assert_eq!((url.as_str(), query, header.unwrap().value), ("http://host:1/a@b", true, None));
+        assert_eq!(secrets.get("SCATHE_HEADER_AUTHORIZATION").unwrap(), "Basic bWU6cEBzcw==");
+        assert_eq!(secrets.get(QUERY).unwrap(), "key=k");
+    }
+}

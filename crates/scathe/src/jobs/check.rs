@@ -1,0 +1,59 @@
+//! The `check` job.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use scathe_campaign::{Evaluation, check};
+use scathe_evidence::Folder;
+use scathe_evidence::audit::Verdict;
+use scathe_evidence::check::Summary;
+use scathe_judge::Secrets;
+
+use super::Job;
+use crate::failure::{Exit, Failure, Outcome};
+use crate::terminal;
+
+/// The credentials on this process's command line. `evaluate` and `replay` have none, and use the environment.
+pub static SECRETS: OnceLock<Secrets> = OnceLock::new();
+
+pub static JOB: Job = Job {
+    name: scathe_evidence::check::JOB,
+    evaluate: |folder, journal, evaluation| Ok(check::evaluate(folder, journal, secrets(), evaluation)?),
+    seal: |folder| Ok(check::seal(folder)?),
+    verify: scathe_verify::check,
+    exit,
+    replay,
+    brief: scathe_report::check::text,
+    text: scathe_report::check::text,
+    json: scathe_report::check::json,
+    jsonl: scathe_report::check::jsonl,
+    csv: scathe_report::check::csv,
+};
+
+fn secrets() -> &'static Secrets {
+    SECRETS.get_or_init(Secrets::default)
+}
+
+fn exit(folder: &Folder) -> Outcome {
+    Ok(match folder.summary::<Summary>()?.verdict {
+        Verdict::Pass => Exit::Done,
+        Verdict::Fail => Exit::Findings,
+        Verdict::Unknown => Exit::Inconclusive,
+    })
+}
+
+fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
+    let case = check::find_case(folder, id)?;
+    if let Some(out) = out {
+        let saved = check::save(folder, &case, out)?;
+        (evaluation.tell)(&format!(
+            "Wrote {} ({} bytes, SHA-256 {})",
+            out.display(),
+            saved.bytes,
+            saved.sha256
+        ));
+    }
+    let (now, recorded) =
+        (check::replay(folder, &case, secrets(), evaluation)?, check::recorded(folder, &case)?);
+    terminal::styled(|out| scathe_report::check::replayed(folder, &case, &now, recorded.as_ref(), out))
+}
