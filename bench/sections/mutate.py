@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from measure import Argument, Bench, Figure, Usage, alternate, ratios, run
+from measure import Argument, Bench, Figure, Usage, alternate, run
 
 PUBLISHED = Path(__file__).resolve().parents[3] / "shared/captures"
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples/mutate"
@@ -70,11 +70,11 @@ def write_collection(folder: Path, scenario_count: int) -> Path:
     return folder
 
 
-def write_orders(path: Path, count: int) -> Path:
-    orders = [json.loads(line) for line in (EXAMPLES / "orders.jsonl").read_text().splitlines()]
+def write_tickets(path: Path, count: int) -> Path:
+    tickets = [json.loads(line) for line in (EXAMPLES / "tickets.jsonl").read_text().splitlines()]
     with path.open("w") as outputs:
         for number in range(count):
-            outputs.write(json.dumps(orders[number % len(orders)] | {"customer": f"Shop {number}"}) + "\n")
+            outputs.write(json.dumps(tickets[number % len(tickets)] | {"ticket": f"T-{number}"}) + "\n")
     return path
 
 
@@ -105,18 +105,11 @@ def figures(bench: Bench) -> Iterator[Figure]:
     yield Figure(f"prepare and evaluate {cases}, one core", "under 0.15 s", times["captured"], "s")
     yield Figure("the same under `grounded`, beside `captured`", "", times["grounded"], "s")
 
-    # The large runs take minutes, so each is measured once.
-    counts = (10_000, 100_000)
-    schema = EXAMPLES / "order.schema.json"
-    runs = {
-        "records of a collection": [mutate(write_collection(bench.folder / f"c{n}", n // 2)) for n in counts],
-        "plain records with a schema": [
-            mutate(write_orders(bench.folder / f"{n}.jsonl", n), "--schema", schema) for n in counts
-        ],
-    }
-    for name, (few, many) in runs.items():
-        yield Figure(f"100,000 {name}: time", "", [many.seconds], "s")
-        yield Figure(
-            "its time over that of 10,000", "about 10", ratios([many.seconds], [few.seconds]), "times"
-        )
-        yield Figure("its peak memory", "under 200 MB", [many.peak_megabytes], "MB")
+    # Prepare, evaluate, verify and report, with seven cases a record. Each size is measured once.
+    few, many = (
+        mutate(write_tickets(bench.folder / f"{count}.jsonl", count), "--profile", EXAMPLES / "tickets.yaml")
+        for count in (10_000, 100_000)
+    )
+    yield Figure("100,000 records, 700,000 cases: time", "", [many.seconds], "s")
+    yield Figure("that over the time of 10,000 records", "about 10", [many.seconds / few.seconds], "times")
+    yield Figure("100,000 records: peak memory", "under 200 MB", [many.peak_megabytes], "MB")

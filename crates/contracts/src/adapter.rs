@@ -95,9 +95,8 @@ impl Adapter {
     pub fn new(structure: Structure) -> Result<Self, String> {
         let compile = |schema| {
             jsonschema::validator_for(schema).map_err(|error| {
-                format!(
-                    "the JSON Schema cannot be used: {error}; it must be valid, and refer to no other file"
-                )
+                let place = error.instance_path();
+                format!("the JSON Schema cannot be used at #{place}: {error}; it must be valid, and refer to no other file")
             })
         };
         Ok(Self { schema: structure.schema.as_ref().map(compile).transpose()?, structure })

@@ -126,7 +126,10 @@ impl<'a> Deriver<'a> {
         };
         match value {
             Value::Number(number) => faults.extend([
-                ("true_for_one", put((!number.is_f64()).then(|| (*value != 0).to_string()))),
+                (
+                    "true_for_one",
+                    put(number.as_f64().filter(|n| n.fract() == 0.0).map(|n| (n != 0.0).to_string())),
+                ),
                 ("nan", put(Some("NaN".into()))),
                 ("off_by_one", put(sum(value, &1.into()))),
                 ("bad_enum", put(is_enum.then(|| "-987654321".into()))),

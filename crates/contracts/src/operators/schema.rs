@@ -24,7 +24,7 @@ impl<'a> Constraints<'a> {
     }
 
     pub fn count(&self, keyword: &str) -> Option<usize> {
-        self.get(keyword)?.as_u64()?.try_into().ok()
+        self.get(keyword)?.as_f64().map(|count| count as usize)
     }
 }
 

@@ -104,12 +104,13 @@ fn inherit(own: Profile, parent: Profile) -> Profile {
 fn parse(text: &str, origin: &str) -> Result<Profile, ProfileError> {
     #[derive(Deserialize)]
     struct Versioned {
-        version: Option<u32>,
+        version: Option<Value>,
     }
     let invalid = |problem: String| ProfileError::Invalid { origin: origin.into(), problem };
     let yaml_error = |error: serde_saphyr::Error| invalid(error.without_snippet().to_string());
     // The version is read first, since a newer profile may hold keys that would be a confusing error.
-    match serde_saphyr::from_str::<Versioned>(text).map_err(yaml_error)?.version {
+    let version = serde_saphyr::from_str::<Versioned>(text).map_err(yaml_error)?.version;
+    match version.and_then(|version| u32::try_from(version.as_u64()?).ok()) {
         Some(VERSION) => {}
         Some(other) => {
             return Err(invalid(format!("version {other} is not one that this scathe reads ({VERSION})")));

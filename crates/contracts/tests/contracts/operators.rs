@@ -56,6 +56,7 @@ fn without_a_schema_only_broken_json_is_known_to_be_wrong() {
             ("unicode_escapes", Control, "no change"),
         ],
     );
+    expect("", "[0.0]", Value::Null, &[("true_for_one/0", Challenge, "[false]")]);
     let accents = [
         ("unicode_escapes", Control, r#"["\u00e9 \ud83d\ude00"]"#),
         ("text_nfd", Control, "[\"e\u{301} 😀\"]"),
@@ -70,7 +71,7 @@ fn a_schema_or_the_state_turns_challenges_into_faults() {
         "properties": {
             "qty": {"type": "integer", "minimum": 1, "exclusiveMaximum": 9},
             "kind": {"anyOf": [{"$ref": "#/$defs/kind"}, {"type": "null"}]},
-            "l": {"maxItems": 2},
+            "l": {"maxItems": 2.0},
         },
     });
     expect(

@@ -10,10 +10,10 @@ use crate::profile;
 fn the_published_schema_is_current() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../schemas/profile.schema.json");
     let generated = format!("{:#}\n", Profile::json_schema());
-    if env::var_os("UPDATE_SCHEMAS").is_some() {
+    if env::var_os("UPDATE_GENERATED").is_some() {
         fs::write(&path, &generated).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == generated, "run this test with UPDATE_SCHEMAS=1");
+    assert!(fs::read_to_string(path).unwrap() == generated, "run this test with UPDATE_GENERATED=1");
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_profile_that_could_not_work_is_refused_with_its_cause() {
             "duplicate",
         ),
         ("structure: {shape: {a: text}}", "a shape is string"),
-        ("structure: {schema: {type: 5}}", "the JSON Schema cannot be used"),
+        ("structure: {schema: {type: 5}}", "the JSON Schema cannot be used at #/type"),
         ("structure: {schema: {$ref: other.json}}", "refer to no other file"),
         ("without: [claims]", "there is no rule or operator `claims`"),
         ("extends: test.yaml", "circle"),
