@@ -133,3 +133,18 @@ def jams(path):
     sandbox.check("jams", "--jobs 1 --python validator:jams").exits(10);
     assert_eq!(sandbox.outcomes("jams"), "match match wrongly_accepted");
 }
+
+#[test]
+fn a_worker_is_judged_through_the_line_protocol() {
+    let sandbox = fixtures(RECIPE);
+    sandbox.write(
+        "worker.py",
+        "import json, sys
+for request in map(json.loads, sys.stdin):
+    ok = open(request['path'], 'rb').read(4) == b'\\x89PNG'
+    print(json.dumps({'id': request['id'], 'ok': ok}), flush=True)
+",
+    );
+    sandbox.check("out", "--worker -- python3 worker.py").exits(10);
+    assert_eq!(sandbox.outcomes("out"), "match match wrongly_accepted");
+}
