@@ -140,6 +140,7 @@ fn a_worker_is_judged_through_the_line_protocol() {
     sandbox.write(
         "worker.py",
         "import json, sys
+print(json.dumps({'ready': True}), flush=True)
 for request in map(json.loads, sys.stdin):
     ok = open(request['path'], 'rb').read(4) == b'\\x89PNG'
     print(json.dumps({'id': request['id'], 'ok': ok}), flush=True)
