@@ -175,7 +175,7 @@ impl<'a> Work for ShardWork<'a> {
             if self.unrepeatable == Some(index) && observed.reader.is_some() {
                 observed.row.notes.push(Note::DependsOnState);
             }
-            rows.push(runner.stations.keep(self.calibration, &case, observed)?);
+            rows.push(runner.stations.keep(self.calibration, &case, observed, rows.first())?);
         }
         if self.is_warm() {
             runner.unvouched = (runner.unvouched.0 + 1, index);

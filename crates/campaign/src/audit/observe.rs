@@ -76,8 +76,14 @@ impl Stations<'_> {
         Ok(Observed { row, reader, decoder })
     }
 
-    /// Keeps what the plan says to keep of a case.
-    pub fn keep(&self, calibration: &Calibration, case: &Case, observed: Observed) -> Result<Row> {
+    /// Keeps what the plan says to keep of a case. `earlier` is its row under the other guard, if that ran.
+    pub fn keep(
+        &self,
+        calibration: &Calibration,
+        case: &Case,
+        observed: Observed,
+        earlier: Option<&Row>,
+    ) -> Result<Row> {
         let Observed { mut row, mut reader, mut decoder } = observed;
         let (folder, spec) = (self.audit.folder, &self.audit.spec);
         let mut blobs = [const { None }; 4];
@@ -91,8 +97,13 @@ impl Stations<'_> {
             let mut hashing = scathe_evidence::Hashing::new(out);
             damaged.write_to(&mut hashing).map(|()| hashing.finish().0.sha256)
         };
-        let sha256 = match (spec.keep, row.sha256) {
-            (Keep::All, _) => folder.write(&kept_name(&case.id, "damaged"), |file| measure(file))?,
+        let name = kept_name(&case.id, "damaged");
+        let sha256 = match (spec.keep, row.sha256.or(earlier.and_then(|row| row.observation.sha256))) {
+            (Keep::All, Some(sha256)) if earlier.is_some() => sha256,
+            (Keep::All, Some(sha256)) => {
+                folder.write(&name, |file| damaged.write_to(file)).map(|()| sha256)?
+            }
+            (Keep::All, None) => folder.write(&name, |file| measure(file))?,
             (Keep::Findings, Some(sha256)) => sha256,
             (Keep::Findings, None) => self.reader.in_scratch(measure(&mut io::sink()))?,
         };
