@@ -64,6 +64,15 @@ fn genome_measures_agc_when_it_is_given_the_library() {
 }
 
 #[test]
+fn a_library_that_gives_other_bases_fails_its_control_and_leaves_no_evidence() {
+    let sandbox = stand_in("");
+    sandbox.sh(r#"sed -i s/NNNNR/NNNNN/ cohort.txt; cc -shared -fPIC -DSOURCE="\"$PWD/cohort.txt\"" stand_in.c -o libagc.so"#);
+    let ran = sandbox.scathe("genome a.fa b.fa --readers agc --libagc libagc.so --out run").exits(11);
+    ran.says("position 305 of contig plasmid of sample a, the FASTA has 'R'").prints("agc control failed");
+    assert!(!sandbox.path("run/agc").exists());
+}
+
+#[test]
 fn a_missing_or_wrong_library_is_named() {
     let sandbox = stand_in("-Dagc_get_ctg_seq=another_name");
     sandbox.scathe(AUDIT).exits(2).says("libagc.so has no function agc_get_ctg_seq");

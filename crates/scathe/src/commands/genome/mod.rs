@@ -92,7 +92,13 @@ fn measure(
     options: &RunOptions,
 ) -> Result<Folder, Failure> {
     let folder = cohort.prepare(variant, native, out)?;
-    JOB.run(&folder, None, options)?;
+    if let Err(failure) = JOB.run(&folder, None, options) {
+        // It has no verdict, and unfinished it would keep `scathe report` from the other formats.
+        if failure.exit == Exit::ControlFailed {
+            let _ = std::fs::remove_dir_all(folder.path());
+        }
+        return Err(failure);
+    }
     JOB.conclude(&folder)?;
     Ok(folder)
 }
