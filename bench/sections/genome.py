@@ -11,14 +11,16 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from measure import Bench, Figure, ratios, run
+from measure import Argument, Bench, Figure, ratios, run
 
 REFERENCES = Path("/usr/share/doc/ragout/examples/H.Pylori/references")
 ASSEMBLIES = [REFERENCES / "G27.fasta.gz", REFERENCES / "SJM180.fasta.gz"]
 ADDRESS_SPACE = 2048 << 20
+MOST_ROUNDS = 3
 
 
 def cost(work: Callable[[], object]) -> tuple[float, float]:
@@ -40,13 +42,14 @@ def bare_workers(bench: Bench, evidence: Path) -> list[tuple[float, float]]:
     scratch.mkdir(exist_ok=True)
     for sidecar in spec["sidecars"]:
         shutil.copy(evidence / "inputs" / sidecar["input"], scratch / sidecar["name"])
-    worker = [bench.scathe, "__read", spec["reader"]["arguments"][0], spec["opens"]]
+    worker: list[Argument] = [bench.scathe, "__read", spec["reader"]["arguments"][0], spec["opens"]]
 
     def read() -> None:
         with (bench.folder / "output").open("wb") as output:
             process = subprocess.Popen(worker, cwd=scratch, stdout=output, stderr=subprocess.DEVNULL)
-            resource.prlimit(process.pid, resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
-            resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
+            # On one core, the worker may have ended already.
+            with suppress(ProcessLookupError):
+                resource.prlimit(process.pid, resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
             if process.wait() in (2, 125):
                 raise RuntimeError(f"{worker} did not start")
 
@@ -59,13 +62,14 @@ def bare_workers(bench: Bench, evidence: Path) -> list[tuple[float, float]]:
 
 def figures(bench: Bench) -> list[Figure]:
     out = bench.folder / "run"
-    command = [bench.scathe, "genome", *ASSEMBLIES, "--out", out]
+    command: list[Argument] = [bench.scathe, "genome", *ASSEMBLIES, "--out", out]
     wholes, readers = [], []
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     cores = os.sched_getaffinity(0)
     # On one core, wall times add up.
     os.sched_setaffinity(0, {min(cores)})
     try:
-        for _ in range(bench.rounds):
+        for _ in range(min(bench.rounds, MOST_ROUNDS)):
             wholes.append(cost(partial(run, command, cwd=bench.folder)))
             cases = [case for plan in out.glob("*/plan.json") for case in bare_workers(bench, plan.parent)]
             readers.append((sum(wall for wall, _ in cases), sum(cpu for _, cpu in cases)))
