@@ -59,6 +59,8 @@ enum Command {
     Formats(commands::fixtures::formats::Args),
     /// Remove the files that a manifest names
     Cleanup(commands::fixtures::cleanup::Args),
+    /// Make fixtures, run audits and read reports in a local page
+    Window(commands::window::Args),
     #[command(flatten)]
     Hidden(commands::genome::Hidden),
 }
@@ -88,6 +90,7 @@ impl Cli {
             Command::Preset(args) => commands::fixtures::preset::run(args),
             Command::Formats(args) => commands::fixtures::formats::run(args),
             Command::Cleanup(args) => commands::fixtures::cleanup::run(args),
+            Command::Window(args) => commands::window::run(args),
         }
     }
 }

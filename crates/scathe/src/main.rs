@@ -8,6 +8,7 @@ mod jobs;
 mod options;
 mod progress;
 mod terminal;
+mod window;
 
 use std::process::ExitCode;
 

@@ -16,3 +16,4 @@ pub mod regions;
 pub mod replay;
 pub mod report;
 pub mod verify;
+pub mod window;

@@ -1,0 +1,54 @@
+//! The page's files, which are served as they were written.
+
+use super::reply::{self, Reply};
+
+macro_rules! embed {
+    ($($name:literal,)*) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
+}
+
+const FILES: &[(&str, &str)] = embed![
+    "api.js",
+    "bench.js",
+    "catalogue.js",
+    "chain.js",
+    "controls.js",
+    "dom.js",
+    "fields.js",
+    "folder.js",
+    "form.css",
+    "form.js",
+    "icon.svg",
+    "main.js",
+    "preview.js",
+    "result.js",
+    "route.js",
+    "runner.js",
+    "screens/command.js",
+    "screens/evidence.js",
+    "screens/make-bench.js",
+    "screens/make-files.js",
+    "screens/make-preset.js",
+    "screens/make-recipe.js",
+    "screens/make.js",
+    "screens/more.js",
+    "terminal.js",
+    "window.css",
+    "words.js",
+];
+
+/// The HTML report's own style, which the window builds on so that the two look alike.
+const REPORT_STYLE: (&str, &str) = ("report.css", include_str!("../../../report/src/html/page.css"));
+
+pub fn page(token: &str) -> Reply {
+    reply::content(reply::HTML, include_str!("assets/index.html").replace("{token}", token))
+}
+
+pub fn find(name: &str) -> Option<Reply> {
+    let (_, content) = FILES.iter().chain([&REPORT_STYLE]).find(|(known, _)| *known == name)?;
+    let media_type = match name.rsplit('.').next() {
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript; charset=utf-8",
+    };
+    Some(reply::content(media_type, *content))
+}

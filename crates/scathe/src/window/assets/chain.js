@@ -1,0 +1,94 @@
+// A chain of damages, each with its declared parameters.
+
+import { catalogue, named } from "./catalogue.js";
+import { menu, parameterFields } from "./controls.js";
+import { button, changed, fill, h, uniqueId } from "./dom.js";
+
+/** What `generate` adds to every damage of an archive. @type {import("./catalogue.js").Parameter} */
+const MEMBER = {
+  name: "member",
+  help: "damage this member, counted from 1, and leave the archive whole",
+  default: "the archive",
+  min: 1,
+};
+
+/** Its values are specs such as `truncate:missing=30`, in order. */
+export function damageChain() {
+  /** @type {ReturnType<typeof step>[]} */
+  let steps = [];
+  let inArchive = false;
+  const list = h("ol", { class: "chain" });
+  const add = button("Add a damage", () => {
+    const added = step(catalogue.damages[0].name);
+    arrange([...steps, added], added.kind);
+  });
+  const element = h("div", { class: "whole" }, list, add);
+
+  /**
+   * @param {typeof steps} order
+   * @param {HTMLElement} [focus] moving an element takes the focus from it
+   */
+  function arrange(order, focus) {
+    steps = order;
+    steps.forEach((step, index) => step.number(index + 1));
+    fill(list, ...steps.map((step) => step.item));
+    focus?.focus();
+    changed(element);
+  }
+
+  /** @param {string} spec */
+  function step(spec) {
+    const [name, settings = ""] = spec.split(":");
+    const kind = menu(catalogue.damages.map((damage) => damage.name));
+    const summary = h("p", { class: "hint", id: uniqueId() });
+    const parameters = parameterFields();
+    const others = () => steps.filter((other) => other.item !== item);
+    const remove = button("Remove", () => arrange(others(), add), { class: "plain" });
+    const raise = button("Move up", moveUp, { class: "plain" });
+    const item = h("li", {}, h("div", { class: "row" }, kind, raise, remove), summary, parameters.element);
+
+    function moveUp() {
+      const [order, index] = [others(), steps.findIndex((other) => other.item === item)];
+      order.splice(index - 1, 0, steps[index]);
+      arrange(order, index > 1 ? raise : kind);
+    }
+
+    /** @param {Record<string, string>} [values] */
+    function draw(values) {
+      const damage = named(catalogue.damages, kind.value);
+      summary.textContent = damage.summary;
+      parameters.show(inArchive ? [...damage.parameters, MEMBER] : damage.parameters, values);
+    }
+
+    kind.value = name;
+    kind.setAttribute("aria-describedby", summary.id);
+    kind.addEventListener("input", () => draw());
+    draw(Object.fromEntries(settings.split(",").map((setting) => setting.split("="))));
+    return {
+      item,
+      kind,
+      redraw: () => draw(Object.fromEntries(parameters.values())),
+      number(/** @type {number} */ position) {
+        kind.ariaLabel = `Damage ${position}`;
+        remove.ariaLabel = `Remove damage ${position}`;
+        raise.ariaLabel = `Move up damage ${position}`;
+        raise.hidden = position === 1;
+      },
+      spec() {
+        const pairs = parameters.values().map((pair) => pair.join("="));
+        return pairs.length ? `${kind.value}:${pairs.join(",")}` : kind.value;
+      },
+    };
+  }
+
+  return {
+    element,
+    values: () => steps.map((step) => step.spec()),
+    set: (/** @type {string[]} */ specs) => arrange(specs.map(step)),
+    /** @param {boolean} offered */
+    offerMembers(offered) {
+      inArchive = offered;
+      steps.forEach((step) => step.redraw());
+    },
+  };
+}

@@ -1,0 +1,61 @@
+// The header, and the switch between screens. A screen is built when first shown, and keeps what was typed.
+
+import { catalogue } from "./catalogue.js";
+import { fill, h } from "./dom.js";
+import { lookAgain } from "./folder.js";
+import { current, hashOf } from "./route.js";
+import { commandScreen } from "./screens/command.js";
+import { evidenceScreen } from "./screens/evidence.js";
+import { makeScreen } from "./screens/make.js";
+import { moreScreen } from "./screens/more.js";
+
+/** @typedef {import("./route.js").Screen} Screen */
+
+/** @type {Record<string, string>} */
+const TABS = {
+  generate: "Make fixtures",
+  check: "Check",
+  audit: "Audit",
+  evidence: "Evidence",
+  more: "More",
+};
+
+/** @type {Map<string, () => Screen>} */
+const builders = new Map(catalogue.commands.map(({ name }) => [name, () => commandScreen(name)]));
+builders.set("generate", makeScreen);
+builders.set("evidence", evidenceScreen);
+builders.set("more", () => moreScreen(catalogue.commands.filter(({ name }) => !(name in TABS))));
+
+/** @type {Map<string, Screen>} */
+const screens = new Map();
+const [main, nav] = [document.getElementsByTagName("main")[0], document.getElementsByTagName("nav")[0]];
+const tabs = Object.entries(TABS).map(([name, text]) => ({
+  name,
+  link: h("a", { href: hashOf(name) }, text),
+}));
+
+async function show() {
+  // If scathe has stopped, the screen says so itself.
+  await lookAgain().catch(() => {});
+  const { name: asked, values } = current();
+  const name = builders.has(asked) ? asked : "generate";
+  const screen = screens.get(name) ?? builders.get(name)?.();
+  if (!screen) return;
+  screens.set(name, screen);
+  fill(main, screen.element);
+  screen.enter?.(values);
+  const tab = name in TABS ? name : "more";
+  tabs.forEach(({ name, link }) => (link.ariaCurrent = name === tab ? "page" : null));
+  document.title = `${TABS[name] ?? name} · scathe`;
+}
+
+fill(nav, ...tabs.map(({ link }) => link));
+document.getElementById("folder")?.append(h("bdi", {}, catalogue.folder));
+addEventListener("hashchange", async () => {
+  await show();
+  scrollTo(0, 0);
+  main.querySelector("h1")?.focus();
+});
+// Files are often put in the folder while the window is in the background.
+addEventListener("focus", () => lookAgain().catch(() => {}));
+await show();

@@ -1,0 +1,32 @@
+// The part of the address after `#` names a screen, and values for its fields. It never starts a program.
+
+import { h } from "./dom.js";
+
+/**
+ * @typedef {object} Screen
+ * @property {HTMLElement} element
+ * @property {(values: Record<string, string>) => void} [enter] is called each time that it is shown
+ */
+
+/**
+ * @param {string} screen
+ * @param {Record<string, string>} [values]
+ */
+export function hashOf(screen, values) {
+  return `#${screen.replace(" ", "/")}${values ? `?${new URLSearchParams(values)}` : ""}`;
+}
+
+/**
+ * A link that looks like a button.
+ * @param {string} text
+ * @param {string} screen
+ * @param {Record<string, string>} [values]
+ */
+export function link(text, screen, values) {
+  return h("a", { class: "button", href: hashOf(screen, values) }, text);
+}
+
+export function current() {
+  const [screen, query] = location.hash.slice(1).split("?");
+  return { name: screen.replace("/", " "), values: Object.fromEntries(new URLSearchParams(query)) };
+}

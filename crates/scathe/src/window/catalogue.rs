@@ -1,0 +1,119 @@
+//! All that the page draws its forms from: the command line's definitions, and the registries.
+
+use std::any::TypeId;
+
+use clap::{Arg, ArgAction, CommandFactory};
+use scathe_damage::{DAMAGES, Damage};
+use scathe_fixtures::{Outcome, PRESETS, Reason};
+use scathe_formats::write::{FORMATS, Format, Kind, Request, Setting};
+use serde_json::{Value, json};
+
+use super::home::Home;
+use super::rules;
+use crate::cli::Cli;
+use crate::commands::damage::declaration;
+
+pub fn describe(home: &Home) -> Value {
+    json!({
+        "folder": home.path().to_string_lossy(),
+        "commands": commands(&Cli::command(), &[]),
+        "formats": FORMATS.iter().map(|declared| format(declared)).collect::<Value>(),
+        "damages": DAMAGES.iter().map(|declared| damage(declared)).collect::<Value>(),
+        "presets": PRESETS,
+    })
+}
+
+/// The commands under `parent` that run something, however deeply they are nested.
+fn commands(parent: &clap::Command, path: &[&str]) -> Vec<Value> {
+    let offered = parent.get_subcommands().filter(|command| rules::offers_command(command));
+    let described = offered.flat_map(|command| {
+        let path = [path, &[command.get_name()]].concat();
+        if command.has_subcommands() {
+            return commands(command, &path);
+        }
+        let arguments = command.get_arguments().filter(|argument| rules::offers_argument(argument));
+        vec![json!({
+            "name": path.join(" "),
+            "about": command.get_about().map(ToString::to_string),
+            "arguments": arguments.map(argument).collect::<Value>(),
+        })]
+    });
+    described.collect()
+}
+
+fn argument(argument: &Arg) -> Value {
+    let choices = choices(argument);
+    let kind = match () {
+        () if !argument.get_action().takes_values() => "switch",
+        () if argument.is_last_set() => "program",
+        () if rules::is_path(argument) => "path",
+        () if !choices.is_empty() => "choice",
+        () => "text",
+    };
+    let defaults: Vec<_> =
+        argument.get_default_values().iter().map(|value| value.to_string_lossy()).collect();
+    json!({
+        "id": argument.get_id().as_str(),
+        "flag": argument.get_long(),
+        "kind": kind,
+        "choices": choices,
+        "default": defaults.join(","),
+        "help": argument.get_help().map(ToString::to_string).unwrap_or_default(),
+        "heading": argument.get_help_heading(),
+        "required": argument.is_required_set(),
+        "commas": argument.get_value_delimiter().is_some(),
+        "repeats": matches!(argument.get_action(), ArgAction::Append),
+    })
+}
+
+/// The words that an argument takes, also where a registry knows them and clap does not.
+fn choices(argument: &Arg) -> Vec<String> {
+    let values = argument.get_possible_values();
+    let parsed_as = argument.get_value_parser().type_id();
+    let words = match argument.get_id().as_str() {
+        _ if !values.is_empty() => values.iter().map(|value| value.get_name()).collect(),
+        _ if parsed_as == TypeId::of::<Outcome>() => Outcome::WORDS.to_vec(),
+        _ if parsed_as == TypeId::of::<Reason>() => Reason::WORDS.to_vec(),
+        "format" => format_names(),
+        "kinds" => DAMAGES.iter().map(|damage| damage.name).collect(),
+        _ => Vec::new(),
+    };
+    words.into_iter().map(str::to_owned).collect()
+}
+
+fn damage(damage: &Damage) -> Value {
+    let mut declared = declaration(damage);
+    for (index, parameter) in damage.parameters.iter().enumerate() {
+        declared["parameters"][index]["bounds"] = parameter.values.to_string().into();
+    }
+    declared
+}
+
+fn format_names() -> Vec<&'static str> {
+    FORMATS.iter().map(|format| format.name).collect()
+}
+
+fn format(format: &Format) -> Value {
+    json!({
+        "name": format.name,
+        "description": format.description,
+        "smallest": format.sizes(&Request::default()).ok().map(|sizes| *sizes.start()),
+        "archive": format.is_archive,
+        "settings": format.settings.iter().map(setting).collect::<Value>(),
+    })
+}
+
+/// In the shape of a damage's parameter, so that one field serves both.
+fn setting(setting: &Setting) -> Value {
+    let mut declared = match setting.kind {
+        Kind::Number { min, max } => json!({"min": min, "max": max, "bounds": format!("{min}..{max}")}),
+        Kind::Size => json!({}),
+        Kind::Choice(words) => json!({"choices": words}),
+        Kind::Flag => json!({"choices": ["true", "false"]}),
+        Kind::Format => json!({"choices": format_names()}),
+    };
+    declared["name"] = setting.name.into();
+    declared["help"] = setting.help.into();
+    declared["default"] = setting.default.map(|value| value.to_string()).into();
+    declared
+}

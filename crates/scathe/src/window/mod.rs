@@ -1,0 +1,85 @@
+//! A local page over the command line.
+//!
+//! The page knows no format, damage or flag: it draws its forms from [`catalogue`]. What a form holds becomes
+//! the words of a command, which [`command`] parses with the command line's own definitions, and which [`run`]
+//! hands to this same executable. So the command that a screen shows is the one that runs.
+
+mod assets;
+pub mod browser;
+mod catalogue;
+mod command;
+mod gate;
+pub mod gauge;
+mod home;
+mod lanes;
+mod listing;
+mod plan;
+mod recipes;
+mod reply;
+mod routes;
+mod rules;
+mod run;
+mod server;
+
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use crate::failure::{Exit, Failure};
+use gate::Gate;
+use home::Home;
+use lanes::Lanes;
+
+/// A window that has its port, and does not answer yet.
+pub struct Window {
+    listener: TcpListener,
+    shared: Arc<Shared>,
+}
+
+/// What every request sees.
+struct Shared {
+    gate: Gate,
+    home: Home,
+    lanes: Lanes,
+}
+
+impl Window {
+    /// Takes a port of the loopback address, for the current folder. Port 0 is any free one.
+    pub fn open(port: u16) -> Result<Self, Failure> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+            let remedy = "pick another with --port, or leave that out for any free one";
+            Failure::new(Exit::Io, format!("cannot listen on port {port}: {error}; {remedy}"))
+        })?;
+        let shared = || {
+            let gate = Gate::new(listener.local_addr()?.port())?;
+            Ok(Shared { gate, home: Home::current()?, lanes: Lanes::new(std::env::current_exe()?) })
+        };
+        Ok(Self { shared: Arc::new(shared().map_err(broken)?), listener })
+    }
+
+    pub fn address(&self) -> String {
+        self.shared.gate.address()
+    }
+
+    /// An address that works once, for a command line that the machine's other users can read.
+    pub fn one_time_address(&self) -> String {
+        self.shared.gate.one_time_address()
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.shared.home.path()
+    }
+
+    /// Answers until `stop` is raised, and then ends all that it started.
+    pub fn serve(self, stop: &AtomicBool) -> Result<(), Failure> {
+        let served = server::serve(self.listener, &self.shared, stop);
+        self.shared.lanes.close();
+        served.map_err(broken)
+    }
+}
+
+fn broken(error: io::Error) -> Failure {
+    Failure::new(Exit::of_io(&error), format!("cannot serve the window: {error}"))
+}

@@ -1,0 +1,61 @@
+//! Where the window differs from the command line. Everything else of it is offered without being named here.
+
+use std::any::TypeId;
+use std::path::PathBuf;
+
+use clap::Arg;
+
+/// Commands, and flags of any command, that the window neither shows nor runs. docs/window.md has the reasons.
+const WITHHELD: &[&str] = &[
+    "window",
+    "prepare",
+    "merge",
+    "--shard",
+    "--slurm",
+    "--partition",
+    "--account",
+    "--time",
+    "--sbatch-arg",
+    "--no-confine",
+];
+
+/// Each command's paths that it only reads, and that may therefore lie anywhere. Any other path counts as
+/// written, so that a new flag is safe before anyone thinks of the window.
+const ONLY_READ: &[(&str, &[&str])] = &[
+    ("audit", &["file", "donor", "sidecar", "aim", "truth", "baseline", "fasta", "htslib", "libagc"]),
+    ("break", &["file", "donor"]),
+    ("check", &["manifest", "baseline"]),
+    ("diff", &["old", "new"]),
+    ("export", &["dir"]),
+    ("generate", &["recipe"]),
+    ("genome", &["fasta", "htslib", "libagc"]),
+    ("mutate", &["captures", "schema", "baseline"]),
+    ("regions", &["file"]),
+    ("report", &["dir", "baseline"]),
+    ("validate", &["recipe"]),
+    ("verify", &["path", "against"]),
+];
+
+/// Commands that run the program which an evidence folder names.
+pub const RUN_EVIDENCE: &[&str] = &["evaluate", "replay"];
+
+/// Where evidence goes without `--out`.
+pub const DEFAULT_OUT: &str = "scathe.out";
+
+pub fn offers_command(command: &clap::Command) -> bool {
+    !command.is_hide_set() && !WITHHELD.contains(&command.get_name())
+}
+
+pub fn offers_argument(argument: &Arg) -> bool {
+    let withheld = argument.get_long().is_some_and(|flag| WITHHELD.contains(&format!("--{flag}").as_str()));
+    !argument.is_hide_set() && !withheld
+}
+
+pub fn is_path(argument: &Arg) -> bool {
+    argument.get_value_parser().type_id() == TypeId::of::<PathBuf>() || argument.get_id() == "out"
+}
+
+pub fn is_written(command: &str, argument: &Arg) -> bool {
+    let id = argument.get_id().as_str();
+    is_path(argument) && !ONLY_READ.iter().any(|(name, ids)| *name == command && ids.contains(&id))
+}

@@ -1,0 +1,168 @@
+//! One command, run by this same executable as a child, with all that it prints.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, getpid, getppid, kill_process, set_parent_process_death_signal};
+use serde_json::{Value, json};
+
+use super::command::Approved;
+use super::gauge;
+use crate::failure::Exit;
+
+const MOST_STDOUT: u64 = 8 << 20;
+const MOST_STDERR: usize = 256 << 10;
+/// How long a cancelled command has to reach a clean point, before it is killed.
+const GRACE: Duration = Duration::from_secs(5);
+const TICK: Duration = Duration::from_millis(10);
+
+pub struct Run {
+    id: u64,
+    command: Approved,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    progress: Value,
+    stdout: String,
+    stderr: String,
+    /// Whether it printed more than was kept.
+    cut: bool,
+    cancelled: Option<Instant>,
+    exit: Option<i32>,
+}
+
+impl Run {
+    pub fn start(executable: PathBuf, command: Approved) -> Arc<Self> {
+        static STARTED: AtomicU64 = AtomicU64::new(0);
+        let id = STARTED.fetch_add(1, Ordering::Relaxed);
+        let run = Arc::new(Self { id, command, state: Mutex::default() });
+        let attended = run.clone();
+        thread::spawn(move || {
+            let ended = attended.attend(&executable);
+            let mut state = attended.state();
+            state.exit = Some(match ended {
+                Ok(status) => status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()),
+                Err(error) => {
+                    state.stderr += &format!("error: cannot run {}: {error}\n", executable.display());
+                    Exit::Io as i32
+                }
+            });
+        });
+        run
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state().exit.is_none()
+    }
+
+    /// Asks it to end, as Ctrl-C would.
+    pub fn cancel(&self) {
+        self.state().cancelled.get_or_insert_with(Instant::now);
+    }
+
+    /// Cancels it, and waits until it has ended.
+    pub fn stop(&self) {
+        while self.is_running() {
+            self.cancel();
+            thread::sleep(TICK);
+        }
+    }
+
+    pub fn stdout(&self) -> String {
+        self.state().stdout.clone()
+    }
+
+    pub fn describe(&self) -> Value {
+        let State { progress, stdout, stderr, cut, cancelled, exit } = &*self.state();
+        json!({
+            "id": self.id,
+            "line": self.command.line(),
+            "progress": progress,
+            "stdout": stdout,
+            "stderr": stderr,
+            "cut": cut,
+            "cancelled": cancelled.is_some(),
+            "exit": exit,
+        })
+    }
+
+    fn attend(&self, executable: &Path) -> io::Result<ExitStatus> {
+        let mut command = Command::new(executable);
+        // In a group of its own, so that it hears of Ctrl-C once, from the window.
+        command.arg0(gauge::PROGRAM_NAME).args(self.command.words()).process_group(0);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        end_with_this_thread(&mut command);
+        let mut child = command.spawn()?;
+        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+        thread::scope(|scope| {
+            scope.spawn(|| stdout.map(|stdout| self.keep_stdout(stdout)));
+            scope.spawn(|| stderr.map(|stderr| self.keep_stderr(stderr)));
+            self.wait(&mut child)
+        })
+    }
+
+    /// Only this signals the child, and only before reaping it, so its id cannot have passed to a stranger.
+    /// The readers need no signal: their supervisors end them when the command is gone.
+    fn wait(&self, child: &mut Child) -> io::Result<ExitStatus> {
+        let mut told = false;
+        loop {
+            if let Some(status) = child.try_wait()? {
+                return Ok(status);
+            }
+            let cancelled = self.state().cancelled;
+            match cancelled {
+                Some(since) if since.elapsed() > GRACE => child.kill()?,
+                Some(_) if !told => told = kill_process(Pid::from_child(child), Signal::TERM).is_ok(),
+                _ => {}
+            }
+            thread::sleep(TICK);
+        }
+    }
+
+    fn keep_stdout(&self, mut stdout: impl Read) -> io::Result<()> {
+        let mut kept = Vec::new();
+        stdout.by_ref().take(MOST_STDOUT).read_to_end(&mut kept)?;
+        let dropped = io::copy(&mut stdout, &mut io::sink())?;
+        let mut state = self.state();
+        state.stdout = String::from_utf8_lossy(&kept).into_owned();
+        state.cut |= dropped > 0;
+        Ok(())
+    }
+
+    fn keep_stderr(&self, stderr: impl Read) -> io::Result<()> {
+        for line in BufReader::new(stderr).split(b'\n') {
+            let (line, mut state) = (line?, self.state());
+            match gauge::read(&line) {
+                Some(progress) => state.progress = progress,
+                None if state.stderr.len() > MOST_STDERR => state.cut = true,
+                None => state.stderr += &(String::from_utf8_lossy(&line) + "\n"),
+            }
+        }
+        Ok(())
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Has the kernel terminate the child when the thread that starts it ends, as it does on `kill -9` of the window.
+#[expect(unsafe_code, reason = "std has no safe way to ask for a parent-death signal")]
+fn end_with_this_thread(command: &mut Command) {
+    let window = getpid();
+    let ask = move || {
+        set_parent_process_death_signal(Some(Signal::TERM))?;
+        // The window may have died before that took effect.
+        if getppid() == Some(window) { Ok(()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
+    };
+    // SAFETY: between fork and exec, `ask` makes two system calls, and neither allocates nor takes a lock.
+    unsafe { command.pre_exec(ask) };
+}

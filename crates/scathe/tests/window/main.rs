@@ -1,0 +1,13 @@
+//! `scathe window`: its guards over plain HTTP, and its page in a real browser.
+#![cfg(test)]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod confinement;
+mod coverage;
+mod gate;
+mod page;
+mod processes;
+mod recipes;
+mod window;
