@@ -14,7 +14,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use scathe_evidence::{Ending, Limits, Memory};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGTSTP, SIGXFSZ};
 
 use super::descendants;
 use crate::wire::Ran;
@@ -24,7 +24,16 @@ const SAMPLE_MEMORY_EVERY: Duration = Duration::from_millis(20);
 
 /// A scheduler signals a job's processes one by one. If the reader goes first, that must not count as a crash.
 const SHUTDOWN_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGKILL, SIGTERM];
-const SHUTDOWN_GRACE: Duration = Duration::from_millis(30);
+/// The wait for the supervisor's own signal. It halves each time that none came, for a reader that kills itself.
+const FIRST_GRACE: Duration = Duration::from_millis(480);
+const LEAST_GRACE: Duration = Duration::from_millis(30);
+/// Slurm sends SIGCONT before SIGTERM. That warning also covers a reader that catches SIGTERM and exits as usual.
+const GRACE_AFTER_WARNING: Duration = Duration::from_secs(1);
+
+/// A turn of the watch that took longer was suspended, and the reader with it. That time is no part of a hang.
+const LONGEST_TURN: Duration = Duration::from_millis(100);
+/// Slurm suspends with SIGTSTP, which stops the reader, and two seconds later with SIGSTOP.
+const UNTIL_STOPPED: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Event {
@@ -40,10 +49,14 @@ pub struct Watch {
     /// A byte arrives when a child ends. A pidfd would need Linux 5.3, which many clusters lack.
     child_ended: UnixStream,
     terminated: Arc<AtomicBool>,
+    suspending: Arc<AtomicBool>,
+    warned: Arc<AtomicBool>,
+    grace: Duration,
     limits: Limits,
     started: Instant,
     timeout: Duration,
     sampled: Instant,
+    turned: Instant,
     peak_memory: u64,
 }
 
@@ -55,6 +68,9 @@ impl Watch {
         for signal in [SIGHUP, SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, Arc::clone(&terminated))?;
         }
+        let (suspending, warned) = (Arc::default(), Arc::default());
+        signal_hook::flag::register(SIGTSTP, Arc::clone(&suspending))?;
+        signal_hook::flag::register(SIGCONT, Arc::clone(&warned))?;
         // A caught signal is fatal again after exec, whereas one that scathe's own parent ignored stays ignored.
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         let (started, timeout) = (Instant::now(), Duration::ZERO);
@@ -62,10 +78,14 @@ impl Watch {
             orders,
             child_ended,
             terminated,
+            suspending,
+            warned,
+            grace: FIRST_GRACE,
             limits,
             started,
             timeout,
             sampled: started,
+            turned: started,
             peak_memory: 0,
         })
     }
@@ -77,13 +97,13 @@ impl Watch {
 
     pub fn restart_with(&mut self, timeout: Duration) {
         (self.started, self.timeout, self.peak_memory) = (Instant::now(), timeout, 0);
-        self.sampled = self.started;
+        (self.sampled, self.turned) = (self.started, self.started);
     }
 
     /// Waits for the next event. It fails when the supervisor itself should stop.
     pub fn wait(&mut self, leader: &Child, pipe: Option<BorrowedFd>) -> io::Result<Event> {
         loop {
-            let left = self.timeout.saturating_sub(self.started.elapsed());
+            let left = self.time_left();
             let pause = Timespec::try_from(left.min(SAMPLE_MEMORY_EVERY)).map_err(io::Error::other)?;
             let mut watched =
                 vec![PollFd::new(&self.orders, PollFlags::IN), PollFd::new(&self.child_ended, PollFlags::IN)];
@@ -113,6 +133,16 @@ impl Watch {
         }
     }
 
+    fn time_left(&mut self) -> Duration {
+        let now = Instant::now();
+        let mut suspended = (now - std::mem::replace(&mut self.turned, now)).saturating_sub(LONGEST_TURN);
+        if self.suspending.swap(false, Ordering::Relaxed) {
+            suspended += UNTIL_STOPPED;
+        }
+        self.timeout = self.timeout.saturating_add(suspended);
+        self.timeout.saturating_sub(now - self.started)
+    }
+
     fn is_over_memory(&mut self) -> bool {
         let Memory::Resident(most) = self.limits.memory else { return false };
         if self.sampled.elapsed() >= SAMPLE_MEMORY_EVERY {
@@ -133,12 +163,15 @@ impl Watch {
     }
 
     /// Ends all that is left of a case, and reports its facts.
-    pub fn conclude(&self, leader: Child, event: Event) -> io::Result<Ran> {
+    pub fn conclude(&mut self, leader: Child, event: Event) -> io::Result<Ran> {
         let ending = Ending { timed_out: event == Event::TimedOut, ..end_group(leader)? };
         let ran = Ran { over_memory: event == Event::OverMemory, ..self.ran(ending) };
         let signal = ending.signal.or(ending.exit.map(|code| code - 128));
-        if event == Event::Exited && signal.is_some_and(|signal| SHUTDOWN_SIGNALS.contains(&signal)) {
-            std::thread::sleep(SHUTDOWN_GRACE);
+        if self.warned.swap(false, Ordering::Relaxed) {
+            std::thread::sleep(GRACE_AFTER_WARNING);
+        } else if event == Event::Exited && signal.is_some_and(|signal| SHUTDOWN_SIGNALS.contains(&signal)) {
+            std::thread::sleep(self.grace);
+            self.grace = (self.grace / 2).max(LEAST_GRACE);
         }
         if self.terminated.load(Ordering::Relaxed) { Err(io::ErrorKind::Interrupted.into()) } else { Ok(ran) }
     }
