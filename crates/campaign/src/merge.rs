@@ -2,7 +2,7 @@
 
 use std::io;
 
-use scathe_evidence::{Folder, Journal, Receipt, Shard};
+use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard, audit};
 
 use crate::error::{CampaignError, Result};
 
@@ -32,18 +32,53 @@ pub fn merge(folder: &Folder, others: &[Folder]) -> Result<()> {
             folder.quoted()
         )));
     }
-    sources.iter().try_for_each(|&(shard, source)| Receipt::check(source, shard))?;
+    sources.iter().try_for_each(|&(shard, source)| check_receipt(source, shard))?;
 
     if let Some(source) = same_baseline(&all)?.filter(|_| !folder.has("baseline")) {
         copy(source, folder, "baseline")?;
     }
     for (shard, source) in sources.into_iter().filter(|&(shard, _)| !folder.is_done(shard)) {
         let _lock = Journal::open(folder, shard)?;
+        copy_kept_cases(source, folder, shard)?;
         // The receipt goes last, so that a merge that is cut short leaves an unfinished shard.
         Shard::FILES
             .iter()
             .chain(&["done.json"])
             .try_for_each(|name| copy(source, folder, &shard.file(name)))?;
+    }
+    Ok(())
+}
+
+fn check_receipt(folder: &Folder, shard: Shard) -> Result<()> {
+    Receipt::check(folder, shard).map_err(|error| match error {
+        EvidenceError::Invalid { .. } => CampaignError::Mismatch(format!(
+            "shard {shard} cannot be trusted: {error}\nCopy it again, or remove {} and run `scathe evaluate {} --shard {shard}`",
+            folder.path().join(shard.folder()).display(),
+            folder.quoted()
+        )),
+        other => other.into(),
+    })
+}
+
+/// Under `--keep all`, each case's files lie outside its shard's folder. The verifier checks them.
+fn copy_kept_cases(from: &Folder, to: &Folder, shard: Shard) -> Result<()> {
+    if from.plan().job != audit::JOB || from.spec::<audit::Spec>()?.keep != audit::Keep::All {
+        return Ok(());
+    }
+    let mut previous = None;
+    for row in from.shard_observations::<audit::Observation>(shard)? {
+        let id = row?.id;
+        if previous.as_ref() == Some(&id) {
+            continue;
+        }
+        // First, since a case that lacks it is lost, and `list` would not say so.
+        from.file(&audit::kept_name(&id, "damaged"))?;
+        for name in from.list(&format!("cases/{id}"))? {
+            let name = audit::kept_name(&id, &name);
+            let mut source = from.file(&name)?;
+            to.write(&name, |file| io::copy(&mut source, file))?;
+        }
+        previous = Some(id);
     }
     Ok(())
 }
