@@ -32,7 +32,11 @@ pub fn evaluate<E: From<CampaignError>>(
     only: Option<Shard>,
     mut run_shard: impl FnMut(Journal) -> std::result::Result<(), E>,
 ) -> std::result::Result<(), E> {
-    for shard in unfinished(folder, only)? {
+    let shards = match only {
+        Some(only) => check_split(folder, only, |begun| format!("--shard K/{begun}")).map(|()| vec![only])?,
+        None => folder.shards().map_err(CampaignError::from)?,
+    };
+    for shard in unfinished(folder, if shards.is_empty() { vec![Shard::WHOLE] } else { shards })? {
         let journal = Journal::open(folder, shard).map_err(CampaignError::from)?;
         // Another run may have finished it just before the lock was taken.
         if !folder.is_done(shard) {
@@ -42,20 +46,23 @@ pub fn evaluate<E: From<CampaignError>>(
     Ok(())
 }
 
-fn unfinished(folder: &Folder, only: Option<Shard>) -> Result<Vec<Shard>> {
-    let mut shards = match (only, folder.shards()?) {
-        (Some(only), begun) if begun.is_empty() || begun.contains(&only) => vec![only],
-        (Some(only), begun) => {
-            return Err(CampaignError::Usage(format!(
-                "{} was begun in {1} shards, so {only} cannot be part of it; use --shard K/{1}, or prepare a new folder",
-                folder.path().display(),
-                begun.len()
-            )));
-        }
-        (None, begun) if begun.is_empty() => vec![Shard::WHOLE],
-        (None, begun) => begun,
-    };
-    shards.retain(|&shard| !folder.is_done(shard));
+/// Refuses a shard of another split than the folder's. `flag` gives the way to ask for the folder's own.
+pub(crate) fn check_split(folder: &Folder, shard: Shard, flag: impl Fn(u64) -> String) -> Result<()> {
+    match folder.shards()?.first().map(|begun| begun.of()) {
+        Some(begun) if begun != shard.of() => Err(CampaignError::Usage(format!(
+            "{} was begun in {begun} shard{}, so it cannot go on in {}; use {}, or prepare a new folder",
+            folder.path().display(),
+            if begun == 1 { "" } else { "s" },
+            shard.of(),
+            flag(begun)
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Those of `shards` that are still to run. If there are any, the inputs must be as the plan froze them.
+pub(crate) fn unfinished(folder: &Folder, mut shards: Vec<Shard>) -> Result<Vec<Shard>> {
+    shards.retain(|&shard| !folder.is_sealed() && !folder.is_done(shard));
     if !shards.is_empty() {
         folder.check_inputs()?;
         crate::genome::check_originals(folder)?;

@@ -6,6 +6,7 @@ pub mod audit;
 pub mod check;
 pub mod genome;
 pub mod mutate;
+pub mod slurm;
 
 mod break_file;
 mod error;

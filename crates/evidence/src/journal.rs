@@ -205,6 +205,19 @@ fn checkpoint(cases: u64, pack_len: u64) -> [[u8; 8]; 4] {
     [CHECKPOINT, cases, pack_len, digest.as_chunks().0[0]]
 }
 
+impl Folder {
+    /// How many cases a shard that another process is writing has reached. The rows are not read, so it is
+    /// only for showing progress. None when the journal does not end in a checkpoint.
+    pub fn reached(&self, shard: Shard) -> Option<u64> {
+        let journal = self.file(&shard.file("observations.jsonl.zst")).ok()?;
+        let mut stored = [[0; 8]; 4];
+        let start = journal.metadata().ok()?.len().checked_sub(size_of_val(&stored) as u64)?;
+        journal.read_exact_at(stored.as_flattened_mut(), start).ok()?;
+        let [_, cases, pack_len, _] = stored.map(u64::from_le_bytes);
+        (stored == checkpoint(cases, pack_len)).then_some(cases)
+    }
+}
+
 /// The last checkpoint whose rows and blobs are all there.
 fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result<Mark> {
     let (mut input, mut last) = (BufReader::new(journal), Mark::default());

@@ -1,14 +1,17 @@
 //! `scathe evaluate`.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
+use scathe_campaign::Evaluation;
+use scathe_campaign::slurm::{self, Ended};
 use scathe_evidence::{Folder, Shard};
 use serde_json::json;
 
-use crate::failure::{Exit, Outcome};
+use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs::Job;
 use crate::options::RunOptions;
-use crate::terminal;
+use crate::{interrupt, progress, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,14 +24,53 @@ pub struct Args {
 
     #[command(flatten)]
     run: RunOptions,
+
+    #[command(flatten, next_help_heading = "On a Slurm cluster")]
+    cluster: ClusterArgs,
+}
+
+#[derive(clap::Args)]
+struct ClusterArgs {
+    /// Submit N shards as a job array, then a merge, and wait. --jobs gives each task its CPUs
+    #[arg(long, value_name = "N", conflicts_with = "shard", value_parser = clap::value_parser!(u64).range(1..=10_000))]
+    slurm: Option<u64>,
+
+    /// The partition to run in
+    #[arg(long, value_name = "NAME", requires = "slurm")]
+    partition: Option<String>,
+
+    /// The account to charge
+    #[arg(long, value_name = "NAME", requires = "slurm")]
+    account: Option<String>,
+
+    /// The time limit of each task and of the merge, as sbatch reads it: 30, 2:00:00, 1-12
+    #[arg(long, value_name = "LIMIT", requires = "slurm")]
+    time: Option<String>,
+
+    /// Any other option of sbatch, as in --sbatch-arg=--mem=4G
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch_arg: Vec<String>,
+}
+
+impl ClusterArgs {
+    fn request(self, jobs: Option<u16>) -> Option<slurm::Request> {
+        let named = [("partition", self.partition), ("account", self.account), ("time", self.time)];
+        let named = named.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
+        Some(slurm::Request { shards: self.slurm?, jobs, options: named.chain(self.sbatch_arg).collect() })
+    }
 }
 
 pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
     let job = Job::of(&folder)?;
-    if !folder.is_sealed() {
-        job.run(&folder, args.shard, &args.run)?;
+    if let Some(request) = args.cluster.request(args.run.jobs) {
+        return match run_on_cluster(&folder, &request)? {
+            // Verifying again would cost a login node as much as it cost the merge job.
+            Ended::Verified => show(job, &folder, args.run.json),
+            Ended::Sealed => finish(job, &folder, args.run.json),
+        };
     }
+    job.run(&folder, args.shard, &args.run)?;
     let Some(shard) = args.shard.filter(|&shard| shard != Shard::WHOLE) else {
         return finish(job, &folder, args.run.json);
     };
@@ -42,9 +84,31 @@ pub fn run(args: Args) -> Outcome {
     Ok(Exit::Done)
 }
 
-/// Seals, verifies and prints. Findings are a faithful result here, and no failure.
+fn run_on_cluster(folder: &Folder, request: &slurm::Request) -> Result<Ended, Failure> {
+    let (bar, shown) = (progress::cases(folder.plan().cases), RefCell::new(String::new()));
+    let evaluation = Evaluation {
+        jobs: 1,
+        stop: interrupt::watch()?,
+        progress: &|cases| bar.set_position(cases),
+        tell: &|message| bar.suspend(|| terminal::say(message)),
+    };
+    Ok(slurm::evaluate(folder, request, &evaluation, &|status| {
+        // A log has no bar, so it gets a line for each change.
+        if shown.replace(status.into()) != status && bar.is_hidden() {
+            terminal::say(status);
+        }
+        bar.set_message(status.to_owned());
+    })?)
+}
+
+/// Seals, verifies and prints.
 pub fn finish(job: &Job, folder: &Folder, json: bool) -> Outcome {
     job.conclude(folder)?;
+    show(job, folder, json)
+}
+
+/// Findings are a faithful result here, and no failure.
+fn show(job: &Job, folder: &Folder, json: bool) -> Outcome {
     job.print(folder, json)?;
     (job.exit)(folder).map(|exit| if exit == Exit::Findings { Exit::Done } else { exit })
 }
