@@ -152,10 +152,11 @@ def recipes(page: Page) -> None:
 
 
 def cancel(page: Page) -> None:
-    choose(page, "txt")
-    field(page, "Size").fill("2gb")
+    # Slow to encode, so that the run lasts without filling the disk.
+    choose(page, "jxl")
+    field(page, "Count").fill("2048")
     press(page, "Generate")
-    expect(page.get_by_text(re.compile(r"[KM]B of 2\.0 GB"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"[KM]B of 40\.0 MB"))).to_be_visible()
     page.reload()
     press(page, "Cancel")
     expect(result(page)).to_contain_text("Cancelled")
