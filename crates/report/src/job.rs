@@ -8,6 +8,7 @@ use scathe_evidence::{Folder, Reader, Result, Sha256};
 use serde::Serialize;
 
 use crate::audit::Audit;
+use crate::check::Check;
 use crate::inert;
 use crate::mutate::Mutation;
 
@@ -36,6 +37,7 @@ pub trait Job {
 pub fn open(folder: &Folder) -> Result<Box<dyn Job + '_>> {
     match folder.plan().job.as_str() {
         scathe_evidence::audit::JOB => Ok(Box::new(Audit::open(folder)?)),
+        scathe_evidence::check::JOB => Ok(Box::new(Check::open(folder)?)),
         scathe_evidence::mutate::JOB => Ok(Box::new(Mutation::open(folder)?)),
         other => Err(folder.invalid("plan.json", format!("has the unknown job `{other}`; upgrade scathe"))),
     }
@@ -47,13 +49,13 @@ pub struct Setting {
     pub inputs: BTreeMap<String, Sha256>,
     /// The judged program as one would type it, as inert text.
     pub program: String,
-    /// Its executable, libraries and scripts.
-    pub build: Sha256,
+    /// Its executable, libraries and scripts. A server's are unknown.
+    pub build: Option<Sha256>,
 }
 
 impl Setting {
     pub fn of(inputs: BTreeMap<String, Sha256>, reader: &Reader) -> Self {
-        let build = identity(&(reader.executable, &reader.libraries, &reader.files));
+        let build = Some(identity(&(reader.executable, &reader.libraries, &reader.files)));
         Self { inputs, program: inert::line(reader.command_line()), build }
     }
 }

@@ -49,12 +49,12 @@ impl<'a> Analysis<'a> {
         let mut notes = Notes::new(&audit.baseline.content).at(folder.path())?;
         for row in audit.rows()? {
             let row = row?;
-            let kind = audit.kind(&row);
+            let (kind, region) = (audit.kind(&row), audit.place(&row));
             let part = Part { resealed: kind.resealed, guard: kind.guard };
-            let damage = tallies.entry(part).or_insert_with(|| Tally::new(maps)).add(&row, kind.region);
+            let damage = tallies.entry(part).or_insert_with(|| Tally::new(maps)).add(&row, region);
             notes.add(&row);
             if audit.is_finding(&row) {
-                causes.add(kind, damage, row);
+                causes.add(kind, damage, region, row);
             }
         }
         let (mut confined, mut timeout_ms) = (true, u64::MAX);
@@ -107,12 +107,24 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// The damages that gave a group's findings, the most frequent first: `bit 12, byte 3`.
-    pub fn damages_of(&self, cause: &Cause) -> Vec<String> {
+    /// What varies within a group, as a label and the `most` commonest values: its damages, and for cuts its regions.
+    pub fn make_up(&self, cause: &Cause, most: usize) -> Vec<(&'static str, String)> {
         let tally = &self.tallies[&Part { resealed: cause.kind.resealed, guard: cause.kind.guard }];
-        let mut damages: Vec<_> = cause.damages.iter().collect();
-        damages.sort_by_key(|&(_, count)| Reverse(count));
-        let name = |index: usize| inert::short(&tally.by_damage[index].0, 40);
-        damages.into_iter().map(|(&index, &count)| format!("{} {}", name(index), number(count))).collect()
+        let commonest = |mut counts: Vec<(&str, u64)>| {
+            counts.sort_by_key(|&(_, count)| Reverse(count));
+            let shown = counts
+                .iter()
+                .take(most)
+                .map(|&(name, count)| format!("{} {}", inert::short(name, 40), number(count)));
+            shown.chain((counts.len() > most).then(|| "…".into())).collect::<Vec<_>>().join(", ")
+        };
+        let damages = cause.damages.iter().map(|(&index, &count)| (tally.by_damage[index].0.as_str(), count));
+        let damages = (damages.len() > 1).then(|| ("from", commonest(damages.collect())));
+        let regions = cause
+            .kind
+            .region
+            .is_none()
+            .then(|| ("in", commonest(cause.regions.clone().into_iter().collect())));
+        damages.into_iter().chain(regions).collect()
     }
 }

@@ -54,7 +54,8 @@ pub struct Kind<'a> {
     pub resealed: bool,
     pub guard: Guard,
     pub outcome: Outcome,
-    pub region: &'a str,
+    /// None for cuts. A reader that misses them in twenty header fields has one fault, not twenty.
+    pub region: Option<&'a str>,
     pub symptom: Symptom,
 }
 
@@ -62,8 +63,9 @@ impl Kind<'_> {
     /// Such as `in payload: shorter output`.
     pub fn words(&self) -> String {
         let place = match self.region {
-            PAST_THE_END => "past the end".into(),
-            region => format!("in {}", inert::short(region, 40)),
+            None => "when cut short".into(),
+            Some(PAST_THE_END) => "past the end".into(),
+            Some(region) => format!("in {}", inert::short(region, 40)),
         };
         let resealed = if self.resealed { ", checksums repaired" } else { "" };
         let guard = if self.guard == Guard::On { ", guard on" } else { "" };
@@ -77,6 +79,7 @@ pub struct Cause<'a> {
     pub count: u64,
     /// The number of findings for each index in the tally's damages.
     pub damages: BTreeMap<usize, u64>,
+    pub regions: BTreeMap<&'a str, u64>,
     pub smallest: Row,
 }
 
@@ -85,11 +88,18 @@ pub struct Cause<'a> {
 pub struct Causes<'a>(HashMap<Kind<'a>, Cause<'a>>);
 
 impl<'a> Causes<'a> {
-    pub fn add(&mut self, kind: Kind<'a>, damage: usize, row: Row) {
-        let first = || Cause { kind, count: 0, damages: BTreeMap::new(), smallest: row.clone() };
+    pub fn add(&mut self, kind: Kind<'a>, damage: usize, region: &'a str, row: Row) {
+        let first = || Cause {
+            kind,
+            count: 0,
+            damages: BTreeMap::new(),
+            regions: BTreeMap::new(),
+            smallest: row.clone(),
+        };
         let cause = self.0.entry(kind).or_insert_with(first);
         cause.count += 1;
         *cause.damages.entry(damage).or_default() += 1;
+        *cause.regions.entry(region).or_default() += 1;
         if size(&row.case) < size(&cause.smallest.case) {
             cause.smallest = row;
         }

@@ -35,7 +35,7 @@ impl Job for Audit<'_> {
                 identity: identity(&(shared, donor.filter(|_| takes_from_donor), kind.guard, &case.steps)),
                 id: inert::line(&case.id),
                 what: format!("{}{resealed}{guard}", inert::line(spec_of(case))),
-                class: format!("{}{resealed}{guard}", inert::line(kind.region)),
+                class: format!("{}{resealed}{guard}", inert::line(self.place(&row))),
                 outcome: kind.outcome.name(),
                 standing: match kind.outcome {
                     _ if self.is_finding(&row) => Standing::Finding,

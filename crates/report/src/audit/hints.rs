@@ -124,14 +124,14 @@ impl Notes {
                 let codes =
                     self.exits.iter().filter(|(_, always)| **always).map(|(code, _)| code.to_string());
                 let codes = codes.collect::<Vec<_>>().join(",");
-                if codes.is_empty() || audit.spec.protocol.is_some() {
-                    return Ok(format!("{} of the refusals came with the right output.", number(count)));
-                }
-                format!(
-                    "{} of the refusals came with the right output, and exit {codes} never came with any other. If \
-                     callers take that for a mere warning, pass `--ok-exit {codes}`.",
-                    number(count)
-                )
+                let remedy = match codes.is_empty() || audit.spec.protocol.is_some() {
+                    true => String::new(),
+                    false => format!(
+                        " Exit {codes} never came with any other; if callers take it for a warning, pass \
+                         `--ok-exit {codes}`."
+                    ),
+                };
+                format!("{} of the refusals came with the right output.{remedy}", number(count))
             }
             Note::DependsOnState => format!(
                 "In {cases} a warm worker's answer differed from a fresh one's, so the reader keeps state between \

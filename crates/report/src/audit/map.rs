@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
-use scathe_evidence::audit::{Counts, Outcome};
+use scathe_evidence::audit::Counts;
+
+use super::rows::Row;
 
 /// Sorted, disjoint cells.
 #[derive(Clone)]
 pub struct Map {
     pub cells: Vec<Cell>,
+    /// Whether it counts only cuts, or only other damage. None for all.
+    cuts: Option<bool>,
 }
 
 #[derive(Clone)]
@@ -25,14 +29,24 @@ impl Map {
             (0..cells)
                 .map(move |index| Cell { bytes: edge(index)..edge(index + 1), counts: Counts::default() })
         };
-        Self { cells: ranges.flat_map(cut).collect() }
+        Self { cells: ranges.flat_map(cut).collect(), cuts: None }
+    }
+
+    /// One map for all damage but cuts, and one for the cuts.
+    pub fn with_cuts_apart(self) -> [Self; 2] {
+        [false, true].map(|cuts| Self { cells: self.cells.clone(), cuts: Some(cuts) })
+    }
+
+    /// Whether no case is in it.
+    pub fn is_blank(&self) -> bool {
+        self.cells.iter().all(|cell| cell.counts.total() == 0)
     }
 
     /// Damage past the end belongs to no cell.
-    pub fn add(&mut self, offset: u64, outcome: Outcome) {
-        let index = self.cells.partition_point(|cell| cell.bytes.end <= offset);
-        if let Some(cell) = self.cells.get_mut(index) {
-            cell.counts.add(outcome);
+    pub fn add(&mut self, row: &Row) {
+        let index = self.cells.partition_point(|cell| cell.bytes.end <= row.seen.offset);
+        if let Some(cell) = self.cells.get_mut(index).filter(|_| self.cuts != Some(!row.cut)) {
+            cell.counts.add(row.seen.outcome);
         }
     }
 

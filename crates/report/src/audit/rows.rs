@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use scathe_evidence::audit::{self, Case, Cases, Lane, Observation, Regions, Spec};
+use scathe_evidence::audit::{self, Case, Cases, Edit, Lane, Observation, Regions, Spec};
 use scathe_evidence::{At, Extent, Folder, Pack, Result, Shard};
 
 use super::cause::{Kind, Symptom};
@@ -23,6 +23,8 @@ pub struct Row {
     pub case: Rc<Case>,
     pub seen: Observation,
     pub shard: Shard,
+    /// Whether the damage cuts the file short, which says nothing about the byte at which it starts.
+    pub cut: bool,
 }
 
 impl<'a> Audit<'a> {
@@ -47,7 +49,7 @@ impl<'a> Audit<'a> {
                 (Some(case), Some((shard, seen)))
                     if seen.id == case.id && guards.next() == Some(&seen.guard) =>
                 {
-                    Ok(Some(Row { case: case.clone(), seen, shard }))
+                    Ok(Some(Row { case: case.clone(), seen, shard, cut: self.is_cut(case) }))
                 }
                 _ => Err(crate::error::foreign_rows(self.folder)),
             }
@@ -55,9 +57,19 @@ impl<'a> Audit<'a> {
         Ok(std::iter::from_fn(move || next().transpose()))
     }
 
+    fn is_cut(&self, case: &Case) -> bool {
+        let to_the_end = |edit: &Edit| edit.offset.saturating_add(edit.remove) == self.regions.bytes();
+        case.edits().next().is_some_and(|edit| edit.insert.is_none() && to_the_end(edit))
+    }
+
     /// The name of the region in which a row's first edit starts.
     pub fn region(&self, row: &Row) -> Option<&str> {
         self.regions.name_at(row.seen.offset)
+    }
+
+    /// Like [`Self::region`], with a name for what lies past the end.
+    pub fn place(&self, row: &Row) -> &str {
+        self.region(row).unwrap_or(PAST_THE_END)
     }
 
     pub fn is_finding(&self, row: &Row) -> bool {
@@ -67,8 +79,8 @@ impl<'a> Audit<'a> {
     /// What a row has in common with the findings that probably share its cause.
     pub fn kind(&self, row: &Row) -> Kind<'_> {
         let Observation { lane, guard, outcome, .. } = row.seen;
-        let (region, symptom) =
-            (self.region(row).unwrap_or(PAST_THE_END), Symptom::of(&row.seen, self.baseline.content.len));
+        let region = (!row.cut).then(|| self.place(row));
+        let symptom = Symptom::of(&row.seen, self.baseline.content.len);
         Kind { resealed: lane == Lane::Resealed, guard, outcome, region, symptom }
     }
 

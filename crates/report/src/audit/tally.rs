@@ -52,7 +52,7 @@ impl<'a> Tally<'a> {
         let in_region = self.by_region.entry(region).or_default();
         in_region.resize(in_region.len().max(damage + 1), Counts::default());
         in_region[damage].add(outcome);
-        self.maps.iter_mut().for_each(|map| map.add(row.seen.offset, outcome));
+        self.maps.iter_mut().for_each(|map| map.add(row));
         damage
     }
 

@@ -169,11 +169,7 @@ fn finding(analysis: &Analysis, cause: &Cause, out: &mut dyn Write) -> Result<()
     let (audit, row, outcome) = (analysis.audit, &cause.smallest, cause.kind.outcome);
     let count = paint(style(outcome).bold(), format_args!("{} {}", number(cause.count), outcome.name()));
     writeln!(out, "\n{count} {}", cause.kind.words())?;
-    let damages = analysis.damages_of(cause);
-    if damages.len() > 1 {
-        let more = if damages.len() > 5 { ", …" } else { "" };
-        field(out, "from", &format!("{}{more}", damages[..damages.len().min(5)].join(", ")))?;
-    }
+    analysis.make_up(cause, 4).iter().try_for_each(|(label, values)| field(out, label, values))?;
     field(out, if cause.count > 1 { "smallest" } else { "damage" }, &inert::line(spec_of(&row.case)))?;
     if let Some(contrast) = audit.contrast(row)? {
         contrast.write(out)?;

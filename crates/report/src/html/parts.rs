@@ -16,6 +16,7 @@ const GROUPS_IN_VIEW: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fill {
     Wrong,
+    Overzealous,
     Crash,
     Hang,
     Unsure,
@@ -28,6 +29,7 @@ impl Fill {
     pub fn class(self) -> &'static str {
         match self {
             Self::Wrong => "wrong",
+            Self::Overzealous => "overzealous",
             Self::Crash => "crash",
             Self::Hang => "hang",
             Self::Unsure => "unsure",

@@ -89,7 +89,7 @@ impl Job for Mutation<'_> {
         );
         match &self.spec.reader {
             Some(reader) => Setting::of(inputs, reader),
-            None => Setting { inputs, program: self.subject(), build: identity(&hash(input::PROFILE)) },
+            None => Setting { inputs, program: self.subject(), build: hash(input::PROFILE) },
         }
     }
 

@@ -66,8 +66,8 @@ fn scope(digest: &Digest) -> Vec<String> {
 fn share(outcome: Outcome, count: u64) -> Share {
     let fill = match outcome {
         Outcome::Survived => Fill::Wrong,
-        Outcome::Regressed => Fill::Crash,
-        Outcome::Error => Fill::Hang,
+        Outcome::Regressed => Fill::Overzealous,
+        Outcome::Error => Fill::Crash,
         Outcome::Undetermined | Outcome::Accepted => Fill::Unsure,
         Outcome::Detected | Outcome::Preserved => Fill::Caught,
         Outcome::UnattributedRejection | Outcome::Rejected => Fill::Guarded,

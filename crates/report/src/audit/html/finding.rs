@@ -21,7 +21,7 @@ pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
     let (audit, row) = (analysis.audit, &cause.smallest);
     let stderr: Vec<_> = message_lines(&audit.stderr(row)?, 200).take(8).collect();
     let fields = html! {
-        dt { "From" } dd { (analysis.damages_of(cause).join(", ")) }
+        @for (label, values) in analysis.make_up(cause, 16) { dt { (label) } dd { (values) } }
         dt { "Smallest" } dd { code { (inert::short(spec_of(&row.case), 400)) } }
         dt { "Edit" } dd { p { (edits(&row.case.steps)) } (hex_view(audit, row)?) }
         @if let Some(contrast) = audit.contrast(row)? { dt { "Output" } dd {

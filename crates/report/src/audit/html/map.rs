@@ -13,6 +13,9 @@ use crate::words::{counted, number, percent};
 
 const CELLS_TO_SCALE: u64 = 256;
 const CELLS_A_TILE: u64 = 32;
+/// The most cells that are drawn as one. There is a limit so that what was never aimed at stays empty.
+const JOINED_TO_SCALE: usize = 4;
+const JOINED_IN_A_TILE: usize = 16;
 /// Formats keep their structure at the ends. The regions between these share one tile.
 const FIRST_TILES: usize = 26;
 const LAST_TILES: usize = 14;
@@ -44,12 +47,18 @@ impl Layout {
     }
 
     /// The empty maps that [`Self::draw`] needs filled.
-    pub fn maps(&self) -> [Map; 2] {
+    pub fn maps(&self) -> Vec<Map> {
         let tiles = self.tiles.iter().map(|(range, _)| range.clone());
         [Map::even(std::iter::once(0..self.bytes), CELLS_TO_SCALE), Map::even(tiles, CELLS_A_TILE)]
+            .into_iter()
+            .flat_map(Map::with_cuts_apart)
+            .collect()
     }
 
     pub fn draw(&self, tally: &Tally) -> Markup {
+        let [to_scale, cuts, tiles, cut_tiles] = &tally.maps[..] else { return html! {} };
+        let only_cuts = to_scale.is_blank() && !cuts.is_blank();
+        let tiles = if only_cuts { cut_tiles } else { tiles };
         html! {
             figure.map {
                 figcaption.key {
@@ -58,11 +67,11 @@ impl Layout {
                     }
                     span { i.swatch.untried {} "not tried" }
                 }
-                h3 { "To scale" }
-                (strip(&tally.maps[0].cells))
+                @if !only_cuts { h3 { "Damaged here, to scale" } (strip(&to_scale.cells, JOINED_TO_SCALE)) }
+                @if !cuts.is_blank() { div.cuts { h3 { "Cut short here" } (strip(&cuts.cells, 2 * JOINED_TO_SCALE)) } }
                 div.ruler { span { "0" } span { (number(self.bytes / 2)) } span { (counted(self.bytes, "byte")) } }
-                h3 { "Region by region, with the small ones enlarged" }
-                div.tiles { @for (range, name) in &self.tiles { (tile(range, name, tally.maps[1].within(range))) } }
+                h3 { @if only_cuts { "Cut short" } @else { "Damaged" } " here, region by region, with the small ones enlarged" }
+                div.tiles { @for (range, name) in &self.tiles { (tile(range, name, tiles.within(range))) } }
             }
         }
     }
@@ -89,7 +98,7 @@ fn tile(range: &Range<u64>, name: &str, cells: &[Cell]) -> Markup {
     let gravest = grave.into_iter().find(|&(outcome, _)| counts.get(outcome) > 0);
     html! {
         div.tile style={ "flex:" (weight) " 1 auto;min-width:" ((40 + weight * weight).min(260)) "px" } {
-            (strip(cells))
+            (strip(cells, JOINED_IN_A_TILE))
             b { (name) }
             small {
                 (number(len)) " B"
@@ -99,10 +108,10 @@ fn tile(range: &Range<u64>, name: &str, cells: &[Cell]) -> Markup {
     }
 }
 
-fn strip(cells: &[Cell]) -> Markup {
+fn strip(cells: &[Cell], most_joined: usize) -> Markup {
     html! {
         div.strip {
-            @for Cell { bytes, counts } in legible(cells) {
+            @for Cell { bytes, counts } in legible(cells, most_joined) {
                 @let shares = shares(&counts, &GRAVEST_FIRST);
                 span style={ "flex:" (bytes.end - bytes.start) } title=(tooltip(&bytes, &counts, &parts::in_words(&shares))) {
                     (parts::pieces(&shares))
@@ -120,9 +129,8 @@ fn tooltip(bytes: &Range<u64>, counts: &Counts, outcomes: &str) -> String {
     }
 }
 
-/// Joins neighbours while a sample leaves most of them empty. What was never aimed at stays empty, since
-/// joining stops at a quarter of the resolution.
-fn legible(cells: &[Cell]) -> Vec<Cell> {
+/// Joins neighbours while a sample leaves gaps among them.
+fn legible(cells: &[Cell], most_joined: usize) -> Vec<Cell> {
     let joined = |run: usize| -> Vec<_> {
         let join = |run: &[Cell]| Cell {
             bytes: run[0].bytes.start..run[run.len() - 1].bytes.end,
@@ -131,6 +139,9 @@ fn legible(cells: &[Cell]) -> Vec<Cell> {
         cells.chunks(run).map(join).collect()
     };
     let dense =
-        |cells: &Vec<Cell>| cells.iter().filter(|cell| cell.counts.total() == 0).count() * 10 <= cells.len();
-    [1, 2].into_iter().map(joined).find(dense).unwrap_or_else(|| joined(4))
+        |cells: &Vec<Cell>| cells.iter().filter(|cell| cell.counts.total() == 0).count() * 25 <= cells.len();
+    (0..most_joined.ilog2())
+        .map(|power| joined(1 << power))
+        .find(dense)
+        .unwrap_or_else(|| joined(most_joined))
 }

@@ -1,0 +1,94 @@
+//! A check, for the reports that cover every job.
+
+use std::collections::BTreeMap;
+
+use maud::Markup;
+use scathe_evidence::audit::Verdict;
+use scathe_evidence::check::{Outcome, Spec, Summary, Validator};
+use scathe_evidence::{Folder, Result};
+
+use super::records::{Row, rows};
+use super::verdict::verdict;
+use crate::commands;
+use crate::inert::{line, short};
+use crate::job::{Entries, Entry, Fields, Job, Setting, Standing, identity};
+use crate::words::counted;
+
+pub struct Check<'a> {
+    pub folder: &'a Folder,
+    pub spec: Spec,
+}
+
+impl<'a> Check<'a> {
+    pub fn open(folder: &'a Folder) -> Result<Self> {
+        Ok(Self { folder, spec: folder.spec()? })
+    }
+
+    pub fn explain(&self, row: &Row) -> Fields {
+        let file = [short(&row.name, 120), short(&row.format, 40), counted(row.content.bytes, "byte")];
+        let answer = [row.ending.as_deref().unwrap_or_default(), row.message.trim()];
+        let answer: Vec<_> = answer.into_iter().filter(|part| !part.is_empty()).collect();
+        let fields = [
+            ("file", file.join(", ")),
+            ("damage", short(row.damage.join(" "), 400)),
+            ("expected", expectation(row)),
+            ("because", short(&row.detail, 400)),
+            ("answer", short(answer.join(": "), 400)),
+            ("replay", line(commands::replay(self.folder, &row.id))),
+        ];
+        fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+    }
+}
+
+/// Such as `reject (size_limit)`.
+pub fn expectation(row: &Row) -> String {
+    match row.reason.as_str() {
+        "" | "none" => row.expected.name().into(),
+        reason => format!("{} ({})", row.expected.name(), short(reason, 40)),
+    }
+}
+
+impl Job for Check<'_> {
+    fn subject(&self) -> String {
+        line(&self.spec.manifest)
+    }
+
+    fn setting(&self) -> Setting {
+        // The list of cases names each file's content only by its place in `inputs/`.
+        let inputs = BTreeMap::from([("the manifest's files".into(), identity(&self.folder.plan().inputs))]);
+        match &self.spec.validator {
+            Validator::Program { reader, .. } => Setting::of(inputs, reader),
+            Validator::Endpoint(_) => {
+                Setting { inputs, program: line(self.spec.validator.command_line()), build: None }
+            }
+        }
+    }
+
+    fn entries(&self) -> Result<Entries<'_>> {
+        Ok(Box::new(rows(self.folder)?.map(move |row| {
+            let row = row?;
+            Ok(Entry {
+                identity: identity(&(&row.name, row.content, row.expected)),
+                id: line(&row.id),
+                what: short(&row.name, 120),
+                class: short(&row.target, 60),
+                outcome: row.outcome.name(),
+                standing: match row.outcome {
+                    Outcome::Match => Standing::Fine,
+                    outcome if outcome.is_finding() => Standing::Finding,
+                    _ => Standing::Unjudged,
+                },
+                explain: Box::new(move || Ok(self.explain(&row))),
+            })
+        })))
+    }
+
+    fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
+        let summary: Summary = self.folder.summary()?;
+        Ok(vec![(summary.verdict, verdict(&summary))])
+    }
+
+    fn html(&self) -> Result<Markup> {
+        super::html::section(self)
+    }
+}

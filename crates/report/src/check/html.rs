@@ -1,0 +1,105 @@
+//! A check as part of a page.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+use scathe_evidence::Result;
+use scathe_evidence::check::{Outcome, Summary};
+
+use super::entries::{Check, expectation};
+use super::records::{Row, rows};
+use super::verdict::notes;
+use crate::html::parts::{self, Fill, Share};
+use crate::inert::short;
+use crate::job::Job;
+use crate::words::counted;
+
+/// A manifest may have any number of targets. Later ones share a row.
+const MOST_ROWS: usize = 100;
+
+#[derive(Default)]
+struct Tally(BTreeMap<String, BTreeMap<Outcome, u64>>);
+
+pub fn section(check: &Check) -> Result<Markup> {
+    let summary: Summary = check.folder.summary()?;
+    let (mut by_expectation, mut by_target, mut groups) =
+        (Tally::default(), Tally::default(), BTreeMap::new());
+    for row in rows(check.folder)? {
+        let row = row?;
+        let (expected, target) =
+            (by_expectation.add(expectation(&row), &row), by_target.add(short(&row.target, 60), &row));
+        if row.outcome.is_finding() || matches!(row.outcome, Outcome::NoAnswer | Outcome::Unproven) {
+            let words = format!("in {target}: expected {expected}");
+            groups.entry((row.outcome, words)).or_insert((0, row)).0 += 1;
+        }
+    }
+    let mut groups: Vec<_> =
+        groups.iter().map(|((_, words), (count, first))| (*count, words, first)).collect();
+    groups.sort_by_key(|&(count, ..)| Reverse(count));
+    let (findings, doubts): (Vec<_>, Vec<_>) =
+        groups.into_iter().partition(|(.., first)| first.outcome.is_finding());
+    let draw = |title, groups: Vec<(u64, &String, &Row)>| {
+        let groups = groups.into_iter();
+        parts::groups(
+            title,
+            groups.map(|(count, words, first)| (count, move || Ok(finding(check, count, words, first)))),
+        )
+    };
+    Ok(html! {
+        h1 { (check.subject()) }
+        p.aside { (counted(summary.cases, "file")) ", checked by " code { (check.setting().program) } }
+        (parts::verdict(&check.verdicts()?, &notes(check.folder, &check.spec, &summary)?))
+        (draw("Findings", findings)?)
+        @if !doubts.is_empty() { (draw("Worth a look", doubts)?) }
+        h2 { "By expectation" } (by_expectation.table("expected", &summary))
+        h2 { "By target" } (by_target.table("target", &summary))
+        (parts::provenance(check.folder))
+    })
+}
+
+impl Tally {
+    /// Counts a row, and returns the name that it was counted under.
+    fn add(&mut self, name: String, row: &Row) -> String {
+        let name =
+            if self.0.len() < MOST_ROWS || self.0.contains_key(&name) { name } else { "(others)".into() };
+        *self.0.entry(name.clone()).or_default().entry(row.outcome).or_default() += 1;
+        name
+    }
+
+    fn table(&self, heading: &str, summary: &Summary) -> Markup {
+        let mut columns: Vec<_> =
+            Outcome::ALL.into_iter().filter(|&outcome| summary.count(outcome) > 0).collect();
+        columns.sort_by_key(|outcome| !outcome.is_finding());
+        let rows = self.0.iter().map(|(name, counts)| {
+            let shares =
+                columns.iter().map(|outcome| share(*outcome, counts.get(outcome).copied().unwrap_or(0)));
+            (name.clone(), vec![], shares.collect())
+        });
+        parts::outcome_table(&[heading], &rows.collect::<Vec<_>>())
+    }
+}
+
+fn share(outcome: Outcome, count: u64) -> Share {
+    let fill = match outcome {
+        Outcome::WronglyAccepted => Fill::Wrong,
+        Outcome::WronglyRefused => Fill::Overzealous,
+        Outcome::Crash => Fill::Crash,
+        Outcome::Hang => Fill::Hang,
+        Outcome::NoAnswer | Outcome::Unproven => Fill::Unsure,
+        Outcome::Match => Fill::Caught,
+        Outcome::Unjudged | Outcome::Skipped => Fill::Quiet,
+    };
+    Share { outcome: outcome.name(), fill, count }
+}
+
+fn finding(check: &Check, count: u64, words: &str, first: &Row) -> Markup {
+    let fields = html! {
+        dt { "First case" } dd { code { (short(&first.id, 120)) } }
+        @for (label, text) in check.explain(first) {
+            dt { (label) }
+            dd { @if label == "replay" { (parts::command(&text)) } @else { (text) } }
+        }
+    };
+    parts::finding(share(first.outcome, count), words, fields)
+}

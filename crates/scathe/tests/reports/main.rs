@@ -1,0 +1,61 @@
+//! Summaries, records, pages, JUnit, comparisons and exports, from real runs.
+#![cfg(test)]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod diff;
+mod export;
+mod jobs;
+mod junit;
+mod page;
+mod records;
+mod summary;
+
+use harness::{Ran, Sandbox};
+
+/// A sandbox with `notes.txt`, and the same as `notes.tar` and `notes.gz`. Its forty lines have 20 bytes each.
+fn with_notes() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("notes.txt", (1..=40).map(|line| format!("line {line:02} of the text\n")).collect::<String>());
+    sandbox.sh("tar --format=ustar --mtime=@0 -b1 -cf notes.tar notes.txt; gzip -nc notes.txt > notes.gz");
+    sandbox
+}
+
+/// A sandbox with `word`, whose eight bytes make exhaustive plans quick.
+fn with_word() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("word", "abcdefg\n");
+    sandbox
+}
+
+/// Inverts each byte of `word`. The reader runs `script` when the file is damaged, with the file as `$1`.
+fn audit_word(sandbox: &Sandbox, options: &str, script: &str) -> Ran {
+    let script = format!("grep -qx abcdefg \"$1\" && [ $(wc -l < \"$1\") = 1 ] && exec cat \"$1\"; {script}");
+    let options = shlex::split(&format!("audit word --every byte {options} -- sh -c")).unwrap();
+    sandbox.scathe_args(options.iter().map(String::as_str).chain([&script, "reader", "{}"]))
+}
+
+/// Runs one of this folder's Python scripts, and returns the JSON that it prints.
+fn python(sandbox: &Sandbox, script: &str, arguments: &[&str]) -> serde_json::Value {
+    let script = harness::repository().join("crates/scathe/tests/reports").join(script);
+    Ran::from(sandbox.command("python").arg(script).args(arguments).output().unwrap()).exits(0).json()
+}
+
+impl Ran {
+    #[track_caller]
+    fn omits(self, words: &str) -> Self {
+        let stdout = self.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(!stdout.contains(words), "{words:?} in:\n{}", self.stdout);
+        self
+    }
+
+    /// The arguments of the first command printed that starts with `scathe NAME`.
+    #[track_caller]
+    fn offered(&self, name: &str) -> &str {
+        let command =
+            self.stdout.lines().find_map(|line| line.find(&format!("scathe {name} ")).map(|at| &line[at..]));
+        &command.unwrap_or_else(|| panic!("no `scathe {name}` in:\n{}", self.stdout))["scathe ".len()..]
+    }
+}
