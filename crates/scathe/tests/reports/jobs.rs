@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::diff::totals;
+use crate::harness::{Ran, Sandbox};
 use crate::junit::junit;
 use crate::page::{assert_shows, browse};
 use crate::with_word;
@@ -24,4 +25,57 @@ fn several_readers_are_reported_side_by_side_and_compared_by_name() {
     sandbox.scathe("report old --format csv").prints("reader,id,").prints("second,byte-7,");
     assert_eq!(totals(&sandbox, "old new"), json!([3, 2, 0, 16, 16]));
     sandbox.scathe("diff old/first new").exits(2).says("give a folder of the same job");
+}
+
+/// Audits a validator that looks only for the given text.
+fn mutate(sandbox: &Sandbox, wanted: &str, options: &str) -> Ran {
+    sandbox.scathe(&format!("mutate responses.jsonl {options} -- grep -q {wanted} {{}}"))
+}
+
+#[test]
+fn survivors_are_shown_failed_and_exported() {
+    let sandbox = Sandbox::new();
+    sandbox.write("responses.jsonl", r#"{"name": "<script>x</script>", "age": 7}"#);
+    let findings = mutate(&sandbox, "age", "--json --out e").exits(10).json()["findings"].take();
+    let page = browse(&sandbox, "e");
+    assert_shows(&page["closed"], "The schema lane");
+    assert_shows(&page["opened"], "scathe replay e ");
+    assert_shows(&page["opened"], "</script>");
+    assert_eq!(junit(&sandbox, "e")["failures"], findings.to_string());
+    sandbox.scathe("export e --out found").exits(0);
+    let accepted = sandbox.sh("for case in found/cases/*; do cmp -s $case/*.json || grep -l age $case/variant.json; done");
+    assert_eq!(findings, accepted.stdout.lines().count());
+}
+
+#[test]
+fn a_survivor_is_known_only_for_the_same_response_wherever_it_stands() {
+    let sandbox = Sandbox::new();
+    let (first, second) = (r#"{"name": "Ada", "age": 7}"#, r#"{"name": "Bo", "age": 9}"#);
+    sandbox.write("responses.jsonl", format!("{first}\n{second}\n"));
+    mutate(&sandbox, "age", "--out known").exits(10);
+    sandbox.write("responses.jsonl", format!("{second}\n{first}\n"));
+    mutate(&sandbox, "age", "--baseline known").exits(0).prints("No new findings");
+    mutate(&sandbox, "a", "--baseline known").exits(10).prints("unattributed_rejection -> survived");
+    sandbox.write("responses.jsonl", first.replace("Ada", "Eve"));
+    mutate(&sandbox, "age", "--baseline known").exits(10).prints("not in the older run");
+    sandbox.scathe("audit responses.jsonl --baseline known -- cat {}").exits(2).says("holds `mutate` evidence");
+}
+
+#[test]
+fn a_check_is_shown_failed_and_compared_by_content() {
+    let sandbox = Sandbox::new();
+    let generate = "generate --format png --size 2kb --count 2 --damage zero-head:bytes=16";
+    sandbox.scathe(&format!("{generate} --out files")).exits(0);
+    sandbox.scathe(&format!("{generate} --seed 5 --out others")).exits(0);
+    sandbox.scathe("check files/manifest.json --out strict -- pngcheck {}").exits(0);
+    sandbox.scathe("check files/manifest.json --out lax -- true").exits(10);
+    let page = browse(&sandbox, "lax");
+    assert_shows(&page["closed"], "2 wrongly_accepted");
+    assert_shows(&page["opened"], "zero-head:bytes=16");
+    assert_eq!(junit(&sandbox, "lax")["failures"], "2");
+    assert_eq!(junit(&sandbox, "strict")["failures"], "0");
+    sandbox.scathe("diff strict lax").exits(10).prints("2 new findings: match -> wrongly_accepted");
+    assert_eq!(totals(&sandbox, "lax strict"), json!([0, 0, 2, 0, 0]));
+    sandbox.scathe("check files/manifest.json --baseline lax -- true").exits(0);
+    sandbox.scathe("check others/manifest.json --baseline lax -- true").exits(10).prints("the manifest's files");
 }
