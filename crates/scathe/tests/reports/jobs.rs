@@ -43,7 +43,8 @@ fn survivors_are_shown_failed_and_exported() {
     assert_shows(&page["opened"], "</script>");
     assert_eq!(junit(&sandbox, "e")["failures"], findings.to_string());
     sandbox.scathe("export e --out found").exits(0);
-    let accepted = sandbox.sh("for case in found/cases/*; do cmp -s $case/*.json || grep -l age $case/variant.json; done");
+    let accepted = sandbox
+        .sh("for case in found/cases/*; do cmp -s $case/*.json || grep -l age $case/variant.json; done");
     assert_eq!(findings, accepted.stdout.lines().count());
 }
 
@@ -58,7 +59,10 @@ fn a_survivor_is_known_only_for_the_same_response_wherever_it_stands() {
     mutate(&sandbox, "a", "--baseline known").exits(10).prints("unattributed_rejection -> survived");
     sandbox.write("responses.jsonl", first.replace("Ada", "Eve"));
     mutate(&sandbox, "age", "--baseline known").exits(10).prints("not in the older run");
-    sandbox.scathe("audit responses.jsonl --baseline known -- cat {}").exits(2).says("holds `mutate` evidence");
+    sandbox
+        .scathe("audit responses.jsonl --baseline known -- cat {}")
+        .exits(2)
+        .says("holds `mutate` evidence");
 }
 
 #[test]
@@ -77,5 +81,8 @@ fn a_check_is_shown_failed_and_compared_by_content() {
     sandbox.scathe("diff strict lax").exits(10).prints("2 new findings: match -> wrongly_accepted");
     assert_eq!(totals(&sandbox, "lax strict"), json!([0, 0, 2, 0, 0]));
     sandbox.scathe("check files/manifest.json --baseline lax -- true").exits(0);
-    sandbox.scathe("check others/manifest.json --baseline lax -- true").exits(10).prints("the manifest's files");
+    sandbox
+        .scathe("check others/manifest.json --baseline lax -- true")
+        .exits(10)
+        .prints("the manifest's files");
 }

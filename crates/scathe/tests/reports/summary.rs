@@ -46,7 +46,9 @@ fn a_finding_shows_where_the_output_differs() {
 #[test]
 fn cuts_are_one_cause_whatever_regions_they_fall_in() {
     let ran = with_word().scathe("audit word --every cut -- cat {}").exits(10);
-    ran.prints("8 silent_error when cut short: shorter output in body 4, head 2, tail 2 smallest truncate:keep=7");
+    ran.prints(
+        "8 silent_error when cut short: shorter output in body 4, head 2, tail 2 smallest truncate:keep=7",
+    );
 }
 
 #[test]
