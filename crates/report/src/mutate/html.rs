@@ -9,6 +9,7 @@ use scathe_evidence::mutate::{Lane, Outcome, Summary};
 use super::digest::{Digest, Group, Table};
 use super::entries::Mutation;
 use super::rates::{baselines, score, spelt_out};
+use super::verdict::total;
 use crate::commands;
 use crate::html::parts::{self, Fill, Share};
 use crate::inert::{line, short};
@@ -51,6 +52,7 @@ fn scope(digest: &Digest) -> Vec<String> {
     let limits = [
         (summary.unexplained, "rejection", "came by exit code alone, so the reason is unknown."),
         (summary.tracebacks, "run", "ended in a traceback, which is no catch."),
+        (total(summary, Outcome::Accepted), "challenge", "got through, which is outside the verdict."),
         (summary.missing, "planned attempt", "never reached the captures."),
         (digest.fields_left_out, "field", "got no faults, being past the limit for one response."),
     ];

@@ -1,4 +1,4 @@
-"""Opens each page in headless Chromium at a desktop's width and a phone's, and prints what happened as JSON."""
+"""Opens each page in headless Chromium, wide and then narrow, and prints what happened as JSON."""
 
 import json
 import shutil

@@ -31,9 +31,10 @@ fn with_word() -> Sandbox {
 }
 
 /// Inverts each byte of `word`. The reader runs `script` when the file is damaged, with the file as `$1`.
+/// Without a truth, output that only repeats a word of the command would count as saying nothing.
 fn audit_word(sandbox: &Sandbox, options: &str, script: &str) -> Ran {
     let script = format!("grep -qx abcdefg \"$1\" && [ $(wc -l < \"$1\") = 1 ] && exec cat \"$1\"; {script}");
-    let options = shlex::split(&format!("audit word --every byte {options} -- sh -c")).unwrap();
+    let options = shlex::split(&format!("audit word --every byte --truth word {options} -- sh -c")).unwrap();
     sandbox.scathe_args(options.iter().map(String::as_str).chain([&script, "reader", "{}"]))
 }
 
