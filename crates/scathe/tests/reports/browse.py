@@ -1,13 +1,12 @@
 """Opens each page in headless Chromium, wide and then narrow, and prints what happened as JSON."""
 
 import json
-import shutil
 import sys
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from chromium import chromium
+from playwright.sync_api import Browser
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 FILLS = """[...document.querySelectorAll('.key .swatch')].map(swatch => {
     const style = getComputedStyle(swatch);
     return [style.backgroundColor, style.backgroundImage];
@@ -39,7 +38,5 @@ def visit(browser: Browser, path: Path) -> dict[str, object]:
     }
 
 
-with sync_playwright() as playwright:
-    chromium = shutil.which("chromium") or sys.exit("no chromium on PATH; run scripts/install-test-tools")
-    with playwright.chromium.launch(executable_path=chromium, args=FLAGS) as launched:
-        print(json.dumps([visit(launched, Path(name)) for name in sys.argv[1:]]))
+with chromium() as launched:
+    print(json.dumps([visit(launched, Path(name)) for name in sys.argv[1:]]))

@@ -40,8 +40,10 @@ fn audit_word(sandbox: &Sandbox, options: &str, script: &str) -> Ran {
 
 /// Runs one of this folder's Python scripts, and returns the JSON that it prints.
 fn python(sandbox: &Sandbox, script: &str, arguments: &[&str]) -> serde_json::Value {
-    let script = harness::repository().join("crates/scathe/tests/reports").join(script);
-    Ran::from(sandbox.command("python").arg(script).args(arguments).output().unwrap()).exits(0).json()
+    let tests = harness::repository().join("crates/scathe/tests");
+    let mut python = sandbox.command("python");
+    python.env("PYTHONPATH", tests.join("harness")).arg("-B").arg(tests.join("reports").join(script));
+    Ran::from(python.args(arguments).output().unwrap()).exits(0).json()
 }
 
 impl Ran {
