@@ -11,7 +11,7 @@ use crate::write::{Plan, Request, prose};
 
 /// Records are composed afresh for this many bytes. Later ones get a new key and reuse the rest of
 /// an earlier one, which is many times faster.
-const FRESH_BYTES: usize = 512 << 10;
+const FRESH_BYTES: usize = 128 << 10;
 
 const BATCH_BYTES: usize = 128 << 10;
 
