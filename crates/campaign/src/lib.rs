@@ -7,6 +7,7 @@ pub mod check;
 pub mod genome;
 pub mod mutate;
 pub mod slurm;
+pub mod witness;
 
 mod break_file;
 mod error;

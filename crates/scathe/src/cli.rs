@@ -55,6 +55,8 @@ enum Command {
     Recipe(commands::fixtures::recipe::Command),
     /// List the ready-made sets of fixtures, or show one
     Preset(commands::fixtures::preset::Args),
+    /// Ask independent readers whether they notice a damage
+    Witness(commands::witness::Args),
     /// List the formats that can be generated, or show one's settings
     Formats(commands::fixtures::formats::Args),
     /// Remove the files that a manifest names
@@ -88,6 +90,7 @@ impl Cli {
             Command::Validate(args) => commands::fixtures::recipe::validate(args),
             Command::Recipe(command) => commands::fixtures::recipe::run(command),
             Command::Preset(args) => commands::fixtures::preset::run(args),
+            Command::Witness(args) => commands::witness::run(args),
             Command::Formats(args) => commands::fixtures::formats::run(args),
             Command::Cleanup(args) => commands::fixtures::cleanup::run(args),
             Command::Window(args) => commands::window::run(args),

@@ -17,3 +17,4 @@ pub mod replay;
 pub mod report;
 pub mod verify;
 pub mod window;
+pub mod witness;

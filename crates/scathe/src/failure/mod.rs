@@ -3,6 +3,7 @@
 mod campaign;
 mod fixtures;
 mod mutate;
+mod witness;
 
 use std::fmt::Display;
 use std::io;

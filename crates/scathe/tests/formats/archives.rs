@@ -32,7 +32,9 @@ fn entries_are_whole_files_of_the_format_and_size_given() {
         let facts = batch.read();
         assert_eq!(facts[0]["members"], json!([["entry_0001.jpg", 1536], ["entry_0002.jpg", 1536]]));
         assert_eq!(facts[1]["members"][2][0], "padding.dat");
-        batch.sandbox.sh(&format!("{unpack} {name}; djpeg -outfile a entry_0001.jpg; djpeg -outfile b entry_0002.jpg; ! cmp a b"));
+        batch.sandbox.sh(&format!(
+            "{unpack} {name}; djpeg -outfile a entry_0001.jpg; djpeg -outfile b entry_0002.jpg; ! cmp a b"
+        ));
     }
 }
 
@@ -53,9 +55,11 @@ fn without_an_entry_size_the_entries_fill_the_archive() {
 #[test]
 fn given_members_come_out_as_they_went_in() {
     let (long, large) = (format!("{}/a.bin", "n".repeat(150)), vec![7; MB as usize + 1]);
-    let contents: [(&str, &[u8]); 4] = [("empty", b""), ("dir/größe.txt", b"text"), (&long, &large), ("padding.dat", b"mine")];
+    let contents: [(&str, &[u8]); 4] =
+        [("empty", b""), ("dir/größe.txt", b"text"), (&long, &large), ("padding.dat", b"mine")];
     for (format, _) in ARCHIVES {
-        let natural = at_natural_size(format, contents.iter().map(|(name, content)| member(name, content)).collect());
+        let natural =
+            at_natural_size(format, contents.iter().map(|(name, content)| member(name, content)).collect());
         let mut batch = Batch::new();
         let name = batch.add(format, &natural);
         batch.add(format, &Request { size: 2 * MB, ..natural });
@@ -64,7 +68,9 @@ fn given_members_come_out_as_they_went_in() {
         assert_eq!(facts[1]["members"][4][0], "_padding.dat");
         let module = if format == "zip" { "zipfile" } else { "tarfile" };
         batch.sandbox.sh(&format!("python3 -m {module} -e {name} out"));
-        contents.iter().for_each(|(name, content)| assert!(batch.sandbox.read(format!("out/{name}")) == *content));
+        contents
+            .iter()
+            .for_each(|(name, content)| assert!(batch.sandbox.read(format!("out/{name}")) == *content));
     }
 }
 
@@ -92,7 +98,10 @@ fn members_that_cannot_be_stored_are_refused() {
 #[test]
 fn a_zip_of_more_than_65535_members_uses_zip64() {
     let mut batch = Batch::new();
-    batch.add("zip", &at_natural_size("zip", (0..66_000).map(|number| member(&number.to_string(), b"x")).collect()));
+    batch.add(
+        "zip",
+        &at_natural_size("zip", (0..66_000).map(|number| member(&number.to_string(), b"x")).collect()),
+    );
     assert_eq!(batch.read()[0]["members"][65_999], json!(["65999", 1]));
 }
 
@@ -118,5 +127,7 @@ fn a_zip_over_4_gib_has_a_directory_that_readers_find() {
     let plan = sample::plan("zip", &request("zip", 5000 * MB, "entry_size=1kb"));
     plan.write_to(&mut Sparse(File::create(sandbox.path("large.zip")).unwrap())).unwrap();
     assert_eq!(sandbox.path("large.zip").metadata().unwrap().len(), 5000 * MB);
-    sandbox.sh("unzip -tq large.zip entry_0001.txt; unzip -l large.zip").prints("5242878560 2024-01-01 00:00 padding.dat");
+    sandbox
+        .sh("unzip -tq large.zip entry_0001.txt; unzip -l large.zip")
+        .prints("5242878560 2024-01-01 00:00 padding.dat");
 }

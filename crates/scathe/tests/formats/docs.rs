@@ -14,14 +14,21 @@ fn assert_documented(table: &str) {
 
 #[test]
 fn the_table_of_formats_is_the_registry() {
-    let mut table = String::from("| format | content | smallest | largest | padding |\n|---|---|--:|--:|---|\n");
+    let mut table =
+        String::from("| format | content | smallest | largest | padding |\n|---|---|--:|--:|---|\n");
     for format in FORMATS {
         let sizes = format.sizes(&Request::default()).unwrap();
         let largest = match sizes.end().div_ceil(1 << 30) {
             1024 => "1 TiB".to_owned(),
             gibibytes => format!("{gibibytes} GiB"),
         };
-        table += &format!("| {} | {} | {} | {largest} | {} |\n", format.name, format.description, sizes.start(), format.padding);
+        table += &format!(
+            "| {} | {} | {} | {largest} | {} |\n",
+            format.name,
+            format.description,
+            sizes.start(),
+            format.padding
+        );
     }
     assert_documented(&table);
 }
@@ -39,6 +46,9 @@ fn the_table_of_settings_is_the_registry() {
             }
         }
     }
-    let rows: String = rows.iter().map(|(formats, cells)| format!("| {} | {cells} |\n", formats.join(", "))).collect();
-    assert_documented(&format!("| formats | setting | values | default | meaning |\n|---|---|---|---|---|\n{rows}"));
+    let rows: String =
+        rows.iter().map(|(formats, cells)| format!("| {} | {cells} |\n", formats.join(", "))).collect();
+    assert_documented(&format!(
+        "| formats | setting | values | default | meaning |\n|---|---|---|---|---|\n{rows}"
+    ));
 }

@@ -7,7 +7,11 @@ use crate::sample::{self, KB, request};
 
 /// One hash over the smallest file, a small and a large one, and one for each setting.
 fn fingerprint(format: &Format) -> String {
-    let mut cases = vec![(sample::smallest(format.name, ""), String::new()), (20 * KB, String::new()), (700 * KB + 1, String::new())];
+    let mut cases = vec![
+        (sample::smallest(format.name, ""), String::new()),
+        (20 * KB, String::new()),
+        (700 * KB + 1, String::new()),
+    ];
     for setting in format.settings {
         let values = match setting.kind {
             Kind::Number { min, max } => vec![max.min(min + 11).to_string()],
@@ -27,7 +31,10 @@ fn fingerprint(format: &Format) -> String {
 
 #[test]
 fn each_generator_gives_the_bytes_of_its_version() {
-    let now: String = FORMATS.iter().map(|format| format!("{} {} {}\n", format.name, format.version, fingerprint(format))).collect();
+    let now: String = FORMATS
+        .iter()
+        .map(|format| format!("{} {} {}\n", format.name, format.version, fingerprint(format)))
+        .collect();
     assert!(
         now == include_str!("golden.txt"),
         "where a hash differs from golden.txt, raise that format's version; then store these lines:\n{now}"

@@ -16,7 +16,10 @@ fn every_format_shows_its_label_unless_it_is_clean() {
     let mut names = Vec::new();
     for format in FORMATS {
         for label in [Some(LABEL), None] {
-            assert_eq!(sample::plan(format.name, &labelled(format.name, label)).label_embedded(), label.is_some());
+            assert_eq!(
+                sample::plan(format.name, &labelled(format.name, label)).label_embedded(),
+                label.is_some()
+            );
             names.push(batch.add(format.name, &labelled(format.name, label)));
         }
     }
@@ -39,8 +42,12 @@ fn control_characters_and_great_length_in_a_label_break_no_file() {
         batch.add(format.name, &labelled(format.name, Some(&label)));
     }
     let facts = batch.read();
-    let cell = facts[FORMATS.iter().position(|format| format.name == "csv").unwrap()]["text"].as_str().unwrap();
-    assert!(cell.starts_with("'=1+1????[2J?日") && cell.ends_with("日 20480 B") && cell.len() < 400, "{cell}");
+    let cell =
+        facts[FORMATS.iter().position(|format| format.name == "csv").unwrap()]["text"].as_str().unwrap();
+    assert!(
+        cell.starts_with("'=1+1????[2J?日") && cell.ends_with("日 20480 B") && cell.len() < 400,
+        "{cell}"
+    );
 }
 
 #[test]

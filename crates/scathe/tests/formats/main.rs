@@ -12,3 +12,4 @@ mod readers;
 mod sample;
 mod settings;
 mod sizes;
+mod witness;

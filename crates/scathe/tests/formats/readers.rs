@@ -53,7 +53,8 @@ impl Batch {
     /// What facts.py says of each file, or the complaint of a reader that refused one.
     pub fn try_read(&self) -> Result<Vec<Value>, Ran> {
         let commands = self.files.iter().filter_map(|(format, name)| Some((command(format)?, name)));
-        let mut script: String = commands.map(|(line, name)| format!("f={name}; echo $f >&2; ({line}) >&2 || exit 1\n")).collect();
+        let mut script: String =
+            commands.map(|(line, name)| format!("f={name}; echo $f >&2; ({line}) >&2 || exit 1\n")).collect();
         self.sandbox.write("facts.py", include_str!("facts.py"));
         script += "python3 facts.py";
         script.extend(self.files.iter().map(|(_, name)| format!(" {name}")));

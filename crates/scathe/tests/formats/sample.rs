@@ -7,7 +7,8 @@ pub const MB: u64 = 1024 * KB;
 
 /// `settings` are pairs of `key=value`, separated by spaces.
 pub fn request(format: &str, size: u64, settings: &str) -> Request {
-    let mut request = Request { size, seed: 7, label: Some(format!("sample {size} B")), ..Request::default() };
+    let mut request =
+        Request { size, seed: 7, label: Some(format!("sample {size} B")), ..Request::default() };
     for pair in settings.split_whitespace() {
         let (key, value) = pair.split_once('=').unwrap();
         write::find(format).unwrap().set(&mut request.settings, key, value).unwrap();
@@ -28,7 +29,9 @@ pub fn plan(format: &str, request: &Request) -> Plan {
 #[track_caller]
 pub fn bytes(format: &str, request: &Request) -> Vec<u8> {
     let mut bytes = Vec::new();
-    plan(format, request).write_to(&mut bytes).unwrap_or_else(|error| panic!("{format} {request:?}: {error}"));
+    plan(format, request)
+        .write_to(&mut bytes)
+        .unwrap_or_else(|error| panic!("{format} {request:?}: {error}"));
     assert_eq!(bytes.len() as u64, request.size, "{format}");
     bytes
 }

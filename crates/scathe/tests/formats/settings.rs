@@ -33,7 +33,8 @@ fn pictures_have_the_width_and_height_given() {
         ("width=200 height=1", json!({"width": 200, "height": 1})),
         ("height=33", json!({"height": 33})),
     ];
-    let mut cases: Vec<_> = PICTURES.iter().flat_map(|format| shapes.clone().map(|(set, facts)| (*format, set, facts))).collect();
+    let mut cases: Vec<_> =
+        PICTURES.iter().flat_map(|format| shapes.clone().map(|(set, facts)| (*format, set, facts))).collect();
     cases.extend([
         ("jxl", "width=1 height=9000", json!({"width": 1, "height": 9000})),
         ("jxl", "width=600 height=1", json!({"width": 600, "height": 1})),
@@ -78,10 +79,22 @@ fn documents_have_the_parts_given() {
         ("csv", "", json!({"delimiter": ",", "columns": 6, "header": true})),
         ("csv", "delimiter=semicolon columns=2", json!({"delimiter": ";", "columns": 2})),
         ("csv", "delimiter=tab header=false", json!({"delimiter": "\t", "header": false})),
-        ("csv", "delimiter=| columns=300 quote_style=all line_ending=crlf", json!({"delimiter": "|", "columns": 300})),
+        (
+            "csv",
+            "delimiter=| columns=300 quote_style=all line_ending=crlf",
+            json!({"delimiter": "|", "columns": 300}),
+        ),
         ("wav", "", json!({"sample_rate": 44100, "bit_depth": 16, "channels": 2})),
-        ("wav", "sample_rate=8000 bit_depth=8 channels=1", json!({"sample_rate": 8000, "bit_depth": 8, "channels": 1})),
-        ("wav", "sample_rate=384000 bit_depth=24 content=sweep", json!({"sample_rate": 384_000, "bit_depth": 24})),
+        (
+            "wav",
+            "sample_rate=8000 bit_depth=8 channels=1",
+            json!({"sample_rate": 8000, "bit_depth": 8, "channels": 1}),
+        ),
+        (
+            "wav",
+            "sample_rate=384000 bit_depth=24 content=sweep",
+            json!({"sample_rate": 384_000, "bit_depth": 24}),
+        ),
         ("wav", "bit_depth=32 channels=7", json!({"bit_depth": 32, "channels": 7})),
     ]);
 }
@@ -93,7 +106,11 @@ fn each_sound_crosses_zero_as_its_name_says() {
         batch.add("wav", &request("wav", 40 * KB, &format!("content={content} sample_rate=8000 channels=1")));
     }
     // In the first and the last tenth of a second.
-    let crossings: Vec<[u64; 2]> = batch.read().into_iter().map(|facts| serde_json::from_value(facts["crossings"].clone()).unwrap()).collect();
+    let crossings: Vec<[u64; 2]> = batch
+        .read()
+        .into_iter()
+        .map(|facts| serde_json::from_value(facts["crossings"].clone()).unwrap())
+        .collect();
     let [silence, tone, sweep, noise] = crossings[..] else { panic!("{crossings:?}") };
     assert_eq!(silence, [0, 0]);
     assert!((43..=89).contains(&tone[0]) && tone[0].abs_diff(tone[1]) <= 1, "{tone:?}");
@@ -146,7 +163,10 @@ fn lines_end_as_given() {
     for format in ["txt", "csv"] {
         for (name, ending) in [("lf", "\n"), ("crlf", "\r\n"), ("cr", "\r")] {
             let text = text(format, &format!("line_ending={name}"));
-            assert!(text.ends_with(ending) && !text.replace(ending, "").contains(['\r', '\n']), "{format} {name}");
+            assert!(
+                text.ends_with(ending) && !text.replace(ending, "").contains(['\r', '\n']),
+                "{format} {name}"
+            );
         }
     }
 }
@@ -168,7 +188,10 @@ fn text_is_in_the_encoding_given() {
         for (settings, encoding, expected) in cases {
             let name = batch.add(format, &request(format, 4 * KB, settings));
             let decoded = batch.sandbox.sh(&format!("iconv -f {encoding} -t UTF-8 {name}")).stdout;
-            assert!(decoded.contains(expected) && decoded.ends_with(".\n"), "{format} with {settings}: {decoded}");
+            assert!(
+                decoded.contains(expected) && decoded.ends_with(".\n"),
+                "{format} with {settings}: {decoded}"
+            );
             assert_eq!(decoded.starts_with('\u{feff}'), settings.contains("bom"));
         }
     }

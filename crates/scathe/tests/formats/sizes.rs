@@ -50,8 +50,8 @@ fn padding_opens_on_both_sides_of_a_full_segment() {
             batch.add(format, &request(format, size, settings));
         });
     }
-    for format in ["zip", "targz"] {
-        let around = smallest(format, "entry_size=10") + 65_535;
+    for (format, slack) in [("zip", 3), ("zip", 65_515), ("targz", 4), ("targz", 65_535)] {
+        let around = smallest(format, "entry_size=10") + slack;
         for size in around - 3..around + 4 {
             batch.add(format, &Request { label: None, ..request(format, size, "entry_size=10") });
         }
@@ -108,7 +108,10 @@ fn the_minimum_for_given_settings_holds_for_any_seed() {
         for seed in 0..3 {
             batch.add(format, &Request { seed, ..request(format, least, settings) });
         }
-        assert!(sample::refusal(format, &request(format, least - 1, settings)).contains(&format!("is {least} bytes")));
+        assert!(
+            sample::refusal(format, &request(format, least - 1, settings))
+                .contains(&format!("is {least} bytes"))
+        );
     }
     batch.read();
 }
@@ -132,14 +135,17 @@ fn a_huge_file_streams_and_a_write_error_comes_back_as_it_was() {
     for format in FORMATS {
         // A zip goes through a large member once before it writes any of it.
         let settings = if format.name == "zip" { "entry_size=1kb" } else { "" };
-        let error = sample::plan(format.name, &request(format.name, 2048 * MB, settings)).write_to(&mut FillsUp(300_000));
+        let error = sample::plan(format.name, &request(format.name, 2048 * MB, settings))
+            .write_to(&mut FillsUp(300_000));
         assert_eq!(error.unwrap_err().kind(), io::ErrorKind::StorageFull, "{}", format.name);
     }
 }
 
 #[test]
 fn names_are_found_as_people_type_them() {
-    for (typed, name) in [("PNG", "png"), ("jpeg", "jpg"), ("tar.gz", "targz"), (" .TIF", "tiff"), ("tgz", "targz")] {
+    for (typed, name) in
+        [("PNG", "png"), ("jpeg", "jpg"), ("tar.gz", "targz"), (" .TIF", "tiff"), ("tgz", "targz")]
+    {
         assert_eq!(write::find(typed).unwrap().name, name);
     }
     assert!(write::find("dcox").unwrap_err().to_string().contains("did you mean `docx`?"));

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::entries::{self, Entries, Listing};
-use super::zip_layout::{Entry, Width, Writer};
+use super::zip_layout::{Entry, SPARE_FIELD, Width, Writer};
 use crate::write::filler::{self, Filler};
 use crate::write::format::LARGEST;
 use crate::write::{Error, Format, Member, Plan, Request};
@@ -14,7 +14,7 @@ pub(crate) static ZIP: Format = Format {
     extension: "zip",
     mime: "application/zip",
     description: "an archive of stored files",
-    padding: "the members grow; the rest is the archive's comment, or past 64 kB a member padding.dat",
+    padding: "the members grow; the rest is an extra field, or past 64 kB a member padding.dat",
     version: 1,
     settings: entries::SETTINGS,
     is_archive: true,
@@ -22,8 +22,6 @@ pub(crate) static ZIP: Format = Format {
     smallest,
     plan,
 };
-
-const LONGEST_COMMENT: u64 = 0xffff;
 
 /// A member up to this size is held while its checksum is taken. A larger one is made twice.
 const LARGEST_HELD: u64 = 1 << 20;
@@ -52,14 +50,21 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let shared_size = members.last().map(|member| member.size);
     let slack = room - unpadded(width, members.iter().map(|member| (&member.name, member.size)));
     let (seed, padding_name) = (request.seed, entries::padding_name(&members));
-    let mut padding = None;
-    if comment.len() as u64 + slack > LONGEST_COMMENT {
+    // The comment is the last resort: readers do not miss the end of one, so a file that was cut
+    // there would pass as whole.
+    let (mut spare_field, mut padding) = (None, None);
+    if SPARE_FIELD.contains(&slack) && !members.is_empty() {
+        spare_field = Some(filler::noise(seed, (slack - SPARE_FIELD.start()) as usize));
+    } else if comment.len() as u64 + slack > *SPARE_FIELD.end() {
         padding = Some(slack - width.entry_bytes(&padding_name, 0));
     } else {
         comment.extend(filler::letters(seed, slack as usize));
     }
     let plan = Plan::new(request, move |out| {
         let mut archive = Writer::new(out, width);
+        if let Some(content) = &spare_field {
+            archive.pad_next_header(content);
+        }
         members.iter().try_for_each(|member| add_member(&mut archive, member))?;
         if let Some(size) = padding {
             add_padding(&mut archive, &padding_name, size, seed)?;

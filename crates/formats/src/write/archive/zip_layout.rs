@@ -2,6 +2,8 @@
 //! that stored members need no data descriptor, which Java's streaming reader refuses.
 
 use std::io::{self, Write};
+use std::mem;
+use std::ops::RangeInclusive;
 
 use crate::write::format::LARGEST_32;
 
@@ -11,6 +13,9 @@ const UTF8_NAME: u64 = 1 << 11;
 /// A regular file with mode 644.
 const UNIX_MODE: u64 = 0o100_644 << 16;
 const MADE_ON_UNIX: u64 = 3 << 8;
+
+/// The lengths that a padding field can have, next to the zip64 field.
+pub(crate) const SPARE_FIELD: RangeInclusive<u64> = 4..=0xffff - 20;
 
 pub(crate) struct Entry<'a> {
     pub(crate) name: &'a str,
@@ -68,11 +73,18 @@ pub(crate) struct Writer<'a> {
     offset: u64,
     entries: u64,
     directory: Vec<u8>,
+    spare_field: Vec<u8>,
 }
 
 impl<'a> Writer<'a> {
     pub(crate) fn new(out: &'a mut dyn Write, width: Width) -> Self {
-        Self { out, width, offset: 0, entries: 0, directory: Vec::new() }
+        Self { out, width, offset: 0, entries: 0, directory: Vec::new(), spare_field: Vec::new() }
+    }
+
+    /// Lengthens the next member's own header by an extra field that readers skip. It takes
+    /// `SPARE_FIELD.start()` bytes besides `content`.
+    pub(crate) fn pad_next_header(&mut self, content: &[u8]) {
+        self.spare_field = [b"Pd", &pack(&[(content.len() as u64, 2)])[..], content].concat();
     }
 
     pub(crate) fn add(
@@ -91,7 +103,7 @@ impl<'a> Writer<'a> {
             (width.narrow(entry.size), 4),
             (name.len() as u64, 2),
         ]);
-        let extra = width.extra_field(&[entry.size, stored]);
+        let extra = [width.extra_field(&[entry.size, stored]), mem::take(&mut self.spare_field)].concat();
         let header =
             [b"PK\x03\x04", &description[..], &pack(&[(extra.len() as u64, 2)]), name, &extra].concat();
         self.out.write_all(&header)?;
@@ -107,7 +119,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn finish(self, comment: &[u8]) -> io::Result<()> {
-        let Self { out, width, offset, entries, directory } = self;
+        let Self { out, width, offset, entries, directory, .. } = self;
         let length = directory.len() as u64;
         out.write_all(&directory)?;
         if width == Width::Zip64 {

@@ -1,0 +1,14 @@
+//! Exit codes of `scathe witness`.
+
+use scathe_campaign::witness::WitnessError;
+
+use super::Failure;
+
+impl From<WitnessError> for Failure {
+    fn from(error: WitnessError) -> Self {
+        match error {
+            WitnessError::Files(error) => error.into(),
+            WitnessError::Judge(error) => error.into(),
+        }
+    }
+}
