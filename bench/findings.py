@@ -13,8 +13,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import PIL.Image
-import pyarrow  # type: ignore[import-untyped]
-import pyarrow.parquet  # type: ignore[import-untyped]
+import pyarrow
+import pyarrow.parquet
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 WORDS = "amber basalt cedar delta ember fjord granite heron iris juniper kelp larch".split()

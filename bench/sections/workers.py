@@ -9,7 +9,7 @@ import audits
 from measure import Bench, Figure, alternate, ratios
 
 WARM_CASES = 5000
-# A fresh Python is too slow to give it as many. Its time for a case is what the larger plan adds to the smaller.
+# A fresh Python is too slow to give it as many. A case takes what the larger plan adds to the smaller.
 FRESH_CASES = (20, 80)
 
 SAMPLES = """

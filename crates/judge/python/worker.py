@@ -10,8 +10,8 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator, Mapping
-from typing import Any, Callable
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 
 def load(folder: str, module_name: str, function_name: str) -> Callable[[str], Any]:
@@ -144,7 +144,7 @@ def describe(error: BaseException) -> str:
 
 
 def main() -> None:
-    # The protocol moves to descriptors of its own, so that nothing that the function prints or reads meets it.
+    # The protocol moves to descriptors of its own, out of the way of what the function prints or reads.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

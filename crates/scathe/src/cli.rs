@@ -63,6 +63,12 @@ enum Command {
     Cleanup(commands::fixtures::cleanup::Args),
     /// Make fixtures, run audits and read reports in a local page
     Window(commands::window::Args),
+    /// Print the JSON Schema of a kind of file
+    Schema(commands::describe::SchemaArgs),
+    /// Print a script that completes commands and flags in a shell
+    Completions(commands::describe::CompletionsArgs),
+    /// Write the man pages
+    Man(commands::describe::ManArgs),
     #[command(flatten)]
     Hidden(commands::genome::Hidden),
 }
@@ -94,6 +100,9 @@ impl Cli {
             Command::Formats(args) => commands::fixtures::formats::run(args),
             Command::Cleanup(args) => commands::fixtures::cleanup::run(args),
             Command::Window(args) => commands::window::run(args),
+            Command::Schema(args) => commands::describe::schema(args),
+            Command::Completions(args) => commands::describe::completions(args),
+            Command::Man(args) => commands::describe::man(args),
         }
     }
 }

@@ -7,6 +7,8 @@ mod interrupt;
 mod jobs;
 mod options;
 mod progress;
+#[cfg(test)]
+mod reference;
 mod terminal;
 mod window;
 

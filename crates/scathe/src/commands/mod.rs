@@ -4,6 +4,7 @@ pub mod audit;
 pub mod break_file;
 pub mod check;
 pub mod damage;
+pub mod describe;
 pub mod diff;
 pub mod evaluate;
 pub mod export;

@@ -1,0 +1,10 @@
+//! What scathe promises to scripts, shells and stored files.
+#![cfg(test)]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod docs;
+mod pinned;
+mod schemas;
+mod shell;

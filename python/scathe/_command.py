@@ -1,0 +1,103 @@
+"""Finds and runs the `scathe` binary that the wheel installed."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Union
+
+StrPath = Union[str, "os.PathLike[str]"]
+Program = Union[str, Sequence[StrPath], Callable[[str], object]]
+Value = Union[StrPath, int, float]
+Option = Union[None, bool, Value, Sequence[Value], Mapping[str, Value]]
+
+# Done, findings and inconclusive are results. Every other code means that there is none.
+RESULTS = (0, 10, 12)
+
+
+class ScatheError(Exception):
+    """scathe gave no result, such as when the control failed. The message names the cause and the remedy."""
+
+    def __init__(self, message: str, exit_code: int) -> None:
+        super().__init__(message, exit_code)
+        self.exit_code = exit_code
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@cache
+def binary() -> Path:
+    """By the wheel's own record, since the environment's folder of scripts need not be on PATH."""
+    for file in metadata.files("scathe") or []:
+        if file.name == "scathe":
+            return Path(file.locate())
+    raise FileNotFoundError("the scathe package has no binary; install it again with pip")
+
+
+def run(arguments: Sequence[StrPath], made: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """`made` is a folder to remove if the command fails and leaves it empty."""
+    command = [os.fspath(word) for word in (binary(), *arguments)]
+    ran = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
+    )
+    if ran.returncode not in RESULTS:
+        if made is not None:
+            with suppress(OSError):
+                made.rmdir()
+        raise ScatheError(ran.stderr.strip(), ran.returncode)
+    return ran
+
+
+def new_folder(job: str) -> Path:
+    os.makedirs("scathe.out", exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=f"{job}-", dir="scathe.out"))
+
+
+def flags(options: Mapping[str, Option]) -> Iterator[str]:
+    """Each value is joined to its flag, so that one with a leading dash stays a value."""
+    for name, option in options.items():
+        flag = "--" + name.replace("_", "-")
+        if option is None or isinstance(option, bool):
+            yield from [flag] if option else []
+        elif isinstance(option, Mapping):
+            yield from (f"{flag}={key}={value}" for key, value in option.items())
+        elif isinstance(option, (str, os.PathLike, int, float)):
+            yield f"{flag}={option}"
+        else:
+            yield from (f"{flag}={value}" for value in option)
+
+
+def program_arguments(program: Program | None) -> list[StrPath]:
+    if program is None:
+        return []
+    if isinstance(program, str):
+        return ["--", *shlex.split(program)]
+    if callable(program):
+        return [f"--python={function_name(program)}", f"--interpreter={sys.executable}"]
+    return ["--", *program]
+
+
+def function_name(function: Callable[[str], object]) -> str:
+    """How a worker process can import the function again."""
+    module, name = inspect.getmodule(function), getattr(function, "__qualname__", "<unnamed>")
+    # A bound method would lose its object on the way.
+    if module is not None and "<" not in name and not inspect.ismethod(function):
+        file = getattr(module, "__file__", None) or ""
+        # A test module or a script is on no import path but this process's own.
+        if file.endswith(".py") and not module.__package__:
+            return f"{os.path.abspath(file)}:{name}"
+        if module.__name__ != "__main__":
+            return f"{module.__name__}:{name}"
+    raise TypeError(
+        f"{function!r} cannot be imported by another process; define it at the top level of a module"
+    )

@@ -1,0 +1,74 @@
+"""The installed wheel, used as a test suite would use it. scripts/test-installs runs these."""
+
+import gzip
+import hashlib
+import json
+
+import pytest
+import scathe
+
+
+def gunzip(path):
+    return gzip.open(path).read()
+
+
+def wants_a_name(path):
+    with open(path) as file:
+        assert "name" in json.load(file)
+
+
+@pytest.fixture(autouse=True)
+def rows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "-rows.gz").write_bytes(gzip.compress(bytes(range(256)) * 9))
+    return "-rows.gz"
+
+
+def test_a_reader_with_a_checksum_passes(rows):
+    result = scathe.audit(rows, "gzip -dc {}", cases=30, kinds=["bit", "byte"])
+    assert result.passed and result.verdict == "PASS"
+    assert result.counts["refusal"] + result.counts["harmless"] == result.cases == 30
+    assert {row["damage"] for row in result.rows} == {"bit", "byte"}
+
+
+def test_a_finding_makes_the_result_false_and_shows_how_to_replay_it(rows):
+    result = scathe.audit(rows, gunzip, damage="truncate:keep=0", guard="both")
+    assert not result
+    assert (result.verdict, result.counts["silent_error"]) == ("FAIL", 1)
+    assert "scathe replay" in str(result)
+
+
+def test_an_unknown_verdict_is_no_pass(rows):
+    result = scathe.audit(rows, ["true", "{}"], cases=3)
+    assert (result.passed, result.verdict) == (False, "UNKNOWN")
+
+
+def test_a_failed_control_raises(rows):
+    with pytest.raises(scathe.ScatheError, match="the control failed") as raised:
+        scathe.audit(rows, "false")
+    assert raised.value.exit_code == 11
+
+
+def test_a_function_that_cannot_be_imported_is_refused(rows):
+    with pytest.raises(TypeError, match="top level"):
+        scathe.audit(rows, lambda path: b"")
+
+
+def test_generated_files_are_exact_and_can_be_checked():
+    fixtures = scathe.generate(format="json", size="2kb", count=2, damage="zero-head")
+    for file in fixtures.files:
+        content = file.path.read_bytes()
+        assert (len(content), file.expected) == (2048, "reject")
+        assert hashlib.sha256(content).hexdigest() == file.sha256
+    manifest = fixtures.folder / "manifest.json"
+    assert scathe.check(manifest, "jq -e . {}")
+    careless = scathe.check(manifest, "true")
+    assert not careless and sum(careless.counts.values()) == careless.cases
+
+
+def test_mutate_finds_what_a_validator_lets_through(tmp_path):
+    (tmp_path / "outputs.jsonl").write_text('{"name": "Ada", "age": 36}\n')
+    result = scathe.mutate("outputs.jsonl", wants_a_name)
+    assert not result
+    assert sum(sum(lane.values()) for lane in result.lanes.values()) == result.cases
+    assert any(row["outcome"] == "survived" for row in result.rows)
