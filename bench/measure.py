@@ -51,18 +51,16 @@ def run(command: Sequence[Argument], *, cwd: Path, cores: int = 0, ok: Sequence[
     """Runs a command, on its first `cores` cores if given, and fails on an exit code outside `ok`."""
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     pin: list[Argument] = ["taskset", "-c", allowed] if cores else []
-    log = cwd / "stderr.log"
+    log, peak = cwd / "stderr.log", cwd / "peak.log"
+    # GNU time starts it afresh: a child of this process would inherit our own peak of memory.
+    timed: list[Argument] = ["time", "--quiet", "--format=%M", "--output", peak, *pin, *command]
     with log.open("wb") as stderr:
         start = time.perf_counter()
-        process = subprocess.Popen([*pin, *command], cwd=cwd, stdout=subprocess.DEVNULL, stderr=stderr)
-        _, status, usage = os.wait4(process.pid, 0)
+        code = subprocess.run(timed, cwd=cwd, stdout=subprocess.DEVNULL, stderr=stderr).returncode
         seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in ok:
-        raise RuntimeError(
-            f"{command} exited {process.returncode}:\n{log.read_text(errors='replace')[-2000:]}"
-        )
-    return Usage(seconds, usage.ru_maxrss * 1024 / 1e6)
+    if code not in ok:
+        raise RuntimeError(f"{command} exited {code}:\n{log.read_text(errors='replace')[-2000:]}")
+    return Usage(seconds, int(peak.read_text()) * 1024 / 1e6)
 
 
 def alternate(contestants: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:

@@ -73,10 +73,8 @@ def measure(bench: Bench, name: str, path: Path) -> Iterator[Figure]:
     usages: list[Usage] = []
 
     def mapping() -> float:
-        # GNU time starts it afresh: a child of this process would inherit our own peak.
-        peak = bench.folder / "peak"
-        usage = run(["time", "-f%M", "-o", peak, bench.scathe, "regions", "--json", path], cwd=bench.folder)
-        usages.append(Usage(usage.seconds, int(peak.read_text()) * 1024 / 1e6))
+        usage = run([bench.scathe, "regions", "--json", path], cwd=bench.folder)
+        usages.append(usage)
         return usage.seconds
 
     times = alternate(

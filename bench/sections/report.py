@@ -26,10 +26,7 @@ def evidence(bench: Bench, cases: int) -> str:
 
 
 def cost(bench: Bench, arguments: list[Argument]) -> Usage:
-    # GNU time starts it afresh: a child of this process would inherit our own peak.
-    peak = bench.folder / "peak"
-    usage = run(["time", "-f%M", "-o", peak, bench.scathe, *arguments], cwd=bench.folder)
-    return Usage(usage.seconds, int(peak.read_text()) * 1024 / 1e6)
+    return run([bench.scathe, *arguments], cwd=bench.folder)
 
 
 def commands(folder: str) -> dict[str, list[Argument]]:

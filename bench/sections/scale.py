@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Iterator
 
 import audits
-from measure import Bench, Figure
+from measure import Bench, Figure, run
 
 
 def every_bit(bench: Bench, cases: int) -> float:
@@ -27,6 +27,10 @@ def figures(bench: Bench) -> Iterator[Figure]:
     yield Figure("a million cases: memory", "under 100 MB", [many], "MB")
     yield Figure("a million cases: memory against 50,000", "flat", [many / few], "x")
     yield Figure("a million cases: evidence for each", "under 100 B", [evidence / 1e6], "B")
+    report = run([bench.scathe, "report", "ev", "--out", "report.html"], cwd=bench.folder)
+    size = (bench.folder / "report.html").stat().st_size
+    yield Figure("a million cases: HTML report", "under 10 s", [report.seconds], "s")
+    yield Figure("a million cases: its size", "under 5 MB", [size / 1e6], "MB")
 
     member, block = tarfile.TarInfo("noise"), random.Random(0).randbytes(1 << 20)
     member.size = len(block)

@@ -2,7 +2,7 @@
 
 use crate::harness::{Sandbox, repository};
 
-const JOBS: [&str; 5] = ["audit", "audit-every", "axis5", "check", "mutate"];
+const JOBS: [&str; 4] = ["audit", "audit-every", "check", "mutate"];
 
 fn pinned() -> Sandbox {
     let sandbox = Sandbox::new();
