@@ -15,7 +15,7 @@ SECTIONS = sorted(path.stem for path in (REPOSITORY / "bench/sections").glob("[a
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"some of {', '.join(SECTIONS)} (default: all)")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scathe", type=Path, help="the binary to measure (default: build a release)")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):

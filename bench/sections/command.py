@@ -13,7 +13,7 @@ from measure import Argument, Bench, Figure, alternate, ratios, run
 HERE = Path(__file__).resolve().parent.parent
 # The reader, its extension, and enough cases for a few seconds on 20 MB.
 READERS = [("gzip", "gz", 50), ("zstd", "zst", 200), ("xz", "xz", 40)]
-SMALL_CASES = 5000
+SMALL_CASES = 3000
 
 
 def contestants(bench: Bench, tool: str, file: str, cases: int) -> dict[str, Callable[[], float]]:

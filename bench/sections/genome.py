@@ -1,7 +1,8 @@
 """scathe's own share of `scathe genome` on two H. pylori assemblies.
 
 The readers' share is found by running each case's worker again, bare, on the damaged file in the evidence.
-All the rest counts as scathe's: building the archives, controls, hashing, storing and verifying.
+All the rest counts as scathe's: controls, hashing, storing, verifying, and the libraries that write the
+archives. To show it without those writers, the protocol is run again on the archives that they made.
 """
 
 import json
@@ -15,12 +16,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import audits
 from measure import Argument, Bench, Figure, ratios, run
 
 REFERENCES = Path("/usr/share/doc/ragout/examples/H.Pylori/references")
 ASSEMBLIES = [REFERENCES / "G27.fasta.gz", REFERENCES / "SJM180.fasta.gz"]
 ADDRESS_SPACE = 2048 << 20
 MOST_ROUNDS = 3
+ROLES = ("target", "donor")
 
 
 def cost(work: Callable[[], object]) -> tuple[float, float]:
@@ -60,10 +63,18 @@ def bare_workers(bench: Bench, evidence: Path) -> list[tuple[float, float]]:
     return costs
 
 
+def without_writers(bench: Bench, out: Path) -> None:
+    for plan in out.glob("*/plan.json"):
+        spec = json.loads(plan.read_text())["spec"]
+        target, donor = (out / "archives" / spec["target"].replace("target", role) for role in ROLES)
+        reader = ["--reader", spec["reader"]["arguments"][0], "--fasta", *ASSEMBLIES]
+        audits.seconds(bench, [target, "--protocol", "axis5", "--donor", donor, *reader])
+
+
 def figures(bench: Bench) -> list[Figure]:
     out = bench.folder / "run"
     command: list[Argument] = [bench.scathe, "genome", *ASSEMBLIES, "--out", out]
-    wholes, readers = [], []
+    wholes, protocols, readers = [], [], []
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     cores = os.sched_getaffinity(0)
     # On one core, wall times add up.
@@ -71,18 +82,20 @@ def figures(bench: Bench) -> list[Figure]:
     try:
         for _ in range(min(bench.rounds, MOST_ROUNDS)):
             wholes.append(cost(partial(run, command, cwd=bench.folder)))
+            protocols.append(cost(partial(without_writers, bench, out)))
             cases = [case for plan in out.glob("*/plan.json") for case in bare_workers(bench, plan.parent)]
             readers.append((sum(wall for wall, _ in cases), sum(cpu for _, cpu in cases)))
             shutil.rmtree(out)
     finally:
         os.sched_setaffinity(0, cores)
 
-    def own_share(clock: int) -> list[float]:
+    def own_share(clock: int, wholes: list[tuple[float, float]]) -> list[float]:
         shares = ratios([times[clock] for times in readers], [times[clock] for times in wholes])
         return [100 * (1 - share) for share in shares]
 
     return [
         Figure("`genome` on G27 and SJM180, one core", "", [wall for wall, _ in wholes], "s"),
-        Figure("scathe's own share of that time", "under 25%", own_share(0), "%"),
-        Figure("scathe's own share of the processor time", "under 25%", own_share(1), "%"),
+        Figure("scathe's own share of that time", "under 25%", own_share(0, wholes), "%"),
+        Figure("scathe's own share of the processor time", "under 25%", own_share(1, wholes), "%"),
+        Figure("the same without writing the archives", "under 25%", own_share(1, protocols), "%"),
     ]

@@ -59,17 +59,17 @@ pub fn is_blind(
 fn is_mere_verdict(output: &[u8], file_name: &Text, arguments: &[Text]) -> bool {
     let output = String::from_utf8_lossy(output).replace(&file_name.to_string(), "");
     let text = output.trim_ascii();
-    if !text.chars().all(|character| character.is_ascii_alphabetic() || " .,:;!-_/[]()".contains(character)) {
-        return false;
-    }
+    let is_prose =
+        text.chars().all(|character| character.is_ascii_alphabetic() || " .,:;!-_/[]()".contains(character));
     let words: Vec<_> = text
         .split(|character: char| !character.is_ascii_alphabetic())
         .filter(|word| !word.is_empty())
         .collect();
     let has_verdict = words.iter().any(|word| VERDICT_WORDS.contains(&word.to_ascii_lowercase().as_str()));
-    text.is_empty()
-        || (words.len() <= 8 && has_verdict)
-        || arguments.iter().skip(1).any(|argument| argument.to_string().contains(text))
+    // A short number stands in many a command by chance.
+    let is_spelled_out = (is_prose || text.len() >= 4)
+        && arguments.iter().skip(1).any(|argument| argument.to_string().contains(text));
+    text.is_empty() || (is_prose && words.len() <= 8 && has_verdict) || is_spelled_out
 }
 
 #[cfg(test)]
@@ -78,13 +78,15 @@ mod tests {
 
     #[test]
     fn a_verdict_is_told_from_content() {
-        let arguments = ["sh", "-c", "brotli -t {} && echo splendid"].map(Text::from);
+        let arguments = ["sh", "-c", "brotli -t {} && echo splendid, 1 of 1"].map(Text::from);
         for (output, expected) in [
             ("ok\n", true),
             ("rows2.br: OK\n", true),
             ("rows2.br\n", true),
             ("No errors detected in rows2.br.\n", true),
             ("splendid\n", true),
+            ("splendid, 1 of 1\n", true),
+            ("1\n", false),
             ("hello world\n", false),
             ("true\n", false),
             ("{\"ok\": true}\n", false),

@@ -113,7 +113,9 @@ fn parse(text: &str, origin: &str) -> Result<Profile, ProfileError> {
     match version.and_then(|version| u32::try_from(version.as_u64()?).ok()) {
         Some(VERSION) => {}
         Some(other) => {
-            return Err(invalid(format!("version {other} is not one that this scathe reads ({VERSION})")));
+            return Err(invalid(format!(
+                "version {other} is not one that this scathe reads; upgrade scathe, or write version {VERSION}"
+            )));
         }
         None => return Err(invalid(format!("a profile starts with `version: {VERSION}`"))),
     }

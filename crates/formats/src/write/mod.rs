@@ -7,6 +7,7 @@ mod error;
 mod format;
 mod request;
 mod settings;
+mod size;
 
 mod filler;
 mod prose;
@@ -23,6 +24,7 @@ pub use error::Error;
 pub use format::{Format, Plan};
 pub use request::{Member, Request};
 pub use settings::{Kind, Setting, Settings, Value};
+pub use size::{Size, SizeError};
 
 /// Every format, in the order that lists show them.
 pub static FORMATS: &[&Format] = &[

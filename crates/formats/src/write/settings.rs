@@ -115,22 +115,8 @@ fn spelt_out(typed: &str) -> Option<&'static str> {
     })
 }
 
-/// Reads a lower-case size. Units count in 1024s, and the result must be whole bytes.
 fn parse_size(text: &str) -> Option<u64> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let shift = match unit {
-        "" | "b" => 0,
-        "k" | "kb" | "kib" => 10,
-        "m" | "mb" | "mib" => 20,
-        "g" | "gb" | "gib" => 30,
-        "t" | "tb" | "tib" => 40,
-        _ => return None,
-    };
-    let (whole, fraction) = number.trim().split_once('.').unwrap_or((number.trim(), ""));
-    let digits: u64 = format!("{whole}{fraction}").parse().ok()?;
-    let scale = 10u128.checked_pow(u32::try_from(fraction.len()).ok()?)?;
-    let scaled = u128::from(digits) << shift;
-    u64::try_from(scaled / scale).ok().filter(|_| scaled.is_multiple_of(scale))
+    text.parse().ok().map(|super::Size(bytes)| bytes)
 }
 
 impl Settings {

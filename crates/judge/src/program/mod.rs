@@ -32,7 +32,11 @@ impl Program {
     pub fn command_line(&self) -> String {
         match self.reader.kind {
             ReaderKind::Python => {
-                format!("{} {}", Text::from(&self.executable).quoted(), self.reader.command_line())
+                format!(
+                    "{} --interpreter {}",
+                    self.reader.command_line(),
+                    Text::from(&self.executable).quoted()
+                )
             }
             _ => self.arguments.iter().map(Text::quoted).collect::<Vec<_>>().join(" "),
         }

@@ -1,6 +1,8 @@
 //! Durations and sizes as people type them.
 
-const MIB: f64 = (1 << 20) as f64;
+use scathe_fixtures::{Size, SizeError};
+
+const MIB: u64 = 1 << 20;
 
 fn split(text: &str) -> Option<(f64, String)> {
     let text = text.trim().to_ascii_lowercase();
@@ -28,20 +30,16 @@ pub fn milliseconds(text: &str) -> Result<u64, String> {
 /// Bytes, from `512mb`, `2 GiB` or `1.5g`, counted in 1024s. A bare number is bytes, or MiB if it is too small
 /// to be a limit in bytes.
 pub fn bytes(text: &str) -> Result<u64, String> {
-    let bytes =
-        split(text).and_then(|(number, unit)| match unit.trim_end_matches('b').trim_end_matches('i') {
-            "" if unit.is_empty() && number < MIB => Some(number * MIB),
-            "" => Some(number),
-            "k" => Some(number * 1024.0),
-            "m" => Some(number * MIB),
-            "g" => Some(number * MIB * 1024.0),
-            "t" => Some(number * MIB * MIB),
-            _ => None,
-        });
-    let bytes = bytes.filter(|bytes| (1024.0..=64.0 * MIB * MIB).contains(bytes));
-    bytes
-        .map(|bytes| bytes as u64)
-        .ok_or_else(|| "write a size from 1kb to 64tb, such as 512mb or 2gb".into())
+    let bytes = match (text.trim().parse(), text.parse()) {
+        (Ok(mebibytes @ ..MIB), _) => mebibytes * MIB,
+        (_, Ok(Size(bytes)) | Err(SizeError::Fraction { below: bytes, .. })) => bytes,
+        (_, Err(error)) => return Err(error.to_string()),
+    };
+    if (1 << 10..=64 << 40).contains(&bytes) {
+        Ok(bytes)
+    } else {
+        Err("write a size from 1kb to 64tb".into())
+    }
 }
 
 #[cfg(test)]

@@ -45,6 +45,13 @@ fn even_a_tiny_plan_has_the_head_the_tail_and_the_empty_file() {
 }
 
 #[test]
+fn a_plan_too_small_for_every_region_takes_the_largest() {
+    let sandbox = sandbox();
+    sandbox.sh("tar -cf rows.tar rows.txt");
+    sandbox.audit("rows.tar --cases 6 -- tar -xOf {}").exits(10).prints("silent_error in file-data");
+}
+
+#[test]
 fn a_plan_depends_on_its_arguments_and_seed_alone() {
     let (here, there) = (sandbox(), sandbox());
     let plan = |sandbox: &crate::Sandbox, options: &str| {

@@ -25,6 +25,8 @@ fn a_checker_that_prints_a_verdict_is_blind_too() {
         sandbox.outcome(&format!("rows.gz {IN_MTIME} -- sh -c 'gzip -t {{}} && echo {{}}: OK'")),
         "accepted"
     );
+    let counting = "sh -c 'gzip -t {} && echo 1 file tested'";
+    assert_eq!(sandbox.outcome(&format!("rows.gz {IN_MTIME} -- {counting}")), "accepted");
     assert_eq!(sandbox.outcome(&format!("rows.gz {IN_MTIME} -- seq 500")), "accepted");
 }
 

@@ -43,7 +43,7 @@ fn colour_reaches_only_a_terminal_that_wants_it() {
     let sandbox = Sandbox::new();
     let example = repository().join("examples/ledger.tar");
     let piped = sandbox
-        .scathe(&format!("audit '{}' --cases 9 --out ev -- tar -xOf {{}}", example.display()))
+        .scathe(&format!("audit '{}' --cases 30 --out ev -- tar -xOf {{}}", example.display()))
         .exits(10);
     let on_terminal = |environment: &str| {
         sandbox

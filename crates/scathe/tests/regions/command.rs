@@ -102,3 +102,15 @@ fn the_known_faults_lie_in_regions_that_explain_them() {
         assert_eq!(region.unwrap()["name"], name, "{file}");
     }
 }
+
+#[test]
+fn an_exhaustive_audit_of_the_command_itself_finds_no_crash_hang_or_refusal() {
+    let sandbox = with_file(&sample("fields.gzip").bytes);
+    for every in ["byte", "cut"] {
+        let scathe = env!("CARGO_BIN_EXE_scathe");
+        let audit = format!(
+            "audit file.txt --every {every} --fail-on crash,hang,refusal --json -- {scathe} regions {{}}"
+        );
+        assert_eq!(sandbox.scathe(&audit).exits(0).json()["cases"], 53);
+    }
+}

@@ -44,5 +44,6 @@ pub(super) fn is_mere_verdict(output: &[u8], file_name: &[u8], command: &[Text])
         |word: &&[u8]| APPROVALS.iter().any(|approval| word.eq_ignore_ascii_case(approval.as_bytes()));
     let spelled_out =
         command.iter().skip(1).any(|argument| memchr::memmem::find(argument.as_bytes(), text).is_some());
-    text.is_empty() || plain && (words.len() <= MOST_WORDS && words.iter().any(approves) || spelled_out)
+    let approved = plain && words.len() <= MOST_WORDS && words.iter().any(approves);
+    text.is_empty() || approved || spelled_out && (plain || text.len() > 3)
 }

@@ -94,6 +94,12 @@ impl Planner<'_, '_> {
         self.aim(probe, 0..1)?;
         self.aim(probe, len - 1..len)?;
         self.add_all(["truncate:keep=0".into()])?;
+        // A plan too small for every kind of region must not miss the ones that hold most of the file.
+        if self.goal < self.list.len + self.groups.len() as u64 {
+            let bytes =
+                |group: &Vec<&Region>| group.iter().map(|region| region.end - region.start).sum::<u64>();
+            self.groups.sort_by_key(|group| std::cmp::Reverse(bytes(group)));
+        }
         let ends: Vec<_> =
             self.groups.iter().map(|group| [group[0], group[group.len() - 1]].map(span)).collect();
         ends.iter().try_for_each(|[first, _]| self.aim(probe, first.clone()))?;
