@@ -62,7 +62,8 @@ fn both_sides_agree_on_which_outputs_say_nothing() {
     for (options, output, blind) in [
         ("", "$0: OK", true),
         ("", "fit for use", true),
-        ("", "OK 12", false),
+        ("", "OK 12", true),
+        ("", "OK $((6 + 6))", false),
         ("--truth ok", "ok", false),
         ("", &" ".repeat(200), true),
         ("", &" ".repeat(201), false),
