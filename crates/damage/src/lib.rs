@@ -15,6 +15,7 @@ mod parameter;
 mod rng;
 mod source;
 mod spec;
+mod spelling;
 
 pub use chain::Step;
 pub use edit::{Edit, Insert, LineEnd};
@@ -25,3 +26,4 @@ pub use parameter::{Fallback, Parameter, Values};
 pub use rng::Rng;
 pub use source::{FileSource, Noise, Source, copy_range};
 pub use spec::Spec;
+pub use spelling::nearest;

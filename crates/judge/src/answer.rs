@@ -67,8 +67,7 @@ impl Answer {
         if exit.is_some_and(|code| FAULTS.contains(&(code - 128))) {
             self.notes.push(Note::SignalThroughShell);
         }
-        if signal == Some(signal_hook::consts::SIGXFSZ) || self.output.len.max(self.stderr.len) >= file_limit
-        {
+        if signal == Some(libc::SIGXFSZ) || self.output.len.max(self.stderr.len) >= file_limit {
             self.notes.push(Note::OutputLimit);
         }
         self.notes.sort_unstable();

@@ -79,10 +79,9 @@ impl Damage {
 fn find(word: &str, known: &[&str]) -> Result<usize, String> {
     let word = word.trim().to_ascii_lowercase().replace('_', "-");
     known.iter().position(|&name| name == word).ok_or_else(|| {
-        let nearest = known.iter().map(|name| (strsim::damerau_levenshtein(&word, name), name)).min();
-        match nearest {
-            Some((1..=2, name)) => format!("did you mean `{name}`?"),
-            _ => format!("choose from {}", known.join(", ")),
+        match crate::nearest(&word, known.iter().copied()) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => format!("choose from {}", known.join(", ")),
         }
     })
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::RangeInclusive;
 
 use super::request::Stream;
-use super::{Error, Request, Setting, Settings, Value, error};
+use super::{Error, Request, Setting, Settings, Value};
 
 /// The largest file of any format: 1 TiB. It keeps all size arithmetic far from overflow.
 pub(super) const LARGEST: u64 = 1 << 40;
@@ -59,7 +59,7 @@ impl Format {
             return Err(Error::UnknownSetting {
                 format: self.name,
                 key: key.to_owned(),
-                nearest: error::nearest(&typed, self.settings.iter().map(|setting| setting.name)),
+                nearest: scathe_damage::nearest(&typed, self.settings.iter().map(|setting| setting.name)),
             });
         };
         settings.insert(setting.name, setting.parse(value)?);

@@ -60,6 +60,6 @@ pub fn find(name: &str) -> Result<&'static Format, Error> {
     let found = FORMATS.iter().find(|format| format.spellings().any(|known| known == typed));
     found.copied().ok_or_else(|| Error::UnknownFormat {
         name: name.to_owned(),
-        nearest: error::nearest(&typed, FORMATS.iter().flat_map(|format| format.spellings())),
+        nearest: scathe_damage::nearest(&typed, FORMATS.iter().flat_map(|format| format.spellings())),
     })
 }

@@ -2,24 +2,25 @@
 //!
 //! It exists for three reasons. It adopts the reader's orphans, and since it runs one case at a time it knows
 //! that all its descendants belong to that case. It outlives a `kill -9` of scathe long enough to clean up.
-//! And it takes the limits and the confinement on itself once, so that each reader inherits them from a plain
-//! `posix_spawn`, with no code between fork and exec.
+//! And it takes the limits and the confinement on itself once, so that each reader inherits them at no cost.
 
 mod confine;
 mod descendants;
+mod signals;
+mod spawn;
 mod watch;
 mod worker;
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Seek};
 use std::os::fd::AsFd;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
 
 use scathe_evidence::Text;
 
 use crate::scratch::{self, STDERR, STDOUT};
 use crate::wire::{self, Order, Ready, Reply, Setup};
+use signals::Signals;
+use spawn::Spawner;
 use watch::Watch;
 use worker::Worker;
 
@@ -32,21 +33,28 @@ pub fn supervise() -> io::Result<()> {
     // A session of its own has no terminal to ask questions on, and is spared signals to scathe's group.
     rustix::process::setsid()?;
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    let signals = Signals::take_over()?;
     let setup: Setup = wire::receive(&mut orders)?;
 
     // Landlock binds one thread and what it starts, so this thread stays free to remove the folder.
-    let served = std::thread::scope(|scope| scope.spawn(|| serve(&setup, orders)).join());
+    let served = std::thread::scope(|scope| scope.spawn(|| serve(&setup, orders, signals)).join());
     descendants::end_all();
     scratch::unlock(setup.scratch.as_path());
     fs::remove_dir_all(setup.scratch.as_path())?;
     served.unwrap_or_else(|_| Err(io::Error::other("the supervisor failed")))
 }
 
-fn serve(setup: &Setup, mut orders: BufReader<File>) -> io::Result<()> {
+fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Result<()> {
     let mut replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     let stream = |name| File::options().write(true).open(setup.scratch.as_path().join(name));
-    let launcher = Launcher { setup, stdout: stream(STDOUT)?, stderr: stream(STDERR)? };
-    let mut watch = Watch::new(orders.get_ref().try_clone()?, setup.limits)?;
+    let mut launcher = Launcher {
+        setup,
+        spawner: Spawner::new(&setup.executable)?,
+        nothing: File::open("/dev/null")?,
+        stdout: stream(STDOUT)?,
+        stderr: stream(STDERR)?,
+    };
+    let mut watch = Watch::new(orders.get_ref().try_clone()?, signals, setup.limits);
     confine::limit(&setup.limits)?;
     wire::send(
         &mut replies,
@@ -63,7 +71,7 @@ fn serve(setup: &Setup, mut orders: BufReader<File>) -> io::Result<()> {
                 if fresh && let Some(worker) = worker.take() {
                     worker.end()?;
                 }
-                Worker::ask(&mut worker, &launcher, &arguments, &path, &mut watch)?
+                Worker::ask(&mut worker, &mut launcher, &arguments, &path, &mut watch)?
             }
         };
         wire::send(&mut replies, &reply)?;
@@ -73,6 +81,8 @@ fn serve(setup: &Setup, mut orders: BufReader<File>) -> io::Result<()> {
 /// Starts processes whose streams go to the scratch folder's files.
 struct Launcher<'a> {
     setup: &'a Setup,
+    spawner: Spawner,
+    nothing: File,
     // Kept open across cases: ext4 writes a truncated file to disk when it is closed.
     stdout: File,
     stderr: File,
@@ -89,21 +99,11 @@ impl Launcher<'_> {
         Ok(())
     }
 
-    fn command(&self, arguments: &[Text]) -> io::Result<Command> {
-        let (name, arguments) = arguments.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-        let mut command = Command::new(self.setup.executable.as_path());
-        command.arg0(&name.0).args(arguments.iter().map(Text::as_path));
-        command.process_group(0).stderr(self.stderr.try_clone()?);
-        Ok(command)
-    }
-
-    fn run(&self, arguments: &[Text], stdin: Option<&Text>, watch: &mut Watch) -> io::Result<Reply> {
-        let stdin =
-            stdin.map(|path| File::open(path.as_path())).transpose()?.map_or_else(Stdio::null, Stdio::from);
-        let mut command = self.command(arguments)?;
-        command.stdin(stdin).stdout(self.stdout.try_clone()?);
+    fn run(&mut self, arguments: &[Text], stdin: Option<&Text>, watch: &mut Watch) -> io::Result<Reply> {
+        let stdin = stdin.map(|path| File::open(path.as_path())).transpose()?;
+        let streams = [stdin.as_ref().unwrap_or(&self.nothing), &self.stdout, &self.stderr];
         watch.restart();
-        match command.spawn() {
+        match self.spawner.spawn(arguments, streams.map(AsFd::as_fd)) {
             Ok(leader) => {
                 let event = watch.wait(&leader, None)?;
                 watch.conclude(leader, event).map(Reply::Ran)

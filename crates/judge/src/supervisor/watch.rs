@@ -1,22 +1,18 @@
 //! Waits on a running case: for its end, its deadline, its memory, and for scathe going away.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::os::fd::BorrowedFd;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::Child;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use scathe_evidence::{Ending, Limits, Memory};
-use signal_hook::consts::{SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGTSTP, SIGXFSZ};
 
 use super::descendants;
+use super::signals::Signals;
+use super::spawn::Leader;
 use crate::wire::Ran;
 
 /// A process can touch only some tens of megabytes in this time.
@@ -46,11 +42,7 @@ pub enum Event {
 pub struct Watch {
     /// Readable during a case only when scathe has gone.
     orders: File,
-    /// A byte arrives when a child ends. A pidfd would need Linux 5.3, which many clusters lack.
-    child_ended: UnixStream,
-    terminated: Arc<AtomicBool>,
-    suspending: Arc<AtomicBool>,
-    warned: Arc<AtomicBool>,
+    signals: Signals,
     grace: Duration,
     limits: Limits,
     started: Instant,
@@ -61,25 +53,11 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(orders: File, limits: Limits) -> io::Result<Self> {
-        let (child_ended, notify) = UnixStream::pair()?;
-        signal_hook::low_level::pipe::register(SIGCHLD, notify)?;
-        let terminated = Arc::default();
-        for signal in [SIGHUP, SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, Arc::clone(&terminated))?;
-        }
-        let (suspending, warned) = (Arc::default(), Arc::default());
-        signal_hook::flag::register(SIGTSTP, Arc::clone(&suspending))?;
-        signal_hook::flag::register(SIGCONT, Arc::clone(&warned))?;
-        // A caught signal is fatal again after exec, whereas one that scathe's own parent ignored stays ignored.
-        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+    pub fn new(orders: File, signals: Signals, limits: Limits) -> Self {
         let (started, timeout) = (Instant::now(), Duration::ZERO);
-        Ok(Self {
+        Self {
             orders,
-            child_ended,
-            terminated,
-            suspending,
-            warned,
+            signals,
             grace: FIRST_GRACE,
             limits,
             started,
@@ -87,7 +65,7 @@ impl Watch {
             sampled: started,
             turned: started,
             peak_memory: 0,
-        })
+        }
     }
 
     /// Starts the watchdog for a case.
@@ -101,31 +79,31 @@ impl Watch {
     }
 
     /// Waits for the next event. It fails when the supervisor itself should stop.
-    pub fn wait(&mut self, leader: &Child, pipe: Option<BorrowedFd>) -> io::Result<Event> {
+    pub fn wait(&mut self, leader: &Leader, pipe: Option<BorrowedFd>) -> io::Result<Event> {
         loop {
             let left = self.time_left();
             let pause = Timespec::try_from(left.min(SAMPLE_MEMORY_EVERY)).map_err(io::Error::other)?;
             let mut watched =
-                vec![PollFd::new(&self.orders, PollFlags::IN), PollFd::new(&self.child_ended, PollFlags::IN)];
+                vec![PollFd::new(&self.orders, PollFlags::IN), PollFd::new(&self.signals, PollFlags::IN)];
             watched.extend(pipe.map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN)));
             match poll(&mut watched, Some(&pause)) {
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(error) => return Err(error.into()),
             }
-            let [abandoned, child_ended, readable] =
+            let [abandoned, signalled, readable] =
                 [0, 1, 2].map(|index| watched.get(index).is_some_and(|fd| !fd.revents().is_empty()));
-            if abandoned || self.terminated.load(Ordering::Relaxed) {
-                return Err(io::ErrorKind::Interrupted.into());
+            if signalled {
+                self.signals.collect()?;
             }
-            if child_ended {
-                _ = self.child_ended.read(&mut [0; 64])?;
+            if abandoned || self.signals.terminated {
+                return Err(io::ErrorKind::Interrupted.into());
             }
             // Before the pipe, so that a worker that never stops printing still meets its limits.
             if self.is_over_memory() {
                 return Ok(Event::OverMemory);
             } else if readable && !left.is_zero() {
                 return Ok(Event::Readable);
-            } else if has_exited(leader)? {
+            } else if leader.has_exited()? {
                 return Ok(Event::Exited);
             } else if left.is_zero() {
                 return Ok(Event::TimedOut);
@@ -136,7 +114,7 @@ impl Watch {
     fn time_left(&mut self) -> Duration {
         let now = Instant::now();
         let mut suspended = (now - std::mem::replace(&mut self.turned, now)).saturating_sub(LONGEST_TURN);
-        if self.suspending.swap(false, Ordering::Relaxed) {
+        if std::mem::take(&mut self.signals.suspending) {
             suspended += UNTIL_STOPPED;
         }
         self.timeout = self.timeout.saturating_add(suspended);
@@ -163,32 +141,22 @@ impl Watch {
     }
 
     /// Ends all that is left of a case, and reports its facts.
-    pub fn conclude(&mut self, leader: Child, event: Event) -> io::Result<Ran> {
-        let ending = Ending { timed_out: event == Event::TimedOut, ..end_group(leader)? };
+    pub fn conclude(&mut self, leader: Leader, event: Event) -> io::Result<Ran> {
+        let ending = Ending { timed_out: event == Event::TimedOut, ..leader.end()? };
         let ran = Ran { over_memory: event == Event::OverMemory, ..self.ran(ending) };
         let signal = ending.signal.or(ending.exit.map(|code| code - 128));
-        if self.warned.swap(false, Ordering::Relaxed) {
-            std::thread::sleep(GRACE_AFTER_WARNING);
+        self.signals.collect()?;
+        if std::mem::take(&mut self.signals.continued) {
+            self.wait_for_signal(GRACE_AFTER_WARNING)?;
         } else if event == Event::Exited && signal.is_some_and(|signal| SHUTDOWN_SIGNALS.contains(&signal)) {
-            std::thread::sleep(self.grace);
+            self.wait_for_signal(self.grace)?;
             self.grace = (self.grace / 2).max(LEAST_GRACE);
         }
-        if self.terminated.load(Ordering::Relaxed) { Err(io::ErrorKind::Interrupted.into()) } else { Ok(ran) }
+        if self.signals.terminated { Err(io::ErrorKind::Interrupted.into()) } else { Ok(ran) }
     }
-}
 
-/// Leaves the leader unreaped, so that its id still names its group and no other.
-fn has_exited(leader: &Child) -> io::Result<bool> {
-    let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    Ok(waitid(WaitId::Pid(Pid::from_child(leader)), options)?.is_some())
-}
-
-/// Kills the leader's group, and whatever escaped from it.
-pub fn end_group(mut leader: Child) -> io::Result<Ending> {
-    // The group may be empty already, and the leader may have moved to another.
-    let _ = kill_process_group(Pid::from_child(&leader), Signal::KILL);
-    let _ = leader.kill();
-    let status = leader.wait()?;
-    descendants::end_all();
-    Ok(Ending { exit: status.code(), signal: status.signal(), timed_out: false })
+    fn wait_for_signal(&mut self, grace: Duration) -> io::Result<()> {
+        std::thread::sleep(grace);
+        self.signals.collect()
+    }
 }

@@ -1,14 +1,14 @@
 //! A warm worker: one process that answers many cases. `docs/workers.md` has the protocol.
 
-use std::io::{self, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
-use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use scathe_evidence::{Ending, MAX_RECORD, Text};
 use serde::{Deserialize, Serialize};
 
-use super::watch::{Event, Watch, end_group};
+use super::spawn::Leader;
+use super::watch::{Event, Watch};
 use super::{Launcher, not_started};
 use crate::program::OUT;
 use crate::scratch::WORK;
@@ -34,7 +34,10 @@ enum Line {
 }
 
 pub struct Worker {
-    process: Child,
+    process: Leader,
+    requests: PipeWriter,
+    /// None once the worker has closed it.
+    replies: Option<PipeReader>,
     unread: Vec<u8>,
     asked: u64,
 }
@@ -43,7 +46,7 @@ impl Worker {
     /// Puts one file to the worker in `slot`. One that dies or hangs leaves the slot empty for the next case.
     pub fn ask(
         slot: &mut Option<Self>,
-        launcher: &Launcher,
+        launcher: &mut Launcher,
         arguments: &[Text],
         path: &Text,
         watch: &mut Watch,
@@ -65,10 +68,8 @@ impl Worker {
         worker.asked += 1;
         let asked = worker.asked;
         watch.restart();
-        if let Some(requests) = &mut worker.process.stdin {
-            // A worker that has gone shows in the wait below.
-            let _ = wire::send(requests, &Request { id: asked, path, dir, out });
-        }
+        // A worker that has gone shows in the wait below.
+        let _ = wire::send(&mut worker.requests, &Request { id: asked, path, dir, out });
         loop {
             match worker.next_line(launcher, watch)? {
                 Ok(Line::Answer { id, ok, output, error }) if id == asked => {
@@ -85,16 +86,23 @@ impl Worker {
     }
 
     pub fn end(self) -> io::Result<()> {
-        end_group(self.process).map(drop)
+        self.process.end().map(drop)
     }
 
-    fn start(launcher: &Launcher, arguments: &[Text], watch: &mut Watch) -> io::Result<Result<Self, Reply>> {
+    fn start(
+        launcher: &mut Launcher,
+        arguments: &[Text],
+        watch: &mut Watch,
+    ) -> io::Result<Result<Self, Reply>> {
         watch.restart_with(START_TIMEOUT);
-        let mut worker =
-            match launcher.command(arguments)?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() {
-                Ok(process) => Self { process, unread: Vec::new(), asked: 0 },
-                Err(error) => return Ok(Err(not_started(&error))),
-            };
+        let ((stdin, requests), (replies, stdout)) = (io::pipe()?, io::pipe()?);
+        let spawned =
+            launcher.spawner.spawn(arguments, [stdin.as_fd(), stdout.as_fd(), launcher.stderr.as_fd()]);
+        drop((stdin, stdout));
+        let mut worker = match spawned {
+            Ok(process) => Self { process, requests, replies: Some(replies), unread: Vec::new(), asked: 0 },
+            Err(error) => return Ok(Err(not_started(&error))),
+        };
         loop {
             match worker.next_line(launcher, watch)? {
                 Ok(Line::Ready { ready: true }) => return launcher.clear_streams().map(|()| Ok(worker)),
@@ -124,13 +132,13 @@ impl Worker {
                 continue;
             }
             searched = self.unread.len();
-            let event = watch.wait(&self.process, self.process.stdout.as_ref().map(AsFd::as_fd))?;
-            let (Event::Readable, Some(replies)) = (event, &mut self.process.stdout) else {
+            let event = watch.wait(&self.process, self.replies.as_ref().map(AsFd::as_fd))?;
+            let (Event::Readable, Some(replies)) = (event, &mut self.replies) else {
                 return Ok(Err(event));
             };
             let mut buffer = [0; 8192];
             match replies.read(&mut buffer)? {
-                0 => self.process.stdout = None,
+                0 => self.replies = None,
                 len => self.unread.extend_from_slice(&buffer[..len]),
             }
         }

@@ -312,3 +312,14 @@ fn a_reader_writes_only_to_its_scratch_folder_unless_that_is_lifted() {
         .audit("rows.txt --damage bit -- sh -c 'cat {} > $(mktemp); cat {} > /dev/stdout 2> /dev/null'")
         .exits(10);
 }
+
+#[test]
+fn a_reader_starts_with_no_signal_blocked_and_the_usual_ones_not_ignored() {
+    let sandbox = sandbox();
+    let audit = "audit rows.gz --damage truncate --out ev -- grep -E '^Sig(Blk|Ign)' /proc/self/status";
+    let script = format!("trap '' HUP INT XFSZ; {} {audit} || :", env!("CARGO_BIN_EXE_scathe"));
+    let masks = sandbox.sh(&format!("({script}) > /dev/null; cut -f2 ev/baseline")).stdout;
+    let masks: Vec<_> = masks.lines().map(|mask| u64::from_str_radix(mask, 16).unwrap()).collect();
+    let [hup, int, pipe, xfsz] = [1, 2, 13, 25].map(|signal| 1 << (signal - 1));
+    assert_eq!([masks[0], masks[1] & (hup | int | pipe | xfsz)], [0, 0]);
+}

@@ -1,0 +1,9 @@
+//! What a misspelt name was meant to be.
+
+/// The known word that `typed` is a slip for, if any is close.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let distances = known.into_iter().map(|word| (strsim::osa_distance(&typed, word), word));
+    let (distance, word) = distances.min_by_key(|&(distance, _)| distance)?;
+    (distance <= word.len().max(typed.len()).div_ceil(3)).then_some(word)
+}
