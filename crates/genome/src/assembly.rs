@@ -22,6 +22,16 @@ impl Assembly {
         Ok(Self { sample: sample.into(), contigs, bases })
     }
 
+    /// Drops all but the first `most` bases.
+    pub fn truncate(&mut self, most: u64) {
+        let mut left = most;
+        self.contigs.retain_mut(|contig| {
+            contig.bases = contig.bases.min(left);
+            left -= contig.bases;
+            contig.bases > 0
+        });
+    }
+
     /// Each contig's name and bases.
     pub(crate) fn sequences(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.contigs.iter().scan(self.bases.as_slice(), |rest, contig| {

@@ -19,6 +19,10 @@ use crate::user_file;
 
 const ARCHIVES: &str = "archives";
 
+/// The protocol picks a donor's block by one byte, and so from its first 64 KiB. These bases fill that even at
+/// two bits each, and compressing the rest would be work for nothing.
+const DONOR_BASES: u64 = 5 << 16;
+
 /// FASTA files that are sound and within the protocol's bounds.
 #[derive(Debug)]
 pub struct Cohort(Vec<Member>);
@@ -102,8 +106,8 @@ impl Cohort {
         audit::prepare(&request, &out.join(variant.name))?.freeze()
     }
 
-    /// The target holds the first assembly, or in AGC all of them, and the donor the second. Two readers of one
-    /// format share them.
+    /// The target holds the first assembly, or in AGC all of them, and the donor the start of the second. Two
+    /// readers of one format share them.
     fn build(&self, variant: Variant, native: &Native, folder: &Path) -> Result<[PathBuf; 2]> {
         let stop = &*native.stop;
         let held = if variant.reader.holds_cohort() { &self.0[..] } else { &self.0[..1] };
@@ -117,7 +121,7 @@ impl Cohort {
         fs::create_dir_all(folder).at(folder)?;
         let bases: u64 = self.0.iter().take(held.len().max(2)).map(|member| member.bases).sum();
         EvidenceError::need_room(folder, 2 * bases, "put --out on another disk")?;
-        let write = |role: &str, members: &[Member]| {
+        let write = |role: &str, members: &[Member], most_bases| {
             let archive = folder.join(format!("{role}.{}", variant.extension));
             if archive.exists() {
                 return Ok(archive);
@@ -126,6 +130,7 @@ impl Cohort {
             let task = Task::Write {
                 variant: variant.name.into(),
                 assemblies: assemblies.collect(),
+                most_bases,
                 archive: (&archive).into(),
             };
             match task.send(variant.reader, native.library.as_deref(), stop)? {
@@ -140,6 +145,6 @@ impl Cohort {
                 }
             }
         };
-        Ok([write("target", held)?, write("donor", &self.0[1..2])?])
+        Ok([write("target", held, u64::MAX)?, write("donor", &self.0[1..2], DONOR_BASES)?])
     }
 }

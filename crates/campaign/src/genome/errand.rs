@@ -30,8 +30,8 @@ pub(super) enum Task {
     Identify,
     /// Gives a `Listing`.
     List { archive: Text },
-    /// Gives nothing. An assembly is a sample's name and its FASTA file.
-    Write { variant: String, assemblies: Vec<(String, Text)>, archive: Text },
+    /// Gives nothing. An assembly is a sample's name and its FASTA file, and is cut to `most_bases`.
+    Write { variant: String, assemblies: Vec<(String, Text)>, most_bases: u64, archive: Text },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,11 +95,12 @@ impl Errand {
         Ok(match self.task {
             Task::Identify => serde_json::to_value(library.identity())?,
             Task::List { archive } => serde_json::to_value(library.list(archive.as_path())?)?,
-            Task::Write { variant, assemblies, archive } => {
+            Task::Write { variant, assemblies, most_bases, archive } => {
                 let variant = Variant::named(&variant).ok_or("no such format")?;
                 let assemblies =
                     assemblies.iter().map(|(sample, path)| Assembly::read(sample, path.as_path()));
-                let assemblies = assemblies.collect::<std::result::Result<Vec<_>, _>>()?;
+                let mut assemblies = assemblies.collect::<std::result::Result<Vec<_>, _>>()?;
+                assemblies.iter_mut().for_each(|assembly| assembly.truncate(most_bases));
                 json!(library.write(variant, &assemblies, archive.as_path())?)
             }
         })

@@ -5,10 +5,12 @@
 //! member's name or a module's, so it stays as it is, and the file of that name is linked into the folder.
 
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{self, File, Metadata};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use rustix::fs::Access;
 use scathe_evidence::{Fingerprint, Origin, Reader, ReaderFile, ReaderKind, Text};
@@ -103,12 +105,26 @@ fn is_executable(path: &Path) -> bool {
 }
 
 pub(super) fn measure(path: &Path) -> Result<Fingerprint, JudgeError> {
-    File::open(path).and_then(Fingerprint::of_reader).map_err(|error| {
+    File::open(path).and_then(fingerprint).map_err(|error| {
         JudgeError::Start(format!(
             "cannot read {} to record its hash: {error}; check its permissions",
             path.display()
         ))
     })
+}
+
+/// scathe's own executable is every native reader, and is large. It cannot be written while it runs, so it is
+/// hashed once.
+fn fingerprint(file: File) -> io::Result<Fingerprint> {
+    static OWN: OnceLock<Fingerprint> = OnceLock::new();
+    let identity = |file: Metadata| (file.dev(), file.ino());
+    if fs::metadata("/proc/self/exe").map(identity).ok() != Some(identity(file.metadata()?)) {
+        return Fingerprint::of_reader(file);
+    }
+    match OWN.get() {
+        Some(&own) => Ok(own),
+        None => Fingerprint::of_reader(file).map(|own| *OWN.get_or_init(|| own)),
+    }
 }
 
 /// `MODULE` and `FUNCTION` of `MODULE:FUNCTION`.

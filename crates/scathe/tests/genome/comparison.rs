@@ -120,13 +120,12 @@ fn the_table_has_both_guards_and_a_second_run_has_the_same_plans() {
     let (summary, off) = (&summaries[0], &summaries[0]["counts"]["off"]);
     let counts = ["detected", "hang", "crash", "refusal", "silent_error", "harmless"]
         .map(|name| off[name].to_string());
-    ran.prints("format bytes guard detected hang crash refusal silent_error harmless verdict")
-        .prints(&format!(
-            "on 100 0 0 0 0 0 PASS off {} {}",
-            counts.join(" "),
-            summary["integrity"]["off"].as_str().unwrap()
-        ))
-        .prints(&format!("ragc {}", summary["plan_sha256"].as_str().unwrap()));
+    let verdict = summary["integrity"]["off"].as_str().unwrap();
+    let ran = ran.prints(&format!("ragc {}", summary["plan_sha256"].as_str().unwrap()));
+    for ran in [ran, sandbox.scathe("report again").exits(0)] {
+        ran.prints("format bytes guard detected hang crash refusal silent_error harmless verdict")
+            .prints(&format!("on 100 0 0 0 0 0 PASS off {} {verdict}", counts.join(" ")));
+    }
     sandbox.scathe("genome a.fa b.fa --out again").exits(2).says("nothing is ever overwritten");
 }
 
@@ -170,4 +169,17 @@ fn a_cohort_past_the_bound_is_refused_with_the_way_round_it() {
     let ran = sandbox.scathe("genome a.fa b.fa --out run").exits(2);
     ran.says("b.fa").says("bound of 8 MiB").says("scathe audit ARCHIVE --reader ragc");
     assert!(!sandbox.path("run").exists());
+}
+
+#[test]
+fn a_donor_cut_short_gives_the_cases_of_the_whole_assembly() {
+    let sandbox = cohort(1000);
+    sandbox.write("b.fa", fasta(&assembly(2, 400_000)));
+    genome(&sandbox, "--readers bgzf");
+    sandbox.sh("samtools faidx b.fa chr plasmid | bgzip > whole.fa.gz");
+    assert!(sandbox.read("run/archives/donor.fa.gz").len() < sandbox.read("whole.fa.gz").len());
+    let audit =
+        "audit run/archives/target.fa.gz --protocol axis5 --reader bgzf --fasta a.fa --donor whole.fa.gz";
+    sandbox.scathe(&format!("{audit} --out whole"));
+    sandbox.sh("diff -r whole/cases run/bgzf/cases");
 }
