@@ -6,8 +6,10 @@ use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};
 
 use scathe_evidence::Journal;
+use scathe_evidence::audit::Confirm;
 
 use crate::error::{CampaignError, Result};
+use crate::evaluate::Evaluation;
 
 /// A fresh worker costs about a hundred warm answers, so the sample thins out quickly.
 const THINNING: u64 = 32;
@@ -23,12 +25,13 @@ impl<Group> Default for Sampler<Group> {
 }
 
 impl<Group: Eq + Hash> Sampler<Group> {
-    /// Counts an answer, and says whether to confirm it.
-    pub fn picks(&self, group: Group) -> bool {
+    /// Counts an answer, and says whether to confirm it. Answers that are no findings are sampled too, since
+    /// state can hide a finding as well as make one.
+    pub fn picks(&self, group: Group, is_finding: bool, confirm: Confirm) -> bool {
         let mut groups = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let seen = groups.entry(group).or_default();
         *seen += 1;
-        THINNING.pow(seen.ilog(THINNING)) == *seen
+        THINNING.pow(seen.ilog(THINNING)) == *seen || (is_finding && confirm == Confirm::All)
     }
 }
 
@@ -39,6 +42,7 @@ impl<Group: Eq + Hash> Sampler<Group> {
 /// must then give every case a fresh worker.
 pub fn run_vouched(
     mut journal: Journal,
+    evaluation: &Evaluation,
     mut run: impl FnMut(&mut Journal, Option<u64>) -> Result<()>,
 ) -> Result<()> {
     let (start, mut unrepeatable) = (journal.flush()?, None);
@@ -46,6 +50,9 @@ pub fn run_vouched(
         match run(&mut journal, unrepeatable) {
             Ok(()) => return Ok(journal.finish()?),
             Err(CampaignError::Unrepeatable(index)) if unrepeatable.is_none() => {
+                (evaluation.tell)(
+                    "note: the worker's answers depend on state left by earlier cases, so every case runs again in a fresh worker",
+                );
                 unrepeatable = Some(index);
                 journal = journal.roll_back(start)?;
             }
@@ -64,8 +71,10 @@ mod tests {
     #[test]
     fn every_group_is_sampled_from_its_first_member() {
         let sampler = Sampler::default();
-        let picked: Vec<_> = (1..=2000).filter(|_| sampler.picks("common")).collect();
+        let picked: Vec<_> = (1..=2000).filter(|_| sampler.picks("common", true, Confirm::Sample)).collect();
         assert_eq!(picked, [1, 32, 1024]);
-        assert!(sampler.picks("rare"));
+        assert!(sampler.picks("rare", false, Confirm::Sample));
+        assert!(sampler.picks("rare", true, Confirm::All));
+        assert!(!sampler.picks("rare", false, Confirm::All));
     }
 }

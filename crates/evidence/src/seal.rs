@@ -91,7 +91,9 @@ impl Folder {
         if shards.is_empty() {
             return Err(self.invalid("shards", "is missing"));
         }
-        shards.into_iter().try_for_each(|shard| Receipt::check(self, shard))?;
+        let known =
+            |name: &str| measured.files.get(name).copied().ok_or_else(|| self.invalid(name, "is missing"));
+        shards.into_iter().try_for_each(|shard| Receipt::check_against(self, shard, known))?;
         let mut joined = Hashing::new(io::sink());
         self.join_controls(&mut joined)?;
         self.check_file(

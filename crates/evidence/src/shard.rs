@@ -132,19 +132,29 @@ impl Receipt {
 
     /// Refuses a finished shard that belongs to another plan, or whose files changed since.
     pub fn check(folder: &Folder, shard: Shard) -> Result<()> {
+        Self::check_against(folder, shard, |name| folder.fingerprint(name))
+    }
+
+    /// The same, for a caller that has measured the files already.
+    pub(crate) fn check_against(
+        folder: &Folder,
+        shard: Shard,
+        measure: impl Fn(&str) -> Result<Fingerprint>,
+    ) -> Result<()> {
         let stored: Self = folder.document(&shard.file("done.json"), "shard")?;
-        let measured = Self::measure(folder, shard)?;
-        if (stored.plan_sha256, stored.shard) != (measured.plan_sha256, shard) {
+        if (stored.plan_sha256, stored.shard) != (folder.plan_sha256(), shard) {
             let why = format!(
                 "is shard {} of another plan, {}; remove it and run it again",
                 stored.shard, stored.plan_sha256
             );
             return Err(folder.invalid(&shard.folder(), why));
         }
-        match measured.files.iter().find(|&(name, file)| stored.files.get(name) != Some(file)) {
-            Some((name, _)) => Err(folder.invalid(&shard.file(name), "changed after its shard was finished")),
-            None => Ok(()),
+        for name in Shard::FILES {
+            if stored.files.get(name) != Some(&measure(&shard.file(name))?) {
+                return Err(folder.invalid(&shard.file(name), "changed after its shard was finished"));
+            }
         }
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use scathe_evidence::audit::Verdict;
 use scathe_evidence::{At, EvidenceError, Folder, Result};
+use serde::de::IgnoredAny;
 
 use crate::{inert, job};
 
@@ -23,7 +24,11 @@ impl Evidence {
             Err(EvidenceError::NoPlan(_)) => readers(path)?,
             alone => vec![(String::new(), alone?)],
         };
-        parts.iter().try_for_each(|(_, folder)| folder.check_seal().map(drop))?;
+        for (_, folder) in &parts {
+            folder.check_seal()?;
+            // Some reports never read it, and must still refuse a version that they do not know.
+            folder.summary::<IgnoredAny>()?;
+        }
         Ok(Self { path: path.into(), parts })
     }
 

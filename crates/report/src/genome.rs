@@ -9,9 +9,9 @@ use scathe_evidence::{Folder, Text};
 use serde_json::{Map, Value, json};
 
 use crate::error::ReportError;
-use crate::inert;
 use crate::layout::{BAD, FAINT, GOOD, PLAIN, STRONG, UNSURE, paragraph, table};
 use crate::words::number;
+use crate::{Evidence, inert};
 
 const OUTCOMES: [Outcome; 6] = [
     Outcome::Detected,
@@ -71,22 +71,15 @@ impl Comparison {
 
     /// Writes the table, how to read it, and each plan's hash.
     pub fn text(&self, out: &mut dyn Write) -> Result<(), ReportError> {
-        let titles =
-            ["format", "bytes", "guard"].into_iter().chain(OUTCOMES.map(Outcome::name)).chain(["verdict"]);
-        let mut lines = vec![titles.map(|title| (STRONG, title.to_owned())).collect()];
-        let mut plans = Vec::new();
+        let (mut lines, mut plans) = (vec![titles()], Vec::new());
         for (name, row) in &self.rows {
-            let line = |style, text: &str| vec![(PLAIN, (*name).to_owned()), (style, text.to_owned())];
             match row {
                 Row::Measured(folder) => {
-                    let (summary, bytes): (Summary, _) =
-                        (folder.summary()?, input_bytes(folder, input::TARGET));
-                    lines.push([line(PLAIN, &number(bytes)), guarded(&summary, Guard::On)].concat());
-                    lines.push([vec![(PLAIN, String::new()); 2], guarded(&summary, Guard::Off)].concat());
-                    plans.push(line(PLAIN, &summary.plan_sha256.to_string()));
+                    lines.extend(counted(name, folder)?);
+                    plans.push(line(name, PLAIN, &folder.plan_sha256().to_string()));
                 }
-                Row::ControlFailed(_) => lines.push(line(BAD, "control failed")),
-                Row::NotMeasured => lines.push(line(UNSURE, "not measured")),
+                Row::ControlFailed(_) => lines.push(line(name, BAD, "control failed")),
+                Row::NotMeasured => lines.push(line(name, UNSURE, "not measured")),
             }
         }
         table(out, &lines)?;
@@ -125,11 +118,42 @@ impl Comparison {
     }
 }
 
+/// Writes the table for readers whose evidence was opened again.
+pub(crate) fn stored_table(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    let mut lines = vec![titles()];
+    for (name, folder) in evidence.parts() {
+        lines.extend(counted(name, folder)?);
+    }
+    Ok(table(out, &lines)?)
+}
+
+type Line = Vec<(Style, String)>;
+
+fn titles() -> Line {
+    let titles =
+        ["format", "bytes", "guard"].into_iter().chain(OUTCOMES.map(Outcome::name)).chain(["verdict"]);
+    titles.map(|title| (STRONG, title.to_owned())).collect()
+}
+
+fn line(name: &str, style: Style, text: &str) -> Line {
+    vec![(PLAIN, name.to_owned()), (style, text.to_owned())]
+}
+
+/// A line for each guard that ran. Only the first names the format.
+fn counted(name: &str, folder: &Folder) -> Result<Vec<Line>, ReportError> {
+    let summary: Summary = folder.summary()?;
+    let mut start = line(name, PLAIN, &number(input_bytes(folder, input::TARGET)));
+    let guards = [Guard::On, Guard::Off].into_iter().filter(|guard| summary.counts.contains_key(guard));
+    let next =
+        |guard| [std::mem::replace(&mut start, line("", PLAIN, "")), guarded(&summary, guard)].concat();
+    Ok(guards.map(next).collect())
+}
+
 fn input_bytes(folder: &Folder, name: &str) -> u64 {
     folder.plan().inputs.get(name).map_or(0, |input| input.bytes)
 }
 
-fn guarded(summary: &Summary, guard: Guard) -> Vec<(Style, String)> {
+fn guarded(summary: &Summary, guard: Guard) -> Line {
     let counts = summary.counts.get(&guard).copied().unwrap_or_default();
     let count = |outcome| match (outcome, counts.get(outcome)) {
         (_, 0) => (FAINT, "0".into()),

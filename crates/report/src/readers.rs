@@ -4,17 +4,15 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
-use crate::{Evidence, ReportError, audit};
+use crate::{Evidence, ReportError, audit, genome};
 
-/// Writes each reader's summary in turn. It holds ANSI styles.
+/// Writes each reader's summary in turn, and then the table of them all. It holds ANSI styles.
 pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
-    for (index, (_, folder)) in evidence.parts().enumerate() {
-        if index > 0 {
-            writeln!(out, "\n{}\n", "-".repeat(40))?;
-        }
+    for (_, folder) in evidence.parts() {
         audit::text(folder, out)?;
+        writeln!(out, "\n{}\n", "-".repeat(40))?;
     }
-    Ok(())
+    genome::stored_table(evidence, out)
 }
 
 /// Writes each reader's name, folder and stored summary.

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::time::Duration;
 
-use scathe_evidence::audit::{Case, Cases, Confirm, Keep, Observation, Outcome, Regions, baseline_name};
+use scathe_evidence::audit::{Case, Cases, Keep, Observation, Outcome, Regions, baseline_name};
 use scathe_evidence::{At, EvidenceError, Extent, Folder, Journal, Note};
 use scathe_judge::Program;
 
@@ -26,12 +26,7 @@ pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> R
     let regions = Regions::read(folder)?;
     check_scratch_room(&audit, 1, 0)?;
 
-    run_vouched(journal, |journal, unrepeatable| {
-        if unrepeatable.is_some() {
-            (evaluation.tell)(
-                "note: the worker's answers depend on state left by earlier cases, so every case runs again in a fresh one",
-            );
-        }
+    run_vouched(journal, evaluation, |journal, unrepeatable| {
         let (mut controls, calibration) = Controls::open(&audit, journal.shard())?;
         if controls.saw_state && unrepeatable.is_none() {
             return Err(CampaignError::Unrepeatable(journal.remaining().start));
@@ -131,10 +126,8 @@ impl ShardWork<'_> {
     fn needs_confirming(&self, row: &Observation) -> bool {
         let Some(reader) = row.reader.as_ref().filter(|_| self.is_warm()) else { return false };
         let length = row.difference.as_ref().map(|_| reader.output.bytes.cmp(&self.calibration.baseline.len));
-        let spec = &self.audit.spec;
-        // Answers that are no findings are sampled too, since state can hide a finding as well as make one.
-        self.sampler.picks((row.outcome, reader.ending.signal, length))
-            || (spec.tuning.confirm == Confirm::All && spec.fail_on.contains(&row.outcome))
+        let (spec, group) = (&self.audit.spec, (row.outcome, reader.ending.signal, length));
+        self.sampler.picks(group, spec.fail_on.contains(&row.outcome), spec.tuning.confirm)
     }
 
     fn canary(&self, runner: &mut Runner) -> Result<()> {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use regex::RegexSet;
+use scathe_evidence::audit::Confirm;
 use scathe_evidence::check::{Answer, Facts, Reply, Spec, Upload, Validator};
 use scathe_evidence::{Folder, Limits, Origin, Reader};
 use scathe_judge::{Bounds, Content, HttpJudge, Judge, JudgeError, ProcessJudge, Program, Secrets};
@@ -82,8 +83,12 @@ impl<'a> Check<'a> {
         Ok(Self { folder, program, words: Words::compile(&spec.validator)?, spec, secrets, evaluation })
     }
 
-    pub fn is_warm(&self) -> bool {
-        self.program.as_ref().is_some_and(Program::is_warm)
+    /// Which answers to confirm, if the validator is a warm worker.
+    pub fn confirms(&self) -> Option<Confirm> {
+        match (&self.spec.validator, &self.program) {
+            (Validator::Program { tuning, .. }, Some(program)) if program.is_warm() => Some(tuning.confirm),
+            _ => None,
+        }
     }
 
     /// `needs` is what the controls took. Without it, the limits are those for controls.

@@ -1,6 +1,7 @@
 //! Runs one shard of a check: controls, cases, and a control again.
 
-use scathe_evidence::check::{self, Answer, Case, Control, Facts, Observation, Reply, Sample};
+use scathe_evidence::audit::Confirm;
+use scathe_evidence::check::{self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample};
 use scathe_evidence::{Folder, Journal, Note};
 use scathe_judge::{Program, Secrets};
 
@@ -10,32 +11,20 @@ use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::limits::Needs;
 use crate::pool::{self, Work};
+use crate::warm::{Sampler, run_vouched};
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
-pub fn evaluate(
-    folder: &Folder,
-    mut journal: Journal,
-    secrets: &Secrets,
-    evaluation: &Evaluation,
-) -> Result<()> {
+pub fn evaluate(folder: &Folder, journal: Journal, secrets: &Secrets, evaluation: &Evaluation) -> Result<()> {
     let check = Check::open(folder, Program::frozen, secrets, evaluation)?;
     let opened = Opened::run(&check)?;
-    for (control, answer) in opened.answers.iter().cloned().enumerate() {
-        journal.append_control(&Control { control, closing: false, answer })?;
-    }
-    pool::run(&opened, check::cases(folder)?, &mut journal, evaluation, || Ok(()))?;
-
-    // A failure here is sealed, not thrown away: the rows show which file stopped the validator.
-    let (mut asker, (control, sample)) = (opened.start()?, opened.accepted);
-    for file in [&sample.file].into_iter().chain(&sample.spare) {
-        let answer = asker.ask(file)?;
-        let reply = answer.reply;
-        journal.append_control(&Control { control, closing: true, answer })?;
-        if reply != Reply::Refused {
-            break;
+    run_vouched(journal, evaluation, |journal, unrepeatable| {
+        for (control, answer) in opened.answers.iter().cloned().enumerate() {
+            journal.append_control(&Control { control, closing: false, answer })?;
         }
-    }
-    Ok(journal.finish()?)
+        let work = ShardWork { opened: &opened, sampler: Sampler::default(), unrepeatable };
+        pool::run(&work, check::cases(folder)?, journal, evaluation, || Ok(()))?;
+        opened.close(journal)
+    })
 }
 
 /// A check whose controls have run, and of which at least one was accepted.
@@ -52,6 +41,8 @@ impl<'a> Opened<'a> {
     pub fn run(check: &'a Check) -> Result<Self> {
         let (samples, mut asker, mut answers) = (&check.spec.controls, check.asker(None)?, Vec::new());
         for sample in samples {
+            // A control's answer is also that of its own case, so it must owe nothing to the one before.
+            asker.refresh();
             let answer = asker.ask(&sample.file)?;
             // With no server there, each further control would only wait as long again.
             if answers.is_empty() && matches!(answer.facts, Facts::TimedOut | Facts::NoConnection) {
@@ -69,6 +60,10 @@ impl<'a> Opened<'a> {
         }
     }
 
+    pub fn asker(&self) -> Result<Asker<'a>> {
+        self.check.asker(Some(self.needs))
+    }
+
     pub fn observe(&self, asker: &mut Asker, case: &Case) -> Result<Observation> {
         let is_accepted = |answer: &Answer| answer.reply == Reply::Accepted;
         let vouched = case.control.is_none_or(|index| self.answers.get(index).is_some_and(is_accepted));
@@ -77,42 +72,77 @@ impl<'a> Opened<'a> {
         let answer = match as_control {
             _ if case.skipped => None,
             Some(index) => Some(self.answers[index].clone()),
-            None if self.check.is_warm() => Some(self.ask_warm(asker, case)?),
             None => Some(asker.ask(&case.file)?),
         };
         let outcome = classify(case.expected, answer.as_ref().map(|answer| answer.reply), vouched);
         Ok(Observation { id: case.id.clone(), answer, vouched, outcome })
     }
 
-    /// A worker that an earlier file has broken refuses everything, which would pass for vigilance. So a
-    /// refusal stands only if the same worker then accepts a control, and a finding only if a fresh one agrees.
-    fn ask_warm(&self, asker: &mut Asker, case: &Case) -> Result<Answer> {
-        let warm = asker.ask(&case.file)?;
-        let is_finding = classify(case.expected, Some(warm.reply), true).is_finding();
-        if !is_finding
-            && (warm.reply == Reply::Accepted || asker.ask(&self.accepted.1.file)?.reply == Reply::Accepted)
-        {
-            return Ok(warm);
+    /// A failure here is sealed, not thrown away: the rows show which file stopped the validator.
+    fn close(&self, journal: &mut Journal) -> Result<()> {
+        let (mut asker, (control, sample)) = (self.asker()?, self.accepted);
+        for file in [&sample.file].into_iter().chain(&sample.spare) {
+            let answer = asker.ask(file)?;
+            let reply = answer.reply;
+            journal.append_control(&Control { control, closing: true, answer })?;
+            if reply != Reply::Refused {
+                break;
+            }
         }
-        asker.refresh();
-        let mut fresh = asker.ask(&case.file)?;
-        fresh.notes.extend((fresh.reply != warm.reply).then_some(Note::DependsOnState));
-        asker.refresh();
-        Ok(fresh)
+        Ok(())
     }
 }
 
-impl<'a> Work for Opened<'a> {
+struct ShardWork<'a> {
+    opened: &'a Opened<'a>,
+    /// Like answers have the same outcome and reply.
+    sampler: Sampler<(Outcome, Option<Reply>)>,
+    /// The case that showed a warm worker to have state. Every case then gets a fresh one.
+    unrepeatable: Option<u64>,
+}
+
+impl ShardWork<'_> {
+    /// Whether a warm worker's answer stands.
+    fn stands(&self, asker: &mut Asker, case: &Case, warm: &Observation, confirm: Confirm) -> Result<bool> {
+        let reply = |row: &Observation| row.answer.as_ref().map(|answer| answer.reply);
+        // A worker that a file has broken refuses all that follows, which would pass for vigilance.
+        let control = &self.opened.accepted.1.file;
+        if reply(warm) == Some(Reply::Refused) && asker.ask(control)?.reply != Reply::Accepted {
+            return Ok(false);
+        }
+        if !self.sampler.picks((warm.outcome, reply(warm)), warm.outcome.is_finding(), confirm) {
+            return Ok(true);
+        }
+        asker.refresh();
+        Ok(reply(&self.opened.observe(asker, case)?) == reply(warm))
+    }
+}
+
+impl<'a> Work for ShardWork<'a> {
     type Case = Case;
     type Runner = Asker<'a>;
     type Done = Observation;
 
     fn start(&self) -> Result<Asker<'a>> {
-        self.check.asker(Some(self.needs))
+        self.opened.asker()
     }
 
-    fn run(&self, asker: &mut Asker, _: u64, case: Case) -> Result<Observation> {
-        self.observe(asker, &case)
+    fn run(&self, asker: &mut Asker, index: u64, case: Case) -> Result<Observation> {
+        if let Some(unrepeatable) = self.unrepeatable {
+            asker.refresh();
+            let mut row = self.opened.observe(asker, &case)?;
+            if let Some(answer) = row.answer.as_mut().filter(|_| unrepeatable == index) {
+                answer.notes.push(Note::DependsOnState);
+            }
+            return Ok(row);
+        }
+        let row = self.opened.observe(asker, &case)?;
+        match self.opened.check.confirms() {
+            Some(confirm) if !self.stands(asker, &case, &row, confirm)? => {
+                Err(CampaignError::Unrepeatable(index))
+            }
+            _ => Ok(row),
+        }
     }
 
     fn weight(_: &Observation) -> usize {

@@ -11,7 +11,6 @@ use super::asker::Check;
 use super::evaluate::Opened;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
-use crate::pool::Work;
 
 /// The case with this id or file name.
 pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
@@ -45,5 +44,5 @@ pub fn replay(
 ) -> Result<Observation> {
     let check = Check::open(folder, Program::locate, secrets, evaluation)?;
     let opened = Opened::run(&check)?;
-    opened.observe(&mut opened.start()?, case)
+    opened.observe(&mut opened.asker()?, case)
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use scathe_evidence::audit::Confirm;
-use scathe_evidence::mutate::{self, Observation, Outcome, Record};
-use scathe_evidence::{EvidenceError, Folder, Journal};
+use scathe_evidence::mutate::{self, Observation, Outcome, Record, Spec};
+use scathe_evidence::{EvidenceError, Folder, Journal, Note};
 use scathe_judge::Program;
 
 use super::panel::{Panel, Trial, Worker};
@@ -21,14 +20,8 @@ pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> R
     let panel = Panel::open(folder, Program::frozen, evaluation)?;
     let needed = (journal.remaining().end - journal.remaining().start).saturating_mul(BYTES_A_ROW);
     EvidenceError::need_room(folder.path(), needed, "put --out on another disk")?;
-    run_vouched(journal, |journal, unrepeatable| {
-        let worker = if unrepeatable.is_some() { Worker::Fresh } else { Worker::Warm };
-        if worker == Worker::Fresh {
-            (evaluation.tell)(
-                "note: the validator's answers depend on what it saw before, so every case runs again in a fresh worker",
-            );
-        }
-        let work = ShardWork { panel: &panel, evaluation, worker, sampler: Sampler::default() };
+    run_vouched(journal, evaluation, |journal, unrepeatable| {
+        let work = ShardWork { panel: &panel, evaluation, sampler: Sampler::default(), unrepeatable };
         pool::run(&work, cases(folder)?, journal, evaluation, || Ok(()))
     })
 }
@@ -46,8 +39,9 @@ pub(super) fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evide
 struct ShardWork<'a> {
     panel: &'a Panel,
     evaluation: &'a Evaluation<'a>,
-    worker: Worker,
     sampler: Sampler<Outcome>,
+    /// The case that showed a warm worker to have state. Every case then gets a fresh one.
+    unrepeatable: Option<u64>,
 }
 
 impl<'a> Work for ShardWork<'a> {
@@ -61,13 +55,16 @@ impl<'a> Work for ShardWork<'a> {
 
     fn run(&self, trial: &mut Trial, index: u64, (record, case): Case) -> Result<Observation> {
         let case = &record.cases[case];
-        let row = trial.observe(&record, case, self.worker)?;
+        if let Some(unrepeatable) = self.unrepeatable {
+            let notes = Vec::from_iter((unrepeatable == index).then_some(Note::DependsOnState));
+            return Ok(Observation { notes, ..trial.observe(&record, case, Worker::Fresh)? });
+        }
+        let row = trial.observe(&record, case, Worker::Warm)?;
         // A validator that refuses what it has seen before would otherwise seem to catch everything.
         let outcome = row.judged.outcome;
-        let confirm = self.panel.warm().filter(|_| self.worker == Worker::Warm).is_some_and(|spec| {
-            self.sampler.picks(outcome)
-                || (spec.tuning.confirm == Confirm::All && spec.fail_on.contains(&outcome))
-        });
+        let picked =
+            |spec: &Spec| self.sampler.picks(outcome, spec.fail_on.contains(&outcome), spec.tuning.confirm);
+        let confirm = self.panel.warm().is_some_and(picked);
         if confirm && trial.observe(&record, case, Worker::Fresh)?.judged.outcome != outcome {
             return Err(CampaignError::Unrepeatable(index));
         }

@@ -109,6 +109,7 @@ impl Trial<'_> {
             judged: judge(&mut self.own, &case.target)?,
             parent: self.parent.as_mut().map(|seat| judge(seat, &case.parent_target)).transpose()?,
             sha256: variant.map(|text| Sha256::of(text.as_bytes())),
+            notes: Vec::new(),
             id,
         })
     }

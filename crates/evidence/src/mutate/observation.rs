@@ -18,6 +18,9 @@ pub struct Observation {
     /// By the parent profile, if the plan has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<Judgement>,
+    /// What is worth knowing about the case, and not about one answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
 }
 
 /// One validator on one case. Each row holds its own control, so that it stands alone in any shard.

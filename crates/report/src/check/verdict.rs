@@ -65,7 +65,7 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
     let mut notes = Vec::from_iter(notes);
 
     type Test = fn(&Row) -> bool;
-    let tests: [(Test, &str); 7] = [
+    let tests: [(Test, &str); 8] = [
         (|row| matches!(row.status, Some(401 | 407)), "The server asked for a login for N. Pass `--header`."),
         (|row| row.status == Some(429), "The server's rate limit stopped N. Raise it for this test."),
         (
@@ -91,8 +91,12 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
             },
             "For N the refusal looks like a crash: a panic, a sanitizer's report, or a signal behind a shell.",
         ),
+        (
+            |row| row.notes.contains(&Note::DependsOnState),
+            "With N the validator showed that it keeps state between files, so every file ran in a fresh worker.",
+        ),
     ];
-    let (mut counts, mut rejects) = ([0; 7], 0);
+    let (mut counts, mut rejects) = ([0; 8], 0);
     for row in rows(folder)? {
         let row = row?;
         tests.iter().zip(&mut counts).for_each(|((test, _), count)| *count += u64::from(test(&row)));

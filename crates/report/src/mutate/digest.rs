@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use scathe_evidence::mutate::{
     self, Answer, Case, Lane, Lanes, Observation, Outcome, Record, Status, Summary, UnusableKind,
 };
-use scathe_evidence::{EvidenceError, Folder};
+use scathe_evidence::{EvidenceError, Folder, Note};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -24,6 +24,8 @@ pub(crate) struct Digest {
     pub failed_baselines: Vec<Failed>,
     pub missing_attempts: Vec<String>,
     pub fields_left_out: u64,
+    /// Cases in which a warm worker's answer differed from a fresh one's.
+    pub depends_on_state: u64,
     pub by_model: Table,
     pub by_family: Table,
     pub by_group: Table,
@@ -97,6 +99,7 @@ impl Digest {
             failed_baselines,
             missing_attempts,
             fields_left_out: 0,
+            depends_on_state: 0,
             by_model,
             by_family,
             by_group,
@@ -105,6 +108,7 @@ impl Digest {
         mutate::for_each_record(folder, |record, rows| {
             digest.add_baseline(record, rows);
             for (case, row) in record.cases.iter().zip(rows) {
+                digest.depends_on_state += u64::from(row.notes.contains(&Note::DependsOnState));
                 digest.add_case(record, case, row, &mut groups);
             }
             Ok::<_, EvidenceError>(())

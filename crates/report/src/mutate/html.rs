@@ -54,6 +54,7 @@ fn scope(digest: &Digest) -> Vec<String> {
         (summary.tracebacks, "run", "ended in a traceback, which is no catch."),
         (total(summary, Outcome::Accepted), "challenge", "got through, which is outside the verdict."),
         (summary.missing, "planned attempt", "never reached the captures."),
+        (digest.depends_on_state, "case", super::verdict::KEEPS_STATE),
         (digest.fields_left_out, "field", "got no faults, being past the limit for one response."),
     ];
     let limits = limits.into_iter().filter(|(count, ..)| *count > 0);

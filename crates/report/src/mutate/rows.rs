@@ -21,7 +21,7 @@ struct Row<'a> {
     path: &'a str,
     target: Option<String>,
     status: Option<Status>,
-    notes: &'a [Note],
+    notes: Vec<Note>,
     reason: String,
     sha256: Option<Sha256>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -42,7 +42,7 @@ impl<'a> Row<'a> {
             path: &case.path,
             target: case.target.as_ref().map(ToString::to_string),
             status: answer.as_ref().map(|answer| answer.status),
-            notes: answer.as_ref().map_or(&[], |answer| &answer.notes),
+            notes: answer.iter().flat_map(|answer| &answer.notes).chain(&row.notes).copied().collect(),
             reason: match (answer, outcome) {
                 (Some(answer), _) => answer.message.clone(),
                 (None, Outcome::BaselineFailed) => reasons(baseline),

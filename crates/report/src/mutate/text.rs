@@ -9,7 +9,7 @@ use scathe_evidence::mutate::{Lane, Lanes, Outcome, Spec, Summary};
 
 use super::digest::{Digest, Group, SECTIONS, Table};
 use super::rates::{baselines, score, spelt_out};
-use super::verdict::{reason, total};
+use super::verdict::{KEEPS_STATE, reason, total};
 use crate::ReportError;
 use crate::inert::line;
 use crate::layout::{BAD, FAINT, GOOD, STRONG, UNSURE, paint, paragraph};
@@ -178,6 +178,7 @@ impl Page<'_> {
                 "run",
                 "ended in a traceback. Where one is meant as a rejection, catch the exception.",
             ),
+            (digest.depends_on_state, "case", KEEPS_STATE),
             (digest.fields_left_out, "field", "got no faults, being past the limit for one response."),
             (
                 total(summary, Outcome::Accepted),

@@ -5,6 +5,10 @@ use scathe_evidence::mutate::{Outcome, Summary};
 
 use crate::words::counted;
 
+/// Follows a number of cases.
+pub(super) const KEEPS_STATE: &str =
+    "showed that the validator keeps state between responses, so every case ran in a fresh worker.";
+
 /// The cases with one outcome, in all lanes.
 pub fn total(summary: &Summary, outcome: Outcome) -> u64 {
     summary

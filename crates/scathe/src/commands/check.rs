@@ -11,7 +11,7 @@ use scathe_judge::Secrets;
 use crate::failure::{Failure, Outcome};
 use crate::jobs;
 use crate::jobs::check::{JOB, SECRETS};
-use crate::options::{BaselineOptions, Fresh, OutOptions, ReaderOptions, RunOptions};
+use crate::options::{Fresh, JobOptions, ReaderOptions};
 
 const SERVER_TIMEOUT_MS: u64 = 30_000;
 
@@ -30,13 +30,7 @@ pub struct Args {
     reader: ReaderOptions,
 
     #[command(flatten)]
-    out: OutOptions,
-
-    #[command(flatten)]
-    run: RunOptions,
-
-    #[command(flatten)]
-    baseline: BaselineOptions,
+    job: JobOptions,
 }
 
 #[derive(clap::Args)]
@@ -102,15 +96,12 @@ fn statuses(text: &str) -> Result<(u16, u16), &'static str> {
 
 pub fn run(mut args: Args) -> Outcome {
     // How much a server can take at once is for its owner to say.
-    args.run.jobs = args.run.jobs.or(args.upload.url.as_ref().map(|_| 1));
-    let known = args.baseline.open(&JOB)?;
-    let folder = JOB.run_to_the_end(freeze(&args)?, &args.run)?;
-    known.exit(&JOB, &folder, args.run.json)
+    args.job.run.jobs = args.job.run.jobs.or(args.upload.url.as_ref().map(|_| 1));
+    JOB.run_to_the_end(&args.job, || freeze(&args))
 }
 
 pub fn prepare(args: Args) -> Outcome {
-    args.baseline.refuse()?;
-    jobs::print_plan(&freeze(&args)?.folder, args.run.json)
+    jobs::prepare_only(&args.job, || freeze(&args))
 }
 
 fn freeze(args: &Args) -> Result<Fresh, Failure> {
@@ -135,7 +126,7 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
         }
     };
     let manifest = Manifest::load(&args.manifest)?;
-    args.out.prepare(JOB.name, |out| Ok(check::prepare(&manifest, &args.manifest, judged, out)?))
+    args.job.out.prepare(JOB.name, |out| Ok(check::prepare(&manifest, &args.manifest, judged, out)?))
 }
 
 impl UploadArgs {

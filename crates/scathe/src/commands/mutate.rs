@@ -9,7 +9,7 @@ use scathe_evidence::mutate::Outcome as CaseOutcome;
 use crate::failure::{Failure, Outcome};
 use crate::interrupt;
 use crate::jobs::{self, mutate::JOB};
-use crate::options::{BaselineOptions, Fresh, OutOptions, ReaderOptions, RunOptions};
+use crate::options::{Fresh, JobOptions, ReaderOptions};
 
 #[derive(clap::Args)]
 #[command(
@@ -50,24 +50,15 @@ pub struct Args {
     reader: ReaderOptions,
 
     #[command(flatten)]
-    out: OutOptions,
-
-    #[command(flatten)]
-    run: RunOptions,
-
-    #[command(flatten)]
-    baseline: BaselineOptions,
+    job: JobOptions,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let known = args.baseline.open(&JOB)?;
-    let folder = JOB.run_to_the_end(args.freeze()?, &args.run)?;
-    known.exit(&JOB, &folder, args.run.json)
+    JOB.run_to_the_end(&args.job, || args.freeze())
 }
 
 pub fn prepare(args: Args) -> Outcome {
-    args.baseline.refuse()?;
-    jobs::print_plan(&args.freeze()?.folder, args.run.json)
+    jobs::prepare_only(&args.job, || args.freeze())
 }
 
 impl Args {
@@ -83,6 +74,6 @@ impl Args {
             with_state: self.with_state,
             fail_on: CaseOutcome::ALL.iter().copied().filter(is_finding).collect(),
         };
-        self.out.prepare(JOB.name, |out| Ok(mutate::prepare(request, out, &*interrupt::watch()?)?))
+        self.job.out.prepare(JOB.name, |out| Ok(mutate::prepare(request, out, &*interrupt::watch()?)?))
     }
 }

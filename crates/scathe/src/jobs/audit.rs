@@ -40,13 +40,7 @@ fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation
     let case = audit::find_case(folder, id)?;
     // First, so that the file can be had on a machine that lacks the reader.
     if let Some(out) = out {
-        let saved = Damaged::open(folder)?.save(&case, out)?;
-        (evaluation.tell)(&format!(
-            "Wrote {} ({} bytes, SHA-256 {})",
-            out.display(),
-            saved.bytes,
-            saved.sha256
-        ));
+        super::tell_saved(evaluation, out, Damaged::open(folder)?.save(&case, out)?);
     }
     let Replayed { fresh, recorded, baseline, stderr } = audit::replay(folder, &case, evaluation)?;
     terminal::styled(|out| {

@@ -45,13 +45,7 @@ fn exit(folder: &Folder) -> Outcome {
 fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
     let case = check::find_case(folder, id)?;
     if let Some(out) = out {
-        let saved = check::save(folder, &case, out)?;
-        (evaluation.tell)(&format!(
-            "Wrote {} ({} bytes, SHA-256 {})",
-            out.display(),
-            saved.bytes,
-            saved.sha256
-        ));
+        super::tell_saved(evaluation, out, check::save(folder, &case, out)?);
     }
     let (now, recorded) =
         (check::replay(folder, &case, secrets(), evaluation)?, check::recorded(folder, &case)?);

@@ -8,13 +8,13 @@ use std::io::Write;
 use std::path::Path;
 
 use scathe_campaign::Evaluation;
-use scathe_evidence::{Folder, Journal, Sha256, Shard};
+use scathe_evidence::{Fingerprint, Folder, Journal, Sha256, Shard};
 use scathe_report::ReportError;
 use scathe_verify::{Mismatch, Verified};
 use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::options::{Fresh, RunOptions};
+use crate::options::{Fresh, JobOptions, RunOptions};
 use crate::terminal;
 
 const JOBS: &[&Job] = &[&audit::JOB, &check::JOB, &mutate::JOB];
@@ -85,9 +85,15 @@ impl Job {
         terminal::styled(|out| (if json { self.json } else { self.brief })(folder, out))
     }
 
-    /// All that follows `prepare`, for a command that does everything in one go.
-    pub fn run_to_the_end(&self, fresh: Fresh, options: &RunOptions) -> Result<Folder, Failure> {
-        if let Err(failure) = self.run(&fresh.folder, None, options) {
+    /// Does everything in one go.
+    pub fn run_to_the_end(
+        &self,
+        options: &JobOptions,
+        freeze: impl FnOnce() -> Result<Fresh, Failure>,
+    ) -> Outcome {
+        let known = options.baseline.open(self)?;
+        let fresh = freeze()?;
+        if let Err(failure) = self.run(&fresh.folder, None, &options.run) {
             let has_rows =
                 || fresh.folder.observations::<Value>().is_ok_and(|mut rows| rows.next().is_some());
             if matches!(failure.exit, Exit::ControlFailed | Exit::Usage) && !has_rows() {
@@ -96,19 +102,21 @@ impl Job {
             return Err(failure);
         }
         self.conclude(&fresh.folder)?;
-        self.print(&fresh.folder, options.json)?;
-        Ok(fresh.folder)
+        self.print(&fresh.folder, options.run.json)?;
+        known.exit(self, &fresh.folder, options.run.json)
     }
 }
 
-/// What `prepare` prints. The hash is the anchor that `verify` will ask for.
-pub fn print_plan(folder: &Folder, json: bool) -> Outcome {
+/// Freezes a plan, and prints its hash: the anchor that `verify` will ask for.
+pub fn prepare_only(options: &JobOptions, freeze: impl FnOnce() -> Result<Fresh, Failure>) -> Outcome {
+    options.baseline.refuse()?;
+    let folder = freeze()?.folder;
     let (plan_sha256, cases) = (folder.plan_sha256(), folder.plan().cases);
     terminal::say(format_args!(
         "Froze {cases} cases. Keep the hash to verify them, and run: scathe evaluate {}",
         folder.quoted()
     ));
-    if json {
+    if options.run.json {
         terminal::json(
             &json!({"plan_sha256": plan_sha256, "cases": cases, "evidence": folder.path().to_string_lossy()}),
         )?;
@@ -116,4 +124,8 @@ pub fn print_plan(folder: &Folder, json: bool) -> Outcome {
         terminal::print(format_args!("{plan_sha256}\n"))?;
     }
     Ok(Exit::Done)
+}
+
+fn tell_saved(evaluation: &Evaluation, path: &Path, Fingerprint { bytes, sha256 }: Fingerprint) {
+    (evaluation.tell)(&format!("Wrote {} ({bytes} bytes, SHA-256 {sha256})", path.display()));
 }

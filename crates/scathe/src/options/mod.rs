@@ -2,6 +2,7 @@
 
 mod baseline;
 mod damage;
+mod job;
 mod native;
 mod out;
 mod quantity;
@@ -10,6 +11,7 @@ mod run;
 
 pub use baseline::BaselineOptions;
 pub use damage::DamageOptions;
+pub use job::JobOptions;
 pub use native::{LibraryOptions, NativeOptions};
 pub use out::{Fresh, OutOptions};
 pub use reader::ReaderOptions;

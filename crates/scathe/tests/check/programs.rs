@@ -1,3 +1,5 @@
+use serde_json::json;
+
 use crate::harness::Sandbox;
 use crate::{RECIPE, fixtures};
 
@@ -130,8 +132,26 @@ def jams(path):
 ",
     );
     sandbox.check("strict", "--python validator:strict").exits(0);
-    sandbox.check("jams", "--jobs 1 --python validator:jams").exits(10);
+    assert!(sandbox.rows("strict").iter().all(|row| row["notes"] == json!([])));
+    let jams = sandbox.check("jams", "--jobs 1 --python validator:jams").exits(10);
+    jams.says("every case runs again in a fresh worker").prints("keeps state between files");
     assert_eq!(sandbox.outcomes("jams"), "match match wrongly_accepted");
+    assert_eq!(sandbox.rows("jams")[0]["notes"], json!(["depends_on_state"]));
+}
+
+#[test]
+fn confirm_all_asks_a_fresh_worker_about_every_finding() {
+    let sandbox = fixtures("targets: [{id: cut, format: png, size: 4kb, count: 5, damage: truncate}]");
+    let starts = sandbox.path("starts");
+    sandbox.write("lax.py", format!("open({starts:?}, 'a').write('.')\ndef take(path): pass\n"));
+    let [sample, all] = ["sample", "all"].map(|confirm| {
+        sandbox.write("starts", "");
+        sandbox
+            .check(confirm, &format!("--jobs 1 --no-confine --confirm {confirm} --python lax:take"))
+            .exits(10);
+        sandbox.read("starts").len()
+    });
+    assert_eq!(all - sample, 4);
 }
 
 #[test]

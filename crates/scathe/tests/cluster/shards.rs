@@ -45,10 +45,13 @@ fn two_runs_on_one_shard_exclude_each_other() {
 }
 
 /// Runs each shard in a copy that lost its empty folders, times and modes as a CI artefact does, and merges.
-fn copies_equal_a_single_run(options: &str, shards: usize) -> Sandbox {
+fn copies_equal_a_single_run(job: &str, options: &str, shards: usize) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.sh("seq 300 > lines; tar cf lines.tar lines; gzip lines");
-    let plan = sandbox.scathe(&format!("prepare audit --out single {options}")).exits(0).stdout;
+    sandbox.write("outputs.jsonl", "{\"name\": \"Ada\", \"age\": 7}\n{\"name\": \"Bo\", \"age\": 9}\n");
+    sandbox.write("recipe.yaml", "targets: [{id: cut, format: png, size: 2kb, count: 7, damage: truncate}]");
+    sandbox.scathe("generate recipe.yaml --out files").exits(0);
+    let plan = sandbox.scathe(&format!("prepare {job} --out single {options}")).exits(0).stdout;
     let pass_on = |from: &str, to: &str| {
         sandbox.sh(&format!("cp -r --no-preserve=all {from} {to}; find {to} -type d -empty -delete"));
     };
@@ -78,7 +81,7 @@ fn copies_equal_a_single_run(options: &str, shards: usize) -> Sandbox {
 
 #[test]
 fn copies_merge_with_the_outputs_of_their_findings() {
-    let sandbox = copies_equal_a_single_run("lines.tar --cases 60 --guard both -- tar xOf {}", 3);
+    let sandbox = copies_equal_a_single_run("audit", "lines.tar --cases 60 --guard both -- tar xOf {}", 3);
     let rows = rows(&sandbox, "merged");
     let last = rows.iter().rfind(|row| row["outcome"] == "silent_error").unwrap();
     sandbox.scathe(&format!("replay merged {}", last["id"])).exits(0).prints("silent_error");
@@ -86,14 +89,30 @@ fn copies_merge_with_the_outputs_of_their_findings() {
 
 #[test]
 fn copies_merge_with_every_kept_case() {
-    let sandbox = copies_equal_a_single_run("lines.gz --cases 20 --keep all --guard both -- gzip -dc {}", 3);
+    let sandbox =
+        copies_equal_a_single_run("audit", "lines.gz --cases 20 --keep all --guard both -- gzip -dc {}", 3);
     sandbox.sh("diff -r merged/cases single/cases");
 }
 
 #[test]
+fn a_check_merges() {
+    let sandbox = copies_equal_a_single_run("check", "files/manifest.json -- pngcheck {}", 3);
+    sandbox.scathe("report merged").exits(0).prints("PASS");
+}
+
+#[test]
+fn a_mutation_audit_merges_although_a_record_spans_two_shards() {
+    let sandbox = copies_equal_a_single_run("mutate", "outputs.jsonl -- jq -e .age {}", 3);
+    sandbox.scathe("report merged").exits(0).prints("FAIL");
+}
+
+#[test]
 fn there_may_be_more_shards_than_cases() {
-    let sandbox =
-        copies_equal_a_single_run("lines.gz --damage truncate:missing=3 --keep all -- gzip -dc {}", 3);
+    let sandbox = copies_equal_a_single_run(
+        "audit",
+        "lines.gz --damage truncate:missing=3 --keep all -- gzip -dc {}",
+        3,
+    );
     assert_eq!(rows(&sandbox, "merged").len(), 1);
 }
 

@@ -74,3 +74,14 @@ fn a_newer_format_version_is_refused_as_newer() {
         sandbox.scathe(command).exits(code).says("upgrade");
     }
 }
+
+#[test]
+fn every_report_refuses_a_newer_summary_that_is_well_sealed() {
+    let sandbox = pinned();
+    sandbox.sh(r#"old=$(sha256sum < audit/summary.json | cut -c-64)
+                  sed -i 's/"version": 1/"version": 2/' audit/summary.json
+                  sed -i "s/$old/$(sha256sum < audit/summary.json | cut -c-64)/" audit/seal.json"#);
+    for format in ["text", "json", "jsonl", "csv", "junit", "html"] {
+        sandbox.scathe(&format!("report audit --format {format}")).exits(7).says("upgrade");
+    }
+}

@@ -134,10 +134,13 @@ fn a_worker_that_refuses_what_it_has_seen_gets_no_credit_for_that() {
     let sandbox = plain();
     sandbox
         .write("once.py", "seen = []\ndef check(path):\n    seen.append(path)\n    return len(seen) == 1\n");
-    let ran = sandbox.scathe("mutate outputs.jsonl --jobs 1 --python once:check").exits(10);
+    let ran = sandbox.scathe("mutate outputs.jsonl --out e --jobs 1 --python once:check").exits(10);
     ran.says("every case runs again in a fresh worker")
         .prints("schema 0/4 detected, 4 survived")
-        .prints("nan 1/1 survived");
+        .prints("nan 1/1 survived")
+        .prints("1 case showed that the validator keeps state");
+    let noted = rows(&sandbox, "e").into_iter().filter(|row| row["notes"] == json!(["depends_on_state"]));
+    assert_eq!(noted.count(), 1);
 }
 
 #[test]

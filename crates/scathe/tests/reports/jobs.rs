@@ -27,6 +27,18 @@ fn several_readers_are_reported_side_by_side_and_compared_by_name() {
     sandbox.scathe("diff old/first new").exits(2).says("give a folder of the same job");
 }
 
+#[test]
+fn the_page_of_a_genome_run_sets_its_formats_side_by_side() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("for name in G27 SJM180; do
+                  zcat /usr/share/doc/ragout/examples/H.Pylori/references/$name.fasta.gz | head -30 > $name.fa
+                done");
+    sandbox.scathe("genome G27.fa SJM180.fa --readers faidx,bgzf --out run").exits(0);
+    let page = browse(&sandbox, "run");
+    assert_shows(&page["closed"], "bgzf PASS PASS faidx FAIL PASS");
+    assert_shows(&page["opened"], "scathe replay run/faidx ");
+}
+
 /// Audits a validator that looks only for the given text.
 fn mutate(sandbox: &Sandbox, wanted: &str, options: &str) -> Ran {
     sandbox.scathe(&format!("mutate responses.jsonl {options} -- grep -q {wanted} {{}}"))

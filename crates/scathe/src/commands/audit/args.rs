@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use crate::options::{BaselineOptions, DamageOptions, NativeOptions, OutOptions, ReaderOptions, RunOptions};
+use crate::options::{DamageOptions, JobOptions, NativeOptions, ReaderOptions};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,13 +30,7 @@ pub struct Args {
     pub native: NativeOptions,
 
     #[command(flatten)]
-    pub out: OutOptions,
-
-    #[command(flatten)]
-    pub run: RunOptions,
-
-    #[command(flatten)]
-    pub baseline: BaselineOptions,
+    pub job: JobOptions,
 
     /// Whose damaged files and outputs to store [default: findings]
     #[arg(long, value_enum, ignore_case = true)]

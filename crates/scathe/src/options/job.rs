@@ -1,0 +1,15 @@
+//! What `audit`, `check` and `mutate` all take, and none of which is part of a plan.
+
+use super::{BaselineOptions, OutOptions, RunOptions};
+
+#[derive(clap::Args)]
+pub struct JobOptions {
+    #[command(flatten)]
+    pub out: OutOptions,
+
+    #[command(flatten)]
+    pub run: RunOptions,
+
+    #[command(flatten)]
+    pub baseline: BaselineOptions,
+}
