@@ -1,13 +1,10 @@
 /* The least that any harness must do for a case: write the damaged file, spawn the reader, wait.
  * Usage: floor CASES FILE READER [ARGUMENTS...]. The damaged file's name goes last. */
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-extern char **environ;
 
 static void require(int holds, const char *what) {
     if (!holds) {
@@ -28,10 +25,7 @@ int main(int argc, char **argv) {
     for (int index = 3; index < argc; index++) command[index - 3] = argv[index];
     command[argc - 3] = name;
     int damaged = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, 0644), null = open("/dev/null", O_WRONLY);
-    posix_spawn_file_actions_t streams;
-    posix_spawn_file_actions_init(&streams);
-    posix_spawn_file_actions_adddup2(&streams, null, 1);
-    posix_spawn_file_actions_adddup2(&streams, null, 2);
+    require(!access(command[0], X_OK), command[0]);
 
     for (long left = atol(argv[1]); left > 0; left--) {
         off_t at = random() % size;
@@ -39,8 +33,14 @@ int main(int argc, char **argv) {
         bytes[at] ^= mask;
         require(pwrite(damaged, bytes, size, 0) == size, name);
         bytes[at] ^= mask;
-        pid_t reader;
-        require(!posix_spawn(&reader, command[0], &streams, NULL, command, environ), command[0]);
+        pid_t reader = vfork();
+        if (!reader) {
+            dup2(null, 1);
+            dup2(null, 2);
+            execv(command[0], command);
+            _exit(127);
+        }
+        require(reader > 0, "vfork");
         waitpid(reader, NULL, 0);
     }
 }

@@ -136,7 +136,7 @@ def jams(path):
     let jams = sandbox.check("jams", "--jobs 1 --python validator:jams").exits(10);
     jams.says("every case runs again in a fresh worker").prints("keeps state between files");
     assert_eq!(sandbox.outcomes("jams"), "match match wrongly_accepted");
-    assert_eq!(sandbox.rows("jams")[0]["notes"], json!(["depends_on_state"]));
+    assert_eq!(sandbox.rows("jams")[1]["notes"], json!(["depends_on_state"]));
 }
 
 #[test]
