@@ -19,10 +19,11 @@ FORMATS = {"png": "PNG", "jpg": "JPEG"}
 SEEN: list[str] = []
 
 
-def opens(name: str, content: bytes) -> bool:
+def opens(name: str, content: bytes, decode: bool) -> bool:
     try:
         image = Image.open(io.BytesIO(content))
-        image.load()
+        if decode:
+            image.load()
     except (OSError, SyntaxError):
         return False
     return len(content) <= LARGEST_FILE and image.format == FORMATS.get(name.rpartition(".")[2])
@@ -41,13 +42,14 @@ class Handler(BaseHTTPRequestHandler):
             print(json.dumps(upload), file=log)
         repeated = upload["sha256"] in SEEN
         SEEN.append(upload["sha256"])
-        self.decide(mode, argument, upload["name"], opens(upload["name"], content), repeated)
+        whole = opens(upload["name"], content, decode=mode != "header")
+        self.decide(mode, argument, upload["name"], whole, repeated)
 
     do_PUT = do_POST
     do_GET = do_POST
 
     def decide(self, mode: str, argument: str, name: str, whole: bool, repeated: bool) -> None:
-        if mode == "strict":
+        if mode in ("strict", "header"):
             self.answer(201 if whole else 415)
         elif mode == "extension":
             self.answer(201 if name.rpartition(".")[2] in FORMATS else 415)

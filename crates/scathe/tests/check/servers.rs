@@ -65,7 +65,7 @@ fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
 
     let caught = sandbox.check("trusting", &server.at("extension")).exits(10);
     caught
-        .prints("FAIL The validator accepted 8 files that it should refuse")
+        .prints("FAIL The validator accepted 10 files that it should refuse")
         .prints("zero-head:bytes=8")
         .prints("HTTP 201");
     let rows = sandbox.rows("trusting");
@@ -75,8 +75,15 @@ fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
         .map(|row| row["target"].as_str().unwrap());
     assert_eq!(
         findings.collect::<Vec<_>>().join(" "),
-        "over_1b empty html_as_png html_as_jpg zeroed_png cut_png zeroed_jpg cut_jpg"
+        "over_1b empty html_as_png html_as_jpg zeroed_png cut_png clipped_png zeroed_jpg cut_jpg clipped_jpg"
     );
+}
+
+#[test]
+fn a_server_that_reads_only_a_pictures_header_is_caught() {
+    let (sandbox, server) = served_preset("upload-validation --format png,jpg --limit 32kb");
+    let caught = sandbox.check("out", &server.at("header")).exits(10);
+    caught.prints("accepted 2 files").prints("clipped_png.png").prints("clipped_jpg.jpg");
 }
 
 #[test]
