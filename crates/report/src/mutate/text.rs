@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use scathe_evidence::Folder;
 use scathe_evidence::audit::Verdict;
 use scathe_evidence::mutate::{Lane, Lanes, Outcome, Spec, Summary};
+use scathe_evidence::{Folder, ReaderKind};
 
 use super::digest::{Digest, Group, SECTIONS, Table};
 use super::rates::{baselines, score, spelt_out};
@@ -33,10 +33,9 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
     let mut page = Page { out, folder, most };
     page.survivors(&digest)?;
     page.records(&digest)?;
-    for (title, table) in
-        [("model", &digest.by_model), ("family", &digest.by_family), ("group", &digest.by_group)]
-    {
-        page.table(title, table)?;
+    let tables = [("model", &digest.by_model), ("family", &digest.by_family), ("group", &digest.by_group)];
+    if digest.summary.baselines.accepted > 0 {
+        tables.into_iter().try_for_each(|(title, table)| page.table(title, table))?;
     }
     page.lanes(&digest.summary)?;
     page.verdict(&digest, &spec)?;
@@ -165,8 +164,16 @@ impl Page<'_> {
 
     fn verdict(&mut self, digest: &Digest, spec: &Spec) -> io::Result<()> {
         let summary = &digest.summary;
+        let failed = match spec.reader.as_ref().filter(|_| summary.baselines.accepted == 0).map(|it| it.kind)
+        {
+            Some(ReaderKind::Command) => {
+                "failed. Check that the command takes the response's file at `{}`, or without `{}` on stdin."
+            }
+            Some(_) => "failed. Check that the validator reads the file: it is given a path, not the text.",
+            None => "failed. The verdict covers only the others.",
+        };
         let notes = [
-            (digest.failed_baselines.len() as u64, "baseline", "failed. The verdict covers only the others."),
+            (digest.failed_baselines.len() as u64, "baseline", failed),
             (
                 summary.unexplained,
                 "rejection",

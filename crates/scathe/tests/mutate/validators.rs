@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::collection::Collection;
-use crate::harness::Sandbox;
+use crate::harness::{Ran, Sandbox};
 use crate::{distinct, rows};
 
 /// One record of the collection, which keeps the number of processes small.
@@ -26,6 +26,16 @@ fn a_validator_that_rejects_everything_scores_nothing() {
     assert_eq!((&summary["baselines"]["rejected"], &summary["verdict"]), (&json!(1), &json!("UNKNOWN")));
     let rows = rows(&sandbox, "e");
     assert!(rows.len() == 12 && rows.iter().all(|row| row["outcome"] == "baseline_failed"));
+}
+
+#[test]
+fn a_validator_that_looks_in_the_wrong_place_is_told_where_the_response_is() {
+    let ran = plain()
+        .scathe("mutate outputs.jsonl --python json:loads")
+        .exits(11)
+        .prints("given a path, not the text");
+    assert!(!ran.stdout.contains("By family"), "{}", ran.stdout);
+    plain().scathe("mutate outputs.jsonl -- test -f ''").exits(11).prints("without `{}` on stdin");
 }
 
 #[test]
@@ -60,6 +70,43 @@ fn rejections_by_exit_code_are_labelled_unattributed() {
     .prints("came by exit code alone: unattributed")
     .prints("PASS: every fault was rejected, for reasons unknown");
     assert_eq!(distinct(&rows(&sandbox, "e"), "off_by_one", "outcome"), ["rejected"]);
+}
+
+/// Accepts the one right value. It answers `$NAN` for a NaN, and `$OTHER` for the rest.
+const SCRIPTED: &str =
+    r#"case $(tr -d ' \t\r\n') in '{"n":1}') ;; *NaN*) echo "$NAN";; *) echo "$OTHER";; esac"#;
+
+#[test]
+fn one_doubtful_answer_among_catches_is_no_pass() {
+    let status = |status: &str| json!({"status": status}).to_string();
+    let (caught, elsewhere) = (status("invalid_structure"), json!({"rule": "r", "code": "c", "scope": "m"}));
+    for (nan, other, verdict, unexplained) in [
+        (&caught, &caught, "PASS", 0),
+        (&status("rejected"), &caught, "PASS", 1),
+        (&status("undetermined"), &caught, "UNKNOWN", 0),
+        (&status("error"), &caught, "UNKNOWN", 0),
+        (&elsewhere.to_string(), &caught, "UNKNOWN", 0),
+        (&status("accepted"), &status("error"), "FAIL", 0),
+    ] {
+        let sandbox = plain();
+        let mut scathe = sandbox.scathe_command();
+        scathe.args(["mutate", "outputs.jsonl", "--json", "--", "sh", "-c", SCRIPTED]);
+        let summary = Ran::from(scathe.envs([("NAN", nan), ("OTHER", other)]).output().unwrap()).json();
+        assert_eq!(
+            (&summary["verdict"], &summary["unexplained"]),
+            (&json!(verdict), &json!(unexplained)),
+            "{nan}"
+        );
+    }
+}
+
+#[test]
+fn a_baseline_is_counted_under_its_answer() {
+    for status in ["rejected", "invalid_structure", "undetermined", "error"] {
+        let answer = json!({"status": status}).to_string();
+        let ran = plain().scathe_args(["mutate", "outputs.jsonl", "--json", "--", "echo", &answer]).exits(11);
+        assert_eq!(ran.json()["baselines"][status], 1, "{status}");
+    }
 }
 
 #[test]
