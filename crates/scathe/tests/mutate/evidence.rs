@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use scathe_evidence::{Folder, Receipt, Shard};
 use serde_json::Value;
 
 use crate::collection::Collection;
@@ -10,7 +9,6 @@ use crate::harness::Sandbox;
 use crate::rows;
 
 const CORPUS: &str = "e/inputs/corpus.jsonl.zst";
-const ROWS: &str = "e/shards/1-of-1/observations.jsonl.zst";
 
 /// A sandbox with a plan in `e`, and the plan's hash.
 fn prepared(options: &str) -> (Sandbox, String) {
@@ -24,17 +22,6 @@ fn edit_compressed(sandbox: &Sandbox, name: &str, edit: impl Fn(&str) -> String)
     let text = String::from_utf8(zstd::decode_all(&sandbox.read(name)[..]).unwrap()).unwrap();
     assert_ne!(edit(&text), text);
     sandbox.write(name, zstd::encode_all(edit(&text).as_bytes(), 1).unwrap());
-}
-
-/// Computes the receipt and the seal again, as anyone who edits evidence can.
-fn reseal(sandbox: &Sandbox, edit_summary: impl Fn(&mut Value)) {
-    let folder = Folder::open(&sandbox.path("e")).unwrap();
-    let mut summary: Value = folder.summary().unwrap();
-    edit_summary(&mut summary);
-    folder
-        .write_document(&Shard::WHOLE.file("done.json"), &Receipt::measure(&folder, Shard::WHOLE).unwrap())
-        .unwrap();
-    folder.seal(&summary).unwrap();
 }
 
 #[test]
@@ -67,58 +54,6 @@ fn a_corpus_edited_after_prepare_is_reported() {
         .scathe("evaluate e")
         .exits(7)
         .says("corpus.jsonl.zst: differs from the input that the plan froze");
-
-    let (sandbox, anchor) = prepared("");
-    sandbox.scathe("evaluate e").exits(0);
-    edit_compressed(&sandbox, CORPUS, edit);
-    reseal(&sandbox, |_| {});
-    sandbox.scathe(&format!("verify e --plan-sha256 {anchor}")).exits(7).says("corpus.jsonl.zst");
-}
-
-#[test]
-fn verify_finds_rows_that_were_edited_and_sealed_again() {
-    let edits = [
-        (
-            "\"outcome\":\"accepted\"",
-            "\"outcome\":\"detected\"",
-            "outcome is detected, but the answers give accepted",
-        ),
-        ("claims/CLAIM", "other/CLAIM", "the answers give unattributed_rejection"),
-        ("\"stated\":\"invalid_structure\"", "\"stated\":\"accepted\"", "the facts give accepted"),
-        ("/empty_body", "/other_body", "where the plan has plain/lift-en/empty_body"),
-    ];
-    for (old, new, words) in edits {
-        let (sandbox, anchor) = prepared("");
-        sandbox.scathe("evaluate e").exits(0);
-        edit_compressed(&sandbox, ROWS, |rows| rows.replacen(old, new, 1));
-        reseal(&sandbox, |_| {});
-        sandbox.scathe(&format!("verify e --plan-sha256 {anchor}")).exits(7).says(words);
-    }
-}
-
-#[test]
-fn verify_finds_a_dropped_row_another_variant_and_a_better_summary() {
-    let evaluated = || {
-        let (sandbox, anchor) = prepared("-- true");
-        sandbox.scathe("evaluate e").exits(0);
-        reseal(&sandbox, |_| {});
-        let verify = format!("verify e --plan-sha256 {anchor}");
-        sandbox.scathe(&verify).exits(0).prints("that the validator gave the recorded answers");
-        (sandbox, verify)
-    };
-    let (sandbox, verify) = evaluated();
-    reseal(&sandbox, |summary| summary["verdict"] = "PASS".into());
-    sandbox.scathe(&verify).exits(7).says("verdict \"PASS\", but the rows give \"FAIL\"");
-
-    let hash = rows(&sandbox, "e")[0]["sha256"].take();
-    edit_compressed(&sandbox, ROWS, |rows| rows.replacen(hash.as_str().unwrap(), &"0".repeat(64), 1));
-    reseal(&sandbox, |_| {});
-    sandbox.scathe(&verify).exits(7).says("sha256 is not that of the frozen variant");
-
-    let (sandbox, verify) = evaluated();
-    edit_compressed(&sandbox, ROWS, |rows| format!("{}\n", rows.trim_end().rsplit_once('\n').unwrap().0));
-    reseal(&sandbox, |_| {});
-    sandbox.scathe(&verify).exits(7).says("lacks case thinker/lift-es/prose_wrong_status");
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub struct Forgery {
     pub sandbox: Sandbox,
     pub anchor: Sha256,
     pub plan: Value,
-    /// Written only by [`Self::refreeze`].
+    /// For `mutate`, the records. Written only by [`Self::refreeze`].
     pub cases: Vec<Value>,
     pub rows: Vec<Value>,
     pub controls: Vec<Value>,
@@ -69,16 +69,23 @@ pub fn packed(kind: &str, records: &[Value]) -> Vec<u8> {
     writer.finish().unwrap()
 }
 
+/// The name and the kind of the file that lists a plan's cases.
+fn list(plan: &Value) -> (&'static str, &'static str) {
+    if plan["job"] == "mutate" { ("inputs/corpus.jsonl.zst", "corpus") } else { (CASES, "cases") }
+}
+
 impl Forgery {
     pub fn of(genuine: &Genuine) -> Self {
         let sandbox = Sandbox::new();
         genuine.iter().for_each(|(name, bytes)| sandbox.write(Path::new("e").join(name), bytes));
         let folder = Folder::open(&sandbox.path("e")).unwrap();
         let lines = |name, kind| folder.lines(name, kind).into_iter().flatten().map(Result::unwrap).collect();
+        let plan = folder.document("plan.json", "plan").unwrap();
+        let (name, kind) = list(&plan);
         Self {
             anchor: folder.plan_sha256(),
-            plan: folder.document("plan.json", "plan").unwrap(),
-            cases: lines(CASES, "cases"),
+            plan,
+            cases: lines(name, kind),
             rows: lines(JOURNAL, "observations"),
             controls: lines("controls.jsonl", "controls"),
             summary: folder.summary().unwrap(),
@@ -154,7 +161,8 @@ impl Forgery {
     /// Makes the plan agree with the inputs, takes its hash as the anchor, and writes everything.
     pub fn refreeze(&mut self) {
         if !self.cases.is_empty() {
-            self.put(CASES, packed("cases", &self.cases));
+            let (name, kind) = list(&self.plan);
+            self.put(name, packed(kind, &self.cases));
         }
         let inputs = self.path("inputs");
         for (name, print) in self.plan["inputs"].as_object_mut().unwrap() {

@@ -1,4 +1,4 @@
-//! Evidence from real audits. Each is run once, and every test works on a copy.
+//! Evidence from real runs. Each is run once, and every test works on a copy.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -46,7 +46,11 @@ pub fn audit(arguments: &str) -> Genuine {
 }
 
 pub fn audit_in(sandbox: &Sandbox, arguments: &str) -> Genuine {
-    let ran = sandbox.scathe(&format!("audit --out e {arguments}"));
+    job_in(sandbox, "audit", arguments)
+}
+
+pub fn job_in(sandbox: &Sandbox, job: &str, arguments: &str) -> Genuine {
+    let ran = sandbox.scathe(&format!("{job} --out e {arguments}"));
     assert!(matches!(ran.code, Some(0 | 10 | 12)), "{arguments}: {ran:#?}");
     let mut files = Genuine::new();
     gather(&sandbox.path("e"), Path::new(""), &mut files);

@@ -1,14 +1,16 @@
-//! `scathe verify` on audits: honest evidence passes, and no forgery does, however well it is sealed.
+//! `scathe verify`: honest evidence passes, and no forgery does, however well it is sealed.
 #![cfg(test)]
 
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod check;
 mod controls;
 mod forgery;
 mod genuine;
 mod honest;
 mod hostile;
+mod mutate;
 mod outputs;
 mod plans;
 mod rows;

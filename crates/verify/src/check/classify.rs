@@ -57,3 +57,53 @@ pub fn outcome(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outco
         Expected::Reject => Outcome::Unproven,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use Reply::*;
+    use scathe_evidence::check::{Body, Endpoint};
+
+    use super::*;
+
+    fn server(refuse_if_body: &[&str]) -> Validator {
+        Validator::Endpoint(Endpoint {
+            url: "http://localhost/upload".into(),
+            query: false,
+            method: "POST".into(),
+            body: Body::Raw,
+            headers: Vec::new(),
+            accepted: vec![(201, 202), (303, 303)],
+            refuse_if_body: refuse_if_body.iter().map(|&pattern| pattern.into()).collect(),
+            timeout_ms: 1,
+        })
+    }
+
+    fn answer(facts: Facts, refused_in_words: bool) -> Answer {
+        Answer { facts, refused_in_words, message: String::new(), notes: Vec::new(), reply: Hang }
+    }
+
+    #[test]
+    fn only_a_status_about_the_file_is_an_answer() {
+        for (statuses, expected) in [
+            (&[201, 202, 303][..], Accepted),
+            (&[200, 203, 299, 400, 403, 499], Refused),
+            (&[199, 300, 302, 399, 401, 407, 408, 429], NoAnswer),
+            (&[500, 599], Crash),
+        ] {
+            for &status in statuses {
+                assert_eq!(
+                    reply(&server(&[]), &answer(Facts::Status(status), false)),
+                    Some(expected),
+                    "{status}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn words_refuse_only_where_the_plan_has_a_pattern() {
+        let complains = answer(Facts::Status(201), true);
+        assert_eq!(reply(&server(&["error"]), &complains), Some(Refused));
+        assert_eq!(reply(&server(&[]), &complains), None);
+    }
+}

@@ -79,3 +79,46 @@ fn dotted(path: &str) -> String {
     }
     dotted
 }
+
+#[cfg(test)]
+mod tests {
+    use Status::*;
+    use scathe_evidence::Ending;
+
+    use super::*;
+
+    #[test]
+    fn a_validator_that_dies_or_contradicts_itself_rejects_nothing() {
+        let (good, bad) = (Ending::exited(0), Ending::exited(1));
+        for (ending, stated, note, expected) in [
+            (good, None, None, Accepted),
+            (good, Some(Undetermined), None, Undetermined),
+            (bad, None, None, Rejected),
+            (bad, Some(InvalidStructure), Some(Note::Traceback), InvalidStructure),
+            (bad, None, Some(Note::Panic), Error),
+            (bad, Some(Accepted), None, Error),
+            (Ending { timed_out: true, ..bad }, Some(Rejected), None, Error),
+            (Ending { signal: Some(11), ..bad }, Some(Rejected), None, Error),
+            (Ending { exit: None, ..bad }, Some(Rejected), None, Error),
+        ] {
+            let (ending, notes, message) = (Some(ending), Vec::from_iter(note), String::new());
+            let answer = Answer { status: Rejected, stated, violations: Vec::new(), ending, notes, message };
+            assert_eq!(status(&answer), expected, "{answer:?}");
+        }
+    }
+
+    #[test]
+    fn a_scope_hits_its_path_in_any_notation_and_no_other() {
+        let at = Target::At(vec!["$.a[0].b".into()]);
+        for (scope, expected) in [
+            ("a.0.b", true),
+            ("/a/0/b", true),
+            ("['a'][0].b", true),
+            ("a.1.b", false),
+            ("a0b", false),
+            ("", false),
+        ] {
+            assert_eq!(hits(&at, Rejected, &[format!("r/C/{scope}")]), expected, "{scope}");
+        }
+    }
+}
