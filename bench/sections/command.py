@@ -60,9 +60,20 @@ def small(bench: Bench, tool: str, file: str) -> Iterator[Figure]:
     yield Figure(f"{name}: verify against the run", "20 x", ratios(times["two cores"], times["verify"]), "x")
 
 
+def all_findings(bench: Bench) -> Figure:
+    """The verifier's worst case: it rebuilds and hashes a damaged file and an output for each."""
+    every = ["small.txt", "--kinds", "bit", "--cases", str(SMALL_CASES), "--", "cat", "{}"]
+    race = {"run": lambda: audits.seconds(bench, every, cores=2), "verify": lambda: verify_seconds(bench)}
+    times = alternate(race, bench.rounds)
+    return Figure("cat, 20 kB: verify against the run", "20 x", ratios(times["run"], times["verify"]), "x")
+
+
 def large(bench: Bench, tool: str, file: str, cases: int) -> Iterator[Figure]:
-    race = contestants(bench, tool, file, cases)
-    race["share"] = lambda: 100 * audits.own_cost(bench, flips(tool, file, cases)).share_of_cpu
+    def own_share() -> float:
+        cost = audits.cost(bench, flips(tool, file, cases))
+        return 100 * cost.own / cost.seconds
+
+    race = contestants(bench, tool, file, cases) | {"share": own_share}
     times = alternate(race, bench.rounds)
     for rival in ["zzuf", "the Python loop", "the floor"]:
         yield Figure(f"{tool}, 20 MB: against {rival}", "", ratios(times[rival], times["scathe"]), "x")
@@ -74,5 +85,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
     text = audits.text(20_000_000)
     for tool, extension, _ in READERS:
         yield from small(bench, tool, compressed(bench, tool, f"small.{extension}", text[:20_000]))
+    (bench.folder / "small.txt").write_bytes(text[:20_000])
+    yield all_findings(bench)
     for tool, extension, cases in READERS:
         yield from large(bench, tool, compressed(bench, tool, f"large.{extension}", text), cases)

@@ -18,7 +18,7 @@ def every_bit(bench: Bench, cases: int) -> float:
     (bench.folder / "gunzip.py").write_text(
         "import zlib\nread = lambda path: zlib.decompress(open(path, 'rb').read(), 31)"
     )
-    return audits.own_cost(bench, ["noise.gz", "--every", "bit", "--python", "gunzip:read"]).peak_megabytes
+    return audits.cost(bench, ["noise.gz", "--every", "bit", "--python", "gunzip:read"]).peak_megabytes
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
@@ -36,7 +36,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
     member.size = len(block)
     with (bench.folder / "large.tar").open("wb") as large:
         large.writelines([member.tobuf() + block] * 1024 + [bytes(10240)])
-    cost = audits.own_cost(bench, ["large.tar", "--cases", "40", "--", "tar", "-xOf", "{}"])
+    cost = audits.cost(bench, ["large.tar", "--cases", "40", "--", "tar", "-xOf", "{}"])
     yield Figure(
         "a 1 GiB tar, with 1 GiB of output a case: memory", "under 200 MB", [cost.peak_megabytes], "MB"
     )
