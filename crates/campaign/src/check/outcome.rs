@@ -49,8 +49,54 @@ pub fn classify(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outc
 #[cfg(test)]
 mod tests {
     use Outcome::*;
+    use scathe_evidence::audit::{Reading, Tuning};
+    use scathe_evidence::check::{Body, Endpoint};
+    use scathe_evidence::{Fingerprint, Reader, ReaderKind};
 
     use super::*;
+
+    #[test]
+    fn a_program_refuses_only_by_an_ordinary_exit() {
+        let reader = Reader {
+            kind: ReaderKind::Command,
+            arguments: Vec::new(),
+            executable: Fingerprint::of(b""),
+            libraries: Vec::new(),
+            files: Vec::new(),
+        };
+        let reading = Reading { ok_exits: vec![2], ..Reading::default() };
+        let program = Validator::Program { reader, reading, tuning: Tuning::default() };
+        let killed = Ending { exit: None, signal: Some(9), timed_out: false };
+        for (ending, expected) in [
+            (Ending::exited(0), Reply::Accepted),
+            (Ending::exited(2), Reply::Accepted),
+            (Ending::exited(1), Reply::Refused),
+            (killed, Reply::Crash),
+            (Ending { timed_out: true, ..killed }, Reply::Hang),
+        ] {
+            assert_eq!(reply(&program, Facts::Process(ending)), expected, "{ending}");
+        }
+    }
+
+    #[test]
+    fn a_server_refuses_only_by_a_status_about_the_file() {
+        let server = Validator::Endpoint(Endpoint {
+            url: String::new(),
+            query: false,
+            method: String::new(),
+            body: Body::Raw,
+            headers: Vec::new(),
+            accepted: vec![(201, 204), (303, 303)],
+            refuse_if_body: Vec::new(),
+            timeout_ms: 1,
+        });
+        let replies =
+            [201, 204, 303, 200, 415, 302, 429, 500].map(|status| reply(&server, Facts::Status(status)));
+        assert_eq!(
+            replies.map(Reply::name).join(" "),
+            "accepted accepted accepted refused refused no_answer no_answer crash"
+        );
+    }
 
     #[test]
     fn only_a_vouched_refusal_matches_reject() {

@@ -172,7 +172,50 @@ impl Statement {
 
 #[cfg(test)]
 mod tests {
+    use scathe_contracts::Violation;
+
     use super::*;
+
+    #[test]
+    fn a_report_has_the_status_of_its_gravest_part() {
+        let one =
+            || vec![Violation { rule: "r".into(), code: "C", scope: "s".into(), message: "why".into() }];
+        for (invalid_structure, violations, undetermined, expected) in [
+            (None, vec![], vec![], Status::Accepted),
+            (None, vec![], one(), Status::Undetermined),
+            (None, one(), one(), Status::Rejected),
+            (Some("cut".into()), vec![], vec![], Status::InvalidStructure),
+        ] {
+            assert_eq!(of_report(Report { invalid_structure, violations, undetermined }).status, expected);
+        }
+    }
+
+    #[test]
+    fn a_validator_that_dies_has_rejected_nothing() {
+        use ReaderKind::{Command, Python};
+        use Status::{Accepted, Error, Rejected};
+        let (good, bad, bug) = (Ending::exited(0), Ending::exited(1), "KeyError: 'n'");
+        let traceback = "noise\nTraceback (most recent call last):\n  File x\nValueError: n\n";
+        let (yes, no) = (r#"{"accepted":true}"#, r#"{"accepted":false,"message":"why"}"#);
+        for (kind, ending, note, output, stderr, expected) in [
+            (Python, good, None, "false", "", (Rejected, "")),
+            (Command, good, None, "false", "chatter", (Accepted, "")),
+            (Python, good, None, "", bug, (Accepted, "")),
+            (Python, bad, None, "", bug, (Error, bug)),
+            (Python, bad, None, "", "ValueError: n", (Rejected, "ValueError: n")),
+            (Command, bad, None, "", bug, (Rejected, bug)),
+            (Command, bad, Some(Note::NoOutputFile), "bad", "", (Rejected, "bad")),
+            (Command, bad, Some(Note::Traceback), "", traceback, (Error, "ValueError: n")),
+            (Command, bad, None, yes, "", (Error, "it printed an acceptance, and then failed")),
+            (Command, bad, None, no, "", (Rejected, "why")),
+            (Command, Ending { timed_out: true, ..bad }, None, no, "late", (Error, "late")),
+            (Command, Ending { signal: Some(11), ..bad }, None, no, "died", (Error, "died")),
+        ] {
+            let answer = interpret(ending, Vec::from_iter(note), output, stderr, kind);
+            assert_eq!((answer.status, &*answer.message), expected, "{kind:?} {ending} {output} {stderr}");
+            assert!(answer.status == Error || answer.notes.is_empty(), "{answer:?}");
+        }
+    }
 
     #[test]
     fn a_line_of_json_outranks_the_exit_code_and_other_output_says_nothing() {

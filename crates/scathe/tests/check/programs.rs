@@ -140,6 +140,14 @@ def jams(path):
 }
 
 #[test]
+fn a_complaint_on_stderr_can_be_a_refusal() {
+    let sandbox = fixtures(RECIPE);
+    let warns = r#"-- sh -c 'pngcheck "$1" >&2; true' sh {}"#;
+    sandbox.check("unheard", warns).exits(10);
+    sandbox.check("heard", &format!("--refuse-if-stderr ERROR {warns}")).exits(0);
+}
+
+#[test]
 fn confirm_all_asks_a_fresh_worker_about_every_finding() {
     let sandbox = fixtures("targets: [{id: cut, format: png, size: 4kb, count: 5, damage: truncate}]");
     let starts = sandbox.path("starts");

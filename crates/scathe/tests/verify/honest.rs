@@ -14,10 +14,17 @@ fn a_faithful_fail_verifies_and_says_what_was_checked_and_trusted() {
     let said = protocol.verify().exits(0).prints("100 mutations, derived again").prints("200 observations");
     let said =
         said.prints("100 damaged files").prints("200 stored outputs").prints("the reader ran as recorded");
-    assert!(!said.stdout.contains("not stored"), "{said:?}");
+    let said = said.prints(&format!("{} controls against", protocol.controls.len()));
+    for trusted in ["not stored", "pattern of refusal", "choice of cases"] {
+        assert!(!said.stdout.contains(trusted), "{said:?}");
+    }
 
-    let said =
-        Forgery::of(&DRAWN).verify().exits(0).prints("40 cases").prints("outputs that were not stored");
+    let said = Forgery::of(&DRAWN)
+        .verify()
+        .exits(0)
+        .prints("40 cases")
+        .prints("outputs that were not stored")
+        .prints("choice of cases");
     assert!(!said.stdout.contains("undamaged file is right"), "{said:?}");
     Forgery::of(&DECODED).verify().exits(0).prints("pattern of refusal").prints("undamaged file is right");
 }
@@ -43,6 +50,16 @@ fn both_sides_agree_on_every_damage_and_rule() {
     ] {
         Forgery::of(&audit(&format!("--keep all {plan} -- cat {{}}"))).verify().exits(0).prints(cases);
     }
+}
+
+#[test]
+fn both_sides_agree_on_the_protocol_with_a_donor_far_larger_than_the_target() {
+    let sandbox = inputs();
+    sandbox.write("donor", b"0123456".repeat(300_000));
+    let evidence =
+        Forgery::of(&audit_in(&sandbox, "tiny --protocol axis5 --donor donor --truth tiny -- cat {}"));
+    assert_eq!(evidence.summary["conforming"], false, "a truth does not make a command a native reader");
+    evidence.verify().exits(0).prints("100 mutations, derived again");
 }
 
 #[test]

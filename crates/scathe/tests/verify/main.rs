@@ -7,6 +7,7 @@ mod harness;
 mod check;
 mod controls;
 mod forgery;
+mod genome;
 mod genuine;
 mod honest;
 mod hostile;

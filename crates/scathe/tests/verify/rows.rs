@@ -79,6 +79,17 @@ fn a_forged_pass_is_refused_at_its_first_case() {
 }
 
 #[test]
+fn of_two_faults_the_earlier_is_named_although_the_later_is_met_first() {
+    refused(
+        &RULED,
+        &[("case byte-2: its offset", |forgery| {
+            forgery.rows[2]["offset"] = json!(3);
+            forgery.rows.pop();
+        })],
+    );
+}
+
+#[test]
 fn a_blind_reader_cannot_be_made_to_pass() {
     refused(
         &BLIND,

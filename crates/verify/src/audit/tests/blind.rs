@@ -4,7 +4,7 @@ use crate::audit::blind::is_mere_verdict;
 
 #[test]
 fn a_verdict_is_told_from_content() {
-    let command = ["all is well", "-c", "check {} && echo looks right; echo 42"].map(Text::from);
+    let command = ["all is well", "-c", "check {} && echo looks right; echo 4242"].map(Text::from);
     for (output, verdict) in [
         ("a1.png\n", true),
         ("a1.png: OK\n", true),
@@ -19,7 +19,8 @@ fn a_verdict_is_told_from_content() {
         ("broken token", false),
         ("looks right\n", true),
         ("looks wrong", false),
-        ("42", false),
+        ("424", false),
+        ("4242", true),
         ("all is well", false),
     ] {
         assert_eq!(is_mere_verdict(output.as_bytes(), b"a1.png", &command), verdict, "{output:?}");
