@@ -58,11 +58,12 @@ impl ProcessJudge {
     /// Starts a supervisor by running the current executable again, which must hand
     /// [`SUPERVISOR_COMMAND`] to [`supervise`](crate::supervise). Raising `stop` interrupts a run.
     pub fn start(program: &Program, bounds: Bounds, stop: Arc<AtomicBool>) -> Result<Self, JudgeError> {
-        let scratch =
-            Scratch::new(program.links.clone()).map_err(JudgeError::in_scratch(&std::env::temp_dir()))?;
+        let scratch = Scratch::new(program.links.clone(), bounds.limits.file_bytes)
+            .map_err(JudgeError::in_scratch(&std::env::temp_dir()))?;
         let mut supervisor = Supervisor::start(&scratch, stop).map_err(JudgeError::Supervisor)?;
         let Ready { confined } = supervisor.ask(&Setup {
             scratch: scratch.root().into(),
+            streams: scratch.streams().into(),
             executable: (&program.executable).into(),
             limits: bounds.limits,
             confine: bounds.confine,

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rustix::time::{ClockId, clock_getres};
+use tempfile::TempDir;
 
 pub(crate) const WORK: &str = "work";
 pub(crate) const STDOUT: &str = "stdout";
@@ -17,10 +18,17 @@ pub(crate) const STDERR: &str = "stderr";
 /// 2000-01-01, so that a reader that prints the file's time prints the same for every case.
 const MODIFIED: Duration = Duration::from_secs(946_684_800);
 
-/// A temporary folder: `work/` for the reader, and beside it the files that catch its streams.
+const SHARED_MEMORY: &str = "/dev/shm";
+/// The highest limit on a file's size under which the streams are kept in memory.
+const MOST_IN_MEMORY: u64 = 32 << 20;
+
+/// A temporary folder with `work/` for the reader, and the files that catch its streams.
 #[derive(Debug)]
 pub struct Scratch {
-    root: tempfile::TempDir,
+    root: TempDir,
+    opened_root: File,
+    /// Holds the streams, unless `root` does.
+    in_memory: Option<TempDir>,
     work: PathBuf,
     /// The user's files that the reader names by a bare relative path, and where they really are.
     links: Vec<(OsString, PathBuf)>,
@@ -29,15 +37,22 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    pub(crate) fn new(links: Vec<(OsString, PathBuf)>) -> io::Result<Self> {
-        let root = tempfile::Builder::new().prefix("scathe-").tempdir()?;
+    pub(crate) fn new(links: Vec<(OsString, PathBuf)>, file_limit: u64) -> io::Result<Self> {
+        let (root, in_memory) = (TempDir::with_prefix("scathe-")?, folder_in_memory(file_limit));
         let work = root.path().join(WORK);
         fs::create_dir(&work)?;
-        let stream = |name| File::create_new(root.path().join(name)).map(Arc::new);
-        Ok(Self { stdout: stream(STDOUT)?, stderr: stream(STDERR)?, root, work, links })
+        let stream =
+            |name| File::create_new(in_memory.as_ref().unwrap_or(&root).path().join(name)).map(Arc::new);
+        let (stdout, stderr, opened_root) = (stream(STDOUT)?, stream(STDERR)?, File::open(root.path())?);
+        Ok(Self { root, opened_root, in_memory, work, links, stdout, stderr })
     }
 
-    /// The folder that holds everything. The reader cannot write directly in it.
+    /// The folder that holds the streams' files.
+    pub(crate) fn streams(&self) -> &Path {
+        self.in_memory.as_ref().unwrap_or(&self.root).path()
+    }
+
+    /// The folder above the working one. The reader cannot write directly in it.
     pub fn root(&self) -> &Path {
         self.root.path()
     }
@@ -85,9 +100,24 @@ impl Scratch {
     }
 
     pub(crate) fn free_bytes(&self) -> io::Result<u64> {
-        let disk = rustix::fs::fstatvfs(&self.stdout)?;
-        Ok(if disk.f_blocks == 0 { u64::MAX } else { disk.f_bavail.saturating_mul(disk.f_frsize) })
+        Ok(free_bytes(&self.opened_root)?.min(free_bytes(&self.stdout)?))
     }
+}
+
+/// Emptying a file on a disk's file system is slow beside a small case. A user who sets TMPDIR has chosen where
+/// everything goes.
+fn folder_in_memory(file_limit: u64) -> Option<TempDir> {
+    if file_limit > MOST_IN_MEMORY || std::env::var_os("TMPDIR").is_some() {
+        return None;
+    }
+    let jobs = std::thread::available_parallelism().ok()?.get() as u64;
+    let has_room = free_bytes(&File::open(SHARED_MEMORY).ok()?).ok()? >= 2 * jobs * file_limit;
+    has_room.then(|| TempDir::with_prefix_in("scathe-", SHARED_MEMORY).ok())?
+}
+
+fn free_bytes(beside: &File) -> io::Result<u64> {
+    let disk = rustix::fs::fstatvfs(beside)?;
+    Ok(if disk.f_blocks == 0 { u64::MAX } else { disk.f_bavail.saturating_mul(disk.f_frsize) })
 }
 
 /// A file in the working folder, which can tell whether the reader touched it.

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub scratch: Text,
+    /// The folder of the files that catch the streams, which may be `scratch`.
+    pub streams: Text,
     pub executable: Text,
     pub limits: Limits,
     pub confine: bool,

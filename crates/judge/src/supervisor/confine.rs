@@ -24,9 +24,9 @@ fn lower(resource: Resource, to: u64) -> io::Result<()> {
 }
 
 /// Lets this thread write only in the scratch folder. False where the kernel has no Landlock.
-pub fn writes_to(scratch: &Path) -> bool {
+pub fn writes_to(scratch: &Path, streams: &Path) -> bool {
     // The streams by name too, since opening /dev/stdout opens the file behind it.
-    let allowed = [WORK, STDOUT, STDERR].map(|name| scratch.join(name));
+    let allowed = [scratch.join(WORK), streams.join(STDOUT), streams.join(STDERR)];
     let writes = AccessFs::from_write(ABI::V3);
     let restrict = || {
         Ruleset::default()

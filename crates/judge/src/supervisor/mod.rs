@@ -40,13 +40,17 @@ pub fn supervise() -> io::Result<()> {
     let served = std::thread::scope(|scope| scope.spawn(|| serve(&setup, orders, signals)).join());
     descendants::end_all();
     scratch::unlock(setup.scratch.as_path());
+    if setup.streams != setup.scratch {
+        // Its failure must not keep the larger folder from going.
+        let _ = fs::remove_dir_all(setup.streams.as_path());
+    }
     fs::remove_dir_all(setup.scratch.as_path())?;
     served.unwrap_or_else(|_| Err(io::Error::other("the supervisor failed")))
 }
 
 fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Result<()> {
     let mut replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    let stream = |name| File::options().write(true).open(setup.scratch.as_path().join(name));
+    let stream = |name| File::options().write(true).open(setup.streams.as_path().join(name));
     let mut launcher = Launcher {
         setup,
         spawner: Spawner::new(&setup.executable)?,
@@ -58,7 +62,9 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
     confine::limit(&setup.limits)?;
     wire::send(
         &mut replies,
-        &Ready { confined: setup.confine && confine::writes_to(setup.scratch.as_path()) },
+        &Ready {
+            confined: setup.confine && confine::writes_to(setup.scratch.as_path(), setup.streams.as_path()),
+        },
     )?;
 
     let mut worker: Option<Worker> = None;

@@ -148,3 +148,33 @@ fn what_changed_since_prepare_is_refused() {
         sandbox.scathe("evaluate ev").exits(7).says(cause);
     }
 }
+
+#[test]
+fn streams_in_shared_memory_are_removed_and_never_judged_on_a_full_one() {
+    let sandbox = sandbox();
+    let here = sandbox.path("").display().to_string();
+    let trouble = format!(
+        "echo >> {here}/runs
+         [ $(wc -l < {here}/runs) = 20 ] && readlink /proc/$$/fd/2 > {here}/stream && . {here}/trouble"
+    );
+    sandbox.script("reader", &format!("{trouble}\n{READER}"));
+    sandbox.write(
+        "run.sh",
+        format!(
+            "unset TMPDIR; mount -t tmpfs -o size=64g tmpfs /dev/shm
+             audit() {{ rm -rf ev runs; {} audit {PLAN} -j1 --out ev -- ./reader {{}} && code=0 || code=$?; }}
+
+             echo 'kill -KILL $(cut -d\" \" -f4 /proc/$PPID/stat)' > trouble
+             audit; [ $code = 137 ]; grep ^/dev/shm/ stream
+             timeout 60 sh -c 'while ls /dev/shm | grep -q .; do sleep 0.1; done'
+
+             echo 'mount -o remount,size=64k /dev/shm' > trouble
+             audit; [ $code = 6 ]; [ -z \"$(ls /dev/shm)\" ]
+
+             : > trouble
+             audit; [ $code = 10 ]; grep -v ^/dev/shm/ stream",
+            env!("CARGO_BIN_EXE_scathe")
+        ),
+    );
+    sandbox.sh("unshare --map-root-user --mount sh -ex run.sh");
+}
