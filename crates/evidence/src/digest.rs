@@ -83,6 +83,7 @@ impl Fingerprint {
 }
 
 /// A writer that measures what passes through it.
+#[derive(Clone)]
 pub struct Hashing<W> {
     inner: W,
     context: Context,

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, SystemTime};
 
-use scathe_damage::{Noise, Source};
+use scathe_damage::Noise;
 use scathe_evidence::audit::{Control, Probe, input};
-use scathe_evidence::{At, Ending, Extent, Fingerprint, Limits, Shard};
+use scathe_evidence::{At, Ending, Extent, Limits, Shard};
 
 use super::blind::is_blind;
 use super::diagnosis::{require_same, require_success};
 use super::frozen::Audit;
 use super::plan::axis5;
+use super::reference::Reference;
 use super::stage::{Version, WHOLE};
 use super::station::{Seen, Station};
 use crate::error::Result;
@@ -31,8 +32,7 @@ pub struct Probed {
 /// What the control established.
 pub struct Calibration {
     pub limits: Limits,
-    pub baseline: Extent,
-    pub measured: Fingerprint,
+    pub baseline: Reference,
     pub blind: bool,
     pub stderr_lines: usize,
 }
@@ -70,7 +70,7 @@ impl<'a> Stations<'a> {
     /// Fails unless both succeed on the undamaged file, and the output is `expected` where that is known.
     pub fn control(&mut self, expected: Option<&Extent>) -> Result<Probed> {
         let audit = self.audit;
-        let probed = self.probe(&Version::original(&audit.files.target))?;
+        let probed = self.probe(&Version::original(&*audit.files.target))?;
         if audit.spec.protocol.is_some() && expected.is_none() {
             axis5::check_size(
                 "the reader's output",
@@ -138,9 +138,9 @@ impl<'a> Controls<'a> {
         controls.repeat(&baseline)?;
 
         let noise = if spec.protocol.is_none() { Some(controls.probe_noise(&baseline)?) } else { None };
-        let measured = baseline.fingerprint().at(folder.path())?;
-        let blind = is_blind(folder, spec, &baseline, measured, noise.as_ref())?;
-        Ok((controls, Calibration { limits, baseline, measured, blind, stderr_lines }))
+        let baseline = Reference::measure(baseline).at(folder.path())?;
+        let blind = is_blind(folder, spec, &baseline.content, baseline.measured, noise.as_ref())?;
+        Ok((controls, Calibration { limits, baseline, blind, stderr_lines }))
     }
 
     /// The stations, for a caller that has one case to run.

@@ -47,7 +47,7 @@ pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> R
         pool::run(&work, Cases::read(folder, &audit.spec, &regions)?, journal, evaluation, || {
             if !repeated && controls.until_next_second().is_zero() {
                 repeated = true;
-                controls.repeat(&calibration.baseline)?;
+                controls.repeat(&calibration.baseline.content)?;
             }
             Ok(())
         })?;
@@ -55,7 +55,7 @@ pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> R
             evaluation.go_on()?;
             std::thread::sleep(controls.until_next_second().min(Duration::from_millis(50)));
         }
-        controls.repeat(&calibration.baseline)?;
+        controls.repeat(&calibration.baseline.content)?;
         record(&mut controls, journal)
     })
 }
@@ -71,13 +71,14 @@ fn record(controls: &mut Controls, journal: &mut Journal) -> Result<()> {
 
 /// Every run and every shard must have seen the same clean output.
 fn publish_baseline(audit: &Audit, calibration: &Calibration) -> Result<()> {
-    let (name, baseline) = (baseline_name(audit.folder), &calibration.baseline);
+    let (name, baseline) = (baseline_name(audit.folder), &calibration.baseline.content);
     audit.folder.write_once(name, |file| baseline.copy_range(0..baseline.len, file))?;
     require_same(audit, &Extent::of(audit.folder.file(name)?).at(audit.folder.path())?, baseline)
 }
 
 fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs: usize) -> Result<()> {
-    let (cases, output) = (journal.remaining().end - journal.remaining().start, calibration.baseline.len);
+    let (cases, output) =
+        (journal.remaining().end - journal.remaining().start, calibration.baseline.content.len);
     let (each, remedy) = match audit.spec.keep {
         Keep::All => {
             (audit.input_bytes() + output + (16 << 10), "leave out --keep all, or put --out on another disk")
@@ -125,14 +126,15 @@ impl ShardWork<'_> {
 
     fn needs_confirming(&self, row: &Observation) -> bool {
         let Some(reader) = row.reader.as_ref().filter(|_| self.is_warm()) else { return false };
-        let length = row.difference.as_ref().map(|_| reader.output.bytes.cmp(&self.calibration.baseline.len));
+        let length =
+            row.difference.as_ref().map(|_| reader.output.bytes.cmp(&self.calibration.baseline.content.len));
         let (spec, group) = (&self.audit.spec, (row.outcome, reader.ending.signal, length));
         self.sampler.picks(group, spec.fail_on.contains(&row.outcome), spec.tuning.confirm)
     }
 
     fn canary(&self, runner: &mut Runner) -> Result<()> {
         let (1.., latest) = std::mem::take(&mut runner.unvouched) else { return Ok(()) };
-        match runner.stations.control(Some(&self.calibration.baseline)) {
+        match runner.stations.control(Some(&self.calibration.baseline.content)) {
             Err(CampaignError::Control(_)) => Err(CampaignError::Unrepeatable(latest)),
             other => other.map(drop),
         }

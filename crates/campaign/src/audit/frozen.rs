@@ -5,20 +5,24 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use scathe_damage::{Edited, FileSource, Source};
-use scathe_evidence::audit::{Case, Spec, input};
-use scathe_evidence::{At, Fingerprint, Folder, Origin, Reader};
+use scathe_evidence::audit::{Case, Guard, Spec, input};
+use scathe_evidence::{At, Extent, Fingerprint, Folder, Origin, Reader};
 use scathe_judge::{JudgeError, Program};
 
 use super::edits::load;
 use super::patterns::Patterns;
+use super::reference::Reference;
 use crate::break_file::save;
 use crate::error::Result;
+
+/// An input of up to this size is read once, and not for each case.
+const MOST_IN_MEMORY: u64 = 4 << 20;
 
 /// Rebuilds the damaged file of any case.
 pub struct Damaged<'a> {
     folder: &'a Folder,
-    pub(super) target: FileSource,
-    donor: Option<FileSource>,
+    pub(super) target: Box<dyn Source>,
+    donor: Option<Box<dyn Source>>,
 }
 
 impl<'a> Damaged<'a> {
@@ -34,7 +38,7 @@ impl<'a> Damaged<'a> {
     }
 
     pub(super) fn undamaged(&self) -> Edited<'_> {
-        Edited::new(&self.target, self.donor.as_ref().map(|donor| donor as &dyn Source))
+        Edited::new(&*self.target, self.donor.as_deref())
     }
 
     pub(super) fn view(&self, case: &Case) -> Result<Edited<'_>> {
@@ -47,8 +51,14 @@ impl<'a> Damaged<'a> {
     }
 }
 
-fn source(folder: &Folder, name: &str) -> Result<FileSource> {
-    Ok(FileSource::new(folder.input(name)?).at(folder.path())?)
+fn source(folder: &Folder, name: &str) -> Result<Box<dyn Source>> {
+    let file = FileSource::new(folder.input(name)?).at(folder.path())?;
+    if file.len() > MOST_IN_MEMORY {
+        return Ok(Box::new(file));
+    }
+    let mut bytes = vec![0; file.len() as usize];
+    file.read_at(0, &mut bytes).at(folder.path())?;
+    Ok(Box::new(bytes))
 }
 
 /// All that running a case needs and no case changes.
@@ -57,7 +67,9 @@ pub(super) struct Audit<'a> {
     pub spec: Spec,
     pub files: Damaged<'a>,
     /// In the order of the plan's.
-    pub sidecars: Vec<FileSource>,
+    pub sidecars: Vec<Box<dyn Source>>,
+    /// The target, if any case runs with the guard on.
+    pub guarded: Option<Reference>,
     pub reader: Program,
     pub decoder: Option<Program>,
     pub patterns: Patterns,
@@ -73,9 +85,14 @@ impl<'a> Audit<'a> {
         if let Some(name) = names.into_iter().find(|name| !name.is_file_name()) {
             return Err(folder.invalid("plan.json", format!("`{name}` is not a file name")).into());
         }
+        let guarded = spec
+            .guards
+            .contains(&Guard::On)
+            .then(|| Extent::of(folder.input(input::TARGET)?).and_then(Reference::measure).at(folder.path()));
         Ok(Self {
             folder,
             files: Damaged::open(folder)?,
+            guarded: guarded.transpose()?,
             sidecars: spec
                 .sidecars
                 .iter()
@@ -95,7 +112,7 @@ impl<'a> Audit<'a> {
 
     /// The bytes that one scratch folder is given.
     pub fn input_bytes(&self) -> u64 {
-        self.sidecars.iter().chain([&self.files.target]).map(Source::len).sum()
+        self.sidecars.iter().chain([&self.files.target]).map(|input| input.len()).sum()
     }
 
     /// What is about to run, and how it differs from the plan. The plan may be a stranger's.

@@ -11,6 +11,7 @@ mod outcome;
 pub(crate) mod patterns;
 mod plan;
 mod prepare;
+mod reference;
 mod replay;
 mod stage;
 mod station;

@@ -1,15 +1,15 @@
 //! Runs one case, and turns what happened into rows.
 
-use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
 use scathe_damage::Source;
 use scathe_evidence::audit::{Case, Difference, Guard, Keep, Observation, Outcome, input, kept_name};
-use scathe_evidence::{Blob, Extent, Hex, Journal, Note, Sha256};
+use scathe_evidence::{Blob, Extent, Hex, Journal, Note};
 
 use super::control::{Calibration, Stations};
 use super::outcome::{Standard, classify, succeeded};
+use super::reference::Reference;
 use super::stage::Version;
 use super::station::Seen;
 use crate::error::Result;
@@ -36,7 +36,9 @@ impl Stations<'_> {
         let (seen, sha256) = self.reader.stage(&version, |file| {
             let mut seen = vec![0; bytes.saturating_sub(offset).min(8) as usize];
             file.read_exact_at(&mut seen, offset)?;
-            Ok((Hex(seen), if guard == Guard::On { Some(hash(file)?) } else { None }))
+            let hash = |original: &Reference| original.compare(&Extent::of(file.try_clone()?)?);
+            let hashed = audit.guarded.as_ref().filter(|_| guard == Guard::On).map(hash).transpose()?;
+            Ok((Hex(seen), hashed.map(|(_, measured)| measured.sha256)))
         })?;
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 
@@ -53,7 +55,8 @@ impl Stations<'_> {
             difference = self.reader.in_scratch(compare(compared, calibration))?;
         }
 
-        let standard = Standard { ok_exits, baseline: calibration.measured, blind: calibration.blind };
+        let standard =
+            Standard { ok_exits, baseline: calibration.baseline.measured, blind: calibration.blind };
         let [reader_run, decoder_run] =
             [&reader, &decoder].map(|seen| seen.as_ref().map(|seen| seen.run.clone()));
         let outcome = classify(&standard, case.lane, reader_run.as_ref(), decoder_run.as_ref());
@@ -114,7 +117,7 @@ impl Stations<'_> {
             let Some(seen) = seen else { continue };
             self.reader.in_scratch(seen.hash())?;
             let streams = [
-                ("output", &seen.answer.output, seen.run.output.sha256, Some(&calibration.baseline)),
+                ("output", &seen.answer.output, seen.run.output.sha256, Some(&calibration.baseline.content)),
                 ("stderr", &seen.answer.stderr, seen.run.stderr.sha256, None),
             ];
             for ((name, content, sha256, base), blob) in streams.into_iter().zip(blobs) {
@@ -153,16 +156,11 @@ impl Row {
     }
 }
 
-fn hash(file: &File) -> io::Result<Sha256> {
-    Ok(Extent::of(file.try_clone()?)?.fingerprint()?.sha256)
-}
-
-/// Gives the output its hash. Comparing is several times faster than hashing, and equal bytes have equal hashes.
+/// Gives the output its hash.
 fn compare(seen: &mut Seen, calibration: &Calibration) -> io::Result<Option<Difference>> {
     let output = &seen.answer.output;
-    let at = output.first_difference(&calibration.baseline)?;
-    seen.run.output.sha256 =
-        Some(if at.is_some() { output.fingerprint()? } else { calibration.measured }.sha256);
+    let (at, measured) = calibration.baseline.compare(output)?;
+    seen.run.output.sha256 = Some(measured.sha256);
     at.map(|at| Ok(Difference { at, got: Hex(output.read(at, Difference::EXCERPT)?) })).transpose()
 }
 
@@ -177,8 +175,8 @@ fn notes(
         notes.insert(0, Note::Warned);
     }
     let could_be_right =
-        outcome == Outcome::Refusal && !calibration.blind && output.len == calibration.baseline.len;
-    if could_be_right && output.first_difference(&calibration.baseline)?.is_none() {
+        outcome == Outcome::Refusal && !calibration.blind && output.len == calibration.baseline.content.len;
+    if could_be_right && output.first_difference(&calibration.baseline.content)?.is_none() {
         notes.push(Note::RightOutput);
     }
     Ok(notes)

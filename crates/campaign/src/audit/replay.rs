@@ -57,7 +57,7 @@ pub fn replay(folder: &Folder, case: &Case, evaluation: &Evaluation) -> Result<R
     Ok(Replayed {
         fresh: observed.row,
         recorded,
-        baseline: calibration.baseline,
+        baseline: calibration.baseline.content,
         stderr: stderr.unwrap_or_default(),
     })
 }

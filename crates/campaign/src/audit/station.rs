@@ -45,7 +45,7 @@ impl<'a> Station<'a> {
         let stage = || {
             scratch.sweep(&names)?;
             for ((staged, name), content) in self.sidecars.iter_mut().zip(&names).zip(&self.audit.sidecars) {
-                staged.show(scratch, name, &Version::original(content))?;
+                staged.show(scratch, name, &Version::original(&**content))?;
             }
             inspect(self.target.show(scratch, &spec.target.0, version)?)
         };

@@ -124,7 +124,10 @@ pub(super) fn check_runs(
 
 fn check_kept(frozen: &Frozen, id: &str, rows: &[Observation], damaged: &Damaged) -> Result {
     let name = kept_name(id, "damaged");
-    ensure!(damaged.equals(&Content::open(frozen.folder, &name)?)?, "{name} is not what the mutation gives");
+    ensure!(
+        damaged.equals(&Content::stream(frozen.folder, &name)?)?,
+        "{name} is not what the mutation gives"
+    );
     let ran = |run: fn(&Observation) -> &Option<Run>| rows.iter().any(|row| run(row).is_some());
     for entry in frozen.folder.entries(&format!("cases/{id}"))? {
         let entry = entry?;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use ring::digest::{Context, SHA256};
-use scathe_evidence::{At, Extent, Folder};
+use scathe_evidence::{At, Extent, Folder, Sha256};
 
 use super::Result;
 
@@ -25,8 +25,15 @@ pub(super) struct Content {
 
 impl Content {
     pub fn open(folder: &Folder, name: &str) -> Result<Self> {
+        let Self { extent, path, .. } = Self::stream(folder, name)?;
+        Self::of(extent, path)
+    }
+
+    /// For content that is read only once.
+    pub fn stream(folder: &Folder, name: &str) -> Result<Self> {
         let path = folder.path().join(name);
-        Self::of(Extent::of(folder.file(name)?).at(&path)?, path)
+        let extent = Extent::of(folder.file(name)?).at(&path)?;
+        Ok(Self { extent, memory: None, path, hash_states: Mutex::default() })
     }
 
     pub fn of(extent: Extent, path: PathBuf) -> Result<Self> {
@@ -54,7 +61,7 @@ impl Content {
     }
 
     /// SHA-256 of a prefix of at most `most` bytes, and that prefix's length. A damaged file starts as the
-    /// target does, so on average this saves half of hashing it.
+    /// target does, and an output as the baseline, so on average this saves half of hashing them.
     pub fn hashed_prefix(&self, most: u64) -> Result<(Context, u64)> {
         let stride = (self.len() / MOST_HASH_STATES).next_multiple_of(64).max(512);
         let strides = (most.min(self.len()) / stride) as usize;
@@ -70,6 +77,12 @@ impl Content {
         }
         Ok((states[strides].clone(), strides as u64 * stride))
     }
+}
+
+pub(super) fn finished(state: Context) -> Sha256 {
+    let mut digest = [0; 32];
+    digest.copy_from_slice(state.finish().as_ref());
+    Sha256(digest)
 }
 
 /// A writer that finds where what it is given first leaves some content.

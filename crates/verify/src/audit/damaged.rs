@@ -9,7 +9,7 @@ use scathe_evidence::Sha256;
 use scathe_evidence::audit::{Edit, Insert, Step};
 
 use super::Result;
-use super::content::{CHUNK, Comparison, Content};
+use super::content::{CHUNK, Comparison, Content, finished};
 use super::line_ends::Conversion;
 use crate::Mismatch;
 
@@ -91,9 +91,7 @@ impl<'a> Damaged<'a> {
             state.update(chunk);
             Ok(())
         })?;
-        let mut digest = [0; 32];
-        digest.copy_from_slice(state.finish().as_ref());
-        Ok(Sha256(digest))
+        Ok(finished(state))
     }
 
     pub fn is_the_target(&self) -> Result<bool> {

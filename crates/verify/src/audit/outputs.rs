@@ -1,14 +1,13 @@
 //! Checks what a row says about outputs against those that were stored, and against the baseline.
 
 use std::collections::HashMap;
-use std::io::{self, BufReader};
 
 use scathe_evidence::audit::{Difference, Keep, Observation, kept_name};
-use scathe_evidence::{At, Captured, Fingerprint, Hashing, Hex, Pack, Shard};
+use scathe_evidence::{Captured, Fingerprint, Hex, Pack, Shard};
 
 use super::case::presence;
 use super::classify::Standard;
-use super::content::{CHUNK, Comparison};
+use super::content::{Comparison, Content, finished};
 use super::plan::Frozen;
 use super::{Result, shown};
 
@@ -142,11 +141,16 @@ impl<'a> Outputs<'a> {
     }
 
     fn read(&self, name: &str) -> Result<Stored> {
-        let (folder, mut measured) = (self.frozen.folder, Hashing::new(comparison(self.frozen)));
-        let mut file = BufReader::with_capacity(CHUNK as usize, folder.file(name)?);
-        io::copy(&mut file, &mut measured).at(folder.path().join(name))?;
-        let (print, comparison) = measured.finish();
-        Ok(Stored::new(print, comparison))
+        let (file, mut comparison) = (Content::stream(self.frozen.folder, name)?, comparison(self.frozen));
+        for chunk in file.chunks(0..file.len()) {
+            comparison.take(&chunk?)?;
+            if comparison.rest.len() as u64 == Difference::EXCERPT {
+                break;
+            }
+        }
+        let (mut state, hashed) = self.frozen.baseline.hashed_prefix(comparison.at)?;
+        file.chunks(hashed..file.len()).try_for_each(|chunk| chunk.map(|chunk| state.update(&chunk)))?;
+        Ok(Stored::new(Fingerprint { bytes: file.len(), sha256: finished(state) }, comparison))
     }
 }
 
