@@ -63,6 +63,17 @@ fn both_sides_agree_on_the_protocol_with_a_donor_far_larger_than_the_target() {
 }
 
 #[test]
+fn both_sides_agree_on_a_difference_far_into_a_kept_output() {
+    let sandbox = inputs();
+    sandbox.write("long", b"0123456".repeat(30_000));
+    // Its excerpt lies on both sides of 128 KiB.
+    let mut evidence =
+        Forgery::of(&audit_in(&sandbox, "long --keep all --damage bit:at=131071,bit=0 -- cat {}"));
+    assert_eq!(evidence.row("silent_error")["difference"]["at"], 131_071);
+    evidence.verify().exits(0);
+}
+
+#[test]
 fn both_sides_agree_on_hangs_crashes_and_shared_blobs() {
     let reader =
         r#"sh -c 'case $(wc -c <$0) in 1) sleep 60;; 2) kill -SEGV $$;; esac; cat $0; cat $0 >&2' {}"#;
