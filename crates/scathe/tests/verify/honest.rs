@@ -84,6 +84,13 @@ fn both_sides_agree_on_hangs_crashes_and_shared_blobs() {
 }
 
 #[test]
+fn both_sides_count_acceptances_for_a_checker_that_refuses_every_case() {
+    let evidence = Forgery::of(&audit("tiny --every cut -- sh -c 'test $(wc -c <$0) = 12' {}"));
+    assert_eq!(evidence.summary["counts"]["off"]["accepted"], 0);
+    assert_eq!(evidence.summary["integrity"]["off"], "PASS");
+}
+
+#[test]
 fn both_sides_agree_on_which_outputs_say_nothing() {
     let sandbox = inputs();
     sandbox.write("ok", "ok");
