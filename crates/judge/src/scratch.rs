@@ -100,7 +100,8 @@ impl Scratch {
     }
 
     pub(crate) fn free_bytes(&self) -> io::Result<u64> {
-        Ok(free_bytes(&self.opened_root)?.min(free_bytes(&self.stdout)?))
+        let on_disk = free_bytes(&self.opened_root)?;
+        Ok(if self.in_memory.is_some() { on_disk.min(free_bytes(&self.stdout)?) } else { on_disk })
     }
 }
 

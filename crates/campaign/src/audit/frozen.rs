@@ -1,11 +1,11 @@
 //! A frozen audit, opened: its damaged files, and the programs that will read them.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use scathe_damage::{Edited, FileSource, Source};
-use scathe_evidence::audit::{Case, Guard, Spec, input};
+use scathe_evidence::audit::{Case, Spec, input};
 use scathe_evidence::{At, Extent, Fingerprint, Folder, Origin, Reader};
 use scathe_judge::{JudgeError, Program};
 
@@ -68,8 +68,7 @@ pub(super) struct Audit<'a> {
     pub files: Damaged<'a>,
     /// In the order of the plan's.
     pub sidecars: Vec<Box<dyn Source>>,
-    /// The target, if any case runs with the guard on.
-    pub guarded: Option<Reference>,
+    original: OnceLock<Reference>,
     pub reader: Program,
     pub decoder: Option<Program>,
     pub patterns: Patterns,
@@ -85,14 +84,10 @@ impl<'a> Audit<'a> {
         if let Some(name) = names.into_iter().find(|name| !name.is_file_name()) {
             return Err(folder.invalid("plan.json", format!("`{name}` is not a file name")).into());
         }
-        let guarded = spec
-            .guards
-            .contains(&Guard::On)
-            .then(|| Extent::of(folder.input(input::TARGET)?).and_then(Reference::measure).at(folder.path()));
         Ok(Self {
             folder,
             files: Damaged::open(folder)?,
-            guarded: guarded.transpose()?,
+            original: OnceLock::new(),
             sidecars: spec
                 .sidecars
                 .iter()
@@ -108,6 +103,16 @@ impl<'a> Audit<'a> {
             spec,
             stop,
         })
+    }
+
+    /// The target, measured when the guard first needs it.
+    pub fn original(&self) -> Result<&Reference> {
+        if let Some(original) = self.original.get() {
+            return Ok(original);
+        }
+        let measured = Extent::of(self.folder.input(input::TARGET)?).and_then(Reference::measure);
+        let measured = measured.at(self.folder.path())?;
+        Ok(self.original.get_or_init(|| measured))
     }
 
     /// The bytes that one scratch folder is given.

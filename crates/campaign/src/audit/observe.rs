@@ -33,12 +33,12 @@ impl Stations<'_> {
         let (audit, offset) = (self.audit, case.offset());
         let damaged = audit.files.view(case)?;
         let (version, bytes) = (Version::edited(&damaged), damaged.len());
+        let original = (guard == Guard::On).then(|| audit.original()).transpose()?;
         let (seen, sha256) = self.reader.stage(&version, |file| {
             let mut seen = vec![0; bytes.saturating_sub(offset).min(8) as usize];
             file.read_exact_at(&mut seen, offset)?;
             let hash = |original: &Reference| original.compare(&Extent::of(file.try_clone()?)?);
-            let hashed = audit.guarded.as_ref().filter(|_| guard == Guard::On).map(hash).transpose()?;
-            Ok((Hex(seen), hashed.map(|(_, measured)| measured.sha256)))
+            Ok((Hex(seen), original.map(hash).transpose()?.map(|(_, measured)| measured.sha256)))
         })?;
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 
