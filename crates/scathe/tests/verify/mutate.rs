@@ -78,7 +78,17 @@ fn an_outcome_must_follow_from_a_profiles_rules_and_its_parents() {
             ("states no rejection", |forged| {
                 forged.judged("survived")["answer"]["violations"] = json!(["r/c/n"]);
             }),
-            ("but the answers give", |forged| forged.rows[0]["parent"]["outcome"] = json!("error")),
+            ("outcome is detected, but the answers give accepted", |forged| {
+                forged.judged("accepted")["outcome"] = json!("detected");
+            }),
+            ("the facts give accepted", |forged| {
+                let answer = &mut forged.judged("detected")["answer"];
+                remove(answer, "violations");
+                answer["stated"] = json!("accepted");
+            }),
+            ("under tickets, outcome is error", |forged| {
+                forged.rows[0]["parent"]["outcome"] = json!("error")
+            }),
             ("whether a parent profile judged", |forged| remove(&mut forged.rows[0], "parent")),
         ],
     );
@@ -91,7 +101,6 @@ fn rows_must_be_the_plans_and_the_summary_theirs() {
         &[
             ("not that of the frozen variant", |forged| forged.rows[0]["sha256"] = hash("another")),
             ("has case 1/other where the plan has", |forged| forged.rows[0]["id"] = json!("1/other")),
-            ("lacks case", |forged| drop(forged.rows.pop())),
             ("which the plan has not", |forged| forged.rows.push(forged.rows[0].clone())),
             (r#"verdict "PASS", but the rows give "FAIL""#, |forged| {
                 forged.summary["verdict"] = json!("PASS")
@@ -99,6 +108,10 @@ fn rows_must_be_the_plans_and_the_summary_theirs() {
             ("corpus.jsonl.zst: differs", |forged| forged.flip("inputs/corpus.jsonl.zst", 20)),
         ],
     );
+    let mut forged = Forgery::rewritten(&CREDULOUS);
+    let dropped = forged.rows.pop().unwrap();
+    forged.write();
+    forged.verify().exits(7).says(&format!("lacks case {}", dropped["id"].as_str().unwrap()));
 }
 
 #[test]

@@ -19,6 +19,7 @@ fn a_verdict_is_told_from_content() {
         ("broken token", false),
         ("looks right\n", true),
         ("looks wrong", false),
+        ("42", false),
         ("424", false),
         ("4242", true),
         ("all is well", false),
