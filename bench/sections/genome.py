@@ -20,6 +20,7 @@ def figures(bench: Bench) -> list[Figure]:
     return [
         Figure("`genome` on G27 and SJM180: processor time", "", [run.seconds for run in runs], "s"),
         Figure("the readers", "", [100 * run.readers / run.seconds for run in runs], "%"),
-        Figure("writing the archives", "", [100 * run.writers / run.seconds for run in runs], "%"),
-        Figure("scathe's own work", "under 25%", [100 * run.own / run.seconds for run in runs], "%"),
+        Figure("all the rest", "under 25%", [100 - 100 * run.readers / run.seconds for run in runs], "%"),
+        Figure("in that, writing the archives", "", [100 * run.writers / run.seconds for run in runs], "%"),
+        Figure("in that, scathe's own code", "", [100 * run.own / run.seconds for run in runs], "%"),
     ]
