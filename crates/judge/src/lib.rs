@@ -3,6 +3,7 @@
 mod answer;
 mod error;
 mod http;
+mod native;
 mod process;
 mod program;
 mod scratch;
@@ -16,15 +17,11 @@ use std::path::Path;
 pub use answer::Answer;
 pub use error::JudgeError;
 pub use http::{HttpJudge, Response, Secrets};
+pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 pub use process::{Bounds, ProcessJudge};
 pub use program::{Program, describe, embeds_file_name, file_argument};
 pub use scratch::{Placed, Scratch};
 pub use supervisor::{SUPERVISOR_COMMAND, supervise};
-
-/// The hidden command by which scathe runs a native reader.
-pub const NATIVE_COMMAND: &str = "__read";
-/// The exit code of that command when it could not load its library or its requests.
-pub const NATIVE_NOT_STARTED: i32 = 125;
 
 /// Something that can be shown a file.
 pub trait Judge {

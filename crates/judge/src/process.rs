@@ -15,11 +15,12 @@ use serde::de::DeserializeOwned;
 
 use crate::answer::{Answer, excerpt};
 use crate::error::JudgeError;
+use crate::native::{NATIVE_NOT_STARTED, remove_native_switches};
 use crate::program::{Program, file_argument};
 use crate::scratch::Scratch;
 use crate::supervisor::SUPERVISOR_COMMAND;
 use crate::wire::{self, Order, Ready, Reply, Setup};
-use crate::{Content, Judge, NATIVE_NOT_STARTED, tree};
+use crate::{Content, Judge, tree};
 
 /// How soon a raised stop flag is noticed.
 const STOP_CHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
@@ -60,7 +61,7 @@ impl ProcessJudge {
     pub fn start(program: &Program, bounds: Bounds, stop: Arc<AtomicBool>) -> Result<Self, JudgeError> {
         let scratch = Scratch::new(program.links.clone(), bounds.limits.file_bytes)
             .map_err(JudgeError::in_scratch(&std::env::temp_dir()))?;
-        let mut supervisor = Supervisor::start(&scratch, stop).map_err(JudgeError::Supervisor)?;
+        let mut supervisor = Supervisor::start(program, &scratch, stop).map_err(JudgeError::Supervisor)?;
         let Ready { confined } = supervisor.ask(&Setup {
             scratch: scratch.root().into(),
             streams: scratch.streams().into(),
@@ -185,9 +186,13 @@ impl Judge for ProcessJudge {
 }
 
 impl Supervisor {
-    fn start(scratch: &Scratch, stop: Arc<AtomicBool>) -> io::Result<Self> {
+    fn start(program: &Program, scratch: &Scratch, stop: Arc<AtomicBool>) -> io::Result<Self> {
+        let mut command = Command::new("/proc/self/exe");
+        if program.is_native() {
+            remove_native_switches(&mut command);
+        }
         // Readers inherit this folder and environment, which saves setting them for each case.
-        let mut process = Command::new("/proc/self/exe")
+        let mut process = command
             .arg(SUPERVISOR_COMMAND)
             .current_dir(scratch.work())
             .envs([("PWD", scratch.work()), ("TMPDIR", scratch.work()), ("TZ", "UTC".as_ref())])

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use scathe_evidence::{At, Ending, Text};
 use scathe_genome::{Assembly, Library, Reader, Variant};
+use scathe_judge::remove_native_switches;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -23,6 +24,11 @@ pub const ERRAND_COMMAND: &str = "__errand";
 const PATIENCE: Duration = Duration::from_secs(600);
 const ERRAND: &str = "errand.json";
 const REPLY: &str = "reply.json";
+
+/// ragc sets up zstd's 80 MB tables seven times for one archive. glibc would get them from the kernel each
+/// time, a small page at a time, which takes about as long as compressing a bacterial genome.
+const REUSE_MEMORY: &str =
+    "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824:glibc.malloc.hugetlb=1";
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
@@ -67,7 +73,12 @@ impl Errand {
     ) -> io::Result<std::result::Result<T, String>> {
         std::fs::write(folder.join(ERRAND), serde_json::to_vec(self)?)?;
         let mut stderr = tempfile::tempfile_in(folder)?;
-        let mut child = Command::new(std::env::current_exe()?)
+        let mut command = Command::new(std::env::current_exe()?);
+        remove_native_switches(&mut command);
+        if matches!(self.task, Task::Write { .. }) {
+            command.env("GLIBC_TUNABLES", REUSE_MEMORY);
+        }
+        let mut child = command
             .arg(ERRAND_COMMAND)
             .arg(folder)
             .stdin(Stdio::null())

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::Sandbox;
+use crate::harness::{Ran, Sandbox};
 use crate::samples::{assembly, bases, cohort, fasta, plan, rows, sha256, text, truth, verify};
 
 /// Long enough for two BGZF blocks and two zstd frames.
@@ -127,6 +127,22 @@ fn the_table_has_both_guards_and_a_second_run_has_the_same_plans() {
             .prints(&format!("on 100 0 0 0 0 0 PASS off {} {verdict}", counts.join(" ")));
     }
     sandbox.scathe("genome a.fa b.fa --out again").exits(2).says("nothing is ever overwritten");
+}
+
+#[test]
+fn debugging_switches_in_the_environment_change_no_archive_and_no_row() {
+    let sandbox = cohort(3000);
+    genome(&sandbox, "--readers ragc");
+    let mut again = sandbox.scathe_command();
+    again.envs([("RUST_BACKTRACE", "full"), ("RAGC_DEBUG_COLLECTION", "1"), ("RAGC_DEBUG_DECODE", "1")]);
+    again.args(["genome", "a.fa", "b.fa", "--readers", "ragc", "--out", "again"]);
+    Ran::from(again.output().unwrap()).exits(0);
+    sandbox.sh("diff -r run/archives again/archives; diff -r run/ragc/cases again/ragc/cases");
+
+    let rows = rows(&sandbox, "run/ragc");
+    let panicked = rows.iter().find(|row| row["notes"] == json!(["panic"])).expect("no case made ragc panic");
+    let stderr = text(&sandbox, &format!("run/ragc/cases/{}/stderr", panicked["id"].as_str().unwrap()));
+    assert!(stderr.starts_with("panicked at ragc-co"), "{stderr}");
 }
 
 #[test]
