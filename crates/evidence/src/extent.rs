@@ -66,18 +66,36 @@ impl Extent {
 
     /// The offset of the first byte that differs or that only one of the two has. None if they are equal.
     pub fn first_difference(&self, other: &Self) -> io::Result<Option<u64>> {
-        let shared = self.len.min(other.len);
-        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        let mut theirs = Vec::new();
+        self.find_difference(other.len, |offset, ours| {
+            theirs.resize(ours.len(), 0);
+            other.file.read_exact_at(&mut theirs, offset)?;
+            Ok(first_unequal(ours, &theirs))
+        })
+    }
+
+    /// Like [`Self::first_difference`], for content that is in memory.
+    pub fn first_difference_from(&self, other: &[u8]) -> io::Result<Option<u64>> {
+        self.find_difference(other.len() as u64, |offset, ours| {
+            Ok(first_unequal(ours, &other[offset as usize..][..ours.len()]))
+        })
+    }
+
+    /// `within` finds a difference in the chunk at an offset.
+    fn find_difference(
+        &self,
+        other_len: u64,
+        mut within: impl FnMut(u64, &[u8]) -> io::Result<Option<u64>>,
+    ) -> io::Result<Option<u64>> {
+        let (shared, mut ours) = (self.len.min(other_len), Vec::new());
         for offset in (0..shared).step_by(CHUNK as usize) {
-            for (extent, buffer) in [(self, &mut ours), (other, &mut theirs)] {
-                buffer.resize((shared - offset).min(CHUNK) as usize, 0);
-                extent.file.read_exact_at(buffer, offset)?;
-            }
-            if ours != theirs {
-                return Ok(Some(offset + equal_run(ours.chunks(256), theirs.chunks(256), Iterator::next)));
+            ours.resize((shared - offset).min(CHUNK) as usize, 0);
+            self.file.read_exact_at(&mut ours, offset)?;
+            if let Some(at) = within(offset, &ours)? {
+                return Ok(Some(offset + at));
             }
         }
-        Ok((self.len != other.len).then_some(shared))
+        Ok((self.len != other_len).then_some(shared))
     }
 
     /// How many bytes at the end are equal, up to `most`.
@@ -93,6 +111,10 @@ impl Extent {
         }
         Ok(most)
     }
+}
+
+fn first_unequal(ours: &[u8], theirs: &[u8]) -> Option<u64> {
+    (ours != theirs).then(|| equal_run(ours.chunks(256), theirs.chunks(256), Iterator::next))
 }
 
 type Pairs<'a> = std::iter::Zip<std::slice::Iter<'a, u8>, std::slice::Iter<'a, u8>>;

@@ -1,5 +1,6 @@
 //! An assembly in memory, ready to be written as an archive.
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use crate::fasta::{self, Contig, FastaError};
@@ -15,21 +16,16 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    /// Reads a FASTA file as the named sample.
-    pub fn read(sample: &str, path: &Path) -> Result<Self, FastaError> {
-        let mut bases = Vec::new();
-        let contigs = fasta::scan_file(path, &mut bases)?;
-        Ok(Self { sample: sample.into(), contigs, bases })
-    }
-
-    /// Drops all but the first `most` bases.
-    pub fn truncate(&mut self, most: u64) {
-        let mut left = most;
-        self.contigs.retain_mut(|contig| {
+    /// Reads the first `most_bases` of a FASTA file as the named sample. The rest takes no memory.
+    pub fn read(sample: &str, path: &Path, most_bases: u64) -> Result<Self, FastaError> {
+        let mut start = Start { bases: Vec::new(), most: most_bases };
+        let (mut contigs, mut left) = (fasta::scan_file(path, &mut start)?, most_bases);
+        contigs.retain_mut(|contig| {
             contig.bases = contig.bases.min(left);
             left -= contig.bases;
             contig.bases > 0
         });
+        Ok(Self { sample: sample.into(), contigs, bases: start.bases })
     }
 
     /// Each contig's name and bases.
@@ -50,6 +46,24 @@ impl Assembly {
             }
         }
         text
+    }
+}
+
+/// Keeps the first bases that it is given.
+struct Start {
+    bases: Vec<u8>,
+    most: u64,
+}
+
+impl Write for Start {
+    fn write(&mut self, bases: &[u8]) -> io::Result<usize> {
+        let kept = (self.most - self.bases.len() as u64).min(bases.len() as u64);
+        self.bases.extend_from_slice(&bases[..kept as usize]);
+        Ok(bases.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -106,7 +106,7 @@ impl Library {
 
     /// Writes the assemblies as one archive, with its indexes beside it. libagc cannot write, so ragc does.
     pub fn write(&self, variant: Variant, assemblies: &[Assembly], archive: &Path) -> Result<()> {
-        let text = || assemblies.iter().flat_map(Assembly::text).collect::<Vec<_>>();
+        let text = || assemblies.iter().map(Assembly::text).collect::<Vec<_>>().concat();
         match &self.0 {
             Loaded::Htslib(htslib) => {
                 match variant.reader {

@@ -14,7 +14,6 @@ use crate::Mismatch;
 
 /// Names are far shorter. What a header holds past this is a description.
 const HEADER_KEPT: usize = 64 << 10;
-const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Checks that the requests are every contig in order, and that the truth is their bases. Says so in a phrase.
 pub(crate) fn check(folder: &Folder, spec: &Spec) -> Result<Option<String>, Mismatch> {
@@ -120,18 +119,21 @@ impl<'a> Records<'a> {
         self.more = false;
         while !self.more && self.text.by_ref().take(64 << 10).read_until(b'>', &mut piece)? > 0 {
             self.more = piece.pop_if(|last| *last == b'>').is_some();
-            for word in piece.split_mut(|byte| byte.is_ascii_whitespace() || BOM.contains(byte)) {
-                word.make_ascii_uppercase();
-                if !word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'-' | b'*' | b'.')) {
-                    return Err(malformed("it has a character that is not a base"));
-                }
-                out.write_all(word)?;
-                count += word.len() as u64;
+            piece.retain(|byte| !(byte.is_ascii_whitespace() || is_of_a_bom(*byte)));
+            piece.make_ascii_uppercase();
+            if !piece.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'-' | b'*' | b'.')) {
+                return Err(malformed("it has a character that is not a base"));
             }
+            out.write_all(&piece)?;
+            count += piece.len() as u64;
             piece.clear();
         }
         Ok(count)
     }
+}
+
+fn is_of_a_bom(byte: u8) -> bool {
+    matches!(byte, 0xef | 0xbb | 0xbf)
 }
 
 fn malformed(why: &str) -> io::Error {

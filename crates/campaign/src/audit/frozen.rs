@@ -11,12 +11,9 @@ use scathe_judge::{JudgeError, Program};
 
 use super::edits::load;
 use super::patterns::Patterns;
-use super::reference::Reference;
+use super::reference::{MOST_IN_MEMORY, Reference};
 use crate::break_file::save;
 use crate::error::Result;
-
-/// An input of up to this size is read once, and not for each case.
-const MOST_IN_MEMORY: u64 = 4 << 20;
 
 /// Rebuilds the damaged file of any case.
 pub struct Damaged<'a> {

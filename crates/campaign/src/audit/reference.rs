@@ -6,11 +6,14 @@ use scathe_evidence::{Extent, Fingerprint, Hashing};
 
 const MOST_STATES: u64 = 1024;
 const LEAST_STRIDE: u64 = 4096;
+/// Content of up to this size is read once, and not for each case.
+pub const MOST_IN_MEMORY: u64 = 4 << 20;
 
 /// Comparing is several times faster than hashing, so only what follows a difference is hashed.
 pub struct Reference {
     pub content: Extent,
     pub measured: Fingerprint,
+    memory: Option<Vec<u8>>,
     stride: u64,
     /// The hash so far, at each multiple of the stride.
     states: Vec<Hashing<Sink>>,
@@ -24,12 +27,17 @@ impl Reference {
             states.push(hashing.clone());
             content.copy_range(start..content.len.min(start + stride), &mut hashing)?;
         }
-        Ok(Self { content, measured: hashing.finish().0, stride, states })
+        let memory = (content.len <= MOST_IN_MEMORY).then(|| content.read(0, content.len)).transpose()?;
+        Ok(Self { content, measured: hashing.finish().0, memory, stride, states })
     }
 
     /// Where `other` first differs, and its fingerprint.
     pub fn compare(&self, other: &Extent) -> io::Result<(Option<u64>, Fingerprint)> {
-        let Some(at) = other.first_difference(&self.content)? else { return Ok((None, self.measured)) };
+        let difference = match &self.memory {
+            Some(content) => other.first_difference_from(content),
+            None => other.first_difference(&self.content),
+        };
+        let Some(at) = difference? else { return Ok((None, self.measured)) };
         let mut hashing = self.states[(at / self.stride) as usize].clone();
         other.copy_range(at - at % self.stride..other.len, &mut hashing)?;
         Ok((Some(at), hashing.finish().0))
@@ -50,11 +58,11 @@ mod tests {
 
     #[test]
     fn a_fingerprint_is_the_same_wherever_the_difference_lies() {
-        for len in [0, 1, 4095, 4096, 8192, 9000] {
+        for len in [0, 1, 4095, 4096, 8192, 9000, 80_000, MOST_IN_MEMORY as usize + 1] {
             let original: Vec<_> = (0..len).map(|at| (at % 251) as u8).collect();
             let reference = Reference::measure(extent(&original)).unwrap();
             assert_eq!(reference.compare(&extent(&original)).unwrap(), (None, Fingerprint::of(&original)));
-            for at in [0, 1, 4095, 4096, 4097, 8192, len].into_iter().filter(|&at| at <= len) {
+            for at in [0, 1, 4095, 4096, 4097, 8192, 70_000, len].into_iter().filter(|&at| at <= len) {
                 let inserted = [&original[..at], &[255], &original[at..]].concat();
                 for other in [&inserted[..], &original[..at]].into_iter().filter(|other| *other != original) {
                     let expected = (Some(at as u64), Fingerprint::of(other));

@@ -25,10 +25,9 @@ const PATIENCE: Duration = Duration::from_secs(600);
 const ERRAND: &str = "errand.json";
 const REPLY: &str = "reply.json";
 
-/// ragc sets up zstd's 80 MB tables seven times for one archive. glibc would get them from the kernel each
-/// time, a small page at a time, which takes about as long as compressing a bacterial genome.
-const REUSE_MEMORY: &str =
-    "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824:glibc.malloc.hugetlb=1";
+/// ragc sets up zstd's 80 MB tables seven times for one archive. glibc would get fresh pages from the kernel
+/// each time, which takes almost as long as compressing two bacterial genomes.
+const REUSE_MEMORY: &str = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824";
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
@@ -108,10 +107,9 @@ impl Errand {
             Task::List { archive } => serde_json::to_value(library.list(archive.as_path())?)?,
             Task::Write { variant, assemblies, most_bases, archive } => {
                 let variant = Variant::named(&variant).ok_or("no such format")?;
-                let assemblies =
-                    assemblies.iter().map(|(sample, path)| Assembly::read(sample, path.as_path()));
-                let mut assemblies = assemblies.collect::<std::result::Result<Vec<_>, _>>()?;
-                assemblies.iter_mut().for_each(|assembly| assembly.truncate(most_bases));
+                let read =
+                    |(sample, path): &(String, Text)| Assembly::read(sample, path.as_path(), most_bases);
+                let assemblies = assemblies.iter().map(read).collect::<std::result::Result<Vec<_>, _>>()?;
                 json!(library.write(variant, &assemblies, archive.as_path())?)
             }
         })

@@ -2,9 +2,19 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 /// Their real file names, which carry their versions. None for a script or a static program, or without `ldd`.
 pub fn libraries(executable: &Path) -> Vec<String> {
+    // scathe's own executable is every native reader.
+    static OWN: OnceLock<Vec<String>> = OnceLock::new();
+    if std::env::current_exe().is_ok_and(|own| own == executable) {
+        return OWN.get_or_init(|| ask_ldd(executable)).clone();
+    }
+    ask_ldd(executable)
+}
+
+fn ask_ldd(executable: &Path) -> Vec<String> {
     let listing = Command::new("ldd").arg(executable).stdin(Stdio::null()).output();
     let listing =
         listing.map(|listing| String::from_utf8_lossy(&listing.stdout).into_owned()).unwrap_or_default();
