@@ -1,5 +1,6 @@
 //! A frozen audit, opened: its damaged files, and the programs that will read them.
 
+use std::io;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -11,7 +12,7 @@ use scathe_judge::{JudgeError, Program};
 
 use super::edits::load;
 use super::patterns::Patterns;
-use super::reference::{MOST_IN_MEMORY, Reference};
+use super::reference::{Reference, read_if_small};
 use crate::break_file::save;
 use crate::error::Result;
 
@@ -49,13 +50,14 @@ impl<'a> Damaged<'a> {
 }
 
 fn source(folder: &Folder, name: &str) -> Result<Box<dyn Source>> {
-    let file = FileSource::new(folder.input(name)?).at(folder.path())?;
-    if file.len() > MOST_IN_MEMORY {
-        return Ok(Box::new(file));
-    }
-    let mut bytes = vec![0; file.len() as usize];
-    file.read_at(0, &mut bytes).at(folder.path())?;
-    Ok(Box::new(bytes))
+    let file = folder.input(name)?;
+    let open = || -> io::Result<Box<dyn Source>> {
+        Ok(match read_if_small(&Extent::of(file.try_clone()?)?)? {
+            Some(bytes) => Box::new(bytes),
+            None => Box::new(FileSource::new(file)?),
+        })
+    };
+    Ok(open().at(folder.path())?)
 }
 
 /// All that running a case needs and no case changes.

@@ -176,7 +176,7 @@ fn notes(
     }
     let could_be_right =
         outcome == Outcome::Refusal && !calibration.blind && output.len == calibration.baseline.content.len;
-    if could_be_right && output.first_difference(&calibration.baseline.content)?.is_none() {
+    if could_be_right && calibration.baseline.first_difference(output)?.is_none() {
         notes.push(Note::RightOutput);
     }
     Ok(notes)

@@ -1,13 +1,17 @@
 //! Content that many others begin as: the undamaged file, or the clean output.
 
-use std::io::{self, Sink};
+use std::io::{self, Sink, Write};
 
 use scathe_evidence::{Extent, Fingerprint, Hashing};
 
 const MOST_STATES: u64 = 1024;
 const LEAST_STRIDE: u64 = 4096;
-/// Content of up to this size is read once, and not for each case.
-pub const MOST_IN_MEMORY: u64 = 4 << 20;
+const MOST_IN_MEMORY: u64 = 4 << 20;
+
+/// Small content is read once, and not for each case.
+pub fn read_if_small(content: &Extent) -> io::Result<Option<Vec<u8>>> {
+    (content.len <= MOST_IN_MEMORY).then(|| content.read(0, content.len)).transpose()
+}
 
 /// Comparing is several times faster than hashing, so only what follows a difference is hashed.
 pub struct Reference {
@@ -21,23 +25,30 @@ pub struct Reference {
 
 impl Reference {
     pub fn measure(content: Extent) -> io::Result<Self> {
-        let stride = content.len.div_ceil(MOST_STATES).max(LEAST_STRIDE);
+        let (memory, stride) =
+            (read_if_small(&content)?, content.len.div_ceil(MOST_STATES).max(LEAST_STRIDE));
         let (mut hashing, mut states) = (Hashing::new(io::sink()), Vec::new());
         for start in (0..=content.len).step_by(stride as usize) {
             states.push(hashing.clone());
-            content.copy_range(start..content.len.min(start + stride), &mut hashing)?;
+            let end = content.len.min(start + stride);
+            match &memory {
+                Some(bytes) => hashing.write_all(&bytes[start as usize..end as usize])?,
+                None => content.copy_range(start..end, &mut hashing)?,
+            }
         }
-        let memory = (content.len <= MOST_IN_MEMORY).then(|| content.read(0, content.len)).transpose()?;
         Ok(Self { content, measured: hashing.finish().0, memory, stride, states })
+    }
+
+    pub fn first_difference(&self, other: &Extent) -> io::Result<Option<u64>> {
+        match &self.memory {
+            Some(bytes) => other.first_difference_from(bytes),
+            None => other.first_difference(&self.content),
+        }
     }
 
     /// Where `other` first differs, and its fingerprint.
     pub fn compare(&self, other: &Extent) -> io::Result<(Option<u64>, Fingerprint)> {
-        let difference = match &self.memory {
-            Some(content) => other.first_difference_from(content),
-            None => other.first_difference(&self.content),
-        };
-        let Some(at) = difference? else { return Ok((None, self.measured)) };
+        let Some(at) = self.first_difference(other)? else { return Ok((None, self.measured)) };
         let mut hashing = self.states[(at / self.stride) as usize].clone();
         other.copy_range(at - at % self.stride..other.len, &mut hashing)?;
         Ok((Some(at), hashing.finish().0))
@@ -46,8 +57,6 @@ impl Reference {
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
-
     use super::*;
 
     fn extent(bytes: &[u8]) -> Extent {

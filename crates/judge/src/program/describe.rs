@@ -5,7 +5,7 @@
 //! member's name or a module's, so it stays as it is, and the file of that name is linked into the folder.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata};
+use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -15,6 +15,7 @@ use std::sync::OnceLock;
 use rustix::fs::Access;
 use scathe_evidence::{Fingerprint, Origin, Reader, ReaderFile, ReaderKind, Text};
 
+use super::is_own_executable;
 use super::libraries::libraries;
 use crate::error::JudgeError;
 
@@ -113,12 +114,9 @@ pub(super) fn measure(path: &Path) -> Result<Fingerprint, JudgeError> {
     })
 }
 
-/// scathe's own executable is every native reader, and is large. It cannot be written while it runs, so it is
-/// hashed once.
 fn fingerprint(file: File) -> io::Result<Fingerprint> {
     static OWN: OnceLock<Fingerprint> = OnceLock::new();
-    let identity = |file: Metadata| (file.dev(), file.ino());
-    if fs::metadata("/proc/self/exe").map(identity).ok() != Some(identity(file.metadata()?)) {
+    if !is_own_executable(&file.metadata()?) {
         return Fingerprint::of_reader(file);
     }
     match OWN.get() {

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
+use super::is_own_executable;
+
 /// Their real file names, which carry their versions. None for a script or a static program, or without `ldd`.
 pub fn libraries(executable: &Path) -> Vec<String> {
-    // scathe's own executable is every native reader.
     static OWN: OnceLock<Vec<String>> = OnceLock::new();
-    if std::env::current_exe().is_ok_and(|own| own == executable) {
+    if executable.metadata().is_ok_and(|file| is_own_executable(&file)) {
         return OWN.get_or_init(|| ask_ldd(executable)).clone();
     }
     ask_ldd(executable)

@@ -6,6 +6,8 @@ mod locate;
 mod template;
 
 use std::ffi::{OsStr, OsString};
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use scathe_evidence::{Reader, ReaderKind, Text};
@@ -76,4 +78,9 @@ impl Program {
             _ => self.arguments.iter().map(|argument| template::fill(argument, file)).collect(),
         }
     }
+}
+
+/// scathe's own executable is every native reader. It cannot be written while it runs, so it is examined once.
+fn is_own_executable(file: &Metadata) -> bool {
+    fs::metadata("/proc/self/exe").is_ok_and(|own| (own.dev(), own.ino()) == (file.dev(), file.ino()))
 }
