@@ -129,15 +129,31 @@ fn the_table_has_both_guards_and_a_second_run_has_the_same_plans() {
     sandbox.scathe("genome a.fa b.fa --out again").exits(2).says("nothing is ever overwritten");
 }
 
-#[test]
-fn debugging_switches_in_the_environment_change_no_archive_and_no_row() {
-    let sandbox = cohort(3000);
-    genome(&sandbox, "--readers ragc");
+#[track_caller]
+fn ragc_runs_the_same_with(sandbox: &Sandbox, variables: &[(&str, &str)]) {
+    genome(sandbox, "--readers ragc");
     let mut again = sandbox.scathe_command();
-    again.envs([("RUST_BACKTRACE", "full"), ("RAGC_DEBUG_COLLECTION", "1"), ("RAGC_DEBUG_DECODE", "1")]);
+    again.envs(variables.iter().copied());
     again.args(["genome", "a.fa", "b.fa", "--readers", "ragc", "--out", "again"]);
     Ran::from(again.output().unwrap()).exits(0);
     sandbox.sh("diff -r run/archives again/archives; diff -r run/ragc/cases again/ragc/cases");
+}
+
+#[test]
+fn debugging_switches_in_the_environment_change_no_archive() {
+    let sandbox = cohort(70_000);
+    // b lacks the k-mer that ends a's first segment, so the writer splits it there, unless it is told not to.
+    let mut variant = assembly(1, 70_000);
+    variant[0].1.replace_range(60_000..60_100, &bases(2, 100));
+    sandbox.write("b.fa", fasta(&variant));
+    ragc_runs_the_same_with(&sandbox, &[("RAGC_DISABLE_BARRIER_SPLIT", "1")]);
+}
+
+#[test]
+fn debugging_switches_in_the_environment_change_no_row() {
+    let sandbox = cohort(3000);
+    let switches = [("RUST_BACKTRACE", "full"), ("RAGC_DEBUG_COLLECTION", "1"), ("RAGC_DEBUG_DECODE", "1")];
+    ragc_runs_the_same_with(&sandbox, &switches);
 
     let rows = rows(&sandbox, "run/ragc");
     let panicked = rows.iter().find(|row| row["notes"] == json!(["panic"])).expect("no case made ragc panic");
