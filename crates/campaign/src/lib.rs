@@ -15,8 +15,10 @@ mod evaluate;
 mod limits;
 mod merge;
 mod pool;
+mod recheck;
+mod released;
+mod rules;
 mod user_file;
-mod warm;
 
 pub use break_file::break_file;
 pub use error::{CampaignError, Result};

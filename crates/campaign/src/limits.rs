@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
-use scathe_evidence::audit::Tuning;
+use scathe_evidence::v2::audit::Tuning;
 use scathe_evidence::{Limits, Memory};
-use scathe_judge::Answer;
+use scathe_judge::{Answer, Obstacle};
 
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
 /// What the judged program needed for undamaged input.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Needs {
+    /// What stood in its way, and did not stop it.
+    pub obstacles: Vec<Obstacle>,
     time: Duration,
     memory: u64,
     file_bytes: u64,

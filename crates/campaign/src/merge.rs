@@ -2,7 +2,8 @@
 
 use std::io;
 
-use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard, audit};
+use scathe_evidence::v2::audit;
+use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard};
 
 use crate::error::{CampaignError, Result};
 
@@ -126,7 +127,7 @@ fn same_baseline<'a>(all: &[&'a Folder]) -> Result<Option<&'a Folder>> {
         let &mut (source, expected) = first.get_or_insert((folder, baseline));
         if baseline != expected {
             return Err(CampaignError::Mismatch(format!(
-                "the reader's clean output in {} differs from that in {}, so their rows cannot be compared; make the machines' locale and libraries alike, or prepare with --ignore REGEX",
+                "the reader's clean output in {} differs from that in {}, so their rows cannot be compared; make the machines' libraries alike, or prepare with --ignore REGEX",
                 folder.path().display(),
                 source.path().display()
             )));

@@ -70,6 +70,16 @@ impl Folder {
         self.plan_sha256
     }
 
+    /// The stamp of a file in this folder. A folder keeps the version of its plan, and that version's rules.
+    pub fn stamp(&self, kind: &str) -> Stamp {
+        Stamp { version: self.plan.version, ..Stamp::new(kind) }
+    }
+
+    /// Whether the plan was frozen in format version 1.
+    pub fn is_version_1(&self) -> bool {
+        self.plan.version == 1
+    }
+
     /// The job's part of the plan.
     pub fn spec<T: DeserializeOwned>(&self) -> Result<T> {
         T::deserialize(&self.plan.spec).map_err(|error| self.invalid("plan.json", error))

@@ -16,7 +16,6 @@ use serde::Serialize;
 use crate::digest::Sha256;
 use crate::error::{At, EvidenceError, Result};
 use crate::folder::Folder;
-use crate::json::Stamp;
 use crate::lines::{MAX_WINDOW_LOG, line};
 use crate::pack::{Blob, whole_len};
 use crate::pack_index::IndexedPack;
@@ -92,11 +91,11 @@ impl<'a> Journal<'a> {
             flushed,
         };
         if written.journal_len == 0 {
-            journal.pending = line(&Stamp::new("observations")).at(&journal.path)?;
+            journal.pending = line(&folder.stamp("observations")).at(&journal.path)?;
             journal.flush()?;
         }
         if journal.controls.metadata().at(&journal.path)?.len() == 0 {
-            journal.append_control(&Stamp::new("controls"))?;
+            journal.append_control(&folder.stamp("controls"))?;
         }
         Ok(journal)
     }

@@ -2,10 +2,14 @@
 //!
 //! Evidence comes from other people, so every read here refuses duplicate keys, links, names that leave
 //! the folder, and oversized records. `docs/evidence.md` describes the files.
+//!
+//! [`v2`] has each job's part of the format as it is written today. [`audit`], [`check`] and [`mutate`] have the
+//! types of version 1, which read newer files too, less what they cannot hold.
 
 pub mod audit;
 pub mod check;
 pub mod mutate;
+pub mod v2;
 
 mod digest;
 mod draft;

@@ -13,7 +13,6 @@ use crate::digest::{Fingerprint, Hashing, Sha256};
 use crate::error::{At, EvidenceError, Result};
 use crate::extent::Extent;
 use crate::folder::Folder;
-use crate::json::VERSION;
 use crate::shard::Shard;
 
 pub(crate) const MAGIC: &[u8] = b"scathe-blobs 1\n";
@@ -169,7 +168,7 @@ impl Pack {
         let start = String::from_utf8_lossy(&start);
         let version = start.lines().next().and_then(|line| line.strip_prefix("scathe-blobs ")?.parse().ok());
         Err(match version {
-            Some(version) if version > VERSION => EvidenceError::Newer { path, version },
+            Some(version) if version > crate::VERSION => EvidenceError::Newer { path, version },
             _ => EvidenceError::invalid(path, "is not a pack of blobs"),
         })
     }

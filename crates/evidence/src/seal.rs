@@ -41,7 +41,7 @@ impl Seal {
             .into_iter()
             .map(|name| Ok((name.clone(), folder.fingerprint(&name)?)))
             .collect::<Result<_>>()?;
-        let Stamp { format, version } = Stamp::new("seal");
+        let Stamp { format, version } = folder.stamp("seal");
         Ok(Self { format, version, plan_sha256: folder.plan_sha256(), files })
     }
 }
@@ -113,7 +113,7 @@ impl Folder {
     }
 
     fn join_controls(&self, out: &mut impl io::Write) -> Result<()> {
-        line(&Stamp::new("controls")).and_then(|stamp| out.write_all(&stamp)).at(self.path())?;
+        line(&self.stamp("controls")).and_then(|stamp| out.write_all(&stamp)).at(self.path())?;
         self.shards()?.into_iter().try_for_each(|shard| {
             let mut controls = BufReader::new(self.file(&shard.file("controls.jsonl"))?);
             controls.skip_until(b'\n').and_then(|_| io::copy(&mut controls, out)).map(drop).at(self.path())

@@ -118,7 +118,7 @@ pub struct Receipt {
 impl Receipt {
     /// Describes a shard's files as they are now.
     pub fn measure(folder: &Folder, shard: Shard) -> Result<Self> {
-        let Stamp { format, version } = Stamp::new("shard");
+        let Stamp { format, version } = folder.stamp("shard");
         let files =
             Shard::FILES.iter().map(|&name| Ok((name.to_owned(), folder.fingerprint(&shard.file(name))?)));
         Ok(Self {

@@ -53,11 +53,9 @@ impl Answer {
         excerpt(&self.stderr)
     }
 
-    pub(crate) fn add_notes(&mut self, file_limit: u64) -> io::Result<()> {
-        let ends = ends(&self.stderr, SEARCHED)?;
-        let marked = MARKS
-            .iter()
-            .filter(|(mark, _)| !ends.is_empty() && memchr::memmem::find(&ends, mark.as_bytes()).is_some());
+    pub(crate) fn add_notes(&mut self) -> io::Result<()> {
+        let stderr = searched_stderr(&self.stderr)?;
+        let marked = MARKS.iter().filter(|(mark, _)| stderr.contains(mark));
         self.notes.extend(marked.map(|&(_, note)| note));
 
         let Ending { exit, signal, .. } = self.ending;
@@ -67,13 +65,18 @@ impl Answer {
         if exit.is_some_and(|code| FAULTS.contains(&(code - 128))) {
             self.notes.push(Note::SignalThroughShell);
         }
-        if signal == Some(libc::SIGXFSZ) || self.output.len.max(self.stderr.len) >= file_limit {
+        if signal == Some(libc::SIGXFSZ) {
             self.notes.push(Note::OutputLimit);
         }
         self.notes.sort_unstable();
         self.notes.dedup();
         Ok(())
     }
+}
+
+/// The part of stderr that is searched for messages.
+pub(crate) fn searched_stderr(stderr: &Extent) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&ends(stderr, SEARCHED)?).into_owned())
 }
 
 /// All of a short stream, or both ends of a long one.

@@ -2,11 +2,13 @@
 
 mod answer;
 mod error;
+mod execution;
 mod http;
 mod native;
 mod process;
 mod program;
 mod scratch;
+mod stamp;
 mod supervisor;
 mod tree;
 mod wire;
@@ -16,11 +18,12 @@ use std::path::Path;
 
 pub use answer::Answer;
 pub use error::JudgeError;
+pub use execution::{Execution, Obstacle};
 pub use http::{HttpJudge, Response, Secrets};
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
-pub use process::{Bounds, ProcessJudge};
+pub use process::{Bounds, Conditions, ProcessJudge};
 pub use program::{Program, describe, embeds_file_name, file_argument};
-pub use scratch::{Placed, Scratch};
+pub use scratch::{Placed, Scratch, scratch_parent};
 pub use supervisor::{SUPERVISOR_COMMAND, supervise};
 
 /// Something that can be shown a file.

@@ -3,13 +3,18 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use rustix::fs::Access;
 use rustix::time::{ClockId, clock_getres};
 use tempfile::TempDir;
+
+use crate::error::JudgeError;
+use crate::program::OUT;
+use crate::stamp::Stamp;
 
 pub(crate) const WORK: &str = "work";
 pub(crate) const STDOUT: &str = "stdout";
@@ -18,17 +23,25 @@ pub(crate) const STDERR: &str = "stderr";
 /// 2000-01-01, so that a reader that prints the file's time prints the same for every case.
 const MODIFIED: Duration = Duration::from_secs(946_684_800);
 
-const SHARED_MEMORY: &str = "/dev/shm";
-/// The highest limit on a file's size under which the streams are kept in memory.
-const MOST_IN_MEMORY: u64 = 32 << 20;
+/// With less free than this, a reader may have been answering a full disk.
+const LEAST_FREE_BYTES: u64 = 64 << 10;
+const LEAST_FREE_INODES: u64 = 4;
+
+/// The folder in which scratch folders are made: `TMPDIR`, or /tmp if that is unset or empty.
+pub fn scratch_parent() -> Result<PathBuf, JudgeError> {
+    let chosen = std::env::var_os("TMPDIR").filter(|folder| !folder.is_empty());
+    let folder = PathBuf::from(chosen.unwrap_or_else(|| "/tmp".into()));
+    let check = || {
+        rustix::fs::access(folder.join("."), Access::WRITE_OK)?;
+        std::path::absolute(&folder)
+    };
+    check().map_err(JudgeError::in_scratch(&folder))
+}
 
 /// A temporary folder with `work/` for the reader, and the files that catch its streams.
 #[derive(Debug)]
 pub struct Scratch {
     root: TempDir,
-    opened_root: File,
-    /// Holds the streams, unless `root` does.
-    in_memory: Option<TempDir>,
     work: PathBuf,
     /// The user's files that the reader names by a bare relative path, and where they really are.
     links: Vec<(OsString, PathBuf)>,
@@ -37,19 +50,12 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    pub(crate) fn new(links: Vec<(OsString, PathBuf)>, file_limit: u64) -> io::Result<Self> {
-        let (root, in_memory) = (TempDir::with_prefix("scathe-")?, folder_in_memory(file_limit));
+    pub(crate) fn new(parent: &Path, links: Vec<(OsString, PathBuf)>) -> io::Result<Self> {
+        let root = TempDir::with_prefix_in("scathe-", parent)?;
         let work = root.path().join(WORK);
         fs::create_dir(&work)?;
-        let stream =
-            |name| File::create_new(in_memory.as_ref().unwrap_or(&root).path().join(name)).map(Arc::new);
-        let (stdout, stderr, opened_root) = (stream(STDOUT)?, stream(STDERR)?, File::open(root.path())?);
-        Ok(Self { root, opened_root, in_memory, work, links, stdout, stderr })
-    }
-
-    /// The folder that holds the streams' files.
-    pub(crate) fn streams(&self) -> &Path {
-        self.in_memory.as_ref().unwrap_or(&self.root).path()
+        let stream = |name| File::create_new(root.path().join(name)).map(Arc::new);
+        Ok(Self { stdout: stream(STDOUT)?, stderr: stream(STDERR)?, root, work, links })
     }
 
     /// The folder above the working one. The reader cannot write directly in it.
@@ -96,29 +102,46 @@ impl Scratch {
 
     /// The size of the largest file that is in the working folder now.
     pub fn largest_file(&self) -> u64 {
-        largest_file(&self.work, 16)
+        largest_file(&self.work, 16, Metadata::len)
     }
 
-    pub(crate) fn free_bytes(&self) -> io::Result<u64> {
-        let on_disk = free_bytes(&self.opened_root)?;
-        Ok(if self.in_memory.is_some() { on_disk.min(free_bytes(&self.stdout)?) } else { on_disk })
+    /// The same, of the files that the reader wrote to.
+    pub(crate) fn largest_written_file(&self) -> u64 {
+        largest_file(&self.work, 16, written_bytes)
+    }
+
+    /// The sorted names in the working folder, but for `inputs` and the reader's own files.
+    pub fn left_files(&self, inputs: &[&OsStr]) -> io::Result<Vec<OsString>> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(&self.work)? {
+            let name = entry?.file_name();
+            let is_linked = self.links.iter().any(|(link, _)| *link == name);
+            if !is_linked && name != OUT && !inputs.contains(&name.as_os_str()) {
+                names.push(name);
+            }
+        }
+        names.sort();
+        Ok(names)
     }
 }
 
-/// Emptying a file on a disk's file system is slow beside a small case. A user who sets TMPDIR has chosen where
-/// everything goes.
-fn folder_in_memory(file_limit: u64) -> Option<TempDir> {
-    if file_limit > MOST_IN_MEMORY || std::env::var_os("TMPDIR").is_some() {
-        return None;
-    }
-    let jobs = std::thread::available_parallelism().ok()?.get() as u64;
-    let has_room = free_bytes(&File::open(SHARED_MEMORY).ok()?).ok()? >= 2 * jobs * file_limit;
-    has_room.then(|| TempDir::with_prefix_in("scathe-", SHARED_MEMORY).ok())?
+/// A file's size, or 0 if it is an input that the reader left alone.
+pub(crate) fn written_bytes(file: &Metadata) -> u64 {
+    let is_input = file.modified().is_ok_and(|time| time == SystemTime::UNIX_EPOCH + MODIFIED);
+    if is_input || !file.is_file() { 0 } else { file.len() }
 }
 
-fn free_bytes(beside: &File) -> io::Result<u64> {
-    let disk = rustix::fs::fstatvfs(beside)?;
-    Ok(if disk.f_blocks == 0 { u64::MAX } else { disk.f_bavail.saturating_mul(disk.f_frsize) })
+/// Whether the disk under a file has run out of bytes or of inodes.
+pub(crate) fn is_full(beside: &File) -> bool {
+    has_less_than(beside, LEAST_FREE_BYTES, LEAST_FREE_INODES)
+}
+
+/// Some file systems report no size, or no number of inodes.
+pub(crate) fn has_less_than(beside: &File, bytes: u64, inodes: u64) -> bool {
+    rustix::fs::fstatvfs(beside).is_ok_and(|disk| {
+        let lacks_bytes = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < bytes;
+        lacks_bytes || (disk.f_files > 0 && disk.f_favail < inodes)
+    })
 }
 
 /// A file in the working folder, which can tell whether the reader touched it.
@@ -130,19 +153,12 @@ pub struct Placed {
     stamp: Option<Stamp>,
 }
 
-/// Any write, rename, link or change of mode moves one of these.
-type Stamp = (u64, u64, (i64, i64), (i64, i64));
-
-fn stamp(file: &Metadata) -> Stamp {
-    (file.ino(), file.size(), (file.ctime(), file.ctime_nsec()), (file.mtime(), file.mtime_nsec()))
-}
-
 impl Placed {
     /// Call this when the content is ready. It gives the file the same time as in every other case.
     pub fn settle(&mut self) -> io::Result<()> {
         let time = SystemTime::UNIX_EPOCH + MODIFIED;
         self.file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time))?;
-        self.stamp = Some(stamp(&self.file.metadata()?));
+        self.stamp = Some(Stamp::of(&self.file.metadata()?));
         Ok(())
     }
 
@@ -164,7 +180,7 @@ impl Placed {
 
     /// Whether the file is as it was at [`Self::settle`].
     pub fn is_untouched(&self) -> bool {
-        self.stamp.is_some() && self.path.symlink_metadata().ok().as_ref().map(stamp) == self.stamp
+        self.stamp.is_some() && self.path.symlink_metadata().ok().as_ref().map(Stamp::of) == self.stamp
     }
 }
 
@@ -191,10 +207,10 @@ pub(crate) fn unlock(folder: &Path) {
     }
 }
 
-fn largest_file(folder: &Path, depth: u32) -> u64 {
+fn largest_file(folder: &Path, depth: u32, measure: fn(&Metadata) -> u64) -> u64 {
     let size = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(found) if found.is_dir() && depth > 0 => largest_file(&entry.path(), depth - 1),
-        found => found.map_or(0, |found| found.len()),
+        Ok(found) if found.is_dir() && depth > 0 => largest_file(&entry.path(), depth - 1, measure),
+        found => found.map_or(0, |found| measure(&found)),
     };
     fs::read_dir(folder).into_iter().flatten().flatten().map(size).max().unwrap_or(0)
 }

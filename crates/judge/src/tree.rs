@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use scathe_evidence::Extent;
 
@@ -15,10 +15,21 @@ pub(crate) fn read_output(path: &Path, scratch: &Path, most_bytes: u64) -> io::R
     {
         return Extent::of(file).map(Some);
     }
+    list(path, vec![path.to_owned()], scratch, most_bytes).map(Some)
+}
+
+/// Lists some files and folders with their contents, by their names below `root`.
+pub(crate) fn list(
+    root: &Path,
+    mut pending: Vec<PathBuf>,
+    scratch: &Path,
+    most_bytes: u64,
+) -> io::Result<Extent> {
     let mut listing = BufWriter::new(tempfile::tempfile_in(scratch)?);
-    let (mut pending, mut room) = (vec![path.to_owned()], most_bytes);
+    let mut room = most_bytes;
+    pending.reverse();
     while let Some(entry) = pending.pop() {
-        let name = entry.strip_prefix(path).unwrap_or(&entry).as_os_str().as_bytes().escape_ascii();
+        let name = entry.strip_prefix(root).unwrap_or(&entry).as_os_str().as_bytes().escape_ascii();
         match entry.symlink_metadata() {
             Ok(found) if found.is_dir() => {
                 writeln!(listing, "== {name}/")?;
@@ -37,8 +48,9 @@ pub(crate) fn read_output(path: &Path, scratch: &Path, most_bytes: u64) -> io::R
                 }
                 writeln!(listing)?;
             }
-            _ => writeln!(listing, "== {name} (special)")?,
+            Ok(_) => writeln!(listing, "== {name} (special)")?,
+            Err(_) => writeln!(listing, "== {name} (missing)")?,
         }
     }
-    Extent::of(listing.into_inner()?).map(Some)
+    Extent::of(listing.into_inner()?)
 }

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::audit::Verdict;
+use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::{At, EvidenceError, Folder, Result};
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::{inert, job};
 
@@ -18,7 +18,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Refuses evidence that is unfinished, or that changed after it was sealed.
+    /// Refuses evidence that is unfinished, that changed after it was sealed, or whose rows contradict its summary.
     pub fn open(path: &Path) -> Result<Self> {
         let parts = match Folder::open(path) {
             Err(EvidenceError::NoPlan(_)) => readers(path)?,
@@ -26,8 +26,7 @@ impl Evidence {
         };
         for (_, folder) in &parts {
             folder.check_seal()?;
-            // Some reports never read it, and must still refuse a version that they do not know.
-            folder.summary::<IgnoredAny>()?;
+            check_summary(folder)?;
         }
         Ok(Self { path: path.into(), parts })
     }
@@ -61,6 +60,23 @@ impl Evidence {
     }
 }
 
+/// Anyone can seal a folder again, so the seal does not show that the summary is true.
+fn check_summary(folder: &Folder) -> Result<()> {
+    let stored: Value = folder.summary()?;
+    let counted = job::open(folder)?.recount()?;
+    let mut keys = counted.as_object().into_iter().chain(stored.as_object()).flat_map(|fields| fields.keys());
+    match keys.find(|&key| stored[key] != counted[key]) {
+        None => Ok(()),
+        Some(key) => Err(folder.invalid(
+            "summary.json",
+            format!(
+                "has {key} {}, and the rows give {}, so one of them was edited; `scathe verify` says more",
+                stored[key], counted[key]
+            ),
+        )),
+    }
+}
+
 fn readers(path: &Path) -> Result<Vec<(String, Folder)>> {
     let mut readers = Vec::new();
     for entry in fs::read_dir(path).at(path)? {
@@ -71,7 +87,7 @@ fn readers(path: &Path) -> Result<Vec<(String, Folder)>> {
     }
     readers.sort_by(|(one, _), (other, _)| one.cmp(other));
     if readers.is_empty()
-        || readers.iter().any(|(_, folder)| folder.plan().job != scathe_evidence::audit::JOB)
+        || readers.iter().any(|(_, folder)| folder.plan().job != scathe_evidence::v2::audit::JOB)
     {
         return Err(EvidenceError::NoPlan(path.into()));
     }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anstyle::Style;
-use scathe_evidence::audit::{Guard, Outcome, Summary, Verdict, input};
+use scathe_evidence::v2::audit::{Guard, Outcome, Summary, Verdict, input};
 use scathe_evidence::{Folder, Text};
 use serde_json::{Map, Value, json};
 

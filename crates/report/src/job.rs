@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::audit::Verdict;
+use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::{Folder, Reader, Result, Sha256};
 use serde::Serialize;
 
@@ -30,15 +30,18 @@ pub trait Job {
     /// The verdicts, each with the sentence that it rests on.
     fn verdicts(&self) -> Result<Vec<(Verdict, String)>>;
 
+    /// The summary that its rows give.
+    fn recount(&self) -> Result<serde_json::Value>;
+
     /// The job's part of a page.
     fn html(&self) -> Result<Markup>;
 }
 
 pub fn open(folder: &Folder) -> Result<Box<dyn Job + '_>> {
     match folder.plan().job.as_str() {
-        scathe_evidence::audit::JOB => Ok(Box::new(Audit::open(folder)?)),
-        scathe_evidence::check::JOB => Ok(Box::new(Check::open(folder)?)),
-        scathe_evidence::mutate::JOB => Ok(Box::new(Mutation::open(folder)?)),
+        scathe_evidence::v2::audit::JOB => Ok(Box::new(Audit::open(folder)?)),
+        scathe_evidence::v2::check::JOB => Ok(Box::new(Check::open(folder)?)),
+        scathe_evidence::v2::mutate::JOB => Ok(Box::new(Mutation::open(folder)?)),
         other => Err(folder.invalid("plan.json", format!("has the unknown job `{other}`; upgrade scathe"))),
     }
 }

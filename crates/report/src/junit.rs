@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use maud::{Markup, PreEscaped, html};
-use scathe_evidence::audit::Verdict;
+use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::{Folder, Result};
 
 use crate::diff::{self, Before, Matcher};

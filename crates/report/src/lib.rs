@@ -4,6 +4,7 @@ pub mod audit;
 pub mod check;
 mod commands;
 pub mod diff;
+mod doubt;
 mod error;
 mod evidence;
 pub mod export;
@@ -15,6 +16,7 @@ mod junit;
 mod layout;
 pub mod mutate;
 pub mod readers;
+mod released;
 mod words;
 
 pub use error::ReportError;

@@ -1,104 +1,76 @@
-//! Tells a checker from a decoder. When the clean output says nothing about the file's content, getting it again
-//! shows only that the file was accepted, and "harmless" would be a guess.
+//! Tells a checker from a decoder. When the clean output cannot hold the file's data and does not follow it,
+//! getting it again shows only that the file was accepted, and "harmless" would be a guess.
 
-use scathe_evidence::audit::{Control, Spec, input};
-use scathe_evidence::{At, Extent, Fingerprint, Folder, Text};
+use std::collections::HashSet;
 
+use scathe_evidence::v2::audit::{Control, DataProbe, Run, Spec, input};
+use scathe_evidence::{At, Extent, Fingerprint, Folder};
+
+use super::data::Data;
 use super::outcome::succeeded;
+use super::verdict_words;
 use crate::error::Result;
 
-const LONGEST_VERDICT: u64 = 200;
-const VERDICT_WORDS: &[&str] = &[
-    "ok",
-    "okay",
-    "valid",
-    "validates",
-    "pass",
-    "passed",
-    "success",
-    "successful",
-    "verified",
-    "checked",
-    "good",
-    "fine",
-    "intact",
-    "done",
-    "errors",
-    "healthy",
-    "accepted",
-    "clean",
-    "formed",
-];
+/// Text such as Intel HEX is about three times as long as the data in it.
+const MOST_SHRINKING: u64 = 4;
+/// An output of this length is no mere verdict, however large the file.
+const ALWAYS_ENOUGH: u64 = 256 << 10;
+/// The hex digits of a 128-bit digest.
+const DIGEST_DIGITS: usize = 32;
+/// A verdict can change in one way, from "PASS" to "FAIL". What follows the data changes in more.
+const LEAST_VARIANTS: usize = 2;
 
-/// `noise` is the control on random bytes.
-pub fn is_blind(
-    folder: &Folder,
-    spec: &Spec,
-    baseline: &Extent,
-    measured: Fingerprint,
-    noise: Option<&Control>,
-) -> Result<bool> {
-    if spec.protocol.is_some() {
-        return Ok(false);
-    }
-    let same_for_noise = noise.is_some_and(|noise| {
-        let (run, ok_exits) =
-            noise.decoder.as_ref().map_or((&noise.reader, &spec.reading.ok_exits[..]), |run| (run, &[]));
-        succeeded(run, ok_exits) && run.output.sha256 == Some(measured.sha256)
-    });
-    if same_for_noise || baseline.len > LONGEST_VERDICT {
-        return Ok(same_for_noise);
-    }
-    let output = baseline.read(0, LONGEST_VERDICT).at(folder.path())?;
-    let arguments = &spec.decoder.as_ref().unwrap_or(&spec.reader).arguments;
-    let has_truth = folder.plan().inputs.contains_key(input::TRUTH);
-    Ok(output.trim_ascii().is_empty() || (!has_truth && is_mere_verdict(&output, &spec.opens, arguments)))
+/// A plan with its clean output.
+pub struct CleanOutput<'a> {
+    pub folder: &'a Folder,
+    pub spec: &'a Spec,
+    pub data: Data<'a>,
+    pub content: &'a Extent,
+    pub measured: Fingerprint,
 }
 
-/// Whether the output is a few words such as "name: OK", or a text that the command itself spells out.
-fn is_mere_verdict(output: &[u8], file_name: &Text, arguments: &[Text]) -> bool {
-    let output = String::from_utf8_lossy(output).replace(&file_name.to_string(), "");
-    let text = output.trim_ascii();
-    let is_prose =
-        text.chars().all(|character| character.is_ascii_alphabetic() || " .,:;!-_/[]()".contains(character));
-    let words: Vec<_> = text
-        .split(|character: char| !character.is_ascii_alphabetic())
-        .filter(|word| !word.is_empty())
-        .collect();
-    let has_verdict = words.iter().any(|word| VERDICT_WORDS.contains(&word.to_ascii_lowercase().as_str()));
-    // A short number stands in many a command by chance.
-    let is_spelled_out = (is_prose || text.len() >= 4)
-        && arguments.iter().skip(1).any(|argument| argument.to_string().contains(text));
-    text.is_empty() || (is_prose && words.len() <= 8 && has_verdict) || is_spelled_out
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_verdict_is_told_from_content() {
-        let arguments = ["sh", "-c", "brotli -t {} && echo splendid, 1 of 1"].map(Text::from);
-        for (output, expected) in [
-            ("ok\n", true),
-            ("rows2.br: OK\n", true),
-            ("rows2.br\n", true),
-            ("No errors detected in rows2.br.\n", true),
-            ("splendid\n", true),
-            ("splendid, 1 of 1\n", true),
-            ("1\n", false),
-            ("hello world\n", false),
-            ("true\n", false),
-            ("{\"ok\": true}\n", false),
-            ("ok\nalice\n", false),
-            ("ok 8d777f38\n", false),
-            ("it was a fine day and we all went out\n", false),
-        ] {
-            assert_eq!(
-                is_mere_verdict(output.as_bytes(), &"rows2.br".into(), &arguments),
-                expected,
-                "{output}"
-            );
+impl CleanOutput<'_> {
+    /// `noise` is the control on random bytes, with its probes.
+    pub fn is_blind(&self, noise: Option<&Control>) -> Result<bool> {
+        let Some(noise) = noise.filter(|_| self.spec.protocol.is_none()) else { return Ok(false) };
+        let compared = noise.decoder.as_ref().unwrap_or(&noise.reader);
+        if self.succeeded(compared) && compared.output.sha256 == Some(self.measured.sha256) {
+            return Ok(true);
+        } else if self.folder.is_version_1() {
+            return verdict_words::is_blind(self.folder, self.spec, self.content);
         }
+        Ok(is_blank(self.content).at(self.folder.path())?
+            || (self.needs_probes()? && !self.follows(&noise.probes)))
     }
+
+    /// Whether only probes can show that the output depends on the data.
+    pub fn needs_probes(&self) -> Result<bool> {
+        let has_truth = self.folder.plan().inputs.contains_key(input::TRUTH);
+        if has_truth || self.spec.judging.partial_output || self.content.len >= ALWAYS_ENOUGH {
+            return Ok(false);
+        }
+        let path = self.folder.path();
+        let output = self.content.read(0, self.content.len).at(path)?;
+        let has_digest = output.split(|byte| !byte.is_ascii_hexdigit()).any(|run| run.len() >= DIGEST_DIGITS);
+        let may_follow = !has_digest && !output.trim_ascii().is_empty();
+        Ok(may_follow && self.data.exceeds(MOST_SHRINKING * self.content.len).at(path)?)
+    }
+
+    /// The output of a refusal counts only at the clean length, where it is no error message.
+    fn follows(&self, probes: &[DataProbe]) -> bool {
+        let runs = probes.iter().map(|probe| &probe.run).filter(|run| run.doubt.is_none());
+        let telling = runs.filter(|run| self.succeeded(run) || run.output.bytes == self.measured.bytes);
+        let mut variants: HashSet<_> = telling.filter_map(|run| run.output.sha256).collect();
+        variants.remove(&self.measured.sha256);
+        variants.len() >= LEAST_VARIANTS
+    }
+
+    fn succeeded(&self, compared: &Run) -> bool {
+        succeeded(compared, if self.spec.decoder.is_some() { &[] } else { &self.spec.reading.ok_exits })
+    }
+}
+
+/// Whether an output is empty, or a little white space.
+pub fn is_blank(output: &Extent) -> std::io::Result<bool> {
+    Ok(output.len < ALWAYS_ENOUGH && output.read(0, output.len)?.trim_ascii().is_empty())
 }

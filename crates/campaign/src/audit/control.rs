@@ -3,24 +3,42 @@
 use std::time::{Duration, SystemTime};
 
 use scathe_damage::Noise;
-use scathe_evidence::audit::{Control, Probe, input};
-use scathe_evidence::{At, Ending, Extent, Limits, Shard};
+use scathe_evidence::v2::audit::{Control, Probe, input};
+use scathe_evidence::{At, Ending, Extent, Hex, Limits, Note, Shard, Text};
 
-use super::blind::is_blind;
+use super::blind::{CleanOutput, is_blank};
+use super::data::Change;
 use super::diagnosis::{require_same, require_success};
 use super::frozen::Audit;
+use super::outcome::succeeded;
 use super::plan::axis5;
+use super::probe::Sight;
 use super::reference::Reference;
 use super::stage::{Version, WHOLE};
-use super::station::{Seen, Station};
+use super::station::{Habits, Seen, Station};
 use crate::error::Result;
 use crate::limits::{Needs, first_limits};
+use crate::rules::Rules;
+
+/// How much of what a reader prints beside a decoder is recorded.
+const PRINTED_BYTES: u64 = 1024;
+const MOST_LEFT_FILES: usize = 64;
 
 /// The reader and, if there is one, the decoder, each in a folder of its own.
 pub struct Stations<'a> {
     pub audit: &'a Audit<'a>,
     pub reader: Station<'a>,
     pub decoder: Option<Station<'a>>,
+    /// The latest probes, and what they showed.
+    pub last_sight: Option<(Vec<Change>, Sight)>,
+}
+
+/// What stations are started with.
+#[derive(Clone)]
+pub struct Settings {
+    pub limits: Limits,
+    reader: Habits,
+    decoder: Habits,
 }
 
 /// What both did with one file.
@@ -29,9 +47,18 @@ pub struct Probed {
     decoder: Option<Seen>,
 }
 
+/// What a warm worker does with the undamaged file, after some cases.
+#[derive(PartialEq)]
+pub enum Health {
+    Sound,
+    OutOfMemory,
+    Failed,
+    WrongOutput,
+}
+
 /// What the control established.
 pub struct Calibration {
-    pub limits: Limits,
+    pub settings: Settings,
     pub baseline: Reference,
     pub blind: bool,
     pub stderr_lines: usize,
@@ -42,6 +69,8 @@ pub struct Controls<'a> {
     stations: Stations<'a>,
     shard: Shard,
     limits: Limits,
+    /// What the first control left beside its input.
+    left_files: Vec<Text>,
     /// A clock in the output shows only once the second has changed.
     next_second: SystemTime,
     /// Those that passed, and are not yet in the journal.
@@ -51,20 +80,69 @@ pub struct Controls<'a> {
 }
 
 impl<'a> Stations<'a> {
-    pub fn start(audit: &'a Audit, limits: Limits) -> Result<Self> {
+    pub fn start(audit: &'a Audit, settings: &Settings) -> Result<Self> {
+        let start =
+            |program, is_reader, habits| Station::start(audit, program, is_reader, settings.limits, habits);
         let decoder =
-            audit.decoder.as_ref().map(|decoder| Station::start(audit, decoder, limits)).transpose()?;
-        Ok(Self { audit, reader: Station::start(audit, &audit.reader, limits)?, decoder })
+            audit.decoder.as_ref().map(|decoder| start(decoder, false, &settings.decoder)).transpose()?;
+        Ok(Self { audit, reader: start(&audit.reader, true, &settings.reader)?, decoder, last_sight: None })
+    }
+
+    /// The one whose output is compared with the baseline.
+    fn compared(&mut self) -> &mut Station<'a> {
+        self.decoder.as_mut().unwrap_or(&mut self.reader)
     }
 
     fn probe(&mut self, version: &Version) -> Result<Probed> {
-        self.reader.stage(version, |_| Ok(()))?;
-        let reader = self.reader.run_reader()?;
-        let decoder = self
-            .decoder
-            .as_mut()
-            .map(|decoder| decoder.stage(version, |_| Ok(())).and_then(|()| decoder.run()));
-        Ok(Probed { reader, decoder: decoder.transpose()? })
+        let run = |station: &mut Station| station.stage(version, |_| Ok(())).and_then(|()| station.run());
+        let reader = run(&mut self.reader)?;
+        Ok(Probed { reader, decoder: self.decoder.as_mut().map(run).transpose()? })
+    }
+
+    /// Runs the first control. A program that prints nothing may have written its output beside its input.
+    fn first_control(&mut self, truth: Option<&Extent>) -> Result<(Probed, Vec<Text>)> {
+        let audit = self.audit;
+        let chosen = audit.spec.judging.output_files.iter().map(|name| name.0.clone());
+        self.compared().read_output_from(chosen.collect());
+        let mut first = self.control(truth.filter(|_| audit.rules != Rules::Current))?;
+        if audit.rules != Rules::Current {
+            return Ok((first, Vec::new()));
+        }
+        let mut left = self.compared().left_files()?;
+        let is_settled = !audit.spec.judging.output_files.is_empty()
+            || audit.decoder.as_ref().unwrap_or(&audit.reader).names_output();
+        let is_silent = self.reader.in_scratch(is_blank(&first.compared().answer.output))?;
+        if !is_settled && is_silent && (1..=MOST_LEFT_FILES).contains(&left.len()) {
+            self.compared().read_output_from(left.clone());
+            let once = self.control(None)?.compared().answer.output.fingerprint();
+            first = self.control(None)?;
+            // Files that differ from run to run, such as logs, are no output.
+            if once.ok() != Some(self.reader.in_scratch(first.compared().answer.output.fingerprint())?) {
+                self.compared().read_output_from(Vec::new());
+                first = self.control(None)?;
+            }
+        }
+        truth.map_or(Ok(()), |truth| require_same(audit, truth, &first.compared().answer.output))?;
+        left.truncate(MOST_LEFT_FILES);
+        Ok((first, left.into_iter().map(Text).collect()))
+    }
+
+    /// Gives a warm worker the undamaged file again.
+    pub fn health(&mut self, baseline: &Reference) -> Result<Health> {
+        let audit = self.audit;
+        let probed = self.probe(&Version::original(&*audit.files.target))?;
+        let difference =
+            self.reader.in_scratch(baseline.first_difference(&probed.compared().answer.output))?;
+        let reader = &probed.reader;
+        Ok(if reader.run.ending.signal.is_some() && reader.answer.notes.contains(&Note::MemoryLimit) {
+            Health::OutOfMemory
+        } else if !succeeded(&reader.run, &audit.spec.reading.ok_exits) {
+            Health::Failed
+        } else if difference.is_some() {
+            Health::WrongOutput
+        } else {
+            Health::Sound
+        })
     }
 
     /// Fails unless both succeed on the undamaged file, and the output is `expected` where that is known.
@@ -107,8 +185,12 @@ impl<'a> Controls<'a> {
             Some(_) => axis5::limits(truth.as_ref().map_or(axis5::MOST_OUTPUT_BYTES, |truth| truth.len)),
             None => first_limits(&spec.tuning, audit.input_bytes()),
         };
-        let mut stations = Stations::start(audit, generous)?;
-        let first = stations.control(truth.as_ref())?;
+        let mut settings =
+            Settings { limits: generous, reader: Habits::default(), decoder: Habits::default() };
+        let mut stations = Stations::start(audit, &settings)?;
+        let (first, left_files) = stations.first_control(truth.as_ref())?;
+        settings.reader = first.reader.habits.clone();
+        settings.decoder = first.compared().habits.clone();
         // A native reader prints bases alone, so there is no clock to wait for.
         let next_second = if spec.genome.is_some() { SystemTime::UNIX_EPOCH } else { next_second() };
         let mut needs = Needs::default();
@@ -126,21 +208,39 @@ impl<'a> Controls<'a> {
             None => needs.limits(&spec.tuning),
         };
         let stderr_lines = first.reader.stderr_lines().at(folder.path())?;
+        settings.limits = limits;
         let mut controls = Self {
-            stations: Stations::start(audit, limits)?,
+            stations: Stations::start(audit, &settings)?,
+            left_files,
             shard,
             limits,
             next_second,
             passed: Vec::new(),
             saw_state: false,
         };
-        controls.note(Probe::Undamaged, first)?;
+        controls.passed.push(controls.record(Probe::Undamaged, first)?);
         controls.repeat(&baseline)?;
 
-        let noise = if spec.protocol.is_none() { Some(controls.probe_noise(&baseline)?) } else { None };
         let baseline = Reference::measure(baseline).at(folder.path())?;
-        let blind = is_blind(folder, spec, &baseline.content, baseline.measured, noise.as_ref())?;
-        Ok((controls, Calibration { limits, baseline, blind, stderr_lines }))
+        let clean = CleanOutput {
+            folder,
+            spec,
+            data: audit.data(),
+            content: &baseline.content,
+            measured: baseline.measured,
+        };
+        let mut blind = false;
+        if spec.protocol.is_none() {
+            let mut noise = controls.probe_noise(&baseline.content)?;
+            if audit.rules == Rules::Current && clean.needs_probes()? {
+                for change in clean.data.spread_probes().at(folder.path())? {
+                    noise.probes.push(controls.stations.probe_data(&baseline, change)?);
+                }
+            }
+            blind = clean.is_blind(Some(&noise))?;
+            controls.passed.push(noise);
+        }
+        Ok((controls, Calibration { settings, baseline, blind, stderr_lines }))
     }
 
     /// The stations, for a caller that has one case to run.
@@ -156,7 +256,8 @@ impl<'a> Controls<'a> {
     pub fn repeat(&mut self, baseline: &Extent) -> Result<()> {
         self.stations.reader.judge.refresh();
         let probed = self.stations.control(Some(baseline))?;
-        self.note(Probe::Undamaged, probed)
+        self.passed.push(self.record(Probe::Undamaged, probed)?);
+        Ok(())
     }
 
     /// How long until a clock would show a later second than it did in the first control.
@@ -180,17 +281,31 @@ impl<'a> Controls<'a> {
             self.stations.reader.judge.refresh();
             probed = self.stations.probe(&noise)?;
             self.saw_state = !is_clean(&probed)?;
+            if self.saw_state {
+                self.stations.reader.judge.always_refresh();
+            }
         }
-        self.note(Probe::Noise, probed)?;
-        Ok(self.passed[self.passed.len() - 1].clone())
+        self.record(Probe::Noise, probed)
     }
 
-    fn note(&mut self, probe: Probe, mut probed: Probed) -> Result<()> {
+    fn record(&self, probe: Probe, mut probed: Probed) -> Result<Control> {
         self.stations
             .reader
             .in_scratch(probed.decoder.iter_mut().chain([&mut probed.reader]).try_for_each(Seen::hash))?;
         let system = rustix::system::uname();
-        self.passed.push(Control {
+        // What stood in the way of a control that passed is what the program usually meets.
+        for seen in
+            probed.decoder.iter_mut().chain([&mut probed.reader]).filter(|_| probe == Probe::Undamaged)
+        {
+            seen.run.doubt = None;
+        }
+        let has_decoder = probed.decoder.is_some() && self.stations.audit.rules == Rules::Current;
+        let printed = has_decoder.then(|| probed.reader.answer.output.read(0, PRINTED_BYTES).map(Hex));
+        Ok(Control {
+            printed: self.stations.reader.in_scratch(printed.transpose())?,
+            left_files: self.left_files.clone(),
+            compares_files: !probed.compared().habits.output_files.is_empty(),
+            probes: Vec::new(),
             shard: self.shard,
             probe,
             after_cases: 0,
@@ -201,8 +316,7 @@ impl<'a> Controls<'a> {
             platform: [system.sysname(), system.release(), system.machine()]
                 .map(|part| part.to_string_lossy())
                 .join(" "),
-        });
-        Ok(())
+        })
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::io::{self, BufRead, Read};
 
-use scathe_evidence::audit::input;
+use regex::Regex;
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::audit::input;
 use scathe_evidence::{At, Extent, Note};
 
 use super::frozen::Audit;
@@ -10,15 +12,24 @@ use super::outcome::succeeded;
 use super::station::Seen;
 use crate::error::{CampaignError, Result};
 use crate::genome;
+use crate::rules::{self, Rules};
 
 pub fn require_success(audit: &Audit, role: &str, seen: &Seen, ok_exits: &[i32]) -> Result<()> {
     if succeeded(&seen.run, ok_exits) {
+        // A program that does not check its writes exits 0, and its cut output would become the truth.
+        if audit.rules == Rules::Current && seen.answer.notes.contains(&Note::OutputLimit) {
+            return Err(CampaignError::Control(format!(
+                "the {role}'s output for the undamaged file was cut, so it cannot serve as the truth. {}.",
+                rules::remedy(Doubt::OutputLimit)
+            )));
+        }
         return Ok(());
     } else if audit.spec.genome.is_some() && seen.run.ending.exit.is_some() {
         return Err(genome::explain_failure(&seen.answer));
     }
-    let (ending, stderr, noted) =
-        (seen.run.ending, seen.answer.stderr_excerpt(), |note| seen.answer.notes.contains(&note));
+    let ending = seen.run.ending;
+    let stderr = seen.answer.stderr_excerpt();
+    let doubt = seen.habits.obstacles.iter().map(|obstacle| obstacle.doubt()).min();
     let remedy = if audit.spec.protocol.is_some()
         && (ending.exit.is_none() || stderr.to_lowercase().contains("memory"))
     {
@@ -27,12 +38,12 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Seen, ok_exits: &[i32])
         "A --refuse-if pattern matches what it prints for a good file; narrow the pattern"
     } else if ending.timed_out {
         "Raise --timeout, or check that it does not wait for something"
-    } else if noted(Note::OutputLimit) {
-        "It reached the limit on file size; raise --output-limit"
-    } else if noted(Note::MemoryLimit) {
-        "It reached the limit on memory; raise --memory"
-    } else if stderr.contains("Permission denied") && audit.spec.tuning.confine {
-        "It may write only to its scratch folder: write to {out}, or pass --no-confine"
+    } else if let Some(doubt) = doubt.filter(|&doubt| doubt != Doubt::BlockedWrite) {
+        rules::remedy(doubt)
+    } else if seen.answer.notes.contains(&Note::MemoryLimit) {
+        rules::remedy(Doubt::MemoryLimit)
+    } else if doubt.is_some() {
+        rules::remedy(Doubt::BlockedWrite)
     } else if stderr.contains("No such file") {
         "It runs in a scratch folder: pass the files that it needs with --sidecar, or name them by a path such as ./name"
     } else if audit.reader.reads_stdin() {
@@ -40,9 +51,10 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Seen, ok_exits: &[i32])
     } else {
         "Check its arguments by running it by hand; if that exit code means success, pass --ok-exit"
     };
+    let blocked = seen.blocked_write.as_ref().map(|words| format!(" ({words})")).unwrap_or_default();
     let stderr = if stderr.is_empty() { stderr } else { format!("\nIts stderr:{stderr}") };
     Err(CampaignError::Control(format!(
-        "the {role} did not accept the undamaged file ({ending}), so a refusal of a damaged one would prove nothing. {remedy}.{stderr}"
+        "the {role} did not accept the undamaged file ({ending}), so a refusal of a damaged one would prove nothing. {remedy}{blocked}.{stderr}"
     )))
 }
 
@@ -53,6 +65,12 @@ pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result
     let Some(difference) = first_differing_line(expected, output).at(audit.folder.path())? else {
         return Ok(());
     };
+    // Removing an address would leave the name of a type, which is the same for any data.
+    if Regex::new("(at |@)0x[0-9a-f]{6}").is_ok_and(|address| address.is_match(&difference)) {
+        return Err(CampaignError::Control(format!(
+            "the output for the undamaged file holds a memory address, so it names an object and does not show its data. Have the reader print or return the data itself.\n{difference}"
+        )));
+    }
     Err(CampaignError::Control(if audit.folder.plan().inputs.contains_key(input::TRUTH) {
         format!(
             "the output for the undamaged file ({} bytes) is not the truth ({} bytes), so every case would look wrong. Check that the truth belongs to this file and this reader, or pass --ignore REGEX.\n{difference}",
@@ -60,7 +78,7 @@ pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result
         )
     } else {
         format!(
-            "the output changed between two runs on the undamaged file, so damage cannot be told from noise. Make the reader repeatable, or pass --ignore REGEX to remove the part that varies.\n{difference}"
+            "the reader is unsteady: its output changed between two runs on the undamaged file, so damage cannot be told from noise. Make the reader repeatable, or pass --ignore REGEX to remove the part that varies.\n{difference}"
         )
     }))
 }

@@ -1,20 +1,23 @@
 //! Runs one shard of an audit: control, cases, and the control again.
 
 use std::cmp::Ordering;
+use std::sync::Once;
 use std::time::Duration;
 
-use scathe_evidence::audit::{Case, Cases, Keep, Observation, Outcome, Regions, baseline_name};
+use scathe_evidence::v2::audit::{Case, Guard, Keep, Outcome, baseline_name};
 use scathe_evidence::{At, EvidenceError, Extent, Folder, Journal, Note};
-use scathe_judge::Program;
+use scathe_judge::{Program, scratch_parent};
 
-use super::control::{Calibration, Controls, Stations};
+use super::control::{Calibration, Controls, Health, Stations};
 use super::diagnosis::require_same;
 use super::frozen::Audit;
 use super::observe::{Observed, Row};
+use super::shown::ShownFindings;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::pool::{self, Work};
-use crate::warm::{Sampler, run_vouched};
+use crate::recheck::{Askable, Recheck, run_with_recheck};
+use crate::rules::Rules;
 
 /// A warm worker reads the undamaged file again after this many cases, to show that it still can.
 const CASES_BETWEEN_CANARIES: u64 = 64;
@@ -23,28 +26,33 @@ const CASES_BETWEEN_CANARIES: u64 = 64;
 pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
     let audit = Audit::open(folder, Program::frozen, evaluation.stop.clone())?;
     audit.announce(evaluation.tell);
-    let regions = Regions::read(folder)?;
     check_scratch_room(&audit, 1, 0)?;
 
-    run_vouched(journal, evaluation, |journal, unrepeatable| {
+    run_with_recheck(journal, evaluation, |journal, unrepeatable| {
         let (mut controls, calibration) = Controls::open(&audit, journal.shard())?;
         if controls.saw_state && unrepeatable.is_none() {
             return Err(CampaignError::Unrepeatable(journal.remaining().start));
         }
         if audit.spec.tuning.confine && !controls.is_confined() {
             (evaluation.tell)(
-                "note: this kernel has no Landlock, so the reader can write outside its scratch folder",
+                "note: this kernel is too old to keep all of the reader's writes inside its scratch folder",
             );
         }
         check_room(&audit, &calibration, journal, evaluation.jobs)?;
         publish_baseline(&audit, &calibration)?;
         record(&mut controls, journal)?;
 
-        let work =
-            ShardWork { audit: &audit, calibration: &calibration, sampler: Sampler::default(), unrepeatable };
+        let work = ShardWork {
+            audit: &audit,
+            calibration: &calibration,
+            evaluation,
+            recheck: Recheck::new(audit.reader.is_warm().then_some(audit.spec.tuning.confirm), unrepeatable),
+            shown: ShownFindings::new(&audit.regions, calibration.baseline.content.len),
+            told_blocked_write: Once::new(),
+        };
         let mut repeated = false;
         // A clock in the output should stop a long run after a second, not at its end.
-        pool::run(&work, Cases::read(folder, &audit.spec, &regions)?, journal, evaluation, || {
+        pool::run(&&work, audit.spec.cases(folder, &audit.regions)?, journal, evaluation, || {
             if !repeated && controls.until_next_second().is_zero() {
                 repeated = true;
                 controls.repeat(&calibration.baseline.content)?;
@@ -97,92 +105,163 @@ fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs:
 fn check_scratch_room(audit: &Audit, jobs: u64, output: u64) -> Result<()> {
     let folders = jobs * if audit.decoder.is_some() { 2 } else { 1 };
     let needed = folders * (audit.input_bytes() + output);
-    Ok(EvidenceError::need_room(
-        &std::env::temp_dir(),
-        needed,
-        "lower --jobs, or set TMPDIR to another disk",
-    )?)
+    Ok(EvidenceError::need_room(&scratch_parent()?, needed, "lower --jobs, or set TMPDIR to another disk")?)
 }
 
 struct ShardWork<'a> {
     audit: &'a Audit<'a>,
     calibration: &'a Calibration,
-    /// Like answers have the same outcome and signal, and an output that is shorter, as long or longer.
-    sampler: Sampler<(Outcome, Option<i32>, Option<Ordering>)>,
-    /// The case that showed a warm worker to have state. Every case then gets a fresh one.
-    unrepeatable: Option<u64>,
+    evaluation: &'a Evaluation<'a>,
+    recheck: Recheck<LikeAnswers>,
+    shown: ShownFindings<'a>,
+    told_blocked_write: Once,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct LikeAnswers {
+    outcome: Outcome,
+    signal: Option<i32>,
+    /// A wrong output's length beside the right one's.
+    length: Option<Ordering>,
 }
 
 struct Runner<'a> {
+    work: &'a ShardWork<'a>,
     stations: Stations<'a>,
-    /// The cases since a warm worker last read the undamaged file, and the index of the latest.
-    unvouched: (u64, u64),
+    /// The latest case of a warm worker, with its index.
+    previous: Option<(u64, Case)>,
+    /// The cases since a warm worker last read the undamaged file.
+    unchecked: u64,
 }
 
-impl ShardWork<'_> {
-    fn is_warm(&self) -> bool {
-        self.audit.reader.is_warm() && self.unrepeatable.is_none()
+impl Askable for Runner<'_> {
+    type Case = Case;
+    type Answer = Observed;
+    type Group = LikeAnswers;
+
+    fn ask(&mut self, case: &Case) -> Result<Observed> {
+        self.stations.observe(self.work.calibration, case, Guard::Off)
     }
 
-    fn needs_confirming(&self, row: &Observation) -> bool {
-        let Some(reader) = row.reader.as_ref().filter(|_| self.is_warm()) else { return false };
-        let length =
-            row.difference.as_ref().map(|_| reader.output.bytes.cmp(&self.calibration.baseline.content.len));
-        let (spec, group) = (&self.audit.spec, (row.outcome, reader.ending.signal, length));
-        self.sampler.picks(group, spec.fail_on.contains(&row.outcome), spec.tuning.confirm)
+    fn refresh(&mut self) {
+        self.stations.reader.judge.refresh();
+        self.stations.last_sight = None;
     }
 
-    fn canary(&self, runner: &mut Runner) -> Result<()> {
-        let (1.., latest) = std::mem::take(&mut runner.unvouched) else { return Ok(()) };
-        match runner.stations.control(Some(&self.calibration.baseline.content)) {
-            Err(CampaignError::Control(_)) => Err(CampaignError::Unrepeatable(latest)),
-            other => other.map(drop),
+    /// Wrong output need not be wrong in the same way: a reader may print memory that it never set.
+    fn agree(one: &Observed, other: &Observed) -> bool {
+        one.row.outcome == other.row.outcome
+    }
+
+    fn hit_memory_limit(answer: &Observed) -> bool {
+        answer.row.outcome == Outcome::Crash && answer.row.notes.contains(&Note::MemoryLimit)
+    }
+
+    /// A silent error decides the verdict, even where it does not decide the exit code.
+    fn is_finding(&self, answer: &Observed) -> bool {
+        let outcome = answer.row.outcome;
+        outcome == Outcome::SilentError || self.work.audit.spec.fail_on.contains(&outcome)
+    }
+
+    fn group(&self, answer: &Observed) -> Option<LikeAnswers> {
+        let reader = answer.row.reader.as_ref()?;
+        let right_len = self.work.calibration.baseline.content.len;
+        let length = answer.row.difference.as_ref().map(|_| reader.output.bytes.cmp(&right_len));
+        Some(LikeAnswers { outcome: answer.row.outcome, signal: reader.ending.signal, length })
+    }
+
+    fn repeats(&self, index: u64, case: &Case, answer: &Observed) -> u32 {
+        // The protocol starts one process for each observation.
+        if self.work.audit.rules != Rules::Current || !self.is_finding(answer) {
+            return 0;
         }
+        self.work.shown.repeats(index, case, &answer.row)
+    }
+
+    fn check_worker(&mut self) -> Result<()> {
+        let Some((index, previous)) =
+            self.previous.clone().filter(|_| std::mem::take(&mut self.unchecked) > 0)
+        else {
+            return Ok(());
+        };
+        let baseline = &self.work.calibration.baseline;
+        let state = CampaignError::Unrepeatable(index);
+        match self.stations.health(baseline)? {
+            // A worker that leaks reaches the limit on one file or another, and its answers were still its own.
+            Health::Sound | Health::OutOfMemory => return Ok(()),
+            Health::Failed => return Err(state),
+            Health::WrongOutput => {}
+        }
+        // That is state if it lasts, or if it follows the same case in a new worker.
+        if self.stations.health(baseline)? == Health::Sound {
+            self.refresh();
+            self.ask(&previous)?;
+            if self.stations.health(baseline)? == Health::Sound {
+                return Err(CampaignError::Control(
+                    "the reader is unsteady: one of its outputs for the undamaged file differed from the others, so damage cannot be told from noise. Make the reader repeatable.".into(),
+                ));
+            }
+        }
+        Err(state)
     }
 }
 
-impl<'a> Work for ShardWork<'a> {
+impl Runner<'_> {
+    fn run_reader(&mut self, index: u64, case: &Case) -> Result<Observed> {
+        let work = self.work;
+        let previous = self.previous.as_ref().map(|(_, case)| case.clone());
+        let checked = work.recheck.run(self, index, case, previous.as_ref())?;
+        let mut observed = checked.answer;
+        if checked.is_unsteady && work.audit.rules == Rules::Version1 {
+            return Err(CampaignError::Unrepeatable(index));
+        } else if checked.is_unsteady {
+            observed.mark_unsteady();
+            work.shown.add_unsteady();
+        } else if self.is_finding(&observed) {
+            work.shown.add(index, case, &observed.row);
+        }
+        observed.row.notes.extend(checked.showed_state.then_some(Note::DependsOnState));
+        if let Some(words) = observed.blocked_write() {
+            work.told_blocked_write.call_once(|| (work.evaluation.tell)(&format!("note: {words}")));
+        }
+        Ok(observed)
+    }
+}
+
+impl<'a> Work for &'a ShardWork<'a> {
     type Case = Case;
     type Runner = Runner<'a>;
     type Done = Vec<Row>;
 
     fn start(&self) -> Result<Runner<'a>> {
-        Ok(Runner { stations: Stations::start(self.audit, self.calibration.limits)?, unvouched: (0, 0) })
+        let mut stations = Stations::start(self.audit, &self.calibration.settings)?;
+        if self.recheck.needs_fresh_workers() {
+            stations.reader.judge.always_refresh();
+        }
+        Ok(Runner { work: self, stations, previous: None, unchecked: 0 })
     }
 
     fn run(&self, runner: &mut Runner, index: u64, case: Case) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         for &guard in &self.audit.spec.guards {
-            if self.unrepeatable.is_some() {
-                runner.stations.reader.judge.refresh();
-            }
-            let mut observed = runner.stations.observe(self.calibration, &case, guard)?;
-            if self.needs_confirming(&observed.row) {
-                // The old worker's last chance to show that it went bad on the way here.
-                self.canary(runner)?;
-                runner.stations.reader.judge.refresh();
-                let Observed { row: warm, .. } = observed;
-                observed = runner.stations.observe(self.calibration, &case, guard)?;
-                if (warm.outcome, &warm.difference) != (observed.row.outcome, &observed.row.difference) {
-                    return Err(CampaignError::Unrepeatable(index));
-                }
-            }
-            if self.unrepeatable == Some(index) && observed.reader.is_some() {
-                observed.row.notes.push(Note::DependsOnState);
-            }
+            let observed = match guard {
+                Guard::On => runner.stations.observe(self.calibration, &case, guard)?,
+                Guard::Off => runner.run_reader(index, &case)?,
+            };
             rows.push(runner.stations.keep(self.calibration, &case, observed, rows.first())?);
         }
-        if self.is_warm() {
-            runner.unvouched = (runner.unvouched.0 + 1, index);
-            if runner.unvouched.0 == CASES_BETWEEN_CANARIES {
-                self.canary(runner)?;
+        if self.recheck.reuses_workers() {
+            runner.previous = Some((index, case));
+            runner.unchecked += 1;
+            if runner.unchecked == CASES_BETWEEN_CANARIES {
+                runner.check_worker()?;
             }
         }
         Ok(rows)
     }
 
     fn finish(&self, mut runner: Runner) -> Result<()> {
-        self.canary(&mut runner)
+        runner.check_worker()
     }
 
     fn weight(rows: &Vec<Row>) -> usize {

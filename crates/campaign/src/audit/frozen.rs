@@ -6,15 +6,17 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use scathe_damage::{Edited, FileSource, Source};
-use scathe_evidence::audit::{Case, Spec, input};
+use scathe_evidence::v2::audit::{Case, Regions, Spec, input};
 use scathe_evidence::{At, Extent, Fingerprint, Folder, Origin, Reader};
 use scathe_judge::{JudgeError, Program};
 
+use super::data::Data;
 use super::edits::load;
 use super::patterns::Patterns;
 use super::reference::{Reference, read_if_small};
 use crate::break_file::save;
 use crate::error::Result;
+use crate::rules::Rules;
 
 /// Rebuilds the damaged file of any case.
 pub struct Damaged<'a> {
@@ -64,6 +66,8 @@ fn source(folder: &Folder, name: &str) -> Result<Box<dyn Source>> {
 pub(super) struct Audit<'a> {
     pub folder: &'a Folder,
     pub spec: Spec,
+    pub rules: Rules,
+    pub regions: Regions,
     pub files: Damaged<'a>,
     /// In the order of the plan's.
     pub sidecars: Vec<Box<dyn Source>>,
@@ -78,13 +82,19 @@ type Locate = fn(&Reader, &Origin, &Path) -> std::result::Result<Program, JudgeE
 
 impl<'a> Audit<'a> {
     pub fn open(folder: &'a Folder, locate: Locate, stop: Arc<AtomicBool>) -> Result<Self> {
-        let (spec, origin): (Spec, _) = (folder.spec()?, folder.origin()?);
+        let spec: Spec = folder.spec()?;
+        let origin = folder.origin()?;
         let names = spec.sidecars.iter().map(|sidecar| &sidecar.name).chain([&spec.target, &spec.opens]);
-        if let Some(name) = names.into_iter().find(|name| !name.is_file_name()) {
+        if let Some(name) = names.chain(&spec.judging.output_files).find(|name| !name.is_file_name()) {
             return Err(folder.invalid("plan.json", format!("`{name}` is not a file name")).into());
         }
         Ok(Self {
             folder,
+            rules: match Rules::of(folder) {
+                Rules::Current if spec.protocol.is_some() => Rules::Protocol,
+                rules => rules,
+            },
+            regions: Regions::read(folder)?,
             files: Damaged::open(folder)?,
             original: OnceLock::new(),
             sidecars: spec
@@ -102,6 +112,10 @@ impl<'a> Audit<'a> {
             spec,
             stop,
         })
+    }
+
+    pub fn data(&self) -> Data<'_> {
+        Data::new(&self.regions, &*self.files.target, &self.spec.format)
     }
 
     /// The target, measured when the guard first needs it.

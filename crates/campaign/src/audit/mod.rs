@@ -2,6 +2,7 @@
 
 mod blind;
 mod control;
+mod data;
 mod diagnosis;
 mod edits;
 mod evaluate;
@@ -11,15 +12,21 @@ mod outcome;
 pub(crate) mod patterns;
 mod plan;
 mod prepare;
+mod probe;
 mod reference;
 mod replay;
+mod shown;
 mod stage;
 mod station;
 mod summary;
+mod verdict_words;
 
 pub use evaluate::evaluate;
 pub use frozen::Damaged;
 pub use plan::{Choice, axis5};
-pub use prepare::{Prepared, Request, prepare};
-pub use replay::{Replayed, find_case, replay};
+pub use prepare::{Prepared, Request, prepare, prepare_judging};
+pub use replay::{Replay, find_case, replay_case};
 pub use summary::seal;
+
+#[expect(deprecated, reason = "released names")]
+pub use crate::released::audit::{Replayed, replay};

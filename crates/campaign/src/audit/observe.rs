@@ -4,15 +4,19 @@ use std::io;
 use std::os::unix::fs::FileExt;
 
 use scathe_damage::Source;
-use scathe_evidence::audit::{Case, Difference, Guard, Keep, Observation, Outcome, input, kept_name};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::audit::{Case, Difference, Guard, Keep, Observation, Outcome, input, kept_name};
 use scathe_evidence::{Blob, Extent, Hex, Journal, Note};
 
 use super::control::{Calibration, Stations};
+use super::data::Reach;
 use super::outcome::{Standard, classify, succeeded};
+use super::probe::Sight;
 use super::reference::Reference;
 use super::stage::Version;
 use super::station::Seen;
 use crate::error::Result;
+use crate::rules::Rules;
 
 /// A row, and the streams of its runs.
 pub struct Observed {
@@ -27,12 +31,14 @@ pub struct Row {
     blobs: [Option<Blob>; 4],
 }
 
-impl Stations<'_> {
+impl<'a> Stations<'a> {
     /// The streams are valid until the next case.
     pub fn observe(&mut self, calibration: &Calibration, case: &Case, guard: Guard) -> Result<Observed> {
-        let (audit, offset) = (self.audit, case.offset());
+        let audit = self.audit;
+        let offset = case.offset();
         let damaged = audit.files.view(case)?;
-        let (version, bytes) = (Version::edited(&damaged), damaged.len());
+        let version = Version::edited(&damaged);
+        let bytes = damaged.len();
         let original = (guard == Guard::On).then(|| audit.original()).transpose()?;
         let (seen, sha256) = self.reader.stage(&version, |file| {
             let mut seen = vec![0; bytes.saturating_sub(offset).min(8) as usize];
@@ -43,7 +49,7 @@ impl Stations<'_> {
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 
         let ok_exits = &audit.spec.reading.ok_exits;
-        let mut reader = if stopped { None } else { Some(self.reader.run_reader()?) };
+        let mut reader = if stopped { None } else { Some(self.reader.run()?) };
         let accepted = reader.as_ref().is_some_and(|reader| succeeded(&reader.run, ok_exits));
         let mut decoder = None;
         if let Some(station) = self.decoder.as_mut().filter(|_| accepted) {
@@ -55,12 +61,27 @@ impl Stations<'_> {
             difference = self.reader.in_scratch(compare(compared, calibration))?;
         }
 
-        let standard =
-            Standard { ok_exits, baseline: calibration.baseline.measured, blind: calibration.blind };
-        let [reader_run, decoder_run] =
-            [&reader, &decoder].map(|seen| seen.as_ref().map(|seen| seen.run.clone()));
-        let outcome = classify(&standard, case.lane, reader_run.as_ref(), decoder_run.as_ref());
+        let mut standard = self.standard(calibration);
+        let reader_run = reader.as_ref().map(|seen| seen.run.clone());
+        let decoder_run = decoder.as_ref().map(|seen| seen.run.clone());
+        let mut outcome = classify(&standard, case.lane, reader_run.as_ref(), decoder_run.as_ref());
         let notes = reader.as_ref().map(|reader| notes(reader, outcome, accepted, calibration));
+        let notes = self.reader.in_scratch(notes.transpose())?.unwrap_or_default();
+
+        let mut sight = Sight::default();
+        if outcome == Outcome::Harmless
+            && let Some(reach) = self.reach(calibration, case)?
+        {
+            let runs_probes = matches!(&reach, Reach::Slight(probes) if !probes.is_empty());
+            if runs_probes
+                && [Outcome::Harmless, Outcome::Accepted].into_iter().any(|outcome| self.keeps(outcome))
+            {
+                decoder.iter_mut().chain(&mut reader).try_for_each(|seen| self.reader.preserve(seen))?;
+            }
+            sight = self.look(&calibration.baseline, reach)?;
+            standard.unseen = sight.unseen;
+            outcome = classify(&standard, case.lane, reader_run.as_ref(), decoder_run.as_ref());
+        }
         let row = Observation {
             id: case.id.clone(),
             lane: case.lane,
@@ -73,10 +94,27 @@ impl Stations<'_> {
             reader: reader_run,
             decoder: decoder_run,
             difference,
+            probes: sight.probes,
+            unseen: sight.unseen,
             outcome,
-            notes: self.reader.in_scratch(notes.transpose())?.unwrap_or_default(),
+            notes,
         };
         Ok(Observed { row, reader, decoder })
+    }
+
+    fn standard(&self, calibration: &Calibration) -> Standard<'a> {
+        Standard {
+            ok_exits: &self.audit.spec.reading.ok_exits,
+            baseline: calibration.baseline.measured,
+            blind: calibration.blind,
+            unseen: false,
+            needs_proof: self.audit.rules == Rules::Current,
+        }
+    }
+
+    /// Whether the plan stores the streams of a row with this outcome.
+    fn keeps(&self, outcome: Outcome) -> bool {
+        self.audit.spec.keep == Keep::All || self.audit.spec.fail_on.contains(&outcome)
     }
 
     /// Keeps what the plan says to keep of a case. `earlier` is its row under the other guard, if that ran.
@@ -90,7 +128,7 @@ impl Stations<'_> {
         let Observed { mut row, mut reader, mut decoder } = observed;
         let (folder, spec) = (self.audit.folder, &self.audit.spec);
         let mut blobs = [const { None }; 4];
-        if spec.keep == Keep::Findings && !spec.fail_on.contains(&row.outcome) {
+        if !self.keeps(row.outcome) {
             return Ok(Row { observation: row, blobs });
         }
 
@@ -132,6 +170,24 @@ impl Stations<'_> {
             *run = Some(seen.run.clone());
         }
         Ok(Row { observation: row, blobs })
+    }
+}
+
+impl Observed {
+    /// Takes back an answer that did not repeat.
+    pub fn mark_unsteady(&mut self) {
+        let stored = self.row.decoder.as_mut().or(self.row.reader.as_mut());
+        let live = self.decoder.as_mut().or(self.reader.as_mut()).map(|seen| &mut seen.run);
+        stored.into_iter().chain(live).for_each(|run| run.doubt = Some(Doubt::Unsteady));
+        self.row.probes.clear();
+        self.row.unseen = false;
+        self.row.outcome = Outcome::NoAnswer;
+    }
+
+    /// Which write confinement stopped, if that cost the case its answer.
+    pub fn blocked_write(&self) -> Option<&str> {
+        let compared = self.decoder.as_ref().or(self.reader.as_ref())?;
+        compared.blocked_write.as_deref().filter(|_| self.row.outcome == Outcome::NoAnswer)
     }
 }
 

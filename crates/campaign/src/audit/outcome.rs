@@ -1,6 +1,7 @@
 //! Classification: a pure function from facts to an outcome.
 
-use scathe_evidence::audit::{Lane, Outcome, Run};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::audit::{Lane, Outcome, Run};
 use scathe_evidence::{Ending, Fingerprint};
 
 /// What a run is judged against.
@@ -9,6 +10,10 @@ pub struct Standard<'a> {
     pub baseline: Fingerprint,
     /// Whether the baseline says nothing about the file's content.
     pub blind: bool,
+    /// Whether the case damaged data that never reaches the output.
+    pub unseen: bool,
+    /// Whether doubts and unseen data change outcomes, which they do not under a protocol.
+    pub needs_proof: bool,
 }
 
 pub fn succeeded(run: &Run, ok_exits: &[i32]) -> bool {
@@ -16,27 +21,42 @@ pub fn succeeded(run: &Run, ok_exits: &[i32]) -> bool {
     !timed_out
         && signal.is_none()
         && run.refused_on.is_none()
+        && !run.returned_none
         && exit.is_some_and(|code| code == 0 || ok_exits.contains(&code))
 }
 
 /// `reader` is None when the guard stopped the file.
 pub fn classify(standard: &Standard, lane: Lane, reader: Option<&Run>, decoder: Option<&Run>) -> Outcome {
     let Some(reader) = reader else { return Outcome::Detected };
-    if reader.ending.timed_out {
-        return Outcome::Hang;
+    let compared = decoder.unwrap_or(reader);
+    let doubt = compared.doubt.filter(|_| standard.needs_proof);
+    // Running into one of our limits is a finding in itself. The summary keeps it from passing.
+    let unless_provoked =
+        |outcome| if doubt.is_none_or(Doubt::is_limit) { outcome } else { Outcome::NoAnswer };
+    if doubt == Some(Doubt::Unsteady) {
+        return Outcome::NoAnswer;
+    } else if reader.ending.timed_out {
+        return unless_provoked(Outcome::Hang);
     } else if reader.ending.signal.is_some() {
-        return Outcome::Crash;
+        return unless_provoked(Outcome::Crash);
     } else if !succeeded(reader, standard.ok_exits) {
-        return Outcome::Refusal;
+        return if doubt.is_some() { Outcome::NoAnswer } else { Outcome::Refusal };
     }
-    let output = decoder.unwrap_or(reader).output;
-    let right = decoder.is_none_or(|decoder| succeeded(decoder, &[]))
-        && (output.bytes, output.sha256) == (standard.baseline.bytes, Some(standard.baseline.sha256));
-    match right {
-        false if lane == Lane::Resealed => Outcome::Accepted,
-        false => Outcome::SilentError,
-        true if standard.blind => Outcome::Accepted,
-        true => Outcome::Harmless,
+
+    let decoded = decoder.is_none_or(|decoder| succeeded(decoder, &[]));
+    let output = compared.output;
+    if decoded && output.bytes == standard.baseline.bytes && output.sha256 == Some(standard.baseline.sha256) {
+        let is_unjudged = standard.blind || (standard.unseen && standard.needs_proof);
+        return if is_unjudged { Outcome::Accepted } else { Outcome::Harmless };
+    }
+    // A program that got past a blocked write, such as one to its log, still vouched for its output.
+    let is_own = doubt.is_none() || (decoded && doubt == Some(Doubt::BlockedWrite));
+    if !is_own {
+        Outcome::NoAnswer
+    } else if lane == Lane::Resealed {
+        Outcome::Accepted
+    } else {
+        Outcome::SilentError
     }
 }
 
@@ -44,7 +64,7 @@ pub fn classify(standard: &Standard, lane: Lane, reader: Option<&Run>, decoder: 
 mod tests {
     use Outcome::*;
     use scathe_evidence::Captured;
-    use scathe_evidence::audit::Stream;
+    use scathe_evidence::v2::audit::Stream;
 
     use super::*;
 
@@ -81,10 +101,46 @@ mod tests {
         ] {
             let outcomes = [(false, Lane::Aimed), (true, Lane::Uniform), (false, Lane::Resealed)].map(
                 |(blind, lane)| {
-                    let standard = Standard { ok_exits: &[2], baseline: Fingerprint::of(b"right"), blind };
+                    let standard = Standard {
+                        ok_exits: &[2],
+                        baseline: Fingerprint::of(b"right"),
+                        blind,
+                        unseen: false,
+                        needs_proof: true,
+                    };
                     classify(&standard, lane, reader.as_ref(), decoder.as_ref())
                 },
             );
+            assert_eq!(outcomes, expected, "{reader:?} {decoder:?}");
+        }
+    }
+
+    #[test]
+    fn an_answer_in_doubt_is_no_answer_except_under_a_protocol() {
+        use Doubt::*;
+        let exit = |code, output, doubt| Run { doubt: Some(doubt), ..run(Ending::exited(code), output) };
+        let killed =
+            |doubt| Run { ending: Ending { signal: Some(9), ..Ending::default() }, ..exit(0, "", doubt) };
+        let right = run(Ending::exited(0), "right");
+        // The outcome outside a protocol, and under one.
+        for (reader, decoder, unseen, expected) in [
+            (exit(1, "", BlockedWrite), None, false, [NoAnswer, Refusal]),
+            (exit(1, "", OutputLimit), None, false, [NoAnswer, Refusal]),
+            (killed(MemoryLimit), None, false, [Crash, Crash]),
+            (killed(BlockedWrite), None, false, [NoAnswer, Crash]),
+            (exit(0, "wrong", BlockedWrite), None, false, [SilentError, SilentError]),
+            (exit(0, "wrong", OutputLimit), None, false, [NoAnswer, SilentError]),
+            (exit(0, "right", MissingProgram), None, false, [Harmless, Harmless]),
+            (exit(0, "right", Unsteady), None, false, [NoAnswer, Harmless]),
+            (right.clone(), Some(exit(1, "", BlockedWrite)), false, [NoAnswer, SilentError]),
+            (right.clone(), None, true, [Accepted, Harmless]),
+            (Run { returned_none: true, ..right }, None, false, [Refusal, Refusal]),
+        ] {
+            let outcomes = [true, false].map(|needs_proof| {
+                let baseline = Fingerprint::of(b"right");
+                let standard = Standard { ok_exits: &[], baseline, blind: false, unseen, needs_proof };
+                classify(&standard, Lane::Aimed, Some(&reader), decoder.as_ref())
+            });
             assert_eq!(outcomes, expected, "{reader:?} {decoder:?}");
         }
     }

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufWriter, Read, Write};
 
 use regex::bytes::{NoExpand, Regex};
 use scathe_evidence::Extent;
-use scathe_evidence::audit::{Reading, Stream};
+use scathe_evidence::v2::audit::{Reading, Stream};
 use scathe_judge::Answer;
 
 use crate::error::{CampaignError, Result};

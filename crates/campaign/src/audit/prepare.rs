@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use scathe_damage::{FileSource, Source};
-use scathe_evidence::audit::{self, Guard, Keep, Outcome, Reading, Region, Sidecar, Spec, Tuning, input};
+use scathe_evidence::audit::Outcome;
+use scathe_evidence::v2::audit::{self, Guard, Judging, Keep, Reading, Region, Sidecar, Spec, Tuning, input};
 use scathe_evidence::{At, Draft, Extent, Folder, LinesWriter, Origin, ReaderKind, Text};
 use scathe_formats::map::{self, Map};
 use scathe_judge::{describe, embeds_file_name};
@@ -22,7 +23,7 @@ const MOST_STEPS: usize = 64;
 
 /// An audit as the user asked for it. The fields that the plan has too mean the same there.
 #[derive(Clone, Debug)]
-#[expect(missing_docs, reason = "see `scathe_evidence::audit::Spec`")]
+#[expect(missing_docs, reason = "see `scathe_evidence::v2::audit::Spec`")]
 pub struct Request {
     /// The file that the reader is given.
     pub file: PathBuf,
@@ -64,6 +65,17 @@ impl Prepared {
 
 /// Fills the new folder `out` with all that the audit needs.
 pub fn prepare(request: &Request, out: &Path) -> Result<Prepared> {
+    prepare_judging(request, Judging::default(), out)
+}
+
+/// Like [`prepare`], with more said about the reader's output.
+pub fn prepare_judging(request: &Request, judging: Judging, out: &Path) -> Result<Prepared> {
+    if let Some(name) = judging.output_files.iter().find(|name| !name.is_file_name()) {
+        return Err(CampaignError::Usage(format!(
+            "--output-file takes the name of a file beside the input, without a folder, and {} is not one",
+            name.quoted()
+        )));
+    }
     let (target, beside) = request.target_and_sidecars();
     let bytes = request.check(target, &beside)?;
     let patterns = Patterns::compile(&request.reading)?;
@@ -125,9 +137,10 @@ pub fn prepare(request: &Request, out: &Path) -> Result<Prepared> {
         reader,
         decoder,
         reading: request.reading.clone(),
+        judging,
         tuning: request.tuning,
         keep: request.keep,
-        fail_on: request.fail_on.clone(),
+        fail_on: request.fail_on.iter().map(|&outcome| outcome.into()).collect(),
         genome: None,
     };
     if let Some(native) = &request.genome {

@@ -1,6 +1,6 @@
 //! Runs one case again, with the reader as it is today. The evidence is only read.
 
-use scathe_evidence::audit::{Case, Cases, Guard, Observation, Regions, Spec};
+use scathe_evidence::v2::audit::{Case, Guard, Observation, Regions, Spec};
 use scathe_evidence::{At, Extent, Folder, Shard};
 use scathe_judge::Program;
 
@@ -10,7 +10,8 @@ use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 
 /// One case's new run.
-pub struct Replayed {
+#[non_exhaustive]
+pub struct Replay {
     /// The row that it gives now, with the guard off.
     pub fresh: Observation,
     /// The row in the evidence, if the folder is sealed and has one with the guard off.
@@ -24,7 +25,7 @@ pub struct Replayed {
 /// The case with an id.
 pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
     let spec: Spec = folder.spec()?;
-    let mut cases = Cases::read(folder, &spec, &Regions::read(folder)?)?;
+    let mut cases = spec.cases(folder, &Regions::read(folder)?)?;
     let found =
         cases.find(|case| case.as_ref().map_or(true, |case| case.id.eq_ignore_ascii_case(id))).transpose()?;
     found.ok_or_else(|| {
@@ -37,13 +38,16 @@ pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
 
 /// Runs the control and then the case. A reader that has changed is named and still run, since seeing whether a
 /// fix works is what this is for.
-pub fn replay(folder: &Folder, case: &Case, evaluation: &Evaluation) -> Result<Replayed> {
+pub fn replay_case(folder: &Folder, case: &Case, evaluation: &Evaluation) -> Result<Replay> {
     let audit = Audit::open(folder, Program::locate, evaluation.stop.clone())?;
     audit.announce(evaluation.tell);
     let (controls, calibration) = Controls::open(&audit, Shard::WHOLE)?;
     let mut stations = controls.into_stations();
-    stations.reader.judge.refresh();
+    stations.reader.judge.always_refresh();
     let observed = stations.observe(&calibration, case, Guard::Off)?;
+    if let Some(words) = observed.blocked_write() {
+        (evaluation.tell)(&format!("note: {words}"));
+    }
     let stderr =
         observed.reader.map(|reader| reader.answer.stderr.read(0, 4096)).transpose().at(folder.path())?;
 
@@ -54,7 +58,7 @@ pub fn replay(folder: &Folder, case: &Case, evaluation: &Evaluation) -> Result<R
             .find(|row| row.as_ref().map_or(true, |row| row.id == case.id && row.guard == Guard::Off))
             .transpose()?;
     }
-    Ok(Replayed {
+    Ok(Replay {
         fresh: observed.row,
         recorded,
         baseline: calibration.baseline.content,

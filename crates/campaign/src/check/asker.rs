@@ -4,16 +4,17 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use regex::RegexSet;
-use scathe_evidence::audit::Confirm;
-use scathe_evidence::check::{Answer, Facts, Reply, Spec, Upload, Validator};
+use scathe_evidence::v2::audit::Confirm;
+use scathe_evidence::v2::check::{Answer, Facts, Reply, Spec, Upload, Validator};
 use scathe_evidence::{Folder, Limits, Origin, Reader};
-use scathe_judge::{Bounds, Content, HttpJudge, Judge, JudgeError, ProcessJudge, Program, Secrets};
+use scathe_judge::{Bounds, Content, HttpJudge, Judge, JudgeError, Obstacle, ProcessJudge, Program, Secrets};
 
-use super::outcome::reply;
+use super::outcome::{reply, reply_in_doubt};
 use crate::audit::patterns::Patterns;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::limits::{Needs, first_limits};
+use crate::rules::{self, Rules};
 
 /// How much of what the validator says is kept, in characters.
 const LONGEST_MESSAGE: usize = 400;
@@ -92,7 +93,7 @@ impl<'a> Check<'a> {
     }
 
     /// `needs` is what the controls took. Without it, the limits are those for controls.
-    pub fn asker(&self, needs: Option<Needs>) -> Result<Asker<'_>> {
+    pub fn asker(&self, needs: Option<&Needs>) -> Result<Asker<'_>> {
         let stop = self.evaluation.stop.clone();
         let party = match (&self.spec.validator, &self.program) {
             (Validator::Endpoint(endpoint), _) => {
@@ -111,7 +112,8 @@ impl<'a> Check<'a> {
                         ..limits
                     };
                 }
-                Party::Process(ProcessJudge::start(
+                Party::Process(ProcessJudge::start_under(
+                    Rules::of(self.folder).conditions(),
                     program,
                     Bounds { limits, confine: tuning.confine },
                     stop,
@@ -121,7 +123,12 @@ impl<'a> Check<'a> {
                 return Err(self.folder.invalid("plan.json", "names no program").into());
             }
         };
-        Ok(Asker { check: self, party, needs: Needs::default() })
+        Ok(Asker {
+            check: self,
+            party,
+            needs: Needs::default(),
+            usual: needs.map(|needs| needs.obstacles.clone()).unwrap_or_default(),
+        })
     }
 }
 
@@ -137,6 +144,8 @@ pub struct Asker<'a> {
     party: Party,
     /// The most that a program's runs have taken so far.
     pub needs: Needs,
+    /// The obstacles that the controls got past.
+    usual: Vec<Obstacle>,
 }
 
 impl Asker<'_> {
@@ -147,15 +156,29 @@ impl Asker<'_> {
         }
     }
 
+    /// Has every run start a new worker.
+    pub fn always_refresh(&mut self) {
+        if let Party::Process(judge) = &mut self.party {
+            judge.always_refresh();
+        }
+    }
+
     pub fn ask(&mut self, file: &Upload) -> Result<Answer> {
         let Check { folder, spec, words, evaluation, .. } = self.check;
         // Opening it through the folder refuses links, and names that lead elsewhere.
         folder.input(&file.input)?;
         let path = folder.path().join("inputs").join(&file.input);
         let (name, content) = (file.name.as_ref(), Content::File(&path));
+        let mut doubt = None;
+        let mut blocked_write = None;
+        let mut obstacles = Vec::new();
         let (facts, objects, said, notes) = match &mut self.party {
             Party::Process(judge) => {
-                let answer = judge.run(name, content)?;
+                let execution = judge.execute(name, content)?;
+                doubt = Rules::of(folder).doubt(&execution, &self.usual);
+                blocked_write = rules::blocked_write(&execution, &self.usual);
+                obstacles = execution.obstacles;
+                let answer = execution.answer;
                 self.needs.note(&answer, 0);
                 let in_scratch = JudgeError::in_scratch(judge.scratch().root());
                 let objects = words.streams.refusal(&answer).map_err(&in_scratch)?.is_some();
@@ -183,14 +206,20 @@ impl Asker<'_> {
         };
         let reply = reply(&spec.validator, facts);
         let refused_in_words = objects && reply == Reply::Accepted;
+        let own_reply = if refused_in_words { Reply::Refused } else { reply };
+        let reply = reply_in_doubt(own_reply, doubt);
+        if reply == Reply::Accepted {
+            if obstacles.len() > self.needs.obstacles.len() {
+                self.needs.obstacles = obstacles;
+            }
+            doubt = None;
+        }
+        let said = match blocked_write.filter(|_| reply == Reply::NoAnswer) {
+            Some(words) => format!("{words}\n{said}"),
+            None => said,
+        };
         let message = said.trim().chars().take(LONGEST_MESSAGE).collect();
-        Ok(Answer {
-            facts,
-            refused_in_words,
-            message,
-            notes,
-            reply: if refused_in_words { Reply::Refused } else { reply },
-        })
+        Ok(Answer { facts, refused_in_words, message, notes, doubt, reply })
     }
 }
 

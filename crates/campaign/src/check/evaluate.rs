@@ -1,7 +1,7 @@
 //! Runs one shard of a check: controls, cases, and a control again.
 
-use scathe_evidence::audit::Confirm;
-use scathe_evidence::check::{self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::check::{self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample};
 use scathe_evidence::{Folder, Journal, Note};
 use scathe_judge::{Program, Secrets};
 
@@ -11,17 +11,18 @@ use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::limits::Needs;
 use crate::pool::{self, Work};
-use crate::warm::{Sampler, run_vouched};
+use crate::recheck::{Askable, Recheck, run_with_recheck};
+use crate::rules::{self, Rules};
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
 pub fn evaluate(folder: &Folder, journal: Journal, secrets: &Secrets, evaluation: &Evaluation) -> Result<()> {
     let check = Check::open(folder, Program::frozen, secrets, evaluation)?;
     let opened = Opened::run(&check)?;
-    run_vouched(journal, evaluation, |journal, unrepeatable| {
+    run_with_recheck(journal, evaluation, |journal, unrepeatable| {
         for (control, answer) in opened.answers.iter().cloned().enumerate() {
             journal.append_control(&Control { control, closing: false, answer })?;
         }
-        let work = ShardWork { opened: &opened, sampler: Sampler::default(), unrepeatable };
+        let work = ShardWork { opened: &opened, recheck: Recheck::new(check.confirms(), unrepeatable) };
         pool::run(&work, check::cases(folder)?, journal, evaluation, || Ok(()))?;
         opened.close(journal)
     })
@@ -61,7 +62,7 @@ impl<'a> Opened<'a> {
     }
 
     pub fn asker(&self) -> Result<Asker<'a>> {
-        self.check.asker(Some(self.needs))
+        self.check.asker(Some(&self.needs))
     }
 
     pub fn observe(&self, asker: &mut Asker, case: &Case) -> Result<Observation> {
@@ -95,54 +96,90 @@ impl<'a> Opened<'a> {
 
 struct ShardWork<'a> {
     opened: &'a Opened<'a>,
-    /// Like answers have the same outcome and reply.
-    sampler: Sampler<(Outcome, Option<Reply>)>,
-    /// The case that showed a warm worker to have state. Every case then gets a fresh one.
-    unrepeatable: Option<u64>,
+    recheck: Recheck<(Outcome, Reply)>,
 }
 
-impl ShardWork<'_> {
-    /// Whether a warm worker's answer stands.
-    fn stands(&self, asker: &mut Asker, case: &Case, warm: &Observation, confirm: Confirm) -> Result<bool> {
-        let reply = |row: &Observation| row.answer.as_ref().map(|answer| answer.reply);
-        // A worker that a file has broken refuses all that follows, which would pass for vigilance.
-        let control = &self.opened.accepted.1.file;
-        if reply(warm) == Some(Reply::Refused) && asker.ask(control)?.reply != Reply::Accepted {
-            return Ok(false);
-        }
-        if !self.sampler.picks((warm.outcome, reply(warm)), warm.outcome.is_finding(), confirm) {
-            return Ok(true);
-        }
-        asker.refresh();
-        Ok(reply(&self.opened.observe(asker, case)?) == reply(warm))
+struct Runner<'a> {
+    opened: &'a Opened<'a>,
+    asker: Asker<'a>,
+    previous: Option<Case>,
+}
+
+fn reply(row: &Observation) -> Option<Reply> {
+    row.answer.as_ref().map(|answer| answer.reply)
+}
+
+fn hit_memory_limit(answer: &Answer) -> bool {
+    answer.reply == Reply::Crash && answer.notes.contains(&Note::MemoryLimit)
+}
+
+impl Askable for Runner<'_> {
+    type Case = Case;
+    type Answer = Observation;
+    type Group = (Outcome, Reply);
+
+    fn ask(&mut self, case: &Case) -> Result<Observation> {
+        self.opened.observe(&mut self.asker, case)
+    }
+
+    fn refresh(&mut self) {
+        self.asker.refresh();
+    }
+
+    fn agree(one: &Observation, other: &Observation) -> bool {
+        reply(one) == reply(other)
+    }
+
+    fn hit_memory_limit(row: &Observation) -> bool {
+        row.answer.as_ref().is_some_and(hit_memory_limit)
+    }
+
+    fn is_finding(&self, row: &Observation) -> bool {
+        row.outcome.is_finding()
+    }
+
+    fn group(&self, row: &Observation) -> Option<(Outcome, Reply)> {
+        Some((row.outcome, reply(row)?))
     }
 }
 
 impl<'a> Work for ShardWork<'a> {
     type Case = Case;
-    type Runner = Asker<'a>;
+    type Runner = Runner<'a>;
     type Done = Observation;
 
-    fn start(&self) -> Result<Asker<'a>> {
-        self.opened.asker()
+    fn start(&self) -> Result<Runner<'a>> {
+        let mut asker = self.opened.asker()?;
+        if self.recheck.needs_fresh_workers() {
+            asker.always_refresh();
+        }
+        Ok(Runner { opened: self.opened, asker, previous: None })
     }
 
-    fn run(&self, asker: &mut Asker, index: u64, case: Case) -> Result<Observation> {
-        if let Some(unrepeatable) = self.unrepeatable {
-            asker.refresh();
-            let mut row = self.opened.observe(asker, &case)?;
-            if let Some(answer) = row.answer.as_mut().filter(|_| unrepeatable == index) {
-                answer.notes.push(Note::DependsOnState);
-            }
-            return Ok(row);
+    fn run(&self, runner: &mut Runner, index: u64, case: Case) -> Result<Observation> {
+        let previous = runner.previous.take();
+        let checked = self.recheck.run(runner, index, &case, previous.as_ref())?;
+        let mut row = checked.answer;
+        if checked.is_unsteady && Rules::of(self.opened.check.folder) == Rules::Version1 {
+            return Err(CampaignError::Unrepeatable(index));
         }
-        let row = self.opened.observe(asker, &case)?;
-        match self.opened.check.confirms() {
-            Some(confirm) if !self.stands(asker, &case, &row, confirm)? => {
-                Err(CampaignError::Unrepeatable(index))
+        // A worker that a file has broken refuses all that follows, and each refusal would count as right.
+        if self.recheck.reuses_workers() && reply(&row) == Some(Reply::Refused) {
+            let control = runner.asker.ask(&self.opened.accepted.1.file)?;
+            if control.reply != Reply::Accepted && !hit_memory_limit(&control) {
+                return Err(CampaignError::Unrepeatable(index));
             }
-            _ => Ok(row),
         }
+        if let Some(answer) = &mut row.answer {
+            answer.notes.extend(checked.showed_state.then_some(Note::DependsOnState));
+            if checked.is_unsteady {
+                answer.doubt = Some(Doubt::Unsteady);
+                answer.reply = Reply::NoAnswer;
+                row.outcome = Outcome::NoAnswer;
+            }
+        }
+        runner.previous = Some(case);
+        Ok(row)
     }
 
     fn weight(_: &Observation) -> usize {
@@ -155,7 +192,9 @@ impl<'a> Work for ShardWork<'a> {
 }
 
 fn failure(sample: &Sample, answer: &Answer) -> CampaignError {
+    let obstacle = answer.doubt.map(|doubt| rules::remedy(doubt).replacen("It", "it", 1));
     let remedy = match answer.facts {
+        _ if let Some(remedy) = &obstacle => remedy,
         _ if answer.refused_in_words => "its words match a --refuse-if pattern; narrow that",
         Facts::Status(401 | 403 | 407) => "pass the login with --header 'Authorization: ...'",
         Facts::Status(429) => "wait, or raise the server's rate limit",

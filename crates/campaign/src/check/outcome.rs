@@ -1,7 +1,8 @@
 //! Classification: pure functions from facts to a reply, and from a reply to an outcome.
 
 use scathe_evidence::Ending;
-use scathe_evidence::check::{Expected, Facts, Outcome, Reply, Validator};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::check::{Expected, Facts, Outcome, Reply, Validator};
 
 /// Statuses that are about the login, the connection or the pace, and not about the file.
 pub const NOT_ABOUT_THE_FILE: [u16; 4] = [401, 407, 408, 429];
@@ -29,6 +30,18 @@ pub fn reply(validator: &Validator, facts: Facts) -> Reply {
     }
 }
 
+/// A reply that may be scathe's doing or the machine's is no answer.
+pub fn reply_in_doubt(reply: Reply, doubt: Option<Doubt>) -> Reply {
+    match (reply, doubt) {
+        (_, None) => reply,
+        // Running into one of our limits is a finding in itself.
+        (Reply::Crash | Reply::Hang, Some(doubt)) if doubt.is_limit() => reply,
+        // A complaint may have been cut off with the output.
+        (Reply::Accepted, Some(doubt)) if doubt != Doubt::OutputLimit && doubt != Doubt::Unsteady => reply,
+        _ => Reply::NoAnswer,
+    }
+}
+
 /// `reply` is None for a case that was skipped.
 pub fn classify(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outcome {
     match (expected, reply) {
@@ -49,8 +62,8 @@ pub fn classify(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outc
 #[cfg(test)]
 mod tests {
     use Outcome::*;
-    use scathe_evidence::audit::{Reading, Tuning};
-    use scathe_evidence::check::{Body, Endpoint};
+    use scathe_evidence::v2::audit::{Reading, Tuning};
+    use scathe_evidence::v2::check::{Body, Endpoint};
     use scathe_evidence::{Fingerprint, Reader, ReaderKind};
 
     use super::*;

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use scathe_evidence::audit::{Reading, Tuning};
-use scathe_evidence::check::{self, Case, Endpoint, Expected, Sample, Spec, Upload, Validator};
+use scathe_evidence::v2::audit::{Reading, Tuning};
+use scathe_evidence::v2::check::{self, Case, Endpoint, Expected, Sample, Spec, Upload, Validator};
 use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Text};
 use scathe_fixtures::{Entry, Manifest, Outcome, unfit_for_disk};
 use scathe_formats::write;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scathe_damage::{Edited, FileSource};
-use scathe_evidence::check::{self, Case, Observation};
+use scathe_evidence::v2::check::{self, Case, Observation};
 use scathe_evidence::{At, Fingerprint, Folder};
 use scathe_judge::{Program, Secrets};
 
@@ -27,7 +27,7 @@ pub fn save(folder: &Folder, case: &Case, out: &Path) -> Result<Fingerprint> {
 }
 
 /// The case's row in the evidence, if that is sealed.
-pub fn recorded(folder: &Folder, case: &Case) -> Result<Option<Observation>> {
+pub fn recorded_row(folder: &Folder, case: &Case) -> Result<Option<Observation>> {
     if !folder.is_sealed() {
         return Ok(None);
     }
@@ -36,7 +36,7 @@ pub fn recorded(folder: &Folder, case: &Case) -> Result<Option<Observation>> {
 }
 
 /// Runs the controls and then the case. A validator that has changed is named and still run.
-pub fn replay(
+pub fn replay_case(
     folder: &Folder,
     case: &Case,
     secrets: &Secrets,

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use scathe_evidence::audit::{self, Fasta, Genome, Sidecar, Spec, input};
+use scathe_evidence::v2::audit::{self, Fasta, Genome, Sidecar, Spec, input};
 use scathe_evidence::{At, Draft, EvidenceError, LinesWriter, Origin, Text};
 use scathe_genome::Listing;
 
@@ -82,7 +82,8 @@ impl Native {
     /// Lists the copy of the archive, through links that have the names that the reader expects.
     fn list(&self, draft: &Draft, spec: &Spec) -> Result<Listing> {
         let inputs = std::path::absolute(draft.path().join("inputs")).at(draft.path())?;
-        let folder = tempfile::Builder::new().prefix("scathe-").tempdir().at(std::env::temp_dir())?;
+        let parent = scathe_judge::scratch_parent()?;
+        let folder = tempfile::TempDir::with_prefix_in("scathe-", &parent).at(&parent)?;
         let sidecars = spec.sidecars.iter().map(|sidecar| (&sidecar.name, sidecar.input.as_str()));
         for (name, input) in sidecars.chain([(&spec.target, input::TARGET)]) {
             symlink(inputs.join(input), folder.path().join(name.as_path())).at(folder.path())?;

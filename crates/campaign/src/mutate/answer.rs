@@ -3,7 +3,8 @@
 use std::io;
 
 use scathe_contracts::Report;
-use scathe_evidence::mutate::{Answer, Status};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::mutate::{Answer, Status};
 use scathe_evidence::{Ending, Note, ReaderKind};
 use serde_json::Value;
 
@@ -35,6 +36,7 @@ pub(super) fn of_report(report: Report) -> Answer {
         violations: violations.collect(),
         ending: None,
         notes: Vec::new(),
+        doubt: None,
         message: clipped(reasons.collect::<Vec<_>>().join("; ")),
     }
 }
@@ -43,6 +45,15 @@ pub(super) fn of_process(facts: scathe_judge::Answer, kind: ReaderKind) -> io::R
     let [output, stderr] = [&facts.output, &facts.stderr].map(|stream| stream.read(0, READ));
     let [output, stderr] = [output?, stderr?].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     Ok(interpret(facts.ending, facts.notes, &output, &stderr, kind))
+}
+
+/// An answer that may be scathe's doing or the machine's is an error, and no rejection.
+pub(super) fn put_in_doubt(answer: &mut Answer, doubt: Doubt) {
+    // A complaint may have been cut off with the output.
+    if answer.status != Status::Accepted || matches!(doubt, Doubt::OutputLimit | Doubt::Unsteady) {
+        answer.status = Status::Error;
+        answer.doubt = Some(doubt);
+    }
 }
 
 fn interpret(ending: Ending, mut notes: Vec<Note>, output: &str, stderr: &str, kind: ReaderKind) -> Answer {
@@ -80,7 +91,7 @@ fn interpret(ending: Ending, mut notes: Vec<Note>, output: &str, stderr: &str, k
         _ => statement.messages.join("; "),
     };
     let Statement { status: stated, violations, .. } = statement;
-    Answer { status, stated, violations, ending: Some(ending), notes, message: clipped(message) }
+    Answer { status, stated, violations, ending: Some(ending), notes, doubt: None, message: clipped(message) }
 }
 
 /// The line that names the problem: the first, or the first after the frames of the last traceback.

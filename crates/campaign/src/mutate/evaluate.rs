@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use scathe_evidence::mutate::{self, Observation, Outcome, Record, Spec};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::mutate::{self, Judgement, Observation, Outcome, Record};
 use scathe_evidence::{EvidenceError, Folder, Journal, Note};
 use scathe_judge::Program;
 
+use super::answer::put_in_doubt;
+use super::outcome::classify;
 use super::panel::{Panel, Trial, Worker};
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::pool::{self, Work};
-use crate::warm::{Sampler, run_vouched};
+use crate::recheck::{Askable, Recheck, run_with_recheck};
+use crate::rules::Rules;
 
 /// A row's hash does not compress. The rest nearly does.
 const BYTES_A_ROW: u64 = 64;
@@ -20,8 +24,9 @@ pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> R
     let panel = Panel::open(folder, Program::frozen, evaluation)?;
     let needed = (journal.remaining().end - journal.remaining().start).saturating_mul(BYTES_A_ROW);
     EvidenceError::need_room(folder.path(), needed, "put --out on another disk")?;
-    run_vouched(journal, evaluation, |journal, unrepeatable| {
-        let work = ShardWork { panel: &panel, evaluation, sampler: Sampler::default(), unrepeatable };
+    run_with_recheck(journal, evaluation, |journal, unrepeatable| {
+        let recheck = Recheck::new(panel.warm().map(|spec| spec.tuning.confirm), unrepeatable);
+        let work = ShardWork { folder, panel: &panel, evaluation, recheck };
         pool::run(&work, cases(folder)?, journal, evaluation, || Ok(()))
     })
 }
@@ -37,37 +42,78 @@ pub(super) fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evide
 }
 
 struct ShardWork<'a> {
+    folder: &'a Folder,
     panel: &'a Panel,
     evaluation: &'a Evaluation<'a>,
-    sampler: Sampler<Outcome>,
-    /// The case that showed a warm worker to have state. Every case then gets a fresh one.
-    unrepeatable: Option<u64>,
+    recheck: Recheck<Outcome>,
+}
+
+struct Runner<'a> {
+    panel: &'a Panel,
+    trial: Trial<'a>,
+    usual_worker: Worker,
+    next_worker: Worker,
+    previous: Option<Case>,
+}
+
+impl Askable for Runner<'_> {
+    type Case = Case;
+    type Answer = Observation;
+    type Group = Outcome;
+
+    fn ask(&mut self, (record, case): &Case) -> Result<Observation> {
+        let worker = std::mem::replace(&mut self.next_worker, self.usual_worker);
+        self.trial.observe(record, &record.cases[*case], worker)
+    }
+
+    fn refresh(&mut self) {
+        self.next_worker = Worker::Fresh;
+    }
+
+    fn agree(one: &Observation, other: &Observation) -> bool {
+        one.judged.outcome == other.judged.outcome
+    }
+
+    fn hit_memory_limit(row: &Observation) -> bool {
+        let answer = row.judged.answer.as_ref().unwrap_or(&row.judged.baseline);
+        answer.doubt == Some(Doubt::MemoryLimit)
+    }
+
+    fn is_finding(&self, row: &Observation) -> bool {
+        self.panel.warm().is_some_and(|spec| spec.fail_on.contains(&row.judged.outcome))
+    }
+
+    fn group(&self, row: &Observation) -> Option<Outcome> {
+        Some(row.judged.outcome)
+    }
 }
 
 impl<'a> Work for ShardWork<'a> {
     type Case = Case;
-    type Runner = Trial<'a>;
+    type Runner = Runner<'a>;
     type Done = Observation;
 
-    fn start(&self) -> Result<Trial<'a>> {
-        self.panel.start(self.evaluation)
+    fn start(&self) -> Result<Runner<'a>> {
+        let trial = self.panel.start(self.folder, self.evaluation)?;
+        let worker = if self.recheck.needs_fresh_workers() { Worker::Fresh } else { Worker::Warm };
+        Ok(Runner { panel: self.panel, trial, usual_worker: worker, next_worker: worker, previous: None })
     }
 
-    fn run(&self, trial: &mut Trial, index: u64, (record, case): Case) -> Result<Observation> {
-        let case = &record.cases[case];
-        if let Some(unrepeatable) = self.unrepeatable {
-            let notes = Vec::from_iter((unrepeatable == index).then_some(Note::DependsOnState));
-            return Ok(Observation { notes, ..trial.observe(&record, case, Worker::Fresh)? });
+    fn run(&self, runner: &mut Runner, index: u64, case: Case) -> Result<Observation> {
+        let previous = runner.previous.take();
+        let checked = self.recheck.run(runner, index, &case, previous.as_ref())?;
+        let mut row = checked.answer;
+        row.notes.extend(checked.showed_state.then_some(Note::DependsOnState));
+        if checked.is_unsteady {
+            if Rules::of(self.folder) == Rules::Version1 {
+                return Err(CampaignError::Unrepeatable(index));
+            }
+            let Judgement { baseline, answer, outcome } = &mut row.judged;
+            put_in_doubt(answer.as_mut().unwrap_or(baseline), Doubt::Unsteady);
+            let planned = &case.0.cases[case.1];
+            *outcome = classify(planned.lane, planned.target.as_ref(), baseline, answer.as_ref());
         }
-        let row = trial.observe(&record, case, Worker::Warm)?;
-        // A validator that refuses what it has seen before would otherwise seem to catch everything.
-        let outcome = row.judged.outcome;
-        let picked =
-            |spec: &Spec| self.sampler.picks(outcome, spec.fail_on.contains(&outcome), spec.tuning.confirm);
-        let confirm = self.panel.warm().is_some_and(picked);
-        if confirm && trial.observe(&record, case, Worker::Fresh)?.judged.outcome != outcome {
-            return Err(CampaignError::Unrepeatable(index));
-        }
+        runner.previous = Some(case);
         Ok(row)
     }
 

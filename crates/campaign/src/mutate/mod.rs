@@ -10,5 +10,8 @@ mod summary;
 
 pub use evaluate::evaluate;
 pub use prepare::{PrepareError, Request, prepare};
-pub use replay::{Replayed, find_case, replay, save_variant};
+pub use replay::{Replay, find_case, replay_case, save_variant};
 pub use summary::seal;
+
+#[expect(deprecated, reason = "released names")]
+pub use crate::released::mutate::{Replayed, replay};

@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use scathe_contracts::{Pipeline, Profile};
-use scathe_evidence::mutate::{Answer, Case, Judgement, Observation, Record, Spec, Status, Target, input};
+use scathe_evidence::v2::mutate::{
+    Answer, Case, Judgement, Observation, Record, Spec, Status, Target, input,
+};
 use scathe_evidence::{Folder, Origin, Reader, ReaderKind, Sha256};
-use scathe_judge::{Bounds, Content, Judge, JudgeError, ProcessJudge, Program};
+use scathe_judge::{Bounds, Content, JudgeError, Obstacle, ProcessJudge, Program};
 use serde_json::json;
 
 use super::answer;
@@ -15,6 +17,7 @@ use super::outcome::classify;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::limits::Needs;
+use crate::rules::{self, Rules};
 
 /// The name under which a validator gets each text.
 const FILE_NAME: &str = "output.json";
@@ -62,7 +65,7 @@ impl Panel {
     }
 
     /// One thread's means to judge.
-    pub fn start(&self, evaluation: &Evaluation) -> Result<Trial<'_>> {
+    pub fn start(&self, folder: &Folder, evaluation: &Evaluation) -> Result<Trial<'_>> {
         let seat = |judge| Seat { judge, baseline: None };
         Ok(match self {
             Self::Rules(rules) => Trial {
@@ -73,8 +76,11 @@ impl Panel {
                 let (spec, program) = &**found;
                 let bounds =
                     Bounds { limits: Needs::default().limits(&spec.tuning), confine: spec.tuning.confine };
-                let process = ProcessJudge::start(program, bounds, evaluation.stop.clone())?;
-                Trial { own: seat(Judging::Process(spec, Box::new(process))), parent: None }
+                let rules = Rules::of(folder);
+                let judge =
+                    ProcessJudge::start_under(rules.conditions(), program, bounds, evaluation.stop.clone())?;
+                let process = Process { spec, rules, judge, usual: Vec::new() };
+                Trial { own: seat(Judging::Process(Box::new(process))), parent: None }
             }
         })
     }
@@ -136,22 +142,46 @@ impl Seat<'_> {
 
 enum Judging<'a> {
     Rules(&'a Pipeline),
-    Process(&'a Spec, Box<ProcessJudge>),
+    Process(Box<Process<'a>>),
+}
+
+struct Process<'a> {
+    spec: &'a Spec,
+    rules: Rules,
+    judge: ProcessJudge,
+    /// The obstacles that the validator got past with the latest untouched response.
+    usual: Vec<Obstacle>,
 }
 
 impl Judging<'_> {
     fn ask(&mut self, record: &Record, text: &str, worker: Worker) -> Result<Answer> {
-        let (spec, process) = match self {
+        let Process { spec, rules, judge, usual } = match self {
             Self::Rules(pipeline) => return Ok(answer::of_report(pipeline.judge(text, &record.state))),
-            Self::Process(spec, process) => (spec, process),
+            Self::Process(process) => &mut **process,
         };
         if worker == Worker::Fresh {
-            process.refresh();
+            judge.refresh();
         }
         let wrapped = spec.with_state.then(|| json!({"output": text, "state": record.state}).to_string());
         let content = Content::Bytes(wrapped.as_deref().unwrap_or(text).as_bytes());
-        let facts = process.run(OsStr::new(FILE_NAME), content)?;
+        let execution = judge.execute(OsStr::new(FILE_NAME), content)?;
+        if text == record.text {
+            usual.clear();
+        }
+        let doubt = rules.doubt(&execution, usual);
+        let blocked_write = rules::blocked_write(&execution, usual);
+        if text == record.text {
+            *usual = execution.obstacles;
+        }
         let kind = spec.reader.as_ref().map_or(ReaderKind::Command, |reader| reader.kind);
-        Ok(answer::of_process(facts, kind).map_err(JudgeError::in_scratch(process.scratch().root()))?)
+        let mut answer = answer::of_process(execution.answer, kind)
+            .map_err(JudgeError::in_scratch(judge.scratch().root()))?;
+        if let Some(doubt) = doubt {
+            answer::put_in_doubt(&mut answer, doubt);
+        }
+        if let Some(words) = blocked_write.filter(|_| answer.doubt.is_some()) {
+            answer.message = format!("{words}: {}", answer.message);
+        }
+        Ok(answer)
     }
 }

@@ -8,8 +8,8 @@ use scathe_contracts::{
     self as contracts, Baseline, Capture, CaptureError, Captures, Mutator, Pipeline, Profile, ProfileError,
     Response,
 };
-use scathe_evidence::audit::Tuning;
-use scathe_evidence::mutate::{
+use scathe_evidence::v2::audit::Tuning;
+use scathe_evidence::v2::mutate::{
     self, Case, Edit, Lane, Outcome, Record, Spec, Target, Unusable, UnusableKind, input,
 };
 use scathe_evidence::{At, Draft, EvidenceError, Folder, LinesWriter, Origin, ReaderKind, Sha256, Text};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use scathe_damage::Edited;
 use scathe_evidence::Folder;
-use scathe_evidence::mutate::{Case, Judgement, Observation, Record};
+use scathe_evidence::v2::mutate::{Case, Judgement, Observation, Record};
 use scathe_judge::Program;
 
 use super::evaluate::cases;
@@ -15,7 +15,8 @@ use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 
 /// One case's new run.
-pub struct Replayed {
+#[non_exhaustive]
+pub struct Replay {
     /// What the validator says now.
     pub fresh: Judgement,
     /// What the evidence holds, if the folder is sealed.
@@ -46,15 +47,15 @@ pub fn save_variant(record: &Record, case: &Case, out: &Path) -> Result<()> {
 }
 
 /// Judges the untouched response and then the variant. A validator that has changed is named and still run.
-pub fn replay(
+pub fn replay_case(
     folder: &Folder,
     record: &Arc<Record>,
     case: &Case,
     evaluation: &Evaluation,
-) -> Result<Replayed> {
+) -> Result<Replay> {
     let panel = Panel::open(folder, Program::locate, evaluation)?;
-    let fresh = panel.start(evaluation)?.observe(record, case, Worker::Fresh)?;
+    let fresh = panel.start(folder, evaluation)?.observe(record, case, Worker::Fresh)?;
     let rows = folder.is_sealed().then(|| folder.observations::<Observation>()).transpose()?;
     let recorded = rows.into_iter().flatten().find(|row| !matches!(row, Ok((_, row)) if row.id != fresh.id));
-    Ok(Replayed { recorded: recorded.transpose()?.map(|(_, row)| row.judged), fresh: fresh.judged })
+    Ok(Replay { recorded: recorded.transpose()?.map(|(_, row)| row.judged), fresh: fresh.judged })
 }

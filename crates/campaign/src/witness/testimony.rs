@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use scathe_evidence::{Limits, Memory, Note, Origin, ReaderKind, Text};
 use scathe_fixtures::witness::Twins;
-use scathe_judge::{Answer, Bounds, Content, Judge, JudgeError, ProcessJudge, Program};
+use scathe_judge::{Answer, Bounds, Content, JudgeError, ProcessJudge, Program};
 use serde::Serialize;
 
 use super::judges::{NOT_INSTALLED, Reader};
@@ -47,20 +47,25 @@ pub(super) fn hear(reader: &Reader, twins: &Twins, stop: &Arc<AtomicBool>) -> Re
         found => found?,
     };
     let mut judge = ProcessJudge::start(&program, bounds(twins.bytes), stop.clone())?;
-    let mut show = |path| judge.run(OsStr::new(&twins.name), Content::File(path));
+    let mut show = |path| judge.execute(OsStr::new(&twins.name), Content::File(path));
 
     let control = match show(twins.whole.path()) {
         Err(JudgeError::Start(why)) => return testimony(Outcome::Unmeasured, Some(why)),
-        answer => answer?,
+        execution => execution?,
     };
+    let usual = control.obstacles;
+    let control = control.answer;
     match exit_status(&control) {
         Some(0) => {}
         Some(NOT_INSTALLED) => return unmeasured(),
         _ => return testimony(Outcome::ControlFailed, Some(complaint(&control))),
     }
-    let answer = show(twins.damaged.path())?;
+    let execution = show(twins.damaged.path())?;
+    let doubt = execution.doubt(&usual);
+    let answer = execution.answer;
     match exit_status(&answer) {
         Some(0) => testimony(Outcome::Accepted, None),
+        Some(_) if doubt.is_some() => testimony(Outcome::NoAnswer, Some(complaint(&answer))),
         Some(_) => testimony(Outcome::Witness, Some(complaint(&answer))),
         None => testimony(Outcome::NoAnswer, Some(answer.ending.to_string())),
     }

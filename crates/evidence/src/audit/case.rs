@@ -53,7 +53,7 @@ pub enum Lane {
 }
 
 impl Lane {
-    pub(super) fn is_aimed(&self) -> bool {
+    pub(crate) fn is_aimed(&self) -> bool {
         *self == Self::Aimed
     }
 }

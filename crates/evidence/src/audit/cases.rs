@@ -62,9 +62,20 @@ impl Regions {
         Some(&self.kinds[kind].0)
     }
 
+    /// The range, name and role of each region that shares a byte with `range`.
+    pub fn overlapping(&self, range: Range<u64>) -> impl Iterator<Item = (Range<u64>, &str, &str)> {
+        let first = self.ends.partition_point(|&(end, _)| end <= range.start);
+        self.starting_with(first).take_while(move |(region, ..)| region.start < range.end)
+    }
+
     /// Each region's range, name and role.
     pub fn iter(&self) -> impl Iterator<Item = (Range<u64>, &str, &str)> {
-        self.ends.iter().scan(0, |start, &(end, kind)| {
+        self.starting_with(0)
+    }
+
+    fn starting_with(&self, first: usize) -> impl Iterator<Item = (Range<u64>, &str, &str)> {
+        let start = first.checked_sub(1).map_or(0, |before| self.ends[before].0);
+        self.ends[first..].iter().scan(start, |start, &(end, kind)| {
             let (name, role) = &self.kinds[kind];
             Some((std::mem::replace(start, end)..end, name.as_str(), role.as_str()))
         })
@@ -82,12 +93,21 @@ enum Source {
 impl Cases {
     /// Starts at the first case.
     pub fn read(folder: &Folder, spec: &Spec, regions: &Regions) -> Result<Self> {
-        let Selection::Every(every) = spec.selection else {
+        Self::selected(folder, &spec.selection, &spec.regions, regions)
+    }
+
+    pub(crate) fn selected(
+        folder: &Folder,
+        selection: &Selection,
+        within: &[String],
+        regions: &Regions,
+    ) -> Result<Self> {
+        let Selection::Every(every) = *selection else {
             return Ok(Self(Source::Listed(folder.lines(&format!("inputs/{}", input::CASES), "cases")?)));
         };
-        let wanted = |word: &str| spec.regions.iter().any(|wanted| wanted == word);
+        let wanted = |word: &str| within.iter().any(|wanted| wanted == word);
         let ranges =
-            regions.iter().filter(|(_, name, role)| spec.regions.is_empty() || wanted(name) || wanted(role));
+            regions.iter().filter(|(_, name, role)| within.is_empty() || wanted(name) || wanted(role));
         Ok(Self::of_rule(every, regions.bytes(), ranges.map(|(range, ..)| range)))
     }
 

@@ -11,7 +11,7 @@ use crate::text::Hex;
 
 /// One case under one guard.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::audit::Observation")]
 pub struct Observation {
     /// The case.
     pub id: String,
@@ -56,7 +56,7 @@ impl Observation {
 
 /// One run of the reader or the decoder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::audit::Run")]
 pub struct Run {
     /// How it ended.
     pub ending: Ending,
@@ -112,7 +112,7 @@ impl Guard {
 
 /// The class of an observation. The first that applies is the outcome.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", from = "crate::v2::audit::Outcome")]
 pub enum Outcome {
     /// The guard stopped the file.
     Detected,
@@ -159,7 +159,7 @@ impl Outcome {
 
 /// A run on a file that is no case. Only controls that passed are recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::audit::Control")]
 pub struct Control {
     /// The shard that it vouches for.
     pub shard: Shard,

@@ -11,7 +11,7 @@ use crate::text::Text;
 
 /// Everything that decides an audit's rows.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::audit::Spec")]
 pub struct Spec {
     /// The file name of the target, the file that is damaged.
     pub target: Text,

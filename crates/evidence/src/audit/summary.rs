@@ -10,7 +10,7 @@ use crate::digest::Sha256;
 
 /// The counts and verdicts of a finished audit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::audit::Summary")]
 pub struct Summary {
     /// `scathe-summary`.
     pub format: String,
@@ -40,7 +40,7 @@ pub struct Summary {
 
 /// The number of rows with each outcome.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::audit::Counts")]
 #[expect(missing_docs, reason = "each is named for its outcome")]
 pub struct Counts {
     pub detected: u64,

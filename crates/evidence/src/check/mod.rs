@@ -24,11 +24,6 @@ pub fn cases(folder: &Folder) -> Result<Lines<Case>> {
 
 /// Each case with its observation. A row that is missing, extra or out of place is an error.
 pub fn rows(folder: &Folder) -> Result<impl Iterator<Item = Result<(Case, Observation, Shard)>>> {
-    let (mut cases, mut observations) = (cases(folder)?, folder.observations::<Observation>()?);
-    let mut next = move || match (cases.next().transpose()?, observations.next().transpose()?) {
-        (None, None) => Ok(None),
-        (Some(case), Some((shard, row))) if row.id == case.id => Ok(Some((case, row, shard))),
-        _ => Err(folder.invalid("shards", "holds rows that are not the plan's cases, one each and in order")),
-    };
-    Ok(std::iter::from_fn(move || next().transpose()))
+    let rows = crate::v2::check::rows(folder)?;
+    Ok(rows.map(|row| row.map(|(case, row, shard)| (case, row.into(), shard))))
 }

@@ -35,7 +35,7 @@ pub struct Control {
 
 /// What a validator did with one file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::check::Answer")]
 pub struct Answer {
     /// What was seen.
     pub facts: Facts,

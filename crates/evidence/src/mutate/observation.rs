@@ -38,7 +38,7 @@ pub struct Judgement {
 
 /// One answer of a validator.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::mutate::Answer")]
 pub struct Answer {
     /// The class that follows from the facts below.
     pub status: Status,

@@ -16,7 +16,7 @@ use rustix::fs::Access;
 use scathe_evidence::{Fingerprint, Origin, Reader, ReaderFile, ReaderKind, Text};
 
 use super::is_own_executable;
-use super::libraries::libraries;
+use super::libraries::{library_names, library_paths};
 use crate::error::JudgeError;
 
 /// Inside a shell's script only these are linked, with executables. A linked data file could stand in for
@@ -43,7 +43,7 @@ pub fn describe(
         kind,
         arguments: typed.to_vec(),
         executable,
-        libraries: libraries(&path),
+        libraries: library_names(&library_paths(&path)),
         files: Vec::new(),
     };
     let mut found = Found { reader, origin, copied };

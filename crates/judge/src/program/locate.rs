@@ -7,8 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use scathe_evidence::{Origin, Reader, ReaderFile, ReaderKind, Text};
 
 use super::describe::{executable, measure, split_function};
-use super::libraries::libraries;
-use super::{Program, template};
+use super::libraries::{library_names, library_paths};
+use super::{Locked, Program, template};
 use crate::NATIVE_COMMAND;
 use crate::error::JudgeError;
 
@@ -39,14 +39,19 @@ impl Program {
         let folder = folder.canonicalize().map_err(|error| missing(folder, error))?;
         let (mut arguments, mut links, mut changes) = (reader.arguments.clone(), Vec::new(), Vec::new());
         let mut function = None;
+        // Each is stamped before it is hashed, so that no change can fall between the two.
+        let mut locked = Vec::new();
         if reader.kind == ReaderKind::Python {
             let (module, name) = split_function(reader.arguments.get(1).ok_or_else(malformed)?.as_bytes())?;
             (arguments[1], function) = (module.into(), Some(name));
         }
         for file in &reader.files {
             let real = real_path(file, origin, &folder)?;
-            if file.content.is_some() && file.argument != Some(0) && Some(measure(&real)?) != file.content {
-                changes.push(format!("{} has changed", file.path));
+            if file.content.is_some() && file.argument != Some(0) {
+                locked.push(Locked::now(&real));
+                if Some(measure(&real)?) != file.content {
+                    changes.push(format!("{} has changed", file.path));
+                }
             }
             if let Some(index) = file.argument {
                 let argument = arguments.get_mut(index).ok_or_else(malformed)?;
@@ -61,10 +66,16 @@ impl Program {
         links.dedup();
 
         let executable = executable(reader.kind, arguments.first().ok_or_else(malformed)?.as_path())?;
+        locked.push(Locked::now(&executable));
         if measure(&executable)? != reader.executable {
             changes.push(format!("the executable {} is different", executable.display()));
         } else if !reader.libraries.is_empty() {
-            let loaded = libraries(&executable);
+            let paths = library_paths(&executable);
+            // A warm worker loads them once, and its cases are too short to look at each again.
+            if matches!(reader.kind, ReaderKind::Command | ReaderKind::Native) {
+                locked.extend(paths.iter().map(|path| Locked::now(path)));
+            }
+            let loaded = library_names(&paths);
             let new: Vec<_> =
                 loaded.iter().filter(|name| !reader.libraries.contains(name)).cloned().collect();
             changes.extend((!new.is_empty()).then(|| format!("it now loads {}", new.join(", "))));
@@ -88,7 +99,7 @@ impl Program {
             ReaderKind::Native => _ = arguments.splice(..0, [Text::from("scathe"), NATIVE_COMMAND.into()]),
             ReaderKind::Command => {}
         }
-        Ok(Self { reader: reader.clone(), executable, arguments, links, out, changes })
+        Ok(Self { reader: reader.clone(), executable, arguments, links, out, changes, locked })
     }
 }
 

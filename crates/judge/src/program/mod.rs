@@ -8,9 +8,12 @@ mod template;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use scathe_evidence::{Reader, ReaderKind, Text};
+
+use crate::error::JudgeError;
+use crate::stamp::Stamp;
 
 pub use describe::describe;
 pub(crate) use template::OUT;
@@ -27,6 +30,20 @@ pub struct Program {
     /// What `{out}` becomes, and whether it is a folder to make first.
     out: Option<(OsString, bool)>,
     changes: Vec<String>,
+    locked: Vec<Locked>,
+}
+
+/// A file of the reader's, as it was when the reader was found.
+#[derive(Clone, Debug, PartialEq)]
+struct Locked {
+    path: PathBuf,
+    stamp: Option<Stamp>,
+}
+
+impl Locked {
+    fn now(path: &Path) -> Self {
+        Self { path: path.into(), stamp: path.metadata().ok().as_ref().map(Stamp::of) }
+    }
 }
 
 impl Program {
@@ -49,6 +66,18 @@ impl Program {
         &self.changes
     }
 
+    /// Fails if any of its files was written or replaced since it was found, even by an equal one: another may
+    /// have stood there in between.
+    pub(crate) fn check_unchanged(&self) -> Result<(), JudgeError> {
+        match self.locked.iter().find(|&locked| Locked::now(&locked.path) != *locked) {
+            None => Ok(()),
+            Some(changed) => Err(JudgeError::Changed(format!(
+                "{} was written or replaced during the run, and the cases since then were discarded",
+                changed.path.display()
+            ))),
+        }
+    }
+
     /// Whether one process answers many cases.
     pub fn is_warm(&self) -> bool {
         matches!(self.reader.kind, ReaderKind::Python | ReaderKind::Worker)
@@ -57,6 +86,11 @@ impl Program {
     /// Whether the file arrives on stdin, because no argument names it.
     pub fn reads_stdin(&self) -> bool {
         !self.is_warm() && !self.arguments.iter().any(template::names_file)
+    }
+
+    /// Whether an argument says where the output goes, by `{out}`.
+    pub fn names_output(&self) -> bool {
+        !self.is_warm() && self.out.is_some()
     }
 
     pub(crate) fn is_native(&self) -> bool {

@@ -1,13 +1,21 @@
 //! Limits and confinement, taken on by the supervisor and inherited by all that it starts.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
+use landlock::{
+    ABI, AccessFs, LandlockStatus, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus,
+    path_beneath_rules,
+};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use scathe_evidence::{Limits, Memory};
 
 use crate::scratch::{STDERR, STDOUT, WORK};
+
+/// Locks between processes, such as Python's, are files here.
+pub const SHARED_MEMORY: &str = "/dev/shm";
+/// A reader has no terminal, so opening /dev/tty fails as it does under cron.
+const DEVICES: [&str; 4] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty"];
 
 pub fn limit(limits: &Limits) -> io::Result<()> {
     lower(Resource::Core, 0)?;
@@ -23,18 +31,38 @@ fn lower(resource: Resource, to: u64) -> io::Result<()> {
     Ok(setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
 }
 
-/// Lets this thread write only in the scratch folder. False where the kernel has no Landlock.
-pub fn writes_to(scratch: &Path, streams: &Path) -> bool {
-    // The streams by name too, since opening /dev/stdout opens the file behind it.
-    let allowed = [scratch.join(WORK), streams.join(STDOUT), streams.join(STDERR)];
+/// Where a confined reader may write, besides /dev/shm.
+pub struct Confinement {
+    pub work: PathBuf,
+    pub files: Vec<PathBuf>,
+    /// Before Linux 5.19, Landlock forbids moving a file to another folder, even within the scratch folder.
+    pub allows_moves: bool,
+    /// Before Linux 6.2, it lets a reader truncate any file.
+    pub is_whole: bool,
+}
+
+/// Lets this thread write only in the scratch folder. None where the kernel has no Landlock.
+pub fn writes_to(scratch: &Path) -> Option<Confinement> {
+    let scratch = scratch.canonicalize().ok()?;
+    let work = scratch.join(WORK);
+    // The streams by name too: where they are files, opening /dev/stdout opens the file behind it.
+    let mut files = vec![scratch.join(STDOUT), scratch.join(STDERR)];
+    files.extend(DEVICES.map(PathBuf::from));
     let writes = AccessFs::from_write(ABI::V3);
     let restrict = || {
         Ruleset::default()
             .handle_access(writes)?
             .create()?
-            .add_rules(path_beneath_rules(allowed, writes))?
-            .add_rules(path_beneath_rules(["/dev/null", "/dev/zero", "/dev/full"], writes))?
+            .add_rules(path_beneath_rules([work.as_path(), SHARED_MEMORY.as_ref()], writes))?
+            .add_rules(path_beneath_rules(&files, writes))?
             .restrict_self()
     };
-    restrict().is_ok_and(|status| status.ruleset != RulesetStatus::NotEnforced)
+    let status = restrict().ok().filter(|status| status.ruleset != RulesetStatus::NotEnforced)?;
+    let LandlockStatus::Available { effective_abi, .. } = status.landlock else { return None };
+    Some(Confinement {
+        work,
+        files,
+        allows_moves: effective_abi >= ABI::V2,
+        is_whole: effective_abi >= ABI::V3,
+    })
 }

@@ -26,18 +26,34 @@ pub fn end_all() {
     }
 }
 
-/// The anonymous memory that all descendants have in use. Mapped files are left out, since the kernel can
-/// drop those.
-pub fn resident_bytes() -> u64 {
-    let (mut pending, mut pages) = (children_of(getpid()), 0);
-    while let Some(process) = pending.pop() {
-        let sizes = numbers(&fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default());
-        if let [_, resident, shared, ..] = sizes[..] {
-            pages += resident.saturating_sub(shared);
-        }
-        pending.extend(children_of(process));
+/// The memory that all descendants have in use, private or shared. Mapped files are left out, since the kernel
+/// can drop those. Up to `limit`, the figure may be too high.
+pub fn resident_bytes(limit: u64) -> u64 {
+    let mut processes = children_of(getpid());
+    let mut next = 0;
+    while let Some(&process) = processes.get(next) {
+        processes.extend(children_of(process));
+        next += 1;
     }
-    pages * rustix::param::page_size() as u64
+    // This is cheap, but counts a page once for each process that shares it.
+    let resident = |process: &Pid| kilobytes(*process, "status", ["RssAnon:", "RssShmem:"]);
+    let at_most = processes.iter().filter_map(resident).sum::<u64>() << 10;
+    if at_most <= limit {
+        return at_most;
+    }
+    // This shares each page out, but walks the page tables. Kernels before 5.3 do not have it.
+    let share = |process: &Pid| {
+        kilobytes(*process, "smaps_rollup", ["Pss_Anon:", "Pss_Shmem:"]).or_else(|| resident(process))
+    };
+    processes.iter().filter_map(share).sum::<u64>() << 10
+}
+
+/// The sum of two fields in one of a process's files.
+fn kilobytes(process: Pid, file: &str, fields: [&str; 2]) -> Option<u64> {
+    let content = fs::read(format!("/proc/{process}/{file}")).ok()?;
+    let text = String::from_utf8_lossy(&content);
+    let value = |field| numbers(text.lines().find_map(|line| line.strip_prefix(field))?).first().copied();
+    fields.into_iter().map(value).sum()
 }
 
 fn children_of(parent: Pid) -> Vec<Pid> {

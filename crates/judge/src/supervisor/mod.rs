@@ -4,31 +4,46 @@
 //! that all its descendants belong to that case. It outlives a `kill -9` of scathe long enough to clean up.
 //! And it takes the limits and the confinement on itself once, so that each reader inherits them at no cost.
 
+mod calls;
+mod capture;
 mod confine;
 mod descendants;
+mod seccomp;
 mod signals;
 mod spawn;
 mod watch;
 mod worker;
+mod writes;
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Seek};
+use std::io::{self, BufReader};
 use std::os::fd::AsFd;
 
 use scathe_evidence::Text;
 
-use crate::scratch::{self, STDERR, STDOUT};
-use crate::wire::{self, Order, Ready, Reply, Setup};
+use crate::scratch;
+use crate::wire::{self, Failure, Order, Ready, Reply, Setup};
+use capture::Streams;
 use signals::Signals;
 use spawn::Spawner;
 use watch::Watch;
 use worker::Worker;
+use writes::WriteWatcher;
+
+pub(crate) use confine::SHARED_MEMORY;
 
 /// The hidden command that makes scathe's executable a supervisor.
 pub const SUPERVISOR_COMMAND: &str = "__supervise";
 
 /// Serves orders from stdin until it closes, then ends every descendant and removes the scratch folder.
 pub fn supervise() -> io::Result<()> {
+    supervise_until_closed().inspect_err(|error| {
+        // Where this fails too, scathe has gone.
+        let _ = error.raw_os_error().map(|errno| wire::send(&mut io::stdout(), &Err::<(), Failure>(errno)));
+    })
+}
+
+fn supervise_until_closed() -> io::Result<()> {
     let mut orders = BufReader::new(File::from(io::stdin().as_fd().try_clone_to_owned()?));
     // A session of its own has no terminal to ask questions on, and is spared signals to scathe's group.
     rustix::process::setsid()?;
@@ -37,79 +52,65 @@ pub fn supervise() -> io::Result<()> {
     let setup: Setup = wire::receive(&mut orders)?;
 
     // Landlock binds one thread and what it starts, so this thread stays free to remove the folder.
-    let served = std::thread::scope(|scope| scope.spawn(|| serve(&setup, orders, signals)).join());
-    descendants::end_all();
+    let served = std::thread::scope(|scope| {
+        let server = std::thread::Builder::new().spawn_scoped(scope, || serve(&setup, orders, signals))?;
+        server.join().unwrap_or_else(|_| Err(io::Error::other("the supervisor failed")))
+    });
     scratch::unlock(setup.scratch.as_path());
-    if setup.streams != setup.scratch {
-        // Its failure must not keep the larger folder from going.
-        let _ = fs::remove_dir_all(setup.streams.as_path());
-    }
-    fs::remove_dir_all(setup.scratch.as_path())?;
-    served.unwrap_or_else(|_| Err(io::Error::other("the supervisor failed")))
+    served.and(fs::remove_dir_all(setup.scratch.as_path()))
 }
 
 fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Result<()> {
     let mut replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    let stream = |name| File::options().write(true).open(setup.streams.as_path().join(name));
-    let mut launcher = Launcher {
-        setup,
-        spawner: Spawner::new(&setup.executable)?,
-        nothing: File::open("/dev/null")?,
-        stdout: stream(STDOUT)?,
-        stderr: stream(STDERR)?,
-    };
-    let mut watch = Watch::new(orders.get_ref().try_clone()?, signals, setup.limits);
+    let mut launcher =
+        Launcher { setup, spawner: Spawner::new(&setup.executable)?, nothing: File::open("/dev/null")? };
+    let streams = Streams::open(setup)?;
+    let mut watch =
+        Watch::new(orders.get_ref().try_clone()?, signals, streams, WriteWatcher::new()?, setup.limits);
     confine::limit(&setup.limits)?;
-    wire::send(
-        &mut replies,
-        &Ready {
-            confined: setup.confine && confine::writes_to(setup.scratch.as_path(), setup.streams.as_path()),
-        },
-    )?;
+    let confinement = setup.confine.then(|| confine::writes_to(setup.scratch.as_path())).flatten();
+    let ready = Ready {
+        restricted: confinement.is_some(),
+        confined: confinement.as_ref().is_some_and(|confinement| confinement.is_whole),
+    };
+    if let Some(confinement) = confinement {
+        watch.writes.watch(confinement);
+    }
+    wire::send(&mut replies, &Ok::<_, Failure>(ready))?;
 
     let mut worker: Option<Worker> = None;
     loop {
         let order = wire::receive(&mut orders)?;
-        launcher.clear_streams()?;
+        watch.streams.clear()?;
         let reply = match order {
             Order::Run { arguments, stdin } => launcher.run(&arguments, stdin.as_ref(), &mut watch)?,
             Order::Ask { arguments, path, fresh } => {
                 if fresh && let Some(worker) = worker.take() {
-                    worker.end()?;
+                    worker.end(&watch)?;
                 }
                 Worker::ask(&mut worker, &mut launcher, &arguments, &path, &mut watch)?
             }
         };
-        wire::send(&mut replies, &reply)?;
+        wire::send(&mut replies, &Ok::<_, Failure>(reply))?;
     }
 }
 
-/// Starts processes whose streams go to the scratch folder's files.
+/// Starts the reader's processes.
 struct Launcher<'a> {
     setup: &'a Setup,
     spawner: Spawner,
     nothing: File,
-    // Kept open across cases: ext4 writes a truncated file to disk when it is closed.
-    stdout: File,
-    stderr: File,
 }
 
 impl Launcher<'_> {
-    fn clear_streams(&self) -> io::Result<()> {
-        for mut stream in [&self.stdout, &self.stderr] {
-            if stream.seek(io::SeekFrom::End(0))? > 0 {
-                stream.set_len(0)?;
-                stream.rewind()?;
-            }
-        }
-        Ok(())
-    }
-
     fn run(&mut self, arguments: &[Text], stdin: Option<&Text>, watch: &mut Watch) -> io::Result<Reply> {
         let stdin = stdin.map(|path| File::open(path.as_path())).transpose()?;
-        let streams = [stdin.as_ref().unwrap_or(&self.nothing), &self.stdout, &self.stderr];
+        let stdin = stdin.as_ref().unwrap_or(&self.nothing).as_fd();
         watch.restart();
-        match self.spawner.spawn(arguments, streams.map(AsFd::as_fd)) {
+        match self
+            .spawner
+            .spawn(arguments, [stdin, watch.streams.stdout.input(), watch.streams.stderr.input()])
+        {
             Ok(leader) => {
                 let event = watch.wait(&leader, None)?;
                 watch.conclude(leader, event).map(Reply::Ran)
@@ -127,7 +128,8 @@ fn not_started(error: &io::Error) -> Reply {
         Some(rustix::io::Errno::NOENT) => {
             "check the interpreter on its #! line, and that the line does not end in CRLF"
         }
+        Some(rustix::io::Errno::AGAIN) => "lower --jobs, or raise `ulimit -u`",
         _ => "check that it runs by hand",
     };
-    Reply::NotStarted(format!("{error}; {remedy}"))
+    Reply::NotStarted { why: format!("{error}; {remedy}"), stderr_bytes: 0 }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::time::{Duration, Instant};
 
 use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
@@ -10,10 +10,12 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use scathe_evidence::{Ending, Limits, Memory};
 
+use super::capture::Streams;
 use super::descendants;
 use super::signals::Signals;
 use super::spawn::Leader;
-use crate::wire::Ran;
+use super::writes::WriteWatcher;
+use crate::wire::{Ran, Remarks};
 
 /// A process can touch only some tens of megabytes in this time.
 const SAMPLE_MEMORY_EVERY: Duration = Duration::from_millis(20);
@@ -43,6 +45,8 @@ pub struct Watch {
     /// Readable during a case only when scathe has gone.
     orders: File,
     signals: Signals,
+    pub streams: Streams,
+    pub writes: WriteWatcher,
     grace: Duration,
     limits: Limits,
     started: Instant,
@@ -53,15 +57,23 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(orders: File, signals: Signals, limits: Limits) -> Self {
-        let (started, timeout) = (Instant::now(), Duration::ZERO);
+    pub fn new(
+        orders: File,
+        signals: Signals,
+        streams: Streams,
+        writes: WriteWatcher,
+        limits: Limits,
+    ) -> Self {
+        let started = Instant::now();
         Self {
             orders,
             signals,
+            streams,
+            writes,
             grace: FIRST_GRACE,
             limits,
             started,
-            timeout,
+            timeout: Duration::ZERO,
             sampled: started,
             turned: started,
             peak_memory: 0,
@@ -74,8 +86,11 @@ impl Watch {
     }
 
     pub fn restart_with(&mut self, timeout: Duration) {
-        (self.started, self.timeout, self.peak_memory) = (Instant::now(), timeout, 0);
-        (self.sampled, self.turned) = (self.started, self.started);
+        self.started = Instant::now();
+        self.sampled = self.started;
+        self.turned = self.started;
+        self.timeout = timeout;
+        self.peak_memory = 0;
     }
 
     /// Waits for the next event. It fails when the supervisor itself should stop.
@@ -83,15 +98,20 @@ impl Watch {
         loop {
             let left = self.time_left();
             let pause = Timespec::try_from(left.min(SAMPLE_MEMORY_EVERY)).map_err(io::Error::other)?;
-            let mut watched =
-                vec![PollFd::new(&self.orders, PollFlags::IN), PollFd::new(&self.signals, PollFlags::IN)];
-            watched.extend(pipe.map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN)));
-            match poll(&mut watched, Some(&pause)) {
-                Ok(_) | Err(Errno::INTR) => {}
-                Err(error) => return Err(error.into()),
+            let sources = [
+                Some(self.orders.as_fd()),
+                Some(self.signals.as_fd()),
+                pipe,
+                self.streams.stdout.pipe(),
+                self.streams.stderr.pipe(),
+            ];
+            let [abandoned, signalled, readable, printed, complained] = wait_for_any(sources, &pause)?;
+            if printed {
+                self.streams.stdout.drain()?;
             }
-            let [abandoned, signalled, readable] =
-                [0, 1, 2].map(|index| watched.get(index).is_some_and(|fd| !fd.revents().is_empty()));
+            if complained {
+                self.streams.stderr.drain()?;
+            }
             if signalled {
                 self.signals.collect()?;
             }
@@ -124,26 +144,37 @@ impl Watch {
     fn is_over_memory(&mut self) -> bool {
         let Memory::Resident(most) = self.limits.memory else { return false };
         if self.sampled.elapsed() >= SAMPLE_MEMORY_EVERY {
-            self.peak_memory = self.peak_memory.max(descendants::resident_bytes());
+            self.peak_memory = self.peak_memory.max(descendants::resident_bytes(most));
             self.sampled = Instant::now();
         }
         self.peak_memory > most
     }
 
     /// The facts of a case whose process lives on.
-    pub fn ran(&self, ending: Ending) -> Ran {
-        Ran {
+    pub fn ran(&mut self, ending: Ending, remarks: Remarks) -> io::Result<Ran> {
+        Ok(Ran {
             ending,
             over_memory: false,
             peak_memory: self.peak_memory,
             micros: self.started.elapsed().as_micros() as u64,
-        }
+            stdout: self.streams.stdout.finish()?,
+            stderr: self.streams.stderr.finish()?,
+            writes: self.writes.take(),
+            remarks,
+        })
+    }
+
+    /// Ends a process with all that it started, and removes what they left outside the scratch folder.
+    pub fn end(&self, leader: Leader) -> io::Result<Ending> {
+        let ending = leader.end()?;
+        self.writes.clean_up();
+        Ok(ending)
     }
 
     /// Ends all that is left of a case, and reports its facts.
     pub fn conclude(&mut self, leader: Leader, event: Event) -> io::Result<Ran> {
-        let ending = Ending { timed_out: event == Event::TimedOut, ..leader.end()? };
-        let ran = Ran { over_memory: event == Event::OverMemory, ..self.ran(ending) };
+        let ending = Ending { timed_out: event == Event::TimedOut, ..self.end(leader)? };
+        let ran = Ran { over_memory: event == Event::OverMemory, ..self.ran(ending, Remarks::default())? };
         let signal = ending.signal.or(ending.exit.map(|code| code - 128));
         self.signals.collect()?;
         if std::mem::take(&mut self.signals.continued) {
@@ -159,4 +190,23 @@ impl Watch {
         std::thread::sleep(grace);
         self.signals.collect()
     }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        descendants::end_all();
+        self.writes.clean_up();
+    }
+}
+
+/// Says which of the descriptors are readable, once one is or the time has passed.
+fn wait_for_any<const N: usize>(sources: [Option<BorrowedFd>; N], most: &Timespec) -> io::Result<[bool; N]> {
+    let mut watched: Vec<_> =
+        sources.iter().flatten().map(|&source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
+    match poll(&mut watched, Some(most)) {
+        Ok(_) | Err(Errno::INTR) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let mut readable = watched.iter().map(|source| !source.revents().is_empty());
+    Ok(sources.map(|source| source.is_some() && readable.next() == Some(true)))
 }

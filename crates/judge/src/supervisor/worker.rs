@@ -1,6 +1,6 @@
 //! A warm worker: one process that answers many cases. `docs/workers.md` has the protocol.
 
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::AsFd;
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use super::watch::{Event, Watch};
 use super::{Launcher, not_started};
 use crate::program::OUT;
 use crate::scratch::WORK;
-use crate::wire::{self, Reply};
+use crate::wire::{self, Remarks, Reply};
 
 /// Importing a large library from a cold network disk can take this long.
 const START_TIMEOUT: Duration = Duration::from_secs(120);
@@ -29,8 +29,17 @@ struct Request<'a> {
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Line {
-    Answer { id: u64, ok: bool, output: Option<String>, error: Option<String> },
-    Ready { ready: bool },
+    Answer {
+        id: u64,
+        ok: bool,
+        output: Option<String>,
+        error: Option<String>,
+        #[serde(flatten)]
+        remarks: Remarks,
+    },
+    Ready {
+        ready: bool,
+    },
 }
 
 pub struct Worker {
@@ -54,9 +63,8 @@ impl Worker {
         let work = launcher.setup.scratch.as_path().join(WORK);
         let out = work.join(OUT);
         let (Some(path), Some(dir), Some(out)) = (path.0.to_str(), work.to_str(), out.to_str()) else {
-            return Ok(Reply::NotStarted(
-                "a worker needs paths in UTF-8; rename the file, or set TMPDIR".into(),
-            ));
+            let why = "a worker needs paths in UTF-8; rename the file, or set TMPDIR".into();
+            return Ok(Reply::NotStarted { why, stderr_bytes: 0 });
         };
         let mut worker = match slot.take() {
             Some(worker) => worker,
@@ -71,13 +79,22 @@ impl Worker {
         // A worker that has gone shows in the wait below.
         let _ = wire::send(&mut worker.requests, &Request { id: asked, path, dir, out });
         loop {
-            match worker.next_line(launcher, watch)? {
-                Ok(Line::Answer { id, ok, output, error }) if id == asked => {
-                    // Past the limit on file size these fail, and the length of what is there tells.
-                    let _ = (&launcher.stdout).write_all(output.unwrap_or_default().as_bytes());
-                    let _ = error.map(|error| writeln!(&launcher.stderr, "{error}"));
-                    *slot = Some(worker);
-                    return Ok(Reply::Ran(watch.ran(Ending::exited(i32::from(!ok)))));
+            match worker.next_line(watch)? {
+                Ok(Line::Answer { id, ok, output, error, remarks }) if id == asked => {
+                    watch.streams.stdout.append(output.unwrap_or_default().as_bytes())?;
+                    if let Some(error) = error {
+                        // After all that the worker printed itself.
+                        watch.streams.stderr.finish()?;
+                        watch.streams.stderr.append(format!("{error}\n").as_bytes())?;
+                    }
+                    let ran = watch.ran(Ending::exited(i32::from(!ok)), remarks)?;
+                    if watch.streams.overflowed() {
+                        // Its stderr may have been closed.
+                        worker.end(watch)?;
+                    } else {
+                        *slot = Some(worker);
+                    }
+                    return Ok(Reply::Ran(ran));
                 }
                 Ok(_) => {}
                 Err(event) => return watch.conclude(worker.process, event).map(Reply::Ran),
@@ -85,8 +102,8 @@ impl Worker {
         }
     }
 
-    pub fn end(self) -> io::Result<()> {
-        self.process.end().map(drop)
+    pub fn end(self, watch: &Watch) -> io::Result<()> {
+        watch.end(self.process).map(drop)
     }
 
     fn start(
@@ -97,28 +114,34 @@ impl Worker {
         watch.restart_with(START_TIMEOUT);
         let ((stdin, requests), (replies, stdout)) = (io::pipe()?, io::pipe()?);
         let spawned =
-            launcher.spawner.spawn(arguments, [stdin.as_fd(), stdout.as_fd(), launcher.stderr.as_fd()]);
+            launcher.spawner.spawn(arguments, [stdin.as_fd(), stdout.as_fd(), watch.streams.stderr.input()]);
         drop((stdin, stdout));
         let mut worker = match spawned {
             Ok(process) => Self { process, requests, replies: Some(replies), unread: Vec::new(), asked: 0 },
             Err(error) => return Ok(Err(not_started(&error))),
         };
         loop {
-            match worker.next_line(launcher, watch)? {
-                Ok(Line::Ready { ready: true }) => return launcher.clear_streams().map(|()| Ok(worker)),
+            match worker.next_line(watch)? {
+                Ok(Line::Ready { ready: true }) => {
+                    // What it printed and tried on the way belongs to no case.
+                    watch.ran(Ending::default(), Remarks::default())?;
+                    watch.streams.clear()?;
+                    return Ok(Ok(worker));
+                }
                 Ok(_) => {}
                 Err(event) => {
-                    let ending = watch.conclude(worker.process, event)?.ending;
+                    let ran = watch.conclude(worker.process, event)?;
+                    let ending = ran.ending;
                     let why =
                         format!("the worker never said {{\"ready\": true}} ({ending}); mend what it reports");
-                    return Ok(Err(Reply::NotStarted(why)));
+                    return Ok(Err(Reply::NotStarted { why, stderr_bytes: ran.stderr.bytes }));
                 }
             }
         }
     }
 
     /// The next line of the protocol, or the event that came instead.
-    fn next_line(&mut self, launcher: &Launcher, watch: &mut Watch) -> io::Result<Result<Line, Event>> {
+    fn next_line(&mut self, watch: &mut Watch) -> io::Result<Result<Line, Event>> {
         let mut searched = 0;
         loop {
             let end = memchr::memchr(b'\n', &self.unread[searched..]).map(|end| searched + end + 1);
@@ -126,7 +149,7 @@ impl Worker {
                 let line: Vec<u8> = self.unread.drain(..end).collect();
                 match serde_json::from_slice(&line) {
                     Ok(line) => return Ok(Ok(line)),
-                    Err(_) => _ = (&launcher.stderr).write_all(&line),
+                    Err(_) => watch.streams.stderr.append(&line)?,
                 }
                 searched = 0;
                 continue;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use scathe_evidence::audit::{Control, Counts, Guard, Summary};
+use scathe_evidence::v2::audit::{Control, Counts, Guard, Summary};
 use scathe_evidence::{At, Result};
 
 use super::cause::{Cause, Causes};
@@ -11,6 +11,7 @@ use super::hints::Notes;
 use super::map::Map;
 use super::rows::Audit;
 use super::tally::{PAST_THE_END, Tally};
+use super::unseen::Unseen;
 use crate::inert;
 use crate::words::{counted, number};
 
@@ -21,6 +22,9 @@ pub struct Analysis<'a> {
     pub tallies: BTreeMap<Part, Tally<'a>>,
     pub causes: Vec<Cause<'a>>,
     pub hints: Vec<String>,
+    pub unseen: Unseen<'a>,
+    /// The first control, which tells what was compared.
+    pub control: Option<Control>,
     pub confined: bool,
     /// The shortest time that any case was given.
     pub timeout_ms: u64,
@@ -46,13 +50,16 @@ impl<'a> Analysis<'a> {
         let folder = audit.folder;
         let summary = folder.summary()?;
         let (mut tallies, mut causes) = (BTreeMap::new(), Causes::default());
-        let mut notes = Notes::new(&audit.baseline.content).at(folder.path())?;
+        let control = folder.controls::<Control>()?.next().transpose()?;
+        let mut notes = Notes::new(audit, control.as_ref()).at(folder.path())?;
+        let mut unseen = Unseen::new(&audit.regions);
         for row in audit.rows()? {
             let row = row?;
             let (kind, region) = (audit.kind(&row), audit.place(&row));
             let part = Part { resealed: kind.resealed, guard: kind.guard };
             let damage = tallies.entry(part).or_insert_with(|| Tally::new(maps)).add(&row, region);
-            notes.add(&row);
+            notes.add(audit, &row)?;
+            unseen.add(&row);
             if audit.is_finding(&row) {
                 causes.add(kind, damage, region, row);
             }
@@ -64,7 +71,7 @@ impl<'a> Analysis<'a> {
             timeout_ms = timeout_ms.min(control.limits.timeout_ms);
         }
         let (causes, hints) = (causes.ranked(), notes.hints(audit)?);
-        Ok(Self { audit, summary, tallies, causes, hints, confined, timeout_ms })
+        Ok(Self { audit, summary, tallies, causes, hints, unseen, control, confined, timeout_ms })
     }
 
     /// The rows that say most about the reader: without the guard and unrepaired, if there are such.

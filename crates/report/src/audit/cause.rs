@@ -4,47 +4,26 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, HashMap};
 
 use scathe_evidence::Ending;
-use scathe_evidence::audit::{Case, Guard, Insert, Observation, Outcome};
+use scathe_evidence::v2::audit::{Guard, Outcome, Symptom, damaged_bits};
 
 use super::rows::Row;
 use super::tally::{GRAVEST_FIRST, PAST_THE_END};
 use crate::inert;
 
-/// What the reader did, without the details that differ from case to case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Symptom {
-    /// The output is wrong, and this long beside the right one.
-    Output(Ordering),
-    DecoderFailed,
-    Signal(Option<i32>),
-    /// The outcome says it all.
-    Plain,
-}
-
-impl Symptom {
-    pub fn of(seen: &Observation, baseline_len: u64) -> Self {
-        let decoder_failed = seen.decoder.as_ref().is_some_and(|run| run.ending != Ending::exited(0));
-        match (seen.outcome, seen.compared()) {
-            (Outcome::SilentError, _) if decoder_failed => Self::DecoderFailed,
-            (Outcome::SilentError, Some(run)) => Self::Output(run.output.bytes.cmp(&baseline_len)),
-            (Outcome::Crash, Some(run)) => Self::Signal(run.ending.signal),
-            _ => Self::Plain,
-        }
-    }
-
-    pub fn words(self, outcome: Outcome) -> String {
-        match (self, outcome) {
-            (Self::Output(Ordering::Less), _) => "shorter output".into(),
-            (Self::Output(Ordering::Equal), _) => "wrong output of the same length".into(),
-            (Self::Output(Ordering::Greater), _) => "longer output".into(),
-            (Self::DecoderFailed, _) => "accepted a file that the decoder fails on".into(),
-            (Self::Signal(signal), _) => Ending { signal, ..Ending::default() }.to_string(),
-            (_, Outcome::Hang) => "timed out".into(),
-            (_, Outcome::Detected) => "stopped by the guard".into(),
-            (_, Outcome::Refusal) => "reported failure".into(),
-            (_, Outcome::Harmless) => "reported success with the right output".into(),
-            _ => "reported success".into(),
-        }
+/// What the reader did, in a few words.
+pub fn symptom_words(symptom: Symptom, outcome: Outcome) -> String {
+    match (symptom, outcome) {
+        (Symptom::Output(Ordering::Less), _) => "shorter output".into(),
+        (Symptom::Output(Ordering::Equal), _) => "wrong output of the same length".into(),
+        (Symptom::Output(Ordering::Greater), _) => "longer output".into(),
+        (Symptom::DecoderFailed, _) => "accepted a file that the decoder fails on".into(),
+        (Symptom::Signal(signal), _) => Ending { signal, ..Ending::default() }.to_string(),
+        (_, Outcome::Hang) => "timed out".into(),
+        (_, Outcome::Detected) => "stopped by the guard".into(),
+        (_, Outcome::Refusal) => "reported failure".into(),
+        (_, Outcome::Harmless) => "reported success with the right output".into(),
+        (_, Outcome::NoAnswer) => "gave no answer of its own".into(),
+        _ => "reported success".into(),
     }
 }
 
@@ -69,7 +48,7 @@ impl Kind<'_> {
         };
         let resealed = if self.resealed { ", checksums repaired" } else { "" };
         let guard = if self.guard == Guard::On { ", guard on" } else { "" };
-        format!("{place}{resealed}{guard}: {}", self.symptom.words(self.outcome))
+        format!("{place}{resealed}{guard}: {}", symptom_words(self.symptom, self.outcome))
     }
 }
 
@@ -100,7 +79,7 @@ impl<'a> Causes<'a> {
         cause.count += 1;
         *cause.damages.entry(damage).or_default() += 1;
         *cause.regions.entry(region).or_default() += 1;
-        if size(&row.case) < size(&cause.smallest.case) {
+        if damaged_bits(&row.case) < damaged_bits(&cause.smallest.case) {
             cause.smallest = row;
         }
     }
@@ -116,20 +95,4 @@ impl<'a> Causes<'a> {
         });
         causes
     }
-}
-
-/// About how many bits a case changes.
-fn size(case: &Case) -> u64 {
-    let bits = case.edits().map(|edit| match &edit.insert {
-        Some(Insert::Xor(mask)) => edit.remove.saturating_mul(mask.count_ones().into()),
-        Some(Insert::Bytes(bytes)) => edit.remove.max(bytes.0.len() as u64).saturating_mul(8),
-        Some(
-            Insert::Fill { len, .. }
-            | Insert::Noise { len, .. }
-            | Insert::Copy { len, .. }
-            | Insert::Donor { len, .. },
-        ) => edit.remove.max(*len).saturating_mul(8),
-        Some(Insert::LineEnds(_)) | None => edit.remove.saturating_mul(8),
-    });
-    bits.fold(0, u64::saturating_add)
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::io::{self, Write};
 
 use scathe_evidence::Extent;
-use scathe_evidence::audit::{Difference, Observation};
+use scathe_evidence::v2::audit::{Difference, Observation};
 
 use crate::inert;
 use crate::layout::{BAD, FAINT, GOOD, paint};

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::audit::{Guard, Insert, Outcome, Verdict, input};
+use scathe_evidence::v2::audit::{Guard, Insert, Outcome, Summary, Verdict, input};
 use scathe_evidence::{Result, Sha256};
+use serde_json::{Value, json};
 
+use super::analysis::Analysis;
 use super::contrast::message_lines;
 use super::rows::{Audit, Row, spec_of};
+use super::verdict::verdicts;
 use crate::inert;
 use crate::job::{Entries, Entry, Fields, Job, Setting, Standing, identity};
 
@@ -39,7 +42,7 @@ impl Job for Audit<'_> {
                 outcome: kind.outcome.name(),
                 standing: match kind.outcome {
                     _ if self.is_finding(&row) => Standing::Finding,
-                    Outcome::Accepted => Standing::Unjudged,
+                    Outcome::Accepted | Outcome::NoAnswer => Standing::Unjudged,
                     _ => Standing::Fine,
                 },
                 explain: Box::new(move || self.explain(&row)),
@@ -48,7 +51,17 @@ impl Job for Audit<'_> {
     }
 
     fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
-        Ok(super::verdict::verdicts(&self.spec, &self.folder.summary()?))
+        let summary: Summary = self.folder.summary()?;
+        // Only an UNKNOWN names bytes, which takes a pass over the rows.
+        if summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown) {
+            return Ok(Analysis::of(self, &[])?.verdicts());
+        }
+        Ok(verdicts(&self.spec, &summary, None))
+    }
+
+    fn recount(&self) -> Result<Value> {
+        let stored: Summary = self.folder.summary()?;
+        Ok(json!(Summary::of_rows(self.folder, stored.blind, stored.accepts_noise)?))
     }
 
     fn html(&self) -> Result<Markup> {

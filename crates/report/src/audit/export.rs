@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use scathe_evidence::audit::{self, Case, input};
+use scathe_evidence::v2::audit::{self, Case, input};
 use scathe_evidence::{EvidenceError, Fingerprint, Folder, Result, Text};
 
 use super::analysis::Analysis;
+use super::cause::symptom_words;
 use super::records::{COLUMNS, Record};
 use super::rows::{Audit, Row};
 use crate::export::{Export, Which};
@@ -54,7 +55,7 @@ pub fn export<E: From<EvidenceError>>(
             return Err(folder.invalid("shards", why).into());
         }
         let file = inert::line([b"cases", id.as_bytes(), name.as_bytes()].join(&b'/'));
-        let symptom = audit.kind(&row).symptom.words(row.seen.outcome);
+        let symptom = symptom_words(audit.kind(&row).symptom, row.seen.outcome);
         export.list([file].into_iter().chain(Record::of(&audit, &row).cells()).chain([symptom]))?;
         (count, last) = (count + 1, Some((id, sha256)));
     }

@@ -3,18 +3,23 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use scathe_evidence::audit::{Lane, Outcome};
-use scathe_evidence::{Extent, Note, Reader, Result};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::audit::{Control, Lane, Outcome, input};
+use scathe_evidence::{Note, Reader, Result};
 
 use super::contrast::message_lines;
 use super::rows::{Audit, Row};
-use crate::inert;
 use crate::words::{counted, number};
+use crate::{doubt, inert};
 
 const COMPLAINTS: [&str; 10] =
     ["error", "corrupt", "malformed", "invalid", "fail", "warning", "mismatch", "missing", "cannot", "***"];
 /// How much of the right output is searched for words that are no complaint because they are data.
 const SEARCHED_BYTES: u64 = 4 << 20;
+/// A control records this much of what a reader prints beside a decoder.
+const PRINTED_BYTES: u64 = 1024;
+/// An output that is under half the file, and under this or a twentieth of the file, may be a checker's remarks.
+const REMARK_BYTES: u64 = 1024;
 
 /// The rows that bear each note.
 pub struct Notes {
@@ -25,43 +30,98 @@ pub struct Notes {
     /// The complaints that the right output does not hold, each with whether a wrong one did.
     complaints: Vec<(&'static str, bool)>,
     complained: u64,
+    silent_errors: u64,
+    returned_none: u64,
+    /// For each doubt that cost cases their answer, the count and the first case.
+    doubts: BTreeMap<Doubt, (u64, String)>,
 }
 
 impl Notes {
-    pub fn new(baseline: &Extent) -> io::Result<Self> {
-        let right = baseline.read(0, SEARCHED_BYTES)?.to_ascii_lowercase();
+    pub fn new(audit: &Audit, control: Option<&Control>) -> io::Result<Self> {
+        let right = match control.and_then(|control| control.printed.as_ref()) {
+            Some(printed) => printed.0.to_ascii_lowercase(),
+            // Version 1 did not record what a reader prints beside a decoder, so no word is known to be unusual.
+            None if audit.spec.decoder.is_some() => COMPLAINTS.concat().into_bytes(),
+            None => audit.baseline.content.read(0, SEARCHED_BYTES)?.to_ascii_lowercase(),
+        };
         let complaints = COMPLAINTS.into_iter().filter(|word| !holds(&right, word)).map(|word| (word, false));
         Ok(Self {
             noted: BTreeMap::new(),
             exits: BTreeMap::new(),
             complaints: complaints.collect(),
             complained: 0,
+            silent_errors: 0,
+            returned_none: 0,
+            doubts: BTreeMap::new(),
         })
     }
 
-    pub fn add(&mut self, row: &Row) {
+    pub fn add(&mut self, audit: &Audit, row: &Row) -> Result<()> {
         let seen = &row.seen;
         // A warning matters only where the reader's success was a lie.
         let lied = seen.outcome == Outcome::SilentError && seen.lane != Lane::Resealed;
-        for &note in seen.notes.iter().filter(|&&note| note != Note::Warned || lied) {
+        self.silent_errors += u64::from(lied);
+        self.returned_none += u64::from(seen.reader.as_ref().is_some_and(|run| run.returned_none));
+        let is_lost =
+            matches!(seen.outcome, Outcome::Refusal | Outcome::NoAnswer | Outcome::Crash | Outcome::Hang);
+        let doubt = seen.doubt().filter(|_| is_lost);
+        if let Some(doubt) = doubt {
+            self.doubts.entry(doubt).or_insert_with(|| (0, inert::line(&row.case.id))).0 += 1;
+        }
+        let is_told = |note: Note| doubt.is_some_and(|doubt| doubt.name() == note.name());
+        for &note in seen.notes.iter().filter(|&&note| !is_told(note) && (note != Note::Warned || lied)) {
             self.noted.entry(note).or_insert_with(|| (0, row.clone())).0 += 1;
         }
         let exit = seen.reader.as_ref().and_then(|run| u8::try_from(run.ending.exit?).ok());
         if let (Outcome::Refusal, Some(code @ 1..)) = (seen.outcome, exit) {
             *self.exits.entry(code).or_insert(true) &= seen.notes.contains(&Note::RightOutput);
         }
-        if let Some(difference) = seen.difference.as_ref().filter(|_| lied && seen.decoder.is_none()) {
-            let (got, mut complained) = (difference.got.0.to_ascii_lowercase(), false);
-            for (_, found) in self.complaints.iter_mut().filter(|(word, _)| holds(&got, word)) {
-                (*found, complained) = (true, true);
+        if lied {
+            let printed = match &seen.decoder {
+                Some(_) => audit.printed(row, PRINTED_BYTES)?,
+                None => {
+                    seen.difference.as_ref().map(|difference| difference.got.0.clone()).unwrap_or_default()
+                }
+            };
+            let printed = printed.to_ascii_lowercase();
+            let mut complained = false;
+            for (_, found) in self.complaints.iter_mut().filter(|(word, _)| holds(&printed, word)) {
+                *found = true;
+                complained = true;
             }
             self.complained += u64::from(complained);
         }
+        Ok(())
     }
 
     /// A sentence or two for each kind of note that occurred.
     pub fn hints(&self, audit: &Audit) -> Result<Vec<String>> {
         let mut hints = Vec::new();
+        if self.silent_errors > 0 && may_be_a_checker(audit) {
+            hints.push(format!(
+                "The reader prints only {} for a file of {}. If it is a checker, its output can change while the data \
+                 is intact. Pass `--decoder 'CMD {{}}'` with a command that prints the content, and that decides.",
+                counted(audit.baseline.content.len, "byte"),
+                number(audit.regions.bytes())
+            ));
+        }
+        for (&doubt, (count, first)) in &self.doubts {
+            let explanation = match audit.spec.protocol {
+                Some(_) => format!(
+                    "the answer may not be the reader's own ({}). The protocol counts it all the same; leave out \
+                     `--protocol` to have it set aside.",
+                    doubt.name()
+                ),
+                None => doubt::explain(doubt, "reader"),
+            };
+            hints.push(format!("In {} (first: {first}) {explanation}", counted(*count, "case")));
+        }
+        if self.returned_none > 0 {
+            hints.push(format!(
+                "In {} the function returned `None`. It gives a value for the undamaged file, so that counts as a refusal.",
+                counted(self.returned_none, "case")
+            ));
+        }
         for (&note, (count, first)) in &self.noted {
             hints.push(self.hint(note, *count, first, audit)?);
         }
@@ -139,6 +199,16 @@ impl Notes {
             ),
         })
     }
+}
+
+fn may_be_a_checker(audit: &Audit) -> bool {
+    let spec = &audit.spec;
+    let is_settled = spec.decoder.is_some()
+        || spec.protocol.is_some()
+        || spec.judging.partial_output
+        || audit.folder.plan().inputs.contains_key(input::TRUTH);
+    let file = audit.regions.bytes();
+    !is_settled && audit.baseline.content.len < (file / 2).min(REMARK_BYTES.max(file / 20))
 }
 
 fn holds(bytes: &[u8], word: &str) -> bool {

@@ -13,13 +13,17 @@ mod replayed;
 mod rows;
 mod tally;
 mod text;
+mod unseen;
 mod verdict;
 
 pub use export::export;
 pub use records::{csv, jsonl};
-pub use replayed::replayed;
+pub use replayed::replay_text;
 pub use text::text;
 
 pub(crate) use html::comparison;
 pub(crate) use records::{csv_of, jsonl_of};
 pub(crate) use rows::Audit;
+
+#[expect(deprecated, reason = "a released name")]
+pub use crate::released::audit::replayed;

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::audit::{Edit, Guard, Lane, Outcome};
-use scathe_evidence::{Folder, Note, Sha256};
+use scathe_evidence::v2::audit::{Edit, Guard, Lane, Outcome};
+use scathe_evidence::{Folder, Sha256};
 use serde::Serialize;
 
 use super::rows::{Audit, Row, spec_of};
@@ -30,7 +30,7 @@ pub struct Record<'a> {
     outcome: Outcome,
     exit: Option<i32>,
     signal: Option<i32>,
-    notes: &'a [Note],
+    notes: Vec<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sha256: Option<Sha256>,
 }
@@ -53,7 +53,7 @@ impl<'a> Record<'a> {
             outcome: seen.outcome,
             exit: ending.and_then(|ending| ending.exit),
             signal: ending.and_then(|ending| ending.signal),
-            notes: &seen.notes,
+            notes: seen.note_names(),
             sha256: seen.sha256,
         }
     }
@@ -78,7 +78,7 @@ impl<'a> Record<'a> {
             self.outcome.name().into(),
             optional(self.exit),
             optional(self.signal),
-            self.notes.iter().map(|note| note.name()).collect::<Vec<_>>().join(" "),
+            self.notes.join(" "),
             self.sha256.map(String::from).unwrap_or_default(),
         ]
     }

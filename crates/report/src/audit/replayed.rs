@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use scathe_evidence::Extent;
-use scathe_evidence::audit::{Case, Lane, Observation, Run, Stream};
+use scathe_evidence::v2::audit::{Case, Lane, Observation, Run, Stream, Symptom};
 
-use super::cause::Symptom;
+use super::cause::symptom_words;
 use super::contrast::{Baseline, Contrast, field, message_lines};
 use super::rows::spec_of;
 use super::text::style;
@@ -17,7 +17,7 @@ const MOST_LINES: usize = 20;
 
 /// Shows what a case did just now, beside what the evidence recorded. Like [`text`](super::text()), it holds
 /// ANSI styles.
-pub fn replayed(
+pub fn replay_text(
     case: &Case,
     fresh: &Observation,
     recorded: Option<&Observation>,
@@ -26,7 +26,7 @@ pub fn replayed(
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
     let outcome = paint(style(fresh.outcome).bold(), fresh.outcome.name());
-    let symptom = Symptom::of(fresh, baseline.len).words(fresh.outcome);
+    let symptom = symptom_words(Symptom::of(fresh, baseline.len), fresh.outcome);
     writeln!(out, "{}  {outcome}: {symptom}", paint(STRONG, inert::line(&case.id)))?;
     let resealed = if case.lane == Lane::Resealed { ", then checksums repaired" } else { "" };
     field(out, "damage", &format!("{}{resealed}", inert::line(spec_of(case))))?;
@@ -43,8 +43,11 @@ pub fn replayed(
     if let more @ 1.. = lines.count() {
         field(out, "", &format!("({})", counted(more as u64, "more line")))?;
     }
-    if !fresh.notes.is_empty() {
-        field(out, "notes", &fresh.notes.iter().map(|note| note.name()).collect::<Vec<_>>().join(", "))?;
+    if fresh.unseen {
+        field(out, "data", "the damaged bytes never reach the output")?;
+    }
+    if let notes @ [_, ..] = &fresh.note_names()[..] {
+        field(out, "notes", &notes.join(", "))?;
     }
     let comparison = match recorded {
         None => "nothing: this case has not been evaluated".into(),
@@ -63,6 +66,7 @@ fn ended(run: &Run) -> String {
     let matched = match run.refused_on {
         Some(Stream::Stdout) => ", which matches --refuse-if-stdout",
         Some(Stream::Stderr) => "; stderr matches --refuse-if-stderr",
+        None if run.returned_none => "; it returned None",
         None => "",
     };
     format!("{}, {} of output{matched}", run.ending, counted(run.output.bytes, "byte"))

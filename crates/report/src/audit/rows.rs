@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
-use scathe_evidence::audit::{self, Case, Cases, Edit, Lane, Observation, Regions, Spec};
+use scathe_evidence::v2::audit::{self, Case, Lane, Observation, Regions, Spec, Symptom, is_cut};
 use scathe_evidence::{At, Extent, Folder, Pack, Result, Shard};
 
-use super::cause::{Kind, Symptom};
+use super::cause::Kind;
 use super::contrast::{Baseline, Contrast};
 use super::tally::PAST_THE_END;
+
+/// A checker's complaints are short.
+const MOST_UNPACKED: u64 = 64 << 10;
 
 /// An audit's folder, with the parts of its plan that every report needs.
 pub struct Audit<'a> {
@@ -36,7 +39,7 @@ impl<'a> Audit<'a> {
 
     /// The rows in plan order. A row that is missing, extra or out of place is an error.
     pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
-        let mut cases = Cases::read(self.folder, &self.spec, &self.regions)?;
+        let mut cases = self.spec.cases(self.folder, &self.regions)?;
         let mut observations = self.folder.observations::<Observation>()?;
         let (mut case, mut guards) = (None, [].iter());
         let mut next = move || {
@@ -49,17 +52,12 @@ impl<'a> Audit<'a> {
                 (Some(case), Some((shard, seen)))
                     if seen.id == case.id && guards.next() == Some(&seen.guard) =>
                 {
-                    Ok(Some(Row { case: case.clone(), seen, shard, cut: self.is_cut(case) }))
+                    Ok(Some(Row { case: case.clone(), seen, shard, cut: is_cut(case, self.regions.bytes()) }))
                 }
                 _ => Err(crate::error::foreign_rows(self.folder)),
             }
         };
         Ok(std::iter::from_fn(move || next().transpose()))
-    }
-
-    fn is_cut(&self, case: &Case) -> bool {
-        let to_the_end = |edit: &Edit| edit.offset.saturating_add(edit.remove) == self.regions.bytes();
-        case.edits().next().is_some_and(|edit| edit.insert.is_none() && to_the_end(edit))
     }
 
     /// The name of the region in which a row's first edit starts.
@@ -100,6 +98,26 @@ impl<'a> Audit<'a> {
             }
             None => Ok(Vec::new()),
         }
+    }
+
+    /// The start of what a row's reader printed, if that was kept and is short.
+    pub fn printed(&self, row: &Row, most: u64) -> Result<Vec<u8>> {
+        let mut printed = Vec::new();
+        let Some(run) = row.seen.reader.as_ref().filter(|run| run.output.bytes <= MOST_UNPACKED) else {
+            return Ok(printed);
+        };
+        let kept = audit::kept_name(&row.case.id, "output");
+        if let Some(offset) = run.output.blob {
+            Pack::open(self.folder, row.shard)?.copy_to(
+                offset,
+                Some(&self.baseline.content),
+                &mut printed,
+            )?;
+        } else if self.spec.keep == audit::Keep::All {
+            printed = Extent::of(self.folder.file(&kept)?).and_then(|file| file.read(0, most)).at(kept)?;
+        }
+        printed.truncate(most as usize);
+        Ok(printed)
     }
 
     /// The command that runs a row's case again.

@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
-use scathe_evidence::audit::{Counts, Lane, Outcome};
+use scathe_evidence::v2::audit::{Counts, Lane, Outcome};
 
 use super::map::Map;
 use super::rows::Row;
 
 /// The order of outcomes in every report: what matters most comes first.
-pub const GRAVEST_FIRST: [Outcome; 7] = [
+pub const GRAVEST_FIRST: [Outcome; 8] = [
     Outcome::SilentError,
     Outcome::Crash,
     Outcome::Hang,
+    Outcome::NoAnswer,
     Outcome::Accepted,
     Outcome::Refusal,
     Outcome::Detected,
@@ -79,7 +80,7 @@ impl<'a> Tally<'a> {
 
 /// The outcomes worth a column: the five that any run can have, and the others where they occur.
 pub fn columns(occurs: impl Fn(Outcome) -> bool) -> Vec<Outcome> {
-    let rare = [Outcome::Accepted, Outcome::Detected];
+    let rare = [Outcome::NoAnswer, Outcome::Accepted, Outcome::Detected];
     GRAVEST_FIRST.into_iter().filter(|outcome| !rare.contains(outcome) || occurs(*outcome)).collect()
 }
 
@@ -90,6 +91,7 @@ pub fn sum<'a>(counts: impl IntoIterator<Item = &'a Counts>) -> Counts {
         crash: sum.crash + more.crash,
         refusal: sum.refusal + more.refusal,
         silent_error: sum.silent_error + more.silent_error,
+        no_answer: sum.no_answer + more.no_answer,
         harmless: sum.harmless + more.harmless,
         accepted: Some(sum.get(Outcome::Accepted) + more.get(Outcome::Accepted)),
     })

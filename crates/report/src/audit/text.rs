@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use scathe_evidence::Folder;
-use scathe_evidence::audit::{Counts, Outcome, Verdict};
+use scathe_evidence::v2::audit::{Counts, Outcome, Verdict};
 
 use super::analysis::{Analysis, Part};
 use super::cause::Cause;
@@ -13,7 +13,6 @@ use super::contrast::{field, message_lines};
 use super::map::Map;
 use super::rows::{Audit, spec_of};
 use super::tally::{GRAVEST_FIRST, Tally, sum};
-use super::verdict::verdicts;
 use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
 use crate::words::{counted, number, percent};
 use crate::{ReportError, inert};
@@ -47,7 +46,7 @@ pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
 pub fn style(outcome: Outcome) -> Style {
     match outcome {
         Outcome::SilentError | Outcome::Crash | Outcome::Hang => BAD,
-        Outcome::Accepted => UNSURE,
+        Outcome::Accepted | Outcome::NoAnswer => UNSURE,
         Outcome::Refusal | Outcome::Detected | Outcome::Harmless => PLAIN,
     }
 }
@@ -120,6 +119,7 @@ fn symbol(cell: &Counts) -> (char, &'static str, Style) {
         Outcome::SilentError => ('x', "some silent_error"),
         Outcome::Crash => ('C', outcome.name()),
         Outcome::Hang => ('H', outcome.name()),
+        Outcome::NoAnswer => ('!', outcome.name()),
         Outcome::Accepted => ('?', outcome.name()),
         Outcome::Refusal => ('=', outcome.name()),
         Outcome::Detected => ('#', outcome.name()),
@@ -133,7 +133,7 @@ fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()
     let runs = symbols.chunk_by(|one, other| one == other);
     let line: String = runs.map(|run| paint(run[0].2, run[0].0.to_string().repeat(run.len()))).collect();
     writeln!(out, "\n{} 0 [{line}] {}", paint(FAINT, "map"), number(analysis.audit.regions.bytes()))?;
-    symbols.sort_by_key(|(symbol, ..)| "XxCH?=#. ".find(*symbol));
+    symbols.sort_by_key(|(symbol, ..)| "XxCH!?=#. ".find(*symbol));
     symbols.dedup();
     let key = symbols.iter().map(|&(symbol, meaning, style)| match symbol {
         ' ' => paint(FAINT, format_args!("blank: {meaning}")),
@@ -189,7 +189,7 @@ fn conclusion(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out)?;
     let mut indent = 0;
-    for (verdict, sentence) in verdicts(&analysis.audit.spec, &analysis.summary) {
+    for (verdict, sentence) in analysis.verdicts() {
         let style = match verdict {
             Verdict::Pass => GOOD,
             Verdict::Fail => BAD,

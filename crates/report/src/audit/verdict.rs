@@ -1,6 +1,6 @@
 //! The verdict in words, with what was and was not tried. `Code` stands between backticks.
 
-use scathe_evidence::audit::{Counts, Every, Guard, Outcome, Selection, Spec, Summary, Verdict, input};
+use scathe_evidence::v2::audit::{Counts, Every, Guard, Outcome, Selection, Spec, Summary, Verdict, input};
 
 use super::analysis::{Analysis, Part};
 use crate::inert;
@@ -9,8 +9,8 @@ use crate::words::{counted, listed, number, percent, share};
 /// An output under this share of the file cannot reflect most of it.
 const TINY_OUTPUT_DIVISOR: u64 = 20;
 
-/// Each guard's verdict, with a sentence that says what it rests on.
-pub fn verdicts(spec: &Spec, summary: &Summary) -> Vec<(Verdict, String)> {
+/// Each guard's verdict, with a sentence that says what it rests on. `unseen` names bytes that miss the output.
+pub fn verdicts(spec: &Spec, summary: &Summary, unseen: Option<&str>) -> Vec<(Verdict, String)> {
     let sentence = |guard: Guard, verdict| {
         let counts = summary.counts.get(&guard).copied().unwrap_or_default();
         let subject = match guard {
@@ -18,12 +18,19 @@ pub fn verdicts(spec: &Spec, summary: &Summary) -> Vec<(Verdict, String)> {
             Guard::Off if summary.integrity.len() > 1 => "On its own, the reader",
             Guard::Off => "The reader",
         };
-        headline(spec, summary, subject, verdict, &counts)
+        headline(spec, summary, subject, verdict, &counts, unseen)
     };
     summary.integrity.iter().map(|(&guard, &verdict)| (verdict, sentence(guard, verdict))).collect()
 }
 
-fn headline(spec: &Spec, summary: &Summary, subject: &str, verdict: Verdict, counts: &Counts) -> String {
+fn headline(
+    spec: &Spec,
+    summary: &Summary,
+    subject: &str,
+    verdict: Verdict,
+    counts: &Counts,
+    unseen: Option<&str>,
+) -> String {
     let (all, silent) = (counted(counts.total(), "damaged file"), counts.silent_error);
     let mut text = match verdict {
         _ if counts.total() == 0 => {
@@ -42,11 +49,7 @@ fn headline(spec: &Spec, summary: &Summary, subject: &str, verdict: Verdict, cou
             number(silent),
             percent(silent, counts.total())
         ),
-        Verdict::Unknown => format!(
-            "{subject} accepted {} of {all}. Its output says nothing about the content, so scathe cannot tell \
-                 whether what it accepted is intact. Pass `--decoder 'CMD {{}}'` with a command that prints the content.",
-            number(counts.get(Outcome::Accepted))
-        ),
+        Verdict::Unknown => unknown(spec, summary, subject, counts, unseen),
         Verdict::Pass => format!("{subject} never reported success with wrong data, in {all}."),
     };
     let failures = [(counts.crash, "crashed"), (counts.hang, "hung")];
@@ -68,7 +71,45 @@ fn headline(spec: &Spec, summary: &Summary, subject: &str, verdict: Verdict, cou
     text
 }
 
+/// Why a verdict is UNKNOWN, and what helps.
+fn unknown(spec: &Spec, summary: &Summary, subject: &str, counts: &Counts, unseen: Option<&str>) -> String {
+    let all = counted(counts.total(), "damaged file");
+    let accepted = counts.get(Outcome::Accepted);
+    let remedy = match spec.decoder {
+        Some(_) => "Give `--decoder` a command that prints all of the content",
+        None => "Pass `--decoder 'CMD {}'` with a command that prints the content",
+    };
+    let whose = if spec.decoder.is_some() { "The decoder's" } else { "Its" };
+    let mut sentences = Vec::new();
+    if accepted > 0 {
+        sentences.push(format!("{subject} accepted {} of {all}.", number(accepted)));
+        if summary.blind {
+            sentences.push(format!(
+                "{whose} output says nothing about the content, so scathe cannot tell whether what it accepted is intact."
+            ));
+        }
+        sentences.extend(unseen.map(|bytes| format!("Damage to {bytes} never reached the output.")));
+        sentences.push(match spec.judging.partial_output {
+            true => format!("{remedy}."),
+            false => format!("{remedy}, or `--partial-output` to judge only what is printed."),
+        });
+    }
+    if let lost @ 1.. = counts.no_answer + summary.stopped_by_limits {
+        let start = if accepted > 0 { "It also" } else { subject };
+        sentences.push(format!(
+            "{start} gave no answer of its own for {} of {all}, so wrong data cannot be ruled out there. The notes say why.",
+            number(lost)
+        ));
+    }
+    sentences.join(" ")
+}
+
 impl Analysis<'_> {
+    /// Each guard's verdict, with a sentence that says what it rests on.
+    pub fn verdicts(&self) -> Vec<(Verdict, String)> {
+        verdicts(&self.audit.spec, &self.summary, self.unseen.words().as_deref())
+    }
+
     /// What limits the verdict, a sentence or two each.
     pub fn scope(&self) -> Vec<String> {
         let spec = &self.audit.spec;
@@ -84,6 +125,8 @@ impl Analysis<'_> {
             Some(self.tried()),
             self.random_flip(),
             Some(self.truth()),
+            self.unseen_beside_the_verdict(),
+            self.files_beside_the_input(),
             self.resealed(),
             self.hang_limit(),
             (self.summary.conforming == Some(false)).then(|| nonconforming.into()),
@@ -131,7 +174,7 @@ impl Analysis<'_> {
         let tally = self.tallies.get(&Part { resealed: false, guard: Guard::Off })?;
         let exact = self.audit.spec.selection == Selection::Every(Every::Bit);
         let flips = if exact { tally.all } else { tally.uniform };
-        let (what, hits) = match self.summary.blind {
+        let (what, hits) = match self.summary.blind || flips.get(Outcome::Accepted) > 0 {
             true => ("goes unnoticed", flips.silent_error + flips.get(Outcome::Accepted)),
             false => ("goes unnoticed and gives wrong data", flips.silent_error),
         };
@@ -160,7 +203,12 @@ impl Analysis<'_> {
             (false, Some(_)) => "The truth is the decoder's own output for the undamaged file.",
             (false, None) => "The truth is the reader's own output for the undamaged file.",
         });
-        let harmless = self.tallies.values().any(|tally| tally.all.harmless > 0);
+        if self.audit.spec.judging.partial_output {
+            return text + " With `--partial-output`, harmless means only that this output was unchanged.";
+        }
+        // Version 1 and the protocol do not ask whether the output shows the data.
+        let is_unproven = self.audit.folder.is_version_1() || self.audit.spec.protocol.is_some();
+        let harmless = is_unproven && self.tallies.values().any(|tally| tally.all.harmless > 0);
         if harmless && self.audit.baseline.content.len < self.audit.regions.bytes() / TINY_OUTPUT_DIVISOR {
             text += &format!(
                 " That is only {} for a file of {}, so harmless means only that this output was unchanged, not that \
@@ -170,6 +218,34 @@ impl Analysis<'_> {
             );
         }
         text
+    }
+
+    /// An UNKNOWN names these bytes itself.
+    fn unseen_beside_the_verdict(&self) -> Option<String> {
+        if self.summary.integrity.get(&Guard::Off) == Some(&Verdict::Unknown) {
+            return None;
+        }
+        let counted_as = match self.audit.spec.protocol {
+            Some(_) => "count as harmless under the protocol, although they could hide wrong data",
+            None => "are `accepted`: they could hide wrong data",
+        };
+        let bytes = self.unseen.words()?;
+        let cases = number(self.unseen.cases);
+        Some(format!("Damage to {bytes} never reached the output. Such cases ({cases}) {counted_as}."))
+    }
+
+    fn files_beside_the_input(&self) -> Option<String> {
+        let control = self.control.as_ref()?;
+        let chosen = &self.audit.spec.judging.output_files;
+        let files = if chosen.is_empty() { &control.left_files } else { chosen };
+        let names = listed(files.iter().take(5).map(|name| inert::short(name.as_bytes(), 60)));
+        if control.compares_files {
+            return Some(format!("The output is what was written beside the input: {names}."));
+        }
+        let is_unknown = self.summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown);
+        (is_unknown && !files.is_empty()).then(|| {
+            format!("It wrote {names} beside its input. If that is its output, pass `--output-file NAME`.")
+        })
     }
 
     fn resealed(&self) -> Option<String> {

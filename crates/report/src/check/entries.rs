@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::check::{Outcome, Spec, Summary, Validator};
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::check::{Outcome, Spec, Summary, Validator};
 use scathe_evidence::{Folder, Result};
+use serde_json::{Value, json};
 
 use super::records::{Row, rows};
 use super::verdict::verdict;
@@ -86,6 +87,10 @@ impl Job for Check<'_> {
     fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
         let summary: Summary = self.folder.summary()?;
         Ok(vec![(summary.verdict, verdict(&summary))])
+    }
+
+    fn recount(&self) -> Result<Value> {
+        Ok(json!(scathe_evidence::v2::check::summarize(self.folder)?))
     }
 
     fn html(&self) -> Result<Markup> {

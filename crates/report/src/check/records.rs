@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::check::{self, Case, Expected, Facts, Observation, Outcome, Reply, Spec, Summary};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::check::{self, Case, Expected, Facts, Observation, Outcome, Reply, Spec, Summary};
 use scathe_evidence::{Fingerprint, Folder, Note, Result};
 use serde::Serialize;
 
@@ -29,7 +30,12 @@ pub struct Row {
     pub ending: Option<String>,
     pub status: Option<u16>,
     pub message: String,
+    #[serde(skip)]
     pub notes: Vec<Note>,
+    #[serde(skip)]
+    pub doubt: Option<Doubt>,
+    #[serde(rename = "notes")]
+    pub note_names: Vec<&'static str>,
 }
 
 impl Row {
@@ -40,6 +46,7 @@ impl Row {
             content.ok_or_else(|| folder.invalid("plan.json", format!("lists no input for case {id}")))?;
         let (facts, reply) = seen.answer.as_ref().map(|answer| (answer.facts, answer.reply)).unzip();
         let status = if let Some(Facts::Status(status)) = facts { Some(status) } else { None };
+        let doubt = seen.answer.as_ref().and_then(|answer| answer.doubt);
         let (message, notes) = seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
         let (name, outcome, ending) = (file.name, seen.outcome, facts.map(|facts| facts.to_string()));
         Ok(Self {
@@ -58,7 +65,9 @@ impl Row {
             ending,
             status,
             message,
+            note_names: Doubt::among_notes(doubt, &notes),
             notes,
+            doubt,
         })
     }
 }
@@ -116,7 +125,7 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
             row.reply.map_or("", Reply::name),
             row.ending.as_deref().unwrap_or_default(),
             &row.message,
-            &row.notes.iter().map(|note| note.name()).collect::<Vec<_>>().join(" "),
+            &row.note_names.join(" "),
         ];
         writer
             .write_record(cells.map(|cell| inert::cell(&inert::line(cell)).into_owned()))

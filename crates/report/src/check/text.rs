@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use scathe_evidence::Folder;
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::check::{Case, Observation, Outcome, Reply, Spec, Summary};
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::check::{Case, Observation, Outcome, Reply, Spec, Summary};
 
 use super::records::{Row, rows};
 use super::verdict::{notes, verdict};
@@ -127,7 +127,7 @@ fn answer(row: &Row) -> String {
 }
 
 /// One case as it ran just now, and as it was recorded.
-pub fn replayed(
+pub fn replay_text(
     folder: &Folder,
     plan: &Case,
     now: &Observation,

@@ -1,14 +1,14 @@
 //! The sentence that a check's verdict rests on, and what the reader should know beside it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::check::{Control, Expected, Outcome, Reply, Spec, Summary};
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::check::{Control, Expected, Outcome, Reply, Spec, Summary};
 use scathe_evidence::{Folder, Note, Result};
 
 use super::records::{Row, rows};
-use crate::inert;
 use crate::words::{counted, listed, number, sentence};
+use crate::{doubt, inert};
 
 pub fn verdict(summary: &Summary) -> String {
     let clauses = |outcomes: &[(Outcome, &str)]| {
@@ -97,8 +97,12 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
         ),
     ];
     let (mut counts, mut rejects) = ([0; 8], 0);
+    let mut doubts = BTreeMap::new();
     for row in rows(folder)? {
         let row = row?;
+        if let Some(doubt) = row.doubt {
+            *doubts.entry(doubt).or_default() += 1;
+        }
         tests.iter().zip(&mut counts).for_each(|((test, _), count)| *count += u64::from(test(&row)));
         rejects += u64::from(row.expected == Expected::Reject && row.outcome != Outcome::Skipped);
     }
@@ -106,6 +110,9 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
     notes.extend(
         found.map(|((_, words), count)| words.replacen(" N", &format!(" {}", counted(count, "file")), 1)),
     );
+    for (doubt, count) in doubts {
+        notes.push(format!("With {} {}", counted(count, "file"), doubt::explain(doubt, "validator")));
+    }
     if summary.verdict == Verdict::Pass && rejects == 0 {
         notes.push(
             "No file that ran had to be refused, so a validator that takes anything would pass too.".into(),

@@ -1,7 +1,7 @@
 //! The pieces that every job's page is made of. All the text given to them is escaped.
 
 use maud::{Markup, html};
-use scathe_evidence::audit::Verdict;
+use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::{Folder, Result};
 
 use crate::words::{counted, number, percent};

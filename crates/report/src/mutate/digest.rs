@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use scathe_evidence::mutate::{
+use scathe_evidence::v2::mutate::{
     self, Answer, Case, Lane, Lanes, Observation, Outcome, Record, Status, Summary, UnusableKind,
 };
 use scathe_evidence::{EvidenceError, Folder, Note};

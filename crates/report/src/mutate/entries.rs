@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use maud::Markup;
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::mutate::{self, Case, Observation, Outcome, Record, Spec, Summary, input};
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::mutate::{self, Case, Observation, Outcome, Record, Spec, Summary, input};
 use scathe_evidence::{Folder, Result};
+use serde_json::{Value, json};
 
 use super::Excerpt;
 use super::digest::reasons;
@@ -122,6 +123,10 @@ impl Job for Mutation<'_> {
     fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
         let summary: Summary = self.folder.summary()?;
         Ok(vec![(summary.verdict, sentence(&reason(&summary)))])
+    }
+
+    fn recount(&self) -> Result<Value> {
+        Ok(json!(scathe_evidence::v2::mutate::summarize(self.folder)?))
     }
 
     fn html(&self) -> Result<Markup> {

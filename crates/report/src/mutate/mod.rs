@@ -19,7 +19,7 @@ use self::digest::Digest;
 pub(crate) use self::entries::Mutation;
 pub(crate) use self::excerpt::Excerpt;
 pub use self::export::export;
-pub use self::replayed::replayed;
+pub use self::replayed::replay_text;
 pub use self::rows::{csv, jsonl};
 pub use self::text::{Length, text};
 use crate::ReportError;
@@ -29,3 +29,6 @@ pub fn json(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     serde_json::to_writer_pretty(&mut *out, &Digest::read(folder)?).map_err(std::io::Error::from)?;
     Ok(writeln!(out)?)
 }
+
+#[expect(deprecated, reason = "a released name")]
+pub use crate::released::mutate::replayed;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::mutate::{Case, Judgement, Record};
+use scathe_evidence::v2::mutate::{Case, Judgement, Record};
 
 use super::Excerpt;
 use super::digest::reasons;
@@ -10,7 +10,7 @@ use super::text::columns;
 use crate::inert::line;
 
 /// One case, as it was recorded and as it ran just now.
-pub fn replayed(
+pub fn replay_text(
     record: &Record,
     case: &Case,
     recorded: Option<&Judgement>,

@@ -2,8 +2,11 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::mutate::{self, Case, Judgement, Lane, Observation, Outcome, Record, Status, Summary};
-use scathe_evidence::{Folder, Note, Sha256};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::mutate::{
+    self, Case, Judgement, Lane, Observation, Outcome, Record, Status, Summary,
+};
+use scathe_evidence::{Folder, Sha256};
 use serde::Serialize;
 
 use super::digest::reasons;
@@ -21,7 +24,7 @@ struct Row<'a> {
     path: &'a str,
     target: Option<String>,
     status: Option<Status>,
-    notes: Vec<Note>,
+    notes: Vec<&'static str>,
     reason: String,
     sha256: Option<Sha256>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,6 +34,8 @@ struct Row<'a> {
 impl<'a> Row<'a> {
     fn new(record: &'a Record, case: &'a Case, row: &'a Observation) -> Self {
         let Judgement { baseline, answer, outcome } = &row.judged;
+        let notes: Vec<_> =
+            answer.iter().flat_map(|answer| &answer.notes).chain(&row.notes).copied().collect();
         Self {
             id: &row.id,
             lane: case.lane,
@@ -42,7 +47,7 @@ impl<'a> Row<'a> {
             path: &case.path,
             target: case.target.as_ref().map(ToString::to_string),
             status: answer.as_ref().map(|answer| answer.status),
-            notes: answer.iter().flat_map(|answer| &answer.notes).chain(&row.notes).copied().collect(),
+            notes: Doubt::among_notes(answer.as_ref().unwrap_or(baseline).doubt, &notes),
             reason: match (answer, outcome) {
                 (Some(answer), _) => answer.message.clone(),
                 (None, Outcome::BaselineFailed) => reasons(baseline),
@@ -83,7 +88,6 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     };
     writer.write_record(COLUMNS.split(',')).map_err(unwrapped)?;
     each_row(folder, |row| {
-        let notes: Vec<_> = row.notes.iter().map(|note| note.name()).collect();
         let cells = [
             row.id,
             row.lane.name(),
@@ -95,7 +99,7 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
             row.path,
             row.target.as_deref().unwrap_or_default(),
             row.status.map_or("", Status::name),
-            &notes.join(" "),
+            &row.notes.join(" "),
             &row.reason,
             row.parent_outcome.map_or("", Outcome::name),
         ];

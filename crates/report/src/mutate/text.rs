@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::mutate::{Lane, Lanes, Outcome, Spec, Summary};
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::mutate::{Lane, Lanes, Outcome, Spec, Summary};
 use scathe_evidence::{Folder, ReaderKind};
 
 use super::digest::{Digest, Group, SECTIONS, Table};

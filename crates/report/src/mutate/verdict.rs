@@ -1,7 +1,7 @@
 //! The verdict in words.
 
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::mutate::{Outcome, Summary};
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::mutate::{Outcome, Summary};
 
 use crate::words::counted;
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use scathe_evidence::{At, Plan, audit, check, mutate};
+use scathe_evidence::v2::{audit, check, mutate};
+use scathe_evidence::{At, Plan};
 use schemars::{JsonSchema, schema_for};
 use serde_json::Value;
 

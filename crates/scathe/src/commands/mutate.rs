@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use scathe_campaign::mutate::{self, Request};
-use scathe_evidence::mutate::Outcome as CaseOutcome;
+use scathe_evidence::v2::mutate::Outcome as CaseOutcome;
 
 use crate::failure::{Failure, Outcome};
 use crate::interrupt;

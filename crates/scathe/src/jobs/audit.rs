@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use scathe_campaign::Evaluation;
-use scathe_campaign::audit::{self, Damaged, Replayed};
+use scathe_campaign::audit::{self, Damaged, Replay};
 use scathe_evidence::Folder;
-use scathe_evidence::audit::{Summary, Verdict};
+use scathe_evidence::v2::audit::{Summary, Verdict};
 
 use super::Job;
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal;
 
 pub static JOB: Job = Job {
-    name: scathe_evidence::audit::JOB,
+    name: scathe_evidence::v2::audit::JOB,
     evaluate: |folder, journal, evaluation| Ok(audit::evaluate(folder, journal, evaluation)?),
     seal: |folder| Ok(audit::seal(folder)?),
     verify: scathe_verify::audit,
@@ -42,8 +42,8 @@ fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation
     if let Some(out) = out {
         super::tell_saved(evaluation, out, Damaged::open(folder)?.save(&case, out)?);
     }
-    let Replayed { fresh, recorded, baseline, stderr } = audit::replay(folder, &case, evaluation)?;
+    let Replay { fresh, recorded, baseline, stderr, .. } = audit::replay_case(folder, &case, evaluation)?;
     terminal::styled(|out| {
-        scathe_report::audit::replayed(&case, &fresh, recorded.as_ref(), &baseline, &stderr, out)
+        scathe_report::audit::replay_text(&case, &fresh, recorded.as_ref(), &baseline, &stderr, out)
     })
 }

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use scathe_campaign::{Evaluation, check};
 use scathe_evidence::Folder;
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::check::Summary;
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::check::Summary;
 use scathe_judge::Secrets;
 
 use super::Job;
@@ -17,7 +17,7 @@ use crate::terminal;
 pub static SECRETS: OnceLock<Secrets> = OnceLock::new();
 
 pub static JOB: Job = Job {
-    name: scathe_evidence::check::JOB,
+    name: scathe_evidence::v2::check::JOB,
     evaluate: |folder, journal, evaluation| Ok(check::evaluate(folder, journal, secrets(), evaluation)?),
     seal: |folder| Ok(check::seal(folder)?),
     verify: scathe_verify::check,
@@ -48,6 +48,6 @@ fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation
         super::tell_saved(evaluation, out, check::save(folder, &case, out)?);
     }
     let (now, recorded) =
-        (check::replay(folder, &case, secrets(), evaluation)?, check::recorded(folder, &case)?);
-    terminal::styled(|out| scathe_report::check::replayed(folder, &case, &now, recorded.as_ref(), out))
+        (check::replay_case(folder, &case, secrets(), evaluation)?, check::recorded_row(folder, &case)?);
+    terminal::styled(|out| scathe_report::check::replay_text(folder, &case, &now, recorded.as_ref(), out))
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use scathe_campaign::Evaluation;
-use scathe_campaign::mutate::{self, Replayed};
+use scathe_campaign::mutate::{self, Replay};
 use scathe_evidence::Folder;
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::mutate::Summary;
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::mutate::Summary;
 use scathe_report::mutate::{self as report, Length};
 
 use super::Job;
@@ -14,7 +14,7 @@ use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal;
 
 pub static JOB: Job = Job {
-    name: scathe_evidence::mutate::JOB,
+    name: scathe_evidence::v2::mutate::JOB,
     evaluate: |folder, journal, evaluation| Ok(mutate::evaluate(folder, journal, evaluation)?),
     seal: |folder| Ok(mutate::seal(folder)?),
     verify: scathe_verify::mutate,
@@ -43,6 +43,6 @@ fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation
         mutate::save_variant(&record, &case, out)?;
         (evaluation.tell)(&format!("Wrote {}", out.display()));
     }
-    let Replayed { fresh, recorded } = mutate::replay(folder, &record, &case, evaluation)?;
-    terminal::styled(|out| Ok(report::replayed(&record, &case, recorded.as_ref(), &fresh, out)?))
+    let Replay { fresh, recorded, .. } = mutate::replay_case(folder, &record, &case, evaluation)?;
+    terminal::styled(|out| Ok(report::replay_text(&record, &case, recorded.as_ref(), &fresh, out)?))
 }

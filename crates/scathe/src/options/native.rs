@@ -11,12 +11,14 @@ use crate::failure::Failure;
 use crate::interrupt;
 
 /// A native reader's answer is compared whole with the FASTA, and these would change that.
-const OTHER_ANSWERS: [&str; 9] = [
+const OTHER_ANSWERS: [&str; 11] = [
     "command",
     "python",
     "worker",
     "truth",
     "decoder",
+    "partial_output",
+    "output_file",
     "ok_exit",
     "refuse_if_stdout",
     "refuse_if_stderr",

@@ -1,6 +1,6 @@
 //! What running an evidence folder again would do. The folder may come from anyone.
 
-use scathe_evidence::check::Validator;
+use scathe_evidence::v2::check::Validator;
 use scathe_evidence::{Folder, Reader, Result, audit, check, mutate};
 use scathe_report::inert;
 

@@ -1,7 +1,7 @@
 //! Checks the rows of one case against the damaged file that its edits give.
 
-use scathe_evidence::audit::{Guard, Keep, Observation, Run, Spec, Stream, kept_name};
-use scathe_evidence::{Ending, Sha256, Text};
+use scathe_evidence::v2::audit::{Guard, Keep, Observation, Run, Stream, kept_name};
+use scathe_evidence::{Ending, ReaderKind, Sha256, Text};
 
 use super::classify::Standard;
 use super::content::Content;
@@ -10,7 +10,7 @@ use super::outputs::Outputs;
 use super::plan::{Frozen, first_offset};
 use super::sequence::Recorded;
 use super::summary::Tally;
-use super::{Result, shown};
+use super::{Result, shown, sight};
 
 const SEEN_BYTES: u64 = 8;
 
@@ -50,9 +50,10 @@ pub(super) fn check(
         );
         check_start(row)?;
         if let Some(reader) = &row.reader {
-            check_runs(spec, standard, reader, row.decoder.as_ref(), false)?;
+            check_runs(frozen, standard, reader, row.decoder.as_ref(), false)?;
         }
 
+        sight::check(frozen, standard, case, row)?;
         let outcome = standard.classify(row);
         ensure!(
             outcome == row.outcome,
@@ -74,7 +75,7 @@ pub(super) fn check(
             );
         }
         tally.stored += outputs.check(standard, *shard, row, kept)?;
-        tally.count(row.lane, row.guard, outcome, finding);
+        tally.count(row, finding);
     }
     tally.hashed += u64::from(sha256.is_some());
     if spec.keep == Keep::All {
@@ -94,13 +95,23 @@ fn check_start(row: &Observation) -> Result {
 
 /// Refuses runs that cannot have happened under the plan.
 pub(super) fn check_runs(
-    spec: &Spec,
+    frozen: &Frozen,
     standard: &Standard,
     reader: &Run,
     decoder: Option<&Run>,
     control: bool,
 ) -> Result {
-    for Run { ending, .. } in [Some(reader), decoder].into_iter().flatten() {
+    let spec = &frozen.spec;
+    let is_function = matches!(spec.reader.kind, ReaderKind::Python | ReaderKind::Worker);
+    let can_return_none = is_function && standard.exited_well(reader);
+    ensure!(
+        !reader.returned_none || can_return_none,
+        "it returned None, although it is no function or failed"
+    );
+    ensure!(decoder.is_none_or(|run| !run.returned_none), "the decoder returned None, and is no function");
+    for Run { ending, doubt, returned_none, .. } in [Some(reader), decoder].into_iter().flatten() {
+        let is_of_version_1 = doubt.is_none() && !returned_none;
+        ensure!(is_of_version_1 || !frozen.folder.is_version_1(), "a run has fields of a later version");
         let Ending { exit, signal, timed_out } = ending;
         ensure!(*timed_out || exit.is_some() != signal.is_some(), "a run cannot end as {}", shown(ending));
     }

@@ -1,6 +1,7 @@
 //! From the facts of an observation to its outcome.
 
-use scathe_evidence::audit::{Lane, Observation, Outcome, Run};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::audit::{Lane, Observation, Outcome, Run};
 use scathe_evidence::{Captured, Ending, Fingerprint};
 
 /// What every observation of a plan is judged by.
@@ -10,6 +11,8 @@ pub(super) struct Standard {
     pub ok_exits: Vec<i32>,
     /// Whether the baseline says nothing about the file's content.
     pub blind: bool,
+    /// Under a protocol, doubts and unseen data change no outcome.
+    pub is_protocol: bool,
 }
 
 impl Standard {
@@ -19,19 +22,30 @@ impl Standard {
             Some(decoder) => decoded(decoder) && self.is_baseline(&decoder.output),
             None => self.is_baseline(&reader.output),
         };
-        match reader.ending {
+        let observed = match reader.ending {
             Ending { timed_out: true, .. } => Outcome::Hang,
             Ending { signal: Some(_), .. } => Outcome::Crash,
             _ if !self.succeeded(reader) => Outcome::Refusal,
-            _ if right && !self.blind => Outcome::Harmless,
+            _ if right && !self.blind && (self.is_protocol || !row.unseen) => Outcome::Harmless,
             _ if right || row.lane == Lane::Resealed => Outcome::Accepted,
             _ => Outcome::SilentError,
-        }
+        };
+        let stands = match (row.decoder.as_ref().unwrap_or(reader).doubt, observed) {
+            (None, _) => true,
+            (Some(Doubt::Unsteady), _) | (_, Outcome::Refusal) => false,
+            (Some(doubt), Outcome::Hang | Outcome::Crash) => {
+                matches!(doubt, Doubt::OutputLimit | Doubt::MemoryLimit)
+            }
+            (Some(doubt), _) => {
+                right || (doubt == Doubt::BlockedWrite && row.decoder.as_ref().is_none_or(decoded))
+            }
+        };
+        if stands || self.is_protocol { observed } else { Outcome::NoAnswer }
     }
 
     /// Whether the reader reported success.
     pub fn succeeded(&self, reader: &Run) -> bool {
-        self.exited_well(reader) && reader.refused_on.is_none()
+        self.exited_well(reader) && reader.refused_on.is_none() && !reader.returned_none
     }
 
     pub fn exited_well(&self, reader: &Run) -> bool {

@@ -1,12 +1,12 @@
 //! Checks that controls vouch for every shard, and derives from them what cases are judged by.
 
-use scathe_evidence::audit::{Control, Probe};
+use scathe_evidence::v2::audit::{Control, Probe};
 use scathe_evidence::{Memory, Shard};
 
 use super::case::check_runs;
 use super::classify::{Standard, decoded};
 use super::plan::Frozen;
-use super::{Result, blind, protocol, shown};
+use super::{Result, protocol, shown, sight};
 
 pub(super) struct Controls {
     pub count: u64,
@@ -17,7 +17,12 @@ pub(super) struct Controls {
 impl Controls {
     pub fn check(frozen: &Frozen) -> Result<Self> {
         let ok_exits = frozen.spec.reading.ok_exits.clone();
-        let standard = Standard { baseline: frozen.baseline_print, ok_exits, blind: false };
+        let standard = Standard {
+            baseline: frozen.baseline_print,
+            ok_exits,
+            blind: false,
+            is_protocol: frozen.spec.protocol.is_some(),
+        };
         let (mut controls, mut first_noise) = (Self { count: 0, accepts_noise: false, standard }, None);
         for shard in frozen.folder.shards()? {
             let noise = controls
@@ -27,7 +32,7 @@ impl Controls {
         }
         controls.accepts_noise =
             first_noise.as_ref().is_some_and(|noise| controls.standard.succeeded(&noise.reader));
-        controls.standard.blind = is_blind(frozen, &controls.standard, first_noise.as_ref())?;
+        controls.standard.blind = sight::is_blind(frozen, &controls.standard, first_noise.as_ref())?;
         Ok(controls)
     }
 
@@ -45,9 +50,17 @@ impl Controls {
                 "a control ran after {} of its {cases} cases",
                 control.after_cases
             );
-            check_runs(&frozen.spec, &self.standard, &control.reader, control.decoder.as_ref(), true)
+            check_runs(frozen, &self.standard, &control.reader, control.decoder.as_ref(), true)
                 .map_err(|fault| fault.about("a control"))?;
             check_limits(frozen, &control)?;
+            let is_of_version_1 = control.printed.is_none()
+                && control.left_files.is_empty()
+                && !control.compares_files
+                && control.probes.is_empty();
+            ensure!(
+                is_of_version_1 || !frozen.folder.is_version_1(),
+                "a control has fields of a later version"
+            );
             if control.probe == Probe::Noise {
                 noise.get_or_insert(control);
                 continue;
@@ -101,22 +114,4 @@ fn check_limits(frozen: &Frozen, Control { limits, .. }: &Control) -> Result {
         ensure!(planned == used, "a control's limit on {name} is {used}, and the plan's is {planned}");
     }
     Ok(())
-}
-
-fn is_blind(frozen: &Frozen, standard: &Standard, noise: Option<&Control>) -> Result<bool> {
-    let spec = &frozen.spec;
-    if spec.protocol.is_some() {
-        return Ok(false);
-    }
-    let same_for_noise = noise.is_some_and(|noise| match &noise.decoder {
-        Some(decoder) => decoded(decoder) && standard.is_baseline(&decoder.output),
-        None => standard.succeeded(&noise.reader) && standard.is_baseline(&noise.reader.output),
-    });
-    if same_for_noise || frozen.baseline.len() > blind::MOST_BYTES {
-        return Ok(same_for_noise);
-    }
-    let (text, program) =
-        (frozen.baseline.read(0, blind::MOST_BYTES)?, spec.decoder.as_ref().unwrap_or(&spec.reader));
-    Ok(text.trim_ascii().is_empty()
-        || !frozen.has_truth() && blind::is_mere_verdict(&text, spec.opens.as_bytes(), &program.arguments))
 }

@@ -9,26 +9,28 @@ macro_rules! ensure {
     };
 }
 
-mod blind;
 mod case;
 mod classify;
 mod content;
 mod controls;
 mod damaged;
+mod data;
 mod line_ends;
 mod mutation;
 mod outputs;
 mod plan;
 mod protocol;
 mod sequence;
+mod sight;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod verdict_words;
 
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use scathe_evidence::audit::{Keep, Selection};
+use scathe_evidence::v2::audit::{Keep, Selection};
 use scathe_evidence::{Folder, Sha256};
 
 use self::classify::Standard;
@@ -104,9 +106,13 @@ fn describe(verified: &mut Verified, frozen: &Frozen, controls: &Controls, tally
     checked.push(format!("the hash of {}", counted(tally.hashed, "damaged file")));
     checked.push(format!("{} against length and hash", counted(tally.stored, "stored output")));
     checked.push(format!("{}, classified again", counted(tally.rows(), "observation")));
+    if !frozen.folder.is_version_1() {
+        checked.push("whether the output shows the data, from the baseline and the probes".into());
+    }
     checked.push("the summary's counts and verdicts".into());
 
-    trusted.push("that the reader ran as recorded: its exit codes, signals, timeouts and notes".into());
+    trusted
+        .push("that the reader ran as recorded: its exit codes, signals, timeouts, notes and doubts".into());
     if spec.keep == Keep::Findings {
         trusted.push("the lengths and hashes of outputs that were not stored".into());
     }

@@ -1,7 +1,8 @@
 //! What the anchor fixes: the settings, the inputs and the cases.
 
-use scathe_evidence::audit::{
-    Case, Edit, Every, Guard, Insert, JOB, Lane, Regions, Selection, Spec, Step, baseline_name, input,
+use scathe_evidence::v2::audit::{
+    Case, Edit, Every, Guard, Insert, JOB, Judging, Lane, Outcome, Regions, Selection, Spec, Step,
+    baseline_name, input,
 };
 use scathe_evidence::{Fingerprint, Folder};
 
@@ -18,7 +19,7 @@ pub(super) struct Frozen<'a> {
     /// The truth if the plan has one. Otherwise it is the reader's own output, which only the controls vouch for.
     pub baseline: Content,
     pub baseline_print: Fingerprint,
-    regions: Regions,
+    pub regions: Regions,
 }
 
 impl<'a> Frozen<'a> {
@@ -27,6 +28,9 @@ impl<'a> Frozen<'a> {
         ensure!(plan.job == JOB, "the plan is for the job `{}`, not for an audit", plan.job);
         let spec: Spec = folder.spec()?;
         folder.origin()?;
+        let is_of_version_1 =
+            spec.judging == Judging::default() && !spec.fail_on.contains(&Outcome::NoAnswer);
+        ensure!(is_of_version_1 || !folder.is_version_1(), "the plan has settings of a later version");
         let guards = &spec.guards;
         ensure!(
             matches!(guards[..], [_] | [Guard::On, Guard::Off]),

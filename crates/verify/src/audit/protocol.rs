@@ -2,7 +2,7 @@
 //!
 //! The anchor shows only that a plan is the one that was published, not that it is the protocol's.
 
-use scathe_evidence::audit::{Guard, Keep, Lane, Reading, Selection, input};
+use scathe_evidence::v2::audit::{Guard, Judging, Keep, Lane, Reading, Selection, input};
 use scathe_evidence::{Limits, Memory};
 
 use super::damaged::Damaged;
@@ -53,6 +53,7 @@ fn check_settings(frozen: &Frozen) -> Result {
     ensure!(spec.regions.is_empty(), "damage is not aimed at regions");
     ensure!(spec.decoder.is_none(), "there is no decoder");
     ensure!(spec.reading == Reading::default(), "only exit 0 is success, and output is compared whole");
+    ensure!(spec.judging == Judging::default(), "the output is the reader's stdout");
     ensure!(frozen.baseline.len() <= 8 * MIB, "the expected output is at most 8 MiB");
     ensure!((2..=64 * MIB).contains(&frozen.target.len()), "the target has 2 bytes to 64 MiB");
     Ok(())

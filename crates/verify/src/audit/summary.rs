@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use scathe_evidence::ReaderKind;
-use scathe_evidence::audit::{Counts, Guard, Lane, Outcome, Summary, Verdict};
+use scathe_evidence::v2::audit::{Counts, Guard, Lane, Observation, Outcome, Summary, Verdict};
 use serde_json::{Value, json};
 
 use super::Result;
@@ -15,6 +15,8 @@ pub(super) struct Tally {
     /// By whether the lane is the resealed one, the guard and the outcome.
     rows: BTreeMap<(bool, Guard, Outcome), u64>,
     findings: u64,
+    /// Crashes and hangs with a doubt, outside the resealed lane.
+    stopped: u64,
     /// Damaged files whose hash was checked.
     pub hashed: u64,
     /// Stored outputs that were checked.
@@ -22,8 +24,12 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn count(&mut self, lane: Lane, guard: Guard, outcome: Outcome, finding: bool) {
-        *self.rows.entry((lane == Lane::Resealed, guard, outcome)).or_default() += 1;
+    pub fn count(&mut self, row: &Observation, finding: bool) {
+        let resealed = row.lane == Lane::Resealed;
+        *self.rows.entry((resealed, row.guard, row.outcome)).or_default() += 1;
+        if let (false, Outcome::Crash | Outcome::Hang, Some(_)) = (resealed, row.outcome, row.doubt()) {
+            self.stopped += 1;
+        }
         self.findings += u64::from(finding);
     }
 
@@ -32,6 +38,7 @@ impl Tally {
             *self.rows.entry(key).or_default() += count;
         }
         self.findings += other.findings;
+        self.stopped += other.stopped;
         self.hashed += other.hashed;
         self.stored += other.stored;
         self
@@ -50,16 +57,17 @@ impl Tally {
             refusal: of(Outcome::Refusal),
             silent_error: of(Outcome::SilentError),
             harmless: of(Outcome::Harmless),
-            accepted: (resealed || blind).then(|| of(Outcome::Accepted)),
+            accepted: Some(of(Outcome::Accepted)).filter(|&count| count > 0 || resealed || blind),
+            no_answer: of(Outcome::NoAnswer),
         }
     }
 }
 
-fn verdict(counts: &Counts) -> Verdict {
+fn verdict(counts: &Counts, stopped: u64) -> Verdict {
     let judged = counts.detected + counts.hang + counts.crash + counts.refusal + counts.harmless;
     match counts {
         Counts { silent_error: 1.., .. } => Verdict::Fail,
-        Counts { accepted: None | Some(0), .. } if judged > 0 => Verdict::Pass,
+        Counts { accepted: None | Some(0), no_answer: 0, .. } if judged > 0 && stopped == 0 => Verdict::Pass,
         _ => Verdict::Unknown,
     }
 }
@@ -69,15 +77,20 @@ pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Resu
     let stored: Summary = folder.summary()?;
     let lane = |resealed| spec.guards.iter().map(move |&guard| (guard, tally.counts(resealed, guard, blind)));
     let any_resealed = tally.rows.keys().any(|&(resealed, ..)| resealed);
+    let stopped = if spec.protocol.is_some() { 0 } else { tally.stopped };
+    let stopped_under = |guard| if guard == Guard::On { 0 } else { stopped };
     let derived = Summary {
         format: stored.format.clone(),
-        version: stored.version,
+        version: folder.plan().version,
         plan_sha256: folder.plan_sha256(),
         cases: folder.plan().cases,
         counts: lane(false).collect(),
-        integrity: lane(false).map(|(guard, counts)| (guard, verdict(&counts))).collect(),
+        integrity: lane(false)
+            .map(|(guard, counts)| (guard, verdict(&counts, stopped_under(guard))))
+            .collect(),
         resealed: lane(true).filter(|_| any_resealed).collect(),
         findings: tally.findings,
+        stopped_by_limits: stopped,
         blind,
         accepts_noise: controls.accepts_noise,
         conforming: spec

@@ -1,9 +1,20 @@
 //! From facts to a reply, and from a reply to an outcome.
 
-use scathe_evidence::check::{Answer, Expected, Facts, Outcome, Reply, Validator};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::check::{Answer, Expected, Facts, Outcome, Reply, Validator};
 
 /// None if this kind of validator cannot have given these facts.
 pub fn reply(validator: &Validator, answer: &Answer) -> Option<Reply> {
+    let own = own_reply(validator, answer)?;
+    match (answer.doubt, own) {
+        (None, _) => Some(own),
+        _ if matches!(validator, Validator::Endpoint(_)) => None,
+        (Some(Doubt::OutputLimit | Doubt::MemoryLimit), Reply::Crash | Reply::Hang) => Some(own),
+        (Some(_), _) => Some(Reply::NoAnswer),
+    }
+}
+
+fn own_reply(validator: &Validator, answer: &Answer) -> Option<Reply> {
     let success = if answer.refused_in_words { Reply::Refused } else { Reply::Accepted };
     match validator {
         Validator::Program { reading, .. } => {
@@ -61,7 +72,7 @@ pub fn outcome(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outco
 #[cfg(test)]
 mod tests {
     use Reply::*;
-    use scathe_evidence::check::{Body, Endpoint};
+    use scathe_evidence::v2::check::{Body, Endpoint};
 
     use super::*;
 
@@ -79,7 +90,14 @@ mod tests {
     }
 
     fn answer(facts: Facts, refused_in_words: bool) -> Answer {
-        Answer { facts, refused_in_words, message: String::new(), notes: Vec::new(), reply: Hang }
+        Answer {
+            facts,
+            refused_in_words,
+            message: String::new(),
+            notes: Vec::new(),
+            doubt: None,
+            reply: Hang,
+        }
     }
 
     #[test]

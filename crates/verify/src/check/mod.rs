@@ -4,8 +4,8 @@ mod classify;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::check::{self, Answer, Case, Control, Observation, Outcome, Reply, Spec, Summary};
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::check::{self, Answer, Case, Control, Observation, Outcome, Reply, Spec, Summary};
 use scathe_evidence::{Folder, Sha256, Shard, Stamp};
 
 use crate::{Mismatch, Verified};
@@ -123,7 +123,7 @@ fn summarise(folder: &Folder, counts: BTreeMap<Outcome, u64>, worked_to_the_end:
         (0, 0, 1..) if worked_to_the_end => Verdict::Pass,
         _ => Verdict::Unknown,
     };
-    let (Stamp { format, version }, cases) = (Stamp::new("summary"), sum(&Outcome::ALL));
+    let (Stamp { format, version }, cases) = (folder.stamp("summary"), sum(&Outcome::ALL));
     Summary {
         format,
         version,

@@ -1,7 +1,7 @@
 //! The protocol's accounting, written a second time.
 
 use scathe_evidence::Note;
-use scathe_evidence::mutate::{Answer, Case, Judgement, Lane, Outcome, Status, Target};
+use scathe_evidence::v2::mutate::{Answer, Case, Judgement, Lane, Outcome, Status, Target};
 
 pub(super) fn died(answer: &Answer) -> bool {
     answer.notes.contains(&Note::Traceback) || answer.notes.contains(&Note::Panic)
@@ -9,7 +9,7 @@ pub(super) fn died(answer: &Answer) -> bool {
 
 pub(super) fn status(answer: &Answer) -> Status {
     let Some(ending) = answer.ending else { return answer.stated.unwrap_or(Status::Error) };
-    if ending.timed_out || ending.signal.is_some() {
+    if ending.timed_out || ending.signal.is_some() || answer.doubt.is_some() {
         return Status::Error;
     }
     match (answer.stated, ending.exit) {
@@ -102,7 +102,15 @@ mod tests {
             (Ending { exit: None, ..bad }, Some(Rejected), None, Error),
         ] {
             let (ending, notes, message) = (Some(ending), Vec::from_iter(note), String::new());
-            let answer = Answer { status: Rejected, stated, violations: Vec::new(), ending, notes, message };
+            let answer = Answer {
+                status: Rejected,
+                stated,
+                violations: Vec::new(),
+                ending,
+                notes,
+                doubt: None,
+                message,
+            };
             assert_eq!(status(&answer), expected, "{answer:?}");
         }
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::audit::Verdict;
-use scathe_evidence::mutate::{
+use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::v2::mutate::{
     Baselines, Judgement, Lane, Lanes, Observation, Outcome, Record, Spec, Status, Summary, Tally,
 };
 use scathe_evidence::{Folder, Stamp};
@@ -60,18 +60,29 @@ pub(super) struct Count<'a> {
     unexplained: u64,
     tracebacks: u64,
     wrong_reasons: u64,
+    doubted_baselines: u64,
 }
 
 impl<'a> Count<'a> {
     pub fn new(folder: &'a Folder, spec: &'a Spec) -> Self {
         let (own, parent) = Default::default();
-        Self { folder, spec, own, parent, unexplained: 0, tracebacks: 0, wrong_reasons: 0 }
+        Self {
+            folder,
+            spec,
+            own,
+            parent,
+            unexplained: 0,
+            tracebacks: 0,
+            wrong_reasons: 0,
+            doubted_baselines: 0,
+        }
     }
 
     pub fn add(&mut self, record: &Record, rows: &[Observation]) {
         self.own.add(record, rows.iter().map(|row| &row.judged));
         self.parent.add(record, rows.iter().filter_map(|row| row.parent.as_ref()));
-        for Judgement { answer, outcome, .. } in rows.iter().map(|row| &row.judged) {
+        for Judgement { baseline, answer, outcome } in rows.iter().map(|row| &row.judged) {
+            self.doubted_baselines += u64::from(baseline.doubt.is_some());
             let Some(answer) = answer else { continue };
             match (answer.status, answer.violations.len(), outcome) {
                 (Status::Rejected, 0, _) => self.unexplained += 1,
@@ -83,14 +94,17 @@ impl<'a> Count<'a> {
     }
 
     pub fn finish(self) -> Summary {
-        let doubts = self.own.with(&[Outcome::Error, Outcome::Undetermined]) + self.wrong_reasons;
+        let doubts = self.own.with(&[Outcome::Error, Outcome::Undetermined])
+            + self.wrong_reasons
+            + self.doubted_baselines;
         let caught = self.own.with(&[Outcome::Detected, Outcome::UnattributedRejection]);
         let verdict = match (self.own.with(&[Outcome::Survived, Outcome::Regressed]), doubts, caught) {
             (1.., _, _) => Verdict::Fail,
             (0, 0, 1..) => Verdict::Pass,
             _ => Verdict::Unknown,
         };
-        let (Stamp { format, version }, own) = (Stamp::new("summary"), self.own.tally(&self.spec.profile));
+        let (Stamp { format, version }, own) =
+            (self.folder.stamp("summary"), self.own.tally(&self.spec.profile));
         Summary {
             format,
             version,

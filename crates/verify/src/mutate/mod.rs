@@ -3,7 +3,7 @@
 mod classify;
 mod count;
 
-use scathe_evidence::mutate::{
+use scathe_evidence::v2::mutate::{
     self, Case, Judgement, Lane, Observation, Record, Spec, Summary, Target, input,
 };
 use scathe_evidence::{Folder, Sha256};

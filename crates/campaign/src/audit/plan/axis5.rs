@@ -3,7 +3,7 @@
 use std::io;
 
 use scathe_damage::{DamageError, Edited, Rng, Source};
-use scathe_evidence::audit::{Case, Lane, Protocol};
+use scathe_evidence::v2::audit::{Case, Lane, Protocol};
 use scathe_evidence::{Limits, Memory, Sha256};
 
 use crate::audit::edits::store_step;

@@ -1,7 +1,7 @@
 //! Turns the user's choice into the plan's cases.
 
 use scathe_damage::{Damage, Rng};
-use scathe_evidence::audit::{Every, Lane, Selection, input};
+use scathe_evidence::v2::audit::{Every, Lane, Selection, input};
 use scathe_evidence::{At, Draft};
 use scathe_formats::map;
 
@@ -16,7 +16,7 @@ const MOST_CASES: u64 = 1_000_000_000;
 
 /// How to choose the cases.
 #[derive(Clone, Debug)]
-#[expect(missing_docs, reason = "see `scathe_evidence::audit::Selection`")]
+#[expect(missing_docs, reason = "see `scathe_evidence::v2::audit::Selection`")]
 pub enum Choice {
     Drawn { seed: u64, cases: u64, kinds: Vec<&'static Damage> },
     Chosen { seed: u64, chain: Vec<scathe_damage::Spec> },

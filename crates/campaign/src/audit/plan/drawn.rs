@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use scathe_damage::{Damage, DamageError, Fallback, Rng, Spec};
-use scathe_evidence::audit::Lane;
+use scathe_evidence::v2::audit::Lane;
 use scathe_formats::map::Region;
 
 use super::aim;
@@ -191,7 +191,7 @@ impl Planner<'_, '_> {
             Err(_) => return Ok(false),
         };
         let is_cut = spec.damage().name == "truncate";
-        let on_wanted_ground = |edit: &scathe_evidence::audit::Edit| {
+        let on_wanted_ground = |edit: &scathe_evidence::v2::audit::Edit| {
             let touched = self
                 .terrain
                 .map

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use scathe_damage::{Edited, Source};
-use scathe_evidence::audit::{Case, Lane, Step};
+use scathe_evidence::v2::audit::{Case, Lane, Step};
 use scathe_evidence::{At, LinesWriter};
 use scathe_formats::map::{Map, Region};
 

@@ -1,7 +1,7 @@
 //! A group of findings, which opens to its smallest case: the edit, the output and the command.
 
 use maud::{Markup, html};
-use scathe_evidence::audit::{Edit, Insert, Step, input};
+use scathe_evidence::v2::audit::{Edit, Insert, Step, input};
 use scathe_evidence::{At, Extent, Result};
 
 use super::share;

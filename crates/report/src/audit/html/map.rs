@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use maud::{Markup, html};
-use scathe_evidence::audit::{Counts, Outcome, Regions};
+use scathe_evidence::v2::audit::{Counts, Outcome, Regions};
 
 use super::{fill, label, shares};
 use crate::audit::map::{Cell, Map};
@@ -83,6 +83,7 @@ fn meaning(outcome: Outcome) -> Markup {
         Outcome::Crash => "killed by a signal",
         Outcome::Hang => "timed out",
         Outcome::Accepted => "cannot be judged",
+        Outcome::NoAnswer => "no answer of its own",
         Outcome::Refusal => "noticed",
         Outcome::Detected => "stopped by the guard",
         Outcome::Harmless => "same output",

@@ -7,12 +7,11 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 use scathe_evidence::Result;
-use scathe_evidence::audit::{Counts, Guard, Outcome, Summary};
+use scathe_evidence::v2::audit::{Counts, Guard, Outcome, Summary};
 
 use super::analysis::{Analysis, Place};
 use super::rows::Audit;
 use super::tally::{GRAVEST_FIRST, Tally, columns};
-use super::verdict::verdicts;
 use crate::html::parts::{self, Fill, Share};
 use crate::job::Job;
 use crate::words::{counted, number};
@@ -31,7 +30,7 @@ pub fn section(audit: &Audit) -> Result<Markup> {
             (analysis.target_facts()) ", read by " code { (inert::line(audit.spec.reader.command_line())) }
             @if let Some(decoder) = &audit.spec.decoder { " and decoded by " code { (inert::line(decoder.command_line())) } }
         }
-        (parts::verdict(&verdicts(&audit.spec, &analysis.summary), &analysis.scope()))
+        (parts::verdict(&analysis.verdicts(), &analysis.scope()))
         @if let Some((part, tally)) = analysis.main() {
             h2 { "Map of the file" (caption(analysis.caption(part))) }
             p.aside {
@@ -96,7 +95,7 @@ fn fill(outcome: Outcome) -> Fill {
         Outcome::SilentError => Fill::Wrong,
         Outcome::Crash => Fill::Crash,
         Outcome::Hang => Fill::Hang,
-        Outcome::Accepted => Fill::Unsure,
+        Outcome::Accepted | Outcome::NoAnswer => Fill::Unsure,
         Outcome::Refusal => Fill::Caught,
         Outcome::Detected => Fill::Guarded,
         Outcome::Harmless => Fill::Quiet,

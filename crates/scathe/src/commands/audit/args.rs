@@ -1,5 +1,6 @@
 //! The arguments of an audit.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
@@ -88,6 +89,14 @@ pub struct AnswerArgs {
     /// For a checker that prints no data: the command whose output shows whether an accepted file is intact
     #[arg(long, value_name = "'CMD {}'")]
     pub decoder: Option<String>,
+
+    /// Judge only what the reader prints, although some of the data never reaches that
+    #[arg(long)]
+    pub partial_output: bool,
+
+    /// A file or folder that the reader writes beside its input is the output [default: all, if it prints nothing]
+    #[arg(long, value_name = "NAME")]
+    pub output_file: Vec<OsString>,
 
     /// An exit code that means success, as 0 does
     #[arg(long, value_name = "N", value_delimiter = ',')]

@@ -21,5 +21,5 @@ pub fn prepare(args: Args) -> Outcome {
 
 fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let request = args.request()?;
-    args.job.out.prepare(JOB.name, |out| Ok(audit::prepare(&request, out)?.freeze()?))
+    args.job.out.prepare(JOB.name, |out| Ok(audit::prepare_judging(&request, args.judging(), out)?.freeze()?))
 }

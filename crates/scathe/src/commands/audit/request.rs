@@ -3,6 +3,7 @@
 use scathe_campaign::audit::{Choice, Request, axis5};
 use scathe_damage::{DAMAGES, Damage};
 use scathe_evidence::audit::{Every, Guard, Keep, Outcome, Reading, Tuning};
+use scathe_evidence::v2::audit::Judging;
 use scathe_evidence::{ReaderKind, Text};
 
 use super::args::{Args, CaseArgs, EveryArg, GuardArg, KeepArg};
@@ -54,6 +55,13 @@ impl Args {
         })
     }
 
+    pub fn judging(&self) -> Judging {
+        let mut judging = Judging::default();
+        judging.partial_output = self.answer.partial_output;
+        judging.output_files = self.answer.output_file.iter().map(Text::from).collect();
+        judging
+    }
+
     fn refuse_changes_to_the_protocol(&self, reader: ReaderKind) -> Result<(), Failure> {
         let (cases, answer, tuning) = (&self.cases, &self.answer, self.reader.tuning());
         let changes = [
@@ -66,6 +74,8 @@ impl Args {
             ("--reseal", cases.reseal),
             ("--aim", cases.aim.is_some()),
             ("--decoder", answer.decoder.is_some()),
+            ("--partial-output", answer.partial_output),
+            ("--output-file", !answer.output_file.is_empty()),
             ("--ok-exit", answer.ok_exit.iter().any(|&code| code != 0)),
             ("--refuse-if-stdout", !answer.refuse_if_stdout.is_empty()),
             ("--refuse-if-stderr", !answer.refuse_if_stderr.is_empty()),
@@ -114,7 +124,9 @@ fn words(command: &str) -> Result<Vec<Text>, Failure> {
     let words = words.ok_or_else(|| {
         Failure::usage("--decoder is empty or has an unclosed quote; write it as 'brotli -dc {}'")
     })?;
-    if words.iter().any(|word| ["|", ">", "<", "&&", ";"].contains(&word.as_str())) {
+    // In the command as it was typed, so that a quoted one, as in `tr '|' ,`, is an ordinary argument.
+    let is_operator = |word: &str| ["|", ">", "<", "&&", ";"].contains(&word);
+    if words.iter().any(|word| is_operator(word) && command.split_whitespace().any(|typed| typed == word)) {
         return Err(Failure::usage(
             "--decoder is not run by a shell; for a pipe or a redirection write \"sh -c '...'\"",
         ));

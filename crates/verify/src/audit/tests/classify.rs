@@ -1,5 +1,8 @@
-use scathe_evidence::audit::Outcome::{Accepted, Crash, Detected, Hang, Harmless, Refusal, SilentError};
-use scathe_evidence::audit::{Guard, Lane, Observation, Outcome, Run, Stream};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::audit::Outcome::{
+    Accepted, Crash, Detected, Hang, Harmless, NoAnswer, Refusal, SilentError,
+};
+use scathe_evidence::v2::audit::{Guard, Lane, Observation, Outcome, Run, Stream};
 use scathe_evidence::{Captured, Ending, Fingerprint, Hex, Note, Sha256};
 
 use crate::audit::classify::Standard;
@@ -17,21 +20,24 @@ fn exit(code: i32, output: &str) -> Option<Run> {
 /// The outcome for an ordinary reader, for a blind one, and in the resealed lane. Exit 2 is success too.
 fn outcomes(reader: Option<Run>, decoder: Option<Run>) -> [Outcome; 3] {
     [(false, Lane::Aimed), (true, Lane::Uniform), (false, Lane::Resealed)].map(|(blind, lane)| {
-        Standard { baseline: Fingerprint::of(b"right"), ok_exits: vec![2], blind }.classify(&Observation {
-            id: "bit-0".into(),
-            lane,
-            guard: if reader.is_some() { Guard::Off } else { Guard::On },
-            offset: 0,
-            bytes: 1,
-            seen: Hex(vec![0]),
-            sha256: None,
-            decoder_started: reader.is_some(),
-            reader: reader.clone(),
-            decoder: decoder.clone(),
-            difference: None,
-            outcome: Crash,
-            notes: vec![Note::Warned, Note::Panic],
-        })
+        Standard { baseline: Fingerprint::of(b"right"), ok_exits: vec![2], blind, is_protocol: false }
+            .classify(&Observation {
+                id: "bit-0".into(),
+                lane,
+                guard: if reader.is_some() { Guard::Off } else { Guard::On },
+                offset: 0,
+                bytes: 1,
+                seen: Hex(vec![0]),
+                sha256: None,
+                decoder_started: reader.is_some(),
+                reader: reader.clone(),
+                decoder: decoder.clone(),
+                difference: None,
+                probes: Vec::new(),
+                unseen: false,
+                outcome: Crash,
+                notes: vec![Note::Warned, Note::Panic],
+            })
     })
 }
 
@@ -76,4 +82,21 @@ fn a_decoder_decides_instead_of_the_readers_output() {
     ] {
         assert_eq!(outcomes(exit(0, printed), decoder.clone()), expected, "{decoder:?}");
     }
+}
+
+#[test]
+fn an_answer_in_doubt_is_no_answer() {
+    let doubted = |run: Option<Run>, doubt| run.map(|run| Run { doubt: Some(doubt), ..run });
+    for (reader, doubt, expected) in [
+        (exit(1, ""), Doubt::OutputLimit, [NoAnswer; 3]),
+        (run(KILLED, ""), Doubt::MemoryLimit, [Crash; 3]),
+        (run(KILLED, ""), Doubt::BlockedWrite, [NoAnswer; 3]),
+        (exit(0, "wrong"), Doubt::BlockedWrite, WRONG),
+        (exit(0, "wrong"), Doubt::MissingProgram, [NoAnswer; 3]),
+        (exit(0, "right"), Doubt::MissingProgram, RIGHT),
+        (exit(0, "right"), Doubt::Unsteady, [NoAnswer; 3]),
+    ] {
+        assert_eq!(outcomes(doubted(reader.clone(), doubt), None), expected, "{reader:?} {doubt:?}");
+    }
+    assert_eq!(outcomes(exit(0, "right"), doubted(exit(1, ""), Doubt::BlockedWrite)), [NoAnswer; 3]);
 }

@@ -1,9 +1,12 @@
-//! Whether a clean output is such that it can say nothing about the file's content.
+//! How format version 1 told that a clean output says nothing about the file's content: by its words.
 
 use scathe_evidence::Text;
 
+use super::Result;
+use super::plan::Frozen;
+
 /// A longer output is taken to be content.
-pub(super) const MOST_BYTES: u64 = 200;
+const MOST_BYTES: u64 = 200;
 const MOST_WORDS: usize = 8;
 const APPROVALS: [&str; 19] = [
     "ok",
@@ -26,6 +29,17 @@ const APPROVALS: [&str; 19] = [
     "clean",
     "formed",
 ];
+
+pub(super) fn is_blind(frozen: &Frozen) -> Result<bool> {
+    if frozen.baseline.len() > MOST_BYTES {
+        return Ok(false);
+    }
+    let spec = &frozen.spec;
+    let text = frozen.baseline.read(0, MOST_BYTES)?;
+    let program = spec.decoder.as_ref().unwrap_or(&spec.reader);
+    Ok(text.trim_ascii().is_empty()
+        || !frozen.has_truth() && is_mere_verdict(&text, spec.opens.as_bytes(), &program.arguments))
+}
 
 /// Whether a short output is only the file's name and a word of approval, or a text that the command spells out.
 pub(super) fn is_mere_verdict(output: &[u8], file_name: &[u8], command: &[Text]) -> bool {

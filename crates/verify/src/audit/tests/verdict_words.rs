@@ -1,6 +1,6 @@
 use scathe_evidence::Text;
 
-use crate::audit::blind::is_mere_verdict;
+use crate::audit::verdict_words::is_mere_verdict;
 
 #[test]
 fn a_verdict_is_told_from_content() {

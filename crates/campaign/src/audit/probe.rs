@@ -1,0 +1,75 @@
+//! Runs the probes that show whether data reaches the output.
+
+use scathe_damage as damage;
+use scathe_evidence::At;
+use scathe_evidence::v2::audit::{Case, DataProbe, Lane};
+
+use super::control::{Calibration, Stations};
+use super::data::{Change, Reach};
+use super::outcome::succeeded;
+use super::reference::Reference;
+use super::stage::Version;
+use crate::error::Result;
+use crate::rules::Rules;
+
+/// What became of the data that a case damaged, where the output did not change.
+#[derive(Clone, Default)]
+pub struct Sight {
+    pub probes: Vec<DataProbe>,
+    /// Whether that data never reaches the output.
+    pub unseen: bool,
+}
+
+impl Stations<'_> {
+    /// What a case does to the data. None where that is not asked.
+    pub fn reach(&self, calibration: &Calibration, case: &Case) -> Result<Option<Reach>> {
+        let audit = self.audit;
+        // A native reader's output is every base that was asked for, by construction.
+        let is_settled =
+            calibration.blind || audit.spec.judging.partial_output || audit.spec.genome.is_some();
+        if is_settled || audit.rules == Rules::Version1 || case.lane == Lane::Resealed {
+            return Ok(None);
+        }
+        Ok(Some(audit.data().reach(case).at(audit.folder.path())?))
+    }
+
+    /// Runs probes until one goes unnoticed.
+    pub fn look(&mut self, baseline: &Reference, reach: Reach) -> Result<Sight> {
+        let Reach::Slight(changes) = reach else { return Ok(Sight { probes: Vec::new(), unseen: true }) };
+        // The eight flips of one byte come in a row, and share their probes.
+        if let Some((known, sight)) = &self.last_sight
+            && *known == changes
+        {
+            return Ok(sight.clone());
+        }
+        let ok_exits = if self.decoder.is_some() { &[][..] } else { &self.audit.spec.reading.ok_exits };
+        let mut sight = Sight::default();
+        for &change in &changes {
+            let probe = self.probe_data(baseline, change)?;
+            let is_clean =
+                succeeded(&probe.run, ok_exits) && probe.run.output.sha256 == Some(baseline.measured.sha256);
+            sight.unseen = is_clean || probe.run.doubt.is_some();
+            sight.probes.push(probe);
+            if sight.unseen {
+                break;
+            }
+        }
+        self.last_sight = Some((changes, sight.clone()));
+        Ok(sight)
+    }
+
+    /// Runs the program whose output is compared on the target with one change.
+    pub fn probe_data(&mut self, baseline: &Reference, change: Change) -> Result<DataProbe> {
+        let audit = self.audit;
+        let Change { offset, bytes, mask } = change;
+        let mut changed = audit.files.undamaged();
+        let edit = damage::Edit { offset, remove: bytes, insert: damage::Insert::Xor(mask) };
+        changed.push(&[edit]).at(audit.folder.path())?;
+        let station = self.decoder.as_mut().unwrap_or(&mut self.reader);
+        station.stage(&Version::edited(&changed), |_| Ok(()))?;
+        let mut seen = station.run()?;
+        let (_, measured) = station.in_scratch(baseline.compare(&seen.answer.output))?;
+        seen.run.output.sha256 = Some(measured.sha256);
+        Ok(DataProbe { offset, bytes, mask, run: seen.run })
+    }
+}

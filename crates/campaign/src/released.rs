@@ -1,0 +1,89 @@
+//! Released functions that give the types of format version 1. Each converts what its successor gives.
+#![expect(deprecated, reason = "they use each other")]
+
+pub mod audit {
+    use scathe_evidence::audit::{Case, Observation};
+    use scathe_evidence::{Extent, Folder};
+
+    use crate::{Evaluation, Result};
+
+    /// One case's new run.
+    #[deprecated = "use `Replay`"]
+    pub struct Replayed {
+        /// The row that it gives now, with the guard off.
+        pub fresh: Observation,
+        /// The row in the evidence, if the folder is sealed and has one with the guard off.
+        pub recorded: Option<Observation>,
+        /// What its output was compared with.
+        pub baseline: Extent,
+        /// The start of the reader's stderr.
+        pub stderr: Vec<u8>,
+    }
+
+    /// Runs the control and then the case.
+    #[deprecated = "use `replay_case`"]
+    pub fn replay(folder: &Folder, case: &Case, evaluation: &Evaluation) -> Result<Replayed> {
+        let replay = crate::audit::replay_case(folder, case, evaluation)?;
+        Ok(Replayed {
+            fresh: replay.fresh.into(),
+            recorded: replay.recorded.map(Into::into),
+            baseline: replay.baseline,
+            stderr: replay.stderr,
+        })
+    }
+}
+
+pub mod check {
+    use scathe_evidence::Folder;
+    use scathe_evidence::check::{Case, Observation};
+    use scathe_judge::Secrets;
+
+    use crate::{Evaluation, Result};
+
+    /// The case's row in the evidence, if that is sealed.
+    #[deprecated = "use `recorded_row`"]
+    pub fn recorded(folder: &Folder, case: &Case) -> Result<Option<Observation>> {
+        Ok(crate::check::recorded_row(folder, case)?.map(Into::into))
+    }
+
+    /// Runs the controls and then the case.
+    #[deprecated = "use `replay_case`"]
+    pub fn replay(
+        folder: &Folder,
+        case: &Case,
+        secrets: &Secrets,
+        evaluation: &Evaluation,
+    ) -> Result<Observation> {
+        Ok(crate::check::replay_case(folder, case, secrets, evaluation)?.into())
+    }
+}
+
+pub mod mutate {
+    use std::sync::Arc;
+
+    use scathe_evidence::Folder;
+    use scathe_evidence::mutate::{Case, Judgement, Record};
+
+    use crate::{Evaluation, Result};
+
+    /// One case's new run.
+    #[deprecated = "use `Replay`"]
+    pub struct Replayed {
+        /// What the validator says now.
+        pub fresh: Judgement,
+        /// What the evidence holds, if the folder is sealed.
+        pub recorded: Option<Judgement>,
+    }
+
+    /// Judges the untouched response and then the variant.
+    #[deprecated = "use `replay_case`"]
+    pub fn replay(
+        folder: &Folder,
+        record: &Arc<Record>,
+        case: &Case,
+        evaluation: &Evaluation,
+    ) -> Result<Replayed> {
+        let replay = crate::mutate::replay_case(folder, record, case, evaluation)?;
+        Ok(Replayed { fresh: replay.fresh.into(), recorded: replay.recorded.map(Into::into) })
+    }
+}

@@ -1,0 +1,51 @@
+//! Why an answer may not be the program's own.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Note;
+
+/// Why an answer may not be the program's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Doubt {
+    /// It reached scathe's limit on the size of an output or a file.
+    OutputLimit,
+    /// It reached scathe's limit on memory, and was killed.
+    MemoryLimit,
+    /// It needed another program, which could not be started.
+    MissingProgram,
+    /// The machine had no more processes or file descriptors for it.
+    Resources,
+    /// Confinement stopped a write outside its scratch folder.
+    BlockedWrite,
+    /// The same file gave another outcome when it was run again.
+    Unsteady,
+}
+
+impl Doubt {
+    /// The name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OutputLimit => "output_limit",
+            Self::MemoryLimit => "memory_limit",
+            Self::MissingProgram => "missing_program",
+            Self::Resources => "resources",
+            Self::BlockedWrite => "blocked_write",
+            Self::Unsteady => "unsteady",
+        }
+    }
+
+    /// The names of some notes, and that of a doubt if it is not among them.
+    pub fn among_notes(doubt: Option<Self>, notes: &[Note]) -> Vec<&'static str> {
+        let mut names: Vec<_> = notes.iter().map(|note| note.name()).collect();
+        let added = doubt.map(Self::name).filter(|name| !names.contains(name));
+        names.extend(added);
+        names
+    }
+
+    /// Whether it is one of scathe's limits. A program that runs into one may well have a bug.
+    pub fn is_limit(self) -> bool {
+        matches!(self, Self::OutputLimit | Self::MemoryLimit)
+    }
+}

@@ -1,0 +1,16 @@
+//! Version 2 of the stored format, which is what scathe writes.
+//!
+//! It only adds to version 1, so these types read both. Each module here exports the whole of its job's format:
+//! the types that grew, and those of version 1 that did not.
+
+pub mod audit;
+pub mod check;
+mod doubt;
+pub mod mutate;
+mod version1;
+
+pub use doubt::Doubt;
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}

@@ -1,0 +1,72 @@
+//! What a validator said of each case, and of the case's baseline just before.
+
+use serde::{Deserialize, Serialize};
+
+use crate::mutate::{Outcome, Status};
+use crate::v2::Doubt;
+use crate::{Ending, Note, Sha256};
+
+/// One case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Observation {
+    /// The case.
+    pub id: String,
+    /// The hash of the variant's text, unless the case is excluded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<Sha256>,
+    /// By the validator, or by the plan's profile.
+    pub judged: Judgement,
+    /// By the parent profile, if the plan has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Judgement>,
+    /// What is worth knowing about the case, and not about one answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+}
+
+/// One validator on one case. Each row holds its own control, so that it stands alone in any shard.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Judgement {
+    /// Its answer on the untouched response.
+    pub baseline: Answer,
+    /// Its answer on the variant. None if the case is excluded, or the baseline was not accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+    /// The class that follows from those.
+    pub outcome: Outcome,
+}
+
+/// One answer of a validator.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Answer {
+    /// The class that follows from the facts below.
+    pub status: Status,
+    /// What the validator stated in so many words. None if it answered by its exit code alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stated: Option<Status>,
+    /// Each as `rule/code/scope`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub violations: Vec<String>,
+    /// How the run ended. None for a profile's rules, which run inside scathe.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ending: Option<Ending>,
+    /// Signs that the validator died.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+    /// Why this may not be the validator's own answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
+    /// Its reasons, for people.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+}
+
+impl Answer {
+    /// Whether it rejects and names no reason.
+    pub fn is_unexplained(&self) -> bool {
+        self.status == Status::Rejected && self.violations.is_empty()
+    }
+}

@@ -1,0 +1,103 @@
+//! Counts the rows of a finished run, and gives the verdict.
+
+use super::{Judgement, for_each_record};
+use crate::audit::Verdict;
+use crate::mutate::{Outcome, Record, Spec, Status, Summary, Tally, UnusableKind};
+use crate::{EvidenceError, Folder, Note, Result};
+
+/// The summary that the rows of a folder give, once its shards are all done.
+pub fn summarize(folder: &Folder) -> Result<Summary> {
+    let spec: Spec = folder.spec()?;
+    let named = |profile: &String| Tally { profile: profile.clone(), ..Tally::default() };
+    let mut own = named(&spec.profile);
+    let mut parent = spec.parent.as_ref().map(named);
+    let mut answers = Answers::default();
+    let mut missing = 0;
+    let mut findings = 0;
+    for_each_record(folder, |record, rows| {
+        let unusable = record.unusable.as_ref().map(|unusable| unusable.kind);
+        missing += u64::from(unusable == Some(UnusableKind::Missing));
+        count(&mut own, record, &rows.iter().map(|row| &row.judged).collect::<Vec<_>>());
+        if let Some(parent) = &mut parent {
+            count(parent, record, &rows.iter().filter_map(|row| row.parent.as_ref()).collect::<Vec<_>>());
+        }
+        for row in rows {
+            findings += u64::from(spec.fail_on.contains(&row.judged.outcome));
+            answers.add(&row.judged);
+        }
+        Ok::<_, EvidenceError>(())
+    })?;
+    let stamp = folder.stamp("summary");
+    Ok(Summary {
+        format: stamp.format,
+        version: stamp.version,
+        plan_sha256: folder.plan_sha256(),
+        cases: folder.plan().cases,
+        profile: own.profile,
+        lanes: own.lanes,
+        baselines: own.baselines,
+        parent,
+        missing,
+        unexplained: answers.unexplained,
+        tracebacks: answers.tracebacks,
+        findings,
+        verdict: answers.verdict(),
+    })
+}
+
+/// What the validator's answers add up to.
+#[derive(Default)]
+struct Answers {
+    unexplained: u64,
+    tracebacks: u64,
+    failed: bool,
+    doubtful: bool,
+    caught: bool,
+}
+
+impl Answers {
+    fn add(&mut self, judgement: &Judgement) {
+        // A baseline that was lost through our own doing takes its cases with it.
+        self.doubtful |= judgement.baseline.doubt.is_some();
+        let Some(answer) = &judgement.answer else { return };
+        let died = answer.notes.iter().any(|note| matches!(note, Note::Traceback | Note::Panic));
+        self.unexplained += u64::from(answer.is_unexplained());
+        self.tracebacks += u64::from(died);
+        match judgement.outcome {
+            Outcome::Survived | Outcome::Regressed => self.failed = true,
+            Outcome::Error | Outcome::Undetermined => self.doubtful = true,
+            Outcome::UnattributedRejection if !answer.is_unexplained() => self.doubtful = true,
+            Outcome::UnattributedRejection | Outcome::Detected => self.caught = true,
+            _ => {}
+        }
+    }
+
+    fn verdict(&self) -> Verdict {
+        if self.failed {
+            Verdict::Fail
+        } else if self.doubtful || !self.caught {
+            Verdict::Unknown
+        } else {
+            Verdict::Pass
+        }
+    }
+}
+
+fn count(tally: &mut Tally, record: &Record, judgements: &[&Judgement]) {
+    for (case, judgement) in record.cases.iter().zip(judgements) {
+        *tally.lanes.entry(case.lane).or_default().entry(judgement.outcome).or_default() += 1;
+    }
+    let baselines = &mut tally.baselines;
+    let unusable = record.unusable.as_ref().map(|unusable| unusable.kind);
+    *match (unusable, judgements.first().map(|judgement| judgement.baseline.status)) {
+        (Some(UnusableKind::Missing), _) | (None, None) => return,
+        (Some(UnusableKind::Excluded), _) => &mut baselines.excluded,
+        (Some(UnusableKind::InvalidStructure), _) | (_, Some(Status::InvalidStructure)) => {
+            &mut baselines.invalid_structure
+        }
+        (_, Some(Status::Accepted)) => &mut baselines.accepted,
+        (_, Some(Status::Rejected)) => &mut baselines.rejected,
+        (_, Some(Status::Undetermined)) => &mut baselines.undetermined,
+        (_, Some(Status::Error)) => &mut baselines.error,
+    } += 1;
+}

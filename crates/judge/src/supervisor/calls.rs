@@ -1,0 +1,132 @@
+//! The system calls that change files by name, and what each is about to do.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use libc::{O_CREAT, O_TRUNC, O_WRONLY, c_long};
+
+use super::seccomp::{Call, OPEN_FOR_WRITING, Watched};
+
+/// What a call does to one path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    /// Opens it with these flags.
+    Open(i32),
+    /// Makes it, and fails if it exists.
+    Create,
+    /// Takes its name away.
+    Remove,
+    /// Gives its name to another file, whether or not it exists.
+    Replace,
+    /// Gives it a second name.
+    Link,
+}
+
+/// A path that a call changes, by which this process can reach it.
+pub struct Target {
+    pub path: PathBuf,
+    pub change: Change,
+}
+
+/// Where a call has a path: the argument with the folder that it is relative to, and the argument with the text.
+#[derive(Clone, Copy)]
+struct PathAt {
+    folder: Option<usize>,
+    text: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Shape {
+    /// The number is the argument with the flags.
+    Open(PathAt, usize),
+    /// `openat2`, whose third argument points to the flags.
+    OpenHow(PathAt),
+    One(PathAt, Change),
+    Two(PathAt, Change, PathAt, Change),
+}
+
+const fn plain(text: usize) -> PathAt {
+    PathAt { folder: None, text }
+}
+
+const fn at(folder: usize) -> PathAt {
+    PathAt { folder: Some(folder), text: folder + 1 }
+}
+
+const CALLS: &[(c_long, Shape)] = &[
+    (libc::SYS_openat, Shape::Open(at(0), 2)),
+    (libc::SYS_openat2, Shape::OpenHow(at(0))),
+    (libc::SYS_truncate, Shape::One(plain(0), Change::Open(O_WRONLY | O_TRUNC))),
+    (libc::SYS_mkdirat, Shape::One(at(0), Change::Create)),
+    (libc::SYS_mknodat, Shape::One(at(0), Change::Create)),
+    (libc::SYS_symlinkat, Shape::One(at(1), Change::Create)),
+    (libc::SYS_unlinkat, Shape::One(at(0), Change::Remove)),
+    (libc::SYS_linkat, Shape::Two(at(0), Change::Link, at(2), Change::Create)),
+    (libc::SYS_renameat2, Shape::Two(at(0), Change::Remove, at(2), Change::Replace)),
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    (libc::SYS_renameat, Shape::Two(at(0), Change::Remove, at(2), Change::Replace)),
+];
+
+/// Newer processors have only the calls above.
+#[cfg(not(target_arch = "x86_64"))]
+const OLDER_CALLS: &[(c_long, Shape)] = &[];
+#[cfg(target_arch = "x86_64")]
+const OLDER_CALLS: &[(c_long, Shape)] = &[
+    (libc::SYS_open, Shape::Open(plain(0), 1)),
+    (libc::SYS_creat, Shape::One(plain(0), Change::Open(O_WRONLY | O_TRUNC | O_CREAT))),
+    (libc::SYS_mkdir, Shape::One(plain(0), Change::Create)),
+    (libc::SYS_mknod, Shape::One(plain(0), Change::Create)),
+    (libc::SYS_symlink, Shape::One(plain(1), Change::Create)),
+    (libc::SYS_unlink, Shape::One(plain(0), Change::Remove)),
+    (libc::SYS_rmdir, Shape::One(plain(0), Change::Remove)),
+    (libc::SYS_link, Shape::Two(plain(0), Change::Link, plain(1), Change::Create)),
+    (libc::SYS_rename, Shape::Two(plain(0), Change::Remove, plain(1), Change::Replace)),
+];
+
+/// The calls to listen for.
+pub fn watched() -> impl Iterator<Item = Watched> {
+    CALLS.iter().chain(OLDER_CALLS).map(|&(number, shape)| {
+        let open_flags = if let Shape::Open(_, flags) = shape { Some(flags) } else { None };
+        Watched { number, open_flags }
+    })
+}
+
+/// What a call is about to change.
+pub fn targets(call: &Call) -> io::Result<Vec<Target>> {
+    let shape = CALLS.iter().chain(OLDER_CALLS).find(|(number, _)| *number == call.number);
+    let changes = match shape.ok_or(io::ErrorKind::Unsupported)?.1 {
+        Shape::Open(path, flags) => vec![(path, Change::Open(call.arguments[flags] as i32))],
+        Shape::OpenHow(path) => {
+            let mut flags = [0; 8];
+            call.read(2, &mut flags)?;
+            let flags = u64::from_ne_bytes(flags) as i32;
+            Vec::from_iter((flags & OPEN_FOR_WRITING != 0).then_some((path, Change::Open(flags))))
+        }
+        Shape::One(path, change) => vec![(path, change)],
+        Shape::Two(from, first, to, second) => vec![(from, first), (to, second)],
+    };
+    changes.into_iter().map(|(path, change)| Ok(Target { path: reach(call, path)?, change })).collect()
+}
+
+/// The caller's path, as this process must spell it.
+fn reach(call: &Call, path: PathAt) -> io::Result<PathBuf> {
+    let process = Path::new("/proc").join(call.thread.to_string());
+    let text = PathBuf::from(call.text(path.text)?);
+    for (own, theirs) in [
+        ("/proc/self", ""),
+        ("/proc/thread-self", ""),
+        ("/dev/fd", "fd"),
+        ("/dev/stdin", "fd/0"),
+        ("/dev/stdout", "fd/1"),
+        ("/dev/stderr", "fd/2"),
+    ] {
+        if let Ok(rest) = text.strip_prefix(own) {
+            return Ok(process.join(theirs).join(rest).components().collect());
+        }
+    }
+    let folder = path.folder.map(|argument| call.arguments[argument] as i32);
+    Ok(match folder.filter(|&folder| folder != libc::AT_FDCWD) {
+        Some(folder) => process.join(format!("fd/{folder}")).join(text),
+        None => process.join("cwd").join(text),
+    })
+}

@@ -1,0 +1,221 @@
+//! Watches what a confined reader tries to write.
+//!
+//! Landlock blocks a write without telling anyone but the reader, whose failure would then pass for a refusal.
+//! The same goes for a file that reached the limit, or filled the disk, and was removed before the reader ended.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fs::{self, File};
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+
+use libc::{O_CREAT, O_EXCL, O_TMPFILE, O_TRUNC};
+use rustix::fs::{Access, Mode, OFlags};
+use rustix::io::Errno;
+
+use super::calls::{self, Change, Target};
+use super::confine::{Confinement, SHARED_MEMORY};
+use super::seccomp::Listener;
+use crate::scratch;
+use crate::wire::Writes;
+
+const MOST_BLOCKED: usize = 64;
+/// Each removed file that is held open keeps its space on the disk.
+const MOST_HELD: usize = 16;
+
+/// The record of the case that is running.
+pub struct WriteWatcher {
+    state: Arc<Mutex<State>>,
+    start: mpsc::Sender<(Listener, Confinement)>,
+    listening: bool,
+}
+
+#[derive(Default)]
+struct State {
+    writes: Writes,
+    /// The latest files that were removed from the scratch folder. The reader may still be writing to them.
+    held: VecDeque<File>,
+    /// What the reader made in /dev/shm.
+    shared: BTreeSet<PathBuf>,
+}
+
+impl WriteWatcher {
+    /// Call it before the confinement: the listener's thread must be free of it, or it would wait for itself.
+    pub fn new() -> std::io::Result<Self> {
+        let state = Arc::<Mutex<State>>::default();
+        let (start, started) = mpsc::channel();
+        let shared = Arc::clone(&state);
+        std::thread::Builder::new().spawn(move || {
+            if let Ok((listener, confinement)) = started.recv() {
+                listen(&listener, &confinement, &shared);
+            }
+        })?;
+        Ok(Self { state, start, listening: false })
+    }
+
+    /// Watches this thread and what it starts, if the kernel allows that. It does not under another listener.
+    pub fn watch(&mut self, confinement: Confinement) {
+        if let Ok(listener) = Listener::install(calls::watched()) {
+            self.listening = self.start.send((listener, confinement)).is_ok();
+        }
+    }
+
+    /// What was tried since the last call.
+    pub fn take(&self) -> Writes {
+        let mut state = lock(&self.state);
+        while let Some(file) = state.held.pop_front() {
+            state.release(&file);
+        }
+        let mut writes = std::mem::take(&mut state.writes);
+        writes.unknown |= !self.listening;
+        writes
+    }
+
+    /// Removes what the reader left in /dev/shm. Call it once all its processes have ended.
+    pub fn clean_up(&self) {
+        // Outside the lock, since the listener is asked about these removals too.
+        let shared = lock(&self.state).shared.clone();
+        for path in &shared {
+            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+        }
+        lock(&self.state).shared.clear();
+    }
+}
+
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn listen(listener: &Listener, confinement: &Confinement, state: &Mutex<State>) {
+    while let Ok(call) = listener.receive() {
+        let Some(call) = call else { continue };
+        let mut state = lock(state);
+        let failure = match calls::targets(&call) {
+            Ok(targets) => state.note_call(&targets, confinement),
+            Err(_) => {
+                state.writes.unknown = true;
+                None
+            }
+        };
+        drop(state);
+        listener.answer(&call, failure);
+    }
+}
+
+impl State {
+    /// Returns the error that the call must fail with, if Landlock cannot be left to decide.
+    fn note_call(&mut self, targets: &[Target], confinement: &Confinement) -> Option<Errno> {
+        // A call that would fail without us is the reader's own affair.
+        let places: Vec<_> = targets.iter().map(Place::find).collect::<Option<_>>()?;
+        if let [from, to] = &places[..] {
+            let moves = from.path.parent() != to.path.parent();
+            if moves && !confinement.allows_moves {
+                self.note_blocked(&confinement.work);
+                return None;
+            }
+        }
+        places.iter().find_map(|place| self.note_place(place, confinement))
+    }
+
+    fn note_place(&mut self, place: &Place, confinement: &Confinement) -> Option<Errno> {
+        if place.path.starts_with(&confinement.work) {
+            return self.note_in_scratch(place);
+        } else if confinement.files.contains(&place.path) {
+            return None;
+        }
+        if let Some(entry) = shared_memory_entry(&place.path) {
+            if self.shared.contains(&entry) || (entry == place.path && !place.exists) {
+                self.writes.used_shared_memory = true;
+                self.shared.insert(entry);
+                return None;
+            }
+            // Landlock can open /dev/shm only as a whole, and this is someone else's.
+            self.note_blocked(&place.path);
+            return Some(Errno::ACCESS);
+        }
+        // Python tries to cache each module that it imports, and never minds that it cannot.
+        if !place.path.components().any(|part| part.as_os_str() == "__pycache__") {
+            self.note_blocked(&place.path);
+        }
+        // Landlock lets truncation through before Linux 6.2.
+        matches!(place.change, Change::Open(flags) if flags & O_TRUNC != 0).then_some(Errno::ACCESS)
+    }
+
+    fn note_in_scratch(&mut self, place: &Place) -> Option<Errno> {
+        self.writes.in_scratch = true;
+        match place.change {
+            // A file with no name could not be measured. Libraries fall back on one that they make and remove.
+            Change::Open(flags) if flags & O_TMPFILE == O_TMPFILE => return Some(Errno::OPNOTSUPP),
+            Change::Remove | Change::Replace => {
+                let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+                let file = File::from(rustix::fs::open(&place.path, flags, Mode::empty()).ok()?);
+                self.writes.filled_the_disk |= scratch::is_full(&file);
+                self.held.push_back(file);
+                if self.held.len() > MOST_HELD {
+                    let oldest = self.held.pop_front()?;
+                    self.release(&oldest);
+                }
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn release(&mut self, file: &File) {
+        self.writes.filled_the_disk |= scratch::is_full(file);
+        let written = file.metadata().map_or(0, |found| scratch::written_bytes(&found));
+        self.writes.largest_removed = self.writes.largest_removed.max(written);
+    }
+
+    fn note_blocked(&mut self, path: &Path) {
+        if self.writes.blocked.len() < MOST_BLOCKED {
+            self.writes.blocked.push(path.into());
+        }
+    }
+}
+
+/// A target with its links followed.
+struct Place {
+    path: PathBuf,
+    change: Change,
+    exists: bool,
+}
+
+impl Place {
+    /// None if the call would fail unconfined too, or is about a pipe or a socket.
+    fn find(target: &Target) -> Option<Self> {
+        let change = target.change;
+        let may_write = |path: &Path| rustix::fs::access(path, Access::WRITE_OK).is_ok();
+        if let Change::Open(flags) = change
+            && let Some(path) = real_path(&target.path)
+        {
+            // A pipe reads as `pipe:[7]`, and so fails the test of access.
+            let must_be_new = flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL;
+            let is_right_kind = path.is_dir() == (flags & O_TMPFILE == O_TMPFILE);
+            let succeeds = !must_be_new && is_right_kind && may_write(&path);
+            return succeeds.then_some(Self { path, change, exists: true });
+        }
+        let folder = real_path(target.path.parent()?)?;
+        let path = folder.join(target.path.file_name()?);
+        let exists = path.symlink_metadata().is_ok();
+        let succeeds = match change {
+            Change::Open(flags) => flags & O_CREAT != 0,
+            Change::Create => !exists,
+            Change::Remove | Change::Link => exists,
+            Change::Replace => true,
+        };
+        (succeeds && may_write(&folder)).then_some(Self { path, change, exists })
+    }
+}
+
+/// As `canonicalize`, in three system calls however long the path is.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    let opened = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?;
+    fs::read_link(format!("/proc/self/fd/{}", opened.as_raw_fd())).ok()
+}
+
+/// The file or folder directly in /dev/shm that a path is, or lies in.
+fn shared_memory_entry(path: &Path) -> Option<PathBuf> {
+    let top = path.strip_prefix(SHARED_MEMORY).ok()?.components().next()?;
+    Some(Path::new(SHARED_MEMORY).join(top))
+}

@@ -1,0 +1,32 @@
+//! Why answers were not counted, and the flag that helps.
+
+use scathe_evidence::v2::Doubt;
+
+/// What happened to `program`, as a sentence that follows a number of cases, and then the remedy.
+pub fn explain(doubt: Doubt, program: &str) -> String {
+    match doubt {
+        Doubt::OutputLimit => {
+            format!(
+                "the {program} reached scathe's limit on output. Raise `--output-limit` to hear its own answer."
+            )
+        }
+        Doubt::MemoryLimit => {
+            format!(
+                "the {program} reached scathe's limit on memory. Raise `--memory` to hear its own answer."
+            )
+        }
+        Doubt::MissingProgram => format!(
+            "the {program} needed a program or a module that it could not start. Install that, or put it on PATH."
+        ),
+        Doubt::BlockedWrite => format!(
+            "confinement stopped the {program} from writing outside its scratch folder. If you trust it with damaged \
+             input, pass `--no-confine`."
+        ),
+        Doubt::Unsteady => format!(
+            "the outcome did not repeat, so the {program} is unsteady. Make it repeatable, and run it again."
+        ),
+        _ => format!(
+            "the {program} ran out of processes or open files. Lower `--jobs`, or raise `ulimit -u` and `ulimit -n`."
+        ),
+    }
+}

@@ -1,0 +1,81 @@
+//! Derives again whether the output can show the data: as a whole, and for the bytes that each case damaged.
+
+use std::collections::BTreeSet;
+
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::audit::{Case, Control, DataProbe, Lane, Observation, Run};
+
+use super::classify::{Standard, decoded};
+use super::data::{self, Due};
+use super::plan::Frozen;
+use super::{Result, verdict_words};
+
+/// From this length on, an output is taken to hold data.
+const LONG_OUTPUT: u64 = 256 << 10;
+
+/// Whether no case can be called harmless. `noise` is the first control on random bytes.
+pub(super) fn is_blind(frozen: &Frozen, standard: &Standard, noise: Option<&Control>) -> Result<bool> {
+    let Some(noise) = noise.filter(|_| frozen.spec.protocol.is_none()) else { return Ok(false) };
+    let same_for_noise = is_clean(frozen, standard, noise.decoder.as_ref().unwrap_or(&noise.reader));
+    if frozen.folder.is_version_1() {
+        return Ok(same_for_noise || verdict_words::is_blind(frozen)?);
+    }
+    let len = frozen.baseline.len();
+    let output = frozen.baseline.read(0, LONG_OUTPUT)?;
+    let is_blank = len < LONG_OUTPUT && output.iter().all(u8::is_ascii_whitespace);
+    let is_vouched_for = frozen.has_truth() || frozen.spec.judging.partial_output;
+    let has_digest = || output.windows(32).any(|window| window.iter().all(u8::is_ascii_hexdigit));
+    let is_short = !is_blank
+        && !is_vouched_for
+        && len < LONG_OUTPUT
+        && !has_digest()
+        && data::has_more_than(frozen, 4 * len)?;
+    let due = if is_short { data::due_for_short_output(frozen)? } else { Vec::new() };
+    ensure!(placed(&noise.probes) == due, "the control's probes are not those that its output calls for");
+
+    let mut variants = BTreeSet::new();
+    for DataProbe { run, .. } in &noise.probes {
+        let counts = run.doubt.is_none() && (run.output.bytes == len || succeeded(frozen, standard, run));
+        if counts && !standard.is_baseline(&run.output) {
+            variants.extend(run.output.sha256);
+        }
+    }
+    Ok(same_for_noise || is_blank || (is_short && variants.len() < 2))
+}
+
+/// Checks a row's probes, and what it says follows from them.
+pub(super) fn check(frozen: &Frozen, standard: &Standard, case: &Case, row: &Observation) -> Result {
+    let spec = &frozen.spec;
+    let is_exempt = frozen.folder.is_version_1()
+        || standard.blind
+        || spec.judging.partial_output
+        || spec.genome.is_some()
+        || case.lane == Lane::Resealed
+        || row.doubt() == Some(Doubt::Unsteady);
+    let is_unchanged = row.reader.as_ref().is_some_and(|reader| standard.succeeded(reader))
+        && row.compared().is_some_and(|run| is_clean(frozen, standard, run));
+    let due = if is_unchanged && !is_exempt { data::due_for(frozen, case)? } else { Some(Vec::new()) };
+
+    let unnoticed = |probe: &DataProbe| probe.run.doubt.is_some() || is_clean(frozen, standard, &probe.run);
+    let first_unnoticed = row.probes.iter().position(unnoticed);
+    let unseen = due.is_none() || first_unnoticed.is_some();
+    let mut due = due.unwrap_or_default();
+    due.truncate(first_unnoticed.map_or(due.len(), |index| index + 1));
+    ensure!(placed(&row.probes) == due, "its probes are not those that its damage calls for");
+    ensure!(row.probes.iter().all(|probe| probe.run.output.sha256.is_some()), "a probe's hash is missing");
+    ensure!(row.unseen == unseen, "unseen is {}, and its damage and probes give {unseen}", row.unseen);
+    Ok(())
+}
+
+fn placed(probes: &[DataProbe]) -> Vec<Due> {
+    probes.iter().map(|probe| (probe.offset, probe.bytes, probe.mask)).collect()
+}
+
+/// For a run of the decoder, or of the reader where the plan has none.
+fn succeeded(frozen: &Frozen, standard: &Standard, run: &Run) -> bool {
+    if frozen.spec.decoder.is_some() { decoded(run) } else { standard.succeeded(run) }
+}
+
+fn is_clean(frozen: &Frozen, standard: &Standard, run: &Run) -> bool {
+    succeeded(frozen, standard, run) && standard.is_baseline(&run.output)
+}
