@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,71 @@ use crate::folder::Folder;
 use crate::json::{self, Stamp};
 use crate::plan::Plan;
 use crate::reader::Origin;
+use crate::{audit, check, mutate};
+
+/// The plan while it is written. Under its own name, half of one would pass for damaged evidence.
+const PARTIAL_PLAN: &str = "plan.json.partial";
+
+/// A folder that a draft has begun, and that has no plan.
+#[derive(Clone, Copy)]
+pub(crate) enum Unfrozen {
+    /// The draft's process still runs.
+    InUse,
+    /// It was killed before it could clean up.
+    Abandoned,
+}
+
+impl Unfrozen {
+    /// None for a folder with anything in it that may be the user's, since the remedy is to delete it.
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        let inputs = path.join("inputs");
+        let is_draft = inputs.symlink_metadata().ok()?.is_dir()
+            && holds_only(path, |name| ["inputs", "origin.json", PARTIAL_PLAN].contains(&name))
+            && holds_only(&inputs, is_input_name);
+        if !is_draft {
+            return None;
+        }
+        match File::open(inputs).ok()?.try_lock_shared() {
+            Err(TryLockError::WouldBlock) => Some(Self::InUse),
+            _ => Some(Self::Abandoned),
+        }
+    }
+
+    /// What follows the folder's name when another draft is refused.
+    pub(crate) fn description(self) -> &'static str {
+        match self {
+            Self::InUse => "is not empty: another scathe is preparing a plan in it",
+            Self::Abandoned => "is not empty: scathe was killed while it prepared a plan there",
+        }
+    }
+}
+
+fn holds_only(folder: &Path, is_known: impl Fn(&str) -> bool) -> bool {
+    let known = |entry: fs::DirEntry| entry.file_name().to_str().is_some_and(&is_known);
+    fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(known)))
+}
+
+/// Whether a job gives an input this name.
+fn is_input_name(name: &str) -> bool {
+    let fixed = [
+        audit::input::TARGET,
+        audit::input::DONOR,
+        audit::input::TRUTH,
+        audit::input::CASES,
+        audit::input::REGIONS,
+        audit::input::PROTOCOL,
+        audit::Request::FILE,
+        check::CASES,
+        mutate::input::CORPUS,
+        mutate::input::PROFILE,
+        mutate::input::PARENT,
+        mutate::input::PROTOCOL,
+    ];
+    match name.split_once('-') {
+        Some(("control" | "fasta" | "file" | "sidecar" | "spare", number)) => number.parse::<u64>().is_ok(),
+        _ => fixed.contains(&name),
+    }
+}
 
 /// Collects inputs, then freezes the plan. Dropped before that, it removes what it made.
 #[derive(Debug)]
@@ -22,6 +87,8 @@ pub struct Draft {
     inputs: BTreeMap<String, Fingerprint>,
     frozen: bool,
     made_folder: bool,
+    /// Tells other processes that the draft is in use. A kill releases it.
+    _lock: Option<File>,
 }
 
 impl Draft {
@@ -36,7 +103,7 @@ impl Draft {
         } else if !path.is_dir() {
             return Err(occupied("is a file"));
         } else if fs::read_dir(path).at(path)?.next().is_some() {
-            return Err(occupied("is not empty"));
+            return Err(occupied(Unfrozen::at(path).map_or("is not empty", Unfrozen::description)));
         }
         // Of two runs that race for one folder, only one makes this.
         match fs::create_dir(path.join("inputs")) {
@@ -45,7 +112,9 @@ impl Draft {
             }
             made => made.at(path)?,
         }
-        let draft = Self { path: path.into(), inputs: BTreeMap::new(), frozen: false, made_folder };
+        // It only improves a message, so a file system without locks is no error.
+        let _lock = File::open(path.join("inputs")).ok().filter(|inputs| inputs.try_lock().is_ok());
+        let draft = Self { path: path.into(), inputs: BTreeMap::new(), frozen: false, made_folder, _lock };
         EvidenceError::need_room(path, bytes, "put --out on another disk")?;
         Ok(draft)
     }
@@ -96,7 +165,8 @@ impl Draft {
             spec,
         };
         self.write("origin.json", &origin.seen_from(&self.path).at(&self.path)?)?;
-        self.write("plan.json", &plan)?;
+        self.write(PARTIAL_PLAN, &plan)?;
+        fs::rename(self.path.join(PARTIAL_PLAN), self.path.join("plan.json")).at(&self.path)?;
         let folder = Folder::open(&self.path)?;
         self.frozen = true;
         Ok(folder)
@@ -116,6 +186,7 @@ impl Drop for Draft {
         // The error that dropped the draft matters more than one from cleaning up.
         let _ = fs::remove_dir_all(self.path.join("inputs"));
         let _ = fs::remove_file(self.path.join("origin.json"));
+        let _ = fs::remove_file(self.path.join(PARTIAL_PLAN));
         let _ = fs::remove_file(self.path.join("plan.json"));
         if self.made_folder {
             let _ = fs::remove_dir(&self.path);

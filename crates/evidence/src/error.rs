@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::draft::Unfrozen;
+
 /// The result of reading or writing evidence.
 pub type Result<T> = std::result::Result<T, EvidenceError>;
 
@@ -19,9 +21,9 @@ pub enum EvidenceError {
         path.display(), crate::VERSION
     )]
     Newer { path: PathBuf, version: u32 },
-    #[error("{} holds no plan.json; give a folder that `scathe prepare` or `scathe audit` wrote", .0.display())]
+    #[error("{} holds no plan.json{}", .0.display(), no_plan_remedy(.0))]
     NoPlan(PathBuf),
-    #[error("{} {what}, and nothing is ever overwritten; choose another --out", path.display())]
+    #[error("{} {what}, and nothing is ever overwritten; {}", path.display(), occupied_remedy(what))]
     Occupied { path: PathBuf, what: &'static str },
     #[error("{0} has no seal.json, so it is unfinished; run `scathe evaluate {0}`")]
     Unsealed(String),
@@ -40,6 +42,26 @@ fn io_remedy(error: &io::Error) -> &'static str {
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "check the path",
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "check the permissions",
         _ => "check the file and its disk",
+    }
+}
+
+/// Looks at the folder, so that every command that finds no plan gives the cause.
+fn no_plan_remedy(path: &Path) -> &'static str {
+    match Unfrozen::at(path) {
+        Some(Unfrozen::Abandoned) => {
+            ": scathe was killed while it prepared the plan, and no case has run; delete the folder, and run \
+             the command that made it again"
+        }
+        Some(Unfrozen::InUse) => " yet: another scathe is preparing it; wait for that to end",
+        None => "; give a folder that `scathe prepare` or `scathe audit` wrote",
+    }
+}
+
+fn occupied_remedy(what: &str) -> &'static str {
+    if what == Unfrozen::Abandoned.description() {
+        "it holds no result, so delete it and run this again, or choose another --out"
+    } else {
+        "choose another --out"
     }
 }
 
