@@ -1,9 +1,10 @@
 //! The list of commands.
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
+use crate::options::ReaderOptions;
+use crate::{commands, separator};
 
 /// Breaks inputs on purpose and proves whether the program reading them notices.
 #[derive(Parser)]
@@ -74,6 +75,23 @@ enum Command {
 }
 
 impl Cli {
+    /// Parses this process's arguments. For help, and for mistakes that it explains well, clap exits.
+    pub fn read() -> Result<Self, Failure> {
+        let matches = match Self::command().try_get_matches() {
+            Ok(matches) => matches,
+            Err(error) => {
+                let words: Vec<_> = std::env::args_os().skip(1).collect();
+                let wants_help = words.iter().any(|word| word == "--help");
+                match separator::forgotten(Self::command(), &words) {
+                    Some(failure) if !wants_help => return Err(failure),
+                    _ => error.exit(),
+                }
+            }
+        };
+        ReaderOptions::tell_how_bare_sizes_were_read(&matches);
+        Self::from_arg_matches(&matches).map_err(|error| error.format(&mut Self::command()).exit())
+    }
+
     pub fn run(self) -> Outcome {
         match self.command {
             Command::Audit(args) => commands::audit::run(*args),

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::{Fresh, JobOptions, RunOptions};
-use crate::terminal;
+use crate::{shell_words, terminal};
 
 const JOBS: &[&Job] = &[&audit::JOB, &check::JOB, &mutate::JOB];
 
@@ -68,6 +68,11 @@ impl Job {
                     folder.quoted()
                 );
             }
+            if failure.exit == Exit::ControlFailed
+                && let Some(hint) = shell_words::hint(folder)
+            {
+                failure.message += &format!("\n{hint}");
+            }
             failure
         })
     }
@@ -103,7 +108,9 @@ impl Job {
         }
         self.conclude(&fresh.folder)?;
         self.print(&fresh.folder, options.run.json)?;
-        known.exit(self, &fresh.folder, options.run.json)
+        let exit = known.exit(self, &fresh.folder, options.run.json)?;
+        shell_words::tell_if_control_failed(&fresh.folder, exit);
+        Ok(exit)
     }
 }
 

@@ -42,6 +42,31 @@ pub fn bytes(text: &str) -> Result<u64, String> {
     }
 }
 
+/// How [`bytes`] read a number that has no unit, and how to write one.
+pub fn bare_reading(text: &str) -> Option<String> {
+    let text = text.trim();
+    if text.contains(char::is_alphabetic) {
+        return None;
+    }
+    let bytes = bytes(text).ok()?;
+    let unit = if matches!(text.parse(), Ok(..MIB)) { "MiB" } else { "bytes" };
+    let size =
+        if unit == "MiB" && bytes < 1 << 30 { String::new() } else { format!(" ({})", rounded(bytes)) };
+    Some(format!(
+        "{text} has no unit, and was read as {text} {unit}{size}. A bare number is MiB below {MIB}, and bytes \
+         from there on; to choose, write a unit, as in 4096b, 512mb or 2gb"
+    ))
+}
+
+/// As in `1.9 MiB` or `977 GiB`.
+fn rounded(bytes: u64) -> String {
+    let units = [(40, "TiB"), (30, "GiB"), (20, "MiB")];
+    let (shift, unit) = units.into_iter().find(|(shift, _)| bytes >> shift > 0).unwrap_or((10, "KiB"));
+    let number = bytes as f64 / (1_u64 << shift) as f64;
+    let decimals = usize::from(number < 10.0);
+    format!("{number:.decimals$} {unit}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

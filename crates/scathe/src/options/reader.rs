@@ -7,6 +7,7 @@ use scathe_evidence::{ReaderKind, Text};
 
 use super::quantity;
 use crate::failure::Failure;
+use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running the program")]
@@ -56,6 +57,19 @@ enum ConfirmArg {
 }
 
 impl ReaderOptions {
+    /// Takes the matches, since only they hold the sizes as they were typed.
+    pub fn tell_how_bare_sizes_were_read(mut matches: &clap::ArgMatches) {
+        while let Some((_, inner)) = matches.subcommand() {
+            matches = inner;
+        }
+        for (id, flag) in [("memory", "--memory"), ("output_limit", "--output-limit")] {
+            let typed = matches.try_get_raw(id).into_iter().flatten().flatten();
+            for reading in typed.filter_map(|text| quantity::bare_reading(text.to_str()?)) {
+                terminal::say(format_args!("note: {flag} {reading}"));
+            }
+        }
+    }
+
     /// How the program is run and its words, if one was given.
     pub fn program(&self) -> Option<(ReaderKind, Vec<Text>)> {
         if let Some(function) = &self.python {

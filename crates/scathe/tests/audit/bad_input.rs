@@ -3,8 +3,21 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::harness::Ran;
-use crate::sandbox;
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::harness::{Ran, Sandbox};
+use crate::{eventually, sandbox};
+
+/// Each job with its input, as [`sandbox_for_all_jobs`] makes them.
+const JOBS: [&str; 3] = ["audit rows.txt --cases 3", "check files/manifest.json", "mutate outputs.jsonl"];
+
+fn sandbox_for_all_jobs() -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.write("outputs.jsonl", "{\"n\": 1}\n");
+    sandbox.write("recipe.yaml", "targets: [{id: cut, format: png, size: 4kb, damage: truncate}]");
+    sandbox.scathe("generate recipe.yaml --out files").exits(0);
+    sandbox
+}
 
 #[test]
 fn a_mistake_is_named_and_leaves_no_trace() {
@@ -49,6 +62,108 @@ fn a_mistake_is_named_and_leaves_no_trace() {
         let ran = sandbox.scathe(&format!("audit {arguments}")).exits(code).says(cause);
         assert_eq!(ran.stdout, "");
         assert_eq!(sandbox.sh("ls -R").stdout, before, "{arguments}");
+    }
+}
+
+#[test]
+fn a_forgotten_separator_is_named_with_the_mended_command() {
+    let sandbox = sandbox_for_all_jobs();
+    for job in JOBS.into_iter().flat_map(|job| [job.to_owned(), format!("prepare {job}")]) {
+        for command in ["gzip -dc {}", "cat", "du -h {}", "gzpi --test", "cat -- {}"] {
+            let ran =
+                sandbox.scathe(&format!("{job} -j 1 --json {command}")).exits(2).says("`--` is missing");
+            ran.says(&format!("scathe {job} -j 1 --json -- {command}\n"));
+        }
+    }
+    for other_mistake in [
+        "audit rows.gz rows.txt",
+        "audit rows.gz rows.txt -- cat",
+        "audit rows.gz --kinds bit truncate -- cat",
+        "audit rows.gz --casse 5 -- cat",
+        "audit rows.gz --python json:load cat",
+        "report ev cat",
+    ] {
+        let ran = sandbox.scathe(other_mistake).exits(2);
+        assert!(!ran.stderr.contains("is missing"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_shell_operator_is_named_when_the_control_fails() {
+    let sandbox = sandbox_for_all_jobs();
+    for (number, job) in JOBS.into_iter().enumerate() {
+        for operator in ["|", ">", "&&", ";"] {
+            let ran = sandbox.scathe(&format!("{job} -- cat {{}} '{operator}' wc")).exits(11);
+            ran.says(&format!("`{operator}` went to cat")).says(&format!("-c 'cat {{}} {operator} wc'"));
+        }
+        sandbox.scathe(&format!("prepare {job} --out {number} -- cat {{}} '|' wc")).exits(0);
+        sandbox.scathe(&format!("evaluate {number}")).exits(11).says("`|` went to cat");
+        let ran = sandbox.scathe(&format!("{job} -- false")).exits(11);
+        assert!(!ran.stderr.contains("No shell"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_program_that_expects_a_shell_operator_gets_it() {
+    let sandbox = sandbox();
+    for reader in ["tr '|' ,", "cut -d '|' -f 1 {}", "find {} -exec cat {} ';'"] {
+        let ran = sandbox.audit(&format!("rows.txt --cases 3 -- {reader}")).exits(10);
+        assert!(!ran.stderr.contains("No shell"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_folder_left_by_a_kill_during_prepare_is_named_and_kept() {
+    let sandbox = sandbox_for_all_jobs();
+    sandbox.sh("truncate -s 1G large");
+    let mut prepare = sandbox.scathe_command();
+    let mut child = prepare.args(["prepare", "audit", "large", "--out", "ev", "--", "cat"]).spawn().unwrap();
+    eventually("the copy began", || sandbox.path("ev/inputs/target").exists());
+    kill_process(Pid::from_child(&child), Signal::STOP).unwrap();
+    let meanwhile = ["evaluate ev", "audit rows.txt --out ev -- cat"].map(|command| sandbox.scathe(command));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    for ran in meanwhile {
+        ran.exits(2).says("another scathe is preparing");
+    }
+
+    let writers = JOBS.map(|job| format!("{job} --out ev -- cat"));
+    let preparers = writers.clone().map(|command| format!("prepare {command}"));
+    for command in writers.into_iter().chain(preparers).chain(["evaluate ev".into(), "report ev".into()]) {
+        sandbox.scathe(&command).exits(2).says("killed while it prepared").says("delete");
+    }
+    assert!(sandbox.path("ev/inputs/target").exists());
+
+    for own_file in ["ev/notes.txt", "ev/inputs/notes.txt"] {
+        sandbox.write(own_file, "mine");
+        for command in ["evaluate ev", "audit rows.txt --out ev -- cat"] {
+            let ran = sandbox.scathe(command).exits(2);
+            assert!(!ran.stderr.contains("delete"), "{ran:?}");
+        }
+        std::fs::remove_file(sandbox.path(own_file)).unwrap();
+    }
+}
+
+#[test]
+fn every_job_knows_its_own_inputs_in_a_folder_without_a_plan() {
+    let sandbox = sandbox_for_all_jobs();
+    for job in JOBS.into_iter().chain(["audit rows.txt --sidecar rows.gz --donor rows.gz --truth rows.txt"]) {
+        sandbox.scathe(&format!("prepare {job} --out ev -- cat {{}}")).exits(0);
+        sandbox.sh("rm ev/plan.json");
+        sandbox.scathe("evaluate ev").exits(2).says("killed while it prepared");
+        sandbox.sh("rm -r ev");
+    }
+}
+
+#[test]
+fn a_size_without_a_unit_says_how_it_was_read() {
+    let sandbox = sandbox_for_all_jobs();
+    for job in JOBS {
+        let ran = sandbox.scathe(&format!("prepare {job} --memory 1000000 --output-limit 2000000 -- cat"));
+        let ran = ran.exits(0).says("--memory 1000000 has no unit, and was read as 1000000 MiB (977 GiB)");
+        ran.says("--output-limit 2000000 has no unit, and was read as 2000000 bytes (1.9 MiB)").says("512mb");
+        let ran = sandbox.scathe(&format!("prepare {job} --memory 1gb --output-limit 4096b -- cat")).exits(0);
+        assert!(!ran.stderr.contains("no unit"), "{ran:?}");
     }
 }
 
