@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::io::Write;
+use std::num::NonZeroU32;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use scathe_evidence::At;
@@ -39,9 +41,30 @@ pub struct Entry {
     pub id: JobId,
     pub index: Option<u64>,
     pub state: String,
-    pub exit: Option<i32>,
+    pub ending: Option<Ending>,
     pub name: String,
     pub reason: String,
+}
+
+/// How a job's script ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exit(i32),
+    Signal(i32),
+}
+
+impl Ending {
+    /// Slurm prints `CODE:SIGNAL` since 23.02, and before that the status that `wait` gave.
+    fn parse(word: &str) -> Option<Self> {
+        match word.split_once(':') {
+            Some((code, "0")) => code.parse().ok().map(Self::Exit),
+            Some((_, signal)) => signal.parse().ok().map(Self::Signal),
+            None => {
+                let status = ExitStatus::from_raw(word.parse::<u16>().ok()?.into());
+                status.code().map(Self::Exit).or(status.signal().map(Self::Signal))
+            }
+        }
+    }
 }
 
 impl fmt::Display for JobId {
@@ -56,12 +79,14 @@ impl Entry {
     }
 
     fn parse(line: &str) -> Option<Self> {
-        let mut words = line.split_whitespace();
+        let mut words = line.split_whitespace().peekable();
+        // Since 23.02 the column is empty for a job that has no exit code.
+        let is_exit_code = |word: &&str| word.bytes().all(|byte| b"-0123456789:".contains(&byte));
         Some(Self {
             id: JobId(words.next()?.parse().ok()?),
             index: words.next()?.parse().ok(),
             state: words.next()?.into(),
-            exit: ExitStatus::from_raw(words.next()?.parse().unwrap_or(-1)).code(),
+            ending: words.next_if(is_exit_code).and_then(Ending::parse),
             name: words.next()?.into(),
             reason: words.collect::<Vec<_>>().join(" "),
         })
@@ -70,30 +95,55 @@ impl Entry {
 
 /// This user's jobs, with those that ended within the last MinJobAge seconds.
 pub fn queue() -> Result<Vec<Entry>> {
-    let listed = run(command("squeue").args([
-        "--noheader",
-        "--all",
-        "--array",
-        "--states=all",
-        &format!("--user={}", rustix::process::getuid().as_raw()),
-        "--Format=ArrayJobID:24,ArrayTaskID:24,State:24,exit_code:16,Name:64,Reason:80",
-    ]))?;
+    let listed =
+        list(&["--array", "--Format=ArrayJobID:24,ArrayTaskID:24,State:24,exit_code:16,Name:64,Reason:80"])?;
     Ok(listed.lines().filter_map(Entry::parse).collect())
+}
+
+fn list(options: &[&str]) -> Result<String> {
+    let user = format!("--user={}", rustix::process::getuid().as_raw());
+    run(command("squeue").args(["--noheader", "--all", "--states=all", &user]).args(options))
 }
 
 /// Submits the batch script with these options and arguments.
 pub fn submit(options: &[OsString], arguments: &[OsString]) -> Result<JobId> {
     let write = || {
-        let mut script = tempfile::NamedTempFile::new()?;
+        let mut script = tempfile::Builder::new().prefix("scathe-job-").rand_bytes(16).tempfile()?;
         script.write_all(include_bytes!("job.sh")).map(|()| script)
     };
     let script = write().at(std::env::temp_dir())?;
-    let said = run(command("sbatch").args(options).arg("--parsable").arg(script.path()).args(arguments))?;
-    // A site's wrapper may print lines of its own.
-    let id = said.lines().rev().find_map(|line| line.split(';').next()?.trim().parse().ok());
-    id.map(JobId).ok_or_else(|| {
-        CampaignError::Usage(format!("sbatch printed no job id: {said:?}; see whether squeue lists the job"))
-    })
+    let said = run(command("sbatch").args(options).arg("--parsable").arg(script.path()).args(arguments));
+    let id = said.and_then(|said| {
+        // A site's wrapper may print lines of its own.
+        let id = said.lines().rev().find_map(|line| line.split(';').next()?.trim().parse().ok());
+        id.map(JobId).ok_or_else(|| {
+            CampaignError::Usage(format!(
+                "sbatch printed no job id ({said:?}), and squeue shows no job with its script; see whether \
+                 `squeue --me` lists one named scathe-..., and run this again to follow it"
+            ))
+        })
+    });
+    // The job may exist all the same: a wrapper can hide the id, and the controller's answer can time out.
+    id.or_else(|error| job_with_script(script.path()).ok_or(error))
+}
+
+/// The script's name is random and serves one call of sbatch, so a job that has it came from that call.
+fn job_with_script(script: &Path) -> Option<JobId> {
+    let name = script.file_name()?.to_str()?;
+    let listed = list(&["--format=%F %o"]).ok()?;
+    let mut lines = listed.lines().filter(|line| line.contains(name));
+    lines.find_map(|line| line.split_whitespace().next()?.parse().ok()).map(JobId)
+}
+
+/// Limits how many tasks of a queued array run at once.
+pub fn throttle(array: JobId, limit: NonZeroU32) -> Result<()> {
+    let settings = [format!("JobId={array}"), format!("ArrayTaskThrottle={limit}")];
+    let Err(error) = run(command("scontrol").arg("update").args(settings)) else { return Ok(()) };
+    // scontrol fails if one task has ended, although it has changed the others. Its lines follow our own first.
+    let said = error.to_string();
+    let is_harmless = |line: &str| line.contains("already finished") || line.ends_with("No error");
+    let complaints: Vec<_> = said.lines().skip(1).collect();
+    if !complaints.is_empty() && complaints.into_iter().all(is_harmless) { Ok(()) } else { Err(error) }
 }
 
 /// Cancels jobs, one after the other.
@@ -134,6 +184,10 @@ fn command(program: &str) -> Command {
         if UNWANTED_SETTINGS.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {
             command.env_remove(name);
         }
+    }
+    // Every command follows this to one cluster alike. Given a choice, sbatch picks one that scancel cannot know.
+    if std::env::var("SLURM_CLUSTERS").is_ok_and(|names| names.contains(',') || names == "all") {
+        command.env_remove("SLURM_CLUSTERS");
     }
     command
 }
@@ -182,8 +236,27 @@ mod tests {
         let failed = entry("FAILED");
         assert!(!failed.is_live());
         assert_eq!(
-            (failed.index, failed.exit, failed.reason.as_str()),
-            (Some(2), Some(11), "Nodes are DOWN")
+            (failed.index, failed.ending, failed.reason.as_str()),
+            (Some(2), Some(Ending::Exit(11)), "Nodes are DOWN")
         );
+    }
+
+    #[test]
+    fn an_exit_code_is_read_in_the_old_form_and_the_new() {
+        for (column, ending) in [
+            ("0", Some(Ending::Exit(0))),
+            ("0:0", Some(Ending::Exit(0))),
+            ("2816", Some(Ending::Exit(11))),
+            ("11:0", Some(Ending::Exit(11))),
+            ("11", Some(Ending::Signal(11))),
+            ("139", Some(Ending::Signal(11))),
+            ("0:11", Some(Ending::Signal(11))),
+            ("-2", None),
+            ("4294967294", None),
+            ("", None),
+        ] {
+            let entry = Entry::parse(&format!("7  2  FAILED  {column}  name  None")).unwrap();
+            assert_eq!((entry.ending, entry.name.as_str()), (ending, "name"), "{column}");
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use scathe_evidence::{Folder, Shard};
 
-use super::client::Entry;
+use super::client::{Ending, Entry};
 use super::queue::{Queue, log_name};
 use super::{Ended, Run, joined, pauses};
 use crate::error::{CampaignError, Result};
@@ -116,9 +116,9 @@ impl Run<'_> {
 
     fn explain(&self, first: Shard, left: &[Shard], queue: &Queue) -> CampaignError {
         let with_exit = |code| {
-            left.iter()
-                .copied()
-                .find(|shard| queue.tasks.get(shard).is_some_and(|task| task.exit == Some(code)))
+            left.iter().copied().find(|shard| {
+                queue.tasks.get(shard).is_some_and(|task| task.ending == Some(Ending::Exit(code)))
+            })
         };
         let (control, mismatch) = (with_exit(CONTROL_FAILED), with_exit(MISMATCH));
         let mut text = format!("{} of {} shards did not finish", left.len(), first.of());
@@ -162,8 +162,12 @@ impl Run<'_> {
 fn fate(job: Option<&Entry>) -> String {
     let Some(job) = job else { return "is no longer known to Slurm".into() };
     let index = job.index.map(|index| format!("_{index}")).unwrap_or_default();
-    let exit =
-        job.exit.filter(|&code| code != 0).map(|code| format!(", exit code {code}")).unwrap_or_default();
+    let exit = match job.ending {
+        Some(Ending::Exit(code @ 1..)) => format!(", exit code {code}"),
+        // Higher numbers are Slurm's own marks, such as the one for running out of memory.
+        Some(Ending::Signal(signal @ ..=64)) => format!(", signal {signal}"),
+        _ => String::new(),
+    };
     format!("ended as {} (job {}{index}{exit})", job.state, job.id)
 }
 

@@ -2,11 +2,14 @@
 
 mod client;
 mod follow;
+mod options;
 mod queue;
 mod submit;
+mod throttle;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
 use scathe_evidence::{Folder, Shard};
@@ -39,6 +42,8 @@ struct Run<'a> {
     folder: &'a Folder,
     request: &'a Request,
     evaluation: &'a Evaluation<'a>,
+    /// How many tasks may run at once.
+    max_running: Option<NonZeroU32>,
     place: Place,
     /// Shard 1, which stands for the split.
     first: Shard,
@@ -58,14 +63,35 @@ pub fn evaluate(
     evaluation: &Evaluation,
     status: &dyn Fn(&str),
 ) -> Result<Ended> {
-    request.options.iter().try_for_each(|option| submit::check_option(option))?;
+    evaluate_throttled(folder, request, None, evaluation, status)
+}
+
+/// Like [`evaluate`], with at most `max_running` tasks at once. The folder keeps the limit for later runs that
+/// give none.
+pub fn evaluate_throttled(
+    folder: &Folder,
+    request: &Request,
+    max_running: Option<NonZeroU32>,
+    evaluation: &Evaluation,
+    status: &dyn Fn(&str),
+) -> Result<Ended> {
+    request.options.iter().try_for_each(|option| options::check(option))?;
     let first = Shard::new(1, request.shards).map_err(CampaignError::Usage)?;
     if folder.is_sealed() {
         return Ok(Ended::Sealed);
     }
     check_split(folder, first, |begun| format!("--slurm {begun}"))?;
-    let (place, submitted, inherited) = (Place::of(folder)?, Vec::new(), BTreeSet::new());
-    let mut run = Run { folder, request, evaluation, place, first, submitted, inherited, merge: None };
+    let mut run = Run {
+        folder,
+        request,
+        evaluation,
+        max_running,
+        place: Place::of(folder)?,
+        first,
+        submitted: Vec::new(),
+        inherited: BTreeSet::new(),
+        merge: None,
+    };
     run.submit().inspect_err(|_| run.withdraw())?;
     run.follow(status).inspect_err(|error| {
         if matches!(error, CampaignError::Interrupted) {

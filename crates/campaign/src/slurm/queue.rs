@@ -70,6 +70,10 @@ impl Queue {
         self.tasks.iter().filter(|(_, task)| task.is_live()).map(|(&shard, task)| (shard, task))
     }
 
+    pub fn live_arrays(&self) -> BTreeSet<JobId> {
+        self.live_tasks().map(|(_, task)| task.id).collect()
+    }
+
     pub fn live(&self) -> impl Iterator<Item = &Entry> {
         self.tasks.values().chain(&self.merge).filter(|entry| entry.is_live())
     }

@@ -1,6 +1,6 @@
 //! Submits the shards that are neither done nor in the queue, and a merge that waits for them all.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{File, TryLockError};
 use std::time::Duration;
@@ -13,30 +13,6 @@ use super::queue::Queue;
 use super::{Run, joined};
 use crate::error::{CampaignError, Result};
 use crate::evaluate::unfinished;
-
-/// Options of sbatch, long and short, that would undo what scathe relies on.
-const RESERVED: [(&str, &str); 7] = [
-    ("--array", "-a"),
-    ("--clusters", "-M"),
-    ("--job-name", "-J"),
-    ("--test-only", ""),
-    ("--wait", "-W"),
-    ("--wrap", ""),
-    ("--dependency", "-d"),
-];
-
-/// Refuses what is no option, since sbatch would take it for the script.
-pub fn check_option(option: &str) -> Result<()> {
-    let name = option.split('=').next().unwrap_or_default();
-    let why = if !name.starts_with('-') || name.trim_matches('-').is_empty() {
-        "is not an option; join each option to its value, as in --sbatch-arg=--mem=4G"
-    } else if RESERVED.iter().any(|&(long, short)| name == long || name.get(..2) == Some(short)) {
-        "would keep scathe from following its jobs; leave it out, or submit `scathe evaluate DIR --shard K/N` yourself"
-    } else {
-        return Ok(());
-    };
-    Err(CampaignError::Usage(format!("--sbatch-arg `{option}` {why}")))
-}
 
 impl Run<'_> {
     pub(super) fn submit(&mut self) -> Result<()> {
@@ -54,12 +30,13 @@ impl Run<'_> {
         if !self.inherited.is_empty() {
             (self.evaluation.tell)(&format!("Still in the queue: job {}", joined(&self.inherited, ", ")));
         }
+        self.settle_limit(&queue)?;
         // The queue was read first, so a task that ends just now is either live there or done here.
         let mut due = unfinished(self.folder, self.first.siblings().collect())?;
         due.retain(|shard| !queue.tasks.get(shard).is_some_and(|task| task.is_live()));
         if !due.is_empty() {
             self.announce_readers();
-            self.submit_arrays(&due)?;
+            self.submit_arrays(&due, &queue)?;
         }
         let live_merge = queue.merge.as_ref().filter(|merge| merge.is_live() && due.is_empty());
         self.merge = match live_merge {
@@ -100,7 +77,7 @@ impl Run<'_> {
         }
     }
 
-    fn submit_arrays(&mut self, due: &[Shard]) -> Result<()> {
+    fn submit_arrays(&mut self, due: &[Shard], queue: &Queue) -> Result<()> {
         let (shards, widest) = (self.first.of(), client::widest_array()?);
         let mut arrays = BTreeMap::<u64, Vec<u64>>::new();
         for shard in due {
@@ -109,11 +86,16 @@ impl Run<'_> {
         }
         for (offset, indices) in arrays {
             let jobs = self.request.jobs.map(|jobs| jobs.to_string());
+            let throttle = self.max_running.map(|limit| format!("%{limit}")).unwrap_or_default();
             let mut options = vec![
                 format!("--job-name={}", self.place.array_name(shards, offset)),
-                format!("--array={}", ranges(indices.iter().copied())),
+                format!("--array={}{throttle}", ranges(indices.iter().copied())),
             ];
             options.extend(jobs.iter().map(|jobs| format!("--cpus-per-task={jobs}")));
+            if self.max_running.is_some() {
+                // Slurm counts each array by itself, so the limit holds only if they take turns.
+                options.extend(self.after_the_arrays(queue));
+            }
             let id = self.sbatch(
                 "task",
                 options,
@@ -125,13 +107,18 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// The option that makes a job wait for every array so far, if there is any.
+    fn after_the_arrays(&self, queue: &Queue) -> Option<String> {
+        let mut arrays = queue.live_arrays();
+        arrays.extend(&self.submitted);
+        // With afterok, a failed task would leave the job pending for ever.
+        (!arrays.is_empty()).then(|| format!("--dependency=afterany:{}", joined(&arrays, ":")))
+    }
+
     fn submit_merge(&mut self, queue: &Queue) -> Result<JobId> {
-        let earlier = queue.live_tasks().map(|(_, task)| task.id);
-        let arrays: BTreeSet<_> = earlier.chain(self.submitted.iter().copied()).collect();
         let mut options = vec![format!("--job-name={}", self.place.merge_name())];
-        // `merge` refuses a missing shard by itself. With afterok, a failed task would leave it pending for ever.
-        options
-            .extend((!arrays.is_empty()).then(|| format!("--dependency=afterany:{}", joined(&arrays, ":"))));
+        // `merge` refuses a missing shard by itself.
+        options.extend(self.after_the_arrays(queue));
         let id = self.sbatch("merge", options, Default::default())?;
         (self.evaluation.tell)(&format!("Submitted job {id}: merge"));
         Ok(id)
@@ -141,7 +128,9 @@ impl Run<'_> {
         self.evaluation.go_on()?;
         // A task goes on from its last record, so requeueing is safe. Of two options, the later wins.
         let defaults = ["--requeue", "--nodes=1", "--ntasks=1", "--output=/dev/null"].map(String::from);
-        let options = defaults.iter().chain(&self.request.options).chain(&own);
+        // A user's option that lacks its value takes the next word, which must not be the job's name.
+        let spare = ["--parsable".to_owned()];
+        let options = defaults.iter().chain(&self.request.options).chain(&spare).chain(&own);
         let scathe = std::env::current_exe().at("/proc/self/exe")?;
         let mut arguments: Vec<OsString> = vec![role.into(), scathe.into(), self.place.path.clone().into()];
         arguments.extend(rest.map(OsString::from));

@@ -1,6 +1,7 @@
 //! `scathe evaluate`.
 
 use std::cell::RefCell;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use scathe_campaign::Evaluation;
@@ -11,7 +12,7 @@ use serde_json::json;
 use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs::Job;
 use crate::options::RunOptions;
-use crate::{interrupt, progress, terminal};
+use crate::{interrupt, progress, shell_words, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +35,10 @@ struct ClusterArgs {
     /// Submit N shards as a job array, then a merge, and wait. --jobs gives each task its CPUs
     #[arg(long, value_name = "N", conflicts_with = "shard", value_parser = clap::value_parser!(u64).range(1..=10_000))]
     slurm: Option<u64>,
+
+    /// Let at most N tasks run at once. A later run on this folder keeps the limit
+    #[arg(long, value_name = "N", requires = "slurm", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    max_running: Option<u32>,
 
     /// The partition to run in
     #[arg(long, value_name = "NAME", requires = "slurm")]
@@ -63,8 +68,9 @@ impl ClusterArgs {
 pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
     let job = Job::of(&folder)?;
+    let max_running = args.cluster.max_running.and_then(NonZeroU32::new);
     if let Some(request) = args.cluster.request(args.run.jobs) {
-        return match run_on_cluster(&folder, &request)? {
+        return match run_on_cluster(&folder, &request, max_running)? {
             // Verifying again would cost a login node as much as it cost the merge job.
             Ended::Verified => show(job, &folder, args.run.json),
             Ended::Sealed => finish(job, &folder, args.run.json),
@@ -84,7 +90,11 @@ pub fn run(args: Args) -> Outcome {
     Ok(Exit::Done)
 }
 
-fn run_on_cluster(folder: &Folder, request: &slurm::Request) -> Result<Ended, Failure> {
+fn run_on_cluster(
+    folder: &Folder,
+    request: &slurm::Request,
+    max_running: Option<NonZeroU32>,
+) -> Result<Ended, Failure> {
     let (bar, shown) = (progress::cases(folder.plan().cases), RefCell::new(String::new()));
     let evaluation = Evaluation {
         jobs: 1,
@@ -92,7 +102,7 @@ fn run_on_cluster(folder: &Folder, request: &slurm::Request) -> Result<Ended, Fa
         progress: &|cases| bar.set_position(cases),
         tell: &|message| bar.suspend(|| terminal::say(message)),
     };
-    Ok(slurm::evaluate(folder, request, &evaluation, &|status| {
+    Ok(slurm::evaluate_throttled(folder, request, max_running, &evaluation, &|status| {
         // A log has no bar, so it gets a line for each change.
         if shown.replace(status.into()) != status && bar.is_hidden() {
             terminal::say(status);
@@ -110,5 +120,7 @@ pub fn finish(job: &Job, folder: &Folder, json: bool) -> Outcome {
 /// Findings are a faithful result here, and no failure.
 fn show(job: &Job, folder: &Folder, json: bool) -> Outcome {
     job.print(folder, json)?;
-    (job.exit)(folder).map(|exit| if exit == Exit::Findings { Exit::Done } else { exit })
+    let exit = (job.exit)(folder)?;
+    shell_words::tell_if_control_failed(folder, exit);
+    Ok(if exit == Exit::Findings { Exit::Done } else { exit })
 }

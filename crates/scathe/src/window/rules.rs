@@ -15,6 +15,7 @@ const WITHHELD: &[&str] = &[
     "man",
     "--shard",
     "--slurm",
+    "--max-running",
     "--partition",
     "--account",
     "--time",

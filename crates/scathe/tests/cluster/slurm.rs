@@ -1,5 +1,6 @@
 //! `evaluate --slurm`. Each test starts a Slurm of its own, whose arrays hold at most three tasks.
 
+use std::process::Command;
 use std::time::Duration;
 
 use rustix::process::Signal;
@@ -13,6 +14,17 @@ use crate::one_node::Slurm;
 fn submitted(run: &mut Running, what: &str) -> String {
     let line = run.line_with(&format!(": {what}\n"));
     line.strip_prefix("Submitted job ").unwrap().split(':').next().unwrap().into()
+}
+
+/// scathe, with a script in place of one of Slurm's commands. In it, `$real` is that command.
+fn scathe_with_wrapper(slurm: &Slurm, plan: &Gated, program: &str, script: &str) -> Command {
+    let real = plan.sandbox.sh(&format!("command -v {program}")).exits(0).stdout;
+    plan.sandbox.write("wrapper", format!("#!/bin/sh\nreal={real}{script}\n"));
+    // Through a shell, since a file that this process has open for writing cannot be executed.
+    plan.sandbox.sh(&format!("mkdir -p bin; cp wrapper bin/{program}; chmod +x bin/{program}")).exits(0);
+    let mut scathe = slurm.scathe(&plan.sandbox);
+    scathe.env("PATH", format!("{}:{}", plan.sandbox.path("bin").display(), std::env::var("PATH").unwrap()));
+    scathe
 }
 
 #[test]
@@ -176,6 +188,87 @@ fn a_control_that_fails_on_the_node_is_shown() {
 }
 
 #[test]
+fn the_exit_codes_of_a_newer_slurm_are_understood() {
+    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    plan.sandbox.scathe("prepare audit text --out broken -- false {}").exits(0);
+    for (column, code, words) in [("11:0", 11, "exit code 11"), ("0:11", 8, "signal 11"), ("", 8, "FAILED")] {
+        let script = format!(r#""$real" "$@" | sed -E 's/(FAILED +)(2816|11:0)/\1{column}/'"#);
+        let mut scathe = scathe_with_wrapper(&slurm, &plan, "squeue", &script);
+        let output = scathe.args(["evaluate", "broken", "--slurm=1"]).output().unwrap();
+        Ran::from(output).exits(code).says(words);
+    }
+}
+
+#[test]
+fn a_job_whose_id_sbatch_kept_back_is_followed_and_cancelled() {
+    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    for script in [r#""$real" --quiet "$@""#, r#""$real" "$@" > /dev/null; echo timed out >&2; exit 1"#] {
+        let scathe = scathe_with_wrapper(&slurm, &plan, "sbatch", script);
+        let mut run = plan.evaluate(scathe, "--slurm 2 --sbatch-arg=--hold");
+        let [array, merge] = ["shard 1-2 of 2", "merge"].map(|what| submitted(&mut run, what));
+        run.signal(Signal::INT);
+        run.wait().exits(130).says(&format!("Cancelled job {array}, {merge}"));
+        assert_eq!(slurm.run("squeue --noheader"), "");
+    }
+    let submits_nothing = scathe_with_wrapper(&slurm, &plan, "sbatch", "true");
+    plan.evaluate(submits_nothing, "--slurm 2").wait().exits(2).says("sbatch printed no job id");
+}
+
+#[test]
+fn an_option_without_its_value_does_not_take_the_name_of_the_job() {
+    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 2 --sbatch-arg=--comment").wait().exits(0);
+}
+
+#[test]
+fn max_running_holds_over_several_arrays_and_a_later_run() {
+    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let start = |options| plan.evaluate(slurm.scathe(&plan.sandbox), options);
+    // The first cases of the four shards.
+    let gates = [0, 6, 12, 18];
+    gates.into_iter().for_each(|case| plan.close(case));
+    let running = || {
+        // Time for the scheduler to start all that it may.
+        std::thread::sleep(Duration::from_secs(3));
+        slurm.run("squeue --noheader --array --states=running").lines().count()
+    };
+    let mut first = start("--slurm 4 --max-running 2");
+    let array = submitted(&mut first, "shard 1-3 of 4");
+    first.line_with("2 running");
+    assert_eq!(running(), 2);
+    first.signal(Signal::HUP);
+    first.wait();
+
+    slurm.run(&format!("scancel {array}_3"));
+    let mut second = start("--slurm 4");
+    second.line_with("Keeping --max-running 2");
+    submitted(&mut second, "shard 3 of 4");
+    assert_eq!(running(), 2);
+    gates.into_iter().for_each(|case| plan.open(case));
+    second.wait().exits(0);
+    plan.assert_equals_a_single_run();
+}
+
+#[test]
+fn a_new_limit_reaches_an_array_that_is_already_queued() {
+    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let start = |options| plan.evaluate(slurm.scathe(&plan.sandbox), options);
+    plan.close(8);
+    plan.close(16);
+    let mut first = start("--slurm 3 --max-running 1");
+    let array = submitted(&mut first, "shard 1-3 of 3");
+    first.line_with("1 of 3 shards done, 1 pending (JobArrayTaskLimit), 1 running");
+    first.signal(Signal::HUP);
+    first.wait();
+
+    let mut second = start("--slurm 3 --max-running 2");
+    second.line_with("1 of 3 shards done, 2 running");
+    plan.open(8);
+    plan.open(16);
+    second.wait().exits(0).says(&format!("Limited job {array} to 2"));
+}
+
+#[test]
 fn a_request_that_cannot_work_leaves_no_job_and_no_split() {
     let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
     for (options, message) in [
@@ -184,6 +277,12 @@ fn a_request_that_cannot_work_leaves_no_job_and_no_split() {
         ("--slurm 2 --sbatch-arg mem=4G", "is not an option"),
         ("--slurm 2 --sbatch-arg=--array=1-9", "would keep scathe from following its jobs"),
         ("--slurm 2 --sbatch-arg=-Jmine", "would keep scathe from following its jobs"),
+        ("--slurm 2 --sbatch-arg=--array=%4", "--max-running N"),
+        ("--slurm 2 --sbatch-arg=--quiet", "hides the ids"),
+        ("--slurm 2 --sbatch-arg=-vQ", "hides the ids"),
+        ("--slurm 2 --sbatch-arg=--test", "would keep scathe from following its jobs"),
+        ("--slurm 2 --max-running 0", "0 is not in 1..=10000"),
+        ("--max-running 2", "--slurm"),
         ("--slurm 0", "0 is not in 1..=10000"),
         ("--slurm 2 --shard 1/2", "cannot be used with"),
         ("--partition main", "--slurm"),
