@@ -12,7 +12,19 @@ use super::{Program, template};
 use crate::NATIVE_COMMAND;
 use crate::error::JudgeError;
 
-const PYTHON_WORKER: &str = include_str!("../../python/worker.py");
+const PYTHON_START: &str = include_str!("../../python/start.py");
+
+/// The name and then the source of each module, as `start.py` takes them.
+macro_rules! python_modules {
+    ($($name:literal)*) => {
+        &[$($name, include_str!(concat!("../../python/scathe_worker/", $name, ".py"))),*]
+    };
+}
+
+const PYTHON_MODULES: &[&str] = python_modules!(
+    "arrays" "arrow" "errors" "images" "objects" "output" "pandas_frames" "protocol"
+    "queries" "standard" "statement" "stores" "tensors" "tree" "walk"
+);
 
 impl Program {
     /// Finds the reader that the plan in `evidence` froze, and refuses one that has changed.
@@ -77,11 +89,12 @@ impl Program {
             arguments = vec![
                 (&executable).into(),
                 "-c".into(),
-                PYTHON_WORKER.into(),
+                PYTHON_START.into(),
                 (&folder).into(),
                 module,
                 function.into(),
             ];
+            arguments.extend(PYTHON_MODULES.iter().copied().map(Text::from));
         }
         match reader.kind {
             ReaderKind::Python | ReaderKind::Worker => out = Some((OsString::from(template::OUT), false)),

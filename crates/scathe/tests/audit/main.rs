@@ -10,6 +10,7 @@ mod known_faults;
 mod outcomes;
 mod plans;
 mod protocol;
+mod python_results;
 mod readers;
 mod resuming;
 mod warm;

@@ -1,0 +1,70 @@
+"""Tells an error of the reader from a limit of ours."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+# For results that scathe does not read, the body of a function that does.
+WRAPPERS = {
+    "sqlite3.Connection": "return list({call}.iterdump())",
+    "tarfile.TarFile": "t = {call}; return [(m.name, m.isfile() and t.extractfile(m)) for m in t]",
+    "wave.Wave_read": "w = {call}; return w.getparams(), w.readframes(w.getnframes())",
+    "zipfile.ZipFile": "z = {call}; return [(m.filename, z.read(m)) for m in z.infolist()]",
+}
+
+
+class Refusal(Exception):
+    """The reader raised, in the function or while a lazy result was read."""
+
+
+class Opaque(Exception):
+    """A value keeps its content where it cannot be read. The text ends the sentence "it is a TYPE, which"."""
+
+
+class Unreadable:
+    """Why a result cannot be compared."""
+
+    def __init__(self, result_type: str, cause: str) -> None:
+        self.result_type = result_type
+        self.cause = cause
+
+    def message(self, function: str) -> str:
+        body = WRAPPERS.get(self.result_type, "return {call}.<the data>").format(call=f"{function}(path)")
+        return (
+            f"the {self.result_type} that {function} returns cannot be read in full, so wrong data in it "
+            f"could go unseen: {self.cause}. Give --python a function that returns the data itself:\n"
+            f"    def read(path): {body}"
+        )
+
+
+class reading:
+    """Marks the calls in which a library reads the file. Only an error inside them is a refusal."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None:
+            raise Refusal(describe(error)) from None
+
+
+def each(items: Iterable[Any]) -> Iterator[Any]:
+    """Iterates as the reader. An error in the caller's loop does not pass through here."""
+    end = object()
+    with reading():
+        iterator = iter(items)
+    while True:
+        with reading():
+            item = next(iterator, end)
+        if item is end:
+            return
+        yield item
+
+
+def describe(error: BaseException) -> str:
+    return printable(f"{type(error).__name__}: {error}")
+
+
+def printable(text: str) -> str:
+    return text[:4000].encode(errors="backslashreplace").decode()

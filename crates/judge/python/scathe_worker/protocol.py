@@ -1,0 +1,99 @@
+"""Imports the user's function, and answers scathe's requests with it."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import json
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from .errors import Refusal, describe, printable
+from .output import Output, render
+
+
+def load(folder: str, module_name: str, function_name: str) -> Callable[[str], Any]:
+    """Imports the user's function as Python would from their own folder."""
+    sys.path[:] = [folder, *(entry for entry in sys.path if entry)]
+    found: Any
+    if module_name.endswith(".py") and os.path.isfile(module_name):
+        sys.path.insert(0, os.path.dirname(module_name))
+        spec = importlib.util.spec_from_file_location(os.path.basename(module_name)[:-3], module_name)
+        if spec is None or spec.loader is None:
+            raise ImportError(f"cannot import {module_name}")
+        found = importlib.util.module_from_spec(spec)
+        sys.modules.setdefault(spec.name, found)
+        spec.loader.exec_module(found)
+    elif module_name.endswith(".py"):
+        raise FileNotFoundError(f"there is no file {module_name}")
+    else:
+        found = importlib.import_module(module_name)
+    for name in function_name.split("."):
+        found = getattr(found, name)
+    if not callable(found):
+        raise TypeError(f"{function_name} is not a function")
+    function: Callable[[str], Any] = found
+    return function
+
+
+def call(function: Callable[[str], Any], path: str) -> Any:
+    try:
+        return function(path)
+    except SystemExit as stop:
+        if stop.code in (None, 0):
+            return None
+        raise Refusal(describe(stop)) from None
+    except BaseException as error:
+        raise Refusal(describe(error)) from None
+
+
+def answer(function: Callable[[str], Any], name: str, request: dict[str, Any]) -> dict[str, Any]:
+    os.chdir(request["dir"])
+    folder = os.getcwd()
+    reply: dict[str, Any] = {"ok": True}
+    try:
+        value = call(function, request["path"])
+        output = Output([]) if value is None else render(value, folder)
+    except Refusal as refusal:
+        return {"ok": False, "error": str(refusal)}
+    if value is None:
+        reply["none"] = True
+    if output.unreadable is not None:
+        reply["unreadable"] = printable(output.unreadable.message(name))
+    try:
+        with open(request["out"], "wb") as out:
+            out.writelines(output.parts)
+    except OSError as error:
+        return {"ok": False, "error": describe(error), "unwritten": True}
+    return reply
+
+
+def serve(folder: str, module_name: str, function_name: str) -> None:
+    # The protocol moves to descriptors of its own, out of the way of what the function prints or reads.
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.argv[:] = [module_name]
+    # By default a warning shows once a process, which would make a case's stderr depend on those before it.
+    for category in (UserWarning, RuntimeWarning):
+        warnings.simplefilter("always", category)
+    try:
+        function = load(folder, module_name, function_name)
+    except BaseException as error:
+        sys.exit("".join(traceback.format_exception_only(type(error), error)).rstrip())
+    module = os.path.basename(module_name)[:-3] if module_name.endswith(".py") else module_name
+    name = f"{module}.{function_name}"
+
+    replies.write(b'{"ready": true}\n')
+    for line in requests:
+        request = json.loads(line)
+        reply = {"id": request["id"], **answer(function, name, request)}
+        for stream in (sys.__stdout__, sys.__stderr__):
+            if stream is not None and not stream.closed:
+                stream.flush()
+        replies.write(json.dumps(reply).encode() + b"\n")
