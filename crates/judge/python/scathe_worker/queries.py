@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +12,8 @@ from .tree import Tagged, rows_of
 from .walk import Walk
 
 NESTED_SQL_TYPES = ("array", "list", "map", "struct", "union")
+# Older versions describe a nested type only as a list or a dict, which may hold times.
+ROUNDED_SQL_TYPES = ("DATE", "Date", "INTERVAL", "TIME", "Time", "dict", "list")
 
 
 def exact_type(dtype: Any) -> Any:
@@ -64,21 +67,32 @@ def read_relation(walk: Walk, relation: Any) -> Any:
 
 
 def read_connection(walk: Walk, connection: Any) -> Any:
+    """`execute` returns its connection, which then stands for the query's rows and not for the database."""
     with reading():
-        pending = connection.description
-    if pending is not None:
-        raise Opaque("gives a query's rows only with times rounded; use `sql` in place of `execute`")
+        headings = [[column[0], str(column[1])] for column in connection.description or []]
+    # A statement that is no query leaves one of these columns.
+    if [name for name, _ in headings] in ([], ["Count"], ["Success"]):
+        return read_database(walk, connection)
+    if any(word in kind for _, kind in headings for word in ROUNDED_SQL_TYPES):
+        raise Opaque("would round the times in its rows; call `sql` in place of `execute`")
     with reading():
+        rows = connection.fetchall()
+    return Tagged("duckdb.rows", walk.items(rows), columns=headings)
+
+
+def read_database(walk: Walk, connection: Any) -> Any:
+    with reading():
+        pending = connection.fetchall() if connection.description else []
         paths = connection.sql("SELECT path FROM duckdb_databases() WHERE path IS NOT NULL").fetchall()
-        # DuckDB shares an open database by its path. One in memory may be the function's own, to use again.
-        if paths:
+        # DuckDB shares an open database by its path. One elsewhere may be the function's, to use again.
+        if any(os.path.abspath(path).startswith(os.getcwd()) for (path,) in paths):
             walk.closers.append(connection.close)
         tables = connection.sql(
             "SELECT table_catalog, table_schema, table_name FROM information_schema.tables ORDER BY ALL"
         ).fetchall()
         names = [".".join('"' + part.replace('"', '""') + '"' for part in table) for table in tables]
         relations = {name: connection.sql(f"SELECT * FROM {name}") for name in names}
-    return Tagged("duckdb.database", walk.pairs(relations.items()))
+    return Tagged("duckdb.database", walk.pairs(relations.items()), rows=walk.items(pending))
 
 
 READERS: dict[str, Callable[[Walk, Any], Any]] = {

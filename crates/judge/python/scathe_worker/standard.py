@@ -51,9 +51,12 @@ def member(walk: Walk, value: Any) -> Any:
 
 
 def exception(walk: Walk, value: Any) -> Any:
-    return Tagged(
-        type_name(type(value)), str(value), args=walk.items(value.args), fields=walk.fields(attributes(value))
-    )
+    kind: type = type(value)
+    base = next(base for base in kind.__mro__ if base.__module__ == "builtins")
+    if has_native_state(kind, base):
+        raise Opaque("keeps part of its content in native code")
+    fields = {"filename": getattr(value, "filename", None), **attributes(value)}
+    return Tagged(type_name(kind), walk.items(value.args), attributes=walk.fields(fields))
 
 
 def moment(walk: Walk, value: Any) -> Any:
@@ -98,6 +101,11 @@ def model(walk: Walk, value: Any) -> Any:
             fields[name] = getattr(value, name)
     private = {name: getattr(value, name, None) for name in value.__private_attributes__}
     return Tagged(type_name(type(value)), walk.fields(fields), private=walk.fields(private))
+
+
+def cursor(walk: Walk, value: Any) -> Any:
+    names = [column[0] for column in value.description or []]
+    return Tagged("sqlite3.Cursor", walk.items(each(value)), columns=names)
 
 
 def settings(walk: Walk, value: Any) -> Any:
@@ -152,6 +160,8 @@ READERS: dict[str, Callable[[Walk, Any], Any]] = {
     "pydantic_core.MultiHostUrl": tagged(str),
     "pydantic_core.Url": tagged(str),
     "re.Pattern": tagged(lambda value: [value.pattern, value.flags]),
+    "sqlite3.Cursor": cursor,
+    "sqlite3.Row": lambda walk, value: Tagged("sqlite3.Row", walk.items(value), columns=value.keys()),
     "uuid.UUID": tagged(str),
     "xml.etree.ElementTree.Element": element,
 }

@@ -38,6 +38,8 @@ def content(walk: Walk, tensor: Any) -> Any:
 
 def read_tensor(walk: Walk, tensor: Any) -> Any:
     values = content(walk, tensor.detach())
+    if isinstance(values, bool):  # A validator may reject by returning `checks.all()`.
+        return walk.with_attributes(tensor, values)
     tree = Tagged("torch.Tensor", values, dtype=str(tensor.dtype), shape=list(tensor.shape))
     return walk.with_attributes(tensor, tree)
 

@@ -22,7 +22,7 @@ MODULES = {
         "pandas_frames": "pandas",
         "queries": "duckdb polars",
         "standard": "array builtins collections configparser csv datetime decimal enum fractions itertools "
-        "lxml pathlib pydantic pydantic_core re uuid xml zoneinfo",
+        "lxml pathlib pydantic pydantic_core re sqlite3 uuid xml zoneinfo",
         "stores": "cftime h5py xarray zarr",
         "tensors": "torch",
     }.items()
@@ -147,9 +147,18 @@ class Walk:
         if has_native_state(kind):
             raise Opaque("keeps its content in native code")
         if getattr(kind, "__iter__", None) is None:
-            return Tagged(name, self.fields(attributes(value)))
+            return self.read_record(value)
         items = self.items(each(value))
         return Tagged(name, items, attributes=self.fields(attributes(value)))
+
+    def read_record(self, value: Any) -> Any:
+        name = type_name(type(value))
+        found = attributes(value)
+        declared = getattr(type(value), "__dataclass_fields__", found)
+        # Only a dataclass's own fields can be a validator's answer.
+        fields = self.fields({key: item for key, item in found.items() if key in declared})
+        others = self.fields({key: item for key, item in found.items() if key not in declared})
+        return Tagged(name, fields, attributes=others) if others else Tagged(name, fields)
 
     def read_stream(self, stream: Any) -> Any:
         if not self.in_attribute:

@@ -218,6 +218,9 @@ def answers():
     Status = enum.Enum("Status", {"NO": "rejected"}, type=str)
     Violation = dataclasses.make_dataclass("Violation", ["rule", "scope"])
     assert stated(Verdict(accepted=False)) == {"accepted": False}
+    noted = dataclasses.make_dataclass("Noted", ["accepted"])(False)
+    noted.took = 1
+    assert stated(noted) == {"accepted": False}
     assert stated(Box(status=Status.NO)) == {"status": "rejected"}
     assert stated({"accepted": numpy.False_}) == {"accepted": False}
     assert stated([Violation("r", collections.deque(["a", 0]))]) == [{"rule": "r", "scope": ["a", 0]}]
@@ -245,7 +248,7 @@ def documents():
             lambda path, p=policy: email.message_from_bytes(Path(path).read_bytes(), policy=p),
         )
     cursor = sqlite3.connect(":memory:").execute
-    differ(cursor("SELECT 7"), cursor("SELECT 6"), cursor("SELECT '7'"))
+    differ(*(cursor(f"SELECT {column}") for column in ("7 a", "6 a", "'7' a", "7 b")))
 
     class Login(pydantic.BaseModel, extra="allow"):
         secret: pydantic.SecretStr = pydantic.Field(exclude=True)
@@ -427,7 +430,14 @@ def queries():
             database.execute(f'CREATE TABLE "a b" AS SELECT {n}')
 
     sees(write_parquet, pl.read_parquet, pl.scan_parquet, duckdb.read_parquet)
-    sees(write_database, duckdb.connect, name="a.db")
+    sees(write_parquet, lambda path: duckdb.execute("SELECT * FROM read_parquet(?)", [path]))
+    sees(
+        write_database,
+        duckdb.connect,
+        lambda path: duckdb.connect(path).execute("SET threads=1"),
+        name="a.db",
+    )
+    unreadable(duckdb.execute("SELECT '2020-01-01'::TIMESTAMP_NS"), "`sql`")
     for dtype in (pl.Datetime("ns", "UTC"), pl.Duration("ns"), pl.Time, pl.Date, pl.Decimal(9, 2), pl.String):
         series = [pl.Series("a", [n]).cast(dtype) for n in (7, 6)]
         differ(*series, *(one.implode() for one in series), *(one.to_frame().to_struct() for one in series))
@@ -517,6 +527,7 @@ def tensors():
     differ(torch.nn.MaxPool1d(2), torch.nn.MaxPool1d(3), torch.nn.ReLU(), torch.nn.Tanh())
     same(torch.ones(2, 3).T, torch.ones(3, 2))
     differ(*(torch.optim.SGD([torch.ones(1)], lr=rate) for rate in (7, 6)))
+    assert output(torch.zeros(2).bool().all()) == b"false\n"
     unreadable(torch.ones(1, device="meta"), "torch.Tensor")
 
 

@@ -151,7 +151,7 @@ with h5py.File("a.h5", "w") as file: file.create_dataset("rows", data=[{MARKER}]
 fn none_is_a_refusal_where_the_clean_file_gave_a_value() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"python3 -c 'import PIL.Image; PIL.Image.radial_gradient("L").save("a.jpg")'"#);
-    let cut = |at: usize| sandbox.outcome(&format!("a.jpg --damage cut:at={at} --python cv2:imread"));
+    let cut = |at: usize| sandbox.outcome(&format!("a.jpg --damage truncate:keep={at} --python cv2:imread"));
     // OpenCV gives up on a cut in the header, and fills in the rest of the picture after one in the data.
     assert_eq!(cut(50), "refusal returned_none");
     assert!(cut(sandbox.read("a.jpg").len() / 2).starts_with("silent_error"));
