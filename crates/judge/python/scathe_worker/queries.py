@@ -73,10 +73,11 @@ def read_connection(walk: Walk, connection: Any) -> Any:
     # A statement that is no query leaves one of these columns.
     if [name for name, _ in headings] in ([], ["Count"], ["Success"]):
         return read_database(walk, connection)
-    if any(word in kind for _, kind in headings for word in ROUNDED_SQL_TYPES):
-        raise Opaque("would round the times in its rows; call `sql` in place of `execute`")
+    # Fetched in any event, since a connection with rows left in it takes no other query.
     with reading():
         rows = connection.fetchall()
+    if any(word in kind for _, kind in headings for word in ROUNDED_SQL_TYPES):
+        raise Opaque("would round the times in its rows; call `sql` in place of `execute`")
     return Tagged("duckdb.rows", walk.items(rows), columns=headings)
 
 
