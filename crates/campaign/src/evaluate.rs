@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scathe_evidence::{Folder, Journal, Shard};
+use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};
 
@@ -51,7 +52,7 @@ pub(crate) fn check_split(folder: &Folder, shard: Shard, flag: impl Fn(u64) -> S
     match folder.shards()?.first().map(|begun| begun.of()) {
         Some(begun) if begun != shard.of() => Err(CampaignError::Usage(format!(
             "{} was begun in {begun} shard{}, so it cannot go on in {}; use {}, or prepare a new folder",
-            folder.path().display(),
+            folder.path().escaped(),
             if begun == 1 { "" } else { "s" },
             shard.of(),
             flag(begun)

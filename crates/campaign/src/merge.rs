@@ -4,6 +4,7 @@ use std::io;
 
 use scathe_evidence::v2::audit;
 use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard};
+use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};
 
@@ -54,7 +55,7 @@ fn check_receipt(folder: &Folder, shard: Shard) -> Result<()> {
     Receipt::check(folder, shard).map_err(|error| match error {
         EvidenceError::Invalid { .. } => CampaignError::Mismatch(format!(
             "shard {shard} cannot be trusted: {error}\nCopy it again, or remove {} and run `scathe evaluate {} --shard {shard}`",
-            folder.path().join(shard.folder()).display(),
+            folder.path().join(shard.folder()).escaped(),
             folder.quoted()
         )),
         other => other.into(),
@@ -94,9 +95,9 @@ fn same_plan(folder: &Folder, other: &Folder) -> Result<()> {
         if executable(other) == executable(folder) { "" } else { ", with a different reader executable" };
     Err(CampaignError::Mismatch(format!(
         "{} holds another plan{why}: {:.12}, where {} has {:.12}; shards must come from copies of one prepared folder",
-        other.path().display(),
+        other.path().escaped(),
         other.plan_sha256(),
-        folder.path().display(),
+        folder.path().escaped(),
         folder.plan_sha256()
     )))
 }
@@ -110,7 +111,7 @@ fn common_split(all: &[&Folder]) -> Result<Vec<Shard>> {
         } else if !shards.is_empty() && shards != split {
             return Err(CampaignError::Mismatch(format!(
                 "{} was run in {} shards and an earlier folder in {}; run them all with the same --shard K/N",
-                folder.path().display(),
+                folder.path().escaped(),
                 shards.len(),
                 split.len()
             )));
@@ -128,8 +129,8 @@ fn same_baseline<'a>(all: &[&'a Folder]) -> Result<Option<&'a Folder>> {
         if baseline != expected {
             return Err(CampaignError::Mismatch(format!(
                 "the reader's clean output in {} differs from that in {}, so their rows cannot be compared; make the machines' libraries alike, or prepare with --ignore REGEX",
-                folder.path().display(),
-                source.path().display()
+                folder.path().escaped(),
+                source.path().escaped()
             )));
         }
     }

@@ -3,6 +3,7 @@
 use scathe_evidence::Folder;
 use scathe_evidence::v2::Doubt;
 use scathe_judge::{Conditions, Execution, Obstacle};
+use scathe_text::Escaped;
 
 /// Which rules a plan is judged by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,5 +52,5 @@ pub fn remedy(doubt: Doubt) -> &'static str {
 /// Names the file that confinement kept a program from writing.
 pub fn blocked_write(execution: &Execution, usual: &[Obstacle]) -> Option<String> {
     let Some(Obstacle::BlockedWrite(path)) = execution.obstacle(usual) else { return None };
-    Some(format!("confinement stopped a write to {}", path.display()))
+    Some(format!("confinement stopped a write to {}", path.escaped()))
 }

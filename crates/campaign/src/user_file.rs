@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use scathe_evidence::At;
+use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};
 
@@ -11,7 +12,7 @@ const MOST_BYTES: u64 = 64 << 30;
 
 /// The length of a regular, readable file within the size limit. `role` says what it was given as.
 pub fn measure(path: &Path, role: &str) -> Result<u64> {
-    let refuse = |why: &str| Err(CampaignError::Usage(format!("{role} {} {why}", path.display())));
+    let refuse = |why: &str| Err(CampaignError::Usage(format!("{role} {} {why}", path.escaped())));
     let found = path.metadata().at(path)?;
     if found.is_dir() {
         return refuse("is a folder; name one file in it, or pack it into an archive");
@@ -28,7 +29,7 @@ pub fn measure(path: &Path, role: &str) -> Result<u64> {
 pub fn measure_filled(path: &Path, role: &str) -> Result<u64> {
     match measure(path, role)? {
         0 => {
-            Err(CampaignError::Usage(format!("{role} {} is empty; give a file with content", path.display())))
+            Err(CampaignError::Usage(format!("{role} {} is empty; give a file with content", path.escaped())))
         }
         len => Ok(len),
     }

@@ -3,6 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rustix::io::Errno;
+use scathe_text::Escaped;
+
 use crate::draft::Unfrozen;
 
 /// The result of reading or writing evidence.
@@ -12,26 +15,26 @@ pub type Result<T> = std::result::Result<T, EvidenceError>;
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum EvidenceError {
-    #[error("{}: {source}; {}", path.display(), io_remedy(source))]
+    #[error("{}: {source}; {}", path.escaped(), io_remedy(source))]
     Io { path: PathBuf, source: io::Error },
-    #[error("{}: {why}", path.display())]
+    #[error("{}: {why}", path.escaped())]
     Invalid { path: PathBuf, why: String },
     #[error(
         "{} has format version {version}, and this scathe reads up to {}; upgrade scathe",
-        path.display(), crate::VERSION
+        path.escaped(), crate::VERSION
     )]
     Newer { path: PathBuf, version: u32 },
-    #[error("{} holds no plan.json{}", .0.display(), no_plan_remedy(.0))]
+    #[error("{} holds no plan.json{}", .0.escaped(), no_plan_remedy(.0))]
     NoPlan(PathBuf),
-    #[error("{} {what}, and nothing is ever overwritten; {}", path.display(), occupied_remedy(what))]
+    #[error("{} {what}, and nothing is ever overwritten; {}", path.escaped(), occupied_remedy(what))]
     Occupied { path: PathBuf, what: &'static str },
     #[error("{0} has no seal.json, so it is unfinished; run `scathe evaluate {0}`")]
     Unsealed(String),
-    #[error("another scathe is working on {}; wait for it to end, or stop it", .0.display())]
+    #[error("another scathe is working on {}; wait for it to end, or stop it", .0.escaped())]
     Locked(PathBuf),
     #[error(
         "{} has {} MiB free and this needs about {} MiB; free some space, or {remedy}",
-        path.display(), free >> 20, needed.div_ceil(1 << 20)
+        path.escaped(), free >> 20, needed.div_ceil(1 << 20)
     )]
     NoRoom { path: PathBuf, free: u64, needed: u64, remedy: &'static str },
 }
@@ -41,6 +44,9 @@ fn io_remedy(error: &io::Error) -> &'static str {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some space and try again",
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "check the path",
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "check the permissions",
+        _ if matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE)) => {
+            "lower --jobs, or raise `ulimit -n`"
+        }
         _ => "check the file and its disk",
     }
 }

@@ -62,7 +62,7 @@ impl Text {
             Some(text) if text == "{}" || text == "{out}" || (!text.is_empty() && text.chars().all(bare)) => {
                 text.into()
             }
-            Some(text) if !text.chars().any(char::is_control) => format!("'{}'", text.replace('\'', r"'\''")),
+            Some(text) if scathe_text::escape(text) == text => format!("'{}'", text.replace('\'', r"'\''")),
             _ => format!("$'{}'", self.as_bytes().escape_ascii()),
         }
     }
@@ -76,7 +76,7 @@ impl<T: AsRef<OsStr> + ?Sized> From<&T> for Text {
 
 impl fmt::Display for Text {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.display().fmt(out)
+        self.0.to_string_lossy().fmt(out)
     }
 }
 

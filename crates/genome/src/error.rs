@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io;
 use std::path::PathBuf;
 
+use scathe_text::Escaped;
+
 /// A reader that cannot start. This says nothing about any archive.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say it")]
@@ -15,9 +17,9 @@ pub enum LoadError {
     NoHtslib(String),
     #[error("the agc reader needs the C++ libagc, built as a shared library; pass --libagc PATH")]
     NoLibagc,
-    #[error("cannot load {} as a shared library: {cause}", path.display())]
+    #[error("cannot load {} as a shared library: {cause}", path.escaped())]
     Unloadable { path: PathBuf, cause: String },
-    #[error("{} has no function {function}, so it is not {wanted}", path.display())]
+    #[error("{} has no function {function}, so it is not {wanted}", path.escaped())]
     Lacks { path: PathBuf, function: &'static str, wanted: &'static str },
 }
 

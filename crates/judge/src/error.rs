@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
+use scathe_text::Escaped;
 
 use crate::supervisor::SHARED_MEMORY;
 
@@ -21,7 +22,7 @@ pub enum JudgeError {
     )]
     Changed(String),
     /// The scratch folder failed, so an answer could be the disk's and not the program's.
-    #[error("scratch folder {}: {source}; {}", path.display(), scratch_remedy(path, source))]
+    #[error("scratch folder {}: {source}; {}", path.escaped(), scratch_remedy(path, source))]
     Scratch {
         /// The folder.
         path: PathBuf,

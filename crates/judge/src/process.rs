@@ -13,6 +13,7 @@ use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::{Extent, Limits, Note, Text};
+use scathe_text::Escaped;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -162,7 +163,7 @@ impl ProcessJudge {
     /// Shows the program one file. An error is the harness's failure, and never the program's answer.
     pub fn execute(&mut self, name: &OsStr, content: Content<'_>) -> Result<Execution, JudgeError> {
         if !Text::from(name).is_file_name() {
-            return Err(JudgeError::Start(format!("`{}` cannot be the name of a file", name.display())));
+            return Err(JudgeError::Start(format!("`{}` cannot be the name of a file", name.escaped())));
         }
         let in_scratch = JudgeError::in_scratch(self.scratch.root());
         self.place(name, content).map_err(&in_scratch)?;

@@ -39,7 +39,7 @@ pub(crate) fn list(
                 pending.extend(children);
             }
             Ok(found) if found.is_symlink() => {
-                writeln!(listing, "== {name} -> {}", fs::read_link(&entry)?.display())?
+                writeln!(listing, "== {name} -> {}", fs::read_link(&entry)?.to_string_lossy())?
             }
             Ok(found) if found.is_file() => {
                 writeln!(listing, "== {name} ({} bytes)", found.len())?;

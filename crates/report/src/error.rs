@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use scathe_evidence::{EvidenceError, Folder};
+use scathe_text::Escaped;
 
 /// Why a report cannot be written.
 #[derive(Debug, thiserror::Error)]
@@ -12,7 +13,7 @@ pub enum ReportError {
     #[error(transparent)]
     Evidence(#[from] EvidenceError),
     /// Two runs of different jobs were to be compared.
-    #[error("{} holds `{old}` evidence, which says nothing about a run of `{new}`; give a folder of the same job", path.display())]
+    #[error("{} holds `{old}` evidence, which says nothing about a run of `{new}`; give a folder of the same job", path.escaped())]
     OtherJob {
         /// The older run.
         path: PathBuf,

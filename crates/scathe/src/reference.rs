@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use clap::{Arg, Command, CommandFactory};
+use scathe_text::Escaped;
 
 use crate::cli::Cli;
 
@@ -46,7 +47,7 @@ fn row(argument: &Arg) -> String {
         help += &format!(": `{}`", choices.join("`, `"));
     }
     if let ([default], true) = (argument.get_default_values(), argument.get_action().takes_values()) {
-        help += &format!(" [default: {}]", default.display());
+        help += &format!(" [default: {}]", default.escaped());
     }
     let short = argument.get_short().map(|short| format!("-{short}, ")).unwrap_or_default();
     format!("| `{short}{}` | {} |\n", argument.to_string().replace('|', "\\|"), help.replace('|', "\\|"))

@@ -50,16 +50,9 @@ pub fn json(value: &impl Serialize) -> Result<(), Failure> {
 
 /// Tells the user something. Control characters are escaped, since messages quote files and readers.
 pub fn say(message: impl Display) {
-    let mut text = String::new();
-    for character in message.to_string().chars() {
-        if character.is_control() && character != '\n' {
-            text.extend(character.escape_default());
-        } else {
-            text.push(character);
-        }
-    }
+    let lines: Vec<_> = message.to_string().split('\n').map(scathe_text::escape).collect();
     // There is nowhere left to report a broken stderr.
-    let _ = writeln!(io::stderr(), "{text}");
+    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
 }
 
 /// Reports why a command failed.

@@ -135,6 +135,11 @@ impl<'a> Audit<'a> {
 
     /// What is about to run, and how it differs from the plan. The plan may be a stranger's.
     pub fn announce(&self, tell: &dyn Fn(&str)) {
+        if self.rules == Rules::Version1 && self.spec.protocol.is_none() {
+            tell(
+                "note: an earlier scathe froze this plan, and its rules do not ask whether the output shows the data; for that, prepare a new one",
+            );
+        }
         if let Some(count @ 1..) = self.spec.genome.as_ref().map(|genome| genome.unrequested) {
             tell(&format!(
                 "note: no FASTA names {count} of the archive's contigs, so damage to those counts as harmless"

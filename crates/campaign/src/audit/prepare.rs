@@ -11,6 +11,7 @@ use scathe_evidence::v2::audit::{self, Guard, Judging, Keep, Reading, Region, Si
 use scathe_evidence::{At, Draft, Extent, Folder, LinesWriter, Origin, ReaderKind, Text};
 use scathe_formats::map::{self, Map};
 use scathe_judge::{describe, embeds_file_name};
+use scathe_text::Escaped;
 
 use super::patterns::Patterns;
 use super::plan::{Choice, Terrain, axis5, check_count, choose};
@@ -209,7 +210,8 @@ impl Request {
             };
             if names.contains(&name) {
                 return Err(CampaignError::Usage(format!(
-                    "two files would lie in one folder as `{name}`; rename one, or drop a --sidecar"
+                    "two files would lie in one folder as `{}`; rename one, or drop a --sidecar",
+                    name.0.escaped()
                 )));
             }
             names.push(name);

@@ -10,6 +10,7 @@ use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Text};
 use scathe_fixtures::{Entry, Manifest, Outcome, unfit_for_disk};
 use scathe_formats::write;
 use scathe_judge::{HttpJudge, Secrets, describe, embeds_file_name};
+use scathe_text::Escaped;
 
 use super::asker::Words;
 use super::controls::{self, Choice, ORDINARY, is_damaged};
@@ -47,7 +48,7 @@ pub fn prepare(manifest: &Manifest, path: &Path, judged: Judged, out: &Path) -> 
         } else {
             "lists only names that no disk can store; use --url"
         };
-        return Err(CampaignError::Usage(format!("{} {why}", path.display())));
+        return Err(CampaignError::Usage(format!("{} {why}", path.escaped())));
     }
     let mut origin = Origin::default();
     let validator = freeze(judged, &runnable, &mut origin)?;

@@ -10,6 +10,7 @@ use crate::audit::{self, Choice, Request};
 use scathe_evidence::audit::{Guard, Keep, Outcome, Reading, Tuning};
 use scathe_evidence::{At, EvidenceError, Folder, Hashing, ReaderKind, Text};
 use scathe_genome::{Reader, Variant, sample_name};
+use scathe_text::Escaped;
 
 use super::errand::Task;
 use super::native::Native;
@@ -62,8 +63,8 @@ impl Cohort {
                 Err(CampaignError::Usage(format!(
                     "{} and {} hold the same bases, so the donor would equal the target, which the protocol \
                  forbids; pass two different assemblies first",
-                    first.display(),
-                    second.display()
+                    first.escaped(),
+                    second.escaped()
                 )))
             }
             ([_, _, ..], _) => Ok(Self(members)),
@@ -140,7 +141,7 @@ impl Cohort {
                     let _ = fs::remove_file(&archive);
                     Err(CampaignError::Control(format!(
                         "the writer could not make {}: {why}",
-                        archive.display()
+                        archive.escaped()
                     )))
                 }
             }

@@ -55,7 +55,8 @@ impl Task {
         stop: &AtomicBool,
     ) -> Result<std::result::Result<T, String>> {
         let errand = Errand { reader: reader.name().into(), library: library.map(Text::from), task: self };
-        let folder = tempfile::Builder::new().prefix("scathe-").tempdir().at(std::env::temp_dir())?;
+        let parent = scathe_judge::scratch_parent()?;
+        let folder = tempfile::TempDir::with_prefix_in("scathe-", &parent).at(&parent)?;
         let outcome = errand.carry_out(folder.path(), stop).at(folder.path());
         if stop.load(Ordering::Relaxed) {
             return Err(CampaignError::Interrupted);

@@ -7,6 +7,7 @@ use std::path::Path;
 use scathe_evidence::v2::audit::{self, Fasta, Genome, Sidecar, Spec, input};
 use scathe_evidence::{At, Draft, EvidenceError, LinesWriter, Origin, Text};
 use scathe_genome::Listing;
+use scathe_text::Escaped;
 
 use super::errand::Task;
 use super::native::Native;
@@ -95,7 +96,7 @@ impl Native {
                  It says: {}",
                 self.reader.name(),
                 spec.opens,
-                why.replace(&format!("{}/", folder.path().display()), "")
+                why.replace(&format!("{}/", folder.path().escaped()), "")
             ))
         })
     }

@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 use scathe_evidence::{At, ReaderKind, Text};
 use scathe_genome::{Identity, Reader};
 use scathe_judge::JudgeError;
+use scathe_text::Escaped;
 
 use super::errand::Task;
 use crate::audit::Request;
@@ -53,11 +54,11 @@ impl Native {
         let same = |one: &Path, other: &Path| one.canonicalize().ok() == other.canonicalize().ok();
         // Damage to a file that is never read would pass for harmless.
         if let Some(aim) = request.aim.as_ref().filter(|aim| !indexes.iter().any(|index| same(index, aim))) {
-            let read = indexes.iter().map(|index| index.display().to_string()).collect::<Vec<_>>();
+            let read = indexes.iter().map(|index| index.escaped()).collect::<Vec<_>>();
             return Err(CampaignError::Usage(format!(
                 "the reader {} never opens {}; {}",
                 self.reader.name(),
-                aim.display(),
+                aim.escaped(),
                 if read.is_empty() {
                     "its index is inside the archive, so leave out --aim".into()
                 } else {
@@ -88,7 +89,7 @@ impl Native {
             (Reader::Bgzf, _) => "is not BGZF; for plain FASTA, pass --reader faidx",
             _ => return Ok(()),
         };
-        Err(CampaignError::Usage(format!("{} {why}", archive.display())))
+        Err(CampaignError::Usage(format!("{} {why}", archive.escaped())))
     }
 }
 
@@ -101,7 +102,7 @@ fn find_index(request: &Request, suffix: &str) -> Result<PathBuf> {
         None if usual.exists() => Ok(usual),
         None => Err(CampaignError::Usage(format!(
             "the index {} is missing, and scathe never builds one for your archive; run `samtools faidx {}`",
-            usual.display(),
+            usual.escaped(),
             Text::from(&request.file).quoted()
         ))),
     }

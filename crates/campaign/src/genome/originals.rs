@@ -3,6 +3,7 @@
 use std::fs::File;
 
 use scathe_evidence::{At, Fingerprint, Folder};
+use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};
 
@@ -17,8 +18,9 @@ pub(crate) fn check_originals(folder: &Folder) -> Result<()> {
             || Fingerprint::of_reader(file).at(&path)? != *frozen
         {
             return Err(CampaignError::Mismatch(format!(
-                "{typed} has changed since the plan was prepared, so the verdict would be about a file that you \
-                 no longer have; restore it, prepare a new plan, or move it away to run on the evidence's copy"
+                "{} has changed since the plan was prepared, so the verdict would be about a file that you \
+                 no longer have; restore it, prepare a new plan, or move it away to run on the evidence's copy",
+                typed.0.escaped()
             )));
         }
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use scathe_evidence::v2::audit::Request;
 use scathe_genome::{Entry, Listing};
+use scathe_text::Escaped;
 
 use super::truth::Scanned;
 use crate::error::{CampaignError, Result};
@@ -29,7 +30,7 @@ fn by_name(assemblies: &[Scanned], entries: Vec<Entry>) -> Result<(Vec<Request>,
                 CampaignError::Control(format!(
                     "the archive has no contig {} of {}; pass the FASTA that it was made from",
                     contig.name,
-                    path.display()
+                    path.escaped()
                 ))
             })?;
             // A file that was renamed since `agc create` is matched by its order. The control tests the guess.

@@ -8,6 +8,7 @@ use scathe_evidence::EvidenceError;
 use scathe_evidence::v2::audit::input;
 use scathe_genome::Reader;
 use scathe_genome::fasta::{self, Contig, FastaError};
+use scathe_text::Escaped;
 
 use crate::audit::axis5;
 use crate::error::{CampaignError, Result};
@@ -50,12 +51,12 @@ impl<'a> Truth<'a> {
             _ if self.bases > self.most => CampaignError::Usage(format!(
                 "with {}, the requested output is past the axis5 protocol's bound of 8 MiB of bases; to run \
                  outside the protocol, leave out --protocol: `scathe audit ARCHIVE --reader {} --fasta FASTA...`",
-                path.display(),
+                path.escaped(),
                 self.reader.name()
             )),
             FastaError::Read(source) => EvidenceError::Io { path: path.into(), source }.into(),
             FastaError::Write(source) => EvidenceError::Io { path: copy.with_file_name(input::TRUTH), source }.into(),
-            cause => CampaignError::Usage(format!("{} {cause}", path.display())),
+            cause => CampaignError::Usage(format!("{} {cause}", path.escaped())),
         })?;
         self.assemblies.push(Scanned { path: path.into(), contigs });
         Ok(())
@@ -74,7 +75,7 @@ impl<'a> Truth<'a> {
                 None
             }
             None => {
-                Some(format!(" at position {} of contig {} in {}", offset + 1, contig.name, path.display()))
+                Some(format!(" at position {} of contig {} in {}", offset + 1, contig.name, path.escaped()))
             }
         });
         Err(CampaignError::Control(format!(

@@ -14,6 +14,7 @@ use scathe_evidence::v2::mutate::{
 };
 use scathe_evidence::{At, Draft, EvidenceError, Folder, LinesWriter, Origin, ReaderKind, Sha256, Text};
 use scathe_judge::describe;
+use scathe_text::Escaped;
 
 use crate::error::CampaignError;
 
@@ -47,7 +48,7 @@ pub enum PrepareError {
     Captures(#[from] CaptureError),
     #[error(transparent)]
     Profile(#[from] ProfileError),
-    #[error("{} holds no records; give a file with one JSON value on each line", .0.display())]
+    #[error("{} holds no records; give a file with one JSON value on each line", .0.escaped())]
     Empty(PathBuf),
     #[error(transparent)]
     Campaign(#[from] CampaignError),

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use scathe_evidence::At;
+use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};
 
@@ -107,11 +108,13 @@ fn list(options: &[&str]) -> Result<String> {
 
 /// Submits the batch script with these options and arguments.
 pub fn submit(options: &[OsString], arguments: &[OsString]) -> Result<JobId> {
+    let parent = scathe_judge::scratch_parent()?;
     let write = || {
-        let mut script = tempfile::Builder::new().prefix("scathe-job-").rand_bytes(16).tempfile()?;
+        let mut script =
+            tempfile::Builder::new().prefix("scathe-job-").rand_bytes(16).tempfile_in(&parent)?;
         script.write_all(include_bytes!("job.sh")).map(|()| script)
     };
-    let script = write().at(std::env::temp_dir())?;
+    let script = write().at(&parent)?;
     let said = run(command("sbatch").args(options).arg("--parsable").arg(script.path()).args(arguments));
     let id = said.and_then(|said| {
         // A site's wrapper may print lines of its own.
@@ -193,7 +196,7 @@ fn command(program: &str) -> Command {
 }
 
 fn run(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
+    let program = command.get_program().escaped();
     let output = command.output().map_err(|error| {
         CampaignError::Usage(format!(
             "cannot start {program}: {error}; run this on a machine that submits to Slurm, or use --shard K/N"

@@ -5,6 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
 
 use scathe_evidence::{Folder, Shard};
+use scathe_text::Escaped;
 
 use super::client::{Ending, Entry};
 use super::queue::{Queue, log_name};
@@ -150,12 +151,12 @@ impl Run<'_> {
         if read.is_none() {
             return format!(
                 "\nThere is no {}: the job never started, or its node does not see this folder.",
-                path.display()
+                path.escaped()
             );
         }
         let tail = String::from_utf8_lossy(&tail);
         let latest = &tail[tail.rfind("== job ").unwrap_or(0)..];
-        format!("\n{} ends:\n  | {}", path.display(), joined(latest.lines(), "\n  | "))
+        format!("\n{} ends:\n  | {}", path.escaped(), joined(latest.lines(), "\n  | "))
     }
 }
 

@@ -6,6 +6,7 @@ use std::fs::{File, TryLockError};
 use std::time::Duration;
 
 use scathe_evidence::{At, Reader, Shard};
+use scathe_text::Escaped;
 use serde::Deserialize;
 
 use super::client::{self, JobId};
@@ -22,7 +23,7 @@ impl Run<'_> {
             return Err(CampaignError::Usage(format!(
                 "job {} is already running {} in {} shards; use --slurm {2}",
                 task.id,
-                self.folder.path().display(),
+                self.folder.path().escaped(),
                 other.of()
             )));
         }

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use scathe_text::Escaped;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -62,15 +63,15 @@ pub struct Attempt {
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum CaptureError {
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read {}: {source}", path.escaped())]
     Io { path: PathBuf, source: io::Error },
-    #[error("{} is not a regular file; save the captures to one, since they are read twice", .0.display())]
+    #[error("{} is not a regular file; save the captures to one, since they are read twice", .0.escaped())]
     NotAFile(PathBuf),
-    #[error("{} has no manifest.json and outputs.jsonl; name the JSON Lines file itself", .0.display())]
+    #[error("{} has no manifest.json and outputs.jsonl; name the JSON Lines file itself", .0.escaped())]
     NotACollection(PathBuf),
-    #[error("{}: {problem}; restore the manifest that was written with these captures", path.display())]
+    #[error("{}: {problem}; restore the manifest that was written with these captures", path.escaped())]
     Manifest { path: PathBuf, problem: String },
-    #[error("{} line {line}: {problem}", path.display())]
+    #[error("{} line {line}: {problem}", path.escaped())]
     Record { path: PathBuf, line: u64, problem: String },
 }
 

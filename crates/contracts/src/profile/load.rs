@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use scathe_text::Escaped;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -40,8 +41,8 @@ fn resolve(name: &str, folder: &Path, captures: &Captures, depth: usize) -> Resu
     let path = folder.join(name);
     let mut own = match BUILT_IN.iter().find(|(built_in, _)| built_in.eq_ignore_ascii_case(name)) {
         Some((_, text)) => parse(text, name)?,
-        None if !path.exists() => return Err(ProfileError::Unknown(path.display().to_string())),
-        None => parse(&read(&path)?, &path.display().to_string())?,
+        None if !path.exists() => return Err(ProfileError::Unknown(path.escaped())),
+        None => parse(&read(&path)?, &path.escaped())?,
     };
     let folder = path.parent().unwrap_or(folder);
     if own.name.is_empty() {
@@ -129,7 +130,7 @@ fn read(path: &Path) -> Result<String, ProfileError> {
 }
 
 fn read_schema(path: &Path) -> Result<Value, ProfileError> {
-    let invalid = |problem: String| ProfileError::Invalid { origin: path.display().to_string(), problem };
+    let invalid = |problem: String| ProfileError::Invalid { origin: path.escaped(), problem };
     let schema = json::parse(&read(path)?).map_err(|error| invalid(error.to_string()))?;
     // A tool or response format that wraps the schema would itself be a valid schema that allows everything.
     let wrapped = ["/json_schema/schema", "/function/parameters", "/schema", "/input_schema", "/parameters"]

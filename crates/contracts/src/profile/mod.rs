@@ -7,6 +7,7 @@ use std::io;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
+use scathe_text::Escaped;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +67,7 @@ pub struct Profile {
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum ProfileError {
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read {}: {source}", path.escaped())]
     Io { path: PathBuf, source: io::Error },
     #[error("there is no profile `{0}`; name a YAML file, `captured` or `grounded`")]
     Unknown(String),

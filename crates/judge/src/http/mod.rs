@@ -13,6 +13,7 @@ use std::thread;
 use std::time::Duration;
 
 use scathe_evidence::check::{Endpoint, Facts};
+use scathe_text::Escaped;
 use ureq::{Agent, SendBody};
 
 use self::message::Template;
@@ -93,7 +94,7 @@ impl Judge for HttpJudge {
             Content::File(path) => {
                 let open = || File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
                 let (len, file) =
-                    open().map_err(|error| JudgeError::Start(format!("{}: {error}", path.display())))?;
+                    open().map_err(|error| JudgeError::Start(format!("{}: {error}", path.escaped())))?;
                 self.upload(&name, len, file)
             }
             Content::Placed => Err(JudgeError::Start("a server has no scratch folder".into())),

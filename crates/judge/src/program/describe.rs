@@ -14,6 +14,7 @@ use std::sync::OnceLock;
 
 use rustix::fs::Access;
 use scathe_evidence::{Fingerprint, Origin, Reader, ReaderFile, ReaderKind, Text};
+use scathe_text::Escaped;
 
 use super::is_own_executable;
 use super::libraries::{library_names, library_paths};
@@ -109,7 +110,7 @@ pub(super) fn measure(path: &Path) -> Result<Fingerprint, JudgeError> {
     File::open(path).and_then(fingerprint).map_err(|error| {
         JudgeError::Start(format!(
             "cannot read {} to record its hash: {error}; check its permissions",
-            path.display()
+            path.escaped()
         ))
     })
 }
@@ -131,7 +132,7 @@ pub(super) fn split_function(text: &[u8]) -> Result<(&Path, &OsStr), JudgeError>
         Some((module @ [_, ..], function @ [_, ..])) => Ok((path(module), OsStr::from_bytes(function))),
         _ => Err(JudgeError::Start(format!(
             "--python takes MODULE:FUNCTION or file.py:FUNCTION, not `{}`",
-            path(text).display()
+            path(text).escaped()
         ))),
     }
 }
@@ -247,7 +248,7 @@ impl Found<'_> {
         }
         Err(JudgeError::Start(format!(
             "the reader's arguments name {} itself, so it would read your file and never the damaged copy; write {{}} for the file under test, and a sidecar's name without its folder",
-            named.display()
+            named.escaped()
         )))
     }
 }

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use scathe_evidence::{Origin, Reader, ReaderFile, ReaderKind, Text};
+use scathe_text::Escaped;
 
 use super::describe::{executable, measure, split_function};
 use super::libraries::{library_names, library_paths};
@@ -62,7 +63,7 @@ impl Program {
             if file.content.is_some() && file.argument != Some(0) {
                 locked.push(Locked::now(&real));
                 if Some(measure(&real)?) != file.content {
-                    changes.push(format!("{} has changed", file.path));
+                    changes.push(format!("{} has changed", file.path.0.escaped()));
                 }
             }
             if let Some(index) = file.argument {
@@ -80,7 +81,7 @@ impl Program {
         let executable = executable(reader.kind, arguments.first().ok_or_else(malformed)?.as_path())?;
         locked.push(Locked::now(&executable));
         if measure(&executable)? != reader.executable {
-            changes.push(format!("the executable {} is different", executable.display()));
+            changes.push(format!("the executable {} is different", executable.escaped()));
         } else if !reader.libraries.is_empty() {
             let paths = library_paths(&executable);
             // A warm worker loads them once, and its cases are too short to look at each again.
@@ -134,7 +135,7 @@ fn top_part(path: &Path) -> Option<&OsStr> {
 fn missing(path: &Path, error: std::io::Error) -> JudgeError {
     JudgeError::Start(format!(
         "the reader needs {}: {error}; run this from the folder that the plan was prepared in",
-        path.display()
+        path.escaped()
     ))
 }
 

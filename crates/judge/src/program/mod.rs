@@ -11,6 +11,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use scathe_evidence::{Reader, ReaderKind, Text};
+use scathe_text::Escaped;
 
 use crate::error::JudgeError;
 use crate::stamp::Stamp;
@@ -73,7 +74,7 @@ impl Program {
             None => Ok(()),
             Some(changed) => Err(JudgeError::Changed(format!(
                 "{} was written or replaced during the run, and the cases since then were discarded",
-                changed.path.display()
+                changed.path.escaped()
             ))),
         }
     }

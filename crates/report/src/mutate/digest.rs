@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::mutate::{
     self, Answer, Case, Lane, Lanes, Observation, Outcome, Record, Status, Summary, UnusableKind,
 };
@@ -10,6 +11,8 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::Excerpt;
+use crate::doubt;
+use crate::words::counted;
 
 /// Objects that are keyed by data have no end of paths. Later ones share the path `$..*`.
 const MAX_GROUPS: usize = 5_000;
@@ -26,6 +29,8 @@ pub(crate) struct Digest {
     pub fields_left_out: u64,
     /// Cases in which a warm worker's answer differed from a fresh one's.
     pub depends_on_state: u64,
+    #[serde(skip)]
+    doubts: BTreeMap<Doubt, u64>,
     pub by_model: Table,
     pub by_family: Table,
     pub by_group: Table,
@@ -88,6 +93,14 @@ impl Serialize for Table {
 }
 
 impl Digest {
+    /// A sentence or two for each reason that answers were set aside.
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        let words = |(&doubt, &count)| {
+            format!("In {} {}", counted(count, "case"), doubt::explain(doubt, "validator"))
+        };
+        self.doubts.iter().map(words)
+    }
+
     /// Reads a finished folder.
     pub fn read(folder: &Folder) -> Result<Self, EvidenceError> {
         let (by_model, by_family, by_group) = Default::default();
@@ -100,6 +113,7 @@ impl Digest {
             missing_attempts,
             fields_left_out: 0,
             depends_on_state: 0,
+            doubts: BTreeMap::new(),
             by_model,
             by_family,
             by_group,
@@ -109,6 +123,9 @@ impl Digest {
             digest.add_baseline(record, rows);
             for (case, row) in record.cases.iter().zip(rows) {
                 digest.depends_on_state += u64::from(row.notes.contains(&Note::DependsOnState));
+                if let Some(doubt) = row.judged.answer.as_ref().unwrap_or(&row.judged.baseline).doubt {
+                    *digest.doubts.entry(doubt).or_default() += 1;
+                }
                 digest.add_case(record, case, row, &mut groups);
             }
             Ok::<_, EvidenceError>(())

@@ -63,6 +63,7 @@ fn scope(digest: &Digest) -> Vec<String> {
     [baselines]
         .into_iter()
         .chain(limits.map(|(count, noun, rest)| format!("{} {rest}", counted(count, noun))))
+        .chain(digest.doubts())
         .collect()
 }
 

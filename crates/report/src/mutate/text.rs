@@ -197,6 +197,7 @@ impl Page<'_> {
         for (count, noun, note) in notes.into_iter().filter(|(count, ..)| *count > 0) {
             paragraph(self.out, FAINT, "Note: ", &format!("{} {note}", counted(count, noun)))?;
         }
+        digest.doubts().try_for_each(|note| paragraph(self.out, FAINT, "Note: ", &note))?;
         let judge = match &spec.reader {
             Some(validator) => validator.command_line(),
             None => "the profile's rules".into(),

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use scathe_text::Escaped;
 use serde_json::json;
 
 use crate::failure::{Exit, Outcome};
@@ -36,7 +37,7 @@ pub fn run(args: Args) -> Outcome {
     } else {
         terminal::say(format_args!(
             "Wrote {} ({} bytes) with --damage {}",
-            args.out.display(),
+            args.out.escaped(),
             file.bytes,
             damage.join(" --damage ")
         ));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use scathe_campaign::audit::Damaged;
 use scathe_evidence::{Folder, audit, mutate};
 use scathe_report::export::{TABLE, Which};
+use scathe_text::Escaped;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal;
@@ -43,7 +44,7 @@ pub fn run(args: Args) -> Outcome {
     let plural = if count == 1 { "" } else { "s" };
     terminal::say(format_args!(
         "Exported {count} finding{plural}, listed in {}",
-        args.out.join(TABLE).display()
+        args.out.join(TABLE).escaped()
     ));
     Ok(Exit::Done)
 }

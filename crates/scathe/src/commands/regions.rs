@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use scathe_damage::{FileSource, Source};
 use scathe_formats::map::{self, Map, Region};
+use scathe_text::Escaped;
 use serde::{Serialize, Serializer};
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -65,7 +66,7 @@ pub fn run(args: Args) -> Outcome {
 fn open(path: &Path) -> Result<FileSource, Failure> {
     // Asked before opening, which would wait for ever on a pipe that has no writer.
     if !fs::metadata(path).map_err(|error| unreadable(path, &error))?.is_file() {
-        let path = path.display();
+        let path = path.escaped();
         return Err(Failure::usage(format!(
             "{path} is not a regular file, and a map needs to read at any offset; save the data to a file first"
         )));
@@ -74,7 +75,7 @@ fn open(path: &Path) -> Result<FileSource, Failure> {
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(Exit::Io, format!("cannot read {}: {error}", path.display()))
+    Failure::new(Exit::Io, format!("cannot read {}: {error}", path.escaped()))
 }
 
 fn count(number: u64, noun: &str) -> String {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use scathe_evidence::At;
 use scathe_report::{Evidence, ReportError, readers};
+use scathe_text::Escaped;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs::Job;
@@ -124,7 +125,7 @@ fn keep_out_of_evidence(path: &Path) -> Result<(), Failure> {
     match real.ancestors().any(is_own) {
         true => Err(Failure::usage(format!(
             "{} is inside the evidence, which is never changed; choose another --out",
-            path.display()
+            path.escaped()
         ))),
         false => Ok(()),
     }

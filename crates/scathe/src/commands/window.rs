@@ -1,5 +1,7 @@
 //! `scathe window`.
 
+use scathe_text::Escaped;
+
 use crate::failure::Outcome;
 use crate::window::{self, Window};
 use crate::{interrupt, terminal};
@@ -22,7 +24,7 @@ pub fn run(args: Args) -> Outcome {
     terminal::say(format_args!(
         "The window writes only under {}. Ctrl-C closes it.\n\
          Keep the address to yourself: whoever has it can run programs as you.",
-        window.folder().display()
+        window.folder().escaped()
     ));
     if !args.no_open {
         window::browser::open(window.one_time_address());

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use scathe_fixtures::{Error, Problem, Problems};
+use scathe_text::Escaped;
 
 use super::{Exit, Failure};
 use crate::interrupt;
@@ -48,8 +49,8 @@ impl Failure {
             None => Exit::Usage,
         };
         let line = |problem: &Problem| match (recipe, problem.line) {
-            (Some(path), Some(line)) => format!("{}:{line}: {}", path.display(), problem.message),
-            (Some(path), None) => format!("{}: {}", path.display(), problem.message),
+            (Some(path), Some(line)) => format!("{}:{line}: {}", path.escaped(), problem.message),
+            (Some(path), None) => format!("{}: {}", path.escaped(), problem.message),
             (None, _) => problem.message.clone(),
         };
         let mut lines: Vec<_> = problems.0.iter().take(MOST_SHOWN).map(line).collect();

@@ -10,6 +10,7 @@ use std::path::Path;
 use scathe_campaign::Evaluation;
 use scathe_evidence::{Fingerprint, Folder, Journal, Sha256, Shard};
 use scathe_report::ReportError;
+use scathe_text::Escaped;
 use scathe_verify::{Mismatch, Verified};
 use serde_json::{Value, json};
 
@@ -134,5 +135,5 @@ pub fn prepare_only(options: &JobOptions, freeze: impl FnOnce() -> Result<Fresh,
 }
 
 fn tell_saved(evaluation: &Evaluation, path: &Path, Fingerprint { bytes, sha256 }: Fingerprint) {
-    (evaluation.tell)(&format!("Wrote {} ({bytes} bytes, SHA-256 {sha256})", path.display()));
+    (evaluation.tell)(&format!("Wrote {} ({bytes} bytes, SHA-256 {sha256})", path.escaped()));
 }

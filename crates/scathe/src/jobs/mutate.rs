@@ -8,6 +8,7 @@ use scathe_evidence::Folder;
 use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::mutate::Summary;
 use scathe_report::mutate::{self as report, Length};
+use scathe_text::Escaped;
 
 use super::Job;
 use crate::failure::{Exit, Failure, Outcome};
@@ -41,7 +42,7 @@ fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation
     let (record, case) = mutate::find_case(folder, id)?;
     if let Some(out) = out {
         mutate::save_variant(&record, &case, out)?;
-        (evaluation.tell)(&format!("Wrote {}", out.display()));
+        (evaluation.tell)(&format!("Wrote {}", out.escaped()));
     }
     let Replay { fresh, recorded, .. } = mutate::replay_case(folder, &record, &case, evaluation)?;
     terminal::styled(|out| Ok(report::replay_text(&record, &case, recorded.as_ref(), &fresh, out)?))

@@ -4,6 +4,8 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::{env, thread};
 
+use scathe_text::Escaped;
+
 use crate::terminal;
 
 /// Hands the address to `$BROWSER`, or else to the desktop.
@@ -16,7 +18,7 @@ pub fn open(address: String) {
         if !command.status().is_ok_and(|status| status.success()) {
             terminal::say(format_args!(
                 "{} did not open a browser; open the address yourself.",
-                program.display()
+                program.escaped()
             ));
         }
     });

@@ -6,6 +6,7 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use scathe_evidence::{Folder, Text};
 use scathe_fixtures::Recipe;
+use scathe_text::Escaped;
 use serde::Deserialize;
 
 use super::home::Home;
@@ -124,7 +125,7 @@ impl Parsed {
         }
         // A pipe or a device could show one recipe here, and another to the command.
         if let Some(path) = self.paths("recipe").find(|path| !path.is_file()) {
-            return Err(Refusal::invalid(format!("there is no file {}; choose a recipe", path.display())));
+            return Err(Refusal::invalid(format!("there is no file {}; choose a recipe", path.escaped())));
         }
         Ok(generate::Args::from_arg_matches(&self.matches).map_err(misuse)?.recipe()?.0)
     }

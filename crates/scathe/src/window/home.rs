@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use scathe_text::Escaped;
+
 use super::reply::Refusal;
 
 pub struct Home(PathBuf);
@@ -23,8 +25,8 @@ impl Home {
         self.follow(path).filter(|real| real.is_dir() || beside()).ok_or_else(|| {
             Refusal::forbidden(format!(
                 "{} leads outside {}, and the window works only under that folder; choose a place in it",
-                path.display(),
-                self.0.display()
+                path.escaped(),
+                self.0.escaped()
             ))
         })
     }

@@ -54,7 +54,7 @@ impl Found {
         let mut folders = Vec::new();
         for entry in entries {
             let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
-            let relative = PathBuf::from(folder).join(&name).display().to_string();
+            let relative = PathBuf::from(folder).join(&name).to_string_lossy().into_owned();
             if name.starts_with('.') || SKIPPED.contains(&name.as_str()) || relative == rules::DEFAULT_OUT {
                 continue;
             } else if kind.is_dir() {

@@ -10,6 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, getpid, getppid, kill_process, set_parent_process_death_signal};
+use scathe_text::Escaped;
 use serde_json::{Value, json};
 
 use super::command::Approved;
@@ -51,7 +52,7 @@ impl Run {
             state.exit = Some(match ended {
                 Ok(status) => status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()),
                 Err(error) => {
-                    state.stderr += &format!("error: cannot run {}: {error}\n", executable.display());
+                    state.stderr += &format!("error: cannot run {}: {error}\n", executable.escaped());
                     Exit::Io as i32
                 }
             });

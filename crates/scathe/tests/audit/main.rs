@@ -8,11 +8,14 @@ mod bad_input;
 mod breaking;
 mod known_faults;
 mod outcomes;
+mod own_answers;
 mod plans;
 mod protocol;
 mod python_results;
 mod readers;
+mod repeating;
 mod resuming;
+mod sight;
 mod warm;
 mod workspace;
 

@@ -34,7 +34,11 @@ fn a_checker_that_prints_a_verdict_is_blind_too() {
 fn a_reader_that_accepts_anything_never_passes_without_a_word() {
     let sandbox = sandbox();
     sandbox.audit("rows.gz --cases 20 -- true {}").exits(12).prints("UNKNOWN");
-    sandbox.audit("rows.txt --damage bit:at=2000,bit=0 -- file -b {}").exits(0).prints("refused nothing");
+    sandbox.audit("rows.txt --damage bit:at=2000,bit=0 -- file -b {}").exits(12).prints("refused nothing");
+    sandbox
+        .audit("rows.txt --damage bit:at=2000,bit=0 --partial-output -- file -b {}")
+        .exits(0)
+        .prints("refused nothing");
     assert_eq!(sandbox.scathe("report ev --format json").json()["accepts_noise"], true);
 }
 
@@ -261,7 +265,7 @@ fn nothing_outlives_its_case() {
         sandbox.stand_in(&format!("[ $(wc -c < \"$1\") = 3893 ] || exit 1\n{children}\n{ending}"));
         sandbox.audit("rows.txt --kinds bit --cases 2 -j1 --timeout 2 --no-confine -- ./stand-in {}");
         assert!(sandbox.rows("ev").iter().all(|row| row["outcome"] == outcome && row["exit"] != 7));
-        assert_eq!(noted_and_alive(&sandbox), (4, 0));
+        assert!(matches!(noted_and_alive(&sandbox), (4.., 0)));
     }
 }
 

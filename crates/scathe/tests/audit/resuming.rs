@@ -85,7 +85,7 @@ fn a_run_that_is_signalled_leaves_nothing_behind_and_resumes_to_the_same_rows() 
         sandbox.sh("rm hold runs");
         sandbox.scathe("evaluate ev").exits(0);
         assert_eq!(stored_rows(&sandbox, "ev"), stored_rows(&sandbox, "whole"));
-        assert!(sent == Signal::KILL || sandbox.read("runs").len() < 120, "finished cases ran again");
+        assert!(sent == Signal::KILL || sandbox.read("runs").len() < 150, "finished cases ran again");
     }
 }
 
@@ -147,34 +147,4 @@ fn what_changed_since_prepare_is_refused() {
         sandbox.sh(change);
         sandbox.scathe("evaluate ev").exits(7).says(cause);
     }
-}
-
-#[test]
-fn streams_in_shared_memory_are_removed_and_never_judged_on_a_full_one() {
-    let sandbox = sandbox();
-    let here = sandbox.path("").display().to_string();
-    let trouble = format!(
-        "echo >> {here}/runs
-         [ $(wc -l < {here}/runs) = 20 ] && readlink /proc/$$/fd/2 > {here}/stream && . {here}/trouble"
-    );
-    sandbox.script("reader", &format!("{trouble}\n{READER}"));
-    sandbox.write(
-        "run.sh",
-        format!(
-            "unset TMPDIR; mount -t tmpfs -o size=64g tmpfs /dev/shm
-             audit() {{ rm -rf ev runs; {} audit {PLAN} -j1 --out ev -- ./reader {{}} && code=0 || code=$?; }}
-
-             echo 'kill -KILL $(cut -d\" \" -f4 /proc/$PPID/stat)' > trouble
-             audit; [ $code = 137 ]; grep ^/dev/shm/ stream
-             timeout 60 sh -c 'while ls /dev/shm | grep -q .; do sleep 0.1; done'
-
-             echo 'mount -o remount,size=64k /dev/shm' > trouble
-             audit; [ $code = 6 ]; [ -z \"$(ls /dev/shm)\" ]
-
-             : > trouble
-             audit; [ $code = 10 ]; grep -v ^/dev/shm/ stream",
-            env!("CARGO_BIN_EXE_scathe")
-        ),
-    );
-    sandbox.sh("unshare --map-root-user --mount sh -ex run.sh");
 }

@@ -4,8 +4,9 @@ use std::process::Command;
 
 use crate::harness::{Ran, repository};
 
-/// Each crate and what it may import. `scathe` may import them all.
+/// Each crate and what it may import. `scathe` may import them all, and all may import `text`.
 const ARROWS: &[(&str, &[&str])] = &[
+    ("text", &[]),
     ("evidence", &[]),
     ("damage", &[]),
     ("contracts", &[]),
@@ -33,7 +34,10 @@ fn crates_import_only_what_the_architecture_allows() {
         let (_, allowed) =
             ARROWS.iter().find(|(known, _)| *known == name).unwrap_or_else(|| panic!("no rule for {name}"));
         for imported in package["dependencies"].as_array().unwrap().iter().filter_map(short) {
-            assert!(allowed.contains(&imported.as_str()), "{name} may not import {imported}");
+            assert!(
+                imported == "text" || allowed.contains(&imported.as_str()),
+                "{name} may not import {imported}"
+            );
             imports += 1;
         }
     }

@@ -29,7 +29,10 @@ fn a_reader_that_is_killed_alone_is_a_crash() {
     let plan = Gated::prepare("run");
     plan.close(5);
     let run = plan.evaluate(plan.sandbox.scathe_command(), "--jobs 1");
-    kill_process(plan.held(5)[0], Signal::KILL).unwrap();
+    // A finding must repeat.
+    for _ in 0..7 {
+        kill_process(plan.held(5)[0], Signal::KILL).unwrap();
+    }
     run.wait().exits(0);
     assert_eq!(rows(&plan.sandbox, "run")[5]["outcome"], "crash");
 }

@@ -47,8 +47,11 @@ impl Sandbox {
         command
     }
 
+    /// Under `nohup`, scathe would inherit an ignored SIGHUP, and the tests that send one would wait in vain.
     pub fn scathe_command(&self) -> Command {
-        self.command(env!("CARGO_BIN_EXE_scathe"))
+        let mut command = self.command("env");
+        command.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_scathe")]);
+        command
     }
 
     /// Runs scathe with arguments that are split as a shell would split them.

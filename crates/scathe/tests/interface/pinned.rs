@@ -61,7 +61,7 @@ fn a_manifest_a_recipe_and_a_profile_still_work() {
 #[test]
 fn a_newer_format_version_is_refused_as_newer() {
     let sandbox = pinned();
-    sandbox.sh(r#"sed -i '0,/"version": 1/s//"version": 2/' audit/plan.json
+    sandbox.sh(r#"sed -i '0,/"version": 1/s//"version": 3/' audit/plan.json
                   sed -i 's/"manifest_version": "1.0"/"manifest_version": "2.0"/' fixtures/manifest.json
                   sed -i 's/^version: 1/version: 2/' recipe.yaml profile.yaml"#);
     for (command, code) in [
@@ -79,9 +79,25 @@ fn a_newer_format_version_is_refused_as_newer() {
 fn every_report_refuses_a_newer_summary_that_is_well_sealed() {
     let sandbox = pinned();
     sandbox.sh(r#"old=$(sha256sum < audit/summary.json | cut -c-64)
-                  sed -i 's/"version": 1/"version": 2/' audit/summary.json
+                  sed -i 's/"version": 1/"version": 3/' audit/summary.json
                   sed -i "s/$old/$(sha256sum < audit/summary.json | cut -c-64)/" audit/seal.json"#);
     for format in ["text", "json", "jsonl", "csv", "junit", "html"] {
         sandbox.scathe(&format!("report audit --format {format}")).exits(7).says("upgrade");
+    }
+}
+
+#[test]
+fn an_unfinished_plan_of_version_1_is_finished_in_that_version() {
+    let sandbox = pinned();
+    let then = sandbox.sh("cat audit/summary.json").json();
+    // Its reader is locked by a hash, so this machine's is frozen in its place.
+    let reader = sandbox.sh("jq -r '.spec.reader.arguments | @sh' audit/plan.json").stdout;
+    sandbox.scathe(&format!("prepare audit audit/inputs/target --cases 1 --out today -- {reader}")).exits(0);
+    sandbox.sh("jq --slurpfile today today/plan.json '.spec.reader = $today[0].spec.reader' audit/plan.json > plan
+                mv plan audit/plan.json; cd audit; rm -r shards baseline controls.jsonl summary.json seal.json");
+    let now =
+        sandbox.scathe("evaluate audit --json").exits(0).says("an earlier scathe froze this plan").json();
+    for key in ["version", "counts", "integrity", "blind"] {
+        assert_eq!(now[key], then[key], "{key}");
     }
 }

@@ -14,5 +14,6 @@ mod hostile;
 mod mutate;
 mod outputs;
 mod plans;
+mod proofs;
 mod rows;
 mod vectors;
