@@ -135,6 +135,7 @@ def row(scathe: Path, folder: Path, subject: Subject) -> list[str]:
         size,
         flipped["refusal"],
         flipped["harmless"],
+        flipped.get("accepted", 0),
         flipped["silent_error"],
         cut["silent_error"],
     ]
@@ -158,10 +159,9 @@ def main() -> None:
         folder = options.out or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
         write_files(folder)
-        print(
-            "| reader | version | file | bytes | refused | harmless | silent | silent cuts | crash or hang |"
-        )
-        print("|---|---|---|" + "--:|" * 6)
+        counts = ["bytes", "refused", "harmless", "accepted", "silent", "silent cuts", "crash or hang"]
+        print(f"| reader | version | file | {' | '.join(counts)} |")
+        print("|---|---|---|" + "--:|" * len(counts))
         for subject in SUBJECTS:
             print(f"| {' | '.join(row(scathe, folder, subject))} |", flush=True)
 

@@ -66,6 +66,7 @@ pub struct ProcessJudge {
     ready: Ready,
     fresh: bool,
     always_fresh: bool,
+    has_asked: bool,
     /// Files beside the input that are the output, in place of stdout.
     output_files: Vec<OsString>,
     // Before `scratch`, so that the processes are gone when the folder is removed.
@@ -115,6 +116,7 @@ impl ProcessJudge {
             ready,
             fresh: false,
             always_fresh: false,
+            has_asked: false,
             output_files: Vec::new(),
             supervisor,
             scratch,
@@ -171,10 +173,12 @@ impl ProcessJudge {
             fs::create_dir(self.scratch.work().join(folder)).map_err(&in_scratch)?;
         }
         let path = Text(file_argument(name));
-        let arguments = self.program.arguments_for(&path);
         let order = if self.program.is_warm() {
+            let is_known = std::mem::replace(&mut self.has_asked, true) && !self.program.names_file();
+            let arguments = (!is_known).then(|| self.program.arguments_for(&path));
             Order::Ask { arguments, path, fresh: std::mem::take(&mut self.fresh) || self.always_fresh }
         } else {
+            let arguments = self.program.arguments_for(&path);
             Order::Run { arguments, stdin: self.program.reads_stdin().then_some(path) }
         };
         let reply = self.supervisor.ask(&order, &self.scratch)?;

@@ -30,8 +30,9 @@ pub struct Ready {
 pub enum Order {
     /// Start a process and wait for its end.
     Run { arguments: Vec<Text>, stdin: Option<Text> },
-    /// Put a file to the warm worker, which is started if there is none or if `fresh` is set.
-    Ask { arguments: Vec<Text>, path: Text, fresh: bool },
+    /// Put a file to the warm worker, which is started if there is none or if `fresh` is set. Its
+    /// arguments can be long, and are sent only when they change.
+    Ask { arguments: Option<Vec<Text>>, path: Text, fresh: bool },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,6 +84,8 @@ pub struct Remarks {
     pub none: bool,
     /// Why its result cannot be read in full.
     pub unreadable: Option<String>,
+    /// How many bytes of output it wrote to the start of the stream's file.
+    pub streamed: Option<u64>,
     /// The output could not be written.
     pub unwritten: bool,
 }

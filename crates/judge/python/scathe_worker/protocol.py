@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 import json
@@ -65,11 +66,28 @@ def answer(function: Callable[[str], Any], name: str, request: dict[str, Any]) -
     if output.unreadable is not None:
         reply["unreadable"] = printable(output.unreadable.message(name))
     try:
-        with open(request["out"], "wb") as out:
-            out.writelines(output.parts)
+        reply["streamed"] = overwrite(open_stream(request["stream"]), output.parts)
     except OSError as error:
         return {"ok": False, "error": describe(error), "unwritten": True}
     return reply
+
+
+@functools.lru_cache(maxsize=None)  # noqa: UP033, since `cache` needs Python 3.9
+def open_stream(path: str) -> int:
+    """Making a file for each case would take longer than many a function does."""
+    return os.open(path, os.O_WRONLY)
+
+
+def overwrite(stream: int, parts: list[bytes]) -> int:
+    """Writes from the start of a file, and returns the number of bytes."""
+    offset = 0
+    for part in parts:
+        rest = memoryview(part)
+        while rest:
+            written = os.pwrite(stream, rest, offset)
+            offset += written
+            rest = rest[written:]
+    return offset
 
 
 def serve(folder: str, module_name: str, function_name: str) -> None:

@@ -86,7 +86,12 @@ impl Program {
 
     /// Whether the file arrives on stdin, because no argument names it.
     pub fn reads_stdin(&self) -> bool {
-        !self.is_warm() && !self.arguments.iter().any(template::names_file)
+        !self.is_warm() && !self.names_file()
+    }
+
+    /// Whether `{}` stands in an argument. Python's are scathe's own, with braces that mean something else.
+    pub(crate) fn names_file(&self) -> bool {
+        self.reader.kind != ReaderKind::Python && self.arguments.iter().any(template::names_file)
     }
 
     /// Whether an argument says where the output goes, by `{out}`.

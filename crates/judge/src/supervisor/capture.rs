@@ -4,17 +4,20 @@
 //! them, or truncate them by opening /dev/stdout again.
 
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Seek};
+use std::io::{self, PipeReader, PipeWriter, Seek};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
 
 use rustix::fs::{OFlags, fcntl_setfl};
+use rustix::io::Errno;
+use rustix::pipe::{SpliceFlags, fcntl_getpipe_size, fcntl_setpipe_size, splice};
 
 use crate::scratch::{STDERR, STDOUT};
 use crate::wire::{Captured, Setup};
 
-/// A larger pipe means fewer wake-ups, but a user's pipes may hold only 64 MiB in all.
-const PIPE_BYTES: usize = 256 << 10;
+/// A larger pipe means fewer wake-ups, but a user's pipes may hold only 64 MiB in all. So only a busy one grows.
+const PIPE_BYTES: usize = 128 << 10;
+const BUSY_PIPE_BYTES: usize = 512 << 10;
 
 /// Both streams.
 pub struct Streams {
@@ -30,13 +33,15 @@ pub struct Stream {
     wants_pipe: bool,
     /// None where the reader gets the file itself, and once the limit was passed.
     pipe: Option<Pipe>,
-    buffer: Vec<u8>,
+    /// Whether a case has come near to filling the pipe.
+    is_busy: bool,
     captured: Captured,
 }
 
 struct Pipe {
     reader: PipeReader,
     writer: PipeWriter,
+    capacity: u64,
 }
 
 impl Streams {
@@ -63,7 +68,7 @@ impl Stream {
             limit: setup.limits.file_bytes,
             wants_pipe: setup.pipes,
             pipe: None,
-            buffer: vec![0; PIPE_BYTES],
+            is_busy: false,
             captured: Captured::default(),
         })
     }
@@ -88,25 +93,51 @@ impl Stream {
         self.pipe.as_ref().map_or(self.file.as_fd(), |pipe| pipe.writer.as_fd())
     }
 
-    /// Readable when there is something to [`Self::drain`].
-    pub fn pipe(&self) -> Option<BorrowedFd<'_>> {
-        self.pipe.as_ref().map(|pipe| pipe.reader.as_fd())
+    /// Readable when there is something to [`Self::drain`]. None while the outputs fit the pipe, since waking for
+    /// each of a reader's writes slows it down.
+    pub fn busy_pipe(&self) -> Option<BorrowedFd<'_>> {
+        self.pipe.as_ref().filter(|_| self.is_busy).map(|pipe| pipe.reader.as_fd())
     }
 
-    /// Stores what waits in the pipe, and says whether more may be waiting.
-    pub fn drain(&mut self) -> io::Result<bool> {
-        let Some(pipe) = &mut self.pipe else { return Ok(false) };
-        let len = match pipe.reader.read(&mut self.buffer) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(false),
-            read => read?,
-        };
-        let buffer = std::mem::take(&mut self.buffer);
-        let stored = self.append(&buffer[..len]);
-        self.buffer = buffer;
-        stored.map(|()| len == PIPE_BYTES)
+    /// Takes in the bytes that a worker wrote to the file itself.
+    pub fn take_over(&mut self, bytes: Option<u64>) -> io::Result<()> {
+        if let Some(bytes) = bytes {
+            self.captured.bytes = bytes.min(self.file.metadata()?.len());
+        }
+        Ok(())
     }
 
-    /// Stores bytes up to the limit. Past it the pipe is closed, so that the reader's writes fail.
+    /// Stores what waits in the pipe.
+    pub fn drain(&mut self) -> io::Result<()> {
+        let Some(pipe) = &mut self.pipe else { return Ok(()) };
+        let waiting = rustix::io::ioctl_fionread(&pipe.reader)?;
+        let end = self.limit.min(self.captured.bytes + waiting);
+        let overflows = self.captured.bytes + waiting > self.limit;
+        while self.captured.bytes < end {
+            let mut offset = self.captured.bytes;
+            let len = (end - offset) as usize;
+            match splice(&pipe.reader, None, &self.file, Some(&mut offset), len, SpliceFlags::NONBLOCK)? {
+                0 => return Err(Errno::IO.into()),
+                moved => self.captured.bytes += moved as u64,
+            }
+        }
+        if !self.is_busy && self.captured.bytes > pipe.capacity / 2 {
+            self.is_busy = true;
+            let _ = fcntl_setpipe_size(&pipe.reader, BUSY_PIPE_BYTES);
+        }
+        if overflows {
+            self.overflow();
+        }
+        Ok(())
+    }
+
+    /// Closes the pipe, so that the reader's writes fail.
+    fn overflow(&mut self) {
+        self.captured.overflowed = true;
+        self.pipe = None;
+    }
+
+    /// Stores bytes up to the limit.
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         if !self.wants_pipe {
             self.captured.bytes = self.file.seek(io::SeekFrom::End(0))?;
@@ -119,15 +150,14 @@ impl Stream {
             self.file.seek(io::SeekFrom::End(0))?;
         }
         if kept.len() < bytes.len() {
-            self.captured.overflowed = true;
-            self.pipe = None;
+            self.overflow();
         }
         Ok(())
     }
 
     /// What the case wrote. Call it once the case has ended.
     pub fn finish(&mut self) -> io::Result<Captured> {
-        while self.drain()? {}
+        self.drain()?;
         if !self.wants_pipe {
             self.captured.bytes = self.file.metadata()?.len();
             self.captured.overflowed |= self.captured.bytes >= self.limit;
@@ -139,9 +169,9 @@ impl Stream {
 impl Pipe {
     fn new() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
-        fcntl_setfl(&reader, OFlags::NONBLOCK)?;
         // The usual size works too, only slower.
-        let _ = rustix::pipe::fcntl_setpipe_size(&reader, PIPE_BYTES);
-        Ok(Self { reader, writer })
+        let _ = fcntl_setpipe_size(&reader, PIPE_BYTES);
+        let capacity = fcntl_getpipe_size(&reader)? as u64;
+        Ok(Self { reader, writer, capacity })
     }
 }

@@ -79,16 +79,18 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
     wire::send(&mut replies, &Ok::<_, Failure>(ready))?;
 
     let mut worker: Option<Worker> = None;
+    let mut worker_arguments = Vec::new();
     loop {
         let order = wire::receive(&mut orders)?;
         watch.streams.clear()?;
         let reply = match order {
             Order::Run { arguments, stdin } => launcher.run(&arguments, stdin.as_ref(), &mut watch)?,
             Order::Ask { arguments, path, fresh } => {
+                worker_arguments = arguments.unwrap_or(worker_arguments);
                 if fresh && let Some(worker) = worker.take() {
                     worker.end(&watch)?;
                 }
-                Worker::ask(&mut worker, &mut launcher, &arguments, &path, &mut watch)?
+                Worker::ask(&mut worker, &mut launcher, &worker_arguments, &path, &mut watch)?
             }
         };
         wire::send(&mut replies, &Ok::<_, Failure>(reply))?;

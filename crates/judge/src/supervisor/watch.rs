@@ -102,14 +102,16 @@ impl Watch {
                 Some(self.orders.as_fd()),
                 Some(self.signals.as_fd()),
                 pipe,
-                self.streams.stdout.pipe(),
-                self.streams.stderr.pipe(),
+                self.streams.stdout.busy_pipe(),
+                self.streams.stderr.busy_pipe(),
             ];
             let [abandoned, signalled, readable, printed, complained] = wait_for_any(sources, &pause)?;
-            if printed {
+            // A pipe that is not watched may have filled up meanwhile.
+            let is_idle = !(signalled || readable || printed || complained);
+            if printed || is_idle {
                 self.streams.stdout.drain()?;
             }
-            if complained {
+            if complained || is_idle {
                 self.streams.stderr.drain()?;
             }
             if signalled {

@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::AsFd;
+use std::path::Path;
 use std::time::Duration;
 
 use scathe_evidence::{Ending, MAX_RECORD, Text};
@@ -11,7 +12,7 @@ use super::spawn::Leader;
 use super::watch::{Event, Watch};
 use super::{Launcher, not_started};
 use crate::program::OUT;
-use crate::scratch::WORK;
+use crate::scratch::{STDOUT, WORK};
 use crate::wire::{self, Remarks, Reply};
 
 /// Importing a large library from a cold network disk can take this long.
@@ -23,6 +24,8 @@ struct Request<'a> {
     path: &'a str,
     dir: &'a str,
     out: &'a str,
+    /// The file that catches the output. scathe's own worker keeps it open, and writes to it in place of `out`.
+    stream: &'a str,
 }
 
 /// Any line that is not one of these is the worker's own printing, and goes to its stderr.
@@ -62,7 +65,10 @@ impl Worker {
     ) -> io::Result<Reply> {
         let work = launcher.setup.scratch.as_path().join(WORK);
         let out = work.join(OUT);
-        let (Some(path), Some(dir), Some(out)) = (path.0.to_str(), work.to_str(), out.to_str()) else {
+        let stream = work.with_file_name(STDOUT);
+        let [Some(path), Some(dir), Some(out), Some(stream)] =
+            [path.as_path(), &work, &out, &stream].map(Path::to_str)
+        else {
             let why = "a worker needs paths in UTF-8; rename the file, or set TMPDIR".into();
             return Ok(Reply::NotStarted { why, stderr_bytes: 0 });
         };
@@ -77,10 +83,11 @@ impl Worker {
         let asked = worker.asked;
         watch.restart();
         // A worker that has gone shows in the wait below.
-        let _ = wire::send(&mut worker.requests, &Request { id: asked, path, dir, out });
+        let _ = wire::send(&mut worker.requests, &Request { id: asked, path, dir, out, stream });
         loop {
             match worker.next_line(watch)? {
                 Ok(Line::Answer { id, ok, output, error, remarks }) if id == asked => {
+                    watch.streams.stdout.take_over(remarks.streamed)?;
                     watch.streams.stdout.append(output.unwrap_or_default().as_bytes())?;
                     if let Some(error) = error {
                         // After all that the worker printed itself.

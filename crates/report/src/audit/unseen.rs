@@ -53,7 +53,15 @@ impl<'a> Unseen<'a> {
     pub fn words(&self) -> Option<String> {
         let mut spans: Vec<Range<u64>> = Vec::new();
         let mut is_open = false;
+        // A blind reader shows no padding either, which is not worth naming beside data.
+        let is_data = |span: &&Range<u64>| {
+            self.regions
+                .overlapping((*span).clone())
+                .any(|(_, name, role)| role == "payload" || name == "tail")
+        };
+        let has_data = self.cells.values().flatten().any(|span| is_data(&span));
         for cell in self.cells.values() {
+            let cell = cell.as_ref().filter(|span| !has_data || is_data(span));
             match (cell, spans.last_mut()) {
                 (Some(span), Some(last)) if is_open => last.end = span.end,
                 (Some(span), _) => spans.push(span.clone()),

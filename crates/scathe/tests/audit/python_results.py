@@ -14,6 +14,7 @@ import io
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 from scathe_worker.protocol import answer
@@ -22,8 +23,10 @@ NAN = float("nan")
 
 
 def ask(function, path="sample"):
-    reply = answer(function, "module.function", {"dir": os.getcwd(), "path": path, "out": "output"})
-    return reply, Path("output").read_bytes() if reply["ok"] else None
+    stream = Path("output").absolute()
+    stream.touch()
+    reply = answer(function, "module.function", {"dir": os.getcwd(), "path": path, "stream": str(stream)})
+    return reply, stream.read_bytes()[: reply.pop("streamed")] if reply["ok"] else None
 
 
 def output_of(function, path="sample"):
@@ -57,6 +60,15 @@ def unreadable(value, *words):
     assert "--ignore" not in reply["unreadable"]
 
 
+def is_closed_soon(name):
+    """Arrow closes a file on a thread of its own, a moment after the read."""
+    for _ in range(500):
+        if os.path.abspath(name) not in [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]:
+            return True
+        time.sleep(0.01)
+    return False
+
+
 def sees(write, *readers, name="sample"):
     """`write(path, n)` makes a file that holds `n`. Each reader must see it change, and change back."""
     for position, read in enumerate(readers):
@@ -64,8 +76,7 @@ def sees(write, *readers, name="sample"):
         for number in (7, 6, 7):
             write(name, number)
             outputs.append(output_of(read, name))
-            held = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
-            assert os.path.abspath(name) not in held, f"reader {position} left the file open"
+            assert is_closed_soon(name), f"reader {position} left the file open"
         assert outputs[0] != outputs[1], f"reader {position} is blind: {outputs[0][:500]}"
         assert outputs[0] == outputs[2], f"reader {position} is unsteady"
 
@@ -198,7 +209,7 @@ def failures():
     unreadable(wave.open("a.wav"), "wave.Wave_read")
     unreadable(Box(file=open("a.wav", "rb")), "result.file", "still open")
 
-    reply = answer(lambda path: b"data", "f", {"dir": os.getcwd(), "path": "sample", "out": "/dev/full"})
+    reply = answer(lambda path: b"data", "f", {"dir": os.getcwd(), "path": "sample", "stream": "/dev/full"})
     assert reply["unwritten"] and not reply["ok"] and "No space" in reply["error"], reply
 
 

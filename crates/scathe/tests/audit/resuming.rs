@@ -35,7 +35,7 @@ fn stored_rows(sandbox: &Sandbox, folder: &str) -> String {
 fn sticking_reader(sandbox: &Sandbox) {
     let here = sandbox.path("").display().to_string();
     let stick = format!(
-        "echo >> {here}/runs
+        "sha256sum < \"$1\" >> {here}/runs
          if [ -e {here}/hold ] && [ $(wc -l < {here}/runs) -ge 60 ] && ! cmp -s \"$1\" {here}/rows.gz; then
              setsid sleep 600 & printf '%s\\n' $! $$ $PPID >> {here}/pids; wait
          fi"
@@ -65,7 +65,7 @@ fn a_run_that_is_signalled_leaves_nothing_behind_and_resumes_to_the_same_rows() 
         sandbox.sh("rm -rf ev pids runs; touch hold");
         let scathe = start(&sandbox, &format!("audit {PLAN} --timeout 300 -j2 --out ev -- ./reader {{}}"));
         eventually("both jobs stick", || noted_and_alive(&sandbox) == (6, 6));
-        eventually("rows are saved", || stored_rows(&sandbox, "ev").lines().count() > 40);
+        eventually("rows are saved", || stored_rows(&sandbox, "ev").lines().count() > 12);
         sandbox.scathe("evaluate ev").exits(2).says("another scathe is working");
 
         let ran = signal(scathe, sent);
@@ -85,7 +85,9 @@ fn a_run_that_is_signalled_leaves_nothing_behind_and_resumes_to_the_same_rows() 
         sandbox.sh("rm hold runs");
         sandbox.scathe("evaluate ev").exits(0);
         assert_eq!(stored_rows(&sandbox, "ev"), stored_rows(&sandbox, "whole"));
-        assert!(sent == Signal::KILL || sandbox.read("runs").len() < 150, "finished cases ran again");
+        let early = sandbox.rows("ev")[..12].iter().find_map(|row| row["sha256"].as_str().map(String::from));
+        let ran_again = String::from_utf8(sandbox.read("runs")).unwrap().contains(&early.unwrap());
+        assert!(sent == Signal::KILL || !ran_again, "finished cases ran again");
     }
 }
 

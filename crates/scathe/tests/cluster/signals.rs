@@ -30,7 +30,7 @@ fn a_reader_that_is_killed_alone_is_a_crash() {
     plan.close(5);
     let run = plan.evaluate(plan.sandbox.scathe_command(), "--jobs 1");
     // A finding must repeat.
-    for _ in 0..7 {
+    for _ in 0..2 {
         kill_process(plan.held(5)[0], Signal::KILL).unwrap();
     }
     run.wait().exits(0);

@@ -13,8 +13,8 @@ pub fn totals(sandbox: &Sandbox, folders: &str) -> Value {
 #[test]
 fn changed_outcomes_are_listed_and_only_a_new_finding_fails() {
     let sandbox = with_word();
-    sandbox.scathe("audit word --every byte --out two -- head -c 2 {}").exits(10);
-    sandbox.scathe("audit word --every byte --out three -- head -c 3 {}").exits(10);
+    sandbox.scathe("audit word --every byte --out two --partial-output -- head -c 2 {}").exits(10);
+    sandbox.scathe("audit word --every byte --out three --partial-output -- head -c 3 {}").exits(10);
     let worse = sandbox
         .scathe("diff two three")
         .exits(10)
@@ -75,12 +75,12 @@ fn a_finding_is_new_if_its_outcome_changed_or_was_not_a_finding_before() {
 #[test]
 fn a_baseline_lets_known_findings_through_and_no_others() {
     let sandbox = with_word();
-    sandbox.scathe("audit word --every byte --out known -- head -c 2 {}").exits(10);
+    sandbox.scathe("audit word --every byte --out known --partial-output -- head -c 2 {}").exits(10);
     let audit = |rest: &str| sandbox.scathe(&format!("audit word --every byte --baseline known {rest}"));
-    audit("-- head -c 2 {}").exits(0).prints("FAIL").prints("No new findings, 2 known");
-    audit("-- head -c 3 {}").exits(10).prints("1 new finding: harmless -> silent_error");
-    assert_eq!(audit("--json -- head -c 2 {}").exits(0).json()["integrity"]["off"], "FAIL");
-    audit("--json -- head -c 3 {}").exits(10).says("1 new finding").json();
+    audit("--partial-output -- head -c 2 {}").exits(0).prints("FAIL").prints("No new findings, 2 known");
+    audit("--partial-output -- head -c 3 {}").exits(10).prints("1 new finding: harmless -> silent_error");
+    assert_eq!(audit("--json --partial-output -- head -c 2 {}").exits(0).json()["integrity"]["off"], "FAIL");
+    audit("--json --partial-output -- head -c 3 {}").exits(10).says("1 new finding").json();
     audit("-- true").exits(12).prints("0 fixed");
 }
 

@@ -19,8 +19,8 @@ pub fn junit(sandbox: &Sandbox, arguments: &str) -> Value {
 #[test]
 fn a_finding_fails_with_its_difference_unless_the_baseline_knows_it() {
     let sandbox = with_word();
-    sandbox.scathe("audit word --every byte --out old -- head -c 2 {}").exits(10);
-    sandbox.scathe("audit word --every byte --out new -- head -c 3 {}").exits(10);
+    sandbox.scathe("audit word --every byte --out old --partial-output -- head -c 2 {}").exits(10);
+    sandbox.scathe("audit word --every byte --out new --partial-output -- head -c 3 {}").exits(10);
     let report = junit(&sandbox, "new");
     assert_eq!([&report["tests"], &report["failures"]], ["8", "3"]);
     assert_eq!(report["cases"][2]["name"], "byte-2 (byte:at=2,mask=255)");

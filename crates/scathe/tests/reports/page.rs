@@ -79,7 +79,7 @@ fn outcomes_differ_in_texture_or_lightness_and_not_only_in_hue() {
     let sandbox = with_word();
     let script = "case $(tr -cd a-g < \"$1\") in b*) kill -SEGV $$;; ac*) sleep 60;; abd*) exit 1;; \
                   abce*) echo wrong;; abcd*) echo abcdefg;; *) exit 1;; esac";
-    audit_word(&sandbox, "--timeout 5 --out e", script).exits(10);
+    audit_word(&sandbox, "--timeout 5 --partial-output --out e", script).exits(10);
     let page = browse(&sandbox, "e");
     let fills: Vec<(String, String)> = serde_json::from_value(page["fills"].clone()).unwrap();
     let luminance = |colour: &str| -> f64 {

@@ -62,7 +62,7 @@ fn lines_are_counted_far_into_an_output() {
 fn the_map_puts_outcomes_where_they_are_and_every_bit_gives_the_exact_chance() {
     let sandbox = with_word();
     sandbox
-        .scathe("audit word --every bit -- head -c 3 {}")
+        .scathe("audit word --every bit --partial-output -- head -c 3 {}")
         .exits(10)
         .prints("map 0 [XXX.....] 8")
         .prints("This is exhaustive for every single-bit flip")
@@ -74,7 +74,7 @@ fn the_map_puts_outcomes_where_they_are_and_every_bit_gives_the_exact_chance() {
 fn a_pass_says_when_the_reader_refused_nothing_or_shows_little_of_the_file() {
     let sandbox = with_notes();
     sandbox
-        .scathe("audit notes.txt --damage bit:at=500,bit=0 -- head -n 1 {}")
+        .scathe("audit notes.txt --damage bit:at=500,bit=0 --partial-output -- head -n 1 {}")
         .exits(0)
         .prints("PASS")
         .prints("refused nothing and accepts even random bytes, so this does not show that it notices damage")

@@ -17,15 +17,17 @@ pub static PROTOCOL: LazyLock<Genuine> =
     LazyLock::new(|| audit(&format!("data --protocol axis5 --donor donor -- {HEAD}")));
 /// The default plan, whose findings' outputs are in the pack.
 pub static DRAWN: LazyLock<Genuine> = LazyLock::new(|| {
-    audit(&format!("data --cases 40 --guard both --timeout 20 --sidecar donor --truth truth -- {HEAD}"))
+    audit(&format!(
+        "data --cases 40 --guard both --timeout 20 --sidecar donor --truth truth --partial-output -- {HEAD}"
+    ))
 });
 /// A rule, with silent errors that are no findings and so have no stored output.
 pub static RULED: LazyLock<Genuine> =
-    LazyLock::new(|| audit("tiny --every byte --fail-on crash -- head -c 6 {}"));
+    LazyLock::new(|| audit("tiny --every byte --fail-on crash --partial-output -- head -c 6 {}"));
 /// A checker with a pattern of refusal and a decoder, and every file kept.
 pub static DECODED: LazyLock<Genuine> = LazyLock::new(|| {
     audit(
-        "tiny --every byte --keep all --refuse-if-stdout ^0 --decoder 'head -c 6 {}' -- sh -c 'grep -ac ^0 $0; :' {}",
+        "tiny --every byte --keep all --partial-output --refuse-if-stdout ^0 --decoder 'head -c 6 {}' -- sh -c 'grep -ac ^0 $0; :' {}",
     )
 });
 /// A checker that prints nothing.

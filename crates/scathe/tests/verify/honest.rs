@@ -94,18 +94,25 @@ fn both_sides_count_acceptances_for_a_checker_that_refuses_every_case() {
 fn both_sides_agree_on_which_outputs_say_nothing() {
     let sandbox = inputs();
     sandbox.write("ok", "ok");
+    // The file has 969 bytes of data after its header, so an output of 243 could hold it.
     for (options, output, blind) in [
         ("", "$0: OK", true),
-        ("", "fit for use", true),
-        ("", "OK 12", true),
-        ("", "OK $((6 + 6))", false),
+        ("", "OK $((6 + 6))", true),
+        ("", "$(cksum < $0)", false),
+        ("", &"f".repeat(31), true),
+        ("", &"f".repeat(32), false),
+        ("", &"x".repeat(242), true),
+        ("", &"x".repeat(243), false),
+        ("", &" ".repeat(243), true),
         ("--truth ok", "ok", false),
-        ("", &" ".repeat(200), true),
-        ("", &" ".repeat(201), false),
+        ("--partial-output", "ok", false),
+        ("--partial-output", "", true),
     ] {
-        let reader = format!(r#"sh -c 'grep -aq 012 $0 && printf "{output}"' {{}}"#);
-        let evidence =
-            Forgery::of(&audit_in(&sandbox, &format!("tiny --damage bit:at=9,bit=0 {options} -- {reader}")));
+        let reader = format!(r#"sh -c 'grep -aq 1100 $0 && printf "{output}"' {{}}"#);
+        let evidence = Forgery::of(&audit_in(
+            &sandbox,
+            &format!("data --damage bit:at=900,bit=0 {options} -- {reader}"),
+        ));
         assert_eq!(evidence.summary["blind"], blind, "{output:?}");
         evidence.verify().exits(0);
     }

@@ -53,7 +53,6 @@ pub(super) fn check(
             check_runs(frozen, standard, reader, row.decoder.as_ref(), false)?;
         }
 
-        sight::check(frozen, standard, case, row)?;
         let outcome = standard.classify(row);
         ensure!(
             outcome == row.outcome,
@@ -75,6 +74,7 @@ pub(super) fn check(
             );
         }
         tally.stored += outputs.check(standard, *shard, row, kept)?;
+        sight::check(frozen, standard, case, row)?;
         tally.count(row, finding);
     }
     tally.hashed += u64::from(sha256.is_some());
