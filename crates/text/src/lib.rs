@@ -1,5 +1,9 @@
 //! Shows names and bytes safely, and reads text as people save it.
 
+#[cfg(feature = "decode")]
+mod decode;
 mod escape;
 
+#[cfg(feature = "decode")]
+pub use decode::{DecodeError, Utf8Reader, decode};
 pub use escape::{Escaped, escape};

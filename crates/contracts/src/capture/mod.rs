@@ -5,6 +5,7 @@ mod provider;
 mod split;
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -264,13 +265,13 @@ fn holds_digests(file: &Path) -> bool {
 
 /// Reads a whole text file, as an editor of any system saves it.
 pub(crate) fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    let mut text = String::new();
-    split::decoded(path)?.take(limit + 1).read_to_string(&mut text)?;
-    if text.len() as u64 > limit {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
         return Err(io::Error::new(
             io::ErrorKind::InvalidData,
             format!("larger than the limit of {} MiB", limit >> 20),
         ));
     }
-    Ok(text)
+    scathe_text::decode(&bytes).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
 }

@@ -1,10 +1,10 @@
 //! Cuts a file into records, in constant memory: JSON Lines, one JSON array, or indented values one after another.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use scathe_text::Utf8Reader;
 
 use crate::json::{MAX_DEPTH, Nesting};
 
@@ -31,28 +31,21 @@ enum Framing {
 }
 
 pub(super) struct Splitter {
-    reader: BufReader<Box<dyn Read + Send>>,
+    reader: Utf8Reader<BufReader<File>>,
     framing: Framing,
     line: u64,
     after_return: bool,
     array_is_open: bool,
 }
 
-/// Drops a byte order mark, and turns UTF-16 into UTF-8.
-pub(super) fn decoded(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?)))
+fn open_text(path: &Path) -> io::Result<Utf8Reader<BufReader<File>>> {
+    Ok(Utf8Reader::new(BufReader::with_capacity(1 << 16, File::open(path)?)))
 }
 
 impl Splitter {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let framing = framing(BufReader::new(decoded(path)?))?;
-        Ok(Self {
-            reader: BufReader::with_capacity(1 << 16, decoded(path)?),
-            framing,
-            line: 1,
-            after_return: false,
-            array_is_open: false,
-        })
+        let framing = framing(BufReader::new(open_text(path)?))?;
+        Ok(Self { reader: open_text(path)?, framing, line: 1, after_return: false, array_is_open: false })
     }
 
     /// The next record and the line that it starts on.

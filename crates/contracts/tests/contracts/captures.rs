@@ -32,6 +32,12 @@ fn every_way_to_save_the_same_records_reads_the_same() {
 }
 
 #[test]
+fn a_record_of_malformed_utf16_is_broken_and_not_repaired() {
+    let found = responses(b"\xff\xfe\"\0\0\xd8\"\0\n\x001\0");
+    assert_eq!(found, [Response::Broken("line 1: not UTF-8".into()), text("1")]);
+}
+
+#[test]
 fn lines_of_lists_are_not_one_array() {
     assert_eq!(responses("[1,2]\n[3]\n"), [text("[1,2]"), text("[3]")]);
     assert_eq!(responses("[[1,2],\n[3]]\n"), [text("[1,2]"), text("[3]")]);
