@@ -1,8 +1,7 @@
 //! Bytes for padding.
 
+use scathe_damage::Rng;
 use std::io::{self, Write};
-
-use super::random::Random;
 
 /// The filler repeats after this many bytes: far beyond deflate's window, so that a compressed
 /// upload is no smaller, and prime, so that blocks of a round size differ from one another.
@@ -42,10 +41,10 @@ impl Filler {
 }
 
 pub(super) fn noise(seed: u64, length: usize) -> Vec<u8> {
-    let mut random = Random::new(!seed);
+    let mut random = Rng::new(!seed);
     let mut bytes = Vec::with_capacity(length + 8);
     while bytes.len() < length {
-        bytes.extend_from_slice(&random.next().to_le_bytes());
+        bytes.extend_from_slice(&random.next_u64().to_le_bytes());
     }
     bytes.truncate(length);
     bytes

@@ -11,7 +11,6 @@ mod size;
 
 mod filler;
 mod prose;
-mod random;
 
 mod archive;
 mod image;

@@ -1,9 +1,9 @@
 //! PDF.
 
 use pdf_writer::{Content, Finish, Name, Pdf, Rect, Ref, Str};
+use scathe_damage::Rng;
 
 use super::format::LARGEST;
-use super::random::Random;
 use super::text::encoding::windows_1252;
 use super::{Error, Format, Plan, Request, Setting, filler, prose};
 
@@ -100,7 +100,7 @@ impl Document {
         pdf.catalog(catalog).pages(tree);
         pdf.pages(tree).kids((1..=pages).map(page_id)).count(pages as i32);
         pdf.type1_font(font).base_font(Name(b"Helvetica")).encoding_predefined(Name(b"WinAnsiEncoding"));
-        let mut random = Random::new(request.seed);
+        let mut random = Rng::new(request.seed);
         for number in 1..=pages {
             let content = Ref::new(page_id(number).get() + 1);
             let mut page = pdf.page(page_id(number));
@@ -121,7 +121,7 @@ impl Document {
     }
 }
 
-fn page_content(paper: Rect, label: Option<&str>, lines: u64, footer: &str, random: &mut Random) -> Vec<u8> {
+fn page_content(paper: Rect, label: Option<&str>, lines: u64, footer: &str, random: &mut Rng) -> Vec<u8> {
     let mut content = Content::new();
     content.begin_text().set_font(FONT, 9.0).next_line(MARGIN, MARGIN / 2.0).show(Str(footer.as_bytes()));
     content.next_line(0.0, paper.y2 - MARGIN * 1.5).set_leading(LEADING);

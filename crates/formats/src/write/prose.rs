@@ -1,6 +1,6 @@
 //! Seeded English. It holds only letters, spaces and full stops, so no format has to escape it.
 
-use super::random::Random;
+use scathe_damage::Rng;
 
 const ADJECTIVES: &[&str] = &[
     "quiet", "narrow", "patient", "northern", "golden", "distant", "careful", "early", "wooden", "bright",
@@ -46,36 +46,41 @@ const BY_LENGTH: &[&str] = &[
     "continually",
 ];
 
-pub(super) fn noun(random: &mut Random) -> &'static str {
-    random.pick(NOUNS)
+/// One of the words.
+pub(super) fn word(random: &mut Rng, words: &[&'static str]) -> &'static str {
+    random.pick(words).copied().unwrap_or_default()
+}
+
+pub(super) fn noun(random: &mut Rng) -> &'static str {
+    word(random, NOUNS)
 }
 
 /// Two words with a capital: `Quiet harbour`.
-pub(super) fn title(random: &mut Random) -> String {
-    let mut title = [random.pick(ADJECTIVES), noun(random)].join(" ");
+pub(super) fn title(random: &mut Rng) -> String {
+    let mut title = [word(random, ADJECTIVES), noun(random)].join(" ");
     title[..1].make_ascii_uppercase();
     title
 }
 
 /// One sentence of at most 80 bytes.
-pub(super) fn sentence(random: &mut Random) -> String {
-    let mut words = vec!["The", random.pick(ADJECTIVES), noun(random), random.pick(VERBS), "the"];
+pub(super) fn sentence(random: &mut Rng) -> String {
+    let mut words = vec!["The", word(random, ADJECTIVES), noun(random), word(random, VERBS), "the"];
     if random.below(2) == 0 {
-        words.push(random.pick(ADJECTIVES));
+        words.push(word(random, ADJECTIVES));
     }
     words.push(noun(random));
     if random.below(3) > 0 {
-        words.extend([random.pick(PREPOSITIONS), "the", noun(random)]);
+        words.extend([word(random, PREPOSITIONS), "the", noun(random)]);
     }
     words.join(" ") + "."
 }
 
-pub(super) fn paragraph(random: &mut Random) -> String {
+pub(super) fn paragraph(random: &mut Rng) -> String {
     (0..3 + random.below(4)).map(|_| sentence(random)).collect::<Vec<_>>().join(" ")
 }
 
 /// Whole words that come to exactly `length` bytes.
-pub(super) fn exact(random: &mut Random, length: usize) -> String {
+pub(super) fn exact(random: &mut Rng, length: usize) -> String {
     let Some(letters) = length.checked_sub(1).filter(|letters| *letters > 0) else {
         return "a".repeat(length);
     };
@@ -125,7 +130,7 @@ mod tests {
     #[test]
     fn exact_text_has_every_length() {
         for length in 0..2000 {
-            let text = exact(&mut Random::new(length as u64), length);
+            let text = exact(&mut Rng::new(length as u64), length);
             assert_eq!(text.len(), length);
             assert!(!text.contains("  ") && text.trim() == text, "{text:?}");
         }

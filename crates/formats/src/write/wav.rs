@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use scathe_damage::Rng;
+
 use super::filler::{self, Filler};
 use super::format::LARGEST_32;
-use super::random::Random;
 use super::{Error, Format, Plan, Request, Setting, Value};
 
 const SAMPLE_RATE: Setting = Setting::number("sample_rate", 1000, 384_000, "samples a second").or(44_100);
@@ -122,9 +123,9 @@ impl Sound {
 
     /// One second, or `limit` bytes if that is less. It holds whole waves, so it loops without a click.
     fn first_second(self, limit: u64) -> Vec<u8> {
-        let mut random = Random::new(self.seed);
-        let pitch = 220 + random.below(220) as u64;
-        let start = random.next() as u32;
+        let mut random = Rng::new(self.seed);
+        let pitch = 220 + random.below(220);
+        let start = random.next_u64() as u32;
         let turns = |numerator: u64, denominator: u64| {
             ((((numerator % denominator) << 24) / denominator) << 8) as u32
         };
@@ -138,7 +139,7 @@ impl Sound {
                     self.rate / 16 * frame % self.rate.pow(2) * frame,
                     self.rate.pow(2),
                 ))),
-                "noise" => random.next() as i32 / 4,
+                "noise" => random.next_u64() as i32 / 4,
                 _ => 0,
             };
             let mut sample = level.to_le_bytes();

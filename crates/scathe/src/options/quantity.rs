@@ -3,28 +3,25 @@
 use scathe_fixtures::{Size, SizeError};
 
 const MIB: u64 = 1 << 20;
+const WEEK_MS: f64 = 7.0 * 24.0 * 3600e3;
 
-fn split(text: &str) -> Option<(f64, String)> {
-    let text = text.trim().to_ascii_lowercase();
-    let (number, unit) =
-        text.split_at(text.find(|character: char| character.is_ascii_alphabetic()).unwrap_or(text.len()));
-    Some((number.trim().parse().ok()?, unit.into()))
-}
-
-/// Milliseconds, from `10`, `0.5`, `500ms`, `10s`, `2m` or `1h`.
+/// Milliseconds, from `10`, `0.5`, `500ms`, `10s`, `2m`, `1h` or `1m 30s`. A bare number is seconds.
 pub fn milliseconds(text: &str) -> Result<u64, String> {
-    let milliseconds = split(text).and_then(|(number, unit)| match unit.as_str() {
-        "ms" => Some(number),
-        "" | "s" | "sec" => Some(number * 1e3),
-        "m" | "min" => Some(number * 60e3),
-        "h" => Some(number * 3600e3),
-        _ => None,
-    });
-    let week = 7.0 * 24.0 * 3600e3;
-    let milliseconds = milliseconds.filter(|milliseconds| (1.0..=week).contains(milliseconds));
-    milliseconds
-        .map(|milliseconds| milliseconds as u64)
-        .ok_or_else(|| "write a time from 1 ms to a week, such as 10s or 500ms".into())
+    // In lower case, since humantime takes `M` for months.
+    let text = text.trim().to_ascii_lowercase();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = &text[number.len()..];
+    let parse = |text: &str| humantime::parse_duration(text).map(|time| time.as_nanos() as f64 / 1e6);
+    let milliseconds = match number.trim().parse::<f64>() {
+        Ok(seconds) if unit.is_empty() => Ok(seconds * 1e3),
+        // humantime refuses numbers such as those of `.5s` and `0.333h`, so it is asked for the unit alone.
+        Ok(count) => parse(&format!("1{unit}")).map(|one| count * one),
+        Err(_) => parse(&text),
+    };
+    match milliseconds {
+        Ok(milliseconds @ 1.0..=WEEK_MS) => Ok(milliseconds as u64),
+        _ => Err("write a time from 1 ms to a week, such as 10s or 500ms".into()),
+    }
 }
 
 /// Bytes, from `512mb`, `2 GiB` or `1.5g`, counted in 1024s. A bare number is bytes, or MiB if it is too small
@@ -75,6 +72,28 @@ mod tests {
     fn reads_what_people_type() {
         assert_eq!(["10", "0.5", "250MS", "2 m"].map(milliseconds), [10_000, 500, 250, 120_000].map(Ok));
         assert_eq!(["512", "512mb", "0.5 GiB", "536870912", "524288K"].map(bytes), [512 << 20; 5].map(Ok));
+    }
+
+    #[test]
+    fn reads_every_unit_and_spelling_of_a_time() {
+        for (text, expected) in [
+            (".5", 500),
+            (".5s", 500),
+            ("5.s", 5000),
+            (" +5 SEC ", 5000),
+            ("1.9ms", 1),
+            ("2M", 120_000),
+            ("1.5min", 90_000),
+            ("0.333h", 1_198_800),
+            ("168h", 604_800_000),
+            ("1m 30s", 90_000),
+            ("2 days", 172_800_000),
+        ] {
+            assert_eq!(milliseconds(text), Ok(expected), "{text}");
+        }
+        for text in ["0.9ms", "169h", "1 month", "s", "1m 30", "1,5s"] {
+            assert!(milliseconds(text).is_err(), "{text}");
+        }
     }
 
     #[test]

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::io;
 use std::ops::RangeInclusive;
 
-use crate::write::random::Random;
+use scathe_damage::Rng;
+
 use crate::write::{Error, Format, Kind, Member, Plan, Request, Setting, Value, find};
 
 const ENTRIES: Setting = Setting::number("entries", 0, 10_000, "number of members; one if left out");
@@ -84,10 +85,10 @@ impl Entries {
             }
             resize(&mut listing, low);
         }
-        let mut seeds = Random::new(request.seed);
+        let mut seeds = Rng::new(request.seed);
         let member = |(name, size): (String, u64)| {
             let label = request.label.as_ref().map(|_| format!("{name} {size} B"));
-            let request = Request { size, seed: seeds.next(), label, ..Request::default() };
+            let request = Request { size, seed: seeds.next_u64(), label, ..Request::default() };
             // Planned only when its turn comes, so that memory does not grow with the number of members.
             Member::new(name, size, move |out| format.plan(&request).map_err(io::Error::other)?.write_to(out))
         };

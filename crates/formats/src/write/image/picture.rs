@@ -1,9 +1,10 @@
 //! A landscape in sixteen colours, drawn a row at a time so that no image has to be held whole.
 
+use scathe_damage::Rng;
+
 use super::canvas::Canvas;
 use super::caption::Caption;
 use crate::write::Request;
-use crate::write::random::Random;
 
 pub(super) type Colour = [u8; 3];
 
@@ -45,9 +46,12 @@ pub(super) struct Scene {
 
 impl Scene {
     pub(super) fn draw(seed: u64) -> Self {
-        let mut random = Random::new(seed);
-        let [zenith, horizon] =
-            random.pick(&SKIES).map(|colour| colour.map(|level| level + random.below(24) as u8));
+        let mut random = Rng::new(seed);
+        let [zenith, horizon] = random
+            .pick(&SKIES)
+            .copied()
+            .unwrap_or_default()
+            .map(|colour| colour.map(|level| level + random.below(24) as u8));
         let mut palette = [[0; 3]; 16];
         palette[usize::from(INK)] = [255; 3];
         palette[usize::from(SUN)] = [255, 240, 190];
@@ -59,13 +63,17 @@ impl Scene {
             let colour = FIRST_RIDGE + ridge;
             palette[usize::from(colour)] = blend(blend(zenith, horizon, 1, 3), [10, 20, 30], ridge + 1, 4);
             for x in (0..UNITS).step_by(UNITS / 5) {
-                let y = 380 + 140 * usize::from(ridge) + random.below(140);
-                peaks.push(Peak { x: x + random.below(UNITS / 5), y, colour });
+                let y = 380 + 140 * usize::from(ridge) + random.below(140) as usize;
+                peaks.push(Peak { x: x + random.below(UNITS as u64 / 5) as usize, y, colour });
             }
         }
         Self {
             palette,
-            sun: [150 + random.below(700), 150 + random.below(200), 70 + random.below(50)],
+            sun: [
+                150 + random.below(700) as usize,
+                150 + random.below(200) as usize,
+                70 + random.below(50) as usize,
+            ],
             peaks,
         }
     }

@@ -1,8 +1,9 @@
 //! SVG.
 
+use scathe_damage::Rng;
+
 use super::picture::{BANDS, FIRST_BAND, SUN, Scene, UNITS};
 use crate::write::format::LARGEST;
-use crate::write::random::Random;
 use crate::write::text::records::{self, Layout};
 use crate::write::{Error, Format, Plan, Request, prose};
 
@@ -82,16 +83,16 @@ impl Layout for Drawing {
         )
     }
 
-    fn rest(&self, _: &mut Random, note: &str) -> String {
+    fn rest(&self, _: &mut Rng, note: &str) -> String {
         format!("<!-- {note} -->\n")
     }
 
-    fn ordinary(&self, random: &mut Random) -> String {
+    fn ordinary(&self, random: &mut Rng) -> String {
         let text = prose::paragraph(random);
         self.rest(random, &text)
     }
 
-    fn labelled(&self, _: &mut Random, _: &str) -> Option<String> {
+    fn labelled(&self, _: &mut Rng, _: &str) -> Option<String> {
         None
     }
 

@@ -4,10 +4,10 @@ use std::io::{self, BufWriter, Write};
 
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
+use scathe_damage::Rng;
 
 use crate::write::archive::zip::add_padding;
 use crate::write::archive::zip_layout::{Entry, Width, Writer};
-use crate::write::random::Random;
 use crate::write::{Error, Format, Plan, Request, Setting, filler, prose};
 
 pub(super) const SCHEMAS: &str = "http://schemas.openxmlformats.org";
@@ -30,7 +30,7 @@ pub(super) struct Content {
     /// The label, as markup.
     pub(super) label: Option<String>,
     /// Draws the text. Without it there are only numbers, which are short and the same for every seed.
-    pub(super) random: Option<Random>,
+    pub(super) random: Option<Rng>,
 }
 
 impl Document {
@@ -42,7 +42,7 @@ impl Document {
     pub(super) fn plan(&self, request: &Request) -> Result<Option<Plan>, Error> {
         let given = request.settings.given(&self.count);
         let mut count = given.unwrap_or_else(|| (self.suitable_count)(request).max(1));
-        let mut random = Some(Random::new(request.seed));
+        let mut random = Some(Rng::new(request.seed));
         let (width, seed) = (Width::for_archive(request.size, 0), request.seed);
         loop {
             let parts = self.compose(request, count, random.clone())?;
@@ -58,7 +58,7 @@ impl Document {
         }
     }
 
-    fn compose(&self, request: &Request, count: u64, random: Option<Random>) -> Result<Vec<Part>, Error> {
+    fn compose(&self, request: &Request, count: u64, random: Option<Rng>) -> Result<Vec<Part>, Error> {
         let label = request.label.as_deref().map(prose::escape_markup);
         (self.parts)(request, Content { count, label, random })
             .map_err(|error| self.format.encoder_failed(error))

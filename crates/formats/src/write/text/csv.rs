@@ -1,9 +1,10 @@
 //! Delimited tables.
 
+use scathe_damage::Rng;
+
 use super::encoding::{BOM, ENCODING, Encoding, LINE_ENDING, Storage};
 use super::records::{self, Layout, Order};
 use crate::write::format::LARGEST;
-use crate::write::random::Random;
 use crate::write::{Error, Format, Request, Setting};
 
 const DELIMITER: Setting =
@@ -105,7 +106,7 @@ impl Layout for Table {
         out.extend(quote);
     }
 
-    fn rest(&self, random: &mut Random, note: &str) -> String {
+    fn rest(&self, random: &mut Rng, note: &str) -> String {
         let Order { mut item, date, price, paid } = Order::draw(random);
         if self.quoting == Quoting::Minimal && random.below(8) == 7 {
             item = format!("{item}{} boxed", self.delimiter);
@@ -114,7 +115,7 @@ impl Layout for Table {
         self.after_id([item, date, price, paid.to_string()].into_iter().chain(counts), note)
     }
 
-    fn labelled(&self, random: &mut Random, label: &str) -> Option<String> {
+    fn labelled(&self, random: &mut Rng, label: &str) -> Option<String> {
         // A spreadsheet would run a cell that begins like a formula.
         let guard = if label.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
         Some(self.rest(random, &[guard, label].concat()))

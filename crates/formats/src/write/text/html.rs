@@ -1,8 +1,9 @@
 //! HTML.
 
+use scathe_damage::Rng;
+
 use super::records::{self, Layout};
 use crate::write::format::LARGEST;
-use crate::write::random::Random;
 use crate::write::{Format, prose};
 
 pub(crate) static HTML: Format = Format {
@@ -32,12 +33,12 @@ impl Layout for Page {
         )
     }
 
-    fn rest(&self, _: &mut Random, note: &str) -> String {
+    fn rest(&self, _: &mut Rng, note: &str) -> String {
         // The postscript mark keeps the paragraph from being empty in the smallest page.
         format!("<p>PS {note}</p>\n")
     }
 
-    fn ordinary(&self, random: &mut Random) -> String {
+    fn ordinary(&self, random: &mut Rng) -> String {
         match random.below(5) {
             0 => format!("<h2>{}</h2>\n<p>{}</p>\n", prose::title(random), prose::paragraph(random)),
             1 => {
@@ -49,7 +50,7 @@ impl Layout for Page {
         }
     }
 
-    fn labelled(&self, _: &mut Random, _: &str) -> Option<String> {
+    fn labelled(&self, _: &mut Rng, _: &str) -> Option<String> {
         None
     }
 

@@ -1,9 +1,10 @@
 //! JSON.
 
+use scathe_damage::Rng;
+
 use super::records::{self, Layout, Order};
 use crate::write::Format;
 use crate::write::format::LARGEST;
-use crate::write::random::Random;
 
 pub(crate) static JSON: Format = Format {
     name: "json",
@@ -35,7 +36,7 @@ impl Layout for Array {
         records::push_number(number, out);
     }
 
-    fn rest(&self, random: &mut Random, note: &str) -> String {
+    fn rest(&self, random: &mut Rng, note: &str) -> String {
         let Order { item, date, price, paid } = Order::draw(random);
         // A label has no control characters, so these are the only two that need an escape.
         let note = note.replace('\\', "\\\\").replace('"', "\\\"");

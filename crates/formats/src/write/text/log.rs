@@ -1,8 +1,9 @@
 //! An application's log.
 
+use scathe_damage::Rng;
+
 use super::records::{self, Layout};
 use crate::write::format::LARGEST;
-use crate::write::random::Random;
 use crate::write::{Format, prose};
 
 pub(crate) static LOG: Format = Format {
@@ -47,8 +48,9 @@ impl Layout for Entries {
         out.extend_from_slice(&stamp);
     }
 
-    fn rest(&self, random: &mut Random, note: &str) -> String {
-        let level = random.pick(&["DEBUG", "WARN ", "ERROR", "INFO ", "INFO ", "INFO ", "INFO ", "INFO "]);
+    fn rest(&self, random: &mut Rng, note: &str) -> String {
+        let level =
+            prose::word(random, &["DEBUG", "WARN ", "ERROR", "INFO ", "INFO ", "INFO ", "INFO ", "INFO "]);
         format!(" {level} [{}] {note}\n", prose::noun(random))
     }
 }

@@ -1,8 +1,9 @@
 //! Markdown.
 
+use scathe_damage::Rng;
+
 use super::records::{self, Layout};
 use crate::write::format::LARGEST;
-use crate::write::random::Random;
 use crate::write::{Format, prose};
 
 pub(crate) static MD: Format = Format {
@@ -23,11 +24,11 @@ pub(crate) static MD: Format = Format {
 struct Blocks;
 
 impl Layout for Blocks {
-    fn rest(&self, _: &mut Random, note: &str) -> String {
+    fn rest(&self, _: &mut Rng, note: &str) -> String {
         format!("{note}\n")
     }
 
-    fn ordinary(&self, random: &mut Random) -> String {
+    fn ordinary(&self, random: &mut Rng) -> String {
         match random.below(5) {
             0 => format!("## {}\n\n{}\n\n", prose::title(random), prose::paragraph(random)),
             1 => {
@@ -38,7 +39,7 @@ impl Layout for Blocks {
         }
     }
 
-    fn labelled(&self, _: &mut Random, label: &str) -> Option<String> {
+    fn labelled(&self, _: &mut Rng, label: &str) -> Option<String> {
         // In a code span the label stays text, provided that the fence is longer than any in it.
         let fence = "`".repeat(label.matches('`').count() + 1);
         Some(format!("# {fence} {label} {fence}\n\n"))

@@ -5,8 +5,9 @@
 
 use std::io::{self, Write};
 
+use scathe_damage::Rng;
+
 use super::encoding::Encoding;
-use crate::write::random::Random;
 use crate::write::{Plan, Request, prose};
 
 /// Records are composed afresh for this many bytes. Later ones get a new key and reuse the rest of
@@ -26,16 +27,16 @@ pub(crate) trait Layout: Send + Sync + 'static {
     fn key(&self, _number: u64, _out: &mut Vec<u8>) {}
 
     /// The rest of a record. A byte more of prose in `note` must make it a byte longer.
-    fn rest(&self, random: &mut Random, note: &str) -> String;
+    fn rest(&self, random: &mut Rng, note: &str) -> String;
 
     /// The rest of a record in the middle of the file.
-    fn ordinary(&self, random: &mut Random) -> String {
+    fn ordinary(&self, random: &mut Rng) -> String {
         let note = prose::sentence(random);
         self.rest(random, &note)
     }
 
     /// The rest of a first record that shows `label`; none if the head has shown it.
-    fn labelled(&self, random: &mut Random, label: &str) -> Option<String> {
+    fn labelled(&self, random: &mut Rng, label: &str) -> Option<String> {
         Some(self.rest(random, label))
     }
 
@@ -63,7 +64,7 @@ pub(crate) trait Layout: Send + Sync + 'static {
 fn ending(layout: &impl Layout, number: u64, note: &str) -> Vec<u8> {
     let mut ending = Vec::new();
     layout.key(number, &mut ending);
-    ending.extend(layout.rest(&mut Random::new(0), note).bytes().chain(layout.tail().bytes()));
+    ending.extend(layout.rest(&mut Rng::new(0), note).bytes().chain(layout.tail().bytes()));
     ending
 }
 
@@ -82,7 +83,7 @@ pub(crate) fn plan(request: &Request, layout: impl Layout) -> Option<Plan> {
     let (opening, number, room) =
         with_sample.as_deref().map(Some).into_iter().chain([label]).find_map(|note| {
             let (mut opening, mut number) = (layout.head(), 1);
-            if let Some(rest) = note.and_then(|note| layout.labelled(&mut Random::new(!seed), note)) {
+            if let Some(rest) = note.and_then(|note| layout.labelled(&mut Rng::new(!seed), note)) {
                 let mut key = Vec::new();
                 layout.key(1, &mut key);
                 opening = opening + &String::from_utf8_lossy(&key) + &rest;
@@ -110,7 +111,7 @@ fn write_records(
 ) -> io::Result<()> {
     // No more records than characters can follow, so this much always holds the ending, with some words.
     let reserve = ending(layout, number + room, "").len() as u64 + 16;
-    let mut random = Random::new(seed);
+    let mut random = Rng::new(seed);
     let (mut earlier, mut fresh_bytes) = (Vec::new(), 0);
     let mut batch = Vec::new();
     loop {
@@ -122,7 +123,7 @@ fn write_records(
             fresh_bytes += rest.len();
             earlier.push(rest);
         } else {
-            batch.extend_from_slice(earlier[random.below(earlier.len())].as_bytes());
+            batch.extend_from_slice(earlier[random.below(earlier.len() as u64) as usize].as_bytes());
         }
         let length = (batch.len() - start) as u64;
         if length + reserve > room {
@@ -156,7 +157,7 @@ pub(super) struct Order {
 }
 
 impl Order {
-    pub(super) fn draw(random: &mut Random) -> Self {
+    pub(super) fn draw(random: &mut Rng) -> Self {
         Self {
             item: prose::title(random),
             date: format!("2024-{:02}-{:02}", 1 + random.below(12), 1 + random.below(28)),

@@ -1,10 +1,11 @@
 //! Plain text.
 
+use scathe_damage::Rng;
+
 use super::encoding::{BOM, ENCODING, Encoding, LINE_ENDING, Storage};
 use super::records::{self, Layout};
 use crate::write::Format;
 use crate::write::format::LARGEST;
-use crate::write::random::Random;
 
 pub(crate) static TXT: Format = Format {
     name: "txt",
@@ -28,7 +29,7 @@ impl Layout for Lines {
         self.0.bom.into()
     }
 
-    fn rest(&self, _: &mut Random, note: &str) -> String {
+    fn rest(&self, _: &mut Rng, note: &str) -> String {
         [note, self.0.newline].concat()
     }
 

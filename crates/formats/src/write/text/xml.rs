@@ -1,8 +1,9 @@
 //! XML.
 
+use scathe_damage::Rng;
+
 use super::records::{self, Layout, Order};
 use crate::write::format::LARGEST;
-use crate::write::random::Random;
 use crate::write::{Format, prose};
 
 pub(crate) static XML: Format = Format {
@@ -32,7 +33,7 @@ impl Layout for Orders {
         records::push_number(number, out);
     }
 
-    fn rest(&self, random: &mut Random, note: &str) -> String {
+    fn rest(&self, random: &mut Rng, note: &str) -> String {
         let Order { item, date, price, paid } = Order::draw(random);
         let note = prose::escape_markup(note);
         format!(
