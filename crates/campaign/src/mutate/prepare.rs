@@ -113,7 +113,7 @@ pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder
         profile: profile.name().into(),
         parent: parent.map(|parent| parent.name().into()),
         protocol_sha256: Sha256::of(PROTOCOL.as_bytes()),
-        generator_sha256: Sha256::of(Mutator::SOURCE.as_bytes()),
+        generator_sha256: Sha256::of(Mutator::CODE.as_bytes()),
         reader,
         tuning: Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning },
         with_state: request.with_state,

@@ -147,7 +147,12 @@ impl<'a> Mutator<'a> {
         Ok(Self { profile, adapter: adapter.map_err(|problem| profile.invalid(problem))? })
     }
 
-    /// The source of the code that makes variants. A plan names its generator by the hash of this.
+    /// The tokens of the code that makes variants, without comments, layout or tests. A plan names its generator
+    /// by the hash of this.
+    pub const CODE: &'static str = include_str!(concat!(env!("OUT_DIR"), "/generator.txt"));
+
+    /// The source text of the code that makes variants.
+    #[deprecated(note = "changes with every comment; use `Mutator::CODE`")]
     pub const SOURCE: &'static str = concat!(
         include_str!("mod.rs"),
         include_str!("declared.rs"),

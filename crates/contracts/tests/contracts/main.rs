@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 mod captures;
+mod generator;
 mod grounded;
 mod operators;
 mod profiles;
