@@ -1,15 +1,8 @@
-//! The writers of all formats, held to independent readers; and `scathe witness`.
+//! The commands that show what scathe knows about formats: `regions` and `witness`.
 #![cfg(test)]
 
 #[path = "../harness/mod.rs"]
 mod harness;
 
-mod archives;
-mod docs;
-mod golden;
-mod labels;
-mod readers;
-mod sample;
-mod settings;
-mod sizes;
+mod regions;
 mod witness;

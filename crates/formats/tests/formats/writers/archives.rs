@@ -6,9 +6,9 @@ use std::io::{self, Seek, SeekFrom, Write};
 use scathe_formats::write::{self, Member, Request};
 use serde_json::json;
 
-use crate::harness::Sandbox;
-use crate::readers::Batch;
-use crate::sample::{self, KB, MB, request};
+use super::readers::Batch;
+use super::sample::{self, KB, MB, request};
+use crate::sandbox::Sandbox;
 
 const ARCHIVES: [(&str, &str); 2] = [("zip", "unzip -q"), ("targz", "tar -xzf")];
 

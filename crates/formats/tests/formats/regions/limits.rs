@@ -2,9 +2,9 @@
 
 use scathe_formats::map;
 
-use crate::harness::Sandbox;
-use crate::meters::{Metered, peak_memory};
-use crate::samples::{Sample, sample};
+use super::meters::{Metered, peak_memory};
+use super::samples::{Sample, sample};
+use crate::sandbox::Sandbox;
 
 #[test]
 fn payloads_that_state_their_size_are_not_read() {

@@ -2,8 +2,8 @@
 
 use scathe_formats::write::{FORMATS, Request};
 
-use crate::readers::Batch;
-use crate::sample::{self, KB, request};
+use super::readers::Batch;
+use super::sample::{self, KB, request};
 
 fn labelled(format: &str, label: Option<&str>) -> Request {
     Request { label: label.map(String::from), ..request(format, 20 * KB, "") }

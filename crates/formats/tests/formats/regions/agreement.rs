@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::samples::{SAMPLES, Sample, of_format, sample};
+use super::samples::{SAMPLES, Sample, of_format, sample};
 
 /// The first word after each `label` in `text`.
 fn after<'a>(text: &'a str, label: &str) -> Vec<&'a str> {

@@ -3,7 +3,7 @@
 use ring::digest::{Context, SHA256};
 use scathe_formats::write::{FORMATS, Format, Kind, Request};
 
-use crate::sample::{self, KB, request};
+use super::sample::{self, KB, request};
 
 /// One hash over the smallest file, a small and a large one, and one for each setting.
 fn fingerprint(format: &Format) -> String {

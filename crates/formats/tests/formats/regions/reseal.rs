@@ -3,8 +3,8 @@
 use scathe_damage::{Edit, Insert};
 use scathe_formats::map;
 
-use crate::harness::Sandbox;
-use crate::samples::{Sample, sample};
+use super::samples::{Sample, sample};
+use crate::sandbox::Sandbox;
 
 pub fn apply(mut bytes: Vec<u8>, edits: &[Edit]) -> Vec<u8> {
     for edit in edits.iter().rev() {

@@ -7,8 +7,8 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use scathe_formats::map::{self, Map};
 
-use crate::meters::{Metered, peak_memory};
-use crate::samples::{SAMPLES, Sample, assert_well_formed};
+use super::meters::{Metered, peak_memory};
+use super::samples::{SAMPLES, Sample, assert_well_formed};
 
 fn checked_map(bytes: &[u8]) -> Map {
     let size = bytes.len() as u64;
@@ -104,6 +104,6 @@ proptest! {
         let written = bytes[start as usize..].iter_mut().zip(noise).map(|(byte, noise)| *byte ^= noise).count();
         let edits = map::reseal(&sample.map, &bytes, start..start + written as u64).unwrap().unwrap_or_default();
         prop_assert!(edits.is_sorted_by(|a, b| a.offset + a.remove <= b.offset));
-        prop_assert_eq!(crate::reseal::apply(bytes, &edits).len(), sample.bytes.len());
+        prop_assert_eq!(super::reseal::apply(bytes, &edits).len(), sample.bytes.len());
     }
 }

@@ -1,9 +1,23 @@
 //! `scathe regions`.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use scathe_formats::map;
 use serde_json::json;
 
-use crate::harness::{Sandbox, shared};
-use crate::samples::sample;
+use crate::harness::{Sandbox, repository, shared};
+
+/// One of the files that the region maps are tested on. They are made once, and kept in memory.
+fn sample(name: &str) -> &'static [u8] {
+    static SAMPLES: LazyLock<HashMap<&str, Vec<u8>>> = LazyLock::new(|| {
+        let sandbox = Sandbox::new();
+        let scripts = repository().join("crates/formats/tests/formats/regions");
+        sandbox.sh(&format!("HERE={scripts:?}; . \"$HERE/samples.sh\""));
+        ["fields.gzip", "members.gzip", "still.png"].map(|name| (name, sandbox.read(name))).into()
+    });
+    &SAMPLES[name]
+}
 
 fn with_file(bytes: &[u8]) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -13,7 +27,7 @@ fn with_file(bytes: &[u8]) -> Sandbox {
 
 #[test]
 fn the_table_names_the_format_from_the_content() {
-    let ran = with_file(&sample("fields.gzip").bytes).scathe("regions file.txt").exits(0);
+    let ran = with_file(sample("fields.gzip")).scathe("regions file.txt").exits(0);
     assert_eq!(ran.stderr, "");
     ran.prints("gzip: 53 bytes, 13 regions, 1 unit start end bytes role name 0 2 2 magic magic")
         .prints("45 49 4 checksum crc32 49 53 4 length uncompressed-size");
@@ -21,7 +35,7 @@ fn the_table_names_the_format_from_the_content() {
 
 #[test]
 fn the_summary_has_one_row_for_each_name() {
-    let ran = with_file(&sample("members.gzip").bytes).scathe("regions --summary file.txt").exits(0);
+    let ran = with_file(sample("members.gzip")).scathe("regions --summary file.txt").exits(0);
     assert_eq!(ran.stdout.matches("crc32").count(), 1);
     ran.prints("2 8 0.8% checksum crc32");
 }
@@ -55,8 +69,9 @@ fn an_empty_file_has_no_regions() {
 #[test]
 fn a_file_that_turns_odd_keeps_what_was_mapped() {
     let png = sample("still.png");
-    let data = png.ranges("image-data")[0].start;
-    let map = with_file(&png.bytes[..data as usize + 100]).scathe("regions --json file.txt").exits(0).json();
+    let regions = map::map(&png.to_vec()).unwrap().regions;
+    let data = regions.iter().find(|region| region.name == "image-data").unwrap().start;
+    let map = with_file(&png[..data as usize + 100]).scathe("regions --json file.txt").exits(0).json();
     let note = format!("the file is mapped as png only up to byte {data}, because the file ends too early");
     assert_eq!((&map["note"], &map["units"][0]), (&json!(note), &json!({"start": 8, "end": 33})));
     let names: Vec<_> = map["regions"].as_array().unwrap().iter().map(|region| &region["name"]).collect();
@@ -65,7 +80,7 @@ fn a_file_that_turns_odd_keeps_what_was_mapped() {
 
 #[test]
 fn bytes_after_the_end_are_named() {
-    let sandbox = with_file(&[&sample("fields.gzip").bytes[..], b"junk"].concat());
+    let sandbox = with_file(&[sample("fields.gzip"), b"junk"].concat());
     sandbox
         .scathe("regions file.txt")
         .exits(0)
@@ -105,7 +120,7 @@ fn the_known_faults_lie_in_regions_that_explain_them() {
 
 #[test]
 fn an_exhaustive_audit_of_the_command_itself_finds_no_crash_hang_or_refusal() {
-    let sandbox = with_file(&sample("fields.gzip").bytes);
+    let sandbox = with_file(sample("fields.gzip"));
     for every in ["byte", "cut"] {
         let scathe = env!("CARGO_BIN_EXE_scathe");
         let audit = format!(

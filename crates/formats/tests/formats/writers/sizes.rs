@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use scathe_damage::Rng;
 use scathe_formats::write::{self, Error, FORMATS, Request};
 
-use crate::readers::Batch;
-use crate::sample::{self, KB, MB, request, smallest};
+use super::readers::Batch;
+use super::sample::{self, KB, MB, request, smallest};
 
 #[test]
 fn every_format_is_exact_and_opens_at_its_minimum_20_kb_1_mb_and_odd_sizes() {

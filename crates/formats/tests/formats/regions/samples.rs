@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 
 use scathe_formats::map::{self, Map};
 
-use crate::harness::{Sandbox, repository};
+use crate::sandbox::{Ran, Sandbox, repository};
 
 /// Every sample by name. The name's extension is the format.
 pub static SAMPLES: LazyLock<BTreeMap<String, Sample>> = LazyLock::new(|| {
     let sandbox = Sandbox::new();
-    let here = repository().join("crates/scathe/tests/regions");
+    let here = repository().join("crates/formats/tests/formats/regions");
     let output = sandbox.command("sh").arg("-e").arg(here.join("samples.sh")).env("HERE", &here).output();
-    crate::harness::Ran::from(output.unwrap()).exits(0);
+    Ran::from(output.unwrap()).exits(0);
     let names = fs::read_dir(sandbox.path(".")).unwrap().map(|entry| entry.unwrap().file_name());
     let names = names.map(|name| name.into_string().unwrap()).filter(|name| name.contains('.'));
     names.map(|name| (name.clone(), Sample::new(sandbox.read(name)))).collect()

@@ -3,8 +3,8 @@
 use scathe_formats::write::{self, Settings};
 use serde_json::{Value, json};
 
-use crate::readers::Batch;
-use crate::sample::{self, KB, request};
+use super::readers::Batch;
+use super::sample::{self, KB, request};
 
 const PICTURES: [&str; 9] = ["png", "jpg", "bmp", "gif", "ico", "tiff", "webp", "avif", "jxl"];
 

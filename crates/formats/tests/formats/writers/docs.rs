@@ -4,11 +4,11 @@ use std::fs;
 
 use scathe_formats::write::{FORMATS, Request};
 
-use crate::harness;
+use crate::sandbox::repository;
 
 #[track_caller]
 fn assert_documented(table: &str) {
-    let page = fs::read_to_string(harness::repository().join("docs/formats.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/formats.md")).unwrap();
     assert!(page.contains(&format!("\n\n{table}\n")), "docs/formats.md should have this table:\n{table}");
 }
 

@@ -3,8 +3,8 @@
 use scathe_formats::write::{self, Request};
 use serde_json::Value;
 
-use crate::harness::{Ran, Sandbox};
-use crate::sample;
+use super::sample;
+use crate::sandbox::{Ran, Sandbox};
 
 /// Files that wait to be read together, since Python is slow to start.
 pub struct Batch {

@@ -1,0 +1,10 @@
+//! Each writer's files, read back by readers that share no code with it.
+
+mod archives;
+mod docs;
+mod golden;
+mod labels;
+mod readers;
+mod sample;
+mod settings;
+mod sizes;
