@@ -77,7 +77,8 @@ impl Collection {
     pub fn read(&mut self, record: &Value, source: &str, line: u64) -> Result<Capture, String> {
         let field =
             |name: &str| record[name].as_str().ok_or_else(|| format!("the record has no text in `{name}`"));
-        let (model, scenario_id) = (field("model")?, field("scenario_id")?);
+        let model = field("model")?;
+        let scenario_id = field("scenario_id")?;
         let unknown = |what: &str, name: &str| format!("the manifest has no {what} {name:?}");
         let (model_index, _, expected) =
             self.requests.get_full(model).ok_or_else(|| unknown("model", model))?;
@@ -117,7 +118,8 @@ impl Collection {
             (Some(status), _) => Response::Excluded(format!("collection_status is {status:?}")),
         };
         let text = |name: &str| state[name].as_str().map(String::from);
-        let (group, language) = (text("group"), text("language"));
+        let group = text("group");
+        let language = text("language");
         Ok(Capture { id, model: Some(model.into()), group, language, state, response })
     }
 
@@ -151,7 +153,8 @@ impl Collection {
 }
 
 fn scenarios(manifest: &Manifest) -> Result<IndexMap<String, String>, String> {
-    let (mut scenarios, mut hash) = (IndexMap::new(), Context::new(&SHA256));
+    let mut scenarios = IndexMap::new();
+    let mut hash = Context::new(&SHA256);
     hash.update(b"[");
     for (index, raw) in manifest.scenarios.iter().enumerate() {
         let scenario = json::parse(raw.get()).map_err(|error| format!("scenario {index}: {error}"))?;
@@ -164,7 +167,8 @@ fn scenarios(manifest: &Manifest) -> Result<IndexMap<String, String>, String> {
         }
     }
     hash.update(b"]");
-    let (recorded, computed) = (&manifest.scenario_digest, hex::encode(hash.finish()));
+    let recorded = &manifest.scenario_digest;
+    let computed = hex::encode(hash.finish());
     if *recorded != computed {
         return Err(format!("scenario_digest is {recorded}, but the scenarios' SHA-256 is {computed}"));
     }

@@ -69,7 +69,8 @@ fn ollama(raw: &Value) -> Option<Found> {
 /// OpenAI's chat completions, and the older text completions.
 fn chat(raw: &Value) -> Option<Found> {
     let choice = raw["choices"].get(0)?;
-    let (reason, message) = (choice.get("finish_reason")?, &choice["message"]);
+    let reason = choice.get("finish_reason")?;
+    let message = &choice["message"];
     let text = (message["tool_calls"][0]["function"]["arguments"].as_str())
         .or(message["function_call"]["arguments"].as_str())
         .or(message["content"].as_str())
@@ -99,7 +100,8 @@ fn responses(raw: &Value) -> Option<Found> {
 }
 
 fn anthropic(raw: &Value) -> Option<Found> {
-    let (blocks, reason) = (raw["content"].as_array()?, raw.get("stop_reason")?);
+    let blocks = raw["content"].as_array()?;
+    let reason = raw.get("stop_reason")?;
     let call = blocks.iter().position(|block| block["type"] == "tool_use" && block.get("input").is_some());
     Some(match (reason.as_str().unwrap_or("null"), call) {
         ("end_turn" | "stop_sequence" | "tool_use", Some(index)) => {

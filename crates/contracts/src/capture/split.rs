@@ -50,7 +50,9 @@ impl Splitter {
 
     /// The next record and the line that it starts on.
     pub fn next(&mut self) -> Result<Option<(u64, Vec<u8>)>, SplitError> {
-        let (mut record, mut nesting, mut start) = (Vec::new(), Nesting::default(), self.line);
+        let mut record = Vec::new();
+        let mut nesting = Nesting::default();
+        let mut start = self.line;
         loop {
             let buffer = self.reader.fill_buf()?;
             if buffer.is_empty() {
@@ -58,7 +60,8 @@ impl Splitter {
                 let cut_off = record.is_empty() && std::mem::take(&mut self.array_is_open);
                 return Ok((cut_off || !record.is_empty()).then_some((start, record)));
             }
-            let (mut used, mut complete) = (0, false);
+            let mut used = 0;
+            let mut complete = false;
             for &byte in buffer {
                 used += 1;
                 self.line += u64::from(byte == b'\r' || (byte == b'\n' && !self.after_return));
@@ -112,7 +115,9 @@ fn framing(reader: impl BufRead) -> io::Result<Framing> {
             Ok(if indented { Framing::Indented } else { Framing::Lines })
         }
         Some(b'[') => {
-            let (mut nesting, mut previous, mut one_line) = (Nesting::default(), b'[', true);
+            let mut nesting = Nesting::default();
+            let mut previous = b'[';
+            let mut one_line = true;
             nesting.feed(b'[');
             let mut after_newline = false;
             for byte in bytes {

@@ -82,7 +82,8 @@ impl<'a> Deriver<'a> {
             let faults = self.key_faults(place, value).into_iter().chain(self.value_faults(place, value));
             variants.extend(faults.filter_map(|(name, edits)| self.fault(name, place, value, edits?)));
         }
-        let (root, value) = (Place::default(), &self.subject.value);
+        let root = Place::default();
+        let value = &self.subject.value;
         let framing = layout::faults(self.subject).into_iter();
         variants.extend(framing.filter_map(|(name, edits)| self.fault(name, &root, value, edits?)));
         let controls =
@@ -156,7 +157,8 @@ impl<'a> Deriver<'a> {
                 faults.extend(lengths.map(|(name, length)| (name, put(length.filter(fits).map(resized)))));
             }
             Value::Object(members) if !members.contains_key("unexpected") => {
-                let (at, comma) = (node.span.start + 1, if members.is_empty() { "" } else { "," });
+                let at = node.span.start + 1;
+                let comma = if members.is_empty() { "" } else { "," };
                 faults.push((
                     "extra_key",
                     Some(vec![Edit::new(&(at..at), format!("\"unexpected\":true{comma}"))]),
@@ -169,7 +171,8 @@ impl<'a> Deriver<'a> {
 
     /// Gives a fault its lane, or drops it if it changes nothing.
     fn fault(&self, name: &str, place: &Place, value: &Value, edits: Vec<Edit>) -> Option<Variant> {
-        let (text, pointer) = (Edit::apply(&edits, self.subject.text), place.pointer());
+        let text = Edit::apply(&edits, self.subject.text);
+        let pointer = place.pointer();
         let lane = match self.adapter.read(&text, &self.subject.capture.state) {
             Err(_) => Lane::Schema,
             Ok(changed) if changed == self.subject.value => return None,
@@ -191,7 +194,9 @@ impl<'a> Deriver<'a> {
         places.dedup();
         let target =
             (lane != Lane::Challenge).then(|| Target::At(places.iter().map(Place::to_string).collect()));
-        let (operator, path, parent_target) = (name.into(), place.pattern(), target.clone());
+        let operator = name.into();
+        let path = place.pattern();
+        let parent_target = target.clone();
         Some(Variant { operator, pointer, path, lane, target, parent_target, edits: Ok(edits) })
     }
 
@@ -201,7 +206,9 @@ impl<'a> Deriver<'a> {
             let read = self.adapter.read(&text, &self.subject.capture.state);
             read.map(|_| edits).map_err(|problem| format!("it would be a fault: {problem}"))
         });
-        let (operator, pointer, path) = (name.into(), String::new(), "$".into());
+        let operator = name.into();
+        let pointer = String::new();
+        let path = "$".into();
         Variant { operator, pointer, path, lane: Lane::Control, target: None, parent_target: None, edits }
     }
 

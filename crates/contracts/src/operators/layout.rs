@@ -5,7 +5,8 @@ use crate::json::{Layout, Node, Parts, minify};
 
 /// Faults that no JSON parser should let through, or None where the response allows no such fault.
 pub(super) fn faults(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>); 2] {
-    let (text, span) = (subject.text, &subject.outline.span);
+    let text = subject.text;
+    let span = &subject.outline.span;
     // Any prefix of a number may be a number, but no prefix of anything else is whole.
     let keep = text.floor_char_boundary(span.start + span.len() * 2 / 3);
     let cut = (!subject.value.is_number()).then(|| vec![Edit::new(&(keep..text.len()), "")]);
@@ -15,7 +16,8 @@ pub(super) fn faults(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>); 2
 
 /// Controls that keep the parsed value. They are no-ops when they keep the tokens of the text as well.
 pub(super) fn controls(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>); 3] {
-    let (text, outline) = (subject.text, &subject.outline);
+    let text = subject.text;
+    let outline = &subject.outline;
     let whole = |written: String| vec![Edit::new(&(0..text.len()), written)];
     let compact = minify(text);
     let rewritten =
@@ -31,6 +33,7 @@ pub(super) fn controls(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>);
 /// Swaps the first item of a list with the first that differs from it.
 pub(super) fn swap(list: &Node, items: &[serde_json::Value], text: &str) -> Option<Vec<Edit>> {
     let Parts::List(nodes) = &list.parts else { return None };
-    let (first, other) = (nodes.first()?, nodes.get(items.iter().position(|item| *item != items[0])?)?);
+    let first = nodes.first()?;
+    let other = nodes.get(items.iter().position(|item| *item != items[0])?)?;
     Some(vec![Edit::new(&first.span, other.source(text)), Edit::new(&other.span, first.source(text))])
 }

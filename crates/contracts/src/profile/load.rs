@@ -70,7 +70,8 @@ fn resolve(name: &str, folder: &Path, captures: &Captures, depth: usize) -> Resu
         own = inherit(own, resolve(&parent, folder, captures, depth + 1)?);
     }
     for name in std::mem::take(&mut own.without) {
-        let (rule, operator) = (own.rules.shift_remove(&name), own.operators.shift_remove(&name));
+        let rule = own.rules.shift_remove(&name);
+        let operator = own.operators.shift_remove(&name);
         if rule.is_none() && operator.is_none() {
             return Err(own.invalid(unknown(
                 "rule or operator",

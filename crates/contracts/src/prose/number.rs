@@ -59,7 +59,8 @@ fn part(sentence: &Sentence, index: usize) -> Option<Part> {
 }
 
 pub(super) fn find(sentence: &Sentence) -> Vec<Number> {
-    let (mut numbers, mut at) = (Vec::new(), 0);
+    let mut numbers = Vec::new();
+    let mut at = 0;
     while at < sentence.words.len() {
         match in_digits(sentence, at).or_else(|| in_words(sentence, at)) {
             Some(number) => {
@@ -100,7 +101,10 @@ fn in_digits(sentence: &Sentence, start: usize) -> Option<Number> {
 
 fn in_words(sentence: &Sentence, start: usize) -> Option<Number> {
     // Each word must fit below the one before, so that "twenty thirty" is two numbers.
-    let (mut total, mut group, mut room, mut end) = (0.0, 0.0_f64, f64::INFINITY, start);
+    let mut total = 0.0;
+    let mut group = 0.0_f64;
+    let mut room = f64::INFINITY;
+    let mut end = start;
     loop {
         let joins = match sentence.word(end) {
             "and" => end > start && room >= 100.0,

@@ -163,7 +163,8 @@ impl<'a> Reading<'a> {
         if self.is_label(number) {
             return None;
         }
-        let (first, next) = (self.sentence.word(number.words.start), self.sentence.word(number.words.end));
+        let first = self.sentence.word(number.words.start);
+        let next = self.sentence.word(number.words.end);
         let is_alone = number.words.len() == 1;
         // "un crédito" is as often "a credit" as "one credit".
         if is_alone && matches!(first, "un" | "una") {
@@ -182,7 +183,9 @@ impl<'a> Reading<'a> {
 
     /// Whether the number is part of a code, a price, a time, a date, a range or a percentage.
     fn is_label(&self, number: &Number) -> bool {
-        let (sentence, start, end) = (self.sentence, number.words.start, number.words.end);
+        let sentence = self.sentence;
+        let start = number.words.start;
+        let end = number.words.end;
         let is_digits = |word: &str| word.starts_with(|first: char| first.is_ascii_digit());
         let links = |mark: &str| matches!(mark, ":" | "/" | "-" | "–");
         let previous = sentence.before(start, 1);
@@ -231,7 +234,8 @@ impl<'a> Reading<'a> {
 
     /// "credits: 130", "a balance of 130", "bringing the total to thirty".
     fn named_before(&self, number: &Number, topic: Option<usize>) -> Option<usize> {
-        let (sentence, start) = (self.sentence, number.words.start);
+        let sentence = self.sentence;
+        let start = number.words.start;
         let reach = start.saturating_sub(CLAUSE)..start;
         let nearest = reach.clone().rev().find_map(|at| self.name_at(at));
         let previous = sentence.before(start, 1);

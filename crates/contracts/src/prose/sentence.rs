@@ -45,7 +45,9 @@ fn words(folded: &str) -> Vec<Word> {
     let characters: Vec<char> = folded.chars().collect();
     let is = |index: usize, test: fn(char) -> bool| characters.get(index).copied().is_some_and(test);
     let is_digit = |character: char| character.is_ascii_digit();
-    let (mut words, mut at, mut glued) = (Vec::new(), 0, false);
+    let mut words = Vec::new();
+    let mut at = 0;
+    let mut glued = false;
     while let Some(&first) = characters.get(at) {
         let start = at;
         at += 1;
@@ -104,7 +106,8 @@ impl Sentence {
         if word.len() < 3 || term.len() < 3 || word.as_bytes()[..3] != term.as_bytes()[..3] {
             return false;
         }
-        let (english, spanish) = (Stemmer::create(Algorithm::English), Stemmer::create(Algorithm::Spanish));
+        let english = Stemmer::create(Algorithm::English);
+        let spanish = Stemmer::create(Algorithm::Spanish);
         let stem = if self.is_spanish { spanish.stem(word) } else { english.stem(word) };
         stem == english.stem(term) || stem == spanish.stem(term)
     }

@@ -36,7 +36,8 @@ impl Check for MinimumContent {
     fn check(&self, context: &Context, findings: &mut Findings) {
         for passage in context.passages(&self.scopes, findings) {
             let folded = fold_case(passage.text);
-            let (mut count, mut distinct) = (0, HashSet::new());
+            let mut count = 0;
+            let mut distinct = HashSet::new();
             let enough = |count, distinct| count >= self.tokens && distinct >= self.distinct;
             for token in tokens(&folded) {
                 count += 1;
@@ -135,7 +136,8 @@ impl Check for NoRestatement {
         let sources = context.passages(slice::from_ref(&self.source), findings);
         for (index, passage) in context.passages(slice::from_ref(&self.scope), findings).iter().enumerate() {
             let source = sources.get(index).or(sources.first()).map_or("", |source| source.text);
-            let (source, text) = (fold_case(source), fold_case(passage.text));
+            let source = fold_case(source);
+            let text = fold_case(passage.text);
             let (given, used): (HashSet<_>, HashSet<_>) =
                 (tokens(&source).collect(), tokens(&text).collect());
             let recurring = given.intersection(&used).count();

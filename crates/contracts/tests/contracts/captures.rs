@@ -159,7 +159,8 @@ fn each_provider_gives_its_text_and_its_stop_reason_marks_truncation() {
 
 #[test]
 fn an_error_is_a_failed_request_only_among_responses() {
-    let (response, error) = (json!({"model": "m", "response": ANSWER, "done": true}), r#"{"error":"busy"}"#);
+    let response = json!({"model": "m", "response": ANSWER, "done": true});
+    let error = r#"{"error":"busy"}"#;
     assert_eq!(
         responses(format!("{response}\n{error}"))[1],
         Response::Excluded("the request failed: \"busy\"".into())

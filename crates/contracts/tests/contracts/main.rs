@@ -15,14 +15,16 @@ use scathe_contracts::{Capture, CaptureError, Captures, Profile, ProfileError};
 /// Loads a profile that lacks only its version line.
 fn profile(yaml: &str) -> Result<Profile, ProfileError> {
     let folder = tempfile::tempdir().unwrap();
-    let (path, empty) = (folder.path().join("test.yaml"), folder.path().join("empty.jsonl"));
+    let path = folder.path().join("test.yaml");
+    let empty = folder.path().join("empty.jsonl");
     fs::write(&path, format!("version: 1\n{yaml}")).unwrap();
     fs::write(&empty, "").unwrap();
     Profile::load(path.to_str(), None, &Captures::open(&empty).unwrap())
 }
 
 fn read(yaml: &str, content: impl AsRef<[u8]>) -> Result<Vec<Capture>, CaptureError> {
-    let (file, profile) = (tempfile::NamedTempFile::new().unwrap(), profile(yaml).unwrap());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let profile = profile(yaml).unwrap();
     fs::write(&file, content).unwrap();
     let mut captures = Captures::open(file.path())?;
     std::iter::from_fn(|| captures.next(&profile).transpose()).collect()

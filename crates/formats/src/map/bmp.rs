@@ -30,7 +30,8 @@ fn walk(walk: &mut Walk) -> Step {
     };
     walk.take(2, "planes", Header)?;
     let depth = walk.le(2, "bits-per-pixel", Header)?;
-    let (mut compression, mut compressed_size) = (0, 0);
+    let mut compression = 0;
+    let mut compressed_size = 0;
     if header != CORE_HEADER {
         compression = walk.le(4, "compression", Header)?;
         compressed_size = walk.le(4, "image-size", Length)?;

@@ -17,7 +17,8 @@ const ORIGIN_BITS: u64 = 25;
 
 /// The values that the third byte from the end can have when a mark ends within the last byte.
 const NEAR_MARK_END: [bool; 256] = {
-    let (mut table, mut shift) = ([false; 256], 0);
+    let mut table = [false; 256];
+    let mut shift = 0;
     while shift < 8 {
         table[(BLOCK_MARK << shift >> 16) as u8 as usize] = true;
         table[(END_MARK << shift >> 16) as u8 as usize] = true;

@@ -71,7 +71,8 @@ fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step {
 /// Returns the member's size, if a BGZF field states it.
 fn extra_fields(walk: &mut Walk) -> Step<Option<u64>> {
     let end = walk.le(2, "extra-length", Length)? + walk.at();
-    let (mut at, mut block_size) = (walk.at(), None);
+    let mut at = walk.at();
+    let mut block_size = None;
     while at + 6 <= end {
         if walk.file.has(at, BLOCK_SIZE_FIELD)? {
             walk.until(at + 4, "extra-field", Header)?;
@@ -123,7 +124,8 @@ fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
 
 /// Where a reader looks for the header's checksum, if it does.
 fn header_crc_place(file: &mut Reader, start: u64) -> Step<Option<u64>> {
-    let (flags, mut at) = (file.le(start + 3, 1)?, start + 10);
+    let flags = file.le(start + 3, 1)?;
+    let mut at = start + 10;
     if flags & HAS_EXTRA != 0 {
         at += 2 + file.le(at, 2)?;
     }

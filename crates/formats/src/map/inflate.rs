@@ -43,7 +43,8 @@ impl Inflater {
             let before = (self.state.total_in(), self.state.total_out());
             let status = self.state.decompress(input, &mut self.output, FlushDecompress::None);
             let status = status.map_err(|_| Stop::Odd(BROKEN))?;
-            let (read, written) = (self.state.total_in() - before.0, self.state.total_out() - before.1);
+            let read = self.state.total_in() - before.0;
+            let written = self.state.total_out() - before.1;
             sink(&self.output[..written as usize]);
             self.budget = self.budget.saturating_sub(written);
             at += read;
@@ -70,7 +71,8 @@ impl Inflater {
 
     /// The CRC-32 and the size of what the stream that fills `range` inflates to.
     pub fn measure(file: &mut Reader, range: Range<u64>) -> Step<(u32, u64)> {
-        let (mut crc, mut size) = (Crc::new(), 0);
+        let mut crc = Crc::new();
+        let mut size = 0;
         Self::whole(file, &[range], |bytes| {
             crc.update(bytes);
             size += bytes.len() as u64;

@@ -56,7 +56,9 @@ fn object(walk: &mut Walk, number: &Token) -> Step {
     require(keyword.text == b"obj", "an object does not start with `obj`")?;
     through(walk, keyword.range.end, "object-header", Header)?;
 
-    let (mut previous, mut length, mut depth) = (keyword, None::<Token>, 0);
+    let mut previous = keyword;
+    let mut length = None::<Token>;
+    let mut depth = 0;
     let mut data = ("stream-data", Payload);
     let last = loop {
         let next = token(&mut walk.file, previous.range.end)?;

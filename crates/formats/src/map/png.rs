@@ -45,7 +45,8 @@ fn walk(walk: &mut Walk) -> Step {
     }
     walk.claim("png");
     walk.take(8, "magic", Magic)?;
-    let (mut stream, mut run_end) = (Stream::default(), 0);
+    let mut stream = Stream::default();
+    let mut run_end = 0;
     loop {
         let start = walk.at();
         if walk.sees(b"\0\0\0\0IEND")? {
@@ -151,9 +152,12 @@ fn stream_around(map: &Map, offset: u64) -> Vec<Region> {
 }
 
 fn reseal_stream(stream: &[Region], file: &mut Reader, repair: &mut Repair) -> Step {
-    let (mut header, mut deflated, mut trailer) = (0, Vec::new(), Vec::new());
+    let mut header = 0;
+    let mut deflated = Vec::new();
+    let mut trailer = Vec::new();
     for region in stream {
-        let (range, width) = (region.start..region.end, region.end - region.start);
+        let range = region.start..region.end;
+        let width = region.end - region.start;
         match region.name {
             ZLIB_HEADER => header = header << (8 * width) | file.be(range.start, width)?,
             ADLER => trailer.push(range),

@@ -32,7 +32,8 @@ impl Repair {
 
     /// The CRC-32 that `range` has once the edits so far are made.
     pub fn crc32(&self, file: &mut Reader, range: Range<u64>) -> Step<u32> {
-        let (mut crc, mut at) = (Crc::new(), range.start);
+        let mut crc = Crc::new();
+        let mut at = range.start;
         for (&offset, repaired) in self.0.range(range.clone()) {
             file.scan(at..offset, |bytes| crc.update(bytes))?;
             crc.update(repaired);

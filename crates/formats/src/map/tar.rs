@@ -42,7 +42,8 @@ fn walk(walk: &mut Walk) -> Step {
 
 /// A file, with the pax or GNU entries that come before it and describe it.
 fn member(walk: &mut Walk) -> Step {
-    let (start, mut pax_size) = (walk.at(), None);
+    let start = walk.at();
+    let mut pax_size = None;
     loop {
         let (kind, size) = header(walk)?;
         let (size, name, role) = match kind {

@@ -144,7 +144,9 @@ impl<'a> Walk<'a> {
 
     /// Names whatever is left. `odd` is why the walk stopped early, if it did.
     pub fn finish(mut self, odd: Option<&str>) -> Map {
-        let (at, len, format) = (self.at, self.file.len, self.format);
+        let at = self.at;
+        let len = self.file.len;
+        let format = self.format;
         if len == 0 {
             self.note("the file is empty");
         } else if !self.is_claimed() {

@@ -95,7 +95,8 @@ mod tests {
     #[test]
     fn the_shortcut_gives_the_checksum_of_the_bytes_written() {
         for length in [0, 1, PERIOD - 1, PERIOD, PERIOD + 1, 5 * PERIOD + 77] {
-            let (filler, mut bytes) = (Filler::noise(3, length), Vec::new());
+            let filler = Filler::noise(3, length);
+            let mut bytes = Vec::new();
             filler.write_to(&mut bytes).unwrap();
             assert_eq!((bytes.len() as u64, crc32fast::hash(&bytes)), (length, filler.crc32()));
         }

@@ -40,7 +40,8 @@ fn smallest(request: &Request) -> Result<u64, Error> {
 }
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
-    let (size, seed) = (request.size, request.seed);
+    let size = request.size;
+    let seed = request.seed;
     let pages = request.settings.given(&PAGES).unwrap_or((size / BYTES_A_PAGE).clamp(1, MOST_PICKED_PAGES));
     // A line takes some 60 bytes, and a page 250 besides. The loop corrects the guess.
     let mut lines = ((size / pages).saturating_sub(250) / 60).min(100);
@@ -94,7 +95,9 @@ impl Document {
             "letter" => Rect::new(0.0, 0.0, 612.0, 792.0),
             _ => Rect::new(0.0, 0.0, 595.0, 842.0),
         };
-        let (catalog, tree, font) = (Ref::new(1), Ref::new(2), Ref::new(3));
+        let catalog = Ref::new(1);
+        let tree = Ref::new(2);
+        let font = Ref::new(3);
         let page_id = |page: u64| Ref::new(2 + 2 * page as i32);
         let mut pdf = Pdf::with_capacity((pages * (400 + 70 * lines)) as usize);
         pdf.catalog(catalog).pages(tree);

@@ -94,7 +94,8 @@ pub(super) fn exact(random: &mut Rng, length: usize) -> String {
             text.push(' ');
         }
     }
-    let (start, opens_sentence) = (text.len(), text.is_empty() || text.ends_with(". "));
+    let start = text.len();
+    let opens_sentence = text.is_empty() || text.ends_with(". ");
     text.push_str(BY_LENGTH[letters - start - 1]);
     if opens_sentence {
         text[start..=start].make_ascii_uppercase();

@@ -46,7 +46,8 @@ struct Sound {
 }
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
-    let (sound, size) = (Sound::of(request), request.size);
+    let sound = Sound::of(request);
+    let size = request.size;
     let title = request.label.as_deref().map(title_chunk).unwrap_or_default();
     let room = size.saturating_sub(HEADERS + title.len() as u64);
     if room < sound.step() + CHUNK_HEADER {

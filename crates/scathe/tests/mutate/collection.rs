@@ -48,8 +48,9 @@ impl Collection {
         let rule = |class: &str, parameters| json!({"type": format!("rules.{class}"), "version": "1", "parameters": parameters});
         let prose = ["body", "outcome.0", "outcome.1"];
         let restatement = |n| {
-            let (id, source, target) =
-                (format!("restatement.{n}"), format!("label.{n}"), format!("outcome.{n}"));
+            let id = format!("restatement.{n}");
+            let source = format!("label.{n}");
+            let target = format!("outcome.{n}");
             let parameters = json!({"rule_id": id, "source": source, "target": target, "overlap_threshold": 0.7, "minimum_novel_tokens": 4});
             rule("LexicalRestatement", parameters)
         };

@@ -73,7 +73,8 @@ fn grounded_catches_the_challenges_and_stands_beside_the_old_profile() {
     sandbox.scathe("mutate captures --out old").exits(0);
     let ran = sandbox.scathe("mutate captures --profile grounded --out new").exits(0);
     ran.prints("captured grounded").prints("challenge 8/8 accepted 8/8 detected");
-    let (old, new) = (rows(&sandbox, "old"), rows(&sandbox, "new"));
+    let old = rows(&sandbox, "old");
+    let new = rows(&sandbox, "new");
     assert_eq!(old.len(), new.len());
     for (old, new) in old.iter().zip(&new) {
         assert_eq!(

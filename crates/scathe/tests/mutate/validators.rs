@@ -79,7 +79,8 @@ const SCRIPTED: &str =
 #[test]
 fn one_doubtful_answer_among_catches_is_no_pass() {
     let status = |status: &str| json!({"status": status}).to_string();
-    let (caught, elsewhere) = (status("invalid_structure"), json!({"rule": "r", "code": "c", "scope": "m"}));
+    let caught = status("invalid_structure");
+    let elsewhere = json!({"rule": "r", "code": "c", "scope": "m"});
     for (nan, other, verdict, unexplained) in [
         (&caught, &caught, "PASS", 0),
         (&status("rejected"), &caught, "PASS", 1),

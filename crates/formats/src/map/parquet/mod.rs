@@ -66,7 +66,8 @@ fn walk(walk: &mut Walk) -> Step {
 fn parts(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Part>> {
     let blank =
         [PAGES, "offset-index", "column-index", "bloom-filter"].map(|name| Part { start: 0, size: 0, name });
-    let (mut parts, mut column) = (Vec::new(), blank);
+    let mut parts = Vec::new();
+    let mut column = blank;
     thrift::pieces(walk, footer, footer_end, |_, piece| {
         let [pages, offset_index, column_index, bloom_filter] = &mut column;
         match (piece.path, piece.number) {
@@ -94,7 +95,9 @@ fn parts(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Part>> {
 }
 
 fn page(walk: &mut Walk, limit: u64) -> Step {
-    let (start, mut kind, mut size) = (walk.at(), None, None);
+    let start = walk.at();
+    let mut kind = None;
+    let mut size = None;
     thrift::pieces(walk, start, limit, |walk, piece| {
         match piece.path {
             [1] => kind = piece.number,

@@ -155,7 +155,8 @@ impl Database {
     }
 
     fn page(&mut self, walk: &mut Walk, number: u64) -> Step {
-        let (start, index) = (self.offset(number), number as usize - 1);
+        let start = self.offset(number);
+        let index = number as usize - 1;
         let end = start + self.usable;
         if self.is_b_tree(&mut walk.file, number)? {
             let page = self.b_tree(&mut walk.file, number)?;

@@ -63,7 +63,9 @@ impl Page {
 
     /// Where the cells lie, in order. Cells that touch are one range.
     pub fn used(&self) -> Step<Vec<Range<usize>>> {
-        let (first_free_block, fragments, content) = (self.field(1, 2), self.field(7, 1), self.field(5, 2));
+        let first_free_block = self.field(1, 2);
+        let fragments = self.field(7, 1);
+        let content = self.field(5, 2);
         if first_free_block == 0 && fragments == 0 && content > 0 {
             return Ok(Vec::from_iter(Some(content..self.bytes.len())));
         }

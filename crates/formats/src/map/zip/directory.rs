@@ -55,9 +55,11 @@ impl Record {
 
     /// Both kinds of record hold the same run of fields, from the flags at `at` on.
     fn read(file: &mut Reader, at: u64, name_at: u64, offset: Option<Field>) -> Step<Self> {
-        let (flags, method) = (file.le(at, 2)?, file.le(at + 2, 2)?);
-        let (crc, compressed, size) =
-            (field(file, at + 8, 4)?, field(file, at + 12, 4)?, field(file, at + 16, 4)?);
+        let flags = file.le(at, 2)?;
+        let method = file.le(at + 2, 2)?;
+        let crc = field(file, at + 8, 4)?;
+        let compressed = field(file, at + 12, 4)?;
+        let size = field(file, at + 16, 4)?;
         let name = name_at..name_at + file.le(at + 20, 2)?;
         let end = name.end + file.le(at + 22, 2)?;
         let mut extra = name.end;
@@ -112,7 +114,9 @@ impl Directory {
         if at + END_SIZE > file.len {
             return Ok(None);
         }
-        let (mut end, mut size, mut offset) = (at, file.le(at + 12, 4)?, file.le(at + 16, 4)?);
+        let mut end = at;
+        let mut size = file.le(at + 12, 4)?;
+        let mut offset = file.le(at + 16, 4)?;
         if let Some(wide) = at.checked_sub(LOCATOR_SIZE + ZIP64_END_SIZE)
             && file.has(at - LOCATOR_SIZE, ZIP64_LOCATOR)?
             && file.has(wide, ZIP64_END)?

@@ -36,7 +36,9 @@ fn walk(walk: &mut Walk) -> Step {
         return Err(Stop::Odd("it has no central directory"));
     };
     walk.claim("zip");
-    let (mut members, mut format, mut too_many) = (Vec::new(), None, false);
+    let mut members = Vec::new();
+    let mut format = None;
+    let mut too_many = false;
     directory.each(&mut walk.file, |file, at, record| {
         let name = file.bytes(record.name.start, record.name.end - record.name.start)?;
         format = format.or(OFFICE_PARTS.iter().find(|part| part.0 == name).map(|part| part.1));

@@ -74,8 +74,8 @@ impl Entries {
         };
         // All grow together, and then the first takes what is too little to share.
         for growing in [listing.len(), listing.len().min(1)] {
-            let (mut low, mut high) =
-                (listing.first().map_or(0, |(_, size)| *size), request.size.min(*sizes.end()));
+            let mut low = listing.first().map_or(0, |(_, size)| *size);
+            let mut high = request.size.min(*sizes.end());
             let resize =
                 |listing: &mut Listing, size| listing[..growing].iter_mut().for_each(|entry| entry.1 = size);
             while low < high {

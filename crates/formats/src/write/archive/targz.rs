@@ -62,7 +62,8 @@ fn unpadded(listing: &Listing) -> u64 {
 }
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
-    let (entries, seed) = (entries_of(request)?, request.seed);
+    let entries = entries_of(request)?;
+    let seed = request.seed;
     // A gzip comment is Latin-1 and ends in a zero.
     let latin = |label: &String| label.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).chain([0]).collect();
     let comment: Vec<u8> = request.label.as_ref().map(latin).unwrap_or_default();

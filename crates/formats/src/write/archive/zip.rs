@@ -49,10 +49,12 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     };
     let shared_size = members.last().map(|member| member.size);
     let slack = room - unpadded(width, members.iter().map(|member| (&member.name, member.size)));
-    let (seed, padding_name) = (request.seed, entries::padding_name(&members));
+    let seed = request.seed;
+    let padding_name = entries::padding_name(&members);
     // The comment is the last resort: readers do not miss the end of one, so a file that was cut
     // there would pass as whole.
-    let (mut spare_field, mut padding) = (None, None);
+    let mut spare_field = None;
+    let mut padding = None;
     if SPARE_FIELD.contains(&slack) && !members.is_empty() {
         spare_field = Some(filler::noise(seed, (slack - SPARE_FIELD.start()) as usize));
     } else if comment.len() as u64 + slack > *SPARE_FIELD.end() {

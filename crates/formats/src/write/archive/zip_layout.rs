@@ -92,7 +92,9 @@ impl<'a> Writer<'a> {
         entry: &Entry,
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
-        let (width, name, stored) = (self.width, entry.name.as_bytes(), entry.deflated.unwrap_or(entry.size));
+        let width = self.width;
+        let name = entry.name.as_bytes();
+        let stored = entry.deflated.unwrap_or(entry.size);
         let description = pack(&[
             (width.version(), 2),
             (if name.is_ascii() { 0 } else { UTF8_NAME }, 2),

@@ -32,7 +32,8 @@ fn unpadded(canvas: Canvas) -> u64 {
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let Some(canvas) = Canvas::largest(&BMP, request, unpadded)? else { return Ok(None) };
     let Some(picture) = Picture::new(canvas, request) else { return Ok(None) };
-    let (size, seed) = (request.size, request.seed);
+    let size = request.size;
+    let seed = request.seed;
     let gap = size - unpadded(canvas);
     Ok(Some(canvas.record_in(Plan::new(request, move |out| {
         out.write_all(b"BM")?;
@@ -47,7 +48,9 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
 pub(super) fn info_header(width: usize, height: usize, pixel_bytes: u64) -> Vec<u8> {
     const ONE_PLANE_OF_24_BITS: u32 = 1 | 24 << 16;
     const PIXELS_A_METRE: u32 = 2835;
-    let (width, height, pixel_bytes) = (width as u32, height as u32, pixel_bytes as u32);
+    let width = width as u32;
+    let height = height as u32;
+    let pixel_bytes = pixel_bytes as u32;
     let fields =
         [40, width, height, ONE_PLANE_OF_24_BITS, 0, pixel_bytes, PIXELS_A_METRE, PIXELS_A_METRE, 0, 0];
     fields.map(u32::to_le_bytes).concat()

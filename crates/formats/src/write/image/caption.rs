@@ -30,7 +30,8 @@ impl Caption {
             prose::wrap(label, columns).iter().map(|line| line.chars().map(glyph).collect()).collect();
         let plate_width = (lines.iter().map(Vec::len).max()? * GLYPH + 2 * MARGIN) * scale;
         let plate_height = (lines.len() * LINE + MARGIN) * scale;
-        let (left, top) = ((width - plate_width) / 2, height.checked_sub(plate_height)? * 9 / 10);
+        let left = (width - plate_width) / 2;
+        let top = height.checked_sub(plate_height)? * 9 / 10;
         Some(Self { lines, scale, columns: left..left + plate_width, rows: top..top + plate_height })
     }
 

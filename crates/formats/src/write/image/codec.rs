@@ -58,7 +58,8 @@ impl Codec {
             let file = (self.encode)(&picture, request)?;
             let padding = request.size.checked_sub(file.len() as u64);
             if let Some(padding) = padding.filter(|padding| *padding >= self.least_padding) {
-                let (padded, write) = (Padded { file, padding, canvas, seed: request.seed }, self.write);
+                let padded = Padded { file, padding, canvas, seed: request.seed };
+                let write = self.write;
                 return Ok(Some(canvas.record_in(Plan::new(request, move |out| write(&padded, out)))));
             }
         }

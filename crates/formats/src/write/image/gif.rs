@@ -39,7 +39,8 @@ const FRAME_CONTROL: &[u8] = b"\x21\xf9\x04\x04\x0a\0\0\0";
 
 fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
     let frames = request.settings.number(&FRAMES) as usize;
-    let (width, depth) = (picture.width, picture.palette().len().ilog2() as u8);
+    let width = picture.width;
+    let depth = picture.palette().len().ilog2() as u8;
     let mut file = [&b"GIF89a"[..], &sides(width, picture.height), &[0xf0 | (depth - 1), 0, 0]].concat();
     file.extend(picture.palette().as_flattened());
     if frames > 1 {

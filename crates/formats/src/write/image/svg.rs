@@ -37,7 +37,8 @@ fn landscape(scene: &Scene) -> String {
         let [r, g, b] = scene.palette[usize::from(index)];
         format!("fill=\"#{r:02x}{g:02x}{b:02x}\"")
     };
-    let (across, down) = (|units| units * WIDTH / UNITS, |units| units * HEIGHT / UNITS);
+    let across = |units| units * WIDTH / UNITS;
+    let down = |units| units * HEIGHT / UNITS;
     let mut shapes = String::new();
     for band in 0..BANDS {
         let top = usize::from(band) * HEIGHT * 2 / 3 / usize::from(BANDS);
@@ -51,7 +52,8 @@ fn landscape(scene: &Scene) -> String {
     shapes +=
         &format!("<circle cx=\"{}\" cy=\"{}\" r=\"{}\" {}/>\n", across(x), down(y), down(radius), fill(SUN));
     for peak in &scene.peaks {
-        let (x, y) = (across(peak.x), down(peak.y));
+        let x = across(peak.x);
+        let y = down(peak.y);
         shapes += &format!("<path d=\"M{x} {y}l{WIDTH} {HEIGHT}h-{}z\" {}/>\n", 2 * WIDTH, fill(peak.colour));
     }
     shapes

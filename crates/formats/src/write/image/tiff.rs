@@ -35,7 +35,8 @@ fn unpadded(canvas: Canvas) -> u64 {
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let Some(canvas) = Canvas::largest(&TIFF, request, unpadded)? else { return Ok(None) };
     let Some(picture) = Picture::new(canvas, request) else { return Ok(None) };
-    let (gap, seed) = (request.size - unpadded(canvas), request.seed);
+    let gap = request.size - unpadded(canvas);
+    let seed = request.seed;
     let first_strip = request.size - 3 * canvas.pixels();
     Ok(Some(canvas.record_in(Plan::new(request, move |out| {
         out.write_all(&directory(canvas, first_strip))?;

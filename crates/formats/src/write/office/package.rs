@@ -43,7 +43,8 @@ impl Document {
         let given = request.settings.given(&self.count);
         let mut count = given.unwrap_or_else(|| (self.suitable_count)(request).max(1));
         let mut random = Some(Rng::new(request.seed));
-        let (width, seed) = (Width::for_archive(request.size, 0), request.seed);
+        let width = Width::for_archive(request.size, 0);
+        let seed = request.seed;
         loop {
             let parts = self.compose(request, count, random.clone())?;
             if let Some(slack) = request.size.checked_sub(unpadded(&parts, width)) {
@@ -104,7 +105,8 @@ impl Part {
         out.write_all(DECLARATION.as_bytes())?;
         xml(&mut out)?;
         let checked = out.into_inner().map_err(io::IntoInnerError::into_error)?;
-        let (crc32, size) = (checked.crc().sum(), checked.get_ref().total_in());
+        let crc32 = checked.crc().sum();
+        let size = checked.get_ref().total_in();
         Ok(Self { name: name.into(), size, crc32, deflated: checked.into_inner().finish()? })
     }
 

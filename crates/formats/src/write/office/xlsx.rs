@@ -35,7 +35,8 @@ static WORKBOOK: Document = Document {
 };
 
 fn check_cells(request: &Request) -> Result<(), Error> {
-    let (rows, columns) = (request.settings.number(&ROWS), request.settings.number(&COLUMNS));
+    let rows = request.settings.number(&ROWS);
+    let columns = request.settings.number(&COLUMNS);
     if rows * columns > MOST_CELLS {
         return Err(XLSX.impossible(format!(
             "{rows} rows of {columns} columns are over 2 million cells; lower one of them"

@@ -78,11 +78,14 @@ pub(crate) fn smallest(layout: &impl Layout) -> u64 {
 }
 
 pub(crate) fn plan(request: &Request, layout: impl Layout) -> Option<Plan> {
-    let (encoding, label, seed) = (layout.encoding(), request.label.as_deref(), request.seed);
+    let encoding = layout.encoding();
+    let label = request.label.as_deref();
+    let seed = request.seed;
     let with_sample = layout.sample().map(|sample| label.map_or(sample.into(), |l| format!("{l} {sample}")));
     let (opening, number, room) =
         with_sample.as_deref().map(Some).into_iter().chain([label]).find_map(|note| {
-            let (mut opening, mut number) = (layout.head(), 1);
+            let mut opening = layout.head();
+            let mut number = 1;
             if let Some(rest) = note.and_then(|note| layout.labelled(&mut Rng::new(!seed), note)) {
                 let mut key = Vec::new();
                 layout.key(1, &mut key);
@@ -112,7 +115,8 @@ fn write_records(
     // No more records than characters can follow, so this much always holds the ending, with some words.
     let reserve = ending(layout, number + room, "").len() as u64 + 16;
     let mut random = Rng::new(seed);
-    let (mut earlier, mut fresh_bytes) = (Vec::new(), 0);
+    let mut earlier = Vec::new();
+    let mut fresh_bytes = 0;
     let mut batch = Vec::new();
     loop {
         let start = batch.len();

@@ -159,7 +159,8 @@ fn each_frame_or_member_decompresses_on_its_own() {
         ("streams.xz", "xz", 3),
     ];
     for (name, tool, count) in cases {
-        let (whole, script) = (sample(name), format!("{tool} -dc < file"));
+        let whole = sample(name);
+        let script = format!("{tool} -dc < file");
         assert_eq!(whole.map.units.len(), count, "{name}");
         let parts = whole.map.units.iter().map(|unit| Sample::new(whole.slice(unit).to_vec()).ask(&script));
         assert_eq!(parts.collect::<String>(), whole.ask(&script), "{name}");
@@ -193,7 +194,8 @@ fn parquet_columns_and_counts_are_where_pyarrow_finds_them() {
         let metadata: Value =
             serde_json::from_str(&parquet.ask(&format!("python3 -c \"{script}\""))).unwrap();
         let groups = metadata["row_groups"].as_array().unwrap();
-        let (pages, mut column_bytes) = (&parquet.map.units, 0);
+        let pages = &parquet.map.units;
+        let mut column_bytes = 0;
         for column in groups.iter().flat_map(|group| group["columns"].as_array().unwrap()) {
             let [data, dictionary, size] =
                 ["data_page_offset", "dictionary_page_offset", "total_compressed_size"]

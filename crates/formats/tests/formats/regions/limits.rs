@@ -65,7 +65,8 @@ fn deep_nesting_is_refused_with_a_note() {
 #[test]
 fn a_cycle_in_the_sqlite_freelist_ends() {
     let bank = sample("bank.sqlite");
-    let (mut bytes, trunk) = (bank.bytes.clone(), bank.ranges("freelist")[1].start as usize);
+    let mut bytes = bank.bytes.clone();
+    let trunk = bank.ranges("freelist")[1].start as usize;
     bytes.copy_within(32..36, trunk);
     assert_eq!(Sample::new(bytes).map, bank.map);
 }

@@ -100,7 +100,8 @@ proptest! {
         noise in prop::collection::vec(any::<u8>(), 1..12),
     ) {
         let sample = &SAMPLES[name];
-        let (start, mut bytes) = (region.get(&sample.map.regions).start, sample.bytes.clone());
+        let start = region.get(&sample.map.regions).start;
+        let mut bytes = sample.bytes.clone();
         let written = bytes[start as usize..].iter_mut().zip(noise).map(|(byte, noise)| *byte ^= noise).count();
         let edits = map::reseal(&sample.map, &bytes, start..start + written as u64).unwrap().unwrap_or_default();
         prop_assert!(edits.is_sorted_by(|a, b| a.offset + a.remove <= b.offset));

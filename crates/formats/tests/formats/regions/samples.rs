@@ -73,7 +73,8 @@ impl Sample {
 /// What every map promises, whatever the bytes.
 #[track_caller]
 pub fn assert_well_formed(map: &Map, size: u64) {
-    let (mut at, mut roles) = (0, HashMap::new());
+    let mut at = 0;
+    let mut roles = HashMap::new();
     for region in &map.regions {
         assert!(region.start == at && region.end > at, "{region:?} does not start a region at {at}");
         assert_eq!(*roles.entry(region.name).or_insert(region.role), region.role, "{region:?}");

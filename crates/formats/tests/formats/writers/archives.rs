@@ -54,7 +54,8 @@ fn without_an_entry_size_the_entries_fill_the_archive() {
 
 #[test]
 fn given_members_come_out_as_they_went_in() {
-    let (long, large) = (format!("{}/a.bin", "n".repeat(150)), vec![7; MB as usize + 1]);
+    let long = format!("{}/a.bin", "n".repeat(150));
+    let large = vec![7; MB as usize + 1];
     let contents: [(&str, &[u8]); 4] =
         [("empty", b""), ("dir/größe.txt", b"text"), (&long, &large), ("padding.dat", b"mine")];
     for (format, _) in ARCHIVES {

@@ -45,7 +45,9 @@ fn each_generator_gives_the_bytes_of_its_version() {
 fn the_same_seed_gives_the_same_bytes_and_another_seed_others() {
     for format in FORMATS {
         let request = request(format.name, 20 * KB, "");
-        let (plan, mut first, mut second) = (sample::plan(format.name, &request), Vec::new(), Vec::new());
+        let plan = sample::plan(format.name, &request);
+        let mut first = Vec::new();
+        let mut second = Vec::new();
         plan.write_to(&mut first).unwrap();
         plan.write_to(&mut second).unwrap();
         assert!(first == second, "{}", format.name);

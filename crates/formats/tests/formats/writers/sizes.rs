@@ -10,7 +10,8 @@ use super::sample::{self, KB, MB, request, smallest};
 
 #[test]
 fn every_format_is_exact_and_opens_at_its_minimum_20_kb_1_mb_and_odd_sizes() {
-    let (mut batch, mut rng) = (Batch::new(), Rng::new(4));
+    let mut batch = Batch::new();
+    let mut rng = Rng::new(4);
     for format in FORMATS {
         let least = smallest(format.name, "");
         let odd = [300, 8 * KB, 300 * KB].map(|span| (least + rng.below(span)) | 1);
