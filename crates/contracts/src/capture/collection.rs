@@ -33,9 +33,17 @@ pub(super) struct Collection {
     /// Kept as canonical text, which is a tenth the size of parsed values.
     scenarios: IndexMap<String, String>,
     pub rule_configuration: Vec<Value>,
-    /// For each language, the prompt's first line and the line of the file that first had it.
-    instructions: HashMap<String, (String, u64)>,
+    /// By language.
+    instructions: HashMap<String, Instruction>,
+    /// The attempts read so far, as indexes into `requests` and `scenarios`.
     seen: HashSet<(usize, usize)>,
+}
+
+/// The first line of a prompt.
+struct Instruction {
+    text: String,
+    /// The line of the file that first had it.
+    line: u64,
 }
 
 impl Collection {
@@ -130,10 +138,10 @@ impl Collection {
             return Err("request.prompt does not end with the manifest's scenario".into());
         }
         match self.instructions.entry(scenario["language"].to_string()) {
-            Entry::Vacant(entry) => _ = entry.insert((instruction.into(), line)),
-            Entry::Occupied(entry) if entry.get().0 == instruction => {}
+            Entry::Vacant(entry) => _ = entry.insert(Instruction { text: instruction.into(), line }),
+            Entry::Occupied(entry) if entry.get().text == instruction => {}
             Entry::Occupied(entry) => {
-                let first = entry.get().1;
+                let first = entry.get().line;
                 return Err(format!(
                     "request.prompt has another instruction than line {first}, in the same language"
                 ));

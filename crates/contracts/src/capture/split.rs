@@ -56,7 +56,7 @@ impl Splitter {
         loop {
             let buffer = self.reader.fill_buf()?;
             if buffer.is_empty() {
-                // An array that never closes has lost something, which must stay visible.
+                // An unclosed array means a truncated file. An empty record gets that reported as broken.
                 let cut_off = record.is_empty() && std::mem::take(&mut self.array_is_open);
                 return Ok((cut_off || !record.is_empty()).then_some((start, record)));
             }

@@ -159,7 +159,7 @@ impl Scanner<'_> {
         self.at += self.text.as_bytes()[self.at..].iter().take_while(|&&byte| skipped(byte)).count();
     }
 
-    /// The first byte of the next token. The text is valid, so commas and colons say nothing.
+    /// The first byte of the next token. The text is valid, so commas and colons can be skipped.
     fn peek(&mut self) -> Option<u8> {
         self.skip(|byte| byte.is_ascii_whitespace() || matches!(byte, b',' | b':'));
         self.text.as_bytes().get(self.at).copied()

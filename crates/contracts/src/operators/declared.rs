@@ -160,7 +160,7 @@ impl Operator {
     }
 }
 
-/// Neighbours that go together share a comma, and the last ones of a list take the comma before them.
+/// Merges adjacent removals, so that the commas stay valid. At the end of a list, the comma before is removed.
 fn join_removals(edits: Vec<Edit>, text: &str) -> Vec<Edit> {
     let mut joined: Vec<Edit> = Vec::new();
     for edit in edits {

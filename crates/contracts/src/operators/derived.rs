@@ -77,7 +77,7 @@ impl<'a> Deriver<'a> {
         let mut fields = IndexMap::new();
         collect(Place::default(), &self.subject.value, &mut fields);
         for instances in fields.values().take(MAX_FIELDS) {
-            // One item of each list, and another in the next response: a validator may look at the first only.
+            // Pick a different item of each list for each response, since a validator may check only the first.
             let (place, value) = &instances[number % instances.len()];
             let faults = self.key_faults(place, value).into_iter().chain(self.value_faults(place, value));
             variants.extend(faults.filter_map(|(name, edits)| self.fault(name, place, value, edits?)));
@@ -179,7 +179,7 @@ impl<'a> Deriver<'a> {
             Ok(_) if name != "extra_key" && self.is_in_state(&pointer, value) => Lane::Exact,
             Ok(_) => Lane::Challenge,
         };
-        // Validators differ in where they put the blame for a key: on it, on its object, or on its new name.
+        // A validator may report a wrong key at the key, at its object, or under its new name.
         let mut places = vec![place.clone()];
         match (name, place.split_last()) {
             ("missing_key", Some((parent, _))) => places.push(parent),
@@ -232,7 +232,7 @@ impl<'a> Deriver<'a> {
     }
 }
 
-/// Every place in a value, under its path with the list indexes left open.
+/// Every place in a value, grouped by its path with `[*]` for each list index.
 type Fields<'a> = IndexMap<String, Vec<(Place, &'a Value)>>;
 
 fn collect<'a>(place: Place, value: &'a Value, fields: &mut Fields<'a>) {

@@ -7,7 +7,7 @@ use crate::json::{Layout, Node, Parts, minify};
 pub(super) fn faults(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>); 2] {
     let text = subject.text;
     let span = &subject.outline.span;
-    // Any prefix of a number may be a number, but no prefix of anything else is whole.
+    // A truncated number may still be valid JSON. Any other truncated value is not.
     let keep = text.floor_char_boundary(span.start + span.len() * 2 / 3);
     let cut = (!subject.value.is_number()).then(|| vec![Edit::new(&(keep..text.len()), "")]);
     let fence = vec![Edit::new(&(0..0), "```json\n"), Edit::new(&(text.len()..text.len()), "\n```")];

@@ -5,22 +5,41 @@ use serde_json::{Map, Value, json};
 
 use crate::rules::Rule;
 
-/// The manifest's name for each rule, ours, and the same for the parameters whose names differ.
-type Translation = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
+/// How a manifest's rule is written in a profile.
+struct Translation {
+    /// The manifest's name for the rule.
+    class: &'static str,
+    /// The profile's name for it.
+    kind: &'static str,
+    /// The parameters whose names differ: the manifest's name, then the profile's.
+    renamed: &'static [(&'static str, &'static str)],
+}
 
 const TRANSLATIONS: [Translation; 4] = [
-    ("DeclaredClaimsConsistent", "claims_match_state", &[("surface_ids", "scopes")]),
-    (
-        "MinimumTokens",
-        "minimum_content",
-        &[("surface_ids", "scopes"), ("minimum", "tokens"), ("minimum_unique", "distinct")],
-    ),
-    ("ForbiddenPattern", "forbidden_pattern", &[("surface_ids", "scopes")]),
-    (
-        "LexicalRestatement",
-        "no_restatement",
-        &[("target", "scope"), ("overlap_threshold", "overlap"), ("minimum_novel_tokens", "new_tokens")],
-    ),
+    Translation {
+        class: "DeclaredClaimsConsistent",
+        kind: "claims_match_state",
+        renamed: &[("surface_ids", "scopes")],
+    },
+    Translation {
+        class: "MinimumTokens",
+        kind: "minimum_content",
+        renamed: &[("surface_ids", "scopes"), ("minimum", "tokens"), ("minimum_unique", "distinct")],
+    },
+    Translation {
+        class: "ForbiddenPattern",
+        kind: "forbidden_pattern",
+        renamed: &[("surface_ids", "scopes")],
+    },
+    Translation {
+        class: "LexicalRestatement",
+        kind: "no_restatement",
+        renamed: &[
+            ("target", "scope"),
+            ("overlap_threshold", "overlap"),
+            ("minimum_novel_tokens", "new_tokens"),
+        ],
+    },
 ];
 
 pub(super) fn rules(configuration: &[Value]) -> Result<IndexMap<String, Rule>, String> {
@@ -37,15 +56,17 @@ pub(super) fn rules(configuration: &[Value]) -> Result<IndexMap<String, Rule>, S
 
 fn translate(entry: &Value) -> Result<(&str, Rule), String> {
     let class = entry["type"].as_str().and_then(|name| name.rsplit('.').next()).unwrap_or_default();
-    let (_, kind, renamed) = TRANSLATIONS.iter().find(|(theirs, ..)| *theirs == class).ok_or_else(|| {
-        format!("the type {} is not built in; declare the rules in a profile", entry["type"])
-    })?;
+    let Translation { kind, renamed, .. } =
+        TRANSLATIONS.iter().find(|known| known.class == class).ok_or_else(|| {
+            format!("the type {} is not built in; declare the rules in a profile", entry["type"])
+        })?;
     if entry.get("version").is_some_and(|version| version != "1") {
         return Err(format!("version {} of {class} is not built in", entry["version"]));
     }
     let name = entry["parameters"]["rule_id"].as_str().ok_or("it has no parameters.rule_id")?;
-    let ours =
-        |key: &str| renamed.iter().find(|(theirs, _)| *theirs == key).map_or(key, |pair| pair.1).to_owned();
+    let ours = |key: &str| {
+        renamed.iter().find(|(theirs, _)| *theirs == key).map_or(key, |(_, ours)| ours).to_owned()
+    };
     let parameters: Map<_, _> = (entry["parameters"].as_object().into_iter().flatten())
         .filter(|(key, _)| *key != "rule_id")
         .map(|(key, value)| (ours(key), value.clone()))

@@ -42,7 +42,7 @@ fn phrases(identifier: &str, listed: Option<&Vec<String>>) -> Vec<Phrase> {
     [Phrase::new(&spaced(identifier))].into_iter().chain(listed).collect()
 }
 
-/// `storeCredits` as `store Credits`. Underscores and hyphens part words anyway.
+/// `storeCredits` as `store Credits`. Underscores and hyphens already separate words.
 fn spaced(identifier: &str) -> String {
     let mut text = String::new();
     for character in identifier.chars() {

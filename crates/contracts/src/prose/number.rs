@@ -123,10 +123,12 @@ fn in_words(sentence: &Sentence, start: usize) -> Option<Number> {
             }
             Some(Part::Times(scale)) if !joins && scale >= 1e3 => {
                 total += group.max(1.0) * scale;
-                (group, room) = (0.0, scale);
+                group = 0.0;
+                room = scale;
             }
             Some(Part::Times(scale)) if !joins && group < 100.0 => {
-                (group, room) = (group.max(1.0) * scale, scale)
+                group = group.max(1.0) * scale;
+                room = scale;
             }
             _ => return (end > start).then(|| Number { words: start..end, readings: vec![total + group] }),
         }

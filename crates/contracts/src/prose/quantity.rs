@@ -1,4 +1,4 @@
-//! Finds amounts of the state's numeric fields in prose, and holds them against the state.
+//! Finds amounts of the state's numeric fields in prose, and compares them with the state.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -70,7 +70,7 @@ impl Check for Quantities {
             if fields.is_empty() {
                 findings.undetermined(&passage.scope, "its state has no numeric field".into());
             }
-            // What the text last spoke of, which a bare number goes on speaking of.
+            // A number with no noun refers to the field that was mentioned last.
             let mut topic = None;
             for sentence in &sentences(passage.text) {
                 let reading = Reading::new(sentence, &fields);

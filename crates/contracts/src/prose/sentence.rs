@@ -10,7 +10,7 @@ use crate::text::{fold_accents, fold_case};
 /// Letters, digits or one mark, without case or accents.
 pub(super) struct Word {
     pub text: String,
-    /// No space parts it from the word before.
+    /// No space separates it from the word before.
     pub glued: bool,
 }
 
@@ -31,7 +31,7 @@ pub(super) fn sentences(text: &str) -> Vec<Sentence> {
     }
     sentences.extend((!current.is_empty()).then_some(current));
 
-    // "once" and "ten" are numbers in one language only, so each sentence needs one.
+    // "once" and "ten" are numbers in one language only, so each sentence is given a language.
     let lean = |words: &Vec<Word>| -> i64 {
         words.iter().map(|word| i64::from(SPANISH.has(&word.text)) - i64::from(ENGLISH.has(&word.text))).sum()
     };

@@ -3,19 +3,22 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-pub(super) struct Words(&'static str, OnceLock<HashSet<&'static str>>);
+pub(super) struct Words {
+    list: &'static str,
+    set: OnceLock<HashSet<&'static str>>,
+}
 
 impl Words {
     const fn new(list: &'static str) -> Self {
-        Self(list, OnceLock::new())
+        Self { list, set: OnceLock::new() }
     }
 
     pub fn has(&self, word: &str) -> bool {
-        self.1.get_or_init(|| self.0.split_whitespace().collect()).contains(word)
+        self.set.get_or_init(|| self.list.split_whitespace().collect()).contains(word)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static str> {
-        self.0.split_whitespace()
+        self.list.split_whitespace()
     }
 }
 
@@ -68,7 +71,7 @@ pub(super) static HOLDING: Words = Words::new(
      mantener mantiene mantienes",
 );
 
-/// Verbs of an amount standing or moving.
+/// Verbs that state an amount or its change.
 pub(super) static AMOUNT_VERBS: Words = Words::new(
     "add amount become became bring brought charge climb come came cost cut decrease deduct drop earn end equal fall \
      fell gain get got give go goes went grow grew hit increase jump lose lost lower make made move owe pay paid \
@@ -78,7 +81,7 @@ pub(super) static AMOUNT_VERBS: Words = Words::new(
      sumar terminar totalizar",
 );
 
-/// Nouns after which a number names and does not count.
+/// Nouns after which a number is an identifier, not an amount.
 pub(super) static LABELS: Words = Words::new(
     "option choice step branch outcome day week level chapter room gate ticket case \
      opcion paso rama dia semana nivel capitulo sala puerta caso",
@@ -98,7 +101,7 @@ pub(super) static DENIALS: Words = Words::new(
 /// Runs of words that set aside the rest of their clause.
 pub(super) const CONTRASTS: &[&str] = &["en lugar", "en vez", "a diferencia", "as opposed"];
 
-/// Runs of words that hold a denial and deny nothing.
+/// Phrases that contain a negative word but negate nothing.
 pub(super) const EMPHASES: &[&str] = &[
     "no doubt",
     "not only",

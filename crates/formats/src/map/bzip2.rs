@@ -72,7 +72,7 @@ fn next_mark(file: &mut Reader, mut at: u64) -> Step<(u64, u64)> {
                 continue;
             }
             for shift in 0..8 {
-                // Both marks start with a zero, so the ones that `recent` began with are part of neither.
+                // Both marks start with a zero, so the initial 1 bits of `recent` cannot match either.
                 if let mark @ (BLOCK_MARK | END_MARK) = recent >> shift & ((1 << MARK_BITS) - 1) {
                     return Ok((mark, 8 * at - shift - MARK_BITS));
                 }

@@ -40,11 +40,12 @@ impl Inflater {
         loop {
             require(!self.is_spent(), "the data inflates too far")?;
             let input = file.next_piece(at, range.end)?;
-            let before = (self.state.total_in(), self.state.total_out());
+            let read_before = self.state.total_in();
+            let written_before = self.state.total_out();
             let status = self.state.decompress(input, &mut self.output, FlushDecompress::None);
             let status = status.map_err(|_| Stop::Odd(BROKEN))?;
-            let read = self.state.total_in() - before.0;
-            let written = self.state.total_out() - before.1;
+            let read = self.state.total_in() - read_before;
+            let written = self.state.total_out() - written_before;
             sink(&self.output[..written as usize]);
             self.budget = self.budget.saturating_sub(written);
             at += read;

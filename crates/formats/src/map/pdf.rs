@@ -75,7 +75,8 @@ fn object(walk: &mut Walk, number: &Token) -> Step {
         previous = next;
     };
     if last.text == b"stream" {
-        stream(walk, last.range.end, length, data)?;
+        let (name, role) = data;
+        stream(walk, last.range.end, length, name, role)?;
     } else {
         walk.until(last.range.start, "object-body", Payload)?;
     }
@@ -85,7 +86,7 @@ fn object(walk: &mut Walk, number: &Token) -> Step {
     Ok(())
 }
 
-fn stream(walk: &mut Walk, keyword_end: u64, length: Option<Token>, data: (&'static str, Role)) -> Step {
+fn stream(walk: &mut Walk, keyword_end: u64, length: Option<Token>, name: &'static str, role: Role) -> Step {
     let start = keyword_end + if walk.file.has(keyword_end, b"\r\n")? { 2 } else { 1 };
     let stated = length.as_ref().and_then(Token::number).map(|length| start.saturating_add(length));
     if let Some(length) = length {
@@ -98,7 +99,7 @@ fn stream(walk: &mut Walk, keyword_end: u64, length: Option<Token>, data: (&'sta
         Some(end) if walk.file.up_to(end, 16)?.trim_ascii_start().starts_with(b"endstream") => end,
         _ => walk.file.find(start, b"endstream")?,
     };
-    walk.until(end, data.0, data.1)
+    walk.until(end, name, role)
 }
 
 /// Names the bytes up to `end`, and the white space after them.

@@ -8,7 +8,7 @@ pub fn starts_at(file: &mut Reader, at: u64) -> Step<bool> {
     Ok(matches!(file.up_to(at, 4)?, [0x50..=0x5f, 0x2a, 0x4d, 0x18]))
 }
 
-/// Where the first frame that tells the two formats apart lies.
+/// The offset of the first frame that is not skippable, which tells zstd from LZ4.
 pub fn first_real_frame(file: &mut Reader) -> Step<u64> {
     let mut at = 0;
     while starts_at(file, at)? {

@@ -14,8 +14,10 @@ const BLOCK: u64 = 512;
 const SIZE: Range<usize> = 124..136;
 const CHECKSUM: Range<usize> = 148..156;
 const TYPE: usize = 156;
-/// In a GNU sparse header, and in each block that extends it: whether another such block follows.
-const SPARSE_GOES_ON: (usize, u64) = (482, 504);
+/// The offset, in a GNU sparse header, of the flag that says that an extension block follows.
+const HEADER_IS_EXTENDED: usize = 482;
+/// The offset of the same flag in an extension block.
+const BLOCK_IS_EXTENDED: u64 = 504;
 /// How much of a pax header is searched for the size.
 const PAX_MOST: u64 = 1 << 20;
 
@@ -88,9 +90,9 @@ fn header(walk: &mut Walk) -> Step<(u8, u64)> {
         walk.take(16, "device", Header)?;
         if block[TYPE] == b'S' {
             walk.until(start + BLOCK, "sparse-map", Header)?;
-            let mut goes_on = block[SPARSE_GOES_ON.0] != 0;
-            while goes_on {
-                goes_on = walk.file.be(walk.at() + SPARSE_GOES_ON.1, 1)? != 0;
+            let mut is_extended = block[HEADER_IS_EXTENDED] != 0;
+            while is_extended {
+                is_extended = walk.file.be(walk.at() + BLOCK_IS_EXTENDED, 1)? != 0;
                 walk.take(BLOCK, "sparse-map", Header)?;
             }
         } else {
@@ -101,7 +103,7 @@ fn header(walk: &mut Walk) -> Step<(u8, u64)> {
     Ok((block[TYPE], size))
 }
 
-/// A field of which only the text, and the NUL that ends it, mean anything.
+/// A text field. The bytes after its NUL are padding.
 fn text(walk: &mut Walk, width: u64, name: &'static str) -> Step {
     let end = walk.at() + width;
     let nul = walk.file.seek(walk.at()..end, |byte| byte == 0)?;

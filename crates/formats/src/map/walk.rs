@@ -90,7 +90,8 @@ impl<'a> Walk<'a> {
     pub fn extend(&mut self, end: u64, name: &'static str, role: Role) -> Step {
         match self.regions.last_mut() {
             Some(last) if last.name == name && (self.at..=self.file.len).contains(&end) => {
-                (last.end, self.at) = (end, end);
+                last.end = end;
+                self.at = end;
                 Ok(())
             }
             _ => self.until(end, name, role),
@@ -135,7 +136,7 @@ impl<'a> Walk<'a> {
         record(&mut self.blocks, start..self.at);
     }
 
-    /// Tells the user where the map is less exact. A repeated note is told once.
+    /// Adds a note on where the map is less exact. Duplicates are dropped.
     pub fn note(&mut self, note: &str) {
         if !self.notes.iter().any(|told| told == note) {
             self.notes.push(note.to_owned());

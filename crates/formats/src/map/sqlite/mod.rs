@@ -137,7 +137,9 @@ impl Database {
                 Err(Stop::Odd(_)) => continue,
                 page => page?,
             };
-            for (mut next, mut left) in page.cells().filter_map(|cell| cell.ok()?.overflow) {
+            for overflow in page.cells().filter_map(|cell| cell.ok()?.overflow) {
+                let mut next = overflow.first_page;
+                let mut left = overflow.bytes;
                 while left > 0 && self.mark(next, Use::Overflow(left.min(self.usable - 4) as u16)) {
                     left = left.saturating_sub(self.usable - 4);
                     next = file.be(self.offset(next), 4)?;

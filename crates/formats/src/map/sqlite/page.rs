@@ -20,8 +20,13 @@ pub struct Page {
 
 pub struct Cell {
     pub range: Range<usize>,
-    /// The first overflow page, and how many bytes spill there.
-    pub overflow: Option<(u64, u64)>,
+    pub overflow: Option<Overflow>,
+}
+
+/// The part of a cell's payload that does not fit its page.
+pub struct Overflow {
+    pub first_page: u64,
+    pub bytes: u64,
 }
 
 impl Page {
@@ -104,7 +109,7 @@ impl Page {
         at += local as usize;
         let mut overflow = None;
         if local < payload {
-            overflow = Some((self.number(at, 4)?, payload - local));
+            overflow = Some(Overflow { first_page: self.number(at, 4)?, bytes: payload - local });
             at += 4;
         }
         // No cell is smaller than the free block that it may become.

@@ -121,10 +121,12 @@ impl Directory {
             && file.has(at - LOCATOR_SIZE, ZIP64_LOCATOR)?
             && file.has(wide, ZIP64_END)?
         {
-            (end, size, offset) = (wide, file.le(wide + 40, 8)?, file.le(wide + 48, 8)?);
+            end = wide;
+            size = file.le(wide + 40, 8)?;
+            offset = file.le(wide + 48, 8)?;
         }
         let Some(start) = end.checked_sub(size).filter(|&start| start >= offset) else { return Ok(None) };
-        // Only an archive with nothing before it is believed to be empty.
+        // An end record with no members may be a chance match, so accept it only at the start of the file.
         Ok((start == 0 || file.has(start, CENTRAL)?).then_some(Self { start, prefix: start - offset }))
     }
 

@@ -27,6 +27,18 @@ const OPEN_DOCUMENT: &[u8] = b"mimetypeapplication/vnd.oasis.opendocument.";
 const OPEN_DOCUMENT_TYPES: [(&[u8], &str); 3] =
     [(b"text", "odt"), (b"spreadsheet", "ods"), (b"presentation", "odp")];
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Sizes {
+    compressed: u64,
+    uncompressed: u64,
+}
+
+impl Sizes {
+    fn of(record: &Record) -> Self {
+        Self { compressed: record.compressed.value, uncompressed: record.size.value }
+    }
+}
+
 fn walk(walk: &mut Walk) -> Step {
     let Some(directory) = Directory::find(&mut walk.file)? else {
         while walk.sees(LOCAL)? {
@@ -41,10 +53,10 @@ fn walk(walk: &mut Walk) -> Step {
     let mut too_many = false;
     directory.each(&mut walk.file, |file, at, record| {
         let name = file.bytes(record.name.start, record.name.end - record.name.start)?;
-        format = format.or(OFFICE_PARTS.iter().find(|part| part.0 == name).map(|part| part.1));
+        format = format.or(OFFICE_PARTS.iter().find(|(part, _)| *part == name).map(|(_, format)| *format));
         too_many = members.len() == MEMBER_LIMIT;
         if !too_many {
-            members.push((at, record.compressed.value, record.size.value));
+            members.push((at, Sizes::of(&record)));
         }
         Ok(())
     })?;
@@ -61,9 +73,9 @@ fn walk(walk: &mut Walk) -> Step {
         walk.note(&format!("members after the first {MEMBER_LIMIT} are joined as `{MERGED}`"));
     }
     members.sort_unstable();
-    for (at, compressed, size) in members {
+    for (at, sizes) in members {
         walk.until(at, gap, role)?;
-        member(walk, Some((compressed, size)))?;
+        member(walk, Some(sizes))?;
     }
     walk.until(directory.start, gap, role)?;
     while walk.sees(CENTRAL)? {
@@ -72,8 +84,8 @@ fn walk(walk: &mut Walk) -> Step {
     end_records(walk)
 }
 
-/// `sizes` are the compressed and the full size, as the central directory has them.
-fn member(walk: &mut Walk, sizes: Option<(u64, u64)>) -> Step {
+/// `sizes` come from the central directory, if there is one.
+fn member(walk: &mut Walk, sizes: Option<Sizes>) -> Step {
     let start = walk.at();
     let local = Record::local(&mut walk.file, start)?;
     walk.fields(&[
@@ -87,7 +99,7 @@ fn member(walk: &mut Walk, sizes: Option<(u64, u64)>) -> Step {
     walk.until(local.name.end, "local-name", Header)?;
     walk.until(local.end, "local-extra", Header)?;
     require(sizes.is_some() || !local.has_descriptor(), "it has no central directory")?;
-    let (compressed, size) = sizes.unwrap_or((local.compressed.value, local.size.value));
+    let Sizes { compressed, uncompressed } = sizes.unwrap_or(Sizes::of(&local));
     let name = match local.method {
         _ if local.flags & 1 != 0 => "encrypted-data",
         0 => "stored-data",
@@ -97,7 +109,7 @@ fn member(walk: &mut Walk, sizes: Option<(u64, u64)>) -> Step {
     walk.take(compressed, name, Payload)?;
     if local.has_descriptor() {
         let magic = if walk.sees(DESCRIPTOR)? { 4 } else { 0 };
-        let wide = local.zip64 || compressed.max(size) >= u64::from(u32::MAX);
+        let wide = local.zip64 || compressed.max(uncompressed) >= u64::from(u32::MAX);
         walk.fields(&[
             (magic, "descriptor-magic", Magic),
             (4, "descriptor-crc32", Checksum),

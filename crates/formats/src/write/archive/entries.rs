@@ -72,16 +72,21 @@ impl Entries {
             Self::Given(members) => return Some(members.clone()),
             Self::Described { format, sizes, .. } => (*format, sizes),
         };
-        // All grow together, and then the first takes what is too little to share.
+        // Find the largest size that all members can share, then give the remainder to the first.
         for growing in [listing.len(), listing.len().min(1)] {
             let mut low = listing.first().map_or(0, |(_, size)| *size);
             let mut high = request.size.min(*sizes.end());
-            let resize =
-                |listing: &mut Listing, size| listing[..growing].iter_mut().for_each(|entry| entry.1 = size);
+            let resize = |listing: &mut Listing, size| {
+                listing[..growing].iter_mut().for_each(|(_, listed)| *listed = size)
+            };
             while low < high {
                 let middle = low.midpoint(high) + 1;
                 resize(&mut listing, middle);
-                (low, high) = if fits(&listing) { (middle, high) } else { (low, middle - 1) };
+                if fits(&listing) {
+                    low = middle;
+                } else {
+                    high = middle - 1;
+                }
             }
             resize(&mut listing, low);
         }

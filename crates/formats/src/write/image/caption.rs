@@ -21,7 +21,7 @@ pub(super) struct Caption {
 }
 
 impl Caption {
-    /// Sets the label as large as leaves the picture visible; `None` if it does not fit at all.
+    /// Lays out the label at the largest scale that leaves the picture visible; `None` if it does not fit at all.
     pub(super) fn fit(label: &str, width: usize, height: usize) -> Option<Self> {
         let longest_word = label.split(' ').map(|word| word.chars().count()).max()?.clamp(18, 40);
         let scale = (width / (longest_word * GLYPH + 2 * MARGIN)).min(height / (8 * LINE)).max(1);

@@ -85,7 +85,7 @@ fn push_frame(
     Ok(())
 }
 
-/// The encoder's own loops never return before the last input, so this one feeds it row by row.
+/// Compresses one row. The encoder's own helpers do not return until they have had all input.
 fn compress(encoder: &mut Encoder, mut indices: &[u8], codes: &mut Vec<u8>) -> Result<(), Error> {
     let mut buffer = [0; 1024];
     loop {

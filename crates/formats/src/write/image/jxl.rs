@@ -41,7 +41,7 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
     let codestream = if picture.width == 1 || picture.height == 1 {
         black_line(picture.width, picture.height)?
     } else {
-        // The encoder is lossless, so what quality takes away is taken before it.
+        // The encoder is lossless, so a lower quality is applied to the pixels first.
         let step = 101 - request.settings.number(&QUALITY) as u8;
         let rounded =
             |level: u8| (level / step * step).saturating_add(if level % step > step / 2 { step } else { 0 });

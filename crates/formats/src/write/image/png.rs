@@ -67,7 +67,7 @@ fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
 pub(super) fn write_padded(file: &[u8], padding: u64, seed: u64, out: &mut dyn Write) -> io::Result<()> {
     let (header, pixels) = file.split_at(END_OF_HEADER);
     out.write_all(header)?;
-    // The letters' cases say: ancillary, private, safe to copy.
+    // The case of each letter is a flag: ancillary, private, safe to copy.
     let private = |length| chunk(b"paDd", &filler::noise(seed, length - EMPTY_CHUNK as usize));
     filler::write_segments(padding, EMPTY_CHUNK, filler::PERIOD, private, out)?;
     out.write_all(pixels)

@@ -1,4 +1,4 @@
-//! The zip of XML parts that all three formats are, and how it is fitted to a size.
+//! The zip of XML parts behind docx, xlsx and pptx, and how it is fitted to a size.
 
 use std::io::{self, BufWriter, Write};
 

@@ -1,4 +1,4 @@
-//! Text formats. Each is a run of records, the last of which is written to measure.
+//! Text formats. Each is a run of records, the last of which is padded to reach the exact size.
 
 pub(super) mod csv;
 pub(super) mod encoding;

@@ -60,7 +60,7 @@ pub(crate) trait Layout: Send + Sync + 'static {
     }
 }
 
-/// The last record and the tail. Its other fields ignore the seed, so that the smallest size does.
+/// The last record and the tail. Its other fields are fixed, so that the smallest size is the same for every seed.
 fn ending(layout: &impl Layout, number: u64, note: &str) -> Vec<u8> {
     let mut ending = Vec::new();
     layout.key(number, &mut ending);
@@ -112,7 +112,7 @@ fn write_records(
     mut room: u64,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    // No more records than characters can follow, so this much always holds the ending, with some words.
+    // At most `room` more records can follow, so this reserve always fits the last one and some words.
     let reserve = ending(layout, number + room, "").len() as u64 + 16;
     let mut random = Rng::new(seed);
     let mut earlier = Vec::new();
