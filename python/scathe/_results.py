@@ -26,6 +26,12 @@ class Evidence:
         """Whether nothing was found, and the result is conclusive."""
         return self.exit_code == 0
 
+    def assert_passed(self) -> None:
+        """Raises AssertionError, with the summary and the evidence's folder, unless `passed`."""
+        __tracebackhide__ = True  # pytest then points at the caller's line.
+        if not self.passed:
+            raise AssertionError(f"scathe did not pass; the evidence is in {self.folder}\n\n{self}")
+
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """The rows of `scathe report --format jsonl`."""
