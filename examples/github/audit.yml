@@ -8,7 +8,7 @@ jobs:
   audit:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install scathe
         env:
           # A repository variable with the git URL that you take scathe from.
@@ -23,7 +23,7 @@ jobs:
         run: |
           scathe report evidence --format html --out report.html
           scathe report evidence --format junit --out junit.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: scathe
