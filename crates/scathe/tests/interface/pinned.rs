@@ -1,6 +1,8 @@
 //! What format version 1 stored opens whole today. The files in `tests/pinned/1` are never changed.
 
-use crate::harness::{Sandbox, repository};
+use serde_json::{Value, json};
+
+use crate::harness::{Ran, Sandbox, repository};
 
 const JOBS: [&str; 4] = ["audit", "audit-every", "check", "mutate"];
 
@@ -14,25 +16,166 @@ fn anchor(sandbox: &Sandbox, job: &str) -> String {
     String::from_utf8(sandbox.read(format!("{job}.sha256"))).unwrap()
 }
 
+fn pinned_rows(sandbox: &Sandbox, job: &str) -> Vec<Value> {
+    sandbox.sh(&format!("cat {job}.jsonl")).json_lines()
+}
+
+fn pinned_summary(sandbox: &Sandbox, job: &str) -> Value {
+    serde_json::from_slice(&sandbox.read(format!("{job}/summary.json"))).unwrap()
+}
+
+fn report(sandbox: &Sandbox, job: &str, format: &str) -> Ran {
+    sandbox.scathe(&format!("report {job} --format {format}")).exits(0)
+}
+
+/// A report as JSON, read by a parser of Python's that shares no code with the writer.
+fn parsed_report(sandbox: &Sandbox, job: &str, format: &str, parser: &str) -> Value {
+    sandbox.write("report", report(sandbox, job, format).stdout);
+    sandbox.write("parse.py", parser);
+    sandbox.sh("python3 parse.py < report").json()
+}
+
+/// Today's JSON may have more keys than the pinned one, but no other values.
+#[track_caller]
+fn assert_keeps_fields(now: &Value, then: &Value, job: &str) {
+    for (key, value) in then.as_object().unwrap() {
+        assert_eq!(now.get(key), Some(value), "{job}: {key}");
+    }
+}
+
 #[test]
 fn evidence_verifies_and_gives_the_rows_that_it_gave() {
     let sandbox = pinned();
     for job in JOBS {
         sandbox.scathe(&format!("verify {job} --plan-sha256 {}", anchor(&sandbox, job))).exits(0);
-        for format in ["text", "json", "csv", "junit", "html"] {
-            assert_ne!(sandbox.scathe(&format!("report {job} --format {format}")).exits(0).stdout, "");
-        }
-        let (then, now) = (
-            sandbox.sh(&format!("cat {job}.jsonl")),
-            sandbox.scathe(&format!("report {job} --format jsonl")),
-        );
-        let (then, now) = (then.json_lines(), now.json_lines());
+        let then = pinned_rows(&sandbox, job);
+        let now = report(&sandbox, job, "jsonl").json_lines();
         assert!(!then.is_empty() && then.len() == now.len(), "{job}");
         for (then, now) in then.iter().zip(now) {
-            then.as_object()
-                .unwrap()
-                .iter()
-                .for_each(|(key, value)| assert_eq!(&now[key], value, "{job}: {key}"));
+            assert_keeps_fields(&now, then, job);
+        }
+    }
+}
+
+#[test]
+fn the_json_report_is_the_pinned_summary() {
+    let sandbox = pinned();
+    for job in JOBS {
+        assert_keeps_fields(&report(&sandbox, job, "json").json(), &pinned_summary(&sandbox, job), job);
+    }
+}
+
+#[test]
+fn the_csv_report_has_the_pinned_rows() {
+    const PARSER: &str =
+        "import csv, json, sys; print(json.dumps(list(csv.DictReader(sys.stdin, strict=True))))";
+    fn cell(value: &Value) -> String {
+        match value {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" "),
+            number => number.to_string(),
+        }
+    }
+    let sandbox = pinned();
+    for job in JOBS {
+        let rows = pinned_rows(&sandbox, job);
+        let records = parsed_report(&sandbox, job, "csv", PARSER);
+        let records = records.as_array().unwrap();
+        assert_eq!(records.len(), rows.len(), "{job}");
+        for (record, row) in records.iter().zip(&rows) {
+            assert_eq!(record["id"], row["id"], "{job}");
+            assert_eq!(record["outcome"], row["outcome"], "{job}");
+            for (column, value) in record.as_object().unwrap() {
+                assert_eq!(*value, cell(&row[column]), "{job}: {column} of {}", row["id"]);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_junit_report_fails_exactly_the_pinned_findings() {
+    const PARSER: &str = r#"
+import json, sys, xml.etree.ElementTree as xml
+root = xml.parse(sys.stdin).getroot()
+tests = [[test.get("name").split()[0], [child.tag for child in test]] for test in root.iter("testcase")]
+anchor = root.find(".//property[@name='plan_sha256']").get("value")
+print(json.dumps({"totals": root.attrib, "anchor": anchor, "tests": tests}))
+"#;
+    let sandbox = pinned();
+    for job in JOBS {
+        let rows = pinned_rows(&sandbox, job);
+        let summary = pinned_summary(&sandbox, job);
+        let tests = rows.iter().map(|row| match row["outcome"].as_str().unwrap() {
+            "silent_error" => json!([row["id"], ["failure"]]),
+            "accepted" => json!([row["id"], ["skipped"]]),
+            _ => json!([row["id"], []]),
+        });
+        let junit = parsed_report(&sandbox, job, "junit", PARSER);
+        assert_eq!(junit["tests"], tests.collect::<Value>(), "{job}");
+        assert_eq!(junit["totals"]["tests"], rows.len().to_string(), "{job}");
+        assert_eq!(junit["totals"]["failures"], summary["findings"].to_string(), "{job}");
+        assert_eq!(junit["totals"]["errors"], "0", "{job}");
+        assert_eq!(junit["anchor"], summary["plan_sha256"], "{job}");
+    }
+}
+
+/// What the text and the page must both say, with the figures of the pinned summary.
+fn statements(job: &str, summary: &Value) -> Vec<String> {
+    let cases = &summary["cases"];
+    let verdict = |value: &Value| value.as_str().unwrap().to_owned();
+    match job {
+        "check" => vec![verdict(&summary["verdict"]), format!("was given: {cases} files")],
+        "mutate" => vec![
+            verdict(&summary["verdict"]),
+            format!("{cases} cases of profile"),
+            format!("{} accepted, 0 rejected", summary["baselines"]["accepted"]),
+            format!("{} challenges got through", summary["lanes"]["challenge"]["accepted"]),
+            "T-1/negative_refund".to_owned(),
+        ],
+        _ => {
+            let counts = &summary["counts"]["off"];
+            let judged: u64 = counts.as_object().unwrap().values().map(|count| count.as_u64().unwrap()).sum();
+            let mut statements: Vec<_> =
+                summary["integrity"].as_object().unwrap().values().map(verdict).collect();
+            statements.push(format!("success for {} of {judged} damaged files", counts["silent_error"]));
+            if let Some(guarded) = summary["counts"].get("on") {
+                statements.push(format!("guard stopped {} of {cases} damaged files", guarded["detected"]));
+            }
+            if let Some(resealed) = summary.get("resealed") {
+                statements.push(format!("In {} resealed cases", resealed["off"]["accepted"]));
+            }
+            statements
+        }
+    }
+}
+
+#[test]
+fn the_text_and_the_page_give_the_pinned_verdicts_and_counts_and_replay_real_findings() {
+    let sandbox = pinned();
+    for job in JOBS {
+        let summary = pinned_summary(&sandbox, job);
+        let statements = statements(job, &summary);
+        let rows = pinned_rows(&sandbox, job);
+        for format in ["text", "html"] {
+            let mut shown = report(&sandbox, job, format);
+            for statement in &statements {
+                shown = shown.prints(statement);
+            }
+            for verdict in ["PASS", "FAIL", "UNKNOWN"] {
+                let is_pinned = statements.iter().any(|statement| statement == verdict);
+                assert_eq!(shown.stdout.contains(verdict), is_pinned, "{job} as {format}: {verdict}");
+            }
+            if summary["findings"] == 0 {
+                continue;
+            }
+            let replay = format!("scathe replay {job} ");
+            assert!(shown.stdout.contains(&replay), "{job} as {format}");
+            for rest in shown.stdout.split(&replay).skip(1) {
+                let id = rest.split(['\n', '<']).next().unwrap();
+                let is_finding = rows.iter().any(|row| row["id"] == id && row["outcome"] == "silent_error");
+                assert!(is_finding, "{job} as {format}: {id}");
+            }
         }
     }
 }
@@ -48,7 +191,7 @@ fn a_manifest_a_recipe_and_a_profile_still_work() {
     sandbox.scathe("verify fixtures/manifest.json").exits(0);
     let then = sandbox.sh("cat fixtures/manifest.json").json();
     let now = sandbox.scathe("generate recipe.yaml --out again --json").exits(0).json();
-    let promised = |manifest: &serde_json::Value| -> Vec<_> {
+    let promised = |manifest: &Value| -> Vec<_> {
         let files = manifest["files"].as_array().unwrap().iter();
         files.map(|file| ["name", "bytes", "format", "expected"].map(|key| file[key].clone())).collect()
     };
