@@ -1,7 +1,7 @@
 //! The stored format of plans, observations, blobs and seals, and nothing else.
 //!
 //! Evidence comes from other people, so every read here refuses duplicate keys, links, names that leave
-//! the folder, and oversized records. `docs/evidence.md` describes the files.
+//! the folder, and oversized records. `docs/reference/evidence.md` describes the files.
 //!
 //! [`v2`] has each job's part of the format as it is written today. [`audit`], [`check`] and [`mutate`] have the
 //! types of version 1, which read newer files too, less what they cannot hold.

@@ -61,7 +61,9 @@ fn page() -> String {
         let usage: Vec<_> = usage.trim_start_matches("Usage:").split_whitespace().collect();
         write!(page, "\n## {name}\n\n{}.\n\nUsage: `{}`\n\n", command.get_about().unwrap(), usage.join(" "))
             .unwrap();
-        let table: String = arguments(&command).map(row).collect();
+        // The page's opening describes the flags that every command takes.
+        let own_arguments = arguments(&command).filter(|argument| !argument.is_global_set());
+        let table: String = own_arguments.map(row).collect();
         match tables.iter().find(|(_, earlier)| *earlier == table) {
             Some((twin, _)) => writeln!(page, "It takes the arguments of `{twin}`.").unwrap(),
             None => write!(page, "| argument | meaning |\n|---|---|\n{table}").unwrap(),

@@ -1,4 +1,4 @@
-//! A warm worker: one process that answers many cases. `docs/workers.md` has the protocol.
+//! A warm worker: one process that answers many cases. `docs/reference/audit.md` has its protocol.
 
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::AsFd;

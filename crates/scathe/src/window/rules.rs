@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::Arg;
 
-/// Commands, and flags of any command, that the window neither shows nor runs. docs/window.md has the reasons.
+/// Commands, and flags of any command, that the window neither shows nor runs.
+/// docs/reference/window.md has the reasons.
 const WITHHELD: &[&str] = &[
     "window",
     "prepare",

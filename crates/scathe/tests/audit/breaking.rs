@@ -45,11 +45,12 @@ fn damage_prints_the_declared_bounds() {
 
 #[test]
 fn the_manual_lists_each_damage_as_it_is_declared() {
-    let manual = std::fs::read_to_string(crate::harness::repository().join("docs/audit.md")).unwrap();
+    let manual =
+        std::fs::read_to_string(crate::harness::repository().join("docs/reference/audit.md")).unwrap();
     for damage in DAMAGES {
         let keys: Vec<_> =
             damage.parameters.iter().map(|parameter| format!("`{}`", parameter.name)).collect();
         let row = format!("| `{}` | {} | {} |", damage.name, keys.join(", "), damage.summary);
-        assert!(manual.contains(&row), "docs/audit.md lacks this row:\n{row}");
+        assert!(manual.contains(&row), "docs/reference/audit.md lacks this row:\n{row}");
     }
 }

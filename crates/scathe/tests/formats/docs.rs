@@ -1,4 +1,4 @@
-//! The tables in docs/formats.md say what the registry says.
+//! The tables in docs/reference/formats.md say what the registry says.
 
 use std::fs;
 
@@ -8,8 +8,11 @@ use crate::harness;
 
 #[track_caller]
 fn assert_documented(table: &str) {
-    let page = fs::read_to_string(harness::repository().join("docs/formats.md")).unwrap();
-    assert!(page.contains(&format!("\n\n{table}\n")), "docs/formats.md should have this table:\n{table}");
+    let page = fs::read_to_string(harness::repository().join("docs/reference/formats.md")).unwrap();
+    assert!(
+        page.contains(&format!("\n\n{table}\n")),
+        "docs/reference/formats.md should have this table:\n{table}"
+    );
 }
 
 #[test]

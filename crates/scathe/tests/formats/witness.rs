@@ -25,7 +25,7 @@ fn formats_with(report: &Value, key: &str, value: impl Into<Value>) -> String {
     findings.map(|finding| finding["format"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
 }
 
-/// Measures a row of the table in docs/witness.md, and gives its cell for 20 kB.
+/// Measures a row of the table in docs/reference/fixtures.md, and gives its cell for 20 kB.
 fn documented_row(damage: &str) -> Value {
     let reports = ["20kb", "300", "4"].map(|size| survey(&format!("--damage {damage} --size {size}")));
     let cells = reports.each_ref().map(|report| {
@@ -33,8 +33,8 @@ fn documented_row(damage: &str) -> Value {
         format!("{} of {}", count("witnessed"), count("witnessed") + count("unwitnessed"))
     });
     let row = format!("| `{damage}` | scathe | {} |", cells.join(" | "));
-    let page = fs::read_to_string(harness::repository().join("docs/witness.md")).unwrap();
-    assert!(page.contains(&row), "docs/witness.md should have the row\n{row}");
+    let page = fs::read_to_string(harness::repository().join("docs/reference/fixtures.md")).unwrap();
+    assert!(page.contains(&row), "docs/reference/fixtures.md should have the row\n{row}");
     reports.into_iter().next().unwrap()
 }
 

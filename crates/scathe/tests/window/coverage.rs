@@ -1,4 +1,4 @@
-//! What the command line can do and the window cannot is listed, with its reason, in docs/window.md.
+//! What the command line can do and the window cannot is explained in docs/reference/window.md.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -28,7 +28,7 @@ fn missing(window: &Window, command: &str, offered: &Value) -> BTreeSet<String> 
 }
 
 fn documented() -> BTreeSet<String> {
-    let page = fs::read_to_string(repository().join("docs/window.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/reference/window.md")).unwrap();
     let section = page.split("\n## ").find(|section| section.starts_with("Only in a terminal")).unwrap();
     let rows =
         section.lines().filter(|line| line.starts_with("| `")).map(|row| row.split('|').collect::<Vec<_>>());
