@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scathe_evidence::{Folder, Journal, Shard};
+use scathe_judge::Executable;
 use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};
@@ -25,6 +26,15 @@ impl Evaluation<'_> {
     pub(crate) fn go_on(&self) -> Result<()> {
         if self.stop.load(Ordering::Relaxed) { Err(CampaignError::Interrupted) } else { Ok(()) }
     }
+
+    /// Tells what is about to run, and how it differs from the plan. The plan may be a stranger's.
+    pub(crate) fn announce(&self, role: &str, program: &dyn Executable) {
+        let stdin = if program.capabilities().reads_stdin { "  (the file arrives on stdin)" } else { "" };
+        (self.tell)(&format!("{role}: {}{stdin}", program.command_line()));
+        for change in program.changes() {
+            (self.tell)(&format!("note: since the plan was frozen, {change}"));
+        }
+    }
 }
 
 /// Hands `run_shard` the locked journal of `only`, or of each unfinished shard in turn. It does not seal.
@@ -41,6 +51,7 @@ pub fn evaluate<E: From<CampaignError>>(
         let journal = Journal::open(folder, shard).map_err(CampaignError::from)?;
         // Another run may have finished it just before the lock was taken.
         if !folder.is_done(shard) {
+            log::debug!("shard {shard}: cases {:?} are left", journal.remaining());
             run_shard(journal)?;
         }
     }
@@ -66,7 +77,7 @@ pub(crate) fn unfinished(folder: &Folder, mut shards: Vec<Shard>) -> Result<Vec<
     shards.retain(|&shard| !folder.is_sealed() && !folder.is_done(shard));
     if !shards.is_empty() {
         folder.check_inputs()?;
-        crate::genome::check_originals(folder)?;
+        crate::originals::check_originals(folder)?;
     }
     Ok(shards)
 }

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use scathe_evidence::v2::audit::Tuning;
-use scathe_evidence::{Limits, Memory};
+use scathe_evidence::{Limits, Memory, Tuning};
 use scathe_judge::{Answer, Obstacle};
 
 const MIB: u64 = 1 << 20;

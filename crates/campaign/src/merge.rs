@@ -14,7 +14,8 @@ pub fn merge(folder: &Folder, others: &[Folder]) -> Result<()> {
     let all: Vec<_> = std::iter::once(folder).chain(others).collect();
     others.iter().try_for_each(|other| same_plan(folder, other))?;
 
-    let (mut sources, mut missing) = (Vec::new(), Vec::new());
+    let mut sources = Vec::new();
+    let mut missing = Vec::new();
     for shard in common_split(&all)? {
         match all.iter().find(|source| source.is_done(shard)) {
             Some(&source) => sources.push((shard, source)),

@@ -77,7 +77,8 @@ pub fn run<W: Work>(
     }
     (evaluation.progress)(remaining.start);
     let threads = evaluation.jobs.min((remaining.end - remaining.start) as usize);
-    let (next_to_take, waiting) = (remaining.start, BTreeMap::new());
+    let next_to_take = remaining.start;
+    let waiting = BTreeMap::new();
     let state =
         Mutex::new(State { journal, cases, next_to_take, waiting, waiting_bytes: 0, threads, failure: None });
     let pool = Pool { work, evaluation, state, room: Condvar::new(), ended: Condvar::new() };
@@ -115,7 +116,8 @@ where
 
     fn serve(&self) -> Result<()> {
         let Some(first) = self.take()? else { return Ok(()) };
-        let (mut runner, mut next) = (self.work.start()?, Some(first));
+        let mut runner = self.work.start()?;
+        let mut next = Some(first);
         while let Some((index, case)) = next {
             self.give(index, self.work.run(&mut runner, index, case)?)?;
             next = self.take()?;
@@ -162,7 +164,8 @@ where
             state.failure.get_or_insert(error.into());
             self.room.notify_all();
         }
-        let (next, at_work) = (state.journal.remaining().start, state.threads > 0 && state.failure.is_none());
+        let next = state.journal.remaining().start;
+        let at_work = state.threads > 0 && state.failure.is_none();
         drop(state);
         (self.evaluation.progress)(next);
         at_work

@@ -1,4 +1,4 @@
-//! Released functions that give the types of format version 1. Each converts what its successor gives.
+//! Released names. Those that give the types of format version 1 convert what their successors give.
 #![expect(deprecated, reason = "they use each other")]
 
 pub mod audit {
@@ -33,6 +33,7 @@ pub mod audit {
     }
 }
 
+#[cfg(feature = "fixtures")]
 pub mod check {
     use scathe_evidence::Folder;
     use scathe_evidence::check::{Case, Observation};
@@ -58,6 +59,20 @@ pub mod check {
     }
 }
 
+#[cfg(feature = "genome")]
+pub mod genome {
+    /// The hidden command that must be handed to [`run_errand`].
+    #[deprecated = "use `HELPER_COMMAND`"]
+    pub const ERRAND_COMMAND: &str = crate::genome::HELPER_COMMAND;
+
+    /// Does the work that is written in `folder`, and leaves the reply there.
+    #[deprecated = "use `run_helper`"]
+    pub fn run_errand(folder: &std::path::Path) -> std::io::Result<()> {
+        crate::genome::run_helper(folder)
+    }
+}
+
+#[cfg(feature = "mutate")]
 pub mod mutate {
     use std::sync::Arc;
 

@@ -10,8 +10,8 @@ use scathe_text::Escaped;
 pub enum Rules {
     /// A PASS must be earned: by answers that are the program's own, and an output that shows the data.
     Current,
-    /// A frozen protocol's. The further proofs are recorded, and never change an outcome.
-    Protocol,
+    /// Those of a published method, which must not change. The further proofs are recorded, and change no outcome.
+    Fixed,
     /// Those of format version 1, which had no such proofs. Its verifier would refuse a row that holds one.
     Version1,
 }
@@ -23,8 +23,8 @@ impl Rules {
 
     pub fn conditions(self) -> Conditions {
         let mut conditions = if self == Self::Version1 { Conditions::VERSION_1 } else { Conditions::CURRENT };
-        // The protocol captures output to files, and limits their size.
-        conditions.pipes &= self != Self::Protocol;
+        // Such a method captures output to files, and limits their size.
+        conditions.pipes &= self != Self::Fixed;
         conditions
     }
 

@@ -74,7 +74,8 @@ impl Spec {
             Some(edited.len())
         };
         // No damage gives a shorter result for a longer file, so the lengths can be bisected.
-        let (mut low, mut high) = (0, ANY);
+        let mut low = 0;
+        let mut high = ANY;
         while low < high {
             let middle = low + (high - low) / 2;
             if length_after(middle) >= Some(after) { high = middle } else { low = middle + 1 }

@@ -50,7 +50,9 @@ impl<'a> Edited<'a> {
             start.checked_add(len).filter(|&end| end <= limit).map(|_| len).ok_or_else(invalid)
         };
         let most = before.saturating_mul(2).saturating_add(MOST_GROWTH);
-        let (mut pieces, mut read, mut written) = (Vec::new(), 0, 0);
+        let mut pieces = Vec::new();
+        let mut read = 0;
+        let mut written = 0;
         for edit in edits {
             let removed = edit.offset..edit.offset + fits(edit.offset, edit.remove, before)?;
             written += edit.offset.checked_sub(read).ok_or_else(invalid)?;
@@ -112,7 +114,8 @@ impl<'a> Edited<'a> {
         }
         for range in self.footprint_since(depth) {
             for (offset, len) in chunks(range.start..range.end.min(self.len())) {
-                let (mut was, mut is) = (vec![0; len], vec![0; len]);
+                let mut was = vec![0; len];
+                let mut is = vec![0; len];
                 earlier.read_at(offset, &mut was)?;
                 self.read_at(offset, &mut is)?;
                 if was != is {

@@ -20,6 +20,16 @@ impl Spec {
         Self { damage, values: vec![None; damage.parameters.len()] }
     }
 
+    /// The damage with these parameters chosen.
+    pub fn with<'a>(
+        damage: &'static Damage,
+        values: impl IntoIterator<Item = (&'a str, u64)>,
+    ) -> Result<Self, DamageError> {
+        let mut spec = Self::new(damage);
+        values.into_iter().try_for_each(|(key, value)| spec.set(key, value))?;
+        Ok(spec)
+    }
+
     /// The declaration.
     pub fn damage(&self) -> &'static Damage {
         self.damage
@@ -66,7 +76,8 @@ impl Spec {
     }
 
     fn out_of_bounds(&self, index: usize, value: impl fmt::Display) -> DamageError {
-        let (Parameter { name: key, values, .. }, name) = (&self.damage.parameters[index], self.damage.name);
+        let Parameter { name: key, values, .. } = &self.damage.parameters[index];
+        let name = self.damage.name;
         DamageError::Spec(format!(
             "`{key}` of `{name}` must be {values}, not `{value}`; see `scathe damage {name}`"
         ))

@@ -8,7 +8,8 @@ use scathe_damage::{DAMAGES, DamageError, Edit, Edited, Insert, LineEnd, Noise, 
 const DONOR: &[u8] = b"ABCDEFGH";
 
 fn damaged(file: &[u8], chain: &str, seed: u64) -> Result<(Vec<u8>, Vec<Step>), DamageError> {
-    let (file, donor) = (file.to_vec(), DONOR.to_vec());
+    let file = file.to_vec();
+    let donor = DONOR.to_vec();
     let specs: Vec<Spec> = chain.split(' ').map(str::parse).collect::<Result<_, _>>()?;
     let mut edited = Edited::new(&file, Some(&donor));
     let steps = edited.damage(&specs, &mut scathe_damage::Rng::new(seed))?;

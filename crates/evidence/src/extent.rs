@@ -87,7 +87,8 @@ impl Extent {
         other_len: u64,
         mut within: impl FnMut(u64, &[u8]) -> io::Result<Option<u64>>,
     ) -> io::Result<Option<u64>> {
-        let (shared, mut ours) = (self.len.min(other_len), Vec::new());
+        let shared = self.len.min(other_len);
+        let mut ours = Vec::new();
         for offset in (0..shared).step_by(CHUNK as usize) {
             ours.resize((shared - offset).min(CHUNK) as usize, 0);
             self.file.read_exact_at(&mut ours, offset)?;
@@ -102,8 +103,8 @@ impl Extent {
     pub(crate) fn common_suffix(&self, other: &Self, most: u64) -> io::Result<u64> {
         for passed in (0..most).step_by(CHUNK as usize) {
             let len = (most - passed).min(CHUNK);
-            let (ours, theirs) =
-                (self.read(self.len - passed - len, len)?, other.read(other.len - passed - len, len)?);
+            let ours = self.read(self.len - passed - len, len)?;
+            let theirs = other.read(other.len - passed - len, len)?;
             if ours != theirs {
                 let run = equal_run(ours.rchunks(256), theirs.rchunks(256), DoubleEndedIterator::next_back);
                 return Ok(passed + run);

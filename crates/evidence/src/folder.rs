@@ -256,7 +256,8 @@ impl Root {
     }
 
     fn read(&self, name: &str) -> Result<Vec<u8>> {
-        let (path, mut bytes) = (self.path.join(name), Vec::new());
+        let path = self.path.join(name);
+        let mut bytes = Vec::new();
         self.open(name, OFlags::RDONLY)?.take(MAX_RECORD + 1).read_to_end(&mut bytes).at(&path)?;
         if bytes.len() as u64 > MAX_RECORD {
             return Err(EvidenceError::invalid(path, "is larger than the limit of 16 MiB"));

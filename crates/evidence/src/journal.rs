@@ -60,8 +60,8 @@ impl<'a> Journal<'a> {
             // Some cluster file systems have no locks; the scheduler keeps runs apart there.
             Err(TryLockError::Error(_)) | Ok(()) => {}
         }
-        let (pack, controls) =
-            (folder.edit(&shard.file("blobs.pack"))?, folder.edit(&shard.file("controls.jsonl"))?);
+        let pack = folder.edit(&shard.file("blobs.pack"))?;
+        let controls = folder.edit(&shard.file("controls.jsonl"))?;
         let cases = shard.cases(folder.plan().cases);
         let recover = || {
             let written = last_checkpoint(&file, whole_len(&pack)?, cases.end - cases.start)?;
@@ -76,7 +76,8 @@ impl<'a> Journal<'a> {
             ))
         };
         let (written, pack, compressor) = recover().at(&path)?;
-        let (pending, flushed) = (Vec::new(), Instant::now());
+        let pending = Vec::new();
+        let flushed = Instant::now();
         let mut journal = Self {
             folder,
             shard,
@@ -199,7 +200,8 @@ impl Drop for Journal<'_> {
 
 /// It ends with a check of its own, or one whose last bytes never reached the disk would give other numbers.
 fn checkpoint(cases: u64, pack_len: u64) -> [[u8; 8]; 4] {
-    let (cases, pack_len) = (cases.to_le_bytes(), pack_len.to_le_bytes());
+    let cases = cases.to_le_bytes();
+    let pack_len = pack_len.to_le_bytes();
     let Sha256(digest) = Sha256::of([cases, pack_len].as_flattened());
     [CHECKPOINT, cases, pack_len, digest.as_chunks().0[0]]
 }
@@ -219,7 +221,8 @@ impl Folder {
 
 /// The last checkpoint whose rows and blobs are all there.
 fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result<Mark> {
-    let (mut input, mut last) = (BufReader::new(journal), Mark::default());
+    let mut input = BufReader::new(journal);
+    let mut last = Mark::default();
     loop {
         let mut frame = zstd::Decoder::with_buffer(&mut input)?.single_frame();
         frame.window_log_max(MAX_WINDOW_LOG)?;
@@ -227,7 +230,8 @@ fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result
         let read =
             io::copy(&mut frame, &mut io::sink()).and_then(|_| input.read_exact(stored.as_flattened_mut()));
         let [_, cases, blobs, _] = stored;
-        let (cases, blobs) = (u64::from_le_bytes(cases), u64::from_le_bytes(blobs));
+        let cases = u64::from_le_bytes(cases);
+        let blobs = u64::from_le_bytes(blobs);
         match read {
             Err(error) if error.raw_os_error().is_some() => return Err(error),
             Ok(())
@@ -243,7 +247,8 @@ fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result
 }
 
 fn cut_to_whole_lines(file: &File) -> io::Result<()> {
-    let (mut end, mut block) = (file.metadata()?.len(), [0; 4096]);
+    let mut end = file.metadata()?.len();
+    let mut block = [0; 4096];
     while end > 0 {
         let tail = &mut block[..end.min(4096) as usize];
         end -= tail.len() as u64;

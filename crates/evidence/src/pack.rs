@@ -48,7 +48,8 @@ impl Blob {
     /// Packs content whose hash is known, as its difference from `base`. None if that is over 4 MiB.
     pub fn against(content: &Extent, sha256: Sha256, base: Option<&Extent>) -> io::Result<Option<Self>> {
         let mut recipe = Recipe::default();
-        let (mut start, mut suffix) = (0, 0);
+        let mut start = 0;
+        let mut suffix = 0;
         if let Some(base) = base {
             start = content.first_difference(base)?.unwrap_or(content.len);
             suffix = content.common_suffix(base, content.len.min(base.len) - start)?;
@@ -136,8 +137,8 @@ impl Header {
         let mut bytes = [0; HEADER];
         pack.read_exact_at(&mut bytes, offset)?;
         let [sha256 @ .., a, b, c, d, e, f, g, h] = bytes;
-        let (stored, recipe) =
-            (u32::from_le_bytes([a, b, c, d]) as usize, u32::from_le_bytes([e, f, g, h]) as usize);
+        let stored = u32::from_le_bytes([a, b, c, d]) as usize;
+        let recipe = u32::from_le_bytes([e, f, g, h]) as usize;
         if recipe > MOST_NEW_BYTES || stored > 2 * MOST_NEW_BYTES {
             return Err(io::Error::other("it is oversized"));
         }
@@ -160,7 +161,9 @@ impl Pack {
     /// Opens the pack of a shard.
     pub fn open(folder: &Folder, shard: Shard) -> Result<Self> {
         let name = shard.file("blobs.pack");
-        let (file, path, mut start) = (folder.file(&name)?, folder.path().join(name), Vec::new());
+        let file = folder.file(&name)?;
+        let path = folder.path().join(name);
+        let mut start = Vec::new();
         (&file).take(32).read_to_end(&mut start).at(&path)?;
         if start.starts_with(MAGIC) {
             return Ok(Self { file, path });
@@ -180,7 +183,9 @@ impl Pack {
         };
         let (Header { sha256, .. }, recipe) =
             read_recipe(&self.file, offset).map_err(|error| invalid(&error))?;
-        let (mut rest, mut out, mut copied) = (recipe.as_slice(), Hashing::new(out), 0u64);
+        let mut rest = recipe.as_slice();
+        let mut out = Hashing::new(out);
+        let mut copied = 0u64;
         while let Some(&tag) = rest.split_off_first() {
             let len = number(&mut rest).ok_or_else(|| invalid(&"it is cut short"))?;
             match (tag, base) {

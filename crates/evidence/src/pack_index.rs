@@ -54,7 +54,8 @@ impl IndexedPack {
             let mut record = vec![0; blob.record.len()];
             self.file.read_exact_at(&mut record, offset).map(|()| record == blob.record)
         };
-        let (slot, offset) = (self.find(blob.sha256, holds_blob)?, self.len);
+        let slot = self.find(blob.sha256, holds_blob)?;
+        let offset = self.len;
         if let Slot::Holds(earlier) = slot {
             return Ok(earlier);
         }

@@ -95,7 +95,8 @@ impl Default for Origin {
 impl Origin {
     /// A relative path survives moving the project, and says little about the machine.
     pub(crate) fn seen_from(&self, evidence: &Path) -> io::Result<Self> {
-        let (from, to) = (evidence.canonicalize()?, self.directory.as_path().canonicalize()?);
+        let from = evidence.canonicalize()?;
+        let to = self.directory.as_path().canonicalize()?;
         let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
         let up = from.components().skip(shared).map(|_| Component::ParentDir);
         let relative: PathBuf = up.chain(to.components().skip(shared)).collect();

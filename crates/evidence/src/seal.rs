@@ -67,7 +67,8 @@ impl Folder {
         if !self.is_sealed() {
             return Err(EvidenceError::Unsealed(self.quoted()));
         }
-        let (stored, measured) = (self.document::<Seal>("seal.json", "seal")?, Seal::measure(self)?);
+        let stored = self.document::<Seal>("seal.json", "seal")?;
+        let measured = Seal::measure(self)?;
         if let Some((name, _)) =
             measured.files.iter().find(|&(name, file)| stored.files.get(name) != Some(file))
         {

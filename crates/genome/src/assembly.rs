@@ -19,7 +19,8 @@ impl Assembly {
     /// Reads the first `most_bases` of a FASTA file as the named sample. The rest takes no memory.
     pub fn read(sample: &str, path: &Path, most_bases: u64) -> Result<Self, FastaError> {
         let mut start = Start { bases: Vec::new(), most: most_bases };
-        let (mut contigs, mut left) = (fasta::scan_file(path, &mut start)?, most_bases);
+        let mut contigs = fasta::scan_file(path, &mut start)?;
+        let mut left = most_bases;
         contigs.retain_mut(|contig| {
             contig.bases = contig.bases.min(left);
             left -= contig.bases;

@@ -91,7 +91,8 @@ impl Htslib {
     pub fn fetch(&self, archive: &Path, entries: &[Entry], deliver: Deliver) -> Result<()> {
         self.with_archive(archive, |handle| {
             entries.iter().try_for_each(|entry| {
-                let (name, mut length) = (c_string(&*entry.contig)?, 0);
+                let name = c_string(&*entry.contig)?;
+                let mut length = 0;
                 // SAFETY: the handle is open. A result that is not null is `length` bytes from malloc, ours to free.
                 unsafe {
                     let bases = (self.faidx_fetch_seq64)(handle, name.as_ptr(), 0, TO_THE_END, &mut length);
@@ -107,7 +108,8 @@ impl Htslib {
     }
 
     pub fn compress(&self, text: &[u8], archive: &Path) -> Result<()> {
-        let (path, mode) = (c_path(archive)?, c_string(format!("w{LEVEL}"))?);
+        let path = c_path(archive)?;
+        let mode = c_string(format!("w{LEVEL}"))?;
         // SAFETY: the handle is used only if it opened, and is closed once.
         let written = unsafe {
             let handle = (self.bgzf_open)(path.as_ptr(), mode.as_ptr());

@@ -12,7 +12,7 @@ use crate::agc::Libagc;
 use crate::assembly::Assembly;
 use crate::error::{LoadError, Result};
 use crate::htslib::Htslib;
-use crate::reader::{Reader, Variant};
+use crate::reader::{NativeReader, Variant};
 use crate::{ragc, seekable};
 
 /// A contig, as an archive is asked for it.
@@ -56,12 +56,12 @@ enum Loaded {
 
 impl Library {
     /// Loads a reader. htslib is looked for where the system keeps it, unless `path` is given.
-    pub fn load(reader: Reader, path: Option<&Path>) -> std::result::Result<Self, LoadError> {
+    pub fn load(reader: NativeReader, path: Option<&Path>) -> std::result::Result<Self, LoadError> {
         Ok(Self(match reader {
-            Reader::Faidx | Reader::Bgzf => Loaded::Htslib(Htslib::load(path)?),
-            Reader::ZstdSeekable => Loaded::Seekable,
-            Reader::Ragc => Loaded::Ragc,
-            Reader::Agc => Loaded::Agc(Libagc::load(path.ok_or(LoadError::NoLibagc)?)?),
+            NativeReader::Faidx | NativeReader::Bgzf => Loaded::Htslib(Htslib::load(path)?),
+            NativeReader::ZstdSeekable => Loaded::Seekable,
+            NativeReader::Ragc => Loaded::Ragc,
+            NativeReader::Agc => Loaded::Agc(Libagc::load(path.ok_or(LoadError::NoLibagc)?)?),
         }))
     }
 
@@ -110,7 +110,7 @@ impl Library {
         match &self.0 {
             Loaded::Htslib(htslib) => {
                 match variant.reader {
-                    Reader::Bgzf => htslib.compress(&text(), archive)?,
+                    NativeReader::Bgzf => htslib.compress(&text(), archive)?,
                     _ => fs::write(archive, text())?,
                 }
                 htslib.index(archive)

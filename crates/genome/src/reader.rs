@@ -6,7 +6,7 @@ use crate::{htslib, ragc, seekable};
 
 /// A library that reads one archive format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reader {
+pub enum NativeReader {
     /// htslib on plain FASTA.
     Faidx,
     /// htslib on BGZF.
@@ -19,7 +19,7 @@ pub enum Reader {
     Agc,
 }
 
-impl Reader {
+impl NativeReader {
     /// Every reader.
     pub const ALL: [Self; 5] = [Self::Faidx, Self::Bgzf, Self::ZstdSeekable, Self::Ragc, Self::Agc];
 
@@ -54,7 +54,7 @@ impl Reader {
     }
 }
 
-impl FromStr for Reader {
+impl FromStr for NativeReader {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
@@ -68,7 +68,7 @@ pub struct Variant {
     /// The row's name, and its folder's.
     pub name: &'static str,
     /// The reader.
-    pub reader: Reader,
+    pub reader: NativeReader,
     /// How the archive's file name ends.
     pub extension: &'static str,
     pub(crate) checksums: bool,
@@ -77,18 +77,18 @@ pub struct Variant {
 impl Variant {
     /// Every row.
     pub const ALL: [Self; 6] = [
-        Self::new("faidx", Reader::Faidx, "fa"),
-        Self::new("bgzf", Reader::Bgzf, "fa.gz"),
-        Self::new("zstd-seekable", Reader::ZstdSeekable, "fa.zst"),
+        Self::new("faidx", NativeReader::Faidx, "fa"),
+        Self::new("bgzf", NativeReader::Bgzf, "fa.gz"),
+        Self::new("zstd-seekable", NativeReader::ZstdSeekable, "fa.zst"),
         Self {
             checksums: true,
-            ..Self::new("zstd-seekable-checksums", Reader::ZstdSeekable, "checksums.fa.zst")
+            ..Self::new("zstd-seekable-checksums", NativeReader::ZstdSeekable, "checksums.fa.zst")
         },
-        Self::new("ragc", Reader::Ragc, "agc"),
-        Self::new("agc", Reader::Agc, "agc"),
+        Self::new("ragc", NativeReader::Ragc, "agc"),
+        Self::new("agc", NativeReader::Agc, "agc"),
     ];
 
-    const fn new(name: &'static str, reader: Reader, extension: &'static str) -> Self {
+    const fn new(name: &'static str, reader: NativeReader, extension: &'static str) -> Self {
         Self { name, reader, extension, checksums: false }
     }
 
@@ -100,15 +100,15 @@ impl Variant {
     /// The settings that the archive is built with.
     pub fn settings(self) -> Vec<(&'static str, String)> {
         let mut settings = match self.reader {
-            Reader::Faidx => vec![("writer", "scathe".into())],
-            Reader::Bgzf => vec![("writer", "htslib".into()), ("level", htslib::LEVEL.to_string())],
-            Reader::ZstdSeekable => vec![
+            NativeReader::Faidx => vec![("writer", "scathe".into())],
+            NativeReader::Bgzf => vec![("writer", "htslib".into()), ("level", htslib::LEVEL.to_string())],
+            NativeReader::ZstdSeekable => vec![
                 ("writer", "zstd".into()),
                 ("level", seekable::LEVEL.to_string()),
                 ("frame_bytes", seekable::FRAME_BYTES.to_string()),
                 ("frame_checksums", self.checksums.to_string()),
             ],
-            Reader::Ragc | Reader::Agc => ragc::settings(),
+            NativeReader::Ragc | NativeReader::Agc => ragc::settings(),
         };
         if !self.reader.holds_cohort() {
             settings.push(("line_width", crate::assembly::LINE_WIDTH.to_string()));

@@ -50,7 +50,9 @@ pub(crate) fn fetch(archive: &Path, entries: &[Entry], deliver: Deliver) -> Resu
 pub(crate) fn write(text: &[u8], checksums: bool, archive: &Path) -> Result<()> {
     let mut stream = SeekableCStream::create();
     stream.init(LEVEL, checksums, FRAME_BYTES).map_err(failed)?;
-    let (mut input, mut packed, mut buffer) = (InBuffer::around(text), Vec::new(), vec![0; 128 << 10]);
+    let mut input = InBuffer::around(text);
+    let mut packed = Vec::new();
+    let mut buffer = vec![0; 128 << 10];
     loop {
         let mut output = OutBuffer::around(buffer.as_mut_slice());
         let finished = if input.pos() < text.len() {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use scathe_genome::{Library, Reader, fasta, sample_name};
+use scathe_genome::{Library, NativeReader, fasta, sample_name};
 
 fn scan(text: &[u8], buffer: usize) -> Result<(Vec<fasta::Contig>, String), String> {
     let mut bases = Vec::new();
@@ -53,7 +53,7 @@ fn samples_are_named_as_agc_create_names_them() {
 
 #[test]
 fn the_recorded_ragc_version_is_the_one_that_is_built() {
-    let version = &Library::load(Reader::Ragc, None).unwrap().identity().versions["ragc-core"];
+    let version = &Library::load(NativeReader::Ragc, None).unwrap().identity().versions["ragc-core"];
     assert!(include_str!("../Cargo.toml").contains(&format!("ragc-core = \"={version}\"")));
 }
 

@@ -28,7 +28,7 @@ const MARKS: &[(&str, Note)] = &[
     ("File size limit exceeded", Note::OutputLimit),
 ];
 
-/// What a process did. The streams are valid until the judge runs again.
+/// What a process did. The streams are valid until the executor runs again.
 #[derive(Clone, Debug)]
 pub struct Answer {
     /// How it ended.
@@ -53,8 +53,7 @@ impl Answer {
         excerpt(&self.stderr)
     }
 
-    pub(crate) fn add_notes(&mut self) -> io::Result<()> {
-        let stderr = searched_stderr(&self.stderr)?;
+    pub(crate) fn add_notes(&mut self, stderr: &str) {
         let marked = MARKS.iter().filter(|(mark, _)| stderr.contains(mark));
         self.notes.extend(marked.map(|&(_, note)| note));
 
@@ -70,7 +69,6 @@ impl Answer {
         }
         self.notes.sort_unstable();
         self.notes.dedup();
-        Ok(())
     }
 }
 

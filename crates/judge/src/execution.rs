@@ -57,6 +57,14 @@ pub enum Obstacle {
 }
 
 impl Execution {
+    /// Adds the notes and the obstacles that a run's stderr and exit code show.
+    pub(crate) fn of(mut answer: Answer, watch_denials: bool) -> io::Result<Self> {
+        let stderr = searched_stderr(&answer.stderr)?;
+        answer.add_notes(&stderr);
+        let obstacles = obstacles_in(&answer, &stderr, watch_denials);
+        Ok(Self { answer, obstacles, returned_none: false, unreadable: None })
+    }
+
     /// The gravest obstacle beyond the `usual` ones, which the program got past with an undamaged file.
     pub fn obstacle(&self, usual: &[Obstacle]) -> Option<&Obstacle> {
         let mut usual: Vec<_> = usual.iter().collect();
@@ -111,7 +119,7 @@ fn is_same_temporary_name(one: &Path, other: &Path) -> bool {
 }
 
 /// The obstacles that a run's notes, exit code and stderr show. `watch_denials` adds refused permissions.
-pub(crate) fn obstacles_in(answer: &Answer, watch_denials: bool) -> io::Result<Vec<Obstacle>> {
+fn obstacles_in(answer: &Answer, stderr: &str, watch_denials: bool) -> Vec<Obstacle> {
     let mut obstacles = Vec::new();
     if answer.notes.contains(&Note::OutputLimit) {
         obstacles.push(Obstacle::Limit(Doubt::OutputLimit));
@@ -121,7 +129,6 @@ pub(crate) fn obstacles_in(answer: &Answer, watch_denials: bool) -> io::Result<V
         Some(code) if code == 128 + libc::SIGXFSZ => obstacles.push(Obstacle::Limit(Doubt::OutputLimit)),
         _ => {}
     }
-    let stderr = searched_stderr(&answer.stderr)?;
     let denials = DENIALS.iter().filter(|_| watch_denials).map(|&words| (words, Doubt::BlockedWrite));
     for (words, doubt) in MESSAGES.iter().copied().chain(denials) {
         if stderr.contains(words) {
@@ -131,7 +138,7 @@ pub(crate) fn obstacles_in(answer: &Answer, watch_denials: bool) -> io::Result<V
     if stderr.lines().any(is_dash_missing_command) {
         obstacles.push(Obstacle::Sign("not found", Doubt::MissingProgram));
     }
-    Ok(obstacles)
+    obstacles
 }
 
 /// dash writes `script: 3: name: not found`. The line number tells that from a reader's own "not found".

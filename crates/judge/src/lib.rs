@@ -1,47 +1,38 @@
-//! Runs a program on a file and reports facts. What they mean is for a campaign to say.
+//! Runs a program on a subject and reports facts. What they mean is for a job to say.
+//!
+//! An [`Executor`] is one way to run a program: [`ProcessExecutor`] for commands and warm workers, that of a
+//! [`Function`] for Rust code, and `HttpExecutor` for servers.
 
 mod answer;
 mod error;
 mod execution;
+mod executor;
+mod function;
+#[cfg(feature = "http")]
 mod http;
 mod native;
 mod process;
 mod program;
+mod released;
 mod scratch;
+mod stage;
 mod stamp;
+mod subject;
 mod supervisor;
 mod tree;
 mod wire;
 
-use std::ffi::OsStr;
-use std::path::Path;
-
 pub use answer::Answer;
 pub use error::JudgeError;
 pub use execution::{Execution, Obstacle};
-pub use http::{HttpJudge, Response, Secrets};
+pub use executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
+pub use function::Function;
+#[cfg(feature = "http")]
+pub use http::{HttpExecutor, Response, Secrets};
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
-pub use process::{Bounds, Conditions, ProcessJudge};
+pub use process::ProcessExecutor;
 pub use program::{Program, describe, embeds_file_name, file_argument};
+pub use released::*;
 pub use scratch::{Placed, Scratch, scratch_parent};
+pub use subject::{Subject, SubjectFile};
 pub use supervisor::{SUPERVISOR_COMMAND, supervise};
-
-/// Something that can be shown a file.
-pub trait Judge {
-    /// What it reports.
-    type Facts;
-
-    /// Shows it one file. An error is the harness's failure, and never the judged program's answer.
-    fn run(&mut self, name: &OsStr, content: Content<'_>) -> Result<Self::Facts, JudgeError>;
-}
-
-/// Where the bytes of a judged file are.
-#[derive(Clone, Copy, Debug)]
-pub enum Content<'a> {
-    /// In memory.
-    Bytes(&'a [u8]),
-    /// In a file, which is copied and never handed over.
-    File(&'a Path),
-    /// Already in the judge's [`Scratch`] folder, which the caller has swept.
-    Placed,
-}

@@ -1,4 +1,4 @@
-//! What a judge and its supervisor say to each other: one JSON line each way.
+//! What an executor and its supervisor say to each other: one JSON line each way.
 
 use std::io::{self, BufRead, Write};
 

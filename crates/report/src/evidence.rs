@@ -3,11 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::v2::audit::Verdict;
-use scathe_evidence::{At, EvidenceError, Folder, Result};
+use scathe_evidence::{At, EvidenceError, Folder, Result, Verdict};
 use serde_json::Value;
 
-use crate::{inert, job};
+use crate::{escape, job};
 
 /// Folders whose seals were checked.
 #[derive(Debug)]
@@ -82,7 +81,7 @@ fn readers(path: &Path) -> Result<Vec<(String, Folder)>> {
     for entry in fs::read_dir(path).at(path)? {
         let entry = entry.at(path)?;
         if entry.file_type().at(entry.path())?.is_dir() && entry.path().join("plan.json").exists() {
-            readers.push((inert::line(entry.file_name().as_encoded_bytes()), Folder::open(&entry.path())?));
+            readers.push((escape::line(entry.file_name().as_encoded_bytes()), Folder::open(&entry.path())?));
         }
     }
     readers.sort_by(|(one, _), (other, _)| one.cmp(other));

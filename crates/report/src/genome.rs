@@ -4,14 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anstyle::Style;
-use scathe_evidence::v2::audit::{Guard, Outcome, Summary, Verdict, input};
-use scathe_evidence::{Folder, Text};
+use scathe_evidence::v2::audit::{Guard, Outcome, Summary, input};
+use scathe_evidence::{Folder, Text, Verdict};
 use serde_json::{Map, Value, json};
 
 use crate::error::ReportError;
 use crate::layout::{BAD, FAINT, GOOD, PLAIN, STRONG, UNSURE, paragraph, table};
 use crate::words::number;
-use crate::{Evidence, inert};
+use crate::{Evidence, escape};
 
 const OUTCOMES: [Outcome; 6] = [
     Outcome::Detected,
@@ -49,7 +49,8 @@ pub enum Row {
 impl Comparison {
     /// Only formats with counts are under `readers`.
     pub fn json(&self) -> Result<Value, ReportError> {
-        let (mut readers, mut unmeasured) = (Vec::new(), Vec::new());
+        let mut readers = Vec::new();
+        let mut unmeasured = Vec::new();
         for (name, row) in &self.rows {
             match row {
                 Row::Measured(folder) => {
@@ -71,7 +72,8 @@ impl Comparison {
 
     /// Writes the table, how to read it, and each plan's hash.
     pub fn text(&self, out: &mut dyn Write) -> Result<(), ReportError> {
-        let (mut lines, mut plans) = (vec![titles()], Vec::new());
+        let mut lines = vec![titles()];
+        let mut plans = Vec::new();
         for (name, row) in &self.rows {
             match row {
                 Row::Measured(folder) => {
@@ -84,7 +86,7 @@ impl Comparison {
         }
         table(out, &lines)?;
         writeln!(out)?;
-        self.notes().iter().try_for_each(|note| paragraph(out, PLAIN, "", &inert::line(note)))?;
+        self.notes().iter().try_for_each(|note| paragraph(out, PLAIN, "", &escape::line(note)))?;
         if !plans.is_empty() {
             let folder = Text::from(&self.folder).quoted();
             writeln!(out)?;
@@ -92,7 +94,7 @@ impl Comparison {
                 "The evidence in {folder} verified. To check it again, keep these hashes and run \
                  `scathe verify {folder}/FORMAT --plan-sha256 HASH`:"
             );
-            paragraph(out, PLAIN, "", &inert::line(verified))?;
+            paragraph(out, PLAIN, "", &escape::line(verified))?;
             table(out, &plans)?;
         }
         Ok(())

@@ -3,23 +3,22 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::v2::audit::Verdict;
-use scathe_evidence::{Folder, Reader, Result, Sha256};
+use scathe_evidence::{Folder, JobKind, Reader, Result, Sha256, Verdict};
 use serde::Serialize;
 
 use crate::audit::Audit;
 use crate::check::Check;
-use crate::inert;
+use crate::escape;
 use crate::mutate::Mutation;
 
-/// Labelled lines of inert text.
+/// Labelled lines of escaped text.
 pub type Fields = Vec<(&'static str, String)>;
 
 pub type Entries<'a> = Box<dyn Iterator<Item = Result<Entry<'a>>> + 'a>;
 
 /// A sealed folder, as its job reads it.
 pub trait Job {
-    /// The file or files that were judged, as inert text.
+    /// The file or files that were judged, as escaped text.
     fn subject(&self) -> String;
 
     fn setting(&self) -> Setting;
@@ -38,19 +37,18 @@ pub trait Job {
 }
 
 pub fn open(folder: &Folder) -> Result<Box<dyn Job + '_>> {
-    match folder.plan().job.as_str() {
-        scathe_evidence::v2::audit::JOB => Ok(Box::new(Audit::open(folder)?)),
-        scathe_evidence::v2::check::JOB => Ok(Box::new(Check::open(folder)?)),
-        scathe_evidence::v2::mutate::JOB => Ok(Box::new(Mutation::open(folder)?)),
-        other => Err(folder.invalid("plan.json", format!("has the unknown job `{other}`; upgrade scathe"))),
-    }
+    Ok(match JobKind::of(folder)? {
+        JobKind::Audit => Box::new(Audit::open(folder)?),
+        JobKind::Check => Box::new(Check::open(folder)?),
+        JobKind::Mutate => Box::new(Mutation::open(folder)?),
+    })
 }
 
 /// What can explain a difference between two runs.
 pub struct Setting {
     /// What cases are made from, by the words for it. No case that depends on a changed one can be matched.
     pub inputs: BTreeMap<String, Sha256>,
-    /// The judged program as one would type it, as inert text.
+    /// The judged program as one would type it, as escaped text.
     pub program: String,
     /// Its executable, libraries and scripts. A server's are unknown.
     pub build: Option<Sha256>,
@@ -59,7 +57,7 @@ pub struct Setting {
 impl Setting {
     pub fn of(inputs: BTreeMap<String, Sha256>, reader: &Reader) -> Self {
         let build = Some(identity(&(reader.executable, &reader.libraries, &reader.files)));
-        Self { inputs, program: inert::line(reader.command_line()), build }
+        Self { inputs, program: escape::line(reader.command_line()), build }
     }
 }
 
@@ -72,7 +70,7 @@ pub fn identity(values: &impl Serialize) -> Sha256 {
     Sha256::of(&serde_json::to_vec(values).expect("stored values serialise"))
 }
 
-/// One observation. Its text is inert.
+/// One observation. Its text is escaped.
 pub struct Entry<'a> {
     /// Equal in two runs only if the judged program was given the same thing in the same way.
     pub identity: Sha256,
@@ -82,14 +80,14 @@ pub struct Entry<'a> {
     /// The sort of case, of which a plan has few.
     pub class: String,
     pub outcome: &'static str,
-    pub standing: Standing,
+    pub severity: Severity,
     /// What happened and how to see it again. That takes more reading, so it is left until asked for.
     pub explain: Box<dyn Fn() -> Result<Fields> + 'a>,
 }
 
 /// What an outcome means for a build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum Severity {
     Finding,
     /// It shows nothing either way.
     Unjudged,

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use maud::{Markup, PreEscaped, html};
-use scathe_evidence::v2::audit::Verdict;
-use scathe_evidence::{Folder, Result};
+use scathe_evidence::{Folder, Result, Verdict};
 
 use crate::diff::{self, Before, Matcher};
-use crate::job::{self, Entry, Standing};
+use crate::job::{self, Entry, Severity};
 use crate::words::counted;
 use crate::{Evidence, ReportError};
 
@@ -56,13 +55,16 @@ pub fn junit(
 }
 
 fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Markup, Totals)> {
-    let (job, old) = (job::open(folder)?, baseline.map(job::open).transpose()?);
+    let job = job::open(folder)?;
+    let old = baseline.map(job::open).transpose()?;
     let tests = tests(&*job, old.as_deref().map(Matcher::new).transpose()?)?;
-    let (name, verdicts) = (if part.is_empty() { job.subject() } else { part.into() }, job.verdicts()?);
+    let name = if part.is_empty() { job.subject() } else { part.into() };
+    let verdicts = job.verdicts()?;
     // A run that proved nothing must not look green.
     let unknown = verdicts.iter().find(|(verdict, _)| *verdict == Verdict::Unknown);
     let with = |status| tests.iter().filter(|test| test.status == status).count();
-    let (errors, skipped) = (unknown.iter().len(), with(Status::Known) + with(Status::Unjudged));
+    let errors = unknown.iter().len();
+    let skipped = with(Status::Known) + with(Status::Unjudged);
     let totals = [tests.len() + errors, with(Status::Failed), errors, skipped];
     let suite = html! {
         testsuite name=(name) tests=(totals[0]) failures=(totals[1]) errors=(errors) skipped=(skipped) {
@@ -87,11 +89,11 @@ fn tests<'a>(job: &'a dyn job::Job, mut baseline: Option<Matcher>) -> Result<Vec
     let mut tests = job.entries()?.map(|entry| {
         let entry = entry?;
         let before = baseline.as_mut().map(|baseline| baseline.find(&entry)).transpose()?.flatten();
-        let status = match entry.standing {
-            Standing::Finding if Before::knows(before, &entry) => Status::Known,
-            Standing::Finding => Status::Failed,
-            Standing::Unjudged => Status::Unjudged,
-            Standing::Fine => Status::Passed,
+        let status = match entry.severity {
+            Severity::Finding if Before::knows(before, &entry) => Status::Known,
+            Severity::Finding => Status::Failed,
+            Severity::Unjudged => Status::Unjudged,
+            Severity::Fine => Status::Passed,
         };
         Ok(Test { status, count: 1, first: entry })
     });

@@ -25,7 +25,8 @@ pub fn paint(style: Style, text: impl Display) -> String {
 pub fn paragraph(out: &mut dyn Write, style: Style, label: &str, text: &str) -> io::Result<()> {
     let indent = label.chars().count();
     write!(out, "{}", paint(style, label))?;
-    let (mut column, mut in_code) = (indent, false);
+    let mut column = indent;
+    let mut in_code = false;
     let words = text.split(|character| {
         in_code ^= character == '`';
         character == ' ' && !in_code

@@ -6,11 +6,11 @@ mod commands;
 pub mod diff;
 mod doubt;
 mod error;
+pub mod escape;
 mod evidence;
 pub mod export;
 pub mod genome;
 mod html;
-pub mod inert;
 mod job;
 mod junit;
 mod layout;
@@ -21,8 +21,10 @@ mod words;
 
 pub use error::ReportError;
 pub use evidence::Evidence;
-pub use html::html;
+pub use html::{STYLE, html};
 pub use junit::junit;
+#[expect(deprecated, reason = "a released name")]
+pub use released::inert;
 
 /// Writes a folder's stored summary, which is the JSON report of a job that has no more to say.
 pub fn stored_summary(

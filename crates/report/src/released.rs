@@ -63,3 +63,17 @@ pub mod mutate {
         crate::mutate::replay_text(record, case, recorded.as_ref(), &now.clone().into(), out)
     }
 }
+
+/// Text from files and readers stays text wherever it is shown.
+#[deprecated = "use `escape`"]
+pub mod inert {
+    /// See [`crate::escape::line`].
+    pub fn line(bytes: impl AsRef<[u8]>) -> String {
+        crate::escape::line(bytes)
+    }
+
+    /// See [`crate::escape::cell`].
+    pub fn cell(text: &str) -> std::borrow::Cow<'_, str> {
+        crate::escape::cell(text)
+    }
+}

@@ -4,7 +4,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::ReaderOptions;
-use crate::{commands, separator};
+use crate::{commands, separator, verbose};
 
 /// Breaks inputs on purpose and proves whether the program reading them notices.
 #[derive(Parser)]
@@ -12,6 +12,10 @@ use crate::{commands, separator};
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// Log each step to stderr
+    #[arg(long, global = true, help_heading = "This run")]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -20,7 +24,7 @@ enum Command {
     Audit(Box<commands::audit::Args>),
     /// Plant faults in captured model outputs, and count which ones a validator catches
     Mutate(Box<commands::mutate::Args>),
-    /// Build each genome archive format from FASTA files, and run the corruption protocol on it
+    /// Build each genome archive format from FASTA files, and run the axis5 protocol on it
     Genome(commands::genome::Args),
     /// Freeze a plan without running it, and print its SHA-256
     #[command(subcommand)]
@@ -93,6 +97,9 @@ impl Cli {
     }
 
     pub fn run(self) -> Outcome {
+        if self.verbose {
+            verbose::enable();
+        }
         match self.command {
             Command::Audit(args) => commands::audit::run(*args),
             Command::Mutate(args) => commands::mutate::run(*args),

@@ -20,7 +20,8 @@ fn repository(name: &str) -> PathBuf {
 fn commands() -> Vec<(String, Command)> {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
-    let (mut pending, mut leaves) = (vec![("scathe".to_owned(), root)], Vec::new());
+    let mut pending = vec![("scathe".to_owned(), root)];
+    let mut leaves = Vec::new();
     while let Some((name, command)) = pending.pop() {
         let shown: Vec<_> = command.get_subcommands().filter(|inner| !inner.is_hide_set()).collect();
         pending

@@ -34,7 +34,8 @@ pub(crate) fn check(folder: &Folder, spec: &Spec) -> Result<Option<String>, Mism
 
     folder.input(Request::FILE)?;
     let mut requests = Request::list_in(&folder.path().join("inputs"))?;
-    let (mut truth, mut count) = (Hashing::new(io::sink()), 0);
+    let mut truth = Hashing::new(io::sink());
+    let mut count = 0;
     for fasta in &genome.fasta[..requested_files(genome, &spec.reader)] {
         let place = folder.path().join("inputs").join(&fasta.input);
         let mut records = Records::open(BufReader::new(folder.input(&fasta.input)?)).at(&place)?;
@@ -115,7 +116,8 @@ impl<'a> Records<'a> {
 
     /// Copies the bases up to the next `>`, and counts them.
     fn body(&mut self, out: &mut impl Write) -> io::Result<u64> {
-        let (mut count, mut piece) = (0, Vec::new());
+        let mut count = 0;
+        let mut piece = Vec::new();
         self.more = false;
         while !self.more && self.text.by_ref().take(64 << 10).read_until(b'>', &mut piece)? > 0 {
             self.more = piece.pop_if(|last| *last == b'>').is_some();

@@ -32,7 +32,7 @@ pub struct CleanOutput<'a> {
 impl CleanOutput<'_> {
     /// `noise` is the control on random bytes, with its probes.
     pub fn is_blind(&self, noise: Option<&Control>) -> Result<bool> {
-        let Some(noise) = noise.filter(|_| self.spec.protocol.is_none()) else { return Ok(false) };
+        let Some(noise) = noise else { return Ok(false) };
         let compared = noise.decoder.as_ref().unwrap_or(&noise.reader);
         if self.succeeded(compared) && compared.output.sha256 == Some(self.measured.sha256) {
             return Ok(true);

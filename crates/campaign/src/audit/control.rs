@@ -5,17 +5,16 @@ use std::time::{Duration, SystemTime};
 use scathe_damage::Noise;
 use scathe_evidence::v2::audit::{Control, Probe, input};
 use scathe_evidence::{At, Ending, Extent, Hex, Limits, Note, Shard, Text};
+use scathe_judge::{Refresh, Subject, SubjectFile};
 
 use super::blind::{CleanOutput, is_blank};
 use super::data::Change;
 use super::diagnosis::{require_same, require_success};
 use super::frozen::Audit;
 use super::outcome::succeeded;
-use super::plan::axis5;
 use super::probe::Sight;
 use super::reference::Reference;
-use super::stage::{Version, WHOLE};
-use super::station::{Habits, Seen, Station};
+use super::runner::{Habits, Ran, Runner};
 use crate::error::Result;
 use crate::limits::{Needs, first_limits};
 use crate::rules::Rules;
@@ -25,15 +24,15 @@ const PRINTED_BYTES: u64 = 1024;
 const MOST_LEFT_FILES: usize = 64;
 
 /// The reader and, if there is one, the decoder, each in a folder of its own.
-pub struct Stations<'a> {
+pub struct Runners<'a> {
     pub audit: &'a Audit<'a>,
-    pub reader: Station<'a>,
-    pub decoder: Option<Station<'a>>,
+    pub reader: Runner<'a>,
+    pub decoder: Option<Runner<'a>>,
     /// The latest probes, and what they showed.
     pub last_sight: Option<(Vec<Change>, Sight)>,
 }
 
-/// What stations are started with.
+/// What runners are started with.
 #[derive(Clone)]
 pub struct Settings {
     pub limits: Limits,
@@ -43,8 +42,8 @@ pub struct Settings {
 
 /// What both did with one file.
 pub struct Probed {
-    reader: Seen,
-    decoder: Option<Seen>,
+    reader: Ran,
+    decoder: Option<Ran>,
 }
 
 /// What a warm worker does with the undamaged file, after some cases.
@@ -66,7 +65,7 @@ pub struct Calibration {
 
 /// Runs the controls of one shard.
 pub struct Controls<'a> {
-    stations: Stations<'a>,
+    runners: Runners<'a>,
     shard: Shard,
     limits: Limits,
     /// What the first control left beside its input.
@@ -79,24 +78,24 @@ pub struct Controls<'a> {
     pub saw_state: bool,
 }
 
-impl<'a> Stations<'a> {
+impl<'a> Runners<'a> {
     pub fn start(audit: &'a Audit, settings: &Settings) -> Result<Self> {
         let start =
-            |program, is_reader, habits| Station::start(audit, program, is_reader, settings.limits, habits);
+            |program, is_reader, habits| Runner::start(audit, program, is_reader, settings.limits, habits);
         let decoder =
-            audit.decoder.as_ref().map(|decoder| start(decoder, false, &settings.decoder)).transpose()?;
-        Ok(Self { audit, reader: start(&audit.reader, true, &settings.reader)?, decoder, last_sight: None })
+            audit.decoder.as_deref().map(|decoder| start(decoder, false, &settings.decoder)).transpose()?;
+        Ok(Self { audit, reader: start(&*audit.reader, true, &settings.reader)?, decoder, last_sight: None })
     }
 
     /// The one whose output is compared with the baseline.
-    fn compared(&mut self) -> &mut Station<'a> {
+    fn compared(&mut self) -> &mut Runner<'a> {
         self.decoder.as_mut().unwrap_or(&mut self.reader)
     }
 
-    fn probe(&mut self, version: &Version) -> Result<Probed> {
-        let run = |station: &mut Station| station.stage(version, |_| Ok(())).and_then(|()| station.run());
-        let reader = run(&mut self.reader)?;
-        Ok(Probed { reader, decoder: self.decoder.as_mut().map(run).transpose()? })
+    fn probe(&mut self, subject: &Subject) -> Result<Probed> {
+        let reader = self.reader.run(subject)?;
+        let decoder = self.decoder.as_mut().map(|decoder| decoder.run(subject)).transpose()?;
+        Ok(Probed { reader, decoder })
     }
 
     /// Runs the first control. A program that prints nothing may have written its output beside its input.
@@ -104,13 +103,13 @@ impl<'a> Stations<'a> {
         let audit = self.audit;
         let chosen = audit.spec.judging.output_files.iter().map(|name| name.0.clone());
         self.compared().read_output_from(chosen.collect());
-        let mut first = self.control(truth.filter(|_| audit.rules != Rules::Current))?;
-        if audit.rules != Rules::Current {
+        let mut first = self.control(truth.filter(|_| audit.method.rules != Rules::Current))?;
+        if audit.method.rules != Rules::Current {
             return Ok((first, Vec::new()));
         }
-        let mut left = self.compared().left_files()?;
+        let mut left = self.compared().executor.left_files()?;
         let is_settled = !audit.spec.judging.output_files.is_empty()
-            || audit.decoder.as_ref().unwrap_or(&audit.reader).names_output();
+            || audit.decoder.as_ref().unwrap_or(&audit.reader).capabilities().names_output;
         let is_silent = self.reader.in_scratch(is_blank(&first.compared().answer.output))?;
         if !is_settled && is_silent && (1..=MOST_LEFT_FILES).contains(&left.len()) {
             self.compared().read_output_from(left.clone());
@@ -130,7 +129,7 @@ impl<'a> Stations<'a> {
     /// Gives a warm worker the undamaged file again.
     pub fn health(&mut self, baseline: &Reference) -> Result<Health> {
         let audit = self.audit;
-        let probed = self.probe(&Version::original(&*audit.files.target))?;
+        let probed = self.probe(&audit.undamaged())?;
         let difference =
             self.reader.in_scratch(baseline.first_difference(&probed.compared().answer.output))?;
         let reader = &probed.reader;
@@ -148,14 +147,9 @@ impl<'a> Stations<'a> {
     /// Fails unless both succeed on the undamaged file, and the output is `expected` where that is known.
     pub fn control(&mut self, expected: Option<&Extent>) -> Result<Probed> {
         let audit = self.audit;
-        let probed = self.probe(&Version::original(&*audit.files.target))?;
-        if audit.spec.protocol.is_some() && expected.is_none() {
-            axis5::check_size(
-                "the reader's output",
-                probed.reader.run.output.bytes,
-                0,
-                axis5::MOST_OUTPUT_BYTES,
-            )?;
+        let probed = self.probe(&audit.undamaged())?;
+        if expected.is_none() {
+            (audit.method.check_output)(probed.reader.run.output.bytes)?;
         }
         require_success(audit, "reader", &probed.reader, &audit.spec.reading.ok_exits)?;
         probed.decoder.iter().try_for_each(|decoder| require_success(audit, "decoder", decoder, &[]))?;
@@ -166,7 +160,7 @@ impl<'a> Stations<'a> {
 }
 
 impl Probed {
-    fn compared(&self) -> &Seen {
+    fn compared(&self) -> &Ran {
         self.decoder.as_ref().unwrap_or(&self.reader)
     }
 }
@@ -174,43 +168,42 @@ impl Probed {
 impl<'a> Controls<'a> {
     /// Runs the undamaged file twice, in two folders, and then random bytes. The first run sets the limits.
     pub fn open(audit: &'a Audit, shard: Shard) -> Result<(Self, Calibration)> {
-        let (spec, folder) = (&audit.spec, audit.folder);
+        let Audit { spec, folder, method, .. } = audit;
         let truth = folder
             .plan()
             .inputs
             .contains_key(input::TRUTH)
             .then(|| Extent::of(folder.input(input::TRUTH)?).at(folder.path()));
         let truth = truth.transpose()?;
-        let generous = match spec.protocol {
-            Some(_) => axis5::limits(truth.as_ref().map_or(axis5::MOST_OUTPUT_BYTES, |truth| truth.len)),
+        let generous = match method.fixed_limits {
+            Some(limits) => limits(truth.as_ref().map(|truth| truth.len)),
             None => first_limits(&spec.tuning, audit.input_bytes()),
         };
         let mut settings =
             Settings { limits: generous, reader: Habits::default(), decoder: Habits::default() };
-        let mut stations = Stations::start(audit, &settings)?;
-        let (first, left_files) = stations.first_control(truth.as_ref())?;
+        let mut runners = Runners::start(audit, &settings)?;
+        let (first, left_files) = runners.first_control(truth.as_ref())?;
         settings.reader = first.reader.habits.clone();
         settings.decoder = first.compared().habits.clone();
-        // A native reader prints bases alone, so there is no clock to wait for.
-        let next_second = if spec.genome.is_some() { SystemTime::UNIX_EPOCH } else { next_second() };
+        let next_second = if method.may_print_time { next_second() } else { SystemTime::UNIX_EPOCH };
         let mut needs = Needs::default();
-        for (station, seen) in
-            stations.decoder.iter().zip(&first.decoder).chain([(&stations.reader, &first.reader)])
+        for (runner, seen) in
+            runners.decoder.iter().zip(&first.decoder).chain([(&runners.reader, &first.reader)])
         {
-            needs.note(&seen.answer, station.judge.scratch().largest_file());
+            needs.note(&seen.answer, runner.executor.largest_file());
         }
-        drop(stations);
+        drop(runners);
 
         // The file stays readable after its folder is gone.
         let baseline = truth.unwrap_or_else(|| first.compared().answer.output.clone());
-        let limits = match spec.protocol {
-            Some(_) => axis5::limits(baseline.len),
+        let limits = match method.fixed_limits {
+            Some(limits) => limits(Some(baseline.len)),
             None => needs.limits(&spec.tuning),
         };
         let stderr_lines = first.reader.stderr_lines().at(folder.path())?;
         settings.limits = limits;
         let mut controls = Self {
-            stations: Stations::start(audit, &settings)?,
+            runners: Runners::start(audit, &settings)?,
             left_files,
             shard,
             limits,
@@ -218,6 +211,7 @@ impl<'a> Controls<'a> {
             passed: Vec::new(),
             saw_state: false,
         };
+        log::debug!("the control passed with {} bytes of output; each case gets {limits:?}", baseline.len);
         controls.passed.push(controls.record(Probe::Undamaged, first)?);
         controls.repeat(&baseline)?;
 
@@ -230,32 +224,37 @@ impl<'a> Controls<'a> {
             measured: baseline.measured,
         };
         let mut blind = false;
-        if spec.protocol.is_none() {
+        if method.runs_noise {
             let mut noise = controls.probe_noise(&baseline.content)?;
-            if audit.rules == Rules::Current && clean.needs_probes()? {
+            if audit.method.rules == Rules::Current && clean.needs_probes()? {
                 for change in clean.data.spread_probes().at(folder.path())? {
-                    noise.probes.push(controls.stations.probe_data(&baseline, change)?);
+                    noise.probes.push(controls.runners.probe_data(&baseline, change)?);
                 }
             }
             blind = clean.is_blind(Some(&noise))?;
+            log::debug!(
+                "on random bytes: {}; {} probes; blind: {blind}",
+                noise.reader.ending,
+                noise.probes.len()
+            );
             controls.passed.push(noise);
         }
         Ok((controls, Calibration { settings, baseline, blind, stderr_lines }))
     }
 
-    /// The stations, for a caller that has one case to run.
-    pub fn into_stations(self) -> Stations<'a> {
-        self.stations
+    /// The runners, for a caller that has one case to run.
+    pub fn into_runners(self) -> Runners<'a> {
+        self.runners
     }
 
     pub fn is_confined(&self) -> bool {
-        self.stations.reader.judge.is_confined()
+        self.runners.reader.executor.is_confined()
     }
 
     /// Runs the undamaged file again, in a fresh worker where the reader is a warm one.
     pub fn repeat(&mut self, baseline: &Extent) -> Result<()> {
-        self.stations.reader.judge.refresh();
-        let probed = self.stations.control(Some(baseline))?;
+        self.runners.reader.executor.refresh(Refresh::Next);
+        let probed = self.runners.control(Some(baseline))?;
         self.passed.push(self.record(Probe::Undamaged, probed)?);
         Ok(())
     }
@@ -266,32 +265,32 @@ impl<'a> Controls<'a> {
     }
 
     fn probe_noise(&mut self, baseline: &Extent) -> Result<Control> {
-        let audit = self.stations.audit;
+        let audit = self.runners.audit;
         // Of another length, so that an output that depends on the length alone still counts as depending.
         let noise = Noise { seed: 0, len: audit.files.target.len().min(1 << 20) + 37 };
-        let noise = Version { content: &noise, damaged: vec![WHOLE] };
+        let noise = audit.subject(SubjectFile::unrelated(&audit.spec.target.0, &noise));
         let is_clean = |probed: &Probed| {
             let difference =
                 probed.reader.answer.output.first_difference(baseline).at(audit.folder.path())?;
             Result::Ok(probed.reader.run.ending == Ending::exited(0) && difference.is_none())
         };
-        let mut probed = self.stations.probe(&noise)?;
+        let mut probed = self.runners.probe(&noise)?;
         // A warm worker has just read the undamaged file, and may be repeating a cached answer.
-        if audit.reader.is_warm() && is_clean(&probed)? {
-            self.stations.reader.judge.refresh();
-            probed = self.stations.probe(&noise)?;
+        if audit.reader.capabilities().keeps_state && is_clean(&probed)? {
+            self.runners.reader.executor.refresh(Refresh::Next);
+            probed = self.runners.probe(&noise)?;
             self.saw_state = !is_clean(&probed)?;
             if self.saw_state {
-                self.stations.reader.judge.always_refresh();
+                self.runners.reader.executor.refresh(Refresh::Always);
             }
         }
         self.record(Probe::Noise, probed)
     }
 
     fn record(&self, probe: Probe, mut probed: Probed) -> Result<Control> {
-        self.stations
+        self.runners
             .reader
-            .in_scratch(probed.decoder.iter_mut().chain([&mut probed.reader]).try_for_each(Seen::hash))?;
+            .in_scratch(probed.decoder.iter_mut().chain([&mut probed.reader]).try_for_each(Ran::hash))?;
         let system = rustix::system::uname();
         // What stood in the way of a control that passed is what the program usually meets.
         for seen in
@@ -299,10 +298,10 @@ impl<'a> Controls<'a> {
         {
             seen.run.doubt = None;
         }
-        let has_decoder = probed.decoder.is_some() && self.stations.audit.rules == Rules::Current;
+        let has_decoder = probed.decoder.is_some() && self.runners.audit.method.rules == Rules::Current;
         let printed = has_decoder.then(|| probed.reader.answer.output.read(0, PRINTED_BYTES).map(Hex));
         Ok(Control {
-            printed: self.stations.reader.in_scratch(printed.transpose())?,
+            printed: self.runners.reader.in_scratch(printed.transpose())?,
             left_files: self.left_files.clone(),
             compares_files: !probed.compared().habits.output_files.is_empty(),
             probes: Vec::new(),

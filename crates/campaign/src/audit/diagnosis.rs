@@ -9,33 +9,36 @@ use scathe_evidence::{At, Extent, Note};
 
 use super::frozen::Audit;
 use super::outcome::succeeded;
-use super::station::Seen;
+use super::runner::Ran;
 use crate::error::{CampaignError, Result};
-use crate::genome;
 use crate::rules::{self, Rules};
 
-pub fn require_success(audit: &Audit, role: &str, seen: &Seen, ok_exits: &[i32]) -> Result<()> {
+pub fn require_success(audit: &Audit, role: &str, seen: &Ran, ok_exits: &[i32]) -> Result<()> {
     if succeeded(&seen.run, ok_exits) {
         // A program that does not check its writes exits 0, and its cut output would become the truth.
-        if audit.rules == Rules::Current && seen.answer.notes.contains(&Note::OutputLimit) {
+        if audit.method.rules == Rules::Current && seen.answer.notes.contains(&Note::OutputLimit) {
             return Err(CampaignError::Control(format!(
                 "the {role}'s output for the undamaged file was cut, so it cannot serve as the truth. {}.",
                 rules::remedy(Doubt::OutputLimit)
             )));
         }
         return Ok(());
-    } else if audit.spec.genome.is_some() && seen.run.ending.exit.is_some() {
-        return Err(genome::explain_failure(&seen.answer));
+    } else if let Some(explain) = audit.method.explain_refusal.filter(|_| seen.run.ending.exit.is_some()) {
+        return Err(explain(&seen.answer));
     }
     let ending = seen.run.ending;
     let stderr = seen.answer.stderr_excerpt();
     let doubt = seen.habits.obstacles.iter().map(|obstacle| obstacle.doubt()).min();
-    let remedy = if audit.spec.protocol.is_some()
+    let remedy = if let Some(remedy) = audit.method.limits_remedy
         && (ending.exit.is_none() || stderr.to_lowercase().contains("memory"))
     {
-        "The protocol allows 10 s, 2048 MiB of address space and 8 MiB of output; if that is the cause, leave out --protocol"
+        remedy
     } else if seen.run.refused_on.is_some() {
         "A --refuse-if pattern matches what it prints for a good file; narrow the pattern"
+    } else if audit.spec.in_process && ending.timed_out {
+        "The function runs in a forked process, which lacks this one's other threads; if it waits for those, run it as a command, and otherwise raise the timeout"
+    } else if audit.spec.in_process {
+        "Check that the function returns `Ok` for this file, within the limit on memory"
     } else if ending.timed_out {
         "Raise --timeout, or check that it does not wait for something"
     } else if let Some(doubt) = doubt.filter(|&doubt| doubt != Doubt::BlockedWrite) {
@@ -46,7 +49,7 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Seen, ok_exits: &[i32])
         rules::remedy(Doubt::BlockedWrite)
     } else if stderr.contains("No such file") {
         "It runs in a scratch folder: pass the files that it needs with --sidecar, or name them by a path such as ./name"
-    } else if audit.reader.reads_stdin() {
+    } else if audit.reader.capabilities().reads_stdin {
         "The file went to its stdin; if it needs a path, write {} where that goes"
     } else {
         "Check its arguments by running it by hand; if that exit code means success, pass --ok-exit"
@@ -59,8 +62,8 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Seen, ok_exits: &[i32])
 }
 
 pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result<()> {
-    if audit.spec.genome.is_some() {
-        return genome::explain_difference(audit.folder, expected, output);
+    if let Some(require_same) = audit.method.require_same {
+        return require_same(audit.folder, expected, output);
     }
     let Some(difference) = first_differing_line(expected, output).at(audit.folder.path())? else {
         return Ok(());
@@ -85,7 +88,8 @@ pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result
 
 fn first_differing_line(expected: &Extent, output: &Extent) -> io::Result<Option<String>> {
     let Some(at) = output.first_difference(expected)? else { return Ok(None) };
-    let (mut before, mut line) = (expected.reader().take(at), 1);
+    let mut before = expected.reader().take(at);
+    let mut line = 1;
     while let chunk @ [_, ..] = before.fill_buf()? {
         let len = chunk.len();
         line += memchr::memchr_iter(b'\n', chunk).count();

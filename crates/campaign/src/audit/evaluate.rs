@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use scathe_evidence::v2::audit::{Case, Guard, Keep, Outcome, baseline_name};
 use scathe_evidence::{At, EvidenceError, Extent, Folder, Journal, Note};
-use scathe_judge::{Program, scratch_parent};
+use scathe_judge::{Program, Refresh, scratch_parent};
 
-use super::control::{Calibration, Controls, Health, Stations};
+use super::control::{Calibration, Controls, Health, Runners};
 use super::diagnosis::require_same;
-use super::frozen::Audit;
-use super::observe::{Observed, Row};
+use super::frozen::{Audit, Setup};
+use super::keep::Row;
+use super::observe::Observed;
 use super::shown::ShownFindings;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
@@ -23,9 +24,8 @@ use crate::rules::Rules;
 const CASES_BETWEEN_CANARIES: u64 = 64;
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
-pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
-    let audit = Audit::open(folder, Program::frozen, evaluation.stop.clone())?;
-    audit.announce(evaluation.tell);
+pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &Evaluation) -> Result<()> {
+    let audit = Audit::open(folder, setup, Program::frozen, evaluation)?;
     check_scratch_room(&audit, 1, 0)?;
 
     run_with_recheck(journal, evaluation, |journal, unrepeatable| {
@@ -46,7 +46,11 @@ pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> R
             audit: &audit,
             calibration: &calibration,
             evaluation,
-            recheck: Recheck::new(audit.reader.is_warm().then_some(audit.spec.tuning.confirm), unrepeatable),
+            recheck: Recheck::new(
+                audit.method.rules,
+                audit.reader.capabilities().keeps_state.then_some(audit.spec.tuning.confirm),
+                unrepeatable,
+            ),
             shown: ShownFindings::new(&audit.regions, calibration.baseline.content.len),
             told_blocked_write: Once::new(),
         };
@@ -79,14 +83,15 @@ fn record(controls: &mut Controls, journal: &mut Journal) -> Result<()> {
 
 /// Every run and every shard must have seen the same clean output.
 fn publish_baseline(audit: &Audit, calibration: &Calibration) -> Result<()> {
-    let (name, baseline) = (baseline_name(audit.folder), &calibration.baseline.content);
+    let name = baseline_name(audit.folder);
+    let baseline = &calibration.baseline.content;
     audit.folder.write_once(name, |file| baseline.copy_range(0..baseline.len, file))?;
     require_same(audit, &Extent::of(audit.folder.file(name)?).at(audit.folder.path())?, baseline)
 }
 
 fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs: usize) -> Result<()> {
-    let (cases, output) =
-        (journal.remaining().end - journal.remaining().start, calibration.baseline.content.len);
+    let cases = journal.remaining().end - journal.remaining().start;
+    let output = calibration.baseline.content.len;
     let (each, remedy) = match audit.spec.keep {
         Keep::All => {
             (audit.input_bytes() + output + (16 << 10), "leave out --keep all, or put --out on another disk")
@@ -125,27 +130,27 @@ struct LikeAnswers {
     length: Option<Ordering>,
 }
 
-struct Runner<'a> {
+struct CaseRunner<'a> {
     work: &'a ShardWork<'a>,
-    stations: Stations<'a>,
+    runners: Runners<'a>,
     /// The latest case of a warm worker, with its index.
     previous: Option<(u64, Case)>,
     /// The cases since a warm worker last read the undamaged file.
     unchecked: u64,
 }
 
-impl Askable for Runner<'_> {
+impl Askable for CaseRunner<'_> {
     type Case = Case;
     type Answer = Observed;
     type Group = LikeAnswers;
 
     fn ask(&mut self, case: &Case) -> Result<Observed> {
-        self.stations.observe(self.work.calibration, case, Guard::Off)
+        self.runners.observe(self.work.calibration, case, Guard::Off)
     }
 
     fn refresh(&mut self) {
-        self.stations.reader.judge.refresh();
-        self.stations.last_sight = None;
+        self.runners.reader.executor.refresh(Refresh::Next);
+        self.runners.last_sight = None;
     }
 
     /// Wrong output need not be wrong in the same way: a reader may print memory that it never set.
@@ -171,8 +176,8 @@ impl Askable for Runner<'_> {
     }
 
     fn repeats(&self, index: u64, case: &Case, answer: &Observed) -> u32 {
-        // The protocol starts one process for each observation.
-        if self.work.audit.rules != Rules::Current || !self.is_finding(answer) {
+        // The other rules start one process for each observation.
+        if self.work.audit.method.rules != Rules::Current || !self.is_finding(answer) {
             return 0;
         }
         self.work.shown.repeats(index, case, &answer.row)
@@ -186,17 +191,17 @@ impl Askable for Runner<'_> {
         };
         let baseline = &self.work.calibration.baseline;
         let state = CampaignError::Unrepeatable(index);
-        match self.stations.health(baseline)? {
+        match self.runners.health(baseline)? {
             // A worker that leaks reaches the limit on one file or another, and its answers were still its own.
             Health::Sound | Health::OutOfMemory => return Ok(()),
             Health::Failed => return Err(state),
             Health::WrongOutput => {}
         }
         // That is state if it lasts, or if it follows the same case in a new worker.
-        if self.stations.health(baseline)? == Health::Sound {
+        if self.runners.health(baseline)? == Health::Sound {
             self.refresh();
             self.ask(&previous)?;
-            if self.stations.health(baseline)? == Health::Sound {
+            if self.runners.health(baseline)? == Health::Sound {
                 return Err(CampaignError::Control(
                     "the reader is unsteady: one of its outputs for the undamaged file differed from the others, so damage cannot be told from noise. Make the reader repeatable.".into(),
                 ));
@@ -206,15 +211,13 @@ impl Askable for Runner<'_> {
     }
 }
 
-impl Runner<'_> {
+impl CaseRunner<'_> {
     fn run_reader(&mut self, index: u64, case: &Case) -> Result<Observed> {
         let work = self.work;
         let previous = self.previous.as_ref().map(|(_, case)| case.clone());
         let checked = work.recheck.run(self, index, case, previous.as_ref())?;
         let mut observed = checked.answer;
-        if checked.is_unsteady && work.audit.rules == Rules::Version1 {
-            return Err(CampaignError::Unrepeatable(index));
-        } else if checked.is_unsteady {
+        if checked.is_unsteady {
             observed.mark_unsteady();
             work.shown.add_unsteady();
         } else if self.is_finding(&observed) {
@@ -230,25 +233,26 @@ impl Runner<'_> {
 
 impl<'a> Work for &'a ShardWork<'a> {
     type Case = Case;
-    type Runner = Runner<'a>;
+    type Runner = CaseRunner<'a>;
     type Done = Vec<Row>;
 
-    fn start(&self) -> Result<Runner<'a>> {
-        let mut stations = Stations::start(self.audit, &self.calibration.settings)?;
+    fn start(&self) -> Result<CaseRunner<'a>> {
+        let mut runners = Runners::start(self.audit, &self.calibration.settings)?;
         if self.recheck.needs_fresh_workers() {
-            stations.reader.judge.always_refresh();
+            runners.reader.executor.refresh(Refresh::Always);
         }
-        Ok(Runner { work: self, stations, previous: None, unchecked: 0 })
+        Ok(CaseRunner { work: self, runners, previous: None, unchecked: 0 })
     }
 
-    fn run(&self, runner: &mut Runner, index: u64, case: Case) -> Result<Vec<Row>> {
+    fn run(&self, runner: &mut CaseRunner, index: u64, case: Case) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         for &guard in &self.audit.spec.guards {
             let observed = match guard {
-                Guard::On => runner.stations.observe(self.calibration, &case, guard)?,
+                Guard::On => runner.runners.observe(self.calibration, &case, guard)?,
                 Guard::Off => runner.run_reader(index, &case)?,
             };
-            rows.push(runner.stations.keep(self.calibration, &case, observed, rows.first())?);
+            log::debug!("{}: {}", case.id, observed.row.outcome.name());
+            rows.push(runner.runners.keep(self.calibration, &case, observed, rows.first())?);
         }
         if self.recheck.reuses_workers() {
             runner.previous = Some((index, case));
@@ -260,7 +264,7 @@ impl<'a> Work for &'a ShardWork<'a> {
         Ok(rows)
     }
 
-    fn finish(&self, mut runner: Runner) -> Result<()> {
+    fn finish(&self, mut runner: CaseRunner) -> Result<()> {
         runner.check_worker()
     }
 

@@ -7,6 +7,8 @@ mod diagnosis;
 mod edits;
 mod evaluate;
 mod frozen;
+mod keep;
+mod method;
 mod observe;
 mod outcome;
 pub(crate) mod patterns;
@@ -15,18 +17,22 @@ mod prepare;
 mod probe;
 mod reference;
 mod replay;
+mod runner;
 mod shown;
-mod stage;
-mod station;
 mod summary;
 mod verdict_words;
 
-pub use evaluate::evaluate;
+pub(crate) use edits::store_step;
+pub(crate) use evaluate::run_shard;
 pub use frozen::Damaged;
-pub use plan::{Choice, axis5};
-pub use prepare::{Prepared, Request, prepare, prepare_judging};
-pub use replay::{Replay, find_case, replay_case};
+pub(crate) use frozen::Setup;
+pub(crate) use method::Method;
+pub use plan::Sampling;
+pub(crate) use plan::{PlanInput, Sizes, Strategy, write_cases};
+pub use prepare::{Judged, Options, Prepared};
+pub(crate) use replay::run_case;
+pub use replay::{Replay, find_case};
 pub use summary::seal;
 
-#[expect(deprecated, reason = "released names")]
-pub use crate::released::audit::{Replayed, replay};
+// These know the special kinds of audit, and so are written on top of this module.
+pub use crate::variants::public::*;

@@ -5,14 +5,14 @@ use scathe_evidence::v2::audit::{Lane, Outcome, Run};
 use scathe_evidence::{Ending, Fingerprint};
 
 /// What a run is judged against.
-pub struct Standard<'a> {
+pub struct Oracle<'a> {
     pub ok_exits: &'a [i32],
     pub baseline: Fingerprint,
     /// Whether the baseline says nothing about the file's content.
     pub blind: bool,
     /// Whether the case damaged data that never reaches the output.
     pub unseen: bool,
-    /// Whether doubts and unseen data change outcomes, which they do not under a protocol.
+    /// Whether doubts and unseen data change outcomes, which they do not under fixed rules.
     pub needs_proof: bool,
 }
 
@@ -26,10 +26,10 @@ pub fn succeeded(run: &Run, ok_exits: &[i32]) -> bool {
 }
 
 /// `reader` is None when the guard stopped the file.
-pub fn classify(standard: &Standard, lane: Lane, reader: Option<&Run>, decoder: Option<&Run>) -> Outcome {
+pub fn classify(oracle: &Oracle, lane: Lane, reader: Option<&Run>, decoder: Option<&Run>) -> Outcome {
     let Some(reader) = reader else { return Outcome::Detected };
     let compared = decoder.unwrap_or(reader);
-    let doubt = compared.doubt.filter(|_| standard.needs_proof);
+    let doubt = compared.doubt.filter(|_| oracle.needs_proof);
     // Running into one of our limits is a finding in itself. The summary keeps it from passing.
     let unless_provoked =
         |outcome| if doubt.is_none_or(Doubt::is_limit) { outcome } else { Outcome::NoAnswer };
@@ -39,14 +39,14 @@ pub fn classify(standard: &Standard, lane: Lane, reader: Option<&Run>, decoder: 
         return unless_provoked(Outcome::Hang);
     } else if reader.ending.signal.is_some() {
         return unless_provoked(Outcome::Crash);
-    } else if !succeeded(reader, standard.ok_exits) {
+    } else if !succeeded(reader, oracle.ok_exits) {
         return if doubt.is_some() { Outcome::NoAnswer } else { Outcome::Refusal };
     }
 
     let decoded = decoder.is_none_or(|decoder| succeeded(decoder, &[]));
     let output = compared.output;
-    if decoded && output.bytes == standard.baseline.bytes && output.sha256 == Some(standard.baseline.sha256) {
-        let is_unjudged = standard.blind || (standard.unseen && standard.needs_proof);
+    if decoded && output.bytes == oracle.baseline.bytes && output.sha256 == Some(oracle.baseline.sha256) {
+        let is_unjudged = oracle.blind || (oracle.unseen && oracle.needs_proof);
         return if is_unjudged { Outcome::Accepted } else { Outcome::Harmless };
     }
     // A program that got past a blocked write, such as one to its log, still vouched for its output.
@@ -101,14 +101,14 @@ mod tests {
         ] {
             let outcomes = [(false, Lane::Aimed), (true, Lane::Uniform), (false, Lane::Resealed)].map(
                 |(blind, lane)| {
-                    let standard = Standard {
+                    let oracle = Oracle {
                         ok_exits: &[2],
                         baseline: Fingerprint::of(b"right"),
                         blind,
                         unseen: false,
                         needs_proof: true,
                     };
-                    classify(&standard, lane, reader.as_ref(), decoder.as_ref())
+                    classify(&oracle, lane, reader.as_ref(), decoder.as_ref())
                 },
             );
             assert_eq!(outcomes, expected, "{reader:?} {decoder:?}");
@@ -116,13 +116,13 @@ mod tests {
     }
 
     #[test]
-    fn an_answer_in_doubt_is_no_answer_except_under_a_protocol() {
+    fn an_answer_in_doubt_is_no_answer_except_under_fixed_rules() {
         use Doubt::*;
         let exit = |code, output, doubt| Run { doubt: Some(doubt), ..run(Ending::exited(code), output) };
         let killed =
             |doubt| Run { ending: Ending { signal: Some(9), ..Ending::default() }, ..exit(0, "", doubt) };
         let right = run(Ending::exited(0), "right");
-        // The outcome outside a protocol, and under one.
+        // The outcome under today's rules, and under fixed ones.
         for (reader, decoder, unseen, expected) in [
             (exit(1, "", BlockedWrite), None, false, [NoAnswer, Refusal]),
             (exit(1, "", OutputLimit), None, false, [NoAnswer, Refusal]),
@@ -138,8 +138,8 @@ mod tests {
         ] {
             let outcomes = [true, false].map(|needs_proof| {
                 let baseline = Fingerprint::of(b"right");
-                let standard = Standard { ok_exits: &[], baseline, blind: false, unseen, needs_proof };
-                classify(&standard, Lane::Aimed, Some(&reader), decoder.as_ref())
+                let oracle = Oracle { ok_exits: &[], baseline, blind: false, unseen, needs_proof };
+                classify(&oracle, Lane::Aimed, Some(&reader), decoder.as_ref())
             });
             assert_eq!(outcomes, expected, "{reader:?} {decoder:?}");
         }

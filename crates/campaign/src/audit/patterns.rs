@@ -3,8 +3,8 @@
 use std::io::{self, BufRead, BufWriter, Read, Write};
 
 use regex::bytes::{NoExpand, Regex};
-use scathe_evidence::Extent;
-use scathe_evidence::v2::audit::{Reading, Stream};
+use scathe_evidence::v2::audit::Stream;
+use scathe_evidence::{Extent, Reading};
 use scathe_judge::Answer;
 
 use crate::error::{CampaignError, Result};
@@ -72,7 +72,8 @@ impl Patterns {
 
 /// Gives `visit` each line's text and its line end, until it says true.
 fn any_line(content: &Extent, mut visit: impl FnMut(&[u8], &[u8]) -> io::Result<bool>) -> io::Result<bool> {
-    let (mut reader, mut line) = (content.reader(), Vec::new());
+    let mut reader = content.reader();
+    let mut line = Vec::new();
     while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
         let text = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(&line);
         if visit(text, &line[text.len()..])? {

@@ -6,26 +6,24 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use scathe_damage::{FileSource, Source};
-use scathe_evidence::audit::Outcome;
-use scathe_evidence::v2::audit::{self, Guard, Judging, Keep, Reading, Region, Sidecar, Spec, Tuning, input};
-use scathe_evidence::{At, Draft, Extent, Folder, LinesWriter, Origin, ReaderKind, Text};
+use scathe_evidence::v2::audit::{self, Guard, Judging, Keep, Outcome, Region, Sidecar, Spec, input};
+use scathe_evidence::{
+    At, Draft, Extent, Folder, LinesWriter, Origin, Reader, ReaderKind, Reading, Text, Tuning,
+};
 use scathe_formats::map::{self, Map};
-use scathe_judge::{describe, embeds_file_name};
+use scathe_judge::{Capabilities, describe, embeds_file_name};
 use scathe_text::Escaped;
 
 use super::patterns::Patterns;
-use super::plan::{Choice, Terrain, axis5, check_count, choose};
+use super::plan::{PlanInput, Sampling, Sizes, Strategy};
 use crate::error::{CampaignError, Result};
-use crate::genome::Native;
 use crate::user_file;
-
-const MOST_DRAWN_CASES: u64 = 10_000_000;
-const MOST_STEPS: usize = 64;
 
 /// An audit as the user asked for it. The fields that the plan has too mean the same there.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 #[expect(missing_docs, reason = "see `scathe_evidence::v2::audit::Spec`")]
-pub struct Request {
+pub struct Options {
     /// The file that the reader is given.
     pub file: PathBuf,
     /// A sidecar to damage instead of the file.
@@ -33,19 +31,25 @@ pub struct Request {
     pub sidecars: Vec<PathBuf>,
     pub donor: Option<PathBuf>,
     pub truth: Option<PathBuf>,
-    pub reader_kind: ReaderKind,
-    pub reader: Vec<Text>,
     pub decoder: Option<Vec<Text>>,
-    pub choice: Choice,
     pub regions: Vec<String>,
     pub reseal: bool,
     pub guards: Vec<Guard>,
     pub reading: Reading,
+    pub judging: Judging,
     pub tuning: Tuning,
     pub keep: Keep,
     pub fail_on: Vec<Outcome>,
-    /// Set by [`Native::attach`].
-    pub genome: Option<Native>,
+}
+
+/// The program to judge.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Judged {
+    /// One that is found by these words.
+    Program(ReaderKind, Vec<Text>),
+    /// A function of this process, as it describes itself.
+    Function(Reader),
 }
 
 /// An audit that lacks only its plan.json. Dropped, it leaves nothing behind.
@@ -64,93 +68,120 @@ impl Prepared {
     }
 }
 
-/// Fills the new folder `out` with all that the audit needs.
-pub fn prepare(request: &Request, out: &Path) -> Result<Prepared> {
-    prepare_judging(request, Judging::default(), out)
-}
-
-/// Like [`prepare`], with more said about the reader's output.
-pub fn prepare_judging(request: &Request, judging: Judging, out: &Path) -> Result<Prepared> {
-    if let Some(name) = judging.output_files.iter().find(|name| !name.is_file_name()) {
-        return Err(CampaignError::Usage(format!(
-            "--output-file takes the name of a file beside the input, without a folder, and {} is not one",
-            name.quoted()
-        )));
-    }
-    let (target, beside) = request.target_and_sidecars();
-    let bytes = request.check(target, &beside)?;
-    let patterns = Patterns::compile(&request.reading)?;
-
-    let copied: Vec<_> = beside.iter().copied().chain([target]).collect();
-    let mut origin = Origin::default();
-    let reader = describe(request.reader_kind, &request.reader, &mut origin, &copied)?;
-    let decoder =
-        request.decoder.as_ref().map(|words| describe(ReaderKind::Command, words, &mut origin, &copied));
-    let decoder = decoder.transpose()?;
-    let names = request.names(&copied)?;
-
-    let mut draft = Draft::create(out, bytes)?;
-    let frozen_target = draft.copy_input(input::TARGET, target)?;
-    if let Some(donor) = &request.donor
-        && draft.copy_input(input::DONOR, donor)? == frozen_target
-        && matches!(request.choice, Choice::Protocol)
-    {
-        return Err(CampaignError::Usage(
-            "the donor has the same content as the file; give another archive as --donor".into(),
-        ));
-    }
-    if let Some(path) = &request.truth {
-        let truth = std::fs::File::open(path).and_then(Extent::of).at(path)?;
-        draft.add_input(input::TRUTH, |out, path| patterns.copy_without_noise(&truth, out).at(path))?;
-    }
-    let mut sidecars = Vec::new();
-    for (path, name) in beside.iter().zip(&names) {
-        let input = format!("sidecar-{}", sidecars.len() + 1);
-        draft.copy_input(&input, path)?;
-        sidecars.push(Sidecar { name: name.clone(), input });
+impl Options {
+    /// The defaults of `scathe audit`.
+    pub fn new(file: PathBuf) -> Self {
+        Self {
+            file,
+            aim: None,
+            sidecars: Vec::new(),
+            donor: None,
+            truth: None,
+            decoder: None,
+            regions: Vec::new(),
+            reseal: false,
+            guards: vec![Guard::Off],
+            reading: Reading::default(),
+            judging: Judging::default(),
+            tuning: Tuning::default(),
+            keep: Keep::Findings,
+            fail_on: vec![Outcome::Hang, Outcome::Crash, Outcome::SilentError],
+        }
     }
 
-    // From the copies, since the user's files may be changing.
-    let open = |name| FileSource::new(draft.input(name)?).at(draft.path());
-    let (source, donor) =
-        (open(input::TARGET)?, request.donor.as_ref().map(|_| open(input::DONOR)).transpose()?);
-    let map = map::map(&source).at(target)?;
-    draft.add_input(input::REGIONS, |out, path| write_regions(&map, out).at(path))?;
-    let terrain = Terrain {
-        target: &source,
-        donor: donor.as_ref().map(|donor| donor as &dyn Source),
-        map: &map,
-        wanted: &request.regions,
-    };
-    let (selection, cases) = choose(&request.choice, request.reseal, &terrain, &mut draft)?;
-
-    let target = names[beside.len()].clone();
-    let mut spec = Spec {
-        opens: if request.aim.is_some() { names[0].clone() } else { target.clone() },
-        target,
-        format: map.format.into(),
-        map_note: map.note.clone(),
-        sidecars,
-        protocol: matches!(request.choice, Choice::Protocol).then(axis5::identity),
-        selection,
-        regions: request.regions.clone(),
-        guards: request.guards.clone(),
-        reader,
-        decoder,
-        reading: request.reading.clone(),
-        judging,
-        tuning: request.tuning,
-        keep: request.keep,
-        fail_on: request.fail_on.iter().map(|&outcome| outcome.into()).collect(),
-        genome: None,
-    };
-    if let Some(native) = &request.genome {
-        native.freeze(&copied, &mut draft, &mut spec, &mut origin)?;
+    /// Fills the new folder `out` with all that the audit needs.
+    pub fn prepare(&self, judged: &Judged, sampling: &Sampling, out: &Path) -> Result<Prepared> {
+        self.prepare_by(judged, sampling, out)
     }
-    Ok(Prepared { draft, spec, origin, cases })
-}
 
-impl Request {
+    pub(crate) fn prepare_by(
+        &self,
+        judged: &Judged,
+        strategy: &dyn Strategy,
+        out: &Path,
+    ) -> Result<Prepared> {
+        let (target, beside) = self.target_and_sidecars();
+        let bytes = self.check(target, &beside, strategy)?;
+        let patterns = Patterns::compile(&self.reading)?;
+
+        let copied = self.copied();
+        let mut origin = Origin::default();
+        let reader = match judged {
+            Judged::Program(kind, words) => describe(*kind, words, &mut origin, &copied)?,
+            Judged::Function(reader) => reader.clone(),
+        };
+        let decoder =
+            self.decoder.as_ref().map(|words| describe(ReaderKind::Command, words, &mut origin, &copied));
+        let decoder = decoder.transpose()?;
+        let names = self.names(judged, &copied)?;
+
+        let mut draft = Draft::create(out, bytes)?;
+        let frozen_target = draft.copy_input(input::TARGET, target)?;
+        let frozen_donor =
+            self.donor.as_ref().map(|donor| draft.copy_input(input::DONOR, donor)).transpose()?;
+        if let Some(path) = &self.truth {
+            let truth = std::fs::File::open(path).and_then(Extent::of).at(path)?;
+            draft.add_input(input::TRUTH, |out, path| patterns.copy_without_noise(&truth, out).at(path))?;
+        }
+        let mut sidecars = Vec::new();
+        for (path, name) in beside.iter().zip(&names) {
+            let input = format!("sidecar-{}", sidecars.len() + 1);
+            draft.copy_input(&input, path)?;
+            sidecars.push(Sidecar { name: name.clone(), input });
+        }
+
+        // From the copies, since the user's files may be changing.
+        let open = |name| FileSource::new(draft.input(name)?).at(draft.path());
+        let source = open(input::TARGET)?;
+        let donor = frozen_donor.map(|_| open(input::DONOR)).transpose()?;
+        let map = map::map(&source).at(target)?;
+        log::debug!("{} is {}, with {} regions", target.escaped(), map.format, map.regions.len());
+        draft.add_input(input::REGIONS, |out, path| write_regions(&map, out).at(path))?;
+        let input = PlanInput {
+            target: &source,
+            donor: donor.as_ref().map(|donor| donor as &dyn Source),
+            donor_equals_target: frozen_donor == Some(frozen_target),
+            map: &map,
+            wanted: &self.regions,
+            resealing: self.reseal,
+        };
+        input.check_wanted()?;
+        let (selection, cases) = strategy.choose(&input, &mut draft)?;
+
+        let in_process = matches!(judged, Judged::Function(_));
+        let target = names[beside.len()].clone();
+        let mut spec = Spec {
+            opens: if self.aim.is_some() { names[0].clone() } else { target.clone() },
+            target,
+            format: map.format.into(),
+            map_note: map.note.clone(),
+            sidecars,
+            protocol: None,
+            selection,
+            regions: self.regions.clone(),
+            guards: self.guards.clone(),
+            reader,
+            in_process,
+            decoder,
+            reading: self.reading.clone(),
+            judging: self.judging.clone(),
+            // A function has no scratch folder to be confined to.
+            tuning: Tuning { confine: self.tuning.confine && !in_process, ..self.tuning },
+            keep: self.keep,
+            fail_on: self.fail_on.clone(),
+            genome: None,
+        };
+        strategy.describe(&mut spec);
+        Ok(Prepared { draft, spec, origin, cases })
+    }
+
+    /// The user's files that a case is given: the sidecars, and last the target.
+    pub(crate) fn copied(&self) -> Vec<&Path> {
+        let (target, mut files) = self.target_and_sidecars();
+        files.push(target);
+        files
+    }
+
     /// When damage is aimed at a sidecar, the file takes its place as the first of those that stay whole.
     fn target_and_sidecars(&self) -> (&Path, Vec<&Path>) {
         let sidecars = self.sidecars.iter().map(PathBuf::as_path);
@@ -165,45 +196,40 @@ impl Request {
     }
 
     /// Refuses what can be refused before anything is copied, and returns the bytes to copy.
-    fn check(&self, target: &Path, beside: &[&Path]) -> Result<u64> {
-        let usage = |text: &str| Err(CampaignError::Usage(text.into()));
-        let target = user_file::measure_filled(target, "the file")?;
-        let donor =
-            self.donor.as_ref().map(|donor| user_file::measure_filled(donor, "the donor")).transpose()?;
-        let truth = self.truth.as_ref().map(|truth| user_file::measure(truth, "the truth")).transpose()?;
+    fn check(&self, target: &Path, beside: &[&Path], strategy: &dyn Strategy) -> Result<u64> {
+        if let Some(name) = self.judging.output_files.iter().find(|name| !name.is_file_name()) {
+            return Err(CampaignError::Usage(format!(
+                "--output-file takes the name of a file beside the input, without a folder, and {} is not one",
+                name.quoted()
+            )));
+        }
+        let sizes = Sizes {
+            target: user_file::measure_filled(target, "the file")?,
+            donor: self
+                .donor
+                .as_ref()
+                .map(|donor| user_file::measure_filled(donor, "the donor"))
+                .transpose()?,
+            truth: self.truth.as_ref().map(|truth| user_file::measure(truth, "the truth")).transpose()?,
+            is_narrowed: !self.regions.is_empty(),
+        };
         let sidecars =
             beside.iter().map(|path| user_file::measure(path, "the sidecar")).sum::<Result<u64>>()?;
-        match (&self.choice, donor) {
-            (Choice::Protocol, None) => {
-                return usage("the axis5 protocol takes blocks from a second archive; pass --donor FILE");
-            }
-            (Choice::Protocol, Some(donor)) => {
-                axis5::check_size("the file", target, 2, axis5::MOST_ARCHIVE_BYTES)?;
-                axis5::check_size("the donor", donor, 1, axis5::MOST_ARCHIVE_BYTES)?;
-                axis5::check_size("the right output", truth.unwrap_or(0), 0, axis5::MOST_OUTPUT_BYTES)?;
-            }
-            (&Choice::Drawn { cases, .. }, _) if !(1..=MOST_DRAWN_CASES).contains(&cases) => {
-                return usage("--cases must be 1 to 10,000,000; for more, use --every");
-            }
-            (Choice::Chosen { chain, .. }, _) if chain.len() > MOST_STEPS => {
-                return usage("a chain has at most 64 damages; use fewer");
-            }
-            (&Choice::Every(every), _) if self.regions.is_empty() => {
-                check_count(target * every.cases_a_byte())?
-            }
-            _ => {}
-        }
-        Ok(target + donor.unwrap_or(0) + truth.unwrap_or(0) + sidecars)
+        strategy.check(&sizes)?;
+        Ok(sizes.target + sizes.donor.unwrap_or(0) + sizes.truth.unwrap_or(0) + sidecars)
     }
 
     /// The names of files in the scratch folder: their own, unless they would be pasted into a script.
-    fn names(&self, files: &[&Path]) -> Result<Vec<Text>> {
-        let in_script =
-            embeds_file_name(&self.reader) || self.decoder.as_deref().is_some_and(embeds_file_name);
-        let is_warm = matches!(self.reader_kind, ReaderKind::Python | ReaderKind::Worker);
+    fn names(&self, judged: &Judged, files: &[&Path]) -> Result<Vec<Text>> {
+        let mut in_script = self.decoder.as_deref().is_some_and(embeds_file_name);
+        let mut needs_utf8 = false;
+        if let Judged::Program(kind, words) = judged {
+            in_script |= embeds_file_name(words);
+            needs_utf8 = Capabilities::of(*kind).needs_utf8_paths;
+        }
         let mut names = Vec::new();
         for name in files.iter().map(|file| file.file_name().unwrap_or_default()) {
-            let name = if in_script || (is_warm && name.to_str().is_none()) {
+            let name = if in_script || (needs_utf8 && name.to_str().is_none()) {
                 plain_name(name)
             } else {
                 name.into()

@@ -4,11 +4,10 @@ use scathe_damage as damage;
 use scathe_evidence::At;
 use scathe_evidence::v2::audit::{Case, DataProbe, Lane};
 
-use super::control::{Calibration, Stations};
+use super::control::{Calibration, Runners};
 use super::data::{Change, Reach};
 use super::outcome::succeeded;
 use super::reference::Reference;
-use super::stage::Version;
 use crate::error::Result;
 use crate::rules::Rules;
 
@@ -20,14 +19,13 @@ pub struct Sight {
     pub unseen: bool,
 }
 
-impl Stations<'_> {
+impl Runners<'_> {
     /// What a case does to the data. None where that is not asked.
     pub fn reach(&self, calibration: &Calibration, case: &Case) -> Result<Option<Reach>> {
         let audit = self.audit;
-        // A native reader's output is every base that was asked for, by construction.
         let is_settled =
-            calibration.blind || audit.spec.judging.partial_output || audit.spec.genome.is_some();
-        if is_settled || audit.rules == Rules::Version1 || case.lane == Lane::Resealed {
+            calibration.blind || audit.spec.judging.partial_output || audit.method.output_is_the_data;
+        if is_settled || audit.method.rules == Rules::Version1 || case.lane == Lane::Resealed {
             return Ok(None);
         }
         Ok(Some(audit.data().reach(case).at(audit.folder.path())?))
@@ -65,10 +63,9 @@ impl Stations<'_> {
         let mut changed = audit.files.undamaged();
         let edit = damage::Edit { offset, remove: bytes, insert: damage::Insert::Xor(mask) };
         changed.push(&[edit]).at(audit.folder.path())?;
-        let station = self.decoder.as_mut().unwrap_or(&mut self.reader);
-        station.stage(&Version::edited(&changed), |_| Ok(()))?;
-        let mut seen = station.run()?;
-        let (_, measured) = station.in_scratch(baseline.compare(&seen.answer.output))?;
+        let runner = self.decoder.as_mut().unwrap_or(&mut self.reader);
+        let mut seen = runner.run(&audit.edited(&changed))?;
+        let (_, measured) = runner.in_scratch(baseline.compare(&seen.answer.output))?;
         seen.run.output.sha256 = Some(measured.sha256);
         Ok(DataProbe { offset, bytes, mask, run: seen.run })
     }

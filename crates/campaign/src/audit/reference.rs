@@ -25,9 +25,10 @@ pub struct Reference {
 
 impl Reference {
     pub fn measure(content: Extent) -> io::Result<Self> {
-        let (memory, stride) =
-            (read_if_small(&content)?, content.len.div_ceil(MOST_STATES).max(LEAST_STRIDE));
-        let (mut hashing, mut states) = (Hashing::new(io::sink()), Vec::new());
+        let memory = read_if_small(&content)?;
+        let stride = content.len.div_ceil(MOST_STATES).max(LEAST_STRIDE);
+        let mut hashing = Hashing::new(io::sink());
+        let mut states = Vec::new();
         for start in (0..=content.len).step_by(stride as usize) {
             states.push(hashing.clone());
             let end = content.len.min(start + stride);

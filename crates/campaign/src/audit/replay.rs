@@ -2,12 +2,13 @@
 
 use scathe_evidence::v2::audit::{Case, Guard, Observation, Regions, Spec};
 use scathe_evidence::{At, Extent, Folder, Shard};
-use scathe_judge::Program;
+use scathe_judge::{Program, Refresh};
 
 use super::control::Controls;
-use super::frozen::Audit;
-use crate::error::{CampaignError, Result};
+use super::frozen::{Audit, Setup};
+use crate::error::Result;
 use crate::evaluate::Evaluation;
+use crate::job::Job;
 
 /// One case's new run.
 #[non_exhaustive]
@@ -22,45 +23,46 @@ pub struct Replay {
     pub stderr: Vec<u8>,
 }
 
-/// The case with an id.
-pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
-    let spec: Spec = folder.spec()?;
-    let mut cases = spec.cases(folder, &Regions::read(folder)?)?;
-    let found =
-        cases.find(|case| case.as_ref().map_or(true, |case| case.id.eq_ignore_ascii_case(id))).transpose()?;
-    found.ok_or_else(|| {
-        CampaignError::Usage(format!(
-            "the plan has no case `{id}`; `scathe report {} --format csv` lists the ids",
-            folder.quoted()
-        ))
-    })
+struct AuditJob;
+
+impl Job for AuditJob {
+    type Case = Case;
+    type Row = Observation;
+
+    fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evidence::Result<Case>>> {
+        Ok(folder.spec::<Spec>()?.cases(folder, &Regions::read(folder)?)?)
+    }
+
+    fn names(case: &Case) -> impl Iterator<Item = impl AsRef<str>> {
+        std::iter::once(&case.id)
+    }
+
+    fn is_row_of(row: &Observation, case: &Case) -> bool {
+        row.id == case.id && row.guard == Guard::Off
+    }
 }
 
-/// Runs the control and then the case. A reader that has changed is named and still run, since seeing whether a
-/// fix works is what this is for.
-pub fn replay_case(folder: &Folder, case: &Case, evaluation: &Evaluation) -> Result<Replay> {
-    let audit = Audit::open(folder, Program::locate, evaluation.stop.clone())?;
-    audit.announce(evaluation.tell);
+/// The case with an id.
+pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
+    AuditJob::find_case(folder, id)
+}
+
+/// Runs the control and then the case, whether or not the reader has changed.
+pub fn run_case(folder: &Folder, setup: Setup, case: &Case, evaluation: &Evaluation) -> Result<Replay> {
+    let audit = Audit::open(folder, setup, Program::locate, evaluation)?;
     let (controls, calibration) = Controls::open(&audit, Shard::WHOLE)?;
-    let mut stations = controls.into_stations();
-    stations.reader.judge.always_refresh();
-    let observed = stations.observe(&calibration, case, Guard::Off)?;
+    let mut runners = controls.into_runners();
+    runners.reader.executor.refresh(Refresh::Always);
+    let observed = runners.observe(&calibration, case, Guard::Off)?;
     if let Some(words) = observed.blocked_write() {
         (evaluation.tell)(&format!("note: {words}"));
     }
     let stderr =
         observed.reader.map(|reader| reader.answer.stderr.read(0, 4096)).transpose().at(folder.path())?;
 
-    let mut recorded = None;
-    if folder.is_sealed() {
-        let mut rows = folder.observations::<Observation>()?.map(|row| row.map(|(_, row)| row));
-        recorded = rows
-            .find(|row| row.as_ref().map_or(true, |row| row.id == case.id && row.guard == Guard::Off))
-            .transpose()?;
-    }
     Ok(Replay {
         fresh: observed.row,
-        recorded,
+        recorded: AuditJob::recorded_row(folder, case)?,
         baseline: calibration.baseline.content,
         stderr: stderr.unwrap_or_default(),
     })

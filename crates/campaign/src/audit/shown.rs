@@ -81,7 +81,7 @@ impl<'a> ShownFindings<'a> {
             resealed: row.lane == Lane::Resealed,
             outcome: row.outcome,
             is_cut,
-            region: self.regions.name_at(row.offset).filter(|_| !is_cut),
+            region: row.offset.filter(|_| !is_cut).and_then(|offset| self.regions.name_at(offset)),
             symptom: Symptom::of(row, self.baseline_len),
         }
     }

@@ -3,10 +3,10 @@
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::check::{self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample};
 use scathe_evidence::{Folder, Journal, Note};
-use scathe_judge::{Program, Secrets};
+use scathe_judge::{Program, Refresh, Secrets};
 
-use super::asker::{Asker, Check};
 use super::outcome::classify;
+use super::runner::{Check, Runner};
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::limits::Needs;
@@ -22,7 +22,10 @@ pub fn evaluate(folder: &Folder, journal: Journal, secrets: &Secrets, evaluation
         for (control, answer) in opened.answers.iter().cloned().enumerate() {
             journal.append_control(&Control { control, closing: false, answer })?;
         }
-        let work = ShardWork { opened: &opened, recheck: Recheck::new(check.confirms(), unrepeatable) };
+        let work = ShardWork {
+            opened: &opened,
+            recheck: Recheck::new(Rules::of(folder), check.confirms(), unrepeatable),
+        };
         pool::run(&work, check::cases(folder)?, journal, evaluation, || Ok(()))?;
         opened.close(journal)
     })
@@ -40,11 +43,13 @@ pub(super) struct Opened<'a> {
 
 impl<'a> Opened<'a> {
     pub fn run(check: &'a Check) -> Result<Self> {
-        let (samples, mut asker, mut answers) = (&check.spec.controls, check.asker(None)?, Vec::new());
+        let samples = &check.spec.controls;
+        let mut runner = check.runner(None)?;
+        let mut answers = Vec::new();
         for sample in samples {
             // A control's answer is also that of its own case, so it must owe nothing to the one before.
-            asker.refresh();
-            let answer = asker.ask(&sample.file)?;
+            runner.refresh(Refresh::Next);
+            let answer = runner.ask(&sample.file)?;
             // With no server there, each further control would only wait as long again.
             if answers.is_empty() && matches!(answer.facts, Facts::TimedOut | Facts::NoConnection) {
                 return Err(failure(sample, &answer));
@@ -54,18 +59,18 @@ impl<'a> Opened<'a> {
         let accepted = answers.iter().position(|answer| answer.reply == Reply::Accepted);
         match (accepted, samples.first().zip(answers.first())) {
             (Some(index), _) => {
-                Ok(Self { check, accepted: (index, &samples[index]), answers, needs: asker.needs })
+                Ok(Self { check, accepted: (index, &samples[index]), answers, needs: runner.needs })
             }
             (None, Some((sample, answer))) => Err(failure(sample, answer)),
             (None, None) => Err(check.folder.invalid("plan.json", "has no control").into()),
         }
     }
 
-    pub fn asker(&self) -> Result<Asker<'a>> {
-        self.check.asker(Some(&self.needs))
+    pub fn runner(&self) -> Result<Runner<'a>> {
+        self.check.runner(Some(&self.needs))
     }
 
-    pub fn observe(&self, asker: &mut Asker, case: &Case) -> Result<Observation> {
+    pub fn observe(&self, runner: &mut Runner, case: &Case) -> Result<Observation> {
         let is_accepted = |answer: &Answer| answer.reply == Reply::Accepted;
         let vouched = case.control.is_none_or(|index| self.answers.get(index).is_some_and(is_accepted));
         // A control's own case is not sent again, since a server may refuse duplicates.
@@ -73,7 +78,7 @@ impl<'a> Opened<'a> {
         let answer = match as_control {
             _ if case.skipped => None,
             Some(index) => Some(self.answers[index].clone()),
-            None => Some(asker.ask(&case.file)?),
+            None => Some(runner.ask(&case.file)?),
         };
         let outcome = classify(case.expected, answer.as_ref().map(|answer| answer.reply), vouched);
         Ok(Observation { id: case.id.clone(), answer, vouched, outcome })
@@ -81,9 +86,10 @@ impl<'a> Opened<'a> {
 
     /// A failure here is sealed, not thrown away: the rows show which file stopped the validator.
     fn close(&self, journal: &mut Journal) -> Result<()> {
-        let (mut asker, (control, sample)) = (self.asker()?, self.accepted);
+        let mut runner = self.runner()?;
+        let (control, sample) = self.accepted;
         for file in [&sample.file].into_iter().chain(&sample.spare) {
-            let answer = asker.ask(file)?;
+            let answer = runner.ask(file)?;
             let reply = answer.reply;
             journal.append_control(&Control { control, closing: true, answer })?;
             if reply != Reply::Refused {
@@ -99,9 +105,9 @@ struct ShardWork<'a> {
     recheck: Recheck<(Outcome, Reply)>,
 }
 
-struct Runner<'a> {
+struct CaseRunner<'a> {
     opened: &'a Opened<'a>,
-    asker: Asker<'a>,
+    runner: Runner<'a>,
     previous: Option<Case>,
 }
 
@@ -113,17 +119,17 @@ fn hit_memory_limit(answer: &Answer) -> bool {
     answer.reply == Reply::Crash && answer.notes.contains(&Note::MemoryLimit)
 }
 
-impl Askable for Runner<'_> {
+impl Askable for CaseRunner<'_> {
     type Case = Case;
     type Answer = Observation;
     type Group = (Outcome, Reply);
 
     fn ask(&mut self, case: &Case) -> Result<Observation> {
-        self.opened.observe(&mut self.asker, case)
+        self.opened.observe(&mut self.runner, case)
     }
 
     fn refresh(&mut self) {
-        self.asker.refresh();
+        self.runner.refresh(Refresh::Next);
     }
 
     fn agree(one: &Observation, other: &Observation) -> bool {
@@ -145,27 +151,24 @@ impl Askable for Runner<'_> {
 
 impl<'a> Work for ShardWork<'a> {
     type Case = Case;
-    type Runner = Runner<'a>;
+    type Runner = CaseRunner<'a>;
     type Done = Observation;
 
-    fn start(&self) -> Result<Runner<'a>> {
-        let mut asker = self.opened.asker()?;
+    fn start(&self) -> Result<CaseRunner<'a>> {
+        let mut runner = self.opened.runner()?;
         if self.recheck.needs_fresh_workers() {
-            asker.always_refresh();
+            runner.refresh(Refresh::Always);
         }
-        Ok(Runner { opened: self.opened, asker, previous: None })
+        Ok(CaseRunner { opened: self.opened, runner, previous: None })
     }
 
-    fn run(&self, runner: &mut Runner, index: u64, case: Case) -> Result<Observation> {
-        let previous = runner.previous.take();
-        let checked = self.recheck.run(runner, index, &case, previous.as_ref())?;
+    fn run(&self, state: &mut CaseRunner, index: u64, case: Case) -> Result<Observation> {
+        let previous = state.previous.take();
+        let checked = self.recheck.run(state, index, &case, previous.as_ref())?;
         let mut row = checked.answer;
-        if checked.is_unsteady && Rules::of(self.opened.check.folder) == Rules::Version1 {
-            return Err(CampaignError::Unrepeatable(index));
-        }
         // A worker that a file has broken refuses all that follows, and each refusal would count as right.
         if self.recheck.reuses_workers() && reply(&row) == Some(Reply::Refused) {
-            let control = runner.asker.ask(&self.opened.accepted.1.file)?;
+            let control = state.runner.ask(&self.opened.accepted.1.file)?;
             if control.reply != Reply::Accepted && !hit_memory_limit(&control) {
                 return Err(CampaignError::Unrepeatable(index));
             }
@@ -178,7 +181,8 @@ impl<'a> Work for ShardWork<'a> {
                 row.outcome = Outcome::NoAnswer;
             }
         }
-        runner.previous = Some(case);
+        log::debug!("{}: {}", case.id, row.outcome.name());
+        state.previous = Some(case);
         Ok(row)
     }
 

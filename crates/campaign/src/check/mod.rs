@@ -1,11 +1,11 @@
 //! Gives a manifest's files to an upload validator, and holds each answer against the expectation.
 
-mod asker;
 mod controls;
 mod evaluate;
 mod outcome;
 mod prepare;
 mod replay;
+mod runner;
 mod summary;
 
 pub use evaluate::evaluate;

@@ -62,9 +62,8 @@ pub fn classify(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outc
 #[cfg(test)]
 mod tests {
     use Outcome::*;
-    use scathe_evidence::v2::audit::{Reading, Tuning};
     use scathe_evidence::v2::check::{Body, Endpoint};
-    use scathe_evidence::{Fingerprint, Reader, ReaderKind};
+    use scathe_evidence::{Fingerprint, Reader, ReaderKind, Reading, Tuning};
 
     use super::*;
 

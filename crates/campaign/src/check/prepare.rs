@@ -4,17 +4,16 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use scathe_evidence::v2::audit::{Reading, Tuning};
 use scathe_evidence::v2::check::{self, Case, Endpoint, Expected, Sample, Spec, Upload, Validator};
-use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Text};
+use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
 use scathe_fixtures::{Entry, Manifest, Outcome, unfit_for_disk};
 use scathe_formats::write;
-use scathe_judge::{HttpJudge, Secrets, describe, embeds_file_name};
+use scathe_judge::{HttpExecutor, Secrets, describe, embeds_file_name};
 use scathe_text::Escaped;
 
-use super::asker::Words;
 use super::controls::{self, Choice, ORDINARY, is_damaged};
 use super::outcome::NOT_ABOUT_THE_FILE;
+use super::runner::Words;
 use crate::error::{CampaignError, Result};
 
 /// The plan and the seal list every file, and each must fit one record.
@@ -90,7 +89,7 @@ fn freeze(judged: Judged, files: &[&Entry], origin: &mut Origin) -> Result<Valid
             Validator::Program { reader: describe(kind, &words, origin, &[])?, reading, tuning }
         }
         Judged::Endpoint(endpoint, secrets) => {
-            HttpJudge::new(&endpoint, secrets, Arc::default())?;
+            HttpExecutor::new(&endpoint, secrets, Arc::default())?;
             let never =
                 |&(low, high): &(u16, u16)| high >= 500 || (low == high && NOT_ABOUT_THE_FILE.contains(&low));
             if endpoint.accepted.iter().any(never) {

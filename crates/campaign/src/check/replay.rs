@@ -7,17 +7,34 @@ use scathe_evidence::v2::check::{self, Case, Observation};
 use scathe_evidence::{At, Fingerprint, Folder};
 use scathe_judge::{Program, Secrets};
 
-use super::asker::Check;
 use super::evaluate::Opened;
-use crate::error::{CampaignError, Result};
+use super::runner::Check;
+use crate::error::Result;
 use crate::evaluate::Evaluation;
+use crate::job::Job;
+
+struct CheckJob;
+
+impl Job for CheckJob {
+    type Case = Case;
+    type Row = Observation;
+
+    fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evidence::Result<Case>>> {
+        Ok(check::cases(folder)?)
+    }
+
+    fn names(case: &Case) -> impl Iterator<Item = impl AsRef<str>> {
+        [&case.id, &case.file.name].into_iter()
+    }
+
+    fn is_row_of(row: &Observation, case: &Case) -> bool {
+        row.id == case.id
+    }
+}
 
 /// The case with this id or file name.
 pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
-    let is_it = |case: &Case| case.id.eq_ignore_ascii_case(id) || case.file.name == id;
-    let found = check::cases(folder)?.find(|case| case.as_ref().map_or(true, is_it)).transpose()?;
-    let lists = format!("`scathe report {} --format csv` lists the ids", folder.quoted());
-    found.ok_or_else(|| CampaignError::Usage(format!("the plan has no case `{id}`; {lists}")))
+    CheckJob::find_case(folder, id)
 }
 
 /// Writes a case's file to `out`, which must not exist.
@@ -28,11 +45,7 @@ pub fn save(folder: &Folder, case: &Case, out: &Path) -> Result<Fingerprint> {
 
 /// The case's row in the evidence, if that is sealed.
 pub fn recorded_row(folder: &Folder, case: &Case) -> Result<Option<Observation>> {
-    if !folder.is_sealed() {
-        return Ok(None);
-    }
-    let mut rows = folder.observations::<Observation>()?.map(|row| row.map(|(_, row)| row));
-    Ok(rows.find(|row| row.as_ref().map_or(true, |row| row.id == case.id)).transpose()?)
+    CheckJob::recorded_row(folder, case)
 }
 
 /// Runs the controls and then the case. A validator that has changed is named and still run.
@@ -44,5 +57,5 @@ pub fn replay_case(
 ) -> Result<Observation> {
     let check = Check::open(folder, Program::locate, secrets, evaluation)?;
     let opened = Opened::run(&check)?;
-    opened.observe(&mut opened.asker()?, case)
+    opened.observe(&mut opened.runner()?, case)
 }

@@ -6,16 +6,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use crate::audit::{self, Choice, Request};
-use scathe_evidence::audit::{Guard, Keep, Outcome, Reading, Tuning};
+use scathe_evidence::audit::{Guard, Keep};
 use scathe_evidence::{At, EvidenceError, Folder, Hashing, ReaderKind, Text};
-use scathe_genome::{Reader, Variant, sample_name};
+use scathe_genome::{NativeReader, Variant, sample_name};
 use scathe_text::Escaped;
 
-use super::errand::Task;
+use super::helper_process::Task;
 use super::native::Native;
 use super::truth::Truth;
+use crate::audit::{Judged, Options};
 use crate::error::{CampaignError, Result};
+use crate::protocol::Axis5;
 use crate::user_file;
 
 const ARCHIVES: &str = "archives";
@@ -40,12 +41,14 @@ pub struct Member {
 
 impl Cohort {
     /// Scans the files, so that whatever would stop one of the readers stops them all before any work is done.
-    pub fn survey(paths: &[PathBuf], readers: &[Reader], stop: &AtomicBool) -> Result<Self> {
+    pub fn survey(paths: &[PathBuf], readers: &[NativeReader], stop: &AtomicBool) -> Result<Self> {
         let whole = readers.iter().copied().find(|reader| reader.holds_cohort());
-        let (mut members, mut prints, mut taken) = (Vec::<Member>::new(), Vec::new(), HashSet::new());
+        let mut members = Vec::<Member>::new();
+        let mut prints = Vec::new();
+        let mut taken = HashSet::new();
         for path in paths {
             user_file::measure(path, "the FASTA")?;
-            let reader = whole.or(readers.first().copied()).unwrap_or(Reader::Faidx);
+            let reader = whole.or(readers.first().copied()).unwrap_or(NativeReader::Faidx);
             let mut hashing = Hashing::new(io::sink());
             let mut truth = Truth::new(&mut hashing, reader, members.is_empty() || whole.is_some(), stop);
             truth.start_at(members.iter().map(|member| member.bases).sum());
@@ -84,27 +87,17 @@ impl Cohort {
         let [file, donor] = self.build(variant, &native, &out.join(ARCHIVES))?;
         native.built_with =
             variant.settings().into_iter().map(|(name, value)| (name.into(), value)).collect();
-        let mut request = Request {
-            file,
-            aim: None,
-            sidecars: Vec::new(),
+        let mut options = Options {
             donor: Some(donor),
-            truth: None,
-            reader_kind: ReaderKind::Native,
-            reader: Vec::new(),
-            decoder: None,
-            choice: Choice::Protocol,
-            regions: Vec::new(),
-            reseal: false,
             guards: vec![Guard::On, Guard::Off],
-            reading: Reading::default(),
-            tuning: Tuning::default(),
             keep: Keep::All,
-            fail_on: vec![Outcome::Hang, Outcome::Crash, Outcome::SilentError],
-            genome: None,
+            ..Options::new(file)
         };
-        native.attach(&mut request)?;
-        audit::prepare(&request, &out.join(variant.name))?.freeze()
+        native.add_indexes(&options.file, None, &mut options.sidecars)?;
+        let judged = Judged::Program(ReaderKind::Native, native.arguments());
+        let mut prepared = options.prepare_by(&judged, &Axis5, &out.join(variant.name))?;
+        native.freeze(&options, &mut prepared)?;
+        prepared.freeze()
     }
 
     /// The target holds the first assembly, or in AGC all of them, and the donor the start of the second. Two

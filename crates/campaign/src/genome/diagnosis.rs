@@ -19,7 +19,8 @@ pub(crate) fn explain_failure(answer: &Answer) -> CampaignError {
 /// Fails the control at the first base of `output` that is not the truth's.
 pub(crate) fn explain_difference(folder: &Folder, truth: &Extent, output: &Extent) -> Result<()> {
     let Some(at) = output.first_difference(truth).at(folder.path())? else { return Ok(()) };
-    let (mut place, mut start) = ("after the last contig".into(), 0_u64);
+    let mut place = "after the last contig".into();
+    let mut start = 0_u64;
     for request in folder.lines(&format!("inputs/{}", Request::FILE), Request::KIND)? {
         let Request { contig, bases, sample, .. } = request?;
         if at - start < bases {

@@ -2,29 +2,24 @@
 
 use std::io::{self, Write};
 use std::os::unix::fs::symlink;
-use std::path::Path;
 
 use scathe_evidence::v2::audit::{self, Fasta, Genome, Sidecar, Spec, input};
-use scathe_evidence::{At, Draft, EvidenceError, LinesWriter, Origin, Text};
+use scathe_evidence::{At, Draft, EvidenceError, LinesWriter, Text};
 use scathe_genome::Listing;
 use scathe_text::Escaped;
 
-use super::errand::Task;
+use super::helper_process::Task;
 use super::native::Native;
 use super::requests::match_up;
 use super::truth::Truth;
+use crate::audit::{Options, Prepared};
 use crate::error::{CampaignError, Result};
 use crate::user_file;
 
 impl Native {
-    /// `copied` are the originals of the sidecars in `spec`, and last that of the target.
-    pub(crate) fn freeze(
-        &self,
-        copied: &[&Path],
-        draft: &mut Draft,
-        spec: &mut Spec,
-        origin: &mut Origin,
-    ) -> Result<()> {
+    /// Completes an audit that was prepared with `options`.
+    pub(crate) fn freeze(&self, options: &Options, prepared: &mut Prepared) -> Result<()> {
+        let Prepared { draft, spec, origin, .. } = prepared;
         let list = Text::from(audit::Request::FILE);
         if spec.target == list || spec.sidecars.iter().any(|sidecar| sidecar.name == list) {
             return Err(CampaignError::Usage(format!(
@@ -33,7 +28,7 @@ impl Native {
         }
         let fasta = self.copy_fasta(draft)?;
         let inputs = spec.sidecars.iter().map(|sidecar| sidecar.input.as_str()).chain([input::TARGET]);
-        let originals = copied.iter().copied().chain(self.fasta.iter().map(AsRef::as_ref));
+        let originals = options.copied().into_iter().chain(self.fasta.iter().map(AsRef::as_ref));
         let inputs = inputs.chain(fasta.iter().map(|fasta| fasta.input.as_str()));
         origin.originals = inputs.zip(originals).map(|(input, path)| (input.into(), path.into())).collect();
 

@@ -2,17 +2,32 @@
 
 mod cohort;
 mod diagnosis;
-mod errand;
 mod freeze;
+mod helper_process;
 mod native;
-mod originals;
 mod requests;
 mod truth;
 mod worker;
 
-pub use cohort::{Cohort, Member};
-pub(crate) use diagnosis::{explain_difference, explain_failure};
-pub use errand::{ERRAND_COMMAND, run_errand};
-pub use native::Native;
-pub(crate) use originals::check_originals;
-pub use worker::{Unread, read_case};
+use scathe_evidence::v2::audit::Genome;
+
+pub use self::cohort::{Cohort, Member};
+pub use self::helper_process::{HELPER_COMMAND, run_helper};
+pub use self::native::Native;
+pub use self::worker::{Unread, read_case};
+use crate::audit::Method;
+#[expect(deprecated, reason = "released names")]
+pub use crate::released::genome::{ERRAND_COMMAND, run_errand};
+
+/// A native reader prints the bases that it was asked for, and nothing else.
+pub(crate) fn adapt(method: &mut Method, genome: &Genome) {
+    method.may_print_time = false;
+    method.output_is_the_data = true;
+    method.explain_refusal = Some(diagnosis::explain_failure);
+    method.require_same = Some(diagnosis::explain_difference);
+    if let count @ 1.. = genome.unrequested {
+        method.notes.push(format!(
+            "no FASTA names {count} of the archive's contigs, so damage to those counts as harmless"
+        ));
+    }
+}

@@ -7,20 +7,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use scathe_evidence::{At, ReaderKind, Text};
-use scathe_genome::{Identity, Reader};
+use scathe_evidence::{At, Text};
+use scathe_genome::{Identity, NativeReader};
 use scathe_judge::JudgeError;
 use scathe_text::Escaped;
 
-use super::errand::Task;
-use crate::audit::Request;
+use super::helper_process::Task;
 use crate::error::{CampaignError, Result};
 use crate::user_file;
 
 /// A native reader, and the FASTA that it is held to.
 #[derive(Clone, Debug)]
 pub struct Native {
-    pub(super) reader: Reader,
+    pub(super) reader: NativeReader,
     pub(super) fasta: Vec<PathBuf>,
     pub(super) library: Option<PathBuf>,
     pub(super) versions: BTreeMap<String, String>,
@@ -32,7 +31,7 @@ pub struct Native {
 impl Native {
     /// Has a worker load the reader, from `library` if that is given.
     pub fn load(
-        reader: Reader,
+        reader: NativeReader,
         library: Option<&Path>,
         fasta: &[PathBuf],
         stop: Arc<AtomicBool>,
@@ -43,17 +42,22 @@ impl Native {
         Ok(Self { reader, fasta: fasta.into(), library: path, versions, stop, built_with: BTreeMap::new() })
     }
 
-    /// Makes this the reader of an audit, and adds the archive's indexes as sidecars.
-    pub fn attach(self, request: &mut Request) -> Result<()> {
-        user_file::measure_filled(&request.file, "the archive")?;
-        self.check_format(&request.file)?;
+    /// Adds to `sidecars` the indexes that this reader opens beside an archive.
+    pub(crate) fn add_indexes(
+        &self,
+        archive: &Path,
+        aim: Option<&Path>,
+        sidecars: &mut Vec<PathBuf>,
+    ) -> Result<()> {
+        user_file::measure_filled(archive, "the archive")?;
+        self.check_format(archive)?;
         let mut indexes = Vec::new();
         for suffix in self.reader.index_suffixes() {
-            indexes.push(find_index(request, suffix)?);
+            indexes.push(find_index(archive, sidecars, suffix)?);
         }
         let same = |one: &Path, other: &Path| one.canonicalize().ok() == other.canonicalize().ok();
         // Damage to a file that is never read would pass for harmless.
-        if let Some(aim) = request.aim.as_ref().filter(|aim| !indexes.iter().any(|index| same(index, aim))) {
+        if let Some(aim) = aim.filter(|aim| !indexes.iter().any(|index| same(index, aim))) {
             let read = indexes.iter().map(|index| index.escaped()).collect::<Vec<_>>();
             return Err(CampaignError::Usage(format!(
                 "the reader {} never opens {}; {}",
@@ -66,14 +70,16 @@ impl Native {
                 }
             )));
         }
-        indexes.retain(|index| !request.sidecars.contains(index));
-        request.sidecars.extend(indexes);
-        request.reader_kind = ReaderKind::Native;
-        request.reader = vec![self.reader.name().into(), "{}".into()];
-        // The plan locks a file that an argument names. `./` keeps its name from passing for an option.
-        request.reader.extend(self.library.iter().map(|library| Text::from(&Path::new(".").join(library))));
-        request.genome = Some(self);
+        indexes.retain(|index| !sidecars.contains(index));
+        sidecars.extend(indexes);
         Ok(())
+    }
+
+    /// The reader's words in a plan.
+    pub(crate) fn arguments(&self) -> Vec<Text> {
+        // The plan locks a file that an argument names. `./` keeps its name from passing for an option.
+        let library = self.library.as_ref().map(|library| Text::from(&Path::new(".").join(library)));
+        [self.reader.name().into(), "{}".into()].into_iter().chain(library).collect()
     }
 
     /// htslib takes either format under either name, and the evidence would then name the wrong one.
@@ -81,12 +87,14 @@ impl Native {
         let mut head = Vec::new();
         File::open(archive).and_then(|file| file.take(14).read_to_end(&mut head)).at(archive)?;
         let why = match (self.reader, &head[..]) {
-            (Reader::Bgzf, [0x1f, 0x8b, .., b'B', b'C']) => return Ok(()),
-            (Reader::Faidx, [0x1f, 0x8b, .., b'B', b'C']) => "is BGZF, not plain FASTA; pass --reader bgzf",
-            (Reader::Bgzf | Reader::Faidx, [0x1f, 0x8b, ..]) => {
+            (NativeReader::Bgzf, [0x1f, 0x8b, .., b'B', b'C']) => return Ok(()),
+            (NativeReader::Faidx, [0x1f, 0x8b, .., b'B', b'C']) => {
+                "is BGZF, not plain FASTA; pass --reader bgzf"
+            }
+            (NativeReader::Bgzf | NativeReader::Faidx, [0x1f, 0x8b, ..]) => {
                 "is ordinary gzip, which htslib cannot index; compress the FASTA with `bgzip`"
             }
-            (Reader::Bgzf, _) => "is not BGZF; for plain FASTA, pass --reader faidx",
+            (NativeReader::Bgzf, _) => "is not BGZF; for plain FASTA, pass --reader faidx",
             _ => return Ok(()),
         };
         Err(CampaignError::Usage(format!("{} {why}", archive.escaped())))
@@ -94,16 +102,16 @@ impl Native {
 }
 
 /// The index beside the archive, unless the user gave one of that name from another folder.
-fn find_index(request: &Request, suffix: &str) -> Result<PathBuf> {
-    let mut usual = request.file.clone();
+fn find_index(archive: &Path, sidecars: &[PathBuf], suffix: &str) -> Result<PathBuf> {
+    let mut usual = archive.to_owned();
     usual.as_mut_os_string().push(suffix);
-    match request.sidecars.iter().find(|given| given.file_name() == usual.file_name()) {
+    match sidecars.iter().find(|given| given.file_name() == usual.file_name()) {
         Some(given) => Ok(given.clone()),
         None if usual.exists() => Ok(usual),
         None => Err(CampaignError::Usage(format!(
             "the index {} is missing, and scathe never builds one for your archive; run `samtools faidx {}`",
             usual.escaped(),
-            Text::from(&request.file).quoted()
+            Text::from(archive).quoted()
         ))),
     }
 }

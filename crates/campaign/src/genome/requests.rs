@@ -46,7 +46,8 @@ fn by_name(assemblies: &[Scanned], entries: Vec<Entry>) -> Result<(Vec<Request>,
 
 /// The last request runs to the end, so that an archive with more bases than the FASTA fails its control.
 fn by_position(assemblies: &[Scanned], length: u64) -> Vec<Request> {
-    let (mut requests, mut start) = (Vec::new(), 0);
+    let mut requests = Vec::new();
+    let mut start = 0;
     for contig in assemblies.iter().flat_map(|assembly| &assembly.contigs) {
         let span = Some(start..start + contig.bases);
         requests.push(Request { contig: contig.name.clone(), bases: contig.bases, sample: None, span });

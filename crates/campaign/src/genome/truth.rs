@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use scathe_evidence::EvidenceError;
 use scathe_evidence::v2::audit::input;
-use scathe_genome::Reader;
+use scathe_genome::NativeReader;
 use scathe_genome::fasta::{self, Contig, FastaError};
 use scathe_text::Escaped;
 
@@ -23,7 +23,7 @@ pub(super) struct Scanned {
 /// Joins the bases of the files that one reader is asked for.
 pub(super) struct Truth<'a> {
     out: &'a mut dyn Write,
-    reader: Reader,
+    reader: NativeReader,
     stop: &'a AtomicBool,
     most: u64,
     bases: u64,
@@ -33,7 +33,7 @@ pub(super) struct Truth<'a> {
 }
 
 impl<'a> Truth<'a> {
-    pub fn new(out: &'a mut dyn Write, reader: Reader, protocol: bool, stop: &'a AtomicBool) -> Self {
+    pub fn new(out: &'a mut dyn Write, reader: NativeReader, protocol: bool, stop: &'a AtomicBool) -> Self {
         let most = if protocol { axis5::MOST_OUTPUT_BYTES } else { u64::MAX };
         Self { out, reader, stop, most, bases: 0, unheld: None, assemblies: Vec::new() }
     }

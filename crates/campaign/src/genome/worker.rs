@@ -5,7 +5,7 @@ use std::panic::PanicHookInfo;
 use std::path::Path;
 
 use scathe_evidence::v2::audit::Request;
-use scathe_genome::{Entry, Library, Reader};
+use scathe_genome::{Entry, Library, NativeReader};
 
 /// Why a worker gave no output, or only some.
 #[derive(Debug, thiserror::Error)]
@@ -19,7 +19,7 @@ pub enum Unread {
 }
 
 /// Writes the bases that the requests in the current folder ask for to stdout.
-pub fn read_case(reader: Reader, archive: &Path, library: Option<&Path>) -> Result<(), Unread> {
+pub fn read_case(reader: NativeReader, archive: &Path, library: Option<&Path>) -> Result<(), Unread> {
     std::panic::set_hook(Box::new(report_panic));
     let library = Library::load(reader, library).map_err(|error| Unread::NotStarted(error.to_string()))?;
     let entry = |Request { contig, sample, span, .. }| Entry { sample, contig, span };
@@ -38,7 +38,8 @@ pub fn read_case(reader: Reader, archive: &Path, library: Option<&Path>) -> Resu
 /// scathe was built in, which has no place in evidence that is passed on.
 fn report_panic(panic: &PanicHookInfo) {
     let place = panic.location().map(|at| format!("{}:{}", from_its_crate(at.file()), at.line()));
-    let (place, message) = (place.unwrap_or_default(), panic.payload_as_str().unwrap_or_default());
+    let place = place.unwrap_or_default();
+    let message = panic.payload_as_str().unwrap_or_default();
     // The exit code tells of the panic even if stderr is full.
     let _ = writeln!(io::stderr(), "panicked at {place}: {message}");
 }

@@ -5,7 +5,7 @@ use std::io;
 use scathe_contracts::Report;
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::mutate::{Answer, Status};
-use scathe_evidence::{Ending, Note, ReaderKind};
+use scathe_evidence::{Ending, Note};
 use serde_json::Value;
 
 /// How much of each stream is read.
@@ -41,10 +41,10 @@ pub(super) fn of_report(report: Report) -> Answer {
     }
 }
 
-pub(super) fn of_process(facts: scathe_judge::Answer, kind: ReaderKind) -> io::Result<Answer> {
+pub(super) fn of_process(facts: scathe_judge::Answer, returns_values: bool) -> io::Result<Answer> {
     let [output, stderr] = [&facts.output, &facts.stderr].map(|stream| stream.read(0, READ));
     let [output, stderr] = [output?, stderr?].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ok(interpret(facts.ending, facts.notes, &output, &stderr, kind))
+    Ok(interpret(facts.ending, facts.notes, &output, &stderr, returns_values))
 }
 
 /// An answer that may be scathe's doing or the machine's is an error, and no rejection.
@@ -56,10 +56,16 @@ pub(super) fn put_in_doubt(answer: &mut Answer, doubt: Doubt) {
     }
 }
 
-fn interpret(ending: Ending, mut notes: Vec<Note>, output: &str, stderr: &str, kind: ReaderKind) -> Answer {
+fn interpret(
+    ending: Ending,
+    mut notes: Vec<Note>,
+    output: &str,
+    stderr: &str,
+    returns_values: bool,
+) -> Answer {
     let mut statement = Statement::default();
     match serde_json::from_str(output) {
-        Ok(Value::Bool(false)) if kind == ReaderKind::Python => statement.status = Some(Status::Rejected),
+        Ok(Value::Bool(false)) if returns_values => statement.status = Some(Status::Rejected),
         Ok(whole) => statement.read(&whole),
         Err(_) => output
             .lines()
@@ -69,7 +75,7 @@ fn interpret(ending: Ending, mut notes: Vec<Note>, output: &str, stderr: &str, k
     let is_accident = |line: &str| {
         line.split_once(": ").is_some_and(|(name, _)| ACCIDENTS.split(' ').any(|known| known == name))
     };
-    if kind == ReaderKind::Python && ending.exit != Some(0) && stderr.lines().any(is_accident) {
+    if returns_values && ending.exit != Some(0) && stderr.lines().any(is_accident) {
         notes.push(Note::Traceback);
     }
     notes.retain(|note| *note != Note::NoOutputFile);
@@ -203,11 +209,14 @@ mod tests {
 
     #[test]
     fn a_validator_that_dies_has_rejected_nothing() {
-        use ReaderKind::{Command, Python};
         use Status::{Accepted, Error, Rejected};
-        let (good, bad, bug) = (Ending::exited(0), Ending::exited(1), "KeyError: 'n'");
+        use scathe_evidence::ReaderKind::{Command, Python};
+        let good = Ending::exited(0);
+        let bad = Ending::exited(1);
+        let bug = "KeyError: 'n'";
         let traceback = "noise\nTraceback (most recent call last):\n  File x\nValueError: n\n";
-        let (yes, no) = (r#"{"accepted":true}"#, r#"{"accepted":false,"message":"why"}"#);
+        let yes = r#"{"accepted":true}"#;
+        let no = r#"{"accepted":false,"message":"why"}"#;
         for (kind, ending, note, output, stderr, expected) in [
             (Python, good, None, "false", "", (Rejected, "")),
             (Command, good, None, "false", "chatter", (Accepted, "")),
@@ -222,7 +231,7 @@ mod tests {
             (Command, Ending { timed_out: true, ..bad }, None, no, "late", (Error, "late")),
             (Command, Ending { signal: Some(11), ..bad }, None, no, "died", (Error, "died")),
         ] {
-            let answer = interpret(ending, Vec::from_iter(note), output, stderr, kind);
+            let answer = interpret(ending, Vec::from_iter(note), output, stderr, kind == Python);
             assert_eq!((answer.status, &*answer.message), expected, "{kind:?} {ending} {output} {stderr}");
             assert!(answer.status == Error || answer.notes.is_empty(), "{answer:?}");
         }
@@ -252,7 +261,7 @@ mod tests {
             (0, r#"{"status":"rejected","code":7,"customer":"x"}"#, Status::Accepted, ""),
         ];
         for (exit, output, status, violations) in table {
-            let answer = interpret(Ending::exited(exit), Vec::new(), output, "", ReaderKind::Command);
+            let answer = interpret(Ending::exited(exit), Vec::new(), output, "", false);
             assert_eq!((answer.status, answer.violations.join(" ")), (status, violations.into()), "{output}");
         }
     }

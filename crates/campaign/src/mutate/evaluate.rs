@@ -9,8 +9,8 @@ use scathe_judge::Program;
 
 use super::answer::put_in_doubt;
 use super::outcome::classify;
-use super::panel::{Panel, Trial, Worker};
-use crate::error::{CampaignError, Result};
+use super::validator::{Runners, Validator, Worker};
+use crate::error::Result;
 use crate::evaluate::Evaluation;
 use crate::pool::{self, Work};
 use crate::recheck::{Askable, Recheck, run_with_recheck};
@@ -21,18 +21,19 @@ const BYTES_A_ROW: u64 = 64;
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
 pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
-    let panel = Panel::open(folder, Program::frozen, evaluation)?;
+    let validator = Validator::open(folder, Program::frozen, evaluation)?;
     let needed = (journal.remaining().end - journal.remaining().start).saturating_mul(BYTES_A_ROW);
     EvidenceError::need_room(folder.path(), needed, "put --out on another disk")?;
     run_with_recheck(journal, evaluation, |journal, unrepeatable| {
-        let recheck = Recheck::new(panel.warm().map(|spec| spec.tuning.confirm), unrepeatable);
-        let work = ShardWork { folder, panel: &panel, evaluation, recheck };
+        let recheck =
+            Recheck::new(Rules::of(folder), validator.warm().map(|spec| spec.tuning.confirm), unrepeatable);
+        let work = ShardWork { folder, validator: &validator, evaluation, recheck };
         pool::run(&work, cases(folder)?, journal, evaluation, || Ok(()))
     })
 }
 
 /// A record, and the index of one of its cases.
-type Case = (Arc<Record>, usize);
+pub(super) type Case = (Arc<Record>, usize);
 
 pub(super) fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evidence::Result<Case>> + Send> {
     Ok(mutate::records(folder)?.flat_map(|record| match record.map(Arc::new) {
@@ -43,27 +44,27 @@ pub(super) fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evide
 
 struct ShardWork<'a> {
     folder: &'a Folder,
-    panel: &'a Panel,
+    validator: &'a Validator,
     evaluation: &'a Evaluation<'a>,
     recheck: Recheck<Outcome>,
 }
 
-struct Runner<'a> {
-    panel: &'a Panel,
-    trial: Trial<'a>,
+struct CaseRunner<'a> {
+    validator: &'a Validator,
+    runners: Runners<'a>,
     usual_worker: Worker,
     next_worker: Worker,
     previous: Option<Case>,
 }
 
-impl Askable for Runner<'_> {
+impl Askable for CaseRunner<'_> {
     type Case = Case;
     type Answer = Observation;
     type Group = Outcome;
 
     fn ask(&mut self, (record, case): &Case) -> Result<Observation> {
         let worker = std::mem::replace(&mut self.next_worker, self.usual_worker);
-        self.trial.observe(record, &record.cases[*case], worker)
+        self.runners.observe(record, &record.cases[*case], worker)
     }
 
     fn refresh(&mut self) {
@@ -80,7 +81,7 @@ impl Askable for Runner<'_> {
     }
 
     fn is_finding(&self, row: &Observation) -> bool {
-        self.panel.warm().is_some_and(|spec| spec.fail_on.contains(&row.judged.outcome))
+        self.validator.warm().is_some_and(|spec| spec.fail_on.contains(&row.judged.outcome))
     }
 
     fn group(&self, row: &Observation) -> Option<Outcome> {
@@ -90,29 +91,33 @@ impl Askable for Runner<'_> {
 
 impl<'a> Work for ShardWork<'a> {
     type Case = Case;
-    type Runner = Runner<'a>;
+    type Runner = CaseRunner<'a>;
     type Done = Observation;
 
-    fn start(&self) -> Result<Runner<'a>> {
-        let trial = self.panel.start(self.folder, self.evaluation)?;
+    fn start(&self) -> Result<CaseRunner<'a>> {
+        let runners = self.validator.start(self.folder, self.evaluation)?;
         let worker = if self.recheck.needs_fresh_workers() { Worker::Fresh } else { Worker::Warm };
-        Ok(Runner { panel: self.panel, trial, usual_worker: worker, next_worker: worker, previous: None })
+        Ok(CaseRunner {
+            validator: self.validator,
+            runners,
+            usual_worker: worker,
+            next_worker: worker,
+            previous: None,
+        })
     }
 
-    fn run(&self, runner: &mut Runner, index: u64, case: Case) -> Result<Observation> {
+    fn run(&self, runner: &mut CaseRunner, index: u64, case: Case) -> Result<Observation> {
         let previous = runner.previous.take();
         let checked = self.recheck.run(runner, index, &case, previous.as_ref())?;
         let mut row = checked.answer;
         row.notes.extend(checked.showed_state.then_some(Note::DependsOnState));
         if checked.is_unsteady {
-            if Rules::of(self.folder) == Rules::Version1 {
-                return Err(CampaignError::Unrepeatable(index));
-            }
             let Judgement { baseline, answer, outcome } = &mut row.judged;
             put_in_doubt(answer.as_mut().unwrap_or(baseline), Doubt::Unsteady);
             let planned = &case.0.cases[case.1];
             *outcome = classify(planned.lane, planned.target.as_ref(), baseline, answer.as_ref());
         }
+        log::debug!("{}: {}", row.id, row.judged.outcome.name());
         runner.previous = Some(case);
         Ok(row)
     }

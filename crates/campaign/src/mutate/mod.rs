@@ -3,10 +3,10 @@
 mod answer;
 mod evaluate;
 mod outcome;
-mod panel;
 mod prepare;
 mod replay;
 mod summary;
+mod validator;
 
 pub use evaluate::evaluate;
 pub use prepare::{PrepareError, Request, prepare};

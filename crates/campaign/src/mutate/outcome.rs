@@ -64,7 +64,8 @@ mod tests {
     #[test]
     fn only_the_target_counts_as_detection() {
         use {Outcome as O, Status as S};
-        let (rule, at) = (Target::Violation("r/C/s".into()), Target::At(vec!["$.a[0].b".into()]));
+        let rule = Target::Violation("r/C/s".into());
+        let at = Target::At(vec!["$.a[0].b".into()]);
         let table = [
             (Lane::Exact, Some(&rule), S::Rejected, "x/C/s r/C/s", O::Detected),
             (Lane::Exact, Some(&rule), S::Rejected, "x/C/s r/X/s r/C/x", O::UnattributedRejection),

@@ -8,11 +8,12 @@ use scathe_contracts::{
     self as contracts, Baseline, Capture, CaptureError, Captures, Mutator, Pipeline, Profile, ProfileError,
     Response,
 };
-use scathe_evidence::v2::audit::Tuning;
 use scathe_evidence::v2::mutate::{
     self, Case, Edit, Lane, Outcome, Record, Spec, Target, Unusable, UnusableKind, input,
 };
-use scathe_evidence::{At, Draft, EvidenceError, Folder, LinesWriter, Origin, ReaderKind, Sha256, Text};
+use scathe_evidence::{
+    At, Draft, EvidenceError, Folder, LinesWriter, Origin, ReaderKind, Sha256, Text, Tuning,
+};
 use scathe_judge::describe;
 use scathe_text::Escaped;
 
@@ -86,7 +87,9 @@ pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder
         draft.add_input::<_, EvidenceError>(name, |out, path| write_profile(profile, out).at(path))?;
     }
     let cases = draft.add_input(input::CORPUS, |out, path| {
-        let (mut corpus, mut records, mut cases) = (LinesWriter::new(out, "corpus").at(path)?, 0, 0);
+        let mut corpus = LinesWriter::new(out, "corpus").at(path)?;
+        let mut records = 0;
+        let mut cases = 0;
         while let Some(capture) = captures.next(&profile)? {
             if stop.load(Ordering::Relaxed) {
                 return Err(CampaignError::Interrupted.into());

@@ -8,11 +8,12 @@ use scathe_evidence::Folder;
 use scathe_evidence::v2::mutate::{Case, Judgement, Observation, Record};
 use scathe_judge::Program;
 
-use super::evaluate::cases;
-use super::panel::{Panel, Worker};
+use super::evaluate;
+use super::validator::{Validator, Worker};
 use crate::break_file::save;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
+use crate::job::Job;
 
 /// One case's new run.
 #[non_exhaustive]
@@ -23,18 +24,29 @@ pub struct Replay {
     pub recorded: Option<Judgement>,
 }
 
+struct MutateJob;
+
+impl Job for MutateJob {
+    type Case = (Arc<Record>, Case);
+    type Row = Observation;
+
+    fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evidence::Result<Self::Case>>> {
+        let with_case = |(record, index): evaluate::Case| (record.clone(), record.cases[index].clone());
+        Ok(evaluate::cases(folder)?.map(move |found| found.map(with_case)))
+    }
+
+    fn names((record, case): &Self::Case) -> impl Iterator<Item = impl AsRef<str>> {
+        std::iter::once(record.case_id(case))
+    }
+
+    fn is_row_of(row: &Observation, (record, case): &Self::Case) -> bool {
+        row.id == record.case_id(case)
+    }
+}
+
 /// The case with an id, and its record.
 pub fn find_case(folder: &Folder, id: &str) -> Result<(Arc<Record>, Case)> {
-    for found in cases(folder)? {
-        let (record, index) = found?;
-        if record.case_id(&record.cases[index]) == id {
-            return Ok((record.clone(), record.cases[index].clone()));
-        }
-    }
-    Err(CampaignError::Usage(format!(
-        "the plan has no case `{id}`; `scathe report {} --format csv` lists the ids",
-        folder.quoted()
-    )))
+    MutateJob::find_case(folder, id)
 }
 
 /// Writes a case's text to a new file.
@@ -53,9 +65,8 @@ pub fn replay_case(
     case: &Case,
     evaluation: &Evaluation,
 ) -> Result<Replay> {
-    let panel = Panel::open(folder, Program::locate, evaluation)?;
-    let fresh = panel.start(folder, evaluation)?.observe(record, case, Worker::Fresh)?;
-    let rows = folder.is_sealed().then(|| folder.observations::<Observation>()).transpose()?;
-    let recorded = rows.into_iter().flatten().find(|row| !matches!(row, Ok((_, row)) if row.id != fresh.id));
-    Ok(Replay { recorded: recorded.transpose()?.map(|(_, row)| row.judged), fresh: fresh.judged })
+    let validator = Validator::open(folder, Program::locate, evaluation)?;
+    let fresh = validator.start(folder, evaluation)?.observe(record, case, Worker::Fresh)?;
+    let recorded = MutateJob::recorded_row(folder, &(record.clone(), case.clone()))?;
+    Ok(Replay { fresh: fresh.judged, recorded: recorded.map(|row| row.judged) })
 }

@@ -60,7 +60,8 @@ impl Run<'_> {
     }
 
     fn wait_for_jobs(&self, status: &dyn Fn(&str)) -> Result<Queue> {
-        let (mut answered, mut pauses_left) = (Instant::now(), pauses());
+        let mut answered = Instant::now();
+        let mut pauses_left = pauses();
         let mut progress = Progress::new(self.first);
         let between_looks = LOOK_AT_FILES_EVERY * self.first.of().div_ceil(SHARDS_A_LOOK) as u32;
         loop {
@@ -78,7 +79,8 @@ impl Run<'_> {
                 }
                 Err(_) => status("squeue does not answer"),
             }
-            let (asked, pause) = (Instant::now(), pauses_left.next().unwrap_or_default());
+            let asked = Instant::now();
+            let pause = pauses_left.next().unwrap_or_default();
             let was_sealed = self.folder.is_sealed();
             while asked.elapsed() < pause {
                 (self.evaluation.progress)(progress.cases(self.folder));
@@ -93,7 +95,8 @@ impl Run<'_> {
 
     /// As in `2 of 8 shards done, 4 running, 2 pending (Resources)`.
     fn describe(&self, queue: &Queue) -> String {
-        let (mut done, mut states) = (0, BTreeMap::<String, (u64, &str)>::new());
+        let mut done = 0;
+        let mut states = BTreeMap::<String, (u64, &str)>::new();
         for shard in self.first.siblings() {
             match queue.tasks.get(&shard) {
                 _ if self.folder.is_done(shard) => done += 1,
@@ -121,7 +124,8 @@ impl Run<'_> {
                 queue.tasks.get(shard).is_some_and(|task| task.ending == Some(Ending::Exit(code)))
             })
         };
-        let (control, mismatch) = (with_exit(CONTROL_FAILED), with_exit(MISMATCH));
+        let control = with_exit(CONTROL_FAILED);
+        let mismatch = with_exit(MISMATCH);
         let mut text = format!("{} of {} shards did not finish", left.len(), first.of());
         for shard in left.iter().take(MOST_LISTED) {
             text += &format!("\n  shard {shard} {}", fate(queue.tasks.get(shard)));
@@ -141,7 +145,8 @@ impl Run<'_> {
     /// What the latest try wrote last.
     fn log_tail(&self, shard: Option<Shard>) -> String {
         let name = log_name(shard);
-        let (path, mut tail) = (self.folder.path().join(&name), Vec::new());
+        let path = self.folder.path().join(&name);
+        let mut tail = Vec::new();
         let read = self.folder.file(&name).ok().and_then(|mut log| {
             let start = log.metadata().ok()?.len().saturating_sub(LOG_TAIL_BYTES);
             log.seek(SeekFrom::Start(start))

@@ -79,7 +79,8 @@ impl Run<'_> {
     }
 
     fn submit_arrays(&mut self, due: &[Shard], queue: &Queue) -> Result<()> {
-        let (shards, widest) = (self.first.of(), client::widest_array()?);
+        let shards = self.first.of();
+        let widest = client::widest_array()?;
         let mut arrays = BTreeMap::<u64, Vec<u64>>::new();
         for shard in due {
             let offset = (shard.number() - 1) / widest * widest;

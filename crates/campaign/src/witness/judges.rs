@@ -7,7 +7,7 @@ use scathe_formats::write::Format;
 pub(super) const NOT_INSTALLED: i32 = 127;
 
 #[derive(Debug)]
-pub(super) struct Reader {
+pub(super) struct Judge {
     pub(super) name: &'static str,
     /// The Debian or Python package that holds it.
     pub(super) package: &'static str,
@@ -28,8 +28,8 @@ const fn command(
     package: &'static str,
     formats: &'static [&'static str],
     line: &'static str,
-) -> Reader {
-    Reader { name, package, formats, run: Run::Command(line) }
+) -> Judge {
+    Judge { name, package, formats, run: Run::Command(line) }
 }
 
 const fn python(
@@ -38,13 +38,13 @@ const fn python(
     formats: &'static [&'static str],
     import: &'static str,
     code: &'static str,
-) -> Reader {
-    Reader { name, package, formats, run: Run::Python(import, code) }
+) -> Judge {
+    Judge { name, package, formats, run: Run::Python(import, code) }
 }
 
 const TEXT: &[&str] = &["txt", "md", "csv", "html", "log"];
 
-static READERS: &[Reader] = &[
+static JUDGES: &[Judge] = &[
     command("qpdf", "qpdf", &["pdf"], "qpdf --check {}"),
     command("pdftotext", "poppler-utils", &["pdf"], "pdftotext {} -"),
     python("python-docx", "python-docx", &["docx"], "import docx", "docx.Document(path)"),
@@ -94,11 +94,11 @@ static READERS: &[Reader] = &[
     ),
 ];
 
-pub(super) fn of(format: &Format) -> impl Iterator<Item = &'static Reader> {
-    READERS.iter().filter(|reader| reader.formats.contains(&format.name))
+pub(super) fn of(format: &Format) -> impl Iterator<Item = &'static Judge> {
+    JUDGES.iter().filter(|reader| reader.formats.contains(&format.name))
 }
 
-impl Reader {
+impl Judge {
     pub(super) fn arguments(&self) -> Vec<String> {
         match self.run {
             Run::Command(line) => line.split(' ').map(String::from).collect(),

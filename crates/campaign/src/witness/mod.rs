@@ -1,7 +1,7 @@
 //! Asks independent readers whether they accept a whole file and refuse its damaged twin.
 
 mod judges;
-mod testimony;
+mod reader_result;
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -15,7 +15,11 @@ use scathe_formats::write::{Format, Settings};
 use scathe_judge::JudgeError;
 use serde::Serialize;
 
-pub use testimony::{Outcome, Testimony};
+pub use reader_result::{Outcome, ReaderResult};
+
+/// What one judge made of a pair of files.
+#[deprecated = "use `ReaderResult`"]
+pub type Testimony = ReaderResult;
 
 /// Does any reader notice this damage at this size?
 #[derive(Clone, Debug)]
@@ -35,14 +39,14 @@ pub struct Question {
 pub struct Finding {
     /// The format's name.
     pub format: &'static str,
-    /// What the judges' testimony comes to.
+    /// What the judges' results come to.
     pub status: Status,
     /// Whether a manifest would promise `reject` with confidence.
     pub promised: bool,
     /// The steps with every value settled.
     pub damage: Vec<String>,
     /// Every judge of the format.
-    pub judges: Vec<Testimony>,
+    pub judges: Vec<ReaderResult>,
     /// Why the file cannot be made, if it cannot.
     pub reason: Option<String>,
 }
@@ -74,21 +78,20 @@ pub enum WitnessError {
 
 impl Finding {
     fn impossible(format: &Format, reason: String) -> Self {
-        let (damage, judges) = (Vec::new(), Vec::new());
         Self {
             format: format.name,
             status: Status::Impossible,
             promised: false,
-            damage,
-            judges,
+            damage: Vec::new(),
+            judges: Vec::new(),
             reason: Some(reason),
         }
     }
 }
 
 impl Status {
-    fn of(judges: &[Testimony]) -> Self {
-        let any = |outcome| judges.iter().any(|testimony| testimony.outcome == outcome);
+    fn of(judges: &[ReaderResult]) -> Self {
+        let any = |outcome| judges.iter().any(|result| result.outcome == outcome);
         if any(Outcome::Witness) {
             Self::Witnessed
         } else if any(Outcome::Unmeasured) || any(Outcome::ControlFailed) {
@@ -141,7 +144,7 @@ impl Question {
             Err(Error::Impossible { why, .. }) => return Ok(Finding::impossible(format, why)),
             twins => twins?,
         };
-        let judges = judges::of(format).map(|reader| testimony::hear(reader, &twins, stop));
+        let judges = judges::of(format).map(|reader| reader_result::ask(reader, &twins, stop));
         let judges = judges.collect::<Result<Vec<_>, _>>()?;
         Ok(Finding {
             format: format.name,

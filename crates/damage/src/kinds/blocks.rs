@@ -5,6 +5,7 @@ use crate::draw::Draw;
 use crate::edit::{Edit, Insert};
 use crate::error::DamageError;
 use crate::parameter::{ANY, Fallback, Parameter};
+use crate::planning::{Planning, Role};
 
 const AT: Parameter = Parameter::offset("at", "offset of the block");
 
@@ -21,6 +22,7 @@ fn block(draw: &mut Draw) -> Result<(u64, u64), DamageError> {
 pub static SWAP: Damage = Damage::new(
     "swap",
     "Exchanges two blocks, as writes that land out of order do",
+    Planning::BLOCK.with_role(Role::OnTwoUnits { position: "with", size: "with-bytes" }),
     &[
         AT,
         Parameter::offset("with", "offset of the other block"),
@@ -35,7 +37,8 @@ fn swap(draw: &mut Draw) -> Edits {
     let len =
         if draw.chosen("with-bytes").is_some() { draw.at_most("with-bytes", draw.len())? } else { one.1 };
     let other = (draw.aligned("with", draw.len() - len, len)?, len);
-    let (first, second) = (one.min(other), one.max(other));
+    let first = one.min(other);
+    let second = one.max(other);
     if first.0 + first.1 > second.0 {
         // Drawn blocks that overlap make no edit, and so are drawn again.
         return if draw.used_seed { Ok(Vec::new()) } else { Err(draw.unfit("the blocks overlap; move one")) };
@@ -47,6 +50,7 @@ fn swap(draw: &mut Draw) -> Edits {
 pub static SUBSTITUTE: Damage = Damage::new(
     "substitute",
     "Replaces a block with one from the donor file, or with random bytes, as a misdirected write does",
+    Planning::BLOCK,
     &[AT, Parameter::offset("from", "offset in the donor, or seed of the random bytes"), bytes(256)],
     substitute,
 );
@@ -67,6 +71,7 @@ fn substitute(draw: &mut Draw) -> Edits {
 pub static DROP: Damage = Damage::new(
     "drop-block",
     "Removes a block, as a transfer that loses a part does",
+    Planning::BLOCK.with_role(Role::OnUnit),
     &[AT, bytes(512)],
     |draw| {
         let (offset, remove) = block(draw)?;
@@ -77,6 +82,7 @@ pub static DROP: Damage = Damage::new(
 pub static REPEAT: Damage = Damage::new(
     "repeat-block",
     "Writes a block twice, as a retried upload does",
+    Planning::BLOCK.with_role(Role::OnUnit),
     &[AT, bytes(512)],
     |draw| {
         let (from, len) = block(draw)?;
@@ -87,9 +93,11 @@ pub static REPEAT: Damage = Damage::new(
 pub static INSERT: Damage = Damage::new(
     "insert-block",
     "Inserts a block of random bytes, as a second writer on the same stream does",
+    Planning::BLOCK,
     &[AT, Parameter::number("bytes", "size of the block", 1, 1 << 24).or(Fallback::Default(512))],
     |draw| {
-        let (offset, len) = (draw.at_most("at", draw.len() - 1)?, draw.value("bytes")?);
+        let offset = draw.at_most("at", draw.len() - 1)?;
+        let len = draw.value("bytes")?;
         Ok(vec![Edit { offset, remove: 0, insert: Insert::Noise { seed: offset, len } }])
     },
 );

@@ -3,6 +3,7 @@
 use super::Damage;
 use crate::edit::{Edit, Insert};
 use crate::parameter::{Fallback, Parameter};
+use crate::planning::{Planning, Role};
 
 /// A shorter cut often takes only a final line end or padding, which no reader misses.
 const LEAST_MISSING: u64 = 4;
@@ -12,6 +13,7 @@ pub static TRUNCATE: Damage = Damage {
     ..Damage::new(
         "truncate",
         "Cuts the file short, as an interrupted copy does",
+        Planning { weight: 2, position: Some("keep"), size: None, role: Some(Role::Cut) },
         &[
             Parameter::offset("keep", "bytes that stay; replaces `missing`").or(Fallback::Unset),
             Parameter::number("missing", "percent that goes, and at least 4 bytes", 1, 90)
@@ -33,6 +35,7 @@ pub static APPEND_JUNK: Damage = Damage {
     ..Damage::new(
         "append-junk",
         "Adds random bytes after the end, as writing over a longer file does",
+        Planning::SIZED,
         &[Parameter::number("bytes", "how many", 64, 65536).or(Fallback::Default(64))],
         |draw| {
             let len = draw.value("bytes")?;

@@ -10,6 +10,7 @@ use crate::draw::Draw;
 use crate::edit::Edit;
 use crate::error::DamageError;
 use crate::parameter::Parameter;
+use crate::planning::Planning;
 
 /// Every damage. The first five are the archive-corruption protocol's kinds.
 pub static DAMAGES: &[&Damage] = &[
@@ -40,6 +41,8 @@ pub struct Damage {
     pub summary: &'static str,
     /// Its parameters.
     pub parameters: &'static [Parameter],
+    /// How a plan aims it.
+    pub planning: Planning,
     /// Two parameters that exclude each other.
     pub(crate) either: Option<[&'static str; 2]>,
     pub(crate) fits_empty_file: bool,
@@ -50,10 +53,11 @@ impl Damage {
     const fn new(
         name: &'static str,
         summary: &'static str,
+        planning: Planning,
         parameters: &'static [Parameter],
         edits: fn(&mut Draw) -> Edits,
     ) -> Self {
-        Self { name, summary, parameters, either: None, fits_empty_file: false, edits }
+        Self { name, summary, parameters, planning, either: None, fits_empty_file: false, edits }
     }
 
     /// Finds a damage by name, in any letter case, with `-` or `_`.

@@ -4,6 +4,7 @@ use super::Damage;
 use crate::draw::Draw;
 use crate::edit::{Edit, Insert};
 use crate::parameter::{ANY, Fallback, Parameter};
+use crate::planning::{Planning, Role};
 
 const AT: Parameter = Parameter::offset("at", "offset of the first byte");
 
@@ -19,6 +20,7 @@ fn run(draw: &Draw, offset: u64, bytes: u64, byte: u8) -> Vec<Edit> {
 pub static ZERO_HEAD: Damage = Damage::new(
     "zero-head",
     "Zeroes the first bytes, where the magic number is",
+    Planning::SIZED,
     &[Parameter::number("bytes", "how many; under 4, some readers do not notice", 4, 4096)
         .or(Fallback::Default(8))],
     |draw| {
@@ -30,6 +32,7 @@ pub static ZERO_HEAD: Damage = Damage::new(
 pub static ZERO_SECTOR: Damage = Damage::new(
     "zero-sector",
     "Zeroes one sector, as a disk does with one that it cannot read",
+    Planning::BLOCK,
     &[AT, bytes(512)],
     |draw| {
         let bytes = draw.value("bytes")?;
@@ -41,6 +44,7 @@ pub static ZERO_SECTOR: Damage = Damage::new(
 pub static ZERO_TAIL: Damage = Damage::new(
     "zero-tail",
     "Zeroes the last bytes, as a power cut does when the length was saved and the data was not",
+    Planning::SIZED,
     &[bytes(512)],
     |draw| {
         let bytes =
@@ -52,10 +56,12 @@ pub static ZERO_TAIL: Damage = Damage::new(
 pub static FILL: Damage = Damage::new(
     "fill",
     "Writes one value over some bytes, as erased flash does; on a length field, makes it huge",
+    Planning::BLOCK.with_role(Role::FillField { value: "value" }),
     &[AT, bytes(4), Parameter::number("value", "the byte to write", 0, 255).or(Fallback::Default(255))],
     |draw| {
         let offset = draw.at_most("at", draw.len() - 1)?;
-        let (bytes, value) = (draw.value("bytes")?, draw.value("value")?);
+        let bytes = draw.value("bytes")?;
+        let value = draw.value("value")?;
         Ok(run(draw, offset, bytes, value as u8))
     },
 );

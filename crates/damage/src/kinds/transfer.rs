@@ -4,10 +4,12 @@ use super::Damage;
 use crate::edit::{Edit, Insert, LineEnd};
 use crate::line_ends::first_change;
 use crate::parameter::{Fallback, Parameter, Values};
+use crate::planning::Planning;
 
 pub static LINE_ENDS: Damage = Damage::new(
     "line-ends",
     "Converts every line end, as FTP's text mode and git's autocrlf do",
+    Planning::FIXED,
     &[Parameter {
         name: "to",
         help: "crlf puts a CR before every LF; lf removes every CR before an LF",

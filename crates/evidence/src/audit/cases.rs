@@ -27,7 +27,8 @@ impl Regions {
     /// Reads the map that the plan froze.
     pub fn read(folder: &Folder) -> Result<Self> {
         let name = format!("inputs/{}", input::REGIONS);
-        let (mut regions, mut known) = (Self::default(), HashMap::new());
+        let mut regions = Self::default();
+        let mut known = HashMap::new();
         for region in folder.lines::<Region>(&name, "regions")? {
             let Region { start, end, name: kind, role } = region?;
             if start != regions.bytes() || end <= start {
@@ -146,7 +147,8 @@ impl Every {
         let flip = |offset, mask| Edit { offset, remove: 1, insert: Some(Insert::Xor(mask)) };
         let (name, settings, edit) = match self {
             Self::Bit => {
-                let (at, bit) = (position / 8, position % 8);
+                let at = position / 8;
+                let bit = position % 8;
                 ("bit", format!("at={at},bit={bit}"), flip(at, 1 << bit))
             }
             Self::Byte => ("byte", format!("at={position},mask=255"), flip(position, 255)),

@@ -7,15 +7,20 @@ mod observation;
 mod spec;
 mod summary;
 
-pub use case::{Case, Edit, Insert, Lane, LineEnd, Region, Step};
+pub use case::{Case, Edit, Fault, Insert, Lane, LineEnd, Region, Step};
 pub use cases::{Cases, Regions};
 pub use genome::{Fasta, Genome, Request};
 pub use observation::{Control, Difference, Guard, Observation, Outcome, Probe, Run, Stream};
-pub use spec::{Confirm, Every, Keep, Protocol, Reading, Selection, Sidecar, Spec, Tuning};
-pub use summary::{Counts, Summary, Verdict};
+pub use spec::{Every, Keep, Protocol, Selection, Sidecar, Spec};
+pub use summary::{Counts, Summary};
+
+// Not type aliases, through which `use audit::Verdict::Pass` would stop compiling.
+#[doc(hidden)]
+#[deprecated = "these are at the crate's root"]
+pub use crate::{Confirm, Reading, Tuning, Verdict};
 
 /// The plan's `job`.
-pub const JOB: &str = "audit";
+pub const JOB: &str = crate::JobKind::Audit.name();
 
 /// The names of files in `inputs/`.
 pub mod input {

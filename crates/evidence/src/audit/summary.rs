@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::observation::{Guard, Outcome};
-use crate::digest::Sha256;
+use crate::{Sha256, Verdict};
 
 /// The counts and verdicts of a finished audit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -84,28 +84,5 @@ impl Counts {
     /// All rows.
     pub fn total(&self) -> u64 {
         Outcome::ALL.into_iter().map(|outcome| self.get(outcome)).fold(0, u64::saturating_add)
-    }
-}
-
-/// Whether wrong data was ever reported as success.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Verdict {
-    /// Some case was judged, none was a silent error, and none was merely accepted.
-    Pass,
-    /// At least one silent error.
-    Fail,
-    /// No silent error, but some case was merely accepted, or none was judged.
-    Unknown,
-}
-
-impl Verdict {
-    /// The name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Pass => "PASS",
-            Self::Fail => "FAIL",
-            Self::Unknown => "UNKNOWN",
-        }
     }
 }

@@ -11,7 +11,7 @@ pub use summary::Summary;
 use crate::{Folder, Lines, Result, Shard};
 
 /// The plan's `job`.
-pub const JOB: &str = "check";
+pub const JOB: &str = crate::JobKind::Check.name();
 
 /// The name in `inputs/` of the [`Case`]s, stamped `cases`.
 pub const CASES: &str = "cases.jsonl.zst";

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::audit::{Reading, Tuning};
 use crate::reader::Reader;
+use crate::{Reading, Tuning};
 
 /// Everything that decides a check's rows, but for the cases.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

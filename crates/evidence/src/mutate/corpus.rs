@@ -44,7 +44,8 @@ impl Record {
 
     /// The text of a case. None if it is excluded, or if its edits do not fit the baseline.
     pub fn variant(&self, case: &Case) -> Option<String> {
-        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
+        let mut text = String::with_capacity(self.text.len());
+        let mut copied = 0;
         for edit in &case.edits {
             text.extend([self.text.get(copied..edit.at)?, &edit.insert]);
             copied = edit.at.checked_add(edit.remove)?;

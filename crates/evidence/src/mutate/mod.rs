@@ -30,11 +30,10 @@ use serde::{Deserialize, Serialize};
 pub use self::corpus::{Case, Edit, Lane, Record, Target, Unusable, UnusableKind};
 pub use self::observation::{Answer, Judgement, Observation, Outcome, Status};
 pub use self::summary::{Baselines, Lanes, Summary, Tally};
-use crate::audit::Tuning;
-use crate::{Folder, Lines, Reader, Result, Sha256};
+use crate::{Folder, Lines, Reader, Result, Sha256, Tuning};
 
 /// The plan's `job`.
-pub const JOB: &str = "mutate";
+pub const JOB: &str = crate::JobKind::Mutate.name();
 
 /// The names of files in `inputs/`.
 pub mod input {

@@ -7,44 +7,36 @@ use serde::{Deserialize, Serialize};
 
 use super::corpus::is_zero;
 use super::{Lane, Outcome};
-use crate::Sha256;
-use crate::audit::Verdict;
+use crate::Verdict;
+use crate::summary::declare_summary;
 
 /// For each lane, the number of cases with each outcome that occurs.
 pub type Lanes = BTreeMap<Lane, BTreeMap<Outcome, u64>>;
 
-/// The counts and verdict of a finished run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Summary {
-    /// `scathe-summary`.
-    pub format: String,
-    /// The version of the stored format.
-    pub version: u32,
-    /// The plan's identity.
-    pub plan_sha256: Sha256,
-    /// The number of cases, in all lanes.
-    pub cases: u64,
-    /// The profile's name.
-    pub profile: String,
-    /// The cases.
-    pub lanes: Lanes,
-    /// The untouched responses.
-    pub baselines: Baselines,
-    /// The same under the parent profile.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub parent: Option<Tally>,
-    /// Attempts that the manifest plans and the captures lack.
-    pub missing: u64,
-    /// Rejections of a variant that name no rule, such as those by exit code alone.
-    pub unexplained: u64,
-    /// Variants on which the validator printed a traceback or a panic.
-    pub tracebacks: u64,
-    /// Cases whose outcome is in the plan's `fail_on`.
-    pub findings: u64,
-    /// FAIL if a case survived or regressed. Otherwise UNKNOWN if one is an error or undetermined, if a fault was
-    /// rejected for a stated reason that is not its target, or if no fault was rejected at all.
-    pub verdict: Verdict,
+declare_summary! {
+    /// The counts and verdict of a finished run.
+    pub struct Summary {
+        /// The profile's name.
+        pub profile: String,
+        /// The cases.
+        pub lanes: Lanes,
+        /// The untouched responses.
+        pub baselines: Baselines,
+        /// The same under the parent profile.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub parent: Option<Tally>,
+        /// Attempts that the manifest plans and the captures lack.
+        pub missing: u64,
+        /// Rejections of a variant that name no rule, such as those by exit code alone.
+        pub unexplained: u64,
+        /// Variants on which the validator printed a traceback or a panic.
+        pub tracebacks: u64,
+        /// Cases whose outcome is in the plan's `fail_on`.
+        pub findings: u64,
+        /// FAIL if a case survived or regressed. Otherwise UNKNOWN if one is an error or undetermined, if a fault was
+        /// rejected for a stated reason that is not its target, or if no fault was rejected at all.
+        pub verdict: Verdict,
+    }
 }
 
 /// What one profile made of the corpus.

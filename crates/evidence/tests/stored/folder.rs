@@ -91,7 +91,8 @@ fn the_seal_notices_each_file_that_changes_or_goes() {
     folder.seal(&Stamp::new("summary")).unwrap();
     let names = folder.check_seal().unwrap().files.into_keys().chain(["seal.json".into()]);
     for name in names {
-        let (path, bytes) = (folder.path().join(&name), folder.read(&name).unwrap());
+        let path = folder.path().join(&name);
+        let bytes = folder.read(&name).unwrap();
         fs::write(&path, [&bytes[..], b"\n"].concat()).unwrap();
         refused(folder.check_seal(), &name);
         fs::remove_file(&path).unwrap();

@@ -38,8 +38,8 @@ fn rows(folder: &Folder) -> Vec<Row> {
 fn resumed_after(name: &str, damages: impl Fn(&[u8]) -> Vec<Vec<u8>>) -> Vec<u64> {
     let (_home, folder) = planned(CASES);
     record(&mut Journal::open(&folder, Shard::WHOLE).unwrap(), CASES);
-    let (whole, expected) =
-        (Shard::FILES.map(|name| (name, fs::read(path(&folder, name)).unwrap())), rows(&folder));
+    let whole = Shard::FILES.map(|name| (name, fs::read(path(&folder, name)).unwrap()));
+    let expected = rows(&folder);
     assert_eq!(expected.len(), 12);
     let resume = |damaged: Vec<u8>| {
         whole.iter().for_each(|(name, bytes)| fs::write(path(&folder, name), bytes).unwrap());
@@ -115,7 +115,8 @@ fn rolling_back_forgets_rows_and_their_blobs() {
     let (_home, folder) = planned(CASES);
     let mut journal = Journal::open(&folder, Shard::WHOLE).unwrap();
     record(&mut journal, 1);
-    let (mark, pack) = (journal.flush().unwrap(), fs::read(path(&folder, "blobs.pack")).unwrap());
+    let mark = journal.flush().unwrap();
+    let pack = fs::read(path(&folder, "blobs.pack")).unwrap();
     record(&mut journal, 5);
     let mut journal = journal.roll_back(mark).unwrap();
     assert_eq!(journal.remaining(), 1..CASES);

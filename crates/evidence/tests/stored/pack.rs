@@ -29,13 +29,15 @@ proptest! {
         len in prop_oneof![0..20usize, 0..150_000usize],
         changes in vec((any::<Index>(), prop_oneof![0..3usize, 0..9000usize], prop_oneof![0..3usize, 0..9000usize]), 0..4),
     ) {
-        let (clean, (_home, folder)) = (noise(0, len), planned(1));
+        let clean = noise(0, len);
+        let (_home, folder) = planned(1);
         let mut output = clean.clone();
         for (place, removed, inserted) in changes {
             let at = place.index(output.len() + 1);
             output.splice(at..(at + removed).min(output.len()), noise(1, inserted));
         }
-        let (base, mut journal) = (extent(&clean), Journal::open(&folder, Shard::WHOLE).unwrap());
+        let base = extent(&clean);
+        let mut journal = Journal::open(&folder, Shard::WHOLE).unwrap();
         let agreed = clean.iter().zip(&output).take_while(|(one, other)| one == other).count() as u64;
         prop_assert_eq!(extent(&output).first_difference(&base).unwrap(), (output != clean).then_some(agreed));
         // The same content as an output, and then as stderr, which is read without the baseline.
@@ -86,7 +88,8 @@ fn a_full_index_costs_only_space() {
 #[test]
 fn a_damaged_blob_never_gives_other_content() {
     let (_home, folder) = planned(1);
-    let (base, output) = (extent(&noise(0, 99)), [noise(0, 50), noise(1, 9)].concat());
+    let base = extent(&noise(0, 99));
+    let output = [noise(0, 50), noise(1, 9)].concat();
     let mut journal = Journal::open(&folder, Shard::WHOLE).unwrap();
     let offset = journal.store(&blob(&output, Some(&base)).unwrap()).unwrap();
     refused(unpacked(&folder, offset, Some(&extent(&noise(0, 49)))), "does not fit the baseline");

@@ -2,7 +2,7 @@
 
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
-use super::reader::Step;
+use super::cursor::Step;
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["bmp"], walk, reseal: None };

@@ -3,7 +3,7 @@
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Magic, Payload, Trailer};
-use super::reader::{CUT_SHORT, Reader, Step};
+use super::cursor::{CUT_SHORT, Cursor, Step};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["bzip2"], walk, reseal: None };
@@ -58,7 +58,7 @@ fn sees_stream(walk: &mut Walk) -> Step<bool> {
 }
 
 /// The next mark, and the bit at which it starts.
-fn next_mark(file: &mut Reader, mut at: u64) -> Step<(u64, u64)> {
+fn next_mark(file: &mut Cursor, mut at: u64) -> Step<(u64, u64)> {
     let mut recent = u64::MAX;
     loop {
         let piece = file.next_piece(at, u64::MAX)?;

@@ -2,7 +2,7 @@
 
 use super::Mapper;
 use super::Role::{self, Header, Length, Magic, Payload, Trailer};
-use super::reader::{Step, Stop};
+use super::cursor::{Step, Stop};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["gif"], walk, reseal: None };

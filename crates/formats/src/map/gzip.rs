@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
+use super::cursor::{CUT_SHORT, Cursor, Step, require};
 use super::inflate::Inflater;
-use super::reader::{CUT_SHORT, Reader, Step, require};
 use super::repair::{Repair, overlap};
 use super::walk::Walk;
 use super::{Map, Mapper};
@@ -98,7 +98,7 @@ fn end_of_deflate(walk: &mut Walk, inflater: &mut Inflater) -> Step<u64> {
     }
 }
 
-fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
+fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
     // Both hold a check on the data, whatever their role.
     let in_check = ["uncompressed-size", "eof-block"].iter().any(|name| map.find(name, &changed).is_some());
     require(!in_check, "the change lies in a check")?;
@@ -123,7 +123,7 @@ fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
 }
 
 /// Where a reader looks for the header's checksum, if it does.
-fn header_crc_place(file: &mut Reader, start: u64) -> Step<Option<u64>> {
+fn header_crc_place(file: &mut Cursor, start: u64) -> Step<Option<u64>> {
     let flags = file.le(start + 3, 1)?;
     let mut at = start + 10;
     if flags & HAS_EXTRA != 0 {

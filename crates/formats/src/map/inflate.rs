@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use flate2::{Crc, Decompress, FlushDecompress, Status};
 
-use super::reader::{CHUNK, Reader, Step, Stop, require};
+use super::cursor::{CHUNK, Cursor, Step, Stop, require};
 
 /// A file may inflate to this many bytes, plus `RATIO` times its size.
 const BUDGET: u64 = 256 << 20;
@@ -19,7 +19,7 @@ pub struct Inflater {
 }
 
 impl Inflater {
-    pub fn new(file: &Reader) -> Self {
+    pub fn new(file: &Cursor) -> Self {
         let budget = BUDGET.saturating_add(file.len.saturating_mul(RATIO));
         Self { state: Decompress::new(false), output: vec![0; CHUNK as usize], budget }
     }
@@ -32,7 +32,7 @@ impl Inflater {
     /// Inflates `range` into `sink`. If the stream ends there, returns where, and is ready for another.
     pub fn feed(
         &mut self,
-        file: &mut Reader,
+        file: &mut Cursor,
         range: Range<u64>,
         mut sink: impl FnMut(&[u8]),
     ) -> Step<Option<u64>> {
@@ -60,7 +60,7 @@ impl Inflater {
     }
 
     /// Inflates a stream that must fill `pieces` exactly.
-    pub fn whole(file: &mut Reader, pieces: &[Range<u64>], mut sink: impl FnMut(&[u8])) -> Step {
+    pub fn whole(file: &mut Cursor, pieces: &[Range<u64>], mut sink: impl FnMut(&[u8])) -> Step {
         let mut inflater = Self::new(file);
         for piece in pieces {
             if let Some(end) = inflater.feed(file, piece.clone(), &mut sink)? {
@@ -71,7 +71,7 @@ impl Inflater {
     }
 
     /// The CRC-32 and the size of what the stream that fills `range` inflates to.
-    pub fn measure(file: &mut Reader, range: Range<u64>) -> Step<(u32, u64)> {
+    pub fn measure(file: &mut Cursor, range: Range<u64>) -> Step<(u32, u64)> {
         let mut crc = Crc::new();
         let mut size = 0;
         Self::whole(file, &[range], |bytes| {

@@ -2,7 +2,7 @@
 
 use super::Mapper;
 use super::Role::{Header, Length, Magic, Padding, Payload, Trailer};
-use super::reader::{Step, require};
+use super::cursor::{Step, require};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["jpeg"], walk, reseal: None };

@@ -1,7 +1,7 @@
 //! LZ4 frames, current and legacy.
 
 use super::Role::{Checksum, Header, Length, Magic, Payload, Trailer};
-use super::reader::Step;
+use super::cursor::Step;
 use super::walk::Walk;
 use super::{Mapper, skippable};
 

@@ -5,6 +5,7 @@
 
 mod bmp;
 mod bzip2;
+mod cursor;
 mod gif;
 mod gzip;
 mod inflate;
@@ -14,7 +15,6 @@ mod lz4;
 mod parquet;
 mod pdf;
 mod png;
-mod reader;
 mod repair;
 mod riff;
 mod skippable;
@@ -30,7 +30,7 @@ use std::ops::Range;
 
 use scathe_damage::{Edit, Source};
 
-use reader::{Reader, Step, Stop};
+use cursor::{Cursor, Step, Stop};
 use repair::Repair;
 use walk::Walk;
 
@@ -44,7 +44,7 @@ struct Mapper {
 }
 
 /// Repairs the checksums over a changed range. `Stop::Odd` means that the file cannot be made valid.
-type Reseal = fn(&Map, &mut Reader, Range<u64>) -> Step<Repair>;
+type Reseal = fn(&Map, &mut Cursor, Range<u64>) -> Step<Repair>;
 
 /// Tried in order. tar is first, since it starts with a file's name, which may look like any magic number.
 /// zip is last, since it is found from its end, whatever comes before.
@@ -212,7 +212,7 @@ pub fn reseal(map: &Map, damaged: &dyn Source, changed: Range<u64>) -> io::Resul
     let in_checksum = map.overlapping(&changed).iter().any(|region| region.role == Role::Checksum);
     let possible = same_length && !in_checksum && walk::is_detailed(map, &changed);
     let Some(repair) = map.resealer().filter(|_| possible) else { return Ok(None) };
-    match repair(map, &mut Reader::new(damaged), changed) {
+    match repair(map, &mut Cursor::new(damaged), changed) {
         Ok(repair) => Ok(Some(repair.into_edits())),
         Err(Stop::Odd(_)) => Ok(None),
         Err(Stop::Io(error)) => Err(error),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Mapper;
 use super::Role::{self, Header, Index, Length, Magic, Padding, Payload, Trailer};
-use super::reader::{CUT_SHORT, Reader, Step, Stop, require};
+use super::cursor::{CUT_SHORT, Cursor, Step, Stop, require};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["pdf"], walk, reseal: None };
@@ -132,7 +132,7 @@ impl Token {
     }
 }
 
-fn token(file: &mut Reader, from: u64) -> Step<Token> {
+fn token(file: &mut Cursor, from: u64) -> Step<Token> {
     let start = file.seek(from..u64::MAX, |byte| !is_space(byte))?;
     let (end, shown) = match *file.up_to(start, 2)? {
         [] => return Err(CUT_SHORT),
@@ -147,7 +147,7 @@ fn token(file: &mut Reader, from: u64) -> Step<Token> {
     Ok(Token { range: start..end, text })
 }
 
-fn string_end(file: &mut Reader, mut at: u64) -> Step<u64> {
+fn string_end(file: &mut Cursor, mut at: u64) -> Step<u64> {
     let mut depth = 0_u64;
     loop {
         at = file.seek(at..u64::MAX, |byte| matches!(byte, b'(' | b')' | b'\\'))? + 1;
@@ -160,7 +160,7 @@ fn string_end(file: &mut Reader, mut at: u64) -> Step<u64> {
     }
 }
 
-fn line_end(file: &mut Reader, at: u64) -> Step<u64> {
+fn line_end(file: &mut Cursor, at: u64) -> Step<u64> {
     file.seek(at..u64::MAX, |byte| matches!(byte, b'\r' | b'\n'))
 }
 

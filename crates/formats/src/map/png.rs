@@ -6,8 +6,8 @@ use std::ops::Range;
 use adler2::Adler32;
 
 use super::Role::{Checksum, Header, Length, Magic, Payload, Trailer};
+use super::cursor::{Cursor, Step, require};
 use super::inflate::Inflater;
-use super::reader::{Reader, Step, require};
 use super::repair::Repair;
 use super::walk::Walk;
 use super::{Map, Mapper, Region};
@@ -75,7 +75,7 @@ fn walk(walk: &mut Walk) -> Step {
 }
 
 /// The stream in the run of chunks that starts at `at`, each with `skip` other bytes first, and the run's end.
-fn stream_in_run(file: &mut Reader, mut at: u64, kind: &[u8], skip: u64) -> Step<(Stream, u64)> {
+fn stream_in_run(file: &mut Cursor, mut at: u64, kind: &[u8], skip: u64) -> Step<(Stream, u64)> {
     let mut total = 0;
     while file.has(at + 4, kind)? {
         let length = file.be(at, 4)?;
@@ -113,7 +113,7 @@ fn content(walk: &mut Walk, kind: &[u8; 4], end: u64) -> Step {
     }
 }
 
-fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
+fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
     let moves_checksum = map.find("chunk-length", &changed).is_some();
     require(!moves_checksum, "a chunk's checksum is no longer where its length says")?;
     let mut repair = Repair::default();
@@ -151,7 +151,7 @@ fn stream_around(map: &Map, offset: u64) -> Vec<Region> {
     stream
 }
 
-fn reseal_stream(stream: &[Region], file: &mut Reader, repair: &mut Repair) -> Step {
+fn reseal_stream(stream: &[Region], file: &mut Cursor, repair: &mut Repair) -> Step {
     let mut header = 0;
     let mut deflated = Vec::new();
     let mut trailer = Vec::new();

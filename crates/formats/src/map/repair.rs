@@ -7,7 +7,7 @@ use flate2::Crc;
 use scathe_damage::Edit;
 
 use super::Map;
-use super::reader::{Reader, Step};
+use super::cursor::{Cursor, Step};
 
 /// The bytes that one repair overwrites, by offset.
 #[derive(Default)]
@@ -23,7 +23,7 @@ impl Repair {
     }
 
     /// Puts `bytes` at `at`, unless they are there already.
-    pub fn put(&mut self, file: &mut Reader, at: u64, bytes: &[u8]) -> Step {
+    pub fn put(&mut self, file: &mut Cursor, at: u64, bytes: &[u8]) -> Step {
         if file.bytes(at, bytes.len() as u64)? != bytes {
             self.0.insert(at, bytes.to_vec());
         }
@@ -31,7 +31,7 @@ impl Repair {
     }
 
     /// The CRC-32 that `range` has once the edits so far are made.
-    pub fn crc32(&self, file: &mut Reader, range: Range<u64>) -> Step<u32> {
+    pub fn crc32(&self, file: &mut Cursor, range: Range<u64>) -> Step<u32> {
         let mut crc = Crc::new();
         let mut at = range.start;
         for (&offset, repaired) in self.0.range(range.clone()) {

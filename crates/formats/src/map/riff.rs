@@ -2,7 +2,7 @@
 
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
-use super::reader::{Step, require};
+use super::cursor::{Step, require};
 use super::walk::{NESTING_LIMIT, Walk};
 
 pub const MAPPER: Mapper = Mapper { formats: &["riff", "wav", "webp", "avi"], walk, reseal: None };

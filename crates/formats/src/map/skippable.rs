@@ -1,15 +1,15 @@
 //! The skippable frames that zstd and lz4 share.
 
 use super::Role::{Length, Magic, Padding};
-use super::reader::{Reader, Step};
+use super::cursor::{Cursor, Step};
 use super::walk::Walk;
 
-pub fn starts_at(file: &mut Reader, at: u64) -> Step<bool> {
+pub fn starts_at(file: &mut Cursor, at: u64) -> Step<bool> {
     Ok(matches!(file.up_to(at, 4)?, [0x50..=0x5f, 0x2a, 0x4d, 0x18]))
 }
 
 /// The offset of the first frame that is not skippable, which tells zstd from LZ4.
-pub fn first_real_frame(file: &mut Reader) -> Step<u64> {
+pub fn first_real_frame(file: &mut Cursor) -> Step<u64> {
     let mut at = 0;
     while starts_at(file, at)? {
         at += 8 + file.le(at + 4, 4)?;

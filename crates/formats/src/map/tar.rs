@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
-use super::reader::{Reader, Step, Stop, big_endian};
+use super::cursor::{Cursor, Step, Stop, big_endian};
 use super::repair::Repair;
 use super::walk::Walk;
 use super::{Map, Mapper};
@@ -149,7 +149,7 @@ fn size_record(mut records: &[u8]) -> Option<u64> {
     }
 }
 
-fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
+fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
     let mut repair = Repair::default();
     let blocks = changed.start - changed.start % BLOCK..changed.end.next_multiple_of(BLOCK);
     for field in map.overlapping(&blocks).iter().filter(|region| region.role == Checksum) {

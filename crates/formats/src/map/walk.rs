@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use scathe_damage::Source;
 
-use super::reader::{CUT_SHORT, Reader, Step, require};
+use super::cursor::{CUT_SHORT, Cursor, Step, require};
 use super::{Map, Region, Role};
 
 /// Regions, and units, that are kept in full: 20 MB and 8 MB of them.
@@ -29,7 +29,7 @@ pub fn is_detailed(map: &Map, range: &Range<u64>) -> bool {
 }
 
 pub struct Walk<'a> {
-    pub file: Reader<'a>,
+    pub file: Cursor<'a>,
     at: u64,
     format: &'static str,
     regions: Vec<Region>,
@@ -42,7 +42,7 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(source: &'a dyn Source) -> Self {
         Self {
-            file: Reader::new(source),
+            file: Cursor::new(source),
             at: 0,
             format: UNKNOWN,
             regions: Vec::new(),

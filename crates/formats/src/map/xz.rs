@@ -2,7 +2,7 @@
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
-use super::reader::{Step, Stop};
+use super::cursor::{Step, Stop};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["xz"], walk, reseal: None };

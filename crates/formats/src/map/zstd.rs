@@ -1,7 +1,7 @@
 //! Zstandard (RFC 8878), and the seek table of its seekable form.
 
 use super::Role::{Checksum, Header, Index, Length, Magic, Payload};
-use super::reader::{Step, Stop};
+use super::cursor::{Step, Stop};
 use super::walk::Walk;
 use super::{Mapper, skippable};
 

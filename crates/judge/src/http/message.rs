@@ -83,7 +83,8 @@ impl Template {
             _ => utf8_percent_encode(name, RESERVED).to_string(),
         };
         let mut own = vec![(CONNECTION, "close".to_owned())];
-        let (mut before, mut after) = (String::new(), String::new());
+        let mut before = String::new();
+        let mut after = String::new();
         if let Some((file_field, fields)) = &self.form {
             let boundary = boundary();
             let part = |field: &str| {

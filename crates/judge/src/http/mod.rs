@@ -1,24 +1,22 @@
-//! Judges a server by uploading to it. Only the given URL is contacted: no proxy, and no redirect.
+//! Uploads each file to a server. Only the given URL is contacted: no proxy, and no redirect.
 
 mod connection;
 mod message;
 mod secrets;
 
-use std::ffi::OsStr;
-use std::fs::File;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
+use scathe_damage::Source;
 use scathe_evidence::check::{Endpoint, Facts};
-use scathe_text::Escaped;
 use ureq::{Agent, SendBody};
 
 use self::message::Template;
 pub use self::secrets::Secrets;
-use crate::{Content, Judge, JudgeError};
+use crate::{Executor, JudgeError, Subject};
 
 /// How much of a response's body is read.
 const LONGEST_BODY: u64 = 64 << 10;
@@ -29,14 +27,14 @@ const STOP_CHECK: Duration = Duration::from_millis(50);
 pub struct Response {
     /// The status, or why there is none.
     pub facts: Facts,
-    /// The start of the body, or the connection's error. It may echo credentials: see [`HttpJudge::redact`].
+    /// The start of the body, or the connection's error. It may echo credentials: see [`HttpExecutor::redact`].
     pub text: String,
     /// How long the server asked to be left alone.
     pub retry_after: Option<Duration>,
 }
 
 /// Uploads one file at a time, each on a connection of its own.
-pub struct HttpJudge {
+pub struct HttpExecutor {
     agent: Agent,
     template: Template,
     stop: Arc<AtomicBool>,
@@ -44,7 +42,7 @@ pub struct HttpJudge {
     pub mime: String,
 }
 
-impl HttpJudge {
+impl HttpExecutor {
     /// Checks the endpoint and completes it with its withheld values. Nothing is sent yet.
     pub fn new(endpoint: &Endpoint, secrets: &Secrets, stop: Arc<AtomicBool>) -> Result<Self, JudgeError> {
         let template = Template::new(endpoint, secrets).map_err(JudgeError::Start)?;
@@ -67,7 +65,8 @@ impl HttpJudge {
         let request =
             request.map_err(|error| JudgeError::Start(format!("cannot upload {name:?}: {error}")))?;
         let (done, waiting) = mpsc::channel::<()>();
-        let (agent, stop) = (&self.agent, &self.stop);
+        let agent = &self.agent;
+        let stop = &self.stop;
         let response = thread::scope(|scope| {
             scope.spawn(move || {
                 while waiting.recv_timeout(STOP_CHECK) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -84,21 +83,27 @@ impl HttpJudge {
     }
 }
 
-impl Judge for HttpJudge {
+impl Executor for HttpExecutor {
     type Facts = Response;
 
-    fn run(&mut self, name: &OsStr, content: Content<'_>) -> Result<Response, JudgeError> {
-        let name = name.to_string_lossy();
-        match content {
-            Content::Bytes(bytes) => self.upload(&name, bytes.len() as u64, bytes),
-            Content::File(path) => {
-                let open = || File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
-                let (len, file) =
-                    open().map_err(|error| JudgeError::Start(format!("{}: {error}", path.escaped())))?;
-                self.upload(&name, len, file)
-            }
-            Content::Placed => Err(JudgeError::Start("a server has no scratch folder".into())),
-        }
+    fn execute(&mut self, subject: &Subject) -> Result<Response, JudgeError> {
+        let file = subject.opened().ok_or_else(|| JudgeError::Start("there is no file to upload".into()))?;
+        let content = SourceReader { source: file.content, offset: 0 };
+        self.upload(&file.path.to_string_lossy(), file.content.len(), content)
+    }
+}
+
+struct SourceReader<'a> {
+    source: &'a dyn Source,
+    offset: u64,
+}
+
+impl Read for SourceReader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = (self.source.len() - self.offset).min(buffer.len() as u64) as usize;
+        self.source.read_at(self.offset, &mut buffer[..len])?;
+        self.offset += len as u64;
+        Ok(len)
     }
 }
 

@@ -106,7 +106,7 @@ fn is_executable(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
 }
 
-pub(super) fn measure(path: &Path) -> Result<Fingerprint, JudgeError> {
+pub(crate) fn measure(path: &Path) -> Result<Fingerprint, JudgeError> {
     File::open(path).and_then(fingerprint).map_err(|error| {
         JudgeError::Start(format!(
             "cannot read {} to record its hash: {error}; check its permissions",

@@ -10,8 +10,9 @@ use scathe_text::Escaped;
 use super::describe::{executable, measure, split_function};
 use super::libraries::{library_names, library_paths};
 use super::{Locked, Program, template};
-use crate::NATIVE_COMMAND;
 use crate::error::JudgeError;
+use crate::executor::Capabilities;
+use crate::native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 
 const PYTHON_START: &str = include_str!("../../python/start.py");
 
@@ -50,13 +51,17 @@ impl Program {
 
     fn locate_in(reader: &Reader, origin: &Origin, folder: &Path) -> Result<Self, JudgeError> {
         let folder = folder.canonicalize().map_err(|error| missing(folder, error))?;
-        let (mut arguments, mut links, mut changes) = (reader.arguments.clone(), Vec::new(), Vec::new());
+        let mut arguments = reader.arguments.clone();
+        let mut links = Vec::new();
+        let mut changes = Vec::new();
+        let mut capabilities = Capabilities::of(reader.kind);
         let mut function = None;
         // Each is stamped before it is hashed, so that no change can fall between the two.
         let mut locked = Vec::new();
         if reader.kind == ReaderKind::Python {
             let (module, name) = split_function(reader.arguments.get(1).ok_or_else(malformed)?.as_bytes())?;
-            (arguments[1], function) = (module.into(), Some(name));
+            arguments[1] = module.into();
+            function = Some(name);
         }
         for file in &reader.files {
             let real = real_path(file, origin, &folder)?;
@@ -85,7 +90,7 @@ impl Program {
         } else if !reader.libraries.is_empty() {
             let paths = library_paths(&executable);
             // A warm worker loads them once, and its cases are too short to look at each again.
-            if matches!(reader.kind, ReaderKind::Command | ReaderKind::Native) {
+            if !capabilities.keeps_state {
                 locked.extend(paths.iter().map(|path| Locked::now(path)));
             }
             let loaded = library_names(&paths);
@@ -94,27 +99,58 @@ impl Program {
             changes.extend((!new.is_empty()).then(|| format!("it now loads {}", new.join(", "))));
         }
 
-        let mut out = template::out(&arguments);
+        let out = if capabilities.keeps_state {
+            Some((OsString::from(template::OUT), false))
+        } else {
+            template::out(&arguments)
+        };
+        let has_placeholders = function.is_none();
+        let names_file = has_placeholders && arguments.iter().any(template::names_file);
+        capabilities.reads_stdin = !capabilities.keeps_state && !names_file;
+        capabilities.names_output = !capabilities.keeps_state && out.is_some();
+        let mut program = Self {
+            command_line: command_line(&arguments),
+            capabilities,
+            executable,
+            arguments,
+            has_placeholders,
+            names_file,
+            unstarted_exit: None,
+            clean_environment: |_| (),
+            links,
+            out,
+            changes,
+            locked,
+        };
         if let Some(function) = function {
-            let module = arguments[1].clone();
-            // By its full path, since Python looks itself up on PATH to find its virtual environment.
-            arguments = vec![
-                (&executable).into(),
-                "-c".into(),
-                PYTHON_START.into(),
-                (&folder).into(),
-                module,
-                function.into(),
-            ];
-            arguments.extend(PYTHON_MODULES.iter().copied().map(Text::from));
+            program.run_as_python(reader, &folder, function.into());
+        } else if reader.kind == ReaderKind::Native {
+            program.run_as_native();
         }
-        match reader.kind {
-            ReaderKind::Python | ReaderKind::Worker => out = Some((OsString::from(template::OUT), false)),
-            ReaderKind::Native => _ = arguments.splice(..0, [Text::from("scathe"), NATIVE_COMMAND.into()]),
-            ReaderKind::Command => {}
-        }
-        Ok(Self { reader: reader.clone(), executable, arguments, links, out, changes, locked })
+        Ok(program)
     }
+
+    /// Has the interpreter run scathe's worker, which imports the module and calls the function.
+    fn run_as_python(&mut self, reader: &Reader, folder: &Path, function: Text) {
+        // By its full path, since Python looks itself up on PATH to find its virtual environment.
+        let interpreter = Text::from(&self.executable);
+        let module = self.arguments[1].clone();
+        self.command_line = format!("{} --interpreter {}", reader.command_line(), interpreter.quoted());
+        self.arguments = vec![interpreter, "-c".into(), PYTHON_START.into(), folder.into(), module, function];
+        self.arguments.extend(PYTHON_MODULES.iter().copied().map(Text::from));
+    }
+
+    /// Has scathe's own executable read the file.
+    fn run_as_native(&mut self) {
+        self.arguments.splice(..0, [Text::from("scathe"), NATIVE_COMMAND.into()]);
+        self.command_line = command_line(&self.arguments);
+        self.unstarted_exit = Some(NATIVE_NOT_STARTED);
+        self.clean_environment = remove_native_switches;
+    }
+}
+
+fn command_line(arguments: &[Text]) -> String {
+    arguments.iter().map(Text::quoted).collect::<Vec<_>>().join(" ")
 }
 
 fn real_path(file: &ReaderFile, origin: &Origin, folder: &Path) -> Result<PathBuf, JudgeError> {

@@ -9,24 +9,39 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use scathe_evidence::{Reader, ReaderKind, Text};
+use scathe_evidence::Text;
 use scathe_text::Escaped;
 
 use crate::error::JudgeError;
+use crate::executor::{Bounds, Capabilities, Conditions, Executable, LocalExecutor};
+use crate::process::ProcessExecutor;
 use crate::stamp::Stamp;
 
 pub use describe::describe;
+pub(crate) use describe::measure;
 pub(crate) use template::OUT;
 pub use template::{embeds_file_name, file_argument};
 
 /// A reader whose files were found.
 #[derive(Clone, Debug)]
 pub struct Program {
-    reader: Reader,
+    command_line: String,
+    pub(crate) capabilities: Capabilities,
     pub(crate) executable: PathBuf,
     /// With real paths, and with the placeholders still in them.
     arguments: Vec<Text>,
+    /// False where the arguments are scathe's own, with braces that mean something else.
+    has_placeholders: bool,
+    /// Whether `{}` is among the placeholders.
+    pub(crate) names_file: bool,
+    /// The exit code by which it says that it never reached the file.
+    pub(crate) unstarted_exit: Option<i32>,
+    /// Removes the variables that would change its work.
+    pub(crate) clean_environment: fn(&mut Command),
     pub(crate) links: Vec<(OsString, PathBuf)>,
     /// What `{out}` becomes, and whether it is a folder to make first.
     out: Option<(OsString, bool)>,
@@ -50,16 +65,7 @@ impl Locked {
 impl Program {
     /// What will run, to show before running what a stranger's plan says.
     pub fn command_line(&self) -> String {
-        match self.reader.kind {
-            ReaderKind::Python => {
-                format!(
-                    "{} --interpreter {}",
-                    self.reader.command_line(),
-                    Text::from(&self.executable).quoted()
-                )
-            }
-            _ => self.arguments.iter().map(Text::quoted).collect::<Vec<_>>().join(" "),
-        }
+        self.command_line.clone()
     }
 
     /// How it differs from the reader that the plan froze, a phrase each.
@@ -79,30 +85,6 @@ impl Program {
         }
     }
 
-    /// Whether one process answers many cases.
-    pub fn is_warm(&self) -> bool {
-        matches!(self.reader.kind, ReaderKind::Python | ReaderKind::Worker)
-    }
-
-    /// Whether the file arrives on stdin, because no argument names it.
-    pub fn reads_stdin(&self) -> bool {
-        !self.is_warm() && !self.names_file()
-    }
-
-    /// Whether `{}` stands in an argument. Python's are scathe's own, with braces that mean something else.
-    pub(crate) fn names_file(&self) -> bool {
-        self.reader.kind != ReaderKind::Python && self.arguments.iter().any(template::names_file)
-    }
-
-    /// Whether an argument says where the output goes, by `{out}`.
-    pub fn names_output(&self) -> bool {
-        !self.is_warm() && self.out.is_some()
-    }
-
-    pub(crate) fn is_native(&self) -> bool {
-        self.reader.kind == ReaderKind::Native
-    }
-
     pub(crate) fn out_name(&self) -> Option<&OsStr> {
         self.out.as_ref().map(|(name, _)| name.as_os_str())
     }
@@ -112,15 +94,37 @@ impl Program {
     }
 
     pub(crate) fn arguments_for(&self, file: &Text) -> Vec<Text> {
-        match self.reader.kind {
-            // The script is long, and has braces of its own.
-            ReaderKind::Python => self.arguments.clone(),
-            _ => self.arguments.iter().map(|argument| template::fill(argument, file)).collect(),
+        if !self.has_placeholders {
+            return self.arguments.clone();
         }
+        self.arguments.iter().map(|argument| template::fill(argument, file)).collect()
     }
 }
 
-/// scathe's own executable is every native reader. It cannot be written while it runs, so it is examined once.
+impl Executable for Program {
+    fn capabilities(&self) -> Capabilities {
+        self.capabilities
+    }
+
+    fn command_line(&self) -> String {
+        self.command_line.clone()
+    }
+
+    fn changes(&self) -> &[String] {
+        &self.changes
+    }
+
+    fn start(
+        &self,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Box<dyn LocalExecutor + '_>, JudgeError> {
+        Ok(Box::new(ProcessExecutor::start(self, bounds, conditions, stop)?))
+    }
+}
+
+/// scathe's own executable cannot be written while it runs, so it is examined once.
 fn is_own_executable(file: &Metadata) -> bool {
     fs::metadata("/proc/self/exe").is_ok_and(|own| (own.dev(), own.ino()) == (file.dev(), file.ino()))
 }

@@ -18,15 +18,15 @@ pub const SHARED_MEMORY: &str = "/dev/shm";
 const DEVICES: [&str; 4] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty"];
 
 pub fn limit(limits: &Limits) -> io::Result<()> {
-    lower(Resource::Core, 0)?;
-    lower(Resource::Fsize, limits.file_bytes)?;
+    lower_limit(Resource::Core, 0)?;
+    lower_limit(Resource::Fsize, limits.file_bytes)?;
     if let Memory::AddressSpace(bytes) = limits.memory {
-        lower(Resource::As, bytes)?;
+        lower_limit(Resource::As, bytes)?;
     }
     Ok(())
 }
 
-fn lower(resource: Resource, to: u64) -> io::Result<()> {
+pub fn lower_limit(resource: Resource, to: u64) -> io::Result<()> {
     let limit = Some(getrlimit(resource).maximum.map_or(to, |most| most.min(to)));
     Ok(setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
 }

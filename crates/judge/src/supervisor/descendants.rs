@@ -15,7 +15,7 @@ pub fn end_all() {
             Ok(None) => {}
             Err(_) => return,
         }
-        let children = children_of(getpid());
+        let children = children();
         let killed = children.iter().filter(|&&child| kill_process(child, Signal::KILL).is_ok()).count();
         if killed > 0 {
             let _ = wait(WaitOptions::empty());
@@ -26,10 +26,14 @@ pub fn end_all() {
     }
 }
 
-/// The memory that all descendants have in use, private or shared. Mapped files are left out, since the kernel
+/// The children of this process.
+pub fn children() -> Vec<Pid> {
+    children_of(getpid())
+}
+
+/// The memory that some processes and their descendants have in use, private or shared. Mapped files are left out, since the kernel
 /// can drop those. Up to `limit`, the figure may be too high.
-pub fn resident_bytes(limit: u64) -> u64 {
-    let mut processes = children_of(getpid());
+pub fn resident_bytes(mut processes: Vec<Pid>, limit: u64) -> u64 {
     let mut next = 0;
     while let Some(&process) = processes.get(next) {
         processes.extend(children_of(process));

@@ -1,4 +1,4 @@
-//! The process between scathe and the reader. There is one for each job.
+//! The process between scathe and the reader. There is one for each case that runs at once.
 //!
 //! It exists for three reasons. It adopts the reader's orphans, and since it runs one case at a time it knows
 //! that all its descendants belong to that case. It outlives a `kill -9` of scathe long enough to clean up.
@@ -8,6 +8,7 @@ mod calls;
 mod capture;
 mod confine;
 mod descendants;
+mod entry;
 mod seccomp;
 mod signals;
 mod spawn;
@@ -30,7 +31,9 @@ use watch::Watch;
 use worker::Worker;
 use writes::WriteWatcher;
 
-pub(crate) use confine::SHARED_MEMORY;
+pub(crate) use confine::{SHARED_MEMORY, lower_limit};
+pub(crate) use descendants::resident_bytes;
+pub(crate) use spawn::Leader;
 
 /// The hidden command that makes scathe's executable a supervisor.
 pub const SUPERVISOR_COMMAND: &str = "__supervise";

@@ -58,7 +58,8 @@ impl Spawner {
             mask: signals::set_of(&[]),
             error: 0,
         };
-        let (top, flags) = (self.stack.as_mut_ptr_range().end, libc::CLONE_VM | libc::CLONE_VFORK);
+        let top = self.stack.as_mut_ptr_range().end;
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK;
         // SAFETY: CLONE_VFORK holds this thread until the child has called exec or has exited, so the child
         // alone uses `launch` and the stack, and both outlive that use.
         let id = unsafe { libc::clone(exec, top.cast(), flags | libc::SIGCHLD, (&raw mut launch).cast()) };
@@ -86,20 +87,31 @@ extern "C" fn exec(launch: *mut c_void) -> c_int {
 }
 
 impl Leader {
+    /// For a child that made itself the leader of a group.
+    pub fn of_child(id: Pid) -> Self {
+        Self(id)
+    }
+
     /// Leaves it unreaped, so that its id still names its group and no other.
     pub fn has_exited(&self) -> io::Result<bool> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         Ok(waitid(WaitId::Pid(self.0), options)?.is_some())
     }
 
-    /// Kills its group, and whatever escaped from that.
+    /// Kills its group, and whatever escaped from that. Only the supervisor may, whose children are all the reader's.
     pub fn end(self) -> io::Result<Ending> {
+        let ending = self.end_group()?;
+        descendants::end_all();
+        Ok(ending)
+    }
+
+    /// Kills its group, and reaps it.
+    pub fn end_group(self) -> io::Result<Ending> {
         // The group may be empty already, and the leader may have moved to another.
         let _ = kill_process_group(self.0, Signal::KILL);
         let _ = kill_process(self.0, Signal::KILL);
         let reaped = retry_on_intr(|| waitpid(Some(self.0), WaitOptions::empty()))?;
         let (_, status) = reaped.ok_or(io::ErrorKind::NotFound)?;
-        descendants::end_all();
         Ok(Ending { exit: status.exit_status(), signal: status.terminating_signal(), timed_out: false })
     }
 }

@@ -146,7 +146,8 @@ impl Watch {
     fn is_over_memory(&mut self) -> bool {
         let Memory::Resident(most) = self.limits.memory else { return false };
         if self.sampled.elapsed() >= SAMPLE_MEMORY_EVERY {
-            self.peak_memory = self.peak_memory.max(descendants::resident_bytes(most));
+            self.peak_memory =
+                self.peak_memory.max(descendants::resident_bytes(descendants::children(), most));
             self.sampled = Instant::now();
         }
         self.peak_memory > most

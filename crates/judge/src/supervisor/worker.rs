@@ -119,7 +119,8 @@ impl Worker {
         watch: &mut Watch,
     ) -> io::Result<Result<Self, Reply>> {
         watch.restart_with(START_TIMEOUT);
-        let ((stdin, requests), (replies, stdout)) = (io::pipe()?, io::pipe()?);
+        let (stdin, requests) = io::pipe()?;
+        let (replies, stdout) = io::pipe()?;
         let spawned =
             launcher.spawner.spawn(arguments, [stdin.as_fd(), stdout.as_fd(), watch.streams.stderr.input()]);
         drop((stdin, stdout));

@@ -12,7 +12,7 @@ use super::map::Map;
 use super::rows::Audit;
 use super::tally::{PAST_THE_END, Tally};
 use super::unseen::Unseen;
-use crate::inert;
+use crate::escape;
 use crate::words::{counted, number};
 
 /// Everything that a summary for people is made from.
@@ -49,13 +49,15 @@ impl<'a> Analysis<'a> {
     pub fn of(audit: &'a Audit, maps: &[Map]) -> Result<Self> {
         let folder = audit.folder;
         let summary = folder.summary()?;
-        let (mut tallies, mut causes) = (BTreeMap::new(), Causes::default());
+        let mut tallies = BTreeMap::new();
+        let mut causes = Causes::default();
         let control = folder.controls::<Control>()?.next().transpose()?;
         let mut notes = Notes::new(audit, control.as_ref()).at(folder.path())?;
         let mut unseen = Unseen::new(&audit.regions);
         for row in audit.rows()? {
             let row = row?;
-            let (kind, region) = (audit.kind(&row), audit.place(&row));
+            let kind = audit.kind(&row);
+            let region = audit.place(&row);
             let part = Part { resealed: kind.resealed, guard: kind.guard };
             let damage = tallies.entry(part).or_insert_with(|| Tally::new(maps)).add(&row, region);
             notes.add(audit, &row)?;
@@ -64,13 +66,15 @@ impl<'a> Analysis<'a> {
                 causes.add(kind, damage, region, row);
             }
         }
-        let (mut confined, mut timeout_ms) = (true, u64::MAX);
+        let mut confined = true;
+        let mut timeout_ms = u64::MAX;
         for control in folder.controls::<Control>()? {
             let control = control?;
             confined &= control.confined;
             timeout_ms = timeout_ms.min(control.limits.timeout_ms);
         }
-        let (causes, hints) = (causes.ranked(), notes.hints(audit)?);
+        let causes = causes.ranked();
+        let hints = notes.hints(audit)?;
         Ok(Self { audit, summary, tallies, causes, hints, unseen, control, confined, timeout_ms })
     }
 
@@ -82,7 +86,8 @@ impl<'a> Analysis<'a> {
 
     /// Each name of a region in the order of the file, and then the place past its end if that was tried.
     pub fn places(&self, tally: &Tally) -> Vec<Place<'a>> {
-        let (mut places, mut known) = (Vec::new(), HashMap::new());
+        let mut places = Vec::new();
+        let mut known = HashMap::new();
         let past = tally.by_region.contains_key(PAST_THE_END).then_some((0..0, PAST_THE_END, ""));
         for (range, name, _) in self.audit.regions.iter().chain(past) {
             let index = *known.entry(name).or_insert_with(|| {
@@ -110,7 +115,7 @@ impl<'a> Analysis<'a> {
         let bytes = counted(self.audit.regions.bytes(), "byte");
         match self.audit.spec.format.as_str() {
             "unknown" => bytes,
-            format => format!("{}, {bytes}", inert::short(format, 40)),
+            format => format!("{}, {bytes}", escape::short(format, 40)),
         }
     }
 
@@ -122,7 +127,7 @@ impl<'a> Analysis<'a> {
             let shown = counts
                 .iter()
                 .take(most)
-                .map(|&(name, count)| format!("{} {}", inert::short(name, 40), number(count)));
+                .map(|&(name, count)| format!("{} {}", escape::short(name, 40), number(count)));
             shown.chain((counts.len() > most).then(|| "…".into())).collect::<Vec<_>>().join(", ")
         };
         let damages = cause.damages.iter().map(|(&index, &count)| (tally.by_damage[index].0.as_str(), count));

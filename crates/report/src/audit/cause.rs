@@ -8,7 +8,7 @@ use scathe_evidence::v2::audit::{Guard, Outcome, Symptom, damaged_bits};
 
 use super::rows::Row;
 use super::tally::{GRAVEST_FIRST, PAST_THE_END};
-use crate::inert;
+use crate::escape;
 
 /// What the reader did, in a few words.
 pub fn symptom_words(symptom: Symptom, outcome: Outcome) -> String {
@@ -44,7 +44,7 @@ impl Kind<'_> {
         let place = match self.region {
             None => "when cut short".into(),
             Some(PAST_THE_END) => "past the end".into(),
-            Some(region) => format!("in {}", inert::short(region, 40)),
+            Some(region) => format!("in {}", escape::short(region, 40)),
         };
         let resealed = if self.resealed { ", checksums repaired" } else { "" };
         let guard = if self.guard == Guard::On { ", guard on" } else { "" };

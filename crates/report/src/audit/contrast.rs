@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use scathe_evidence::Extent;
 use scathe_evidence::v2::audit::{Difference, Observation};
 
-use crate::inert;
+use crate::escape;
 use crate::layout::{BAD, FAINT, GOOD, paint};
 use crate::words::{counted, number};
 
@@ -34,7 +34,8 @@ impl Baseline {
             let bytes = self.content.read(chunk as u64 * CHUNK, len)?;
             io::Result::Ok(memchr::memchr_iter(b'\n', &bytes).count() as u64)
         };
-        let (mut lines, chunk) = (self.lines.borrow_mut(), (at / CHUNK) as usize);
+        let mut lines = self.lines.borrow_mut();
+        let chunk = (at / CHUNK) as usize;
         for passed in lines.len() - 1..chunk {
             let next = lines[passed] + ends(passed, CHUNK)?;
             lines.push(next);
@@ -43,7 +44,7 @@ impl Baseline {
     }
 }
 
-/// The two outputs around their first difference. All of it is inert text.
+/// The two outputs around their first difference. All of it is escaped text.
 pub struct Contrast {
     /// Such as `12 bytes shorter; first differs at line 3 (byte 40)`.
     pub words: String,
@@ -59,9 +60,11 @@ impl Contrast {
         let (Some(Difference { at, got }), Some(run)) = (&seen.difference, seen.compared()) else {
             return Ok(None);
         };
-        let (at, len) = (baseline.len.min(*at), run.output.bytes);
+        let at = baseline.len.min(*at);
+        let len = run.output.bytes;
         let start = at.saturating_sub(Difference::EXCERPT);
-        let (before, expected) = (baseline.read(start, at - start)?, baseline.read(at, Difference::EXCERPT)?);
+        let before = baseline.read(start, at - start)?;
+        let expected = baseline.read(at, Difference::EXCERPT)?;
         let textual = match [&before[..], &expected].concat() {
             nothing if nothing.is_empty() => is_text(&got.0),
             around => is_text(&around),
@@ -106,10 +109,12 @@ pub fn field(out: &mut dyn Write, label: &str, value: &str) -> io::Result<()> {
     writeln!(out, "    {}  {value}", paint(FAINT, format_args!("{label:8}")))
 }
 
-/// The lines of a reader's stderr that hold something, as inert text.
+/// The lines of a reader's stderr that hold something, as escaped text.
 pub fn message_lines(stderr: &[u8], width: usize) -> impl Iterator<Item = String> {
     let lines = stderr.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
-    lines.filter(|line| line.iter().any(u8::is_ascii_alphanumeric)).map(move |line| inert::short(line, width))
+    lines
+        .filter(|line| line.iter().any(u8::is_ascii_alphanumeric))
+        .map(move |line| escape::short(line, width))
 }
 
 /// An excerpt may begin or end within a character, so a few stray bytes are allowed there.
@@ -133,10 +138,10 @@ fn as_text(before: &[u8], expected: &[u8], got: &[u8]) -> [String; 3] {
     let start = (split.saturating_sub(TEXT_BEFORE)..split).find(|&at| !continues(&line[at])).unwrap_or(split);
     let side = |rest: &[u8]| {
         let end = rest.iter().position(|&byte| byte == b'\n').map_or(rest.len(), |end| end + 1);
-        inert::short([&line[split..], &rest[..end]].concat(), TEXT_AFTER)
+        escape::short([&line[split..], &rest[..end]].concat(), TEXT_AFTER)
     };
     let mark = if start > 0 { "…" } else { "" };
-    [format!("{mark}{}", inert::line(&line[start..split])), side(expected), side(got)]
+    [format!("{mark}{}", escape::line(&line[start..split])), side(expected), side(got)]
 }
 
 fn as_hex(before: &[u8], expected: &[u8], got: &[u8]) -> [String; 3] {

@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::v2::audit::{Guard, Insert, Outcome, Summary, Verdict, input};
-use scathe_evidence::{Result, Sha256};
+use scathe_evidence::v2::audit::{Guard, Insert, Outcome, Summary, input};
+use scathe_evidence::{Result, Sha256, Verdict};
 use serde_json::{Value, json};
 
 use super::analysis::Analysis;
 use super::contrast::message_lines;
 use super::rows::{Audit, Row, spec_of};
 use super::verdict::verdicts;
-use crate::inert;
-use crate::job::{Entries, Entry, Fields, Job, Setting, Standing, identity};
+use crate::escape;
+use crate::job::{Entries, Entry, Fields, Job, Setting, Severity, identity};
 
 impl Job for Audit<'_> {
     fn subject(&self) -> String {
-        inert::line(self.spec.target.as_bytes())
+        escape::line(self.spec.target.as_bytes())
     }
 
     fn setting(&self) -> Setting {
@@ -30,20 +30,21 @@ impl Job for Audit<'_> {
         let donor = self.hash_of(input::DONOR);
         Ok(Box::new(self.rows()?.map(move |row| {
             let row = row?;
-            let (kind, case) = (self.kind(&row), &row.case);
+            let kind = self.kind(&row);
+            let case = &row.case;
             let takes_from_donor = case.edits().any(|edit| matches!(edit.insert, Some(Insert::Donor { .. })));
             let guard = if kind.guard == Guard::On { ", guard on" } else { "" };
             let resealed = if kind.resealed { ", resealed" } else { "" };
             Ok(Entry {
                 identity: identity(&(shared, donor.filter(|_| takes_from_donor), kind.guard, &case.steps)),
-                id: inert::line(&case.id),
-                what: format!("{}{resealed}{guard}", inert::line(spec_of(case))),
-                class: format!("{}{resealed}{guard}", inert::line(self.place(&row))),
+                id: escape::line(&case.id),
+                what: format!("{}{resealed}{guard}", escape::line(spec_of(case))),
+                class: format!("{}{resealed}{guard}", escape::line(self.place(&row))),
                 outcome: kind.outcome.name(),
-                standing: match kind.outcome {
-                    _ if self.is_finding(&row) => Standing::Finding,
-                    Outcome::Accepted | Outcome::NoAnswer => Standing::Unjudged,
-                    _ => Standing::Fine,
+                severity: match kind.outcome {
+                    _ if self.is_finding(&row) => Severity::Finding,
+                    Outcome::Accepted | Outcome::NoAnswer => Severity::Unjudged,
+                    _ => Severity::Fine,
                 },
                 explain: Box::new(move || self.explain(&row)),
             })
@@ -77,7 +78,7 @@ impl Audit<'_> {
     fn given_to_every_case(&self) -> BTreeMap<String, Sha256> {
         let sidecars = self.spec.sidecars.iter().filter_map(|sidecar| {
             Some((
-                format!("the sidecar {}", inert::line(sidecar.name.as_bytes())),
+                format!("the sidecar {}", escape::line(sidecar.name.as_bytes())),
                 self.hash_of(&sidecar.input)?,
             ))
         });

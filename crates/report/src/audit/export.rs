@@ -9,8 +9,8 @@ use super::analysis::Analysis;
 use super::cause::symptom_words;
 use super::records::{COLUMNS, Record};
 use super::rows::{Audit, Row};
+use crate::escape;
 use crate::export::{Export, Which};
-use crate::inert;
 
 /// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, and the table. Sidecars lie
 /// beside each file. `rebuild` writes a case's damaged file to a new path, and measures it.
@@ -33,12 +33,15 @@ pub fn export<E: From<EvidenceError>>(
 
     let columns = ["file"].into_iter().chain(COLUMNS).chain(["symptom"]);
     let mut export = Export::create(destination, bytes, columns)?;
-    let (name, original, cases) = (&audit.spec.target, Text::from("original"), Text::from("cases"));
+    let name = &audit.spec.target;
+    let original = Text::from("original");
+    let cases = Text::from("cases");
     export.copy(&[&original, name], folder.input(input::TARGET)?)?;
     export.copy(&[&Text::from("expected-output")], folder.file(audit::baseline_name(folder))?)?;
     copy_sidecars(&audit, &export, &[&original])?;
 
-    let (mut count, mut last) = (0, None);
+    let mut count = 0;
+    let mut last = None;
     for row in chosen()? {
         let mut row = row?;
         let id = Text::from(&row.case.id);
@@ -54,7 +57,7 @@ pub fn export<E: From<EvidenceError>>(
             let why = format!("records another hash for {id} than its edits give; run `scathe verify`");
             return Err(folder.invalid("shards", why).into());
         }
-        let file = inert::line([b"cases", id.as_bytes(), name.as_bytes()].join(&b'/'));
+        let file = escape::line([b"cases", id.as_bytes(), name.as_bytes()].join(&b'/'));
         let symptom = symptom_words(audit.kind(&row).symptom, row.seen.outcome);
         export.list([file].into_iter().chain(Record::of(&audit, &row).cells()).chain([symptom]))?;
         (count, last) = (count + 1, Some((id, sha256)));

@@ -8,9 +8,10 @@ use scathe_evidence::v2::audit::{Control, Lane, Outcome, input};
 use scathe_evidence::{Note, Reader, Result};
 
 use super::contrast::message_lines;
+use super::protocol;
 use super::rows::{Audit, Row};
+use crate::escape;
 use crate::words::{counted, number};
-use crate::{doubt, inert};
 
 const COMPLAINTS: [&str; 10] =
     ["error", "corrupt", "malformed", "invalid", "fail", "warning", "mismatch", "missing", "cannot", "***"];
@@ -66,7 +67,7 @@ impl Notes {
             matches!(seen.outcome, Outcome::Refusal | Outcome::NoAnswer | Outcome::Crash | Outcome::Hang);
         let doubt = seen.doubt().filter(|_| is_lost);
         if let Some(doubt) = doubt {
-            self.doubts.entry(doubt).or_insert_with(|| (0, inert::line(&row.case.id))).0 += 1;
+            self.doubts.entry(doubt).or_insert_with(|| (0, escape::line(&row.case.id))).0 += 1;
         }
         let is_told = |note: Note| doubt.is_some_and(|doubt| doubt.name() == note.name());
         for &note in seen.notes.iter().filter(|&&note| !is_told(note) && (note != Note::Warned || lied)) {
@@ -106,14 +107,7 @@ impl Notes {
             ));
         }
         for (&doubt, (count, first)) in &self.doubts {
-            let explanation = match audit.spec.protocol {
-                Some(_) => format!(
-                    "the answer may not be the reader's own ({}). The protocol counts it all the same; leave out \
-                     `--protocol` to have it set aside.",
-                    doubt.name()
-                ),
-                None => doubt::explain(doubt, "reader"),
-            };
+            let explanation = protocol::explain_doubt(&audit.spec, doubt);
             hints.push(format!("In {} (first: {first}) {explanation}", counted(*count, "case")));
         }
         if self.returned_none > 0 {
@@ -146,7 +140,7 @@ impl Notes {
     }
 
     fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<String> {
-        let cases = format!("{} (first: {})", counted(count, "case"), inert::line(&first.case.id));
+        let cases = format!("{} (first: {})", counted(count, "case"), escape::line(&first.case.id));
         let disguised = |how: &str| match first.seen.outcome {
             Outcome::Refusal => {
                 format!(
@@ -184,7 +178,7 @@ impl Notes {
                 let codes =
                     self.exits.iter().filter(|(_, always)| **always).map(|(code, _)| code.to_string());
                 let codes = codes.collect::<Vec<_>>().join(",");
-                let remedy = match codes.is_empty() || audit.spec.protocol.is_some() {
+                let remedy = match codes.is_empty() || protocol::fixes_settings(&audit.spec) {
                     true => String::new(),
                     false => format!(
                         " Exit {codes} never came with any other; if callers take it for a warning, pass \
@@ -204,7 +198,7 @@ impl Notes {
 fn may_be_a_checker(audit: &Audit) -> bool {
     let spec = &audit.spec;
     let is_settled = spec.decoder.is_some()
-        || spec.protocol.is_some()
+        || protocol::fixes_settings(spec)
         || spec.judging.partial_output
         || audit.folder.plan().inputs.contains_key(input::TRUTH);
     let file = audit.regions.bytes();

@@ -24,7 +24,8 @@ impl Map {
     /// Cuts each range into `cells` equal parts, or into single bytes if it is shorter than that.
     pub fn even(ranges: impl Iterator<Item = Range<u64>>, cells: u64) -> Self {
         let cut = |Range { start, end }| {
-            let (len, cells) = (u128::from(end - start), cells.min(end - start));
+            let len = u128::from(end - start);
+            let cells = cells.min(end - start);
             let edge = move |index: u64| start + (len * u128::from(index) / u128::from(cells)) as u64;
             (0..cells)
                 .map(move |index| Cell { bytes: edge(index)..edge(index + 1), counts: Counts::default() })
@@ -44,7 +45,8 @@ impl Map {
 
     /// Damage past the end belongs to no cell.
     pub fn add(&mut self, row: &Row) {
-        let index = self.cells.partition_point(|cell| cell.bytes.end <= row.seen.offset);
+        let Some(offset) = row.seen.offset else { return };
+        let index = self.cells.partition_point(|cell| cell.bytes.end <= offset);
         if let Some(cell) = self.cells.get_mut(index).filter(|_| self.cuts != Some(!row.cut)) {
             cell.counts.add(row.seen.outcome);
         }

@@ -8,6 +8,7 @@ mod export;
 mod hints;
 mod html;
 mod map;
+mod protocol;
 mod records;
 mod replayed;
 mod rows;

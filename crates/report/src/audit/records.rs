@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::rows::{Audit, Row, spec_of};
 use crate::error::unwritten;
-use crate::{ReportError, inert};
+use crate::{ReportError, escape};
 
 pub const COLUMNS: [&str; 12] = [
     "id", "damage", "spec", "lane", "offset", "region", "guard", "outcome", "exit", "signal", "notes",
@@ -23,7 +23,7 @@ pub struct Record<'a> {
     damage: String,
     spec: String,
     lane: Lane,
-    offset: u64,
+    offset: Option<u64>,
     edits: Vec<&'a Edit>,
     region: Option<&'a str>,
     guard: Guard,
@@ -60,7 +60,7 @@ impl<'a> Record<'a> {
 
     /// The values of [`COLUMNS`].
     pub fn cells(&self) -> [String; 12] {
-        let text = |text: &str| inert::cell(&inert::line(text)).into_owned();
+        let text = |text: &str| escape::cell(&escape::line(text)).into_owned();
         let optional = |number: Option<i32>| number.map(|number| number.to_string()).unwrap_or_default();
         let lane = match self.lane {
             Lane::Aimed => "aimed",
@@ -72,7 +72,7 @@ impl<'a> Record<'a> {
             text(&self.damage),
             text(&self.spec),
             lane.into(),
-            self.offset.to_string(),
+            self.offset.map(|offset| offset.to_string()).unwrap_or_default(),
             text(self.region.unwrap_or_default()),
             self.guard.name().into(),
             self.outcome.name().into(),
@@ -91,7 +91,8 @@ pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
 
 /// `reader` names the folder in a comparison of readers.
 pub fn jsonl_of(reader: Option<&str>, folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    let (audit, mut line) = (Audit::open(folder)?, Vec::new());
+    let audit = Audit::open(folder)?;
+    let mut line = Vec::new();
     for row in audit.rows()? {
         line.clear();
         serde_json::to_writer(&mut line, &Record { reader, ..Record::of(&audit, &row?) })
@@ -113,7 +114,8 @@ pub fn csv_of(folders: &[(Option<&str>, &Folder)], out: &mut dyn Write) -> Resul
     let named = folders.iter().find_map(|(reader, _)| reader.and(Some("reader")));
     table.write_record(named.into_iter().chain(COLUMNS)).map_err(unwritten)?;
     for (reader, folder) in folders {
-        let (audit, reader) = (Audit::open(folder)?, reader.map(|name| inert::cell(name).into_owned()));
+        let audit = Audit::open(folder)?;
+        let reader = reader.map(|name| escape::cell(name).into_owned());
         for row in audit.rows()? {
             table.write_record(reader.iter().chain(&Record::of(&audit, &row?).cells())).map_err(unwritten)?;
         }

@@ -11,7 +11,7 @@ use super::rows::spec_of;
 use super::text::style;
 use crate::layout::{STRONG, UNSURE, paint};
 use crate::words::counted;
-use crate::{ReportError, inert};
+use crate::{ReportError, escape};
 
 const MOST_LINES: usize = 20;
 
@@ -27,9 +27,9 @@ pub fn replay_text(
 ) -> Result<(), ReportError> {
     let outcome = paint(style(fresh.outcome).bold(), fresh.outcome.name());
     let symptom = symptom_words(Symptom::of(fresh, baseline.len), fresh.outcome);
-    writeln!(out, "{}  {outcome}: {symptom}", paint(STRONG, inert::line(&case.id)))?;
+    writeln!(out, "{}  {outcome}: {symptom}", paint(STRONG, escape::line(&case.id)))?;
     let resealed = if case.lane == Lane::Resealed { ", then checksums repaired" } else { "" };
-    field(out, "damage", &format!("{}{resealed}", inert::line(spec_of(case))))?;
+    field(out, "damage", &format!("{}{resealed}", escape::line(spec_of(case))))?;
     for (label, run) in [("reader", &fresh.reader), ("decoder", &fresh.decoder)] {
         run.iter().try_for_each(|run| field(out, label, &ended(run)))?;
     }

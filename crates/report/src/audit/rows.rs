@@ -32,7 +32,9 @@ pub struct Row {
 
 impl<'a> Audit<'a> {
     pub fn open(folder: &'a Folder) -> Result<Self> {
-        let (spec, regions, name) = (folder.spec()?, Regions::read(folder)?, audit::baseline_name(folder));
+        let spec = folder.spec()?;
+        let regions = Regions::read(folder)?;
+        let name = audit::baseline_name(folder);
         let baseline = Baseline::new(Extent::of(folder.file(name)?).at(folder.path().join(name))?);
         Ok(Self { folder, spec, regions, baseline })
     }
@@ -41,7 +43,8 @@ impl<'a> Audit<'a> {
     pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
         let mut cases = self.spec.cases(self.folder, &self.regions)?;
         let mut observations = self.folder.observations::<Observation>()?;
-        let (mut case, mut guards) = (None, [].iter());
+        let mut case = None;
+        let mut guards = [].iter();
         let mut next = move || {
             if guards.len() == 0 {
                 case = cases.next().transpose()?.map(Rc::new);
@@ -62,7 +65,7 @@ impl<'a> Audit<'a> {
 
     /// The name of the region in which a row's first edit starts.
     pub fn region(&self, row: &Row) -> Option<&str> {
-        self.regions.name_at(row.seen.offset)
+        self.regions.name_at(row.seen.offset?)
     }
 
     /// Like [`Self::region`], with a name for what lies past the end.
@@ -122,7 +125,10 @@ impl<'a> Audit<'a> {
 
     /// The command that runs a row's case again.
     pub fn replay_command(&self, row: &Row) -> String {
-        crate::inert::line(crate::commands::replay(self.folder, &row.case.id))
+        let command = crate::commands::replay(self.folder, &row.case.id);
+        // The command cannot start a function of another program, but it can save the file for one.
+        let save = if self.spec.in_process { " --out damaged" } else { "" };
+        crate::escape::line(command + save)
     }
 }
 

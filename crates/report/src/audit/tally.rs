@@ -44,7 +44,8 @@ impl<'a> Tally<'a> {
 
     /// Counts a row, and returns the index of its damage.
     pub fn add(&mut self, row: &Row, region: &'a str) -> usize {
-        let (outcome, damage) = (row.seen.outcome, self.index_of(row.case.damage()));
+        let outcome = row.seen.outcome;
+        let damage = self.index_of(row.case.damage());
         self.all.add(outcome);
         if row.seen.lane == Lane::Uniform {
             self.uniform.add(outcome);

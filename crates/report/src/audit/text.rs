@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use scathe_evidence::Folder;
-use scathe_evidence::v2::audit::{Counts, Outcome, Verdict};
+use scathe_evidence::v2::audit::{Counts, Outcome};
+use scathe_evidence::{Folder, Verdict};
 
 use super::analysis::{Analysis, Part};
 use super::cause::Cause;
@@ -15,7 +15,7 @@ use super::rows::{Audit, spec_of};
 use super::tally::{GRAVEST_FIRST, Tally, sum};
 use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
 use crate::words::{counted, number, percent};
-use crate::{ReportError, inert};
+use crate::{ReportError, escape};
 
 const MAP_CELLS: u64 = 64;
 const MOST_REGIONS: usize = 8;
@@ -26,11 +26,11 @@ const MOST_CAUSES: usize = 3;
 pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     let audit = Audit::open(folder)?;
     let analysis = Analysis::of(&audit, &[Map::even(std::iter::once(0..audit.regions.bytes()), MAP_CELLS)])?;
-    let target = paint(STRONG, inert::line(audit.spec.target.as_bytes()));
-    let reader = paint(STRONG, inert::line(audit.spec.reader.command_line()));
+    let target = paint(STRONG, escape::line(audit.spec.target.as_bytes()));
+    let reader = paint(STRONG, escape::line(audit.spec.reader.command_line()));
     writeln!(out, "{target} ({}), read by {reader}", analysis.target_facts())?;
     if let Some(decoder) = &audit.spec.decoder {
-        writeln!(out, "and decoded by {}", inert::line(decoder.command_line()))?;
+        writeln!(out, "and decoded by {}", escape::line(decoder.command_line()))?;
     }
     for (&part, tally) in &analysis.tallies {
         by_damage(&analysis, part, tally, out)?;
@@ -69,7 +69,7 @@ fn cells(mut row: Cells, counts: &Counts, columns: &[Outcome], show: impl Fn(u64
 }
 
 fn label(name: &str) -> (Style, String) {
-    (PLAIN, inert::short(name, 32))
+    (PLAIN, escape::short(name, 32))
 }
 
 fn by_damage(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
@@ -87,7 +87,8 @@ fn by_damage(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write
 }
 
 fn by_region(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
-    let (columns, mut places) = (tally.columns(), analysis.places(tally));
+    let columns = tally.columns();
+    let mut places = analysis.places(tally);
     places.retain(|place| place.counts.total() > 0);
     places.sort_by_key(|place| {
         Reverse((analysis.findings_in(&place.counts), place.counts.accepted, place.bytes))
@@ -101,8 +102,8 @@ fn by_region(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write
     let mut rows = vec![header(analysis, part, "region", &["bytes", "cases"], &columns)];
     rows.extend(places.iter().map(|place| row(place.name, place.bytes, &place.counts)));
     if !rest.is_empty() {
-        let (bytes, counts) =
-            (rest.iter().map(|place| place.bytes).sum(), sum(rest.iter().map(|place| &place.counts)));
+        let bytes = rest.iter().map(|place| place.bytes).sum();
+        let counts = sum(rest.iter().map(|place| &place.counts));
         rows.push(row(&format!("({} others)", rest.len()), bytes, &counts));
     }
     writeln!(out)?;
@@ -141,7 +142,7 @@ fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()
     });
     writeln!(out, "       {}", key.collect::<Vec<_>>().join("   "))?;
     match &analysis.audit.spec.map_note {
-        Some(note) => paragraph(out, PLAIN, "       ", &inert::short(note, 300)),
+        Some(note) => paragraph(out, PLAIN, "       ", &escape::short(note, 300)),
         None => Ok(()),
     }
 }
@@ -166,11 +167,13 @@ fn findings(analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError>
 }
 
 fn finding(analysis: &Analysis, cause: &Cause, out: &mut dyn Write) -> Result<(), ReportError> {
-    let (audit, row, outcome) = (analysis.audit, &cause.smallest, cause.kind.outcome);
+    let audit = analysis.audit;
+    let row = &cause.smallest;
+    let outcome = cause.kind.outcome;
     let count = paint(style(outcome).bold(), format_args!("{} {}", number(cause.count), outcome.name()));
     writeln!(out, "\n{count} {}", cause.kind.words())?;
     analysis.make_up(cause, 4).iter().try_for_each(|(label, values)| field(out, label, values))?;
-    field(out, if cause.count > 1 { "smallest" } else { "damage" }, &inert::line(spec_of(&row.case)))?;
+    field(out, if cause.count > 1 { "smallest" } else { "damage" }, &escape::line(spec_of(&row.case)))?;
     if let Some(contrast) = audit.contrast(row)? {
         contrast.write(out)?;
     }

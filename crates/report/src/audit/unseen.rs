@@ -6,7 +6,7 @@ use std::ops::Range;
 use scathe_evidence::v2::audit::{Guard, Lane, Outcome, Regions};
 
 use super::rows::Row;
-use crate::inert;
+use crate::escape;
 use crate::words::{counted, listed, number};
 
 /// The file is tracked in at most this many cells, which bounds the memory.
@@ -85,7 +85,7 @@ impl<'a> Unseen<'a> {
     fn name(&self, span: &Range<u64>) -> String {
         let share = |region: &Range<u64>| region.end.min(span.end) - region.start.max(span.start);
         let largest = self.regions.overlapping(span.clone()).max_by_key(|(region, ..)| share(region));
-        let region = inert::short(largest.map_or("", |(_, name, _)| name), 40);
+        let region = escape::short(largest.map_or("", |(_, name, _)| name), 40);
         match span.end - span.start {
             1 => format!("{} ({region})", number(span.start)),
             _ => format!("{} to {} ({region})", number(span.start), number(span.end - 1)),

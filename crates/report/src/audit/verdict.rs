@@ -1,9 +1,11 @@
 //! The verdict in words, with what was and was not tried. `Code` stands between backticks.
 
-use scathe_evidence::v2::audit::{Counts, Every, Guard, Outcome, Selection, Spec, Summary, Verdict, input};
+use scathe_evidence::Verdict;
+use scathe_evidence::v2::audit::{Counts, Every, Guard, Outcome, Selection, Spec, Summary, input};
 
 use super::analysis::{Analysis, Part};
-use crate::inert;
+use super::protocol;
+use crate::escape;
 use crate::words::{counted, listed, number, percent, share};
 
 /// An output under this share of the file cannot reflect most of it.
@@ -31,7 +33,8 @@ fn headline(
     counts: &Counts,
     unseen: Option<&str>,
 ) -> String {
-    let (all, silent) = (counted(counts.total(), "damaged file"), counts.silent_error);
+    let all = counted(counts.total(), "damaged file");
+    let silent = counts.silent_error;
     let mut text = match verdict {
         _ if counts.total() == 0 => {
             "No case bears on integrity, since a resealed file is valid again.".into()
@@ -119,8 +122,6 @@ impl Analysis<'_> {
             }
             false => "The reader was not confined to its scratch folder.",
         };
-        let nonconforming = "This run does not conform to the protocol, which wants a native reader (`--reader`) and \
-                             the truth from FASTA (`--fasta`).";
         let sentences = [
             Some(self.tried()),
             self.random_flip(),
@@ -129,7 +130,7 @@ impl Analysis<'_> {
             self.files_beside_the_input(),
             self.resealed(),
             self.hang_limit(),
-            (self.summary.conforming == Some(false)).then(|| nonconforming.into()),
+            (self.summary.conforming == Some(false)).then(|| protocol::NONCONFORMING.into()),
             (!self.confined).then(|| unconfined.into()),
         ];
         sentences.into_iter().flatten().collect()
@@ -137,7 +138,7 @@ impl Analysis<'_> {
 
     /// The part of the file that the plan was narrowed to.
     fn within(&self) -> String {
-        match listed(self.audit.spec.regions.iter().map(|name| inert::short(name, 40))) {
+        match listed(self.audit.spec.regions.iter().map(|name| escape::short(name, 40))) {
             whole if whole.is_empty() => whole,
             regions => format!(" within {regions}"),
         }
@@ -178,7 +179,8 @@ impl Analysis<'_> {
             true => ("goes unnoticed", flips.silent_error + flips.get(Outcome::Accepted)),
             false => ("goes unnoticed and gives wrong data", flips.silent_error),
         };
-        let (tried, (low, high)) = (flips.total(), wilson(hits, flips.total())?);
+        let tried = flips.total();
+        let (low, high) = wilson(hits, flips.total())?;
         let basis = match exact {
             true => format!("exactly {} of {}", number(hits), number(tried)),
             false => format!(
@@ -207,7 +209,7 @@ impl Analysis<'_> {
             return text + " With `--partial-output`, harmless means only that this output was unchanged.";
         }
         // Version 1 and the protocol do not ask whether the output shows the data.
-        let is_unproven = self.audit.folder.is_version_1() || self.audit.spec.protocol.is_some();
+        let is_unproven = self.audit.folder.is_version_1() || protocol::fixes_settings(&self.audit.spec);
         let harmless = is_unproven && self.tallies.values().any(|tally| tally.all.harmless > 0);
         if harmless && self.audit.baseline.content.len < self.audit.regions.bytes() / TINY_OUTPUT_DIVISOR {
             text += &format!(
@@ -225,10 +227,7 @@ impl Analysis<'_> {
         if self.summary.integrity.get(&Guard::Off) == Some(&Verdict::Unknown) {
             return None;
         }
-        let counted_as = match self.audit.spec.protocol {
-            Some(_) => "count as harmless under the protocol, although they could hide wrong data",
-            None => "are `accepted`: they could hide wrong data",
-        };
+        let counted_as = protocol::explain_unseen(&self.audit.spec);
         let bytes = self.unseen.words()?;
         let cases = number(self.unseen.cases);
         Some(format!("Damage to {bytes} never reached the output. Such cases ({cases}) {counted_as}."))
@@ -238,7 +237,7 @@ impl Analysis<'_> {
         let control = self.control.as_ref()?;
         let chosen = &self.audit.spec.judging.output_files;
         let files = if chosen.is_empty() { &control.left_files } else { chosen };
-        let names = listed(files.iter().take(5).map(|name| inert::short(name.as_bytes(), 60)));
+        let names = listed(files.iter().take(5).map(|name| escape::short(name.as_bytes(), 60)));
         if control.compares_files {
             return Some(format!("The output is what was written beside the input: {names}."));
         }
@@ -262,7 +261,7 @@ impl Analysis<'_> {
     fn hang_limit(&self) -> Option<String> {
         let seconds = self.timeout_ms as f64 / 1000.0;
         let hung = self.tallies.values().any(|tally| tally.all.hang > 0);
-        let remedy = if self.audit.spec.protocol.is_none() { " `--timeout` sets that." } else { "" };
+        let remedy = if protocol::fixes_settings(&self.audit.spec) { "" } else { " `--timeout` sets that." };
         hung.then(|| format!("A hang is a run of more than {seconds} s.{remedy}"))
     }
 }
@@ -270,7 +269,8 @@ impl Analysis<'_> {
 /// Wilson's 95% score interval, which stays honest at none and at all.
 fn wilson(hits: u64, trials: u64) -> Option<(f64, f64)> {
     const Z: f64 = 1.959_964;
-    let (found, tried) = (hits as f64, trials as f64);
+    let found = hits as f64;
+    let tried = trials as f64;
     let centre = (found + Z * Z / 2.0) / (tried + Z * Z);
     let reach = Z * (found * (tried - found) / tried + Z * Z / 4.0).sqrt() / (tried + Z * Z);
     let low = if hits == 0 { 0.0 } else { centre - reach };

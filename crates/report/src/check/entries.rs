@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::check::{Outcome, Spec, Summary, Validator};
-use scathe_evidence::{Folder, Result};
+use scathe_evidence::{Folder, Result, Verdict};
 use serde_json::{Value, json};
 
 use super::records::{Row, rows};
 use super::verdict::verdict;
 use crate::commands;
-use crate::inert::{line, short};
-use crate::job::{Entries, Entry, Fields, Job, Setting, Standing, identity};
+use crate::escape::{line, short};
+use crate::job::{Entries, Entry, Fields, Job, Setting, Severity, identity};
 use crate::words::counted;
 
 pub struct Check<'a> {
@@ -74,10 +73,10 @@ impl Job for Check<'_> {
                 what: short(&row.name, 120),
                 class: short(&row.target, 60),
                 outcome: row.outcome.name(),
-                standing: match row.outcome {
-                    Outcome::Match => Standing::Fine,
-                    outcome if outcome.is_finding() => Standing::Finding,
-                    _ => Standing::Unjudged,
+                severity: match row.outcome {
+                    Outcome::Match => Severity::Fine,
+                    outcome if outcome.is_finding() => Severity::Finding,
+                    _ => Severity::Unjudged,
                 },
                 explain: Box::new(move || Ok(self.explain(&row))),
             })

@@ -10,8 +10,8 @@ use scathe_evidence::v2::check::{Outcome, Summary};
 use super::entries::{Check, expectation};
 use super::records::{Row, rows};
 use super::verdict::notes;
+use crate::escape::short;
 use crate::html::parts::{self, Fill, Share};
-use crate::inert::short;
 use crate::job::Job;
 use crate::words::counted;
 
@@ -23,12 +23,13 @@ struct Tally(BTreeMap<String, BTreeMap<Outcome, u64>>);
 
 pub fn section(check: &Check) -> Result<Markup> {
     let summary: Summary = check.folder.summary()?;
-    let (mut by_expectation, mut by_target, mut groups) =
-        (Tally::default(), Tally::default(), BTreeMap::new());
+    let mut by_expectation = Tally::default();
+    let mut by_target = Tally::default();
+    let mut groups = BTreeMap::new();
     for row in rows(check.folder)? {
         let row = row?;
-        let (expected, target) =
-            (by_expectation.add(expectation(&row), &row), by_target.add(short(&row.target, 60), &row));
+        let expected = by_expectation.add(expectation(&row), &row);
+        let target = by_target.add(short(&row.target, 60), &row);
         if row.outcome.is_finding() || matches!(row.outcome, Outcome::NoAnswer | Outcome::Unproven) {
             let words = format!("in {target}: expected {expected}");
             groups.entry((row.outcome, words)).or_insert((0, row)).0 += 1;

@@ -8,7 +8,7 @@ use scathe_evidence::{Fingerprint, Folder, Note, Result};
 use serde::Serialize;
 
 use crate::error::unwritten;
-use crate::{ReportError, inert};
+use crate::{ReportError, escape};
 
 /// A case and its observation, flat.
 #[derive(Serialize)]
@@ -48,7 +48,9 @@ impl Row {
         let status = if let Some(Facts::Status(status)) = facts { Some(status) } else { None };
         let doubt = seen.answer.as_ref().and_then(|answer| answer.doubt);
         let (message, notes) = seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
-        let (name, outcome, ending) = (file.name, seen.outcome, facts.map(|facts| facts.to_string()));
+        let name = file.name;
+        let outcome = seen.outcome;
+        let ending = facts.map(|facts| facts.to_string());
         Ok(Self {
             id,
             name,
@@ -107,7 +109,8 @@ pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Re
 pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
     const COLUMNS: &str =
         "id,name,target,format,bytes,damage,expected,reason,confidence,outcome,reply,ending,message,notes";
-    let (rows, mut writer) = (rows(folder)?, csv::Writer::from_writer(out));
+    let rows = rows(folder)?;
+    let mut writer = csv::Writer::from_writer(out);
     writer.write_record(COLUMNS.split(',')).map_err(unwritten)?;
     for row in rows {
         let row = row?;
@@ -128,7 +131,7 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
             &row.note_names.join(" "),
         ];
         writer
-            .write_record(cells.map(|cell| inert::cell(&inert::line(cell)).into_owned()))
+            .write_record(cells.map(|cell| escape::cell(&escape::line(cell)).into_owned()))
             .map_err(unwritten)?;
     }
     Ok(writer.flush()?)

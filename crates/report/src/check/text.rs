@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use scathe_evidence::Folder;
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::check::{Case, Observation, Outcome, Reply, Spec, Summary};
+use scathe_evidence::{Folder, Verdict};
 
 use super::records::{Row, rows};
 use super::verdict::{notes, verdict};
 use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
 use crate::words::{counted, number};
-use crate::{ReportError, commands, inert};
+use crate::{ReportError, commands, escape};
 
 const MOST_SHOWN: usize = 12;
 
@@ -31,10 +30,12 @@ type Tally = BTreeMap<(&'static str, String), [(u64, Option<Outcome>); REPLIES.l
 /// Writes the summary for people. It holds ANSI styles.
 pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     let (spec, summary): (Spec, Summary) = (folder.spec()?, folder.summary()?);
-    let (mut tally, mut findings, mut doubts) = (Tally::new(), Vec::new(), Vec::new());
+    let mut tally = Tally::new();
+    let mut findings = Vec::new();
+    let mut doubts = Vec::new();
     for row in rows(folder)? {
         let row = row?;
-        let cells = tally.entry((row.expected.name(), inert::short(&row.reason, 24))).or_default();
+        let cells = tally.entry((row.expected.name(), escape::short(&row.reason, 24))).or_default();
         for (cell, _) in cells.iter_mut().zip(REPLIES).filter(|(_, reply)| *reply == row.reply) {
             *cell = (cell.0 + 1, cell.1.max(Some(row.outcome)));
         }
@@ -47,7 +48,7 @@ pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     }
 
     let [manifest, validator] =
-        [&spec.manifest, &spec.validator.command_line()].map(|text| paint(STRONG, inert::line(text)));
+        [&spec.manifest, &spec.validator.command_line()].map(|text| paint(STRONG, escape::line(text)));
     writeln!(out, "{manifest} ({}), checked by {validator}\n", counted(summary.cases, "file"))?;
     by_expectation(&tally, out)?;
     let shown: Vec<_> = findings.iter().chain(&doubts).take(MOST_SHOWN).collect();
@@ -60,7 +61,7 @@ pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
         writeln!(
             out,
             "\nrun one again: {}",
-            paint(COMMAND, inert::line(commands::replay(folder, &first.id)))
+            paint(COMMAND, escape::line(commands::replay(folder, &first.id)))
         )?;
     }
 
@@ -108,12 +109,12 @@ fn by_expectation(tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
 /// What a file is, and what the validator said about it.
 fn case(row: &Row, out: &mut dyn Write) -> io::Result<()> {
     let outcome = paint(style(row.outcome), row.outcome.name());
-    writeln!(out, "{outcome}  {}  {}", inert::line(&row.id), paint(STRONG, inert::short(&row.name, 70)))?;
+    writeln!(out, "{outcome}  {}  {}", escape::line(&row.id), paint(STRONG, escape::short(&row.name, 70)))?;
     let facts = [row.format.clone(), counted(row.content.bytes, "byte")]
         .into_iter()
         .chain(row.damage.iter().cloned());
     let what = format!("{}. {}", facts.collect::<Vec<_>>().join(", "), row.detail);
-    paragraph(out, FAINT, "  file    ", inert::short(what.trim_end(), 300).as_str())?;
+    paragraph(out, FAINT, "  file    ", escape::short(what.trim_end(), 300).as_str())?;
     paragraph(out, FAINT, "  answer  ", &answer(row))
 }
 
@@ -122,7 +123,7 @@ fn answer(row: &Row) -> String {
     let notes: String = row.notes.iter().map(|note| format!(", {}", note.name())).collect();
     match row.message.split_whitespace().collect::<Vec<_>>().join(" ") {
         message if message.is_empty() => format!("{ending}{notes}"),
-        message => format!("{ending}{notes}: {}", inert::short(message, 170)),
+        message => format!("{ending}{notes}: {}", escape::short(message, 170)),
     }
 }
 

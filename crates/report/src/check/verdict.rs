@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::check::{Control, Expected, Outcome, Reply, Spec, Summary};
-use scathe_evidence::{Folder, Note, Result};
+use scathe_evidence::{Folder, Note, Result, Verdict};
 
 use super::records::{Row, rows};
 use crate::words::{counted, listed, number, sentence};
-use crate::{doubt, inert};
+use crate::{doubt, escape};
 
 pub fn verdict(summary: &Summary) -> String {
     let clauses = |outcomes: &[(Outcome, &str)]| {
@@ -45,7 +44,7 @@ pub fn verdict(summary: &Summary) -> String {
     })
 }
 
-/// What limits the verdict, or would explain it. Each is inert text.
+/// What limits the verdict, or would explain it. Each is escaped text.
 pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<String>> {
     let mut notes = BTreeSet::new();
     for control in folder.controls::<Control>()? {
@@ -53,7 +52,8 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
         let Some(sample) = spec.controls.get(control).filter(|_| answer.reply != Reply::Accepted) else {
             continue;
         };
-        let (name, facts) = (inert::short(&sample.file.name, 60), answer.facts);
+        let name = escape::short(&sample.file.name, 60);
+        let facts = answer.facts;
         if !closing {
             notes.insert(format!(
                 "The whole file {name} was not accepted ({facts}), so refusals of its kind prove nothing."
@@ -96,7 +96,8 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
             "With N the validator showed that it keeps state between files, so every file ran in a fresh worker.",
         ),
     ];
-    let (mut counts, mut rejects) = ([0; 8], 0);
+    let mut counts = [0; 8];
+    let mut rejects = 0;
     let mut doubts = BTreeMap::new();
     for row in rows(folder)? {
         let row = row?;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use scathe_evidence::Result;
 
-use crate::job::{Entries, Entry, Job, Standing};
+use crate::job::{Entries, Entry, Job, Severity};
 
 /// What the older run recorded for a case.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub struct Before {
 
 impl Before {
     fn of(entry: &Entry) -> Self {
-        Self { outcome: entry.outcome, finding: entry.standing == Standing::Finding }
+        Self { outcome: entry.outcome, finding: entry.severity == Severity::Finding }
     }
 
     /// A finding is known only if the very same case was a finding with the very same outcome.

@@ -11,7 +11,7 @@ use serde::Serialize;
 pub(crate) use matching::{Before, Matcher};
 pub use text::{known, text};
 
-use crate::job::{self, Entry, Job, Standing};
+use crate::job::{self, Entry, Job, Severity};
 use crate::words::listed;
 use crate::{Evidence, ReportError};
 
@@ -86,12 +86,13 @@ fn compare(
     check_job(old, new.job())?;
     let mut totals = Totals::default();
     for (part, folder) in new.parts() {
-        let (newer, older) = (job::open(folder)?, counterpart(old, part).map(job::open).transpose()?);
+        let newer = job::open(folder)?;
+        let older = counterpart(old, part).map(job::open).transpose()?;
         let mut matcher = older.as_deref().map(Matcher::new).transpose()?;
         for entry in newer.entries()? {
             let entry = entry?;
             let before = matcher.as_mut().map(|matcher| matcher.find(&entry)).transpose()?.flatten();
-            let new_finding = entry.standing == Standing::Finding && !Before::knows(before, &entry);
+            let new_finding = entry.severity == Severity::Finding && !Before::knows(before, &entry);
             if totals.count(&entry, before, new_finding) {
                 changed(Change { part, entry, before, new_finding })?;
             }
@@ -117,9 +118,9 @@ impl Totals {
         let changed = before.is_some_and(|before| before.outcome != entry.outcome);
         let was_finding = before.is_some_and(|before| before.finding);
         self.new_findings += u64::from(new_finding);
-        self.known_findings += u64::from(entry.standing == Standing::Finding && !new_finding);
-        self.fixed += u64::from(changed && was_finding && entry.standing == Standing::Fine);
-        self.newly_unjudged += u64::from(changed && entry.standing == Standing::Unjudged);
+        self.known_findings += u64::from(entry.severity == Severity::Finding && !new_finding);
+        self.fixed += u64::from(changed && was_finding && entry.severity == Severity::Fine);
+        self.newly_unjudged += u64::from(changed && entry.severity == Severity::Unjudged);
         self.changed += u64::from(changed);
         self.matched += u64::from(before.is_some());
         self.only_new += u64::from(before.is_none());
@@ -132,7 +133,9 @@ fn prefixed(part: &str, text: &str) -> String {
 }
 
 fn differences(old: &dyn Job, new: &dyn Job) -> Vec<String> {
-    let (old, new, mut notes) = (old.setting(), new.setting(), Vec::new());
+    let old = old.setting();
+    let new = new.setting();
+    let mut notes = Vec::new();
     let names = old.inputs.keys().chain(new.inputs.keys().filter(|name| !old.inputs.contains_key(*name)));
     let inputs = listed(names.filter(|name| old.inputs.get(*name) != new.inputs.get(*name)));
     if !inputs.is_empty() {

@@ -10,6 +10,9 @@ use crate::{Evidence, ReportError, audit, job};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
+/// The style sheet of every HTML report.
+pub const STYLE: &str = include_str!("page.css");
+
 /// Writes a self-contained page. Its size does not grow with the number of cases.
 pub fn html(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
     let (subject, content) = match evidence.alone().map(job::open).transpose()? {
@@ -26,7 +29,7 @@ pub fn html(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError>
                 // Without an icon of its own, a served page makes the browser ask for one.
                 link rel="icon" href="data:,";
                 title { "scathe " (evidence.job()) ": " (subject) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (PreEscaped(STYLE)) }
             }
             body { main { p.brand { b { "scathe" } " " (evidence.job()) } (content) } }
         }

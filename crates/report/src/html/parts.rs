@@ -1,11 +1,10 @@
 //! The pieces that every job's page is made of. All the text given to them is escaped.
 
 use maud::{Markup, html};
-use scathe_evidence::v2::audit::Verdict;
-use scathe_evidence::{Folder, Result};
+use scathe_evidence::{Folder, Result, Verdict};
 
 use crate::words::{counted, number, percent};
-use crate::{commands, inert};
+use crate::{commands, escape};
 
 /// More groups of findings are counted, and not shown.
 const MOST_GROUPS: usize = 100;
@@ -121,7 +120,9 @@ pub fn groups(
     title: &str,
     groups: impl Iterator<Item = (u64, impl FnOnce() -> Result<Markup>)>,
 ) -> Result<Markup> {
-    let (mut drawn, mut total, mut count) = (Vec::new(), 0, 0);
+    let mut drawn = Vec::new();
+    let mut total = 0;
+    let mut count = 0;
     for (size, draw) in groups {
         (total, count) = (total + size, count + 1);
         if drawn.len() < MOST_GROUPS {
@@ -182,7 +183,7 @@ pub fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Mark
 
 /// One click selects all of it.
 pub fn command(text: &str) -> Markup {
-    html! { pre.command { (inert::line(text)) } }
+    html! { pre.command { (escape::line(text)) } }
 }
 
 pub fn notes(notes: &[String]) -> Markup {
@@ -195,7 +196,7 @@ pub fn provenance(folder: &Folder) -> Markup {
     html! {
         h2 { "Evidence" }
         p.aside {
-            "Planned by " (inert::line(&plan.tool)) " on " (inert::line(&plan.platform)) ". "
+            "Planned by " (escape::line(&plan.tool)) " on " (escape::line(&plan.platform)) ". "
             "Anyone who has the folder can check it. The check is worth most with a hash that was kept apart from it."
         }
         (command(&commands::verify(folder)))

@@ -157,7 +157,8 @@ impl Digest {
         row: &Observation,
         groups: &mut HashMap<GroupKey, usize>,
     ) {
-        let (lane, outcome) = (case.lane, row.judged.outcome);
+        let lane = case.lane;
+        let outcome = row.judged.outcome;
         self.by_family.add(&case.operator, lane, outcome);
         for (table, name) in [(&mut self.by_model, &record.model), (&mut self.by_group, &record.group)] {
             name.iter().for_each(|name| table.add(name, lane, outcome));

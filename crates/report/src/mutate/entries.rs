@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use maud::Markup;
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::mutate::{self, Case, Observation, Outcome, Record, Spec, Summary, input};
-use scathe_evidence::{Folder, Result};
+use scathe_evidence::{Folder, Result, Verdict};
 use serde_json::{Value, json};
 
 use super::Excerpt;
 use super::digest::reasons;
 use super::verdict::reason;
 use crate::commands;
-use crate::inert::line;
-use crate::job::{Entries, Entry, Fields, Job, Setting, Standing, identity};
+use crate::escape::line;
+use crate::job::{Entries, Entry, Fields, Job, Setting, Severity, identity};
 use crate::words::{clipped, sentence};
 
 pub struct Mutation<'a> {
@@ -97,7 +96,8 @@ impl Job for Mutation<'_> {
     fn entries(&self) -> Result<Entries<'_>> {
         Ok(Box::new(self.rows()?.map(move |row| {
             let row = row?;
-            let (case, outcome) = (row.case(), row.seen.judged.outcome);
+            let case = row.case();
+            let outcome = row.seen.judged.outcome;
             // A record's id may be its line number, which moves when another record is added.
             let given = (&row.record.text, &row.record.state, &case.operator, &case.pointer, &case.edits);
             Ok(Entry {
@@ -106,14 +106,14 @@ impl Job for Mutation<'_> {
                 what: line(format!("{} at {}", case.operator, case.path)),
                 class: line(format!("{}.{}", case.lane.name(), case.operator)),
                 outcome: outcome.name(),
-                standing: match outcome {
-                    _ if self.is_finding(&row) => Standing::Finding,
-                    Outcome::Detected | Outcome::Preserved | Outcome::Rejected => Standing::Fine,
+                severity: match outcome {
+                    _ if self.is_finding(&row) => Severity::Finding,
+                    Outcome::Detected | Outcome::Preserved | Outcome::Rejected => Severity::Fine,
                     // An exit code is all that some validators can give.
                     _ if row.seen.judged.answer.as_ref().is_some_and(|answer| answer.is_unexplained()) => {
-                        Standing::Fine
+                        Severity::Fine
                     }
-                    _ => Standing::Unjudged,
+                    _ => Severity::Unjudged,
                 },
                 explain: Box::new(move || Ok(self.explain(&row))),
             })

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::inert::line;
+use crate::escape::line;
 use crate::layout::{BAD, GOOD, paint};
 
 /// Characters shown on each side of the change.
@@ -35,7 +35,8 @@ impl Excerpt {
         let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
         let tail = tails.take_while(|(one, other)| one == other).count();
         let cut = |text: &[char]| {
-            let (start, end) = (head.saturating_sub(CONTEXT), text.len() - tail.saturating_sub(CONTEXT));
+            let start = head.saturating_sub(CONTEXT);
+            let end = text.len() - tail.saturating_sub(CONTEXT);
             let changed = text.len() - tail - head;
             let mark = |shown: bool| if shown { &['…'][..] } else { &[] };
             let gap = if changed > 3 * CHANGE { head + CHANGE..head + changed - CHANGE } else { end..end };

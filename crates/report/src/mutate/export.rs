@@ -6,8 +6,8 @@ use std::path::Path;
 use scathe_evidence::{Folder, Result, Text};
 
 use super::entries::{Mutation, Row};
+use crate::escape;
 use crate::export::{Export, Which};
-use crate::inert;
 
 const COLUMNS: [&str; 7] = ["file", "id", "lane", "operator", "path", "outcome", "target"];
 
@@ -17,10 +17,12 @@ pub fn export(folder: &Folder, destination: &Path, which: Which) -> Result<u64> 
     let mutation = Mutation::open(folder)?;
     let bytes = chosen(&mutation, which)?
         .try_fold(0, |sum, row| row.map(|row| sum + 2 * row.record.text.len() as u64))?;
-    let (mut export, mut count) = (Export::create(destination, bytes, COLUMNS)?, 0);
+    let mut export = Export::create(destination, bytes, COLUMNS)?;
+    let mut count = 0;
     for row in chosen(&mutation, which)? {
         let row = row?;
-        let (record, case) = (&row.record, row.case());
+        let record = &row.record;
+        let case = row.case();
         count += 1;
         let state = (!record.state.is_null()).then(|| record.state.to_string());
         let files = [
@@ -43,7 +45,7 @@ pub fn export(folder: &Folder, destination: &Path, which: Which) -> Result<u64> 
             row.seen.judged.outcome.name(),
             &target,
         ];
-        export.list(cells.map(|cell| inert::cell(&inert::line(cell)).into_owned()))?;
+        export.list(cells.map(|cell| escape::cell(&escape::line(cell)).into_owned()))?;
     }
     export.finish()?;
     Ok(count)

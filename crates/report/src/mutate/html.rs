@@ -11,8 +11,8 @@ use super::entries::Mutation;
 use super::rates::{baselines, score, spelt_out};
 use super::verdict::total;
 use crate::commands;
+use crate::escape::{line, short};
 use crate::html::parts::{self, Fill, Share};
-use crate::inert::{line, short};
 use crate::job::Job;
 use crate::words::{counted, number};
 

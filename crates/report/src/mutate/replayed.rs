@@ -7,7 +7,7 @@ use scathe_evidence::v2::mutate::{Case, Judgement, Record};
 use super::Excerpt;
 use super::digest::reasons;
 use super::text::columns;
-use crate::inert::line;
+use crate::escape::line;
 
 /// One case, as it was recorded and as it ran just now.
 pub fn replay_text(

@@ -10,7 +10,7 @@ use scathe_evidence::{Folder, Sha256};
 use serde::Serialize;
 
 use super::digest::reasons;
-use crate::{ReportError, inert};
+use crate::{ReportError, escape};
 
 #[derive(Serialize)]
 struct Row<'a> {
@@ -103,7 +103,9 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
             &row.reason,
             row.parent_outcome.map_or("", Outcome::name),
         ];
-        writer.write_record(cells.map(|cell| inert::cell(&inert::line(cell)).into_owned())).map_err(unwrapped)
+        writer
+            .write_record(cells.map(|cell| escape::cell(&escape::line(cell)).into_owned()))
+            .map_err(unwrapped)
     })?;
     Ok(writer.flush()?)
 }

@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::mutate::{Lane, Lanes, Outcome, Spec, Summary};
-use scathe_evidence::{Folder, ReaderKind};
+use scathe_evidence::{Folder, ReaderKind, Verdict};
 
 use super::digest::{Digest, Group, SECTIONS, Table};
 use super::rates::{baselines, score, spelt_out};
 use super::verdict::{KEEPS_STATE, reason, total};
 use crate::ReportError;
-use crate::inert::line;
+use crate::escape::line;
 use crate::layout::{BAD, FAINT, GOOD, STRONG, UNSURE, paint, paragraph};
 use crate::words::{counted, number};
 
@@ -28,7 +27,8 @@ const BRIEF: usize = 12;
 
 /// Writes the report of a finished folder. It holds ANSI styles, for the caller to strip where they are unwanted.
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
-    let (digest, spec) = (Digest::read(folder)?, folder.spec::<Spec>()?);
+    let digest = Digest::read(folder)?;
+    let spec = folder.spec::<Spec>()?;
     let most = if length == Length::Brief { BRIEF } else { usize::MAX };
     let mut page = Page { out, folder, most };
     page.survivors(&digest)?;

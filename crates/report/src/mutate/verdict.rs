@@ -1,6 +1,6 @@
 //! The verdict in words.
 
-use scathe_evidence::v2::audit::Verdict;
+use scathe_evidence::Verdict;
 use scathe_evidence::v2::mutate::{Outcome, Summary};
 
 use crate::words::counted;

@@ -28,8 +28,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (chain, seed, donor) =
-        (args.chosen.chain()?, args.chosen.seed.unwrap_or(0), args.chosen.donor.as_deref());
+    let chain = args.chosen.chain()?;
+    let seed = args.chosen.seed.unwrap_or(0);
+    let donor = args.chosen.donor.as_deref();
     let (steps, file) = scathe_campaign::break_file(&args.file, &chain, seed, donor, &args.out)?;
     let damage: Vec<_> = steps.iter().map(|step| step.spec.to_string()).collect();
     if args.json {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use scathe_campaign::check::{self, Judged};
-use scathe_evidence::v2::audit::Reading;
+use scathe_evidence::Reading;
 use scathe_evidence::v2::check::{Body, Endpoint};
 use scathe_fixtures::Manifest;
 use scathe_judge::Secrets;

@@ -23,7 +23,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (old, new) = (Evidence::open(&args.old)?, Evidence::open(&args.new)?);
+    let old = Evidence::open(&args.old)?;
+    let new = Evidence::open(&args.new)?;
     let render = if args.json { diff::json } else { diff::text };
     let totals = terminal::styled_answer(|out| render(&old, &new, out))?;
     Ok(if totals.new_findings > 0 { Exit::Findings } else { Exit::Done })

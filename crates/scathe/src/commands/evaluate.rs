@@ -95,7 +95,8 @@ fn run_on_cluster(
     request: &slurm::Request,
     max_running: Option<NonZeroU32>,
 ) -> Result<Ended, Failure> {
-    let (bar, shown) = (progress::cases(folder.plan().cases), RefCell::new(String::new()));
+    let bar = progress::cases(folder.plan().cases);
+    let shown = RefCell::new(String::new());
     let evaluation = Evaluation {
         jobs: 1,
         stop: interrupt::watch()?,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use scathe_campaign::audit::Damaged;
-use scathe_evidence::{Folder, audit, mutate};
+use scathe_evidence::{Folder, JobKind};
 use scathe_report::export::{TABLE, Which};
 use scathe_text::Escaped;
 
@@ -28,15 +28,15 @@ pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
     folder.check_seal()?;
     let which = if args.one_each { Which::OneEach } else { Which::All };
-    let count = match folder.plan().job.as_str() {
-        audit::JOB => {
+    let count = match JobKind::of(&folder)? {
+        JobKind::Audit => {
             let damaged = Damaged::open(&folder)?;
             scathe_report::audit::export(&folder, &args.out, which, |case, path| damaged.save(case, path))?
         }
-        mutate::JOB => scathe_report::mutate::export(&folder, &args.out, which)?,
-        job => {
+        JobKind::Mutate => scathe_report::mutate::export(&folder, &args.out, which)?,
+        JobKind::Check => {
             return Err(Failure::usage(format!(
-                "`{job}` evidence has no files of its own to export; `scathe report {} --format csv` lists its cases",
+                "`check` evidence has no files of its own to export; `scathe report {} --format csv` lists its cases",
                 folder.quoted()
             )));
         }

@@ -47,7 +47,8 @@ pub fn run(args: Args) -> Outcome {
         return Ok(Exit::Done);
     }
     terminal::stream(|out| {
-        let (regions, units) = (map.regions.len() as u64, map.units.len() as u64);
+        let regions = map.regions.len() as u64;
+        let units = map.units.len() as u64;
         let counts = [count(size, "byte"), count(regions, "region"), count(units, "unit")];
         writeln!(out, "{}: {}", map.format, counts.join(", "))?;
         let width = size.to_string().len().max("count".len());

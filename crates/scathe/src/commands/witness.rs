@@ -101,8 +101,8 @@ fn table(out: &mut dyn Write, document: &Document) -> io::Result<()> {
         if let Some(reason) = &finding.reason {
             writeln!(out, "{:6}  {:11}  {:14}  {reason}", finding.format, "-", "impossible")?;
         }
-        for (index, testimony) in finding.judges.iter().enumerate() {
-            let outcome = match testimony.outcome {
+        for (index, result) in finding.judges.iter().enumerate() {
+            let outcome = match result.outcome {
                 Heard::Witness => "witness",
                 Heard::Accepted => "accepted",
                 Heard::ControlFailed => "control failed",
@@ -110,11 +110,11 @@ fn table(out: &mut dyn Write, document: &Document) -> io::Result<()> {
                 Heard::Unmeasured => "unmeasured",
             };
             let format = if index == 0 { finding.format } else { "" };
-            let detail = testimony.detail.as_deref().unwrap_or_default();
+            let detail = result.detail.as_deref().unwrap_or_default();
             writeln!(
                 out,
                 "{}",
-                format!("{format:6}  {:11}  {outcome:14}  {detail}", testimony.judge).trim_end()
+                format!("{format:6}  {:11}  {outcome:14}  {detail}", result.judge).trim_end()
             )?;
         }
     }

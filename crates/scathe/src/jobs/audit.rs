@@ -4,8 +4,8 @@ use std::path::Path;
 
 use scathe_campaign::Evaluation;
 use scathe_campaign::audit::{self, Damaged, Replay};
-use scathe_evidence::Folder;
-use scathe_evidence::v2::audit::{Summary, Verdict};
+use scathe_evidence::v2::audit::{Spec, Summary};
+use scathe_evidence::{Folder, Verdict};
 
 use super::Job;
 use crate::failure::{Exit, Failure, Outcome};
@@ -41,6 +41,10 @@ fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation
     // First, so that the file can be had on a machine that lacks the reader.
     if let Some(out) = out {
         super::tell_saved(evaluation, out, Damaged::open(folder)?.save(&case, out)?);
+        if folder.spec::<Spec>()?.in_process {
+            (evaluation.tell)("note: the reader is a function of another program, so it was not run");
+            return Ok(());
+        }
     }
     let Replay { fresh, recorded, baseline, stderr, .. } = audit::replay_case(folder, &case, evaluation)?;
     terminal::styled(|out| {

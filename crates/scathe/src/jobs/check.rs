@@ -4,9 +4,8 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use scathe_campaign::{Evaluation, check};
-use scathe_evidence::Folder;
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::check::Summary;
+use scathe_evidence::{Folder, Verdict};
 use scathe_judge::Secrets;
 
 use super::Job;
@@ -47,7 +46,7 @@ fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation
     if let Some(out) = out {
         super::tell_saved(evaluation, out, check::save(folder, &case, out)?);
     }
-    let (now, recorded) =
-        (check::replay_case(folder, &case, secrets(), evaluation)?, check::recorded_row(folder, &case)?);
+    let now = check::replay_case(folder, &case, secrets(), evaluation)?;
+    let recorded = check::recorded_row(folder, &case)?;
     terminal::styled(|out| scathe_report::check::replay_text(folder, &case, &now, recorded.as_ref(), out))
 }

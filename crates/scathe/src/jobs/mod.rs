@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::Path;
 
 use scathe_campaign::Evaluation;
-use scathe_evidence::{Fingerprint, Folder, Journal, Sha256, Shard};
+use scathe_evidence::{Fingerprint, Folder, JobKind, Journal, Sha256, Shard};
 use scathe_report::ReportError;
 use scathe_text::Escaped;
 use scathe_verify::{Mismatch, Verified};
@@ -17,8 +17,6 @@ use serde_json::{Value, json};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::{Fresh, JobOptions, RunOptions};
 use crate::{shell_words, terminal};
-
-const JOBS: &[&Job] = &[&audit::JOB, &check::JOB, &mutate::JOB];
 
 pub type Render = fn(&Folder, &mut dyn Write) -> Result<(), ReportError>;
 
@@ -45,14 +43,11 @@ pub struct Job {
 
 impl Job {
     pub fn of(folder: &Folder) -> Result<&'static Self, Failure> {
-        let name = &folder.plan().job;
-        let unknown = || {
-            folder.invalid(
-                "plan.json",
-                format!("is for the job `{name}`, which this scathe does not know; upgrade it"),
-            )
-        };
-        Ok(JOBS.iter().find(|job| job.name == name).ok_or_else(unknown)?)
+        Ok(match JobKind::of(folder)? {
+            JobKind::Audit => &audit::JOB,
+            JobKind::Check => &check::JOB,
+            JobKind::Mutate => &mutate::JOB,
+        })
     }
 
     /// Runs one shard, or all that are unfinished.
@@ -81,8 +76,10 @@ impl Job {
     /// Seals a folder whose shards are all done, and has the verifier check it.
     pub fn conclude(&self, folder: &Folder) -> Result<(), Failure> {
         if !folder.is_sealed() {
+            log::debug!("sealing {}", folder.quoted());
             (self.seal)(folder)?;
         }
+        log::debug!("verifying {} against {}", folder.quoted(), folder.plan_sha256());
         Ok((self.verify)(folder, folder.plan_sha256()).map(drop)?)
     }
 
@@ -119,7 +116,8 @@ impl Job {
 pub fn prepare_only(options: &JobOptions, freeze: impl FnOnce() -> Result<Fresh, Failure>) -> Outcome {
     options.baseline.refuse()?;
     let folder = freeze()?.folder;
-    let (plan_sha256, cases) = (folder.plan_sha256(), folder.plan().cases);
+    let plan_sha256 = folder.plan_sha256();
+    let cases = folder.plan().cases;
     terminal::say(format_args!(
         "Froze {cases} cases. Keep the hash to verify them, and run: scathe evaluate {}",
         folder.quoted()

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use scathe_campaign::Evaluation;
 use scathe_campaign::mutate::{self, Replay};
-use scathe_evidence::Folder;
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::mutate::Summary;
+use scathe_evidence::{Folder, Verdict};
 use scathe_report::mutate::{self as report, Length};
 use scathe_text::Escaped;
 

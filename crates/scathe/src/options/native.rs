@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scathe_campaign::audit::Request;
 use scathe_campaign::genome::Native;
-use scathe_genome::Reader;
+use scathe_genome::NativeReader;
 
 use crate::failure::Failure;
 use crate::interrupt;
@@ -30,8 +30,8 @@ const OTHER_ANSWERS: [&str; 11] = [
 pub struct NativeOptions {
     /// Read FILE with this library instead of a command. Its .fai and .gzi are found by their usual names
     #[arg(long, value_name = "NAME", ignore_case = true, requires = "fasta", conflicts_with_all = OTHER_ANSWERS)]
-    #[arg(value_parser = PossibleValuesParser::new(Reader::ALL.map(Reader::name)).try_map(|name| name.parse::<Reader>()))]
-    pub reader: Option<Reader>,
+    #[arg(value_parser = PossibleValuesParser::new(NativeReader::ALL.map(NativeReader::name)).try_map(|name| name.parse::<NativeReader>()))]
+    pub reader: Option<NativeReader>,
 
     /// The FASTA files, plain or gzipped, that the archive was made from. Only AGC is asked for more than the first
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "reader")]
@@ -75,21 +75,21 @@ impl NativeOptions {
 }
 
 impl LibraryOptions {
-    pub fn load(&self, reader: Reader, fasta: &[PathBuf]) -> Result<Native, Failure> {
+    pub fn load(&self, reader: NativeReader, fasta: &[PathBuf]) -> Result<Native, Failure> {
         let library = match reader {
-            Reader::Faidx | Reader::Bgzf => self.htslib.as_deref(),
-            Reader::Agc => self.libagc.as_deref(),
-            Reader::ZstdSeekable | Reader::Ragc => None,
+            NativeReader::Faidx | NativeReader::Bgzf => self.htslib.as_deref(),
+            NativeReader::Agc => self.libagc.as_deref(),
+            NativeReader::ZstdSeekable | NativeReader::Ragc => None,
         };
         Ok(Native::load(reader, library, fasta, interrupt::watch()?)?)
     }
 
     /// Someone who names a library expects it to be the one that is measured.
-    pub fn refuse_unused(&self, readers: &[Reader]) -> Result<(), Failure> {
+    pub fn refuse_unused(&self, readers: &[NativeReader]) -> Result<(), Failure> {
         let runs = |reader| readers.contains(&reader);
-        if self.htslib.is_some() && !runs(Reader::Bgzf) && !runs(Reader::Faidx) {
+        if self.htslib.is_some() && !runs(NativeReader::Bgzf) && !runs(NativeReader::Faidx) {
             Err(Failure::usage("only the readers bgzf and faidx load --htslib; choose one, or leave it out"))
-        } else if self.libagc.is_some() && !runs(Reader::Agc) {
+        } else if self.libagc.is_some() && !runs(NativeReader::Agc) {
             Err(Failure::usage("only the reader agc loads --libagc; choose it, or leave that out"))
         } else {
             Ok(())

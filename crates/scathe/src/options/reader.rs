@@ -2,8 +2,7 @@
 
 use std::ffi::OsString;
 
-use scathe_evidence::audit::{Confirm, Tuning};
-use scathe_evidence::{ReaderKind, Text};
+use scathe_evidence::{Confirm, ReaderKind, Text, Tuning};
 
 use super::quantity;
 use crate::failure::Failure;
@@ -20,7 +19,7 @@ pub struct ReaderOptions {
     #[arg(long, value_name = "PROGRAM", requires = "python")]
     interpreter: Option<OsString>,
 
-    /// The command is a warm worker that speaks scathe's line protocol
+    /// The command is a warm worker that speaks scathe's worker protocol
     #[arg(long, requires = "command")]
     worker: bool,
 

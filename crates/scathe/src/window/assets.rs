@@ -37,7 +37,7 @@ const FILES: &[(&str, &str)] = embed![
 ];
 
 /// The HTML report's own style, which the window builds on so that the two look alike.
-const REPORT_STYLE: (&str, &str) = ("report.css", include_str!("../../../report/src/html/page.css"));
+const REPORT_STYLE: (&str, &str) = ("report.css", scathe_report::STYLE);
 
 pub fn page(token: &str) -> Reply {
     reply::content(reply::HTML, include_str!("assets/index.html").replace("{token}", token))

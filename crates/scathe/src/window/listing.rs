@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use scathe_evidence::Folder;
-use scathe_report::inert;
+use scathe_report::escape;
 use serde_json::{Value, json};
 
 use super::home::Home;
@@ -89,7 +89,7 @@ fn evidence(path: &str, folder: &Folder) -> Value {
         "path": if path.is_empty() { "." } else { path },
         "job": plan.job,
         "cases": plan.cases,
-        "subject": plan.spec["target"].as_str().map(inert::line),
+        "subject": plan.spec["target"].as_str().map(escape::line),
         "programs": plan::conduct(folder).unwrap_or_default().programs,
         "sealed": folder.is_sealed(),
         "findings": folder.summary::<Value>().ok().and_then(|summary| summary["findings"].as_u64()),

@@ -11,7 +11,6 @@ mod command;
 mod gate;
 pub mod gauge;
 mod home;
-mod lanes;
 mod listing;
 mod plan;
 mod recipes;
@@ -20,6 +19,7 @@ mod routes;
 mod rules;
 mod run;
 mod server;
+mod slots;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
@@ -30,7 +30,7 @@ use std::sync::atomic::AtomicBool;
 use crate::failure::{Exit, Failure};
 use gate::Gate;
 use home::Home;
-use lanes::Lanes;
+use slots::Slots;
 
 /// A window that has its port, and does not answer yet.
 pub struct Window {
@@ -42,7 +42,7 @@ pub struct Window {
 struct Shared {
     gate: Gate,
     home: Home,
-    lanes: Lanes,
+    slots: Slots,
 }
 
 impl Window {
@@ -54,7 +54,7 @@ impl Window {
         })?;
         let shared = || {
             let gate = Gate::new(listener.local_addr()?.port())?;
-            Ok(Shared { gate, home: Home::current()?, lanes: Lanes::new(std::env::current_exe()?) })
+            Ok(Shared { gate, home: Home::current()?, slots: Slots::new(std::env::current_exe()?) })
         };
         Ok(Self { shared: Arc::new(shared().map_err(broken)?), listener })
     }
@@ -75,7 +75,7 @@ impl Window {
     /// Answers until `stop` is raised, and then ends all that it started.
     pub fn serve(self, stop: &AtomicBool) -> Result<(), Failure> {
         let served = server::serve(self.listener, &self.shared, stop);
-        self.shared.lanes.close();
+        self.shared.slots.close();
         served.map_err(broken)
     }
 }

@@ -7,7 +7,6 @@ use std::path::Path;
 
 use hyper::StatusCode;
 use scathe_evidence::Sha256;
-use scathe_fixtures::recipe::Tidied;
 use scathe_fixtures::{Batch, Recipe};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -37,10 +36,8 @@ pub fn of_command(command: &Command) -> Result<String, Refusal> {
 pub fn load(home: &Home, name: &str) -> Result<Value, Refusal> {
     let path = home.confine(name.as_ref())?;
     let bytes = read(&path).map_err(|error| Refusal::invalid(format!("cannot load {name}: {error}")))?;
-    let text = match str::from_utf8(&bytes) {
-        Ok(text) if !text.contains('\0') => text.trim_start_matches('\u{feff}').to_owned(),
-        _ => Tidied::load(&path).map_err(|error| Failure::of_recipe(error, name.as_ref()))?.text,
-    };
+    let text = scathe_text::decode(&bytes)
+        .map_err(|error| Refusal::invalid(format!("cannot load {name}: {error}")))?;
     let recipe = Recipe::load(&path).ok();
     // As text, since JavaScript would round a seed of 64 bits.
     let seed = recipe.as_ref().and_then(|recipe| recipe.seed).map(|seed| seed.to_string());

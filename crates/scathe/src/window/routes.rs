@@ -10,7 +10,7 @@ use super::reply::{self, Refusal, Reply};
 use super::{Shared, assets, catalogue, listing, recipes};
 
 pub fn answer(shared: &Shared, method: &Method, entry: Entry, body: &[u8]) -> Result<Reply, Refusal> {
-    let Shared { gate, home, lanes } = shared;
+    let Shared { gate, home, slots } = shared;
     let route = match entry {
         Entry::Page => return Ok(assets::page(gate.token())),
         Entry::Ticket => return Ok(reply::redirect(gate.address())),
@@ -23,11 +23,11 @@ pub fn answer(shared: &Shared, method: &Method, entry: Entry, body: &[u8]) -> Re
             let command: Command = read(body)?;
             json!({"line": command.line(), "problem": command.approve(home).err().map(|refusal| refusal.message)})
         }
-        ("POST", ["runs", lane]) => lanes.start(lane, read::<Command>(body)?.approve(home)?)?.describe(),
-        ("GET", ["runs", lane]) => json!(lanes.get(lane).map(|run| run.describe())),
-        ("DELETE", ["runs", lane]) => json!(lanes.get(lane).map(|run| run.stop())),
-        ("GET", ["runs", lane, "report"]) => {
-            return lanes.get(lane).map(|run| reply::report(run.stdout())).ok_or_else(Refusal::not_found);
+        ("POST", ["runs", slot]) => slots.start(slot, read::<Command>(body)?.approve(home)?)?.describe(),
+        ("GET", ["runs", slot]) => json!(slots.get(slot).map(|run| run.describe())),
+        ("DELETE", ["runs", slot]) => json!(slots.get(slot).map(|run| run.stop())),
+        ("GET", ["runs", slot, "report"]) => {
+            return slots.get(slot).map(|run| reply::report(run.stdout())).ok_or_else(Refusal::not_found);
         }
         ("POST", ["recipe", "of-command"]) => json!(recipes::of_command(&read(body)?)?),
         ("POST", ["recipe", "load"]) => recipes::load(home, &read::<String>(body)?)?,

@@ -22,6 +22,7 @@ const WITHHELD: &[&str] = &[
     "--time",
     "--sbatch-arg",
     "--no-confine",
+    "--verbose",
 ];
 
 /// Each command's paths that it only reads, and that may therefore lie anywhere. Any other path counts as

@@ -102,7 +102,8 @@ impl Run {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         end_with_this_thread(&mut command);
         let mut child = command.spawn()?;
-        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+        let stdout = child.stdout.take();
+        let stderr = child.stderr.take();
         thread::scope(|scope| {
             scope.spawn(|| stdout.map(|stdout| self.keep_stdout(stdout)));
             scope.spawn(|| stderr.map(|stderr| self.keep_stderr(stderr)));
@@ -140,7 +141,8 @@ impl Run {
 
     fn keep_stderr(&self, stderr: impl Read) -> io::Result<()> {
         for line in BufReader::new(stderr).split(b'\n') {
-            let (line, mut state) = (line?, self.state());
+            let line = line?;
+            let mut state = self.state();
             match gauge::read(&line) {
                 Some(progress) => state.progress = progress,
                 None if state.stderr.len() > MOST_STDERR => state.cut = true,

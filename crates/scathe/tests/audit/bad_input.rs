@@ -200,7 +200,8 @@ fn odd_paths_work_and_stay_text() {
         b"a:b.gz",
         b"x; echo '$(id)' \"{}\".gz",
     ] {
-        let (file, out) = ([b"./", name].concat(), [b"./", name, b".out"].concat());
+        let file = [b"./", name].concat();
+        let out = [b"./", name, b".out"].concat();
         sandbox.write(OsStr::from_bytes(name), sandbox.read("rows.gz"));
         for reader in [&["gzip", "-dc", "{}"][..], &["sh", "-c", "gzip -dc {}"]] {
             _ = std::fs::remove_dir_all(sandbox.path(OsStr::from_bytes(&out)));

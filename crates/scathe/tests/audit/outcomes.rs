@@ -118,7 +118,8 @@ fn gzip_protects_a_real_genome() {
 
 #[test]
 fn the_example_has_a_real_finding_in_a_new_default_folder() {
-    let (sandbox, example) = (Sandbox::new(), repository().join("examples/ledger.tar"));
+    let sandbox = Sandbox::new();
+    let example = repository().join("examples/ledger.tar");
     for folder in ["scathe.out/audit-1", "scathe.out/audit-2"] {
         let ran = sandbox.scathe(&format!("audit '{}' --cases 100 -- tar -xOf {{}}", example.display()));
         ran.exits(10).prints("silent_error in file-data").prints(&format!("scathe replay {folder} "));

@@ -53,7 +53,8 @@ fn a_plan_too_small_for_every_region_takes_the_largest() {
 
 #[test]
 fn a_plan_depends_on_its_arguments_and_seed_alone() {
-    let (here, there) = (sandbox(), sandbox());
+    let here = sandbox();
+    let there = sandbox();
     let plan = |sandbox: &crate::Sandbox, options: &str| {
         sandbox.script("reader", "gzip -dc \"$1\"");
         let [file, reader] = ["rows.gz", "reader"].map(|name| sandbox.path(name).display().to_string());

@@ -51,7 +51,8 @@ fn the_campaign_gives_all_400_vectors() {
 
 #[test]
 fn each_frozen_case_is_a_damage_that_break_can_repeat() {
-    let (target, donor) = (stream("target", 3000), stream("donor", 700));
+    let target = stream("target", 3000);
+    let donor = stream("donor", 700);
     let cases = axis5::cases(&target, &donor).unwrap();
     assert_eq!(cases.len(), 100);
     for case in cases {
@@ -59,7 +60,7 @@ fn each_frozen_case_is_a_damage_that_break_can_repeat() {
         let steps = Edited::new(&target, Some(&donor)).damage(&[spec], &mut Rng::new(7)).unwrap();
         assert_eq!(
             (steps[0].spec.to_string(), steps[0].edits[0].offset),
-            (case.steps[0].damage.clone(), case.offset())
+            (case.steps[0].damage.clone(), case.fault().offset().unwrap())
         );
     }
 }
@@ -81,7 +82,8 @@ fn a_run_keeps_every_artefact_and_has_both_guards() {
     let stored = sandbox.sh("zstd -dc ev/shards/1-of-1/observations.jsonl.zst | tail -n +2").json_lines();
     assert_eq!(stored.len(), 200);
     for pair in stored.chunks(2) {
-        let (on, off) = (&pair[0], &pair[1]);
+        let on = &pair[0];
+        let off = &pair[1];
         assert_eq!(
             (&on["guard"], &on["decoder_started"], &on["id"]),
             (&json!("on"), &json!(false), &off["id"])

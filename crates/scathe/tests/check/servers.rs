@@ -210,7 +210,8 @@ fn field_method_form_and_statuses_are_options() {
 fn credentials_reach_the_server_and_never_the_evidence() {
     let (sandbox, server) = served(RECIPE);
     sandbox.check("none", &server.at("login")).exits(11);
-    let options = "-H 'Authorization: Bearer hunter2token' -H 'X-Key: hunter2key' --form csrf=hunter2form";
+    let options =
+        "--verbose -H 'Authorization: Bearer hunter2token' -H 'X-Key: hunter2key' --form csrf=hunter2form";
     let with_headers = sandbox
         .check("headers", &format!("{} {options}", server.at("login?signature=hunter2query")))
         .exits(0);
@@ -234,7 +235,8 @@ fn credentials_reach_the_server_and_never_the_evidence() {
 
 #[test]
 fn neither_a_redirect_nor_a_proxy_is_contacted() {
-    let ((sandbox, server), (listener, port)) = (served(RECIPE), trap());
+    let (sandbox, server) = served(RECIPE);
+    let (listener, port) = trap();
     sandbox.check("away", &server.at(&format!("away/{port}"))).exits(11).says("no redirect is followed");
     sandbox.check("taken", &format!("{} --accept-status 307", server.at(&format!("away/{port}")))).exits(10);
 

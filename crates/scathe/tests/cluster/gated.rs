@@ -124,7 +124,8 @@ impl Running {
     pub fn line_with(&mut self, words: &str) -> String {
         let mut found = None;
         wait_until(|| {
-            let (ended, said) = (self.child.try_wait().unwrap().is_some(), self.stream("stderr"));
+            let ended = self.child.try_wait().unwrap().is_some();
+            let said = self.stream("stderr");
             let mut lines = said.split_inclusive('\n');
             found = lines.find(|line| line.contains(words) && line.ends_with('\n')).map(String::from);
             assert!(found.is_some() || !ended, "no {words:?} in:\n{said}");

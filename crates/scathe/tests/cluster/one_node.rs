@@ -56,7 +56,10 @@ impl Slurm {
     }
 
     pub fn scathe(&self, sandbox: &Sandbox) -> Command {
-        self.command(sandbox, env!("CARGO_BIN_EXE_scathe"))
+        let scathe = sandbox.scathe_command();
+        let mut command = self.command(sandbox, scathe.get_program().to_str().unwrap());
+        command.args(scathe.get_args());
+        command
     }
 
     /// Runs one of Slurm's commands, which must succeed.

@@ -30,7 +30,8 @@ fn scathe_with_wrapper(slurm: &Slurm, plan: &Gated, program: &str, script: &str)
 #[test]
 fn arrays_and_their_merge_give_the_rows_of_a_single_run() {
     let dir = "it's a \"run\" $(touch pwned) `touch pwned` %j \\ \n#SBATCH --hold";
-    let (slurm, plan) = (Slurm::start(), Gated::prepare(dir));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare(dir);
     let mut scathe = slurm.scathe(&plan.sandbox);
     scathe.envs([("SQUEUE_PARTITION", "main"), ("SBATCH_ARRAY_INX", "0-1"), ("SBATCH_WAIT", "1")]);
     let options =
@@ -53,7 +54,8 @@ fn arrays_and_their_merge_give_the_rows_of_a_single_run() {
 
 #[test]
 fn only_a_task_that_was_killed_midway_is_submitted_again() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     plan.close(12);
     let mut run = plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 3");
     let array = submitted(&mut run, "shard 1-3 of 3");
@@ -75,7 +77,8 @@ fn only_a_task_that_was_killed_midway_is_submitted_again() {
 
 #[test]
 fn a_requeued_task_goes_on_and_the_merge_waits_for_it() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     plan.close(5);
     let mut run = plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 2");
     let task = submitted(&mut run, "shard 1-2 of 2") + "_1";
@@ -91,7 +94,8 @@ fn a_requeued_task_goes_on_and_the_merge_waits_for_it() {
 
 #[test]
 fn a_suspended_task_records_no_hang() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare_with("run", "8s"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare_with("run", "8s");
     plan.close(5);
     let mut run = plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 1");
     let task = submitted(&mut run, "shard 1 of 1") + "_1";
@@ -108,7 +112,8 @@ fn a_suspended_task_records_no_hang() {
 
 #[test]
 fn the_bar_counts_the_cases_of_shards_that_still_run() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     plan.close(3);
     plan.close(16);
     let mut on_terminal = slurm.command(&plan.sandbox, "script");
@@ -124,7 +129,8 @@ fn the_bar_counts_the_cases_of_shards_that_still_run() {
 
 #[test]
 fn ctrl_c_cancels_its_own_jobs_and_no_others() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     plan.close(5);
     plan.close(17);
     let mut scathe = slurm.scathe(&plan.sandbox);
@@ -149,7 +155,8 @@ fn ctrl_c_cancels_its_own_jobs_and_no_others() {
 
 #[test]
 fn a_second_run_leaves_alone_what_is_still_queued_or_running() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     let start = |options| plan.evaluate(slurm.scathe(&plan.sandbox), options);
     plan.close(4);
     let mut first = start("--slurm 3 --sbatch-arg=--hold");
@@ -179,7 +186,8 @@ fn a_second_run_leaves_alone_what_is_still_queued_or_running() {
 
 #[test]
 fn a_control_that_fails_on_the_node_is_shown() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     plan.sandbox
         .scathe("prepare audit text --out broken -- sh -c 'echo no licence here >&2; exit 1' {}")
         .exits(0);
@@ -189,7 +197,8 @@ fn a_control_that_fails_on_the_node_is_shown() {
 
 #[test]
 fn the_exit_codes_of_a_newer_slurm_are_understood() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     plan.sandbox.scathe("prepare audit text --out broken -- false {}").exits(0);
     for (column, code, words) in [("11:0", 11, "exit code 11"), ("0:11", 8, "signal 11"), ("", 8, "FAILED")] {
         let script = format!(r#""$real" "$@" | sed -E 's/(FAILED +)(2816|11:0)/\1{column}/'"#);
@@ -201,7 +210,8 @@ fn the_exit_codes_of_a_newer_slurm_are_understood() {
 
 #[test]
 fn a_job_whose_id_sbatch_kept_back_is_followed_and_cancelled() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     for script in [r#""$real" --quiet "$@""#, r#""$real" "$@" > /dev/null; echo timed out >&2; exit 1"#] {
         let scathe = scathe_with_wrapper(&slurm, &plan, "sbatch", script);
         let mut run = plan.evaluate(scathe, "--slurm 2 --sbatch-arg=--hold");
@@ -216,13 +226,15 @@ fn a_job_whose_id_sbatch_kept_back_is_followed_and_cancelled() {
 
 #[test]
 fn an_option_without_its_value_does_not_take_the_name_of_the_job() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 2 --sbatch-arg=--comment").wait().exits(0);
 }
 
 #[test]
 fn max_running_holds_over_several_arrays_and_a_later_run() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     let start = |options| plan.evaluate(slurm.scathe(&plan.sandbox), options);
     // The first cases of the four shards.
     let gates = [0, 6, 12, 18];
@@ -251,7 +263,8 @@ fn max_running_holds_over_several_arrays_and_a_later_run() {
 
 #[test]
 fn a_new_limit_reaches_an_array_that_is_already_queued() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     let start = |options| plan.evaluate(slurm.scathe(&plan.sandbox), options);
     plan.close(8);
     plan.close(16);
@@ -270,7 +283,8 @@ fn a_new_limit_reaches_an_array_that_is_already_queued() {
 
 #[test]
 fn a_request_that_cannot_work_leaves_no_job_and_no_split() {
-    let (slurm, plan) = (Slurm::start(), Gated::prepare("run"));
+    let slurm = Slurm::start();
+    let plan = Gated::prepare("run");
     for (options, message) in [
         ("--slurm 2 --partition nowhere", "invalid partition specified: nowhere"),
         ("--slurm 2 --time soon", "Invalid --time"),

@@ -118,8 +118,7 @@ fn with_programs(programs: &[(&str, &str)], arguments: &str) -> Ran {
         sandbox.write(format!("bin/{name}"), format!("#!/bin/sh\n{script}\n"));
         fs::set_permissions(sandbox.path(format!("bin/{name}")), fs::Permissions::from_mode(0o755)).unwrap();
     }
-    // Not `scathe_command`, which needs `env` on PATH.
-    let mut command = sandbox.command(env!("CARGO_BIN_EXE_scathe"));
+    let mut command = sandbox.scathe_command();
     command
         .env("PATH", sandbox.path("bin"))
         .args(["witness", "--format", "png"])

@@ -117,7 +117,8 @@ fn the_table_has_both_guards_and_a_second_run_has_the_same_plans() {
     let sandbox = cohort(1000);
     let summaries = genome(&sandbox, "--readers ragc");
     let ran = sandbox.scathe("genome a.fa b.fa --readers ragc --out again").exits(0);
-    let (summary, off) = (&summaries[0], &summaries[0]["counts"]["off"]);
+    let summary = &summaries[0];
+    let off = &summaries[0]["counts"]["off"];
     let counts = ["detected", "hang", "crash", "refusal", "silent_error", "harmless"]
         .map(|name| off[name].to_string());
     let verdict = summary["integrity"]["off"].as_str().unwrap();

@@ -10,7 +10,8 @@ fn audit(sandbox: &Sandbox, file: &str) -> Ran {
 
 #[test]
 fn every_way_of_saving_it_gives_the_same_truth() {
-    let (sandbox, contigs) = (indexed(200), assembly(1, 200));
+    let sandbox = indexed(200);
+    let contigs = assembly(1, 200);
     let clean = fasta(&contigs);
     let [chr, plasmid] = [&contigs[0].1, &contigs[1].1];
     let everything = clean.to_lowercase().replace("chr", "chr x").replace('\n', "\r\n\r\n");

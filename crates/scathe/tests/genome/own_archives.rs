@@ -14,7 +14,8 @@ fn off(summary: &Value, outcome: &str) -> u64 {
 /// The seekable format, from its specification: plain frames, then a table of their sizes.
 fn seekable(text: &[u8], frame_bytes: usize) -> Vec<u8> {
     let word = |number: usize| u32::try_from(number).unwrap().to_le_bytes();
-    let (mut archive, mut table) = (Vec::new(), Vec::new());
+    let mut archive = Vec::new();
+    let mut table = Vec::new();
     for piece in text.chunks(frame_bytes) {
         let frame = zstd::bulk::compress(piece, 1).unwrap();
         table.extend([word(frame.len()), word(piece.len())].concat());
@@ -59,7 +60,8 @@ fn soft_masked_bases_and_an_empty_contig_pass_the_control() {
 
 #[test]
 fn seekable_zstd_may_hold_fasta_or_bare_bases() {
-    let (sandbox, contigs) = (indexed(2000), assembly(1, 2000));
+    let sandbox = indexed(2000);
+    let contigs = assembly(1, 2000);
     let audit = |archive: &str| {
         sandbox.scathe(&format!("audit {archive} --reader zstd-seekable --fasta a.fa {ONE_CASE}"))
     };

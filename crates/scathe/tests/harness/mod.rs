@@ -49,7 +49,7 @@ impl Sandbox {
 
     /// Under `nohup`, scathe would inherit an ignored SIGHUP, and the tests that send one would wait in vain.
     pub fn scathe_command(&self) -> Command {
-        let mut command = self.command("env");
+        let mut command = self.command("/usr/bin/env");
         command.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_scathe")]);
         command
     }

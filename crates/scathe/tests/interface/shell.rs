@@ -1,4 +1,4 @@
-//! Completions, man pages and colour.
+//! Completions, man pages, colour and the log.
 
 use crate::harness::{Ran, Sandbox, repository};
 
@@ -54,4 +54,20 @@ fn colour_reaches_only_a_terminal_that_wants_it() {
     };
     assert!(on_terminal("").contains('\x1b'));
     assert!(!on_terminal("NO_COLOR=1").contains('\x1b') && !piped.stdout.contains('\x1b'));
+}
+
+#[test]
+fn verbose_logs_each_step_to_stderr_and_changes_no_data() {
+    let sandbox = Sandbox::new();
+    let example = repository().join("examples/ledger.tar");
+    let audit = |before: &str, after: &str| {
+        let options = format!("'{}' --cases 5 --json --fail-on none {after}", example.display());
+        sandbox.scathe(&format!("{before} audit {options} -- cat {{}}")).exits(0)
+    };
+    let quiet = audit("", "--out quiet");
+    assert!(!quiet.stderr.contains("s] "), "{}", quiet.stderr);
+    for verbose in [audit("--verbose", "--out first"), audit("", "--out second --verbose")] {
+        assert_eq!(verbose.stdout, quiet.stdout);
+        verbose.says("s] the control passed").says("s] bit-00: silent_error").says("s] verifying");
+    }
 }

@@ -81,6 +81,7 @@ fn replay_rebuilds_a_variant_and_judges_it_again() {
         .scathe("replay e plain/lift-en/claim_credits")
         .exits(0)
         .prints("claims credits 8, but the state has 7");
+    sandbox.scathe("replay e PLAIN/lift-en/Claim_Credits").exits(0).prints("plain/lift-en/claim_credits");
     sandbox.scathe("replay e plain/lift-en/nothing").exits(2).says("no case");
 }
 

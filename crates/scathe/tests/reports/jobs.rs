@@ -63,7 +63,8 @@ fn survivors_are_shown_failed_and_exported() {
 #[test]
 fn a_survivor_is_known_only_for_the_same_response_wherever_it_stands() {
     let sandbox = Sandbox::new();
-    let (first, second) = (r#"{"name": "Ada", "age": 7}"#, r#"{"name": "Bo", "age": 9}"#);
+    let first = r#"{"name": "Ada", "age": 7}"#;
+    let second = r#"{"name": "Bo", "age": 9}"#;
     sandbox.write("responses.jsonl", format!("{first}\n{second}\n"));
     mutate(&sandbox, "age", "--out known").exits(10);
     sandbox.write("responses.jsonl", format!("{second}\n{first}\n"));

@@ -121,7 +121,8 @@ fn in_two_shards(at: usize) -> Forgery {
     let pack = forgery.read(PACK);
     fs::remove_dir_all(forgery.path("shards")).unwrap();
     for (number, rows) in [(1, &forgery.rows[..at]), (2, &forgery.rows[at..])] {
-        let (shard, mut controls) = (Shard::new(number, 2).unwrap(), forgery.controls.clone());
+        let shard = Shard::new(number, 2).unwrap();
+        let mut controls = forgery.controls.clone();
         for control in &mut controls {
             control["shard"] = json!(shard);
             control["after_cases"] = json!(control["after_cases"].as_u64().unwrap() / 2);

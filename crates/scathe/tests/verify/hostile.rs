@@ -14,7 +14,8 @@ use crate::genuine::{DECODED, DRAWN, Genuine};
 
 /// Changes the first match in a file, compressed or not, and seals it if it can still be sealed.
 fn replace(forgery: &mut Forgery, name: &str, from: &str, to: &str) {
-    let (compressed, bytes) = (name.ends_with(".zst"), forgery.read(name));
+    let compressed = name.ends_with(".zst");
+    let bytes = forgery.read(name);
     let text =
         String::from_utf8(if compressed { zstd::decode_all(&bytes[..]).unwrap() } else { bytes }).unwrap();
     assert!(text.contains(from), "{name} has no {from}");
@@ -168,7 +169,8 @@ fn damage_every_file(genuine: &Genuine, places: u32, judge: impl Fn(&Forgery)) {
             ..ProptestConfig::default()
         };
         let outcome = TestRunner::new(config).run(&(any::<Index>(), 0..12u8), |(place, bit)| {
-            let (mut damaged, at) = (bytes.clone(), place.index(bytes.len()));
+            let mut damaged = bytes.clone();
+            let at = place.index(bytes.len());
             match 1u8.checked_shl(bit.into()) {
                 Some(mask) => damaged[at] ^= mask,
                 None => damaged.truncate(at),

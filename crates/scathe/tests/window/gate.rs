@@ -24,7 +24,8 @@ fn it_listens_on_loopback_only() {
 
 #[test]
 fn nothing_is_served_without_the_whole_token() {
-    let (window, other) = (Window::open(), Window::open());
+    let window = Window::open();
+    let other = Window::open();
     let token = &window.token;
     assert!(token.len() == 32 && *token != other.token);
     let get = |target: String| window.send(&window.head("GET", &target), "");
@@ -43,7 +44,8 @@ fn nothing_is_served_without_the_whole_token() {
 #[test]
 fn another_host_is_refused_even_with_the_token() {
     let window = Window::open();
-    let (port, line) = (window.port, format!("GET /?token={} HTTP/1.1", window.token));
+    let port = window.port;
+    let line = format!("GET /?token={} HTTP/1.1", window.token);
     let with = |host: String| window.send(&format!("{line}\r\nHost: {host}"), "");
     assert_eq!(with(format!("localhost:{port}")).status, 200);
     for host in [

@@ -20,7 +20,8 @@ fn descendants(ancestor: i32) -> Vec<i32> {
     let ids =
         fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     let parents: Vec<(i32, i32)> = ids.filter_map(|id| Some((id, status(id)?.1))).collect();
-    let (mut found, mut next) = (vec![ancestor], 0);
+    let mut found = vec![ancestor];
+    let mut next = 0;
     while let Some(&parent) = found.get(next) {
         found.extend(parents.iter().filter(|(_, its)| *its == parent).map(|(id, _)| id));
         next += 1;

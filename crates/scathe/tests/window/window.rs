@@ -66,7 +66,8 @@ impl Window {
     }
 
     pub fn ask(&self, method: &str, route: &str, body: &Value) -> Response {
-        let (head, body) = (self.head(method, &format!("/{}/{route}", self.token)), body.to_string());
+        let head = self.head(method, &format!("/{}/{route}", self.token));
+        let body = body.to_string();
         self.send(&format!("{head}\r\nContent-Length: {}", body.len()), &body)
     }
 

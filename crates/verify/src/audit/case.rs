@@ -3,7 +3,7 @@
 use scathe_evidence::v2::audit::{Guard, Keep, Observation, Run, Stream, kept_name};
 use scathe_evidence::{Ending, ReaderKind, Sha256, Text};
 
-use super::classify::Standard;
+use super::classify::Oracle;
 use super::content::Content;
 use super::damaged::Damaged;
 use super::outputs::Outputs;
@@ -16,7 +16,7 @@ const SEEN_BYTES: u64 = 8;
 
 pub(super) fn check(
     frozen: &Frozen,
-    standard: &Standard,
+    oracle: &Oracle,
     Recorded { shard, case, rows, .. }: &Recorded,
     outputs: &mut Outputs,
     tally: &mut Tally,
@@ -25,7 +25,8 @@ pub(super) fn check(
     ensure!(Text::from(&case.id).is_file_name(), "its name is not a plain file name");
     let damaged = Damaged::new(&frozen.target, frozen.donor.as_ref(), &case.steps)?;
     ensure!(!damaged.is_the_target()?, "its edits leave the target unchanged");
-    let (offset, bytes) = (first_offset(case), damaged.len());
+    let offset = first_offset(case);
+    let bytes = damaged.len();
     let seen = damaged.read(offset, SEEN_BYTES)?;
     let mut sha256: Option<Sha256> = None;
 
@@ -36,7 +37,11 @@ pub(super) fn check(
             shown(&row.lane),
             shown(&case.lane)
         );
-        ensure!(row.offset == offset, "its offset is {}, and the plan's is {offset}", row.offset);
+        ensure!(
+            row.offset == Some(offset),
+            "its offset is {}, and the plan's is {offset}",
+            shown(&row.offset)
+        );
         ensure!(
             row.bytes == bytes,
             "the damaged file's length is {}, and the mutation gives {bytes}",
@@ -50,10 +55,10 @@ pub(super) fn check(
         );
         check_start(row)?;
         if let Some(reader) = &row.reader {
-            check_runs(frozen, standard, reader, row.decoder.as_ref(), false)?;
+            check_runs(frozen, oracle, reader, row.decoder.as_ref(), false)?;
         }
 
-        let outcome = standard.classify(row);
+        let outcome = oracle.classify(row);
         ensure!(
             outcome == row.outcome,
             "its outcome is {}, and what was observed gives {}",
@@ -73,8 +78,8 @@ pub(super) fn check(
                 "the damaged file's hash is {recorded}, and the mutation gives {derived}"
             );
         }
-        tally.stored += outputs.check(standard, *shard, row, kept)?;
-        sight::check(frozen, standard, case, row)?;
+        tally.stored += outputs.check(oracle, *shard, row, kept)?;
+        sight::check(frozen, oracle, case, row)?;
         tally.count(row, finding);
     }
     tally.hashed += u64::from(sha256.is_some());
@@ -86,7 +91,8 @@ pub(super) fn check(
 
 /// A damaged file never has the original's hash, so the guard alone decides whether the reader starts.
 fn check_start(row: &Observation) -> Result {
-    let (due, guard) = (row.guard == Guard::Off, row.guard.name());
+    let due = row.guard == Guard::Off;
+    let guard = row.guard.name();
     ensure!(row.decoder_started == due, "decoder_started is {} with the guard {guard}", row.decoder_started);
     ensure!(row.reader.is_some() == due, "the reader's run is {} with the guard {guard}", presence(!due));
     ensure!(due || row.decoder.is_none(), "the decoder ran with the guard on");
@@ -96,14 +102,14 @@ fn check_start(row: &Observation) -> Result {
 /// Refuses runs that cannot have happened under the plan.
 pub(super) fn check_runs(
     frozen: &Frozen,
-    standard: &Standard,
+    oracle: &Oracle,
     reader: &Run,
     decoder: Option<&Run>,
     control: bool,
 ) -> Result {
     let spec = &frozen.spec;
     let is_function = matches!(spec.reader.kind, ReaderKind::Python | ReaderKind::Worker);
-    let can_return_none = is_function && standard.exited_well(reader);
+    let can_return_none = is_function && oracle.exited_well(reader);
     ensure!(
         !reader.returned_none || can_return_none,
         "it returned None, although it is no function or failed"
@@ -120,9 +126,9 @@ pub(super) fn check_runs(
         let patterns =
             if stream == Stream::Stdout { &reading.refuse_if_stdout } else { &reading.refuse_if_stderr };
         ensure!(!patterns.is_empty(), "it was refused on {}, where the plan has no pattern", shown(&stream));
-        ensure!(standard.exited_well(reader), "it was refused by a pattern, although the reader failed");
+        ensure!(oracle.exited_well(reader), "it was refused by a pattern, although the reader failed");
     }
-    let due = spec.decoder.is_some() && standard.succeeded(reader);
+    let due = spec.decoder.is_some() && oracle.succeeded(reader);
     let allowed = due || spec.decoder.is_some() && control;
     ensure!(decoder.is_some() || !due, "the decoder's run is missing");
     ensure!(decoder.is_none() || allowed, "the decoder ran, although the plan has none or the reader failed");

@@ -5,7 +5,7 @@ use scathe_evidence::v2::audit::{Lane, Observation, Outcome, Run};
 use scathe_evidence::{Captured, Ending, Fingerprint};
 
 /// What every observation of a plan is judged by.
-pub(super) struct Standard {
+pub(super) struct Oracle {
     pub baseline: Fingerprint,
     /// Exit codes that mean success, besides 0.
     pub ok_exits: Vec<i32>,
@@ -15,7 +15,7 @@ pub(super) struct Standard {
     pub is_protocol: bool,
 }
 
-impl Standard {
+impl Oracle {
     pub fn classify(&self, row: &Observation) -> Outcome {
         let Some(reader) = &row.reader else { return Outcome::Detected };
         let right = match &row.decoder {

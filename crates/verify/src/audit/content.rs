@@ -48,7 +48,8 @@ impl Content {
 
     /// Up to `most` bytes from `offset`.
     pub fn read(&self, offset: u64, most: u64) -> Result<Cow<'_, [u8]>> {
-        let (start, end) = (offset.min(self.len()), offset.saturating_add(most).min(self.len()));
+        let start = offset.min(self.len());
+        let end = offset.saturating_add(most).min(self.len());
         Ok(match &self.memory {
             Some(bytes) => Cow::Borrowed(&bytes[start as usize..end as usize]),
             None => Cow::Owned(self.extent.read(start, end - start).at(&self.path)?),
@@ -70,7 +71,8 @@ impl Content {
             states.push(Context::new(&SHA256));
         }
         for done in states.len() - 1..strides {
-            let (mut state, start) = (states[done].clone(), done as u64 * stride);
+            let mut state = states[done].clone();
+            let start = done as u64 * stride;
             self.chunks(start..start + stride)
                 .try_for_each(|chunk| chunk.map(|chunk| state.update(&chunk)))?;
             states.push(state);

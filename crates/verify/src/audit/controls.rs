@@ -4,26 +4,27 @@ use scathe_evidence::v2::audit::{Control, Probe};
 use scathe_evidence::{Memory, Shard};
 
 use super::case::check_runs;
-use super::classify::{Standard, decoded};
+use super::classify::{Oracle, decoded};
 use super::plan::Frozen;
 use super::{Result, protocol, shown, sight};
 
 pub(super) struct Controls {
     pub count: u64,
     pub accepts_noise: bool,
-    pub standard: Standard,
+    pub oracle: Oracle,
 }
 
 impl Controls {
     pub fn check(frozen: &Frozen) -> Result<Self> {
         let ok_exits = frozen.spec.reading.ok_exits.clone();
-        let standard = Standard {
+        let oracle = Oracle {
             baseline: frozen.baseline_print,
             ok_exits,
             blind: false,
             is_protocol: frozen.spec.protocol.is_some(),
         };
-        let (mut controls, mut first_noise) = (Self { count: 0, accepts_noise: false, standard }, None);
+        let mut controls = Self { count: 0, accepts_noise: false, oracle };
+        let mut first_noise = None;
         for shard in frozen.folder.shards()? {
             let noise = controls
                 .check_shard(frozen, shard)
@@ -31,8 +32,8 @@ impl Controls {
             first_noise = first_noise.or(noise);
         }
         controls.accepts_noise =
-            first_noise.as_ref().is_some_and(|noise| controls.standard.succeeded(&noise.reader));
-        controls.standard.blind = sight::is_blind(frozen, &controls.standard, first_noise.as_ref())?;
+            first_noise.as_ref().is_some_and(|noise| controls.oracle.succeeded(&noise.reader));
+        controls.oracle.blind = sight::is_blind(frozen, &controls.oracle, first_noise.as_ref())?;
         Ok(controls)
     }
 
@@ -40,7 +41,9 @@ impl Controls {
     fn check_shard(&mut self, frozen: &Frozen, shard: Shard) -> Result<Option<Control>> {
         let cases = shard.cases(frozen.folder.plan().cases);
         let cases = cases.end - cases.start;
-        let (mut undamaged, mut last, mut noise) = (0, 0, None);
+        let mut undamaged = 0;
+        let mut last = 0;
+        let mut noise = None;
         for control in frozen.folder.shard_controls(shard)? {
             let control: Control = control?;
             self.count += 1;
@@ -50,7 +53,7 @@ impl Controls {
                 "a control ran after {} of its {cases} cases",
                 control.after_cases
             );
-            check_runs(frozen, &self.standard, &control.reader, control.decoder.as_ref(), true)
+            check_runs(frozen, &self.oracle, &control.reader, control.decoder.as_ref(), true)
                 .map_err(|fault| fault.about("a control"))?;
             check_limits(frozen, &control)?;
             let is_of_version_1 = control.printed.is_none()
@@ -65,7 +68,7 @@ impl Controls {
                 noise.get_or_insert(control);
                 continue;
             }
-            check_passed(&self.standard, &control)?;
+            check_passed(&self.oracle, &control)?;
             ensure!(undamaged > 0 || control.after_cases == 0, "no control ran before its first case");
             (undamaged, last) = (undamaged + 1, control.after_cases);
         }
@@ -76,17 +79,18 @@ impl Controls {
     }
 }
 
-fn check_passed(standard: &Standard, control: &Control) -> Result {
-    let (reader, decoder) = (&control.reader, control.decoder.as_ref());
+fn check_passed(oracle: &Oracle, control: &Control) -> Result {
+    let reader = &control.reader;
+    let decoder = control.decoder.as_ref();
     ensure!(
-        standard.succeeded(reader),
+        oracle.succeeded(reader),
         "the reader failed a control on the undamaged file ({})",
         reader.ending
     );
     ensure!(decoder.is_none_or(decoded), "the decoder failed a control on the undamaged file");
     let output = &decoder.unwrap_or(reader).output;
     ensure!(
-        standard.is_baseline(output),
+        oracle.is_baseline(output),
         "the baseline is not the output that a control recorded, {}",
         shown(output)
     );

@@ -65,7 +65,9 @@ type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Flow;
 impl<'a> Damaged<'a> {
     pub fn new(target: &'a Content, donor: Option<&'a Content>, steps: &'a [Step]) -> Result<Self> {
         ensure!(steps.len() <= MOST_STEPS, "it chains more than {MOST_STEPS} damages");
-        let (len, layers, allowance) = (target.len(), Vec::with_capacity(steps.len()), Cell::new(0));
+        let len = target.len();
+        let layers = Vec::with_capacity(steps.len());
+        let allowance = Cell::new(0);
         let mut damaged = Self { target, donor, layers, len, longest: len, untouched: len, allowance };
         steps.iter().try_for_each(|step| damaged.apply(&step.edits))?;
         Ok(damaged)
@@ -125,7 +127,9 @@ impl<'a> Damaged<'a> {
 
     fn apply(&mut self, edits: &'a [Edit]) -> Result {
         let most = self.target.len().saturating_mul(MOST_GROWTH).saturating_add(MOST_ADDED);
-        let (mut pieces, mut len, mut passed) = (Vec::with_capacity(2 * edits.len() + 1), 0u64, 0);
+        let mut pieces = Vec::with_capacity(2 * edits.len() + 1);
+        let mut len = 0u64;
+        let mut passed = 0;
         let mut push = |source, more: u64| -> Result {
             ensure!(more <= most - len, "its edits make a file of more than {most} bytes");
             pieces.extend((more > 0).then(|| Piece { range: len..len + more, source }));
@@ -168,8 +172,10 @@ impl<'a> Damaged<'a> {
                 (Source::Donor { donor: donor.ok_or_else(fault)?, from }, len)
             }
             Insert::LineEnds(to) => {
-                let (from, len) = (edit.offset, edit.remove);
-                let (mut conversion, mut converted) = (Conversion::to(to), Vec::new());
+                let from = edit.offset;
+                let len = edit.remove;
+                let mut conversion = Conversion::to(to);
+                let mut converted = Vec::new();
                 let mut marks = vec![conversion];
                 settle(self.stream(self.layers.len(), from..from + len, &mut |chunk| {
                     conversion.convert(chunk, len, &mut converted);
@@ -220,7 +226,8 @@ impl<'a> Damaged<'a> {
     }
 
     fn stream_piece(&self, below: usize, source: &Source, part: Range<u64>, sink: Sink) -> Flow {
-        let (shifted, mut buffer) = (|from: u64| from + part.start..from + part.end, Vec::new());
+        let shifted = |from: u64| from + part.start..from + part.end;
+        let mut buffer = Vec::new();
         let mut chunks = part.clone().step_by(CHUNK as usize).map(|start| start..part.end.min(start + CHUNK));
         match *source {
             Source::Below { from } => self.stream(below, shifted(from), sink),

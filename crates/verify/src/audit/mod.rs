@@ -33,7 +33,7 @@ use std::thread;
 use scathe_evidence::v2::audit::{Keep, Selection};
 use scathe_evidence::{Folder, Sha256};
 
-use self::classify::Standard;
+use self::classify::Oracle;
 use self::controls::Controls;
 pub use self::mutation::{Mutation, protocol_mutation};
 use self::outputs::Outputs;
@@ -55,7 +55,7 @@ pub fn audit(folder: &Folder, anchor: Sha256) -> std::result::Result<Verified, M
     protocol::check(&frozen)?;
     verified.checked.extend(crate::fasta::check(folder, &frozen.spec)?);
     let controls = Controls::check(&frozen)?;
-    let tally = check_cases(&frozen, &controls.standard)?;
+    let tally = check_cases(&frozen, &controls.oracle)?;
     case::check_no_strays(&frozen)?;
     summary::check(&frozen, &controls, &tally)?;
     describe(&mut verified, &frozen, &controls, &tally);
@@ -63,18 +63,19 @@ pub fn audit(folder: &Folder, anchor: Sha256) -> std::result::Result<Verified, M
 }
 
 /// Checks every case on all cores. The fault reported is the first in plan order, however the threads race.
-fn check_cases(frozen: &Frozen, standard: &Standard) -> Result<Tally> {
+fn check_cases(frozen: &Frozen, oracle: &Oracle) -> Result<Tally> {
     let sequence = Mutex::new(Sequence::start(frozen)?);
     let locked = || sequence.lock().unwrap_or_else(PoisonError::into_inner);
     let work = || {
-        let (mut tally, mut outputs) = (Tally::default(), Outputs::new(frozen));
+        let mut tally = Tally::default();
+        let mut outputs = Outputs::new(frozen);
         loop {
             let batch = locked().next_batch();
             if batch.is_empty() {
                 return tally;
             }
             for recorded in batch {
-                if let Err(fault) = case::check(frozen, standard, &recorded, &mut outputs, &mut tally) {
+                if let Err(fault) = case::check(frozen, oracle, &recorded, &mut outputs, &mut tally) {
                     locked().fail(recorded.index, fault.about(format_args!("case {}", recorded.case.id)));
                     return tally;
                 }
@@ -96,7 +97,8 @@ fn check_cases(frozen: &Frozen, standard: &Standard) -> Result<Tally> {
 }
 
 fn describe(verified: &mut Verified, frozen: &Frozen, controls: &Controls, tally: &Tally) {
-    let (spec, cases) = (&frozen.spec, frozen.folder.plan().cases);
+    let spec = &frozen.spec;
+    let cases = frozen.folder.plan().cases;
     let Verified { checked, trusted } = verified;
     if spec.protocol.is_some() {
         checked.push("the protocol's bounds and limits, and its 100 mutations, derived again".into());

@@ -19,15 +19,18 @@ pub struct Mutation {
 /// Case `index` of a kind: `bit`, `byte`, `truncate`, `swap` or `substitute`. None where the protocol has no
 /// such case: for another kind, for inputs below its bounds, or if no block would change the archive.
 pub fn protocol_mutation(kind: &str, index: u64, target: &[u8], donor: &[u8]) -> Option<Mutation> {
-    let (len, width) = (target.len(), 256.min(target.len() / 2).min(donor.len()));
+    let len = target.len();
+    let width = 256.min(target.len() / 2).min(donor.len());
     if width == 0 {
         return None;
     }
     let Sha256(digest) = Sha256::of(format!("{NAME}:{SEED}:{kind}:{index}").as_bytes());
     let fraction = u64::from_be_bytes(*digest.first_chunk()?);
     let position = ((u128::from(fraction) * len as u128) >> 64) as usize;
-    let (blocks, pick) = (len / width, usize::from(digest[9]));
-    let (a, block) = (position % blocks, |index: usize| index * width..(index + 1) * width);
+    let blocks = len / width;
+    let pick = usize::from(digest[9]);
+    let a = position % blocks;
+    let block = |index: usize| index * width..(index + 1) * width;
     // The first block of `from`, going round from `start`, that differs from block `a`.
     let other_block = |from: &[u8], start: usize| {
         let count = from.len() / width;

@@ -6,7 +6,7 @@ use scathe_evidence::v2::audit::{Difference, Keep, Observation, kept_name};
 use scathe_evidence::{Captured, Fingerprint, Hex, Pack, Shard};
 
 use super::case::presence;
-use super::classify::Standard;
+use super::classify::Oracle;
 use super::content::{Comparison, Content, finished};
 use super::plan::Frozen;
 use super::{Result, shown};
@@ -37,17 +37,17 @@ impl<'a> Outputs<'a> {
     }
 
     /// Returns how many stored streams it checked. `kept` says that the plan keeps this row's streams.
-    pub fn check(&mut self, standard: &Standard, shard: Shard, row: &Observation, kept: bool) -> Result<u64> {
-        let succeeded = row.reader.as_ref().is_some_and(|reader| standard.succeeded(reader));
+    pub fn check(&mut self, oracle: &Oracle, shard: Shard, row: &Observation, kept: bool) -> Result<u64> {
+        let succeeded = row.reader.as_ref().is_some_and(|reader| oracle.succeeded(reader));
         let compared =
             row.decoder.as_ref().or(row.reader.as_ref()).map(|run| &run.output).filter(|_| succeeded);
         ensure!(
             compared.is_none_or(|output| output.sha256.is_some()),
             "the hash of the compared output is missing"
         );
-        let differing = compared.filter(|output| !standard.is_baseline(output));
-        let (recorded, verb) =
-            (row.difference.is_some(), if differing.is_some() { "does" } else { "does not" });
+        let differing = compared.filter(|output| !oracle.is_baseline(output));
+        let recorded = row.difference.is_some();
+        let verb = if differing.is_some() { "does" } else { "does not" };
         ensure!(
             recorded == differing.is_some(),
             "a difference is {}, and the compared output {verb} differ",
@@ -113,7 +113,8 @@ impl<'a> Outputs<'a> {
 
     /// What can be said of a difference from the baseline alone, for an output that may not be stored.
     fn check_possible(&self, output: &Captured, difference: &Difference) -> Result {
-        let (Difference { at, got }, baseline) = (difference, &self.frozen.baseline);
+        let Difference { at, got } = difference;
+        let baseline = &self.frozen.baseline;
         let possible = *at <= output.bytes.min(baseline.len())
             && got.0.len() as u64 == (output.bytes - at).min(Difference::EXCERPT)
             && got.0.first() != baseline.read(*at, 1)?.first();
@@ -132,7 +133,8 @@ impl<'a> Outputs<'a> {
         if let Some(stored) = self.remembered.get(&(offset, is_output)) {
             return Ok(stored.clone());
         }
-        let (mut comparison, base) = (comparison(self.frozen), &self.frozen.baseline.extent);
+        let mut comparison = comparison(self.frozen);
+        let base = &self.frozen.baseline.extent;
         let print = pack.copy_to(offset, is_output.then_some(base), &mut comparison)?;
         if self.remembered.len() == MOST_REMEMBERED {
             self.remembered.clear();
@@ -141,7 +143,8 @@ impl<'a> Outputs<'a> {
     }
 
     fn read(&self, name: &str) -> Result<Stored> {
-        let (file, mut comparison) = (Content::stream(self.frozen.folder, name)?, comparison(self.frozen));
+        let file = Content::stream(self.frozen.folder, name)?;
+        let mut comparison = comparison(self.frozen);
         for chunk in file.chunks(0..file.len()) {
             comparison.take(&chunk?)?;
             if comparison.rest.len() as u64 == Difference::EXCERPT {

@@ -69,7 +69,8 @@ impl<'a> Frozen<'a> {
         let Selection::Every(rule) = self.spec.selection else {
             return Ok(Box::new(self.folder.lines(&format!("inputs/{}", input::CASES), "cases")?));
         };
-        let (wanted, len) = (&self.spec.regions, self.target.len());
+        let wanted = &self.spec.regions;
+        let len = self.target.len();
         let within = self.regions.iter().filter(move |&(_, name, role)| {
             wanted.is_empty() || wanted.iter().any(|word| word == name || word == role)
         });

@@ -2,8 +2,8 @@
 //!
 //! The anchor shows only that a plan is the one that was published, not that it is the protocol's.
 
-use scathe_evidence::v2::audit::{Guard, Judging, Keep, Lane, Reading, Selection, input};
-use scathe_evidence::{Limits, Memory};
+use scathe_evidence::v2::audit::{Guard, Judging, Keep, Lane, Selection, input};
+use scathe_evidence::{Limits, Memory, Reading};
 
 use super::damaged::Damaged;
 use super::mutation::{CASES_A_KIND, KINDS, NAME, SEED, protocol_mutation};
@@ -62,14 +62,16 @@ fn check_settings(frozen: &Frozen) -> Result {
 fn check_mutations(frozen: &Frozen) -> Result {
     let donor = frozen.donor.as_ref().filter(|donor| (1..=64 * MIB).contains(&donor.len()));
     let donor = donor.ok_or_else(|| Mismatch::Found("there is a donor, of 1 byte to 64 MiB".into()))?;
-    let (target, donor) = (frozen.target.read(0, u64::MAX)?, donor.read(0, u64::MAX)?);
+    let target = frozen.target.read(0, u64::MAX)?;
+    let donor = donor.read(0, u64::MAX)?;
     ensure!(target != donor, "the donor differs from the target");
     let cases = frozen.folder.plan().cases;
     ensure!(cases == KINDS.len() as u64 * CASES_A_KIND, "it has {cases} cases, not 100");
 
     let places = KINDS.into_iter().flat_map(|kind| (0..CASES_A_KIND).map(move |index| (kind, index)));
     for ((kind, index), case) in places.zip(frozen.cases()?) {
-        let (id, case) = (format!("{kind}-{index:02}"), case?);
+        let id = format!("{kind}-{index:02}");
+        let case = case?;
         ensure!(case.id == id, "it has case {} where {id} belongs", case.id);
         ensure!(case.lane == Lane::Aimed, "case {id} is in the lane {}", shown(&case.lane));
         ensure!(case.damage() == kind, "case {id} calls its damage `{}`", case.damage());

@@ -33,7 +33,8 @@ pub(super) struct Sequence<'a> {
 
 impl<'a> Sequence<'a> {
     pub fn start(frozen: &'a Frozen) -> Result<Self> {
-        let (cases, shards) = (frozen.cases()?, frozen.folder.shards()?.into());
+        let cases = frozen.cases()?;
+        let shards = frozen.folder.shards()?.into();
         Ok(Self { frozen, cases, index: 0, shards, rows: None, first_fault: None })
     }
 
@@ -70,8 +71,10 @@ impl<'a> Sequence<'a> {
     }
 
     fn next(&mut self) -> Result<Option<Recorded>> {
-        let (frozen, index) = (self.frozen, self.index);
-        let (folder, planned) = (frozen.folder, frozen.folder.plan().cases);
+        let frozen = self.frozen;
+        let index = self.index;
+        let folder = frozen.folder;
+        let planned = frozen.folder.plan().cases;
         while let Some(&shard) = self.shards.front() {
             let rows = match &mut self.rows {
                 Some(rows) => rows,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::audit::{Case, Control, DataProbe, Lane, Observation, Run};
 
-use super::classify::{Standard, decoded};
+use super::classify::{Oracle, decoded};
 use super::data::{self, Due};
 use super::plan::Frozen;
 use super::{Result, verdict_words};
@@ -14,9 +14,9 @@ use super::{Result, verdict_words};
 const LONG_OUTPUT: u64 = 256 << 10;
 
 /// Whether no case can be called harmless. `noise` is the first control on random bytes.
-pub(super) fn is_blind(frozen: &Frozen, standard: &Standard, noise: Option<&Control>) -> Result<bool> {
+pub(super) fn is_blind(frozen: &Frozen, oracle: &Oracle, noise: Option<&Control>) -> Result<bool> {
     let Some(noise) = noise.filter(|_| frozen.spec.protocol.is_none()) else { return Ok(false) };
-    let same_for_noise = is_clean(frozen, standard, noise.decoder.as_ref().unwrap_or(&noise.reader));
+    let same_for_noise = is_clean(frozen, oracle, noise.decoder.as_ref().unwrap_or(&noise.reader));
     if frozen.folder.is_version_1() {
         return Ok(same_for_noise || verdict_words::is_blind(frozen)?);
     }
@@ -35,8 +35,8 @@ pub(super) fn is_blind(frozen: &Frozen, standard: &Standard, noise: Option<&Cont
 
     let mut variants = BTreeSet::new();
     for DataProbe { run, .. } in &noise.probes {
-        let counts = run.doubt.is_none() && (run.output.bytes == len || succeeded(frozen, standard, run));
-        if counts && !standard.is_baseline(&run.output) {
+        let counts = run.doubt.is_none() && (run.output.bytes == len || succeeded(frozen, oracle, run));
+        if counts && !oracle.is_baseline(&run.output) {
             variants.extend(run.output.sha256);
         }
     }
@@ -44,19 +44,19 @@ pub(super) fn is_blind(frozen: &Frozen, standard: &Standard, noise: Option<&Cont
 }
 
 /// Checks a row's probes, and what it says follows from them.
-pub(super) fn check(frozen: &Frozen, standard: &Standard, case: &Case, row: &Observation) -> Result {
+pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observation) -> Result {
     let spec = &frozen.spec;
     let is_exempt = frozen.folder.is_version_1()
-        || standard.blind
+        || oracle.blind
         || spec.judging.partial_output
         || spec.genome.is_some()
         || case.lane == Lane::Resealed
         || row.doubt() == Some(Doubt::Unsteady);
-    let is_unchanged = row.reader.as_ref().is_some_and(|reader| standard.succeeded(reader))
-        && row.compared().is_some_and(|run| is_clean(frozen, standard, run));
+    let is_unchanged = row.reader.as_ref().is_some_and(|reader| oracle.succeeded(reader))
+        && row.compared().is_some_and(|run| is_clean(frozen, oracle, run));
     let due = if is_unchanged && !is_exempt { data::due_for(frozen, case)? } else { Some(Vec::new()) };
 
-    let unnoticed = |probe: &DataProbe| probe.run.doubt.is_some() || is_clean(frozen, standard, &probe.run);
+    let unnoticed = |probe: &DataProbe| probe.run.doubt.is_some() || is_clean(frozen, oracle, &probe.run);
     let first_unnoticed = row.probes.iter().position(unnoticed);
     let unseen = due.is_none() || first_unnoticed.is_some();
     let mut due = due.unwrap_or_default();
@@ -72,10 +72,10 @@ fn placed(probes: &[DataProbe]) -> Vec<Due> {
 }
 
 /// For a run of the decoder, or of the reader where the plan has none.
-fn succeeded(frozen: &Frozen, standard: &Standard, run: &Run) -> bool {
-    if frozen.spec.decoder.is_some() { decoded(run) } else { standard.succeeded(run) }
+fn succeeded(frozen: &Frozen, oracle: &Oracle, run: &Run) -> bool {
+    if frozen.spec.decoder.is_some() { decoded(run) } else { oracle.succeeded(run) }
 }
 
-fn is_clean(frozen: &Frozen, standard: &Standard, run: &Run) -> bool {
-    succeeded(frozen, standard, run) && standard.is_baseline(&run.output)
+fn is_clean(frozen: &Frozen, oracle: &Oracle, run: &Run) -> bool {
+    succeeded(frozen, oracle, run) && oracle.is_baseline(&run.output)
 }

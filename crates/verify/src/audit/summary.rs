@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::ReaderKind;
-use scathe_evidence::v2::audit::{Counts, Guard, Lane, Observation, Outcome, Summary, Verdict};
+use scathe_evidence::v2::audit::{Counts, Guard, Lane, Observation, Outcome, Summary};
+use scathe_evidence::{ReaderKind, Verdict};
 use serde_json::{Value, json};
 
 use super::Result;
@@ -73,7 +73,9 @@ fn verdict(counts: &Counts, stopped: u64) -> Verdict {
 }
 
 pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Result {
-    let (folder, spec, blind) = (frozen.folder, &frozen.spec, controls.standard.blind);
+    let folder = frozen.folder;
+    let spec = &frozen.spec;
+    let blind = controls.oracle.blind;
     let stored: Summary = folder.summary()?;
     let lane = |resealed| spec.guards.iter().map(move |&guard| (guard, tally.counts(resealed, guard, blind)));
     let any_resealed = tally.rows.keys().any(|&(resealed, ..)| resealed);

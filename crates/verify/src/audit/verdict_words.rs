@@ -43,7 +43,8 @@ pub(super) fn is_blind(frozen: &Frozen) -> Result<bool> {
 
 /// Whether a short output is only the file's name and a word of approval, or a text that the command spells out.
 pub(super) fn is_mere_verdict(output: &[u8], file_name: &[u8], command: &[Text]) -> bool {
-    let (mut text, mut start) = (Vec::new(), 0);
+    let mut text = Vec::new();
+    let mut start = 0;
     for at in memchr::memmem::find_iter(output, file_name) {
         text.extend_from_slice(&output[start..at]);
         start = at + file_name.len();

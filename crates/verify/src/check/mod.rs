@@ -4,9 +4,8 @@ mod classify;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::check::{self, Answer, Case, Control, Observation, Outcome, Reply, Spec, Summary};
-use scathe_evidence::{Folder, Sha256, Shard, Stamp};
+use scathe_evidence::{Folder, Sha256, Shard, Stamp, Verdict};
 
 use crate::{Mismatch, Verified};
 
@@ -38,7 +37,8 @@ pub fn check(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
             counted.cases
         )));
     } else if counted != stored {
-        let (counted, stored) = (serde_json::json!(counted), serde_json::json!(stored));
+        let counted = serde_json::json!(counted);
+        let stored = serde_json::json!(stored);
         return Err(Mismatch::Found(format!("summary.json has {stored}, but the rows give {counted}")));
     }
 
@@ -66,7 +66,8 @@ struct Controls {
 impl Controls {
     fn read(folder: &Folder, spec: &Spec, shard: Shard) -> Result<Self, Mismatch> {
         let found = |why: String| Mismatch::Found(format!("the controls of shard {shard}: {why}"));
-        let (mut opening, mut closed) = (BTreeSet::new(), None);
+        let mut opening = BTreeSet::new();
+        let mut closed = None;
         for control in folder.shard_controls::<Control>(shard)? {
             let Control { control, closing, answer } = control?;
             let accepted = reply(spec, &answer).map_err(found)? == Reply::Accepted;
@@ -123,7 +124,8 @@ fn summarise(folder: &Folder, counts: BTreeMap<Outcome, u64>, worked_to_the_end:
         (0, 0, 1..) if worked_to_the_end => Verdict::Pass,
         _ => Verdict::Unknown,
     };
-    let (Stamp { format, version }, cases) = (folder.stamp("summary"), sum(&Outcome::ALL));
+    let Stamp { format, version } = folder.stamp("summary");
+    let cases = sum(&Outcome::ALL);
     Summary {
         format,
         version,

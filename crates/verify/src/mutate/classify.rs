@@ -89,7 +89,8 @@ mod tests {
 
     #[test]
     fn a_validator_that_dies_or_contradicts_itself_rejects_nothing() {
-        let (good, bad) = (Ending::exited(0), Ending::exited(1));
+        let good = Ending::exited(0);
+        let bad = Ending::exited(1);
         for (ending, stated, note, expected) in [
             (good, None, None, Accepted),
             (good, Some(Undetermined), None, Undetermined),
@@ -101,7 +102,9 @@ mod tests {
             (Ending { signal: Some(11), ..bad }, Some(Rejected), None, Error),
             (Ending { exit: None, ..bad }, Some(Rejected), None, Error),
         ] {
-            let (ending, notes, message) = (Some(ending), Vec::from_iter(note), String::new());
+            let ending = Some(ending);
+            let notes = Vec::from_iter(note);
+            let message = String::new();
             let answer = Answer {
                 status: Rejected,
                 stated,

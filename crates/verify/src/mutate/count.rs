@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::v2::audit::Verdict;
 use scathe_evidence::v2::mutate::{
     Baselines, Judgement, Lane, Lanes, Observation, Outcome, Record, Spec, Status, Summary, Tally,
 };
-use scathe_evidence::{Folder, Stamp};
+use scathe_evidence::{Folder, Stamp, Verdict};
 
 use super::classify;
 
@@ -103,8 +102,8 @@ impl<'a> Count<'a> {
             (0, 0, 1..) => Verdict::Pass,
             _ => Verdict::Unknown,
         };
-        let (Stamp { format, version }, own) =
-            (self.folder.stamp("summary"), self.own.tally(&self.spec.profile));
+        let Stamp { format, version } = self.folder.stamp("summary");
+        let own = self.own.tally(&self.spec.profile);
         Summary {
             format,
             version,

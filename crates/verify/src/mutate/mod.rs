@@ -32,12 +32,14 @@ pub fn mutate(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         Ok(())
     })?;
 
-    let (counted, stored) = (count.finish(), folder.summary::<Summary>()?);
+    let counted = count.finish();
+    let stored = folder.summary::<Summary>()?;
     if counted.cases != folder.plan().cases {
         return Err(Mismatch::Found(format!("the corpus has {} cases, not the plan's", counted.cases)));
     }
     if counted != stored {
-        let (counted, stored) = (serde_json::json!(counted), serde_json::json!(stored));
+        let counted = serde_json::json!(counted);
+        let stored = serde_json::json!(stored);
         let mut fields = counted.as_object().into_iter().chain(stored.as_object()).flatten();
         let name = fields.find(|(name, _)| counted[name] != stored[name]).map_or("", |(name, _)| name);
         return Err(Mismatch::Found(format!(

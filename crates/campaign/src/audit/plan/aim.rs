@@ -2,31 +2,31 @@
 
 use std::ops::Range;
 
-use scathe_damage::{Damage, DamageError, Fallback, Rng, Spec, Values};
+use scathe_damage::{DAMAGES, Damage, DamageError, Planning, Rng, Role, Spec, Values};
 
 /// Larger blocks find nothing new, and cost more to write.
 const LARGEST_BLOCK: u64 = 64 << 10;
+/// A longer field is no number.
+const LONGEST_NUMBER: u64 = 16;
+
+/// An error is a mistake in a damage's declaration.
+pub type Aimed = Result<Spec, DamageError>;
 
 /// A damage that starts within `range`, if it has a position, and whose other values vary.
-pub fn within(
-    damage: &'static Damage,
-    range: Range<u64>,
-    file_len: u64,
-    rng: &mut Rng,
-) -> Result<Spec, DamageError> {
+pub fn within(damage: &'static Damage, range: Range<u64>, file_len: u64, rng: &mut Rng) -> Aimed {
     let mut spec = Spec::new(damage);
     let offset = rng.within(range.start..=range.end - 1);
     for parameter in damage.parameters {
+        let name = parameter.name;
         let (min, max) = parameter.bounds();
-        match (parameter.name, parameter.fallback, parameter.values) {
-            ("at" | "keep", ..) => spec.set(parameter.name, offset)?,
-            // Half stay at the default, which is the size that real faults have.
-            ("bytes", Fallback::Default(_), _) if rng.below(2) == 0 => {
-                let most = max.min(LARGEST_BLOCK).min(file_len - offset).min(file_len - 1).max(min);
-                spec.set("bytes", evenly_in_magnitude(min, most, rng))?;
-            }
-            (name, _, Values::Words(_)) => spec.set(name, rng.within(min..=max))?,
-            _ => {}
+        if damage.planning.position == Some(name) {
+            spec.set(name, offset)?;
+        } else if damage.planning.size == Some(name) && rng.below(2) == 0 {
+            // The other half stay at the default, which is the size that real faults have.
+            let most = max.min(LARGEST_BLOCK).min(file_len - offset).min(file_len - 1).max(min);
+            spec.set(name, evenly_in_magnitude(min, most, rng))?;
+        } else if matches!(parameter.values, Values::Words(_)) {
+            spec.set(name, rng.within(min..=max))?;
         }
     }
     Ok(spec)
@@ -37,24 +37,61 @@ fn evenly_in_magnitude(min: u64, max: u64, rng: &mut Rng) -> u64 {
     rng.within(magnitude..=2 * magnitude - 1).clamp(min, max)
 }
 
+/// The damages that have a role.
+pub fn in_role(role: Role) -> impl Iterator<Item = &'static Damage> {
+    DAMAGES.iter().copied().filter(move |damage| damage.planning.role == Some(role))
+}
+
+/// Ends the file at `len` bytes.
+pub fn cuts_at(len: u64) -> impl Iterator<Item = Aimed> {
+    in_role(Role::Cut).map(move |damage| Spec::with(damage, damage.planning.position.map(|key| (key, len))))
+}
+
 /// Cuts exactly at a boundary, and a byte to each side.
-pub fn cuts_around(boundary: u64) -> impl Iterator<Item = String> {
-    [boundary, boundary.saturating_sub(1), boundary + 1]
-        .into_iter()
-        .map(|keep| format!("truncate:keep={keep}"))
+pub fn cuts_around(boundary: u64) -> impl Iterator<Item = Aimed> {
+    [boundary, boundary.saturating_sub(1), boundary + 1].into_iter().flat_map(cuts_at)
 }
 
 /// Drops and repeats a whole frame or member, and swaps it with another.
-pub fn on_unit(unit: &Range<u64>, other: &Range<u64>) -> [String; 3] {
-    let block = format!("at={},bytes={}", unit.start, unit.end - unit.start);
-    let other = format!("with={},with-bytes={}", other.start, other.end - other.start);
-    [format!("drop-block:{block}"), format!("repeat-block:{block}"), format!("swap:{block},{other}")]
+pub fn all_on_unit(unit: &Range<u64>, other: &Range<u64>) -> Vec<Aimed> {
+    let mut damages = DAMAGES.to_vec();
+    damages.sort_by_key(|damage| damage.planning.role);
+    damages.into_iter().filter_map(|damage| on_unit(damage, unit, other)).collect()
+}
+
+/// None for a damage that does not take whole frames or members.
+pub fn on_unit(damage: &'static Damage, unit: &Range<u64>, other: &Range<u64>) -> Option<Aimed> {
+    let Planning { position, size, role, .. } = damage.planning;
+    let first = block(position, size, unit);
+    match role? {
+        Role::OnUnit => Some(Spec::with(damage, first)),
+        Role::OnTwoUnits { position, size } => {
+            Some(Spec::with(damage, first.chain(block(Some(position), Some(size), other))))
+        }
+        _ => None,
+    }
 }
 
 /// Makes a short field as large as a signed number can be, as large as an unsigned one, and zero. No single
 /// flip makes both a width and a height huge.
-pub fn extremes(field: Range<u64>) -> impl Iterator<Item = String> {
-    let len = field.end - field.start;
-    let values = [0x7F, 0xFF, 0].into_iter().filter(move |_| len <= 16);
-    values.map(move |value| format!("fill:at={},bytes={len},value={value}", field.start))
+pub fn extremes(field: &Range<u64>) -> Vec<Aimed> {
+    let mut specs = Vec::new();
+    for &damage in DAMAGES.iter().filter(|_| field.end - field.start <= LONGEST_NUMBER) {
+        let Planning { position, size, role: Some(Role::FillField { value }), .. } = damage.planning else {
+            continue;
+        };
+        let fill = |byte| Spec::with(damage, block(position, size, field).chain([(value, byte)]));
+        specs.extend([0x7F, 0xFF, 0].map(fill));
+    }
+    specs
+}
+
+/// The values of the parameters that make a damage cover `range`.
+fn block<'a>(
+    position: Option<&'a str>,
+    size: Option<&'a str>,
+    range: &Range<u64>,
+) -> impl Iterator<Item = (&'a str, u64)> {
+    let len = (range.end - range.start).max(1);
+    position.map(|key| (key, range.start)).into_iter().chain(size.map(|key| (key, len)))
 }

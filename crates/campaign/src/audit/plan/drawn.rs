@@ -7,12 +7,12 @@
 
 use std::ops::Range;
 
-use scathe_damage::{Damage, DamageError, Fallback, Rng, Spec};
+use scathe_damage::{Damage, DamageError, Fallback, Rng, Role, Spec};
 use scathe_evidence::v2::audit::Lane;
 use scathe_formats::map::Region;
 
-use super::aim;
-use super::list::{CaseList, Terrain};
+use super::aim::{self, Aimed};
+use super::list::{CaseList, PlanInput};
 use super::resealed::reseal;
 use super::seen::Seen;
 use crate::audit::edits::store_step;
@@ -24,52 +24,44 @@ const PATIENCE: u32 = 3000;
 /// A smaller plan has no room for a sample that could estimate anything.
 const LEAST_FOR_UNIFORM: u64 = 100;
 
-/// Flips are the commonest fault, and each tells about one byte only, so they are drawn more often.
-fn weight(damage: &Damage) -> usize {
-    match damage.name {
-        "bit" => 8,
-        "byte" => 4,
-        "truncate" => 2,
-        _ => 1,
-    }
-}
-
-/// Adds up to `cases` distinct cases. With `resealing`, half of them are in that lane.
+/// Adds up to `cases` distinct cases. Where checksums are repaired, half of them are in that lane.
 pub fn draw(
-    terrain: &Terrain,
+    input: &PlanInput,
     kinds: &[&'static Damage],
     seed: u64,
     cases: u64,
-    resealing: bool,
     list: &mut CaseList,
 ) -> Result<()> {
     let mut groups: Vec<Vec<&Region>> = Vec::new();
-    for region in terrain.map.regions.iter().filter(|region| terrain.wants(region)) {
+    for region in input.map.regions.iter().filter(|region| input.wants(region)) {
         match groups.iter_mut().find(|group| group[0].name == region.name) {
             Some(group) => group.push(region),
             None => groups.push(vec![region]),
         }
     }
-    let weighted = kinds.iter().flat_map(|&damage| std::iter::repeat_n(damage, weight(damage))).collect();
-    let (rng, seen) = (Rng::new(seed), Seen::for_cases(cases));
-    let plain = if resealing { cases.div_ceil(2) } else { cases };
-    let mut planner = Planner { terrain, weighted, groups, rng, seen, list, goal: 0 };
+    let weighted =
+        kinds.iter().flat_map(|&damage| std::iter::repeat_n(damage, damage.planning.weight)).collect();
+    let rng = Rng::new(seed);
+    let seen = Seen::for_cases(cases);
+    let plain = if input.resealing { cases.div_ceil(2) } else { cases };
+    let mut planner = Planner { input, weighted, groups, rng, seen, list, goal: 0 };
 
     // First, so that no aimed case takes a position away from the sample.
-    if plain >= LEAST_FOR_UNIFORM && terrain.wanted.is_empty() && planner.allows("bit") {
-        planner.fill_to(plain / 5, Lane::Uniform, |_| "bit".parse())?;
+    let sampled = aim::in_role(Role::Sample).find(|damage| planner.allows(damage));
+    if let Some(damage) = sampled.filter(|_| plain >= LEAST_FOR_UNIFORM && input.wanted.is_empty()) {
+        planner.fill_to(plain / 5, Lane::Uniform, |_| Ok(Spec::new(damage)))?;
     }
     planner.goal = plain;
     planner.landmarks(kinds)?;
     planner.fill_to(plain, Lane::Aimed, Planner::any)?;
-    if resealing {
+    if input.resealing {
         planner.fill_to(cases, Lane::Resealed, Planner::any)?;
     }
     Ok(())
 }
 
 struct Planner<'a, 'list> {
-    terrain: &'a Terrain<'a>,
+    input: &'a PlanInput<'a>,
     /// Each allowed damage, as often as its weight.
     weighted: Vec<&'static Damage>,
     /// The wanted regions, by name.
@@ -80,20 +72,17 @@ struct Planner<'a, 'list> {
     goal: u64,
 }
 
-type Drawn = std::result::Result<Spec, DamageError>;
-
 impl Planner<'_, '_> {
     /// In order of worth, since a small plan ends early.
     fn landmarks(&mut self, kinds: &[&'static Damage]) -> Result<()> {
-        let (len, map) = (self.terrain.target.len(), self.terrain.map);
-        let positioned = kinds
-            .iter()
-            .find(|damage| damage.parameters.iter().any(|key| ["at", "keep"].contains(&key.name)));
+        let len = self.input.target.len();
+        let map = self.input.map;
+        let positioned = kinds.iter().find(|damage| damage.planning.position.is_some());
         let Some(&probe) = positioned.or(kinds.first()) else { return Ok(()) };
 
         self.aim(probe, 0..1)?;
         self.aim(probe, len - 1..len)?;
-        self.add_all(["truncate:keep=0".into()])?;
+        self.add_all(aim::cuts_at(0))?;
         // A plan too small for every kind of region must not miss the ones that hold most of the file.
         if self.goal < self.list.len + self.groups.len() as u64 {
             let bytes =
@@ -104,21 +93,21 @@ impl Planner<'_, '_> {
             self.groups.iter().map(|group| [group[0], group[group.len() - 1]].map(span)).collect();
         ends.iter().try_for_each(|[first, _]| self.aim(probe, first.clone()))?;
         for &damage in kinds {
-            self.add(Lane::Aimed, Ok(Spec::new(damage)))?;
+            self.add(Lane::Aimed, Spec::new(damage))?;
         }
-        self.add_all([format!("truncate:keep={}", len - 1)])?;
+        self.add_all(aim::cuts_at(len - 1))?;
 
-        let units = self.terrain.units();
+        let units = self.input.units();
         for index in [0, 1, units.len() / 2, units.len().saturating_sub(1)]
             .into_iter()
             .filter(|&index| index < units.len())
         {
-            self.add_all(aim::on_unit(&units[index], &units[(index + 1) % units.len()]))?;
+            self.add_all(aim::all_on_unit(&units[index], &units[(index + 1) % units.len()]))?;
             self.add_all(aim::cuts_around(units[index].start))?;
         }
         for [first, last] in ends {
             self.aim(probe, last)?;
-            self.add_all(aim::extremes(first.clone()).chain(aim::cuts_around(first.start)))?;
+            self.add_all(aim::extremes(&first).into_iter().chain(aim::cuts_around(first.start)))?;
         }
         // Every boundary, or an even spread of them where that would take over half of what is left.
         let room = ((self.goal - self.list.len) / 6).max(1) as usize;
@@ -126,24 +115,26 @@ impl Planner<'_, '_> {
         self.add_all(regions.flat_map(|region| aim::cuts_around(region.start)))
     }
 
-    fn any(&mut self) -> Drawn {
-        let (len, units) = (self.terrain.target.len(), self.terrain.units());
+    fn any(&mut self) -> Aimed {
+        let len = self.input.target.len();
+        let units = self.input.units();
         let damage = self.weighted[self.rng.below(self.weighted.len() as u64) as usize];
-        if let (Some(unit), Some(other), 0) = (self.rng.pick(units), self.rng.pick(units), self.rng.below(2))
-            && let Some(whole) = aim::on_unit(unit, other).iter().find(|spec| spec.starts_with(damage.name))
+        let pair = self.rng.pick(units).zip(self.rng.pick(units));
+        if self.rng.below(2) == 0
+            && let Some(whole) = pair.and_then(|(unit, other)| aim::on_unit(damage, unit, other))
         {
-            return whole.parse();
+            return whole;
         }
-        let anywhere = self.terrain.wanted.is_empty() && self.rng.below(2) == 0;
+        let anywhere = self.input.wanted.is_empty() && self.rng.below(2) == 0;
         let region = self.rng.pick(&self.groups).and_then(|group| self.rng.pick(group)).filter(|_| !anywhere);
         aim::within(damage, region.map_or(0..len, |region| span(region)), len, &mut self.rng)
     }
 
-    fn fill_to(&mut self, goal: u64, lane: Lane, draw: impl Fn(&mut Self) -> Drawn) -> Result<()> {
+    fn fill_to(&mut self, goal: u64, lane: Lane, draw: impl Fn(&mut Self) -> Aimed) -> Result<()> {
         self.goal = goal;
         let mut useless = 0;
         while self.list.len < goal && useless < PATIENCE {
-            let spec = draw(self);
+            let spec = draw(self)?;
             useless = if self.add(lane, spec)? { 0 } else { useless + 1 };
         }
         Ok(())
@@ -151,7 +142,7 @@ impl Planner<'_, '_> {
 
     fn aim(&mut self, damage: &'static Damage, range: Range<u64>) -> Result<()> {
         for _ in 0..20 {
-            let spec = aim::within(damage, range.clone(), self.terrain.target.len(), &mut self.rng);
+            let spec = aim::within(damage, range.clone(), self.input.target.len(), &mut self.rng)?;
             if self.add(Lane::Aimed, spec)? {
                 break;
             }
@@ -159,21 +150,19 @@ impl Planner<'_, '_> {
         Ok(())
     }
 
-    fn add_all(&mut self, specs: impl IntoIterator<Item = String>) -> Result<()> {
-        specs.into_iter().try_for_each(|spec| self.add(Lane::Aimed, spec.parse()).map(drop))
+    fn add_all(&mut self, specs: impl IntoIterator<Item = Aimed>) -> Result<()> {
+        specs.into_iter().try_for_each(|spec| self.add(Lane::Aimed, spec?).map(drop))
     }
 
-    fn allows(&self, name: &str) -> bool {
-        self.weighted.iter().any(|damage| damage.name == name)
+    fn allows(&self, damage: &Damage) -> bool {
+        self.weighted.iter().any(|&allowed| std::ptr::eq(allowed, damage))
     }
 
     /// Adds the case, unless it is unwanted, does not fit, changes nothing or is in the plan already.
-    fn add(&mut self, lane: Lane, spec: Drawn) -> Result<bool> {
-        let Some(spec) =
-            spec.ok().filter(|spec| self.list.len < self.goal && self.allows(spec.damage().name))
-        else {
+    fn add(&mut self, lane: Lane, spec: Spec) -> Result<bool> {
+        if self.list.len >= self.goal || !self.allows(spec.damage()) {
             return Ok(false);
-        };
+        }
         let resealing = lane == Lane::Resealed;
         // Some damages read the whole file, which is not worth doing twice for the same result.
         let is_open = |key: &scathe_damage::Parameter| {
@@ -184,27 +173,27 @@ impl Planner<'_, '_> {
         {
             return Ok(false);
         }
-        let mut damaged = self.terrain.undamaged();
+        let mut damaged = self.input.undamaged();
         let mut steps: Vec<_> = match damaged.damage(std::slice::from_ref(&spec), &mut self.rng) {
             Ok(steps) => steps.iter().map(store_step).collect(),
             Err(error @ DamageError::Io(_)) => return Err(CampaignError::Damage(error)),
             Err(_) => return Ok(false),
         };
-        let is_cut = spec.damage().name == "truncate";
+        let is_cut = spec.damage().planning.role == Some(Role::Cut);
         let on_wanted_ground = |edit: &scathe_evidence::v2::audit::Edit| {
             let touched = self
-                .terrain
+                .input
                 .map
                 .overlapping(&(edit.offset..edit.offset + if is_cut { 1 } else { edit.remove.max(1) }));
-            !touched.is_empty() && touched.iter().all(|region| self.terrain.wants(region))
+            !touched.is_empty() && touched.iter().all(|region| self.input.wants(region))
         };
-        if !(self.terrain.wanted.is_empty() || steps[0].edits.iter().all(on_wanted_ground))
+        if !(self.input.wanted.is_empty() || steps[0].edits.iter().all(on_wanted_ground))
             || !self.seen.insert(&format!("{resealing} {}", steps[0].damage))
         {
             return Ok(false);
         }
         if resealing {
-            match reseal(self.terrain.map, &mut damaged)? {
+            match reseal(self.input.map, &mut damaged)? {
                 Some(repair) if !repair.edits.is_empty() => steps.push(repair),
                 _ => return Ok(false),
             }

@@ -6,22 +6,25 @@ use std::ops::Range;
 use std::path::Path;
 
 use scathe_damage::{Edited, Source};
-use scathe_evidence::v2::audit::{Case, Lane, Step};
-use scathe_evidence::{At, LinesWriter};
+use scathe_evidence::v2::audit::{Case, Lane, Step, input};
+use scathe_evidence::{At, Draft, LinesWriter};
 use scathe_formats::map::{Map, Region};
 
 use crate::error::{CampaignError, Result};
 
 /// The target with its map, and the part of it that the plan may damage.
-pub struct Terrain<'a> {
+pub struct PlanInput<'a> {
     pub target: &'a dyn Source,
     pub donor: Option<&'a dyn Source>,
+    pub donor_equals_target: bool,
     pub map: &'a Map,
     /// Names or roles; empty for the whole file.
     pub wanted: &'a [String],
+    /// Whether checksums are to be repaired.
+    pub resealing: bool,
 }
 
-impl<'a> Terrain<'a> {
+impl<'a> PlanInput<'a> {
     pub fn undamaged(&self) -> Edited<'a> {
         Edited::new(self.target, self.donor)
     }
@@ -55,6 +58,21 @@ impl<'a> Terrain<'a> {
     }
 }
 
+/// Adds the cases that `fill` lists to the inputs, and returns their number beside what it gave.
+pub fn write_cases<T>(draft: &mut Draft, fill: impl FnOnce(&mut CaseList) -> Result<T>) -> Result<(T, u64)> {
+    draft.add_input(input::CASES, |out, path| {
+        let mut list = CaseList::new(out, path)?;
+        let filled = fill(&mut list)?;
+        match list.finish()? {
+            0 => Err(CampaignError::Usage(
+                "no case of that kind changes this file; widen --kinds or --regions, or use another file"
+                    .into(),
+            )),
+            cases => Ok((filled, cases)),
+        }
+    })
+}
+
 /// Writes cases as they are chosen, so that a plan of millions takes no memory.
 pub struct CaseList<'a> {
     writer: LinesWriter<&'a mut dyn Write>,
@@ -64,7 +82,7 @@ pub struct CaseList<'a> {
 }
 
 impl<'a> CaseList<'a> {
-    pub fn new(out: &'a mut dyn Write, path: &'a Path) -> Result<Self> {
+    fn new(out: &'a mut dyn Write, path: &'a Path) -> Result<Self> {
         Ok(Self { writer: LinesWriter::new(out, "cases").at(path)?, path, numbers: HashMap::new(), len: 0 })
     }
 
@@ -83,7 +101,7 @@ impl<'a> CaseList<'a> {
         Ok(self.writer.push(case).at(self.path)?)
     }
 
-    pub fn finish(self) -> Result<u64> {
+    fn finish(self) -> Result<u64> {
         self.writer.finish().at(self.path)?;
         Ok(self.len)
     }

@@ -1,12 +1,36 @@
 //! The ways to choose an audit's cases.
 
 mod aim;
-pub mod axis5;
-mod choice;
 mod drawn;
 mod list;
 mod resealed;
+mod sampling;
 mod seen;
 
-pub use choice::{Choice, check_count, choose};
-pub use list::Terrain;
+use scathe_evidence::Draft;
+use scathe_evidence::v2::audit::{Selection, Spec};
+
+pub use self::list::{PlanInput, write_cases};
+pub use self::sampling::Sampling;
+use crate::error::Result;
+
+/// A way to choose an audit's cases.
+pub trait Strategy {
+    /// Refuses what it can before anything is copied.
+    fn check(&self, sizes: &Sizes) -> Result<()>;
+
+    /// Adds the list of cases to the inputs, unless a rule gives them, and returns their number.
+    fn choose(&self, input: &PlanInput, draft: &mut Draft) -> Result<(Selection, u64)>;
+
+    /// Adds what else the plan must say of it.
+    fn describe(&self, _spec: &mut Spec) {}
+}
+
+/// The lengths of the user's files.
+pub struct Sizes {
+    pub target: u64,
+    pub donor: Option<u64>,
+    pub truth: Option<u64>,
+    /// Whether only some regions of the target may be damaged.
+    pub is_narrowed: bool,
+}

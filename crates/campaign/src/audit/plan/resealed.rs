@@ -4,7 +4,7 @@ use scathe_damage::{DamageError, Edited};
 use scathe_evidence::v2::audit::{Cases, Every, Lane, Step};
 use scathe_formats::map::{self, Map};
 
-use super::list::{CaseList, Terrain};
+use super::list::{CaseList, PlanInput};
 use crate::audit::edits::{load, store};
 use crate::error::Result;
 
@@ -24,11 +24,12 @@ pub fn reseal(map: &Map, damaged: &mut Edited) -> Result<Option<Step>> {
 }
 
 /// Lists those cases of a rule that have a checksum to repair.
-pub fn every_resealed(terrain: &Terrain, every: Every, list: &mut CaseList) -> Result<()> {
-    for case in Cases::of_rule(every, terrain.target.len(), terrain.wanted_ranges()) {
-        let (mut case, mut damaged) = (case?, terrain.undamaged());
+pub fn every_resealed(input: &PlanInput, every: Every, list: &mut CaseList) -> Result<()> {
+    for case in Cases::of_rule(every, input.target.len(), input.wanted_ranges()) {
+        let mut case = case?;
+        let mut damaged = input.undamaged();
         damaged.push(&case.edits().map(load).collect::<Vec<_>>()).map_err(DamageError::Io)?;
-        if let Some(repair) = reseal(terrain.map, &mut damaged)?.filter(|repair| !repair.edits.is_empty()) {
+        if let Some(repair) = reseal(input.map, &mut damaged)?.filter(|repair| !repair.edits.is_empty()) {
             case.lane = Lane::Resealed;
             case.steps.push(repair);
             list.push(&case)?;

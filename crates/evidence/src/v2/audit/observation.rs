@@ -20,8 +20,9 @@ pub struct Observation {
     pub lane: Lane,
     /// Whether the damaged file's hash was checked before the reader could start.
     pub guard: Guard,
-    /// The offset of the case's first edit.
-    pub offset: u64,
+    /// The byte at which the case's fault begins, if it has such a place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u64>,
     /// The length of the damaged file.
     pub bytes: u64,
     /// Up to eight bytes at `offset`, read back from the file that the reader was given.

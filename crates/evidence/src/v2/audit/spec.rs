@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use crate::audit::{Cases, Genome, Guard, Keep, Protocol, Reading, Regions, Selection, Sidecar, Tuning};
-use crate::{Folder, Reader, Result, Text};
+use crate::audit::{Cases, Genome, Guard, Keep, Protocol, Regions, Selection, Sidecar};
+use crate::{Folder, Reader, Reading, Result, Text, Tuning};
 
 /// Everything that decides an audit's rows.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +31,9 @@ pub struct Spec {
     pub guards: Vec<Guard>,
     /// The judged program.
     pub reader: Reader,
+    /// Whether the reader is a function of the program that ran the audit, which no other program can start.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_process: bool,
     /// What decides whether a file that the reader accepts is intact.
     pub decoder: Option<Reader>,
     /// How the reader's answer is read.

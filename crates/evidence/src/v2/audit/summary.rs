@@ -6,42 +6,35 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Observation, Outcome, Spec};
-use crate::audit::{Guard, Lane, Verdict, input};
+use crate::audit::{Guard, Lane, input};
+use crate::summary::{declare_summary, with_header};
 use crate::v2::is_zero;
-use crate::{Folder, ReaderKind, Result, Sha256};
+use crate::{Folder, ReaderKind, Result, Verdict};
 
-/// The counts and verdicts of a finished audit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Summary {
-    /// `scathe-summary`.
-    pub format: String,
-    /// The version of the stored format.
-    pub version: u32,
-    /// The plan's identity.
-    pub plan_sha256: Sha256,
-    /// The number of cases, in all lanes.
-    pub cases: u64,
-    /// For each guard that ran, the outcomes outside the resealed lane.
-    pub counts: BTreeMap<Guard, Counts>,
-    /// For each guard that ran, the verdict on those counts.
-    pub integrity: BTreeMap<Guard, Verdict>,
-    /// For each guard that ran, the outcomes in the resealed lane, if the plan has one.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub resealed: BTreeMap<Guard, Counts>,
-    /// The number of rows, in all lanes, whose outcome is in the plan's `fail_on`.
-    pub findings: u64,
-    /// The crashes and hangs, outside the resealed lane, that came with one of scathe's limits. The reader's own
-    /// answer to those files is not known.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub stopped_by_limits: u64,
-    /// Whether the compared output says nothing about the file's content, so that none can be called harmless.
-    pub blind: bool,
-    /// Whether the reader reported success on random bytes.
-    pub accepts_noise: bool,
-    /// Under a protocol: whether the reader was native and the truth came from FASTA, as the protocol wants.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub conforming: Option<bool>,
+declare_summary! {
+    /// The counts and verdicts of a finished audit.
+    pub struct Summary {
+        /// For each guard that ran, the outcomes outside the resealed lane.
+        pub counts: BTreeMap<Guard, Counts>,
+        /// For each guard that ran, the verdict on those counts.
+        pub integrity: BTreeMap<Guard, Verdict>,
+        /// For each guard that ran, the outcomes in the resealed lane, if the plan has one.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        pub resealed: BTreeMap<Guard, Counts>,
+        /// The number of rows, in all lanes, whose outcome is in the plan's `fail_on`.
+        pub findings: u64,
+        /// The crashes and hangs, outside the resealed lane, that came with one of scathe's limits. The reader's own
+        /// answer to those files is not known.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pub stopped_by_limits: u64,
+        /// Whether the compared output says nothing about the file's content, so that none can be called harmless.
+        pub blind: bool,
+        /// Whether the reader reported success on random bytes.
+        pub accepts_noise: bool,
+        /// Under a protocol: whether the reader was native and the truth came from FASTA, as the protocol wants.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub conforming: Option<bool>,
+    }
 }
 
 impl Summary {
@@ -72,21 +65,22 @@ impl Summary {
         let stopped_under = |guard| if guard == Guard::Off { stopped_by_limits } else { 0 };
         let integrity = counts.iter().map(|(&guard, counts)| (guard, counts.verdict(stopped_under(guard))));
         let has_truth = folder.plan().inputs.contains_key(input::TRUTH);
-        let stamp = folder.stamp("summary");
-        Ok(Self {
-            format: stamp.format,
-            version: stamp.version,
-            plan_sha256: folder.plan_sha256(),
-            cases: folder.plan().cases,
-            integrity: integrity.collect(),
-            counts,
-            resealed: resealed.unwrap_or_default(),
-            findings,
-            stopped_by_limits,
-            blind,
-            accepts_noise,
-            conforming: spec.protocol.as_ref().map(|_| spec.reader.kind == ReaderKind::Native && has_truth),
-        })
+        Ok(with_header!(
+            folder,
+            Self {
+                integrity: integrity.collect(),
+                counts,
+                resealed: resealed.unwrap_or_default(),
+                findings,
+                stopped_by_limits,
+                blind,
+                accepts_noise,
+                conforming: spec
+                    .protocol
+                    .as_ref()
+                    .map(|_| spec.reader.kind == ReaderKind::Native && has_truth),
+            }
+        ))
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Control, Observation};
-use crate::audit::Verdict;
 use crate::check::{Outcome, Reply, Summary};
-use crate::{Folder, Result};
+use crate::summary::with_header;
+use crate::{Folder, Result, Verdict};
 
 /// The summary that the rows of a folder give, once its shards are all done.
 pub fn summarize(folder: &Folder) -> Result<Summary> {
@@ -29,15 +29,5 @@ pub fn summarize(folder: &Folder) -> Result<Summary> {
     } else {
         Verdict::Pass
     };
-    let stamp = folder.stamp("summary");
-    Ok(Summary {
-        format: stamp.format,
-        version: stamp.version,
-        plan_sha256: folder.plan_sha256(),
-        cases: folder.plan().cases,
-        counts,
-        findings,
-        worked_to_the_end,
-        verdict,
-    })
+    Ok(with_header!(folder, Summary { counts, findings, worked_to_the_end, verdict }))
 }

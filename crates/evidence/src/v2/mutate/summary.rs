@@ -1,9 +1,9 @@
 //! Counts the rows of a finished run, and gives the verdict.
 
 use super::{Judgement, for_each_record};
-use crate::audit::Verdict;
 use crate::mutate::{Outcome, Record, Spec, Status, Summary, Tally, UnusableKind};
-use crate::{EvidenceError, Folder, Note, Result};
+use crate::summary::with_header;
+use crate::{EvidenceError, Folder, Note, Result, Verdict};
 
 /// The summary that the rows of a folder give, once its shards are all done.
 pub fn summarize(folder: &Folder) -> Result<Summary> {
@@ -27,22 +27,20 @@ pub fn summarize(folder: &Folder) -> Result<Summary> {
         }
         Ok::<_, EvidenceError>(())
     })?;
-    let stamp = folder.stamp("summary");
-    Ok(Summary {
-        format: stamp.format,
-        version: stamp.version,
-        plan_sha256: folder.plan_sha256(),
-        cases: folder.plan().cases,
-        profile: own.profile,
-        lanes: own.lanes,
-        baselines: own.baselines,
-        parent,
-        missing,
-        unexplained: answers.unexplained,
-        tracebacks: answers.tracebacks,
-        findings,
-        verdict: answers.verdict(),
-    })
+    Ok(with_header!(
+        folder,
+        Summary {
+            profile: own.profile,
+            lanes: own.lanes,
+            baselines: own.baselines,
+            parent,
+            missing,
+            unexplained: answers.unexplained,
+            tracebacks: answers.tracebacks,
+            findings,
+            verdict: answers.verdict(),
+        }
+    ))
 }
 
 /// What the validator's answers add up to.

@@ -4,7 +4,7 @@ mod thrift;
 
 use super::Mapper;
 use super::Role::{self, Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
-use super::reader::{Step, Stop, require};
+use super::cursor::{Step, Stop, require};
 use super::walk::{MERGED, Walk};
 
 pub const MAPPER: Mapper = Mapper { formats: &["parquet"], walk, reseal: None };

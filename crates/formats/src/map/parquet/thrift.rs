@@ -1,6 +1,6 @@
 //! Thrift's compact protocol, as much of it as Parquet uses.
 
-use crate::map::reader::{Step, Stop, require};
+use crate::map::cursor::{Step, Stop, require};
 use crate::map::walk::{NESTING_LIMIT, Walk};
 
 /// A piece of an encoded structure.

@@ -6,7 +6,7 @@ use page::Page;
 
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
-use super::reader::{Reader, Step, Stop, require};
+use super::cursor::{Cursor, Step, Stop, require};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["sqlite"], walk, reseal: None };
@@ -65,7 +65,7 @@ fn walk(walk: &mut Walk) -> Step {
 }
 
 impl Database {
-    fn open(file: &mut Reader) -> Step<Self> {
+    fn open(file: &mut Cursor) -> Step<Self> {
         let page_size = Some(file.be(16, 2)?).filter(|&size| size != 1).unwrap_or(1 << 16);
         let usable = page_size.saturating_sub(file.be(20, 1)?);
         require(page_size.is_power_of_two() && usable >= LEAST_USABLE, "the page size is not valid")?;
@@ -94,12 +94,12 @@ impl Database {
         known.filter(|known| **known == Use::Unknown).map(|known| *known = new).is_some()
     }
 
-    fn b_tree(&self, file: &mut Reader, number: u64) -> Step<Page> {
+    fn b_tree(&self, file: &mut Cursor, number: u64) -> Step<Page> {
         let bytes = file.bytes(self.offset(number), self.usable)?.to_vec();
         Page::new(bytes, if number == 1 { FILE_HEADER } else { 0 })
     }
 
-    fn trace_schema(&mut self, file: &mut Reader) -> Step {
+    fn trace_schema(&mut self, file: &mut Cursor) -> Step {
         let mut waiting = Vec::from_iter(self.mark(1, Use::Schema).then_some(1));
         while let Some(number) = waiting.pop() {
             let children = self.b_tree(file, number)?.children()?;
@@ -108,7 +108,7 @@ impl Database {
         Ok(())
     }
 
-    fn trace_freelist(&mut self, file: &mut Reader) -> Step {
+    fn trace_freelist(&mut self, file: &mut Cursor) -> Step {
         let mut trunk = file.be(32, 4)?;
         while self.mark(trunk, Use::FreeTrunk) {
             let start = self.offset(trunk);
@@ -120,13 +120,13 @@ impl Database {
         Ok(())
     }
 
-    fn trunk_end(&self, file: &mut Reader, start: u64) -> Step<u64> {
+    fn trunk_end(&self, file: &mut Cursor, start: u64) -> Step<u64> {
         Ok(start + self.usable.min(8 + 4 * file.be(start + 4, 4)?))
     }
 
     /// Only its cell knows how full an overflow page is. That takes a pass over every cell, so it waits
     /// until such a page turns up.
-    fn trace_overflow(&mut self, file: &mut Reader) -> Step {
+    fn trace_overflow(&mut self, file: &mut Cursor) -> Step {
         self.overflow_is_traced = true;
         for number in 1..=self.uses.len() as u64 {
             if !self.is_b_tree(file, number)? {
@@ -149,7 +149,7 @@ impl Database {
         Ok(())
     }
 
-    fn is_b_tree(&self, file: &mut Reader, number: u64) -> Step<bool> {
+    fn is_b_tree(&self, file: &mut Cursor, number: u64) -> Step<bool> {
         Ok(match self.uses[number as usize - 1] {
             Use::Unknown => Page::is_kind(file.bytes(self.offset(number), self.usable)?[0]),
             known => known == Use::Schema,

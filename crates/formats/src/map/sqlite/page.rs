@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::map::reader::{Step, Stop, big_endian, require};
+use crate::map::cursor::{Step, Stop, big_endian, require};
 
 const INDEX_INTERIOR: u8 = 2;
 const TABLE_INTERIOR: u8 = 5;

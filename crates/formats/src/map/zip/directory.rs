@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::map::reader::{Reader, Step, require};
+use crate::map::cursor::{Cursor, Step, require};
 
 pub const LOCAL: &[u8] = b"PK\x03\x04";
 pub const CENTRAL: &[u8] = b"PK\x01\x02";
@@ -42,19 +42,19 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn local(file: &mut Reader, at: u64) -> Step<Self> {
+    pub fn local(file: &mut Cursor, at: u64) -> Step<Self> {
         require(file.has(at, LOCAL)?, "a member is not where the central directory says")?;
         Self::read(file, at + 6, at + 30, None)
     }
 
-    pub fn central(file: &mut Reader, at: u64) -> Step<Self> {
+    pub fn central(file: &mut Cursor, at: u64) -> Step<Self> {
         let offset = field(file, at + 42, 4)?;
         let record = Self::read(file, at + 8, at + 46, Some(offset))?;
         Ok(Self { end: record.end + file.le(at + 32, 2)?, ..record })
     }
 
     /// Both kinds of record hold the same run of fields, from the flags at `at` on.
-    fn read(file: &mut Reader, at: u64, name_at: u64, offset: Option<Field>) -> Step<Self> {
+    fn read(file: &mut Cursor, at: u64, name_at: u64, offset: Option<Field>) -> Step<Self> {
         let flags = file.le(at, 2)?;
         let method = file.le(at + 2, 2)?;
         let crc = field(file, at + 8, 4)?;
@@ -84,7 +84,7 @@ impl Record {
     }
 }
 
-fn field(file: &mut Reader, at: u64, width: u64) -> Step<Field> {
+fn field(file: &mut Cursor, at: u64, width: u64) -> Step<Field> {
     Ok(Field { at, width, value: file.le(at, width)? })
 }
 
@@ -96,7 +96,7 @@ pub struct Directory {
 }
 
 impl Directory {
-    pub fn find(file: &mut Reader) -> Step<Option<Self>> {
+    pub fn find(file: &mut Cursor) -> Step<Option<Self>> {
         // The end record may be followed by a comment, but seldom is.
         for span in [END_SIZE, END_SIZE + 0xffff] {
             let from = file.len.saturating_sub(span);
@@ -110,7 +110,7 @@ impl Directory {
         Ok(None)
     }
 
-    fn ending_at(file: &mut Reader, at: u64) -> Step<Option<Self>> {
+    fn ending_at(file: &mut Cursor, at: u64) -> Step<Option<Self>> {
         if at + END_SIZE > file.len {
             return Ok(None);
         }
@@ -131,7 +131,7 @@ impl Directory {
     }
 
     /// Shows each central record to `visit`, with the position of its member in the file.
-    pub fn each(&self, file: &mut Reader, mut visit: impl FnMut(&mut Reader, u64, Record) -> Step) -> Step {
+    pub fn each(&self, file: &mut Cursor, mut visit: impl FnMut(&mut Cursor, u64, Record) -> Step) -> Step {
         let mut at = self.start;
         while file.has(at, CENTRAL)? {
             let record = Record::central(file, at)?;

@@ -7,7 +7,7 @@ use directory::{CENTRAL, Directory, END, LOCAL, Record, ZIP64_END, ZIP64_LOCATOR
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
-use super::reader::{Step, Stop, require};
+use super::cursor::{Step, Stop, require};
 use super::walk::{MERGED, Walk};
 
 pub const MAPPER: Mapper = Mapper {

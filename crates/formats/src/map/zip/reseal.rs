@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::directory::{Directory, Field, Record};
+use crate::map::cursor::{Cursor, Step, Stop, require};
 use crate::map::inflate::Inflater;
-use crate::map::reader::{Reader, Step, Stop, require};
 use crate::map::repair::Repair;
 use crate::map::{Map, Role};
 
-pub fn reseal(map: &Map, file: &mut Reader, changed: Range<u64>) -> Step<Repair> {
+pub fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
     let mut repair = Repair::default();
     // Only data is checksummed, and a checksum lies between any two members' data.
     let Some(data) = map.overlapping(&changed).iter().find(|region| region.role == Role::Payload) else {

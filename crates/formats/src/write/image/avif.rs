@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use ravif::{BitDepth, Encoder, Img, RGB8};
+use ravif::{AlphaColorMode, BitDepth, Encoder, Img, RGBA8};
 
 use super::canvas::{Canvas, HEIGHT, QUALITY, WIDTH};
 use super::codec::{Codec, Padded};
@@ -40,14 +40,16 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
     let colours = (0..picture.height)
         .flat_map(|y| picture.indices(y))
         .map(|index| picture.palette()[usize::from(index)]);
-    let pixels: Vec<_> = colours.map(RGB8::from).collect();
+    let pixels: Vec<_> = colours.map(|[red, green, blue]| RGBA8::new(red, green, blue, u8::MAX)).collect();
     let encoded = Encoder::new()
         .with_quality(request.settings.number(&QUALITY) as f32)
         .with_bit_depth(BitDepth::Eight)
         .with_speed(10)
         // The number of threads decides the tiling, and so the bytes.
         .with_num_threads(Some(1))
-        .encode_rgb(Img::new(&pixels[..], picture.width, picture.height));
+        .with_alpha_color_mode(AlphaColorMode::UnassociatedDirty)
+        // `encode_rgb` gives the same bytes, but is inlined, which would compile the encoder a second time here.
+        .encode_rgba(Img::new(&pixels[..], picture.width, picture.height));
     encoded.map(|image| image.avif_file).map_err(|error| AVIF.encoder_failed(error))
 }
 

@@ -9,8 +9,8 @@ use crate::audit::analysis::Analysis;
 use crate::audit::cause::Cause;
 use crate::audit::contrast::message_lines;
 use crate::audit::rows::{Audit, Row, spec_of};
+use crate::escape;
 use crate::html::parts;
-use crate::inert;
 use crate::words::{counted, number};
 
 /// As many as an observation reads back from the damaged file.
@@ -18,11 +18,12 @@ const ROW_BYTES: u64 = 8;
 const MOST_EDITS: usize = 4;
 
 pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
-    let (audit, row) = (analysis.audit, &cause.smallest);
+    let audit = analysis.audit;
+    let row = &cause.smallest;
     let stderr: Vec<_> = message_lines(&audit.stderr(row)?, 200).take(8).collect();
     let fields = html! {
         @for (label, values) in analysis.make_up(cause, 16) { dt { (label) } dd { (values) } }
-        dt { "Smallest" } dd { code { (inert::short(spec_of(&row.case), 400)) } }
+        dt { "Smallest" } dd { code { (escape::short(spec_of(&row.case), 400)) } }
         dt { "Edit" } dd { p { (edits(&row.case.steps)) } (hex_view(audit, row)?) }
         @if let Some(contrast) = audit.contrast(row)? { dt { "Output" } dd {
             p { (contrast.words) }
@@ -51,7 +52,8 @@ fn edits(steps: &[Step]) -> String {
 }
 
 fn change(edit: &Edit) -> String {
-    let (removed, bytes) = (counted(edit.remove, "byte"), |len: &u64| counted(*len, "byte"));
+    let removed = counted(edit.remove, "byte");
+    let bytes = |len: &u64| counted(*len, "byte");
     let inserted = match &edit.insert {
         None => return format!("{removed} removed"),
         Some(Insert::Xor(mask)) => return format!("{removed} XORed with 0x{mask:02x}"),
@@ -73,7 +75,8 @@ fn change(edit: &Edit) -> String {
 
 /// The damaged bytes are those that were read back from the file that the reader got, not a prediction.
 fn hex_view(audit: &Audit, row: &Row) -> Result<Markup> {
-    let (offset, path) = (row.seen.offset, audit.folder.path());
+    let Some(offset) = row.seen.offset else { return Ok(html! {}) };
+    let path = audit.folder.path();
     let target = Extent::of(audit.folder.input(input::TARGET)?).at(path)?;
     let read = |start: u64, len| target.read(start.min(target.len), len).at(path);
     // Rows around the edit are shown only where both files are known to share them.
@@ -84,7 +87,9 @@ fn hex_view(audit: &Audit, row: &Row) -> Result<Markup> {
         _ => (false, false),
     };
     let start = if shared_before { offset.saturating_sub(2 * ROW_BYTES) } else { offset };
-    let (before, was, now) = (read(start, offset - start)?, read(offset, ROW_BYTES)?, &row.seen.seen.0);
+    let before = read(start, offset - start)?;
+    let was = read(offset, ROW_BYTES)?;
+    let now = &row.seen.seen.0;
     let after_at = offset.saturating_add(ROW_BYTES);
     let after = read(after_at, if shared_after { ROW_BYTES } else { 0 })?;
     Ok(html! {

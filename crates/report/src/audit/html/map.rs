@@ -92,7 +92,8 @@ fn meaning(outcome: Outcome) -> Markup {
 }
 
 fn tile(range: &Range<u64>, name: &str, cells: &[Cell]) -> Markup {
-    let (len, counts) = (range.end - range.start, sum(cells.iter().map(|cell| &cell.counts)));
+    let len = range.end - range.start;
+    let counts = sum(cells.iter().map(|cell| &cell.counts));
     // Width follows the logarithm of the length, so that one byte and one gigabyte fit in a row.
     let weight = len.ilog2() + 1;
     let grave = [(Outcome::SilentError, "silent"), (Outcome::Crash, "crash"), (Outcome::Hang, "hang")];

@@ -15,7 +15,7 @@ use super::tally::{GRAVEST_FIRST, Tally, columns};
 use crate::html::parts::{self, Fill, Share};
 use crate::job::Job;
 use crate::words::{counted, number};
-use crate::{Evidence, inert};
+use crate::{Evidence, escape};
 
 const MOST_REGIONS: usize = 80;
 
@@ -27,15 +27,15 @@ pub fn section(audit: &Audit) -> Result<Markup> {
     Ok(html! {
         h1 { (audit.subject()) }
         p.aside {
-            (analysis.target_facts()) ", read by " code { (inert::line(audit.spec.reader.command_line())) }
-            @if let Some(decoder) = &audit.spec.decoder { " and decoded by " code { (inert::line(decoder.command_line())) } }
+            (analysis.target_facts()) ", read by " code { (escape::line(audit.spec.reader.command_line())) }
+            @if let Some(decoder) = &audit.spec.decoder { " and decoded by " code { (escape::line(decoder.command_line())) } }
         }
         (parts::verdict(&analysis.verdicts(), &analysis.scope()))
         @if let Some((part, tally)) = analysis.main() {
             h2 { "Map of the file" (caption(analysis.caption(part))) }
             p.aside {
                 "Each column shows what became of the damage that starts there. "
-                @if let Some(note) = &audit.spec.map_note { "Note: " (inert::short(note, 300)) }
+                @if let Some(note) = &audit.spec.map_note { "Note: " (escape::short(note, 300)) }
             }
             (layout.draw(tally))
         }
@@ -115,7 +115,7 @@ fn caption(words: Option<String>) -> String {
 }
 
 fn label(name: &str) -> String {
-    inert::short(name, 40)
+    escape::short(name, 40)
 }
 
 fn by_damage(tally: &Tally) -> Markup {

@@ -59,7 +59,7 @@ pub struct CaseArgs {
     #[command(flatten)]
     pub chosen: DamageOptions,
 
-    /// Follow the frozen archive-corruption protocol: its 100 cases, its limits and both guards
+    /// Follow the axis5 protocol for genome archives: its 100 cases, its limits and both guards
     #[arg(long, value_enum, ignore_case = true)]
     pub protocol: Option<ProtocolArg>,
 

@@ -2,9 +2,9 @@
 
 use scathe_campaign::audit::{Choice, Request, axis5};
 use scathe_damage::{DAMAGES, Damage};
-use scathe_evidence::audit::{Every, Guard, Keep, Outcome, Reading, Tuning};
+use scathe_evidence::audit::{Every, Guard, Keep, Outcome};
 use scathe_evidence::v2::audit::Judging;
-use scathe_evidence::{ReaderKind, Text};
+use scathe_evidence::{ReaderKind, Reading, Text, Tuning};
 
 use super::args::{Args, CaseArgs, EveryArg, GuardArg, KeepArg};
 use crate::failure::Failure;
@@ -13,7 +13,7 @@ const DEFAULT_CASES: u64 = 1000;
 
 impl Args {
     pub fn request(&self) -> Result<Request, Failure> {
-        let (cases, answer) = (&self.cases, &self.answer);
+        let Self { cases, answer, .. } = self;
         let (reader_kind, reader) = match self.native.reader {
             Some(_) => (ReaderKind::Native, Vec::new()),
             None => self.reader.required_program("scathe audit FILE -- gzip -dc {}")?,
@@ -63,7 +63,8 @@ impl Args {
     }
 
     fn refuse_changes_to_the_protocol(&self, reader: ReaderKind) -> Result<(), Failure> {
-        let (cases, answer, tuning) = (&self.cases, &self.answer, self.reader.tuning());
+        let Self { cases, answer, .. } = self;
+        let tuning = self.reader.tuning();
         let changes = [
             ("--cases", cases.cases.is_some()),
             ("--kinds", !cases.kinds.is_empty()),

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use scathe_campaign::genome::{self, ERRAND_COMMAND, Unread};
-use scathe_genome::Reader;
+use scathe_campaign::genome::{self, HELPER_COMMAND, Unread};
+use scathe_genome::NativeReader;
 use scathe_judge::{NATIVE_COMMAND, NATIVE_NOT_STARTED};
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -14,9 +14,9 @@ const REFUSED: i32 = 1;
 #[derive(clap::Subcommand)]
 pub enum Hidden {
     #[command(name = NATIVE_COMMAND, hide = true)]
-    Read { reader: Reader, archive: PathBuf, library: Option<PathBuf> },
-    #[command(name = ERRAND_COMMAND, hide = true)]
-    Errand { folder: PathBuf },
+    Read { reader: NativeReader, archive: PathBuf, library: Option<PathBuf> },
+    #[command(name = HELPER_COMMAND, hide = true)]
+    Helper { folder: PathBuf },
 }
 
 impl Hidden {
@@ -32,8 +32,8 @@ impl Hidden {
                     });
                 }
             }
-            Self::Errand { folder } => {
-                genome::run_errand(&folder).map_err(|error| Failure::new(Exit::of_io(&error), error))?;
+            Self::Helper { folder } => {
+                genome::run_helper(&folder).map_err(|error| Failure::new(Exit::of_io(&error), error))?;
             }
         }
         Ok(Exit::Done)

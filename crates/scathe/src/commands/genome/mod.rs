@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scathe_campaign::genome::{Cohort, Native};
 use scathe_evidence::{Draft, Folder};
-use scathe_genome::{Reader, Variant};
+use scathe_genome::{NativeReader, Variant};
 use scathe_report::genome::{Comparison, Row};
 
 pub use hidden::Hidden;
@@ -30,8 +30,8 @@ pub struct Args {
 
     /// Run only these readers
     #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
-    #[arg(value_parser = PossibleValuesParser::new(Reader::ALL.map(Reader::name)).try_map(|name| name.parse::<Reader>()))]
-    readers: Vec<Reader>,
+    #[arg(value_parser = PossibleValuesParser::new(NativeReader::ALL.map(NativeReader::name)).try_map(|name| name.parse::<NativeReader>()))]
+    readers: Vec<NativeReader>,
 
     #[command(flatten)]
     libraries: LibraryOptions,
@@ -44,10 +44,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let asked = if args.readers.is_empty() { &Reader::ALL[..] } else { &args.readers };
+    let asked = if args.readers.is_empty() { &NativeReader::ALL[..] } else { &args.readers };
     args.libraries.refuse_unused(asked)?;
     // Without its library agc is merely not measured, unless nothing else would be.
-    let can_run = |reader| reader != Reader::Agc || args.libraries.libagc.is_some() || asked == [Reader::Agc];
+    let can_run = |reader| {
+        reader != NativeReader::Agc || args.libraries.libagc.is_some() || asked == [NativeReader::Agc]
+    };
     let readers: Vec<_> = asked.iter().copied().filter(|&reader| can_run(reader)).collect();
     let cohort = Cohort::survey(&args.fasta, &readers, &*interrupt::watch()?)?;
 

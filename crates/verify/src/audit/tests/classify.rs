@@ -5,7 +5,7 @@ use scathe_evidence::v2::audit::Outcome::{
 use scathe_evidence::v2::audit::{Guard, Lane, Observation, Outcome, Run, Stream};
 use scathe_evidence::{Captured, Ending, Fingerprint, Hex, Note, Sha256};
 
-use crate::audit::classify::Standard;
+use crate::audit::classify::Oracle;
 
 fn run(ending: Ending, output: &str) -> Option<Run> {
     let output =
@@ -20,12 +20,12 @@ fn exit(code: i32, output: &str) -> Option<Run> {
 /// The outcome for an ordinary reader, for a blind one, and in the resealed lane. Exit 2 is success too.
 fn outcomes(reader: Option<Run>, decoder: Option<Run>) -> [Outcome; 3] {
     [(false, Lane::Aimed), (true, Lane::Uniform), (false, Lane::Resealed)].map(|(blind, lane)| {
-        Standard { baseline: Fingerprint::of(b"right"), ok_exits: vec![2], blind, is_protocol: false }
-            .classify(&Observation {
+        Oracle { baseline: Fingerprint::of(b"right"), ok_exits: vec![2], blind, is_protocol: false }.classify(
+            &Observation {
                 id: "bit-0".into(),
                 lane,
                 guard: if reader.is_some() { Guard::Off } else { Guard::On },
-                offset: 0,
+                offset: Some(0),
                 bytes: 1,
                 seen: Hex(vec![0]),
                 sha256: None,
@@ -37,7 +37,8 @@ fn outcomes(reader: Option<Run>, decoder: Option<Run>) -> [Outcome; 3] {
                 unseen: false,
                 outcome: Crash,
                 notes: vec![Note::Warned, Note::Panic],
-            })
+            },
+        )
     })
 }
 

@@ -95,13 +95,16 @@ proptest! {
         reads in vec(any::<u64>(), 6),
     ) {
         let original: Vec<_> = noise(seed, len).iter().map(|byte| b"\r\nab"[usize::from(byte % 4)]).collect();
-        let (mut expected, donor_bytes, mut steps) = (original.clone(), noise(1, 100), Vec::new());
+        let mut expected = original.clone();
+        let donor_bytes = noise(1, 100);
+        let mut steps = Vec::new();
         for draws in &chain {
             let edits = fitted(draws, expected.len() as u64, 100);
             expected = spliced(&expected, &donor_bytes, &edits);
             steps.push(step(edits));
         }
-        let (target, donor) = (content(&original), content(&donor_bytes));
+        let target = content(&original);
+        let donor = content(&donor_bytes);
         let damaged = Damaged::new(&target, Some(&donor), &steps).unwrap();
         prop_assert_eq!(damaged.len(), expected.len() as u64);
         prop_assert_eq!(damaged.sha256().unwrap(), Sha256::of(&expected));
@@ -121,7 +124,8 @@ proptest! {
 
 #[test]
 fn noise_is_split_mix_64() {
-    let (target, steps) = (content(b""), [step([edit(0, 0, Insert::Noise { seed: 0, len: 8 })])]);
+    let target = content(b"");
+    let steps = [step([edit(0, 0, Insert::Noise { seed: 0, len: 8 })])];
     let bytes = Damaged::new(&target, None, &steps).unwrap().read(0, 8).unwrap();
     assert_eq!(bytes, 0xE220_A839_7B1D_CDAF_u64.to_le_bytes());
 }
@@ -129,14 +133,17 @@ fn noise_is_split_mix_64() {
 #[test]
 fn a_target_too_large_for_memory_is_read_from_its_file() {
     let mut bytes = b"0123456789a".repeat(800_000);
-    let (target, steps) = (content(&bytes), [step([edit(5_000_001, 1, Insert::Xor(1))])]);
+    let target = content(&bytes);
+    let steps = [step([edit(5_000_001, 1, Insert::Xor(1))])];
     bytes[5_000_001] ^= 1;
     assert_eq!(Damaged::new(&target, None, &steps).unwrap().sha256().unwrap(), Sha256::of(&bytes));
 }
 
 #[test]
 fn hostile_edits_are_refused() {
-    let (target, donor, most) = (content(b"0123456789"), content(b"abc"), u64::MAX);
+    let target = content(b"0123456789");
+    let donor = content(b"abc");
+    let most = u64::MAX;
     let fault = |steps: &[Step]| {
         let hashed = Damaged::new(&target, Some(&donor), steps).and_then(|damaged| damaged.sha256());
         hashed.map_or_else(|fault| fault.to_string(), |_| "none".into())

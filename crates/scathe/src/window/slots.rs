@@ -1,4 +1,4 @@
-//! The window's runs. Each screen has a lane that keeps its latest one, so that a reloaded page finds it again.
+//! The window's runs. Each screen has a slot that keeps its latest one, so that a reloaded page finds it again.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -10,38 +10,38 @@ use super::command::Approved;
 use super::reply::Refusal;
 use super::run::Run;
 
-const MOST_LANES: usize = 64;
+const MOST_SLOTS: usize = 64;
 
-pub struct Lanes {
+pub struct Slots {
     executable: PathBuf,
     /// `None` once the window is closed.
     runs: Mutex<Option<HashMap<String, Arc<Run>>>>,
 }
 
-impl Lanes {
+impl Slots {
     pub fn new(executable: PathBuf) -> Self {
         Self { executable, runs: Mutex::new(Some(HashMap::new())) }
     }
 
-    pub fn start(&self, lane: &str, command: Approved) -> Result<Arc<Run>, Refusal> {
+    pub fn start(&self, slot: &str, command: Approved) -> Result<Arc<Run>, Refusal> {
         let conflict = |why| Refusal::new(StatusCode::CONFLICT, why);
         let mut runs = self.lock();
         let runs = runs.as_mut().ok_or_else(|| conflict("the window is closing"))?;
-        match runs.get(lane) {
+        match runs.get(slot) {
             Some(run) if run.is_running() => {
                 Err(conflict("the last run here has not ended; wait, or cancel it"))
             }
-            None if runs.len() >= MOST_LANES => Err(conflict("there are too many runs; restart the window")),
+            None if runs.len() >= MOST_SLOTS => Err(conflict("there are too many runs; restart the window")),
             _ => {
                 let run = Run::start(self.executable.clone(), command);
-                runs.insert(lane.to_owned(), run.clone());
+                runs.insert(slot.to_owned(), run.clone());
                 Ok(run)
             }
         }
     }
 
-    pub fn get(&self, lane: &str) -> Option<Arc<Run>> {
-        self.lock().as_ref()?.get(lane).cloned()
+    pub fn get(&self, slot: &str) -> Option<Arc<Run>> {
+        self.lock().as_ref()?.get(slot).cloned()
     }
 
     /// Ends every run, and lets no other start.

@@ -1,20 +1,22 @@
 //! Shows one reader the whole file, and then the damaged one.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use scathe_damage::FileSource;
 use scathe_evidence::{Limits, Memory, Note, Origin, ReaderKind, Text};
 use scathe_fixtures::witness::Twins;
-use scathe_judge::{Answer, Bounds, Content, JudgeError, ProcessJudge, Program};
+use scathe_judge::{Answer, Bounds, Conditions, Executable, JudgeError, Program, Subject};
 use serde::Serialize;
 
-use super::judges::{NOT_INSTALLED, Reader};
+use super::judges::{Judge, NOT_INSTALLED};
 
 /// What one judge made of a pair of files.
 #[derive(Clone, Debug, Serialize)]
-pub struct Testimony {
+pub struct ReaderResult {
     /// The reader.
     pub judge: &'static str,
     /// What it did.
@@ -39,18 +41,21 @@ pub enum Outcome {
     Unmeasured,
 }
 
-pub(super) fn hear(reader: &Reader, twins: &Twins, stop: &Arc<AtomicBool>) -> Result<Testimony, JudgeError> {
-    let testimony = |outcome, detail| Ok(Testimony { judge: reader.name, outcome, detail });
-    let unmeasured = || testimony(Outcome::Unmeasured, Some(format!("install {}", reader.package)));
+pub(super) fn ask(reader: &Judge, twins: &Twins, stop: &Arc<AtomicBool>) -> Result<ReaderResult, JudgeError> {
+    let result = |outcome, detail| Ok(ReaderResult { judge: reader.name, outcome, detail });
+    let unmeasured = || result(Outcome::Unmeasured, Some(format!("install {}", reader.package)));
     let program = match locate(reader) {
         Err(JudgeError::Start(_)) => return unmeasured(),
         found => found?,
     };
-    let mut judge = ProcessJudge::start(&program, bounds(twins.bytes), stop.clone())?;
-    let mut show = |path| judge.execute(OsStr::new(&twins.name), Content::File(path));
+    let mut executor = program.start(bounds(twins.bytes), Conditions::CURRENT, stop.clone())?;
+    let mut show = |path: &Path| {
+        let content = File::open(path).and_then(FileSource::new).map_err(JudgeError::in_scratch(path))?;
+        executor.execute(&Subject::single(OsStr::new(&twins.name), &content))
+    };
 
     let control = match show(twins.whole.path()) {
-        Err(JudgeError::Start(why)) => return testimony(Outcome::Unmeasured, Some(why)),
+        Err(JudgeError::Start(why)) => return result(Outcome::Unmeasured, Some(why)),
         execution => execution?,
     };
     let usual = control.obstacles;
@@ -58,20 +63,20 @@ pub(super) fn hear(reader: &Reader, twins: &Twins, stop: &Arc<AtomicBool>) -> Re
     match exit_status(&control) {
         Some(0) => {}
         Some(NOT_INSTALLED) => return unmeasured(),
-        _ => return testimony(Outcome::ControlFailed, Some(complaint(&control))),
+        _ => return result(Outcome::ControlFailed, Some(complaint(&control))),
     }
     let execution = show(twins.damaged.path())?;
     let doubt = execution.doubt(&usual);
     let answer = execution.answer;
     match exit_status(&answer) {
-        Some(0) => testimony(Outcome::Accepted, None),
-        Some(_) if doubt.is_some() => testimony(Outcome::NoAnswer, Some(complaint(&answer))),
-        Some(_) => testimony(Outcome::Witness, Some(complaint(&answer))),
-        None => testimony(Outcome::NoAnswer, Some(answer.ending.to_string())),
+        Some(0) => result(Outcome::Accepted, None),
+        Some(_) if doubt.is_some() => result(Outcome::NoAnswer, Some(complaint(&answer))),
+        Some(_) => result(Outcome::Witness, Some(complaint(&answer))),
+        None => result(Outcome::NoAnswer, Some(answer.ending.to_string())),
     }
 }
 
-fn locate(reader: &Reader) -> Result<Program, JudgeError> {
+fn locate(reader: &Judge) -> Result<Program, JudgeError> {
     let arguments: Vec<Text> = reader.arguments().iter().map(Text::from).collect();
     let mut origin = Origin::default();
     let described = scathe_judge::describe(ReaderKind::Command, &arguments, &mut origin, &[])?;

@@ -1,12 +1,10 @@
 //! The frozen archive-corruption protocol: its bounds, its limits and its 100 mutations.
 
-use std::io;
-
-use scathe_damage::{DamageError, Edited, Rng, Source};
+use scathe_damage::{Damage, DamageError, Edited, Rng, Source, Spec};
 use scathe_evidence::v2::audit::{Case, Lane, Protocol};
 use scathe_evidence::{Limits, Memory, Sha256};
 
-use crate::audit::edits::store_step;
+use crate::audit::store_step;
 use crate::error::{CampaignError, Result};
 
 /// The seed of the mutations.
@@ -50,12 +48,12 @@ pub fn cases(target: &dyn Source, donor: &dyn Source) -> Result<Vec<Case>> {
     check_size("the file", target.len(), 2, MOST_ARCHIVE_BYTES)?;
     check_size("the donor", donor.len(), 1, MOST_ARCHIVE_BYTES)?;
     let case = |kind: &str, index: u32| {
-        let spec = damage(kind, index, target, donor).map_err(DamageError::Io)?.ok_or_else(|| {
+        let spec = damage(kind, index, target, donor)?.ok_or_else(|| {
             CampaignError::Usage(format!(
                 "the protocol's {kind} case {index} finds no block that differs from the one it replaces; use a file and a donor with varied content"
             ))
         })?;
-        let steps = Edited::new(target, Some(donor)).damage(&[spec.parse()?], &mut Rng::new(SEED))?;
+        let steps = Edited::new(target, Some(donor)).damage(&[spec], &mut Rng::new(SEED))?;
         Ok(Case {
             id: format!("{kind}-{index:02}"),
             lane: Lane::Aimed,
@@ -69,10 +67,12 @@ pub fn cases(target: &dyn Source, donor: &dyn Source) -> Result<Vec<Case>> {
         .collect()
 }
 
-fn damage(kind: &str, index: u32, target: &dyn Source, donor: &dyn Source) -> io::Result<Option<String>> {
+fn damage(kind: &str, index: u32, target: &dyn Source, donor: &dyn Source) -> Result<Option<Spec>> {
     let Sha256(digest) = Sha256::of(format!("{NAME}:{SEED}:{kind}:{index}").as_bytes());
     let fraction = digest[..8].iter().fold(0u128, |number, &byte| number << 8 | u128::from(byte));
-    let (len, value, other) = (target.len(), u64::from(digest[8]), u64::from(digest[9]));
+    let len = target.len();
+    let value = u64::from(digest[8]);
+    let other = u64::from(digest[9]);
     let at = ((fraction * u128::from(len)) >> 64) as u64;
 
     let width = 256.min(len / 2).min(donor.len());
@@ -80,10 +80,11 @@ fn damage(kind: &str, index: u32, target: &dyn Source, donor: &dyn Source) -> io
     let a = at % blocks;
     let block = |source: &dyn Source, number: u64| {
         let mut bytes = vec![0; width as usize];
-        source.read_at(number * width, &mut bytes).map(|()| bytes)
+        source.read_at(number * width, &mut bytes).map(|()| bytes).map_err(DamageError::Io)
     };
-    let first_unlike_a = |source: &dyn Source, start: u64| -> io::Result<Option<u64>> {
-        let (replaced, count) = (block(target, a)?, source.len() / width);
+    let first_unlike_a = |source: &dyn Source, start: u64| -> Result<Option<u64>> {
+        let replaced = block(target, a)?;
+        let count = source.len() / width;
         for b in (start..start + count).map(|b| b % count) {
             if block(source, b)? != replaced {
                 return Ok(Some(b * width));
@@ -91,13 +92,14 @@ fn damage(kind: &str, index: u32, target: &dyn Source, donor: &dyn Source) -> io
         }
         Ok(None)
     };
-    Ok(match kind {
-        "bit" => Some(format!("bit:at={at},bit={}", value % 8)),
-        "byte" => Some(format!("byte:at={at},mask={}", 1 + value % 255)),
-        "truncate" => Some(format!("truncate:keep={}", 1 + at % (len - 1))),
-        "swap" => first_unlike_a(target, a + 1 + other % (blocks - 1))?
-            .map(|with| format!("swap:at={},with={with},bytes={width}", a * width)),
-        _ => first_unlike_a(donor, other)?
-            .map(|from| format!("substitute:at={},from={from},bytes={width}", a * width)),
-    })
+    let block_at = |key, offset| vec![("at", a * width), (key, offset), ("bytes", width)];
+    let values = match kind {
+        "bit" => Some(vec![("at", at), ("bit", value % 8)]),
+        "byte" => Some(vec![("at", at), ("mask", 1 + value % 255)]),
+        "truncate" => Some(vec![("keep", 1 + at % (len - 1))]),
+        "swap" => first_unlike_a(target, a + 1 + other % (blocks - 1))?.map(|with| block_at("with", with)),
+        _ => first_unlike_a(donor, other)?.map(|from| block_at("from", from)),
+    };
+    let damage = Damage::named(kind)?;
+    Ok(values.map(|values| Spec::with(damage, values)).transpose()?)
 }

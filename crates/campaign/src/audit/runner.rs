@@ -1,27 +1,28 @@
-//! One program, its scratch folder, and the files that are staged in it.
+//! Runs one program of an audit, and reads its answer as the plan says.
 
-use std::ffi::{OsStr, OsString};
-use std::fs::File;
+use std::ffi::OsString;
 use std::io;
+use std::path::PathBuf;
 
 use scathe_evidence::v2::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
-use scathe_judge::{Answer, Bounds, Content, JudgeError, Obstacle, ProcessJudge, Program};
+use scathe_judge::{
+    Answer, Bounds, Executable, JudgeError, LocalExecutor, Obstacle, Subject, scratch_parent,
+};
 
 use super::frozen::Audit;
 use super::outcome::succeeded;
-use super::stage::{Staged, Version};
 use crate::error::{CampaignError, Result};
 use crate::rules::{self, Rules};
 
-pub struct Station<'a> {
+pub struct Runner<'a> {
     audit: &'a Audit<'a>,
-    pub judge: ProcessJudge,
+    pub executor: Box<dyn LocalExecutor + 'a>,
     /// Whether it runs the reader, whose answers are read as the user said, and not the decoder.
     is_reader: bool,
     habits: Habits,
-    target: Staged,
-    sidecars: Vec<Staged>,
+    /// Where its temporary files go.
+    scratch: PathBuf,
 }
 
 /// What a program does with the undamaged file.
@@ -36,7 +37,7 @@ pub struct Habits {
 }
 
 /// A run: the facts as they will be stored, and the streams behind them.
-pub struct Seen {
+pub struct Ran {
     pub run: Run,
     /// Its output has had the noise removed.
     pub answer: Answer,
@@ -46,67 +47,43 @@ pub struct Seen {
     pub blocked_write: Option<String>,
 }
 
-impl<'a> Station<'a> {
+impl<'a> Runner<'a> {
     pub fn start(
         audit: &'a Audit,
-        program: &Program,
+        program: &'a dyn Executable,
         is_reader: bool,
         limits: Limits,
         habits: &Habits,
     ) -> Result<Self> {
         let bounds = Bounds { limits, confine: audit.spec.tuning.confine };
-        let mut judge =
-            ProcessJudge::start_under(audit.rules.conditions(), program, bounds, audit.stop.clone())?;
-        judge.read_output_from(habits.output_files.clone());
-        let sidecars = audit.sidecars.iter().map(|_| Staged::default()).collect();
-        Ok(Self { audit, judge, is_reader, habits: habits.clone(), target: Staged::default(), sidecars })
+        let mut executor = program.start(bounds, audit.method.rules.conditions(), audit.stop.clone())?;
+        executor.read_output_from(habits.output_files.clone());
+        Ok(Self { audit, executor, is_reader, habits: habits.clone(), scratch: scratch_parent()? })
     }
 
     /// Takes these files for the output from now on.
     pub fn read_output_from(&mut self, names: Vec<OsString>) {
         self.habits.output_files.clone_from(&names);
-        self.judge.read_output_from(names);
+        self.executor.read_output_from(names);
     }
 
-    /// What the last run left beside its input.
-    pub fn left_files(&self) -> Result<Vec<OsString>> {
-        self.in_scratch(self.judge.scratch().left_files(&self.input_names()))
+    pub fn run(&mut self, subject: &Subject) -> Result<Ran> {
+        self.executor.stage(subject)?;
+        self.run_staged()
     }
 
-    /// The sidecars, and last the target.
-    fn input_names(&self) -> Vec<&'a OsStr> {
-        let spec = &self.audit.spec;
-        spec.sidecars.iter().map(|sidecar| &*sidecar.name.0).chain([&*spec.target.0]).collect()
-    }
-
-    /// Leaves in the folder only `version` of the target and the sidecars, and lets `inspect` read the target.
-    pub fn stage<T>(&mut self, version: &Version, inspect: impl FnOnce(&File) -> io::Result<T>) -> Result<T> {
-        let spec = &self.audit.spec;
-        let scratch = self.judge.scratch();
-        let names = self.input_names();
-        let stage = || {
-            scratch.sweep(&names)?;
-            for ((staged, name), content) in self.sidecars.iter_mut().zip(&names).zip(&self.audit.sidecars) {
-                staged.show(scratch, name, &Version::original(&**content))?;
-            }
-            inspect(self.target.show(scratch, &spec.target.0, version)?)
-        };
-        Ok(stage().map_err(JudgeError::in_scratch(scratch.root()))?)
-    }
-
-    /// Runs the program on what is staged.
-    pub fn run(&mut self) -> Result<Seen> {
+    pub fn run_staged(&mut self) -> Result<Ran> {
         let audit = self.audit;
-        let execution = self.judge.execute(&audit.spec.opens.0, Content::Placed)?;
+        let execution = self.executor.run_staged(&audit.spec.opens.0)?;
         if let Some(why) = execution.unreadable {
             return Err(CampaignError::Usage(why));
         }
-        let doubt = audit.rules.doubt(&execution, &self.habits.obstacles);
+        let doubt = audit.method.rules.doubt(&execution, &self.habits.obstacles);
         let blocked_write = rules::blocked_write(&execution, &self.habits.obstacles);
         let mut answer = execution.answer;
         if self.audit.patterns.ignores_any() {
             let filter = || {
-                let mut filtered = tempfile::tempfile_in(self.judge.scratch().root())?;
+                let mut filtered = tempfile::tempfile_in(&self.scratch)?;
                 self.audit.patterns.copy_without_noise(&answer.output, &mut filtered)?;
                 Extent::of(filtered)
             };
@@ -126,17 +103,17 @@ impl<'a> Station<'a> {
         }
         let habits = Habits {
             obstacles: execution.obstacles,
-            returns_value: !execution.returned_none && audit.rules == Rules::Current,
+            returns_value: !execution.returned_none && audit.method.rules == Rules::Current,
             output_files: self.habits.output_files.clone(),
         };
-        Ok(Seen { run, answer, habits, blocked_write })
+        Ok(Ran { run, answer, habits, blocked_write })
     }
 
     /// Copies a run's streams, which the next run would overwrite.
-    pub fn preserve(&self, seen: &mut Seen) -> Result<()> {
+    pub fn preserve(&self, seen: &mut Ran) -> Result<()> {
         for stream in [&mut seen.answer.output, &mut seen.answer.stderr] {
             let copy = || {
-                let mut file = tempfile::tempfile_in(self.judge.scratch().root())?;
+                let mut file = tempfile::tempfile_in(&self.scratch)?;
                 stream.copy_range(0..stream.len, &mut file)?;
                 Extent::of(file)
             };
@@ -146,11 +123,11 @@ impl<'a> Station<'a> {
     }
 
     pub fn in_scratch<T>(&self, result: io::Result<T>) -> Result<T> {
-        Ok(result.map_err(JudgeError::in_scratch(self.judge.scratch().root()))?)
+        Ok(result.map_err(JudgeError::in_scratch(&self.scratch))?)
     }
 }
 
-impl Seen {
+impl Ran {
     /// Adds the hashes that are still missing.
     pub fn hash(&mut self) -> io::Result<()> {
         for (captured, stream) in

@@ -33,14 +33,14 @@ pub fn big_endian(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
-pub struct Reader<'a> {
+pub struct Cursor<'a> {
     source: &'a dyn Source,
     pub len: u64,
     window: Vec<u8>,
     window_start: u64,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Cursor<'a> {
     pub fn new(source: &'a dyn Source) -> Self {
         Self { source, len: source.len(), window: Vec::new(), window_start: 0 }
     }

@@ -1,4 +1,4 @@
-//! The protocol locks the user's own FASTA, archive and indexes, and not only the copies in the evidence.
+//! A plan may lock the user's own files, and not only the copies in the evidence.
 
 use std::fs::File;
 

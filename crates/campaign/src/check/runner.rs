@@ -1,18 +1,21 @@
 //! Puts one file to the validator, whether that is a program or a server.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use regex::RegexSet;
-use scathe_evidence::v2::audit::Confirm;
+use scathe_damage::FileSource;
 use scathe_evidence::v2::check::{Answer, Facts, Reply, Spec, Upload, Validator};
-use scathe_evidence::{Folder, Limits, Origin, Reader};
-use scathe_judge::{Bounds, Content, HttpJudge, Judge, JudgeError, Obstacle, ProcessJudge, Program, Secrets};
+use scathe_evidence::{At, Confirm, Folder, Limits, Note};
+use scathe_judge::{
+    Bounds, Executable, Executor, HttpExecutor, JudgeError, LocalExecutor, Obstacle, Program, Refresh,
+    Secrets, Subject, scratch_parent,
+};
 
 use super::outcome::{reply, reply_in_doubt};
 use crate::audit::patterns::Patterns;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
+use crate::job::Locate;
 use crate::limits::{Needs, first_limits};
 use crate::rules::{self, Rules};
 
@@ -43,8 +46,6 @@ impl Words {
     }
 }
 
-type Locate = fn(&Reader, &Origin, &Path) -> std::result::Result<Program, JudgeError>;
-
 /// A frozen check, opened: all that running a case needs and no case changes.
 pub struct Check<'a> {
     pub folder: &'a Folder,
@@ -68,18 +69,9 @@ impl<'a> Check<'a> {
             Validator::Program { reader, .. } => Some(locate(reader, &folder.origin()?, folder.path())?),
             Validator::Endpoint(_) => None,
         };
-        let tell = evaluation.tell;
-        let stdin = if program.as_ref().is_some_and(Program::reads_stdin) {
-            "  (the file arrives on stdin)"
-        } else {
-            ""
-        };
-        tell(&format!(
-            "validator: {}{stdin}",
-            program.as_ref().map_or_else(|| spec.validator.command_line(), Program::command_line)
-        ));
-        for change in program.iter().flat_map(Program::changes) {
-            tell(&format!("note: since the plan was frozen, {change}"));
+        match &program {
+            Some(program) => evaluation.announce("validator", program),
+            None => (evaluation.tell)(&format!("validator: {}", spec.validator.command_line())),
         }
         Ok(Self { folder, program, words: Words::compile(&spec.validator)?, spec, secrets, evaluation })
     }
@@ -87,17 +79,19 @@ impl<'a> Check<'a> {
     /// Which answers to confirm, if the validator is a warm worker.
     pub fn confirms(&self) -> Option<Confirm> {
         match (&self.spec.validator, &self.program) {
-            (Validator::Program { tuning, .. }, Some(program)) if program.is_warm() => Some(tuning.confirm),
+            (Validator::Program { tuning, .. }, Some(program)) if program.capabilities().keeps_state => {
+                Some(tuning.confirm)
+            }
             _ => None,
         }
     }
 
     /// `needs` is what the controls took. Without it, the limits are those for controls.
-    pub fn asker(&self, needs: Option<&Needs>) -> Result<Asker<'_>> {
+    pub fn runner(&self, needs: Option<&Needs>) -> Result<Runner<'_>> {
         let stop = self.evaluation.stop.clone();
         let party = match (&self.spec.validator, &self.program) {
             (Validator::Endpoint(endpoint), _) => {
-                Party::Server(HttpJudge::new(endpoint, self.secrets, stop)?)
+                Party::Server(HttpExecutor::new(endpoint, self.secrets, stop)?)
             }
             (Validator::Program { tuning, .. }, Some(program)) => {
                 let largest = self.folder.plan().inputs.values().map(|file| file.bytes).max().unwrap_or(0);
@@ -112,10 +106,9 @@ impl<'a> Check<'a> {
                         ..limits
                     };
                 }
-                Party::Process(ProcessJudge::start_under(
-                    Rules::of(self.folder).conditions(),
-                    program,
+                Party::Process(program.start(
                     Bounds { limits, confine: tuning.confine },
+                    Rules::of(self.folder).conditions(),
                     stop,
                 )?)
             }
@@ -123,7 +116,7 @@ impl<'a> Check<'a> {
                 return Err(self.folder.invalid("plan.json", "names no program").into());
             }
         };
-        Ok(Asker {
+        Ok(Runner {
             check: self,
             party,
             needs: Needs::default(),
@@ -133,75 +126,49 @@ impl<'a> Check<'a> {
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one a thread")]
-enum Party {
-    Process(ProcessJudge),
-    Server(HttpJudge),
+enum Party<'a> {
+    Process(Box<dyn LocalExecutor + 'a>),
+    Server(HttpExecutor),
 }
 
 /// One thread's way to the validator.
-pub struct Asker<'a> {
+pub struct Runner<'a> {
     check: &'a Check<'a>,
-    party: Party,
+    party: Party<'a>,
     /// The most that a program's runs have taken so far.
     pub needs: Needs,
     /// The obstacles that the controls got past.
     usual: Vec<Obstacle>,
 }
 
-impl Asker<'_> {
-    /// Has a warm worker start anew, so that it inherits no state.
-    pub fn refresh(&mut self) {
-        if let Party::Process(judge) = &mut self.party {
-            judge.refresh();
-        }
-    }
-
-    /// Has every run start a new worker.
-    pub fn always_refresh(&mut self) {
-        if let Party::Process(judge) = &mut self.party {
-            judge.always_refresh();
+impl Runner<'_> {
+    pub fn refresh(&mut self, runs: Refresh) {
+        match &mut self.party {
+            Party::Process(executor) => executor.refresh(runs),
+            Party::Server(executor) => executor.refresh(runs),
         }
     }
 
     pub fn ask(&mut self, file: &Upload) -> Result<Answer> {
         let Check { folder, spec, words, evaluation, .. } = self.check;
-        // Opening it through the folder refuses links, and names that lead elsewhere.
-        folder.input(&file.input)?;
-        let path = folder.path().join("inputs").join(&file.input);
-        let (name, content) = (file.name.as_ref(), Content::File(&path));
+        let content = FileSource::new(folder.input(&file.input)?).at(folder.path())?;
+        let subject = Subject::single(file.name.as_ref(), &content);
         let mut doubt = None;
         let mut blocked_write = None;
         let mut obstacles = Vec::new();
-        let (facts, objects, said, notes) = match &mut self.party {
-            Party::Process(judge) => {
-                let execution = judge.execute(name, content)?;
+        let Said { facts, objects, text: said, notes } = match &mut self.party {
+            Party::Process(executor) => {
+                let execution = executor.execute(&subject)?;
                 doubt = Rules::of(folder).doubt(&execution, &self.usual);
                 blocked_write = rules::blocked_write(&execution, &self.usual);
                 obstacles = execution.obstacles;
-                let answer = execution.answer;
-                self.needs.note(&answer, 0);
-                let in_scratch = JudgeError::in_scratch(judge.scratch().root());
-                let objects = words.streams.refusal(&answer).map_err(&in_scratch)?.is_some();
-                let said = program_message(&answer, objects).map_err(&in_scratch)?;
-                (Facts::Process(answer.ending), objects, said, answer.notes)
+                self.needs.note(&execution.answer, 0);
+                let said = Said::by_program(execution.answer, words);
+                said.or_else(|error| Err(JudgeError::in_scratch(&scratch_parent()?)(error)))?
             }
-            Party::Server(judge) => {
-                judge.mime.clone_from(&file.mime);
-                let mut response = judge.run(name, content)?;
-                for _ in 0..MOST_WAITS {
-                    let wait = response
-                        .retry_after
-                        .filter(|&wait| response.facts == Facts::Status(429) && wait <= LONGEST_WAIT);
-                    let Some(wait) = wait else { break };
-                    pause(wait, evaluation)?;
-                    response = judge.run(name, content)?;
-                }
-                (
-                    response.facts,
-                    words.body.is_match(&response.text),
-                    judge.redact(&response.text),
-                    Vec::new(),
-                )
+            Party::Server(executor) => {
+                executor.mime.clone_from(&file.mime);
+                Said::by_server(executor, &subject, words, evaluation)?
             }
         };
         let reply = reply(&spec.validator, facts);
@@ -223,6 +190,42 @@ impl Asker<'_> {
     }
 }
 
+/// What a validator did with a file, before that is judged.
+struct Said {
+    facts: Facts,
+    /// Whether its words match a pattern of refusal.
+    objects: bool,
+    text: String,
+    notes: Vec<Note>,
+}
+
+impl Said {
+    fn by_program(answer: scathe_judge::Answer, words: &Words) -> std::io::Result<Self> {
+        let objects = words.streams.refusal(&answer)?.is_some();
+        let text = program_message(&answer, objects)?;
+        Ok(Self { facts: Facts::Process(answer.ending), objects, text, notes: answer.notes })
+    }
+
+    fn by_server(
+        server: &mut HttpExecutor,
+        subject: &Subject,
+        words: &Words,
+        evaluation: &Evaluation,
+    ) -> Result<Self> {
+        let mut response = server.execute(subject)?;
+        for _ in 0..MOST_WAITS {
+            let wait = response
+                .retry_after
+                .filter(|&wait| response.facts == Facts::Status(429) && wait <= LONGEST_WAIT);
+            let Some(wait) = wait else { break };
+            pause(wait, evaluation)?;
+            response = server.execute(subject)?;
+        }
+        let objects = words.body.is_match(&response.text);
+        Ok(Self { facts: response.facts, objects, text: server.redact(&response.text), notes: Vec::new() })
+    }
+}
+
 /// The end of stderr, where a traceback has its point. If that is empty, the start of a complaint on stdout.
 fn program_message(answer: &scathe_judge::Answer, objects: bool) -> std::io::Result<String> {
     let most = LONGEST_MESSAGE as u64;
@@ -231,7 +234,7 @@ fn program_message(answer: &scathe_judge::Answer, objects: bool) -> std::io::Res
         len => answer.stderr.read(len.saturating_sub(most), most)?,
     };
     let text = String::from_utf8_lossy(&bytes);
-    let is_traceback = answer.notes.contains(&scathe_evidence::Note::Traceback);
+    let is_traceback = answer.notes.contains(&Note::Traceback);
     Ok(text.trim_end().lines().last().filter(|_| is_traceback).unwrap_or(&text).to_owned())
 }
 

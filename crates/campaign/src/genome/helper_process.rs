@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use scathe_evidence::{At, Ending, Text};
-use scathe_genome::{Assembly, Library, Reader, Variant};
+use scathe_genome::{Assembly, Library, NativeReader, Variant};
 use scathe_judge::remove_native_switches;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,12 +17,12 @@ use serde_json::json;
 
 use crate::error::{CampaignError, Result};
 
-/// The hidden command that must be handed to [`run_errand`].
-pub const ERRAND_COMMAND: &str = "__errand";
+/// The hidden command that must be handed to [`run_helper`].
+pub const HELPER_COMMAND: &str = "__errand";
 
 /// Enough to list an archive of many gigabytes on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(600);
-const ERRAND: &str = "errand.json";
+const ORDER: &str = "order.json";
 const REPLY: &str = "reply.json";
 
 /// ragc sets up zstd's 80 MB tables seven times for one archive. glibc would get fresh pages from the kernel
@@ -40,7 +40,7 @@ pub(super) enum Task {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Errand {
+struct Order {
     reader: String,
     library: Option<Text>,
     task: Task,
@@ -50,14 +50,14 @@ impl Task {
     /// Has the task done, and returns its result or what went wrong in the library's own words.
     pub fn send<T: DeserializeOwned>(
         self,
-        reader: Reader,
+        reader: NativeReader,
         library: Option<&Path>,
         stop: &AtomicBool,
     ) -> Result<std::result::Result<T, String>> {
-        let errand = Errand { reader: reader.name().into(), library: library.map(Text::from), task: self };
+        let order = Order { reader: reader.name().into(), library: library.map(Text::from), task: self };
         let parent = scathe_judge::scratch_parent()?;
         let folder = tempfile::TempDir::with_prefix_in("scathe-", &parent).at(&parent)?;
-        let outcome = errand.carry_out(folder.path(), stop).at(folder.path());
+        let outcome = order.carry_out(folder.path(), stop).at(folder.path());
         if stop.load(Ordering::Relaxed) {
             return Err(CampaignError::Interrupted);
         }
@@ -65,13 +65,13 @@ impl Task {
     }
 }
 
-impl Errand {
+impl Order {
     fn carry_out<T: DeserializeOwned>(
         &self,
         folder: &Path,
         stop: &AtomicBool,
     ) -> io::Result<std::result::Result<T, String>> {
-        std::fs::write(folder.join(ERRAND), serde_json::to_vec(self)?)?;
+        std::fs::write(folder.join(ORDER), serde_json::to_vec(self)?)?;
         let mut stderr = tempfile::tempfile_in(folder)?;
         let mut command = Command::new(std::env::current_exe()?);
         remove_native_switches(&mut command);
@@ -79,7 +79,7 @@ impl Errand {
             command.env("GLIBC_TUNABLES", REUSE_MEMORY);
         }
         let mut child = command
-            .arg(ERRAND_COMMAND)
+            .arg(HELPER_COMMAND)
             .arg(folder)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
@@ -117,10 +117,10 @@ impl Errand {
     }
 }
 
-/// Does the errand that is written in `folder`, and leaves the reply there.
-pub fn run_errand(folder: &Path) -> io::Result<()> {
-    let errand: Errand = serde_json::from_slice(&std::fs::read(folder.join(ERRAND))?)?;
-    let reply = errand.perform().map_err(|error| error.to_string());
+/// Does the order that is written in `folder`, and leaves the reply there.
+pub fn run_helper(folder: &Path) -> io::Result<()> {
+    let order: Order = serde_json::from_slice(&std::fs::read(folder.join(ORDER))?)?;
+    let reply = order.perform().map_err(|error| error.to_string());
     let mut out = BufWriter::new(File::create_new(folder.join(REPLY))?);
     serde_json::to_writer(&mut out, &reply)?;
     out.flush()

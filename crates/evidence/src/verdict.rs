@@ -1,0 +1,27 @@
+//! The one word that every job ends in.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What a run shows. Each job's summary says what earns which.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Verdict {
+    /// Every case was judged, and the program did not fail.
+    Pass,
+    /// The program failed in at least one case.
+    Fail,
+    /// It did not fail, but some case could not be judged, or none was.
+    Unknown,
+}
+
+impl Verdict {
+    /// The name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "PASS",
+            Self::Fail => "FAIL",
+            Self::Unknown => "UNKNOWN",
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The forked process that calls the function.
+//!
+//! Only the forking thread lives on in it, so a lock that another thread held stays locked for ever. The C library
+//! guards its allocator against that, and `fork` below guards the locks that printing and panicking take.
+#![expect(unsafe_code, reason = "a closure can reach another process only by `fork`")]
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::fs::{FileExt, FileTypeExt};
+use std::os::unix::net::UnixStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::process::{Pid, Resource, Signal, getpid, getppid};
+use scathe_evidence::Ending;
+
+use super::Call;
+use crate::supervisor::{Leader, lower_limit};
+
+/// A child that is not ready by then waits for a lock, and another is forked in its place.
+const START_TIMEOUT: Duration = Duration::from_secs(5);
+const START_ATTEMPTS: u32 = 4;
+/// The exit codes that the same function would give in a command.
+const REFUSED: i32 = 1;
+const PANICKED: i32 = 101;
+
+/// The files in memory that both processes have open.
+pub struct Files {
+    pub input: Arc<File>,
+    pub output: Arc<File>,
+    /// Its position, which they share, is the length of what the case printed.
+    pub stderr: Arc<File>,
+}
+
+/// The answer about one case.
+#[derive(Clone, Copy)]
+pub struct Reply {
+    pub exit: i32,
+    pub output_len: u64,
+}
+
+impl Reply {
+    pub const BYTES: usize = 9;
+
+    fn to_bytes(self) -> [u8; Self::BYTES] {
+        let mut bytes = [self.exit as u8; Self::BYTES];
+        bytes[1..].copy_from_slice(&self.output_len.to_ne_bytes());
+        bytes
+    }
+}
+
+impl From<[u8; Reply::BYTES]> for Reply {
+    fn from([exit, output_len @ ..]: [u8; Self::BYTES]) -> Self {
+        Self { exit: exit.into(), output_len: u64::from_ne_bytes(output_len) }
+    }
+}
+
+/// A child and its process group. Dropping it ends them.
+pub struct Child {
+    id: Pid,
+    /// None once it has been ended.
+    leader: Option<Leader>,
+}
+
+impl Child {
+    /// Returns a child that is ready, and the socket on which it takes the length of each input.
+    pub fn fork(call: &Call, files: &Files, file_limit: u64) -> io::Result<(Self, UnixStream)> {
+        for _ in 0..START_ATTEMPTS {
+            let (mut ours, theirs) = UnixStream::pair()?;
+            let parent = getpid();
+            let printing = (io::stdout().lock(), io::stderr().lock());
+            // SAFETY: the child runs only `serve`, and leaves by `_exit`, so it never returns to the caller's code.
+            let id = unsafe { libc::fork() };
+            drop(printing);
+            if id == 0 {
+                let served =
+                    catch_unwind(AssertUnwindSafe(|| serve(call, files, file_limit, theirs, parent)));
+                // SAFETY: it runs no destructor and no exit handler, which are the parent's to run.
+                unsafe { libc::_exit(if served.is_ok() { 0 } else { PANICKED }) }
+            }
+            let id = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
+            let child = Self { id, leader: Some(Leader::of_child(id)) };
+            drop(theirs);
+            ours.set_read_timeout(Some(START_TIMEOUT))?;
+            if ours.read_exact(&mut [0]).is_ok() {
+                return Ok((child, ours));
+            }
+        }
+        Err(io::Error::other("the forked process did not start"))
+    }
+
+    pub fn id(&self) -> Pid {
+        self.id
+    }
+
+    pub fn has_exited(&self) -> io::Result<bool> {
+        self.leader.as_ref().map_or(Ok(true), Leader::has_exited)
+    }
+
+    pub fn end(mut self) -> io::Result<Ending> {
+        self.leader.take().ok_or(io::ErrorKind::NotFound)?.end_group()
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let _ = self.leader.take().map(Leader::end_group);
+    }
+}
+
+fn serve(call: &Call, files: &Files, file_limit: u64, mut socket: UnixStream, parent: Pid) -> io::Result<()> {
+    rustix::process::setpgid(None, None)?;
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    if getppid() != Some(parent) {
+        return Ok(());
+    }
+    lower_limit(Resource::Core, 0)?;
+    lower_limit(Resource::Fsize, file_limit)?;
+    rustix::stdio::dup2_stdout(&files.stderr)?;
+    rustix::stdio::dup2_stderr(&files.stderr)?;
+    release_pipes(socket.as_raw_fd())?;
+    // The usual hook prints to the test runner's buffer, and may spend a long time on a backtrace.
+    std::panic::set_hook(Box::new(|panic| _ = writeln!(io::stderr(), "{panic}")));
+    socket.write_all(&[0])?;
+
+    let mut input = Vec::new();
+    loop {
+        let mut len = [0; 8];
+        socket.read_exact(&mut len)?;
+        input.resize(u64::from_ne_bytes(len) as usize, 0);
+        files.input.read_exact_at(&mut input, 0)?;
+        socket.write_all(&answer(call, &input, files, file_limit).to_bytes())?;
+    }
+}
+
+fn answer(call: &Call, input: &[u8], files: &Files, file_limit: u64) -> Reply {
+    let mut output_len = 0;
+    let mut deliver = |output: &[u8]| {
+        output_len = output.len() as u64;
+        if files.output.write_all_at(&output[..output_len.min(file_limit) as usize], 0).is_err() {
+            // Out of memory. The parent must not take the last case's bytes for this one's.
+            std::process::abort();
+        }
+    };
+    let exit = match catch_unwind(AssertUnwindSafe(|| call(input, &mut deliver))) {
+        Ok(Ok(())) => 0,
+        Ok(Err(refusal)) => {
+            let _ = (&*files.stderr).write_all((refusal + "\n").as_bytes());
+            REFUSED
+        }
+        Err(_) => PANICKED,
+    };
+    Reply { exit, output_len }
+}
+
+/// Lets go of the pipes and sockets of the parent's other threads, whose far ends wait for them to close. Their
+/// numbers stay taken, by /dev/null, so that nothing in this process comes to use another's descriptor.
+fn release_pipes(own: RawFd) -> io::Result<()> {
+    let nothing = File::open("/dev/null")?;
+    for entry in fs::read_dir("/proc/self/fd")? {
+        let entry = entry?;
+        let is_pipe = fs::metadata(entry.path())
+            .is_ok_and(|found| found.file_type().is_fifo() || found.file_type().is_socket());
+        let number = entry.file_name().to_str().and_then(|name| name.parse().ok());
+        if let Some(number) = number.filter(|&number| number == 0 || (is_pipe && number != own)) {
+            // SAFETY: the descriptor stays open, so whatever owns it stays valid.
+            unsafe { libc::dup2(nothing.as_raw_fd(), number) };
+        }
+    }
+    Ok(())
+}

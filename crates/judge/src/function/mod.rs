@@ -1,0 +1,221 @@
+//! Runs a Rust function on each case, in a forked process, so that its abort or endless loop ends only that.
+
+mod child;
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{MemfdFlags, memfd_create};
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::{Ending, Extent, Memory, Note, Reader, ReaderKind};
+
+use self::child::{Child, Files, Reply};
+use crate::answer::Answer;
+use crate::error::JudgeError;
+use crate::execution::{Execution, Obstacle};
+use crate::executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
+use crate::program::measure;
+use crate::stage::Patcher;
+use crate::subject::Subject;
+use crate::supervisor::resident_bytes;
+
+/// How often the memory, the stop flag and the child are looked at during a long case.
+const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+
+/// Takes a file's bytes, and hands its output to the second argument. An error is its refusal.
+type Call<'a> = dyn Fn(&[u8], &mut dyn FnMut(&[u8])) -> Result<(), String> + Sync + 'a;
+
+/// A function of this process, as a reader.
+pub struct Function<'a> {
+    name: &'static str,
+    call: Box<Call<'a>>,
+}
+
+impl<'a> Function<'a> {
+    /// `decode` gives the output for a file's bytes, or refuses them with an error.
+    pub fn new<F, Output, Error>(decode: F) -> Self
+    where
+        F: Fn(&[u8]) -> Result<Output, Error> + Sync + 'a,
+        Output: AsRef<[u8]>,
+        Error: std::fmt::Debug,
+    {
+        let call = move |bytes: &[u8], deliver: &mut dyn FnMut(&[u8])| {
+            decode(bytes).map(|output| deliver(output.as_ref())).map_err(|error| format!("{error:?}"))
+        };
+        Self { name: std::any::type_name::<F>(), call: Box::new(call) }
+    }
+
+    /// What a plan records of it: its name, and the executable that holds it.
+    pub fn describe(&self) -> Result<Reader, JudgeError> {
+        Ok(Reader {
+            kind: ReaderKind::Worker,
+            arguments: vec![self.name.trim_end_matches("::{{closure}}").into()],
+            executable: measure("/proc/self/exe".as_ref())?,
+            libraries: Vec::new(),
+            files: Vec::new(),
+        })
+    }
+}
+
+impl Executable for Function<'_> {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { keeps_state: true, ..Capabilities::default() }
+    }
+
+    fn command_line(&self) -> String {
+        self.name.into()
+    }
+
+    fn start(
+        &self,
+        bounds: Bounds,
+        _: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Box<dyn LocalExecutor + '_>, JudgeError> {
+        let in_memory = |name| {
+            let file = memfd_create(name, MemfdFlags::CLOEXEC).map_err(|errno| failure(errno.into()))?;
+            Ok::<_, JudgeError>(Arc::new(File::from(file)))
+        };
+        let files =
+            Files { input: in_memory("input")?, output: in_memory("output")?, stderr: in_memory("stderr")? };
+        Ok(Box::new(FunctionExecutor {
+            call: &*self.call,
+            bounds,
+            stop,
+            files,
+            patcher: Patcher::default(),
+            input_len: 0,
+            refresh: None,
+            worker: None,
+        }))
+    }
+}
+
+struct FunctionExecutor<'a> {
+    call: &'a Call<'a>,
+    bounds: Bounds,
+    stop: Arc<AtomicBool>,
+    files: Files,
+    patcher: Patcher,
+    input_len: u64,
+    refresh: Option<Refresh>,
+    worker: Option<(Child, UnixStream)>,
+}
+
+/// How the wait for an answer ended.
+enum Event {
+    Replied(Reply),
+    Died,
+    TimedOut,
+    OverMemory,
+}
+
+impl FunctionExecutor<'_> {
+    fn ask(&mut self) -> io::Result<Execution> {
+        let limits = self.bounds.limits;
+        let is_fresh = Refresh::take(&mut self.refresh);
+        let (child, mut socket) = match self.worker.take().filter(|_| !is_fresh) {
+            Some(worker) => worker,
+            None => Child::fork(self.call, &self.files, limits.file_bytes)?,
+        };
+        let started = Instant::now();
+        let mut peak_memory = 0;
+        (&*self.files.stderr).rewind()?;
+        // A child that has gone shows in the wait.
+        let _ = socket.write_all(&self.input_len.to_ne_bytes());
+        let event = self.wait(&child, &mut socket, started, &mut peak_memory)?;
+
+        let mut output_len = 0;
+        let ending = match event {
+            Event::Replied(reply) => {
+                output_len = reply.output_len;
+                self.worker = Some((child, socket));
+                Ending::exited(reply.exit)
+            }
+            _ => Ending { timed_out: matches!(event, Event::TimedOut), ..child.end()? },
+        };
+        let over_memory = matches!(event, Event::OverMemory);
+        let mut notes = Vec::from_iter(over_memory.then_some(Note::MemoryLimit));
+        notes.extend((output_len > limits.file_bytes).then_some(Note::OutputLimit));
+        let output = Extent { file: self.files.output.clone(), len: output_len.min(limits.file_bytes) };
+        let stderr =
+            Extent { file: self.files.stderr.clone(), len: (&*self.files.stderr).stream_position()? };
+        let elapsed = started.elapsed();
+        let answer = Answer { ending, stdout: output.clone(), output, stderr, notes, elapsed, peak_memory };
+        let mut execution = Execution::of(answer, false)?;
+        execution.obstacles.extend(over_memory.then_some(Obstacle::Limit(Doubt::MemoryLimit)));
+        Ok(execution)
+    }
+
+    fn wait(
+        &self,
+        child: &Child,
+        socket: &mut UnixStream,
+        started: Instant,
+        peak: &mut u64,
+    ) -> io::Result<Event> {
+        let limits = self.bounds.limits;
+        let (Memory::Resident(most_memory) | Memory::AddressSpace(most_memory)) = limits.memory;
+        while !self.stop.load(Ordering::Relaxed) {
+            if poll(&mut [PollFd::new(&*socket, PollFlags::IN)], Some(&TICK)) == Ok(1) {
+                let mut bytes = [0; Reply::BYTES];
+                return Ok(socket
+                    .read_exact(&mut bytes)
+                    .map_or(Event::Died, |()| Event::Replied(bytes.into())));
+            }
+            *peak = resident_bytes(vec![child.id()], most_memory).max(*peak);
+            if *peak > most_memory {
+                return Ok(Event::OverMemory);
+            } else if child.has_exited()? {
+                return Ok(Event::Died);
+            } else if started.elapsed() > Duration::from_millis(limits.timeout_ms) {
+                return Ok(Event::TimedOut);
+            }
+        }
+        Err(io::ErrorKind::Interrupted.into())
+    }
+}
+
+impl Executor for FunctionExecutor<'_> {
+    type Facts = Execution;
+
+    fn execute(&mut self, subject: &Subject) -> Result<Execution, JudgeError> {
+        self.stage(subject)?;
+        self.run_staged(subject.opens)
+    }
+
+    fn refresh(&mut self, runs: Refresh) {
+        self.refresh = self.refresh.max(Some(runs));
+    }
+}
+
+impl LocalExecutor for FunctionExecutor<'_> {
+    fn stage(&mut self, subject: &Subject) -> Result<(), JudgeError> {
+        let [file] = &subject.files[..] else {
+            return Err(JudgeError::Start("a function is given one file; leave out the sidecars".into()));
+        };
+        self.input_len = file.content.len();
+        self.patcher.patch(&self.files.input, file).map_err(failure)
+    }
+
+    fn staged(&self, _: &OsStr) -> Option<&File> {
+        Some(&self.files.input)
+    }
+
+    fn run_staged(&mut self, _: &OsStr) -> Result<Execution, JudgeError> {
+        self.ask().map_err(failure)
+    }
+}
+
+fn failure(error: io::Error) -> JudgeError {
+    match error.kind() {
+        io::ErrorKind::Interrupted => JudgeError::Interrupted,
+        _ => JudgeError::Start(format!("cannot run the function in a process of its own: {error}")),
+    }
+}

@@ -1,0 +1,116 @@
+//! Turns the supervisor's report on a run into its facts.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::time::Duration;
+
+use rustix::io::Errno;
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::{Extent, Note};
+
+use super::ProcessExecutor;
+use crate::answer::{Answer, excerpt, searched_stderr};
+use crate::error::JudgeError;
+use crate::execution::{Execution, Obstacle};
+use crate::supervisor::SHARED_MEMORY;
+use crate::{scratch, tree, wire};
+
+/// With fewer inodes free, a reader that tells of a full disk is believed.
+const FEW_INODES: u64 = 1024;
+
+impl ProcessExecutor {
+    pub(super) fn not_started(&self, why: &str, stderr_bytes: u64) -> JudgeError {
+        let stderr = excerpt(&self.stderr(stderr_bytes));
+        JudgeError::Start(format!("cannot start `{}`: {why}{stderr}", self.program.command_line()))
+    }
+
+    fn stderr(&self, len: u64) -> Extent {
+        Extent { file: self.scratch.stderr.clone(), len }
+    }
+
+    /// Stops the run if the answer may be that of a full disk.
+    pub(super) fn check_room(&self, ran: &wire::Ran) -> Result<(), JudgeError> {
+        let disk = &self.scratch.stdout;
+        let mut is_full = ran.writes.filled_the_disk || scratch::is_full(disk);
+        let in_scratch = JudgeError::in_scratch(self.scratch.root());
+        // A reader may remove its partial output when a write fails, and so hide that the disk was full.
+        if !is_full && ran.stderr.bytes > 0 && (ran.writes.in_scratch || ran.writes.unknown) {
+            let stderr = searched_stderr(&self.stderr(ran.stderr.bytes)).map_err(&in_scratch)?;
+            let stderr = stderr.to_ascii_lowercase();
+            let is_tight = || scratch::has_less_than(disk, self.limits.file_bytes, FEW_INODES);
+            is_full =
+                stderr.contains("disk quota exceeded") || (stderr.contains("no space left") && is_tight());
+        }
+        if is_full {
+            return Err(in_scratch(Errno::NOSPC.into()));
+        }
+        let failed = ran.ending.exit != Some(0);
+        if failed
+            && ran.writes.used_shared_memory
+            && File::open(SHARED_MEMORY).is_ok_and(|shm| scratch::is_full(&shm))
+        {
+            return Err(JudgeError::in_scratch(SHARED_MEMORY.as_ref())(Errno::NOSPC.into()));
+        }
+        Ok(())
+    }
+
+    /// The output, if it is in files. None if the reader made none.
+    fn read_files(&self, names: &[OsString]) -> io::Result<Option<Extent>> {
+        let work = self.scratch.work();
+        let paths: Vec<_> = names.iter().map(|name| work.join(name)).collect();
+        match &paths[..] {
+            [path] => tree::read_output(path, self.scratch.root(), self.limits.file_bytes),
+            _ => tree::list(work, paths, self.scratch.root(), self.limits.file_bytes).map(Some),
+        }
+    }
+
+    pub(super) fn collect(&self, ran: wire::Ran) -> io::Result<Execution> {
+        let mut stdout = Extent { file: self.scratch.stdout.clone(), len: ran.stdout.bytes };
+        let mut output = stdout.clone();
+        let mut notes = Vec::from_iter(ran.over_memory.then_some(Note::MemoryLimit));
+        let mut largest_file = ran.writes.largest_removed;
+        let mut files = self.output_files.clone();
+        if files.is_empty() {
+            files.extend(self.program.out_name().map(OsString::from));
+        }
+        if !files.is_empty() {
+            match self.read_files(&files)? {
+                Some(content) => {
+                    largest_file = largest_file.max(content.len);
+                    output = content;
+                }
+                // A worker may have put its output in its reply instead.
+                None if self.program.capabilities.keeps_state && self.output_files.is_empty() => {}
+                None => {
+                    output.len = 0;
+                    notes.extend((ran.ending.exit == Some(0)).then_some(Note::NoOutputFile));
+                }
+            }
+        }
+        if self.program.capabilities.keeps_state {
+            stdout = output.clone();
+        }
+        if ran.writes.in_scratch || ran.writes.unknown {
+            largest_file = largest_file.max(self.scratch.largest_written_file());
+        }
+        if ran.stdout.overflowed || ran.stderr.overflowed || largest_file >= self.limits.file_bytes {
+            notes.push(Note::OutputLimit);
+        }
+        let answer = Answer {
+            ending: ran.ending,
+            output,
+            stdout,
+            stderr: self.stderr(ran.stderr.bytes),
+            notes,
+            elapsed: Duration::from_micros(ran.micros),
+            peak_memory: ran.peak_memory,
+        };
+        let mut execution = Execution::of(answer, self.ready.restricted && ran.writes.unknown)?;
+        let obstacles = &mut execution.obstacles;
+        obstacles.extend(ran.over_memory.then_some(Obstacle::Limit(Doubt::MemoryLimit)));
+        obstacles.extend(ran.remarks.unwritten.then_some(Obstacle::Sign("unwritten", Doubt::Resources)));
+        obstacles.extend(ran.writes.blocked.into_iter().map(|path| Obstacle::BlockedWrite(path.0.into())));
+        Ok(Execution { returned_none: ran.remarks.none, unreadable: ran.remarks.unreadable, ..execution })
+    }
+}

@@ -1,0 +1,164 @@
+//! Runs a command or a warm worker, through a supervisor process of its own.
+
+mod collect;
+mod supervisor;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rustix::process::{Resource, getrlimit};
+use scathe_evidence::{Limits, Text};
+use scathe_text::Escaped;
+
+use self::supervisor::Supervisor;
+use crate::error::JudgeError;
+use crate::execution::Execution;
+use crate::executor::{Bounds, Conditions, Executor, LocalExecutor, Refresh};
+use crate::program::{Program, file_argument};
+use crate::scratch::{Scratch, scratch_parent};
+use crate::stage::Stage;
+use crate::subject::Subject;
+use crate::wire::{Order, Ready, Reply, Setup};
+
+/// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
+pub struct ProcessExecutor {
+    program: Program,
+    limits: Limits,
+    ready: Ready,
+    refresh: Option<Refresh>,
+    has_asked: bool,
+    /// Files beside the input that are the output, in place of stdout.
+    output_files: Vec<OsString>,
+    stage: Stage,
+    // Before `scratch`, so that the processes are gone when the folder is removed.
+    supervisor: Supervisor,
+    scratch: Scratch,
+}
+
+impl ProcessExecutor {
+    /// Starts a supervisor, by running the current executable again. Raising `stop` interrupts a run.
+    pub fn start(
+        program: &Program,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Self, JudgeError> {
+        let parent = scratch_parent()?;
+        let scratch =
+            Scratch::new(&parent, program.links.clone()).map_err(JudgeError::in_scratch(&parent))?;
+        let mut limits = bounds.limits;
+        limits.file_bytes = limits.file_bytes.min(getrlimit(Resource::Fsize).maximum.unwrap_or(u64::MAX));
+        let mut supervisor =
+            Supervisor::start(program, &scratch, conditions, stop).map_err(JudgeError::Supervisor)?;
+        let setup = Setup {
+            scratch: scratch.root().into(),
+            executable: (&program.executable).into(),
+            limits,
+            confine: bounds.confine,
+            pipes: conditions.pipes,
+        };
+        let ready: Ready = supervisor.ask(&setup, &scratch)?;
+        log::debug!("started a supervisor in {}; confined: {}", scratch.root().escaped(), ready.confined);
+        Ok(Self {
+            program: program.clone(),
+            limits,
+            ready,
+            refresh: None,
+            has_asked: false,
+            output_files: Vec::new(),
+            stage: Stage::default(),
+            supervisor,
+            scratch,
+        })
+    }
+
+    /// The folder that the program runs in.
+    pub fn scratch(&self) -> &Scratch {
+        &self.scratch
+    }
+
+    fn order(&mut self, opens: &OsStr) -> Order {
+        let program = &self.program;
+        let path = Text(file_argument(opens));
+        if !program.capabilities.keeps_state {
+            let arguments = program.arguments_for(&path);
+            return Order::Run { arguments, stdin: program.capabilities.reads_stdin.then_some(path) };
+        }
+        let is_known = std::mem::replace(&mut self.has_asked, true) && !program.names_file;
+        let arguments = (!is_known).then(|| program.arguments_for(&path));
+        Order::Ask { arguments, path, fresh: Refresh::take(&mut self.refresh) }
+    }
+}
+
+impl Executor for ProcessExecutor {
+    type Facts = Execution;
+
+    fn execute(&mut self, subject: &Subject) -> Result<Execution, JudgeError> {
+        self.stage(subject)?;
+        self.run_staged(subject.opens)
+    }
+
+    fn refresh(&mut self, runs: Refresh) {
+        self.refresh = self.refresh.max(Some(runs));
+    }
+}
+
+impl LocalExecutor for ProcessExecutor {
+    fn stage(&mut self, subject: &Subject) -> Result<(), JudgeError> {
+        subject.files.iter().try_for_each(|file| check_name(file.path))?;
+        self.stage.show(&self.scratch, subject).map_err(JudgeError::in_scratch(self.scratch.root()))
+    }
+
+    fn staged(&self, path: &OsStr) -> Option<&File> {
+        self.stage.file(path)
+    }
+
+    fn run_staged(&mut self, opens: &OsStr) -> Result<Execution, JudgeError> {
+        check_name(opens)?;
+        let order = self.order(opens);
+        let in_scratch = JudgeError::in_scratch(self.scratch.root());
+        if let Some(folder) = self.program.out_folder() {
+            fs::create_dir(self.scratch.work().join(folder)).map_err(&in_scratch)?;
+        }
+        let reply = self.supervisor.ask(&order, &self.scratch)?;
+        // After every run, so that no row is ever recorded from another reader than the plan's.
+        self.program.check_unchanged()?;
+        match reply {
+            Reply::Ran(ran)
+                if self.program.unstarted_exit.is_some_and(|code| ran.ending.exit == Some(code)) =>
+            {
+                Err(self.not_started("it did not reach the file", ran.stderr.bytes))
+            }
+            Reply::Ran(ran) => {
+                self.check_room(&ran)?;
+                self.collect(ran).map_err(in_scratch)
+            }
+            Reply::NotStarted { why, stderr_bytes } => Err(self.not_started(&why, stderr_bytes)),
+        }
+    }
+
+    fn is_confined(&self) -> bool {
+        self.ready.confined
+    }
+
+    fn left_files(&self) -> Result<Vec<OsString>, JudgeError> {
+        self.scratch.left_files(&self.stage.paths()).map_err(JudgeError::in_scratch(self.scratch.root()))
+    }
+
+    fn largest_file(&self) -> u64 {
+        self.scratch.largest_file()
+    }
+
+    fn read_output_from(&mut self, names: Vec<OsString>) {
+        self.output_files = names;
+    }
+}
+
+fn check_name(name: &OsStr) -> Result<(), JudgeError> {
+    if Text::from(name).is_file_name() {
+        return Ok(());
+    }
+    Err(JudgeError::Start(format!("`{}` cannot be the name of a file", name.escaped())))
+}
