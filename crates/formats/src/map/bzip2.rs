@@ -3,10 +3,27 @@
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Magic, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{CUT_SHORT, Cursor, Step};
 use super::walk::Walk;
 
-pub const MAPPER: Mapper = Mapper { formats: &["bzip2"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["bzip2"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["magic", "block-magic", "end-magic"]),
+        (Guard::Checked, &["block-crc32", "block-origin", "block-data", "stream-crc32"]),
+        // A wrong level changes the output only if it is no digit, or too small for the blocks.
+        (Guard::Stated, &["level"]),
+    ],
+    part: part!("stream"),
+    checksum: "each bzip2 block has a CRC-32, and the reader did not check it or hid the error",
+    cut: Some(Cause::reader(
+        "cut inside a stream",
+        "a bzip2 stream closes with an end mark and a CRC-32, so refuse input that ends before them",
+    )),
+    ..Rules::DEFAULT
+};
 
 const BLOCK_MARK: u64 = 0x3141_5926_5359;
 const END_MARK: u64 = 0x1772_4538_5090;
@@ -31,6 +48,7 @@ fn walk(walk: &mut Walk) -> Step {
     while sees_stream(walk)? {
         walk.claim("bzip2");
         let start = walk.at();
+        walk.seam();
         walk.fields(&[(3, "magic", Magic), (1, "level", Header)])?;
         loop {
             let from = walk.at();
@@ -47,6 +65,9 @@ fn walk(walk: &mut Walk) -> Step {
             walk.until(byte(MARK_BITS + CRC_BITS + ORIGIN_BITS), "block-origin", Header)?;
         }
         walk.unit_from(start);
+        walk.guard_from(Guard::Framed, start);
+        walk.seam();
+        walk.may_end();
     }
     Ok(())
 }

@@ -2,10 +2,29 @@
 
 use super::Mapper;
 use super::Role::{self, Header, Length, Magic, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, Stop};
 use super::walk::Walk;
 
-pub const MAPPER: Mapper = Mapper { formats: &["gif"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["gif"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["end-marker"]),
+        (Guard::Free, &["palette"]),
+        (Guard::Encoded, &["image-data"]),
+    ],
+    part: part!("frame"),
+    cut: Some(Cause::reader(
+        "cut short",
+        "a GIF file closes with an end marker, so refuse one that lacks it",
+    )),
+    unprotected: Cause::format(
+        "unprotected image data",
+        "GIF has no checksum, so keep a hash of the file, or store the image as PNG",
+    ),
+    ..Rules::DEFAULT
+};
 
 const FRAME_CONTROL: u64 = 0xf9;
 
@@ -21,7 +40,9 @@ fn walk(walk: &mut Walk) -> Step {
         (1, "aspect-ratio", Header),
         (palette(flags), "palette", Payload),
     ])?;
+    walk.guard(Guard::Fixed, 0..4);
     let mut start = walk.at();
+    walk.seam();
     loop {
         match walk.file.be(walk.at(), 1)? as u8 {
             b';' => return walk.take(1, "end-marker", Trailer),
@@ -37,6 +58,7 @@ fn walk(walk: &mut Walk) -> Step {
             _ => return Err(Stop::Odd("a block is of no known type")),
         }
         walk.unit_from(start);
+        walk.seam();
         start = walk.at();
     }
 }

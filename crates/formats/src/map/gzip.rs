@@ -3,13 +3,29 @@
 use std::ops::Range;
 
 use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{CUT_SHORT, Cursor, Step, require};
 use super::inflate::Inflater;
 use super::repair::{Repair, overlap};
 use super::walk::Walk;
 use super::{Map, Mapper};
 
-pub const MAPPER: Mapper = Mapper { formats: &["gzip", "bgzf"], walk, reseal: Some(reseal) };
+pub const MAPPER: Mapper = Mapper { formats: &["gzip", "bgzf"], walk, reseal: Some(reseal), rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[(Guard::Fixed, &["magic", "method", "eof-block"]), (Guard::Stated, &["block-size"])],
+    part: part!("member"),
+    checksum: "each gzip member ends with a CRC-32 and a length, and the reader did not check them",
+    cut: Some(Cause::reader(
+        "cut inside a member",
+        "a gzip member is complete only after its CRC-32 and length, so refuse input that ends before them",
+    )),
+    unprotected: Cause::format(
+        "unprotected header",
+        "gzip's checksum leaves out the header, so do not rely on the time that it states",
+    ),
+    ..Rules::DEFAULT
+};
 
 const MAGIC: &[u8] = b"\x1f\x8b\x08";
 const BLOCK_SIZE_FIELD: &[u8] = b"BC\x02\0";
@@ -27,6 +43,10 @@ fn walk(walk: &mut Walk) -> Step {
     }
     walk.claim("gzip");
     let mut inflater = Inflater::new(&walk.file);
+    let last_block = walk.file.len.saturating_sub(BGZF_END.len() as u64);
+    let has_end_mark = walk.file.has(last_block, BGZF_END)?;
+    let mut is_blocked = false;
+    walk.seam();
     while walk.sees(MAGIC)? {
         let start = walk.at();
         if walk.sees(BGZF_END)? {
@@ -34,15 +54,25 @@ fn walk(walk: &mut Walk) -> Step {
                 walk.claim("bgzf");
             }
             walk.take(BGZF_END.len() as u64, "eof-block", Trailer)?;
+            is_blocked = false;
         } else {
-            member(walk, &mut inflater)?;
+            is_blocked |= member(walk, &mut inflater)?;
         }
         walk.unit_from(start);
+        // The end mark has to stay last, so it does not stand alone.
+        if !(has_end_mark && start == last_block) {
+            walk.seam();
+        }
+        if !(has_end_mark && is_blocked) {
+            walk.may_end();
+        }
     }
+    walk.guard_from(Guard::Framed, 0);
     walk.run(|byte| byte == 0, "padding", Padding)
 }
 
-fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step {
+/// Returns whether the member is a BGZF block.
+fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step<bool> {
     let start = walk.at();
     walk.fields(&[(2, "magic", Magic), (1, "method", Header)])?;
     let flags = walk.le(1, "flags", Header)?;
@@ -59,13 +89,19 @@ fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step {
     }
     if flags & HAS_HEADER_CRC != 0 {
         walk.take(2, "header-crc16", Checksum)?;
+        walk.guard_from(Guard::Checked, start);
+    } else {
+        walk.guard(Guard::Free, start + 4..start + 8);
     }
+    let data = walk.at();
     let end = match block_size {
         Some(size) => (start + size).saturating_sub(8),
         None => end_of_deflate(walk, inflater)?,
     };
     walk.until(end, "deflate-data", Payload)?;
-    walk.fields(&[(4, "crc32", Checksum), (4, "uncompressed-size", Length)])
+    walk.fields(&[(4, "crc32", Checksum), (4, "uncompressed-size", Length)])?;
+    walk.guard_from(Guard::Checked, data);
+    Ok(block_size.is_some())
 }
 
 /// Returns the member's size, if a BGZF field states it.
@@ -92,6 +128,7 @@ fn end_of_deflate(walk: &mut Walk, inflater: &mut Inflater) -> Step<u64> {
                 "the data inflates too far to follow, so the deflate data at byte {} is taken to fill the file",
                 rest.start
             ));
+            walk.no_blame_from(rest.start);
             Ok(rest.end - 8)
         }
         end => end?.ok_or(CUT_SHORT),

@@ -2,10 +2,21 @@
 
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
+use super::blame::{Cause, Guard, Rules};
 use super::cursor::{Step, require};
 use super::walk::{NESTING_LIMIT, Walk};
 
-pub const MAPPER: Mapper = Mapper { formats: &["mp4", "mov", "avif", "heif"], walk, reseal: None };
+pub const MAPPER: Mapper =
+    Mapper { formats: &["mp4", "mov", "avif", "heif"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[(Guard::Encoded, &["media-data"])],
+    cut: Some(Cause::reader(
+        "cut inside a box",
+        "each box states its size, so refuse a file that ends within one",
+    )),
+    ..Rules::DEFAULT
+};
 
 const BOX_HEADER: u64 = 8;
 
@@ -38,8 +49,13 @@ fn boxes(walk: &mut Walk, limit: u64, depth: u32) -> Step {
             size => start + size,
         };
         require(depth == 0 || end <= limit, "a box is larger than what holds it")?;
+        if size == 0 {
+            // The box runs to the end of the file, wherever that is.
+            walk.no_blame_from(start);
+        }
         content(walk, &kind, end, depth)?;
         if depth == 0 {
+            walk.may_end();
             walk.unit_from(start);
         }
     }

@@ -2,10 +2,28 @@
 
 use super::Mapper;
 use super::Role::{Header, Length, Magic, Padding, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, require};
 use super::walk::Walk;
 
-pub const MAPPER: Mapper = Mapper { formats: &["jpeg"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["jpeg"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["magic", "restart-marker", "end-marker"]),
+        (Guard::Encoded, &["scan-data", "quantization-tables", "huffman-tables"]),
+    ],
+    part: part!("segment"),
+    cut: Some(Cause::reader(
+        "cut short",
+        "a JPEG file closes with an end marker, so refuse one that lacks it",
+    )),
+    unprotected: Cause::format(
+        "unprotected image data",
+        "JPEG has no checksum, so keep a hash of the file, or store the image as PNG",
+    ),
+    ..Rules::DEFAULT
+};
 
 const MAGIC: &[u8] = b"\xff\xd8\xff";
 const END_OF_IMAGE: u64 = 0xd9;
@@ -17,6 +35,7 @@ fn walk(walk: &mut Walk) -> Step {
         walk.claim("jpeg");
         walk.take(2, "magic", Magic)?;
         while segment(walk)? != END_OF_IMAGE {}
+        walk.may_end();
     }
     Ok(())
 }

@@ -1,11 +1,30 @@
 //! LZ4 frames, current and legacy.
 
 use super::Role::{Checksum, Header, Length, Magic, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::Step;
 use super::walk::Walk;
 use super::{Mapper, skippable};
 
-pub const MAPPER: Mapper = Mapper { formats: &["lz4"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["lz4"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["magic", "end-mark"]),
+        (Guard::Checked, &["flags", "block-maximum", "content-size", "dictionary-id", "header-checksum"]),
+    ],
+    part: part!("frame"),
+    checksum: "this file has frame checksums, and the reader did not check them",
+    cut: Some(Cause::reader(
+        "cut inside a frame",
+        "an LZ4 frame closes with an end mark, so refuse input that ends before it",
+    )),
+    unprotected: Cause::format(
+        "no frame checksum",
+        "write it with frame checksums, as `lz4` does by default",
+    ),
+    ..Rules::DEFAULT
+};
 
 const MAGIC: &[u8] = b"\x04\x22\x4d\x18";
 const LEGACY_MAGIC: &[u8] = b"\x02\x21\x4c\x18";
@@ -21,6 +40,10 @@ fn walk(walk: &mut Walk) -> Step {
     walk.claim("lz4");
     loop {
         let start = walk.at();
+        walk.seam();
+        if start > 0 {
+            walk.may_end();
+        }
         if walk.sees(MAGIC)? {
             frame(walk)?;
         } else if walk.sees(LEGACY_MAGIC)? {
@@ -31,6 +54,7 @@ fn walk(walk: &mut Walk) -> Step {
             return Ok(());
         }
         walk.unit_from(start);
+        walk.guard_from(Guard::Framed, start);
     }
 }
 
@@ -44,6 +68,9 @@ fn frame(walk: &mut Walk) -> Step {
         (present(0x01, 4), "dictionary-id", Header),
         (1, "header-checksum", Checksum),
     ])?;
+    let blocks = walk.at();
+    let checks_blocks = flags & 0x10 != 0;
+    let checks_content = flags & 0x04 != 0;
     while !walk.sees(&[0; 4])? {
         let start = walk.at();
         let size = walk.le(4, "block-size", Length)?;
@@ -52,18 +79,34 @@ fn frame(walk: &mut Walk) -> Step {
             (size & !UNCOMPRESSED, name, Payload),
             (present(0x10, 4), "block-checksum", Checksum),
         ])?;
+        if checks_blocks {
+            walk.guard_from(Guard::Checked, start);
+        } else if !checks_content {
+            walk.guard_from(if size & UNCOMPRESSED != 0 { Guard::Free } else { Guard::Encoded }, start + 4);
+        }
         walk.block_from(start);
     }
-    walk.fields(&[(4, "end-mark", Trailer), (present(0x04, 4), "content-checksum", Checksum)])
+    walk.fields(&[(4, "end-mark", Trailer), (present(0x04, 4), "content-checksum", Checksum)])?;
+    if checks_content {
+        walk.guard_from(Guard::Checked, blocks);
+        walk.guard_from(Guard::Ordered, blocks);
+    }
+    if checks_content || flags & 0x08 != 0 {
+        walk.guard_from(Guard::Counted, blocks);
+    }
+    Ok(())
 }
 
 fn legacy_frame(walk: &mut Walk) -> Step {
     walk.take(4, "magic", Magic)?;
+    walk.may_end();
     while walk.left() >= 4 && (1..=LEGACY_BLOCK_MOST).contains(&walk.file.le(walk.at(), 4)?) {
         let start = walk.at();
         let size = walk.le(4, "block-size", Length)?;
         walk.take(size, "compressed-block", Payload)?;
+        walk.guard_from(Guard::Encoded, start + 4);
         walk.block_from(start);
+        walk.may_end();
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! Each format is walked from front to back, so its regions tile the file by construction. The walkers are
 //! our own because decoders hide where each field lies, and give up on the odd files that matter here.
 
+mod blame;
 mod bmp;
 mod bzip2;
 mod cursor;
@@ -30,6 +31,8 @@ use std::ops::Range;
 
 use scathe_damage::{Edit, Source};
 
+pub use blame::{Blame, Cause, Survey};
+use blame::{Guards, Rules};
 use cursor::{Cursor, Step, Stop};
 use repair::Repair;
 use walk::Walk;
@@ -41,6 +44,7 @@ struct Mapper {
     /// Maps the file, or returns without a claim if the file is of another format.
     walk: fn(&mut Walk) -> Step,
     reseal: Option<Reseal>,
+    rules: &'static Rules,
 }
 
 /// Repairs the checksums over a changed range. `Stop::Odd` means that the file cannot be made valid.
@@ -178,13 +182,28 @@ impl Map {
         &rest[..rest.partition_point(|region| !range.is_empty() && region.start < range.end)]
     }
 
+    fn mapper(&self) -> Option<&'static Mapper> {
+        MAPPERS.iter().find(|mapper| mapper.formats.contains(&self.format))
+    }
+
     fn resealer(&self) -> Option<Reseal> {
-        MAPPERS.iter().find(|mapper| mapper.formats.contains(&self.format))?.reseal
+        self.mapper()?.reseal
     }
 }
 
 /// Maps a file. Odd bytes are no error: what cannot be understood becomes head, body and tail, with a note.
 pub fn map(source: &dyn Source) -> io::Result<Map> {
+    walk_file(source).map(|(map, _)| map)
+}
+
+/// Maps a file, and notes what it checks and states about itself, to tell whose fault a silent error is.
+pub fn survey(source: &dyn Source) -> io::Result<Survey> {
+    let (map, guards) = walk_file(source)?;
+    let rules = map.mapper().map(|mapper| mapper.rules);
+    Ok(Survey::new(map, guards, rules))
+}
+
+fn walk_file(source: &dyn Source) -> io::Result<(Map, Guards)> {
     let mut walk = Walk::new(source);
     for mapper in MAPPERS {
         match (mapper.walk)(&mut walk) {

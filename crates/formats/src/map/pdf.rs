@@ -5,10 +5,21 @@ use std::ops::Range;
 
 use super::Mapper;
 use super::Role::{self, Header, Index, Length, Magic, Padding, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{CUT_SHORT, Cursor, Step, Stop, require};
 use super::walk::Walk;
 
-pub const MAPPER: Mapper = Mapper { formats: &["pdf"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["pdf"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[(Guard::Fixed, &["magic"])],
+    part: part!("object"),
+    cut: Some(Cause::reader(
+        "cut short",
+        "a PDF file closes with `%%EOF`, so refuse one that ends without it",
+    )),
+    ..Rules::DEFAULT
+};
 
 const HEADER_WITHIN: u64 = 1024;
 /// No keyword or number that matters here is longer.
@@ -31,7 +42,11 @@ fn walk(walk: &mut Walk) -> Step {
         let first = token(&mut walk.file, at)?;
         let ends_file = walk.sees(b"%%EOF")?;
         match first.text.as_slice() {
-            _ if ends_file => through(walk, walk.at() + 5, "end-marker", Trailer)?,
+            _ if ends_file => {
+                through(walk, at + 5, "end-marker", Trailer)?;
+                // An update is appended to a complete file.
+                walk.guard(Guard::End, at + 5..walk.at() + 1);
+            }
             b"%" => line(walk, "comment", Padding)?,
             b"xref" => up_to_keyword(walk, b"trailer", "xref-table", Index)?,
             b"trailer" => up_to_keyword(walk, b"startxref", "trailer", Trailer)?,

@@ -6,13 +6,25 @@ use std::ops::Range;
 use adler2::Adler32;
 
 use super::Role::{Checksum, Header, Length, Magic, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Cursor, Step, require};
 use super::inflate::Inflater;
 use super::repair::Repair;
 use super::walk::Walk;
 use super::{Map, Mapper, Region};
 
-pub const MAPPER: Mapper = Mapper { formats: &["png"], walk, reseal: Some(reseal) };
+pub const MAPPER: Mapper = Mapper { formats: &["png"], walk, reseal: Some(reseal), rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[(Guard::Fixed, &["magic"])],
+    part: part!("chunk"),
+    checksum: "each PNG chunk has a CRC-32, and the reader did not check it or hid the error",
+    cut: Some(Cause::reader(
+        "cut short",
+        "a PNG file closes with an IEND chunk, so refuse one that lacks it",
+    )),
+    ..Rules::DEFAULT
+};
 
 const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 const ZLIB_HEADER: &str = "zlib-header";
@@ -52,6 +64,8 @@ fn walk(walk: &mut Walk) -> Step {
         if walk.sees(b"\0\0\0\0IEND")? {
             walk.fields(&[(8, "end-chunk", Trailer), (4, "end-crc32", Checksum)])?;
             walk.unit_from(start);
+            walk.guard_from(Guard::Checked, MAGIC.len() as u64);
+            walk.guard_from(Guard::Framed, 0);
             return Ok(());
         }
         let kind = walk.file.tag(start + 4)?;
@@ -71,6 +85,11 @@ fn walk(walk: &mut Walk) -> Step {
         require(walk.at() == end, "a chunk is too short for its type")?;
         walk.take(4, if &kind == b"IDAT" { "image-crc32" } else { "chunk-crc32" }, Checksum)?;
         walk.unit_from(start);
+        // Image data is one zlib stream with its own checksum, and the chunks of an animation are numbered.
+        if matches!(&kind, b"IHDR" | b"IDAT" | b"fdAT" | b"fcTL") {
+            walk.guard_from(Guard::Counted, start);
+            walk.guard_from(Guard::Ordered, start);
+        }
     }
 }
 

@@ -2,10 +2,25 @@
 
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, require};
 use super::walk::{NESTING_LIMIT, Walk};
 
-pub const MAPPER: Mapper = Mapper { formats: &["riff", "wav", "webp", "avi"], walk, reseal: None };
+pub const MAPPER: Mapper =
+    Mapper { formats: &["riff", "wav", "webp", "avi"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["magic", "start-code"]),
+        (Guard::Encoded, &["image-data", "alpha-data", "frame-data"]),
+    ],
+    part: part!("chunk"),
+    cut: Some(Cause::reader(
+        "shorter than its header says",
+        "the header states the size of the file and of its data, so refuse a file that holds less",
+    )),
+    ..Rules::DEFAULT
+};
 
 fn walk(walk: &mut Walk) -> Step {
     if !walk.sees(b"RIFF")? {
@@ -19,15 +34,19 @@ fn walk(walk: &mut Walk) -> Step {
         _ => "riff",
     });
     while walk.sees(b"RIFF")? {
+        let start = walk.at();
         walk.take(4, "magic", Magic)?;
         let end = walk.le(4, "riff-size", Length)? + walk.at();
         walk.take(4, "form-type", Magic)?;
-        chunks(walk, end, 0)?;
+        chunks(walk, end, 0, &mut Guard::Encoded)?;
+        walk.guard_from(Guard::Counted, start);
+        walk.may_end();
     }
     Ok(())
 }
 
-fn chunks(walk: &mut Walk, limit: u64, depth: u32) -> Step {
+/// `samples` is the guard of sample data, which the format chunk decides.
+fn chunks(walk: &mut Walk, limit: u64, depth: u32, samples: &mut Guard) -> Step {
     require(depth < NESTING_LIMIT, "chunks are nested too deeply")?;
     while walk.at() < limit {
         let start = walk.at();
@@ -37,10 +56,18 @@ fn chunks(walk: &mut Walk, limit: u64, depth: u32) -> Step {
         if &id == b"data" && end > walk.file.len {
             // A writer on a pipe cannot go back to fill in the size.
             walk.note("the samples stop before their stated size");
+            walk.no_blame_from(0);
             return walk.until(walk.file.len, "samples", Payload);
         }
         require(end <= limit, "a chunk is larger than what holds it")?;
         content(walk, &id, end, depth)?;
+        if &id == b"fmt " && is_uncompressed(walk, start + 8)? {
+            *samples = Guard::Free;
+            // The channels, the two rates and the block size each follow from the others.
+            walk.guard(Guard::Stated, start + 10..start + 22);
+        } else if &id == b"data" {
+            walk.guard_from(*samples, start + 8);
+        }
         walk.until((end + (end - start) % 2).min(limit), "padding", Padding)?;
         if depth == 0 {
             walk.unit_from(start);
@@ -49,12 +76,22 @@ fn chunks(walk: &mut Walk, limit: u64, depth: u32) -> Step {
     Ok(())
 }
 
+/// Whether the format chunk at `at` says integers, floats, A-law or mu-law.
+fn is_uncompressed(walk: &mut Walk, at: u64) -> Step<bool> {
+    const EXTENSIBLE: u64 = 0xfffe;
+    let code = match walk.file.le(at, 2)? {
+        EXTENSIBLE => walk.file.le(at + 24, 2)?,
+        code => code,
+    };
+    Ok(matches!(code, 1 | 3 | 6 | 7))
+}
+
 fn content(walk: &mut Walk, id: &[u8; 4], end: u64, depth: u32) -> Step {
     let (fields, name, role): (&[_], _, _) = match id {
         b"LIST" | b"ANMF" => {
             let (width, name) = if id == b"LIST" { (4, "list-type") } else { (16, "animation") };
             walk.take(width, name, Header)?;
-            return chunks(walk, end, depth + 1);
+            return chunks(walk, end, depth + 1, &mut Guard::Encoded);
         }
         b"fmt " => (
             &[

@@ -3,12 +3,32 @@
 use std::ops::Range;
 
 use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Cursor, Step, Stop, big_endian};
 use super::repair::Repair;
 use super::walk::Walk;
 use super::{Map, Mapper};
 
-pub const MAPPER: Mapper = Mapper { formats: &["tar"], walk, reseal: Some(reseal) };
+pub const MAPPER: Mapper = Mapper { formats: &["tar"], walk, reseal: Some(reseal), rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["end-marker"]),
+        (Guard::Free, &["file-data", "data-padding"]),
+        (Guard::Encoded, &["pax-records", "long-name"]),
+    ],
+    part: part!("member"),
+    checksum: "each tar header has a checksum, so report a header that fails it instead of stopping there or reading on",
+    cut: Some(Cause::reader(
+        "cut inside a member",
+        "a tar header states its member's size, so refuse an archive that ends within a header or its data",
+    )),
+    unprotected: Cause::format(
+        "unprotected file data",
+        "tar checks only its headers, so compress it with a checksum, as gzip, xz and zstd do, or keep a hash of it",
+    ),
+    block: Some(BLOCK),
+};
 
 const BLOCK: u64 = 512;
 const SIZE: Range<usize> = 124..136;
@@ -26,18 +46,27 @@ fn walk(walk: &mut Walk) -> Step {
         return Ok(());
     }
     walk.claim("tar");
+    let has_end_mark = walk.file.has(walk.file.len - BLOCK, &[0; BLOCK as usize])?;
     while walk.left() > 0 {
         if walk.sees(&[0; BLOCK as usize])? {
             let zeros_end = walk.file.seek(walk.at()..u64::MAX, |byte| byte != 0)?;
             let end = if zeros_end == walk.file.len { zeros_end } else { zeros_end - zeros_end % BLOCK };
             walk.until(end.min(walk.at() + 2 * BLOCK), "end-marker", Trailer)?;
+            walk.may_end();
             walk.until(end, "record-padding", Padding)?;
             // Archives that were joined with `cat` go on after the marker.
             if !sees_header(walk)? {
                 break;
             }
         }
+        let start = walk.at();
+        walk.seam();
         member(walk)?;
+        walk.guard_from(Guard::Framed, start);
+        walk.seam();
+        if !has_end_mark {
+            walk.may_end();
+        }
     }
     Ok(())
 }
@@ -100,6 +129,7 @@ fn header(walk: &mut Walk) -> Step<(u8, u64)> {
         }
     }
     walk.extend(walk.at().max(start + BLOCK), "header-padding", Padding)?;
+    walk.guard(Guard::Checked, start..start + BLOCK);
     Ok((block[TYPE], size))
 }
 

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use scathe_damage::Source;
 
+use super::blame::{Guard, Guards};
 use super::cursor::{CUT_SHORT, Cursor, Step, require};
 use super::{Map, Region, Role};
 
@@ -35,6 +36,7 @@ pub struct Walk<'a> {
     regions: Vec<Region>,
     units: Vec<Range<u64>>,
     blocks: Vec<Range<u64>>,
+    guards: Guards,
     notes: Vec<String>,
     past_limit: HashMap<&'static str, usize>,
 }
@@ -48,6 +50,7 @@ impl<'a> Walk<'a> {
             regions: Vec::new(),
             units: Vec::new(),
             blocks: Vec::new(),
+            guards: Guards::default(),
             notes: Vec::new(),
             past_limit: HashMap::new(),
         }
@@ -136,6 +139,35 @@ impl<'a> Walk<'a> {
         record(&mut self.blocks, start..self.at);
     }
 
+    pub fn guard(&mut self, guard: Guard, range: Range<u64>) {
+        self.guards.add(guard, range);
+    }
+
+    /// Gives the bytes from `start` to here a guard.
+    pub fn guard_from(&mut self, guard: Guard, start: u64) {
+        self.guard(guard, start..self.at);
+    }
+
+    /// Gives the whole file a guard.
+    pub fn guard_all(&mut self, guard: Guard) {
+        self.guard(guard, 0..self.file.len);
+    }
+
+    /// Records that a part that stands alone starts or ends here.
+    pub fn seam(&mut self) {
+        self.guard(Guard::Seam, self.at..self.at + 1);
+    }
+
+    /// Records that the file could end here.
+    pub fn may_end(&mut self) {
+        self.guard(Guard::End, self.at..self.at + 1);
+    }
+
+    /// Blames nobody for damage from `offset` on.
+    pub fn no_blame_from(&mut self, offset: u64) {
+        self.guards.forget_from(offset);
+    }
+
     /// Adds a note on where the map is less exact. Duplicates are dropped.
     pub fn note(&mut self, note: &str) {
         if !self.notes.iter().any(|told| told == note) {
@@ -144,7 +176,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Names whatever is left. `odd` is why the walk stopped early, if it did.
-    pub fn finish(mut self, odd: Option<&str>) -> Map {
+    pub fn finish(mut self, odd: Option<&str>) -> (Map, Guards) {
         let at = self.at;
         let len = self.file.len;
         let format = self.format;
@@ -155,6 +187,8 @@ impl<'a> Walk<'a> {
             self.fall_back();
         } else if let Some(why) = odd {
             self.note(&format!("the file is mapped as {format} only up to byte {at}, because {why}"));
+            // The original breaks the rules already, so they say nothing about a damaged copy.
+            self.no_blame_from(0);
             self.fall_back();
         } else if at < len {
             self.note(&format!("the {format} data ends at byte {at}, before the file does"));
@@ -174,7 +208,7 @@ impl<'a> Walk<'a> {
             self.note(&format!("only the first {DETAIL_LIMIT} units are listed"));
         }
         let note = (!self.notes.is_empty()).then(|| self.notes.join("; "));
-        Map { format, regions: self.regions, units, note }
+        (Map { format, regions: self.regions, units, note }, self.guards)
     }
 
     fn fall_back(&mut self) {
@@ -194,6 +228,7 @@ impl<'a> Walk<'a> {
         let mut region = Region { start: self.at, end, name, role };
         self.at = end;
         if self.regions.len() >= DETAIL_LIMIT {
+            self.no_blame_from(region.start);
             let count = self.past_limit.entry(name).or_default();
             *count += 1;
             if *count > ALLOWANCE {

@@ -2,10 +2,26 @@
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, Stop};
 use super::walk::Walk;
 
-pub const MAPPER: Mapper = Mapper { formats: &["xz"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["xz"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["magic", "footer-magic", "block-end", "block-padding", "stream-padding"]),
+        (Guard::Checked, &["stream-flags", "header-crc32", "footer-crc32", "backward-size", "footer-flags"]),
+    ],
+    part: part!("stream"),
+    checksum: "this file has checks on its blocks, headers and index, and the reader did not make them",
+    cut: Some(Cause::reader(
+        "cut inside a stream",
+        "an xz stream closes with an index and a footer, so refuse input that ends before them",
+    )),
+    unprotected: Cause::format("no block check", "write it with a check, such as `xz --check=crc64`"),
+    ..Rules::DEFAULT
+};
 
 const MAGIC: &[u8] = b"\xfd7zXZ\0";
 
@@ -13,8 +29,12 @@ fn walk(walk: &mut Walk) -> Step {
     while walk.sees(MAGIC)? {
         walk.claim("xz");
         let start = walk.at();
+        walk.seam();
         stream(walk)?;
         walk.unit_from(start);
+        walk.guard_from(Guard::Counted, start);
+        walk.seam();
+        walk.may_end();
         walk.run(|byte| byte == 0, "stream-padding", Padding)?;
     }
     Ok(())
@@ -44,6 +64,8 @@ fn block(walk: &mut Walk, check_size: u64) -> Step {
     let words = walk.le(1, "block-header-size", Length)?;
     walk.until(start + 4 * words, "block-header", Header)?;
     walk.take(4, "block-header-crc32", Checksum)?;
+    walk.guard_from(Guard::Checked, start);
+    let data = walk.at();
     loop {
         let at = walk.at();
         let (header, size_at, name) = match walk.file.be(at, 1)? {
@@ -55,10 +77,17 @@ fn block(walk: &mut Walk, check_size: u64) -> Step {
         };
         let size = walk.file.be(at + size_at, 2)? + 1;
         walk.fields(&[(header, "chunk-header", Length), (size, name, Payload)])?;
+        if check_size == 0 {
+            // Even a raw chunk is context for decoding the next.
+            walk.guard_from(Guard::Encoded, at + header);
+        }
     }
     walk.take(1, "block-end", Trailer)?;
     pad(walk, start, "block-padding")?;
     walk.take(check_size, "block-check", Checksum)?;
+    if check_size > 0 {
+        walk.guard_from(Guard::Checked, data);
+    }
     walk.block_from(start);
     Ok(())
 }
@@ -74,7 +103,9 @@ fn index(walk: &mut Walk) -> Step {
     }
     walk.until(at, "index-records", Index)?;
     pad(walk, start, "index-padding")?;
-    walk.take(4, "index-crc32", Checksum)
+    walk.take(4, "index-crc32", Checksum)?;
+    walk.guard_from(Guard::Checked, start);
+    Ok(())
 }
 
 fn pad(walk: &mut Walk, start: u64, name: &'static str) -> Step {

@@ -1,11 +1,34 @@
 //! Zstandard (RFC 8878), and the seek table of its seekable form.
 
 use super::Role::{Checksum, Header, Index, Length, Magic, Payload};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, Stop};
 use super::walk::Walk;
 use super::{Mapper, skippable};
 
-pub const MAPPER: Mapper = Mapper { formats: &["zstd", "zstd-seekable"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["zstd", "zstd-seekable"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["magic", "seek-footer-magic"]),
+        (
+            Guard::Stated,
+            &["content-size", "seek-compressed-size", "seek-decompressed-size", "seek-frame-count"],
+        ),
+        (Guard::Checked, &["seek-checksum"]),
+    ],
+    part: part!("frame"),
+    checksum: "this file has frame checksums, and the reader did not check them",
+    cut: Some(Cause::reader(
+        "cut inside a frame",
+        "a zstd frame marks its last block, so refuse input that ends before it",
+    )),
+    unprotected: Cause::format(
+        "no frame checksum",
+        "write it with frame checksums, as `zstd` does by default",
+    ),
+    ..Rules::DEFAULT
+};
 
 const MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const SEEK_TABLE_FRAME: &[u8] = b"\x5e\x2a\x4d\x18";
@@ -18,12 +41,22 @@ fn walk(walk: &mut Walk) -> Step {
         return Ok(());
     }
     walk.claim("zstd");
+    let is_seekable = walk.file.has(walk.file.len - 4, SEEK_TABLE_END)?;
+    // A seek table may hold the checksums that the frames lack.
+    let table_checks = is_seekable && walk.file.le(walk.file.len.saturating_sub(5), 1)? & 0x80 != 0;
     loop {
         let start = walk.at();
+        if !is_seekable {
+            walk.seam();
+        }
+        if start > 0 {
+            walk.may_end();
+        }
         if walk.sees(MAGIC)? {
-            frame(walk)?;
+            frame(walk, table_checks)?;
         } else if let Some((frames, checksums)) = seek_table_shape(walk)? {
             walk.claim("zstd-seekable");
+            walk.guard_from(Guard::Counted, 0);
             seek_table(walk, frames, checksums)?;
         } else if skippable::starts_at(&mut walk.file, start)? {
             skippable::frame(walk)?;
@@ -31,10 +64,11 @@ fn walk(walk: &mut Walk) -> Step {
             return Ok(());
         }
         walk.unit_from(start);
+        walk.guard_from(Guard::Framed, start);
     }
 }
 
-fn frame(walk: &mut Walk) -> Step {
+fn frame(walk: &mut Walk, table_checks: bool) -> Step {
     walk.take(4, "magic", Magic)?;
     let descriptor = walk.le(1, "frame-descriptor", Header)? as usize;
     let single_segment = u64::from(descriptor & 0x20 != 0);
@@ -43,6 +77,10 @@ fn frame(walk: &mut Walk) -> Step {
         ([0, 1, 2, 4][descriptor & 3], "dictionary-id", Header),
         ([single_segment, 2, 4, 8][descriptor >> 6], "content-size", Length),
     ])?;
+    let has_checksum = descriptor & 4 != 0;
+    let is_checked = has_checksum || table_checks;
+    let states_size = single_segment == 1 || descriptor >> 6 != 0;
+    let blocks = walk.at();
     loop {
         let start = walk.at();
         let header = walk.le(3, "block-header", Length)?;
@@ -52,11 +90,23 @@ fn frame(walk: &mut Walk) -> Step {
             2 => walk.take(header >> 3, "compressed-block", Payload)?,
             _ => return Err(Stop::Odd("a block is of the reserved type")),
         }
+        if !is_checked {
+            walk.guard_from(if header >> 1 & 3 == 2 { Guard::Encoded } else { Guard::Free }, start + 3);
+        }
         walk.block_from(start);
         if header & 1 != 0 {
-            return walk.take(if descriptor & 4 != 0 { 4 } else { 0 }, "content-checksum", Checksum);
+            break;
         }
     }
+    walk.take(if has_checksum { 4 } else { 0 }, "content-checksum", Checksum)?;
+    if is_checked {
+        walk.guard_from(Guard::Checked, blocks);
+        walk.guard_from(Guard::Ordered, blocks);
+    }
+    if is_checked || states_size {
+        walk.guard_from(Guard::Counted, blocks);
+    }
+    Ok(())
 }
 
 /// If a seek table comes next: its number of entries, and whether they have checksums.

@@ -1,13 +1,46 @@
 //! Apache Parquet. The paths below are field numbers from the format's `parquet.thrift`.
 
+mod columns;
 mod thrift;
+
+use columns::{Column, PageHeader};
 
 use super::Mapper;
 use super::Role::{self, Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, Stop, require};
 use super::walk::{MERGED, Walk};
 
-pub const MAPPER: Mapper = Mapper { formats: &["parquet"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["parquet"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["magic", "end-magic"]),
+        (Guard::Checked, &["page-crc32"]),
+        // Pages, columns, row groups and the file each count the same rows and bytes.
+        (
+            Guard::Stated,
+            &[
+                "page-sizes",
+                "page-value-count",
+                "column-value-count",
+                "row-group-row-count",
+                "footer-row-count",
+            ],
+        ),
+    ],
+    part: part!("page"),
+    checksum: "this file has page checksums, and the reader did not check them",
+    cut: Some(Cause::reader(
+        "cut short",
+        "a Parquet file closes with its footer, so refuse one that lacks it",
+    )),
+    unprotected: Cause::format(
+        "no page checksum",
+        "write it with page checksums, such as pyarrow's `write_page_checksum=True`, and have the reader check them",
+    ),
+    ..Rules::DEFAULT
+};
 
 const MAGIC: &[u8] = b"PAR1";
 /// Column chunks and indexes that are mapped one by one.
@@ -20,6 +53,7 @@ struct Part {
     /// Zero where an old writer did not state it.
     size: u64,
     name: &'static str,
+    column: Column,
 }
 
 const PAGES: &str = "pages";
@@ -49,7 +83,7 @@ fn walk(walk: &mut Walk) -> Step {
         let end = if part.size == 0 { next } else { part.start.saturating_add(part.size) };
         require(end <= footer, "the footer points past the data")?;
         while part.name == PAGES && walk.at() < end {
-            page(walk, end)?;
+            page(walk, end, part.column)?;
         }
         walk.until(end, part.name, Index)?;
     }
@@ -64,13 +98,23 @@ fn walk(walk: &mut Walk) -> Step {
 
 /// What the footer points to, in file order.
 fn parts(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Part>> {
-    let blank =
-        [PAGES, "offset-index", "column-index", "bloom-filter"].map(|name| Part { start: 0, size: 0, name });
+    let blank = [PAGES, "offset-index", "column-index", "bloom-filter"].map(|name| Part {
+        start: 0,
+        size: 0,
+        name,
+        column: Column::default(),
+    });
     let mut parts = Vec::new();
     let mut column = blank;
+    let schema = columns::schema(walk, footer, footer_end)?;
+    let mut columns = schema.iter().cycle();
     thrift::pieces(walk, footer, footer_end, |_, piece| {
         let [pages, offset_index, column_index, bloom_filter] = &mut column;
         match (piece.path, piece.number) {
+            // Each row group has the schema's columns, in order.
+            ([4, 1, 3, 4], codec) => {
+                pages.column = columns.next().copied().unwrap_or_default().compressed_with(codec)
+            }
             ([4, 1, 3, 7], Some(size)) => pages.size = size,
             // The first data page, and the dictionary page before it. Writers give 0 for one that is absent.
             ([4, 1, 3, 9 | 11], Some(at @ 1..)) if pages.start == 0 || at < pages.start => pages.start = at,
@@ -94,16 +138,11 @@ fn parts(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Part>> {
     Ok(parts)
 }
 
-fn page(walk: &mut Walk, limit: u64) -> Step {
+fn page(walk: &mut Walk, limit: u64, column: Column) -> Step {
     let start = walk.at();
-    let mut kind = None;
-    let mut size = None;
+    let mut header = PageHeader::default();
     thrift::pieces(walk, start, limit, |walk, piece| {
-        match piece.path {
-            [1] => kind = piece.number,
-            [3] => size = piece.number,
-            _ => {}
-        }
+        header.read(&piece);
         let (name, role) = match piece.path {
             [2 | 3] => ("page-sizes", Length),
             [4] => ("page-crc32", Checksum),
@@ -113,10 +152,21 @@ fn page(walk: &mut Walk, limit: u64) -> Step {
         };
         walk.extend(piece.end, name, role)
     })?;
-    let size = size.filter(|&size| size <= limit - walk.at());
+    let size = header.size.filter(|&size| size <= limit - walk.at());
     let size = size.ok_or(Stop::Odd("a page runs past its column"))?;
-    walk.take(size, if kind == Some(2) { "dictionary-page" } else { "data-page" }, Payload)?;
+    let data = walk.at();
+    walk.take(size, if header.is_dictionary() { "dictionary-page" } else { "data-page" }, Payload)?;
     walk.unit_from(start);
+    if header.has_checksum {
+        walk.guard_from(Guard::Checked, data);
+    } else {
+        walk.guard_from(Guard::Encoded, data);
+        if let Some(values) = column.plain_values(&mut walk.file, &header, data)? {
+            walk.guard_from(Guard::Free, values);
+        }
+    }
+    // Bytes added to the last page leave only a gap before the footer, which is allowed.
+    walk.guard(Guard::Counted, 0..start);
     Ok(())
 }
 

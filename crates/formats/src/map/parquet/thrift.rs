@@ -10,6 +10,7 @@ pub struct Piece<'a> {
     pub end: u64,
     /// Its value, if it is an integer and not negative.
     pub number: Option<u64>,
+    pub closes_struct: bool,
 }
 
 /// Shows every piece of the structure at `at` to `visit`, in order, and returns where it ends.
@@ -56,13 +57,13 @@ impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
             STRUCT => self.structure(depth)?,
             _ => return Err(Stop::Odd("the metadata holds a value of no known type")),
         }
-        self.show(number)
+        self.show(number, kind == STRUCT)
     }
 
     fn list(&mut self, depth: u32) -> Step {
         let header = self.byte()?;
         let count = if header >> 4 == 15 { self.walk.file.varint(&mut self.at)? } else { header >> 4 };
-        self.show(None)?;
+        self.show(None, false)?;
         // Each element takes at least a byte, so the limit ends a false count.
         (0..count).try_for_each(|_| self.value(header & 15, depth + 1))
     }
@@ -76,7 +77,7 @@ impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
                 1..16 => self.signed()?,
                 _ => field.saturating_add((header >> 4) as i64),
             };
-            self.show(None)?;
+            self.show(None, false)?;
             // A field's header holds the whole of a boolean.
             if !matches!(header & 15, TRUE | FALSE) {
                 self.path.push(field);
@@ -96,8 +97,8 @@ impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
         Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
     }
 
-    fn show(&mut self, number: Option<u64>) -> Step {
+    fn show(&mut self, number: Option<u64>, closes_struct: bool) -> Step {
         require(self.at <= self.limit, "the metadata runs past its end")?;
-        (self.visit)(self.walk, Piece { path: &self.path, end: self.at, number })
+        (self.visit)(self.walk, Piece { path: &self.path, end: self.at, number, closes_struct })
     }
 }

@@ -6,10 +6,26 @@ use page::Page;
 
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Cursor, Step, Stop, require};
 use super::walk::Walk;
 
-pub const MAPPER: Mapper = Mapper { formats: &["sqlite"], walk, reseal: None };
+pub const MAPPER: Mapper = Mapper { formats: &["sqlite"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    // An index, a constraint or a record's own header may contradict a cell.
+    guards: &[(Guard::Fixed, &["magic"]), (Guard::Encoded, &["cell-content", "overflow-content"])],
+    part: part!("page"),
+    cut: Some(Cause::reader(
+        "shorter than its header says",
+        "the header states the number of pages, so refuse a file that holds less",
+    )),
+    unprotected: Cause::format(
+        "no page checksum",
+        "SQLite has no checksums of its own, so use its checksum VFS or keep a hash of the file",
+    ),
+    ..Rules::DEFAULT
+};
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const FILE_HEADER: usize = 100;
@@ -55,6 +71,14 @@ fn walk(walk: &mut Walk) -> Step {
         (8, "version-stamp", Header),
     ])?;
     let mut database = Database::open(&mut walk.file)?;
+    // The count holds only if the last writer kept it up, and then it copied the change counter.
+    if walk.file.be(24, 4)? == walk.file.be(92, 4)? && walk.file.be(28, 4)? == database.uses.len() as u64 {
+        walk.guard_all(Guard::Counted);
+    } else {
+        walk.no_blame_from(0);
+    }
+    // An empty file is an empty database.
+    walk.guard(Guard::End, 0..1);
     for number in 1..=database.uses.len() as u64 {
         let start = database.offset(number);
         database.page(walk, number)?;

@@ -7,6 +7,7 @@ use directory::{CENTRAL, Directory, END, LOCAL, Record, ZIP64_END, ZIP64_LOCATOR
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
+use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, Stop, require};
 use super::walk::{MERGED, Walk};
 
@@ -14,6 +15,35 @@ pub const MAPPER: Mapper = Mapper {
     formats: &["zip", "docx", "xlsx", "pptx", "odt", "ods", "odp"],
     walk,
     reseal: Some(reseal::reseal),
+    rules: &RULES,
+};
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["local-magic", "central-magic", "end-magic"]),
+        (Guard::Checked, &["stored-data", "deflate-data", "compressed-data", "central-crc32"]),
+        // The local headers and the central directory repeat each other.
+        (
+            Guard::Stated,
+            &[
+                "local-name",
+                "local-lengths",
+                "central-name",
+                "central-sizes",
+                "central-lengths",
+                "central-offset",
+                "end-entry-count",
+                "end-directory-place",
+            ],
+        ),
+    ],
+    part: part!("member"),
+    checksum: "each zip member has a CRC-32, and the reader did not check it",
+    cut: Some(Cause::reader(
+        "cut short",
+        "a zip file closes with its central directory, so refuse one that lacks it",
+    )),
+    ..Rules::DEFAULT
 };
 
 const DESCRIPTOR: &[u8] = b"PK\x07\x08";
@@ -81,6 +111,7 @@ fn walk(walk: &mut Walk) -> Step {
     while walk.sees(CENTRAL)? {
         central_record(walk)?;
     }
+    walk.guard_from(Guard::Counted, directory.start);
     end_records(walk)
 }
 
@@ -117,6 +148,8 @@ fn member(walk: &mut Walk, sizes: Option<Sizes>) -> Step {
         ])?;
     }
     walk.unit_from(start);
+    walk.guard_from(Guard::Counted, start);
+    walk.guard_from(Guard::Ordered, start);
     Ok(())
 }
 
