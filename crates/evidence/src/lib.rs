@@ -43,7 +43,7 @@ pub use json::{Stamp, VERSION};
 pub use lines::{Lines, LinesWriter, MAX_RECORD};
 pub use pack::{Blob, Pack};
 pub use plan::Plan;
-pub use reader::{Origin, Reader, ReaderFile, ReaderKind};
+pub use reader::{Importer, Origin, Reader, ReaderFile, ReaderKind};
 pub use run::{Captured, Ending, Limits, Memory, Note};
 pub use seal::Seal;
 pub use settings::{Confirm, Reading, Tuning};

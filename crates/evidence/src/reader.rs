@@ -57,10 +57,66 @@ pub struct ReaderFile {
     pub content: Option<Fingerprint>,
 }
 
+/// One of scathe's own workers, which imports a name from the user's module. The reader's arguments are the
+/// interpreter, `MODULE:NAME` and, unless it is a Python function, a placeholder that says which worker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Importer {
+    /// Calls a Python function.
+    Python,
+    /// Validates with a pydantic model.
+    Pydantic,
+    /// Answers with a pydantic model's JSON Schema.
+    PydanticSchema,
+    /// Calls a JavaScript function.
+    Node,
+}
+
+impl Importer {
+    /// The reader's third argument.
+    pub fn placeholder(self) -> Option<&'static str> {
+        match self {
+            Self::Python => None,
+            Self::Pydantic => Some("{pydantic}"),
+            Self::PydanticSchema => Some("{pydantic-schema}"),
+            Self::Node => Some("{node}"),
+        }
+    }
+
+    /// The flag that chooses it.
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Python => "--python",
+            Self::Pydantic | Self::PydanticSchema => "--pydantic",
+            Self::Node => "--node",
+        }
+    }
+
+    fn kind(self) -> ReaderKind {
+        if self == Self::Node { ReaderKind::Worker } else { ReaderKind::Python }
+    }
+
+    /// The kind and the arguments of the reader that imports `name`, which is `MODULE:NAME`.
+    pub fn program(self, interpreter: Text, name: Text) -> (ReaderKind, Vec<Text>) {
+        (self.kind(), [interpreter, name].into_iter().chain(self.placeholder().map(Text::from)).collect())
+    }
+}
+
 impl Reader {
+    /// The worker of scathe's own that runs it, if one does.
+    pub fn importer(&self) -> Option<Importer> {
+        let placeholder = self.arguments.get(2).map(Text::as_bytes);
+        let all = [Importer::Python, Importer::Pydantic, Importer::PydanticSchema, Importer::Node];
+        all.into_iter()
+            .find(|one| one.kind() == self.kind && one.placeholder().map(str::as_bytes) == placeholder)
+    }
+
     /// The reader as one would type it.
     pub fn command_line(&self) -> String {
         let words: Vec<_> = self.arguments.iter().map(Text::quoted).collect();
+        if let (Some(importer), Some(name)) = (self.importer(), words.get(1)) {
+            return format!("{} {name}", importer.flag());
+        }
         match self.kind {
             ReaderKind::Command | ReaderKind::Worker => words.join(" "),
             ReaderKind::Python => format!("--python {}", words.last().map_or("", String::as_str)),

@@ -63,7 +63,14 @@ def each(items: Iterable[Any]) -> Iterator[Any]:
 
 
 def describe(error: BaseException) -> str:
-    return printable(f"{type(error).__name__}: {error}")
+    is_of_jsonschema = type(error).__module__ == "jsonschema.exceptions" and hasattr(error, "absolute_path")
+    return printable(f"{type(error).__name__}: {schema_error(error) if is_of_jsonschema else error}")
+
+
+def schema_error(error: Any) -> str:
+    """jsonschema's own text names the place only after the whole schema, where it would be cut off."""
+    steps = "".join(f"[{step!r}]" for step in error.absolute_path)
+    return f"{error.message[:1000]}\nFailed validating {error.validator!r}\nOn instance{steps}:"
 
 
 def printable(text: str) -> str:

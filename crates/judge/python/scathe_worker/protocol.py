@@ -17,8 +17,8 @@ from .errors import Refusal, describe, printable
 from .output import Output, render
 
 
-def load(folder: str, module_name: str, function_name: str) -> Callable[[str], Any]:
-    """Imports the user's function as Python would from their own folder."""
+def load(folder: str, module_name: str, function_name: str, role: str) -> Callable[[str], Any]:
+    """Imports the user's function as Python would from their own folder. With a `role`, it is a model."""
     sys.path[:] = [folder, *(entry for entry in sys.path if entry)]
     found: Any
     if module_name.endswith(".py") and os.path.isfile(module_name):
@@ -35,6 +35,10 @@ def load(folder: str, module_name: str, function_name: str) -> Callable[[str], A
         found = importlib.import_module(module_name)
     for name in function_name.split("."):
         found = getattr(found, name)
+    if role:
+        from .models import ROLES
+
+        return ROLES[role](found)
     if not callable(found):
         raise TypeError(f"{function_name} is not a function")
     function: Callable[[str], Any] = found
@@ -90,7 +94,7 @@ def overwrite(stream: int, parts: list[bytes]) -> int:
     return offset
 
 
-def serve(folder: str, module_name: str, function_name: str) -> None:
+def serve(folder: str, module_name: str, function_name: str, role: str) -> None:
     # The protocol moves to descriptors of its own, out of the way of what the function prints or reads.
     requests = os.fdopen(os.dup(0), "rb")
     replies = os.fdopen(os.dup(1), "wb", buffering=0)
@@ -101,7 +105,7 @@ def serve(folder: str, module_name: str, function_name: str) -> None:
     for category in (UserWarning, RuntimeWarning):
         warnings.simplefilter("always", category)
     try:
-        function = load(folder, module_name, function_name)
+        function = load(folder, module_name, function_name, role)
     except BaseException as error:
         sys.exit("".join(traceback.format_exception_only(type(error), error)).rstrip())
     module = os.path.basename(module_name)[:-3] if module_name.endswith(".py") else module_name

@@ -13,7 +13,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use rustix::fs::Access;
-use scathe_evidence::{Fingerprint, Origin, Reader, ReaderFile, ReaderKind, Text};
+use scathe_evidence::{Fingerprint, Importer, Origin, Reader, ReaderFile, ReaderKind, Text};
 use scathe_text::Escaped;
 
 use super::is_own_executable;
@@ -52,12 +52,12 @@ pub fn describe(
     if kind != ReaderKind::Native && program.as_bytes().contains(&b'/') {
         found.replace(0, program.as_path())?;
     }
+    if let (Some(importer), Some(name)) = (found.reader.importer(), typed.get(1)) {
+        found.function(importer, name.as_bytes())?;
+        return Ok(found.reader);
+    }
     for (index, argument) in typed.iter().enumerate().skip(1) {
         let text = argument.as_bytes();
-        if kind == ReaderKind::Python {
-            found.function(index, text)?;
-            continue;
-        }
         found.argument(index, text)?;
         if typed[index - 1].as_bytes() == b"-m" {
             found.module(text)?;
@@ -127,13 +127,21 @@ fn fingerprint(file: File) -> io::Result<Fingerprint> {
 }
 
 /// `MODULE` and `FUNCTION` of `MODULE:FUNCTION`.
-pub(super) fn split_function(text: &[u8]) -> Result<(&Path, &OsStr), JudgeError> {
+pub(super) fn split_function(importer: Importer, text: &[u8]) -> Result<(&Path, &OsStr), JudgeError> {
     match memchr::memrchr(b':', text).map(|colon| (&text[..colon], &text[colon + 1..])) {
         Some((module @ [_, ..], function @ [_, ..])) => Ok((path(module), OsStr::from_bytes(function))),
-        _ => Err(JudgeError::Start(format!(
-            "--python takes MODULE:FUNCTION or file.py:FUNCTION, not `{}`",
-            path(text).escaped()
-        ))),
+        _ => {
+            let form = match importer {
+                Importer::Python => "MODULE:FUNCTION or file.py:FUNCTION",
+                Importer::Node => "file.mjs:FUNCTION",
+                _ => "MODULE:MODEL or file.py:MODEL",
+            };
+            Err(JudgeError::Start(format!(
+                "{} takes {form}, not `{}`",
+                importer.flag(),
+                path(text).escaped()
+            )))
+        }
     }
 }
 
@@ -192,13 +200,16 @@ impl Found<'_> {
             .map_or(Ok(()), |found| self.link(found))
     }
 
-    /// Python is told the real folder, so the module is recorded only to lock its hash.
-    fn function(&mut self, index: usize, text: &[u8]) -> Result<(), JudgeError> {
-        let (module, function) = split_function(text)?;
-        if module.extension().is_some_and(|extension| extension == "py") && is_users(module) {
-            self.reader.arguments[index] = module.into();
-            self.replace(index, module)?;
-            self.reader.arguments[index].0.extend([":".as_ref(), function]);
+    /// The worker is told the real folder, so the module is recorded only to lock its hash.
+    fn function(&mut self, importer: Importer, text: &[u8]) -> Result<(), JudgeError> {
+        let (module, function) = split_function(importer, text)?;
+        let is_node = importer == Importer::Node;
+        if (is_node || module.extension().is_some_and(|extension| extension == "py")) && is_users(module) {
+            self.reader.arguments[1] = module.into();
+            self.replace(1, module)?;
+            self.reader.arguments[1].0.extend([":".as_ref(), function]);
+            return Ok(());
+        } else if is_node {
             return Ok(());
         }
         let file = PathBuf::from(module.to_string_lossy().replace('.', "/")).with_extension("py");

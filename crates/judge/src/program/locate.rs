@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use scathe_evidence::{Origin, Reader, ReaderFile, ReaderKind, Text};
+use scathe_evidence::{Importer, Origin, Reader, ReaderFile, ReaderKind, Text};
 use scathe_text::Escaped;
 
 use super::describe::{executable, measure, split_function};
@@ -14,6 +14,7 @@ use crate::error::JudgeError;
 use crate::executor::Capabilities;
 use crate::native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 
+const NODE_WORKER: &str = include_str!("../../node/worker.js");
 const PYTHON_START: &str = include_str!("../../python/start.py");
 
 /// The name and then the source of each module, as `start.py` takes them.
@@ -24,7 +25,7 @@ macro_rules! python_modules {
 }
 
 const PYTHON_MODULES: &[&str] = python_modules!(
-    "arrays" "arrow" "errors" "images" "objects" "output" "pandas_frames" "protocol"
+    "arrays" "arrow" "errors" "images" "models" "objects" "output" "pandas_frames" "protocol"
     "queries" "standard" "statement" "stores" "tensors" "tree" "walk"
 );
 
@@ -58,10 +59,12 @@ impl Program {
         let mut function = None;
         // Each is stamped before it is hashed, so that no change can fall between the two.
         let mut locked = Vec::new();
-        if reader.kind == ReaderKind::Python {
-            let (module, name) = split_function(reader.arguments.get(1).ok_or_else(malformed)?.as_bytes())?;
+        if let Some(importer) = reader.importer() {
+            let typed = reader.arguments.get(1).ok_or_else(malformed)?;
+            let (module, name) = split_function(importer, typed.as_bytes())?;
             arguments[1] = module.into();
-            function = Some(name);
+            function = Some((importer, name));
+            capabilities.returns_values = true;
         }
         for file in &reader.files {
             let real = real_path(file, origin, &folder)?;
@@ -122,8 +125,8 @@ impl Program {
             changes,
             locked,
         };
-        if let Some(function) = function {
-            program.run_as_python(reader, &folder, function.into());
+        if let Some((importer, function)) = function {
+            program.run_in_worker(reader, importer, &folder, function.into());
         } else if reader.kind == ReaderKind::Native {
             program.run_as_native();
         }
@@ -131,12 +134,19 @@ impl Program {
     }
 
     /// Has the interpreter run scathe's worker, which imports the module and calls the function.
-    fn run_as_python(&mut self, reader: &Reader, folder: &Path, function: Text) {
+    fn run_in_worker(&mut self, reader: &Reader, importer: Importer, folder: &Path, function: Text) {
         // By its full path, since Python looks itself up on PATH to find its virtual environment.
         let interpreter = Text::from(&self.executable);
         let module = self.arguments[1].clone();
         self.command_line = format!("{} --interpreter {}", reader.command_line(), interpreter.quoted());
-        self.arguments = vec![interpreter, "-c".into(), PYTHON_START.into(), folder.into(), module, function];
+        if importer == Importer::Node {
+            self.arguments =
+                vec![interpreter, "-e".into(), NODE_WORKER.into(), folder.into(), module, function];
+            return;
+        }
+        let role = importer.placeholder().unwrap_or_default().into();
+        self.arguments =
+            vec![interpreter, "-c".into(), PYTHON_START.into(), folder.into(), module, function, role];
         self.arguments.extend(PYTHON_MODULES.iter().copied().map(Text::from));
     }
 

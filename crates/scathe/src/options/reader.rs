@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use scathe_evidence::{Confirm, ReaderKind, Text, Tuning};
+use scathe_evidence::{Confirm, Importer, ReaderKind, Text, Tuning};
 
 use super::quantity;
 use crate::failure::Failure;
@@ -12,11 +12,15 @@ use crate::terminal;
 #[command(next_help_heading = "Running the program")]
 pub struct ReaderOptions {
     /// Call this Python function with each case's path, in a process that imports it once
-    #[arg(long, value_name = "MODULE:FUNCTION", conflicts_with_all = ["worker", "command"])]
+    #[arg(long, value_name = "MODULE:FUNCTION", group = "imported", conflicts_with_all = ["worker", "command"])]
     python: Option<OsString>,
 
-    /// The Python that runs it [default: python3 on PATH]
-    #[arg(long, value_name = "PROGRAM", requires = "python")]
+    /// Call this JavaScript function with each case's path, in a Node.js that imports it once
+    #[arg(long, value_name = "FILE:FUNCTION", group = "imported", conflicts_with_all = ["worker", "command"])]
+    node: Option<OsString>,
+
+    /// The Python or Node.js that runs it [default: python3 or node on PATH]
+    #[arg(long, value_name = "PROGRAM", requires = "imported")]
     interpreter: Option<OsString>,
 
     /// The command is a warm worker that speaks scathe's worker protocol
@@ -72,11 +76,18 @@ impl ReaderOptions {
     /// How the program is run and its words, if one was given.
     pub fn program(&self) -> Option<(ReaderKind, Vec<Text>)> {
         if let Some(function) = &self.python {
-            let interpreter = self.interpreter.as_ref().map_or("python3".into(), Text::from);
-            return Some((ReaderKind::Python, vec![interpreter, function.into()]));
+            return Some(self.imported(Importer::Python, function));
+        } else if let Some(function) = &self.node {
+            return Some(self.imported(Importer::Node, function));
         }
         let kind = if self.worker { ReaderKind::Worker } else { ReaderKind::Command };
         (!self.command.is_empty()).then(|| (kind, self.command.iter().map(Text::from).collect()))
+    }
+
+    /// The program in which one of scathe's own workers imports `name`.
+    pub fn imported(&self, importer: Importer, name: &OsString) -> (ReaderKind, Vec<Text>) {
+        let usual = if importer == Importer::Node { "node" } else { "python3" };
+        importer.program(self.interpreter.as_ref().map_or(usual.into(), Text::from), name.into())
     }
 
     /// Like [`Self::program`], for a command that cannot do without one.

@@ -7,6 +7,7 @@ mod harness;
 mod bad_input;
 mod breaking;
 mod known_faults;
+mod node;
 mod outcomes;
 mod own_answers;
 mod plans;

@@ -87,7 +87,7 @@ impl Args {
             ("--memory", tuning.memory_bytes.is_some()),
             ("--output-limit", tuning.file_bytes.is_some()),
             ("--python", reader == ReaderKind::Python),
-            ("--worker", reader == ReaderKind::Worker),
+            ("--node or --worker", reader == ReaderKind::Worker),
         ];
         let given: Vec<_> = changes.into_iter().filter_map(|(flag, given)| given.then_some(flag)).collect();
         if given.is_empty() {

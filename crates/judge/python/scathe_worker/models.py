@@ -1,0 +1,36 @@
+"""Makes the functions behind --pydantic out of a model."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+
+def adapter(model: Any) -> Any:
+    """A model, a dataclass, a TypedDict and a type such as `list[Order]` all have one."""
+    import pydantic
+
+    return model if isinstance(model, pydantic.TypeAdapter) else pydantic.TypeAdapter(model)
+
+
+def validator(model: Any) -> Callable[[str], None]:
+    validate = adapter(model).validate_json
+
+    def check(path: str) -> None:
+        # The model is not returned: a field of it named `status` would read as an answer.
+        validate(Path(path).read_bytes())
+
+    return check
+
+
+def schema(model: Any) -> Callable[[str], str]:
+    text = json.dumps(adapter(model).json_schema())
+    return lambda _path: text
+
+
+ROLES: dict[str, Callable[[Any], Callable[[str], Any]]] = {
+    "{pydantic}": validator,
+    "{pydantic-schema}": schema,
+}
