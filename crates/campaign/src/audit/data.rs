@@ -10,7 +10,7 @@ use scathe_damage::Source;
 use scathe_evidence::v2::audit::{Case, Edit, Insert, Regions};
 
 /// The regions that stand for bytes which no map explains.
-const UNMAPPED: [&str; 4] = ["head", "body", "tail", "merged"];
+const UNMAPPED: [&str; 8] = ["head", "body", "tail", "zeros", "text", "dense", "edge", "merged"];
 /// No stream has this many spare bytes, so a case that changes them needs no probe.
 const GROSS_DAMAGE: usize = 8;
 /// The bytes that one probe inverts. A single byte of a compressed stream can change and still mean the same.

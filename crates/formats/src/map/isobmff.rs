@@ -55,7 +55,7 @@ fn boxes(walk: &mut Walk, limit: u64, depth: u32) -> Step {
         }
         content(walk, &kind, end, depth)?;
         if depth == 0 {
-            walk.may_end();
+            walk.might_end();
             walk.unit_from(start);
         }
     }

@@ -35,7 +35,7 @@ fn walk(walk: &mut Walk) -> Step {
         walk.claim("jpeg");
         walk.take(2, "magic", Magic)?;
         while segment(walk)? != END_OF_IMAGE {}
-        walk.may_end();
+        walk.might_end();
     }
     Ok(())
 }

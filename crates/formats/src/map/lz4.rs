@@ -14,6 +14,7 @@ const RULES: Rules = Rules {
         (Guard::Checked, &["flags", "block-maximum", "content-size", "dictionary-id", "header-checksum"]),
     ],
     part: part!("frame"),
+    inner_part: Some(part!("block")),
     checksum: "this file has frame checksums, and the reader did not check them",
     cut: Some(Cause::reader(
         "cut inside a frame",

@@ -3,24 +3,39 @@
 //! Each format is walked from front to back, so its regions tile the file by construction. The walkers are
 //! our own because decoders hide where each field lies, and give up on the odd files that matter here.
 
+mod arrow;
+mod avro;
 mod blame;
 mod bmp;
 mod bzip2;
+mod codec;
+mod cram;
 mod cursor;
+mod flac;
+mod gguf;
 mod gif;
 mod gzip;
+mod hdf5;
 mod inflate;
 mod isobmff;
 mod jpeg;
+mod layout;
 mod lz4;
+mod netcdf;
+mod npy;
+mod orc;
 mod parquet;
 mod pdf;
 mod png;
 mod repair;
 mod riff;
+mod safetensors;
 mod skippable;
 mod sqlite;
 mod tar;
+mod texture;
+mod tiff;
+mod wal;
 mod walk;
 mod xz;
 mod zip;
@@ -68,6 +83,18 @@ const MAPPERS: &[Mapper] = &[
     pdf::MAPPER,
     sqlite::MAPPER,
     parquet::MAPPER,
+    wal::MAPPER,
+    npy::MAPPER,
+    gguf::MAPPER,
+    arrow::MAPPER,
+    avro::MAPPER,
+    orc::MAPPER,
+    netcdf::MAPPER,
+    cram::MAPPER,
+    flac::MAPPER,
+    tiff::MAPPER,
+    safetensors::MAPPER,
+    hdf5::MAPPER,
     zip::MAPPER,
 ];
 
@@ -191,7 +218,7 @@ impl Map {
     }
 }
 
-/// Maps a file. Odd bytes are no error: what cannot be understood becomes head, body and tail, with a note.
+/// Maps a file. Odd bytes are no error: what cannot be understood is divided by its bytes alone, with a note.
 pub fn map(source: &dyn Source) -> io::Result<Map> {
     walk_file(source).map(|(map, _)| map)
 }
@@ -212,6 +239,11 @@ fn walk_file(source: &dyn Source) -> io::Result<(Map, Guards)> {
             Err(Stop::Odd(why)) => return Ok(walk.finish(Some(why))),
             Ok(()) => break,
         }
+    }
+    if !walk.is_claimed()
+        && let Err(Stop::Io(error)) = walk.unknown()
+    {
+        return Err(error);
     }
     Ok(walk.finish(None))
 }

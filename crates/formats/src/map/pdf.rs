@@ -45,7 +45,7 @@ fn walk(walk: &mut Walk) -> Step {
             _ if ends_file => {
                 through(walk, at + 5, "end-marker", Trailer)?;
                 // An update is appended to a complete file.
-                walk.guard(Guard::End, at + 5..walk.at() + 1);
+                walk.guard(Guard::Open, at + 5..walk.at() + 1);
             }
             b"%" => line(walk, "comment", Padding)?,
             b"xref" => up_to_keyword(walk, b"trailer", "xref-table", Index)?,

@@ -40,7 +40,7 @@ fn walk(walk: &mut Walk) -> Step {
         walk.take(4, "form-type", Magic)?;
         chunks(walk, end, 0, &mut Guard::Encoded)?;
         walk.guard_from(Guard::Counted, start);
-        walk.may_end();
+        walk.might_end();
     }
     Ok(())
 }

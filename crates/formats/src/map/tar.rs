@@ -14,7 +14,7 @@ pub const MAPPER: Mapper = Mapper { formats: &["tar"], walk, reseal: Some(reseal
 const RULES: Rules = Rules {
     guards: &[
         (Guard::Fixed, &["end-marker"]),
-        (Guard::Free, &["file-data", "data-padding"]),
+        (Guard::Free, &["file-data"]),
         (Guard::Encoded, &["pax-records", "long-name"]),
     ],
     part: part!("member"),
@@ -28,6 +28,7 @@ const RULES: Rules = Rules {
         "tar checks only its headers, so compress it with a checksum, as gzip, xz and zstd do, or keep a hash of it",
     ),
     block: Some(BLOCK),
+    ..Rules::DEFAULT
 };
 
 const BLOCK: u64 = 512;
@@ -88,7 +89,11 @@ fn member(walk: &mut Walk) -> Step {
             pax_size = size_record(walk.file.up_to(at, size.min(PAX_MOST))?);
         }
         walk.take(size, name, role)?;
-        walk.until(walk.at().next_multiple_of(BLOCK), "data-padding", Padding)?;
+        let padding = walk.at();
+        walk.until(padding.next_multiple_of(BLOCK), "data-padding", Padding)?;
+        if role == Payload {
+            walk.guard_from(Guard::Free, padding);
+        }
         if role == Payload || kind == b'g' {
             walk.unit_from(start);
             return Ok(());

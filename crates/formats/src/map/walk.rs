@@ -8,7 +8,7 @@ use scathe_damage::Source;
 
 use super::blame::{Guard, Guards};
 use super::cursor::{CUT_SHORT, Cursor, Step, require};
-use super::{Map, Region, Role};
+use super::{Map, Region, Role, texture};
 
 /// Regions, and units, that are kept in full: 20 MB and 8 MB of them.
 const DETAIL_LIMIT: usize = 500_000;
@@ -134,6 +134,11 @@ impl<'a> Walk<'a> {
         record(&mut self.units, start..self.at);
     }
 
+    /// Records a unit that lies after all earlier ones.
+    pub fn unit(&mut self, range: Range<u64>) {
+        record(&mut self.units, range);
+    }
+
     /// Records the bytes from `start` to here as a block. A file of one frame has its blocks as its units.
     pub fn block_from(&mut self, start: u64) {
         record(&mut self.blocks, start..self.at);
@@ -163,6 +168,11 @@ impl<'a> Walk<'a> {
         self.guard(Guard::End, self.at..self.at + 1);
     }
 
+    /// Records that the file's syntax lets it end here, though an earlier part may say that more follows.
+    pub fn might_end(&mut self) {
+        self.guard(Guard::Open, self.at..self.at + 1);
+    }
+
     /// Blames nobody for damage from `offset` on.
     pub fn no_blame_from(&mut self, offset: u64) {
         self.guards.forget_from(offset);
@@ -183,8 +193,7 @@ impl<'a> Walk<'a> {
         if len == 0 {
             self.note("the file is empty");
         } else if !self.is_claimed() {
-            self.note("the format is not one that scathe maps, so the regions are head, body and tail");
-            self.fall_back();
+            self.note("the format is not one that scathe maps, so the regions come from the bytes alone");
         } else if let Some(why) = odd {
             self.note(&format!("the file is mapped as {format} only up to byte {at}, because {why}"));
             // The original breaks the rules already, so they say nothing about a damaged copy.
@@ -211,9 +220,21 @@ impl<'a> Walk<'a> {
         (Map { format, regions: self.regions, units, note }, self.guards)
     }
 
+    /// Names all of a file that no mapper claimed.
+    pub fn unknown(&mut self) -> Step {
+        let edge = self.edge();
+        self.push(edge, "head", Role::Header);
+        texture::name(self, (self.file.len - edge).max(edge))?;
+        self.until(self.file.len, "tail", Role::Trailer)
+    }
+
+    fn edge(&self) -> u64 {
+        EDGE.min(self.left().div_ceil(4))
+    }
+
     fn fall_back(&mut self) {
         let len = self.file.len;
-        let edge = EDGE.min(self.left().div_ceil(4));
+        let edge = self.edge();
         if self.at == 0 {
             self.push(edge, "head", Role::Header);
         }

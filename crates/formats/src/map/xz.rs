@@ -14,6 +14,7 @@ const RULES: Rules = Rules {
         (Guard::Checked, &["stream-flags", "header-crc32", "footer-crc32", "backward-size", "footer-flags"]),
     ],
     part: part!("stream"),
+    inner_part: Some(part!("block")),
     checksum: "this file has checks on its blocks, headers and index, and the reader did not make them",
     cut: Some(Cause::reader(
         "cut inside a stream",
@@ -29,10 +30,13 @@ fn walk(walk: &mut Walk) -> Step {
     while walk.sees(MAGIC)? {
         walk.claim("xz");
         let start = walk.at();
-        walk.seam();
         stream(walk)?;
         walk.unit_from(start);
-        walk.guard_from(Guard::Counted, start);
+        walk.guard_from(Guard::Framed, start);
+        // Padding cannot come first, so a first stream that has some cannot simply be lost.
+        if start > 0 || !walk.sees(&[0])? {
+            walk.guard(Guard::Seam, start..start + 1);
+        }
         walk.seam();
         walk.may_end();
         walk.run(|byte| byte == 0, "stream-padding", Padding)?;
@@ -88,6 +92,7 @@ fn block(walk: &mut Walk, check_size: u64) -> Step {
     if check_size > 0 {
         walk.guard_from(Guard::Checked, data);
     }
+    walk.guard_from(Guard::Counted, start);
     walk.block_from(start);
     Ok(())
 }

@@ -18,6 +18,7 @@ const RULES: Rules = Rules {
         (Guard::Checked, &["seek-checksum"]),
     ],
     part: part!("frame"),
+    inner_part: Some(part!("block")),
     checksum: "this file has frame checksums, and the reader did not check them",
     cut: Some(Cause::reader(
         "cut inside a frame",
@@ -46,11 +47,14 @@ fn walk(walk: &mut Walk) -> Step {
     let table_checks = is_seekable && walk.file.le(walk.file.len.saturating_sub(5), 1)? & 0x80 != 0;
     loop {
         let start = walk.at();
-        if !is_seekable {
+        if is_seekable {
+            // What is left is a valid file of plain frames, though not a seekable one.
+            walk.might_end();
+        } else {
             walk.seam();
-        }
-        if start > 0 {
-            walk.may_end();
+            if start > 0 {
+                walk.may_end();
+            }
         }
         if walk.sees(MAGIC)? {
             frame(walk, table_checks)?;

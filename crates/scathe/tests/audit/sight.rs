@@ -71,7 +71,8 @@ fn a_decoder_that_stops_after_the_first_stream_is_unknown_with_or_without_a_map(
         let half = sandbox.read(file).len() as u64 / 2;
         for row in sandbox.rows("ev") {
             let in_second = row["offset"].as_u64().unwrap() >= half;
-            let is_data = ["deflate-data", "body", "tail"].iter().any(|name| row["region"] == *name);
+            let is_data =
+                ["deflate-data", "body", "text", "edge", "tail"].iter().any(|name| row["region"] == *name);
             assert_eq!(row["outcome"] == "accepted", in_second && is_data, "{row}");
         }
     }

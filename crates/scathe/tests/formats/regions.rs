@@ -129,3 +129,17 @@ fn an_exhaustive_audit_of_the_command_itself_finds_no_crash_hang_or_refusal() {
         assert_eq!(sandbox.scathe(&audit).exits(0).json()["cases"], 53);
     }
 }
+
+#[test]
+fn the_unchecked_metadata_of_an_hdf5_file_with_fletcher32_is_found_on_every_seed() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r#"python3 -c "
+import h5py, numpy
+with h5py.File('summed.h5', 'w') as file:
+    values = numpy.random.default_rng(1).random(200_000)
+    file.create_dataset('values', data=values, chunks=20_000, fletcher32=True)""#);
+    for seed in 0..2 {
+        let options = format!("--kinds bit --cases 300 --fail-on silent_error --seed {seed} --out {seed}");
+        sandbox.scathe(&format!("audit summed.h5 {options} --python h5py:File")).exits(10);
+    }
+}

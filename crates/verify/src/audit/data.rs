@@ -10,7 +10,7 @@ use scathe_evidence::v2::audit::{Case, Edit, Insert};
 use super::Result;
 use super::plan::Frozen;
 
-const UNMAPPED: [&str; 4] = ["head", "body", "tail", "merged"];
+const UNMAPPED: [&str; 8] = ["head", "body", "tail", "zeros", "text", "dense", "edge", "merged"];
 
 /// A probe as it is due: its first byte, its length and its mask.
 pub(super) type Due = (u64, u64, u8);

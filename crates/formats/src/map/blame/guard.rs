@@ -10,6 +10,8 @@ const LIMIT: usize = 1_000_000;
 pub enum Guard {
     /// A checksum covers them, or they are one.
     Checked,
+    /// A Fletcher sum covers them, to which all zeros and all ones are the same.
+    Summed,
     /// Only one value is valid, as in a magic number.
     Fixed,
     /// They state a size, count or name that the rest of the file confirms.
@@ -26,6 +28,8 @@ pub enum Guard {
     Ordered,
     /// A part that stands alone starts or ends at this offset.
     Seam,
+    /// Whether the file could end at this offset is unknown.
+    Open,
     /// The file could end at this offset.
     End,
 }

@@ -72,12 +72,11 @@ impl Survey {
     /// The edits are those of one step on the original. No file is read.
     pub fn cause(&self, edits: &[Edit]) -> Option<Cause> {
         let rules = self.rules?;
-        let part = &rules.part;
         match self.change(edits)? {
             Change::Cut(keep) => self.cut(rules, keep),
             Change::Append => rules.cut.map(|_| rules::APPENDED),
-            Change::Drop(range) => self.resize(rules, &range, part.dropped),
-            Change::Repeat(range) => self.resize(rules, &range, part.repeated),
+            Change::Drop(range) => self.resize(rules, &range, range.start, |part| part.dropped),
+            Change::Repeat(range) => self.resize(rules, &range, range.end, |part| part.repeated),
             Change::Swap(one, other) => self.swap(rules, edits, &one, &other),
             Change::Insert(at) | Change::LineEnds(at) => self.shift(rules, at),
             Change::Overwrite(edits) => self.overwrite(rules, edits),
@@ -110,9 +109,10 @@ impl Survey {
 
     fn cut(&self, rules: &Rules, keep: u64) -> Option<Cause> {
         if self.guards.has(Guard::End, keep) {
-            // Where parts do not stand alone, as with the pictures in a JPEG file, an earlier one may name a later one.
-            let cause = Cause::format(rules.part.cut_between, rules.part.unlisted);
-            return self.guards.has(Guard::Seam, keep).then_some(cause);
+            return Some(Cause::format(rules.part.cut_between, rules.part.unlisted));
+        }
+        if self.guards.has(Guard::Open, keep) {
+            return None;
         }
         let Some(last_kept) = keep.checked_sub(1).and_then(|last| self.region(last)) else {
             return Some(rules::EMPTY);
@@ -127,18 +127,24 @@ impl Survey {
         if self.guards.has(Guard::Seam, keep) { Some(rules::NO_END_MARK) } else { rules.cut }
     }
 
-    /// The loss or the repetition of `range`.
-    fn resize(&self, rules: &Rules, range: &Range<u64>, name: &'static str) -> Option<Cause> {
+    /// The loss or the repetition of `range`, which leaves the bytes before `at` as they were.
+    fn resize(
+        &self,
+        rules: &Rules,
+        range: &Range<u64>,
+        at: u64,
+        name: fn(&Part) -> &'static str,
+    ) -> Option<Cause> {
         if self.stands_alone(range) {
-            return Some(Cause::format(name, rules.part.unlisted));
+            return Some(Cause::format(name(&rules.part), rules.part.unlisted));
         }
         let is_counted = self.guards.covers(Guard::Counted, range);
         if self.is_whole_units(range) {
-            return is_counted.then_some(Cause::reader(name, rules.part.listed));
+            return is_counted.then_some(Cause::reader(name(rules.unit()), rules.unit().listed));
         }
         let may_fit = self.are_in_step(range.start, range.end)
             || rules.block.is_some_and(|block| (range.end - range.start).is_multiple_of(block));
-        if may_fit && !is_counted { None } else { self.shift(rules, range.start) }
+        if may_fit && !is_counted { None } else { self.shift(rules, at) }
     }
 
     /// Everything from `at` on has moved.
@@ -156,7 +162,7 @@ impl Survey {
         }
         let are_units = self.is_whole_units(one) && self.is_whole_units(other);
         if are_units && [one, other].iter().all(|range| self.guards.covers(Guard::Ordered, range)) {
-            return Some(Cause::reader(part.swapped, part.listed));
+            return Some(Cause::reader(rules.unit().swapped, rules.unit().listed));
         }
         let cause = edits.iter().all(change::keeps_length).then(|| self.overwrite(rules, edits))?;
         // A whole unit takes its own checksum along.
@@ -197,9 +203,13 @@ impl Survey {
         let causes = [
             (Guard::Fixed, rules::BROKEN_MAGIC),
             (Guard::Checked, checksum_ignored(rules)),
+            (Guard::Summed, checksum_ignored(rules)),
             (Guard::Stated, rules::CONTRADICTION),
         ];
         let met = causes.into_iter().filter_map(|(guard, cause)| {
+            if guard == Guard::Summed && matches!(edit.insert, Insert::Fill { .. }) {
+                return None;
+            }
             self.guards.first(guard, &range).filter(is_sure).map(|part| (part.start, cause))
         });
         met.min_by_key(|&(start, _)| start).map(|(_, cause)| cause)

@@ -6,6 +6,8 @@ pub struct Rules {
     /// Guards that a region has by its name alone. The walker adds those that depend on the file.
     pub guards: &'static [(Guard, &'static [&'static str])],
     pub part: Part,
+    /// What a part consists of, where the units of a file of one part are smaller than that.
+    pub inner_part: Option<Part>,
     /// The remedy for a checksum that was not checked.
     pub checksum: &'static str,
     /// The cause of a cut where the file cannot end. None if the file does not state its end.
@@ -20,6 +22,7 @@ impl Rules {
     pub const DEFAULT: Self = Self {
         guards: &[],
         part: part!("block"),
+        inner_part: None,
         checksum: "this file has checksums, and the reader did not check them",
         cut: Some(Cause::reader(
             "cut short",
@@ -31,6 +34,11 @@ impl Rules {
         ),
         block: None,
     };
+
+    /// The units that do not stand alone.
+    pub fn unit(&self) -> &Part {
+        self.inner_part.as_ref().unwrap_or(&self.part)
+    }
 }
 
 /// The names of the causes that concern whole parts.

@@ -15,8 +15,9 @@ const RLE: u64 = 3;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Column {
-    /// Whether the values are uncompressed numbers that fill their whole width.
+    /// Whether the values are numbers that fill their whole width.
     is_bare: bool,
+    is_compressed: bool,
     has_definition_levels: bool,
     has_repetition_levels: bool,
 }
@@ -70,6 +71,7 @@ impl Column {
         Self {
             // INT32, INT64, FLOAT and DOUBLE.
             is_bare: matches!(element.physical_type, Some(1 | 2 | 4 | 5)) && !element.is_narrowed,
+            is_compressed: false,
             has_definition_levels: self.has_definition_levels
                 || matches!(element.repetition, Some(OPTIONAL | REPEATED)),
             has_repetition_levels: self.has_repetition_levels || element.repetition == Some(REPEATED),
@@ -77,14 +79,18 @@ impl Column {
     }
 
     pub fn compressed_with(self, codec: Option<u64>) -> Self {
-        Self { is_bare: self.is_bare && codec == Some(0), ..self }
+        Self { is_compressed: codec != Some(0), ..self }
+    }
+
+    pub fn compresses(self, page: &PageHeader) -> bool {
+        self.is_compressed && !page.is_left_uncompressed
     }
 
     /// Where the bare values start in the page whose data is at `at`, if it has any.
     pub fn plain_values(self, file: &mut Cursor, page: &PageHeader, mut at: u64) -> Step<Option<u64>> {
         let is_plain =
             page.encoding == Some(PLAIN) || page.is_dictionary() && page.encoding == Some(PLAIN_DICTIONARY);
-        if !self.is_bare || !is_plain {
+        if !self.is_bare || self.compresses(page) || !is_plain {
             return Ok(None);
         }
         if page.kind != Some(0) {
@@ -115,7 +121,8 @@ pub struct PageHeader {
     definition_encoding: Option<u64>,
     repetition_encoding: Option<u64>,
     /// What the levels take in a page of the second version.
-    level_bytes: u64,
+    pub level_bytes: u64,
+    is_left_uncompressed: bool,
 }
 
 impl PageHeader {
@@ -127,6 +134,7 @@ impl PageHeader {
             [5 | 7, 2] | [8, 4] => self.encoding = piece.number,
             [5, 3] => self.definition_encoding = piece.number,
             [5, 4] => self.repetition_encoding = piece.number,
+            [8, 7] => self.is_left_uncompressed = piece.number == Some(0),
             [8, 5 | 6] => {
                 self.level_bytes = self.level_bytes.saturating_add(piece.number.unwrap_or(u64::MAX))
             }

@@ -5,11 +5,11 @@ mod thrift;
 
 use columns::{Column, PageHeader};
 
-use super::Mapper;
 use super::Role::{self, Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
 use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, Stop, require};
 use super::walk::{MERGED, Walk};
+use super::{Mapper, codec};
 
 pub const MAPPER: Mapper = Mapper { formats: &["parquet"], walk, reseal: None, rules: &RULES };
 
@@ -159,14 +159,19 @@ fn page(walk: &mut Walk, limit: u64, column: Column) -> Step {
     walk.unit_from(start);
     if header.has_checksum {
         walk.guard_from(Guard::Checked, data);
-    } else {
+    } else if let Some(values) = column.plain_values(&mut walk.file, &header, data)? {
         walk.guard_from(Guard::Encoded, data);
-        if let Some(values) = column.plain_values(&mut walk.file, &header, data)? {
-            walk.guard_from(Guard::Free, values);
-        }
+        walk.guard_from(Guard::Free, values);
+    } else {
+        // The values may be a gzip member, say, which has its own checksum.
+        let values = data.saturating_add(header.level_bytes).min(walk.at());
+        let guard =
+            if column.compresses(&header) { codec::guard(&mut walk.file, values)? } else { Guard::Encoded };
+        walk.guard(Guard::Encoded, data..values);
+        walk.guard_from(guard, values);
     }
     // Bytes added to the last page leave only a gap before the footer, which is allowed.
-    walk.guard(Guard::Counted, 0..start);
+    walk.guard(Guard::Framed, 0..start);
     Ok(())
 }
 

@@ -8,7 +8,7 @@ pub struct Piece<'a> {
     /// The field numbers that lead to it. A field's header and a structure's end belong to the structure.
     pub path: &'a [i64],
     pub end: u64,
-    /// Its value, if it is an integer and not negative.
+    /// Its value, if it is a boolean, or an integer that is not negative.
     pub number: Option<u64>,
     pub closes_struct: bool,
 }
@@ -78,12 +78,13 @@ impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
                 _ => field.saturating_add((header >> 4) as i64),
             };
             self.show(None, false)?;
-            // A field's header holds the whole of a boolean.
-            if !matches!(header & 15, TRUE | FALSE) {
-                self.path.push(field);
-                self.value(header & 15, depth + 1)?;
-                self.path.pop();
+            self.path.push(field);
+            match header & 15 {
+                // A field's header holds the whole of a boolean.
+                kind @ (TRUE | FALSE) => self.show(Some(u64::from(kind == TRUE)), false)?,
+                kind => self.value(kind, depth + 1)?,
             }
+            self.path.pop();
         }
     }
 

@@ -78,7 +78,7 @@ fn walk(walk: &mut Walk) -> Step {
         walk.no_blame_from(0);
     }
     // An empty file is an empty database.
-    walk.guard(Guard::End, 0..1);
+    walk.guard(Guard::Open, 0..1);
     for number in 1..=database.uses.len() as u64 {
         let start = database.offset(number);
         database.page(walk, number)?;

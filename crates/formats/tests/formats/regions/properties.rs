@@ -12,7 +12,7 @@ use super::samples::{SAMPLES, Sample, assert_well_formed};
 
 fn checked_map(bytes: &[u8]) -> Map {
     let size = bytes.len() as u64;
-    let (map, memory) = peak_memory(|| map::map(&Metered::new(bytes, 64 * size + 4096)).unwrap());
+    let (map, memory) = peak_memory(|| map::survey(&Metered::new(bytes, 64 * size + 4096)).unwrap().map);
     assert!(memory < 1 << 20, "{memory} bytes of memory for {size} bytes of file");
     assert_well_formed(&map, size);
     map

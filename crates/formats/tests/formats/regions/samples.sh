@@ -12,6 +12,7 @@ bgzip -c many > blocks.bgzf
 
 { zstd -qc rows; printf 'P*M\030\003\0\0\0abc'; zstd -qc --no-check < other; } > frames.zstd
 seq 1 40000 | sed 's/.*/the same row/' | zstd -qc > blocks.zstd
+gzip -nc rows | zstd -qc --no-check > raw.zstd
 
 { xz -c --block-size=600 rows; printf '\0\0\0\0'; xz -c -C sha256 other; xz -c -C none < /dev/null; } > streams.xz
 xz -c -T2 -C crc32 --block-size=500 --delta --lzma2 rows > blocks.xz
@@ -57,3 +58,17 @@ python3 "$HERE/samples.py"
 qpdf --object-streams=generate pages.pdf packed.pdf
 qpdf --linearize pages.pdf linear.pdf
 qpdf --qdf pages.pdf readable.pdf
+
+python3 "$HERE/data_samples.py"
+sox -R -n -r 11025 -b 16 -C 0 tone.flac synth 0.3 sine 440
+tiffcp -r 4 plain.tiff plain.tiff pages.tiff
+tiffcp -8 -B -c zip -t -w 16 -l 16 plain.tiff tiles.tiff
+
+awk 'BEGIN { OFS = "\t"; for (n = 1; n <= 30; n++) print "read" n, 4, "*", 0, 0, "*", "*", 0, 0, "ACGTTGCA", "IIIIHHHH" }' > reads
+for version in 2.1 3.0 3.1; do
+  samtools view -O cram,version=$version,seqs_per_slice=10 -o "v$(echo $version | tr -d .).cram" reads
+done
+
+sqlite3 log "pragma page_size = 512; pragma journal_mode = wal; create table t(x)" \
+  "insert into t values (1)" "insert into t values (zeroblob(600))" "insert into t values (3)" \
+  ".shell cp log-wal log.sqlite-wal" > /dev/null

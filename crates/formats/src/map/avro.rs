@@ -1,0 +1,107 @@
+//! Avro's object container files.
+
+use super::Role::{self, Checksum, Header, Length, Magic, Payload};
+use super::blame::{Cause, Guard, Rules};
+use super::cursor::{Step, require};
+use super::walk::Walk;
+use super::{Mapper, codec};
+
+pub const MAPPER: Mapper = Mapper { formats: &["avro"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[
+        (Guard::Fixed, &["magic", "sync-marker"]),
+        // The records must fill their block exactly, and a sync marker must follow it.
+        (Guard::Stated, &["record-count", "block-size"]),
+        (Guard::Encoded, &["schema"]),
+    ],
+    checksum: "this file's codec has a checksum for each block, and the reader did not check it",
+    cut: Some(Cause::reader(
+        "cut inside a block",
+        "an Avro block states its size and closes with a sync marker, so refuse input that ends before it",
+    )),
+    unprotected: Cause::format(
+        "no block checksum",
+        "write it with a codec that has a checksum: snappy, bzip2 or xz",
+    ),
+    ..Rules::DEFAULT
+};
+
+const SYNC: u64 = 16;
+
+fn walk(walk: &mut Walk) -> Step {
+    if !walk.sees(b"Obj\x01")? {
+        return Ok(());
+    }
+    walk.claim("avro");
+    walk.take(4, "magic", Magic)?;
+    let codec = metadata(walk)?;
+    let at = walk.at();
+    let sync = walk.file.bytes(at, SYNC)?.to_vec();
+    loop {
+        require(walk.sees(&sync)?, "a block does not end with the sync marker")?;
+        walk.take(SYNC, "sync-marker", Magic)?;
+        walk.guard_from(Guard::Framed, 0);
+        walk.seam();
+        walk.may_end();
+        if walk.left() == 0 {
+            return Ok(());
+        }
+        let start = walk.at();
+        block(walk, &codec)?;
+        walk.unit(start..walk.file.len.min(walk.at() + SYNC));
+    }
+}
+
+/// Returns the codec's name.
+fn metadata(walk: &mut Walk) -> Step<Vec<u8>> {
+    let mut codec = b"null".to_vec();
+    loop {
+        let count = long(walk, "metadata-length", Length)?;
+        if count == 0 {
+            return Ok(codec);
+        } else if count < 0 {
+            let _size_in_bytes = long(walk, "metadata-length", Length)?;
+        }
+        for _ in 0..count.unsigned_abs() {
+            let name = match &text(walk, "metadata")?[..] {
+                b"avro.schema" => "schema",
+                b"avro.codec" => "codec",
+                _ => "metadata",
+            };
+            let value = text(walk, name)?;
+            if name == "codec" {
+                codec = value;
+            }
+        }
+    }
+}
+
+/// Names a string, and returns its first bytes.
+fn text(walk: &mut Walk, name: &'static str) -> Step<Vec<u8>> {
+    let len = long(walk, "metadata-length", Length)?.unsigned_abs();
+    let at = walk.at();
+    walk.take(len, name, Header)?;
+    Ok(walk.file.bytes(at, len.min(32))?.to_vec())
+}
+
+fn block(walk: &mut Walk, codec: &[u8]) -> Step {
+    long(walk, "record-count", Length)?;
+    let size = long(walk, "block-size", Length)?.unsigned_abs();
+    let data = walk.at();
+    let (crc, guard) = match codec {
+        b"snappy" => (4, Guard::Checked),
+        b"null" | b"deflate" => (0, Guard::Encoded),
+        _ => (0, codec::guard(&mut walk.file, data)?),
+    };
+    walk.fields(&[(size.saturating_sub(crc), "block-data", Payload), (crc, "block-crc32", Checksum)])?;
+    walk.guard_from(guard, data);
+    Ok(())
+}
+
+fn long(walk: &mut Walk, name: &'static str, role: Role) -> Step<i64> {
+    let mut end = walk.at();
+    let zigzag = walk.file.varint(&mut end)?;
+    walk.until(end, name, role)?;
+    Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+}

@@ -1,0 +1,99 @@
+//! NumPy's arrays. Saving twice to one open file puts one after the other.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::Mapper;
+use super::Role::{Header, Length, Magic, Padding, Payload};
+use super::blame::{Cause, Guard, Rules, part};
+use super::cursor::{Step, Stop, require};
+use super::walk::Walk;
+
+pub const MAPPER: Mapper = Mapper { formats: &["npy"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    guards: &[(Guard::Fixed, &["magic"]), (Guard::Encoded, &["array-header", "dtype"])],
+    part: part!("array"),
+    cut: Some(Cause::reader(
+        "shorter than its header says",
+        "the header states the array's shape and type, so refuse a file that holds less",
+    )),
+    unprotected: Cause::format(
+        "unprotected array data",
+        "npy has no checksum, so save it with `numpy.savez`, whose zip members have one",
+    ),
+    ..Rules::DEFAULT
+};
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+const HEADER_MOST: u64 = 1 << 20;
+
+fn walk(walk: &mut Walk) -> Step {
+    while walk.sees(MAGIC)? {
+        walk.claim("npy");
+        let start = walk.at();
+        walk.seam();
+        array(walk)?;
+        walk.unit_from(start);
+        walk.seam();
+        walk.may_end();
+    }
+    Ok(())
+}
+
+fn array(walk: &mut Walk) -> Step {
+    let start = walk.at();
+    walk.take(6, "magic", Magic)?;
+    let major = walk.be(2, "version", Header)? >> 8;
+    let size = walk.le(if major == 1 { 2 } else { 4 }, "header-length", Length)?;
+    require(size <= HEADER_MOST, "the header is longer than 1 MiB")?;
+    let at = walk.at();
+    let text = walk.file.bytes(at, size)?.to_vec();
+    let shape = value(&text, b"'shape':", b'(', b')').ok_or(Stop::Odd("the header states no shape"))?;
+    // A structured type is a list, and has no single width.
+    let dtype = value(&text, b"'descr':", b'\'', b'\'').filter(|dtype| dtype.end < shape.start);
+    let mut name = |range: &Range<usize>, name, role| {
+        walk.until(at + range.start as u64, "array-header", Header)?;
+        walk.until(at + range.end as u64, name, role)
+    };
+    dtype.iter().try_for_each(|dtype| name(dtype, "dtype", Header))?;
+    name(&shape, "shape", Length)?;
+    name(&(text.trim_ascii_end().len()..text.len()), "header-padding", Padding)?;
+
+    let data = walk.at();
+    let item = dtype.and_then(|dtype| item(&text[dtype]));
+    let Some(((width, guard), count)) = item.zip(count(&text[shape.clone()])) else {
+        walk.guard(Guard::Encoded, data..walk.file.len);
+        return walk.until(walk.file.len, "array-data", Payload);
+    };
+    walk.take(width.saturating_mul(count), "array-data", Payload)?;
+    walk.guard_from(guard, data);
+    walk.guard_from(Guard::Counted, start);
+    walk.guard(Guard::Stated, at + shape.start as u64..at + shape.end as u64);
+    Ok(())
+}
+
+/// What stands between `open` and `close`, right after `key`.
+fn value(text: &[u8], key: &[u8], open: u8, close: u8) -> Option<Range<usize>> {
+    let rest = text[memmem::rfind(text, key)? + key.len()..].trim_ascii_start().strip_prefix(&[open])?;
+    let start = text.len() - rest.len();
+    Some(start..start + memchr::memchr(close, rest)?)
+}
+
+/// The width and guard of a type such as `<f8` or `<M8[ns]`.
+fn item(dtype: &[u8]) -> Option<(u64, Guard)> {
+    let [_order, kind, rest @ ..] = dtype else { return None };
+    let size: u64 = str::from_utf8(rest).ok()?.split('[').next()?.parse().ok()?;
+    match kind {
+        b'U' => Some((size.checked_mul(4)?, Guard::Encoded)),
+        b'b' => Some((size, Guard::Encoded)),
+        b'i' | b'u' | b'f' | b'c' | b'm' | b'M' | b'S' | b'V' => Some((size, Guard::Free)),
+        _ => None,
+    }
+}
+
+fn count(shape: &[u8]) -> Option<u64> {
+    let mut sizes = str::from_utf8(shape).ok()?.split(',').map(str::trim).filter(|size| !size.is_empty());
+    sizes.try_fold(1_u64, |count, size| count.checked_mul(size.parse().ok()?))
+}

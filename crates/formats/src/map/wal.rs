@@ -1,0 +1,56 @@
+//! SQLite's write-ahead log.
+
+use super::Mapper;
+use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload};
+use super::blame::{Guard, Rules, part};
+use super::cursor::{Step, require};
+use super::walk::Walk;
+
+pub const MAPPER: Mapper = Mapper { formats: &["sqlite-wal"], walk, reseal: None, rules: &RULES };
+
+const RULES: Rules = Rules {
+    part: part!("commit"),
+    checksum: "a frame fails its checksum although later commits follow, so report it instead of dropping them",
+    cut: None,
+    ..Rules::DEFAULT
+};
+
+const FRAME_HEADER: u64 = 24;
+
+fn walk(walk: &mut Walk) -> Step {
+    // The last bit gives the byte order of the checksums.
+    if !matches!(walk.file.up_to(0, 4)?, [0x37, 0x7f, 0x06, 0x82 | 0x83]) {
+        return Ok(());
+    }
+    walk.claim("sqlite-wal");
+    // An empty log is valid.
+    walk.may_end();
+    walk.fields(&[(4, "magic", Magic), (4, "version", Header)])?;
+    let page_size = walk.be(4, "page-size", Header)?;
+    require(page_size.is_power_of_two() && page_size >= 512, "the page size is not valid")?;
+    walk.take(4, "checkpoint-number", Header)?;
+    let salt = walk.be(8, "salt", Header)?;
+    walk.take(8, "header-checksum", Checksum)?;
+    walk.may_end();
+
+    let mut commit_start = 0;
+    // A log that was started again still holds frames with the old salt.
+    while walk.left() >= FRAME_HEADER + page_size && walk.file.be(walk.at() + 8, 8)? == salt {
+        let start = walk.at();
+        walk.take(4, "page-number", Index)?;
+        let is_commit = walk.be(4, "commit-size", Length)? != 0;
+        walk.fields(&[
+            (8, "salt", Header),
+            (8, "frame-checksum", Checksum),
+            (page_size, "page-data", Payload),
+        ])?;
+        walk.unit_from(start);
+        if is_commit {
+            // Damage to the last commit looks like a write that a crash tore, which a reader must pass over.
+            walk.guard(Guard::Checked, 0..commit_start);
+            commit_start = walk.at();
+            walk.may_end();
+        }
+    }
+    walk.until(walk.file.len, "stale-frames", Padding)
+}
