@@ -4,6 +4,7 @@ version: 1
 name: captured
 
 structure:
+  bare: true
   shape:
     body: string
     options:

@@ -5,13 +5,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::json::{self, brief};
+use crate::json::{self, Form, brief};
 use crate::path::{Path, Place, Step};
 
 /// What a response must look like. Anything else is `invalid_structure`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Structure {
+    /// The response is JSON and nothing else. Default: the JSON may be in a fence, among prose or in a string.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bare: bool,
     /// Exactly these keys and types.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shape: Option<Shape>,
@@ -86,20 +89,52 @@ impl Shape {
     }
 }
 
+/// How every JSON Schema is compiled. `formats` says whether `format` is a constraint.
+pub(crate) fn schema_options(formats: bool) -> jsonschema::ValidationOptions<'static> {
+    // The crate checks these two only with large tables. What is refused here is wrong by any reading.
+    let is_host =
+        |text: &str| text.chars().all(|it| !it.is_ascii() || it.is_alphanumeric() || ".-".contains(it));
+    jsonschema::options()
+        .should_validate_formats(formats)
+        .with_format("idn-email", |text: &str| text.contains('@'))
+        .with_format("idn-hostname", is_host)
+        // Draft 7 leaves it open whether these are checked, and validators do not.
+        .without_content_encoding_support("base64")
+        .without_content_media_type_support("application/json")
+}
+
 pub(crate) struct Adapter {
     pub structure: Structure,
     schema: Option<jsonschema::Validator>,
 }
 
 impl Adapter {
-    pub fn new(structure: Structure) -> Result<Self, String> {
+    pub fn new(structure: Structure, formats: bool) -> Result<Self, String> {
         let compile = |schema| {
-            jsonschema::validator_for(schema).map_err(|error| {
+            schema_options(formats).build(schema).map_err(|error| {
                 let place = error.instance_path();
                 format!("the JSON Schema cannot be used at #{place}: {error}; it must be valid, and refer to no other file")
             })
         };
         Ok(Self { schema: structure.schema.as_ref().map(compile).transpose()?, structure })
+    }
+
+    /// How an untouched response holds its JSON.
+    pub fn form(&self, text: &str, state: &Value) -> Result<Form, String> {
+        let fits = |json: &str| self.read(json, state).is_ok();
+        let is_declared = self.structure.shape.is_some() || self.schema.is_some();
+        // A structure may ask for a string that happens to hold JSON.
+        if self.structure.bare || (is_declared && text.trim_start().starts_with('"') && fits(text)) {
+            return Ok(Form::default());
+        }
+        match Form::find(text, &fits) {
+            Ok(form) if !form.is_prose => Ok(form),
+            _ if is_declared && fits(&json::quote(text)) => Ok(Form { is_prose: true, ..Form::default() }),
+            Ok(_) if is_declared && !text.is_empty() => {
+                Err(format!("no JSON of the declared structure is in {}", brief(&text.into())))
+            }
+            other => other,
+        }
     }
 
     pub fn read(&self, text: &str, state: &Value) -> Result<Value, String> {

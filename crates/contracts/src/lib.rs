@@ -15,6 +15,7 @@ mod rules;
 mod text;
 
 pub use capture::{Attempt, Capture, CaptureError, Captures, Response};
-pub use operators::{Baseline, Edit, Lane, Mutator, Target, Variant};
+pub use json::Form;
+pub use operators::{Baseline, Edit, Lane, Mutation, Mutator, Target, Variant};
 pub use profile::{Profile, ProfileError};
 pub use rules::{Pipeline, Report, Violation};

@@ -84,6 +84,17 @@ pub(crate) enum Step {
 pub(crate) struct Place(pub Vec<Step>);
 
 impl Place {
+    /// The place that a JSON Pointer names in a value.
+    pub fn at(mut value: &Value, pointer: &str) -> Self {
+        let step = |part: &str| {
+            let key = part.replace("~1", "/").replace("~0", "~");
+            let index = key.parse().ok().filter(|_| value.is_array());
+            value = index.map_or_else(|| &value[&key], |index: usize| &value[index]);
+            index.map_or(Step::Key(key), Step::Index)
+        };
+        Self(pointer.split('/').skip(1).map(step).collect())
+    }
+
     pub fn join(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
     }

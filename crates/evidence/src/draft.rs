@@ -73,6 +73,8 @@ fn is_input_name(name: &str) -> bool {
         mutate::input::PROFILE,
         mutate::input::PARENT,
         mutate::input::PROTOCOL,
+        crate::v2::mutate::Survey::INPUT,
+        crate::v2::mutate::Survey::COVERAGE,
     ];
     match name.split_once('-') {
         Some(("control" | "fasta" | "file" | "sidecar" | "spare", number)) => number.parse::<u64>().is_ok(),

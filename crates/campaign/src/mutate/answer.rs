@@ -8,14 +8,17 @@ use scathe_evidence::v2::mutate::{Answer, Status};
 use scathe_evidence::{Ending, Note};
 use serde_json::Value;
 
+use super::library_errors;
+use crate::rules::Rules;
+
 /// How much of each stream is read.
 const READ: u64 = 1 << 20;
 const MAX_VIOLATIONS: usize = 1_000;
 const MAX_MESSAGE: usize = 400;
 
-/// A Python function refuses by raising, but nobody raises these to refuse.
+/// A function refuses by raising, but nobody raises these to refuse.
 const ACCIDENTS: &str = "AttributeError FileNotFoundError ImportError IndexError KeyError ModuleNotFoundError NameError \
-    NotImplementedError OSError OverflowError PermissionError RecursionError StopIteration TypeError UnboundLocalError \
+    NotImplementedError OSError OverflowError PermissionError RecursionError ReferenceError StopIteration TypeError UnboundLocalError \
     ZeroDivisionError";
 
 pub(super) fn of_report(report: Report) -> Answer {
@@ -34,6 +37,7 @@ pub(super) fn of_report(report: Report) -> Answer {
         status,
         stated: Some(status),
         violations: violations.collect(),
+        inferred: false,
         ending: None,
         notes: Vec::new(),
         doubt: None,
@@ -41,10 +45,18 @@ pub(super) fn of_report(report: Report) -> Answer {
     }
 }
 
-pub(super) fn of_process(facts: scathe_judge::Answer, returns_values: bool) -> io::Result<Answer> {
+pub(super) fn of_process(
+    facts: scathe_judge::Answer,
+    returns_values: bool,
+    rules: Rules,
+) -> io::Result<Answer> {
     let [output, stderr] = [&facts.output, &facts.stderr].map(|stream| stream.read(0, READ));
     let [output, stderr] = [output?, stderr?].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ok(interpret(facts.ending, facts.notes, &output, &stderr, returns_values))
+    let mut answer = interpret(facts.ending, facts.notes, &output, &stderr, returns_values);
+    if answer.is_unexplained() && rules != Rules::Version1 {
+        infer_reason(&mut answer, &format!("{stderr}\n{output}"));
+    }
+    Ok(answer)
 }
 
 /// An answer that may be scathe's doing or the machine's is an error, and no rejection.
@@ -97,7 +109,31 @@ fn interpret(
         _ => statement.messages.join("; "),
     };
     let Statement { status: stated, violations, .. } = statement;
-    Answer { status, stated, violations, ending: Some(ending), notes, doubt: None, message: clipped(message) }
+    let ending = Some(ending);
+    Answer {
+        status,
+        stated,
+        violations,
+        inferred: false,
+        ending,
+        notes,
+        doubt: None,
+        message: clipped(message),
+    }
+}
+
+/// Takes the reason for a rejection from a library's error, if it printed one.
+fn infer_reason(answer: &mut Answer, printed: &str) {
+    if library_errors::is_of_a_parser(printed) {
+        answer.status = Status::InvalidStructure;
+    } else {
+        answer.violations = library_errors::violations(printed);
+        answer.violations.truncate(MAX_VIOLATIONS);
+    }
+    answer.inferred = !answer.is_unexplained();
+    if answer.inferred {
+        answer.stated = Some(answer.status);
+    }
 }
 
 /// The line that names the problem: the first, or the first after the frames of the last traceback.
@@ -134,6 +170,9 @@ impl Statement {
 
     fn read(&mut self, line: &Value) {
         const KEYS: [&str; 7] = ["rule", "code", "scope", "message", "status", "accepted", "violations"];
+        if library_errors::is_list_of_errors(line) {
+            return self.state(Status::Rejected);
+        }
         let Some(fields) = line.as_object() else {
             return line
                 .as_array()

@@ -115,7 +115,8 @@ impl<'a> Work for ShardWork<'a> {
             let Judgement { baseline, answer, outcome } = &mut row.judged;
             put_in_doubt(answer.as_mut().unwrap_or(baseline), Doubt::Unsteady);
             let planned = &case.0.cases[case.1];
-            *outcome = classify(planned.lane, planned.target.as_ref(), baseline, answer.as_ref());
+            let target = planned.target.as_ref().filter(|_| row.moved_to.is_none());
+            *outcome = classify(row.moved_to.unwrap_or(planned.lane), target, baseline, answer.as_ref());
         }
         log::debug!("{}: {}", row.id, row.judged.outcome.name());
         runner.previous = Some(case);

@@ -34,7 +34,16 @@ fn is_attributed(target: &Target, answer: &Answer) -> bool {
         Target::InvalidStructure => invalid,
         Target::Violation(expected) => answer.violations.contains(expected),
         Target::At(paths) => {
-            invalid || scopes.any(|scope| paths.iter().any(|path| steps(path).eq(steps(scope))))
+            let names_it = |scope| paths.iter().any(|path| steps(path).eq(steps(scope)));
+            // pydantic adds the member of a union to a path, as in `pet.cat.name`.
+            let passes_through = |scope| {
+                let mut given = steps(scope);
+                let mut wanted = paths.iter().take(1).flat_map(|path| steps(path)).peekable();
+                answer.inferred
+                    && wanted.peek().is_some()
+                    && wanted.all(|step| given.any(|other| other == step))
+            };
+            invalid || scopes.any(|scope| names_it(scope) || passes_through(scope))
         }
     }
 }
@@ -54,6 +63,7 @@ mod tests {
             status,
             stated: Some(status),
             violations,
+            inferred: false,
             ending: None,
             notes: Vec::new(),
             doubt: None,

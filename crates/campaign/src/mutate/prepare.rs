@@ -17,6 +17,8 @@ use scathe_evidence::{
 use scathe_judge::describe;
 use scathe_text::Escaped;
 
+use super::pydantic;
+use super::survey::Surveyor;
 use crate::error::CampaignError;
 
 const PROTOCOL: &str = include_str!("protocol.md");
@@ -63,8 +65,32 @@ impl From<EvidenceError> for PrepareError {
 
 /// Writes the plan and its inputs to a new folder.
 pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder, PrepareError> {
+    prepare_without(request, &[], out, stop)
+}
+
+/// Like [`prepare`], with some operators or rules switched off.
+pub fn prepare_without(
+    request: Request,
+    without: &[String],
+    out: &Path,
+    stop: &AtomicBool,
+) -> Result<Folder, PrepareError> {
     let mut captures = Captures::open(request.captures)?;
-    let profile = Profile::load(request.profile, request.schema, &captures)?;
+    let mut profile = Profile::load(request.profile, request.schema, &captures)?;
+    for name in without {
+        profile.switch_off(name).map_err(|error| CampaignError::Usage(format!("--without: {error}")))?;
+    }
+    let tuning = Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning };
+    let mut origin = Origin::default();
+    let mut reader = None;
+    if let Some((kind, words)) = &request.validator {
+        let validator = reader.insert(describe(*kind, words, &mut origin, &[]).map_err(CampaignError::from)?);
+        if !profile.has_schema()
+            && let Some(schema) = pydantic::schema(validator, words, &tuning)?
+        {
+            profile.set_schema(schema);
+        }
+    }
     if request.validator.is_none() && !profile.can_judge() {
         let why =
             "there is no validator to audit; put its command after `--`, or give a --profile with rules";
@@ -75,10 +101,6 @@ pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder
     [&profile].into_iter().chain(parent).try_for_each(|profile| Pipeline::new(profile).map(drop))?;
     let mutator = Mutator::new(&profile)?;
 
-    let mut origin = Origin::default();
-    let reader = request.validator.map(|(kind, words)| describe(kind, &words, &mut origin, &[]));
-    let reader = reader.transpose().map_err(CampaignError::from)?;
-
     let mut draft = Draft::create(out, request.captures.metadata().at(request.captures)?.len())?;
     draft.add_input(input::PROTOCOL, |out, path| out.write_all(PROTOCOL.as_bytes()).at(path))?;
     for (name, profile) in
@@ -86,6 +108,7 @@ pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder
     {
         draft.add_input::<_, EvidenceError>(name, |out, path| write_profile(profile, out).at(path))?;
     }
+    let mut surveyor = Surveyor::new(mutator.constraints(), draft.path()).at(draft.path())?;
     let cases = draft.add_input(input::CORPUS, |out, path| {
         let mut corpus = LinesWriter::new(out, "corpus").at(path)?;
         let mut records = 0;
@@ -94,8 +117,9 @@ pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder
             if stop.load(Ordering::Relaxed) {
                 return Err(CampaignError::Interrupted.into());
             }
-            let record = freeze(capture, &mutator, records, parent.is_some());
-            (records, cases) = (records + 1, cases + record.cases.len() as u64);
+            let record = freeze(capture, &mutator, records, parent.is_some(), &mut surveyor).at(path)?;
+            records += 1;
+            cases += record.cases.len() as u64;
             corpus.push(&record).at(path)?;
         }
         if records == 0 {
@@ -107,10 +131,12 @@ pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder
             corpus
                 .push(&Record { id, model: Some(attempt.model), unusable, ..Record::default() })
                 .at(path)?;
+            surveyor.add(None).at(path)?;
         }
         corpus.finish().at(path)?;
         Ok(cases)
     })?;
+    surveyor.write(&mut draft, captures.envelope())?;
 
     let spec = Spec {
         profile: profile.name().into(),
@@ -118,7 +144,7 @@ pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder
         protocol_sha256: Sha256::of(PROTOCOL.as_bytes()),
         generator_sha256: Sha256::of(Mutator::CODE.as_bytes()),
         reader,
-        tuning: Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning },
+        tuning,
         with_state: request.with_state,
         fail_on: request.fail_on,
     };
@@ -130,24 +156,40 @@ fn write_profile(profile: &Profile, out: &mut dyn Write) -> std::io::Result<()> 
     writeln!(out)
 }
 
-fn freeze(capture: Capture, mutator: &Mutator, number: usize, compared: bool) -> Record {
+fn freeze(
+    capture: Capture,
+    mutator: &Mutator,
+    number: usize,
+    compared: bool,
+    surveyor: &mut Surveyor,
+) -> std::io::Result<Record> {
     let unusable = |kind, reason| Record { unusable: Some(Unusable { kind, reason }), ..Record::default() };
     let record = match &capture.response {
-        Response::Broken(reason) => unusable(UnusableKind::InvalidStructure, reason.clone()),
-        Response::Excluded(reason) => unusable(UnusableKind::Excluded, reason.clone()),
-        Response::Text(text) => match mutator.mutate(&capture, text, number) {
-            Baseline::InvalidStructure(reason) => {
-                Record { text: text.clone(), ..unusable(UnusableKind::InvalidStructure, reason) }
+        Response::Broken(reason) => {
+            surveyor.add(None)?;
+            unusable(UnusableKind::InvalidStructure, reason.clone())
+        }
+        Response::Excluded(reason) => {
+            surveyor.add(None)?;
+            unusable(UnusableKind::Excluded, reason.clone())
+        }
+        Response::Text(text) => {
+            let mutation = mutator.mutation(&capture, text, number);
+            surveyor.add(Some((text, &capture.state, &mutation)))?;
+            match mutation.baseline {
+                Baseline::InvalidStructure(reason) => {
+                    Record { text: text.clone(), ..unusable(UnusableKind::InvalidStructure, reason) }
+                }
+                Baseline::Parsed { variants, fields_left_out } => Record {
+                    text: text.clone(),
+                    cases: variants.into_iter().map(|variant| case(variant, compared)).collect(),
+                    fields_left_out: fields_left_out as u64,
+                    ..Record::default()
+                },
             }
-            Baseline::Parsed { variants, fields_left_out } => Record {
-                text: text.clone(),
-                cases: variants.into_iter().map(|variant| case(variant, compared)).collect(),
-                fields_left_out: fields_left_out as u64,
-                ..Record::default()
-            },
-        },
+        }
     };
-    Record { id: capture.id, model: capture.model, group: capture.group, state: capture.state, ..record }
+    Ok(Record { id: capture.id, model: capture.model, group: capture.group, state: capture.state, ..record })
 }
 
 fn case(variant: contracts::Variant, compared: bool) -> Case {

@@ -3,9 +3,9 @@
 use std::ffi::OsStr;
 use std::sync::Arc;
 
-use scathe_contracts::{Pipeline, Profile};
+use scathe_contracts::{Form, Pipeline, Profile};
 use scathe_evidence::v2::mutate::{
-    Answer, Case, Judgement, Observation, Record, Spec, Status, Target, input,
+    Answer, Case, Judgement, Lane, Observation, Precedent, Record, Spec, Status, Survey, Target, input,
 };
 use scathe_evidence::{Folder, Sha256};
 use scathe_judge::{
@@ -35,6 +35,7 @@ pub enum Validator {
     Program {
         spec: Box<Spec>,
         program: Box<Program>,
+        precedents: Vec<Precedent>,
     },
 }
 
@@ -45,7 +46,8 @@ impl Validator {
         if let Some(reader) = &spec.reader {
             let program = locate(reader, &folder.origin()?, folder.path())?;
             evaluation.announce("validator", &program);
-            return Ok(Self::Program { spec: Box::new(spec), program: Box::new(program) });
+            let precedents = Survey::of(folder)?.precedents;
+            return Ok(Self::Program { spec: Box::new(spec), program: Box::new(program), precedents });
         }
         let pipeline = |name: &str| -> Result<_> {
             let name = format!("inputs/{name}");
@@ -60,7 +62,7 @@ impl Validator {
     /// The plan, if its validator is a warm worker.
     pub fn warm(&self) -> Option<&Spec> {
         match self {
-            Self::Program { spec, program } if program.capabilities().keeps_state => Some(spec),
+            Self::Program { spec, program, .. } if program.capabilities().keeps_state => Some(spec),
             _ => None,
         }
     }
@@ -70,10 +72,11 @@ impl Validator {
         let runner = |judge| Runner { judge, baseline: None };
         Ok(match self {
             Self::Rules { own, parent } => Runners {
-                own: runner(Judging::Rules(own)),
-                parent: parent.as_ref().map(|parent| runner(Judging::Rules(parent))),
+                own: runner(Judging::Rules(own, Form::default())),
+                parent: parent.as_ref().map(|parent| runner(Judging::Rules(parent, Form::default()))),
+                precedents: Vec::new(),
             },
-            Self::Program { spec, program } => {
+            Self::Program { spec, program, precedents } => {
                 let bounds =
                     Bounds { limits: Needs::default().limits(&spec.tuning), confine: spec.tuning.confine };
                 let rules = Rules::of(folder);
@@ -85,7 +88,8 @@ impl Validator {
                     executor,
                     usual: Vec::new(),
                 };
-                Runners { own: runner(Judging::Process(Box::new(process))), parent: None }
+                let precedents = precedents.iter().map(|precedent| (precedent, None)).collect();
+                Runners { own: runner(Judging::Process(Box::new(process))), parent: None, precedents }
             }
         })
     }
@@ -94,6 +98,8 @@ impl Validator {
 pub struct Runners<'a> {
     own: Runner<'a>,
     parent: Option<Runner<'a>>,
+    /// Each with whether the validator follows it, once that was asked.
+    precedents: Vec<(&'a Precedent, Option<bool>)>,
 }
 
 /// Whether a warm worker may answer with what it remembers of earlier texts.
@@ -110,11 +116,13 @@ impl Runners<'_> {
         if variant.is_none() && case.excluded.is_none() {
             return Err(CampaignError::Mismatch(format!("the edits of case {id} do not fit; prepare again")));
         }
+        let moved_to = self.lane_by_precedent(case, worker)?;
         let judge = |runner: &mut Runner, target: &Option<Target>| -> Result<_> {
             let baseline = runner.baseline(record, worker)?;
             let variant = variant.as_deref().filter(|_| baseline.status == Status::Accepted);
             let answer = variant.map(|text| runner.judge.ask(record, text, worker)).transpose()?;
-            let outcome = classify(case.lane, target.as_ref(), &baseline, answer.as_ref());
+            let target = target.as_ref().filter(|_| moved_to.is_none());
+            let outcome = classify(moved_to.unwrap_or(case.lane), target, &baseline, answer.as_ref());
             Ok(Judgement { baseline, answer, outcome })
         };
         Ok(Observation {
@@ -122,8 +130,24 @@ impl Runners<'_> {
             parent: self.parent.as_mut().map(|runner| judge(runner, &case.parent_target)).transpose()?,
             sha256: variant.map(|text| Sha256::of(text.as_bytes())),
             notes: Vec::new(),
+            moved_to,
             id,
         })
+    }
+
+    /// The lane that a case moves to because the validator accepts untouched responses of its form.
+    fn lane_by_precedent(&mut self, case: &Case, worker: Worker) -> Result<Option<Lane>> {
+        for (precedent, is_followed) in
+            self.precedents.iter_mut().filter(|(precedent, _)| precedent.covers(case))
+        {
+            if is_followed.is_none() {
+                *is_followed = Some(self.own.accepts_any(precedent, worker)?);
+            }
+            if *is_followed == Some(true) {
+                return Ok(Some(precedent.lane));
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -134,6 +158,17 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
+    fn accepts_any(&mut self, precedent: &Precedent, worker: Worker) -> Result<bool> {
+        for sample in &precedent.responses {
+            let record =
+                Record { text: sample.text.clone(), state: sample.state.clone(), ..Record::default() };
+            if self.baseline(&Arc::new(record), worker)?.status == Status::Accepted {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn baseline(&mut self, record: &Arc<Record>, worker: Worker) -> Result<Answer> {
         match &self.baseline {
             Some((seen, answer)) if Arc::ptr_eq(seen, record) && worker == Worker::Warm => Ok(answer.clone()),
@@ -147,7 +182,8 @@ impl Runner<'_> {
 }
 
 enum Judging<'a> {
-    Rules(&'a Pipeline),
+    /// With the form of the latest untouched response.
+    Rules(&'a Pipeline, Form),
     Process(Box<Process<'a>>),
 }
 
@@ -163,7 +199,12 @@ struct Process<'a> {
 impl Judging<'_> {
     fn ask(&mut self, record: &Record, text: &str, worker: Worker) -> Result<Answer> {
         let Process { spec, rules, capabilities, executor, usual } = match self {
-            Self::Rules(pipeline) => return Ok(answer::of_report(pipeline.judge(text, &record.state))),
+            Self::Rules(pipeline, form) => {
+                if text == record.text {
+                    *form = pipeline.form(text, &record.state);
+                }
+                return Ok(answer::of_report(pipeline.judge_as(form, text, &record.state)));
+            }
             Self::Process(process) => &mut **process,
         };
         if worker == Worker::Fresh {
@@ -183,7 +224,7 @@ impl Judging<'_> {
         if text == record.text {
             *usual = execution.obstacles;
         }
-        let mut answer = answer::of_process(execution.answer, capabilities.returns_values)
+        let mut answer = answer::of_process(execution.answer, capabilities.returns_values, *rules)
             .or_else(|error| Err(JudgeError::in_scratch(&scratch_parent()?)(error)))?;
         if let Some(doubt) = doubt {
             answer::put_in_doubt(&mut answer, doubt);

@@ -119,7 +119,8 @@ impl Collection {
             agree("response.model", Some(&answered.into()), Some(&model.into()))?;
         }
         let response = match (record["collection_status"].as_str(), reply) {
-            (Some("returned") | None, Some(reply)) => reply.response,
+            // The protocol has one response for each attempt.
+            (Some("returned") | None, Some(mut reply)) => reply.responses.swap_remove(0),
             (Some("returned") | None, None) => {
                 Response::Excluded("the record holds no finished response".into())
             }

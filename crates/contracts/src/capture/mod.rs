@@ -1,32 +1,38 @@
 //! Reads captured model outputs, one record at a time.
 
 mod collection;
+mod envelope;
 mod provider;
+mod record;
 mod split;
+mod table;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use scathe_text::Escaped;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::collection::Collection;
+pub(crate) use self::record::Records;
+use self::record::{Output, Reading, Record};
 use self::split::{MAX_RECORD, SplitError, Splitter};
-use crate::json::{self, MAX_DEPTH, Node, minify};
-use crate::{Profile, path};
+use self::table::{Table, has_extension};
+use crate::Profile;
+use crate::json::{self, MAX_DEPTH};
 
 const MAX_MANIFEST: u64 = 64 << 20;
 /// The model's own text, which is copied into each case. The record around it may be larger.
 const MAX_OUTPUT: usize = 1 << 20;
+/// How many records are looked at to learn what kind a file holds.
+const LOOKAHEAD: usize = 100;
 
 /// One record of the captures.
 #[derive(Debug, PartialEq)]
 pub struct Capture {
-    /// Unique in the file. By default the record's number, from 1.
+    /// Unique in the file. By default the record's number, from 1, and then `.1`, `.2` if it holds several outputs.
     pub id: String,
     /// The model that answered.
     pub model: Option<String>,
@@ -76,32 +82,22 @@ pub enum CaptureError {
     Record { path: PathBuf, line: u64, problem: String },
 }
 
-/// Where the parts of a record are, when each line holds more than the output. All are JSON paths into the line.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Records {
-    /// The model's output: its text, the parsed value, or a provider's raw response. `$` takes each line as it is.
-    output: Option<path::Path>,
-    /// The authoritative state.
-    state: Option<path::Path>,
-    /// A unique name.
-    id: Option<path::Path>,
-    /// The model's name.
-    model: Option<path::Path>,
-    /// The scenario group.
-    group: Option<path::Path>,
-    /// The language, which chooses among an operator's texts.
-    language: Option<path::Path>,
-}
-
 /// An open file of captures.
 pub struct Captures {
     path: PathBuf,
-    splitter: Splitter,
+    source: Source,
     collection: Option<Collection>,
     count: u64,
     ids: HashSet<String>,
     among_responses: bool,
+    /// The further outputs of the latest record.
+    waiting: VecDeque<Capture>,
+    envelope: Option<String>,
+}
+
+enum Source {
+    Json(Splitter),
+    Table(Table),
 }
 
 impl Captures {
@@ -128,8 +124,22 @@ impl Captures {
         } else {
             None
         };
-        let splitter = Splitter::open(&file).map_err(io(&file))?;
-        Ok(Self { path: file, splitter, collection, count: 0, ids: HashSet::new(), among_responses: false })
+        let source = if has_extension(&file, &["csv", "tsv"]) {
+            Source::Table(Table::open(&file).map_err(io(&file))?)
+        } else {
+            Source::Json(Splitter::open(&file).map_err(io(&file))?)
+        };
+        Ok(Self {
+            among_responses: collection.is_none()
+                && first_records(&file).any(|(record, source)| provider::unwrap(&record, &source).is_some()),
+            path: file,
+            source,
+            collection,
+            count: 0,
+            ids: HashSet::new(),
+            waiting: VecDeque::new(),
+            envelope: None,
+        })
     }
 
     /// The manifest's rule configuration, if these captures are a collection.
@@ -142,125 +152,178 @@ impl Captures {
         self.collection.iter().flat_map(Collection::missing).collect()
     }
 
-    /// Reads the next record. A broken one is returned as such; one past a limit, or at odds with the manifest,
+    /// Where the output seems to be, if a record that was read as a plain value looks like an envelope.
+    pub fn envelope(&self) -> Option<&str> {
+        self.envelope.as_deref()
+    }
+
+    /// Reads the next output. A broken record is returned as such; one past a limit, or at odds with the manifest,
     /// is an error.
     pub fn next(&mut self, profile: &Profile) -> Result<Option<Capture>, CaptureError> {
-        let path = self.path.clone();
-        let refuse = |line, problem| CaptureError::Record { path: path.clone(), line, problem };
-        let too_deep =
-            |line| refuse(line, format!("nested deeper than the limit of {MAX_DEPTH} levels; remove it"));
-        let (line, bytes) = match self.splitter.next() {
-            Ok(Some(record)) => record,
-            Ok(None) => return Ok(None),
-            Err(SplitError::Io(source)) => return Err(CaptureError::Io { path, source }),
-            Err(SplitError::TooDeep { line }) => return Err(too_deep(line)),
-            Err(SplitError::TooLarge { line }) => {
-                return Err(refuse(
-                    line,
-                    format!("larger than the limit of {} MiB; remove it", MAX_RECORD >> 20),
-                ));
-            }
-        };
+        if self.waiting.is_empty() {
+            let no_paths = Records::default();
+            let paths = profile.records.as_ref().unwrap_or(&no_paths);
+            let reading =
+                Reading { among_responses: self.among_responses, expects_string: profile.expects_string() };
+            let Some((line, captures)) = self.read_record(paths, reading)? else { return Ok(None) };
+            captures.iter().try_for_each(|capture| self.admit(capture, line, paths))?;
+            self.waiting = captures.into();
+        }
+        Ok(self.waiting.pop_front())
+    }
+
+    fn read_record(
+        &mut self,
+        paths: &Records,
+        reading: Reading,
+    ) -> Result<Option<(u64, Vec<Capture>)>, CaptureError> {
         self.count += 1;
-        // Files that were joined with `cat` have a byte order mark in the middle.
-        let source = str::from_utf8(&bytes).map(|source| source.trim_start_matches('\u{feff}'));
-        let capture = match source.map(|source| (source, json::parse(source))) {
-            Err(_) => self.unnamed(Response::Broken(format!("line {line}: not UTF-8"))),
-            Ok((_, Err(error))) => {
-                let problem = error.to_string().replace(" at line 1 column ", " at column ");
-                self.unnamed(Response::Broken(format!("line {line}: {problem}")))
-            }
-            Ok((source, Ok(record))) => match &mut self.collection {
-                Some(collection) => collection.read(&record, source, line).map_err(|problem| {
-                    refuse(
-                        line,
-                        format!("{problem}; the collection was changed after capture, so restore it"),
-                    )
-                })?,
-                None => {
-                    self.plain(&record, source, line, profile.records.as_ref().unwrap_or(&Records::default()))
-                }
+        match &mut self.source {
+            Source::Json(splitter) => match splitter.next().map_err(|error| self.unsplit(error))? {
+                Some((line, bytes)) => Ok(Some((line, self.of_json(&bytes, line, paths, reading)?))),
+                None => Ok(None),
             },
+            Source::Table(table) => {
+                let column = table.output_column().map(String::from);
+                if column.is_none() && paths.output.is_none() && !table.columns.is_empty() {
+                    let problem = format!(
+                        "which of the columns {} holds the model's output? Name it `output`, or give a --profile with \
+                         `records: {{output: $.COLUMN}}` (records.output)",
+                        json::brief(&table.columns.clone().into())
+                    );
+                    return Err(self.refuse(1, problem));
+                }
+                let row = table.next().map_err(|error| self.unsplit(error))?;
+                Ok(row.map(|(line, row)| match row {
+                    Ok(row) => (line, self.of_row(&row, &column.unwrap_or_default(), line, paths, reading)),
+                    Err(problem) => (line, self.broken(line, problem)),
+                }))
+            }
+        }
+    }
+
+    fn of_json(
+        &mut self,
+        bytes: &[u8],
+        line: u64,
+        paths: &Records,
+        reading: Reading,
+    ) -> Result<Vec<Capture>, CaptureError> {
+        // Files that were joined with `cat` have a byte order mark in the middle.
+        let Ok(source) = str::from_utf8(bytes).map(|source| source.trim_start_matches('\u{feff}')) else {
+            return Ok(self.broken(line, "not UTF-8"));
         };
+        // A NaN in the state or the usage is no fault of the output, which is parsed strictly on its own.
+        let is_envelope =
+            |record: &Value| paths.output.is_some() || provider::unwrap(record, source).is_some();
+        let value = match json::parse(source)
+            .or_else(|error| json::parse_python(source).ok().filter(is_envelope).ok_or(error))
+        {
+            Ok(value) => value,
+            Err(_) if has_extension(&self.path, &["txt"]) => source.trim_end().into(),
+            Err(error) => {
+                let hint = if source.starts_with(['{', '[', '"']) {
+                    ""
+                } else {
+                    "; write each response as a JSON string, or name a file of one-line responses *.txt"
+                };
+                return Ok(
+                    self.broken(line, error.to_string().replace(" at line 1 column ", " at column ") + hint)
+                );
+            }
+        };
+        if let Some(collection) = &mut self.collection {
+            let capture = collection.read(&value, source, line);
+            let remedy = "the collection was changed after capture, so restore it";
+            return Ok(vec![capture.map_err(|problem| self.refuse(line, format!("{problem}; {remedy}")))?]);
+        }
+        if self.envelope.is_none() && self.count <= LOOKAHEAD as u64 && !is_envelope(&value) {
+            self.envelope = envelope::output_path(&value);
+        }
+        let outputs = match &value {
+            // A line of a text file has no outline.
+            Value::String(text) if !source.starts_with('"') || json::parse(source).is_err() => {
+                vec![Output::of_text(text)]
+            }
+            _ => paths.outputs(&value, source, reading),
+        };
+        self.among_responses |= outputs.iter().any(|output| output.is_providers);
+        Ok(paths.captures(&Record { value: &value, number: self.count, line }, outputs, reading))
+    }
+
+    /// A cell that is the output is handed over as it was written. Any other may be looked into.
+    fn of_row(
+        &self,
+        row: &Value,
+        column: &str,
+        line: u64,
+        paths: &Records,
+        reading: Reading,
+    ) -> Vec<Capture> {
+        let parsed = table::parsed(row);
+        let outputs = match &paths.output {
+            None => vec![Output::of_text(row[column].as_str().unwrap_or_default())],
+            Some(path) if path.first(row).is_some() => paths.outputs(row, &row.to_string(), reading),
+            Some(_) => paths.outputs(&parsed, &parsed.to_string(), reading),
+        };
+        paths.captures(&Record { value: &parsed, number: self.count, line }, outputs, reading)
+    }
+
+    /// Refuses an output that is past a limit, or whose id is taken.
+    fn admit(&mut self, capture: &Capture, line: u64, paths: &Records) -> Result<(), CaptureError> {
         if let Response::Text(text) = &capture.response {
             if text.len() > MAX_OUTPUT {
                 let limit = MAX_OUTPUT >> 20;
-                return Err(refuse(
-                    line,
-                    format!("the output is larger than the limit of {limit} MiB; remove it"),
-                ));
+                return Err(self
+                    .refuse(line, format!("the output is larger than the limit of {limit} MiB; remove it")));
             } else if json::is_too_deep(text) {
-                return Err(too_deep(line));
+                return Err(self.unsplit(SplitError::TooDeep { line }));
             }
         }
-        let named =
-            self.collection.is_none() && profile.records.as_ref().is_some_and(|paths| paths.id.is_some());
-        if named && !self.ids.insert(capture.id.clone()) {
-            return Err(refuse(
-                line,
-                format!("the id {:?} is used twice; make records.id unique", capture.id),
-            ));
+        if self.collection.is_none() && paths.id.is_some() && !self.ids.insert(capture.id.clone()) {
+            return Err(
+                self.refuse(line, format!("the id {:?} is used twice; make records.id unique", capture.id))
+            );
         }
-        Ok(Some(capture))
+        Ok(())
     }
 
-    fn unnamed(&self, response: Response) -> Capture {
+    fn broken(&self, line: u64, problem: impl std::fmt::Display) -> Vec<Capture> {
         let id = self.count.to_string();
-        Capture { id, model: None, group: None, language: None, state: Value::Null, response }
+        let response = Response::Broken(format!("line {line}: {problem}"));
+        vec![Capture { id, model: None, group: None, language: None, state: Value::Null, response }]
     }
 
-    fn plain(&mut self, record: &Value, source: &str, line: u64, paths: &Records) -> Capture {
-        let find = |path: &Option<path::Path>| path.as_ref().and_then(|path| path.first(record));
-        let label =
-            |path| find(path).map(|found| found.as_str().map_or_else(|| found.to_string(), Into::into));
-        let (model, response) = match &paths.output {
-            None => self.unwrap(record, source),
-            Some(path) => match path.locate(record).first() {
-                None => (None, Response::Broken(format!("line {line}: nothing at {path}"))),
-                Some((place, _)) if place.0.is_empty() && !record.is_string() => {
-                    (None, Response::Text(minify(source)))
-                }
-                Some((_, Value::String(text))) => (None, Response::Text(text.clone())),
-                Some((place, value)) => {
-                    self.unwrap(value, Node::of(source).find(&place.0).map_or("", |node| node.source(source)))
-                }
-            },
-        };
-        let response = match (&paths.state, response) {
-            (Some(path), Response::Text(_)) if find(&paths.state).is_none() => {
-                Response::Broken(format!("line {line}: no state at {path}"))
+    fn refuse(&self, line: u64, problem: String) -> CaptureError {
+        CaptureError::Record { path: self.path.clone(), line, problem }
+    }
+
+    fn unsplit(&self, error: SplitError) -> CaptureError {
+        match error {
+            SplitError::Io(source) => CaptureError::Io { path: self.path.clone(), source },
+            SplitError::TooDeep { line } => {
+                self.refuse(line, format!("nested deeper than the limit of {MAX_DEPTH} levels; remove it"))
             }
-            (_, response) => response,
-        };
-        Capture {
-            id: label(&paths.id).unwrap_or_else(|| match paths.id {
-                Some(_) => format!("#{}", self.count),
-                None => self.count.to_string(),
-            }),
-            model: label(&paths.model).or(model),
-            group: label(&paths.group),
-            language: label(&paths.language),
-            state: find(&paths.state).cloned().unwrap_or_default(),
-            response,
+            SplitError::TooLarge { line } => {
+                self.refuse(line, format!("larger than the limit of {} MiB; remove it", MAX_RECORD >> 20))
+            }
         }
     }
+}
 
-    fn unwrap(&mut self, value: &Value, source: &str) -> (Option<String>, Response) {
-        if let Some(reply) = provider::unwrap(value, source) {
-            self.among_responses = true;
-            return (reply.model, reply.response);
-        }
-        let failure = provider::failure(value, self.among_responses);
-        (None, failure.map_or_else(|| Response::Text(minify(source)), Response::Excluded))
-    }
+/// The first records of a file that are JSON, each with its text.
+fn first_records(file: &Path) -> impl Iterator<Item = (Value, String)> {
+    let mut splitter = Splitter::open(file).ok();
+    let records = std::iter::from_fn(move || splitter.as_mut()?.next().ok()?).take(LOOKAHEAD);
+    records.filter_map(|(_, bytes)| {
+        let source = String::from_utf8(bytes).ok()?;
+        Some((json::parse(&source).ok()?, source))
+    })
 }
 
 /// Whether the first record belongs to a collection, so that the manifest beside it is its own.
 fn holds_digests(file: &Path) -> bool {
-    let first = Splitter::open(file).ok().and_then(|mut splitter| splitter.next().ok().flatten());
-    first
-        .and_then(|(_, bytes)| serde_json::from_slice::<Value>(&bytes).ok())
-        .is_some_and(|record| record.get("request_digest").is_some())
+    first_records(file).next().is_some_and(|(record, _)| record.get("request_digest").is_some())
 }
 
 /// Reads a whole text file, as an editor of any system saves it.

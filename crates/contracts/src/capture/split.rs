@@ -31,14 +31,16 @@ enum Framing {
 }
 
 pub(super) struct Splitter {
-    reader: Utf8Reader<BufReader<File>>,
+    reader: TextFile,
     framing: Framing,
     line: u64,
     after_return: bool,
     array_is_open: bool,
 }
 
-fn open_text(path: &Path) -> io::Result<Utf8Reader<BufReader<File>>> {
+pub(super) type TextFile = Utf8Reader<BufReader<File>>;
+
+pub(super) fn open_text(path: &Path) -> io::Result<TextFile> {
     Ok(Utf8Reader::new(BufReader::with_capacity(1 << 16, File::open(path)?)))
 }
 

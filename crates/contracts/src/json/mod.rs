@@ -1,5 +1,6 @@
 //! Strict JSON: RFC 8259, with no duplicate keys and bounded nesting.
 
+mod form;
 mod outline;
 
 use std::fmt;
@@ -7,6 +8,7 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
+pub use form::Form;
 pub(crate) use outline::{Layout, Node, Parts, minify};
 
 /// The deepest nesting of lists and objects that is read.
@@ -25,6 +27,25 @@ pub(crate) fn parse(text: &str) -> Result<Value, JsonError> {
         return Err(JsonError::TooDeep);
     }
     Ok(serde_json::from_str::<Strict>(text)?.0)
+}
+
+/// Like [`parse`], but takes the `NaN` and `Infinity` that Python writes as null.
+pub(crate) fn parse_python(text: &str) -> Result<Value, JsonError> {
+    let mut strict = String::with_capacity(text.len());
+    let mut nesting = Nesting::default();
+    let mut rest = text;
+    while let Some(character) = rest.chars().next() {
+        let words = ["NaN", "Infinity", "-Infinity"].into_iter().filter(|_| !nesting.in_string);
+        if let Some(after) = { words }.find_map(|word| rest.strip_prefix(word)) {
+            strict.push_str("null");
+            rest = after;
+        } else {
+            nesting.feed(u8::try_from(character).unwrap_or(b'?'));
+            strict.push(character);
+            rest = &rest[character.len_utf8()..];
+        }
+    }
+    parse(&strict)
 }
 
 pub(crate) fn is_too_deep(text: &str) -> bool {

@@ -4,6 +4,8 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use serde_json::Value;
+
 use super::{Nesting, quote};
 use crate::path::Step;
 
@@ -79,6 +81,47 @@ impl Node {
 
     pub fn source<'a>(&self, text: &'a str) -> &'a str {
         &text[self.span.clone()]
+    }
+
+    /// The text with `new` in place of this node's value `old`. What they share stays as it was written.
+    pub fn rewritten(&self, text: &str, old: &Value, new: &Value) -> String {
+        format!("{}{}{}", &text[..self.span.start], self.changed(text, old, new), &text[self.span.end..])
+    }
+
+    fn changed(&self, text: &str, old: &Value, new: &Value) -> String {
+        // Each child that stays, with the text that leads up to it, and then those that are new.
+        let mut kept = String::new();
+        let mut added = Vec::new();
+        let mut end = self.span.start + 1;
+        let mut keep = |node: &Self, old: &Value, new: Option<&Value>| {
+            let lead = &text[std::mem::replace(&mut end, node.span.end)..node.span.start];
+            if let Some(new) = new {
+                kept.push_str(if kept.is_empty() {
+                    lead.trim_start().strip_prefix(',').unwrap_or(lead)
+                } else {
+                    lead
+                });
+                kept.push_str(&node.changed(text, old, new));
+            }
+        };
+        match (&self.parts, new) {
+            _ if old == new => return self.source(text).into(),
+            (Parts::List(nodes), Value::Array(items)) => {
+                nodes.iter().enumerate().for_each(|(index, node)| keep(node, &old[index], items.get(index)));
+                added.extend(items.iter().skip(nodes.len()).map(Value::to_string));
+            }
+            (Parts::Object(members), Value::Object(object)) => {
+                members
+                    .iter()
+                    .for_each(|member| keep(&member.value, &old[&member.key], object.get(&member.key)));
+                let fresh = object.iter().filter(|(key, _)| old.get(key).is_none());
+                added.extend(fresh.map(|(key, member)| format!("{}:{member}", quote(key))));
+            }
+            _ => return new.to_string(),
+        }
+        let children =
+            (!kept.is_empty()).then_some(kept).into_iter().chain(added).collect::<Vec<_>>().join(",");
+        format!("{}{children}{}", &text[self.span.start..=self.span.start], &text[end..self.span.end])
     }
 
     pub fn write(&self, text: &str, layout: Layout) -> String {
@@ -217,6 +260,22 @@ mod tests {
         let text = r#" {"b": [1e-07, 0.0, "\u00e9\n"], "a": {"z": null, "y": "a \" ]"}} "#;
         let canonical = r#"{"a":{"y":"a \" ]","z":null},"b":[1e-07,0.0,"é\n"]}"#;
         assert_eq!(Node::of(text).write(text, Layout::Canonical), canonical);
+    }
+
+    #[test]
+    fn a_rewritten_text_keeps_what_did_not_change() {
+        let text = r#" { "a": 1.10, "b": [ 1e2, 2 ], "c": {} }"#;
+        let old = serde_json::from_str(text).unwrap();
+        for expected in [
+            r#" { "b": [ 1e2, 2,3 ], "c": {"d":null} }"#,
+            r#" { "a": 1.10, "b": [ ],"e":"" }"#,
+            r#" { "a": 1.10, "b": "x", "c": {} }"#,
+        ] {
+            assert_eq!(
+                Node::of(text).rewritten(text, &old, &serde_json::from_str(expected).unwrap()),
+                expected
+            );
+        }
     }
 
     #[test]

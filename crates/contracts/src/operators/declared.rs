@@ -156,6 +156,11 @@ impl Operator {
         if json::parse(&Edit::apply(&edits, subject.text)).is_ok_and(|value| value == subject.value) {
             return Err("no change".into());
         }
+        let edits = subject.in_whole(edits);
+        // `set: 7` leaves the prose "7" as it was.
+        if !subject.form.is_bare() && Edit::apply(&edits, subject.whole) == subject.whole {
+            return Err("no change".into());
+        }
         Ok(edits)
     }
 }

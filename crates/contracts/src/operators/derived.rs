@@ -1,65 +1,65 @@
-//! Faults that follow from a value's own shape, and from its JSON Schema if there is one.
+//! Gathers the faults and controls that follow from a response itself, and from its JSON Schema if there is one.
 //!
 //! A fault is in the schema lane if strict JSON or the declared structure proves it wrong, in the exact lane if the
 //! state does, and otherwise a challenge: nobody has said that the changed value is wrong.
 
-use indexmap::IndexMap;
-use serde_json::{Number, Value};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::declared::sum;
-use super::schema::Constraints;
-use super::{Edit, Lane, Subject, Target, Variant, layout};
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::framing::{self, Framing};
+use super::schema::{self, Found, Schema};
+use super::{Edit, Lane, Subject, Target, Variant, layout, shape};
 use crate::adapter::Adapter;
-use crate::json::{self, quote};
+use crate::json::{self, Form, Node, Parts};
 use crate::path::{Place, Step};
 use crate::profile::Profile;
 use crate::text::nfd;
 
-/// How many distinct fields of one response get faults.
+/// How many distinct fields of one response get faults of shape.
 const MAX_FIELDS: usize = 200;
-/// The longest text or list that is built to pass a schema's upper bound.
-const MAX_FILL: usize = 10_000;
+/// How many changes are tried to find a second object that is valid.
+const MAX_RIVALS: usize = 20;
 
-const NAMES: [&str; 22] = [
-    "missing_key",
-    "misspelt_key",
-    "extra_key",
-    "duplicate_key",
-    "wrong_type",
-    "true_for_one",
-    "null",
-    "nan",
-    "off_by_one",
-    "bad_enum",
-    "empty_text",
-    "reordered_list",
-    "below_minimum",
-    "above_maximum",
-    "too_short",
-    "too_long",
-    "cut_off",
-    "markdown_fence",
-    "json_whitespace",
-    "key_order",
-    "unicode_escapes",
-    "text_nfd",
-];
-
-pub(super) fn is_name(name: &str) -> bool {
-    NAMES.contains(&name)
+/// The name of every derived operator, some of them more than once.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    shape::NAMES.into_iter().chain(schema::operators()).chain(framing::NAMES).chain(layout::CONTROLS)
 }
 
-type Faults = Vec<(&'static str, Option<Vec<Edit>>)>;
+/// Every place in a value, grouped by its path with `[*]` for each list index.
+pub(super) type Fields<'a> = IndexMap<String, Vec<(Place, &'a Value)>>;
+
+/// The derived cases of one response.
+#[derive(Default)]
+pub(super) struct Derived {
+    pub variants: Vec<Variant>,
+    pub fields_left_out: usize,
+    /// The schema's constraints that they test.
+    pub constraints: BTreeSet<usize>,
+}
 
 pub(super) struct Deriver<'a> {
     subject: &'a Subject<'a>,
     adapter: &'a Adapter,
+    schema: Option<&'a Schema<'a>>,
+    profile: &'a Profile,
     /// Parts of the output, by pointer, and the parts of the state that they repeat.
     mirrors: Vec<(String, &'a Value)>,
+    derived: Derived,
+    /// The hash of each changed value, and the index of the case that has it.
+    planted: HashMap<u64, usize>,
+    ids: HashSet<String>,
 }
 
 impl<'a> Deriver<'a> {
-    pub fn new(subject: &'a Subject<'a>, adapter: &'a Adapter, profile: &Profile) -> Self {
+    pub fn new(
+        subject: &'a Subject<'a>,
+        adapter: &'a Adapter,
+        schema: Option<&'a Schema<'a>>,
+        profile: &'a Profile,
+    ) -> Self {
         let state = &subject.capture.state;
         let claims = profile.surfaces.values().filter_map(|surface| {
             let (place, _) = surface.claims.as_ref()?.locate(&subject.value).into_iter().next()?;
@@ -68,148 +68,189 @@ impl<'a> Deriver<'a> {
         Self {
             subject,
             adapter,
+            schema,
+            profile,
             mirrors: claims.chain((!state.is_null()).then(|| (String::new(), state))).collect(),
+            derived: Derived::default(),
+            planted: HashMap::new(),
+            ids: HashSet::new(),
         }
     }
 
-    /// Adds the cases, and returns how many fields were past the limit.
-    pub fn derive(&self, number: usize, variants: &mut Vec<Variant>) -> usize {
-        let mut fields = IndexMap::new();
-        collect(Place::default(), &self.subject.value, &mut fields);
-        for instances in fields.values().take(MAX_FIELDS) {
-            // Pick a different item of each list for each response, since a validator may check only the first.
-            let (place, value) = &instances[number % instances.len()];
-            let faults = self.key_faults(place, value).into_iter().chain(self.value_faults(place, value));
-            variants.extend(faults.filter_map(|(name, edits)| self.fault(name, place, value, edits?)));
-        }
-        let root = Place::default();
-        let value = &self.subject.value;
-        let framing = layout::faults(self.subject).into_iter();
-        variants.extend(framing.filter_map(|(name, edits)| self.fault(name, &root, value, edits?)));
-        let controls =
-            layout::controls(self.subject).into_iter().chain([("text_nfd", self.decomposed(&fields))]);
-        variants.extend(controls.map(|(name, edits)| self.control(name, edits)));
-        fields.len().saturating_sub(MAX_FIELDS)
-    }
-
-    fn key_faults(&self, place: &Place, value: &Value) -> Faults {
+    /// `number` counts the responses, and chooses the item between the first and the last that gets faults.
+    pub fn derive(mut self, number: usize) -> Derived {
         let subject = self.subject;
-        let Some((parent, Step::Key(key))) = place.split_last() else { return Vec::new() };
-        // The stray value comes first, so a parser that keeps the last one sees nothing wrong.
-        let duplicate = subject.outline.find(&parent.0).and_then(|object| object.member(key)).map(|member| {
-            let other = sum(value, &1.into()).unwrap_or_else(|| other_type(value));
-            vec![Edit::new(
-                &(member.key_span.start..member.key_span.start),
-                format!("{}:{other},", quote(key)),
-            )]
+        let form = &subject.form;
+        if form.is_prose {
+            self.add_framing(framing::of_prose(subject.whole));
+            self.add_constraints();
+            return self.derived;
+        }
+        let fields = fields_of(&subject.value, Place::default());
+        for instances in fields.values().take(MAX_FIELDS) {
+            let mut chosen = vec![number % instances.len()];
+            chosen
+                .extend([0, instances.len() - 1].into_iter().filter(|&end| end != number % instances.len()));
+            for (turn, (place, value)) in chosen.into_iter().map(|index| &instances[index]).enumerate() {
+                self.add_shape(subject, place, value, turn == 0);
+            }
+        }
+        for instances in fields.values().take(MAX_FIELDS) {
+            instances.last().into_iter().for_each(|(place, _)| self.add_to_list(place));
+        }
+        self.add_constraints();
+        self.add_framing(framing::of_json(subject, form, self.rival(&fields)));
+        for (name, edits) in
+            layout::controls(subject).into_iter().chain([("text_nfd", self.decomposed(&fields))])
+        {
+            self.add_control(name, edits);
+        }
+        if form.is_fenced() && self.is_on("markdown_fence") {
+            let excluded = Err("the untouched response is in a fence".into());
+            self.push("markdown_fence", String::new(), "$".into(), Lane::Control, None, excluded);
+        }
+        self.derived.fields_left_out = fields.len().saturating_sub(MAX_FIELDS);
+        self.derived
+    }
+
+    fn is_on(&self, name: &str) -> bool {
+        !self.profile.operators.contains_key(name) && !self.profile.without.iter().any(|off| off == name)
+    }
+
+    fn read(&self, json: &str) -> Result<Value, String> {
+        self.adapter.read(json, &self.subject.capture.state)
+    }
+
+    /// Adds the faults of one value of `base`, which is the response or that with one more item.
+    fn add_shape(&mut self, base: &Subject, place: &Place, value: &Value, with_syntax: bool) {
+        for (name, edits) in shape::faults(base, place, value) {
+            // A parser treats every item of a list alike.
+            if !self.is_on(name) || (!with_syntax && matches!(name, "duplicate_key" | "nan")) {
+                continue;
+            }
+            let json = Edit::apply(&edits, base.text);
+            let changed = json::parse(&json).ok();
+            let lane = match self.read(&json) {
+                Err(_) => Lane::Schema,
+                Ok(changed) if changed == base.value || changed == self.subject.value => continue,
+                Ok(_) if name == "fraction" => continue,
+                Ok(_) if name != "extra_key" && self.is_in_state(&place.pointer(), value) => Lane::Exact,
+                Ok(_) => Lane::Challenge,
+            };
+            self.add_fault(name, place, lane, &json, changed.as_ref());
+        }
+    }
+
+    /// Adds the faults of a copy of a list's last item, put after it. A validator may check only so many.
+    fn add_to_list(&mut self, list: &Place) {
+        let subject = self.subject;
+        let Some(Node { parts: Parts::List(items), .. }) = subject.outline.find(&list.0) else { return };
+        let Some(last) = items.last() else { return };
+        let copy = Edit::new(&(last.span.end..last.span.end), format!(",{}", last.source(subject.text)));
+        let text = Edit::apply(&[copy], subject.text);
+        let Ok(value) = self.read(&text) else { return };
+        let grown =
+            Subject { text: &text, outline: Node::of(&text), value, form: Form::default(), ..*subject };
+        let added = list.join(Step::Index(items.len()));
+        let Some(item) = grown.value.pointer(&added.pointer()) else { return };
+        for instances in fields_of(item, added).values().take(MAX_FIELDS) {
+            instances
+                .last()
+                .into_iter()
+                .for_each(|(place, value)| self.add_shape(&grown, place, value, false));
+        }
+    }
+
+    fn add_constraints(&mut self) {
+        let Some(schema) = self.schema else { return };
+        let subject = self.subject;
+        schema.break_each(&subject.value, &mut |Found { operator, place, document, tests }| {
+            if !self.is_on(operator) || (subject.form.is_prose && !document.is_string()) {
+                return;
+            }
+            self.derived.constraints.extend(tests);
+            let json = subject.outline.rewritten(subject.text, &subject.value, document);
+            self.add_fault(operator, &place, Lane::Schema, &json, Some(document));
         });
-        vec![
-            ("missing_key", subject.remove(place).map(|edit| vec![edit])),
-            ("misspelt_key", subject.rename(place, &misspelt(key)).map(|edit| vec![edit])),
-            ("duplicate_key", duplicate),
-        ]
     }
 
-    fn value_faults(&self, place: &Place, value: &Value) -> Faults {
-        let Some(node) = self.subject.outline.find(&place.0) else { return Vec::new() };
-        let put = |text: Option<String>| text.map(|text| vec![Edit::new(&node.span, text)]);
-        let schema = Constraints::at(self.adapter.structure.schema.as_ref(), place);
-        let is_enum = schema.get("enum").or(schema.get("const")).is_some();
-        let mut faults =
-            vec![("wrong_type", put(Some(other_type(value)))), ("null", put(Some("null".into())))];
-        let past = |keyword, step: i8| sum(schema.get(keyword)?, &Number::from(step));
-        let sizes = |least, most| {
-            let too_many = schema.count(most).filter(|&most| most < MAX_FILL).map(|most| most + 1);
-            [
-                ("too_short", schema.count(least).and_then(|least| least.checked_sub(1))),
-                ("too_long", too_many),
-            ]
-        };
-        match value {
-            Value::Number(number) => faults.extend([
-                (
-                    "true_for_one",
-                    put(number.as_f64().filter(|n| n.fract() == 0.0).map(|n| (n != 0.0).to_string())),
-                ),
-                ("nan", put(Some("NaN".into()))),
-                ("off_by_one", put(sum(value, &1.into()))),
-                ("bad_enum", put(is_enum.then(|| "-987654321".into()))),
-                ("below_minimum", put(past("minimum", -1).or_else(|| past("exclusiveMinimum", 0)))),
-                ("above_maximum", put(past("maximum", 1).or_else(|| past("exclusiveMaximum", 0)))),
-            ]),
-            Value::String(text) => {
-                let is_enum = is_enum || (schema.get("type").is_none() && looks_like_a_choice(text));
-                faults.push(("bad_enum", put(is_enum.then(|| quote(&format!("not_{text}"))))));
-                faults.push(("empty_text", put(Some(quote("")))));
-                let resized =
-                    |length| quote(&text.chars().chain(['x']).cycle().take(length).collect::<String>());
-                let lengths = sizes("minLength", "maxLength").into_iter();
-                faults.extend(
-                    lengths.map(|(name, length)| (name, put(length.filter(|&n| n > 0).map(resized)))),
-                );
+    /// `changed` is the value of `json`, if it has one.
+    fn add_fault(&mut self, name: &str, place: &Place, lane: Lane, json: &str, changed: Option<&Value>) {
+        let mut blamed: Vec<_> = shape::places_to_blame(name, place).iter().map(Place::to_string).collect();
+        if let Some((schema, changed)) = self.schema.zip(changed).filter(|_| lane == Lane::Schema) {
+            // A fault in one branch of a union is often reported at the union.
+            for path in schema.blamed(changed) {
+                blamed.extend((!blamed.contains(&path)).then_some(path));
             }
-            Value::Array(items) => {
-                faults.push(("reordered_list", layout::swap(node, items, self.subject.text)));
-                let fits = |&length: &usize| length.saturating_mul(node.span.len()) < items.len() << 20;
-                let resized =
-                    |length| items.iter().cycle().take(length).cloned().collect::<Value>().to_string();
-                let lengths = sizes("minItems", "maxItems").into_iter();
-                faults.extend(lengths.map(|(name, length)| (name, put(length.filter(fits).map(resized)))));
-            }
-            Value::Object(members) if !members.contains_key("unexpected") => {
-                let at = node.span.start + 1;
-                let comma = if members.is_empty() { "" } else { "," };
-                faults.push((
-                    "extra_key",
-                    Some(vec![Edit::new(&(at..at), format!("\"unexpected\":true{comma}"))]),
-                ));
-            }
-            _ => {}
         }
-        faults
-    }
-
-    /// Gives a fault its lane, or drops it if it changes nothing.
-    fn fault(&self, name: &str, place: &Place, value: &Value, edits: Vec<Edit>) -> Option<Variant> {
-        let text = Edit::apply(&edits, self.subject.text);
-        let pointer = place.pointer();
-        let lane = match self.adapter.read(&text, &self.subject.capture.state) {
-            Err(_) => Lane::Schema,
-            Ok(changed) if changed == self.subject.value => return None,
-            Ok(_) if name != "extra_key" && self.is_in_state(&pointer, value) => Lane::Exact,
-            Ok(_) => Lane::Challenge,
-        };
-        // A validator may report a wrong key at the key, at its object, or under its new name.
-        let mut places = vec![place.clone()];
-        match (name, place.split_last()) {
-            ("missing_key", Some((parent, _))) => places.push(parent),
-            ("misspelt_key", Some((parent, Step::Key(key)))) => {
-                places.extend([parent.join(Step::Key(misspelt(key))), parent])
+        let target = (lane != Lane::Challenge).then_some(Target::At(blamed));
+        let next = self.derived.variants.len();
+        let hash = changed.map(|changed| BuildHasherDefault::<DefaultHasher>::default().hash_one(changed));
+        let index = hash.map_or(next, |hash| *self.planted.entry(hash).or_insert(next));
+        match self.derived.variants.get_mut(index) {
+            // Only the search for constraints knows that a text is not of its format.
+            Some(same) if same.lane == Lane::Challenge => {
+                same.lane = lane;
+                same.parent_target.clone_from(&target);
+                same.target = target;
             }
-            ("duplicate_key", Some((parent, _))) => places.extend([parent, Place::default()]),
-            ("extra_key", _) => places.push(place.join(Step::Key("unexpected".into()))),
-            ("nan", _) => places.push(Place::default()),
-            _ => {}
+            Some(_) => {}
+            None => {
+                let edits = Ok(self.subject.edits_to(&self.subject.form.text(json)));
+                self.push(name, place.pointer(), place.pattern(), lane, target, edits);
+            }
         }
-        places.dedup();
-        let target =
-            (lane != Lane::Challenge).then(|| Target::At(places.iter().map(Place::to_string).collect()));
-        let operator = name.into();
-        let path = place.pattern();
-        let parent_target = target.clone();
-        Some(Variant { operator, pointer, path, lane, target, parent_target, edits: Ok(edits) })
     }
 
-    fn control(&self, name: &str, edits: Option<Vec<Edit>>) -> Variant {
+    fn add_framing(&mut self, faults: Vec<Framing>) {
+        for Framing { operator, label, lane, text } in faults {
+            let target = (lane != Lane::Challenge).then(|| Target::At(vec!["$".into()]));
+            if self.is_on(operator) {
+                self.push(operator, label, "$".into(), lane, target, Ok(self.subject.edits_to(&text)));
+            }
+        }
+    }
+
+    fn add_control(&mut self, name: &str, edits: Option<Vec<Edit>>) {
         let edits = edits.ok_or_else(|| "no change".to_owned()).and_then(|edits| {
-            let text = Edit::apply(&edits, self.subject.text);
-            let read = self.adapter.read(&text, &self.subject.capture.state);
-            read.map(|_| edits).map_err(|problem| format!("it would be a fault: {problem}"))
+            let read = self.read(&Edit::apply(&edits, self.subject.text));
+            read.map(|_| self.subject.in_whole(edits))
+                .map_err(|problem| format!("it would be a fault: {problem}"))
         });
-        let operator = name.into();
-        let pointer = String::new();
-        let path = "$".into();
-        Variant { operator, pointer, path, lane: Lane::Control, target: None, parent_target: None, edits }
+        if self.is_on(name) {
+            self.push(name, String::new(), "$".into(), Lane::Control, None, edits);
+        }
+    }
+
+    fn push(
+        &mut self,
+        name: &str,
+        label: String,
+        path: String,
+        lane: Lane,
+        target: Option<Target>,
+        edits: Result<Vec<Edit>, String>,
+    ) {
+        // Two constraints of one value may be broken by the same operator.
+        let numbered = (2..).map(|number| format!("{label}#{number}"));
+        let mut labels = [label.clone()].into_iter().chain(numbered);
+        let pointer = labels.find(|label| self.ids.insert(format!("{name}{label}"))).unwrap_or_default();
+        let parent_target = target.clone();
+        self.derived.variants.push(Variant {
+            operator: name.into(),
+            pointer,
+            path,
+            lane,
+            target,
+            parent_target,
+            edits,
+        });
+    }
+
+    /// A second answer that contradicts the response. It is valid if that can be, so only its presence is wrong.
+    fn rival(&self, fields: &Fields) -> Option<String> {
+        let rivals = || framing::rivals(self.subject, fields);
+        rivals().take(MAX_RIVALS).find(|rival| self.read(rival).is_ok()).or_else(|| rivals().next())
     }
 
     fn is_in_state(&self, pointer: &str, value: &Value) -> bool {
@@ -232,41 +273,17 @@ impl<'a> Deriver<'a> {
     }
 }
 
-/// Every place in a value, grouped by its path with `[*]` for each list index.
-type Fields<'a> = IndexMap<String, Vec<(Place, &'a Value)>>;
-
-fn collect<'a>(place: Place, value: &'a Value, fields: &mut Fields<'a>) {
-    fields.entry(place.pattern()).or_default().push((place.clone(), value));
-    for (key, member) in value.as_object().into_iter().flatten() {
-        collect(place.join(Step::Key(key.clone())), member, fields);
+fn fields_of(value: &Value, place: Place) -> Fields<'_> {
+    fn collect<'a>(place: Place, value: &'a Value, fields: &mut Fields<'a>) {
+        fields.entry(place.pattern()).or_default().push((place.clone(), value));
+        for (key, member) in value.as_object().into_iter().flatten() {
+            collect(place.join(Step::Key(key.clone())), member, fields);
+        }
+        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+            collect(place.join(Step::Index(index)), item, fields);
+        }
     }
-    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-        collect(place.join(Step::Index(index)), item, fields);
-    }
-}
-
-/// The nearest value of another type, which is the one that a lenient validator converts.
-fn other_type(value: &Value) -> String {
-    match value {
-        Value::Null => "false".into(),
-        Value::Bool(_) | Value::Number(_) => quote(&value.to_string()),
-        Value::String(_) => "7".into(),
-        Value::Array(_) => "{}".into(),
-        Value::Object(_) => "[]".into(),
-    }
-}
-
-/// Swaps two letters, or doubles the key where that changes nothing.
-fn misspelt(key: &str) -> String {
-    let mut letters: Vec<char> = key.chars().collect();
-    match letters.windows(2).rposition(|pair| pair[0] != pair[1]) {
-        Some(index) => letters.swap(index, index + 1),
-        None => letters.push(letters.first().copied().unwrap_or('_')),
-    }
-    letters.into_iter().collect()
-}
-
-fn looks_like_a_choice(text: &str) -> bool {
-    (1..=32).contains(&text.len())
-        && text.chars().all(|character| character.is_alphabetic() || "_-".contains(character))
+    let mut fields = Fields::new();
+    collect(place, value, &mut fields);
+    fields
 }

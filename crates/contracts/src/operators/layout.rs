@@ -1,18 +1,9 @@
-//! Derived cases that concern the whole text: broken framing, and other ways to write the same value.
+//! Other ways to write the same value, and another order of its items.
 
 use super::{Edit, Subject};
 use crate::json::{Layout, Node, Parts, minify};
 
-/// Faults that no JSON parser should let through, or None where the response allows no such fault.
-pub(super) fn faults(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>); 2] {
-    let text = subject.text;
-    let span = &subject.outline.span;
-    // A truncated number may still be valid JSON. Any other truncated value is not.
-    let keep = text.floor_char_boundary(span.start + span.len() * 2 / 3);
-    let cut = (!subject.value.is_number()).then(|| vec![Edit::new(&(keep..text.len()), "")]);
-    let fence = vec![Edit::new(&(0..0), "```json\n"), Edit::new(&(text.len()..text.len()), "\n```")];
-    [("cut_off", cut), ("markdown_fence", Some(fence))]
-}
+pub(super) const CONTROLS: [&str; 4] = ["json_whitespace", "key_order", "unicode_escapes", "text_nfd"];
 
 /// Controls that keep the parsed value. They are no-ops when they keep the tokens of the text as well.
 pub(super) fn controls(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>); 3] {
@@ -22,7 +13,9 @@ pub(super) fn controls(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>);
     let compact = minify(text);
     let rewritten =
         |layout| Some(outline.write(text, layout)).filter(|written| *written != compact).map(whole);
-    let spacious = format!(" \n{}\r\n", outline.write(text, Layout::Spacious));
+    let spacious = outline.write(text, Layout::Spacious);
+    // Next to a fence, whitespace is no longer JSON's.
+    let spacious = if subject.form.is_bare() { format!(" \n{spacious}\r\n") } else { spacious };
     [
         ("json_whitespace", (spacious != text).then(|| whole(spacious))),
         ("key_order", rewritten(Layout::ReversedKeys)),

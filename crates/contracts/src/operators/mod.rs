@@ -2,8 +2,10 @@
 
 mod declared;
 mod derived;
+mod framing;
 mod layout;
 mod schema;
+mod shape;
 
 use std::ops::Range;
 
@@ -12,9 +14,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::declared::{Operator, TargetSpec};
+pub(crate) use self::derived::names as derived_names;
+use self::derived::{Derived, Deriver};
+use self::schema::Schema;
 use crate::adapter::Adapter;
 use crate::capture::Capture;
-use crate::json::Node;
+use crate::json::{Form, Node};
 use crate::path::Place;
 use crate::profile::{Profile, ProfileError};
 
@@ -100,8 +105,24 @@ pub enum Baseline {
     InvalidStructure(String),
 }
 
+/// What became of a response, and what was learnt of it on the way.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mutation {
+    /// Its cases.
+    pub baseline: Baseline,
+    /// How it holds its JSON.
+    pub form: Form,
+    /// The indexes in [`Mutator::constraints`] of those that its cases test.
+    pub constraints: Vec<usize>,
+}
+
 /// A parsed response.
 struct Subject<'a> {
+    /// All that the model wrote.
+    whole: &'a str,
+    form: Form,
+    /// The JSON in it.
     text: &'a str,
     outline: Node,
     value: Value,
@@ -109,6 +130,28 @@ struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    /// Edits of the JSON as edits of all that the model wrote.
+    fn in_whole(&self, mut edits: Vec<Edit>) -> Vec<Edit> {
+        if self.form.is_encoded || self.form.is_prose {
+            return self.edits_to(&self.form.text(&Edit::apply(&edits, self.text)));
+        }
+        let offset = self.form.before.len();
+        for Edit { range, .. } in &mut edits {
+            *range = range.start + offset..range.end + offset;
+        }
+        edits
+    }
+
+    /// The one edit that turns all that the model wrote into `variant`.
+    fn edits_to(&self, variant: &str) -> Vec<Edit> {
+        fn shared(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
+            one.zip(other).take_while(|(one, other)| one == other).map(|(one, _)| one.len_utf8()).sum()
+        }
+        let head = shared(self.whole.chars(), variant.chars());
+        let tail = shared(self.whole[head..].chars().rev(), variant[head..].chars().rev());
+        vec![Edit::new(&(head..self.whole.len() - tail), &variant[head..variant.len() - tail])]
+    }
+
     fn replace(&self, place: &Place, insert: impl Into<String>) -> Option<Edit> {
         Some(Edit::new(&self.outline.find(&place.0)?.span, insert))
     }
@@ -129,6 +172,8 @@ impl Subject<'_> {
 pub struct Mutator<'a> {
     profile: &'a Profile,
     adapter: Adapter,
+    /// Its JSON Schema, if faults are derived from one.
+    schema: Option<Schema<'a>>,
 }
 
 impl<'a> Mutator<'a> {
@@ -138,13 +183,20 @@ impl<'a> Mutator<'a> {
             return Err(profile.invalid("it plants no fault; declare operators, or set `derive: true`"));
         }
         for (name, operator) in &profile.operators {
-            let clash = profile.derive == Some(true) && derived::is_name(name);
-            let problem =
-                if clash { Err("a derived operator has that name".into()) } else { operator.validate(name) };
-            problem.map_err(|problem| profile.invalid(format!("operator {name}: {problem}")))?;
+            operator
+                .validate(name)
+                .map_err(|problem| profile.invalid(format!("operator {name}: {problem}")))?;
         }
-        let adapter = Adapter::new(profile.structure.clone().unwrap_or_default());
-        Ok(Self { profile, adapter: adapter.map_err(|problem| profile.invalid(problem))? })
+        // A response is usable with a date in another format. Only its faults of format are lost.
+        let adapter = Adapter::new(profile.structure.clone().unwrap_or_default(), false);
+        let adapter = adapter.map_err(|problem| profile.invalid(problem))?;
+        let schema = profile.structure.as_ref().and_then(|structure| structure.schema.as_ref());
+        Ok(Self { profile, adapter, schema: schema.filter(|_| profile.derives()).map(Schema::new) })
+    }
+
+    /// The constraints of the JSON Schema that faults are derived from, such as `#/properties/sku/pattern`.
+    pub fn constraints(&self) -> Vec<String> {
+        self.schema.as_ref().map(Schema::constraint_names).unwrap_or_default()
     }
 
     /// The tokens of the code that makes variants, without comments, layout or tests. A plan names its generator
@@ -158,28 +210,44 @@ impl<'a> Mutator<'a> {
         include_str!("declared.rs"),
         include_str!("derived.rs"),
         include_str!("layout.rs"),
-        include_str!("schema.rs"),
+        include_str!("framing.rs"),
+        include_str!("shape.rs"),
+        include_str!("schema/search.rs"),
         include_str!("../adapter.rs"),
         include_str!("../json/outline.rs"),
     );
 
     /// The cases of a capture's text. `number` counts the captures, and spreads derived faults over the items of lists.
     pub fn mutate(&self, capture: &Capture, text: &str, number: usize) -> Baseline {
-        let value = match self.adapter.read(text, &capture.state) {
-            Ok(value) => value,
-            Err(problem) => return Baseline::InvalidStructure(problem),
-        };
-        let subject = Subject { text, outline: Node::of(text), value, capture };
+        self.mutation(capture, text, number).baseline
+    }
+
+    /// Like [`Self::mutate`], with what was learnt of the response.
+    pub fn mutation(&self, capture: &Capture, text: &str, number: usize) -> Mutation {
+        self.try_mutation(capture, text, number).unwrap_or_else(|problem| Mutation {
+            baseline: Baseline::InvalidStructure(problem),
+            form: Form::default(),
+            constraints: Vec::new(),
+        })
+    }
+
+    fn try_mutation(&self, capture: &Capture, whole: &str, number: usize) -> Result<Mutation, String> {
+        let form = self.adapter.form(whole, &capture.state)?;
+        let text = &form.json(whole).unwrap_or_default();
+        let value = self.adapter.read(text, &capture.state)?;
+        let subject = Subject { whole, form, text, outline: Node::of(text), value, capture };
         let mut variants = Vec::new();
         for (name, operator) in &self.profile.operators {
             let inherited = self.profile.parent().and_then(|parent| parent.operators.get(name));
             variants.extend(operator.apply(name, inherited.unwrap_or(operator), &subject));
         }
-        let mut fields_left_out = 0;
-        if self.profile.derive.unwrap_or(self.profile.operators.is_empty()) {
-            let deriver = derived::Deriver::new(&subject, &self.adapter, self.profile);
-            fields_left_out = deriver.derive(number, &mut variants);
-        }
-        Baseline::Parsed { variants, fields_left_out }
+        let deriver = || Deriver::new(&subject, &self.adapter, self.schema.as_ref(), self.profile);
+        let derived = if self.profile.derives() { deriver().derive(number) } else { Derived::default() };
+        variants.extend(derived.variants);
+        Ok(Mutation {
+            baseline: Baseline::Parsed { variants, fields_left_out: derived.fields_left_out },
+            form: subject.form,
+            constraints: derived.constraints.into_iter().collect(),
+        })
     }
 }

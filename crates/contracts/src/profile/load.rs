@@ -30,8 +30,7 @@ impl Profile {
             None => Self { version: VERSION, name: "derived".into(), ..Self::default() },
         };
         if let Some(path) = schema {
-            profile.structure.get_or_insert_default().schema = Some(read_schema(path)?);
-            profile.derive = Some(true);
+            profile.set_schema(read_schema(path)?);
         }
         Ok(profile)
     }
@@ -70,15 +69,7 @@ fn resolve(name: &str, folder: &Path, captures: &Captures, depth: usize) -> Resu
         own = inherit(own, resolve(&parent, folder, captures, depth + 1)?);
     }
     for name in std::mem::take(&mut own.without) {
-        let rule = own.rules.shift_remove(&name);
-        let operator = own.operators.shift_remove(&name);
-        if rule.is_none() && operator.is_none() {
-            return Err(own.invalid(unknown(
-                "rule or operator",
-                &name,
-                own.rules.keys().chain(own.operators.keys()),
-            )));
-        }
+        own.switch_off(&name)?;
     }
     for (name, target) in std::mem::take(&mut own.targets) {
         match own.operators.get_mut(&name) {
@@ -99,6 +90,7 @@ fn inherit(own: Profile, parent: Profile) -> Profile {
         rules: base.rules.into_iter().chain(own.rules).collect(),
         operators: base.operators.into_iter().chain(own.operators).collect(),
         derive: own.derive.or(base.derive),
+        without: [base.without, own.without].concat(),
         ..own
     }
 }
@@ -138,8 +130,21 @@ fn read_schema(path: &Path) -> Result<Value, ProfileError> {
         .into_iter()
         .find_map(|pointer| schema.pointer(pointer).filter(|inner| inner.is_object()));
     let schema = wrapped.filter(|_| schema.get("properties").is_none()).unwrap_or(&schema);
-    let keywords =
-        ["type", "properties", "required", "items", "$ref", "allOf", "anyOf", "oneOf", "enum", "const"];
+    let keywords = [
+        "type",
+        "properties",
+        "required",
+        "items",
+        "$ref",
+        "allOf",
+        "anyOf",
+        "oneOf",
+        "enum",
+        "const",
+        "if",
+        "not",
+        "$schema",
+    ];
     if !keywords.iter().any(|keyword| schema.get(keyword).is_some()) {
         return Err(invalid(format!("this is not a JSON Schema: it has none of {}", keywords.join(", "))));
     }

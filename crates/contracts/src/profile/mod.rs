@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::adapter::Structure;
 use crate::capture::Records;
-use crate::operators::{Operator, TargetSpec};
+use crate::operators::{Operator, TargetSpec, derived_names};
 use crate::rules::{Rule, Surface};
 
 const VERSION: u32 = 1;
@@ -32,7 +32,7 @@ pub struct Profile {
     /// A built-in profile or a file to start from. Its outcomes are reported beside this profile's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) extends: Option<String>,
-    /// Rules and operators to switch off, by name.
+    /// Rules and operators to switch off, by name. Derived operators are among them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) without: Vec<String>,
     /// Where the output, the state and the labels are in each line. A collection needs none.
@@ -89,6 +89,41 @@ impl Profile {
     /// Whether the profile checks anything beyond JSON syntax, and so can stand in for a validator.
     pub fn can_judge(&self) -> bool {
         !self.rules.is_empty() || self.structure.is_some()
+    }
+
+    /// Switches off a rule, an operator or a derived operator.
+    pub fn switch_off(&mut self, name: &str) -> Result<(), ProfileError> {
+        let rule = self.rules.shift_remove(name);
+        let operator = self.operators.shift_remove(name);
+        if derived_names().any(|derived| derived == name) {
+            self.without.push(name.into());
+        } else if rule.is_none() && operator.is_none() {
+            let derived: Vec<_> = derived_names().map(String::from).collect();
+            let known = self.rules.keys().chain(self.operators.keys()).chain(&derived);
+            return Err(self.invalid(unknown("rule or operator", name, known)));
+        }
+        Ok(())
+    }
+
+    /// Whether it has a JSON Schema.
+    pub fn has_schema(&self) -> bool {
+        self.structure.as_ref().is_some_and(|structure| structure.schema.is_some())
+    }
+
+    /// Replaces the JSON Schema, and turns on the faults that are derived from it.
+    pub fn set_schema(&mut self, schema: serde_json::Value) {
+        self.structure.get_or_insert_default().schema = Some(schema);
+        self.derive = Some(true);
+    }
+
+    /// Whether its JSON Schema is that of a string.
+    pub(crate) fn expects_string(&self) -> bool {
+        let schema = self.structure.as_ref().and_then(|structure| structure.schema.as_ref());
+        schema.is_some_and(|schema| schema["type"] == "string" || schema["enum"][0].is_string())
+    }
+
+    pub(crate) fn derives(&self) -> bool {
+        self.derive.unwrap_or(self.operators.is_empty())
     }
 
     /// The JSON Schema of profile files.

@@ -3,8 +3,10 @@
 //! Nothing here knows an operator or its sentences. What to look for comes from the state: the names of its
 //! numeric fields, and the words of its statuses.
 
+mod mood;
 mod number;
 mod quantity;
+mod role;
 mod sentence;
 mod status;
 mod vocabulary;

@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use super::sentence::Sentence;
+use super::vocabulary::CURRENCIES;
 
 pub(super) struct Number {
+    /// With its currency, if it has one.
     pub words: Range<usize>,
+    pub is_money: bool,
     /// More than one where `1.300` may be a decimal or a thousand and more.
     pub readings: Vec<f64>,
 }
@@ -64,6 +67,7 @@ pub(super) fn find(sentence: &Sentence) -> Vec<Number> {
     while at < sentence.words.len() {
         match in_digits(sentence, at).or_else(|| in_words(sentence, at)) {
             Some(number) => {
+                let number = with_currency(sentence, number);
                 at = number.words.end;
                 numbers.push(number);
             }
@@ -71,6 +75,28 @@ pub(super) fn find(sentence: &Sentence) -> Vec<Number> {
         }
     }
     numbers
+}
+
+/// Takes in the currency of "US$ 40", "40 €" and "forty dollars and ten cents".
+fn with_currency(sentence: &Sentence, mut number: Number) -> Number {
+    let Range { start, end } = number.words;
+    let has_sign =
+        CURRENCIES.has(sentence.before(start, 1)) && sentence.before(start, 1).chars().count() <= 3;
+    let has_name = CURRENCIES.has(sentence.word(end));
+    let has_country = has_sign
+        && sentence.is_glued(start - 1)
+        && sentence.before(start, 2).starts_with(char::is_alphabetic);
+    number.is_money = has_sign || has_name;
+    number.words = start - usize::from(has_sign) - usize::from(has_country)..end + usize::from(has_name);
+    if has_name
+        && matches!(sentence.word(end + 1), "and" | "con" | "y")
+        && let Some(cents) = in_digits(sentence, end + 2).or_else(|| in_words(sentence, end + 2))
+        && matches!(sentence.word(cents.words.end), "cents" | "pence" | "centimos" | "centavos")
+    {
+        number.readings.iter_mut().for_each(|reading| *reading += cents.readings[0] / 100.0);
+        number.words.end = cents.words.end + 1;
+    }
+    number
 }
 
 fn in_digits(sentence: &Sentence, start: usize) -> Option<Number> {
@@ -96,7 +122,7 @@ fn in_digits(sentence: &Sentence, start: usize) -> Option<Number> {
         readings.iter_mut().for_each(|reading| *reading *= scale);
         end += 1;
     }
-    (!readings.is_empty()).then_some(Number { words: start..end, readings })
+    (!readings.is_empty()).then_some(Number { words: start..end, is_money: false, readings })
 }
 
 fn in_words(sentence: &Sentence, start: usize) -> Option<Number> {
@@ -130,7 +156,13 @@ fn in_words(sentence: &Sentence, start: usize) -> Option<Number> {
                 group = group.max(1.0) * scale;
                 room = scale;
             }
-            _ => return (end > start).then(|| Number { words: start..end, readings: vec![total + group] }),
+            _ => {
+                return (end > start).then(|| Number {
+                    words: start..end,
+                    is_money: false,
+                    readings: vec![total + group],
+                });
+            }
         }
         end = at + 1;
     }

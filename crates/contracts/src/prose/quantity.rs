@@ -1,26 +1,26 @@
 //! Finds amounts of the state's numeric fields in prose, and compares them with the state.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::mood::{CLAUSE, Mood, clause};
 use super::number::{self, Number};
 use super::phrases;
+use super::role::{self, Role};
 use super::sentence::{Phrase, Sentence, sentences};
 use super::vocabulary::{
-    AMOUNT_VERBS, AUXILIARIES, CONJUNCTIONS, COUNTERFACTUALS, DETERMINERS, FILLERS, HOLDING, LABELS,
-    PREPOSITIONS, UNITS, Words,
+    AMOUNT_VERBS, AUXILIARIES, CONJUNCTIONS, DETERMINERS, FILLERS, HOLDING, LABELS, MONEY, PREPOSITIONS,
+    UNITS, Words,
 };
 use crate::rules::{Check, Context, Findings, Scope};
 
 /// How many words a number may stand from the name of what it counts.
 const NOUN_PHRASE: usize = 4;
-/// How far back a clause is followed. It keeps the work linear in text without punctuation.
-const CLAUSE: usize = 24;
 
 /// An amount of a numeric state field that the prose states, in digits or in English or Spanish words, is the
-/// value before, the value after, or the change between them. Code: PROSE_QUANTITY_MISMATCH.
+/// value before, the value after, or the change between them, whichever the sentence speaks of. Code: PROSE_QUANTITY_MISMATCH.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Quantities {
@@ -34,24 +34,53 @@ pub(crate) struct Quantities {
 struct Field<'a> {
     key: &'a str,
     names: Vec<Phrase>,
-    allowed: Vec<f64>,
+    /// "Seats are $15" gives no number of seats.
+    may_be_money: bool,
+    before: Option<f64>,
+    /// In each branch that the text speaks of.
+    after: Vec<f64>,
+}
+
+impl Field<'_> {
+    /// The amounts that are true in a role.
+    fn allowed(&self, role: Role) -> Vec<f64> {
+        let changes =
+            self.before.iter().flat_map(|before| self.after.iter().map(move |after| after - before));
+        let after = self.after.iter().copied();
+        // A text about several branches is written before the choice, and its "now" is the value before.
+        let role = if self.after.len() == 1 && self.before.is_some() { role } else { Role::Any };
+        match role {
+            Role::Any => after.chain(changes).chain(self.before).collect(),
+            Role::Present => after.chain(changes).collect(),
+            Role::After => after.collect(),
+            Role::Rise => changes.filter(|change| *change >= 0.0).collect(),
+            Role::Fall => changes.filter(|change| *change <= 0.0).collect(),
+        }
+    }
+
+    fn contradiction(&self, quoted: &str) -> String {
+        let after: Vec<_> = self.after.iter().map(f64::to_string).collect();
+        let before = self.before.map_or("is".into(), |before| format!("goes from {before} to"));
+        format!("says {quoted}, but {} {before} {}", self.key, after.join(" or "))
+    }
 }
 
 impl Quantities {
     fn fields<'a>(&self, before: Option<&'a Value>, after: &[&'a Value]) -> Vec<Field<'a>> {
-        let mut fields: IndexMap<&str, Vec<f64>> = IndexMap::new();
         let states = before.iter().chain(after).filter_map(|state| state.as_object());
-        for (key, value) in states.flatten() {
-            let Some(value) = value.as_f64() else { continue };
-            fields.entry(key).or_default().push(value);
-        }
-        let field = |(key, mut allowed): (&'a str, Vec<f64>)| {
-            if let Some(start) = before.and_then(|before| before[key].as_f64()) {
-                allowed.extend(after.iter().filter_map(|after| Some((after[key].as_f64()? - start).abs())));
-            }
-            Field { key, names: phrases(key, self.names.get(key)), allowed }
+        let keys: IndexSet<_> =
+            states.flatten().filter(|(_, value)| value.is_number()).map(|(key, _)| key).collect();
+        let field = |key: &'a String| {
+            let names = phrases(key, self.names.get(key));
+            let words = &names[0].0;
+            let is_count =
+                words.iter().any(|word| word.ends_with('s') && !word.ends_with("us") && !MONEY.has(word));
+            let before = before.and_then(|before| before[key].as_f64());
+            let mut after: Vec<_> = after.iter().filter_map(|after| after[key].as_f64()).collect();
+            after.extend(before.filter(|_| after.is_empty()));
+            Field { key, may_be_money: !is_count, names, before, after }
         };
-        fields.into_iter().map(field).collect()
+        keys.into_iter().map(field).collect()
     }
 }
 
@@ -74,26 +103,12 @@ impl Check for Quantities {
             let mut topic = None;
             for sentence in &sentences(passage.text) {
                 let reading = Reading::new(sentence, &fields);
-                let numbers = if sentence.says(0..sentence.words.len(), COUNTERFACTUALS) {
-                    vec![]
-                } else {
-                    number::find(sentence)
-                };
-                for number in numbers {
-                    let Some(field) = reading.counted(&number, topic).map(|index| &fields[index]) else {
-                        continue;
-                    };
-                    if !is_true(sentence, &number, &field.allowed) {
-                        let quoted =
-                            sentence.quote(number.words.start.saturating_sub(3)..number.words.end + 2);
-                        let allowed: Vec<_> = field.allowed.iter().map(f64::to_string).collect();
-                        let message = format!(
-                            "says {quoted}, but the state allows {} for {}",
-                            allowed.join(", "),
-                            field.key
-                        );
-                        findings.violated(&passage.scope, message);
-                    }
+                if !Mood::of(sentence).is_idle {
+                    let numbers = number::find(sentence);
+                    let faults = numbers.iter().filter_map(|number| reading.fault(number, topic));
+                    faults
+                        .chain(reading.false_zeros())
+                        .for_each(|fault| findings.violated(&passage.scope, fault));
                 }
                 topic = reading.named.iter().flatten().next_back().map(|name| name.field).or(topic);
             }
@@ -139,11 +154,12 @@ struct Name {
 /// A sentence, and for each word the field whose name starts there.
 struct Reading<'a> {
     sentence: &'a Sentence,
+    fields: &'a [Field<'a>],
     named: Vec<Option<Name>>,
 }
 
 impl<'a> Reading<'a> {
-    fn new(sentence: &'a Sentence, fields: &[Field]) -> Self {
+    fn new(sentence: &'a Sentence, fields: &'a [Field]) -> Self {
         let name = |at| {
             let names = fields.iter().enumerate();
             let found = names.filter_map(|(field, known)| {
@@ -151,7 +167,7 @@ impl<'a> Reading<'a> {
             });
             found.max_by_key(|name| name.end)
         };
-        Self { sentence, named: (0..sentence.words.len()).map(name).collect() }
+        Self { sentence, fields, named: (0..sentence.words.len()).map(name).collect() }
     }
 
     fn name_at(&self, index: usize) -> Option<Name> {
@@ -162,6 +178,9 @@ impl<'a> Reading<'a> {
     fn counted(&self, number: &Number, topic: Option<usize>) -> Option<usize> {
         if self.is_label(number) {
             return None;
+        }
+        if number.is_money {
+            return self.paid(number);
         }
         let first = self.sentence.word(number.words.start);
         let next = self.sentence.word(number.words.end);
@@ -181,7 +200,74 @@ impl<'a> Reading<'a> {
         self.named_after(number).or_else(|| self.named_before(number, topic).filter(|_| !is_pronoun))
     }
 
-    /// Whether the number is part of a code, a price, a time, a date, a range or a percentage.
+    /// The field that an amount of money is: "a $40 refund", "refunded $40", "the balance on your account is $80".
+    fn paid(&self, number: &Number) -> Option<usize> {
+        let sentence = self.sentence;
+        let start = number.words.start;
+        let end = number.words.end;
+        let clause = clause(sentence, start);
+        let money_at = |at| self.name_at(at).filter(|name| self.fields[name.field].may_be_money);
+        let is_neutral =
+            |at| is_grammar(sentence.word(at)) || AMOUNT_VERBS.iter().any(|verb| sentence.inflects(at, verb));
+        // The currency may itself be the field's name.
+        let follows = (end - 1..clause.end.min(end + NOUN_PHRASE)).find_map(|at| Some((at, money_at(at)?)));
+        let after = follows.filter(|&(at, _)| {
+            let is_link = |at| {
+                AUXILIARIES.has(sentence.word(at))
+                    || FILLERS.has(sentence.word(at))
+                    || matches!(sentence.word(at), "in" | "of" | "de" | "en" | "as" | "a")
+            };
+            (end..at).all(is_link)
+        });
+        // "The balance on your account", and in Spanish an adjective: "el saldo pendiente".
+        let has_complement =
+            |at| PREPOSITIONS.has(sentence.word(at)) || (sentence.is_spanish && is_neutral(at + 1));
+        // "The $15 fee" is some other amount, unless the fee is the field.
+        let has_own_noun = !is_grammar(sentence.word(end))
+            && (DETERMINERS.has(sentence.before(start, 1)) || sentence.before(start, 1) == "a");
+        let before = (clause.start..start).rev().find_map(money_at).filter(|name| {
+            // Another noun may come between, as the place of the amount. Then a verb must lead on to it.
+            let is_linked = (name.end..start).all(is_neutral)
+                || (has_complement(name.end)
+                    && (start.saturating_sub(2)..start).any(|at| AUXILIARIES.has(sentence.word(at))));
+            is_linked && !has_own_noun
+        });
+        after.map(|(_, name)| name).or(before).map(|name| name.field)
+    }
+
+    /// What is wrong with a number, if it is an amount of a field and not a true one.
+    fn fault(&self, number: &Number, topic: Option<usize>) -> Option<String> {
+        let sentence = self.sentence;
+        let is_name = |at: usize| {
+            (at.saturating_sub(3)..=at).any(|from| self.name_at(from).is_some_and(|name| name.end > at))
+        };
+        let field = &self.fields[self.counted(number, topic)?];
+        if role::is_general(sentence, number, &is_name) {
+            return None;
+        }
+        let role = role::of(sentence, number);
+        // In "your balance after the refund is 80", the nearest name is not the subject.
+        let others = clause(sentence, number.words.start)
+            .filter_map(|at| self.name_at(at))
+            .map(|name| &self.fields[name.field]);
+        let others = others.filter(|_| number.is_money || self.named_after(number).is_none());
+        if [field].into_iter().chain(others).any(|field| is_true(sentence, number, &field.allowed(role))) {
+            return None;
+        }
+        Some(field.contradiction(&sentence.quote(number.words.start.saturating_sub(3)..number.words.end + 2)))
+    }
+
+    /// What is wrong with each claim that none of a field is left.
+    fn false_zeros(&self) -> impl Iterator<Item = String> {
+        self.named.iter().enumerate().filter_map(|(at, name)| {
+            let name = (*name)?;
+            let field = &self.fields[name.field];
+            let is_false = !field.after.contains(&0.0) && role::says_none(self.sentence, at..name.end);
+            is_false.then(|| field.contradiction(&self.sentence.quote(clause(self.sentence, at))))
+        })
+    }
+
+    /// Whether the number is part of a code, a time, a date, a range or a percentage.
     fn is_label(&self, number: &Number) -> bool {
         let sentence = self.sentence;
         let start = number.words.start;
@@ -189,9 +275,9 @@ impl<'a> Reading<'a> {
         let is_digits = |word: &str| word.starts_with(|first: char| first.is_ascii_digit());
         let links = |mark: &str| matches!(mark, ":" | "/" | "-" | "–");
         let previous = sentence.before(start, 1);
-        LABELS.has(previous)
-            || matches!(previous, "#" | "$" | "€" | "£")
-            || matches!(sentence.word(end), "%" | "€" | "percent")
+        (LABELS.has(previous) && !number.is_money && self.name_at(end).is_none())
+            || previous == "#"
+            || sentence.says(end..end + 1, &["%", "percent", "por ciento"])
             || (sentence.is_glued(start) && previous.starts_with(char::is_alphabetic))
             || (sentence.is_glued(start) && previous == "-" && sentence.is_glued(start - 1))
             || (sentence.is_glued(start) && links(previous) && is_digits(sentence.before(start, 2)))
@@ -254,6 +340,12 @@ impl<'a> Reading<'a> {
         let is_neutral =
             |at| is_grammar(sentence.word(at)) || is_verb(at, &AMOUNT_VERBS) || is_verb(at, &HOLDING);
         let follows_name = nearest.is_some_and(|name| name.end == start);
+        // "Seat 14" is one of the seats.
+        if nearest.is_some_and(|name| {
+            follows_name && self.fields[name.field].key.strip_suffix('s') == Some(previous)
+        }) {
+            return None;
+        }
         if start > 0 && !follows_name && !is_neutral(start - 1) {
             return None;
         }

@@ -6,9 +6,11 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::mood::{self, Mood};
 use super::sentence::{Phrase, Sentence, sentences};
 use super::vocabulary::{
-    AUXILIARIES, CONJUNCTIONS, CONTRASTS, COUNTERFACTUALS, DENIALS, EMPHASES, PAST, PREPOSITIONS,
+    AUXILIARIES, BYSTANDERS, CONJUNCTIONS, CONTRASTS, DENIALS, DETERMINERS, EMPHASES, PAST, PREPOSITIONS,
+    STATUS_WORDS,
 };
 use super::{phrases, spaced};
 use crate::path::Path;
@@ -17,7 +19,7 @@ use crate::rules::{Check, Context, Findings, Scope};
 /// How many words may stand between a preposition of a status and its noun: "at the old roadside inn".
 const PREPOSITION_REACH: usize = 4;
 
-/// The prose does not assert a status that belongs to another branch. A status is asserted when one clause holds
+/// The prose does not assert a status that belongs to another branch, nor deny its own. A status is asserted when one clause holds
 /// all the words of its name, in any order and inflection, and does not deny them. Code: PROSE_STATUS_MISMATCH.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -80,6 +82,11 @@ impl Check for Status {
             }
             let earlier = context.before(&passage).and_then(|before| before[&self.field].as_str());
             let sentences = sentences(passage.text);
+            if let [own] = &own[..]
+                && let Some(quoted) = sentences.iter().find_map(|sentence| own.denied_in(sentence))
+            {
+                findings.violated(&passage.scope, format!("says {quoted}, but the state has {}", own.name));
+            }
             for other in statuses.iter().filter(|status| own.iter().all(|own| own.name != status.name)) {
                 let asserted = |sentence| other.asserted_in(sentence, &own, earlier == Some(other.name));
                 if let Some(quoted) = sentences.iter().find_map(asserted) {
@@ -95,8 +102,8 @@ impl Check for Status {
 impl Wording<'_> {
     /// Quotes the clause that asserts this status.
     fn asserted_in(&self, sentence: &Sentence, own: &[Self], held_before: bool) -> Option<String> {
-        let length = sentence.words.len();
-        if sentence.before(length, 1) == "?" || sentence.says(0..length, COUNTERFACTUALS) {
+        let mood = Mood::of(sentence);
+        if mood.is_idle {
             return None;
         }
         let asserts = |clause: &Vec<usize>| {
@@ -115,10 +122,68 @@ impl Wording<'_> {
                     && (is_part_of_own || self.find_whole(sentence, clause).is_none())
             };
             let is_history = held_before && sentence.has_any(clause[0]..found[0].start, &PAST);
-            !clause.iter().any(denies) && !own.iter().any(explains) && !is_history
+            let last = found.iter().map(|words| words.start).max().unwrap_or_default();
+            !clause.iter().any(denies)
+                && !own.iter().any(explains)
+                && !is_history
+                && is_of_the_case(sentence, &mood, last)
+                && (found.len() > 1 || self.is_said_as_a_state(sentence, found[0].clone()))
         };
         let clause = clauses(sentence).into_iter().find(asserts)?;
         Some(sentence.quote(*clause.first()?..clause.last()? + 1))
+    }
+
+    /// Quotes the clause that denies this status: "it has not been escalated".
+    fn denied_in(&self, sentence: &Sentence) -> Option<String> {
+        let mood = Mood::of(sentence);
+        let denies = |clause: &Vec<usize>| {
+            let Some(found) = self.find_whole(sentence, clause) else { return false };
+            let is_between = |word: &str| {
+                AUXILIARIES.has(word)
+                    || matches!(word, "yet" | "se" | "le" | "lo" | "la" | "hemos" | "get" | "aun" | "todavia")
+            };
+            let mut earlier = (clause[0]..found.start).rev().map(|at| sentence.word(at));
+            let negation = earlier.find(|word| !is_between(word));
+            // In English, "no" before a noun denies another one: "no pending charges".
+            (matches!(negation, Some("not" | "never" | "nunca"))
+                || (negation == Some("no") && sentence.is_spanish))
+                && sentence.before(found.start, 1) != "hay"
+                && is_of_the_case(sentence, &mood, found.start)
+        };
+        let clause = clauses(sentence).into_iter().filter(|_| !mood.is_idle).find(denies)?;
+        Some(sentence.quote(*clause.first()?..clause.last()? + 1))
+    }
+
+    /// A status of one word is also a verb or part of a noun: "open the file", "the shipping address", "to cancel".
+    fn is_said_as_a_state(&self, sentence: &Sentence, found: Range<usize>) -> bool {
+        let word = sentence.word(found.start);
+        let previous = sentence.before(found.start, 1);
+        let next = sentence.word(found.end);
+        let is_listed = self.whole.iter().any(|phrase| phrase.0.first().is_some_and(|first| first == word));
+        let has_ending = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+        // "Cancelled orders are refunded" is about any order.
+        let opens_clause =
+            found.start == 0 || CONJUNCTIONS.has(previous) || matches!(previous, "all" | "for" | "of");
+        if opens_clause && next.ends_with('s') && !AUXILIARIES.has(next) {
+            return false;
+        } else if found.len() > 1 {
+            return true;
+        }
+        if sentence.is_spanish {
+            let is_done = has_ending(&["do", "da", "to", "ta", "mos", "ron"])
+                || (previous == "se" && word.ends_with('o'));
+            let is_under_way =
+                sentence.says(found.start.saturating_sub(2)..found.start, &["procedemos a", "acabamos de"]);
+            is_listed || is_done || is_under_way
+        } else if word.ends_with("ed") {
+            true
+        } else if is_listed {
+            !DETERMINERS.has(next)
+                && !matches!(next, "a" | "it")
+                && !matches!(previous, "you" | "we" | "please" | "not")
+        } else {
+            word.ends_with("ing") && DETERMINERS.has(next) && (AUXILIARIES.has(previous) || previous == "now")
+        }
     }
 
     fn find_whole(&self, sentence: &Sentence, clause: &[usize]) -> Option<Range<usize>> {
@@ -150,6 +215,21 @@ impl Wording<'_> {
             .collect::<Option<Vec<_>>>()
             .filter(|found| !found.is_empty())
     }
+}
+
+/// Whether the status word at `at` is said of the case as it stands, and is no promise or remark on something else.
+fn is_of_the_case(sentence: &Sentence, mood: &Mood, at: usize) -> bool {
+    let lead = mood::clause(sentence, at).start..at;
+    // "Your status will be refund_pending" tells the outcome of a choice, and promises nothing further.
+    let is_outcome =
+        mood.is_of_the_choice || (sentence.has_any(lead.clone(), &STATUS_WORDS) && !mood.has_time_clause);
+    let is_promise = mood::is_future(sentence, at) && !is_outcome;
+    // "Our office is closed", but not "our team has closed your case", nor "the order from our store is closed".
+    let subject = lead.clone().take_while(|&at| at == lead.start || !PREPOSITIONS.has(sentence.word(at)));
+    let is_bystander = { subject }.any(|at| BYSTANDERS.has(sentence.word(at)))
+        && !DETERMINERS.has(sentence.word(at + 1))
+        && !sentence.says(lead.clone(), &["your", "su", "tu"]);
+    !is_promise && !is_bystander && !mood::is_set_aside(sentence, at)
 }
 
 /// In "returns from the inn" and "in sight of the inn", nobody is at the inn.

@@ -83,7 +83,8 @@ pub(super) static AMOUNT_VERBS: Words = Words::new(
 
 /// Nouns after which a number is an identifier, not an amount.
 pub(super) static LABELS: Words = Words::new(
-    "option choice step branch outcome day week level chapter room gate ticket case \
+    "option choice step branch outcome day week level chapter room gate ticket case order invoice reference ref id code \
+     flight version extension ending pedido factura referencia codigo vuelo \
      opcion paso rama dia semana nivel capitulo sala puerta caso",
 );
 
@@ -111,6 +112,9 @@ pub(super) const EMPHASES: &[&str] = &[
     "no solo",
     "can see",
     "can confirm",
+    "like to confirm",
+    "want to confirm",
+    "podemos confirmar",
     "puedes ver",
     "puede ver",
 ];
@@ -139,3 +143,210 @@ pub(super) const COUNTERFACTUALS: &[&str] = &[
 
 pub(super) static PAST: Words =
     Words::new("was were from previously formerly before era estaba estabas antes desde de");
+
+/// Runs of words that make the rest of a sentence depend on something.
+pub(super) const CONDITIONS: &[&str] = &[
+    "if",
+    "unless",
+    "provided that",
+    "as long as",
+    "in case",
+    "should you",
+    "whenever",
+    "in the event",
+    "si",
+    "a menos que",
+    "salvo que",
+    "siempre que",
+    "en caso de",
+];
+
+/// Runs of words that open a clause about what has yet to happen.
+pub(super) const TIME_CLAUSES: &[&str] = &[
+    "once",
+    "when",
+    "until",
+    "as soon as",
+    "before it",
+    "before your",
+    "before the",
+    "before you",
+    "after it",
+    "after you",
+    "cuando",
+    "una vez",
+    "en cuanto",
+    "hasta que",
+    "antes de",
+    "tan pronto",
+];
+
+/// "If you choose this" introduces the very branch that a text describes.
+pub(super) static CHOOSING: Words = Words::new(
+    "choose choosing chose pick select opt eliges elige elegir escoges escoge optas opta seleccionas",
+);
+
+/// Words after which a clause says what can, must or is wished to be.
+pub(super) static MODALS: Words = Words::new(
+    "can could may might must should cannot need needs require requires required want wants wish like able eligible \
+     try expected scheduled estimated hope \
+     puede puedes pueden podemos podria podrias podra podras necesita necesitas necesitan requiere requieren quiere \
+     quieres quiero desea deseas deberia posible previsto prevista esperamos faltan",
+);
+
+/// Words that open an instruction or an offer.
+pub(super) static INSTRUCTIONS: Words = Words::new(
+    "please add book bring buy call check click collect contact earn enter get invite join keep make open order press \
+     reach redeem refer renew reply return save select send sign spend subscribe tap try unlock upgrade use visit to \
+     abra abre acumula acumule agrega agregue anada anade canjea canjee compra compre consiga consigue gana gane \
+     gaste haga haz introduce introduzca invita invite llama llame pulsa pulse recomienda recomiende renueva renueve \
+     responda responde traiga usa utiliza utilice para",
+);
+
+/// "Please note that" only introduces a statement.
+pub(super) const REMINDERS: &[&str] =
+    &["note", "in mind", "be aware", "be advised", "to confirm", "to summarize", "to recap"];
+
+/// Runs of words that make a sentence a rule or a timetable.
+pub(super) const GENERALITIES: &[&str] = &[
+    "usually",
+    "normally",
+    "typically",
+    "generally",
+    "always",
+    "often",
+    "on average",
+    "at any time",
+    "anytime",
+    "customers",
+    "members who",
+    "anyone",
+    "for example",
+    "weekdays",
+    "weekends",
+    "holidays",
+    "mondays",
+    "tuesdays",
+    "wednesdays",
+    "thursdays",
+    "fridays",
+    "saturdays",
+    "sundays",
+    "monday to",
+    "monday through",
+    "24 hours a",
+    "normalmente",
+    "generalmente",
+    "habitualmente",
+    "suele",
+    "suelen",
+    "siempre",
+    "en cualquier momento",
+    "los clientes",
+    "por ejemplo",
+    "fines de semana",
+    "festivos",
+    "los lunes",
+    "los martes",
+    "los miercoles",
+    "los jueves",
+    "los viernes",
+    "sabados",
+    "domingos",
+    "lunes a",
+];
+
+/// Verbs of a price list. They speak of the reader's case only if the sentence has the reader in it.
+pub(super) static CATALOGUE: Words = Words::new(
+    "allows allow costs includes include offers supports starts comes admite admiten cuesta cuestan incluye incluyen \
+     ofrece ofrecen permite permiten",
+);
+
+pub(super) static READER: Words = Words::new("you your yours now usted su sus tu tus te le ahora");
+
+/// Runs of words that place a clause on another occasion, or make it about another thing of the kind.
+pub(super) const OTHER_TIMES: &[&str] = &[
+    "last year",
+    "last month",
+    "last time",
+    "your last",
+    "previous",
+    "your earlier",
+    "an earlier",
+    "the earlier",
+    "your old",
+    "your other",
+    "another order",
+    "next year",
+    "months ago",
+    "years ago",
+    "ano pasado",
+    "mes pasado",
+    "anterior",
+    "anteriores",
+    "ultima vez",
+    "su otro",
+    "su otra",
+    "tu otro",
+    "tu otra",
+    "proximo ano",
+];
+
+pub(super) static LIMITS: Words = Words::new(
+    "maximum minimum max limit limited cap capped threshold allowance maximo maxima minimo minima limite tope",
+);
+
+pub(super) static TIME_UNITS: Words = Words::new(
+    "minute minutes hour hours day days night nights week weeks month months year years \
+     minuto minutos hora horas dia dias noche noches semana semanas mes meses ano anos",
+);
+
+pub(super) static CURRENCIES: Words = Words::new(
+    "$ € £ ¥ ₹ usd eur gbp mxn cad aud chf ars cop clp dollar dollars euro euros pound pounds dolar dolares peso pesos libras",
+);
+
+/// A field in the plural counts things, unless it has one of these in its name.
+pub(super) static MONEY: Words = Words::new(
+    "charges costs credits dollars dues earnings euros fees fines funds payments refunds savings taxes wages",
+);
+
+/// Verbs that say by how much a value went up, and down.
+pub(super) static RISING: Words =
+    Words::new("add added earn gain increase anadir anaden agregar ganar aumentar incrementar");
+pub(super) static FALLING: Words = Words::new(
+    "deduct remove subtract lose lost reduce decrease descontar descontado restar quitar eliminar perder pierde pierdes reducir",
+);
+
+/// Verbs whose "to" leads to the value after.
+pub(super) static MOVING: Words = Words::new(
+    "bring brought change climb come cut decrease drop extend fall fell go goes went grow grew increase jump lower move \
+     raise reduce rise rose update upgrade ampliar ascender asciende aumentar bajar cambiar pasar reducir subir",
+);
+
+pub(super) static TOTALS: Words =
+    Words::new("total altogether overall far date lifetime hasta acumulado acumulados");
+
+pub(super) static COMPARATIVES: Words = Words::new(
+    "more fewer less extra additional new bonus lower higher richer cheaper mas menos adicional adicionales nuevo nuevos \
+     nueva nuevas",
+);
+
+/// Verbs that give a value in the present, words that stress the present, and those that leave it.
+pub(super) static PRESENT: Words = Words::new(
+    "is are have has owe stands includes remains es son tiene tienes debe debes queda quedan incluye dispone dispones",
+);
+pub(super) static NOW: Words = Words::new("now remaining left ahora restante restantes");
+pub(super) static PAST_TENSE: Words = Words::new(
+    "was were had before originally initially original initial starting era eran tenia tenias antes inicial",
+);
+
+/// Things that are open, closed or delayed whatever the state of a case is.
+pub(super) static BYSTANDERS: Words = Words::new(
+    "our office offices store stores shop shops branch branches line lines desk warehouse center centre door doors road \
+     roads pool restaurant kitchen website chat window \
+     nuestro nuestra nuestros nuestras oficina oficinas tienda tiendas sucursal sucursales linea lineas almacen centro \
+     mostrador puerta puertas carretera piscina restaurante cocina plazo",
+);
+
+/// Words by which a clause speaks of a status as such.
+pub(super) static STATUS_WORDS: Words = Words::new("status state marked estado marcado marcada");

@@ -169,7 +169,8 @@ const SHORTEST_REPEAT: usize = 4;
 fn sayings(text: &str) -> Vec<String> {
     let folded = fold_case(text);
     let whole = runs(&folded).collect::<Vec<_>>();
-    let sentences = folded.split(['.', '!', '?']).map(|sentence| runs(sentence).collect::<Vec<_>>());
+    let sentences =
+        folded.split(['.', '!', '?', '\n', '。']).map(|sentence| runs(sentence).collect::<Vec<_>>());
     let sentences: Vec<_> =
         sentences.filter(|words| (SHORTEST_REPEAT..whole.len()).contains(&words.len())).collect();
     [whole]
@@ -178,6 +179,25 @@ fn sayings(text: &str) -> Vec<String> {
         .filter(|words| !words.is_empty())
         .map(|words| words.join(" "))
         .collect()
+}
+
+/// The longest run of words that is looked for twice in a row.
+const LONGEST_REPEAT: usize = 200;
+
+/// Whether some words come twice in a row. No full stop need part them.
+fn says_again_at_once(text: &str) -> bool {
+    let folded = fold_case(text);
+    let words: Vec<_> = runs(&folded).collect();
+    (SHORTEST_REPEAT..=LONGEST_REPEAT.min(words.len() / 2)).any(|period| {
+        let mut same = 0;
+        let mut letters = 0;
+        words.iter().zip(&words[period..]).any(|(one, other)| {
+            same = if one == other { same + 1 } else { 0 };
+            letters = if one == other { letters + usize::from(one.contains(char::is_alphabetic)) } else { 0 };
+            // Rows of figures repeat in good text.
+            same >= period && letters > 0
+        })
+    })
 }
 
 impl Check for NoRepeatedText {
@@ -210,6 +230,8 @@ impl Check for NoRepeatedText {
                 sayings(passage.text).into_iter().filter_map(|saying| said.insert(saying, &passage.scope));
             if let Some(earlier) = earlier.min() {
                 findings.violated(&passage.scope, format!("repeats {earlier}"));
+            } else if says_again_at_once(passage.text) {
+                findings.violated(&passage.scope, format!("repeats {}", passage.scope));
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod lexical;
 mod state;
+mod sum;
 mod surface;
 
 use indexmap::IndexMap;
@@ -11,6 +12,7 @@ use serde_json::Value;
 
 pub(crate) use self::surface::{Context, Scope, Surface};
 use crate::adapter::Adapter;
+use crate::json::Form;
 use crate::profile::{Profile, ProfileError, unknown};
 use crate::prose;
 
@@ -22,6 +24,7 @@ pub(crate) enum Rule {
     RequiredFact(state::RequiredFact),
     StateChanged(state::StateChanged),
     CompareFields(state::CompareFields),
+    SumEquals(sum::SumEquals),
     AllowedTransition(state::AllowedTransition),
     MinimumContent(lexical::MinimumContent),
     ForbiddenPattern(lexical::ForbiddenPattern),
@@ -55,6 +58,7 @@ impl Rule {
             Self::RequiredFact(rule) => rule,
             Self::StateChanged(rule) => rule,
             Self::CompareFields(rule) => rule,
+            Self::SumEquals(rule) => rule,
             Self::AllowedTransition(rule) => rule,
             Self::MinimumContent(rule) => rule,
             Self::ForbiddenPattern(rule) => rule,
@@ -88,6 +92,12 @@ pub struct Report {
     pub violations: Vec<Violation>,
     /// Checks that lacked what they need.
     pub undetermined: Vec<Violation>,
+}
+
+impl Report {
+    fn invalid(problem: String) -> Self {
+        Self { invalid_structure: Some(problem), ..Self::default() }
+    }
 }
 
 /// Where one rule puts what it finds.
@@ -138,7 +148,8 @@ impl Pipeline {
                 }
             }
         }
-        let adapter = Adapter::new(profile.structure.clone().unwrap_or_default());
+        let formats = !profile.without.iter().any(|name| name == "bad_format");
+        let adapter = Adapter::new(profile.structure.clone().unwrap_or_default(), formats);
         Ok(Self {
             adapter: adapter.map_err(|problem| profile.invalid(problem))?,
             surfaces: profile.surfaces.clone(),
@@ -146,7 +157,23 @@ impl Pipeline {
         })
     }
 
-    /// Judges a response against the authoritative state.
+    /// How an untouched response holds its JSON.
+    pub fn form(&self, text: &str, state: &Value) -> Form {
+        self.adapter.form(text, state).unwrap_or_default()
+    }
+
+    /// Judges a response that must have the text around its JSON that `form` has.
+    pub fn judge_as(&self, form: &Form, text: &str, state: &Value) -> Report {
+        match form.json(text) {
+            Some(json) if form.is_prose && text.trim().is_empty() => {
+                Report::invalid(format!("it is only {json}"))
+            }
+            Some(json) => self.judge(&json, state),
+            None => Report::invalid("the text around its JSON is not that of the untouched response".into()),
+        }
+    }
+
+    /// Judges a response that is JSON and nothing else against the authoritative state.
     pub fn judge(&self, text: &str, state: &Value) -> Report {
         let mut report = Report::default();
         match self.adapter.read(text, state) {

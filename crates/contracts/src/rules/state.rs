@@ -146,6 +146,10 @@ pub(crate) struct CompareFields {
     left: Operand,
     is: Relation,
     right: Operand,
+    /// Compares each value that a path selects: with the one value on the other side, or two lists item by item.
+    /// Default: each, except that `equal_to` and `different_from` compare two lists as wholes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    each: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -179,7 +183,38 @@ impl Check for CompareFields {
         let Some((scope, [left, right])) = read_pair([&self.left, &self.right], context, findings) else {
             return;
         };
-        let order = order(&left, &right);
+        let is_list = |operand: &Operand| matches!(operand, Operand::Output(path) | Operand::State(path) if path.is_plural());
+        let is_equality = matches!(self.is, Relation::EqualTo | Relation::DifferentFrom);
+        let are_wholes = is_equality && left.is_array() && right.is_array();
+        if !self.each.unwrap_or((is_list(&self.left) || is_list(&self.right)) && !are_wholes) {
+            return self.compare(&scope, &left, &right, findings);
+        }
+        let lengths = [&left, &right].map(|side| side.as_array().map(Vec::len));
+        if let [Some(one), Some(other)] = lengths
+            && one != other
+        {
+            return findings.undetermined(
+                &scope,
+                format!("{} has {one} values, and {} has {other}", self.left, self.right),
+            );
+        }
+        let count = lengths[0].or(lengths[1]).unwrap_or(1);
+        let places = [&self.left, &self.right].into_iter().find_map(|operand| match operand {
+            Operand::Output(path) => Some(path.locate(context.output)).filter(|places| places.len() == count),
+            _ => None,
+        });
+        for index in 0..count {
+            // Each item is named by its own place, as texts are.
+            let scope = places.as_ref().map_or(scope.clone(), |places| places[index].0.to_string());
+            let [left, right] = [&left, &right].map(|side| side.get(index).unwrap_or(side));
+            self.compare(&scope, left, right, findings);
+        }
+    }
+}
+
+impl CompareFields {
+    fn compare(&self, scope: &str, left: &Value, right: &Value, findings: &mut Findings) {
+        let order = order(left, right);
         let equal = order.map_or(left == right, Ordering::is_eq);
         let (holds, relation) = match self.is {
             Relation::EqualTo => (Some(equal), "equal to"),
@@ -192,10 +227,10 @@ impl Check for CompareFields {
         match holds {
             Some(true) => {}
             Some(false) => {
-                findings.violated(&scope, format!("{} is not {relation} {}", brief(&left), brief(&right)))
+                findings.violated(scope, format!("{} is not {relation} {}", brief(left), brief(right)))
             }
             None => {
-                findings.undetermined(&scope, format!("{} and {} have no order", brief(&left), brief(&right)))
+                findings.undetermined(scope, format!("{} and {} have no order", brief(left), brief(right)))
             }
         }
     }

@@ -76,7 +76,8 @@ fn records_past_a_limit_are_refused() {
     );
     assert!(refusal(format!("1\n{}", "[".repeat(65))).contains("line 2: nested deeper than the limit of 64"));
     assert!(
-        refusal(format!("\"{}\"", "x".repeat(1 << 20))).contains("output is larger than the limit of 1 MiB")
+        refusal(format!("\"{}\"", "x".repeat((1 << 20) + 1)))
+            .contains("output is larger than the limit of 1 MiB")
     );
     let inside = json!({"model": "m", "done": true, "response": "[".repeat(65)});
     assert!(refusal(inside.to_string()).contains("line 1: nested deeper"));

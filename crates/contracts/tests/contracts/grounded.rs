@@ -120,15 +120,12 @@ fn a_status_inside_the_name_of_the_true_one_passes() {
 /// The limits that docs/reference/mutate.md states. When one is lifted, move its line and update the page.
 #[test]
 fn what_it_cannot_see() {
-    let missed = "Your balance is now 20 credits.
-        You lose ten credits.
-        Your credits double.
+    let missed = "Your credits double.
         The clerk tops you up to 140. Enjoy your credits.
         The refund of 25 is added to your credits.
         Pendiente queda, pues, tu reemplazo.
-        You have no credits left.
         A brand new parcel is heading to your door.
         Dein Guthaben beträgt hundert Punkte.";
     expect(&support(), None, missed);
-    expect(&support(), QUANTITY, "A lamp in the shop costs 45 credits.");
+    expect(&support(), QUANTITY, "A stranger drops 45 credits.");
 }

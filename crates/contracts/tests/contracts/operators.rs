@@ -83,7 +83,7 @@ fn a_schema_or_the_state_turns_challenges_into_faults() {
             ("below_minimum/qty", Lane::Schema, r#"{"qty":0,"kind":"tea","l":[1.10,2]}"#),
             ("above_maximum/qty", Lane::Schema, r#"{"qty":9,"kind":"tea","l":[1.10,2]}"#),
             ("bad_enum/kind", Lane::Schema, r#"{"qty":1,"kind":"not_tea","l":[1.10,2]}"#),
-            ("too_long/l", Lane::Schema, r#"{"qty":1,"kind":"tea","l":[1.1,2,1.1]}"#),
+            ("too_long/l", Lane::Schema, r#"{"qty":1,"kind":"tea","l":[1.10,2,2]}"#),
             ("off_by_one/qty", Lane::Exact, r#"{"qty":2,"kind":"tea","l":[1.10,2]}"#),
             ("null/kind", Lane::Challenge, r#"{"qty":1,"kind":null,"l":[1.10,2]}"#),
         ],
@@ -165,7 +165,7 @@ proptest! {
             match (variant.operator.as_str(), variant.lane) {
                 ("text_nfd", _) => prop_assert!(parsed.is_some()),
                 ("duplicate_key", Lane::Schema) | (_, Lane::Control) => prop_assert_eq!(parsed.as_ref(), Some(&value)),
-                ("nan" | "cut_off" | "markdown_fence", Lane::Schema) => prop_assert_eq!(parsed, None),
+                ("nan" | "cut_off" | "markdown_fence" | "second_object" | "prose_after", Lane::Schema) => prop_assert_eq!(parsed, None),
                 (_, lane) => prop_assert!(lane == Lane::Challenge && parsed.is_some_and(|parsed| parsed != value), "{variant:?}"),
             }
         }

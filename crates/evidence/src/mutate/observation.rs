@@ -6,7 +6,7 @@ use crate::{Ending, Note, Sha256};
 
 /// One case.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::mutate::Observation")]
 pub struct Observation {
     /// The case.
     pub id: String,

@@ -34,7 +34,8 @@ declare_summary! {
         /// Cases whose outcome is in the plan's `fail_on`.
         pub findings: u64,
         /// FAIL if a case survived or regressed. Otherwise UNKNOWN if one is an error or undetermined, if a fault was
-        /// rejected for a stated reason that is not its target, or if no fault was rejected at all.
+        /// rejected for a stated reason that is not its target, if no fault was rejected at all, or since version 2 if
+        /// only syntax was scored, an operator changed nothing, or over a quarter of the baselines failed.
         pub verdict: Verdict,
     }
 }

@@ -250,6 +250,7 @@ impl From<mutate::Answer> for v2::mutate::Answer {
             status: old.status,
             stated: old.stated,
             violations: old.violations,
+            inferred: false,
             ending: old.ending,
             notes: old.notes,
             message: old.message,

@@ -1,10 +1,11 @@
 //! What one pass over the rows gathers for a report.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::mutate::{
-    self, Answer, Case, Lane, Lanes, Observation, Outcome, Record, Status, Summary, UnusableKind,
+    self, Answer, Case, Gap, Gaps, Lane, Lanes, Observation, Outcome, Record, Status, Summary, Survey,
+    UnusableKind,
 };
 use scathe_evidence::{EvidenceError, Folder, Note};
 use serde::ser::SerializeMap;
@@ -17,6 +18,9 @@ use crate::words::counted;
 /// Objects that are keyed by data have no end of paths. Later ones share the path `$..*`.
 const MAX_GROUPS: usize = 5_000;
 
+/// Nearly every parser lets this fault through at every key, so it is one group, and comes last.
+pub(crate) const DUPLICATE_KEY: &str = "duplicate_key";
+
 /// The summary, and the detail behind it.
 #[derive(Serialize)]
 pub(crate) struct Digest {
@@ -26,6 +30,22 @@ pub(crate) struct Digest {
     pub survivors: Vec<Group>,
     pub failed_baselines: Vec<Failed>,
     pub missing_attempts: Vec<String>,
+    /// The schema's constraints that no case of an accepted response broke alone.
+    pub untested_constraints: Vec<String>,
+    /// What stands in the way of a PASS, whether or not a fault survived.
+    pub gaps: Vec<Gap>,
+    /// Where the output seems to be, if the records look like envelopes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub envelope: Option<String>,
+    /// Whether some untouched responses have text around their JSON.
+    #[serde(skip)]
+    pub has_wrapped_json: bool,
+    /// Whether any response was put to the validator.
+    #[serde(skip)]
+    pub was_asked: bool,
+    /// Whether a fault was rejected for a named reason other than its target.
+    #[serde(skip)]
+    pub has_other_reasons: bool,
     pub fields_left_out: u64,
     /// Cases in which a warm worker's answer differed from a fresh one's.
     pub depends_on_state: u64,
@@ -106,11 +126,18 @@ impl Digest {
         let (by_model, by_family, by_group) = Default::default();
         let (survivors, failed_baselines, missing_attempts) = Default::default();
         let summary = folder.summary()?;
+        let survey = Survey::of(folder)?;
         let mut digest = Self {
             summary,
             survivors,
             failed_baselines,
             missing_attempts,
+            untested_constraints: Vec::new(),
+            gaps: Vec::new(),
+            envelope: survey.envelope.clone(),
+            has_wrapped_json: !survey.precedents.is_empty(),
+            was_asked: false,
+            has_other_reasons: false,
             fields_left_out: 0,
             depends_on_state: 0,
             doubts: BTreeMap::new(),
@@ -119,7 +146,15 @@ impl Digest {
             by_group,
         };
         let mut groups = HashMap::new();
+        let mut gaps = Gaps::default();
+        let mut coverage = survey.coverage(folder)?;
+        let mut tested = HashSet::new();
         mutate::for_each_record(folder, |record, rows| {
+            gaps.add(record, rows);
+            let constraints = coverage.as_mut().and_then(Iterator::next).transpose()?;
+            if rows.first().is_some_and(|row| row.judged.baseline.status == Status::Accepted) {
+                tested.extend(constraints.into_iter().flatten());
+            }
             digest.add_baseline(record, rows);
             for (case, row) in record.cases.iter().zip(rows) {
                 digest.depends_on_state += u64::from(row.notes.contains(&Note::DependsOnState));
@@ -131,12 +166,19 @@ impl Digest {
             Ok::<_, EvidenceError>(())
         })?;
         digest.survivors.sort_by(|one, other| one.operator.cmp(&other.operator));
-        digest.survivors.sort_by_key(|group| rank(group.outcome));
+        digest.survivors.sort_by_key(|group| (rank(group.outcome), group.operator == DUPLICATE_KEY));
+        let untested =
+            survey.constraints.into_iter().enumerate().filter(|(index, _)| !tested.contains(index));
+        digest.untested_constraints = untested.map(|(_, name)| name).collect();
+        if !folder.is_version_1() {
+            digest.gaps = gaps.finish();
+        }
         Ok(digest)
     }
 
     fn add_baseline(&mut self, record: &Record, rows: &[Observation]) {
         self.fields_left_out = self.fields_left_out.saturating_add(record.fields_left_out);
+        self.was_asked |= !rows.is_empty();
         let failed =
             rows.iter().map(|row| &row.judged.baseline).find(|answer| answer.status != Status::Accepted);
         let (status, reason) = match (&record.unusable, failed) {
@@ -157,7 +199,7 @@ impl Digest {
         row: &Observation,
         groups: &mut HashMap<GroupKey, usize>,
     ) {
-        let lane = case.lane;
+        let lane = row.lane(case);
         let outcome = row.judged.outcome;
         self.by_family.add(&case.operator, lane, outcome);
         for (table, name) in [(&mut self.by_model, &record.model), (&mut self.by_group, &record.group)] {
@@ -165,12 +207,12 @@ impl Digest {
         }
 
         let Some(answer) = &row.judged.answer else { return };
-        // A rejection by exit code is all that such a validator can give, so there is nothing to look at.
-        if rank(outcome).is_none() || (outcome == Outcome::UnattributedRejection && answer.is_unexplained()) {
+        self.has_other_reasons |= outcome == Outcome::UnattributedRejection && !answer.is_unexplained();
+        if rank(outcome).is_none() || (outcome == Outcome::UnattributedRejection && is_plain_catch(answer)) {
             return;
         }
         let mut key = (outcome, lane, case.operator.clone(), case.path.clone());
-        if groups.len() >= MAX_GROUPS && !groups.contains_key(&key) {
+        if case.operator == DUPLICATE_KEY || (groups.len() >= MAX_GROUPS && !groups.contains_key(&key)) {
             key.3 = "$..*".into();
         }
         let index = *groups.entry(key).or_insert_with_key(|(_, _, operator, path)| {
@@ -205,6 +247,11 @@ pub(crate) const SECTIONS: [(Outcome, &str); 6] = [
 
 fn rank(outcome: Outcome) -> Option<usize> {
     SECTIONS.iter().position(|section| section.0 == outcome)
+}
+
+/// Whether a rejection is all that its validator can give: an exit code, or a library's own error.
+pub(crate) fn is_plain_catch(answer: &Answer) -> bool {
+    answer.is_unexplained() || (answer.inferred && answer.status != Status::Error)
 }
 
 /// What an answer gives as its reasons, on one line.

@@ -9,7 +9,7 @@ use scathe_evidence::{Folder, Result, Verdict};
 use serde_json::{Value, json};
 
 use super::Excerpt;
-use super::digest::reasons;
+use super::digest::{Digest, is_plain_catch, reasons};
 use super::verdict::reason;
 use crate::commands;
 use crate::escape::line;
@@ -104,15 +104,13 @@ impl Job for Mutation<'_> {
                 identity: identity(&(given, case.lane)),
                 id: line(&row.seen.id),
                 what: line(format!("{} at {}", case.operator, case.path)),
-                class: line(format!("{}.{}", case.lane.name(), case.operator)),
+                class: line(format!("{}.{}", row.seen.lane(case).name(), case.operator)),
                 outcome: outcome.name(),
                 severity: match outcome {
                     _ if self.is_finding(&row) => Severity::Finding,
                     Outcome::Detected | Outcome::Preserved | Outcome::Rejected => Severity::Fine,
                     // An exit code is all that some validators can give.
-                    _ if row.seen.judged.answer.as_ref().is_some_and(|answer| answer.is_unexplained()) => {
-                        Severity::Fine
-                    }
+                    _ if row.seen.judged.answer.as_ref().is_some_and(is_plain_catch) => Severity::Fine,
                     _ => Severity::Unjudged,
                 },
                 explain: Box::new(move || Ok(self.explain(&row))),
@@ -122,7 +120,9 @@ impl Job for Mutation<'_> {
 
     fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
         let summary: Summary = self.folder.summary()?;
-        Ok(vec![(summary.verdict, sentence(&reason(&summary)))])
+        let gaps =
+            if summary.verdict == Verdict::Unknown { Digest::read(self.folder)?.gaps } else { Vec::new() };
+        Ok(vec![(summary.verdict, sentence(&reason(&summary, &gaps)))])
     }
 
     fn recount(&self) -> Result<Value> {

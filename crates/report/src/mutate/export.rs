@@ -39,7 +39,7 @@ pub fn export(folder: &Folder, destination: &Path, which: Which) -> Result<u64> 
         let cells = [
             &file,
             &row.seen.id,
-            case.lane.name(),
+            row.seen.lane(case).name(),
             &case.operator,
             &case.path,
             row.seen.judged.outcome.name(),

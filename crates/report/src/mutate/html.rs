@@ -38,10 +38,11 @@ pub fn section(mutation: &Mutation) -> Result<Markup> {
         (draw("Findings", findings)?)
         @if !others.is_empty() { (draw("Worth a look", others)?) }
         @for &lane in summary.lanes.keys() { (by_operator(lane, &digest.by_family)) }
-        (beside_parent(summary))
+        (beside_parent(&digest))
         (scores("model", &digest.by_model, summary))
         (scores("group", &digest.by_group, summary))
         (list("Baselines that failed", failed))
+        (list("Constraints that no case tested", digest.untested_constraints.iter().cloned()))
         (list("Missing attempts", digest.missing_attempts.iter().cloned()))
         (parts::provenance(mutation.folder))
     })
@@ -64,6 +65,7 @@ fn scope(digest: &Digest) -> Vec<String> {
         .into_iter()
         .chain(limits.map(|(count, noun, rest)| format!("{} {rest}", counted(count, noun))))
         .chain(digest.doubts())
+        .chain(digest.envelope.as_deref().map(super::verdict::envelope))
         .collect()
 }
 
@@ -122,7 +124,9 @@ fn by_operator(lane: Lane, operators: &Table) -> Markup {
     }
 }
 
-fn beside_parent(summary: &Summary) -> Markup {
+fn beside_parent(digest: &Digest) -> Markup {
+    let summary = &digest.summary;
+    let spelt_out = |counts| spelt_out(counts, digest.has_other_reasons);
     let Some(parent) = &summary.parent else { return html! {} };
     let untouched = vec!["baselines".into(), baselines(parent.baselines), baselines(summary.baselines)];
     let lanes = summary.lanes.iter().map(|(lane, counts)| {

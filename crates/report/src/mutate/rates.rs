@@ -38,7 +38,30 @@ pub fn score(counts: &Counts) -> String {
     format!("{count}/{of} {name}")
 }
 
-pub fn spelt_out(counts: &Counts) -> String {
+/// `has_other_reasons`: not every unattributed rejection came without a reason.
+pub fn spelt_out(counts: &Counts, has_other_reasons: bool) -> String {
+    let count = |outcome| counts.get(&outcome).copied().unwrap_or(0);
+    let Some((Outcome::Detected, detected, of)) = rate(counts).filter(|(_, best, of)| best < of) else {
+        return by_outcome(counts);
+    };
+    let unattributed = count(Outcome::UnattributedRejection);
+    let why = match (detected, unattributed, has_other_reasons) {
+        (_, 0, _) => String::new(),
+        (0, _, false) => " (no reason given)".into(),
+        (_, _, false) => format!(" ({unattributed} with no reason given)"),
+        (_, _, true) => format!(" ({unattributed} not for the expected reason)"),
+    };
+    let told = [Outcome::Detected, Outcome::UnattributedRejection, Outcome::Survived];
+    let rest = counts.iter().filter(|(outcome, _)| !told.contains(outcome));
+    let rest: String = rest.map(|(outcome, count)| format!(", {count} {}", outcome.name())).collect();
+    format!(
+        "{} of {of} caught{why}, {} got through{rest}",
+        detected.saturating_add(unattributed),
+        count(Outcome::Survived)
+    )
+}
+
+fn by_outcome(counts: &Counts) -> String {
     let rate = rate(counts);
     let rest = counts.iter().filter(|(outcome, _)| rate.is_none_or(|(best, ..)| best != **outcome));
     let first = rate.map(|(best, count, of)| format!("{count}/{of} {}", best.name()));

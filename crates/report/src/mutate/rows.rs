@@ -38,14 +38,14 @@ impl<'a> Row<'a> {
             answer.iter().flat_map(|answer| &answer.notes).chain(&row.notes).copied().collect();
         Self {
             id: &row.id,
-            lane: case.lane,
+            lane: row.lane(case),
             outcome: *outcome,
             violations: answer.as_ref().map_or(&[], |answer| &answer.violations),
             model: record.model.as_deref(),
             family: &case.operator,
             group: record.group.as_deref(),
             path: &case.path,
-            target: case.target.as_ref().map(ToString::to_string),
+            target: case.target.as_ref().filter(|_| row.moved_to.is_none()).map(ToString::to_string),
             status: answer.as_ref().map(|answer| answer.status),
             notes: Doubt::among_notes(answer.as_ref().unwrap_or(baseline).doubt, &notes),
             reason: match (answer, outcome) {

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use scathe_evidence::v2::mutate::{Lane, Lanes, Outcome, Spec, Summary};
-use scathe_evidence::{Folder, ReaderKind, Verdict};
+use scathe_evidence::v2::mutate::{Lane, Lanes, Outcome, Spec};
+use scathe_evidence::{Folder, Importer, Reader, ReaderKind, Verdict};
 
-use super::digest::{Digest, Group, SECTIONS, Table};
+use super::digest::{DUPLICATE_KEY, Digest, Group, SECTIONS, Table};
 use super::rates::{baselines, score, spelt_out};
-use super::verdict::{KEEPS_STATE, reason, total};
+use super::verdict::{KEEPS_STATE, envelope, gap, reason, total};
 use crate::ReportError;
 use crate::escape::line;
 use crate::layout::{BAD, FAINT, GOOD, STRONG, UNSURE, paint, paragraph};
-use crate::words::{counted, number};
+use crate::words::{counted, number, sentence};
 
 /// How much of each list a report shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
     if digest.summary.baselines.accepted > 0 {
         tables.into_iter().try_for_each(|(title, table)| page.table(title, table))?;
     }
-    page.lanes(&digest.summary)?;
+    page.lanes(&digest)?;
     page.verdict(&digest, &spec)?;
     Ok(())
 }
@@ -93,6 +93,12 @@ impl Page<'_> {
                 {
                     writeln!(self.out, "    expected {}", line(expected))?;
                 }
+                if outcome == Outcome::Survived && operator == DUPLICATE_KEY {
+                    writeln!(
+                        self.out,
+                        "    Nearly every parser lets this through. --without switches it off."
+                    )?;
+                }
                 if !matches!(outcome, Outcome::Survived | Outcome::Accepted) {
                     writeln!(self.out, "    got {}", line(answer))?;
                 }
@@ -107,6 +113,9 @@ impl Page<'_> {
         let failed =
             digest.failed_baselines.iter().map(|one| format!("{}  {}  {}", one.id, one.status, one.reason));
         self.list("Baselines that failed, and so are in no denominator", failed)?;
+        if digest.summary.baselines.accepted > 0 {
+            self.list("Constraints that no case tested", digest.untested_constraints.iter().cloned())?;
+        }
         self.list(
             "Missing attempts: in the manifest, but not in the captures",
             digest.missing_attempts.iter().cloned(),
@@ -142,7 +151,9 @@ impl Page<'_> {
         columns(&[header].into_iter().chain(table.rows().map(row)).collect::<Vec<_>>(), self.out)
     }
 
-    fn lanes(&mut self, summary: &Summary) -> io::Result<()> {
+    fn lanes(&mut self, digest: &Digest) -> io::Result<()> {
+        let summary = &digest.summary;
+        let spelt_out = |counts| spelt_out(counts, digest.has_other_reasons);
         let parent = summary.parent.iter().map(|parent| (&parent.profile, &parent.lanes, parent.baselines));
         let sides: Vec<_> = parent.chain([(&summary.profile, &summary.lanes, summary.baselines)]).collect();
         let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
@@ -166,6 +177,15 @@ impl Page<'_> {
         let summary = &digest.summary;
         let failed = match spec.reader.as_ref().filter(|_| summary.baselines.accepted == 0).map(|it| it.kind)
         {
+            Some(_) if !digest.was_asked => "could not be used, so the validator was never asked.",
+            Some(_) if digest.has_wrapped_json => {
+                "failed. Some have their JSON in a fence or among prose, and the validator is given the whole text: \
+                 test it together with the code that takes the JSON out."
+            }
+            Some(_) if digest.envelope.is_some() => "failed.",
+            Some(_) if spec.reader.as_ref().and_then(Reader::importer) == Some(Importer::Pydantic) => {
+                "failed."
+            }
             Some(ReaderKind::Command) => {
                 "failed. Check that the command takes the response's file at `{}`, or without `{}` on stdin."
             }
@@ -198,6 +218,11 @@ impl Page<'_> {
             paragraph(self.out, FAINT, "Note: ", &format!("{} {note}", counted(count, noun)))?;
         }
         digest.doubts().try_for_each(|note| paragraph(self.out, FAINT, "Note: ", &note))?;
+        digest.envelope.iter().try_for_each(|path| paragraph(self.out, FAINT, "Note: ", &envelope(path)))?;
+        // Mending the survivors would only lead to these.
+        for found in digest.gaps.iter().filter(|_| summary.verdict == Verdict::Fail) {
+            paragraph(self.out, FAINT, "Note: ", &sentence(&gap(found)))?;
+        }
         let judge = match &spec.reader {
             Some(validator) => validator.command_line(),
             None => "the profile's rules".into(),
@@ -207,7 +232,12 @@ impl Page<'_> {
             Verdict::Fail => BAD,
             Verdict::Unknown => UNSURE,
         };
-        writeln!(self.out, "{}: {}.", paint(style.bold(), summary.verdict.name()), reason(summary))?;
+        writeln!(
+            self.out,
+            "{}: {}.",
+            paint(style.bold(), summary.verdict.name()),
+            reason(summary, &digest.gaps)
+        )?;
         writeln!(
             self.out,
             "{} of profile {}, judged by {}",

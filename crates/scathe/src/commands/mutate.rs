@@ -1,9 +1,11 @@
 //! `scathe mutate` and `scathe prepare mutate`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use scathe_campaign::mutate::{self, Request};
+use scathe_evidence::Importer;
 use scathe_evidence::v2::mutate::Outcome as CaseOutcome;
 
 use crate::failure::{Failure, Outcome};
@@ -22,7 +24,7 @@ use crate::options::{Fresh, JobOptions, ReaderOptions};
     )),
 )]
 pub struct Args {
-    /// JSON Lines of plain values or of raw Ollama, OpenAI or Anthropic responses, or a folder with
+    /// JSON Lines or CSV of outputs, or of raw Ollama, OpenAI, Anthropic, Gemini or Bedrock responses, or a folder with
     /// manifest.json and outputs.jsonl. At most 4 MiB a record, 1 MiB an output, and 64 levels of nesting
     captures: PathBuf,
 
@@ -31,9 +33,17 @@ pub struct Args {
     #[arg(long)]
     profile: Option<String>,
 
-    /// A JSON Schema of the outputs, which proves more of the derived faults wrong
+    /// A JSON Schema of the outputs, each of whose constraints gets a fault
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
+
+    /// Validate with this pydantic model, and take the schema from it unless --schema gives one
+    #[arg(long, value_name = "MODULE:MODEL", group = "imported", conflicts_with_all = ["worker", "command", "with_state"])]
+    pydantic: Option<OsString>,
+
+    /// Switch off these operators, such as duplicate_key
+    #[arg(long, value_name = "OPERATOR", value_delimiter = ',')]
+    without: Vec<String>,
 
     /// Give the validator {"output": TEXT, "state": STATE} in place of the bare text
     #[arg(long)]
@@ -65,15 +75,18 @@ impl Args {
     fn freeze(&self) -> Result<Fresh, Failure> {
         let is_finding =
             |outcome: &CaseOutcome| self.fail_on.iter().any(|name| name.eq_ignore_ascii_case(outcome.name()));
+        let model = self.pydantic.as_ref().map(|model| self.reader.imported(Importer::Pydantic, model));
         let request = Request {
             captures: &self.captures,
             profile: self.profile.as_deref(),
             schema: self.schema.as_deref(),
-            validator: self.reader.program(),
+            validator: model.or_else(|| self.reader.program()),
             tuning: self.reader.tuning(),
             with_state: self.with_state,
             fail_on: CaseOutcome::ALL.iter().copied().filter(is_finding).collect(),
         };
-        self.job.out.prepare(JOB.name, |out| Ok(mutate::prepare(request, out, &*interrupt::watch()?)?))
+        self.job.out.prepare(JOB.name, |out| {
+            Ok(mutate::prepare_without(request, &self.without, out, &*interrupt::watch()?)?)
+        })
     }
 }

@@ -27,14 +27,14 @@ fn survivors(summary: &Value) -> Vec<&str> {
 fn the_audit_finds_holes_in_ordinary_pydantic() {
     let sandbox = examples();
     let unaided = sandbox.scathe("mutate orders.jsonl --json --python validate:check").exits(10).json();
-    assert_eq!(survivors(&unaided), ["duplicate_key", "nan"]);
+    assert_eq!(survivors(&unaided), ["nan", "duplicate_key"]);
     let aided = sandbox
         .scathe("mutate orders.jsonl --schema order.schema.json --json --python validate:check")
         .json();
     let holes =
-        ["duplicate_key", "empty_text", "extra_key", "misspelt_key", "nan", "true_for_one", "wrong_type"];
+        ["empty_text", "extra_key", "misspelt_key", "nan", "true_for_one", "wrong_type", "duplicate_key"];
     assert_eq!(survivors(&aided), holes);
-    assert_eq!(aided["lanes"]["schema"], json!({"survived": 46, "unattributed_rejection": 101}));
+    assert_eq!(aided["lanes"]["schema"], json!({"survived": 73, "detected": 190}));
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn the_fix_closes_them_all_for_the_right_reasons() {
     let ran = examples()
         .scathe("mutate orders.jsonl --schema order.schema.json --json --python validate_fixed:check");
     let lanes = ran.exits(0).json()["lanes"].take();
-    assert_eq!(lanes["schema"], json!({"detected": 147}));
+    assert_eq!(lanes["schema"], json!({"detected": 263}));
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn both_validators_also_work_as_commands() {
             .json()["lanes"]["schema"]
             .take()
     };
-    assert_eq!(schema_lane("validate.py"), json!({"survived": 3, "unattributed_rejection": 3}));
+    assert_eq!(schema_lane("validate.py"), json!({"survived": 3, "detected": 3}));
     assert_eq!(schema_lane("validate_fixed.py"), json!({"detected": 6}));
 }
 

@@ -44,7 +44,9 @@ fn a_validator_that_accepts_everything_scores_zero_and_its_survivors_come_first(
     assert!(ran.stdout.starts_with("Survivors: faults that the validator accepted (8)"), "{}", ran.stdout);
     ran.prints("claim_credits at $.options[0].claims.credits, 1 case: plain/lift-en/claim_credits")
         .prints("\"credits\": 8 }")
-        .prints("exact 0/2 detected, 2 survived heuristic 0/3 detected, 3 survived schema 0/3 detected, 3 survived");
+        .prints(
+            "exact 0 of 2 caught, 2 got through heuristic 0 of 3 caught, 3 got through schema 0 of 3 caught",
+        );
 }
 
 #[test]
@@ -65,7 +67,7 @@ fn rejections_by_exit_code_are_labelled_unattributed() {
     (sandbox
         .scathe_args(["mutate", "outputs.jsonl", "--out", "e", "--", "sh", "-c", only_the_value])
         .exits(0))
-    .prints("schema 0/4 detected, 4 unattributed_rejection")
+    .prints("schema 8 of 8 caught (no reason given), 0 got through")
     .prints("nan 1/1 unattributed")
     .prints("came by exit code alone: unattributed")
     .prints("PASS: every fault was rejected, for reasons unknown");
@@ -184,7 +186,7 @@ fn a_worker_that_refuses_what_it_has_seen_gets_no_credit_for_that() {
         .write("once.py", "seen = []\ndef check(path):\n    seen.append(path)\n    return len(seen) == 1\n");
     let ran = sandbox.scathe("mutate outputs.jsonl --out e --jobs 1 --python once:check").exits(10);
     ran.says("every case runs again in a fresh worker")
-        .prints("schema 0/4 detected, 4 survived")
+        .prints("schema 0 of 8 caught, 8 got through")
         .prints("nan 1/1 survived")
         .prints("1 case showed that the validator keeps state");
     let noted = rows(&sandbox, "e").into_iter().filter(|row| row["notes"] == json!(["depends_on_state"]));

@@ -23,7 +23,12 @@ pub(super) fn status(answer: &Answer) -> Status {
 }
 
 /// None if the answers are not those that the case calls for.
-pub(super) fn outcome(case: &Case, target: Option<&Target>, judgement: &Judgement) -> Option<Outcome> {
+pub(super) fn outcome(
+    case: &Case,
+    lane: Lane,
+    target: Option<&Target>,
+    judgement: &Judgement,
+) -> Option<Outcome> {
     let sound = status(&judgement.baseline) == Status::Accepted;
     let Some(answer) = &judgement.answer else {
         return if sound {
@@ -39,12 +44,12 @@ pub(super) fn outcome(case: &Case, target: Option<&Target>, judgement: &Judgemen
     let accepted = status == Status::Accepted;
     Some(if status == Status::Error {
         Outcome::Error
-    } else if case.lane == Lane::Control {
+    } else if lane == Lane::Control {
         if accepted { Outcome::Preserved } else { Outcome::Regressed }
     } else if status == Status::Undetermined {
         Outcome::Undetermined
     } else if let Some(target) = target {
-        match (accepted, hits(target, status, &answer.violations)) {
+        match (accepted, hits(target, status, &answer.violations) || lies_within(target, answer)) {
             (true, _) => Outcome::Survived,
             (false, true) => Outcome::Detected,
             (false, false) => Outcome::UnattributedRejection,
@@ -66,6 +71,19 @@ fn hits(target: &Target, status: Status, violations: &[String]) -> bool {
             .filter_map(|violation| violation.split_once('/')?.1.split_once('/'))
             .any(|(_, scope)| paths.iter().any(|path| dotted(path) == dotted(scope))),
     }
+}
+
+/// A library's path may have steps of its own between and after those of the fault's place.
+fn lies_within(target: &Target, answer: &Answer) -> bool {
+    let Target::At(paths) = target else { return false };
+    let place = paths.first().map(|path| dotted(path)).unwrap_or_default();
+    let holds_place = |violation: &String| {
+        let scope = dotted(violation.splitn(3, '/').nth(2).unwrap_or_default());
+        let unmatched =
+            scope.split_inclusive('.').fold(&*place, |rest, step| rest.strip_prefix(step).unwrap_or(rest));
+        unmatched.is_empty()
+    };
+    answer.inferred && !place.is_empty() && answer.violations.iter().any(holds_place)
 }
 
 fn dotted(path: &str) -> String {
@@ -109,6 +127,7 @@ mod tests {
                 status: Rejected,
                 stated,
                 violations: Vec::new(),
+                inferred: false,
                 ending,
                 notes,
                 doubt: None,

@@ -8,6 +8,7 @@ use scathe_evidence::v2::mutate::{
 use scathe_evidence::{Folder, Stamp, Verdict};
 
 use super::classify;
+use super::earned::Proofs;
 
 /// Cases and baselines, as one profile or validator saw them.
 #[derive(Default)]
@@ -17,11 +18,11 @@ struct Side {
 }
 
 impl Side {
-    fn add<'a>(&mut self, record: &Record, judgements: impl Iterator<Item = &'a Judgement>) {
+    fn add<'a>(&mut self, record: &Record, judgements: impl Iterator<Item = (Option<Lane>, &'a Judgement)>) {
         let mut class = record.unusable.as_ref().map(|unusable| unusable.kind.name());
-        for (case, judgement) in record.cases.iter().zip(judgements) {
+        for (case, (moved_to, judgement)) in record.cases.iter().zip(judgements) {
             class.get_or_insert(judgement.baseline.status.name());
-            *self.cases.entry((case.lane, judgement.outcome)).or_default() += 1;
+            *self.cases.entry((moved_to.unwrap_or(case.lane), judgement.outcome)).or_default() += 1;
         }
         *self.baselines.entry(class.unwrap_or_default()).or_default() += 1;
     }
@@ -60,6 +61,7 @@ pub(super) struct Count<'a> {
     tracebacks: u64,
     wrong_reasons: u64,
     doubted_baselines: u64,
+    proofs: Proofs,
 }
 
 impl<'a> Count<'a> {
@@ -74,18 +76,20 @@ impl<'a> Count<'a> {
             tracebacks: 0,
             wrong_reasons: 0,
             doubted_baselines: 0,
+            proofs: Proofs::default(),
         }
     }
 
     pub fn add(&mut self, record: &Record, rows: &[Observation]) {
-        self.own.add(record, rows.iter().map(|row| &row.judged));
-        self.parent.add(record, rows.iter().filter_map(|row| row.parent.as_ref()));
+        self.own.add(record, rows.iter().map(|row| (row.moved_to, &row.judged)));
+        self.proofs.add(record, rows);
+        self.parent.add(record, rows.iter().filter_map(|row| Some((row.moved_to, row.parent.as_ref()?))));
         for Judgement { baseline, answer, outcome } in rows.iter().map(|row| &row.judged) {
             self.doubted_baselines += u64::from(baseline.doubt.is_some());
             let Some(answer) = answer else { continue };
             match (answer.status, answer.violations.len(), outcome) {
                 (Status::Rejected, 0, _) => self.unexplained += 1,
-                (_, _, Outcome::UnattributedRejection) => self.wrong_reasons += 1,
+                (_, _, Outcome::UnattributedRejection) if !answer.inferred => self.wrong_reasons += 1,
                 _ => {}
             }
             self.tracebacks += u64::from(classify::died(answer));
@@ -97,13 +101,14 @@ impl<'a> Count<'a> {
             + self.wrong_reasons
             + self.doubted_baselines;
         let caught = self.own.with(&[Outcome::Detected, Outcome::UnattributedRejection]);
+        let own = self.own.tally(&self.spec.profile);
+        let is_earned = self.folder.is_version_1() || self.proofs.are_complete(&own.baselines);
         let verdict = match (self.own.with(&[Outcome::Survived, Outcome::Regressed]), doubts, caught) {
             (1.., _, _) => Verdict::Fail,
-            (0, 0, 1..) => Verdict::Pass,
+            (0, 0, 1..) if is_earned => Verdict::Pass,
             _ => Verdict::Unknown,
         };
         let Stamp { format, version } = self.folder.stamp("summary");
-        let own = self.own.tally(&self.spec.profile);
         Summary {
             format,
             version,

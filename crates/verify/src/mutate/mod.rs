@@ -2,9 +2,10 @@
 
 mod classify;
 mod count;
+mod earned;
 
 use scathe_evidence::v2::mutate::{
-    self, Case, Judgement, Lane, Observation, Record, Spec, Summary, Target, input,
+    self, Case, Judgement, Lane, Observation, Record, Spec, Summary, Survey, Target, input,
 };
 use scathe_evidence::{Folder, Sha256};
 
@@ -19,13 +20,14 @@ pub fn mutate(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         return Err(Mismatch::Found("the plan's protocol_sha256 is not that of inputs/protocol.md".into()));
     }
 
+    let survey = Survey::of(folder)?;
     let mut count = Count::new(folder, &spec);
     mutate::for_each_record(folder, |record, rows| {
         if record.unusable.is_some() != record.cases.is_empty() {
             return Err(Mismatch::Found(format!("record {}: only a usable record has cases", record.id)));
         }
         for (case, row) in record.cases.iter().zip(rows) {
-            check(&spec, record, case, row)
+            check(&spec, &survey, record, case, row)
                 .map_err(|why| Mismatch::Found(format!("case {}: {why}", row.id)))?;
         }
         count.add(record, rows);
@@ -65,7 +67,13 @@ pub fn mutate(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
     Ok(verified)
 }
 
-fn check(spec: &Spec, record: &Record, case: &Case, row: &Observation) -> Result<(), String> {
+fn check(
+    spec: &Spec,
+    survey: &Survey,
+    record: &Record,
+    case: &Case,
+    row: &Observation,
+) -> Result<(), String> {
     let variant =
         case.excluded.is_none().then(|| rebuild(record, case).ok_or("its edits do not fit")).transpose()?;
     if variant.as_deref() == Some(record.text.as_bytes()) {
@@ -77,10 +85,20 @@ fn check(spec: &Spec, record: &Record, case: &Case, row: &Observation) -> Result
     if case.lane != Lane::Challenge && case.target.is_some() == (case.lane == Lane::Control) {
         return Err("a fault needs a target, and a control has none".into());
     }
-    check_judgement(spec, case, case.target.as_ref(), &row.judged)?;
+    if let Some(lane) = row.moved_to {
+        let allows =
+            |precedent: &mutate::Precedent| precedent.operator == case.operator && precedent.lane == lane;
+        if case.lane != Lane::Schema || !survey.precedents.iter().any(allows) {
+            return Err(format!("it was moved to the {} lane, which the plan does not allow", lane.name()));
+        }
+    }
+    let target = case.target.as_ref().filter(|_| row.moved_to.is_none());
+    check_judgement(spec, case, row.moved_to.unwrap_or(case.lane), target, &row.judged)?;
     match (&spec.parent, &row.parent) {
-        (Some(name), Some(judgement)) => check_judgement(spec, case, case.parent_target.as_ref(), judgement)
-            .map_err(|why| format!("under {name}, {why}")),
+        (Some(name), Some(judgement)) => {
+            check_judgement(spec, case, case.lane, case.parent_target.as_ref(), judgement)
+                .map_err(|why| format!("under {name}, {why}"))
+        }
         (None, None) => Ok(()),
         _ => Err("it and the plan differ on whether a parent profile judged".into()),
     }
@@ -89,6 +107,7 @@ fn check(spec: &Spec, record: &Record, case: &Case, row: &Observation) -> Result
 fn check_judgement(
     spec: &Spec,
     case: &Case,
+    lane: Lane,
     target: Option<&Target>,
     judgement: &Judgement,
 ) -> Result<(), String> {
@@ -106,7 +125,7 @@ fn check_judgement(
             return Err(format!("status is {}, but the facts give {}", answer.status.name(), status.name()));
         }
     }
-    match classify::outcome(case, target, judgement) {
+    match classify::outcome(case, lane, target, judgement) {
         Some(outcome) if outcome == judgement.outcome => Ok(()),
         Some(outcome) => {
             Err(format!("outcome is {}, but the answers give {}", judgement.outcome.name(), outcome.name()))

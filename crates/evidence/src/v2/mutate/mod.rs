@@ -1,10 +1,14 @@
 //! What the `mutate` job stores.
 
+mod gaps;
 mod observation;
 mod summary;
+mod survey;
 
+pub use gaps::{Gap, Gaps};
 pub use observation::{Answer, Judgement, Observation};
 pub use summary::summarize;
+pub use survey::{Precedent, Sample, Survey};
 
 pub use crate::mutate::*;
 use crate::{Folder, Result};

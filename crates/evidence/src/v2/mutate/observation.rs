@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::mutate::{Outcome, Status};
+use crate::mutate::{Case, Lane, Outcome, Status};
 use crate::v2::Doubt;
 use crate::{Ending, Note, Sha256};
 
@@ -23,6 +23,16 @@ pub struct Observation {
     /// What is worth knowing about the case, and not about one answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// The lane that a [`Precedent`](super::Precedent) moved the case to. It has no target there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<Lane>,
+}
+
+impl Observation {
+    /// The lane in which the case counts.
+    pub fn lane(&self, case: &Case) -> Lane {
+        self.moved_to.unwrap_or(case.lane)
+    }
 }
 
 /// One validator on one case. Each row holds its own control, so that it stands alone in any shard.
@@ -50,6 +60,9 @@ pub struct Answer {
     /// Each as `rule/code/scope`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub violations: Vec<String>,
+    /// Whether the violations were read from the error of a library, such as pydantic, and not stated for scathe.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inferred: bool,
     /// How the run ended. None for a profile's rules, which run inside scathe.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ending: Option<Ending>,

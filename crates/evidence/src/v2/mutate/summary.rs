@@ -1,6 +1,6 @@
 //! Counts the rows of a finished run, and gives the verdict.
 
-use super::{Judgement, for_each_record};
+use super::{Gaps, Judgement, Observation, for_each_record};
 use crate::mutate::{Outcome, Record, Spec, Status, Summary, Tally, UnusableKind};
 use crate::summary::with_header;
 use crate::{EvidenceError, Folder, Note, Result, Verdict};
@@ -12,14 +12,16 @@ pub fn summarize(folder: &Folder) -> Result<Summary> {
     let mut own = named(&spec.profile);
     let mut parent = spec.parent.as_ref().map(named);
     let mut answers = Answers::default();
+    let mut gaps = Gaps::default();
     let mut missing = 0;
     let mut findings = 0;
     for_each_record(folder, |record, rows| {
         let unusable = record.unusable.as_ref().map(|unusable| unusable.kind);
         missing += u64::from(unusable == Some(UnusableKind::Missing));
-        count(&mut own, record, &rows.iter().map(|row| &row.judged).collect::<Vec<_>>());
+        count(&mut own, record, rows, |row| Some(&row.judged));
+        gaps.add(record, rows);
         if let Some(parent) = &mut parent {
-            count(parent, record, &rows.iter().filter_map(|row| row.parent.as_ref()).collect::<Vec<_>>());
+            count(parent, record, rows, |row| row.parent.as_ref());
         }
         for row in rows {
             findings += u64::from(spec.fail_on.contains(&row.judged.outcome));
@@ -27,6 +29,7 @@ pub fn summarize(folder: &Folder) -> Result<Summary> {
         }
         Ok::<_, EvidenceError>(())
     })?;
+    answers.doubtful |= !folder.is_version_1() && !gaps.finish().is_empty();
     Ok(with_header!(
         folder,
         Summary {
@@ -64,7 +67,10 @@ impl Answers {
         match judgement.outcome {
             Outcome::Survived | Outcome::Regressed => self.failed = true,
             Outcome::Error | Outcome::Undetermined => self.doubtful = true,
-            Outcome::UnattributedRejection if !answer.is_unexplained() => self.doubtful = true,
+            // A library may name a place that we cannot follow, which is no worse than naming none.
+            Outcome::UnattributedRejection if !answer.is_unexplained() && !answer.inferred => {
+                self.doubtful = true
+            }
             Outcome::UnattributedRejection | Outcome::Detected => self.caught = true,
             _ => {}
         }
@@ -81,13 +87,19 @@ impl Answers {
     }
 }
 
-fn count(tally: &mut Tally, record: &Record, judgements: &[&Judgement]) {
-    for (case, judgement) in record.cases.iter().zip(judgements) {
-        *tally.lanes.entry(case.lane).or_default().entry(judgement.outcome).or_default() += 1;
+fn count(
+    tally: &mut Tally,
+    record: &Record,
+    rows: &[Observation],
+    side: fn(&Observation) -> Option<&Judgement>,
+) {
+    for (case, row) in record.cases.iter().zip(rows) {
+        let Some(judgement) = side(row) else { continue };
+        *tally.lanes.entry(row.lane(case)).or_default().entry(judgement.outcome).or_default() += 1;
     }
     let baselines = &mut tally.baselines;
     let unusable = record.unusable.as_ref().map(|unusable| unusable.kind);
-    *match (unusable, judgements.first().map(|judgement| judgement.baseline.status)) {
+    *match (unusable, rows.first().and_then(side).map(|judgement| judgement.baseline.status)) {
         (Some(UnusableKind::Missing), _) | (None, None) => return,
         (Some(UnusableKind::Excluded), _) => &mut baselines.excluded,
         (Some(UnusableKind::InvalidStructure), _) | (_, Some(Status::InvalidStructure)) => {

@@ -1,0 +1,136 @@
+//! Reads where pydantic, `jsonschema`, zod and ajv say that a value is wrong, from the errors as they print them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+/// A way in which a library writes an error.
+struct Dialect {
+    library: &'static str,
+    /// Captures the `path` of each error.
+    path: Regex,
+    /// Captures its `code`, in the same order, if it has one.
+    code: Option<Regex>,
+}
+
+/// The library, and then the expressions of [`Dialect`].
+const DIALECTS: [[&str; 3]; 7] = [
+    // str(error): the path on a line of its own, or none for the whole value.
+    [
+        "pydantic",
+        r"(?m)^(?:.*validation errors? for .*|(?<path>\S.*))\n  \S.* \[type=",
+        r"(?m)^  \S.* \[type=(?<code>\w+)",
+    ],
+    // error.errors(), as JSON or as Python prints it.
+    [
+        "pydantic",
+        r#"['"]loc['"]: ?(?:\{"[^"]*": )?[(\[](?<path>(?:"[^"]*"|[^)\]])*)"#,
+        r#"['"]type['"]: ?['"](?<code>\w+)"#,
+    ],
+    ["jsonschema", r"(?m)^On instance(?<path>.*):$", r"(?m)^Failed validating '(?<code>\w+)'"],
+    [
+        "ajv",
+        r#"(?:instancePath|dataPath)"?: ?(?:"(?<path>[^"]*)"|'(?<quoted>[^']*)')"#,
+        r#"keyword"?: ?['"](?<code>\w+)"#,
+    ],
+    ["zod", r#"\bpath"?: ?\[(?<path>[^\]]*)\]"#, r#"\bcode"?: ?['"](?<code>\w+)"#],
+    // z.prettifyError(error)
+    ["zod", r"(?m)^(?:\w*Error: )?✖ .*(?:\n  → at (?<path>.*))?", ""],
+    // ajv.errorsText()
+    ["ajv", r"(?m)(?:^|: |, )data(?<path>\S*) (?:must|should) ", ""],
+];
+
+static COMPILED: LazyLock<Vec<Dialect>> = LazyLock::new(|| {
+    let compile = |[library, path, code]: [&'static str; 3]| {
+        Some(Dialect {
+            library,
+            path: Regex::new(path).ok()?,
+            code: Regex::new(code).ok().filter(|_| !code.is_empty()),
+        })
+    };
+    DIALECTS.into_iter().filter_map(compile).collect()
+});
+
+/// The errors in what a validator printed, each as `library/code/path`.
+pub(super) fn violations(printed: &str) -> Vec<String> {
+    COMPILED.iter().map(|dialect| dialect.read(printed)).find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+impl Dialect {
+    fn read(&self, printed: &str) -> Vec<String> {
+        let mut codes = self
+            .code
+            .iter()
+            .flat_map(|code| code.captures_iter(printed))
+            .map(|found| found["code"].to_owned());
+        let violation = |found: regex::Captures| {
+            let path = found.name("path").or(found.name("quoted")).map_or("", |path| path.as_str());
+            let steps =
+                path.split(|mark| ",./[]'\"`".contains(mark)).map(str::trim).filter(|step| !step.is_empty());
+            let code = codes.next().unwrap_or_else(|| "invalid".into());
+            format!("{}/{code}/{}", self.library, steps.collect::<Vec<_>>().join("."))
+        };
+        self.path.captures_iter(printed).map(violation).collect()
+    }
+}
+
+/// Whether a validator's complaint is that of Python's, JavaScript's or pydantic's JSON parser.
+pub(super) fn is_of_a_parser(printed: &str) -> bool {
+    let is_parsers = |line: &str| {
+        line.contains("JSONDecodeError: ")
+            || line.contains("[type=json_invalid,")
+            || (line.starts_with("SyntaxError: ") && line.contains("JSON"))
+    };
+    printed.lines().any(is_parsers)
+}
+
+/// Whether a value that a validator returned or printed is a library's list of errors, or holds one.
+pub(super) fn is_list_of_errors(value: &Value) -> bool {
+    const KEYS: [[&str; 3]; 3] =
+        [["loc", "msg", "type"], ["keyword", "params", "schemaPath"], ["code", "message", "path"]];
+    let is_error = |item: &Value| KEYS.iter().any(|keys| keys.iter().all(|key| item.get(key).is_some()));
+    let fails = ["success", "valid", "ok"].iter().any(|key| value[key] == false);
+    // The validated value itself may be printed back, and have a key `errors`.
+    let held = [&value["errors"], &value["issues"], &value["error"]["issues"]].into_iter().filter(|_| fails);
+    held.chain([value]).filter_map(Value::as_array).any(|list| !list.is_empty() && list.iter().all(is_error))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_library_is_read_as_it_prints() {
+        assert_eq!(COMPILED.len(), DIALECTS.len());
+        for (printed, expected) in [
+            (
+                "2 validation errors for A\nitems.0.n\n  Field required [type=missing, input_value={}]\n    For further \
+                 information\nb\n  Too long [type=too_long, input_value=[]]",
+                "pydantic/missing/items.0.n pydantic/too_long/b",
+            ),
+            (
+                "E: 1 validation error for A\n  Not an object [type=model_type, input_value=7]",
+                "pydantic/model_type/",
+            ),
+            ("[{'type': 'missing', 'loc': ('a', 0), 'msg': 'x'}]", "pydantic/missing/a.0"),
+            (
+                "Failed validating 'minimum' in schema:\n    {}\n\nOn instance['a b'][1]:\n    0",
+                "jsonschema/minimum/a b.1",
+            ),
+            ("[\n  {\n    instancePath: '/a/0',\n    keyword: 'type'\n  }\n]", "ajv/type/a.0"),
+            (
+                "Error: data/a/0 must be string, data must have required property 'b'",
+                "ajv/invalid/a.0 ajv/invalid/",
+            ),
+            (
+                "ZodError: [\n {\n \"code\": \"too_small\",\n \"path\": [\n \"a\",\n 0\n ]\n }\n]",
+                "zod/too_small/a.0",
+            ),
+            ("✖ Too small\n  → at a[0].b\n✖ Unrecognized key", "zod/invalid/a.0.b zod/invalid/"),
+            ("ValueError: the total is wrong", ""),
+        ] {
+            assert_eq!(violations(printed).join(" "), expected, "{printed}");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Reads a CSV file as records: each row is an object with the header's names.
+
+use std::io::{self, BufRead, Read, Take};
+use std::path::Path;
+
+use csv::ByteRecord;
+use serde_json::Value;
+
+use super::envelope::OUTPUT_KEYS;
+use super::split::{MAX_RECORD, SplitError, TextFile, open_text};
+use crate::json;
+
+pub(super) struct Table {
+    /// The limit is renewed for each row, so that a quote that is never closed cannot fill the memory.
+    reader: csv::Reader<Take<TextFile>>,
+    pub columns: Vec<String>,
+}
+
+/// Whether a file has one of these extensions, in any letter case.
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
+impl Table {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let mut text = open_text(path)?;
+        // Spreadsheets write semicolons where the comma is the decimal mark.
+        let header =
+            text.fill_buf()?.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let count = |mark: &u8| header.iter().filter(|&byte| byte == mark).count();
+        let usual = if has_extension(path, &["tsv"]) { b'\t' } else { b',' };
+        let delimiter = [b';', b'\t', usual].into_iter().max_by_key(count).unwrap_or(usual);
+        let text = text.take(MAX_RECORD as u64);
+        let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(text);
+        let columns =
+            reader.byte_headers()?.iter().map(|name| String::from_utf8_lossy(name).trim().into()).collect();
+        Ok(Self { reader, columns })
+    }
+
+    /// The column of the output, where the header leaves no doubt.
+    pub fn output_column(&self) -> Option<&str> {
+        let is_usual = |column: &&String| OUTPUT_KEYS.iter().any(|key| key.eq_ignore_ascii_case(column));
+        let mut likely = self.columns.iter().filter(|column| self.columns.len() == 1 || is_usual(column));
+        likely.next().filter(|_| likely.next().is_none()).map(String::as_str)
+    }
+
+    /// The next row and the line that it starts on, or what is wrong with it.
+    pub fn next(&mut self) -> Result<Option<(u64, Result<Value, String>)>, SplitError> {
+        let mut row = ByteRecord::new();
+        // A spreadsheet saves rows that were only formatted.
+        while row.iter().all(|cell| cell.trim_ascii().is_empty()) {
+            self.reader.get_mut().set_limit(MAX_RECORD as u64 + 1);
+            if !self.reader.read_byte_record(&mut row).map_err(io::Error::from)? {
+                return Ok(None);
+            }
+        }
+        let line = row.position().map_or(0, csv::Position::line);
+        if self.reader.get_ref().limit() == 0 {
+            return Err(SplitError::TooLarge { line });
+        } else if row.len() != self.columns.len() {
+            let problem = format!(
+                "{} cells under {} columns; quote a cell that holds a comma",
+                row.len(),
+                self.columns.len()
+            );
+            return Ok(Some((line, Err(problem))));
+        }
+        let cell =
+            |(column, cell): (&String, &[u8])| Ok((column.clone(), Value::from(str::from_utf8(cell)?)));
+        let record: Result<Value, std::str::Utf8Error> = self.columns.iter().zip(&row).map(cell).collect();
+        Ok(Some((line, record.map_err(|_| "not UTF-8".into()))))
+    }
+}
+
+/// A row with the JSON in its cells parsed, so that paths can lead into them.
+pub(super) fn parsed(row: &Value) -> Value {
+    let cells = row.as_object().into_iter().flatten().map(|(column, cell)| {
+        let json = cell.as_str().and_then(|text| json::parse_python(text).ok());
+        (
+            column.clone(),
+            json.filter(|json| json.is_object() || json.is_array()).unwrap_or_else(|| cell.clone()),
+        )
+    });
+    cells.collect()
+}

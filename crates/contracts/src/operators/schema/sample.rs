@@ -1,0 +1,134 @@
+//! Makes valid values for the parts of a schema that a response does not use, as like the response as can be.
+
+use std::cell::Cell;
+
+use serde_json::Value;
+
+use super::checker::Checker;
+use super::facts::{Facts, branches, is_among, type_of};
+use super::{Schema, numbers, strings};
+
+/// How deep a made value may nest, and how many values may be tried on the way to it.
+const MAX_DEPTH: usize = 12;
+const MAX_STEPS: usize = 2_000;
+/// Mending an object can bring a conditional into play, which then needs mending too.
+const ROUNDS: usize = 3;
+/// How many branches of a union are tried, and how many near misses are mended further.
+const BREADTH: usize = 4;
+
+/// What a value must be.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wish<'w, 'a> {
+    /// Valid under all of these.
+    pub context: &'w [&'a Value],
+    /// Valid under none of these.
+    pub avoid: &'w [&'a Value],
+    /// Equal to none of these.
+    pub taken: &'w [Value],
+    pub of_type: Option<&'static str>,
+}
+
+impl<'w, 'a> Wish<'w, 'a> {
+    pub fn of(context: &'w [&'a Value]) -> Self {
+        Self { context, ..Self::default() }
+    }
+}
+
+pub(super) struct Sampler<'s, 'a> {
+    pub schema: &'s Schema<'a>,
+    pub checker: &'s Checker,
+    depth: Cell<usize>,
+    steps: Cell<usize>,
+}
+
+impl<'s, 'a> Sampler<'s, 'a> {
+    pub fn new(schema: &'s Schema<'a>, checker: &'s Checker) -> Self {
+        Self { schema, checker, depth: Cell::new(0), steps: Cell::new(0) }
+    }
+
+    pub fn matches(&self, node: &Value, value: &Value) -> bool {
+        self.checker.matches(self.schema, node, value)
+    }
+
+    /// A value that meets a wish: `hint` itself, or one near it.
+    pub fn fit(&self, wish: Wish<'_, 'a>, hint: Option<&Value>) -> Option<Value> {
+        let depth = self.depth.get();
+        if depth == 0 {
+            self.steps.set(0);
+        }
+        if depth == MAX_DEPTH || wish.context.iter().any(|node| **node == false) {
+            return None;
+        }
+        self.depth.set(depth + 1);
+        let found = self.mend(wish, hint, ROUNDS);
+        self.depth.set(depth);
+        found
+    }
+
+    fn mend(&self, wish: Wish<'_, 'a>, hint: Option<&Value>, rounds: usize) -> Option<Value> {
+        if hint.is_some_and(|hint| self.meets(wish, hint)) {
+            return hint.cloned();
+        }
+        if rounds == 0 || self.steps.replace(self.steps.get() + 1) >= MAX_STEPS {
+            return None;
+        }
+        let mut near_misses = Vec::new();
+        for choice in 0..BREADTH {
+            let facts = self.facts(wish.context, hint, choice);
+            for proposal in self.proposals(&facts, wish, hint) {
+                if self.meets(wish, &proposal) {
+                    return Some(proposal);
+                }
+                let is_conditional = facts.all("if").next().is_some();
+                let may_be_mended = proposal.is_object() || proposal.is_array() || is_conditional;
+                if may_be_mended && Some(&proposal) != hint && !near_misses.contains(&proposal) {
+                    near_misses.push(proposal);
+                }
+            }
+            let is_union = |node: &&Value| {
+                let mut options = branches(node, "anyOf").iter().chain(branches(node, "oneOf")).peekable();
+                options.peek().is_some() && !options.any(|option| is_among(option, wish.context))
+            };
+            if !facts.0.iter().any(is_union) {
+                break;
+            }
+        }
+        near_misses.iter().take(BREADTH).find_map(|near| self.mend(wish, Some(near), rounds - 1))
+    }
+
+    fn meets(&self, wish: Wish, value: &Value) -> bool {
+        wish.of_type.is_none_or(|name| name == type_of(value))
+            && !wish.taken.contains(value)
+            && wish.context.iter().all(|node| self.matches(node, value))
+            && !wish.avoid.iter().any(|node| self.matches(node, value))
+    }
+
+    /// Values that may meet a wish, the likeliest first. They are made only as they are asked for.
+    pub fn proposals<'p>(
+        &'p self,
+        facts: &'p Facts<'a>,
+        wish: Wish<'p, 'a>,
+        hint: Option<&'p Value>,
+    ) -> impl Iterator<Item = Value> + 'p {
+        let mut types: Vec<_> =
+            facts.types().filter(|&name| wish.of_type.is_none_or(|it| it == name)).collect();
+        types.sort_by_key(|&name| Some(name) != hint.map(type_of));
+        let variety = wish.taken.len();
+        let of_type = move |name| {
+            let hint = hint.filter(|hint| type_of(hint) == name);
+            // The edges of what must be avoided are as good a guess as those of what must be met.
+            let avoided = Facts(wish.avoid.iter().copied().chain(facts.all("not")).collect());
+            match name {
+                "string" => strings::samples(facts, hint.and_then(Value::as_str), variety),
+                "number" => numbers::samples(facts, &avoided, hint.and_then(Value::as_f64), variety),
+                "boolean" => vec![true.into(), false.into()],
+                "object" => self.objects(facts, &avoided, wish.taken, hint),
+                "array" => self.lists(facts, &avoided, wish.taken, hint),
+                _ => vec![Value::Null],
+            }
+        };
+        // A default of null would leave the rest of an optional field's constraints out of reach.
+        let offered = facts.offered().filter(|value| !value.is_null()).cloned();
+        offered.chain(types.into_iter().flat_map(of_type))
+    }
+}

@@ -1,0 +1,114 @@
+//! What a run has not shown, although no fault survived.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Observation;
+use crate::mutate::{Case, Lane, Outcome, Record, Status, UnusableKind};
+
+/// Derived faults that a validator catches by parsing alone.
+const SYNTAX: [&str; 6] =
+    ["cut_off", "duplicate_key", "markdown_fence", "nan", "prose_after", "second_object"];
+
+/// A real log has a broken line or two, which say nothing about the rest.
+const STRAY_RECORDS: u64 = 2;
+
+/// A reason that a PASS was not earned.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "cause", rename_all = "snake_case")]
+pub enum Gap {
+    /// Only syntax was scored, and every change of shape was accepted.
+    OnlySyntax,
+    /// An operator made no variant of any accepted response.
+    IdleOperator {
+        /// Its name.
+        operator: String,
+        /// Why it made none of the first.
+        reason: String,
+    },
+    /// Over a quarter of the untouched responses were not accepted.
+    BaselinesLost {
+        /// How many.
+        lost: u64,
+        /// Of how many, without the truncated and failed generations.
+        of: u64,
+    },
+}
+
+/// Finds the gaps in one pass over the records.
+#[derive(Debug, Default)]
+pub struct Gaps {
+    scored_content: bool,
+    accepted_shape: bool,
+    rejected_shape: bool,
+    /// For each operator, why it made no variant, until it makes one.
+    idle: BTreeMap<String, Option<String>>,
+    accepted: u64,
+    refused: u64,
+    unreadable: u64,
+}
+
+impl Gaps {
+    /// Takes a record with its rows.
+    pub fn add(&mut self, record: &Record, rows: &[Observation]) {
+        let unusable = record.unusable.as_ref().map(|unusable| unusable.kind);
+        self.unreadable += u64::from(unusable == Some(UnusableKind::InvalidStructure));
+        match rows.first().map(|row| row.judged.baseline.status) {
+            Some(Status::Accepted) => self.accepted += 1,
+            Some(_) => self.refused += 1,
+            None => {}
+        }
+        for (case, row) in record.cases.iter().zip(rows) {
+            if row.judged.outcome != Outcome::BaselineFailed {
+                self.add_operator(case);
+                self.add_outcome(case, row.judged.outcome);
+            }
+        }
+    }
+
+    fn add_operator(&mut self, case: &Case) {
+        // A control may well change nothing, as NFD does to English.
+        let failure =
+            case.excluded.as_ref().filter(|why| case.lane != Lane::Control || why.starts_with("nothing at "));
+        match self.idle.get_mut(&case.operator) {
+            Some(reason) if failure.is_none() => *reason = None,
+            Some(_) => {}
+            None => drop(self.idle.insert(case.operator.clone(), failure.cloned())),
+        }
+    }
+
+    fn add_outcome(&mut self, case: &Case, outcome: Outcome) {
+        let operator = case.operator.as_str();
+        // That a response is an object at all, or is not empty, says as little as its syntax.
+        let is_trivial = case.path == "$" && matches!(operator, "wrong_type" | "null" | "empty_text");
+        if is_trivial || SYNTAX.contains(&operator) {
+            return;
+        }
+        match outcome {
+            Outcome::Detected | Outcome::UnattributedRejection | Outcome::Survived => {
+                self.scored_content = true
+            }
+            Outcome::Accepted => self.accepted_shape = true,
+            Outcome::Rejected => self.rejected_shape = true,
+            _ => {}
+        }
+    }
+
+    /// The gaps of all that was added.
+    pub fn finish(self) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        let lost = self.refused + if self.unreadable > STRAY_RECORDS { self.unreadable } else { 0 };
+        let of = lost + self.accepted;
+        if lost * 4 > of {
+            gaps.push(Gap::BaselinesLost { lost, of });
+        }
+        for (operator, reason) in self.idle {
+            gaps.extend(reason.map(|reason| Gap::IdleOperator { operator, reason }));
+        }
+        if self.accepted_shape && !self.rejected_shape && !self.scored_content {
+            gaps.push(Gap::OnlySyntax);
+        }
+        gaps
+    }
+}
