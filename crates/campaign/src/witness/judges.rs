@@ -42,7 +42,7 @@ const fn python(
     Judge { name, package, formats, run: Run::Python(import, code) }
 }
 
-const TEXT: &[&str] = &["txt", "md", "csv", "html", "log"];
+const TEXT: &[&str] = &["txt", "md", "csv", "html", "log", "eml", "rtf", "yaml", "toml"];
 
 static JUDGES: &[Judge] = &[
     command("qpdf", "qpdf", &["pdf"], "qpdf --check {}"),
@@ -71,7 +71,23 @@ static JUDGES: &[Judge] = &[
         "for frame in ImageSequence.Iterator(Image.open(path)): frame.load()",
     ),
     command("xmllint", "libxml2-utils", &["svg", "xml"], "xmllint --noout --stream --nonet {}"),
-    python("Python json", "python3", &["json"], "import json", "json.load(open(path, encoding='utf-8'))"),
+    python(
+        "Python json",
+        "python3",
+        &["json", "geojson"],
+        "import json",
+        "json.load(open(path, encoding='utf-8'))",
+    ),
+    python(
+        "Python json",
+        "python3",
+        &["otlp"],
+        "import json",
+        "for line in open(path, 'rb'): json.loads(line)",
+    ),
+    python("PyYAML", "pyyaml", &["yaml"], "import yaml", "yaml.safe_load(open(path, 'rb'))"),
+    python("Python toml", "python3", &["toml"], "import tomllib", "tomllib.load(open(path, 'rb'))"),
+    python("PyAV", "av", &["mp4", "webm"], "import av", "for frame in av.open(path).decode(): pass"),
     python(
         "Python csv",
         "python3",

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::request::Stream;
 use super::{Error, Request, Setting, Settings, Value};
@@ -45,6 +45,22 @@ pub struct Format {
     pub(super) plan: fn(&Request) -> Result<Option<Plan>, Error>,
 }
 
+/// Stands for the format of a file that scathe did not write and does not know. It is not in the registry.
+pub static FOREIGN: Format = Format {
+    name: "foreign",
+    aliases: &[],
+    extension: "bin",
+    mime: "application/octet-stream",
+    description: "a file from elsewhere",
+    padding: "none",
+    version: 1,
+    settings: &[],
+    is_archive: false,
+    largest: LARGEST,
+    smallest: |_| Err(FOREIGN.impossible("it cannot be generated")),
+    plan: |_| Ok(None),
+};
+
 impl Format {
     /// The manifest's `fidelity`. Every format here is a whole document, not a stub with the
     /// right first bytes.
@@ -62,8 +78,7 @@ impl Format {
                 nearest: scathe_damage::nearest(&typed, self.settings.iter().map(|setting| setting.name)),
             });
         };
-        settings.insert(setting.name, setting.parse(value)?);
-        Ok(())
+        setting.store(value, settings)
     }
 
     /// The smallest and largest size for a request's settings and members. Both can be reached.
@@ -111,9 +126,7 @@ impl Format {
             plan = (self.plan)(request)?;
         }
         Ok(plan.map(|mut plan| {
-            for (name, value) in request.settings.iter() {
-                plan.settings.insert(name, value);
-            }
+            plan.settings.extend(&request.settings);
             plan
         }))
     }
@@ -121,7 +134,7 @@ impl Format {
     /// The request with defaults filled in, and a label that is one line of printable text.
     fn complete(&self, request: &Request) -> Result<Request, Error> {
         if !self.is_archive && !request.members.is_empty() {
-            return Err(self.impossible("only zip and targz contain other files"));
+            return Err(self.impossible("only zip, targz and eml contain other files"));
         }
         let mut settings = Settings::default();
         for setting in self.settings {
@@ -132,6 +145,9 @@ impl Format {
         // Checked again, since the values may have been set through another format.
         for (name, value) in request.settings.iter() {
             self.set(&mut settings, name, &value.to_string())?;
+        }
+        for (name, text) in request.settings.texts() {
+            self.set(&mut settings, name, text)?;
         }
         let label = request.label.as_deref().map(printable).filter(|label| !label.is_empty());
         Ok(Request { settings, label, ..request.clone() })
@@ -165,6 +181,7 @@ fn printable(label: &str) -> String {
 /// A file that is known to come out at the size asked for.
 pub struct Plan {
     size: u64,
+    content: Range<u64>,
     label_embedded: bool,
     settings: Settings,
     stream: Box<Stream>,
@@ -176,12 +193,42 @@ impl Plan {
         request: &Request,
         stream: impl Fn(&mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
+        Self { label_embedded: request.label.is_some(), ..Self::of_stream(request.size, stream) }
+    }
+
+    /// A plan for bytes from elsewhere. `stream` writes exactly `size` of them, the same ones on every call.
+    pub fn of_stream(
+        size: u64,
+        stream: impl Fn(&mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
         Self {
-            size: request.size,
-            label_embedded: request.label.is_some(),
+            size,
+            content: 0..size,
+            label_embedded: false,
             settings: Settings::default(),
             stream: Box::new(stream),
         }
+    }
+
+    pub(super) fn with_content(self, content: Range<u64>) -> Self {
+        Self { content, ..self }
+    }
+
+    /// The file with its last `replaced` bytes giving way to `ending`.
+    pub(super) fn with_ending(self, replaced: u64, ending: Vec<u8>) -> Self {
+        let Self { size, stream, .. } = self;
+        let kept = size - replaced;
+        let size = kept + ending.len() as u64;
+        let stream = Box::new(move |out: &mut dyn Write| {
+            stream(&mut Head { out, left: kept })?;
+            out.write_all(&ending)
+        });
+        Self { size, stream, content: self.content.start..self.content.end.min(kept), ..self }
+    }
+
+    /// The stretch that holds the picture, the pages or the records, and none of the padding.
+    pub fn content(&self) -> Range<u64> {
+        self.content.clone()
     }
 
     /// Records a value that the format picked to suit the size.
@@ -233,6 +280,30 @@ pub(super) fn write_exactly(size: u64, stream: &Stream, out: &mut dyn Write) -> 
         return Ok(());
     }
     Err(io::Error::other(format!("planned {size} bytes but wrote {}", counter.written)))
+}
+
+/// The number of bytes that `stream` writes.
+pub(super) fn measure(stream: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<u64> {
+    let mut counter = Counter { out: &mut io::sink(), written: 0 };
+    stream(&mut counter).map(|()| counter.written)
+}
+
+/// Passes on the first bytes, and drops the rest.
+struct Head<'a> {
+    out: &'a mut dyn Write,
+    left: u64,
+}
+
+impl Write for Head<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let taken = self.left.min(bytes.len() as u64);
+        self.left -= taken;
+        self.out.write_all(&bytes[..taken as usize]).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 struct Counter<'a> {

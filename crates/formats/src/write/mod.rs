@@ -8,19 +8,23 @@ mod format;
 mod request;
 mod settings;
 mod size;
+mod syntax;
 
 mod filler;
 mod prose;
 
 mod archive;
+mod embed;
+mod eml;
 mod image;
 mod office;
 mod pdf;
 mod text;
+mod video;
 mod wav;
 
 pub use error::Error;
-pub use format::{Format, Plan};
+pub use format::{FOREIGN, Format, Plan};
 pub use request::{Member, Request};
 pub use settings::{Kind, Setting, Settings, Value};
 pub use size::{Size, SizeError};
@@ -51,6 +55,14 @@ pub static FORMATS: &[&Format] = &[
     &archive::zip::ZIP,
     &archive::targz::TARGZ,
     &wav::WAV,
+    &video::mp4::MP4,
+    &video::webm::WEBM,
+    &eml::EML,
+    &text::rtf::RTF,
+    &text::yaml::YAML,
+    &text::toml::TOML,
+    &text::geojson::GEOJSON,
+    &text::otlp::OTLP,
 ];
 
 /// Looks a format up by name, alias or extension, in any letter case: `PNG`, `jpeg`, `.tar.gz`.

@@ -1,14 +1,43 @@
 //! PDF.
 
-use pdf_writer::{Content, Finish, Name, Pdf, Rect, Ref, Str};
+use pdf_writer::{Content, Finish, Name, Pdf, Rect, Ref, Str, TextStr};
 use scathe_damage::Rng;
 
 use super::format::LARGEST;
+use super::syntax::Moment;
 use super::text::encoding::windows_1252;
 use super::{Error, Format, Plan, Request, Setting, filler, prose};
 
 const PAGES: Setting = Setting::number("pages", 1, 5000, "number of pages");
-const PAGE_SIZE: Setting = Setting::choice("page_size", &["a4", "a3", "a5", "legal", "letter"], "the paper");
+const PAGE_SIZE: Setting = Setting::choice(
+    "page_size",
+    &["a4", "a3", "a5", "legal", "letter", "mixed"],
+    "the paper; mixed takes a4, letter, legal, a3 and a5 in turn",
+);
+const ORIENTATION: Setting = Setting::choice(
+    "orientation",
+    &["portrait", "landscape", "mixed"],
+    "portrait if left out; mixed alternates",
+)
+.optional();
+const ROTATE: Setting =
+    Setting::choice("rotate", &["0", "90", "180", "270"], "degrees by which a reader turns each page")
+        .optional();
+const VERSION: Setting = Setting::choice("pdf_version", &["1.7", "1.4"], "1.7 if left out").optional();
+
+/// The document's properties, each with its key there.
+const TEXTS: [(Setting, &[u8]); 6] = [
+    (Setting::text("title", "a property of the document"), b"Title"),
+    (Setting::text("author", "a property of the document"), b"Author"),
+    (Setting::text("subject", "a property of the document"), b"Subject"),
+    (Setting::text("keywords", "a property of the document"), b"Keywords"),
+    (Setting::text("creator", "a property of the document"), b"Creator"),
+    (Setting::text("producer", "a property of the document"), b"Producer"),
+];
+const DATES: [(Setting, &[u8]); 2] = [
+    (Setting::text("created", "a date such as 2024-02-29T13:45:00+02:00, or none"), b"CreationDate"),
+    (Setting::text("modified", "a date such as 2024-02-29T13:45:00+02:00, or none"), b"ModDate"),
+];
 
 pub(crate) static PDF: Format = Format {
     name: "pdf",
@@ -16,9 +45,23 @@ pub(crate) static PDF: Format = Format {
     extension: "pdf",
     mime: "application/pdf",
     description: "numbered pages of text",
-    padding: "comment lines before the cross-reference table",
-    version: 1,
-    settings: &[PAGES, PAGE_SIZE],
+    padding: "comment lines before the pages, or past 9 GB after them",
+    version: 2,
+    settings: &[
+        PAGES,
+        PAGE_SIZE,
+        ORIENTATION,
+        ROTATE,
+        VERSION,
+        TEXTS[0].0,
+        TEXTS[1].0,
+        TEXTS[2].0,
+        TEXTS[3].0,
+        TEXTS[4].0,
+        TEXTS[5].0,
+        DATES[0].0,
+        DATES[1].0,
+    ],
     is_archive: false,
     largest: LARGEST,
     smallest,
@@ -29,12 +72,20 @@ pub(crate) static PDF: Format = Format {
 const BYTES_A_PAGE: u64 = 4096;
 const MOST_PICKED_PAGES: u64 = 100;
 
+/// The table has ten digits for an offset, so more padding than this must follow the objects.
+const MOST_BEFORE_PAGES: u64 = 9_000_000_000;
+
 const MARGIN: f32 = 48.0;
 const LEADING: f32 = 15.0;
 const FONT: Name = Name(b"F1");
 
+fn fewest_pages(request: &Request) -> u64 {
+    1 + u64::from([PAGE_SIZE, ORIENTATION].iter().any(|setting| request.settings.word(setting) == "mixed"))
+}
+
 fn smallest(request: &Request) -> Result<u64, Error> {
-    let document = Document::typeset(request, request.settings.given(&PAGES).unwrap_or(1), 0)?;
+    let document =
+        Document::typeset(request, request.settings.given(&PAGES).unwrap_or(fewest_pages(request)), 0)?;
     let unpadded = document.bytes.len() as u64;
     Ok(unpadded + ending(0, unpadded + ending(0, unpadded).len() as u64).len() as u64)
 }
@@ -42,20 +93,24 @@ fn smallest(request: &Request) -> Result<u64, Error> {
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let size = request.size;
     let seed = request.seed;
-    let pages = request.settings.given(&PAGES).unwrap_or((size / BYTES_A_PAGE).clamp(1, MOST_PICKED_PAGES));
+    let pages = request
+        .settings
+        .given(&PAGES)
+        .unwrap_or((size / BYTES_A_PAGE).clamp(fewest_pages(request), MOST_PICKED_PAGES));
     // A line takes some 60 bytes, and a page 250 besides. The loop corrects the guess.
     let mut lines = ((size / pages).saturating_sub(250) / 60).min(100);
     loop {
-        let document = Document::typeset(request, pages, lines)?;
+        let mut document = Document::typeset(request, pages, lines)?;
         if let Some(padding) = size.checked_sub((document.bytes.len() + ending(0, size).len()) as u64) {
+            let gap = document.make_room(padding);
+            let content = if gap < document.table { gap as u64 + padding..size } else { 0..gap as u64 };
             let plan = Plan::new(request, move |out| {
-                let (objects, table) = document.bytes.split_at(document.table);
-                out.write_all(objects)?;
+                out.write_all(&document.bytes[..gap])?;
                 filler::write_segments(padding, 1, 64 << 10, |length| comments(seed, length), out)?;
-                out.write_all(table)?;
+                out.write_all(&document.bytes[gap..])?;
                 out.write_all(ending(document.table as u64 + padding, size).as_bytes())
             });
-            return Ok(Some(plan.picked(&PAGES, pages)));
+            return Ok(Some(plan.picked(&PAGES, pages).with_content(content)));
         }
         if lines == 0 {
             return Ok(None);
@@ -78,7 +133,7 @@ fn comments(seed: u64, length: usize) -> Vec<u8> {
     bytes
 }
 
-/// A file up to and including the `startxref` keyword. Padding moves only the table, not the objects.
+/// A file up to and including the `startxref` keyword.
 struct Document {
     bytes: Vec<u8>,
     /// Where the cross-reference table begins.
@@ -88,31 +143,51 @@ struct Document {
 impl Document {
     /// Sets at most `lines` lines of prose on each page.
     fn typeset(request: &Request, pages: u64, lines: u64) -> Result<Self, Error> {
-        let paper = match request.settings.word(&PAGE_SIZE) {
-            "a3" => Rect::new(0.0, 0.0, 842.0, 1191.0),
-            "a5" => Rect::new(0.0, 0.0, 420.0, 595.0),
-            "legal" => Rect::new(0.0, 0.0, 612.0, 1008.0),
-            "letter" => Rect::new(0.0, 0.0, 612.0, 792.0),
-            _ => Rect::new(0.0, 0.0, 595.0, 842.0),
-        };
+        if pages < fewest_pages(request) {
+            return Err(PDF.impossible("`mixed` needs two pages; raise `pages`"));
+        }
         let catalog = Ref::new(1);
         let tree = Ref::new(2);
         let font = Ref::new(3);
         let page_id = |page: u64| Ref::new(2 + 2 * page as i32);
         let mut pdf = Pdf::with_capacity((pages * (400 + 70 * lines)) as usize);
+        if request.settings.word(&VERSION) == "1.4" {
+            pdf.set_version(1, 4);
+        }
         pdf.catalog(catalog).pages(tree);
         pdf.pages(tree).kids((1..=pages).map(page_id)).count(pages as i32);
         pdf.type1_font(font).base_font(Name(b"Helvetica")).encoding_predefined(Name(b"WinAnsiEncoding"));
         let mut random = Rng::new(request.seed);
         for number in 1..=pages {
             let content = Ref::new(page_id(number).get() + 1);
+            let paper = paper(request, number);
             let mut page = pdf.page(page_id(number));
             page.parent(tree).media_box(paper).contents(content).resources().fonts().pair(FONT, font);
+            if let Ok(degrees @ 1..) = request.settings.word(&ROTATE).parse() {
+                page.rotate(degrees);
+            }
             page.finish();
             let footer = format!("Page {number} of {pages}");
             pdf.stream(content, &page_content(paper, request.label.as_deref(), lines, &footer, &mut random));
         }
+        write_properties(request, &mut pdf, page_id(pages + 1));
         Self::split(pdf.finish()).ok_or_else(|| PDF.encoder_failed("no cross-reference table"))
+    }
+
+    /// Gives the place for padding, and moves the table's offsets of the objects that follow it.
+    fn make_room(&mut self, padding: u64) -> usize {
+        const END_OF_OBJECT: &[u8] = b"endobj\n";
+        let first_end = self.bytes.windows(END_OF_OBJECT.len()).position(|window| window == END_OF_OBJECT);
+        let Some(first_end) = first_end.filter(|_| padding <= MOST_BEFORE_PAGES) else { return self.table };
+        let gap = first_end + END_OF_OBJECT.len();
+        let lines = self.bytes[self.table..].split_mut(|byte| *byte == b'\n');
+        for line in lines.filter(|line| line.ends_with(b" n\r")) {
+            let offset = line[..10].iter().fold(0, |offset, digit| 10 * offset + u64::from(digit - b'0'));
+            if offset >= gap as u64 {
+                line[..10].copy_from_slice(format!("{:010}", offset + padding).as_bytes());
+            }
+        }
+        gap
     }
 
     fn split(mut bytes: Vec<u8>) -> Option<Self> {
@@ -121,6 +196,51 @@ impl Document {
         let table = std::str::from_utf8(&bytes[end..]).ok()?.lines().next()?.parse().ok()?;
         bytes.truncate(end);
         Some(Self { bytes, table })
+    }
+}
+
+/// The paper of a page, counted from 1.
+fn paper(request: &Request, page: u64) -> Rect {
+    let name = match request.settings.word(&PAGE_SIZE) {
+        "mixed" => ["a4", "letter", "legal", "a3", "a5"][(page as usize - 1) % 5],
+        name => name,
+    };
+    let (short, long) = match name {
+        "a3" => (842.0, 1191.0),
+        "a5" => (420.0, 595.0),
+        "legal" => (612.0, 1008.0),
+        "letter" => (612.0, 792.0),
+        _ => (595.0, 842.0),
+    };
+    match request.settings.word(&ORIENTATION) {
+        "landscape" => Rect::new(0.0, 0.0, long, short),
+        "mixed" if page.is_multiple_of(2) => Rect::new(0.0, 0.0, long, short),
+        _ => Rect::new(0.0, 0.0, short, long),
+    }
+}
+
+fn write_properties(request: &Request, pdf: &mut Pdf, id: Ref) {
+    let settings = &request.settings;
+    if settings.texts().next().is_none() {
+        return;
+    }
+    let mut info = pdf.document_info(id);
+    for (setting, key) in &TEXTS {
+        if let Some(text) = settings.text(setting) {
+            info.pair(Name(key), TextStr(text));
+        }
+    }
+    for (setting, key) in &DATES {
+        let Some(Moment { local, zone }) = settings.text(setting).and_then(Moment::parse) else { continue };
+        let zone = zone.map_or(String::new(), |minutes| {
+            format!(
+                "{}{:02}'{:02}'",
+                if minutes < 0 { '-' } else { '+' },
+                minutes.abs() / 60,
+                minutes.abs() % 60
+            )
+        });
+        info.pair(Name(key), Str(format!("D:{}{zone}", local.replace(['-', 'T', ':'], "")).as_bytes()));
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::Settings;
+use super::{Format, Settings};
 
 /// One file to write.
 #[derive(Debug, Clone, Default)]
@@ -35,14 +35,32 @@ pub struct Member {
 }
 
 impl Member {
-    /// A member whose `stream` writes exactly `size` bytes. It never runs while planning, but may
-    /// run twice in one write, since a zip states a member's checksum before its bytes.
+    /// A member whose `stream` writes exactly `size` bytes. It runs while planning only if it is to be
+    /// compressed, and may run twice in one write, since a zip states a member's checksum before its bytes.
     pub fn new(
         name: impl Into<String>,
         size: u64,
         stream: impl Fn(&mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
         Self { name: name.into(), size, stream: Arc::new(stream) }
+    }
+
+    /// A whole file of a format, which has a label if the file `around` it has.
+    pub(super) fn generated(
+        name: String,
+        size: u64,
+        format: &'static Format,
+        seed: u64,
+        around: &Request,
+    ) -> Self {
+        let label = around.label.as_ref().map(|_| format!("{name} {size} B"));
+        let request = Request { size, seed, label, ..Request::default() };
+        // Planned only when its turn comes, so that memory does not grow with the number of members.
+        Self::new(name, size, move |out| format.plan(&request).map_err(io::Error::other)?.write_to(out))
+    }
+
+    pub(super) fn renamed(&self, name: String) -> Self {
+        Self { name, ..self.clone() }
     }
 
     pub(super) fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {

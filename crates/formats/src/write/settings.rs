@@ -30,12 +30,22 @@ pub enum Kind {
     },
     /// A number of bytes, with or without a unit: `300`, `20kb`, `1.5 MB`.
     Size,
-    /// One of some words, in any letter case.
+    /// One of some words, in any letter case. With no words it is [`Kind::TEXT`].
     Choice(&'static [&'static str]),
     /// `true` or `false`.
     Flag,
     /// The name of a format.
     Format,
+}
+
+impl Kind {
+    /// A line of text, or a colour, date or length of time, as the setting's help says. See [`Settings::texts`].
+    pub const TEXT: Self = Self::Choice(&[]);
+
+    /// Whether it is [`Kind::TEXT`].
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Choice([]))
+    }
 }
 
 /// A checked value.
@@ -51,7 +61,10 @@ pub enum Value {
 
 /// Checked values, by setting.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Settings(BTreeMap<&'static str, Value>);
+pub struct Settings {
+    values: BTreeMap<&'static str, Value>,
+    texts: BTreeMap<&'static str, String>,
+}
 
 impl Setting {
     /// A number that the format picks unless it is given.
@@ -72,11 +85,40 @@ impl Setting {
         Self { name, kind: Kind::Flag, default: Some(Value::Flag(default)), help }
     }
 
+    /// A flag that is off unless it is given.
+    pub(super) const fn switch(name: &'static str, help: &'static str) -> Self {
+        Self::flag(name, false, help).optional()
+    }
+
+    pub(super) const fn text(name: &'static str, help: &'static str) -> Self {
+        Self { name, kind: Kind::TEXT, default: None, help }
+    }
+
+    /// Without its default, so that a manifest lists it only where it was given.
+    pub(super) const fn optional(self) -> Self {
+        Self { default: None, ..self }
+    }
+
     pub(super) const fn or(self, default: u64) -> Self {
         Self { default: Some(Value::Number(default)), ..self }
     }
 
-    pub(super) fn parse(&self, typed: &str) -> Result<Value, Error> {
+    /// Checks a value, and stores it.
+    pub(super) fn store(&self, typed: &str, settings: &mut Settings) -> Result<(), Error> {
+        if !self.kind.is_text() {
+            return self.parse(typed).map(|value| settings.insert(self.name, value));
+        }
+        let bad = |allowed: &str| Error::BadValue {
+            key: self.name,
+            value: typed.to_owned(),
+            allowed: allowed.into(),
+        };
+        super::syntax::check(self.name, typed).map_err(bad)?;
+        settings.texts.insert(self.name, typed.to_owned());
+        Ok(())
+    }
+
+    fn parse(&self, typed: &str) -> Result<Value, Error> {
         let text = typed.trim().to_lowercase();
         let value = match self.kind {
             Kind::Number { min, max } => {
@@ -122,16 +164,31 @@ fn parse_size(text: &str) -> Option<u64> {
 impl Settings {
     /// The value of a setting, if it has one.
     pub fn get(&self, name: &str) -> Option<Value> {
-        self.0.get(name).copied()
+        self.values.get(name).copied()
     }
 
-    /// Every value, in order of name.
+    /// Every value but the texts, in order of name.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, Value)> + '_ {
-        self.0.iter().map(|(name, value)| (*name, *value))
+        self.values.iter().map(|(name, value)| (*name, *value))
+    }
+
+    /// The values of the settings of [`Kind::TEXT`], in order of name.
+    pub fn texts(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.texts.iter().map(|(name, text)| (*name, text.as_str()))
+    }
+
+    pub(super) fn text(&self, setting: &Setting) -> Option<&str> {
+        self.texts.get(setting.name).map(String::as_str)
+    }
+
+    /// Takes over every value of `other`.
+    pub(super) fn extend(&mut self, other: &Self) {
+        self.values.extend(other.iter());
+        self.texts.extend(other.texts.clone());
     }
 
     pub(super) fn insert(&mut self, name: &'static str, value: Value) {
-        self.0.insert(name, value);
+        self.values.insert(name, value);
     }
 
     /// The number that was given for a setting whose default depends on the size.
@@ -165,6 +222,7 @@ impl fmt::Display for Kind {
         match self {
             Self::Number { min, max } => write!(f, "a whole number from {min} to {max}"),
             Self::Size => f.write_str("a size such as 300, 20kb or 1.5mb"),
+            Self::Choice([]) => f.write_str("a text"),
             Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
             Self::Flag => f.write_str("true or false"),
             Self::Format => f.write_str("the name of a format"),

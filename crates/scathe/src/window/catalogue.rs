@@ -107,7 +107,7 @@ fn format(format: &Format) -> Value {
 fn setting(setting: &Setting) -> Value {
     let mut declared = match setting.kind {
         Kind::Number { min, max } => json!({"min": min, "max": max, "bounds": format!("{min}..{max}")}),
-        Kind::Size => json!({}),
+        Kind::Size | Kind::Choice([]) => json!({}),
         Kind::Choice(words) => json!({"choices": words}),
         Kind::Flag => json!({"choices": ["true", "false"]}),
         Kind::Format => json!({"choices": format_names()}),

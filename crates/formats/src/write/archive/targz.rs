@@ -1,11 +1,26 @@
-//! A tar file in gzip. The deflate blocks are stored ones, so the size does not depend on the content.
+//! A tar file in gzip. Unless compression is asked for, the deflate blocks are stored ones, so the size does not depend on the content.
 
 use std::io::{self, Write};
 
-use super::entries::{self, Entries, Listing};
+use flate2::Compression;
+
+use super::checksum::Sum;
+use super::entries::{
+    self, COMPRESSION, DEPTH, DIRECTORY_ENTRIES, ENTRIES, ENTRY_FILL, ENTRY_FORMAT, ENTRY_SIZE, Entries,
+    Listing,
+};
 use crate::write::filler::{self, Filler};
-use crate::write::format::LARGEST;
-use crate::write::{Error, Format, Member, Plan, Request};
+use crate::write::format::{LARGEST, measure};
+use crate::write::{Error, Format, Member, Plan, Request, Setting};
+
+const ENTRY_MODE: Setting = Setting::choice(
+    "entry_mode",
+    &["644", "000", "400", "444", "600", "664", "666", "700", "755", "777"],
+    "the members' permissions; 644 if left out",
+)
+.optional();
+const ENTRY_OWNER: Setting =
+    Setting::choice("entry_owner", &["unset", "root", "user"], "whom the members belong to").optional();
 
 pub(crate) static TARGZ: Format = Format {
     name: "targz",
@@ -14,11 +29,21 @@ pub(crate) static TARGZ: Format = Format {
     mime: "application/gzip",
     description: "a tar archive in gzip",
     padding: "the members grow; the rest is in the gzip header, or past 64 kB a member padding.dat",
-    version: 1,
-    settings: entries::SETTINGS,
+    version: 2,
+    settings: &[
+        ENTRIES,
+        ENTRY_FORMAT,
+        ENTRY_SIZE,
+        ENTRY_FILL,
+        COMPRESSION,
+        DEPTH,
+        DIRECTORY_ENTRIES,
+        ENTRY_MODE,
+        ENTRY_OWNER,
+    ],
     is_archive: true,
     largest: LARGEST,
-    smallest: |request| Ok(unpadded(&entries_of(request)?.smallest())),
+    smallest,
     plan,
 };
 
@@ -34,7 +59,8 @@ const MODIFIED: u64 = 1_704_067_200;
 fn entries_of(request: &Request) -> Result<Entries, Error> {
     let entries = Entries::of(&TARGZ, request)?;
     for Member { name, size, .. } in &request.members {
-        tar_header(name, *size)
+        Owner::default()
+            .header(name, *size)
             .map_err(|error| TARGZ.impossible(format!("the member {name:?} needs another name ({error})")))?;
     }
     Ok(entries)
@@ -46,7 +72,7 @@ fn tar_bytes(listing: &Listing) -> u64 {
         let header = if name.len() < 100 {
             TAR_BLOCK
         } else {
-            tar_header(name, 0).map_or(0, |header| header.len() as u64)
+            Owner::default().header(name, 0).map_or(0, |header| header.len() as u64)
         };
         header + size.next_multiple_of(TAR_BLOCK)
     };
@@ -61,58 +87,129 @@ fn unpadded(listing: &Listing) -> u64 {
     gzip_bytes(tar_bytes(listing))
 }
 
+fn smallest(request: &Request) -> Result<u64, Error> {
+    let entries = entries_of(request)?;
+    match (entries.measurable(request), entries.compression) {
+        (Some(members), Some(level)) => {
+            Ok(gzip_bytes(0) + Owner::of(request).deflated_size(&members, level)?)
+        }
+        // Content that does not compress grows a little.
+        (_, Some(_)) => Ok(unpadded(&entries.smallest()) * 9 / 8),
+        _ => Ok(unpadded(&entries.smallest())),
+    }
+}
+
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let entries = entries_of(request)?;
+    let owner = Owner::of(request);
     let seed = request.seed;
     // A gzip comment is Latin-1 and ends in a zero.
     let latin = |label: &String| label.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).chain([0]).collect();
     let comment: Vec<u8> = request.label.as_ref().map(latin).unwrap_or_default();
     let Some(room) = request.size.checked_sub(comment.len() as u64) else { return Ok(None) };
-    let Some(mut members) = entries.largest(request, |listing| unpadded(listing) <= room) else {
+    let compression = entries.compression;
+    let spare = if compression.is_some() { room / 9 } else { 0 };
+    let Some(members) = entries.largest(request, |listing| unpadded(listing) <= room - spare) else {
         return Ok(None);
     };
     let shared_size = members.last().map(|member| member.size);
-    let mut content =
-        tar_bytes(&members.iter().map(|member| (member.name.clone(), member.size)).collect::<Vec<_>>());
-    if room - gzip_bytes(content) > LONGEST_EXTRA {
+    // The bytes in stored blocks, and in the compressed ones that follow them.
+    let (mut stored, deflated) = match compression {
+        Some(level) => (0, owner.deflated_size(&members, level)?),
+        None => (
+            tar_bytes(&members.iter().map(|member| (member.name.clone(), member.size)).collect::<Vec<_>>()),
+            0,
+        ),
+    };
+    let Some(room) = room.checked_sub(deflated).filter(|room| *room >= gzip_bytes(stored)) else {
+        return Ok(None);
+    };
+    let mut padding = Vec::new();
+    if room - gzip_bytes(stored) > LONGEST_EXTRA {
         // This errs low by at most one stored block's header, which the gzip header makes up.
-        let most_content =
-            (room - gzip_bytes(0) - 5 * room.div_ceil(STORED_BLOCK + 5)) / TAR_BLOCK * TAR_BLOCK;
-        let size = most_content - content - TAR_BLOCK;
-        members.push(Member::new(entries::padding_name(&members), size, move |out| {
-            Filler::noise(seed, size).write_to(out)
-        }));
-        content = most_content;
+        let most = (room - gzip_bytes(0) - 5 * room.div_ceil(STORED_BLOCK + 5)) / TAR_BLOCK * TAR_BLOCK;
+        let size = most - stored - TAR_BLOCK;
+        let name = entries::padding_name(&members);
+        padding.push(Member::new(name, size, move |out| Filler::noise(seed, size).write_to(out)));
+        stored = most;
     }
-    let header = gzip_header(comment, room - gzip_bytes(content), seed);
+    let header = gzip_header(comment, room - gzip_bytes(stored), seed);
+    let content = header.len() as u64..request.size;
     let plan = Plan::new(request, move |out| {
         out.write_all(&header)?;
-        let mut tar =
-            StoredBlocks { out, left: content, left_in_block: 0, checksum: crc32fast::Hasher::new() };
-        for member in &members {
-            tar.write_all(&tar_header(&member.name, member.size)?)?;
-            member.write_to(&mut tar)?;
-            tar.write_all(&END_OF_TAR[..(member.size.next_multiple_of(TAR_BLOCK) - member.size) as usize])?;
+        let mut sum = Sum::default();
+        let mut blocks = StoredBlocks { out, left: stored, left_in_block: 0, ends: compression.is_none() };
+        if let Some(level) = compression {
+            owner.write(&padding, &mut sum.over(&mut blocks))?;
+            entries::deflate(level, |out| owner.write_to_the_end(&members, &mut sum.over(out)), out)?;
+        } else {
+            owner.write(&members, &mut sum.over(&mut blocks))?;
+            owner.write_to_the_end(&padding, &mut sum.over(&mut blocks))?;
         }
-        tar.write_all(&END_OF_TAR)?;
-        let checksum = tar.checksum.finalize();
-        out.write_all([checksum, content as u32].map(u32::to_le_bytes).as_flattened())
+        out.write_all([sum.checksum.finalize(), sum.bytes as u32].map(u32::to_le_bytes).as_flattened())
     });
-    Ok(Some(entries.record_in(plan, shared_size)))
+    Ok(Some(entries.record_in(plan, shared_size).with_content(content)))
 }
 
-fn tar_header(name: &str, size: u64) -> io::Result<Vec<u8>> {
-    let mut header = tar::Header::new_gnu();
-    header.set_entry_type(tar::EntryType::Regular);
-    header.set_size(size);
-    header.set_mode(0o644);
-    header.set_uid(0);
-    header.set_gid(0);
-    header.set_mtime(MODIFIED);
-    // Given no content, the builder writes just the header, which then stands before ours.
-    let mut builder = tar::Builder::new(Vec::new());
-    builder.append_data(&mut header, name, io::empty())?;
-    Ok(builder.get_ref().clone())
+/// What the headers say of each member besides its name and size.
+#[derive(Clone, Copy, Default)]
+struct Owner {
+    mode: u32,
+    id: u64,
+    name: &'static str,
+}
+
+impl Owner {
+    fn of(request: &Request) -> Self {
+        let mode = u32::from_str_radix(request.settings.word(&ENTRY_MODE), 8).unwrap_or(0o644);
+        match request.settings.word(&ENTRY_OWNER) {
+            "root" => Self { mode, id: 0, name: "root" },
+            "user" => Self { mode, id: 1000, name: "user" },
+            _ => Self { mode, id: 0, name: "" },
+        }
+    }
+
+    fn header(self, name: &str, size: u64) -> io::Result<Vec<u8>> {
+        let is_folder = name.ends_with('/');
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(if is_folder { tar::EntryType::Directory } else { tar::EntryType::Regular });
+        header.set_size(size);
+        header.set_mode(if is_folder { 0o755 } else { self.mode });
+        header.set_uid(self.id);
+        header.set_gid(self.id);
+        header.set_username(self.name)?;
+        header.set_groupname(self.name)?;
+        header.set_mtime(MODIFIED);
+        // The builder refuses a name that leaves the folder, and such a name is a test case here.
+        let climbs = name.starts_with('/') || name.split('/').any(|part| part == "..");
+        if let Some(field) = header.as_old_mut().name.get_mut(..name.len()).filter(|_| climbs) {
+            field.copy_from_slice(name.as_bytes());
+            header.set_cksum();
+            return Ok(header.as_bytes().to_vec());
+        }
+        // Given no content, the builder writes just the header, which then stands before ours.
+        let mut builder = tar::Builder::new(Vec::new());
+        builder.append_data(&mut header, name, io::empty())?;
+        Ok(builder.get_ref().clone())
+    }
+
+    fn write(self, members: &[Member], out: &mut dyn Write) -> io::Result<()> {
+        for member in members {
+            out.write_all(&self.header(&member.name, member.size)?)?;
+            member.write_to(out)?;
+            out.write_all(&END_OF_TAR[..(member.size.next_multiple_of(TAR_BLOCK) - member.size) as usize])?;
+        }
+        Ok(())
+    }
+
+    fn write_to_the_end(self, members: &[Member], out: &mut dyn Write) -> io::Result<()> {
+        self.write(members, out).and_then(|()| out.write_all(&END_OF_TAR))
+    }
+
+    fn deflated_size(self, members: &[Member], level: Compression) -> Result<u64, Error> {
+        measure(|out| entries::deflate(level, |out| self.write_to_the_end(members, out), out))
+            .map_err(|error| TARGZ.encoder_failed(error))
+    }
 }
 
 /// A header that is `slack` bytes longer than it needs to be. Most goes into the extra field, since
@@ -139,7 +236,8 @@ struct StoredBlocks<'a> {
     out: &'a mut dyn Write,
     left: u64,
     left_in_block: u64,
-    checksum: crc32fast::Hasher,
+    /// Whether the last of them ends the stream.
+    ends: bool,
 }
 
 impl Write for StoredBlocks<'_> {
@@ -148,11 +246,10 @@ impl Write for StoredBlocks<'_> {
             self.left_in_block = self.left.min(STORED_BLOCK);
             self.left -= self.left_in_block;
             let [low, high] = (self.left_in_block as u16).to_le_bytes();
-            self.out.write_all(&[u8::from(self.left == 0), low, high, !low, !high])?;
+            self.out.write_all(&[u8::from(self.left == 0 && self.ends), low, high, !low, !high])?;
         }
         let taken = &bytes[..bytes.len().min(self.left_in_block as usize)];
         self.out.write_all(taken)?;
-        self.checksum.update(taken);
         self.left_in_block -= taken.len() as u64;
         Ok(taken.len())
     }

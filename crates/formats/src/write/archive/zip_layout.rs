@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::mem;
 use std::ops::RangeInclusive;
 
+use super::zip_lock::Lock;
 use crate::write::format::LARGEST_32;
 
 /// 2024-01-01 00:00, as MS-DOS counts.
@@ -12,9 +13,12 @@ const MODIFIED: u64 = ((2024 - 1980) << 9 | 1 << 5 | 1) << 16;
 const UTF8_NAME: u64 = 1 << 11;
 /// A regular file with mode 644.
 const UNIX_MODE: u64 = 0o100_644 << 16;
+/// A folder with mode 755, and MS-DOS's mark of one.
+const FOLDER_MODE: u64 = 0o040_755 << 16 | 0x10;
+const ENCRYPTED: u64 = 1;
 const MADE_ON_UNIX: u64 = 3 << 8;
 
-/// The lengths that a padding field can have, next to the zip64 field.
+/// The lengths that a padding field can have, next to the zip64 field. A lock's field needs room too.
 pub(crate) const SPARE_FIELD: RangeInclusive<u64> = 4..=0xffff - 20;
 
 pub(crate) struct Entry<'a> {
@@ -23,6 +27,14 @@ pub(crate) struct Entry<'a> {
     pub(crate) crc32: u32,
     /// Its size in the archive, if it is deflated.
     pub(crate) deflated: Option<u64>,
+    /// What its content is encrypted with.
+    pub(crate) lock: Option<&'a Lock>,
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn stored(name: &'a str, size: u64, crc32: u32) -> Self {
+        Self { name, size, crc32, deflated: None, lock: None }
+    }
 }
 
 /// Whether the records have the 64-bit extension. It is on for all members or for none.
@@ -81,6 +93,11 @@ impl<'a> Writer<'a> {
         Self { out, width, offset: 0, entries: 0, directory: Vec::new(), spare_field: Vec::new() }
     }
 
+    /// For an archive that other bytes precede.
+    pub(crate) fn starting_at(self, offset: u64) -> Self {
+        Self { offset, ..self }
+    }
+
     /// Lengthens the next member's own header by an extra field that readers skip. It takes
     /// `SPARE_FIELD.start()` bytes besides `content`.
     pub(crate) fn pad_next_header(&mut self, content: &[u8]) {
@@ -94,26 +111,31 @@ impl<'a> Writer<'a> {
     ) -> io::Result<()> {
         let width = self.width;
         let name = entry.name.as_bytes();
-        let stored = entry.deflated.unwrap_or(entry.size);
+        let stored = entry.deflated.unwrap_or(entry.size) + entry.lock.map_or(0, Lock::added_to_content);
+        let method = if entry.deflated.is_some() { 8 } else { 0 };
+        let lock_field = entry.lock.map(|lock| lock.extra_field(method)).unwrap_or_default();
         let description = pack(&[
             (width.version(), 2),
-            (if name.is_ascii() { 0 } else { UTF8_NAME }, 2),
-            (if entry.deflated.is_some() { 8 } else { 0 }, 2),
+            (if name.is_ascii() { 0 } else { UTF8_NAME } | entry.lock.map_or(0, |_| ENCRYPTED), 2),
+            (entry.lock.map_or(method, |lock| lock.method(method)).into(), 2),
             (MODIFIED, 4),
             (entry.crc32.into(), 4),
             (width.narrow(stored), 4),
             (width.narrow(entry.size), 4),
             (name.len() as u64, 2),
         ]);
-        let extra = [width.extra_field(&[entry.size, stored]), mem::take(&mut self.spare_field)].concat();
+        let extra =
+            [width.extra_field(&[entry.size, stored]), lock_field.clone(), mem::take(&mut self.spare_field)]
+                .concat();
         let header =
             [b"PK\x03\x04", &description[..], &pack(&[(extra.len() as u64, 2)]), name, &extra].concat();
         self.out.write_all(&header)?;
         content(self.out)?;
 
-        let extra = width.extra_field(&[entry.size, stored, self.offset]);
+        let extra = [width.extra_field(&[entry.size, stored, self.offset]), lock_field].concat();
+        let mode = if name.ends_with(b"/") { FOLDER_MODE } else { UNIX_MODE };
         let made_by = pack(&[(MADE_ON_UNIX | width.version(), 2)]);
-        let place = pack(&[(extra.len() as u64, 2), (0, 6), (UNIX_MODE, 4), (width.narrow(self.offset), 4)]);
+        let place = pack(&[(extra.len() as u64, 2), (0, 6), (mode, 4), (width.narrow(self.offset), 4)]);
         self.directory.extend([b"PK\x01\x02", &made_by[..], &description, &place, name, &extra].concat());
         self.offset += header.len() as u64 + stored;
         self.entries += 1;

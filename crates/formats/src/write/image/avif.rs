@@ -1,6 +1,7 @@
 //! AVIF.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use ravif::{AlphaColorMode, BitDepth, Encoder, Img, RGBA8};
 
@@ -18,7 +19,7 @@ pub(crate) static AVIF: Format = Format {
     mime: "image/avif",
     description: "an AV1 still picture",
     padding: "a `free` box before the pixels",
-    version: 1,
+    version: 2,
     settings: &[WIDTH, HEIGHT, QUALITY.or(70)],
     is_archive: false,
     largest: LARGEST_32,
@@ -29,9 +30,17 @@ pub(crate) static AVIF: Format = Format {
 /// AV1 is slow to encode, so the picture stays small unless a larger one is asked for.
 const CANVASES: &[Canvas] = &[Canvas::new(160, 120), Canvas::new(128, 32)];
 
-static CODEC: Codec = Codec { format: &AVIF, canvases: CANVASES, encode, least_padding: BOX_HEADER, write };
+static CODEC: Codec = Codec {
+    format: &AVIF,
+    canvases: CANVASES,
+    grain: None,
+    encode,
+    least_padding: BOX_HEADER,
+    write,
+    content,
+};
 
-pub(super) const BOX_HEADER: u64 = 8;
+pub(crate) const BOX_HEADER: u64 = 8;
 
 /// From the name of the `iloc` box to the file offset of its one item's one extent.
 const NAME_TO_OFFSET: usize = 18;
@@ -53,6 +62,10 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
     encoded.map(|image| image.avif_file).map_err(|error| AVIF.encoder_failed(error))
 }
 
+fn content(padded: &Padded) -> Range<u64> {
+    padded.after(padded.file.windows(4).position(|name| name == b"mdat").unwrap_or(0))
+}
+
 fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
     let mut file = padded.file.clone();
     let field = file
@@ -68,12 +81,12 @@ fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(media)
 }
 
-/// The start of an ISO box with `content` bytes in it. JPEG XL has such boxes too.
-pub(super) fn box_header(name: &[u8; 4], content: u64) -> Vec<u8> {
+/// The start of an ISO box with `content` bytes in it. JPEG XL and MP4 have such boxes too.
+pub(crate) fn box_header(name: &[u8; 4], content: u64) -> Vec<u8> {
     [((BOX_HEADER + content) as u32).to_be_bytes(), *name].concat()
 }
 
-pub(super) fn write_free_box(length: u64, seed: u64, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_free_box(length: u64, seed: u64, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(&box_header(b"free", length - BOX_HEADER))?;
     Filler::noise(seed, length - BOX_HEADER).write_to(out)
 }

@@ -15,7 +15,7 @@ pub(crate) static BMP: Format = Format {
     mime: "image/bmp",
     description: "an uncompressed picture, as large as the size allows",
     padding: "the gap that the header's offset leaves before the pixels",
-    version: 1,
+    version: 2,
     settings: &[WIDTH, HEIGHT],
     is_archive: false,
     largest: LARGEST_32,
@@ -35,13 +35,19 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let size = request.size;
     let seed = request.seed;
     let gap = size - unpadded(canvas);
-    Ok(Some(canvas.record_in(Plan::new(request, move |out| {
-        out.write_all(b"BM")?;
-        out.write_all([size, 0, HEADERS + gap].map(|field| (field as u32).to_le_bytes()).as_flattened())?;
-        out.write_all(&info_header(picture.width, picture.height, unpadded(canvas) - HEADERS))?;
-        Filler::noise(seed, gap).write_to(out)?;
-        write_rows(&picture, out)
-    }))))
+    Ok(Some(
+        canvas
+            .record_in(Plan::new(request, move |out| {
+                out.write_all(b"BM")?;
+                out.write_all(
+                    [size, 0, HEADERS + gap].map(|field| (field as u32).to_le_bytes()).as_flattened(),
+                )?;
+                out.write_all(&info_header(picture.width, picture.height, unpadded(canvas) - HEADERS))?;
+                Filler::noise(seed, gap).write_to(out)?;
+                write_rows(&picture, out)
+            }))
+            .with_content(HEADERS + gap..size),
+    ))
 }
 
 /// A BITMAPINFOHEADER for 24 bits a pixel.

@@ -35,6 +35,11 @@ impl Caption {
         Some(Self { lines, scale, columns: left..left + plate_width, rows: top..top + plate_height })
     }
 
+    pub(super) fn centred_in(self, height: usize) -> Self {
+        let top = (height - self.rows.len()) / 2;
+        Self { rows: top..top + self.rows.len(), ..self }
+    }
+
     /// Draws the part that lies in row `y`.
     pub(super) fn draw(&self, y: usize, row: &mut [u8], plate: u8, ink: u8) {
         if !self.rows.contains(&y) {

@@ -21,7 +21,7 @@ pub(crate) static GIF: Format = Format {
     mime: "image/gif",
     description: "a picture in 16 colours, still or animated",
     padding: "a comment or application extensions before the first frame",
-    version: 1,
+    version: 2,
     settings: &[WIDTH, HEIGHT, FRAMES],
     is_archive: false,
     largest: LARGEST,
@@ -29,8 +29,15 @@ pub(crate) static GIF: Format = Format {
     plan: |request| CODEC.plan(request),
 };
 
-static CODEC: Codec =
-    Codec { format: &GIF, canvases: LANDSCAPES, encode, least_padding: SHORTEST_COMMENT, write };
+static CODEC: Codec = Codec {
+    format: &GIF,
+    canvases: LANDSCAPES,
+    grain: Some(40),
+    encode,
+    least_padding: SHORTEST_COMMENT,
+    write,
+    content: |padded| padded.after(first_frame(&padded.file)),
+};
 
 const SHORTEST_COMMENT: u64 = 5;
 const LOOP_FOR_EVER: &[u8] = b"\x21\xff\x0bNETSCAPE2.0\x03\x01\0\0\0";
@@ -99,11 +106,13 @@ fn compress(encoder: &mut Encoder, mut indices: &[u8], codes: &mut Vec<u8>) -> R
     }
 }
 
+fn first_frame(file: &[u8]) -> usize {
+    let after_palette = 13 + 3 * (2 << (file[10] & 7));
+    after_palette + if file[after_palette..].starts_with(LOOP_FOR_EVER) { LOOP_FOR_EVER.len() } else { 0 }
+}
+
 fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
-    let mut start = 13 + 3 * (2 << (padded.file[10] & 7));
-    if padded.file[start..].starts_with(LOOP_FOR_EVER) {
-        start += LOOP_FOR_EVER.len();
-    }
+    let start = first_frame(&padded.file);
     out.write_all(&padded.file[..start])?;
     let padding = |length| extension(padded.seed, length);
     filler::write_segments(padded.padding, SHORTEST_COMMENT, filler::PERIOD, padding, out)?;

@@ -20,7 +20,7 @@ pub(crate) static ICO: Format = Format {
     mime: "image/vnd.microsoft.icon",
     description: "an icon of one image",
     padding: "spare room in the image's resource, or chunks in an embedded PNG",
-    version: 1,
+    version: 2,
     settings: &[WIDTH, canvas::height_up_to(256), EMBED],
     is_archive: false,
     largest: LARGEST_32,
@@ -28,14 +28,23 @@ pub(crate) static ICO: Format = Format {
     plan: |request| codec(request).plan(request),
 };
 
-static BITMAP: Codec =
-    Codec { format: &ICO, canvases: SQUARES, encode: encode_bitmap, least_padding: 0, write: write_bitmap };
+static BITMAP: Codec = Codec {
+    format: &ICO,
+    canvases: SQUARES,
+    grain: None,
+    encode: encode_bitmap,
+    least_padding: 0,
+    write: write_bitmap,
+    content: |padded| 0..padded.file.len() as u64,
+};
 static PNG: Codec = Codec {
     format: &ICO,
     canvases: SQUARES,
+    grain: None,
     encode: encode_png,
     least_padding: png::EMPTY_CHUNK,
     write: write_png,
+    content: |padded| padded.after(DIRECTORY + png::END_OF_HEADER),
 };
 
 const SQUARES: &[Canvas] =

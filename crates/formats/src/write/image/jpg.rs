@@ -7,6 +7,8 @@ use jpeg_encoder::{Encoder, ImageBuffer, JpegColorType, rgb_to_ycbcr};
 use super::canvas::{HEIGHT, QUALITY, WIDTH};
 use super::codec::{Codec, LANDSCAPES, Padded};
 use super::picture::Picture;
+use super::placeholder::{BACKGROUND, CONTENT, FOREGROUND, GUIDES, TEXT};
+use super::probes::{ALSO_ZIP, Carrier, DECLARED_SIDE};
 use crate::write::format::LARGEST;
 use crate::write::{Error, Format, Request, filler};
 
@@ -17,18 +19,39 @@ pub(crate) static JPG: Format = Format {
     mime: "image/jpeg",
     description: "a baseline JPEG picture",
     padding: "comment segments before the scan",
-    version: 1,
-    settings: &[WIDTH, HEIGHT, QUALITY.or(85)],
+    version: 2,
+    settings: &[
+        WIDTH,
+        HEIGHT,
+        QUALITY.or(85),
+        CONTENT,
+        TEXT,
+        BACKGROUND,
+        FOREGROUND,
+        GUIDES,
+        ALSO_ZIP,
+        DECLARED_SIDE,
+    ],
     is_archive: false,
     largest: LARGEST,
-    smallest: |request| CODEC.smallest(request),
-    plan: |request| CODEC.plan(request),
+    smallest: |request| Ok(CODEC.smallest(request)? + CARRIER.extra(request)?),
+    plan: |request| CARRIER.plan(request, |request| CODEC.plan(request)),
 };
 
-static CODEC: Codec =
-    Codec { format: &JPG, canvases: LANDSCAPES, encode, least_padding: EMPTY_COMMENT, write };
+static CODEC: Codec = Codec {
+    format: &JPG,
+    canvases: LANDSCAPES,
+    grain: Some(50),
+    encode,
+    least_padding: EMPTY_COMMENT,
+    write,
+    content: |padded| padded.after(segment(&padded.file, START_OF_SCAN)),
+};
+static CARRIER: Carrier =
+    Carrier { format: &JPG, trailer: b"\xff\xd9", wrap: comment, around: (EMPTY_COMMENT, 0) };
 
 const EMPTY_COMMENT: u64 = 4;
+const START_OF_FRAME: u8 = 0xc0;
 const START_OF_SCAN: u8 = 0xda;
 
 fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
@@ -38,23 +61,35 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
     // image in memory.
     encoder.set_optimized_huffman_tables(picture.width * picture.height <= 4096);
     encoder.encode_image(picture).map_err(|error| JPG.encoder_failed(error))?;
+    if let Some(side) = request.settings.given(&DECLARED_SIDE) {
+        // After the marker, the length and the precision.
+        let sides = segment(&file, START_OF_FRAME) + 5;
+        file[sides..sides + 4].copy_from_slice(&(side as u16).to_be_bytes().repeat(2));
+    }
     Ok(file)
 }
 
-fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
-    let mut scan = 2;
-    while let [_, marker, high, low, ..] = padded.file[scan..]
-        && marker != START_OF_SCAN
+/// Where the first segment with this marker begins.
+fn segment(file: &[u8], wanted: u8) -> usize {
+    let mut start = 2;
+    while let [_, marker, high, low, ..] = file[start..]
+        && marker != wanted
     {
-        scan += 2 + usize::from(u16::from_be_bytes([high, low]));
+        start += 2 + usize::from(u16::from_be_bytes([high, low]));
     }
-    out.write_all(&padded.file[..scan])?;
-    let comment = |length: usize| {
-        let text = filler::letters(padded.seed, length - EMPTY_COMMENT as usize);
-        [&[0xff, 0xfe], &((length - 2) as u16).to_be_bytes(), &text[..]].concat()
-    };
-    filler::write_segments(padded.padding, EMPTY_COMMENT, 65_521, comment, out)?;
-    out.write_all(&padded.file[scan..])
+    start
+}
+
+fn comment(text: &[u8]) -> Vec<u8> {
+    [&[0xff, 0xfe], &(text.len() as u16 + 2).to_be_bytes(), text].concat()
+}
+
+fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
+    let (tables, scan) = padded.file.split_at(segment(&padded.file, START_OF_SCAN));
+    out.write_all(tables)?;
+    let padding = |length| comment(&filler::letters(padded.seed, length - EMPTY_COMMENT as usize));
+    filler::write_segments(padded.padding, EMPTY_COMMENT, 65_521, padding, out)?;
+    out.write_all(scan)
 }
 
 impl ImageBuffer for &Picture {

@@ -24,7 +24,7 @@ pub(crate) static JXL: Format = Format {
     mime: "image/jxl",
     description: "a JPEG XL picture in its container",
     padding: "a `free` box before the codestream",
-    version: 1,
+    version: 2,
     settings: &[WIDTH, HEIGHT, QUALITY],
     is_archive: false,
     largest: LARGEST_32,
@@ -32,7 +32,15 @@ pub(crate) static JXL: Format = Format {
     plan: |request| CODEC.plan(request),
 };
 
-static CODEC: Codec = Codec { format: &JXL, canvases: LANDSCAPES, encode, least_padding: BOX_HEADER, write };
+static CODEC: Codec = Codec {
+    format: &JXL,
+    canvases: LANDSCAPES,
+    grain: Some(300),
+    encode,
+    least_padding: BOX_HEADER,
+    write,
+    content: |padded| padded.after(PREAMBLE.len()),
+};
 
 /// The signature box and the file type box.
 const PREAMBLE: &[u8] = b"\0\0\0\x0cJXL \r\n\x87\n\0\0\0\x14ftypjxl \0\0\0\0jxl ";

@@ -4,20 +4,21 @@ use scathe_damage::Rng;
 
 use super::canvas::Canvas;
 use super::caption::Caption;
+use super::placeholder::{self, Placeholder};
 use crate::write::Request;
 
-pub(super) type Colour = [u8; 3];
+pub(crate) type Colour = [u8; 3];
 
 /// Places in the palette. A blank picture uses only the first two.
-pub(super) const PLATE: u8 = 0;
-pub(super) const INK: u8 = 1;
-pub(super) const SUN: u8 = 2;
-pub(super) const FIRST_RIDGE: u8 = 3;
-pub(super) const FIRST_BAND: u8 = 6;
-pub(super) const BANDS: u8 = 10;
+pub(crate) const PLATE: u8 = 0;
+pub(crate) const INK: u8 = 1;
+pub(crate) const SUN: u8 = 2;
+pub(crate) const FIRST_RIDGE: u8 = 3;
+pub(crate) const FIRST_BAND: u8 = 6;
+pub(crate) const BANDS: u8 = 10;
 
 /// The scene's own coordinates run from 0 to this, across and down.
-pub(super) const UNITS: usize = 1000;
+pub(crate) const UNITS: usize = 1000;
 
 /// The colours of the sky at the top and at the horizon.
 const SKIES: [[Colour; 2]; 4] = [
@@ -29,23 +30,23 @@ const SKIES: [[Colour; 2]; 4] = [
 
 /// A mountain with slopes of 45 degrees.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Peak {
-    pub(super) x: usize,
-    pub(super) y: usize,
-    pub(super) colour: u8,
+pub(crate) struct Peak {
+    pub(crate) x: usize,
+    pub(crate) y: usize,
+    pub(crate) colour: u8,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Scene {
-    pub(super) palette: [Colour; 16],
+pub(crate) struct Scene {
+    pub(crate) palette: [Colour; 16],
     /// The sun's centre and radius.
-    pub(super) sun: [usize; 3],
+    pub(crate) sun: [usize; 3],
     /// From far to near.
-    pub(super) peaks: Vec<Peak>,
+    pub(crate) peaks: Vec<Peak>,
 }
 
 impl Scene {
-    pub(super) fn draw(seed: u64) -> Self {
+    pub(crate) fn draw(seed: u64) -> Self {
         let mut random = Rng::new(seed);
         let [zenith, horizon] = random
             .pick(&SKIES)
@@ -79,23 +80,41 @@ impl Scene {
     }
 }
 
+/// Gives half of the pixels one of the darker colours, at random.
+fn speckle(row: &mut [u8], mut random: Rng) {
+    for pixels in row.chunks_mut(8) {
+        for (pixel, draw) in pixels.iter_mut().zip(random.next_u64().to_le_bytes()) {
+            if draw >= 128 {
+                *pixel = FIRST_RIDGE + draw % 8;
+            }
+        }
+    }
+}
+
 fn blend(from: Colour, to: Colour, step: u8, steps: u8) -> Colour {
     let share = |level: u8, parts: u8| u32::from(level) * u32::from(parts);
     std::array::from_fn(|i| ((share(from[i], steps - step) + share(to[i], step)) / u32::from(steps)) as u8)
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Picture {
-    pub(super) width: usize,
-    pub(super) height: usize,
+pub(crate) struct Picture {
+    pub(crate) width: usize,
+    pub(crate) height: usize,
     scene: Option<Scene>,
+    /// The seed of the specks that make the scene costly to compress, if it has them.
+    grain: Option<u64>,
+    placeholder: Option<Placeholder>,
     caption: Option<Caption>,
 }
 
 impl Picture {
     /// The request's landscape and label; `None` if the label does not fit the canvas.
-    pub(super) fn new(canvas: Canvas, request: &Request) -> Option<Self> {
-        let blank = Self::blank(canvas);
+    pub(crate) fn new(canvas: Canvas, request: &Request) -> Option<Self> {
+        let blank = Self::plainest(canvas, request);
+        if blank.placeholder.is_some() {
+            // It shows its own words in place of a label.
+            return request.label.is_none().then_some(blank);
+        }
         let caption = match &request.label {
             Some(label) => Some(Caption::fit(label, blank.width, blank.height)?),
             None => None,
@@ -104,20 +123,45 @@ impl Picture {
     }
 
     /// All black: the picture that compresses best, whatever the seed.
-    pub(super) fn blank(canvas: Canvas) -> Self {
-        Self { width: canvas.width as usize, height: canvas.height as usize, scene: None, caption: None }
+    pub(crate) fn blank(canvas: Canvas) -> Self {
+        Self {
+            width: canvas.width as usize,
+            height: canvas.height as usize,
+            scene: None,
+            grain: None,
+            placeholder: None,
+            caption: None,
+        }
     }
 
-    pub(super) fn without_scene(self) -> Self {
+    /// The least that the request allows, whatever its seed and label: its placeholder, or else all black.
+    pub(crate) fn plainest(canvas: Canvas, request: &Request) -> Self {
+        let blank = Self::blank(canvas);
+        let Some(placeholder) = Placeholder::of(canvas, request) else { return blank };
+        let caption = Caption::fit(&placeholder.text, blank.width, blank.height);
+        let caption = caption.map(|caption| caption.centred_in(blank.height));
+        Self { placeholder: Some(placeholder), caption, ..blank }
+    }
+
+    /// `None` if it has no scene to speckle.
+    pub(crate) fn with_grain(self, seed: u64) -> Option<Self> {
+        self.scene.is_some().then_some(Self { grain: Some(seed), ..self })
+    }
+
+    pub(crate) fn without_scene(self) -> Self {
         Self { scene: None, ..self }
     }
 
-    pub(super) fn palette(&self) -> &[Colour] {
-        self.scene.as_ref().map_or(&[[0; 3], [255; 3]], |scene| &scene.palette)
+    pub(crate) fn palette(&self) -> &[Colour] {
+        match (&self.scene, &self.placeholder) {
+            (Some(scene), _) => &scene.palette,
+            (None, Some(placeholder)) => &placeholder.palette,
+            (None, None) => &[[0; 3], [255; 3]],
+        }
     }
 
     /// Row `y`, as places in the palette.
-    pub(super) fn indices(&self, y: usize) -> Vec<u8> {
+    pub(crate) fn indices(&self, y: usize) -> Vec<u8> {
         let mut row = vec![PLATE; self.width];
         if let Some(scene) = &self.scene {
             let mut span = |centre: usize, reach: usize, colour: u8| {
@@ -137,6 +181,12 @@ impl Picture {
                 }
             }
         }
+        if let Some(seed) = self.grain {
+            speckle(&mut row, Rng::new(seed ^ (y as u64) << 32));
+        }
+        if self.placeholder.as_ref().is_some_and(|placeholder| placeholder.guides) {
+            placeholder::draw_guides(y, self.height, &mut row, INK);
+        }
         if let Some(caption) = &self.caption {
             caption.draw(y, &mut row, PLATE, INK);
         }
@@ -144,7 +194,7 @@ impl Picture {
     }
 
     /// Row `y`, with each colour in the form that `palette` gives it.
-    pub(super) fn row_in(&self, y: usize, palette: &[Colour]) -> Vec<u8> {
+    pub(crate) fn row_in(&self, y: usize, palette: &[Colour]) -> Vec<u8> {
         self.indices(y)
             .into_iter()
             .map(|index| palette[usize::from(index)])
@@ -153,12 +203,12 @@ impl Picture {
     }
 
     /// Row `y` in RGB.
-    pub(super) fn row(&self, y: usize) -> Vec<u8> {
+    pub(crate) fn row(&self, y: usize) -> Vec<u8> {
         self.row_in(y, self.palette())
     }
 
     /// Every row, for the encoders that cannot stream.
-    pub(super) fn whole_in(&self, palette: &[Colour]) -> Vec<u8> {
+    pub(crate) fn whole_in(&self, palette: &[Colour]) -> Vec<u8> {
         let mut pixels = Vec::with_capacity(self.width * self.height * 3);
         (0..self.height).for_each(|y| pixels.extend(self.row_in(y, palette)));
         pixels

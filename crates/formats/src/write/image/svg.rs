@@ -2,26 +2,34 @@
 
 use scathe_damage::Rng;
 
+use super::canvas::{self, Canvas};
 use super::picture::{BANDS, FIRST_BAND, SUN, Scene, UNITS};
+use super::placeholder::{BACKGROUND, CONTENT, FOREGROUND, GUIDES, Placeholder, TEXT};
 use crate::write::format::LARGEST;
+use crate::write::text::html::{INERT_SCRIPT, SCRIPT};
 use crate::write::text::records::{self, Layout};
-use crate::write::{Error, Format, Plan, Request, prose};
+use crate::write::{Error, Format, Plan, Request, Setting, prose};
 
 pub(crate) static SVG: Format = Format {
     name: "svg",
     aliases: &[],
     extension: "svg",
     mime: "image/svg+xml",
-    description: "a drawing of 640 x 480",
-    padding: "comments after the shapes",
-    version: 1,
-    settings: &[],
+    description: "a drawing",
+    padding: "comments before the shapes",
+    version: 2,
+    settings: &[SHOWN_WIDTH, SHOWN_HEIGHT, CONTENT, TEXT, BACKGROUND, FOREGROUND, GUIDES, SCRIPT],
     is_archive: false,
     largest: LARGEST,
-    smallest: |_| Ok(records::smallest(&Drawing(BLANK.into()))),
+    smallest: |request| Ok(records::smallest(&Drawing::of(request, BLANK))),
     plan,
 };
 
+const SHOWN_WIDTH: Setting = Setting { help: "the width that it declares", ..canvas::WIDTH.or(WIDTH as u64) };
+const SHOWN_HEIGHT: Setting =
+    Setting { help: "the height that it declares", ..canvas::HEIGHT.or(HEIGHT as u64) };
+
+/// The landscape's own coordinates.
 const WIDTH: usize = 640;
 const HEIGHT: usize = 480;
 const BLANK: &str = "<rect width=\"640\" height=\"480\" fill=\"#246\"/>\n";
@@ -29,7 +37,40 @@ const BLANK: &str = "<rect width=\"640\" height=\"480\" fill=\"#246\"/>\n";
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let caption = request.label.as_deref().map(caption).unwrap_or_default();
     let backgrounds = [landscape(&Scene::draw(request.seed)), BLANK.into()];
-    Ok(backgrounds.into_iter().find_map(|shapes| records::plan(request, Drawing(shapes + &caption))))
+    if request.label.is_some() && Placeholder::of(shown(request), request).is_some() {
+        return Ok(None);
+    }
+    Ok(backgrounds.into_iter().find_map(|shapes| {
+        let drawing = Drawing::of(request, &(shapes + &caption));
+        let start = request.size.checked_sub(drawing.shapes.len() as u64)?;
+        Some(records::plan(request, drawing)?.with_content(start..request.size))
+    }))
+}
+
+fn shown(request: &Request) -> Canvas {
+    Canvas::new(request.settings.number(&SHOWN_WIDTH), request.settings.number(&SHOWN_HEIGHT))
+}
+
+fn placeholder(
+    Placeholder { palette, text, guides }: &Placeholder,
+    Canvas { width, height }: Canvas,
+) -> String {
+    let [background, foreground] = palette.map(|[r, g, b]| format!("#{r:02x}{g:02x}{b:02x}"));
+    let mut shapes = format!("<rect width=\"{width}\" height=\"{height}\" fill=\"{background}\"/>\n");
+    if *guides {
+        shapes += &format!(
+            "<g fill=\"none\" stroke=\"{foreground}\"><path d=\"M0 0H{width}V{height}H0zL{width} {height}M0 {height}L{width} 0\"/>\
+             <circle cx=\"50%\" cy=\"50%\" r=\"{}\"/></g>\n",
+            width.min(height) / 2
+        );
+    }
+    let size = (height / 6).min(width * 3 / 2 / (text.chars().count() as u64 + 1)).max(1);
+    shapes
+        + &format!(
+            "<text x=\"50%\" y=\"50%\" fill=\"{foreground}\" font-family=\"monospace\" font-size=\"{size}\" \
+         text-anchor=\"middle\" dominant-baseline=\"middle\">{}</text>\n",
+            prose::escape_markup(text)
+        )
 }
 
 fn landscape(scene: &Scene) -> String {
@@ -74,15 +115,33 @@ fn caption(label: &str) -> String {
     shapes
 }
 
-/// The shapes of a drawing. Its records are comments, since renderers limit the number of shapes.
-struct Drawing(String);
+/// Its records are comments, since renderers limit the number of shapes.
+struct Drawing {
+    head: String,
+    /// All that follows the comments.
+    shapes: String,
+}
+
+impl Drawing {
+    /// `scene` is drawn unless the request is for a placeholder.
+    fn of(request: &Request, scene: &str) -> Self {
+        let canvas = shown(request);
+        let flat = Placeholder::of(canvas, request).map(|flat| placeholder(&flat, canvas));
+        let Canvas { width, height } = canvas;
+        let mut head =
+            format!("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\"");
+        if flat.is_none() && canvas != Canvas::new(WIDTH as u64, HEIGHT as u64) {
+            head += &format!(" viewBox=\"0 0 {WIDTH} {HEIGHT}\" preserveAspectRatio=\"none\"");
+        }
+        head += ">\n";
+        head.extend(request.settings.flag(&SCRIPT).then_some(INERT_SCRIPT));
+        Self { head, shapes: format!("{}</svg>\n", flat.as_deref().unwrap_or(scene)) }
+    }
+}
 
 impl Layout for Drawing {
     fn head(&self) -> String {
-        format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{HEIGHT}\">\n{}",
-            self.0
-        )
+        self.head.clone()
     }
 
     fn rest(&self, _: &mut Rng, note: &str) -> String {
@@ -98,7 +157,7 @@ impl Layout for Drawing {
         None
     }
 
-    fn tail(&self) -> &'static str {
-        "</svg>\n"
+    fn tail(&self) -> &str {
+        &self.shapes
     }
 }

@@ -13,7 +13,7 @@ pub(crate) static TIFF: Format = Format {
     mime: "image/tiff",
     description: "an uncompressed picture, as large as the size allows",
     padding: "the gap that the directory's offsets leave before the strips",
-    version: 1,
+    version: 2,
     settings: &[WIDTH, HEIGHT],
     is_archive: false,
     largest: LARGEST_32,
@@ -38,11 +38,15 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let gap = request.size - unpadded(canvas);
     let seed = request.seed;
     let first_strip = request.size - 3 * canvas.pixels();
-    Ok(Some(canvas.record_in(Plan::new(request, move |out| {
-        out.write_all(&directory(canvas, first_strip))?;
-        Filler::noise(seed, gap).write_to(out)?;
-        (0..picture.height).try_for_each(|y| out.write_all(&picture.row(y)))
-    }))))
+    Ok(Some(
+        canvas
+            .record_in(Plan::new(request, move |out| {
+                out.write_all(&directory(canvas, first_strip))?;
+                Filler::noise(seed, gap).write_to(out)?;
+                (0..picture.height).try_for_each(|y| out.write_all(&picture.row(y)))
+            }))
+            .with_content(first_strip..request.size),
+    ))
 }
 
 /// The header, the directory and its long values.

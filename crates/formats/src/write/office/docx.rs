@@ -16,7 +16,7 @@ pub(crate) static DOCX: Format = Format {
     mime: "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     description: "a Word document of paragraphs",
     padding: "a stored part padding.dat, or the zip's comment for the last few bytes",
-    version: 1,
+    version: 2,
     settings: &[PARAGRAPHS],
     is_archive: false,
     largest: LARGEST,

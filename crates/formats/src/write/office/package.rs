@@ -12,7 +12,8 @@ use crate::write::{Error, Format, Plan, Request, Setting, filler, prose};
 
 pub(super) const SCHEMAS: &str = "http://schemas.openxmlformats.org";
 const DECLARATION: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
-const PADDING_PART: &str = "padding.dat";
+/// The parts of [`Part::preamble`], which stay first.
+const PREAMBLE: usize = 2;
 
 /// One of the three kinds of document.
 pub(super) struct Document {
@@ -48,8 +49,12 @@ impl Document {
         loop {
             let parts = self.compose(request, count, random.clone())?;
             if let Some(slack) = request.size.checked_sub(unpadded(&parts, width)) {
+                let rest = unpadded(&parts[PREAMBLE..], width);
+                let has_part = slack >= width.entry_bytes(&padding_name(&parts), 0);
+                let content =
+                    if has_part { request.size - rest..request.size } else { 0..request.size - slack };
                 let plan = Plan::new(request, move |out| write(&parts, width, slack, seed, out));
-                return Ok(Some(plan.picked(&self.count, count)));
+                return Ok(Some(plan.picked(&self.count, count).with_content(content)));
             }
             if given.is_none() && count > 1 {
                 count = count * 3 / 4;
@@ -71,16 +76,24 @@ fn unpadded(parts: &[Part], width: Width) -> u64 {
         + width.end_bytes()
 }
 
+/// In the main part's folder, since file type detectors go by the name of the third part.
+fn padding_name(parts: &[Part]) -> String {
+    format!("{}/padding.dat", parts[PREAMBLE].name.split('/').next().unwrap_or_default())
+}
+
+/// Padding comes before the document's own parts, so that a cut takes some of those.
 fn write(parts: &[Part], width: Width, slack: u64, seed: u64, out: &mut dyn Write) -> io::Result<()> {
+    let padding_name = padding_name(parts);
+    let padding = slack.checked_sub(width.entry_bytes(&padding_name, 0));
     let mut archive = Writer::new(out, width);
-    for Part { name, size, crc32, deflated } in parts {
-        let entry = Entry { name, size: *size, crc32: *crc32, deflated: Some(deflated.len() as u64) };
+    for (index, Part { name, size, crc32, deflated }) in parts.iter().enumerate() {
+        if let Some(size) = padding.filter(|_| index == PREAMBLE) {
+            add_padding(&mut archive, &padding_name, size, seed)?;
+        }
+        let entry = Entry { deflated: Some(deflated.len() as u64), ..Entry::stored(name, *size, *crc32) };
         archive.add(&entry, |out| out.write_all(deflated))?;
     }
-    match slack.checked_sub(width.entry_bytes(PADDING_PART, 0)) {
-        Some(size) => add_padding(&mut archive, PADDING_PART, size, seed).and_then(|()| archive.finish(&[])),
-        None => archive.finish(&filler::letters(seed, slack as usize)),
-    }
+    archive.finish(&filler::letters(seed, if padding.is_some() { 0 } else { slack as usize }))
 }
 
 /// An XML part, already deflated.

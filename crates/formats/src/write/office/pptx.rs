@@ -16,7 +16,7 @@ pub(crate) static PPTX: Format = Format {
     mime: "application/vnd.openxmlformats-officedocument.presentationml.presentation",
     description: "a PowerPoint presentation of titled slides",
     padding: "a stored part padding.dat, or the zip's comment for the last few bytes",
-    version: 1,
+    version: 2,
     settings: &[SLIDES],
     is_archive: false,
     largest: LARGEST,

@@ -19,7 +19,7 @@ pub(crate) static XLSX: Format = Format {
     mime: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     description: "an Excel workbook with one sheet of text and numbers",
     padding: "a stored part padding.dat, or the zip's comment for the last few bytes",
-    version: 1,
+    version: 2,
     settings: &[ROWS, COLUMNS.or(6)],
     is_archive: false,
     largest: LARGEST,

@@ -1,8 +1,8 @@
-//! Character encodings and line endings, for txt and csv.
+//! Character encodings and line endings, for the text formats.
 
 use std::io::{self, Write};
 
-use crate::write::{Error, Format, Request, Setting};
+use crate::write::{Error, Format, Kind, Request, Setting};
 
 pub(super) const ENCODING: Setting = Setting {
     default: None,
@@ -12,6 +12,8 @@ pub(super) const ENCODING: Setting = Setting {
         "naming one also puts letters outside ASCII into the first record; left out, it is UTF-8",
     )
 };
+pub(super) const UNICODE_ENCODING: Setting =
+    Setting { kind: Kind::Choice(&["utf-8", "utf-16le", "utf-16be"]), ..ENCODING };
 pub(super) const BOM: Setting = Setting::flag("bom", false, "begin with a byte order mark");
 pub(super) const LINE_ENDING: Setting =
     Setting::choice("line_ending", &["lf", "crlf", "cr"], "what ends a line");

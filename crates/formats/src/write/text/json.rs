@@ -2,9 +2,10 @@
 
 use scathe_damage::Rng;
 
+use super::json_style::{FORMATTING, Style, quoted};
 use super::records::{self, Layout, Order};
-use crate::write::Format;
 use crate::write::format::LARGEST;
+use crate::write::{Format, Request};
 
 pub(crate) static JSON: Format = Format {
     name: "json",
@@ -14,38 +15,49 @@ pub(crate) static JSON: Format = Format {
     description: "an array of orders with unique ids",
     padding: "the last object's note is written to fit",
     version: 1,
-    settings: &[],
+    settings: &[FORMATTING],
     is_archive: false,
     largest: LARGEST,
-    smallest: |_| Ok(records::smallest(&Array)),
-    plan: |request| Ok(records::plan(request, Array)),
+    smallest: |request| Ok(records::smallest(&Array::of(request))),
+    plan: |request| Ok(records::plan(request, Array::of(request))),
 };
 
-struct Array;
+struct Array {
+    style: Style,
+    /// What comes before the first id, and before each other.
+    first: String,
+    next: String,
+    tail: String,
+}
+
+impl Array {
+    fn of(request: &Request) -> Self {
+        let style = Style::of(request);
+        let [first, next] = ["", ","].map(|comma| style.lay_out(&format!("{comma}\n  {{\"id\": "), 1));
+        Self { style, first, next, tail: style.ending("\n]", 1) }
+    }
+}
 
 impl Layout for Array {
     fn head(&self) -> String {
-        "[".into()
+        self.style.lay_out("[", 0)
     }
 
     fn key(&self, number: u64, out: &mut Vec<u8>) {
-        if number > 1 {
-            out.push(b',');
-        }
-        out.extend_from_slice(b"\n  {\"id\": ");
+        out.extend_from_slice(if number > 1 { &self.next } else { &self.first }.as_bytes());
         records::push_number(number, out);
     }
 
     fn rest(&self, random: &mut Rng, note: &str) -> String {
         let Order { item, date, price, paid } = Order::draw(random);
-        // A label has no control characters, so these are the only two that need an escape.
-        let note = note.replace('\\', "\\\\").replace('"', "\\\"");
-        format!(
-            r#", "item": "{item}", "date": "{date}", "price": {price}, "paid": {paid}, "note": "{note}"}}"#
-        )
+        let note = quoted(note);
+        let fields = format!(
+            r#", "item": "{item}", "date": "{date}", "price": {price}, "paid": {paid}, "note": {note}}}"#
+        );
+        self.style.lay_out(&fields, 2)
     }
 
-    fn tail(&self) -> &'static str {
-        "\n]\n"
+    fn tail(&self) -> &str {
+        &self.tail
     }
 }

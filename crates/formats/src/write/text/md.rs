@@ -2,6 +2,7 @@
 
 use scathe_damage::Rng;
 
+use super::encoding::{BOM, Encoding, Storage, UNICODE_ENCODING};
 use super::records::{self, Layout};
 use crate::write::format::LARGEST;
 use crate::write::{Format, prose};
@@ -14,16 +15,20 @@ pub(crate) static MD: Format = Format {
     description: "headings, paragraphs and lists",
     padding: "the last paragraph is written to fit",
     version: 1,
-    settings: &[],
+    settings: &[UNICODE_ENCODING, BOM.optional()],
     is_archive: false,
     largest: LARGEST,
-    smallest: |_| Ok(records::smallest(&Blocks)),
-    plan: |request| Ok(records::plan(request, Blocks)),
+    smallest: |request| Ok(records::smallest(&Blocks(Storage::of(&MD, request)?))),
+    plan: |request| Ok(records::plan(request, Blocks(Storage::of(&MD, request)?))),
 };
 
-struct Blocks;
+struct Blocks(Storage);
 
 impl Layout for Blocks {
+    fn head(&self) -> String {
+        self.0.bom.into()
+    }
+
     fn rest(&self, _: &mut Rng, note: &str) -> String {
         format!("{note}\n")
     }
@@ -47,5 +52,13 @@ impl Layout for Blocks {
 
     fn is_free_form(&self) -> bool {
         true
+    }
+
+    fn encoding(&self) -> Encoding {
+        self.0.encoding
+    }
+
+    fn sample(&self) -> Option<&'static str> {
+        self.0.sample
     }
 }

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use scathe_damage::Rng;
 
 use super::encoding::Encoding;
-use crate::write::{Plan, Request, prose};
+use crate::write::{Member, Plan, Request, prose};
 
 /// Records are composed afresh for this many bytes. Later ones get a new key and reuse the rest of
 /// an earlier one, which is many times faster.
@@ -16,14 +16,14 @@ const FRESH_BYTES: usize = 128 << 10;
 
 const BATCH_BYTES: usize = 128 << 10;
 
-/// What a format puts around and into its records. All of it is ASCII but the head and the label.
+/// What a format puts around and into its records. All of it is ASCII but the head, the label and a tail in UTF-8.
 pub(crate) trait Layout: Send + Sync + 'static {
     /// What comes before the first record.
     fn head(&self) -> String {
         String::new()
     }
 
-    /// The start of record `number`, counted from 1. It never gets shorter as the number grows.
+    /// The start of record `number`, counted from 1.
     fn key(&self, _number: u64, _out: &mut Vec<u8>) {}
 
     /// The rest of a record. A byte more of prose in `note` must make it a byte longer.
@@ -35,13 +35,33 @@ pub(crate) trait Layout: Send + Sync + 'static {
         self.rest(random, &note)
     }
 
+    /// The rest of record `number`, where records differ by their place in a cycle.
+    fn numbered(&self, random: &mut Rng, _number: u64) -> String {
+        self.ordinary(random)
+    }
+
+    /// After how many records that cycle repeats.
+    fn cycle(&self) -> usize {
+        1
+    }
+
+    /// How much longer a key can be than a later one.
+    fn key_spread(&self) -> u64 {
+        0
+    }
+
+    /// Bytes that stream between the label and the other records, such as pictures.
+    fn inserts(&self) -> &[Member] {
+        &[]
+    }
+
     /// The rest of a first record that shows `label`; none if the head has shown it.
     fn labelled(&self, random: &mut Rng, label: &str) -> Option<String> {
         Some(self.rest(random, label))
     }
 
     /// What comes after the last record.
-    fn tail(&self) -> &'static str {
+    fn tail(&self) -> &str {
         ""
     }
 
@@ -72,9 +92,15 @@ fn shortest_ending(layout: &impl Layout, number: u64) -> u64 {
     if layout.is_free_form() { 0 } else { ending(layout, number, "").len() as u64 }
 }
 
+fn inserted(layout: &impl Layout) -> u64 {
+    layout.inserts().iter().map(|insert| insert.size).sum()
+}
+
 pub(crate) fn smallest(layout: &impl Layout) -> u64 {
     let encoding = layout.encoding();
-    encoding.encode(&layout.head()).len() as u64 + shortest_ending(layout, 1) * encoding.unit()
+    encoding.encode(&layout.head()).len() as u64
+        + inserted(layout)
+        + shortest_ending(layout, 1) * encoding.unit()
 }
 
 pub(crate) fn plan(request: &Request, layout: impl Layout) -> Option<Plan> {
@@ -93,13 +119,14 @@ pub(crate) fn plan(request: &Request, layout: impl Layout) -> Option<Plan> {
                 number = 2;
             }
             let opening = encoding.encode(&opening);
-            let room = request.size.checked_sub(opening.len() as u64)?;
+            let room = request.size.checked_sub(opening.len() as u64 + inserted(&layout))?;
             let fits = room.is_multiple_of(encoding.unit())
                 && room / encoding.unit() >= shortest_ending(&layout, number);
             fits.then(|| (opening, number, room / encoding.unit()))
         })?;
     Some(Plan::new(request, move |out| {
         out.write_all(&opening)?;
+        layout.inserts().iter().try_for_each(|insert| insert.write_to(out))?;
         write_records(&layout, seed, number, room, out)
     }))
 }
@@ -113,21 +140,25 @@ fn write_records(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     // At most `room` more records can follow, so this reserve always fits the last one and some words.
-    let reserve = ending(layout, number + room, "").len() as u64 + 16;
+    let reserve = ending(layout, number + room, "").len() as u64 + layout.key_spread() + 16;
+    let cycle = layout.cycle();
+    let first = number;
     let mut random = Rng::new(seed);
-    let mut earlier = Vec::new();
+    let mut earlier: Vec<String> = Vec::new();
     let mut fresh_bytes = 0;
     let mut batch = Vec::new();
     loop {
         let start = batch.len();
         layout.key(number, &mut batch);
-        if fresh_bytes < FRESH_BYTES {
-            let rest = layout.ordinary(&mut random);
+        if fresh_bytes < FRESH_BYTES || !earlier.len().is_multiple_of(cycle) {
+            let rest = layout.numbered(&mut random, number);
             batch.extend_from_slice(rest.as_bytes());
             fresh_bytes += rest.len();
             earlier.push(rest);
         } else {
-            batch.extend_from_slice(earlier[random.below(earlier.len() as u64) as usize].as_bytes());
+            let round = random.below((earlier.len() / cycle) as u64) as usize;
+            let place = if cycle == 1 { 0 } else { (number - first) as usize % cycle };
+            batch.extend_from_slice(earlier[round * cycle + place].as_bytes());
         }
         let length = (batch.len() - start) as u64;
         if length + reserve > room {
@@ -152,7 +183,7 @@ pub(super) fn push_number(number: u64, out: &mut Vec<u8>) {
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
-/// The fields of an order, which csv, json and xml all list.
+/// The fields of an order, which several formats list.
 pub(super) struct Order {
     pub(super) item: String,
     pub(super) date: String,

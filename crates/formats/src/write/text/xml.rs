@@ -2,6 +2,7 @@
 
 use scathe_damage::Rng;
 
+use super::encoding::{BOM, Encoding, Storage, UNICODE_ENCODING};
 use super::records::{self, Layout, Order};
 use crate::write::format::LARGEST;
 use crate::write::{Format, prose};
@@ -14,18 +15,26 @@ pub(crate) static XML: Format = Format {
     description: "a list of orders with unique ids",
     padding: "the last element's note is written to fit",
     version: 1,
-    settings: &[],
+    settings: &[UNICODE_ENCODING, BOM.optional()],
     is_archive: false,
     largest: LARGEST,
-    smallest: |_| Ok(records::smallest(&Orders)),
-    plan: |request| Ok(records::plan(request, Orders)),
+    smallest: |request| Ok(records::smallest(&Orders(Storage::of(&XML, request)?))),
+    plan: |request| Ok(records::plan(request, Orders(Storage::of(&XML, request)?))),
 };
 
-struct Orders;
+struct Orders(Storage);
 
 impl Layout for Orders {
     fn head(&self) -> String {
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<orders>\n".into()
+        let Storage { encoding, bom, .. } = self.0;
+        // Without a byte order mark, the declaration must name the order.
+        let name = match encoding {
+            Encoding::Utf16Le | Encoding::Utf16Be if !bom.is_empty() => "UTF-16",
+            Encoding::Utf16Le => "UTF-16LE",
+            Encoding::Utf16Be => "UTF-16BE",
+            _ => "UTF-8",
+        };
+        format!("{bom}<?xml version=\"1.0\" encoding=\"{name}\"?>\n<orders>\n")
     }
 
     fn key(&self, number: u64, out: &mut Vec<u8>) {
@@ -44,5 +53,13 @@ impl Layout for Orders {
 
     fn tail(&self) -> &'static str {
         "</orders>\n"
+    }
+
+    fn encoding(&self) -> Encoding {
+        self.0.encoding
+    }
+
+    fn sample(&self) -> Option<&'static str> {
+        self.0.sample
     }
 }

@@ -92,8 +92,8 @@ fn members_that_cannot_be_stored_are_refused() {
     };
     assert!(refusal("zip", &["a", "a"]).contains("is listed twice"));
     assert!(refusal("zip", &[""]).contains("needs a name"));
-    assert!(refusal("targz", &["../a"]).contains("needs another name"));
-    assert!(refusal("png", &["a"]).contains("only zip and targz"));
+    assert!(refusal("targz", &[&"../".repeat(40)]).contains("needs another name"));
+    assert!(refusal("png", &["a"]).contains("only zip, targz and eml"));
 }
 
 #[test]

@@ -20,7 +20,12 @@ fn fingerprint(format: &Format) -> String {
             Kind::Size => vec!["1kb".into()],
             Kind::Format => vec!["log".into()],
         };
-        cases.extend(values.iter().map(|value| (30 * KB, format!("{}={value}", setting.name))));
+        for settings in values.iter().map(|value| format!("{}={value}", setting.name)) {
+            // Some values need another setting beside them, and some need more room.
+            if let Ok(sizes) = format.sizes(&request(format.name, 0, &settings)) {
+                cases.push(((30 * KB).max(*sizes.start()), settings));
+            }
+        }
     }
     let mut hash = Context::new(&SHA256);
     for (size, settings) in cases {

@@ -4,6 +4,7 @@ mod archives;
 mod docs;
 mod golden;
 mod labels;
+mod more_settings;
 mod readers;
 mod sample;
 mod settings;

@@ -54,8 +54,9 @@ fn a_plan_reports_the_values_that_it_picked() {
     }
     for (format, facts) in formats.iter().zip(batch.read()) {
         let plan = sample::plan(format, &request(format, 20 * KB, ""));
-        let picked = write::find(format).unwrap().settings.iter().filter(|setting| setting.default.is_none());
-        for name in picked.map(|setting| setting.name) {
+        let counts = ["width", "height", "pages", "paragraphs", "rows", "slides"];
+        let names = write::find(format).unwrap().settings.iter().map(|setting| setting.name);
+        for name in names.filter(|name| counts.contains(name)) {
             assert_eq!(plan.settings().get(name).unwrap().to_string(), facts[name].to_string(), "{format}");
             assert!(facts[name].as_u64().unwrap() > 1, "{format} has too little content: {facts}");
         }

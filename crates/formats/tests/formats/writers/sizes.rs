@@ -28,7 +28,7 @@ fn the_sizes_just_above_the_minimum_have_no_gaps() {
     for format in FORMATS {
         let least = smallest(format.name, "");
         // These pad with one box of any length, and are slow to encode.
-        let span = if matches!(format.name, "avif" | "jxl") { 2 } else { 140 };
+        let span = if matches!(format.name, "avif" | "jxl" | "webm") { 2 } else { 140 };
         for size in least..least + span {
             let bytes = sample::bytes(format.name, &request(format.name, size, ""));
             if matches!(format.name, "png" | "gif" | "webp" | "targz") && size < least + 40 {
@@ -151,5 +151,5 @@ fn names_are_found_as_people_type_them() {
     }
     assert!(write::find("dcox").unwrap_err().to_string().contains("did you mean `docx`?"));
     assert!(write::find("heic").unwrap_err().to_string().contains("`scathe formats` lists them"));
-    assert_eq!(FORMATS.len(), 24);
+    assert_eq!(FORMATS.len(), 32);
 }
