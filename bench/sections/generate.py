@@ -5,7 +5,24 @@ from collections.abc import Iterator
 
 from measure import Bench, Figure, Usage, alternate, ratios, run
 
-TIMED = ["txt", "csv", "json", "png", "jpg", "pdf", "zip", "wav"]
+TIMED = [
+    "txt",
+    "csv",
+    "json",
+    "png",
+    "jpg",
+    "pdf",
+    "zip",
+    "wav",
+    "mp4",
+    "eml",
+    "rtf",
+    "yaml",
+    "toml",
+    "geojson",
+    "otlp",
+    "webm",
+]
 OTHERS = "docx xlsx pptx bmp gif ico svg tiff webp avif jxl md xml html log targz"
 SMALL_FILES = 2000
 
@@ -19,7 +36,8 @@ def generate(bench: Bench, name: str, size: str, *, count: int = 1, cores: int =
 
 def against_openssl(bench: Bench, name: str) -> Figure:
     """openssl hashes the file that was just written, so it reads from the page cache."""
-    digest = ["openssl", "dgst", "-sha256", f"out/files_0001.{name}"]
+    extension = "jsonl" if name == "otlp" else name
+    digest = ["openssl", "dgst", "-sha256", f"out/files_0001.{extension}"]
     seconds = alternate(
         {
             "scathe": lambda: generate(bench, name, "200mb").seconds,

@@ -74,6 +74,8 @@ impl Parameter {
                 words.iter().position(|&word| word == text).map(|index| index as u64)
             }
             (Values::Between(..), Some(hex)) => u64::from_str_radix(hex, 16).ok(),
+            // Reports show this one with its unit.
+            (Values::Between(..), None) if self.name == "missing" => text.trim_end_matches('%').parse().ok(),
             (Values::Between(..), None) => text.parse().ok(),
         }
     }

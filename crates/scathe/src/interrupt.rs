@@ -1,9 +1,9 @@
-//! Turns Ctrl-C and SIGTERM into a flag, so that work stops at a clean point.
+//! Turns Ctrl-C, SIGTERM and SIGHUP into a flag, so that work stops at a clean point.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 
 use crate::failure::{Exit, Failure};
@@ -17,13 +17,24 @@ pub fn watch() -> Result<Arc<AtomicBool>, Failure> {
         flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, STOP.clone())?;
         // Caught, so that a write past `ulimit -f` fails like one to a full disk.
         flag::register(SIGXFSZ, Arc::default())?;
-        flag::register(SIGTERM, TERMINATED.clone())?;
-        [SIGINT, SIGTERM].into_iter().try_for_each(|signal| flag::register(signal, STOP.clone()).map(drop))
+        for signal in [SIGTERM].into_iter().chain((!ignores_hangup()).then_some(SIGHUP)) {
+            flag::register(signal, TERMINATED.clone())?;
+            flag::register(signal, STOP.clone())?;
+        }
+        flag::register(SIGINT, STOP.clone()).map(drop)
     });
     match &*REGISTERED {
         Ok(()) => Ok(STOP.clone()),
         Err(error) => Err(Failure::new(Exit::Bug, format!("cannot catch signals: {error}"))),
     }
+}
+
+/// Under `nohup`, a closed terminal must not stop the run.
+fn ignores_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask =
+        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & 1 << (SIGHUP - 1) != 0)
 }
 
 /// The exit code of a run that stopped because the flag was raised.

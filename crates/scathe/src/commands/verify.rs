@@ -24,6 +24,9 @@ pub struct Args {
     #[arg(long, value_name = "OTHER_DIR", conflicts_with = "plan_sha256")]
     against: Option<PathBuf>,
 
+    #[command(flatten)]
+    memory: super::fixtures::memory::Memory,
+
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -31,6 +34,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     if args.plan_sha256.is_none() && !args.path.is_dir() {
+        args.memory.check_manifest(&args.path)?;
         return super::fixtures::verify::run(&args.path, args.against.as_deref(), args.json);
     }
     let anchor = args.plan_sha256.ok_or_else(|| {

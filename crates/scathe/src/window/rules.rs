@@ -30,10 +30,10 @@ const WITHHELD: &[&str] = &[
 const ONLY_READ: &[(&str, &[&str])] = &[
     ("audit", &["file", "donor", "sidecar", "aim", "truth", "baseline", "fasta", "htslib", "libagc"]),
     ("break", &["file", "donor"]),
-    ("check", &["manifest", "baseline"]),
+    ("check", &["manifest", "baseline", "flow"]),
     ("diff", &["old", "new"]),
     ("export", &["dir"]),
-    ("generate", &["recipe"]),
+    ("generate", &["recipe", "from"]),
     ("genome", &["fasta", "htslib", "libagc"]),
     ("mutate", &["captures", "schema", "baseline"]),
     ("regions", &["file"]),

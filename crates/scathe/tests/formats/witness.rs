@@ -39,11 +39,11 @@ fn documented_row(damage: &str) -> Value {
 }
 
 #[test]
-fn zero_head_at_20_kb_has_a_witness_in_all_24_formats() {
+fn zero_head_at_20_kb_has_a_witness_in_all_formats() {
     let report = documented_row("zero-head:bytes=8");
     assert_eq!(
         report["counts"],
-        json!({"witnessed": 24, "unwitnessed": 0, "unmeasured": 0, "impossible": 0})
+        json!({"witnessed": 32, "unwitnessed": 0, "unmeasured": 0, "impossible": 0})
     );
     assert_eq!(formats_with(&report, "promised", false), "");
 }
@@ -51,8 +51,8 @@ fn zero_head_at_20_kb_has_a_witness_in_all_24_formats() {
 #[test]
 fn a_cut_is_promised_only_where_a_reader_notices_it() {
     let report = documented_row("truncate:missing=50");
-    assert_eq!(formats_with(&report, "status", "unwitnessed"), "txt md csv html log wav");
-    assert_eq!(formats_with(&report, "promised", false), "txt md csv html log wav");
+    assert_eq!(formats_with(&report, "status", "unwitnessed"), "txt md csv html log wav webm eml rtf");
+    assert_eq!(formats_with(&report, "promised", false), "txt md csv html log wav mp4 webm eml rtf yaml toml otlp");
 }
 
 #[test]
@@ -71,9 +71,12 @@ fn promises_hold_at_the_least_damage_that_they_cover() {
         "pdf gif ico jxl"
     );
     assert_eq!(promised("--damage truncate:missing=1 --size 6400 --format ico --set embed=png"), "ico");
-    assert_eq!(promised("--damage truncate:missing=1 --size 330"), "png jpg bmp svg tiff webp avif json xml");
+    assert_eq!(
+        promised("--damage truncate:missing=1 --size 330"),
+        "png jpg bmp svg tiff webp avif json xml geojson"
+    );
     assert_eq!(promised("--damage truncate:keep=801 --size 801"), "png jpg tiff webp avif targz");
-    assert_eq!(promised("--damage zero-head:bytes=4 --size 5001 --seed 3").split(' ').count(), 24);
+    assert_eq!(promised("--damage zero-head:bytes=4 --size 5001 --seed 3").split(' ').count(), 32);
     assert_eq!(promised("--damage append-junk --size 2000"), "png svg txt md csv json xml html log targz");
     assert_eq!(
         promised("--damage truncate --damage zero-head:bytes=4096 --format pdf,zip,txt"),

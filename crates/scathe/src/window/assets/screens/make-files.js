@@ -41,6 +41,9 @@ export function filesBench() {
   }
 
   const grid = (/** @type {HTMLElement[]} */ ...fields) => h("div", { class: "grid" }, ...fields);
+  const presetFlags = catalogue.presets.flatMap(({ parameters }) =>
+    parameters.map(({ name }) => name.replaceAll("-", "_")),
+  );
   const fields = [
     section(
       "Format",
@@ -61,7 +64,7 @@ export function filesBench() {
       form.place("damage", chain),
     ),
     section("Output", grid(form.place("out"), form.place("seed"))),
-    ...form.rest("recipe", "preset", "limit", "spread"),
+    ...form.rest("recipe", "preset", "allow", ...presetFlags),
   ];
   sizes.forEach(({ element }) => element.querySelector("input")?.setAttribute("required", ""));
   format.element.addEventListener("input", () => showFormat(Object.fromEntries(settings.values())));
@@ -78,6 +81,7 @@ export function filesBench() {
       ...target,
       seed,
       size_range: target["size-range"],
+      send_as: target["send-as"],
       out: recipe.output?.dir,
       expected: expected.outcome,
       expected_reason: expected.reason,

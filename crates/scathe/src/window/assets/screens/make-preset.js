@@ -23,7 +23,7 @@ export function presetBench() {
   ];
   for (const flag of flags) {
     const values = () => parameters.values().flatMap(([name, value]) => (name === flag ? [value] : []));
-    form.place(flag, { element: parameters.element, values });
+    form.place(flag.replaceAll("-", "_"), { element: parameters.element, values });
   }
   const fields = [
     section(
