@@ -10,7 +10,17 @@ import json
 from pathlib import Path
 
 from ._command import Option, Program, ScatheError, StrPath, flags, new_folder, program_arguments, run
-from ._results import Audit, Check, Evidence, Fixture, Fixtures, Mutation
+from ._results import (
+    Audit,
+    Check,
+    Evidence,
+    Fixture,
+    Fixtures,
+    Manifest,
+    ManifestSource,
+    Mutation,
+    manifest_file,
+)
 
 __all__ = [
     "Audit",
@@ -46,10 +56,18 @@ def mutate(
 
 
 def check(
-    manifest: StrPath, validator: Program | None = None, *, out: StrPath | None = None, **options: Option
+    manifest: ManifestSource,
+    validator: Program | None = None,
+    *,
+    out: StrPath | None = None,
+    **options: Option,
 ) -> Check:
-    """Offers generated files to a validator, or to `url`, and compares its answers with the manifest."""
-    return Check(*_judge("check", manifest, validator, out, options))
+    """Offers generated files to a validator, or to `url`, and compares its answers with the manifest.
+
+    The manifest is a path, the `Fixtures` that `generate` returned, or their `manifest`.
+    """
+    with manifest_file(manifest) as path:
+        return Check(*_judge("check", path, validator, out, options))
 
 
 def generate(recipe: StrPath | None = None, *, out: StrPath | None = None, **options: Option) -> Fixtures:
@@ -59,7 +77,7 @@ def generate(recipe: StrPath | None = None, *, out: StrPath | None = None, **opt
     ran = run(
         ["generate", *source, "--json", *flags({**options, "out": folder})], made=None if out else folder
     )
-    return Fixtures(folder.absolute(), json.loads(ran.stdout))
+    return Fixtures(folder.absolute(), Manifest(json.loads(ran.stdout), folder.absolute()))
 
 
 def _judge(

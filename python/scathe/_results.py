@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
-from ._command import run
+from ._command import StrPath, run
 
 
 class Evidence:
@@ -103,7 +106,7 @@ class Fixtures:
     def files(self) -> list[Fixture]:
         return [
             Fixture(
-                name=file["name"],
+                name=file.get("send_as", file["name"]),
                 path=self.folder / file["path"] if file["materialized"] else None,
                 format=file["format"],
                 bytes=file["bytes"],
@@ -112,3 +115,36 @@ class Fixtures:
             )
             for file in self.manifest["files"]
         ]
+
+
+class Manifest(dict[str, Any]):
+    """A manifest's content, which remembers the folder that its paths start from."""
+
+    def __init__(self, content: Mapping[str, Any], folder: Path) -> None:
+        super().__init__(content)
+        self.folder = folder
+
+
+ManifestSource = Union[StrPath, Fixtures, Mapping[str, Any]]
+
+
+@contextmanager
+def manifest_file(source: ManifestSource) -> Iterator[StrPath]:
+    """A file with the manifest as it is now, since a test may have changed an expectation in it."""
+    if isinstance(source, Fixtures):
+        source = Manifest(source.manifest, source.folder)
+    if not isinstance(source, Mapping):
+        yield source
+        return
+    if not isinstance(source, Manifest):
+        raise TypeError(
+            "this dict does not say where its files are; pass Fixtures(folder, manifest), or a path"
+        )
+    written = source.folder / "manifest.json"
+    if written.is_file() and json.loads(written.read_bytes()) == source:
+        yield written
+        return
+    with tempfile.NamedTemporaryFile("w", dir=source.folder, prefix="manifest-", suffix=".json") as file:
+        json.dump(source, file)
+        file.flush()
+        yield file.name

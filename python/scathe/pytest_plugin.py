@@ -10,6 +10,7 @@ import pytest
 
 from . import Audit, Check, Evidence, Fixtures, Mutation, ScatheError, audit, check, generate, mutate
 from ._command import Option, Program, StrPath
+from ._results import ManifestSource
 
 Result = TypeVar("Result", bound=Evidence)
 
@@ -44,7 +45,7 @@ class Scathe:
 
     def check(
         self,
-        manifest: StrPath,
+        manifest: ManifestSource,
         validator: Program | None = None,
         *,
         out: StrPath | None = None,

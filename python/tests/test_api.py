@@ -66,6 +66,17 @@ def test_generated_files_are_exact_and_can_be_checked():
     assert not careless and sum(careless.counts.values()) == careless.cases
 
 
+def test_check_takes_the_fixtures_or_their_manifest_even_when_it_was_changed():
+    fixtures = scathe.generate(format="json", size="2kb", damage="zero-head")
+    assert scathe.check(fixtures, "jq -e . {}")
+    assert scathe.check(fixtures.manifest, "true").counts["wrongly_accepted"] == 1
+    fixtures.manifest["files"][0]["expected"]["outcome"] = "unspecified"
+    assert scathe.check(fixtures.manifest, "true").counts["unjudged"] == 1
+    assert len(list(fixtures.folder.iterdir())) == 2
+    with pytest.raises(TypeError, match="where its files are"):
+        scathe.check(dict(fixtures.manifest), "true")
+
+
 def test_mutate_finds_what_a_validator_lets_through(tmp_path):
     (tmp_path / "outputs.jsonl").write_text('{"name": "Ada", "age": 36}\n')
     result = scathe.mutate("outputs.jsonl", wants_a_name)

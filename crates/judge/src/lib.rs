@@ -28,7 +28,7 @@ pub use execution::{Execution, Obstacle};
 pub use executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
 pub use function::Function;
 #[cfg(feature = "http")]
-pub use http::{HttpExecutor, Response, Secrets};
+pub use http::{Exchange, Flow, FlowExecutor, HttpExecutor, Offer, Response, Secrets};
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 pub use process::ProcessExecutor;
 pub use program::{Program, describe, embeds_file_name, file_argument};

@@ -3,7 +3,8 @@
 //! A refused damaged file shows nothing if the validator also refuses its format, or anything that large.
 //! So each format gets a control that is whole and no smaller than its damaged files.
 
-use scathe_fixtures::{Entry, Outcome};
+use scathe_fixtures::Outcome;
+use scathe_fixtures::v2::{Entry, Original};
 
 /// The size of a control that need not match any file.
 pub const ORDINARY: u64 = 20 << 10;
@@ -15,25 +16,37 @@ pub enum Choice<'a> {
     Own(&'a Entry),
     /// A whole file to make, like this one and of this size.
     Twin(&'a Entry, u64),
+    /// The user's own file, from which this one was made.
+    Original(&'a Entry, &'a Original),
 }
 
 impl<'a> Choice<'a> {
     pub fn entry(self) -> &'a Entry {
-        let (Self::Own(entry) | Self::Twin(entry, _)) = self;
+        let (Self::Own(entry) | Self::Twin(entry, _) | Self::Original(entry, _)) = self;
         entry
     }
 }
 
-/// At most one control a format, and at least one if there is a file.
+/// Files of one kind share a control: those of one format, or those made from one file of the user's.
+pub fn kind(file: &Entry) -> (&str, Option<&str>) {
+    (&file.format, file.original.as_ref().map(|original| original.sha256.as_str()))
+}
+
+/// At most one control a kind, and at least one if there is a file.
 pub fn choose<'a>(files: &[&'a Entry]) -> Vec<Choice<'a>> {
-    let mut formats: Vec<&str> = Vec::new();
+    let mut kinds = Vec::new();
     for file in files {
-        formats.extend((!formats.contains(&file.format.as_str())).then_some(file.format.as_str()));
+        kinds.extend((!kinds.contains(&kind(file))).then_some(kind(file)));
     }
-    let of_format = |format: &str| {
-        let kin = || files.iter().copied().filter(move |file| file.format == format);
+    let of_kind = |wanted| {
+        let kin = || files.iter().copied().filter(move |file| kind(file) == wanted);
         let damaged = kin().filter(|file| is_damaged(file) && file.expected.outcome == Outcome::Reject);
         match damaged.max_by_key(|file| file.bytes) {
+            _ if let Some(own) =
+                kin().find_map(|file| Some(Choice::Original(file, file.original.as_ref()?))) =>
+            {
+                Some(own)
+            }
             Some(largest) => {
                 let own = ordinary(kin().filter(|file| file.bytes >= largest.bytes));
                 Some(own.map_or(Choice::Twin(largest, largest.bytes), Choice::Own))
@@ -41,7 +54,7 @@ pub fn choose<'a>(files: &[&'a Entry]) -> Vec<Choice<'a>> {
             None => ordinary(kin()).filter(|file| file.expected.outcome == Outcome::Accept).map(Choice::Own),
         }
     };
-    let mut chosen: Vec<_> = formats.into_iter().filter_map(of_format).collect();
+    let mut chosen: Vec<_> = kinds.into_iter().filter_map(of_kind).collect();
     if chosen.is_empty() {
         // The first file may be there for being too large.
         let small_twin = || files.first().map(|file| Choice::Twin(file, ORDINARY.min(file.bytes / 2).max(1)));

@@ -1,7 +1,9 @@
 //! Runs one shard of a check: controls, cases, and a control again.
 
 use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::check::{self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample};
+use scathe_evidence::v2::check::{
+    self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample, Sign,
+};
 use scathe_evidence::{Folder, Journal, Note};
 use scathe_judge::{Program, Refresh, Secrets};
 
@@ -39,6 +41,7 @@ pub(super) struct Opened<'a> {
     /// The first that was accepted, with its index.
     accepted: (usize, &'a Sample),
     needs: Needs,
+    renames: bool,
 }
 
 impl<'a> Opened<'a> {
@@ -49,17 +52,24 @@ impl<'a> Opened<'a> {
         for sample in samples {
             // A control's answer is also that of its own case, so it must owe nothing to the one before.
             runner.refresh(Refresh::Next);
-            let answer = runner.ask(&sample.file)?;
+            let answer = runner.ask_control(&sample.file)?;
             // With no server there, each further control would only wait as long again.
             if answers.is_empty() && matches!(answer.facts, Facts::TimedOut | Facts::NoConnection) {
                 return Err(failure(sample, &answer));
+            }
+            if let Some(why) = answer.stored.as_ref().and_then(|stored| stored.failure.as_ref()) {
+                let name = &sample.file.name;
+                return Err(CampaignError::Control(format!(
+                    "the undamaged {name:?} was accepted, but could not be fetched back: {why}; mend that request"
+                )));
             }
             answers.push(answer);
         }
         let accepted = answers.iter().position(|answer| answer.reply == Reply::Accepted);
         match (accepted, samples.first().zip(answers.first())) {
             (Some(index), _) => {
-                Ok(Self { check, accepted: (index, &samples[index]), answers, needs: runner.needs })
+                let Runner { needs, renames, .. } = runner;
+                Ok(Self { check, accepted: (index, &samples[index]), answers, needs, renames })
             }
             (None, Some((sample, answer))) => Err(failure(sample, answer)),
             (None, None) => Err(check.folder.invalid("plan.json", "has no control").into()),
@@ -67,7 +77,9 @@ impl<'a> Opened<'a> {
     }
 
     pub fn runner(&self) -> Result<Runner<'a>> {
-        self.check.runner(Some(&self.needs))
+        let mut runner = self.check.runner(Some(&self.needs))?;
+        runner.renames = self.renames;
+        Ok(runner)
     }
 
     pub fn observe(&self, runner: &mut Runner, case: &Case) -> Result<Observation> {
@@ -78,9 +90,11 @@ impl<'a> Opened<'a> {
         let answer = match as_control {
             _ if case.skipped => None,
             Some(index) => Some(self.answers[index].clone()),
+            None if case.reason == "duplicate" => Some(runner.ask_duplicate(&case.file)?),
             None => Some(runner.ask(&case.file)?),
         };
-        let outcome = classify(case.expected, answer.as_ref().map(|answer| answer.reply), vouched);
+        let outcome =
+            classify(&self.check.spec, Rules::of(self.check.folder), case, answer.as_ref(), vouched);
         Ok(Observation { id: case.id.clone(), answer, vouched, outcome })
     }
 
@@ -89,10 +103,10 @@ impl<'a> Opened<'a> {
         let mut runner = self.runner()?;
         let (control, sample) = self.accepted;
         for file in [&sample.file].into_iter().chain(&sample.spare) {
-            let answer = runner.ask(file)?;
-            let reply = answer.reply;
+            let answer = runner.ask_control(file)?;
+            let may_be_a_duplicate = answer.reply == Reply::Refused || answer.sign == Some(Sign::Conflict);
             journal.append_control(&Control { control, closing: true, answer })?;
-            if reply != Reply::Refused {
+            if !may_be_a_duplicate {
                 break;
             }
         }
@@ -199,12 +213,13 @@ fn failure(sample: &Sample, answer: &Answer) -> CampaignError {
     let obstacle = answer.doubt.map(|doubt| rules::remedy(doubt).replacen("It", "it", 1));
     let remedy = match answer.facts {
         _ if let Some(remedy) = &obstacle => remedy,
+        _ if let Some(sign) = answer.sign => remedy_for(sign),
         _ if answer.refused_in_words => "its words match a --refuse-if pattern; narrow that",
         Facts::Status(401 | 403 | 407) => "pass the login with --header 'Authorization: ...'",
         Facts::Status(429) => "wait, or raise the server's rate limit",
         Facts::Status(404 | 405) => "check --url and --method",
         Facts::Status(200..=399) => {
-            "no redirect is followed; give the final URL, or add this status to --accept-status"
+            "no redirect is followed; give the final URL, or if this means success pass --accept-location or --accept-status"
         }
         Facts::Status(_) => "check --field, --form or --raw, and that the server allows this format and size",
         Facts::TimedOut => "check the server, or raise --timeout",
@@ -217,4 +232,24 @@ fn failure(sample: &Sample, answer: &Answer) -> CampaignError {
         "the validator did not accept the undamaged {:?} ({}), so its refusals would prove nothing; {remedy}{said}",
         sample.file.name, answer.facts
     ))
+}
+
+fn remedy_for(sign: Sign) -> &'static str {
+    match sign {
+        Sign::ReturnedRefusal | Sign::ReturnedUndetermined => {
+            "check that the function allows this format and size"
+        }
+        Sign::Bug => "mend the function",
+        Sign::Throttled => "wait, or raise the server's rate limit",
+        Sign::Conflict => {
+            "it seems to have these bytes already; empty its store, or generate with another --seed"
+        }
+        Sign::LoginPage => {
+            "it asks for a login; pass a cookie with --header, or check the `login` of a --flow"
+        }
+        Sign::AcceptedLocation | Sign::RefusedLocation | Sign::OtherLocation => {
+            "check --accept-location and --refuse-if-location"
+        }
+        Sign::Unfinished => "mend that request of the flow",
+    }
 }

@@ -4,12 +4,16 @@ mod controls;
 mod evaluate;
 mod outcome;
 mod prepare;
+mod program;
+mod rename;
 mod replay;
 mod runner;
+mod server;
+mod stored;
 mod summary;
 
 pub use evaluate::evaluate;
-pub use prepare::{Judged, prepare};
+pub use prepare::{Judged, freeze, prepare};
 pub use replay::{find_case, recorded_row, replay_case, save};
 pub use summary::seal;
 

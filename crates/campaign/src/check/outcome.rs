@@ -2,13 +2,35 @@
 
 use scathe_evidence::Ending;
 use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::check::{Expected, Facts, Outcome, Reply, Validator};
+use scathe_evidence::v2::check::{
+    Answer, Case, Expected, Facts, Outcome, Reply, Sign, Spec, Stored, Validator,
+};
+
+use super::stored;
+use crate::rules::Rules;
 
 /// Statuses that are about the login, the connection or the pace, and not about the file.
 pub const NOT_ABOUT_THE_FILE: [u16; 4] = [401, 407, 408, 429];
 
 /// What the facts say, before any pattern is matched against the validator's words.
-pub fn reply(validator: &Validator, facts: Facts) -> Reply {
+pub fn reply(validator: &Validator, facts: Facts, sign: Option<Sign>) -> Reply {
+    match sign {
+        None => plain_reply(validator, facts),
+        Some(Sign::AcceptedLocation) => Reply::Accepted,
+        Some(Sign::RefusedLocation | Sign::ReturnedRefusal) => Reply::Refused,
+        Some(Sign::Bug) => Reply::Crash,
+        Some(
+            Sign::ReturnedUndetermined
+            | Sign::Throttled
+            | Sign::Conflict
+            | Sign::LoginPage
+            | Sign::OtherLocation
+            | Sign::Unfinished,
+        ) => Reply::NoAnswer,
+    }
+}
+
+fn plain_reply(validator: &Validator, facts: Facts) -> Reply {
     let success = match (validator, facts) {
         (Validator::Program { reading, .. }, Facts::Process(Ending { exit: Some(code), .. })) => {
             code == 0 || reading.ok_exits.contains(&code)
@@ -42,8 +64,24 @@ pub fn reply_in_doubt(reply: Reply, doubt: Option<Doubt>) -> Reply {
     }
 }
 
-/// `reply` is None for a case that was skipped.
-pub fn classify(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outcome {
+/// `answer` is None for a case that was skipped.
+pub fn classify(spec: &Spec, rules: Rules, case: &Case, answer: Option<&Answer>, vouched: bool) -> Outcome {
+    let outcome = by_reply(case.expected, answer.map(|answer| answer.reply), vouched);
+    let Some(answer) = answer.filter(|_| rules != Rules::Version1) else { return outcome };
+    match (case.expected, answer.reply) {
+        // No reader is known to refuse it, so neither must this one.
+        (Expected::Reject, Reply::Accepted) if case.confidence == "unwitnessed" => Outcome::Unjudged,
+        (Expected::Unspecified, _) if answer.sign == Some(Sign::Conflict) => Outcome::Unjudged,
+        (Expected::Accept | Expected::Sanitize, Reply::Accepted) => {
+            let sent = answer.sent_as.as_ref().unwrap_or(&case.file.name);
+            let keeps_bytes = spec.flow.as_ref().is_some_and(|flow| flow.keeps_bytes);
+            stored::judge(case, sent, answer.stored.as_ref().unwrap_or(&Stored::default()), keeps_bytes)
+        }
+        _ => outcome,
+    }
+}
+
+fn by_reply(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outcome {
     match (expected, reply) {
         (_, None) => Outcome::Skipped,
         (_, Some(Reply::Crash)) => Outcome::Crash,
@@ -86,7 +124,7 @@ mod tests {
             (killed, Reply::Crash),
             (Ending { timed_out: true, ..killed }, Reply::Hang),
         ] {
-            assert_eq!(reply(&program, Facts::Process(ending)), expected, "{ending}");
+            assert_eq!(plain_reply(&program, Facts::Process(ending)), expected, "{ending}");
         }
     }
 
@@ -102,8 +140,8 @@ mod tests {
             refuse_if_body: Vec::new(),
             timeout_ms: 1,
         });
-        let replies =
-            [201, 204, 303, 200, 415, 302, 429, 500].map(|status| reply(&server, Facts::Status(status)));
+        let replies = [201, 204, 303, 200, 415, 302, 429, 500]
+            .map(|status| plain_reply(&server, Facts::Status(status)));
         assert_eq!(
             replies.map(Reply::name).join(" "),
             "accepted accepted accepted refused refused no_answer no_answer crash"
@@ -128,7 +166,7 @@ mod tests {
                 (Expected::Sanitize, true),
             ];
             assert_eq!(
-                cases.map(|(expected, vouched)| classify(expected, reply, vouched)),
+                cases.map(|(expected, vouched)| by_reply(expected, reply, vouched)),
                 outcomes,
                 "{reply:?}"
             );

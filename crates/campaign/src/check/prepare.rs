@@ -4,17 +4,22 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use scathe_evidence::v2::check::{self, Case, Endpoint, Expected, Sample, Spec, Upload, Validator};
+use scathe_evidence::v2::check::{
+    self, Case, Endpoint, Expected, Redirects, Sample, Spec, Upload, Validator,
+};
 use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
-use scathe_fixtures::{Entry, Manifest, Outcome, unfit_for_disk};
+use scathe_fixtures::v2::{Entry, Manifest};
+use scathe_fixtures::{Outcome, media_type, unfit_for_disk};
 use scathe_formats::write;
-use scathe_judge::{HttpExecutor, Secrets, describe, embeds_file_name};
+use scathe_judge::{Flow, Secrets, describe, embeds_file_name};
 use scathe_text::Escaped;
 
 use super::controls::{self, Choice, ORDINARY, is_damaged};
 use super::outcome::NOT_ABOUT_THE_FILE;
-use super::runner::Words;
+use super::server::{self, Server};
+use crate::audit::patterns::Patterns;
 use crate::error::{CampaignError, Result};
+use crate::rules::Rules;
 
 /// The plan and the seal list every file, and each must fit one record.
 const MOST_FILES: usize = 50_000;
@@ -27,15 +32,31 @@ pub enum Judged<'a> {
     Endpoint(Endpoint, &'a Secrets),
 }
 
+/// [`freeze`] for a manifest in its first form, with no pattern for redirects.
+pub fn prepare(
+    manifest: &scathe_fixtures::Manifest,
+    path: &Path,
+    judged: Judged,
+    out: &Path,
+) -> Result<Folder> {
+    freeze(&manifest.clone().into(), path, judged, Redirects::default(), out)
+}
+
 /// Fills the new folder `out` with all that the check of the manifest at `path` needs.
-pub fn prepare(manifest: &Manifest, path: &Path, judged: Judged, out: &Path) -> Result<Folder> {
+pub fn freeze(
+    manifest: &Manifest,
+    path: &Path,
+    judged: Judged,
+    redirects: Redirects,
+    out: &Path,
+) -> Result<Folder> {
     if manifest.files.len() > MOST_FILES {
         return Err(CampaignError::Usage(format!(
             "one check takes at most {MOST_FILES} files; split the recipe"
         )));
     }
     let by_url = matches!(judged, Judged::Endpoint(..));
-    let can_run = |file: &&Entry| by_url || unfit_for_disk(&file.name).is_none();
+    let can_run = |file: &&Entry| by_url || unfit_for_disk(file.upload_name()).is_none();
     let mut files: Vec<_> = manifest.files.iter().collect();
     // What must be accepted goes first, before a broken file can upset the validator.
     files.sort_by_key(|file| (file.expected.outcome != Outcome::Accept, is_damaged(file)));
@@ -50,46 +71,58 @@ pub fn prepare(manifest: &Manifest, path: &Path, judged: Judged, out: &Path) -> 
         return Err(CampaignError::Usage(format!("{} {why}", path.escaped())));
     }
     let mut origin = Origin::default();
-    let validator = freeze(judged, &runnable, &mut origin)?;
+    let flow = match judged {
+        Judged::Endpoint(_, secrets) => secrets.kept_flow().map(Flow::outline),
+        Judged::Program(..) => None,
+    };
+    let validator = validator(judged, &redirects, &runnable, &mut origin)?;
+    let folder = scathe_fixtures::Manifest::folder(path);
 
     let sizes =
         files.iter().copied().chain(chosen.iter().map(|choice| choice.entry())).map(|file| file.bytes);
     let mut draft = Draft::create(out, sizes.fold(0, u64::saturating_add))?;
     let mut cases = Vec::new();
     for (index, file) in files.iter().enumerate() {
-        let upload = upload(&file.name, input_name(index));
-        copy(file, &Manifest::folder(path), &upload.input, &mut draft)?;
-        let control = chosen.iter().position(|choice| choice.entry().format == file.format);
+        let upload = own_upload(file, index);
+        copy(file, &folder, &upload.input, &mut draft)?;
+        let control = chosen.iter().position(|choice| controls::kind(choice.entry()) == controls::kind(file));
         cases.push(case(file, upload, !can_run(file), control));
     }
     let samples =
-        (1..).zip(chosen).map(|(number, choice)| sample(number, choice, &files, by_url, &mut draft));
+        (1..).zip(chosen).map(|(number, choice)| sample(number, choice, &files, &folder, by_url, &mut draft));
     let controls = samples.collect::<Result<_>>()?;
     draft.add_input(check::CASES, |out, path| write_cases(&cases, out).at(path))?;
 
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let spec = Spec { manifest: name, complete: manifest.run.complete, validator, controls };
+    let spec = Spec { manifest: name, complete: manifest.run.complete, validator, controls, redirects, flow };
     Ok(draft.freeze(check::JOB, cases.len() as u64, &spec, &origin)?)
 }
 
-fn freeze(judged: Judged, files: &[&Entry], origin: &mut Origin) -> Result<Validator> {
-    let validator = match judged {
+fn validator(
+    judged: Judged,
+    redirects: &Redirects,
+    files: &[&Entry],
+    origin: &mut Origin,
+) -> Result<Validator> {
+    Ok(match judged {
         Judged::Program(kind, words, reading, tuning) => {
             let plain =
                 |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter));
             // Renaming the file, as an audit does, would change what is tested.
             if let Some(file) =
-                files.iter().find(|file| !plain(&file.name)).filter(|_| embeds_file_name(&words))
+                files.iter().find(|file| !plain(file.upload_name())).filter(|_| embeds_file_name(&words))
             {
                 return Err(CampaignError::Usage(format!(
                     "`{{}}` stands inside a longer argument, where the name {:?} could be read as code; give it an argument of its own, as in: sh -c 'validate \"$1\"' sh {{}}",
-                    file.name
+                    file.upload_name()
                 )));
             }
+            Patterns::compile(&reading)?;
             Validator::Program { reader: describe(kind, &words, origin, &[])?, reading, tuning }
         }
         Judged::Endpoint(endpoint, secrets) => {
-            HttpExecutor::new(&endpoint, secrets, Arc::default())?;
+            Server::new(&endpoint, secrets.kept_flow().map(Flow::outline).as_ref(), secrets, Arc::default())?;
+            server::Reading::compile(&endpoint, redirects, Rules::Current)?;
             let never =
                 |&(low, high): &(u16, u16)| high >= 500 || (low == high && NOT_ABOUT_THE_FILE.contains(&low));
             if endpoint.accepted.iter().any(never) {
@@ -99,13 +132,11 @@ fn freeze(judged: Judged, files: &[&Entry], origin: &mut Origin) -> Result<Valid
             }
             Validator::Endpoint(endpoint)
         }
-    };
-    Words::compile(&validator)?;
-    Ok(validator)
+    })
 }
 
 /// Copies a file into the evidence, or makes it again if it was never on disk.
-fn copy(file: &Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<()> {
+fn copy(file: &scathe_fixtures::Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<()> {
     if !file.materialized {
         return draft.add_input(input, |out, _| file.remake(out).map_err(unmakeable));
     }
@@ -127,11 +158,17 @@ fn sample(
     number: usize,
     choice: Choice,
     files: &[&Entry],
+    folder: &Path,
     by_url: bool,
     draft: &mut Draft,
 ) -> Result<Sample> {
     let entry = choice.entry();
     let format = write::find(&entry.format).ok();
+    if let Choice::Original(_, original) = choice {
+        let file = upload(&original.path, format!("control-{number}"));
+        copy(&original.in_place_of(entry), folder, &file.input, draft)?;
+        return Ok(Sample { file, format: entry.format.clone(), spare: None });
+    }
     let mut twin = |role: &str, size: u64| {
         let extension = format.map_or("", |format| format.extension);
         let file = upload(&format!("scathe_{role}.{extension}"), format!("{role}-{number}"));
@@ -141,10 +178,8 @@ fn sample(
         Ok::<_, CampaignError>(file)
     };
     let file = match choice {
-        Choice::Own(_) => {
-            upload(&entry.name, input_name(files.iter().take_while(|file| file.id != entry.id).count()))
-        }
         Choice::Twin(_, size) => twin("control", size)?,
+        _ => own_upload(entry, files.iter().take_while(|file| file.id != entry.id).count()),
     };
     let spare = (by_url && format.is_some())
         .then(|| twin("spare", ORDINARY.min(entry.bytes / 2).max(1)))
@@ -152,25 +187,14 @@ fn sample(
     Ok(Sample { file, format: entry.format.clone(), spare })
 }
 
-/// Not the file's id, which a stranger's manifest could fill with anything.
-fn input_name(index: usize) -> String {
-    format!("file-{}", index + 1)
+/// A file of the manifest. Its input is not named by its id, which a stranger's manifest could fill with anything.
+fn own_upload(file: &Entry, index: usize) -> Upload {
+    let upload = upload(file.upload_name(), format!("file-{}", index + 1));
+    Upload { mime: file.content_type.clone().unwrap_or(upload.mime), ..upload }
 }
 
-/// A browser takes the media type from the name, and so believes every disguise.
 fn upload(name: &str, input: String) -> Upload {
-    let lower = name.to_lowercase();
-    let extension = if lower.ends_with(".tar.gz") {
-        Some("tar.gz")
-    } else {
-        lower.rsplit_once('.').map(|(_, last)| last)
-    };
-    let format = extension.and_then(|extension| write::find(extension).ok());
-    Upload {
-        name: name.into(),
-        mime: format.map_or("application/octet-stream", |format| format.mime).into(),
-        input,
-    }
+    Upload { name: name.into(), mime: media_type(name).into(), input }
 }
 
 fn case(entry: &Entry, file: Upload, skipped: bool, control: Option<usize>) -> Case {

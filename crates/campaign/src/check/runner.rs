@@ -1,57 +1,31 @@
 //! Puts one file to the validator, whether that is a program or a server.
 
-use std::time::{Duration, Instant};
-
-use regex::RegexSet;
 use scathe_damage::FileSource;
-use scathe_evidence::v2::check::{Answer, Facts, Reply, Spec, Upload, Validator};
-use scathe_evidence::{At, Confirm, Folder, Limits, Note};
+use scathe_evidence::v2::check::{Answer, Facts, Reply, Sign, Spec, Stored, Upload, Validator};
+use scathe_evidence::{At, Confirm, Folder, Limits, Note, Tuning};
 use scathe_judge::{
-    Bounds, Executable, Executor, HttpExecutor, JudgeError, LocalExecutor, Obstacle, Program, Refresh,
-    Secrets, Subject, scratch_parent,
+    Bounds, Executable, JudgeError, LocalExecutor, Obstacle, Offer, Program, Refresh, Secrets, Subject,
+    scratch_parent,
 };
 
 use super::outcome::{reply, reply_in_doubt};
+use super::server::{self, Server};
+use super::{program, rename};
 use crate::audit::patterns::Patterns;
-use crate::error::{CampaignError, Result};
+use crate::error::Result;
 use crate::evaluate::Evaluation;
 use crate::job::Locate;
 use crate::limits::{Needs, first_limits};
 use crate::rules::{self, Rules};
 
 /// How much of what the validator says is kept, in characters.
-const LONGEST_MESSAGE: usize = 400;
-/// A server that asks for patience gets it, up to this long and this often for one file.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
-const MOST_WAITS: usize = 2;
-
-/// The patterns by which a validator's words turn success into refusal.
-pub struct Words {
-    streams: Patterns,
-    body: RegexSet,
-}
-
-impl Words {
-    pub fn compile(validator: &Validator) -> Result<Self> {
-        let (reading, body) = match validator {
-            Validator::Program { reading, .. } => (reading.clone(), &[][..]),
-            Validator::Endpoint(endpoint) => (Default::default(), &endpoint.refuse_if_body[..]),
-        };
-        let invalid = |error| {
-            CampaignError::Usage(format!(
-                "--refuse-if-body needs a regular expression; escape or mend this:\n{error}"
-            ))
-        };
-        Ok(Self { streams: Patterns::compile(&reading)?, body: RegexSet::new(body).map_err(invalid)? })
-    }
-}
+pub const LONGEST_MESSAGE: usize = 400;
 
 /// A frozen check, opened: all that running a case needs and no case changes.
 pub struct Check<'a> {
     pub folder: &'a Folder,
     pub spec: Spec,
     program: Option<Program>,
-    words: Words,
     secrets: &'a Secrets,
     evaluation: &'a Evaluation<'a>,
 }
@@ -73,7 +47,7 @@ impl<'a> Check<'a> {
             Some(program) => evaluation.announce("validator", program),
             None => (evaluation.tell)(&format!("validator: {}", spec.validator.command_line())),
         }
-        Ok(Self { folder, program, words: Words::compile(&spec.validator)?, spec, secrets, evaluation })
+        Ok(Self { folder, program, spec, secrets, evaluation })
     }
 
     /// Which answers to confirm, if the validator is a warm worker.
@@ -89,28 +63,15 @@ impl<'a> Check<'a> {
     /// `needs` is what the controls took. Without it, the limits are those for controls.
     pub fn runner(&self, needs: Option<&Needs>) -> Result<Runner<'_>> {
         let stop = self.evaluation.stop.clone();
+        let rules = Rules::of(self.folder);
         let party = match (&self.spec.validator, &self.program) {
-            (Validator::Endpoint(endpoint), _) => {
-                Party::Server(HttpExecutor::new(endpoint, self.secrets, stop)?)
-            }
-            (Validator::Program { tuning, .. }, Some(program)) => {
-                let largest = self.folder.plan().inputs.values().map(|file| file.bytes).max().unwrap_or(0);
-                let mut limits = first_limits(tuning, largest);
-                if let Some(needs) = needs {
-                    // A case may be far larger than any control: a second more for each MiB.
-                    let allowance = if tuning.timeout_ms.is_some() { 0 } else { largest >> 10 };
-                    let derived = needs.limits(tuning);
-                    limits = Limits {
-                        timeout_ms: derived.timeout_ms + allowance,
-                        memory: derived.memory,
-                        ..limits
-                    };
-                }
-                Party::Process(program.start(
-                    Bounds { limits, confine: tuning.confine },
-                    Rules::of(self.folder).conditions(),
-                    stop,
-                )?)
+            (Validator::Endpoint(endpoint), _) => Party::Server(
+                Server::new(endpoint, self.spec.flow.as_ref(), self.secrets, stop)?,
+                server::Reading::compile(endpoint, &self.spec.redirects, rules)?,
+            ),
+            (Validator::Program { tuning, reading, .. }, Some(program)) => {
+                let bounds = Bounds { limits: self.limits(tuning, needs), confine: tuning.confine };
+                Party::Process(program.start(bounds, rules.conditions(), stop)?, Patterns::compile(reading)?)
             }
             (Validator::Program { .. }, None) => {
                 return Err(self.folder.invalid("plan.json", "names no program").into());
@@ -119,22 +80,58 @@ impl<'a> Check<'a> {
         Ok(Runner {
             check: self,
             party,
+            renames: false,
             needs: Needs::default(),
             usual: needs.map(|needs| needs.obstacles.clone()).unwrap_or_default(),
         })
+    }
+
+    fn limits(&self, tuning: &Tuning, needs: Option<&Needs>) -> Limits {
+        let largest = self.folder.plan().inputs.values().map(|file| file.bytes).max().unwrap_or(0);
+        let limits = first_limits(tuning, largest);
+        let Some(needs) = needs else { return limits };
+        // A case may be far larger than any control: a second more for each MiB.
+        let allowance = if tuning.timeout_ms.is_some() { 0 } else { largest >> 10 };
+        let derived = needs.limits(tuning);
+        Limits { timeout_ms: derived.timeout_ms + allowance, memory: derived.memory, ..limits }
+    }
+
+    /// Whether the validator answers by what it returns or raises.
+    fn is_function(&self) -> bool {
+        self.program.as_ref().is_some_and(|program| program.capabilities().returns_values)
+            && Rules::of(self.folder) != Rules::Version1
     }
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one a thread")]
 enum Party<'a> {
-    Process(Box<dyn LocalExecutor + 'a>),
-    Server(HttpExecutor),
+    Process(Box<dyn LocalExecutor + 'a>, Patterns),
+    Server(Server, server::Reading),
+}
+
+/// What a validator did with a file, before that is judged.
+pub struct Said {
+    pub facts: Facts,
+    /// Whether its words match a pattern of refusal.
+    pub objects: bool,
+    pub sign: Option<Sign>,
+    pub text: String,
+    pub notes: Vec<Note>,
+    pub stored: Option<Stored>,
+}
+
+impl Said {
+    pub fn new(facts: Facts, text: String) -> Self {
+        Self { facts, objects: false, sign: None, text, notes: Vec::new(), stored: None }
+    }
 }
 
 /// One thread's way to the validator.
 pub struct Runner<'a> {
     check: &'a Check<'a>,
     party: Party<'a>,
+    /// Whether every file gets a fresh name, because the server refuses names that it has without saying so.
+    pub renames: bool,
     /// The most that a program's runs have taken so far.
     pub needs: Needs,
     /// The obstacles that the controls got past.
@@ -143,35 +140,65 @@ pub struct Runner<'a> {
 
 impl Runner<'_> {
     pub fn refresh(&mut self, runs: Refresh) {
-        match &mut self.party {
-            Party::Process(executor) => executor.refresh(runs),
-            Party::Server(executor) => executor.refresh(runs),
+        if let Party::Process(executor, _) = &mut self.party {
+            executor.refresh(runs);
         }
     }
 
+    /// A conflict may be with an earlier upload of the same name, so another name is tried.
     pub fn ask(&mut self, file: &Upload) -> Result<Answer> {
-        let Check { folder, spec, words, evaluation, .. } = self.check;
+        let answer = self.ask_as(file, self.renames)?;
+        if answer.sign == Some(Sign::Conflict) && !self.renames {
+            self.ask_as(file, true)
+        } else {
+            Ok(answer)
+        }
+    }
+
+    /// For a file that is meant as a duplicate: it keeps its name, and a conflict is its refusal.
+    pub fn ask_duplicate(&mut self, file: &Upload) -> Result<Answer> {
+        let answer = self.ask_as(file, false)?;
+        let is_conflict = answer.sign == Some(Sign::Conflict);
+        Ok(if is_conflict { Answer { sign: None, reply: Reply::Refused, ..answer } } else { answer })
+    }
+
+    /// A whole file that is refused under its own name, and accepted under another, shows that names must be fresh.
+    pub fn ask_control(&mut self, file: &Upload) -> Result<Answer> {
+        let answer = self.ask(file)?;
+        let may_be_the_name = answer.reply == Reply::Refused
+            && matches!(answer.facts, Facts::Status(status) if status != 413 && status != 415)
+            && Rules::of(self.check.folder) != Rules::Version1;
+        if self.renames || !may_be_the_name {
+            return Ok(answer);
+        }
+        let renamed = self.ask_as(file, true)?;
+        self.renames = renamed.reply == Reply::Accepted;
+        Ok(if self.renames { renamed } else { answer })
+    }
+
+    fn ask_as(&mut self, file: &Upload, renames: bool) -> Result<Answer> {
+        let Check { folder, spec, .. } = self.check;
         let content = FileSource::new(folder.input(&file.input)?).at(folder.path())?;
-        let subject = Subject::single(file.name.as_ref(), &content);
+        let sent_as = renames.then(|| rename::fresh(&file.name));
+        let name = sent_as.as_ref().unwrap_or(&file.name);
         let mut doubt = None;
         let mut blocked_write = None;
         let mut obstacles = Vec::new();
-        let Said { facts, objects, text: said, notes } = match &mut self.party {
-            Party::Process(executor) => {
-                let execution = executor.execute(&subject)?;
+        let Said { facts, objects, sign, text, notes, stored } = match &mut self.party {
+            Party::Process(executor, refusals) => {
+                let execution = executor.execute(&Subject::single(name.as_ref(), &content))?;
                 doubt = Rules::of(folder).doubt(&execution, &self.usual);
                 blocked_write = rules::blocked_write(&execution, &self.usual);
                 obstacles = execution.obstacles;
                 self.needs.note(&execution.answer, 0);
-                let said = Said::by_program(execution.answer, words);
+                let said = program::said(execution.answer, refusals, self.check.is_function());
                 said.or_else(|error| Err(JudgeError::in_scratch(&scratch_parent()?)(error)))?
             }
-            Party::Server(executor) => {
-                executor.mime.clone_from(&file.mime);
-                Said::by_server(executor, &subject, words, evaluation)?
+            Party::Server(server, reading) => {
+                server.ask(Offer { name, mime: &file.mime, content: &content }, reading)?
             }
         };
-        let reply = reply(&spec.validator, facts);
+        let reply = reply(&spec.validator, facts, sign);
         let refused_in_words = objects && reply == Reply::Accepted;
         let own_reply = if refused_in_words { Reply::Refused } else { reply };
         let reply = reply_in_doubt(own_reply, doubt);
@@ -181,68 +208,11 @@ impl Runner<'_> {
             }
             doubt = None;
         }
-        let said = match blocked_write.filter(|_| reply == Reply::NoAnswer) {
-            Some(words) => format!("{words}\n{said}"),
-            None => said,
+        let text = match blocked_write.filter(|_| reply == Reply::NoAnswer) {
+            Some(words) => format!("{words}\n{text}"),
+            None => text,
         };
-        let message = said.trim().chars().take(LONGEST_MESSAGE).collect();
-        Ok(Answer { facts, refused_in_words, message, notes, doubt, reply })
+        let message = text.trim().chars().take(LONGEST_MESSAGE).collect();
+        Ok(Answer { facts, refused_in_words, message, notes, doubt, sign, sent_as, stored, reply })
     }
-}
-
-/// What a validator did with a file, before that is judged.
-struct Said {
-    facts: Facts,
-    /// Whether its words match a pattern of refusal.
-    objects: bool,
-    text: String,
-    notes: Vec<Note>,
-}
-
-impl Said {
-    fn by_program(answer: scathe_judge::Answer, words: &Words) -> std::io::Result<Self> {
-        let objects = words.streams.refusal(&answer)?.is_some();
-        let text = program_message(&answer, objects)?;
-        Ok(Self { facts: Facts::Process(answer.ending), objects, text, notes: answer.notes })
-    }
-
-    fn by_server(
-        server: &mut HttpExecutor,
-        subject: &Subject,
-        words: &Words,
-        evaluation: &Evaluation,
-    ) -> Result<Self> {
-        let mut response = server.execute(subject)?;
-        for _ in 0..MOST_WAITS {
-            let wait = response
-                .retry_after
-                .filter(|&wait| response.facts == Facts::Status(429) && wait <= LONGEST_WAIT);
-            let Some(wait) = wait else { break };
-            pause(wait, evaluation)?;
-            response = server.execute(subject)?;
-        }
-        let objects = words.body.is_match(&response.text);
-        Ok(Self { facts: response.facts, objects, text: server.redact(&response.text), notes: Vec::new() })
-    }
-}
-
-/// The end of stderr, where a traceback has its point. If that is empty, the start of a complaint on stdout.
-fn program_message(answer: &scathe_judge::Answer, objects: bool) -> std::io::Result<String> {
-    let most = LONGEST_MESSAGE as u64;
-    let bytes = match answer.stderr.len {
-        0 if objects || answer.ending.exit != Some(0) => answer.stdout.read(0, most)?,
-        len => answer.stderr.read(len.saturating_sub(most), most)?,
-    };
-    let text = String::from_utf8_lossy(&bytes);
-    let is_traceback = answer.notes.contains(&Note::Traceback);
-    Ok(text.trim_end().lines().last().filter(|_| is_traceback).unwrap_or(&text).to_owned())
-}
-
-fn pause(time: Duration, evaluation: &Evaluation) -> Result<()> {
-    let start = Instant::now();
-    while start.elapsed() < time {
-        evaluation.go_on()?;
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    Ok(())
 }

@@ -9,7 +9,7 @@ use crate::run::{Ending, Note};
 
 /// One case's row.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::check::Observation")]
 pub struct Observation {
     /// The case.
     pub id: String,

@@ -8,7 +8,7 @@ use crate::{Reading, Tuning};
 
 /// Everything that decides a check's rows, but for the cases.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::check::Spec")]
 pub struct Spec {
     /// The manifest's file name.
     pub manifest: String,
@@ -90,7 +90,7 @@ pub struct Field {
 pub struct Upload {
     /// Its name, which may be one that no disk can store.
     pub name: String,
-    /// The media type that a browser would claim for that name.
+    /// The media type that is declared for it.
     pub mime: String,
     /// Its content's name in `inputs/`.
     pub input: String,

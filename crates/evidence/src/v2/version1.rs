@@ -3,7 +3,7 @@
 //! Programs that were written against version 1 read today's files through these. A case with no answer is
 //! `accepted` to them, since that is their outcome for a case that cannot be judged.
 
-use crate::{audit, check, mutate, v2};
+use crate::{audit, mutate, v2};
 
 impl From<v2::audit::Outcome> for audit::Outcome {
     fn from(new: v2::audit::Outcome) -> Self {
@@ -165,43 +165,6 @@ impl From<audit::Run> for v2::audit::Run {
             output: old.output,
             stderr: old.stderr,
             returned_none: false,
-            doubt: None,
-        }
-    }
-}
-
-impl From<v2::check::Observation> for check::Observation {
-    fn from(new: v2::check::Observation) -> Self {
-        Self { id: new.id, answer: new.answer.map(Into::into), vouched: new.vouched, outcome: new.outcome }
-    }
-}
-
-impl From<check::Observation> for v2::check::Observation {
-    fn from(old: check::Observation) -> Self {
-        Self { id: old.id, answer: old.answer.map(Into::into), vouched: old.vouched, outcome: old.outcome }
-    }
-}
-
-impl From<v2::check::Answer> for check::Answer {
-    fn from(new: v2::check::Answer) -> Self {
-        Self {
-            facts: new.facts,
-            refused_in_words: new.refused_in_words,
-            message: new.message,
-            notes: new.notes,
-            reply: new.reply,
-        }
-    }
-}
-
-impl From<check::Answer> for v2::check::Answer {
-    fn from(old: check::Answer) -> Self {
-        Self {
-            facts: old.facts,
-            refused_in_words: old.refused_in_words,
-            message: old.message,
-            notes: old.notes,
-            reply: old.reply,
             doubt: None,
         }
     }

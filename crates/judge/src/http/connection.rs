@@ -1,9 +1,8 @@
-//! The client, and a connection that still hears a server which has stopped listening.
+//! The agent, and a connection that still hears a server which has stopped listening.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use scathe_evidence::check::Endpoint;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{
@@ -11,8 +10,8 @@ use ureq::unversioned::transport::{
 };
 use ureq::{Agent, Error};
 
-pub(super) fn agent(endpoint: &Endpoint) -> Agent {
-    let timeout = Some(Duration::from_millis(endpoint.timeout_ms));
+pub(super) fn agent(timeout: Duration, needs_tls: bool) -> Agent {
+    let timeout = Some(timeout);
     let mut config = Agent::config_builder()
         .proxy(None)
         .max_redirects(0)
@@ -25,7 +24,7 @@ pub(super) fn agent(endpoint: &Endpoint) -> Agent {
         .timeout_per_write(timeout)
         .timeout_recv_response(timeout)
         .timeout_recv_body(timeout);
-    if endpoint.url.starts_with("https:") {
+    if needs_tls {
         config = config.tls_config(tls());
     }
     let connector = TcpConnector::default().chain(Patient).chain(RustlsConnector::default());

@@ -77,28 +77,15 @@ impl Template {
         len: u64,
         content: R,
     ) -> (Builder, impl Read + use<R>) {
-        let encoded = match name {
-            // Unencoded, these would lead to another path.
-            "." | ".." => name.replace('.', "%2E"),
-            _ => utf8_percent_encode(name, RESERVED).to_string(),
-        };
+        let encoded = percent_encoded(name);
         let mut own = vec![(CONNECTION, "close".to_owned())];
         let mut before = String::new();
         let mut after = String::new();
         if let Some((file_field, fields)) = &self.form {
-            let boundary = boundary();
-            let part = |field: &str| {
-                format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{}\"", quoted(field))
-            };
-            before.extend(fields.iter().map(|(field, value)| format!("{}\r\n\r\n{value}\r\n", part(field))));
-            before += &format!(
-                "{}; filename=\"{}\"\r\nContent-Type: {}\r\n\r\n",
-                part(file_field),
-                quoted(name),
-                quoted(mime)
-            );
-            after = format!("\r\n--{boundary}--\r\n");
-            own.push((CONTENT_TYPE, format!("multipart/form-data; boundary={boundary}")));
+            let form = Multipart::new(fields, file_field, name, mime);
+            before = form.before;
+            after = form.after;
+            own.push((CONTENT_TYPE, form.content_type));
         } else {
             own.push((CONTENT_TYPE, mime.to_owned()));
             let plain = if encoded == name { format!("; filename=\"{name}\"") } else { String::new() };
@@ -115,8 +102,43 @@ impl Template {
     }
 }
 
+/// What stands around the file in a form. The file comes last, as object stores demand.
+pub(super) struct Multipart {
+    pub content_type: String,
+    pub before: String,
+    pub after: String,
+}
+
+impl Multipart {
+    pub fn new(fields: &[(String, String)], file_field: &str, name: &str, mime: &str) -> Self {
+        let boundary = boundary();
+        let part = |field: &str| {
+            format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{}\"", quoted(field))
+        };
+        let mut before: String =
+            fields.iter().map(|(field, value)| format!("{}\r\n\r\n{value}\r\n", part(field))).collect();
+        before += &format!(
+            "{}; filename=\"{}\"\r\nContent-Type: {}\r\n\r\n",
+            part(file_field),
+            quoted(name),
+            quoted(mime)
+        );
+        let content_type = format!("multipart/form-data; boundary={boundary}");
+        Self { content_type, before, after: format!("\r\n--{boundary}--\r\n") }
+    }
+}
+
+/// A text as one segment of a path, or one value of a query.
+pub(super) fn percent_encoded(text: &str) -> String {
+    match text {
+        // Unencoded, these would lead to another path.
+        "." | ".." => text.replace('.', "%2E"),
+        _ => utf8_percent_encode(text, RESERVED).to_string(),
+    }
+}
+
 /// `shown` is the URL without its secrets.
-fn check_url(url: &str, shown: &str) -> Result<(), String> {
+pub(super) fn check_url(url: &str, shown: &str) -> Result<(), String> {
     let parse = |name: &str| {
         let uri = url.replace("{}", name).parse::<Uri>().ok()?;
         matches!(uri.scheme_str(), Some("http" | "https")).then(|| uri.authority().cloned())?

@@ -1,26 +1,24 @@
-//! Uploads each file to a server. Only the given URL is contacted: no proxy, and no redirect.
+//! Uploads each file to a server. Only the hosts that the user named are contacted: no proxy, and no redirect.
 
+mod client;
 mod connection;
+mod flow;
 mod message;
 mod secrets;
 
 use std::io::{self, Read};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
-use std::thread;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use scathe_damage::Source;
 use scathe_evidence::check::{Endpoint, Facts};
-use ureq::{Agent, SendBody};
 
+use self::client::{Client, LONGEST_BODY, Received};
+pub use self::flow::{Flow, FlowExecutor};
 use self::message::Template;
 pub use self::secrets::Secrets;
 use crate::{Executor, JudgeError, Subject};
-
-/// How much of a response's body is read.
-const LONGEST_BODY: u64 = 64 << 10;
-const STOP_CHECK: Duration = Duration::from_millis(50);
 
 /// What came of an upload.
 #[derive(Clone, Debug)]
@@ -33,12 +31,55 @@ pub struct Response {
     pub retry_after: Option<Duration>,
 }
 
+impl Response {
+    /// How long to wait, if the response is about the pace of requests and not about this one.
+    pub fn throttled_for(&self) -> Option<Duration> {
+        self.retry_after.filter(|_| matches!(self.facts, Facts::Status(403 | 429 | 503)))
+    }
+}
+
+/// A file as it is offered to a server.
+#[derive(Clone, Copy)]
+pub struct Offer<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// The media type that is declared.
+    pub mime: &'a str,
+    /// Its bytes.
+    pub content: &'a dyn Source,
+}
+
+impl<'a> Offer<'a> {
+    fn reader(self) -> impl Read + use<'a> {
+        SourceReader { source: self.content, offset: 0 }
+    }
+}
+
+/// The response that decides an upload.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// Its status and body.
+    pub response: Response,
+    /// Where it leads, if it is a redirect.
+    pub location: Option<String>,
+    /// Why a flow stopped here before the server had decided.
+    pub unfinished: Option<String>,
+}
+
+impl From<&Received> for Exchange {
+    fn from(received: &Received) -> Self {
+        let is_redirect = matches!(received.response.facts, Facts::Status(300..400));
+        let location = received.header("location").filter(|_| is_redirect);
+        Self { response: received.response.clone(), location, unfinished: None }
+    }
+}
+
 /// Uploads one file at a time, each on a connection of its own.
 pub struct HttpExecutor {
-    agent: Agent,
+    client: Client,
     template: Template,
-    stop: Arc<AtomicBool>,
-    /// The media type to claim for the next file.
+    /// The media type that [`Executor::execute`] claims for the next file.
     pub mime: String,
 }
 
@@ -46,12 +87,9 @@ impl HttpExecutor {
     /// Checks the endpoint and completes it with its withheld values. Nothing is sent yet.
     pub fn new(endpoint: &Endpoint, secrets: &Secrets, stop: Arc<AtomicBool>) -> Result<Self, JudgeError> {
         let template = Template::new(endpoint, secrets).map_err(JudgeError::Start)?;
-        Ok(Self {
-            agent: connection::agent(endpoint),
-            template,
-            stop,
-            mime: "application/octet-stream".into(),
-        })
+        let timeout = Duration::from_millis(endpoint.timeout_ms);
+        let client = Client::new(timeout, endpoint.url.starts_with("https:"), stop);
+        Ok(Self { client, template, mime: "application/octet-stream".into() })
     }
 
     /// The text without any withheld value.
@@ -59,27 +97,14 @@ impl HttpExecutor {
         secrets::redact(text, &self.template.withheld)
     }
 
-    fn upload(&self, name: &str, len: u64, content: impl Read) -> Result<Response, JudgeError> {
-        let (head, mut body) = self.template.message(name, &self.mime, len, content);
-        let request = head.body(SendBody::from_reader(&mut body));
-        let request =
-            request.map_err(|error| JudgeError::Start(format!("cannot upload {name:?}: {error}")))?;
-        let (done, waiting) = mpsc::channel::<()>();
-        let agent = &self.agent;
-        let stop = &self.stop;
-        let response = thread::scope(|scope| {
-            scope.spawn(move || {
-                while waiting.recv_timeout(STOP_CHECK) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    if stop.load(Ordering::Relaxed) {
-                        agent.clone().shutdown();
-                    }
-                }
-            });
-            let response = read(agent.run(request));
-            drop(done);
-            response
-        });
-        if stop.load(Ordering::Relaxed) { Err(JudgeError::Interrupted) } else { Ok(response) }
+    /// Uploads a file, and again if the server asks for a short wait.
+    pub fn upload(&self, file: Offer) -> Result<Exchange, JudgeError> {
+        Ok(Exchange::from(&self.client.patiently(|| self.send(file))?))
+    }
+
+    fn send(&self, file: Offer) -> Result<Received, JudgeError> {
+        let (head, mut body) = self.template.message(file.name, file.mime, file.content.len(), file.reader());
+        self.client.send(head, Some(&mut body), LONGEST_BODY)
     }
 }
 
@@ -88,8 +113,8 @@ impl Executor for HttpExecutor {
 
     fn execute(&mut self, subject: &Subject) -> Result<Response, JudgeError> {
         let file = subject.opened().ok_or_else(|| JudgeError::Start("there is no file to upload".into()))?;
-        let content = SourceReader { source: file.content, offset: 0 };
-        self.upload(&file.path.to_string_lossy(), file.content.len(), content)
+        let offer = Offer { name: &file.path.to_string_lossy(), mime: &self.mime, content: file.content };
+        Ok(self.send(offer)?.response)
     }
 }
 
@@ -104,33 +129,5 @@ impl Read for SourceReader<'_> {
         self.source.read_at(self.offset, &mut buffer[..len])?;
         self.offset += len as u64;
         Ok(len)
-    }
-}
-
-fn read(response: Result<ureq::http::Response<ureq::Body>, ureq::Error>) -> Response {
-    let failed = |error: ureq::Error| {
-        let timed_out = match &error {
-            ureq::Error::Io(error) => error.kind() == io::ErrorKind::TimedOut,
-            other => matches!(other, ureq::Error::Timeout(_)),
-        };
-        let facts = if timed_out { Facts::TimedOut } else { Facts::NoConnection };
-        Response { facts, text: error.to_string(), retry_after: None }
-    };
-    let mut response = match response {
-        Ok(response) => response,
-        Err(error) => return failed(error),
-    };
-    let seconds =
-        response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.trim().parse().ok());
-    let mut body = Vec::new();
-    let read = response.body_mut().as_reader().take(LONGEST_BODY).read_to_end(&mut body);
-    match read {
-        // What follows a status of success may yet say otherwise. After an error status, a reset is usual.
-        Err(error) if response.status().is_success() => failed(error.into()),
-        _ => Response {
-            facts: Facts::Status(response.status().as_u16()),
-            text: String::from_utf8_lossy(&body).into_owned(),
-            retry_after: seconds.map(Duration::from_secs),
-        },
     }
 }

@@ -1,13 +1,17 @@
 //! The parts of a request that may be credentials. They live in memory or the environment, never in evidence.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use base64::Engine;
 use percent_encoding::percent_decode_str;
 use scathe_evidence::check::Field;
 
+use super::Flow;
+
 pub(super) const HEADER: &str = "SCATHE_HEADER_";
 pub(super) const FORM: &str = "SCATHE_FORM_";
+const FLOW: &str = "SCATHE_FLOW";
 pub(super) const QUERY: &str = "SCATHE_URL_QUERY";
 
 /// Headers that are no credentials. Any other might be one.
@@ -23,6 +27,7 @@ pub struct Secrets {
     by_variable: BTreeMap<String, String>,
     /// As it is before it is encoded into a header, since a server may quote it so.
     password: Option<String>,
+    flow: Option<Arc<Flow>>,
 }
 
 impl Secrets {
@@ -31,7 +36,7 @@ impl Secrets {
         let (name, value) =
             typed.split_once(':').map_or((typed, None), |(name, value)| (name, Some(value.trim())));
         let name = name.trim();
-        if HARMLESS.iter().any(|harmless| harmless.eq_ignore_ascii_case(name)) {
+        if is_harmless(name) {
             return Field { name: name.into(), value: value.map(Into::into) };
         }
         self.withhold(HEADER, name, value)
@@ -62,6 +67,25 @@ impl Secrets {
         (scheme + &rest[login_end.map_or(0, |end| end + 1)..], query.is_some(), header)
     }
 
+    /// Keeps a flow, of which evidence holds only the outline.
+    pub fn keep_flow(&mut self, flow: Flow) {
+        self.flow = Some(Arc::new(flow));
+    }
+
+    /// The flow that was kept, if any.
+    pub fn kept_flow(&self) -> Option<&Flow> {
+        self.flow.as_deref()
+    }
+
+    /// The flow that was kept, or else the file that `SCATHE_FLOW` names.
+    pub(super) fn flow(&self) -> Result<Arc<Flow>, String> {
+        if let Some(flow) = &self.flow {
+            return Ok(flow.clone());
+        }
+        let path = self.get(FLOW).map_err(|why| format!("{why}, with the path of the flow file"))?;
+        Flow::load(path.as_ref()).map(Arc::new)
+    }
+
     fn withhold(&mut self, kind: &str, name: &str, value: Option<&str>) -> Field {
         self.by_variable.extend(value.map(|value| (variable(kind, name), value.into())));
         Field { name: name.into(), value: None }
@@ -77,6 +101,10 @@ impl Secrets {
     pub(super) fn values(&self) -> Vec<String> {
         self.by_variable.values().chain(&self.password).cloned().collect()
     }
+}
+
+pub(super) fn is_harmless(header: &str) -> bool {
+    HARMLESS.iter().any(|harmless| harmless.eq_ignore_ascii_case(header))
 }
 
 pub(super) fn variable(kind: &str, name: &str) -> String {

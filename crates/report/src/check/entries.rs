@@ -30,10 +30,13 @@ impl<'a> Check<'a> {
         let answer: Vec<_> = answer.into_iter().filter(|part| !part.is_empty()).collect();
         let fields = [
             ("file", file.join(", ")),
-            ("damage", short(row.damage.join(" "), 400)),
+            ("sent as", short(row.sent_as.as_deref().unwrap_or_default(), 120)),
+            ("declared", short(row.content_type.as_deref().unwrap_or_default(), 120)),
+            ("damage", short(row.damage_words().join(" "), 400)),
             ("expected", expectation(row)),
             ("because", short(&row.detail, 400)),
             ("answer", short(answer.join(": "), 400)),
+            ("stored", short(row.stored_words().unwrap_or_default(), 400)),
             ("replay", line(commands::replay(self.folder, &row.id))),
         ];
         fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()

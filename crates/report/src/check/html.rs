@@ -10,7 +10,7 @@ use scathe_evidence::v2::check::{Outcome, Summary};
 use super::entries::{Check, expectation};
 use super::records::{Row, rows};
 use super::verdict::notes;
-use crate::escape::short;
+use crate::escape::{line, short};
 use crate::html::parts::{self, Fill, Share};
 use crate::job::Job;
 use crate::words::counted;
@@ -21,6 +21,14 @@ const MOST_ROWS: usize = 100;
 #[derive(Default)]
 struct Tally(BTreeMap<String, BTreeMap<Outcome, u64>>);
 
+/// Files with one outcome, target and expectation.
+struct Group {
+    count: u64,
+    first: Row,
+    /// Of as many as a page can show.
+    names: Vec<String>,
+}
+
 pub fn section(check: &Check) -> Result<Markup> {
     let summary: Summary = check.folder.summary()?;
     let mut by_expectation = Tally::default();
@@ -30,21 +38,27 @@ pub fn section(check: &Check) -> Result<Markup> {
         let row = row?;
         let expected = by_expectation.add(expectation(&row), &row);
         let target = by_target.add(short(&row.target, 60), &row);
-        if row.outcome.is_finding() || matches!(row.outcome, Outcome::NoAnswer | Outcome::Unproven) {
+        if row.outcome.is_finding() || row.is_doubt() {
             let words = format!("in {target}: expected {expected}");
-            groups.entry((row.outcome, words)).or_insert((0, row)).0 += 1;
+            let name = format!("{} ({})", short(&row.name, 120), short(&row.id, 40));
+            let group = groups.entry((row.outcome, words)).or_insert(Group {
+                count: 0,
+                first: row,
+                names: Vec::new(),
+            });
+            group.count += 1;
+            group.names.extend((group.names.len() < MOST_ROWS).then_some(name));
         }
     }
-    let mut groups: Vec<_> =
-        groups.iter().map(|((_, words), (count, first))| (*count, words, first)).collect();
-    groups.sort_by_key(|&(count, ..)| Reverse(count));
+    let mut groups: Vec<_> = groups.iter().map(|((_, words), group)| (words, group)).collect();
+    groups.sort_by_key(|(_, group)| Reverse(group.count));
     let (findings, doubts): (Vec<_>, Vec<_>) =
-        groups.into_iter().partition(|(.., first)| first.outcome.is_finding());
-    let draw = |title, groups: Vec<(u64, &String, &Row)>| {
+        groups.into_iter().partition(|(_, group)| group.first.outcome.is_finding());
+    let draw = |title, groups: Vec<(&String, &Group)>| {
         let groups = groups.into_iter();
         parts::groups(
             title,
-            groups.map(|(count, words, first)| (count, move || Ok(finding(check, count, words, first)))),
+            groups.map(|(words, group)| (group.count, move || Ok(finding(check, words, group)))),
         )
     };
     Ok(html! {
@@ -83,7 +97,7 @@ impl Tally {
 
 fn share(outcome: Outcome, count: u64) -> Share {
     let fill = match outcome {
-        Outcome::WronglyAccepted => Fill::Wrong,
+        Outcome::WronglyAccepted | Outcome::WronglyStored => Fill::Wrong,
         Outcome::WronglyRefused => Fill::Overzealous,
         Outcome::Crash => Fill::Crash,
         Outcome::Hang => Fill::Hang,
@@ -94,13 +108,19 @@ fn share(outcome: Outcome, count: u64) -> Share {
     Share { outcome: outcome.name(), fill, count }
 }
 
-fn finding(check: &Check, count: u64, words: &str, first: &Row) -> Markup {
+fn finding(check: &Check, words: &str, Group { count, first, names }: &Group) -> Markup {
     let fields = html! {
         dt { "First case" } dd { code { (short(&first.id, 120)) } }
         @for (label, text) in check.explain(first) {
             dt { (label) }
             dd { @if label == "replay" { (parts::command(&text)) } @else { (text) } }
         }
+        @if *count > 1 {
+            dt { "Other cases" }
+            dd { (names[1..].join(", ")) @if *count > names.len() as u64 { ", and more" } }
+            dt { "Every file" }
+            dd { (parts::command(&line(format!("scathe report {} --format csv", check.folder.quoted())))) }
+        }
     };
-    parts::finding(share(first.outcome, count), words, fields)
+    parts::finding(share(first.outcome, *count), words, fields)
 }

@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 
 use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::check::{self, Case, Expected, Facts, Observation, Outcome, Reply, Spec, Summary};
+use scathe_evidence::v2::check::{
+    self, Case, Expected, Facts, Observation, Outcome, Reply, Sign, Spec, Stored, Summary,
+};
 use scathe_evidence::{Fingerprint, Folder, Note, Result};
 use serde::Serialize;
 
@@ -30,6 +32,16 @@ pub struct Row {
     pub ending: Option<String>,
     pub status: Option<u16>,
     pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sign: Option<Sign>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_as: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored: Option<Stored>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_type: Option<String>,
+    #[serde(skip)]
+    pub is_unseen: bool,
     #[serde(skip)]
     pub notes: Vec<Note>,
     #[serde(skip)]
@@ -40,6 +52,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(folder: &Folder, case: Case, seen: Observation) -> Result<Self> {
+        let is_unseen = seen.is_unseen(&case) && !folder.is_version_1();
         let Case { id, file, target, format, damage, expected, reason, detail, confidence, .. } = case;
         let content = folder.plan().inputs.get(&file.input).copied();
         let content =
@@ -47,6 +60,10 @@ impl Row {
         let (facts, reply) = seen.answer.as_ref().map(|answer| (answer.facts, answer.reply)).unzip();
         let status = if let Some(Facts::Status(status)) = facts { Some(status) } else { None };
         let doubt = seen.answer.as_ref().and_then(|answer| answer.doubt);
+        let sign = seen.answer.as_ref().and_then(|answer| answer.sign);
+        let sent_as = seen.answer.as_ref().and_then(|answer| answer.sent_as.clone());
+        let stored = seen.answer.as_ref().and_then(|answer| answer.stored.clone());
+        let content_type = Some(file.mime).filter(|_| status.is_some() && !folder.is_version_1());
         let (message, notes) = seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
         let name = file.name;
         let outcome = seen.outcome;
@@ -67,10 +84,39 @@ impl Row {
             ending,
             status,
             message,
+            sign,
+            sent_as,
+            stored,
+            content_type,
+            is_unseen,
             note_names: Doubt::among_notes(doubt, &notes),
             notes,
             doubt,
         })
+    }
+
+    /// Whether it keeps the verdict from being PASS, without being a finding.
+    pub fn is_doubt(&self) -> bool {
+        self.is_unseen || matches!(self.outcome, Outcome::NoAnswer | Outcome::Unproven)
+    }
+
+    /// The damage for people, who cannot know that `missing` counts in percent.
+    pub fn damage_words(&self) -> Vec<String> {
+        let setting = |text: &str| format!("{text}{}", if text.contains("missing=") { "%" } else { "" });
+        self.damage.iter().map(|spec| spec.split(',').map(setting).collect::<Vec<_>>().join(",")).collect()
+    }
+
+    /// What the server gave back, for people. It is not escaped.
+    pub fn stored_words(&self) -> Option<String> {
+        let stored = self.stored.as_ref()?;
+        let mut parts = Vec::from_iter(stored.name.as_ref().map(|name| format!("as \"{name}\"")));
+        let bytes = |same| if same { "with the same bytes" } else { "with other bytes" };
+        parts.extend(stored.same_bytes.map(|same| bytes(same).to_owned()));
+        let script =
+            |runs| if runs { "served so that its script runs" } else { "served with no script that runs" };
+        parts.extend(stored.runs_script.map(|runs| script(runs).to_owned()));
+        parts.extend(stored.failure.clone());
+        Some(parts.join(", "))
     }
 }
 

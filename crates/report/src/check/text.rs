@@ -40,7 +40,7 @@ pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
             *cell = (cell.0 + 1, cell.1.max(Some(row.outcome)));
         }
         let list = match row.outcome {
-            Outcome::NoAnswer | Outcome::Unproven => &mut doubts,
+            _ if row.is_doubt() => &mut doubts,
             outcome if outcome.is_finding() => &mut findings,
             _ => continue,
         };
@@ -53,9 +53,17 @@ pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     by_expectation(&tally, out)?;
     let shown: Vec<_> = findings.iter().chain(&doubts).take(MOST_SHOWN).collect();
     shown.iter().try_for_each(|row| writeln!(out).and_then(|()| case(row, out)))?;
-    let listed = summary.findings + summary.count(Outcome::NoAnswer) + summary.count(Outcome::Unproven);
+    let listed = summary.findings
+        + summary.unseen
+        + summary.count(Outcome::NoAnswer)
+        + summary.count(Outcome::Unproven);
     if let more @ 1.. = listed.saturating_sub(shown.len() as u64) {
-        writeln!(out, "\nand {} more: scathe report {} --format csv", number(more), folder.quoted())?;
+        writeln!(
+            out,
+            "\nand {} more; this lists every file: scathe report {} --format csv",
+            number(more),
+            folder.quoted()
+        )?;
     }
     if let Some(first) = shown.first() {
         writeln!(
@@ -112,15 +120,24 @@ fn case(row: &Row, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{outcome}  {}  {}", escape::line(&row.id), paint(STRONG, escape::short(&row.name, 70)))?;
     let facts = [row.format.clone(), counted(row.content.bytes, "byte")]
         .into_iter()
-        .chain(row.damage.iter().cloned());
+        .chain(
+            row.content_type
+                .iter()
+                .filter(|_| matches!(&*row.reason, "mime_mismatch" | "extension_rule"))
+                .map(|mime| format!("declared as {mime}")),
+        )
+        .chain(row.sent_as.iter().map(|name| format!("sent as {name}")))
+        .chain(row.damage_words());
     let what = format!("{}. {}", facts.collect::<Vec<_>>().join(", "), row.detail);
     paragraph(out, FAINT, "  file    ", escape::short(what.trim_end(), 300).as_str())?;
-    paragraph(out, FAINT, "  answer  ", &answer(row))
+    paragraph(out, FAINT, "  answer  ", &answer(row))?;
+    row.stored_words().map_or(Ok(()), |words| paragraph(out, FAINT, "  stored  ", &escape::short(words, 300)))
 }
 
 fn answer(row: &Row) -> String {
     let Some(ending) = &row.ending else { return "none: a program cannot be given this name".into() };
-    let notes: String = row.notes.iter().map(|note| format!(", {}", note.name())).collect();
+    let names = row.sign.iter().map(|sign| sign.name()).chain(row.notes.iter().map(|note| note.name()));
+    let notes: String = names.map(|name| format!(", {name}")).collect();
     match row.message.split_whitespace().collect::<Vec<_>>().join(" ") {
         message if message.is_empty() => format!("{ending}{notes}"),
         message => format!("{ending}{notes}: {}", escape::short(message, 170)),

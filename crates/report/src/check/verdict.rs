@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::v2::check::{Control, Expected, Outcome, Reply, Spec, Summary};
+use scathe_evidence::v2::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary};
 use scathe_evidence::{Folder, Note, Result, Verdict};
 
 use super::records::{Row, rows};
@@ -23,6 +23,7 @@ pub fn verdict(summary: &Summary) -> String {
             let faults = clauses(&[
                 (Outcome::WronglyAccepted, "accepted N that it should refuse"),
                 (Outcome::WronglyRefused, "refused N that it should accept"),
+                (Outcome::WronglyStored, "stored N uncleaned, changed or under a garbled name"),
                 (Outcome::Crash, "crashed on N"),
                 (Outcome::Hang, "hung on N"),
             ]);
@@ -35,11 +36,17 @@ pub fn verdict(summary: &Summary) -> String {
             )
         }
         Verdict::Unknown if !doubts.is_empty() => format!("the validator {doubts}"),
+        Verdict::Unknown if summary.unseen > 0 => {
+            format!(
+                "the validator accepted {} that only a look at what it stored can judge",
+                counted(summary.unseen, "file")
+            )
+        }
         Verdict::Unknown if !summary.worked_to_the_end => {
             "the validator had stopped accepting whole files by the end, so its refusals prove nothing".into()
         }
         Verdict::Unknown => {
-            "no file that ran is expected to be accepted or rejected; generate with `--expected`".into()
+            "no answer could be held against an expectation; generate with `--expected`".into()
         }
     })
 }
@@ -65,24 +72,56 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
     let mut notes = Vec::from_iter(notes);
 
     type Test = fn(&Row) -> bool;
-    let tests: [(Test, &str); 8] = [
+    let tests: [(Test, &str); _] = [
         (|row| matches!(row.status, Some(401 | 407)), "The server asked for a login for N. Pass `--header`."),
-        (|row| row.status == Some(429), "The server's rate limit stopped N. Raise it for this test."),
         (
-            |row| row.outcome == Outcome::NoAnswer && matches!(row.status, Some(300..400)),
-            "The server redirected N, and no redirect is followed. If that means success, add it to `--accept-status`.",
+            |row| row.status == Some(429) || row.sign == Some(Sign::Throttled),
+            "The server's rate limit stopped N. Raise it for this test.",
+        ),
+        (
+            |row| row.sign == Some(Sign::LoginPage),
+            "The server sent N to its login page. Pass a cookie with `--header`, or log in with `--flow`.",
+        ),
+        (
+            |row| row.outcome == Outcome::NoAnswer && row.status == Some(409),
+            "The server answered 409 for N, even under a fresh name. That says nothing about content.",
+        ),
+        (|row| row.sent_as.is_some(), "The server had the names of N already, so fresh ones were used."),
+        (
+            |row| row.status == Some(202) && row.reply == Some(Reply::Accepted),
+            "The server answered 202 for N, and may decide later. `--flow` can poll for that.",
+        ),
+        (
+            |row| row.stored.as_ref().is_some_and(|stored| stored.failure.is_some()),
+            "After the server had accepted N, the fetch failed.",
+        ),
+        (
+            |row| {
+                row.outcome == Outcome::NoAnswer
+                    && matches!(row.status, Some(300..400))
+                    && row.sign != Some(Sign::LoginPage)
+            },
+            "The server redirected N, and no redirect is followed. Say what the place means with `--accept-location` or `--refuse-if-location`.",
         ),
         (
             |row| row.outcome == Outcome::Skipped,
             "Not run: N with a name that no disk can store. `--url` sends such names.",
         ),
         (
-            |row| row.expected == Expected::Sanitize && row.reply == Some(Reply::Accepted),
-            "The validator took N that must be sanitized. An answer cannot show that, so look at what it stored.",
+            |row| {
+                row.expected == Expected::Sanitize
+                    && row.reply == Some(Reply::Accepted)
+                    && row.outcome == Outcome::Unjudged
+            },
+            "The validator took N that must be sanitized. An answer cannot show that, so look at what it stored: the `fetch` of a `--flow` does.",
         ),
         (
             |row| row.outcome == Outcome::WronglyAccepted && row.confidence == "unwitnessed",
             "No independent reader is known to refuse N of those wrongly accepted. `scathe witness` measures that.",
+        ),
+        (
+            |row| row.outcome == Outcome::Unjudged && row.expected == Expected::Reject,
+            "The validator accepted N with damage that no independent reader is known to refuse. That is no failure.",
         ),
         (
             |row| {
@@ -96,7 +135,7 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
             "With N the validator showed that it keeps state between files, so every file ran in a fresh worker.",
         ),
     ];
-    let mut counts = [0; 8];
+    let mut counts = tests.map(|_| 0);
     let mut rejects = 0;
     let mut doubts = BTreeMap::new();
     for row in rows(folder)? {
@@ -105,7 +144,9 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
             *doubts.entry(doubt).or_default() += 1;
         }
         tests.iter().zip(&mut counts).for_each(|((test, _), count)| *count += u64::from(test(&row)));
-        rejects += u64::from(row.expected == Expected::Reject && row.outcome != Outcome::Skipped);
+        rejects += u64::from(
+            row.expected == Expected::Reject && !matches!(row.outcome, Outcome::Skipped | Outcome::Unjudged),
+        );
     }
     let found = tests.iter().zip(counts).filter(|(_, count)| *count > 0);
     notes.extend(

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use scathe_campaign::check::{self, Judged};
 use scathe_evidence::Reading;
-use scathe_evidence::v2::check::{Body, Endpoint};
-use scathe_fixtures::Manifest;
-use scathe_judge::Secrets;
+use scathe_evidence::v2::check::{Body, Endpoint, Redirects};
+use scathe_fixtures::v2::Manifest;
+use scathe_judge::{Flow, Secrets};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs;
 use crate::jobs::check::{JOB, SECRETS};
 use crate::options::{Fresh, JobOptions, ReaderOptions};
@@ -34,11 +34,16 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("server").multiple(true).conflicts_with_all(["command", "python", "memory", "output_limit", "no_confine"])))]
 struct UploadArgs {
     /// Upload each file here, one at a time unless --jobs says more. `{}` in its path or query is the file's
     /// name. --timeout is how long the server may stay silent, 30s by default
-    #[arg(long, conflicts_with_all = ["command", "python", "memory", "output_limit", "no_confine"])]
+    #[arg(long, group = "server")]
     url: Option<String>,
+
+    /// A file that lists the requests to log in, upload, poll and fetch back. --url then replaces its base
+    #[arg(long, value_name = "FILE", group = "server", conflicts_with_all = ["method", "field", "form", "raw", "header"])]
+    flow: Option<PathBuf>,
 
     /// The HTTP method [default: POST]
     #[arg(long, requires = "url")]
@@ -61,26 +66,34 @@ struct UploadArgs {
     header: Vec<String>,
 
     /// The statuses that mean acceptance, such as 201,303 or 2xx [default: 2xx]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = statuses, requires = "url")]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = statuses, requires = "server")]
     accept_status: Vec<(u16, u16)>,
 
     /// Count an accepted status as a refusal if the body matches
-    #[arg(long, value_name = "REGEX", requires = "url")]
+    #[arg(long, value_name = "REGEX", requires = "server")]
     refuse_if_body: Vec<String>,
+
+    /// Count a redirect as an acceptance if its Location matches, and only then
+    #[arg(long, value_name = "REGEX", requires = "server")]
+    accept_location: Vec<String>,
+
+    /// Count a redirect as a refusal if its Location matches
+    #[arg(long, value_name = "REGEX", requires = "server")]
+    refuse_if_location: Vec<String>,
 }
 
 #[derive(clap::Args)]
 struct AnswerArgs {
     /// An exit code that means acceptance, besides 0
-    #[arg(long, value_name = "N", value_delimiter = ',', conflicts_with = "url")]
+    #[arg(long, value_name = "N", value_delimiter = ',', conflicts_with = "server")]
     ok_exit: Vec<u8>,
 
     /// Count a success as a refusal if a line of stdout matches
-    #[arg(long, value_name = "REGEX", conflicts_with = "url")]
+    #[arg(long, value_name = "REGEX", conflicts_with = "server")]
     refuse_if_stdout: Vec<String>,
 
     /// Count a success as a refusal if a line of stderr matches
-    #[arg(long, value_name = "REGEX", conflicts_with = "url")]
+    #[arg(long, value_name = "REGEX", conflicts_with = "server")]
     refuse_if_stderr: Vec<String>,
 }
 
@@ -96,7 +109,7 @@ fn statuses(text: &str) -> Result<(u16, u16), &'static str> {
 
 pub fn run(mut args: Args) -> Outcome {
     // How much a server can take at once is for its owner to say.
-    args.job.run.jobs = args.job.run.jobs.or(args.upload.url.as_ref().map(|_| 1));
+    args.job.run.jobs = args.job.run.jobs.or(args.upload.names_a_server().then_some(1));
     JOB.run_to_the_end(&args.job, || freeze(&args))
 }
 
@@ -106,10 +119,13 @@ pub fn prepare(args: Args) -> Outcome {
 
 fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let tuning = args.reader.tuning();
-    let judged = match &args.upload.url {
+    let flow = args.upload.flow.as_deref().map(Flow::load).transpose();
+    let flow = flow.map_err(|why| Failure::new(Exit::Invalid, why))?;
+    let redirects = args.upload.redirects(flow.as_ref());
+    let judged = match args.upload.url(flow.as_ref())? {
         Some(url) => {
             let (endpoint, secrets) =
-                args.upload.endpoint(url, tuning.timeout_ms.unwrap_or(SERVER_TIMEOUT_MS));
+                args.upload.endpoint(&url, flow, tuning.timeout_ms.unwrap_or(SERVER_TIMEOUT_MS))?;
             Judged::Endpoint(endpoint, SECRETS.get_or_init(|| secrets))
         }
         None => {
@@ -126,29 +142,67 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
         }
     };
     let manifest = Manifest::load(&args.manifest)?;
-    args.job.out.prepare(JOB.name, |out| Ok(check::prepare(&manifest, &args.manifest, judged, out)?))
+    args.job
+        .out
+        .prepare(JOB.name, |out| Ok(check::freeze(&manifest, &args.manifest, judged, redirects, out)?))
 }
 
 impl UploadArgs {
-    fn endpoint(&self, url: &str, timeout_ms: u64) -> (Endpoint, Secrets) {
+    fn names_a_server(&self) -> bool {
+        self.url.is_some() || self.flow.is_some()
+    }
+
+    fn url(&self, flow: Option<&Flow>) -> Result<Option<String>, Failure> {
+        let Some(flow) = flow else { return Ok(self.url.clone()) };
+        match self.url.as_ref().or(flow.base.as_ref()) {
+            None => Err(Failure::usage("the flow has no `base`; add one, or pass --url")),
+            Some(base) if base.contains(['?', '@', '{']) => Err(Failure::usage(
+                "a flow's base is a plain URL; put a login, a query or a placeholder into its requests",
+            )),
+            Some(base) => Ok(Some(base.clone())),
+        }
+    }
+
+    fn redirects(&self, flow: Option<&Flow>) -> Redirects {
+        let mut accept = self.accept_location.clone();
+        let mut refuse = self.refuse_if_location.clone();
+        accept.extend(flow.and_then(|flow| flow.accept_location.clone()));
+        refuse.extend(flow.and_then(|flow| flow.refuse_if_location.clone()));
+        Redirects { accept, refuse }
+    }
+
+    fn endpoint(
+        &self,
+        url: &str,
+        flow: Option<Flow>,
+        timeout_ms: u64,
+    ) -> Result<(Endpoint, Secrets), Failure> {
         let mut secrets = Secrets::default();
         let (url, query, login) = secrets.url(url);
         let form = self.form.iter().map(|field| secrets.form_field(field)).collect();
         let field = self.field.clone().unwrap_or_else(|| "file".into());
-        let endpoint = Endpoint {
+        let mut endpoint = Endpoint {
             url,
             query,
             method: self.method.as_deref().unwrap_or("POST").to_uppercase(),
-            body: if self.raw { Body::Raw } else { Body::Multipart { field, form } },
+            body: if self.raw || flow.is_some() { Body::Raw } else { Body::Multipart { field, form } },
             headers: self.header.iter().map(|header| secrets.header(header)).chain(login).collect(),
-            accepted: if self.accept_status.is_empty() {
-                vec![(200, 299)]
-            } else {
-                self.accept_status.clone()
-            },
+            accepted: self.accept_status.clone(),
             refuse_if_body: self.refuse_if_body.clone(),
             timeout_ms,
         };
-        (endpoint, secrets)
+        if let Some(flow) = flow {
+            endpoint.method = flow.method();
+            endpoint.refuse_if_body.extend(flow.refuse_if_body.clone());
+            for text in flow.accept_status.iter().flat_map(|list| list.split(',')) {
+                let invalid = |why| Failure::new(Exit::Invalid, format!("the flow's `accept_status`: {why}"));
+                endpoint.accepted.push(statuses(text).map_err(invalid)?);
+            }
+            secrets.keep_flow(flow);
+        }
+        if endpoint.accepted.is_empty() {
+            endpoint.accepted.push((200, 299));
+        }
+        Ok((endpoint, secrets))
     }
 }

@@ -40,6 +40,7 @@ enum Kind {
     Manifest,
     Plan,
     Summary,
+    Flow,
 }
 
 /// What a file holds for whichever job wrote it.
@@ -78,7 +79,8 @@ pub fn schema(args: SchemaArgs) -> Outcome {
     terminal::json(&match args.kind {
         Kind::Recipe => schema_for!(scathe_fixtures::Recipe).into(),
         Kind::Profile => scathe_contracts::Profile::json_schema(),
-        Kind::Manifest => schema_for!(scathe_fixtures::Manifest).into(),
+        Kind::Manifest => schema_for!(scathe_fixtures::v2::Manifest).into(),
+        Kind::Flow => schema_for!(scathe_judge::Flow).into(),
         Kind::Plan => titled(schema_for!(Plan<OfJob<audit::Spec, check::Spec, mutate::Spec>>), "Plan"),
         Kind::Summary => {
             titled(schema_for!(OfJob<audit::Summary, check::Summary, mutate::Summary>), "Summary")

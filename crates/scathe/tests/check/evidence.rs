@@ -1,12 +1,6 @@
-use crate::harness::Sandbox;
 use crate::{RECIPE, fixtures};
 
 const MAGIC: &str = "--refuse-if-stdout octet-stream -- file --mime-type {}";
-
-fn verify(sandbox: &Sandbox, out: &str) -> crate::harness::Ran {
-    let plan = sandbox.json_file(&format!("{out}/summary.json"))["plan_sha256"].clone();
-    sandbox.scathe(&format!("verify {out} --plan-sha256 {plan}"))
-}
 
 #[test]
 fn evidence_stands_alone_and_is_verified_reported_and_replayed() {
@@ -15,7 +9,7 @@ fn evidence_stands_alone_and_is_verified_reported_and_replayed() {
     let cut = sandbox.read("files/cut_0001.png");
     sandbox.sh("rm -r files");
 
-    verify(&sandbox, "out").exits(0).prints("classified again");
+    sandbox.verify("out").exits(0).prints("classified again");
     assert_eq!(sandbox.scathe("report out --format text").exits(0).stdout, ran.stdout);
     assert_eq!(sandbox.scathe("report out --format json").exits(0).json()["findings"], 1);
     sandbox

@@ -5,7 +5,10 @@
 mod harness;
 
 mod evidence;
+mod flows;
+mod holes;
 mod programs;
+mod server;
 mod servers;
 
 use harness::{Ran, Sandbox};
@@ -27,6 +30,17 @@ fn fixtures(recipe: &str) -> Sandbox {
 impl Sandbox {
     fn check(&self, out: &str, arguments: &str) -> Ran {
         self.scathe(&format!("check files/manifest.json --out {out} {arguments}"))
+    }
+
+    fn verify(&self, out: &str) -> Ran {
+        let plan = self.json_file(&format!("{out}/summary.json"))["plan_sha256"].clone();
+        self.scathe(&format!("verify {out} --plan-sha256 {plan}"))
+    }
+
+    /// The targets of the rows with one outcome, parted by spaces.
+    fn targets_with(&self, out: &str, outcome: &str) -> String {
+        let rows = self.rows(out).into_iter().filter(|row| row["outcome"] == outcome);
+        rows.map(|row| row["target"].as_str().unwrap().to_owned()).collect::<Vec<_>>().join(" ")
     }
 
     fn rows(&self, out: &str) -> Vec<Value> {

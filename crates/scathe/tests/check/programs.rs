@@ -82,7 +82,11 @@ fn awkward_names_reach_a_program_as_names_or_not_at_all() {
     let sandbox = Sandbox::new();
     sandbox.scathe("generate --preset filename-handling --out files").exits(0);
     sandbox.check("script", "-- sh -c 'cat {}'").exits(2).says("could be read as code");
-    sandbox.check("out", "-- cat {}").exits(0).prints("Not run: 10 files").prints("would pass too");
+    sandbox
+        .check("out", "-- cat {}")
+        .exits(12)
+        .prints("Not run: 10 files")
+        .prints("only a look at what it stored");
     let rows = sandbox.rows("out");
     assert!(
         rows.iter().all(|row| (row["outcome"] == "skipped") != (row["reply"] == "accepted")),
@@ -176,4 +180,54 @@ for request in map(json.loads, sys.stdin):
     );
     sandbox.check("out", "--worker -- python3 worker.py").exits(10);
     assert_eq!(sandbox.outcomes("out"), "match match wrongly_accepted");
+}
+
+#[test]
+fn a_function_refuses_by_returning_false_and_a_bug_in_it_is_no_refusal() {
+    let sandbox = fixtures(RECIPE);
+    sandbox.write(
+        "answers.py",
+        "def is_whole(path):
+    data = open(path, 'rb').read()
+    return data.startswith(b'\\x89PNG') and data[-8:-4] == b'IEND'
+
+def misspelt(path):
+    return is_whole(path) or refuse(path)
+
+def answering(status):
+    return lambda path: {'status': 'accepted' if is_whole(path) else status}
+
+rejects, fails, doubts = map(answering, ['rejected', 'error', 'undetermined'])
+",
+    );
+    for (function, code, outcome) in [
+        ("is_whole", 0, "match"),
+        ("rejects", 0, "match"),
+        ("misspelt", 10, "crash"),
+        ("fails", 10, "crash"),
+        ("doubts", 12, "no_answer"),
+    ] {
+        sandbox.check(function, &format!("--python answers:{function}")).exits(code);
+        assert_eq!(sandbox.outcomes(function), format!("match {outcome} {outcome}"));
+        sandbox.verify(function).exits(0);
+    }
+}
+
+#[test]
+fn the_users_own_file_is_the_control_of_its_damaged_copies() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("seq 20000 | xz > mine.xz");
+    sandbox.scathe("generate --from mine.xz --damage truncate --expected reject --out files").exits(0);
+    sandbox.sh("rm mine.xz");
+    sandbox.check("strict", "-- xz -t {}").exits(0);
+    sandbox.check("lax", "-- sh -c 'file -b - | grep -q XZ'").exits(10).prints("files_0001.xz");
+    sandbox.check("other", "-- gzip -t {}").exits(11).says("files_original.xz");
+}
+
+#[test]
+fn the_page_names_every_file_of_a_finding() {
+    let sandbox = fixtures("targets: [{id: cut, format: json, size: 1kb, count: 30, damage: truncate}]");
+    sandbox.check("out", "-- true").exits(10).prints("and 18 more; this lists every file");
+    let page = sandbox.scathe("report out --format html").exits(0).prints("truncate:missing=50%").stdout;
+    assert!((1..=30).all(|number| page.contains(&format!("cut_{number:04}.json"))), "{page}");
 }

@@ -1,13 +1,16 @@
 """An upload server on loopback. The URL's first segment picks how it behaves; each request is logged."""
 
 import email.policy
+import gzip
 import hashlib
 import io
 import json
 import ssl
 import sys
 import threading
+import time
 from email.parser import BytesParser
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -17,6 +20,7 @@ LARGEST_FILE = 32 * 1024
 LARGEST_REQUEST = 64 * 1024
 FORMATS = {"png": "PNG", "jpg": "JPEG"}
 SEEN: list[str] = []
+NAMES: set[str] = set()
 
 
 def opens(name: str, content: bytes, decode: bool) -> bool:
@@ -27,6 +31,15 @@ def opens(name: str, content: bytes, decode: bool) -> bool:
     except (OSError, SyntaxError):
         return False
     return len(content) <= LARGEST_FILE and image.format == FORMATS.get(name.rpartition(".")[2])
+
+
+def decodes(content: bytes) -> bool:
+    """Whether it is a picture in any format."""
+    try:
+        Image.open(io.BytesIO(content)).load()
+    except (OSError, SyntaxError):
+        return False
+    return len(content) <= LARGEST_FILE
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -43,13 +56,23 @@ class Handler(BaseHTTPRequestHandler):
         repeated = upload["sha256"] in SEEN
         SEEN.append(upload["sha256"])
         whole = opens(upload["name"], content, decode=mode != "header")
+        if mode == "declared":
+            whole = upload["mime"] == "image/png" and opens("a.png", content, decode=True)
+        elif mode == "trusting" and upload["mime"] != "image/png":
+            whole = upload["name"].endswith(".png")
+        elif mode == "decodable":
+            whole = upload["name"].endswith(".png") and decodes(content)
+        elif mode == "unique" and upload["name"] in NAMES:
+            self.answer(int(argument))
+            return
+        NAMES.add(upload["name"])
         self.decide(mode, argument, upload["name"], whole, repeated)
 
     do_PUT = do_POST
     do_GET = do_POST
 
     def decide(self, mode: str, argument: str, name: str, whole: bool, repeated: bool) -> None:
-        if mode in ("strict", "header"):
+        if mode in ("strict", "header", "declared", "trusting", "decodable", "unique"):
             self.answer(201 if whole else 415)
         elif mode == "extension":
             self.answer(201 if name.rpartition(".")[2] in FORMATS else 415)
@@ -66,10 +89,23 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(401 if not known else 201 if whole else 415, f"{self.path} {self.headers}")
         elif mode == "away":
             self.answer(307, Location=f"http://127.0.0.1:{argument}/strict")
+        elif mode == "redirect":
+            self.answer(302, Location="/files/7" if whole else f"/{argument}?next=/files/")
+        elif mode == "packed":
+            body = gzip.compress(("stored" if whole else "refusé").encode(argument))
+            self.answer(
+                200,
+                body,
+                **{"Content-Encoding": "gzip", "Content-Type": f"application/json; charset={argument}"},
+            )
         elif whole:
             self.answer(201)
         elif mode == "busy":
             self.answer(415 if repeated else 429, **{"Retry-After": "0"})
+        elif mode == "throttle":
+            status, _, wait = argument.partition("/")
+            after = {"now": "0", "date": formatdate(time.time() - 1, usegmt=True), "long": "3600"}[wait]
+            self.answer(415 if repeated else int(status), **{"Retry-After": after})
         elif argument == "silence":
             threading.Event().wait()
         elif argument != "hangup":
@@ -97,22 +133,23 @@ class Handler(BaseHTTPRequestHandler):
             content = payload
         return upload | {"sha256": hashlib.sha256(content).hexdigest()}, content
 
-    def answer(self, status: int, text: str = "", **headers: str) -> None:
+    def answer(self, status: int, text: str | bytes = "", **headers: str) -> None:
+        body = text.encode() if isinstance(text, str) else text
         self.send_response(status)
-        for name, value in {"Content-Length": str(len(text.encode())), **headers}.items():
+        for name, value in {"Content-Length": str(len(body)), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
 
-def main() -> None:
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    if len(sys.argv) > 1:
+def serve(handler: type[Handler], certificate: list[str]) -> None:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    if certificate:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(sys.argv[1], sys.argv[2])
+        context.load_cert_chain(certificate[0], certificate[1])
         server.socket = context.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     print(server.server_address[1], flush=True)
@@ -121,4 +158,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    serve(Handler, sys.argv[1:])

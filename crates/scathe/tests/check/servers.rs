@@ -1,61 +1,10 @@
-use std::io::{BufRead, BufReader};
-use std::net::TcpListener;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Ran, Sandbox, repository};
+use crate::harness::Ran;
+use crate::server::{Server, requests, served, served_preset, trap};
 use crate::{RECIPE, fixtures};
-
-struct Server {
-    process: Child,
-    port: u16,
-}
-
-impl Server {
-    fn start(sandbox: &Sandbox, certificate: &[&str]) -> Self {
-        let mut command = sandbox.command("python3");
-        command.arg(repository().join("crates/scathe/tests/check/server.py")).args(certificate);
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut port = String::new();
-        BufReader::new(process.stdout.take().unwrap()).read_line(&mut port).unwrap();
-        Self { port: port.trim().parse().unwrap(), process }
-    }
-
-    /// The `--url` option.
-    fn at(&self, path: &str) -> String {
-        format!("--url 'http://127.0.0.1:{}/{path}'", self.port)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
-fn served(recipe: &str) -> (Sandbox, Server) {
-    let sandbox = fixtures(recipe);
-    let server = Server::start(&sandbox, &[]);
-    (sandbox, server)
-}
-
-fn served_preset(arguments: &str) -> (Sandbox, Server) {
-    served(&Sandbox::new().scathe(&format!("preset {arguments} --recipe")).exits(0).stdout)
-}
-
-fn requests(sandbox: &Sandbox) -> Vec<Value> {
-    sandbox.sh("cat requests.jsonl").json_lines()
-}
-
-/// A port of the test's own, on which nothing may arrive.
-fn trap() -> (TcpListener, u16) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let port = listener.local_addr().unwrap().port();
-    (listener, port)
-}
 
 #[test]
 fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
@@ -65,7 +14,7 @@ fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
 
     let caught = sandbox.check("trusting", &server.at("extension")).exits(10);
     caught
-        .prints("FAIL The validator accepted 10 files that it should refuse")
+        .prints("FAIL The validator accepted 15 files that it should refuse")
         .prints("zero-head:bytes=8")
         .prints("HTTP 201");
     let rows = sandbox.rows("trusting");
@@ -75,7 +24,8 @@ fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
         .map(|row| row["target"].as_str().unwrap());
     assert_eq!(
         findings.collect::<Vec<_>>().join(" "),
-        "over_1b empty html_as_png html_as_jpg zeroed_png cut_png clipped_png zeroed_jpg cut_jpg clipped_jpg"
+        "over_1b empty html_as_png html_as_jpg tiff_as_png gif_as_png tiff_as_jpg gif_as_jpg \
+         zeroed_png cut_png clipped_png zeroed_jpg cut_jpg clipped_jpg other_type_zeroed"
     );
 }
 
@@ -83,7 +33,13 @@ fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
 fn a_server_that_reads_only_a_pictures_header_is_caught() {
     let (sandbox, server) = served_preset("upload-validation --format png,jpg --limit 32kb");
     let caught = sandbox.check("out", &server.at("header")).exits(10);
-    caught.prints("accepted 2 files").prints("clipped_png.png").prints("clipped_jpg.jpg");
+    caught
+        .prints("accepted 4 files")
+        .prints("cut_png.png")
+        .prints("cut_jpg.jpg")
+        .prints("truncate:missing=50%")
+        .prints("clipped_png.png")
+        .prints("clipped_jpg.jpg");
 }
 
 #[test]
@@ -112,6 +68,7 @@ fn only_an_answer_about_the_file_counts_as_a_refusal() {
         ("408", 12, "no_answer"),
         ("429", 12, "no_answer"),
         ("302", 12, "no_answer"),
+        ("409", 12, "no_answer"),
         ("hangup", 12, "no_answer"),
     ] {
         sandbox.check(behaviour, &server.at(&format!("broken/{behaviour}"))).exits(code);

@@ -8,7 +8,7 @@ use crate::harness::{Sandbox, repository};
 
 #[test]
 fn the_published_schemas_are_current() {
-    for kind in ["recipe", "profile", "manifest", "plan", "summary"] {
+    for kind in ["recipe", "profile", "manifest", "plan", "summary", "flow"] {
         let generated = Sandbox::new().scathe(&format!("schema {kind}")).exits(0).stdout;
         let path = repository().join(format!("schemas/{kind}.schema.json"));
         if std::env::var_os("UPDATE_GENERATED").is_some() {

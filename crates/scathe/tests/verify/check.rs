@@ -65,3 +65,15 @@ fn a_plan_must_agree_with_itself() {
         ],
     );
 }
+
+#[test]
+fn an_answer_cannot_claim_what_its_validator_cannot_give() {
+    refused(
+        &CHECKED,
+        &[
+            ("validator can give", |forged| forged.rows[0]["answer"]["sign"] = json!("throttled")),
+            ("no flow to fetch one", |forged| forged.rows[0]["answer"]["stored"] = json!({"name": "a"})),
+            ("summary.json", |forged| forged.summary["unseen"] = json!(1)),
+        ],
+    );
+}

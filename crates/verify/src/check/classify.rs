@@ -1,17 +1,41 @@
 //! From facts to a reply, and from a reply to an outcome.
 
 use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::check::{Answer, Expected, Facts, Outcome, Reply, Validator};
+use scathe_evidence::v2::check::{Answer, Case, Expected, Facts, Outcome, Reply, Sign, Spec, Validator};
 
 /// None if this kind of validator cannot have given these facts.
-pub fn reply(validator: &Validator, answer: &Answer) -> Option<Reply> {
-    let own = own_reply(validator, answer)?;
+pub fn reply(spec: &Spec, answer: &Answer) -> Option<Reply> {
+    let validator = &spec.validator;
+    let plain = own_reply(validator, answer)?;
+    let own = answer.sign.map_or(Some(plain), |sign| signed_reply(spec, answer, sign))?;
     match (answer.doubt, own) {
         (None, _) => Some(own),
         _ if matches!(validator, Validator::Endpoint(_)) => None,
         (Some(Doubt::OutputLimit | Doubt::MemoryLimit), Reply::Crash | Reply::Hang) => Some(own),
         (Some(_), _) => Some(Reply::NoAnswer),
     }
+}
+
+fn signed_reply(spec: &Spec, answer: &Answer, sign: Sign) -> Option<Reply> {
+    let exit = if let Facts::Process(ending) = answer.facts { ending.exit } else { None };
+    let is_redirect = matches!(answer.facts, Facts::Status(300..=399));
+    let has_accepted_places = !spec.redirects.accept.is_empty();
+    let (is_possible, reply) = match sign {
+        Sign::ReturnedRefusal => (exit == Some(0), Reply::Refused),
+        Sign::ReturnedUndetermined => (exit == Some(0), Reply::NoAnswer),
+        Sign::Bug => (exit.is_some(), Reply::Crash),
+        Sign::Throttled => (matches!(answer.facts, Facts::Status(403 | 503)), Reply::NoAnswer),
+        Sign::Conflict => (answer.facts == Facts::Status(409), Reply::NoAnswer),
+        Sign::LoginPage => (is_redirect, Reply::NoAnswer),
+        Sign::AcceptedLocation if answer.refused_in_words => {
+            (is_redirect && has_accepted_places, Reply::Refused)
+        }
+        Sign::AcceptedLocation => (is_redirect && has_accepted_places, Reply::Accepted),
+        Sign::RefusedLocation => (is_redirect && !spec.redirects.refuse.is_empty(), Reply::Refused),
+        Sign::OtherLocation => (is_redirect && has_accepted_places, Reply::NoAnswer),
+        Sign::Unfinished => (spec.flow.is_some(), Reply::NoAnswer),
+    };
+    is_possible.then_some(reply)
 }
 
 fn own_reply(validator: &Validator, answer: &Answer) -> Option<Reply> {
@@ -51,6 +75,19 @@ fn own_reply(validator: &Validator, answer: &Answer) -> Option<Reply> {
     }
 }
 
+/// The outcome in version 2, given the one that version 1 would give.
+pub fn refined(spec: &Spec, case: &Case, answer: &Answer, plain: Outcome) -> Outcome {
+    let is_accepted = answer.reply == Reply::Accepted;
+    match case.expected {
+        Expected::Reject if is_accepted && case.confidence == "unwitnessed" => Outcome::Unjudged,
+        Expected::Unspecified if answer.sign == Some(Sign::Conflict) => Outcome::Unjudged,
+        Expected::Accept | Expected::Sanitize if is_accepted => {
+            super::stored::outcome(spec, case, answer, plain)
+        }
+        _ => plain,
+    }
+}
+
 pub fn outcome(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outcome {
     let accepted = match reply {
         None => return Outcome::Skipped,
@@ -76,8 +113,8 @@ mod tests {
 
     use super::*;
 
-    fn server(refuse_if_body: &[&str]) -> Validator {
-        Validator::Endpoint(Endpoint {
+    fn server(refuse_if_body: &[&str]) -> Spec {
+        let validator = Validator::Endpoint(Endpoint {
             url: "http://localhost/upload".into(),
             query: false,
             method: "POST".into(),
@@ -86,7 +123,16 @@ mod tests {
             accepted: vec![(201, 202), (303, 303)],
             refuse_if_body: refuse_if_body.iter().map(|&pattern| pattern.into()).collect(),
             timeout_ms: 1,
-        })
+        });
+        let redirects = Default::default();
+        Spec {
+            manifest: String::new(),
+            complete: true,
+            validator,
+            controls: Vec::new(),
+            redirects,
+            flow: None,
+        }
     }
 
     fn answer(facts: Facts, refused_in_words: bool) -> Answer {
@@ -96,6 +142,9 @@ mod tests {
             message: String::new(),
             notes: Vec::new(),
             doubt: None,
+            sign: None,
+            sent_as: None,
+            stored: None,
             reply: Hang,
         }
     }

@@ -1,10 +1,13 @@
 //! Verifies a check: classifies each answer again, ties each refusal to its control, and counts again.
 
 mod classify;
+mod stored;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::v2::check::{self, Answer, Case, Control, Observation, Outcome, Reply, Spec, Summary};
+use scathe_evidence::v2::check::{
+    self, Answer, Case, Control, Expected, Facts, Observation, Outcome, Reply, Spec, Summary,
+};
 use scathe_evidence::{Folder, Sha256, Shard, Stamp, Verdict};
 
 use crate::{Mismatch, Verified};
@@ -19,6 +22,10 @@ pub fn check(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
     }
 
     let mut counts: BTreeMap<_, _> = Outcome::ALL.map(|outcome| (outcome, 0)).into();
+    if folder.is_version_1() {
+        counts.remove(&Outcome::WronglyStored);
+    }
+    let mut unseen = 0;
     for (index, row) in (0..).zip(check::rows(folder)?) {
         let (case, row, shard) = row?;
         let checked = match controls.get(&shard).filter(|_| shard.cases(folder.plan().cases).contains(&index))
@@ -28,8 +35,12 @@ pub fn check(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         };
         checked.map_err(|why| Mismatch::Found(format!("case {}: {why}", case.id)))?;
         *counts.entry(row.outcome).or_default() += 1;
+        let is_taken = row.answer.is_some_and(|answer| answer.reply == Reply::Accepted);
+        let needs_a_look = case.expected == Expected::Sanitize || case.expected == Expected::Accept;
+        unseen +=
+            u64::from(is_taken && needs_a_look && row.outcome == Outcome::Unjudged && !folder.is_version_1());
     }
-    let counted = summarise(folder, counts, controls.values().all(|controls| controls.closed));
+    let counted = summarise(folder, counts, unseen, controls.values().all(|controls| controls.closed));
     let stored: Summary = folder.summary()?;
     if counted.cases != folder.plan().cases {
         return Err(Mismatch::Found(format!(
@@ -85,7 +96,7 @@ impl Controls {
 }
 
 fn reply(spec: &Spec, answer: &Answer) -> Result<Reply, String> {
-    match classify::reply(&spec.validator, answer) {
+    match classify::reply(spec, answer) {
         Some(reply) if reply == answer.reply => Ok(reply),
         Some(reply) => {
             Err(format!("reply is {}, but {} gives {}", answer.reply.name(), answer.facts, reply.name()))
@@ -110,20 +121,41 @@ fn check_row(
         return Err(format!("vouched is {}, which its control does not bear out", row.vouched));
     }
     let reply = row.answer.as_ref().map(|answer| reply(spec, answer)).transpose()?;
-    match classify::outcome(case.expected, reply, row.vouched) {
+    let mut outcome = classify::outcome(case.expected, reply, row.vouched);
+    if let Some(answer) = row.answer.as_ref().filter(|_| !folder.is_version_1()) {
+        if answer.facts == Facts::Status(409) && answer.sign.is_none() && case.reason != "duplicate" {
+            return Err("a 409 is counted as an answer about the file".into());
+        } else if answer.stored.is_some() && spec.flow.is_none() {
+            return Err("it has a stored file, and the plan has no flow to fetch one".into());
+        }
+        outcome = classify::refined(spec, case, answer, outcome);
+    }
+    match outcome {
         outcome if outcome == row.outcome => Ok(()),
         outcome => Err(format!("outcome is {}, but the answer gives {}", row.outcome.name(), outcome.name())),
     }
 }
 
-fn summarise(folder: &Folder, counts: BTreeMap<Outcome, u64>, worked_to_the_end: bool) -> Summary {
-    let sum = |outcomes: &[Outcome]| outcomes.iter().map(|outcome| counts[outcome]).sum::<u64>();
-    let findings = sum(&[Outcome::WronglyAccepted, Outcome::WronglyRefused, Outcome::Crash, Outcome::Hang]);
-    let verdict = match (findings, sum(&[Outcome::NoAnswer, Outcome::Unproven]), sum(&[Outcome::Match])) {
-        (1.., _, _) => Verdict::Fail,
-        (0, 0, 1..) if worked_to_the_end => Verdict::Pass,
-        _ => Verdict::Unknown,
-    };
+fn summarise(
+    folder: &Folder,
+    counts: BTreeMap<Outcome, u64>,
+    unseen: u64,
+    worked_to_the_end: bool,
+) -> Summary {
+    let sum = |outcomes: &[Outcome]| outcomes.iter().filter_map(|outcome| counts.get(outcome)).sum::<u64>();
+    let findings = sum(&[
+        Outcome::WronglyAccepted,
+        Outcome::WronglyRefused,
+        Outcome::WronglyStored,
+        Outcome::Crash,
+        Outcome::Hang,
+    ]);
+    let verdict =
+        match (findings, sum(&[Outcome::NoAnswer, Outcome::Unproven]) + unseen, sum(&[Outcome::Match])) {
+            (1.., _, _) => Verdict::Fail,
+            (0, 0, 1..) if worked_to_the_end => Verdict::Pass,
+            _ => Verdict::Unknown,
+        };
     let Stamp { format, version } = folder.stamp("summary");
     let cases = sum(&Outcome::ALL);
     Summary {
@@ -133,6 +165,7 @@ fn summarise(folder: &Folder, counts: BTreeMap<Outcome, u64>, worked_to_the_end:
         cases,
         counts,
         findings,
+        unseen,
         worked_to_the_end,
         verdict,
     }

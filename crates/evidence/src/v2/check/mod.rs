@@ -1,10 +1,15 @@
 //! What the `check` job stores.
 
 mod observation;
+mod outcome;
+mod spec;
 mod summary;
+mod version1;
 
-pub use observation::{Answer, Control, Observation};
-pub use summary::summarize;
+pub use observation::{Answer, Control, Observation, Sign, Stored};
+pub use outcome::Outcome;
+pub use spec::{FlowOutline, Redirects, Spec};
+pub use summary::{Summary, summarize};
 
 pub use crate::check::*;
 use crate::{Folder, Result, Shard};

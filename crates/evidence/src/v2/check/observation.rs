@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Outcome;
 use crate::Note;
-use crate::check::{Facts, Outcome, Reply};
+use crate::check::{Facts, Reply};
 use crate::v2::Doubt;
 
 /// One case's row.
@@ -48,6 +49,73 @@ pub struct Answer {
     /// Why this may not be the validator's own answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
+    /// What outranks the exit code or the status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sign: Option<Sign>,
+    /// The name that the file was sent under, if the server already had its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent_as: Option<String>,
+    /// What the server gave back of a file that it had accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stored: Option<Stored>,
     /// What the facts amount to.
     pub reply: Reply,
+}
+
+/// Something in an answer that outranks its exit code or status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sign {
+    /// A function returned `False`, or a rejection.
+    ReturnedRefusal,
+    /// A function returned that it cannot tell.
+    ReturnedUndetermined,
+    /// A function raised an exception that means a bug, or returned an error.
+    Bug,
+    /// A 403 or 503 with `Retry-After`.
+    Throttled,
+    /// A 409, for a file that is not about duplicates.
+    Conflict,
+    /// A redirect to a login page.
+    LoginPage,
+    /// A redirect to a place that means acceptance.
+    AcceptedLocation,
+    /// A redirect to a place that means refusal.
+    RefusedLocation,
+    /// A redirect to none of the places that mean acceptance.
+    OtherLocation,
+    /// A flow stopped before the server had decided.
+    Unfinished,
+}
+
+impl Sign {
+    /// The name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReturnedRefusal => "returned_refusal",
+            Self::ReturnedUndetermined => "returned_undetermined",
+            Self::Bug => "bug",
+            Self::Throttled => "throttled",
+            Self::Conflict => "conflict",
+            Self::LoginPage => "login_page",
+            Self::AcceptedLocation => "accepted_location",
+            Self::RefusedLocation => "refused_location",
+            Self::OtherLocation => "other_location",
+            Self::Unfinished => "unfinished",
+        }
+    }
+}
+
+/// What a server gave back of a file that it had accepted. What was not looked at is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stored {
+    /// The name that it is stored under.
+    pub name: Option<String>,
+    /// Whether it has the bytes that were sent.
+    pub same_bytes: Option<bool>,
+    /// For a file that was sent with a script: whether it is served so that a browser would run one.
+    pub runs_script: Option<bool>,
+    /// Why it could not be fetched.
+    pub failure: Option<String>,
 }

@@ -1,0 +1,166 @@
+//! A flow: the requests that it takes to log in, to upload a file, and to fetch it back.
+
+mod check;
+mod cookies;
+mod executor;
+mod request;
+mod save;
+mod values;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use scathe_evidence::v2::check::FlowOutline;
+use scathe_text::Escaped;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use self::executor::FlowExecutor;
+use self::save::Save;
+
+const LARGEST: u64 = 1 << 20;
+
+/// The requests that it takes to upload a file. Any text in them may hold `{name}`, `{type}`, `{size}`, `{base64}`,
+/// `{env:VARIABLE}`, `{cookie:NAME}`, or in braces the name of a value that an earlier request saved.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Flow {
+    /// The flow format: 1.
+    version: Option<u32>,
+    /// What a request's path follows, such as `http://localhost:8000`. `--url` replaces it.
+    pub base: Option<String>,
+    /// Further hosts that a saved URL may lead to, such as `localhost:9000`.
+    #[serde(default)]
+    hosts: Vec<String>,
+    /// Headers for every request of `upload` and `fetch` that goes to the base's host.
+    #[serde(default)]
+    headers: BTreeMap<String, String>,
+    /// Run before the first file. Their cookies and saved values serve all files.
+    #[serde(default)]
+    login: Vec<Step>,
+    /// Run for each file. The first response that is no acceptance, or else the last, is the answer.
+    upload: Vec<Step>,
+    /// Run for each file that was accepted, to look at what was stored.
+    #[serde(default)]
+    fetch: Vec<Step>,
+    /// As `--accept-status`.
+    pub accept_status: Option<String>,
+    /// As `--refuse-if-body`.
+    pub refuse_if_body: Option<String>,
+    /// As `--accept-location`.
+    pub accept_location: Option<String>,
+    /// As `--refuse-if-location`.
+    pub refuse_if_location: Option<String>,
+}
+
+/// One request. It has at most one of `form`, `multipart`, `json` and `body`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    /// A path after the base, a whole URL, or a saved one such as `{put_url}`.
+    url: String,
+    /// Default: POST with a body, GET without.
+    method: Option<String>,
+    /// Headers to add.
+    #[serde(default)]
+    headers: BTreeMap<String, String>,
+    /// A URL-encoded form.
+    form: Option<BTreeMap<String, String>>,
+    /// A form with the file, which is the field whose value is `{file}`.
+    multipart: Option<BTreeMap<String, String>>,
+    /// A saved JSON object, such as `{fields}`, whose entries are further fields of `multipart`.
+    fields: Option<String>,
+    /// A JSON body.
+    json: Option<serde_json::Value>,
+    /// The whole body: `{file}`, or a text.
+    body: Option<String>,
+    /// Repeats the request while its status is 202, or its body matches this pattern.
+    poll_while: Option<String>,
+    /// Values for later requests. The one called `stored_name` is judged as the name of the stored file.
+    #[serde(default)]
+    save: BTreeMap<String, Save>,
+    /// In `fetch`: the response is the stored file.
+    content: Option<Content>,
+}
+
+/// What a server may do to the bytes of a sound file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Content {
+    /// It keeps them.
+    Same,
+    /// It may convert them.
+    Converted,
+}
+
+impl Flow {
+    /// Reads a file of YAML or JSON, and refuses one that could not run.
+    pub fn load(path: &Path) -> Result<Self, String> {
+        Self::read(path).map_err(|why| format!("cannot use {} as a flow: {why}", path.escaped()))
+    }
+
+    fn read(path: &Path) -> Result<Self, String> {
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
+        if read.map_err(|error| error.to_string())? as u64 > LARGEST {
+            return Err("it is larger than 1 MB".into());
+        }
+        let text = scathe_text::decode(&bytes).map_err(|error| error.to_string())?;
+        let options = serde_saphyr::options! { strict_booleans: true };
+        // A snippet could show a password.
+        let flow: Self = serde_saphyr::from_str_with_options(&text, options)
+            .map_err(|error| error.without_snippet().to_string())?;
+        flow.check().map(|()| flow)
+    }
+
+    /// What evidence may hold of it.
+    pub fn outline(&self) -> FlowOutline {
+        let request = |(stage, _, step): (&str, usize, &Step)| {
+            let path = step.url.split(['?', '#']).next().unwrap_or_default();
+            format!("{stage} {} {path}", step.method())
+        };
+        let keeps_bytes = self.fetch.iter().any(|step| step.content == Some(Content::Same));
+        FlowOutline { requests: self.steps().map(request).collect(), keeps_bytes }
+    }
+
+    /// The method of the request that carries the file.
+    pub fn method(&self) -> String {
+        self.upload.iter().find(|step| step.sends_file()).map(Step::method).unwrap_or_default()
+    }
+
+    /// Each request with its stage, and its number there.
+    fn steps(&self) -> impl Iterator<Item = (&'static str, usize, &Step)> {
+        let stages = [("login", &self.login), ("upload", &self.upload), ("fetch", &self.fetch)];
+        stages.into_iter().flat_map(|(stage, steps)| (1..).zip(steps).map(move |(n, step)| (stage, n, step)))
+    }
+}
+
+impl Step {
+    fn method(&self) -> String {
+        self.method.as_deref().unwrap_or(if self.bodies() == 0 { "GET" } else { "POST" }).to_uppercase()
+    }
+
+    fn bodies(&self) -> usize {
+        let given = [self.form.is_some(), self.multipart.is_some(), self.json.is_some(), self.body.is_some()];
+        given.into_iter().filter(|given| *given).count()
+    }
+
+    fn sends_file(&self) -> bool {
+        self.body_texts().iter().any(|text| *text == values::FILE || text.contains("{base64}"))
+    }
+
+    /// Every text of the body that is filled in.
+    fn body_texts(&self) -> Vec<&str> {
+        let forms = self.form.iter().chain(&self.multipart).flat_map(BTreeMap::values);
+        let mut texts: Vec<_> = forms.chain(&self.body).chain(&self.fields).map(String::as_str).collect();
+        let mut nodes = Vec::from_iter(&self.json);
+        while let Some(node) = nodes.pop() {
+            texts.extend(node.as_str());
+            nodes.extend(node.as_array().into_iter().flatten());
+            nodes.extend(node.as_object().into_iter().flat_map(serde_json::Map::values));
+        }
+        texts
+    }
+}

@@ -1,0 +1,142 @@
+//! Turns one step of a flow into a request.
+
+use std::collections::BTreeMap;
+use std::io::{Cursor, Read};
+
+use ureq::http::request::Builder;
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Uri};
+
+use super::Step;
+use super::values::{self, FILE, Values};
+use crate::http::Offer;
+use crate::http::message::{Multipart, percent_encoded};
+
+/// A step with its placeholders filled in.
+pub(super) struct Prepared {
+    method: String,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Option<Body>,
+}
+
+/// Some text, or the file with text around it.
+struct Body {
+    content_type: String,
+    before: String,
+    has_file: bool,
+    after: String,
+}
+
+impl Body {
+    fn text(content_type: &str, text: String) -> Self {
+        Self { content_type: content_type.into(), before: text, has_file: false, after: String::new() }
+    }
+}
+
+/// `host:port`, in which two spellings of one place agree.
+pub(super) fn host_of(uri: &Uri) -> String {
+    let port = uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });
+    format!("{}:{port}", uri.host().unwrap_or_default().to_lowercase())
+}
+
+impl Step {
+    /// A saved URL is taken as it is. Any other value is encoded, so that it stays one segment of the path.
+    pub fn uri(&self, base: &str, values: &Values) -> Result<Uri, String> {
+        let (saved, rest) = values::leading(&self.url).unwrap_or(("", &self.url));
+        let url = values.text(saved)? + &values.escaped(rest, |_, value| percent_encoded(&value))?;
+        let root = base.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
+        let whole = match url.split_once("://") {
+            Some(("http" | "https", _)) => url,
+            // A server's own path counts from its root, and the flow's from the base.
+            _ if !saved.is_empty() && url.starts_with('/') => root + &url,
+            _ => format!("{}/{}", base.trim_end_matches('/'), url.trim_start_matches('/')),
+        };
+        whole.parse().map_err(|error| format!("its URL is not valid ({error})"))
+    }
+
+    /// `shared` are the headers that come before the step's own.
+    pub fn prepare(
+        &self,
+        uri: Uri,
+        shared: Option<&BTreeMap<String, String>>,
+        values: &Values,
+    ) -> Result<Prepared, String> {
+        let body = self.filled_body(values)?;
+        let mut lines = vec![("connection", "close".to_owned())];
+        lines.extend(values.cookies.header(&host_of(&uri)).map(|cookies| ("cookie", cookies)));
+        if let Some(body) = &body {
+            let file = if body.has_file { values.file.content.len() } else { 0 };
+            lines.push(("content-type", body.content_type.clone()));
+            lines
+                .push(("content-length", (file + (body.before.len() + body.after.len()) as u64).to_string()));
+        }
+        // A file's name may hold a line break.
+        let escape = |name: &str, value: String| if name == "name" { percent_encoded(&value) } else { value };
+        for (name, template) in shared.into_iter().flatten().chain(&self.headers) {
+            lines.push((name, values.escaped(template, escape)?));
+        }
+        let mut headers = HeaderMap::new();
+        for (name, value) in lines {
+            let invalid = || format!("the header {name} holds a line break or a control character");
+            let header = HeaderName::try_from(name).map_err(|_| invalid())?;
+            headers.insert(header, HeaderValue::try_from(value).map_err(|_| invalid())?);
+        }
+        Ok(Prepared { method: self.method(), uri, headers, body })
+    }
+
+    fn filled_body(&self, values: &Values) -> Result<Option<Body>, String> {
+        Ok(Some(if let Some(form) = &self.form {
+            let pair = |(key, template): (&String, &String)| {
+                Ok(format!("{}={}", percent_encoded(key), percent_encoded(&values.text(template)?)))
+            };
+            let pairs: Result<Vec<_>, String> = form.iter().map(pair).collect();
+            Body::text("application/x-www-form-urlencoded", pairs?.join("&"))
+        } else if let Some(form) = &self.multipart {
+            let Multipart { content_type, before, after } = self.filled_multipart(form, values)?;
+            Body { content_type, before, has_file: true, after }
+        } else if let Some(json) = &self.json {
+            Body::text("application/json", values.json(json)?.to_string())
+        } else {
+            match self.body.as_deref() {
+                Some(FILE) => Body { has_file: true, ..Body::text(values.file.mime, String::new()) },
+                Some(template) => Body::text("text/plain; charset=utf-8", values.text(template)?),
+                None => return Ok(None),
+            }
+        }))
+    }
+
+    fn filled_multipart(
+        &self,
+        form: &BTreeMap<String, String>,
+        values: &Values,
+    ) -> Result<Multipart, String> {
+        let mut fields = Vec::new();
+        if let Some(template) = &self.fields {
+            let saved = values.json(&template.as_str().into())?;
+            let entries = saved.as_object().ok_or("`fields` is no JSON object")?;
+            fields.extend(entries.iter().map(|(key, value)| (key.clone(), values::as_text(value))));
+        }
+        let mut file_field = "";
+        for (key, template) in form {
+            if template == FILE {
+                file_field = key;
+            } else {
+                fields.push((key.clone(), values.text(template)?));
+            }
+        }
+        Ok(Multipart::new(&fields, file_field, values.file.name, values.file.mime))
+    }
+}
+
+impl Prepared {
+    pub fn head(&self) -> Builder {
+        let head = Request::builder().method(self.method.as_str()).uri(&self.uri);
+        self.headers.iter().fold(head, |head, (name, value)| head.header(name, value))
+    }
+
+    pub fn body<'a>(&'a self, file: Offer<'a>) -> Option<impl Read + use<'a>> {
+        let body = self.body.as_ref()?;
+        let content = file.reader().take(if body.has_file { u64::MAX } else { 0 });
+        Some(Cursor::new(&body.before).chain(content).chain(Cursor::new(&body.after)))
+    }
+}
