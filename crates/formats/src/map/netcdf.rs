@@ -5,7 +5,7 @@ use super::Role::{Header, Index, Length, Magic, Padding, Payload};
 use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, Stop, require};
 use super::layout::{Layout, span};
-use super::walk::Walk;
+use super::walk::{DETAIL_LIMIT, Walk};
 
 pub const MAPPER: Mapper = Mapper { formats: &["netcdf"], walk, reseal: None, rules: &RULES };
 
@@ -75,10 +75,9 @@ fn record_data(walk: &mut Walk, variables: &[&Variable], records: u64) -> Step {
     };
     let Some(first) = variables.first().filter(|_| size > 0 && records > 0) else { return Ok(()) };
     walk.until(first.start, "padding", Padding)?;
-    for _ in 0..records {
-        let start = walk.at();
-        walk.extend(start.saturating_add(size), "record-data", Payload)?;
-        walk.unit_from(start);
+    walk.take(records.saturating_mul(size), "record-data", Payload)?;
+    for index in 0..records.min(DETAIL_LIMIT as u64) {
+        walk.unit(span(first.start + index * size, size));
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use super::cursor::{CUT_SHORT, Cursor, Step, require};
 use super::{Map, Region, Role, texture};
 
 /// Regions, and units, that are kept in full: 20 MB and 8 MB of them.
-const DETAIL_LIMIT: usize = 500_000;
+pub const DETAIL_LIMIT: usize = 500_000;
 /// Past the limit each name may still appear this often, so that an index or a footer keeps its place.
 const ALLOWANCE: usize = 1_000;
 /// How deeply boxes, chunks or structures may be nested.

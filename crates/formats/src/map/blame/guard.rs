@@ -44,10 +44,12 @@ pub struct Guards {
 
 impl Guards {
     pub fn add(&mut self, guard: Guard, range: Range<u64>) {
+        if range.is_empty() || !self.knows(range.start) {
+            return;
+        }
         let is_full = self.ranges.iter().map(Vec::len).sum::<usize>() >= LIMIT;
         let ranges = &mut self.ranges[guard as usize];
         match ranges.last_mut() {
-            _ if range.is_empty() => {}
             Some(last) if (last.start..=last.end).contains(&range.start) => {
                 last.end = last.end.max(range.end)
             }

@@ -20,7 +20,7 @@ fn data_lies_where_each_format_s_own_library_finds_it() {
     let listing: Value =
         serde_json::from_str(&sandbox.sh(&format!("python3 '{}'", script.display())).stdout).unwrap();
     let listing = listing.as_object().unwrap();
-    assert_eq!(listing.len(), 25);
+    assert_eq!(listing.len(), 26);
     for (name, places) in listing {
         for (region, listed) in places.as_object().unwrap() {
             let found =

@@ -90,6 +90,13 @@ for name, options in [("old", {"userblock_size": 512}), ("new", {"libver": "late
         file.create_dataset("summed", data=integers, chunks=50, fletcher32=True)
         file.create_dataset("deflated", data=integers, chunks=75, compression="gzip", maxshape=(None,))
 
+# Small enough for the tests that damage every field.
+with h5py.File("dense.hdf5", "w", libver="latest") as file:
+    file.create_dataset("free", data=floats, chunks=(6, 5), maxshape=(None, None))
+    file.create_dataset("growing", data=integers, chunks=20, maxshape=(None,))
+    for number in range(8):
+        file[f"link {number}"] = file["free"]
+
 # Enough of everything that each index and heap has several levels.
 for version in ("earliest", "v110", "latest"):
     with h5py.File(f"deep-{version}.hdf5", "w", libver=(version, "latest")) as file:
