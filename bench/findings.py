@@ -1,169 +1,158 @@
-"""Audits common readers on small files from their own writers, and prints the table of docs/findings.md."""
+"""Audits common readers, and prints the tables of docs/findings.md."""
 
 import argparse
 import json
-import os
-import random
+import math
+import platform
 import shlex
+import shutil
 import subprocess
 import sys
-import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-import PIL.Image
-import pyarrow
-import pyarrow.parquet
+from survey import confirm
+from survey.subjects import FAULTS, RANKED, READERS, Reader
 
-REPOSITORY = Path(__file__).resolve().parent.parent
-WORDS = "amber basalt cedar delta ember fjord granite heron iris juniper kelp larch".split()
-FINDINGS_EXIT = 10
+BENCH = Path(__file__).resolve().parent
+SURVEY = BENCH / "survey"
+#: PASS, findings, and UNKNOWN.
+FINISHED = (0, 10, 12)
+#: A fifth of a plan's cases are uniformly random flips.
+RANKING_CASES = 1000
+READER_CASES = 200
 
-READERS = """
-import PIL.Image, pyarrow.parquet
-
-def image(path):
-    return PIL.Image.open(path)
-
-def table(path):
-    return pyarrow.parquet.read_table(path, use_threads=False)
-
-def checked_table(path):
-    return pyarrow.parquet.read_table(path, use_threads=False, page_checksum_verification=True)
-"""
-
-WRITERS = """
-chmod 644 a.csv b.csv
-touch -d @1000000000 a.csv b.csv
-gzip -nc a.csv > one.gz
-zstd -qc a.csv > one.zst
-xz -c a.csv > one.xz
-bzip2 -c a.csv > one.bz2
-lz4 -qc a.csv > one.lz4
-brotli -c a.csv > one.br
-gzip -nc b.csv | cat one.gz - > two.gz
-zstd -qc b.csv | cat one.zst - > two.zst
-xz -c b.csv | cat one.xz - > two.xz
-bzip2 -c b.csv | cat one.bz2 - > two.bz2
-lz4 -qc b.csv | cat one.lz4 - > two.lz4
-tar --owner=0 --group=0 --numeric-owner --blocking-factor=1 -cf two.tar a.csv b.csv
-zip -qX two.zip a.csv b.csv
-sqlite3 rows.db 'pragma page_size=512' 'create table t(id integer primary key, name text, amount integer)' \\
-    '.import --csv a.csv t'
-"""
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Subject:
-    """One row of the table."""
+class Survey:
+    scathe: Path
+    folder: Path
 
-    package: str
-    file: str
-    reader: str
-    function: str = ""
+    def prepare(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for name in ("readers.py", "readers.mjs", "package.json"):
+            # An audit stops if its reader is replaced, and another table may be under way.
+            if not (self.folder / name).exists():
+                shutil.copy(SURVEY / name, self.folder)
+        if not (self.folder / "node_modules").exists():
+            subprocess.run(["npm", "install", "--silent"], cwd=self.folder, check=True)
+        if not (self.folder / "rows.csv").exists():
+            subprocess.run([sys.executable, SURVEY / "files.py"], cwd=self.folder, check=True)
 
-    def arguments(self) -> list[str]:
-        if self.function:
-            return ["--python", f"readers.py:{self.function}", "--interpreter", sys.executable]
-        return ["--", *shlex.split(self.reader)]
+    def audit(self, file: str, reader: Reader, *options: str) -> list[Row]:
+        """The rows of an audit. One that finished earlier is not run again."""
+        out = self.folder / "evidence" / "-".join([file, reader.call.split()[0], *options[1:]])
+        if not (out / "summary.json").exists():
+            shutil.rmtree(out, ignore_errors=True)
+            command = [str(self.scathe), "audit", file, "--jobs=1", f"--out={out}", *options, *flags(reader)]
+            ran = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+            if ran.returncode not in FINISHED:
+                sys.exit(f"{shlex.join(command)} exited {ran.returncode}:\n{ran.stderr}")
+        lines = subprocess.check_output([self.scathe, "report", out, "--format=jsonl"], text=True)
+        return [json.loads(line) for line in lines.splitlines()]
 
-    def version(self) -> str:
-        if self.function:
-            return version(self.package)
-        return subprocess.check_output(["dpkg-query", "-Wf", "${Version}", self.package], text=True)
+    def name(self, reader: Reader) -> str:
+        if reader.is_command:
+            return subprocess.check_output([reader.package, "--version"], text=True).strip()
+        if reader.is_node:
+            manifest = self.folder / "node_modules" / reader.package / "package.json"
+            return f"{reader.package} {json.loads(manifest.read_text())['version']} (npm)"
+        number = platform.python_version() if reader.package == "Python" else version(reader.package)
+        return f"{reader.package.removesuffix('-python-headless')} {number}"
 
+    def ranking(self) -> Iterator[list[str]]:
+        yield ["data", "format and settings", "reader", "bytes", "unnoticed flips", "95% interval"]
+        for data in dict.fromkeys(entry.data for entry in RANKED):
+            ranked = []
+            for entry in (entry for entry in RANKED if entry.data == data):
+                rows = self.audit(entry.file, entry.reader, "--cases", str(RANKING_CASES))
+                flips = [row["outcome"] for row in rows if row["lane"] == "uniform"]
+                ranked.append((flips.count("silent_error") / len(flips), len(flips), entry))
+            for share, flips_tried, entry in sorted(ranked, key=lambda item: item[0]):
+                size = (self.folder / entry.file).stat().st_size
+                interval = " to ".join(f"{end:.0%}" for end in wilson(share, flips_tried))
+                yield [data, entry.setting, entry.reader.package, f"{size:,}", f"{share:.1%}", interval]
 
-SUBJECTS = [
-    *(
-        Subject(package, f"{members}.{extension}", f"{program} -dc {{}}")
-        for package, program, extension in [
-            ("gzip", "gzip", "gz"),
-            ("zstd", "zstd", "zst"),
-            ("xz-utils", "xz", "xz"),
-            ("bzip2", "bzip2", "bz2"),
-            ("lz4", "lz4", "lz4"),
-        ]
-        for members in ("one", "two")
-    ),
-    Subject("brotli", "one.br", "brotli -dc {}"),
-    Subject("tar", "two.tar", "tar -xOf {}"),
-    Subject("unzip", "two.zip", "unzip -p {}"),
-    Subject("sqlite3", "rows.db", "sqlite3 {} 'select * from t'"),
-    Subject("pillow", "picture.png", "Image.open, load", "image"),
-    Subject("pillow", "picture.jpg", "Image.open, load", "image"),
-    Subject("pyarrow", "rows.parquet", "read_table", "table"),
-    Subject("pyarrow", "checked.parquet", "read_table, verifying pages", "checked_table"),
-]
+    def faults(self) -> Iterator[list[str]]:
+        yield ["reader", "fault", "`scathe audit ...`", "without scathe", "search of its issues"]
+        for fault in FAULTS:
+            reader = fault.reader
+            [row] = self.audit(fault.file, reader, "--damage", fault.damage)
+            if row["outcome"] not in ("silent_error", "crash") and "panic" not in row["notes"]:
+                print(f"{reader.package} no longer fails on {fault.file}: {fault.what}", file=sys.stderr)
+                continue
+            command = shlex.join([fault.file, "--damage", fault.damage, *flags(reader)[:2]])
+            seen = confirm.observe(self.folder, reader.call, reader.is_node, fault.file, fault.damage)
+            yield [self.name(reader), fault.what, f"`{command}`", seen, link(fault.report)]
 
-
-def write_files(folder: Path) -> None:
-    # Of the generator's methods, only random() is promised to stay the same between versions of Python.
-    draw = random.Random(1).random
-    rows = [(number, WORDS[int(draw() * len(WORDS))], int(draw() * 10_000)) for number in range(80)]
-    for name, half in (("a.csv", rows[:40]), ("b.csv", rows[40:])):
-        (folder / name).write_text("".join(",".join(map(str, row)) + "\n" for row in half))
-    subprocess.run(
-        ["sh", "-ec", WRITERS], cwd=folder, check=True, env={"PATH": os.environ["PATH"], "TZ": "UTC"}
-    )
-
-    pixels = bytes(
-        x * 8 + y * channel + int(draw() * 4) for y in range(16) for x in range(16) for channel in (0, 3, 6)
-    )
-    for name in ("picture.png", "picture.jpg"):
-        PIL.Image.frombytes("RGB", (16, 16), pixels).save(folder / name)
-    table = pyarrow.table(list(map(list, zip(*rows[:40], strict=True))), names=["id", "name", "amount"])
-    pyarrow.parquet.write_table(table, folder / "rows.parquet")
-    pyarrow.parquet.write_table(table, folder / "checked.parquet", write_page_checksum=True)
-    (folder / "readers.py").write_text(READERS)
-
-
-def audit(scathe: Path, folder: Path, subject: Subject, every: str) -> tuple[int, dict[str, int]]:
-    """The number of cases, and how many had each outcome."""
-    options = ["--every", every, "--json", "--out", f"{subject.file}-{every}"]
-    command = [str(scathe), "audit", subject.file, *options, *subject.arguments()]
-    ran = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if ran.returncode not in (0, FINDINGS_EXIT):
-        sys.exit(f"{shlex.join(command)} exited {ran.returncode}:\n{ran.stderr}")
-    summary = json.loads(ran.stdout)
-    return summary["cases"], summary["counts"]["off"]
+    def readers(self) -> Iterator[list[str]]:
+        yield ["file", "reader", "function", "silent flips", "silent cuts", "crash or hang", "panic"]
+        for file, readers in READERS.items():
+            for reader in readers:
+                rows = self.audit(file, reader, "--cases", str(READER_CASES))
+                died = sum(row["outcome"] in ("crash", "hang") for row in rows)
+                panics = sum("panic" in row["notes"] for row in rows)
+                counts = [silent(rows, "bit"), silent(rows, "truncate"), str(died or "-"), str(panics or "-")]
+                yield [file, self.name(reader), f"`{reader.call}`", *counts]
 
 
-def row(scathe: Path, folder: Path, subject: Subject) -> list[str]:
-    (size, flipped), (_, cut) = (audit(scathe, folder, subject, every) for every in ("byte", "cut"))
-    counts = [
-        size,
-        flipped["refusal"],
-        flipped["harmless"],
-        flipped.get("accepted", 0),
-        flipped["silent_error"],
-        cut["silent_error"],
-    ]
-    died = sum(outcomes["crash"] + outcomes["hang"] for outcomes in (flipped, cut))
-    names = [f"`{subject.reader}`", f"{subject.package} {subject.version()}", subject.file]
-    return [*names, *(f"{count:,}" for count in [*counts, died])]
+def silent(rows: list[Row], damage: str) -> str:
+    outcomes = [row["outcome"] for row in rows if row["damage"] == damage]
+    return f"{outcomes.count('silent_error')} of {len(outcomes)}"
+
+
+def flags(reader: Reader) -> list[str]:
+    if reader.is_command:
+        return ["--", *shlex.split(reader.call)]
+    if reader.is_node:
+        return ["--node", f"readers.mjs:{reader.call}"]
+    return ["--python", f"readers:{reader.call}", "--interpreter", sys.executable]
+
+
+def wilson(share: float, trials: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    spread = 1.96**2 / trials
+    middle = (share + spread / 2) / (1 + spread)
+    reach = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
+    return max(0.0, middle - reach), min(1.0, middle + reach)
+
+
+def link(report: str) -> str:
+    if not report:
+        return "not found in a search"
+    return f"reported in [{report}](https://github.com/{report.replace('#', '/issues/')})"
+
+
+def print_table(rows: Iterable[list[str]]) -> None:
+    for number, row in enumerate(rows):
+        print(f"| {' | '.join(row)} |", flush=True)
+        if number == 0:
+            print("|" + "---|" * len(row))
+    print()
 
 
 def main() -> None:
+    tables = {"ranking": Survey.ranking, "faults": Survey.faults, "readers": Survey.readers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scathe", type=Path, help="the binary to use (default: build a release)")
-    parser.add_argument("--out", type=Path, help="a new folder that keeps the files and the evidence")
+    parser.add_argument("--out", type=Path, required=True, help="the folder for the files and the evidence")
+    parser.add_argument(
+        "--tables", nargs="*", choices=tables, default=tables, help="with none, only write the files"
+    )
     options = parser.parse_args()
-    if options.out is not None and options.out.exists():
-        parser.error(f"{options.out} exists; name a new folder")
-    if options.scathe is None:
-        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=REPOSITORY, check=True)
-    scathe = (options.scathe or REPOSITORY / "target/release/scathe").resolve()
-
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = options.out or Path(temporary)
-        folder.mkdir(parents=True, exist_ok=True)
-        write_files(folder)
-        counts = ["bytes", "refused", "harmless", "accepted", "silent", "silent cuts", "crash or hang"]
-        print(f"| reader | version | file | {' | '.join(counts)} |")
-        print("|---|---|---|" + "--:|" * len(counts))
-        for subject in SUBJECTS:
-            print(f"| {' | '.join(row(scathe, folder, subject))} |", flush=True)
+    if options.scathe is None and options.tables:
+        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=BENCH.parent, check=True)
+    survey = Survey(
+        (options.scathe or BENCH.parent / "target/release/scathe").resolve(), options.out.resolve()
+    )
+    survey.prepare()
+    for name in options.tables:
+        print_table(tables[name](survey))
 
 
 if __name__ == "__main__":

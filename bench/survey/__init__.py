@@ -1,0 +1,1 @@
+"""The files, readers and faults behind docs/findings.md."""
