@@ -1,4 +1,4 @@
-"""Confirms a fault without scathe: damages a copy by hand, and calls the reader on it in a fresh process.
+"""Confirms a fault without scathe: damages a copy itself, and calls the reader on it in a fresh process.
 
 As a program, it prints what one function of readers.py gives for one file.
 """
@@ -24,18 +24,17 @@ def damage(content: bytes, spec: str) -> bytes:
     kind, _, settings = spec.partition(":")
     value = {key: int(number) for key, number in (pair.split("=") for pair in settings.split(","))}
     damaged = bytearray(content)
-    match kind:
-        case "bit":
-            damaged[value["at"]] ^= 1 << value["bit"]
-        case "truncate":
-            del damaged[value["keep"] :]
-        case "zero-tail":
-            damaged[-value["bytes"] :] = bytes(value["bytes"])
-        case "swap":
-            one, other = (slice(value[key], value[key] + value["bytes"]) for key in ("at", "with"))
-            damaged[one], damaged[other] = content[other], content[one]
-        case _:
-            raise ValueError(f"{kind} cannot be made by hand yet")
+    if kind == "bit":
+        damaged[value["at"]] ^= 1 << value["bit"]
+    elif kind == "truncate":
+        del damaged[value["keep"] :]
+    elif kind == "zero-tail":
+        damaged[-value["bytes"] :] = bytes(value["bytes"])
+    elif kind == "swap":
+        one, other = (slice(value[key], value[key] + value["bytes"]) for key in ("at", "with"))
+        damaged[one], damaged[other] = content[other], content[one]
+    else:
+        raise ValueError(f"{kind} cannot be made without scathe yet")
     return bytes(damaged)
 
 
