@@ -80,7 +80,7 @@ pub(super) fn is_of_a_parser(printed: &str) -> bool {
     let is_parsers = |line: &str| {
         line.contains("JSONDecodeError: ")
             || line.contains("[type=json_invalid,")
-            || (line.starts_with("SyntaxError: ") && line.contains("JSON"))
+            || (line.starts_with("SyntaxError: ") && printed.contains(" JSON"))
     };
     printed.lines().any(is_parsers)
 }

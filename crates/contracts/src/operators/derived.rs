@@ -3,7 +3,7 @@
 //! A fault is in the schema lane if strict JSON or the declared structure proves it wrong, in the exact lane if the
 //! state does, and otherwise a challenge: nobody has said that the changed value is wrong.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use indexmap::IndexMap;
@@ -48,8 +48,8 @@ pub(super) struct Deriver<'a> {
     /// Parts of the output, by pointer, and the parts of the state that they repeat.
     mirrors: Vec<(String, &'a Value)>,
     derived: Derived,
-    /// The hash of each changed value, and the index of the case that has it.
-    planted: HashMap<u64, usize>,
+    /// The hash of each operator and changed value. A fault of shape is often that of a constraint too.
+    planted: HashSet<u64>,
     ids: HashSet<String>,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Deriver<'a> {
             profile,
             mirrors: claims.chain((!state.is_null()).then(|| (String::new(), state))).collect(),
             derived: Derived::default(),
-            planted: HashMap::new(),
+            planted: HashSet::new(),
             ids: HashSet::new(),
         }
     }
@@ -176,6 +176,11 @@ impl<'a> Deriver<'a> {
 
     /// `changed` is the value of `json`, if it has one.
     fn add_fault(&mut self, name: &str, place: &Place, lane: Lane, json: &str, changed: Option<&Value>) {
+        let hash =
+            changed.map(|changed| BuildHasherDefault::<DefaultHasher>::default().hash_one((name, changed)));
+        if hash.is_some_and(|hash| !self.planted.insert(hash)) {
+            return;
+        }
         let mut blamed: Vec<_> = shape::places_to_blame(name, place).iter().map(Place::to_string).collect();
         if let Some((schema, changed)) = self.schema.zip(changed).filter(|_| lane == Lane::Schema) {
             // A fault in one branch of a union is often reported at the union.
@@ -184,22 +189,8 @@ impl<'a> Deriver<'a> {
             }
         }
         let target = (lane != Lane::Challenge).then_some(Target::At(blamed));
-        let next = self.derived.variants.len();
-        let hash = changed.map(|changed| BuildHasherDefault::<DefaultHasher>::default().hash_one(changed));
-        let index = hash.map_or(next, |hash| *self.planted.entry(hash).or_insert(next));
-        match self.derived.variants.get_mut(index) {
-            // Only the search for constraints knows that a text is not of its format.
-            Some(same) if same.lane == Lane::Challenge => {
-                same.lane = lane;
-                same.parent_target.clone_from(&target);
-                same.target = target;
-            }
-            Some(_) => {}
-            None => {
-                let edits = Ok(self.subject.edits_to(&self.subject.form.text(json)));
-                self.push(name, place.pointer(), place.pattern(), lane, target, edits);
-            }
-        }
+        let edits = Ok(self.subject.edits_to(&self.subject.form.text(json)));
+        self.push(name, place.pointer(), place.pattern(), lane, target, edits);
     }
 
     fn add_framing(&mut self, faults: Vec<Framing>) {

@@ -4,8 +4,8 @@ use super::mood::{self, clause};
 use super::number::Number;
 use super::sentence::Sentence;
 use super::vocabulary::{
-    COMPARATIVES, DETERMINERS, FALLING, LIMITS, MOVING, NOW, PAST_TENSE, PRESENT, RISING, TIME_UNITS, TOTALS,
-    Words,
+    BILLING, COMPARATIVES, DETERMINERS, FALLING, LIMITS, MOVING, NOW, PAST_TENSE, PRESENT, RISING,
+    TIME_UNITS, TOTALS, Words,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,7 +61,21 @@ pub(super) fn is_general(sentence: &Sentence, number: &Number, is_name: &dyn Fn(
         && DETERMINERS.has(sentence.word(end + 1))
         && (start <= clause.start + 1
             || sentence.says(clause.start..start, &["using", "used", "usado", "usando"]));
+    let is_threshold = sentence
+        .says(end..end + 2, &["or more", "or less", "or fewer", "or longer", "o mas", "o menos"])
+        || sentence.says(
+            start.saturating_sub(2)..start,
+            &["partir de", "available for", "available from", "disponible por", "starting at"],
+        )
+        || matches!(previous, "first" | "last" | "primeros" | "primeras" | "ultimos" | "ultimas");
+    // "A total of" is said of anything that adds up.
+    let is_any_total = sentence
+        .says(start.saturating_sub(3)..start.saturating_sub(2), &["a total of", "un total de"])
+        && number.is_money
+        && !has_verb(sentence, clause.start..start, &BILLING);
     is_limit
+        || is_threshold
+        || is_any_total
         || (end..clause.end.min(end + 5)).any(is_rate)
         || sentence.says(clause.start..start, &["each", "every", "cada"])
         || sentence.says(start.saturating_sub(2)..start, &["dentro de", "plazo de"])

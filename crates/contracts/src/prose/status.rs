@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::mood::{self, Mood};
 use super::sentence::{Phrase, Sentence, sentences};
 use super::vocabulary::{
-    AUXILIARIES, BYSTANDERS, CONJUNCTIONS, CONTRASTS, DENIALS, DETERMINERS, EMPHASES, PAST, PREPOSITIONS,
-    STATUS_WORDS,
+    AUXILIARIES, BYSTANDERS, CONJUNCTIONS, CONTRASTS, DENIALS, DETERMINERS, EMPHASES, MESSAGES, PAST,
+    PREPOSITIONS, STATUS_WORDS,
 };
 use super::{phrases, spaced};
 use crate::path::Path;
@@ -164,7 +164,12 @@ impl Wording<'_> {
         // "Cancelled orders are refunded" is about any order.
         let opens_clause =
             found.start == 0 || CONJUNCTIONS.has(previous) || matches!(previous, "all" | "for" | "of");
-        if opens_clause && next.ends_with('s') && !AUXILIARIES.has(next) {
+        let is_generic = opens_clause && next.ends_with('s') && !AUXILIARIES.has(next);
+        // "Being delivered" is not yet delivered, and whoever was "kept on hold" is not the case.
+        let is_other = matches!(previous, "being" | "siendo" | "of" | "quedamos")
+            || sentence
+                .says(found.start.saturating_sub(2)..found.start, &["kept you", "put you", "keeping you"]);
+        if is_generic || is_other || sentence.has_any(found.end..found.end + 3, &MESSAGES) {
             return false;
         } else if found.len() > 1 {
             return true;
@@ -177,12 +182,14 @@ impl Wording<'_> {
             is_listed || is_done || is_under_way
         } else if word.ends_with("ed") {
             true
-        } else if is_listed {
+        } else if is_listed && !word.ends_with("ing") {
             !DETERMINERS.has(next)
                 && !matches!(next, "a" | "it")
                 && !matches!(previous, "you" | "we" | "please" | "not")
         } else {
-            word.ends_with("ing") && DETERMINERS.has(next) && (AUXILIARIES.has(previous) || previous == "now")
+            let is_verb = DETERMINERS.has(next);
+            let is_under_way = AUXILIARIES.has(previous) || matches!(previous, "now" | "still" | "currently");
+            word.ends_with("ing") && if is_verb { is_under_way } else { is_listed }
         }
     }
 

@@ -200,7 +200,7 @@ pub(super) static INSTRUCTIONS: Words = Words::new(
      reach redeem refer renew reply return save select send sign spend subscribe tap try unlock upgrade use visit to \
      abra abre acumula acumule agrega agregue anada anade canjea canjee compra compre consiga consigue gana gane \
      gaste haga haz introduce introduzca invita invite llama llame pulsa pulse recomienda recomiende renueva renueve \
-     responda responde traiga usa utiliza utilice para",
+     reserve responda responde traiga usa utiliza utilice para",
 );
 
 /// "Please note that" only introduces a statement.
@@ -321,6 +321,15 @@ pub(super) static FALLING: Words = Words::new(
 pub(super) static MOVING: Words = Words::new(
     "bring brought change climb come cut decrease drop extend fall fell go goes went grow grew increase jump lower move \
      raise reduce rise rose update upgrade ampliar ascender asciende aumentar bajar cambiar pasar reducir subir",
+);
+
+pub(super) static BILLING: Words =
+    Words::new("bill charge come owe pay paid cobrar pagar debe debes facturar");
+
+/// What is sent, opened or returned in the course of any case.
+pub(super) static MESSAGES: Words = Words::new(
+    "call email message link form letter reply response receipt confirmation \
+     llamada correo mensaje enlace formulario carta respuesta recibo confirmacion",
 );
 
 pub(super) static TOTALS: Words =

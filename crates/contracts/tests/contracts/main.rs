@@ -6,6 +6,7 @@ mod generator;
 mod grounded;
 mod operators;
 mod profiles;
+mod providers;
 mod rules;
 
 use std::fs;

@@ -156,3 +156,50 @@ fn a_shape_takes_exactly_its_keys_and_types() {
         ],
     );
 }
+
+#[test]
+fn a_total_is_the_sum_of_its_lines() {
+    let lines = json!([{"n": 3, "price": 0.1}, {"n": 1, "price": 0.2}]);
+    table(
+        "rules: {r: {sum_equals: {total: {output: $.a.total}, of: {output: '$.a.lines[*].price'},
+            times: {output: '$.a.lines[*].n'}, minus: [{state: $.discount}]}}}",
+        json!({"discount": 0.2}),
+        &[
+            (json!({"total": 0.3, "lines": lines}), ""),
+            (json!({"total": 0.31, "lines": lines}), "SUM_MISMATCH/$.a.total"),
+            (json!({"total": 1, "lines": []}), "SUM_MISMATCH/$.a.total"),
+            (json!({"total": 1, "lines": [{"price": 1}]}), "UNDETERMINED/$.a.total"),
+            (json!({"total": "0.3", "lines": lines}), "UNDETERMINED/$.a.total"),
+        ],
+    );
+}
+
+#[test]
+fn a_comparison_runs_over_each_item() {
+    let rule = |is, right| {
+        format!("rules: {{r: {{compare_fields: {{left: {{output: '$.a[*]'}}, is: {is}, right: {right}}}}}}}")
+    };
+    let second = "COMPARISON_FAILED/$.a[1]";
+    table(&rule("at_most", "{value: 5}"), Value::Null, &[(json!([5, 1]), ""), (json!([5, 6]), second)]);
+    let state = json!({"stock": [1, 2]});
+    let pairs = [(json!([1, 2]), ""), (json!([1, 3]), second), (json!([1]), "UNDETERMINED/$.a[*]")];
+    table(&rule("at_most", "{state: '$.stock[*]'}"), state.clone(), &pairs);
+    table(&rule("different_from", "{state: '$.stock[*]'}"), state.clone(), &[(json!([3, 2]), "")]);
+    table(&rule("different_from", "{state: '$.stock[*]'}, each: true"), state, &[(json!([3, 2]), second)]);
+}
+
+#[test]
+fn a_repeat_needs_no_full_stop() {
+    let repeated = "REPEATED_TEXT/$.a";
+    table(
+        "rules: {r: {no_repeated_text: {scopes: [$.a]}}}",
+        Value::Null,
+        &[
+            (json!("Your parcel left the depot Your parcel left the depot"), repeated),
+            (json!("Your parcel left the depot. Thanks. Your parcel left the depot"), repeated),
+            (json!("Your parcel left the depot\nThanks\nYour parcel left the depot"), repeated),
+            (json!("Your parcel left the depot, and your other parcel left the depot too"), ""),
+            (json!("Scores: 0 0 0 0 0 0 0 0"), ""),
+        ],
+    );
+}

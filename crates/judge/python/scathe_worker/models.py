@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +13,8 @@ def adapter(model: Any) -> Any:
     """A model, a dataclass, a TypedDict and a type such as `list[Order]` all have one."""
     import pydantic
 
+    if inspect.isroutine(model):
+        raise TypeError(f"{model.__name__} is a function and no model; give it to --python")
     return model if isinstance(model, pydantic.TypeAdapter) else pydantic.TypeAdapter(model)
 
 

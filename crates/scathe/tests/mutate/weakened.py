@@ -271,12 +271,13 @@ def problems(scathe, schema, value, forgotten):
         weak = validator(weakened(schema, path, replacement))
         # Only a fault that changed this member can get through, and asking about all takes long.
         likely = [fault for fault in faults if path[0] != "properties" or differs(fault, value, path[1])]
-        if not any(map(weak.is_valid, likely)):
+        # With less in one branch of a oneOf, the untouched value may match two, and its rejection shows that.
+        if weak.is_valid(value) and not any(map(weak.is_valid, likely)):
             yield f"no fault shows {'/'.join(map(str, path))} to be gone"
 
 
 def differs(fault, value, key):
-    return isinstance(fault, dict) and json.dumps(fault.get(key, [[]])) != json.dumps(value.get(key, [[]]))
+    return isinstance(fault, dict) and repr(fault.get(key, MISSING)) != repr(value.get(key, MISSING))
 
 
 if __name__ == "__main__":
