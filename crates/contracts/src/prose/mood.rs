@@ -17,6 +17,8 @@ pub(super) struct Mood {
     pub is_idle: bool,
     /// It tells what follows from choosing the branch that the text describes.
     pub is_of_the_choice: bool,
+    /// The reader is not in it.
+    pub is_impersonal: bool,
     /// It has a clause such as "once it arrives".
     pub has_time_clause: bool,
 }
@@ -30,16 +32,24 @@ impl Mood {
         // "When you renew, you get 100 points" depends on the reader, and "once it clears" only on time.
         let awaits_reader = all().any(|at| opens_time_clause(at) && sentence.word(at + 1) == "you");
         let is_conditional = awaits_reader || all().any(|at| is_condition(sentence, at));
-        let is_general = sentence.says(all(), GENERALITIES)
-            || (sentence.has_any(all(), &CATALOGUE) && !sentence.has_any(all(), &READER));
+        let is_impersonal = !sentence.has_any(all(), &READER);
+        let is_general =
+            sentence.says(all(), GENERALITIES) || (is_impersonal && sentence.has_any(all(), &CATALOGUE));
+        // "A higher deductible would lower it" supposes. "You would have 30" tells the outcome of a choice.
+        let is_supposed = all().any(|at| {
+            sentence.word(at) == "would"
+                && !matches!(sentence.before(at, 1), "you" | "we" | "i" | "status" | "balance")
+        });
         let is_instruction = INSTRUCTIONS.has(sentence.word(0)) && !sentence.says(all(), REMINDERS);
         Self {
             is_idle: sentence.before(length, 1) == "?"
                 || sentence.says(all(), COUNTERFACTUALS)
                 || (is_conditional && !is_of_the_choice)
                 || is_general
+                || (is_supposed && !is_of_the_choice)
                 || is_instruction,
             is_of_the_choice,
+            is_impersonal,
             has_time_clause: all().any(opens_time_clause),
         }
     }

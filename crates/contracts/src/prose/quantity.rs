@@ -103,9 +103,10 @@ impl Check for Quantities {
             let mut topic = None;
             for sentence in &sentences(passage.text) {
                 let reading = Reading::new(sentence, &fields);
-                if !Mood::of(sentence).is_idle {
+                let mood = Mood::of(sentence);
+                if !mood.is_idle {
                     let numbers = number::find(sentence);
-                    let faults = numbers.iter().filter_map(|number| reading.fault(number, topic));
+                    let faults = numbers.iter().filter_map(|number| reading.fault(&mood, number, topic));
                     faults
                         .chain(reading.false_zeros())
                         .for_each(|fault| findings.violated(&passage.scope, fault));
@@ -236,13 +237,13 @@ impl<'a> Reading<'a> {
     }
 
     /// What is wrong with a number, if it is an amount of a field and not a true one.
-    fn fault(&self, number: &Number, topic: Option<usize>) -> Option<String> {
+    fn fault(&self, mood: &Mood, number: &Number, topic: Option<usize>) -> Option<String> {
         let sentence = self.sentence;
         let is_name = |at: usize| {
             (at.saturating_sub(3)..=at).any(|from| self.name_at(from).is_some_and(|name| name.end > at))
         };
         let field = &self.fields[self.counted(number, topic)?];
-        if role::is_general(sentence, number, &is_name) {
+        if role::is_general(sentence, mood, number, &is_name) {
             return None;
         }
         let role = role::of(sentence, number);

@@ -1,6 +1,6 @@
 //! What a sentence says an amount is: the value now, a change, or no value of the state at all.
 
-use super::mood::{self, clause};
+use super::mood::{self, Mood, clause};
 use super::number::Number;
 use super::sentence::Sentence;
 use super::vocabulary::{
@@ -21,7 +21,12 @@ pub(super) enum Role {
 
 /// Whether a number is a limit, a rate or a duration, or is in a clause that asserts nothing. `is_name` says which
 /// words are part of a field's name.
-pub(super) fn is_general(sentence: &Sentence, number: &Number, is_name: &dyn Fn(usize) -> bool) -> bool {
+pub(super) fn is_general(
+    sentence: &Sentence,
+    mood: &Mood,
+    number: &Number,
+    is_name: &dyn Fn(usize) -> bool,
+) -> bool {
     let start = number.words.start;
     let end = number.words.end;
     let clause = clause(sentence, start);
@@ -29,10 +34,13 @@ pub(super) fn is_general(sentence: &Sentence, number: &Number, is_name: &dyn Fn(
     let is_up_to = previous == "hasta" || (previous == "to" && sentence.before(start, 2) == "up");
     let is_limit = (is_up_to && !has_verb(sentence, clause.start..start, &MOVING))
         || clause.clone().any(|at| LIMITS.has(sentence.word(at)) && !is_name(at))
-        || (number.is_money && matches!(previous, "over" | "above" | "under" | "below"));
+        || ((number.is_money || mood.is_impersonal)
+            && matches!(previous, "over" | "above" | "under" | "below" | "than"));
     // "$30 a month" may well be a field. "100 points a month" is an allowance.
     let is_rate = |at: usize| match (sentence.word(at), TIME_UNITS.has(sentence.word(at + 1))) {
-        ("per" | "each" | "every" | "cada" | "a" | "al" | "por", true) => !number.is_money,
+        ("per" | "each" | "every" | "cada" | "a" | "al" | "por", true) => {
+            !number.is_money || mood.is_impersonal
+        }
         ("per" | "each" | "every" | "cada" | "apiece", false) => true,
         _ => false,
     };
@@ -56,6 +64,8 @@ pub(super) fn is_general(sentence: &Sentence, number: &Number, is_name: &dyn Fn(
         )
         && (previous != "to" || sentence.before(start, 2).starts_with(|first: char| first.is_ascii_digit()));
     let is_topic = matches!(sentence.word(end + 1), "about" | "regarding" | "sobre" | "importantes");
+    let is_distance = sentence.word(end + 1) == "away"
+        || (sentence.word(end + 1) == "from" && matches!(previous, "is" | "just" | "only"));
     // "Two of your seats are unused" counts only some of them.
     let is_part = matches!(sentence.word(end), "of" | "de")
         && DETERMINERS.has(sentence.word(end + 1))
@@ -81,6 +91,7 @@ pub(super) fn is_general(sentence: &Sentence, number: &Number, is_name: &dyn Fn(
         || sentence.says(start.saturating_sub(2)..start, &["dentro de", "plazo de"])
         || is_duration
         || is_topic
+        || is_distance
         || is_part
         || mood::is_set_aside(sentence, start)
 }
@@ -94,6 +105,11 @@ pub(super) fn of(sentence: &Sentence, number: &Number) -> Role {
     let is_target = matches!(previous, "to" | "a")
         && (has_verb(sentence, lead.clone(), &MOVING) || sentence.before(start, 2) == "down");
     if is_target && (sentence.is_spanish || previous == "to") {
+        return Role::After;
+    }
+    if matches!(sentence.word(end + 1), "remain" | "remains" | "left" | "remaining")
+        && !sentence.has_any(clause.clone(), &PAST_TENSE)
+    {
         return Role::After;
     }
     let is_origin =

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::mood::{self, Mood};
 use super::sentence::{Phrase, Sentence, sentences};
 use super::vocabulary::{
-    AUXILIARIES, BYSTANDERS, CONJUNCTIONS, CONTRASTS, DENIALS, DETERMINERS, EMPHASES, MESSAGES, PAST,
+    AUXILIARIES, BYSTANDERS, CASES, CONJUNCTIONS, CONTRASTS, DENIALS, DETERMINERS, EMPHASES, MESSAGES, PAST,
     PREPOSITIONS, STATUS_WORDS,
 };
 use super::{phrases, spaced};
@@ -81,6 +81,11 @@ impl Check for Status {
                 continue;
             }
             let earlier = context.before(&passage).and_then(|before| before[&self.field].as_str());
+            let fields = context.after(&passage).into_iter().filter_map(|after| after.as_object()).flatten();
+            let amounts: Vec<_> = fields
+                .filter(|(_, value)| value.is_number())
+                .flat_map(|(key, _)| phrases(key, None))
+                .collect();
             let sentences = sentences(passage.text);
             if let [own] = &own[..]
                 && let Some(quoted) = sentences.iter().find_map(|sentence| own.denied_in(sentence))
@@ -88,7 +93,8 @@ impl Check for Status {
                 findings.violated(&passage.scope, format!("says {quoted}, but the state has {}", own.name));
             }
             for other in statuses.iter().filter(|status| own.iter().all(|own| own.name != status.name)) {
-                let asserted = |sentence| other.asserted_in(sentence, &own, earlier == Some(other.name));
+                let asserted =
+                    |sentence| other.asserted_in(sentence, &own, &amounts, earlier == Some(other.name));
                 if let Some(quoted) = sentences.iter().find_map(asserted) {
                     let message =
                         format!("says {quoted}, which is {}, but the state has {}", other.name, own[0].name);
@@ -101,7 +107,13 @@ impl Check for Status {
 
 impl Wording<'_> {
     /// Quotes the clause that asserts this status.
-    fn asserted_in(&self, sentence: &Sentence, own: &[Self], held_before: bool) -> Option<String> {
+    fn asserted_in(
+        &self,
+        sentence: &Sentence,
+        own: &[Self],
+        amounts: &[Phrase],
+        held_before: bool,
+    ) -> Option<String> {
         let mood = Mood::of(sentence);
         if mood.is_idle {
             return None;
@@ -127,6 +139,7 @@ impl Wording<'_> {
                 && !own.iter().any(explains)
                 && !is_history
                 && is_of_the_case(sentence, &mood, last)
+                && (self.parts.len() > 1 || !has_another_subject(sentence, &mood, last, amounts))
                 && (found.len() > 1 || self.is_said_as_a_state(sentence, found[0].clone()))
         };
         let clause = clauses(sentence).into_iter().find(asserts)?;
@@ -237,6 +250,26 @@ fn is_of_the_case(sentence: &Sentence, mood: &Mood, at: usize) -> bool {
         && !DETERMINERS.has(sentence.word(at + 1))
         && !sentence.says(lead.clone(), &["your", "su", "tu"]);
     !is_promise && !is_bystander && !mood::is_set_aside(sentence, at)
+}
+
+/// A status of one word does not say what it is of. "The reading room is closed", "late tickets are cancelled" and
+/// "your premium is paid" are not about the case. `amounts` are the names of the state's numbers.
+fn has_another_subject(sentence: &Sentence, mood: &Mood, at: usize, amounts: &[Phrase]) -> bool {
+    let clause = mood::clause(sentence, at);
+    let start = clause.start + usize::from(CONJUNCTIONS.has(sentence.word(clause.start)));
+    let first = sentence.word(start);
+    let names_case = sentence.has_any(clause, &CASES);
+    let is_a_thing =
+        matches!(first, "the" | "a" | "an" | "el" | "la" | "un" | "una") && mood.is_impersonal && !names_case;
+    let is_any = matches!(first, "los" | "las")
+        || (!sentence.is_spanish
+            && first.ends_with('s')
+            && start < at
+            && !AUXILIARIES.has(first)
+            && !matches!(first, "this" | "status" | "as" | "its"));
+    let is_an_amount =
+        DETERMINERS.has(first) && sentence.phrase_at(start + 1, amounts).is_some() && !names_case;
+    is_a_thing || (is_any && mood.is_impersonal) || is_an_amount
 }
 
 /// In "returns from the inn" and "in sight of the inn", nobody is at the inn.

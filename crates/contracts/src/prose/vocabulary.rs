@@ -74,8 +74,8 @@ pub(super) static HOLDING: Words = Words::new(
 /// Verbs that state an amount or its change.
 pub(super) static AMOUNT_VERBS: Words = Words::new(
     "add amount become became bring brought charge climb come came cost cut decrease deduct drop earn end equal fall \
-     fell gain get got give go goes went grow grew hit increase jump lose lost lower make made move owe pay paid \
-     raise reach read receive reduce rise rose settle show sit sat spend spent stand stood take total \
+     fell gain get got give go goes gone went grow grew hit increase jump lose lost lower make made move owe pay paid \
+     raise reach read receive reduce rise rose set settle show sit sat spend spent stand stood take total \
      alcanzar ascender asciende aumentar bajar caer cae costar cuesta descender desciende disminuir disminuye \
      ganar gastar llegar marcar mostrar muestra pagar pasar perder pierde pierdes recibir reducir restar subir \
      sumar terminar totalizar",
@@ -182,9 +182,8 @@ pub(super) const TIME_CLAUSES: &[&str] = &[
 ];
 
 /// "If you choose this" introduces the very branch that a text describes.
-pub(super) static CHOOSING: Words = Words::new(
-    "choose choosing chose pick select opt eliges elige elegir escoges escoge optas opta seleccionas",
-);
+pub(super) static CHOOSING: Words =
+    Words::new("choose chose pick select opt eliges elige elegir escoges escoge optas opta seleccionas");
 
 /// Words after which a clause says what can, must or is wished to be.
 pub(super) static MODALS: Words = Words::new(
@@ -258,7 +257,7 @@ pub(super) const GENERALITIES: &[&str] = &[
 
 /// Verbs of a price list. They speak of the reader's case only if the sentence has the reader in it.
 pub(super) static CATALOGUE: Words = Words::new(
-    "allows allow costs includes include offers supports starts comes admite admiten cuesta cuestan incluye incluyen \
+    "allows allow costs includes include offers supports starts takes comes admite admiten cuesta cuestan incluye incluyen \
      ofrece ofrecen permite permiten",
 );
 
@@ -319,7 +318,7 @@ pub(super) static FALLING: Words = Words::new(
 
 /// Verbs whose "to" leads to the value after.
 pub(super) static MOVING: Words = Words::new(
-    "bring brought change climb come cut decrease drop extend fall fell go goes went grow grew increase jump lower move \
+    "bring brought change climb come cut decrease drop extend fall fell go goes gone went grow grew increase jump lower move \
      raise reduce rise rose update upgrade ampliar ascender asciende aumentar bajar cambiar pasar reducir subir",
 );
 
@@ -355,6 +354,18 @@ pub(super) static BYSTANDERS: Words = Words::new(
      roads pool restaurant kitchen website chat window \
      nuestro nuestra nuestros nuestras oficina oficinas tienda tiendas sucursal sucursales linea lineas almacen centro \
      mostrador puerta puertas carretera piscina restaurante cocina plazo",
+);
+
+/// What a status is usually the status of.
+pub(super) static CASES: Words = Words::new(
+    "account appeal application appointment bill booking card case change charge claim complaint contract delivery \
+     dispute document enrollment enrolment file flight incident inquiry invoice issue item job loan matter membership \
+     order package parcel payment permit plan policy prescription problem purchase quote refund registration rental \
+     repair report request reservation return service shipment state status subscription task ticket transaction \
+     transfer trip \
+     asunto billete caso cita compra consulta contrato cuenta devolucion envio estado expediente factura incidencia \
+     inscripcion matricula pago paquete pedido peticion poliza prestamo problema queja receta reclamacion reembolso \
+     reparacion reserva servicio siniestro solicitud suscripcion tarjeta tramite transferencia vuelo",
 );
 
 /// Words by which a clause speaks of a status as such.

@@ -4,6 +4,7 @@
 mod captures;
 mod generator;
 mod grounded;
+mod held_out;
 mod operators;
 mod profiles;
 mod providers;
