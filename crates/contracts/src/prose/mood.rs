@@ -40,6 +40,11 @@ impl Mood {
             sentence.word(at) == "would"
                 && !matches!(sentence.before(at, 1), "you" | "we" | "i" | "status" | "balance")
         });
+        let conditionals = [
+            "tendria", "tendrias", "seria", "serian", "pagaria", "pagarias", "costaria", "quedaria",
+            "estaria", "subiria", "bajaria",
+        ];
+        let is_supposed = is_supposed || sentence.says(all(), &conditionals);
         let is_instruction = INSTRUCTIONS.has(sentence.word(0)) && !sentence.says(all(), REMINDERS);
         Self {
             is_idle: sentence.before(length, 1) == "?"
@@ -86,7 +91,9 @@ pub(super) fn is_set_aside(sentence: &Sentence, at: usize) -> bool {
             && matches!(sentence.before(at, 1), "in" | "on" | "of" | "for" | "from");
         MODALS.has(sentence.word(at)) && !is_month && !sentence.says(at..at + 1, EMPHASES)
     };
-    (clause.start..at).any(|at| is_modal(at) || is_time_clause(sentence, at))
+    let is_purpose = sentence.says(clause.start..at, &["to have", "to get", "to be", "to keep", "para que"]);
+    is_purpose
+        || (clause.start..at).any(|at| is_modal(at) || is_time_clause(sentence, at))
         || sentence.says(clause, OTHER_TIMES)
 }
 

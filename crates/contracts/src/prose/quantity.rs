@@ -276,8 +276,16 @@ impl<'a> Reading<'a> {
         let is_digits = |word: &str| word.starts_with(|first: char| first.is_ascii_digit());
         let links = |mark: &str| matches!(mark, ":" | "/" | "-" | "–");
         let previous = sentence.before(start, 1);
+        // "Invoice 8841" and "n.º 8841". An amount that large has a currency, a noun or a word that leads to it.
+        let is_serial = number.words.len() == 1
+            && sentence.word(start).len() >= 4
+            && sentence.word(start).bytes().all(|byte| byte.is_ascii_digit())
+            && self.name_at(end).is_none()
+            && (matches!(previous, "" | "o" | "no" | "number" | "numero")
+                || !is_grammar(previous) && self.name_at(start - 1).is_some());
         (LABELS.has(previous) && !number.is_money && self.name_at(end).is_none())
             || previous == "#"
+            || is_serial
             || sentence.says(end..end + 1, &["%", "percent", "por ciento"])
             || (sentence.is_glued(start) && previous.starts_with(char::is_alphabetic))
             || (sentence.is_glued(start) && previous == "-" && sentence.is_glued(start - 1))

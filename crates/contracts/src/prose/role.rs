@@ -4,7 +4,7 @@ use super::mood::{self, Mood, clause};
 use super::number::Number;
 use super::sentence::Sentence;
 use super::vocabulary::{
-    BILLING, COMPARATIVES, DETERMINERS, FALLING, LIMITS, MOVING, NOW, PAST_TENSE, PRESENT, RISING,
+    BILLING, COMPARATIVES, DETERMINERS, FALLING, FILLERS, LIMITS, MOVING, NOW, PAST_TENSE, PRESENT, RISING,
     TIME_UNITS, TOTALS, Words,
 };
 
@@ -63,6 +63,33 @@ pub(super) fn is_general(
                 | "tarda"
         )
         && (previous != "to" || sentence.before(start, 2).starts_with(|first: char| first.is_ascii_digit()));
+    let is_date = previous == "hace"
+        || sentence.says(
+            end + 1..end + 2,
+            &[
+                "ago",
+                "later",
+                "earlier",
+                "in advance",
+                "before",
+                "after",
+                "antes",
+                "despues",
+                "de antelacion",
+            ],
+        ) && TIME_UNITS.has(sentence.word(end));
+    // "An hour of video uses 3 GB" is about any hour.
+    let is_example = mood.is_impersonal
+        && matches!(sentence.word(0), "a" | "an" | "un" | "una")
+        && start > 2
+        && !(1..3).any(is_name)
+        && !FILLERS.has(sentence.word(1));
+    // "Two tyres were worn" counts only those.
+    let is_some = start <= clause.start + 1
+        && sentence.says(
+            end + 1..end + 2,
+            &["had", "was", "were", "needs", "need", "tenia", "tenian", "estaba", "estaban"],
+        );
     let is_topic = matches!(sentence.word(end + 1), "about" | "regarding" | "sobre" | "importantes");
     let is_distance = sentence.word(end + 1) == "away"
         || (sentence.word(end + 1) == "from" && matches!(previous, "is" | "just" | "only"));
@@ -91,6 +118,9 @@ pub(super) fn is_general(
         || sentence.says(start.saturating_sub(2)..start, &["dentro de", "plazo de"])
         || is_duration
         || is_topic
+        || is_date
+        || is_example
+        || is_some
         || is_distance
         || is_part
         || mood::is_set_aside(sentence, start)

@@ -182,7 +182,13 @@ impl Wording<'_> {
         let is_other = matches!(previous, "being" | "siendo" | "of" | "quedamos")
             || sentence
                 .says(found.start.saturating_sub(2)..found.start, &["kept you", "put you", "keeping you"]);
-        if is_generic || is_other || sentence.has_any(found.end..found.end + 3, &MESSAGES) {
+        // "We picked up a leak" has an object, which is not the case.
+        let has_other_object =
+            matches!(next, "a" | "an" | "some" | "un" | "una" | "sus" | "tus" | "los" | "las")
+                && !(sentence.is_spanish && next == "a")
+                && !sentence.has_any(found.end..found.end + 3, &CASES);
+        if has_other_object || is_generic || is_other || sentence.has_any(found.end..found.end + 3, &MESSAGES)
+        {
             return false;
         } else if found.len() > 1 {
             return true;

@@ -75,7 +75,7 @@ pub(super) static HOLDING: Words = Words::new(
 pub(super) static AMOUNT_VERBS: Words = Words::new(
     "add amount become became bring brought charge climb come came cost cut decrease deduct drop earn end equal fall \
      fell gain get got give go goes gone went grow grew hit increase jump lose lost lower make made move owe pay paid \
-     raise reach read receive reduce rise rose set settle show sit sat spend spent stand stood take total \
+     raise reach read receive reduce rise rose set settle show sit sat spend spent stay stand stood take total \
      alcanzar ascender asciende aumentar bajar caer cae costar cuesta descender desciende disminuir disminuye \
      ganar gastar llegar marcar mostrar muestra pagar pasar perder pierde pierdes recibir reducir restar subir \
      sumar terminar totalizar",
@@ -142,7 +142,7 @@ pub(super) const COUNTERFACTUALS: &[&str] = &[
 ];
 
 pub(super) static PAST: Words =
-    Words::new("was were from previously formerly before era estaba estabas antes desde de");
+    Words::new("was were from previously formerly before era estaba estabas estuvo antes desde de");
 
 /// Runs of words that make the rest of a sentence depend on something.
 pub(super) const CONDITIONS: &[&str] = &[
@@ -196,7 +196,7 @@ pub(super) static MODALS: Words = Words::new(
 /// Words that open an instruction or an offer.
 pub(super) static INSTRUCTIONS: Words = Words::new(
     "please add book bring buy call check click collect contact earn enter get invite join keep make open order press \
-     reach redeem refer renew reply return save select send sign spend subscribe tap try unlock upgrade use visit to \
+     reach redeem refer renew reply return save select send sign spend subscribe tap text try unlock upgrade use visit to \
      abra abre acumula acumule agrega agregue anada anade canjea canjee compra compre consiga consigue gana gane \
      gaste haga haz introduce introduzca invita invite llama llame pulsa pulse recomienda recomiende renueva renueve \
      reserve responda responde traiga usa utiliza utilice para",
@@ -277,8 +277,6 @@ pub(super) const OTHER_TIMES: &[&str] = &[
     "your other",
     "another order",
     "next year",
-    "months ago",
-    "years ago",
     "ano pasado",
     "mes pasado",
     "anterior",
@@ -358,14 +356,14 @@ pub(super) static BYSTANDERS: Words = Words::new(
 
 /// What a status is usually the status of.
 pub(super) static CASES: Words = Words::new(
-    "account appeal application appointment bill booking card case change charge claim complaint contract delivery \
+    "account appeal application appointment bill booking car card case change charge claim complaint contract delivery \
      dispute document enrollment enrolment file flight incident inquiry invoice issue item job loan matter membership \
      order package parcel payment permit plan policy prescription problem purchase quote refund registration rental \
      repair report request reservation return service shipment state status subscription task ticket transaction \
-     transfer trip \
-     asunto billete caso cita compra consulta contrato cuenta devolucion envio estado expediente factura incidencia \
+     transfer trip vehicle \
+     asunto billete caso cita coche compra consulta contrato cuenta devolucion envio estado expediente factura incidencia \
      inscripcion matricula pago paquete pedido peticion poliza prestamo problema queja receta reclamacion reembolso \
-     reparacion reserva servicio siniestro solicitud suscripcion tarjeta tramite transferencia vuelo",
+     reparacion reserva servicio siniestro solicitud suscripcion tarjeta tramite transferencia vehiculo vuelo",
 );
 
 /// Words by which a clause speaks of a status as such.

@@ -127,5 +127,5 @@ fn what_it_cannot_see() {
         A brand new parcel is heading to your door.
         Dein Guthaben beträgt hundert Punkte.";
     expect(&support(), None, missed);
-    expect(&support(), QUANTITY, "A stranger drops 45 credits.");
+    expect(&support(), QUANTITY, "The stranger drops 45 credits.");
 }

@@ -1,18 +1,18 @@
-//! The prose rules on three domains whose sentences were written after the rules were fixed.
+//! The prose rules on domains that the built-in profiles know nothing of.
 //!
-//! The sentences are model-written and model-labelled. They measure only as long as no rule is changed for their
-//! sake: whoever does that must write new ones.
+//! The sentences are model-written and model-labelled. Those in `held-out.tsv` were written after the rules were
+//! fixed. Whoever changes a rule for their sake moves them to `tuned.tsv`, and writes new ones.
 
 use scathe_contracts::Pipeline;
 use serde_json::{Value, json};
 
 use crate::profile;
 
-#[test]
-fn the_figures_in_the_docs_are_those_of_the_held_out_sentences() {
-    let domains: Value = serde_json::from_str(include_str!("sentences/held-out/domains.json")).unwrap();
-    let mut flagged = Vec::new();
-    for line in include_str!("sentences/held-out/sentences.tsv").lines() {
+/// How many of the wrong sentences are flagged, and how many of the right ones.
+fn flagged(sentences: &str) -> [usize; 2] {
+    let domains: Value = serde_json::from_str(include_str!("sentences/domains.json")).unwrap();
+    let mut counts = [0, 0];
+    for line in sentences.lines() {
         let [domain, label, text] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let state = &domains[domain];
         let rules = json!({
@@ -28,8 +28,17 @@ fn the_figures_in_the_docs_are_those_of_the_held_out_sentences() {
         if report.violations.is_empty() == (label == "wrong") {
             println!("misjudged: {line}");
         }
-        flagged.extend((!report.violations.is_empty()).then_some(label));
+        counts[usize::from(label == "right")] += usize::from(!report.violations.is_empty());
     }
-    let count = |label| flagged.iter().filter(|&&other| other == label).count();
-    assert_eq!([count("wrong"), count("right")], [0, 0], "caught and false alarms, of 60 each");
+    counts
+}
+
+#[test]
+fn the_figures_in_the_docs_are_those_of_the_held_out_sentences() {
+    assert_eq!(flagged(include_str!("sentences/held-out.tsv")), [0, 0]);
+}
+
+#[test]
+fn the_sentences_that_the_rules_were_tuned_on_stay_as_they_are_judged() {
+    assert_eq!(flagged(include_str!("sentences/tuned.tsv")), [56, 1]);
 }

@@ -180,7 +180,7 @@ def constraints(node, root, path=(), seen=None):
     seen = set() if seen is None else seen
     for keyword, setting in node.items() if isinstance(node, dict) else []:
         here = (*path, keyword)
-        if keyword in ("$schema", "$anchor", "$defs", "definitions", "if"):
+        if keyword in ("$schema", "$anchor", "$id", "$dynamicAnchor", "$defs", "definitions", "if"):
             continue
         if keyword == "$ref" and setting not in seen:
             seen.add(setting)

@@ -1,28 +1,39 @@
 //! The compiled validators: of each subschema, and of the schema without each constraint.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use jsonschema::{Validator, ValidatorMap};
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{PatternCache, Validator, ValidatorMap};
 use serde_json::Value;
 
 use super::Schema;
 use crate::adapter::schema_options;
 
-/// Each constraint needs a copy of the schema compiled, so a huge schema has only its first ones tested.
-const MAX_COMPILED_NODES: usize = 1_000_000;
+/// A constraint inside a union needs a copy of the schema compiled, so a huge schema has only its first such ones tested.
+const MAX_COMPILED_NODES: usize = 400_000;
 
 pub(super) struct Checker {
     formats: bool,
     parts: ValidatorMap,
     weakened: Vec<OnceLock<Option<Validator>>>,
+    compiled_nodes: AtomicUsize,
+    patterns: PatternCache,
 }
 
 impl Checker {
     pub fn new(schema: &Schema, formats: bool) -> Option<Self> {
-        let parts = schema_options(formats).build_map(schema.root).ok()?;
-        let affordable = schema.constraints.len().min(MAX_COMPILED_NODES / schema.pointers.len().max(1));
-        let weakened = std::iter::repeat_with(OnceLock::new).take(affordable).collect();
-        parts.contains_key("#").then_some(Self { formats, parts, weakened })
+        let patterns = PatternCache::new();
+        let parts =
+            schema_options(formats).with_pattern_cache(patterns.clone()).build_map(schema.root).ok()?;
+        let weakened = schema.constraints.iter().map(|_| OnceLock::new()).collect();
+        parts.contains_key("#").then_some(Self {
+            formats,
+            parts,
+            weakened,
+            compiled_nodes: 0.into(),
+            patterns,
+        })
     }
 
     pub fn whole(&self) -> &Validator {
@@ -34,13 +45,35 @@ impl Checker {
         self.parts.get(&format!("#{}", schema.pointer(node))).is_some_and(|part| part.is_valid(value))
     }
 
-    /// Whether the schema accepts a document once one constraint is taken from it.
-    pub fn accepts_without(&self, schema: &Schema, constraint: usize, document: &Value) -> bool {
-        let compile = || {
-            let weakened = schema.constraints[constraint].taken_from(schema)?;
-            schema_options(self.formats).build(&weakened).ok()
+    /// Whether the schema refuses a document, and accepts it once one constraint is taken from it.
+    pub fn breaks_alone(&self, schema: &Schema, index: usize, document: &Value) -> bool {
+        let constraint = &schema.constraints[index];
+        let errors: Vec<_> = self.whole().iter_errors(document).take(2).collect();
+        // Outside unions, the one error names the constraint.
+        let names_it = |error: &jsonschema::ValidationError| {
+            let key = match error.kind() {
+                ValidationErrorKind::Required { property } => {
+                    format!("[{}]", property.as_str().unwrap_or_default())
+                }
+                _ => String::new(),
+            };
+            constraint.keyword != "oneOf" && constraint.name == format!("#{}{key}", error.schema_path())
         };
-        let validator = self.weakened.get(constraint).and_then(|cell| cell.get_or_init(compile).as_ref());
-        validator.is_some_and(|validator| validator.is_valid(document))
+        match &errors[..] {
+            [] => false,
+            [only] if names_it(only) => true,
+            _ => self.without(schema, index).is_some_and(|validator| validator.is_valid(document)),
+        }
+    }
+
+    fn without(&self, schema: &Schema, index: usize) -> Option<&Validator> {
+        let compile = || {
+            if self.compiled_nodes.fetch_add(schema.pointers.len(), Ordering::Relaxed) > MAX_COMPILED_NODES {
+                return None;
+            }
+            let weakened = schema.constraints[index].taken_from(schema)?;
+            schema_options(self.formats).with_pattern_cache(self.patterns.clone()).build(&weakened).ok()
+        };
+        self.weakened[index].get_or_init(compile).as_ref()
     }
 }

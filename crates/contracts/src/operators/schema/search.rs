@@ -197,9 +197,7 @@ impl<'a> Search<'_, 'a> {
         let Sampler { schema, checker, .. } = *self.sampler;
         let constraint = &schema.constraints[index];
         let is_refused = |search: &mut Self| !checker.whole().is_valid(&search.document);
-        let is_alone = |search: &mut Self| {
-            is_refused(search) && checker.accepts_without(schema, index, &search.document)
-        };
+        let is_alone = |search: &mut Self| checker.breaks_alone(schema, index, &search.document);
         let alone = values.iter().find(|&value| self.having(site, value.clone(), is_alone) == Some(true));
         let is_worth_less = constraint.is_listed && !site.is_retry && constraint.keyword != "format";
         let plainest = values.first().filter(|&value| {
@@ -208,8 +206,14 @@ impl<'a> Search<'_, 'a> {
                 && !is_refused(self)
                 && self.having(site, value.clone(), is_refused) == Some(true)
         });
-        // A type that cannot be broken alone is implied, as by an enum beside it, and cannot be forgotten.
-        let is_tested = alone.is_some() || (plainest.is_some() && constraint.keyword == "type");
+        // Beside an enum or the same type, nobody could tell that a type was forgotten.
+        let is_implied = || {
+            let facts = self.sampler.facts(&site.context, Some(&self.value(site)), 0);
+            let same_types = facts.all("type").filter(|other| **other == constraint.node["type"]);
+            same_types.count() > 1 || facts.all("enum").chain(facts.all("const")).next().is_some()
+        };
+        let is_tested =
+            alone.is_some() || (plainest.is_some() && constraint.keyword == "type" && is_implied());
         if is_tested {
             self.tested.insert(index);
             self.missed.remove(&index);
