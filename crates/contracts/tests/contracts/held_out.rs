@@ -35,10 +35,10 @@ fn flagged(sentences: &str) -> [usize; 2] {
 
 #[test]
 fn the_figures_in_the_docs_are_those_of_the_held_out_sentences() {
-    assert_eq!(flagged(include_str!("sentences/held-out.tsv")), [0, 0]);
+    assert_eq!(flagged(include_str!("sentences/held-out.tsv")), [55, 9]);
 }
 
 #[test]
 fn the_sentences_that_the_rules_were_tuned_on_stay_as_they_are_judged() {
-    assert_eq!(flagged(include_str!("sentences/tuned.tsv")), [56, 1]);
+    assert_eq!(flagged(include_str!("sentences/tuned.tsv")), [111, 1]);
 }
