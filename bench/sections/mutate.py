@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from measure import Argument, Bench, Figure, Usage, alternate, run
+from measure import Argument, Bench, Figure, Usage, alternate, ratios, run
 
 PUBLISHED = Path(__file__).resolve().parents[3] / "shared/captures"
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples/mutate"
@@ -15,6 +15,15 @@ PROSE = (
     "The lift has stopped between two floors of the old hotel, and the porter, who has seen it all before, "
     "offers you two ways to get the heavy trunk up to your room tonight."
 )
+
+
+NODE_VALIDATOR = """
+import { readFileSync } from "node:fs";
+export const check = (path) => typeof JSON.parse(readFileSync(path, "utf8"))?.customer === "string";
+if (process.argv[2]) {
+  try { process.exit(check(process.argv[2]) ? 0 : 1); } catch { process.exit(1); }
+}
+"""
 
 
 def digest(value: Any) -> str:
@@ -104,6 +113,22 @@ def figures(bench: Bench) -> Iterator[Figure]:
     cases = f"384 {'published' if small == PUBLISHED else 'made-up'} cases"
     yield Figure(f"prepare and evaluate {cases}, one core", "under 0.15 s", times["captured"], "s")
     yield Figure("the same under `grounded`, beside `captured`", "", times["grounded"], "s")
+
+    (bench.folder / "check.mjs").write_text(NODE_VALIDATOR)
+
+    def with_node(*validator: Argument) -> float:
+        shutil.rmtree(out, ignore_errors=True)
+        command = [bench.scathe, "mutate", EXAMPLES / "orders.jsonl", "--out", out, *validator]
+        return run(command, cwd=bench.folder, ok=(10,)).seconds
+
+    times = alternate(
+        {
+            "warm": lambda: with_node("--node", "check.mjs:check"),
+            "command": lambda: with_node("--", "node", "check.mjs", "{}"),
+        },
+        bench.rounds,
+    )
+    yield Figure("a Node.js command over `--node`", "", ratios(times["command"], times["warm"]), "times")
 
     # Prepare, evaluate, verify and report, with seven cases a record. Each size is measured once.
     few, many = (

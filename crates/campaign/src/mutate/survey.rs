@@ -12,8 +12,10 @@ use serde_json::Value;
 /// How many responses of a form are put to the validator. One alone might be rejected for what it says.
 const SAMPLES: usize = 8;
 
+type IsOfForm = fn(&Form) -> bool;
+
 /// For each form of response, the operator that makes it, and what that becomes where the form is accepted.
-const PRECEDENTS: [(fn(&Form) -> bool, &str, Lane); 3] = [
+const PRECEDENTS: [(IsOfForm, &str, Lane); 3] = [
     (Form::is_fenced, "markdown_fence", Lane::Control),
     (Form::has_prose_around, "markdown_fence", Lane::Challenge),
     (Form::has_prose_around, "prose_after", Lane::Challenge),

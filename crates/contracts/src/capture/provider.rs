@@ -18,9 +18,10 @@ pub(super) struct Reply {
 /// Where batch results and request logs keep the response.
 const WRAPPERS: [&str; 5] = ["", "/response/body", "/result/message", "/response", "/modelOutput"];
 
-/// Each recognises one shape of response.
-const PROVIDERS: [fn(&Value) -> Option<Vec<Found>>; 6] =
-    [ollama, chat, responses, anthropic, gemini, bedrock];
+/// Recognises one shape of response.
+type Provider = fn(&Value) -> Option<Vec<Found>>;
+
+const PROVIDERS: [Provider; 6] = [ollama, chat, responses, anthropic, gemini, bedrock];
 
 /// `source` is the text that `record` was parsed from.
 pub(super) fn unwrap(record: &Value, source: &str) -> Option<Reply> {

@@ -10,6 +10,9 @@ use super::envelope::OUTPUT_KEYS;
 use super::split::{MAX_RECORD, SplitError, TextFile, open_text};
 use crate::json;
 
+/// An object of strings, or what is wrong with the row.
+type Row = Result<Value, String>;
+
 pub(super) struct Table {
     /// The limit is renewed for each row, so that a quote that is never closed cannot fill the memory.
     reader: csv::Reader<Take<TextFile>>,
@@ -44,8 +47,8 @@ impl Table {
         likely.next().filter(|_| likely.next().is_none()).map(String::as_str)
     }
 
-    /// The next row and the line that it starts on, or what is wrong with it.
-    pub fn next(&mut self) -> Result<Option<(u64, Result<Value, String>)>, SplitError> {
+    /// The next row, and the line that it starts on.
+    pub fn next(&mut self) -> Result<Option<(u64, Row)>, SplitError> {
         let mut row = ByteRecord::new();
         // A spreadsheet saves rows that were only formatted.
         while row.iter().all(|cell| cell.trim_ascii().is_empty()) {

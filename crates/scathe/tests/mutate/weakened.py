@@ -1,4 +1,4 @@
-"""Takes each constraint from seeded schemas in turn, and has Python's jsonschema say whether a fault gets through.
+"""Takes each constraint from seeded schemas in turn, and asks jsonschema whether a fault gets through.
 
 python weakened.py SCATHE FIRST_SEED LAST_SEED
 
@@ -165,7 +165,9 @@ class Generator:
         return self.some(schema, **closed), {key: value for key, (_, value) in parts.items()}
 
     def overlapping(self, _depth):
-        return {"oneOf": [{"type": "object", "required": [key]} for key in ["email", "phone"]]}, {"phone": "1"}
+        return {"oneOf": [{"type": "object", "required": [key]} for key in ["email", "phone"]]}, {
+            "phone": "1"
+        }
 
     def tree(self, _depth):
         label, value = self.text(0)
@@ -188,7 +190,13 @@ def constraints(node, root, path=(), seen=None):
             yield from constraints(root[target[0]][target[1]], root, target, seen)
         if keyword == "required":
             yield from ((here, [key for key in setting if key != gone]) for gone in setting)
-        elif keyword in ("properties", "patternProperties", "dependentSchemas", "dependentRequired", "dependencies"):
+        elif keyword in (
+            "properties",
+            "patternProperties",
+            "dependentSchemas",
+            "dependentRequired",
+            "dependencies",
+        ):
             for key, child in setting.items():
                 if isinstance(child, list):
                     yield from (((*here, key), [one for one in child if one != gone]) for gone in child)
@@ -246,7 +254,9 @@ def planted(scathe, schema, value):
     shutil.rmtree("plan", ignore_errors=True)
     command = [scathe, "prepare", "mutate", "outputs.jsonl", "--schema", "schema.json", "--out", "plan"]
     subprocess.run(command, check=True, capture_output=True)
-    record = json.loads(subprocess.check_output(["zstd", "-dc", "plan/inputs/corpus.jsonl.zst"]).splitlines()[1])
+    record = json.loads(
+        subprocess.check_output(["zstd", "-dc", "plan/inputs/corpus.jsonl.zst"]).splitlines()[1]
+    )
     assert record["cases"], record
     for case in record["cases"]:
         text = record["text"].encode()
@@ -284,6 +294,8 @@ if __name__ == "__main__":
     forgotten = []
     found = []
     for seed in range(int(sys.argv[2]), int(sys.argv[3]) + 1):
-        found += [f"seed {seed}: {one}" for one in problems(sys.argv[1], *Generator(seed).document(), forgotten)]
+        found += [
+            f"seed {seed}: {one}" for one in problems(sys.argv[1], *Generator(seed).document(), forgotten)
+        ]
     print(json.dumps({"weakened": len(forgotten), "keywords": sorted(set(map(str, forgotten)))}))
     sys.exit("\n".join(found) or None)
