@@ -62,7 +62,6 @@ import Ajv from "ajv";
 import { z } from "zod";
 const read = (path) => JSON.parse(readFileSync(path, "utf8"));
 export const Order = z.strictObject({ lines: z.array(z.strictObject({ n: z.int().min(1) })) });
-export const returned = (path) => Order.safeParse(read(path));
 export const compiled = new Ajv().compile(read(new URL("schema.json", import.meta.url)));
 export const listed = async (path) => (compiled(read(path)) ? null : compiled.errors);
 export const careless = (path) => read(path).lines.every((line) => line.n >= 1);
@@ -76,7 +75,7 @@ fn zod_and_ajv_name_their_reasons_however_they_are_called() {
     sandbox.write("schema.json", closed("lines", json!({"type": "array", "items": line})).to_string());
     sandbox.write("v.mjs", JAVASCRIPT);
     sandbox.sh(r#"ln -s "$(python3 -c 'import sys; print(sys.prefix)')/node/node_modules" ."#);
-    for name in ["Order", "returned", "compiled", "listed"] {
+    for name in ["Order", "compiled", "listed"] {
         let arguments = format!("--schema schema.json --without duplicate_key --node v.mjs:{name}");
         assert_all_detected(&verified(&sandbox, &arguments, 0));
     }

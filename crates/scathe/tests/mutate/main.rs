@@ -30,8 +30,10 @@ fn with_records(records: &[Value]) -> Sandbox {
 #[track_caller]
 fn verified(sandbox: &Sandbox, arguments: &str, exit: i32) -> Value {
     _ = std::fs::remove_dir_all(sandbox.path("e"));
-    let report =
-        sandbox.scathe(&format!("mutate outputs.jsonl --out e --json {arguments}")).exits(exit).json();
+    let report = sandbox
+        .scathe(&format!("mutate outputs.jsonl --out e --json --jobs 1 {arguments}"))
+        .exits(exit)
+        .json();
     let anchor = report["plan_sha256"].as_str().unwrap();
     sandbox.scathe(&format!("verify e --plan-sha256 {anchor}")).exits(0);
     report
