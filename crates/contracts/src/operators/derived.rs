@@ -165,10 +165,17 @@ impl<'a> Deriver<'a> {
         let Some(schema) = self.schema else { return };
         let subject = self.subject;
         schema.break_each(&subject.value, &mut |Found { operator, place, document, tests }| {
+            let is_emptied =
+                operator == "too_short" && document.pointer(&place.pointer()).is_some_and(|text| text == "");
+            let operator = if is_emptied { "empty_text" } else { operator };
             if !self.is_on(operator) || (subject.form.is_prose && !document.is_string()) {
                 return;
             }
             self.derived.constraints.extend(tests);
+            // Prose was emptied among the faults of text.
+            if is_emptied && subject.form.is_prose {
+                return;
+            }
             let json = subject.outline.rewritten(subject.text, &subject.value, document);
             self.add_fault(operator, &place, Lane::Schema, &json, Some(document));
         });
