@@ -79,7 +79,7 @@ class Survey:
                 yield [data, entry.setting, entry.reader.package, f"{size:,}", f"{share:.1%}", interval]
 
     def faults(self) -> Iterator[list[str]]:
-        yield ["reader", "fault", "`scathe audit ...`", "without scathe", "search of its issues"]
+        yield ["reader", "fault", "blame", "`scathe audit ...`", "without scathe", "search of its issues"]
         for fault in FAULTS:
             reader = fault.reader
             [row] = self.audit(fault.file, reader, "--damage", fault.damage)
@@ -88,7 +88,8 @@ class Survey:
                 continue
             command = shlex.join([fault.file, "--damage", fault.damage, *flags(reader)[:2]])
             seen = confirm.observe(self.folder, reader.call, reader.is_node, fault.file, fault.damage)
-            yield [self.name(reader), fault.what, f"`{command}`", seen, link(fault.report)]
+            blame = (row["blame"] or "unknown") if row["outcome"] == "silent_error" else "-"
+            yield [self.name(reader), fault.what, blame, f"`{command}`", seen, link(fault.report)]
 
     def readers(self) -> Iterator[list[str]]:
         yield ["file", "reader", "function", "silent flips", "silent cuts", "crash or hang", "panic"]

@@ -1,14 +1,13 @@
 //! Writes a damaged copy of one file.
 
-use std::fs::{File, Permissions};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
 use std::path::Path;
 
 use scathe_damage::{Edited, FileSource, Rng, Source, Spec, Step};
-use scathe_evidence::{At, EvidenceError, Fingerprint, Hashing};
+use scathe_evidence::{At, Fingerprint};
 
 use crate::error::Result;
+pub(crate) use crate::save::save;
 use crate::user_file;
 
 /// Applies a chain to `file` and writes the result to `out`, which must not exist.
@@ -28,23 +27,4 @@ pub fn break_file(
     let mut damaged = Edited::new(&original, donor.as_ref().map(|donor| donor as &dyn Source));
     let steps = damaged.damage(chain, &mut Rng::new(seed))?;
     Ok((steps, save(&damaged, out)?))
-}
-
-/// Writes a new file, whole or not at all.
-pub(crate) fn save(damaged: &Edited, out: &Path) -> Result<Fingerprint> {
-    let exists = || EvidenceError::Occupied { path: out.into(), what: "exists" };
-    if out.symlink_metadata().is_ok() {
-        return Err(exists().into());
-    }
-    let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-    EvidenceError::need_room(folder, damaged.len(), "put --out on another disk")?;
-    let draft =
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder).at(folder)?;
-    let mut writer = Hashing::new(draft);
-    damaged.write_to(&mut writer).at(out)?;
-    let (fingerprint, draft) = writer.finish();
-    match draft.persist_noclobber(out).map_err(io::Error::from) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(exists().into()),
-        saved => Ok(saved.map(|_| fingerprint).at(out)?),
-    }
 }

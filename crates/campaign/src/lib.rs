@@ -30,7 +30,9 @@ mod protocol;
 mod recheck;
 mod released;
 mod rules;
+mod save;
 mod user_file;
+mod user_folder;
 mod variants;
 
 pub use break_file::break_file;

@@ -2,10 +2,28 @@
 #![expect(deprecated, reason = "they use each other")]
 
 pub mod audit {
-    use scathe_evidence::audit::{Case, Observation};
-    use scathe_evidence::{Extent, Folder};
+    use std::path::Path;
 
+    use scathe_evidence::audit::{Case, Observation};
+    use scathe_evidence::{Extent, Fingerprint, Folder};
+
+    use crate::audit::Damaged;
     use crate::{Evaluation, Result};
+
+    /// The case with an id.
+    #[deprecated = "use `case_named`"]
+    pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
+        crate::audit::case_named(folder, id).map(Into::into)
+    }
+
+    impl Damaged<'_> {
+        /// Writes a case's file to `out`, which must not exist.
+        #[deprecated = "use `save_case`"]
+        pub fn save(&self, case: &Case, out: &Path) -> Result<Fingerprint> {
+            self.require_one_file()?;
+            self.save_case(&case.clone().into(), out)
+        }
+    }
 
     /// One case's new run.
     #[deprecated = "use `Replay`"]
@@ -23,7 +41,11 @@ pub mod audit {
     /// Runs the control and then the case.
     #[deprecated = "use `replay_case`"]
     pub fn replay(folder: &Folder, case: &Case, evaluation: &Evaluation) -> Result<Replayed> {
-        let replay = crate::audit::replay_case(folder, case, evaluation)?;
+        // A case of version 1 cannot say which file or call it is about, and the plan's own can.
+        let planned =
+            crate::audit::case_named(folder, &case.id).ok().filter(|planned| planned.steps == case.steps);
+        let replay =
+            crate::audit::replay_case(folder, &planned.unwrap_or_else(|| case.clone().into()), evaluation)?;
         Ok(Replayed {
             fresh: replay.fresh.into(),
             recorded: replay.recorded.map(Into::into),

@@ -8,14 +8,14 @@ use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};
 
-const MOST_BYTES: u64 = 64 << 30;
+pub const MOST_BYTES: u64 = 64 << 30;
 
 /// The length of a regular, readable file within the size limit. `role` says what it was given as.
 pub fn measure(path: &Path, role: &str) -> Result<u64> {
     let refuse = |why: &str| Err(CampaignError::Usage(format!("{role} {} {why}", path.escaped())));
     let found = path.metadata().at(path)?;
     if found.is_dir() {
-        return refuse("is a folder; name one file in it, or pack it into an archive");
+        return refuse("is a folder; name one file in it");
     } else if !found.is_file() {
         return refuse("is a pipe or a device, which can be read only once; save it to a file first");
     } else if found.len() > MOST_BYTES {

@@ -47,6 +47,11 @@ impl Parameter {
         Self::number(name, help, 0, ANY)
     }
 
+    /// A choice of words, of which the first is the default.
+    pub(crate) const fn word(name: &'static str, help: &'static str, words: &'static [&'static str]) -> Self {
+        Self { name, help, values: Values::Words(words), fallback: Fallback::Default(0) }
+    }
+
     pub(crate) const fn or(self, fallback: Fallback) -> Self {
         Self { fallback, ..self }
     }

@@ -60,6 +60,28 @@ impl Source for FileSource {
     }
 }
 
+/// A part of another source.
+#[derive(Clone)]
+pub struct Slice<'a> {
+    /// The whole.
+    pub source: &'a dyn Source,
+    /// The part.
+    pub range: Range<u64>,
+}
+
+impl Source for Slice<'_> {
+    fn len(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        if offset.saturating_add(buffer.len() as u64) > self.len() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        self.source.read_at(self.range.start + offset, buffer)
+    }
+}
+
 /// Seeded random bytes: the outputs of SplitMix64, little endian.
 #[derive(Clone, Copy, Debug)]
 pub struct Noise {

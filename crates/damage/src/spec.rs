@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::error::DamageError;
 use crate::kinds::Damage;
-use crate::parameter::Parameter;
+use crate::parameter::{Fallback, Parameter};
 
 /// A damage and the values chosen for it. Values are within their declared bounds.
 #[derive(Clone, Debug)]
@@ -64,15 +64,45 @@ impl Spec {
         }
         let value = self.damage.parameters[index].parse(text);
         self.set(key, value.ok_or_else(|| self.out_of_bounds(index, text))?)?;
-        match self.damage.either {
-            Some([one, other]) if self.value(one).is_some() && self.value(other).is_some() => {
-                Err(DamageError::Spec(format!(
-                    "`{}` takes `{one}` or `{other}`, not both; keep one",
-                    self.damage.name
-                )))
-            }
+        let mut given = self.damage.either.iter().filter(|key| self.value(key).is_some());
+        match (given.next(), given.next()) {
+            (Some(one), Some(other)) => Err(DamageError::Spec(format!(
+                "`{}` takes `{one}` or `{other}`, not both; keep one",
+                self.damage.name
+            ))),
             _ => Ok(()),
         }
+    }
+
+    /// The value chosen for a parameter, or else its default.
+    pub fn value_or_default(&self, key: &str) -> Option<u64> {
+        let parameter = self.damage.parameters.iter().find(|parameter| parameter.name == key)?;
+        self.value(key).or(match parameter.fallback {
+            Fallback::Default(value) => Some(value),
+            _ => None,
+        })
+    }
+
+    /// Like [`FromStr`], for any of [`Damage::all`].
+    pub fn parse_any(text: &str) -> Result<Self, DamageError> {
+        Self::parse(text, Damage::any_named)
+    }
+
+    fn parse(
+        text: &str,
+        find: fn(&str) -> Result<&'static Damage, DamageError>,
+    ) -> Result<Self, DamageError> {
+        let (name, settings) = text.split_once(':').unwrap_or((text, ""));
+        let mut spec = Self::new(find(name)?);
+        for setting in settings.split(',').filter(|setting| !setting.trim().is_empty()) {
+            let (key, value) = setting.split_once('=').ok_or_else(|| {
+                DamageError::Spec(format!(
+                    "`{setting}` in `{text}` has no value; write name:key=value,key=value"
+                ))
+            })?;
+            spec.set_text(key, value)?;
+        }
+        Ok(spec)
     }
 
     fn out_of_bounds(&self, index: usize, value: impl fmt::Display) -> DamageError {
@@ -88,17 +118,7 @@ impl FromStr for Spec {
     type Err = DamageError;
 
     fn from_str(text: &str) -> Result<Self, DamageError> {
-        let (name, settings) = text.split_once(':').unwrap_or((text, ""));
-        let mut spec = Self::new(Damage::named(name)?);
-        for setting in settings.split(',').filter(|setting| !setting.trim().is_empty()) {
-            let (key, value) = setting.split_once('=').ok_or_else(|| {
-                DamageError::Spec(format!(
-                    "`{setting}` in `{text}` has no value; write name:key=value,key=value"
-                ))
-            })?;
-            spec.set_text(key, value)?;
-        }
-        Ok(spec)
+        Self::parse(text, Damage::named)
     }
 }
 

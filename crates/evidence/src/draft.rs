@@ -66,6 +66,8 @@ fn is_input_name(name: &str) -> bool {
         audit::input::TRUTH,
         audit::input::CASES,
         audit::input::REGIONS,
+        audit::input::FILES,
+        audit::input::OLDER_FILES,
         audit::input::PROTOCOL,
         audit::Request::FILE,
         check::CASES,
@@ -145,6 +147,11 @@ impl Draft {
         let mut source = BufReader::with_capacity(128 << 10, File::open(from).at(from)?);
         self.add_input(name, |out, path| io::copy(&mut source, out).at(path))?;
         Ok(self.inputs[name])
+    }
+
+    /// The inputs that were added.
+    pub fn inputs(&self) -> &BTreeMap<String, Fingerprint> {
+        &self.inputs
     }
 
     /// Opens an input that was added.

@@ -11,6 +11,7 @@ pub mod check;
 pub mod mutate;
 pub mod v2;
 
+mod copy;
 mod digest;
 mod draft;
 mod error;

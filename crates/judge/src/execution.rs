@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use scathe_evidence::Note;
 use scathe_evidence::v2::Doubt;
+use serde::{Deserialize, Serialize};
 
 use crate::answer::{Answer, searched_stderr};
 
@@ -42,6 +43,22 @@ pub struct Execution {
     pub returned_none: bool,
     /// Why a function's result could not be read in full, with the remedy.
     pub unreadable: Option<String>,
+    /// What the tracer saw, if there is one.
+    pub trace: Trace,
+}
+
+/// What the tracer saw of one run.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trace {
+    /// Whether the call that was to fail was made.
+    pub fired: bool,
+    /// The bytes that were written to the output.
+    pub written: u64,
+    /// Whether the bytes that the failing call is about were mapped, so that no call had to move them.
+    pub mapped: bool,
+    /// Whether the program asked for io_uring.
+    pub asked_for_io_uring: bool,
 }
 
 /// Something that scathe or the machine put in a program's way.
@@ -62,7 +79,7 @@ impl Execution {
         let stderr = searched_stderr(&answer.stderr)?;
         answer.add_notes(&stderr);
         let obstacles = obstacles_in(&answer, &stderr, watch_denials);
-        Ok(Self { answer, obstacles, returned_none: false, unreadable: None })
+        Ok(Self { answer, obstacles, returned_none: false, unreadable: None, trace: Trace::default() })
     }
 
     /// The gravest obstacle beyond the `usual` ones, which the program got past with an undamaged file.

@@ -2,6 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -45,7 +47,7 @@ pub trait LocalExecutor: Executor<Facts = Execution> {
     fn stage(&mut self, subject: &Subject) -> Result<(), JudgeError>;
 
     /// A file of that copy.
-    fn staged(&self, path: &OsStr) -> Option<&File>;
+    fn staged(&self, path: &Path) -> io::Result<File>;
 
     /// The second half. The streams of its result are valid until the next run.
     fn run_staged(&mut self, opens: &OsStr) -> Result<Execution, JudgeError>;
@@ -160,11 +162,17 @@ pub struct Conditions {
     pub pipes: bool,
     /// Whether the locale is `C.UTF-8`. Otherwise it is scathe's own.
     pub plain_locale: bool,
+    /// Whether its calls are traced, so that they can be made to fail.
+    pub traced: bool,
+    /// Whether a traced process may use io_uring, which no tracer can see into.
+    pub io_uring: bool,
 }
 
 impl Conditions {
     /// What a process gets today.
-    pub const CURRENT: Self = Self { pipes: true, plain_locale: true };
+    pub const CURRENT: Self = Self { pipes: true, plain_locale: true, traced: false, io_uring: false };
     /// What it got under format version 1, and so what such a plan's baseline was made under.
-    pub const VERSION_1: Self = Self { pipes: false, plain_locale: false };
+    pub const VERSION_1: Self = Self { pipes: false, plain_locale: false, ..Self::CURRENT };
+    /// What a traced process gets. Its stdout is a file, since only a file can find the disk full.
+    pub const TRACED: Self = Self { pipes: false, traced: true, ..Self::CURRENT };
 }

@@ -7,6 +7,7 @@ mod answer;
 mod error;
 mod execution;
 mod executor;
+mod folder_stage;
 mod function;
 #[cfg(feature = "http")]
 mod http;
@@ -24,7 +25,7 @@ mod wire;
 
 pub use answer::Answer;
 pub use error::JudgeError;
-pub use execution::{Execution, Obstacle};
+pub use execution::{Execution, Obstacle, Trace};
 pub use executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
 pub use function::Function;
 #[cfg(feature = "http")]
@@ -34,5 +35,5 @@ pub use process::ProcessExecutor;
 pub use program::{Program, describe, embeds_file_name, file_argument};
 pub use released::*;
 pub use scratch::{Placed, Scratch, scratch_parent};
-pub use subject::{Subject, SubjectFile};
+pub use subject::{Change, Subject, SubjectFile, SubjectFolder};
 pub use supervisor::{SUPERVISOR_COMMAND, supervise};

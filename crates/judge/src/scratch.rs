@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use rustix::fs::Access;
 use rustix::time::{ClockId, clock_getres};
+use scathe_evidence::Text;
 use tempfile::TempDir;
 
 use crate::error::JudgeError;
@@ -105,9 +106,17 @@ impl Scratch {
         largest_file(&self.work, 16, Metadata::len)
     }
 
-    /// The same, of the files that the reader wrote to.
-    pub(crate) fn largest_written_file(&self) -> u64 {
-        largest_file(&self.work, 16, written_bytes)
+    /// The same, of the files that the reader wrote to. `touched` are all paths that it may have, if known.
+    pub(crate) fn largest_written_file(&self, touched: Option<&[Text]>) -> u64 {
+        let Some(touched) = touched else { return largest_file(&self.work, 16, written_bytes) };
+        let size = |path: &Text| {
+            let path = self.work.join(path.as_path());
+            match path.symlink_metadata() {
+                Ok(found) if found.is_dir() => largest_file(&path, 16, written_bytes),
+                found => found.map_or(0, |found| written_bytes(&found)),
+            }
+        };
+        touched.iter().map(size).max().unwrap_or(0)
     }
 
     /// The sorted names in the working folder, but for `inputs` and the reader's own files.
@@ -156,8 +165,7 @@ pub struct Placed {
 impl Placed {
     /// Call this when the content is ready. It gives the file the same time as in every other case.
     pub fn settle(&mut self) -> io::Result<()> {
-        let time = SystemTime::UNIX_EPOCH + MODIFIED;
-        self.file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time))?;
+        set_fixed_time(&self.file)?;
         self.stamp = Some(Stamp::of(&self.file.metadata()?));
         Ok(())
     }
@@ -184,10 +192,18 @@ impl Placed {
     }
 }
 
-fn remove(path: &Path) -> io::Result<()> {
+/// Gives a file or a folder the time that every input has.
+pub(crate) fn set_fixed_time(file: &File) -> io::Result<()> {
+    let time = SystemTime::UNIX_EPOCH + MODIFIED;
+    file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time))
+}
+
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::IsADirectory => fs::remove_dir_all(path),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(())
+        }
         removed => removed,
     }
 }

@@ -5,7 +5,9 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
+use crate::folder_stage::FolderStage;
 use crate::scratch::{Placed, Scratch};
 use crate::subject::{Subject, SubjectFile, WHOLE};
 
@@ -23,6 +25,11 @@ pub struct Patcher {
 }
 
 impl Patcher {
+    /// For a copy of `len` bytes that equals the undamaged file outside `changed`.
+    pub fn known(len: u64, changed: Vec<Range<u64>>) -> Self {
+        Self { len, changed: Some(changed), buffer: Vec::new() }
+    }
+
     /// Makes `copy` hold the file's content.
     pub fn patch(&mut self, copy: &File, file: &SubjectFile) -> io::Result<()> {
         let len = file.content.len();
@@ -48,7 +55,10 @@ impl Patcher {
 
 /// A subject's files in a scratch folder, where the reader may change them.
 #[derive(Default)]
-pub struct Stage(Vec<StagedFile>);
+pub struct Stage {
+    files: Vec<StagedFile>,
+    pub folder: Option<FolderStage>,
+}
 
 struct StagedFile {
     path: OsString,
@@ -59,8 +69,16 @@ struct StagedFile {
 impl Stage {
     /// Leaves in the folder only the subject's files.
     pub fn show(&mut self, scratch: &Scratch, subject: &Subject) -> io::Result<()> {
-        scratch.sweep(&subject.files.iter().map(|file| file.path).collect::<Vec<_>>())?;
-        let mut earlier = std::mem::take(&mut self.0).into_iter();
+        let names = subject.files.iter().map(|file| file.path);
+        scratch.sweep(&names.chain(subject.folder.as_ref().map(|folder| folder.name)).collect::<Vec<_>>())?;
+        if let Some(folder) = &subject.folder {
+            let stage = match &mut self.folder {
+                Some(stage) => stage,
+                none => none.insert(FolderStage::new(scratch, folder.name)?),
+            };
+            stage.show(folder)?;
+        }
+        let mut earlier = std::mem::take(&mut self.files).into_iter();
         for file in &subject.files {
             let intact =
                 earlier.next().filter(|staged| staged.path == file.path && staged.placed.is_untouched());
@@ -79,16 +97,21 @@ impl Stage {
             staged.patcher.patch(&staged.placed.file, file)?;
             let is_rewritten = file.content.len() <= SMALL;
             if is_rewritten { staged.placed.settle() } else { staged.placed.settle_exactly() }?;
-            self.0.push(staged);
+            self.files.push(staged);
         }
         Ok(())
     }
 
-    pub fn file(&self, path: &OsStr) -> Option<&File> {
-        self.0.iter().find(|staged| staged.path == path).map(|staged| &staged.placed.file)
+    pub fn file(&self, scratch: &Scratch, path: &Path) -> io::Result<File> {
+        match self.files.iter().find(|staged| staged.path == path) {
+            Some(staged) => staged.placed.file.try_clone(),
+            None => File::open(scratch.work().join(path)),
+        }
     }
 
+    /// The names that the subject has in the working folder.
     pub fn paths(&self) -> Vec<&OsStr> {
-        self.0.iter().map(|staged| &*staged.path).collect()
+        let files = self.files.iter().map(|staged| &*staged.path);
+        files.chain(self.folder.as_ref().map(FolderStage::name)).collect()
     }
 }

@@ -2,8 +2,10 @@
 
 use std::ffi::OsStr;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use scathe_damage::{Edited, Source};
+use scathe_evidence::v2::{FailingCall, Tree};
 
 /// All of a file.
 pub const WHOLE: Range<u64> = 0..u64::MAX;
@@ -12,8 +14,37 @@ pub const WHOLE: Range<u64> = 0..u64::MAX;
 pub struct Subject<'a> {
     /// Each file, by its path relative to the folder that the program runs in.
     pub files: Vec<SubjectFile<'a>>,
+    /// A folder beside them.
+    pub folder: Option<SubjectFolder<'a>>,
     /// The path that the program is given.
     pub opens: &'a OsStr,
+    /// A call that is to fail, and the path of the file that it is about.
+    pub failing: Option<(FailingCall, PathBuf)>,
+}
+
+/// A frozen folder, and what differs from it. One executor is always given the same frozen folder.
+pub struct SubjectFolder<'a> {
+    /// Its name.
+    pub name: &'a OsStr,
+    /// Its entries.
+    pub tree: &'a Tree,
+    /// Its files, end to end.
+    pub content: &'a dyn Source,
+    /// They are made in order.
+    pub changes: Vec<Change<'a>>,
+}
+
+/// A difference from a frozen folder, at a path below its top.
+#[non_exhaustive]
+pub enum Change<'a> {
+    /// A file has other content, or is new.
+    File(SubjectFile<'a>),
+    /// Nothing is there.
+    Removed(&'a OsStr),
+    /// A new, empty folder is there.
+    Folder(&'a OsStr),
+    /// A link is there, with the second as its text.
+    Link(&'a OsStr, &'a OsStr),
 }
 
 /// One file of a [`Subject`].
@@ -46,7 +77,17 @@ impl<'a> SubjectFile<'a> {
 impl<'a> Subject<'a> {
     /// One file that has nothing in common with those before it.
     pub fn single(path: &'a OsStr, content: &'a dyn Source) -> Self {
-        Self { files: vec![SubjectFile::unrelated(path, content)], opens: path }
+        Self::of_files(vec![SubjectFile::unrelated(path, content)], path)
+    }
+
+    /// Some files, of which the program is given one.
+    pub fn of_files(files: Vec<SubjectFile<'a>>, opens: &'a OsStr) -> Self {
+        Self { files, folder: None, opens, failing: None }
+    }
+
+    /// A folder alone.
+    pub fn of_folder(folder: SubjectFolder<'a>) -> Self {
+        Self { files: Vec::new(), opens: folder.name, folder: Some(folder), failing: None }
     }
 
     /// The file that the program is given.

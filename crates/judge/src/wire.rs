@@ -2,9 +2,12 @@
 
 use std::io::{self, BufRead, Write};
 
+use scathe_evidence::v2::FailingCall;
 use scathe_evidence::{Ending, Limits, Text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::execution::Trace;
 
 /// The first message.
 #[derive(Serialize, Deserialize)]
@@ -15,6 +18,8 @@ pub struct Setup {
     pub confine: bool,
     /// Whether the reader's streams are pipes, and not the files that catch them.
     pub pipes: bool,
+    pub traced: bool,
+    pub io_uring: bool,
 }
 
 /// The answer to it.
@@ -24,6 +29,8 @@ pub struct Ready {
     pub restricted: bool,
     /// Whether it stops every kind of write.
     pub confined: bool,
+    /// Why calls cannot be traced, with the remedy, if they are to be.
+    pub untraceable: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,6 +40,29 @@ pub enum Order {
     /// Put a file to the warm worker, which is started if there is none or if `fresh` is set. Its
     /// arguments can be long, and are sent only when they change.
     Ask { arguments: Option<Vec<Text>>, path: Text, fresh: bool },
+    /// Trace the next order in this way. It gets no reply of its own.
+    Trace(Tracing),
+}
+
+/// What to watch in one run, and what to make fail.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tracing {
+    /// The call, with the path of its file. An amount of output is in bytes.
+    pub failing: Option<(FailingCall, Text)>,
+    pub output: Output,
+    /// The names in the working folder that are no output.
+    pub inputs: Vec<Text>,
+}
+
+/// Where the reader writes its output.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Output {
+    /// It returns it, and writes nothing itself.
+    #[default]
+    Nowhere,
+    Stdout,
+    /// To files in its working folder.
+    Files,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,6 +81,9 @@ pub struct Ran {
     pub stderr: Captured,
     pub writes: Writes,
     pub remarks: Remarks,
+    pub trace: Trace,
+    /// Why the tracer could not do its work, with the remedy.
+    pub untraceable: Option<String>,
 }
 
 /// How much of a stream's file is this case's.
@@ -67,6 +100,9 @@ pub struct Writes {
     /// Whether some of it went unseen.
     pub unknown: bool,
     pub in_scratch: bool,
+    /// The paths below the working folder that it may have changed. There may be more if `overflowed`.
+    pub touched: Vec<Text>,
+    pub overflowed: bool,
     pub used_shared_memory: bool,
     /// The size of the largest file that it wrote and then removed.
     pub largest_removed: u64,
@@ -74,6 +110,13 @@ pub struct Writes {
     pub filled_the_disk: bool,
     /// What confinement kept it from changing.
     pub blocked: Vec<Text>,
+}
+
+impl Writes {
+    /// All paths that the reader may have changed, if they are known.
+    pub fn all_touched(&self) -> Option<&[Text]> {
+        (!self.unknown && !self.overflowed).then_some(&self.touched)
+    }
 }
 
 /// What a warm worker may add to its answer.

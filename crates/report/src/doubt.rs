@@ -25,6 +25,13 @@ pub fn explain(doubt: Doubt, program: &str) -> String {
         Doubt::Unsteady => format!(
             "the outcome did not repeat, so the {program} is unsteady. Make it repeatable, and run it again."
         ),
+        Doubt::MappedFile => format!(
+            "the {program} mapped the file into memory, so there was no call to fail. Turn that off if it has a \
+             setting for it, or leave those faults out with `--kinds`."
+        ),
+        Doubt::IoUring => format!(
+            "the {program} needs io_uring, where no call can be made to fail. Give it a setting that does without."
+        ),
         _ => format!(
             "the {program} ran out of processes or open files. Lower `--jobs`, or raise `ulimit -u` and `ulimit -n`."
         ),

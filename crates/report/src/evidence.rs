@@ -1,4 +1,4 @@
-//! Finished evidence of any kind: one job's folder, or the audits that `scathe genome` puts side by side.
+//! Finished evidence of any kind: one job's folder, or the audits that `scathe genome` and `scathe compare` put side by side.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -45,6 +45,14 @@ impl Evidence {
         self.parts.iter().map(|(name, folder)| (name.as_str(), folder))
     }
 
+    /// Each folder, named for its reader in a comparison, and otherwise for its path.
+    pub fn named_parts(&self) -> impl Iterator<Item = (String, &Folder)> {
+        let name = |name: &str| {
+            if name.is_empty() { escape::line(self.path.as_os_str().as_encoded_bytes()) } else { name.into() }
+        };
+        self.parts().map(move |(part, folder)| (name(part), folder))
+    }
+
     /// Whether any verdict is UNKNOWN.
     pub fn is_inconclusive(&self) -> Result<bool> {
         self.parts.iter().try_fold(false, |found, (_, folder)| {
@@ -55,7 +63,8 @@ impl Evidence {
 
     /// The command that made it.
     pub fn job(&self) -> &str {
-        self.alone().map_or("genome", |folder| &folder.plan().job)
+        let is_of_genomes = self.parts.iter().all(|(_, folder)| folder.plan().spec.get("genome").is_some());
+        self.alone().map_or(if is_of_genomes { "genome" } else { "compare" }, |folder| &folder.plan().job)
     }
 }
 

@@ -1,26 +1,17 @@
-//! The table of `scathe genome`: each archive format against the same protocol.
+//! The result of `scathe genome`: a comparison of archive formats, and the formats that were not measured.
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use anstyle::Style;
-use scathe_evidence::v2::audit::{Guard, Outcome, Summary, input};
-use scathe_evidence::{Folder, Text, Verdict};
+use scathe_evidence::v2::audit::input;
+use scathe_evidence::{Folder, Text};
 use serde_json::{Map, Value, json};
 
 use crate::error::ReportError;
-use crate::layout::{BAD, FAINT, GOOD, PLAIN, STRONG, UNSURE, paragraph, table};
+use crate::layout::{BAD, PLAIN, UNSURE, paragraph, table};
 use crate::words::number;
-use crate::{Evidence, escape};
-
-const OUTCOMES: [Outcome; 6] = [
-    Outcome::Detected,
-    Outcome::Hang,
-    Outcome::Crash,
-    Outcome::Refusal,
-    Outcome::SilentError,
-    Outcome::Harmless,
-];
+use crate::{compare, escape};
 
 const NO_LIBAGC: &str = "it needs the C++ libagc; pass --libagc PATH";
 
@@ -72,19 +63,26 @@ impl Comparison {
 
     /// Writes the table, how to read it, and each plan's hash.
     pub fn text(&self, out: &mut dyn Write) -> Result<(), ReportError> {
-        let mut lines = vec![titles()];
+        let mut measured = Vec::new();
+        let mut others = Vec::new();
         let mut plans = Vec::new();
         for (name, row) in &self.rows {
             match row {
                 Row::Measured(folder) => {
-                    lines.extend(counted(name, folder)?);
+                    measured.push(((*name).into(), &**folder));
                     plans.push(line(name, PLAIN, &folder.plan_sha256().to_string()));
                 }
-                Row::ControlFailed(_) => lines.push(line(name, BAD, "control failed")),
-                Row::NotMeasured => lines.push(line(name, UNSURE, "not measured")),
+                Row::ControlFailed(_) => others.push(line(name, BAD, "control failed")),
+                Row::NotMeasured => others.push(line(name, UNSURE, "not measured")),
             }
         }
-        table(out, &lines)?;
+        if !measured.is_empty() {
+            compare::Comparison::of(measured)?.text(out)?;
+        }
+        if !others.is_empty() {
+            writeln!(out)?;
+            table(out, &others)?;
+        }
         writeln!(out)?;
         self.notes().iter().try_for_each(|note| paragraph(out, PLAIN, "", &escape::line(note)))?;
         if !plans.is_empty() {
@@ -120,55 +118,10 @@ impl Comparison {
     }
 }
 
-/// Writes the table for readers whose evidence was opened again.
-pub(crate) fn stored_table(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
-    let mut lines = vec![titles()];
-    for (name, folder) in evidence.parts() {
-        lines.extend(counted(name, folder)?);
-    }
-    Ok(table(out, &lines)?)
-}
-
-type Line = Vec<(Style, String)>;
-
-fn titles() -> Line {
-    let titles =
-        ["format", "bytes", "guard"].into_iter().chain(OUTCOMES.map(Outcome::name)).chain(["verdict"]);
-    titles.map(|title| (STRONG, title.to_owned())).collect()
-}
-
-fn line(name: &str, style: Style, text: &str) -> Line {
+fn line(name: &str, style: Style, text: &str) -> Vec<(Style, String)> {
     vec![(PLAIN, name.to_owned()), (style, text.to_owned())]
-}
-
-/// A line for each guard that ran. Only the first names the format.
-fn counted(name: &str, folder: &Folder) -> Result<Vec<Line>, ReportError> {
-    let summary: Summary = folder.summary()?;
-    let mut start = line(name, PLAIN, &number(input_bytes(folder, input::TARGET)));
-    let guards = [Guard::On, Guard::Off].into_iter().filter(|guard| summary.counts.contains_key(guard));
-    let next =
-        |guard| [std::mem::replace(&mut start, line("", PLAIN, "")), guarded(&summary, guard)].concat();
-    Ok(guards.map(next).collect())
 }
 
 fn input_bytes(folder: &Folder, name: &str) -> u64 {
     folder.plan().inputs.get(name).map_or(0, |input| input.bytes)
-}
-
-fn guarded(summary: &Summary, guard: Guard) -> Line {
-    let counts = summary.counts.get(&guard).copied().unwrap_or_default();
-    let count = |outcome| match (outcome, counts.get(outcome)) {
-        (_, 0) => (FAINT, "0".into()),
-        (Outcome::SilentError, count) => (BAD, number(count)),
-        (Outcome::Hang | Outcome::Crash, count) => (UNSURE, number(count)),
-        (_, count) => (PLAIN, number(count)),
-    };
-    let verdict = summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
-    let style = match verdict {
-        Verdict::Pass => GOOD,
-        Verdict::Fail => BAD,
-        Verdict::Unknown => UNSURE,
-    };
-    let ends = [(PLAIN, guard.name().to_owned()), (style, verdict.name().to_owned())];
-    [&ends[..1], &OUTCOMES.map(count), &ends[1..]].concat()
 }

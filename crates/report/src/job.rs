@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::{Folder, JobKind, Reader, Result, Sha256, Verdict};
+use scathe_evidence::{Fingerprint, Folder, JobKind, Reader, Result, Sha256, Verdict};
 use serde::Serialize;
 
 use crate::audit::Audit;
@@ -22,6 +22,11 @@ pub trait Job {
     fn subject(&self) -> String;
 
     fn setting(&self) -> Setting;
+
+    /// What the judged program gives for undamaged input, if cases are compared with that.
+    fn clean_output(&self) -> Result<Option<CleanOutput>> {
+        Ok(None)
+    }
 
     /// Each observation, in plan order.
     fn entries(&self) -> Result<Entries<'_>>;
@@ -61,6 +66,15 @@ impl Setting {
     }
 }
 
+/// What a program gives for undamaged input.
+pub struct CleanOutput {
+    /// That input's identity.
+    pub of: Sha256,
+    pub content: Fingerprint,
+    /// The format version in whose way scathe wrote out a function's result, if it did.
+    pub rendered_as: Option<u32>,
+}
+
 /// The hash of some stored values.
 pub fn identity(values: &impl Serialize) -> Sha256 {
     #[expect(
@@ -89,6 +103,8 @@ pub struct Entry<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Finding,
+    /// A finding that the user has chosen to live with.
+    Allowed,
     /// It shows nothing either way.
     Unjudged,
     Fine,

@@ -18,6 +18,7 @@ const MOST_TESTS: usize = 10_000;
 enum Status {
     Failed,
     Known,
+    Allowed,
     Unjudged,
     Passed,
 }
@@ -62,10 +63,17 @@ fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Mark
     let verdicts = job.verdicts()?;
     // A run that proved nothing must not look green.
     let unknown = verdicts.iter().find(|(verdict, _)| *verdict == Verdict::Unknown);
+    let changed = old.as_deref().map(|old| diff::changed_output(old, &*job)).transpose()?.flatten();
+    let changed = changed.filter(|changed| changed.fails);
     let with = |status| tests.iter().filter(|test| test.status == status).count();
     let errors = unknown.iter().len();
-    let skipped = with(Status::Known) + with(Status::Unjudged);
-    let totals = [tests.len() + errors, with(Status::Failed), errors, skipped];
+    let skipped = with(Status::Known) + with(Status::Allowed) + with(Status::Unjudged);
+    let totals = [
+        tests.len() + errors + changed.iter().len(),
+        with(Status::Failed) + changed.iter().len(),
+        errors,
+        skipped,
+    ];
     let suite = html! {
         testsuite name=(name) tests=(totals[0]) failures=(totals[1]) errors=(errors) skipped=(skipped) {
             "\n"
@@ -76,6 +84,9 @@ fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Mark
             "\n"
             @if let Some((_, why)) = unknown {
                 testcase classname=(name) name="verdict" { error type="UNKNOWN" message=(why) {} } "\n"
+            }
+            @if let Some(changed) = &changed {
+                testcase classname=(name) name="clean output" { failure type="changed" message=(changed.words) {} } "\n"
             }
             @for test in &tests { (testcase(&name, test)?) "\n" }
             system-out { @for (verdict, why) in &verdicts { (verdict.name()) ": " (why) "\n" } }
@@ -92,6 +103,7 @@ fn tests<'a>(job: &'a dyn job::Job, mut baseline: Option<Matcher>) -> Result<Vec
         let status = match entry.severity {
             Severity::Finding if Before::knows(before, &entry) => Status::Known,
             Severity::Finding => Status::Failed,
+            Severity::Allowed => Status::Allowed,
             Severity::Unjudged => Status::Unjudged,
             Severity::Fine => Status::Passed,
         };
@@ -123,6 +135,7 @@ fn testcase(suite: &str, test: &Test) -> Result<Markup> {
                     @for (label, text) in explain()? { (format!("{label:8}  {text}\n")) }
                 },
                 Status::Known => skipped message={ (outcome) ", known from the baseline" } {},
+                Status::Allowed => skipped message={ (outcome) ", which is the format's fault" } {},
                 Status::Unjudged => skipped message={ (outcome) ", which shows nothing either way" } {},
                 Status::Passed => {}
             }

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod check;
 mod commands;
+pub mod compare;
 pub mod diff;
 mod doubt;
 mod error;
@@ -21,7 +22,7 @@ mod words;
 
 pub use error::ReportError;
 pub use evidence::Evidence;
-pub use html::{STYLE, html};
+pub use html::{STYLE, html, html_against};
 pub use junit::junit;
 #[expect(deprecated, reason = "a released name")]
 pub use released::inert;

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
-use crate::{Evidence, ReportError, audit, genome};
+use crate::compare::Comparison;
+use crate::{Evidence, ReportError, audit};
 
 /// Writes each reader's summary in turn, and then the table of them all. It holds ANSI styles.
 pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
@@ -12,7 +13,7 @@ pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError>
         audit::text(folder, out)?;
         writeln!(out, "\n{}\n", "-".repeat(40))?;
     }
-    genome::stored_table(evidence, out)
+    Comparison::of(evidence.named_parts())?.text(out)
 }
 
 /// Writes each reader's name, folder and stored summary.

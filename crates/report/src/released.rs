@@ -1,12 +1,15 @@
 //! Released functions that take the types of format version 1. Each converts them for its successor.
 
 pub mod audit {
+    use std::fs::File;
     use std::io::Write;
+    use std::path::Path;
 
-    use scathe_evidence::Extent;
-    use scathe_evidence::audit::{Case, Observation};
+    use scathe_evidence::audit::{Case, Observation, input};
+    use scathe_evidence::{At, EvidenceError, Extent, Fingerprint, Folder};
 
     use crate::ReportError;
+    use crate::export::Which;
 
     /// Shows what a case did just now, beside what the evidence recorded.
     #[deprecated = "use `replay_text`"]
@@ -19,7 +22,31 @@ pub mod audit {
         out: &mut dyn Write,
     ) -> Result<(), ReportError> {
         let recorded = recorded.cloned().map(Into::into);
-        crate::audit::replay_text(case, &fresh.clone().into(), recorded.as_ref(), baseline, stderr, out)
+        crate::audit::replay_text(
+            &case.clone().into(),
+            &fresh.clone().into(),
+            recorded.as_ref(),
+            baseline,
+            stderr,
+            out,
+        )
+    }
+
+    /// Writes the findings of an audit of one file. `rebuild` writes a case's damaged file to a new path.
+    #[deprecated = "use `export_findings`"]
+    pub fn export<E: From<EvidenceError>>(
+        folder: &Folder,
+        destination: &Path,
+        which: Which,
+        mut rebuild: impl FnMut(&Case, &Path) -> Result<Fingerprint, E>,
+    ) -> Result<u64, E> {
+        crate::audit::export_findings(folder, destination, which, |case, path| {
+            if !case.steps.is_empty() {
+                return rebuild(&case.clone().into(), path);
+            }
+            let original = Extent::of(folder.input(input::TARGET)?).at(folder.path())?;
+            Ok(File::create_new(path).and_then(|file| original.copy_to(file)).at(path)?)
+        })
     }
 }
 

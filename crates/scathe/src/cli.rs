@@ -20,7 +20,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Damage a file in many ways, and classify what its reader does
+    /// Damage a file or a folder in many ways, and classify what its reader does
     Audit(Box<commands::audit::Args>),
     /// Plant faults in captured model outputs, and count which ones a validator catches
     Mutate(Box<commands::mutate::Args>),
@@ -41,6 +41,8 @@ enum Command {
     Replay(commands::replay::Args),
     /// List the cases whose outcome changed between two runs
     Diff(commands::diff::Args),
+    /// Rank finished audits side by side, or run a list of them first
+    Compare(commands::compare::Args),
     /// Write the findings as files with a table, for regression tests
     Export(commands::export::Args),
     /// Write a damaged copy of a file
@@ -74,6 +76,10 @@ enum Command {
     Completions(commands::describe::CompletionsArgs),
     /// Write the man pages
     Man(commands::describe::ManArgs),
+    /// Print the version
+    Version,
+    /// Print the licence
+    License,
     #[command(flatten)]
     Hidden(commands::genome::Hidden),
 }
@@ -112,6 +118,7 @@ impl Cli {
             Command::Report(args) => commands::report::run(args),
             Command::Replay(args) => commands::replay::run(args),
             Command::Diff(args) => commands::diff::run(args),
+            Command::Compare(args) => commands::compare::run(args),
             Command::Export(args) => commands::export::run(args),
             Command::Break(args) => commands::break_file::run(args),
             Command::Damage(args) => commands::damage::run(args),
@@ -128,6 +135,8 @@ impl Cli {
             Command::Schema(args) => commands::describe::schema(args),
             Command::Completions(args) => commands::describe::completions(args),
             Command::Man(args) => commands::describe::man(args),
+            Command::Version => commands::describe::version(),
+            Command::License => commands::describe::license(),
         }
     }
 }

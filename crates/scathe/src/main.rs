@@ -6,6 +6,7 @@ mod failure;
 mod interrupt;
 mod jobs;
 mod options;
+mod output;
 mod progress;
 #[cfg(test)]
 mod reference;

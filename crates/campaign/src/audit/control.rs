@@ -3,11 +3,13 @@
 use std::time::{Duration, SystemTime};
 
 use scathe_damage::Noise;
-use scathe_evidence::v2::audit::{Control, Probe, input};
-use scathe_evidence::{At, Ending, Extent, Hex, Limits, Note, Shard, Text};
-use scathe_judge::{Refresh, Subject, SubjectFile};
+use scathe_evidence::v2::Tree;
+use scathe_evidence::v2::audit::{Control, OtherRun, Probe, Run, input};
+use scathe_evidence::{At, Ending, Extent, Hex, Limits, Note, Sha256, Shard, Text};
+use scathe_judge::{self as judge, Refresh, Subject, SubjectFile, SubjectFolder};
 
 use super::blind::{CleanOutput, is_blank};
+use super::damaged::{Damaged, Placed};
 use super::data::Change;
 use super::diagnosis::{require_same, require_success};
 use super::frozen::Audit;
@@ -15,7 +17,7 @@ use super::outcome::succeeded;
 use super::probe::Sight;
 use super::reference::Reference;
 use super::runner::{Habits, Ran, Runner};
-use crate::error::Result;
+use crate::error::{CampaignError, Result};
 use crate::limits::{Needs, first_limits};
 use crate::rules::Rules;
 
@@ -28,6 +30,8 @@ pub struct Runners<'a> {
     pub audit: &'a Audit<'a>,
     pub reader: Runner<'a>,
     pub decoder: Option<Runner<'a>>,
+    /// The other readers.
+    pub against: Vec<Runner<'a>>,
     /// The latest probes, and what they showed.
     pub last_sight: Option<(Vec<Change>, Sight)>,
 }
@@ -38,6 +42,7 @@ pub struct Settings {
     pub limits: Limits,
     reader: Habits,
     decoder: Habits,
+    against: Vec<Habits>,
 }
 
 /// What both did with one file.
@@ -61,6 +66,8 @@ pub struct Calibration {
     pub baseline: Reference,
     pub blind: bool,
     pub stderr_lines: usize,
+    /// The hash of the output for the older subject, if there is one and the reader accepts it.
+    pub older: Option<Sha256>,
 }
 
 /// Runs the controls of one shard.
@@ -84,7 +91,55 @@ impl<'a> Runners<'a> {
             |program, is_reader, habits| Runner::start(audit, program, is_reader, settings.limits, habits);
         let decoder =
             audit.decoder.as_deref().map(|decoder| start(decoder, false, &settings.decoder)).transpose()?;
-        Ok(Self { audit, reader: start(&*audit.reader, true, &settings.reader)?, decoder, last_sight: None })
+        let against =
+            audit.against.iter().zip(&settings.against).map(|(other, habits)| start(&**other, false, habits));
+        let against = against.collect::<Result<_>>()?;
+        Ok(Self {
+            audit,
+            reader: start(&*audit.reader, true, &settings.reader)?,
+            decoder,
+            against,
+            last_sight: None,
+        })
+    }
+
+    /// Starts them and runs the first control. A traced reader gets io_uring only if it fails without.
+    fn begin(
+        audit: &'a Audit,
+        settings: &mut Settings,
+        truth: Option<&Extent>,
+    ) -> Result<(Self, Probed, Vec<Text>)> {
+        let mut runners = Self::start(audit, settings)?;
+        match runners.first_control(truth) {
+            Ok((first, left_files)) => Ok((runners, first, left_files)),
+            Err(CampaignError::Control(_)) if audit.spec.traced && !settings.reader.needs_io_uring => {
+                settings.reader.needs_io_uring = true;
+                Self::begin(audit, settings, truth)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Fails unless each other reader accepts the undamaged subject.
+    fn control_others(&mut self) -> Result<Vec<Ran>> {
+        let audit = self.audit;
+        let mut runs = Vec::new();
+        for (runner, other) in self.against.iter_mut().zip(&audit.spec.against) {
+            let mut ran = runner.run(&audit.undamaged())?;
+            require_success(audit, &format!("other reader, `{}`,", other.command_line()), &ran, &[])?;
+            runner.in_scratch(ran.hash())?;
+            runs.push(ran);
+        }
+        Ok(runs)
+    }
+
+    /// Runs the compared program on the older subject. The runners are of no use after that.
+    fn probe_older(mut self) -> Result<Run> {
+        let audit = self.audit;
+        let older = Damaged::older(audit.folder)?;
+        let mut ran = self.compared().run(&audit.subject(older.undamaged(&audit.spec.target.0)))?;
+        self.reader.in_scratch(ran.hash())?;
+        Ok(ran.run)
     }
 
     /// The one whose output is compared with the baseline.
@@ -179,16 +234,25 @@ impl<'a> Controls<'a> {
             Some(limits) => limits(truth.as_ref().map(|truth| truth.len)),
             None => first_limits(&spec.tuning, audit.input_bytes()),
         };
-        let mut settings =
-            Settings { limits: generous, reader: Habits::default(), decoder: Habits::default() };
-        let mut runners = Runners::start(audit, &settings)?;
-        let (first, left_files) = runners.first_control(truth.as_ref())?;
+        let mut settings = Settings {
+            limits: generous,
+            reader: Habits::default(),
+            decoder: Habits::default(),
+            against: vec![Habits::default(); audit.against.len()],
+        };
+        let (mut runners, first, left_files) = Runners::begin(audit, &mut settings, truth.as_ref())?;
+        let others = runners.control_others()?;
+        settings.against = others.iter().map(|ran| ran.habits.clone()).collect();
         settings.reader = first.reader.habits.clone();
         settings.decoder = first.compared().habits.clone();
         let next_second = if method.may_print_time { next_second() } else { SystemTime::UNIX_EPOCH };
         let mut needs = Needs::default();
-        for (runner, seen) in
-            runners.decoder.iter().zip(&first.decoder).chain([(&runners.reader, &first.reader)])
+        for (runner, seen) in runners
+            .decoder
+            .iter()
+            .zip(&first.decoder)
+            .chain([(&runners.reader, &first.reader)])
+            .chain(runners.against.iter().zip(&others))
         {
             needs.note(&seen.answer, runner.executor.largest_file());
         }
@@ -224,6 +288,7 @@ impl<'a> Controls<'a> {
             measured: baseline.measured,
         };
         let mut blind = false;
+        let mut older = None;
         if method.runs_noise {
             let mut noise = controls.probe_noise(&baseline.content)?;
             if audit.method.rules == Rules::Current && clean.needs_probes()? {
@@ -231,6 +296,16 @@ impl<'a> Controls<'a> {
                     noise.probes.push(controls.runners.probe_data(&baseline, change)?);
                 }
             }
+            for ran in others {
+                let stop = baseline.first_difference(&ran.answer.output).at(folder.path())?;
+                let extends_baseline = stop == Some(baseline.content.len);
+                noise.against.push(OtherRun { run: Run { doubt: None, ..ran.run }, extends_baseline });
+            }
+            noise.older =
+                spec.has_older.then(|| Runners::start(audit, &settings)?.probe_older()).transpose()?;
+            let ok_exits = if spec.decoder.is_some() { &[][..] } else { &spec.reading.ok_exits };
+            older =
+                noise.older.as_ref().filter(|run| succeeded(run, ok_exits)).and_then(|run| run.output.sha256);
             blind = clean.is_blind(Some(&noise))?;
             log::debug!(
                 "on random bytes: {}; {} probes; blind: {blind}",
@@ -239,7 +314,7 @@ impl<'a> Controls<'a> {
             );
             controls.passed.push(noise);
         }
-        Ok((controls, Calibration { settings, baseline, blind, stderr_lines }))
+        Ok((controls, Calibration { settings, baseline, blind, stderr_lines, older }))
     }
 
     /// The runners, for a caller that has one case to run.
@@ -267,8 +342,19 @@ impl<'a> Controls<'a> {
     fn probe_noise(&mut self, baseline: &Extent) -> Result<Control> {
         let audit = self.runners.audit;
         // Of another length, so that an output that depends on the length alone still counts as depending.
-        let noise = Noise { seed: 0, len: audit.files.target.len().min(1 << 20) + 37 };
-        let noise = audit.subject(SubjectFile::unrelated(&audit.spec.target.0, &noise));
+        let noise = |len: u64, most| Noise { seed: 0, len: len.min(most) + 37 };
+        let alone = noise(audit.files.target.len(), 1 << 20);
+        let files = audit.regions.tree().into_iter().flat_map(Tree::files);
+        let files: Vec<_> = files.map(|file| (&file.path.0, noise(file.bytes(), 256))).collect();
+        let noise = audit.subject(match audit.files.undamaged(&audit.spec.target.0) {
+            Placed::File(file) => Placed::File(SubjectFile::unrelated(file.path, &alone)),
+            Placed::Folder(folder) => {
+                let changes = files
+                    .iter()
+                    .map(|(path, noise)| judge::Change::File(SubjectFile::unrelated(path, noise)));
+                Placed::Folder(SubjectFolder { changes: changes.collect(), ..folder })
+            }
+        });
         let is_clean = |probed: &Probed| {
             let difference =
                 probed.reader.answer.output.first_difference(baseline).at(audit.folder.path())?;
@@ -305,6 +391,8 @@ impl<'a> Controls<'a> {
             left_files: self.left_files.clone(),
             compares_files: !probed.compared().habits.output_files.is_empty(),
             probes: Vec::new(),
+            older: None,
+            against: Vec::new(),
             shard: self.shard,
             probe,
             after_cases: 0,

@@ -32,8 +32,8 @@ const MOST_COUNTED: u64 = 16 << 20;
 pub struct Data<'a> {
     regions: &'a Regions,
     target: &'a dyn Source,
-    /// In a file with no map, this many bytes are taken for a header.
-    header: u64,
+    /// That of a target which is one file.
+    format: &'a str,
 }
 
 /// A few bytes of the target, each XORed with a mask.
@@ -54,19 +54,37 @@ pub enum Reach {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(regions: &'a Regions, target: &'a dyn Source, format: &str) -> Self {
-        let len = target.len();
-        let header = if format == "unknown" { (len / 32).clamp(16, 256).min(len / 4) } else { 0 };
-        Self { regions, target, header }
+    pub fn new(regions: &'a Regions, target: &'a dyn Source, format: &'a str) -> Self {
+        Self { regions, target, format }
+    }
+
+    /// In a file with no map, the first bytes are taken for a header. This is its end, in the file with this byte.
+    fn header_end(&self, offset: u64) -> u64 {
+        let entry = self.regions.tree().and_then(|tree| tree.file_at(offset));
+        let (file, format) =
+            entry.map_or((0..self.target.len(), self.format), |entry| (entry.span.clone(), &entry.format));
+        let len = file.end - file.start;
+        file.start + if format == "unknown" { (len / 32).clamp(16, 256).min(len / 4) } else { 0 }
     }
 
     pub fn reach(&self, case: &Case) -> io::Result<Reach> {
+        let file = self.regions.span(case.file.as_ref()).unwrap_or_default();
+        let within_file = |range: Range<u64>| {
+            let place = |offset: u64| file.start.saturating_add(offset).min(file.end);
+            place(range.start)..place(range.end)
+        };
+        // A reader may well do without a file, or an older part of one, that it reads when it can.
+        if case.event.is_some() || ["empty-file", "stale-file", "stale-block"].contains(&&*case.damage()) {
+            let range = case.edits().next().map_or(file.clone(), |edit| within_file(span(edit)));
+            let first = self.first_within(range, 1)?.pop();
+            return Ok(Reach::Slight(first.map_or(Ok(Vec::new()), |offset| self.probes_at(offset))?));
+        }
         let mut touched = Vec::new();
         let mut has_shifted = false;
         for step in &case.steps {
             for edit in &step.edits {
-                // After a step that moved bytes, an offset could be anywhere in the target.
-                let range = if has_shifted { 0..self.target.len() } else { span(edit) };
+                // After a step that moved bytes, an offset could be anywhere in the file.
+                let range = if has_shifted { file.clone() } else { within_file(span(edit)) };
                 // Converting line ends spans the file, and changes few bytes of it.
                 let most = if matches!(edit.insert, Some(Insert::LineEnds(_))) { 1 } else { GROSS_DAMAGE };
                 touched.extend(self.first_within(range, most)?);
@@ -98,7 +116,7 @@ impl<'a> Data<'a> {
         let mut unread = MOST_COUNTED;
         for (region, name, role) in self.regions.iter() {
             if UNMAPPED.contains(&name) {
-                let start = region.start.max(self.header).min(region.end);
+                let start = region.start.max(self.header_end(region.start)).min(region.end);
                 let end = region.end.min(start + unread);
                 unread -= end - start;
                 counted += region.end - end;
@@ -121,8 +139,8 @@ impl<'a> Data<'a> {
     /// The offsets of the first data in a range.
     fn first_within(&self, range: Range<u64>, most: usize) -> io::Result<Vec<u64>> {
         let mut offsets = Vec::new();
-        for (region, name, role) in self.regions.overlapping(range.clone()) {
-            let start = region.start.max(range.start).max(self.header);
+        for (region, name, role) in self.regions.overlapping(range.clone()).filter(|_| !range.is_empty()) {
+            let start = region.start.max(range.start).max(self.header_end(region.start));
             let end = region.end.min(range.end);
             if UNMAPPED.contains(&name) && start < end {
                 offsets.extend(self.used_bytes(start..end.min(start + SEARCHED))?);

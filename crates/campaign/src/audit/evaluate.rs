@@ -51,7 +51,7 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
                 audit.reader.capabilities().keeps_state.then_some(audit.spec.tuning.confirm),
                 unrepeatable,
             ),
-            shown: ShownFindings::new(&audit.regions, calibration.baseline.content.len),
+            shown: ShownFindings::new(&audit.regions),
             told_blocked_write: Once::new(),
         };
         let mut repeated = false;
@@ -94,7 +94,11 @@ fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs:
     let output = calibration.baseline.content.len;
     let (each, remedy) = match audit.spec.keep {
         Keep::All => {
-            (audit.input_bytes() + output + (16 << 10), "leave out --keep all, or put --out on another disk")
+            let largest = audit.regions.tree().and_then(|tree| tree.files().map(|file| file.bytes()).max());
+            (
+                largest.unwrap_or(audit.input_bytes()) + output + (16 << 10),
+                "leave out --keep all, or put --out on another disk",
+            )
         }
         Keep::Findings => (50, "put --out on another disk"),
     };
@@ -108,7 +112,7 @@ fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs:
 }
 
 fn check_scratch_room(audit: &Audit, jobs: u64, output: u64) -> Result<()> {
-    let folders = jobs * if audit.decoder.is_some() { 2 } else { 1 };
+    let folders = jobs * (1 + audit.decoder.iter().chain(&audit.against).count() as u64);
     let needed = folders * (audit.input_bytes() + output);
     Ok(EvidenceError::need_room(&scratch_parent()?, needed, "lower --jobs, or set TMPDIR to another disk")?)
 }
@@ -164,8 +168,7 @@ impl Askable for CaseRunner<'_> {
 
     /// A silent error decides the verdict, even where it does not decide the exit code.
     fn is_finding(&self, answer: &Observed) -> bool {
-        let outcome = answer.row.outcome;
-        outcome == Outcome::SilentError || self.work.audit.spec.fail_on.contains(&outcome)
+        answer.row.outcome == Outcome::SilentError || self.work.audit.spec.is_finding(&answer.row)
     }
 
     fn group(&self, answer: &Observed) -> Option<LikeAnswers> {

@@ -1,81 +1,23 @@
 //! A frozen audit, opened: its damaged files, and the programs that will read them.
 
-use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use scathe_damage::{Edited, FileSource, Source};
-use scathe_evidence::v2::audit::{Case, Fault, Regions, Spec, input};
-use scathe_evidence::{At, Extent, Fingerprint, Folder};
+use scathe_damage::{Edited, Source};
+use scathe_evidence::v2::audit::{Case, Regions, Spec, input};
+use scathe_evidence::{At, Extent, Folder};
 use scathe_judge::{Executable, Subject, SubjectFile};
 
+use super::blame::Surveys;
+use super::damaged::{Base, Damaged, Placed, source};
 use super::data::Data;
-use super::edits::load;
 use super::method::Method;
 use super::patterns::Patterns;
-use super::reference::{Reference, read_if_small};
-use crate::break_file::save;
+use super::reference::Reference;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::job::Locate;
-
-/// Rebuilds the damaged file of any case.
-pub struct Damaged<'a> {
-    folder: &'a Folder,
-    pub(super) target: Box<dyn Source>,
-    donor: Option<Box<dyn Source>>,
-}
-
-impl<'a> Damaged<'a> {
-    /// Opens the target and the donor.
-    pub fn open(folder: &'a Folder) -> Result<Self> {
-        let donor = folder.plan().inputs.contains_key(input::DONOR).then(|| source(folder, input::DONOR));
-        Ok(Self { folder, target: source(folder, input::TARGET)?, donor: donor.transpose()? })
-    }
-
-    /// Writes a case's file to `out`, which must not exist.
-    pub fn save(&self, case: &Case, out: &Path) -> Result<Fingerprint> {
-        save(&self.view(case)?, out)
-    }
-
-    /// A case's file, in memory.
-    pub fn read(&self, case: &Case) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.view(case)?.write_to(&mut bytes).at(self.folder.path())?;
-        Ok(bytes)
-    }
-
-    pub(super) fn undamaged(&self) -> Edited<'_> {
-        Edited::new(&*self.target, self.donor.as_deref())
-    }
-
-    pub(super) fn view(&self, case: &Case) -> Result<Edited<'_>> {
-        let mut damaged = self.undamaged();
-        let Fault::Edits(steps) = case.fault() else {
-            return Err(self
-                .folder
-                .invalid("plan.json", format!("case {} damages no bytes", case.id))
-                .into());
-        };
-        for step in steps {
-            let pushed = damaged.push(&step.edits.iter().map(load).collect::<Vec<_>>());
-            pushed.map_err(|error| self.folder.invalid("plan.json", format!("case {}: {error}", case.id)))?;
-        }
-        Ok(damaged)
-    }
-}
-
-fn source(folder: &Folder, name: &str) -> Result<Box<dyn Source>> {
-    let file = folder.input(name)?;
-    let open = || -> io::Result<Box<dyn Source>> {
-        Ok(match read_if_small(&Extent::of(file.try_clone()?)?)? {
-            Some(bytes) => Box::new(bytes),
-            None => Box::new(FileSource::new(file)?),
-        })
-    };
-    Ok(open().at(folder.path())?)
-}
 
 /// All that running a case needs and no case changes.
 pub(super) struct Audit<'a> {
@@ -89,6 +31,9 @@ pub(super) struct Audit<'a> {
     original: OnceLock<Reference>,
     pub reader: Box<dyn Executable + 'a>,
     pub decoder: Option<Box<dyn Executable>>,
+    /// The other readers.
+    pub against: Vec<Box<dyn Executable>>,
+    pub surveys: Surveys,
     pub patterns: Patterns,
     pub stop: Arc<AtomicBool>,
 }
@@ -144,6 +89,8 @@ impl<'a> Audit<'a> {
                 None => find(&spec.reader)?,
             },
             decoder: spec.decoder.as_ref().map(find).transpose()?,
+            against: spec.against.iter().map(find).collect::<Result<_>>()?,
+            surveys: Surveys::default(),
             patterns: Patterns::compile(&spec.reading)?,
             spec,
             stop: evaluation.stop.clone(),
@@ -151,22 +98,42 @@ impl<'a> Audit<'a> {
         audit.method.notes.iter().for_each(|note| (evaluation.tell)(&format!("note: {note}")));
         evaluation.announce("reader", &*audit.reader);
         audit.decoder.iter().for_each(|decoder| evaluation.announce("decoder", &**decoder));
+        audit.against.iter().for_each(|other| evaluation.announce("against", &**other));
+        let reads_stdin = (audit.decoder.iter().chain(&audit.against).chain([&audit.reader]))
+            .any(|program| program.capabilities().reads_stdin);
+        if audit.regions.tree().is_some() && reads_stdin {
+            return Err(CampaignError::Usage(
+                "a folder cannot arrive on stdin; write {} where its path goes".into(),
+            ));
+        }
         Ok(audit)
     }
 
     /// The sidecars, with one version of the target.
-    pub fn subject<'s>(&'s self, target: SubjectFile<'s>) -> Subject<'s> {
+    pub fn subject<'s>(&'s self, target: Placed<'s>) -> Subject<'s> {
         let sidecars = self.spec.sidecars.iter().zip(&self.sidecars);
         let sidecars = sidecars.map(|(sidecar, content)| SubjectFile::undamaged(&sidecar.name.0, &**content));
-        Subject { files: sidecars.chain([target]).collect(), opens: &self.spec.opens.0 }
+        let mut subject = Subject::of_files(sidecars.collect(), &self.spec.opens.0);
+        match target {
+            Placed::File(file) => subject.files.push(file),
+            Placed::Folder(folder) => subject.folder = Some(folder),
+        }
+        subject
     }
 
     pub fn undamaged(&self) -> Subject<'_> {
-        self.subject(SubjectFile::undamaged(&self.spec.target.0, &*self.files.target))
+        self.subject(self.files.undamaged(&self.spec.target.0))
     }
 
-    pub fn edited<'s>(&'s self, target: &'s Edited) -> Subject<'s> {
-        self.subject(SubjectFile::edited(&self.spec.target.0, target))
+    /// The subject of a case, whose file is `view`.
+    pub fn damaged<'s>(&'s self, case: &'s Case, base: &'s Base, view: &'s Edited) -> Subject<'s> {
+        self.subject(self.files.place(&self.spec.target.0, case, base, view))
+    }
+
+    /// Where a case's file lies in the reader's folder.
+    pub fn path_of(&self, case: &Case) -> PathBuf {
+        let file = case.file.iter().map(|file| file.as_path());
+        [self.spec.target.as_path()].into_iter().chain(file).collect::<PathBuf>()
     }
 
     pub fn data(&self) -> Data<'_> {

@@ -41,12 +41,13 @@ impl Runners<'_> {
     ) -> Result<Row> {
         let Observed { mut row, reader, decoder } = observed;
         let Audit { folder, spec, .. } = self.audit;
-        if !self.keeps(row.outcome) {
+        if !self.keeps(row.outcome) && !spec.is_finding(&row) {
             return Ok(Row { observation: row, reader: Blobs::default(), decoder: Blobs::default() });
         }
 
         // From the plan, since the reader may have changed its copy.
-        let damaged = self.audit.files.view(case)?;
+        let base = self.audit.files.base(case)?;
+        let damaged = self.audit.files.view(case, &base)?;
         let measure = |out: &mut dyn io::Write| {
             let mut hashing = scathe_evidence::Hashing::new(out);
             damaged.write_to(&mut hashing).map(|()| hashing.finish().0.sha256)

@@ -1,11 +1,16 @@
-//! The main job: damage a file, and classify what its reader does.
+//! The main job: damage a file or a folder, and classify what its reader does.
 
+mod blame;
 mod blind;
+mod break_target;
 mod control;
+mod damaged;
 mod data;
 mod diagnosis;
+mod earlier;
 mod edits;
 mod evaluate;
+mod folder;
 mod frozen;
 mod keep;
 mod method;
@@ -20,18 +25,21 @@ mod replay;
 mod runner;
 mod shown;
 mod summary;
+mod target;
+mod user_map;
 mod verdict_words;
 
+pub use break_target::{Giver, break_target};
+pub use damaged::Damaged;
 pub(crate) use edits::store_step;
 pub(crate) use evaluate::run_shard;
-pub use frozen::Damaged;
 pub(crate) use frozen::Setup;
 pub(crate) use method::Method;
-pub use plan::Sampling;
+pub use plan::{Chain, Sampling};
 pub(crate) use plan::{PlanInput, Sizes, Strategy, write_cases};
 pub use prepare::{Judged, Options, Prepared};
 pub(crate) use replay::run_case;
-pub use replay::{Replay, find_case};
+pub use replay::{Replay, case_named};
 pub use summary::seal;
 
 // These know the special kinds of audit, and so are written on top of this module.

@@ -1,12 +1,12 @@
 //! Runs one case, and turns what happened into rows.
 
-use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use scathe_damage::Source;
-use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::audit::{Case, Difference, Guard, Observation, Outcome, input};
+use scathe_evidence::v2::{Amount, Doubt, FailingCall};
 use scathe_evidence::{Extent, Hex, Note, Sha256};
 
 use super::control::{Calibration, Runners};
@@ -28,13 +28,17 @@ impl<'a> Runners<'a> {
     /// The streams are valid until the next case.
     pub fn observe(&mut self, calibration: &Calibration, case: &Case, guard: Guard) -> Result<Observed> {
         let audit = self.audit;
-        let offset = case.fault().offset();
-        let damaged = audit.files.view(case)?;
-        let subject = audit.edited(&damaged);
+        let offset = case.offset();
+        let base = audit.files.base(case)?;
+        let damaged = audit.files.view(case, &base)?;
+        let mut subject = audit.damaged(case, &base, &damaged);
+        let path = audit.path_of(case);
+        subject.failing =
+            case.call().map(|call| (in_bytes(call, self.reader.habits().written), path.clone()));
         let bytes = damaged.len();
         self.reader.executor.stage(&subject)?;
-        let seen = offset.map(|offset| self.read_back(offset, bytes)).transpose()?.unwrap_or_default();
-        let sha256 = (guard == Guard::On).then(|| self.hash_staged()).transpose()?;
+        let seen = offset.map(|offset| self.read_back(&path, offset, bytes)).transpose()?.unwrap_or_default();
+        let sha256 = (guard == Guard::On).then(|| self.hash_staged(&path)).transpose()?;
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 
         let ok_exits = &audit.spec.reading.ok_exits;
@@ -49,7 +53,12 @@ impl<'a> Runners<'a> {
             difference = self.reader.in_scratch(compare(compared, calibration))?;
         }
 
+        let fired = reader.as_ref().filter(|_| case.call().is_some()).map(|reader| reader.trace.fired);
+        if let (Some(false), Some(reader)) = (fired, &mut reader) {
+            reader.run.doubt = doubt_if_unfired(reader, accepted && difference.is_none());
+        }
         let mut oracle = self.oracle(calibration);
+        oracle.unfired = fired == Some(false);
         let reader_run = reader.as_ref().map(|seen| seen.run.clone());
         let decoder_run = decoder.as_ref().map(|seen| seen.run.clone());
         let mut outcome = classify(&oracle, case.lane, reader_run.as_ref(), decoder_run.as_ref());
@@ -70,7 +79,7 @@ impl<'a> Runners<'a> {
             oracle.unseen = sight.unseen;
             outcome = classify(&oracle, case.lane, reader_run.as_ref(), decoder_run.as_ref());
         }
-        let row = Observation {
+        let mut row = Observation {
             id: case.id.clone(),
             lane: case.lane,
             guard,
@@ -84,27 +93,35 @@ impl<'a> Runners<'a> {
             difference,
             probes: sight.probes,
             unseen: sight.unseen,
+            fired,
             outcome,
+            rolled_back: false,
+            against: Vec::new(),
+            cause: None,
             notes,
         };
+        if outcome == Outcome::SilentError && audit.method.rules != Rules::Version1 {
+            let output = row.compared().filter(|run| row.decoder.is_none() || succeeded(run, &[]));
+            row.rolled_back = output.is_some_and(|run| run.output.sha256 == calibration.older);
+            for other in self.against.iter_mut().filter(|_| case.call().is_none()) {
+                row.against.push(other.run(&subject)?.run);
+            }
+            row.cause = audit.cause(case, &row)?;
+        }
         Ok(Observed { row, reader, decoder })
     }
 
-    /// The target, as the reader will find it.
-    fn staged(&self) -> io::Result<&File> {
-        self.reader.executor.staged(&self.audit.spec.target.0).ok_or(io::ErrorKind::NotFound.into())
-    }
-
-    /// Up to eight of its `len` bytes, which show that the damage arrived.
-    fn read_back(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
+    /// Up to eight of the file's `len` bytes, as the reader will find them, which show that the damage arrived.
+    fn read_back(&self, path: &Path, offset: u64, len: u64) -> Result<Vec<u8>> {
         let mut seen = vec![0; len.saturating_sub(offset).min(8) as usize];
-        self.reader.in_scratch(self.staged().and_then(|file| file.read_exact_at(&mut seen, offset)))?;
+        let staged = self.reader.executor.staged(path);
+        self.reader.in_scratch(staged.and_then(|file| file.read_exact_at(&mut seen, offset)))?;
         Ok(seen)
     }
 
-    fn hash_staged(&self) -> Result<Sha256> {
+    fn hash_staged(&self, path: &Path) -> Result<Sha256> {
         let original = self.audit.original()?;
-        let hash = || original.compare(&Extent::of(self.staged()?.try_clone()?)?);
+        let hash = || original.compare(&Extent::of(self.reader.executor.staged(path)?)?);
         let (_, measured) = self.reader.in_scratch(hash())?;
         Ok(measured.sha256)
     }
@@ -115,6 +132,7 @@ impl<'a> Runners<'a> {
             baseline: calibration.baseline.measured,
             blind: calibration.blind,
             unseen: false,
+            unfired: false,
             needs_proof: self.audit.method.rules == Rules::Current,
         }
     }
@@ -128,6 +146,9 @@ impl Observed {
         stored.into_iter().chain(live).for_each(|run| run.doubt = Some(Doubt::Unsteady));
         self.row.probes.clear();
         self.row.unseen = false;
+        self.row.rolled_back = false;
+        self.row.against.clear();
+        self.row.cause = None;
         self.row.outcome = Outcome::NoAnswer;
     }
 
@@ -135,6 +156,28 @@ impl Observed {
     pub fn blocked_write(&self) -> Option<&str> {
         let compared = self.decoder.as_ref().or(self.reader.as_ref())?;
         compared.blocked_write.as_deref().filter(|_| self.row.outcome == Outcome::NoAnswer)
+    }
+}
+
+/// A share of the output becomes bytes, now that the control has shown how many there are.
+fn in_bytes(call: FailingCall, written: u64) -> FailingCall {
+    match call {
+        FailingCall::Write { after, lasting } => {
+            FailingCall::Write { after: Amount::Bytes(after.of(written)), lasting }
+        }
+        other => other,
+    }
+}
+
+/// Why a call that was never made says nothing good: the reader got at the bytes in a way that cannot be made to
+/// fail, or it did not do what it does in the control.
+fn doubt_if_unfired(reader: &Ran, is_clean: bool) -> Option<Doubt> {
+    if !is_clean {
+        reader.run.doubt.or(Some(Doubt::Unsteady))
+    } else if reader.trace.mapped {
+        Some(Doubt::MappedFile)
+    } else {
+        reader.habits.needs_io_uring.then_some(Doubt::IoUring)
     }
 }
 

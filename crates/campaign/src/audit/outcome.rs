@@ -12,6 +12,8 @@ pub struct Oracle<'a> {
     pub blind: bool,
     /// Whether the case damaged data that never reaches the output.
     pub unseen: bool,
+    /// Whether the case's call was to fail, and the reader never made it.
+    pub unfired: bool,
     /// Whether doubts and unseen data change outcomes, which they do not under fixed rules.
     pub needs_proof: bool,
 }
@@ -33,7 +35,9 @@ pub fn classify(oracle: &Oracle, lane: Lane, reader: Option<&Run>, decoder: Opti
     // Running into one of our limits is a finding in itself. The summary keeps it from passing.
     let unless_provoked =
         |outcome| if doubt.is_none_or(Doubt::is_limit) { outcome } else { Outcome::NoAnswer };
-    if doubt == Some(Doubt::Unsteady) {
+    if oracle.unfired {
+        return if doubt.is_some() { Outcome::NoAnswer } else { Outcome::NotFired };
+    } else if doubt == Some(Doubt::Unsteady) {
         return Outcome::NoAnswer;
     } else if reader.ending.timed_out {
         return unless_provoked(Outcome::Hang);
@@ -106,6 +110,7 @@ mod tests {
                         baseline: Fingerprint::of(b"right"),
                         blind,
                         unseen: false,
+                        unfired: false,
                         needs_proof: true,
                     };
                     classify(&oracle, lane, reader.as_ref(), decoder.as_ref())
@@ -138,7 +143,8 @@ mod tests {
         ] {
             let outcomes = [true, false].map(|needs_proof| {
                 let baseline = Fingerprint::of(b"right");
-                let oracle = Oracle { ok_exits: &[], baseline, blind: false, unseen, needs_proof };
+                let oracle =
+                    Oracle { ok_exits: &[], baseline, blind: false, unseen, unfired: false, needs_proof };
                 classify(&oracle, Lane::Aimed, Some(&reader), decoder.as_ref())
             });
             assert_eq!(outcomes, expected, "{reader:?} {decoder:?}");

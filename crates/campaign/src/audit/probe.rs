@@ -1,8 +1,7 @@
 //! Runs the probes that show whether data reaches the output.
 
-use scathe_damage as damage;
 use scathe_evidence::At;
-use scathe_evidence::v2::audit::{Case, DataProbe, Lane};
+use scathe_evidence::v2::audit::{Case, DataProbe, Edit, Insert, Lane, Step};
 
 use super::control::{Calibration, Runners};
 use super::data::{Change, Reach};
@@ -25,6 +24,8 @@ impl Runners<'_> {
         let audit = self.audit;
         let is_settled =
             calibration.blind || audit.spec.judging.partial_output || audit.method.output_is_the_data;
+        // After a failing call the files are whole, and the right output is all that could be asked for.
+        let is_settled = is_settled || case.call().is_some();
         if is_settled || audit.method.rules == Rules::Version1 || case.lane == Lane::Resealed {
             return Ok(None);
         }
@@ -60,11 +61,16 @@ impl Runners<'_> {
     pub fn probe_data(&mut self, baseline: &Reference, change: Change) -> Result<DataProbe> {
         let audit = self.audit;
         let Change { offset, bytes, mask } = change;
-        let mut changed = audit.files.undamaged();
-        let edit = damage::Edit { offset, remove: bytes, insert: damage::Insert::Xor(mask) };
-        changed.push(&[edit]).at(audit.folder.path())?;
+        let file = audit.regions.tree().and_then(|tree| tree.file_at(offset));
+        let own_offset = offset - file.map_or(0, |file| file.span.start);
+        let edits = vec![Edit { offset: own_offset, remove: bytes, insert: Some(Insert::Xor(mask)) }];
+        let mut probe =
+            Case::of_steps(String::new(), Lane::Aimed, vec![Step { damage: String::new(), edits }]);
+        probe.file = file.map(|file| file.path.clone());
+        let base = audit.files.base(&probe)?;
+        let changed = audit.files.view(&probe, &base)?;
         let runner = self.decoder.as_mut().unwrap_or(&mut self.reader);
-        let mut seen = runner.run(&audit.edited(&changed))?;
+        let mut seen = runner.run(&audit.damaged(&probe, &base, &changed))?;
         let (_, measured) = runner.in_scratch(baseline.compare(&seen.answer.output))?;
         seen.run.output.sha256 = Some(measured.sha256);
         Ok(DataProbe { offset, bytes, mask, run: seen.run })

@@ -43,7 +43,7 @@ impl Job for AuditJob {
 }
 
 /// The case with an id.
-pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
+pub fn case_named(folder: &Folder, id: &str) -> Result<Case> {
     AuditJob::find_case(folder, id)
 }
 

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use scathe_evidence::v2::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
 use scathe_judge::{
-    Answer, Bounds, Executable, JudgeError, LocalExecutor, Obstacle, Subject, scratch_parent,
+    Answer, Bounds, Conditions, Executable, JudgeError, LocalExecutor, Obstacle, Subject, Trace,
+    scratch_parent,
 };
 
 use super::frozen::Audit;
@@ -34,6 +35,10 @@ pub struct Habits {
     pub returns_value: bool,
     /// The files beside its input that are its output. None if that is stdout or `{out}`.
     pub output_files: Vec<OsString>,
+    /// How many bytes it writes to its output, where that is traced.
+    pub written: u64,
+    /// Whether it fails without io_uring, and so is allowed that.
+    pub needs_io_uring: bool,
 }
 
 /// A run: the facts as they will be stored, and the streams behind them.
@@ -45,6 +50,7 @@ pub struct Ran {
     pub habits: Habits,
     /// Which write confinement stopped, in words.
     pub blocked_write: Option<String>,
+    pub trace: Trace,
 }
 
 impl<'a> Runner<'a> {
@@ -56,9 +62,16 @@ impl<'a> Runner<'a> {
         habits: &Habits,
     ) -> Result<Self> {
         let bounds = Bounds { limits, confine: audit.spec.tuning.confine };
-        let mut executor = program.start(bounds, audit.method.rules.conditions(), audit.stop.clone())?;
+        let is_traced = audit.spec.traced && is_reader;
+        let mut conditions = if is_traced { Conditions::TRACED } else { audit.method.rules.conditions() };
+        conditions.io_uring = habits.needs_io_uring;
+        let mut executor = program.start(bounds, conditions, audit.stop.clone())?;
         executor.read_output_from(habits.output_files.clone());
         Ok(Self { audit, executor, is_reader, habits: habits.clone(), scratch: scratch_parent()? })
+    }
+
+    pub fn habits(&self) -> &Habits {
+        &self.habits
     }
 
     /// Takes these files for the output from now on.
@@ -105,8 +118,10 @@ impl<'a> Runner<'a> {
             obstacles: execution.obstacles,
             returns_value: !execution.returned_none && audit.method.rules == Rules::Current,
             output_files: self.habits.output_files.clone(),
+            written: execution.trace.written,
+            needs_io_uring: self.habits.needs_io_uring,
         };
-        Ok(Ran { run, answer, habits, blocked_write })
+        Ok(Ran { run, answer, habits, blocked_write, trace: execution.trace })
     }
 
     /// Copies a run's streams, which the next run would overwrite.

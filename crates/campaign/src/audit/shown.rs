@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use scathe_evidence::v2::audit::{Case, Lane, Observation, Outcome, Regions, Symptom, damaged_bits, is_cut};
+use scathe_evidence::v2::audit::{Case, Group, Observation, Outcome, Regions, damaged_bits};
 
 /// A stray answer can come twice by chance. So the first findings run more often, until the reader has
 /// shown itself steady, and every finding does once it has not.
@@ -13,7 +13,6 @@ const WHILE_UNTRUSTED: u32 = 6;
 /// The smallest finding that has repeated, of each group.
 pub struct ShownFindings<'a> {
     regions: &'a Regions,
-    baseline_len: u64,
     state: Mutex<State<'a>>,
 }
 
@@ -24,15 +23,6 @@ struct State<'a> {
     saw_unsteady: bool,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Group<'a> {
-    resealed: bool,
-    outcome: Outcome,
-    is_cut: bool,
-    region: Option<&'a str>,
-    symptom: Symptom,
-}
-
 /// Of two findings that are as small, the earlier one is shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
@@ -41,8 +31,8 @@ struct Rank {
 }
 
 impl<'a> ShownFindings<'a> {
-    pub fn new(regions: &'a Regions, baseline_len: u64) -> Self {
-        Self { regions, baseline_len, state: Mutex::default() }
+    pub fn new(regions: &'a Regions) -> Self {
+        Self { regions, state: Mutex::default() }
     }
 
     /// How often a finding must repeat.
@@ -76,14 +66,7 @@ impl<'a> ShownFindings<'a> {
     }
 
     fn group(&self, case: &Case, row: &Observation) -> Group<'a> {
-        let is_cut = is_cut(case, self.regions.bytes());
-        Group {
-            resealed: row.lane == Lane::Resealed,
-            outcome: row.outcome,
-            is_cut,
-            region: row.offset.filter(|_| !is_cut).and_then(|offset| self.regions.name_at(offset)),
-            symptom: Symptom::of(row, self.baseline_len),
-        }
+        Group::of(case, row, self.regions)
     }
 
     fn lock(&self) -> MutexGuard<'_, State<'a>> {

@@ -4,8 +4,8 @@ use scathe_evidence::v2::audit::{Control, Probe, Regions, Spec, Summary, baselin
 use scathe_evidence::{At, Extent, Folder};
 
 use super::blind::CleanOutput;
+use super::damaged::Damaged;
 use super::data::Data;
-use super::frozen::Damaged;
 use super::outcome::succeeded;
 use crate::error::Result;
 

@@ -1,7 +1,7 @@
 //! The frozen archive-corruption protocol: its bounds, its limits and its 100 mutations.
 
 use scathe_damage::{Damage, DamageError, Edited, Rng, Source, Spec};
-use scathe_evidence::v2::audit::{Case, Lane, Protocol};
+use scathe_evidence::audit::{Case, Lane, Protocol};
 use scathe_evidence::{Limits, Memory, Sha256};
 
 use crate::audit::store_step;

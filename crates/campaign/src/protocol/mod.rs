@@ -14,6 +14,11 @@ pub struct Axis5;
 
 impl Strategy for Axis5 {
     fn check(&self, sizes: &Sizes) -> Result<()> {
+        if sizes.is_folder {
+            return Err(CampaignError::Usage(
+                "the axis5 protocol is for one archive; leave out --protocol".into(),
+            ));
+        }
         axis5::check_size("the file", sizes.target, 2, axis5::MOST_ARCHIVE_BYTES)?;
         axis5::check_size("the donor", sizes.donor.ok_or_else(no_donor)?, 1, axis5::MOST_ARCHIVE_BYTES)?;
         axis5::check_size("the right output", sizes.truth.unwrap_or(0), 0, axis5::MOST_OUTPUT_BYTES)
@@ -28,13 +33,15 @@ impl Strategy for Axis5 {
         draft.add_input(input::PROTOCOL, |out, path| out.write_all(axis5::STATEMENT.as_bytes()).at(path))?;
         write_cases(draft, |list| {
             let cases = axis5::cases(plan.target, plan.donor.ok_or_else(no_donor)?)?;
-            cases.iter().try_for_each(|case| list.push(case))?;
+            cases.into_iter().try_for_each(|case| list.push(&case.into()))?;
             Ok(Selection::Protocol { seed: axis5::SEED })
         })
     }
 
     fn describe(&self, spec: &mut Spec) {
         spec.protocol = Some(axis5::identity());
+        // Its plan follows from its inputs alone.
+        spec.left_behind.clear();
     }
 }
 

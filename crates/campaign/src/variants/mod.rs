@@ -15,11 +15,11 @@ use crate::protocol;
 /// What is public as part of `audit`.
 pub mod public {
     #[cfg(feature = "genome")]
-    pub use super::request::{Choice, Request, prepare, prepare_judging};
+    pub use super::request::{Choice, Request, prepare};
     pub use super::{evaluate, evaluate_function, replay_case};
     pub use crate::protocol::axis5;
     #[expect(deprecated, reason = "released names")]
-    pub use crate::released::audit::{Replayed, replay};
+    pub use crate::released::audit::{Replayed, find_case, replay};
 }
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.

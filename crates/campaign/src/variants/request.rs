@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use scathe_damage::Damage;
 use scathe_evidence::audit::{Every, Guard, Keep, Outcome};
-use scathe_evidence::v2::audit::Judging;
 use scathe_evidence::{ReaderKind, Reading, Text, Tuning};
 
 use crate::audit::{Judged, Options, Prepared, Sampling, Strategy};
@@ -50,40 +49,46 @@ pub enum Choice {
 
 /// Fills the new folder `out` with all that the audit needs.
 pub fn prepare(request: &Request, out: &Path) -> Result<Prepared> {
-    prepare_judging(request, Judging::default(), out)
+    let sampling = match request.choice.clone() {
+        Choice::Drawn { seed, cases, kinds } => Some(Sampling::Drawn { seed, cases, kinds }),
+        Choice::Chosen { seed, chain } => Some(Sampling::Chosen { seed, chain: chain.into() }),
+        Choice::Every(every) => Some(Sampling::Every(every)),
+        Choice::Protocol => None,
+    };
+    request.prepare_as(&request.options(), sampling.as_ref(), out)
 }
 
-/// Like [`prepare`], with more said about the reader's output.
-pub fn prepare_judging(request: &Request, judging: Judging, out: &Path) -> Result<Prepared> {
-    let request = request.clone();
-    let strategy: &dyn Strategy = match request.choice {
-        Choice::Drawn { seed, cases, kinds } => &Sampling::Drawn { seed, cases, kinds },
-        Choice::Chosen { seed, chain } => &Sampling::Chosen { seed, chain },
-        Choice::Every(every) => &Sampling::Every(every),
-        Choice::Protocol => &Axis5,
-    };
-    let options = Options {
-        file: request.file,
-        aim: request.aim,
-        sidecars: request.sidecars,
-        donor: request.donor,
-        truth: request.truth,
-        decoder: request.decoder,
-        regions: request.regions,
-        reseal: request.reseal,
-        guards: request.guards,
-        reading: request.reading,
-        judging,
-        tuning: request.tuning,
-        keep: request.keep,
-        fail_on: request.fail_on.into_iter().map(Into::into).collect(),
-    };
-    let mut prepared =
-        options.prepare_by(&Judged::Program(request.reader_kind, request.reader), strategy, out)?;
-    if let Some(native) = &request.genome {
-        native.freeze(&options, &mut prepared)?;
+impl Request {
+    /// What it says beside its reader and its cases, with the defaults for all that it cannot say.
+    pub fn options(&self) -> Options {
+        let request = self.clone();
+        Options {
+            aim: request.aim,
+            sidecars: request.sidecars,
+            donor: request.donor,
+            truth: request.truth,
+            decoder: request.decoder,
+            regions: request.regions,
+            reseal: request.reseal,
+            guards: request.guards,
+            reading: request.reading,
+            tuning: request.tuning,
+            keep: request.keep,
+            fail_on: request.fail_on.into_iter().map(Into::into).collect(),
+            ..Options::new(request.file)
+        }
     }
-    Ok(prepared)
+
+    /// Like [`prepare`], with its reader and these options. Without `sampling`, it follows the protocol.
+    pub fn prepare_as(&self, options: &Options, sampling: Option<&Sampling>, out: &Path) -> Result<Prepared> {
+        let strategy = sampling.map_or(&Axis5 as &dyn Strategy, |sampling| sampling);
+        let judged = Judged::Program(self.reader_kind, self.reader.clone());
+        let mut prepared = options.prepare_by(&judged, strategy, out)?;
+        if let Some(native) = &self.genome {
+            native.freeze(options, &mut prepared)?;
+        }
+        Ok(prepared)
+    }
 }
 
 impl Native {

@@ -9,7 +9,7 @@ use crate::planning::{Planning, Role};
 const LEAST_MISSING: u64 = 4;
 
 pub static TRUNCATE: Damage = Damage {
-    either: Some(["keep", "missing"]),
+    either: &["keep", "missing"],
     ..Damage::new(
         "truncate",
         "Cuts the file short, as an interrupted copy does",

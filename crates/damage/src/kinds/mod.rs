@@ -1,7 +1,9 @@
 //! The registry of damages. A new damage is one declaration and one line in [`DAMAGES`].
 
 mod blocks;
+mod calls;
 mod ends;
+mod files;
 mod flips;
 mod overwrites;
 mod transfer;
@@ -12,7 +14,7 @@ use crate::error::DamageError;
 use crate::parameter::Parameter;
 use crate::planning::Planning;
 
-/// Every damage. The first five are the archive-corruption protocol's kinds.
+/// Every damage to the bytes of one file. The first five are the archive-corruption protocol's kinds.
 pub static DAMAGES: &[&Damage] = &[
     &flips::BIT,
     &flips::BYTE,
@@ -30,6 +32,42 @@ pub static DAMAGES: &[&Damage] = &[
     &transfer::LINE_ENDS,
 ];
 
+/// The faults of a whole file, and those that need an older version of it. Only an audit has these.
+pub static FILE_FAULTS: &[&Damage] =
+    &[&files::REMOVE, &files::EMPTY, &files::SWAP, &files::STALE, &files::STALE_BLOCK];
+
+/// The calls that an audit can make fail.
+pub static CALL_FAULTS: &[&Damage] =
+    &[&calls::READ, &calls::SHORT_READ, &calls::WRITE, &calls::OPEN, &calls::CLOSE, &calls::SYNC];
+
+/// What a damage does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effect {
+    /// It edits a file's bytes.
+    Edits,
+    /// It edits them, and takes the donor for the file as it was earlier.
+    StaleBytes,
+    /// It gives a file its earlier content, or removes one that is new.
+    StaleFile,
+    /// It removes a file.
+    RemoveFile,
+    /// It exchanges the contents of two files.
+    SwapFiles,
+    /// A read fails.
+    ReadError,
+    /// A read returns early.
+    ShortRead,
+    /// A write fails.
+    WriteError,
+    /// Opening a file fails.
+    OpenError,
+    /// Closing the output fails.
+    CloseError,
+    /// Syncing the output fails.
+    SyncError,
+}
+
 type Edits = Result<Vec<Edit>, DamageError>;
 
 /// A named, parameterised way to make edits.
@@ -43,8 +81,10 @@ pub struct Damage {
     pub parameters: &'static [Parameter],
     /// How a plan aims it.
     pub planning: Planning,
-    /// Two parameters that exclude each other.
-    pub(crate) either: Option<[&'static str; 2]>,
+    /// What it does. Any but [`Effect::Edits`] needs an audit to carry it out.
+    pub effect: Effect,
+    /// Parameters that exclude each other.
+    pub(crate) either: &'static [&'static str],
     pub(crate) fits_empty_file: bool,
     pub(crate) edits: fn(&mut Draw) -> Edits,
 }
@@ -57,16 +97,57 @@ impl Damage {
         parameters: &'static [Parameter],
         edits: fn(&mut Draw) -> Edits,
     ) -> Self {
-        Self { name, summary, parameters, planning, either: None, fits_empty_file: false, edits }
+        Self {
+            name,
+            summary,
+            parameters,
+            planning,
+            effect: Effect::Edits,
+            either: &[],
+            fits_empty_file: false,
+            edits,
+        }
     }
 
-    /// Finds a damage by name, in any letter case, with `-` or `_`.
+    /// A fault that edits nothing.
+    const fn event(
+        name: &'static str,
+        summary: &'static str,
+        effect: Effect,
+        parameters: &'static [Parameter],
+    ) -> Self {
+        Self { effect, ..Self::new(name, summary, Planning::FIXED, parameters, |_| Ok(Vec::new())) }
+    }
+
+    /// Those of [`DAMAGES`], [`FILE_FAULTS`] and [`CALL_FAULTS`].
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        DAMAGES.iter().chain(FILE_FAULTS).chain(CALL_FAULTS).copied()
+    }
+
+    /// Finds one of [`DAMAGES`] by name, in any letter case, with `-` or `_`.
     pub fn named(name: &str) -> Result<&'static Self, DamageError> {
-        let names: Vec<_> = DAMAGES.iter().map(|damage| damage.name).collect();
+        match Self::any_named(name)? {
+            damage if damage.is_in(DAMAGES) => Ok(damage),
+            other => Err(DamageError::Spec(format!(
+                "`{}` does not just edit the bytes of one file, so it cannot be used here; `scathe audit` takes it",
+                other.name
+            ))),
+        }
+    }
+
+    /// Like [`Self::named`], among [`Self::all`].
+    pub fn any_named(name: &str) -> Result<&'static Self, DamageError> {
+        let all: Vec<_> = Self::all().collect();
+        let names: Vec<_> = all.iter().map(|damage| damage.name).collect();
         let index = find(name, &names).map_err(|hint| {
             DamageError::Spec(format!("there is no damage `{name}`; {hint} (`scathe damage` lists them)"))
         })?;
-        Ok(DAMAGES[index])
+        Ok(all[index])
+    }
+
+    /// Whether it is one of these.
+    pub fn is_in(&self, list: &[&Self]) -> bool {
+        list.iter().any(|listed| listed.name == self.name)
     }
 
     pub(crate) fn index_of(&self, key: &str) -> Result<usize, DamageError> {

@@ -6,7 +6,7 @@ use crate::text::Hex;
 
 /// One damaged input.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, from = "crate::v2::audit::Case")]
 pub struct Case {
     /// The damage's name and a number, such as `bit-07`.
     pub id: String,
@@ -18,15 +18,10 @@ pub struct Case {
 }
 
 impl Case {
-    /// What goes wrong in this case.
-    pub fn fault(&self) -> Fault<'_> {
-        Fault::Edits(&self.steps)
-    }
-
     /// The offset of the first edit, or 0 if there is none.
-    #[deprecated = "use `fault().offset()`, which tells byte 0 from no byte"]
+    #[deprecated = "use `v2::audit::Case::offset`, which tells byte 0 from no byte"]
     pub fn offset(&self) -> u64 {
-        self.fault().offset().unwrap_or(0)
+        self.edits().next().map_or(0, |edit| edit.offset)
     }
 
     /// The edits of all steps.
@@ -42,23 +37,6 @@ impl Case {
     /// The name of the damage; for a chain, the names joined by `+`.
     pub fn damage(&self) -> String {
         self.specs().map(|spec| spec.split(':').next().unwrap_or(spec)).collect::<Vec<_>>().join("+")
-    }
-}
-
-/// What goes wrong in a case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Fault<'a> {
-    /// Bytes of the target are edited, step by step.
-    Edits(&'a [Step]),
-}
-
-impl Fault<'_> {
-    /// The byte of the target at which it begins, if it has such a place.
-    pub fn offset(self) -> Option<u64> {
-        match self {
-            Self::Edits(steps) => steps.iter().flat_map(|step| &step.edits).next().map(|edit| edit.offset),
-        }
     }
 }
 

@@ -4,13 +4,15 @@ mod case;
 mod cases;
 mod genome;
 mod observation;
+mod regions;
 mod spec;
 mod summary;
 
-pub use case::{Case, Edit, Fault, Insert, Lane, LineEnd, Region, Step};
-pub use cases::{Cases, Regions};
+pub use case::{Case, Edit, Insert, Lane, LineEnd, Region, Step};
+pub use cases::Cases;
 pub use genome::{Fasta, Genome, Request};
 pub use observation::{Control, Difference, Guard, Observation, Outcome, Probe, Run, Stream};
+pub use regions::Regions;
 pub use spec::{Every, Keep, Protocol, Selection, Sidecar, Spec};
 pub use summary::{Counts, Summary};
 
@@ -34,6 +36,12 @@ pub mod input {
     pub const CASES: &str = "cases.jsonl.zst";
     /// The target's [`Region`](super::Region)s, stamped `regions`.
     pub const REGIONS: &str = "regions.jsonl.zst";
+    /// For a folder: its [`Entry`](crate::v2::Entry)s, stamped `files`. The target then holds its files, end to end.
+    pub const FILES: &str = "files.jsonl.zst";
+    /// The target as it was earlier. It stands in the donor's place, so stale bytes are edits that take from it.
+    pub const OLDER: &str = DONOR;
+    /// The entries of that older folder.
+    pub const OLDER_FILES: &str = "older-files.jsonl.zst";
     /// scathe's statement of the protocol that the plan follows.
     pub const PROTOCOL: &str = "protocol.md";
 }

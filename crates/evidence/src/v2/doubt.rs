@@ -21,6 +21,10 @@ pub enum Doubt {
     BlockedWrite,
     /// The same file gave another outcome when it was run again.
     Unsteady,
+    /// It mapped the bytes into memory, so no call moved them that could have failed.
+    MappedFile,
+    /// It moves bytes through io_uring, where no call can be made to fail.
+    IoUring,
 }
 
 impl Doubt {
@@ -33,6 +37,8 @@ impl Doubt {
             Self::Resources => "resources",
             Self::BlockedWrite => "blocked_write",
             Self::Unsteady => "unsteady",
+            Self::MappedFile => "mapped_file",
+            Self::IoUring => "io_uring",
         }
     }
 

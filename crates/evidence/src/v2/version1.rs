@@ -15,7 +15,7 @@ impl From<v2::audit::Outcome> for audit::Outcome {
             New::Refusal => Self::Refusal,
             New::SilentError => Self::SilentError,
             New::Harmless => Self::Harmless,
-            New::Accepted | New::NoAnswer => Self::Accepted,
+            New::Accepted | New::NoAnswer | New::NotFired => Self::Accepted,
         }
     }
 }
@@ -32,6 +32,18 @@ impl From<audit::Outcome> for v2::audit::Outcome {
             Old::Harmless => Self::Harmless,
             Old::Accepted => Self::Accepted,
         }
+    }
+}
+
+impl From<v2::audit::Case> for audit::Case {
+    fn from(new: v2::audit::Case) -> Self {
+        Self { id: new.id, lane: new.lane, steps: new.steps }
+    }
+}
+
+impl From<audit::Case> for v2::audit::Case {
+    fn from(old: audit::Case) -> Self {
+        Self::of_steps(old.id, old.lane, old.steps)
     }
 }
 
@@ -147,6 +159,10 @@ impl From<audit::Observation> for v2::audit::Observation {
             notes: old.notes,
             probes: Vec::new(),
             unseen: false,
+            fired: None,
+            rolled_back: false,
+            against: Vec::new(),
+            cause: None,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -197,15 +198,17 @@ impl Executor for FunctionExecutor<'_> {
 
 impl LocalExecutor for FunctionExecutor<'_> {
     fn stage(&mut self, subject: &Subject) -> Result<(), JudgeError> {
-        let [file] = &subject.files[..] else {
-            return Err(JudgeError::Start("a function is given one file; leave out the sidecars".into()));
+        let ([file], None, None) = (&subject.files[..], &subject.folder, &subject.failing) else {
+            return Err(JudgeError::Start(
+                "a function is given the bytes of one file; for a folder, sidecars or failing calls, run a command".into(),
+            ));
         };
         self.input_len = file.content.len();
         self.patcher.patch(&self.files.input, file).map_err(failure)
     }
 
-    fn staged(&self, _: &OsStr) -> Option<&File> {
-        Some(&self.files.input)
+    fn staged(&self, _: &Path) -> io::Result<File> {
+        self.files.input.try_clone()
     }
 
     fn run_staged(&mut self, _: &OsStr) -> Result<Execution, JudgeError> {

@@ -35,7 +35,9 @@ impl ProcessExecutor {
         let mut is_full = ran.writes.filled_the_disk || scratch::is_full(disk);
         let in_scratch = JudgeError::in_scratch(self.scratch.root());
         // A reader may remove its partial output when a write fails, and so hide that the disk was full.
-        if !is_full && ran.stderr.bytes > 0 && (ran.writes.in_scratch || ran.writes.unknown) {
+        // After a call that was made to fail, its complaint is about that.
+        let may_tell = ran.stderr.bytes > 0 && !ran.trace.fired;
+        if !is_full && may_tell && (ran.writes.in_scratch || ran.writes.unknown) {
             let stderr = searched_stderr(&self.stderr(ran.stderr.bytes)).map_err(&in_scratch)?;
             let stderr = stderr.to_ascii_lowercase();
             let is_tight = || scratch::has_less_than(disk, self.limits.file_bytes, FEW_INODES);
@@ -92,7 +94,7 @@ impl ProcessExecutor {
             stdout = output.clone();
         }
         if ran.writes.in_scratch || ran.writes.unknown {
-            largest_file = largest_file.max(self.scratch.largest_written_file());
+            largest_file = largest_file.max(self.scratch.largest_written_file(ran.writes.all_touched()));
         }
         if ran.stdout.overflowed || ran.stderr.overflowed || largest_file >= self.limits.file_bytes {
             notes.push(Note::OutputLimit);
@@ -111,6 +113,11 @@ impl ProcessExecutor {
         obstacles.extend(ran.over_memory.then_some(Obstacle::Limit(Doubt::MemoryLimit)));
         obstacles.extend(ran.remarks.unwritten.then_some(Obstacle::Sign("unwritten", Doubt::Resources)));
         obstacles.extend(ran.writes.blocked.into_iter().map(|path| Obstacle::BlockedWrite(path.0.into())));
-        Ok(Execution { returned_none: ran.remarks.none, unreadable: ran.remarks.unreadable, ..execution })
+        Ok(Execution {
+            trace: ran.trace,
+            returned_none: ran.remarks.none,
+            unreadable: ran.remarks.unreadable,
+            ..execution
+        })
     }
 }

@@ -5,10 +5,13 @@ mod supervisor;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use rustix::process::{Resource, getrlimit};
+use scathe_evidence::v2::FailingCall;
 use scathe_evidence::{Limits, Text};
 use scathe_text::Escaped;
 
@@ -20,7 +23,7 @@ use crate::program::{Program, file_argument};
 use crate::scratch::{Scratch, scratch_parent};
 use crate::stage::Stage;
 use crate::subject::Subject;
-use crate::wire::{Order, Ready, Reply, Setup};
+use crate::wire::{Order, Output, Ran, Ready, Reply, Setup, Tracing};
 
 /// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
 pub struct ProcessExecutor {
@@ -32,6 +35,9 @@ pub struct ProcessExecutor {
     /// Files beside the input that are the output, in place of stdout.
     output_files: Vec<OsString>,
     stage: Stage,
+    traced: bool,
+    /// The call that is to fail in the next run.
+    failing: Option<(FailingCall, Text)>,
     // Before `scratch`, so that the processes are gone when the folder is removed.
     supervisor: Supervisor,
     scratch: Scratch,
@@ -58,8 +64,13 @@ impl ProcessExecutor {
             limits,
             confine: bounds.confine,
             pipes: conditions.pipes,
+            traced: conditions.traced,
+            io_uring: conditions.io_uring,
         };
         let ready: Ready = supervisor.ask(&setup, &scratch)?;
+        if let Some(why) = ready.untraceable {
+            return Err(JudgeError::Start(why));
+        }
         log::debug!("started a supervisor in {}; confined: {}", scratch.root().escaped(), ready.confined);
         Ok(Self {
             program: program.clone(),
@@ -69,6 +80,8 @@ impl ProcessExecutor {
             has_asked: false,
             output_files: Vec::new(),
             stage: Stage::default(),
+            traced: conditions.traced,
+            failing: None,
             supervisor,
             scratch,
         })
@@ -77,6 +90,21 @@ impl ProcessExecutor {
     /// The folder that the program runs in.
     pub fn scratch(&self) -> &Scratch {
         &self.scratch
+    }
+
+    fn tracing(&self) -> Tracing {
+        let capabilities = self.program.capabilities;
+        let output = if !self.output_files.is_empty() {
+            Output::Files
+        } else if capabilities.returns_values {
+            Output::Nowhere
+        } else if self.program.out_name().is_some() {
+            Output::Files
+        } else {
+            Output::Stdout
+        };
+        let inputs = self.stage.paths().into_iter().map(Text::from).collect();
+        Tracing { failing: self.failing.clone(), output, inputs }
     }
 
     fn order(&mut self, opens: &OsStr) -> Order {
@@ -108,11 +136,13 @@ impl Executor for ProcessExecutor {
 impl LocalExecutor for ProcessExecutor {
     fn stage(&mut self, subject: &Subject) -> Result<(), JudgeError> {
         subject.files.iter().try_for_each(|file| check_name(file.path))?;
+        subject.folder.iter().try_for_each(|folder| check_name(folder.name))?;
+        self.failing = subject.failing.as_ref().map(|(call, path)| (*call, Text::from(path)));
         self.stage.show(&self.scratch, subject).map_err(JudgeError::in_scratch(self.scratch.root()))
     }
 
-    fn staged(&self, path: &OsStr) -> Option<&File> {
-        self.stage.file(path)
+    fn staged(&self, path: &Path) -> io::Result<File> {
+        self.stage.file(&self.scratch, path)
     }
 
     fn run_staged(&mut self, opens: &OsStr) -> Result<Execution, JudgeError> {
@@ -122,7 +152,13 @@ impl LocalExecutor for ProcessExecutor {
         if let Some(folder) = self.program.out_folder() {
             fs::create_dir(self.scratch.work().join(folder)).map_err(&in_scratch)?;
         }
+        if self.traced {
+            self.supervisor.tell(&Order::Trace(self.tracing()));
+        }
         let reply = self.supervisor.ask(&order, &self.scratch)?;
+        if let (Reply::Ran(ran), Some(folder)) = (&reply, &mut self.stage.folder) {
+            folder.note_run(ran.writes.all_touched(), self.program.capabilities.keeps_state);
+        }
         // After every run, so that no row is ever recorded from another reader than the plan's.
         self.program.check_unchanged()?;
         match reply {
@@ -131,6 +167,7 @@ impl LocalExecutor for ProcessExecutor {
             {
                 Err(self.not_started("it did not reach the file", ran.stderr.bytes))
             }
+            Reply::Ran(Ran { untraceable: Some(why), .. }) => Err(JudgeError::Start(why)),
             Reply::Ran(ran) => {
                 self.check_room(&ran)?;
                 self.collect(ran).map_err(in_scratch)

@@ -70,9 +70,13 @@ impl Supervisor {
         })
     }
 
+    /// A supervisor that has gone may have said why, which the next wait for a reply finds.
+    pub fn tell(&mut self, message: &impl Serialize) {
+        let _ = self.orders.as_mut().map(|orders| wire::send(orders, message));
+    }
+
     fn exchange<T: DeserializeOwned>(&mut self, message: &impl Serialize) -> io::Result<T> {
-        // A supervisor that has gone may have said why, which the read below finds.
-        let _ = wire::send(self.orders.as_mut().ok_or(io::ErrorKind::BrokenPipe)?, message);
+        self.tell(message);
         while !self.stop.load(Ordering::Relaxed) {
             if poll(&mut [PollFd::new(self.replies.get_ref(), PollFlags::IN)], Some(&STOP_CHECK)) == Ok(1) {
                 return wire::receive(&mut self.replies);

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use libc::{O_CREAT, O_TRUNC, O_WRONLY, c_long};
 
-use super::seccomp::{Call, OPEN_FOR_WRITING, Watched};
+use super::seccomp::{Call, Watched, When};
+
+/// The flags with which `open` can change a file.
+const OPEN_FOR_WRITING: i32 = O_WRONLY | libc::O_RDWR | O_CREAT | O_TRUNC;
 
 /// What a call does to one path.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +23,8 @@ pub enum Change {
     Replace,
     /// Gives it a second name.
     Link,
+    /// Changes its permissions, which confinement does not stop.
+    Mode,
 }
 
 /// A path that a call changes, by which this process can reach it.
@@ -60,6 +65,7 @@ const CALLS: &[(c_long, Shape)] = &[
     (libc::SYS_mkdirat, Shape::One(at(0), Change::Create)),
     (libc::SYS_mknodat, Shape::One(at(0), Change::Create)),
     (libc::SYS_symlinkat, Shape::One(at(1), Change::Create)),
+    (libc::SYS_fchmodat, Shape::One(at(0), Change::Mode)),
     (libc::SYS_unlinkat, Shape::One(at(0), Change::Remove)),
     (libc::SYS_linkat, Shape::Two(at(0), Change::Link, at(2), Change::Create)),
     (libc::SYS_renameat2, Shape::Two(at(0), Change::Remove, at(2), Change::Replace)),
@@ -77,6 +83,7 @@ const OLDER_CALLS: &[(c_long, Shape)] = &[
     (libc::SYS_mkdir, Shape::One(plain(0), Change::Create)),
     (libc::SYS_mknod, Shape::One(plain(0), Change::Create)),
     (libc::SYS_symlink, Shape::One(plain(1), Change::Create)),
+    (libc::SYS_chmod, Shape::One(plain(0), Change::Mode)),
     (libc::SYS_unlink, Shape::One(plain(0), Change::Remove)),
     (libc::SYS_rmdir, Shape::One(plain(0), Change::Remove)),
     (libc::SYS_link, Shape::Two(plain(0), Change::Link, plain(1), Change::Create)),
@@ -86,26 +93,44 @@ const OLDER_CALLS: &[(c_long, Shape)] = &[
 /// The calls to listen for.
 pub fn watched() -> impl Iterator<Item = Watched> {
     CALLS.iter().chain(OLDER_CALLS).map(|&(number, shape)| {
-        let open_flags = if let Shape::Open(_, flags) = shape { Some(flags) } else { None };
-        Watched { number, open_flags }
+        let when = match shape {
+            Shape::Open(_, argument) => When::AnyOf { argument, bits: OPEN_FOR_WRITING as u32 },
+            _ => When::Always,
+        };
+        Watched { number, when }
     })
+}
+
+/// The calls that can open a file.
+pub fn opening() -> impl Iterator<Item = c_long> {
+    let opens = |(_, shape): &&(c_long, Shape)| matches!(shape, Shape::Open(..) | Shape::OpenHow(_));
+    CALLS.iter().chain(OLDER_CALLS).filter(opens).map(|&(number, _)| number)
 }
 
 /// What a call is about to change.
 pub fn targets(call: &Call) -> io::Result<Vec<Target>> {
+    let mut paths = paths(call)?;
+    paths.retain(|(_, change)| !matches!(change, Change::Open(flags) if flags & OPEN_FOR_WRITING == 0));
+    paths.into_iter().map(|(path, change)| Ok(Target { path: reach(call, path)?, change })).collect()
+}
+
+/// The path and the flags of a call that opens a file, for reading or for writing.
+pub fn opened(call: &Call) -> io::Result<Option<(PathBuf, i32)>> {
+    match paths(call)?[..] {
+        [(path, Change::Open(flags))] => Ok(Some((reach(call, path)?, flags))),
+        _ => Ok(None),
+    }
+}
+
+fn paths(call: &Call) -> io::Result<Vec<(PathAt, Change)>> {
     let shape = CALLS.iter().chain(OLDER_CALLS).find(|(number, _)| *number == call.number);
-    let changes = match shape.ok_or(io::ErrorKind::Unsupported)?.1 {
-        Shape::Open(path, flags) => vec![(path, Change::Open(call.arguments[flags] as i32))],
-        Shape::OpenHow(path) => {
-            let mut flags = [0; 8];
-            call.read(2, &mut flags)?;
-            let flags = u64::from_ne_bytes(flags) as i32;
-            Vec::from_iter((flags & OPEN_FOR_WRITING != 0).then_some((path, Change::Open(flags))))
-        }
-        Shape::One(path, change) => vec![(path, change)],
-        Shape::Two(from, first, to, second) => vec![(from, first), (to, second)],
-    };
-    changes.into_iter().map(|(path, change)| Ok(Target { path: reach(call, path)?, change })).collect()
+    Ok(match shape.map(|&(_, shape)| shape) {
+        None => Vec::new(),
+        Some(Shape::Open(path, flags)) => vec![(path, Change::Open(call.arguments[flags] as i32))],
+        Some(Shape::OpenHow(path)) => vec![(path, Change::Open(call.number_at(call.arguments[2])? as i32))],
+        Some(Shape::One(path, change)) => vec![(path, change)],
+        Some(Shape::Two(from, first, to, second)) => vec![(from, first), (to, second)],
+    })
 }
 
 /// The caller's path, as this process must spell it.

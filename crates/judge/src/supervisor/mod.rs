@@ -9,9 +9,11 @@ mod capture;
 mod confine;
 mod descendants;
 mod entry;
+mod listen;
 mod seccomp;
 mod signals;
 mod spawn;
+mod trace;
 mod watch;
 mod worker;
 mod writes;
@@ -25,11 +27,11 @@ use scathe_evidence::Text;
 use crate::scratch;
 use crate::wire::{self, Failure, Order, Ready, Reply, Setup};
 use capture::Streams;
+use listen::Observer;
 use signals::Signals;
 use spawn::Spawner;
 use watch::Watch;
 use worker::Worker;
-use writes::WriteWatcher;
 
 pub(crate) use confine::{SHARED_MEMORY, lower_limit};
 pub(crate) use descendants::resident_bytes;
@@ -69,16 +71,14 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
         Launcher { setup, spawner: Spawner::new(&setup.executable)?, nothing: File::open("/dev/null")? };
     let streams = Streams::open(setup)?;
     let mut watch =
-        Watch::new(orders.get_ref().try_clone()?, signals, streams, WriteWatcher::new()?, setup.limits);
+        Watch::new(orders.get_ref().try_clone()?, signals, streams, Observer::new(setup)?, setup.limits);
     confine::limit(&setup.limits)?;
     let confinement = setup.confine.then(|| confine::writes_to(setup.scratch.as_path())).flatten();
     let ready = Ready {
         restricted: confinement.is_some(),
         confined: confinement.as_ref().is_some_and(|confinement| confinement.is_whole),
+        untraceable: watch.observer.start(setup, confinement).err(),
     };
-    if let Some(confinement) = confinement {
-        watch.writes.watch(confinement);
-    }
     wire::send(&mut replies, &Ok::<_, Failure>(ready))?;
 
     let mut worker: Option<Worker> = None;
@@ -86,7 +86,11 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
     loop {
         let order = wire::receive(&mut orders)?;
         watch.streams.clear()?;
-        let reply = match order {
+        let mut reply = match order {
+            Order::Trace(tracing) => {
+                watch.observer.begin_trace(tracing);
+                continue;
+            }
             Order::Run { arguments, stdin } => launcher.run(&arguments, stdin.as_ref(), &mut watch)?,
             Order::Ask { arguments, path, fresh } => {
                 worker_arguments = arguments.unwrap_or(worker_arguments);
@@ -96,6 +100,9 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
                 Worker::ask(&mut worker, &mut launcher, &worker_arguments, &path, &mut watch)?
             }
         };
+        if let Reply::Ran(ran) = &mut reply {
+            watch.observer.end_trace(ran);
+        }
         wire::send(&mut replies, &Ok::<_, Failure>(reply))?;
     }
 }

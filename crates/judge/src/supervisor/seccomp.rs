@@ -1,6 +1,6 @@
-//! A seccomp listener: the kernel holds each call that would change a file, and asks before it goes on.
+//! A seccomp listener: the kernel holds each call that we name, and asks before it goes on.
 //!
-//! It only observes. A reader could change a path between our look and the kernel's, so Landlock does the
+//! It confines nothing. A reader could change a path between our look and the kernel's, so Landlock does the
 //! confining.
 #![expect(unsafe_code, reason = "neither std nor rustix has seccomp, or reads another process's memory")]
 
@@ -29,14 +29,28 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 const SET_FLAGS: libc::Ioctl = 0x4008_2104;
 const SYNC_WAKE_UP: c_ulong = 1;
 
-/// The flags with which `open` can change a file.
-pub const OPEN_FOR_WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
-
 /// A system call to be told of.
 pub struct Watched {
     pub number: c_long,
-    /// The argument with `open`'s flags. Such a call is reported only if they allow writing.
-    pub open_flags: Option<usize>,
+    pub when: When,
+}
+
+/// Which uses of a call are reported, by the flags in one of its arguments.
+#[derive(Clone, Copy)]
+pub enum When {
+    Always,
+    AnyOf { argument: usize, bits: u32 },
+    NoneOf { argument: usize, bits: u32 },
+}
+
+/// What becomes of a call.
+#[derive(Clone, Copy)]
+pub enum Answer {
+    /// The kernel carries it out.
+    Proceed,
+    Fail(Errno),
+    /// It was carried out for the caller, with this result.
+    Return(u64),
 }
 
 /// Reports the calls of the thread that installed it, and of all that this thread starts.
@@ -51,8 +65,9 @@ pub struct Call {
 }
 
 impl Listener {
-    /// The thread must have given up new privileges, as Landlock makes it.
+    /// Of two entries for one call, the first counts.
     pub fn install(watched: impl Iterator<Item = Watched>) -> io::Result<Self> {
+        rustix::thread::set_no_new_privs(true)?;
         let mut filter = filter(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, watched);
         let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
         let install = |flags: c_ulong| {
@@ -99,33 +114,47 @@ impl Listener {
         Ok(Some(Call { id: record.id, thread: record.pid, number: data.nr.into(), arguments: data.args }))
     }
 
-    /// Lets a call go on, or makes it fail.
-    pub fn answer(&self, call: &Call, failure: Option<Errno>) {
-        let response = libc::seccomp_notif_resp {
-            id: call.id,
-            val: 0,
-            error: failure.map_or(0, |errno| -errno.raw_os_error()),
-            flags: if failure.is_some() { 0 } else { libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32 },
-        };
+    pub fn answer(&self, call: &Call, answer: Answer) {
+        let mut response = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
+        match answer {
+            Answer::Proceed => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
+            Answer::Fail(errno) => response.error = -errno.raw_os_error(),
+            Answer::Return(value) => response.val = value as i64,
+        }
         // SAFETY: the kernel only reads the response. The call fails if the process has died, which is no matter.
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const response) };
     }
 }
 
 impl Call {
-    /// Reads the memory that an argument points to, as far as it is mapped.
-    pub fn read(&self, argument: usize, buffer: &mut [u8]) -> io::Result<usize> {
+    /// Reads the caller's memory, as far as it is mapped.
+    pub fn read(&self, address: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let ours = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
-        let theirs = libc::iovec { iov_base: self.arguments[argument] as *mut _, iov_len: buffer.len() };
+        let theirs = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };
         // SAFETY: the kernel writes at most the buffer's length to it, and checks the other process's address.
         let len = unsafe { libc::process_vm_readv(self.thread as i32, &ours, 1, &theirs, 1, 0) };
         usize::try_from(len).map_err(|_| io::Error::last_os_error())
     }
 
+    /// Writes to the caller's memory, as the call would have.
+    pub fn write(&self, address: u64, bytes: &[u8]) -> io::Result<usize> {
+        let ours = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
+        let theirs = libc::iovec { iov_base: address as *mut _, iov_len: bytes.len() };
+        // SAFETY: the kernel only reads our bytes, and checks the other process's address.
+        let len = unsafe { libc::process_vm_writev(self.thread as i32, &ours, 1, &theirs, 1, 0) };
+        usize::try_from(len).map_err(|_| io::Error::last_os_error())
+    }
+
+    /// The eight bytes at an address of the caller's.
+    pub fn number_at(&self, address: u64) -> io::Result<u64> {
+        let mut bytes = [0; 8];
+        self.read(address, &mut bytes).map(|_| u64::from_ne_bytes(bytes))
+    }
+
     /// The string that an argument points to.
     pub fn text(&self, argument: usize) -> io::Result<OsString> {
         let mut buffer = vec![0; libc::PATH_MAX as usize];
-        let len = self.read(argument, &mut buffer)?;
+        let len = self.read(self.arguments[argument], &mut buffer)?;
         buffer.truncate(memchr::memchr(0, &buffer[..len]).unwrap_or(len));
         Ok(OsString::from_vec(buffer))
     }
@@ -143,17 +172,22 @@ fn filter(architecture: u32, watched: impl Iterator<Item = Watched>) -> Vec<sock
     let skip_if_native = instruction(BPF_JMP | BPF_JEQ | BPF_K, architecture, 1, 0);
     let mut filter = vec![load(offset_of!(seccomp_data, arch)), skip_if_native, allow];
     filter.push(load(offset_of!(seccomp_data, nr)));
-    for Watched { number, open_flags } in watched {
-        match open_flags {
-            None => filter.extend([skip_unless_equal(number as u32, 1), report]),
-            Some(argument) => filter.extend([
-                skip_unless_equal(number as u32, 4),
-                load(offset_of!(seccomp_data, args) + argument * size_of::<u64>()),
-                instruction(BPF_JMP | BPF_JSET | BPF_K, OPEN_FOR_WRITING as u32, 0, 1),
-                report,
-                allow,
-            ]),
-        }
+    for Watched { number, when } in watched {
+        let (argument, bits, if_any, if_none) = match when {
+            When::Always => {
+                filter.extend([skip_unless_equal(number as u32, 1), report]);
+                continue;
+            }
+            When::AnyOf { argument, bits } => (argument, bits, report, allow),
+            When::NoneOf { argument, bits } => (argument, bits, allow, report),
+        };
+        filter.extend([
+            skip_unless_equal(number as u32, 4),
+            load(offset_of!(seccomp_data, args) + argument * size_of::<u64>()),
+            instruction(BPF_JMP | BPF_JSET | BPF_K, bits, 0, 1),
+            if_any,
+            if_none,
+        ]);
     }
     filter.push(allow);
     filter

@@ -12,9 +12,9 @@ use scathe_evidence::{Ending, Limits, Memory};
 
 use super::capture::Streams;
 use super::descendants;
+use super::listen::Observer;
 use super::signals::Signals;
 use super::spawn::Leader;
-use super::writes::WriteWatcher;
 use crate::wire::{Ran, Remarks};
 
 /// A process can touch only some tens of megabytes in this time.
@@ -46,7 +46,7 @@ pub struct Watch {
     orders: File,
     signals: Signals,
     pub streams: Streams,
-    pub writes: WriteWatcher,
+    pub observer: Observer,
     grace: Duration,
     limits: Limits,
     started: Instant,
@@ -57,19 +57,13 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(
-        orders: File,
-        signals: Signals,
-        streams: Streams,
-        writes: WriteWatcher,
-        limits: Limits,
-    ) -> Self {
+    pub fn new(orders: File, signals: Signals, streams: Streams, observer: Observer, limits: Limits) -> Self {
         let started = Instant::now();
         Self {
             orders,
             signals,
             streams,
-            writes,
+            observer,
             grace: FIRST_GRACE,
             limits,
             started,
@@ -162,15 +156,16 @@ impl Watch {
             micros: self.started.elapsed().as_micros() as u64,
             stdout: self.streams.stdout.finish()?,
             stderr: self.streams.stderr.finish()?,
-            writes: self.writes.take(),
+            writes: self.observer.take_writes(),
             remarks,
+            ..Ran::default()
         })
     }
 
     /// Ends a process with all that it started, and removes what they left outside the scratch folder.
     pub fn end(&self, leader: Leader) -> io::Result<Ending> {
         let ending = leader.end()?;
-        self.writes.clean_up();
+        self.observer.clean_up();
         Ok(ending)
     }
 
@@ -198,7 +193,7 @@ impl Watch {
 impl Drop for Watch {
     fn drop(&mut self) {
         descendants::end_all();
-        self.writes.clean_up();
+        self.observer.clean_up();
     }
 }
 

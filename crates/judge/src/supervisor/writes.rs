@@ -7,7 +7,6 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use libc::{O_CREAT, O_EXCL, O_TMPFILE, O_TRUNC};
 use rustix::fs::{Access, Mode, OFlags};
@@ -15,19 +14,19 @@ use rustix::io::Errno;
 
 use super::calls::{self, Change, Target};
 use super::confine::{Confinement, SHARED_MEMORY};
-use super::seccomp::Listener;
+use super::seccomp::Call;
 use crate::scratch;
 use crate::wire::Writes;
 
 const MOST_BLOCKED: usize = 64;
 /// Each removed file that is held open keeps its space on the disk.
 const MOST_HELD: usize = 16;
+const MOST_TOUCHED: usize = 4096;
 
 /// The record of the case that is running.
-pub struct WriteWatcher {
-    state: Arc<Mutex<State>>,
-    start: mpsc::Sender<(Listener, Confinement)>,
-    listening: bool,
+pub struct WriteRecord {
+    confinement: Confinement,
+    state: State,
 }
 
 #[derive(Default)]
@@ -39,66 +38,29 @@ struct State {
     shared: BTreeSet<PathBuf>,
 }
 
-impl WriteWatcher {
-    /// Call it before the confinement: the listener's thread must be free of it, or it would wait for itself.
-    pub fn new() -> std::io::Result<Self> {
-        let state = Arc::<Mutex<State>>::default();
-        let (start, started) = mpsc::channel();
-        let shared = Arc::clone(&state);
-        std::thread::Builder::new().spawn(move || {
-            if let Ok((listener, confinement)) = started.recv() {
-                listen(&listener, &confinement, &shared);
-            }
-        })?;
-        Ok(Self { state, start, listening: false })
+impl WriteRecord {
+    pub fn new(confinement: Confinement) -> Self {
+        Self { confinement, state: State::default() }
     }
 
-    /// Watches this thread and what it starts, if the kernel allows that. It does not under another listener.
-    pub fn watch(&mut self, confinement: Confinement) {
-        if let Ok(listener) = Listener::install(calls::watched()) {
-            self.listening = self.start.send((listener, confinement)).is_ok();
-        }
+    /// Takes in a call. Returns the error that it must fail with, if there is one.
+    pub fn note(&mut self, call: &Call) -> Option<Errno> {
+        let targets = calls::targets(call);
+        self.state.writes.unknown |= targets.is_err();
+        self.state.note_call(&targets.ok()?, &self.confinement)
     }
 
     /// What was tried since the last call.
-    pub fn take(&self) -> Writes {
-        let mut state = lock(&self.state);
-        while let Some(file) = state.held.pop_front() {
-            state.release(&file);
+    pub fn take(&mut self) -> Writes {
+        while let Some(file) = self.state.held.pop_front() {
+            self.state.release(&file);
         }
-        let mut writes = std::mem::take(&mut state.writes);
-        writes.unknown |= !self.listening;
-        writes
+        std::mem::take(&mut self.state.writes)
     }
 
-    /// Removes what the reader left in /dev/shm. Call it once all its processes have ended.
-    pub fn clean_up(&self) {
-        // Outside the lock, since the listener is asked about these removals too.
-        let shared = lock(&self.state).shared.clone();
-        for path in &shared {
-            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
-        }
-        lock(&self.state).shared.clear();
-    }
-}
-
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn listen(listener: &Listener, confinement: &Confinement, state: &Mutex<State>) {
-    while let Ok(call) = listener.receive() {
-        let Some(call) = call else { continue };
-        let mut state = lock(state);
-        let failure = match calls::targets(&call) {
-            Ok(targets) => state.note_call(&targets, confinement),
-            Err(_) => {
-                state.writes.unknown = true;
-                None
-            }
-        };
-        drop(state);
-        listener.answer(&call, failure);
+    /// What the reader made in /dev/shm since the last call.
+    pub fn take_shared(&mut self) -> BTreeSet<PathBuf> {
+        std::mem::take(&mut self.state.shared)
     }
 }
 
@@ -118,9 +80,10 @@ impl State {
     }
 
     fn note_place(&mut self, place: &Place, confinement: &Confinement) -> Option<Errno> {
-        if place.path.starts_with(&confinement.work) {
+        if let Ok(path) = place.path.strip_prefix(&confinement.work) {
+            self.note_touched(path);
             return self.note_in_scratch(place);
-        } else if confinement.files.contains(&place.path) {
+        } else if place.change == Change::Mode || confinement.files.contains(&place.path) {
             return None;
         }
         if let Some(entry) = shared_memory_entry(&place.path) {
@@ -139,6 +102,15 @@ impl State {
         }
         // Landlock lets truncation through before Linux 6.2.
         matches!(place.change, Change::Open(flags) if flags & O_TRUNC != 0).then_some(Errno::ACCESS)
+    }
+
+    fn note_touched(&mut self, path: &Path) {
+        let touched = &mut self.writes.touched;
+        if touched.len() == MOST_TOUCHED {
+            self.writes.overflowed = true;
+        } else if touched.last().is_none_or(|last| last.as_path() != path) {
+            touched.push(path.into());
+        }
     }
 
     fn note_in_scratch(&mut self, place: &Place) -> Option<Errno> {
@@ -195,6 +167,9 @@ impl Place {
             let succeeds = !must_be_new && is_right_kind && may_write(&path);
             return succeeds.then_some(Self { path, change, exists: true });
         }
+        if change == Change::Mode {
+            return Some(Self { path: real_path(&target.path)?, change, exists: true });
+        }
         let folder = real_path(target.path.parent()?)?;
         let path = folder.join(target.path.file_name()?);
         let exists = path.symlink_metadata().is_ok();
@@ -202,14 +177,14 @@ impl Place {
             Change::Open(flags) => flags & O_CREAT != 0,
             Change::Create => !exists,
             Change::Remove | Change::Link => exists,
-            Change::Replace => true,
+            Change::Replace | Change::Mode => true,
         };
         (succeeds && may_write(&folder)).then_some(Self { path, change, exists })
     }
 }
 
 /// As `canonicalize`, in three system calls however long the path is.
-fn real_path(path: &Path) -> Option<PathBuf> {
+pub fn real_path(path: &Path) -> Option<PathBuf> {
     let opened = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?;
     fs::read_link(format!("/proc/self/fd/{}", opened.as_raw_fd())).ok()
 }

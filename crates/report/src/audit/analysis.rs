@@ -3,14 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use scathe_evidence::v2::audit::{Control, Counts, Guard, Summary};
+use scathe_evidence::v2::audit::{Control, Counts, Guard, Lane, Place as Where, Summary};
 use scathe_evidence::{At, Result};
 
 use super::cause::{Cause, Causes};
+use super::files::Files;
 use super::hints::Notes;
 use super::map::Map;
 use super::rows::Audit;
-use super::tally::{PAST_THE_END, Tally};
+use super::tally::{PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE, Tally};
 use super::unseen::Unseen;
 use crate::escape;
 use crate::words::{counted, number};
@@ -23,6 +24,8 @@ pub struct Analysis<'a> {
     pub causes: Vec<Cause<'a>>,
     pub hints: Vec<String>,
     pub unseen: Unseen<'a>,
+    pub files: Files<'a>,
+    pub rolled_back: u64,
     /// The first control, which tells what was compared.
     pub control: Option<Control>,
     pub confined: bool,
@@ -54,16 +57,21 @@ impl<'a> Analysis<'a> {
         let control = folder.controls::<Control>()?.next().transpose()?;
         let mut notes = Notes::new(audit, control.as_ref()).at(folder.path())?;
         let mut unseen = Unseen::new(&audit.regions);
+        let mut files = Files::new(audit.regions.tree());
+        let mut rolled_back = 0;
         for row in audit.rows()? {
             let row = row?;
-            let kind = audit.kind(&row);
             let region = audit.place(&row);
-            let part = Part { resealed: kind.resealed, guard: kind.guard };
+            let part = Part { resealed: row.seen.lane == Lane::Resealed, guard: row.seen.guard };
             let damage = tallies.entry(part).or_insert_with(|| Tally::new(maps)).add(&row, region);
             notes.add(audit, &row)?;
-            unseen.add(&row);
+            match audit.entry(&row) {
+                Some(file) => files.add(file, row.seen.guard, row.seen.outcome),
+                None => unseen.add(&row),
+            }
+            rolled_back += u64::from(row.seen.rolled_back);
             if audit.is_finding(&row) {
-                causes.add(kind, damage, region, row);
+                causes.add(audit.group(&row), damage, region, row);
             }
         }
         let mut confined = true;
@@ -71,11 +79,24 @@ impl<'a> Analysis<'a> {
         for control in folder.controls::<Control>()? {
             let control = control?;
             confined &= control.confined;
+            notes.add_control(&control);
             timeout_ms = timeout_ms.min(control.limits.timeout_ms);
         }
         let causes = causes.ranked();
         let hints = notes.hints(audit)?;
-        Ok(Self { audit, summary, tallies, causes, hints, unseen, control, confined, timeout_ms })
+        Ok(Self {
+            audit,
+            summary,
+            tallies,
+            causes,
+            hints,
+            unseen,
+            files,
+            rolled_back,
+            control,
+            confined,
+            timeout_ms,
+        })
     }
 
     /// The rows that say most about the reader: without the guard and unrepaired, if there are such.
@@ -84,11 +105,12 @@ impl<'a> Analysis<'a> {
         parts.min_by_key(|(part, _)| (part.resealed, Reverse(part.guard)))
     }
 
-    /// Each name of a region in the order of the file, and then the place past its end if that was tried.
+    /// Each name of a region in the order of the file, and then the other places that were tried.
     pub fn places(&self, tally: &Tally) -> Vec<Place<'a>> {
         let mut places = Vec::new();
         let mut known = HashMap::new();
-        let past = tally.by_region.contains_key(PAST_THE_END).then_some((0..0, PAST_THE_END, ""));
+        let past = [PAST_THE_END, THE_WHOLE_FILE, THE_OUTPUT].into_iter();
+        let past = past.filter(|name| tally.by_region.contains_key(name)).map(|name| (0..0, name, ""));
         for (range, name, _) in self.audit.regions.iter().chain(past) {
             let index = *known.entry(name).or_insert_with(|| {
                 places.push(Place { name, bytes: 0, counts: tally.in_region(name) });
@@ -113,15 +135,18 @@ impl<'a> Analysis<'a> {
     /// Such as `gzip, 1,024 bytes`.
     pub fn target_facts(&self) -> String {
         let bytes = counted(self.audit.regions.bytes(), "byte");
+        if let Some(tree) = self.audit.regions.tree() {
+            return format!("a folder of {}, {bytes}", counted(tree.files().count() as u64, "file"));
+        }
         match self.audit.spec.format.as_str() {
             "unknown" => bytes,
             format => format!("{}, {bytes}", escape::short(format, 40)),
         }
     }
 
-    /// What varies within a group, as a label and the `most` commonest values: its damages, and for cuts its regions.
+    /// What varies within a group, as a label and the `most` commonest values: its damages, and its regions unless they name it.
     pub fn make_up(&self, cause: &Cause, most: usize) -> Vec<(&'static str, String)> {
-        let tally = &self.tallies[&Part { resealed: cause.kind.resealed, guard: cause.kind.guard }];
+        let tally = &self.tallies[&Part { resealed: cause.group.resealed, guard: cause.group.guard }];
         let commonest = |mut counts: Vec<(&str, u64)>| {
             counts.sort_by_key(|&(_, count)| Reverse(count));
             let shown = counts
@@ -132,11 +157,9 @@ impl<'a> Analysis<'a> {
         };
         let damages = cause.damages.iter().map(|(&index, &count)| (tally.by_damage[index].0.as_str(), count));
         let damages = (damages.len() > 1).then(|| ("from", commonest(damages.collect())));
-        let regions = cause
-            .kind
-            .region
-            .is_none()
-            .then(|| ("in", commonest(cause.regions.clone().into_iter().collect())));
+        let regions =
+            matches!(cause.group.place, Where::Cause(_) | Where::Cut) && cause.smallest.case.event.is_none();
+        let regions = regions.then(|| ("in", commonest(cause.regions.clone().into_iter().collect())));
         damages.into_iter().chain(regions).collect()
     }
 }

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::v2::audit::{Guard, Insert, Outcome, Summary, input};
+use scathe_evidence::v2::audit::{Guard, Insert, Lane, Outcome, Summary, baseline_name, input};
 use scathe_evidence::{Result, Sha256, Verdict};
 use serde_json::{Value, json};
 
 use super::analysis::Analysis;
+use super::cause::group_words;
 use super::contrast::message_lines;
 use super::rows::{Audit, Row, spec_of};
 use super::verdict::verdicts;
 use crate::escape;
-use crate::job::{Entries, Entry, Fields, Job, Setting, Severity, identity};
+use crate::job::{CleanOutput, Entries, Entry, Fields, Job, Setting, Severity, identity};
 
 impl Job for Audit<'_> {
     fn subject(&self) -> String {
@@ -25,23 +26,39 @@ impl Job for Audit<'_> {
         Setting::of(inputs, &self.spec.reader)
     }
 
+    fn clean_output(&self) -> Result<Option<CleanOutput>> {
+        let is_rendered = self.spec.decoder.is_none() && self.spec.reader.importer().is_some();
+        Ok(Some(CleanOutput {
+            of: identity(&self.given_to_every_case()),
+            content: self.folder.fingerprint(baseline_name(self.folder))?,
+            rendered_as: is_rendered.then_some(self.folder.plan().version),
+        }))
+    }
+
     fn entries(&self) -> Result<Entries<'_>> {
         let shared = identity(&(self.given_to_every_case(), self.spec.opens == self.spec.target));
         let donor = self.hash_of(input::DONOR);
         Ok(Box::new(self.rows()?.map(move |row| {
             let row = row?;
-            let kind = self.kind(&row);
+            let seen = &row.seen;
             let case = &row.case;
             let takes_from_donor = case.edits().any(|edit| matches!(edit.insert, Some(Insert::Donor { .. })));
-            let guard = if kind.guard == Guard::On { ", guard on" } else { "" };
-            let resealed = if kind.resealed { ", resealed" } else { "" };
+            let guard = if seen.guard == Guard::On { ", guard on" } else { "" };
+            let resealed = if seen.lane == Lane::Resealed { ", resealed" } else { "" };
             Ok(Entry {
-                identity: identity(&(shared, donor.filter(|_| takes_from_donor), kind.guard, &case.steps)),
+                identity: identity(&(
+                    shared,
+                    donor.filter(|_| takes_from_donor),
+                    seen.guard,
+                    &case.steps,
+                    &case.file,
+                )),
                 id: escape::line(&case.id),
                 what: format!("{}{resealed}{guard}", escape::line(spec_of(case))),
                 class: format!("{}{resealed}{guard}", escape::line(self.place(&row))),
-                outcome: kind.outcome.name(),
-                severity: match kind.outcome {
+                outcome: seen.outcome.name(),
+                severity: match seen.outcome {
+                    _ if self.spec.is_allowed(seen) => Severity::Allowed,
                     _ if self.is_finding(&row) => Severity::Finding,
                     Outcome::Accepted | Outcome::NoAnswer => Severity::Unjudged,
                     _ => Severity::Fine,
@@ -86,7 +103,8 @@ impl Audit<'_> {
     }
 
     fn explain(&self, row: &Row) -> Result<Fields> {
-        let mut fields = vec![("found", self.kind(row).words())];
+        let mut fields = vec![("found", group_words(&self.group(row)))];
+        fields.extend(row.seen.cause.iter().map(|cause| ("remedy", escape::line(&cause.remedy))));
         if let Some(contrast) = self.contrast(row)? {
             fields.push(("output", contrast.words));
             fields.push(("expected", format!("{}{}", contrast.before, contrast.expected)));

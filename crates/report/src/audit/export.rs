@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
-use scathe_evidence::v2::audit::{self, Case, input};
+use scathe_evidence::v2::audit::{self, Case, Lane, input};
 use scathe_evidence::{EvidenceError, Fingerprint, Folder, Result, Text};
 
 use super::analysis::Analysis;
-use super::cause::symptom_words;
-use super::records::{COLUMNS, Record};
+use super::cause::row_words;
+use super::records::{COLUMNS, LATER_COLUMNS, Record};
 use super::rows::{Audit, Row};
 use crate::escape;
 use crate::export::{Export, Which};
 
 /// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, and the table. Sidecars lie
-/// beside each file. `rebuild` writes a case's damaged file to a new path, and measures it.
+/// beside each file. `rebuild` writes a case's damaged file or folder to a new path, and measures the file.
 ///
 /// Returns the number of findings in the table.
-pub fn export<E: From<EvidenceError>>(
+pub fn export_findings<E: From<EvidenceError>>(
     folder: &Folder,
     destination: &Path,
     which: Which,
@@ -27,16 +27,19 @@ pub fn export<E: From<EvidenceError>>(
     let length = |name: &str| folder.plan().inputs.get(name).map_or(0, |file| file.bytes);
     let beside: u64 = audit.spec.sidecars.iter().map(|sidecar| length(&sidecar.input)).sum();
     let fixed = length(input::TARGET) + beside + audit.baseline.content.len;
+    let rest_of_folder = if audit.regions.tree().is_some() { length(input::TARGET) } else { 0 };
     let bytes = chosen()?.try_fold(fixed, |sum, row| {
-        row.map(|row| sum.saturating_add(row.seen.bytes).saturating_add(beside))
+        row.map(|row| sum.saturating_add(row.seen.bytes).saturating_add(beside + rest_of_folder))
     })?;
 
-    let columns = ["file"].into_iter().chain(COLUMNS).chain(["symptom"]);
+    // The first column has had the name `file` for longer.
+    let later = LATER_COLUMNS.map(|name| if name == "file" { "damaged_file" } else { name });
+    let columns = ["file"].into_iter().chain(COLUMNS).chain(["symptom"]).chain(later);
     let mut export = Export::create(destination, bytes, columns)?;
     let name = &audit.spec.target;
     let original = Text::from("original");
     let cases = Text::from("cases");
-    export.copy(&[&original, name], folder.input(input::TARGET)?)?;
+    rebuild(&Case::of_steps(String::new(), Lane::Aimed, Vec::new()), &export.place(&[&original, name])?)?;
     export.copy(&[&Text::from("expected-output")], folder.file(audit::baseline_name(folder))?)?;
     copy_sidecars(&audit, &export, &[&original])?;
 
@@ -58,8 +61,9 @@ pub fn export<E: From<EvidenceError>>(
             return Err(folder.invalid("shards", why).into());
         }
         let file = escape::line([b"cases", id.as_bytes(), name.as_bytes()].join(&b'/'));
-        let symptom = symptom_words(audit.kind(&row).symptom, row.seen.outcome);
-        export.list([file].into_iter().chain(Record::of(&audit, &row).cells()).chain([symptom]))?;
+        let symptom = row_words(&row.seen, audit.baseline.content.len);
+        let record = Record::of(&audit, &row);
+        export.list([file].into_iter().chain(record.cells()).chain([symptom]).chain(record.later_cells()))?;
         (count, last) = (count + 1, Some((id, sha256)));
     }
     export.finish()?;

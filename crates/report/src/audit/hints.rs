@@ -35,6 +35,8 @@ pub struct Notes {
     returned_none: u64,
     /// For each doubt that cost cases their answer, the count and the first case.
     doubts: BTreeMap<Doubt, (u64, String)>,
+    /// The first other reader whose clean output goes on where this one's ends, and that output's length.
+    longer: Option<(usize, u64)>,
 }
 
 impl Notes {
@@ -54,7 +56,13 @@ impl Notes {
             silent_errors: 0,
             returned_none: 0,
             doubts: BTreeMap::new(),
+            longer: None,
         })
+    }
+
+    pub fn add_control(&mut self, control: &Control) {
+        let longer = control.against.iter().enumerate().find(|(_, other)| other.extends_baseline);
+        self.longer = self.longer.or(longer.map(|(index, other)| (index, other.run.output.bytes)));
     }
 
     pub fn add(&mut self, audit: &Audit, row: &Row) -> Result<()> {
@@ -98,6 +106,17 @@ impl Notes {
     /// A sentence or two for each kind of note that occurred.
     pub fn hints(&self, audit: &Audit) -> Result<Vec<String>> {
         let mut hints = Vec::new();
+        if let Some((other, bytes)) =
+            self.longer.and_then(|(index, bytes)| Some((audit.spec.against.get(index)?, bytes)))
+        {
+            hints.push(format!(
+                "For the undamaged file, the reader gives only the beginning of what `{}` gives: {} of {}. It may be \
+                 stopping early, such as after the first frame.",
+                escape::line(other.command_line()),
+                number(audit.baseline.content.len),
+                counted(bytes, "byte")
+            ));
+        }
         if self.silent_errors > 0 && may_be_a_checker(audit) {
             hints.push(format!(
                 "The reader prints only {} for a file of {}. If it is a checker, its output can change while the data \
@@ -141,10 +160,12 @@ impl Notes {
 
     fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<String> {
         let cases = format!("{} (first: {})", counted(count, "case"), escape::line(&first.case.id));
+        let can_gate = note != Note::Traceback && !audit.spec.gate.panics && !audit.spec.in_process;
+        let gate = if can_gate { " Add `panic` to `--fail-on` to make that a finding." } else { "" };
         let disguised = |how: &str| match first.seen.outcome {
             Outcome::Refusal => {
                 format!(
-                    "{cases} ended in {how}. With an exit code that counts as a refusal, but it may be a bug."
+                    "{cases} ended in {how}. With an exit code that counts as a refusal, but it may be a bug.{gate}"
                 )
             }
             _ => format!("{cases} ended in {how}."),
@@ -198,6 +219,7 @@ impl Notes {
 fn may_be_a_checker(audit: &Audit) -> bool {
     let spec = &audit.spec;
     let is_settled = spec.decoder.is_some()
+        || spec.traced
         || protocol::fixes_settings(spec)
         || spec.judging.partial_output
         || audit.folder.plan().inputs.contains_key(input::TRUTH);

@@ -5,6 +5,7 @@ mod cause;
 mod contrast;
 mod entries;
 mod export;
+mod files;
 mod hints;
 mod html;
 mod map;
@@ -17,14 +18,15 @@ mod text;
 mod unseen;
 mod verdict;
 
-pub use export::export;
+pub use export::export_findings;
 pub use records::{csv, jsonl};
 pub use replayed::replay_text;
 pub use text::text;
 
-pub(crate) use html::comparison;
+pub(crate) use html::{section, shares};
 pub(crate) use records::{csv_of, jsonl_of};
-pub(crate) use rows::Audit;
+pub(crate) use rows::{Audit, spec_of};
+pub(crate) use tally::columns;
 
 #[expect(deprecated, reason = "a released name")]
-pub use crate::released::audit::replayed;
+pub use crate::released::audit::{export, replayed};

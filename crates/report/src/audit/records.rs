@@ -2,13 +2,16 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::v2::audit::{Edit, Guard, Lane, Outcome};
-use scathe_evidence::{Folder, Sha256};
+use scathe_evidence::v2::audit::{Blame, Edit, Guard, Lane, Outcome};
+use scathe_evidence::{Folder, Sha256, Text};
 use serde::Serialize;
 
 use super::rows::{Audit, Row, spec_of};
 use crate::error::unwritten;
 use crate::{ReportError, escape};
+
+/// What follows [`COLUMNS`] in a table, after the columns that only an export has.
+pub const LATER_COLUMNS: [&str; 4] = ["file", "blame", "cause", "fired"];
 
 pub const COLUMNS: [&str; 12] = [
     "id", "damage", "spec", "lane", "offset", "region", "guard", "outcome", "exit", "signal", "notes",
@@ -23,11 +26,16 @@ pub struct Record<'a> {
     damage: String,
     spec: String,
     lane: Lane,
+    file: Option<&'a Text>,
     offset: Option<u64>,
     edits: Vec<&'a Edit>,
     region: Option<&'a str>,
     guard: Guard,
     outcome: Outcome,
+    blame: Option<Blame>,
+    cause: Option<&'a str>,
+    remedy: Option<&'a str>,
+    fired: Option<bool>,
     exit: Option<i32>,
     signal: Option<i32>,
     notes: Vec<&'static str>,
@@ -46,16 +54,32 @@ impl<'a> Record<'a> {
             damage: case.damage(),
             spec: spec_of(case),
             lane: seen.lane,
+            file: case.file.as_ref(),
             offset: seen.offset,
             edits: case.edits().collect(),
             region: audit.region(row),
             guard: seen.guard,
             outcome: seen.outcome,
+            blame: seen.blame(),
+            cause: seen.cause.as_ref().map(|cause| cause.name.as_str()),
+            remedy: seen.cause.as_ref().map(|cause| cause.remedy.as_str()),
+            fired: seen.fired,
             exit: ending.and_then(|ending| ending.exit),
             signal: ending.and_then(|ending| ending.signal),
             notes: seen.note_names(),
             sha256: seen.sha256,
         }
+    }
+
+    /// The values of [`LATER_COLUMNS`].
+    pub fn later_cells(&self) -> [String; 4] {
+        let text = |text: &[u8]| escape::cell(&escape::line(text)).into_owned();
+        [
+            text(self.file.map_or(b"", Text::as_bytes)),
+            self.blame.map_or("", Blame::name).into(),
+            text(self.cause.unwrap_or_default().as_bytes()),
+            self.fired.map(|fired| fired.to_string()).unwrap_or_default(),
+        ]
     }
 
     /// The values of [`COLUMNS`].
@@ -112,12 +136,16 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
 pub fn csv_of(folders: &[(Option<&str>, &Folder)], out: &mut dyn Write) -> Result<(), ReportError> {
     let mut table = csv::Writer::from_writer(out);
     let named = folders.iter().find_map(|(reader, _)| reader.and(Some("reader")));
-    table.write_record(named.into_iter().chain(COLUMNS)).map_err(unwritten)?;
+    table.write_record(named.into_iter().chain(COLUMNS).chain(LATER_COLUMNS)).map_err(unwritten)?;
     for (reader, folder) in folders {
         let audit = Audit::open(folder)?;
         let reader = reader.map(|name| escape::cell(name).into_owned());
         for row in audit.rows()? {
-            table.write_record(reader.iter().chain(&Record::of(&audit, &row?).cells())).map_err(unwritten)?;
+            let row = row?;
+            let record = Record::of(&audit, &row);
+            table
+                .write_record(reader.iter().chain(&record.cells()).chain(&record.later_cells()))
+                .map_err(unwritten)?;
         }
     }
     Ok(table.flush()?)

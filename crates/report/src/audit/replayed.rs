@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use scathe_evidence::Extent;
-use scathe_evidence::v2::audit::{Case, Lane, Observation, Run, Stream, Symptom};
+use scathe_evidence::v2::audit::{Case, Lane, Observation, Run, Stream};
 
-use super::cause::symptom_words;
+use super::cause::row_words;
 use super::contrast::{Baseline, Contrast, field, message_lines};
 use super::rows::spec_of;
 use super::text::style;
@@ -26,7 +26,7 @@ pub fn replay_text(
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
     let outcome = paint(style(fresh.outcome).bold(), fresh.outcome.name());
-    let symptom = symptom_words(Symptom::of(fresh, baseline.len), fresh.outcome);
+    let symptom = row_words(fresh, baseline.len);
     writeln!(out, "{}  {outcome}: {symptom}", paint(STRONG, escape::line(&case.id)))?;
     let resealed = if case.lane == Lane::Resealed { ", then checksums repaired" } else { "" };
     field(out, "damage", &format!("{}{resealed}", escape::line(spec_of(case))))?;
@@ -42,6 +42,12 @@ pub fn replay_text(
     }
     if let more @ 1.. = lines.count() {
         field(out, "", &format!("({})", counted(more as u64, "more line")))?;
+    }
+    if let Some(cause) = &fresh.cause {
+        let whose =
+            cause.blame.map(|blame| format!(", which is the {}'s fault", blame.name())).unwrap_or_default();
+        field(out, "cause", &format!("{}{whose}", escape::line(&cause.name)))?;
+        field(out, "remedy", &escape::line(&cause.remedy))?;
     }
     if fresh.unseen {
         field(out, "data", "the damaged bytes never reach the output")?;

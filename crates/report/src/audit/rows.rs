@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use scathe_evidence::v2::audit::{self, Case, Lane, Observation, Regions, Spec, Symptom, is_cut};
+use scathe_evidence::v2::Entry;
+use scathe_evidence::v2::audit::{self, Case, Group, Observation, Regions, Spec, is_cut};
 use scathe_evidence::{At, Extent, Folder, Pack, Result, Shard};
 
-use super::cause::Kind;
 use super::contrast::{Baseline, Contrast};
-use super::tally::PAST_THE_END;
+use super::tally::{PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE};
 
 /// A checker's complaints are short.
 const MOST_UNPACKED: u64 = 64 << 10;
@@ -55,7 +55,7 @@ impl<'a> Audit<'a> {
                 (Some(case), Some((shard, seen)))
                     if seen.id == case.id && guards.next() == Some(&seen.guard) =>
                 {
-                    Ok(Some(Row { case: case.clone(), seen, shard, cut: is_cut(case, self.regions.bytes()) }))
+                    Ok(Some(Row { case: case.clone(), seen, shard, cut: is_cut(case, &self.regions) }))
                 }
                 _ => Err(crate::error::foreign_rows(self.folder)),
             }
@@ -65,24 +65,30 @@ impl<'a> Audit<'a> {
 
     /// The name of the region in which a row's first edit starts.
     pub fn region(&self, row: &Row) -> Option<&str> {
-        self.regions.name_at(row.seen.offset?)
+        self.regions.name_in(row.case.file.as_ref(), row.seen.offset?)
     }
 
-    /// Like [`Self::region`], with a name for what lies past the end.
+    /// Like [`Self::region`], with a name for a fault that lies in none.
     pub fn place(&self, row: &Row) -> &str {
-        self.region(row).unwrap_or(PAST_THE_END)
+        match (row.case.call(), row.seen.offset) {
+            (Some(call), _) if call.is_of_output() => THE_OUTPUT,
+            (_, None) => THE_WHOLE_FILE,
+            _ => self.region(row).unwrap_or(PAST_THE_END),
+        }
+    }
+
+    /// In a folder: the file that a row is about.
+    pub fn entry(&self, row: &Row) -> Option<&Entry> {
+        self.regions.tree()?.find(row.case.file.as_ref()?.as_path())
     }
 
     pub fn is_finding(&self, row: &Row) -> bool {
-        self.spec.fail_on.contains(&row.seen.outcome)
+        self.spec.is_finding(&row.seen)
     }
 
     /// What a row has in common with the findings that probably share its cause.
-    pub fn kind(&self, row: &Row) -> Kind<'_> {
-        let Observation { lane, guard, outcome, .. } = row.seen;
-        let region = (!row.cut).then(|| self.place(row));
-        let symptom = Symptom::of(&row.seen, self.baseline.content.len);
-        Kind { resealed: lane == Lane::Resealed, guard, outcome, region, symptom }
+    pub fn group(&self, row: &Row) -> Group<'_> {
+        Group::of(&row.case, &row.seen, &self.regions)
     }
 
     /// How a row's output differs from the right one, if it does.

@@ -8,7 +8,7 @@ use super::map::Map;
 use super::rows::Row;
 
 /// The order of outcomes in every report: what matters most comes first.
-pub const GRAVEST_FIRST: [Outcome; 8] = [
+pub const GRAVEST_FIRST: [Outcome; 9] = [
     Outcome::SilentError,
     Outcome::Crash,
     Outcome::Hang,
@@ -17,10 +17,14 @@ pub const GRAVEST_FIRST: [Outcome; 8] = [
     Outcome::Refusal,
     Outcome::Detected,
     Outcome::Harmless,
+    Outcome::NotFired,
 ];
 
 /// What a row is called in place of a region when its edit starts after the file's last byte.
 pub const PAST_THE_END: &str = "(past the end)";
+/// And when its fault has no place among the file's bytes.
+pub const THE_WHOLE_FILE: &str = "(the whole file)";
+pub const THE_OUTPUT: &str = "(the output)";
 
 /// No plan of scathe's has more damages. Any further names share one row, so that memory stays bounded.
 const MOST_DAMAGES: usize = 64;
@@ -81,7 +85,7 @@ impl<'a> Tally<'a> {
 
 /// The outcomes worth a column: the five that any run can have, and the others where they occur.
 pub fn columns(occurs: impl Fn(Outcome) -> bool) -> Vec<Outcome> {
-    let rare = [Outcome::NoAnswer, Outcome::Accepted, Outcome::Detected];
+    let rare = [Outcome::NoAnswer, Outcome::Accepted, Outcome::Detected, Outcome::NotFired];
     GRAVEST_FIRST.into_iter().filter(|outcome| !rare.contains(outcome) || occurs(*outcome)).collect()
 }
 
@@ -93,6 +97,7 @@ pub fn sum<'a>(counts: impl IntoIterator<Item = &'a Counts>) -> Counts {
         refusal: sum.refusal + more.refusal,
         silent_error: sum.silent_error + more.silent_error,
         no_answer: sum.no_answer + more.no_answer,
+        not_fired: sum.not_fired + more.not_fired,
         harmless: sum.harmless + more.harmless,
         accepted: Some(sum.get(Outcome::Accepted) + more.get(Outcome::Accepted)),
     })

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use scathe_evidence::v2::audit::{Counts, Outcome};
+use scathe_evidence::v2::audit::{Blame, Counts, Outcome};
 use scathe_evidence::{Folder, Verdict};
 
 use super::analysis::{Analysis, Part};
-use super::cause::Cause;
+use super::cause::{Cause, group_words};
 use super::contrast::{field, message_lines};
 use super::map::Map;
 use super::rows::{Audit, spec_of};
@@ -36,8 +36,12 @@ pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
         by_damage(&analysis, part, tally, out)?;
     }
     if let Some((part, tally)) = analysis.main().filter(|(_, tally)| tally.all.total() > 1) {
-        by_region(&analysis, part, tally, out)?;
-        map(&analysis, tally, out)?;
+        if audit.regions.tree().is_some() {
+            by_file(&analysis, part, tally, out)?;
+        } else if !audit.spec.traced {
+            by_region(&analysis, part, tally, out)?;
+            map(&analysis, tally, out)?;
+        }
     }
     findings(&analysis, out)?;
     Ok(conclusion(&analysis, out)?)
@@ -48,6 +52,7 @@ pub fn style(outcome: Outcome) -> Style {
         Outcome::SilentError | Outcome::Crash | Outcome::Hang => BAD,
         Outcome::Accepted | Outcome::NoAnswer => UNSURE,
         Outcome::Refusal | Outcome::Detected | Outcome::Harmless => PLAIN,
+        Outcome::NotFired => FAINT,
     }
 }
 
@@ -110,6 +115,21 @@ fn by_region(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write
     table(out, &rows)
 }
 
+fn by_file(analysis: &Analysis, part: Part, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
+    let columns = tally.columns();
+    let kinds = analysis.files.ranked();
+    let mut rows = vec![header(analysis, part, "file", &["files", "bytes", "cases"], &columns)];
+    for kind in kinds.iter().take(MOST_REGIONS) {
+        let facts = vec![label(kind.pattern), (PLAIN, number(kind.files)), (PLAIN, number(kind.bytes))];
+        rows.push(cells(facts, &kind.counts, &columns, number));
+    }
+    if let more @ 1.. = kinds.len().saturating_sub(MOST_REGIONS) {
+        rows.push(vec![(FAINT, format!("({more} others)"))]);
+    }
+    writeln!(out)?;
+    table(out, &rows)
+}
+
 /// A cell shows the gravest outcome in it.
 fn symbol(cell: &Counts) -> (char, &'static str, Style) {
     let Some(outcome) = GRAVEST_FIRST.into_iter().find(|&outcome| cell.get(outcome) > 0) else {
@@ -125,6 +145,7 @@ fn symbol(cell: &Counts) -> (char, &'static str, Style) {
         Outcome::Refusal => ('=', outcome.name()),
         Outcome::Detected => ('#', outcome.name()),
         Outcome::Harmless => ('.', outcome.name()),
+        Outcome::NotFired => (' ', "not tried"),
     };
     (symbol, meaning, style(outcome))
 }
@@ -148,8 +169,11 @@ fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()
 }
 
 fn findings(analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError> {
-    let (shown, rest) = analysis.causes.split_at(analysis.causes.len().min(MOST_CAUSES));
-    for cause in shown {
+    let mut rest: Vec<_> = analysis.causes.iter().collect();
+    // The format's largest limit is shown too: whoever chooses a format needs its remedy.
+    let limit = rest.iter().position(|cause| cause.smallest.seen.blame() == Some(Blame::Format));
+    let limit = limit.filter(|&index| index >= MOST_CAUSES).map(|index| rest.remove(index));
+    for cause in rest.drain(..rest.len().min(MOST_CAUSES)).chain(limit) {
         finding(analysis, cause, out)?;
     }
     if !rest.is_empty() {
@@ -169,9 +193,12 @@ fn findings(analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError>
 fn finding(analysis: &Analysis, cause: &Cause, out: &mut dyn Write) -> Result<(), ReportError> {
     let audit = analysis.audit;
     let row = &cause.smallest;
-    let outcome = cause.kind.outcome;
+    let outcome = cause.group.outcome;
     let count = paint(style(outcome).bold(), format_args!("{} {}", number(cause.count), outcome.name()));
-    writeln!(out, "\n{count} {}", cause.kind.words())?;
+    writeln!(out, "\n{count} {}", group_words(&cause.group))?;
+    if let Some(remedy) = cause.remedy() {
+        paragraph(out, FAINT, "    remedy    ", &remedy)?;
+    }
     analysis.make_up(cause, 4).iter().try_for_each(|(label, values)| field(out, label, values))?;
     field(out, if cause.count > 1 { "smallest" } else { "damage" }, &escape::line(spec_of(&row.case)))?;
     if let Some(contrast) = audit.contrast(row)? {

@@ -1,7 +1,9 @@
 //! The verdict in words, with what was and was not tried. `Code` stands between backticks.
 
 use scathe_evidence::Verdict;
-use scathe_evidence::v2::audit::{Counts, Every, Guard, Outcome, Selection, Spec, Summary, input};
+use scathe_evidence::v2::audit::{
+    Blamed, Counts, Every, Guard, Outcome, Selection, Spec, Summary, Uniform, input,
+};
 
 use super::analysis::{Analysis, Part};
 use super::protocol;
@@ -33,9 +35,14 @@ fn headline(
     counts: &Counts,
     unseen: Option<&str>,
 ) -> String {
-    let all = counted(counts.total(), "damaged file");
+    let all = counted(counts.total(), noun(spec));
     let silent = counts.silent_error;
     let mut text = match verdict {
+        _ if counts.total() == 0 && counts.not_fired > 0 => {
+            "The reader made none of the calls that were to fail, so nothing was tested. Check that it reads this very \
+             file, and that it is a 64-bit program."
+                .into()
+        }
         _ if counts.total() == 0 => {
             "No case bears on integrity, since a resealed file is valid again.".into()
         }
@@ -55,6 +62,9 @@ fn headline(
         Verdict::Unknown => unknown(spec, summary, subject, counts, unseen),
         Verdict::Pass => format!("{subject} never reported success with wrong data, in {all}."),
     };
+    if verdict == Verdict::Fail {
+        text += &blame(spec, summary);
+    }
     let failures = [(counts.crash, "crashed"), (counts.hang, "hung")];
     let failures = failures.iter().filter(|(count, _)| *count > 0);
     let failures = listed(failures.map(|(count, verb)| format!("{verb} on {}", number(*count))));
@@ -74,12 +84,58 @@ fn headline(
     text
 }
 
+/// What a case is.
+fn noun(spec: &Spec) -> &'static str {
+    match spec.format.as_str() {
+        _ if spec.traced => "fault",
+        "folder" => "damaged folder",
+        _ => "damaged file",
+    }
+}
+
+/// Whose fault the silent errors are, after a space.
+fn blame(spec: &Spec, summary: &Summary) -> String {
+    let Some(Blamed { reader, format, unknown }) =
+        summary.blame.filter(|blame| blame.reader + blame.format > 0)
+    else {
+        return String::new();
+    };
+    let allowed = match (spec.gate.allows_format_limits, summary.findings == format) {
+        (true, _) => " `--allow-format-limits` lets the format's through.",
+        (false, true) if !protocol::fixes_settings(spec) => {
+            " To pass with only such findings, add `--allow-format-limits`."
+        }
+        _ => "",
+    };
+    let shares =
+        [(reader, "the reader's fault"), (format, "the format's fault"), (unknown, "of unknown blame")];
+    match shares.into_iter().filter(|(count, _)| *count > 0).collect::<Vec<_>>()[..] {
+        [(_, whose)] if format > 0 => format!(" That is {whose}: no reader could have noticed.{allowed}"),
+        [(_, whose)] => format!(" That is {whose}."),
+        ref shares => {
+            let share = |&(count, whose)| {
+                format!("{} {} {whose}", number(count), if count == 1 { "is" } else { "are" })
+            };
+            format!(
+                " Of those, {}.{}",
+                listed(shares.iter().map(share)),
+                if format > 0 { allowed } else { "" }
+            )
+        }
+    }
+}
+
 /// Why a verdict is UNKNOWN, and what helps.
 fn unknown(spec: &Spec, summary: &Summary, subject: &str, counts: &Counts, unseen: Option<&str>) -> String {
-    let all = counted(counts.total(), "damaged file");
+    let all = counted(counts.total(), noun(spec));
     let accepted = counts.get(Outcome::Accepted);
     let remedy = match spec.decoder {
         Some(_) => "Give `--decoder` a command that prints all of the content",
+        None if spec.traced => "Use a command that prints the content",
+        None if spec.format == "folder" && !summary.blind => {
+            "If those files hold no data, leave them out with `--files GLOB`. Otherwise pass `--decoder 'CMD {}'` with \
+             a command that prints the content"
+        }
         None => "Pass `--decoder 'CMD {}'` with a command that prints the content",
     };
     let whose = if spec.decoder.is_some() { "The decoder's" } else { "Its" };
@@ -110,7 +166,11 @@ fn unknown(spec: &Spec, summary: &Summary, subject: &str, counts: &Counts, unsee
 impl Analysis<'_> {
     /// Each guard's verdict, with a sentence that says what it rests on.
     pub fn verdicts(&self) -> Vec<(Verdict, String)> {
-        verdicts(&self.audit.spec, &self.summary, self.unseen.words().as_deref())
+        verdicts(&self.audit.spec, &self.summary, self.unseen_words().as_deref())
+    }
+
+    fn unseen_words(&self) -> Option<String> {
+        self.files.unseen().or_else(|| self.unseen.words())
     }
 
     /// What limits the verdict, a sentence or two each.
@@ -123,7 +183,11 @@ impl Analysis<'_> {
             false => "The reader was not confined to its scratch folder.",
         };
         let sentences = [
+            self.files.unprotected().map(|files| format!("These files are unprotected: {files}.")),
+            self.rolled_back(),
+            self.left_behind(),
             Some(self.tried()),
+            self.never_fired(),
             self.random_flip(),
             Some(self.truth()),
             self.unseen_beside_the_verdict(),
@@ -138,7 +202,9 @@ impl Analysis<'_> {
 
     /// The part of the file that the plan was narrowed to.
     fn within(&self) -> String {
-        match listed(self.audit.spec.regions.iter().map(|name| escape::short(name, 40))) {
+        match listed(
+            self.audit.spec.files.iter().chain(&self.audit.spec.regions).map(|name| escape::short(name, 40)),
+        ) {
             whole if whole.is_empty() => whole,
             regions => format!(" within {regions}"),
         }
@@ -152,6 +218,9 @@ impl Analysis<'_> {
             Every::Cut => "every shorter length",
         };
         match self.audit.spec.selection {
+            Selection::Drawn { seed, .. } if self.audit.spec.traced => {
+                format!("This is a sample{within} (seed {seed}) of the calls that could fail.")
+            }
             Selection::Drawn { seed, .. } => format!(
                 "This is a sample{within} (seed {seed}), weighted toward the file's structure, so its rates are not \
                  those of random damage. `--every bit` tries every flip."
@@ -180,7 +249,7 @@ impl Analysis<'_> {
             false => ("goes unnoticed and gives wrong data", flips.silent_error),
         };
         let tried = flips.total();
-        let (low, high) = wilson(hits, flips.total())?;
+        let [low, high] = Uniform::of(&flips, exact)?.interval.map(f64::from);
         let basis = match exact {
             true => format!("exactly {} of {}", number(hits), number(tried)),
             false => format!(
@@ -196,6 +265,38 @@ impl Analysis<'_> {
             self.within(),
             percent(hits, tried)
         ))
+    }
+
+    fn rolled_back(&self) -> Option<String> {
+        (self.rolled_back > 0).then(|| {
+            format!(
+                "In {} the reader rolled back: it gave what it gives for `--older`, and invented nothing.",
+                counted(self.rolled_back, "silent error")
+            )
+        })
+    }
+
+    fn left_behind(&self) -> Option<String> {
+        let names = listed(self.audit.spec.left_behind.iter().map(|name| escape::short(name.as_bytes(), 60)));
+        (!names.is_empty()).then(|| {
+            format!(
+                "The reader never saw {names}, left behind beside the file. Audit the folder that holds them all, or \
+                 pass `--sidecar FILE`."
+            )
+        })
+    }
+
+    fn never_fired(&self) -> Option<String> {
+        let (_, tally) = self.main()?;
+        let idle = tally.by_damage.iter().filter(|(_, counts)| counts.total() == 0);
+        let idle = listed(idle.map(|(name, _)| escape::short(name, 40)));
+        let untested = if idle.is_empty() { idle } else { format!(" So nothing is known of {idle}.") };
+        (tally.all.not_fired > 0).then(|| {
+            format!(
+                "In {} the reader never made the call that was to fail, which counts toward nothing.{untested}",
+                counted(tally.all.not_fired, "more case")
+            )
+        })
     }
 
     fn truth(&self) -> String {
@@ -228,8 +329,11 @@ impl Analysis<'_> {
             return None;
         }
         let counted_as = protocol::explain_unseen(&self.audit.spec);
-        let bytes = self.unseen.words()?;
-        let cases = number(self.unseen.cases);
+        let bytes = self.unseen_words()?;
+        let cases = number(
+            self.unseen.cases
+                + self.files.ranked().iter().filter_map(|kind| kind.counts.accepted).sum::<u64>(),
+        );
         Some(format!("Damage to {bytes} never reached the output. Such cases ({cases}) {counted_as}."))
     }
 
@@ -263,31 +367,5 @@ impl Analysis<'_> {
         let hung = self.tallies.values().any(|tally| tally.all.hang > 0);
         let remedy = if protocol::fixes_settings(&self.audit.spec) { "" } else { " `--timeout` sets that." };
         hung.then(|| format!("A hang is a run of more than {seconds} s.{remedy}"))
-    }
-}
-
-/// Wilson's 95% score interval, which stays honest at none and at all.
-fn wilson(hits: u64, trials: u64) -> Option<(f64, f64)> {
-    const Z: f64 = 1.959_964;
-    let found = hits as f64;
-    let tried = trials as f64;
-    let centre = (found + Z * Z / 2.0) / (tried + Z * Z);
-    let reach = Z * (found * (tried - found) / tried + Z * Z / 4.0).sqrt() / (tried + Z * Z);
-    let low = if hits == 0 { 0.0 } else { centre - reach };
-    let high = if hits == trials { 1.0 } else { centre + reach };
-    (trials > 0).then_some((low, high))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn wilson_gives_the_textbook_intervals() {
-        let rounded = |hits, trials| wilson(hits, trials).map(|(low, high)| format!("{low:.4} {high:.4}"));
-        assert_eq!(rounded(81, 263).unwrap(), "0.2553 0.3662");
-        assert_eq!(rounded(0, 20).unwrap(), "0.0000 0.1611");
-        assert_eq!(rounded(29, 29).unwrap(), "0.8830 1.0000");
-        assert_eq!(rounded(0, 0), None);
     }
 }

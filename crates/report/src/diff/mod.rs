@@ -1,5 +1,7 @@
 //! Compares two runs case by case.
 
+mod groups;
+mod html;
 mod matching;
 mod text;
 
@@ -8,11 +10,12 @@ use std::io::{self, Write};
 use scathe_evidence::Folder;
 use serde::Serialize;
 
+pub(crate) use html::section;
 pub(crate) use matching::{Before, Matcher};
 pub use text::{known, text};
 
 use crate::job::{self, Entry, Job, Severity};
-use crate::words::listed;
+use crate::words::{counted, listed};
 use crate::{Evidence, ReportError};
 
 /// How a newer run stands to an older one. All counts are of observations.
@@ -29,6 +32,8 @@ pub struct Totals {
     matched: u64,
     only_old: u64,
     only_new: u64,
+    /// Whether the output for the same undamaged input changed. That is no less than a new finding.
+    clean_output_changed: bool,
     /// How the runs differ in what was run.
     notes: Vec<String>,
 }
@@ -98,10 +103,16 @@ fn compare(
             }
         }
         totals.only_old += matcher.map_or(Ok(0), Matcher::unmatched)?;
-        let notes = match &older {
+        let mut notes = match &older {
             Some(older) => differences(&**older, &*newer),
             None => vec!["The older run does not have this reader.".into()],
         };
+        if let Some(changed) =
+            older.as_deref().map(|older| changed_output(older, &*newer)).transpose()?.flatten()
+        {
+            totals.clean_output_changed |= changed.fails;
+            notes.push(changed.words);
+        }
         totals.notes.extend(notes.into_iter().map(|note| prefixed(part, &note)));
     }
     for (part, folder) in old.parts().filter(|(part, _)| counterpart(new, part).is_none()) {
@@ -113,6 +124,16 @@ fn compare(
 }
 
 impl Totals {
+    /// Whether the newer run is worse than the older one.
+    pub fn is_regression(&self) -> bool {
+        self.new_findings > 0 || self.clean_output_changed
+    }
+
+    /// The findings of the older run whose case is now judged, and fine.
+    pub fn fixed(&self) -> u64 {
+        self.fixed
+    }
+
     /// Returns whether the entry is worth listing.
     fn count(&mut self, entry: &Entry, before: Option<Before>, new_finding: bool) -> bool {
         let changed = before.is_some_and(|before| before.outcome != entry.outcome);
@@ -126,6 +147,34 @@ impl Totals {
         self.only_new += u64::from(before.is_none());
         changed || new_finding
     }
+}
+
+/// A change in the output for the same undamaged input.
+pub(crate) struct ChangedOutput {
+    pub words: String,
+    /// False if the change may be scathe's own.
+    pub fails: bool,
+}
+
+pub(crate) fn changed_output(old: &dyn Job, new: &dyn Job) -> scathe_evidence::Result<Option<ChangedOutput>> {
+    let (Some(was), Some(now)) = (old.clean_output()?, new.clean_output()?) else { return Ok(None) };
+    if was.of != now.of || was.content == now.content {
+        return Ok(None);
+    }
+    let is_rewritten = was.rendered_as.zip(now.rendered_as).is_some_and(|(was, now)| was != now);
+    let fails = !is_rewritten || old.setting().build != new.setting().build;
+    let meaning = match fails {
+        true => "Every case is compared with that output, so the reader may now be wrong on every file.",
+        false => {
+            "An earlier scathe wrote out the function's result in another way, so this may be no change in the reader."
+        }
+    };
+    let [was, now] = [was, now]
+        .map(|output| format!("{} ({:.12})", counted(output.content.bytes, "byte"), output.content.sha256));
+    Ok(Some(ChangedOutput {
+        words: format!("The output for the undamaged file changed, from {was} to {now}. {meaning}"),
+        fails,
+    }))
 }
 
 fn prefixed(part: &str, text: &str) -> String {

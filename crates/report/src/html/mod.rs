@@ -4,9 +4,10 @@ pub mod parts;
 
 use std::io::Write;
 
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::{Evidence, ReportError, audit, job};
+use crate::compare::Comparison;
+use crate::{Evidence, ReportError, diff, job};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
@@ -15,10 +16,29 @@ pub const STYLE: &str = include_str!("page.css");
 
 /// Writes a self-contained page. Its size does not grow with the number of cases.
 pub fn html(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    html_against(evidence, None, out)
+}
+
+/// Like [`html`], and first says how the run stands to a baseline.
+pub fn html_against(
+    evidence: &Evidence,
+    baseline: Option<&Evidence>,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
+    let against = baseline.map(|baseline| diff::section(baseline, evidence)).transpose()?;
     let (subject, content) = match evidence.alone().map(job::open).transpose()? {
         Some(job) => (job.subject(), job.html()?),
-        None => ("readers compared".into(), audit::comparison(evidence)?),
+        None => ("readers compared".into(), Comparison::of(evidence.named_parts())?.section()?),
     };
+    page(evidence.job(), &subject, &html! { @if let Some(against) = against { (against) } (content) }, out)
+}
+
+pub(crate) fn page(
+    job: &str,
+    subject: &str,
+    content: &Markup,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -28,10 +48,10 @@ pub fn html(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError>
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 // Without an icon of its own, a served page makes the browser ask for one.
                 link rel="icon" href="data:,";
-                title { "scathe " (evidence.job()) ": " (subject) }
+                title { "scathe " (job) ": " (subject) }
                 style { (PreEscaped(STYLE)) }
             }
-            body { main { p.brand { b { "scathe" } " " (evidence.job()) } (content) } }
+            body { main { p.brand { b { "scathe" } " " (job) } (content) } }
         }
     };
     Ok(writeln!(out, "{}", page.0)?)

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use scathe_campaign::audit::{Giver, break_target};
 use scathe_text::Escaped;
 use serde_json::json;
 
@@ -12,7 +13,7 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[command(mut_arg("damage", |damage| damage.required(true)))]
 pub struct Args {
-    /// The file to make a damaged copy of. It is only read
+    /// The file or folder to make a damaged copy of. It is only read
     file: PathBuf,
 
     #[command(flatten)]
@@ -30,16 +31,23 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let chain = args.chosen.chain()?;
     let seed = args.chosen.seed.unwrap_or(0);
-    let donor = args.chosen.donor.as_deref();
-    let (steps, file) = scathe_campaign::break_file(&args.file, &chain, seed, donor, &args.out)?;
-    let damage: Vec<_> = steps.iter().map(|step| step.spec.to_string()).collect();
+    let DamageOptions { donor, older, .. } = &args.chosen;
+    let (damage, file): (Vec<_>, _) = if chain.is_plain() && !args.file.is_dir() {
+        let (steps, file) =
+            scathe_campaign::break_file(&args.file, &chain.specs, seed, donor.as_deref(), &args.out)?;
+        (steps.iter().map(|step| step.spec.to_string()).collect(), file)
+    } else {
+        let giver = older.as_deref().map(Giver::Older).or(donor.as_deref().map(Giver::Donor));
+        let (case, file) = break_target(&args.file, &chain, seed, giver, &args.out)?;
+        (case.specs().collect(), file)
+    };
+    let size = if args.file.is_dir() { "a folder".into() } else { format!("{} bytes", file.bytes) };
     if args.json {
         terminal::json(&json!({"damage": damage, "bytes": file.bytes, "sha256": file.sha256}))?;
     } else {
         terminal::say(format_args!(
-            "Wrote {} ({} bytes) with --damage {}",
+            "Wrote {} ({size}) with --damage {}",
             args.out.escaped(),
-            file.bytes,
             damage.join(" --damage ")
         ));
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use scathe_damage::{DAMAGES, Damage, Fallback, Parameter, Values};
+use scathe_damage::{Damage, Fallback, Parameter, Values};
 use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -19,14 +19,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let damage = args.name.as_deref().map(Damage::named).transpose().map_err(Failure::usage)?;
+    let damage = args.name.as_deref().map(Damage::any_named).transpose().map_err(Failure::usage)?;
     match (damage, args.json) {
         (Some(damage), true) => terminal::json(&declaration(damage)),
-        (None, true) => terminal::json(&DAMAGES.iter().copied().map(declaration).collect::<Vec<_>>()),
+        (None, true) => terminal::json(&Damage::all().map(declaration).collect::<Vec<_>>()),
         (Some(damage), false) => terminal::stream(|out| describe(damage, out)),
         (None, false) => terminal::stream(|out| {
-            DAMAGES.iter().try_for_each(|damage| describe(damage, out).and_then(|()| writeln!(out)))?;
-            writeln!(out, "Write a damage as name or name:key=value,key=value, such as truncate:keep=1500.")
+            Damage::all().try_for_each(|damage| describe(damage, out).and_then(|()| writeln!(out)))?;
+            writeln!(out, "Write a damage as name or name:key=value,key=value, such as truncate:keep=1500.")?;
+            writeln!(
+                out,
+                "In a folder, add file=PATH. Only audit takes the failing calls; --io draws them all."
+            )
         }),
     }?;
     Ok(Exit::Done)

@@ -61,6 +61,17 @@ pub fn completions(args: CompletionsArgs) -> Outcome {
     terminal::stream(|out| out.write_all(&script)).map(|()| Exit::Done)
 }
 
+pub fn version() -> Outcome {
+    terminal::print(Cli::command().render_version()).map(|()| Exit::Done)
+}
+
+pub fn license() -> Outcome {
+    let terms = env!("CARGO_PKG_LICENSE");
+    let text =
+        format!("scathe is licensed under {terms}. The files that it generates are yours, with no terms.\n");
+    terminal::print(text).map(|()| Exit::Done)
+}
+
 pub fn man(args: ManArgs) -> Outcome {
     match args.out {
         Some(folder) => std::fs::create_dir_all(&folder)

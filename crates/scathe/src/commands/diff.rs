@@ -9,7 +9,8 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(after_help = "Cases are matched by what the judged program was given, and not by id.
-Exits 10 if NEW has a finding that OLD does not have for the same case, with the same outcome.")]
+Exits 10 if NEW has a finding that OLD does not have for the same case, with the same outcome,
+or if the output for the same undamaged file changed.")]
 pub struct Args {
     /// The older run's evidence
     old: PathBuf,
@@ -27,5 +28,5 @@ pub fn run(args: Args) -> Outcome {
     let new = Evidence::open(&args.new)?;
     let render = if args.json { diff::json } else { diff::text };
     let totals = terminal::styled_answer(|out| render(&old, &new, out))?;
-    Ok(if totals.new_findings > 0 { Exit::Findings } else { Exit::Done })
+    Ok(if totals.is_regression() { Exit::Findings } else { Exit::Done })
 }

@@ -31,7 +31,9 @@ pub fn run(args: Args) -> Outcome {
     let count = match JobKind::of(&folder)? {
         JobKind::Audit => {
             let damaged = Damaged::open(&folder)?;
-            scathe_report::audit::export(&folder, &args.out, which, |case, path| damaged.save(case, path))?
+            scathe_report::audit::export_findings(&folder, &args.out, which, |case, path| {
+                damaged.save_case(case, path)
+            })?
         }
         JobKind::Mutate => scathe_report::mutate::export(&folder, &args.out, which)?,
         JobKind::Check => {

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod break_file;
 pub mod check;
+pub mod compare;
 pub mod damage;
 pub mod describe;
 pub mod diff;

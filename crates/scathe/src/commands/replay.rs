@@ -16,7 +16,7 @@ pub struct Args {
     /// The id of a case, as the summary and the reports show it
     case: String,
 
-    /// Also save the damaged file here
+    /// Also save the damaged file or folder here
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }

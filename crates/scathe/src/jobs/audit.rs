@@ -4,8 +4,10 @@ use std::path::Path;
 
 use scathe_campaign::Evaluation;
 use scathe_campaign::audit::{self, Damaged, Replay};
-use scathe_evidence::v2::audit::{Spec, Summary};
+use scathe_evidence::v2::audit::Outcome::Accepted;
+use scathe_evidence::v2::audit::{Counts, Spec, Summary};
 use scathe_evidence::{Folder, Verdict};
+use scathe_text::Escaped;
 
 use super::Job;
 use crate::failure::{Exit, Failure, Outcome};
@@ -27,9 +29,13 @@ pub static JOB: Job = Job {
 
 fn exit(folder: &Folder) -> Outcome {
     let summary: Summary = folder.summary()?;
-    Ok(if summary.findings > 0 {
+    // A FAIL that is allowed must not hide the cases that could not be judged.
+    let is_unjudged =
+        |counts: &Counts| counts.get(Accepted) + counts.no_answer + summary.stopped_by_limits > 0;
+    let hides_unjudged = summary.allowed > 0 && summary.counts.values().any(is_unjudged);
+    Ok(if summary.findings > summary.allowed {
         Exit::Findings
-    } else if summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown) {
+    } else if hides_unjudged || summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown) {
         Exit::Inconclusive
     } else {
         Exit::Done
@@ -37,10 +43,14 @@ fn exit(folder: &Folder) -> Outcome {
 }
 
 fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
-    let case = audit::find_case(folder, id)?;
+    let case = audit::case_named(folder, id)?;
     // First, so that the file can be had on a machine that lacks the reader.
     if let Some(out) = out {
-        super::tell_saved(evaluation, out, Damaged::open(folder)?.save(&case, out)?);
+        let file = Damaged::open(folder)?.save_case(&case, out)?;
+        match out.is_dir() {
+            true => (evaluation.tell)(&format!("Wrote the folder {}", out.escaped())),
+            false => super::tell_saved(evaluation, out, file),
+        }
         if folder.spec::<Spec>()?.in_process {
             (evaluation.tell)("note: the reader is a function of another program, so it was not run");
             return Ok(());

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use scathe_campaign::audit::{self, Judged, Options, Sampling};
 use scathe_campaign::{CampaignError, Evaluation};
-use scathe_damage::{DAMAGES, Damage};
+use scathe_damage::Damage;
 use scathe_evidence::{At, Folder, Journal, ReaderKind, Text};
 use scathe_judge::{Function, scratch_parent};
 use tempfile::TempDir;
@@ -37,7 +37,7 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// `file` is an undamaged file that the reader accepts. It is only read.
+    /// `file` is an undamaged file that the reader accepts, or for a command, a folder. It is only read.
     pub fn new(file: impl Into<PathBuf>) -> Self {
         Self {
             options: Options::new(file.into()),
@@ -188,9 +188,9 @@ impl Audit {
         if let Some(every) = self.every {
             return Ok(Sampling::Every(every));
         }
-        let named = self.kinds.iter().map(|name| Damage::named(name).map(|damage| damage.name));
+        let named = self.kinds.iter().map(|name| Damage::any_named(name));
         let named = named.collect::<Result<Vec<_>, _>>().map_err(Error::new)?;
-        let kinds = DAMAGES.iter().copied().filter(|damage| named.is_empty() || named.contains(&damage.name));
+        let kinds = Damage::all().filter(|damage| damage.is_in(&named));
         Ok(Sampling::Drawn { seed: self.seed, cases: self.cases, kinds: kinds.collect() })
     }
 }

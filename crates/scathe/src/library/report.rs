@@ -4,12 +4,12 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use scathe_campaign::audit::{Damaged, find_case};
+use scathe_campaign::audit::{Damaged, case_named};
 use scathe_evidence::v2::audit::{Counts, Guard, Observation, Regions, Spec, Summary};
 use scathe_evidence::{Folder, Note};
 use tempfile::TempDir;
 
-use crate::{Error, Outcome, Verdict};
+use crate::{Blame, Error, Outcome, Verdict};
 
 /// What an audit found. It prints as the summary of `scathe audit`.
 #[must_use = "an audit fails a test only through its report; call `assert_passed`"]
@@ -32,6 +32,8 @@ pub struct Finding {
     pub damage: String,
     /// What the reader did. A panic is a refusal, since the reader did not report success.
     pub outcome: Outcome,
+    /// Whose fault a silent error is, if that is known.
+    pub blame: Option<Blame>,
     /// Whether the reader panicked.
     pub panicked: bool,
 }
@@ -94,7 +96,7 @@ impl Report {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn damaged_file(&self, id: &str) -> Result<Vec<u8>, Error> {
-        let case = find_case(&self.folder, id).map_err(Error::new)?;
+        let case = case_named(&self.folder, id).map_err(Error::new)?;
         Damaged::open(&self.folder).and_then(|files| files.read(&case)).map_err(Error::new)
     }
 
@@ -150,7 +152,7 @@ fn findings(folder: &Folder, allows_panics: bool) -> scathe_evidence::Result<Vec
         let panicked = row.notes.contains(&Note::Panic);
         if spec.fail_on.contains(&row.outcome) || (panicked && !allows_panics) {
             let damage = case?.specs().collect::<Vec<_>>().join(" ");
-            findings.push(Finding { id: row.id, damage, outcome: row.outcome, panicked });
+            findings.push(Finding { blame: row.blame(), id: row.id, damage, outcome: row.outcome, panicked });
         }
     }
     Ok(findings)

@@ -1,8 +1,8 @@
 //! Findings that are already known.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use scathe_evidence::Folder;
+use scathe_evidence::{Folder, Text};
 use scathe_report::{Evidence, diff};
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -12,24 +12,37 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[command(next_help_heading = "This run")]
 pub struct BaselineOptions {
-    /// An older run's evidence. Exit 10 only for findings that it does not have
+    /// An older run's evidence. Exit 10 only for findings that it does not have, or if the clean output changed
     #[arg(long, value_name = "DIR")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
+
+    /// Accept this run: make the baseline a copy of it
+    #[arg(long, requires = "baseline")]
+    update_baseline: bool,
 }
 
 /// The older run, if one was given.
-pub struct Known(Option<Evidence>);
+pub struct Known<'a> {
+    evidence: Option<Evidence>,
+    /// Where this run is to become the baseline.
+    update: Option<&'a Path>,
+}
 
 impl BaselineOptions {
     /// Call it before the run, so that a bad baseline wastes none.
-    pub fn open(&self, job: &Job) -> Result<Known, Failure> {
-        let open = |path: &PathBuf| {
+    pub fn open(&self, job: &Job) -> Result<Known<'_>, Failure> {
+        let open = |path: &Path| {
             let baseline = Evidence::open(path)?;
             diff::check_job(&baseline, job.name)?;
             Ok(baseline)
         };
         let named = |failure: Failure| Failure::new(failure.exit, format!("--baseline: {}", failure.message));
-        Ok(Known(self.baseline.as_ref().map(open).transpose().map_err(named)?))
+        let path = self.baseline.as_deref();
+        let is_first = |path: &&Path| {
+            self.update_baseline && path.read_dir().map_or(!path.exists(), |mut names| names.next().is_none())
+        };
+        let evidence = path.filter(|path| !is_first(path)).map(open).transpose().map_err(named)?;
+        Ok(Known { evidence, update: path.filter(|_| self.update_baseline) })
     }
 
     /// A baseline is no part of a plan, so `prepare` would drop it in silence.
@@ -43,23 +56,31 @@ impl BaselineOptions {
     }
 }
 
-impl Known {
+impl Known<'_> {
     /// Says which findings are new, and gives the run's exit code. `json` keeps that off stdout.
     pub fn exit(&self, job: &Job, folder: &Folder, json: bool) -> Outcome {
         let alone = (job.exit)(folder)?;
-        let Some(baseline) = &self.0 else { return Ok(alone) };
+        if self.evidence.is_none() && self.update.is_none() {
+            return Ok(alone);
+        }
         let run = Evidence::open(folder.path())?;
-        let totals = match json {
-            true => {
-                let mut text = anstream::StripStream::new(Vec::new());
-                let totals = diff::known(baseline, &run, &mut text)?;
-                terminal::say(String::from_utf8_lossy(&text.into_inner()).trim());
-                totals
-            }
-            false => terminal::styled_answer(|out| diff::known(baseline, &run, out))?,
-        };
+        let mut totals = self
+            .evidence
+            .as_ref()
+            .map(|baseline| tell(baseline, &run, json))
+            .transpose()?
+            .unwrap_or_default();
+        if let Some(path) = self.update.filter(|_| alone != Exit::ControlFailed) {
+            folder.copy_over(path)?;
+            terminal::say(format_args!("The baseline {} is now this run.", Text::from(path).quoted()));
+            totals = diff::Totals::default();
+        } else if totals.is_regression() {
+            terminal::say("If that is as it should be, pass --update-baseline to accept it.");
+        } else if totals.fixed() > 0 {
+            terminal::say("Pass --update-baseline, so that the fixed findings cannot come back unnoticed.");
+        }
         Ok(match alone {
-            _ if totals.new_findings > 0 => Exit::Findings,
+            _ if totals.is_regression() => Exit::Findings,
             // Known findings make the verdict FAIL, which must not hide that other cases proved nothing.
             Exit::Findings if totals.newly_unjudged > 0 => Exit::Inconclusive,
             Exit::Findings if run.is_inconclusive()? => Exit::Inconclusive,
@@ -67,4 +88,14 @@ impl Known {
             other => other,
         })
     }
+}
+
+fn tell(baseline: &Evidence, run: &Evidence, json: bool) -> Result<diff::Totals, Failure> {
+    if !json {
+        return terminal::styled_answer(|out| diff::known(baseline, run, out));
+    }
+    let mut text = anstream::StripStream::new(Vec::new());
+    let totals = diff::known(baseline, run, &mut text)?;
+    terminal::say(String::from_utf8_lossy(&text.into_inner()).trim());
+    Ok(totals)
 }

@@ -15,7 +15,7 @@ const DEFAULT_PARENT: &str = "scathe.out";
 pub struct OutOptions {
     /// The evidence folder, new or empty [default: a new one under scathe.out/]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
 }
 
 /// A folder that this run has just filled.

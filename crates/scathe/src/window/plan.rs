@@ -1,7 +1,8 @@
 //! What running an evidence folder again would do. The folder may come from anyone.
 
+use scathe_evidence::v2::audit;
 use scathe_evidence::v2::check::Validator;
-use scathe_evidence::{Folder, JobKind, Reader, Result, Tuning, audit, check, mutate};
+use scathe_evidence::{Folder, JobKind, Reader, Result, Tuning, check, mutate};
 use scathe_report::escape;
 
 #[derive(Default)]
@@ -19,8 +20,9 @@ pub fn conduct(folder: &Folder) -> Result<Conduct> {
     };
     Ok(match JobKind::of(folder)? {
         JobKind::Audit => {
-            let audit::Spec { reader, decoder, tuning, .. } = folder.spec()?;
-            running(&[Some(reader), decoder], tuning)
+            let audit::Spec { reader, decoder, against, tuning, .. } = folder.spec()?;
+            let others = against.into_iter().map(Some);
+            running(&[Some(reader), decoder].into_iter().chain(others).collect::<Vec<_>>(), tuning)
         }
         JobKind::Mutate => {
             let mutate::Spec { reader, tuning, .. } = folder.spec()?;

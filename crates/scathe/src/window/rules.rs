@@ -14,6 +14,8 @@ const WITHHELD: &[&str] = &[
     "schema",
     "completions",
     "man",
+    "version",
+    "license",
     "--shard",
     "--slurm",
     "--max-running",
@@ -28,9 +30,16 @@ const WITHHELD: &[&str] = &[
 /// Each command's paths that it only reads, and that may therefore lie anywhere. Any other path counts as
 /// written, so that a new flag is safe before anyone thinks of the window.
 const ONLY_READ: &[(&str, &[&str])] = &[
-    ("audit", &["file", "donor", "sidecar", "aim", "truth", "baseline", "fasta", "htslib", "libagc"]),
-    ("break", &["file", "donor"]),
+    (
+        "audit",
+        &[
+            "file", "donor", "sidecar", "aim", "truth", "baseline", "fasta", "htslib", "libagc", "older",
+            "map",
+        ],
+    ),
+    ("break", &["file", "donor", "older"]),
     ("check", &["manifest", "baseline", "flow"]),
+    ("compare", &["dirs"]),
     ("diff", &["old", "new"]),
     ("export", &["dir"]),
     ("generate", &["recipe", "from"]),

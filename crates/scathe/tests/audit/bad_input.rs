@@ -30,7 +30,7 @@ fn a_mistake_is_named_and_leaves_no_trace() {
     for (arguments, code, cause) in [
         ("absent -- cat", 5, "check the path"),
         ("empty -- cat", 2, "is empty"),
-        ("data -- cat", 2, "is a folder"),
+        ("data -- cat", 2, "a folder cannot arrive on stdin"),
         ("pipe -- cat", 2, "save it to a file"),
         ("vast -- cat", 2, "limit of 64 GiB"),
         ("large --every bit -- cat", 2, "limit of a billion"),

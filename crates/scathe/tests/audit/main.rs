@@ -5,7 +5,12 @@
 mod harness;
 
 mod bad_input;
+mod baselines;
+mod blame;
 mod breaking;
+mod comparing;
+mod failing_calls;
+mod folders;
 mod known_faults;
 mod node;
 mod outcomes;

@@ -122,7 +122,7 @@ fn the_example_has_a_real_finding_in_a_new_default_folder() {
     let example = repository().join("examples/ledger.tar");
     for folder in ["scathe.out/audit-1", "scathe.out/audit-2"] {
         let ran = sandbox.scathe(&format!("audit '{}' --cases 100 -- tar -xOf {{}}", example.display()));
-        ran.exits(10).prints("silent_error in file-data").prints(&format!("scathe replay {folder} "));
+        ran.exits(10).prints("unprotected file data").prints(&format!("scathe replay {folder} "));
     }
 }
 

@@ -48,7 +48,7 @@ fn even_a_tiny_plan_has_the_head_the_tail_and_the_empty_file() {
 fn a_plan_too_small_for_every_region_takes_the_largest() {
     let sandbox = sandbox();
     sandbox.sh("tar -cf rows.tar rows.txt");
-    sandbox.audit("rows.tar --cases 6 -- tar -xOf {}").exits(10).prints("silent_error in file-data");
+    sandbox.audit("rows.tar --cases 6 -- tar -xOf {}").exits(10).prints("unprotected file data");
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn each_frozen_case_is_a_damage_that_break_can_repeat() {
         let steps = Edited::new(&target, Some(&donor)).damage(&[spec], &mut Rng::new(7)).unwrap();
         assert_eq!(
             (steps[0].spec.to_string(), steps[0].edits[0].offset),
-            (case.steps[0].damage.clone(), case.fault().offset().unwrap())
+            (case.steps[0].damage.clone(), case.steps[0].edits[0].offset)
         );
     }
 }

@@ -52,7 +52,10 @@ fn zero_head_at_20_kb_has_a_witness_in_all_formats() {
 fn a_cut_is_promised_only_where_a_reader_notices_it() {
     let report = documented_row("truncate:missing=50");
     assert_eq!(formats_with(&report, "status", "unwitnessed"), "txt md csv html log wav webm eml rtf");
-    assert_eq!(formats_with(&report, "promised", false), "txt md csv html log wav mp4 webm eml rtf yaml toml otlp");
+    assert_eq!(
+        formats_with(&report, "promised", false),
+        "txt md csv html log wav mp4 webm eml rtf yaml toml otlp"
+    );
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn every_command_has_a_man_page_that_groff_renders() {
     sandbox
         .sh("groff -man -Tascii -P-cbou man1/scathe-audit.1")
         .prints("--every")
-        .prints("Damage a file in many ways");
+        .prints("Damage a file or a folder in many ways");
     assert!(
         sandbox.path("man1/scathe-prepare-audit.1").exists()
             && !sandbox.path("man1/scathe-__read.1").exists()

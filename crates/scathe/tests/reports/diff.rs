@@ -11,7 +11,7 @@ pub fn totals(sandbox: &Sandbox, folders: &str) -> Value {
 }
 
 #[test]
-fn changed_outcomes_are_listed_and_only_a_new_finding_fails() {
+fn changed_outcomes_are_listed_and_a_new_finding_or_another_clean_output_fails() {
     let sandbox = with_word();
     sandbox.scathe("audit word --every byte --out two --partial-output -- head -c 2 {}").exits(10);
     sandbox.scathe("audit word --every byte --out three --partial-output -- head -c 3 {}").exits(10);
@@ -21,7 +21,8 @@ fn changed_outcomes_are_listed_and_only_a_new_finding_fails() {
         .prints("1 new finding: harmless -> silent_error byte-2 byte:at=2,mask=255")
         .prints("was head -c 2 {} and is now head -c 3 {}");
     sandbox.scathe(worse.offered("replay")).prints("silent_error");
-    sandbox.scathe("diff three two").exits(0).prints("silent_error -> harmless").prints("2 known, 1 fixed");
+    let better = sandbox.scathe("diff three two").exits(10).prints("The clean output changed.");
+    better.prints("silent_error -> harmless").prints("No other new findings, 2 known, 1 fixed");
     sandbox.scathe("diff two two").exits(0).prints("0 of 8 matched outcomes changed").omits("note:");
     assert_eq!(
         sandbox.scathe("diff two three --json").exits(10).json()["changes"],
@@ -81,7 +82,7 @@ fn a_baseline_lets_known_findings_through_and_no_others() {
     audit("--partial-output -- head -c 3 {}").exits(10).prints("1 new finding: harmless -> silent_error");
     assert_eq!(audit("--json --partial-output -- head -c 2 {}").exits(0).json()["integrity"]["off"], "FAIL");
     audit("--json --partial-output -- head -c 3 {}").exits(10).says("1 new finding").json();
-    audit("-- true").exits(12).prints("0 fixed");
+    audit("-- true").exits(10).prints("The clean output changed").prints("0 fixed");
 }
 
 #[test]

@@ -27,7 +27,8 @@ fn a_finding_fails_with_its_difference_unless_the_baseline_knows_it() {
     let text = report["cases"][2]["result"]["text"].as_str().unwrap();
     assert!(text.contains(r"ab\x9c") && text.contains("scathe replay new byte-2"), "{text}");
     let report = junit(&sandbox, "new --baseline old");
-    assert_eq!([&report["failures"], &report["suites"][0]["skipped"]], ["1", "2"]);
+    // The changed clean output is the other failure.
+    assert_eq!([&report["failures"], &report["suites"][0]["skipped"]], ["2", "2"]);
     assert_eq!(report["cases"][2]["result"]["is"], "failure");
 }
 

@@ -34,7 +34,10 @@ fn csv_has_a_row_for_each_observation_and_no_formula() {
     audit_word(&sandbox, "--out e", "kill -SEGV $$").exits(10);
     let table = sandbox.scathe("report e --format csv").exits(0).stdout;
     let lines: Vec<_> = table.lines().collect();
-    assert_eq!(lines[0], "id,damage,spec,lane,offset,region,guard,outcome,exit,signal,notes,sha256");
+    assert_eq!(
+        lines[0],
+        "id,damage,spec,lane,offset,region,guard,outcome,exit,signal,notes,sha256,file,blame,cause,fired"
+    );
     assert!(lines[4].starts_with("byte-3,byte,\"byte:at=3,mask=255\",aimed,3,"), "{table}");
     assert!(lines[4].contains(",off,crash,,11,,") && lines.len() == 9, "{table}");
 }

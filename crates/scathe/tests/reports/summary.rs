@@ -11,13 +11,13 @@ fn like_findings_read_as_one_cause_with_commands_that_work() {
     let silent = rows.iter().filter(|row| row["outcome"] == "silent_error").count();
     let ran = ran
         .prints(&format!("FAIL The reader returned wrong data and reported success for {silent} of 150"))
-        .prints("wrong output of the same length")
+        .prints("13 silent_error by the format's fault: unprotected file data remedy tar checks only")
         .prints("smallest bit:at=")
         .prints("This is a sample (seed")
         .prints("weighted toward the file's structure")
         .prints("95% interval")
         .prints("The truth is the reader's own output");
-    assert!(silent > 10 && ran.stdout.matches("scathe replay").count() <= 3, "{}", ran.stdout);
+    assert!(silent > 10 && ran.stdout.matches("scathe replay").count() <= 4, "{}", ran.stdout);
     sandbox.scathe(ran.offered("verify")).exits(0);
     sandbox.scathe(ran.offered("replay")).prints("silent_error").prints("recorded the same outcome");
     assert_eq!(sandbox.scathe("report \"it's here\"").exits(0).stdout, ran.stdout);
@@ -35,7 +35,7 @@ fn a_finding_shows_where_the_output_differs() {
     audit("truncate:keep=45")
         .prints("755 bytes shorter; stops early at line 3 (byte 45)")
         .prints("(end of output)");
-    audit("append-junk:bytes=70").prints("past the end: longer output").prints("70 bytes longer");
+    audit("append-junk:bytes=70").prints("past the end: wrong output").prints("70 bytes longer");
     sandbox.write("binary", (0..=255).collect::<Vec<u8>>());
     let ran = sandbox.scathe("audit binary --damage byte:at=9,mask=255 -- cat {}");
     ran.prints("first differs at byte 9")
@@ -47,7 +47,7 @@ fn a_finding_shows_where_the_output_differs() {
 fn cuts_are_one_cause_whatever_regions_they_fall_in() {
     let ran = with_word().scathe("audit word --every cut -- cat {}").exits(10);
     ran.prints(
-        "8 silent_error when cut short: shorter output in body 4, head 2, tail 2 smallest truncate:keep=7",
+        "8 silent_error when cut short: wrong output in body 4, head 2, tail 2 smallest truncate:keep=7",
     );
 }
 

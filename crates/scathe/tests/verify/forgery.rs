@@ -142,6 +142,10 @@ impl Forgery {
         let fail_on = self.plan["spec"]["fail_on"].as_array().unwrap();
         self.summary["findings"] =
             json!(self.rows.iter().filter(|row| fail_on.contains(&row["outcome"])).count());
+        if let Some(blame) = self.summary.get_mut("blame") {
+            let unexplained = |row: &&Value| row["outcome"] == "silent_error" && row["cause"].is_null();
+            blame["unknown"] = json!(self.rows.iter().filter(unexplained).count());
+        }
         for guard in
             self.plan["spec"]["guards"].as_array().unwrap().iter().map(|guard| guard.as_str().unwrap())
         {

@@ -1,7 +1,7 @@
 //! Checks the rows of one case against the damaged file that its edits give.
 
-use scathe_evidence::v2::audit::{Guard, Keep, Observation, Run, Stream, kept_name};
-use scathe_evidence::{Ending, ReaderKind, Sha256, Text};
+use scathe_evidence::v2::audit::{Case, Event, Guard, Keep, Observation, Run, Stream, kept_name};
+use scathe_evidence::{Ending, Note, ReaderKind, Sha256, Text};
 
 use super::classify::Oracle;
 use super::content::Content;
@@ -10,7 +10,7 @@ use super::outputs::Outputs;
 use super::plan::{Frozen, first_offset};
 use super::sequence::Recorded;
 use super::summary::Tally;
-use super::{Result, shown, sight};
+use super::{Result, blame, shown, sight};
 
 const SEEN_BYTES: u64 = 8;
 
@@ -23,11 +23,11 @@ pub(super) fn check(
 ) -> Result {
     let spec = &frozen.spec;
     ensure!(Text::from(&case.id).is_file_name(), "its name is not a plain file name");
-    let damaged = Damaged::new(&frozen.target, frozen.donor.as_ref(), &case.steps)?;
-    ensure!(!damaged.is_the_target()?, "its edits leave the target unchanged");
-    let offset = first_offset(case);
+    let part = source_of(frozen, case)?;
+    let damaged = Damaged::new(part.as_ref().unwrap_or(&frozen.target), frozen.donor.as_ref(), &case.steps)?;
+    let offset = check_fault(frozen, case, &damaged)?;
     let bytes = damaged.len();
-    let seen = damaged.read(offset, SEEN_BYTES)?;
+    let seen = offset.map_or(Ok(Vec::new()), |offset| damaged.read(offset, SEEN_BYTES))?;
     let mut sha256: Option<Sha256> = None;
 
     for row in rows {
@@ -38,9 +38,10 @@ pub(super) fn check(
             shown(&case.lane)
         );
         ensure!(
-            row.offset == Some(offset),
-            "its offset is {}, and the plan's is {offset}",
-            shown(&row.offset)
+            row.offset == offset,
+            "its offset is {}, and the plan's is {}",
+            shown(&row.offset),
+            shown(&offset)
         );
         ensure!(
             row.bytes == bytes,
@@ -54,6 +55,8 @@ pub(super) fn check(
             hex::encode(&seen)
         );
         check_start(row)?;
+        let is_call = matches!(case.event, Some(Event::Call(_)));
+        ensure!(row.fired.is_some() == is_call, "whether a call was made is {}", presence(!is_call));
         if let Some(reader) = &row.reader {
             check_runs(frozen, oracle, reader, row.decoder.as_ref(), false)?;
         }
@@ -65,7 +68,8 @@ pub(super) fn check(
             row.outcome.name(),
             outcome.name()
         );
-        let finding = spec.fail_on.contains(&outcome);
+        let has_panicked = row.notes.contains(&Note::Panic) || row.notes.contains(&Note::Sanitizer);
+        let finding = spec.fail_on.contains(&outcome) || (has_panicked && spec.gate.panics);
         let kept = finding || spec.keep == Keep::All;
         ensure!(
             row.sha256.is_some() || !(kept || row.guard == Guard::On),
@@ -80,6 +84,7 @@ pub(super) fn check(
         }
         tally.stored += outputs.check(oracle, *shard, row, kept)?;
         sight::check(frozen, oracle, case, row)?;
+        blame::check(frozen, oracle, case, row)?;
         tally.count(row, finding);
     }
     tally.hashed += u64::from(sha256.is_some());
@@ -87,6 +92,45 @@ pub(super) fn check(
         check_kept(frozen, &case.id, rows, &damaged)?;
     }
     Ok(())
+}
+
+/// In a folder: what a case's file holds before its edits.
+fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
+    if frozen.regions.tree().is_none() && case.file.is_none() {
+        ensure!(
+            matches!(case.event, None | Some(Event::Call(_))),
+            "it removes or swaps a file, and there is no folder"
+        );
+        return Ok(None);
+    }
+    let range = match &case.event {
+        Some(Event::Call(call)) if call.is_of_output() => 0..0,
+        Some(Event::Remove) => frozen.locate(case.file.as_ref()).map(|_| 0..0)?,
+        Some(Event::Swap(other)) => frozen.locate(Some(other))?,
+        _ => frozen.locate(case.file.as_ref())?,
+    };
+    Ok(Some(frozen.target.part(range)))
+}
+
+/// Refuses a fault that changes nothing, and gives the offset at which it begins.
+fn check_fault(frozen: &Frozen, case: &Case, damaged: &Damaged) -> Result<Option<u64>> {
+    let Some(event) = &case.event else {
+        ensure!(!damaged.is_the_target()?, "its edits leave the target unchanged");
+        return Ok(Some(first_offset(case)));
+    };
+    ensure!(case.edits().next().is_none(), "it has both edits and an event");
+    match event {
+        Event::Call(call) => {
+            ensure!(frozen.spec.traced, "a call fails, although the plan traces none");
+            return Ok(call.read_offset());
+        }
+        Event::Swap(_) => {
+            let own = frozen.target.part(frozen.locate(case.file.as_ref())?);
+            ensure!(!damaged.equals(&own)?, "it swaps two files that are alike");
+        }
+        _ => {}
+    }
+    Ok(None)
 }
 
 /// A damaged file never has the original's hash, so the guard alone decides whether the reader starts.

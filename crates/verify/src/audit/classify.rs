@@ -2,7 +2,7 @@
 
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::audit::{Lane, Observation, Outcome, Run};
-use scathe_evidence::{Captured, Ending, Fingerprint};
+use scathe_evidence::{Captured, Ending, Fingerprint, Sha256};
 
 /// What every observation of a plan is judged by.
 pub(super) struct Oracle {
@@ -13,6 +13,8 @@ pub(super) struct Oracle {
     pub blind: bool,
     /// Under a protocol, doubts and unseen data change no outcome.
     pub is_protocol: bool,
+    /// The hash of the output for the older subject, if the reader accepted that.
+    pub older: Option<Sha256>,
 }
 
 impl Oracle {
@@ -22,6 +24,10 @@ impl Oracle {
             Some(decoder) => decoded(decoder) && self.is_baseline(&decoder.output),
             None => self.is_baseline(&reader.output),
         };
+        if row.fired == Some(false) {
+            let is_as_usual = right && self.succeeded(reader) && reader.doubt.is_none();
+            return if is_as_usual { Outcome::NotFired } else { Outcome::NoAnswer };
+        }
         let observed = match reader.ending {
             Ending { timed_out: true, .. } => Outcome::Hang,
             Ending { signal: Some(_), .. } => Outcome::Crash,

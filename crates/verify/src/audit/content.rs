@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ring::digest::{Context, SHA256};
 use scathe_evidence::{At, Extent, Folder, Sha256};
@@ -17,7 +17,9 @@ const MOST_HASH_STATES: u64 = 1024;
 
 pub(super) struct Content {
     pub extent: Extent,
-    memory: Option<Vec<u8>>,
+    /// Where it starts in `extent`, which ends where it does.
+    start: u64,
+    memory: Option<Arc<Vec<u8>>>,
     path: PathBuf,
     /// SHA-256 after each whole stride, as far as any case has needed it.
     hash_states: Mutex<Vec<Context>>,
@@ -33,23 +35,35 @@ impl Content {
     pub fn stream(folder: &Folder, name: &str) -> Result<Self> {
         let path = folder.path().join(name);
         let extent = Extent::of(folder.file(name)?).at(&path)?;
-        Ok(Self { extent, memory: None, path, hash_states: Mutex::default() })
+        Ok(Self { extent, start: 0, memory: None, path, hash_states: Mutex::default() })
     }
 
     pub fn of(extent: Extent, path: PathBuf) -> Result<Self> {
         let memory =
             (extent.len <= MOST_IN_MEMORY).then(|| extent.read(0, extent.len)).transpose().at(&path)?;
-        Ok(Self { extent, memory, path, hash_states: Mutex::default() })
+        Ok(Self { extent, start: 0, memory: memory.map(Arc::new), path, hash_states: Mutex::default() })
+    }
+
+    /// One file of a folder's content.
+    pub fn part(&self, range: Range<u64>) -> Self {
+        let extent = Extent { file: self.extent.file.clone(), len: range.end };
+        Self {
+            extent,
+            start: range.start,
+            memory: self.memory.clone(),
+            path: self.path.clone(),
+            hash_states: Mutex::default(),
+        }
     }
 
     pub fn len(&self) -> u64 {
-        self.extent.len
+        self.extent.len - self.start
     }
 
     /// Up to `most` bytes from `offset`.
     pub fn read(&self, offset: u64, most: u64) -> Result<Cow<'_, [u8]>> {
-        let start = offset.min(self.len());
-        let end = offset.saturating_add(most).min(self.len());
+        let start = self.start + offset.min(self.len());
+        let end = self.start + offset.saturating_add(most).min(self.len());
         Ok(match &self.memory {
             Some(bytes) => Cow::Borrowed(&bytes[start as usize..end as usize]),
             None => Cow::Owned(self.extent.read(start, end - start).at(&self.path)?),

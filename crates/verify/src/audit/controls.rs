@@ -1,6 +1,6 @@
 //! Checks that controls vouch for every shard, and derives from them what cases are judged by.
 
-use scathe_evidence::v2::audit::{Control, Probe};
+use scathe_evidence::v2::audit::{Control, Probe, Run};
 use scathe_evidence::{Memory, Shard};
 
 use super::case::check_runs;
@@ -22,6 +22,7 @@ impl Controls {
             ok_exits,
             blind: false,
             is_protocol: frozen.spec.protocol.is_some(),
+            older: None,
         };
         let mut controls = Self { count: 0, accepts_noise: false, oracle };
         let mut first_noise = None;
@@ -34,7 +35,25 @@ impl Controls {
         controls.accepts_noise =
             first_noise.as_ref().is_some_and(|noise| controls.oracle.succeeded(&noise.reader));
         controls.oracle.blind = sight::is_blind(frozen, &controls.oracle, first_noise.as_ref())?;
+        if let Some(noise) = &first_noise {
+            controls.check_others(frozen, noise)?;
+        }
         Ok(controls)
+    }
+
+    /// The runs on the older subject and of the other readers are recorded with the control on noise.
+    fn check_others(&mut self, frozen: &Frozen, noise: &Control) -> Result {
+        let spec = &frozen.spec;
+        ensure!(
+            noise.older.is_some() == spec.has_older,
+            "the control on the older subject is not as the plan says"
+        );
+        let passed = noise.against.iter().filter(|other| decoded(&other.run)).count();
+        ensure!(passed == spec.against.len(), "not every other reader passed its control");
+        let accepted =
+            |run: &&Run| if spec.decoder.is_some() { decoded(run) } else { self.oracle.succeeded(run) };
+        self.oracle.older = noise.older.as_ref().filter(accepted).and_then(|run| run.output.sha256);
+        Ok(())
     }
 
     /// Returns the shard's first control on noise.

@@ -17,13 +17,22 @@ pub(super) type Due = (u64, u64, u8);
 
 /// The probes that a case's damage calls for. None if it changes too much data to need any.
 pub(super) fn due_for(frozen: &Frozen, case: &Case) -> Result<Option<Vec<Due>>> {
+    let file = frozen.locate(case.file.as_ref())?;
+    let placed = |edit: &Edit| {
+        let start = file.end.min(file.start.saturating_add(edit.offset));
+        start..file.end.min(start.saturating_add(edit.remove.max(1)))
+    };
+    let is_whole = matches!(&*case.damage(), "empty-file" | "stale-file" | "stale-block");
+    if is_whole || case.event.is_some() {
+        let first = first_data(frozen, case.edits().next().map_or(file.clone(), placed), 1)?;
+        return first.first().map_or(Ok(Vec::new()), |&first| due_at(frozen, first)).map(Some);
+    }
     let mut data = Vec::new();
     for (number, step) in case.steps.iter().enumerate() {
         let moved = case.steps[..number].iter().flat_map(|earlier| &earlier.edits).any(changes_length);
         for edit in &step.edits {
-            let own = edit.offset..edit.offset.saturating_add(edit.remove.max(1));
             let wanted = if let Some(Insert::LineEnds(_)) = edit.insert { 1 } else { 8 };
-            data.extend(first_data(frozen, if moved { 0..frozen.target.len() } else { own }, wanted)?);
+            data.extend(first_data(frozen, if moved { file.clone() } else { placed(edit) }, wanted)?);
         }
     }
     match data[..] {
@@ -52,7 +61,7 @@ pub(super) fn has_more_than(frozen: &Frozen, bytes: u64) -> Result<bool> {
             data += if role == "payload" { range.end - range.start } else { 0 };
             continue;
         }
-        for offset in range.start.max(header_len(frozen))..range.end {
+        for offset in range.start.max(header_end(frozen, range.start))..range.end {
             if data > bytes {
                 return Ok(true);
             }
@@ -63,15 +72,20 @@ pub(super) fn has_more_than(frozen: &Frozen, bytes: u64) -> Result<bool> {
     Ok(data > bytes)
 }
 
-fn header_len(frozen: &Frozen) -> u64 {
-    let len = frozen.target.len();
-    if frozen.spec.format == "unknown" { (len / 4).min(256).min(16.max(len / 32)) } else { 0 }
+/// Where the header ends, in the file that holds this byte. Only a file with no map is taken to have one.
+fn header_end(frozen: &Frozen, byte: u64) -> u64 {
+    let (start, len, format) = match frozen.regions.tree().and_then(|tree| tree.file_at(byte)) {
+        Some(file) => (file.span.start, file.bytes(), &file.format),
+        None => (0, frozen.target.len(), &frozen.spec.format),
+    };
+    if format == "unknown" { start + (len / 4).min(256).min(16.max(len / 32)) } else { start }
 }
 
 fn first_data(frozen: &Frozen, within: Range<u64>, wanted: usize) -> Result<Vec<u64>> {
     let mut found = Vec::new();
     for (region, name, role) in frozen.regions.overlapping(within.clone()) {
-        let part = within.start.max(region.start).max(header_len(frozen))..within.end.min(region.end);
+        let part =
+            within.start.max(region.start).max(header_end(frozen, region.start))..within.end.min(region.end);
         let len = region.end - region.start;
         let is_unmapped = UNMAPPED.contains(&name);
         let is_payload = role == "payload" && (len >= 4 || is_text(&frozen.target.read(region.start, len)?));

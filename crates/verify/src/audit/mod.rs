@@ -9,6 +9,7 @@ macro_rules! ensure {
     };
 }
 
+mod blame;
 mod case;
 mod classify;
 mod content;
@@ -110,6 +111,15 @@ fn describe(verified: &mut Verified, frozen: &Frozen, controls: &Controls, tally
     checked.push(format!("{}, classified again", counted(tally.rows(), "observation")));
     if !frozen.folder.is_version_1() {
         checked.push("whether the output shows the data, from the baseline and the probes".into());
+    }
+    if !spec.against.is_empty() {
+        checked.push("that each file which another reader refused is blamed on the reader".into());
+    }
+    if tally.blamed.reader + tally.blamed.format > 0 {
+        trusted.push("the blame that follows from the file's map".into());
+    }
+    if spec.traced {
+        trusted.push("which failing calls the reader made".into());
     }
     checked.push("the summary's counts and verdicts".into());
 

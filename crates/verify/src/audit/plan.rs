@@ -1,13 +1,16 @@
 //! What the anchor fixes: the settings, the inputs and the cases.
 
+use std::ops::Range;
+
 use scathe_evidence::v2::audit::{
-    Case, Edit, Every, Guard, Insert, JOB, Judging, Lane, Outcome, Regions, Selection, Spec, Step,
-    baseline_name, input,
+    Case, Edit, Every, Gate, Guard, Insert, JOB, Judging, Lane, Narrowing, Outcome, Regions, Selection, Spec,
+    Step, baseline_name, input,
 };
-use scathe_evidence::{Fingerprint, Folder};
+use scathe_evidence::{Fingerprint, Folder, Text};
 
 use super::content::Content;
 use super::{Result, shown};
+use crate::Mismatch;
 
 pub(super) type Planned<'a> = Box<dyn Iterator<Item = scathe_evidence::Result<Case>> + Send + 'a>;
 
@@ -28,8 +31,11 @@ impl<'a> Frozen<'a> {
         ensure!(plan.job == JOB, "the plan is for the job `{}`, not for an audit", plan.job);
         let spec: Spec = folder.spec()?;
         folder.origin()?;
-        let is_of_version_1 =
-            spec.judging == Judging::default() && !spec.fail_on.contains(&Outcome::NoAnswer);
+        let is_of_version_1 = spec.judging == Judging::default()
+            && spec.fail_on.iter().all(|&outcome| outcome < Outcome::NoAnswer)
+            && spec.gate == Gate::default()
+            && spec.against.is_empty()
+            && !(spec.traced || spec.has_older || plan.inputs.contains_key(input::FILES));
         ensure!(is_of_version_1 || !folder.is_version_1(), "the plan has settings of a later version");
         let guards = &spec.guards;
         ensure!(
@@ -69,30 +75,60 @@ impl<'a> Frozen<'a> {
         let Selection::Every(rule) = self.spec.selection else {
             return Ok(Box::new(self.folder.lines(&format!("inputs/{}", input::CASES), "cases")?));
         };
-        let wanted = &self.spec.regions;
-        let len = self.target.len();
-        let within = self.regions.iter().filter(move |&(_, name, role)| {
-            wanted.is_empty() || wanted.iter().any(|word| word == name || word == role)
-        });
+        let mut files = vec![(None, 0..self.target.len())];
+        if let Some(tree) = self.regions.tree() {
+            let matched = &self.spec.matched;
+            let entries = tree.entries().iter().enumerate();
+            let entries =
+                entries.filter(|(index, _)| matched.is_empty() || matched.binary_search(index).is_ok());
+            files = entries.map(|(_, entry)| (Some(&entry.path), entry.span.clone())).collect();
+        }
+        let words = &self.spec.regions;
+        let ranges: Vec<_> = words.iter().filter_map(|word| Narrowing::range(word)).collect();
         let bits = if rule == Every::Bit { 0..8 } else { 0..1 };
-        let places =
-            within.flat_map(|(range, ..)| range).flat_map(move |at| bits.clone().map(move |bit| (at, bit)));
-        Ok(Box::new(places.map(move |(at, bit)| Ok(ruled_case(rule, at, bit, len)))))
+        let cases = files.into_iter().flat_map(move |(path, file)| {
+            let ranges = ranges.clone();
+            let bits = bits.clone();
+            let own = file.clone();
+            let wanted = self.regions.overlapping(file.clone()).flat_map(move |(region, name, role)| {
+                let is_named = words.is_empty() || words.iter().any(|word| word == name || word == role);
+                let ranges = ranges.clone();
+                let bytes = if is_named || !ranges.is_empty() {
+                    region.start.max(own.start)..region.end.min(own.end)
+                } else {
+                    0..0
+                };
+                bytes.filter(move |byte| {
+                    is_named || ranges.iter().any(|range| range.contains(&(byte - own.start)))
+                })
+            });
+            let places = wanted.flat_map(move |byte| bits.clone().map(move |bit| (byte, bit)));
+            places.map(move |(byte, bit)| {
+                Ok(Case { file: path.cloned(), ..ruled_case(rule, byte, bit, &file) })
+            })
+        });
+        Ok(Box::new(cases))
+    }
+
+    /// Where a file of the folder, or else the whole target, lies in the target.
+    pub fn locate(&self, file: Option<&Text>) -> Result<Range<u64>> {
+        let unknown = || {
+            Mismatch::Found(format!("it is about the file {}, which the plan does not have", shown(&file)))
+        };
+        self.regions.span(file).ok_or_else(unknown)
     }
 }
 
-fn ruled_case(rule: Every, offset: u64, bit: u64, len: u64) -> Case {
+/// `byte` counts from the start of the target.
+fn ruled_case(rule: Every, byte: u64, bit: u64, file: &Range<u64>) -> Case {
     let (id, remove, insert) = match rule {
-        Every::Bit => (format!("bit-{}", 8 * offset + bit), 1, Some(Insert::Xor(1 << bit))),
-        Every::Byte => (format!("byte-{offset}"), 1, Some(Insert::Xor(0xFF))),
-        Every::Cut => (format!("truncate-{offset}"), len - offset, None),
+        Every::Bit => (format!("bit-{}", 8 * byte + bit), 1, Some(Insert::Xor(1 << bit))),
+        Every::Byte => (format!("byte-{byte}"), 1, Some(Insert::Xor(0xFF))),
+        Every::Cut => (format!("truncate-{byte}"), file.end - byte, None),
     };
     // No row holds the damage's description, so none is made.
-    Case {
-        id,
-        lane: Lane::Aimed,
-        steps: vec![Step { damage: String::new(), edits: vec![Edit { offset, remove, insert }] }],
-    }
+    let edits = vec![Edit { offset: byte - file.start, remove, insert }];
+    Case::of_steps(id, Lane::Aimed, vec![Step { damage: String::new(), edits }])
 }
 
 pub(super) fn first_offset(case: &Case) -> u64 {

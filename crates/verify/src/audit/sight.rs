@@ -51,6 +51,7 @@ pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observa
         || spec.judging.partial_output
         || spec.genome.is_some()
         || case.lane == Lane::Resealed
+        || row.fired.is_some()
         || row.doubt() == Some(Doubt::Unsteady);
     let is_unchanged = row.reader.as_ref().is_some_and(|reader| oracle.succeeded(reader))
         && row.compared().is_some_and(|run| is_clean(frozen, oracle, run));

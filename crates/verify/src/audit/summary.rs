@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::v2::audit::{Counts, Guard, Lane, Observation, Outcome, Summary};
+use scathe_evidence::v2::audit::{
+    Blame, Blamed, Counts, Every, Guard, Lane, Observation, Outcome, Selection, Share, Summary, Uniform,
+};
 use scathe_evidence::{ReaderKind, Verdict};
 use serde_json::{Value, json};
 
@@ -15,6 +17,11 @@ pub(super) struct Tally {
     /// By whether the lane is the resealed one, the guard and the outcome.
     rows: BTreeMap<(bool, Guard, Outcome), u64>,
     findings: u64,
+    /// Findings that are blamed on the format.
+    of_the_format: u64,
+    pub blamed: Blamed,
+    /// The outcomes in the uniform lane, without the guard.
+    uniform: BTreeMap<Outcome, u64>,
     /// Crashes and hangs with a doubt, outside the resealed lane.
     stopped: u64,
     /// Damaged files whose hash was checked.
@@ -31,13 +38,30 @@ impl Tally {
             self.stopped += 1;
         }
         self.findings += u64::from(finding);
+        let blame = row.cause.as_ref().and_then(|cause| cause.blame);
+        self.of_the_format += u64::from(finding && blame == Some(Blame::Format));
+        if row.outcome == Outcome::SilentError {
+            self.blamed.reader += u64::from(blame == Some(Blame::Reader));
+            self.blamed.format += u64::from(blame == Some(Blame::Format));
+            self.blamed.unknown += u64::from(blame.is_none());
+        }
+        if (row.lane, row.guard) == (Lane::Uniform, Guard::Off) {
+            *self.uniform.entry(row.outcome).or_default() += 1;
+        }
     }
 
     pub fn merge(mut self, other: Self) -> Self {
         for (key, count) in other.rows {
             *self.rows.entry(key).or_default() += count;
         }
+        for (key, count) in other.uniform {
+            *self.uniform.entry(key).or_default() += count;
+        }
         self.findings += other.findings;
+        self.of_the_format += other.of_the_format;
+        self.blamed.reader += other.blamed.reader;
+        self.blamed.format += other.blamed.format;
+        self.blamed.unknown += other.blamed.unknown;
         self.stopped += other.stopped;
         self.hashed += other.hashed;
         self.stored += other.stored;
@@ -59,8 +83,35 @@ impl Tally {
             harmless: of(Outcome::Harmless),
             accepted: Some(of(Outcome::Accepted)).filter(|&count| count > 0 || resealed || blind),
             no_answer: of(Outcome::NoAnswer),
+            not_fired: of(Outcome::NotFired),
         }
     }
+
+    /// `stored` lends its interval if that is right but for rounding.
+    fn uniform(&self, is_every_flip: bool, stored: Option<Uniform>) -> Option<Uniform> {
+        let unguarded = self.rows.iter().filter(|((_, guard, _), _)| *guard == Guard::Off);
+        let every = unguarded.map(|(&(.., outcome), &count)| (outcome, count)).collect();
+        let outcomes = if is_every_flip { &every } else { &self.uniform };
+        let flips = Some(outcomes.values().sum::<u64>()).filter(|&flips| flips > 0)?;
+        let unnoticed: u64 = [Outcome::SilentError, Outcome::Accepted]
+            .iter()
+            .filter_map(|outcome| outcomes.get(outcome))
+            .sum();
+        let rate = unnoticed as f64 / flips as f64;
+        let ends = if is_every_flip { [rate; 2] } else { score_interval(rate, flips as f64) };
+        let is_close = |given: &[Share; 2]| {
+            given.iter().zip(ends).all(|(&given, end)| (f64::from(given) - end).abs() < 1e-8)
+        };
+        let interval = stored.map(|stored| stored.interval).filter(is_close).unwrap_or(ends.map(Share::from));
+        Some(Uniform { flips, unnoticed, rate: rate.into(), interval })
+    }
+}
+
+/// The roots of (p - rate)² = z² p (1 - p) / n, at 95%.
+fn score_interval(rate: f64, trials: f64) -> [f64; 2] {
+    let spread = 1.959_964_f64.powi(2) / trials;
+    let root = (spread * spread + 4.0 * spread * rate * (1.0 - rate)).sqrt();
+    [-root, root].map(|root| (2.0 * rate + spread + root) / (2.0 + 2.0 * spread))
 }
 
 fn verdict(counts: &Counts, stopped: u64) -> Verdict {
@@ -92,6 +143,11 @@ pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Resu
             .collect(),
         resealed: lane(true).filter(|_| any_resealed).collect(),
         findings: tally.findings,
+        allowed: if spec.gate.allows_format_limits { tally.of_the_format } else { 0 },
+        blame: (!folder.is_version_1()).then_some(tally.blamed),
+        uniform: tally
+            .uniform(spec.selection == Selection::Every(Every::Bit), stored.uniform)
+            .filter(|_| !folder.is_version_1()),
         stopped_by_limits: stopped,
         blind,
         accepts_noise: controls.accepts_noise,

@@ -1,10 +1,11 @@
 //! The lane in which a format's own checksums are repaired after the damage, to reach the code behind them.
 
-use scathe_damage::{DamageError, Edited};
+use scathe_damage::{DamageError, Edited, Source};
 use scathe_evidence::v2::audit::{Cases, Every, Lane, Step};
 use scathe_formats::map::{self, Map};
 
-use super::list::{CaseList, PlanInput};
+use super::input::FileInput;
+use super::list::CaseList;
 use crate::audit::edits::{load, store};
 use crate::error::Result;
 
@@ -24,12 +25,12 @@ pub fn reseal(map: &Map, damaged: &mut Edited) -> Result<Option<Step>> {
 }
 
 /// Lists those cases of a rule that have a checksum to repair.
-pub fn every_resealed(input: &PlanInput, every: Every, list: &mut CaseList) -> Result<()> {
-    for case in Cases::of_rule(every, input.target.len(), input.wanted_ranges()) {
+pub fn every_resealed(input: &FileInput, every: Every, list: &mut CaseList) -> Result<()> {
+    for case in Cases::of_rule(every, input.content.len(), input.wanted_ranges()) {
         let mut case = case?;
         let mut damaged = input.undamaged();
         damaged.push(&case.edits().map(load).collect::<Vec<_>>()).map_err(DamageError::Io)?;
-        if let Some(repair) = reseal(input.map, &mut damaged)?.filter(|repair| !repair.edits.is_empty()) {
+        if let Some(repair) = reseal(&input.map, &mut damaged)?.filter(|repair| !repair.edits.is_empty()) {
             case.lane = Lane::Resealed;
             case.steps.push(repair);
             list.push(&case)?;

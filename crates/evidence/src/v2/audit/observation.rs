@@ -5,6 +5,7 @@ use std::ops::Not;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Blame, Cause};
 use crate::audit::{Difference, Guard, Lane, Probe, Stream};
 use crate::v2::Doubt;
 use crate::{Captured, Ending, Hex, Limits, Note, Sha256, Shard, Text};
@@ -20,7 +21,7 @@ pub struct Observation {
     pub lane: Lane,
     /// Whether the damaged file's hash was checked before the reader could start.
     pub guard: Guard,
-    /// The byte at which the case's fault begins, if it has such a place.
+    /// The byte of the case's file at which its fault begins, if it has such a place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offset: Option<u64>,
     /// The length of the damaged file.
@@ -47,8 +48,20 @@ pub struct Observation {
     /// Whether the case damaged data that never reaches the output, as follows from its edits and its probes.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub unseen: bool,
+    /// For a failing call: whether the reader made the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fired: Option<bool>,
     /// The class that follows from the facts above.
     pub outcome: Outcome,
+    /// For a silent error: whether the output is that for the older subject.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub rolled_back: bool,
+    /// For a silent error: the run of each of the plan's other readers. Their streams have only lengths.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub against: Vec<Run>,
+    /// For a silent error: why it happened, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     /// What else is worth knowing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
@@ -65,12 +78,23 @@ impl Observation {
         self.compared().and_then(|run| run.doubt)
     }
 
+    /// Whose fault a silent error is, if that is known.
+    pub fn blame(&self) -> Option<Blame> {
+        self.cause.as_ref()?.blame
+    }
+
+    /// Whether the reader panicked, or a sanitizer reported on it.
+    pub fn has_panicked(&self) -> bool {
+        self.notes.iter().any(|note| matches!(note, Note::Panic | Note::Sanitizer))
+    }
+
     /// The notes, and the facts that reports list among them.
     pub fn note_names(&self) -> Vec<&'static str> {
         let mut names = Doubt::among_notes(self.doubt(), &self.notes);
         if self.reader.as_ref().is_some_and(|run| run.returned_none) {
             names.push("returned_none");
         }
+        names.extend(self.rolled_back.then_some("rolled_back"));
         names
     }
 }
@@ -100,7 +124,7 @@ pub struct Run {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DataProbe {
-    /// The first changed byte.
+    /// The first changed byte of the target, which for a folder holds all of its files.
     pub offset: u64,
     /// How many bytes were changed.
     pub bytes: u64,
@@ -131,11 +155,13 @@ pub enum Outcome {
     Accepted,
     /// What happened may be scathe's doing or the machine's, or it did not happen again.
     NoAnswer,
+    /// The reader never made the call that was to fail. The case counts toward nothing.
+    NotFired,
 }
 
 impl Outcome {
     /// All of them, in order.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Detected,
         Self::Hang,
         Self::Crash,
@@ -144,6 +170,7 @@ impl Outcome {
         Self::Harmless,
         Self::Accepted,
         Self::NoAnswer,
+        Self::NotFired,
     ];
 
     /// The name in JSON.
@@ -157,8 +184,19 @@ impl Outcome {
             Self::Harmless => "harmless",
             Self::Accepted => "accepted",
             Self::NoAnswer => "no_answer",
+            Self::NotFired => "not_fired",
         }
     }
+}
+
+/// What another reader gives for the undamaged subject.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OtherRun {
+    /// Its run.
+    pub run: Run,
+    /// Whether its output begins with the baseline, and goes on.
+    pub extends_baseline: bool,
 }
 
 /// A run on a file that is no case. Only controls that passed are recorded.
@@ -188,6 +226,12 @@ pub struct Control {
     /// With the control on noise, if the output is too short to hold the data: whether it follows the data.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<DataProbe>,
+    /// With the control on noise: the compared run on the older subject, if the plan has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub older: Option<Run>,
+    /// With the control on noise: each of the plan's other readers, on the undamaged subject.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub against: Vec<OtherRun>,
     /// The limits of the cases that it vouches for.
     pub limits: Limits,
     /// Whether the kernel confined all of the reader's writes.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Observation, Outcome, Spec};
-use crate::audit::{Guard, Lane, input};
+use super::{Blamed, Observation, Outcome, Spec, Uniform};
+use crate::audit::{Every, Guard, Lane, Selection, input};
 use crate::summary::{declare_summary, with_header};
 use crate::v2::is_zero;
 use crate::{Folder, ReaderKind, Result, Verdict};
@@ -21,8 +21,17 @@ declare_summary! {
         /// For each guard that ran, the outcomes in the resealed lane, if the plan has one.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         pub resealed: BTreeMap<Guard, Counts>,
-        /// The number of rows, in all lanes, whose outcome is in the plan's `fail_on`.
+        /// The number of rows, in all lanes, that the plan's `fail_on` and `gate` make findings.
         pub findings: u64,
+        /// Those of them that `--allow-format-limits` lets through.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pub allowed: u64,
+        /// Whose fault the silent errors are. Version 1 does not say.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub blame: Option<Blamed>,
+        /// What became of uniformly random flips without the guard, if the plan has such.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub uniform: Option<Uniform>,
         /// The crashes and hangs, outside the resealed lane, that came with one of scathe's limits. The reader's own
         /// answer to those files is not known.
         #[serde(default, skip_serializing_if = "is_zero")]
@@ -48,10 +57,21 @@ impl Summary {
         let mut counts = zeros(blind);
         let mut resealed = None;
         let mut findings = 0;
+        let mut allowed = 0;
+        let mut blame = Blamed::default();
+        let mut flips = Counts::default();
+        let is_every_flip = spec.selection == Selection::Every(Every::Bit);
         let mut stopped_by_limits = 0;
         for row in folder.observations::<Observation>()? {
             let (_, row) = row?;
-            findings += u64::from(spec.fail_on.contains(&row.outcome));
+            findings += u64::from(spec.is_finding(&row));
+            allowed += u64::from(spec.is_allowed(&row));
+            if row.outcome == Outcome::SilentError {
+                blame.add(row.blame());
+            }
+            if row.guard == Guard::Off && (is_every_flip || row.lane == Lane::Uniform) {
+                flips.add(row.outcome);
+            }
             if row.lane == Lane::Resealed {
                 resealed.get_or_insert_with(|| zeros(true)).entry(row.guard).or_default().add(row.outcome);
                 continue;
@@ -72,6 +92,9 @@ impl Summary {
                 counts,
                 resealed: resealed.unwrap_or_default(),
                 findings,
+                allowed,
+                blame: Some(blame).filter(|_| !folder.is_version_1()),
+                uniform: Uniform::of(&flips, is_every_flip).filter(|_| !folder.is_version_1()),
                 stopped_by_limits,
                 blind,
                 accepts_noise,
@@ -101,6 +124,9 @@ pub struct Counts {
     /// Present where it occurs.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub no_answer: u64,
+    /// Present where it occurs. These rows are in no total.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub not_fired: u64,
 }
 
 impl Counts {
@@ -115,6 +141,7 @@ impl Counts {
             Outcome::Harmless => &mut self.harmless,
             Outcome::Accepted => self.accepted.get_or_insert(0),
             Outcome::NoAnswer => &mut self.no_answer,
+            Outcome::NotFired => &mut self.not_fired,
         } += 1;
     }
 
@@ -129,12 +156,14 @@ impl Counts {
             Outcome::Harmless => self.harmless,
             Outcome::Accepted => self.accepted.unwrap_or(0),
             Outcome::NoAnswer => self.no_answer,
+            Outcome::NotFired => self.not_fired,
         }
     }
 
-    /// All rows.
+    /// All rows in which a fault reached the reader or its guard.
     pub fn total(&self) -> u64 {
-        Outcome::ALL.into_iter().map(|outcome| self.get(outcome)).fold(0, u64::saturating_add)
+        let counted = Outcome::ALL.into_iter().filter(|&outcome| outcome != Outcome::NotFired);
+        counted.map(|outcome| self.get(outcome)).fold(0, u64::saturating_add)
     }
 
     fn verdict(&self, stopped_by_limits: u64) -> Verdict {
@@ -164,6 +193,8 @@ mod tests {
             (&[Refusal, NoAnswer], 0, Verdict::Unknown),
             (&[Refusal, Crash], 1, Verdict::Unknown),
             (&[], 0, Verdict::Unknown),
+            (&[NotFired], 0, Verdict::Unknown),
+            (&[NotFired, Refusal], 0, Verdict::Pass),
         ] {
             let mut counts = Counts { accepted: Some(0), ..Counts::default() };
             outcomes.iter().for_each(|&outcome| counts.add(outcome));

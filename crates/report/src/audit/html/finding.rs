@@ -6,12 +6,12 @@ use scathe_evidence::{At, Extent, Result};
 
 use super::share;
 use crate::audit::analysis::Analysis;
-use crate::audit::cause::Cause;
+use crate::audit::cause::{Cause, group_words};
 use crate::audit::contrast::message_lines;
 use crate::audit::rows::{Audit, Row, spec_of};
 use crate::escape;
 use crate::html::parts;
-use crate::words::{counted, number};
+use crate::words::{counted, number, sentence};
 
 /// As many as an observation reads back from the damaged file.
 const ROW_BYTES: u64 = 8;
@@ -22,9 +22,10 @@ pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
     let row = &cause.smallest;
     let stderr: Vec<_> = message_lines(&audit.stderr(row)?, 200).take(8).collect();
     let fields = html! {
+        @if let Some(remedy) = cause.remedy() { dt { "Remedy" } dd { (parts::prose(&sentence(&remedy))) } }
         @for (label, values) in analysis.make_up(cause, 16) { dt { (label) } dd { (values) } }
         dt { "Smallest" } dd { code { (escape::short(spec_of(&row.case), 400)) } }
-        dt { "Edit" } dd { p { (edits(&row.case.steps)) } (hex_view(audit, row)?) }
+        @if row.case.event.is_none() { dt { "Edit" } dd { p { (edits(&row.case.steps)) } (hex_view(audit, row)?) } }
         @if let Some(contrast) = audit.contrast(row)? { dt { "Output" } dd {
             p { (contrast.words) }
             (parts::contrast(["expected", "got"], &contrast.before, [&contrast.expected, &contrast.got]))
@@ -35,7 +36,7 @@ pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
         }
         dt { "Replay" } dd { (parts::command(&audit.replay_command(row))) }
     };
-    Ok(parts::finding(share(cause.kind.outcome, cause.count), &cause.kind.words(), fields))
+    Ok(parts::finding(share(cause.group.outcome, cause.count), &group_words(&cause.group), fields))
 }
 
 fn edits(steps: &[Step]) -> String {
@@ -78,12 +79,15 @@ fn hex_view(audit: &Audit, row: &Row) -> Result<Markup> {
     let Some(offset) = row.seen.offset else { return Ok(html! {}) };
     let path = audit.folder.path();
     let target = Extent::of(audit.folder.input(input::TARGET)?).at(path)?;
-    let read = |start: u64, len| target.read(start.min(target.len), len).at(path);
+    let file = audit.regions.span(row.case.file.as_ref()).unwrap_or_default();
+    let target = Extent { len: file.end, ..target };
+    let read = |start: u64, len| target.read(file.start.saturating_add(start).min(file.end), len).at(path);
     // Rows around the edit are shown only where both files are known to share them.
     let (shared_before, shared_after) = match &row.case.steps[..] {
-        [Step { edits, .. }] => {
-            (true, edits.len() == 1 && edits[0].remove <= ROW_BYTES && row.seen.bytes == target.len)
-        }
+        [Step { edits, .. }] => (
+            true,
+            edits.len() == 1 && edits[0].remove <= ROW_BYTES && row.seen.bytes == file.end - file.start,
+        ),
         _ => (false, false),
     };
     let start = if shared_before { offset.saturating_sub(2 * ROW_BYTES) } else { offset };

@@ -87,6 +87,7 @@ fn meaning(outcome: Outcome) -> Markup {
         Outcome::Refusal => "noticed",
         Outcome::Detected => "stopped by the guard",
         Outcome::Harmless => "same output",
+        Outcome::NotFired => "the call was never made",
     };
     html! { b { (outcome.name()) } " " (words) }
 }

@@ -7,15 +7,15 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 use scathe_evidence::Result;
-use scathe_evidence::v2::audit::{Counts, Guard, Outcome, Summary};
+use scathe_evidence::v2::audit::{Counts, Outcome};
 
 use super::analysis::{Analysis, Place};
 use super::rows::Audit;
-use super::tally::{GRAVEST_FIRST, Tally, columns};
+use super::tally::{GRAVEST_FIRST, Tally};
+use crate::escape;
 use crate::html::parts::{self, Fill, Share};
 use crate::job::Job;
 use crate::words::{counted, number};
-use crate::{Evidence, escape};
 
 const MOST_REGIONS: usize = 80;
 
@@ -31,7 +31,11 @@ pub fn section(audit: &Audit) -> Result<Markup> {
             @if let Some(decoder) = &audit.spec.decoder { " and decoded by " code { (escape::line(decoder.command_line())) } }
         }
         (parts::verdict(&analysis.verdicts(), &analysis.scope()))
-        @if let Some((part, tally)) = analysis.main() {
+        @if let (Some((_, tally)), Some(_)) = (analysis.main(), audit.regions.tree()) {
+            h2 { "By file" }
+            p.aside { "Files of one kind share a row. Those with silent errors are unprotected." }
+            (by_file(&analysis, tally))
+        } @else if let Some((part, tally)) = analysis.main() {
             h2 { "Map of the file" (caption(analysis.caption(part))) }
             p.aside {
                 "Each column shows what became of the damage that starts there. "
@@ -61,35 +65,6 @@ pub fn section(audit: &Audit) -> Result<Markup> {
     })
 }
 
-/// Several readers' audits, side by side and then one by one.
-pub fn comparison(evidence: &Evidence) -> Result<Markup> {
-    let summaries = evidence.parts().map(|(name, folder)| Ok((name, folder.summary::<Summary>()?)));
-    let summaries = summaries.collect::<Result<Vec<_>>>()?;
-    let unguarded = |summary: &Summary| summary.counts.get(&Guard::Off).copied().unwrap_or_default();
-    let columns = columns(|outcome| summaries.iter().any(|(_, summary)| unguarded(summary).get(outcome) > 0));
-    let rows = summaries
-        .iter()
-        .map(|(name, summary)| (name.to_string(), vec![], shares(&unguarded(summary), &columns)));
-    Ok(html! {
-        h1 { (counted(summaries.len() as u64, "reader")) " compared" }
-        p.aside { "A reader fails if it ever reported success with wrong data. Each verdict's limits are stated below." }
-        div.scroll tabindex="0" { table {
-            thead { tr { @for heading in ["reader", "on its own", "behind the SHA-256 guard"] { th scope="col" { (heading) } } } }
-            tbody { @for (index, (name, summary)) in summaries.iter().enumerate() { tr {
-                th scope="row" { a href={ "#reader-" (index) } { (name) } }
-                @for guard in [Guard::Off, Guard::On] {
-                    td { @if let Some(&verdict) = summary.integrity.get(&guard) { (parts::badge(verdict)) } @else { "not run" } }
-                }
-            } } }
-        } }
-        h2 { "Outcomes without the guard" }
-        (parts::outcome_table(&["reader"], &rows.collect::<Vec<_>>()))
-        @for (index, (name, folder)) in evidence.parts().enumerate() {
-            article id={ "reader-" (index) } { p.brand { b { (name) } } (section(&Audit::open(folder)?)?) }
-        }
-    })
-}
-
 fn fill(outcome: Outcome) -> Fill {
     match outcome {
         Outcome::SilentError => Fill::Wrong,
@@ -98,7 +73,7 @@ fn fill(outcome: Outcome) -> Fill {
         Outcome::Accepted | Outcome::NoAnswer => Fill::Unsure,
         Outcome::Refusal => Fill::Caught,
         Outcome::Detected => Fill::Guarded,
-        Outcome::Harmless => Fill::Quiet,
+        Outcome::Harmless | Outcome::NotFired => Fill::Quiet,
     }
 }
 
@@ -106,7 +81,7 @@ fn share(outcome: Outcome, count: u64) -> Share {
     Share { outcome: outcome.name(), fill: fill(outcome), count }
 }
 
-fn shares(counts: &Counts, columns: &[Outcome]) -> Vec<Share> {
+pub fn shares(counts: &Counts, columns: &[Outcome]) -> Vec<Share> {
     columns.iter().map(|&outcome| share(outcome, counts.get(outcome))).collect()
 }
 
@@ -123,6 +98,14 @@ fn by_damage(tally: &Tally) -> Markup {
     let rows = tally.by_damage.iter().map(|(name, counts)| (name.as_str(), counts)).chain(all);
     let rows = rows.map(|(name, counts)| (label(name), vec![], shares(counts, &tally.columns())));
     parts::outcome_table(&["damage"], &rows.collect::<Vec<_>>())
+}
+
+fn by_file(analysis: &Analysis, tally: &Tally) -> Markup {
+    let kinds = analysis.files.ranked().into_iter().take(MOST_REGIONS);
+    let rows = kinds.map(|kind| {
+        (label(kind.pattern), vec![kind.files, kind.bytes], shares(&kind.counts, &tally.columns()))
+    });
+    parts::outcome_table(&["file", "files", "bytes"], &rows.collect::<Vec<_>>())
 }
 
 /// The regions with the most findings, and how many others there are.

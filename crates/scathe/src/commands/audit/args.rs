@@ -12,10 +12,12 @@ use crate::options::{DamageOptions, JobOptions, NativeOptions, ReaderOptions};
   scathe audit genome.fasta.gz -- gzip -dc {}
   scathe audit rows.br --every bit --decoder 'brotli -dc {}' -- brotli -t {}
   scathe audit table.parquet --python pyarrow.parquet:read_table
+  scathe audit grid.zarr --python read.py:read
+  scathe audit s.db --io -- sqlite3 {} .dump
 
 Exits 0 if nothing was found, 10 on findings, 11 if the control failed, and 12 if the verdict is UNKNOWN.")]
 pub struct Args {
-    /// An undamaged file that the reader accepts. It is only read
+    /// An undamaged file or folder that the reader accepts. It is only read
     pub file: PathBuf,
 
     #[command(flatten, next_help_heading = "Choosing the cases")]
@@ -37,20 +39,28 @@ pub struct Args {
     #[arg(long, value_enum, ignore_case = true)]
     pub keep: Option<KeepArg>,
 
-    /// The outcomes that are findings, or `none`
+    /// The outcomes that are findings, or `none`. `panic` stands for panics and sanitizers' reports
     #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "silent_error,crash,hang")]
     pub fail_on: Vec<String>,
+
+    /// Exit 0 if all findings are the format's fault. The verdict stays FAIL
+    #[arg(long)]
+    pub allow_format_limits: bool,
 }
 
 #[derive(clap::Args)]
 pub struct CaseArgs {
-    /// Size of the default plan, which covers every damage and every kind of region [default: 1000]
+    /// Size of the default plan, which covers every damage and every kind of region [default: 1000, or 300 with --io]
     #[arg(long, value_name = "N", conflicts_with_all = ["every", "damage"])]
     pub cases: Option<u64>,
 
     /// Draw only these damages
     #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["every", "damage"])]
     pub kinds: Vec<String>,
+
+    /// Leave the files whole, and make reads, writes and other calls fail
+    #[arg(long, conflicts_with_all = ["every", "damage", "reseal"])]
+    pub io: bool,
 
     /// Try each bit flipped, each byte inverted, or each shorter length
     #[arg(long, value_enum, ignore_case = true, conflicts_with = "damage")]
@@ -63,9 +73,17 @@ pub struct CaseArgs {
     #[arg(long, value_enum, ignore_case = true)]
     pub protocol: Option<ProtocolArg>,
 
-    /// Damage only regions with these names or roles. `scathe regions FILE` lists them
+    /// Damage only regions with these names or roles, which `scathe regions FILE` lists, or ranges such as 800-1600
     #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "damage")]
     pub regions: Vec<String>,
+
+    /// In a folder, damage only the files that match, such as 'c/*'
+    #[arg(long, value_name = "GLOB", conflicts_with = "damage")]
+    pub files: Vec<String>,
+
+    /// Take the regions from this file, in the form that `scathe regions --json` prints
+    #[arg(long, value_name = "FILE.json")]
+    pub map: Option<PathBuf>,
 
     /// Repair the format's own checksums after the damage, in a lane that never counts toward the verdict
     #[arg(long)]
@@ -89,6 +107,10 @@ pub struct AnswerArgs {
     /// For a checker that prints no data: the command whose output shows whether an accepted file is intact
     #[arg(long, value_name = "'CMD {}'")]
     pub decoder: Option<String>,
+
+    /// Another reader. If it refuses a file that this one gets wrong, that is this one's fault
+    #[arg(long, value_name = "'CMD {}'")]
+    pub against: Vec<String>,
 
     /// Judge only what the reader prints, although some of the data never reaches that
     #[arg(long)]

@@ -3,13 +3,12 @@
 mod args;
 mod request;
 
-use scathe_campaign::audit;
-
 pub use args::Args;
 
 use crate::failure::{Failure, Outcome};
 use crate::jobs::{self, audit::JOB};
 use crate::options::Fresh;
+use crate::terminal;
 
 pub fn run(args: Args) -> Outcome {
     JOB.run_to_the_end(&args.job, || freeze(&args))
@@ -19,7 +18,18 @@ pub fn prepare(args: Args) -> Outcome {
     jobs::prepare_only(&args.job, || freeze(&args))
 }
 
-fn freeze(args: &Args) -> Result<Fresh, Failure> {
+pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let request = args.request()?;
-    args.job.out.prepare(JOB.name, |out| Ok(audit::prepare_judging(&request, args.judging(), out)?.freeze()?))
+    let sampling = args.cases.sampling()?;
+    let options = args.options(&request)?;
+    args.job.out.prepare(JOB.name, |out| {
+        let prepared = request.prepare_as(&options, sampling.as_ref(), out)?;
+        for name in prepared.left_behind() {
+            terminal::say(format_args!(
+                "note: {} is left behind. If it belongs to the file, audit their folder, or pass it as --sidecar",
+                name.quoted()
+            ));
+        }
+        Ok(prepared.freeze()?)
+    })
 }

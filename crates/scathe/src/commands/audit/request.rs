@@ -1,17 +1,20 @@
 //! Turns an audit's arguments into a request.
 
-use scathe_campaign::audit::{Choice, Request, axis5};
-use scathe_damage::{DAMAGES, Damage};
+use scathe_campaign::audit::{Choice, Options, Request, Sampling, axis5};
+use scathe_damage::{CALL_FAULTS, Damage};
 use scathe_evidence::audit::{Every, Guard, Keep, Outcome};
-use scathe_evidence::v2::audit::Judging;
 use scathe_evidence::{ReaderKind, Reading, Text, Tuning};
 
 use super::args::{Args, CaseArgs, EveryArg, GuardArg, KeepArg};
 use crate::failure::Failure;
 
 const DEFAULT_CASES: u64 = 1000;
+/// Many failing calls are alike, since a reader moves kilobytes with each.
+const DEFAULT_IO_CASES: u64 = 300;
+const PANIC: &str = "panic";
 
 impl Args {
+    /// Its `choice` is not used: [`CaseArgs::sampling`] can say more.
     pub fn request(&self) -> Result<Request, Failure> {
         let Self { cases, answer, .. } = self;
         let (reader_kind, reader) = match self.native.reader {
@@ -30,8 +33,8 @@ impl Args {
             truth: answer.truth.clone(),
             reader_kind,
             reader,
-            decoder: answer.decoder.as_deref().map(words).transpose()?,
-            choice: cases.choice()?,
+            decoder: answer.decoder.as_deref().map(|command| words("--decoder", command)).transpose()?,
+            choice: Choice::Protocol,
             regions: cases.regions.iter().map(|word| word.trim().to_ascii_lowercase()).collect(),
             reseal: cases.reseal,
             guards: match answer.guard.unwrap_or(if frozen { GuardArg::Both } else { GuardArg::Off }) {
@@ -55,11 +58,21 @@ impl Args {
         })
     }
 
-    pub fn judging(&self) -> Judging {
-        let mut judging = Judging::default();
-        judging.partial_output = self.answer.partial_output;
-        judging.output_files = self.answer.output_file.iter().map(Text::from).collect();
-        judging
+    pub fn options(&self, request: &Request) -> Result<Options, Failure> {
+        let Self { cases, answer, .. } = self;
+        let mut options = request.options();
+        options.older.clone_from(&cases.chosen.older);
+        options.map.clone_from(&cases.map);
+        options.files.clone_from(&cases.files);
+        options.against =
+            answer.against.iter().map(|command| words("--against", command)).collect::<Result<_, _>>()?;
+        options.judging.partial_output = answer.partial_output;
+        options.judging.output_files = answer.output_file.iter().map(Text::from).collect();
+        options.gate.panics = self.fail_on.iter().any(|name| name.trim().eq_ignore_ascii_case(PANIC));
+        options.gate.allows_format_limits = self.allow_format_limits;
+        options.baseline.clone_from(&self.job.baseline.baseline);
+        options.takes_baseline_cases = !cases.chooses_any();
+        Ok(options)
     }
 
     fn refuse_changes_to_the_protocol(&self, reader: ReaderKind) -> Result<(), Failure> {
@@ -72,6 +85,10 @@ impl Args {
             ("--damage", !cases.chosen.damage.is_empty()),
             ("--seed", cases.chosen.seed.is_some_and(|seed| seed != axis5::SEED)),
             ("--regions", !cases.regions.is_empty()),
+            ("--io", cases.io),
+            ("--older", cases.chosen.older.is_some()),
+            ("--map", cases.map.is_some()),
+            ("--against", !answer.against.is_empty()),
             ("--reseal", cases.reseal),
             ("--aim", cases.aim.is_some()),
             ("--decoder", answer.decoder.is_some()),
@@ -101,36 +118,52 @@ impl Args {
 }
 
 impl CaseArgs {
-    fn choice(&self) -> Result<Choice, Failure> {
+    /// None for the protocol's cases.
+    pub fn sampling(&self) -> Result<Option<Sampling>, Failure> {
         let seed = self.chosen.seed.unwrap_or(0);
-        Ok(match self.every {
-            _ if self.protocol.is_some() => Choice::Protocol,
-            _ if !self.chosen.damage.is_empty() => Choice::Chosen { seed, chain: self.chosen.chain()? },
-            Some(EveryArg::Bit) => Choice::Every(Every::Bit),
-            Some(EveryArg::Byte) => Choice::Every(Every::Byte),
-            Some(EveryArg::Cut) => Choice::Every(Every::Cut),
+        Ok(Some(match self.every {
+            _ if self.protocol.is_some() => return Ok(None),
+            _ if !self.chosen.damage.is_empty() => Sampling::Chosen { seed, chain: self.chosen.chain()? },
+            Some(EveryArg::Bit) => Sampling::Every(Every::Bit),
+            Some(EveryArg::Byte) => Sampling::Every(Every::Byte),
+            Some(EveryArg::Cut) => Sampling::Every(Every::Cut),
             None => {
-                let named = self.kinds.iter().map(|name| Damage::named(name).map(|damage| damage.name));
-                let named = named.collect::<Result<Vec<_>, _>>().map_err(Failure::usage)?;
-                let kinds =
-                    DAMAGES.iter().copied().filter(|damage| named.is_empty() || named.contains(&damage.name));
-                Choice::Drawn { seed, cases: self.cases.unwrap_or(DEFAULT_CASES), kinds: kinds.collect() }
+                let cases = self.cases.unwrap_or(if self.io { DEFAULT_IO_CASES } else { DEFAULT_CASES });
+                Sampling::Drawn { seed, cases, kinds: self.kinds()? }
             }
-        })
+        }))
+    }
+
+    /// `--io` adds every failing call, unless `--kinds` names some.
+    fn kinds(&self) -> Result<Vec<&'static Damage>, Failure> {
+        let named = self.kinds.iter().map(|name| Damage::any_named(name));
+        let mut named = named.collect::<Result<Vec<_>, _>>().map_err(Failure::usage)?;
+        if self.io && !named.iter().any(|damage| damage.is_in(CALL_FAULTS)) {
+            named.extend(CALL_FAULTS);
+        }
+        Ok(Damage::all().filter(|damage| damage.is_in(&named)).collect())
+    }
+
+    fn chooses_any(&self) -> bool {
+        let numbers = self.cases.is_some() || self.chosen.seed.is_some();
+        let lists = [&self.kinds, &self.chosen.damage, &self.regions, &self.files]
+            .iter()
+            .any(|list| !list.is_empty());
+        numbers || lists || self.io || self.reseal || self.every.is_some() || self.protocol.is_some()
     }
 }
 
-fn words(command: &str) -> Result<Vec<Text>, Failure> {
+fn words(flag: &str, command: &str) -> Result<Vec<Text>, Failure> {
     let words = shlex::split(command).filter(|words| !words.is_empty());
     let words = words.ok_or_else(|| {
-        Failure::usage("--decoder is empty or has an unclosed quote; write it as 'brotli -dc {}'")
+        Failure::usage(format!("{flag} is empty or has an unclosed quote; write it as 'brotli -dc {{}}'"))
     })?;
     // In the command as it was typed, so that a quoted one, as in `tr '|' ,`, is an ordinary argument.
     let is_operator = |word: &str| ["|", ">", "<", "&&", ";"].contains(&word);
     if words.iter().any(|word| is_operator(word) && command.split_whitespace().any(|typed| typed == word)) {
-        return Err(Failure::usage(
-            "--decoder is not run by a shell; for a pipe or a redirection write \"sh -c '...'\"",
-        ));
+        return Err(Failure::usage(format!(
+            "{flag} is not run by a shell; for a pipe or a redirection write \"sh -c '...'\""
+        )));
     }
     Ok(words.iter().map(Text::from).collect())
 }
@@ -138,9 +171,11 @@ fn words(command: &str) -> Result<Vec<Text>, Failure> {
 fn outcomes(names: &[String]) -> Result<Vec<Outcome>, Failure> {
     let names: Vec<_> = names.iter().map(|name| name.trim().to_ascii_lowercase().replace('-', "_")).collect();
     let known = Outcome::ALL.map(Outcome::name);
-    if let Some(unknown) = names.iter().find(|&name| name != "none" && !known.contains(&name.as_str())) {
+    if let Some(unknown) =
+        names.iter().find(|&name| name != "none" && name != PANIC && !known.contains(&name.as_str()))
+    {
         return Err(Failure::usage(format!(
-            "--fail-on has no outcome `{unknown}`; choose from {}, or none",
+            "--fail-on has no outcome `{unknown}`; choose from {}, {PANIC}, or none",
             known.join(", ")
         )));
     }

@@ -20,25 +20,34 @@ fn exit(code: i32, output: &str) -> Option<Run> {
 /// The outcome for an ordinary reader, for a blind one, and in the resealed lane. Exit 2 is success too.
 fn outcomes(reader: Option<Run>, decoder: Option<Run>) -> [Outcome; 3] {
     [(false, Lane::Aimed), (true, Lane::Uniform), (false, Lane::Resealed)].map(|(blind, lane)| {
-        Oracle { baseline: Fingerprint::of(b"right"), ok_exits: vec![2], blind, is_protocol: false }.classify(
-            &Observation {
-                id: "bit-0".into(),
-                lane,
-                guard: if reader.is_some() { Guard::Off } else { Guard::On },
-                offset: Some(0),
-                bytes: 1,
-                seen: Hex(vec![0]),
-                sha256: None,
-                decoder_started: reader.is_some(),
-                reader: reader.clone(),
-                decoder: decoder.clone(),
-                difference: None,
-                probes: Vec::new(),
-                unseen: false,
-                outcome: Crash,
-                notes: vec![Note::Warned, Note::Panic],
-            },
-        )
+        Oracle {
+            baseline: Fingerprint::of(b"right"),
+            ok_exits: vec![2],
+            blind,
+            is_protocol: false,
+            older: None,
+        }
+        .classify(&Observation {
+            id: "bit-0".into(),
+            lane,
+            guard: if reader.is_some() { Guard::Off } else { Guard::On },
+            offset: Some(0),
+            bytes: 1,
+            seen: Hex(vec![0]),
+            sha256: None,
+            decoder_started: reader.is_some(),
+            reader: reader.clone(),
+            decoder: decoder.clone(),
+            difference: None,
+            probes: Vec::new(),
+            unseen: false,
+            fired: None,
+            rolled_back: false,
+            against: Vec::new(),
+            cause: None,
+            outcome: Crash,
+            notes: vec![Note::Warned, Note::Panic],
+        })
     })
 }
 

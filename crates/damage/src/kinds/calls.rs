@@ -1,0 +1,58 @@
+//! System calls that fail, while the files stay whole.
+
+use super::{Damage, Effect};
+use crate::parameter::{ANY, Fallback, Parameter};
+
+const AT: Parameter = Parameter::offset("at", "offset of the byte in the file");
+const TIMES: Parameter = Parameter::word("times", "how often it fails", &["always", "once"]);
+
+pub static READ: Damage = Damage::event(
+    "read-error",
+    "Fails any read that reaches one byte with EIO, as a bad sector does",
+    Effect::ReadError,
+    &[AT, TIMES],
+);
+
+pub static SHORT_READ: Damage = Damage::event(
+    "short-read",
+    "Ends one read early, which is legal, as a network file system or a signal does",
+    Effect::ShortRead,
+    &[AT, Parameter::word("by", "a short count that ends with that byte, or EINTR", &["count", "eintr"])],
+);
+
+pub static WRITE: Damage = Damage {
+    either: &["at", "missing", "percent"],
+    ..Damage::event(
+        "write-error",
+        "Fails writes of the output with ENOSPC, as a full disk does",
+        Effect::WriteError,
+        &[
+            Parameter::offset("at", "bytes that fit; replaces `percent`").or(Fallback::Unset),
+            Parameter::number("missing", "bytes that do not fit; replaces `percent`", 1, ANY)
+                .or(Fallback::Unset),
+            Parameter::number("percent", "share of the output that fits", 0, 99).or(Fallback::Default(50)),
+            TIMES,
+        ],
+    )
+};
+
+pub static OPEN: Damage = Damage::event(
+    "open-error",
+    "Fails the opening of a file with EIO, or the making of the output with ENOSPC",
+    Effect::OpenError,
+    &[Parameter::word("of", "which file", &["input", "output"]), TIMES],
+);
+
+pub static CLOSE: Damage = Damage::event(
+    "close-error",
+    "Fails the closing of the output with EIO and loses its end, as a network file system does",
+    Effect::CloseError,
+    &[],
+);
+
+pub static SYNC: Damage = Damage::event(
+    "sync-error",
+    "Fails a sync of the output with EIO and loses its end, as a failing disk does",
+    Effect::SyncError,
+    &[],
+);

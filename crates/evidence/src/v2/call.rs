@@ -1,0 +1,65 @@
+//! A system call that is made to fail.
+
+use serde::{Deserialize, Serialize};
+
+/// A call that fails. With `lasting` it fails from then on, and otherwise once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's line names its fields")]
+pub enum FailingCall {
+    /// A read that reaches byte `at` of the file fails with EIO.
+    Read { at: u64, lasting: bool },
+    /// The first read that would go on past byte `at` of the file ends with it.
+    ShortRead { at: u64 },
+    /// The first read that reaches byte `at` of the file fails with EINTR.
+    InterruptedRead { at: u64 },
+    /// Opening the file fails with EIO.
+    Open { lasting: bool },
+    /// The disk is full `after` some of the output: a write is cut short there, and the next fails with ENOSPC.
+    Write { after: Amount, lasting: bool },
+    /// Making a file of the output fails with ENOSPC.
+    Create { lasting: bool },
+    /// Closing the output fails with EIO, and the second half of what was not yet synced is lost.
+    Close,
+    /// Syncing the output fails with EIO, with the same loss.
+    Sync,
+}
+
+/// A part of the output. The plan is frozen before the control shows how much there is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Amount {
+    /// This many bytes.
+    Bytes(u64),
+    /// All but this many bytes.
+    AllBut(u64),
+    /// This share of the bytes.
+    Percent(u64),
+}
+
+impl FailingCall {
+    /// The byte of the file that a failing read is aimed at.
+    pub fn read_offset(self) -> Option<u64> {
+        match self {
+            Self::Read { at, .. } | Self::ShortRead { at } | Self::InterruptedRead { at } => Some(at),
+            _ => None,
+        }
+    }
+
+    /// Whether it is about the output, and not about a file of the subject.
+    pub fn is_of_output(self) -> bool {
+        matches!(self, Self::Write { .. } | Self::Create { .. } | Self::Close | Self::Sync)
+    }
+}
+
+impl Amount {
+    /// The bytes, where the whole output has `written`.
+    pub fn of(self, written: u64) -> u64 {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::AllBut(bytes) => written.saturating_sub(bytes),
+            Self::Percent(percent) => written.saturating_mul(percent) / 100,
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A folder as a plan freezes it: a list of entries, and one input that holds all their content end to end.
+
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Component, Path};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Folder, LinesWriter, Result, Text};
+
+/// A file, folder or link below the top.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    /// Its path from the top.
+    pub path: Text,
+    /// What it is.
+    pub kind: EntryKind,
+    /// Where its content lies. That is empty for all but a file.
+    pub span: Range<u64>,
+    /// A file's format, as its content shows it: `unknown`, or `bookkeeping` for one that is known to hold no data.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub format: String,
+    /// A pattern that it shares with files like it, such as `c/*/*`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub group: String,
+}
+
+/// What an entry is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum EntryKind {
+    /// A folder.
+    Folder,
+    /// A regular file.
+    File,
+    /// One that can be executed.
+    Program,
+    /// A symbolic link with this text.
+    Link(Text),
+}
+
+/// The entries of a folder, sorted by path, so that each folder is followed by what it holds.
+#[derive(Clone, Debug, Default)]
+pub struct Tree(Vec<Entry>);
+
+impl Entry {
+    /// The `format` of a file that is known to hold no data, such as a lock or a log of events.
+    pub const BOOKKEEPING: &str = "bookkeeping";
+
+    /// Whether it is a regular file.
+    pub fn is_file(&self) -> bool {
+        matches!(self.kind, EntryKind::File | EntryKind::Program)
+    }
+
+    /// The length of its content.
+    pub fn bytes(&self) -> u64 {
+        self.span.end - self.span.start
+    }
+}
+
+impl Tree {
+    /// The most entries in a folder.
+    pub const MOST_ENTRIES: usize = 200_000;
+    /// The most parts in a path.
+    pub const MOST_DEPTH: usize = 64;
+
+    /// Refuses entries that could reach outside the folder, or that do not tile their content.
+    pub fn new(entries: Vec<Entry>) -> std::result::Result<Self, String> {
+        let mut tree = Self(Vec::with_capacity(entries.len()));
+        for entry in entries {
+            if !tree.may_follow(&entry) {
+                return Err(format!(
+                    "has the entry {}, which no frozen folder has there",
+                    entry.path.quoted()
+                ));
+            }
+            tree.0.push(entry);
+        }
+        Ok(tree)
+    }
+
+    /// Reads the input `list`, whose files lie in the input `content`.
+    pub fn read(folder: &Folder, list: &str, content: &str) -> Result<Self> {
+        let name = format!("inputs/{list}");
+        folder.input(list)?;
+        let entries = folder.lines(&name, "files")?.take(Self::MOST_ENTRIES + 1).collect::<Result<_>>()?;
+        let tree = Self::new(entries).map_err(|why| folder.invalid(&name, why))?;
+        if folder.plan().inputs.get(content).map(|input| input.bytes) != Some(tree.bytes()) {
+            return Err(folder.invalid(&name, "has files that do not tile their content"));
+        }
+        Ok(tree)
+    }
+
+    /// Writes the list.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut writer = LinesWriter::new(out, "files")?;
+        self.0.iter().try_for_each(|entry| writer.push(entry))?;
+        writer.finish().map(drop)
+    }
+
+    /// All of them.
+    pub fn entries(&self) -> &[Entry] {
+        &self.0
+    }
+
+    /// The regular files.
+    pub fn files(&self) -> impl Iterator<Item = &Entry> {
+        self.0.iter().filter(|entry| entry.is_file())
+    }
+
+    /// The length of all files together.
+    pub fn bytes(&self) -> u64 {
+        self.0.last().map_or(0, |entry| entry.span.end)
+    }
+
+    /// The entry with a path.
+    pub fn find(&self, path: &Path) -> Option<&Entry> {
+        self.below(path).first().filter(|entry| entry.path.as_path() == path)
+    }
+
+    /// The entry with a path, and all that it holds.
+    pub fn below(&self, path: &Path) -> &[Entry] {
+        let rest = &self.0[self.0.partition_point(|entry| entry.path.as_path() < path)..];
+        &rest[..rest.partition_point(|entry| entry.path.as_path().starts_with(path))]
+    }
+
+    /// The file that holds a byte of the content.
+    pub fn file_at(&self, offset: u64) -> Option<&Entry> {
+        self.0.get(self.0.partition_point(|entry| entry.span.end <= offset))
+    }
+
+    /// Whether a link at `path` with this text leads to a place inside the folder, whatever other links do.
+    pub fn stays_inside(path: &Path, text: &Path) -> bool {
+        let mut parts = text.components().filter(|part| *part != Component::CurDir).peekable();
+        let up = std::iter::from_fn(|| parts.next_if_eq(&Component::ParentDir)).count();
+        up < path.components().count() && parts.all(|part| matches!(part, Component::Normal(_)))
+    }
+
+    fn may_follow(&self, entry: &Entry) -> bool {
+        let path = entry.path.as_path();
+        let parts = || entry.path.as_bytes().split(|&byte| byte == b'/');
+        let is_plain = parts().all(|part| !matches!(part, b"" | b"." | b"..") && !part.contains(&0));
+        let is_folder =
+            |parent: &Path| self.find(parent).is_some_and(|parent| parent.kind == EntryKind::Folder);
+        let has_place =
+            path.parent().is_some_and(|parent| parent.as_os_str().is_empty() || is_folder(parent));
+        let is_next = self.0.last().is_none_or(|last| last.path.as_path() < path);
+        let tiles = entry.span.start == self.bytes()
+            && entry.span.start <= entry.span.end
+            && (entry.is_file() || entry.span.is_empty());
+        let stays = match &entry.kind {
+            EntryKind::Link(text) => Self::stays_inside(path, text.as_path()),
+            _ => true,
+        };
+        let is_bounded = self.0.len() < Self::MOST_ENTRIES && parts().count() <= Self::MOST_DEPTH;
+        is_plain && has_place && is_next && tiles && stays && is_bounded
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_entry_can_reach_outside_the_folder() {
+        let accepts = |entries: &[(&str, EntryKind)]| {
+            let entry = |(path, kind): &(&str, EntryKind)| Entry {
+                path: Text::from(path),
+                kind: kind.clone(),
+                span: 0..0,
+                format: String::new(),
+                group: String::new(),
+            };
+            Tree::new(entries.iter().map(entry).collect()).is_ok()
+        };
+        let link = |text: &str| EntryKind::Link(text.into());
+        assert!(accepts(&[("a", EntryKind::Folder), ("a/b", link("../c")), ("a.b", EntryKind::File)]));
+        for path in ["../a", "/a", "a/b", "", ".", "a/"] {
+            assert!(!accepts(&[(path, EntryKind::File)]), "{path}");
+        }
+        for text in ["..", "/etc", "b/..", "./../x"] {
+            assert!(!accepts(&[("a", link(text))]), "{text}");
+        }
+        assert!(!accepts(&[("a", link(".")), ("a/b", EntryKind::File)]));
+        assert!(!accepts(&[("a", link(".")), ("a", EntryKind::Folder)]));
+    }
+}

@@ -1,0 +1,98 @@
+//! The process that made a call, and its open files.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pidfd_open};
+
+use crate::supervisor::seccomp::Call;
+
+/// Each holds a descriptor, and a script may start processes without end.
+const MOST_KNOWN: usize = 64;
+
+/// A file, whatever its name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+impl FileId {
+    pub fn of(file: &Metadata) -> Self {
+        Self { device: file.dev(), inode: file.ino() }
+    }
+}
+
+/// The process of each thread that was asked about.
+#[derive(Default)]
+pub struct Callers(HashMap<u32, (Pid, OwnedFd)>);
+
+/// A waiting call, with access to the process behind it.
+pub struct Caller<'a> {
+    pub call: &'a Call,
+    known: &'a mut Callers,
+}
+
+impl Callers {
+    /// Fails where a sandbox forbids taking another process's descriptors.
+    pub fn check_allowed() -> io::Result<()> {
+        let own = pidfd_open(getpid(), PidfdFlags::empty())?;
+        Ok(pidfd_getfd(&own, own.as_raw_fd(), PidfdGetfdFlags::empty()).map(drop)?)
+    }
+
+    pub fn of<'a>(&'a mut self, call: &'a Call) -> Caller<'a> {
+        Caller { call, known: self }
+    }
+}
+
+impl Caller<'_> {
+    pub fn metadata(&self, fd: RawFd) -> io::Result<Metadata> {
+        self.link(fd).metadata()
+    }
+
+    /// Where an open file lies now.
+    pub fn path(&self, fd: RawFd) -> io::Result<PathBuf> {
+        self.link(fd).read_link()
+    }
+
+    /// The caller's own open file, with its position and its flags.
+    pub fn file(&mut self, fd: RawFd) -> io::Result<File> {
+        let (_, handle) = self.process()?;
+        Ok(pidfd_getfd(handle, fd, PidfdGetfdFlags::empty())?.into())
+    }
+
+    pub fn id(&mut self) -> io::Result<Pid> {
+        Ok(self.process()?.0)
+    }
+
+    /// How many of its descriptors are open on a file.
+    pub fn descriptors_of(&self, file: FileId) -> io::Result<usize> {
+        let open = fs::read_dir(format!("/proc/{}/fd", self.call.thread))?.flatten();
+        Ok(open.filter(|fd| fd.path().metadata().is_ok_and(|found| FileId::of(&found) == file)).count())
+    }
+
+    fn link(&self, fd: RawFd) -> PathBuf {
+        format!("/proc/{}/fd/{fd}", self.call.thread).into()
+    }
+
+    fn process(&mut self) -> io::Result<&(Pid, OwnedFd)> {
+        if self.known.0.len() > MOST_KNOWN {
+            self.known.0.clear();
+        }
+        Ok(match self.known.0.entry(self.call.thread) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let status = fs::read(format!("/proc/{}/status", self.call.thread))?;
+                let status = String::from_utf8_lossy(&status);
+                let id = status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
+                let id = id.and_then(Pid::from_raw).ok_or(io::ErrorKind::NotFound)?;
+                new.insert((id, pidfd_open(id, PidfdFlags::empty())?))
+            }
+        })
+    }
+}

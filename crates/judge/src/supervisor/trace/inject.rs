@@ -1,0 +1,224 @@
+//! Makes one kind of call fail, on the subject's files or on the output and on nothing else.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io;
+use std::os::fd::RawFd;
+use std::path::Path;
+
+use rustix::io::Errno;
+use rustix::process::Pid;
+use scathe_evidence::Text;
+use scathe_evidence::v2::FailingCall;
+
+use super::Places;
+use super::caller::{Caller, FileId};
+use super::decode::{Mapping, Request};
+use super::transfer::Transfer;
+use crate::execution::Trace;
+use crate::supervisor::calls;
+use crate::supervisor::seccomp::Answer;
+use crate::supervisor::writes::real_path;
+use crate::wire::{Output, Tracing};
+
+/// The state of one run.
+pub struct Injector {
+    places: Places,
+    output: Output,
+    inputs: Vec<Text>,
+    failing: Option<FailingCall>,
+    /// The file that the failing call is about.
+    file: Option<FileId>,
+    /// Whether a call that fails once has done so.
+    is_spent: bool,
+    trace: Trace,
+    /// Each process, with a file of the output that it wrote to.
+    writers: HashSet<(Pid, FileId)>,
+    /// How much of each file of the output is safe on the disk.
+    synced: HashMap<FileId, u64>,
+    /// A file that a pipe is being emptied into, with its length before that.
+    filling: Option<(File, u64)>,
+}
+
+impl Injector {
+    pub fn new(tracing: Tracing, places: Places) -> Self {
+        let (failing, path) = tracing.failing.unzip();
+        let file = path.and_then(|path| places.work.join(path.as_path()).metadata().ok());
+        Self {
+            places,
+            output: tracing.output,
+            inputs: tracing.inputs,
+            failing,
+            file: file.as_ref().map(FileId::of),
+            is_spent: false,
+            trace: Trace::default(),
+            writers: HashSet::new(),
+            synced: HashMap::new(),
+            filling: None,
+        }
+    }
+
+    pub fn finish(mut self) -> Trace {
+        self.count_filled();
+        self.trace
+    }
+
+    pub fn answer(&mut self, caller: &mut Caller, request: &Request) -> io::Result<Answer> {
+        use FailingCall as Failing;
+        if self.is_spent {
+            return Ok(Answer::Proceed);
+        }
+        match (request, self.failing) {
+            (Request::Map(mapping), Some(failing)) => self.map(caller, mapping, failing),
+            (Request::Transfer(transfer), Some(failing)) if !failing.is_of_output() => {
+                self.read(caller, transfer, failing)
+            }
+            (Request::Transfer(transfer), _) => self.write(caller, transfer),
+            (&Request::Sync(fd), Some(Failing::Sync | Failing::Close)) => self.sync(caller, fd),
+            (&Request::Close(fd), Some(Failing::Close)) => self.close(caller, fd),
+            (Request::Other, Some(Failing::Open { lasting })) => self.open(caller, lasting),
+            (Request::Other, Some(Failing::Create { lasting })) => self.create(caller, lasting),
+            _ => Ok(Answer::Proceed),
+        }
+    }
+
+    fn fire(&mut self, answer: Answer, lasting: bool) -> io::Result<Answer> {
+        self.trace.fired = true;
+        self.is_spent = !lasting;
+        Ok(answer)
+    }
+
+    fn read(&mut self, caller: &mut Caller, transfer: &Transfer, failing: FailingCall) -> io::Result<Answer> {
+        let (Some(at), Some(fd)) = (failing.read_offset(), transfer.from.fd()) else {
+            return Ok(Answer::Proceed);
+        };
+        if !self.is_the_file(caller, fd)? {
+            return Ok(Answer::Proceed);
+        }
+        let start = transfer.from.offset(caller)?;
+        let end = start + transfer.expected(caller)?.unwrap_or(0);
+        match failing {
+            _ if !(start..end).contains(&at) => Ok(Answer::Proceed),
+            FailingCall::Read { lasting, .. } => self.fire(Answer::Fail(Errno::IO), lasting),
+            FailingCall::InterruptedRead { .. } => self.fire(Answer::Fail(Errno::INTR), false),
+            _ if at + 1 == end => Ok(Answer::Proceed),
+            _ => match transfer.carry_out(caller, at + 1 - start)? {
+                0 => Ok(Answer::Proceed),
+                moved => self.fire(Answer::Return(moved), false),
+            },
+        }
+    }
+
+    fn write(&mut self, caller: &mut Caller, transfer: &Transfer) -> io::Result<Answer> {
+        let Some(fd) = transfer.to.fd() else { return Ok(Answer::Proceed) };
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Answer::Proceed) };
+        self.count_filled();
+        let expected = transfer.expected(caller)?;
+        if let Some(FailingCall::Write { after, lasting }) = self.failing {
+            let room = after.of(0).saturating_sub(self.trace.written);
+            if room == 0 && expected != Some(0) {
+                return self.fire(Answer::Fail(Errno::NOSPC), lasting);
+            } else if expected > Some(room) {
+                // As a real disk does. The error comes with the next write, if the program makes one.
+                self.trace.written += transfer.carry_out(caller, room)?;
+                return self.fire(Answer::Return(room), true);
+            }
+        }
+        match expected {
+            Some(bytes) => self.trace.written = self.trace.written.saturating_add(bytes),
+            None => self.filling = Some((caller.file(fd)?, caller.metadata(fd)?.len())),
+        }
+        if self.failing == Some(FailingCall::Close) {
+            self.writers.insert((caller.id()?, file));
+        }
+        Ok(Answer::Proceed)
+    }
+
+    fn count_filled(&mut self) {
+        if let Some((file, before)) = self.filling.take() {
+            self.trace.written += file.metadata().map_or(0, |now| now.len().saturating_sub(before));
+        }
+    }
+
+    fn sync(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Answer> {
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Answer::Proceed) };
+        if self.failing == Some(FailingCall::Sync) {
+            return self.lose_the_end(caller, fd, file);
+        }
+        self.synced.insert(file, caller.metadata(fd)?.len());
+        Ok(Answer::Proceed)
+    }
+
+    /// Only a writer's last descriptor counts: a shell closes copies of stdout all the time.
+    fn close(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Answer> {
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Answer::Proceed) };
+        if !self.writers.contains(&(caller.id()?, file)) || caller.descriptors_of(file)? > 1 {
+            return Ok(Answer::Proceed);
+        }
+        self.lose_the_end(caller, fd, file)
+    }
+
+    /// An error with no loss behind it could never give wrong output.
+    fn lose_the_end(&mut self, caller: &mut Caller, fd: RawFd, file: FileId) -> io::Result<Answer> {
+        let synced = self.synced.get(&file).copied().unwrap_or(0);
+        let len = caller.metadata(fd)?.len();
+        if len <= synced {
+            return Ok(Answer::Proceed);
+        }
+        caller.file(fd)?.set_len(synced.midpoint(len))?;
+        self.fire(Answer::Fail(Errno::IO), false)
+    }
+
+    fn open(&mut self, caller: &Caller, lasting: bool) -> io::Result<Answer> {
+        let opened = calls::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_PATH == 0);
+        match opened.and_then(|(path, _)| path.metadata().ok()) {
+            Some(found) if Some(FileId::of(&found)) == self.file => {
+                self.fire(Answer::Fail(Errno::IO), lasting)
+            }
+            _ => Ok(Answer::Proceed),
+        }
+    }
+
+    fn create(&mut self, caller: &Caller, lasting: bool) -> io::Result<Answer> {
+        let created = calls::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_CREAT != 0);
+        match created.and_then(|(path, _)| Some(real_path(path.parent()?)?.join(path.file_name()?))) {
+            Some(path) if self.is_output_path(&path) && !path.exists() => {
+                self.fire(Answer::Fail(Errno::NOSPC), lasting)
+            }
+            _ => Ok(Answer::Proceed),
+        }
+    }
+
+    fn map(&mut self, caller: &Caller, mapping: &Mapping, failing: FailingCall) -> io::Result<Answer> {
+        self.trace.mapped |= match (failing, failing.read_offset()) {
+            (_, Some(at)) => mapping.bytes.contains(&at) && self.is_the_file(caller, mapping.fd)?,
+            (FailingCall::Write { .. }, _) => {
+                mapping.writes && self.output_file(caller, mapping.fd)?.is_some()
+            }
+            _ => false,
+        };
+        Ok(Answer::Proceed)
+    }
+
+    fn is_the_file(&self, caller: &Caller, fd: RawFd) -> io::Result<bool> {
+        Ok(Some(FileId::of(&caller.metadata(fd)?)) == self.file)
+    }
+
+    /// The file behind a descriptor, if it is of the output.
+    fn output_file(&self, caller: &Caller, fd: RawFd) -> io::Result<Option<FileId>> {
+        let found = caller.metadata(fd)?;
+        let file = FileId::of(&found);
+        let is_output = match self.output {
+            Output::Nowhere => false,
+            Output::Stdout => file == self.places.stdout,
+            Output::Files => found.is_file() && self.is_output_path(&caller.path(fd)?),
+        };
+        Ok(is_output.then_some(file))
+    }
+
+    /// Any new file counts, since the output may be written under another name and then moved.
+    fn is_output_path(&self, path: &Path) -> bool {
+        let is_new = |own: &Path| !self.inputs.iter().any(|input| own.starts_with(input.as_path()));
+        self.output == Output::Files && path.strip_prefix(&self.places.work).is_ok_and(is_new)
+    }
+}

@@ -1,0 +1,109 @@
+//! The tracer: it sees each call that moves data, and can make it fail, or carry it out in another way.
+//!
+//! It works through the seccomp listener, and so on any program, with no root, and in all threads and children.
+
+mod caller;
+mod decode;
+mod inject;
+mod transfer;
+
+use std::io;
+use std::path::PathBuf;
+
+use rustix::io::Errno;
+
+use self::caller::{Callers, FileId};
+use self::decode::Request;
+pub use self::decode::watched;
+use self::inject::Injector;
+use super::seccomp::{Answer, Call};
+use crate::execution::Trace;
+use crate::scratch::{STDOUT, WORK};
+use crate::wire::{Setup, Tracing};
+
+/// Traces one run after another.
+pub struct Tracer {
+    places: Places,
+    allows_io_uring: bool,
+    asked_for_io_uring: bool,
+    callers: Callers,
+    injector: Option<Injector>,
+    /// The first time that the kernel kept us from a caller.
+    denied: Option<io::Error>,
+}
+
+/// Where a traced program works and prints.
+#[derive(Clone)]
+struct Places {
+    work: PathBuf,
+    stdout: FileId,
+}
+
+impl Tracer {
+    pub fn new(setup: &Setup) -> io::Result<Self> {
+        Callers::check_allowed()?;
+        let scratch = setup.scratch.as_path().canonicalize()?;
+        Ok(Self {
+            places: Places {
+                work: scratch.join(WORK),
+                stdout: FileId::of(&scratch.join(STDOUT).metadata()?),
+            },
+            allows_io_uring: setup.io_uring,
+            asked_for_io_uring: false,
+            callers: Callers::default(),
+            injector: None,
+            denied: None,
+        })
+    }
+
+    pub fn begin(&mut self, tracing: Tracing) {
+        self.injector = Some(Injector::new(tracing, self.places.clone()));
+    }
+
+    pub fn end(&mut self) -> io::Result<Trace> {
+        self.callers = Callers::default();
+        let trace = self.injector.take().map(Injector::finish).unwrap_or_default();
+        let trace = Trace { asked_for_io_uring: self.asked_for_io_uring, ..trace };
+        self.denied.take().map_or(Ok(trace), Err)
+    }
+
+    pub fn answer(&mut self, call: &Call) -> Answer {
+        self.try_answer(call).unwrap_or_else(|error| {
+            // Any other error is one that the call itself will meet, such as a bad address.
+            if error.kind() == io::ErrorKind::PermissionDenied {
+                self.denied.get_or_insert(error);
+            }
+            Answer::Proceed
+        })
+    }
+
+    fn try_answer(&mut self, call: &Call) -> io::Result<Answer> {
+        let request = Request::of(call)?;
+        if let Request::IoUring = request {
+            // Most programs then fall back on ordinary calls, as they must in a container.
+            self.asked_for_io_uring = true;
+            return Ok(if self.allows_io_uring { Answer::Proceed } else { Answer::Fail(Errno::NOSYS) });
+        }
+        let Some(injector) = &mut self.injector else { return Ok(Answer::Proceed) };
+        injector.answer(&mut self.callers.of(call), &request)
+    }
+}
+
+/// Says what stands in a tracer's way, and which setting that is.
+pub fn forbidden(error: io::Error) -> String {
+    let remedy = match Errno::from_io_error(&error) {
+        Some(Errno::PERM | Errno::ACCESS) => {
+            "In a container, pass `--cap-add SYS_PTRACE`, and if that is not enough, `--security-opt \
+             seccomp=unconfined`. Elsewhere, set the sysctl kernel.yama.ptrace_scope to 0 or 1"
+        }
+        Some(Errno::BUSY) => {
+            "Another seccomp listener already watches scathe, and the kernel allows only one. Run it outside that \
+             sandbox; under LXD, turn off security.syscalls.intercept"
+        }
+        _ => {
+            "That needs Linux 5.6 or later with CONFIG_SECCOMP_FILTER, on x86-64 or aarch64. In a container, pass \
+             `--cap-add SYS_PTRACE` and `--security-opt seccomp=unconfined`"
+        }
+    };
+    format!("tracing the program's calls is forbidden here: {error}. {remedy}")
+}

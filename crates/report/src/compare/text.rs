@@ -1,0 +1,110 @@
+//! A comparison for a terminal. It holds ANSI styles.
+
+use std::io::Write;
+
+use anstyle::Style;
+use scathe_evidence::Verdict;
+use scathe_evidence::v2::audit::{Guard, Outcome};
+
+use super::joined::Joined;
+use super::{Comparison, HEADINGS, Run};
+use crate::ReportError;
+use crate::layout::{BAD, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
+use crate::words::{counted, listed, number};
+
+const MOST_WAYS: usize = 6;
+
+/// The outcomes that the protocol has.
+const OUTCOMES: [Outcome; 6] = [
+    Outcome::Detected,
+    Outcome::Hang,
+    Outcome::Crash,
+    Outcome::Refusal,
+    Outcome::SilentError,
+    Outcome::Harmless,
+];
+
+type Line = Vec<(Style, String)>;
+
+impl Comparison<'_> {
+    /// Writes the ranking, and where readers of the same cases disagree.
+    pub fn text(&self, out: &mut dyn Write) -> Result<(), ReportError> {
+        let mut lines = vec![titles(HEADINGS)];
+        for run in &self.runs {
+            let figures = run.figures().map(|figure| (PLAIN, figure));
+            lines.push([&[(PLAIN, run.name.clone())], &figures[..], &[verdict(run.verdict())]].concat());
+        }
+        table(out, &lines)?;
+        writeln!(out)?;
+        if self.runs.iter().any(|run| run.summary.counts.contains_key(&Guard::On)) {
+            let mut lines = vec![titles(
+                ["run", "bytes", "guard"].into_iter().chain(OUTCOMES.map(Outcome::name)).chain(["verdict"]),
+            )];
+            lines.extend(self.runs.iter().flat_map(by_guard));
+            table(out, &lines)?;
+        } else {
+            let width = self.runs.iter().map(|run| run.name.chars().count()).max().unwrap_or(0);
+            for run in &self.runs {
+                writeln!(out, "{:width$}  {}", run.name, paint(FAINT, run.subject()))?;
+            }
+        }
+        self.joined.iter().try_for_each(|joined| self.disagreements(joined, out))?;
+        writeln!(out)?;
+        Ok(self.notes().iter().try_for_each(|note| paragraph(out, PLAIN, "", note))?)
+    }
+
+    fn disagreements(&self, joined: &Joined, out: &mut dyn Write) -> std::io::Result<()> {
+        let names = || joined.runs.iter().map(|&index| self.runs[index].name.as_str());
+        let all = counted(joined.cases, "case");
+        writeln!(out)?;
+        if joined.disagreeing == 0 {
+            return paragraph(out, PLAIN, "", &format!("{} agree on all {all}.", listed(names())));
+        }
+        paragraph(
+            out,
+            PLAIN,
+            "",
+            &format!("{} disagree on {} of {all}:", listed(names()), number(joined.disagreeing)),
+        )?;
+        let mut lines = vec![titles(["first case", "cases"].into_iter().chain(names()))];
+        for way in joined.ways.iter().take(MOST_WAYS) {
+            let style = |outcome| if outcome == Outcome::SilentError { BAD } else { PLAIN };
+            let outcomes = way.outcomes.iter().map(|&outcome| (style(outcome), outcome.name().into()));
+            lines.push(
+                [(PLAIN, way.id.clone()), (PLAIN, number(way.cases))].into_iter().chain(outcomes).collect(),
+            );
+        }
+        table(out, &lines)
+    }
+}
+
+fn titles<'a>(titles: impl IntoIterator<Item = &'a str>) -> Line {
+    titles.into_iter().map(|title| (STRONG, title.to_owned())).collect()
+}
+
+fn verdict(verdict: Verdict) -> (Style, String) {
+    let style = match verdict {
+        Verdict::Pass => GOOD,
+        Verdict::Fail => BAD,
+        Verdict::Unknown => UNSURE,
+    };
+    (style, verdict.name().into())
+}
+
+/// A line for each guard that ran. Only the first names the run.
+fn by_guard(run: &Run) -> Vec<Line> {
+    let mut start = [run.name.clone(), number(run.bytes())];
+    let mut lines = Vec::new();
+    for ((guard, counts), &ending) in run.summary.counts.iter().zip(run.summary.integrity.values()) {
+        let count = |outcome| match (outcome, counts.get(outcome)) {
+            (_, 0) => (FAINT, "0".into()),
+            (Outcome::SilentError, count) => (BAD, number(count)),
+            (Outcome::Hang | Outcome::Crash, count) => (UNSURE, number(count)),
+            (_, count) => (PLAIN, number(count)),
+        };
+        let words =
+            std::mem::take(&mut start).into_iter().chain([guard.name().into()]).map(|word| (PLAIN, word));
+        lines.push(words.chain(OUTCOMES.map(count)).chain([verdict(ending)]).collect());
+    }
+    lines
+}

@@ -1,0 +1,112 @@
+//! A list of audits to run: on each line the arguments of one, after a name and a colon if it has a name.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use scathe_evidence::{At, Draft, Folder};
+use scathe_text::Escaped;
+
+use crate::commands::audit;
+use crate::failure::{Exit, Failure};
+use crate::jobs::audit::JOB;
+use crate::options::{OutOptions, RunOptions};
+use crate::terminal;
+
+const MOST_BYTES: u64 = 1 << 20;
+
+#[derive(Parser)]
+#[command(name = "scathe audit", no_binary_name = true)]
+struct Line {
+    #[command(flatten)]
+    args: audit::Args,
+}
+
+/// An audit's name, with its sealed folder or else why its control failed.
+type Listed = (String, Result<Folder, String>);
+
+/// Every plan is frozen before the first runs, so that a mistake on the last line wastes no time.
+pub fn run(list: &Path, evidence: Option<PathBuf>, options: &RunOptions) -> Result<Vec<Listed>, Failure> {
+    let lines = read(list)?;
+    // A draft refuses a folder that is in use, and leaves nothing behind.
+    let top = OutOptions { out: evidence }
+        .prepare("compare", |out| Ok(Draft::create(out, 0).map(|_| out.to_owned())?))?;
+    let mut plans = Vec::new();
+    for (name, mut args) in lines {
+        args.job.out.out = Some(top.folder.join(&name));
+        match audit::freeze(&args) {
+            Ok(fresh) => plans.push((name, fresh)),
+            Err(failure) => {
+                top.discard();
+                return Err(Failure::new(failure.exit, format!("{name}: {}", failure.message)));
+            }
+        }
+    }
+    let mut listed = Vec::new();
+    for (name, fresh) in plans {
+        let ran = match JOB.run(&fresh.folder, None, options) {
+            Ok(()) => Ok(JOB.conclude(&fresh.folder).map(|()| fresh.folder)?),
+            // A reader that is missing or broken should not cost the others their run.
+            Err(Failure { exit: Exit::ControlFailed | Exit::Usage, message }) => {
+                terminal::error(format_args!("{name}: {message}"));
+                fresh.discard();
+                Err(message)
+            }
+            Err(failure) => return Err(failure),
+        };
+        listed.push((name, ran));
+    }
+    terminal::say(format_args!("The evidence is in {}", top.folder.escaped()));
+    Ok(listed)
+}
+
+fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {
+    let invalid = |why: String| Failure::usage(format!("{}: {why}", list.escaped()));
+    if !list.metadata().is_ok_and(|found| found.is_file() && found.len() <= MOST_BYTES) {
+        return Err(invalid("--run takes a text file of at most 1 MiB, with one audit on each line".into()));
+    }
+    let text = scathe_text::decode(&fs::read(list).at(list)?).map_err(|error| invalid(error.to_string()))?;
+    let mut lines: Vec<(String, audit::Args)> = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        let Some((name, args)) = parse(line).map_err(|why| invalid(format!("line {number}: {why}")))? else {
+            continue;
+        };
+        let is_taken = lines.iter().any(|(taken, _)| *taken == name);
+        lines.push((if is_taken { format!("{name}-{number}") } else { name }, args));
+    }
+    if lines.is_empty() {
+        return Err(invalid(
+            "it lists no audit; write one on each line, as in `rows.gz -- gzip -dc {}`".into(),
+        ));
+    }
+    Ok(lines)
+}
+
+/// None for a blank line or a comment.
+fn parse(line: &str) -> Result<Option<(String, audit::Args)>, String> {
+    let words = shlex::split(line).ok_or("a quote is not closed")?;
+    let Some(first) = words.first() else { return Ok(None) };
+    let name = first.strip_suffix(':');
+    let words = &words[usize::from(name.is_some())..];
+    let words = words.strip_prefix(&["scathe".into(), "audit".into()][..]).unwrap_or(words);
+    let Line { args } = Line::try_parse_from(words).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+        format!(
+            "{}; write the arguments of `scathe audit`, as in `rows.gz -- gzip -dc {{}}`",
+            cause.trim_start_matches("error: ")
+        )
+    })?;
+    if args.job.out.out.is_some() || args.job.baseline.baseline.is_some() || args.job.run.jobs.is_some() {
+        return Err(
+            "--out, --baseline and --jobs do not belong in a list; give --evidence and --jobs to `compare`"
+                .into(),
+        );
+    }
+    let name = name.map_or_else(|| args.file.file_name().unwrap_or_default().to_string_lossy(), Into::into);
+    let plain = |character: char| {
+        if character.is_alphanumeric() || "._-+".contains(character) { character } else { '-' }
+    };
+    let name: String = name.trim_start_matches('.').chars().take(60).map(plain).collect();
+    Ok(Some((if name.is_empty() { "run".into() } else { name }, args)))
+}

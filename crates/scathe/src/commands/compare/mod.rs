@@ -1,0 +1,78 @@
+//! `scathe compare`.
+
+mod list;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use scathe_report::Evidence;
+use scathe_report::compare::Comparison;
+
+use crate::failure::{Exit, Outcome};
+use crate::options::RunOptions;
+use crate::output;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  scathe compare scathe.out/audit-1 scathe.out/audit-2
+  scathe compare --run pairs.txt --out ranking.html
+
+Each line of the list holds the arguments of one audit, after a name if you like:
+  rows.gz -- gzip -dc {}
+  parquet: rows.parquet --python pyarrow.parquet:read_table
+
+Exits 0 whatever the verdicts, and 11 if the control of a listed audit failed.")]
+pub struct Args {
+    /// Finished audits, or folders that hold several
+    #[arg(value_name = "DIR", required_unless_present = "list")]
+    dirs: Vec<PathBuf>,
+
+    /// First run the audits in this list
+    #[arg(long = "run", value_name = "FILE")]
+    list: Option<PathBuf>,
+
+    /// The folder for their evidence, new or empty [default: a new one under scathe.out/]
+    #[arg(long, value_name = "DIR", requires = "list")]
+    evidence: Option<PathBuf>,
+
+    /// What to write [default: by the ending of --out, or else text]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "json")]
+    format: Option<Format>,
+
+    /// Write to this file instead of stdout
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    #[command(flatten)]
+    run: RunOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    #[value(alias = "htm")]
+    Html,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let of_file = |path: &Path| clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok();
+    let format = args.format.or(args.run.json.then_some(Format::Json));
+    let format = format.or_else(|| of_file(args.out.as_deref()?)).unwrap_or(Format::Text);
+    let given = args.dirs.iter().map(|dir| Evidence::open(dir)).collect::<Result<Vec<_>, _>>()?;
+    let listed =
+        args.list.map(|list| list::run(&list, args.evidence, &args.run)).transpose()?.unwrap_or_default();
+
+    let measured = listed.iter().filter_map(|(name, ran)| Some((name.clone(), ran.as_ref().ok()?)));
+    let mut comparison = Comparison::of(given.iter().flat_map(Evidence::named_parts).chain(measured))?;
+    let failed: Vec<_> = listed.iter().filter_map(|(name, ran)| Some((name, ran.as_ref().err()?))).collect();
+    failed.iter().for_each(|(name, why)| comparison.add_unmeasured(name, why));
+    output::write(args.out.as_deref(), format == Format::Text, |out: &mut dyn Write| match format {
+        Format::Text => comparison.text(out),
+        Format::Json => comparison.json(out),
+        Format::Csv => comparison.csv(out),
+        Format::Html => comparison.html(out),
+    })?;
+    Ok(if failed.is_empty() { Exit::Done } else { Exit::ControlFailed })
+}

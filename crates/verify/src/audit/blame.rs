@@ -1,0 +1,35 @@
+//! Checks what a row says of a silent error's cause, as far as that follows from the runs.
+
+use scathe_evidence::v2::audit::{Blame, Case, Observation, Outcome, Run};
+
+use super::classify::{Oracle, decoded};
+use super::plan::Frozen;
+use super::{Result, shown};
+
+pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observation) -> Result {
+    if row.outcome != Outcome::SilentError || frozen.folder.is_version_1() {
+        let is_bare = row.cause.is_none() && row.against.is_empty() && !row.rolled_back;
+        ensure!(is_bare, "it has a cause, other readers' runs or a roll-back, and cannot have one");
+        return Ok(());
+    }
+    let output = row.compared().and_then(|run| run.output.sha256);
+    let rolled_back = row.decoder.as_ref().is_none_or(decoded) && output == oracle.older;
+    ensure!(
+        row.rolled_back == rolled_back,
+        "rolled_back is {}, and the outputs give {rolled_back}",
+        row.rolled_back
+    );
+
+    let due = if case.call().is_some() { 0 } else { frozen.spec.against.len() };
+    ensure!(row.against.len() == due, "{} other readers ran, and the plan has {due}", row.against.len());
+    let refused = |run: &Run| {
+        run.ending.exit.is_some_and(|code| code != 0) && !run.ending.timed_out && run.doubt.is_none()
+    };
+    let was_seen = case.call().is_some() || row.against.iter().chain(&row.decoder).any(refused);
+    ensure!(
+        !was_seen || row.blame() == Some(Blame::Reader),
+        "its blame is {}, although a call failed or another reader refused the file",
+        shown(&row.blame())
+    );
+    Ok(())
+}
