@@ -1,4 +1,4 @@
-//! Turns Ctrl-C, SIGTERM and SIGHUP into a flag, so that work stops at a clean point.
+//! Turns Ctrl-C and SIGTERM into a flag, so that work stops at a clean point.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -17,16 +17,30 @@ pub fn watch() -> Result<Arc<AtomicBool>, Failure> {
         flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, STOP.clone())?;
         // Caught, so that a write past `ulimit -f` fails like one to a full disk.
         flag::register(SIGXFSZ, Arc::default())?;
-        for signal in [SIGTERM].into_iter().chain((!ignores_hangup()).then_some(SIGHUP)) {
-            flag::register(signal, TERMINATED.clone())?;
-            flag::register(signal, STOP.clone())?;
-        }
+        terminate_on(SIGTERM)?;
         flag::register(SIGINT, STOP.clone()).map(drop)
     });
     match &*REGISTERED {
         Ok(()) => Ok(STOP.clone()),
-        Err(error) => Err(Failure::new(Exit::Bug, format!("cannot catch signals: {error}"))),
+        Err(error) => Err(uncaught(error)),
     }
+}
+
+/// As `watch`, and a closed terminal raises the flag too. A cluster's jobs must outlive it, so this is no default.
+pub fn watch_with_hangup() -> Result<Arc<AtomicBool>, Failure> {
+    if !ignores_hangup() {
+        terminate_on(SIGHUP).map_err(|error| uncaught(&error))?;
+    }
+    watch()
+}
+
+fn terminate_on(signal: i32) -> std::io::Result<()> {
+    flag::register(signal, TERMINATED.clone())?;
+    flag::register(signal, STOP.clone()).map(drop)
+}
+
+fn uncaught(error: &std::io::Error) -> Failure {
+    Failure::new(Exit::Bug, format!("cannot catch signals: {error}"))
 }
 
 /// Under `nohup`, a closed terminal must not stop the run.
