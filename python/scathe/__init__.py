@@ -13,6 +13,7 @@ from ._command import Option, Program, ScatheError, StrPath, flags, new_folder, 
 from ._results import (
     Audit,
     Check,
+    Durability,
     Evidence,
     Fixture,
     Fixtures,
@@ -25,6 +26,7 @@ from ._results import (
 __all__ = [
     "Audit",
     "Check",
+    "Durability",
     "Evidence",
     "Fixture",
     "Fixtures",
@@ -32,6 +34,7 @@ __all__ = [
     "ScatheError",
     "audit",
     "check",
+    "durability",
     "generate",
     "mutate",
 ]
@@ -46,6 +49,13 @@ def audit(
     for a native reader, which the option `reader` names.
     """
     return Audit(*_judge("audit", path, reader, out, options))
+
+
+def durability(
+    folder: StrPath, writer: Program, /, *, out: StrPath | None = None, **options: Option
+) -> Durability:
+    """Kills the writer, fails its calls and cuts the power, on copies of `folder`."""
+    return Durability(*_judge("durability", folder, writer, out, options))
 
 
 def mutate(

@@ -71,6 +71,18 @@ class Audit(Evidence):
         return "off" if "off" in self.summary["counts"] else "on"
 
 
+class Durability(Evidence):
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of states with each outcome."""
+        return dict(self.summary["counts"])
+
+    @property
+    def verdict(self) -> str:
+        """PASS, FAIL or UNKNOWN."""
+        return str(self.summary["verdict"])
+
+
 class Mutation(Evidence):
     @property
     def lanes(self) -> dict[str, dict[str, int]]:

@@ -8,7 +8,20 @@ from typing import Any, TypeVar
 
 import pytest
 
-from . import Audit, Check, Evidence, Fixtures, Mutation, ScatheError, audit, check, generate, mutate
+from . import (
+    Audit,
+    Check,
+    Durability,
+    Evidence,
+    Fixtures,
+    Mutation,
+    ScatheError,
+    audit,
+    check,
+    durability,
+    generate,
+    mutate,
+)
 from ._command import Option, Program, StrPath
 from ._results import ManifestSource
 
@@ -31,6 +44,12 @@ class Scathe:
     ) -> Audit:
         """As `scathe.audit`."""
         return self._keep(audit(path, reader, out=out or self._next_folder("audit"), **options))
+
+    def durability(
+        self, folder: StrPath, writer: Program, /, *, out: StrPath | None = None, **options: Option
+    ) -> Durability:
+        """As `scathe.durability`."""
+        return self._keep(durability(folder, writer, out=out or self._next_folder("durability"), **options))
 
     def mutate(
         self,

@@ -83,3 +83,11 @@ def test_mutate_finds_what_a_validator_lets_through(tmp_path):
     assert not result
     assert sum(sum(lane.values()) for lane in result.lanes.values()) == result.cases
     assert any(row["outcome"] == "survived" for row in result.rows)
+
+
+def test_a_save_in_place_does_not_survive_a_kill(tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/f").write_text("old")
+    writer = ["sh", "-c", "echo new > {}/f"]
+    result = scathe.durability(tmp_path / "notes", writer, faults="kill", out=tmp_path / "evidence")
+    assert (result.verdict, result.counts["wrong"]) == ("FAIL", 1)

@@ -1,7 +1,7 @@
 //! Prepares, controls, evaluates and merges a plan.
 //!
-//! Each job has a module with its own plan, controls and outcomes. The rest is what they share. Audit is
-//! always built; the features `fixtures`, `mutate` and `genome` add the others, and are on by default.
+//! Each job has a module with its own plan, controls and outcomes. The rest is what they share. Audit and
+//! durability are always built; the features `fixtures`, `mutate` and `genome` add the others, and are on by default.
 #![cfg_attr(
     not(all(feature = "fixtures", feature = "genome", feature = "mutate")),
     allow(dead_code, reason = "some of what is shared serves only the jobs that are left out")
@@ -10,6 +10,7 @@
 pub mod audit;
 #[cfg(feature = "fixtures")]
 pub mod check;
+pub mod durability;
 #[cfg(feature = "genome")]
 pub mod genome;
 #[cfg(feature = "mutate")]

@@ -90,7 +90,7 @@ fn same_plan(folder: &Folder, other: &Folder) -> Result<()> {
     if other.plan_sha256() == folder.plan_sha256() {
         return Ok(());
     }
-    let places = ["/reader/executable", "/validator/program/reader/executable"];
+    let places = ["/reader/executable", "/writer/executable", "/validator/program/reader/executable"];
     let executable = |folder: &Folder| places.map(|place| folder.plan().spec.pointer(place).cloned());
     let why =
         if executable(other) == executable(folder) { "" } else { ", with a different reader executable" };

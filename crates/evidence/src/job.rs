@@ -14,10 +14,11 @@ pub enum JobKind {
     Audit,
     Check,
     Mutate,
+    Durability,
 }
 
 impl JobKind {
-    const ALL: [Self; 3] = [Self::Audit, Self::Check, Self::Mutate];
+    const ALL: [Self; 4] = [Self::Audit, Self::Check, Self::Mutate, Self::Durability];
 
     /// The plan's `job`.
     pub const fn name(self) -> &'static str {
@@ -25,6 +26,7 @@ impl JobKind {
             Self::Audit => "audit",
             Self::Check => "check",
             Self::Mutate => "mutate",
+            Self::Durability => "durability",
         }
     }
 

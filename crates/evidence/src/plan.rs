@@ -15,7 +15,7 @@ pub struct Plan<Spec> {
     pub format: String,
     /// The version of the stored format.
     pub version: u32,
-    /// `audit`, `check` or `mutate`.
+    /// `audit`, `check`, `mutate` or `durability`.
     pub job: String,
     /// The scathe that froze the plan.
     pub tool: String,

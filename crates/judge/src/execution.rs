@@ -59,6 +59,8 @@ pub struct Trace {
     pub mapped: bool,
     /// Whether the program asked for io_uring.
     pub asked_for_io_uring: bool,
+    /// Whether a writer made more calls, or wrote more bytes, than a record may hold.
+    pub overflowed: bool,
 }
 
 /// Something that scathe or the machine put in a program's way.

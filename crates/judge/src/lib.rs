@@ -14,6 +14,7 @@ mod http;
 mod native;
 mod process;
 mod program;
+mod recording;
 mod released;
 mod scratch;
 mod stage;
@@ -33,6 +34,7 @@ pub use http::{Exchange, Flow, FlowExecutor, HttpExecutor, Offer, Response, Secr
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 pub use process::ProcessExecutor;
 pub use program::{Program, describe, embeds_file_name, file_argument};
+pub use recording::{Event, Recorded};
 pub use released::*;
 pub use scratch::{Placed, Scratch, scratch_parent};
 pub use subject::{Change, Subject, SubjectFile, SubjectFolder};

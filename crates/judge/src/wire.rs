@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Write};
 
 use scathe_evidence::v2::FailingCall;
+use scathe_evidence::v2::durability::FailingStep;
 use scathe_evidence::{Ending, Limits, Text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,8 @@ pub enum Order {
     Ask { arguments: Option<Vec<Text>>, path: Text, fresh: bool },
     /// Trace the next order in this way. It gets no reply of its own.
     Trace(Tracing),
+    /// Likewise, for a writer.
+    Record(Recording),
 }
 
 /// What to watch in one run, and what to make fail.
@@ -52,6 +55,15 @@ pub struct Tracing {
     pub output: Output,
     /// The names in the working folder that are no output.
     pub inputs: Vec<Text>,
+}
+
+/// How to watch a writer.
+#[derive(Serialize, Deserialize)]
+pub struct Recording {
+    /// The folder under test.
+    pub folder: Text,
+    /// A call on it that is to fail. Such a run is not recorded.
+    pub failing: Option<FailingStep>,
 }
 
 /// Where the reader writes its output.

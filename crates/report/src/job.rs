@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::audit::Audit;
 use crate::check::Check;
+use crate::durability::Durability;
 use crate::escape;
 use crate::mutate::Mutation;
 
@@ -45,6 +46,7 @@ pub fn open(folder: &Folder) -> Result<Box<dyn Job + '_>> {
     Ok(match JobKind::of(folder)? {
         JobKind::Audit => Box::new(Audit::open(folder)?),
         JobKind::Check => Box::new(Check::open(folder)?),
+        JobKind::Durability => Box::new(Durability::open(folder)?),
         JobKind::Mutate => Box::new(Mutation::open(folder)?),
     })
 }

@@ -6,6 +6,7 @@ mod commands;
 pub mod compare;
 pub mod diff;
 mod doubt;
+pub mod durability;
 mod error;
 pub mod escape;
 mod evidence;

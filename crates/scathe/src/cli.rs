@@ -22,6 +22,8 @@ pub struct Cli {
 enum Command {
     /// Damage a file or a folder in many ways, and classify what its reader does
     Audit(Box<commands::audit::Args>),
+    /// Cut the power under a program that writes, kill it or fail its calls, and show what it loses
+    Durability(Box<commands::durability::Args>),
     /// Plant faults in captured model outputs, and count which ones a validator catches
     Mutate(Box<commands::mutate::Args>),
     /// Build each genome archive format from FASTA files, and run the axis5 protocol on it
@@ -108,6 +110,7 @@ impl Cli {
         }
         match self.command {
             Command::Audit(args) => commands::audit::run(*args),
+            Command::Durability(args) => commands::durability::run(*args),
             Command::Mutate(args) => commands::mutate::run(*args),
             Command::Genome(args) => commands::genome::run(args),
             Command::Hidden(command) => command.run(),

@@ -13,7 +13,7 @@ const OPERATORS: &[&str] = &["|", "|&", "||", "&&", "&", ";", "<", ">", ">>", "2
 const JOINED: &[&str] = &[">/dev/null", "2>/dev/null", "&>/dev/null", ">{out}", "<{}"];
 
 /// Where the jobs' plans hold the judged program.
-const READER_POINTERS: [&str; 2] = ["/reader", "/validator/program/reader"];
+const READER_POINTERS: [&str; 3] = ["/reader", "/writer", "/validator/program/reader"];
 
 /// What to say about the plan's program after a failed control, if it has such a word.
 pub fn hint(folder: &Folder) -> Option<String> {

@@ -7,10 +7,12 @@
 mod anchor;
 mod audit;
 mod check;
+mod durability;
 mod fasta;
 mod mutate;
 
 pub use anchor::{Mismatch, Verified};
 pub use audit::{Mutation, audit, protocol_mutation};
 pub use check::check;
+pub use durability::durability;
 pub use mutate::mutate;

@@ -31,12 +31,15 @@ mod verdict_words;
 
 pub use break_target::{Giver, break_target};
 pub use damaged::Damaged;
+pub(crate) use damaged::source;
 pub(crate) use edits::store_step;
 pub(crate) use evaluate::run_shard;
+pub(crate) use folder::holds_no_data;
 pub(crate) use frozen::Setup;
 pub(crate) use method::Method;
 pub use plan::{Chain, Sampling};
 pub(crate) use plan::{PlanInput, Sizes, Strategy, write_cases};
+pub(crate) use prepare::plain_name;
 pub use prepare::{Judged, Options, Prepared};
 pub(crate) use replay::run_case;
 pub use replay::{Replay, case_named};

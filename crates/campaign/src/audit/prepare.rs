@@ -398,7 +398,7 @@ impl Options {
 }
 
 /// A name that no shell or language takes for code.
-fn plain_name(name: &OsStr) -> Text {
+pub fn plain_name(name: &OsStr) -> Text {
     let plain = |character: char| {
         if character.is_alphanumeric() || "._-".contains(character) { character } else { '_' }
     };

@@ -7,6 +7,7 @@ pub mod audit;
 mod call;
 pub mod check;
 mod doubt;
+pub mod durability;
 pub mod mutate;
 mod tree;
 mod version1;

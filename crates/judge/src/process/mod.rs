@@ -12,6 +12,7 @@ use std::sync::atomic::AtomicBool;
 
 use rustix::process::{Resource, getrlimit};
 use scathe_evidence::v2::FailingCall;
+use scathe_evidence::v2::durability::FailingStep;
 use scathe_evidence::{Limits, Text};
 use scathe_text::Escaped;
 
@@ -20,10 +21,11 @@ use crate::error::JudgeError;
 use crate::execution::Execution;
 use crate::executor::{Bounds, Conditions, Executor, LocalExecutor, Refresh};
 use crate::program::{Program, file_argument};
+use crate::recording::Recorded;
 use crate::scratch::{Scratch, scratch_parent};
 use crate::stage::Stage;
 use crate::subject::Subject;
-use crate::wire::{Order, Output, Ran, Ready, Reply, Setup, Tracing};
+use crate::wire::{Order, Output, Ran, Ready, Recording, Reply, Setup, Tracing};
 
 /// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
 pub struct ProcessExecutor {
@@ -92,6 +94,50 @@ impl ProcessExecutor {
         &self.scratch
     }
 
+    /// Runs a traced program that writes to the subject. Without a call to fail, it is [recorded](Self::recorded).
+    pub fn run_writer(
+        &mut self,
+        subject: &Subject,
+        failing: Option<FailingStep>,
+    ) -> Result<Execution, JudgeError> {
+        self.stage(subject)?;
+        self.supervisor.tell(&Order::Record(Recording { folder: subject.opens.into(), failing }));
+        self.run(subject.opens)
+    }
+
+    /// The record of the last writer.
+    pub fn recorded(&self) -> Result<Recorded, JudgeError> {
+        Recorded::open(self.scratch.root()).map_err(JudgeError::in_scratch(self.scratch.root()))
+    }
+
+    fn run(&mut self, opens: &OsStr) -> Result<Execution, JudgeError> {
+        check_name(opens)?;
+        let order = self.order(opens);
+        let in_scratch = JudgeError::in_scratch(self.scratch.root());
+        if let Some(folder) = self.program.out_folder() {
+            fs::create_dir(self.scratch.work().join(folder)).map_err(&in_scratch)?;
+        }
+        let reply = self.supervisor.ask(&order, &self.scratch)?;
+        if let (Reply::Ran(ran), Some(folder)) = (&reply, &mut self.stage.folder) {
+            folder.note_run(ran.writes.all_touched(), self.program.capabilities.keeps_state);
+        }
+        // After every run, so that no row is ever recorded from another reader than the plan's.
+        self.program.check_unchanged()?;
+        match reply {
+            Reply::Ran(ran)
+                if self.program.unstarted_exit.is_some_and(|code| ran.ending.exit == Some(code)) =>
+            {
+                Err(self.not_started("it did not reach the file", ran.stderr.bytes))
+            }
+            Reply::Ran(Ran { untraceable: Some(why), .. }) => Err(JudgeError::Start(why)),
+            Reply::Ran(ran) => {
+                self.check_room(&ran)?;
+                self.collect(ran).map_err(in_scratch)
+            }
+            Reply::NotStarted { why, stderr_bytes } => Err(self.not_started(&why, stderr_bytes)),
+        }
+    }
+
     fn tracing(&self) -> Tracing {
         let capabilities = self.program.capabilities;
         let output = if !self.output_files.is_empty() {
@@ -146,34 +192,10 @@ impl LocalExecutor for ProcessExecutor {
     }
 
     fn run_staged(&mut self, opens: &OsStr) -> Result<Execution, JudgeError> {
-        check_name(opens)?;
-        let order = self.order(opens);
-        let in_scratch = JudgeError::in_scratch(self.scratch.root());
-        if let Some(folder) = self.program.out_folder() {
-            fs::create_dir(self.scratch.work().join(folder)).map_err(&in_scratch)?;
-        }
         if self.traced {
             self.supervisor.tell(&Order::Trace(self.tracing()));
         }
-        let reply = self.supervisor.ask(&order, &self.scratch)?;
-        if let (Reply::Ran(ran), Some(folder)) = (&reply, &mut self.stage.folder) {
-            folder.note_run(ran.writes.all_touched(), self.program.capabilities.keeps_state);
-        }
-        // After every run, so that no row is ever recorded from another reader than the plan's.
-        self.program.check_unchanged()?;
-        match reply {
-            Reply::Ran(ran)
-                if self.program.unstarted_exit.is_some_and(|code| ran.ending.exit == Some(code)) =>
-            {
-                Err(self.not_started("it did not reach the file", ran.stderr.bytes))
-            }
-            Reply::Ran(Ran { untraceable: Some(why), .. }) => Err(JudgeError::Start(why)),
-            Reply::Ran(ran) => {
-                self.check_room(&ran)?;
-                self.collect(ran).map_err(in_scratch)
-            }
-            Reply::NotStarted { why, stderr_bytes } => Err(self.not_started(&why, stderr_bytes)),
-        }
+        self.run(opens)
     }
 
     fn is_confined(&self) -> bool {

@@ -101,6 +101,50 @@ pub fn watched() -> impl Iterator<Item = Watched> {
     })
 }
 
+/// What else a call is given, besides its paths.
+#[derive(Clone, Copy)]
+pub enum Detail {
+    None,
+    /// The second argument is a file's new length.
+    Length,
+    /// This argument has a new folder's permissions.
+    Mode(usize),
+    /// The first argument is a new link's text.
+    LinkText,
+    /// This argument has flags.
+    Flags(usize),
+    /// It stands for `unlinkat` with `AT_REMOVEDIR`.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only x86-64 has `rmdir`"))]
+    RemovesFolder,
+}
+
+impl Detail {
+    pub fn flags(self, call: &Call) -> u32 {
+        match self {
+            Self::Flags(argument) => call.arguments[argument] as u32,
+            Self::RemovesFolder => libc::AT_REMOVEDIR as u32,
+            _ => 0,
+        }
+    }
+}
+
+pub fn detail(number: c_long) -> Detail {
+    match number {
+        libc::SYS_truncate => Detail::Length,
+        libc::SYS_mkdirat => Detail::Mode(2),
+        libc::SYS_symlinkat => Detail::LinkText,
+        libc::SYS_unlinkat => Detail::Flags(2),
+        libc::SYS_renameat2 => Detail::Flags(4),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_mkdir => Detail::Mode(1),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_symlink => Detail::LinkText,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_rmdir => Detail::RemovesFolder,
+        _ => Detail::None,
+    }
+}
+
 /// The calls that can open a file.
 pub fn opening() -> impl Iterator<Item = c_long> {
     let opens = |(_, shape): &&(c_long, Shape)| matches!(shape, Shape::Open(..) | Shape::OpenHow(_));

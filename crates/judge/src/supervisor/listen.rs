@@ -9,7 +9,7 @@ use super::confine::Confinement;
 use super::seccomp::{Answer, Call, Listener};
 use super::trace::{self, Tracer};
 use super::writes::WriteRecord;
-use crate::wire::{Ran, Setup, Tracing, Writes};
+use crate::wire::{Ran, Setup, Writes};
 
 /// The supervisor's end of that thread.
 pub struct Observer {
@@ -21,7 +21,6 @@ pub struct Observer {
 
 type Errand = Box<dyn FnOnce(&mut State) + Send>;
 
-#[derive(Default)]
 struct State {
     /// None unless the reader is confined.
     writes: Option<WriteRecord>,
@@ -31,7 +30,8 @@ struct State {
 impl Observer {
     /// Call it before the confinement: the listener's thread must be free of it, or it would wait for itself.
     pub fn new(setup: &Setup) -> io::Result<Self> {
-        let state = Arc::<Mutex<State>>::default();
+        let tracer = setup.traced.then(|| Tracer::new(setup)).transpose()?;
+        let state = Arc::new(Mutex::new(State { writes: None, tracer }));
         let (start, started) = mpsc::channel();
         let shared = Arc::clone(&state);
         std::thread::Builder::new().spawn(move || {
@@ -49,11 +49,13 @@ impl Observer {
         if !setup.traced && confinement.is_none() {
             return Ok(());
         }
-        let tracer = setup.traced.then(|| Tracer::new(setup)).transpose().map_err(trace::forbidden)?;
+        if setup.traced {
+            trace::check_allowed().map_err(trace::forbidden)?;
+        }
         let traced = trace::watched().filter(|_| setup.traced);
         match Listener::install(traced.chain(calls::watched())) {
             Ok(listener) => {
-                *lock(&self.state) = State { writes: confinement.map(WriteRecord::new), tracer };
+                lock(&self.state).writes = confinement.map(WriteRecord::new);
                 let own_thread = rustix::thread::gettid().as_raw_pid() as u32;
                 self.start.send((listener, own_thread)).map_err(|error| error.to_string())
             }
@@ -68,12 +70,15 @@ impl Observer {
         writes.unwrap_or(Writes { unknown: true, ..Writes::default() })
     }
 
-    pub fn begin_trace(&self, tracing: Tracing) {
-        self.with_state(|state| state.tracer.as_mut().map(|tracer| tracer.begin(tracing)));
+    pub fn with_tracer<T: Send + 'static>(
+        &self,
+        act: impl FnOnce(&mut Tracer) -> T + Send + 'static,
+    ) -> Option<T> {
+        self.with_state(|state| state.tracer.as_mut().map(act))
     }
 
     pub fn end_trace(&self, ran: &mut Ran) {
-        match self.with_state(|state| state.tracer.as_mut().map(Tracer::end)) {
+        match self.with_tracer(Tracer::end) {
             Some(Ok(trace)) => ran.trace = trace,
             Some(Err(error)) => ran.untraceable = Some(trace::forbidden(error)),
             None => {}

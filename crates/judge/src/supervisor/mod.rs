@@ -88,7 +88,11 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
         watch.streams.clear()?;
         let mut reply = match order {
             Order::Trace(tracing) => {
-                watch.observer.begin_trace(tracing);
+                watch.observer.with_tracer(|tracer| tracer.begin(tracing));
+                continue;
+            }
+            Order::Record(recording) => {
+                watch.observer.with_tracer(|tracer| tracer.begin_record(recording)).unwrap_or(Ok(()))?;
                 continue;
             }
             Order::Run { arguments, stdin } => launcher.run(&arguments, stdin.as_ref(), &mut watch)?,

@@ -35,12 +35,13 @@ pub struct Watched {
     pub when: When,
 }
 
-/// Which uses of a call are reported, by the flags in one of its arguments.
+/// Which uses of a call are reported, by one of its arguments.
 #[derive(Clone, Copy)]
 pub enum When {
     Always,
     AnyOf { argument: usize, bits: u32 },
     NoneOf { argument: usize, bits: u32 },
+    Equals { argument: usize, value: u32 },
 }
 
 /// What becomes of a call.
@@ -173,20 +174,21 @@ fn filter(architecture: u32, watched: impl Iterator<Item = Watched>) -> Vec<sock
     let mut filter = vec![load(offset_of!(seccomp_data, arch)), skip_if_native, allow];
     filter.push(load(offset_of!(seccomp_data, nr)));
     for Watched { number, when } in watched {
-        let (argument, bits, if_any, if_none) = match when {
+        let (argument, test, value, if_true, if_false) = match when {
             When::Always => {
                 filter.extend([skip_unless_equal(number as u32, 1), report]);
                 continue;
             }
-            When::AnyOf { argument, bits } => (argument, bits, report, allow),
-            When::NoneOf { argument, bits } => (argument, bits, allow, report),
+            When::AnyOf { argument, bits } => (argument, BPF_JSET, bits, report, allow),
+            When::NoneOf { argument, bits } => (argument, BPF_JSET, bits, allow, report),
+            When::Equals { argument, value } => (argument, BPF_JEQ, value, report, allow),
         };
         filter.extend([
             skip_unless_equal(number as u32, 4),
             load(offset_of!(seccomp_data, args) + argument * size_of::<u64>()),
-            instruction(BPF_JMP | BPF_JSET | BPF_K, bits, 0, 1),
-            if_any,
-            if_none,
+            instruction(BPF_JMP | test | BPF_K, value, 0, 1),
+            if_true,
+            if_false,
         ]);
     }
     filter.push(allow);

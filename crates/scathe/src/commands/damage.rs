@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use scathe_damage::{Damage, Fallback, Parameter, Values};
+use scathe_damage::{DAMAGES, Damage, Fallback, Parameter, Values};
 use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -70,5 +70,10 @@ pub fn declaration(damage: &Damage) -> Value {
         declared["drawn"] = matches!(parameter.fallback, Fallback::Drawn).into();
         declared
     };
-    json!({"name": damage.name, "summary": damage.summary, "parameters": damage.parameters.iter().map(parameter).collect::<Vec<_>>()})
+    json!({
+        "name": damage.name,
+        "summary": damage.summary,
+        "edits_one_file": DAMAGES.iter().any(|other| other.name == damage.name),
+        "parameters": damage.parameters.iter().map(parameter).collect::<Vec<_>>(),
+    })
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use scathe_evidence::v2::{audit, check, mutate};
+use scathe_evidence::v2::{audit, check, durability, mutate};
 use scathe_evidence::{At, Plan};
 use schemars::{JsonSchema, schema_for};
 use serde_json::Value;
@@ -48,10 +48,11 @@ enum Kind {
 #[serde(untagged)]
 #[schemars(inline)]
 #[expect(dead_code, reason = "only its schema is used")]
-enum OfJob<Audit, Check, Mutate> {
+enum OfJob<Audit, Check, Mutate, Durability> {
     Audit(Audit),
     Check(Check),
     Mutate(Mutate),
+    Durability(Durability),
 }
 
 pub fn completions(args: CompletionsArgs) -> Outcome {
@@ -92,10 +93,13 @@ pub fn schema(args: SchemaArgs) -> Outcome {
         Kind::Profile => scathe_contracts::Profile::json_schema(),
         Kind::Manifest => schema_for!(scathe_fixtures::v2::Manifest).into(),
         Kind::Flow => schema_for!(scathe_judge::Flow).into(),
-        Kind::Plan => titled(schema_for!(Plan<OfJob<audit::Spec, check::Spec, mutate::Spec>>), "Plan"),
-        Kind::Summary => {
-            titled(schema_for!(OfJob<audit::Summary, check::Summary, mutate::Summary>), "Summary")
+        Kind::Plan => {
+            titled(schema_for!(Plan<OfJob<audit::Spec, check::Spec, mutate::Spec, durability::Spec>>), "Plan")
         }
+        Kind::Summary => titled(
+            schema_for!(OfJob<audit::Summary, check::Summary, mutate::Summary, durability::Summary>),
+            "Summary",
+        ),
     })?;
     Ok(Exit::Done)
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use scathe_campaign::audit::Damaged;
+use scathe_campaign::durability::States;
 use scathe_evidence::{Folder, JobKind};
 use scathe_report::export::{TABLE, Which};
 use scathe_text::Escaped;
@@ -12,7 +13,7 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The finished evidence of an audit or a mutation audit
+    /// The finished evidence of `audit`, `durability` or `mutate`
     dir: PathBuf,
 
     /// The folder to write, new or empty
@@ -33,6 +34,12 @@ pub fn run(args: Args) -> Outcome {
             let damaged = Damaged::open(&folder)?;
             scathe_report::audit::export_findings(&folder, &args.out, which, |case, path| {
                 damaged.save_case(case, path)
+            })?
+        }
+        JobKind::Durability => {
+            let states = States::open(&folder)?;
+            scathe_report::durability::export(&folder, &args.out, which, |case, path| {
+                states.save(case, path)
             })?
         }
         JobKind::Mutate => scathe_report::mutate::export(&folder, &args.out, which)?,

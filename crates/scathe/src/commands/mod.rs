@@ -7,6 +7,7 @@ pub mod compare;
 pub mod damage;
 pub mod describe;
 pub mod diff;
+pub mod durability;
 pub mod evaluate;
 pub mod export;
 pub mod fixtures;

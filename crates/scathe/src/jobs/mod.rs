@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod check;
+pub mod durability;
 pub mod mutate;
 
 use std::io::Write;
@@ -46,6 +47,7 @@ impl Job {
         Ok(match JobKind::of(folder)? {
             JobKind::Audit => &audit::JOB,
             JobKind::Check => &check::JOB,
+            JobKind::Durability => &durability::JOB,
             JobKind::Mutate => &mutate::JOB,
         })
     }

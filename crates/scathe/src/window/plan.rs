@@ -1,7 +1,7 @@
 //! What running an evidence folder again would do. The folder may come from anyone.
 
-use scathe_evidence::v2::audit;
 use scathe_evidence::v2::check::Validator;
+use scathe_evidence::v2::{audit, durability};
 use scathe_evidence::{Folder, JobKind, Reader, Result, Tuning, check, mutate};
 use scathe_report::escape;
 
@@ -23,6 +23,10 @@ pub fn conduct(folder: &Folder) -> Result<Conduct> {
             let audit::Spec { reader, decoder, against, tuning, .. } = folder.spec()?;
             let others = against.into_iter().map(Some);
             running(&[Some(reader), decoder].into_iter().chain(others).collect::<Vec<_>>(), tuning)
+        }
+        JobKind::Durability => {
+            let durability::Spec { writer, read, tuning, .. } = folder.spec()?;
+            running(&[Some(writer), read], tuning)
         }
         JobKind::Mutate => {
             let mutate::Spec { reader, tuning, .. } = folder.spec()?;

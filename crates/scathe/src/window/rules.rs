@@ -41,6 +41,7 @@ const ONLY_READ: &[(&str, &[&str])] = &[
     ("check", &["manifest", "baseline", "flow"]),
     ("compare", &["dirs"]),
     ("diff", &["old", "new"]),
+    ("durability", &["folder", "baseline"]),
     ("export", &["dir"]),
     ("generate", &["recipe", "from"]),
     ("genome", &["fasta", "htslib", "libagc"]),

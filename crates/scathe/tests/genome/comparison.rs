@@ -124,7 +124,7 @@ fn the_table_has_both_guards_and_a_second_run_has_the_same_plans() {
     let verdict = summary["integrity"]["off"].as_str().unwrap();
     let ran = ran.prints(&format!("ragc {}", summary["plan_sha256"].as_str().unwrap()));
     for ran in [ran, sandbox.scathe("report again").exits(0)] {
-        ran.prints("format bytes guard detected hang crash refusal silent_error harmless verdict")
+        ran.prints("run bytes guard detected hang crash refusal silent_error harmless verdict")
             .prints(&format!("on 100 0 0 0 0 0 PASS off {} {verdict}", counts.join(" ")));
     }
     sandbox.scathe("genome a.fa b.fa --out again").exits(2).says("nothing is ever overwritten");

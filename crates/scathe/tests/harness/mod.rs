@@ -85,6 +85,14 @@ impl From<Output> for Ran {
 }
 
 impl Ran {
+    /// The arguments of the first command printed that starts with `scathe NAME`.
+    #[track_caller]
+    pub fn offered(&self, name: &str) -> &str {
+        let command =
+            self.stdout.lines().find_map(|line| line.find(&format!("scathe {name} ")).map(|at| &line[at..]));
+        &command.unwrap_or_else(|| panic!("no `scathe {name}` in:\n{}", self.stdout))["scathe ".len()..]
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);

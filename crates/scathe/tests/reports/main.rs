@@ -53,12 +53,4 @@ impl Ran {
         assert!(!stdout.contains(words), "{words:?} in:\n{}", self.stdout);
         self
     }
-
-    /// The arguments of the first command printed that starts with `scathe NAME`.
-    #[track_caller]
-    fn offered(&self, name: &str) -> &str {
-        let command =
-            self.stdout.lines().find_map(|line| line.find(&format!("scathe {name} ")).map(|at| &line[at..]));
-        &command.unwrap_or_else(|| panic!("no `scathe {name}` in:\n{}", self.stdout))["scathe ".len()..]
-    }
 }

@@ -44,7 +44,7 @@ fn the_page_has_a_field_for_every_flag_but_those_that_the_manual_explains() {
     let mut offered = window.play("every_screen");
     let unexplained = |offered: &Value| Vec::from_iter(&missing(&window, "", offered) - &documented());
     assert_eq!(unexplained(&offered), [""; 0]);
-    offered["break"] = json!(["--damage", "--donor", "--json", "--out"]);
+    offered["break"] = json!(["--damage", "--donor", "--json", "--older", "--out"]);
     offered.as_object_mut().unwrap().remove("regions");
     assert_eq!(unexplained(&offered), ["--seed", "regions"]);
 }

@@ -90,8 +90,9 @@ def registries(page: Page) -> None:
     assert [field(page, "Pages").get_attribute(bound) for bound in ["min", "max"]] == ["1", "5000"]
 
     add_damage(page, "bit")
-    assert shown(".chain option") == [damage["name"] for damage in declared("damage")]
-    for damage in declared("damage"):
+    damages = [damage for damage in declared("damage") if damage["edits_one_file"]]
+    assert shown(".chain option") == [damage["name"] for damage in damages]
+    for damage in damages:
         field(page, "Damage 1").select_option(damage["name"])
         assert shown(".chain label") == [label(parameter) for parameter in damage["parameters"]]
         for parameter in damage["parameters"]:

@@ -145,7 +145,7 @@ fn counted(count: u64, noun: &str) -> String {
 
 impl Mismatch {
     /// Says what a finding of the verifier is about. An error in a file names the file already.
-    fn about(self, subject: impl std::fmt::Display) -> Self {
+    pub(crate) fn about(self, subject: impl std::fmt::Display) -> Self {
         match self {
             Self::Found(what) => Self::Found(format!("{subject}: {what}")),
             other @ Self::Evidence(_) => other,

@@ -38,13 +38,13 @@ pub struct Caller<'a> {
     known: &'a mut Callers,
 }
 
-impl Callers {
-    /// Fails where a sandbox forbids taking another process's descriptors.
-    pub fn check_allowed() -> io::Result<()> {
-        let own = pidfd_open(getpid(), PidfdFlags::empty())?;
-        Ok(pidfd_getfd(&own, own.as_raw_fd(), PidfdGetfdFlags::empty()).map(drop)?)
-    }
+/// Fails where a sandbox forbids taking another process's descriptors.
+pub fn check_allowed() -> io::Result<()> {
+    let own = pidfd_open(getpid(), PidfdFlags::empty())?;
+    Ok(pidfd_getfd(&own, own.as_raw_fd(), PidfdGetfdFlags::empty()).map(drop)?)
+}
 
+impl Callers {
     pub fn of<'a>(&'a mut self, call: &'a Call) -> Caller<'a> {
         Caller { call, known: self }
     }
@@ -64,6 +64,11 @@ impl Caller<'_> {
     pub fn file(&mut self, fd: RawFd) -> io::Result<File> {
         let (_, handle) = self.process()?;
         Ok(pidfd_getfd(handle, fd, PidfdGetfdFlags::empty())?.into())
+    }
+
+    /// An open file, opened again for writing.
+    pub fn reopen(&self, fd: RawFd) -> io::Result<File> {
+        File::options().write(true).open(self.link(fd))
     }
 
     pub fn id(&mut self) -> io::Result<Pid> {

@@ -4,9 +4,10 @@ use std::io;
 use std::os::fd::RawFd;
 
 use libc::{
-    SYS_close, SYS_copy_file_range, SYS_fdatasync, SYS_fsync, SYS_io_uring_setup, SYS_mmap, SYS_pread64,
-    SYS_preadv, SYS_preadv2, SYS_pwrite64, SYS_pwritev, SYS_pwritev2, SYS_read, SYS_readv, SYS_sendfile,
-    SYS_splice, SYS_write, SYS_writev, c_long,
+    SYS_close, SYS_copy_file_range, SYS_fallocate, SYS_fdatasync, SYS_fsync, SYS_ftruncate,
+    SYS_io_uring_setup, SYS_ioctl, SYS_mmap, SYS_pread64, SYS_preadv, SYS_preadv2, SYS_pwrite64, SYS_pwritev,
+    SYS_pwritev2, SYS_read, SYS_readv, SYS_sendfile, SYS_splice, SYS_sync, SYS_syncfs, SYS_write, SYS_writev,
+    c_long,
 };
 
 use super::transfer::{Buffer, End, Position, Transfer};
@@ -18,13 +19,16 @@ const WRITES: [c_long; 5] = [SYS_write, SYS_pwrite64, SYS_writev, SYS_pwritev, S
 const OTHERS: [c_long; 7] =
     [SYS_sendfile, SYS_splice, SYS_copy_file_range, SYS_fsync, SYS_fdatasync, SYS_close, SYS_io_uring_setup];
 
+/// Only a writer's record needs these.
+const OF_WRITERS: [c_long; 4] = [SYS_ftruncate, SYS_fallocate, SYS_sync, SYS_syncfs];
+
 /// The calls to listen for.
 pub fn watched() -> impl Iterator<Item = Watched> {
-    let always = READS.into_iter().chain(WRITES).chain(OTHERS).chain(calls::opening());
+    let always = READS.into_iter().chain(WRITES).chain(OTHERS).chain(OF_WRITERS).chain(calls::opening());
     let of_a_file = When::NoneOf { argument: 3, bits: libc::MAP_ANONYMOUS as u32 };
-    always
-        .map(|number| Watched { number, when: When::Always })
-        .chain([Watched { number: SYS_mmap, when: of_a_file }])
+    let clones = When::Equals { argument: 1, value: libc::FICLONE as u32 };
+    let some = [(SYS_mmap, of_a_file), (SYS_ioctl, clones)];
+    always.map(|number| (number, When::Always)).chain(some).map(|(number, when)| Watched { number, when })
 }
 
 /// What a call asks for.
@@ -33,6 +37,17 @@ pub enum Request {
     Sync(RawFd),
     Close(RawFd),
     Map(Mapping),
+    /// It sets a file's length.
+    Truncate(RawFd, u64),
+    /// It reserves room up to an offset, in some mode.
+    Allocate {
+        fd: RawFd,
+        mode: i32,
+        end: u64,
+    },
+    SyncAll,
+    /// It makes one file share the blocks of another, which moves no bytes.
+    Clone,
     IoUring,
     /// A call that goes by path.
     Other,
@@ -74,6 +89,14 @@ impl Request {
                 Self::Transfer(Transfer { from: file(0, 1), to: file(2, 3), count: arguments[4] })
             }
             SYS_fsync | SYS_fdatasync => Self::Sync(fd),
+            SYS_ftruncate => Self::Truncate(fd, arguments[1]),
+            SYS_fallocate => Self::Allocate {
+                fd,
+                mode: arguments[1] as i32,
+                end: arguments[2].saturating_add(arguments[3]),
+            },
+            SYS_sync | SYS_syncfs => Self::SyncAll,
+            SYS_ioctl => Self::Clone,
             SYS_close => Self::Close(fd),
             SYS_io_uring_setup => Self::IoUring,
             SYS_mmap => {

@@ -1,10 +1,13 @@
-//! The tracer: it sees each call that moves data, and can make it fail, or carry it out in another way.
+//! The tracer: it sees each call that moves data, and can make it fail, cut it short, or record it.
 //!
 //! It works through the seccomp listener, and so on any program, with no root, and in all threads and children.
 
 mod caller;
 mod decode;
 mod inject;
+mod names;
+mod record;
+mod spool;
 mod transfer;
 
 use std::io;
@@ -12,14 +15,17 @@ use std::path::PathBuf;
 
 use rustix::io::Errno;
 
+pub use self::caller::check_allowed;
 use self::caller::{Callers, FileId};
 use self::decode::Request;
 pub use self::decode::watched;
 use self::inject::Injector;
+use self::record::Recorder;
+use self::spool::Spool;
 use super::seccomp::{Answer, Call};
 use crate::execution::Trace;
 use crate::scratch::{STDOUT, WORK};
-use crate::wire::{Setup, Tracing};
+use crate::wire::{Recording, Setup, Tracing};
 
 /// Traces one run after another.
 pub struct Tracer {
@@ -28,6 +34,8 @@ pub struct Tracer {
     asked_for_io_uring: bool,
     callers: Callers,
     injector: Option<Injector>,
+    recorder: Option<Recorder>,
+    spool: Spool,
     /// The first time that the kernel kept us from a caller.
     denied: Option<io::Error>,
 }
@@ -41,7 +49,6 @@ struct Places {
 
 impl Tracer {
     pub fn new(setup: &Setup) -> io::Result<Self> {
-        Callers::check_allowed()?;
         let scratch = setup.scratch.as_path().canonicalize()?;
         Ok(Self {
             places: Places {
@@ -52,6 +59,8 @@ impl Tracer {
             asked_for_io_uring: false,
             callers: Callers::default(),
             injector: None,
+            recorder: None,
+            spool: Spool::create(&scratch)?,
             denied: None,
         })
     }
@@ -60,10 +69,20 @@ impl Tracer {
         self.injector = Some(Injector::new(tracing, self.places.clone()));
     }
 
+    pub fn begin_record(&mut self, recording: Recording) -> io::Result<()> {
+        self.spool.restart(recording.failing.is_none())?;
+        self.recorder = Some(Recorder::new(recording, self.places.clone()));
+        Ok(())
+    }
+
     pub fn end(&mut self) -> io::Result<Trace> {
         self.callers = Callers::default();
-        let trace = self.injector.take().map(Injector::finish).unwrap_or_default();
-        let trace = Trace { asked_for_io_uring: self.asked_for_io_uring, ..trace };
+        let mut trace = self.injector.take().map(Injector::finish).unwrap_or_default();
+        trace.asked_for_io_uring = self.asked_for_io_uring;
+        if let Some(recorder) = self.recorder.take() {
+            trace.fired = recorder.fired;
+            trace.overflowed = self.spool.finish()?;
+        }
         self.denied.take().map_or(Ok(trace), Err)
     }
 
@@ -84,14 +103,27 @@ impl Tracer {
             self.asked_for_io_uring = true;
             return Ok(if self.allows_io_uring { Answer::Proceed } else { Answer::Fail(Errno::NOSYS) });
         }
-        let Some(injector) = &mut self.injector else { return Ok(Answer::Proceed) };
-        injector.answer(&mut self.callers.of(call), &request)
+        if let Request::Clone = request {
+            // As on ext4. The program then copies the bytes.
+            return Ok(Answer::Fail(Errno::OPNOTSUPP));
+        }
+        let caller = &mut self.callers.of(call);
+        match (&mut self.injector, &mut self.recorder) {
+            (Some(injector), _) => injector.answer(caller, &request),
+            (_, Some(recorder)) => recorder.answer(caller, &request, &mut self.spool),
+            _ => Ok(Answer::Proceed),
+        }
     }
 }
 
 /// Says what stands in a tracer's way, and which setting that is.
 pub fn forbidden(error: io::Error) -> String {
     let remedy = match Errno::from_io_error(&error) {
+        Some(Errno::NOSPC | Errno::DQUOT | Errno::FBIG) => {
+            return format!(
+                "the writer's calls cannot be recorded: {error}; set TMPDIR to a disk with more room"
+            );
+        }
         Some(Errno::PERM | Errno::ACCESS) => {
             "In a container, pass `--cap-add SYS_PTRACE`, and if that is not enough, `--security-opt \
              seccomp=unconfined`. Elsewhere, set the sysctl kernel.yama.ptrace_scope to 0 or 1"

@@ -83,7 +83,17 @@ impl Transfer {
     /// Moves up to `most` of the bytes that are [expected](Self::expected), and returns their number.
     ///
     /// It never waits, since whoever empties a pipe may be waiting for the tracer. So it may move none.
-    pub fn carry_out(&self, caller: &mut Caller, mut most: u64) -> io::Result<u64> {
+    pub fn carry_out(&self, caller: &mut Caller, most: u64) -> io::Result<u64> {
+        self.carry_out_showing(caller, most, |_| {})
+    }
+
+    /// Likewise, and shows each chunk once it is written.
+    pub fn carry_out_showing(
+        &self,
+        caller: &mut Caller,
+        mut most: u64,
+        mut show: impl FnMut(&[u8]),
+    ) -> io::Result<u64> {
         let source = self.from.fd().map(|fd| caller.file(fd)).transpose()?;
         let sink = self.to.fd().map(|fd| caller.file(fd)).transpose()?;
         if let Some(pipe) = sink.as_ref().filter(|sink| !sink.metadata().is_ok_and(|found| found.is_file())) {
@@ -101,6 +111,7 @@ impl Transfer {
             chunk.resize((most - done).min(CHUNK) as usize, 0);
             self.read(caller, source.as_ref(), from + done, &mut chunk)?;
             self.write(caller, sink.as_ref(), to.map(|to| to + done), &chunk)?;
+            show(&chunk);
         }
         self.from.move_to(caller, from + most)?;
         to.map_or(Ok(()), |to| self.to.move_to(caller, to + most))?;

@@ -4,6 +4,7 @@ mod args;
 mod request;
 
 pub use args::Args;
+pub use request::words;
 
 use crate::failure::{Failure, Outcome};
 use crate::jobs::{self, audit::JOB};

@@ -153,7 +153,8 @@ impl CaseArgs {
     }
 }
 
-fn words(flag: &str, command: &str) -> Result<Vec<Text>, Failure> {
+/// A command that is given as one argument.
+pub fn words(flag: &str, command: &str) -> Result<Vec<Text>, Failure> {
     let words = shlex::split(command).filter(|words| !words.is_empty());
     let words = words.ok_or_else(|| {
         Failure::usage(format!("{flag} is empty or has an unclosed quote; write it as 'brotli -dc {{}}'"))

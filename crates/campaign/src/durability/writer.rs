@@ -1,0 +1,77 @@
+//! Runs the writer on a copy of the starting folder.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::durability::FailingStep;
+use scathe_evidence::{Ending, Limits};
+use scathe_judge::{
+    Bounds, Conditions, Executable, Execution, Executor, JudgeError, ProcessExecutor, Program, Refresh,
+    Subject, SubjectFolder,
+};
+
+use super::state::State;
+use crate::error::{CampaignError, Result};
+use crate::rules;
+
+pub struct Writer {
+    pub executor: ProcessExecutor,
+}
+
+impl Writer {
+    pub fn start(
+        program: &Program,
+        limits: Limits,
+        confine: bool,
+        stop: Arc<AtomicBool>,
+        io_uring: bool,
+    ) -> Result<Self> {
+        require_path(program)?;
+        let mut conditions = Conditions::TRACED;
+        conditions.io_uring = io_uring;
+        let mut executor = ProcessExecutor::start(program, Bounds { limits, confine }, conditions, stop)?;
+        executor.refresh(Refresh::Always);
+        Ok(Self { executor })
+    }
+
+    /// Returns the run, and what it left. That is valid until the next run.
+    pub fn run(&mut self, folder: SubjectFolder, failing: Option<FailingStep>) -> Result<(Execution, State)> {
+        let top = self.executor.scratch().work().join(folder.name);
+        let execution = self.executor.run_writer(&Subject::of_folder(folder), failing)?;
+        let left = State::on_disk(&top).map_err(JudgeError::in_scratch(self.executor.scratch().root()))?;
+        Ok((execution, left))
+    }
+}
+
+pub fn require_path(program: &Program) -> Result<()> {
+    if !program.capabilities().reads_stdin {
+        return Ok(());
+    }
+    let command = program.command_line();
+    Err(CampaignError::Usage(format!(
+        "`{command}` is never given the folder; write {{}} where its path goes"
+    )))
+}
+
+/// Fails the control unless a program succeeded. `what` says which, and on what.
+pub fn require_success(execution: &Execution, what: &str) -> Result<()> {
+    let ending = execution.answer.ending;
+    if ending == Ending::exited(0) {
+        return Ok(());
+    }
+    let stderr = execution.answer.stderr_excerpt();
+    let remedy = match execution.doubt(&[]) {
+        _ if ending.timed_out => "Raise --timeout, or check that it does not wait for something",
+        Some(Doubt::BlockedWrite) => {
+            "It may write only to {} and TMPDIR: keep its caches there, or pass --no-confine"
+        }
+        Some(doubt) => rules::remedy(doubt),
+        None => "Check its arguments by running it by hand, on a copy of the folder",
+    };
+    let blocked = rules::blocked_write(execution, &[]).map(|words| format!(" ({words})")).unwrap_or_default();
+    let stderr = if stderr.is_empty() { stderr } else { format!("\nIts stderr:{stderr}") };
+    Err(CampaignError::Control(format!(
+        "{what} failed with nothing going wrong ({ending}). {remedy}{blocked}.{stderr}"
+    )))
+}

@@ -1,0 +1,145 @@
+//! What was seen: a row for each case, and a record for each control.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::v2::Doubt;
+use crate::v2::audit::Run;
+use crate::{Ending, Hex, Limits, Sha256, Shard, Text};
+
+/// One state, and what was found in it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Observation {
+    /// The case.
+    pub id: String,
+    /// The digest of the state.
+    pub state: Sha256,
+    /// For `io`: the writer's run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub writer: Option<Rerun>,
+    /// The reader's run, if the plan has a reader. Its output has a hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reader: Option<Run>,
+    /// What the state holds.
+    pub found: Found,
+    /// Without a reader: the file that decided that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<Text>,
+    /// Where wrong content leaves the new one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<Excerpt>,
+    /// The start of a failed reader's stderr.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The class that follows from the facts above.
+    pub outcome: Outcome,
+}
+
+impl Observation {
+    /// Why an answer may not be the program's own.
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.writer.and_then(|writer| writer.doubt).or(self.reader.as_ref().and_then(|reader| reader.doubt))
+    }
+}
+
+/// A run of the writer in which a call was to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rerun {
+    /// Whether it made that call.
+    pub fired: bool,
+    /// How it ended.
+    pub ending: Ending,
+    /// How many of the lines that it printed in the record it printed again.
+    pub lines: u64,
+    /// Why this may not be its own doing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
+}
+
+/// What a state holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Found {
+    /// The content of the plan's commit with this index, and of no later one.
+    Commit(u32),
+    /// Some other content.
+    Other,
+    /// None: the reader failed, or a file is gone.
+    Nothing,
+}
+
+/// Where some content leaves the new one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Excerpt {
+    /// The first offset at which the two differ, or at which one of them ends.
+    pub at: u64,
+    /// The lengths of the new content and of this one.
+    pub bytes: [u64; 2],
+    /// Up to 64 bytes of the new content from there.
+    pub expected: Hex,
+    /// And of this one.
+    pub got: Hex,
+}
+
+/// The class of an observation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "DurabilityOutcome")]
+pub enum Outcome {
+    /// The reader succeeds with content that is not acceptable, or the writer hid that a call failed.
+    Wrong,
+    /// The reader fails.
+    Unreadable,
+    /// The content is older than what the writer had reported as done.
+    Lost,
+    /// What happened may be scathe's doing or the machine's, or cannot be compared.
+    NoAnswer,
+    /// The content is the starting one.
+    Old,
+    /// It is the final one, or that of a commit on the way.
+    New,
+    /// The writer never made the call that was to fail. The case counts toward nothing.
+    NotFired,
+}
+
+impl Outcome {
+    /// All of them, the gravest first.
+    pub const ALL: [Self; 7] =
+        [Self::Wrong, Self::Unreadable, Self::Lost, Self::NoAnswer, Self::Old, Self::New, Self::NotFired];
+
+    /// The name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wrong => "wrong",
+            Self::Unreadable => "unreadable",
+            Self::Lost => "lost",
+            Self::NoAnswer => "no_answer",
+            Self::Old => "old",
+            Self::New => "new",
+            Self::NotFired => "not_fired",
+        }
+    }
+}
+
+/// The runs that a shard's cases are judged by. One comes before its cases, and an equal one after.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Control {
+    /// The shard that it vouches for.
+    pub shard: Shard,
+    /// How many of the shard's cases had been recorded when it ran.
+    pub after_cases: u64,
+    /// The reader on each of the plan's commits. Both its streams have hashes.
+    pub commits: Vec<Run>,
+    /// The reader on an emptied folder, and on the final one less all that the writer changed.
+    pub emptied: Vec<Run>,
+    /// Whether the writer leaves the same content when it runs again. Only `io` asks that.
+    pub writer_repeats: bool,
+    /// The limits of the cases that it vouches for.
+    pub limits: Limits,
+    /// Whether the kernel confined all writes.
+    pub confined: bool,
+}

@@ -1,0 +1,67 @@
+//! The files in which a writer's calls are recorded, so that memory does not grow with them.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::Path;
+
+use scathe_evidence::v2::durability::Record;
+
+use crate::recording::{EVENTS, Event, WRITTEN};
+use crate::wire;
+
+pub struct Spool {
+    events: BufWriter<File>,
+    written: File,
+    is_wanted: bool,
+    calls: usize,
+    /// How many bytes of writes were shown to it.
+    pub bytes: u64,
+    failure: Option<io::Error>,
+}
+
+impl Spool {
+    /// Call it before the confinement, which these files lie outside of.
+    pub fn create(scratch: &Path) -> io::Result<Self> {
+        let events = BufWriter::new(File::create_new(scratch.join(EVENTS))?);
+        let written = File::create_new(scratch.join(WRITTEN))?;
+        Ok(Self { events, written, is_wanted: false, calls: 0, bytes: 0, failure: None })
+    }
+
+    pub fn restart(&mut self, is_wanted: bool) -> io::Result<()> {
+        self.is_wanted = is_wanted;
+        self.calls = 0;
+        self.bytes = 0;
+        [self.events.get_mut(), &mut self.written]
+            .into_iter()
+            .try_for_each(|file| file.set_len(0).and(file.rewind()))
+    }
+
+    pub fn push(&mut self, event: &Event) {
+        self.calls += 1;
+        if self.has_room() {
+            self.failure = wire::send(&mut self.events, event).err();
+        }
+    }
+
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
+        self.bytes += bytes.len() as u64;
+        if self.has_room() {
+            self.failure = self.written.write_all(bytes).err();
+        }
+    }
+
+    /// Whether the writer went past the limits of a record.
+    pub fn has_overflowed(&self) -> bool {
+        self.is_wanted && (self.calls > Record::MOST_CALLS || self.bytes > Record::MOST_WRITTEN)
+    }
+
+    /// Like [`Self::has_overflowed`], once all is on the disk.
+    pub fn finish(&mut self) -> io::Result<bool> {
+        self.events.flush()?;
+        self.failure.take().map_or(Ok(self.has_overflowed()), Err)
+    }
+
+    fn has_room(&self) -> bool {
+        self.is_wanted && self.failure.is_none() && !self.has_overflowed()
+    }
+}

@@ -1,0 +1,54 @@
+//! Reports on the `durability` job.
+
+mod calls;
+mod cause;
+mod entries;
+mod html;
+mod records;
+mod text;
+mod verdict;
+
+use scathe_evidence::v2::durability::{Case, Observation, Record, Spec, Summary};
+use scathe_evidence::{Folder, Result};
+
+pub use records::{csv, export, jsonl};
+pub use text::{replay_text, text};
+
+/// A run's folder, with the parts of its plan that every report needs.
+pub(crate) struct Durability<'a> {
+    folder: &'a Folder,
+    spec: Spec,
+    record: Record,
+}
+
+/// A case with its observation.
+#[derive(Clone)]
+struct Row {
+    case: Case,
+    seen: Observation,
+}
+
+impl<'a> Durability<'a> {
+    pub fn open(folder: &'a Folder) -> Result<Self> {
+        Ok(Self { folder, spec: folder.spec()?, record: Record::read(folder)? })
+    }
+
+    fn summary(&self) -> Result<Summary> {
+        self.folder.summary()
+    }
+
+    /// The rows in plan order.
+    fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
+        let mut observations = self.folder.observations::<Observation>()?;
+        Ok(Spec::cases(self.folder)?.map(move |case| match (case?, observations.next().transpose()?) {
+            (case, Some((_, seen))) if seen.id == case.id && case.at as usize <= self.record.calls.len() => {
+                Ok(Row { case, seen })
+            }
+            _ => Err(crate::error::foreign_rows(self.folder)),
+        }))
+    }
+
+    fn is_finding(&self, row: &Row) -> bool {
+        self.spec.fail_on.contains(&row.seen.outcome)
+    }
+}

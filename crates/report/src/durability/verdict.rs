@@ -1,0 +1,160 @@
+//! The verdict in words, and what limits it. `Code` stands between backticks.
+
+use std::collections::BTreeMap;
+
+use scathe_evidence::v2::Doubt;
+use scathe_evidence::v2::durability::{Fault, Found, Model, Outcome, Summary, Unrecorded};
+use scathe_evidence::{Result, Text, Verdict};
+
+use super::calls::name;
+use super::{Durability, Row};
+use crate::words::{counted, listed, number};
+use crate::{doubt, escape};
+
+impl Durability<'_> {
+    pub(super) fn headline(&self, summary: &Summary) -> String {
+        let counts = summary.counts;
+        let all = counted(counts.total(), "state");
+        let bad = [
+            (counts.wrong, "wrong content"),
+            (counts.unreadable, "nothing that can be read"),
+            (counts.lost, "less than was reported as saved"),
+        ];
+        let bad = bad.into_iter().filter(|&(count, _)| count > 0);
+        let bad = listed(bad.map(|(count, what)| {
+            format!("{} {} {what}", number(count), if count == 1 { "holds" } else { "hold" })
+        }));
+        match summary.verdict {
+            Verdict::Fail if bad.is_empty() => {
+                format!("{} of {all} have an outcome in `--fail-on`.", number(summary.findings))
+            }
+            Verdict::Fail => format!("Of {all} that the writer can leave, {bad}."),
+            Verdict::Pass if counts.lost > 0 => format!(
+                "Each of {all} holds the old content or the new. But {bad}. If the writer promises that it is saved, pass \
+                 `--fail-on wrong,unreadable,lost`."
+            ),
+            Verdict::Pass => format!("Each of {all} holds the old content or the new."),
+            Verdict::Unknown => self.unknown(summary),
+        }
+    }
+
+    fn unknown(&self, summary: &Summary) -> String {
+        let named = |files: &[Text]| listed(files.iter().take(3).map(name));
+        match &self.spec.unrecorded {
+            Some(Unrecorded::Mapped(files)) => format!(
+                "The writer maps {} into memory, and no call shows what it writes there. If it has a setting that turns \
+                 that off, use it.",
+                named(files)
+            ),
+            Some(Unrecorded::IoUring(files)) => format!(
+                "The writer changes {} through io_uring, which the record cannot see. If it has a setting that turns that \
+                 off, use it.",
+                named(files)
+            ),
+            Some(Unrecorded::Unexplained(files)) => format!(
+                "The record does not give {} as the writer left it, so some writes went unseen. A 32-bit program, direct \
+                 I/O or a server that writes for it can do that.",
+                named(files)
+            ),
+            None if summary.blind && self.spec.read.is_some() => {
+                "The reader gives the same content when the writer's files are gone, so it could not have seen a loss. \
+                 Give `--read` a command that prints what was written."
+                    .into()
+            }
+            None if summary.blind => "The writer changes no file that was there before, so there was nothing to compare. \
+                                      Pass `--read 'CMD {}'` with a command that prints what was written."
+                .into(),
+            None if summary.counts.total() == 0 => "No fault arrived, so nothing was tested. Add others to `--faults`.".into(),
+            None => format!(
+                "{} of {} could not be judged. The notes say why.",
+                number(summary.counts.no_answer),
+                counted(summary.counts.total(), "state")
+            ),
+        }
+    }
+
+    /// What limits the verdict, a sentence or two each.
+    pub(super) fn scope(&self, summary: &Summary) -> Result<Vec<String>> {
+        let spec = &self.spec;
+        let mut scope = Vec::new();
+        let mut doubts = BTreeMap::<_, u64>::new();
+        for row in self.rows()? {
+            let seen = row?.seen;
+            if let (Outcome::NoAnswer, Some(doubt)) = (seen.outcome, seen.doubt()) {
+                *doubts
+                    .entry((doubt, seen.writer.is_some_and(|writer| writer.doubt.is_some())))
+                    .or_default() += 1;
+            }
+        }
+        for ((doubt, is_of_writer), count) in doubts {
+            let explanation = match doubt {
+                Doubt::Unsteady => "the writer left other content, and it does so in every run, as with a time stamp. Remove \
+                                    that with `--ignore REGEX`, or pass `--faults kill,power`."
+                    .into(),
+                _ => doubt::explain(doubt, if is_of_writer { "writer" } else { "reader" }),
+            };
+            scope.push(format!("In {} {explanation}", counted(count, "case")));
+        }
+        if spec.sampled {
+            scope.push(
+                "This is a sample, around syncs, renames and unlinks first. Raise `--cases` for more states."
+                    .into(),
+            );
+        }
+        if let commits @ 2.. = spec.commits.len().saturating_sub(2) {
+            scope.push(format!(
+                "The state at each of {} that the writer printed counts as a commit.",
+                counted(commits as u64, "line")
+            ));
+        }
+        if spec.unrecorded.is_none()
+            && spec.faults.contains(&Fault::Power)
+            && spec.model == Model::Ext4
+            && summary.verdict == Verdict::Pass
+        {
+            scope.push("A power cut was taken to leave what ext4 leaves. `--model posix` assumes only what a sync promises.".into());
+        }
+        if spec.unrecorded.is_none() && spec.read.is_none() {
+            scope.push(
+                "Each file that exists before and after was judged by itself. `--read` judges them together."
+                    .into(),
+            );
+        }
+        Ok(scope)
+    }
+
+    /// The writer and any reader, as one would type them.
+    pub(super) fn programs(&self) -> (String, Option<String>) {
+        let read = self.spec.read.as_ref().map(|read| escape::line(read.command_line()));
+        (escape::line(self.spec.writer.command_line()), read)
+    }
+
+    /// What a state holds, in words.
+    pub(super) fn holding(&self, Row { seen, .. }: &Row) -> String {
+        let subject =
+            seen.file.as_ref().map_or("the content".into(), |file| escape::short(file.as_bytes(), 80));
+        let last = self.spec.commits.len().saturating_sub(1);
+        match (seen.found, &seen.reader, &seen.excerpt) {
+            (Found::Commit(0), ..) => format!("{subject} is the old one"),
+            (Found::Commit(index), ..) if index as usize == last => format!("{subject} is the new one"),
+            (Found::Commit(index), ..) => format!("{subject} is that of commit {index}"),
+            (Found::Nothing, None, _) => format!("{subject} is gone"),
+            (Found::Nothing, Some(run), _) => {
+                let message = seen.message.lines().find(|line| !line.trim().is_empty());
+                let message =
+                    message.map(|line| format!(": {}", escape::short(line, 120))).unwrap_or_default();
+                format!("the reader fails ({}){message}", run.ending)
+            }
+            (_, _, Some(excerpt)) if excerpt.bytes[1] == 0 => {
+                format!("{subject} is empty, where the new one has {}", counted(excerpt.bytes[0], "byte"))
+            }
+            (_, _, Some(excerpt)) => format!(
+                "{subject} has {}, and leaves the new one ({}) at byte {}",
+                counted(excerpt.bytes[1], "byte"),
+                counted(excerpt.bytes[0], "byte"),
+                number(excerpt.at)
+            ),
+            _ => format!("{subject} is neither the old one nor the new"),
+        }
+    }
+}

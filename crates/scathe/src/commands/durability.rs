@@ -1,0 +1,105 @@
+//! `scathe durability` and `scathe prepare durability`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use scathe_campaign::durability::{self, Options};
+use scathe_evidence::v2::durability::{Fault, Model, Outcome as Class};
+
+use super::audit::words;
+use crate::failure::{Failure, Outcome};
+use crate::jobs::{self, durability::JOB};
+use crate::options::{Fresh, JobOptions, ReaderOptions};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  scathe durability db --read \"sqlite3 {}/s.db 'select * from t'\" -- sqlite3 {}/s.db 'insert into t values (1)'
+  scathe durability src -- black {}
+
+Exits 0 if nothing was found, 10 on findings, 11 if the control failed, and 12 if the verdict is UNKNOWN.")]
+pub struct Args {
+    /// The folder as it is before the writer runs. It is only read, and `{}` is a copy of it
+    folder: PathBuf,
+
+    /// Prints the content, and may repair its copy [default: each file must hold its old or its new bytes]
+    #[arg(long, value_name = "'CMD {}'")]
+    read: Option<String>,
+
+    /// Remove what matches from each line of that content before comparing
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    ignore: Vec<String>,
+
+    /// What goes wrong: a kill before each call, each call failing, or a power cut at each point
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        ignore_case = true,
+        default_value = "kill,io,power"
+    )]
+    #[arg(value_parser = named(Fault::ALL, Fault::name))]
+    faults: Vec<Fault>,
+
+    /// What a power cut may leave
+    #[arg(long, ignore_case = true, default_value = "ext4", value_parser = named([Model::Ext4, Model::Posix], Model::name))]
+    model: Model,
+
+    /// The most states to try. Past that, they are sampled
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    cases: u64,
+
+    /// The seed of that sample
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// The outcomes that are findings. Add `lost` for a writer that promises durability
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        ignore_case = true,
+        default_value = "wrong,unreadable"
+    )]
+    #[arg(value_parser = named([Some(Class::Wrong), Some(Class::Unreadable), Some(Class::Lost), None], |class| class.map_or("none", Class::name)))]
+    fail_on: Vec<Option<Class>>,
+
+    #[command(flatten)]
+    writer: ReaderOptions,
+
+    #[command(flatten)]
+    job: JobOptions,
+}
+
+/// Takes one of some values, by its name.
+fn named<T: Copy + Send + Sync + 'static, const N: usize>(
+    values: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let find =
+        move |typed: String| values.into_iter().find(|&value| name(value).eq_ignore_ascii_case(&typed));
+    PossibleValuesParser::new(values.map(name)).try_map(move |typed| find(typed).ok_or("no such value"))
+}
+
+pub fn run(args: Args) -> Outcome {
+    JOB.run_to_the_end(&args.job, || freeze(&args))
+}
+
+pub fn prepare(args: Args) -> Outcome {
+    jobs::prepare_only(&args.job, || freeze(&args))
+}
+
+fn freeze(args: &Args) -> Result<Fresh, Failure> {
+    let writer = args.writer.required_program("scathe durability src -- black {}")?;
+    let mut options = Options::new(args.folder.clone(), writer);
+    options.read = args.read.as_deref().map(|command| words("--read", command)).transpose()?;
+    options.ignore.clone_from(&args.ignore);
+    options.faults = Fault::ALL.into_iter().filter(|fault| args.faults.contains(fault)).collect();
+    options.model = args.model;
+    options.cases = args.cases;
+    options.seed = args.seed;
+    options.tuning = args.writer.tuning();
+    options.fail_on = Class::ALL.into_iter().filter(|&class| args.fail_on.contains(&Some(class))).collect();
+    args.job.out.prepare(JOB.name, |out| {
+        args.job.run.evaluate(0..0, |evaluation| Ok(durability::prepare(&options, out, evaluation)?))
+    })
+}

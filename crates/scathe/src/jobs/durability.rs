@@ -1,0 +1,43 @@
+//! The `durability` job.
+
+use std::path::Path;
+
+use scathe_campaign::Evaluation;
+use scathe_campaign::durability::{self, Replay};
+use scathe_evidence::v2::durability::Summary;
+use scathe_evidence::{Folder, Verdict};
+use scathe_report::durability as report;
+use scathe_text::Escaped;
+
+use super::Job;
+use crate::failure::{Exit, Failure, Outcome};
+use crate::terminal;
+
+pub static JOB: Job = Job {
+    name: scathe_evidence::v2::durability::JOB,
+    evaluate: |folder, journal, evaluation| Ok(durability::evaluate(folder, journal, evaluation)?),
+    seal: |folder| Ok(durability::seal(folder)?),
+    verify: scathe_verify::durability,
+    exit,
+    replay,
+    brief: report::text,
+    text: report::text,
+    json: scathe_report::stored_summary,
+    jsonl: report::jsonl,
+    csv: report::csv,
+};
+
+fn exit(folder: &Folder) -> Outcome {
+    Ok(match folder.summary()? {
+        Summary { findings: 1.., .. } => Exit::Findings,
+        Summary { verdict: Verdict::Unknown, .. } => Exit::Inconclusive,
+        _ => Exit::Done,
+    })
+}
+
+fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
+    let case = durability::case_named(folder, id)?;
+    let Replay { fresh, recorded, .. } = durability::replay_case(folder, &case, out, evaluation)?;
+    out.iter().for_each(|out| (evaluation.tell)(&format!("Wrote the folder {}", out.escaped())));
+    terminal::styled(|out| report::replay_text(folder, &case, &fresh, recorded.as_ref(), out))
+}

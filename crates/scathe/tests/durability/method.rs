@@ -1,0 +1,37 @@
+//! The commands that every job has.
+
+use crate::{durability, sandbox, unpack};
+
+#[test]
+fn shards_reports_baselines_and_replays_work() {
+    let sandbox = sandbox();
+    let gzip = format!("text {} -- gzip -n {{}}/f", unpack("gzip", "gz"));
+    let ran = durability(&sandbox, &gzip).exits(10);
+    sandbox.scathe(ran.offered("verify")).exits(0);
+    sandbox.scathe(ran.offered("replay")).prints("unreadable");
+    assert!(sandbox.path("state/f.gz").exists() && !sandbox.path("state/f").exists());
+    assert!(sandbox.path("text/f").exists() && !sandbox.path("text/f.gz").exists());
+
+    sandbox.scathe(&format!("prepare durability --out parts {gzip}")).exits(0);
+    for shard in ["2/2", "1/2"] {
+        sandbox.scathe(&format!("evaluate parts --shard {shard}")).exits(0);
+    }
+    sandbox.scathe("merge parts").exits(0).prints("FAIL");
+    let rows = |folder: &str| sandbox.scathe(&format!("report {folder} --format csv")).exits(0).stdout;
+    assert_eq!(rows("parts"), rows("ev"));
+
+    sandbox.scathe(&format!("durability --baseline ev {gzip}")).exits(0).prints("No new findings");
+    sandbox.scathe("report ev --format html").exits(0).prints("timeline");
+    sandbox.scathe("report ev --format junit").exits(0).prints("<failure");
+    sandbox.scathe("export ev --out bad").exits(0);
+    assert!(sandbox.sh("find bad -name f.gz").stdout.contains("f.gz"));
+}
+
+#[test]
+fn past_the_limit_states_are_sampled_and_the_verdict_says_so() {
+    let sandbox = sandbox();
+    durability(&sandbox, "text --cases 3 --faults kill,power -- sed -i s/1/2/ {}/f")
+        .exits(0)
+        .prints("sample");
+    assert_eq!(sandbox.scathe("report ev --format json").json()["cases"], 3);
+}
