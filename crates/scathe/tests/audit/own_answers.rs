@@ -267,8 +267,10 @@ fn check_and_mutate_count_no_such_refusal_either() {
     sandbox.write("recipe.json", r#"{"version": 1, "output": {"dir": "files"},
         "targets": [{"id": "cut", "format": "json", "size": "2kb", "damage": ["zero-head"], "expected": "reject"}]}"#);
     sandbox.scathe("generate recipe.json").exits(0);
-    let strict = "import json, sys; json.load(open(sys.argv[1]), object_pairs_hook=lambda pairs: {1: 1 / (len(pairs) == len(dict(pairs)))}).keys()";
-    sandbox.write("object.json", r#"{"type": "object"}"#);
+    let strict = r#"import json, sys
+value = json.load(open(sys.argv[1]), object_pairs_hook=lambda pairs: 1 / (len(pairs) == len(dict(pairs))) and dict(pairs))
+assert isinstance(value, list) or "name" in value"#;
+    sandbox.write("named.json", r#"{"required": ["name"]}"#);
     let log = sandbox.path("log").display().to_string();
     for (on_damage, code, words) in [
         ("exit 1".to_owned(), 0, "PASS"),
@@ -280,7 +282,7 @@ fn check_and_mutate_count_no_such_refusal_either() {
             "validator",
             &format!("python3 -S -c '{strict}' \"$1\" 2> /dev/null || {{ {on_damage}; }}"),
         );
-        for job in ["check files/manifest.json", "mutate outputs.jsonl --schema object.json"] {
+        for job in ["check files/manifest.json", "mutate outputs.jsonl --schema named.json"] {
             sandbox
                 .scathe(&format!("{job} --output-limit 100kb -- ./validator {{}}"))
                 .exits(code)
