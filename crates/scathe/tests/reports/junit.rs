@@ -29,7 +29,9 @@ fn a_finding_fails_with_its_difference_unless_the_baseline_knows_it() {
     let report = junit(&sandbox, "new --baseline old");
     // The changed clean output is the other failure.
     assert_eq!([&report["failures"], &report["suites"][0]["skipped"]], ["2", "2"]);
-    assert_eq!(report["cases"][2]["result"]["is"], "failure");
+    let cases = report["cases"].as_array().unwrap();
+    let new = cases.iter().find(|case| case["name"] == "byte-2 (byte:at=2,mask=255)").unwrap();
+    assert_eq!(new["result"]["is"], "failure");
 }
 
 #[test]
