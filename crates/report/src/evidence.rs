@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use scathe_evidence::{At, EvidenceError, Folder, Result, Verdict};
 use serde_json::Value;
 
-use crate::{escape, job};
+use crate::compare::Comparison;
+use crate::{Headline, ReportError, escape, job};
 
 /// Folders whose seals were checked.
 #[derive(Debug)]
@@ -51,6 +52,14 @@ impl Evidence {
             if name.is_empty() { escape::line(self.path.as_os_str().as_encoded_bytes()) } else { name.into() }
         };
         self.parts().map(move |(part, folder)| (name(part), folder))
+    }
+
+    /// The one verdict to show first: the folder's, or that of the comparison.
+    pub fn headline(&self) -> std::result::Result<Headline, ReportError> {
+        match self.alone() {
+            Some(folder) => crate::headline(folder),
+            None => Ok(Comparison::of(self.named_parts())?.headline()),
+        }
     }
 
     /// Whether any verdict is UNKNOWN.

@@ -10,6 +10,7 @@ use crate::audit::Audit;
 use crate::check::Check;
 use crate::durability::Durability;
 use crate::escape;
+use crate::headline::Headline;
 use crate::mutate::Mutation;
 
 /// Labelled lines of escaped text.
@@ -34,6 +35,9 @@ pub trait Job {
 
     /// The verdicts, each with the sentence that it rests on.
     fn verdicts(&self) -> Result<Vec<(Verdict, String)>>;
+
+    /// The one verdict to show first.
+    fn headline(&self) -> Result<Headline>;
 
     /// The summary that its rows give.
     fn recount(&self) -> Result<serde_json::Value>;

@@ -12,6 +12,7 @@ pub mod escape;
 mod evidence;
 pub mod export;
 pub mod genome;
+mod headline;
 mod html;
 mod job;
 mod junit;
@@ -23,6 +24,7 @@ mod words;
 
 pub use error::ReportError;
 pub use evidence::Evidence;
+pub use headline::{Advice, Headline, Tone, headline};
 pub use html::{STYLE, html, html_against};
 pub use junit::junit;
 #[expect(deprecated, reason = "a released name")]

@@ -13,6 +13,7 @@ use super::contrast::message_lines;
 use super::rows::{Audit, Row, spec_of};
 use super::verdict::verdicts;
 use crate::escape;
+use crate::headline::Headline;
 use crate::job::{CleanOutput, Entries, Entry, Fields, Job, Setting, Severity, identity};
 
 impl Job for Audit<'_> {
@@ -75,6 +76,10 @@ impl Job for Audit<'_> {
             return Ok(Analysis::of(self, &[])?.verdicts());
         }
         Ok(verdicts(&self.spec, &summary, None))
+    }
+
+    fn headline(&self) -> Result<Headline> {
+        Ok(Analysis::of(self, &[])?.headline())
     }
 
     fn recount(&self) -> Result<Value> {

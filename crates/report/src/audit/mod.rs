@@ -6,6 +6,7 @@ mod contrast;
 mod entries;
 mod export;
 mod files;
+mod headline;
 mod hints;
 mod html;
 mod map;

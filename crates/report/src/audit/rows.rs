@@ -39,6 +39,12 @@ impl<'a> Audit<'a> {
         Ok(Self { folder, spec, regions, baseline })
     }
 
+    /// Such as `rows.gz, read by gzip -dc {}`.
+    pub fn title(&self) -> String {
+        let target = crate::escape::line(self.spec.target.as_bytes());
+        format!("{target}, read by {}", crate::escape::line(self.spec.reader.command_line()))
+    }
+
     /// The rows in plan order. A row that is missing, extra or out of place is an error.
     pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
         let mut cases = self.spec.cases(self.folder, &self.regions)?;

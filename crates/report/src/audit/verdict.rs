@@ -169,7 +169,7 @@ impl Analysis<'_> {
         verdicts(&self.audit.spec, &self.summary, self.unseen_words().as_deref())
     }
 
-    fn unseen_words(&self) -> Option<String> {
+    pub fn unseen_words(&self) -> Option<String> {
         self.files.unseen().or_else(|| self.unseen.words())
     }
 
@@ -200,8 +200,69 @@ impl Analysis<'_> {
         sentences.into_iter().flatten().collect()
     }
 
+    /// What limits this verdict. Nothing is said that would be true of any audit.
+    pub fn caveats(&self, verdict: Verdict) -> Vec<String> {
+        let spec = &self.audit.spec;
+        let unconfined =
+            "The reader was not confined to its scratch folder, since this kernel cannot enforce that.";
+        let sentences = [
+            self.rolled_back(),
+            self.left_behind(),
+            self.never_fired(),
+            self.unseen_beside_the_verdict(),
+            self.files_beside_the_input(),
+            self.hang_limit(),
+            self.resealed(),
+            self.guarded(),
+            // A FAIL stands whatever else was tried, and whatever the output leaves out.
+            (verdict == Verdict::Pass).then(|| self.tried()),
+            self.partial_output().filter(|_| verdict == Verdict::Pass),
+            (self.summary.conforming == Some(false)).then(|| protocol::NONCONFORMING.into()),
+            (spec.tuning.confine && !self.confined).then(|| unconfined.into()),
+        ];
+        sentences.into_iter().flatten().collect()
+    }
+
+    /// What became of the uniformly random flips, if the plan has such.
+    pub fn uniform(&self) -> Option<Uniform> {
+        let tally = self.tallies.get(&Part { resealed: false, guard: Guard::Off })?;
+        let is_exact = self.audit.spec.selection == Selection::Every(Every::Bit);
+        Uniform::of(if is_exact { &tally.all } else { &tally.uniform }, is_exact)
+    }
+
+    fn guarded(&self) -> Option<String> {
+        let counts = self.summary.counts.get(&Guard::On).filter(|_| self.summary.counts.len() > 1)?;
+        Some(format!(
+            "The SHA-256 guard stopped {} of {}, so behind it the verdict is {}.",
+            number(counts.detected),
+            self.cases(counts.total()),
+            self.summary.integrity.get(&Guard::On)?.name()
+        ))
+    }
+
+    fn partial_output(&self) -> Option<String> {
+        if self.audit.spec.judging.partial_output {
+            return Some(
+                "With `--partial-output`, harmless means only that this output was unchanged.".into(),
+            );
+        }
+        // Version 1 and the protocol do not ask whether the output shows the data.
+        let is_unproven = self.audit.folder.is_version_1() || protocol::fixes_settings(&self.audit.spec);
+        let harmless = is_unproven && self.tallies.values().any(|tally| tally.all.harmless > 0);
+        let output = self.audit.baseline.content.len;
+        let file = self.audit.regions.bytes();
+        (harmless && output < file / TINY_OUTPUT_DIVISOR).then(|| {
+            format!(
+                "The output is only {} for a file of {}, so harmless means only that this output was unchanged, not \
+                 that the file is intact.",
+                counted(output, "byte"),
+                number(file)
+            )
+        })
+    }
+
     /// The part of the file that the plan was narrowed to.
-    fn within(&self) -> String {
+    pub fn within(&self) -> String {
         match listed(
             self.audit.spec.files.iter().chain(&self.audit.spec.regions).map(|name| escape::short(name, 40)),
         ) {

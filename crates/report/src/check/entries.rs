@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::v2::check::{Outcome, Spec, Summary, Validator};
+use scathe_evidence::v2::check::{JOB, Outcome, Spec, Summary, Validator};
 use scathe_evidence::{Folder, Result, Verdict};
 use serde_json::{Value, json};
 
 use super::records::{Row, rows};
-use super::verdict::verdict;
+use super::verdict::{cause, notes, verdict};
 use crate::commands;
 use crate::escape::{line, short};
+use crate::headline::Headline;
 use crate::job::{Entries, Entry, Fields, Job, Setting, Severity, identity};
 use crate::words::counted;
 
@@ -89,6 +90,15 @@ impl Job for Check<'_> {
     fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
         let summary: Summary = self.folder.summary()?;
         Ok(vec![(summary.verdict, verdict(&summary))])
+    }
+
+    fn headline(&self) -> Result<Headline> {
+        let summary: Summary = self.folder.summary()?;
+        let subject = format!("{}, checked by {}", self.subject(), self.setting().program);
+        let mut headline = Headline::new(JOB, subject, summary.verdict, verdict(&summary));
+        headline.cause = cause(self.folder)?;
+        headline.advise(notes(self.folder, &self.spec, &summary)?);
+        Ok(headline)
     }
 
     fn recount(&self) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! The sentence that a check's verdict rests on, and what the reader should know beside it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use scathe_evidence::v2::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary};
@@ -8,6 +9,8 @@ use scathe_evidence::{Folder, Note, Result, Verdict};
 use super::records::{Row, rows};
 use crate::words::{counted, listed, number, sentence};
 use crate::{doubt, escape};
+
+const MOST_RULES: usize = 5;
 
 pub fn verdict(summary: &Summary) -> String {
     let clauses = |outcomes: &[(Outcome, &str)]| {
@@ -49,6 +52,34 @@ pub fn verdict(summary: &Summary) -> String {
             "no answer could be held against an expectation; generate with `--expected`".into()
         }
     })
+}
+
+/// What the first finding is, and which rules the validator misses.
+pub fn cause(folder: &Folder) -> Result<Option<String>> {
+    let mut first = None;
+    let mut missed = BTreeMap::<_, u64>::new();
+    for row in rows(folder)? {
+        let row = row?;
+        if row.outcome == Outcome::WronglyAccepted && !matches!(row.reason.as_str(), "" | "none") {
+            *missed.entry(escape::short(&row.reason, 40).replace('_', " ")).or_default() += 1;
+        }
+        if first.is_none() && row.outcome.is_finding() {
+            first = Some(row);
+        }
+    }
+    let Some(first) = first else { return Ok(None) };
+    let mut missed = Vec::from_iter(missed);
+    missed.sort_by_key(|(_, count)| Reverse(*count));
+    let others = (missed.len() > MOST_RULES).then(|| "others".to_owned());
+    let rules = missed.iter().take(MOST_RULES).map(|(rule, count)| format!("{rule} ({})", number(*count)));
+    Ok(Some(match missed.is_empty() {
+        true => {
+            format!("The first is {}. {}", escape::short(&first.name, 60), escape::short(&first.detail, 200))
+                .trim_end()
+                .into()
+        }
+        false => format!("The reasons to refuse them: {}.", listed(rules.chain(others))),
+    }))
 }
 
 /// What limits the verdict, or would explain it. Each is escaped text.

@@ -1,5 +1,6 @@
 //! Finished audits side by side: which format or reader lets the fewest random flips through.
 
+mod headline;
 mod html;
 mod joined;
 mod records;
@@ -12,6 +13,8 @@ use scathe_evidence::{Folder, Verdict};
 
 use self::joined::Joined;
 use crate::audit::Audit;
+use crate::headline::Headline;
+use crate::job::Job;
 use crate::words::{number, share};
 use crate::{ReportError, escape};
 
@@ -29,6 +32,7 @@ struct Run<'a> {
     name: String,
     audit: Audit<'a>,
     summary: Summary,
+    headline: Headline,
     counts: Counts,
     uniform: Option<Uniform>,
     cuts: Counts,
@@ -59,6 +63,13 @@ impl<'a> Comparison<'a> {
              overlap, the order may be chance."
                 .to_owned(),
         ];
+        notes.extend(self.caveats());
+        notes
+    }
+
+    /// What keeps some runs from being ranked like the others.
+    fn caveats(&self) -> Vec<String> {
+        let mut notes = Vec::new();
         if self.runs.iter().any(|run| run.uniform.is_none()) {
             notes.push(
                 "A run without such flips is last. For one, use the default plan with 100 cases or more, or `--every bit`."
@@ -126,6 +137,7 @@ impl<'a> Run<'a> {
         let counts = summary.counts.get(&Guard::Off).copied().unwrap_or_default();
         Ok(Self {
             name,
+            headline: audit.headline()?,
             audit,
             summary,
             counts,

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::calls::{call_words, moment};
 use super::{Durability, Row};
+use crate::headline::Headline;
 use crate::job::{Entries, Entry, Fields, Job, Setting, Severity, identity};
 use crate::words::counted;
 use crate::{commands, escape};
@@ -63,7 +64,11 @@ impl Job for Durability<'_> {
 
     fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
         let summary = self.summary()?;
-        Ok(vec![(summary.verdict, self.headline(&summary))])
+        Ok(vec![(summary.verdict, self.what_happened(&summary))])
+    }
+
+    fn headline(&self) -> Result<Headline> {
+        self.headline_of(&self.summary()?, &self.causes()?)
     }
 
     fn recount(&self) -> Result<Value> {

@@ -49,7 +49,7 @@ impl Durability<'_> {
         Ok(html! {
             h1 { (self.subject()) }
             p.aside { "Written by " code { (writer) } @if let Some(reader) = reader { " and read by " code { (reader) } } }
-            (parts::verdict(&[(summary.verdict, self.headline(&summary))], &self.scope(&summary)?))
+            (parts::verdict(&[(summary.verdict, self.what_happened(&summary))], &self.scope(&summary)?))
             (parts::groups("Missing steps", causes.iter().map(|cause| (cause.count(), || Ok(self.finding(cause)))))?)
             h2 { "The writer's calls" }
             (self.timeline(&causes[..causes.len().min(MOST_LANES)]))

@@ -39,7 +39,7 @@ pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     };
     let label = format!("{}  ", summary.verdict.name());
     writeln!(out)?;
-    paragraph(out, style.bold(), &label, &run.headline(&summary))?;
+    paragraph(out, style.bold(), &label, &run.what_happened(&summary))?;
     for sentence in run.scope(&summary)? {
         paragraph(out, FAINT, &format!("{:>1$}", "- ", label.len()), &sentence)?;
     }

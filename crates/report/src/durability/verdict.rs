@@ -3,16 +3,36 @@
 use std::collections::BTreeMap;
 
 use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::durability::{Fault, Found, Model, Outcome, Summary, Unrecorded};
+use scathe_evidence::v2::durability::{Fault, Found, JOB, Model, Outcome, Summary, Unrecorded};
 use scathe_evidence::{Result, Text, Verdict};
 
-use super::calls::name;
+use super::calls::{moment, name};
+use super::cause::Cause;
 use super::{Durability, Row};
-use crate::words::{counted, listed, number};
+use crate::headline::{Headline, Tone};
+use crate::job::Job;
+use crate::words::{counted, listed, number, sentence};
 use crate::{doubt, escape};
 
+const MOST_REMEDIES: usize = 2;
+
 impl Durability<'_> {
-    pub(super) fn headline(&self, summary: &Summary) -> String {
+    /// `causes` are ranked.
+    pub(super) fn headline_of(&self, summary: &Summary, causes: &[Cause]) -> Result<Headline> {
+        let subject = format!("{}, written by {}", self.subject(), self.programs().0);
+        let mut headline = Headline::new(JOB, subject, summary.verdict, self.what_happened(summary));
+        if summary.verdict == Verdict::Pass && !causes.is_empty() {
+            headline.tone = Tone::Unsure;
+        }
+        headline.cause = causes.first().map(|cause| {
+            format!("If {}, {}.", moment(&self.record.calls, &cause.shown.case), self.holding(&cause.shown))
+        });
+        headline.prescribe(causes.iter().take(MOST_REMEDIES).map(|cause| sentence(&cause.remedy)));
+        headline.advise(self.scope(summary)?);
+        Ok(headline)
+    }
+
+    pub(super) fn what_happened(&self, summary: &Summary) -> String {
         let counts = summary.counts;
         let all = counted(counts.total(), "state");
         let bad = [
@@ -29,47 +49,50 @@ impl Durability<'_> {
                 format!("{} of {all} have an outcome in `--fail-on`.", number(summary.findings))
             }
             Verdict::Fail => format!("Of {all} that the writer can leave, {bad}."),
-            Verdict::Pass if counts.lost > 0 => format!(
-                "Each of {all} holds the old content or the new. But {bad}. If the writer promises that it is saved, pass \
-                 `--fail-on wrong,unreadable,lost`."
-            ),
+            Verdict::Pass if counts.wrong + counts.unreadable > 0 => {
+                format!("No state has an outcome in `--fail-on`. But of {all}, {bad}.")
+            }
+            Verdict::Pass if counts.lost > 0 => {
+                format!("Each of {all} holds the old content or the new. But {bad}.")
+            }
             Verdict::Pass => format!("Each of {all} holds the old content or the new."),
-            Verdict::Unknown => self.unknown(summary),
+            Verdict::Unknown => self.unknown(summary).0,
         }
     }
 
-    fn unknown(&self, summary: &Summary) -> String {
+    /// Why the verdict is UNKNOWN, and what helps.
+    fn unknown(&self, summary: &Summary) -> (String, Option<&'static str>) {
         let named = |files: &[Text]| listed(files.iter().take(3).map(name));
+        let turn_off = Some("If it has a setting that turns that off, use it.");
         match &self.spec.unrecorded {
-            Some(Unrecorded::Mapped(files)) => format!(
-                "The writer maps {} into memory, and no call shows what it writes there. If it has a setting that turns \
-                 that off, use it.",
-                named(files)
+            Some(Unrecorded::Mapped(files)) => (
+                format!("The writer maps {} into memory, and no call shows what it writes there.", named(files)),
+                turn_off,
             ),
-            Some(Unrecorded::IoUring(files)) => format!(
-                "The writer changes {} through io_uring, which the record cannot see. If it has a setting that turns that \
-                 off, use it.",
-                named(files)
+            Some(Unrecorded::IoUring(files)) => (
+                format!("The writer changes {} through io_uring, which the record cannot see.", named(files)),
+                turn_off,
             ),
-            Some(Unrecorded::Unexplained(files)) => format!(
-                "The record does not give {} as the writer left it, so some writes went unseen. A 32-bit program, direct \
-                 I/O or a server that writes for it can do that.",
-                named(files)
+            Some(Unrecorded::Unexplained(files)) => (
+                format!("The record does not give {} as the writer left it, so some writes went unseen.", named(files)),
+                Some("A 32-bit program, direct I/O or a server that writes for it can do that."),
             ),
-            None if summary.blind && self.spec.read.is_some() => {
-                "The reader gives the same content when the writer's files are gone, so it could not have seen a loss. \
-                 Give `--read` a command that prints what was written."
-                    .into()
+            None if summary.blind && self.spec.read.is_some() => (
+                "The reader gives the same content when the writer's files are gone, so it could not have seen a loss."
+                    .into(),
+                Some("Give `--read` a command that prints what was written."),
+            ),
+            None if summary.blind => (
+                "The writer changes no file that was there before, so there was nothing to compare.".into(),
+                Some("Pass `--read 'CMD {}'` with a command that prints what was written."),
+            ),
+            None if summary.counts.total() == 0 => {
+                ("No fault arrived, so nothing was tested.".into(), Some("Add others to `--faults`."))
             }
-            None if summary.blind => "The writer changes no file that was there before, so there was nothing to compare. \
-                                      Pass `--read 'CMD {}'` with a command that prints what was written."
-                .into(),
-            None if summary.counts.total() == 0 => "No fault arrived, so nothing was tested. Add others to `--faults`.".into(),
-            None => format!(
-                "{} of {} could not be judged. The notes say why.",
-                number(summary.counts.no_answer),
-                counted(summary.counts.total(), "state")
-            ),
+            None => {
+                let all = counted(summary.counts.total(), "state");
+                (format!("{} of {all} could not be judged.", number(summary.counts.no_answer)), None)
+            }
         }
     }
 
@@ -77,6 +100,13 @@ impl Durability<'_> {
     pub(super) fn scope(&self, summary: &Summary) -> Result<Vec<String>> {
         let spec = &self.spec;
         let mut scope = Vec::new();
+        if summary.verdict == Verdict::Unknown {
+            scope.extend(self.unknown(summary).1.map(String::from));
+        } else if summary.counts.lost > 0 && !spec.fail_on.contains(&Outcome::Lost) {
+            scope.push(
+                "If the writer promises that it is saved, pass `--fail-on wrong,unreadable,lost`.".into(),
+            );
+        }
         let mut doubts = BTreeMap::<_, u64>::new();
         for row in self.rows()? {
             let seen = row?.seen;

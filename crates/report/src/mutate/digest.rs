@@ -40,6 +40,9 @@ pub(crate) struct Digest {
     /// Whether some untouched responses have text around their JSON.
     #[serde(skip)]
     pub has_wrapped_json: bool,
+    /// Whether the plan was made from a schema.
+    #[serde(skip)]
+    pub has_schema: bool,
     /// Whether any response was put to the validator.
     #[serde(skip)]
     pub was_asked: bool,
@@ -136,6 +139,7 @@ impl Digest {
             gaps: Vec::new(),
             envelope: survey.envelope.clone(),
             has_wrapped_json: !survey.precedents.is_empty(),
+            has_schema: !survey.constraints.is_empty(),
             was_asked: false,
             has_other_reasons: false,
             fields_left_out: 0,

@@ -13,6 +13,7 @@ use super::digest::{Digest, is_plain_catch, reasons};
 use super::verdict::reason;
 use crate::commands;
 use crate::escape::line;
+use crate::headline::Headline;
 use crate::job::{Entries, Entry, Fields, Job, Setting, Severity, identity};
 use crate::words::{clipped, sentence};
 
@@ -123,6 +124,10 @@ impl Job for Mutation<'_> {
         let gaps =
             if summary.verdict == Verdict::Unknown { Digest::read(self.folder)?.gaps } else { Vec::new() };
         Ok(vec![(summary.verdict, sentence(&reason(&summary, &gaps)))])
+    }
+
+    fn headline(&self) -> Result<Headline> {
+        Ok(self.headline_of(&Digest::read(self.folder)?))
     }
 
     fn recount(&self) -> Result<Value> {

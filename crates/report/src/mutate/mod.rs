@@ -4,6 +4,7 @@ pub(crate) mod digest;
 mod entries;
 mod excerpt;
 mod export;
+mod headline;
 mod html;
 mod rates;
 mod replayed;

@@ -6,6 +6,7 @@ mod harness;
 
 mod diff;
 mod export;
+mod headline;
 mod jobs;
 mod junit;
 mod page;

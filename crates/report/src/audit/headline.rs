@@ -1,0 +1,316 @@
+//! An audit's headline: what the reader did, and why. `Code` stands between backticks.
+
+use std::cmp::Reverse;
+
+use scathe_evidence::Verdict;
+use scathe_evidence::v2::audit::{
+    Blame, Counts, Every, Guard, JOB, Outcome, Place, Selection, Symptom, Uniform,
+};
+
+use super::analysis::Analysis;
+use super::cause::{Cause, group_words};
+use super::protocol;
+use super::tally::sum;
+use crate::escape;
+use crate::headline::{Headline, Tone};
+use crate::words::{counted, listed, number, percent, sentence, share};
+
+/// What a finding is called when the verdict on integrity does not cover it: its word and its verb.
+fn failure(cause: &Cause) -> (&'static str, &'static str) {
+    match (cause.group.outcome, cause.group.symptom) {
+        (Outcome::Crash, _) => ("CRASHES", "crashed on"),
+        (Outcome::Hang, _) => ("HANGS", "hung on"),
+        (_, Symptom::Panic) => ("PANICS", "panicked on"),
+        _ => ("FINDINGS", "gave an outcome in `--fail-on` for"),
+    }
+}
+
+impl Analysis<'_> {
+    /// It speaks of the reader on its own, if that ran: the guard stops every damaged file, whatever the reader.
+    pub fn headline(&self) -> Headline {
+        let guard = self.main().map_or(Guard::Off, |(part, _)| part.guard);
+        let verdict = self.summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
+        let counts = self.summary.counts.get(&guard).copied().unwrap_or_default();
+        let mut headline = Headline::new(JOB, self.audit.title(), verdict, String::new());
+        match (verdict, self.causes.first()) {
+            (Verdict::Fail, _) => self.fail(&counts, &mut headline),
+            (Verdict::Unknown, _) => self.unknown(&counts, &mut headline),
+            (Verdict::Pass, Some(gravest)) => self.other_findings(gravest, &mut headline),
+            (Verdict::Pass, None) => self.pass(&counts, &mut headline),
+        }
+        if self.summary.findings > self.summary.allowed {
+            headline.tone = Tone::Bad;
+        }
+        headline.advise(self.hints.iter().cloned());
+        headline.advise(self.caveats(verdict));
+        headline
+    }
+
+    /// Such as `1,000 damaged files`.
+    pub fn cases(&self, count: u64) -> String {
+        let spec = &self.audit.spec;
+        let noun = match spec.format.as_str() {
+            _ if spec.traced => "fault",
+            "folder" => "damaged folder",
+            _ => "damaged file",
+        };
+        counted(count, noun)
+    }
+
+    fn pass(&self, counts: &Counts, headline: &mut Headline) {
+        let all = self.cases(counts.total());
+        if counts.detected == counts.total() {
+            headline.sentence = format!(
+                "The SHA-256 guard stopped {} of {all}, so the reader saw none.",
+                number(counts.detected)
+            );
+            return;
+        }
+        let failures = crashes(counts).map(|crashes| format!("But it {crashes}."));
+        let lax = self
+            .laxness(counts)
+            .map(|lax| format!("It {lax}, so this does not show that it notices damage."));
+        if failures.is_some() || lax.is_some() {
+            headline.tone = Tone::Unsure;
+        }
+        let passed = format!("The reader never reported success with wrong data, in {all}.");
+        headline.sentence = joined([Some(passed), failures, lax]);
+    }
+
+    /// Integrity passes, and the reader has something to mend all the same.
+    fn other_findings(&self, gravest: &Cause, headline: &mut Headline) {
+        let mut failures: Vec<(&str, u64)> = Vec::new();
+        for cause in &self.causes {
+            let (_, verb) = failure(cause);
+            match failures.iter_mut().find(|(known, _)| *known == verb) {
+                Some((_, count)) => *count += cause.count,
+                None => failures.push((verb, cause.count)),
+            }
+        }
+        let failures = listed(failures.iter().map(|(verb, count)| format!("{verb} {}", number(*count))));
+        (headline.verdict, _) = failure(gravest);
+        headline.sentence = format!("The reader {failures} of {}.", self.cases(self.summary.cases));
+        headline.cause = commonest_place(self.causes.iter());
+        headline.advise([
+            "It never reported success with wrong data, so on integrity alone the verdict is PASS.".into(),
+        ]);
+    }
+
+    fn fail(&self, counts: &Counts, headline: &mut Headline) {
+        let spec = &self.audit.spec;
+        let silent = number(counts.silent_error);
+        let mut all = self.cases(counts.total());
+        // A sample is aimed at the file's structure, so its own share would say more about the aim than the file.
+        if matches!(spec.selection, Selection::Every(Every::Byte | Every::Cut)) {
+            all += &format!(" ({})", percent(counts.silent_error, counts.total()));
+        }
+        let failed = match spec.decoder {
+            Some(_) => {
+                format!("The reader accepted {silent} of {all} that the decoder shows are not intact.")
+            }
+            None => format!("The reader returned wrong data and reported success for {silent} of {all}."),
+        };
+        headline.sentence = joined([Some(failed), self.random_flips(), self.also(counts)]);
+
+        let unprotected =
+            self.files.unprotected().map(|files| format!("These files are unprotected: {files}."));
+        let blamed = self.blamed();
+        let why = match blamed.iter().any(|share| share.blame.is_some()) {
+            true => Some(whose_fault(&blamed)),
+            false => commonest_place(self.silent_causes()),
+        };
+        headline.cause = Some(joined([why, unprotected])).filter(|cause| !cause.is_empty());
+        let remedies = blamed.iter().filter_map(|share| share.commonest?.remedy());
+        headline.prescribe(remedies.map(|remedy| sentence(&remedy)));
+
+        let format_limits = self.summary.blame.map_or(0, |blamed| blamed.format);
+        if self.summary.allowed > 0 {
+            headline.tone = Tone::Unsure;
+            headline.advise(["`--allow-format-limits` lets the format's through.".into()]);
+        } else if format_limits > 0
+            && format_limits == self.summary.findings
+            && !protocol::fixes_settings(spec)
+        {
+            headline.advise(["To pass with only such findings, add `--allow-format-limits`.".into()]);
+        }
+    }
+
+    fn unknown(&self, counts: &Counts, headline: &mut Headline) {
+        let spec = &self.audit.spec;
+        if counts.total() == 0 && counts.not_fired > 0 {
+            headline.sentence =
+                "The reader made none of the calls that were to fail, so nothing was tested.".into();
+            return headline
+                .advise(["Check that it reads this very file, and that it is a 64-bit program.".into()]);
+        } else if counts.total() == 0 {
+            let crashes =
+                crashes(&sum(self.summary.resealed.values())).map(|crashes| format!("The reader {crashes}."));
+            let unjudged = "No case bears on integrity, since a resealed file is valid again.";
+            headline.sentence = joined([crashes, Some(unjudged.into())]);
+            return;
+        }
+        let all = self.cases(counts.total());
+        let mut sentences = Vec::new();
+        if let accepted @ 1.. = counts.get(Outcome::Accepted) {
+            sentences.push(Some(format!("The reader accepted {} of {all}.", number(accepted))));
+            let whose = if spec.decoder.is_some() { "The decoder's" } else { "Its" };
+            let blind = self.summary.blind.then(|| {
+                format!("{whose} output says nothing about the content, so scathe cannot tell whether what it accepted is intact.")
+            });
+            let unseen =
+                self.unseen_words().map(|bytes| format!("Damage to {bytes} never reached the output."));
+            headline.cause = Some(joined([blind, unseen])).filter(|cause| !cause.is_empty());
+            headline.advise([self.way_to_see()]);
+        }
+        if let lost @ 1.. = counts.no_answer + self.summary.stopped_by_limits {
+            let start = if sentences.is_empty() { "The reader" } else { "It also" };
+            sentences.push(Some(format!(
+                "{start} gave no answer of its own for {} of {all}, so wrong data cannot be ruled out there.",
+                number(lost)
+            )));
+        }
+        sentences.push(self.also(counts));
+        headline.sentence = joined(sentences);
+    }
+
+    /// How to get a verdict on a reader whose output does not show the data.
+    fn way_to_see(&self) -> String {
+        let spec = &self.audit.spec;
+        let remedy = match spec.decoder {
+            Some(_) => "Give `--decoder` a command that prints all of the content",
+            None if spec.traced => "Use a command that prints the content",
+            None if spec.format == "folder" && !self.summary.blind => {
+                "If those files hold no data, leave them out with `--files GLOB`. Otherwise pass `--decoder 'CMD {}'` \
+                 with a command that prints the content"
+            }
+            None => "Pass `--decoder 'CMD {}'` with a command that prints the content",
+        };
+        match spec.judging.partial_output {
+            true => format!("{remedy}."),
+            false => format!("{remedy}, or `--partial-output` to judge only what is printed."),
+        }
+    }
+
+    /// The one rate that can be compared between files.
+    pub fn random_flips(&self) -> Option<String> {
+        let Uniform { flips, unnoticed, interval, .. } = self.uniform()?;
+        let [low, high] = interval.map(|end| share(end.into()));
+        let counts = format!("{} of {}", number(unnoticed), number(flips));
+        let basis = match interval[0] == interval[1] {
+            true => format!("exactly {counts}"),
+            false => format!("{counts}; 95% interval {low} to {high}"),
+        };
+        Some(format!(
+            "{} of random bit flips{} go unnoticed ({basis}).",
+            percent(unnoticed, flips),
+            self.within()
+        ))
+    }
+
+    /// What else is wrong with a reader that did not pass.
+    fn also(&self, counts: &Counts) -> Option<String> {
+        let crashes = crashes(counts).map(|crashes| format!("It also {crashes}."));
+        let lax = self.laxness(counts).map(|lax| format!("It {lax}."));
+        Some(joined([crashes, lax])).filter(|also| !also.is_empty())
+    }
+
+    fn laxness(&self, counts: &Counts) -> Option<String> {
+        let refused_nothing = (counts.refusal == 0).then_some("refused nothing");
+        let noise = self.summary.accepts_noise.then_some("accepts even random bytes");
+        Some(listed(refused_nothing.into_iter().chain(noise))).filter(|lax| !lax.is_empty())
+    }
+
+    fn silent_causes(&self) -> impl Iterator<Item = &Cause<'_>> + Clone {
+        self.causes.iter().filter(|cause| cause.group.outcome == Outcome::SilentError)
+    }
+
+    /// The silent errors by whose fault they are, the most first, and last those of unknown blame.
+    fn blamed(&self) -> Vec<Blamed<'_>> {
+        let stored = self.summary.blame.unwrap_or_default();
+        let counts = [
+            (Some(Blame::Reader), stored.reader),
+            (Some(Blame::Format), stored.format),
+            (None, stored.unknown),
+        ];
+        let mut shares = Vec::new();
+        for (blame, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
+            let causes = self.silent_causes().filter(|cause| cause.smallest.seen.blame() == blame);
+            let commonest = causes.clone().min_by_key(|cause| Reverse(cause.count));
+            let is_alone = causes
+                .into_iter()
+                .all(|cause| Some(&cause.group.place) == commonest.map(|it| &it.group.place));
+            shares.push(Blamed { blame, count, commonest, is_alone });
+        }
+        shares.sort_by_key(|share| (share.blame.is_none(), Reverse(share.count)));
+        shares
+    }
+}
+
+/// The silent errors with one blame.
+struct Blamed<'a> {
+    blame: Option<Blame>,
+    count: u64,
+    /// None if `--fail-on` leaves silent errors out.
+    commonest: Option<&'a Cause<'a>>,
+    /// Whether that is the cause of them all.
+    is_alone: bool,
+}
+
+impl Blamed<'_> {
+    /// Such as `the format's fault (unprotected file data)`.
+    fn words(&self) -> String {
+        let Some(blame) = self.blame else { return "of unknown blame".into() };
+        let whose = format!("the {}'s fault", blame.name());
+        match self.commonest.map(|cause| &cause.group.place) {
+            Some(Place::Cause(cause)) => {
+                let chiefly = if self.is_alone { "" } else { "chiefly " };
+                format!("{whose} ({chiefly}{})", escape::short(&cause.name, 80))
+            }
+            _ => whose,
+        }
+    }
+}
+
+fn whose_fault(shares: &[Blamed]) -> String {
+    match shares {
+        [only] if only.blame == Some(Blame::Format) => {
+            format!("That is {}: no reader could have noticed.", only.words())
+        }
+        [only] => format!("That is {}.", only.words()),
+        _ => {
+            let clause = |share: &Blamed| {
+                format!(
+                    "{} {} {}",
+                    number(share.count),
+                    if share.count == 1 { "is" } else { "are" },
+                    share.words()
+                )
+            };
+            sentence(&listed(shares.iter().map(clause)))
+        }
+    }
+}
+
+/// For findings whose cause is not known, where most of them lie.
+fn commonest_place<'a>(causes: impl Iterator<Item = &'a Cause<'a>> + Clone) -> Option<String> {
+    let all: u64 = causes.clone().map(|cause| cause.count).sum();
+    let commonest = causes.min_by_key(|cause| Reverse(cause.count))?;
+    let how_many = if commonest.count == all {
+        "That".into()
+    } else {
+        format!("For {} of them, that", number(commonest.count))
+    };
+    Some(format!("{how_many} came {}.", group_words(&commonest.group)))
+}
+
+/// Such as `crashed on 3 and hung on 1`.
+fn crashes(counts: &Counts) -> Option<String> {
+    let failures = [(counts.crash, "crashed"), (counts.hang, "hung")];
+    let failures = failures.into_iter().filter(|(count, _)| *count > 0);
+    Some(listed(failures.map(|(count, verb)| format!("{verb} on {}", number(count)))))
+        .filter(|words| !words.is_empty())
+}
+
+fn joined(sentences: impl IntoIterator<Item = Option<String>>) -> String {
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
