@@ -30,7 +30,7 @@ pub use execution::{Execution, Obstacle, Trace};
 pub use executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
 pub use function::Function;
 #[cfg(feature = "http")]
-pub use http::{Exchange, Flow, FlowExecutor, HttpExecutor, Offer, Response, Secrets};
+pub use http::{Exchange, Flow, FlowExecutor, HttpExecutor, Offer, Response, Secrets, Withheld};
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 pub use process::ProcessExecutor;
 pub use program::{Program, describe, embeds_file_name, file_argument};

@@ -2,7 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::window::gauge;
+use crate::window::news;
 
 /// A bar that counts cases.
 pub fn cases(total: u64) -> ProgressBar {
@@ -20,6 +20,6 @@ fn bar(total: u64, unit: &'static str, template: &str) -> ProgressBar {
         return ProgressBar::hidden();
     }
     let bar = ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear);
-    gauge::report(&bar, unit);
+    news::report_progress(&bar, unit);
     bar
 }

@@ -17,7 +17,7 @@ use scathe_evidence::check::{Endpoint, Facts};
 use self::client::{Client, LONGEST_BODY, Received};
 pub use self::flow::{Flow, FlowExecutor};
 use self::message::Template;
-pub use self::secrets::Secrets;
+pub use self::secrets::{Secrets, Withheld};
 use crate::{Executor, JudgeError, Subject};
 
 /// What came of an upload.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use percent_encoding::percent_decode_str;
-use scathe_evidence::check::Field;
+use scathe_evidence::check::{Body, Endpoint, Field};
 
 use super::Flow;
 
@@ -20,6 +20,43 @@ const HARMLESS: &[&str] =
 
 /// A shorter run of letters and digits would be found in any text.
 const SHORTEST_PIECE: usize = 4;
+
+/// A part of a check that evidence does not hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Withheld {
+    /// The value of the header with this name.
+    Header(String),
+    /// The value of the form field with this name.
+    FormField(String),
+    /// The URL's query.
+    Query,
+    /// The flow file, for which its path stands in.
+    Flow,
+}
+
+impl Withheld {
+    /// What an endpoint lacks, as evidence holds it.
+    pub fn of(endpoint: &Endpoint) -> Vec<Self> {
+        let form = match &endpoint.body {
+            Body::Multipart { form, .. } => &form[..],
+            Body::Raw => &[],
+        };
+        let name = |field: &Field| field.value.is_none().then(|| field.name.clone());
+        let headers = endpoint.headers.iter().filter_map(name).map(Self::Header);
+        let fields = form.iter().filter_map(name).map(Self::FormField);
+        headers.chain(fields).chain(endpoint.query.then_some(Self::Query)).collect()
+    }
+
+    /// The environment variable that stands in for it.
+    pub fn variable(&self) -> String {
+        match self {
+            Self::Header(name) => variable(HEADER, name),
+            Self::FormField(name) => variable(FORM, name),
+            Self::Query => QUERY.into(),
+            Self::Flow => FLOW.into(),
+        }
+    }
+}
 
 /// Withheld values, by the environment variable that can stand in for each.
 #[derive(Clone, Default)]

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::{Fresh, JobOptions, RunOptions};
+use crate::window::news::News;
 use crate::{shell_words, terminal};
 
 pub type Render = fn(&Folder, &mut dyn Write) -> Result<(), ReportError>;
@@ -54,6 +55,7 @@ impl Job {
 
     /// Runs one shard, or all that are unfinished.
     pub fn run(&self, folder: &Folder, shard: Option<Shard>, options: &RunOptions) -> Result<(), Failure> {
+        News::Plan { folder: folder.path().into(), sha256: folder.plan_sha256() }.tell();
         let cases = shard.unwrap_or(Shard::WHOLE).cases(folder.plan().cases);
         let ran = options.evaluate(cases, |evaluation| {
             scathe_campaign::evaluate(folder, shard, |journal| (self.evaluate)(folder, journal, evaluation))

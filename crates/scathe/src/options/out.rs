@@ -7,6 +7,7 @@ use scathe_evidence::{At, Folder};
 
 use crate::failure::Failure;
 use crate::interrupt;
+use crate::window::news::News;
 
 const DEFAULT_PARENT: &str = "scathe.out";
 
@@ -40,7 +41,10 @@ impl OutOptions {
             None => (claim_default(job)?, false),
         };
         match prepare(&path) {
-            Ok(folder) => Ok(Fresh { folder, path, existed }),
+            Ok(folder) => {
+                News::Folder(path.clone()).tell();
+                Ok(Fresh { folder, path, existed })
+            }
             Err(failure) => {
                 remove_if_empty(&path, existed);
                 Err(failure)

@@ -9,13 +9,15 @@ use scathe_formats::write::{FORMATS, Format, Kind, Request, Setting};
 use serde_json::{Value, json};
 
 use super::home::Home;
-use super::rules;
+use super::{rules, secrets};
 use crate::cli::Cli;
 use crate::commands::damage::declaration;
 
 pub fn describe(home: &Home) -> Value {
     json!({
         "folder": home.path().to_string_lossy(),
+        "home": std::env::home_dir().map(|home| home.to_string_lossy().into_owned()),
+        "withheld": rules::WITHHELD,
         "commands": commands(&Cli::command(), &[]),
         "formats": FORMATS.iter().map(|declared| format(declared)).collect::<Value>(),
         "damages": DAMAGES.iter().map(|declared| damage(declared)).collect::<Value>(),
@@ -61,6 +63,7 @@ fn argument(argument: &Arg) -> Value {
         "help": argument.get_help().map(ToString::to_string).unwrap_or_default(),
         "heading": argument.get_help_heading(),
         "required": argument.is_required_set(),
+        "secret": secrets::FLAGS.iter().any(|flag| flag.strip_prefix("--").is_some_and(|flag| argument.get_long() == Some(flag))),
         "commas": argument.get_value_delimiter().is_some(),
         "repeats": matches!(argument.get_action(), ArgAction::Append),
     })

@@ -1,19 +1,21 @@
 //! A command that the page proposes: the line that it shows, and whether the window may run it.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory, FromArgMatches};
-use scathe_evidence::{Folder, Text};
+use scathe_evidence::{Folder, Sha256, Text};
 use scathe_fixtures::Recipe;
-use scathe_text::Escaped;
+use scathe_judge::Withheld;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::home::Home;
+use super::parsed::Parsed;
 use super::reply::Refusal;
-use super::{plan, rules};
-use crate::cli::Cli;
-use crate::commands::fixtures::generate;
+use super::secrets::{self, Need};
+use super::{plan, recipes, rules};
+use crate::commands::compare::LARGEST_LIST;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,18 +25,19 @@ pub struct Command {
     /// The judged program, typed as one line. It is split into words, and no shell sees it.
     #[serde(default)]
     program: String,
+    /// Values for the command's [`Need`]s. No other variable is passed on.
+    #[serde(default)]
+    environment: BTreeMap<String, String>,
+    /// The hash of the recipe that the page shows.
+    recipe_sha256: Option<Sha256>,
 }
 
 /// A command that may run. Only [`Command::approve`] makes one.
 pub struct Approved {
     words: Vec<String>,
+    environment: Vec<(String, String)>,
     line: String,
-}
-
-/// The innermost subcommand, as clap read it.
-struct Parsed {
-    definition: clap::Command,
-    matches: ArgMatches,
+    parsed: Parsed,
 }
 
 impl Approved {
@@ -42,31 +45,59 @@ impl Approved {
         &self.words
     }
 
+    pub fn environment(&self) -> &[(String, String)] {
+        &self.environment
+    }
+
     pub fn line(&self) -> &str {
         &self.line
+    }
+
+    pub fn parsed(&self) -> &Parsed {
+        &self.parsed
     }
 }
 
 impl Command {
-    /// The command as one would type it.
-    pub fn line(&self) -> String {
-        let words = self.all_words().unwrap_or_else(|_| self.words.clone());
-        words.iter().fold("scathe".to_owned(), |line, word| format!("{line} {}", Text::from(word).quoted()))
+    /// What a form shows of its command before it runs.
+    pub fn describe(&self, home: &Home) -> Value {
+        let parsed = self.parse().ok();
+        let needs = parsed.as_ref().map(|parsed| self.needs(parsed)).unwrap_or_default();
+        json!({
+            "line": self.line(&needs),
+            "problem": self.approve(home).err().map(|refusal| refusal.message),
+            "masked": secrets::masked_values(&self.words),
+            "needs": needs,
+            "replaces": parsed.as_ref().and_then(replaced_file),
+        })
     }
 
     pub fn approve(&self, home: &Home) -> Result<Approved, Refusal> {
         let parsed = self.parse()?;
-        parsed.confine_arguments(home)?;
-        let name = parsed.definition.get_name();
-        if name == "generate" {
-            let folder = parsed.recipe()?.output.dir;
-            home.confine(folder.as_deref().unwrap_or(".").as_ref())?;
-        } else if rules::RUN_EVIDENCE.contains(&name) {
-            parsed.paths("dir").try_for_each(refuse_unconfined)?;
-        } else if parsed.lacks("out") {
-            home.confine(rules::DEFAULT_OUT.as_ref())?;
+        parsed.written_paths().try_for_each(|path| home.confine(path).map(drop))?;
+        match parsed.name() {
+            "generate" => {
+                if let Some((path, shown)) = parsed.paths("recipe").next().zip(self.recipe_sha256) {
+                    recipes::check_unchanged(path, shown)?;
+                }
+                home.confine(parsed.recipe()?.output.dir.as_deref().unwrap_or(".").as_ref())?;
+            }
+            "compare" => {
+                parsed.paths("list").try_for_each(refuse_unconfined_list)?;
+                if parsed.lacks("evidence") {
+                    home.confine(rules::DEFAULT_OUT.as_ref())?;
+                }
+            }
+            name if rules::RUN_EVIDENCE.contains(&name) => {
+                parsed.paths("dir").try_for_each(refuse_unconfined_plan)?;
+            }
+            _ if parsed.lacks("out") => drop(home.confine(rules::DEFAULT_OUT.as_ref())?),
+            _ => {}
         }
-        Ok(Approved { words: self.all_words()?, line: self.line() })
+        let needs = self.needs(&parsed);
+        let environment =
+            self.given(&needs).map(|(need, value)| (need.variable.clone(), value.into())).collect();
+        Ok(Approved { words: self.all_words()?, environment, line: self.line(&needs), parsed })
     }
 
     /// The recipe that a `generate` command amounts to.
@@ -74,78 +105,77 @@ impl Command {
         self.parse()?.recipe()
     }
 
+    /// The command as one would type it, without its secrets.
+    fn line(&self, needs: &[Need]) -> String {
+        let quoted = |word: &str| Text::from(word).quoted();
+        let assignments = self.given(needs).map(|(need, value)| {
+            format!("{}={}", need.variable, quoted(if need.is_secret { secrets::MASK } else { value }))
+        });
+        let words = secrets::mask(&self.all_words().unwrap_or_else(|_| self.words.clone()));
+        let words = words.iter().map(|word| quoted(word));
+        assignments.chain(["scathe".into()]).chain(words).collect::<Vec<_>>().join(" ")
+    }
+
+    fn needs(&self, parsed: &Parsed) -> Vec<Need> {
+        if rules::RUN_EVIDENCE.contains(&parsed.name()) {
+            let folder = parsed.paths("dir").find_map(|path| Folder::open(path).ok());
+            return folder
+                .iter()
+                .flat_map(|folder| secrets::needs_of_evidence(folder, &self.environment))
+                .collect();
+        }
+        let names_alone =
+            |id| parsed.texts(id).filter(|text| !text.contains([':', '=', ' '])).map(String::from);
+        let headers = names_alone("header").map(Withheld::Header);
+        let mut needs = secrets::needs(headers.chain(names_alone("form").map(Withheld::FormField)));
+        needs.extend(parsed.paths("flow").flat_map(secrets::needs_of_flow));
+        needs
+    }
+
+    fn given<'a>(&'a self, needs: &'a [Need]) -> impl Iterator<Item = (&'a Need, &'a str)> {
+        needs.iter().filter_map(|need| Some((need, self.environment.get(&need.variable)?.as_str())))
+    }
+
     fn all_words(&self) -> Result<Vec<String>, Refusal> {
         let program = shlex::split(&self.program)
             .ok_or_else(|| Refusal::invalid("the program has a quote that is not closed; close it"))?;
         let separator = (!program.is_empty()).then(|| "--".to_owned());
-        Ok(self.words.iter().cloned().chain(separator).chain(program).collect())
+        Ok(self.words.iter().cloned().chain(separator).chain(program.into_iter().map(expand_tilde)).collect())
     }
 
     fn parse(&self) -> Result<Parsed, Refusal> {
-        let mut definition = Cli::command();
-        let words = ["scathe".to_owned()].into_iter().chain(self.all_words()?);
-        let mut matches = definition.clone().try_get_matches_from(words).map_err(misuse)?;
-        while let Some((name, inner)) = matches.remove_subcommand() {
-            let offered = definition.find_subcommand(&name).filter(|command| rules::offers_command(command));
-            (definition, matches) =
-                (offered.ok_or_else(|| withheld(&format!("scathe {name}")))?.clone(), inner);
-        }
-        let parsed = Parsed { definition, matches };
-        for argument in parsed.definition.get_arguments().filter(|argument| !rules::offers_argument(argument))
-        {
-            if !parsed.lacks(argument.get_id().as_str()) {
-                return Err(withheld(&format!("--{}", argument.get_long().unwrap_or_default())));
-            }
-        }
-        Ok(parsed)
+        Parsed::new(&self.all_words()?)
     }
 }
 
-impl Parsed {
-    /// Whether the command has this argument, and it was left out.
-    fn lacks(&self, id: &str) -> bool {
-        self.definition.get_arguments().any(|argument| argument.get_id() == id)
-            && self.matches.value_source(id) != Some(ValueSource::CommandLine)
+fn expand_tilde(word: String) -> String {
+    match word.strip_prefix("~/").zip(env::home_dir()) {
+        Some((rest, home)) => home.join(rest).to_string_lossy().into_owned(),
+        None => word,
     }
+}
 
-    fn paths(&self, id: &str) -> impl Iterator<Item = &Path> {
-        self.matches.try_get_raw(id).into_iter().flatten().flatten().map(Path::new)
-    }
-
-    fn confine_arguments(&self, home: &Home) -> Result<(), Refusal> {
-        let name = self.definition.get_name();
-        let written = self.definition.get_arguments().filter(|argument| rules::is_written(name, argument));
-        let mut paths = written.flat_map(|argument| self.paths(argument.get_id().as_str()));
-        paths.try_for_each(|path| home.confine(path).map(drop))
-    }
-
-    fn recipe(&self) -> Result<Recipe, Refusal> {
-        if self.definition.get_name() != "generate" {
-            return Err(Refusal::invalid("only `scathe generate` has a recipe"));
-        }
-        // A pipe or a device could show one recipe here, and another to the command.
-        if let Some(path) = self.paths("recipe").find(|path| !path.is_file()) {
-            return Err(Refusal::invalid(format!("there is no file {}; choose a recipe", path.escaped())));
-        }
-        Ok(generate::Args::from_arg_matches(&self.matches).map_err(misuse)?.recipe()?.0)
-    }
+fn replaced_file(parsed: &Parsed) -> Option<PathBuf> {
+    let out = parsed.paths("out").find(|path| path.is_file())?;
+    rules::REPLACE_OUT.contains(&parsed.name()).then(|| out.into())
 }
 
 /// A plan can carry the `--no-confine` that the window would not accept as a flag.
-fn refuse_unconfined(evidence: &Path) -> Result<(), Refusal> {
+fn refuse_unconfined_plan(evidence: &Path) -> Result<(), Refusal> {
     let folder = Folder::open(evidence).map_err(Refusal::invalid)?;
     if !plan::conduct(&folder).map_err(Refusal::invalid)?.confined {
-        return Err(withheld("a plan made with --no-confine"));
+        return Err(Refusal::withheld("a plan made with --no-confine"));
     }
     Ok(())
 }
 
-fn withheld(what: &str) -> Refusal {
-    Refusal::forbidden(format!("the window does not run {what}; use a terminal for that"))
-}
-
-/// The first paragraph of clap's message. The rest is about `--help`.
-fn misuse(error: clap::Error) -> Refusal {
-    let message = error.render().to_string();
-    Refusal::invalid(message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default())
+/// So can a list of audits. What else is wrong with the list, the command says.
+fn refuse_unconfined_list(list: &Path) -> Result<(), Refusal> {
+    let is_small_file = list.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_LIST);
+    let bytes = if is_small_file { fs::read(list).unwrap_or_default() } else { Vec::new() };
+    let text = scathe_text::decode(&bytes).unwrap_or_default();
+    if text.lines().filter_map(shlex::split).flatten().any(|word| word == "--no-confine") {
+        return Err(Refusal::withheld("a list that holds --no-confine"));
+    }
+    Ok(())
 }

@@ -20,6 +20,10 @@ impl Home {
 
     /// Where a path really leads, if writing there stays under this folder.
     pub fn confine(&self, path: &Path) -> Result<PathBuf, Refusal> {
+        if path.starts_with("~") {
+            let remedy = "write the whole path, since `~` would become a folder of that name";
+            return Err(Refusal::invalid(format!("cannot use {}; {remedy}", path.escaped())));
+        }
         // Commands also write beside a file that they are given, and a link's neighbours are not its target's.
         let beside = || path.parent().and_then(|parent| self.follow(parent)).is_some();
         self.follow(path).filter(|real| real.is_dir() || beside()).ok_or_else(|| {

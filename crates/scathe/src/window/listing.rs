@@ -1,7 +1,7 @@
 //! What the window's folder holds: files to suggest, and evidence to browse.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
@@ -10,6 +10,8 @@ use scathe_evidence::Folder;
 use scathe_report::escape;
 use serde_json::{Value, json};
 
+use super::anchors::Anchors;
+use super::evidence::is_comparison;
 use super::home::Home;
 use super::{plan, rules};
 
@@ -24,25 +26,47 @@ struct Found {
     files: Vec<String>,
     manifests: Vec<String>,
     recipes: Vec<String>,
+    folders: Vec<String>,
     evidence: Vec<Value>,
 }
 
-pub fn describe(home: &Home) -> Value {
+pub fn describe(home: &Home, anchors: &Anchors) -> Value {
     let mut found = Found::default();
     let mut pending = VecDeque::from([rules::DEFAULT_OUT.to_owned(), String::new()]);
+    let mut comparisons = HashSet::new();
     for _ in 0..MOST_FOLDERS {
         let Some(folder) = pending.pop_front() else { break };
         let path = home.path().join(&folder);
         match Folder::open(&path) {
-            Ok(opened) => found.evidence.push(evidence(&folder, &opened)),
-            Err(_) => pending.extend(found.read(&folder, &path)),
+            Ok(opened) => found.evidence.push(evidence(
+                &folder,
+                &opened,
+                anchors,
+                comparisons.contains(parent(&folder)),
+            )),
+            Err(_) => {
+                if !["", rules::DEFAULT_OUT].contains(&folder.as_str()) && is_comparison(&path) {
+                    comparisons.insert(folder.clone());
+                }
+                pending.extend(found.read(&folder, &path));
+            }
         }
     }
     found.evidence.sort_by_key(|evidence| Reverse(evidence["made"].as_u64()));
     let mut numbered = (1..=u32::MAX).map(|number| format!("fixtures-{number}"));
     let unused = numbered.find(|name| home.path().join(name).symlink_metadata().is_err());
-    let Found { files, manifests, recipes, evidence } = found;
-    json!({"files": files, "manifests": manifests, "recipes": recipes, "evidence": evidence, "unused": unused})
+    json!({
+        "files": found.files,
+        "folders": found.folders,
+        "manifests": found.manifests,
+        "recipes": found.recipes,
+        "evidence": found.evidence,
+        "unused": unused,
+    })
+}
+
+fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
 impl Found {
@@ -58,6 +82,9 @@ impl Found {
             if name.starts_with('.') || SKIPPED.contains(&name.as_str()) || relative == rules::DEFAULT_OUT {
                 continue;
             } else if kind.is_dir() {
+                if self.folders.len() < MOST_FILES_OF_A_KIND {
+                    self.folders.push(relative.clone());
+                }
                 folders.push(relative);
             } else {
                 self.note(&name.to_lowercase(), relative);
@@ -80,14 +107,17 @@ impl Found {
     }
 }
 
-/// It has no verdict, since the seal is checked only when the report is opened.
-fn evidence(path: &str, folder: &Folder) -> Value {
+/// It has no verdict, since that takes checking the seal, which the page asks for folder by folder.
+fn evidence(path: &str, folder: &Folder, anchors: &Anchors, is_compared: bool) -> Value {
     let plan = folder.plan();
     let modified = folder.path().join("plan.json").metadata().and_then(|metadata| metadata.modified()).ok();
     let made = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     json!({
         "path": if path.is_empty() { "." } else { path },
+        "comparison": is_compared.then(|| parent(path)),
         "job": plan.job,
+        "plan_sha256": folder.plan_sha256(),
+        "anchor": anchors.of(folder.path()),
         "cases": plan.cases,
         "subject": plan.spec["target"].as_str().map(escape::line),
         "programs": plan::conduct(folder).unwrap_or_default().programs,

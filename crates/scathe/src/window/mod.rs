@@ -2,22 +2,27 @@
 //!
 //! The page knows no format, damage or flag: it draws its forms from [`catalogue`]. What a form holds becomes
 //! the words of a command, which [`command`] parses with the command line's own definitions, and which [`run`]
-//! hands to this same executable. So the command that a screen shows is the one that runs.
+//! hands to this same executable. So the command that a screen shows is the one that runs. The command
+//! sends [`news`] of where it wrote, and the result is read from that [`evidence`], never from what was printed.
 
+mod anchors;
 mod assets;
 pub mod browser;
 mod catalogue;
 mod command;
+mod evidence;
 mod gate;
-pub mod gauge;
 mod home;
 mod listing;
+pub mod news;
+mod parsed;
 mod plan;
 mod recipes;
 mod reply;
 mod routes;
 mod rules;
 mod run;
+mod secrets;
 mod server;
 mod slots;
 
@@ -43,6 +48,8 @@ struct Shared {
     gate: Gate,
     home: Home,
     slots: Slots,
+    /// For previews and reports, which write nothing. Each tab has its own, so they must not crowd out runs.
+    glances: Slots,
 }
 
 impl Window {
@@ -54,7 +61,9 @@ impl Window {
         })?;
         let shared = || {
             let gate = Gate::new(listener.local_addr()?.port())?;
-            Ok(Shared { gate, home: Home::current()?, slots: Slots::new(std::env::current_exe()?) })
+            let executable = std::env::current_exe()?;
+            let slots = Slots::new(executable.clone());
+            Ok(Shared { gate, home: Home::current()?, slots, glances: Slots::new(executable) })
         };
         Ok(Self { shared: Arc::new(shared().map_err(broken)?), listener })
     }
@@ -76,6 +85,7 @@ impl Window {
     pub fn serve(self, stop: &AtomicBool) -> Result<(), Failure> {
         let served = server::serve(self.listener, &self.shared, stop);
         self.shared.slots.close();
+        self.shared.glances.close();
         served.map_err(broken)
     }
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 use hyper::StatusCode;
 use scathe_evidence::Sha256;
 use scathe_fixtures::{Batch, Recipe};
+use scathe_text::Escaped;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -38,10 +39,27 @@ pub fn load(home: &Home, name: &str) -> Result<Value, Refusal> {
     let bytes = read(&path).map_err(|error| Refusal::invalid(format!("cannot load {name}: {error}")))?;
     let text = scathe_text::decode(&bytes)
         .map_err(|error| Refusal::invalid(format!("cannot load {name}: {error}")))?;
-    let recipe = Recipe::load(&path).ok();
-    // As text, since JavaScript would round a seed of 64 bits.
-    let seed = recipe.as_ref().and_then(|recipe| recipe.seed).map(|seed| seed.to_string());
-    Ok(json!({"path": name, "text": text, "sha256": Sha256::of(&bytes), "recipe": recipe, "seed": seed}))
+    let mut loaded = values(Recipe::load(&path).ok().as_ref());
+    loaded["path"] = name.into();
+    loaded["text"] = text.into();
+    loaded["sha256"] = json!(Sha256::of(&bytes));
+    Ok(loaded)
+}
+
+/// The seed is also given as text, since JavaScript would round one of 64 bits.
+pub fn values(recipe: Option<&Recipe>) -> Value {
+    let seed = recipe.and_then(|recipe| recipe.seed).map(|seed| seed.to_string());
+    json!({"recipe": recipe, "seed": seed})
+}
+
+/// Refuses a file that no longer holds what the page shows.
+pub fn check_unchanged(path: &Path, shown: Sha256) -> Result<(), Refusal> {
+    if read(path).is_ok_and(|bytes| Sha256::of(&bytes) == shown) {
+        return Ok(());
+    }
+    let remedy = "copy what you want to keep, and press “Load recipe”";
+    let message = format!("{} was changed since it was loaded; {remedy}", path.escaped());
+    Err(Refusal::new(StatusCode::CONFLICT, message))
 }
 
 /// Writes a valid recipe in one step, and returns it as [`load`] does.
@@ -51,16 +69,18 @@ pub fn save(home: &Home, Edit { path: name, text, replaces }: &Edit) -> Result<V
     if !["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
         return Err(Refusal::invalid(format!("{name:?} is no name for a recipe; end it in .yaml")));
     }
-    let planned = Recipe::parse(text).and_then(|recipe| Batch::plan(&recipe));
+    let planned =
+        Recipe::parse_in(text, path.parent().unwrap_or(&path)).and_then(|recipe| Batch::plan(&recipe));
     planned.map_err(|problems| Failure::of_problems(&problems, Some(name.as_ref())))?;
 
-    let conflict = |why| Refusal::new(StatusCode::CONFLICT, format!("{name} {why}"));
-    let replacing = replaces.is_some() && path.exists();
-    if replacing && read(&path).ok().map(|bytes| Sha256::of(&bytes)) != *replaces {
-        return Err(conflict("was changed since it was loaded; copy your text, and load it again"));
+    let replaced = replaces.filter(|_| path.exists());
+    if let Some(shown) = replaced {
+        check_unchanged(name.as_ref(), shown)?;
     }
-    write(&path, text, replacing).map_err(|error| match error.kind() {
-        io::ErrorKind::AlreadyExists => conflict("exists; choose another name"),
+    write(&path, text, replaced.is_some()).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => {
+            Refusal::new(StatusCode::CONFLICT, format!("{name} exists; choose another name"))
+        }
         _ => Refusal::invalid(format!("cannot save {name}: {error}")),
     })?;
     load(home, name)

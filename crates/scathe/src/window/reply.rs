@@ -80,6 +80,10 @@ impl Refusal {
         Self::new(StatusCode::FORBIDDEN, message)
     }
 
+    pub fn withheld(what: impl Display) -> Self {
+        Self::forbidden(format!("the window does not run {what}; use a terminal for that"))
+    }
+
     pub fn not_found() -> Self {
         Self::new(StatusCode::NOT_FOUND, "there is nothing at this address")
     }

@@ -1,5 +1,7 @@
 //! What each address does, for a request that has passed the gate.
 
+use std::path::PathBuf;
+
 use hyper::Method;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -7,29 +9,36 @@ use serde_json::json;
 use super::command::Command;
 use super::gate::Entry;
 use super::reply::{self, Refusal, Reply};
-use super::{Shared, assets, catalogue, listing, recipes};
+use super::{Shared, assets, catalogue, evidence, listing, recipes};
 
 pub fn answer(shared: &Shared, method: &Method, entry: Entry, body: &[u8]) -> Result<Reply, Refusal> {
-    let Shared { gate, home, slots } = shared;
+    let Shared { gate, home, slots, glances } = shared;
     let route = match entry {
         Entry::Page => return Ok(assets::page(gate.token())),
         Entry::Ticket => return Ok(reply::redirect(gate.address())),
         Entry::Route(route) => route,
     };
+    let slots_of = |kind: &str| if kind == "runs" { slots } else { glances };
     let answer = match (method.as_str(), &route.split('/').collect::<Vec<_>>()[..]) {
         ("GET", ["catalogue"]) => catalogue::describe(home),
-        ("GET", ["listing"]) => listing::describe(home),
-        ("POST", ["command"]) => {
-            let command: Command = read(body)?;
-            json!({"line": command.line(), "problem": command.approve(home).err().map(|refusal| refusal.message)})
+        ("GET", ["listing"]) => listing::describe(home, slots.anchors()),
+        ("POST", ["command"]) => read::<Command>(body)?.describe(home),
+        ("POST", ["evidence"]) => json!(evidence::look(&read::<PathBuf>(body)?, Some(slots))),
+        ("POST", [kind @ ("runs" | "glances"), slot]) => {
+            slots_of(kind).start(slot, read::<Command>(body)?.approve(home)?)?.describe()
         }
-        ("POST", ["runs", slot]) => slots.start(slot, read::<Command>(body)?.approve(home)?)?.describe(),
-        ("GET", ["runs", slot]) => json!(slots.get(slot).map(|run| run.describe())),
-        ("DELETE", ["runs", slot]) => json!(slots.get(slot).map(|run| run.stop())),
-        ("GET", ["runs", slot, "report"]) => {
-            return slots.get(slot).map(|run| reply::report(run.stdout())).ok_or_else(Refusal::not_found);
+        ("GET", [kind @ ("runs" | "glances"), slot]) => {
+            json!(slots_of(kind).get(slot).map(|run| run.describe()))
+        }
+        ("DELETE", [kind @ ("runs" | "glances"), slot]) => {
+            json!(slots_of(kind).get(slot).map(|run| run.stop()))
+        }
+        ("GET", [kind @ ("runs" | "glances"), slot, "report"]) => {
+            let run = slots_of(kind).get(slot).ok_or_else(Refusal::not_found)?;
+            return Ok(reply::report(run.stdout()));
         }
         ("POST", ["recipe", "of-command"]) => json!(recipes::of_command(&read(body)?)?),
+        ("POST", ["recipe", "values"]) => recipes::values(Some(&read::<Command>(body)?.recipe()?)),
         ("POST", ["recipe", "load"]) => recipes::load(home, &read::<String>(body)?)?,
         ("POST", ["recipe", "save"]) => recipes::save(home, &read(body)?)?,
         ("GET", _) => return assets::find(&route).ok_or_else(Refusal::not_found),

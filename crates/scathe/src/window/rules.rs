@@ -7,7 +7,7 @@ use clap::Arg;
 
 /// Commands, and flags of any command, that the window neither shows nor runs.
 /// docs/reference/window.md has the reasons.
-const WITHHELD: &[&str] = &[
+pub const WITHHELD: &[&str] = &[
     "window",
     "prepare",
     "merge",
@@ -54,6 +54,9 @@ const ONLY_READ: &[(&str, &[&str])] = &[
 
 /// Commands that run the program which an evidence folder names.
 pub const RUN_EVIDENCE: &[&str] = &["evaluate", "replay"];
+
+/// Commands that replace the file at `--out`. The others refuse to.
+pub const REPLACE_OUT: &[&str] = &["report", "compare"];
 
 /// Where evidence goes without `--out`.
 pub const DEFAULT_OUT: &str = "scathe.out";

@@ -13,8 +13,11 @@ use rustix::process::{Pid, Signal, getpid, getppid, kill_process, set_parent_pro
 use scathe_text::Escaped;
 use serde_json::{Value, json};
 
+use super::anchors::Anchors;
 use super::command::Approved;
-use super::gauge;
+use super::evidence::{self, Standing};
+use super::news::{self, News, Progress};
+use super::rules;
 use crate::failure::Exit;
 
 const MOST_STDOUT: u64 = 8 << 20;
@@ -26,12 +29,19 @@ const TICK: Duration = Duration::from_millis(10);
 pub struct Run {
     id: u64,
     command: Approved,
+    anchors: Arc<Anchors>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    progress: Value,
+    progress: Option<Progress>,
+    /// The evidence folder that it works in.
+    folder: Option<PathBuf>,
+    /// That folder, and those that it compared, as they were when it ended.
+    evidence: Vec<Standing>,
+    manifest: Option<PathBuf>,
+    earlier_manifest: Option<PathBuf>,
     stdout: String,
     stderr: String,
     /// Whether it printed more than was kept.
@@ -41,14 +51,16 @@ struct State {
 }
 
 impl Run {
-    pub fn start(executable: PathBuf, command: Approved) -> Arc<Self> {
+    pub fn start(executable: PathBuf, command: Approved, anchors: Arc<Anchors>) -> Arc<Self> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         let id = STARTED.fetch_add(1, Ordering::Relaxed);
-        let run = Arc::new(Self { id, command, state: Mutex::default() });
+        let run = Arc::new(Self { id, command, anchors, state: Mutex::default() });
         let attended = run.clone();
         thread::spawn(move || {
             let ended = attended.attend(&executable);
+            let evidence = attended.look_at_evidence();
             let mut state = attended.state();
+            state.evidence = evidence;
             state.exit = Some(match ended {
                 Ok(status) => status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()),
                 Err(error) => {
@@ -58,6 +70,17 @@ impl Run {
             });
         });
         run
+    }
+
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// Whether it is still at work in this folder, or in one around it.
+    pub fn is_writing(&self, folder: &Path) -> bool {
+        let own = self.state().folder.as_ref().and_then(|own| own.canonicalize().ok());
+        self.is_running()
+            && own.zip(folder.canonicalize().ok()).is_some_and(|(own, real)| real.starts_with(own))
     }
 
     pub fn is_running(&self) -> bool {
@@ -82,23 +105,39 @@ impl Run {
     }
 
     pub fn describe(&self) -> Value {
-        let State { progress, stdout, stderr, cut, cancelled, exit } = &*self.state();
+        let state = self.state();
+        let parsed = self.command.parsed();
         json!({
             "id": self.id,
             "line": self.command.line(),
-            "progress": progress,
-            "stdout": stdout,
-            "stderr": stderr,
-            "cut": cut,
-            "cancelled": cancelled.is_some(),
-            "exit": exit,
+            "command": parsed.name(),
+            "subject": parsed.subject(),
+            "baseline": parsed.texts("baseline").next(),
+            "saved": parsed.texts("out").find(|_| state.exit == Some(0) && rules::REPLACE_OUT.contains(&parsed.name())),
+            "progress": state.progress,
+            "evidence": state.evidence,
+            "manifest": state.manifest,
+            "earlier_manifest": state.earlier_manifest,
+            "stdout": state.stdout,
+            "stderr": state.stderr,
+            "cut": state.cut,
+            "cancelled": state.cancelled.is_some(),
+            "exit": state.exit,
         })
+    }
+
+    /// A run that failed its control has removed its folder.
+    fn look_at_evidence(&self) -> Vec<Standing> {
+        let own = self.state().folder.clone();
+        let folders = self.command.parsed().paths("dirs").chain(own.as_deref());
+        folders.filter(|path| path.exists()).map(|path| evidence::look(path, None)).collect()
     }
 
     fn attend(&self, executable: &Path) -> io::Result<ExitStatus> {
         let mut command = Command::new(executable);
         // In a group of its own, so that it hears of Ctrl-C once, from the window.
-        command.arg0(gauge::PROGRAM_NAME).args(self.command.words()).process_group(0);
+        command.arg0(news::PROGRAM_NAME).args(self.command.words()).process_group(0);
+        command.envs(self.command.environment().iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         end_with_this_thread(&mut command);
         let mut child = command.spawn()?;
@@ -143,13 +182,30 @@ impl Run {
         for line in BufReader::new(stderr).split(b'\n') {
             let line = line?;
             let mut state = self.state();
-            match gauge::read(&line) {
-                Some(progress) => state.progress = progress,
+            match News::read(&line) {
+                Some(news) => self.hear(news, &mut state),
                 None if state.stderr.len() > MOST_STDERR => state.cut = true,
                 None => state.stderr += &(String::from_utf8_lossy(&line) + "\n"),
             }
         }
         Ok(())
+    }
+
+    fn hear(&self, news: News, state: &mut State) {
+        match news {
+            News::Progress(progress) => state.progress = Some(progress),
+            // The first is the outermost, where a run has several.
+            News::Folder(folder) => drop(state.folder.get_or_insert(folder)),
+            News::Plan { folder, sha256 } => {
+                // A resumed run has only read its hash from the folder.
+                if !rules::RUN_EVIDENCE.contains(&self.command.parsed().name()) {
+                    self.anchors.note(&folder, sha256);
+                }
+                state.folder.get_or_insert(folder);
+            }
+            News::Manifest(path) => state.manifest = Some(path),
+            News::EarlierManifest(path) => state.earlier_manifest = Some(path),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

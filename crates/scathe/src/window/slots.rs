@@ -1,47 +1,60 @@
 //! The window's runs. Each screen has a slot that keeps its latest one, so that a reloaded page finds it again.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hyper::StatusCode;
 
+use super::anchors::Anchors;
 use super::command::Approved;
 use super::reply::Refusal;
 use super::run::Run;
 
+/// Past this, the run that started first among those that have ended is forgotten.
 const MOST_SLOTS: usize = 64;
 
 pub struct Slots {
     executable: PathBuf,
+    anchors: Arc<Anchors>,
     /// `None` once the window is closed.
     runs: Mutex<Option<HashMap<String, Arc<Run>>>>,
 }
 
 impl Slots {
     pub fn new(executable: PathBuf) -> Self {
-        Self { executable, runs: Mutex::new(Some(HashMap::new())) }
+        Self { executable, anchors: Arc::default(), runs: Mutex::new(Some(HashMap::new())) }
     }
 
     pub fn start(&self, slot: &str, command: Approved) -> Result<Arc<Run>, Refusal> {
         let conflict = |why| Refusal::new(StatusCode::CONFLICT, why);
         let mut runs = self.lock();
         let runs = runs.as_mut().ok_or_else(|| conflict("the window is closing"))?;
-        match runs.get(slot) {
-            Some(run) if run.is_running() => {
-                Err(conflict("the last run here has not ended; wait, or cancel it"))
-            }
-            None if runs.len() >= MOST_SLOTS => Err(conflict("there are too many runs; restart the window")),
-            _ => {
-                let run = Run::start(self.executable.clone(), command);
-                runs.insert(slot.to_owned(), run.clone());
-                Ok(run)
-            }
+        if runs.get(slot).is_some_and(|run| run.is_running()) {
+            return Err(conflict("the last run here has not ended; wait, or cancel it"));
         }
+        if runs.len() >= MOST_SLOTS && !runs.contains_key(slot) {
+            let oldest = runs.values().filter(|run| !run.is_running()).map(|run| run.id()).min();
+            let oldest = oldest.ok_or_else(|| conflict("there are too many runs; wait for one to end"))?;
+            runs.retain(|_, run| run.id() != oldest);
+        }
+        let run = Run::start(self.executable.clone(), command, self.anchors.clone());
+        runs.insert(slot.to_owned(), run.clone());
+        Ok(run)
     }
 
     pub fn get(&self, slot: &str) -> Option<Arc<Run>> {
         self.lock().as_ref()?.get(slot).cloned()
+    }
+
+    /// The slot whose run is at work in this folder.
+    pub fn writing(&self, folder: &Path) -> Option<String> {
+        let runs = self.lock();
+        runs.as_ref()?.iter().find(|(_, run)| run.is_writing(folder)).map(|(slot, _)| slot.clone())
+    }
+
+    pub fn anchors(&self) -> &Anchors {
+        &self.anchors
     }
 
     /// Ends every run, and lets no other start.

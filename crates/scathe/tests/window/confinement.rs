@@ -103,7 +103,9 @@ fn what_is_withheld_is_refused_and_not_only_hidden() {
     let window = with_links();
     window.scathe("prepare audit a.txt --cases 3 --no-confine --out free -- cat {}").exits(0);
     window.scathe("prepare audit a.txt --cases 3 --out bound -- cat {}").exits(0);
+    window.sandbox.write("home/list.txt", "a.txt --no-confine -- cat {}\n");
     for (command, words) in [
+        ("compare --run list.txt", "a list that holds --no-confine"),
         ("window --no-open", "scathe window"),
         ("prepare audit a.txt -- cat {}", "scathe prepare"),
         ("audit a.txt --no-confine -- cat {}", "--no-confine"),

@@ -41,7 +41,7 @@ fn documented() -> BTreeSet<String> {
 #[test]
 fn the_page_has_a_field_for_every_flag_but_those_that_the_manual_explains() {
     let window = Window::open();
-    let mut offered = window.play("every_screen");
+    let mut offered = window.play("scenarios.every_screen");
     let unexplained = |offered: &Value| Vec::from_iter(&missing(&window, "", offered) - &documented());
     assert_eq!(unexplained(&offered), [""; 0]);
     offered["break"] = json!(["--damage", "--donor", "--json", "--older", "--out"]);

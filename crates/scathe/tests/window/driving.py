@@ -1,12 +1,60 @@
 """Steps that the scenarios share. They find things as a user does, by role and label."""
 
-from playwright.sync_api import Locator, Page, expect
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from playwright.sync_api import Dialog, FrameLocator, Locator, Page, expect
 
 PHONE = {"width": 360, "height": 740}
+PATIENCE_MS = 60_000
+SCATHE = os.environ["SCATHE"]
+
+# What the page logged, threw, or fetched from elsewhere. Any of it fails the scenario.
+troubles: list[str] = []
+
+
+def scathe(arguments: str, exit_code: int = 0) -> None:
+    """Runs the command line beside the window."""
+    ran = subprocess.run([SCATHE, *shlex.split(arguments)], capture_output=True, stdin=subprocess.DEVNULL)
+    assert ran.returncode == exit_code, ran
+
+
+def go(page: Page, screen: str) -> None:
+    """Opens a screen as a link does, and waits until it has taken the place of the last."""
+    page.locator("h1").evaluate("heading => heading.blur()")
+    page.evaluate("screen => { location.hash = screen }", screen)
+    expect(page.locator("h1")).to_be_focused()
 
 
 def field(within: Page | Locator, label: str) -> Locator:
     return within.get_by_label(label, exact=True).locator("visible=true")
+
+
+def fill(page: Page, values: dict[str, str]) -> None:
+    for label, value in values.items():
+        field(page, label).fill(value)
+
+
+def unfold(page: Page, heading: str) -> None:
+    """Opens a folded section, or folds an open one."""
+    page.locator("summary").get_by_text(heading, exact=True).click()
+
+
+@contextmanager
+def answer_dialog(page: Page, words: str, accept: bool) -> Iterator[None]:
+    asked: list[str] = []
+
+    def answer(dialog: Dialog) -> None:
+        asked.append(dialog.message)
+        dialog.accept() if accept else dialog.dismiss()
+
+    page.once("dialog", answer)
+    with page.expect_event("dialog"):
+        yield
+    assert words in asked[0]
 
 
 def press(page: Page, name: str) -> None:
@@ -27,6 +75,20 @@ def command(page: Page) -> Locator:
 
 def result(page: Page) -> Locator:
     return page.get_by_role("region", name="Result")
+
+
+def verdict(page: Page) -> Locator:
+    """The result's badge and sentence."""
+    return result(page).locator(".statement")
+
+
+def report(page: Page) -> FrameLocator:
+    return page.frame_locator("iframe")
+
+
+def row(page: Page, folder: str) -> Locator:
+    """A folder's entry in the list of evidence."""
+    return page.get_by_role("listitem").filter(has=page.get_by_text(folder, exact=True))
 
 
 def preview(page: Page) -> Locator:

@@ -18,7 +18,7 @@ fn a_chain_of_damages_gives_the_bytes_of_the_command_that_is_shown() {
     let window = Window::open();
     let flags = "generate --format png --size 30kb --count 2 --out fixtures-1 --seed 7 --set width=64 \
                  --damage zero-head:bytes=16 --damage truncate:missing=30";
-    assert_eq!(window.play("chain"), format!("scathe {flags}"));
+    assert_eq!(window.play("scenarios.chain"), format!("scathe {flags}"));
     window.scathe(&flags.replace("fixtures-1", "typed")).exits(0);
     assert_same_files(&window, "fixtures-1", "typed", 2);
     let file = window.sandbox.read("home/fixtures-1/files_0001.png");
@@ -28,7 +28,7 @@ fn a_chain_of_damages_gives_the_bytes_of_the_command_that_is_shown() {
 #[test]
 fn fixtures_are_made_and_a_report_is_opened_by_keyboard_alone() {
     let window = Window::open();
-    window.play("keyboard");
+    window.play("scenarios.keyboard");
     window.scathe("generate --format txt --size 300 --damage append-junk:bytes=100 --out typed").exits(0);
     assert_same_files(&window, "fixtures-1", "typed", 1);
 }
@@ -40,7 +40,7 @@ fn menus_and_bounds_are_those_of_the_registries() {
         let declared = window.scathe(&format!("{registry} --json")).exits(0).stdout;
         window.sandbox.write(format!("{registry}.json"), declared);
     }
-    window.play("registries");
+    window.play("scenarios.registries");
     assert_eq!(window.sandbox.sh("ls -A home").stdout, "");
 }
 
@@ -50,7 +50,7 @@ fn a_preset_and_recipes_that_are_saved_loaded_and_edited_give_the_same_bytes_as_
     let grouped =
         "# keep me\ntargets:\n  - {id: a, format: txt, size: 100, group: mine}\noutput: {dir: edited}\n";
     window.sandbox.write("home/grouped.yaml", grouped);
-    window.play("recipes");
+    window.play("scenarios.recipes");
     window
         .scathe("generate --preset size-boundaries --format txt --limit 2kb --spread 1B --out typed")
         .exits(0);
@@ -64,7 +64,7 @@ fn a_preset_and_recipes_that_are_saved_loaded_and_edited_give_the_same_bytes_as_
 #[test]
 fn generating_shows_progress_survives_a_reload_and_leaves_no_half_file_when_cancelled() {
     let window = Window::open();
-    window.play("cancel");
+    window.play("scenarios.cancel");
     let manifest: Value =
         serde_json::from_slice(&window.sandbox.read("home/fixtures-1/manifest.json")).unwrap();
     assert_eq!(manifest["run"]["complete"], false);
@@ -81,7 +81,7 @@ fn an_audit_shows_progress_is_cancelled_and_resumed_and_its_report_is_sandboxed(
     );
     window.sandbox.write("home/reader.sh", reader);
     window.sandbox.write("home/<img src=x>.txt", "abcdefg\n");
-    window.play("audit");
+    window.play("scenarios.audit");
     window
         .scathe("audit '<img src=x>.txt' --every byte --timeout 5m --out typed -- sh reader.sh {}")
         .exits(10);
@@ -91,11 +91,11 @@ fn an_audit_shows_progress_is_cancelled_and_resumed_and_its_report_is_sandboxed(
 
 #[test]
 fn generated_files_lead_on_to_a_check() {
-    Window::open().play("check");
+    Window::open().play("scenarios.check");
 }
 
 #[test]
 fn the_scenarios_notice_a_page_that_breaks_the_policy() {
-    let troubles = Window::open().play("misbehave").to_string();
+    let troubles = Window::open().play("scenarios.misbehave").to_string();
     assert!(troubles.contains("TrustedHTML") && troubles.contains("too wide"), "{troubles}");
 }

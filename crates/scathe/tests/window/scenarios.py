@@ -1,11 +1,9 @@
-"""Plays one scenario against a window, in the window's folder: scenarios.py NAME ADDRESS."""
+"""The scenarios of page.rs and coverage.rs. Each starts in the window's folder."""
 
 import json
 import re
-import sys
 from pathlib import Path
 
-from chromium import chromium
 from driving import (
     add_damage,
     choose,
@@ -18,11 +16,10 @@ from driving import (
     result,
     tab_to,
     too_wide,
+    troubles,
+    verdict,
 )
 from playwright.sync_api import Page, expect
-
-PATIENCE_MS = 90_000
-troubles: list[str] = []
 
 
 def chain(page: Page) -> str:
@@ -68,8 +65,9 @@ def keyboard(page: Page) -> None:
     enter("File", "fixtures-1/files_0001.txt")
     enter("Program", "cat {}")
     enter("Cases", "20\n")
+    expect(result(page)).to_be_focused()
     activate("link", "Open the report")
-    expect(page.frame_locator("iframe").get_by_text("FAIL", exact=True)).to_be_visible()
+    expect(page.frame_locator("iframe").get_by_text("FAIL", exact=True).first).to_be_visible()
 
 
 def registries(page: Page) -> None:
@@ -133,6 +131,7 @@ def recipes(page: Page) -> None:
     press(page, "Save recipe")
     expect(page.get_by_text("scathe generate csv.yaml")).to_be_visible()
 
+    page.evaluate("sessionStorage.clear()")
     page.reload()
     choose(page, "Load a recipe")
     field(page, "Recipe").fill("csv.yaml")
@@ -196,7 +195,7 @@ def audit(page: Page) -> None:
     summary = Path("scathe.out/audit-1/summary.json")
     sealed = summary.read_text()
     summary.write_text(sealed.replace("FAIL", "PASS"))
-    page.get_by_role("link", name="8 findings").click()
+    page.get_by_role("link", name="unreadable").click()
     expect(page.get_by_text(re.compile("error: .*summary.json"))).to_be_visible()
     summary.write_text(sealed)
 
@@ -209,7 +208,7 @@ def check(page: Page) -> None:
     field(page, "Program").fill("true {}")
     expect(command(page)).to_have_text("scathe check fixtures-1/manifest.json -- true {}")
     press(page, "Run check")
-    expect(result(page)).to_contain_text("Findings")
+    expect(verdict(page)).to_contain_text("FAIL")
     expect(result(page)).to_contain_text("wrongly_accepted")
     follow(page, "Open the report")
     expect(command(page)).to_have_text("scathe report scathe.out/check-1 --format html")
@@ -256,22 +255,3 @@ def misbehave(page: Page) -> list[str]:
     noticed = troubles + ["too wide"] * too_wide(page)
     troubles.clear()
     return noticed
-
-
-def main(scenario: str, address: str) -> None:
-    origin = address.split("?")[0]
-    expect.set_options(timeout=PATIENCE_MS)
-    with chromium() as browser:
-        page = browser.new_page()
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("console", lambda message: troubles.append(message.text))
-        page.on("pageerror", lambda error: troubles.append(error.message))
-        page.on("request", lambda request: request.url.startswith(origin) or troubles.append(request.url))
-        page.goto(address)
-        expect(command(page)).to_contain_text("scathe generate")
-        returned = globals()[scenario](page)
-        assert not troubles, troubles
-    print(json.dumps(returned))
-
-
-main(*sys.argv[1:])

@@ -8,7 +8,8 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Ran, Sandbox, repository};
+use crate::harness::{Ran, Sandbox};
+use crate::player;
 
 pub struct Window {
     pub sandbox: Sandbox,
@@ -88,14 +89,9 @@ impl Window {
         ended
     }
 
-    /// Plays a function of scenarios.py in Chromium, and gives what it returned.
     #[track_caller]
     pub fn play(&self, scenario: &str) -> Value {
-        let tests = repository().join("crates/scathe/tests");
-        let mut python = self.sandbox.command("python3");
-        python.current_dir(self.sandbox.path("home")).env("PYTHONPATH", tests.join("harness"));
-        python.arg(tests.join("window/scenarios.py")).args([scenario, &self.address]);
-        Ran::from(python.output().unwrap()).exits(0).json()
+        player::play(scenario, &self.address, &self.sandbox.path("home"))
     }
 }
 

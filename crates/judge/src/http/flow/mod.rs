@@ -7,7 +7,7 @@ mod request;
 mod save;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -98,7 +98,20 @@ enum Content {
 impl Flow {
     /// Reads a file of YAML or JSON, and refuses one that could not run.
     pub fn load(path: &Path) -> Result<Self, String> {
-        Self::read(path).map_err(|why| format!("cannot use {} as a flow: {why}", path.escaped()))
+        let checked = Self::read(path).and_then(|flow| flow.check().map(|()| flow));
+        checked.map_err(|why| format!("cannot use {} as a flow: {why}", path.escaped()))
+    }
+
+    /// The environment variables that a flow file names, whether they are set or not.
+    pub fn variables(path: &Path) -> Result<BTreeSet<String>, String> {
+        let flow = Self::read(path)?;
+        let mut texts: Vec<_> = flow.headers.values().map(String::as_str).collect();
+        for (.., step) in flow.steps() {
+            texts.extend(step.body_texts());
+            texts.extend(step.headers.values().chain([&step.url]).map(String::as_str));
+        }
+        let names = texts.into_iter().flat_map(values::placeholders);
+        Ok(names.filter_map(|name| name.strip_prefix("env:")).map(String::from).collect())
     }
 
     fn read(path: &Path) -> Result<Self, String> {
@@ -110,9 +123,8 @@ impl Flow {
         let text = scathe_text::decode(&bytes).map_err(|error| error.to_string())?;
         let options = serde_saphyr::options! { strict_booleans: true };
         // A snippet could show a password.
-        let flow: Self = serde_saphyr::from_str_with_options(&text, options)
-            .map_err(|error| error.without_snippet().to_string())?;
-        flow.check().map(|()| flow)
+        serde_saphyr::from_str_with_options(&text, options)
+            .map_err(|error| error.without_snippet().to_string())
     }
 
     /// What evidence may hold of it.

@@ -13,7 +13,7 @@ use crate::jobs::audit::JOB;
 use crate::options::{OutOptions, RunOptions};
 use crate::terminal;
 
-const MOST_BYTES: u64 = 1 << 20;
+pub const LARGEST_LIST: u64 = 1 << 20;
 
 #[derive(Parser)]
 #[command(name = "scathe audit", no_binary_name = true)]
@@ -62,7 +62,7 @@ pub fn run(list: &Path, evidence: Option<PathBuf>, options: &RunOptions) -> Resu
 
 fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {
     let invalid = |why: String| Failure::usage(format!("{}: {why}", list.escaped()));
-    if !list.metadata().is_ok_and(|found| found.is_file() && found.len() <= MOST_BYTES) {
+    if !list.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_LIST) {
         return Err(invalid("--run takes a text file of at most 1 MiB, with one audit on each line".into()));
     }
     let text = scathe_text::decode(&fs::read(list).at(list)?).map_err(|error| invalid(error.to_string()))?;

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use scathe_report::Evidence;
 use scathe_report::compare::Comparison;
 
+pub use list::LARGEST_LIST;
+
 use crate::failure::{Exit, Outcome};
 use crate::options::RunOptions;
 use crate::output;

@@ -4,12 +4,21 @@
  * @typedef {object} Command
  * @property {string[]} words what follows `scathe`
  * @property {string} [program] the judged program, as one line
+ * @property {Record<string, string>} [environment] the credentials that it needs
+ * @property {string} [recipe_sha256] it runs only if its recipe still has this hash
  */
 
 /**
  * @typedef {object} Run
  * @property {number} id
- * @property {string} line the command as one would type it
+ * @property {string} line the command as one would type it, without its secrets
+ * @property {string} command
+ * @property {string | null} subject its first positional argument
+ * @property {string | null} baseline
+ * @property {import("./verdict.js").Standing[]} evidence the folders that it wrote or compared
+ * @property {string | null} manifest the one that it wrote
+ * @property {string | null} earlier_manifest the one whose files were in its way
+ * @property {string | null} saved the report that it wrote
  * @property {{done: number, total: number, unit: "bytes" | "cases"} | null} progress
  * @property {string} stdout
  * @property {string} stderr
@@ -19,6 +28,7 @@
  */
 
 const POLL_MS = 120;
+const TAB = crypto.randomUUID();
 
 /** @param {string} route */
 export function address(route) {
@@ -47,21 +57,27 @@ export function messageOf(error) {
 
 /**
  * Follows a run to its end. Gives null if another took its lane first.
- * @param {string} lane
+ * @param {string} route the lane's
  * @param {Run} run
  * @param {(run: Run) => void} [show] is told of each state before the last
  * @returns {Promise<Run | null>}
  */
-export async function follow(lane, run, show) {
-  while (run.exit === null) {
+export async function follow(route, run, show) {
+  // Most runs are short, so the first looks come sooner.
+  for (let pause = 15; run.exit === null; pause = Math.min(2 * pause, POLL_MS)) {
     show?.(run);
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await new Promise((resolve) => setTimeout(resolve, pause));
     /** @type {Run} */
-    const next = await ask("GET", `runs/${lane}`);
-    if (next.id !== run.id) return null;
+    const next = await ask("GET", route);
+    if (next?.id !== run.id) return null;
     run = next;
   }
   return run;
+}
+
+/** Each tab has lanes of its own to glance in. @param {string} lane */
+export function glanceRoute(lane) {
+  return `glances/${lane}-${TAB}`;
 }
 
 /** @type {Promise<unknown>} */
@@ -73,10 +89,9 @@ let starting = Promise.resolve();
  * @param {Command} command
  */
 export async function glance(lane, command) {
-  const started = starting
-    .then(() => ask("DELETE", `runs/${lane}`))
-    .then(() => ask("POST", `runs/${lane}`, command));
+  const route = glanceRoute(lane);
+  const started = starting.then(() => ask("DELETE", route)).then(() => ask("POST", route, command));
   starting = started.catch(() => {});
-  const run = await follow(lane, await started);
+  const run = await follow(route, await started);
   return run?.cancelled ? null : run;
 }

@@ -1,7 +1,10 @@
 // A form beside the command that it amounts to, and the button that runs it.
 
+import { message } from "./advice.js";
 import { ask, messageOf } from "./api.js";
 import { fill, h } from "./dom.js";
+import { draft } from "./draft.js";
+import { needFields } from "./needs.js";
 import { runner } from "./runner.js";
 import { commandBox } from "./terminal.js";
 
@@ -11,56 +14,133 @@ import { commandBox } from "./terminal.js";
  * @param {object} parts
  * @param {string} parts.lane
  * @param {string} parts.verb what the button says
+ * @param {import("./form.js").Form} parts.form
  * @param {import("./dom.js").Child[]} parts.fields
- * @param {() => Command} parts.command
+ * @param {() => Command} [parts.command] where that is more than the form's
  * @param {() => string | undefined} [parts.objection] why the command must not run yet
- * @param {{element: HTMLElement, show: (command: Command | null) => void}} [parts.preview]
- * @param {(run: import("./api.js").Run) => void} [parts.ended]
+ * @param {ReturnType<typeof import("./preview.js").preview>} [parts.preview]
+ * @param {() => void} [parts.prepare] may change the form for its next run
+ * @param {(canRun: boolean) => void} [parts.shown] is told each time that the command is shown
  */
-export function bench({ lane, verb, fields, command, objection, preview, ended }) {
+export function bench({ lane, verb, form, fields, command = form.command, objection, preview, prepare, shown }) {
   const box = commandBox();
   const note = h("p", { role: "status" });
-  const run = runner(lane, verb, ended);
-  const side = h("div", { class: "side" }, box.element, note, run.element, preview?.element);
-  const form = h(
+  const outdated = h("p", { class: "hint" }, "This result is from before the form was changed.");
+  const needs = needFields();
+  const kept = draft(lane, form);
+  const run = runner({ lane, verb, form, changed: settle });
+  const [first, ...others] = fields;
+  const element = h(
     "form",
     { class: "bench", novalidate: true },
-    h("div", { class: "fields" }, ...fields),
-    side,
+    h("div", { class: "fields" }, first, needs.element, ...others),
+    h("div", { class: "side" }, box.element, note, run.element, outdated, run.outcome, preview?.element),
   );
   let asked = 0;
+  let edits = 0;
+  let submitting = false;
+  outdated.hidden = true;
 
   /** @returns {HTMLInputElement | undefined} */
   function firstInvalid() {
-    return [...form.querySelectorAll("input")].find(
+    return [...element.querySelectorAll("input")].find(
       (input) => !input.validity.valid && !input.closest("[hidden]"),
     );
   }
 
-  /** Shows the command and what is wrong with it, and tells whether it can run. */
+  /** Shows the command and what is wrong with it. Gives the command if it can run. */
   async function refresh() {
-    const [mine, proposed, invalid] = [++asked, command(), firstInvalid()];
+    const mine = ++asked;
+    const subject = form.subject();
+    const proposed = { ...command(), environment: needs.values(subject) };
+    kept.save();
     const answer = await ask("POST", "command", proposed).catch((error) => ({ problem: messageOf(error) }));
+    if (mine === asked && answer.needs) needs.show(answer.needs, subject);
+    const invalid = firstInvalid();
     const label = invalid?.labels?.[0]?.textContent;
-    const waiting = invalid?.validity.valueMissing ? `Fill in “${label}”.` : objection?.();
+    const missing = invalid?.validity.valueMissing ? `Fill in “${label}”.` : undefined;
+    const waiting = missing ?? kept.objection(answer.masked) ?? objection?.();
     const problem = waiting ?? (invalid ? `${label}: ${invalid.validationMessage}` : answer.problem);
     if (mine === asked) {
-      if (answer.line) box.show(answer.line);
-      note.className = waiting ? "hint" : "problem";
-      fill(note, problem);
-      preview?.show(problem ? null : proposed);
+      kept.save(answer.masked);
+      show(proposed, answer, problem, waiting ? "hint" : "problem");
     }
-    return !problem;
+    return problem ? null : { proposed, replaces: answer.replaces };
   }
 
-  form.addEventListener("input", refresh);
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const [proposed, invalid] = [command(), firstInvalid()];
+  /**
+   * @param {Command} proposed
+   * @param {{line?: string, replaces?: string}} answer
+   * @param {string | undefined} problem
+   * @param {string} look
+   */
+  function show(proposed, { line = "", replaces }, problem, look) {
+    const latest = run.latest();
+    shown?.(!problem);
+    if (latest?.exit === null) {
+      box.show(latest.line, "Running now");
+      fill(note);
+      outdated.hidden = true;
+      return preview?.show(null);
+    }
+    if (line) box.show(line);
+    const isJustSaved = latest?.exit === 0 && latest.line === line;
+    const warning = replaces && !isJustSaved ? `\`${replaces}\` exists, and would be replaced.` : "";
+    note.className = problem ? look : "caution";
+    fill(note, ...message(problem ?? warning, { command: form.definition.name, form }));
+    preview?.show(problem ? null : proposed, latest?.manifest);
+
+    const subject = form.subject();
+    run.outcome.hidden = Boolean(latest?.subject && subject && latest.subject !== subject);
+    outdated.hidden = !latest || run.outcome.hidden || work(latest.line) === work(line);
+  }
+
+  /** Readies the form for its next run, unless one is under way. */
+  function settle() {
+    if (!run.isBusy()) prepare?.();
+    return refresh();
+  }
+
+  async function submit() {
+    const approved = await refresh();
+    if (!approved) return pointAtProblem();
+    if (approved.replaces && !confirm(`${approved.replaces} exists. Replace it?`)) return;
+    const focused = document.activeElement;
+    const editsBefore = edits;
+    await run.start(approved.proposed);
+    // Whoever has gone on to something else is not pulled back.
+    const isWaiting = document.activeElement === focused || run.element.contains(document.activeElement);
+    if (!isWaiting || edits !== editsBefore) return;
+    run.outcome.querySelector("section")?.focus({ preventScroll: true });
+    run.outcome.scrollIntoView({ block: "nearest" });
+  }
+
+  function pointAtProblem() {
+    const invalid = firstInvalid();
     invalid?.closest("details")?.setAttribute("open", "");
     invalid?.reportValidity();
-    if (await refresh()) run.start(proposed);
     if (!invalid) note.scrollIntoView({ block: "nearest" });
+  }
+
+  element.addEventListener("input", () => {
+    edits++;
+    refresh();
   });
-  return { element: form, refresh };
+  // A short run is over before the second half of a double click, or before a held key repeats.
+  run.element.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  element.addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter" && !(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
+  });
+  element.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (submitting || run.isBusy()) return;
+    submitting = true;
+    await submit().finally(() => (submitting = false));
+  });
+  return { element, refresh: settle, enter: () => run.catchUp().then(settle) };
+}
+
+/** A command's line without what a finished run makes the form change: its folder and its credentials. @param {string} line */
+function work(line) {
+  return line.slice(line.indexOf("scathe ")).replace(/ --out ('[^']*'|\S+)/, "");
 }

@@ -12,6 +12,7 @@ import { ask } from "./api.js";
  * @property {string} help
  * @property {string | null} heading
  * @property {boolean} required
+ * @property {boolean} secret whether it may hold a credential
  * @property {boolean} commas whether it takes a list parted by commas
  * @property {boolean} repeats
  */
@@ -33,6 +34,8 @@ import { ask } from "./api.js";
 /**
  * @type {{
  *   folder: string,
+ *   home: string | null,
+ *   withheld: string[],
  *   commands: Definition[],
  *   formats: {name: string, description: string, smallest: number, archive: boolean, settings: Parameter[]}[],
  *   damages: {name: string, summary: string, parameters: Parameter[]}[],

@@ -38,7 +38,7 @@ export function damageChain() {
 
   /** @param {string} spec */
   function step(spec) {
-    const [name, settings = ""] = spec.split(":");
+    const [name, settings = ""] = spec.split(/:(.*)/s);
     const kind = menu(catalogue.damages.map((damage) => damage.name));
     const summary = h("p", { class: "hint", id: uniqueId() });
     const parameters = parameterFields();
@@ -53,21 +53,21 @@ export function damageChain() {
       arrange(order, index > 1 ? raise : kind);
     }
 
-    /** @param {Record<string, string>} [values] */
-    function draw(values) {
+    function draw() {
       const damage = named(catalogue.damages, kind.value);
       summary.textContent = damage.summary;
-      parameters.show(inArchive ? [...damage.parameters, MEMBER] : damage.parameters, values);
+      parameters.show(inArchive ? [...damage.parameters, MEMBER] : damage.parameters);
     }
 
     kind.value = name;
     kind.setAttribute("aria-describedby", summary.id);
-    kind.addEventListener("input", () => draw());
-    draw(Object.fromEntries(settings.split(",").map((setting) => setting.split("="))));
+    kind.addEventListener("input", draw);
+    draw();
+    parameters.setPairs(settings.split(","));
     return {
       item,
       kind,
-      redraw: () => draw(Object.fromEntries(parameters.values())),
+      redraw: draw,
       number(/** @type {number} */ position) {
         kind.ariaLabel = `Damage ${position}`;
         remove.ariaLabel = `Remove damage ${position}`;
@@ -75,7 +75,7 @@ export function damageChain() {
         raise.hidden = position === 1;
       },
       spec() {
-        const pairs = parameters.values().map((pair) => pair.join("="));
+        const pairs = parameters.pairs();
         return pairs.length ? `${kind.value}:${pairs.join(",")}` : kind.value;
       },
     };

@@ -61,20 +61,37 @@ export function radios(label, look, options) {
   };
 }
 
-/** Fields for parameters that depend on another choice: a format's, a damage's or a preset's. */
+/**
+ * Fields for parameters that depend on another choice: a format's, a damage's or a preset's. What was typed for a
+ * name comes back with every choice that has it.
+ */
 export function parameterFields() {
   const element = h("div", { class: "grid" });
   /** @type {[string, HTMLInputElement | HTMLSelectElement][]} */
   let controls = [];
+  /** @type {Map<string, string>} */
+  let typed = new Map();
+
+  function showTyped() {
+    for (const [name, control] of controls) {
+      control.value = typed.get(name) ?? "";
+      // A menu that lacks the value would show no choice at all.
+      if (!control.value) control.value = "";
+    }
+  }
+
+  /** Those that were filled in. @returns {[string, string][]} */
+  function values() {
+    return controls.filter(([, { value }]) => value.trim()).map(([name, { value }]) => [name, value.trim()]);
+  }
+
   return {
     element,
-    /**
-     * @param {Parameter[]} parameters
-     * @param {Record<string, string>} [values]
-     */
-    show(parameters, values = {}) {
+    values,
+    /** @param {Parameter[]} parameters */
+    show(parameters) {
       controls = parameters.map((parameter) => [parameter.name, parameterControl(parameter)]);
-      controls.forEach(([name, control]) => (control.value = values[name] ?? ""));
+      controls.forEach(([name, control]) => control.addEventListener("input", () => typed.set(name, control.value)));
       const fields = parameters.map((parameter, index) =>
         labelled(
           title(parameter.name),
@@ -84,10 +101,15 @@ export function parameterFields() {
         ),
       );
       fill(element, ...fields);
+      showTyped();
     },
-    /** Those that were filled in. @returns {[string, string][]} */
-    values: () =>
-      controls.filter(([, { value }]) => value.trim()).map(([name, { value }]) => [name, value.trim()]),
+    /** The values as `name=value`. */
+    pairs: () => values().map((pair) => pair.join("=")),
+    /** @param {string[]} pairs */
+    setPairs(pairs) {
+      typed = new Map(pairs.map((pair) => /** @type {[string, string]} */ (pair.split(/=(.*)/s, 2))));
+      showTyped();
+    },
   };
 }
 

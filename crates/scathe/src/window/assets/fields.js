@@ -1,5 +1,6 @@
 // The field for one argument of a command, and the words that it adds to the command.
 
+import { catalogue } from "./catalogue.js";
 import { damageChain } from "./chain.js";
 import { input, labelled, menu } from "./controls.js";
 import { h } from "./dom.js";
@@ -16,7 +17,20 @@ import { prose, title } from "./words.js";
  */
 
 /** Labels for the arguments whose names are too terse. @type {Record<string, string>} */
-const LABELS = { command: "Program", dir: "Evidence folder", out: "Save to", set: "Settings", url: "URL" };
+const LABELS = {
+  command: "Program",
+  dir: "Evidence folder",
+  dirs: "Evidence folders",
+  fasta: "FASTA",
+  io: "Make calls fail",
+  json: "JSON",
+  out: "Save to",
+  "plan-sha256": "Plan SHA-256",
+  run: "List of audits",
+  set: "Settings",
+  url: "URL",
+  yes: "Really remove",
+};
 
 /**
  * @param {Argument} argument
@@ -37,17 +51,19 @@ export function argumentField(argument) {
 
 /**
  * @param {Argument} argument
- * @param {string} value
+ * @param {string} typed
  */
-export function wordsFor({ flag, kind }, value) {
+export function wordsFor({ flag, kind }, typed) {
   if (kind === "switch") return [`--${flag}`];
+  // In a terminal, the shell does this.
+  const value = kind === "path" ? typed.replace(/^~(?=\/|$)/, (tilde) => catalogue.home ?? tilde) : typed;
   const dashed = value.startsWith("-");
   if (!flag) return [dashed && kind === "path" ? `./${value}` : value];
   return dashed ? [`--${flag}=${value}`] : [`--${flag}`, value];
 }
 
 /** @param {Argument} argument */
-function labelOf({ id, flag }) {
+export function labelOf({ id, flag }) {
   return LABELS[flag ?? id] ?? title(flag ?? id);
 }
 
@@ -106,7 +122,11 @@ function tickList(argument) {
     const ticked = boxes.filter((box) => box.checked).map((box) => box.value);
     return argument.commas && ticked.length ? [ticked.join(",")] : ticked;
   };
-  return { element, values };
+  const set = (/** @type {string[]} */ given) => {
+    const ticked = given.flatMap((value) => value.split(","));
+    boxes.forEach((box) => (box.checked = ticked.includes(box.value)));
+  };
+  return { element, values, set };
 }
 
 /**
@@ -135,12 +155,25 @@ function group(argument, controls) {
 function growingList(argument) {
   const controls = [controlFor(argument)];
   const element = withLabel(argument, controls[0]);
-  element.addEventListener("input", () => {
+
+  function grow() {
     const last = controls[controls.length - 1];
     if (!last.value) return;
     const next = controlFor({ ...argument, required: false });
     next.ariaLabel = `${labelOf(argument)} ${controls.push(next)}`;
     last.after(next);
-  });
-  return { element, values: () => controls.map((control) => control.value).filter(Boolean) };
+  }
+
+  /** @param {string[]} values */
+  function set(values) {
+    controls.splice(1).forEach((control) => control.remove());
+    controls[0].value = "";
+    for (const value of values) {
+      controls[controls.length - 1].value = value;
+      grow();
+    }
+  }
+
+  element.addEventListener("input", grow);
+  return { element, values: () => controls.map((control) => control.value).filter(Boolean), set };
 }

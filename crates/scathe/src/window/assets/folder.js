@@ -1,12 +1,16 @@
 // What the window's folder holds, and the lists of it that path fields suggest from.
 
 import { ask } from "./api.js";
+import { catalogue } from "./catalogue.js";
 import { fill, h } from "./dom.js";
 
 /**
  * @typedef {object} Evidence
  * @property {string} path
+ * @property {string | null} comparison the folder that holds it beside other audits
  * @property {string} job
+ * @property {string} plan_sha256 as the folder has it
+ * @property {string | null} anchor the plan's hash, if this window froze it
  * @property {number} cases
  * @property {string | null} subject
  * @property {string[]} programs
@@ -17,15 +21,20 @@ import { fill, h } from "./dom.js";
 
 /**
  * Evidence is newest first, and `unused` is a free name for a folder of fixtures.
- * @type {{files: string[], manifests: string[], recipes: string[], evidence: Evidence[], unused: string}}
+ * @type {{files: string[], folders: string[], manifests: string[], recipes: string[], evidence: Evidence[], unused: string}}
  */
-export const folder = { files: [], manifests: [], recipes: [], evidence: [], unused: "" };
+export const folder = { files: [], folders: [], manifests: [], recipes: [], evidence: [], unused: "" };
 
 /** @type {Record<string, string>} */
 const LIST_OF_ARGUMENT = {
   recipe: "recipes",
   manifest: "manifests",
   dir: "evidence",
+  dirs: "evidence",
+  folder: "folders",
+  file: "anything",
+  older: "anything",
+  captures: "anything",
   old: "evidence",
   new: "evidence",
   baseline: "evidence",
@@ -40,11 +49,24 @@ export function suggestionsFor(id) {
   return LIST_OF_ARGUMENT[id] ?? "files";
 }
 
+/** A path as the listing spells it. @param {string} path */
+export function tidy(path) {
+  const inside = path.startsWith(`${catalogue.folder}/`) ? `.${path.slice(catalogue.folder.length)}` : path;
+  const parts = inside.split("/").filter((part, index) => part !== "." && (part || index === 0));
+  return parts.join("/") || ".";
+}
+
+/** @param {string | undefined} path */
+export function evidenceAt(path) {
+  return path ? folder.evidence.find((evidence) => evidence.path === tidy(path)) : undefined;
+}
+
 export async function lookAgain() {
   Object.assign(folder, await ask("GET", "listing"));
-  const { files, manifests, recipes } = folder;
+  const { files, folders, manifests, recipes } = folder;
   const evidence = folder.evidence.map(({ path }) => path);
-  const suggestions = { files, manifests, recipes, evidence, results: [...evidence, ...manifests] };
+  const mixed = { results: [...evidence, ...manifests], anything: [...files, ...folders] };
+  const suggestions = { files, folders, manifests, recipes, evidence, ...mixed };
   const options = (/** @type {string[]} */ paths) => paths.map((value) => h("option", { value }));
   fill(lists, ...Object.entries(suggestions).map(([id, paths]) => h("datalist", { id }, ...options(paths))));
 }

@@ -34,7 +34,11 @@ const tabs = Object.entries(TABS).map(([name, text]) => ({
   link: h("a", { href: hashOf(name) }, text),
 }));
 
-async function show() {
+/** @type {Screen | undefined} */
+let shown;
+
+/** @param {boolean} isMove whether the user came from another screen */
+async function show(isMove) {
   // If scathe has stopped, the screen says so itself.
   await lookAgain().catch(() => {});
   const { name: asked, values } = current();
@@ -43,19 +47,21 @@ async function show() {
   if (!screen) return;
   screens.set(name, screen);
   fill(main, screen.element);
-  screen.enter?.(values);
+  shown = screen;
+  const entered = screen.enter?.(values);
+  if (isMove) {
+    scrollTo(0, 0);
+    main.querySelector("h1")?.focus();
+  }
   const tab = name in TABS ? name : "more";
   tabs.forEach(({ name, link }) => (link.ariaCurrent = name === tab ? "page" : null));
   document.title = `${TABS[name] ?? name} · scathe`;
+  await entered;
 }
 
 fill(nav, ...tabs.map(({ link }) => link));
 document.getElementById("folder")?.append(h("bdi", {}, catalogue.folder));
-addEventListener("hashchange", async () => {
-  await show();
-  scrollTo(0, 0);
-  main.querySelector("h1")?.focus();
-});
+addEventListener("hashchange", () => show(true));
 // Files are often put in the folder while the window is in the background.
-addEventListener("focus", () => lookAgain().catch(() => {}));
-await show();
+addEventListener("focus", () => lookAgain().then(shown?.refresh, () => {}));
+await show(false);

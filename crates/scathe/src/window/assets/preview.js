@@ -1,7 +1,9 @@
 // The files that a `generate` command would write, as its `--dry-run` lists them.
 
+import { message } from "./advice.js";
 import { glance, messageOf } from "./api.js";
 import { fill, h } from "./dom.js";
+import { cleanupLink } from "./result.js";
 import { counted, number, size } from "./words.js";
 
 /**
@@ -19,13 +21,15 @@ const FLAGS = ["--dry-run", "--json"];
 
 /**
  * @param {string} lane
- * @param {string[]} words of a `generate` command
+ * @param {import("./api.js").Command} command a `generate`
  */
-export function dryRun(lane, words) {
-  return glance(lane, { words: [...words, ...FLAGS.filter((flag) => !words.includes(flag))] });
+export function dryRun(lane, command) {
+  const { words } = command;
+  return glance(lane, { ...command, words: [...words, ...FLAGS.filter((flag) => !words.includes(flag))] });
 }
 
-export function preview() {
+/** @param {import("./form.js").Form} form */
+export function preview(form) {
   const content = h("div");
   const element = h(
     "section",
@@ -35,16 +39,44 @@ export function preview() {
   );
   let latest = 0;
 
-  /** @param {import("./api.js").Command | null} command */
-  async function show(command) {
+  /**
+   * @param {string} text
+   * @param {string} look
+   */
+  function said(text, look = "problem") {
+    return h("p", { class: look }, ...message(text, { command: "generate", form }));
+  }
+
+  /**
+   * @param {import("./api.js").Run | null} run
+   * @param {string | null | undefined} written
+   */
+  function describe(run, written) {
+    if (!run) return [];
+    const earlier = run.earlier_manifest;
+    if (!earlier) return run.exit !== 0 ? [said(run.stderr)] : run.cut ? [said(run.stderr, "hint")] : listing(run.stdout);
+    const remedy = "To make more, choose another `--out`, or pass `--number-if-taken`.";
+    const words =
+      earlier === written
+        ? said(`The last run has written its files there. ${remedy}`, "hint")
+        : said(`The files of \`${earlier}\` are in the way, and are never overwritten. ${remedy}`);
+    return [words, h("p", { class: "row" }, cleanupLink(earlier))];
+  }
+
+  /**
+   * @param {import("./api.js").Command | null} command
+   * @param {string | null} [written] the manifest of the form's last run
+   */
+  async function show(command, written) {
     const mine = ++latest;
     element.hidden = !command;
     element.ariaBusy = "true";
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     if (!command || mine !== latest) return;
-    const parts = await dryRun("preview", command.words).then(describe, (error) => [
-      problem(messageOf(error)),
-    ]);
+    const parts = await dryRun("preview", command).then(
+      (run) => describe(run, written),
+      (error) => [said(messageOf(error))],
+    );
     if (mine !== latest) return;
     fill(content, ...parts);
     element.ariaBusy = "false";
@@ -53,18 +85,10 @@ export function preview() {
   return { element, show };
 }
 
-/** @param {string} message */
-function problem(message) {
-  return h("p", { class: "problem" }, message.replace(/^error: /, "").trimEnd());
-}
-
-/** @param {import("./api.js").Run | null} run */
-function describe(run) {
-  if (!run) return [];
-  if (run.exit !== 0) return [problem(run.stderr)];
-  if (run.cut) return [h("p", { class: "hint" }, run.stderr)];
+/** @param {string} manifest as JSON */
+function listing(manifest) {
   /** @type {{files: Planned[], summary: {total_bytes: number}}} */
-  const { files, summary } = JSON.parse(run.stdout);
+  const { files, summary } = JSON.parse(manifest);
   const head = h("tr", {}, ...["Name", "Bytes", "Expected"].map((name) => h("th", { scope: "col" }, name)));
   const table = h("table", {}, h("thead", {}, head), h("tbody", {}, ...files.slice(0, MOST_ROWS).map(row)));
   const more = files.length > MOST_ROWS ? ` These are the first ${MOST_ROWS}.` : "";

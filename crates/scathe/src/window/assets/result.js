@@ -1,10 +1,14 @@
-// How a command ended, what it printed, and where to go next.
+// How a command ended: its verdict, the advice, where to go next, and last what it printed.
 
+import { message } from "./advice.js";
 import { h } from "./dom.js";
-import { folder } from "./folder.js";
 import { link } from "./route.js";
+import { explanation, partList, statement } from "./verdict.js";
 
-/** Exit code 0 is no PASS, so it is not green: `evaluate` ends so on a FAIL too. @type {Record<number, string[]>} */
+/** @typedef {import("./api.js").Run} Run */
+/** @typedef {import("./advice.js").Place} Place */
+
+/** For a run without a verdict. Exit code 0 is no PASS, so it is not green. @type {Record<number, string[]>} */
 const ENDINGS = {
   0: ["Done", "done"],
   7: ["Does not match", "fail"],
@@ -14,40 +18,80 @@ const ENDINGS = {
   12: ["Inconclusive", "unknown"],
 };
 
-/** @param {import("./api.js").Run} run */
-export function result(run) {
-  const stopped = run.cancelled && Number(run.exit) > 128;
-  const [ending, look] = stopped
-    ? ["Cancelled", "unknown"]
-    : (ENDINGS[Number(run.exit)] ?? ["Failed", "fail"]);
-  const head = h(
-    "p",
-    { class: "row" },
-    h("b", { class: `badge ${look}` }, ending),
-    h("small", {}, `exit code ${run.exit}`),
-  );
+/** After any other, such as when the verifier disagrees, a folder's verdict is not the run's. */
+const EXITS_WITH_VERDICT = [0, 10, 11, 12];
+
+/**
+ * @param {Run} run
+ * @param {Place["form"]} form
+ */
+export function result(run, form) {
+  const judged = EXITS_WITH_VERDICT.includes(Number(run.exit)) && run.command !== "replay";
+  const sealed = judged ? run.evidence.filter(({ headline }) => headline) : [];
+  const place = { command: run.command, form, unfolds: true };
+  const printed = run.stdout && h("pre", { tabindex: 0 }, run.stdout.trimEnd());
+  const folded = printed && h("details", {}, h("summary", {}, "What it printed"), printed);
   return h(
     "section",
-    { class: "result", "aria-label": "Result" },
-    head,
-    h("p", { class: "row" }, ...nextSteps(run)),
-    run.stderr && h("pre", { class: "said", tabindex: 0 }, run.stderr.trimEnd()),
-    run.stdout && h("pre", { tabindex: 0 }, run.stdout.trimEnd()),
+    { class: "result", "aria-label": "Result", tabindex: -1 },
+    ...(sealed.length ? verdict(run, sealed, place) : [ending(run)]),
+    run.stderr && h("p", { class: "said" }, ...message(run.stderr, place)),
+    h("p", { class: "row" }, ...nextSteps(run, sealed)),
+    sealed.length ? folded : printed,
     run.cut && h("p", { class: "hint" }, "It printed more than the window keeps. A terminal shows it all."),
-    h("p", { class: "hint" }, "From ", h("code", {}, run.line)),
+    h("p", { class: "hint" }, `Exit code ${run.exit}, from `, h("code", {}, run.line)),
   );
 }
 
-/** Links for the evidence or the manifest that the output names. @param {import("./api.js").Run} run */
-function nextSteps({ stdout, stderr, line }) {
-  const text = `${stderr}\n${stdout}\n`;
-  const mentioned = (/** @type {string} */ path) =>
-    [" ", "'", " ./"].some((before) => [..." '\n"].some((after) => text.includes(before + path + after)));
-  const evidence = folder.evidence.find(({ path }) => mentioned(path));
-  const manifest = line.startsWith("scathe generate") && folder.manifests.find(mentioned);
+/**
+ * @param {Run} run
+ * @param {import("./verdict.js").Standing[]} sealed
+ * @param {Place} place
+ */
+function verdict(run, sealed, place) {
+  const [{ headline, parts }] = sealed;
+  if (sealed.length > 1 || !headline) {
+    const audits = sealed.flatMap((standing) => (standing.parts.length ? standing.parts : [standing]));
+    return [ending(run), partList(audits, (path) => path)];
+  }
+  // A resumed run's advice is about the form of its job.
+  const ofJob = { ...place, command: headline.job };
+  const [cause, advice] = explanation(headline, ofJob);
+  return [statement(sealed[0], ofJob), cause, againstBaseline(run), partList(parts), advice];
+}
+
+/** A baseline changes the exit code, and not the verdict. @param {Run} run */
+function againstBaseline({ baseline, exit }) {
+  const words = { 0: "nothing is new", 10: "there are new findings, or the clean output has changed" }[exit];
+  return baseline && words && h("p", {}, "Against the baseline ", h("code", {}, baseline), `, ${words}.`);
+}
+
+/** @param {Run} run */
+function ending({ cancelled, exit, saved }) {
+  const stopped = cancelled && Number(exit) > 128;
+  const [name, look] = stopped ? ["Cancelled", "unknown"] : (ENDINGS[Number(exit)] ?? ["Failed", "fail"]);
+  const words = saved && h("span", {}, "Saved ", h("code", {}, saved));
+  return h("p", { class: "statement" }, h("b", { class: `badge ${look}` }, name), words);
+}
+
+/**
+ * @param {Run} run
+ * @param {import("./verdict.js").Standing[]} sealed
+ */
+function nextSteps({ command, evidence, manifest, earlier_manifest }, sealed) {
+  const isComparison = sealed.length > 1 || sealed[0]?.parts.length > 0;
+  const folders = evidence.flatMap((standing) => (standing.parts.length ? standing.parts : [standing]));
+  const unfinished = folders.find(({ state }) => state === "unfinished");
+  const dirs = sealed.map(({ path }) => ["dir", path]);
   return [
-    evidence?.sealed && link("Open the report", "evidence", { dir: evidence.path }),
-    evidence?.sealed === false && link("Go on with it", "evaluate", { dir: evidence.path }),
+    sealed.length > 0 && link(isComparison ? "Open the comparison" : "Open the report", "evidence", dirs),
+    unfinished && command !== "replay" && link("Go on with it", "evaluate", { dir: unfinished.path }),
     manifest && link("Check a program with these files", "check", { manifest }),
+    earlier_manifest && cleanupLink(earlier_manifest),
   ];
+}
+
+/** The manifest goes too, or it would be in the way again. @param {string} manifest */
+export function cleanupLink(manifest) {
+  return link("Remove the earlier files", "cleanup", { manifest, yes: "on", with_manifest: "on" });
 }

@@ -5,12 +5,13 @@ import { h } from "./dom.js";
 /**
  * @typedef {object} Screen
  * @property {HTMLElement} element
- * @property {(values: Record<string, string>) => void} [enter] is called each time that it is shown
+ * @property {(values: URLSearchParams) => unknown} [enter] is called each time that it is shown
+ * @property {() => unknown} [refresh] is called when the folder may have changed
  */
 
 /**
  * @param {string} screen
- * @param {Record<string, string>} [values]
+ * @param {Record<string, string> | string[][]} [values]
  */
 export function hashOf(screen, values) {
   return `#${screen.replace(" ", "/")}${values ? `?${new URLSearchParams(values)}` : ""}`;
@@ -20,7 +21,7 @@ export function hashOf(screen, values) {
  * A link that looks like a button.
  * @param {string} text
  * @param {string} screen
- * @param {Record<string, string>} [values]
+ * @param {Record<string, string> | string[][]} [values]
  */
 export function link(text, screen, values) {
   return h("a", { class: "button", href: hashOf(screen, values) }, text);
@@ -28,5 +29,5 @@ export function link(text, screen, values) {
 
 export function current() {
   const [screen, query] = location.hash.slice(1).split("?");
-  return { name: screen.replace("/", " "), values: Object.fromEntries(new URLSearchParams(query)) };
+  return { name: screen.replace("/", " "), values: new URLSearchParams(query) };
 }

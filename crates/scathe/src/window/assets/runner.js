@@ -1,5 +1,6 @@
 // The buttons that start and cancel a command, its progress, and its result.
 
+import { message } from "./advice.js";
 import { ask, follow, messageOf } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { lookAgain } from "./folder.js";
@@ -9,27 +10,34 @@ import { number, size } from "./words.js";
 /** @typedef {import("./api.js").Run} Run */
 
 /**
- * @param {string} lane
- * @param {string} verb what the button says
- * @param {(run: Run) => void} [ended]
+ * @param {object} parts
+ * @param {string} parts.lane
+ * @param {string} parts.verb what the button says
+ * @param {import("./form.js").Form} parts.form
+ * @param {() => void} parts.changed is told when a run starts and when it has ended
  */
-export function runner(lane, verb, ended) {
+export function runner({ lane, verb, form, changed }) {
+  const route = `runs/${lane}`;
   const go = h("button", { class: "primary" }, verb);
-  const cancel = button("Cancel", () => ask("DELETE", `runs/${lane}`).catch(fail), { hidden: true });
+  const cancel = button("Cancel", () => ask("DELETE", route).catch(fail), { hidden: true });
   const bar = h("progress", { "aria-label": "Progress" });
   const count = h("p", { class: "hint" });
   const gauge = h("div", { class: "gauge", hidden: true }, bar, count);
   const outcome = h("div", { role: "status" });
-  let running = false;
+  let busy = false;
+  /** @type {Run | null} */
+  let latest = null;
 
   /** @param {unknown} error */
   function fail(error) {
-    fill(outcome, h("p", { class: "problem" }, messageOf(error)));
+    const words = message(messageOf(error), { command: form.definition.name, form });
+    fill(outcome, h("p", { class: "problem" }, ...words));
+    outcome.hidden = false;
   }
 
   /** @param {boolean} now */
-  function setRunning(now) {
-    running = now;
+  function setBusy(now) {
+    busy = now;
     if (!now && document.activeElement === cancel) go.focus();
     // Not `disabled`, which would drop the keyboard's focus.
     go.ariaDisabled = String(now);
@@ -47,30 +55,40 @@ export function runner(lane, verb, ended) {
       unit === "bytes" ? `${size(done)} of ${size(total)}` : `${number(done)} of ${number(total)} ${unit}`;
   }
 
-  /** @param {Promise<Run>} started */
+  /** @param {Promise<Run> | Run} started */
   async function attend(started) {
-    setRunning(true);
+    setBusy(true);
     showProgress({ progress: null, cancelled: false });
     fill(outcome);
+    latest = null;
     try {
-      const run = await follow(lane, await started, showProgress);
+      latest = await started;
+      if (latest.exit === null) changed();
+      latest = await follow(route, latest, showProgress);
+      if (!latest) throw new Error("Another tab has started a run here since this one ended.");
       await lookAgain();
-      if (!run) return;
-      fill(outcome, result(run));
-      ended?.(run);
+      fill(outcome, result(latest, form));
     } catch (error) {
+      latest = null;
       fail(error);
-    } finally {
-      setRunning(false);
     }
+    setBusy(false);
+    changed();
   }
 
-  // A run outlives the page that started it.
-  ask("GET", `runs/${lane}`).then((run) => run && !running && attend(run), fail);
+  /** A run outlives the page that started it, and another tab can start one. */
+  async function catchUp() {
+    const run = await ask("GET", route).catch(fail);
+    if (run && !busy && (!latest || (run.exit === null && run.id !== latest.id))) attend(run);
+  }
 
   return {
-    element: h("div", { class: "runner" }, h("div", { class: "row" }, go, cancel), gauge, outcome),
-    /** @param {import("./api.js").Command} command */
-    start: (command) => running || attend(ask("POST", `runs/${lane}`, command)),
+    element: h("div", { class: "runner" }, h("div", { class: "row" }, go, cancel), gauge),
+    outcome,
+    catchUp,
+    isBusy: () => busy,
+    latest: () => latest,
+    /** Tells when it has ended. @param {import("./api.js").Command} command */
+    start: (command) => attend(ask("POST", route, command)),
   };
 }

@@ -2,10 +2,12 @@
 
 import { button, fill, h } from "./dom.js";
 
+const CAPTION = "The same in a terminal";
 const COPIED_MS = 1500;
 
 export function commandBox() {
-  const line = h("pre", { class: "command", "aria-label": "The same in a terminal" });
+  const line = h("pre", { class: "command", "aria-label": CAPTION });
+  const caption = h("span", {}, CAPTION);
   const copy = button("Copy", copyLine, { "aria-live": "polite" });
 
   async function copyLine() {
@@ -15,9 +17,10 @@ export function commandBox() {
   }
 
   return {
-    element: h("div", { class: "terminal" }, h("p", {}, "The same in a terminal", copy), line),
+    element: h("div", { class: "terminal" }, h("p", {}, caption, copy), line),
     /** Lines break between arguments, and not inside a flag or before its value. @param {string} text */
-    show(text) {
+    show(text, title = CAPTION) {
+      caption.textContent = title;
       const parts = [...text.matchAll(/(--[\w-]+)?((?: (?!--))?[^ ]*)( ?)/g)].filter(([whole]) => whole);
       fill(
         line,

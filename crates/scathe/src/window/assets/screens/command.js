@@ -1,14 +1,15 @@
 // The screen of any command, drawn from its definition alone.
 
 import { bench } from "../bench.js";
-import { fill, h, heading, section } from "../dom.js";
-import { folder } from "../folder.js";
+import { changed, fill, h, heading, section } from "../dom.js";
+import { evidenceAt } from "../folder.js";
 import { commandForm } from "../form.js";
 import { prose, title } from "../words.js";
+import { anchorHelp } from "./verify.js";
 
 /** A command with more arguments than this shows only the main ones unfolded. */
 const FEW = 8;
-const MAIN_FLAGS = ["url", "cases", "out"];
+const MAIN_FLAGS = ["url", "flow", "read", "io", "cases", "out"];
 
 /**
  * @param {string} name
@@ -24,10 +25,11 @@ export function commandScreen(name) {
   positional.forEach((element) => element.classList.add("whole"));
   const programs = h("p", { class: "hint" });
   const main = h("div", { class: "grid" }, ...positional, ...flags.map(({ id }) => form.place(id)));
+  const anchor = name === "verify" ? anchorHelp(form) : undefined;
 
   /** Evidence may come from anyone, and some commands run what it names. */
   function showPrograms() {
-    const named = folder.evidence.find(({ path }) => path === form.values("dir")[0])?.programs ?? [];
+    const named = evidenceAt(form.values("dir")[0])?.programs ?? [];
     fill(
       programs,
       named.length > 0 && "This evidence runs ",
@@ -35,22 +37,31 @@ export function commandScreen(name) {
     );
   }
 
-  const { element, refresh } = bench({
+  const { element, enter, refresh } = bench({
     lane: name.replace(" ", "-"),
     verb: `Run ${name}`,
-    fields: [section("What to run", main, programs), ...form.rest()],
-    command: form.command,
+    form,
+    fields: [section("What to run", main, programs, anchor?.element), ...form.rest()],
+    objection: anchor?.objection,
   });
-  element.addEventListener("input", showPrograms);
+  main.addEventListener("input", () => {
+    showPrograms();
+    anchor?.update();
+  });
   return {
     element: h("div", {}, heading(title(name), ...prose(`${about}.`)), element),
-    enter(values) {
-      // Only paths and choices, so that no link can put a program in the form.
-      all
-        .filter(({ id, kind }) => ["path", "choice"].includes(kind) && id in values)
-        .forEach(({ id }) => form.set(id, values[id]));
-      showPrograms();
-      refresh();
+    refresh,
+    async enter(values) {
+      for (const { id, kind } of all.filter(({ id }) => values.has(id))) {
+        // A link can only empty a text, so that none can put a program in the form.
+        const given = ["text", "program"].includes(kind) ? [] : values.getAll(id).filter(Boolean);
+        form.set(id, ...given);
+      }
+      // A reload must not undo what is typed from here on.
+      history.replaceState(null, "", location.hash.split("?")[0]);
+      await enter();
+      changed(main);
+      if (values.has("focus")) form.focus(values.get("focus") ?? "");
     },
   };
 }

@@ -1,16 +1,25 @@
-// The evidence under the window's folder, and the report of one folder.
+// The evidence under the window's folder, each with its verdict.
 
-import { address, glance, messageOf } from "../api.js";
+import { ask, messageOf } from "../api.js";
 import { fill, h, heading } from "../dom.js";
 import { folder } from "../folder.js";
 import { hashOf, link } from "../route.js";
 import { commandBox } from "../terminal.js";
+import { destination, partList, statement } from "../verdict.js";
 import { counted } from "../words.js";
+import { report } from "./report.js";
+
+/** @typedef {import("../folder.js").Evidence} Evidence */
+
+const POLL_MS = 1000;
 
 /** @returns {import("../route.js").Screen} */
 export function evidenceScreen() {
   const element = h("div", { class: "stack" });
-  return { element, enter: ({ dir }) => fill(element, ...(dir ? report(dir) : list())) };
+  return {
+    element,
+    enter: (values) => fill(element, ...(values.has("dir") ? report(values.getAll("dir")) : list())),
+  };
 }
 
 function list() {
@@ -22,50 +31,65 @@ function list() {
     h("p", {}, "There is no evidence in this folder yet."),
     h("p", { class: "row" }, link("Audit a reader", "audit"), link("Check an upload", "check")),
   );
+  const runs = Map.groupBy(folder.evidence, ({ path, comparison }) => comparison ?? path);
+  const rows = [...runs].map(([path, folders]) => row(path, folders));
   return [
-    heading("Evidence", "What each audit and check left behind, newest first."),
-    folder.evidence.length ? h("div", { class: "evidence" }, ...folder.evidence.map(row)) : none,
+    heading("Evidence", "What each run left behind, newest first."),
+    rows.length ? h("ul", { class: "evidence", "aria-label": "Runs" }, ...rows) : none,
     box.element,
   ];
 }
 
-/** @param {import("../folder.js").Evidence} evidence */
-function row({ path, job, cases, subject, programs, sealed, findings, made }) {
+/**
+ * @param {string} path
+ * @param {Evidence[]} folders one, or the audits of a comparison
+ */
+function row(path, folders) {
+  const [{ comparison, job, cases, subject, programs, made }] = folders;
   const when = made && new Date(made).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  return h(
+  const what = comparison
+    ? [`${counted(folders.length, "audit")} side by side`]
+    : [subject ? `${job} of ${subject}` : job, counted(cases, "case")];
+  const verdict = h("div", {}, h("p", { class: "hint" }, "Checking the seal…"));
+  const parts = h("div");
+  const opener = h(
     "a",
-    { class: "card", href: hashOf(sealed ? "evidence" : "evaluate", { dir: path }) },
-    h("span", {}, h("b", {}, path), " ", programs[0] && h("code", {}, programs[0])),
-    !sealed && h("b", { class: "badge unknown" }, "unfinished"),
-    !!findings && h("b", { class: "badge fail" }, counted(findings, "finding")),
-    h(
-      "span",
-      { class: "hint" },
-      [subject ? `${job} of ${subject}` : job, counted(cases, "case"), when].filter(Boolean).join(" · "),
-    ),
+    { href: hashOf("evidence", { dir: path }) },
+    h("span", {}, h("b", {}, path), " ", !comparison && programs[0] && h("code", {}, programs[0])),
+    verdict,
+    h("span", { class: "hint" }, [...what, when].filter(Boolean).join(" · ")),
   );
-}
+  const item = h("li", { class: "card" }, opener, parts);
+  let shown = "";
 
-/** @param {string} dir */
-function report(dir) {
-  const box = commandBox();
-  const page = h("div", {}, h("p", { class: "hint" }, "Checking the seal…"));
-  const words = ["report", dir.startsWith("-") ? `./${dir}` : dir, "--format", "html"];
-  const fail = (/** @type {string} */ message) => fill(page, h("p", { class: "problem" }, message));
-  glance("page", { words }).then(
-    (run) => {
-      if (!run) return;
-      box.show(run.line);
-      if (run.exit !== 0) return fail(run.stderr);
-      fill(page, h("iframe", { sandbox: "", title: `Report of ${dir}`, src: address("runs/page/report") }));
+  async function look() {
+    if (!item.isConnected) return;
+    /** @type {import("../verdict.js").Standing} */
+    const standing = await ask("POST", "evidence", path).catch((error) => ({
+      path,
+      state: "broken",
+      problem: messageOf(error),
+      parts: [],
+    }));
+    if (standing.state === "running") setTimeout(look, POLL_MS);
+    // Drawing the same again would take the keyboard's focus.
+    if (shown === (shown = JSON.stringify(standing))) return;
+    fill(verdict, statement(standing));
+    fill(parts, partList(standing.parts));
+    const href = destination(standing);
+    if (href) opener.href = href;
+    else opener.removeAttribute("href");
+  }
+
+  // Checking a seal reads the whole folder, so it waits until the row comes near.
+  const watcher = new IntersectionObserver(
+    (entries) => {
+      if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
+      watcher.disconnect();
+      look();
     },
-    (error) => fail(messageOf(error)),
+    { rootMargin: "100%" },
   );
-  const actions = [
-    link("Replay a case", "replay", { dir }),
-    link("Verify", "verify", { path: dir }),
-    link("Save the report", "report", { dir, format: "html" }),
-  ];
-  const title = heading(dir, h("a", { href: hashOf("evidence") }, "All evidence"));
-  return [h("div", { class: "row spread" }, title, h("p", { class: "row" }, ...actions)), box.element, page];
+  watcher.observe(item);
+  return item;
 }

@@ -1,5 +1,6 @@
-// What a description and a preset share: a new folder for each run, a preview, and saving as a recipe.
+// What the ways to make fixtures share: a new folder for each run, a preview, and saving as a recipe.
 
+import { message } from "../advice.js";
 import { ask, messageOf } from "../api.js";
 import { bench } from "../bench.js";
 import { input, labelled } from "../controls.js";
@@ -7,53 +8,75 @@ import { button, fill, h } from "../dom.js";
 import { folder, lookAgain } from "../folder.js";
 import { preview } from "../preview.js";
 
+/** @typedef {import("../form.js").Form} Form */
+
+/**
+ * `generate` replaces nothing, so a folder that the user did not choose moves on to a free name.
+ * @param {Form} form
+ * @param {() => boolean} [isWanted]
+ */
+export function suggestedFolder(form, isWanted = () => true) {
+  let suggested = "";
+  const isChosen = () => (form.values("out")[0] ?? suggested) !== suggested;
+  form.keep("suggested folder", { values: () => [suggested], set: ([kept]) => (suggested = kept) });
+  return {
+    /** The arguments that the window filled in, and that belong in no recipe. */
+    unchosen: () => (isChosen() ? [] : ["out"]),
+    renew() {
+      if (!isChosen()) form.set("out", (suggested = isWanted() ? folder.unused : ""));
+    },
+  };
+}
+
 /**
  * @param {string} lane
- * @param {ReturnType<typeof import("../form.js").commandForm>} form
+ * @param {Form} form
  * @param {HTMLElement[]} fields
  */
 export function generateBench(lane, form, fields) {
-  let suggested = "";
-  const { element, refresh } = bench({
+  const out = suggestedFolder(form);
+  const saver = saveAsRecipe(form, out.unchosen);
+  const made = bench({
     lane,
     verb: "Generate",
-    fields: [...fields, saveAsRecipe(form.command)],
-    command: form.command,
-    preview: preview(),
-    ended: () => suggestFolder() && refresh(),
+    form,
+    fields: [...fields, saver.element],
+    preview: preview(form),
+    prepare: out.renew,
   });
-
-  /** `generate` replaces nothing, so a folder that the user did not choose moves on to a free name. */
-  function suggestFolder() {
-    const untouched = (form.values("out")[0] ?? "") === suggested;
-    if (untouched) form.set("out", (suggested = folder.unused));
-    return untouched;
-  }
-
-  function enter() {
-    suggestFolder();
-    refresh();
-  }
-
-  return { element, enter };
+  made.element.addEventListener("input", saver.forget);
+  return made;
 }
 
-/** @param {() => import("../api.js").Command} command */
-function saveAsRecipe(command) {
+/**
+ * @param {Form} form
+ * @param {() => string[]} unchosen
+ */
+function saveAsRecipe(form, unchosen) {
   const name = input({ value: "recipe.yaml" });
   const status = h("p", { role: "status" });
+  /** The file that this form saved last, which it may replace. */
+  let path = "";
+  let sha256 = "";
+  form.keep("saved recipe", {
+    values: () => [name.value, path, sha256],
+    set: (kept) => ([name.value, path, sha256] = kept),
+  });
 
   async function save() {
     try {
-      const text = await ask("POST", "recipe/of-command", command());
-      await ask("POST", "recipe/save", { path: name.value, text });
+      const text = await ask("POST", "recipe/of-command", form.command(...unchosen()));
+      const replaces = path === name.value ? sha256 : null;
+      ({ path, sha256 } = await ask("POST", "recipe/save", { path: name.value, text, replaces }));
       await lookAgain();
+      const line = `scathe generate ${path}${unchosen().length ? " --out DIR" : ""}`;
       status.className = "hint";
-      fill(status, `Saved. These files are now also `, h("code", {}, `scathe generate ${name.value}`));
+      fill(status, "Saved. These files are now also ", h("code", {}, line));
     } catch (error) {
       status.className = "problem";
-      fill(status, messageOf(error));
+      fill(status, ...message(messageOf(error), { command: "generate", form }));
     }
+    status.scrollIntoView({ block: "nearest" });
   }
 
   name.addEventListener("keydown", (event) => {
@@ -62,12 +85,10 @@ function saveAsRecipe(command) {
     save();
   });
   const field = labelled("Recipe file", name, "A recipe makes the same bytes again, here or in CI");
-  return h(
-    "details",
-    { class: "card" },
-    h("summary", {}, "Save as a recipe"),
-    field,
-    button("Save recipe", save),
-    status,
-  );
+  const summary = h("summary", {}, "Save as a recipe");
+  return {
+    element: h("details", { class: "card" }, summary, field, button("Save recipe", save), status),
+    /** What it said is no longer true of the form. */
+    forget: () => fill(status),
+  };
 }

@@ -6,12 +6,11 @@ import { labelled, parameterFields, radios } from "../controls.js";
 import { h, section } from "../dom.js";
 import { commandForm } from "../form.js";
 import { capital, counted } from "../words.js";
-import { generateBench } from "./make-bench.js";
 
 /** The arguments of which exactly one is given. */
-const SIZINGS = { size: "Exact size", size_range: "Range", boundary: "Boundary" };
+const SIZINGS = { size: "Exact size", size_range: "Range", boundary: "Boundary", from: "Your own file" };
 
-export function filesBench() {
+export function filesForm() {
   const form = commandForm("generate");
   const format = radios(
     "Format",
@@ -28,16 +27,20 @@ export function filesBench() {
   );
   const sizes = Object.keys(SIZINGS).map((id) => ({ id, element: form.place(id) }));
 
-  /** @param {Record<string, string>} values for the settings that the format has */
-  function showFormat(values) {
+  function showFormat() {
     const { description, smallest, archive, settings: declared } = named(catalogue.formats, format.value);
-    about.textContent = `${capital(description)}. At least ${counted(smallest, "byte")}.`;
-    settings.show(declared, values);
-    chain.offerMembers(archive);
+    const isOwnFile = sizing.value === "from";
+    format.element.hidden = settings.element.hidden = isOwnFile;
+    about.textContent = isOwnFile
+      ? "That of your own file."
+      : `${capital(description)}. At least ${counted(smallest, "byte")}.`;
+    settings.show(declared);
+    chain.offerMembers(archive && !isOwnFile);
   }
 
   function showSizing() {
     sizes.forEach(({ id, element }) => (element.hidden = id !== sizing.value));
+    showFormat();
   }
 
   const grid = (/** @type {HTMLElement[]} */ ...fields) => h("div", { class: "grid" }, ...fields);
@@ -47,12 +50,16 @@ export function filesBench() {
   const fields = [
     section(
       "Format",
-      form.place("format", { element: format.element, values: () => [format.value] }),
-      about,
-      form.place("set", {
-        element: settings.element,
-        values: () => settings.values().map((pair) => pair.join("=")),
+      form.place("format", {
+        element: format.element,
+        values: () => [format.value],
+        set([name = catalogue.formats[0].name]) {
+          format.value = name;
+          showFormat();
+        },
       }),
+      about,
+      form.place("set", { element: settings.element, values: settings.pairs, set: settings.setPairs }),
     ),
     section(
       "Size",
@@ -66,34 +73,43 @@ export function filesBench() {
     section("Output", grid(form.place("out"), form.place("seed"))),
     ...form.rest("recipe", "preset", "allow", ...presetFlags),
   ];
+  form.keep("sizing", {
+    values: () => [sizing.value],
+    set([id]) {
+      sizing.value = id;
+      showSizing();
+    },
+  });
   sizes.forEach(({ element }) => element.querySelector("input")?.setAttribute("required", ""));
-  format.element.addEventListener("input", () => showFormat(Object.fromEntries(settings.values())));
+  format.element.addEventListener("input", showFormat);
   sizing.addEventListener("input", showSizing);
   form.set("size", "20kb");
-  showFormat({});
   showSizing();
+  return { form, fields };
+}
 
-  /** Fills the form from a recipe of one target. @param {import("./make-recipe.js").Loaded} loaded */
-  function adopt({ recipe, seed }) {
-    const [target] = recipe.targets;
-    const { expected = {}, label = recipe.defaults?.label } = target;
-    const values = {
-      ...target,
-      seed,
-      size_range: target["size-range"],
-      send_as: target["send-as"],
-      out: recipe.output?.dir,
-      expected: expected.outcome,
-      expected_reason: expected.reason,
-      clean: label === false || null,
-    };
-    for (const [id, value] of Object.entries(values)) form.set(id, ...[value ?? []].flat().map(String));
-    sizing.value = Object.keys(SIZINGS).find((id) => values[id]) ?? "size";
-    format.value = target.format;
-    showSizing();
-    showFormat(target.properties ?? {});
-    chain.set(target.damage ?? []);
-  }
-
-  return { ...generateBench("generate", form, fields), command: form.command, adopt };
+/**
+ * What the form holds for a recipe of one target.
+ * @param {{recipe: any, seed: string | null}} values
+ * @param {string} path the recipe's, from whose folder its `source` counts
+ * @returns {import("../form.js").State}
+ */
+export function stateOfRecipe({ recipe, seed }, path) {
+  const [target] = recipe.targets;
+  const { expected = {}, label = recipe.defaults?.label, source } = target;
+  const values = {
+    ...target,
+    seed,
+    format: target.format || null,
+    from: source && (source.startsWith("/") ? source : path.replace(/[^/]*$/, "") + source),
+    set: Object.entries(target.properties ?? {}).map((pair) => pair.join("=")),
+    size_range: target["size-range"],
+    send_as: target["send-as"],
+    out: recipe.output?.dir,
+    expected: expected.outcome,
+    expected_reason: expected.reason,
+    clean: label === false || null,
+  };
+  values.sizing = Object.keys(SIZINGS).find((id) => values[id]) ?? "size";
+  return Object.fromEntries(Object.entries(values).map(([id, value]) => [id, [value ?? []].flat().map(String)]));
 }

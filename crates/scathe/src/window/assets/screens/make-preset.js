@@ -18,6 +18,15 @@ export function presetBench() {
   preset.element.addEventListener("input", show);
   show();
 
+  const chosen = form.place("preset", {
+    element: preset.element,
+    values: () => [preset.value],
+    set([name]) {
+      preset.value = name;
+      show();
+    },
+  });
+  form.keep("parameters", { values: parameters.pairs, set: parameters.setPairs });
   const flags = [
     ...new Set(catalogue.presets.flatMap(({ parameters }) => parameters.map(({ name }) => name))),
   ];
@@ -26,11 +35,7 @@ export function presetBench() {
     form.place(flag.replaceAll("-", "_"), { element: parameters.element, values });
   }
   const fields = [
-    section(
-      "Preset",
-      form.place("preset", { element: preset.element, values: () => [preset.value] }),
-      parameters.element,
-    ),
+    section("Preset", chosen, parameters.element),
     section("Output", h("div", { class: "grid" }, form.place("out"), form.place("seed"))),
     ...form.rest("recipe"),
   ];

@@ -2,11 +2,13 @@
 
 import { ask, messageOf } from "../api.js";
 import { bench } from "../bench.js";
-import { labelled } from "../controls.js";
 import { button, fill, h, section } from "../dom.js";
-import { folder, lookAgain } from "../folder.js";
+import { textEditor } from "../editor.js";
+import { folder, lookAgain, tidy } from "../folder.js";
 import { commandForm } from "../form.js";
 import { preview } from "../preview.js";
+import { prose } from "../words.js";
+import { suggestedFolder } from "./make-bench.js";
 
 /**
  * @typedef {object} Loaded
@@ -14,61 +16,82 @@ import { preview } from "../preview.js";
  * @property {string} text
  * @property {string} sha256
  * @property {any} recipe its values, or null if it has faults
- * @property {string | null} seed
  */
 
-/** @param {(loaded: Loaded) => Promise<void>} openInForm */
+/** @param {(command: import("../api.js").Command, path: string) => Promise<void>} openInForm */
 export function recipeBench(openInForm) {
   const form = commandForm("generate");
   const picker = form.place("recipe");
-  const editor = h("textarea", { class: "code", rows: 16, spellcheck: "false", wrap: "off" });
-  const status = h("p", { role: "status" });
-  const toForm = button("Open in the form", () => attempt(async () => loaded && openInForm(loaded)), {
-    hidden: true,
+  const editor = textEditor("Text");
+  const status = h("div", { role: "status" });
+  const toForm = button("Open in the form", () => attempt(() => openInForm(command(...out.unchosen()), path())));
+  const out = suggestedFolder(form, () => !loaded?.recipe?.output?.dir);
+  const path = () => form.subject() ?? "";
+  /** @type {Loaded | null} */
+  let loaded = null;
+  // A text area turns every line ending into a line feed.
+  const isEdited = () => editor.text !== (loaded?.text.replace(/\r\n?/g, "\n") ?? "");
+  form.keep("editor", {
+    values: () => [editor.text, JSON.stringify(loaded)],
+    set([text, file]) {
+      editor.text = text;
+      loaded = JSON.parse(file);
+    },
   });
-  const path = () => form.values("recipe")[0] ?? "";
-  /** @type {Loaded | undefined} */
-  let loaded;
-  /** The editor's content when it last matched a file. */
-  let saved = "";
+
+  /** With its hash, the recipe runs only as the editor shows it. @param {string[]} without */
+  function command(...without) {
+    return { ...form.command(...without), recipe_sha256: loaded?.sha256 };
+  }
 
   /** @param {() => Promise<string | void>} work */
   async function attempt(work) {
-    const [look, message] = await work().then(
-      (done) => ["hint", done ?? ""],
-      (error) => ["problem", messageOf(error)],
+    const said = await work().then(
+      (done) => h("p", { class: "hint" }, done ?? ""),
+      (error) => h("p", { class: "problem" }, ...messageOf(error).split(/(?<=\n)/).flatMap(fault)),
     );
-    status.className = look;
-    fill(status, message);
+    fill(status, said);
+    status.scrollIntoView({ block: "nearest" });
     refresh();
+  }
+
+  /** A fault that names a line leads to it. @param {string} text */
+  function fault(text) {
+    const [, line, why] = text.match(/^.*?\.(?:ya?ml|json):(\d+)(: .*)/is) ?? [];
+    if (!line) return prose(text);
+    return [button(`Line ${line}`, () => editor.select(Number(line)), { class: "field-name" }), ...prose(why)];
   }
 
   /** @param {Loaded} recipe */
   function show(recipe) {
     loaded = recipe;
-    editor.value = recipe.text;
-    saved = editor.value;
+    editor.text = recipe.text;
+    out.renew();
   }
 
   async function load() {
-    if (editor.value !== saved && !confirm("Drop the changes that are not saved?")) return;
-    show(await ask("POST", "recipe/load", path()));
-    return `Loaded ${loaded?.path}.`;
+    if (isEdited() && !confirm("Drop the changes that are not saved?")) return;
+    const text = editor.text;
+    /** @type {Loaded} */
+    const recipe = await ask("POST", "recipe/load", path());
+    if (recipe.path !== path() || text !== editor.text) return;
+    show(recipe);
+    return `Loaded ${recipe.path}.`;
   }
 
   async function save() {
     const replaces = loaded?.path === path() ? loaded.sha256 : null;
-    show(await ask("POST", "recipe/save", { path: path(), text: editor.value, replaces }));
+    // The editor is left alone, since more may have been typed meanwhile.
+    loaded = await ask("POST", "recipe/save", { path: path(), text: editor.text, replaces });
     await lookAgain();
+    out.renew();
     return `Saved ${loaded?.path}.`;
   }
 
   function objection() {
-    toForm.hidden = editor.value !== saved || loaded?.recipe?.targets.length !== 1;
-    if (editor.value !== saved) return "Save the recipe first, since the command reads the file.";
-    return loaded && loaded.path !== path()
-      ? "Load this recipe, or save the text under its name."
-      : undefined;
+    if (isEdited()) return "Save the recipe first, since the command reads the file.";
+    if (!loaded) return "Press “Load recipe” first, to see what it makes.";
+    return loaded.path === path() ? undefined : "Load this recipe, or save the text under its name.";
   }
 
   const buttons = [
@@ -76,28 +99,28 @@ export function recipeBench(openInForm) {
     button("Save recipe", () => attempt(save)),
     toForm,
   ];
-  const { element, refresh } = bench({
+  const { element, enter, refresh } = bench({
     lane: "generate-recipe",
     verb: "Generate",
+    form,
     fields: [
-      section(
-        "Load and edit",
-        picker,
-        labelled("Text", editor, ""),
-        h("div", { class: "row" }, ...buttons),
-        status,
-      ),
+      section("Load and edit", picker, h("div", { class: "row" }, ...buttons), status, editor.element),
       section("Output", h("div", { class: "grid" }, form.place("out"), form.place("seed"))),
       ...form.rest("preset", "limit", "spread"),
     ],
-    command: form.command,
+    command,
     objection,
-    preview: preview(),
+    preview: preview(form),
+    prepare: out.renew,
+    shown: (canRun) => (toForm.hidden = !canRun || loaded?.recipe?.targets.length !== 1),
   });
+  toForm.hidden = true;
   picker.querySelector("input")?.setAttribute("required", "");
-  picker.addEventListener(
-    "input",
-    () => editor.value === saved && folder.recipes.includes(path()) && attempt(load),
-  );
-  return { element, enter: refresh };
+  picker.addEventListener("input", () => {
+    fill(status);
+    if (!isEdited() && folder.recipes.includes(tidy(path()))) attempt(load);
+  });
+  // Faults stay, to be mended one by one.
+  editor.element.addEventListener("input", () => status.querySelector(".hint")?.remove());
+  return { element, enter, refresh };
 }

@@ -1,12 +1,17 @@
 // Fixtures, from a description, a preset or a recipe.
 
+import { ask } from "../api.js";
 import { radios } from "../controls.js";
-import { fill, h, heading } from "../dom.js";
+import { changed, fill, h, heading } from "../dom.js";
 import { folder } from "../folder.js";
+import { recall, remember } from "../memory.js";
 import { dryRun } from "../preview.js";
-import { filesBench } from "./make-files.js";
+import { generateBench } from "./make-bench.js";
+import { filesForm, stateOfRecipe } from "./make-files.js";
 import { presetBench } from "./make-preset.js";
 import { recipeBench } from "./make-recipe.js";
+
+/** @typedef {import("../api.js").Command} Command */
 
 /** @returns {import("../route.js").Screen} */
 export function makeScreen() {
@@ -15,47 +20,75 @@ export function makeScreen() {
     { value: "preset", content: ["Use a preset"] },
     { value: "recipe", content: ["Load a recipe"] },
   ]);
-  /** @type {Record<string, {element: HTMLElement, enter: () => unknown}>} */
-  const benches = { files: filesBench(), preset: presetBench(), recipe: recipeBench(openInForm) };
+  const { form, fields } = filesForm();
+  const described = () => JSON.stringify(form.command("out"));
+  const blank = described();
+  /** @type {Record<string, ReturnType<typeof generateBench>>} */
+  const benches = {
+    files: generateBench("generate", form, fields),
+    preset: presetBench(),
+    recipe: recipeBench(openInForm),
+  };
   const place = h("div");
 
   function show() {
+    remember("source", source.value);
     fill(place, benches[source.value].element);
-    benches[source.value].enter();
+    return benches[source.value].enter();
   }
 
-  /** @param {import("./make-recipe.js").Loaded} loaded */
-  async function openInForm(loaded) {
-    const files = await filled(loaded).catch(() => null);
-    if (!files) throw new Error("The form cannot hold all that this recipe says; edit it here.");
-    benches.files = files;
+  /**
+   * @param {Command} command
+   * @param {string} path
+   */
+  async function openInForm(command, path) {
+    const filled = await formOf(command, path);
+    const isLoss = ![blank, JSON.stringify(filled.command("out"))].includes(described());
+    if (isLoss && !confirm("“Describe files” is filled in. Replace what it holds with this recipe?")) return;
+    form.restore(filled.state());
     source.value = "files";
-    show();
+    await show();
+    changed(benches.files.element);
     source.element.querySelector("input")?.focus();
   }
 
+  source.value = recall("source") ?? "files";
   source.element.addEventListener("input", show);
   const title = heading(
     "Make fixtures",
     "Files of an exact size, whole or broken, and a manifest of what to expect of each.",
   );
-  return { element: h("div", {}, title, source.element, place), enter: show };
+  return {
+    element: h("div", {}, title, source.element, place),
+    enter: show,
+    refresh: () => benches[source.value].refresh(),
+  };
 }
 
 /**
- * A form that holds the recipe, or null. A recipe can say more than flags can, so the planned files are compared.
- * @param {import("./make-recipe.js").Loaded} loaded
+ * A form that makes what a recipe's command makes. A recipe can say more than flags can, so the plans are compared.
+ * @param {Command} command
+ * @param {string} path
  */
-async function filled(loaded) {
-  const files = filesBench();
-  files.adopt({ ...loaded, recipe: { ...loaded.recipe, output: { dir: folder.unused } } });
-  const fromRecipe = await planned(["generate", loaded.path, "--out", folder.unused]);
-  if (fromRecipe !== (await planned(files.command().words))) return null;
-  files.adopt(loaded);
-  return files;
+async function formOf(command, path) {
+  const refusal = (why = "") => new Error(`The form cannot hold all that this recipe says${why}; edit it here.`);
+  const values = await ask("POST", "recipe/values", command);
+  const { manifest = "manifest.json" } = values.recipe.output ?? {};
+  if (manifest !== "manifest.json") throw refusal(`, such as the manifest's name ${manifest}`);
+  const { form } = filesForm();
+  try {
+    form.restore(stateOfRecipe(values, path));
+  } catch {
+    throw refusal();
+  }
+  const wanted = await planned(command);
+  if (!wanted || wanted !== (await planned(form.command()))) throw refusal();
+  return form;
 }
 
-/** @param {string[]} words */
-async function planned(words) {
-  return JSON.stringify(JSON.parse((await dryRun("comparison", words))?.stdout ?? "").files);
+/** The files, as planned for a folder in which nothing is in their way. @param {Command} command */
+async function planned(command) {
+  const others = command.words.filter((word, index, words) => ![word, words[index - 1]].includes("--out"));
+  const run = await dryRun("comparison", { ...command, words: [...others, "--out", folder.unused] });
+  return run?.exit === 0 && JSON.stringify(JSON.parse(run.stdout).files);
 }

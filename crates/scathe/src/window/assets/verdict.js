@@ -1,0 +1,90 @@
+// How an evidence folder stands, as scathe read it from the folder itself.
+
+import { advice } from "./advice.js";
+import { h } from "./dom.js";
+import { hashOf } from "./route.js";
+import { prose } from "./words.js";
+
+/**
+ * @typedef {object} Headline
+ * @property {string} job
+ * @property {string} subject
+ * @property {string} verdict
+ * @property {"good" | "unsure" | "bad"} tone
+ * @property {string} sentence
+ * @property {string | null} cause
+ * @property {{text: string, flags: string[], is_remedy: boolean}[]} advice
+ */
+
+/**
+ * @typedef {object} Standing
+ * @property {string} path
+ * @property {"running" | "unfinished" | "broken" | "sealed"} state
+ * @property {Headline} [headline] when it is sealed
+ * @property {string} [problem] when it is broken
+ * @property {string | null} [slot] the lane that runs it, if this window does
+ * @property {Standing[]} parts the audits of a comparison
+ */
+
+/** @typedef {import("./advice.js").Place} Place */
+
+const LOOKS = { good: "pass", unsure: "unknown", bad: "fail" };
+
+const WITHOUT_VERDICT = {
+  running: ["running", "It is running, and has no verdict yet."],
+  unfinished: ["unfinished", "It was stopped before its end, and has no verdict yet."],
+  broken: ["unreadable", ""],
+};
+
+/** @param {Standing} standing */
+export function badge({ state, headline }) {
+  if (headline) return h("b", { class: `badge ${LOOKS[headline.tone]}` }, headline.verdict);
+  return h("b", { class: `badge ${state}` }, WITHOUT_VERDICT[state][0]);
+}
+
+/** The screen that says most about a folder, if any does. @param {Standing} standing */
+export function destination({ path, state, slot, parts }) {
+  if (state === "running") return slot ? hashOf(slot) : null;
+  if (state === "unfinished") return parts.length ? null : hashOf("evaluate", { dir: path });
+  return hashOf("evidence", { dir: path });
+}
+
+/**
+ * The verdict with its sentence.
+ * @param {Standing} standing
+ * @param {Place} [place] without it, the sentence holds no links
+ */
+export function statement(standing, place) {
+  const { state, headline, problem } = standing;
+  const text = headline?.sentence ?? problem ?? WITHOUT_VERDICT[state][1];
+  const words = place ? advice(text, place) : prose(text);
+  return h("p", { class: "statement" }, badge(standing), h("span", {}, ...words));
+}
+
+/**
+ * The cause, and what to do.
+ * @param {Headline} headline
+ * @param {Place} place
+ */
+export function explanation({ tone, cause, advice: items }, place) {
+  // Sections open by themselves only for what stands between the run and a verdict.
+  const placeOf = (/** @type {number} */ index) => ({ ...place, unfolds: tone === "unsure" && index === 0 });
+  // A flag in a remedy is the judged program's.
+  const item = (/** @type {Headline["advice"][0]} */ { text, is_remedy }, /** @type {number} */ index) =>
+    h("li", {}, ...(is_remedy ? prose(text) : advice(text, placeOf(index))));
+  return [
+    cause && h("p", {}, ...advice(cause, place)),
+    items.length > 0 && h("ul", { class: "advice", "aria-label": "Advice" }, ...items.map(item)),
+  ];
+}
+
+/**
+ * Each audit of a comparison, with its verdict.
+ * @param {Standing[]} parts
+ * @param {(path: string) => string} [name]
+ */
+export function partList(parts, name = (path) => path.split("/").at(-1) ?? path) {
+  const item = (/** @type {Standing} */ part) =>
+    h("li", {}, h("a", { href: destination(part) }, badge(part), " ", name(part.path)));
+  return parts.length > 0 && h("ul", { class: "parts", "aria-label": "Audits" }, ...parts.map(item));
+}

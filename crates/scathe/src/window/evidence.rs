@@ -1,0 +1,101 @@
+//! How an evidence folder stands: its verdict once its seal is checked, or else why it has none.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use scathe_evidence::{EvidenceError, Folder};
+use scathe_report::{Evidence, Headline, ReportError};
+use serde::Serialize;
+
+use super::slots::Slots;
+
+/// Where `genome` keeps its archives, beside their audits.
+const ARCHIVES: &str = "archives";
+
+#[derive(Serialize)]
+pub struct Standing {
+    path: String,
+    #[serde(flatten)]
+    state: State,
+    /// The audits that `genome` or `compare` put side by side.
+    parts: Vec<Standing>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+enum State {
+    /// `slot` is `None` for a run that this window did not start.
+    Running {
+        slot: Option<String>,
+    },
+    Unfinished,
+    Broken {
+        problem: String,
+    },
+    Sealed {
+        headline: Headline,
+    },
+}
+
+/// Reads every file of a sealed folder. `slots` knows the window's own runs.
+pub fn look(path: &Path, slots: Option<&Slots>) -> Standing {
+    let folder = Folder::open(path);
+    let parts = match folder {
+        Err(EvidenceError::NoPlan(_)) => entries(path).filter(|part| has_plan(part)).collect(),
+        _ => Vec::new(),
+    };
+    let mut parts: Vec<_> = parts.iter().map(|part| look(part, slots)).collect();
+    parts.sort_by(|one, other| one.path.cmp(&other.path));
+    let any_part = |is: fn(&State) -> bool| parts.iter().any(|part| is(&part.state));
+
+    let slot = slots.and_then(|slots| slots.writing(path));
+    let state = match &folder {
+        Ok(folder) if folder.is_sealed() => State::checked(path),
+        Ok(folder) if slot.is_some() || is_locked(folder) => State::Running { slot },
+        Ok(_) => State::Unfinished,
+        _ if slot.is_some() || any_part(|state| matches!(state, State::Running { .. })) => {
+            State::Running { slot }
+        }
+        _ if any_part(|state| matches!(state, State::Unfinished)) => State::Unfinished,
+        _ => State::checked(path),
+    };
+    Standing { path: path.to_string_lossy().into_owned(), state, parts }
+}
+
+impl State {
+    fn checked(path: &Path) -> Self {
+        let headline = || Ok::<_, ReportError>(Evidence::open(path)?.headline()?);
+        match headline() {
+            Ok(headline) => Self::Sealed { headline },
+            Err(error) => Self::Broken { problem: error.to_string() },
+        }
+    }
+}
+
+/// Whether a folder holds several audits and nothing else, as `genome` and `compare --run` leave it.
+pub fn is_comparison(path: &Path) -> bool {
+    let is_audit = |part: &Path| {
+        Folder::open(part).is_ok_and(|folder| folder.plan().job == scathe_evidence::v2::audit::JOB)
+    };
+    // A file does no harm, such as the comparison's saved page.
+    let folders = || entries(path).filter(|entry| entry.is_dir());
+    folders().all(|folder| folder.ends_with(ARCHIVES) || is_audit(&folder)) && folders().nth(1).is_some()
+}
+
+fn entries(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn has_plan(path: &Path) -> bool {
+    !path.is_symlink() && path.join("plan.json").exists()
+}
+
+/// Whether any process holds the lock of a shard. Trying the lock instead could turn away a run that is starting.
+fn is_locked(folder: &Folder) -> bool {
+    let locks = fs::read_to_string("/proc/locks").unwrap_or_default();
+    let shards = folder.shards().unwrap_or_default();
+    let journals = shards.iter().map(|shard| folder.path().join(shard.file("observations.jsonl.zst")));
+    // A lock is listed as MAJOR:MINOR:INODE. On btrfs and overlays that device is not the one that `stat` gives.
+    journals.flat_map(fs::metadata).any(|journal| locks.contains(&format!(":{} ", journal.ino())))
+}

@@ -1,0 +1,138 @@
+//! The credentials of a `check`: masked where a command is shown, and asked for where evidence lacks them.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::Path;
+
+use scathe_evidence::Folder;
+use scathe_evidence::v2::check::{Spec, Validator};
+use scathe_judge::{Flow, Secrets, Withheld};
+use serde::Serialize;
+
+pub const MASK: &str = "***";
+
+/// The flags of `check` whose values may hold a credential.
+pub const FLAGS: [&str; 4] = ["--header", "-H", "--form", "--url"];
+
+/// A variable that a command needs, and that the window's own environment lacks.
+#[derive(Serialize)]
+pub struct Need {
+    pub variable: String,
+    label: String,
+    help: &'static str,
+    /// Otherwise it is a path.
+    pub is_secret: bool,
+}
+
+/// A command's words as they may be shown. It need not be a whole command yet.
+pub fn mask(words: &[String]) -> Vec<String> {
+    if words.first().is_none_or(|command| command != "check") {
+        return words.to_vec();
+    }
+    let previous = [""].into_iter().chain(words.iter().map(String::as_str));
+    previous.zip(words).map(|(previous, word)| mask_word(previous, word).unwrap_or(word.clone())).collect()
+}
+
+/// Each value of a command that holds a credential, with what is shown of it.
+pub fn masked_values(words: &[String]) -> BTreeMap<&str, String> {
+    words.windows(2).filter_map(|pair| Some((pair[1].as_str(), mask_value(&pair[0], &pair[1])?))).collect()
+}
+
+fn mask_word(previous: &str, word: &str) -> Option<String> {
+    let joined = |flag: &str| {
+        let rest = word.strip_prefix(flag)?;
+        let value = rest.strip_prefix('=').or((flag == "-H").then_some(rest))?;
+        Some(format!("{}{}", word.strip_suffix(value)?, mask_value(flag, value)?))
+    };
+    mask_value(previous, word).or_else(|| FLAGS.into_iter().find_map(joined))
+}
+
+/// Hides just what evidence withholds. None if that is nothing.
+fn mask_value(flag: &str, value: &str) -> Option<String> {
+    let mut secrets = Secrets::default();
+    match flag {
+        "--header" | "-H" => match value.split_once(':') {
+            Some((name, _)) => secrets.header(value).value.is_none().then(|| format!("{name}: {MASK}")),
+            // As in `Authorization Bearer abc`, where the colon was forgotten.
+            None => value.trim().split_once([' ', '=']).map(|(name, _)| format!("{name} {MASK}")),
+        },
+        "--form" => value.split_once('=').map(|(name, _)| format!("{name}={MASK}")),
+        "--url" => {
+            let (mut url, has_query, login) = secrets.url(value);
+            if login.is_some() {
+                url.insert_str(url.find("://").map_or(0, |at| at + "://".len()), &format!("{MASK}@"));
+            }
+            if has_query {
+                url += &format!("?{MASK}");
+            }
+            (has_query || login.is_some()).then_some(url)
+        }
+        _ => None,
+    }
+}
+
+/// What it takes to run a folder's cases again. The flow that is given may ask for more.
+pub fn needs_of_evidence(folder: &Folder, given: &BTreeMap<String, String>) -> Vec<Need> {
+    let Ok(Spec { validator: Validator::Endpoint(endpoint), flow, .. }) = folder.spec() else {
+        return Vec::new();
+    };
+    if flow.is_none() {
+        return needs(Withheld::of(&endpoint));
+    }
+    let variable = Withheld::Flow.variable();
+    let path = given.get(&variable).cloned().or_else(|| env::var(&variable).ok());
+    let mut all = needs([Withheld::Flow]);
+    all.extend(path.iter().flat_map(|path| needs_of_flow(path.as_ref())));
+    all
+}
+
+pub fn needs_of_flow(path: &Path) -> Vec<Need> {
+    // Opening a pipe would wait for ever. What is wrong with the file, the command says.
+    let variables =
+        if path.is_file() { Flow::variables(path).unwrap_or_default() } else { Default::default() };
+    let help = "The flow takes this from the environment";
+    let need = |variable: String| Need { label: variable.clone(), variable, help, is_secret: true };
+    variables.into_iter().map(need).filter(Need::is_open).collect()
+}
+
+pub fn needs(withheld: impl IntoIterator<Item = Withheld>) -> Vec<Need> {
+    let need = |withheld: Withheld| {
+        let (label, help) = match &withheld {
+            Withheld::Header(name) => (format!("Header {name}"), "Its whole value, without the name"),
+            Withheld::FormField(name) => (format!("Form field {name}"), "Its value"),
+            Withheld::Query => ("Query of the URL".into(), "What follows the `?`"),
+            Withheld::Flow => ("Flow".into(), "The flow file that the check was made with"),
+        };
+        Need { variable: withheld.variable(), label, help, is_secret: withheld != Withheld::Flow }
+    };
+    withheld.into_iter().map(need).filter(Need::is_open).collect()
+}
+
+impl Need {
+    fn is_open(&self) -> bool {
+        env::var_os(&self.variable).is_none()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_credential_is_masked_and_nothing_else() {
+        for (typed, shown) in [
+            (
+                "check m --header 'X-Key: abc' -H 'Accept: a/b'",
+                "check m --header 'X-Key: ***' -H 'Accept: a/b'",
+            ),
+            ("check --header=Cookie:abc -HCookie:abc", "check '--header=Cookie: ***' '-HCookie: ***'"),
+            ("check --header 'X-Key abc' --header X-Key", "check --header 'X-Key ***' --header X-Key"),
+            ("check --form csrf=abc --form csrf", "check --form csrf=*** --form csrf"),
+            ("check --url http://me:abc@host/a@b?key=abc", "check --url http://***@host/a@b?***"),
+            ("check --url http://host/up --format a=b", "check --url http://host/up --format a=b"),
+            ("audit f -- grep -H a:b", "audit f -- grep -H a:b"),
+        ] {
+            assert_eq!(mask(&shlex::split(typed).unwrap()), shlex::split(shown).unwrap());
+        }
+    }
+}
