@@ -38,9 +38,10 @@ def fill(page: Page, values: dict[str, str]) -> None:
         field(page, label).fill(value)
 
 
-def unfold(page: Page, heading: str) -> None:
-    """Opens a folded section, or folds an open one."""
-    page.locator("summary").get_by_text(heading, exact=True).click()
+def unfold(page: Page, heading: str, is_open: bool = True) -> None:
+    summary = page.locator("summary").get_by_text(heading, exact=True)
+    if summary.evaluate("summary => summary.parentElement.open") != is_open:
+        summary.click()
 
 
 @contextmanager

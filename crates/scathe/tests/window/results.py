@@ -322,7 +322,7 @@ def advice(page: Page) -> None:
     press(page, "Run audit")
     expect(said).to_contain_text("try --seed")
     expect(said.get_by_role("link")).to_have_text(["Ok exit"])
-    unfold(page, "Reading the answer")
+    unfold(page, "Reading the answer", is_open=False)
 
     field(page, "Program").fill("true {}")
     press(page, "Run audit")
