@@ -3,6 +3,14 @@
 use scathe_damage::Rng;
 use std::io::{self, Write};
 
+use super::Setting;
+
+/// For the formats whose padding follows the content. There a cut would leave the content whole.
+pub(super) const PADDING_FIRST: Setting = Setting::switch(
+    "padding_first",
+    "put the padding before the content; a file that is cut gets this if it needs it",
+);
+
 /// The filler repeats after this many bytes: far beyond deflate's window, so that a compressed
 /// upload is no smaller, and prime, so that blocks of a round size differ from one another.
 pub(super) const PERIOD: u64 = 262_139;

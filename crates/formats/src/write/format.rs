@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::ops::{Range, RangeInclusive};
 
 use super::request::Stream;
+use super::text::otlp;
 use super::{Error, Request, Setting, Settings, Value};
 
 /// The largest file of any format: 1 TiB. It keeps all size arithmetic far from overflow.
@@ -66,6 +67,11 @@ impl Format {
     /// right first bytes.
     pub fn fidelity(&self) -> &'static str {
         "full"
+    }
+
+    /// The extension of a file with these settings.
+    pub fn extension_for(&self, settings: &Settings) -> &'static str {
+        if self.name == otlp::OTLP.name && otlp::is_one_document(settings) { "json" } else { self.extension }
     }
 
     /// Checks `value` against the declaration of `key`, and stores it in `settings`.
@@ -181,6 +187,8 @@ fn printable(label: &str) -> String {
 /// A file that is known to come out at the size asked for.
 pub struct Plan {
     size: u64,
+    /// The bytes at the start that every reader is known to need.
+    header: u64,
     content: Range<u64>,
     label_embedded: bool,
     settings: Settings,
@@ -203,6 +211,7 @@ impl Plan {
     ) -> Self {
         Self {
             size,
+            header: 1,
             content: 0..size,
             label_embedded: false,
             settings: Settings::default(),
@@ -212,6 +221,10 @@ impl Plan {
 
     pub(super) fn with_content(self, content: Range<u64>) -> Self {
         Self { content, ..self }
+    }
+
+    pub(super) fn with_header(self, header: u64) -> Self {
+        Self { header, ..self }
     }
 
     /// The file with its last `replaced` bytes giving way to `ending`.
@@ -231,6 +244,11 @@ impl Plan {
         self.content.clone()
     }
 
+    /// Whether some of these bytes are content or the file's header, so that no reader can pass over them.
+    pub fn is_read(&self, bytes: &Range<u64>) -> bool {
+        bytes.start < self.header || (bytes.start < self.content.end && self.content.start < bytes.end)
+    }
+
     /// Records a value that the format picked to suit the size.
     pub(super) fn picked(self, setting: &Setting, number: u64) -> Self {
         self.with(setting, Value::Number(number))
@@ -238,6 +256,12 @@ impl Plan {
 
     pub(super) fn with(mut self, setting: &Setting, value: Value) -> Self {
         self.settings.insert(setting.name, value);
+        self
+    }
+
+    /// Records a fact that a test of the file needs, beside the settings.
+    pub(super) fn noting(mut self, name: &'static str, text: &str) -> Self {
+        self.settings.insert_text(name, text);
         self
     }
 

@@ -114,7 +114,7 @@ impl Setting {
             allowed: allowed.into(),
         };
         super::syntax::check(self.name, typed).map_err(bad)?;
-        settings.texts.insert(self.name, typed.to_owned());
+        settings.insert_text(self.name, typed);
         Ok(())
     }
 
@@ -181,6 +181,10 @@ impl Settings {
         self.texts.get(setting.name).map(String::as_str)
     }
 
+    pub(super) fn insert_text(&mut self, name: &'static str, text: &str) {
+        self.texts.insert(name, text.to_owned());
+    }
+
     /// Takes over every value of `other`.
     pub(super) fn extend(&mut self, other: &Self) {
         self.values.extend(other.iter());
@@ -210,6 +214,17 @@ impl Settings {
             Some(Value::Word(word)) => word,
             _ => "",
         }
+    }
+
+    /// Whether a setting has another value than the one that leaving it out stands for.
+    pub(super) fn is_unusual(&self, setting: &Setting) -> bool {
+        let usual = setting.default.or(match setting.kind {
+            Kind::Choice([first, ..]) => Some(Value::Word(first)),
+            Kind::Flag => Some(Value::Flag(false)),
+            Kind::Number { min, .. } => Some(Value::Number(min)),
+            _ => None,
+        });
+        self.get(setting.name).is_some_and(|value| Some(value) != usual)
     }
 
     pub(super) fn flag(&self, setting: &Setting) -> bool {

@@ -9,7 +9,7 @@ pub(super) fn check(setting: &str, text: &str) -> Result<(), &'static str> {
         "duration" | "change_interval" | "keyframe_interval" => {
             (milliseconds(text).is_some(), "a length of time such as 500ms, 10s or 1m30s, of at most 24h")
         }
-        "created" | "modified" if text == "none" => return Ok(()),
+        "created" | "modified" if matches!(text, "" | "none") => return Ok(()),
         "created" | "modified" | "start" => {
             (Moment::parse(text).is_some(), "a date such as 2024-02-29 or 2024-02-29T13:45:00+02:00")
         }

@@ -58,7 +58,8 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     } else {
         (room - CHUNK_HEADER) / sound.step() * sound.step()
     };
-    Ok(Some(Plan::new(request, move |out| {
+    let samples = size - room..size - room + data;
+    let plan = Plan::new(request, move |out| {
         out.write_all(&chunk_header(b"RIFF", size - CHUNK_HEADER))?;
         out.write_all(b"WAVE")?;
         sound.write_format(out)?;
@@ -71,7 +72,8 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
             Filler::noise(sound.seed, junk).write_to(out)?;
         }
         Ok(())
-    })))
+    });
+    Ok(Some(plan.with_content(samples)))
 }
 
 /// The start of a RIFF chunk. WebP is a RIFF file too.

@@ -9,7 +9,7 @@ use super::entries::{
     self, COMPRESSION, DEPTH, DIRECTORY_ENTRIES, ENTRIES, ENTRY_FILL, ENTRY_FORMAT, ENTRY_SIZE, Entries,
     Listing,
 };
-use crate::write::filler::{self, Filler};
+use crate::write::filler::{self, Filler, PADDING_FIRST};
 use crate::write::format::{LARGEST, measure};
 use crate::write::{Error, Format, Member, Plan, Request, Setting};
 
@@ -40,6 +40,7 @@ pub(crate) static TARGZ: Format = Format {
         DIRECTORY_ENTRIES,
         ENTRY_MODE,
         ENTRY_OWNER,
+        PADDING_FIRST,
     ],
     is_archive: true,
     largest: LARGEST,
@@ -53,6 +54,8 @@ const STORED_BLOCK: u64 = 0xffff;
 /// The lengths of gzip's extra field and of its one subfield, and that subfield's name.
 const EXTRA_HEADER: u64 = 6;
 const LONGEST_EXTRA: u64 = 0xffff;
+/// The gzip trailer.
+const SUM_AND_SIZE: u64 = 8;
 /// 2024-01-01 00:00 UTC.
 const MODIFIED: u64 = 1_704_067_200;
 
@@ -80,7 +83,7 @@ fn tar_bytes(listing: &Listing) -> u64 {
 }
 
 fn gzip_bytes(content: u64) -> u64 {
-    10 + content + 5 * content.div_ceil(STORED_BLOCK) + 8
+    10 + content + 5 * content.div_ceil(STORED_BLOCK) + SUM_AND_SIZE
 }
 
 fn unpadded(listing: &Listing) -> u64 {
@@ -124,6 +127,7 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let Some(room) = room.checked_sub(deflated).filter(|room| *room >= gzip_bytes(stored)) else {
         return Ok(None);
     };
+    let unpadded_tar = stored;
     let mut padding = Vec::new();
     if room - gzip_bytes(stored) > LONGEST_EXTRA {
         // This errs low by at most one stored block's header, which the gzip header makes up.
@@ -134,7 +138,18 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
         stored = most;
     }
     let header = gzip_header(comment, room - gzip_bytes(stored), seed);
-    let content = header.len() as u64..request.size;
+    let is_padding_first = compression.is_some() || request.settings.flag(&PADDING_FIRST);
+    // Where a byte of the tar stands in the file.
+    let place = |offset: u64| header.len() as u64 + offset + 5 * offset.div_ceil(STORED_BLOCK);
+    let start = if is_padding_first { stored - unpadded_tar } else { 0 };
+    let content = match members.last() {
+        None => place(0)..request.size,
+        Some(_) if compression.is_some() => place(start)..request.size - SUM_AND_SIZE,
+        Some(last) => {
+            let zeros = last.size.next_multiple_of(TAR_BLOCK) - last.size + END_OF_TAR.len() as u64;
+            place(start)..place(start + unpadded_tar - zeros)
+        }
+    };
     let plan = Plan::new(request, move |out| {
         out.write_all(&header)?;
         let mut sum = Sum::default();
@@ -143,8 +158,9 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
             owner.write(&padding, &mut sum.over(&mut blocks))?;
             entries::deflate(level, |out| owner.write_to_the_end(&members, &mut sum.over(out)), out)?;
         } else {
-            owner.write(&members, &mut sum.over(&mut blocks))?;
-            owner.write_to_the_end(&padding, &mut sum.over(&mut blocks))?;
+            let [first, last] = if is_padding_first { [&padding, &members] } else { [&members, &padding] };
+            owner.write(first, &mut sum.over(&mut blocks))?;
+            owner.write_to_the_end(last, &mut sum.over(&mut blocks))?;
         }
         out.write_all([sum.checksum.finalize(), sum.bytes as u32].map(u32::to_le_bytes).as_flattened())
     });

@@ -11,7 +11,7 @@ use super::entries::{
 };
 use super::zip_layout::{Entry, SPARE_FIELD, Width, Writer};
 use super::zip_lock::{ENCRYPTION, Lock, PASSWORD};
-use crate::write::filler::{self, Filler};
+use crate::write::filler::{self, Filler, PADDING_FIRST};
 use crate::write::format::{LARGEST, measure};
 use crate::write::{Error, Format, Member, Plan, Request};
 
@@ -33,6 +33,7 @@ pub(crate) static ZIP: Format = Format {
         DIRECTORY_ENTRIES,
         PASSWORD,
         ENCRYPTION,
+        PADDING_FIRST,
     ],
     is_archive: true,
     largest: LARGEST,
@@ -61,6 +62,15 @@ impl Packing {
             self.width.entry_bytes(name, size) + self.lock_for(name).map_or(0, Lock::added_to_entry)
         };
         listing.map(bytes).fold(self.width.end_bytes(), u64::saturating_add)
+    }
+
+    /// What follows the last member's bytes, without the comment.
+    fn directory_bytes(&self, members: &[Member]) -> u64 {
+        let bytes = |member: &Member| {
+            let lock_field = self.lock_for(&member.name).map_or(0, |lock| lock.extra_field(0).len());
+            self.width.listing_bytes(&member.name) + lock_field as u64
+        };
+        members.iter().map(bytes).sum::<u64>() + self.width.end_bytes()
     }
 
     fn listed(&self, listing: &Listing) -> u64 {
@@ -145,29 +155,40 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     // there would pass as whole.
     let mut spare_field = None;
     let mut padding = None;
-    let mut content = 0..room;
+    let mut before_members = 0;
+    let is_padding_first = request.settings.flag(&PADDING_FIRST);
     let longest_field = SPARE_FIELD.end() - packing.lock.as_ref().map_or(0, Lock::added_to_entry);
     if (*SPARE_FIELD.start()..=longest_field).contains(&slack) && !members.is_empty() {
         spare_field = Some(filler::noise(seed, (slack - SPARE_FIELD.start()) as usize));
-        content.start = slack + width.entry_bytes(&members[0].name, 0) / 2;
+        before_members = slack;
     } else if comment.len() as u64 + slack > longest_field {
-        // Every unpacker reads it and checks it, so it counts as content.
         padding = Some(slack - width.entry_bytes(&padding_name, 0));
+        if is_padding_first {
+            before_members = slack - width.listing_bytes(&padding_name);
+        }
     } else {
         comment.extend(filler::letters(seed, slack as usize));
-        if !members.is_empty() {
-            content.end = unpadded;
-        }
     }
+    let content = match &members[..] {
+        [] => 0..room,
+        [first, ..] => {
+            let first_header = width.entry_bytes(&first.name, 0) - width.listing_bytes(&first.name);
+            let end = before_members + unpadded - packing.directory_bytes(&members);
+            (before_members + first_header).min(end - 1)..end
+        }
+    };
     let plan = Plan::new(request, move |out| {
         let mut archive = Writer::new(out, width);
         if let Some(content) = &spare_field {
             archive.pad_next_header(content);
         }
+        if let Some(size) = padding.filter(|_| is_padding_first) {
+            add_padding(&mut archive, &padding_name, size, seed)?;
+        }
         for (number, (member, deflated)) in (0..).zip(members.iter().zip(&deflated)) {
             packing.add(&mut archive, member, *deflated, seed.wrapping_add(number))?;
         }
-        if let Some(size) = padding {
+        if let Some(size) = padding.filter(|_| !is_padding_first) {
             add_padding(&mut archive, &padding_name, size, seed)?;
         }
         archive.finish(&comment)

@@ -52,7 +52,12 @@ impl Width {
 
     /// What a member takes in the archive, given the bytes that are stored for it.
     pub(crate) fn entry_bytes(self, name: &str, stored: u64) -> u64 {
-        30 + 46 + 2 * name.len() as u64 + stored + if self == Self::Zip64 { 20 + 28 } else { 0 }
+        30 + name.len() as u64 + stored + if self == Self::Zip64 { 20 } else { 0 } + self.listing_bytes(name)
+    }
+
+    /// The part of that which is in the directory.
+    pub(crate) fn listing_bytes(self, name: &str) -> u64 {
+        46 + name.len() as u64 + if self == Self::Zip64 { 28 } else { 0 }
     }
 
     /// What the records at the end take, without the comment.

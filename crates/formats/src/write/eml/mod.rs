@@ -1,6 +1,7 @@
 //! An email message, in MIME.
 
 mod headers;
+mod newsletter;
 mod text;
 
 use self::headers::{FILENAME_STYLE, HEADERS, Headers, RECIPIENTS};
@@ -23,6 +24,7 @@ pub(crate) static EML: Format = Format {
     version: 1,
     settings: &[
         BODY,
+        newsletter::LAYOUT,
         TEXT_ENCODING,
         CHARSET,
         HEADERS,
@@ -83,6 +85,7 @@ impl Message {
             parts.push(vec![message.lines(&forwarded(depth - 1, message.seed))]);
         }
         let mut pieces = vec![message.lines(&headers.of_message(request))];
+        pieces.extend(newsletter::is_wanted(request).then(|| message.lines(&newsletter::headers())));
         pieces.extend(message.multipart("mixed", parts));
         message.pieces = pieces;
         Ok(message)
@@ -153,7 +156,12 @@ impl Message {
         }
         // Base64 leaves a few bytes over.
         members.insert(0, embed::piece(self.id(spare)));
-        Some(Plan::new(request, move |out| members.iter().try_for_each(|member| member.write_to(out))))
+        let plan = Plan::new(request, move |out| members.iter().try_for_each(|member| member.write_to(out)));
+        Some(if newsletter::is_wanted(request) {
+            plan.noting("unsubscribe_url", newsletter::UNSUBSCRIBE)
+        } else {
+            plan
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use scathe_damage::Rng;
 
+use super::newsletter;
 use crate::write::text::records::{self, Layout};
 use crate::write::{Member, Request, Setting, embed, prose};
 
@@ -35,18 +36,24 @@ impl Text {
         let encoding = request.settings.word(&TEXT_ENCODING);
         let charset = if encoding == "7bit" { "us-ascii" } else { request.settings.word(&CHARSET) };
         let text = |is_html: bool| {
-            let mut lines = Vec::from_iter(is_html.then(|| b"<html><body><p>".to_vec()));
+            let [before, after] = match is_html {
+                _ if newsletter::is_wanted(request) => newsletter::frame(is_html),
+                true => ["<html><body><p>".into(), "</p></body></html>".into()],
+                false => Default::default(),
+            };
+            let mut lines: Vec<Vec<u8>> = before.lines().map(Into::into).collect();
             let shown = pictures.iter().filter(|_| is_html);
             lines.extend(
                 shown.map(|picture| format!("<img src=\"cid:{}@example.com\">", picture.name).into()),
             );
             lines.extend(sample(charset).iter().map(|line| line.to_vec()));
-            if encoding == "quoted-printable" {
-                lines = lines.iter().map(|line| quoted_printable(line)).collect();
-            }
-            let opening: Vec<u8> =
-                lines.into_iter().flat_map(|line| line.into_iter().chain(newline.bytes())).collect();
-            let tail = if is_html { format!("</p></body></html>{newline}") } else { String::new() };
+            let encoded = |line: &[u8]| {
+                let line =
+                    if encoding == "quoted-printable" { quoted_printable(line) } else { line.to_vec() };
+                line.into_iter().chain(newline.bytes())
+            };
+            let opening: Vec<u8> = lines.iter().flat_map(|line| encoded(line)).collect();
+            let tail = after.lines().flat_map(|line| encoded(line.as_bytes())).map(char::from).collect();
             Self { is_html, encoding, charset, newline, opening: [embed::piece(opening)], tail }
         };
         match request.settings.word(&BODY) {

@@ -8,6 +8,8 @@ const MOST_PIXELS: u64 = 40_000_000;
 pub(crate) const WIDTH: Setting = width_up_to(LONGEST_SIDE);
 pub(crate) const HEIGHT: Setting = height_up_to(LONGEST_SIDE);
 pub(crate) const QUALITY: Setting = Setting::number("quality", 1, 100, "higher keeps more detail");
+pub(crate) const ROUNDING: Setting =
+    Setting { help: "below 100, colours are rounded more and more coarsely", ..QUALITY.or(100) };
 
 pub(crate) const fn width_up_to(most: u64) -> Setting {
     Setting::number("width", 1, most, "pixels across; at most 40 megapixels in all")

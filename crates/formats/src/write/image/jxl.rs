@@ -8,14 +8,11 @@ use zune_core::options::EncoderOptions;
 use zune_jpegxl::JxlSimpleEncoder;
 
 use super::avif::{BOX_HEADER, box_header, write_free_box};
-use super::canvas::{self, Canvas, HEIGHT, WIDTH};
+use super::canvas::{Canvas, HEIGHT, ROUNDING, WIDTH};
 use super::codec::{Codec, LANDSCAPES, Padded};
 use super::picture::Picture;
 use crate::write::format::LARGEST_32;
-use crate::write::{Error, Format, Request, Setting};
-
-const QUALITY: Setting =
-    Setting { help: "below 100, colours are rounded more and more coarsely", ..canvas::QUALITY.or(100) };
+use crate::write::{Error, Format, Request};
 
 pub(crate) static JXL: Format = Format {
     name: "jxl",
@@ -25,7 +22,7 @@ pub(crate) static JXL: Format = Format {
     description: "a JPEG XL picture in its container",
     padding: "a `free` box before the codestream",
     version: 2,
-    settings: &[WIDTH, HEIGHT, QUALITY],
+    settings: &[WIDTH, HEIGHT, ROUNDING],
     is_archive: false,
     largest: LARGEST_32,
     smallest: |request| CODEC.smallest(request),
@@ -50,10 +47,7 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
         black_line(picture.width, picture.height)?
     } else {
         // The encoder is lossless, so a lower quality is applied to the pixels first.
-        let step = 101 - request.settings.number(&QUALITY) as u8;
-        let rounded =
-            |level: u8| (level / step * step).saturating_add(if level % step > step / 2 { step } else { 0 });
-        compress(picture, &picture.palette().iter().map(|colour| colour.map(rounded)).collect::<Vec<_>>())?
+        compress(picture, &picture.rounded_palette(request.settings.number(&ROUNDING)))?
     };
     Ok([PREAMBLE, &box_header(b"jxlc", codestream.len() as u64), &codestream].concat())
 }

@@ -160,6 +160,14 @@ impl Picture {
         }
     }
 
+    /// The palette at a quality from 1 to 100, for the encoders that lose nothing themselves.
+    pub(crate) fn rounded_palette(&self, quality: u64) -> Vec<Colour> {
+        let step = 101 - quality as u8;
+        let rounded =
+            |level: u8| (level / step * step).saturating_add(if level % step > step / 2 { step } else { 0 });
+        self.palette().iter().map(|colour| colour.map(rounded)).collect()
+    }
+
     /// Row `y`, as places in the palette.
     pub(crate) fn indices(&self, y: usize) -> Vec<u8> {
         let mut row = vec![PLATE; self.width];

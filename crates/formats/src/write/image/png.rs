@@ -57,10 +57,11 @@ fn may_be_dot(request: &Request) -> Result<bool, Error> {
 }
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
-    if let Some(plan) = plan_stored(request)? {
-        return Ok(Some(plan));
-    }
-    let plan = CODEC.plan(request)?;
+    let plan = match plan_stored(request)? {
+        None => CODEC.plan(request)?,
+        stored => stored,
+    };
+    let plan = plan.map(|plan| plan.with_header(END_OF_HEADER as u64));
     if plan.is_some() || request.label.is_some() || !may_be_dot(request)? {
         return Ok(plan);
     }

@@ -51,8 +51,15 @@ impl Document {
             if let Some(slack) = request.size.checked_sub(unpadded(&parts, width)) {
                 let rest = unpadded(&parts[PREAMBLE..], width);
                 let has_part = slack >= width.entry_bytes(&padding_name(&parts), 0);
-                let content =
-                    if has_part { request.size - rest..request.size } else { 0..request.size - slack };
+                // The directory is last, and lists the padding and the preamble too.
+                let names =
+                    parts[..PREAMBLE].iter().map(|part| part.name.clone()).chain([padding_name(&parts)]);
+                let listed: u64 = names.map(|name| width.listing_bytes(&name)).sum();
+                let content = if has_part {
+                    request.size - listed - rest..request.size
+                } else {
+                    0..request.size - slack
+                };
                 let plan = Plan::new(request, move |out| write(&parts, width, slack, seed, out));
                 return Ok(Some(plan.picked(&self.count, count).with_content(content)));
             }

@@ -7,7 +7,15 @@ use crate::write::format::LARGEST;
 use crate::write::{Error, Format, Request, Setting, prose};
 
 const ROWS: Setting = Setting::number("rows", 1, 1_048_576, "number of rows; at most 2 million cells in all");
-const COLUMNS: Setting = Setting::number("columns", 1, 16_384, "number of columns; the label is in A1");
+const COLUMNS: Setting = Setting::number(
+    "columns",
+    1,
+    32_768,
+    "number of columns, of which Excel takes 16384; the label is in A1",
+);
+
+/// A cell past this column has no name, and so just follows the one before.
+const LAST_NAMED: u64 = 16_384;
 
 /// The sheet is held deflated, and this keeps it within a few tens of megabytes.
 const MOST_CELLS: u64 = 2_000_000;
@@ -65,12 +73,12 @@ fn parts(request: &Request, content: Content) -> io::Result<Vec<Part>> {
 }
 
 fn write_sheet(columns: u64, mut content: Content, out: &mut dyn Write) -> io::Result<()> {
-    let names: Vec<_> = (1..=columns).map(column_name).collect();
+    let names: Vec<_> = (1..=columns.min(LAST_NAMED)).map(column_name).collect();
     write!(
         out,
         "<worksheet xmlns=\"{SCHEMAS}/spreadsheetml/2006/main\"><dimension ref=\"A1:{}{}\"/>\
          <cols><col min=\"1\" max=\"1\" width=\"32\" customWidth=\"1\"/></cols><sheetData>",
-        column_name(columns),
+        column_name(columns.min(LAST_NAMED)),
         content.count
     )?;
     for row in 1..=content.count {
@@ -83,6 +91,9 @@ fn write_sheet(columns: u64, mut content: Content, out: &mut dyn Write) -> io::R
                 let number = content.random.as_mut().map_or(1, |random| random.below(10_000));
                 write!(out, r#"<c r="{column}{row}"><v>{number}</v></c>"#)?;
             }
+        }
+        for _ in LAST_NAMED..columns {
+            write!(out, "<c><v>1</v></c>")?;
         }
         write!(out, "</row>")?;
     }

@@ -61,6 +61,27 @@ impl Style {
     }
 }
 
+/// A piece of JSON with its keys turned from `camelCase` to `snake_case`. It begins outside any string.
+pub(super) fn with_snake_keys(piece: &str) -> String {
+    let mut text = String::new();
+    let mut letters = piece.chars();
+    while let Some(letter) = letters.next() {
+        if letter != '"' {
+            text.push(letter);
+            continue;
+        }
+        let start = text.len();
+        copy_string(&mut letters, &mut text);
+        if letters.as_str().starts_with(':') {
+            for letter in text.split_off(start).chars() {
+                text.extend(letter.is_ascii_uppercase().then_some('_'));
+                text.push(letter.to_ascii_lowercase());
+            }
+        }
+    }
+    text
+}
+
 /// From after the opening quote to the closing one.
 fn copy_string(letters: &mut std::str::Chars, text: &mut String) {
     text.push('"');

@@ -65,6 +65,12 @@ pub(crate) trait Layout: Send + Sync + 'static {
         ""
     }
 
+    /// The tail, where it sums up the records. It gets the rest of each distinct one but the last, and may be no
+    /// longer than [`Layout::tail`].
+    fn tail_after(&self, _records: &[String]) -> String {
+        self.tail().to_owned()
+    }
+
     fn encoding(&self) -> Encoding {
         Encoding::Utf8
     }
@@ -81,15 +87,15 @@ pub(crate) trait Layout: Send + Sync + 'static {
 }
 
 /// The last record and the tail. Its other fields are fixed, so that the smallest size is the same for every seed.
-fn ending(layout: &impl Layout, number: u64, note: &str) -> Vec<u8> {
+fn ending(layout: &impl Layout, number: u64, note: &str, tail: &str) -> Vec<u8> {
     let mut ending = Vec::new();
     layout.key(number, &mut ending);
-    ending.extend(layout.rest(&mut Rng::new(0), note).bytes().chain(layout.tail().bytes()));
+    ending.extend(layout.rest(&mut Rng::new(0), note).bytes().chain(tail.bytes()));
     ending
 }
 
 fn shortest_ending(layout: &impl Layout, number: u64) -> u64 {
-    if layout.is_free_form() { 0 } else { ending(layout, number, "").len() as u64 }
+    if layout.is_free_form() { 0 } else { ending(layout, number, "", layout.tail()).len() as u64 }
 }
 
 fn inserted(layout: &impl Layout) -> u64 {
@@ -108,39 +114,41 @@ pub(crate) fn plan(request: &Request, layout: impl Layout) -> Option<Plan> {
     let label = request.label.as_deref();
     let seed = request.seed;
     let with_sample = layout.sample().map(|sample| label.map_or(sample.into(), |l| format!("{l} {sample}")));
-    let (opening, number, room) =
+    let (opening, labelled, room) =
         with_sample.as_deref().map(Some).into_iter().chain([label]).find_map(|note| {
             let mut opening = layout.head();
+            let labelled = note.and_then(|note| layout.labelled(&mut Rng::new(!seed), note));
             let mut number = 1;
-            if let Some(rest) = note.and_then(|note| layout.labelled(&mut Rng::new(!seed), note)) {
+            if let Some(rest) = &labelled {
                 let mut key = Vec::new();
                 layout.key(1, &mut key);
-                opening = opening + &String::from_utf8_lossy(&key) + &rest;
+                opening = opening + &String::from_utf8_lossy(&key) + rest;
                 number = 2;
             }
             let opening = encoding.encode(&opening);
             let room = request.size.checked_sub(opening.len() as u64 + inserted(&layout))?;
             let fits = room.is_multiple_of(encoding.unit())
                 && room / encoding.unit() >= shortest_ending(&layout, number);
-            fits.then(|| (opening, number, room / encoding.unit()))
+            fits.then(|| (opening, labelled, room / encoding.unit()))
         })?;
     Some(Plan::new(request, move |out| {
         out.write_all(&opening)?;
         layout.inserts().iter().try_for_each(|insert| insert.write_to(out))?;
-        write_records(&layout, seed, number, room, out)
+        write_records(&layout, seed, labelled.clone(), room, out)
     }))
 }
 
-/// Writes records from `number` on, and the tail: `room` characters in all.
+/// Writes the records that follow the `labelled` one, and the tail: `room` characters in all.
 fn write_records(
     layout: &impl Layout,
     seed: u64,
-    mut number: u64,
+    labelled: Option<String>,
     mut room: u64,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let mut number = 1 + u64::from(labelled.is_some());
     // At most `room` more records can follow, so this reserve always fits the last one and some words.
-    let reserve = ending(layout, number + room, "").len() as u64 + layout.key_spread() + 16;
+    let reserve = ending(layout, number + room, "", layout.tail()).len() as u64 + layout.key_spread() + 16;
     let cycle = layout.cycle();
     let first = number;
     let mut random = Rng::new(seed);
@@ -163,6 +171,7 @@ fn write_records(
         let length = (batch.len() - start) as u64;
         if length + reserve > room {
             batch.truncate(start);
+            earlier.truncate((number - first) as usize);
             break;
         }
         room -= length;
@@ -172,8 +181,10 @@ fn write_records(
             batch.clear();
         }
     }
-    match (room as usize).checked_sub(ending(layout, number, "").len()) {
-        Some(note) => batch.extend(ending(layout, number, &prose::exact(&mut random, note))),
+    earlier.extend(labelled);
+    let tail = layout.tail_after(&earlier);
+    match (room as usize).checked_sub(ending(layout, number, "", &tail).len()) {
+        Some(note) => batch.extend(ending(layout, number, &prose::exact(&mut random, note), &tail)),
         None => batch.extend(prose::exact(&mut random, room as usize).bytes()),
     }
     layout.encoding().write_ascii(&batch, out)

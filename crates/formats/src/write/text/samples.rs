@@ -22,8 +22,6 @@ pub(super) const CHARACTERS: Setting =
         .optional();
 pub(super) const LINKS: Setting =
     Setting::number("links", 0, 1_000_000, "links of many kinds, to example domains");
-pub(super) const NESTING: Setting =
-    Setting::number("nesting", 0, 100_000, "elements or groups around the content");
 
 pub(super) const INTERNATIONAL: [&str; 5] = [
     "Zażółć gęślą jaźń.",

@@ -85,14 +85,14 @@ pub(super) fn parameter_sets(film: Film) -> [Vec<u8>; 2] {
 }
 
 /// With no picture it is flat grey, at a byte a block. Two keyframes in a row must differ in `id`.
-pub(super) fn keyframe(film: Film, picture: Option<&Picture>, id: u64) -> Vec<u8> {
+pub(super) fn keyframe(film: Film, picture: Option<&Picture>, quality: u64, id: u64) -> Vec<u8> {
     let mut bits = Bits::new(KEYFRAME);
     bits.codes(&[0, 7, 0]).fixed(16, 0).codes(&[id]).fixed(2, 0).codes(&[0, 1]);
     let Some(picture) = picture else {
         (0..film.blocks()).for_each(|_| _ = bits.codes(&[FLAT, 0, 0]).fixed(1, 1));
         return bits.finish();
     };
-    let palette: Vec<_> = picture.palette().iter().copied().map(ycbcr).collect();
+    let palette: Vec<_> = picture.rounded_palette(quality).into_iter().map(ycbcr).collect();
     for top in (0..picture.height).step_by(16) {
         let rows: Vec<_> = (top..top + 16).map(|y| picture.indices(y.min(picture.height - 1))).collect();
         for left in (0..picture.width).step_by(16) {

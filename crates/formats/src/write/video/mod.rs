@@ -3,4 +3,5 @@
 mod film;
 mod h264;
 pub(super) mod mp4;
+mod vp8;
 pub(super) mod webm;

@@ -6,6 +6,7 @@ use super::film::{CHANGE_INTERVAL, DURATION, FRAME_RATE, Film, HEIGHT, KEYFRAME_
 use super::h264::{self, RAW_BLOCK};
 use crate::write::format::LARGEST_32;
 use crate::write::image::avif::{BOX_HEADER, box_header, write_free_box};
+use crate::write::image::canvas::ROUNDING;
 use crate::write::image::picture::Picture;
 use crate::write::{Error, Format, Plan, Request};
 
@@ -17,10 +18,10 @@ pub(crate) static MP4: Format = Format {
     description: "an H.264 film with as many raw keyframes as fit",
     padding: "a `free` box before the frames",
     version: 1,
-    settings: &[WIDTH, HEIGHT, DURATION, FRAME_RATE, CHANGE_INTERVAL, KEYFRAME_INTERVAL],
+    settings: &[WIDTH, HEIGHT, DURATION, FRAME_RATE, CHANGE_INTERVAL, KEYFRAME_INTERVAL, ROUNDING],
     is_archive: false,
     largest: LARGEST_32,
-    smallest: |request| Ok(Movie::new(smallest(request)?, None).unpadded()),
+    smallest: |request| Ok(Movie::new(smallest(request)?, None, request).unpadded()),
     plan,
 };
 
@@ -41,9 +42,9 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     smallest(request)?;
     let films = Film::candidates(&MP4, request)?;
     let affordable = films.iter().filter(|film| film.blocks() * RAW_BLOCK as u64 <= request.size);
-    let shown =
-        affordable.filter_map(|&film| Some(Movie::new(film, Some(&Picture::new(film.canvas, request)?))));
-    let flat = films.iter().filter(|_| request.label.is_none()).map(|&film| Movie::new(film, None));
+    let shown = affordable
+        .filter_map(|&film| Some(Movie::new(film, Some(&Picture::new(film.canvas, request)?), request)));
+    let flat = films.iter().filter(|_| request.label.is_none()).map(|&film| Movie::new(film, None, request));
     let Some(mut movie) = shown.chain(flat).find(|movie| movie.unpadded() <= request.size) else {
         return Ok(None);
     };
@@ -74,8 +75,9 @@ struct Movie {
 }
 
 impl Movie {
-    fn new(film: Film, picture: Option<&Picture>) -> Self {
-        let keyframes = [0, 1].map(|id| h264::keyframe(film, picture, id));
+    fn new(film: Film, picture: Option<&Picture>, request: &Request) -> Self {
+        let quality = request.settings.number(&ROUNDING);
+        let keyframes = [0, 1].map(|id| h264::keyframe(film, picture, quality, id));
         Self { film, keyframes, frames_a_keyframe: film.frames_a_keyframe.unwrap_or(film.frames) }
     }
 

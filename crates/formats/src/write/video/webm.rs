@@ -1,10 +1,11 @@
-//! WebM with VP8. A lossy WebP picture is a VP8 keyframe, so every frame here is one.
+//! WebM with VP8. A lossy WebP picture is a VP8 keyframe, and the other frames repeat one.
 
 use std::io::{self, Write};
 
 use image_webp::{ColorType, EncoderParams, WebPEncoder};
 
 use super::film::{CHANGE_INTERVAL, DURATION, FRAME_RATE, Film, HEIGHT, KEYFRAME_INTERVAL, WIDTH};
+use super::vp8;
 use crate::write::filler::Filler;
 use crate::write::format::LARGEST;
 use crate::write::image::canvas::QUALITY;
@@ -16,7 +17,7 @@ pub(crate) static WEBM: Format = Format {
     aliases: &[],
     extension: "webm",
     mime: "video/webm",
-    description: "a VP8 film of keyframes",
+    description: "a VP8 film, all of keyframes if they fit",
     padding: "a Void element before the frames",
     version: 1,
     settings: &[WIDTH, HEIGHT, DURATION, FRAME_RATE, CHANGE_INTERVAL, KEYFRAME_INTERVAL, QUALITY.or(60)],
@@ -61,8 +62,18 @@ const GRAINY_BLOCK: u64 = 90;
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let films = Film::candidates(&WEBM, request)?;
-    let shown = films.iter().flat_map(|&film| [(film, GRAINY_BLOCK), (film, PLAIN_BLOCK)]);
-    for (film, least) in shown.filter(|(film, least)| film.frames * film.blocks() * least <= request.size) {
+    // Keyframes are content, so every frame is one unless there is no room for that, or an interval is given.
+    let dense = films.iter().filter(|film| film.frames_a_keyframe.is_none());
+    let dense = dense.map(|&film| Film { frames_a_keyframe: Some(1), ..film });
+    // The last film is the least, which comes after every other of either kind.
+    let dense = dense.take(films.len().max(2) - 1);
+    let shown =
+        dense.chain(films.iter().copied()).flat_map(|film| [(film, GRAINY_BLOCK), (film, PLAIN_BLOCK)]);
+    for (film, least) in shown {
+        let keyframes = (0..film.frames).filter(|frame| is_keyframe(film, *frame)).count() as u64;
+        if keyframes * film.blocks() * least > request.size {
+            continue;
+        }
         // Two landscapes take turns.
         let pictures = [request.seed, !request.seed].map(|seed| {
             let picture = Picture::new(film.canvas, &Request { seed, ..request.clone() })?;
@@ -70,8 +81,8 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
         });
         let [Some(first), Some(second)] = pictures else { continue };
         let first = encode(&first, request)?;
-        if film.frames * first.len() as u64 <= request.size
-            && let Some(plan) = (Movie { film, pictures: [first, encode(&second, request)?] }).plan(request)
+        if keyframes * first.len() as u64 <= request.size
+            && let Some(plan) = Movie::new(film, [first, encode(&second, request)?]).plan(request)
         {
             return Ok(Some(plan));
         }
@@ -80,6 +91,12 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
         return Ok(None);
     }
     Ok(Movie::blank(Film::smallest(&WEBM, request)?, request)?.plan(request))
+}
+
+/// A change of picture takes a keyframe too.
+fn is_keyframe(film: Film, frame: u64) -> bool {
+    frame.is_multiple_of(film.frames_a_change)
+        || frame.is_multiple_of(film.frames_a_keyframe.unwrap_or(film.frames))
 }
 
 fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
@@ -104,12 +121,17 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
 struct Movie {
     film: Film,
     pictures: [Vec<u8>; 2],
+    repeated: Vec<u8>,
 }
 
 impl Movie {
+    fn new(film: Film, pictures: [Vec<u8>; 2]) -> Self {
+        Self { film, pictures, repeated: vp8::repeated_frame(film) }
+    }
+
     fn blank(film: Film, request: &Request) -> Result<Self, Error> {
         let picture = encode(&Picture::blank(film.canvas), request)?;
-        Ok(Self { film, pictures: [picture.clone(), picture] })
+        Ok(Self::new(Film { frames_a_change: film.frames, ..film }, [picture.clone(), picture]))
     }
 
     fn plan(self, request: &Request) -> Option<Plan> {
@@ -163,14 +185,19 @@ impl Movie {
         0..self.film.frames.div_ceil(self.film.rate)
     }
 
-    fn frames_of(&self, second: u64) -> impl Iterator<Item = &[u8]> {
+    /// Each frame, and whether it is a keyframe.
+    fn frames_of(&self, second: u64) -> impl Iterator<Item = (&[u8], bool)> {
         let Film { rate, frames, frames_a_change, .. } = self.film;
-        (second * rate..frames.min((second + 1) * rate))
-            .map(move |frame| &self.pictures[(frame / frames_a_change % 2) as usize][..])
+        (second * rate..frames.min((second + 1) * rate)).map(move |frame| {
+            let is_keyframe = is_keyframe(self.film, frame);
+            let picture = &self.pictures[(frame / frames_a_change % 2) as usize];
+            (if is_keyframe { picture } else { &self.repeated }.as_slice(), is_keyframe)
+        })
     }
 
     fn cluster_content(&self, second: u64) -> u64 {
-        let blocks = self.frames_of(second).map(|frame| SHORT_HEADER + BLOCK_FIELDS + frame.len() as u64);
+        let blocks =
+            self.frames_of(second).map(|(frame, _)| SHORT_HEADER + BLOCK_FIELDS + frame.len() as u64);
         number(TIMESTAMP, 0).len() as u64 + blocks.sum::<u64>()
     }
 
@@ -184,10 +211,10 @@ impl Movie {
         out.write_all(
             &[header(CLUSTER, self.cluster_content(second)), number(TIMESTAMP, 1000 * second)].concat(),
         )?;
-        for (index, frame) in (0..).zip(self.frames_of(second)) {
+        for (index, (frame, is_keyframe)) in (0..).zip(self.frames_of(second)) {
             let [high, low] = ((1000 * index / self.film.rate) as u16).to_be_bytes();
             out.write_all(&header(BLOCK, BLOCK_FIELDS + frame.len() as u64))?;
-            out.write_all(&[FIRST_TRACK, high, low, IS_KEYFRAME])?;
+            out.write_all(&[FIRST_TRACK, high, low, if is_keyframe { IS_KEYFRAME } else { 0 }])?;
             out.write_all(frame)?;
         }
         Ok(())

@@ -122,10 +122,31 @@ def settings(path):
     return orders_in(load(text_of(path))["orders"])
 
 
+def boxes_are_tight(collection):
+    """None if there are no boxes."""
+    import shapely
+
+    def is_tight(box, features):
+        shapes = [shapely.geometry.shape(feature["geometry"]) for feature in features]
+        axes = len(box) // 2
+        longitudes, *others = shapely.get_coordinates(shapes, include_z=axes == 3).T
+        eastward = (lambda x: (x < 0, x)) if box[0] > box[axes] else None
+        low = [min(longitudes, key=eastward), *map(min, others)]
+        return box == [*low, max(longitudes, key=eastward), *map(max, others)]
+
+    if "bbox" not in collection:
+        return None
+    located = [feature for feature in collection["features"] if feature["geometry"]]
+    assert all(is_tight(feature["bbox"], [feature]) for feature in located)
+    assert is_tight(collection["bbox"], located)
+    return True
+
+
 def features(path):
     from shapely.geometry import shape
 
-    listed = json.loads(text_of(path))["features"]
+    collection = json.loads(text_of(path))
+    listed = collection["features"]
     shapes = [feature["geometry"] and shape(feature["geometry"]) for feature in listed[:200]]
     polygons = [found for found in shapes if found and found.geom_type == "Polygon"]
     return {
@@ -133,6 +154,7 @@ def features(path):
         "kinds": [found and found.geom_type for found in shapes[:7]],
         "ids": [feature.get("id") for feature in listed[:2]],
         "valid": all(found is None or found.is_valid for found in shapes),
+        "boxes": boxes_are_tight(collection),
         "polygon": [
             [p.exterior.is_ccw, len(p.exterior.coords), len(p.interiors), p.has_z] for p in polygons[:1]
         ],
@@ -146,23 +168,34 @@ def telemetry(path):
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
     text = text_of(path)
+    kinds = {"Spans": TracesData, "Logs": LogsData, "Metrics": MetricsData}
+    kinds = {f"resource{name}": kind for name, kind in kinds.items()} | {"resource_spans": TracesData}
     documents = [text] if text.startswith("{\n") else text.splitlines()
-    kinds = {"resourceSpans": TracesData, "resourceLogs": LogsData, "resourceMetrics": MetricsData}
     batches = []
     for document in map(json.loads, documents):
-        ((key, [resource]),) = document.items()
+        ((key, resources),) = document.items()
         json_format.ParseDict(document, kinds[key]())
-        batches.extend(resource[key.replace("resource", "scope")][0].values())
+        for resource in resources:
+            batches.extend(resource[key.replace("resource", "scope")][0].values())
     first = batches[0][0]
-    note = first["attributes"][1]["value"]["stringValue"] if "attributes" in first else ""
-    return {"text": note, "signal": key, "batch": len(batches[0]), "first": first, "second": batches[0][1:2]}
+    note = first["attributes"][1]["value"].get("stringValue") if "attributes" in first else ""
+    return {
+        "text": note,
+        "signal": key,
+        "empty": len(documents) - len(batches),
+        "batch": len(batches[0]),
+        "first": first,
+        "batches": batches[:4],
+        "keys": " ".join(first),
+        "bodies": " ".join(kind for entry in batches[0][:8] for kind in entry.get("body", [])),
+    }
 
 
 def rich_text(path):
     from striprtf.striprtf import rtf_to_text
 
-    source = text_of(path)
-    assert source.startswith("{\\rtf1") and source.isascii()
+    source = path.read_bytes().decode("latin-1")
+    assert source.startswith("{\\rtf1") and (source.isascii() or "\\bin" in source)
     text = rtf_to_text(source[:20_000]).encode("utf-16", "surrogatepass").decode("utf-16")
     return {"text": text[:1000]}
 
@@ -179,6 +212,8 @@ def message(path):
         "body": mail.get_body(("plain", "html")).get_content()[:100],
         "types": " ".join(part.get_content_type() for part in parts),
         "files": files,
+        "unsubscribe": str(mail["List-Unsubscribe"]),
+        "ending": mail.get_body(("plain", "html")).get_content()[-200:],
         "recipients": len(mail["To"].addresses),
     }
 
@@ -194,9 +229,16 @@ def page(path):
     parser = HTMLParser()
     parser.handle_data = texts.append
     tags = Counter()
-    parser.handle_starttag = lambda tag, _: tags.update([tag])
+    inputs = set()
+
+    def count(tag, attributes):
+        tags[tag] += 1
+        if tag == "input":
+            inputs.add(dict(attributes)["type"])
+
+    parser.handle_starttag = count
     parser.feed(text_of(path))
-    return {"text": "".join(texts)[:1000], "tags": tags}
+    return {"text": "".join(texts)[:1000], "tags": tags, "inputs": len(inputs)}
 
 
 def log(path):

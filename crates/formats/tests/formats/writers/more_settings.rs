@@ -1,5 +1,6 @@
 //! The settings of messages, films, data formats, and of what goes inside a page, a PDF or an archive.
 
+use scathe_formats::write::Request;
 use serde_json::{Value, json};
 
 use super::readers::Batch;
@@ -46,6 +47,13 @@ fn a_message_has_the_parts_and_encodings_asked_for() {
             ("text_encoding=8bit charset=windows-1250", "/body", polish()),
             ("headers=encoded attachments=1", "/files/0/0", json!("Zażółć attachment_0001.txt")),
             ("headers=utf8", "/text", json!("Zażółć sample")),
+            ("layout=newsletter", "/unsubscribe", json!("<https://example.com/unsubscribe/user1>")),
+            ("layout=newsletter text_encoding=base64", "/ending", json!("Unsubscribe: https://")),
+            (
+                "layout=newsletter body=html text_encoding=quoted-printable",
+                "/ending",
+                json!("<a href=\"https:"),
+            ),
             ("recipients=300", "/recipients", json!(300)),
             (
                 "message_depth=3",
@@ -54,7 +62,8 @@ fn a_message_has_the_parts_and_encodings_asked_for() {
             ),
         ],
     );
-    assert!(text("eml", "text_encoding=quoted-printable").lines().all(|line| line.len() <= 76));
+    let quoted = text("eml", "text_encoding=quoted-printable body=alternative layout=newsletter");
+    assert!(quoted.lines().all(|line| line.len() <= 76));
 }
 
 #[test]
@@ -82,6 +91,44 @@ fn a_film_has_the_size_and_length_asked_for_and_it_moves() {
 }
 
 #[test]
+fn between_its_keyframes_a_webm_repeats_their_picture_exactly() {
+    let mut batch = Batch::new();
+    for sides in ["width=200 height=90", "width=16 height=300", "width=333 height=9"] {
+        let settings = format!("{sides} duration=2s frame_rate=10 keyframe_interval=500ms");
+        batch.add("webm", &Request { label: None, ..request("webm", 12 * KB, &settings) });
+    }
+    for facts in batch.read() {
+        assert_eq!(json!([facts["length"], facts["keyframes"], facts["frames"]]), json!([20, 4, 2]));
+    }
+    assert!(sample::smallest("webm", "width=320 height=240 duration=10m") < 1024 * KB);
+}
+
+#[test]
+fn a_low_quality_leaves_an_mp4_fewer_colours() {
+    let mut batch = Batch::new();
+    for quality in [100, 1] {
+        batch.add("mp4", &request("mp4", 40 * KB, &format!("duration=100ms quality={quality}")));
+    }
+    let facts = batch.read();
+    assert!(facts[1]["colours"].as_u64() < facts[0]["colours"].as_u64(), "{facts:?}");
+}
+
+#[test]
+fn a_box_is_exactly_the_extent_of_its_features() {
+    let mut batch = Batch::new();
+    for settings in ["", "altitude=true unlocated=some formatting=indented", "antimeridian=true precision=15"]
+    {
+        let settings = format!("bbox=true {settings}");
+        let least = sample::smallest("geojson", &settings);
+        // The largest reuses features.
+        for size in (0..12).map(|step| least + 150 * step * step).chain([200 * KB]) {
+            batch.add("geojson", &request("geojson", size, &settings));
+        }
+    }
+    assert!(batch.read().iter().all(|facts| facts["boxes"] == true));
+}
+
+#[test]
 fn features_are_valid_shapes_of_the_kinds_asked_for() {
     let kinds =
         json!(["Point", "LineString", "Polygon", "MultiPoint", null, "MultiPolygon", "GeometryCollection"]);
@@ -98,6 +145,8 @@ fn features_are_valid_shapes_of_the_kinds_asked_for() {
             ("ids=none", "/ids", json!([null, null])),
         ],
     );
+    let dense = "geometry=polygon vertices=20000 holes=2000";
+    assert_read("geojson", 800 * KB, &[(dense, "/polygon", json!([[true, 20_001, 2000, false]]))]);
     assert!(text("geojson", "antimeridian=true").contains("[-173.000000,"));
 }
 
@@ -126,8 +175,71 @@ fn telemetry_is_read_by_the_protocols_own_definitions() {
                 "/first/gauge/dataPoints/0/timeUnixNano",
                 json!("1704067205000000000"),
             ),
+            ("key_case=snake batch=2", "/keys", json!("trace_id span_id start_time_unix_nano")),
+            ("enum_encoding=name status_mix=server-errors", "/first/kind", json!("SPAN_KIND_SERVER")),
+            ("empty_envelope=true bom=true", "/empty", json!(1)),
+            ("signal=logs enum_encoding=name level_mix=quiet", "/first/severityNumber", json!("_INFO")),
+            (
+                "signal=logs body=any-value formatting=indented",
+                "/bodies",
+                json!(
+                    "stringValue boolValue intValue doubleValue arrayValue kvlistValue bytesValue stringValue"
+                ),
+            ),
         ],
     );
+    assert!(text("otlp", "signal=logs").contains("traceId"));
+    assert!(!text("otlp", "signal=logs trace_context=false").contains("traceId"));
+}
+
+#[test]
+fn metrics_are_of_the_kinds_asked_for() {
+    let cases = [
+        ("", "/batch", json!(8)),
+        ("metric_kind=summary", "/first/summary/dataPoints/0/quantileValues/2/quantile", json!(0.99)),
+        ("metric_kind=exponential-histogram", "/first/exponentialHistogram/dataPoints/0/scale", json!(3)),
+        ("metric_kind=histogram", "/batches/2/0/histogram/dataPoints/0/count", json!("6")),
+        ("metric_kind=histogram temporality=delta", "/batches/2/0/histogram/dataPoints/0/count", json!("2")),
+        (
+            "metric_kind=sum temporality=delta",
+            "/batches/1/0/sum/dataPoints/0/startTimeUnixNano",
+            json!("1704067260000000000"),
+        ),
+        (
+            "temporality=delta enum_encoding=name",
+            "/batches/0/4/sum/aggregationTemporality",
+            json!("_CUMULATIVE"),
+        ),
+        (
+            "exemplars=true formatting=indented",
+            "/batches/0/5/histogram/dataPoints/0/exemplars/1/asDouble",
+            json!(0.8),
+        ),
+        ("non_finite=true", "/batches/1/0/gauge/dataPoints/0/asDouble", json!("NaN")),
+        (
+            "non_finite=true large_numbers=number",
+            "/batches/3/0/gauge/dataPoints/0/asDouble",
+            json!("Infinity"),
+        ),
+    ];
+    let cases =
+        cases.map(|(settings, pointer, value)| (format!("signal=metrics {settings}"), pointer, value));
+    let cases = cases.each_ref().map(|(settings, pointer, value)| (&**settings, *pointer, value.clone()));
+    assert_read("otlp", 30 * KB, &cases);
+}
+
+#[test]
+fn a_setting_of_telemetry_that_would_change_nothing_is_refused() {
+    for (settings, need) in [
+        ("exemplars=true", "`exemplars` needs signal=metrics"),
+        ("signal=metrics metric_kind=gauge temporality=delta", "with sums or histograms"),
+        ("body=any-value", "signal=logs"),
+        ("empty_envelope=true formatting=minified", "formatting=record-per-line"),
+    ] {
+        let refusal = sample::refusal("otlp", &request("otlp", 8 * KB, settings));
+        assert!(refusal.contains(need), "{refusal}");
+    }
+    text("otlp", "exemplars=false signal=logs depth=3");
 }
 
 #[test]
@@ -181,8 +293,53 @@ fn pages_and_documents_hold_links_pictures_and_other_scripts() {
         &[
             ("characters=international nesting=5", "/text", json!("🙂")),
             ("links=3 inline=1", "/text", json!("inline_0001.png")),
+            ("inline=1 picture_data=binary", "/text", json!("inline_0001.png \nThe ")),
+            ("elements=every", "/text", json!("The first cell.|The second cell.")),
         ],
     );
+}
+
+#[test]
+fn each_encoding_of_a_document_gives_the_same_letters() {
+    let letters =
+        "Zażółć gęślą jaźń.\nТихая гавань у реки.\n静かな港の灯台。\nميناء هادئ قرب النهر.\nCafe\u{301} 🙂";
+    let spellings = [
+        ("unicode", r"Za\u380\'3f"),
+        ("literal", r"Za\u380?"),
+        ("both", r"Za\u380\'bf"),
+        ("codepage", r"Za\'bf"),
+    ];
+    let mut batch = Batch::new();
+    for (encoding, spelt) in spellings {
+        let document = text("rtf", &format!("characters=international text_encoding={encoding}"));
+        assert!(document.contains(spelt), "{encoding}");
+        batch.add_bytes("rtf", document.as_bytes());
+    }
+    for facts in batch.read() {
+        assert!(facts["text"].as_str().unwrap().contains(letters), "{facts}");
+    }
+}
+
+#[test]
+fn a_page_can_use_every_element() {
+    const ELEMENTS: &str = "a abbr address area article aside audio b base bdi bdo blockquote body br button canvas \
+        caption cite code col colgroup data datalist dd del details dfn dialog div dl dt em embed fieldset figcaption \
+        figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html i iframe img input ins kbd label legend li \
+        link main map mark menu meta meter nav noscript object ol optgroup option output p picture pre progress q rp \
+        rt ruby s samp script search section select selectedcontent slot small source span strong style sub summary \
+        sup table tbody td template textarea tfoot th thead time title tr track u ul var video wbr";
+    let batch = Batch::new();
+    batch.sandbox.write("page.html", text("html", "elements=every"));
+    // Tidy does not know the newest elements.
+    batch.sandbox.write("facts.py", include_str!("facts.py"));
+    let facts = batch.sandbox.sh("python3 facts.py page.html").json_lines().remove(0);
+    assert_eq!(facts["inputs"], 22);
+    ELEMENTS.split(' ').for_each(|element| assert!(facts["tags"].get(element).is_some(), "{element}"));
+}
+
+#[test]
+fn a_sheet_can_be_wider_than_excel_takes() {
+    assert_read("xlsx", 200 * KB, &[("rows=1 columns=16390", "/columns", json!(16_390))]);
 }
 
 #[test]

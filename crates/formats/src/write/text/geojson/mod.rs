@@ -1,7 +1,10 @@
 //! GeoJSON, as RFC 7946 has it.
 
+mod shapes;
+
 use scathe_damage::Rng;
 
+use self::shapes::{ALTITUDE, Extent, HOLES, PRECISION, Shapes, VERTICES, WINDING};
 use super::json_style::{FORMATTING, Style, quoted};
 use super::records::{self, Layout};
 use crate::write::format::LARGEST;
@@ -24,12 +27,6 @@ const GEOMETRY: Setting = Setting::choice(
     ],
     "mixed takes the seven kinds in turn",
 );
-const PRECISION: Setting = Setting::number("precision", 0, 15, "decimal places of a coordinate").or(6);
-const ALTITUDE: Setting = Setting::switch("altitude", "give each position a height");
-const VERTICES: Setting = Setting::number("vertices", 3, 10_000, "points in a line or an outline").or(8);
-const HOLES: Setting = Setting::number("holes", 0, 1000, "holes in each polygon");
-const WINDING: Setting =
-    Setting::choice("winding", &["rfc7946", "reversed"], "reversed outlines run clockwise");
 const ANTIMERIDIAN: Setting = Setting::switch("antimeridian", "let shapes cross the 180th meridian uncut");
 const UNLOCATED: Setting = Setting::choice(
     "unlocated",
@@ -38,6 +35,7 @@ const UNLOCATED: Setting = Setting::choice(
 );
 const IDS: Setting =
     Setting::choice("ids", &["number", "string", "mixed", "none"], "the type of a feature's id");
+const BBOX: Setting = Setting::switch("bbox", "give each feature, and the collection, the box around it");
 
 pub(crate) static GEOJSON: Format = Format {
     name: "geojson",
@@ -58,6 +56,7 @@ pub(crate) static GEOJSON: Format = Format {
         ANTIMERIDIAN,
         UNLOCATED,
         IDS,
+        BBOX,
     ],
     is_archive: false,
     largest: LARGEST,
@@ -65,19 +64,13 @@ pub(crate) static GEOJSON: Format = Format {
     plan: |request| Ok(records::plan(request, Features::of(request)?)),
 };
 
-/// Longitude and latitude.
-type Position = (f64, f64);
-
 struct Features {
     style: Style,
     /// `None` takes them in turn.
     kind: Option<&'static str>,
-    precision: usize,
-    has_altitude: bool,
-    vertices: u64,
-    holes: u64,
-    is_reversed: bool,
+    shapes: Shapes,
     crosses_antimeridian: bool,
+    has_boxes: bool,
     unlocated: &'static str,
     ids: &'static str,
     /// What begins the first feature, and each other.
@@ -91,27 +84,24 @@ impl Features {
         let style = Style::of(request);
         let ids = settings.word(&IDS);
         let id = if ids == "none" { "" } else { r#","id":"# };
-        let precision = settings.number(&PRECISION) as usize;
-        let vertices = settings.number(&VERTICES);
-        let holes = settings.number(&HOLES);
-        // A shape is 16 degrees wide, and its points must stay apart when they are rounded.
-        if (vertices / 2).max(16 * holes) > 8 * 10u64.pow(precision as u32) {
+        let shapes = Shapes::of(request);
+        if !shapes.survive_rounding() {
             return Err(GEOJSON.impossible("so many vertices or holes need a higher `precision`"));
         }
+        let unlocated = settings.word(&UNLOCATED);
+        let has_boxes = settings.flag(&BBOX) && unlocated != "all";
+        let widest_box = if has_boxes { shapes.bbox(Extent::WIDEST) } else { String::new() };
         Ok(Self {
             style,
             kind: KINDS.into_iter().find(|kind| kind.eq_ignore_ascii_case(settings.word(&GEOMETRY))),
-            precision,
-            has_altitude: settings.flag(&ALTITUDE),
-            vertices,
-            holes,
-            is_reversed: settings.word(&WINDING) == "reversed",
+            shapes,
             crosses_antimeridian: settings.flag(&ANTIMERIDIAN),
-            unlocated: settings.word(&UNLOCATED),
+            has_boxes,
+            unlocated,
             ids,
             openings: ["", ","]
                 .map(|comma| style.lay_out(&format!("{comma}\n{{\"type\":\"Feature\"{id}"), 2)),
-            tail: style.ending("\n]}", 2),
+            tail: style.ending(&format!("\n]{widest_box}}}"), 2),
         })
     }
 
@@ -120,65 +110,38 @@ impl Features {
         let mut degrees = |span: u64| (random.below(2_000_000 * span) as f64 - 1e6 * span as f64) / 1e6;
         let centre = (if self.crosses_antimeridian { 179.0 } else { degrees(150) }, degrees(60));
         let kind = self.kind.unwrap_or(KINDS[(number - 1) as usize % KINDS.len()]);
-        let geometry = if is_unlocated { "null".into() } else { self.geometry(kind, centre) };
+        let mut extent = Extent::EMPTY;
+        let geometry =
+            if is_unlocated { "null".into() } else { self.shapes.geometry(kind, centre, &mut extent) };
+        let bbox =
+            if self.has_boxes && !extent.is_empty() { self.shapes.bbox(extent) } else { String::new() };
         let name = prose::title(random);
         let properties = format!(r#"{{"name":"{name}","note":{}}}"#, quoted(note));
-        self.style.lay_out(&format!(r#","geometry":{geometry},"properties":{properties}}}"#), 3)
+        self.style.lay_out(&format!(r#"{bbox},"geometry":{geometry},"properties":{properties}}}"#), 3)
     }
 
-    fn geometry(&self, kind: &str, centre: Position) -> String {
-        let north = (centre.0, centre.1 + 18.0);
-        let line = |centre| self.positions(self.outline(centre));
-        let coordinates = match kind {
-            "Point" => self.position(centre),
-            "LineString" | "MultiPoint" => line(centre),
-            "Polygon" => self.polygon(centre),
-            "MultiLineString" => format!("[{},{}]", line(centre), line(north)),
-            "MultiPolygon" => format!("[{},{}]", self.polygon(centre), self.polygon(north)),
-            _ => {
-                let parts = ["Point", "LineString"].map(|kind| self.geometry(kind, centre)).join(",");
-                return format!(r#"{{"type":"{kind}","geometries":[{parts}]}}"#);
+    /// The numbers of the box around these features, each as the outermost feature wrote it.
+    fn box_around<'a>(&self, features: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
+        let numbers = |feature: &'a String| {
+            let (_, rest) = feature.split_once('[').filter(|(key, _)| key.contains("bbox"))?;
+            let (numbers, _) = rest.split_once(']')?;
+            Some(numbers.split(',').map(str::trim).collect::<Vec<_>>())
+        };
+        let union = |mut around: Vec<&'a str>, other: Vec<&'a str>| {
+            let axes = around.len() / 2;
+            for (index, (outermost, number)) in around.iter_mut().zip(other).enumerate() {
+                let rank = |number: &str| {
+                    let value: f64 = number.parse().unwrap_or_default();
+                    let has_wrapped = self.crosses_antimeridian && index % axes == 0 && value < 0.0;
+                    (has_wrapped, value)
+                };
+                if (rank(number) < rank(outermost)) == (index < axes) {
+                    *outermost = number;
+                }
             }
+            around
         };
-        format!(r#"{{"type":"{kind}","coordinates":{coordinates}}}"#)
-    }
-
-    /// A lens between two parabolas, counter-clockwise. It needs no sine, which differs between machines.
-    fn outline(&self, (x, y): Position) -> Vec<Position> {
-        let point = |step: u64| {
-            let turn = 4.0 * step as f64 / self.vertices as f64;
-            let (across, side) = if turn < 2.0 { (turn - 1.0, -1.0) } else { (3.0 - turn, 1.0) };
-            (x + 8.0 * across, y + 8.0 * side * (1.0 - across * across))
-        };
-        (0..self.vertices).map(point).collect()
-    }
-
-    fn polygon(&self, (x, y): Position) -> String {
-        let side = 1.0 / self.holes as f64;
-        let hole = |number| {
-            let west = x - 1.0 + 2.0 * side * number as f64;
-            vec![(west, y), (west, y + side), (west + side, y + side), (west + side, y)]
-        };
-        let ring = |mut points: Vec<Position>| {
-            points.push(points[0]);
-            if self.is_reversed {
-                points.reverse();
-            }
-            self.positions(points)
-        };
-        let rings: Vec<_> =
-            [self.outline((x, y))].into_iter().chain((0..self.holes).map(hole)).map(ring).collect();
-        format!("[{}]", rings.join(","))
-    }
-
-    fn positions(&self, points: Vec<Position>) -> String {
-        format!("[{}]", points.into_iter().map(|point| self.position(point)).collect::<Vec<_>>().join(","))
-    }
-
-    fn position(&self, (x, y): Position) -> String {
-        let x = if x > 180.0 { x - 360.0 } else { x };
-        let height = if self.has_altitude { format!(",{:.0}", 50.0 * y.abs()) } else { String::new() };
-        format!("[{x:.places$},{y:.places$}{height}]", places = self.precision)
+        features.filter_map(numbers).reduce(union).unwrap_or_default()
     }
 }
 
@@ -217,5 +180,14 @@ impl Layout for Features {
 
     fn tail(&self) -> &str {
         &self.tail
+    }
+
+    fn tail_after(&self, features: &[String]) -> String {
+        if !self.has_boxes {
+            return self.tail.clone();
+        }
+        let last = self.rest(&mut Rng::new(0), "");
+        let numbers = self.box_around(features.iter().chain([&last])).join(",");
+        self.style.ending(&format!("\n],\"bbox\":[{numbers}]}}"), 2)
     }
 }

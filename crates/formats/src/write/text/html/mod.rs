@@ -1,10 +1,12 @@
 //! HTML.
 
+mod catalogue;
+
 use scathe_damage::Rng;
 
 use super::encoding::BOM;
 use super::records::{self, Layout};
-use super::samples::{ADDRESSES, CHARACTERS, INTERNATIONAL, LINKS, NESTING};
+use super::samples::{ADDRESSES, CHARACTERS, INTERNATIONAL, LINKS};
 use crate::write::embed::{self, INLINE};
 use crate::write::format::LARGEST;
 use crate::write::{Error, Format, Member, Request, Setting, prose};
@@ -21,6 +23,13 @@ const FORMATTING: Setting =
 const STYLES: Setting =
     Setting::choice("styles", &["none", "embedded", "inline"], "CSS in a style element, or in attributes")
         .optional();
+const NESTING: Setting = Setting::number("nesting", 0, 100_000, "elements around the content");
+const ELEMENTS: Setting = Setting::choice(
+    "elements",
+    &["basic", "every"],
+    "every adds a block with each element and kind of input",
+)
+.optional();
 
 pub(crate) static HTML: Format = Format {
     name: "html",
@@ -42,6 +51,7 @@ pub(crate) static HTML: Format = Format {
         INLINE.format,
         INLINE.size,
         SCRIPT,
+        ELEMENTS,
     ],
     is_archive: false,
     largest: LARGEST,
@@ -102,7 +112,8 @@ impl Page {
         };
         let label = request.label.as_deref().map(prose::escape_markup);
         let rules = RULES.map(|(element, rule)| format!("{element}{{{rule}}}")).concat();
-        let style = if settings.word(&STYLES) == "embedded" {
+        let has_catalogue = settings.word(&ELEMENTS) == "every";
+        let mut style = if settings.word(&STYLES) == "embedded" {
             format!("<style>{rules}</style>")
         } else {
             String::new()
@@ -114,6 +125,7 @@ impl Page {
         if settings.word(&STRUCTURE) == "fragment" {
             head += &style;
         } else {
+            style.extend(has_catalogue.then_some(catalogue::IN_HEAD));
             let doctype = "<!DOCTYPE html>";
             let charset = "<meta charset=\"utf-8\">";
             let title = format!("<title>{}</title>", label.as_deref().unwrap_or("Notes"));
@@ -136,6 +148,9 @@ impl Page {
         body += &"<div>\n".repeat(nesting);
         if settings.word(&CHARACTERS) == "international" {
             body.extend(INTERNATIONAL.map(|text| format!("<p dir=\"auto\">{text}</p>\n")));
+        }
+        if has_catalogue {
+            body += &catalogue::catalogue()?;
         }
         head += &look.blocks(&body);
         Ok(Self { look, head, inserts: inserts(request, look)?, tail })
