@@ -61,19 +61,34 @@ impl Approved {
 impl Command {
     /// What a form shows of its command before it runs.
     pub fn describe(&self, home: &Home) -> Value {
-        let parsed = self.parse().ok();
-        let needs = parsed.as_ref().map(|parsed| self.needs(parsed)).unwrap_or_default();
+        let parsed = self.parse();
+        let needs = parsed.as_ref().ok().map(|parsed| self.needs(parsed));
+        let replaces = parsed.as_ref().ok().and_then(replaced_file);
+        let problem = parsed.and_then(|parsed| self.check(&parsed, home)).err();
         json!({
-            "line": self.line(&needs),
-            "problem": self.approve(home).err().map(|refusal| refusal.message),
+            "line": self.line(needs.as_deref().unwrap_or_default()),
+            "problem": problem.map(|refusal| refusal.message),
             "masked": secrets::masked_values(&self.words),
             "needs": needs,
-            "replaces": parsed.as_ref().and_then(replaced_file),
+            "replaces": replaces,
         })
     }
 
     pub fn approve(&self, home: &Home) -> Result<Approved, Refusal> {
         let parsed = self.parse()?;
+        self.check(&parsed, home)?;
+        let needs = self.needs(&parsed);
+        let environment =
+            self.given(&needs).map(|(need, value)| (need.variable.clone(), value.into())).collect();
+        Ok(Approved { words: self.all_words()?, environment, line: self.line(&needs), parsed })
+    }
+
+    /// The recipe that a `generate` command amounts to.
+    pub fn recipe(&self) -> Result<Recipe, Refusal> {
+        self.parse()?.recipe()
+    }
+
+    fn check(&self, parsed: &Parsed, home: &Home) -> Result<(), Refusal> {
         parsed.written_paths().try_for_each(|path| home.confine(path).map(drop))?;
         match parsed.name() {
             "generate" => {
@@ -94,15 +109,7 @@ impl Command {
             _ if parsed.lacks("out") => drop(home.confine(rules::DEFAULT_OUT.as_ref())?),
             _ => {}
         }
-        let needs = self.needs(&parsed);
-        let environment =
-            self.given(&needs).map(|(need, value)| (need.variable.clone(), value.into())).collect();
-        Ok(Approved { words: self.all_words()?, environment, line: self.line(&needs), parsed })
-    }
-
-    /// The recipe that a `generate` command amounts to.
-    pub fn recipe(&self) -> Result<Recipe, Refusal> {
-        self.parse()?.recipe()
+        Ok(())
     }
 
     /// The command as one would type it, without its secrets.

@@ -8,6 +8,7 @@ use scathe_evidence::{EvidenceError, Folder};
 use scathe_report::{Evidence, Headline, ReportError};
 use serde::Serialize;
 
+use super::listing::MOST_ENTRIES_OF_A_FOLDER;
 use super::slots::Slots;
 
 /// Where `genome` keeps its archives, beside their audits.
@@ -42,7 +43,9 @@ enum State {
 pub fn look(path: &Path, slots: Option<&Slots>) -> Standing {
     let folder = Folder::open(path);
     let parts = match folder {
-        Err(EvidenceError::NoPlan(_)) => entries(path).filter(|part| has_plan(part)).collect(),
+        Err(EvidenceError::NoPlan(_)) => {
+            subfolders(path).filter(|part| part.join("plan.json").exists()).collect()
+        }
         _ => Vec::new(),
     };
     let mut parts: Vec<_> = parts.iter().map(|part| look(part, slots)).collect();
@@ -79,16 +82,14 @@ pub fn is_comparison(path: &Path) -> bool {
         Folder::open(part).is_ok_and(|folder| folder.plan().job == scathe_evidence::v2::audit::JOB)
     };
     // A file does no harm, such as the comparison's saved page.
-    let folders = || entries(path).filter(|entry| entry.is_dir());
-    folders().all(|folder| folder.ends_with(ARCHIVES) || is_audit(&folder)) && folders().nth(1).is_some()
+    let folders: Vec<_> = subfolders(path).collect();
+    folders.len() > 1 && folders.iter().all(|folder| folder.ends_with(ARCHIVES) || is_audit(folder))
 }
 
-fn entries(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-fn has_plan(path: &Path) -> bool {
-    !path.is_symlink() && path.join("plan.json").exists()
+/// Links are not followed.
+fn subfolders(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(path).into_iter().flatten().flatten().take(MOST_ENTRIES_OF_A_FOLDER);
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
 }
 
 /// Whether any process holds the lock of a shard. Trying the lock instead could turn away a run that is starting.

@@ -17,7 +17,7 @@ use super::{plan, rules};
 
 /// The window may be started in a home folder, so the search is bounded. A deeper path can still be typed.
 const MOST_FOLDERS: usize = 2000;
-const MOST_ENTRIES_OF_A_FOLDER: usize = 5000;
+pub const MOST_ENTRIES_OF_A_FOLDER: usize = 5000;
 const MOST_FILES_OF_A_KIND: usize = 500;
 const SKIPPED: &[&str] = &["node_modules", "__pycache__"];
 

@@ -159,6 +159,9 @@ def saved_recipe(page: Page) -> None:
     expect(verdict(page)).to_have_text("Done")
     follow(page, "Make fixtures")
     generate(page, "mine")
+    follow(page, "Remove the earlier files")
+    expect(command(page)).to_have_text("scathe cleanup mine/manifest.json --yes --with-manifest")
+    expect(result(page)).to_be_hidden()
 
 
 def only_the_recipe_shown(page: Page) -> None:

@@ -60,6 +60,12 @@ def own_report(page: Page) -> None:
         expect(report(page).locator("main")).to_contain_text(program)
         page.go_back()
 
+    unfold(page, "This run")
+    field(page, "Baseline").fill("run2")
+    audit(page, "a.txt", "head {}", "known")
+    expect(verdict(page)).to_contain_text("FAIL")
+    expect(result(page)).to_contain_text("Against the baseline run2, nothing is new")
+
     outdated = page.get_by_text("from before the form was changed")
     expect(result(page)).to_be_visible()
     expect(outdated).to_be_hidden()
@@ -96,6 +102,7 @@ def evidence_list(page: Page) -> None:
     scathe("audit a.txt.gz --cases 4 --out sound -- gzip -dc {}")
     scathe("audit a.txt --cases 4 --out blind -- true {}", 12)
     scathe("audit a.txt --cases 4 --fail-on none --out tolerated -- cat {}")
+    scathe("audit a.txt.gz --cases 4 --out crashing -- sh -c 'gzip -dc $0 || kill -SEGV $$' {}", 10)
     scathe("prepare audit a.txt --cases 4 --out stopped -- cat {}")
     subprocess.run("cp -r tolerated forged; sed -i s/FAIL/PASS/ forged/summary.json", shell=True, check=True)
     gate = Path("../go").resolve()
@@ -119,6 +126,7 @@ def evidence_list(page: Page) -> None:
                 expect(badge).to_have_text(word)
                 looks.add(badge.evaluate("e => getComputedStyle(e).background + getComputedStyle(e).color"))
             assert len(looks) == 6
+            expect(row(page, "crashing").locator(".badge.fail")).to_have_text("CRASHES")
             expect(row(page, "tolerated")).to_contain_text(WRONG_DATA)
             assert not too_wide(page)
         finally:
@@ -295,7 +303,7 @@ def save_and_verify(page: Page) -> None:
 
     go(page, "evidence?dir=mine")
     follow(page, "Verify")
-    expect(page.get_by_text("the window noted when it froze the plan")).to_be_visible()
+    expect(page.get_by_text("The window noted this hash")).to_be_visible()
     press(page, "Run verify")
     expect(result(page)).to_contain_text("Verified mine")
     go(page, "evidence?dir=theirs")
@@ -337,3 +345,10 @@ def advice(page: Page) -> None:
     unfold(page, "Choosing the cases")
     field(page, "Every").select_option("bit")
     expect(page.get_by_text("the argument Cases cannot be used with Every")).to_be_visible()
+
+    scathe("generate --format png --size 300 --out fx")
+    go(page, "check?manifest=fx/manifest.json")
+    field(page, "Program").fill("true {}")
+    press(page, "Run check")
+    follow(page, "Expected")
+    expect(field(page, "Expected")).to_be_focused()

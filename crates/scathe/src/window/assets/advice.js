@@ -17,8 +17,10 @@ import { hashOf } from "./route.js";
 /** Stands for `--` and the words after it, so that they are found as a flag is. */
 const PROGRAM = "--program";
 
-/** @type {[RegExp, string][]} */
-const PROGRAM_PHRASES = [
+/** What a terminal says of `--`, quotes and positional arguments. @type {[RegExp, string][]} */
+const PHRASES = [
+  [/'\[COMMAND\]\.\.\.'/g, `\`${PROGRAM}\``],
+  [/<DIR>\.\.\./g, "“Evidence folders”, or `--run`"],
   [/put its command after `--`/g, `pass \`${PROGRAM}\``],
   [/, as in `scathe [^`]*? -- /g, ", as in `"],
   [/a command as in `scathe [^`]*? -- /g, `\`${PROGRAM}\`, as in \``],
@@ -35,7 +37,7 @@ const MENTION = new RegExp(
   "g",
 );
 /** A line such as `reader: cat {}`, or the program's own indented output. A flag in it is that program's. */
-const QUOTATION = /^( {4}|(?!error|note)[a-z]+( [a-z]+)?: )/;
+export const QUOTATION = /^( {4}|(?!error|note)[a-z]+( [a-z]+)?: )/;
 /** A value that only shows where the user's own goes, such as REGEX or 'CMD {}'. */
 const PLACEHOLDER = /^[A-Z][A-Z_:=,]*( \{\})?$/;
 
@@ -45,12 +47,14 @@ const PLACEHOLDER = /^[A-Z][A-Z_:=,]*( \{\})?$/;
  * @returns {import("./dom.js").Child[]}
  */
 export function advice(text, place) {
-  const reworded = PROGRAM_PHRASES.reduce((text, [phrase, words]) => text.replace(phrase, words), text);
+  const reworded = PHRASES.reduce((text, [phrase, words]) => text.replace(phrase, words), text);
+  /** @type {import("./dom.js").Child[]} */
   const parts = [];
   let end = 0;
   for (const match of reworded.matchAll(MENTION)) {
     const { verb, code, line, quoted, bare } = match.groups ?? {};
     const mention = code ?? line ?? quoted ?? bare;
+    /** @type {import("./dom.js").Child[]} */
     const asWritten = bare || quoted ? [match[0]] : [verb && `${verb} `, h("code", {}, mention)];
     parts.push(reworded.slice(end, match.index), ...(asField(mention, verb, place) ?? asWritten));
     end = match.index + match[0].length;
@@ -65,20 +69,26 @@ export function advice(text, place) {
  */
 export function message(text, place) {
   const lines = text.trimEnd().split(/(?<=\n)/);
-  return lines.flatMap((line) => (QUOTATION.test(line) ? [line] : advice(line.replace(/^error: /, ""), place)));
+  return lines.flatMap((line) =>
+    QUOTATION.test(line) ? [line] : advice(line.replace(/^error: /, ""), place),
+  );
 }
 
 /**
  * @param {string} mention such as `--ok-exit 1`
  * @param {string | undefined} verb
  * @param {Place} place
+ * @returns {import("./dom.js").Child[] | undefined}
  */
 function asField(mention, verb, place) {
   const [, flag, quotedValue = ""] = mention.match(/^(--[a-z0-9-]+)(?:[ =](.*))?$/) ?? [];
   const all = catalogue.commands.find(({ name }) => name === place.command)?.arguments ?? [];
   const argument = all.find((one) => (flag === PROGRAM ? one.kind === "program" : `--${one.flag}` === flag));
-  if (catalogue.withheld.includes(flag)) return [verb && `${verb} `, h("code", {}, mention), " (in a terminal)"];
-  if (!argument) return undefined;
+  if (catalogue.withheld.includes(flag))
+    return [verb && `${verb} `, h("code", {}, mention), " (in a terminal)"];
+  // What a check expects of each file was said when the files were made.
+  if (!argument)
+    return place.command === "check" ? asField(mention, verb, { command: "generate" }) : undefined;
 
   const value = flag === PROGRAM ? quotedValue : quotedValue.replace(/^'(.*)'$/, "$1");
   const shown = value && !PLACEHOLDER.test(value) && h("code", {}, value);

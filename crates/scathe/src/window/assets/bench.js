@@ -22,7 +22,17 @@ import { commandBox } from "./terminal.js";
  * @param {() => void} [parts.prepare] may change the form for its next run
  * @param {(canRun: boolean) => void} [parts.shown] is told each time that the command is shown
  */
-export function bench({ lane, verb, form, fields, command = form.command, objection, preview, prepare, shown }) {
+export function bench({
+  lane,
+  verb,
+  form,
+  fields,
+  command = form.command,
+  objection,
+  preview,
+  prepare,
+  shown,
+}) {
   const box = commandBox();
   const note = h("p", { role: "status" });
   const outdated = h("p", { class: "hint" }, "This result is from before the form was changed.");
@@ -129,7 +139,8 @@ export function bench({ lane, verb, form, fields, command = form.command, object
   // A short run is over before the second half of a double click, or before a held key repeats.
   run.element.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   element.addEventListener("keydown", (event) => {
-    if (event.repeat && event.key === "Enter" && !(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
+    if (event.repeat && event.key === "Enter" && !(event.target instanceof HTMLTextAreaElement))
+      event.preventDefault();
   });
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -137,7 +148,15 @@ export function bench({ lane, verb, form, fields, command = form.command, object
     submitting = true;
     await submit().finally(() => (submitting = false));
   });
-  return { element, refresh: settle, enter: () => run.catchUp().then(settle) };
+
+  /** @param {boolean} [isNewTask] whether a link has filled the form, so that its last result is of no concern */
+  async function enter(isNewTask = false) {
+    await run.catchUp();
+    if (isNewTask) run.dismiss();
+    await settle();
+  }
+
+  return { element, refresh: settle, enter };
 }
 
 /** A command's line without what a finished run makes the form change: its folder and its credentials. @param {string} line */

@@ -91,7 +91,9 @@ export function parameterFields() {
     /** @param {Parameter[]} parameters */
     show(parameters) {
       controls = parameters.map((parameter) => [parameter.name, parameterControl(parameter)]);
-      controls.forEach(([name, control]) => control.addEventListener("input", () => typed.set(name, control.value)));
+      controls.forEach(([name, control]) =>
+        control.addEventListener("input", () => typed.set(name, control.value)),
+      );
       const fields = parameters.map((parameter, index) =>
         labelled(
           title(parameter.name),

@@ -28,13 +28,18 @@ export function fill(element, ...children) {
 
 /**
  * @param {string} text
- * @param {() => unknown} press
+ * @param {(event: MouseEvent) => unknown} press
  * @param {Record<string, string | boolean>} [attributes]
  */
 export function button(text, press, attributes = {}) {
   const element = h("button", { type: "button", ...attributes }, text);
   element.addEventListener("click", press);
   return element;
+}
+
+/** Takes a double click as one. @param {() => unknown} press */
+export function once(press) {
+  return (/** @type {MouseEvent} */ event) => event.detail > 1 || press();
 }
 
 /**

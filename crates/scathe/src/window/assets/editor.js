@@ -13,7 +13,10 @@ export function textEditor(label) {
   frame.append(area);
 
   function number() {
-    numbers.textContent = area.value.split("\n").map((_, index) => index + 1).join("\n");
+    numbers.textContent = area.value
+      .split("\n")
+      .map((_, index) => index + 1)
+      .join("\n");
     numbers.scrollTop = area.scrollTop;
   }
 

@@ -107,7 +107,9 @@ export function commandForm(name) {
    * @returns {import("./api.js").Command}
    */
   function command(...without) {
-    const ordinary = definition.arguments.filter(({ id, kind }) => kind !== "program" && !without.includes(id));
+    const ordinary = definition.arguments.filter(
+      ({ id, kind }) => kind !== "program" && !without.includes(id),
+    );
     const ordered = [...ordinary.filter(({ flag }) => !flag), ...ordinary.filter(({ flag }) => flag)];
     const words = ordered.flatMap((argument) =>
       values(argument.id).flatMap((value) => wordsFor(argument, value)),

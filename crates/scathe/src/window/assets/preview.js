@@ -54,7 +54,8 @@ export function preview(form) {
   function describe(run, written) {
     if (!run) return [];
     const earlier = run.earlier_manifest;
-    if (!earlier) return run.exit !== 0 ? [said(run.stderr)] : run.cut ? [said(run.stderr, "hint")] : listing(run.stdout);
+    if (!earlier)
+      return run.exit !== 0 ? [said(run.stderr)] : run.cut ? [said(run.stderr, "hint")] : listing(run.stdout);
     const remedy = "To make more, choose another `--out`, or pass `--number-if-taken`.";
     const words =
       earlier === written

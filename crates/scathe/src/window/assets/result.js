@@ -1,6 +1,6 @@
 // How a command ended: its verdict, the advice, where to go next, and last what it printed.
 
-import { message } from "./advice.js";
+import { message, QUOTATION } from "./advice.js";
 import { h } from "./dom.js";
 import { link } from "./route.js";
 import { explanation, partList, statement } from "./verdict.js";
@@ -18,8 +18,15 @@ const ENDINGS = {
   12: ["Inconclusive", "unknown"],
 };
 
+/** A baseline changes the exit code, and not the verdict. @type {Record<number, string>} */
+const AGAINST_BASELINE = {
+  0: "nothing is new",
+  10: "there are new findings, or the clean output has changed",
+};
+
+const CONTROL_FAILED = 11;
 /** After any other, such as when the verifier disagrees, a folder's verdict is not the run's. */
-const EXITS_WITH_VERDICT = [0, 10, 11, 12];
+const EXITS_WITH_VERDICT = [0, 10, CONTROL_FAILED, 12];
 
 /**
  * @param {Run} run
@@ -29,15 +36,21 @@ export function result(run, form) {
   const judged = EXITS_WITH_VERDICT.includes(Number(run.exit)) && run.command !== "replay";
   const sealed = judged ? run.evidence.filter(({ headline }) => headline) : [];
   const place = { command: run.command, form, unfolds: true };
-  const printed = run.stdout && h("pre", { tabindex: 0 }, run.stdout.trimEnd());
-  const folded = printed && h("details", {}, h("summary", {}, "What it printed"), printed);
+  // Beside a verdict, the lines that only name the program say nothing new.
+  const isNews = (/** @type {string} */ line) =>
+    !sealed.length || run.exit === CONTROL_FAILED || !QUOTATION.test(line);
+  const said = run.stderr
+    .split(/(?<=\n)/)
+    .filter(isNews)
+    .join("");
+  const folded = h("details", {}, h("summary", {}, "What it printed"), printed(run.stderr + run.stdout));
   return h(
     "section",
     { class: "result", "aria-label": "Result", tabindex: -1 },
     ...(sealed.length ? verdict(run, sealed, place) : [ending(run)]),
-    run.stderr && h("p", { class: "said" }, ...message(run.stderr, place)),
+    said && h("p", { class: "said" }, ...message(said, place)),
     h("p", { class: "row" }, ...nextSteps(run, sealed)),
-    sealed.length ? folded : printed,
+    sealed.length ? folded : printed(run.stdout),
     run.cut && h("p", { class: "hint" }, "It printed more than the window keeps. A terminal shows it all."),
     h("p", { class: "hint" }, `Exit code ${run.exit}, from `, h("code", {}, run.line)),
   );
@@ -50,7 +63,8 @@ export function result(run, form) {
  */
 function verdict(run, sealed, place) {
   const [{ headline, parts }] = sealed;
-  if (sealed.length > 1 || !headline) {
+  // A verdict on what is left of a comparison would hide that a part of it never ran.
+  if (sealed.length > 1 || !headline || (parts.length && run.exit === CONTROL_FAILED)) {
     const audits = sealed.flatMap((standing) => (standing.parts.length ? standing.parts : [standing]));
     return [ending(run), partList(audits, (path) => path)];
   }
@@ -60,9 +74,26 @@ function verdict(run, sealed, place) {
   return [statement(sealed[0], ofJob), cause, againstBaseline(run), partList(parts), advice];
 }
 
-/** A baseline changes the exit code, and not the verdict. @param {Run} run */
+/** Prose wraps, and a table scrolls. @param {string} text */
+function printed(text) {
+  const block = (/** @type {string} */ lines) =>
+    /\S {2,}\S/.test(lines) ? h("pre", { class: "table", tabindex: 0 }, lines) : h("pre", {}, lines);
+  return (
+    text &&
+    h(
+      "div",
+      { class: "printed" },
+      ...text
+        .trimEnd()
+        .split(/\n{2,}/)
+        .map(block),
+    )
+  );
+}
+
+/** @param {Run} run */
 function againstBaseline({ baseline, exit }) {
-  const words = { 0: "nothing is new", 10: "there are new findings, or the clean output has changed" }[exit];
+  const words = AGAINST_BASELINE[Number(exit)];
   return baseline && words && h("p", {}, "Against the baseline ", h("code", {}, baseline), `, ${words}.`);
 }
 

@@ -4,6 +4,7 @@ import { message } from "./advice.js";
 import { ask, follow, messageOf } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { lookAgain } from "./folder.js";
+import { recall, remember } from "./memory.js";
 import { result } from "./result.js";
 import { number, size } from "./words.js";
 
@@ -79,13 +80,24 @@ export function runner({ lane, verb, form, changed }) {
   /** A run outlives the page that started it, and another tab can start one. */
   async function catchUp() {
     const run = await ask("GET", route).catch(fail);
-    if (run && !busy && (!latest || (run.exit === null && run.id !== latest.id))) attend(run);
+    if (!run || busy || run.id === latest?.id || run.id === recall(`dismissed ${lane}`)) return;
+    if (run.exit === null) attend(run);
+    else if (!latest) await attend(run);
+  }
+
+  /** Takes an ended run's result away. */
+  function dismiss() {
+    if (busy || !latest) return;
+    remember(`dismissed ${lane}`, latest.id);
+    latest = null;
+    fill(outcome);
   }
 
   return {
     element: h("div", { class: "runner" }, h("div", { class: "row" }, go, cancel), gauge),
     outcome,
     catchUp,
+    dismiss,
     isBusy: () => busy,
     latest: () => latest,
     /** Tells when it has ended. @param {import("./api.js").Command} command */

@@ -30,6 +30,7 @@ import { prose } from "./words.js";
 
 const LOOKS = { good: "pass", unsure: "unknown", bad: "fail" };
 
+/** The badge and the sentence. @type {Record<string, string[]>} */
 const WITHOUT_VERDICT = {
   running: ["running", "It is running, and has no verdict yet."],
   unfinished: ["unfinished", "It was stopped before its end, and has no verdict yet."],

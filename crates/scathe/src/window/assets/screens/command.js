@@ -25,14 +25,14 @@ export function commandScreen(name) {
   positional.forEach((element) => element.classList.add("whole"));
   const programs = h("p", { class: "hint" });
   const main = h("div", { class: "grid" }, ...positional, ...flags.map(({ id }) => form.place(id)));
-  const anchor = name === "verify" ? anchorHelp(form) : undefined;
+  const anchor = name === "verify" ? anchorHelp(form, main) : undefined;
 
   /** Evidence may come from anyone, and some commands run what it names. */
   function showPrograms() {
     const named = evidenceAt(form.values("dir")[0])?.programs ?? [];
     fill(
       programs,
-      named.length > 0 && "This evidence runs ",
+      named.length > 0 && (/^https?:/.test(named[0]) ? "This evidence uploads to " : "This evidence runs "),
       ...named.flatMap((line) => [h("code", {}, line), " "]),
     );
   }
@@ -41,7 +41,7 @@ export function commandScreen(name) {
     lane: name.replace(" ", "-"),
     verb: `Run ${name}`,
     form,
-    fields: [section("What to run", main, programs, anchor?.element), ...form.rest()],
+    fields: [section("What to run", main, programs), ...form.rest()],
     objection: anchor?.objection,
   });
   main.addEventListener("input", () => {
@@ -59,7 +59,7 @@ export function commandScreen(name) {
       }
       // A reload must not undo what is typed from here on.
       history.replaceState(null, "", location.hash.split("?")[0]);
-      await enter();
+      await enter(all.some(({ id }) => values.has(id)));
       changed(main);
       if (values.has("focus")) form.focus(values.get("focus") ?? "");
     },

@@ -71,9 +71,10 @@ function row(path, folders) {
       problem: messageOf(error),
       parts: [],
     }));
-    if (standing.state === "running") setTimeout(look, POLL_MS);
+    if (["running", "unfinished"].includes(standing.state)) setTimeout(look, POLL_MS);
     // Drawing the same again would take the keyboard's focus.
-    if (shown === (shown = JSON.stringify(standing))) return;
+    if (shown === JSON.stringify(standing)) return;
+    shown = JSON.stringify(standing);
     fill(verdict, statement(standing));
     fill(parts, partList(standing.parts));
     const href = destination(standing);

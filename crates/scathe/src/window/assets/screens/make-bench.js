@@ -4,7 +4,7 @@ import { message } from "../advice.js";
 import { ask, messageOf } from "../api.js";
 import { bench } from "../bench.js";
 import { input, labelled } from "../controls.js";
-import { button, fill, h } from "../dom.js";
+import { button, fill, h, once } from "../dom.js";
 import { folder, lookAgain } from "../folder.js";
 import { preview } from "../preview.js";
 
@@ -17,7 +17,7 @@ import { preview } from "../preview.js";
  */
 export function suggestedFolder(form, isWanted = () => true) {
   let suggested = "";
-  const isChosen = () => (form.values("out")[0] ?? suggested) !== suggested;
+  const isChosen = () => (form.values("out")[0] ?? "") !== suggested;
   form.keep("suggested folder", { values: () => [suggested], set: ([kept]) => (suggested = kept) });
   return {
     /** The arguments that the window filled in, and that belong in no recipe. */
@@ -87,7 +87,7 @@ function saveAsRecipe(form, unchosen) {
   const field = labelled("Recipe file", name, "A recipe makes the same bytes again, here or in CI");
   const summary = h("summary", {}, "Save as a recipe");
   return {
-    element: h("details", { class: "card" }, summary, field, button("Save recipe", save), status),
+    element: h("details", { class: "card" }, summary, field, button("Save recipe", once(save)), status),
     /** What it said is no longer true of the form. */
     forget: () => fill(status),
   };

@@ -111,5 +111,7 @@ export function stateOfRecipe({ recipe, seed }, path) {
     clean: label === false || null,
   };
   values.sizing = Object.keys(SIZINGS).find((id) => values[id]) ?? "size";
-  return Object.fromEntries(Object.entries(values).map(([id, value]) => [id, [value ?? []].flat().map(String)]));
+  return Object.fromEntries(
+    Object.entries(values).map(([id, value]) => [id, [value ?? []].flat().map(String)]),
+  );
 }

@@ -2,7 +2,7 @@
 
 import { ask, messageOf } from "../api.js";
 import { bench } from "../bench.js";
-import { button, fill, h, section } from "../dom.js";
+import { button, fill, h, once, section } from "../dom.js";
 import { textEditor } from "../editor.js";
 import { folder, lookAgain, tidy } from "../folder.js";
 import { commandForm } from "../form.js";
@@ -24,7 +24,11 @@ export function recipeBench(openInForm) {
   const picker = form.place("recipe");
   const editor = textEditor("Text");
   const status = h("div", { role: "status" });
-  const toForm = button("Open in the form", () => attempt(() => openInForm(command(...out.unchosen()), path())));
+  const open = () => openInForm(command(...out.unchosen()), path());
+  const toForm = button(
+    "Open in the form",
+    once(() => attempt(open)),
+  );
   const out = suggestedFolder(form, () => !loaded?.recipe?.output?.dir);
   const path = () => form.subject() ?? "";
   /** @type {Loaded | null} */
@@ -48,7 +52,14 @@ export function recipeBench(openInForm) {
   async function attempt(work) {
     const said = await work().then(
       (done) => h("p", { class: "hint" }, done ?? ""),
-      (error) => h("p", { class: "problem" }, ...messageOf(error).split(/(?<=\n)/).flatMap(fault)),
+      (error) =>
+        h(
+          "p",
+          { class: "problem" },
+          ...messageOf(error)
+            .split(/(?<=\n)/)
+            .flatMap(fault),
+        ),
     );
     fill(status, said);
     status.scrollIntoView({ block: "nearest" });
@@ -59,7 +70,10 @@ export function recipeBench(openInForm) {
   function fault(text) {
     const [, line, why] = text.match(/^.*?\.(?:ya?ml|json):(\d+)(: .*)/is) ?? [];
     if (!line) return prose(text);
-    return [button(`Line ${line}`, () => editor.select(Number(line)), { class: "field-name" }), ...prose(why)];
+    return [
+      button(`Line ${line}`, () => editor.select(Number(line)), { class: "field-name" }),
+      ...prose(why),
+    ];
   }
 
   /** @param {Loaded} recipe */
@@ -95,8 +109,14 @@ export function recipeBench(openInForm) {
   }
 
   const buttons = [
-    button("Load recipe", () => attempt(load)),
-    button("Save recipe", () => attempt(save)),
+    button(
+      "Load recipe",
+      once(() => attempt(load)),
+    ),
+    button(
+      "Save recipe",
+      once(() => attempt(save)),
+    ),
     toForm,
   ];
   const { element, enter, refresh } = bench({

@@ -45,7 +45,8 @@ export function makeScreen() {
     const filled = await formOf(command, path);
     const isLoss = ![blank, JSON.stringify(filled.command("out"))].includes(described());
     if (isLoss && !confirm("“Describe files” is filled in. Replace what it holds with this recipe?")) return;
-    form.restore(filled.state());
+    const { out, ...others } = filled.state();
+    form.restore(out.length ? { ...others, out } : others);
     source.value = "files";
     await show();
     changed(benches.files.element);
@@ -60,7 +61,12 @@ export function makeScreen() {
   );
   return {
     element: h("div", {}, title, source.element, place),
-    enter: show,
+    async enter(values) {
+      const focus = values.get("focus");
+      if (focus) source.value = "files";
+      await show();
+      if (focus) form.focus(focus);
+    },
     refresh: () => benches[source.value].refresh(),
   };
 }
@@ -71,7 +77,8 @@ export function makeScreen() {
  * @param {string} path
  */
 async function formOf(command, path) {
-  const refusal = (why = "") => new Error(`The form cannot hold all that this recipe says${why}; edit it here.`);
+  const refusal = (why = "") =>
+    new Error(`The form cannot hold all that this recipe says${why}; edit it here.`);
   const values = await ask("POST", "recipe/values", command);
   const { manifest = "manifest.json" } = values.recipe.output ?? {};
   if (manifest !== "manifest.json") throw refusal(`, such as the manifest's name ${manifest}`);

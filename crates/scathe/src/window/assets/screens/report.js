@@ -26,24 +26,38 @@ export function report(dirs) {
     (error) => fail(messageOf(error)),
   );
   const title = heading(name, h("a", { href: hashOf("evidence") }, "All evidence"));
-  return [h("div", { class: "row spread" }, title, h("p", { class: "row" }, ...actions(dirs))), page, box.element];
+  return [
+    h("div", { class: "row spread" }, title, h("p", { class: "row" }, ...actions(dirs))),
+    page,
+    box.element,
+  ];
 }
 
 /** Each link also empties what its form may still hold for another folder. @param {string[]} dirs */
 function actions(dirs) {
   if (dirs.length > 1) {
-    const values = [...dirs.map((dir) => ["dirs", dir]), ["out", "comparison.html"], ["format", ""], ["list", ""]];
+    const values = [
+      ...dirs.map((dir) => ["dirs", dir]),
+      ["out", "comparison.html"],
+      ["format", ""],
+      ["list", ""],
+    ];
     return [link("Save the comparison", "compare", values)];
   }
   const dir = tidy(dirs[0]);
   const out = `${dir.replace(/^(scathe\.out)?[./]+/, "").replaceAll("/", "-") || "report"}.html`;
   const save = link("Save the report", "report", { dir, out, format: "", baseline: "" });
-  const parts = folder.evidence.filter(({ comparison }) => comparison === dir).map(({ path }) => path).sort();
-  if (parts.length) return [...parts.map((path) => link(path.slice(dir.length + 1), "evidence", { dir: path })), save];
+  const parts = folder.evidence
+    .filter(({ comparison }) => comparison === dir)
+    .map(({ path }) => path)
+    .sort();
+  if (parts.length)
+    return [...parts.map((path) => link(path.slice(dir.length + 1), "evidence", { dir: path })), save];
   return [
     link("Replay a case", "replay", { dir, case: "", out: "" }),
     link("Verify", "verify", { path: dir, plan_sha256: "", against: "" }),
-    evidenceAt(dir)?.comparison && link("Open the comparison", "evidence", { dir: evidenceAt(dir)?.comparison ?? "" }),
+    evidenceAt(dir)?.comparison &&
+      link("Open the comparison", "evidence", { dir: evidenceAt(dir)?.comparison ?? "" }),
     save,
   ];
 }

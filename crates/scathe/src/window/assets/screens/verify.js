@@ -4,20 +4,25 @@ import { button, changed, h } from "../dom.js";
 import { evidenceAt } from "../folder.js";
 
 const WORDS = {
-  noted: "This is the hash that the window noted when it froze the plan.",
+  noted: "The window noted this hash when it froze the plan.",
   missing: "This window did not make that folder. Paste the hash that its run printed.",
   own:
     "This hash was read from the folder itself. It can show that the folder agrees with itself, " +
     "but not that nobody replaced all of it.",
 };
 
-/** @param {import("../form.js").Form} form */
-export function anchorHelp(form) {
+/**
+ * @param {import("../form.js").Form} form
+ * @param {HTMLElement} fields which hold the hash's
+ */
+export function anchorHelp(form, fields) {
   const words = h("p", { class: "hint" });
+  const field = fields.querySelector("[data-flags='--plan-sha256']");
   const takeOwn = button("Use the folder's own hash", () => {
-    form.set("plan_sha256", (borrowed = evidence()?.plan_sha256 ?? ""));
+    borrowed = evidence()?.plan_sha256 ?? "";
+    form.set("plan_sha256", borrowed);
     form.focus("plan_sha256");
-    changed(document.activeElement ?? words);
+    changed(fields);
   });
   const evidence = () => evidenceAt(form.values("path")[0]);
   const hash = () => form.values("plan_sha256")[0];
@@ -29,18 +34,22 @@ export function anchorHelp(form) {
   /** A hash that was filled in for one folder does not stay for another. */
   function update() {
     const found = evidence();
-    const isStale = hash() === noted ? noted !== found?.anchor : hash() === borrowed && borrowed !== found?.plan_sha256;
+    const isStale =
+      hash() === noted ? noted !== found?.anchor : hash() === borrowed && borrowed !== found?.plan_sha256;
     if (isStale) form.set("plan_sha256");
-    const isTyping = document.activeElement?.closest("[data-flags='--plan-sha256']");
-    if (!hash() && found?.anchor && !isTyping) form.set("plan_sha256", (noted = found.anchor));
+    if (!hash() && found?.anchor && !field?.contains(document.activeElement)) {
+      noted = found.anchor;
+      form.set("plan_sha256", noted);
+    }
     takeOwn.hidden = !found || Boolean(hash() || found.anchor);
     words.className = hash() === borrowed ? "caution" : "hint";
     words.textContent = hash() === borrowed ? WORDS.own : hash() === noted ? WORDS.noted : "";
     if (!takeOwn.hidden) words.textContent = WORDS.missing;
   }
 
+  field?.classList.add("whole");
+  field?.append(h("div", { class: "anchor" }, words, takeOwn));
   return {
-    element: h("div", { class: "stack" }, words, h("p", { class: "row" }, takeOwn)),
     update,
     objection: () => (evidence() && !hash() ? "Fill in `--plan-sha256`." : undefined),
   };
