@@ -33,7 +33,7 @@ pub fn of_command(command: &Command) -> Result<String, Refusal> {
     Ok(command.recipe()?.to_yaml())
 }
 
-/// The file's text and hash, and its values if it is a recipe. One with faults loads too, to be mended.
+/// The file's text and hash, and its values if it is a recipe. One with faults loads too, with those, to be mended.
 pub fn load(home: &Home, name: &str) -> Result<Value, Refusal> {
     let path = home.confine(name.as_ref())?;
     let bytes = read(&path).map_err(|error| Refusal::invalid(format!("cannot load {name}: {error}")))?;
@@ -41,6 +41,7 @@ pub fn load(home: &Home, name: &str) -> Result<Value, Refusal> {
         .map_err(|error| Refusal::invalid(format!("cannot load {name}: {error}")))?;
     let mut loaded = values(Recipe::load(&path).ok().as_ref());
     loaded["path"] = name.into();
+    loaded["faults"] = check(&text, name, &path).err().map(|failure| failure.message).into();
     loaded["text"] = text.into();
     loaded["sha256"] = json!(Sha256::of(&bytes));
     Ok(loaded)
@@ -69,9 +70,7 @@ pub fn save(home: &Home, Edit { path: name, text, replaces }: &Edit) -> Result<V
     if !["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
         return Err(Refusal::invalid(format!("{name:?} is no name for a recipe; end it in .yaml")));
     }
-    let planned =
-        Recipe::parse_in(text, path.parent().unwrap_or(&path)).and_then(|recipe| Batch::plan(&recipe));
-    planned.map_err(|problems| Failure::of_problems(&problems, Some(name.as_ref())))?;
+    check(text, name, &path)?;
 
     let replaced = replaces.filter(|_| path.exists());
     if let Some(shown) = replaced {
@@ -84,6 +83,12 @@ pub fn save(home: &Home, Edit { path: name, text, replaces }: &Edit) -> Result<V
         _ => Refusal::invalid(format!("cannot save {name}: {error}")),
     })?;
     load(home, name)
+}
+
+fn check(text: &str, name: &str, path: &Path) -> Result<(), Failure> {
+    let planned =
+        Recipe::parse_in(text, path.parent().unwrap_or(path)).and_then(|recipe| Batch::plan(&recipe));
+    planned.map(drop).map_err(|problems| Failure::of_problems(&problems, Some(name.as_ref())))
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

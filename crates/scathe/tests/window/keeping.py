@@ -184,6 +184,8 @@ def only_the_recipe_shown(page: Page) -> None:
 
 
 def recipe_fault(page: Page) -> None:
+    load(page, "faulty.yaml", RECIPE.replace("100", "large"))
+    expect(page.get_by_role("button", name="Line 4")).to_be_in_viewport(ratio=1)
     load(page, "r.yaml", RECIPE)
     editor = field(page, "Text")
     editor.fill("#\n" * 40 + RECIPE.replace("txt", "text2"))

@@ -15,6 +15,7 @@ import { suggestedFolder } from "./make-bench.js";
  * @property {string} path
  * @property {string} text
  * @property {string} sha256
+ * @property {string | null} faults
  * @property {any} recipe its values, or null if it has faults
  */
 
@@ -90,6 +91,7 @@ export function recipeBench(openInForm) {
     const recipe = await ask("POST", "recipe/load", path());
     if (recipe.path !== path() || text !== editor.text) return;
     show(recipe);
+    if (recipe.faults) throw new Error(recipe.faults);
     return `Loaded ${recipe.path}.`;
   }
 
