@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::{At, EvidenceError, Folder, Result, Verdict};
+use scathe_evidence::{At, EvidenceError, Folder, Result};
 use serde_json::Value;
 
 use crate::compare::Comparison;
@@ -64,10 +64,9 @@ impl Evidence {
 
     /// Whether any verdict is UNKNOWN.
     pub fn is_inconclusive(&self) -> Result<bool> {
-        self.parts.iter().try_fold(false, |found, (_, folder)| {
-            Ok(found
-                || job::open(folder)?.verdicts()?.iter().any(|(verdict, _)| *verdict == Verdict::Unknown))
-        })
+        self.parts
+            .iter()
+            .try_fold(false, |found, (_, folder)| Ok(found || job::open(folder)?.is_inconclusive()?))
     }
 
     /// The command that made it.

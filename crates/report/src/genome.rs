@@ -3,13 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anstyle::Style;
 use scathe_evidence::v2::audit::input;
 use scathe_evidence::{Folder, Text};
 use serde_json::{Map, Value, json};
 
 use crate::error::ReportError;
-use crate::layout::{BAD, PLAIN, UNSURE, paragraph, table};
+use crate::layout::{FAINT, PLAIN, paragraph, table};
 use crate::words::number;
 use crate::{compare, escape};
 
@@ -61,30 +60,25 @@ impl Comparison {
         Ok(json!({"readers": readers, "not_measured": unmeasured}))
     }
 
-    /// Writes the table, how to read it, and each plan's hash.
+    /// Writes the verdict, the tables, and each plan's hash.
     pub fn text(&self, out: &mut dyn Write) -> Result<(), ReportError> {
         let mut measured = Vec::new();
-        let mut others = Vec::new();
+        let mut unmeasured = Vec::new();
         let mut plans = Vec::new();
         for (name, row) in &self.rows {
             match row {
                 Row::Measured(folder) => {
                     measured.push(((*name).into(), &**folder));
-                    plans.push(line(name, PLAIN, &folder.plan_sha256().to_string()));
+                    plans.push(vec![(PLAIN, (*name).into()), (PLAIN, folder.plan_sha256().to_string())]);
                 }
-                Row::ControlFailed(_) => others.push(line(name, BAD, "control failed")),
-                Row::NotMeasured => others.push(line(name, UNSURE, "not measured")),
+                Row::ControlFailed(_) => unmeasured.push((name, "its control failed.".into())),
+                Row::NotMeasured => unmeasured.push((name, format!("{NO_LIBAGC}."))),
             }
         }
-        if !measured.is_empty() {
-            compare::Comparison::of(measured)?.text(out)?;
-        }
-        if !others.is_empty() {
-            writeln!(out)?;
-            table(out, &others)?;
-        }
-        writeln!(out)?;
-        self.notes().iter().try_for_each(|note| paragraph(out, PLAIN, "", &escape::line(note)))?;
+        let mut comparison = compare::Comparison::of(measured)?;
+        unmeasured.iter().for_each(|(name, why)| comparison.add_unmeasured(name, why));
+        comparison.text(out)?;
+        self.contents().iter().try_for_each(|note| paragraph(out, FAINT, "", &escape::line(note)))?;
         if !plans.is_empty() {
             let folder = Text::from(&self.folder).quoted();
             writeln!(out)?;
@@ -98,28 +92,16 @@ impl Comparison {
         Ok(())
     }
 
-    fn notes(&self) -> Vec<String> {
-        let mut notes = vec![
-            "FAIL means that the reader returned wrong bases and reported success. The guard is a SHA-256 check \
-             in front of the reader, so only the rows with it off tell formats apart."
-                .into(),
-        ];
-        if let Some((first, bases)) = self.assemblies.first() {
-            notes.push(format!(
-                "AGC holds all {} assemblies ({} bases); the other formats hold {first} ({} bases).",
-                self.assemblies.len(),
-                number(self.assemblies.iter().map(|(_, bases)| bases).sum()),
-                number(*bases)
-            ));
-        }
-        let unmeasured = self.rows.iter().filter(|(_, row)| matches!(row, Row::NotMeasured));
-        notes.extend(unmeasured.map(|(name, _)| format!("{name} is not measured: {NO_LIBAGC}.")));
-        notes
+    /// What the formats hold, without which their sizes would mislead.
+    fn contents(&self) -> Option<String> {
+        let (first, bases) = self.assemblies.first()?;
+        Some(format!(
+            "AGC holds all {} assemblies ({} bases); the other formats hold {first} ({} bases).",
+            self.assemblies.len(),
+            number(self.assemblies.iter().map(|(_, bases)| bases).sum()),
+            number(*bases)
+        ))
     }
-}
-
-fn line(name: &str, style: Style, text: &str) -> Vec<(Style, String)> {
-    vec![(PLAIN, name.to_owned()), (style, text.to_owned())]
 }
 
 fn input_bytes(folder: &Folder, name: &str) -> u64 {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::{Fingerprint, Folder, JobKind, Reader, Result, Sha256, Verdict};
+use scathe_evidence::{Fingerprint, Folder, JobKind, Reader, Result, Sha256};
 use serde::Serialize;
 
 use crate::audit::Audit;
@@ -33,8 +33,8 @@ pub trait Job {
     /// Each observation, in plan order.
     fn entries(&self) -> Result<Entries<'_>>;
 
-    /// The verdicts, each with the sentence that it rests on.
-    fn verdicts(&self) -> Result<Vec<(Verdict, String)>>;
+    /// Whether a stored verdict is UNKNOWN.
+    fn is_inconclusive(&self) -> Result<bool>;
 
     /// The one verdict to show first.
     fn headline(&self) -> Result<Headline>;

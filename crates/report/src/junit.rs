@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use maud::{Markup, PreEscaped, html};
-use scathe_evidence::{Folder, Result, Verdict};
+use scathe_evidence::{Folder, Result};
 
 use crate::diff::{self, Before, Matcher};
 use crate::job::{self, Entry, Severity};
@@ -60,13 +60,15 @@ fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Mark
     let old = baseline.map(job::open).transpose()?;
     let tests = tests(&*job, old.as_deref().map(Matcher::new).transpose()?)?;
     let name = if part.is_empty() { job.subject() } else { part.into() };
-    let verdicts = job.verdicts()?;
+    let headline = job.headline()?;
+    let advice = headline.advice.iter().map(|advice| advice.text.clone());
+    let why = Vec::from_iter([headline.statement()].into_iter().chain(advice)).join(" ");
     // A run that proved nothing must not look green.
-    let unknown = verdicts.iter().find(|(verdict, _)| *verdict == Verdict::Unknown);
+    let unknown = job.is_inconclusive()?;
     let changed = old.as_deref().map(|old| diff::changed_output(old, &*job)).transpose()?.flatten();
     let changed = changed.filter(|changed| changed.fails);
     let with = |status| tests.iter().filter(|test| test.status == status).count();
-    let errors = unknown.iter().len();
+    let errors = usize::from(unknown);
     let skipped = with(Status::Known) + with(Status::Allowed) + with(Status::Unjudged);
     let totals = [
         tests.len() + errors + changed.iter().len(),
@@ -82,14 +84,14 @@ fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Mark
                 property name="program" value=(job.setting().program) {}
             }
             "\n"
-            @if let Some((_, why)) = unknown {
+            @if unknown {
                 testcase classname=(name) name="verdict" { error type="UNKNOWN" message=(why) {} } "\n"
             }
             @if let Some(changed) = &changed {
                 testcase classname=(name) name="clean output" { failure type="changed" message=(changed.words) {} } "\n"
             }
             @for test in &tests { (testcase(&name, test)?) "\n" }
-            system-out { @for (verdict, why) in &verdicts { (verdict.name()) ": " (why) "\n" } }
+            system-out { (headline.verdict) ": " (why) "\n" }
             "\n"
         }
     };

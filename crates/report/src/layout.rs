@@ -5,6 +5,8 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use crate::headline::Tone;
+
 /// Fixed, so that a report is the same on every terminal and in every log.
 const WIDTH: usize = 96;
 
@@ -15,6 +17,16 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const UNSURE: Style = AnsiColor::Yellow.on_default();
 pub const COMMAND: Style = AnsiColor::Cyan.on_default();
+
+impl Tone {
+    pub(crate) fn style(self) -> Style {
+        match self {
+            Self::Bad => BAD,
+            Self::Unsure => UNSURE,
+            Self::Good => GOOD,
+        }
+    }
+}
 
 /// Text in a style.
 pub fn paint(style: Style, text: impl Display) -> String {
@@ -44,6 +56,16 @@ pub fn paragraph(out: &mut dyn Write, style: Style, label: &str, text: &str) -> 
         column += len;
     }
     writeln!(out)
+}
+
+/// One labelled line of a finding.
+pub fn field(out: &mut dyn Write, label: &str, value: &str) -> io::Result<()> {
+    writeln!(out, "    {}  {value}", paint(FAINT, format_args!("{label:8}")))
+}
+
+/// Like [`field`], for a value that may be wrapped.
+pub fn wrapped_field(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
+    paragraph(out, FAINT, &format!("    {label:8}  "), text)
 }
 
 /// Writes rows with the first column flush left and the others flush right.

@@ -20,6 +20,8 @@ mod layout;
 pub mod mutate;
 pub mod readers;
 mod released;
+mod stderr;
+mod summary;
 mod words;
 
 pub use error::ReportError;

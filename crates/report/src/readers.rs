@@ -7,13 +7,14 @@ use serde_json::{Map, Value, json};
 use crate::compare::Comparison;
 use crate::{Evidence, ReportError, audit};
 
-/// Writes each reader's summary in turn, and then the table of them all. It holds ANSI styles.
+/// Writes the comparison, and then each reader's summary. It holds ANSI styles.
 pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
-    for (_, folder) in evidence.parts() {
+    Comparison::of(evidence.named_parts())?.text(out)?;
+    for (name, folder) in evidence.parts() {
+        writeln!(out, "\n{:-<40}\n", format!("--- {name} "))?;
         audit::text(folder, out)?;
-        writeln!(out, "\n{}\n", "-".repeat(40))?;
     }
-    Comparison::of(evidence.named_parts())?.text(out)
+    Ok(())
 }
 
 /// Writes each reader's name, folder and stored summary.

@@ -1,5 +1,7 @@
 //! Numbers and lists as people read them.
 
+use std::cmp::Reverse;
+
 /// `1,234,567`.
 pub fn number(value: u64) -> String {
     let digits = value.to_string();
@@ -46,6 +48,17 @@ pub fn listed(items: impl IntoIterator<Item = impl Into<String>>) -> String {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// The few largest counts, as in `wrong type (12), empty text (3) and 2 other kinds`.
+pub fn commonest(counts: impl IntoIterator<Item = (String, u64)>) -> String {
+    const MOST_NAMED: usize = 4;
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    let others = counts.len().saturating_sub(MOST_NAMED) as u64;
+    let others = (others > 0).then(|| counted(others, "other kind"));
+    let named = counts.iter().take(MOST_NAMED).map(|(name, count)| format!("{name} ({})", number(*count)));
+    listed(named.chain(others))
 }
 
 /// A clause with a capital and a full stop.

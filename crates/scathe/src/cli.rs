@@ -13,7 +13,7 @@ pub struct Cli {
     #[command(subcommand)]
     command: Command,
 
-    /// Log each step to stderr
+    /// Log each step to stderr, and print a summary with its tables
     #[arg(long, global = true, help_heading = "This run")]
     verbose: bool,
 }

@@ -177,12 +177,21 @@ impl Runner<'_> {
             row.excerpt = Some(excerpt(&Output(new), &Output(&execution.answer.output)).at(path)?);
         }
         if run.ending != Ending::exited(0) {
-            row.message =
-                String::from_utf8_lossy(&execution.answer.stderr.read(0, MESSAGE_BYTES).at(path)?).into();
+            row.message = message(&execution.answer.stderr).at(path)?;
         }
         row.reader = Some(run);
         Ok(())
     }
+}
+
+/// The start and the end of a reader's stderr. Most programs give their reason first, and Python gives it last.
+fn message(stderr: &Extent) -> io::Result<String> {
+    if stderr.len <= 2 * MESSAGE_BYTES {
+        return Ok(String::from_utf8_lossy(&stderr.read(0, stderr.len)?).into());
+    }
+    let start = stderr.read(0, MESSAGE_BYTES)?;
+    let end = stderr.read(stderr.len - MESSAGE_BYTES, MESSAGE_BYTES)?;
+    Ok(format!("{} … {}", String::from_utf8_lossy(&start), String::from_utf8_lossy(&end)))
 }
 
 /// How many whole lines two outputs begin with alike.

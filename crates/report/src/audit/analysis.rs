@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use scathe_evidence::v2::audit::{Control, Counts, Guard, Lane, Place as Where, Summary};
+use scathe_evidence::v2::audit::{
+    Control, Counts, Every, Guard, Lane, Place as Where, Selection, Summary, Uniform,
+};
 use scathe_evidence::{At, Result};
 
 use super::cause::{Cause, Causes};
@@ -103,6 +105,19 @@ impl<'a> Analysis<'a> {
     pub fn main(&self) -> Option<(Part, &Tally<'a>)> {
         let parts = self.tallies.iter().map(|(part, tally)| (*part, tally));
         parts.min_by_key(|(part, _)| (part.resealed, Reverse(part.guard)))
+    }
+
+    /// What became of the uniformly random flips, if the plan has such.
+    pub fn uniform(&self) -> Option<Uniform> {
+        let tally = self.tallies.get(&Part { resealed: false, guard: Guard::Off })?;
+        match self.audit.spec.selection {
+            Selection::Every(Every::Bit) => Uniform::of(&tally.all, true),
+            // The protocol draws the position of each flip uniformly.
+            Selection::Protocol { .. } => {
+                Uniform::of(&tally.by_damage.iter().find(|(name, _)| name == "bit")?.1, false)
+            }
+            _ => Uniform::of(&tally.uniform, false),
+        }
     }
 
     /// Each name of a region in the order of the file, and then the other places that were tried.

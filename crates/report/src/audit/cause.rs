@@ -1,7 +1,7 @@
 //! Findings grouped by cause, each group with its smallest damage.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use scathe_evidence::Ending;
 use scathe_evidence::v2::audit::{Blame, Group, Guard, Observation, Outcome, Place, Symptom, damaged_bits};
@@ -78,6 +78,8 @@ pub struct Cause<'a> {
     pub damages: BTreeMap<usize, u64>,
     pub regions: BTreeMap<&'a str, u64>,
     pub smallest: Row,
+    /// Whether it is the first of its sort in the ranking.
+    pub leads: bool,
 }
 
 impl Cause<'_> {
@@ -99,6 +101,7 @@ impl<'a> Causes<'a> {
             damages: BTreeMap::new(),
             regions: BTreeMap::new(),
             smallest: row.clone(),
+            leads: false,
         };
         let cause = self.0.entry(group).or_insert_with_key(first);
         cause.count += 1;
@@ -110,7 +113,7 @@ impl<'a> Causes<'a> {
     }
 
     /// The reader's faults come first and the format's last, each by size. But the first group of each outcome
-    /// leads, so that a rare crash is never crowded out.
+    /// leads, and so does the format's largest, so that neither a rare crash nor the format's remedy is crowded out.
     pub fn ranked(self) -> Vec<Cause<'a>> {
         let rank = |cause: &Cause| match (cause.smallest.seen.blame(), cause.group.outcome) {
             (Some(Blame::Format), _) => 2,
@@ -122,13 +125,13 @@ impl<'a> Causes<'a> {
             let key = |cause: &Cause| (rank(cause), Reverse(cause.count));
             key(one).cmp(&key(other)).then_with(|| one.group.cmp(&other.group))
         });
-        let mut leaders = Vec::new();
-        for outcome in GRAVEST_FIRST {
-            let leader = causes.iter().position(|cause| cause.group.outcome == outcome);
-            leaders.extend(leader.map(|index| causes.remove(index)));
+        let mut sorts = HashSet::new();
+        for cause in &mut causes {
+            cause.leads = sorts.insert((cause.group.outcome, rank(cause) == 2));
         }
-        leaders.extend(causes);
-        leaders.sort_by_key(|cause| rank(cause) == 2);
-        leaders
+        let gravity =
+            |cause: &Cause| GRAVEST_FIRST.iter().position(|&outcome| outcome == cause.group.outcome);
+        causes.sort_by_key(|cause| (!cause.leads, cause.leads.then(|| (rank(cause) == 2, gravity(cause)))));
+        causes
     }
 }

@@ -8,7 +8,7 @@ use scathe_evidence::Extent;
 use scathe_evidence::v2::audit::{Difference, Observation};
 
 use crate::escape;
-use crate::layout::{BAD, FAINT, GOOD, paint};
+use crate::layout::{BAD, GOOD, field, paint};
 use crate::words::{counted, number};
 
 const CHUNK: u64 = 64 << 10;
@@ -102,19 +102,6 @@ impl Contrast {
             column => field(out, "", &format!("{:column$}^", "")),
         }
     }
-}
-
-/// One labelled line of a finding.
-pub fn field(out: &mut dyn Write, label: &str, value: &str) -> io::Result<()> {
-    writeln!(out, "    {}  {value}", paint(FAINT, format_args!("{label:8}")))
-}
-
-/// The lines of a reader's stderr that hold something, as escaped text.
-pub fn message_lines(stderr: &[u8], width: usize) -> impl Iterator<Item = String> {
-    let lines = stderr.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
-    lines
-        .filter(|line| line.iter().any(u8::is_ascii_alphanumeric))
-        .map(move |line| escape::short(line, width))
 }
 
 /// An excerpt may begin or end within a character, so a few stray bytes are allowed there.

@@ -9,12 +9,11 @@ use serde_json::{Value, json};
 
 use super::analysis::Analysis;
 use super::cause::group_words;
-use super::contrast::message_lines;
 use super::rows::{Audit, Row, spec_of};
-use super::verdict::verdicts;
 use crate::escape;
 use crate::headline::Headline;
 use crate::job::{CleanOutput, Entries, Entry, Fields, Job, Setting, Severity, identity};
+use crate::stderr::message_lines;
 
 impl Job for Audit<'_> {
     fn subject(&self) -> String {
@@ -69,13 +68,8 @@ impl Job for Audit<'_> {
         })))
     }
 
-    fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
-        let summary: Summary = self.folder.summary()?;
-        // Only an UNKNOWN names bytes, which takes a pass over the rows.
-        if summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown) {
-            return Ok(Analysis::of(self, &[])?.verdicts());
-        }
-        Ok(verdicts(&self.spec, &summary, None))
+    fn is_inconclusive(&self) -> Result<bool> {
+        Ok(self.folder.summary::<Summary>()?.integrity.values().any(|&verdict| verdict == Verdict::Unknown))
     }
 
     fn headline(&self) -> Result<Headline> {

@@ -8,7 +8,7 @@ use scathe_evidence::v2::audit::{
 };
 
 use super::analysis::Analysis;
-use super::cause::{Cause, group_words};
+use super::cause::{Cause, symptom_words};
 use super::protocol;
 use super::tally::sum;
 use crate::escape;
@@ -90,7 +90,7 @@ impl Analysis<'_> {
         let failures = listed(failures.iter().map(|(verb, count)| format!("{verb} {}", number(*count))));
         (headline.verdict, _) = failure(gravest);
         headline.sentence = format!("The reader {failures} of {}.", self.cases(self.summary.cases));
-        headline.cause = commonest_place(self.causes.iter());
+        headline.cause = commonest_fault(self.causes.iter());
         headline.advise([
             "It never reported success with wrong data, so on integrity alone the verdict is PASS.".into(),
         ]);
@@ -117,7 +117,7 @@ impl Analysis<'_> {
         let blamed = self.blamed();
         let why = match blamed.iter().any(|share| share.blame.is_some()) {
             true => Some(whose_fault(&blamed)),
-            false => commonest_place(self.silent_causes()),
+            false => commonest_fault(self.silent_causes()),
         };
         headline.cause = Some(joined([why, unprotected])).filter(|cause| !cause.is_empty());
         let remedies = blamed.iter().filter_map(|share| share.commonest?.remedy());
@@ -126,7 +126,7 @@ impl Analysis<'_> {
         let format_limits = self.summary.blame.map_or(0, |blamed| blamed.format);
         if self.summary.allowed > 0 {
             headline.tone = Tone::Unsure;
-            headline.advise(["`--allow-format-limits` lets the format's through.".into()]);
+            headline.advise(["`--allow-format-limits` lets through what is the format's fault.".into()]);
         } else if format_limits > 0
             && format_limits == self.summary.findings
             && !protocol::fixes_settings(spec)
@@ -286,21 +286,33 @@ fn whose_fault(shares: &[Blamed]) -> String {
                     share.words()
                 )
             };
-            sentence(&listed(shares.iter().map(clause)))
+            format!("Of these silent errors, {}.", listed(shares.iter().map(clause)))
         }
     }
 }
 
-/// For findings whose cause is not known, where most of them lie.
-fn commonest_place<'a>(causes: impl Iterator<Item = &'a Cause<'a>> + Clone) -> Option<String> {
-    let all: u64 = causes.clone().map(|cause| cause.count).sum();
-    let commonest = causes.min_by_key(|cause| Reverse(cause.count))?;
-    let how_many = if commonest.count == all {
-        "That".into()
-    } else {
-        format!("For {} of them, that", number(commonest.count))
+/// For findings whose cause is not known: the fault behind most of them.
+fn commonest_fault<'a>(causes: impl Iterator<Item = &'a Cause<'a>> + Clone) -> Option<String> {
+    let is_alone = causes.clone().count() == 1;
+    let Cause { group, .. } = causes.min_by_key(|cause| Reverse(cause.count))?;
+    let what = match group.symptom {
+        Symptom::Signal(_) => format!("It was {}", symptom_words(group.symptom, group.outcome)),
+        _ => "That happened".into(),
     };
-    Some(format!("{how_many} came {}.", group_words(&commonest.group)))
+    let when = match &group.place {
+        Place::Cause(cause) => format!("from this cause: {}", escape::short(&cause.name, 80)),
+        Place::Region(name) => format!("after damage in {}", escape::short(name, 40)),
+        Place::PastTheEnd => "when bytes were added at the end".into(),
+        Place::Cut => "when the file was cut short".into(),
+        Place::Moved => "when a part was moved".into(),
+        Place::Dropped => "when a part was dropped".into(),
+        Place::Repeated => "when a part was repeated".into(),
+        Place::Damage(name) => format!("after {}", escape::short(name, 40)),
+    };
+    let in_region = matches!(group.place, Place::Region(_));
+    let file = group.files.filter(|_| in_region).map(|files| format!(" of {}", escape::short(files, 60)));
+    let file = file.unwrap_or_default();
+    Some(format!("{what}{} {when}{file}.", if is_alone { "" } else { " most often" }))
 }
 
 /// Such as `crashed on 3 and hung on 1`.

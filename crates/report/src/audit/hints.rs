@@ -7,10 +7,10 @@ use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::audit::{Control, Lane, Outcome, input};
 use scathe_evidence::{Note, Reader, Result};
 
-use super::contrast::message_lines;
 use super::protocol;
 use super::rows::{Audit, Row};
 use crate::escape;
+use crate::stderr::message_lines;
 use crate::words::{counted, number};
 
 const COMPLAINTS: [&str; 10] =
@@ -136,7 +136,7 @@ impl Notes {
             ));
         }
         for (&note, (count, first)) in &self.noted {
-            hints.push(self.hint(note, *count, first, audit)?);
+            hints.extend(self.hint(note, *count, first, audit)?);
         }
         if self.complained > 0 {
             let words =
@@ -158,7 +158,8 @@ impl Notes {
         Ok(hints)
     }
 
-    fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<String> {
+    /// None if the note calls for nothing.
+    fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<Option<String>> {
         let cases = format!("{} (first: {})", counted(count, "case"), escape::line(&first.case.id));
         let can_gate = note != Note::Traceback && !audit.spec.gate.panics && !audit.spec.in_process;
         let gate = if can_gate { " Add `panic` to `--fail-on` to make that a finding." } else { "" };
@@ -170,7 +171,7 @@ impl Notes {
             }
             _ => format!("{cases} ended in {how}."),
         };
-        Ok(match note {
+        Ok(Some(match note {
             Note::Warned => {
                 let example = message_lines(&audit.stderr(first)?, 70).next();
                 format!(
@@ -199,20 +200,20 @@ impl Notes {
                 let codes =
                     self.exits.iter().filter(|(_, always)| **always).map(|(code, _)| code.to_string());
                 let codes = codes.collect::<Vec<_>>().join(",");
-                let remedy = match codes.is_empty() || protocol::fixes_settings(&audit.spec) {
-                    true => String::new(),
-                    false => format!(
-                        " Exit {codes} never came with any other; if callers take it for a warning, pass \
-                         `--ok-exit {codes}`."
-                    ),
-                };
-                format!("{} of the refusals came with the right output.{remedy}", number(count))
+                if codes.is_empty() || protocol::fixes_settings(&audit.spec) {
+                    return Ok(None);
+                }
+                format!(
+                    "{} of the refusals came with the right output. Exit {codes} never came with any other; if callers \
+                     take it for a warning, pass `--ok-exit {codes}`.",
+                    number(count)
+                )
             }
             Note::DependsOnState => format!(
                 "In {cases} a warm worker's answer differed from a fresh one's, so the reader keeps state between \
                  files. Every case was therefore run in a fresh worker."
             ),
-        })
+        }))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cause;
+mod caveats;
 mod contrast;
 mod entries;
 mod export;
@@ -17,12 +18,11 @@ mod rows;
 mod tally;
 mod text;
 mod unseen;
-mod verdict;
 
 pub use export::export_findings;
 pub use records::{csv, jsonl};
 pub use replayed::replay_text;
-pub use text::text;
+pub use text::{brief, text};
 
 pub(crate) use html::{section, shares};
 pub(crate) use records::{csv_of, jsonl_of};

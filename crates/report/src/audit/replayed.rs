@@ -6,10 +6,11 @@ use scathe_evidence::Extent;
 use scathe_evidence::v2::audit::{Case, Lane, Observation, Run, Stream};
 
 use super::cause::row_words;
-use super::contrast::{Baseline, Contrast, field, message_lines};
+use super::contrast::{Baseline, Contrast};
 use super::rows::spec_of;
 use super::text::style;
-use crate::layout::{STRONG, UNSURE, paint};
+use crate::layout::{STRONG, UNSURE, field, paint};
+use crate::stderr::message_lines;
 use crate::words::counted;
 use crate::{ReportError, escape};
 

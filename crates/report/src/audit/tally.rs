@@ -37,13 +37,22 @@ pub struct Tally<'a> {
     pub by_damage: Vec<(String, Counts)>,
     /// For each region's name, counts in the order of `by_damage`.
     pub by_region: HashMap<&'a str, Vec<Counts>>,
+    /// For each region's name, the counts without the cuts, which say nothing about the byte at which they start.
+    pub uncut: HashMap<&'a str, Counts>,
     pub maps: Vec<Map>,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(maps: &[Map]) -> Self {
         let none = Counts::default();
-        Self { all: none, uniform: none, by_damage: Vec::new(), by_region: HashMap::new(), maps: maps.into() }
+        Self {
+            all: none,
+            uniform: none,
+            by_damage: Vec::new(),
+            by_region: HashMap::new(),
+            uncut: HashMap::new(),
+            maps: maps.into(),
+        }
     }
 
     /// Counts a row, and returns the index of its damage.
@@ -58,6 +67,9 @@ impl<'a> Tally<'a> {
         let in_region = self.by_region.entry(region).or_default();
         in_region.resize(in_region.len().max(damage + 1), Counts::default());
         in_region[damage].add(outcome);
+        if !row.cut {
+            self.uncut.entry(region).or_default().add(outcome);
+        }
         self.maps.iter_mut().for_each(|map| map.add(row));
         damage
     }

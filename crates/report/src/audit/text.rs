@@ -1,50 +1,88 @@
-//! The summary for a terminal. The verdict comes last, where the eye lands.
+//! An audit's summary for a terminal.
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use scathe_evidence::v2::audit::{Blame, Counts, Outcome};
-use scathe_evidence::{Folder, Verdict};
+use scathe_evidence::Folder;
+use scathe_evidence::v2::audit::{Counts, Outcome};
 
 use super::analysis::{Analysis, Part};
 use super::cause::{Cause, group_words};
-use super::contrast::{field, message_lines};
 use super::map::Map;
 use super::rows::{Audit, spec_of};
 use super::tally::{GRAVEST_FIRST, Tally, sum};
-use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
-use crate::words::{counted, number, percent};
+use crate::layout::{
+    BAD, COMMAND, FAINT, PLAIN, STRONG, UNSURE, field, paint, paragraph, table, wrapped_field,
+};
+use crate::stderr::telling_line;
+use crate::summary::{Block, Length, Summary};
+use crate::words::{number, percent};
 use crate::{ReportError, escape};
 
 const MAP_CELLS: u64 = 64;
 const MOST_REGIONS: usize = 8;
+/// More are shown only if each is the first of its sort.
 const MOST_CAUSES: usize = 3;
 
-/// Writes the summary for people. It holds ANSI styles: give a writer that strips them where they are
-/// unwanted, such as `anstream`'s.
+/// Writes the summary for people, with its tables. It holds ANSI styles: give a writer that strips them where they
+/// are unwanted, such as `anstream`'s.
 pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Full, out)
+}
+
+/// Like [`text`], cut to a screen.
+pub fn brief(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Brief, out)
+}
+
+fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
     let audit = Audit::open(folder)?;
     let analysis = Analysis::of(&audit, &[Map::even(std::iter::once(0..audit.regions.bytes()), MAP_CELLS)])?;
-    let target = paint(STRONG, escape::line(audit.spec.target.as_bytes()));
-    let reader = paint(STRONG, escape::line(audit.spec.reader.command_line()));
+    let shown =
+        analysis.causes.iter().enumerate().filter(|(index, cause)| *index < MOST_CAUSES || cause.leads);
+    let block = |cause: &Cause| Block::of(cause.count, |length, out| finding(&analysis, cause, length, out));
+    let summary = Summary {
+        folder,
+        headline: analysis.headline(),
+        tried: tried(&analysis)?,
+        blocks: shown.map(|(_, cause)| block(cause)).collect::<Result<_, _>>()?,
+        listed: analysis.summary.findings,
+        tables: tables(&analysis)?,
+    };
+    Ok(summary.write(length, out)?)
+}
+
+fn tried(analysis: &Analysis) -> io::Result<Vec<u8>> {
+    let spec = &analysis.audit.spec;
+    let mut out = Vec::new();
+    let target = paint(STRONG, escape::line(spec.target.as_bytes()));
+    let reader = paint(STRONG, escape::line(spec.reader.command_line()));
     writeln!(out, "{target} ({}), read by {reader}", analysis.target_facts())?;
-    if let Some(decoder) = &audit.spec.decoder {
+    if let Some(decoder) = &spec.decoder {
         writeln!(out, "and decoded by {}", escape::line(decoder.command_line()))?;
     }
+    paragraph(&mut out, PLAIN, "", &analysis.tried())?;
+    Ok(out)
+}
+
+fn tables(analysis: &Analysis) -> io::Result<Vec<u8>> {
+    let audit = analysis.audit;
+    let mut out = Vec::new();
     for (&part, tally) in &analysis.tallies {
-        by_damage(&analysis, part, tally, out)?;
+        by_damage(analysis, part, tally, &mut out)?;
     }
     if let Some((part, tally)) = analysis.main().filter(|(_, tally)| tally.all.total() > 1) {
         if audit.regions.tree().is_some() {
-            by_file(&analysis, part, tally, out)?;
+            by_file(analysis, part, tally, &mut out)?;
         } else if !audit.spec.traced {
-            by_region(&analysis, part, tally, out)?;
-            map(&analysis, tally, out)?;
+            by_region(analysis, part, tally, &mut out)?;
+            map(analysis, tally, &mut out)?;
         }
     }
-    findings(&analysis, out)?;
-    Ok(conclusion(&analysis, out)?)
+    writeln!(out)?;
+    analysis.method().iter().try_for_each(|sentence| paragraph(&mut out, PLAIN, "", sentence))?;
+    Ok(out)
 }
 
 pub fn style(outcome: Outcome) -> Style {
@@ -168,75 +206,29 @@ fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()
     }
 }
 
-fn findings(analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError> {
-    let mut rest: Vec<_> = analysis.causes.iter().collect();
-    // The format's largest limit is shown too: whoever chooses a format needs its remedy.
-    let limit = rest.iter().position(|cause| cause.smallest.seen.blame() == Some(Blame::Format));
-    let limit = limit.filter(|&index| index >= MOST_CAUSES).map(|index| rest.remove(index));
-    for cause in rest.drain(..rest.len().min(MOST_CAUSES)).chain(limit) {
-        finding(analysis, cause, out)?;
-    }
-    if !rest.is_empty() {
-        let findings = counted(rest.iter().map(|cause| cause.count).sum(), "more finding");
-        let command =
-            format!("scathe report {} --format html --out report.html", analysis.audit.folder.quoted());
-        writeln!(
-            out,
-            "\n{findings} in {}: {}",
-            counted(rest.len() as u64, "group"),
-            paint(COMMAND, command)
-        )?;
-    }
-    Ok(())
-}
-
-fn finding(analysis: &Analysis, cause: &Cause, out: &mut dyn Write) -> Result<(), ReportError> {
+fn finding(
+    analysis: &Analysis,
+    cause: &Cause,
+    length: Length,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
     let audit = analysis.audit;
     let row = &cause.smallest;
     let outcome = cause.group.outcome;
     let count = paint(style(outcome).bold(), format_args!("{} {}", number(cause.count), outcome.name()));
-    writeln!(out, "\n{count} {}", group_words(&cause.group))?;
+    writeln!(out, "{count} {}", group_words(&cause.group))?;
     if let Some(remedy) = cause.remedy() {
-        paragraph(out, FAINT, "    remedy    ", &remedy)?;
+        wrapped_field(out, "remedy", &remedy)?;
     }
-    analysis.make_up(cause, 4).iter().try_for_each(|(label, values)| field(out, label, values))?;
-    field(out, if cause.count > 1 { "smallest" } else { "damage" }, &escape::line(spec_of(&row.case)))?;
-    if let Some(contrast) = audit.contrast(row)? {
-        contrast.write(out)?;
-    }
-    if let Some(line) = message_lines(&audit.stderr(row)?, 80).next() {
-        field(out, "stderr", &line)?;
+    if length == Length::Full {
+        analysis.make_up(cause, 4).iter().try_for_each(|(label, values)| field(out, label, values))?;
+        field(out, if cause.count > 1 { "smallest" } else { "damage" }, &escape::line(spec_of(&row.case)))?;
+        if let Some(contrast) = audit.contrast(row)? {
+            contrast.write(out)?;
+        }
+        if let Some(line) = telling_line(&audit.stderr(row)?, 80) {
+            field(out, "stderr", &line)?;
+        }
     }
     Ok(field(out, "replay", &paint(COMMAND, audit.replay_command(row)))?)
-}
-
-fn conclusion(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
-    if !analysis.hints.is_empty() {
-        writeln!(out)?;
-    }
-    for hint in &analysis.hints {
-        paragraph(out, UNSURE, "note: ", hint)?;
-    }
-    writeln!(out)?;
-    let mut indent = 0;
-    for (verdict, sentence) in analysis.verdicts() {
-        let style = match verdict {
-            Verdict::Pass => GOOD,
-            Verdict::Fail => BAD,
-            Verdict::Unknown => UNSURE,
-        };
-        indent = verdict.name().len();
-        paragraph(out, style.bold(), &format!("{}  ", verdict.name()), &sentence)?;
-    }
-    for sentence in analysis.scope() {
-        paragraph(out, FAINT, &format!("{:indent$}- ", ""), &sentence)?;
-    }
-    let folder = analysis.audit.folder;
-    let command = crate::commands::verify(folder);
-    writeln!(
-        out,
-        "\nThe evidence is in {}. Anyone can check it:\n{}",
-        folder.quoted(),
-        paint(COMMAND, command)
-    )
 }

@@ -87,9 +87,8 @@ impl Job for Check<'_> {
         })))
     }
 
-    fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
-        let summary: Summary = self.folder.summary()?;
-        Ok(vec![(summary.verdict, verdict(&summary))])
+    fn is_inconclusive(&self) -> Result<bool> {
+        Ok(self.folder.summary::<Summary>()?.verdict == Verdict::Unknown)
     }
 
     fn headline(&self) -> Result<Headline> {

@@ -9,7 +9,6 @@ use scathe_evidence::v2::check::{Outcome, Summary};
 
 use super::entries::{Check, expectation};
 use super::records::{Row, rows};
-use super::verdict::notes;
 use crate::escape::{line, short};
 use crate::html::parts::{self, Fill, Share};
 use crate::job::Job;
@@ -63,8 +62,8 @@ pub fn section(check: &Check) -> Result<Markup> {
     };
     Ok(html! {
         h1 { (check.subject()) }
+        (parts::verdict(&check.headline()?))
         p.aside { (counted(summary.cases, "file")) ", checked by " code { (check.setting().program) } }
-        (parts::verdict(&check.verdicts()?, &notes(check.folder, &check.spec, &summary)?))
         (draw("Findings", findings)?)
         @if !doubts.is_empty() { (draw("Worth a look", doubts)?) }
         h2 { "By expectation" } (by_expectation.table("expected", &summary))
@@ -122,5 +121,7 @@ fn finding(check: &Check, words: &str, Group { count, first, names }: &Group) ->
             dd { (parts::command(&line(format!("scathe report {} --format csv", check.folder.quoted())))) }
         }
     };
-    parts::finding(share(first.outcome, *count), words, fields)
+    let alone = (*count == 1 && !first.detail.is_empty())
+        .then(|| format!("{}: {}", short(&first.name, 60), short(&first.detail, 200)));
+    parts::finding(share(first.outcome, *count), alone.as_deref().unwrap_or(words), fields)
 }

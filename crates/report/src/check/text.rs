@@ -1,14 +1,16 @@
-//! The summary for a terminal. The verdict comes last, where the eye lands.
+//! A check's summary for a terminal.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use scathe_evidence::v2::check::{Case, Observation, Outcome, Reply, Spec, Summary};
-use scathe_evidence::{Folder, Verdict};
+use scathe_evidence::Folder;
+use scathe_evidence::v2::check::{self, Case, Observation, Outcome, Reply};
 
+use super::Check;
 use super::records::{Row, rows};
-use super::verdict::{notes, verdict};
-use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
+use crate::job::Job;
+use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, field, paint, table, wrapped_field};
+use crate::summary::{Block, Length, Summary};
 use crate::words::{counted, number};
 use crate::{ReportError, commands, escape};
 
@@ -27,60 +29,57 @@ const REPLIES: [Option<Reply>; 6] = [
 /// By expectation and reason, how many files got each reply, and the gravest outcome among them.
 type Tally = BTreeMap<(&'static str, String), [(u64, Option<Outcome>); REPLIES.len()]>;
 
-/// Writes the summary for people. It holds ANSI styles.
+/// Writes the summary for people, with its table. It holds ANSI styles.
 pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    let (spec, summary): (Spec, Summary) = (folder.spec()?, folder.summary()?);
+    write(folder, Length::Full, out)
+}
+
+/// Like [`text`], cut to a screen.
+pub fn brief(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Brief, out)
+}
+
+fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
+    let check = Check::open(folder)?;
     let mut tally = Tally::new();
-    let mut findings = Vec::new();
-    let mut doubts = Vec::new();
+    let mut sorts = BTreeMap::<_, Vec<Row>>::new();
+    let mut listed = 0;
     for row in rows(folder)? {
         let row = row?;
-        let cells = tally.entry((row.expected.name(), escape::short(&row.reason, 24))).or_default();
+        let reason = escape::short(&row.reason, 24);
+        let cells = tally.entry((row.expected.name(), reason.clone())).or_default();
         for (cell, _) in cells.iter_mut().zip(REPLIES).filter(|(_, reply)| *reply == row.reply) {
             *cell = (cell.0 + 1, cell.1.max(Some(row.outcome)));
         }
-        let list = match row.outcome {
-            _ if row.is_doubt() => &mut doubts,
-            outcome if outcome.is_finding() => &mut findings,
-            _ => continue,
-        };
-        list.extend((list.len() < MOST_SHOWN).then_some(row));
+        if row.is_doubt() || row.outcome.is_finding() {
+            listed += 1;
+            let sort = sorts.entry((row.outcome, reason)).or_default();
+            sort.extend((sort.len() < MOST_SHOWN).then_some(row));
+        }
     }
-
-    let [manifest, validator] =
-        [&spec.manifest, &spec.validator.command_line()].map(|text| paint(STRONG, escape::line(text)));
-    writeln!(out, "{manifest} ({}), checked by {validator}\n", counted(summary.cases, "file"))?;
-    by_expectation(&tally, out)?;
-    let shown: Vec<_> = findings.iter().chain(&doubts).take(MOST_SHOWN).collect();
-    shown.iter().try_for_each(|row| writeln!(out).and_then(|()| case(row, out)))?;
-    let listed = summary.findings
-        + summary.unseen
-        + summary.count(Outcome::NoAnswer)
-        + summary.count(Outcome::Unproven);
-    if let more @ 1.. = listed.saturating_sub(shown.len() as u64) {
-        writeln!(
-            out,
-            "\nand {} more; this lists every file: scathe report {} --format csv",
-            number(more),
-            folder.quoted()
-        )?;
-    }
-    if let Some(first) = shown.first() {
-        writeln!(
-            out,
-            "\nrun one again: {}",
-            paint(COMMAND, escape::line(commands::replay(folder, &first.id)))
-        )?;
-    }
-
-    writeln!(out)?;
-    notes(folder, &spec, &summary)?.iter().try_for_each(|note| paragraph(out, FAINT, "note: ", note))?;
-    let style = match summary.verdict {
-        Verdict::Pass => GOOD,
-        Verdict::Fail => BAD,
-        Verdict::Unknown => UNSURE,
+    // Findings before doubts, and one file of each sort before a second of any.
+    let mut shown = Vec::from_iter(sorts.values().flat_map(|sort| sort.iter().enumerate()));
+    shown.sort_by_key(|&(turn, row)| (row.is_doubt(), turn, &row.id));
+    let block = |(_, row): &(_, &Row)| {
+        Block::of(1, |_, out| {
+            case(row, out)?;
+            field(out, "replay", &paint(COMMAND, escape::line(commands::replay(folder, &row.id))))
+        })
     };
-    Ok(paragraph(out, style.bold(), &format!("{}  ", summary.verdict.name()), &verdict(&summary))?)
+
+    let files = counted(folder.summary::<check::Summary>()?.cases, "file");
+    let [manifest, validator] = [check.subject(), check.setting().program].map(|text| paint(STRONG, text));
+    let mut tables = b"\n".to_vec();
+    by_expectation(&tally, &mut tables)?;
+    let summary = Summary {
+        folder,
+        headline: check.headline()?,
+        tried: format!("{manifest} ({files}), checked by {validator}\n").into(),
+        blocks: shown.iter().take(MOST_SHOWN).map(block).collect::<io::Result<_>>()?,
+        listed,
+        tables,
+    };
+    Ok(summary.write(length, out)?)
 }
 
 fn style(outcome: Outcome) -> anstyle::Style {
@@ -129,9 +128,9 @@ fn case(row: &Row, out: &mut dyn Write) -> io::Result<()> {
         .chain(row.sent_as.iter().map(|name| format!("sent as {name}")))
         .chain(row.damage_words());
     let what = format!("{}. {}", facts.collect::<Vec<_>>().join(", "), row.detail);
-    paragraph(out, FAINT, "  file    ", escape::short(what.trim_end(), 300).as_str())?;
-    paragraph(out, FAINT, "  answer  ", &answer(row))?;
-    row.stored_words().map_or(Ok(()), |words| paragraph(out, FAINT, "  stored  ", &escape::short(words, 300)))
+    wrapped_field(out, "file", escape::short(what.trim_end(), 300).as_str())?;
+    wrapped_field(out, "answer", &answer(row))?;
+    row.stored_words().map_or(Ok(()), |words| wrapped_field(out, "stored", &escape::short(words, 300)))
 }
 
 fn answer(row: &Row) -> String {
@@ -155,7 +154,7 @@ pub fn replay_text(
     case(&Row::new(folder, plan.clone(), now.clone())?, out)?;
     if let Some(recorded) = recorded {
         let row = Row::new(folder, plan.clone(), recorded.clone())?;
-        paragraph(out, FAINT, "  before  ", &format!("{}, {}", row.outcome.name(), answer(&row)))?;
+        wrapped_field(out, "before", &format!("{}, {}", row.outcome.name(), answer(&row)))?;
     }
     Ok(())
 }

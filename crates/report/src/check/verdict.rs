@@ -1,16 +1,13 @@
 //! The sentence that a check's verdict rests on, and what the reader should know beside it.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use scathe_evidence::v2::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary};
 use scathe_evidence::{Folder, Note, Result, Verdict};
 
 use super::records::{Row, rows};
-use crate::words::{counted, listed, number, sentence};
+use crate::words::{commonest, counted, listed, number, sentence};
 use crate::{doubt, escape};
-
-const MOST_RULES: usize = 5;
 
 pub fn verdict(summary: &Summary) -> String {
     let clauses = |outcomes: &[(Outcome, &str)]| {
@@ -49,12 +46,13 @@ pub fn verdict(summary: &Summary) -> String {
             "the validator had stopped accepting whole files by the end, so its refusals prove nothing".into()
         }
         Verdict::Unknown => {
-            "no answer could be held against an expectation; generate with `--expected`".into()
+            "no answer could be held against an expectation; make the files with `scathe generate --expected`"
+                .into()
         }
     })
 }
 
-/// What the first finding is, and which rules the validator misses.
+/// Which rules the validator misses, or else what the first finding is.
 pub fn cause(folder: &Folder) -> Result<Option<String>> {
     let mut first = None;
     let mut missed = BTreeMap::<_, u64>::new();
@@ -67,19 +65,19 @@ pub fn cause(folder: &Folder) -> Result<Option<String>> {
             first = Some(row);
         }
     }
-    let Some(first) = first else { return Ok(None) };
-    let mut missed = Vec::from_iter(missed);
-    missed.sort_by_key(|(_, count)| Reverse(*count));
-    let others = (missed.len() > MOST_RULES).then(|| "others".to_owned());
-    let rules = missed.iter().take(MOST_RULES).map(|(rule, count)| format!("{rule} ({})", number(*count)));
-    Ok(Some(match missed.is_empty() {
-        true => {
-            format!("The first is {}. {}", escape::short(&first.name, 60), escape::short(&first.detail, 200))
-                .trim_end()
-                .into()
-        }
-        false => format!("The reasons to refuse them: {}.", listed(rules.chain(others))),
-    }))
+    Ok(match missed.is_empty() {
+        true => first.as_ref().map(example),
+        false => Some(format!("What it missed: {}.", commonest(missed))),
+    })
+}
+
+fn example(row: &Row) -> String {
+    let name = escape::short(&row.name, 60);
+    match (row.stored_words(), &row.ending) {
+        (Some(stored), _) => format!("The first is {name}, which was stored {}.", escape::short(stored, 200)),
+        (None, Some(ending)) => format!("The first is {name}: {ending}."),
+        (None, None) => format!("The first is {name}."),
+    }
 }
 
 /// What limits the verdict, or would explain it. Each is escaped text.

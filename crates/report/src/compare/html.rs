@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use scathe_evidence::v2::audit::{Guard, Uniform};
 
 use super::joined::Joined;
-use super::{Comparison, HEADINGS};
+use super::{Comparison, HEADINGS, RANKING};
 use crate::html::{page, parts};
 use crate::words::{counted, listed, number};
 use crate::{ReportError, audit};
@@ -22,14 +22,16 @@ impl Comparison<'_> {
     }
 
     pub(crate) fn section(&self) -> Result<Markup, ReportError> {
+        let headline = self.headline();
         let in_full = self.runs.len() <= MOST_IN_FULL;
         let is_guarded = self.runs.iter().any(|run| run.summary.integrity.contains_key(&Guard::On));
         let columns = audit::columns(|outcome| self.runs.iter().any(|run| run.counts.get(outcome) > 0));
         let outcomes =
             self.runs.iter().map(|run| (run.name.clone(), vec![], audit::shares(&run.counts, &columns)));
         Ok(html! {
-            h1 { (counted(self.runs.len() as u64, "reader")) " compared" }
-            @for note in self.notes() { p.aside { (parts::prose(&note)) } }
+            h1 { (headline.subject) }
+            (parts::verdict(&headline))
+            p.aside { (RANKING) }
             div.scroll tabindex="0" { table {
                 thead { tr {
                     th scope="col" { (HEADINGS[0]) } th scope="col" { (HEADINGS[8]) } td {}
@@ -37,10 +39,10 @@ impl Comparison<'_> {
                     @if is_guarded { th scope="col" { "behind the SHA-256 guard" } }
                 } }
                 tbody { @for (index, run) in self.runs.iter().enumerate() { tr {
-                    th scope="row" title=(run.subject()) {
+                    th scope="row" title=(run.headline.subject) {
                         @if in_full { a href={ "#reader-" (index) } { (run.name) } } @else { (run.name) }
                     }
-                    td { (parts::badge(run.verdict())) }
+                    td { (parts::badge(&run.headline)) }
                     td.wide { @if let Some(uniform) = run.uniform { (gauge(uniform)) } }
                     @for figure in run.figures() { td { (figure) } }
                     @if is_guarded { td { (run.summary.integrity.get(&Guard::On).map_or("not run", |verdict| verdict.name())) } }

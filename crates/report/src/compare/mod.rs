@@ -56,17 +56,6 @@ impl<'a> Comparison<'a> {
         self.unmeasured.push((escape::line(name), why.into()));
     }
 
-    /// What the table leaves out, or must be read with.
-    fn notes(&self) -> Vec<String> {
-        let mut notes = vec![
-            "The safest is first, by the share of uniformly random bit flips that go unnoticed. Where two intervals \
-             overlap, the order may be chance."
-                .to_owned(),
-        ];
-        notes.extend(self.caveats());
-        notes
-    }
-
     /// What keeps some runs from being ranked like the others.
     fn caveats(&self) -> Vec<String> {
         let mut notes = Vec::new();
@@ -88,6 +77,10 @@ impl<'a> Comparison<'a> {
         notes
     }
 }
+
+/// How to read the table.
+const RANKING: &str =
+    "The safest is first, by flips unnoticed. Where two intervals overlap, the order may be chance.";
 
 const HEADINGS: [&str; 9] = [
     "run",
@@ -174,16 +167,6 @@ impl<'a> Run<'a> {
 
     fn bytes(&self) -> u64 {
         self.audit.regions.bytes()
-    }
-
-    /// Such as `rows.gz, read by gzip -dc {}`.
-    fn subject(&self) -> String {
-        let spec = &self.audit.spec;
-        format!(
-            "{}, read by {}",
-            escape::line(spec.target.as_bytes()),
-            escape::line(spec.reader.command_line())
-        )
     }
 
     /// Its cells under [`HEADINGS`], between its name and its verdict.

@@ -3,13 +3,13 @@
 use std::io::Write;
 
 use anstyle::Style;
-use scathe_evidence::Verdict;
 use scathe_evidence::v2::audit::{Guard, Outcome};
 
 use super::joined::Joined;
-use super::{Comparison, HEADINGS, Run};
+use super::{Comparison, HEADINGS, RANKING, Run};
 use crate::ReportError;
-use crate::layout::{BAD, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
+use crate::layout::{BAD, FAINT, PLAIN, STRONG, UNSURE, paint, paragraph, table};
+use crate::summary::lead;
 use crate::words::{counted, listed, number};
 
 const MOST_WAYS: usize = 6;
@@ -27,15 +27,21 @@ const OUTCOMES: [Outcome; 6] = [
 type Line = Vec<(Style, String)>;
 
 impl Comparison<'_> {
-    /// Writes the ranking, and where readers of the same cases disagree.
+    /// Writes the verdict, the ranking, and where readers of the same cases disagree.
     pub fn text(&self, out: &mut dyn Write) -> Result<(), ReportError> {
+        lead(&self.headline(), out)?;
+        if self.runs.is_empty() {
+            return Ok(());
+        }
+        writeln!(out)?;
         let mut lines = vec![titles(HEADINGS)];
         for run in &self.runs {
             let figures = run.figures().map(|figure| (PLAIN, figure));
-            lines.push([&[(PLAIN, run.name.clone())], &figures[..], &[verdict(run.verdict())]].concat());
+            let verdict = (run.headline.tone.style(), run.headline.verdict.into());
+            lines.push([&[(PLAIN, run.name.clone())], &figures[..], &[verdict]].concat());
         }
         table(out, &lines)?;
-        writeln!(out)?;
+        writeln!(out, "{}\n", paint(FAINT, RANKING))?;
         if self.runs.iter().any(|run| run.summary.counts.contains_key(&Guard::On)) {
             let mut lines = vec![titles(
                 ["run", "bytes", "guard"].into_iter().chain(OUTCOMES.map(Outcome::name)).chain(["verdict"]),
@@ -45,12 +51,10 @@ impl Comparison<'_> {
         } else {
             let width = self.runs.iter().map(|run| run.name.chars().count()).max().unwrap_or(0);
             for run in &self.runs {
-                writeln!(out, "{:width$}  {}", run.name, paint(FAINT, run.subject()))?;
+                writeln!(out, "{:width$}  {}", run.name, paint(FAINT, &run.headline.subject))?;
             }
         }
-        self.joined.iter().try_for_each(|joined| self.disagreements(joined, out))?;
-        writeln!(out)?;
-        Ok(self.notes().iter().try_for_each(|note| paragraph(out, PLAIN, "", note))?)
+        Ok(self.joined.iter().try_for_each(|joined| self.disagreements(joined, out))?)
     }
 
     fn disagreements(&self, joined: &Joined, out: &mut dyn Write) -> std::io::Result<()> {
@@ -82,15 +86,6 @@ fn titles<'a>(titles: impl IntoIterator<Item = &'a str>) -> Line {
     titles.into_iter().map(|title| (STRONG, title.to_owned())).collect()
 }
 
-fn verdict(verdict: Verdict) -> (Style, String) {
-    let style = match verdict {
-        Verdict::Pass => GOOD,
-        Verdict::Fail => BAD,
-        Verdict::Unknown => UNSURE,
-    };
-    (style, verdict.name().into())
-}
-
 /// A line for each guard that ran. Only the first names the run.
 fn by_guard(run: &Run) -> Vec<Line> {
     let mut start = [run.name.clone(), number(run.bytes())];
@@ -104,7 +99,8 @@ fn by_guard(run: &Run) -> Vec<Line> {
         };
         let words =
             std::mem::take(&mut start).into_iter().chain([guard.name().into()]).map(|word| (PLAIN, word));
-        lines.push(words.chain(OUTCOMES.map(count)).chain([verdict(ending)]).collect());
+        let tone = if *guard == Guard::Off { run.headline.tone } else { ending.into() };
+        lines.push(words.chain(OUTCOMES.map(count)).chain([(tone.style(), ending.name().into())]).collect());
     }
     lines
 }

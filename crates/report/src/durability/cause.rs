@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use scathe_evidence::v2::durability::{Call, Case, Fault, Node, Op, Outcome};
+use scathe_evidence::v2::Entry;
+use scathe_evidence::v2::durability::{Call, Case, Fault, Node, Op, Outcome, Record};
 use scathe_evidence::{Ending, Result, Text};
 
 use super::calls::{Fate, Step, call_words, exposure, name, steps};
@@ -43,6 +44,14 @@ pub struct Blame {
     culprits: BTreeSet<(u32, Outcome)>,
     /// By their number of calls, whether the states with nothing lost are bad.
     prefixes: BTreeMap<u32, bool>,
+}
+
+/// How the writer changes a file. Only one that it writes whole can be replaced by a rename at no cost.
+enum Change {
+    Rewritten,
+    /// In parts, as a database is.
+    Updated,
+    Appended,
 }
 
 fn is_bad(outcome: Outcome) -> bool {
@@ -165,14 +174,45 @@ impl Durability<'_> {
         };
         let first = calls.iter().position(|call| file.is_some() && is_of(&call.op, file)).unwrap_or(last);
         let remedy = match file {
-            Some(_) => {
-                format!("do not write {path} in place: write a new file, sync it, and rename that to {path}")
-            }
+            Some(file) => match self.change_to(file) {
+                Change::Rewritten => {
+                    format!(
+                        "do not write {path} in place: write a new file, sync it, and rename that to {path}"
+                    )
+                }
+                Change::Updated => format!(
+                    "journal the updates to {path}: turn on its rollback journal or write-ahead log, or log each \
+                     update and sync that before making it"
+                ),
+                Change::Appended => format!(
+                    "give each record appended to {path} a length or a checksum, and have the reader drop a last one \
+                     that is not whole"
+                ),
+            },
             None => format!(
                 "do not take {path} away before all that replaces it is in place: switch by one rename"
             ),
         };
         (first as u32, remedy)
+    }
+
+    fn change_to(&self, file: Node) -> Change {
+        let starting = file
+            .checked_sub(Record::TOP + 1)
+            .and_then(|index| self.record.tree.entries().get(index as usize));
+        let Some(old_len) = starting.map(Entry::bytes) else { return Change::Rewritten };
+        let mut change = Change::Appended;
+        for call in &self.record.calls {
+            match call.op {
+                Op::Truncate { node, len: 0 } if node == file => return Change::Rewritten,
+                Op::Truncate { node, .. } if node == file => change = Change::Updated,
+                Op::Write { node, offset, .. } if node == file && offset < old_len => {
+                    change = Change::Updated
+                }
+                _ => {}
+            }
+        }
+        change
     }
 
     /// None if nothing came after the lost call that a sync should have come before.

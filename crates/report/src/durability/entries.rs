@@ -62,9 +62,8 @@ impl Job for Durability<'_> {
         })))
     }
 
-    fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
-        let summary = self.summary()?;
-        Ok(vec![(summary.verdict, self.what_happened(&summary))])
+    fn is_inconclusive(&self) -> Result<bool> {
+        Ok(self.folder.summary::<Summary>()?.verdict == Verdict::Unknown)
     }
 
     fn headline(&self) -> Result<Headline> {

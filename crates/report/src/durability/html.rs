@@ -48,8 +48,8 @@ impl Durability<'_> {
         });
         Ok(html! {
             h1 { (self.subject()) }
+            (parts::verdict(&self.headline_of(&summary, &causes)?))
             p.aside { "Written by " code { (writer) } @if let Some(reader) = reader { " and read by " code { (reader) } } }
-            (parts::verdict(&[(summary.verdict, self.what_happened(&summary))], &self.scope(&summary)?))
             (parts::groups("Missing steps", causes.iter().map(|cause| (cause.count(), || Ok(self.finding(cause)))))?)
             h2 { "The writer's calls" }
             (self.timeline(&causes[..causes.len().min(MOST_LANES)]))

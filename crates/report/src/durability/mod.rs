@@ -12,7 +12,7 @@ use scathe_evidence::v2::durability::{Case, Observation, Record, Spec, Summary};
 use scathe_evidence::{Folder, Result};
 
 pub use records::{csv, export, jsonl};
-pub use text::{replay_text, text};
+pub use text::{brief, replay_text, text};
 
 /// A run's folder, with the parts of its plan that every report needs.
 pub(crate) struct Durability<'a> {

@@ -1,50 +1,56 @@
-//! The summary for a terminal. It holds ANSI styles.
+//! A run's summary for a terminal. It holds ANSI styles.
 
 use std::io::{self, Write};
 
+use scathe_evidence::Folder;
 use scathe_evidence::v2::durability::{Case, Observation, Outcome, Summary};
-use scathe_evidence::{Folder, Verdict};
 
 use super::calls::moment;
 use super::cause::Cause;
 use super::{Durability, Row};
 use crate::job::Job;
-use crate::layout::{BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, paint, paragraph, table};
-use crate::words::{counted, listed, number};
+use crate::layout::{BAD, COMMAND, FAINT, PLAIN, STRONG, UNSURE, field, paint, table, wrapped_field};
+use crate::summary::{self, Block, Length};
+use crate::words::{commonest, counted, listed, number};
 use crate::{ReportError, commands, escape};
 
 const MOST_CAUSES: usize = 3;
 
-/// Writes the summary for people.
+/// Writes the summary for people, with its table.
 pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Full, out)
+}
+
+/// Like [`text`], cut to a screen.
+pub fn brief(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Brief, out)
+}
+
+fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
     let run = Durability::open(folder)?;
-    let summary = run.summary()?;
+    let counts = run.summary()?;
+    let causes = run.causes()?;
     let (writer, reader) = run.programs();
     let calls = counted(run.record.calls.len() as u64, "call");
-    writeln!(out, "{}, written by {} in {calls}", paint(STRONG, run.subject()), paint(STRONG, writer))?;
-    reader.iter().try_for_each(|reader| writeln!(out, "and read by {reader}"))?;
-    if summary.cases > 0 {
-        by_fault(&summary, out)?;
+    let mut tried = Vec::new();
+    let mut tables = Vec::new();
+    writeln!(tried, "{}, written by {} in {calls}", paint(STRONG, run.subject()), paint(STRONG, writer))?;
+    reader.iter().try_for_each(|reader| writeln!(tried, "and read by {reader}"))?;
+    if counts.cases > 0 {
+        let faults = counts.faults.iter().map(|(fault, counts)| (fault.name().into(), counts.total()));
+        writeln!(tried, "Tried {}: {}.", counted(counts.counts.total(), "state"), commonest(faults))?;
+        by_fault(&counts, &mut tables)?;
     }
-    let causes = run.causes()?;
-    causes.iter().take(MOST_CAUSES).try_for_each(|cause| run.write_cause(cause, out))?;
-    if let more @ 1.. = causes.len().saturating_sub(MOST_CAUSES) {
-        let command = format!("scathe report {} --out report.html", folder.quoted());
-        writeln!(out, "\n{}: {}", counted(more as u64, "more group"), paint(COMMAND, command))?;
-    }
-    let style = match summary.verdict {
-        Verdict::Pass => GOOD,
-        Verdict::Fail => BAD,
-        Verdict::Unknown => UNSURE,
+    let block = |cause: &Cause| Block::of(cause.count(), |length, out| run.write_cause(cause, length, out));
+    let summary = summary::Summary {
+        folder,
+        headline: run.headline_of(&counts, &causes)?,
+        tried,
+        blocks: causes.iter().take(MOST_CAUSES).map(block).collect::<io::Result<_>>()?,
+        listed: causes.iter().map(Cause::count).sum(),
+        tables,
     };
-    let label = format!("{}  ", summary.verdict.name());
-    writeln!(out)?;
-    paragraph(out, style.bold(), &label, &run.what_happened(&summary))?;
-    for sentence in run.scope(&summary)? {
-        paragraph(out, FAINT, &format!("{:>1$}", "- ", label.len()), &sentence)?;
-    }
-    let verify = paint(COMMAND, commands::verify(folder));
-    Ok(writeln!(out, "\nThe evidence is in {}. Anyone can check it:\n{verify}", folder.quoted())?)
+    Ok(summary.write(length, out)?)
 }
 
 /// The outcomes worth a column.
@@ -81,18 +87,23 @@ fn by_fault(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     table(out, &rows)
 }
 
-fn field(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
-    paragraph(out, FAINT, &format!("    {label:8}  "), text)
-}
-
 impl Durability<'_> {
-    fn write_cause(&self, cause: &Cause, out: &mut dyn Write) -> io::Result<()> {
-        let counts = listed(
-            cause.outcomes.iter().map(|(outcome, count)| format!("{} {}", number(*count), outcome.name())),
-        );
-        writeln!(out, "\n{}: {}", paint(style(cause.gravest()).bold(), counts), cause.remedy)?;
-        field(out, "from", &Vec::from_iter(cause.exposures.iter().copied()).join("; "))?;
-        field(out, "when", &moment(&self.record.calls, &cause.shown.case))?;
+    fn write_cause(&self, cause: &Cause, length: Length, out: &mut dyn Write) -> io::Result<()> {
+        let counts =
+            cause.outcomes.iter().map(|(outcome, count)| format!("{} {}", number(*count), outcome.name()));
+        let counts = paint(style(cause.gravest()).bold(), listed(counts));
+        writeln!(out, "{counts} from {}", Vec::from_iter(cause.exposures.iter().copied()).join("; "))?;
+        wrapped_field(out, "remedy", &cause.remedy)?;
+        if length == Length::Full {
+            wrapped_field(out, "when", &moment(&self.record.calls, &cause.shown.case))?;
+            self.write_story(cause, out)?;
+            wrapped_field(out, "then", &self.holding(&cause.shown))?;
+        }
+        let replay = format!("{} --out state", commands::replay(self.folder, &cause.shown.case.id));
+        field(out, "replay", &paint(COMMAND, escape::line(replay)))
+    }
+
+    fn write_story(&self, cause: &Cause, out: &mut dyn Write) -> io::Result<()> {
         let story = self.story(cause);
         let width = story.iter().map(|(_, step)| step.words.chars().count()).max().unwrap_or(0).min(60);
         for (fate, step) in story {
@@ -100,9 +111,7 @@ impl Durability<'_> {
             let fate = paint(if is_trouble { BAD } else { FAINT }, fate);
             writeln!(out, "{:14}{:>4}  {:width$}  {fate}", "", step.calls.start + 1, step.words)?;
         }
-        field(out, "then", &self.holding(&cause.shown))?;
-        let replay = format!("{} --out state", commands::replay(self.folder, &cause.shown.case.id));
-        writeln!(out, "    {}  {}", paint(FAINT, "replay  "), paint(COMMAND, escape::line(replay)))
+        Ok(())
     }
 }
 
@@ -118,7 +127,7 @@ pub fn replay_text(
     let outcome = paint(style(fresh.outcome).bold(), fresh.outcome.name());
     let row = Row { case: case.clone(), seen: fresh.clone() };
     writeln!(out, "{}  {outcome}: {}", paint(STRONG, escape::line(&case.id)), run.holding(&row))?;
-    run.details(&row).iter().try_for_each(|(label, text)| field(out, label, text))?;
+    run.details(&row).iter().try_for_each(|(label, text)| wrapped_field(out, label, text))?;
     let comparison = match recorded {
         None => "nothing: this case has not been evaluated".into(),
         Some(recorded) if recorded.outcome == fresh.outcome => "the same outcome".into(),

@@ -11,6 +11,7 @@ use super::cause::Cause;
 use super::{Durability, Row};
 use crate::headline::{Headline, Tone};
 use crate::job::Job;
+use crate::stderr::telling_line;
 use crate::words::{counted, listed, number, sentence};
 use crate::{doubt, escape};
 
@@ -32,7 +33,7 @@ impl Durability<'_> {
         Ok(headline)
     }
 
-    pub(super) fn what_happened(&self, summary: &Summary) -> String {
+    fn what_happened(&self, summary: &Summary) -> String {
         let counts = summary.counts;
         let all = counted(counts.total(), "state");
         let bad = [
@@ -97,7 +98,7 @@ impl Durability<'_> {
     }
 
     /// What limits the verdict, a sentence or two each.
-    pub(super) fn scope(&self, summary: &Summary) -> Result<Vec<String>> {
+    fn scope(&self, summary: &Summary) -> Result<Vec<String>> {
         let spec = &self.spec;
         let mut scope = Vec::new();
         if summary.verdict == Verdict::Unknown {
@@ -170,9 +171,8 @@ impl Durability<'_> {
             (Found::Commit(index), ..) => format!("{subject} is that of commit {index}"),
             (Found::Nothing, None, _) => format!("{subject} is gone"),
             (Found::Nothing, Some(run), _) => {
-                let message = seen.message.lines().find(|line| !line.trim().is_empty());
-                let message =
-                    message.map(|line| format!(": {}", escape::short(line, 120))).unwrap_or_default();
+                let message = telling_line(seen.message.as_bytes(), 120);
+                let message = message.map(|line| format!(": {line}")).unwrap_or_default();
                 format!("the reader fails ({}){message}", run.ending)
             }
             (_, _, Some(excerpt)) if excerpt.bytes[1] == 0 => {

@@ -1,15 +1,17 @@
 //! The pieces that every job's page is made of. All the text given to them is escaped.
 
 use maud::{Markup, html};
-use scathe_evidence::{Folder, Result, Verdict};
+use scathe_evidence::{Folder, Result};
 
+use crate::headline::{Advice, Headline, Tone};
 use crate::words::{counted, number, percent};
 use crate::{commands, escape};
 
 /// More groups of findings are counted, and not shown.
 const MOST_GROUPS: usize = 100;
 /// More are folded away at first.
-const GROUPS_IN_VIEW: usize = 8;
+const GROUPS_IN_VIEW: usize = 5;
+const ADVICE_IN_VIEW: usize = 2;
 
 /// How an outcome is drawn. Each differs from the others in lightness or texture as well as in hue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,16 +54,27 @@ pub fn prose(text: &str) -> Markup {
     html! { @for (index, piece) in text.split('`').enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } } }
 }
 
-pub fn badge(verdict: Verdict) -> Markup {
-    html! { strong.badge.(verdict.name().to_lowercase()) { (verdict.name()) } }
+pub fn badge(headline: &Headline) -> Markup {
+    let class = match headline.tone {
+        Tone::Bad => "fail",
+        Tone::Unsure => "unknown",
+        Tone::Good => "pass",
+    };
+    html! { strong.badge.(class) { (headline.verdict) } }
 }
 
-/// The verdicts, and under them what limits them.
-pub fn verdict(verdicts: &[(Verdict, String)], scope: &[String]) -> Markup {
+/// The verdict with its cause and its most pressing advice. The rest is folded, so that a phone shows the findings too.
+pub fn verdict(headline: &Headline) -> Markup {
+    let (in_view, folded) = headline.advice.split_at(headline.advice.len().min(ADVICE_IN_VIEW));
+    let list = |advice: &[Advice]| html! { ul { @for item in advice { li.remedy[item.is_remedy] { (prose(&item.text)) } } } };
     html! {
-        section.verdict {
-            @for (verdict, why) in verdicts { p { (badge(*verdict)) span { (prose(why)) } } }
-            @if !scope.is_empty() { ul { @for sentence in scope { li { (prose(sentence)) } } } }
+        section.verdict aria-label="Verdict" {
+            p { (badge(headline)) span { (prose(&headline.sentence)) } }
+            @if let Some(cause) = &headline.cause { div.cause { (prose(cause)) } }
+            @if !in_view.is_empty() { (list(in_view)) }
+            @if !folded.is_empty() {
+                details.more { summary { (counted(folded.len() as u64, "more note")) } (list(folded)) }
+            }
         }
     }
 }
@@ -184,10 +197,6 @@ pub fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Mark
 /// One click selects all of it.
 pub fn command(text: &str) -> Markup {
     html! { pre.command { (escape::line(text)) } }
-}
-
-pub fn notes(notes: &[String]) -> Markup {
-    html! { @if !notes.is_empty() { h2 { "Notes" } ul.notes { @for note in notes { li { (prose(note)) } } } } }
 }
 
 /// How to check the folder that the page was made from.

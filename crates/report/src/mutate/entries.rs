@@ -10,12 +10,11 @@ use serde_json::{Value, json};
 
 use super::Excerpt;
 use super::digest::{Digest, is_plain_catch, reasons};
-use super::verdict::reason;
 use crate::commands;
 use crate::escape::line;
 use crate::headline::Headline;
 use crate::job::{Entries, Entry, Fields, Job, Setting, Severity, identity};
-use crate::words::{clipped, sentence};
+use crate::words::clipped;
 
 pub struct Mutation<'a> {
     pub folder: &'a Folder,
@@ -119,11 +118,8 @@ impl Job for Mutation<'_> {
         })))
     }
 
-    fn verdicts(&self) -> Result<Vec<(Verdict, String)>> {
-        let summary: Summary = self.folder.summary()?;
-        let gaps =
-            if summary.verdict == Verdict::Unknown { Digest::read(self.folder)?.gaps } else { Vec::new() };
-        Ok(vec![(summary.verdict, sentence(&reason(&summary, &gaps)))])
+    fn is_inconclusive(&self) -> Result<bool> {
+        Ok(self.folder.summary::<Summary>()?.verdict == Verdict::Unknown)
     }
 
     fn headline(&self) -> Result<Headline> {

@@ -1,6 +1,5 @@
 //! A mutation audit's headline: what the validator let through. `Code` stands between backticks.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use scathe_evidence::v2::mutate::{Gap, JOB, Lane, Outcome, Summary};
@@ -8,13 +7,10 @@ use scathe_evidence::{Importer, Reader, ReaderKind, Verdict};
 
 use super::digest::Digest;
 use super::entries::Mutation;
-use super::verdict::total;
 use crate::escape::{line, short};
 use crate::headline::{Headline, Tone};
 use crate::job::Job;
-use crate::words::{counted, listed, number};
-
-const MOST_OPERATORS: usize = 4;
+use crate::words::{commonest, counted, listed, number};
 
 impl Mutation<'_> {
     pub(super) fn headline_of(&self, digest: &Digest) -> Headline {
@@ -53,6 +49,8 @@ impl Mutation<'_> {
 
     fn notes(&self, digest: &Digest) -> Vec<String> {
         let summary = &digest.summary;
+        let untested =
+            if summary.baselines.accepted > 0 { digest.untested_constraints.len() as u64 } else { 0 };
         let notes = [
             (digest.failed_baselines.len() as u64, "baseline", self.failed_baselines(digest)),
             (
@@ -71,6 +69,7 @@ impl Mutation<'_> {
                 "case",
                 "showed that the validator keeps state between responses, so every case ran in a fresh worker.",
             ),
+            (untested, "constraint", "of the schema could be tested by no case. `scathe report` says which."),
             (summary.missing, "planned attempt", "never reached the captures."),
             (digest.fields_left_out, "field", "got no faults, being past the limit for one response."),
             (
@@ -137,6 +136,12 @@ fn what_happened(digest: &Digest) -> String {
     }
 }
 
+/// The cases with one outcome, in all lanes.
+fn total(summary: &Summary, outcome: Outcome) -> u64 {
+    let counts = summary.lanes.values().filter_map(|lane| lane.get(&outcome));
+    counts.fold(0, |sum, count| count.saturating_add(sum))
+}
+
 /// The cases in some lanes that are in a denominator.
 fn scored(summary: &Summary, lanes: &[Lane]) -> u64 {
     let counts = lanes.iter().filter_map(|lane| summary.lanes.get(lane)).flatten();
@@ -160,27 +165,21 @@ fn cause(digest: &Digest) -> Option<String> {
     causes.into_iter().find_map(|(outcome, words)| Some(format!("{words}: {}.", operators(digest, outcome)?)))
 }
 
-/// Such as `wrong type (12), empty text (3) and 2 other kinds`.
+/// The operators of the cases with one outcome, if there are any.
 fn operators(digest: &Digest, outcome: Outcome) -> Option<String> {
     let mut counts = BTreeMap::<_, u64>::new();
     for group in digest.survivors.iter().filter(|group| group.outcome == outcome) {
-        *counts.entry(&group.operator).or_default() += group.count;
+        *counts.entry(short(&group.operator, 40).replace('_', " ")).or_default() += group.count;
     }
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|(_, count)| Reverse(*count));
-    let others = counts.len().saturating_sub(MOST_OPERATORS) as u64;
-    let others = (others > 0).then(|| counted(others, "other kind"));
-    let named = counts.iter().take(MOST_OPERATORS);
-    let named =
-        named.map(|(name, count)| format!("{} ({})", short(name, 40).replace('_', " "), number(*count)));
-    (!counts.is_empty()).then(|| listed(named.chain(others)))
+    (!counts.is_empty()).then(|| commonest(counts))
 }
 
 /// What a run has not shown, and what to do about it.
 fn explain(gap: &Gap, digest: &Digest) -> (String, String) {
     match gap {
         Gap::OnlySyntax if digest.has_schema => (
-            "The schema asks only for the response's type, so the validator was right to accept every change within it."
+            "The schema allows every change that was made within a response, so the validator had nothing to catch but \
+             broken JSON and a wrong type at the root."
                 .into(),
             "Give `--schema` one that says what a response holds, with `properties` and `required`, or `items`.".into(),
         ),

@@ -9,7 +9,6 @@ use scathe_evidence::v2::mutate::{Lane, Outcome, Summary};
 use super::digest::{Digest, Group, Table};
 use super::entries::Mutation;
 use super::rates::{baselines, score, spelt_out};
-use super::verdict::total;
 use crate::commands;
 use crate::escape::{line, short};
 use crate::html::parts::{self, Fill, Share};
@@ -30,11 +29,12 @@ pub fn section(mutation: &Mutation) -> Result<Markup> {
         digest.failed_baselines.iter().map(|one| format!("{} ({}): {}", one.id, one.status, one.reason));
     Ok(html! {
         h1 { "Faults planted in model outputs" }
+        (parts::verdict(&mutation.headline_of(&digest)))
         p.aside {
             (counted(summary.cases, "case")) " of " (mutation.subject()) ", judged by "
-            @if mutation.spec.reader.is_some() { code { (mutation.setting().program) } } @else { "the profile's rules" }
+            @if mutation.spec.reader.is_some() { code { (mutation.judge()) } } @else { (mutation.judge()) }
+            ". Untouched responses: " (baselines(summary.baselines)) "."
         }
-        (parts::verdict(&mutation.verdicts()?, &scope(&digest)))
         (draw("Findings", findings)?)
         @if !others.is_empty() { (draw("Worth a look", others)?) }
         @for &lane in summary.lanes.keys() { (by_operator(lane, &digest.by_family)) }
@@ -46,27 +46,6 @@ pub fn section(mutation: &Mutation) -> Result<Markup> {
         (list("Missing attempts", digest.missing_attempts.iter().cloned()))
         (parts::provenance(mutation.folder))
     })
-}
-
-fn scope(digest: &Digest) -> Vec<String> {
-    let summary = &digest.summary;
-    let limits = [
-        (summary.unexplained, "rejection", "came by exit code alone, so the reason is unknown."),
-        (summary.tracebacks, "run", "ended in a traceback, which is no catch."),
-        (total(summary, Outcome::Accepted), "challenge", "got through, which is outside the verdict."),
-        (summary.missing, "planned attempt", "never reached the captures."),
-        (digest.depends_on_state, "case", super::verdict::KEEPS_STATE),
-        (digest.fields_left_out, "field", "got no faults, being past the limit for one response."),
-    ];
-    let limits = limits.into_iter().filter(|(count, ..)| *count > 0);
-    let baselines =
-        format!("Untouched responses: {}. Only the accepted ones are scored.", baselines(summary.baselines));
-    [baselines]
-        .into_iter()
-        .chain(limits.map(|(count, noun, rest)| format!("{} {rest}", counted(count, noun))))
-        .chain(digest.doubts())
-        .chain(digest.envelope.as_deref().map(super::verdict::envelope))
-        .collect()
 }
 
 fn share(outcome: Outcome, count: u64) -> Share {

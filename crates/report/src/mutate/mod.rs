@@ -10,7 +10,6 @@ mod rates;
 mod replayed;
 mod rows;
 mod text;
-pub(crate) mod verdict;
 
 use std::io::Write;
 
@@ -22,8 +21,9 @@ pub(crate) use self::excerpt::Excerpt;
 pub use self::export::export;
 pub use self::replayed::replay_text;
 pub use self::rows::{csv, jsonl};
-pub use self::text::{Length, text};
+pub use self::text::text;
 use crate::ReportError;
+pub use crate::summary::Length;
 
 /// The summary with its tables, its survivors and every record that gave no cases.
 pub fn json(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {

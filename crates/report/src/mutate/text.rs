@@ -1,48 +1,114 @@
-//! The report for a terminal. It leads with what got through.
+//! A mutation audit's summary for a terminal.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use scathe_evidence::v2::mutate::{Lane, Lanes, Outcome, Spec};
-use scathe_evidence::{Folder, Importer, Reader, ReaderKind, Verdict};
+use scathe_evidence::Folder;
+use scathe_evidence::v2::mutate::{Lane, Lanes, Outcome};
 
-use super::digest::{DUPLICATE_KEY, Digest, Group, SECTIONS, Table};
+use super::Mutation;
+use super::digest::{DUPLICATE_KEY, Digest, Failed, Group, SECTIONS, Table};
 use super::rates::{baselines, score, spelt_out};
-use super::verdict::{KEEPS_STATE, envelope, gap, reason, total};
-use crate::ReportError;
-use crate::escape::line;
-use crate::layout::{BAD, FAINT, GOOD, STRONG, UNSURE, paint, paragraph};
-use crate::words::{counted, number, sentence};
+use crate::escape::{line, short};
+use crate::job::Job;
+use crate::layout::{BAD, COMMAND, STRONG, UNSURE, field, paint};
+use crate::summary::{Block, Length, Summary};
+use crate::words::{counted, number};
+use crate::{ReportError, commands};
 
-/// How much of each list a report shows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Length {
-    /// The first few entries: the summary after a run.
-    Brief,
-    /// Everything.
-    Full,
-}
-
-const BRIEF: usize = 12;
+/// More never fit on a screen.
+const MOST_BLOCKS: usize = 8;
 
 /// Writes the report of a finished folder. It holds ANSI styles, for the caller to strip where they are unwanted.
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
+    let mutation = Mutation::open(folder)?;
     let digest = Digest::read(folder)?;
-    let spec = folder.spec::<Spec>()?;
-    let most = if length == Length::Brief { BRIEF } else { usize::MAX };
-    let mut page = Page { out, folder, most };
-    page.survivors(&digest)?;
-    page.records(&digest)?;
-    let tables = [("model", &digest.by_model), ("family", &digest.by_family), ("group", &digest.by_group)];
-    if digest.summary.baselines.accepted > 0 {
-        tables.into_iter().try_for_each(|(title, table)| page.table(title, table))?;
+    let mut summary = Summary {
+        folder,
+        headline: mutation.headline_of(&digest),
+        tried: Vec::new(),
+        blocks: Vec::new(),
+        listed: 0,
+        tables: Vec::new(),
+    };
+    let cases = counted(digest.summary.cases, "case");
+    writeln!(
+        summary.tried,
+        "{cases} of {}, judged by {}",
+        mutation.subject(),
+        paint(STRONG, mutation.judge())
+    )?;
+    lanes(&digest, &mut summary.tried)?;
+    match length {
+        Length::Brief => add_blocks(&mutation, &digest, &mut summary)?,
+        Length::Full => everything(folder, &digest, &mut summary.tables)?,
     }
-    page.lanes(&digest)?;
-    page.verdict(&digest, &spec)?;
+    Ok(summary.write(length, out)?)
+}
+
+/// What went wrong, and then the responses that gave no cases. An accepted challenge is not wrong by default.
+fn add_blocks(mutation: &Mutation, digest: &Digest, summary: &mut Summary) -> io::Result<()> {
+    let is_listed =
+        |group: &&Group| group.outcome != Outcome::Accepted || mutation.spec.fail_on.contains(&group.outcome);
+    let groups = Vec::from_iter(digest.survivors.iter().filter(is_listed));
+    for group in varied(&groups).into_iter().take(MOST_BLOCKS) {
+        summary.blocks.push(Block::of(group.count, |_, out| {
+            let is_finding = mutation.spec.fail_on.contains(&group.outcome);
+            let count = format!("{} {}", number(group.count), group.outcome.name());
+            let count = paint(if is_finding { BAD } else { UNSURE }.bold(), count);
+            writeln!(out, "{count}: {} at {}", line(&group.operator), line(&group.path))?;
+            example(group, out)?;
+            field(out, "replay", &paint(COMMAND, line(commands::replay(mutation.folder, &group.example))))
+        })?);
+    }
+    for Failed { id, status, reason } in digest.failed_baselines.iter().take(MOST_BLOCKS) {
+        summary.blocks.push(Block::of(1, |_, out| {
+            writeln!(
+                out,
+                "{} {}  {status}  {}",
+                paint(UNSURE.bold(), "baseline"),
+                line(id),
+                short(reason, 400)
+            )
+        })?);
+    }
+    summary.listed =
+        groups.iter().map(|group| group.count).sum::<u64>() + digest.failed_baselines.len() as u64;
     Ok(())
 }
 
-/// Rows with their cells aligned, and an empty line after.
+/// The first group of each outcome leads. Then one of each operator comes before a second of any.
+fn varied<'a>(groups: &[&'a Group]) -> Vec<&'a Group> {
+    let mut varied = Vec::new();
+    for section in groups.chunk_by(|one, other| one.outcome == other.outcome) {
+        let same_operator = section.chunk_by(|one, other| one.operator == other.operator);
+        let turns = same_operator.flat_map(|run| 0..run.len());
+        varied
+            .extend(turns.zip(section).enumerate().map(|(index, (turn, &group))| ((index > 0, turn), group)));
+    }
+    varied.sort_by_key(|&(rank, _)| rank);
+    varied.into_iter().map(|(_, group)| group).collect()
+}
+
+fn everything(folder: &Folder, digest: &Digest, out: &mut dyn Write) -> io::Result<()> {
+    survivors(folder, digest, out)?;
+    let failed =
+        digest.failed_baselines.iter().map(|one| format!("{}  {}  {}", one.id, one.status, one.reason));
+    list("Baselines that failed, and so are in no denominator", failed, out)?;
+    list(
+        "Missing attempts: in the manifest, but not in the captures",
+        digest.missing_attempts.iter().cloned(),
+        out,
+    )?;
+    if digest.summary.baselines.accepted == 0 {
+        return Ok(());
+    }
+    list("Constraints that no case tested", digest.untested_constraints.iter().cloned(), out)?;
+    let tables = [("model", &digest.by_model), ("family", &digest.by_family), ("group", &digest.by_group)];
+    tables.into_iter().try_for_each(|(title, scores)| table(title, scores, out))
+}
+
+/// Rows with their cells aligned.
 pub(super) fn columns(rows: &[Vec<String>], out: &mut dyn Write) -> io::Result<()> {
     let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
     for (index, cell) in rows.iter().flat_map(|row| row.iter().enumerate()) {
@@ -53,207 +119,99 @@ pub(super) fn columns(rows: &[Vec<String>], out: &mut dyn Write) -> io::Result<(
         let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("  {:width$}", line(cell)));
         writeln!(out, "{}", cells.collect::<String>().trim_end())?;
     }
-    writeln!(out)
+    Ok(())
 }
 
-struct Page<'a> {
-    out: &'a mut dyn Write,
-    folder: &'a Folder,
-    most: usize,
+fn heading(heading: &str, count: u64, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "\n{} ({})", paint(STRONG, heading), number(count))
 }
 
-impl Page<'_> {
-    fn heading(&mut self, heading: &str, count: u64) -> io::Result<()> {
-        writeln!(self.out, "{} ({})", paint(STRONG, heading), number(count))
-    }
-
-    fn more(&mut self, total: usize) -> io::Result<()> {
-        match total.saturating_sub(self.most) {
-            0 => Ok(()),
-            hidden => {
-                writeln!(self.out, "  … and {hidden} more: scathe report {}", line(self.folder.quoted()))
-            }
+fn survivors(folder: &Folder, digest: &Digest, out: &mut dyn Write) -> io::Result<()> {
+    for (outcome, title) in SECTIONS {
+        let groups: Vec<_> = digest.survivors.iter().filter(|group| group.outcome == outcome).collect();
+        let Some(first) = groups.first() else { continue };
+        heading(title, groups.iter().map(|group| group.count).sum(), out)?;
+        for group in &groups {
+            let cases =
+                if group.count == 1 { "1 case:".into() } else { format!("{} cases, such as", group.count) };
+            writeln!(
+                out,
+                "  {} at {}, {cases} {}",
+                line(&group.operator),
+                line(&group.path),
+                line(&group.example)
+            )?;
+            example(group, out)?;
+        }
+        if outcome != Outcome::Accepted {
+            writeln!(
+                out,
+                "  Run one again: {}",
+                paint(COMMAND, line(commands::replay(folder, &first.example)))
+            )?;
         }
     }
+    Ok(())
+}
 
-    fn survivors(&mut self, digest: &Digest) -> io::Result<()> {
-        for (outcome, heading) in SECTIONS {
-            let groups: Vec<_> = digest.survivors.iter().filter(|group| group.outcome == outcome).collect();
-            if groups.is_empty() {
-                continue;
-            }
-            self.heading(heading, groups.iter().map(|group| group.count).sum())?;
-            for group in varied(&groups, self.most) {
-                let Group { operator, path, count, example, answer, .. } = group;
-                let cases = if *count == 1 { "1 case:".into() } else { format!("{count} cases, such as") };
-                writeln!(self.out, "  {} at {}, {cases} {}", line(operator), line(path), line(example))?;
-                group.diff.write(self.out)?;
-                if let Some(expected) =
-                    group.expected.as_ref().filter(|_| outcome == Outcome::UnattributedRejection)
-                {
-                    writeln!(self.out, "    expected {}", line(expected))?;
-                }
-                if outcome == Outcome::Survived && operator == DUPLICATE_KEY {
-                    writeln!(
-                        self.out,
-                        "    Nearly every parser lets this through. --without switches it off."
-                    )?;
-                }
-                if !matches!(outcome, Outcome::Survived | Outcome::Accepted) {
-                    writeln!(self.out, "    got {}", line(answer))?;
-                }
-            }
-            self.more(groups.len())?;
-            writeln!(self.out)?;
-        }
-        Ok(())
+/// The change of a group's first case, and what is odd about the answer.
+fn example(group: &Group, out: &mut dyn Write) -> io::Result<()> {
+    group.diff.write(out)?;
+    if let Some(expected) =
+        group.expected.as_ref().filter(|_| group.outcome == Outcome::UnattributedRejection)
+    {
+        writeln!(out, "    expected {}", line(expected))?;
     }
-
-    fn records(&mut self, digest: &Digest) -> io::Result<()> {
-        let failed =
-            digest.failed_baselines.iter().map(|one| format!("{}  {}  {}", one.id, one.status, one.reason));
-        self.list("Baselines that failed, and so are in no denominator", failed)?;
-        if digest.summary.baselines.accepted > 0 {
-            self.list("Constraints that no case tested", digest.untested_constraints.iter().cloned())?;
+    match group.outcome {
+        Outcome::Survived if group.operator == DUPLICATE_KEY => {
+            writeln!(out, "    Nearly every parser lets this through. --without switches it off.")
         }
-        self.list(
-            "Missing attempts: in the manifest, but not in the captures",
-            digest.missing_attempts.iter().cloned(),
-        )
-    }
-
-    fn list(&mut self, heading: &str, entries: impl ExactSizeIterator<Item = String>) -> io::Result<()> {
-        let total = entries.len();
-        if total == 0 {
-            return Ok(());
-        }
-        self.heading(heading, total as u64)?;
-        entries.take(self.most).try_for_each(|entry| writeln!(self.out, "  {}", line(entry)))?;
-        self.more(total)?;
-        writeln!(self.out)
-    }
-
-    fn table(&mut self, title: &str, table: &Table) -> io::Result<()> {
-        if table.rows().len() == 0 {
-            return Ok(());
-        } else if table.rows().len() > self.most.saturating_mul(2) {
-            let folder = line(self.folder.quoted());
-            return writeln!(self.out, "By {title}: {} rows in scathe report {folder}\n", table.rows().len());
-        }
-        let used: BTreeSet<Lane> = table.rows().flat_map(|(_, lanes)| lanes.into_keys()).collect();
-        let header =
-            [title].into_iter().chain(used.iter().map(|lane| lane.name())).map(String::from).collect();
-        let row = |(name, lanes): (&str, Lanes)| {
-            let cells = used.iter().map(|lane| lanes.get(lane).map_or(String::new(), score));
-            [name.to_owned()].into_iter().chain(cells).collect()
-        };
-        writeln!(self.out, "{}", paint(STRONG, format_args!("By {title}")))?;
-        columns(&[header].into_iter().chain(table.rows().map(row)).collect::<Vec<_>>(), self.out)
-    }
-
-    fn lanes(&mut self, digest: &Digest) -> io::Result<()> {
-        let summary = &digest.summary;
-        let spelt_out = |counts| spelt_out(counts, digest.has_other_reasons);
-        let parent = summary.parent.iter().map(|parent| (&parent.profile, &parent.lanes, parent.baselines));
-        let sides: Vec<_> = parent.chain([(&summary.profile, &summary.lanes, summary.baselines)]).collect();
-        let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
-        let mut rows = Vec::new();
-        if sides.len() > 1 {
-            rows.push(row("", sides.iter().map(|side| side.0.clone()).collect()));
-        }
-        rows.push(row("baselines", sides.iter().map(|side| baselines(side.2)).collect()));
-        for lane in summary.lanes.keys() {
-            rows.push(row(
-                lane.name(),
-                sides.iter().map(|side| side.1.get(lane).map_or(String::new(), spelt_out)).collect(),
-            ));
-        }
-        let title = if sides.len() > 1 { "By lane, old and new on the same cases" } else { "By lane" };
-        writeln!(self.out, "{}", paint(STRONG, title))?;
-        columns(&rows, self.out)
-    }
-
-    fn verdict(&mut self, digest: &Digest, spec: &Spec) -> io::Result<()> {
-        let summary = &digest.summary;
-        let failed = match spec.reader.as_ref().filter(|_| summary.baselines.accepted == 0).map(|it| it.kind)
-        {
-            Some(_) if !digest.was_asked => "could not be used, so the validator was never asked.",
-            Some(_) if digest.has_wrapped_json => {
-                "failed. Some have their JSON in a fence or among prose, and the validator is given the whole text: \
-                 test it together with the code that takes the JSON out."
-            }
-            Some(_) if digest.envelope.is_some() => "failed.",
-            Some(_) if spec.reader.as_ref().and_then(Reader::importer) == Some(Importer::Pydantic) => {
-                "failed."
-            }
-            Some(ReaderKind::Command) => {
-                "failed. Check that the command takes the response's file at `{}`, or without `{}` on stdin."
-            }
-            Some(_) => "failed. Check that the validator reads the file: it is given a path, not the text.",
-            None => "failed. The verdict covers only the others.",
-        };
-        let notes = [
-            (digest.failed_baselines.len() as u64, "baseline", failed),
-            (
-                summary.unexplained,
-                "rejection",
-                "came by exit code alone: unattributed. A validator is credited with a \
-              detection when it prints `{\"rule\": ..., \"code\": ..., \"scope\": ...}`.",
-            ),
-            (
-                summary.tracebacks,
-                "run",
-                "ended in a traceback. Where one is meant as a rejection, catch the exception.",
-            ),
-            (digest.depends_on_state, "case", KEEPS_STATE),
-            (digest.fields_left_out, "field", "got no faults, being past the limit for one response."),
-            (
-                total(summary, Outcome::Accepted),
-                "challenge",
-                "got through. Challenges are outside the verdict until a schema, a state \
-              or a rule says that they are wrong.",
-            ),
-        ];
-        for (count, noun, note) in notes.into_iter().filter(|(count, ..)| *count > 0) {
-            paragraph(self.out, FAINT, "Note: ", &format!("{} {note}", counted(count, noun)))?;
-        }
-        digest.doubts().try_for_each(|note| paragraph(self.out, FAINT, "Note: ", &note))?;
-        digest.envelope.iter().try_for_each(|path| paragraph(self.out, FAINT, "Note: ", &envelope(path)))?;
-        // Mending the survivors would only lead to these.
-        for found in digest.gaps.iter().filter(|_| summary.verdict == Verdict::Fail) {
-            paragraph(self.out, FAINT, "Note: ", &sentence(&gap(found)))?;
-        }
-        let judge = match &spec.reader {
-            Some(validator) => validator.command_line(),
-            None => "the profile's rules".into(),
-        };
-        let style = match summary.verdict {
-            Verdict::Pass => GOOD,
-            Verdict::Fail => BAD,
-            Verdict::Unknown => UNSURE,
-        };
-        writeln!(
-            self.out,
-            "{}: {}.",
-            paint(style.bold(), summary.verdict.name()),
-            reason(summary, &digest.gaps)
-        )?;
-        writeln!(
-            self.out,
-            "{} of profile {}, judged by {}",
-            counted(summary.cases, "case"),
-            line(&summary.profile),
-            line(judge)
-        )?;
-        writeln!(self.out, "Evidence: {}\nPlan SHA-256: {}", line(self.folder.quoted()), summary.plan_sha256)
+        Outcome::Survived | Outcome::Accepted => Ok(()),
+        _ => writeln!(out, "    got {}", line(&group.answer)),
     }
 }
 
-/// Up to `most` groups in their order, taking one of each operator before a second of any.
-fn varied<'a>(groups: &[&'a Group], most: usize) -> Vec<&'a Group> {
-    let same_operator = groups.chunk_by(|one, other| one.operator == other.operator);
-    let mut ranked: Vec<_> = same_operator.flat_map(|run| 0..run.len()).zip(0..).collect();
-    ranked.sort_unstable();
-    let shown: BTreeSet<usize> = ranked.into_iter().take(most).map(|(_, index)| index).collect();
-    shown.into_iter().map(|index| groups[index]).collect()
+fn list(
+    title: &str,
+    mut entries: impl ExactSizeIterator<Item = String>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if entries.len() > 0 {
+        heading(title, entries.len() as u64, out)?;
+    }
+    entries.try_for_each(|entry| writeln!(out, "  {}", line(entry)))
+}
+
+fn table(title: &str, table: &Table, out: &mut dyn Write) -> io::Result<()> {
+    if table.rows().len() == 0 {
+        return Ok(());
+    }
+    let used: BTreeSet<Lane> = table.rows().flat_map(|(_, lanes)| lanes.into_keys()).collect();
+    let header = [title].into_iter().chain(used.iter().map(|lane| lane.name())).map(String::from).collect();
+    let row = |(name, lanes): (&str, Lanes)| {
+        let cells = used.iter().map(|lane| lanes.get(lane).map_or(String::new(), score));
+        [name.to_owned()].into_iter().chain(cells).collect()
+    };
+    writeln!(out, "\n{}", paint(STRONG, format_args!("By {title}")))?;
+    columns(&[header].into_iter().chain(table.rows().map(row)).collect::<Vec<_>>(), out)
+}
+
+/// A row for each lane. A profile that extends another has a column for each.
+fn lanes(digest: &Digest, out: &mut dyn Write) -> io::Result<()> {
+    let summary = &digest.summary;
+    let spelt_out = |counts| spelt_out(counts, digest.has_other_reasons);
+    let parent = summary.parent.iter().map(|parent| (&parent.profile, &parent.lanes, parent.baselines));
+    let sides: Vec<_> = parent.chain([(&summary.profile, &summary.lanes, summary.baselines)]).collect();
+    let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
+    let mut rows = Vec::new();
+    if sides.len() > 1 {
+        writeln!(out, "By lane, old and new on the same cases")?;
+        rows.push(row("", sides.iter().map(|side| side.0.clone()).collect()));
+    }
+    rows.push(row("baselines", sides.iter().map(|side| baselines(side.2)).collect()));
+    for lane in summary.lanes.keys() {
+        let cells = sides.iter().map(|side| side.1.get(lane).map_or(String::new(), spelt_out));
+        rows.push(row(lane.name(), cells.collect()));
+    }
+    columns(&rows, out)
 }

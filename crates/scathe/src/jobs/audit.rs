@@ -20,7 +20,7 @@ pub static JOB: Job = Job {
     verify: scathe_verify::audit,
     exit,
     replay,
-    brief: scathe_report::audit::text,
+    brief: scathe_report::audit::brief,
     text: scathe_report::audit::text,
     json: scathe_report::stored_summary,
     jsonl: scathe_report::audit::jsonl,

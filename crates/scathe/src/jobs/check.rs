@@ -22,7 +22,7 @@ pub static JOB: Job = Job {
     verify: scathe_verify::check,
     exit,
     replay,
-    brief: scathe_report::check::text,
+    brief: scathe_report::check::brief,
     text: scathe_report::check::text,
     json: scathe_report::check::json,
     jsonl: scathe_report::check::jsonl,

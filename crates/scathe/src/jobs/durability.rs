@@ -20,7 +20,7 @@ pub static JOB: Job = Job {
     verify: scathe_verify::durability,
     exit,
     replay,
-    brief: report::text,
+    brief: report::brief,
     text: report::text,
     json: scathe_report::stored_summary,
     jsonl: report::jsonl,

@@ -35,7 +35,7 @@ pub struct Job {
     pub exit: fn(&Folder) -> Outcome,
     /// Runs one case again and shows it, after saving its input if a path is given.
     pub replay: fn(&Folder, &str, Option<&Path>, &Evaluation) -> Result<(), Failure>,
-    /// The text that follows a run, in which long lists may be cut.
+    /// The text that follows a run, cut to a screen.
     pub brief: Render,
     pub text: Render,
     pub json: Render,
@@ -87,9 +87,10 @@ impl Job {
         Ok((self.verify)(folder, folder.plan_sha256()).map(drop)?)
     }
 
-    /// Prints the summary of a sealed folder.
+    /// Prints the summary of a sealed folder, which under `--verbose` has its tables.
     pub fn print(&self, folder: &Folder, json: bool) -> Result<(), Failure> {
-        terminal::styled(|out| (if json { self.json } else { self.brief })(folder, out))
+        let text = if log::log_enabled!(log::Level::Debug) { self.text } else { self.brief };
+        terminal::styled(|out| (if json { self.json } else { text })(folder, out))
     }
 
     /// Does everything in one go.

@@ -46,7 +46,7 @@ impl Report {
     ) -> Result<Self, Error> {
         let summary: Summary = folder.summary().map_err(Error::new)?;
         let mut text = Vec::new();
-        scathe_report::audit::text(&folder, &mut text).map_err(Error::new)?;
+        scathe_report::audit::brief(&folder, &mut text).map_err(Error::new)?;
         Ok(Self {
             verdict: summary.integrity.get(&Guard::Off).copied().unwrap_or(Verdict::Unknown),
             counts: summary.counts.get(&Guard::Off).copied().unwrap_or_default(),

@@ -162,8 +162,7 @@ fn a_checker_with_a_cosmetic_change_is_pointed_to_a_decoder_first() {
         "gzip -dc \"$1\" > /dev/null 2>&1 || echo 'ERROR: bad stream'; echo \"$(wc -c < \"$1\") bytes\"",
     );
     let printed = sandbox.audit("rows.gz --cases 30 -- ./checker {}").exits(10).stdout;
-    let notes = &printed[printed.find("note:").unwrap()..];
-    assert!(notes.find("--decoder").unwrap() < notes.find("--refuse-if-stdout").unwrap(), "{notes}");
+    assert!(printed.find("--decoder").unwrap() < printed.find("--refuse-if-stdout").unwrap(), "{printed}");
     let decided = sandbox.audit("rows.gz --cases 30 --decoder 'gzip -dc {}' -- ./checker {}").exits(10);
     assert!(!decided.prints("--refuse-if-stdout '(?i)error'").stdout.contains("If it is a checker"));
 }

@@ -5,7 +5,7 @@ const MAGIC: &str = "--refuse-if-stdout octet-stream -- file --mime-type {}";
 #[test]
 fn evidence_stands_alone_and_is_verified_reported_and_replayed() {
     let sandbox = fixtures(RECIPE);
-    let ran = sandbox.check("out", MAGIC).exits(10);
+    let ran = sandbox.check("out", &format!("--verbose {MAGIC}")).exits(10);
     let cut = sandbox.read("files/cut_0001.png");
     sandbox.sh("rm -r files");
 

@@ -13,10 +13,8 @@ fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
     assert_eq!(requests(&sandbox)[0]["name"], "whole_png.png", "the control goes first");
 
     let caught = sandbox.check("trusting", &server.at("extension")).exits(10);
-    caught
-        .prints("FAIL The validator accepted 15 files that it should refuse")
-        .prints("zero-head:bytes=8")
-        .prints("HTTP 201");
+    caught.prints("FAIL The validator accepted 15 files that it should refuse").prints("HTTP 201");
+    sandbox.scathe("report trusting").prints("zero-head:bytes=8");
     let rows = sandbox.rows("trusting");
     let findings = rows
         .iter()

@@ -90,3 +90,30 @@ fn a_state_older_than_the_last_line_is_lost() {
     assert!(count(&sandbox, "power", "lost") >= 3 && count(&sandbox, "kill", "lost") == 0);
     run("sync $1/f;").exits(0).prints("PASS");
 }
+
+#[test]
+fn the_remedy_suits_the_way_in_which_the_file_is_changed() {
+    let sandbox = sandbox();
+    let unjournalled = "-- sqlite3 {}/s.db 'pragma journal_mode=off; insert into t values (zeroblob(9000))'";
+    for (arguments, remedy) in [
+        (format!("db {SELECT} {unjournalled}"), "turn on its rollback journal or write-ahead log"),
+        (
+            "text -- sh -c 'printf a >> {}/f; echo b >> {}/f'".into(),
+            "give each record appended to `f` a length",
+        ),
+        ("text -- sh -c 'echo new > {}/f'".into(), "write a new file, sync it, and rename"),
+    ] {
+        let ran = durability(&sandbox, &format!("--faults kill {arguments}")).exits(10).prints(remedy);
+        assert_eq!(ran.stdout.contains("rename"), remedy.contains("rename"), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn a_python_reader_is_quoted_by_its_exception_however_long_the_traceback() {
+    let sandbox = sandbox();
+    sandbox.write("json/f", "[1]");
+    sandbox.write("read.py", "import json, sys\nprint(json.load(open(sys.argv[1] + '/f')))");
+    let ran =
+        durability(&sandbox, "json --faults kill --read 'python3 -S read.py {}' -- sh -c 'echo 2 > {}/f'");
+    ran.exits(10).prints("the reader fails (exit 1): json.decoder.JSONDecodeError: Expecting value");
+}

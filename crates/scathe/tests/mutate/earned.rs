@@ -11,8 +11,14 @@ fn a_validator_that_only_parses_is_unknown() {
 def shape(path): return syntax(path) and 'n' in parse(path)";
     sandbox.write("v.py", format!("{STRICT}{validators}"));
     assert_eq!(verified(&sandbox, "--python v:syntax", 12)["gaps"], json!([{"cause": "only_syntax"}]));
-    sandbox.scathe("report e").prints("UNKNOWN: only syntax was scored").prints("--schema FILE");
+    sandbox.scathe("report e").prints("UNKNOWN Only syntax was scored").prints("--schema FILE");
     verified(&sandbox, "--python v:shape", 0);
+
+    sandbox.write("root.json", r#"{"type": "object"}"#);
+    verified(&sandbox, "--schema root.json --python v:syntax", 12);
+    let ran =
+        sandbox.scathe("report e").prints("UNKNOWN The schema allows every change").prints("`required`");
+    assert!(!ran.stdout.contains("--schema FILE"), "{}", ran.stdout);
 }
 
 #[test]
@@ -27,7 +33,7 @@ fn an_operator_whose_path_matches_nothing_is_unknown() {
         sandbox.write("p.yaml", profile);
         verified(&sandbox, "--profile p.yaml", exit);
     }
-    sandbox.scathe("report e").prints("the operator worded changed no response (nothing at $.totl)");
+    sandbox.scathe("report e").prints("The operator worded changed no response (nothing at $.totl)");
 }
 
 #[test]
@@ -44,7 +50,7 @@ operators: {gone: {lane: schema, path: $.n, change: remove}}";
         if exit == 12 {
             sandbox
                 .scathe("report e")
-                .prints(&format!("UNKNOWN: {count} of {} untouched responses", good + count));
+                .prints(&format!("UNKNOWN {count} of {} untouched responses", good + count));
         }
     }
 }

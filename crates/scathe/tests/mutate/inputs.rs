@@ -108,7 +108,8 @@ fn text_from_captures_stays_text_in_the_terminal_and_in_csv() {
     let sandbox = with(
         json!({"model": "=cmd\u{1b}[2J", "response": "{\"\\u001b\":\"\u{202e}\"}", "done": true}).to_string(),
     );
-    let ran = sandbox.scathe("mutate outputs.jsonl --out e -- true").exits(10).prints(r"=cmd\x1b[2J");
+    let ran =
+        sandbox.scathe("mutate outputs.jsonl --out e --verbose -- true").exits(10).prints(r"=cmd\x1b[2J");
     assert!(!ran.stdout.contains(['\u{1b}', '\u{202e}']));
     sandbox
         .scathe("report e --format csv")

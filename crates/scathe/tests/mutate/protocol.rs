@@ -158,7 +158,7 @@ fn a_missing_attempt_is_listed() {
     let mut collection = Collection::new();
     collection.records.remove(2);
     let sandbox = collection.sandbox();
-    sandbox.scathe("mutate captures").exits(0).prints("not in the captures (1) thinker/lift-en");
+    sandbox.scathe("mutate captures --verbose").exits(0).prints("not in the captures (1) thinker/lift-en");
     let summary = sandbox.scathe("mutate captures --json").json();
     assert_eq!(
         (&summary["missing_attempts"], &summary["lanes"]),

@@ -39,9 +39,9 @@ fn a_validator_that_looks_in_the_wrong_place_is_told_where_the_response_is() {
 }
 
 #[test]
-fn a_validator_that_accepts_everything_scores_zero_and_its_survivors_come_first() {
-    let ran = one_record().scathe("mutate captures -- true").exits(10);
-    assert!(ran.stdout.starts_with("Survivors: faults that the validator accepted (8)"), "{}", ran.stdout);
+fn a_validator_that_accepts_everything_scores_zero_and_that_comes_first() {
+    let ran = one_record().scathe("mutate captures --verbose -- true").exits(10);
+    assert!(ran.stdout.starts_with("FAIL  The validator accepted 8 of 8 bad outputs."), "{}", ran.stdout);
     ran.prints("claim_credits at $.options[0].claims.credits, 1 case: plain/lift-en/claim_credits")
         .prints("\"credits\": 8 }")
         .prints(
@@ -65,12 +65,12 @@ fn rejections_by_exit_code_are_labelled_unattributed() {
     let sandbox = plain();
     let only_the_value = r#"tr -d ' \t\r\n' | grep -qx '{"n":1}'"#;
     (sandbox
-        .scathe_args(["mutate", "outputs.jsonl", "--out", "e", "--", "sh", "-c", only_the_value])
+        .scathe_args(["mutate", "outputs.jsonl", "--verbose", "--out", "e", "--", "sh", "-c", only_the_value])
         .exits(0))
     .prints("schema 8 of 8 caught (no reason given), 0 got through")
     .prints("nan 1/1 unattributed")
     .prints("came by exit code alone: unattributed")
-    .prints("PASS: every fault was rejected, for reasons unknown");
+    .prints("PASS Of 8 bad outputs, every one was rejected, for reasons unknown");
     assert_eq!(distinct(&rows(&sandbox, "e"), "off_by_one", "outcome"), ["rejected"]);
 }
 
@@ -115,7 +115,7 @@ fn a_baseline_is_counted_under_its_answer() {
 #[test]
 fn a_validator_that_is_fussy_about_layout_regresses() {
     let ran = plain().scathe(r#"mutate outputs.jsonl -- grep -qx '."n":1.' {}"#);
-    ran.exits(10).prints("harmless changes that the validator refused (1) json_whitespace");
+    ran.exits(10).prints("refused 1 of 1 good output").prints("1 regressed: json_whitespace");
 }
 
 const CARELESS: &str = "import json, sys
@@ -136,7 +136,7 @@ if __name__ == '__main__':
 fn a_traceback_is_an_error_and_no_catch() {
     let sandbox = plain();
     sandbox.write("careless.py", CARELESS);
-    (sandbox.scathe("mutate outputs.jsonl --out e -- python careless.py {}").exits(10))
+    (sandbox.scathe("mutate outputs.jsonl --out e --verbose -- python careless.py {}").exits(10))
         .prints("the validator died, which is no catch")
         .prints("exit 1, traceback: KeyError: 'n'")
         .prints("ended in a traceback");
@@ -184,7 +184,7 @@ fn a_worker_that_refuses_what_it_has_seen_gets_no_credit_for_that() {
     let sandbox = plain();
     sandbox
         .write("once.py", "seen = []\ndef check(path):\n    seen.append(path)\n    return len(seen) == 1\n");
-    let ran = sandbox.scathe("mutate outputs.jsonl --out e --jobs 1 --python once:check").exits(10);
+    let ran = sandbox.scathe("mutate outputs.jsonl --out e --verbose --jobs 1 --python once:check").exits(10);
     ran.says("every case runs again in a fresh worker")
         .prints("schema 0 of 8 caught, 8 got through")
         .prints("nan 1/1 survived")
@@ -198,7 +198,17 @@ fn a_hang_or_a_crash_is_an_error() {
     let sandbox = plain();
     let script = "case $(cat) in *NaN*) sleep 600;; *true*) kill -SEGV $$;; esac";
     sandbox
-        .scathe_args(["mutate", "outputs.jsonl", "--timeout", "5s", "--out", "e", "--", "sh", "-c", script])
+        .scathe_args([
+            "mutate",
+            "outputs.jsonl",
+            "--verbose",
+            "--timeout=5s",
+            "--out=e",
+            "--",
+            "sh",
+            "-c",
+            script,
+        ])
         .prints("timed out");
     let rows = rows(&sandbox, "e");
     assert_eq!(["nan", "true_for_one"].map(|family| distinct(&rows, family, "outcome")), [["error"]; 2]);

@@ -1,16 +1,40 @@
-"""Opens each page in headless Chromium, wide and then narrow, and prints what happened as JSON."""
+"""Opens each page in headless Chromium, wide and then as a phone, and prints what happened as JSON."""
 
 import json
 import sys
 from pathlib import Path
 
 from chromium import chromium
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Page
 
 FILLS = """[...document.querySelectorAll('.key .swatch')].map(swatch => {
     const style = getComputedStyle(swatch);
     return [style.backgroundColor, style.backgroundImage];
 })"""
+
+#: The first verdict on the page, how far down its card ends, and where the findings start.
+LEAD = """(() => {
+    const badge = document.querySelector('.badge');
+    const edge = (selector, side) => document.querySelector(selector)?.getBoundingClientRect()[side];
+    return {
+        word: badge?.innerText,
+        look: badge?.classList[1],
+        verdicts: document.querySelectorAll('main > .verdict .badge').length,
+        ends: edge('.verdict', 'bottom'),
+        findings: edge('.finding', 'top'),
+    };
+})()"""
+
+
+def open_findings(page: Page) -> int:
+    """Opens the first two findings by keyboard. Returns how many are open."""
+    for _ in range(20):
+        page.keyboard.press("Tab")
+        if page.locator(".finding:not([open]) > summary:focus").count():
+            page.keyboard.press("Enter")
+        if page.locator(".finding[open]").count() >= min(2, page.locator(".finding").count()):
+            break
+    return page.locator(".finding[open]").count()
 
 
 def visit(browser: Browser, path: Path) -> dict[str, object]:
@@ -22,16 +46,18 @@ def visit(browser: Browser, path: Path) -> dict[str, object]:
     page.on("request", lambda request: requests.append(request.url))
     page.goto(address)
     closed = page.inner_text("body")
-    for summary in page.locator(".finding > summary:visible").all()[:2]:
-        summary.click()
-    opened = page.inner_text("body")
     page.set_viewport_size({"width": 360, "height": 740})
+    lead = page.evaluate(LEAD)
+    opened_by_keys = open_findings(page)
+    opened = page.inner_text("body")
     return {
         "errors": errors,
         "requests": [url for url in requests if url != address],
         "scripts": page.locator("script").count(),
         "closed": closed,
         "opened": opened,
+        "opened_by_keys": opened_by_keys,
+        "lead": lead,
         "tiles": page.locator(".tile").all_inner_texts(),
         "fills": page.evaluate(FILLS),
         "overflows": page.evaluate("document.documentElement.scrollWidth > innerWidth"),

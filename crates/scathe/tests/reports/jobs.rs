@@ -33,8 +33,10 @@ fn the_page_of_a_genome_run_sets_its_formats_side_by_side() {
     sandbox.sh("for name in G27 SJM180; do
                   zcat /usr/share/doc/ragout/examples/H.Pylori/references/$name.fasta.gz | head -30 > $name.fa
                 done");
-    sandbox.scathe("genome G27.fa SJM180.fa --readers faidx,bgzf --out run").exits(0);
+    sandbox.scathe("genome G27.fa SJM180.fa --readers faidx,bgzf --out run").exits(0).leads_with("FAIL");
+    sandbox.scathe("report run/faidx --format html").prints("badge fail").omits("badge pass");
     let page = browse(&sandbox, "run");
+    assert_shows(&page["closed"], "FAIL 1 of 2 formats returned wrong data and reported success: faidx.");
     assert_shows(&page["closed"], "guard bgzf PASS");
     assert_shows(&page["closed"], "PASS faidx FAIL");
     assert_shows(&page["opened"], "scathe replay run/faidx ");
@@ -51,6 +53,8 @@ fn survivors_are_shown_failed_and_exported() {
     sandbox.write("responses.jsonl", r#"{"name": "<script>x</script>", "age": 7}"#);
     let findings = mutate(&sandbox, "age", "--json --out e").exits(10).json()["findings"].take();
     let page = browse(&sandbox, "e");
+    assert_shows(&page["closed"], &format!("FAIL The validator accepted {findings} of"));
+    assert_shows(&page["closed"], "bad outputs. What got through:");
     assert_shows(&page["closed"], "The schema lane");
     assert_shows(&page["opened"], "scathe replay e ");
     assert_shows(&page["opened"], "</script>");

@@ -48,6 +48,15 @@ fn python(sandbox: &Sandbox, script: &str, arguments: &[&str]) -> serde_json::Va
 }
 
 impl Ran {
+    /// Asserts that the verdict comes first, and that all fits in 40 lines.
+    #[track_caller]
+    fn leads_with(self, verdict: &str) -> Self {
+        assert!(self.stdout.starts_with(&format!("{verdict}  ")), "{}", self.stdout);
+        let lines = self.stdout.lines().count() + self.stderr.lines().count();
+        assert!(lines <= 40, "{lines} lines:\n{}{}", self.stderr, self.stdout);
+        self
+    }
+
     #[track_caller]
     fn omits(self, words: &str) -> Self {
         let stdout = self.stdout.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -5,12 +5,25 @@ use serde_json::{Value, json};
 use crate::harness::Sandbox;
 use crate::{audit_word, python, with_notes, with_word};
 
-/// Opens a folder's report, which must be quiet and fit a phone.
+const PHONE_HEIGHT: f64 = 740.0;
+
+/// Opens a folder's report, which must be quiet, fit a phone, and lead with its verdict.
 pub fn browse(sandbox: &Sandbox, folder: &str) -> Value {
     sandbox.scathe(&format!("report {folder} --format html --out page.html")).exits(0);
     let page = python(sandbox, "browse.py", &["page.html"])[0].take();
     assert_eq!(troubles(&page), json!([[], [], 0, false]));
+    assert_leads(&page);
     page
+}
+
+/// A phone's first screen has the one verdict, and the keyboard opens the findings.
+#[track_caller]
+fn assert_leads(page: &Value) {
+    let lead = &page["lead"];
+    assert!(lead["verdicts"] == 1 && lead["ends"].as_f64().unwrap() < PHONE_HEIGHT, "{lead}");
+    if lead["findings"].is_number() {
+        assert!(page["opened_by_keys"].as_u64() > Some(0), "{page}");
+    }
 }
 
 fn troubles(page: &Value) -> Value {
@@ -24,7 +37,7 @@ pub fn assert_shows(text: &Value, words: &str) {
 }
 
 #[test]
-fn the_page_has_the_verdict_the_map_and_findings_that_open_on_a_click() {
+fn the_page_has_the_verdict_the_map_and_findings_that_open() {
     let sandbox = with_notes();
     sandbox.scathe("audit notes.tar --cases 200 --out e -- tar -xOf {}").exits(10);
     let page = browse(&sandbox, "e");
@@ -34,6 +47,8 @@ fn the_page_has_the_verdict_the_map_and_findings_that_open_on_a_click() {
     }
     assert!(!page["closed"].as_str().unwrap().contains("scathe replay"));
     assert_shows(&page["opened"], "scathe replay e ");
+    assert_shows(&page["closed"], "the format's fault (unprotected file data)");
+    assert!(page["lead"]["findings"].as_f64().unwrap() < PHONE_HEIGHT, "{}", page["lead"]);
     let tiles = page["tiles"].as_array().unwrap();
     let content = tiles.iter().find(|tile| tile.as_str().unwrap().contains("800 B")).unwrap();
     assert_shows(content, "silent");
@@ -103,6 +118,38 @@ fn the_page_stays_small_for_a_file_with_thousands_of_regions() {
     sandbox
         .scathe("audit many.gz --every byte --guard on --fail-on detected --out e -- gzip -dc {}")
         .exits(10);
-    let page = sandbox.scathe("report e --format html").exits(0).prints("more regions").stdout;
+    let page = sandbox.scathe("report e --format html").exits(0).prints("by kind of region").stdout;
     assert!(page.len() < 200_000, "{}", page.len());
+}
+
+#[test]
+fn a_reader_that_crashes_or_hides_behind_the_guard_is_not_green() {
+    let sandbox = with_word();
+    audit_word(&sandbox, "--out crashes", "kill -SEGV $$").exits(10);
+    audit_word(&sandbox, "--guard both --out guarded", "echo wrong").exits(10);
+    for (folder, word) in [("crashes", "CRASHES"), ("guarded", "FAIL")] {
+        let page = sandbox.scathe(&format!("report {folder} --format html")).exits(0);
+        page.prints(&format!(r#"class="badge fail">{word}<"#)).omits("badge pass");
+    }
+}
+
+#[test]
+fn the_tiles_of_a_file_with_many_regions_go_to_its_data() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "write.py",
+        "import pyarrow, pyarrow.parquet
+table = pyarrow.table({name: [row / 7 for row in range(900)] for name in 'abcdef'})
+pyarrow.parquet.write_table(table, 't.parquet', row_group_size=300, compression='none', use_dictionary=False)",
+    );
+    sandbox.sh("python write.py");
+    sandbox.scathe("audit t.parquet --cases 100 --out e -- cat {}").exits(10);
+    let page = browse(&sandbox, "e");
+    let tiles: Vec<String> = serde_json::from_value(page["tiles"].clone()).unwrap();
+    let share = |tile: &String| {
+        let (before, _) = tile.split_once("% of the file").unwrap();
+        before.rsplit(['\n', '<']).next().unwrap().parse::<f64>().unwrap()
+    };
+    assert!(tiles[0].trim().starts_with("data-page") && share(&tiles[0]) > 80.0, "{tiles:?}");
+    assert!((99.0..102.0).contains(&tiles.iter().map(share).sum::<f64>()), "{tiles:?}");
 }

@@ -47,7 +47,7 @@ fn out_takes_its_format_from_the_name_and_gets_no_colour() {
     let sandbox = with_word();
     audit_word(&sandbox, "--out e", "echo wrong").exits(10);
     for (name, start) in
-        [("r.HTML", "<!DOCTYPE"), ("r.xml", "<?xml"), ("r.csv", "id,"), ("new/r.txt", "word (8 bytes)")]
+        [("r.HTML", "<!DOCTYPE"), ("r.xml", "<?xml"), ("r.csv", "id,"), ("new/r.txt", "FAIL  ")]
     {
         let ran =
             sandbox.scathe_command().args(["report", "e", "--out", name]).env("CLICOLOR_FORCE", "1").output();

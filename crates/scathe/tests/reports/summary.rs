@@ -6,7 +6,8 @@ use crate::{audit_word, with_notes, with_word};
 #[test]
 fn like_findings_read_as_one_cause_with_commands_that_work() {
     let sandbox = with_notes();
-    let ran = sandbox.scathe("audit notes.tar --cases 150 --out \"it's here\" -- tar -xOf {}").exits(10);
+    let ran =
+        sandbox.scathe("audit notes.tar --cases 150 --verbose --out \"it's here\" -- tar -xOf {}").exits(10);
     let rows = sandbox.scathe("report \"it's here\" --format jsonl").exits(0).json_lines();
     let silent = rows.iter().filter(|row| row["outcome"] == "silent_error").count();
     let ran = ran
@@ -62,11 +63,11 @@ fn lines_are_counted_far_into_an_output() {
 fn the_map_puts_outcomes_where_they_are_and_every_bit_gives_the_exact_chance() {
     let sandbox = with_word();
     sandbox
-        .scathe("audit word --every bit --partial-output -- head -c 3 {}")
+        .scathe("audit word --every bit --verbose --partial-output -- head -c 3 {}")
         .exits(10)
         .prints("map 0 [XXX.....] 8")
         .prints("This is exhaustive for every single-bit flip")
-        .prints("38% (exactly 24 of 64)")
+        .prints("38% of random bit flips go unnoticed (exactly 24 of 64)")
         .omits("interval");
 }
 
@@ -95,18 +96,19 @@ fn a_silent_checker_is_unknown_until_a_decoder_is_given() {
         .prints("says nothing about the content")
         .prints("--decoder")
         .omits("PASS");
-    audit("--decoder 'gzip -dc {}'").exits(0).prints("PASS").prints("the decoder's own output");
+    audit("--verbose --decoder 'gzip -dc {}'").exits(0).prints("PASS").prints("the decoder's own output");
 }
 
 #[test]
 fn a_given_truth_a_lifted_confinement_and_a_command_under_the_protocol_are_stated() {
     let sandbox = with_notes();
-    let ran = sandbox
-        .scathe("audit notes.gz --damage truncate:keep=9 --truth notes.txt --no-confine -- gzip -dc {}");
+    let ran = sandbox.scathe(
+        "audit notes.gz --damage truncate:keep=9 --truth notes.txt --no-confine --verbose -- gzip -dc {}",
+    );
     ran.exits(0).prints("the truth that was given").prints("not confined").omits("does not conform");
     sandbox.sh("seq 30000 | gzip -n > a.gz; seq 9 40000 | gzip -n > b.gz");
     sandbox
-        .scathe("audit a.gz --donor b.gz --protocol axis5 -- gzip -dc {}")
+        .scathe("audit a.gz --donor b.gz --protocol axis5 --verbose -- gzip -dc {}")
         .prints("damage (guard on)")
         .prints("damage (guard off)")
         .prints("The SHA-256 guard stopped 100 of 100")
@@ -115,7 +117,7 @@ fn a_given_truth_a_lifted_confinement_and_a_command_under_the_protocol_are_state
 
 #[test]
 fn resealed_cases_are_counted_apart() {
-    let ran = with_notes().scathe("audit notes.tar --cases 60 --reseal -- tar -xOf {}");
+    let ran = with_notes().scathe("audit notes.tar --cases 60 --reseal --verbose -- tar -xOf {}");
     ran.prints("damage (resealed)").prints("never counts toward the verdict");
 }
 
@@ -126,12 +128,12 @@ fn each_hint_names_an_option_that_settles_it() {
     let ran = audit_word(&sandbox, "", warns).exits(10);
     ran.prints("8 silent errors came with a warning on stderr, such as \"checksum is off\"")
         .prints("--refuse-if-stderr");
-    audit_word(&sandbox, "--refuse-if-stderr checksum", warns).exits(0).omits("note:");
+    audit_word(&sandbox, "--refuse-if-stderr checksum", warns).exits(0).omits("came with a warning");
 
     let complains = "echo '*** Error: bad page'";
     let ran = audit_word(&sandbox, "", complains).exits(10).prints("reads like an error message");
     let option = ran.stdout.split('`').find(|code| code.starts_with("--refuse-if-stdout")).unwrap();
-    audit_word(&sandbox, option, complains).exits(0).omits("note:");
+    audit_word(&sandbox, option, complains).exits(0).omits("error message");
 
     let grumbles = "grep -qa -e abc -e efg \"$1\" || exit 1; echo abcdefg; exit 2";
     audit_word(&sandbox, "", grumbles)
@@ -139,7 +141,7 @@ fn each_hint_names_an_option_that_settles_it() {
         .prints("--ok-exit 2");
     audit_word(&sandbox, "--ok-exit 2", grumbles).omits("--ok-exit");
     let fails_alike = "grep -qa abc \"$1\" && echo abcdefg; exit 2";
-    audit_word(&sandbox, "", fails_alike).prints("came with the right output").omits("--ok-exit");
+    audit_word(&sandbox, "", fails_alike).omits("came with the right output");
 }
 
 #[test]
@@ -163,7 +165,7 @@ fn failures_that_look_like_refusals_are_counted_apart() {
     ] {
         audit_word(&sandbox, "", script).exits(0).prints("8 cases (first: byte-0)").prints(hint);
     }
-    audit_word(&sandbox, "", "exit 1").exits(0).omits("note:");
+    audit_word(&sandbox, "", "exit 1").exits(0).omits("first: byte-0");
 }
 
 #[test]
@@ -180,7 +182,7 @@ fn a_pipeline_is_told_of_pipefail_unless_it_has_it() {
 #[test]
 fn a_crash_is_shown_although_integrity_passes() {
     let ran = audit_word(&with_word(), "", "kill -SEGV $$").exits(10);
-    ran.prints("killed by SIGSEGV").prints("PASS").prints("But it crashed on 8");
+    ran.leads_with("CRASHES").prints("killed by SIGSEGV").prints("on integrity alone the verdict is PASS");
 }
 
 #[test]

@@ -29,7 +29,7 @@ pub struct Observation {
     /// Where wrong content leaves the new one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
-    /// The start of a failed reader's stderr.
+    /// The start and the end of a failed reader's stderr.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// The class that follows from the facts above.

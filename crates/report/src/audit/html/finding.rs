@@ -7,10 +7,10 @@ use scathe_evidence::{At, Extent, Result};
 use super::share;
 use crate::audit::analysis::Analysis;
 use crate::audit::cause::{Cause, group_words};
-use crate::audit::contrast::message_lines;
 use crate::audit::rows::{Audit, Row, spec_of};
 use crate::escape;
 use crate::html::parts;
+use crate::stderr::message_lines;
 use crate::words::{counted, number, sentence};
 
 /// As many as an observation reads back from the damaged file.

@@ -1,11 +1,13 @@
 //! The file drawn twice: to scale, and as labelled tiles in which the smallest field has room.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use maud::{Markup, html};
 use scathe_evidence::v2::audit::{Counts, Outcome, Regions};
 
 use super::{fill, label, shares};
+use crate::audit::analysis::Analysis;
 use crate::audit::map::{Cell, Map};
 use crate::audit::tally::{GRAVEST_FIRST, Tally, sum};
 use crate::html::parts;
@@ -16,34 +18,23 @@ const CELLS_A_TILE: u64 = 32;
 /// The most cells that are drawn as one. There is a limit so that what was never aimed at stays empty.
 const JOINED_TO_SCALE: usize = 4;
 const JOINED_IN_A_TILE: usize = 16;
-/// Formats keep their structure at the ends. The regions between these share one tile.
-const FIRST_TILES: usize = 26;
-const LAST_TILES: usize = 14;
+/// In a file with more regions, those of one name share a tile.
+const MOST_TILES: usize = 24;
+/// The smaller of any further names share one.
+const MOST_NAMES: usize = 15;
 
 /// Where the tiles are.
 pub struct Layout {
     bytes: u64,
+    /// One for each region, or none if there are too many.
     tiles: Vec<(Range<u64>, String)>,
 }
 
 impl Layout {
     pub fn of(regions: &Regions) -> Self {
-        let count = regions.iter().count();
-        let between =
-            if count > FIRST_TILES + LAST_TILES + 4 { FIRST_TILES..count - LAST_TILES } else { 0..0 };
-        let mut tiles: Vec<(Range<u64>, String)> = Vec::new();
-        for (index, (range, name, _)) in regions.iter().enumerate() {
-            match tiles.last_mut() {
-                Some((shared, _)) if between.contains(&index) && index > between.start => {
-                    shared.end = range.end
-                }
-                _ if between.contains(&index) => {
-                    tiles.push((range, format!("… {} …", counted(between.len() as u64, "more region"))))
-                }
-                _ => tiles.push((range, label(name))),
-            }
-        }
-        Self { bytes: regions.bytes(), tiles }
+        let tiles = regions.iter().take(MOST_TILES + 1).map(|(range, name, _)| (range, label(name)));
+        let tiles = Some(Vec::from_iter(tiles)).filter(|tiles| tiles.len() <= MOST_TILES);
+        Self { bytes: regions.bytes(), tiles: tiles.unwrap_or_default() }
     }
 
     /// The empty maps that [`Self::draw`] needs filled.
@@ -55,7 +46,7 @@ impl Layout {
             .collect()
     }
 
-    pub fn draw(&self, tally: &Tally) -> Markup {
+    pub fn draw(&self, analysis: &Analysis, tally: &Tally) -> Markup {
         let [to_scale, cuts, tiles, cut_tiles] = &tally.maps[..] else { return html! {} };
         let only_cuts = to_scale.is_blank() && !cuts.is_blank();
         let tiles = if only_cuts { cut_tiles } else { tiles };
@@ -70,8 +61,44 @@ impl Layout {
                 @if !only_cuts { h3 { "Damaged here, to scale" } (strip(&to_scale.cells, JOINED_TO_SCALE)) }
                 @if !cuts.is_blank() { div.cuts { h3 { "Cut short here" } (strip(&cuts.cells, 2 * JOINED_TO_SCALE)) } }
                 div.ruler { span { "0" } span { (number(self.bytes / 2)) } span { (counted(self.bytes, "byte")) } }
-                h3 { @if only_cuts { "Cut short" } @else { "Damaged" } " here, region by region, with the small ones enlarged" }
-                div.tiles { @for (range, name) in &self.tiles { (tile(range, name, tiles.within(range))) } }
+                @let damaged = if only_cuts { "Cut short" } else { "Damaged" };
+                @if self.tiles.is_empty() {
+                    h3 { (damaged) " here, by kind of region, the largest first" }
+                    div.tiles { (self.tiles_by_name(analysis, tally, only_cuts)) }
+                } @else {
+                    h3 { (damaged) " here, region by region, with the small ones enlarged" }
+                    div.tiles { @for (range, name) in &self.tiles { (region_tile(range, name, tiles.within(range))) } }
+                }
+            }
+        }
+    }
+
+    fn tiles_by_name(&self, analysis: &Analysis, tally: &Tally, only_cuts: bool) -> Markup {
+        let mut places = analysis.places(tally);
+        places.retain(|place| place.bytes > 0);
+        places.sort_by_key(|place| Reverse(place.bytes));
+        for place in places.iter_mut().filter(|_| !only_cuts) {
+            place.counts = tally.uncut.get(place.name).copied().unwrap_or_default();
+        }
+        let rest = places.split_off(if places.len() > MOST_NAMES + 1 { MOST_NAMES } else { places.len() });
+        html! {
+            @for place in &places { (self.name_tile(&label(place.name), place.bytes, &place.counts)) }
+            @if !rest.is_empty() {
+                @let bytes = rest.iter().map(|place| place.bytes).sum();
+                @let counts = sum(rest.iter().map(|place| &place.counts));
+                (self.name_tile(&counted(rest.len() as u64, "smaller kind"), bytes, &counts))
+            }
+        }
+    }
+
+    fn name_tile(&self, name: &str, bytes: u64, counts: &Counts) -> Markup {
+        let shares = shares(counts, &GRAVEST_FIRST);
+        let width = 100.0 * bytes as f64 / self.bytes as f64;
+        html! {
+            div.tile style=(format!("flex:1 1 {width:.1}%;min-width:160px")) {
+                div.strip { span style="flex:1" title=(parts::in_words(&shares)) { (parts::pieces(&shares)) } }
+                b { (name) }
+                small { (percent(bytes, self.bytes)) " of the file" (gravest_rate(counts)) }
             }
         }
     }
@@ -92,23 +119,25 @@ fn meaning(outcome: Outcome) -> Markup {
     html! { b { (outcome.name()) } " " (words) }
 }
 
-fn tile(range: &Range<u64>, name: &str, cells: &[Cell]) -> Markup {
+fn region_tile(range: &Range<u64>, name: &str, cells: &[Cell]) -> Markup {
     let len = range.end - range.start;
     let counts = sum(cells.iter().map(|cell| &cell.counts));
     // Width follows the logarithm of the length, so that one byte and one gigabyte fit in a row.
     let weight = len.ilog2() + 1;
-    let grave = [(Outcome::SilentError, "silent"), (Outcome::Crash, "crash"), (Outcome::Hang, "hang")];
-    let gravest = grave.into_iter().find(|&(outcome, _)| counts.get(outcome) > 0);
     html! {
         div.tile style={ "flex:" (weight) " 1 auto;min-width:" ((40 + weight * weight).min(260)) "px" } {
             (strip(cells, JOINED_IN_A_TILE))
             b { (name) }
-            small {
-                (number(len)) " B"
-                @if let Some((outcome, word)) = gravest { " " em { (percent(counts.get(outcome), counts.total())) " " (word) } }
-            }
+            small { (number(len)) " B" (gravest_rate(&counts)) }
         }
     }
+}
+
+/// Such as `85% silent`, after a space. Nothing for a place without findings.
+fn gravest_rate(counts: &Counts) -> Markup {
+    let grave = [(Outcome::SilentError, "silent"), (Outcome::Crash, "crash"), (Outcome::Hang, "hang")];
+    let gravest = grave.into_iter().find(|&(outcome, _)| counts.get(outcome) > 0);
+    html! { @if let Some((outcome, word)) = gravest { " " em { (percent(counts.get(outcome), counts.total())) " " (word) } } }
 }
 
 fn strip(cells: &[Cell], most_joined: usize) -> Markup {

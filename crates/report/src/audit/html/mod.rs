@@ -26,11 +26,12 @@ pub fn section(audit: &Audit) -> Result<Markup> {
     let groups = analysis.causes.iter().map(|cause| (cause.count, || finding::finding(&analysis, cause)));
     Ok(html! {
         h1 { (audit.subject()) }
+        (parts::verdict(&analysis.headline()))
         p.aside {
             (analysis.target_facts()) ", read by " code { (escape::line(audit.spec.reader.command_line())) }
             @if let Some(decoder) = &audit.spec.decoder { " and decoded by " code { (escape::line(decoder.command_line())) } }
         }
-        (parts::verdict(&analysis.verdicts(), &analysis.scope()))
+        (parts::groups("Findings", groups)?)
         @if let (Some((_, tally)), Some(_)) = (analysis.main(), audit.regions.tree()) {
             h2 { "By file" }
             p.aside { "Files of one kind share a row. Those with silent errors are unprotected." }
@@ -41,10 +42,8 @@ pub fn section(audit: &Audit) -> Result<Markup> {
                 "Each column shows what became of the damage that starts there. "
                 @if let Some(note) = &audit.spec.map_note { "Note: " (escape::short(note, 300)) }
             }
-            (layout.draw(tally))
+            (layout.draw(&analysis, tally))
         }
-        (parts::groups("Findings", groups)?)
-        (parts::notes(&analysis.hints))
         @for (&part, tally) in &analysis.tallies {
             h2 { "By damage" (caption(analysis.caption(part))) }
             (by_damage(tally))
@@ -61,6 +60,8 @@ pub fn section(audit: &Audit) -> Result<Markup> {
             p.aside { "Findings out of cases." }
             (matrix(&analysis, &places, tally))
         }
+        h2 { "Method" }
+        ul.notes { @for sentence in [analysis.tried()].into_iter().chain(analysis.method()) { li { (parts::prose(&sentence)) } } }
         (parts::provenance(audit.folder))
     })
 }

@@ -1,0 +1,40 @@
+//! What a program wrote to stderr, for quoting.
+
+use crate::escape;
+
+/// The lines that hold something, as escaped text.
+pub fn message_lines(stderr: &[u8], width: usize) -> impl Iterator<Item = String> {
+    lines(stderr).map(move |line| escape::short(line, width))
+}
+
+/// The line that says most, as escaped text. That is the first, but a Python traceback ends in its exception.
+pub fn telling_line(stderr: &[u8], width: usize) -> Option<String> {
+    let lines: Vec<_> = lines(stderr).collect();
+    let last_frame = lines.iter().rposition(|line| line.starts_with(b"  File \""));
+    let exception = last_frame.and_then(|frame| lines[frame..].iter().find(|line| !line.starts_with(b" ")));
+    // What was kept of a long traceback may have no whole frame.
+    let is_traceback = lines.iter().any(|line| line.starts_with(b"Traceback (most recent call last)"));
+    let line = exception.or(if is_traceback { lines.last() } else { lines.first() })?;
+    Some(escape::short(line, width))
+}
+
+fn lines(stderr: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = stderr.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+    lines.filter(|line| line.iter().any(u8::is_ascii_alphanumeric))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_traceback_is_told_by_its_last_exception_and_any_other_message_by_its_first_line() {
+        let frame = "Traceback (most recent call last):\n  File \"a.py\", line 1\n    load()\n";
+        let told = |stderr: String| telling_line(stderr.as_bytes(), 80);
+        let chained =
+            format!("{frame}KeyError: 1\n\nDuring handling:\n\n{frame}Invalid: 2 errors\nname\n  missing\n");
+        assert_eq!(told(chained).unwrap(), "Invalid: 2 errors");
+        assert_eq!(told("\ngzip: bad block\nsee --help\n".into()).unwrap(), "gzip: bad block");
+        assert_eq!(told("\n---\n".into()), None);
+    }
+}
