@@ -31,7 +31,7 @@ impl Player {
     }
 }
 
-/// Plays a function such as `results.advice` in a fresh profile, and gives what it returned.
+/// Plays a function such as `results.advice`, and gives what it returned.
 #[track_caller]
 pub fn play(scenario: &str, address: &str, folder: &Path) -> Value {
     let idle = IDLE.lock().unwrap().pop();

@@ -204,6 +204,8 @@ def two_tabs(page: Page) -> None:
     expect(report(other).locator("main")).to_contain_text("head {}")
     held[0].continue_()
     expect(report(page).locator("main")).to_contain_text("cat {}")
+    page.unroute("**/report")
+    other.close()
 
 
 @contextmanager
