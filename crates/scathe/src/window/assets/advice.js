@@ -75,20 +75,20 @@ export function message(text, place) {
 }
 
 /**
- * @param {string} mention such as `--ok-exit 1`
+ * @param {string} mention such as `--ok-exit 1` or `scathe generate --expected`
  * @param {string | undefined} verb
  * @param {Place} place
  * @returns {import("./dom.js").Child[] | undefined}
  */
 function asField(mention, verb, place) {
+  const [, command, flagOfAnother] = mention.match(/^scathe ([a-z]+) (--[a-z-]+)$/) ?? [];
+  if (command) return asField(flagOfAnother, verb, { ...place, command });
   const [, flag, quotedValue = ""] = mention.match(/^(--[a-z0-9-]+)(?:[ =](.*))?$/) ?? [];
   const all = catalogue.commands.find(({ name }) => name === place.command)?.arguments ?? [];
   const argument = all.find((one) => (flag === PROGRAM ? one.kind === "program" : `--${one.flag}` === flag));
   if (catalogue.withheld.includes(flag))
     return [verb && `${verb} `, h("code", {}, mention), " (in a terminal)"];
-  // What a check expects of each file was said when the files were made.
-  if (!argument)
-    return place.command === "check" ? asField(mention, verb, { command: "generate" }) : undefined;
+  if (!argument) return undefined;
 
   const value = flag === PROGRAM ? quotedValue : quotedValue.replace(/^'(.*)'$/, "$1");
   const shown = value && !PLACEHOLDER.test(value) && h("code", {}, value);
