@@ -64,7 +64,28 @@ pub struct Recheck<Group> {
     confirm: Option<Confirm>,
     /// The case that showed a warm worker to keep state, in an earlier pass.
     showed_state: Option<u64>,
+    sample: Sample<Group>,
+}
+
+/// Picks the answers to ask for again.
+pub struct Sample<Group> {
     group_sizes: Mutex<HashMap<Group, u64>>,
+}
+
+impl<Group> Default for Sample<Group> {
+    fn default() -> Self {
+        Self { group_sizes: Mutex::default() }
+    }
+}
+
+impl<Group: Eq + Hash> Sample<Group> {
+    /// Counts an answer, and picks the 1st, 32nd, 1,024th and so on of its group.
+    pub fn picks(&self, group: Group) -> bool {
+        let mut sizes = self.group_sizes.lock().unwrap_or_else(PoisonError::into_inner);
+        let size = sizes.entry(group).or_default();
+        *size += 1;
+        THINNING.pow(size.ilog(THINNING)) == *size
+    }
 }
 
 impl<Group: Eq + Hash> Recheck<Group> {
@@ -74,7 +95,7 @@ impl<Group: Eq + Hash> Recheck<Group> {
             rules,
             confirm: confirm.filter(|_| showed_state.is_none()),
             showed_state,
-            group_sizes: Mutex::default(),
+            sample: Sample::default(),
         }
     }
 
@@ -96,8 +117,20 @@ impl<Group: Eq + Hash> Recheck<Group> {
         case: &A::Case,
         previous: Option<&A::Case>,
     ) -> Result<Checked<A::Answer>> {
+        let answer = program.ask(case)?;
+        self.check(program, index, case, previous, answer)
+    }
+
+    /// Like [`Self::run`], with the first answer at hand.
+    pub fn check<A: Askable<Group = Group>>(
+        &self,
+        program: &mut A,
+        index: u64,
+        case: &A::Case,
+        previous: Option<&A::Case>,
+        mut answer: A::Answer,
+    ) -> Result<Checked<A::Answer>> {
         let showed_state = self.showed_state == Some(index);
-        let mut answer = program.ask(case)?;
         // Earlier cases may have filled the worker's memory. It was killed, so this asks a new one.
         if self.reuses_workers() && A::hit_memory_limit(&answer) {
             answer = program.ask(case)?;
@@ -133,15 +166,7 @@ impl<Group: Eq + Hash> Recheck<Group> {
         else {
             return false;
         };
-        self.is_in_sample(group) || (confirm == Confirm::All && program.is_finding(answer))
-    }
-
-    /// Counts an answer, and picks the 1st, 32nd, 1,024th and so on of its group.
-    fn is_in_sample(&self, group: Group) -> bool {
-        let mut sizes = self.group_sizes.lock().unwrap_or_else(PoisonError::into_inner);
-        let size = sizes.entry(group).or_default();
-        *size += 1;
-        THINNING.pow(size.ilog(THINNING)) == *size
+        self.sample.picks(group) || (confirm == Confirm::All && program.is_finding(answer))
     }
 }
 
@@ -175,8 +200,23 @@ fn depends_on_state<A: Askable>(
 /// [`CampaignError::Unrepeatable`], they are forgotten too, and it is called again with that case's index: it
 /// must then give every case a fresh worker.
 pub fn run_with_recheck(
-    mut journal: Journal,
+    journal: Journal,
     evaluation: &Evaluation,
+    run: impl FnMut(&mut Journal, Option<u64>) -> Result<()>,
+) -> Result<()> {
+    run_or_start_again(journal, || tell_of_state(evaluation), run)
+}
+
+pub fn tell_of_state(evaluation: &Evaluation) {
+    (evaluation.tell)(
+        "note: the worker's answers depend on state left by earlier cases, so every case runs again in a fresh worker",
+    );
+}
+
+/// Like [`run_with_recheck`], with `explain` to say why the cases run again.
+pub fn run_or_start_again(
+    mut journal: Journal,
+    explain: impl Fn(),
     mut run: impl FnMut(&mut Journal, Option<u64>) -> Result<()>,
 ) -> Result<()> {
     let start = journal.flush()?;
@@ -185,9 +225,7 @@ pub fn run_with_recheck(
         match run(&mut journal, showed_state) {
             Ok(()) => return Ok(journal.finish()?),
             Err(CampaignError::Unrepeatable(index)) if showed_state.is_none() => {
-                (evaluation.tell)(
-                    "note: the worker's answers depend on state left by earlier cases, so every case runs again in a fresh worker",
-                );
+                explain();
                 showed_state = Some(index);
                 journal = journal.roll_back(start)?;
             }
@@ -267,10 +305,10 @@ mod tests {
 
     #[test]
     fn every_group_is_sampled_from_its_first_member() {
-        let recheck = Recheck::new(Rules::Current, Some(Confirm::Sample), None);
-        let picked: Vec<_> = (1..=2000).filter(|_| recheck.is_in_sample("common")).collect();
+        let sample = Sample::default();
+        let picked: Vec<_> = (1..=2000).filter(|_| sample.picks("common")).collect();
         assert_eq!(picked, [1, 32, 1024]);
-        assert!(recheck.is_in_sample("rare"));
-        assert!(!recheck.is_in_sample("rare"));
+        assert!(sample.picks("rare"));
+        assert!(!sample.picks("rare"));
     }
 }

@@ -45,6 +45,8 @@ pub struct Execution {
     pub unreadable: Option<String>,
     /// What the tracer saw, if there is one.
     pub trace: Trace,
+    /// Whether it ran in a copy of a snapshot, and not in a fresh process.
+    pub is_from_snapshot: bool,
 }
 
 /// What the tracer saw of one run.
@@ -61,6 +63,8 @@ pub struct Trace {
     pub asked_for_io_uring: bool,
     /// Whether a writer made more calls, or wrote more bytes, than a record may hold.
     pub overflowed: bool,
+    /// Whether the program was shown another time, wherever it asked.
+    pub saw_other_time: bool,
 }
 
 /// Something that scathe or the machine put in a program's way.
@@ -81,7 +85,7 @@ impl Execution {
         let stderr = searched_stderr(&answer.stderr)?;
         answer.add_notes(&stderr);
         let obstacles = obstacles_in(&answer, &stderr, watch_denials);
-        Ok(Self { answer, obstacles, returned_none: false, unreadable: None, trace: Trace::default() })
+        Ok(Self { answer, obstacles, returned_none: false, unreadable: None, trace: Trace::default(), is_from_snapshot: false })
     }
 
     /// The gravest obstacle beyond the `usual` ones, which the program got past with an undamaged file.

@@ -1,11 +1,12 @@
 //! Runs a program on a subject and reports facts. What they mean is for a job to say.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use scathe_evidence::{Limits, ReaderKind};
 
@@ -23,6 +24,9 @@ pub trait Executor {
 
     /// Has runs start in a new process, so that they inherit no state. Many executors do that anyway.
     fn refresh(&mut self, _runs: Refresh) {}
+
+    /// Takes back [`Self::refresh`], where only a snapshot would be reused.
+    fn reuse_snapshot(&mut self) {}
 }
 
 /// Which runs get a new process.
@@ -49,8 +53,12 @@ pub trait LocalExecutor: Executor<Facts = Execution> {
     /// A file of that copy.
     fn staged(&self, path: &Path) -> io::Result<File>;
 
-    /// The second half. The streams of its result are valid until the next run.
-    fn run_staged(&mut self, opens: &OsStr) -> Result<Execution, JudgeError>;
+    /// The second half, for the same subject. The streams of its result are valid until the next run.
+    fn run_staged(&mut self, subject: &Subject) -> Result<Execution, JudgeError>;
+
+    /// Tries to show the next run another time of day, and ends that run after `within`. Its trace tells whether
+    /// that worked. None takes the wish back.
+    fn shift_clock(&mut self, _within: Option<Duration>) {}
 
     /// Whether the kernel confines all of the program's writes.
     fn is_confined(&self) -> bool {
@@ -166,11 +174,13 @@ pub struct Conditions {
     pub traced: bool,
     /// Whether a traced process may use io_uring, which no tracer can see into.
     pub io_uring: bool,
+    /// If set, a command whose start-up takes at least this long is snapshotted. No answer depends on that.
+    pub snapshot_from: Option<Duration>,
 }
 
 impl Conditions {
     /// What a process gets today.
-    pub const CURRENT: Self = Self { pipes: true, plain_locale: true, traced: false, io_uring: false };
+    pub const CURRENT: Self = Self { pipes: true, plain_locale: true, traced: false, io_uring: false, snapshot_from: None };
     /// What it got under format version 1, and so what such a plan's baseline was made under.
     pub const VERSION_1: Self = Self { pipes: false, plain_locale: false, ..Self::CURRENT };
     /// What a traced process gets. Its stdout is a file, since only a file can find the disk full.

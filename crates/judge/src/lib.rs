@@ -1,7 +1,7 @@
 //! Runs a program on a subject and reports facts. What they mean is for a job to say.
 //!
-//! An [`Executor`] is one way to run a program: [`ProcessExecutor`] for commands and warm workers, that of a
-//! [`Function`] for Rust code, and `HttpExecutor` for servers.
+//! An [`Executor`] is one way to run a program: [`ProcessExecutor`] for commands and warm workers,
+//! [`SnapshotExecutor`] for commands that can be forked, that of a [`Function`] for Rust code, and `HttpExecutor` for servers.
 
 mod answer;
 mod error;
@@ -32,7 +32,7 @@ pub use function::Function;
 #[cfg(feature = "http")]
 pub use http::{Exchange, Flow, FlowExecutor, HttpExecutor, Offer, Response, Secrets, Withheld};
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
-pub use process::ProcessExecutor;
+pub use process::{ProcessExecutor, SnapshotExecutor};
 pub use program::{Program, describe, embeds_file_name, file_argument};
 pub use recording::{Event, Recorded};
 pub use released::*;

@@ -84,7 +84,7 @@ impl Judge for ProcessJudge {
     fn run(&mut self, name: &OsStr, content: Content<'_>) -> Result<Answer, JudgeError> {
         let execution = match content.open()? {
             Some(content) => self.0.execute(&Subject::single(name, &*content)),
-            None => self.0.run_staged(name),
+            None => self.0.run(name),
         };
         Ok(execution?.answer)
     }

@@ -1,6 +1,7 @@
 //! What an executor and its supervisor say to each other: one JSON line each way.
 
 use std::io::{self, BufRead, Write};
+use std::time::Duration;
 
 use scathe_evidence::v2::FailingCall;
 use scathe_evidence::v2::durability::FailingStep;
@@ -38,6 +39,8 @@ pub struct Ready {
 pub enum Order {
     /// Start a process and wait for its end.
     Run { arguments: Vec<Text>, stdin: Option<Text> },
+    /// Run a case in a copy of the snapshot.
+    Fork(Fork),
     /// Put a file to the warm worker, which is started if there is none or if `fresh` is set. Its
     /// arguments can be long, and are sent only when they change.
     Ask { arguments: Option<Vec<Text>>, path: Text, fresh: bool },
@@ -45,6 +48,18 @@ pub enum Order {
     Trace(Tracing),
     /// Likewise, for a writer.
     Record(Recording),
+    /// Likewise, to show a new process another time. It is ended if it takes longer than this.
+    ShiftClock { within: Duration },
+}
+
+/// What a snapshot is taken of. One supervisor is always given the same.
+#[derive(Serialize, Deserialize)]
+pub struct Fork {
+    pub arguments: Vec<Text>,
+    /// The subject's names in the working folder.
+    pub inputs: Vec<Text>,
+    /// A shorter start-up is not worth a snapshot.
+    pub least_start_up: Duration,
 }
 
 /// What to watch in one run, and what to make fail.
@@ -81,6 +96,8 @@ pub enum Output {
 pub enum Reply {
     Ran(Ran),
     NotStarted { why: String, stderr_bytes: u64 },
+    /// The case has no answer, and needs a fresh process for this reason.
+    NoSnapshot(String),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -125,6 +142,17 @@ pub struct Writes {
 }
 
 impl Writes {
+    /// Adds what the same process tried earlier.
+    pub fn follow(&mut self, earlier: &Self) {
+        self.unknown |= earlier.unknown;
+        self.in_scratch |= earlier.in_scratch;
+        self.overflowed |= earlier.overflowed;
+        self.filled_the_disk |= earlier.filled_the_disk;
+        self.largest_removed = self.largest_removed.max(earlier.largest_removed);
+        self.touched.splice(..0, earlier.touched.iter().cloned());
+        self.blocked.splice(..0, earlier.blocked.iter().cloned());
+    }
+
     /// All paths that the reader may have changed, if they are known.
     pub fn all_touched(&self) -> Option<&[Text]> {
         (!self.unknown && !self.overflowed).then_some(&self.touched)

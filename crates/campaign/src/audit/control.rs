@@ -1,12 +1,12 @@
 //! The control: the reader on the undamaged file. Without it no case means anything.
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use scathe_damage::Noise;
 use scathe_evidence::v2::Tree;
 use scathe_evidence::v2::audit::{Control, OtherRun, Probe, Run, input};
 use scathe_evidence::{At, Ending, Extent, Hex, Limits, Note, Sha256, Shard, Text};
-use scathe_judge::{self as judge, Refresh, Subject, SubjectFile, SubjectFolder};
+use scathe_judge::{self as judge, JudgeError, LocalExecutor, Refresh, Subject, SubjectFile, SubjectFolder};
 
 use super::blind::{CleanOutput, is_blank};
 use super::damaged::{Damaged, Placed};
@@ -18,6 +18,7 @@ use super::probe::Sight;
 use super::reference::Reference;
 use super::runner::{Habits, Ran, Runner};
 use crate::error::{CampaignError, Result};
+use crate::evaluate::Evaluation;
 use crate::limits::{Needs, first_limits};
 use crate::rules::Rules;
 
@@ -40,6 +41,8 @@ pub struct Runners<'a> {
 #[derive(Clone)]
 pub struct Settings {
     pub limits: Limits,
+    /// Whether the reader and the decoder may run in forks of a snapshot.
+    pub snapshots: bool,
     reader: Habits,
     decoder: Habits,
     against: Vec<Habits>,
@@ -47,8 +50,8 @@ pub struct Settings {
 
 /// What both did with one file.
 pub struct Probed {
-    reader: Ran,
-    decoder: Option<Ran>,
+    pub reader: Ran,
+    pub decoder: Option<Ran>,
 }
 
 /// What a warm worker does with the undamaged file, after some cases.
@@ -66,6 +69,8 @@ pub struct Calibration {
     pub baseline: Reference,
     pub blind: bool,
     pub stderr_lines: usize,
+    /// A control on the undamaged file, in fresh processes.
+    pub control: Control,
     /// The hash of the output for the older subject, if there is one and the reader accepts it.
     pub older: Option<Sha256>,
 }
@@ -79,6 +84,8 @@ pub struct Controls<'a> {
     left_files: Vec<Text>,
     /// A clock in the output shows only once the second has changed.
     next_second: SystemTime,
+    /// How long the latest control took, with the start of its process.
+    took: Duration,
     /// Those that passed, and are not yet in the journal.
     pub passed: Vec<Control>,
     /// Whether a warm worker's answer already proved to depend on the file before.
@@ -87,12 +94,15 @@ pub struct Controls<'a> {
 
 impl<'a> Runners<'a> {
     pub fn start(audit: &'a Audit, settings: &Settings) -> Result<Self> {
-        let start =
-            |program, is_reader, habits| Runner::start(audit, program, is_reader, settings.limits, habits);
+        let start = |program, is_reader, habits| {
+            Runner::start(audit, program, is_reader, settings.limits, habits, settings.snapshots)
+        };
+        // These run on findings alone, which are few.
+        let start_other = |program, habits| Runner::start(audit, program, false, settings.limits, habits, false);
         let decoder =
             audit.decoder.as_deref().map(|decoder| start(decoder, false, &settings.decoder)).transpose()?;
         let against =
-            audit.against.iter().zip(&settings.against).map(|(other, habits)| start(&**other, false, habits));
+            audit.against.iter().zip(&settings.against).map(|(other, habits)| start_other(&**other, habits));
         let against = against.collect::<Result<_>>()?;
         Ok(Self {
             audit,
@@ -147,7 +157,12 @@ impl<'a> Runners<'a> {
         self.decoder.as_mut().unwrap_or(&mut self.reader)
     }
 
-    fn probe(&mut self, subject: &Subject) -> Result<Probed> {
+    /// The reader's and the decoder's.
+    pub fn executors(&mut self) -> impl Iterator<Item = &mut (dyn LocalExecutor + 'a)> {
+        self.decoder.iter_mut().chain([&mut self.reader]).map(|runner| &mut *runner.executor)
+    }
+
+    pub fn probe(&mut self, subject: &Subject) -> Result<Probed> {
         let reader = self.reader.run(subject)?;
         let decoder = self.decoder.as_mut().map(|decoder| decoder.run(subject)).transpose()?;
         Ok(Probed { reader, decoder })
@@ -201,20 +216,27 @@ impl<'a> Runners<'a> {
 
     /// Fails unless both succeed on the undamaged file, and the output is `expected` where that is known.
     pub fn control(&mut self, expected: Option<&Extent>) -> Result<Probed> {
+        let probed = self.probe(&self.audit.undamaged())?;
+        self.require_clean(&probed, expected).map(|()| probed)
+    }
+
+    fn require_clean(&self, probed: &Probed, expected: Option<&Extent>) -> Result<()> {
         let audit = self.audit;
-        let probed = self.probe(&audit.undamaged())?;
         if expected.is_none() {
             (audit.method.check_output)(probed.reader.run.output.bytes)?;
         }
         require_success(audit, "reader", &probed.reader, &audit.spec.reading.ok_exits)?;
         probed.decoder.iter().try_for_each(|decoder| require_success(audit, "decoder", decoder, &[]))?;
         expected
-            .map_or(Ok(()), |expected| require_same(audit, expected, &probed.compared().answer.output))?;
-        Ok(probed)
+            .map_or(Ok(()), |expected| require_same(audit, expected, &probed.compared().answer.output))
     }
 }
 
 impl Probed {
+    pub fn runs(&mut self) -> impl Iterator<Item = &mut Ran> {
+        self.decoder.iter_mut().chain([&mut self.reader])
+    }
+
     fn compared(&self) -> &Ran {
         self.decoder.as_ref().unwrap_or(&self.reader)
     }
@@ -236,6 +258,7 @@ impl<'a> Controls<'a> {
         };
         let mut settings = Settings {
             limits: generous,
+            snapshots: false,
             reader: Habits::default(),
             decoder: Habits::default(),
             against: vec![Habits::default(); audit.against.len()],
@@ -272,11 +295,13 @@ impl<'a> Controls<'a> {
             shard,
             limits,
             next_second,
+            took: Duration::ZERO,
             passed: Vec::new(),
             saw_state: false,
         };
         log::debug!("the control passed with {} bytes of output; each case gets {limits:?}", baseline.len);
-        controls.passed.push(controls.record(Probe::Undamaged, first)?);
+        let control = controls.record(Probe::Undamaged, first)?;
+        controls.passed.push(control.clone());
         controls.repeat(&baseline)?;
 
         let baseline = Reference::measure(baseline).at(folder.path())?;
@@ -314,7 +339,7 @@ impl<'a> Controls<'a> {
             );
             controls.passed.push(noise);
         }
-        Ok((controls, Calibration { settings, baseline, blind, stderr_lines, older }))
+        Ok((controls, Calibration { settings, baseline, blind, stderr_lines, control, older }))
     }
 
     /// The runners, for a caller that has one case to run.
@@ -329,9 +354,45 @@ impl<'a> Controls<'a> {
     /// Runs the undamaged file again, in a fresh worker where the reader is a warm one.
     pub fn repeat(&mut self, baseline: &Extent) -> Result<()> {
         self.runners.reader.executor.refresh(Refresh::Next);
+        let started = Instant::now();
         let probed = self.runners.control(Some(baseline))?;
+        self.took = started.elapsed();
         self.passed.push(self.record(Probe::Undamaged, probed)?);
         Ok(())
+    }
+
+    /// The last control, which must see another second than the first did.
+    pub fn close(&mut self, baseline: &Extent, evaluation: &Evaluation) -> Result<()> {
+        // A traced run is slower, so near the next second it is no gain.
+        if self.until_next_second() > self.took * 3 && self.passes_at_another_time(baseline)? {
+            return Ok(());
+        }
+        while !self.until_next_second().is_zero() {
+            evaluation.go_on()?;
+            std::thread::sleep(self.until_next_second().min(Duration::from_millis(50)));
+        }
+        self.repeat(baseline)
+    }
+
+    /// Runs a control with the clock set back. Its failure may be the tracer's doing, and so proves nothing.
+    fn passes_at_another_time(&mut self, baseline: &Extent) -> Result<bool> {
+        let within = self.until_next_second();
+        let undamaged = self.runners.audit.undamaged();
+        self.runners.executors().for_each(|executor| executor.shift_clock(Some(within)));
+        let probed = self.runners.probe(&undamaged);
+        // A decoder that was never reached must not be shifted in the next control.
+        self.runners.executors().for_each(|executor| executor.shift_clock(None));
+        let mut probed = match probed {
+            Err(CampaignError::Judge(JudgeError::Start(_))) => return Ok(false),
+            probed => probed?,
+        };
+        let has_passed = probed.runs().all(|ran| ran.trace.saw_other_time)
+            && self.runners.require_clean(&probed, Some(baseline)).is_ok();
+        if has_passed {
+            log::debug!("the control passed with the clock set back");
+            self.passed.push(self.record(Probe::Undamaged, probed)?);
+        }
+        Ok(has_passed)
     }
 
     /// How long until a clock would show a later second than it did in the first control.
@@ -376,11 +437,11 @@ impl<'a> Controls<'a> {
     fn record(&self, probe: Probe, mut probed: Probed) -> Result<Control> {
         self.runners
             .reader
-            .in_scratch(probed.decoder.iter_mut().chain([&mut probed.reader]).try_for_each(Ran::hash))?;
+            .in_scratch(probed.runs().try_for_each(Ran::hash))?;
         let system = rustix::system::uname();
         // What stood in the way of a control that passed is what the program usually meets.
         for seen in
-            probed.decoder.iter_mut().chain([&mut probed.reader]).filter(|_| probe == Probe::Undamaged)
+            probed.runs().filter(|_| probe == Probe::Undamaged)
         {
             seen.run.doubt = None;
         }

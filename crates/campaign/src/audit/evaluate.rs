@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 use std::sync::Once;
-use std::time::Duration;
 
 use scathe_evidence::v2::audit::{Case, Guard, Keep, Outcome, baseline_name};
-use scathe_evidence::{At, EvidenceError, Extent, Folder, Journal, Note};
+use scathe_evidence::{At, Confirm, EvidenceError, Extent, Folder, Journal, Note};
 use scathe_judge::{Program, Refresh, scratch_parent};
 
 use super::control::{Calibration, Controls, Health, Runners};
@@ -14,10 +13,11 @@ use super::frozen::{Audit, Setup};
 use super::keep::Row;
 use super::observe::Observed;
 use super::shown::ShownFindings;
+use super::snapshots;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::pool::{self, Work};
-use crate::recheck::{Askable, Recheck, run_with_recheck};
+use crate::recheck::{Askable, Checked, Recheck, Sample, run_or_start_again, tell_of_state};
 use crate::rules::Rules;
 
 /// A warm worker reads the undamaged file again after this many cases, to show that it still can.
@@ -28,8 +28,13 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
     let audit = Audit::open(folder, setup, Program::frozen, evaluation)?;
     check_scratch_room(&audit, 1, 0)?;
 
-    run_with_recheck(journal, evaluation, |journal, unrepeatable| {
-        let (mut controls, calibration) = Controls::open(&audit, journal.shard())?;
+    let may_snapshot = snapshots::are_allowed(&audit);
+    let explain = || match may_snapshot {
+        true => log::debug!("a snapshot and a fresh process disagreed, so every case runs again in a fresh process"),
+        false => tell_of_state(evaluation),
+    };
+    run_or_start_again(journal, explain, |journal, unrepeatable| {
+        let (mut controls, mut calibration) = Controls::open(&audit, journal.shard())?;
         if controls.saw_state && unrepeatable.is_none() {
             return Err(CampaignError::Unrepeatable(journal.remaining().start));
         }
@@ -42,6 +47,7 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
         publish_baseline(&audit, &calibration)?;
         record(&mut controls, journal)?;
 
+        calibration.settings.snapshots = may_snapshot && unrepeatable.is_none();
         let work = ShardWork {
             audit: &audit,
             calibration: &calibration,
@@ -49,8 +55,10 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
             recheck: Recheck::new(
                 audit.method.rules,
                 audit.reader.capabilities().keeps_state.then_some(audit.spec.tuning.confirm),
-                unrepeatable,
+                unrepeatable.filter(|_| !may_snapshot),
             ),
+            forks: Sample::default(),
+            told_snapshot: Once::new(),
             shown: ShownFindings::new(&audit.regions),
             told_blocked_write: Once::new(),
         };
@@ -63,11 +71,7 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
             }
             Ok(())
         })?;
-        while !controls.until_next_second().is_zero() {
-            evaluation.go_on()?;
-            std::thread::sleep(controls.until_next_second().min(Duration::from_millis(50)));
-        }
-        controls.repeat(&calibration.baseline.content)?;
+        controls.close(&calibration.baseline.content, evaluation)?;
         record(&mut controls, journal)
     })
 }
@@ -122,6 +126,9 @@ struct ShardWork<'a> {
     calibration: &'a Calibration,
     evaluation: &'a Evaluation<'a>,
     recheck: Recheck<LikeAnswers>,
+    /// Picks the answers of snapshots that a fresh process must repeat. Refusals differ by their exit code.
+    forks: Sample<(Option<LikeAnswers>, Option<i32>, Vec<&'static str>)>,
+    told_snapshot: Once,
     shown: ShownFindings<'a>,
     told_blocked_write: Once,
 }
@@ -141,6 +148,8 @@ struct CaseRunner<'a> {
     previous: Option<(u64, Case)>,
     /// The cases since a warm worker last read the undamaged file.
     unchecked: u64,
+    /// The latest case that a snapshot answered.
+    forked: Option<u64>,
 }
 
 impl Askable for CaseRunner<'_> {
@@ -218,7 +227,12 @@ impl CaseRunner<'_> {
     fn run_reader(&mut self, index: u64, case: &Case) -> Result<Observed> {
         let work = self.work;
         let previous = self.previous.as_ref().map(|(_, case)| case.clone());
-        let checked = work.recheck.run(self, index, case, previous.as_ref())?;
+        let answer = self.ask(case)?;
+        let checked = if answer.is_from_snapshot() {
+            self.check_fork(index, case, answer)?
+        } else {
+            work.recheck.check(self, index, case, previous.as_ref(), answer)?
+        };
         let mut observed = checked.answer;
         if checked.is_unsteady {
             observed.mark_unsteady();
@@ -232,6 +246,39 @@ impl CaseRunner<'_> {
         }
         Ok(observed)
     }
+
+    /// Has a fresh process repeat a sample of a snapshot's answers, and each finding that may be shown.
+    fn check_fork(&mut self, index: u64, case: &Case, answer: Observed) -> Result<Checked<Observed>> {
+        let work = self.work;
+        work.told_snapshot.call_once(|| log::debug!("cases run in forks of a snapshot, taken at the first look at the file"));
+        let is_first = self.forked.replace(index).is_none();
+        let exit = answer.row.compared().and_then(|run| run.ending.exit);
+        let is_sampled = work.forks.picks((self.group(&answer), exit, answer.row.note_names()));
+        let is_confirmed = work.audit.spec.tuning.confirm == Confirm::All && self.is_finding(&answer);
+        if !is_first && !is_sampled && !is_confirmed && self.repeats(index, case, &answer) == 0 {
+            return Ok(Checked { answer, is_unsteady: false, showed_state: false });
+        }
+        if is_first {
+            self.check_snapshots()?;
+        }
+        self.runners.bypass_snapshots();
+        let fresh = work.recheck.run(self, index, case, None)?;
+        self.runners.reuse_snapshots();
+        if fresh.is_unsteady || !snapshots::agree(&answer.row, &fresh.answer.row) {
+            return Err(CampaignError::Unrepeatable(index));
+        }
+        Ok(fresh)
+    }
+
+    /// The control, run through the snapshots if they have answered any case.
+    fn check_snapshots(&mut self) -> Result<()> {
+        match self.forked {
+            Some(index) if !self.runners.snapshots_pass_control(self.work.calibration)? => {
+                Err(CampaignError::Unrepeatable(index))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 impl<'a> Work for &'a ShardWork<'a> {
@@ -244,7 +291,7 @@ impl<'a> Work for &'a ShardWork<'a> {
         if self.recheck.needs_fresh_workers() {
             runners.reader.executor.refresh(Refresh::Always);
         }
-        Ok(CaseRunner { work: self, runners, previous: None, unchecked: 0 })
+        Ok(CaseRunner { work: self, runners, previous: None, unchecked: 0, forked: None })
     }
 
     fn run(&self, runner: &mut CaseRunner, index: u64, case: Case) -> Result<Vec<Row>> {
@@ -268,6 +315,7 @@ impl<'a> Work for &'a ShardWork<'a> {
     }
 
     fn finish(&self, mut runner: CaseRunner) -> Result<()> {
+        runner.check_snapshots()?;
         runner.check_worker()
     }
 

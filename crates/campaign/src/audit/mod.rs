@@ -24,6 +24,7 @@ mod reference;
 mod replay;
 mod runner;
 mod shown;
+mod snapshots;
 mod summary;
 mod target;
 mod user_map;
@@ -43,6 +44,7 @@ pub(crate) use prepare::plain_name;
 pub use prepare::{Judged, Options, Prepared};
 pub(crate) use replay::run_case;
 pub use replay::{Replay, case_named};
+pub use snapshots::forbid_snapshots;
 pub use summary::seal;
 
 // These know the special kinds of audit, and so are written on top of this module.

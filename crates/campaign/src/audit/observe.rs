@@ -42,7 +42,7 @@ impl<'a> Runners<'a> {
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 
         let ok_exits = &audit.spec.reading.ok_exits;
-        let mut reader = if stopped { None } else { Some(self.reader.run_staged()?) };
+        let mut reader = if stopped { None } else { Some(self.reader.run_staged(&subject)?) };
         let accepted = reader.as_ref().is_some_and(|reader| succeeded(&reader.run, ok_exits));
         let mut decoder = None;
         if let Some(runner) = self.decoder.as_mut().filter(|_| accepted) {

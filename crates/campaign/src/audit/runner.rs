@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use scathe_evidence::v2::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
@@ -13,6 +14,7 @@ use scathe_judge::{
 
 use super::frozen::Audit;
 use super::outcome::succeeded;
+use super::snapshots::least_start_up;
 use crate::error::{CampaignError, Result};
 use crate::rules::{self, Rules};
 
@@ -39,6 +41,8 @@ pub struct Habits {
     pub written: u64,
     /// Whether it fails without io_uring, and so is allowed that.
     pub needs_io_uring: bool,
+    /// How long it takes.
+    pub elapsed: Duration,
 }
 
 /// A run: the facts as they will be stored, and the streams behind them.
@@ -51,6 +55,7 @@ pub struct Ran {
     /// Which write confinement stopped, in words.
     pub blocked_write: Option<String>,
     pub trace: Trace,
+    pub is_from_snapshot: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -60,11 +65,13 @@ impl<'a> Runner<'a> {
         is_reader: bool,
         limits: Limits,
         habits: &Habits,
+        may_snapshot: bool,
     ) -> Result<Self> {
         let bounds = Bounds { limits, confine: audit.spec.tuning.confine };
         let is_traced = audit.spec.traced && is_reader;
         let mut conditions = if is_traced { Conditions::TRACED } else { audit.method.rules.conditions() };
         conditions.io_uring = habits.needs_io_uring;
+        conditions.snapshot_from = may_snapshot.then(|| least_start_up(habits.elapsed));
         let mut executor = program.start(bounds, conditions, audit.stop.clone())?;
         executor.read_output_from(habits.output_files.clone());
         Ok(Self { audit, executor, is_reader, habits: habits.clone(), scratch: scratch_parent()? })
@@ -82,12 +89,12 @@ impl<'a> Runner<'a> {
 
     pub fn run(&mut self, subject: &Subject) -> Result<Ran> {
         self.executor.stage(subject)?;
-        self.run_staged()
+        self.run_staged(subject)
     }
 
-    pub fn run_staged(&mut self) -> Result<Ran> {
+    pub fn run_staged(&mut self, subject: &Subject) -> Result<Ran> {
         let audit = self.audit;
-        let execution = self.executor.run_staged(&audit.spec.opens.0)?;
+        let execution = self.executor.run_staged(subject)?;
         if let Some(why) = execution.unreadable {
             return Err(CampaignError::Usage(why));
         }
@@ -120,8 +127,9 @@ impl<'a> Runner<'a> {
             output_files: self.habits.output_files.clone(),
             written: execution.trace.written,
             needs_io_uring: self.habits.needs_io_uring,
+            elapsed: answer.elapsed,
         };
-        Ok(Ran { run, answer, habits, blocked_write, trace: execution.trace })
+        Ok(Ran { run, answer, habits, blocked_write, trace: execution.trace, is_from_snapshot: execution.is_from_snapshot })
     }
 
     /// Copies a run's streams, which the next run would overwrite.

@@ -2,7 +2,6 @@
 
 mod child;
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::net::UnixStream;
@@ -188,7 +187,7 @@ impl Executor for FunctionExecutor<'_> {
 
     fn execute(&mut self, subject: &Subject) -> Result<Execution, JudgeError> {
         self.stage(subject)?;
-        self.run_staged(subject.opens)
+        self.run_staged(subject)
     }
 
     fn refresh(&mut self, runs: Refresh) {
@@ -211,7 +210,7 @@ impl LocalExecutor for FunctionExecutor<'_> {
         self.files.input.try_clone()
     }
 
-    fn run_staged(&mut self, _: &OsStr) -> Result<Execution, JudgeError> {
+    fn run_staged(&mut self, _: &Subject) -> Result<Execution, JudgeError> {
         self.ask().map_err(failure)
     }
 }

@@ -1,6 +1,7 @@
 //! Runs a command or a warm worker, through a supervisor process of its own.
 
 mod collect;
+mod snapshot;
 mod supervisor;
 
 use std::ffi::{OsStr, OsString};
@@ -9,6 +10,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
 use scathe_evidence::v2::FailingCall;
@@ -16,6 +18,7 @@ use scathe_evidence::v2::durability::FailingStep;
 use scathe_evidence::{Limits, Text};
 use scathe_text::Escaped;
 
+pub use self::snapshot::SnapshotExecutor;
 use self::supervisor::Supervisor;
 use crate::error::JudgeError;
 use crate::execution::Execution;
@@ -38,6 +41,8 @@ pub struct ProcessExecutor {
     output_files: Vec<OsString>,
     stage: Stage,
     traced: bool,
+    /// How long the next run may take, if it is to be shown another time.
+    shifted_for: Option<Duration>,
     /// The call that is to fail in the next run.
     failing: Option<(FailingCall, Text)>,
     // Before `scratch`, so that the processes are gone when the folder is removed.
@@ -83,6 +88,7 @@ impl ProcessExecutor {
             output_files: Vec::new(),
             stage: Stage::default(),
             traced: conditions.traced,
+            shifted_for: None,
             failing: None,
             supervisor,
             scratch,
@@ -110,19 +116,28 @@ impl ProcessExecutor {
         Recorded::open(self.scratch.root()).map_err(JudgeError::in_scratch(self.scratch.root()))
     }
 
-    fn run(&mut self, opens: &OsStr) -> Result<Execution, JudgeError> {
+    pub(crate) fn run(&mut self, opens: &OsStr) -> Result<Execution, JudgeError> {
         check_name(opens)?;
         let order = self.order(opens);
-        let in_scratch = JudgeError::in_scratch(self.scratch.root());
+        let reply = self.ask(&order)?;
+        self.read_reply(reply)
+    }
+
+    fn ask(&mut self, order: &Order) -> Result<Reply, JudgeError> {
         if let Some(folder) = self.program.out_folder() {
-            fs::create_dir(self.scratch.work().join(folder)).map_err(&in_scratch)?;
+            fs::create_dir(self.scratch.work().join(folder)).map_err(JudgeError::in_scratch(self.scratch.root()))?;
         }
-        let reply = self.supervisor.ask(&order, &self.scratch)?;
-        if let (Reply::Ran(ran), Some(folder)) = (&reply, &mut self.stage.folder) {
-            folder.note_run(ran.writes.all_touched(), self.program.capabilities.keeps_state);
+        let reply = self.supervisor.ask(order, &self.scratch)?;
+        if let Some(folder) = &mut self.stage.folder {
+            let touched = if let Reply::Ran(ran) = &reply { ran.writes.all_touched() } else { None };
+            folder.note_run(touched, self.program.capabilities.keeps_state);
         }
         // After every run, so that no row is ever recorded from another reader than the plan's.
         self.program.check_unchanged()?;
+        Ok(reply)
+    }
+
+    fn read_reply(&self, reply: Reply) -> Result<Execution, JudgeError> {
         match reply {
             Reply::Ran(ran)
                 if self.program.unstarted_exit.is_some_and(|code| ran.ending.exit == Some(code)) =>
@@ -132,9 +147,10 @@ impl ProcessExecutor {
             Reply::Ran(Ran { untraceable: Some(why), .. }) => Err(JudgeError::Start(why)),
             Reply::Ran(ran) => {
                 self.check_room(&ran)?;
-                self.collect(ran).map_err(in_scratch)
+                self.collect(ran).map_err(JudgeError::in_scratch(self.scratch.root()))
             }
             Reply::NotStarted { why, stderr_bytes } => Err(self.not_started(&why, stderr_bytes)),
+            Reply::NoSnapshot(why) => Err(self.not_started(&why, 0)),
         }
     }
 
@@ -149,8 +165,11 @@ impl ProcessExecutor {
         } else {
             Output::Stdout
         };
-        let inputs = self.stage.paths().into_iter().map(Text::from).collect();
-        Tracing { failing: self.failing.clone(), output, inputs }
+        Tracing { failing: self.failing.clone(), output, inputs: self.inputs() }
+    }
+
+    fn inputs(&self) -> Vec<Text> {
+        self.stage.paths().into_iter().map(Text::from).collect()
     }
 
     fn order(&mut self, opens: &OsStr) -> Order {
@@ -171,7 +190,7 @@ impl Executor for ProcessExecutor {
 
     fn execute(&mut self, subject: &Subject) -> Result<Execution, JudgeError> {
         self.stage(subject)?;
-        self.run_staged(subject.opens)
+        self.run_staged(subject)
     }
 
     fn refresh(&mut self, runs: Refresh) {
@@ -191,11 +210,18 @@ impl LocalExecutor for ProcessExecutor {
         self.stage.file(&self.scratch, path)
     }
 
-    fn run_staged(&mut self, opens: &OsStr) -> Result<Execution, JudgeError> {
+    fn run_staged(&mut self, subject: &Subject) -> Result<Execution, JudgeError> {
         if self.traced {
             self.supervisor.tell(&Order::Trace(self.tracing()));
         }
-        self.run(opens)
+        if let Some(within) = self.shifted_for.take() {
+            self.supervisor.tell(&Order::ShiftClock { within });
+        }
+        self.run(subject.opens)
+    }
+
+    fn shift_clock(&mut self, within: Option<Duration>) {
+        self.shifted_for = within;
     }
 
     fn is_confined(&self) -> bool {

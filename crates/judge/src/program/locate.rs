@@ -124,6 +124,7 @@ impl Program {
             out,
             changes,
             locked,
+            told_fresh: std::sync::Arc::new(std::sync::Once::new()),
         };
         if let Some((importer, function)) = function {
             program.run_in_worker(reader, importer, &folder, function.into());

@@ -10,7 +10,7 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::sync::atomic::AtomicBool;
 
 use scathe_evidence::Text;
@@ -18,7 +18,7 @@ use scathe_text::Escaped;
 
 use crate::error::JudgeError;
 use crate::executor::{Bounds, Capabilities, Conditions, Executable, LocalExecutor};
-use crate::process::ProcessExecutor;
+use crate::process::{ProcessExecutor, SnapshotExecutor};
 use crate::stamp::Stamp;
 
 pub use describe::describe;
@@ -47,6 +47,8 @@ pub struct Program {
     out: Option<(OsString, bool)>,
     changes: Vec<String>,
     locked: Vec<Locked>,
+    /// Many threads may learn that it cannot be snapshotted, and one says so.
+    pub(crate) told_fresh: Arc<Once>,
 }
 
 /// A file of the reader's, as it was when the reader was found.
@@ -120,7 +122,11 @@ impl Executable for Program {
         conditions: Conditions,
         stop: Arc<AtomicBool>,
     ) -> Result<Box<dyn LocalExecutor + '_>, JudgeError> {
-        Ok(Box::new(ProcessExecutor::start(self, bounds, conditions, stop)?))
+        let executor = ProcessExecutor::start(self, bounds, conditions, stop)?;
+        Ok(match conditions.snapshot_from.filter(|_| !self.capabilities.keeps_state) {
+            Some(least_start_up) => Box::new(SnapshotExecutor::new(executor, least_start_up)),
+            None => Box::new(executor),
+        })
     }
 }
 

@@ -35,7 +35,7 @@ pub struct Target {
 
 /// Where a call has a path: the argument with the folder that it is relative to, and the argument with the text.
 #[derive(Clone, Copy)]
-struct PathAt {
+pub struct PathAt {
     folder: Option<usize>,
     text: usize,
 }
@@ -50,11 +50,11 @@ enum Shape {
     Two(PathAt, Change, PathAt, Change),
 }
 
-const fn plain(text: usize) -> PathAt {
+pub const fn plain(text: usize) -> PathAt {
     PathAt { folder: None, text }
 }
 
-const fn at(folder: usize) -> PathAt {
+pub const fn at(folder: usize) -> PathAt {
     PathAt { folder: Some(folder), text: folder + 1 }
 }
 
@@ -178,7 +178,7 @@ fn paths(call: &Call) -> io::Result<Vec<(PathAt, Change)>> {
 }
 
 /// The caller's path, as this process must spell it.
-fn reach(call: &Call, path: PathAt) -> io::Result<PathBuf> {
+pub fn reach(call: &Call, path: PathAt) -> io::Result<PathBuf> {
     let process = Path::new("/proc").join(call.thread.to_string());
     let text = PathBuf::from(call.text(path.text)?);
     for (own, theirs) in [

@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Seek};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::Errno;
@@ -18,6 +19,16 @@ use crate::wire::{Captured, Setup};
 /// A larger pipe means fewer wake-ups, but a user's pipes may hold only 64 MiB in all. So only a busy one grows.
 const PIPE_BYTES: usize = 128 << 10;
 const BUSY_PIPE_BYTES: usize = 512 << 10;
+
+/// More than this is not printed again for each case.
+const MOST_REPLAYED_BYTES: u64 = 1 << 20;
+
+/// What a reader has printed so far, on stdout and on stderr.
+pub struct Printed {
+    bytes: [Vec<u8>; 2],
+    /// Which of their pipes it holds.
+    pipes: [u64; 2],
+}
 
 /// Both streams.
 pub struct Streams {
@@ -33,6 +44,7 @@ pub struct Stream {
     wants_pipe: bool,
     /// None where the reader gets the file itself, and once the limit was passed.
     pipe: Option<Pipe>,
+    pipes_closed: u64,
     /// Whether a case has come near to filling the pipe.
     is_busy: bool,
     captured: Captured,
@@ -55,6 +67,33 @@ impl Streams {
         self.stderr.clear()
     }
 
+    /// Forgets what waits in the pipes.
+    pub fn discard(&mut self) {
+        self.stdout.close_pipe();
+        self.stderr.close_pipe();
+    }
+
+    pub fn printed(&mut self, setup: &Setup) -> io::Result<Printed> {
+        let scratch = setup.scratch.as_path();
+        let bytes = [self.stdout.printed(&scratch.join(STDOUT))?, self.stderr.printed(&scratch.join(STDERR))?];
+        Ok(Printed { bytes, pipes: self.pipes() })
+    }
+
+    /// Whether the pipes are still those that this was printed to.
+    pub fn are(&self, printed: &Printed) -> bool {
+        self.pipes() == printed.pipes
+    }
+
+    /// Begins a case with what was printed before it.
+    pub fn replay(&mut self, printed: &Printed) -> io::Result<()> {
+        self.stdout.append(&printed.bytes[0])?;
+        self.stderr.append(&printed.bytes[1])
+    }
+
+    fn pipes(&self) -> [u64; 2] {
+        [self.stdout.pipes_closed, self.stderr.pipes_closed]
+    }
+
     /// Whether either went past the limit.
     pub fn overflowed(&self) -> bool {
         self.stdout.captured.overflowed || self.stderr.captured.overflowed
@@ -68,6 +107,7 @@ impl Stream {
             limit: setup.limits.file_bytes,
             wants_pipe: setup.pipes,
             pipe: None,
+            pipes_closed: 0,
             is_busy: false,
             captured: Captured::default(),
         })
@@ -134,7 +174,22 @@ impl Stream {
     /// Closes the pipe, so that the reader's writes fail.
     fn overflow(&mut self) {
         self.captured.overflowed = true;
+        self.close_pipe();
+    }
+
+    fn close_pipe(&mut self) {
         self.pipe = None;
+        self.pipes_closed += 1;
+    }
+
+    fn printed(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        let captured = self.finish()?;
+        if captured.overflowed || captured.bytes > MOST_REPLAYED_BYTES {
+            return Err(io::Error::other("it prints too much first"));
+        }
+        let mut bytes = vec![0; captured.bytes as usize];
+        File::open(path)?.read_exact_at(&mut bytes, 0)?;
+        Ok(bytes)
     }
 
     /// Stores bytes up to the limit.

@@ -1,10 +1,12 @@
 //! The processes below this one: their memory, and their end.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait, waitpid};
 
 /// Kills and reaps every descendant. Only direct children are signalled, because an unreaped child's id
 /// cannot pass to a stranger. Their own children fall to this process, the subreaper, and go in the next round.
@@ -23,6 +25,52 @@ pub fn end_all() {
             // What is left took another user's rights, and waiting for it could take for ever.
             return;
         }
+    }
+}
+
+/// A child that outlives the cases: the snapshot.
+pub struct Spared {
+    id: Pid,
+    /// The list of children of each of our threads. Opening them takes a tenth of a small case.
+    lists: Vec<File>,
+}
+
+impl Spared {
+    pub fn new(id: Pid) -> io::Result<Self> {
+        let threads = fs::read_dir("/proc/self/task")?;
+        let lists = threads.map(|thread| File::open(thread?.path().join("children")));
+        Ok(Self { id, lists: lists.collect::<io::Result<_>>()? })
+    }
+
+    /// As [`end_all`], for all the others.
+    pub fn end_others(&self) {
+        while !self.is_alone() {
+            let mut killed = self.others();
+            killed.retain(|&child| kill_process(child, Signal::KILL).is_ok());
+            if killed.is_empty() {
+                return;
+            }
+            killed.into_iter().for_each(|child| _ = waitpid(Some(child), WaitOptions::empty()));
+        }
+    }
+
+    /// As [`resident_bytes`], for all the others. Counting a fork's share alone would leave out half of what it
+    /// still shares with the snapshot.
+    pub fn resident_bytes_of_others(&self, limit: u64) -> u64 {
+        let at_most = resident_bytes(self.others(), u64::MAX);
+        if at_most <= limit { at_most } else { at_most.min(resident_bytes(children(), limit)) }
+    }
+
+    fn others(&self) -> Vec<Pid> {
+        children().into_iter().filter(|&child| child != self.id).collect()
+    }
+
+    fn is_alone(&self) -> bool {
+        self.lists.iter().all(|list| {
+            let mut text = [0; 32];
+            let is_own = |id: &u64| *id == self.id.as_raw_pid() as u64;
+            list.read_at(&mut text, 0).is_ok_and(|len| numbers(&String::from_utf8_lossy(&text[..len])).iter().all(is_own))
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 //! It exists for three reasons. It adopts the reader's orphans, and since it runs one case at a time it knows
 //! that all its descendants belong to that case. It outlives a `kill -9` of scathe long enough to clean up.
 //! And it takes the limits and the confinement on itself once, so that each reader inherits them at no cost.
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some parts serve only `ptrace`"))]
 
 mod calls;
 mod capture;
@@ -10,6 +11,8 @@ mod confine;
 mod descendants;
 mod entry;
 mod listen;
+#[cfg_attr(not(target_arch = "x86_64"), path = "ptrace/elsewhere.rs")]
+mod ptrace;
 mod seccomp;
 mod signals;
 mod spawn;
@@ -28,6 +31,7 @@ use crate::scratch;
 use crate::wire::{self, Failure, Order, Ready, Reply, Setup};
 use capture::Streams;
 use listen::Observer;
+use ptrace::{ShiftedClock, Snapshots};
 use signals::Signals;
 use spawn::Spawner;
 use watch::Watch;
@@ -67,8 +71,7 @@ fn supervise_until_closed() -> io::Result<()> {
 
 fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Result<()> {
     let mut replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    let mut launcher =
-        Launcher { setup, spawner: Spawner::new(&setup.executable)?, nothing: File::open("/dev/null")? };
+    let mut launcher = Launcher::new(setup)?;
     let streams = Streams::open(setup)?;
     let mut watch =
         Watch::new(orders.get_ref().try_clone()?, signals, streams, Observer::new(setup)?, setup.limits);
@@ -79,10 +82,12 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
         confined: confinement.as_ref().is_some_and(|confinement| confinement.is_whole),
         untraceable: watch.observer.start(setup, confinement).err(),
     };
+    launcher.is_confined = ready.confined;
     wire::send(&mut replies, &Ok::<_, Failure>(ready))?;
 
     let mut worker: Option<Worker> = None;
     let mut worker_arguments = Vec::new();
+    let mut snapshots = Snapshots::default();
     loop {
         let order = wire::receive(&mut orders)?;
         watch.streams.clear()?;
@@ -95,6 +100,13 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
                 watch.observer.with_tracer(|tracer| tracer.begin_record(recording)).unwrap_or(Ok(()))?;
                 continue;
             }
+            Order::ShiftClock { within } => {
+                worker.take().map_or(Ok(()), |worker| worker.end(&watch))?;
+                watch.clock = ShiftedClock::new(within);
+                launcher.spawner.traces_next = watch.clock.is_some();
+                continue;
+            }
+            Order::Fork(order) => snapshots.run(&order, &mut launcher, &mut watch)?,
             Order::Run { arguments, stdin } => launcher.run(&arguments, stdin.as_ref(), &mut watch)?,
             Order::Ask { arguments, path, fresh } => {
                 worker_arguments = arguments.unwrap_or(worker_arguments);
@@ -104,8 +116,13 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
                 Worker::ask(&mut worker, &mut launcher, &worker_arguments, &path, &mut watch)?
             }
         };
+        if watch.clock.is_some() {
+            worker.take().map_or(Ok(()), |worker| worker.end(&watch))?;
+        }
+        let clock = watch.clock.take();
         if let Reply::Ran(ran) = &mut reply {
             watch.observer.end_trace(ran);
+            ran.trace.saw_other_time = clock.is_some_and(|clock| clock.saw_everything());
         }
         wire::send(&mut replies, &Ok::<_, Failure>(reply))?;
     }
@@ -116,9 +133,21 @@ struct Launcher<'a> {
     setup: &'a Setup,
     spawner: Spawner,
     nothing: File,
+    is_confined: bool,
 }
 
-impl Launcher<'_> {
+impl<'a> Launcher<'a> {
+    fn new(setup: &'a Setup) -> io::Result<Self> {
+        let spawner = Spawner::new(&setup.executable)?;
+        Ok(Self { setup, spawner, nothing: File::open("/dev/null")?, is_confined: false })
+    }
+
+    fn spawn_traced(&mut self, arguments: &[Text], watch: &Watch) -> io::Result<Leader> {
+        self.spawner.traces_next = true;
+        let streams = [self.nothing.as_fd(), watch.streams.stdout.input(), watch.streams.stderr.input()];
+        self.spawner.spawn(arguments, streams)
+    }
+
     fn run(&mut self, arguments: &[Text], stdin: Option<&Text>, watch: &mut Watch) -> io::Result<Reply> {
         let stdin = stdin.map(|path| File::open(path.as_path())).transpose()?;
         let stdin = stdin.as_ref().unwrap_or(&self.nothing).as_fd();

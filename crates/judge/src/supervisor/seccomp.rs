@@ -15,9 +15,10 @@ use libc::{
     sock_filter,
 };
 use rustix::io::Errno;
+use rustix::process::Pid;
 
 /// The kernel's `AUDIT_ARCH_*` for this processor.
-const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
+pub const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
     Some(0xC000_003E)
 } else if cfg!(all(target_arch = "aarch64", target_endian = "little")) {
     Some(0xC000_00B7)
@@ -128,6 +129,11 @@ impl Listener {
 }
 
 impl Call {
+    /// The call of a thread that ptrace has stopped. It needs no answer.
+    pub fn stopped(thread: Pid, number: c_long, arguments: [u64; 6]) -> Self {
+        Self { id: 0, thread: thread.as_raw_pid() as u32, number, arguments }
+    }
+
     /// Reads the caller's memory, as far as it is mapped.
     pub fn read(&self, address: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let ours = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };

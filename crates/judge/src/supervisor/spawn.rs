@@ -11,11 +11,11 @@ use std::ptr::{null, null_mut};
 
 use rustix::io::retry_on_intr;
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, kill_process_group, waitid, waitpid,
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, WaitStatus, kill_process, kill_process_group, wait, waitid, waitpid,
 };
 use scathe_evidence::{Ending, Text};
 
-use super::{descendants, signals};
+use super::signals;
 
 /// Far more than the few calls before exec need, even where the dynamic linker binds them lazily.
 const STACK_BYTES: usize = 128 << 10;
@@ -25,6 +25,8 @@ pub struct Spawner {
     executable: CString,
     /// In units that are aligned as a stack must be.
     stack: Vec<u128>,
+    /// Whether the next process is traced by this thread. It then stops as soon as its program is loaded.
+    pub traces_next: bool,
 }
 
 /// A child that leads a process group, and that has not been reaped.
@@ -36,6 +38,7 @@ struct Launch<'a> {
     arguments: Vec<*const c_char>,
     streams: [RawFd; 3],
     mask: libc::sigset_t,
+    is_traced: bool,
     /// Where the child leaves `errno` if it fails.
     error: c_int,
 }
@@ -43,7 +46,7 @@ struct Launch<'a> {
 impl Spawner {
     pub fn new(executable: &Text) -> io::Result<Self> {
         let stack = vec![0; STACK_BYTES / size_of::<u128>()];
-        Ok(Self { executable: CString::new(executable.as_bytes())?, stack })
+        Ok(Self { executable: CString::new(executable.as_bytes())?, stack, traces_next: false })
     }
 
     /// `arguments` begin with the program's name. `streams` become its stdin, stdout and stderr, and none of
@@ -56,6 +59,7 @@ impl Spawner {
             arguments: arguments.iter().map(|argument| argument.as_ptr()).chain([null()]).collect(),
             streams: streams.map(|stream| stream.as_raw_fd()),
             mask: signals::set_of(&[]),
+            is_traced: std::mem::take(&mut self.traces_next),
             error: 0,
         };
         let top = self.stack.as_mut_ptr_range().end;
@@ -66,7 +70,7 @@ impl Spawner {
         let leader = Pid::from_raw(id.max(0)).map(Leader).ok_or_else(io::Error::last_os_error)?;
         match launch.error {
             0 => Ok(leader),
-            error => leader.end().and(Err(io::Error::from_raw_os_error(error))),
+            error => leader.end_group().and(Err(io::Error::from_raw_os_error(error))),
         }
     }
 }
@@ -77,7 +81,8 @@ extern "C" fn exec(launch: *mut c_void) -> c_int {
     unsafe {
         let launch = &mut *launch.cast::<Launch>();
         let connected = (0..).zip(launch.streams).all(|(number, stream)| libc::dup2(stream, number) != -1);
-        if connected && libc::setpgid(0, 0) == 0 {
+        let is_ready = connected && libc::setpgid(0, 0) == 0;
+        if is_ready && (!launch.is_traced || libc::ptrace(libc::PTRACE_TRACEME, 0, 0_u64, 0_u64) == 0) {
             libc::sigprocmask(libc::SIG_SETMASK, &launch.mask, null_mut());
             libc::execv(launch.executable.as_ptr(), launch.arguments.as_ptr());
         }
@@ -92,26 +97,42 @@ impl Leader {
         Self(id)
     }
 
+    pub fn id(&self) -> Pid {
+        self.0
+    }
+
     /// Leaves it unreaped, so that its id still names its group and no other.
     pub fn has_exited(&self) -> io::Result<bool> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         Ok(waitid(WaitId::Pid(self.0), options)?.is_some())
     }
 
-    /// Kills its group, and whatever escaped from that. Only the supervisor may, whose children are all the reader's.
-    pub fn end(self) -> io::Result<Ending> {
-        let ending = self.end_group()?;
-        descendants::end_all();
-        Ok(ending)
-    }
-
     /// Kills its group, and reaps it.
     pub fn end_group(self) -> io::Result<Ending> {
+        self.kill_group();
+        let reaped = retry_on_intr(|| waitpid(Some(self.0), WaitOptions::empty()))?;
+        let (_, status) = reaped.ok_or(io::ErrorKind::NotFound)?;
+        Ok(ending(status))
+    }
+
+    /// Kills a group whose threads are all traced. The leader's end shows only once the tracer has reaped those.
+    pub fn end_traced_group(self) -> io::Result<Ending> {
+        self.kill_group();
+        loop {
+            let (id, status) = retry_on_intr(|| wait(WaitOptions::empty()))?.ok_or(io::ErrorKind::NotFound)?;
+            if id == self.0 && !status.stopped() {
+                return Ok(ending(status));
+            }
+        }
+    }
+
+    fn kill_group(&self) {
         // The group may be empty already, and the leader may have moved to another.
         let _ = kill_process_group(self.0, Signal::KILL);
         let _ = kill_process(self.0, Signal::KILL);
-        let reaped = retry_on_intr(|| waitpid(Some(self.0), WaitOptions::empty()))?;
-        let (_, status) = reaped.ok_or(io::ErrorKind::NotFound)?;
-        Ok(Ending { exit: status.exit_status(), signal: status.terminating_signal(), timed_out: false })
     }
+}
+
+fn ending(status: WaitStatus) -> Ending {
+    Ending { exit: status.exit_status(), signal: status.terminating_signal(), timed_out: false }
 }

@@ -11,8 +11,9 @@ use rustix::io::Errno;
 use scathe_evidence::{Ending, Limits, Memory};
 
 use super::capture::Streams;
-use super::descendants;
+use super::descendants::{self, Spared};
 use super::listen::Observer;
+use super::ptrace::ShiftedClock;
 use super::signals::Signals;
 use super::spawn::Leader;
 use crate::wire::{Ran, Remarks};
@@ -47,6 +48,9 @@ pub struct Watch {
     signals: Signals,
     pub streams: Streams,
     pub observer: Observer,
+    pub spared: Option<Spared>,
+    /// The tracer of a run that is shown another time.
+    pub clock: Option<ShiftedClock>,
     grace: Duration,
     limits: Limits,
     started: Instant,
@@ -64,6 +68,8 @@ impl Watch {
             signals,
             streams,
             observer,
+            spared: None,
+            clock: None,
             grace: FIRST_GRACE,
             limits,
             started,
@@ -76,14 +82,19 @@ impl Watch {
 
     /// Starts the watchdog for a case.
     pub fn restart(&mut self) {
-        self.restart_with(Duration::from_millis(self.limits.timeout_ms));
+        self.restart_after(Duration::ZERO);
+    }
+
+    /// The same for a case that has already had some of its time.
+    pub fn restart_after(&mut self, spent: Duration) {
+        self.restart_with(Duration::from_millis(self.limits.timeout_ms).saturating_sub(spent));
     }
 
     pub fn restart_with(&mut self, timeout: Duration) {
         self.started = Instant::now();
         self.sampled = self.started;
         self.turned = self.started;
-        self.timeout = timeout;
+        self.timeout = self.clock.as_ref().map_or(timeout, |clock| clock.time_left().min(timeout));
         self.peak_memory = 0;
     }
 
@@ -114,17 +125,25 @@ impl Watch {
             if abandoned || self.signals.terminated {
                 return Err(io::ErrorKind::Interrupted.into());
             }
+            let has_exited = match &mut self.clock {
+                Some(clock) => clock.serve(leader)?,
+                None => !readable && leader.has_exited()?,
+            };
             // Before the pipe, so that a worker that never stops printing still meets its limits.
             if self.is_over_memory() {
                 return Ok(Event::OverMemory);
             } else if readable && !left.is_zero() {
                 return Ok(Event::Readable);
-            } else if leader.has_exited()? {
+            } else if has_exited {
                 return Ok(Event::Exited);
             } else if left.is_zero() {
                 return Ok(Event::TimedOut);
             }
         }
+    }
+
+    pub fn is_out_of_time(&mut self) -> bool {
+        self.time_left().is_zero()
     }
 
     fn time_left(&mut self) -> Duration {
@@ -140,8 +159,11 @@ impl Watch {
     fn is_over_memory(&mut self) -> bool {
         let Memory::Resident(most) = self.limits.memory else { return false };
         if self.sampled.elapsed() >= SAMPLE_MEMORY_EVERY {
-            self.peak_memory =
-                self.peak_memory.max(descendants::resident_bytes(descendants::children(), most));
+            let in_use = match &self.spared {
+                Some(spared) => spared.resident_bytes_of_others(most),
+                None => descendants::resident_bytes(descendants::children(), most),
+            };
+            self.peak_memory = self.peak_memory.max(in_use);
             self.sampled = Instant::now();
         }
         self.peak_memory > most
@@ -164,9 +186,17 @@ impl Watch {
 
     /// Ends a process with all that it started, and removes what they left outside the scratch folder.
     pub fn end(&self, leader: Leader) -> io::Result<Ending> {
-        let ending = leader.end()?;
+        let ending = if self.clock.is_some() { leader.end_traced_group() } else { leader.end_group() }?;
+        self.spared.as_ref().map_or_else(descendants::end_all, Spared::end_others);
         self.observer.clean_up();
         Ok(ending)
+    }
+
+    /// Ends every process, and the snapshot too.
+    pub fn end_all(&mut self) {
+        self.spared = None;
+        descendants::end_all();
+        self.observer.clean_up();
     }
 
     /// Ends all that is left of a case, and reports its facts.
@@ -192,8 +222,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        descendants::end_all();
-        self.observer.clean_up();
+        self.end_all();
     }
 }
 

@@ -23,6 +23,10 @@ pub struct Args {
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
 
+    /// Start a fresh process for each case of an audit. The folder keeps this for later runs
+    #[arg(long)]
+    no_snapshot: bool,
+
     #[command(flatten)]
     run: RunOptions,
 
@@ -68,6 +72,9 @@ impl ClusterArgs {
 pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
     let job = Job::of(&folder)?;
+    if args.no_snapshot {
+        scathe_campaign::audit::forbid_snapshots(&folder)?;
+    }
     let max_running = args.cluster.max_running.and_then(NonZeroU32::new);
     if let Some(request) = args.cluster.request(args.run.jobs) {
         return match run_on_cluster(&folder, &request, max_running)? {

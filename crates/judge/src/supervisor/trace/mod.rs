@@ -15,8 +15,8 @@ use std::path::PathBuf;
 
 use rustix::io::Errno;
 
-pub use self::caller::check_allowed;
-use self::caller::{Callers, FileId};
+use self::caller::Callers;
+pub use self::caller::{FileId, check_allowed};
 use self::decode::Request;
 pub use self::decode::watched;
 use self::inject::Injector;

@@ -46,6 +46,10 @@ pub struct Args {
     /// Exit 0 if all findings are the format's fault. The verdict stays FAIL
     #[arg(long)]
     pub allow_format_limits: bool,
+
+    /// Start a fresh process for each case, and not a fork of one that has already started up
+    #[arg(long)]
+    pub no_snapshot: bool,
 }
 
 #[derive(clap::Args)]

@@ -31,6 +31,10 @@ pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
                 name.quoted()
             ));
         }
-        Ok(prepared.freeze()?)
+        let folder = prepared.freeze()?;
+        if args.no_snapshot {
+            scathe_campaign::audit::forbid_snapshots(&folder)?;
+        }
+        Ok(folder)
     })
 }
