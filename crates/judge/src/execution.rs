@@ -85,7 +85,14 @@ impl Execution {
         let stderr = searched_stderr(&answer.stderr)?;
         answer.add_notes(&stderr);
         let obstacles = obstacles_in(&answer, &stderr, watch_denials);
-        Ok(Self { answer, obstacles, returned_none: false, unreadable: None, trace: Trace::default(), is_from_snapshot: false })
+        Ok(Self {
+            answer,
+            obstacles,
+            returned_none: false,
+            unreadable: None,
+            trace: Trace::default(),
+            is_from_snapshot: false,
+        })
     }
 
     /// The gravest obstacle beyond the `usual` ones, which the program got past with an undamaged file.

@@ -180,7 +180,8 @@ pub struct Conditions {
 
 impl Conditions {
     /// What a process gets today.
-    pub const CURRENT: Self = Self { pipes: true, plain_locale: true, traced: false, io_uring: false, snapshot_from: None };
+    pub const CURRENT: Self =
+        Self { pipes: true, plain_locale: true, traced: false, io_uring: false, snapshot_from: None };
     /// What it got under format version 1, and so what such a plan's baseline was made under.
     pub const VERSION_1: Self = Self { pipes: false, plain_locale: false, ..Self::CURRENT };
     /// What a traced process gets. Its stdout is a file, since only a file can find the disk full.

@@ -95,7 +95,10 @@ pub enum Output {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Ran(Ran),
-    NotStarted { why: String, stderr_bytes: u64 },
+    NotStarted {
+        why: String,
+        stderr_bytes: u64,
+    },
     /// The case has no answer, and needs a fresh process for this reason.
     NoSnapshot(String),
 }

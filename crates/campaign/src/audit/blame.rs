@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use scathe_damage::Slice;
+use scathe_damage::{Slice, Source};
 use scathe_evidence::v2::audit::{Blame, Case, Cause, Observation, Run};
-use scathe_evidence::v2::{Entry, FailingCall};
+use scathe_evidence::v2::{Entry, FailingCall, Tree};
 use scathe_evidence::{At, Note};
 use scathe_formats::map::{self, Survey};
 
 use super::edits::load;
+use super::folder::lists_checksums;
 use super::frozen::Audit;
 use super::outcome::succeeded;
 use crate::error::Result;
@@ -28,11 +29,11 @@ pub struct Surveys {
 
 impl Audit<'_> {
     /// The cause of a silent error. The row has all else.
-    pub fn cause(&self, case: &Case, row: &Observation) -> Result<Option<Cause>> {
+    pub fn cause(&self, case: &Case, damaged: &dyn Source, row: &Observation) -> Result<Option<Cause>> {
         if let Some(call) = case.call() {
             return Ok(Some(cause_of_call(call)));
         }
-        let mapped = self.mapped_cause(case, row)?;
+        let mapped = self.mapped_cause(case, damaged, row)?;
         if mapped.as_ref().is_some_and(|cause| cause.blame == Some(Blame::Reader)) {
             return Ok(mapped);
         }
@@ -49,7 +50,7 @@ impl Audit<'_> {
         Ok(refusing.or(mapped))
     }
 
-    fn mapped_cause(&self, case: &Case, row: &Observation) -> Result<Option<Cause>> {
+    fn mapped_cause(&self, case: &Case, damaged: &dyn Source, row: &Observation) -> Result<Option<Cause>> {
         let ([step], None, Some(file)) =
             (&case.steps[..], &case.event, self.regions.span(case.file.as_ref()))
         else {
@@ -59,14 +60,21 @@ impl Audit<'_> {
         if self.spec.has_older && step.damage.starts_with("stale-") {
             return Ok(None);
         }
-        let survey = self.survey(file)?;
+        let survey = self.survey(file.clone())?;
         let edits: Vec<_> = step.edits.iter().map(load).collect();
         let (found, is_sure) = match survey.cause(&edits) {
             Some(found) => (found, true),
             // Only a decoder can tell whether a changed stream is still a valid one.
             None => match survey.cause_if_decodable(&edits) {
                 Some(found) => {
-                    (found, !row.against.is_empty() && row.against.iter().all(|run| succeeded(run, &[])))
+                    let others_accept =
+                        !row.against.is_empty() && row.against.iter().all(|run| succeeded(run, &[]));
+                    let original = Slice { source: &*self.files.target, range: file };
+                    (
+                        found,
+                        others_accept
+                            || survey.stays_valid(&original, damaged, &edits).at(self.folder.path())?,
+                    )
                 }
                 None => return Ok(None),
             },
@@ -82,10 +90,13 @@ impl Audit<'_> {
 
     /// A map knows one file. A sidecar, or a file of a kind that no map explains, may vouch for that file.
     fn has_strangers(&self) -> bool {
-        let is_stranger = |entry: &Entry| entry.format == "unknown" && entry.bytes() > 0;
+        let is_stranger = |tree: &Tree, entry: &Entry| match &*entry.format {
+            Entry::BOOKKEEPING => lists_checksums(tree, entry, &*self.files.target).unwrap_or(true),
+            format => format == "unknown" && entry.bytes() > 0,
+        };
         *self.surveys.has_strangers.get_or_init(|| {
             !self.spec.sidecars.is_empty()
-                || self.regions.tree().is_some_and(|tree| tree.files().any(is_stranger))
+                || self.regions.tree().is_some_and(|tree| tree.files().any(|entry| is_stranger(tree, entry)))
         })
     }
 

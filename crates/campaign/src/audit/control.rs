@@ -98,7 +98,8 @@ impl<'a> Runners<'a> {
             Runner::start(audit, program, is_reader, settings.limits, habits, settings.snapshots)
         };
         // These run on findings alone, which are few.
-        let start_other = |program, habits| Runner::start(audit, program, false, settings.limits, habits, false);
+        let start_other =
+            |program, habits| Runner::start(audit, program, false, settings.limits, habits, false);
         let decoder =
             audit.decoder.as_deref().map(|decoder| start(decoder, false, &settings.decoder)).transpose()?;
         let against =
@@ -227,8 +228,7 @@ impl<'a> Runners<'a> {
         }
         require_success(audit, "reader", &probed.reader, &audit.spec.reading.ok_exits)?;
         probed.decoder.iter().try_for_each(|decoder| require_success(audit, "decoder", decoder, &[]))?;
-        expected
-            .map_or(Ok(()), |expected| require_same(audit, expected, &probed.compared().answer.output))
+        expected.map_or(Ok(()), |expected| require_same(audit, expected, &probed.compared().answer.output))
     }
 }
 
@@ -435,14 +435,10 @@ impl<'a> Controls<'a> {
     }
 
     fn record(&self, probe: Probe, mut probed: Probed) -> Result<Control> {
-        self.runners
-            .reader
-            .in_scratch(probed.runs().try_for_each(Ran::hash))?;
+        self.runners.reader.in_scratch(probed.runs().try_for_each(Ran::hash))?;
         let system = rustix::system::uname();
         // What stood in the way of a control that passed is what the program usually meets.
-        for seen in
-            probed.runs().filter(|_| probe == Probe::Undamaged)
-        {
+        for seen in probed.runs().filter(|_| probe == Probe::Undamaged) {
             seen.run.doubt = None;
         }
         let has_decoder = probed.decoder.is_some() && self.runners.audit.method.rules == Rules::Current;

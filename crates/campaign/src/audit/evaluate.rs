@@ -30,7 +30,9 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
 
     let may_snapshot = snapshots::are_allowed(&audit);
     let explain = || match may_snapshot {
-        true => log::debug!("a snapshot and a fresh process disagreed, so every case runs again in a fresh process"),
+        true => log::debug!(
+            "a snapshot and a fresh process disagreed, so every case runs again in a fresh process"
+        ),
         false => tell_of_state(evaluation),
     };
     run_or_start_again(journal, explain, |journal, unrepeatable| {
@@ -250,7 +252,9 @@ impl CaseRunner<'_> {
     /// Has a fresh process repeat a sample of a snapshot's answers, and each finding that may be shown.
     fn check_fork(&mut self, index: u64, case: &Case, answer: Observed) -> Result<Checked<Observed>> {
         let work = self.work;
-        work.told_snapshot.call_once(|| log::debug!("cases run in forks of a snapshot, taken at the first look at the file"));
+        work.told_snapshot.call_once(|| {
+            log::debug!("cases run in forks of a snapshot, taken at the first look at the file")
+        });
         let is_first = self.forked.replace(index).is_none();
         let exit = answer.row.compared().and_then(|run| run.ending.exit);
         let is_sampled = work.forks.picks((self.group(&answer), exit, answer.row.note_names()));

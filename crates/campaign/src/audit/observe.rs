@@ -106,7 +106,7 @@ impl<'a> Runners<'a> {
             for other in self.against.iter_mut().filter(|_| case.call().is_none()) {
                 row.against.push(other.run(&subject)?.run);
             }
-            row.cause = audit.cause(case, &row)?;
+            row.cause = audit.cause(case, &damaged, &row)?;
         }
         Ok(Observed { row, reader, decoder })
     }

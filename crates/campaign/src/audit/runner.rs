@@ -129,7 +129,14 @@ impl<'a> Runner<'a> {
             needs_io_uring: self.habits.needs_io_uring,
             elapsed: answer.elapsed,
         };
-        Ok(Ran { run, answer, habits, blocked_write, trace: execution.trace, is_from_snapshot: execution.is_from_snapshot })
+        Ok(Ran {
+            run,
+            answer,
+            habits,
+            blocked_write,
+            trace: execution.trace,
+            is_from_snapshot: execution.is_from_snapshot,
+        })
     }
 
     /// Copies a run's streams, which the next run would overwrite.

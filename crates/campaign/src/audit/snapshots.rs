@@ -25,7 +25,9 @@ pub fn forbid_snapshots(folder: &Folder) -> Result<()> {
 
 /// The protocol and version 1 promise a process for each observation.
 pub fn are_allowed(audit: &Audit) -> bool {
-    audit.method.rules == Rules::Current && !audit.reader.capabilities().keeps_state && !audit.folder.has(MARK)
+    audit.method.rules == Rules::Current
+        && !audit.reader.capabilities().keeps_state
+        && !audit.folder.has(MARK)
 }
 
 /// Checking a snapshot costs a few runs, so for a slow reader it must save a tenth of each.

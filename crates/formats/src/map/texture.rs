@@ -107,7 +107,11 @@ fn with_edges(runs: &[Run]) -> Vec<Run> {
 
 /// Whether all but one in eight of the bytes are UTF-8 that can be printed. A cell may start or end within a character.
 fn is_text(bytes: &[u8]) -> bool {
-    let valid = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().bytes());
-    let printable = valid.filter(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace()).count();
-    8 * printable >= 7 * bytes.len()
+    let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+    let mut odd = bytes.iter().filter(is_control).count();
+    // Most cells of dense data are settled by their first few bytes.
+    bytes.utf8_chunks().all(|chunk| {
+        odd += chunk.invalid().len();
+        8 * odd <= bytes.len()
+    })
 }

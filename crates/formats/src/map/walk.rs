@@ -148,6 +148,10 @@ impl<'a> Walk<'a> {
         self.guards.add(guard, range);
     }
 
+    pub fn keep_page(&mut self, page: super::parquet::EncodedPage) {
+        self.guards.add_page(page);
+    }
+
     /// Gives the bytes from `start` to here a guard.
     pub fn guard_from(&mut self, guard: Guard, start: u64) {
         self.guard(guard, start..self.at);

@@ -125,7 +125,8 @@ impl ProcessExecutor {
 
     fn ask(&mut self, order: &Order) -> Result<Reply, JudgeError> {
         if let Some(folder) = self.program.out_folder() {
-            fs::create_dir(self.scratch.work().join(folder)).map_err(JudgeError::in_scratch(self.scratch.root()))?;
+            fs::create_dir(self.scratch.work().join(folder))
+                .map_err(JudgeError::in_scratch(self.scratch.root()))?;
         }
         let reply = self.supervisor.ask(order, &self.scratch)?;
         if let Some(folder) = &mut self.stage.folder {

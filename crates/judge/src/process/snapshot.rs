@@ -42,7 +42,10 @@ impl SnapshotExecutor {
         self.is_given_up = true;
         let program = &self.fresh.program;
         program.told_fresh.call_once(|| {
-            log::debug!("no snapshot of `{}`, so each case gets a fresh process: {why}", program.command_line());
+            log::debug!(
+                "no snapshot of `{}`, so each case gets a fresh process: {why}",
+                program.command_line()
+            );
         });
     }
 

@@ -10,8 +10,8 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Once};
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once};
 
 use scathe_evidence::Text;
 use scathe_text::Escaped;

@@ -75,7 +75,8 @@ impl Streams {
 
     pub fn printed(&mut self, setup: &Setup) -> io::Result<Printed> {
         let scratch = setup.scratch.as_path();
-        let bytes = [self.stdout.printed(&scratch.join(STDOUT))?, self.stderr.printed(&scratch.join(STDERR))?];
+        let bytes =
+            [self.stdout.printed(&scratch.join(STDOUT))?, self.stderr.printed(&scratch.join(STDERR))?];
         Ok(Printed { bytes, pipes: self.pipes() })
     }
 

@@ -69,7 +69,8 @@ impl Spared {
         self.lists.iter().all(|list| {
             let mut text = [0; 32];
             let is_own = |id: &u64| *id == self.id.as_raw_pid() as u64;
-            list.read_at(&mut text, 0).is_ok_and(|len| numbers(&String::from_utf8_lossy(&text[..len])).iter().all(is_own))
+            list.read_at(&mut text, 0)
+                .is_ok_and(|len| numbers(&String::from_utf8_lossy(&text[..len])).iter().all(is_own))
         })
     }
 }

@@ -11,7 +11,8 @@ use std::ptr::{null, null_mut};
 
 use rustix::io::retry_on_intr;
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, WaitStatus, kill_process, kill_process_group, wait, waitid, waitpid,
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, WaitStatus, kill_process, kill_process_group, wait,
+    waitid, waitpid,
 };
 use scathe_evidence::{Ending, Text};
 
@@ -119,7 +120,8 @@ impl Leader {
     pub fn end_traced_group(self) -> io::Result<Ending> {
         self.kill_group();
         loop {
-            let (id, status) = retry_on_intr(|| wait(WaitOptions::empty()))?.ok_or(io::ErrorKind::NotFound)?;
+            let (id, status) =
+                retry_on_intr(|| wait(WaitOptions::empty()))?.ok_or(io::ErrorKind::NotFound)?;
             if id == self.0 && !status.stopped() {
                 return Ok(ending(status));
             }

@@ -133,3 +133,34 @@ fn ranges_and_a_users_own_map_narrow_the_plan() {
     sandbox.audit("rows.gz --cases 20 --map map.json -- gzip -dc {}").exits(0);
     sandbox.audit("rows.txt --map map.json -- cat {}").exits(2).says("and this one has 3893");
 }
+
+#[test]
+fn a_parquet_page_that_still_decodes_is_the_formats_fault() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "tables.py",
+        r#"
+import pyarrow, pyarrow.parquet as parquet
+def read(path):
+    try:
+        table = parquet.read_table(path)
+        table.validate(full=True)
+        return table
+    except Exception:
+        return "refused"
+if __name__ == "__main__":
+    words = [f"w{n * n % 37}" for n in range(300)]
+    table = pyarrow.table({"n": [n * n / 7 for n in range(300)], "word": words, "plain": words})
+    codecs = {"n": "snappy", "word": "snappy", "plain": "zstd"}
+    parquet.write_table(table, "t.parquet", compression=codecs, use_dictionary=["n", "word"])
+"#,
+    );
+    sandbox.sh("python3 tables.py");
+    sandbox.audit("t.parquet --cases 200 --kinds bit --regions payload -j1 --python tables:read").exits(10);
+    let silent = sandbox.rows("ev").into_iter().filter(|row| row["outcome"] == "silent_error");
+    let (refused, valid): (Vec<_>, Vec<_>) =
+        silent.partition(|row| row["output_bytes"].as_u64().unwrap() < 100);
+    assert!(refused.len() > 10 && refused.iter().all(|row| row["blame"].is_null()), "{refused:#?}");
+    let excused = valid.iter().filter(|row| row["blame"] == "format").count();
+    assert!(excused > 50 && excused * 10 >= valid.len() * 9, "{excused} of {}", valid.len());
+}

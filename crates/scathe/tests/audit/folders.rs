@@ -217,3 +217,18 @@ fn the_reported_folders_are_found() {
     assert!(outcomes(&sandbox.rows("ev"), "remove-file").contains("silent_error"));
     sandbox.audit("wal --cases 60 -- sqlite3 {}/app.db .dump").exits(10).prints("app.db-wal");
 }
+
+#[test]
+fn a_reader_that_checks_a_list_of_checksums_passes_and_one_that_ignores_it_is_not_excused() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .sh("mkdir store; cd store; seq 900 > rows; tar -cf a.tar rows; rm rows; sha256sum a.tar > hashes");
+    let checking = "-- sh -c 'cd {} && sha256sum --quiet --strict -c hashes && tar -xOf a.tar'";
+    sandbox.audit(&format!("store --cases 80 {checking}")).exits(0).prints("PASS");
+    sandbox.audit("store --damage bit:file=a.tar,at=600,bit=0 -- tar -xOf {}/a.tar").exits(10);
+    assert_eq!(sandbox.rows("ev")[0]["blame"], Value::Null);
+
+    // Digests of things elsewhere are data, and this reader never shows them.
+    sandbox.sh("seq 99 | sha256sum | sed s/-/elsewhere/ > store/digests");
+    sandbox.audit(&format!("store --cases 40 --files digests {checking}")).exits(12);
+}

@@ -22,6 +22,7 @@ mod readers;
 mod repeating;
 mod resuming;
 mod sight;
+mod snapshots;
 mod warm;
 mod workspace;
 

@@ -2,9 +2,11 @@
 //!
 //! They are damaged like any other, and wrong output is a finding. But a reader need not read them to pass.
 
+use std::io;
 use std::path::Path;
 
-use scathe_evidence::v2::Tree;
+use scathe_damage::Source;
+use scathe_evidence::v2::{Entry, Tree};
 
 /// Locks, markers and notes for people, in any store.
 const NAMES: [&str; 12] = [
@@ -25,6 +27,9 @@ const NAMES: [&str; 12] = [
 /// SQLite builds its shared index again whenever it is opened.
 const ENDINGS: [&str; 2] = ["-shm", ".lock"];
 
+/// How much of a file is read to tell whether it is a list of checksums.
+const LIST_SAMPLE: u64 = 1024;
+
 pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_beside = |other: &str| tree.find(&path.with_file_name(other)).is_some();
@@ -35,6 +40,33 @@ pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
         || (is_of_leveldb && is_beside("CURRENT"))
         || is_beside_git_objects(tree, path)
+}
+
+/// Whether a file is what `sha256sum` and its kin print for files of this folder. Its name may be anything.
+pub fn lists_checksums(tree: &Tree, entry: &Entry, content: &dyn Source) -> io::Result<bool> {
+    let mut start = vec![0; entry.bytes().min(LIST_SAMPLE) as usize];
+    content.read_at(entry.span.start, &mut start)?;
+    if entry.bytes() > LIST_SAMPLE {
+        start.truncate(start.iter().rposition(|&byte| byte == b'\n').unwrap_or(0));
+    }
+    let text = str::from_utf8(&start).unwrap_or_default().trim_start_matches('\u{feff}');
+    let is_here = |name: &str| {
+        let name = Path::new(name.trim_start_matches("./"));
+        entry.path.as_path().ancestors().skip(1).any(|folder| tree.find(&folder.join(name)).is_some())
+    };
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).peekable();
+    Ok(lines.peek().is_some() && lines.all(|line| summed_file(line).is_some_and(is_here)))
+}
+
+/// The name in `DIGEST  name`, in `DIGEST *name` or in `SHA256 (name) = DIGEST`.
+fn summed_file(line: &str) -> Option<&str> {
+    let is_digest = |word: &str| word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let (first, rest) = line.split_once(' ')?;
+    if is_digest(first) {
+        return Some(rest.trim_start_matches([' ', '*']));
+    }
+    let (name, digest) = rest.strip_prefix('(')?.rsplit_once(") = ")?;
+    is_digest(digest).then_some(name)
 }
 
 /// A git repository's data is its objects. The rest names them, indexes them, or sets git up.

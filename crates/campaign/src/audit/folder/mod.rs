@@ -11,7 +11,7 @@ use scathe_damage::{Slice, Source};
 use scathe_evidence::v2::{Entry, Tree};
 use scathe_formats::map::{self, Map, Region, Role};
 
-pub use self::bookkeeping::holds_no_data;
+pub use self::bookkeeping::{holds_no_data, lists_checksums};
 pub use self::companions::companions;
 use crate::error::{CampaignError, Result};
 
@@ -27,7 +27,7 @@ pub fn survey(
     let mut entries = tree.entries().to_vec();
     let mut regions = 0;
     for entry in entries.iter_mut().filter(|entry| entry.is_file()) {
-        if holds_no_data(tree, entry.path.as_path()) {
+        if holds_no_data(tree, entry.path.as_path()) || lists_checksums(tree, entry, content)? {
             entry.format = Entry::BOOKKEEPING.into();
         }
         let mut map = map_of(entry, content)?;

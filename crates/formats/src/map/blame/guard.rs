@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use crate::map::parquet::EncodedPage;
+
 /// Ranges that are kept for one file: 16 MB of them.
 const LIMIT: usize = 1_000_000;
+const PAGE_LIMIT: usize = 200_000;
 
 /// What a file promises about some of its bytes. A byte may have several guards, or none that we know of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +41,8 @@ pub enum Guard {
 #[derive(Clone, Debug, Default)]
 pub struct Guards {
     ranges: [Vec<Range<u64>>; Guard::End as usize + 1],
+    /// The `Encoded` bytes that we can decode, in file order.
+    pages: Vec<EncodedPage>,
     /// The first offset of which the guards may be incomplete.
     unknown_from: Option<u64>,
 }
@@ -56,6 +61,18 @@ impl Guards {
             _ if is_full => self.forget_from(range.start),
             _ => ranges.push(range),
         }
+    }
+
+    pub fn add_page(&mut self, page: EncodedPage) {
+        if self.pages.len() < PAGE_LIMIT {
+            self.pages.push(page);
+        }
+    }
+
+    /// The page that holds all of `range`.
+    pub fn page_around(&self, range: &Range<u64>) -> Option<&EncodedPage> {
+        let page = self.pages.get(self.pages.partition_point(|page| page.bytes.end < range.end))?;
+        (page.bytes.start <= range.start).then_some(page)
     }
 
     /// Gives up all claims about the bytes from `offset` on.

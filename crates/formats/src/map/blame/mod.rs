@@ -7,10 +7,12 @@ mod change;
 mod guard;
 mod rules;
 
+use std::io;
 use std::ops::Range;
 
-use scathe_damage::{Edit, Insert};
+use scathe_damage::{Edit, Insert, Source};
 
+use super::cursor::{Cursor, Stop};
 use super::{Map, Region, Role};
 use change::{Change, copied, removed};
 pub(super) use guard::{Guard, Guards};
@@ -95,6 +97,26 @@ impl Survey {
         };
         let applies = edits.iter().all(|edit| change::keeps_length(edit) && is_encoded(edit));
         self.rules.filter(|_| applies).map(|rules| rules.unprotected)
+    }
+
+    /// Whether such a change leaves data that is still valid, as far as scathe can decode it: in Parquet's pages.
+    ///
+    /// It reads the pages that the edits touch, and no more.
+    pub fn stays_valid(
+        &self,
+        original: &dyn Source,
+        damaged: &dyn Source,
+        edits: &[Edit],
+    ) -> io::Result<bool> {
+        for edit in edits {
+            let Some(page) = self.guards.page_around(&removed(edit)) else { return Ok(false) };
+            match page.is_still_valid(&mut Cursor::new(original), &mut Cursor::new(damaged)) {
+                Ok(true) => {}
+                Ok(false) | Err(Stop::Odd(_)) => return Ok(false),
+                Err(Stop::Io(error)) => return Err(error),
+            }
+        }
+        Ok(true)
     }
 
     fn change<'a>(&self, edits: &'a [Edit]) -> Option<Change<'a>> {

@@ -1,9 +1,11 @@
 //! Apache Parquet. The paths below are field numbers from the format's `parquet.thrift`.
 
 mod columns;
+mod decoding;
 mod thrift;
 
 use columns::{Column, PageHeader};
+pub use decoding::EncodedPage;
 
 use super::Role::{self, Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
 use super::blame::{Cause, Guard, Rules, part};
@@ -82,8 +84,9 @@ fn walk(walk: &mut Walk) -> Step {
         let next = parts.get(index + 1).map_or(footer, |next| next.start);
         let end = if part.size == 0 { next } else { part.start.saturating_add(part.size) };
         require(end <= footer, "the footer points past the data")?;
+        let mut column = part.column;
         while part.name == PAGES && walk.at() < end {
-            page(walk, end, part.column)?;
+            page(walk, end, &mut column)?;
         }
         walk.until(end, part.name, Index)?;
     }
@@ -138,7 +141,7 @@ fn parts(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Part>> {
     Ok(parts)
 }
 
-fn page(walk: &mut Walk, limit: u64, column: Column) -> Step {
+fn page(walk: &mut Walk, limit: u64, column: &mut Column) -> Step {
     let start = walk.at();
     let mut header = PageHeader::default();
     thrift::pieces(walk, start, limit, |walk, piece| {
@@ -157,6 +160,7 @@ fn page(walk: &mut Walk, limit: u64, column: Column) -> Step {
     let data = walk.at();
     walk.take(size, if header.is_dictionary() { "dictionary-page" } else { "data-page" }, Payload)?;
     walk.unit_from(start);
+    column.dictionary_entries = header.dictionary_entries.unwrap_or(column.dictionary_entries);
     if header.has_checksum {
         walk.guard_from(Guard::Checked, data);
     } else if let Some(values) = column.plain_values(&mut walk.file, &header, data)? {
@@ -169,6 +173,9 @@ fn page(walk: &mut Walk, limit: u64, column: Column) -> Step {
             if column.compresses(&header) { codec::guard(&mut walk.file, values)? } else { Guard::Encoded };
         walk.guard(Guard::Encoded, data..values);
         walk.guard_from(guard, values);
+        if let Some(page) = column.encoded_page(&header, values..walk.at()) {
+            walk.keep_page(page);
+        }
     }
     // Bytes added to the last page leave only a gap before the footer, which is allowed.
     walk.guard(Guard::Framed, 0..start);

@@ -17,7 +17,8 @@ const SHIFT_SECONDS: u64 = 3661;
 /// After so many stops the watch gets a turn.
 const STOPS_A_TURN: usize = 256;
 
-const STAT_TIMES: &[usize] = &[offset_of!(stat, st_atime), offset_of!(stat, st_mtime), offset_of!(stat, st_ctime)];
+const STAT_TIMES: &[usize] =
+    &[offset_of!(stat, st_atime), offset_of!(stat, st_mtime), offset_of!(stat, st_ctime)];
 const STATX_TIMES: &[usize] = &[
     offset_of!(statx, stx_atime),
     offset_of!(statx, stx_btime),
@@ -100,7 +101,8 @@ impl ShiftedClock {
     }
 
     fn shift(&self, tracee: Tracee, call: &Call, result: i64) -> io::Result<()> {
-        let is_wall_clock = matches!(call.arguments[0] as i32, CLOCK_REALTIME | CLOCK_REALTIME_COARSE | CLOCK_TAI);
+        let is_wall_clock =
+            matches!(call.arguments[0] as i32, CLOCK_REALTIME | CLOCK_REALTIME_COARSE | CLOCK_TAI);
         // The argument that points to the answer, and where that has seconds.
         let (argument, offsets): (usize, &[usize]) = match call.number {
             libc::SYS_time => {

@@ -144,7 +144,9 @@ impl Tracee {
 
     fn set_registers(self, registers: &user_regs_struct) -> io::Result<()> {
         // SAFETY: the kernel only reads the record.
-        check(unsafe { libc::ptrace(libc::PTRACE_SETREGS, self.0.as_raw_pid(), 0_u64, &raw const *registers) })
+        check(unsafe {
+            libc::ptrace(libc::PTRACE_SETREGS, self.0.as_raw_pid(), 0_u64, &raw const *registers)
+        })
     }
 
     fn call_stop(self) -> io::Result<Stop> {

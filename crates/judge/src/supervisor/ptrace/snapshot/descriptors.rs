@@ -34,9 +34,14 @@ struct OpenFile {
 }
 
 enum Kind {
-    File { path_at: u64, position: u64 },
+    File {
+        path_at: u64,
+        position: u64,
+    },
     /// The reading end of an empty pipe.
-    Pipe { writing_end: u64 },
+    Pipe {
+        writing_end: u64,
+    },
 }
 
 /// One descriptor, as /proc shows it.
@@ -171,7 +176,10 @@ impl Descriptor {
 
     fn can_reopen(&self, path: &Path) -> bool {
         let is_there = path.metadata().is_ok_and(|found| FileId::of(&found) == self.id());
-        is_there && (self.file.is_file() || self.file.is_dir()) && !self.is_locked && !path.starts_with("/proc")
+        is_there
+            && (self.file.is_file() || self.file.is_dir())
+            && !self.is_locked
+            && !path.starts_with("/proc")
     }
 
     /// The other end, if this is the reading end of a pipe that is as `pipe2` makes it.

@@ -85,7 +85,11 @@ impl Snapshots {
 
     fn try_run(&mut self, order: &Fork, launcher: &mut Launcher, watch: &mut Watch) -> Result<Reply> {
         // A stream that overflowed was replaced, and the snapshot still holds the old one.
-        if self.current.as_ref().is_some_and(|old| Instant::now() > old.expires || !watch.streams.are(&old.printed)) {
+        if self
+            .current
+            .as_ref()
+            .is_some_and(|old| Instant::now() > old.expires || !watch.streams.are(&old.printed))
+        {
             self.discard(watch);
         }
         let snapshot = match &mut self.current {

@@ -79,7 +79,9 @@ impl StartUp<'_> {
             SYS_prctl if HARMLESS_PRCTL.contains(&first) => return Ok(Step::Harmless),
             number if HARMLESS.contains(&number) => return Ok(Step::Harmless),
             SYS_clone if first & CLONE_THREAD != 0 => "starts threads".into(),
-            SYS_clone3 if call.number_at(call.arguments[0])? as c_int & CLONE_THREAD != 0 => "starts threads".into(),
+            SYS_clone3 if call.number_at(call.arguments[0])? as c_int & CLONE_THREAD != 0 => {
+                "starts threads".into()
+            }
             SYS_clone | SYS_clone3 | SYS_fork | SYS_vfork => "starts child processes".into(),
             SYS_alarm | SYS_setitimer | SYS_timer_create | SYS_timerfd_create => "sets a timer".into(),
             number => format!("makes system call {number}"),
