@@ -86,7 +86,7 @@ fn limits_hold_for_each_fork_and_its_descendants_are_killed() {
     for (flags, habit, note) in [
         ("--timeout 0.5 --no-confine", "hang", "hang"),
         ("--memory 50mb", "hoard", "memory_limit"),
-        ("--max-output 1mb", "flood", "output_limit"),
+        ("--output-limit 1mb", "flood", "output_limit"),
     ] {
         let said = sandbox.audit(&format!("--verbose {plan} {flags} -- {habits} {habit} {{}}"));
         assert!(!said.says(FORKED).stderr.contains(DISAGREED), "{habit}");
