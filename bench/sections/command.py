@@ -1,4 +1,4 @@
-"""A process for each case: scathe against zzuf, a Python loop and the floor, all flipping one bit a case."""
+"""Commands: scathe against zzuf, AFL++, a Python loop and the floor, all changing one file a case."""
 
 import hashlib
 import shutil
@@ -31,6 +31,21 @@ def contestants(bench: Bench, tool: str, file: str, cases: int) -> dict[str, Cal
     }
 
 
+def afl_seconds(bench: Bench, tool: str, file: str, cases: int) -> float:
+    """Plain spawning, by AFL++'s own count of its runs. It stops only roughly at `-E`, and takes files up to 1 MB."""
+    seeds, found = bench.folder / "seeds", bench.folder / "afl"
+    for folder in (seeds, found):
+        shutil.rmtree(folder, ignore_errors=True)
+    seeds.mkdir()
+    shutil.copy(bench.folder / file, seeds)
+    quiet = ["NO_UI", "NO_AFFINITY", "SKIP_CPUFREQ", "I_DONT_CARE_ABOUT_MISSING_CRASHES"]
+    fuzz = ["afl-fuzz", "-n", "-D", "-i", "seeds", "-o", "afl", "-E", str(cases), "--", tool, "-dc", "@@"]
+    took = run(["env", *(f"AFL_{name}=1" for name in quiet), *fuzz], cwd=bench.folder, cores=1).seconds
+    header, *_, last = (found / "plot_data").read_text().splitlines()
+    runs = int(last.split(", ")[header.split(", ").index("total_execs")])
+    return took * cases / runs
+
+
 def flips(tool: str, file: str, cases: int) -> list[str]:
     """In the payload only, since flips aimed at the header would let the reader stop early."""
     return [file, "--kinds", "bit", "--regions", "payload", "--cases", str(cases), "--", tool, "-dc", "{}"]
@@ -49,12 +64,13 @@ def verify_seconds(bench: Bench) -> float:
 
 def small(bench: Bench, tool: str, file: str) -> Iterator[Figure]:
     race = contestants(bench, tool, file, SMALL_CASES)
+    race["AFL++"] = lambda: afl_seconds(bench, tool, file, SMALL_CASES)
     race["two cores"] = lambda: audits.seconds(bench, flips(tool, file, SMALL_CASES), cores=2)
     race["verify"] = lambda: verify_seconds(bench)
     times = alternate(race, bench.rounds)
     name, scathe = f"{tool}, 20 kB", times["scathe"]
     yield Figure(f"{name}: one core", "", [SMALL_CASES / took for took in scathe], "cases/s")
-    for rival, target in [("zzuf", "1.5 x"), ("the Python loop", ""), ("the floor", "0.8 x")]:
+    for rival, target in [("zzuf", "6 x"), ("AFL++", ""), ("the Python loop", ""), ("the floor", "")]:
         yield Figure(f"{name}: against {rival}", target, ratios(times[rival], scathe), "x")
     yield Figure(f"{name}: two cores against one", "1.8 x", ratios(scathe, times["two cores"]), "x")
     yield Figure(f"{name}: verify against the run", "20 x", ratios(times["two cores"], times["verify"]), "x")

@@ -33,8 +33,8 @@ def reading_one_file(folder: str, cases: int) -> list[Argument]:
 
 
 def seconds_a_case(bench: Bench, folder: str) -> float:
-    """What more cases add, which leaves out the one copy of the folder that each run makes."""
-    few, many = (audits.seconds(bench, reading_one_file(folder, cases), cores=1) for cases in (FEW, MANY))
+    """What more cases add to scathe's own processor time. That leaves out the copies that each run makes."""
+    few, many = (audits.cost(bench, ["-j1", *reading_one_file(folder, cases)]).own for cases in (FEW, MANY))
     return (many - few) / (MANY - FEW)
 
 

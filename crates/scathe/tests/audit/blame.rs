@@ -157,10 +157,10 @@ if __name__ == "__main__":
     );
     sandbox.sh("python3 tables.py");
     sandbox.audit("t.parquet --cases 200 --kinds bit --regions payload -j1 --python tables:read").exits(10);
-    let silent = sandbox.rows("ev").into_iter().filter(|row| row["outcome"] == "silent_error");
+    let silent = sandbox.observations().into_iter().filter(|row| row["outcome"] == "silent_error");
     let (refused, valid): (Vec<_>, Vec<_>) =
-        silent.partition(|row| row["output_bytes"].as_u64().unwrap() < 100);
-    assert!(refused.len() > 10 && refused.iter().all(|row| row["blame"].is_null()), "{refused:#?}");
-    let excused = valid.iter().filter(|row| row["blame"] == "format").count();
+        silent.partition(|row| row["reader"]["output"]["bytes"].as_u64().unwrap() < 100);
+    assert!(refused.len() > 10 && refused.iter().all(|row| row["cause"]["blame"].is_null()), "{refused:#?}");
+    let excused = valid.iter().filter(|row| row["cause"]["blame"] == "format").count();
     assert!(excused > 50 && excused * 10 >= valid.len() * 9, "{excused} of {}", valid.len());
 }

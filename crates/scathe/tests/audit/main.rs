@@ -55,6 +55,12 @@ impl Sandbox {
         self.scathe(&format!("report {folder} --format jsonl")).exits(0).json_lines()
     }
 
+    /// The rows of `ev` as they are stored, with more than a report shows.
+    fn observations(&self) -> Vec<Value> {
+        let folder = scathe_evidence::Folder::open(&self.path("ev")).unwrap();
+        folder.observations().unwrap().map(|row| row.unwrap().1).collect()
+    }
+
     /// The outcome and the notes of an audit of one case, such as `refusal panic`.
     #[track_caller]
     fn outcome(&self, arguments: &str) -> String {

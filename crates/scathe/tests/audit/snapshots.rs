@@ -20,12 +20,12 @@ fn sandbox() -> Sandbox {
 fn both_ways(sandbox: &Sandbox, arguments: &str) -> String {
     let fresh = sandbox.audit(&format!("--verbose --no-snapshot {arguments}"));
     assert!(matches!(fresh.code, Some(0 | 10 | 12)) && !fresh.stderr.contains(FORKED), "{fresh:#?}");
-    let fresh_rows = sandbox.rows("ev");
+    let fresh_rows = sandbox.observations();
     let plan = sandbox.read("ev/plan.json");
 
     let forked = sandbox.audit(&format!("--verbose {arguments}")).exits(fresh.code.unwrap());
     assert_eq!(sandbox.read("ev/plan.json"), plan);
-    assert_eq!(sandbox.rows("ev"), fresh_rows, "{arguments}");
+    assert_eq!(sandbox.observations(), fresh_rows, "{arguments}");
     let said = forked.stderr.lines().filter(|line| line.contains("snapshot"));
     said.map(|line| line.split_once("] ").unwrap().1).collect::<Vec<_>>().join("\n")
 }
