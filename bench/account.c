@@ -10,11 +10,11 @@ static int whose;
 
 static int writes_an_archive(const char *folder) {
     char text[4096] = {0};
-    snprintf(text, sizeof text, "%s/errand.json", folder);
-    FILE *errand = fopen(text, "r");
-    if (!errand) return 0;
-    text[fread(text, 1, sizeof text - 1, errand)] = 0;
-    fclose(errand);
+    snprintf(text, sizeof text, "%s/order.json", folder);
+    FILE *order = fopen(text, "r");
+    if (!order) return 0;
+    text[fread(text, 1, sizeof text - 1, order)] = 0;
+    fclose(order);
     return strstr(text, "\"Write\"") != NULL;
 }
 
