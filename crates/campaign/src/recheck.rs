@@ -171,7 +171,7 @@ impl<Group: Eq + Hash> Recheck<Group> {
 }
 
 /// Memory is sampled, so a case near the limit is killed in one run and not in the next.
-fn agree<A: Askable>(one: &A::Answer, other: &A::Answer) -> bool {
+pub fn agree<A: Askable>(one: &A::Answer, other: &A::Answer) -> bool {
     A::agree(one, other) || A::hit_memory_limit(one) || A::hit_memory_limit(other)
 }
 

@@ -50,7 +50,7 @@ pub struct Execution {
 }
 
 /// What the tracer saw of one run.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trace {
     /// Whether the call that was to fail was made.

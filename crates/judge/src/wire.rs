@@ -111,11 +111,19 @@ pub struct Ran {
     pub micros: u64,
     pub stdout: Captured,
     pub stderr: Captured,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub writes: Writes,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub remarks: Remarks,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub trace: Trace,
     /// Why the tracer could not do its work, with the remedy.
     pub untraceable: Option<String>,
+}
+
+/// Most runs have nothing to say in these parts, which would be most of a reply.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// How much of a stream's file is this case's.
@@ -127,7 +135,7 @@ pub struct Captured {
 }
 
 /// What the reader tried to write.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Writes {
     /// Whether some of it went unseen.
     pub unknown: bool,
@@ -163,7 +171,7 @@ impl Writes {
 }
 
 /// What a warm worker may add to its answer.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Remarks {
     /// The function returned `None`.

@@ -1,23 +1,24 @@
 //! Runs one shard of an audit: control, cases, and the control again.
 
 use std::cmp::Ordering;
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 
 use scathe_evidence::v2::audit::{Case, Guard, Keep, Outcome, baseline_name};
 use scathe_evidence::{At, Confirm, EvidenceError, Extent, Folder, Journal, Note};
 use scathe_judge::{Program, Refresh, scratch_parent};
 
-use super::control::{Calibration, Controls, Health, Runners};
+use super::control::{Calibration, Controls};
 use super::diagnosis::require_same;
 use super::frozen::{Audit, Setup};
 use super::keep::Row;
 use super::observe::Observed;
+use super::runners::{Health, Runners};
 use super::shown::ShownFindings;
 use super::snapshots;
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::pool::{self, Work};
-use crate::recheck::{Askable, Checked, Recheck, Sample, run_or_start_again, tell_of_state};
+use crate::recheck::{self, Askable, Checked, Recheck, Sample, run_or_start_again, tell_of_state};
 use crate::rules::Rules;
 
 /// A warm worker reads the undamaged file again after this many cases, to show that it still can.
@@ -35,6 +36,7 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
         ),
         false => tell_of_state(evaluation),
     };
+    let stray = OnceLock::new();
     run_or_start_again(journal, explain, |journal, unrepeatable| {
         let (mut controls, mut calibration) = Controls::open(&audit, journal.shard())?;
         if controls.saw_state && unrepeatable.is_none() {
@@ -61,6 +63,7 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
             ),
             forks: Sample::default(),
             told_snapshot: Once::new(),
+            stray: &stray,
             shown: ShownFindings::new(&audit.regions),
             told_blocked_write: Once::new(),
         };
@@ -131,6 +134,8 @@ struct ShardWork<'a> {
     /// Picks the answers of snapshots that a fresh process must repeat. Refusals differ by their exit code.
     forks: Sample<(Option<LikeAnswers>, Option<i32>, Vec<&'static str>)>,
     told_snapshot: Once,
+    /// A case whose finding not even the snapshot repeated. The reader was unsteady, whatever the fresh pass shows.
+    stray: &'a OnceLock<u64>,
     shown: ShownFindings<'a>,
     told_blocked_write: Once,
 }
@@ -236,7 +241,7 @@ impl CaseRunner<'_> {
             work.recheck.check(self, index, case, previous.as_ref(), answer)?
         };
         let mut observed = checked.answer;
-        if checked.is_unsteady {
+        if checked.is_unsteady || work.stray.get() == Some(&index) {
             observed.mark_unsteady();
             work.shown.add_unsteady();
         } else if self.is_finding(&observed) {
@@ -269,6 +274,10 @@ impl CaseRunner<'_> {
         let fresh = work.recheck.run(self, index, case, None)?;
         self.runners.reuse_snapshots();
         if fresh.is_unsteady || !snapshots::agree(&answer.row, &fresh.answer.row) {
+            let is_steady = |again: Observed| recheck::agree::<Self>(&answer, &again);
+            if self.is_finding(&answer) && !is_steady(self.ask(case)?) {
+                let _ = work.stray.set(index);
+            }
             return Err(CampaignError::Unrepeatable(index));
         }
         Ok(fresh)

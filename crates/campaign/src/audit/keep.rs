@@ -5,10 +5,11 @@ use std::io;
 use scathe_evidence::v2::audit::{Case, Keep, Observation, Outcome, Run, kept_name};
 use scathe_evidence::{Blob, Captured, Extent, Journal};
 
-use super::control::{Calibration, Runners};
+use super::control::Calibration;
 use super::frozen::Audit;
 use super::observe::Observed;
 use super::runner::Ran;
+use super::runners::Runners;
 use crate::error::Result;
 
 /// A row that waits for its turn in the journal.

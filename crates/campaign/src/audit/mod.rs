@@ -23,6 +23,7 @@ mod probe;
 mod reference;
 mod replay;
 mod runner;
+mod runners;
 mod shown;
 mod snapshots;
 mod summary;

@@ -9,11 +9,12 @@ use scathe_evidence::v2::audit::{Case, Difference, Guard, Observation, Outcome, 
 use scathe_evidence::v2::{Amount, Doubt, FailingCall};
 use scathe_evidence::{Extent, Hex, Note, Sha256};
 
-use super::control::{Calibration, Runners};
+use super::control::Calibration;
 use super::data::Reach;
 use super::outcome::{Oracle, classify, succeeded};
 use super::probe::Sight;
 use super::runner::Ran;
+use super::runners::Runners;
 use crate::error::Result;
 use crate::rules::Rules;
 

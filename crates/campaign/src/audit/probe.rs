@@ -3,10 +3,11 @@
 use scathe_evidence::At;
 use scathe_evidence::v2::audit::{Case, DataProbe, Edit, Insert, Lane, Step};
 
-use super::control::{Calibration, Runners};
+use super::control::Calibration;
 use super::data::{Change, Reach};
 use super::outcome::succeeded;
 use super::reference::Reference;
+use super::runners::Runners;
 use crate::error::Result;
 use crate::rules::Rules;
 

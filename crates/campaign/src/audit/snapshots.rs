@@ -6,9 +6,10 @@ use scathe_evidence::v2::audit::{Observation, Run};
 use scathe_evidence::{Captured, Folder, Note};
 use scathe_judge::Refresh;
 
-use super::control::{Calibration, Runners};
+use super::control::Calibration;
 use super::frozen::Audit;
 use super::observe::Observed;
+use super::runners::Runners;
 use crate::error::Result;
 use crate::rules::Rules;
 

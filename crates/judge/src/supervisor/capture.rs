@@ -8,6 +8,7 @@ use std::io::{self, PipeReader, PipeWriter, Seek};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::Errno;
@@ -19,6 +20,10 @@ use crate::wire::{Captured, Setup};
 /// A larger pipe means fewer wake-ups, but a user's pipes may hold only 64 MiB in all. So only a busy one grows.
 const PIPE_BYTES: usize = 128 << 10;
 const BUSY_PIPE_BYTES: usize = 512 << 10;
+
+/// Waking for each of a reader's writes slows it down, so a busy pipe is left alone until it should be half full.
+const SHORTEST_REST: Duration = Duration::from_micros(100);
+const LONGEST_REST: Duration = Duration::from_millis(2);
 
 /// More than this is not printed again for each case.
 const MOST_REPLAYED_BYTES: u64 = 1 << 20;
@@ -47,6 +52,9 @@ pub struct Stream {
     pipes_closed: u64,
     /// Whether a case has come near to filling the pipe.
     is_busy: bool,
+    drained: Instant,
+    /// How long the pipe is left alone now.
+    rest: Option<Duration>,
     captured: Captured,
 }
 
@@ -110,6 +118,8 @@ impl Stream {
             pipe: None,
             pipes_closed: 0,
             is_busy: false,
+            drained: Instant::now(),
+            rest: None,
             captured: Captured::default(),
         })
     }
@@ -117,6 +127,7 @@ impl Stream {
     fn clear(&mut self) -> io::Result<()> {
         // With a pipe the file is overwritten and not truncated, which is several times faster on a disk.
         self.captured = Captured::default();
+        self.rest = None;
         match &self.pipe {
             // The last reader may have left it non-blocking, as Node does.
             Some(pipe) => fcntl_setfl(&pipe.writer, OFlags::empty())?,
@@ -134,10 +145,14 @@ impl Stream {
         self.pipe.as_ref().map_or(self.file.as_fd(), |pipe| pipe.writer.as_fd())
     }
 
-    /// Readable when there is something to [`Self::drain`]. None while the outputs fit the pipe, since waking for
-    /// each of a reader's writes slows it down.
+    /// Readable when there is something to [`Self::drain`]. None while the outputs fit the pipe, and while it rests.
     pub fn busy_pipe(&self) -> Option<BorrowedFd<'_>> {
-        self.pipe.as_ref().filter(|_| self.is_busy).map(|pipe| pipe.reader.as_fd())
+        self.pipe.as_ref().filter(|_| self.is_busy && self.rest.is_none()).map(|pipe| pipe.reader.as_fd())
+    }
+
+    /// How soon to drain a pipe that rests.
+    pub fn rest(&self) -> Option<Duration> {
+        self.rest
     }
 
     /// Takes in the bytes that a worker wrote to the file itself.
@@ -164,7 +179,12 @@ impl Stream {
         }
         if !self.is_busy && self.captured.bytes > pipe.capacity / 2 {
             self.is_busy = true;
-            let _ = fcntl_setpipe_size(&pipe.reader, BUSY_PIPE_BYTES);
+            pipe.capacity =
+                fcntl_setpipe_size(&pipe.reader, BUSY_PIPE_BYTES).map_or(pipe.capacity, |size| size as u64);
+        }
+        if self.is_busy {
+            let filling = std::mem::replace(&mut self.drained, Instant::now()).elapsed();
+            self.rest = rest_after(filling, waiting, pipe.capacity);
         }
         if overflows {
             self.overflow();
@@ -180,6 +200,7 @@ impl Stream {
 
     fn close_pipe(&mut self) {
         self.pipe = None;
+        self.rest = None;
         self.pipes_closed += 1;
     }
 
@@ -220,6 +241,15 @@ impl Stream {
         }
         Ok(self.captured)
     }
+}
+
+/// None where the reader has paused, or may have been kept waiting.
+fn rest_after(filling: Duration, bytes: u64, capacity: u64) -> Option<Duration> {
+    if bytes == 0 || bytes > capacity / 4 * 3 {
+        return None;
+    }
+    let until_half_full = filling.min(LONGEST_REST).mul_f64(capacity as f64 / 2.0 / bytes as f64);
+    Some(until_half_full.min(LONGEST_REST)).filter(|&rest| rest >= SHORTEST_REST)
 }
 
 impl Pipe {

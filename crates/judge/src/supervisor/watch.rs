@@ -102,7 +102,9 @@ impl Watch {
     pub fn wait(&mut self, leader: &Leader, pipe: Option<BorrowedFd>) -> io::Result<Event> {
         loop {
             let left = self.time_left();
-            let pause = Timespec::try_from(left.min(SAMPLE_MEMORY_EVERY)).map_err(io::Error::other)?;
+            let rests = [self.streams.stdout.rest(), self.streams.stderr.rest()].into_iter().flatten();
+            let pause = rests.fold(left.min(SAMPLE_MEMORY_EVERY), Duration::min);
+            let pause = Timespec::try_from(pause).map_err(io::Error::other)?;
             let sources = [
                 Some(self.orders.as_fd()),
                 Some(self.signals.as_fd()),
@@ -113,10 +115,10 @@ impl Watch {
             let [abandoned, signalled, readable, printed, complained] = wait_for_any(sources, &pause)?;
             // A pipe that is not watched may have filled up meanwhile.
             let is_idle = !(signalled || readable || printed || complained);
-            if printed || is_idle {
+            if printed || is_idle || self.streams.stdout.rest().is_some() {
                 self.streams.stdout.drain()?;
             }
-            if complained || is_idle {
+            if complained || is_idle || self.streams.stderr.rest().is_some() {
                 self.streams.stderr.drain()?;
             }
             if signalled {

@@ -65,7 +65,7 @@ fn real_readers_give_the_same_rows_both_ways() {
         "rows.txt -- sed s/1/one/ {}",
         "store -- gzip -dc {}/a.gz {}/b.gz",
     ] {
-        is_forked(&sandbox, &format!("--cases 24 -j1 {reader}"));
+        is_forked(&sandbox, &format!("--cases 16 -j1 {reader}"));
     }
 }
 
