@@ -153,7 +153,7 @@ fn scored(summary: &Summary, lanes: &[Lane]) -> u64 {
 /// The changes that the validator got wrong most often, or the first response that it would not take.
 fn cause(digest: &Digest) -> Option<String> {
     if let Some(first) = digest.failed_baselines.first().filter(|_| digest.summary.baselines.accepted == 0) {
-        return Some(format!("The first is {}: {}", first.status, short(&first.reason, 200)));
+        return Some(format!("The first came out as {} ({}).", first.status, short(&first.reason, 200)));
     }
     let causes = [
         (Outcome::Survived, "What got through"),
