@@ -81,9 +81,14 @@ impl Headline {
         }));
     }
 
-    /// Adds ways to mend the judged program. A flag in one would be that program's, so none is listed.
+    /// Adds ways to mend the judged program, each once. A flag in one would be that program's, so none is listed.
     pub(crate) fn prescribe(&mut self, texts: impl IntoIterator<Item = String>) {
-        self.advice.extend(texts.into_iter().map(|text| Advice { text, flags: Vec::new(), is_remedy: true }));
+        for text in texts {
+            let remedy = Advice { text, flags: Vec::new(), is_remedy: true };
+            if !self.advice.contains(&remedy) {
+                self.advice.push(remedy);
+            }
+        }
     }
 
     /// The sentence with its cause.
@@ -125,5 +130,15 @@ mod tests {
     fn advice_lists_each_of_its_flags_once_and_none_of_another_command() {
         let text = "Pass `--decoder 'xz --keep {}'` or `--partial-output`, not --this, `zstd --long` or `--decoder`.";
         assert_eq!(flags(text), ["--decoder", "--partial-output"]);
+    }
+
+    #[test]
+    fn a_remedy_that_two_causes_share_is_given_once() {
+        let mut headline = Headline::new("durability", String::new(), Verdict::Fail, String::new());
+        headline.prescribe(["Sync it.", "Journal it.", "Sync it."].map(String::from));
+        assert_eq!(
+            Vec::from_iter(headline.advice.iter().map(|advice| &advice.text)),
+            ["Sync it.", "Journal it."]
+        );
     }
 }
