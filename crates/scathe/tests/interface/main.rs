@@ -6,5 +6,6 @@ mod harness;
 
 mod docs;
 mod pinned;
+mod pinned_2;
 mod schemas;
 mod shell;

@@ -7,24 +7,28 @@ use crate::harness::{Ran, Sandbox, repository};
 const JOBS: [&str; 4] = ["audit", "audit-every", "check", "mutate"];
 
 fn pinned() -> Sandbox {
+    of_version(1)
+}
+
+pub fn of_version(version: u32) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.sh(&format!("cp -r '{}'/. .", repository().join("tests/pinned/1").display()));
+    sandbox.sh(&format!("cp -r '{}'/. .", repository().join(format!("tests/pinned/{version}")).display()));
     sandbox
 }
 
-fn anchor(sandbox: &Sandbox, job: &str) -> String {
+pub fn anchor(sandbox: &Sandbox, job: &str) -> String {
     String::from_utf8(sandbox.read(format!("{job}.sha256"))).unwrap()
 }
 
-fn pinned_rows(sandbox: &Sandbox, job: &str) -> Vec<Value> {
+pub fn pinned_rows(sandbox: &Sandbox, job: &str) -> Vec<Value> {
     sandbox.sh(&format!("cat {job}.jsonl")).json_lines()
 }
 
-fn pinned_summary(sandbox: &Sandbox, job: &str) -> Value {
+pub fn pinned_summary(sandbox: &Sandbox, job: &str) -> Value {
     serde_json::from_slice(&sandbox.read(format!("{job}/summary.json"))).unwrap()
 }
 
-fn report(sandbox: &Sandbox, job: &str, format: &str) -> Ran {
+pub fn report(sandbox: &Sandbox, job: &str, format: &str) -> Ran {
     sandbox.scathe(&format!("report {job} --format {format}")).exits(0)
 }
 
@@ -37,7 +41,7 @@ fn parsed_report(sandbox: &Sandbox, job: &str, format: &str, parser: &str) -> Va
 
 /// Today's JSON may have more keys than the pinned one, but no other values.
 #[track_caller]
-fn assert_keeps_fields(now: &Value, then: &Value, job: &str) {
+pub fn assert_keeps_fields(now: &Value, then: &Value, job: &str) {
     for (key, value) in then.as_object().unwrap() {
         assert_eq!(now.get(key), Some(value), "{job}: {key}");
     }
