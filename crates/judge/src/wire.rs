@@ -154,6 +154,7 @@ pub struct Writes {
 
 impl Writes {
     /// Adds what the same process tried earlier.
+    #[cfg(target_arch = "x86_64")]
     pub fn follow(&mut self, earlier: &Self) {
         self.unknown |= earlier.unknown;
         self.in_scratch |= earlier.in_scratch;

@@ -34,6 +34,7 @@ pub struct Audit {
     jobs: Option<usize>,
     out: Option<PathBuf>,
     allows_panics: bool,
+    allows_snapshots: bool,
 }
 
 impl Audit {
@@ -48,6 +49,7 @@ impl Audit {
             jobs: None,
             out: None,
             allows_panics: false,
+            allows_snapshots: true,
         }
     }
 
@@ -125,6 +127,12 @@ impl Audit {
         self
     }
 
+    /// Starts a command afresh for each case, and does not fork one that has already started up.
+    pub fn no_snapshot(mut self) -> Self {
+        self.allows_snapshots = false;
+        self
+    }
+
     /// Calls `decode` with the bytes of each damaged file. It returns the decoded data, or refuses with an `Err`.
     ///
     /// It runs in forked processes, so a panic, an abort or an endless loop ends only its own case. It can read
@@ -175,6 +183,9 @@ impl Audit {
         };
         let run = || -> Result<Folder, CampaignError> {
             let folder = self.options.prepare(judged, &sampling, &out)?.freeze()?;
+            if !self.allows_snapshots {
+                audit::forbid_snapshots(&folder)?;
+            }
             scathe_campaign::evaluate(&folder, None, |journal| run_shard(&folder, journal, &evaluation))?;
             audit::seal(&folder)?;
             Ok(folder)
