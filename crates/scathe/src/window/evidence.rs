@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use scathe_evidence::{EvidenceError, Folder};
-use scathe_report::{Evidence, Headline, ReportError};
+use scathe_report::{Evidence, Headline};
 use serde::Serialize;
 
 use super::listing::MOST_ENTRIES_OF_A_FOLDER;
@@ -68,7 +68,7 @@ pub fn look(path: &Path, slots: Option<&Slots>) -> Standing {
 
 impl State {
     fn checked(path: &Path) -> Self {
-        let headline = || Ok::<_, ReportError>(Evidence::open(path)?.headline()?);
+        let headline = || Evidence::open(path)?.headline();
         match headline() {
             Ok(headline) => Self::Sealed { headline },
             Err(error) => Self::Broken { problem: error.to_string() },
