@@ -42,7 +42,8 @@ fn real_readers_give_the_same_rows_both_ways() {
     sandbox.sh(
         "for tool in xz zstd bzip2 brotli; do $tool -k rows.txt; done; lz4 -q rows.txt rows.txt.lz4
          tar -cf rows.tar rows.txt; zip -q rows.zip rows.txt; sqlite3 s.db 'create table t(n)' '.import rows.txt t'
-         sox -n -r 4000 tone.wav synth 0.2 sine 440; mkdir store; cp rows.gz store/a.gz; cp rows.gz store/b.gz",
+         sox -n -r 4000 -b 16 tone.wav synth 0.2 sine 440; sox tone.wav tone.flac
+         mkdir store; cp rows.gz store/a.gz; cp rows.gz store/b.gz",
     );
     sandbox.scathe("generate --format pdf --size 4kb --name page.pdf --out .").exits(0);
     for reader in [
@@ -62,6 +63,10 @@ fn real_readers_give_the_same_rows_both_ways() {
         "rows.txt -- jq . {}",
         "rows.txt -- perl -ne print {}",
         "rows.txt -- openssl base64 -in {} -out {out}",
+        "rows.txt -- awk 1 {}",
+        "rows.txt -- grep . {}",
+        "rows.txt -- cp {} {out}",
+        "tone.flac -- flac -dcs {}",
         "rows.txt -- sed s/1/one/ {}",
         "store -- gzip -dc {}/a.gz {}/b.gz",
     ] {
