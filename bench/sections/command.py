@@ -32,7 +32,7 @@ def contestants(bench: Bench, tool: str, file: str, cases: int) -> dict[str, Cal
 
 
 def afl_seconds(bench: Bench, tool: str, file: str, cases: int) -> float:
-    """Plain spawning, by AFL++'s own count of its runs. It stops only roughly at `-E`, and takes files up to 1 MB."""
+    """Plain spawning, by AFL++'s own count of its runs. It takes no file over 1 MB."""
     seeds, found = bench.folder / "seeds", bench.folder / "afl"
     for folder in (seeds, found):
         shutil.rmtree(folder, ignore_errors=True)

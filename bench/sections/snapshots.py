@@ -39,4 +39,6 @@ def figures(bench: Bench) -> Iterator[Figure]:
         }
         times = alternate(race, bench.rounds)
         yield Figure(f"`{reader}`", "", [cases / took for took in times["forked"]], "cases/s")
-        yield Figure(f"`{reader}`: against --no-snapshot", target, ratios(times["fresh"], times["forked"]), "x")
+        yield Figure(
+            f"`{reader}`: against --no-snapshot", target, ratios(times["fresh"], times["forked"]), "x"
+        )

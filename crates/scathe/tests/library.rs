@@ -32,7 +32,8 @@ fn a_sound_function_passes_and_leaves_nothing_behind() {
     let report = audit(300).run_fn(gunzip).unwrap();
     report.assert_passed();
     assert_eq!(report.count(Outcome::Refusal) + report.count(Outcome::Harmless), 300);
-    assert!(report.to_string().contains("was not confined to its scratch folder.\n"), "{report}");
+    // A function is never confined, and that is no fault of the kernel's.
+    assert!(!report.to_string().contains("kernel"), "{report}");
     assert!(report.count(Outcome::Refusal) > 200, "{report}");
     let evidence = report.evidence().to_owned();
     assert!(evidence.join("summary.json").exists());
