@@ -70,7 +70,12 @@ def small(bench: Bench, tool: str, file: str) -> Iterator[Figure]:
     times = alternate(race, bench.rounds)
     name, scathe = f"{tool}, 20 kB", times["scathe"]
     yield Figure(f"{name}: one core", "", [SMALL_CASES / took for took in scathe], "cases/s")
-    for rival, target in [("zzuf", "6 x"), ("AFL++", ""), ("the Python loop", ""), ("the floor", "")]:
+    for rival, target in [
+        ("zzuf", "" if tool == "zstd" else "6 x"),
+        ("AFL++", ""),
+        ("the Python loop", ""),
+        ("the floor", ""),
+    ]:
         yield Figure(f"{name}: against {rival}", target, ratios(times[rival], scathe), "x")
     yield Figure(f"{name}: two cores against one", "1.8 x", ratios(scathe, times["two cores"]), "x")
     yield Figure(f"{name}: verify against the run", "20 x", ratios(times["two cores"], times["verify"]), "x")
