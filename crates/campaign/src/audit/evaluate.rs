@@ -274,6 +274,7 @@ impl CaseRunner<'_> {
         let fresh = work.recheck.run(self, index, case, None)?;
         self.runners.reuse_snapshots();
         if fresh.is_unsteady || !snapshots::agree(&answer.row, &fresh.answer.row) {
+            log::debug!("{}: the snapshot's answer did not repeat in a fresh process", case.id);
             let is_steady = |again: Observed| recheck::agree::<Self>(&answer, &again);
             if self.is_finding(&answer) && !is_steady(self.ask(case)?) {
                 let _ = work.stray.set(index);
