@@ -48,8 +48,8 @@ fn finds(sandbox: &Sandbox, arguments: &str, by_cutting: bool, outcome: &str) {
     );
 }
 
-// A plan's landmarks come first, so a small plan is the harder test.
-const SMALL_PLAN: &str = "--cases 40";
+// A plan's landmarks come first, so a tenth of the default size is the harder test.
+const SMALL_PLAN: &str = "--cases 99";
 
 #[test]
 #[ignore = "reads ../shared"]
