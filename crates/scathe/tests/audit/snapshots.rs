@@ -63,6 +63,7 @@ fn real_readers_give_the_same_rows_both_ways() {
         "rows.txt -- jq . {}",
         "rows.txt -- perl -ne print {}",
         "rows.txt -- openssl base64 -in {} -out {out}",
+        "rows.txt -- openssl sha256 -r -out {out} {}",
         "rows.txt -- awk 1 {}",
         "rows.txt -- grep . {}",
         "rows.txt -- cp {} {out}",
@@ -72,6 +73,9 @@ fn real_readers_give_the_same_rows_both_ways() {
     ] {
         is_forked(&sandbox, &format!("--cases 16 -j1 {reader}"));
     }
+    let node = "node -e 'process.stdout.write(fs.readFileSync(process.argv[1]))' {}";
+    let said = both_ways(&sandbox, &format!("rows.txt --cases 4 -j1 -- {node}"));
+    assert!(said.starts_with("no snapshot"), "{said}");
 }
 
 #[test]
