@@ -250,7 +250,7 @@ fn a_pdf_has_the_paper_and_properties_asked_for() {
         &[
             ("orientation=landscape", "/paper", json!("842 x 595")),
             ("rotate=270", "/info/Page rot", json!("270")),
-            ("pdf_version=1.4 modified=", "/info/PDF version", json!("1.4")),
+            ("pdf_version=1.4", "/info/PDF version", json!("1.4")),
             ("title=Größe(1 author=Me", "/info/Title", json!("Größe(1")),
             (
                 "created=2024-02-29T13:45:00+02:00 modified=none",
@@ -267,6 +267,10 @@ fn a_pdf_has_the_paper_and_properties_asked_for() {
         .prints("595 x 842")
         .prints("792 x 612")
         .prints("612 x 1008");
+    let bytes = |settings| sample::bytes("pdf", &request("pdf", 8 * KB, settings));
+    assert!(
+        bytes("modified=") == bytes("modified=none") && bytes("modified=") != bytes("modified=2024-02-29")
+    );
 }
 
 #[test]
