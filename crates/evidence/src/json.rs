@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::error::{EvidenceError, Result};
 
 /// The version of the stored format that this scathe writes, and the newest that it reads.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// What a file is. It opens every JSON document, and is the first line of every JSON Lines file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
