@@ -122,6 +122,11 @@ pub enum Note {
 }
 
 impl Note {
+    /// Whether it shows that the program died, although it ended with an exit code.
+    pub fn is_death(self) -> bool {
+        matches!(self, Self::Panic | Self::Sanitizer | Self::SignalThroughShell)
+    }
+
     /// The name in JSON.
     pub fn name(self) -> &'static str {
         match self {

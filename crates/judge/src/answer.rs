@@ -8,20 +8,10 @@ use scathe_evidence::{Ending, Extent, Note};
 /// How much of each end of stderr is searched for notes.
 const SEARCHED: u64 = 16 << 10;
 
-/// Signals that mean a fault. A shell reports a child that died of one as 128 plus its number.
-const FAULTS: [i32; 7] = [4, 6, 7, 8, 9, 11, 25];
-
 const MARKS: &[(&str, Note)] = &[
-    ("panicked at", Note::Panic),
-    ("\ngoroutine ", Note::Panic),
     ("Traceback (most recent call last)", Note::Traceback),
     ("Exception in thread \"", Note::Traceback),
     ("\nNode.js v", Note::Traceback),
-    ("Sanitizer:", Note::Sanitizer),
-    (": runtime error: ", Note::Sanitizer),
-    ("Segmentation fault", Note::SignalThroughShell),
-    ("(core dumped)", Note::SignalThroughShell),
-    ("Bus error", Note::SignalThroughShell),
     ("MemoryError", Note::MemoryLimit),
     ("memory allocation of", Note::MemoryLimit),
     ("std::bad_alloc", Note::MemoryLimit),
@@ -58,12 +48,7 @@ impl Answer {
         self.notes.extend(marked.map(|&(_, note)| note));
 
         let Ending { exit, signal, .. } = self.ending;
-        if exit == Some(101) {
-            self.notes.push(Note::Panic);
-        }
-        if exit.is_some_and(|code| FAULTS.contains(&(code - 128))) {
-            self.notes.push(Note::SignalThroughShell);
-        }
+        self.notes.extend(crate::death::notes(exit, stderr));
         if signal == Some(libc::SIGXFSZ) {
             self.notes.push(Note::OutputLimit);
         }

@@ -1,0 +1,98 @@
+//! Tells a program that died from one that refused, where both end with an exit code.
+
+use std::sync::LazyLock;
+
+use regex::RegexSet;
+use scathe_evidence::Note;
+
+/// A Rust program that panics exits with this code.
+const PANIC_EXIT: i32 = 101;
+
+/// A shell reports a child that died of one of these as 128 plus its number.
+const FATAL_SIGNALS: [i32; 7] =
+    [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGKILL, libc::SIGSEGV, libc::SIGXFSZ];
+
+/// Each has the shape of the runtime's own line, since a reader may quote data that holds the bare words.
+const REPORTS: [(&str, Note); 7] = [
+    (r"(?m)^(thread '.*' (\([0-9]+\) )?)?panicked at ", Note::Panic),
+    (r"(?m)^goroutine [0-9]+ .*\[.*\]:$", Note::Panic),
+    (r"(?m)^(==[0-9]+==)?(ERROR|WARNING|SUMMARY): [A-Za-z]+Sanitizer:", Note::Sanitizer),
+    (r":[0-9]+:[0-9]+: runtime error: ", Note::Sanitizer),
+    // dash prints the bare words. bash puts a process id before them, and the command after.
+    (
+        r"(?m)^((.*: line [0-9]+:)? +[0-9]+ )?(Segmentation fault|Bus error|Illegal instruction|Floating point exception|Aborted)( *\(core dumped\).*|  .*)?$",
+        Note::SignalThroughShell,
+    ),
+    // xargs, time and tar.
+    (r"(?m)(terminated by|died with) signal (4|6|7|8|11)$", Note::SignalThroughShell),
+    // Python's subprocess.
+    (r"died with <Signals\.SIG(ILL|ABRT|BUS|FPE|SEGV):", Note::SignalThroughShell),
+];
+
+#[expect(clippy::expect_used, reason = "the patterns are fixed, and tested below")]
+static PATTERNS: LazyLock<RegexSet> =
+    LazyLock::new(|| RegexSet::new(REPORTS.map(|(pattern, _)| pattern)).expect("the patterns are valid"));
+
+/// The notes for a panic, a sanitizer's report, or a signal behind a shell. One may come twice.
+pub(crate) fn notes(exit: Option<i32>, stderr: &str) -> Vec<Note> {
+    let mut notes = Vec::new();
+    if !stderr.is_empty() {
+        notes.extend(PATTERNS.matches(stderr).into_iter().map(|index| REPORTS[index].1));
+    }
+    // A panic's message may be hidden or reworded. But cargo, for one, uses the same code for an ordinary error.
+    if exit == Some(PANIC_EXIT) && !stderr.lines().any(is_error_message) {
+        notes.push(Note::Panic);
+    }
+    if exit.is_some_and(|code| FATAL_SIGNALS.contains(&(code - 128))) {
+        notes.push(Note::SignalThroughShell);
+    }
+    notes
+}
+
+fn is_error_message(line: &str) -> bool {
+    line.starts_with("error") || line.starts_with("Error")
+}
+
+#[cfg(test)]
+mod tests {
+    use Note::*;
+
+    use super::*;
+
+    #[test]
+    fn a_runtime_that_reports_a_death_is_believed() {
+        for (exit, stderr, expected) in [
+            (1, "\nthread 'main' (4711) panicked at src/main.rs:2:5:\n", Panic),
+            (0, "thread '<unnamed>' panicked at 'boom', src/lib.rs:1:1\n", Panic),
+            (101, "", Panic),
+            (101, "Well, this is embarrassing.\n", Panic),
+            (2, "panic: runtime error: index out of range\n\ngoroutine 1 [running]:\n", Panic),
+            (1, "==12==ERROR: AddressSanitizer: heap-buffer-overflow on address\n", Sanitizer),
+            (0, "read.c:7:12: runtime error: signed integer overflow\n", Sanitizer),
+            (139, "", SignalThroughShell),
+            (1, "Aborted\n", SignalThroughShell),
+            (1, "Segmentation fault (core dumped)\n", SignalThroughShell),
+            (1, "bash: line 1:  4711 Segmentation fault      ./read a\n", SignalThroughShell),
+            (1, "run.sh: line 3: 14711 Floating point exception(core dumped) ./read a\n", SignalThroughShell),
+            (125, "xargs: ./read: terminated by signal 11\n", SignalThroughShell),
+        ] {
+            assert_eq!(notes(Some(exit), stderr), [expected], "{stderr}");
+        }
+    }
+
+    #[test]
+    fn a_refusal_that_only_holds_the_words_is_no_death() {
+        for (exit, stderr) in [
+            (101, "error: failed to parse manifest at `Cargo.toml`\n"),
+            (1, "bad record: the crowd panicked at noon\n"),
+            (1, "line 7 is cut short: kernel: Segmentation fault\n"),
+            (1, "Aborted!\n"),
+            (1, "Aborted: the checksum differs\n"),
+            (1, "read: runtime error: the checksum differs\n"),
+            (1, "HtmlSanitizer: the markup is not allowed\n"),
+            (128, "fatal: loose object is corrupt\n"),
+        ] {
+            assert_eq!(notes(Some(exit), stderr), [], "{stderr}");
+        }
+    }
+}
