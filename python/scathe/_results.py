@@ -25,6 +25,11 @@ class Evidence:
         self.cases: int = self.summary["cases"]
 
     @property
+    def verdict(self) -> str:
+        """PASS, FAIL or UNKNOWN."""
+        return str(self.summary["verdict"])
+
+    @property
     def passed(self) -> bool:
         """Whether nothing was found, and the result is conclusive."""
         return self.exit_code == 0
@@ -54,7 +59,7 @@ class Evidence:
 
 
 class Audit(Evidence):
-    """With both guards, `counts` and `verdict` are those of the reader on its own."""
+    """With both guards, `counts` and `integrity` are those of the reader on its own."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -62,8 +67,8 @@ class Audit(Evidence):
         return dict(self.summary["counts"][self._guard])
 
     @property
-    def verdict(self) -> str:
-        """PASS, FAIL or UNKNOWN."""
+    def integrity(self) -> str:
+        """The verdict on wrong data alone, which crashes, hangs and panics do not change."""
         return str(self.summary["integrity"][self._guard])
 
     @property
@@ -76,11 +81,6 @@ class Durability(Evidence):
     def counts(self) -> dict[str, int]:
         """The number of states with each outcome."""
         return dict(self.summary["counts"])
-
-    @property
-    def verdict(self) -> str:
-        """PASS, FAIL or UNKNOWN."""
-        return str(self.summary["verdict"])
 
 
 class Mutation(Evidence):

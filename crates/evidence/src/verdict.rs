@@ -16,6 +16,16 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// FAIL if one is, or else UNKNOWN if one is or there are none, or else PASS.
+    pub fn gravest(verdicts: impl IntoIterator<Item = Self>) -> Self {
+        let gravity = |verdict: &Self| match verdict {
+            Self::Pass => 0,
+            Self::Unknown => 1,
+            Self::Fail => 2,
+        };
+        verdicts.into_iter().max_by_key(gravity).unwrap_or(Self::Unknown)
+    }
+
     /// The name in JSON.
     pub fn name(self) -> &'static str {
         match self {

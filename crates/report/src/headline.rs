@@ -16,8 +16,7 @@ pub struct Headline {
     pub job: String,
     /// What was judged, such as `ledger.tar, read by tar -xOf {}`.
     pub subject: String,
-    /// `PASS`, `FAIL` or `UNKNOWN`. Where the stored verdict is PASS and there are findings all the same, it names
-    /// those instead: `CRASHES`, `HANGS`, `PANICS` or `FINDINGS`.
+    /// `PASS`, `FAIL` or `UNKNOWN`.
     pub verdict: &'static str,
     /// How to take it.
     pub tone: Tone,
@@ -79,6 +78,14 @@ impl Headline {
             text,
             is_remedy: false,
         }));
+    }
+
+    /// Says why a FAIL does not fail the build, where the user's `--fail-on` leaves out all of its cases.
+    pub(crate) fn excuse_if_no_finding(&mut self, findings: u64) {
+        if self.verdict == Verdict::Fail.name() && findings == 0 {
+            self.tone = Tone::Unsure;
+            self.advise(["`--fail-on` leaves these out, so the exit code is 0.".into()]);
+        }
     }
 
     /// Adds ways to mend the judged program, each once. A flag in one would be that program's, so none is listed.

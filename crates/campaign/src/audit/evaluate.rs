@@ -144,6 +144,7 @@ struct ShardWork<'a> {
 struct LikeAnswers {
     outcome: Outcome,
     signal: Option<i32>,
+    has_died: bool,
     /// A wrong output's length beside the right one's.
     length: Option<Ordering>,
 }
@@ -175,7 +176,7 @@ impl Askable for CaseRunner<'_> {
 
     /// Wrong output need not be wrong in the same way: a reader may print memory that it never set.
     fn agree(one: &Observed, other: &Observed) -> bool {
-        one.row.outcome == other.row.outcome
+        one.row.outcome == other.row.outcome && one.row.has_died() == other.row.has_died()
     }
 
     fn hit_memory_limit(answer: &Observed) -> bool {
@@ -191,7 +192,12 @@ impl Askable for CaseRunner<'_> {
         let reader = answer.row.reader.as_ref()?;
         let right_len = self.work.calibration.baseline.content.len;
         let length = answer.row.difference.as_ref().map(|_| reader.output.bytes.cmp(&right_len));
-        Some(LikeAnswers { outcome: answer.row.outcome, signal: reader.ending.signal, length })
+        Some(LikeAnswers {
+            outcome: answer.row.outcome,
+            signal: reader.ending.signal,
+            has_died: answer.row.has_died(),
+            length,
+        })
     }
 
     fn repeats(&self, index: u64, case: &Case, answer: &Observed) -> u32 {

@@ -64,7 +64,11 @@ impl<'a> Runners<'a> {
         let decoder_run = decoder.as_ref().map(|seen| seen.run.clone());
         let mut outcome = classify(&oracle, case.lane, reader_run.as_ref(), decoder_run.as_ref());
         let notes = reader.as_ref().map(|reader| notes(reader, outcome, accepted, calibration));
-        let notes = self.reader.in_scratch(notes.transpose())?.unwrap_or_default();
+        let mut notes = self.reader.in_scratch(notes.transpose())?.unwrap_or_default();
+        if outcome == Outcome::NoAnswer {
+            // A panic over an obstacle of ours is no finding.
+            notes.retain(|note| !note.is_death());
+        }
 
         let mut sight = Sight::default();
         if outcome == Outcome::Harmless
@@ -150,6 +154,7 @@ impl Observed {
         self.row.rolled_back = false;
         self.row.against.clear();
         self.row.cause = None;
+        self.row.notes.retain(|note| !note.is_death());
         self.row.outcome = Outcome::NoAnswer;
     }
 

@@ -37,8 +37,17 @@ const ACCIDENTS: &[&str] = &[
 /// `is_function` says that it answers by what it returns or raises.
 pub fn said(answer: Answer, refusals: &Patterns, is_function: bool) -> io::Result<Said> {
     let objects = refusals.refusal(&answer)?.is_some();
-    let sign = if is_function { function_sign(&answer)? } else { None };
-    let is_returned = sign.is_some() && answer.ending.exit == Some(0);
+    let has_died = answer.ending.exit.is_some()
+        && !answer.ending.timed_out
+        && answer.notes.iter().any(|note| note.is_death());
+    let sign = if has_died {
+        Some(Sign::Bug)
+    } else if is_function {
+        function_sign(&answer)?
+    } else {
+        None
+    };
+    let is_returned = sign.is_some() && !has_died && answer.ending.exit == Some(0);
     let text = if is_returned {
         format!("returned {}", String::from_utf8_lossy(&answer.output.read(0, LONGEST_MESSAGE as u64)?))
     } else {

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use scathe_evidence::audit::{Guard, Keep};
+use scathe_evidence::v2::audit::{Guard, Keep, Outcome};
 use scathe_evidence::{At, EvidenceError, Folder, Hashing, ReaderKind, Text};
 use scathe_genome::{NativeReader, Variant, sample_name};
 use scathe_text::Escaped;
@@ -91,6 +91,7 @@ impl Cohort {
             donor: Some(donor),
             guards: vec![Guard::On, Guard::Off],
             keep: Keep::All,
+            fail_on: vec![Outcome::SilentError],
             ..Options::new(file)
         };
         native.add_indexes(&options.file, None, &mut options.sidecars)?;

@@ -15,7 +15,7 @@ echo "== job $SLURM_JOB_ID on $SLURMD_NODENAME, $(date)"
 if [ "$role" = merge ]; then
   "$scathe" merge "$folder"
   code=$?
-  # The verdict UNKNOWN is a result, and no failure of the job.
-  exit $((code == 12 ? 0 : code))
+  # A verdict of FAIL or UNKNOWN is no failure of the job. The run that waits for it exits by the verdict.
+  exit $((code == 10 || code == 12 ? 0 : code))
 fi
 exec "$scathe" evaluate "$folder" --shard "$shard/$shards" --jobs "${jobs:-${SLURM_CPUS_ON_NODE:-1}}"

@@ -33,7 +33,7 @@ declare_summary! {
         pub tracebacks: u64,
         /// Cases whose outcome is in the plan's `fail_on`.
         pub findings: u64,
-        /// FAIL if a case survived or regressed. Otherwise UNKNOWN if one is an error or undetermined, if a fault was
+        /// FAIL if a case survived, regressed or, since version 3, is any other finding. Otherwise UNKNOWN if one is an error or undetermined, if a fault was
         /// rejected for a stated reason that is not its target, if no fault was rejected at all, or since version 2 if
         /// only syntax was scored, an operator changed nothing, or over a quarter of the baselines failed.
         pub verdict: Verdict,

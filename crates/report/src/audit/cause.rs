@@ -18,6 +18,7 @@ pub fn symptom_words(symptom: Symptom, outcome: Outcome) -> String {
         (Symptom::DecoderFailed, _) => "accepted a file that the decoder fails on".into(),
         (Symptom::Signal(signal), _) => Ending { signal, ..Ending::default() }.to_string(),
         (Symptom::Panic, _) => "a panic or a sanitizer's report".into(),
+        (Symptom::SignalThroughShell, _) => "killed by a signal behind a shell".into(),
         (_, Outcome::Hang) => "timed out".into(),
         (_, Outcome::Detected) => "stopped by the guard".into(),
         (_, Outcome::Refusal) => "reported failure".into(),

@@ -15,13 +15,14 @@ use crate::escape;
 use crate::headline::{Headline, Tone};
 use crate::words::{counted, listed, number, percent, sentence, share};
 
-/// What a finding is called when the verdict on integrity does not cover it: its word and its verb.
-fn failure(cause: &Cause) -> (&'static str, &'static str) {
+/// What the reader did, in a finding that is no silent error.
+fn failure(cause: &Cause) -> &'static str {
     match (cause.group.outcome, cause.group.symptom) {
-        (Outcome::Crash, _) => ("CRASHES", "crashed on"),
-        (Outcome::Hang, _) => ("HANGS", "hung on"),
-        (_, Symptom::Panic) => ("PANICS", "panicked on"),
-        _ => ("FINDINGS", "gave an outcome in `--fail-on` for"),
+        (Outcome::Crash, _) => "crashed on",
+        (Outcome::Hang, _) => "hung on",
+        (_, Symptom::Panic) => "panicked or tripped a sanitizer on",
+        (_, Symptom::SignalThroughShell) => "crashed behind a shell on",
+        _ => "gave an outcome in `--fail-on` for",
     }
 }
 
@@ -29,20 +30,22 @@ impl Analysis<'_> {
     /// It speaks of the reader on its own, if that ran: the guard stops every damaged file, whatever the reader.
     pub fn headline(&self) -> Headline {
         let guard = self.main().map_or(Guard::Off, |(part, _)| part.guard);
-        let verdict = self.summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
+        let integrity = self.summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
         let counts = self.summary.counts.get(&guard).copied().unwrap_or_default();
+        let verdict = self.summary.verdict();
         let mut headline = Headline::new(JOB, self.audit.title(), verdict, String::new());
-        match (verdict, self.causes.first()) {
+        match (integrity, verdict) {
             (Verdict::Fail, _) => self.fail(&counts, &mut headline),
-            (Verdict::Unknown, _) => self.unknown(&counts, &mut headline),
-            (Verdict::Pass, Some(gravest)) => self.other_findings(gravest, &mut headline),
-            (Verdict::Pass, None) => self.pass(&counts, &mut headline),
+            (_, Verdict::Fail) => self.other_findings(integrity, &counts, &mut headline),
+            (_, Verdict::Unknown) => self.unknown(&counts, &mut headline),
+            (_, Verdict::Pass) => self.pass(&counts, &mut headline),
         }
         if self.summary.findings > self.summary.allowed {
             headline.tone = Tone::Bad;
         }
+        headline.excuse_if_no_finding(self.summary.findings);
         headline.advise(self.hints.iter().cloned());
-        headline.advise(self.caveats(verdict));
+        headline.advise(self.caveats(integrity));
         headline
     }
 
@@ -77,23 +80,27 @@ impl Analysis<'_> {
         headline.sentence = joined([Some(passed), failures, lax]);
     }
 
-    /// Integrity passes, and the reader has something to mend all the same.
-    fn other_findings(&self, gravest: &Cause, headline: &mut Headline) {
+    /// No wrong data was seen, and the reader has something to mend all the same.
+    fn other_findings(&self, integrity: Verdict, counts: &Counts, headline: &mut Headline) {
         let mut failures: Vec<(&str, u64)> = Vec::new();
         for cause in &self.causes {
-            let (_, verb) = failure(cause);
+            let verb = failure(cause);
             match failures.iter_mut().find(|(known, _)| *known == verb) {
                 Some((_, count)) => *count += cause.count,
                 None => failures.push((verb, cause.count)),
             }
         }
         let failures = listed(failures.iter().map(|(verb, count)| format!("{verb} {}", number(*count))));
-        (headline.verdict, _) = failure(gravest);
         headline.sentence = format!("The reader {failures} of {}.", self.cases(self.summary.cases));
         headline.cause = commonest_fault(self.causes.iter());
-        headline.advise([
-            "It never reported success with wrong data, so on integrity alone the verdict is PASS.".into(),
-        ]);
+        if integrity == Verdict::Pass {
+            return headline.advise(["It never reported success with wrong data.".into()]);
+        }
+        // Mending the findings would only lead to UNKNOWN, so its cause is told now.
+        let mut rest = Headline::new(JOB, String::new(), integrity, String::new());
+        self.unjudged(counts, &mut rest);
+        headline.advise([rest.statement()]);
+        headline.advice.extend(rest.advice);
     }
 
     fn fail(&self, counts: &Counts, headline: &mut Headline) {
@@ -136,6 +143,18 @@ impl Analysis<'_> {
     }
 
     fn unknown(&self, counts: &Counts, headline: &mut Headline) {
+        self.unjudged(counts, headline);
+        let more = match counts.total() {
+            0 => {
+                crashes(&sum(self.summary.resealed.values())).map(|crashes| format!("The reader {crashes}."))
+            }
+            _ => self.also(counts),
+        };
+        headline.sentence.extend(more.map(|more| format!(" {more}")));
+    }
+
+    /// Says why wrong data cannot be ruled out.
+    fn unjudged(&self, counts: &Counts, headline: &mut Headline) {
         let spec = &self.audit.spec;
         if counts.total() == 0 && counts.not_fired > 0 {
             headline.sentence =
@@ -143,10 +162,7 @@ impl Analysis<'_> {
             return headline
                 .advise(["Check that it reads this very file, and that it is a 64-bit program.".into()]);
         } else if counts.total() == 0 {
-            let crashes =
-                crashes(&sum(self.summary.resealed.values())).map(|crashes| format!("The reader {crashes}."));
-            let unjudged = "No case bears on integrity, since a resealed file is valid again.";
-            headline.sentence = joined([crashes, Some(unjudged.into())]);
+            headline.sentence = "No case bears on integrity, since a resealed file is valid again.".into();
             return;
         }
         let all = self.cases(counts.total());
@@ -169,7 +185,6 @@ impl Analysis<'_> {
                 number(lost)
             )));
         }
-        sentences.push(self.also(counts));
         headline.sentence = joined(sentences);
     }
 
@@ -210,8 +225,19 @@ impl Analysis<'_> {
     /// What else is wrong with a reader that did not pass.
     fn also(&self, counts: &Counts) -> Option<String> {
         let crashes = crashes(counts).map(|crashes| format!("It also {crashes}."));
+        let died = self
+            .causes
+            .iter()
+            .filter(|cause| matches!(cause.group.symptom, Symptom::Panic | Symptom::SignalThroughShell));
+        let died = match died.map(|cause| cause.count).sum() {
+            0 => None,
+            count => Some(format!(
+                "It panicked, tripped a sanitizer or crashed behind a shell on {}.",
+                number(count)
+            )),
+        };
         let lax = self.laxness(counts).map(|lax| format!("It {lax}."));
-        Some(joined([crashes, lax])).filter(|also| !also.is_empty())
+        Some(joined([crashes, died, lax])).filter(|also| !also.is_empty())
     }
 
     fn laxness(&self, counts: &Counts) -> Option<String> {

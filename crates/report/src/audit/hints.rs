@@ -161,7 +161,10 @@ impl Notes {
     /// None if the note calls for nothing.
     fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<Option<String>> {
         let cases = format!("{} (first: {})", counted(count, "case"), escape::line(&first.case.id));
-        let can_gate = note != Note::Traceback && !audit.spec.gate.panics && !audit.spec.in_process;
+        if note.is_death() && audit.is_finding(first) {
+            return Ok(None);
+        }
+        let can_gate = note.is_death() && !audit.spec.in_process;
         let gate = if can_gate { " Add `panic` to `--fail-on` to make that a finding." } else { "" };
         let disguised = |how: &str| match first.seen.outcome {
             Outcome::Refusal => {
@@ -186,10 +189,7 @@ impl Notes {
             Note::Panic => disguised("a panic"),
             Note::Traceback => disguised("an uncaught exception"),
             Note::Sanitizer => disguised("a sanitizer's report"),
-            Note::SignalThroughShell => format!(
-                "In {cases} a shell reported that its child died of a signal, so a crash is not counted as one. \
-                 Name the reader without a shell, or start it with `exec`."
-            ),
+            Note::SignalThroughShell => disguised("a signal behind a shell"),
             Note::OutputLimit => {
                 format!("{cases} reached the limit on output, and the reader was stopped there.")
             }

@@ -20,12 +20,12 @@ mod text;
 mod unseen;
 
 pub use export::export_findings;
-pub use records::{csv, jsonl};
+pub use records::{csv, json, jsonl};
 pub use replayed::replay_text;
 pub use text::{brief, text};
 
 pub(crate) use html::{section, shares};
-pub(crate) use records::{csv_of, jsonl_of};
+pub(crate) use records::{csv_of, jsonl_of, summary};
 pub(crate) use rows::{Audit, spec_of};
 pub(crate) use tally::columns;
 

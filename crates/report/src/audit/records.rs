@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use scathe_evidence::v2::audit::Summary;
 use scathe_evidence::v2::audit::{Blame, Edit, Guard, Lane, Outcome};
 use scathe_evidence::{Folder, Sha256, Text};
 use serde::Serialize;
@@ -149,4 +150,17 @@ pub fn csv_of(folders: &[(Option<&str>, &Folder)], out: &mut dyn Write) -> Resul
         }
     }
     Ok(table.flush()?)
+}
+
+/// Writes the summary.
+pub fn json(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    serde_json::to_writer_pretty(&mut *out, &summary(folder)?).map_err(std::io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+/// The stored summary as JSON, with the verdict that versions 1 and 2 did not store.
+pub fn summary(folder: &Folder) -> scathe_evidence::Result<serde_json::Map<String, serde_json::Value>> {
+    let mut fields: serde_json::Map<_, _> = folder.summary()?;
+    fields.insert("verdict".into(), folder.summary::<Summary>()?.verdict().name().into());
+    Ok(fields)
 }

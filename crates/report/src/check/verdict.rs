@@ -153,11 +153,8 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
             "The validator accepted N with damage that no independent reader is known to refuse. That is no failure.",
         ),
         (
-            |row| {
-                let grave = [Note::Panic, Note::Sanitizer, Note::SignalThroughShell];
-                row.reply == Some(Reply::Refused) && row.notes.iter().any(|note| grave.contains(note))
-            },
-            "For N the refusal looks like a crash: a panic, a sanitizer's report, or a signal behind a shell.",
+            |row| row.notes.iter().any(|note| note.is_death()),
+            "With N the validator ended in a panic, a sanitizer's report, or a signal behind a shell.",
         ),
         (
             |row| row.notes.contains(&Note::DependsOnState),

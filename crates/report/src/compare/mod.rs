@@ -158,7 +158,7 @@ impl<'a> Run<'a> {
     }
 
     fn verdict(&self) -> Verdict {
-        self.summary.integrity.values().next_back().copied().unwrap_or(Verdict::Unknown)
+        self.summary.verdict()
     }
 
     fn missed_cuts(&self) -> u64 {

@@ -39,6 +39,7 @@ impl Comparison<'_> {
     pub fn json(&self, out: &mut dyn Write) -> Result<(), ReportError> {
         let unmeasured = self.unmeasured.iter().map(|(name, why)| json!({"name": name, "reason": why}));
         let document = json!({
+            "verdict": self.verdict(),
             "runs": self.runs.iter().map(Run::json).collect::<Vec<_>>(),
             "joined": self.joined.iter().map(|joined| self.joined_json(joined)).collect::<Vec<_>>(),
             "not_measured": unmeasured.collect::<Vec<_>>(),

@@ -29,6 +29,7 @@ impl Durability<'_> {
             format!("If {}, {}.", moment(&self.record.calls, &cause.shown.case), self.holding(&cause.shown))
         });
         headline.prescribe(causes.iter().take(MOST_REMEDIES).map(|cause| sentence(&cause.remedy)));
+        headline.excuse_if_no_finding(summary.findings);
         headline.advise(self.scope(summary)?);
         Ok(headline)
     }
@@ -50,9 +51,6 @@ impl Durability<'_> {
                 format!("{} of {all} have an outcome in `--fail-on`.", number(summary.findings))
             }
             Verdict::Fail => format!("Of {all} that the writer can leave, {bad}."),
-            Verdict::Pass if counts.wrong + counts.unreadable > 0 => {
-                format!("No state has an outcome in `--fail-on`. But of {all}, {bad}.")
-            }
             Verdict::Pass if counts.lost > 0 => {
                 format!("Each of {all} holds the old content or the new. But {bad}.")
             }

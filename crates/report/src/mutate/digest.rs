@@ -128,7 +128,11 @@ impl Digest {
     pub fn read(folder: &Folder) -> Result<Self, EvidenceError> {
         let (by_model, by_family, by_group) = Default::default();
         let (survivors, failed_baselines, missing_attempts) = Default::default();
-        let summary = folder.summary()?;
+        let mut summary: Summary = folder.summary()?;
+        // Versions 1 and 2 stored PASS or UNKNOWN beside findings that only `--fail-on` made.
+        if summary.findings > 0 && summary.baselines.accepted > 0 {
+            summary.verdict = scathe_evidence::Verdict::Fail;
+        }
         let survey = Survey::of(folder)?;
         let mut digest = Self {
             summary,

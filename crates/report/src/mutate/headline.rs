@@ -8,7 +8,7 @@ use scathe_evidence::{Importer, Reader, ReaderKind, Verdict};
 use super::digest::Digest;
 use super::entries::Mutation;
 use crate::escape::{line, short};
-use crate::headline::{Headline, Tone};
+use crate::headline::Headline;
 use crate::job::Job;
 use crate::words::{commonest, counted, listed, number};
 
@@ -17,13 +17,7 @@ impl Mutation<'_> {
         let summary = &digest.summary;
         let subject = format!("{}, judged by {}", self.subject(), self.judge());
         let mut headline = Headline::new(JOB, subject, summary.verdict, what_happened(digest));
-        if summary.findings > 0 {
-            headline.tone = Tone::Bad;
-        }
-        if summary.findings > 0 && summary.verdict == Verdict::Pass {
-            headline.verdict = "FINDINGS";
-            headline.sentence += &format!(" But `--fail-on` makes {}.", counted(summary.findings, "finding"));
-        }
+        headline.excuse_if_no_finding(summary.findings);
         headline.cause = cause(digest);
         if summary.baselines.accepted > 0 {
             // After a FAIL they are said too, since mending the survivors would only lead to them.
@@ -108,6 +102,12 @@ fn what_happened(digest: &Digest) -> String {
     let count = |outcome| total(summary, outcome);
     let faults = counted(scored(summary, &[Lane::Exact, Lane::Heuristic, Lane::Schema]), "bad output");
     match summary.verdict {
+        Verdict::Fail if count(Outcome::Survived) + count(Outcome::Regressed) == 0 => {
+            format!(
+                "No fault survived, but {} had an outcome in `--fail-on`.",
+                counted(summary.findings, "case")
+            )
+        }
         Verdict::Fail => {
             let controls = counted(scored(summary, &[Lane::Control]), "good output");
             let failures = [

@@ -19,10 +19,11 @@ pub static JOB: Job = Job {
     seal: |folder| Ok(audit::seal(folder)?),
     verify: scathe_verify::audit,
     exit,
+    follows_protocol: |folder| Ok(folder.spec::<Spec>()?.protocol.is_some()),
     replay,
     brief: scathe_report::audit::brief,
     text: scathe_report::audit::text,
-    json: scathe_report::stored_summary,
+    json: scathe_report::audit::json,
     jsonl: scathe_report::audit::jsonl,
     csv: scathe_report::audit::csv,
 };

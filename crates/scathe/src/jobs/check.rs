@@ -21,6 +21,7 @@ pub static JOB: Job = Job {
     seal: |folder| Ok(check::seal(folder)?),
     verify: scathe_verify::check,
     exit,
+    follows_protocol: |_| Ok(false),
     replay,
     brief: scathe_report::check::brief,
     text: scathe_report::check::text,

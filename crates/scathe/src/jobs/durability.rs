@@ -19,6 +19,7 @@ pub static JOB: Job = Job {
     seal: |folder| Ok(durability::seal(folder)?),
     verify: scathe_verify::durability,
     exit,
+    follows_protocol: |_| Ok(false),
     replay,
     brief: report::brief,
     text: report::text,

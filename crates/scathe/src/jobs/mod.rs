@@ -33,6 +33,9 @@ pub struct Job {
     pub verify: fn(&Folder, Sha256) -> Result<Verified, Mismatch>,
     /// What a sealed folder means for a script: findings, inconclusive, or done.
     pub exit: fn(&Folder) -> Outcome,
+    /// Whether the plan follows a frozen protocol, under which a FAIL is a result.
+    #[allow(dead_code)]
+    pub follows_protocol: fn(&Folder) -> Result<bool, Failure>,
     /// Runs one case again and shows it, after saving its input if a path is given.
     pub replay: fn(&Folder, &str, Option<&Path>, &Evaluation) -> Result<(), Failure>,
     /// The text that follows a run, cut to a screen.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use scathe_campaign::Evaluation;
 use scathe_campaign::mutate::{self, Replay};
-use scathe_evidence::v2::mutate::Summary;
+use scathe_evidence::v2::mutate::{Spec, Summary};
 use scathe_evidence::{Folder, Verdict};
 use scathe_report::mutate::{self as report, Length};
 use scathe_text::Escaped;
@@ -13,12 +13,16 @@ use super::Job;
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal;
 
+/// The built-in profile that has the operators of the output-mutations protocol.
+const PROTOCOL_PROFILE: &str = "captured";
+
 pub static JOB: Job = Job {
     name: scathe_evidence::v2::mutate::JOB,
     evaluate: |folder, journal, evaluation| Ok(mutate::evaluate(folder, journal, evaluation)?),
     seal: |folder| Ok(mutate::seal(folder)?),
     verify: scathe_verify::mutate,
     exit,
+    follows_protocol: |folder| Ok(folder.spec::<Spec>()?.profile == PROTOCOL_PROFILE),
     replay,
     brief: |folder, out| report::text(folder, Length::Brief, out),
     text: |folder, out| report::text(folder, Length::Full, out),

@@ -33,22 +33,23 @@ pub struct Audit {
     every: Option<Every>,
     jobs: Option<usize>,
     out: Option<PathBuf>,
-    allows_panics: bool,
     allows_snapshots: bool,
 }
 
 impl Audit {
     /// `file` is an undamaged file that the reader accepts, or for a command, a folder. It is only read.
     pub fn new(file: impl Into<PathBuf>) -> Self {
+        let mut options = Options::new(file.into());
+        options.gate.panics = true;
+        options.gate.shell_signals = true;
         Self {
-            options: Options::new(file.into()),
+            options,
             cases: 1000,
             seed: 0,
             kinds: Vec::new(),
             every: None,
             jobs: None,
             out: None,
-            allows_panics: false,
             allows_snapshots: true,
         }
     }
@@ -123,7 +124,7 @@ impl Audit {
 
     /// Lets the audit pass although the reader refuses some files by panicking.
     pub fn allow_panics(mut self) -> Self {
-        self.allows_panics = true;
+        self.options.gate.panics = false;
         self
     }
 
@@ -192,7 +193,7 @@ impl Audit {
         };
         let folder = run().map_err(Error::new)?;
         scathe_verify::audit(&folder, folder.plan_sha256()).map_err(Error::new)?;
-        Report::read(folder, temporary, self.allows_panics)
+        Report::read(folder, temporary)
     }
 
     fn sampling(&self) -> Result<Sampling, Error> {

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use scathe_campaign::audit::{Damaged, case_named};
+use scathe_evidence::Folder;
 use scathe_evidence::v2::audit::{Counts, Guard, Observation, Regions, Spec, Summary};
-use scathe_evidence::{Folder, Note};
 use tempfile::TempDir;
 
 use crate::{Blame, Error, Outcome, Verdict};
@@ -17,6 +17,7 @@ pub struct Report {
     folder: Folder,
     temporary: Mutex<Option<TempDir>>,
     verdict: Verdict,
+    integrity: Verdict,
     counts: Counts,
     findings: Vec<Finding>,
     text: String,
@@ -34,37 +35,39 @@ pub struct Finding {
     pub outcome: Outcome,
     /// Whose fault a silent error is, if that is known.
     pub blame: Option<Blame>,
-    /// Whether the reader panicked.
+    /// Whether the reader panicked, or a sanitizer reported on it.
     pub panicked: bool,
 }
 
 impl Report {
-    pub(crate) fn read(
-        folder: Folder,
-        temporary: Option<TempDir>,
-        allows_panics: bool,
-    ) -> Result<Self, Error> {
+    pub(crate) fn read(folder: Folder, temporary: Option<TempDir>) -> Result<Self, Error> {
         let summary: Summary = folder.summary().map_err(Error::new)?;
         let mut text = Vec::new();
         scathe_report::audit::brief(&folder, &mut text).map_err(Error::new)?;
         Ok(Self {
-            verdict: summary.integrity.get(&Guard::Off).copied().unwrap_or(Verdict::Unknown),
+            verdict: summary.verdict(),
+            integrity: summary.integrity.get(&Guard::Off).copied().unwrap_or(Verdict::Unknown),
             counts: summary.counts.get(&Guard::Off).copied().unwrap_or_default(),
-            findings: findings(&folder, allows_panics).map_err(Error::new)?,
+            findings: findings(&folder).map_err(Error::new)?,
             text: anstream::adapter::strip_str(&String::from_utf8_lossy(&text)).to_string(),
             temporary: Mutex::new(temporary),
             folder,
         })
     }
 
-    /// Whether wrong data was ever reported as success. Crashes, hangs and panics do not change it.
+    /// FAIL with any [finding](Self::findings), and otherwise PASS, or UNKNOWN if the run proves too little.
     pub fn verdict(&self) -> Verdict {
         self.verdict
     }
 
-    /// Whether the verdict is PASS, and there are no [findings](Self::findings).
+    /// Whether wrong data was ever reported as success. Crashes, hangs and panics do not change it.
+    pub fn integrity(&self) -> Verdict {
+        self.integrity
+    }
+
+    /// Whether the verdict is PASS.
     pub fn passed(&self) -> bool {
-        self.verdict == Verdict::Pass && self.findings.is_empty()
+        self.verdict == Verdict::Pass
     }
 
     /// Panics with the summary, and keeps the evidence, unless the audit [passed](Self::passed).
@@ -143,14 +146,14 @@ impl fmt::Debug for Report {
 }
 
 /// With one guard, each case has one row.
-fn findings(folder: &Folder, allows_panics: bool) -> scathe_evidence::Result<Vec<Finding>> {
+fn findings(folder: &Folder) -> scathe_evidence::Result<Vec<Finding>> {
     let spec: Spec = folder.spec()?;
     let mut findings = Vec::new();
     for (case, row) in spec.cases(folder, &Regions::read(folder)?)?.zip(folder.observations::<Observation>()?)
     {
         let (_, row) = row?;
-        let panicked = row.notes.contains(&Note::Panic);
-        if spec.fail_on.contains(&row.outcome) || (panicked && !allows_panics) {
+        if spec.is_finding(&row) {
+            let panicked = row.has_panicked();
             let damage = case?.specs().collect::<Vec<_>>().join(" ");
             findings.push(Finding { blame: row.blame(), id: row.id, damage, outcome: row.outcome, panicked });
         }

@@ -69,7 +69,10 @@ pub(super) fn check(
             outcome.name()
         );
         let has_panicked = row.notes.contains(&Note::Panic) || row.notes.contains(&Note::Sanitizer);
-        let finding = spec.fail_on.contains(&outcome) || (has_panicked && spec.gate.panics);
+        let was_signalled = row.notes.contains(&Note::SignalThroughShell);
+        let finding = spec.fail_on.contains(&outcome)
+            || (has_panicked && spec.gate.panics)
+            || (was_signalled && spec.gate.shell_signals);
         let kept = finding || spec.keep == Keep::All;
         ensure!(
             row.sha256.is_some() || !(kept || row.guard == Guard::On),

@@ -123,6 +123,16 @@ fn verdict(counts: &Counts, stopped: u64) -> Verdict {
     }
 }
 
+fn overall(findings: u64, integrity: &BTreeMap<Guard, Verdict>) -> Verdict {
+    if findings > 0 || integrity.values().any(|&verdict| verdict == Verdict::Fail) {
+        Verdict::Fail
+    } else if integrity.values().all(|&verdict| verdict == Verdict::Pass) {
+        Verdict::Pass
+    } else {
+        Verdict::Unknown
+    }
+}
+
 pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Result {
     let folder = frozen.folder;
     let spec = &frozen.spec;
@@ -132,15 +142,16 @@ pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Resu
     let any_resealed = tally.rows.keys().any(|&(resealed, ..)| resealed);
     let stopped = if spec.protocol.is_some() { 0 } else { tally.stopped };
     let stopped_under = |guard| if guard == Guard::On { 0 } else { stopped };
+    let integrity: BTreeMap<_, _> =
+        lane(false).map(|(guard, counts)| (guard, verdict(&counts, stopped_under(guard)))).collect();
     let derived = Summary {
+        verdict: (folder.plan().version >= 3).then(|| overall(tally.findings, &integrity)),
         format: stored.format.clone(),
         version: folder.plan().version,
         plan_sha256: folder.plan_sha256(),
         cases: folder.plan().cases,
         counts: lane(false).collect(),
-        integrity: lane(false)
-            .map(|(guard, counts)| (guard, verdict(&counts, stopped_under(guard))))
-            .collect(),
+        integrity,
         resealed: lane(true).filter(|_| any_resealed).collect(),
         findings: tally.findings,
         allowed: if spec.gate.allows_format_limits { tally.of_the_format } else { 0 },

@@ -103,7 +103,11 @@ impl<'a> Count<'a> {
         let caught = self.own.with(&[Outcome::Detected, Outcome::UnattributedRejection]);
         let own = self.own.tally(&self.spec.profile);
         let is_earned = self.folder.is_version_1() || self.proofs.are_complete(&own.baselines);
-        let verdict = match (self.own.with(&[Outcome::Survived, Outcome::Regressed]), doubts, caught) {
+        let mut failures = self.own.with(&[Outcome::Survived, Outcome::Regressed]);
+        if self.folder.plan().version >= 3 && own.baselines.accepted > 0 {
+            failures += self.own.with(&self.spec.fail_on);
+        }
+        let verdict = match (failures, doubts, caught) {
             (1.., _, _) => Verdict::Fail,
             (0, 0, 1..) if is_earned => Verdict::Pass,
             _ => Verdict::Unknown,

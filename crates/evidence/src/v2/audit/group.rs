@@ -1,7 +1,7 @@
 //! What findings are grouped by. A report shows the smallest case of each group, and a run repeats that case.
 
 use super::{Case, Cause, Edit, Guard, Insert, Lane, Observation, Outcome, Regions};
-use crate::Ending;
+use crate::{Ending, Note};
 
 /// What the findings with one cause have in common.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,6 +54,8 @@ pub enum Symptom {
     Signal(Option<i32>),
     /// It failed with a panic or a sanitizer's report.
     Panic,
+    /// A signal ended a program that it had started.
+    SignalThroughShell,
     /// The outcome says it all.
     Plain,
 }
@@ -106,6 +108,7 @@ impl Symptom {
             (Outcome::SilentError, _) => Self::WrongOutput,
             (Outcome::Crash, Some(run)) => Self::Signal(run.ending.signal),
             _ if row.has_panicked() => Self::Panic,
+            _ if row.notes.contains(&Note::SignalThroughShell) => Self::SignalThroughShell,
             _ => Self::Plain,
         }
     }

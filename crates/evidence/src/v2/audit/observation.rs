@@ -88,6 +88,11 @@ impl Observation {
         self.notes.iter().any(|note| matches!(note, Note::Panic | Note::Sanitizer))
     }
 
+    /// Whether the reader panicked, or a sanitizer or a shell reported its death.
+    pub fn has_died(&self) -> bool {
+        self.notes.iter().any(|note| note.is_death())
+    }
+
     /// The notes, and the facts that reports list among them.
     pub fn note_names(&self) -> Vec<&'static str> {
         let mut names = Doubt::among_notes(self.doubt(), &self.notes);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Blame, Cases, Observation, Outcome};
 use crate::audit::{Genome, Guard, Keep, Protocol, Regions, Selection, Sidecar};
-use crate::{Folder, Reader, Reading, Result, Text, Tuning};
+use crate::{Folder, Note, Reader, Reading, Result, Text, Tuning};
 
 /// Everything that decides an audit's rows.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -81,7 +81,9 @@ impl Spec {
 
     /// Whether a row is a finding.
     pub fn is_finding(&self, row: &Observation) -> bool {
-        self.fail_on.contains(&row.outcome) || (self.gate.panics && row.has_panicked())
+        self.fail_on.contains(&row.outcome)
+            || (self.gate.panics && row.has_panicked())
+            || (self.gate.shell_signals && row.notes.contains(&Note::SignalThroughShell))
     }
 
     /// Whether a row is a finding that the user has chosen to live with.
@@ -97,6 +99,9 @@ impl Spec {
 pub struct Gate {
     /// Whether a panic or a sanitizer's report is a finding, whatever the outcome.
     pub panics: bool,
+    /// Whether a signal that a shell turned into an exit code is a finding, whatever the outcome.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shell_signals: bool,
     /// Whether findings that are the format's fault leave the exit code alone.
     pub allows_format_limits: bool,
 }

@@ -14,9 +14,12 @@ use crate::{Folder, ReaderKind, Result, Verdict};
 declare_summary! {
     /// The counts and verdicts of a finished audit.
     pub struct Summary {
+        /// FAIL with any finding or silent error, and otherwise the gravest in `integrity`. Stored since version 3.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub verdict: Option<Verdict>,
         /// For each guard that ran, the outcomes outside the resealed lane.
         pub counts: BTreeMap<Guard, Counts>,
-        /// For each guard that ran, the verdict on those counts.
+        /// For each guard that ran, whether wrong data was reported as success.
         pub integrity: BTreeMap<Guard, Verdict>,
         /// For each guard that ran, the outcomes in the resealed lane, if the plan has one.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -85,9 +88,10 @@ impl Summary {
         let stopped_under = |guard| if guard == Guard::Off { stopped_by_limits } else { 0 };
         let integrity = counts.iter().map(|(&guard, counts)| (guard, counts.verdict(stopped_under(guard))));
         let has_truth = folder.plan().inputs.contains_key(input::TRUTH);
-        Ok(with_header!(
+        let mut summary = with_header!(
             folder,
             Self {
+                verdict: None,
                 integrity: integrity.collect(),
                 counts,
                 resealed: resealed.unwrap_or_default(),
@@ -103,7 +107,16 @@ impl Summary {
                     .as_ref()
                     .map(|_| spec.reader.kind == ReaderKind::Native && has_truth),
             }
-        ))
+        );
+        if folder.plan().version >= 3 {
+            summary.verdict = Some(summary.verdict());
+        }
+        Ok(summary)
+    }
+
+    /// The run's one verdict, for a summary of any version.
+    pub fn verdict(&self) -> Verdict {
+        if self.findings > 0 { Verdict::Fail } else { Verdict::gravest(self.integrity.values().copied()) }
     }
 }
 

@@ -30,6 +30,7 @@ pub fn summarize(folder: &Folder) -> Result<Summary> {
         Ok::<_, EvidenceError>(())
     })?;
     answers.doubtful |= !folder.is_version_1() && !gaps.finish().is_empty();
+    answers.failed |= folder.plan().version >= 3 && findings > 0 && own.baselines.accepted > 0;
     Ok(with_header!(
         folder,
         Summary {

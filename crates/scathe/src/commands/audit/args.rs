@@ -39,8 +39,9 @@ pub struct Args {
     #[arg(long, value_enum, ignore_case = true)]
     pub keep: Option<KeepArg>,
 
-    /// The outcomes that are findings, or `none`. `panic` stands for panics and sanitizers' reports
-    #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "silent_error,crash,hang")]
+    /// The outcomes that are findings, or `none`. `panic` stands for panics, sanitizers' reports and signals behind
+    /// a shell [default: silent_error,crash,hang,panic; under --protocol, silent_error]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub fail_on: Vec<String>,
 
     /// Exit 0 if all findings are the format's fault. The verdict stays FAIL

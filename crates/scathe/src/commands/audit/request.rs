@@ -53,7 +53,7 @@ impl Args {
                 ..self.reader.tuning()
             },
             keep: if frozen || self.keep == Some(KeepArg::All) { Keep::All } else { Keep::Findings },
-            fail_on: outcomes(&self.fail_on)?,
+            fail_on: outcomes(&self.fail_on())?,
             genome: None,
         })
     }
@@ -68,11 +68,25 @@ impl Args {
             answer.against.iter().map(|command| words("--against", command)).collect::<Result<_, _>>()?;
         options.judging.partial_output = answer.partial_output;
         options.judging.output_files = answer.output_file.iter().map(Text::from).collect();
-        options.gate.panics = self.fail_on.iter().any(|name| name.trim().eq_ignore_ascii_case(PANIC));
+        let fail_on = self.fail_on();
+        options.gate.panics = fail_on.iter().any(|name| name == PANIC);
+        options.gate.shell_signals = fail_on.iter().any(|name| name == PANIC || name == "crash");
         options.gate.allows_format_limits = self.allow_format_limits;
         options.baseline.clone_from(&self.job.baseline.baseline);
         options.takes_baseline_cases = !cases.chooses_any();
         Ok(options)
+    }
+
+    /// The names in `--fail-on`, as JSON spells them.
+    fn fail_on(&self) -> Vec<String> {
+        if !self.fail_on.is_empty() {
+            self.fail_on.iter().map(|name| name.trim().to_ascii_lowercase().replace('-', "_")).collect()
+        } else if self.cases.protocol.is_some() {
+            // The protocol passes every run that has no silent error.
+            vec!["silent_error".into()]
+        } else {
+            ["silent_error", "crash", "hang", PANIC].map(String::from).into()
+        }
     }
 
     fn refuse_changes_to_the_protocol(&self, reader: ReaderKind) -> Result<(), Failure> {
@@ -170,7 +184,6 @@ pub fn words(flag: &str, command: &str) -> Result<Vec<Text>, Failure> {
 }
 
 fn outcomes(names: &[String]) -> Result<Vec<Outcome>, Failure> {
-    let names: Vec<_> = names.iter().map(|name| name.trim().to_ascii_lowercase().replace('-', "_")).collect();
     let known = Outcome::ALL.map(Outcome::name);
     if let Some(unknown) =
         names.iter().find(|&name| name != "none" && name != PANIC && !known.contains(&name.as_str()))
