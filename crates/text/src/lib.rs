@@ -3,7 +3,9 @@
 #[cfg(feature = "decode")]
 mod decode;
 mod escape;
+mod spaces;
 
 #[cfg(feature = "decode")]
 pub use decode::{DecodeError, Utf8Reader, decode};
 pub use escape::{Escaped, escape};
+pub use spaces::MisplacedSpace;

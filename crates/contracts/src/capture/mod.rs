@@ -2,6 +2,7 @@
 
 mod collection;
 mod envelope;
+mod preamble;
 mod provider;
 mod record;
 mod split;
@@ -188,10 +189,12 @@ impl Captures {
                 if column.is_none() && paths.output.is_none() && !table.columns.is_empty() {
                     let problem = format!(
                         "which of the columns {} holds the model's output? Name it `output`, or give a --profile with \
-                         `records: {{output: $.COLUMN}}` (records.output)",
+                         `records: {{output: $.COLUMN}}` (records.output). If those are not the columns, remove \
+                         the lines above the header",
                         json::brief(&table.columns.clone().into())
                     );
-                    return Err(self.refuse(1, problem));
+                    let line = table.lines_above + 1;
+                    return Err(self.refuse(line, problem));
                 }
                 let row = table.next().map_err(|error| self.unsplit(error))?;
                 Ok(row.map(|(line, row)| match row {

@@ -7,6 +7,7 @@ use csv::ByteRecord;
 use serde_json::Value;
 
 use super::envelope::OUTPUT_KEYS;
+use super::preamble::{Start, table_start};
 use super::split::{MAX_RECORD, SplitError, TextFile, open_text};
 use crate::json;
 
@@ -17,6 +18,8 @@ pub(super) struct Table {
     /// The limit is renewed for each row, so that a quote that is never closed cannot fill the memory.
     reader: csv::Reader<Take<TextFile>>,
     pub columns: Vec<String>,
+    /// How many lines come before the header.
+    pub lines_above: u64,
 }
 
 /// Whether a file has one of these extensions, in any letter case.
@@ -27,17 +30,16 @@ pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 impl Table {
     pub fn open(path: &Path) -> io::Result<Self> {
         let mut text = open_text(path)?;
-        // Spreadsheets write semicolons where the comma is the decimal mark.
-        let header =
-            text.fill_buf()?.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
-        let count = |mark: &u8| header.iter().filter(|&byte| byte == mark).count();
         let usual = if has_extension(path, &["tsv"]) { b'\t' } else { b',' };
-        let delimiter = [b';', b'\t', usual].into_iter().max_by_key(count).unwrap_or(usual);
+        let beginning = text.fill_buf()?;
+        let Start { offset, delimiter } = table_start(beginning, usual);
+        let lines_above = beginning[..offset].iter().filter(|&&byte| byte == b'\n').count() as u64;
+        text.consume(offset);
         let text = text.take(MAX_RECORD as u64);
         let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(text);
         let columns =
             reader.byte_headers()?.iter().map(|name| String::from_utf8_lossy(name).trim().into()).collect();
-        Ok(Self { reader, columns })
+        Ok(Self { reader, columns, lines_above })
     }
 
     /// The column of the output, where the header leaves no doubt.
@@ -57,7 +59,7 @@ impl Table {
                 return Ok(None);
             }
         }
-        let line = row.position().map_or(0, csv::Position::line);
+        let line = self.lines_above + row.position().map_or(0, csv::Position::line);
         if self.reader.get_ref().limit() == 0 {
             return Err(SplitError::TooLarge { line });
         } else if row.len() != self.columns.len() {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use scathe_text::Escaped;
+use scathe_text::{Escaped, MisplacedSpace};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -102,6 +102,11 @@ fn parse(text: &str, origin: &str) -> Result<Profile, ProfileError> {
     }
     let invalid = |problem: String| ProfileError::Invalid { origin: origin.into(), problem };
     let yaml_error = |error: serde_saphyr::Error| invalid(error.without_snippet().to_string());
+    if let Some(space) =
+        MisplacedSpace::find(text, |text| Some(serde_saphyr::from_str::<Value>(text).ok()?.to_string()))
+    {
+        return Err(invalid(space.to_string()));
+    }
     // The version is read first, since a newer profile may hold keys that would be a confusing error.
     let version = serde_saphyr::from_str::<Versioned>(text).map_err(yaml_error)?.version;
     match version.and_then(|version| u32::try_from(version.as_u64()?).ok()) {
@@ -124,7 +129,11 @@ fn read(path: &Path) -> Result<String, ProfileError> {
 
 fn read_schema(path: &Path) -> Result<Value, ProfileError> {
     let invalid = |problem: String| ProfileError::Invalid { origin: path.escaped(), problem };
-    let schema = json::parse(&read(path)?).map_err(|error| invalid(error.to_string()))?;
+    let text = read(path)?;
+    if let Some(space) = MisplacedSpace::find(&text, |text| Some(json::parse(text).ok()?.to_string())) {
+        return Err(invalid(space.to_string()));
+    }
+    let schema = json::parse(&text).map_err(|error| invalid(error.to_string()))?;
     // A tool or response format that wraps the schema would itself be a valid schema that allows everything.
     let wrapped = ["/json_schema/schema", "/function/parameters", "/schema", "/input_schema", "/parameters"]
         .into_iter()

@@ -117,3 +117,38 @@ fn text_from_captures_stays_text_in_the_terminal_and_in_csv() {
         .prints("id,lane,outcome,violations,model,family,group")
         .prints(",'=cmd");
 }
+
+#[test]
+fn comments_and_a_title_above_a_csv_header_are_skipped_and_lines_keep_their_numbers() {
+    let sandbox = with("");
+    let table = "id;output\n1;\"{\"\"n\"\": 1}\"\n";
+    let plan = |above: &str| {
+        sandbox.write("o.csv", [above, table].concat());
+        sandbox.scathe("prepare mutate o.csv --schema schema.json").exits(0).stdout
+    };
+    for above in ["# Exported: July 20, 2023\n# Source: X\n", "Results\n\n", "sep=;\r\n"] {
+        assert_eq!(plan(above), plan(""), "{above}");
+    }
+    sandbox.write("o.csv", ["# by X\n", table, "2;a;b\n"].concat());
+    sandbox.scathe("mutate o.csv --schema schema.json").prints("line 4: 3 cells under 2 columns");
+}
+
+#[test]
+fn a_no_break_space_is_named_where_it_changes_a_profile_or_a_flow() {
+    let sandbox = with("{\"n\":1}\n");
+    let prepare = |profile: &str| {
+        sandbox.write("p.yaml", profile.replace('~', "\u{a0}"));
+        sandbox.scathe("prepare mutate outputs.jsonl --profile p.yaml --schema schema.json")
+    };
+    prepare("version: 1\n# a~comment\nname: ten~euros\n").exits(0);
+    for (profile, line) in [
+        ("version:~1\n", 1),
+        ("version: 1\nname: a~b\nrecords:\n~~output: $.n\n", 4),
+        ("version: 1\nname: a~\n", 2),
+    ] {
+        prepare(profile).exits(3).says(&format!("line {line} has a no-break space"));
+    }
+    sandbox.write("flow.yaml", "upload:\n  - url:\u{a0}/files\n");
+    sandbox.scathe("generate --format txt --size 9 --out fx").exits(0);
+    sandbox.scathe("prepare check fx/manifest.json --flow flow.yaml").says("line 2 has a no-break space");
+}

@@ -121,6 +121,10 @@ impl Flow {
             return Err("it is larger than 1 MB".into());
         }
         let text = scathe_text::decode(&bytes).map_err(|error| error.to_string())?;
+        let read = |text: &str| Some(serde_saphyr::from_str::<serde_json::Value>(text).ok()?.to_string());
+        if let Some(space) = scathe_text::MisplacedSpace::find(&text, read) {
+            return Err(space.to_string());
+        }
         let options = serde_saphyr::options! { strict_booleans: true };
         // A snippet could show a password.
         serde_saphyr::from_str_with_options(&text, options)
