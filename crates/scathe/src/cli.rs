@@ -3,7 +3,6 @@
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::failure::{Failure, Outcome};
-use crate::options::ReaderOptions;
 use crate::{commands, separator, verbose};
 
 /// Breaks inputs on purpose and proves whether the program reading them notices.
@@ -100,7 +99,6 @@ impl Cli {
                 }
             }
         };
-        ReaderOptions::tell_how_bare_sizes_were_read(&matches);
         Self::from_arg_matches(&matches).map_err(|error| error.format(&mut Self::command()).exit())
     }
 

@@ -5,7 +5,7 @@ mod damage;
 mod job;
 mod native;
 mod out;
-mod quantity;
+pub mod quantity;
 mod reader;
 mod run;
 

@@ -24,44 +24,43 @@ pub fn milliseconds(text: &str) -> Result<u64, String> {
     }
 }
 
-/// Bytes, from `512mb`, `2 GiB` or `1.5g`, counted in 1024s. A bare number is bytes, or MiB if it is too small
-/// to be a limit in bytes.
-pub fn bytes(text: &str) -> Result<u64, String> {
-    let bytes = match (text.trim().parse(), text.parse()) {
-        (Ok(mebibytes @ ..MIB), _) => mebibytes * MIB,
-        (_, Ok(Size(bytes)) | Err(SizeError::Fraction { below: bytes, .. })) => bytes,
-        (_, Err(error)) => return Err(error.to_string()),
+/// A limit on memory, from `512mb`, `2 GiB` or `1.5g`, counted in 1024s.
+pub fn memory(text: &str) -> Result<u64, String> {
+    within_bounds(memory_bound(text)?)
+}
+
+/// Like [`memory`], for a bound that may have any size.
+pub fn memory_bound(text: &str) -> Result<u64, String> {
+    // Other tools count memory in KiB, as `ulimit -v` does, or in MiB. From here on, only bytes make sense.
+    bytes(text, 64 * MIB)
+}
+
+/// A limit on the size of a file.
+pub fn file_size(text: &str) -> Result<u64, String> {
+    within_bounds(bytes(text, MIB)?)
+}
+
+/// A number without a unit is bytes from `least_bare` on, and refused below that.
+fn bytes(text: &str, least_bare: u64) -> Result<u64, String> {
+    let bytes = match text.parse() {
+        Ok(Size(bytes)) | Err(SizeError::Fraction { below: bytes, .. }) => bytes,
+        Err(error) => return Err(error.to_string()),
     };
+    if bytes > 0 && bytes < least_bare && !text.contains(char::is_alphabetic) {
+        let number = text.trim();
+        return Err(format!(
+            "{number} has no unit, and could be bytes, KiB or MiB; write {number}b, {number}kb or {number}mb"
+        ));
+    }
+    Ok(bytes)
+}
+
+fn within_bounds(bytes: u64) -> Result<u64, String> {
     if (1 << 10..=64 << 40).contains(&bytes) {
         Ok(bytes)
     } else {
         Err("write a size from 1kb to 64tb".into())
     }
-}
-
-/// How [`bytes`] read a number that has no unit, and how to write one.
-pub fn bare_reading(text: &str) -> Option<String> {
-    let text = text.trim();
-    if text.contains(char::is_alphabetic) {
-        return None;
-    }
-    let bytes = bytes(text).ok()?;
-    let unit = if matches!(text.parse(), Ok(..MIB)) { "MiB" } else { "bytes" };
-    let size =
-        if unit == "MiB" && bytes < 1 << 30 { String::new() } else { format!(" ({})", rounded(bytes)) };
-    Some(format!(
-        "{text} has no unit, and was read as {text} {unit}{size}. A bare number is MiB below {MIB}, and bytes \
-         from there on; to choose, write a unit, as in 4096b, 512mb or 2gb"
-    ))
-}
-
-/// As in `1.9 MiB` or `977 GiB`.
-fn rounded(bytes: u64) -> String {
-    let units = [(40, "TiB"), (30, "GiB"), (20, "MiB")];
-    let (shift, unit) = units.into_iter().find(|(shift, _)| bytes >> shift > 0).unwrap_or((10, "KiB"));
-    let number = bytes as f64 / (1_u64 << shift) as f64;
-    let decimals = usize::from(number < 10.0);
-    format!("{number:.decimals$} {unit}")
 }
 
 #[cfg(test)]
@@ -71,7 +70,7 @@ mod tests {
     #[test]
     fn reads_what_people_type() {
         assert_eq!(["10", "0.5", "250MS", "2 m"].map(milliseconds), [10_000, 500, 250, 120_000].map(Ok));
-        assert_eq!(["512", "512mb", "0.5 GiB", "536870912", "524288K"].map(bytes), [512 << 20; 5].map(Ok));
+        assert_eq!(["512mb", "0.5 GiB", "536870912", "524288K"].map(memory), [512 << 20; 4].map(Ok));
     }
 
     #[test]
@@ -99,7 +98,7 @@ mod tests {
     #[test]
     fn refuses_what_is_no_limit() {
         for text in ["", "0", "-1", "nan", "inf", "ten", "5 parsecs", "1e30"] {
-            assert!(milliseconds(text).is_err() && bytes(text).is_err(), "{text}");
+            assert!(milliseconds(text).is_err() && memory(text).is_err(), "{text}");
         }
     }
 }

@@ -6,7 +6,6 @@ use scathe_evidence::{Confirm, Importer, ReaderKind, Text, Tuning};
 
 use super::quantity;
 use crate::failure::Failure;
-use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running the program")]
@@ -36,11 +35,11 @@ pub struct ReaderOptions {
     timeout: Option<u64>,
 
     /// Memory in use for one case, such as 512mb [default: 4 times the control's, and at least 2gb]
-    #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
+    #[arg(long, value_name = "SIZE", value_parser = quantity::memory)]
     memory: Option<u64>,
 
     /// Size of any file that a case writes [default: 4 times the control's largest, plus 16mb]
-    #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
+    #[arg(long, value_name = "SIZE", value_parser = quantity::file_size)]
     output_limit: Option<u64>,
 
     /// Let the program write outside its scratch folder
@@ -60,19 +59,6 @@ enum ConfirmArg {
 }
 
 impl ReaderOptions {
-    /// Takes the matches, since only they hold the sizes as they were typed.
-    pub fn tell_how_bare_sizes_were_read(mut matches: &clap::ArgMatches) {
-        while let Some((_, inner)) = matches.subcommand() {
-            matches = inner;
-        }
-        for (id, flag) in [("memory", "--memory"), ("output_limit", "--output-limit")] {
-            let typed = matches.try_get_raw(id).into_iter().flatten().flatten();
-            for reading in typed.filter_map(|text| quantity::bare_reading(text.to_str()?)) {
-                terminal::say(format_args!("note: {flag} {reading}"));
-            }
-        }
-    }
-
     /// How the program is run and its words, if one was given.
     pub fn program(&self) -> Option<(ReaderKind, Vec<Text>)> {
         if let Some(function) = &self.python {

@@ -156,15 +156,23 @@ fn every_job_knows_its_own_inputs_in_a_folder_without_a_plan() {
 }
 
 #[test]
-fn a_size_without_a_unit_says_how_it_was_read() {
+fn a_bare_size_needs_a_unit_unless_it_is_plainly_bytes() {
     let sandbox = sandbox_for_all_jobs();
-    for job in JOBS {
-        let ran = sandbox.scathe(&format!("prepare {job} --memory 1000000 --output-limit 2000000 -- cat"));
-        let ran = ran.exits(0).says("--memory 1000000 has no unit, and was read as 1000000 MiB (977 GiB)");
-        ran.says("--output-limit 2000000 has no unit, and was read as 2000000 bytes (1.9 MiB)").says("512mb");
-        let ran = sandbox.scathe(&format!("prepare {job} --memory 1gb --output-limit 4096b -- cat")).exits(0);
-        assert!(!ran.stderr.contains("no unit"), "{ran:?}");
+    for (flag, size) in
+        [("memory", 512), ("memory", 1_000_000), ("memory", 2_000_000), ("output-limit", 4096)]
+    {
+        for job in JOBS {
+            let ran = sandbox.scathe(&format!("prepare {job} --{flag} {size} -- cat")).exits(2);
+            ran.says(&format!("{size} has no unit")).says(&format!("{size}mb"));
+        }
     }
+    sandbox.scathe("validate recipe.yaml --memory 512").exits(2).says("512 has no unit");
+    let plan =
+        |sizes| sandbox.scathe(&format!("prepare audit rows.txt --cases 3 {sizes} -- cat")).exits(0).stdout;
+    assert_eq!(
+        plan("--memory 536870912 --output-limit 2000000"),
+        plan("--memory 512mb --output-limit 2000000b")
+    );
 }
 
 #[test]
