@@ -60,6 +60,9 @@ def run(arguments: Sequence[StrPath], made: Path | None = None) -> subprocess.Co
 
 def new_folder(job: str) -> Path:
     os.makedirs("scathe.out", exist_ok=True)
+    # One that is there already is the user's choice.
+    with suppress(FileExistsError), open("scathe.out/.gitignore", "x", encoding="utf-8") as file:
+        file.write("# Written by scathe. Evidence holds copies of your data.\n*\n")
     return Path(tempfile.mkdtemp(prefix=f"{job}-", dir="scathe.out"))
 
 

@@ -91,3 +91,14 @@ def test_a_save_in_place_does_not_survive_a_kill(tmp_path):
     writer = ["sh", "-c", "echo new > {}/f"]
     result = scathe.durability(tmp_path / "notes", writer, faults="kill", out=tmp_path / "evidence")
     assert (result.verdict, result.counts["wrong"]) == ("FAIL", 1)
+
+
+def test_the_default_folder_ignores_itself_in_git(tmp_path):
+    scathe.generate(format="txt", size=9)
+    assert (tmp_path / "scathe.out/.gitignore").read_text().splitlines()[-1] == "*"
+
+
+def test_a_bare_size_is_bytes_or_refused(rows):
+    assert scathe.audit(rows, "gzip -dc {}", cases=3, memory=512 * 2**20).cases == 3
+    with pytest.raises(scathe.ScatheError, match="512 has no unit"):
+        scathe.audit(rows, "gzip -dc {}", memory=512)

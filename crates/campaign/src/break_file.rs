@@ -22,9 +22,10 @@ pub fn break_file(
         user_file::measure_filled(path, role)?;
         Ok(File::open(path).and_then(FileSource::new).at(path)?)
     };
+    let sources: Vec<_> = donor.into_iter().chain([file]).map(Path::to_owned).collect();
     let original = open(file, "the file")?;
     let donor = donor.map(|donor| open(donor, "the donor")).transpose()?;
     let mut damaged = Edited::new(&original, donor.as_ref().map(|donor| donor as &dyn Source));
     let steps = damaged.damage(chain, &mut Rng::new(seed))?;
-    Ok((steps, save(&damaged, out)?))
+    Ok((steps, save(&damaged, &sources, out)?))
 }

@@ -1,44 +1,38 @@
 //! Writes a new file or folder for the user, whole or not at all.
 
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
 use scathe_damage::{Edited, Source};
-use scathe_evidence::{At, EvidenceError, Fingerprint, Hashing};
+use scathe_evidence::{At, Audience, EvidenceError, Fingerprint, Hashing, Staging};
 use scathe_judge::SubjectFolder;
 
 use crate::error::Result;
 
-pub fn save(damaged: &Edited, out: &Path) -> Result<Fingerprint> {
-    let folder = claim(out, damaged.len())?;
-    let draft =
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder).at(folder)?;
-    let mut writer = Hashing::new(draft);
+/// Only those who can read all of `sources` can read the file.
+pub fn save(damaged: &Edited, sources: &[PathBuf], out: &Path) -> Result<Fingerprint> {
+    let staging = claim(out, damaged.len())?;
+    let mut writer = Hashing::new(Audience::of(sources, out).create_file(&staging.content()).at(out)?);
     damaged.write_to(&mut writer).at(out)?;
-    let (fingerprint, draft) = writer.finish();
-    settle(draft.persist_noclobber(out).map(drop).map_err(io::Error::from), out)?;
-    Ok(fingerprint)
+    settle(staging.publish(out), out)?;
+    Ok(writer.finish().0)
 }
 
-pub fn save_folder(folder: &SubjectFolder, out: &Path) -> Result<()> {
-    let parent = claim(out, folder.content.len())?;
-    let draft = tempfile::tempdir_in(parent).at(parent)?;
-    let copy = draft.path().join("copy");
-    folder.write_to(&copy).at(out)?;
-    settle(renameat_with(CWD, &copy, CWD, out, RenameFlags::NOREPLACE).map_err(io::Error::from), out)
+/// Only those who can read all of `sources` can read the folder.
+pub fn save_folder(folder: &SubjectFolder, sources: &[PathBuf], out: &Path) -> Result<()> {
+    let staging = claim(out, folder.content.len())?;
+    folder.write_to(&staging.content()).at(out)?;
+    Audience::of(sources, out).close(&staging.content()).at(out)?;
+    settle(staging.publish(out), out)
 }
 
-/// The folder that `out` will lie in.
-fn claim(out: &Path, bytes: u64) -> Result<&Path> {
+fn claim(out: &Path, bytes: u64) -> Result<Staging> {
     if out.symlink_metadata().is_ok() {
         settle(Err(io::ErrorKind::AlreadyExists.into()), out)?;
     }
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
     EvidenceError::need_room(folder, bytes, "put --out on another disk")?;
-    Ok(folder)
+    Ok(Staging::beside(out).at(folder)?)
 }
 
 fn settle(placed: io::Result<()>, out: &Path) -> Result<()> {

@@ -1,14 +1,29 @@
 //! Puts a copy of sealed evidence in the place of older evidence.
 
-use std::fs::{self, File};
+use std::collections::BTreeSet;
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
+use serde::Deserialize;
 
+use crate::audience::Audience;
+use crate::audit::kept_name;
 use crate::error::{At, Result};
 use crate::folder::Folder;
+use crate::out_folder;
+use crate::resolve::resolved;
 use crate::seal::Seal;
+use crate::staging::Staging;
+use crate::update::Update;
+
+/// The files that `--keep all` may store for a case.
+const KEPT: [&str; 5] = ["damaged", "output", "stderr", "decoder-output", "decoder-stderr"];
+
+#[derive(Deserialize)]
+struct RowId {
+    id: String,
+}
 
 impl Folder {
     /// The names that evidence has at its top. Any other file there is the user's.
@@ -16,55 +31,66 @@ impl Folder {
         "plan.json",
         "origin.json",
         "summary.json",
-        "seal.json",
         "controls.jsonl",
         "baseline",
         "inputs",
         "shards",
         "cases",
+        "seal.json",
     ];
+
+    /// Whether `path` is free to become a first baseline. Hidden files, such as `.gitkeep`, leave it free.
+    pub fn is_vacant(path: &Path) -> bool {
+        let Ok(entries) = fs::read_dir(path) else { return !path.exists() };
+        let mut names = entries.flatten().map(|entry| entry.file_name());
+        !Update::is_pending(path)
+            && names.all(|name| name.as_encoded_bytes().starts_with(b".") || name == "lost+found")
+    }
 
     /// Makes `path` a copy of this sealed folder, whole or not at all. The user's own files there stay.
     pub fn copy_over(&self, path: &Path) -> Result<()> {
-        fs::create_dir_all(path).at(path)?;
-        let real = path.canonicalize().at(path)?;
-        let parent = real.parent().unwrap_or(&real);
-        let mut draft = tempfile::Builder::new().prefix(".scathe-").tempdir_in(parent).at(parent)?;
-        for name in Self::NAMES.into_iter().filter(|name| self.has(name)) {
-            self.copy_tree(name, draft.path())?;
+        if resolved(path) == resolved(self.path()) {
+            return Ok(());
+        }
+        let audience = Audience::of(self.sources(), path);
+        out_folder::make(path, audience).at(path)?;
+        let update = Update::begin(path, &Self::NAMES)?;
+        let has_evidence = path.join("plan.json").exists();
+        let old = if has_evidence { Self::open(path)?.own_files()? } else { BTreeSet::new() };
+
+        let staging = Staging::within(path).at(path)?;
+        for name in self.own_files()? {
+            self.copy_file(&name, &staging.content(), audience).at(path.join(&name))?;
         }
         // The way to the reader's files starts at the evidence.
-        let copy = Self::open(draft.path())?;
+        let copy = Self::open(&staging.content())?;
         let mut origin = self.origin()?;
         origin.directory.0 = self.path().join(origin.directory.as_path()).into();
-        copy.write_document("origin.json", &origin.seen_from(draft.path()).at(path)?)?;
+        copy.write_document("origin.json", &origin.seen_from(path).at(path)?)?;
         copy.write_document("seal.json", &Seal::measure(&copy)?)?;
-
-        fs::set_permissions(draft.path(), real.metadata().at(path)?.permissions()).at(path)?;
-        renameat_with(CWD, draft.path(), CWD, &real, RenameFlags::EXCHANGE)
-            .map_err(io::Error::from)
-            .at(path)?;
-        // Until the user's files are back, the old folder is all that holds them.
-        draft.disable_cleanup(true);
-        for entry in fs::read_dir(draft.path()).at(path)? {
-            let name = entry.at(path)?.file_name();
-            if !Self::NAMES.iter().any(|own| name == *own) {
-                fs::rename(draft.path().join(&name), real.join(&name)).at(draft.path())?;
-            }
-        }
-        fs::remove_dir_all(draft.path()).at(draft.path())
+        update.commit(staging, &old)
     }
 
-    fn copy_tree(&self, name: &str, to: &Path) -> Result<()> {
-        let copy: PathBuf = to.join(name);
-        if !self.path().join(name).is_dir() {
-            let mut file = self.file(name)?;
-            return File::create_new(&copy)
-                .and_then(|mut out| io::copy(&mut file, &mut out))
-                .map(drop)
-                .at(copy);
+    /// The files that scathe wrote: those under the seal, and those that the rows name.
+    fn own_files(&self) -> Result<BTreeSet<PathBuf>> {
+        let mut names: Vec<_> = self.check_seal()?.files.into_keys().collect();
+        names.push("seal.json".into());
+        if self.plan().spec["keep"] == "all" && self.has("cases") {
+            for row in self.observations::<RowId>()? {
+                let (_, RowId { id }) = row?;
+                let kept = KEPT.iter().map(|file| kept_name(&id, file));
+                names.extend(kept.filter(|name| self.file(name).is_ok()));
+            }
         }
-        fs::create_dir(&copy).at(&copy)?;
-        self.entries(name)?.try_for_each(|child| self.copy_tree(&format!("{name}/{}", child?), to))
+        Ok(names.into_iter().map(PathBuf::from).collect())
+    }
+
+    fn copy_file(&self, name: &Path, to: &Path, audience: Audience) -> io::Result<()> {
+        let folders: Vec<_> = name.ancestors().skip(1).map(|folder| to.join(folder)).collect();
+        for folder in folders.iter().rev().filter(|folder| !folder.exists()) {
+            audience.create_folder(folder)?;
+        }
+        let mut file = fs::File::open(self.path().join(name))?;
+        io::copy(&mut file, &mut audience.create_file(&to.join(name))?).map(drop)
     }
 }

@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::audience::Audience;
 use crate::digest::{Fingerprint, Hashing};
 use crate::error::{At, EvidenceError, Result};
 use crate::folder::Folder;
 use crate::json::{self, Stamp};
 use crate::plan::Plan;
 use crate::reader::Origin;
-use crate::{audit, check, mutate};
+use crate::{audit, check, mutate, out_folder};
 
 /// The plan while it is written. Under its own name, half of one would pass for damaged evidence.
 const PARTIAL_PLAN: &str = "plan.json.partial";
@@ -94,6 +95,7 @@ pub struct Draft {
     inputs: BTreeMap<String, Fingerprint>,
     frozen: bool,
     made_folder: bool,
+    audience: Audience,
     /// Tells other processes that the draft is in use. A kill releases it.
     _lock: Option<File>,
 }
@@ -105,13 +107,12 @@ impl Draft {
         let made_folder = !path.exists();
         if path.join("plan.json").exists() {
             return Err(occupied("already holds evidence"));
-        } else if made_folder {
-            fs::create_dir_all(path).at(path)?;
-        } else if !path.is_dir() {
+        } else if !made_folder && !path.is_dir() {
             return Err(occupied("is a file"));
-        } else if fs::read_dir(path).at(path)?.next().is_some() {
+        } else if !made_folder && !out_folder::is_empty(path).at(path)? {
             return Err(occupied(Unfrozen::at(path).map_or("is not empty", Unfrozen::description)));
         }
+        out_folder::make(path, Audience::Everyone).at(path)?;
         // Of two runs that race for one folder, only one makes this.
         match fs::create_dir(path.join("inputs")) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -121,7 +122,14 @@ impl Draft {
         }
         // It only improves a message, so a file system without locks is no error.
         let _lock = File::open(path.join("inputs")).ok().filter(|inputs| inputs.try_lock().is_ok());
-        let draft = Self { path: path.into(), inputs: BTreeMap::new(), frozen: false, made_folder, _lock };
+        let draft = Self {
+            path: path.into(),
+            inputs: BTreeMap::new(),
+            frozen: false,
+            made_folder,
+            audience: Audience::Everyone,
+            _lock,
+        };
         EvidenceError::need_room(path, bytes, "put --out on another disk")?;
         Ok(draft)
     }
@@ -131,6 +139,20 @@ impl Draft {
         &self.path
     }
 
+    /// Closes the evidence to those who cannot read these files or folders. Call it before their content is added.
+    pub fn keep_as_private_as(&mut self, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        let audience = Audience::of(sources, &self.path);
+        if audience >= self.audience {
+            return Ok(());
+        }
+        self.audience = audience;
+        // A folder that the user made keeps its mode. All that goes into it is closed one by one.
+        if self.made_folder {
+            audience.close(&self.path).at(&self.path)?;
+        }
+        audience.close(&self.path.join("inputs")).at(&self.path)
+    }
+
     /// Writes `inputs/NAME`, and enters its fingerprint in the plan.
     pub fn add_input<T, E: From<EvidenceError>>(
         &mut self,
@@ -138,7 +160,8 @@ impl Draft {
         content: impl FnOnce(&mut dyn Write, &Path) -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
         let path = self.path.join("inputs").join(name);
-        let mut out = BufWriter::with_capacity(128 << 10, Hashing::new(File::create_new(&path).at(&path)?));
+        let file = self.audience.create_file(&path).at(&path)?;
+        let mut out = BufWriter::with_capacity(128 << 10, Hashing::new(file));
         let value = content(&mut out, &path)?;
         let (fingerprint, _) = out.into_inner().map_err(io::Error::from).at(&path)?.finish();
         self.inputs.insert(name.into(), fingerprint);
@@ -147,6 +170,7 @@ impl Draft {
 
     /// Copies a file of the user's to `inputs/NAME`.
     pub fn copy_input(&mut self, name: &str, from: &Path) -> Result<Fingerprint> {
+        self.keep_as_private_as([from])?;
         let mut source = BufReader::with_capacity(128 << 10, File::open(from).at(from)?);
         self.add_input(name, |out, path| io::copy(&mut source, out).at(path))?;
         Ok(self.inputs[name])
@@ -186,7 +210,7 @@ impl Draft {
 
     fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let path = self.path.join(name);
-        json::document(value).and_then(|bytes| fs::write(&path, bytes)).at(path)
+        json::document(value).and_then(|bytes| self.audience.create_file(&path)?.write_all(&bytes)).at(path)
     }
 }
 
@@ -201,7 +225,7 @@ impl Drop for Draft {
         let _ = fs::remove_file(self.path.join(PARTIAL_PLAN));
         let _ = fs::remove_file(self.path.join("plan.json"));
         if self.made_folder {
-            let _ = fs::remove_dir(&self.path);
+            out_folder::remove_if_empty(&self.path);
         }
     }
 }

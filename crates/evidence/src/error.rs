@@ -28,6 +28,13 @@ pub enum EvidenceError {
     NoPlan(PathBuf),
     #[error("{} {what}, and nothing is ever overwritten; {}", path.escaped(), occupied_remedy(what))]
     Occupied { path: PathBuf, what: &'static str },
+    #[error("{} is not scathe's own, and a new file needs that name; move it away", .0.escaped())]
+    InTheWay(PathBuf),
+    #[error(
+        "the update of {} cannot be finished: {source}; {}. The next use of the folder goes on with it",
+        path.escaped(), io_remedy(source)
+    )]
+    HalfUpdated { path: PathBuf, source: io::Error },
     #[error("{0} has no seal.json, so it is unfinished; run `scathe evaluate {0}`")]
     Unsealed(String),
     #[error("another scathe is working on {}; wait for it to end, or stop it", .0.escaped())]

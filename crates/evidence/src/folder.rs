@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::audience::Audience;
 use crate::digest::{Fingerprint, Sha256};
 use crate::error::{At, EvidenceError, Result};
 use crate::json::{self, Stamp};
@@ -19,6 +20,7 @@ use crate::lines::{Lines, MAX_RECORD};
 use crate::plan::Plan;
 use crate::reader::Origin;
 use crate::text::Text;
+use crate::update::Update;
 
 /// A folder with a plan in it. Files are named relative to it, with `/` between parts.
 #[derive(Debug)]
@@ -32,18 +34,24 @@ pub struct Folder {
 struct Root {
     path: PathBuf,
     handle: OwnedFd,
+    /// That of plan.json, which every later file takes over.
+    audience: Audience,
 }
 
 impl Folder {
-    /// Opens a folder, finished or not, and reads its plan.
+    /// Opens a folder, finished or not, and reads its plan. It finishes a baseline's update that was cut short.
     pub fn open(path: &Path) -> Result<Self> {
+        Update::finish_pending(path, &Self::NAMES)?;
         // Without NONBLOCK, opening a FIFO would wait for ever.
         let handle = rustix::fs::open(path, OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
-        let root = Root { path: path.into(), handle: handle.map_err(io::Error::from).at(path)? };
+        let handle = handle.map_err(io::Error::from).at(path)?;
         let plan_path = path.join("plan.json");
-        if plan_path.symlink_metadata().is_err() {
-            return Err(EvidenceError::NoPlan(path.into()));
-        }
+        let plan_mode = match plan_path.symlink_metadata() {
+            Ok(found) => found.mode(),
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error).at(path),
+            Err(_) => return Err(EvidenceError::NoPlan(path.into())),
+        };
+        let root = Root { path: path.into(), handle, audience: Audience::of_mode(plan_mode) };
         let bytes = root.read("plan.json")?;
         let plan = parse_document(&bytes, "plan", &plan_path)?;
         Ok(Self { root, plan, plan_sha256: Sha256::of(&bytes) })
@@ -52,6 +60,11 @@ impl Folder {
     /// The path that the folder was opened by.
     pub fn path(&self) -> &Path {
         &self.root.path
+    }
+
+    /// The paths whose rights say who may read anything that is made from this evidence.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        vec![self.path().join("plan.json"), self.path().join("inputs")]
     }
 
     /// The path as a word of a command that the user can paste.
@@ -205,7 +218,7 @@ impl Folder {
     ) -> Result<tempfile::NamedTempFile> {
         self.root.parent(name, true)?;
         let write = || {
-            let shared = fs::Permissions::from_mode(0o666);
+            let shared = fs::Permissions::from_mode(self.root.audience.limit(0o666));
             let mut draft =
                 tempfile::Builder::new().prefix(".draft-").permissions(shared).tempfile_in(self.path())?;
             content(draft.as_file_mut())?;
@@ -228,7 +241,7 @@ impl Root {
         for part in name.split('/').filter(|_| !name.is_empty()) {
             self.check_part(part, name)?;
             if create
-                && let Err(error) = rustix::fs::mkdirat(&folder, part, Mode::from(0o777))
+                && let Err(error) = rustix::fs::mkdirat(&folder, part, Mode::from(self.audience.limit(0o777)))
                 && error != Errno::EXIST
             {
                 return Err(self.error(name, error));
@@ -276,7 +289,8 @@ impl Root {
     }
 
     fn open_part(&self, folder: &OwnedFd, part: &str, flags: OFlags, name: &str) -> Result<OwnedFd> {
-        rustix::fs::openat(folder, part, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::from(0o666))
+        let mode = Mode::from(self.audience.limit(0o666));
+        rustix::fs::openat(folder, part, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, mode)
             .map_err(|error| self.error(name, error))
     }
 

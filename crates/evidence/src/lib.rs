@@ -1,4 +1,4 @@
-//! The stored format of plans, observations, blobs and seals, and nothing else.
+//! The stored format of plans, observations, blobs and seals, and the safe ways to put files on a disk.
 //!
 //! Evidence comes from other people, so every read here refuses duplicate keys, links, names that leave
 //! the folder, and oversized records. `docs/reference/evidence.md` describes the files.
@@ -9,8 +9,10 @@
 pub mod audit;
 pub mod check;
 pub mod mutate;
+pub mod out_folder;
 pub mod v2;
 
+mod audience;
 mod copy;
 mod digest;
 mod draft;
@@ -25,14 +27,18 @@ mod pack;
 mod pack_index;
 mod plan;
 mod reader;
+mod resolve;
 mod run;
 mod seal;
 mod settings;
 mod shard;
+mod staging;
 mod summary;
 mod text;
+mod update;
 mod verdict;
 
+pub use audience::{Audience, private_folder};
 pub use digest::{Fingerprint, Hashing, Sha256};
 pub use draft::Draft;
 pub use error::{At, EvidenceError, Result};
@@ -45,9 +51,12 @@ pub use lines::{Lines, LinesWriter, MAX_RECORD};
 pub use pack::{Blob, Pack};
 pub use plan::Plan;
 pub use reader::{Importer, Origin, Reader, ReaderFile, ReaderKind};
+pub use resolve::resolved;
 pub use run::{Captured, Ending, Limits, Memory, Note};
 pub use seal::Seal;
 pub use settings::{Confirm, Reading, Tuning};
 pub use shard::{Receipt, Shard};
+pub use staging::Staging;
 pub use text::{Hex, Text};
+pub use update::Update;
 pub use verdict::Verdict;

@@ -162,12 +162,12 @@ impl Folder {
     /// All the shards of the split that this folder's work was begun in; none if it was not begun.
     pub fn shards(&self) -> Result<Vec<Shard>> {
         let mut split: Option<Shard> = None;
-        for name in self.list("shards")?.iter().filter(|name| !name.starts_with('.')) {
-            let name = format!("shards/{name}");
-            let shard = name["shards/".len()..].replace("-of-", "/").parse::<Shard>().ok();
-            let shard = shard
-                .filter(|shard| shard.folder() == name)
-                .ok_or_else(|| self.invalid(&name, "is no shard"))?;
+        for name in self.list("shards")? {
+            let shard = name.replace("-of-", "/").parse::<Shard>().ok();
+            // Anything else there is the user's.
+            let Some(shard) = shard.filter(|shard| shard.folder() == format!("shards/{name}")) else {
+                continue;
+            };
             if split.replace(shard).is_some_and(|earlier| earlier.of != shard.of) {
                 return Err(self.invalid("shards", "holds shards of different splits; remove those of one"));
             }

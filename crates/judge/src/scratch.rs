@@ -52,7 +52,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub(crate) fn new(parent: &Path, links: Vec<(OsString, PathBuf)>) -> io::Result<Self> {
-        let root = TempDir::with_prefix_in("scathe-", parent)?;
+        let root = scathe_evidence::private_folder("scathe-", parent)?;
         let work = root.path().join(WORK);
         fs::create_dir(&work)?;
         let stream = |name| File::create_new(root.path().join(name)).map(Arc::new);

@@ -19,6 +19,7 @@ mod junit;
 mod layout;
 pub mod mutate;
 pub mod readers;
+mod recognise;
 mod released;
 mod stderr;
 mod summary;
@@ -29,6 +30,7 @@ pub use evidence::Evidence;
 pub use headline::{Advice, Headline, Tone, headline};
 pub use html::{STYLE, html, html_against};
 pub use junit::junit;
+pub use recognise::{TELLING_BYTES, is_report};
 #[expect(deprecated, reason = "a released name")]
 pub use released::inert;
 

@@ -1,15 +1,12 @@
 //! Released functions that take the types of format version 1. Each converts them for its successor.
 
 pub mod audit {
-    use std::fs::File;
     use std::io::Write;
-    use std::path::Path;
 
-    use scathe_evidence::audit::{Case, Observation, input};
-    use scathe_evidence::{At, EvidenceError, Extent, Fingerprint, Folder};
+    use scathe_evidence::Extent;
+    use scathe_evidence::audit::{Case, Observation};
 
     use crate::ReportError;
-    use crate::export::Which;
 
     /// Shows what a case did just now, beside what the evidence recorded.
     #[deprecated = "use `replay_text`"]
@@ -30,23 +27,6 @@ pub mod audit {
             stderr,
             out,
         )
-    }
-
-    /// Writes the findings of an audit of one file. `rebuild` writes a case's damaged file to a new path.
-    #[deprecated = "use `export_findings`"]
-    pub fn export<E: From<EvidenceError>>(
-        folder: &Folder,
-        destination: &Path,
-        which: Which,
-        mut rebuild: impl FnMut(&Case, &Path) -> Result<Fingerprint, E>,
-    ) -> Result<u64, E> {
-        crate::audit::export_findings(folder, destination, which, |case, path| {
-            if !case.steps.is_empty() {
-                return rebuild(&case.clone().into(), path);
-            }
-            let original = Extent::of(folder.input(input::TARGET)?).at(folder.path())?;
-            Ok(File::create_new(path).and_then(|file| original.copy_to(file)).at(path)?)
-        })
     }
 }
 

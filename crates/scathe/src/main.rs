@@ -10,6 +10,7 @@ mod output;
 mod progress;
 #[cfg(test)]
 mod reference;
+mod replace;
 mod separator;
 mod shell_words;
 mod terminal;

@@ -1,27 +1,32 @@
 //! Where a report goes: to stdout, or to a file that appears whole.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use scathe_evidence::{At, Folder};
-use scathe_report::ReportError;
+use scathe_evidence::{At, Audience, Folder, out_folder, resolved};
+use scathe_report::{ReportError, TELLING_BYTES, is_report};
 use scathe_text::Escaped;
 
 use crate::failure::Failure;
-use crate::terminal;
+use crate::replace::Replacement;
+use crate::{interrupt, terminal};
 
-/// `is_styled` says that the report holds colours, which only a terminal gets.
-pub fn write(
+/// `is_styled` says that the report holds colours, which only a terminal gets. `quoted` is the evidence that it
+/// is made from, and a file is closed to those who cannot read that.
+pub fn write<'a>(
     path: Option<&Path>,
+    quoted: impl Iterator<Item = &'a Folder>,
     is_styled: bool,
     render: impl FnOnce(&mut dyn Write) -> Result<(), ReportError>,
 ) -> Result<(), Failure> {
     match path {
         Some(path) => {
-            keep_out_of_evidence(path)?;
-            save(path, |file| match is_styled {
+            check(path)?;
+            save(path, Audience::of(quoted.flat_map(Folder::sources), path), |file| match is_styled {
                 true => render(&mut anstream::StripStream::new(file)),
                 false => buffered(file, render),
             })
@@ -43,6 +48,25 @@ fn buffered(
     Ok(out.flush()?)
 }
 
+/// Refuses a path at which a report would take the place of anything but an earlier report.
+pub fn check(path: &Path) -> Result<(), Failure> {
+    if !path.is_file() && path.exists() || descriptor(path).is_some() {
+        return Ok(());
+    }
+    keep_out_of_evidence(path)?;
+    let mut start = Vec::new();
+    if path.exists() {
+        File::open(path).and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start)).at(path)?;
+    }
+    if start.is_empty() || is_report(&start) {
+        return Ok(());
+    }
+    Err(Failure::usage(format!(
+        "{} exists and is no report of scathe's, so it is not replaced; choose another --out, or remove it",
+        path.escaped()
+    )))
+}
+
 /// A report may lie beside a folder's own files, but not in place of one or among them.
 fn keep_out_of_evidence(path: &Path) -> Result<(), Failure> {
     let real = resolved(path);
@@ -58,29 +82,83 @@ fn keep_out_of_evidence(path: &Path) -> Result<(), Failure> {
     }
 }
 
-/// An absolute path, with links followed as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    let path = Path::new(".").join(path);
-    let found = path
-        .ancestors()
-        .find_map(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)));
-    found.unwrap_or(path).components().collect()
+/// The entry of /proc that a path such as /dev/stdout leads to, if it names an open descriptor.
+fn descriptor(path: &Path) -> Option<PathBuf> {
+    let mut path = std::path::absolute(path).ok()?;
+    // The limit ends a circle of links.
+    for _ in 0..40 {
+        let folder = resolved(path.parent()?);
+        if folder.starts_with("/proc") && folder.ends_with("fd") {
+            return Some(folder.join(path.file_name()?));
+        }
+        path = folder.join(path.read_link().ok()?);
+    }
+    None
 }
 
-/// Replaces a file only once the new one is whole. A device or a pipe is written as it is.
-fn save(path: &Path, render: impl FnOnce(&mut File) -> Result<(), ReportError>) -> Result<(), Failure> {
-    let render = |file: &mut File| match render(file) {
-        Err(ReportError::Write(error)) => Ok(Err(error).at(path)?),
-        rendered => Ok::<_, Failure>(rendered?),
-    };
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return render(&mut File::create(path).at(path)?);
+/// Opens a device, a pipe or an open descriptor. None for a path that is, or will be, an ordinary file.
+fn open_stream(path: &Path) -> io::Result<Option<File>> {
+    let own = resolved("/proc/self/fd".as_ref());
+    // Opened anew, a redirected stdout would have a position of its own, and the shell would write over the report.
+    Ok(match descriptor(path) {
+        Some(entry) if entry == own.join("1") => Some(io::stdout().as_fd().try_clone_to_owned()?.into()),
+        Some(entry) if entry == own.join("2") => Some(io::stderr().as_fd().try_clone_to_owned()?.into()),
+        Some(_) => Some(File::options().append(true).open(path)?),
+        None if path.exists() && !path.is_file() => Some(File::options().write(true).open(path)?),
+        None => None,
+    })
+}
+
+/// Replaces a file only once the new one is whole.
+fn save(
+    path: &Path,
+    audience: Audience,
+    render: impl FnOnce(&mut (dyn Write + 'static)) -> Result<(), ReportError>,
+) -> Result<(), Failure> {
+    if let Some(mut stream) = open_stream(path).at(path)? {
+        return match render(&mut stream) {
+            Err(ReportError::Write(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            rendered => name_the_file(rendered, path),
+        };
     }
-    let real = resolved(path);
-    let folder = real.parent().unwrap_or(&real);
-    let permissions = real.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    let draft = || tempfile::Builder::new().prefix(".scathe-").permissions(permissions).tempfile_in(folder);
-    let mut draft = fs::create_dir_all(folder).and_then(|()| draft()).at(path)?;
-    render(draft.as_file_mut())?;
-    Ok(draft.persist(&real).map(drop).map_err(io::Error::from).at(path)?)
+    let stop = interrupt::watch()?;
+    if let Some(folder) = resolved(path).parent() {
+        out_folder::make(folder, Audience::Everyone).at(path)?;
+    }
+    let mut out = Stoppable { replacement: Replacement::begin(path, audience).at(path)?, stop };
+    let rendered = render(&mut out);
+    if out.stop.load(Ordering::Relaxed) {
+        return Err(Failure::new(
+            interrupt::exit(),
+            format!("interrupted; {} was not written", path.escaped()),
+        ));
+    }
+    name_the_file(rendered, path)?;
+    Ok(out.replacement.finish().at(path)?)
+}
+
+fn name_the_file(rendered: Result<(), ReportError>, path: &Path) -> Result<(), Failure> {
+    match rendered {
+        Err(ReportError::Write(error)) => Ok(Err(error).at(path)?),
+        rendered => Ok(rendered?),
+    }
+}
+
+/// A file whose writes fail after Ctrl-C, which ends a long report.
+struct Stoppable {
+    replacement: Replacement,
+    stop: Arc<AtomicBool>,
+}
+
+impl Write for Stoppable {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.stop.load(Ordering::Relaxed) {
+            return Err(io::Error::other("interrupted"));
+        }
+        self.replacement.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.replacement.file.flush()
+    }
 }

@@ -42,6 +42,8 @@ pub fn break_target(
             return Err(CampaignError::Usage(format!("`{}` needs {need}", damage.name)));
         }
     }
+    let mut sources = vec![path.to_owned()];
+    sources.extend(giver.map(|(Giver::Donor(path) | Giver::Older(path))| path.to_owned()));
     let giver = match giver {
         Some(Giver::Donor(path)) => Some(UserTarget::open(path, "the donor")?),
         Some(Giver::Older(path)) => Some(target.open_older(path)?),
@@ -68,7 +70,8 @@ pub fn break_target(
     };
     let case = chosen_case(&input, chain, seed)?;
     let tree = target.tree().cloned();
-    let damaged = Damaged { plan: path.into(), target: content, donor: given, tree, evidence: PhantomData };
+    let damaged =
+        Damaged { plan: path.into(), sources, target: content, donor: given, tree, evidence: PhantomData };
     let file = damaged.save_case(&case, out)?;
     Ok((case, file))
 }

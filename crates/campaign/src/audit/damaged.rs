@@ -20,6 +20,8 @@ use crate::save::{save, save_folder};
 pub struct Damaged<'a> {
     /// Where the cases come from, for errors.
     pub(super) plan: PathBuf,
+    /// The files whose rights a saved case takes over.
+    pub(super) sources: Vec<PathBuf>,
     pub(super) target: Box<dyn Source>,
     pub(super) donor: Option<Box<dyn Source>>,
     pub(super) tree: Option<Tree>,
@@ -55,6 +57,7 @@ impl<'a> Damaged<'a> {
         let has = |name| folder.plan().inputs.contains_key(name);
         Ok(Self {
             plan: folder.path().join("plan.json"),
+            sources: folder.sources(),
             target: source(folder, content)?,
             donor: has(input::DONOR).then(|| source(folder, input::DONOR)).transpose()?,
             tree: has(list).then(|| Tree::read(folder, list, content)).transpose()?,
@@ -67,9 +70,9 @@ impl<'a> Damaged<'a> {
         let base = self.base(case)?;
         let view = self.view(case, &base)?;
         let Placed::Folder(folder) = self.place("".as_ref(), case, &base, &view) else {
-            return save(&view, out);
+            return save(&view, &self.sources, out);
         };
-        save_folder(&folder, out)?;
+        save_folder(&folder, &self.sources, out)?;
         let mut hashing = Hashing::new(io::sink());
         view.write_to(&mut hashing).at(&self.plan)?;
         Ok(hashing.finish().0)

@@ -156,6 +156,8 @@ impl Options {
         let names = self.names(judged, &[&beside[..], &[own_name]].concat())?;
 
         let mut draft = Draft::create(out, bytes)?;
+        let others = [&self.older, &self.truth, &self.map].into_iter().filter_map(Option::as_deref);
+        draft.keep_as_private_as(others.chain([path]))?;
         draft.add_input(input::TARGET, |out, to| target.pack(out, to))?;
         if let Some(donor) = &self.donor {
             draft.copy_input(input::DONOR, donor)?;

@@ -81,6 +81,7 @@ pub fn freeze(
     let sizes =
         files.iter().copied().chain(chosen.iter().map(|choice| choice.entry())).map(|file| file.bytes);
     let mut draft = Draft::create(out, sizes.fold(0, u64::saturating_add))?;
+    draft.keep_as_private_as([path])?;
     let mut cases = Vec::new();
     for (index, file) in files.iter().enumerate() {
         let upload = own_upload(file, index);

@@ -40,7 +40,7 @@ pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
 /// Writes a case's file to `out`, which must not exist.
 pub fn save(folder: &Folder, case: &Case, out: &Path) -> Result<Fingerprint> {
     let file = FileSource::new(folder.input(&case.file.input)?).at(folder.path())?;
-    crate::break_file::save(&Edited::new(&file, None), out)
+    crate::break_file::save(&Edited::new(&file, None), &folder.sources(), out)
 }
 
 /// The case's row in the evidence, if that is sealed.

@@ -63,7 +63,7 @@ impl<'a> States<'a> {
     }
 
     fn save_state(&self, state: &State, out: &Path) -> Result<()> {
-        self.0.with_folder(state, |folder| save_folder(&folder, out))
+        self.0.with_folder(state, |folder| save_folder(&folder, &self.0.folder.sources(), out))
     }
 }
 

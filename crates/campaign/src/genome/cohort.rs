@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use scathe_evidence::v2::audit::{Guard, Keep, Outcome};
-use scathe_evidence::{At, EvidenceError, Folder, Hashing, ReaderKind, Text};
+use scathe_evidence::{At, Audience, EvidenceError, Folder, Hashing, ReaderKind, Text, out_folder};
 use scathe_genome::{NativeReader, Variant, sample_name};
 use scathe_text::Escaped;
 
@@ -113,7 +113,8 @@ impl Cohort {
             held.iter().try_for_each(|member| truth.add(&member.path, &member.path))?;
             truth.finish()?;
         }
-        fs::create_dir_all(folder).at(folder)?;
+        let audience = Audience::of(self.0.iter().map(|member| &member.path), folder);
+        out_folder::make(folder, audience).at(folder)?;
         let bases: u64 = self.0.iter().take(held.len().max(2)).map(|member| member.bases).sum();
         EvidenceError::need_room(folder, 2 * bases, "put --out on another disk")?;
         let write = |role: &str, members: &[Member], most_bases| {

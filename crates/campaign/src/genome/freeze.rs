@@ -79,7 +79,7 @@ impl Native {
     fn list(&self, draft: &Draft, spec: &Spec) -> Result<Listing> {
         let inputs = std::path::absolute(draft.path().join("inputs")).at(draft.path())?;
         let parent = scathe_judge::scratch_parent()?;
-        let folder = tempfile::TempDir::with_prefix_in("scathe-", &parent).at(&parent)?;
+        let folder = scathe_evidence::private_folder("scathe-", &parent).at(&parent)?;
         let sidecars = spec.sidecars.iter().map(|sidecar| (&sidecar.name, sidecar.input.as_str()));
         for (name, input) in sidecars.chain([(&spec.target, input::TARGET)]) {
             symlink(inputs.join(input), folder.path().join(name.as_path())).at(folder.path())?;

@@ -56,7 +56,7 @@ impl Task {
     ) -> Result<std::result::Result<T, String>> {
         let order = Order { reader: reader.name().into(), library: library.map(Text::from), task: self };
         let parent = scathe_judge::scratch_parent()?;
-        let folder = tempfile::TempDir::with_prefix_in("scathe-", &parent).at(&parent)?;
+        let folder = scathe_evidence::private_folder("scathe-", &parent).at(&parent)?;
         let outcome = order.carry_out(folder.path(), stop).at(folder.path());
         if stop.load(Ordering::Relaxed) {
             return Err(CampaignError::Interrupted);

@@ -102,6 +102,8 @@ pub fn prepare_without(
     let mutator = Mutator::new(&profile)?;
 
     let mut draft = Draft::create(out, request.captures.metadata().at(request.captures)?.len())?;
+    let sources = [Some(request.captures), request.schema, request.profile.map(Path::new)];
+    draft.keep_as_private_as(sources.into_iter().flatten())?;
     draft.add_input(input::PROTOCOL, |out, path| out.write_all(PROTOCOL.as_bytes()).at(path))?;
     for (name, profile) in
         [(input::PROFILE, &profile)].into_iter().chain(parent.map(|parent| (input::PARENT, parent)))

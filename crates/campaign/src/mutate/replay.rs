@@ -50,12 +50,13 @@ pub fn find_case(folder: &Folder, id: &str) -> Result<(Arc<Record>, Case)> {
 }
 
 /// Writes a case's text to a new file.
-pub fn save_variant(record: &Record, case: &Case, out: &Path) -> Result<()> {
+pub fn save_variant(folder: &Folder, record: &Record, case: &Case, out: &Path) -> Result<()> {
     let excluded = || {
         let why = case.excluded.as_deref().unwrap_or("its edits do not fit");
         CampaignError::Usage(format!("this case has no variant to save ({why}); leave out --out"))
     };
-    save(&Edited::new(&record.variant(case).ok_or_else(excluded)?.into_bytes(), None), out).map(drop)
+    let variant = record.variant(case).ok_or_else(excluded)?.into_bytes();
+    save(&Edited::new(&variant, None), &folder.sources(), out).map(drop)
 }
 
 /// Judges the untouched response and then the variant. A validator that has changed is named and still run.

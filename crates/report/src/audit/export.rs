@@ -9,8 +9,7 @@ use super::analysis::Analysis;
 use super::cause::row_words;
 use super::records::{COLUMNS, LATER_COLUMNS, Record};
 use super::rows::{Audit, Row};
-use crate::escape;
-use crate::export::{Export, Which};
+use crate::export::{Export, Request, Which};
 
 /// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, and the table. Sidecars lie
 /// beside each file. `rebuild` writes a case's damaged file or folder to a new path, and measures the file.
@@ -18,12 +17,11 @@ use crate::export::{Export, Which};
 /// Returns the number of findings in the table.
 pub fn export_findings<E: From<EvidenceError>>(
     folder: &Folder,
-    destination: &Path,
-    which: Which,
+    request: Request,
     mut rebuild: impl FnMut(&Case, &Path) -> std::result::Result<Fingerprint, E>,
 ) -> std::result::Result<u64, E> {
     let audit = Audit::open(folder)?;
-    let chosen = || chosen(&audit, which);
+    let chosen = || chosen(&audit, request.which);
     let length = |name: &str| folder.plan().inputs.get(name).map_or(0, |file| file.bytes);
     let beside: u64 = audit.spec.sidecars.iter().map(|sidecar| length(&sidecar.input)).sum();
     let fixed = length(input::TARGET) + beside + audit.baseline.content.len;
@@ -35,7 +33,7 @@ pub fn export_findings<E: From<EvidenceError>>(
     // The first column has had the name `file` for longer.
     let later = LATER_COLUMNS.map(|name| if name == "file" { "damaged_file" } else { name });
     let columns = ["file"].into_iter().chain(COLUMNS).chain(["symptom"]).chain(later);
-    let mut export = Export::create(destination, bytes, columns)?;
+    let mut export = Export::create(folder, request, bytes, columns)?;
     let name = &audit.spec.target;
     let original = Text::from("original");
     let cases = Text::from("cases");
@@ -60,10 +58,14 @@ pub fn export_findings<E: From<EvidenceError>>(
             let why = format!("records another hash for {id} than its edits give; run `scathe verify`");
             return Err(folder.invalid("shards", why).into());
         }
-        let file = escape::line([b"cases", id.as_bytes(), name.as_bytes()].join(&b'/'));
+        let file = Export::cell(&[&cases, &id, name]);
         let symptom = row_words(&row.seen, audit.baseline.content.len);
         let record = Record::of(&audit, &row);
-        export.list([file].into_iter().chain(record.cells()).chain([symptom]).chain(record.later_cells()))?;
+        let mut later = record.later_cells();
+        if let Some(inner) = &row.case.file {
+            later[0] = export.cell_within(&[&cases, &id, name], inner)?;
+        }
+        export.list([file].into_iter().chain(record.cells()).chain([symptom]).chain(later))?;
         (count, last) = (count + 1, Some((id, sha256)));
     }
     export.finish()?;

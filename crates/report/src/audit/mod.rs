@@ -30,4 +30,4 @@ pub(crate) use rows::{Audit, spec_of};
 pub(crate) use tally::columns;
 
 #[expect(deprecated, reason = "a released name")]
-pub use crate::released::audit::{export, replayed};
+pub use crate::released::audit::replayed;

@@ -79,7 +79,7 @@ impl<'a> Comparison<'a> {
 }
 
 /// How to read the table.
-const RANKING: &str =
+pub(crate) const RANKING: &str =
     "The safest is first, by flips unnoticed. Where two intervals overlap, the order may be chance.";
 
 const HEADINGS: [&str; 9] = [

@@ -11,7 +11,7 @@ use super::calls::moment;
 use super::cause::Blame;
 use super::{Durability, Row};
 use crate::error::unwritten;
-use crate::export::{Export, Which};
+use crate::export::{Export, Request, Which};
 use crate::{ReportError, escape};
 
 const COLUMNS: [&str; 10] =
@@ -78,13 +78,12 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
 /// Returns the number of findings in the table.
 pub fn export<E: From<EvidenceError>>(
     folder: &Folder,
-    destination: &Path,
-    which: Which,
+    request: Request,
     mut save: impl FnMut(Option<&Case>, &Path) -> std::result::Result<(), E>,
 ) -> std::result::Result<u64, E> {
     let run = Durability::open(folder)?;
     let blame = run.blame()?;
-    let mut rows = match which {
+    let mut rows = match request.which {
         Which::All => run.rows()?.collect::<Result<Vec<_>>>()?,
         Which::OneEach => run.causes()?.into_iter().map(|cause| cause.shown).collect(),
     };
@@ -92,14 +91,15 @@ pub fn export<E: From<EvidenceError>>(
     let inputs =
         [input::TARGET, input::WRITTEN].into_iter().filter_map(|name| folder.plan().inputs.get(name));
     let bytes = inputs.map(|input| input.bytes).sum::<u64>().saturating_mul(rows.len() as u64 + 1);
-    let mut export = Export::create(destination, bytes, ["file"].into_iter().chain(COLUMNS))?;
+    let mut export = Export::create(folder, request, bytes, ["file"].into_iter().chain(COLUMNS))?;
     let name = &run.spec.target;
     save(None, &export.place(&[&Text::from("original"), name])?)?;
     for row in &rows {
         let mut file = String::new();
         if row.case.failing.is_none() {
-            save(Some(&row.case), &export.place(&[&Text::from("cases"), &Text::from(&row.case.id), name])?)?;
-            file = escape::line([b"cases", row.case.id.as_bytes(), name.as_bytes()].join(&b'/'));
+            let parts = [&Text::from("cases"), &Text::from(&row.case.id), name];
+            save(Some(&row.case), &export.place(&parts)?)?;
+            file = Export::cell(&parts);
         }
         export.list([file].into_iter().chain(run.cells(row, &blame)))?;
     }

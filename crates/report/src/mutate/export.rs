@@ -1,23 +1,23 @@
 //! A mutation audit's findings as files.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use scathe_evidence::{Folder, Result, Text};
 
 use super::entries::{Mutation, Row};
 use crate::escape;
-use crate::export::{Export, Which};
+use crate::export::{Export, Request, Which};
 
 const COLUMNS: [&str; 7] = ["file", "id", "lane", "operator", "path", "outcome", "target"];
 
 /// Writes `cases/N/variant.json` for each finding, with `baseline.json` and any `state.json` beside it, and
 /// the table. Returns the number of findings.
-pub fn export(folder: &Folder, destination: &Path, which: Which) -> Result<u64> {
+pub fn export(folder: &Folder, request: Request) -> Result<u64> {
+    let which = request.which;
     let mutation = Mutation::open(folder)?;
     let bytes = chosen(&mutation, which)?
         .try_fold(0, |sum, row| row.map(|row| sum + 2 * row.record.text.len() as u64))?;
-    let mut export = Export::create(destination, bytes, COLUMNS)?;
+    let mut export = Export::create(folder, request, bytes, COLUMNS)?;
     let mut count = 0;
     for row in chosen(&mutation, which)? {
         let row = row?;

@@ -81,6 +81,7 @@ fn named<T: Copy + Send + Sync + 'static, const N: usize>(
 }
 
 pub fn run(args: Args) -> Outcome {
+    args.job.baseline.keep_out_of(&args.folder)?;
     JOB.run_to_the_end(&args.job, || freeze(&args))
 }
 

@@ -1,15 +1,16 @@
 //! `scathe export`.
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 
 use scathe_campaign::audit::Damaged;
 use scathe_campaign::durability::States;
 use scathe_evidence::{Folder, JobKind};
-use scathe_report::export::{TABLE, Which};
+use scathe_report::export::{Request, TABLE, Which};
 use scathe_text::Escaped;
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::terminal;
+use crate::{interrupt, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,26 +30,12 @@ pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
     folder.check_seal()?;
     let which = if args.one_each { Which::OneEach } else { Which::All };
-    let count = match JobKind::of(&folder)? {
-        JobKind::Audit => {
-            let damaged = Damaged::open(&folder)?;
-            scathe_report::audit::export_findings(&folder, &args.out, which, |case, path| {
-                damaged.save_case(case, path)
-            })?
+    let stop = interrupt::watch_with_hangup()?;
+    let count = match export(&folder, Request { destination: &args.out, which, stop: &stop }) {
+        Err(_) if stop.load(Ordering::Relaxed) => {
+            return Err(Failure::new(interrupt::exit(), "interrupted; nothing was exported"));
         }
-        JobKind::Durability => {
-            let states = States::open(&folder)?;
-            scathe_report::durability::export(&folder, &args.out, which, |case, path| {
-                states.save(case, path)
-            })?
-        }
-        JobKind::Mutate => scathe_report::mutate::export(&folder, &args.out, which)?,
-        JobKind::Check => {
-            return Err(Failure::usage(format!(
-                "`check` evidence has no files of its own to export; `scathe report {} --format csv` lists its cases",
-                folder.quoted()
-            )));
-        }
+        exported => exported?,
     };
     let plural = if count == 1 { "" } else { "s" };
     terminal::say(format_args!(
@@ -56,4 +43,27 @@ pub fn run(args: Args) -> Outcome {
         args.out.join(TABLE).escaped()
     ));
     Ok(Exit::Done)
+}
+
+/// Returns the number of findings.
+fn export(folder: &Folder, request: Request) -> Result<u64, Failure> {
+    Ok(match JobKind::of(folder)? {
+        JobKind::Audit => {
+            let damaged = Damaged::open(folder)?;
+            scathe_report::audit::export_findings(folder, request, |case, path| {
+                damaged.save_case(case, path)
+            })?
+        }
+        JobKind::Durability => {
+            let states = States::open(folder)?;
+            scathe_report::durability::export(folder, request, |case, path| states.save(case, path))?
+        }
+        JobKind::Mutate => scathe_report::mutate::export(folder, request)?,
+        JobKind::Check => {
+            return Err(Failure::usage(format!(
+                "`check` evidence has no files of its own to export; `scathe report {} --format csv` lists its cases",
+                folder.quoted()
+            )));
+        }
+    })
 }

@@ -64,6 +64,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
+    args.job.baseline.keep_out_of(&args.captures)?;
     JOB.run_to_the_end(&args.job, || args.freeze())
 }
 

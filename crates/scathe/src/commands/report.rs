@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<Format>,
 
-    /// Write to this file instead of stdout
+    /// Write to this file instead of stdout. It may be an earlier report
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
@@ -75,6 +75,7 @@ pub fn run(args: Args) -> Outcome {
         (Format::Jsonl, None) => readers::jsonl(&evidence, out),
         (Format::Csv, None) => readers::csv(&evidence, out),
     };
-    output::write(args.out.as_deref(), format == Format::Text, render)?;
+    let quoted = evidence.parts().chain(baseline.iter().flat_map(Evidence::parts)).map(|(_, folder)| folder);
+    output::write(args.out.as_deref(), quoted, format == Format::Text, render)?;
     Ok(Exit::Done)
 }

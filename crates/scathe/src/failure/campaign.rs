@@ -30,12 +30,15 @@ impl From<CampaignError> for Failure {
 impl From<EvidenceError> for Failure {
     fn from(error: EvidenceError) -> Self {
         let exit = match &error {
-            EvidenceError::Io { source, .. } => Exit::of_io(source),
+            EvidenceError::Io { source, .. } | EvidenceError::HalfUpdated { source, .. } => {
+                Exit::of_io(source)
+            }
             EvidenceError::NoRoom { .. } => Exit::DiskFull,
             EvidenceError::Invalid { .. } | EvidenceError::Newer { .. } => Exit::Mismatch,
-            EvidenceError::NoPlan(_) | EvidenceError::Occupied { .. } | EvidenceError::Locked(_) => {
-                Exit::Usage
-            }
+            EvidenceError::NoPlan(_)
+            | EvidenceError::Occupied { .. }
+            | EvidenceError::InTheWay(_)
+            | EvidenceError::Locked(_) => Exit::Usage,
             EvidenceError::Unsealed(_) => Exit::Partial,
         };
         Self::new(exit, error)

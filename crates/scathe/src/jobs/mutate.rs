@@ -44,7 +44,7 @@ fn exit(folder: &Folder) -> Outcome {
 fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
     let (record, case) = mutate::find_case(folder, id)?;
     if let Some(out) = out {
-        mutate::save_variant(&record, &case, out)?;
+        mutate::save_variant(folder, &record, &case, out)?;
         (evaluation.tell)(&format!("Wrote {}", out.escaped()));
     }
     let Replay { fresh, recorded, .. } = mutate::replay_case(folder, &record, &case, evaluation)?;

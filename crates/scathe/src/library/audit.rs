@@ -209,6 +209,6 @@ impl Audit {
 
 fn temporary_folder() -> Result<TempDir, Error> {
     let parent = scratch_parent().map_err(Error::new)?;
-    let folder = TempDir::with_prefix_in("scathe-evidence-", &parent).at(&parent);
+    let folder = scathe_evidence::private_folder("scathe-evidence-", &parent).at(&parent);
     folder.map_err(Error::new)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::{Folder, Text};
+use scathe_evidence::{Folder, Text, resolved};
 use scathe_report::{Evidence, diff};
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -38,11 +38,23 @@ impl BaselineOptions {
         };
         let named = |failure: Failure| Failure::new(failure.exit, format!("--baseline: {}", failure.message));
         let path = self.baseline.as_deref();
-        let is_first = |path: &&Path| {
-            self.update_baseline && path.read_dir().map_or(!path.exists(), |mut names| names.next().is_none())
-        };
+        let is_first = |path: &&Path| self.update_baseline && Folder::is_vacant(path);
         let evidence = path.filter(|path| !is_first(path)).map(open).transpose().map_err(named)?;
         Ok(Known { evidence, update: path.filter(|_| self.update_baseline) })
+    }
+
+    /// Refuses a baseline inside a folder that the job reads. Updating it would change the subject.
+    pub fn keep_out_of(&self, subject: &Path) -> Result<(), Failure> {
+        match &self.baseline {
+            Some(path) if subject.is_dir() && resolved(path).starts_with(resolved(subject)) => {
+                Err(Failure::usage(format!(
+                    "the baseline {} is inside {}, which is only read and must not hold results; put --baseline elsewhere",
+                    Text::from(path).quoted(),
+                    Text::from(subject).quoted()
+                )))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// A baseline is no part of a plan, so `prepare` would drop it in silence.

@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use scathe_evidence::{At, Folder};
+use scathe_evidence::{At, Audience, Folder, out_folder};
 
 use crate::failure::Failure;
 use crate::interrupt;
 use crate::window::news::News;
-
-const DEFAULT_PARENT: &str = "scathe.out";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "This run")]
@@ -65,9 +63,10 @@ impl<T> Fresh<T> {
 }
 
 fn claim_default(job: &str) -> Result<PathBuf, Failure> {
-    let parent = Path::new(DEFAULT_PARENT);
-    fs::create_dir_all(parent).at(parent)?;
-    let mut number = fs::read_dir(parent).at(parent)?.count();
+    let parent = Path::new(out_folder::DEFAULT);
+    out_folder::make(parent, Audience::Everyone).at(parent)?;
+    let names = fs::read_dir(parent).at(parent)?.flatten().map(|entry| entry.file_name());
+    let mut number = names.filter(|name| !name.as_encoded_bytes().starts_with(b".")).count();
     loop {
         number += 1;
         let path = parent.join(format!("{job}-{number}"));
@@ -79,7 +78,11 @@ fn claim_default(job: &str) -> Result<PathBuf, Failure> {
 }
 
 fn remove_if_empty(path: &Path, existed: bool) {
-    if !existed && fs::remove_dir(path).is_ok() && path.parent() == Some(DEFAULT_PARENT.as_ref()) {
-        let _ = fs::remove_dir(DEFAULT_PARENT);
+    if existed {
+        return;
+    }
+    out_folder::remove_if_empty(path);
+    if path.parent() == Some(out_folder::DEFAULT.as_ref()) {
+        out_folder::remove_if_empty(out_folder::DEFAULT.as_ref());
     }
 }

@@ -12,6 +12,7 @@ const FILES: &[(&str, &str)] = embed![
     "bench.js",
     "catalogue.js",
     "chain.js",
+    "consent.js",
     "controls.js",
     "dom.js",
     "draft.js",

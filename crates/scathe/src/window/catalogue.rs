@@ -34,16 +34,17 @@ fn commands(parent: &clap::Command, path: &[&str]) -> Vec<Value> {
             return commands(command, &path);
         }
         let arguments = command.get_arguments().filter(|argument| rules::offers_argument(argument));
+        let name = path.join(" ");
         vec![json!({
-            "name": path.join(" "),
+            "name": name,
             "about": command.get_about().map(ToString::to_string),
-            "arguments": arguments.map(argument).collect::<Value>(),
+            "arguments": arguments.map(|one| argument(&name, one)).collect::<Value>(),
         })]
     });
     described.collect()
 }
 
-fn argument(argument: &Arg) -> Value {
+fn argument(command: &str, argument: &Arg) -> Value {
     let choices = choices(argument);
     let kind = match () {
         () if !argument.get_action().takes_values() => "switch",
@@ -64,6 +65,7 @@ fn argument(argument: &Arg) -> Value {
         "heading": argument.get_help_heading(),
         "required": argument.is_required_set(),
         "secret": secrets::FLAGS.iter().any(|flag| flag.strip_prefix("--").is_some_and(|flag| argument.get_long() == Some(flag))),
+        "destructive": rules::is_destructive(command, argument),
         "commas": argument.get_value_delimiter().is_some(),
         "repeats": matches!(argument.get_action(), ArgAction::Append),
     })

@@ -59,7 +59,11 @@ impl Parsed {
 
     pub fn written_paths(&self) -> impl Iterator<Item = &Path> {
         let written = self.arguments().filter(|argument| rules::is_written(self.name(), argument));
-        written.flat_map(|argument| self.paths(argument.get_id().as_str()))
+        let mut ids: Vec<_> = written.map(|argument| argument.get_id().as_str()).collect();
+        if self.texts("update_baseline").any(|given| given == "true") {
+            ids.push("baseline");
+        }
+        ids.into_iter().flat_map(|id| self.paths(id))
     }
 
     /// What the command works on: its first positional argument.

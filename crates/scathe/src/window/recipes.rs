@@ -1,12 +1,11 @@
 //! Recipes as files: the one thing that the window does where a terminal would use an editor.
 
-use std::fs::{self, File, Permissions};
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use hyper::StatusCode;
-use scathe_evidence::Sha256;
+use scathe_evidence::{Audience, Sha256, Staging, out_folder};
 use scathe_fixtures::{Batch, Recipe};
 use scathe_text::Escaped;
 use serde::Deserialize;
@@ -103,13 +102,13 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn write(path: &Path, text: &str, replacing: bool) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let permissions = if replacing { path.metadata()?.permissions() } else { Permissions::from_mode(0o666) };
-    let mut draft =
-        tempfile::Builder::new().prefix(".scathe-").permissions(permissions).tempfile_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    if replacing { draft.persist(path) } else { draft.persist_noclobber(path) }?;
-    Ok(())
+    if replacing {
+        return crate::replace::with_text(path, text);
+    }
+    out_folder::make(path.parent().unwrap_or(path), Audience::Everyone)?;
+    let staging = Staging::beside(path)?;
+    let mut file = Audience::Everyone.create_file(&staging.content())?;
+    file.write_all(text.as_bytes())?;
+    file.sync_all()?;
+    staging.publish(path)
 }

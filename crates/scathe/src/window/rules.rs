@@ -52,6 +52,16 @@ const ONLY_READ: &[(&str, &[&str])] = &[
     ("verify", &["path", "against"]),
 ];
 
+/// Each command's arguments that make it remove or replace files. The page keeps them for one run only.
+const DESTRUCTIVE: &[(&str, &[&str])] = &[
+    ("audit", &["update_baseline"]),
+    ("check", &["update_baseline"]),
+    ("cleanup", &["yes", "force", "with_manifest", "against"]),
+    ("durability", &["update_baseline"]),
+    ("mutate", &["update_baseline"]),
+    ("recipe fmt", &["write"]),
+];
+
 /// Commands that run the program which an evidence folder names.
 pub const RUN_EVIDENCE: &[&str] = &["evaluate", "replay"];
 
@@ -59,7 +69,7 @@ pub const RUN_EVIDENCE: &[&str] = &["evaluate", "replay"];
 pub const REPLACE_OUT: &[&str] = &["report", "compare"];
 
 /// Where evidence goes without `--out`.
-pub const DEFAULT_OUT: &str = "scathe.out";
+pub const DEFAULT_OUT: &str = scathe_evidence::out_folder::DEFAULT;
 
 pub fn offers_command(command: &clap::Command) -> bool {
     !command.is_hide_set() && !WITHHELD.contains(&command.get_name())
@@ -77,4 +87,8 @@ pub fn is_path(argument: &Arg) -> bool {
 pub fn is_written(command: &str, argument: &Arg) -> bool {
     let id = argument.get_id().as_str();
     is_path(argument) && !ONLY_READ.iter().any(|(name, ids)| *name == command && ids.contains(&id))
+}
+
+pub fn is_destructive(command: &str, argument: &Arg) -> bool {
+    DESTRUCTIVE.iter().any(|(name, ids)| *name == command && ids.contains(&argument.get_id().as_str()))
 }

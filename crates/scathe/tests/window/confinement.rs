@@ -116,3 +116,14 @@ fn what_is_withheld_is_refused_and_not_only_hidden() {
     window.start("__supervise").refuses(400, "unrecognized subcommand");
     window.run("evaluate bound", 0);
 }
+
+#[test]
+fn a_baseline_outside_is_not_updated() {
+    let window = with_links();
+    window.sandbox.write("home/a.txt", "words\n");
+    let audit =
+        |baseline| format!("audit a.txt --cases 2 --baseline {baseline} --update-baseline -- cat {{}}");
+    window.start(&audit("away/known")).refuses(403, "leads outside");
+    window.run(&audit("known"), 0);
+    assert_outside_is_untouched(&window);
+}

@@ -18,6 +18,7 @@ from driving import (
     preview,
     result,
     row,
+    scathe,
     unfold,
     verdict,
 )
@@ -218,3 +219,60 @@ def double_click_and_tilde(page: Page) -> None:
     press(page, "Generate")
     expect(page.get_by_text("cannot use ~/more; write the whole path")).to_be_visible()
     assert folders() == ["fixtures-1", "fx"]
+
+
+def cleanup_choices(page: Page) -> None:
+    for name in ["one", "copy", "two"]:
+        scathe(f"generate --format txt --size 100 --out {name}")
+    Path("two/files_0001.txt").write_text("edited by hand")
+    go(page, "cleanup")
+    fill(page, {"Manifest": "one/manifest.json", "Against": "copy"})
+    field(page, "Force").check()
+    press(page, "Run cleanup")
+    expect(result(page)).to_contain_text("would remove")
+    # The real run must clean the folder that was listed.
+    expect(command(page)).to_have_text("scathe cleanup one/manifest.json --against copy")
+    for label in ["Really remove", "Force"]:
+        field(page, label).check()
+    press(page, "Run cleanup")
+    expect(result(page)).to_contain_text("removed 1 file")
+    expect(command(page)).to_have_text("scathe cleanup one/manifest.json")
+    assert Path("one/files_0001.txt").exists() and not Path("copy/files_0001.txt").exists()
+
+    def choose_the_worst() -> None:
+        field(page, "Against").fill("two")
+        field(page, "Force").check()
+        expect(command(page)).to_contain_text("--against two --force")
+
+    choose_the_worst()
+    page.reload()
+    expect(command(page)).to_have_text("scathe cleanup one/manifest.json")
+
+    choose_the_worst()
+    follow(page, "Make fixtures")
+    choose(page, "txt")
+    field(page, "Save to").fill("two")
+    follow(page, "Remove the earlier files")
+    expect(command(page)).to_have_text("scathe cleanup two/manifest.json --yes --with-manifest")
+    field(page, "Manifest").fill("one/manifest.json")
+    expect(command(page)).to_have_text("scathe cleanup one/manifest.json")
+    assert Path("two/files_0001.txt").read_text() == "edited by hand"
+
+
+def other_destructive_choices(page: Page) -> None:
+    Path("r.yaml").write_text("seed:    1\n")
+    go(page, "recipe/fmt?recipe=r.yaml")
+    field(page, "Write").check()
+    press(page, "Run recipe fmt")
+    expect(verdict(page)).to_have_text("Done")
+    expect(command(page)).to_have_text("scathe recipe fmt r.yaml")
+    assert Path("r.yaml").read_text() == "seed: 1\n"
+
+    go(page, "audit?file=r.yaml&baseline=known")
+    fill(page, {"Program": "cat {}", "Cases": "3"})
+    field(page, "Update baseline").check()
+    press(page, "Run audit")
+    expect(result(page)).to_contain_text("is now this run")
+    expect(field(page, "Update baseline")).not_to_be_checked()
+    expect(field(page, "Baseline")).to_have_value("known")
+    expect(page.get_by_text("from before the form was changed")).to_be_hidden()

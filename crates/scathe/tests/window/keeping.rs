@@ -40,3 +40,13 @@ fn a_double_click_writes_one_set_and_a_tilde_is_the_home_folder() {
     let window = Window::open_with(sandbox, |command| command.env("HOME", home).arg("--no-open"));
     window.play("keeping.double_click_and_tilde");
 }
+
+#[test]
+fn no_choice_of_a_cleanup_outlives_its_run() {
+    Window::open().play("keeping.cleanup_choices");
+}
+
+#[test]
+fn writing_a_recipe_and_updating_a_baseline_are_chosen_for_one_run() {
+    Window::open().play("keeping.other_destructive_choices");
+}

@@ -12,6 +12,9 @@ use crate::options::Fresh;
 use crate::terminal;
 
 pub fn run(args: Args) -> Outcome {
+    for subject in args.cases.chosen.older.iter().chain([&args.file]) {
+        args.job.baseline.keep_out_of(subject)?;
+    }
     JOB.run_to_the_end(&args.job, || freeze(&args))
 }
 

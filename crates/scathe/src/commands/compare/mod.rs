@@ -62,6 +62,8 @@ pub fn run(args: Args) -> Outcome {
     let of_file = |path: &Path| clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok();
     let format = args.format.or(args.run.json.then_some(Format::Json));
     let format = format.or_else(|| of_file(args.out.as_deref()?)).unwrap_or(Format::Text);
+    // First, so that no run is wasted.
+    args.out.as_deref().map_or(Ok(()), output::check)?;
     let given = args.dirs.iter().map(|dir| Evidence::open(dir)).collect::<Result<Vec<_>, _>>()?;
     let listed =
         args.list.map(|list| list::run(&list, args.evidence, &args.run)).transpose()?.unwrap_or_default();
@@ -70,7 +72,9 @@ pub fn run(args: Args) -> Outcome {
     let mut comparison = Comparison::of(given.iter().flat_map(Evidence::named_parts).chain(measured))?;
     let failed: Vec<_> = listed.iter().filter_map(|(name, ran)| Some((name, ran.as_ref().err()?))).collect();
     failed.iter().for_each(|(name, why)| comparison.add_unmeasured(name, why));
-    output::write(args.out.as_deref(), format == Format::Text, |out: &mut dyn Write| match format {
+    let ran = listed.iter().filter_map(|(_, ran)| ran.as_ref().ok());
+    let quoted = given.iter().flat_map(Evidence::parts).map(|(_, folder)| folder).chain(ran);
+    output::write(args.out.as_deref(), quoted, format == Format::Text, |out: &mut dyn Write| match format {
         Format::Text => comparison.text(out),
         Format::Json => comparison.json(out),
         Format::Csv => comparison.csv(out),

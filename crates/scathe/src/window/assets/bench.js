@@ -2,6 +2,7 @@
 
 import { message } from "./advice.js";
 import { ask, messageOf } from "./api.js";
+import { consent } from "./consent.js";
 import { fill, h } from "./dom.js";
 import { draft } from "./draft.js";
 import { needFields } from "./needs.js";
@@ -38,6 +39,7 @@ export function bench({
   const outdated = h("p", { class: "hint" }, "This result is from before the form was changed.");
   const needs = needFields();
   const kept = draft(lane, form);
+  const choices = consent(form);
   const run = runner({ lane, verb, form, changed: settle });
   const [first, ...others] = fields;
   const element = h(
@@ -61,6 +63,7 @@ export function bench({
   /** Shows the command and what is wrong with it. Gives the command if it can run. */
   async function refresh() {
     const mine = ++asked;
+    choices.review();
     const subject = form.subject();
     const proposed = { ...command(), environment: needs.values(subject) };
     kept.save();
@@ -102,7 +105,8 @@ export function bench({
 
     const subject = form.subject();
     run.outcome.hidden = Boolean(latest?.subject && subject && latest.subject !== subject);
-    outdated.hidden = !latest || run.outcome.hidden || work(latest.line) === work(line);
+    const isSameWork = latest && choices.without(work(latest.line)) === choices.without(work(line));
+    outdated.hidden = !latest || run.outcome.hidden || Boolean(isSameWork);
   }
 
   /** Readies the form for its next run, unless one is under way. */
@@ -117,6 +121,7 @@ export function bench({
     if (approved.replaces && !confirm(`${approved.replaces} exists. Replace it?`)) return;
     const focused = document.activeElement;
     const editsBefore = edits;
+    choices.spend();
     await run.start(approved.proposed);
     // Whoever has gone on to something else is not pulled back.
     const isWaiting = document.activeElement === focused || run.element.contains(document.activeElement);
@@ -156,7 +161,7 @@ export function bench({
     await settle();
   }
 
-  return { element, refresh: settle, enter };
+  return { element, refresh: settle, enter, choices };
 }
 
 /** A command's line without what a finished run makes the form change: its folder and its credentials. @param {string} line */

@@ -13,6 +13,7 @@ import { ask } from "./api.js";
  * @property {string | null} heading
  * @property {boolean} required
  * @property {boolean} secret whether it may hold a credential
+ * @property {boolean} destructive whether it makes the command remove or replace files
  * @property {boolean} commas whether it takes a list parted by commas
  * @property {boolean} repeats
  */

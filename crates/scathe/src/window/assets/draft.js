@@ -1,4 +1,5 @@
 // Keeps what a form holds over a reload. The browser may write that to disk, so secrets are kept only masked.
+// Destructive choices are not kept at all.
 
 import { labelOf } from "./fields.js";
 import { recall, remember } from "./memory.js";
@@ -25,6 +26,7 @@ export function draft(lane, form) {
         if (masked) form.values(id).forEach((value) => safe.set(value, masked[value] ?? value));
         state[id] = form.values(id).flatMap((value) => safe.get(value) ?? []);
       }
+      for (const { id, destructive } of form.definition.arguments) if (destructive) delete state[id];
       remember(key, state);
     },
     /** A mask must not be sent in place of its secret. @param {Record<string, string>} [masked] */

@@ -37,7 +37,7 @@ export function commandScreen(name) {
     );
   }
 
-  const { element, enter, refresh } = bench({
+  const { element, enter, refresh, choices } = bench({
     lane: name.replace(" ", "-"),
     verb: `Run ${name}`,
     form,
@@ -52,14 +52,17 @@ export function commandScreen(name) {
     element: h("div", {}, heading(title(name), ...prose(`${about}.`)), element),
     refresh,
     async enter(values) {
+      const isNewTask = all.some(({ id }) => values.has(id));
+      if (isNewTask) choices.withdraw();
       for (const { id, kind } of all.filter(({ id }) => values.has(id))) {
         // A link can only empty a text, so that none can put a program in the form.
         const given = ["text", "program"].includes(kind) ? [] : values.getAll(id).filter(Boolean);
         form.set(id, ...given);
       }
+      if (isNewTask) choices.tie();
       // A reload must not undo what is typed from here on.
       history.replaceState(null, "", location.hash.split("?")[0]);
-      await enter(all.some(({ id }) => values.has(id)));
+      await enter(isNewTask);
       changed(main);
       if (values.has("focus")) form.focus(values.get("focus") ?? "");
     },
