@@ -37,6 +37,13 @@ pub enum EvidenceError {
     HalfUpdated { path: PathBuf, source: io::Error },
     #[error("{0} has no seal.json, so it is unfinished; run `scathe evaluate {0}`")]
     Unsealed(String),
+    #[error(
+        "{} has no audit `{name}`, so it is unfinished; run the command that made it again, into a new folder",
+        set.escaped()
+    )]
+    MissingMember { set: PathBuf, name: String },
+    #[error("{} is unfinished, since its audit `{name}` is; run `scathe evaluate {}`", set.escaped(), crate::Text::from(set).quoted())]
+    UnsealedMember { set: PathBuf, name: String },
     #[error("another scathe is working on {}; wait for it to end, or stop it", .0.escaped())]
     Locked(PathBuf),
     #[error(

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::{At, EvidenceError, Folder, Result};
+use scathe_evidence::{At, EvidenceError, Folder, Member, Result, Set};
 use serde_json::Value;
 
 use crate::compare::Comparison;
@@ -15,20 +15,32 @@ pub struct Evidence {
     path: PathBuf,
     /// Each folder with its reader's name, which is empty for a folder that stands alone.
     parts: Vec<(String, Folder)>,
+    /// The name of each member of a set that gave no result, and why.
+    unmeasured: Vec<(String, String)>,
 }
 
 impl Evidence {
     /// Refuses evidence that is unfinished, that changed after it was sealed, or whose rows contradict its summary.
     pub fn open(path: &Path) -> Result<Self> {
+        let mut unmeasured = Vec::new();
         let parts = match Folder::open(path) {
-            Err(EvidenceError::NoPlan(_)) => readers(path)?,
+            Err(EvidenceError::NoPlan(_)) => {
+                let members = Set::read(path)?.map_or(Vec::new(), |set| set.members);
+                unmeasured = unmeasured_members(path, &members)?;
+                let mut readers = readers(path)?;
+                readers.sort_by_key(|(name, _)| members.iter().position(|member| member.name == *name));
+                if readers.is_empty() && unmeasured.is_empty() {
+                    return Err(EvidenceError::NoPlan(path.into()));
+                }
+                readers
+            }
             alone => vec![(String::new(), alone?)],
         };
         for (_, folder) in &parts {
             folder.check_seal()?;
             check_summary(folder)?;
         }
-        Ok(Self { path: path.into(), parts })
+        Ok(Self { path: path.into(), parts, unmeasured })
     }
 
     /// The path that it was opened by.
@@ -54,24 +66,30 @@ impl Evidence {
         self.parts().map(move |(part, folder)| (name(part), folder))
     }
 
+    /// Each member of a set that gave no result, and why.
+    pub fn unmeasured(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.unmeasured.iter().map(|(name, why)| (name.as_str(), why.as_str()))
+    }
+
     /// The one verdict to show first: the folder's, or that of the comparison.
     pub fn headline(&self) -> std::result::Result<Headline, ReportError> {
         match self.alone() {
             Some(folder) => crate::headline(folder),
-            None => Ok(Comparison::of(self.named_parts())?.headline()),
+            None => Ok(Comparison::of([self])?.headline()),
         }
     }
 
-    /// Whether any verdict is UNKNOWN.
+    /// Whether any part proves too little, or was not measured.
     pub fn is_inconclusive(&self) -> Result<bool> {
-        self.parts
-            .iter()
-            .try_fold(false, |found, (_, folder)| Ok(found || job::open(folder)?.is_inconclusive()?))
+        self.parts.iter().try_fold(!self.unmeasured.is_empty(), |found, (_, folder)| {
+            Ok(found || job::open(folder)?.is_inconclusive()?)
+        })
     }
 
     /// The command that made it.
     pub fn job(&self) -> &str {
-        let is_of_genomes = self.parts.iter().all(|(_, folder)| folder.plan().spec.get("genome").is_some());
+        let is_of_genomes = !self.parts.is_empty()
+            && self.parts.iter().all(|(_, folder)| folder.plan().spec.get("genome").is_some());
         self.alone().map_or(if is_of_genomes { "genome" } else { "compare" }, |folder| &folder.plan().job)
     }
 }
@@ -93,6 +111,22 @@ fn check_summary(folder: &Folder) -> Result<()> {
     }
 }
 
+/// Refuses a set with a member that has neither a result nor a reason for having none.
+fn unmeasured_members(path: &Path, members: &[Member]) -> Result<Vec<(String, String)>> {
+    let mut unmeasured = Vec::new();
+    for Member { name, not_measured, .. } in members {
+        let folder = path.join(name);
+        if let Some(why) = not_measured {
+            unmeasured.push((escape::line(name), why.clone()));
+        } else if !folder.join("plan.json").exists() {
+            return Err(EvidenceError::MissingMember { set: path.into(), name: escape::line(name) });
+        } else if !Folder::open(&folder)?.is_sealed() {
+            return Err(EvidenceError::UnsealedMember { set: path.into(), name: escape::line(name) });
+        }
+    }
+    Ok(unmeasured)
+}
+
 fn readers(path: &Path) -> Result<Vec<(String, Folder)>> {
     let mut readers = Vec::new();
     for entry in fs::read_dir(path).at(path)? {
@@ -102,9 +136,7 @@ fn readers(path: &Path) -> Result<Vec<(String, Folder)>> {
         }
     }
     readers.sort_by(|(one, _), (other, _)| one.cmp(other));
-    if readers.is_empty()
-        || readers.iter().any(|(_, folder)| folder.plan().job != scathe_evidence::v2::audit::JOB)
-    {
+    if readers.iter().any(|(_, folder)| folder.plan().job != scathe_evidence::v2::audit::JOB) {
         return Err(EvidenceError::NoPlan(path.into()));
     }
     Ok(readers)

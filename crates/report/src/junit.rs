@@ -9,7 +9,7 @@ use scathe_evidence::{Folder, Result};
 use crate::diff::{self, Before, Matcher};
 use crate::job::{self, Entry, Severity};
 use crate::words::counted;
-use crate::{Evidence, ReportError};
+use crate::{Evidence, ReportError, escape};
 
 /// CI systems choke on more. A larger run gets one test for each sort of case and outcome.
 const MOST_TESTS: usize = 10_000;
@@ -43,7 +43,8 @@ pub fn junit(
     let suites = evidence.parts().map(|(part, folder)| {
         suite(part, folder, baseline.and_then(|baseline| diff::counterpart(baseline, part)))
     });
-    let suites = suites.collect::<Result<Vec<_>>>()?;
+    let mut suites = suites.collect::<Result<Vec<_>>>()?;
+    suites.extend(evidence.unmeasured().map(|(name, why)| unmeasured_suite(name, why)));
     let [tests, failures, errors, _] =
         [0, 1, 2, 3].map(|kind| suites.iter().map(|(_, totals)| totals[kind]).sum::<usize>());
     let document = html! {
@@ -53,6 +54,16 @@ pub fn junit(
         }
     };
     Ok(writeln!(out, "{}", document.0)?)
+}
+
+/// A set with a member that gave no result must not look green.
+fn unmeasured_suite(name: &str, why: &str) -> (Markup, Totals) {
+    let suite = html! {
+        testsuite name=(name) tests="1" failures="0" errors="1" skipped="0" {
+            testcase classname=(name) name="verdict" { error type="UNKNOWN" message=(escape::line(why)) {} }
+        }
+    };
+    (suite, [1, 0, 1, 0])
 }
 
 fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Markup, Totals)> {

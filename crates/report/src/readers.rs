@@ -9,7 +9,7 @@ use crate::{Evidence, ReportError, audit};
 
 /// Writes the comparison, and then each reader's summary. It holds ANSI styles.
 pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
-    Comparison::of(evidence.named_parts())?.text(out)?;
+    Comparison::of([evidence])?.text(out)?;
     for (name, folder) in evidence.parts() {
         writeln!(out, "\n{:-<40}\n", format!("--- {name} "))?;
         audit::text(folder, out)?;
@@ -25,10 +25,14 @@ pub fn json(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError>
             ("reader".into(), Value::from(name)),
             ("evidence".into(), folder.path().to_string_lossy().into()),
         ]);
-        reader.extend(folder.summary::<Map<_, _>>()?);
+        reader.extend(audit::summary(folder)?);
         readers.push(reader);
     }
-    serde_json::to_writer_pretty(&mut *out, &json!({"readers": readers})).map_err(io::Error::from)?;
+    let unmeasured: Vec<_> =
+        evidence.unmeasured().map(|(name, why)| json!({"reader": name, "reason": why})).collect();
+    let verdict = Comparison::of([evidence])?.verdict();
+    let document = json!({"verdict": verdict, "readers": readers, "not_measured": unmeasured});
+    serde_json::to_writer_pretty(&mut *out, &document).map_err(io::Error::from)?;
     Ok(writeln!(out)?)
 }
 

@@ -16,14 +16,14 @@ use crate::audit::Audit;
 use crate::headline::Headline;
 use crate::job::Job;
 use crate::words::{number, share};
-use crate::{ReportError, escape};
+use crate::{Evidence, ReportError, escape};
 
 /// Some audits, the safest first.
 pub struct Comparison<'a> {
     runs: Vec<Run<'a>>,
     joined: Vec<Joined>,
     /// The name of each audit that gave no result, and why.
-    unmeasured: Vec<(String, String)>,
+    unmeasured: Vec<(&'a str, &'a str)>,
 }
 
 /// One audit, without the guard and outside the resealed lane.
@@ -41,19 +41,18 @@ struct Run<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    /// Each folder is sealed, and has a name that is escaped text.
-    pub fn of(folders: impl IntoIterator<Item = (String, &'a Folder)>) -> Result<Self, ReportError> {
-        let mut runs = folders
-            .into_iter()
-            .map(|(name, folder)| Run::read(name, folder))
-            .collect::<Result<Vec<_>, _>>()?;
+    /// Ranks the audits of some folders, each of which holds one or a set.
+    pub fn of(all: impl IntoIterator<Item = &'a Evidence>) -> Result<Self, ReportError> {
+        let mut runs = Vec::new();
+        let mut unmeasured = Vec::new();
+        for evidence in all {
+            for (name, folder) in evidence.named_parts() {
+                runs.push(Run::read(name, folder)?);
+            }
+            unmeasured.extend(evidence.unmeasured());
+        }
         runs.sort_by_key(Run::risk);
-        Ok(Self { joined: Joined::all(&runs)?, runs, unmeasured: Vec::new() })
-    }
-
-    /// Lists an audit that gave no result.
-    pub fn add_unmeasured(&mut self, name: &str, why: &str) {
-        self.unmeasured.push((escape::line(name), why.into()));
+        Ok(Self { joined: Joined::all(&runs)?, runs, unmeasured })
     }
 
     /// What keeps some runs from being ranked like the others.
@@ -70,9 +69,10 @@ impl<'a> Comparison<'a> {
             narrowed
                 .map(|run| format!("{} is narrowed, so its share is not that of all its bytes.", run.name)),
         );
-        let first_line = |why: &str| escape::line(why.lines().next().unwrap_or_default());
         notes.extend(
-            self.unmeasured.iter().map(|(name, why)| format!("{name} is not measured: {}", first_line(why))),
+            self.unmeasured
+                .iter()
+                .map(|(name, why)| format!("{name} is not measured: {}", escape::line(why))),
         );
         notes
     }

@@ -28,7 +28,7 @@ pub fn html_against(
     let against = baseline.map(|baseline| diff::section(baseline, evidence)).transpose()?;
     let (subject, content) = match evidence.alone().map(job::open).transpose()? {
         Some(job) => (job.subject(), job.html()?),
-        None => ("readers compared".into(), Comparison::of(evidence.named_parts())?.section()?),
+        None => ("readers compared".into(), Comparison::of([evidence])?.section()?),
     };
     page(evidence.job(), &subject, &html! { @if let Some(against) = against { (against) } (content) }, out)
 }

@@ -6,17 +6,20 @@ use std::path::PathBuf;
 
 use scathe_campaign::Evaluation;
 use scathe_campaign::slurm::{self, Ended};
-use scathe_evidence::{Folder, Shard};
+use scathe_evidence::{Folder, Set, Shard};
+use scathe_report::compare::Comparison;
+use scathe_report::{Evidence, readers};
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs::Job;
-use crate::options::RunOptions;
+use crate::jobs::{self, Job};
+use crate::options::{BaselineOptions, Known, RunOptions};
 use crate::{interrupt, progress, shell_words, terminal};
 
 #[derive(clap::Args)]
+#[command(after_help = "When it finishes the folder, it exits as the job itself would.")]
 pub struct Args {
-    /// A folder that `scathe prepare` wrote, or whose run was cut short
+    /// A folder that `scathe prepare` wrote, or whose run was cut short, be it that of `genome` or `compare --run`
     dir: PathBuf,
 
     /// Run only part K of N, counted from 1. `scathe merge` joins the parts
@@ -29,6 +32,9 @@ pub struct Args {
 
     #[command(flatten)]
     run: RunOptions,
+
+    #[command(flatten)]
+    baseline: BaselineOptions,
 
     #[command(flatten, next_help_heading = "On a Slurm cluster")]
     cluster: ClusterArgs,
@@ -70,22 +76,34 @@ impl ClusterArgs {
 }
 
 pub fn run(args: Args) -> Outcome {
+    if let Some(set) = Set::read(&args.dir)? {
+        return run_set(set, &args);
+    }
     let folder = Folder::open(&args.dir)?;
     let job = Job::of(&folder)?;
+    let part = args.shard.filter(|&shard| shard != Shard::WHOLE);
+    if part.is_some() && args.baseline.baseline.is_some() {
+        return Err(Failure::usage(
+            "one shard has no verdict to hold against --baseline; give that to `scathe merge`",
+        ));
+    }
+    let known = args.baseline.open(job)?;
     if args.no_snapshot {
         scathe_campaign::audit::forbid_snapshots(&folder)?;
     }
     let max_running = args.cluster.max_running.and_then(NonZeroU32::new);
     if let Some(request) = args.cluster.request(args.run.jobs) {
-        return match run_on_cluster(&folder, &request, max_running)? {
-            // Verifying again would cost a login node as much as it cost the merge job.
-            Ended::Verified => show(job, &folder, args.run.json),
-            Ended::Sealed => finish(job, &folder, args.run.json),
-        };
+        // Verifying again would cost a login node as much as it cost the merge job.
+        if run_on_cluster(&folder, &request, max_running)? != Ended::Verified {
+            job.conclude(&folder)?;
+        }
+        return show(job, &folder, &known, args.run.json);
     }
-    job.run(&folder, args.shard, &args.run)?;
-    let Some(shard) = args.shard.filter(|&shard| shard != Shard::WHOLE) else {
-        return finish(job, &folder, args.run.json);
+    let shard_flag = args.shard.map(|shard| format!(" --shard {shard}")).unwrap_or_default();
+    job.run(&folder, args.shard, &args.run, &(folder.quoted() + &shard_flag + &args.baseline.flags()))?;
+    let Some(shard) = part else {
+        job.conclude(&folder)?;
+        return show(job, &folder, &known, args.run.json);
     };
     terminal::say(format_args!("Shard {shard} is done. When all are: scathe merge {}", folder.quoted()));
     if args.run.json {
@@ -95,6 +113,26 @@ pub fn run(args: Args) -> Outcome {
         )?;
     }
     Ok(Exit::Done)
+}
+
+fn run_set(set: Set, args: &Args) -> Outcome {
+    if args.shard.is_some()
+        || args.cluster.slurm.is_some()
+        || args.baseline.baseline.is_some()
+        || args.no_snapshot
+    {
+        return Err(Failure::usage(
+            "--shard, --slurm, --baseline and --no-snapshot are for one audit, and this folder holds several; name one of them",
+        ));
+    }
+    let exit = jobs::set::run(&args.dir, set, &args.run, &[Exit::ControlFailed])?;
+    let evidence = Evidence::open(&args.dir)?;
+    if args.run.json {
+        terminal::styled(|out| readers::json(&evidence, out))?;
+    } else {
+        terminal::styled(|out| Comparison::of([&evidence])?.text(out))?;
+    }
+    Ok(exit)
 }
 
 fn run_on_cluster(
@@ -119,16 +157,12 @@ fn run_on_cluster(
     })?)
 }
 
-/// Seals, verifies and prints.
-pub fn finish(job: &Job, folder: &Folder, json: bool) -> Outcome {
-    job.conclude(folder)?;
-    show(job, folder, json)
-}
-
-/// Findings are a faithful result here, and no failure.
-fn show(job: &Job, folder: &Folder, json: bool) -> Outcome {
+/// Prints a sealed folder's summary, and gives the exit code of its job.
+pub fn show(job: &Job, folder: &Folder, known: &Known, json: bool) -> Outcome {
     job.print(folder, json)?;
-    let exit = (job.exit)(folder)?;
+    let exit = known.exit(job, folder, json)?;
     shell_words::tell_if_control_failed(folder, exit);
-    Ok(if exit == Exit::Findings { Exit::Done } else { exit })
+    // Under a frozen protocol a FAIL is a result, unless the user asks whether it is new.
+    let is_a_result = exit == Exit::Findings && !known.is_given() && (job.follows_protocol)(folder)?;
+    Ok(if is_a_result { Exit::Done } else { exit })
 }

@@ -6,8 +6,10 @@ use scathe_evidence::Folder;
 
 use crate::failure::Outcome;
 use crate::jobs::Job;
+use crate::options::BaselineOptions;
 
 #[derive(clap::Args)]
+#[command(after_help = "It exits as the job itself would.")]
 pub struct Args {
     /// The folder to join the shards in, and to seal
     dir: PathBuf,
@@ -19,12 +21,17 @@ pub struct Args {
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    baseline: BaselineOptions,
 }
 
 pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
     let job = Job::of(&folder)?;
+    let known = args.baseline.open(job)?;
     let others = args.others.iter().map(|other| Folder::open(other)).collect::<Result<Vec<_>, _>>()?;
     scathe_campaign::merge(&folder, &others)?;
-    super::evaluate::finish(job, &folder, args.json)
+    job.conclude(&folder)?;
+    super::evaluate::show(job, &folder, &known, args.json)
 }

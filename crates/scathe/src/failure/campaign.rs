@@ -39,7 +39,9 @@ impl From<EvidenceError> for Failure {
             | EvidenceError::Occupied { .. }
             | EvidenceError::InTheWay(_)
             | EvidenceError::Locked(_) => Exit::Usage,
-            EvidenceError::Unsealed(_) => Exit::Partial,
+            EvidenceError::Unsealed(_)
+            | EvidenceError::MissingMember { .. }
+            | EvidenceError::UnsealedMember { .. } => Exit::Partial,
         };
         Self::new(exit, error)
     }

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod check;
 pub mod durability;
 pub mod mutate;
+pub mod set;
 
 use std::io::Write;
 use std::path::Path;
@@ -34,7 +35,6 @@ pub struct Job {
     /// What a sealed folder means for a script: findings, inconclusive, or done.
     pub exit: fn(&Folder) -> Outcome,
     /// Whether the plan follows a frozen protocol, under which a FAIL is a result.
-    #[allow(dead_code)]
     pub follows_protocol: fn(&Folder) -> Result<bool, Failure>,
     /// Runs one case again and shows it, after saving its input if a path is given.
     pub replay: fn(&Folder, &str, Option<&Path>, &Evaluation) -> Result<(), Failure>,
@@ -56,8 +56,14 @@ impl Job {
         })
     }
 
-    /// Runs one shard, or all that are unfinished.
-    pub fn run(&self, folder: &Folder, shard: Option<Shard>, options: &RunOptions) -> Result<(), Failure> {
+    /// Runs one shard, or all that are unfinished. `resume` is what `scathe evaluate` needs to go on from an interruption.
+    pub fn run(
+        &self,
+        folder: &Folder,
+        shard: Option<Shard>,
+        options: &RunOptions,
+        resume: &str,
+    ) -> Result<(), Failure> {
         News::Plan { folder: folder.path().into(), sha256: folder.plan_sha256() }.tell();
         let cases = shard.unwrap_or(Shard::WHOLE).cases(folder.plan().cases);
         let ran = options.evaluate(cases, |evaluation| {
@@ -65,11 +71,8 @@ impl Job {
         });
         ran.map_err(|mut failure| {
             if matches!(failure.exit, Exit::Interrupted | Exit::Terminated | Exit::DiskFull) {
-                let shard = shard.map(|shard| format!(" --shard {shard}")).unwrap_or_default();
-                failure.message += &format!(
-                    "\nThe finished cases are saved. To go on: scathe evaluate {}{shard}",
-                    folder.quoted()
-                );
+                failure.message +=
+                    &format!("\nThe finished cases are saved. To go on: scathe evaluate {resume}");
             }
             if failure.exit == Exit::ControlFailed
                 && let Some(hint) = shell_words::hint(folder)
@@ -104,7 +107,8 @@ impl Job {
     ) -> Outcome {
         let known = options.baseline.open(self)?;
         let fresh = freeze()?;
-        if let Err(failure) = self.run(&fresh.folder, None, &options.run) {
+        let resume = fresh.folder.quoted() + &options.baseline.flags();
+        if let Err(failure) = self.run(&fresh.folder, None, &options.run, &resume) {
             let has_rows =
                 || fresh.folder.observations::<Value>().is_ok_and(|mut rows| rows.next().is_some());
             if matches!(failure.exit, Exit::ControlFailed | Exit::Usage) && !has_rows() {

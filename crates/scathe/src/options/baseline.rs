@@ -57,11 +57,18 @@ impl BaselineOptions {
         }
     }
 
+    /// These options as one would type them, each after a space.
+    pub fn flags(&self) -> String {
+        let Some(path) = &self.baseline else { return String::new() };
+        let update = if self.update_baseline { " --update-baseline" } else { "" };
+        format!(" --baseline {}{update}", Text::from(path).quoted())
+    }
+
     /// A baseline is no part of a plan, so `prepare` would drop it in silence.
     pub fn refuse(&self) -> Result<(), Failure> {
         match self.baseline {
             Some(_) => Err(Failure::usage(
-                "--baseline is no part of a plan; once it is evaluated, run `scathe diff BASELINE DIR`",
+                "--baseline is no part of a plan; give it to `scathe evaluate` or `scathe merge`",
             )),
             None => Ok(()),
         }
@@ -69,10 +76,14 @@ impl BaselineOptions {
 }
 
 impl Known<'_> {
+    pub fn is_given(&self) -> bool {
+        self.evidence.is_some() || self.update.is_some()
+    }
+
     /// Says which findings are new, and gives the run's exit code. `json` keeps that off stdout.
     pub fn exit(&self, job: &Job, folder: &Folder, json: bool) -> Outcome {
         let alone = (job.exit)(folder)?;
-        if self.evidence.is_none() && self.update.is_none() {
+        if !self.is_given() {
             return Ok(alone);
         }
         let run = Evidence::open(folder.path())?;

@@ -9,7 +9,7 @@ pub mod quantity;
 mod reader;
 mod run;
 
-pub use baseline::BaselineOptions;
+pub use baseline::{BaselineOptions, Known};
 pub use damage::DamageOptions;
 pub use job::JobOptions;
 pub use native::{LibraryOptions, NativeOptions};

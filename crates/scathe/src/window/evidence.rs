@@ -4,8 +4,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::{EvidenceError, Folder};
-use scathe_report::{Evidence, Headline};
+use scathe_evidence::{EvidenceError, Folder, Set};
+use scathe_report::{Evidence, Headline, ReportError};
 use serde::Serialize;
 
 use super::listing::MOST_ENTRIES_OF_A_FOLDER;
@@ -71,6 +71,7 @@ impl State {
         let headline = || Evidence::open(path)?.headline();
         match headline() {
             Ok(headline) => Self::Sealed { headline },
+            Err(ReportError::Evidence(EvidenceError::MissingMember { .. })) => Self::Unfinished,
             Err(error) => Self::Broken { problem: error.to_string() },
         }
     }
@@ -81,6 +82,9 @@ pub fn is_comparison(path: &Path) -> bool {
     let is_audit = |part: &Path| {
         Folder::open(part).is_ok_and(|folder| folder.plan().job == scathe_evidence::v2::audit::JOB)
     };
+    if path.join(Set::FILE).is_file() {
+        return true;
+    }
     // A file does no harm, such as the comparison's saved page.
     let folders: Vec<_> = subfolders(path).collect();
     folders.len() > 1 && folders.iter().all(|folder| folder.ends_with(ARCHIVES) || is_audit(folder))

@@ -21,9 +21,9 @@ fn only_a_pass_without_reservation_is_good() {
         ("refuses", "", "exit 1", "PASS", Tone::Good),
         ("lies", "", "echo wrong", "FAIL", Tone::Bad),
         ("guarded", "--guard both", "echo wrong", "FAIL", Tone::Bad),
-        ("crashes", "", "kill -SEGV $$", "CRASHES", Tone::Bad),
+        ("crashes", "", "kill -SEGV $$", "FAIL", Tone::Bad),
         ("may-crash", "--fail-on silent_error", "kill -SEGV $$", "PASS", Tone::Unsure),
-        ("may-not-refuse", "--fail-on refusal", "exit 1", "FINDINGS", Tone::Bad),
+        ("may-not-refuse", "--fail-on refusal", "exit 1", "FAIL", Tone::Bad),
     ] {
         audit_word(&sandbox, &format!("{options} --out {folder}"), script);
         let headline = headline(&sandbox, folder);
@@ -33,8 +33,11 @@ fn only_a_pass_without_reservation_is_good() {
 
     sandbox.sh("mkdir all; mv refuses crashes all");
     let all = headline(&sandbox, "all");
-    assert_eq!((&*all.job, all.verdict, all.tone), ("compare", "CRASHES", Tone::Bad));
-    assert_eq!(all.sentence, "1 of 2 runs crashed: crashes. 1 passed: refuses.");
+    assert_eq!((&*all.job, all.verdict, all.tone), ("compare", "FAIL", Tone::Bad));
+    assert_eq!(
+        all.sentence,
+        "1 of 2 runs crashed, hung, panicked or had other findings: crashes. 1 passed: refuses."
+    );
 }
 
 #[test]

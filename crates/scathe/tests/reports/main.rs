@@ -12,6 +12,7 @@ mod junit;
 mod page;
 mod records;
 mod summary;
+mod verdict;
 
 use harness::{Ran, Sandbox};
 

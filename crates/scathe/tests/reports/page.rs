@@ -127,7 +127,7 @@ fn a_reader_that_crashes_or_hides_behind_the_guard_is_not_green() {
     let sandbox = with_word();
     audit_word(&sandbox, "--out crashes", "kill -SEGV $$").exits(10);
     audit_word(&sandbox, "--guard both --out guarded", "echo wrong").exits(10);
-    for (folder, word) in [("crashes", "CRASHES"), ("guarded", "FAIL")] {
+    for (folder, word) in [("crashes", "FAIL"), ("guarded", "FAIL")] {
         let page = sandbox.scathe(&format!("report {folder} --format html")).exits(0);
         page.prints(&format!(r#"class="badge fail">{word}<"#)).omits("badge pass");
     }

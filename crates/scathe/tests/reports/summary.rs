@@ -182,7 +182,7 @@ fn a_pipeline_is_told_of_pipefail_unless_it_has_it() {
 #[test]
 fn a_crash_is_shown_although_integrity_passes() {
     let ran = audit_word(&with_word(), "", "kill -SEGV $$").exits(10);
-    ran.leads_with("CRASHES").prints("killed by SIGSEGV").prints("on integrity alone the verdict is PASS");
+    ran.leads_with("FAIL").prints("killed by SIGSEGV").prints("never reported success with wrong data");
 }
 
 #[test]

@@ -126,7 +126,7 @@ def evidence_list(page: Page) -> None:
                 expect(badge).to_have_text(word)
                 looks.add(badge.evaluate("e => getComputedStyle(e).background + getComputedStyle(e).color"))
             assert len(looks) == 6
-            expect(row(page, "crashing").locator(".badge.fail")).to_have_text("CRASHES")
+            expect(row(page, "crashing").locator(".badge.fail")).to_have_text("FAIL")
             expect(row(page, "tolerated")).to_contain_text(WRONG_DATA)
             assert not too_wide(page)
         finally:

@@ -4,14 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
-use scathe_evidence::{At, Draft, Folder};
+use scathe_evidence::{At, Draft, Set};
+use scathe_report::Evidence;
 use scathe_text::Escaped;
 
 use crate::commands::audit;
 use crate::failure::{Exit, Failure};
-use crate::jobs::audit::JOB;
 use crate::options::{OutOptions, RunOptions};
-use crate::terminal;
+use crate::{jobs, terminal};
 
 pub const LARGEST_LIST: u64 = 1 << 20;
 
@@ -22,42 +22,29 @@ struct Line {
     args: audit::Args,
 }
 
-/// An audit's name, with its sealed folder or else why its control failed.
-type Listed = (String, Result<Folder, String>);
-
-/// Every plan is frozen before the first runs, so that a mistake on the last line wastes no time.
-pub fn run(list: &Path, evidence: Option<PathBuf>, options: &RunOptions) -> Result<Vec<Listed>, Failure> {
+/// Gives the evidence and the exit code. Every plan is frozen before the first runs, so that a mistake on the last
+/// line wastes no time.
+pub fn run(
+    list: &Path,
+    evidence: Option<PathBuf>,
+    options: &RunOptions,
+) -> Result<(Evidence, Exit), Failure> {
     let lines = read(list)?;
     // A draft refuses a folder that is in use, and leaves nothing behind.
     let top = OutOptions { out: evidence }
         .prepare("compare", |out| Ok(Draft::create(out, 0).map(|_| out.to_owned())?))?;
-    let mut plans = Vec::new();
+    let set = Set::new(lines.iter().map(|(name, _)| name.clone()));
+    set.write(&top.folder)?;
     for (name, mut args) in lines {
         args.job.out.out = Some(top.folder.join(&name));
-        match audit::freeze(&args) {
-            Ok(fresh) => plans.push((name, fresh)),
-            Err(failure) => {
-                top.discard();
-                return Err(Failure::new(failure.exit, format!("{name}: {}", failure.message)));
-            }
+        if let Err(failure) = audit::freeze(&args) {
+            top.discard();
+            return Err(Failure::new(failure.exit, format!("{name}: {}", failure.message)));
         }
     }
-    let mut listed = Vec::new();
-    for (name, fresh) in plans {
-        let ran = match JOB.run(&fresh.folder, None, options) {
-            Ok(()) => Ok(JOB.conclude(&fresh.folder).map(|()| fresh.folder)?),
-            // A reader that is missing or broken should not cost the others their run.
-            Err(Failure { exit: Exit::ControlFailed | Exit::Usage, message }) => {
-                terminal::error(format_args!("{name}: {message}"));
-                fresh.discard();
-                Err(message)
-            }
-            Err(failure) => return Err(failure),
-        };
-        listed.push((name, ran));
-    }
+    let exit = jobs::set::run(&top.folder, set, options, &[Exit::ControlFailed, Exit::Usage])?;
     terminal::say(format_args!("The evidence is in {}", top.folder.escaped()));
-    Ok(listed)
+    Ok((Evidence::open(&top.folder)?, exit))
 }
 
 fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {
@@ -71,7 +58,7 @@ fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {
         let Some((name, args)) = parse(line).map_err(|why| invalid(format!("line {number}: {why}")))? else {
             continue;
         };
-        let is_taken = lines.iter().any(|(taken, _)| *taken == name);
+        let is_taken = name == Set::FILE || lines.iter().any(|(taken, _)| *taken == name);
         lines.push((if is_taken { format!("{name}-{number}") } else { name }, args));
     }
     if lines.is_empty() {

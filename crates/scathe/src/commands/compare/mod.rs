@@ -64,21 +64,20 @@ pub fn run(args: Args) -> Outcome {
     let format = format.or_else(|| of_file(args.out.as_deref()?)).unwrap_or(Format::Text);
     // First, so that no run is wasted.
     args.out.as_deref().map_or(Ok(()), output::check)?;
-    let given = args.dirs.iter().map(|dir| Evidence::open(dir)).collect::<Result<Vec<_>, _>>()?;
-    let listed =
-        args.list.map(|list| list::run(&list, args.evidence, &args.run)).transpose()?.unwrap_or_default();
-
-    let measured = listed.iter().filter_map(|(name, ran)| Some((name.clone(), ran.as_ref().ok()?)));
-    let mut comparison = Comparison::of(given.iter().flat_map(Evidence::named_parts).chain(measured))?;
-    let failed: Vec<_> = listed.iter().filter_map(|(name, ran)| Some((name, ran.as_ref().err()?))).collect();
-    failed.iter().for_each(|(name, why)| comparison.add_unmeasured(name, why));
-    let ran = listed.iter().filter_map(|(_, ran)| ran.as_ref().ok());
-    let quoted = given.iter().flat_map(Evidence::parts).map(|(_, folder)| folder).chain(ran);
+    let mut all = args.dirs.iter().map(|dir| Evidence::open(dir)).collect::<Result<Vec<_>, _>>()?;
+    let mut exit = Exit::Done;
+    if let Some(list) = &args.list {
+        let evidence;
+        (evidence, exit) = list::run(list, args.evidence, &args.run)?;
+        all.push(evidence);
+    }
+    let comparison = Comparison::of(&all)?;
+    let quoted = all.iter().flat_map(Evidence::parts).map(|(_, folder)| folder);
     output::write(args.out.as_deref(), quoted, format == Format::Text, |out: &mut dyn Write| match format {
         Format::Text => comparison.text(out),
         Format::Json => comparison.json(out),
         Format::Csv => comparison.csv(out),
         Format::Html => comparison.html(out),
     })?;
-    Ok(if failed.is_empty() { Exit::Done } else { Exit::ControlFailed })
+    Ok(exit)
 }

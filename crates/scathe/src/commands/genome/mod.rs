@@ -2,20 +2,19 @@
 
 mod hidden;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scathe_campaign::genome::{Cohort, Native};
-use scathe_evidence::{Draft, Folder};
+use scathe_campaign::genome::Cohort;
+use scathe_evidence::{Draft, Set};
 use scathe_genome::{NativeReader, Variant};
-use scathe_report::genome::{Comparison, Row};
+use scathe_report::{Evidence, genome};
 
 pub use hidden::Hidden;
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs::audit::JOB;
 use crate::options::{LibraryOptions, OutOptions, RunOptions};
-use crate::{interrupt, terminal};
+use crate::{interrupt, jobs, terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -61,46 +60,33 @@ pub fn run(args: Args) -> Outcome {
     // A draft refuses a folder that is in use, and leaves nothing behind.
     let out = args.out.prepare("genome", |out| Ok(Draft::create(out, 0).map(|_| out.to_owned())?))?.folder;
 
-    let mut rows = Vec::new();
-    for (variant, native) in formats {
-        let row = match native.map(|native| measure(&cohort, variant, native, &out, &args.run)) {
-            None => Row::NotMeasured,
-            Some(Ok(folder)) => Row::Measured(Box::new(folder)),
-            Some(Err(Failure { exit: Exit::ControlFailed, message })) => {
-                terminal::error(format_args!("{}: {message}", variant.name));
-                Row::ControlFailed(message)
-            }
-            Some(Err(failure)) => return Err(failure),
+    let mut set = Set::new(formats.iter().map(|(variant, _)| variant.name.to_owned()));
+    set.write(&out)?;
+    // Every plan is frozen before the first runs, so that `scathe evaluate` can finish them all.
+    for ((variant, native), member) in formats.into_iter().zip(&mut set.members) {
+        let Some(native) = native else {
+            member.not_measured = Some("it needs the C++ libagc; pass --libagc PATH".into());
+            continue;
         };
-        rows.push((variant.name, row));
-    }
-
-    let failed = rows.iter().any(|(_, row)| matches!(row, Row::ControlFailed(_)));
-    let assemblies = cohort.members().iter().map(|member| (member.sample.clone(), member.bases)).collect();
-    let comparison = Comparison { folder: out, assemblies, rows };
-    if args.run.json {
-        terminal::json(&comparison.json()?)?;
-    } else {
-        terminal::styled(|out| comparison.text(out))?;
-    }
-    Ok(if failed { Exit::ControlFailed } else { Exit::Done })
-}
-
-fn measure(
-    cohort: &Cohort,
-    variant: Variant,
-    native: Native,
-    out: &Path,
-    options: &RunOptions,
-) -> Result<Folder, Failure> {
-    let folder = cohort.prepare(variant, native, out)?;
-    if let Err(failure) = JOB.run(&folder, None, options) {
-        // It has no verdict, and unfinished it would keep `scathe report` from the other formats.
-        if failure.exit == Exit::ControlFailed {
-            let _ = std::fs::remove_dir_all(folder.path());
+        match cohort.prepare(variant, native, &out).map_err(Failure::from) {
+            Ok(_) => {}
+            Err(Failure { exit: Exit::ControlFailed, message }) => {
+                terminal::error(format_args!("{}: {message}", variant.name));
+                member.fail(&message);
+            }
+            Err(failure) => return Err(failure),
         }
-        return Err(failure);
     }
-    JOB.conclude(&folder)?;
-    Ok(folder)
+    set.write(&out)?;
+    let exit = jobs::set::run(&out, set, &args.run, &[Exit::ControlFailed])?;
+
+    let evidence = Evidence::open(&out)?;
+    if args.run.json {
+        terminal::json(&genome::json(&evidence)?)?;
+    } else {
+        let assemblies: Vec<_> =
+            cohort.members().iter().map(|member| (member.sample.clone(), member.bases)).collect();
+        terminal::styled(|out| genome::text(&evidence, &assemblies, out))?;
+    }
+    Ok(exit)
 }

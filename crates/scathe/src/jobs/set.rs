@@ -1,0 +1,42 @@
+//! Runs the audits that `genome` and `compare --run` put side by side.
+
+use std::fs;
+use std::path::Path;
+
+use scathe_evidence::{At, EvidenceError, Folder, Set, Text};
+
+use super::audit::JOB;
+use crate::failure::{Exit, Failure, Outcome};
+use crate::options::RunOptions;
+use crate::terminal;
+
+/// Finishes each member that has no result yet, and gives the exit code: a verdict is a result here.
+///
+/// A member that fails with one of `tolerated` is listed as not measured, and does not cost the others their run.
+pub fn run(top: &Path, mut set: Set, options: &RunOptions, tolerated: &[Exit]) -> Outcome {
+    let resume = Text::from(top).quoted();
+    for index in 0..set.members.len() {
+        let member = &mut set.members[index];
+        if member.not_measured.is_some() {
+            continue;
+        }
+        let path = top.join(&member.name);
+        if !path.join("plan.json").exists() {
+            return Err(EvidenceError::MissingMember { set: top.into(), name: member.name.clone() }.into());
+        }
+        let folder = Folder::open(&path)?;
+        match JOB.run(&folder, None, options, &resume) {
+            Ok(()) => JOB.conclude(&folder)?,
+            Err(Failure { exit, message }) if tolerated.contains(&exit) => {
+                terminal::error(format_args!("{}: {message}", member.name));
+                member.fail(&message);
+                // The folder goes first: until the list says why, the set is unfinished.
+                fs::remove_dir_all(&path).at(&path)?;
+                set.write(top)?;
+            }
+            Err(failure) => return Err(failure),
+        }
+    }
+    let has_failed_control = set.members.iter().any(|member| member.control_failed);
+    Ok(if has_failed_control { Exit::ControlFailed } else { Exit::Done })
+}
