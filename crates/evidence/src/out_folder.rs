@@ -21,12 +21,17 @@ pub fn make(path: &Path, audience: Audience) -> io::Result<()> {
             made => made?,
         }
     }
+    ignore_in_git(path);
+    Ok(())
+}
+
+/// If `path` lies in a folder with the default name, makes Git ignore that folder.
+pub fn ignore_in_git(path: &Path) {
     for default in path.ancestors().filter(|folder| folder.ends_with(DEFAULT)) {
         // One that is there already is the user's choice. Any other error will meet the results too.
         let file = File::create_new(default.join(IGNORE_FILE));
         let _ = file.and_then(|mut file| file.write_all(IGNORE_ALL.as_bytes()));
     }
-    Ok(())
 }
 
 /// Whether a folder holds nothing but what [`make`] put there.

@@ -43,7 +43,8 @@ fn is_markup(text: &str) -> bool {
 }
 
 fn is_summary(text: &str) -> bool {
-    text.starts_with("{\n") && (text.contains("\"plan_sha256\": \"") || text.contains("\"not_measured\": ["))
+    text.starts_with("{\n")
+        && (text.contains("\"format\": \"scathe-summary\"") || text.contains("\"not_measured\": ["))
 }
 
 fn is_table(first_line: &str) -> bool {

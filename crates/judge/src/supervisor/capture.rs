@@ -28,6 +28,20 @@ const LONGEST_REST: Duration = Duration::from_millis(2);
 /// More than this is not printed again for each case.
 const MOST_REPLAYED_BYTES: u64 = 1 << 20;
 
+/// Moves up to `len` bytes that are waiting in a pipe to a place in a file, and returns their number.
+fn move_bytes(mut pipe: &PipeReader, file: &File, offset: u64, len: usize) -> io::Result<usize> {
+    match splice(pipe, None, file, Some(&mut { offset }), len, SpliceFlags::NONBLOCK) {
+        // Some file systems cannot splice, and neither can a scathe that is itself recorded by `durability`.
+        Err(Errno::INVAL) => {
+            let mut bytes = vec![0; len];
+            let read = io::Read::read(&mut pipe, &mut bytes)?;
+            file.write_all_at(&bytes[..read], offset)?;
+            Ok(read)
+        }
+        moved => Ok(moved?),
+    }
+}
+
 /// What a reader has printed so far, on stdout and on stderr.
 pub struct Printed {
     bytes: [Vec<u8>; 2],
@@ -170,9 +184,8 @@ impl Stream {
         let end = self.limit.min(self.captured.bytes + waiting);
         let overflows = self.captured.bytes + waiting > self.limit;
         while self.captured.bytes < end {
-            let mut offset = self.captured.bytes;
-            let len = (end - offset) as usize;
-            match splice(&pipe.reader, None, &self.file, Some(&mut offset), len, SpliceFlags::NONBLOCK)? {
+            let len = (end - self.captured.bytes) as usize;
+            match move_bytes(&pipe.reader, &self.file, self.captured.bytes, len)? {
                 0 => return Err(Errno::IO.into()),
                 moved => self.captured.bytes += moved as u64,
             }

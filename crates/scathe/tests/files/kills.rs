@@ -6,35 +6,45 @@ use crate::{sandbox, sh};
 const SCATHE: &str = env!("CARGO_BIN_EXE_scathe");
 
 /// Requires a PASS under the stricter model, in which the reader has seen both the old and the new content.
+/// Every kill is tried. Failing calls and power cuts are sampled where there are many.
 #[track_caller]
 fn survives(sandbox: &Sandbox, reader: &str, writer: &str) {
     sandbox.write("read.sh", format!("set -e; cd \"$1\"; scathe='{SCATHE}'\n{reader}"));
-    let flags = "--model posix --fail-on wrong,unreadable,lost --read 'sh read.sh {}' --json --out ev";
-    let ran = sandbox.scathe(&format!("durability work {flags} -- '{SCATHE}' {writer}"));
-    assert_eq!(ran.code, Some(0), "{}\n{}", ran.stderr, sandbox.scathe("report ev").stdout);
-    let summary = ran.json();
-    for fault in ["kill", "io", "power"] {
-        let count = |outcome| summary["faults"][fault][outcome].as_u64().unwrap();
-        assert!(count("old") > 0 && count("new") > 0, "{fault}: {summary}");
+    // Nothing is printed, since a line would count as a commit.
+    sandbox.write("write.sh", format!("work=$1; exec '{SCATHE}' {writer} > /dev/null"));
+    let flags = "--model posix --fail-on wrong,unreadable,lost --read 'sh read.sh {}' --json";
+    for (faults, cases) in [("kill", 1000), ("io,power", 120)] {
+        let choice = format!("--faults {faults} --cases {cases} --out {faults}");
+        let ran = sandbox.scathe(&format!("durability work {choice} {flags} -- sh write.sh {{}}"));
+        assert_eq!(
+            ran.code,
+            Some(0),
+            "{}\n{}",
+            ran.stderr,
+            sandbox.scathe(&format!("report {faults}")).stdout
+        );
+        let counts = &ran.json()["counts"];
+        assert!(counts["old"] != 0 && counts["new"] != 0, "{faults}: {counts}");
     }
 }
 
 #[test]
 fn a_baseline_is_the_old_or_the_new_one_and_keeps_the_users_files() {
     let sandbox = sandbox();
-    // A profile judges without a process, so the scathe within needs no listener of its own.
-    sandbox.write("work/schema.json", r#"{"type": "object", "required": ["n"]}"#);
-    sandbox.write("work/new.jsonl", "{\"n\": 2}\n");
+    sandbox.write("work/new", "other words\n");
+    let mine = "bl/README bl/inputs/mine bl/cases/mine";
+    // The old one has files that the new one lacks.
     sh(
         &sandbox,
-        "scathe mutate outputs.jsonl --schema work/schema.json --out work/bl
-                  echo mine > work/bl/README; echo mine > work/bl/inputs/mine",
+        &format!(
+            "job audit word --damage bit --keep all --out work/bl -- cat {{}}; cd work; echo mine | tee {mine}"
+        ),
     );
-    let reader = "$scathe report bl --format json; cat bl/README bl/inputs/mine";
+    let reader = format!("$scathe report bl --format json; cat {mine}; find bl/* -type f | sort");
     survives(
         &sandbox,
-        reader,
-        "mutate {}/new.jsonl --schema {}/schema.json -j1 --baseline {}/bl --update-baseline",
+        &reader,
+        "audit $work/new --damage bit -j1 --baseline $work/bl --update-baseline -- cat {}",
     );
 }
 
@@ -42,7 +52,7 @@ fn a_baseline_is_the_old_or_the_new_one_and_keeps_the_users_files() {
 fn a_report_is_the_old_or_the_new_one() {
     let sandbox = sandbox();
     sh(&sandbox, "job audit word --cases 2 --out work/e -- cat {}; scathe report work/e --out work/r");
-    survives(&sandbox, "cat r", "report {}/e --format json --out {}/r");
+    survives(&sandbox, "cat r", "report $work/e --format json --out $work/r");
 }
 
 #[test]
@@ -54,7 +64,7 @@ fn an_export_is_whole_or_absent_and_the_next_one_clears_up() {
         let reader = "$scathe export e --out found && echo was absent
                       test -z \"$(find . -name '.scathe*')\"
                       cd found; cat findings.csv expected-output original/word cases/*/word";
-        survives(&sandbox, reader, "export {}/e --out {}/found");
+        survives(&sandbox, reader, "export $work/e --out $work/found");
     }
 }
 
@@ -62,5 +72,5 @@ fn an_export_is_whole_or_absent_and_the_next_one_clears_up() {
 fn a_recipe_is_the_old_or_the_new_one() {
     let sandbox = sandbox();
     sandbox.write("work/r.yaml", "targets:   [{id: a,   format: txt, size: 9}]\n");
-    survives(&sandbox, "cat r.yaml", "recipe fmt -w {}/r.yaml");
+    survives(&sandbox, "cat r.yaml", "recipe fmt -w $work/r.yaml");
 }

@@ -22,10 +22,15 @@ fn a_file_that_is_no_report_is_never_replaced() {
     sandbox.write("page.html", "<!DOCTYPE html><title>scathe notes</title>");
     sandbox.write("rows.csv", "id,outcome\n1,fine\n");
     sandbox.write("list", "word -- cat {}\n");
-    sh(&sandbox, "job audit word --cases 2 --out e -- cat {}; ln -s word link; ln -s e/cases/new dangling");
+    sh(
+        &sandbox,
+        "job audit word --cases 2 --out e -- cat {}; scathe prepare audit word --cases 2 --json --out p -- cat > anchor.json; ln -s word link; ln -s e/cases/new dangling",
+    );
     let files = "cat word log page.html rows.csv outputs.jsonl fx/manifest.json e/*.json; ls . e";
     let before = sh(&sandbox, files).stdout;
-    for out in ["word", "link", "log", "page.html", "rows.csv", "outputs.jsonl", "fx/manifest.json"] {
+    for out in
+        ["word", "link", "anchor.json", "log", "page.html", "rows.csv", "outputs.jsonl", "fx/manifest.json"]
+    {
         sandbox.scathe(&format!("report e --out {out}")).exits(2).says("is no report of scathe's");
     }
     for out in ["e/summary.json", "new/../e/summary.json", "dangling"] {
