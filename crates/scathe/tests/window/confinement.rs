@@ -120,7 +120,6 @@ fn what_is_withheld_is_refused_and_not_only_hidden() {
 #[test]
 fn a_baseline_outside_is_not_updated() {
     let window = with_links();
-    window.sandbox.write("home/a.txt", "words\n");
     let audit =
         |baseline| format!("audit a.txt --cases 2 --baseline {baseline} --update-baseline -- cat {{}}");
     window.start(&audit("away/known")).refuses(403, "leads outside");
