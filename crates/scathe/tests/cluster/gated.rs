@@ -79,7 +79,7 @@ impl Gated {
 
     #[track_caller]
     pub fn assert_equals_a_single_run(&self) {
-        self.sandbox.scathe("evaluate single").exits(0);
+        self.sandbox.scathe("evaluate single").exits(10);
         let single = rows(&self.sandbox, "single");
         let count = |outcome| single.iter().filter(|row| row["outcome"] == outcome).count();
         assert_eq!((count("refusal"), count("silent_error")), (8, 16));

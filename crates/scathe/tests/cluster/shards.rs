@@ -18,10 +18,10 @@ fn shards_that_share_a_folder_run_at_once() {
         assert_eq!(shard.wait().exits(0).says("scathe merge run").json()["cases"], CASES / 3);
     }
     assert!(!plan.has("seal.json"));
-    let summary = plan.sandbox.scathe("merge run --json").exits(0).json();
+    let summary = plan.sandbox.scathe("merge run --json").exits(10).json();
     assert_eq!(summary["integrity"]["off"], "FAIL");
     plan.assert_equals_a_single_run();
-    assert_eq!(plan.sandbox.scathe("evaluate single --json").exits(0).json(), summary);
+    assert_eq!(plan.sandbox.scathe("evaluate single --json").exits(10).json(), summary);
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn two_runs_on_one_shard_exclude_each_other() {
     first.wait();
     plan.open(5);
     plan.sandbox.scathe("merge run").exits(8).says("shard 1/2");
-    plan.sandbox.scathe("evaluate run").exits(0);
+    plan.sandbox.scathe("evaluate run").exits(10);
     plan.assert_equals_a_single_run();
 }
 
@@ -121,7 +121,7 @@ fn a_folder_keeps_the_split_that_it_was_begun_in() {
     let plan = Gated::prepare("run");
     plan.sandbox.scathe("evaluate run --shard 2/2").exits(0);
     plan.sandbox.scathe("evaluate run --shard 1/3").exits(2).says("use --shard K/2");
-    plan.sandbox.scathe("evaluate run").exits(0);
+    plan.sandbox.scathe("evaluate run").exits(10);
     plan.sandbox.scathe("evaluate run --shard 1/3").exits(2).says("use --shard K/2");
     plan.sandbox.scathe("evaluate run --shard 1/2").exits(0);
     for shard in ["0/2", "3/2", "1/0", "2", "1/10001", "a/b"] {

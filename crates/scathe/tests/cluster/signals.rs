@@ -20,7 +20,7 @@ fn a_reader_that_is_killed_ahead_of_its_job_is_no_crash() {
     assert_ne!(run.wait().code, Some(0));
 
     plan.open(5);
-    plan.sandbox.scathe("evaluate run").exits(0);
+    plan.sandbox.scathe("evaluate run").exits(10);
     plan.assert_equals_a_single_run();
 }
 
@@ -33,7 +33,7 @@ fn a_reader_that_is_killed_alone_is_a_crash() {
     for _ in 0..2 {
         kill_process(plan.held(5)[0], Signal::KILL).unwrap();
     }
-    run.wait().exits(0);
+    run.wait().exits(10);
     assert_eq!(rows(&plan.sandbox, "run")[5]["outcome"], "crash");
 }
 
@@ -52,6 +52,6 @@ fn a_reader_that_answers_sigterm_with_success_is_no_silent_error() {
     assert_ne!(run.wait().code, Some(0));
 
     plan.open(4);
-    plan.sandbox.scathe("evaluate run").exits(0);
+    plan.sandbox.scathe("evaluate run").exits(10);
     plan.assert_equals_a_single_run();
 }

@@ -38,7 +38,7 @@ fn arrays_and_their_merge_give_the_rows_of_a_single_run() {
         "--slurm 4 --jobs 2 --partition other --account lab --time 7 --sbatch-arg --comment=hello --json";
     let mut run = plan.evaluate(scathe, options);
     let jobs = ["shard 1-3 of 4", "shard 4 of 4", "merge"].map(|what| submitted(&mut run, what));
-    let ran = run.wait().exits(0).says("will run this reader: sh reader.sh {}").says("of 4 shards done");
+    let ran = run.wait().exits(10).says("will run this reader: sh reader.sh {}").says("of 4 shards done");
 
     assert_eq!(ran.json()["counts"]["off"]["silent_error"], 16);
     plan.assert_equals_a_single_run();
@@ -48,7 +48,7 @@ fn arrays_and_their_merge_give_the_rows_of_a_single_run() {
         let fields = ['P', 'a', 'l', 'k', 'T'].map(|letter| slurm.field(job, letter));
         assert_eq!(fields, ["other", "lab", "7:00", "hello", "COMPLETED"]);
     }
-    let again = plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 4").wait().exits(0);
+    let again = plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 4").wait().exits(10);
     assert!(!again.stderr.contains("Submitted"), "{again:?}");
 }
 
@@ -70,7 +70,7 @@ fn only_a_task_that_was_killed_midway_is_submitted_again() {
     // Shard 2 begins with case 8, which it recorded. If it ran that again, it would never end.
     plan.close(8);
     plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 4").wait().exits(2).says("use --slurm 3");
-    plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 3").wait().exits(0).says(": shard 2 of 3");
+    plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 3").wait().exits(10).says(": shard 2 of 3");
     plan.open(8);
     plan.assert_equals_a_single_run();
 }
@@ -88,7 +88,7 @@ fn a_requeued_task_goes_on_and_the_merge_waits_for_it() {
     plan.open(5);
     // Slurm keeps a requeued job waiting for two minutes.
     slurm.run(&format!("scontrol update JobId={task} StartTime=now"));
-    run.wait().exits(0);
+    run.wait().exits(10);
     plan.assert_equals_a_single_run();
 }
 
@@ -106,7 +106,7 @@ fn a_suspended_task_records_no_hang() {
     slurm.run(&format!("scontrol resume {task}"));
     std::thread::sleep(Duration::from_millis(500));
     plan.open(5);
-    run.wait().exits(0);
+    run.wait().exits(10);
     plan.assert_equals_a_single_run();
 }
 
@@ -124,7 +124,7 @@ fn the_bar_counts_the_cases_of_shards_that_still_run() {
     wait_until(|| screen().contains(" 7/24 cases") && screen().contains("0 of 2 shards done, 2 running"));
     plan.open(3);
     plan.open(16);
-    run.wait().exits(0);
+    run.wait().exits(10);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn ctrl_c_cancels_its_own_jobs_and_no_others() {
 
     plan.open(5);
     plan.open(17);
-    plan.sandbox.scathe("evaluate run").exits(0);
+    plan.sandbox.scathe("evaluate run").exits(10);
     plan.assert_equals_a_single_run();
 }
 
@@ -180,7 +180,7 @@ fn a_second_run_leaves_alone_what_is_still_queued_or_running() {
     plan.open(4);
     slurm.run(&format!("scontrol release {array}_2"));
     // The first merge is still held, and must not keep the run waiting.
-    second.wait().exits(0);
+    second.wait().exits(10);
     plan.assert_equals_a_single_run();
 }
 
@@ -190,7 +190,7 @@ fn a_control_that_fails_on_the_node_is_shown() {
     let plan = Gated::prepare("run");
     plan.sandbox
         .scathe("prepare audit text --out broken -- sh -c 'echo no licence here >&2; exit 1' {}")
-        .exits(0);
+        .exits(10);
     let output = slurm.scathe(&plan.sandbox).args(["evaluate", "broken", "--slurm=2"]).output().unwrap();
     Ran::from(output).exits(11).says("shard 2/2 ended as FAILED").says("no licence here");
 }
@@ -228,7 +228,7 @@ fn a_job_whose_id_sbatch_kept_back_is_followed_and_cancelled() {
 fn an_option_without_its_value_does_not_take_the_name_of_the_job() {
     let slurm = Slurm::start();
     let plan = Gated::prepare("run");
-    plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 2 --sbatch-arg=--comment").wait().exits(0);
+    plan.evaluate(slurm.scathe(&plan.sandbox), "--slurm 2 --sbatch-arg=--comment").wait().exits(10);
 }
 
 #[test]
@@ -257,7 +257,7 @@ fn max_running_holds_over_several_arrays_and_a_later_run() {
     submitted(&mut second, "shard 3 of 4");
     assert_eq!(running(), 2);
     gates.into_iter().for_each(|case| plan.open(case));
-    second.wait().exits(0);
+    second.wait().exits(10);
     plan.assert_equals_a_single_run();
 }
 
@@ -278,7 +278,7 @@ fn a_new_limit_reaches_an_array_that_is_already_queued() {
     second.line_with("1 of 3 shards done, 2 running");
     plan.open(8);
     plan.open(16);
-    second.wait().exits(0).says(&format!("Limited job {array} to 2"));
+    second.wait().exits(10).says(&format!("Limited job {array} to 2"));
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn shards_reports_baselines_and_replays_work() {
     for shard in ["2/2", "1/2"] {
         sandbox.scathe(&format!("evaluate parts --shard {shard}")).exits(0);
     }
-    sandbox.scathe("merge parts").exits(0).prints("FAIL");
+    sandbox.scathe("merge parts").exits(10).prints("FAIL");
     let rows = |folder: &str| sandbox.scathe(&format!("report {folder} --format csv")).exits(0).stdout;
     assert_eq!(rows("parts"), rows("ev"));
 
