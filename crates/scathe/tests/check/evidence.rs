@@ -33,6 +33,6 @@ fn shards_give_the_same_plan_and_rows_as_one_run() {
     assert_eq!(plan["plan_sha256"], whole["plan_sha256"]);
     sandbox.scathe("evaluate parts --shard 2/2").exits(0);
     sandbox.scathe("evaluate parts --shard 1/2").exits(0);
-    assert_eq!(sandbox.scathe("merge parts --json").exits(0).json(), whole);
+    assert_eq!(sandbox.scathe("merge parts --json").exits(10).json(), whole);
     assert_eq!(sandbox.rows("parts"), sandbox.rows("whole"));
 }

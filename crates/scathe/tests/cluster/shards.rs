@@ -45,7 +45,8 @@ fn two_runs_on_one_shard_exclude_each_other() {
 }
 
 /// Runs each shard in a copy that lost its empty folders, times and modes as a CI artefact does, and merges.
-fn copies_equal_a_single_run(job: &str, options: &str, shards: usize) -> Sandbox {
+fn copies_equal_a_single_run(job: &str, options: &str, exit: i32) -> Sandbox {
+    let shards = 3;
     let sandbox = Sandbox::new();
     sandbox.sh("seq 300 > lines; tar cf lines.tar lines; gzip lines");
     sandbox.write("outputs.jsonl", "{\"name\": \"Ada\", \"age\": 7}\n{\"name\": \"Bo\", \"age\": 9}\n");
@@ -69,10 +70,10 @@ fn copies_equal_a_single_run(job: &str, options: &str, shards: usize) -> Sandbox
     }
     pass_on("single", "merged");
     let parts: String = (1..=shards).rev().map(|k| format!(" part-{k}")).collect();
-    let merged = sandbox.scathe(&format!("merge merged{parts} --json")).exits(0).json();
+    let merged = sandbox.scathe(&format!("merge merged{parts} --json")).exits(exit).json();
     sandbox.sh("rm -r runner-* part-*");
 
-    assert_eq!(merged, sandbox.scathe("evaluate single --json").exits(0).json());
+    assert_eq!(merged, sandbox.scathe("evaluate single --json").exits(exit).json());
     assert_eq!(rows(&sandbox, "merged"), rows(&sandbox, "single"));
     pass_on("merged", "downloaded");
     sandbox.scathe(&format!("verify downloaded --plan-sha256 {plan}")).exits(0);
@@ -81,7 +82,7 @@ fn copies_equal_a_single_run(job: &str, options: &str, shards: usize) -> Sandbox
 
 #[test]
 fn copies_merge_with_the_outputs_of_their_findings() {
-    let sandbox = copies_equal_a_single_run("audit", "lines.tar --cases 60 --guard both -- tar xOf {}", 3);
+    let sandbox = copies_equal_a_single_run("audit", "lines.tar --cases 60 --guard both -- tar xOf {}", 10);
     let rows = rows(&sandbox, "merged");
     let last = rows.iter().rfind(|row| row["outcome"] == "silent_error").unwrap();
     sandbox.scathe(&format!("replay merged {}", last["id"])).exits(0).prints("silent_error");
@@ -90,19 +91,19 @@ fn copies_merge_with_the_outputs_of_their_findings() {
 #[test]
 fn copies_merge_with_every_kept_case() {
     let sandbox =
-        copies_equal_a_single_run("audit", "lines.gz --cases 20 --keep all --guard both -- gzip -dc {}", 3);
+        copies_equal_a_single_run("audit", "lines.gz --cases 20 --keep all --guard both -- gzip -dc {}", 0);
     sandbox.sh("diff -r merged/cases single/cases");
 }
 
 #[test]
 fn a_check_merges() {
-    let sandbox = copies_equal_a_single_run("check", "files/manifest.json -- pngcheck {}", 3);
+    let sandbox = copies_equal_a_single_run("check", "files/manifest.json -- pngcheck {}", 0);
     sandbox.scathe("report merged").exits(0).prints("PASS");
 }
 
 #[test]
 fn a_mutation_audit_merges_although_a_record_spans_two_shards() {
-    let sandbox = copies_equal_a_single_run("mutate", "outputs.jsonl -- jq -e .age {}", 3);
+    let sandbox = copies_equal_a_single_run("mutate", "outputs.jsonl -- jq -e .age {}", 10);
     sandbox.scathe("report merged").exits(0).prints("FAIL");
 }
 
@@ -111,7 +112,7 @@ fn there_may_be_more_shards_than_cases() {
     let sandbox = copies_equal_a_single_run(
         "audit",
         "lines.gz --damage truncate:missing=3 --keep all -- gzip -dc {}",
-        3,
+        0,
     );
     assert_eq!(rows(&sandbox, "merged").len(), 1);
 }

@@ -69,7 +69,7 @@ fn a_library_that_gives_other_bases_fails_its_control_and_leaves_no_evidence() {
     sandbox.sh(r#"sed -i s/NNNNR/NNNNN/ cohort.txt; cc -shared -fPIC -DSOURCE="\"$PWD/cohort.txt\"" stand_in.c -o libagc.so"#);
     let ran = sandbox.scathe("genome a.fa b.fa --readers agc --libagc libagc.so --out run").exits(11);
     ran.says("position 305 of contig plasmid of sample a, the FASTA has 'R'")
-        .prints("agc is not measured: its control failed");
+        .prints("agc is not measured: the control failed");
     assert!(!sandbox.path("run/agc").exists());
 }
 

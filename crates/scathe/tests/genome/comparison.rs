@@ -180,7 +180,7 @@ fn a_base_that_agc_cannot_hold_fails_only_its_control() {
     ran.says(
         "ragc: the control failed: AGC cannot hold the base 'X' at position 4 of contig plasmid in b.fa",
     )
-    .prints("ragc is not measured: its control failed")
+    .prints("ragc is not measured: the control failed")
     .prints("agc is not measured: it needs")
     .prints("on 100 0 0 0 0 0 PASS");
 }

@@ -161,9 +161,10 @@ fn failures_that_look_like_refusals_are_counted_apart() {
             "echo '==1==ERROR: AddressSanitizer: heap-buffer-overflow' >&2; exit 1",
             "ended in a sanitizer's report",
         ),
-        ("sh -c 'kill -SEGV $$'; exit $?", "a shell reported that its child died of a signal"),
+        ("sh -c 'kill -SEGV $$'; exit $?", "ended in a signal behind a shell"),
     ] {
-        audit_word(&sandbox, "", script).exits(0).prints("8 cases (first: byte-0)").prints(hint);
+        let ran = audit_word(&sandbox, "--fail-on silent_error", script);
+        ran.exits(0).prints("8 cases (first: byte-0)").prints(hint);
     }
     audit_word(&sandbox, "", "exit 1").exits(0).omits("first: byte-0");
 }

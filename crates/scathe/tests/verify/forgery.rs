@@ -159,6 +159,10 @@ impl Forgery {
                 (0, _) => "UNKNOWN",
                 _ => "FAIL",
             });
+            // The guard `off` comes last, and decides.
+            let has_findings = self.summary["findings"] != 0;
+            self.summary["verdict"] =
+                if has_findings { json!("FAIL") } else { self.summary["integrity"][guard].clone() };
         }
     }
 

@@ -131,17 +131,17 @@ fn oversized_records_are_refused() {
 
 #[test]
 fn a_newer_format_is_called_newer() {
-    const NEWER: &str = "has format version 3, and this scathe reads up to 2; upgrade scathe";
+    const NEWER: &str = "has format version 4, and this scathe reads up to 3; upgrade scathe";
     refused_by_verify_and_report(&[
-        (NEWER, |forgery| replace(forgery, "plan.json", r#""version": 2"#, r#""version": 3, "new": 0"#)),
-        (NEWER, |forgery| replace(forgery, "summary.json", r#""version": 2"#, r#""version": 3"#)),
-        (NEWER, |forgery| replace(forgery, JOURNAL, r#""version":2"#, r#""version":3"#)),
+        (NEWER, |forgery| replace(forgery, "plan.json", r#""version": 3"#, r#""version": 4, "new": 0"#)),
+        (NEWER, |forgery| replace(forgery, "summary.json", r#""version": 3"#, r#""version": 4"#)),
+        (NEWER, |forgery| replace(forgery, JOURNAL, r#""version":3"#, r#""version":4"#)),
     ]);
     let mut forgery = Forgery::rewritten(&DECODED);
     forgery.put(PACK, "scathe-blobs 3\n");
     forgery.seal();
     forgery.verify().exits(7).says(NEWER);
-    replace(&mut forgery, "origin.json", r#""version": 2"#, r#""version": 3"#);
+    replace(&mut forgery, "origin.json", r#""version": 3"#, r#""version": 4"#);
     forgery.verify().exits(7).says(&format!("origin.json {NEWER}"));
 }
 

@@ -197,6 +197,10 @@ fn the_resealed_lane_is_counted_apart_and_gives_no_verdict() {
 
     forgery.summary["integrity"] = json!({"on": "UNKNOWN", "off": "UNKNOWN"});
     forgery.write();
+    forgery.verify().exits(7).says(r#"verdict = "PASS", and the evidence gives "UNKNOWN""#);
+
+    forgery.summary["verdict"] = json!("UNKNOWN");
+    forgery.write();
     forgery.verify().exits(0);
 }
 
