@@ -1,5 +1,7 @@
 //! Which rules a plan is judged by.
 
+use std::path::Path;
+
 use scathe_evidence::Folder;
 use scathe_evidence::v2::Doubt;
 use scathe_judge::{Conditions, Execution, Obstacle};
@@ -25,6 +27,8 @@ impl Rules {
         let mut conditions = if self == Self::Version1 { Conditions::VERSION_1 } else { Conditions::CURRENT };
         // Such a method captures output to files, and limits their size.
         conditions.pipes &= self != Self::Fixed;
+        // Its timeout is by the clock on the wall.
+        conditions.excuses_waiting = self != Self::Fixed;
         conditions
     }
 
@@ -37,6 +41,16 @@ impl Rules {
 /// What to do about an obstacle that kept a program from passing its control.
 pub fn remedy(doubt: Doubt) -> &'static str {
     match doubt {
+        Doubt::OriginalWrite => {
+            "It tried to change your original, and not its copy; have it use only the path that it is given, and look \
+             for the original's path in its arguments and settings"
+        }
+        Doubt::Killed => {
+            "It was killed from outside, perhaps by the kernel for memory; lower --jobs, or free some memory"
+        }
+        Doubt::Starved => {
+            "It waited for a core for most of its time; lower --jobs, or run it when the machine is less busy"
+        }
         Doubt::OutputLimit => "It reached the limit on file size; raise --output-limit",
         Doubt::MemoryLimit => "It reached the limit on memory; raise --memory",
         Doubt::MissingProgram => {
@@ -49,8 +63,16 @@ pub fn remedy(doubt: Doubt) -> &'static str {
     }
 }
 
-/// Names the file that confinement kept a program from writing.
+/// Names the file that a program was kept from writing.
 pub fn blocked_write(execution: &Execution, usual: &[Obstacle]) -> Option<String> {
-    let Some(Obstacle::BlockedWrite(path)) = execution.obstacle(usual) else { return None };
-    Some(format!("confinement stopped a write to {}", path.escaped()))
+    match execution.obstacle(usual)? {
+        Obstacle::OriginalWrite(path) => Some(original_write(path)),
+        Obstacle::BlockedWrite(path) => Some(format!("confinement stopped a write to {}", path.escaped())),
+        _ => None,
+    }
+}
+
+/// Names the part of the user's originals that a program was kept from changing.
+pub fn original_write(path: &Path) -> String {
+    format!("scathe stopped a write to your original, {}", path.escaped())
 }

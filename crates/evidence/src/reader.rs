@@ -138,17 +138,32 @@ pub struct Origin {
     /// For inputs whose originals may not change before `evaluate`: the path that each was typed as.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub originals: BTreeMap<String, Text>,
+    /// The user's files and folders that the inputs were copied from, as typed. No program may change them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protected: Vec<Text>,
 }
 
 impl Default for Origin {
     /// The current folder, and no path yet.
     fn default() -> Self {
         let Stamp { format, version } = Stamp::new("origin");
-        Self { format, version, directory: ".".into(), paths: Vec::new(), originals: BTreeMap::new() }
+        Self {
+            format,
+            version,
+            directory: ".".into(),
+            paths: Vec::new(),
+            originals: BTreeMap::new(),
+            protected: Vec::new(),
+        }
     }
 }
 
 impl Origin {
+    /// The current folder, and the user's files that the programs must leave alone.
+    pub fn protecting<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self { protected: paths.into_iter().map(Text::from).collect(), ..Self::default() }
+    }
+
     /// A relative path survives moving the project, and says little about the machine.
     pub(crate) fn seen_from(&self, evidence: &Path) -> io::Result<Self> {
         let from = evidence.canonicalize()?;

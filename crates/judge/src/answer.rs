@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use scathe_evidence::{Ending, Extent, Note};
+use scathe_evidence::{Ending, Extent, Memory, Note};
 
 /// How much of each end of stderr is searched for notes.
 const SEARCHED: u64 = 16 << 10;
@@ -12,11 +12,10 @@ const MARKS: &[(&str, Note)] = &[
     ("Traceback (most recent call last)", Note::Traceback),
     ("Exception in thread \"", Note::Traceback),
     ("\nNode.js v", Note::Traceback),
-    ("MemoryError", Note::MemoryLimit),
-    ("memory allocation of", Note::MemoryLimit),
-    ("std::bad_alloc", Note::MemoryLimit),
-    ("File size limit exceeded", Note::OutputLimit),
 ];
+
+/// What Python, Rust and C++ print when they are refused memory.
+const FAILED_ALLOCATIONS: [&str; 3] = ["MemoryError", "memory allocation of", "std::bad_alloc"];
 
 /// What a process did. The streams are valid until the executor runs again.
 #[derive(Clone, Debug)]
@@ -43,9 +42,15 @@ impl Answer {
         excerpt(&self.stderr)
     }
 
-    pub(crate) fn add_notes(&mut self, stderr: &str) {
+    pub(crate) fn add_notes(&mut self, stderr: &str, memory: Memory) {
         let marked = MARKS.iter().filter(|(mark, _)| stderr.contains(mark));
         self.notes.extend(marked.map(|&(_, note)| note));
+        // The limit on memory in use refuses no allocation. The supervisor kills instead, and says so.
+        if matches!(memory, Memory::AddressSpace(_))
+            && FAILED_ALLOCATIONS.iter().any(|words| stderr.contains(words))
+        {
+            self.notes.push(Note::MemoryLimit);
+        }
 
         let Ending { exit, signal, .. } = self.ending;
         self.notes.extend(crate::death::notes(exit, stderr));

@@ -4,32 +4,12 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::Note;
 use scathe_evidence::v2::Doubt;
+use scathe_evidence::{Limits, Note};
 use serde::{Deserialize, Serialize};
 
 use crate::answer::{Answer, searched_stderr};
-
-/// What programs print when the trouble is not with their input. Readers run in the C locale.
-const MESSAGES: &[(&str, Doubt)] = &[
-    ("File too large", Doubt::OutputLimit),
-    ("file too large", Doubt::OutputLimit),
-    (": command not found", Doubt::MissingProgram),
-    ("Cannot exec", Doubt::MissingProgram),
-    ("executable file not found", Doubt::MissingProgram),
-    ("Cannot run program", Doubt::MissingProgram),
-    (" in _execute_child\n", Doubt::MissingProgram),
-    ("error while loading shared libraries", Doubt::MissingProgram),
-    ("ModuleNotFoundError", Doubt::MissingProgram),
-    ("Too many open files", Doubt::Resources),
-    ("too many open files", Doubt::Resources),
-    ("Cannot fork", Doubt::Resources),
-    ("fork: retry", Doubt::Resources),
-    ("can't start new thread", Doubt::Resources),
-];
-
-/// These stand in for the record of blocked writes, where the kernel cannot give one.
-const DENIALS: [&str; 4] = ["Permission denied", "permission denied", "EACCES", "cross-device link"];
+use crate::complaint::{Complaint, complaints};
 
 /// One run of a program.
 #[derive(Clone, Debug)]
@@ -41,12 +21,16 @@ pub struct Execution {
     pub obstacles: Vec<Obstacle>,
     /// Whether a function returned `None`.
     pub returned_none: bool,
+    /// Whether a function ended its process, or asked to, and so returned nothing at all.
+    pub exited: bool,
     /// Why a function's result could not be read in full, with the remedy.
     pub unreadable: Option<String>,
     /// What the tracer saw, if there is one.
     pub trace: Trace,
     /// Whether it ran in a copy of a snapshot, and not in a fresh process.
     pub is_from_snapshot: bool,
+    /// What it said stood in its way. Its executor decides which of these are obstacles.
+    pub(crate) complaints: Vec<Complaint>,
 }
 
 /// What the tracer saw of one run.
@@ -75,24 +59,39 @@ pub enum Obstacle {
     Limit(Doubt),
     /// Confinement stopped a write here.
     BlockedWrite(PathBuf),
-    /// Its stderr or its exit code tells of trouble that is not with its input.
+    /// It was kept from changing this part of the user's originals.
+    OriginalWrite(PathBuf),
+    /// It was killed from outside, or starved of a core.
+    Machine(Doubt),
+    /// It told of trouble that is not with its input, by its exit code or in words that were not disproved.
     Sign(&'static str, Doubt),
 }
 
 impl Execution {
-    /// Adds the notes and the obstacles that a run's stderr and exit code show.
-    pub(crate) fn of(mut answer: Answer, watch_denials: bool) -> io::Result<Self> {
+    /// Adds the notes, obstacles and complaints that a run's stderr and exit code show.
+    pub(crate) fn of(mut answer: Answer, limits: &Limits) -> io::Result<Self> {
         let stderr = searched_stderr(&answer.stderr)?;
-        answer.add_notes(&stderr);
-        let obstacles = obstacles_in(&answer, &stderr, watch_denials);
+        answer.add_notes(&stderr, limits.memory);
+        let obstacles = obstacles_in(&answer);
         Ok(Self {
+            complaints: complaints(&stderr, answer.ending.exit),
             answer,
             obstacles,
             returned_none: false,
+            exited: false,
             unreadable: None,
             trace: Trace::default(),
             is_from_snapshot: false,
         })
+    }
+
+    /// Takes a complaint for an obstacle.
+    pub(crate) fn believe(&mut self, complaint: &Complaint) {
+        match complaint.trouble.doubt() {
+            Some(Doubt::Killed) => self.obstacles.push(Obstacle::Machine(Doubt::Killed)),
+            Some(doubt) => self.obstacles.push(Obstacle::Sign(complaint.words, doubt)),
+            None => {}
+        }
     }
 
     /// The gravest obstacle beyond the `usual` ones, which the program got past with an undamaged file.
@@ -116,15 +115,22 @@ impl Obstacle {
     /// Its class in the evidence.
     pub fn doubt(&self) -> Doubt {
         match *self {
-            Self::Limit(doubt) | Self::Sign(_, doubt) => doubt,
+            Self::Limit(doubt) | Self::Machine(doubt) | Self::Sign(_, doubt) => doubt,
+            Self::OriginalWrite(_) => Doubt::OriginalWrite,
             Self::BlockedWrite(_) => Doubt::BlockedWrite,
         }
     }
 
+    /// The part of the user's originals that it is about, if any.
+    pub fn original(&self) -> Option<&Path> {
+        if let Self::OriginalWrite(path) = self { Some(path) } else { None }
+    }
+
     fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Limit(_), _) => false,
-            (Self::BlockedWrite(one), Self::BlockedWrite(other)) => is_same_temporary_name(one, other),
+            (Self::Limit(_) | Self::Machine(_), _) => false,
+            (Self::BlockedWrite(one), Self::BlockedWrite(other))
+            | (Self::OriginalWrite(one), Self::OriginalWrite(other)) => is_same_temporary_name(one, other),
             _ => self == other,
         }
     }
@@ -148,8 +154,8 @@ fn is_same_temporary_name(one: &Path, other: &Path) -> bool {
     is_random || differing().all(u8::is_ascii_digit)
 }
 
-/// The obstacles that a run's notes, exit code and stderr show. `watch_denials` adds refused permissions.
-fn obstacles_in(answer: &Answer, stderr: &str, watch_denials: bool) -> Vec<Obstacle> {
+/// The obstacles that a run's notes and exit code show.
+fn obstacles_in(answer: &Answer) -> Vec<Obstacle> {
     let mut obstacles = Vec::new();
     if answer.notes.contains(&Note::OutputLimit) {
         obstacles.push(Obstacle::Limit(Doubt::OutputLimit));
@@ -159,21 +165,7 @@ fn obstacles_in(answer: &Answer, stderr: &str, watch_denials: bool) -> Vec<Obsta
         Some(code) if code == 128 + libc::SIGXFSZ => obstacles.push(Obstacle::Limit(Doubt::OutputLimit)),
         _ => {}
     }
-    let denials = DENIALS.iter().filter(|_| watch_denials).map(|&words| (words, Doubt::BlockedWrite));
-    for (words, doubt) in MESSAGES.iter().copied().chain(denials) {
-        if stderr.contains(words) {
-            obstacles.push(Obstacle::Sign(words, doubt));
-        }
-    }
-    if stderr.lines().any(is_dash_missing_command) {
-        obstacles.push(Obstacle::Sign("not found", Doubt::MissingProgram));
-    }
     obstacles
-}
-
-/// dash writes `script: 3: name: not found`. The line number tells that from a reader's own "not found".
-fn is_dash_missing_command(line: &str) -> bool {
-    line.ends_with(": not found") && line.split(": ").nth(1).is_some_and(|word| word.parse::<u32>().is_ok())
 }
 
 #[cfg(test)]
@@ -192,11 +184,5 @@ mod tests {
         ] {
             assert_eq!(is_same_temporary_name(one.as_ref(), other.as_ref()), same, "{one} {other}");
         }
-    }
-
-    #[test]
-    fn only_a_shells_own_not_found_counts() {
-        assert!(is_dash_missing_command("./reader: 3: salvage: not found"));
-        assert!(!is_dash_missing_command("reader: chunk 3: not found"));
     }
 }

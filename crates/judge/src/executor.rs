@@ -176,12 +176,20 @@ pub struct Conditions {
     pub io_uring: bool,
     /// If set, a command whose start-up takes at least this long is snapshotted. No answer depends on that.
     pub snapshot_from: Option<Duration>,
+    /// Whether the time that it waits for a core is added to its timeout.
+    pub excuses_waiting: bool,
 }
 
 impl Conditions {
     /// What a process gets today.
-    pub const CURRENT: Self =
-        Self { pipes: true, plain_locale: true, traced: false, io_uring: false, snapshot_from: None };
+    pub const CURRENT: Self = Self {
+        pipes: true,
+        plain_locale: true,
+        traced: false,
+        io_uring: false,
+        snapshot_from: None,
+        excuses_waiting: true,
+    };
     /// What it got under format version 1, and so what such a plan's baseline was made under.
     pub const VERSION_1: Self = Self { pipes: false, plain_locale: false, ..Self::CURRENT };
     /// What a traced process gets. Its stdout is a file, since only a file can find the disk full.

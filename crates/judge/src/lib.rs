@@ -4,6 +4,7 @@
 //! [`SnapshotExecutor`] for commands that can be forked, that of a [`Function`] for Rust code, and `HttpExecutor` for servers.
 
 mod answer;
+mod complaint;
 mod death;
 mod error;
 mod execution;

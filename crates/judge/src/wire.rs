@@ -1,5 +1,6 @@
 //! What an executor and its supervisor say to each other: one JSON line each way.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, Write};
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::execution::Trace;
+use crate::supervisor::SentSignals;
 
 /// The first message.
 #[derive(Serialize, Deserialize)]
@@ -18,6 +20,11 @@ pub struct Setup {
     pub executable: Text,
     pub limits: Limits,
     pub confine: bool,
+    /// The absolute paths of the user's files that nothing may change, confined or not.
+    pub originals: Vec<Text>,
+    pub excuses_waiting: bool,
+    /// Whether every run is followed by ptrace, to learn which of its calls fail.
+    pub notes_failures: bool,
     /// Whether the reader's streams are pipes, and not the files that catch them.
     pub pipes: bool,
     pub traced: bool,
@@ -33,6 +40,8 @@ pub struct Ready {
     pub confined: bool,
     /// Why calls cannot be traced, with the remedy, if they are to be.
     pub untraceable: Option<String>,
+    /// Whether a listener sees the reader's calls.
+    pub listens: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,6 +116,18 @@ pub enum Reply {
 pub struct Ran {
     pub ending: Ending,
     pub over_memory: bool,
+    /// Whether its time ran out while it mostly waited for a core.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub starved: bool,
+    /// Whether a signal from outside ended it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub killed: bool,
+    /// The signals that its own processes sent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sent: SentSignals,
+    /// None unless its calls were all followed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failures: Option<Failures>,
     pub peak_memory: u64,
     pub micros: u64,
     pub stdout: Captured,
@@ -124,6 +145,22 @@ pub struct Ran {
 /// Most runs have nothing to say in these parts, which would be most of a reply.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// What the kernel refused a run.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Failures {
+    /// Each `errno` that a call returned.
+    pub errors: BTreeSet<i32>,
+    pub could_not_fork: bool,
+    /// Whether every try to start some program failed.
+    pub could_not_execute: bool,
+    /// The names that it looked for in vain, and did not start from another folder.
+    pub not_found: BTreeSet<String>,
+    /// Whether it loaded any Python code.
+    pub ran_python: bool,
+    /// The signals that its processes were given, or died of.
+    pub received: SentSignals,
 }
 
 /// How much of a stream's file is this case's.
@@ -150,6 +187,8 @@ pub struct Writes {
     pub filled_the_disk: bool,
     /// What confinement kept it from changing.
     pub blocked: Vec<Text>,
+    /// The user's originals, or parts of them, that it was kept from changing.
+    pub at_originals: Vec<Text>,
 }
 
 impl Writes {
@@ -163,6 +202,7 @@ impl Writes {
         self.largest_removed = self.largest_removed.max(earlier.largest_removed);
         self.touched.splice(..0, earlier.touched.iter().cloned());
         self.blocked.splice(..0, earlier.blocked.iter().cloned());
+        self.at_originals.splice(..0, earlier.at_originals.iter().cloned());
     }
 
     /// All paths that the reader may have changed, if they are known.
@@ -177,6 +217,8 @@ impl Writes {
 pub struct Remarks {
     /// The function returned `None`.
     pub none: bool,
+    /// It ended as a command does, and so returned nothing at all.
+    pub exited: bool,
     /// Why its result cannot be read in full.
     pub unreadable: Option<String>,
     /// How many bytes of output it wrote to the start of the stream's file.

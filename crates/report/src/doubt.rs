@@ -5,6 +5,17 @@ use scathe_evidence::v2::Doubt;
 /// What happened to `program`, as a sentence that follows a number of cases, and then the remedy.
 pub fn explain(doubt: Doubt, program: &str) -> String {
     match doubt {
+        Doubt::OriginalWrite => format!(
+            "the {program} tried to change your original, and not its copy, and scathe stopped it. Have it use only the \
+             path that it is given."
+        ),
+        Doubt::Killed => format!(
+            "the {program} was killed from outside, as the kernel does when memory runs out. Lower `--jobs` or \
+             `--memory`, and run it again."
+        ),
+        Doubt::Starved => format!(
+            "the {program} waited for a core for most of its time. Lower `--jobs`, or run it when the machine is less busy."
+        ),
         Doubt::OutputLimit => {
             format!(
                 "the {program} reached scathe's limit on output. Raise `--output-limit` to hear its own answer."

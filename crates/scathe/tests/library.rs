@@ -77,10 +77,12 @@ fn an_abort_an_overflow_an_exit_and_an_endless_loop_end_only_their_cases() {
     fn recurse(depth: u64) -> u64 {
         std::hint::black_box(recurse(std::hint::black_box(depth + 1))) + 1
     }
-    let failures: [(fn(), Outcome); 4] = [
+    let failures: [(fn(), Outcome); 6] = [
         (|| std::process::abort(), Outcome::Crash),
         (|| _ = recurse(0), Outcome::Crash),
         (|| std::process::exit(3), Outcome::Refusal),
+        (|| std::process::exit(0), Outcome::SilentError),
+        (|| _ = std::process::Command::new("sh").args(["-c", "kill -KILL $PPID"]).status(), Outcome::Crash),
         (
             || loop {
                 std::thread::park()

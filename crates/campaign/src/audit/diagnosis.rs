@@ -33,6 +33,8 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Ran, ok_exits: &[i32]) 
         && (ending.exit.is_none() || stderr.to_lowercase().contains("memory"))
     {
         remedy
+    } else if let Some(doubt @ (Doubt::OriginalWrite | Doubt::Killed | Doubt::Starved)) = doubt {
+        rules::remedy(doubt)
     } else if seen.run.refused_on.is_some() {
         "A --refuse-if pattern matches what it prints for a good file; narrow the pattern"
     } else if audit.spec.in_process && ending.timed_out {

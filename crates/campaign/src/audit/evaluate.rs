@@ -5,7 +5,7 @@ use std::sync::{Once, OnceLock};
 
 use scathe_evidence::v2::audit::{Case, Guard, Keep, Outcome, baseline_name};
 use scathe_evidence::{At, Confirm, EvidenceError, Extent, Folder, Journal, Note};
-use scathe_judge::{Program, Refresh, scratch_parent};
+use scathe_judge::{Obstacle, Program, Refresh, scratch_parent};
 
 use super::control::{Calibration, Controls};
 use super::diagnosis::require_same;
@@ -46,6 +46,12 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
             (evaluation.tell)(
                 "note: this kernel is too old to keep all of the reader's writes inside its scratch folder",
             );
+        }
+        if let Some(path) = calibration.settings.reader.obstacles.iter().find_map(Obstacle::original) {
+            (evaluation.tell)(&format!(
+                "note: {}; the reader got past that",
+                crate::rules::original_write(path)
+            ));
         }
         check_room(&audit, &calibration, journal, evaluation.jobs)?;
         publish_baseline(&audit, &calibration)?;

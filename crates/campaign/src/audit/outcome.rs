@@ -54,7 +54,8 @@ pub fn classify(oracle: &Oracle, lane: Lane, reader: Option<&Run>, decoder: Opti
         return if is_unjudged { Outcome::Accepted } else { Outcome::Harmless };
     }
     // A program that got past a blocked write, such as one to its log, still vouched for its output.
-    let is_own = doubt.is_none() || (decoded && doubt == Some(Doubt::BlockedWrite));
+    let is_own =
+        doubt.is_none() || (decoded && matches!(doubt, Some(Doubt::BlockedWrite | Doubt::OriginalWrite)));
     if !is_own {
         Outcome::NoAnswer
     } else if lane == Lane::Resealed {

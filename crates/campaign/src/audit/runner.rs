@@ -123,7 +123,9 @@ impl<'a> Runner<'a> {
         }
         let habits = Habits {
             obstacles: execution.obstacles,
-            returns_value: !execution.returned_none && audit.method.rules == Rules::Current,
+            returns_value: !execution.returned_none
+                && !execution.exited
+                && audit.method.rules == Rules::Current,
             output_files: self.habits.output_files.clone(),
             written: execution.trace.written,
             needs_io_uring: self.habits.needs_io_uring,

@@ -11,7 +11,7 @@ use super::observe::{Job, Runner};
 use super::outcome::{acceptable, found, succeeded};
 use super::state::{Item, State};
 use super::versions::Versions;
-use super::writer::require_success;
+use super::writer::{require_original_untouched, require_success};
 use crate::error::{CampaignError, Result};
 use crate::limits::{Needs, first_limits};
 
@@ -86,6 +86,7 @@ impl Calibration {
         let mut last = None;
         for state in frozen.commits() {
             let Some((run, execution)) = runner.read(&state)? else { continue };
+            require_original_untouched(&execution, "the reader")?;
             needs.note(&execution.answer, runner.reader.as_ref().map_or(0, LocalExecutor::largest_file));
             self.control.commits.push(run);
             last = Some(execution);

@@ -18,11 +18,12 @@ use super::control::Calibration;
 use super::frozen::Frozen;
 use super::outcome::{Oracle, found};
 use super::state::{Hasher, State};
-use super::writer::{Writer, require_path};
+use super::writer::{Writer, require_confinement, require_path};
 use crate::audit::patterns::Patterns;
 use crate::error::Result;
 use crate::evaluate::Evaluation;
 use crate::job::Locate;
+use crate::limits::first_limits;
 
 const EXCERPT_BYTES: u64 = 64;
 const MESSAGE_BYTES: u64 = 400;
@@ -53,6 +54,16 @@ impl<'a> Job<'a> {
         let writer = locate(&spec.writer, &origin, folder.path())?;
         let reader = spec.read.as_ref().map(|read| locate(read, &origin, folder.path())).transpose()?;
         reader.iter().try_for_each(require_path)?;
+        // Refuses a machine that cannot confine them, before either has run.
+        if spec.tuning.confine {
+            let bounds = Bounds { limits: first_limits(&spec.tuning, 0), confine: true };
+            require_confinement(&ProcessExecutor::start(
+                &writer,
+                bounds,
+                Conditions::CURRENT,
+                evaluation.stop.clone(),
+            )?)?;
+        }
         evaluation.announce("writer", &writer);
         reader.iter().for_each(|reader| evaluation.announce("reader", reader));
         let patterns = Patterns::compile(&Reading { ignore: spec.ignore.clone(), ..Reading::default() })?;

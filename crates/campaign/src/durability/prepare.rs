@@ -86,7 +86,7 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
     let user = UserFolder::list(&options.folder)?;
     user.keep_out(out)?;
     let (kind, words) = &options.writer;
-    let mut origin = Origin::default();
+    let mut origin = Origin::protecting([options.folder.as_path()]);
     let writer = describe(*kind, words, &mut origin, &[&options.folder])?;
     let read = options
         .read

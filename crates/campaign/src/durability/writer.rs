@@ -7,8 +7,8 @@ use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::durability::FailingStep;
 use scathe_evidence::{Ending, Limits};
 use scathe_judge::{
-    Bounds, Conditions, Executable, Execution, Executor, JudgeError, ProcessExecutor, Program, Refresh,
-    Subject, SubjectFolder,
+    Bounds, Conditions, Executable, Execution, Executor, JudgeError, LocalExecutor, Obstacle,
+    ProcessExecutor, Program, Refresh, Subject, SubjectFolder,
 };
 
 use super::state::State;
@@ -31,6 +31,9 @@ impl Writer {
         let mut conditions = Conditions::TRACED;
         conditions.io_uring = io_uring;
         let mut executor = ProcessExecutor::start(program, Bounds { limits, confine }, conditions, stop)?;
+        if confine {
+            require_confinement(&executor)?;
+        }
         executor.refresh(Refresh::Always);
         Ok(Self { executor })
     }
@@ -44,6 +47,18 @@ impl Writer {
     }
 }
 
+pub fn require_confinement(executor: &ProcessExecutor) -> Result<()> {
+    if executor.is_confined() {
+        return Ok(());
+    }
+    Err(CampaignError::Usage(
+        "the writer cannot be confined here, so it could change any of your files. Confinement needs Linux 6.2 or later, \
+         with Landlock turned on and allowed by any container. To run without it, make a new plan with \
+         `scathe durability --no-confine`"
+            .into(),
+    ))
+}
+
 pub fn require_path(program: &Program) -> Result<()> {
     if !program.capabilities().reads_stdin {
         return Ok(());
@@ -54,14 +69,26 @@ pub fn require_path(program: &Program) -> Result<()> {
     )))
 }
 
+/// Fails the control if a program aimed a write at the user's folder. Even if it went on, it did not work on its copy.
+pub fn require_original_untouched(execution: &Execution, what: &str) -> Result<()> {
+    let Some(path) = execution.obstacles.iter().find_map(Obstacle::original) else { return Ok(()) };
+    Err(CampaignError::Control(format!(
+        "{what} did not keep to its copy of the folder. {} ({}).",
+        rules::remedy(Doubt::OriginalWrite),
+        rules::original_write(path)
+    )))
+}
+
 /// Fails the control unless a program succeeded. `what` says which, and on what.
 pub fn require_success(execution: &Execution, what: &str) -> Result<()> {
+    require_original_untouched(execution, what)?;
     let ending = execution.answer.ending;
     if ending == Ending::exited(0) {
         return Ok(());
     }
     let stderr = execution.answer.stderr_excerpt();
     let remedy = match execution.doubt(&[]) {
+        Some(doubt @ Doubt::Starved) => rules::remedy(doubt),
         _ if ending.timed_out => "Raise --timeout, or check that it does not wait for something",
         Some(Doubt::BlockedWrite) => {
             "It may write only to {} and TMPDIR: keep its caches there, or pass --no-confine"

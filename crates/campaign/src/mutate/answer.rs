@@ -18,7 +18,7 @@ const MAX_MESSAGE: usize = 400;
 
 /// A function refuses by raising, but nobody raises these to refuse.
 const ACCIDENTS: &str = "AttributeError FileNotFoundError ImportError IndexError KeyError ModuleNotFoundError NameError \
-    NotImplementedError OSError OverflowError PermissionError RecursionError ReferenceError StopIteration TypeError UnboundLocalError \
+    MemoryError NotImplementedError OSError OverflowError PermissionError RecursionError ReferenceError StopIteration TypeError UnboundLocalError \
     ZeroDivisionError";
 
 pub(super) fn of_report(report: Report) -> Answer {

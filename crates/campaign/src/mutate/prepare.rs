@@ -81,7 +81,7 @@ pub fn prepare_without(
         profile.switch_off(name).map_err(|error| CampaignError::Usage(format!("--without: {error}")))?;
     }
     let tuning = Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning };
-    let mut origin = Origin::default();
+    let mut origin = Origin::protecting([request.captures].into_iter().chain(request.schema));
     let mut reader = None;
     if let Some((kind, words)) = &request.validator {
         let validator = reader.insert(describe(*kind, words, &mut origin, &[]).map_err(CampaignError::from)?);

@@ -9,6 +9,12 @@ use crate::Note;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Doubt {
+    /// It tried to change the user's original, and not its own copy, and was stopped.
+    OriginalWrite,
+    /// It was ended by a signal that neither it nor scathe sent.
+    Killed,
+    /// Its time ran out while it was still waiting for a core.
+    Starved,
     /// It reached scathe's limit on the size of an output or a file.
     OutputLimit,
     /// It reached scathe's limit on memory, and was killed.
@@ -31,6 +37,9 @@ impl Doubt {
     /// The name in JSON.
     pub fn name(self) -> &'static str {
         match self {
+            Self::OriginalWrite => "original_write",
+            Self::Killed => "killed",
+            Self::Starved => "starved",
             Self::OutputLimit => "output_limit",
             Self::MemoryLimit => "memory_limit",
             Self::MissingProgram => "missing_program",

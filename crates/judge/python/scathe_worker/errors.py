@@ -18,6 +18,10 @@ class Refusal(Exception):
     """The reader raised, in the function or while a lazy result was read."""
 
 
+class Exited(Refusal):
+    """The reader called `sys.exit` to report success. It ends the reading too, but is no refusal."""
+
+
 class Opaque(Exception):
     """A value keeps its content where it cannot be read. The text ends the sentence "it is a TYPE, which"."""
 
@@ -46,7 +50,16 @@ class reading:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if error is not None:
-            raise Refusal(describe(error)) from None
+            raise ending(error) from None
+
+
+def ending(error: BaseException) -> Refusal:
+    """What the reader meant by an exception, going by the exit code that it would give a command."""
+    if isinstance(error, SystemExit):
+        code = error.code
+        if code is None or (isinstance(code, int) and code % 256 == 0):
+            return Exited()
+    return Refusal(describe(error))
 
 
 def each(items: Iterable[Any]) -> Iterator[Any]:

@@ -7,13 +7,14 @@ import importlib
 import importlib.util
 import json
 import os
+import signal
 import sys
 import traceback
 import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .errors import Refusal, describe, printable
+from .errors import Exited, Refusal, describe, ending, printable
 from .output import Output, render
 
 
@@ -48,12 +49,8 @@ def load(folder: str, module_name: str, function_name: str, role: str) -> Callab
 def call(function: Callable[[str], Any], path: str) -> Any:
     try:
         return function(path)
-    except SystemExit as stop:
-        if stop.code in (None, 0):
-            return None
-        raise Refusal(describe(stop)) from None
     except BaseException as error:
-        raise Refusal(describe(error)) from None
+        raise ending(error) from None
 
 
 def answer(function: Callable[[str], Any], name: str, request: dict[str, Any]) -> dict[str, Any]:
@@ -63,6 +60,8 @@ def answer(function: Callable[[str], Any], name: str, request: dict[str, Any]) -
     try:
         value = call(function, request["path"])
         output = Output([]) if value is None else render(value, folder)
+    except Exited:
+        return {"ok": True, "exited": True, "streamed": 0}
     except Refusal as refusal:
         return {"ok": False, "error": str(refusal)}
     if value is None:
@@ -101,6 +100,8 @@ def serve(folder: str, module_name: str, function_name: str, role: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.argv[:] = [module_name]
+    # As an exception, an interrupt from outside would pass for the function's refusal.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # By default a warning shows once a process, which would make a case's stderr depend on those before it.
     for category in (UserWarning, RuntimeWarning):
         warnings.simplefilter("always", category)

@@ -6,22 +6,26 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::os::unix::fs::{FileExt, FileTypeExt};
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustix::process::{Pid, Resource, Signal, getpid, getppid};
+use rustix::process::{
+    Pid, PidfdFlags, PidfdGetfdFlags, Resource, Signal, getpid, getppid, pidfd_getfd, pidfd_open,
+};
 use scathe_evidence::Ending;
 
 use super::Call;
-use crate::supervisor::{Leader, lower_limit};
+use crate::supervisor::{Leader, Listener, lower_limit, signal_calls};
 
 /// A child that is not ready by then waits for a lock, and another is forked in its place.
 const START_TIMEOUT: Duration = Duration::from_secs(5);
 const START_ATTEMPTS: u32 = 4;
+/// A child says that it is ready with the descriptor of its listener, or with this.
+const NO_LISTENER: RawFd = -1;
 /// The exit codes that the same function would give in a command.
 const REFUSED: i32 = 1;
 const PANICKED: i32 = 101;
@@ -62,11 +66,14 @@ pub struct Child {
     id: Pid,
     /// None once it has been ended.
     leader: Option<Leader>,
+    /// Tells of the signals that it sends, where the kernel allows that.
+    pub listener: Option<Listener>,
 }
 
 impl Child {
     /// Returns a child that is ready, and the socket on which it takes the length of each input.
     pub fn fork(call: &Call, files: &Files, file_limit: u64) -> io::Result<(Self, UnixStream)> {
+        let mut listens = true;
         for _ in 0..START_ATTEMPTS {
             let (mut ours, theirs) = UnixStream::pair()?;
             let parent = getpid();
@@ -75,18 +82,27 @@ impl Child {
             let id = unsafe { libc::fork() };
             drop(printing);
             if id == 0 {
-                let served =
-                    catch_unwind(AssertUnwindSafe(|| serve(call, files, file_limit, theirs, parent)));
+                let served = catch_unwind(AssertUnwindSafe(|| {
+                    serve(call, files, file_limit, theirs, parent, listens)
+                }));
                 // SAFETY: it runs no destructor and no exit handler, which are the parent's to run.
                 unsafe { libc::_exit(if served.is_ok() { 0 } else { PANICKED }) }
             }
             let id = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
-            let child = Self { id, leader: Some(Leader::of_child(id)) };
+            let mut child = Self { id, leader: Some(Leader::of_child(id)), listener: None };
             drop(theirs);
             ours.set_read_timeout(Some(START_TIMEOUT))?;
-            if ours.read_exact(&mut [0]).is_ok() {
+            let mut listener = [0; size_of::<RawFd>()];
+            if ours.read_exact(&mut listener).is_err() {
+                continue;
+            }
+            let listener = RawFd::from_ne_bytes(listener);
+            child.listener = take_listener(id, listener);
+            if child.listener.is_some() || listener == NO_LISTENER {
                 return Ok((child, ours));
             }
+            // Its signals would wait for ever for a listener that we may not take.
+            listens = false;
         }
         Err(io::Error::other("the forked process did not start"))
     }
@@ -110,7 +126,19 @@ impl Drop for Child {
     }
 }
 
-fn serve(call: &Call, files: &Files, file_limit: u64, mut socket: UnixStream, parent: Pid) -> io::Result<()> {
+fn take_listener(child: Pid, number: RawFd) -> Option<Listener> {
+    let process = pidfd_open(child, PidfdFlags::empty()).ok()?;
+    pidfd_getfd(process, number, PidfdGetfdFlags::empty()).ok().map(Listener::from)
+}
+
+fn serve(
+    call: &Call,
+    files: &Files,
+    file_limit: u64,
+    mut socket: UnixStream,
+    parent: Pid,
+    listens: bool,
+) -> io::Result<()> {
     rustix::process::setpgid(None, None)?;
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
     if getppid() != Some(parent) {
@@ -123,7 +151,9 @@ fn serve(call: &Call, files: &Files, file_limit: u64, mut socket: UnixStream, pa
     release_pipes(socket.as_raw_fd())?;
     // The usual hook prints to the test runner's buffer, and may spend a long time on a backtrace.
     std::panic::set_hook(Box::new(|panic| _ = writeln!(io::stderr(), "{panic}")));
-    socket.write_all(&[0])?;
+    let listener = if listens { Listener::install(signal_calls()).ok() } else { None };
+    let number = listener.as_ref().map_or(NO_LISTENER, |listener| listener.as_fd().as_raw_fd());
+    socket.write_all(&number.to_ne_bytes())?;
 
     let mut input = Vec::new();
     loop {

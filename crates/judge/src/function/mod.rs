@@ -17,13 +17,14 @@ use scathe_evidence::{Ending, Extent, Memory, Note, Reader, ReaderKind};
 
 use self::child::{Child, Files, Reply};
 use crate::answer::Answer;
+use crate::complaint::Trouble;
 use crate::error::JudgeError;
 use crate::execution::{Execution, Obstacle};
 use crate::executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
 use crate::program::measure;
 use crate::stage::Patcher;
 use crate::subject::Subject;
-use crate::supervisor::resident_bytes;
+use crate::supervisor::{CoreWait, ListenerAnswer, SentSignals, resident_bytes};
 
 /// How often the memory, the stop flag and the child are looked at during a long case.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
@@ -113,7 +114,16 @@ enum Event {
     Replied(Reply),
     Died,
     TimedOut,
+    /// Its time ran out while it mostly waited for a core.
+    Starved,
     OverMemory,
+}
+
+/// What was seen of a case while it ran.
+#[derive(Default)]
+struct Seen {
+    peak_memory: u64,
+    sent: SentSignals,
 }
 
 impl FunctionExecutor<'_> {
@@ -125,11 +135,13 @@ impl FunctionExecutor<'_> {
             None => Child::fork(self.call, &self.files, limits.file_bytes)?,
         };
         let started = Instant::now();
-        let mut peak_memory = 0;
+        let mut seen = Seen::default();
         (&*self.files.stderr).rewind()?;
         // A child that has gone shows in the wait.
         let _ = socket.write_all(&self.input_len.to_ne_bytes());
-        let event = self.wait(&child, &mut socket, started, &mut peak_memory)?;
+        let event = self.wait(&child, &mut socket, started, &mut seen)?;
+        let Seen { peak_memory, sent } = seen;
+        let is_listened_to = child.listener.is_some();
 
         let mut output_len = 0;
         let ending = match event {
@@ -138,7 +150,7 @@ impl FunctionExecutor<'_> {
                 self.worker = Some((child, socket));
                 Ending::exited(reply.exit)
             }
-            _ => Ending { timed_out: matches!(event, Event::TimedOut), ..child.end()? },
+            _ => Ending { timed_out: matches!(event, Event::TimedOut | Event::Starved), ..child.end()? },
         };
         let over_memory = matches!(event, Event::OverMemory);
         let mut notes = Vec::from_iter(over_memory.then_some(Note::MemoryLimit));
@@ -148,7 +160,20 @@ impl FunctionExecutor<'_> {
             Extent { file: self.files.stderr.clone(), len: (&*self.files.stderr).stream_position()? };
         let elapsed = started.elapsed();
         let answer = Answer { ending, stdout: output.clone(), output, stderr, notes, elapsed, peak_memory };
-        let mut execution = Execution::of(answer, false)?;
+        let mut execution = Execution::of(answer, &limits)?;
+        execution.exited = matches!(event, Event::Died);
+        if execution.exited && is_listened_to && ending.signal.is_some_and(|signal| sent.is_foreign(signal)) {
+            execution.obstacles.push(Obstacle::Machine(Doubt::Killed));
+        } else if matches!(event, Event::Starved) {
+            execution.obstacles.push(Obstacle::Machine(Doubt::Starved));
+        }
+        // Nothing follows a function's calls, so these are believed. The limit on file size would have killed it.
+        for complaint in std::mem::take(&mut execution.complaints) {
+            if matches!(complaint.trouble, Trouble::MissingProgram | Trouble::OpenFiles | Trouble::Processes)
+            {
+                execution.believe(&complaint);
+            }
+        }
         execution.obstacles.extend(over_memory.then_some(Obstacle::Limit(Doubt::MemoryLimit)));
         Ok(execution)
     }
@@ -158,28 +183,54 @@ impl FunctionExecutor<'_> {
         child: &Child,
         socket: &mut UnixStream,
         started: Instant,
-        peak: &mut u64,
+        seen: &mut Seen,
     ) -> io::Result<Event> {
         let limits = self.bounds.limits;
         let (Memory::Resident(most_memory) | Memory::AddressSpace(most_memory)) = limits.memory;
+        let timeout = Duration::from_millis(limits.timeout_ms);
+        let mut core_wait = CoreWait::start(timeout);
         while !self.stop.load(Ordering::Relaxed) {
-            if poll(&mut [PollFd::new(&*socket, PollFlags::IN)], Some(&TICK)) == Ok(1) {
+            let [has_replied, sends_signal] = wait_for_child(child, socket);
+            if has_replied {
                 let mut bytes = [0; Reply::BYTES];
                 return Ok(socket
                     .read_exact(&mut bytes)
                     .map_or(Event::Died, |()| Event::Replied(bytes.into())));
             }
-            *peak = resident_bytes(vec![child.id()], most_memory).max(*peak);
-            if *peak > most_memory {
+            if sends_signal
+                && let Some(listener) = &child.listener
+                && let Ok(Some(call)) = listener.receive()
+            {
+                seen.sent.note(&call);
+                listener.answer(&call, ListenerAnswer::Proceed);
+            }
+            if core_wait.is_due() {
+                core_wait.look(vec![child.id()], None);
+            }
+            seen.peak_memory = resident_bytes(vec![child.id()], most_memory).max(seen.peak_memory);
+            if seen.peak_memory > most_memory {
                 return Ok(Event::OverMemory);
             } else if child.has_exited()? {
                 return Ok(Event::Died);
-            } else if started.elapsed() > Duration::from_millis(limits.timeout_ms) {
-                return Ok(Event::TimedOut);
+            } else if started.elapsed().saturating_sub(core_wait.extra_time()) > timeout {
+                return Ok(if core_wait.is_starved() { Event::Starved } else { Event::TimedOut });
             }
         }
         Err(io::ErrorKind::Interrupted.into())
     }
+}
+
+/// Waits for a tick at most. Says whether the socket can be read, and whether the child is about to send a signal.
+fn wait_for_child(child: &Child, socket: &UnixStream) -> [bool; 2] {
+    let mut sources = vec![PollFd::new(socket, PollFlags::IN)];
+    sources.extend(child.listener.iter().map(|listener| PollFd::new(listener, PollFlags::IN)));
+    if poll(&mut sources, Some(&TICK)).is_err() {
+        return [false; 2];
+    }
+    [
+        !sources[0].revents().is_empty(),
+        sources.get(1).is_some_and(|calls| calls.revents().contains(PollFlags::IN)),
+    ]
 }
 
 impl Executor for FunctionExecutor<'_> {

@@ -10,13 +10,14 @@ use scathe_evidence::v2::Doubt;
 use scathe_evidence::{Extent, Note};
 
 use super::ProcessExecutor;
-use crate::answer::{Answer, excerpt, searched_stderr};
+use crate::answer::{Answer, excerpt};
+use crate::complaint::Trouble;
 use crate::error::JudgeError;
 use crate::execution::{Execution, Obstacle};
 use crate::supervisor::SHARED_MEMORY;
 use crate::{scratch, tree, wire};
 
-/// With fewer inodes free, a reader that tells of a full disk is believed.
+/// With fewer inodes free, a reader that tells of a full disk may be right.
 const FEW_INODES: u64 = 1024;
 
 impl ProcessExecutor {
@@ -25,27 +26,15 @@ impl ProcessExecutor {
         JudgeError::Start(format!("cannot start `{}`: {why}{stderr}", self.program.command_line()))
     }
 
-    fn stderr(&self, len: u64) -> Extent {
+    pub(super) fn stderr(&self, len: u64) -> Extent {
         Extent { file: self.scratch.stderr.clone(), len }
     }
 
     /// Stops the run if the answer may be that of a full disk.
     pub(super) fn check_room(&self, ran: &wire::Ran) -> Result<(), JudgeError> {
         let disk = &self.scratch.stdout;
-        let mut is_full = ran.writes.filled_the_disk || scratch::is_full(disk);
-        let in_scratch = JudgeError::in_scratch(self.scratch.root());
-        // A reader may remove its partial output when a write fails, and so hide that the disk was full.
-        // After a call that was made to fail, its complaint is about that.
-        let may_tell = ran.stderr.bytes > 0 && !ran.trace.fired;
-        if !is_full && may_tell && (ran.writes.in_scratch || ran.writes.unknown) {
-            let stderr = searched_stderr(&self.stderr(ran.stderr.bytes)).map_err(&in_scratch)?;
-            let stderr = stderr.to_ascii_lowercase();
-            let is_tight = || scratch::has_less_than(disk, self.limits.file_bytes, FEW_INODES);
-            is_full =
-                stderr.contains("disk quota exceeded") || (stderr.contains("no space left") && is_tight());
-        }
-        if is_full {
-            return Err(in_scratch(Errno::NOSPC.into()));
+        if ran.writes.filled_the_disk || scratch::is_full(disk) {
+            return Err(JudgeError::in_scratch(self.scratch.root())(Errno::NOSPC.into()));
         }
         let failed = ran.ending.exit != Some(0);
         if failed
@@ -55,6 +44,28 @@ impl ProcessExecutor {
             return Err(JudgeError::in_scratch(SHARED_MEMORY.as_ref())(Errno::NOSPC.into()));
         }
         Ok(())
+    }
+
+    /// Whether a complaint is worth a second run, by what the supervisor saw of the first.
+    fn is_possible(&self, trouble: Trouble, ran: &wire::Ran) -> bool {
+        // A reader may remove its partial output when a write fails, and so hide that the disk was full.
+        // After a call that was made to fail, its complaint is about that.
+        let may_have_filled = (ran.writes.in_scratch || ran.writes.unknown) && !ran.trace.fired;
+        match trouble {
+            Trouble::FullDisk => {
+                may_have_filled
+                    && scratch::has_less_than(&self.scratch.stdout, self.limits.file_bytes, FEW_INODES)
+            }
+            Trouble::Quota => may_have_filled,
+            // Otherwise the listener has told of every blocked write.
+            Trouble::Denied => self.ready.restricted && ran.writes.unknown,
+            Trouble::ChildKilled(signal) => self.ready.listens && ran.sent.is_foreign(signal),
+            Trouble::FileSize
+            | Trouble::MissingProgram
+            | Trouble::MissingModule
+            | Trouble::OpenFiles
+            | Trouble::Processes => true,
+        }
     }
 
     /// The output, if it is in files. None if the reader made none.
@@ -108,14 +119,20 @@ impl ProcessExecutor {
             elapsed: Duration::from_micros(ran.micros),
             peak_memory: ran.peak_memory,
         };
-        let mut execution = Execution::of(answer, self.ready.restricted && ran.writes.unknown)?;
+        let mut execution = Execution::of(answer, &self.limits)?;
+        execution.complaints.retain(|complaint| self.is_possible(complaint.trouble, &ran));
         let obstacles = &mut execution.obstacles;
+        obstacles.extend(ran.killed.then_some(Obstacle::Machine(Doubt::Killed)));
+        obstacles.extend(ran.starved.then_some(Obstacle::Machine(Doubt::Starved)));
+        obstacles
+            .extend(ran.writes.at_originals.into_iter().map(|path| Obstacle::OriginalWrite(path.0.into())));
         obstacles.extend(ran.over_memory.then_some(Obstacle::Limit(Doubt::MemoryLimit)));
         obstacles.extend(ran.remarks.unwritten.then_some(Obstacle::Sign("unwritten", Doubt::Resources)));
         obstacles.extend(ran.writes.blocked.into_iter().map(|path| Obstacle::BlockedWrite(path.0.into())));
         Ok(Execution {
             trace: ran.trace,
             returned_none: ran.remarks.none,
+            exited: ran.remarks.exited,
             unreadable: ran.remarks.unreadable,
             ..execution
         })

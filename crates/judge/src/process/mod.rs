@@ -1,6 +1,7 @@
 //! Runs a command or a warm worker, through a supervisor process of its own.
 
 mod collect;
+mod second_run;
 mod snapshot;
 mod supervisor;
 
@@ -18,6 +19,7 @@ use scathe_evidence::v2::durability::FailingStep;
 use scathe_evidence::{Limits, Text};
 use scathe_text::Escaped;
 
+use self::second_run::SecondRuns;
 pub use self::snapshot::SnapshotExecutor;
 use self::supervisor::Supervisor;
 use crate::error::JudgeError;
@@ -33,14 +35,17 @@ use crate::wire::{Order, Output, Ran, Ready, Recording, Reply, Setup, Tracing};
 /// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
 pub struct ProcessExecutor {
     program: Program,
+    bounds: Bounds,
+    conditions: Conditions,
+    /// Those of the bounds, lowered to what this process may grant.
     limits: Limits,
+    second_runs: SecondRuns,
     ready: Ready,
     refresh: Option<Refresh>,
     has_asked: bool,
     /// Files beside the input that are the output, in place of stdout.
     output_files: Vec<OsString>,
     stage: Stage,
-    traced: bool,
     /// How long the next run may take, if it is to be shown another time.
     shifted_for: Option<Duration>,
     /// The call that is to fail in the next run.
@@ -50,6 +55,14 @@ pub struct ProcessExecutor {
     scratch: Scratch,
 }
 
+/// What a program is run as.
+#[derive(Clone, Copy)]
+enum Task {
+    Read,
+    /// With the call that is to fail.
+    Write(Option<FailingStep>),
+}
+
 impl ProcessExecutor {
     /// Starts a supervisor, by running the current executable again. Raising `stop` interrupts a run.
     pub fn start(
@@ -57,6 +70,16 @@ impl ProcessExecutor {
         bounds: Bounds,
         conditions: Conditions,
         stop: Arc<AtomicBool>,
+    ) -> Result<Self, JudgeError> {
+        Self::start_with(program, bounds, conditions, stop, false)
+    }
+
+    fn start_with(
+        program: &Program,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+        notes_failures: bool,
     ) -> Result<Self, JudgeError> {
         let parent = scratch_parent()?;
         let scratch =
@@ -70,6 +93,9 @@ impl ProcessExecutor {
             executable: (&program.executable).into(),
             limits,
             confine: bounds.confine,
+            originals: program.originals.clone(),
+            excuses_waiting: conditions.excuses_waiting,
+            notes_failures,
             pipes: conditions.pipes,
             traced: conditions.traced,
             io_uring: conditions.io_uring,
@@ -81,13 +107,15 @@ impl ProcessExecutor {
         log::debug!("started a supervisor in {}; confined: {}", scratch.root().escaped(), ready.confined);
         Ok(Self {
             program: program.clone(),
+            bounds,
+            conditions,
             limits,
+            second_runs: SecondRuns::default(),
             ready,
             refresh: None,
             has_asked: false,
             output_files: Vec::new(),
             stage: Stage::default(),
-            traced: conditions.traced,
             shifted_for: None,
             failing: None,
             supervisor,
@@ -107,8 +135,7 @@ impl ProcessExecutor {
         failing: Option<FailingStep>,
     ) -> Result<Execution, JudgeError> {
         self.stage(subject)?;
-        self.supervisor.tell(&Order::Record(Recording { folder: subject.opens.into(), failing }));
-        self.run(subject.opens)
+        self.run_as(subject, Task::Write(failing))
     }
 
     /// The record of the last writer.
@@ -121,6 +148,27 @@ impl ProcessExecutor {
         let order = self.order(opens);
         let reply = self.ask(&order)?;
         self.read_reply(reply)
+    }
+
+    fn run_as(&mut self, subject: &Subject, task: Task) -> Result<Execution, JudgeError> {
+        let reply = self.carry_out(subject, task)?;
+        let execution = self.read_reply(reply)?;
+        self.settle(execution, subject, task)
+    }
+
+    /// Has the supervisor run the program on a subject that is staged.
+    fn carry_out(&mut self, subject: &Subject, task: Task) -> Result<Reply, JudgeError> {
+        check_name(subject.opens)?;
+        if let Task::Write(failing) = task {
+            self.supervisor.tell(&Order::Record(Recording { folder: subject.opens.into(), failing }));
+        } else if self.conditions.traced {
+            self.supervisor.tell(&Order::Trace(self.tracing()));
+        }
+        if let Some(within) = self.shifted_for.take() {
+            self.supervisor.tell(&Order::ShiftClock { within });
+        }
+        let order = self.order(subject.opens);
+        self.ask(&order)
     }
 
     fn ask(&mut self, order: &Order) -> Result<Reply, JudgeError> {
@@ -212,13 +260,7 @@ impl LocalExecutor for ProcessExecutor {
     }
 
     fn run_staged(&mut self, subject: &Subject) -> Result<Execution, JudgeError> {
-        if self.traced {
-            self.supervisor.tell(&Order::Trace(self.tracing()));
-        }
-        if let Some(within) = self.shifted_for.take() {
-            self.supervisor.tell(&Order::ShiftClock { within });
-        }
-        self.run(subject.opens)
+        self.run_as(subject, Task::Read)
     }
 
     fn shift_clock(&mut self, within: Option<Duration>) {

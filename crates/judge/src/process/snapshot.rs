@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use scathe_evidence::Text;
 
-use super::ProcessExecutor;
+use super::{ProcessExecutor, Task};
 use crate::error::JudgeError;
 use crate::execution::Execution;
 use crate::executor::{Executor, LocalExecutor, Refresh};
@@ -32,7 +32,7 @@ impl SnapshotExecutor {
         let mut executor = Self { fresh, order: None, least_start_up, is_given_up: false, refresh: None };
         if executor.fresh.program.capabilities.reads_stdin {
             executor.give_up("the file arrives on stdin");
-        } else if executor.fresh.traced {
+        } else if executor.fresh.conditions.traced {
             executor.give_up("its calls are made to fail");
         }
         executor
@@ -64,7 +64,10 @@ impl SnapshotExecutor {
                 // The reader may have run, and changed its files.
                 self.fresh.stage(subject).map(|()| None)
             }
-            reply => Ok(Some(Execution { is_from_snapshot: true, ..self.fresh.read_reply(reply)? })),
+            reply => {
+                let execution = Execution { is_from_snapshot: true, ..self.fresh.read_reply(reply)? };
+                self.fresh.settle(execution, subject, Task::Read).map(Some)
+            }
         }
     }
 }

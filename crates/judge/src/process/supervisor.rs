@@ -24,7 +24,7 @@ pub struct Supervisor {
     process: Child,
     orders: Option<ChildStdin>,
     replies: BufReader<ChildStdout>,
-    stop: Arc<AtomicBool>,
+    pub stop: Arc<AtomicBool>,
 }
 
 impl Supervisor {

@@ -44,10 +44,13 @@ impl Program {
     /// current folder.
     pub fn locate(reader: &Reader, origin: &Origin, evidence: &Path) -> Result<Self, JudgeError> {
         let [first, second] = [evidence.join(origin.directory.as_path()), ".".into()];
-        match Self::locate_in(reader, origin, &first) {
-            Ok(program) if program.changes.is_empty() => Ok(program),
-            found => Self::locate_in(reader, origin, &second).or(found),
-        }
+        let mut program = match Self::locate_in(reader, origin, &first) {
+            Ok(program) if program.changes.is_empty() => program,
+            found => Self::locate_in(reader, origin, &second).or(found)?,
+        };
+        program.originals =
+            origin.protected.iter().filter_map(|typed| find_original(typed, [&first, &second])).collect();
+        Ok(program)
     }
 
     fn locate_in(reader: &Reader, origin: &Origin, folder: &Path) -> Result<Self, JudgeError> {
@@ -121,6 +124,7 @@ impl Program {
             unstarted_exit: None,
             clean_environment: |_| (),
             links,
+            originals: Vec::new(),
             out,
             changes,
             locked,
@@ -158,6 +162,14 @@ impl Program {
         self.unstarted_exit = Some(NATIVE_NOT_STARTED);
         self.clean_environment = remove_native_switches;
     }
+}
+
+/// The absolute path of one of the user's files, in the first of the folders that has it.
+fn find_original(typed: &Text, folders: [&Path; 2]) -> Option<Text> {
+    let mut places =
+        folders.into_iter().filter_map(|folder| Some(folder.canonicalize().ok()?.join(typed.as_path())));
+    // A pipe or a device, such as /dev/stdin, is nobody's file.
+    places.find(|path| path.is_file() || path.is_dir()).as_ref().map(Text::from)
 }
 
 fn command_line(arguments: &[Text]) -> String {

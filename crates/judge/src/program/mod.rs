@@ -43,6 +43,8 @@ pub struct Program {
     /// Removes the variables that would change its work.
     pub(crate) clean_environment: fn(&mut Command),
     pub(crate) links: Vec<(OsString, PathBuf)>,
+    /// The absolute paths of the user's files that it must leave alone.
+    pub(crate) originals: Vec<Text>,
     /// What `{out}` becomes, and whether it is a folder to make first.
     out: Option<(OsString, bool)>,
     changes: Vec<String>,

@@ -23,7 +23,7 @@ pub enum Change {
     Replace,
     /// Gives it a second name.
     Link,
-    /// Changes its permissions, which confinement does not stop.
+    /// Changes its permissions, which Landlock does not stop.
     Mode,
 }
 
@@ -193,9 +193,16 @@ pub fn reach(call: &Call, path: PathAt) -> io::Result<PathBuf> {
             return Ok(process.join(theirs).join(rest).components().collect());
         }
     }
-    let folder = path.folder.map(|argument| call.arguments[argument] as i32);
-    Ok(match folder.filter(|&folder| folder != libc::AT_FDCWD) {
-        Some(folder) => process.join(format!("fd/{folder}")).join(text),
-        None => process.join("cwd").join(text),
-    })
+    let start =
+        descriptor(call, path.folder.map_or(libc::AT_FDCWD, |argument| call.arguments[argument] as i32));
+    // With no text, a call is about the descriptor itself, which may be a file and so allow no slash.
+    Ok(if text.as_os_str().is_empty() { start } else { start.join(text) })
+}
+
+/// A link to one of the caller's open files, or to its working folder.
+pub fn descriptor(call: &Call, number: i32) -> PathBuf {
+    match number {
+        libc::AT_FDCWD => format!("/proc/{}/cwd", call.thread).into(),
+        _ => format!("/proc/{}/fd/{number}", call.thread).into(),
+    }
 }

@@ -6,7 +6,9 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait, waitpid};
+use rustix::process::{Pid, WaitOptions, getpid, wait, waitpid};
+
+use super::kills::kill_process;
 
 /// Kills and reaps every descendant. Only direct children are signalled, because an unreaped child's id
 /// cannot pass to a stranger. Their own children fall to this process, the subreaper, and go in the next round.
@@ -18,7 +20,7 @@ pub fn end_all() {
             Err(_) => return,
         }
         let children = children();
-        let killed = children.iter().filter(|&&child| kill_process(child, Signal::KILL).is_ok()).count();
+        let killed = children.iter().filter(|&&child| kill_process(child)).count();
         if killed > 0 {
             let _ = wait(WaitOptions::empty());
         } else if !children.is_empty() {
@@ -46,7 +48,7 @@ impl Spared {
     pub fn end_others(&self) {
         while !self.is_alone() {
             let mut killed = self.others();
-            killed.retain(|&child| kill_process(child, Signal::KILL).is_ok());
+            killed.retain(|&child| kill_process(child));
             if killed.is_empty() {
                 return;
             }
@@ -80,14 +82,20 @@ pub fn children() -> Vec<Pid> {
     children_of(getpid())
 }
 
-/// The memory that some processes and their descendants have in use, private or shared. Mapped files are left out, since the kernel
-/// can drop those. Up to `limit`, the figure may be too high.
-pub fn resident_bytes(mut processes: Vec<Pid>, limit: u64) -> u64 {
+/// Some processes, and all below them.
+pub fn with_descendants(mut processes: Vec<Pid>) -> Vec<Pid> {
     let mut next = 0;
     while let Some(&process) = processes.get(next) {
         processes.extend(children_of(process));
         next += 1;
     }
+    processes
+}
+
+/// The memory that some processes and their descendants have in use, private or shared. Mapped files are left out, since the kernel
+/// can drop those. Up to `limit`, the figure may be too high.
+pub fn resident_bytes(processes: Vec<Pid>, limit: u64) -> u64 {
+    let processes = with_descendants(processes);
     // This is cheap, but counts a page once for each process that shares it.
     let resident = |process: &Pid| kilobytes(*process, "status", ["RssAnon:", "RssShmem:"]);
     let at_most = processes.iter().filter_map(resident).sum::<u64>() << 10;

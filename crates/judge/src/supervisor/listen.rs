@@ -1,14 +1,20 @@
-//! The thread that the kernel asks about the reader's calls. It serves the record of writes, and the tracer.
+//! The thread that the kernel asks about the reader's calls. It serves the guard of the originals, the records of
+//! writes and of signals, and the tracer.
 
 use std::fs;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 
-use super::calls;
+use rustix::io::Errno;
+use rustix::process::Pid;
+
 use super::confine::Confinement;
+use super::kills::{self, SentSignals};
+use super::originals::Originals;
 use super::seccomp::{Answer, Call, Listener};
 use super::trace::{self, Tracer};
 use super::writes::WriteRecord;
+use super::{attributes, calls};
 use crate::wire::{Ran, Setup, Writes};
 
 /// The supervisor's end of that thread.
@@ -17,11 +23,17 @@ pub struct Observer {
     start: mpsc::Sender<(Listener, u32)>,
     /// Leads to a thread that is never listened to, if the reader is traced.
     errands: Option<mpsc::Sender<Errand>>,
+    /// The listener's thread.
+    thread: Arc<OnceLock<Pid>>,
+    /// Whether the kernel allowed a listener.
+    pub listens: bool,
 }
 
 type Errand = Box<dyn FnOnce(&mut State) + Send>;
 
 struct State {
+    originals: Originals,
+    sent: SentSignals,
     /// None unless the reader is confined.
     writes: Option<WriteRecord>,
     tracer: Option<Tracer>,
@@ -31,30 +43,35 @@ impl Observer {
     /// Call it before the confinement: the listener's thread must be free of it, or it would wait for itself.
     pub fn new(setup: &Setup) -> io::Result<Self> {
         let tracer = setup.traced.then(|| Tracer::new(setup)).transpose()?;
-        let state = Arc::new(Mutex::new(State { writes: None, tracer }));
+        let originals = Originals::new(setup)?;
+        let state =
+            Arc::new(Mutex::new(State { originals, sent: SentSignals::default(), writes: None, tracer }));
+        let thread = Arc::new(OnceLock::new());
+        let its_id = Arc::clone(&thread);
         let (start, started) = mpsc::channel();
         let shared = Arc::clone(&state);
         std::thread::Builder::new().spawn(move || {
+            its_id.get_or_init(rustix::thread::gettid);
             if let Ok((listener, own_thread)) = started.recv() {
                 listen(&listener, own_thread, &shared);
             }
         })?;
         let errands = setup.traced.then(|| run_errands(Arc::clone(&state))).transpose()?;
-        Ok(Self { state, start, errands })
+        Ok(Self { state, start, errands, thread, listens: false })
     }
 
     /// Listens to this thread and what it starts, if the kernel allows that. It does not under another listener.
     /// Only a tracer cannot do without, and the error then says what stands in its way.
     pub fn start(&mut self, setup: &Setup, confinement: Option<Confinement>) -> Result<(), String> {
-        if !setup.traced && confinement.is_none() {
-            return Ok(());
-        }
         if setup.traced {
             trace::check_allowed().map_err(trace::forbidden)?;
         }
         let traced = trace::watched().filter(|_| setup.traced);
-        match Listener::install(traced.chain(calls::watched())) {
+        match Listener::install(
+            traced.chain(calls::watched()).chain(attributes::watched()).chain(kills::watched()),
+        ) {
             Ok(listener) => {
+                self.listens = true;
                 lock(&self.state).writes = confinement.map(WriteRecord::new);
                 let own_thread = rustix::thread::gettid().as_raw_pid() as u32;
                 self.start.send((listener, own_thread)).map_err(|error| error.to_string())
@@ -64,10 +81,19 @@ impl Observer {
         }
     }
 
-    /// What was tried since the last call.
-    pub fn take_writes(&self) -> Writes {
-        let writes = self.with_state(|state| state.writes.as_mut().map(WriteRecord::take));
-        writes.unwrap_or(Writes { unknown: true, ..Writes::default() })
+    /// The thread that the reader's calls wait for.
+    pub fn thread(&self) -> Option<Pid> {
+        self.thread.get().copied()
+    }
+
+    /// The writes that were tried since the last call, and the signals that were sent.
+    pub fn take(&self) -> (Writes, SentSignals) {
+        let unknown = || Writes { unknown: true, ..Writes::default() };
+        let taken = self.with_state(move |state| {
+            let writes = state.writes.as_mut().map_or_else(unknown, WriteRecord::take);
+            Some((Writes { at_originals: state.originals.take(), ..writes }, std::mem::take(&mut state.sent)))
+        });
+        taken.unwrap_or_else(|| (unknown(), SentSignals::default()))
     }
 
     pub fn with_tracer<T: Send + 'static>(
@@ -77,12 +103,17 @@ impl Observer {
         self.with_state(|state| state.tracer.as_mut().map(act))
     }
 
-    pub fn end_trace(&self, ran: &mut Ran) {
+    /// Fails if the record found no room.
+    pub fn end_trace(&self, ran: &mut Ran) -> io::Result<()> {
         match self.with_tracer(Tracer::end) {
             Some(Ok(trace)) => ran.trace = trace,
-            Some(Err(error)) => ran.untraceable = Some(trace::forbidden(error)),
+            Some(Err(error)) => match Errno::from_io_error(&error) {
+                Some(Errno::NOSPC | Errno::DQUOT | Errno::FBIG) => return Err(error),
+                _ => ran.untraceable = Some(trace::forbidden(error)),
+            },
             None => {}
         }
+        Ok(())
     }
 
     /// Removes what the reader left in /dev/shm. Call it once all its processes have ended.
@@ -127,7 +158,14 @@ fn listen(listener: &Listener, own_thread: u32, state: &Mutex<State>) {
 
 impl State {
     fn answer(&mut self, call: &Call) -> Answer {
-        match self.writes.as_mut().and_then(|writes| writes.note(call)) {
+        if self.sent.note(call) {
+            return Answer::Proceed;
+        }
+        let targets = calls::targets(call).ok();
+        if self.originals.stops(call, targets.as_deref().unwrap_or_default()) {
+            return Answer::Fail(Errno::ACCESS);
+        }
+        match self.writes.as_mut().and_then(|writes| writes.note(targets.as_deref())) {
             Some(errno) => Answer::Fail(errno),
             None => self.tracer.as_mut().map_or(Answer::Proceed, |tracer| tracer.answer(call)),
         }

@@ -5,12 +5,16 @@
 //! And it takes the limits and the confinement on itself once, so that each reader inherits them at no cost.
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some parts serve only `ptrace`"))]
 
+mod attributes;
 mod calls;
 mod capture;
 mod confine;
+mod core_wait;
 mod descendants;
 mod entry;
+mod kills;
 mod listen;
+mod originals;
 #[cfg_attr(not(target_arch = "x86_64"), path = "ptrace/elsewhere.rs")]
 mod ptrace;
 mod seccomp;
@@ -31,14 +35,17 @@ use crate::scratch;
 use crate::wire::{self, Failure, Order, Ready, Reply, Setup};
 use capture::Streams;
 use listen::Observer;
-use ptrace::{ShiftedClock, Snapshots};
+use ptrace::{FailedCalls, ShiftedClock, Snapshots};
 use signals::Signals;
 use spawn::Spawner;
 use watch::Watch;
 use worker::Worker;
 
 pub(crate) use confine::{SHARED_MEMORY, lower_limit};
+pub(crate) use core_wait::CoreWait;
 pub(crate) use descendants::resident_bytes;
+pub(crate) use kills::{SentSignals, watched as signal_calls};
+pub(crate) use seccomp::{Answer as ListenerAnswer, Listener};
 pub(crate) use spawn::Leader;
 
 /// The hidden command that makes scathe's executable a supervisor.
@@ -73,24 +80,28 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
     let mut replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     let mut launcher = Launcher::new(setup)?;
     let streams = Streams::open(setup)?;
-    let mut watch =
-        Watch::new(orders.get_ref().try_clone()?, signals, streams, Observer::new(setup)?, setup.limits);
+    let mut watch = Watch::new(orders.get_ref().try_clone()?, signals, streams, Observer::new(setup)?, setup);
     confine::limit(&setup.limits)?;
     let confinement = setup.confine.then(|| confine::writes_to(setup.scratch.as_path())).flatten();
     let ready = Ready {
         restricted: confinement.is_some(),
         confined: confinement.as_ref().is_some_and(|confinement| confinement.is_whole),
         untraceable: watch.observer.start(setup, confinement).err(),
+        listens: watch.observer.listens,
     };
     launcher.is_confined = ready.confined;
     wire::send(&mut replies, &Ok::<_, Failure>(ready))?;
 
+    if setup.notes_failures {
+        watch.failed_calls = FailedCalls::new();
+    }
     let mut worker: Option<Worker> = None;
     let mut worker_arguments = Vec::new();
     let mut snapshots = Snapshots::default();
     loop {
         let order = wire::receive(&mut orders)?;
         watch.streams.clear()?;
+        launcher.spawner.traces_next |= watch.failed_calls.is_some();
         let mut reply = match order {
             Order::Trace(tracing) => {
                 watch.observer.with_tracer(|tracer| tracer.begin(tracing));
@@ -121,7 +132,8 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
         }
         let clock = watch.clock.take();
         if let Reply::Ran(ran) = &mut reply {
-            watch.observer.end_trace(ran);
+            watch.observer.end_trace(ran)?;
+            ran.failures = watch.failed_calls.as_mut().and_then(FailedCalls::take);
             ran.trace.saw_other_time = clock.is_some_and(|clock| clock.saw_everything());
         }
         wire::send(&mut replies, &Ok::<_, Failure>(reply))?;

@@ -1,14 +1,15 @@
 //! A seccomp listener: the kernel holds each call that we name, and asks before it goes on.
 //!
-//! It confines nothing. A reader could change a path between our look and the kernel's, so Landlock does the
+//! It stops accidents only. A reader could change a path between our look and the kernel's, so Landlock does the
 //! confining.
 #![expect(unsafe_code, reason = "neither std nor rustix has seccomp, or reads another process's memory")]
 
 use std::ffi::OsString;
 use std::io;
 use std::mem::offset_of;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
+use std::sync::Arc;
 
 use libc::{
     BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, c_ulong, seccomp_data,
@@ -29,6 +30,11 @@ pub const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 /// `SECCOMP_IOCTL_NOTIF_SET_FLAGS`, and its flag that runs the listener on the waiting process's core.
 const SET_FLAGS: libc::Ioctl = 0x4008_2104;
 const SYNC_WAKE_UP: c_ulong = 1;
+/// `SECCOMP_IOCTL_NOTIF_ID_VALID` under its first number, which every kernel knows.
+const ID_VALID: libc::Ioctl = 0x8008_2102_u32 as libc::Ioctl;
+
+const ALLOW: sock_filter = instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0, 0);
+const REPORT: sock_filter = instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_USER_NOTIF, 0, 0);
 
 /// A system call to be told of.
 pub struct Watched {
@@ -40,9 +46,24 @@ pub struct Watched {
 #[derive(Clone, Copy)]
 pub enum When {
     Always,
-    AnyOf { argument: usize, bits: u32 },
-    NoneOf { argument: usize, bits: u32 },
-    Equals { argument: usize, value: u32 },
+    AnyOf {
+        argument: usize,
+        bits: u32,
+    },
+    NoneOf {
+        argument: usize,
+        bits: u32,
+    },
+    /// With any other value, later entries for the call decide.
+    OneOf {
+        argument: usize,
+        values: &'static [u32],
+    },
+    /// Never with this value. With any other, later entries for the call decide.
+    NeverWith {
+        argument: usize,
+        value: u32,
+    },
 }
 
 /// What becomes of a call.
@@ -56,11 +77,14 @@ pub enum Answer {
 }
 
 /// Reports the calls of the thread that installed it, and of all that this thread starts.
-pub struct Listener(OwnedFd);
+#[derive(Clone)]
+pub struct Listener(Arc<OwnedFd>);
 
 /// A call that waits for [`Listener::answer`].
 pub struct Call {
     id: u64,
+    /// None for a thread that ptrace holds.
+    listener: Option<Listener>,
     pub thread: u32,
     pub number: c_long,
     pub arguments: [u64; 6],
@@ -93,13 +117,13 @@ impl Listener {
             install(flags | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(flags))?;
         // SAFETY: the argument is a number. Before Linux 6.6 the call fails, which only costs time.
         unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS, SYNC_WAKE_UP) };
-        Ok(Self(listener))
+        Ok(Self::from(listener))
     }
 
     /// Waits for a call. None if its process died first, and an error once no process is left to make one.
     pub fn receive(&self) -> io::Result<Option<Call>> {
         use rustix::event::{PollFd, PollFlags, poll};
-        let mut waiting = [PollFd::new(&self.0, PollFlags::IN)];
+        let mut waiting = [PollFd::new(self, PollFlags::IN)];
         rustix::io::retry_on_intr(|| poll(&mut waiting, None))?;
         if !waiting[0].revents().contains(PollFlags::IN) {
             return Err(io::ErrorKind::BrokenPipe.into());
@@ -113,7 +137,13 @@ impl Listener {
             record
         };
         let data = record.data;
-        Ok(Some(Call { id: record.id, thread: record.pid, number: data.nr.into(), arguments: data.args }))
+        Ok(Some(Call {
+            id: record.id,
+            listener: Some(self.clone()),
+            thread: record.pid,
+            number: data.nr.into(),
+            arguments: data.args,
+        }))
     }
 
     pub fn answer(&self, call: &Call, answer: Answer) {
@@ -128,10 +158,32 @@ impl Listener {
     }
 }
 
+impl From<OwnedFd> for Listener {
+    fn from(listener: OwnedFd) -> Self {
+        Self(Arc::new(listener))
+    }
+}
+
+impl AsFd for Listener {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
 impl Call {
     /// The call of a thread that ptrace has stopped. It needs no answer.
     pub fn stopped(thread: Pid, number: c_long, arguments: [u64; 6]) -> Self {
-        Self { id: 0, thread: thread.as_raw_pid() as u32, number, arguments }
+        Self { id: 0, listener: None, thread: thread.as_raw_pid() as u32, number, arguments }
+    }
+
+    /// Fails if the caller has died or given up the call. Its id, or its memory, may then serve something else.
+    pub fn check_still_waiting(&self) -> io::Result<()> {
+        let Some(listener) = &self.listener else { return Ok(()) };
+        // SAFETY: the kernel only reads the id.
+        match unsafe { libc::ioctl(listener.0.as_raw_fd(), ID_VALID, &raw const self.id) } {
+            0 => Ok(()),
+            _ => Err(Errno::SRCH.into()),
+        }
     }
 
     /// Reads the caller's memory, as far as it is mapped.
@@ -140,11 +192,14 @@ impl Call {
         let theirs = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };
         // SAFETY: the kernel writes at most the buffer's length to it, and checks the other process's address.
         let len = unsafe { libc::process_vm_readv(self.thread as i32, &ours, 1, &theirs, 1, 0) };
-        usize::try_from(len).map_err(|_| io::Error::last_os_error())
+        let len = usize::try_from(len).map_err(|_| io::Error::last_os_error())?;
+        self.check_still_waiting()?;
+        Ok(len)
     }
 
     /// Writes to the caller's memory, as the call would have.
     pub fn write(&self, address: u64, bytes: &[u8]) -> io::Result<usize> {
+        self.check_still_waiting()?;
         let ours = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
         let theirs = libc::iovec { iov_base: address as *mut _, iov_len: bytes.len() };
         // SAFETY: the kernel only reads our bytes, and checks the other process's address.
@@ -168,35 +223,51 @@ impl Call {
 }
 
 fn filter(architecture: u32, watched: impl Iterator<Item = Watched>) -> Vec<sock_filter> {
-    let instruction = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
-    let load = |offset: usize| instruction(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
-    let skip_unless_equal =
-        |value: u32, skipped: u8| instruction(BPF_JMP | BPF_JEQ | BPF_K, value, 0, skipped);
-    let allow = instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0, 0);
-    let report = instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_USER_NOTIF, 0, 0);
-
     // A 32-bit program has other numbers for its calls, and is let through.
     let skip_if_native = instruction(BPF_JMP | BPF_JEQ | BPF_K, architecture, 1, 0);
-    let mut filter = vec![load(offset_of!(seccomp_data, arch)), skip_if_native, allow];
+    let mut filter = vec![load(offset_of!(seccomp_data, arch)), skip_if_native, ALLOW];
     filter.push(load(offset_of!(seccomp_data, nr)));
     for Watched { number, when } in watched {
-        let (argument, test, value, if_true, if_false) = match when {
-            When::Always => {
-                filter.extend([skip_unless_equal(number as u32, 1), report]);
-                continue;
-            }
-            When::AnyOf { argument, bits } => (argument, BPF_JSET, bits, report, allow),
-            When::NoneOf { argument, bits } => (argument, BPF_JSET, bits, allow, report),
-            When::Equals { argument, value } => (argument, BPF_JEQ, value, report, allow),
+        let block = match when {
+            When::Always => vec![REPORT],
+            When::AnyOf { argument, bits } => vec![load_argument(argument), if_any_of(bits), REPORT, ALLOW],
+            When::NoneOf { argument, bits } => vec![load_argument(argument), if_any_of(bits), ALLOW, REPORT],
+            When::OneOf { argument, values } => answer_for_values(argument, values, REPORT),
+            When::NeverWith { argument, value } => answer_for_values(argument, &[value], ALLOW),
         };
-        filter.extend([
-            skip_unless_equal(number as u32, 4),
-            load(offset_of!(seccomp_data, args) + argument * size_of::<u64>()),
-            instruction(BPF_JMP | test | BPF_K, value, 0, 1),
-            if_true,
-            if_false,
-        ]);
+        filter.push(skip_unless_equal(number as u32, block.len() as u8));
+        filter.extend(block);
     }
-    filter.push(allow);
+    filter.push(ALLOW);
     filter
+}
+
+/// With any other value the filter goes on, with the call's number loaded again.
+fn answer_for_values(argument: usize, values: &[u32], answer: sock_filter) -> Vec<sock_filter> {
+    let mut block = vec![load_argument(argument)];
+    block.extend(values.iter().flat_map(|&value| [skip_unless_equal(value, 1), answer]));
+    block.push(load(offset_of!(seccomp_data, nr)));
+    block
+}
+
+const fn instruction(code: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
+    sock_filter { code: code as u16, jt, jf, k }
+}
+
+fn load(offset: usize) -> sock_filter {
+    instruction(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0)
+}
+
+/// Loads its lower half.
+fn load_argument(argument: usize) -> sock_filter {
+    load(offset_of!(seccomp_data, args) + argument * size_of::<u64>())
+}
+
+fn skip_unless_equal(value: u32, skipped: u8) -> sock_filter {
+    instruction(BPF_JMP | BPF_JEQ | BPF_K, value, 0, skipped)
+}
+
+/// Skips one instruction unless one of the bits is set.
+fn if_any_of(bits: u32) -> sock_filter {
+    instruction(BPF_JMP | BPF_JSET | BPF_K, bits, 0, 1)
 }

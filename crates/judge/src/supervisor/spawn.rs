@@ -10,13 +10,10 @@ use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::ptr::{null, null_mut};
 
 use rustix::io::retry_on_intr;
-use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, WaitStatus, kill_process, kill_process_group, wait,
-    waitid, waitpid,
-};
+use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, WaitStatus, wait, waitid, waitpid};
 use scathe_evidence::{Ending, Text};
 
-use super::signals;
+use super::{kills, signals};
 
 /// Far more than the few calls before exec need, even where the dynamic linker binds them lazily.
 const STACK_BYTES: usize = 128 << 10;
@@ -130,8 +127,8 @@ impl Leader {
 
     fn kill_group(&self) {
         // The group may be empty already, and the leader may have moved to another.
-        let _ = kill_process_group(self.0, Signal::KILL);
-        let _ = kill_process(self.0, Signal::KILL);
+        kills::kill_group(self.0);
+        kills::kill_process(self.0);
     }
 }
 

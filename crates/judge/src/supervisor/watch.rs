@@ -11,12 +11,13 @@ use rustix::io::Errno;
 use scathe_evidence::{Ending, Limits, Memory};
 
 use super::capture::Streams;
+use super::core_wait::CoreWait;
 use super::descendants::{self, Spared};
 use super::listen::Observer;
-use super::ptrace::ShiftedClock;
+use super::ptrace::{FailedCalls, ShiftedClock};
 use super::signals::Signals;
 use super::spawn::Leader;
-use crate::wire::{Ran, Remarks};
+use crate::wire::{Ran, Remarks, Setup};
 
 /// A process can touch only some tens of megabytes in this time.
 const SAMPLE_MEMORY_EVERY: Duration = Duration::from_millis(20);
@@ -51,6 +52,11 @@ pub struct Watch {
     pub spared: Option<Spared>,
     /// The tracer of a run that is shown another time.
     pub clock: Option<ShiftedClock>,
+    /// The tracer of every run, in a supervisor that notes failures.
+    pub failed_calls: Option<FailedCalls>,
+    /// Whether the time that a case waits for a core is given back.
+    excuses_waiting: bool,
+    core_wait: CoreWait,
     grace: Duration,
     limits: Limits,
     started: Instant,
@@ -61,7 +67,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(orders: File, signals: Signals, streams: Streams, observer: Observer, limits: Limits) -> Self {
+    pub fn new(orders: File, signals: Signals, streams: Streams, observer: Observer, setup: &Setup) -> Self {
         let started = Instant::now();
         Self {
             orders,
@@ -70,8 +76,11 @@ impl Watch {
             observer,
             spared: None,
             clock: None,
+            failed_calls: None,
+            excuses_waiting: setup.excuses_waiting,
+            core_wait: CoreWait::start(Duration::ZERO),
             grace: FIRST_GRACE,
-            limits,
+            limits: setup.limits,
             started,
             timeout: Duration::ZERO,
             sampled: started,
@@ -95,7 +104,13 @@ impl Watch {
         self.sampled = self.started;
         self.turned = self.started;
         self.timeout = self.clock.as_ref().map_or(timeout, |clock| clock.time_left().min(timeout));
+        self.core_wait = CoreWait::start(self.timeout);
         self.peak_memory = 0;
+    }
+
+    /// How much of its time the case has had.
+    pub fn time_used(&self) -> Duration {
+        self.started.elapsed().saturating_sub(self.core_wait.extra_time())
     }
 
     /// Waits for the next event. It fails when the supervisor itself should stop.
@@ -127,9 +142,10 @@ impl Watch {
             if abandoned || self.signals.terminated {
                 return Err(io::ErrorKind::Interrupted.into());
             }
-            let has_exited = match &mut self.clock {
-                Some(clock) => clock.serve(leader)?,
-                None => !readable && leader.has_exited()?,
+            let has_exited = match (&mut self.clock, &mut self.failed_calls) {
+                (Some(clock), _) => clock.serve(leader)?,
+                (_, Some(failed_calls)) => failed_calls.serve(leader)?,
+                _ => !readable && leader.has_exited()?,
             };
             // Before the pipe, so that a worker that never stops printing still meets its limits.
             if self.is_over_memory() {
@@ -155,7 +171,11 @@ impl Watch {
             suspended += UNTIL_STOPPED;
         }
         self.timeout = self.timeout.saturating_add(suspended);
-        self.timeout.saturating_sub(now - self.started)
+        // A run that is shown another time is only a short cut, and is given up on time.
+        if self.excuses_waiting && self.clock.is_none() && self.core_wait.is_due() {
+            self.core_wait.look(descendants::children(), self.observer.thread());
+        }
+        self.timeout.saturating_sub(self.time_used())
     }
 
     fn is_over_memory(&mut self) -> bool {
@@ -173,6 +193,7 @@ impl Watch {
 
     /// The facts of a case whose process lives on.
     pub fn ran(&mut self, ending: Ending, remarks: Remarks) -> io::Result<Ran> {
+        let (writes, sent) = self.observer.take();
         Ok(Ran {
             ending,
             over_memory: false,
@@ -180,7 +201,8 @@ impl Watch {
             micros: self.started.elapsed().as_micros() as u64,
             stdout: self.streams.stdout.finish()?,
             stderr: self.streams.stderr.finish()?,
-            writes: self.observer.take_writes(),
+            writes,
+            sent,
             remarks,
             ..Ran::default()
         })
@@ -188,7 +210,8 @@ impl Watch {
 
     /// Ends a process with all that it started, and removes what they left outside the scratch folder.
     pub fn end(&self, leader: Leader) -> io::Result<Ending> {
-        let ending = if self.clock.is_some() { leader.end_traced_group() } else { leader.end_group() }?;
+        let is_traced = self.clock.is_some() || self.failed_calls.is_some();
+        let ending = if is_traced { leader.end_traced_group() } else { leader.end_group() }?;
         self.spared.as_ref().map_or_else(descendants::end_all, Spared::end_others);
         self.observer.clean_up();
         Ok(ending)
@@ -204,7 +227,12 @@ impl Watch {
     /// Ends all that is left of a case, and reports its facts.
     pub fn conclude(&mut self, leader: Leader, event: Event) -> io::Result<Ran> {
         let ending = Ending { timed_out: event == Event::TimedOut, ..self.end(leader)? };
-        let ran = Ran { over_memory: event == Event::OverMemory, ..self.ran(ending, Remarks::default())? };
+        let mut ran = self.ran(ending, Remarks::default())?;
+        ran.over_memory = event == Event::OverMemory;
+        ran.starved = event == Event::TimedOut && self.core_wait.is_starved();
+        ran.killed = event == Event::Exited
+            && self.observer.listens
+            && ending.signal.is_some_and(|signal| ran.sent.is_foreign(signal));
         let signal = ending.signal.or(ending.exit.map(|code| code - 128));
         self.signals.collect()?;
         if std::mem::take(&mut self.signals.continued) {

@@ -104,7 +104,11 @@ impl Worker {
                     return Ok(Reply::Ran(ran));
                 }
                 Ok(_) => {}
-                Err(event) => return watch.conclude(worker.process, event).map(Reply::Ran),
+                Err(event) => {
+                    let mut ran = watch.conclude(worker.process, event)?;
+                    ran.remarks.exited = true;
+                    return Ok(Reply::Ran(ran));
+                }
             }
         }
     }

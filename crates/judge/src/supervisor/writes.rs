@@ -12,9 +12,8 @@ use libc::{O_CREAT, O_EXCL, O_TMPFILE, O_TRUNC};
 use rustix::fs::{Access, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::calls::{self, Change, Target};
+use super::calls::{Change, Target};
 use super::confine::{Confinement, SHARED_MEMORY};
-use super::seccomp::Call;
 use crate::scratch;
 use crate::wire::Writes;
 
@@ -44,10 +43,10 @@ impl WriteRecord {
     }
 
     /// Takes in a call. Returns the error that it must fail with, if there is one.
-    pub fn note(&mut self, call: &Call) -> Option<Errno> {
-        let targets = calls::targets(call);
-        self.state.writes.unknown |= targets.is_err();
-        self.state.note_call(&targets.ok()?, &self.confinement)
+    /// `targets` is None for a call whose paths could not be read.
+    pub fn note(&mut self, targets: Option<&[Target]>) -> Option<Errno> {
+        self.state.writes.unknown |= targets.is_none();
+        self.state.note_call(targets?, &self.confinement)
     }
 
     /// What was tried since the last call.
@@ -96,8 +95,7 @@ impl State {
             self.note_blocked(&place.path);
             return Some(Errno::ACCESS);
         }
-        // Python tries to cache each module that it imports, and never minds that it cannot.
-        if !place.path.components().any(|part| part.as_os_str() == "__pycache__") {
+        if !is_python_cache(&place.path) {
             self.note_blocked(&place.path);
         }
         // Landlock lets truncation through before Linux 6.2.
@@ -181,6 +179,11 @@ impl Place {
         };
         (succeeds && may_write(&folder)).then_some(Self { path, change, exists })
     }
+}
+
+/// Python tries to cache each module that it imports, and never minds that it cannot.
+pub fn is_python_cache(path: &Path) -> bool {
+    path.components().any(|part| part.as_os_str() == "__pycache__")
 }
 
 /// As `canonicalize`, in three system calls however long the path is.

@@ -42,7 +42,7 @@ pub struct ReaderOptions {
     #[arg(long, value_name = "SIZE", value_parser = quantity::file_size)]
     output_limit: Option<u64>,
 
-    /// Let the program write outside its scratch folder
+    /// Let the program write outside its scratch folder. Your originals stay protected
     #[arg(long)]
     no_confine: bool,
 

@@ -25,16 +25,13 @@ fn a_reader_that_is_killed_ahead_of_its_job_is_no_crash() {
 }
 
 #[test]
-fn a_reader_that_is_killed_alone_is_a_crash() {
+fn a_reader_that_is_killed_alone_has_no_answer() {
     let plan = Gated::prepare("run");
     plan.close(5);
     let run = plan.evaluate(plan.sandbox.scathe_command(), "--jobs 1");
-    // A finding must repeat.
-    for _ in 0..2 {
-        kill_process(plan.held(5)[0], Signal::KILL).unwrap();
-    }
+    kill_process(plan.held(5)[0], Signal::KILL).unwrap();
     run.wait().exits(10);
-    assert_eq!(rows(&plan.sandbox, "run")[5]["outcome"], "crash");
+    assert_eq!(rows(&plan.sandbox, "run")[5]["outcome"], "no_answer");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod harness;
 mod earned;
 mod method;
 mod model;
+mod safety;
 mod writers;
 
 use harness::{Ran, Sandbox};

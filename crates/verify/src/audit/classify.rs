@@ -43,7 +43,9 @@ impl Oracle {
                 matches!(doubt, Doubt::OutputLimit | Doubt::MemoryLimit)
             }
             (Some(doubt), _) => {
-                right || (doubt == Doubt::BlockedWrite && row.decoder.as_ref().is_none_or(decoded))
+                right
+                    || (matches!(doubt, Doubt::BlockedWrite | Doubt::OriginalWrite)
+                        && row.decoder.as_ref().is_none_or(decoded))
             }
         };
         if stands || self.is_protocol { observed } else { Outcome::NoAnswer }

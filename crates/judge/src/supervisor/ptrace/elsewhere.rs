@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Launcher;
 use super::spawn::Leader;
 use super::watch::Watch;
-use crate::wire::{Fork, Reply};
+use crate::wire::{Failures, Fork, Reply};
 
 #[derive(Default)]
 pub struct Snapshots {}
@@ -14,6 +14,22 @@ pub struct Snapshots {}
 impl Snapshots {
     pub fn run(&mut self, _: &Fork, _: &mut Launcher, _: &mut Watch) -> io::Result<Reply> {
         Ok(Reply::NoSnapshot("snapshots need an x86-64 processor".into()))
+    }
+}
+
+pub enum FailedCalls {}
+
+impl FailedCalls {
+    pub fn new() -> Option<Self> {
+        None
+    }
+
+    pub fn take(&mut self) -> Option<Failures> {
+        match *self {}
+    }
+
+    pub fn serve(&mut self, _: &Leader) -> io::Result<bool> {
+        match *self {}
     }
 }
 

@@ -1,8 +1,10 @@
 //! What is done by stopping a reader at its system calls. It needs the processor's registers, and so x86-64.
 
 mod clock;
+mod failed_calls;
 mod snapshot;
 mod tracee;
 
 pub use clock::ShiftedClock;
+pub use failed_calls::FailedCalls;
 pub use snapshot::Snapshots;

@@ -96,7 +96,9 @@ impl Caller<'_> {
                 let status = String::from_utf8_lossy(&status);
                 let id = status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
                 let id = id.and_then(Pid::from_raw).ok_or(io::ErrorKind::NotFound)?;
-                new.insert((id, pidfd_open(id, PidfdFlags::empty())?))
+                let handle = pidfd_open(id, PidfdFlags::empty())?;
+                self.call.check_still_waiting()?;
+                new.insert((id, handle))
             }
         })
     }

@@ -26,7 +26,7 @@ const OF_WRITERS: [c_long; 4] = [SYS_ftruncate, SYS_fallocate, SYS_sync, SYS_syn
 pub fn watched() -> impl Iterator<Item = Watched> {
     let always = READS.into_iter().chain(WRITES).chain(OTHERS).chain(OF_WRITERS).chain(calls::opening());
     let of_a_file = When::NoneOf { argument: 3, bits: libc::MAP_ANONYMOUS as u32 };
-    let clones = When::Equals { argument: 1, value: libc::FICLONE as u32 };
+    let clones = When::OneOf { argument: 1, values: &[libc::FICLONE as u32] };
     let some = [(SYS_mmap, of_a_file), (SYS_ioctl, clones)];
     always.map(|number| (number, When::Always)).chain(some).map(|(number, when)| Watched { number, when })
 }
@@ -96,7 +96,7 @@ impl Request {
                 end: arguments[2].saturating_add(arguments[3]),
             },
             SYS_sync | SYS_syncfs => Self::SyncAll,
-            SYS_ioctl => Self::Clone,
+            SYS_ioctl if arguments[1] as u32 == libc::FICLONE as u32 => Self::Clone,
             SYS_close => Self::Close(fd),
             SYS_io_uring_setup => Self::IoUring,
             SYS_mmap => {

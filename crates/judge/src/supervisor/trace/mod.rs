@@ -119,11 +119,6 @@ impl Tracer {
 /// Says what stands in a tracer's way, and which setting that is.
 pub fn forbidden(error: io::Error) -> String {
     let remedy = match Errno::from_io_error(&error) {
-        Some(Errno::NOSPC | Errno::DQUOT | Errno::FBIG) => {
-            return format!(
-                "the writer's calls cannot be recorded: {error}; set TMPDIR to a disk with more room"
-            );
-        }
         Some(Errno::PERM | Errno::ACCESS) => {
             "In a container, pass `--cap-add SYS_PTRACE`, and if that is not enough, `--security-opt \
              seccomp=unconfined`. Elsewhere, set the sysctl kernel.yama.ptrace_scope to 0 or 1"

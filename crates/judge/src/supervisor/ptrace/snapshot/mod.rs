@@ -44,6 +44,7 @@ struct Snapshot {
     made_files: MadeFiles,
     printed: Printed,
     writes: Writes,
+    /// How long its start-up took, without the waits for a core.
     took: Duration,
     expires: Instant,
 }
@@ -77,7 +78,7 @@ impl Snapshots {
             Err(Failure::Unfit(why)) => {
                 self.discard(watch);
                 watch.streams.discard();
-                watch.observer.take_writes();
+                watch.observer.take();
                 Ok(Reply::NoSnapshot(why))
             }
         }
@@ -135,9 +136,9 @@ impl Snapshot {
         tracee.set_up(false)?;
         let inherited = Inherited::of(tracee)?;
         run_to_first_touch(&leader, &start_up, watch)?;
-        let took = started.elapsed();
+        let took = watch.time_used();
 
-        let writes = watch.observer.take_writes();
+        let (writes, _) = watch.observer.take();
         if writes.used_shared_memory {
             return unfit("it uses /dev/shm before it looks at the file");
         }

@@ -1,5 +1,8 @@
 //! A failure that scathe or the machine caused is no refusal.
 
+mod complaints;
+mod machine;
+
 use crate::harness::{Ran, Sandbox};
 use crate::{IN_MTIME, sandbox};
 

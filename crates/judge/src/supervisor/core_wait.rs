@@ -1,0 +1,148 @@
+//! Measures how long a case has waited for a core. On a busy machine, that time is no part of a hang.
+//!
+//! It is the time in which some thread was ready to run, less the processor time that all of them got. So a sleeper
+//! and an endless loop both use up their time, and so does a program that crowds the cores by itself. The kernel's own
+//! count of such waits would not do: it is lost with each child that exits, and a script's children are short-lived.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rustix::process::Pid;
+
+use super::descendants::with_descendants;
+
+const SHORTEST_PERIOD: Duration = Duration::from_millis(20);
+const LONGEST_PERIOD: Duration = Duration::from_millis(100);
+/// One look speaks for no longer than this, since the watcher may have been suspended.
+const LONGEST_GAP: Duration = Duration::from_millis(250);
+/// A case is ended after this many times its timeout, however little it has run.
+const MOST_TIMEOUTS: u32 = 20;
+
+/// The measure for one case.
+pub struct CoreWait {
+    timeout: Duration,
+    looked: Instant,
+    /// The processor time of its processes at the last look. A warm worker's does not start at zero.
+    last_total: Option<Duration>,
+    ready: Duration,
+    running: Duration,
+}
+
+impl CoreWait {
+    pub fn start(timeout: Duration) -> Self {
+        Self {
+            timeout,
+            looked: Instant::now(),
+            last_total: None,
+            ready: Duration::ZERO,
+            running: Duration::ZERO,
+        }
+    }
+
+    /// Whether it is time for a [look](Self::look). Most cases end before the first.
+    pub fn is_due(&self) -> bool {
+        let period = match self.last_total {
+            None => SHORTEST_PERIOD,
+            Some(_) => (self.timeout / 100).clamp(SHORTEST_PERIOD, LONGEST_PERIOD),
+        };
+        self.looked.elapsed() >= period
+    }
+
+    /// Looks at the case's processes and their descendants. `helper` is a thread of ours that they may be waiting for.
+    pub fn look(&mut self, processes: Vec<Pid>, helper: Option<Pid>) {
+        let gap = std::mem::replace(&mut self.looked, Instant::now()).elapsed().min(LONGEST_GAP);
+        let mut is_ready = false;
+        let mut ticks = 0;
+        for process in with_descendants(processes) {
+            let Some(stat) = Stat::read(format!("/proc/{process}").as_ref()) else { continue };
+            is_ready = is_ready || stat.is_ready || (stat.threads > 1 && has_ready_thread(process));
+            ticks += stat.own_ticks + stat.reaped_ticks;
+        }
+        if let Some(stat) = helper.and_then(|thread| Stat::read(format!("/proc/self/task/{thread}").as_ref()))
+        {
+            is_ready |= stat.is_ready;
+            ticks += stat.own_ticks;
+        }
+        if is_ready {
+            self.ready += gap;
+        }
+        let total = Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second().max(1));
+        if let Some(last) = self.last_total.replace(total) {
+            self.running += total.saturating_sub(last);
+        }
+    }
+
+    /// How much longer than its timeout the case may take.
+    pub fn extra_time(&self) -> Duration {
+        self.waited().min(self.timeout.saturating_mul(MOST_TIMEOUTS - 1))
+    }
+
+    /// Whether a case whose time has run out got less than half of its timeout for itself.
+    pub fn is_starved(&self) -> bool {
+        self.waited() - self.extra_time() > self.timeout / 2
+    }
+
+    fn waited(&self) -> Duration {
+        self.ready.saturating_sub(self.running)
+    }
+}
+
+/// What the kernel says of a process or a thread.
+struct Stat {
+    /// Whether it runs or waits for a core. For a process, that is about its first thread.
+    is_ready: bool,
+    threads: u64,
+    own_ticks: u64,
+    /// The processor time of the children that it has waited for.
+    reaped_ticks: u64,
+}
+
+impl Stat {
+    fn read(folder: &Path) -> Option<Self> {
+        let content = fs::read(folder.join("stat")).ok()?;
+        let text = String::from_utf8_lossy(&content);
+        // The name before them is in brackets, and may hold anything.
+        let fields: Vec<_> = text.rsplit_once(')')?.1.split_whitespace().collect();
+        let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
+        Some(Self {
+            is_ready: fields.first() == Some(&"R"),
+            own_ticks: number(11)? + number(12)?,
+            reaped_ticks: number(13)? + number(14)?,
+            threads: number(17)?,
+        })
+    }
+}
+
+fn has_ready_thread(process: Pid) -> bool {
+    let mut threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    threads.any(|thread| Stat::read(&thread.path()).is_some_and(|stat| stat.is_ready))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waiting_earns_time_up_to_a_bound_and_beyond_it_the_case_is_starved() {
+        for (ready, running, extra, is_starved) in [
+            (0, 0, 0, false),
+            (10, 10, 0, false),
+            (10, 20, 0, false),
+            (90, 10, 80, false),
+            (200, 7, 190, false),
+            (200, 2, 190, true),
+        ] {
+            let wait = CoreWait {
+                ready: Duration::from_secs(ready),
+                running: Duration::from_secs(running),
+                ..CoreWait::start(Duration::from_secs(10))
+            };
+            assert_eq!(
+                (wait.extra_time().as_secs(), wait.is_starved()),
+                (extra, is_starved),
+                "{ready} {running}"
+            );
+        }
+    }
+}
