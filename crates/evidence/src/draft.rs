@@ -203,7 +203,8 @@ impl Draft {
         self.write("origin.json", &origin.seen_from(&self.path).at(&self.path)?)?;
         self.write(PARTIAL_PLAN, &plan)?;
         fs::rename(self.path.join(PARTIAL_PLAN), self.path.join("plan.json")).at(&self.path)?;
-        let folder = Folder::open(&self.path)?;
+        let mut folder = Folder::open(&self.path)?;
+        folder.secrets = origin.secrets.clone();
         self.frozen = true;
         Ok(folder)
     }

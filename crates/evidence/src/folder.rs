@@ -21,6 +21,7 @@ use crate::plan::Plan;
 use crate::reader::Origin;
 use crate::text::Text;
 use crate::update::Update;
+use crate::withheld::{self, SecretValues};
 
 /// A folder with a plan in it. Files are named relative to it, with `/` between parts.
 #[derive(Debug)]
@@ -28,6 +29,8 @@ pub struct Folder {
     root: Root,
     plan: Plan<Value>,
     plan_sha256: Sha256,
+    /// Known only to the process that froze the plan.
+    pub(crate) secrets: SecretValues,
 }
 
 #[derive(Debug)]
@@ -54,7 +57,7 @@ impl Folder {
         let root = Root { path: path.into(), handle, audience: Audience::of_mode(plan_mode) };
         let bytes = root.read("plan.json")?;
         let plan = parse_document(&bytes, "plan", &plan_path)?;
-        Ok(Self { root, plan, plan_sha256: Sha256::of(&bytes) })
+        Ok(Self { root, plan, plan_sha256: Sha256::of(&bytes), secrets: SecretValues::default() })
     }
 
     /// The path that the folder was opened by.
@@ -98,9 +101,22 @@ impl Folder {
         T::deserialize(&self.plan.spec).map_err(|error| self.invalid("plan.json", error))
     }
 
-    /// Where the reader's files were when the plan was frozen.
+    /// Where the reader's files were when the plan was frozen, with those of its secrets that can be had.
     pub fn origin(&self) -> Result<Origin> {
-        self.document("origin.json", "origin")
+        let mut origin: Origin = self.document("origin.json", "origin")?;
+        origin.secrets = self.secrets.clone();
+        origin.secrets.fill_from_environment(self.secret_variables());
+        Ok(origin)
+    }
+
+    /// Returns the environment variables that give the plan's programs their secrets.
+    pub fn secret_variables(&self) -> Vec<String> {
+        withheld::variables_of(withheld::readers_in(&self.plan.spec))
+    }
+
+    /// Returns the secrets that a plan from before version 3 holds in its programs' arguments.
+    pub fn exposed_secrets(&self) -> Vec<Text> {
+        withheld::readers_in(&self.plan.spec).iter().flat_map(|reader| reader.exposed_secrets()).collect()
     }
 
     /// An error about the content of a file.

@@ -38,6 +38,7 @@ mod summary;
 mod text;
 mod update;
 mod verdict;
+mod withheld;
 
 pub use audience::{Audience, private_folder};
 pub use digest::{Fingerprint, Hashing, Sha256};
@@ -62,3 +63,4 @@ pub use staging::Staging;
 pub use text::{Hex, Text};
 pub use update::Update;
 pub use verdict::Verdict;
+pub use withheld::{SecretValues, WithheldArgument};

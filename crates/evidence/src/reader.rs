@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Fingerprint;
 use crate::json::Stamp;
 use crate::text::Text;
+use crate::withheld::{SecretValues, WithheldArgument};
 
 /// A reader, decoder or validator.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -17,7 +18,7 @@ use crate::text::Text;
 pub struct Reader {
     /// How it is run.
     pub kind: ReaderKind,
-    /// The program and its arguments, with the absolute path of a file cut to its last part.
+    /// The program and its arguments, with the absolute path of a file cut to its last part, and `***` for a secret.
     pub arguments: Vec<Text>,
     /// The program's file.
     pub executable: Fingerprint,
@@ -25,6 +26,9 @@ pub struct Reader {
     pub libraries: Vec<String>,
     /// The user's files that the arguments name.
     pub files: Vec<ReaderFile>,
+    /// Where the arguments lack a secret, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<WithheldArgument>,
 }
 
 /// How a reader is run.
@@ -111,9 +115,9 @@ impl Reader {
             .find(|one| one.kind() == self.kind && one.placeholder().map(str::as_bytes) == placeholder)
     }
 
-    /// The reader as one would type it.
+    /// The reader as one would type it, without its secrets.
     pub fn command_line(&self) -> String {
-        let words: Vec<_> = self.arguments.iter().map(Text::quoted).collect();
+        let words: Vec<_> = self.masked(&self.arguments).iter().map(Text::quoted).collect();
         if let (Some(importer), Some(name)) = (self.importer(), words.get(1)) {
             return format!("{} {name}", importer.flag());
         }
@@ -138,6 +142,9 @@ pub struct Origin {
     /// For inputs whose originals may not change before `evaluate`: the path that each was typed as.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub originals: BTreeMap<String, Text>,
+    /// What the plan withholds. It is never stored.
+    #[serde(skip)]
+    pub secrets: SecretValues,
     /// The user's files and folders that the inputs were copied from, as typed. No program may change them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<Text>,
@@ -154,6 +161,7 @@ impl Default for Origin {
             paths: Vec::new(),
             originals: BTreeMap::new(),
             protected: Vec::new(),
+            secrets: SecretValues::default(),
         }
     }
 }

@@ -28,6 +28,8 @@ pub struct Answer {
     pub stdout: Extent,
     /// Its stderr.
     pub stderr: Extent,
+    /// Its stdout and stderr before its secrets were masked in the streams above. Match these, and never store them.
+    pub unmasked: [Extent; 2],
     /// Sorted and distinct. Notes that need a control to compare with are the campaign's to add.
     pub notes: Vec<Note>,
     /// Wall time. It is not evidence, and only serves to derive a time-out.

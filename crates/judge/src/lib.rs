@@ -6,6 +6,7 @@
 mod answer;
 mod complaint;
 mod death;
+mod echo;
 mod error;
 mod execution;
 mod executor;
@@ -27,6 +28,7 @@ mod tree;
 mod wire;
 
 pub use answer::Answer;
+pub use echo::Echoes;
 pub use error::JudgeError;
 pub use execution::{Execution, Obstacle, Trace};
 pub use executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
@@ -35,7 +37,7 @@ pub use function::Function;
 pub use http::{Exchange, Flow, FlowExecutor, HttpExecutor, Offer, Response, Secrets, Withheld};
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 pub use process::{ProcessExecutor, SnapshotExecutor};
-pub use program::{Program, describe, embeds_file_name, file_argument};
+pub use program::{Program, describe, embeds_file_name, file_argument, require_secrets};
 pub use recording::{Event, Recorded};
 pub use released::*;
 pub use scratch::{Placed, Scratch, scratch_parent};

@@ -1,6 +1,28 @@
 //! What a program wrote to stderr, for quoting.
 
+use scathe_evidence::Text;
+use scathe_text::secrets::MASK;
+
 use crate::escape;
+
+/// Masks the secrets that an old plan holds, which the run that it belongs to stored unmasked.
+pub fn masked(said: impl Into<Vec<u8>>, exposed: &[Text]) -> Vec<u8> {
+    let mut said = said.into();
+    for secret in exposed {
+        let starts: Vec<_> = memchr::memmem::find_iter(&said, secret.as_bytes()).collect();
+        for start in starts.into_iter().rev() {
+            said.splice(start..start + secret.as_bytes().len(), MASK.bytes());
+        }
+    }
+    said
+}
+
+/// Like [`masked`], for a stored message.
+pub fn mask(message: &mut String, exposed: &[Text]) {
+    if !exposed.is_empty() {
+        *message = String::from_utf8_lossy(&masked(message.as_str(), exposed)).into_owned();
+    }
+}
 
 /// The lines that hold something, as escaped text.
 pub fn message_lines(stderr: &[u8], width: usize) -> impl Iterator<Item = String> {

@@ -2,11 +2,13 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use clap::{Arg, Command};
 use scathe_evidence::Text;
+use scathe_text::secrets;
 
 use crate::failure::Failure;
 
@@ -93,5 +95,7 @@ fn is_program(word: &OsStr) -> bool {
 }
 
 fn quoted(words: &[OsString]) -> String {
-    words.iter().map(|word| Text::from(word).quoted()).collect::<Vec<_>>().join(" ")
+    let words: Vec<_> = words.iter().map(|word| word.as_bytes()).collect();
+    let masked = secrets::mask(&words, &secrets::find(&words));
+    masked.iter().map(|word| Text::from(OsStr::from_bytes(word)).quoted()).collect::<Vec<_>>().join(" ")
 }

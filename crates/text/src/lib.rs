@@ -3,6 +3,7 @@
 #[cfg(feature = "decode")]
 mod decode;
 mod escape;
+pub mod secrets;
 mod spaces;
 
 #[cfg(feature = "decode")]

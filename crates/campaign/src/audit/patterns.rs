@@ -56,9 +56,10 @@ impl Patterns {
     }
 
     pub fn refusal(&self, answer: &Answer) -> io::Result<Option<Stream>> {
+        let [stdout, stderr] = &answer.unmasked;
         for (stream, content, patterns) in [
-            (Stream::Stdout, &answer.stdout, &self.refuse_if_stdout),
-            (Stream::Stderr, &answer.stderr, &self.refuse_if_stderr),
+            (Stream::Stdout, stdout, &self.refuse_if_stdout),
+            (Stream::Stderr, stderr, &self.refuse_if_stderr),
         ] {
             if !patterns.is_empty()
                 && any_line(content, |text, _| Ok(patterns.iter().any(|pattern| pattern.is_match(text))))?

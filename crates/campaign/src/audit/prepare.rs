@@ -9,7 +9,7 @@ use scathe_evidence::v2::audit::{
     self, Gate, Guard, Judging, Keep, Narrowing, Outcome, Selection, Sidecar, Spec, input,
 };
 use scathe_evidence::{At, Draft, Extent, Folder, Origin, Reader, ReaderKind, Reading, Text, Tuning};
-use scathe_judge::{Capabilities, describe, embeds_file_name};
+use scathe_judge::{Capabilities, Echoes, describe, embeds_file_name, scratch_parent};
 use scathe_text::Escaped;
 
 use super::earlier::{Contents, Earlier};
@@ -170,6 +170,8 @@ impl Options {
         }
         if let Some(path) = &self.truth {
             let truth = std::fs::File::open(path).and_then(Extent::of).at(path)?;
+            // As the output will be, with which it is compared.
+            let truth = Echoes::in_data(&origin.secrets)?.mask(&truth, &scratch_parent()?).at(path)?;
             draft.add_input(input::TRUTH, |out, path| patterns.copy_without_noise(&truth, out).at(path))?;
         }
         let mut sidecars = Vec::new();

@@ -22,6 +22,7 @@ pub fn evaluate(folder: &Folder, journal: Journal, secrets: &Secrets, evaluation
     let opened = Opened::run(&check)?;
     run_with_recheck(journal, evaluation, |journal, unrepeatable| {
         for (control, answer) in opened.answers.iter().cloned().enumerate() {
+            let answer = check.replies.to_store(&check.spec.controls[control].file, answer);
             journal.append_control(&Control { control, closing: false, answer })?;
         }
         let work = ShardWork {
@@ -55,7 +56,7 @@ impl<'a> Opened<'a> {
             let answer = runner.ask_control(&sample.file)?;
             // With no server there, each further control would only wait as long again.
             if answers.is_empty() && matches!(answer.facts, Facts::TimedOut | Facts::NoConnection) {
-                return Err(failure(sample, &answer));
+                return Err(failure(check, sample, &answer));
             }
             if let Some(why) = answer.stored.as_ref().and_then(|stored| stored.failure.as_ref()) {
                 let name = &sample.file.name;
@@ -71,7 +72,7 @@ impl<'a> Opened<'a> {
                 let Runner { needs, renames, .. } = runner;
                 Ok(Self { check, accepted: (index, &samples[index]), answers, needs, renames })
             }
-            (None, Some((sample, answer))) => Err(failure(sample, answer)),
+            (None, Some((sample, answer))) => Err(failure(check, sample, answer)),
             (None, None) => Err(check.folder.invalid("plan.json", "has no control").into()),
         }
     }
@@ -105,6 +106,10 @@ impl<'a> Opened<'a> {
         for file in [&sample.file].into_iter().chain(&sample.spare) {
             let answer = runner.ask_control(file)?;
             let may_be_a_duplicate = answer.reply == Reply::Refused || answer.sign == Some(Sign::Conflict);
+            if answer.reply != Reply::Accepted {
+                self.check.replies.quote(file, &answer);
+            }
+            let answer = self.check.replies.to_store(file, answer);
             journal.append_control(&Control { control, closing: true, answer })?;
             if !may_be_a_duplicate {
                 break;
@@ -195,6 +200,15 @@ impl<'a> Work for ShardWork<'a> {
                 row.outcome = Outcome::NoAnswer;
             }
         }
+        if let Some(answer) = row.answer.take() {
+            let replies = &self.opened.check.replies;
+            let needs_a_reason =
+                row.outcome.is_finding() || matches!(row.outcome, Outcome::NoAnswer | Outcome::Unproven);
+            if needs_a_reason && answer.reply != Reply::Accepted {
+                replies.quote(&case.file, &answer);
+            }
+            row.answer = Some(replies.to_store(&case.file, answer));
+        }
         log::debug!("{}: {}", case.id, row.outcome.name());
         state.previous = Some(case);
         Ok(row)
@@ -209,7 +223,7 @@ impl<'a> Work for ShardWork<'a> {
     }
 }
 
-fn failure(sample: &Sample, answer: &Answer) -> CampaignError {
+fn failure(check: &Check, sample: &Sample, answer: &Answer) -> CampaignError {
     let obstacle = answer.doubt.map(|doubt| rules::remedy(doubt).replacen("It", "it", 1));
     let remedy = match answer.facts {
         _ if let Some(remedy) = &obstacle => remedy,
@@ -227,7 +241,7 @@ fn failure(sample: &Sample, answer: &Answer) -> CampaignError {
         Facts::Process(ending) if ending.timed_out => "raise --timeout",
         Facts::Process(_) => "check the command and that it allows this format and size, or pass --ok-exit",
     };
-    let said: String = answer.message.lines().map(|line| format!("\n    {line}")).collect();
+    let said: String = check.replies.to_show(answer).lines().map(|line| format!("\n    {line}")).collect();
     CampaignError::Control(format!(
         "the validator did not accept the undamaged {:?} ({}), so its refusals would prove nothing; {remedy}{said}",
         sample.file.name, answer.facts

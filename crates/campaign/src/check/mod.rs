@@ -7,6 +7,7 @@ mod prepare;
 mod program;
 mod rename;
 mod replay;
+mod replies;
 mod runner;
 mod server;
 mod stored;

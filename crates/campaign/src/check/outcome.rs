@@ -113,6 +113,7 @@ mod tests {
             executable: Fingerprint::of(b""),
             libraries: Vec::new(),
             files: Vec::new(),
+            withheld: Vec::new(),
         };
         let reading = Reading { ok_exits: vec![2], ..Reading::default() };
         let program = Validator::Program { reader, reading, tuning: Tuning::default() };

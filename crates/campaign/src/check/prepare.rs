@@ -28,8 +28,15 @@ const MOST_FILES: usize = 50_000;
 pub enum Judged<'a> {
     /// A command or a warm worker, and how it is read and bounded.
     Program(ReaderKind, Vec<Text>, Reading, Tuning),
-    /// A server, and what its request holds that is not stored.
-    Endpoint(Endpoint, &'a Secrets),
+    /// A server.
+    Endpoint {
+        /// How files are uploaded.
+        endpoint: Endpoint,
+        /// What the request holds that is not stored.
+        secrets: &'a Secrets,
+        /// Whether the start of each reply is stored.
+        keeps_replies: bool,
+    },
 }
 
 /// [`freeze`] for a manifest in its first form, with no pattern for redirects.
@@ -55,7 +62,8 @@ pub fn freeze(
             "one check takes at most {MOST_FILES} files; split the recipe"
         )));
     }
-    let by_url = matches!(judged, Judged::Endpoint(..));
+    let by_url = matches!(judged, Judged::Endpoint { .. });
+    let keeps_replies = matches!(judged, Judged::Endpoint { keeps_replies: true, .. });
     let can_run = |file: &&Entry| by_url || unfit_for_disk(file.upload_name()).is_none();
     let mut files: Vec<_> = manifest.files.iter().collect();
     // What must be accepted goes first, before a broken file can upset the validator.
@@ -72,7 +80,7 @@ pub fn freeze(
     }
     let mut origin = Origin::default();
     let flow = match judged {
-        Judged::Endpoint(_, secrets) => secrets.kept_flow().map(Flow::outline),
+        Judged::Endpoint { secrets, .. } => secrets.kept_flow().map(Flow::outline),
         Judged::Program(..) => None,
     };
     let validator = validator(judged, &redirects, &runnable, &mut origin)?;
@@ -95,7 +103,15 @@ pub fn freeze(
     draft.add_input(check::CASES, |out, path| write_cases(&cases, out).at(path))?;
 
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let spec = Spec { manifest: name, complete: manifest.run.complete, validator, controls, redirects, flow };
+    let spec = Spec {
+        manifest: name,
+        complete: manifest.run.complete,
+        validator,
+        controls,
+        redirects,
+        flow,
+        keeps_replies,
+    };
     Ok(draft.freeze(check::JOB, cases.len() as u64, &spec, &origin)?)
 }
 
@@ -121,7 +137,7 @@ fn validator(
             Patterns::compile(&reading)?;
             Validator::Program { reader: describe(kind, &words, origin, &[])?, reading, tuning }
         }
-        Judged::Endpoint(endpoint, secrets) => {
+        Judged::Endpoint { endpoint, secrets, .. } => {
             Server::new(&endpoint, secrets.kept_flow().map(Flow::outline).as_ref(), secrets, Arc::default())?;
             server::Reading::compile(&endpoint, redirects, Rules::Current)?;
             let never =

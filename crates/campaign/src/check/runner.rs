@@ -9,6 +9,7 @@ use scathe_judge::{
 };
 
 use super::outcome::{reply, reply_in_doubt};
+use super::replies::Replies;
 use super::server::{self, Server};
 use super::{program, rename};
 use crate::audit::patterns::Patterns;
@@ -28,6 +29,7 @@ pub struct Check<'a> {
     program: Option<Program>,
     secrets: &'a Secrets,
     evaluation: &'a Evaluation<'a>,
+    pub replies: Replies<'a>,
 }
 
 impl<'a> Check<'a> {
@@ -47,7 +49,8 @@ impl<'a> Check<'a> {
             Some(program) => evaluation.announce("validator", program),
             None => (evaluation.tell)(&format!("validator: {}", spec.validator.command_line())),
         }
-        Ok(Self { folder, program, spec, secrets, evaluation })
+        let replies = Replies::new(folder, &spec, evaluation);
+        Ok(Self { folder, program, spec, secrets, evaluation, replies })
     }
 
     /// Which answers to confirm, if the validator is a warm worker.
@@ -114,6 +117,8 @@ pub struct Said {
     pub facts: Facts,
     /// Whether its words match a pattern of refusal.
     pub objects: bool,
+    /// The pattern that decided what a server's response means.
+    pub matched: Option<String>,
     pub sign: Option<Sign>,
     pub text: String,
     pub notes: Vec<Note>,
@@ -122,7 +127,7 @@ pub struct Said {
 
 impl Said {
     pub fn new(facts: Facts, text: String) -> Self {
-        Self { facts, objects: false, sign: None, text, notes: Vec::new(), stored: None }
+        Self { facts, objects: false, matched: None, sign: None, text, notes: Vec::new(), stored: None }
     }
 }
 
@@ -184,7 +189,7 @@ impl Runner<'_> {
         let mut doubt = None;
         let mut blocked_write = None;
         let mut obstacles = Vec::new();
-        let Said { facts, objects, sign, text, notes, stored } = match &mut self.party {
+        let Said { facts, objects, matched, sign, text, notes, stored } = match &mut self.party {
             Party::Process(executor, refusals) => {
                 let execution = executor.execute(&Subject::single(name.as_ref(), &content))?;
                 doubt = Rules::of(folder).doubt(&execution, &self.usual);
@@ -213,6 +218,6 @@ impl Runner<'_> {
             None => text,
         };
         let message = text.trim().chars().take(LONGEST_MESSAGE).collect();
-        Ok(Answer { facts, refused_in_words, message, notes, doubt, sign, sent_as, stored, reply })
+        Ok(Answer { facts, refused_in_words, matched, message, notes, doubt, sign, sent_as, stored, reply })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use regex::RegexSet;
 use scathe_evidence::v2::check::{Endpoint, Facts, FlowOutline, Redirects, Reply, Sign, Validator};
-use scathe_judge::{Exchange, FlowExecutor, HttpExecutor, Offer, Secrets};
+use scathe_judge::{Echoes, Exchange, FlowExecutor, HttpExecutor, Offer, Secrets};
 
 use super::outcome::reply;
 use super::runner::Said;
@@ -48,6 +48,22 @@ impl Reading {
             && !self.refusing_bodies.is_match(&exchange.response.text)
     }
 
+    /// Returns the pattern that decided what a response means, if one did.
+    fn matched(&self, exchange: &Exchange) -> Option<String> {
+        let location = exchange.location.as_deref().unwrap_or_default();
+        let sign = self.sign(exchange);
+        if reply(&self.validator, exchange.response.facts, sign) == Reply::Accepted
+            && let Some(pattern) = first_match(&self.refusing_bodies, &exchange.response.text)
+        {
+            return Some(pattern);
+        }
+        match sign? {
+            Sign::RefusedLocation => first_match(&self.refusing_locations, location),
+            Sign::AcceptedLocation => first_match(&self.accepting_locations, location),
+            _ => None,
+        }
+    }
+
     fn sign(&self, exchange: &Exchange) -> Option<Sign> {
         let Exchange { response, location, unfinished, .. } = exchange;
         match location.as_deref() {
@@ -64,6 +80,11 @@ impl Reading {
             Some(_) => (!self.accepting_locations.is_empty()).then_some(Sign::OtherLocation),
         }
     }
+}
+
+fn first_match(patterns: &RegexSet, text: &str) -> Option<String> {
+    let index = patterns.matches(text).into_iter().next()?;
+    Some(patterns.patterns()[index].clone())
 }
 
 fn is_login_page(location: &str) -> bool {
@@ -101,23 +122,25 @@ impl Server {
             _ => None,
         };
         let mut lines = Vec::from_iter(exchange.unfinished.clone());
+        let echoes = self.echoes()?;
         lines.extend(
-            exchange.location.as_ref().map(|location| format!("Location: {}", self.redact(location))),
+            exchange.location.as_ref().map(|location| format!("Location: {}", echoes.mask_text(location))),
         );
-        lines.push(self.redact(&exchange.response.text));
+        lines.push(echoes.mask_text(&exchange.response.text));
         Ok(Said {
             objects: reading.refusing_bodies.is_match(&exchange.response.text),
             sign: reading.sign(&exchange),
             stored,
+            matched: reading.matched(&exchange),
             ..Said::new(exchange.response.facts, lines.join("\n"))
         })
     }
 
-    fn redact(&self, text: &str) -> String {
-        match self {
-            Self::OneRequest(executor) => executor.redact(text),
-            Self::Flow(executor) => executor.redact(text),
-        }
+    fn echoes(&self) -> Result<Echoes> {
+        Ok(match self {
+            Self::OneRequest(executor) => executor.echoes(),
+            Self::Flow(executor) => executor.echoes()?,
+        })
     }
 }
 

@@ -1,21 +1,22 @@
 //! Judges what a server gave back of a file that it had accepted.
 
-use scathe_evidence::v2::check::{Case, Expected, Outcome, Stored};
+use scathe_evidence::v2::check::{Case, Expected, NameTrait, Outcome, Stored};
 
 const LONGEST_NAME: usize = 255;
 
 /// `sent` is the name that the file was sent under. `Unjudged` means that what was seen cannot tell.
 pub fn judge(case: &Case, sent: &str, stored: &Stored, keeps_bytes: bool) -> Outcome {
-    let name = stored.name.as_deref();
+    let traits = stored.name.as_ref().map(|name| traits_of(sent, name));
+    let has = |wanted| traits.as_ref().map(|traits| traits.contains(&wanted));
     let is_wrong = match (case.expected, case.reason.as_str()) {
         (Expected::Accept, _) => {
             let is_changed = keeps_bytes && stored.same_bytes == Some(false);
-            Some(is_changed || name.is_some_and(|name| is_garbled(sent, name)))
+            Some(is_changed || has(NameTrait::Garbled) == Some(true))
         }
-        (_, "filename_traversal") => name.map(|name| escapes(sent, name)),
-        (_, "filename_too_long") => name.map(|name| last_part(name).len() > LONGEST_NAME),
-        (_, "filename_invalid") => name.map(|name| is_unsafe(last_part(name))),
-        (_, "extension_rule") => name.map(|name| extension(name) == extension(sent)),
+        (_, "filename_traversal") => has(NameTrait::Escapes),
+        (_, "filename_too_long") => has(NameTrait::TooLong),
+        (_, "filename_invalid") => has(NameTrait::Unsafe),
+        (_, "extension_rule") => has(NameTrait::SameExtension),
         _ => stored.runs_script.or(stored.same_bytes),
     };
     match is_wrong {
@@ -23,6 +24,18 @@ pub fn judge(case: &Case, sent: &str, stored: &Stored, keeps_bytes: bool) -> Out
         Some(false) if stored.failure.is_none() => Outcome::Match,
         _ => Outcome::Unjudged,
     }
+}
+
+/// Returns what is true of the name that a file is stored under.
+pub fn traits_of(sent: &str, name: &str) -> Vec<NameTrait> {
+    let all = [
+        (NameTrait::Garbled, is_garbled(sent, name)),
+        (NameTrait::Escapes, escapes(sent, name)),
+        (NameTrait::TooLong, last_part(name).len() > LONGEST_NAME),
+        (NameTrait::Unsafe, is_unsafe(last_part(name))),
+        (NameTrait::SameExtension, extension(name) == extension(sent)),
+    ];
+    all.into_iter().filter_map(|(found, is_true)| is_true.then_some(found)).collect()
 }
 
 /// A stored name may be a path within the store.

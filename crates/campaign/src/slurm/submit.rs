@@ -6,6 +6,7 @@ use std::fs::{File, TryLockError};
 use std::time::Duration;
 
 use scathe_evidence::{At, Reader, Shard};
+use scathe_judge::require_secrets;
 use scathe_text::Escaped;
 use serde::Deserialize;
 
@@ -36,6 +37,8 @@ impl Run<'_> {
         let mut due = unfinished(self.folder, self.first.siblings().collect())?;
         due.retain(|shard| !queue.tasks.get(shard).is_some_and(|task| task.is_live()));
         if !due.is_empty() {
+            // Better now than in the log of every task.
+            require_secrets(&self.folder.secret_variables(), &self.folder.origin()?.secrets)?;
             self.announce_readers();
             self.submit_arrays(&due, &queue)?;
         }

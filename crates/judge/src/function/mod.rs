@@ -60,6 +60,7 @@ impl<'a> Function<'a> {
             executable: measure("/proc/self/exe".as_ref())?,
             libraries: Vec::new(),
             files: Vec::new(),
+            withheld: Vec::new(),
         })
     }
 }
@@ -159,7 +160,9 @@ impl FunctionExecutor<'_> {
         let stderr =
             Extent { file: self.files.stderr.clone(), len: (&*self.files.stderr).stream_position()? };
         let elapsed = started.elapsed();
-        let answer = Answer { ending, stdout: output.clone(), output, stderr, notes, elapsed, peak_memory };
+        let unmasked = [output.clone(), stderr.clone()];
+        let answer =
+            Answer { ending, stdout: output.clone(), output, stderr, unmasked, notes, elapsed, peak_memory };
         let mut execution = Execution::of(answer, &limits)?;
         execution.exited = matches!(event, Event::Died);
         if execution.exited && is_listened_to && ending.signal.is_some_and(|signal| sent.is_foreign(signal)) {

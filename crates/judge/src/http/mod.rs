@@ -18,14 +18,14 @@ use self::client::{Client, LONGEST_BODY, Received};
 pub use self::flow::{Flow, FlowExecutor};
 use self::message::Template;
 pub use self::secrets::{Secrets, Withheld};
-use crate::{Executor, JudgeError, Subject};
+use crate::{Echoes, Executor, JudgeError, Subject};
 
 /// What came of an upload.
 #[derive(Clone, Debug)]
 pub struct Response {
     /// The status, or why there is none.
     pub facts: Facts,
-    /// The start of the body, or the connection's error. It may echo credentials: see [`HttpExecutor::redact`].
+    /// The start of the body, or the connection's error. It may echo credentials: see [`HttpExecutor::echoes`].
     pub text: String,
     /// How long the server asked to be left alone.
     pub retry_after: Option<Duration>,
@@ -79,6 +79,7 @@ impl From<&Received> for Exchange {
 pub struct HttpExecutor {
     client: Client,
     template: Template,
+    echoes: Echoes,
     /// The media type that [`Executor::execute`] claims for the next file.
     pub mime: String,
 }
@@ -89,12 +90,13 @@ impl HttpExecutor {
         let template = Template::new(endpoint, secrets).map_err(JudgeError::Start)?;
         let timeout = Duration::from_millis(endpoint.timeout_ms);
         let client = Client::new(timeout, endpoint.url.starts_with("https:"), stop);
-        Ok(Self { client, template, mime: "application/octet-stream".into() })
+        let echoes = Echoes::in_messages(template.withheld.iter().map(String::as_bytes))?;
+        Ok(Self { client, template, echoes, mime: "application/octet-stream".into() })
     }
 
-    /// The text without any withheld value.
-    pub fn redact(&self, text: &str) -> String {
-        secrets::redact(text, &self.template.withheld)
+    /// Returns the forms in which a withheld value may come back.
+    pub fn echoes(&self) -> Echoes {
+        self.echoes.clone()
     }
 
     /// Uploads a file, and again if the server asks for a short wait.

@@ -18,9 +18,6 @@ pub(super) const QUERY: &str = "SCATHE_URL_QUERY";
 const HARMLESS: &[&str] =
     &["accept", "accept-language", "content-type", "origin", "user-agent", "x-requested-with"];
 
-/// A shorter run of letters and digits would be found in any text.
-const SHORTEST_PIECE: usize = 4;
-
 /// A part of a check that evidence does not hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Withheld {
@@ -150,32 +147,9 @@ pub(super) fn variable(kind: &str, name: &str) -> String {
     kind.chars().chain(name.chars().map(letter)).collect()
 }
 
-/// Hides each value, and each run of letters and digits in it: a server may echo a part, or escape the rest.
-pub(super) fn redact(text: &str, values: &[String]) -> String {
-    let mut hidden = vec![false; text.len()];
-    for value in values {
-        let pieces = value.split(|letter: char| !letter.is_ascii_alphanumeric()).chain([value.as_str()]);
-        for piece in pieces.filter(|piece| piece.len() >= SHORTEST_PIECE) {
-            text.match_indices(piece).for_each(|(at, _)| hidden[at..at + piece.len()].fill(true));
-        }
-    }
-    let shown = text.char_indices().map(|(at, letter)| match hidden[at] {
-        true if at > 0 && hidden[at - 1] => "",
-        true => "***",
-        false => &text[at..at + letter.len_utf8()],
-    });
-    shown.collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_echo_is_hidden_even_in_part_or_escaped() {
-        let values = ["Bearer s3cret/t0ken".to_owned()];
-        assert_eq!(redact(r#"é "Bearer s3cret/t0ken", s3cret\/t0ken!"#, &values), r#"é "***", ***\/***!"#);
-    }
 
     #[test]
     fn a_url_keeps_neither_login_nor_query() {

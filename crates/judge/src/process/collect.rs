@@ -22,7 +22,8 @@ const FEW_INODES: u64 = 1024;
 
 impl ProcessExecutor {
     pub(super) fn not_started(&self, why: &str, stderr_bytes: u64) -> JudgeError {
-        let stderr = excerpt(&self.stderr(stderr_bytes));
+        let stderr = self.program.echoes.in_messages.mask(&self.stderr(stderr_bytes), self.scratch.root());
+        let stderr = stderr.map(|stderr| excerpt(&stderr)).unwrap_or_default();
         JudgeError::Start(format!("cannot start `{}`: {why}{stderr}", self.program.command_line()))
     }
 
@@ -113,6 +114,7 @@ impl ProcessExecutor {
         let answer = Answer {
             ending: ran.ending,
             output,
+            unmasked: [stdout.clone(), self.stderr(ran.stderr.bytes)],
             stdout,
             stderr: self.stderr(ran.stderr.bytes),
             notes,
@@ -121,6 +123,8 @@ impl ProcessExecutor {
         };
         let mut execution = Execution::of(answer, &self.limits)?;
         execution.complaints.retain(|complaint| self.is_possible(complaint.trouble, &ran));
+        // Only now, since a mask could hide the words by which a panic is known.
+        self.program.echoes.mask(&mut execution.answer, self.scratch.root())?;
         let obstacles = &mut execution.obstacles;
         obstacles.extend(ran.killed.then_some(Obstacle::Machine(Doubt::Killed)));
         obstacles.extend(ran.starved.then_some(Obstacle::Machine(Doubt::Starved)));

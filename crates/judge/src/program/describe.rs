@@ -15,6 +15,7 @@ use std::sync::OnceLock;
 use rustix::fs::Access;
 use scathe_evidence::{Fingerprint, Importer, Origin, Reader, ReaderFile, ReaderKind, Text};
 use scathe_text::Escaped;
+use scathe_text::secrets::mask_line;
 
 use super::is_own_executable;
 use super::libraries::{library_names, library_paths};
@@ -27,8 +28,8 @@ const SCRIPTS_AND_SETTINGS: &[&str] = &[
     "cfg", "ini",
 ];
 
-/// Finds the program and the files that its arguments name, and measures them. Absolute paths go to `origin`.
-/// `copied` are the files that the reader gets copies of, and so may not be given by a path.
+/// Finds the program and the files that its arguments name, and measures them. Absolute paths and secrets go
+/// to `origin`. `copied` are the files that the reader gets copies of, and so may not be given by a path.
 pub fn describe(
     kind: ReaderKind,
     typed: &[Text],
@@ -38,6 +39,7 @@ pub fn describe(
     let program = typed
         .first()
         .ok_or_else(|| JudgeError::Start("no reader was given; put its command after `--`".into()))?;
+    refuse_assignment(program)?;
     let path = executable(kind, program.as_path())?;
     let executable = measure(&path)?;
     let reader = Reader {
@@ -46,6 +48,7 @@ pub fn describe(
         executable,
         libraries: library_names(&library_paths(&path)),
         files: Vec::new(),
+        withheld: Vec::new(),
     };
     let mut found = Found { reader, origin, copied };
 
@@ -63,12 +66,30 @@ pub fn describe(
             found.module(text)?;
         }
     }
+    found.reader.withhold_secrets(&mut found.origin.secrets);
     Ok(found.reader)
+}
+
+/// The usual error for a program that is not found would quote the variable's value, which may be a secret.
+fn refuse_assignment(program: &Text) -> Result<(), JudgeError> {
+    match program.to_string().split_once('=') {
+        Some((name, _))
+            if name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+                && !program.as_path().exists() =>
+        {
+            Err(JudgeError::Start(format!(
+                "cannot start {name}=...: no shell is involved, so that sets no variable; put `env` before it"
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The program's file, found as a shell would find it.
 pub(super) fn executable(kind: ReaderKind, program: &Path) -> Result<PathBuf, JudgeError> {
-    let name = Text::from(program).quoted();
+    // It may be a whole command, quoted by mistake.
+    let masked = program.to_str().and_then(mask_line);
+    let name = masked.as_ref().map_or(Text::from(program), Text::from).quoted();
     let cannot = |why: String| JudgeError::Start(format!("cannot start {name}: {why}"));
     let path = if kind == ReaderKind::Native {
         std::env::current_exe().map_err(|error| cannot(error.to_string()))?

@@ -9,6 +9,7 @@ use scathe_text::Escaped;
 
 use super::describe::{executable, measure, split_function};
 use super::libraries::{library_names, library_paths};
+use super::secrets::{self, ProgramEchoes};
 use super::{Locked, Program, template};
 use crate::error::JudgeError;
 use crate::executor::Capabilities;
@@ -105,6 +106,8 @@ impl Program {
             changes.extend((!new.is_empty()).then(|| format!("it now loads {}", new.join(", "))));
         }
 
+        let shown = command_line(&reader.masked(&arguments));
+        secrets::restore(&mut arguments, reader, &origin.secrets)?;
         let out = if capabilities.keeps_state {
             Some((OsString::from(template::OUT), false))
         } else {
@@ -115,7 +118,8 @@ impl Program {
         capabilities.reads_stdin = !capabilities.keeps_state && !names_file;
         capabilities.names_output = !capabilities.keeps_state && out.is_some();
         let mut program = Self {
-            command_line: command_line(&arguments),
+            command_line: shown,
+            echoes: ProgramEchoes::new(reader, &origin.secrets)?,
             capabilities,
             executable,
             arguments,
@@ -198,6 +202,6 @@ fn missing(path: &Path, error: std::io::Error) -> JudgeError {
     ))
 }
 
-fn malformed() -> JudgeError {
+pub(super) fn malformed() -> JudgeError {
     JudgeError::Start("the plan's reader does not match its own list of files; prepare the plan again".into())
 }

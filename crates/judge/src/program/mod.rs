@@ -3,6 +3,7 @@
 mod describe;
 mod libraries;
 mod locate;
+mod secrets;
 mod template;
 
 use std::ffi::{OsStr, OsString};
@@ -23,6 +24,7 @@ use crate::stamp::Stamp;
 
 pub use describe::describe;
 pub(crate) use describe::measure;
+pub use secrets::require_secrets;
 pub(crate) use template::OUT;
 pub use template::{embeds_file_name, file_argument};
 
@@ -32,8 +34,9 @@ pub struct Program {
     command_line: String,
     pub(crate) capabilities: Capabilities,
     pub(crate) executable: PathBuf,
-    /// With real paths, and with the placeholders still in them.
+    /// With real paths and secrets, and with the placeholders still in them.
     arguments: Vec<Text>,
+    pub(crate) echoes: secrets::ProgramEchoes,
     /// False where the arguments are scathe's own, with braces that mean something else.
     has_placeholders: bool,
     /// Whether `{}` is among the placeholders.

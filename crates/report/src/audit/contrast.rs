@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::io::{self, Write};
 
 use scathe_evidence::Extent;
-use scathe_evidence::v2::audit::{Difference, Observation};
+use scathe_evidence::v2::audit::{Case, Difference, Event, Insert, Observation};
 
 use crate::escape;
 use crate::layout::{BAD, GOOD, field, paint};
@@ -16,6 +16,16 @@ const TEXT_BEFORE: usize = 24;
 const TEXT_AFTER: usize = 44;
 const BYTES_BEFORE: usize = 4;
 const BYTES_AFTER: usize = 16;
+
+/// What stands in place of an output that may not be quoted.
+const NOT_QUOTED: &str = "(not quoted: it may hold another file's bytes)";
+
+/// Whether a case puts bytes of another file in front of the reader: a swapped one, the donor or `--older`. That
+/// file may be private, so a report quotes neither those bytes nor anything that the reader printed after them.
+pub fn holds_foreign_bytes(case: &Case) -> bool {
+    matches!(case.event, Some(Event::Swap(_)))
+        || case.edits().any(|edit| matches!(edit.insert, Some(Insert::Donor { .. })))
+}
 
 /// The right output.
 pub struct Baseline {
@@ -55,18 +65,20 @@ pub struct Contrast {
 }
 
 impl Contrast {
-    pub fn of(seen: &Observation, right: &Baseline) -> io::Result<Option<Self>> {
+    pub fn of(case: &Case, seen: &Observation, right: &Baseline) -> io::Result<Option<Self>> {
         let baseline = &right.content;
         let (Some(Difference { at, got }), Some(run)) = (&seen.difference, seen.compared()) else {
             return Ok(None);
         };
+        let is_foreign = holds_foreign_bytes(case);
+        let got = if is_foreign { &[] } else { &got.0[..] };
         let at = baseline.len.min(*at);
         let len = run.output.bytes;
         let start = at.saturating_sub(Difference::EXCERPT);
         let before = baseline.read(start, at - start)?;
         let expected = baseline.read(at, Difference::EXCERPT)?;
         let textual = match [&before[..], &expected].concat() {
-            nothing if nothing.is_empty() => is_text(&got.0),
+            nothing if nothing.is_empty() => is_text(got),
             around => is_text(&around),
         };
         let place = match textual {
@@ -82,7 +94,10 @@ impl Contrast {
             Ordering::Greater => format!("{by} longer; first differs at {place}"),
         };
         let [before, mut expected, mut got] =
-            if textual { as_text(&before, &expected, &got.0) } else { as_hex(&before, &expected, &got.0) };
+            if textual { as_text(&before, &expected, got) } else { as_hex(&before, &expected, got) };
+        if is_foreign && at < len {
+            got = NOT_QUOTED.into();
+        }
         for (side, len) in [(&mut expected, baseline.len), (&mut got, len)] {
             if at >= len {
                 side.push_str("(end of output)");

@@ -6,7 +6,7 @@ use scathe_evidence::Extent;
 use scathe_evidence::v2::audit::{Case, Lane, Observation, Run, Stream};
 
 use super::cause::row_words;
-use super::contrast::{Baseline, Contrast};
+use super::contrast::{Baseline, Contrast, holds_foreign_bytes};
 use super::rows::spec_of;
 use super::text::style;
 use crate::layout::{STRONG, UNSURE, field, paint};
@@ -34,10 +34,10 @@ pub fn replay_text(
     for (label, run) in [("reader", &fresh.reader), ("decoder", &fresh.decoder)] {
         run.iter().try_for_each(|run| field(out, label, &ended(run)))?;
     }
-    if let Some(contrast) = Contrast::of(fresh, &Baseline::new(baseline.clone()))? {
+    if let Some(contrast) = Contrast::of(case, fresh, &Baseline::new(baseline.clone()))? {
         contrast.write(out)?;
     }
-    let mut lines = message_lines(stderr, 200);
+    let mut lines = message_lines(if holds_foreign_bytes(case) { &[] } else { stderr }, 200);
     for (index, line) in lines.by_ref().take(MOST_LINES).enumerate() {
         field(out, if index == 0 { "stderr" } else { "" }, &line)?;
     }

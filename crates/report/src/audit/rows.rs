@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use scathe_evidence::v2::Entry;
 use scathe_evidence::v2::audit::{self, Case, Group, Observation, Regions, Spec, is_cut};
-use scathe_evidence::{At, Extent, Folder, Pack, Result, Shard};
+use scathe_evidence::{At, Extent, Folder, Pack, Result, Shard, Text};
 
-use super::contrast::{Baseline, Contrast};
+use super::contrast::{Baseline, Contrast, holds_foreign_bytes};
 use super::tally::{PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE};
+use crate::stderr::{mask, masked};
 
 /// A checker's complaints are short.
 const MOST_UNPACKED: u64 = 64 << 10;
@@ -18,6 +19,8 @@ pub struct Audit<'a> {
     pub spec: Spec,
     pub regions: Regions,
     pub baseline: Baseline,
+    /// The secrets in an old plan.
+    exposed: Vec<Text>,
 }
 
 /// One case under one guard.
@@ -36,7 +39,7 @@ impl<'a> Audit<'a> {
         let regions = Regions::read(folder)?;
         let name = audit::baseline_name(folder);
         let baseline = Baseline::new(Extent::of(folder.file(name)?).at(folder.path().join(name))?);
-        Ok(Self { folder, spec, regions, baseline })
+        Ok(Self { folder, spec, regions, baseline, exposed: folder.exposed_secrets() })
     }
 
     /// Such as `rows.gz, read by gzip -dc {}`.
@@ -58,9 +61,14 @@ impl<'a> Audit<'a> {
             }
             match (&case, observations.next().transpose()?) {
                 (None, None) => Ok(None),
-                (Some(case), Some((shard, seen)))
+                (Some(case), Some((shard, mut seen)))
                     if seen.id == case.id && guards.next() == Some(&seen.guard) =>
                 {
+                    // It may name one of the other readers.
+                    if let Some(cause) = &mut seen.cause {
+                        mask(&mut cause.name, &self.exposed);
+                        mask(&mut cause.remedy, &self.exposed);
+                    }
                     Ok(Some(Row { case: case.clone(), seen, shard, cut: is_cut(case, &self.regions) }))
                 }
                 _ => Err(crate::error::foreign_rows(self.folder)),
@@ -99,11 +107,18 @@ impl<'a> Audit<'a> {
 
     /// How a row's output differs from the right one, if it does.
     pub fn contrast(&self, row: &Row) -> Result<Option<Contrast>> {
-        Contrast::of(&row.seen, &self.baseline).at(self.folder.path())
+        Contrast::of(&row.case, &row.seen, &self.baseline).at(self.folder.path())
     }
 
-    /// The start of what a row's last program wrote to stderr, if that was kept.
+    /// The start of what a row's last program wrote to stderr, if that was kept and may be quoted.
     pub fn stderr(&self, row: &Row) -> Result<Vec<u8>> {
+        if holds_foreign_bytes(&row.case) {
+            return Ok(Vec::new());
+        }
+        Ok(masked(self.stored_stderr(row)?, &self.exposed))
+    }
+
+    fn stored_stderr(&self, row: &Row) -> Result<Vec<u8>> {
         let kept = if row.seen.decoder.is_some() { "decoder-stderr" } else { "stderr" };
         let kept = audit::kept_name(&row.case.id, kept);
         match row.seen.compared().and_then(|run| run.stderr.blob) {

@@ -27,7 +27,8 @@ impl<'a> Check<'a> {
 
     pub fn explain(&self, row: &Row) -> Fields {
         let file = [short(&row.name, 120), short(&row.format, 40), counted(row.content.bytes, "byte")];
-        let answer = [row.ending.as_deref().unwrap_or_default(), row.message.trim()];
+        let ending = row.ending_words().unwrap_or_default();
+        let answer = [&ending, row.message.trim()];
         let answer: Vec<_> = answer.into_iter().filter(|part| !part.is_empty()).collect();
         let fields = [
             ("file", file.join(", ")),

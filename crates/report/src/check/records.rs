@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::check::{
-    self, Case, Expected, Facts, Observation, Outcome, Reply, Sign, Spec, Stored, Summary,
+    self, Case, Expected, Facts, NameTrait, Observation, Outcome, Reply, Sign, Spec, Stored, Summary,
 };
 use scathe_evidence::{Fingerprint, Folder, Note, Result};
 use serde::Serialize;
@@ -32,6 +32,8 @@ pub struct Row {
     pub ending: Option<String>,
     pub status: Option<u16>,
     pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sign: Option<Sign>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,10 +63,15 @@ impl Row {
         let status = if let Some(Facts::Status(status)) = facts { Some(status) } else { None };
         let doubt = seen.answer.as_ref().and_then(|answer| answer.doubt);
         let sign = seen.answer.as_ref().and_then(|answer| answer.sign);
+        let matched = seen.answer.as_ref().and_then(|answer| answer.matched.clone());
         let sent_as = seen.answer.as_ref().and_then(|answer| answer.sent_as.clone());
         let stored = seen.answer.as_ref().and_then(|answer| answer.stored.clone());
         let content_type = Some(file.mime).filter(|_| status.is_some() && !folder.is_version_1());
-        let (message, notes) = seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
+        let (mut message, notes) =
+            seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
+        if !message.is_empty() {
+            crate::stderr::mask(&mut message, &folder.exposed_secrets());
+        }
         let name = file.name;
         let outcome = seen.outcome;
         let ending = facts.map(|facts| facts.to_string());
@@ -84,6 +91,7 @@ impl Row {
             ending,
             status,
             message,
+            matched,
             sign,
             sent_as,
             stored,
@@ -106,10 +114,35 @@ impl Row {
         self.damage.iter().map(|spec| spec.split(',').map(setting).collect::<Vec<_>>().join(",")).collect()
     }
 
+    /// Returns how the run or the request ended, with any pattern that decided it. It is not escaped.
+    pub fn ending_words(&self) -> Option<String> {
+        let ending = self.ending.as_ref()?;
+        Some(match &self.matched {
+            Some(pattern) => format!("{ending}, matching /{pattern}/"),
+            None => ending.clone(),
+        })
+    }
+
+    /// Describes a stored name that evidence does not hold.
+    fn name_words(&self, traits: &[NameTrait]) -> String {
+        let words = traits.iter().filter_map(|found| match found {
+            NameTrait::Garbled => Some("is garbled"),
+            NameTrait::Escapes => Some("leaves the store"),
+            NameTrait::TooLong => Some("is too long"),
+            NameTrait::Unsafe => Some("has an unsafe character"),
+            NameTrait::SameExtension => (self.reason == "extension_rule").then_some("has the same extension"),
+        });
+        match &words.collect::<Vec<_>>()[..] {
+            [] => "under another name".into(),
+            words => format!("under a name that {}", words.join(" and ")),
+        }
+    }
+
     /// What the server gave back, for people. It is not escaped.
     pub fn stored_words(&self) -> Option<String> {
         let stored = self.stored.as_ref()?;
         let mut parts = Vec::from_iter(stored.name.as_ref().map(|name| format!("as \"{name}\"")));
+        parts.extend(stored.name_traits.as_deref().map(|traits| self.name_words(traits)));
         let bytes = |same| if same { "with the same bytes" } else { "with other bytes" };
         parts.extend(stored.same_bytes.map(|same| bytes(same).to_owned()));
         let script =

@@ -134,7 +134,9 @@ fn case(row: &Row, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn answer(row: &Row) -> String {
-    let Some(ending) = &row.ending else { return "none: a program cannot be given this name".into() };
+    let Some(ending) = row.ending_words().map(escape::line) else {
+        return "none: a program cannot be given this name".into();
+    };
     let names = row.sign.iter().map(|sign| sign.name()).chain(row.notes.iter().map(|note| note.name()));
     let notes: String = names.map(|name| format!(", {name}")).collect();
     match row.message.split_whitespace().collect::<Vec<_>>().join(" ") {

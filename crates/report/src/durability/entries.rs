@@ -98,7 +98,10 @@ impl Durability<'_> {
             ));
         }
         fields.extend(seen.writer.map(|writer| ("writer", writer.ending.to_string())));
-        if let Some(excerpt) = &seen.excerpt {
+        // Without --read the excerpt is of a file's own bytes, which no reader has opened.
+        if self.spec.read.is_some()
+            && let Some(excerpt) = &seen.excerpt
+        {
             fields.push(("expected", escape::short(&excerpt.expected.0, 70)));
             fields.push(("got", escape::short(&excerpt.got.0, 70)));
         }

@@ -40,8 +40,12 @@ impl<'a> Durability<'a> {
     /// The rows in plan order.
     fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
         let mut observations = self.folder.observations::<Observation>()?;
+        let exposed = self.folder.exposed_secrets();
         Ok(Spec::cases(self.folder)?.map(move |case| match (case?, observations.next().transpose()?) {
-            (case, Some((_, seen))) if seen.id == case.id && case.at as usize <= self.record.calls.len() => {
+            (case, Some((_, mut seen)))
+                if seen.id == case.id && case.at as usize <= self.record.calls.len() =>
+            {
+                crate::stderr::mask(&mut seen.message, &exposed);
                 Ok(Row { case, seen })
             }
             _ => Err(crate::error::foreign_rows(self.folder)),

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::mutate::{
-    self, Answer, Case, Gap, Gaps, Lane, Lanes, Observation, Outcome, Record, Status, Summary, Survey,
-    UnusableKind,
+    Answer, Case, Gap, Gaps, Lane, Lanes, Observation, Outcome, Record, Status, Summary, Survey, UnusableKind,
 };
 use scathe_evidence::{EvidenceError, Folder, Note};
 use serde::ser::SerializeMap;
@@ -157,7 +156,7 @@ impl Digest {
         let mut gaps = Gaps::default();
         let mut coverage = survey.coverage(folder)?;
         let mut tested = HashSet::new();
-        mutate::for_each_record(folder, |record, rows| {
+        super::for_each_record(folder, |record, rows| {
             gaps.add(record, rows);
             let constraints = coverage.as_mut().and_then(Iterator::next).transpose()?;
             if rows.first().is_some_and(|row| row.judged.baseline.status == Status::Accepted) {

@@ -46,10 +46,11 @@ impl<'a> Mutation<'a> {
             Err(error) => vec![Err(error)],
         });
         let mut observations = self.folder.observations::<Observation>()?;
+        let exposed = self.folder.exposed_secrets();
         let mut next = move || match (cases.next().transpose()?, observations.next().transpose()?) {
             (None, None) => Ok(None),
             (Some((record, index)), Some((_, seen))) if seen.id == record.case_id(&record.cases[index]) => {
-                Ok(Some(Row { record, index, seen }))
+                Ok(Some(Row { record, index, seen: super::masked(seen, &exposed) }))
             }
             _ => Err(crate::error::foreign_rows(self.folder)),
         };

@@ -3,9 +3,7 @@
 use std::io::{self, Write};
 
 use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::mutate::{
-    self, Case, Judgement, Lane, Observation, Outcome, Record, Status, Summary,
-};
+use scathe_evidence::v2::mutate::{Case, Judgement, Lane, Observation, Outcome, Record, Status, Summary};
 use scathe_evidence::{Folder, Sha256};
 use serde::Serialize;
 
@@ -61,7 +59,7 @@ impl<'a> Row<'a> {
 
 fn each_row(folder: &Folder, mut write: impl FnMut(Row) -> io::Result<()>) -> Result<(), ReportError> {
     folder.summary::<Summary>()?;
-    mutate::for_each_record(folder, |record, rows| {
+    super::for_each_record(folder, |record, rows| {
         Ok(record.cases.iter().zip(rows).try_for_each(|(case, row)| write(Row::new(record, case, row)))?)
     })
 }

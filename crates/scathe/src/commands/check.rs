@@ -80,6 +80,17 @@ struct UploadArgs {
     /// Count a redirect as a refusal if its Location matches
     #[arg(long, value_name = "REGEX", requires = "server")]
     refuse_if_location: Vec<String>,
+
+    /// What to store of each reply. With `all`, evidence and reports may hold a secret that the server sent
+    /// [default: status]
+    #[arg(long, value_enum, ignore_case = true)]
+    keep: Option<Keep>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Keep {
+    Status,
+    All,
 }
 
 #[derive(clap::Args)]
@@ -126,7 +137,8 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
         Some(url) => {
             let (endpoint, secrets) =
                 args.upload.endpoint(&url, flow, tuning.timeout_ms.unwrap_or(SERVER_TIMEOUT_MS))?;
-            Judged::Endpoint(endpoint, SECRETS.get_or_init(|| secrets))
+            let keeps_replies = args.upload.keep == Some(Keep::All);
+            Judged::Endpoint { endpoint, secrets: SECRETS.get_or_init(|| secrets), keeps_replies }
         }
         None => {
             let (kind, words) = args.reader.program().ok_or_else(|| {

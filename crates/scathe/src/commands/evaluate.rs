@@ -125,7 +125,7 @@ fn run_set(set: Set, args: &Args) -> Outcome {
             "--shard, --slurm, --baseline and --no-snapshot are for one audit, and this folder holds several; name one of them",
         ));
     }
-    let exit = jobs::set::run(&args.dir, set, &args.run, &[Exit::ControlFailed])?;
+    let exit = jobs::set::run(&args.dir, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
     let evidence = Evidence::open(&args.dir)?;
     if args.run.json {
         terminal::styled(|out| readers::json(&evidence, out))?;

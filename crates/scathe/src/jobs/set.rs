@@ -13,7 +13,14 @@ use crate::terminal;
 /// Finishes each member that has no result yet, and gives the exit code: a verdict is a result here.
 ///
 /// A member that fails with one of `tolerated` is listed as not measured, and does not cost the others their run.
-pub fn run(top: &Path, mut set: Set, options: &RunOptions, tolerated: &[Exit]) -> Outcome {
+/// `frozen` are the members that this process prepared, which still know their programs' secrets.
+pub fn run(
+    top: &Path,
+    mut set: Set,
+    mut frozen: Vec<Folder>,
+    options: &RunOptions,
+    tolerated: &[Exit],
+) -> Outcome {
     let resume = Text::from(top).quoted();
     for index in 0..set.members.len() {
         let member = &mut set.members[index];
@@ -24,7 +31,10 @@ pub fn run(top: &Path, mut set: Set, options: &RunOptions, tolerated: &[Exit]) -
         if !path.join("plan.json").exists() {
             return Err(EvidenceError::MissingMember { set: top.into(), name: member.name.clone() }.into());
         }
-        let folder = Folder::open(&path)?;
+        let folder = match frozen.iter().position(|folder| folder.path() == path) {
+            Some(index) => frozen.swap_remove(index),
+            None => Folder::open(&path)?,
+        };
         match JOB.run(&folder, None, options, &resume) {
             Ok(()) => JOB.conclude(&folder)?,
             Err(Failure { exit, message }) if tolerated.contains(&exit) => {

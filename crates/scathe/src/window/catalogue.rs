@@ -64,7 +64,7 @@ fn argument(command: &str, argument: &Arg) -> Value {
         "help": argument.get_help().map(ToString::to_string).unwrap_or_default(),
         "heading": argument.get_help_heading(),
         "required": argument.is_required_set(),
-        "secret": secrets::FLAGS.iter().any(|flag| flag.strip_prefix("--").is_some_and(|flag| argument.get_long() == Some(flag))),
+        "secret": argument.is_last_set() || secrets::FLAGS.iter().any(|flag| flag.strip_prefix("--").is_some_and(|flag| argument.get_long() == Some(flag))),
         "destructive": rules::is_destructive(command, argument),
         "commas": argument.get_value_delimiter().is_some(),
         "repeats": matches!(argument.get_action(), ArgAction::Append),

@@ -7,6 +7,7 @@ use std::{env, fs};
 use scathe_evidence::{Folder, Sha256, Text};
 use scathe_fixtures::Recipe;
 use scathe_judge::Withheld;
+use scathe_text::secrets::MASK;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -68,7 +69,7 @@ impl Command {
         json!({
             "line": self.line(needs.as_deref().unwrap_or_default()),
             "problem": problem.map(|refusal| refusal.message),
-            "masked": secrets::masked_values(&self.words),
+            "masked": secrets::masked_values(&self.words, &self.program),
             "needs": needs,
             "replaces": replaces,
         })
@@ -116,7 +117,7 @@ impl Command {
     fn line(&self, needs: &[Need]) -> String {
         let quoted = |word: &str| Text::from(word).quoted();
         let assignments = self.given(needs).map(|(need, value)| {
-            format!("{}={}", need.variable, quoted(if need.is_secret { secrets::MASK } else { value }))
+            format!("{}={}", need.variable, quoted(if need.is_secret { MASK } else { value }))
         });
         let words = secrets::mask(&self.all_words().unwrap_or_else(|_| self.words.clone()));
         let words = words.iter().map(|word| quoted(word));

@@ -1,4 +1,4 @@
-//! The credentials of a `check`: masked where a command is shown, and asked for where evidence lacks them.
+//! Credentials and the secrets of programs: masked where a command is shown, and asked for where evidence lacks them.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -7,12 +7,11 @@ use std::path::Path;
 use scathe_evidence::Folder;
 use scathe_evidence::v2::check::{Spec, Validator};
 use scathe_judge::{Flow, Secrets, Withheld};
+use scathe_text::secrets::{self, MASK, mask_line};
 use serde::Serialize;
 
-pub const MASK: &str = "***";
-
-/// The flags of `check` whose values may hold a credential.
-pub const FLAGS: [&str; 4] = ["--header", "-H", "--form", "--url"];
+/// The flags whose values may hold a credential: those of `check`, and those that take a command.
+pub const FLAGS: [&str; 7] = ["--header", "-H", "--form", "--url", "--decoder", "--against", "--read"];
 
 /// A variable that a command needs, and that the window's own environment lacks.
 #[derive(Serialize)]
@@ -26,16 +25,18 @@ pub struct Need {
 
 /// A command's words as they may be shown. It need not be a whole command yet.
 pub fn mask(words: &[String]) -> Vec<String> {
-    if words.first().is_none_or(|command| command != "check") {
-        return words.to_vec();
-    }
-    let previous = [""].into_iter().chain(words.iter().map(String::as_str));
-    previous.zip(words).map(|(previous, word)| mask_word(previous, word).unwrap_or(word.clone())).collect()
+    let (own, program) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+    let previous = [""].into_iter().chain(own.iter().map(String::as_str));
+    let own = previous.zip(own).map(|(previous, word)| mask_word(previous, word).unwrap_or(word.clone()));
+    let program = secrets::mask(program, &secrets::find(program));
+    own.chain(program.iter().map(|word| String::from_utf8_lossy(word).into_owned())).collect()
 }
 
 /// Each value of a command that holds a credential, with what is shown of it.
-pub fn masked_values(words: &[String]) -> BTreeMap<&str, String> {
-    words.windows(2).filter_map(|pair| Some((pair[1].as_str(), mask_value(&pair[0], &pair[1])?))).collect()
+pub fn masked_values<'a>(words: &'a [String], program: &'a str) -> BTreeMap<&'a str, String> {
+    let values =
+        words.windows(2).filter_map(|pair| Some((pair[1].as_str(), mask_value(&pair[0], &pair[1])?)));
+    values.chain(mask_line(program).map(|masked| (program, masked))).collect()
 }
 
 fn mask_word(previous: &str, word: &str) -> Option<String> {
@@ -67,6 +68,7 @@ fn mask_value(flag: &str, value: &str) -> Option<String> {
             }
             (has_query || login.is_some()).then_some(url)
         }
+        "--decoder" | "--against" | "--read" => mask_line(value),
         _ => None,
     }
 }
@@ -74,7 +76,7 @@ fn mask_value(flag: &str, value: &str) -> Option<String> {
 /// What it takes to run a folder's cases again. The flow that is given may ask for more.
 pub fn needs_of_evidence(folder: &Folder, given: &BTreeMap<String, String>) -> Vec<Need> {
     let Ok(Spec { validator: Validator::Endpoint(endpoint), flow, .. }) = folder.spec() else {
-        return Vec::new();
+        return needs_of_programs(folder);
     };
     if flow.is_none() {
         return needs(Withheld::of(&endpoint));
@@ -84,6 +86,12 @@ pub fn needs_of_evidence(folder: &Folder, given: &BTreeMap<String, String>) -> V
     let mut all = needs([Withheld::Flow]);
     all.extend(path.iter().flat_map(|path| needs_of_flow(path.as_ref())));
     all
+}
+
+fn needs_of_programs(folder: &Folder) -> Vec<Need> {
+    let help = "What the program's arguments had in place of ***";
+    let need = |variable: String| Need { label: variable.clone(), variable, help, is_secret: true };
+    folder.secret_variables().into_iter().map(need).filter(Need::is_open).collect()
 }
 
 pub fn needs_of_flow(path: &Path) -> Vec<Need> {
@@ -130,6 +138,10 @@ mod tests {
             ("check --form csrf=abc --form csrf", "check --form csrf=*** --form csrf"),
             ("check --url http://me:abc@host/a@b?key=abc", "check --url http://***@host/a@b?***"),
             ("check --url http://host/up --format a=b", "check --url http://host/up --format a=b"),
+            (
+                "audit f --decoder '7z x -pabc' -- mysql -pabc",
+                "audit f --decoder '7z x -p***' -- mysql -p***",
+            ),
             ("audit f -- grep -H a:b", "audit f -- grep -H a:b"),
         ] {
             assert_eq!(mask(&shlex::split(typed).unwrap()), shlex::split(shown).unwrap());

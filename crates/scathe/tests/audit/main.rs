@@ -21,6 +21,7 @@ mod python_results;
 mod readers;
 mod repeating;
 mod resuming;
+mod secrets;
 mod sight;
 mod snapshots;
 mod warm;

@@ -66,8 +66,9 @@ fn a_login_with_a_token_and_a_json_body_reach_the_site_and_never_the_evidence() 
     let sandbox = fixtures(RECIPE);
     let site = Server::of_script(&sandbox, "store.py", &[]);
     sandbox.write("flow.yaml", format!("base: http://127.0.0.1:{}{LOGIN}{ENCODED}", site.port));
-    let ran =
-        sandbox.with_password("check files/manifest.json --out out --flow flow.yaml --verbose").exits(0);
+    let ran = sandbox
+        .with_password("check files/manifest.json --out out --flow flow.yaml --verbose --keep all")
+        .exits(0);
     assert!(sandbox.rows("out")[1]["message"].as_str().unwrap().contains("***"), "the site echoes them");
     sandbox.assert_no_secret("out", &ran);
     sandbox.verify("out").exits(0);
@@ -127,7 +128,8 @@ fn names_are_judged_as_they_were_stored() {
         .exits(10)
         .prints("as \"../scathe_escaped.txt\"");
     assert_eq!(sandbox.targets_with("escapes", "wrongly_stored"), "parent deep backslash doubled");
-    sandbox.flow("garbles", &[LOGIN, ENCODED, FETCH], "garbles").exits(10).prints("rÃ©sumÃ©.txt");
+    sandbox.flow("garbles", &[LOGIN, ENCODED, FETCH], "garbles").exits(10).prints("a name that is garbled");
+    assert!(!sandbox.rows("garbles").iter().any(|row| row.to_string().contains("rÃ©sumÃ©")));
     for out in ["sound", "unseen", "escapes", "garbles"] {
         sandbox.verify(out).exits(0);
     }

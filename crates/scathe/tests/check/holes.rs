@@ -64,7 +64,7 @@ fn throttling_is_waited_out_and_is_never_an_answer() {
 fn a_redirect_is_read_by_where_it_leads() {
     let (sandbox, server) = served(RECIPE);
     let to_login = format!("{} --accept-status 302", server.at("redirect/accounts/login/"));
-    sandbox.check("login", &to_login).exits(12).prints("Location: /accounts/login/");
+    sandbox.check("login", &to_login).exits(12).says("Location: /accounts/login/");
     let to_form = format!("{} --accept-location ^/files/", server.at("redirect/form"));
     sandbox.check("unmatched", &to_form).exits(12).prints("--refuse-if-location");
     sandbox.check("matched", &format!("{to_form} --refuse-if-location ^/form")).exits(0);

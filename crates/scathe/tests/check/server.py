@@ -87,6 +87,9 @@ class Handler(BaseHTTPRequestHandler):
         elif mode == "login":
             known = self.headers["Authorization"] in ("Bearer hunter2token", "Basic bWU6aHVudGVyMnBhc3M=")
             self.answer(401 if not known else 201 if whole else 415, f"{self.path} {self.headers}")
+        elif mode == "session":
+            reply = json.dumps({"ok": whole, "session": "hunter2session"})
+            self.answer(303, reply, Location="/files/7?signature=hunter2signature")
         elif mode == "away":
             self.answer(307, Location=f"http://127.0.0.1:{argument}/strict")
         elif mode == "redirect":

@@ -165,8 +165,7 @@ fn field_method_form_and_statuses_are_options() {
 fn credentials_reach_the_server_and_never_the_evidence() {
     let (sandbox, server) = served(RECIPE);
     sandbox.check("none", &server.at("login")).exits(11);
-    let options =
-        "--verbose -H 'Authorization: Bearer hunter2token' -H 'X-Key: hunter2key' --form csrf=hunter2form";
+    let options = "--verbose --keep all -H 'Authorization: Bearer hunter2token' -H 'X-Key: hunter2key' --form csrf=hunter2form";
     let with_headers = sandbox
         .check("headers", &format!("{} {options}", server.at("login?signature=hunter2query")))
         .exits(0);
@@ -186,6 +185,39 @@ fn credentials_reach_the_server_and_never_the_evidence() {
     let mut replay = sandbox.scathe_command();
     replay.args(["replay", "login", "f_0001"]).env("SCATHE_HEADER_AUTHORIZATION", "Bearer hunter2token");
     Ran::from(replay.output().unwrap()).exits(0).prints("HTTP 415");
+}
+
+#[test]
+fn a_reply_is_stored_only_if_the_user_asks() {
+    let (sandbox, server) = served(RECIPE);
+    let options = format!("{} --accept-location ^/files --refuse-if-body 'ok.: fa'", server.at("session"));
+    let stored = |out: &str| sandbox.sh(&format!("find {out} -type f -exec zstd -dcf {{}} ';'")).stdout;
+    sandbox.check("status", &options).exits(0);
+    assert!(!stored("status").contains("hunter2"));
+    let matched = sandbox.rows("status").iter().map(|row| row["matched"].to_string()).collect::<Vec<_>>();
+    assert_eq!(matched.join(" "), r#""^/files" "ok.: fa" "ok.: fa""#);
+    sandbox.verify("status").exits(0);
+
+    sandbox.check("all", &format!("{options} --keep all")).exits(0);
+    assert!(stored("all").contains("hunter2signature") && stored("all").contains("hunter2session"));
+}
+
+#[test]
+fn the_terminal_quotes_a_reply_unless_it_is_a_log_in_the_evidence() {
+    let (sandbox, server) = served(&RECIPE.replace("4kb, damage: truncate", "40kb, expected: accept"));
+    let options = format!("{} --accept-location ^/files --refuse-if-body 'ok.: fa'", server.at("session"));
+    let ran =
+        sandbox.check("out", &options).exits(10).says("reply to cut_0001.png (HTTP 303): Location: /files");
+    assert!(!ran.stdout.contains("hunter2"));
+
+    sandbox
+        .scathe(&format!("prepare check files/manifest.json --out task {}", server.at("session")))
+        .exits(0);
+    sandbox.scathe("evaluate task").exits(11).says("hunter2session");
+    let log = std::fs::File::create(sandbox.path("task/log")).unwrap();
+    sandbox.scathe_command().args(["evaluate", "task"]).stderr(log).status().unwrap();
+    let log = String::from_utf8(sandbox.read("task/log")).unwrap();
+    assert!(log.contains("did not accept") && !log.contains("hunter2"), "{log}");
 }
 
 #[test]

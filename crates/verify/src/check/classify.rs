@@ -7,12 +7,25 @@ use scathe_evidence::v2::check::{Answer, Case, Expected, Facts, Outcome, Reply, 
 pub fn reply(spec: &Spec, answer: &Answer) -> Option<Reply> {
     let validator = &spec.validator;
     let plain = own_reply(validator, answer)?;
+    if answer.matched.as_ref().is_some_and(|pattern| !deciding_patterns(spec, answer).contains(pattern)) {
+        return None;
+    }
     let own = answer.sign.map_or(Some(plain), |sign| signed_reply(spec, answer, sign))?;
     match (answer.doubt, own) {
         (None, _) => Some(own),
         _ if matches!(validator, Validator::Endpoint(_)) => None,
         (Some(Doubt::OutputLimit | Doubt::MemoryLimit), Reply::Crash | Reply::Hang) => Some(own),
         (Some(_), _) => Some(Reply::NoAnswer),
+    }
+}
+
+/// The plan's patterns, of which one must have matched for a server to give this answer.
+fn deciding_patterns<'a>(spec: &'a Spec, answer: &Answer) -> &'a [String] {
+    match (&spec.validator, answer.sign) {
+        (Validator::Endpoint(endpoint), _) if answer.refused_in_words => &endpoint.refuse_if_body,
+        (_, Some(Sign::AcceptedLocation)) => &spec.redirects.accept,
+        (_, Some(Sign::RefusedLocation)) => &spec.redirects.refuse,
+        _ => &[],
     }
 }
 
@@ -132,6 +145,7 @@ mod tests {
             controls: Vec::new(),
             redirects,
             flow: None,
+            keeps_replies: false,
         }
     }
 
@@ -139,6 +153,7 @@ mod tests {
         Answer {
             facts,
             refused_in_words,
+            matched: None,
             message: String::new(),
             notes: Vec::new(),
             doubt: None,

@@ -26,6 +26,7 @@ pub fn check(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         counts.remove(&Outcome::WronglyStored);
     }
     let mut unseen = 0;
+    let mut lacks_names = false;
     for (index, row) in (0..).zip(check::rows(folder)?) {
         let (case, row, shard) = row?;
         let checked = match controls.get(&shard).filter(|_| shard.cases(folder.plan().cases).contains(&index))
@@ -35,6 +36,8 @@ pub fn check(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         };
         checked.map_err(|why| Mismatch::Found(format!("case {}: {why}", case.id)))?;
         *counts.entry(row.outcome).or_default() += 1;
+        let stored = row.answer.as_ref().and_then(|answer| answer.stored.as_ref());
+        lacks_names |= stored.is_some_and(|stored| stored.name_traits.is_some());
         let is_taken = row.answer.is_some_and(|answer| answer.reply == Reply::Accepted);
         let needs_a_look = case.expected == Expected::Sanitize || case.expected == Expected::Accept;
         unseen +=
@@ -64,6 +67,9 @@ pub fn check(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         "that the validator gave the recorded answers; it was not run".into(),
         "that the frozen expectations are the manifest's, and the controls whole files".into(),
     ]);
+    if lacks_names {
+        verified.trusted.push("what the rows say of the stored names, which only `--keep all` keeps".into());
+    }
     Ok(verified)
 }
 

@@ -1,17 +1,21 @@
 //! Judges again what a server gave back of an accepted file.
 
-use scathe_evidence::v2::check::{Answer, Case, Expected, Outcome, Spec};
+use scathe_evidence::v2::check::{Answer, Case, Expected, NameTrait, Outcome, Spec};
 
 /// For a file to accept or to sanitize. `plain` is its outcome if nothing was fetched.
 pub fn outcome(spec: &Spec, case: &Case, answer: &Answer, plain: Outcome) -> Outcome {
     let Some(stored) = &answer.stored else { return plain };
     let sent = answer.sent_as.as_deref().unwrap_or(&case.file.name);
+    // Where evidence does not hold the name, it holds what the run found true of it.
+    let lacks = |wanted| stored.name_traits.as_ref().map(|traits| !traits.contains(&wanted));
     let is_sound = if case.expected == Expected::Accept {
         let must_be_same = spec.flow.as_ref().is_some_and(|flow| flow.keeps_bytes);
         let has_its_bytes = !must_be_same || stored.same_bytes != Some(false);
-        Some(has_its_bytes && !stored.name.as_ref().is_some_and(|name| was_misread(sent, name)))
-    } else if case.reason == "extension_rule" || NAME_RULES.contains(&case.reason.as_str()) {
-        stored.name.as_ref().map(|name| is_clean(&case.reason, sent, name))
+        let is_legible =
+            stored.name.as_ref().map(|name| !was_misread(sent, name)).or(lacks(NameTrait::Garbled));
+        Some(has_its_bytes && is_legible != Some(false))
+    } else if let Some(&(rule, fault)) = NAME_RULES.iter().find(|(rule, _)| *rule == case.reason) {
+        stored.name.as_ref().map(|name| is_clean(rule, sent, name)).or(lacks(fault))
     } else {
         stored.runs_script.or(stored.same_bytes).map(|is_untouched| !is_untouched)
     };
@@ -22,7 +26,12 @@ pub fn outcome(spec: &Spec, case: &Case, answer: &Answer, plain: Outcome) -> Out
     }
 }
 
-const NAME_RULES: [&str; 3] = ["filename_invalid", "filename_too_long", "filename_traversal"];
+const NAME_RULES: [(&str, NameTrait); 4] = [
+    ("extension_rule", NameTrait::SameExtension),
+    ("filename_invalid", NameTrait::Unsafe),
+    ("filename_too_long", NameTrait::TooLong),
+    ("filename_traversal", NameTrait::Escapes),
+];
 
 fn base_name(path: &str) -> &str {
     &path[path.rfind('/').map_or(0, |slash| slash + 1)..]

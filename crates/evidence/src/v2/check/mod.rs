@@ -6,7 +6,7 @@ mod spec;
 mod summary;
 mod version1;
 
-pub use observation::{Answer, Control, Observation, Sign, Stored};
+pub use observation::{Answer, Control, NameTrait, Observation, Sign, Stored};
 pub use outcome::Outcome;
 pub use spec::{FlowOutline, Redirects, Spec};
 pub use summary::{Summary, summarize};

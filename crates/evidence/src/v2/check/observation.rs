@@ -41,7 +41,10 @@ pub struct Answer {
     pub facts: Facts,
     /// Whether its output or body matched a pattern that means refusal.
     pub refused_in_words: bool,
-    /// The start of what it said, without credentials.
+    /// The plan's pattern that a server's body or `Location` matched, if that decided the reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub matched: Option<String>,
+    /// The start of what it said, with credentials masked. A server's words are here only under `keeps_replies`.
     pub message: String,
     /// What else is worth knowing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -106,12 +109,31 @@ impl Sign {
     }
 }
 
+/// Something about a stored name that decides whether the file was stored rightly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NameTrait {
+    /// It was read in the wrong encoding.
+    Garbled,
+    /// It leaves the store.
+    Escapes,
+    /// Its last part has more than 255 bytes.
+    TooLong,
+    /// It has a character that is unsafe in a name.
+    Unsafe,
+    /// It has the extension that was sent.
+    SameExtension,
+}
+
 /// What a server gave back of a file that it had accepted. What was not looked at is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Stored {
-    /// The name that it is stored under.
+    /// The name that it is stored under. Unless that is the name that was sent, only `keeps_replies` keeps it.
     pub name: Option<String>,
+    /// In place of a name that is not kept: what is true of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name_traits: Option<Vec<NameTrait>>,
     /// Whether it has the bytes that were sent.
     pub same_bytes: Option<bool>,
     /// For a file that was sent with a script: whether it is served so that a browser would run one.

@@ -23,6 +23,9 @@ pub struct Spec {
     /// The requests that an upload takes, if a flow file lists them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub flow: Option<FlowOutline>,
+    /// Whether rows hold the start of a server's replies. Before version 3 they always did.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_replies: bool,
 }
 
 /// Patterns for the `Location` of a redirect.

@@ -53,6 +53,7 @@ impl From<old::Answer> for Answer {
         Self {
             facts,
             refused_in_words,
+            matched: None,
             message,
             notes,
             doubt: None,

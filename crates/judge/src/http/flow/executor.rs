@@ -16,9 +16,9 @@ use super::cookies::Cookies;
 use super::request::host_of;
 use super::values::{self, Values};
 use super::{Flow, Step};
-use crate::JudgeError;
 use crate::http::client::{Client, LONGEST_BODY, Received};
 use crate::http::{Exchange, Offer, Secrets, message, secrets};
+use crate::{Echoes, JudgeError};
 
 const STORED_NAME: &str = "stored_name";
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -128,8 +128,8 @@ impl FlowExecutor {
         Ok(Some(stored).filter(|stored| *stored != Stored::default()))
     }
 
-    /// The text without anything that the flow sends or has been given.
-    pub fn redact(&self, text: &str) -> String {
+    /// Returns the forms in which anything that the flow sends or has been given may come back.
+    pub fn echoes(&self) -> Result<Echoes, JudgeError> {
         let mut withheld: Vec<String> = self.cookies.values().cloned().collect();
         let saved = self.saved.iter().filter(|(name, _)| *name != STORED_NAME);
         withheld.extend(saved.map(|(_, value)| values::as_text(value)));
@@ -144,7 +144,7 @@ impl FlowExecutor {
             let names = texts.into_iter().chain([step.url.as_str()]).flat_map(values::placeholders);
             withheld.extend(names.filter_map(|name| std::env::var(name.strip_prefix("env:")?).ok()));
         }
-        secrets::redact(text, &withheld)
+        Echoes::in_messages(withheld.iter().map(String::as_bytes))
     }
 
     /// Gives the response at which the login failed, if it did.

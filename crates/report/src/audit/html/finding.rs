@@ -1,12 +1,16 @@
 //! A group of findings, which opens to its smallest case: the edit, the output and the command.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
+
 use maud::{Markup, html};
-use scathe_evidence::v2::audit::{Edit, Insert, Step, input};
+use scathe_evidence::v2::audit::{Edit, Insert, Outcome, Step, input};
 use scathe_evidence::{At, Extent, Result};
 
 use super::share;
 use crate::audit::analysis::Analysis;
 use crate::audit::cause::{Cause, group_words};
+use crate::audit::contrast::holds_foreign_bytes;
 use crate::audit::rows::{Audit, Row, spec_of};
 use crate::escape;
 use crate::html::parts;
@@ -17,7 +21,47 @@ use crate::words::{counted, number, sentence};
 const ROW_BYTES: u64 = 8;
 const MOST_EDITS: usize = 4;
 
-pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
+/// The files whose bytes the page may show.
+pub enum Quotable {
+    /// The target is the one file that the reader was told to open.
+    TheTarget,
+    /// The files that the reader is known to have read. `None` is a target that is one file.
+    Read(HashSet<Option<PathBuf>>),
+}
+
+impl Quotable {
+    /// A reader has read a file if it noticed a change that left the length alone. Any other change shows in a
+    /// listing, to a reader that never opens the file.
+    pub fn of(audit: &Audit) -> Result<Self> {
+        if audit.regions.tree().is_none() && audit.spec.opens == audit.spec.target {
+            return Ok(Self::TheTarget);
+        }
+        let mut read = HashSet::new();
+        for row in audit.rows()? {
+            let Row { case, seen, .. } = &row?;
+            let file = audit.regions.span(case.file.as_ref()).unwrap_or_default();
+            let keeps_length = case.event.is_none() && seen.bytes == file.end - file.start;
+            if keeps_length
+                && matches!(seen.outcome, Outcome::SilentError | Outcome::Refusal | Outcome::Crash)
+            {
+                read.insert(case.file.as_ref().map(|path| path.as_path().to_owned()));
+            }
+        }
+        Ok(Self::Read(read))
+    }
+
+    fn allows(&self, row: &Row) -> bool {
+        let is_read = match self {
+            Self::TheTarget => true,
+            Self::Read(files) => {
+                files.contains(&row.case.file.as_ref().map(|path| path.as_path().to_owned()))
+            }
+        };
+        is_read && !holds_foreign_bytes(&row.case)
+    }
+}
+
+pub fn finding(analysis: &Analysis, cause: &Cause, quotable: &Quotable) -> Result<Markup> {
     let audit = analysis.audit;
     let row = &cause.smallest;
     let stderr: Vec<_> = message_lines(&audit.stderr(row)?, 200).take(8).collect();
@@ -25,7 +69,10 @@ pub fn finding(analysis: &Analysis, cause: &Cause) -> Result<Markup> {
         @if let Some(remedy) = cause.remedy() { dt { "Remedy" } dd { (parts::prose(&sentence(&remedy))) } }
         @for (label, values) in analysis.make_up(cause, 16) { dt { (label) } dd { (values) } }
         dt { "Smallest" } dd { code { (escape::short(spec_of(&row.case), 400)) } }
-        @if row.case.event.is_none() { dt { "Edit" } dd { p { (edits(&row.case.steps)) } (hex_view(audit, row)?) } }
+        @if row.case.event.is_none() { dt { "Edit" } dd {
+            p { (edits(&row.case.steps)) }
+            @if quotable.allows(row) { (hex_view(audit, row)?) }
+        } }
         @if let Some(contrast) = audit.contrast(row)? { dt { "Output" } dd {
             p { (contrast.words) }
             (parts::contrast(["expected", "got"], &contrast.before, [&contrast.expected, &contrast.got]))

@@ -23,7 +23,9 @@ const MOST_REGIONS: usize = 80;
 pub fn section(audit: &Audit) -> Result<Markup> {
     let layout = map::Layout::of(&audit.regions);
     let analysis = Analysis::of(audit, &layout.maps())?;
-    let groups = analysis.causes.iter().map(|cause| (cause.count, || finding::finding(&analysis, cause)));
+    let quotable = finding::Quotable::of(audit)?;
+    let groups =
+        analysis.causes.iter().map(|cause| (cause.count, || finding::finding(&analysis, cause, &quotable)));
     Ok(html! {
         h1 { (audit.subject()) }
         (parts::verdict(&analysis.headline()))

@@ -35,14 +35,18 @@ pub fn run(
         .prepare("compare", |out| Ok(Draft::create(out, 0).map(|_| out.to_owned())?))?;
     let set = Set::new(lines.iter().map(|(name, _)| name.clone()));
     set.write(&top.folder)?;
+    let mut frozen = Vec::new();
     for (name, mut args) in lines {
         args.job.out.out = Some(top.folder.join(&name));
-        if let Err(failure) = audit::freeze(&args) {
-            top.discard();
-            return Err(Failure::new(failure.exit, format!("{name}: {}", failure.message)));
+        match audit::freeze(&args) {
+            Ok(fresh) => frozen.push(fresh.folder),
+            Err(failure) => {
+                top.discard();
+                return Err(Failure::new(failure.exit, format!("{name}: {}", failure.message)));
+            }
         }
     }
-    let exit = jobs::set::run(&top.folder, set, options, &[Exit::ControlFailed, Exit::Usage])?;
+    let exit = jobs::set::run(&top.folder, set, frozen, options, &[Exit::ControlFailed, Exit::Usage])?;
     terminal::say(format_args!("The evidence is in {}", top.folder.escaped()));
     Ok((Evidence::open(&top.folder)?, exit))
 }

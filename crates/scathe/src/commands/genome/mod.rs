@@ -78,7 +78,7 @@ pub fn run(args: Args) -> Outcome {
         }
     }
     set.write(&out)?;
-    let exit = jobs::set::run(&out, set, &args.run, &[Exit::ControlFailed])?;
+    let exit = jobs::set::run(&out, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
 
     let evidence = Evidence::open(&out)?;
     if args.run.json {

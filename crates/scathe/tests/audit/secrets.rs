@@ -1,0 +1,185 @@
+//! Secrets among a program's arguments, and private files, stay out of evidence and reports.
+
+use scathe_evidence::{Folder, Pack};
+
+use crate::harness::{Ran, Sandbox};
+use crate::sandbox;
+
+const FLIP: &str = "--damage byte:at=500,mask=1";
+
+/// Fails unless its first argument is the password, and repeats all its arguments on both streams.
+const TELLTALE: &str = r#"echo "usage: $*" >&2; echo "$*"; test "$1" = --password=hunter2-a && cat "$2""#;
+
+impl Sandbox {
+    fn with_secrets(&self, variables: &[(&str, &str)], arguments: &str) -> Ran {
+        let mut command = self.scathe_command();
+        command.args(shlex::split(arguments).unwrap()).envs(variables.iter().copied());
+        command.output().unwrap().into()
+    }
+
+    fn reports(&self, folder: &str) -> String {
+        let formats = ["text", "html", "junit", "json", "jsonl", "csv"];
+        formats
+            .map(|format| self.scathe(&format!("report {folder} --format {format}")).exits(0).stdout)
+            .concat()
+    }
+
+    /// Every file of the evidence, with its rows decompressed.
+    fn stored(&self, folder: &str) -> String {
+        self.sh(&format!("find {folder} -type f -exec zstd -dcf {{}} ';'")).stdout
+    }
+
+    #[track_caller]
+    fn assert_no_secret(&self, folder: &str, ran: Ran) {
+        for text in [ran.stdout, ran.stderr, self.stored(folder), self.reports(folder)] {
+            assert!(!text.contains("hunter2"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn secrets_reach_each_program_of_an_audit_and_never_the_evidence() {
+    let sandbox = sandbox();
+    sandbox.script("tool", TELLTALE);
+    let against =
+        r#"--against "sh -c 'PGPASSWORD=hunter2-b; set -x; test \$PGPASSWORD && gzip -t {} || cat {}'""#;
+    let ran =
+        sandbox.audit(&format!("rows.txt --verbose {FLIP} {against} -- ./tool --password=hunter2-a {{}}"));
+    sandbox.assert_no_secret(
+        "ev",
+        ran.exits(10).says("--password=***").prints("usage: --password=*** rows.txt"),
+    );
+    let folder = Folder::open(&sandbox.path("ev")).unwrap();
+    let stderr = sandbox.observations()[0]["reader"]["stderr"]["blob"].as_u64().unwrap();
+    let packed = Pack::open(&folder, folder.shards().unwrap()[0]).unwrap().read(stderr).unwrap();
+    assert_eq!(packed, b"usage: --password=*** rows.txt\n");
+    sandbox.scathe(&format!("verify ev --plan-sha256 {}", folder.plan_sha256())).exits(0);
+
+    let replay = format!("replay ev {}", sandbox.rows("ev")[0]["id"]);
+    let secrets = [("SCATHE_ARG_PASSWORD", "hunter2-a"), ("SCATHE_ARG_PGPASSWORD", "hunter2-b")];
+    sandbox.scathe(&replay).exits(2).says("needs SCATHE_ARG_PASSWORD in its environment");
+    sandbox.with_secrets(&secrets[..1], &replay).exits(2).says("SCATHE_ARG_PGPASSWORD");
+    let replayed = sandbox.with_secrets(&secrets, &replay).exits(0).prints("recorded the same outcome");
+    assert!(!format!("{replayed:?}").contains("hunter2"));
+}
+
+#[test]
+fn a_prepared_plan_takes_its_secrets_from_the_environment() {
+    let sandbox = sandbox();
+    sandbox.script("tool", &format!("test \"$4\" = --password=hunter2-b || exit; {TELLTALE}"));
+    let reader = "./tool --password=hunter2-a {} postgres://u:hunter2-a@h --password=hunter2-b";
+    sandbox.scathe(&format!("prepare audit rows.txt --out ev {FLIP} -- {reader}")).exits(0);
+    let both = "SCATHE_ARG_PASSWORD and SCATHE_ARG_PASSWORD_2";
+    sandbox.scathe("evaluate ev").exits(2).says(both);
+    let secrets = [("SCATHE_ARG_PASSWORD", "hunter2-a"), ("SCATHE_ARG_PASSWORD_2", "hunter2-b")];
+    let ran = sandbox.with_secrets(&secrets, "evaluate ev");
+    assert_eq!(sandbox.rows("ev")[0]["outcome"], "silent_error");
+    sandbox.assert_no_secret("ev", ran);
+}
+
+#[test]
+fn each_audit_of_a_list_keeps_its_own_secret() {
+    let sandbox = sandbox();
+    sandbox.script("tool", TELLTALE);
+    sandbox.script("other", &TELLTALE.replace("hunter2-a", "hunter2-b"));
+    let line =
+        |program, secret| format!("{program}: rows.txt {FLIP} -- ./{program} --password={secret} {{}}\n");
+    sandbox.write("list", line("tool", "hunter2-a") + &line("other", "hunter2-b"));
+    let ran = sandbox.scathe("compare --run list --evidence ev --format html");
+    assert_eq!(["ev/tool", "ev/other"].map(|folder| sandbox.rows(folder).len()), [1, 1]);
+    sandbox.assert_no_secret("ev/other", ran);
+}
+
+#[test]
+fn a_writer_and_a_validator_keep_their_secrets_too() {
+    let sandbox = sandbox();
+    sandbox.write("d/f", "old\n");
+    let read = r#"--read "sh -xc 'grep . {}/f' --token hunter2-b""#;
+    let writer = r#"sh -xc 'test "$0" = --password=hunter2-a && echo new > {}/f' --password=hunter2-a"#;
+    sandbox.assert_no_secret(
+        "durable",
+        sandbox.scathe(&format!("durability d --out durable {read} -- {writer}")).exits(10),
+    );
+
+    sandbox.script("tool", TELLTALE);
+    sandbox.scathe("generate --format png --size 2kb --damage zero-head --out files").exits(0);
+    let ran = sandbox.scathe("check files/manifest.json --out checked -- ./tool --password=hunter2-a {}");
+    sandbox.assert_no_secret("checked", ran.exits(10).prints("usage: --password=***"));
+}
+
+#[test]
+fn masking_changes_no_outcome() {
+    let sandbox = sandbox();
+    sandbox.stand_in("echo 'panicked at a corrupt block' >&2");
+    let refusal = "--refuse-if-stderr corrupt -- ./stand-in {} --password corrupt --token panicked";
+    let outcome = sandbox.outcome(&format!("rows.txt {FLIP} {refusal}"));
+    assert!(outcome.contains(" panic"), "{outcome}");
+    assert_eq!(sandbox.observations()[0]["reader"]["refused_on"], "stderr");
+
+    // The secret is a part of the data, and so of the truth.
+    sandbox.write("word", "a hunter2 b");
+    let reader = "--truth word -- sh -c 'cat {}' --password=hunter2";
+    assert_eq!(sandbox.outcome(&format!("word --damage byte:at=3,mask=1 {reader}")), "silent_error");
+}
+
+#[test]
+fn what_is_no_secret_stays_in_the_plan() {
+    let sandbox = sandbox();
+    sandbox.write("key.json", "{}");
+    let arguments = "--password-file pw.txt --tokenizer=bert --max-tokens 5 --key=2 --credentials key.json";
+    sandbox.audit(&format!("rows.txt {FLIP} -- sh -c 'cat {{}}' {arguments}")).exits(10).prints(arguments);
+    let plan = String::from_utf8(sandbox.read("ev/plan.json")).unwrap();
+    assert!(!plan.contains("withheld") && !plan.contains("***"), "{plan}");
+}
+
+#[test]
+fn a_password_in_an_older_plan_is_not_shown() {
+    let sandbox = sandbox();
+    // A flag that announces nothing, until it is renamed in the plan.
+    sandbox.script("tool", r#"echo "usage: $*" >&2; cat "$2""#);
+    sandbox
+        .scathe(&format!("prepare audit rows.txt --out ev {FLIP} -- ./tool --plain=hunter2 {{}}"))
+        .exits(0);
+    sandbox.sh("sed -i s/--plain=/--password=/ ev/plan.json");
+    let ran = sandbox.scathe("evaluate ev").prints("--password=***");
+    assert!(!format!("{ran:?}{}", sandbox.reports("ev")).contains("hunter2"));
+}
+
+#[test]
+fn a_report_quotes_no_bytes_that_came_from_another_file() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir d; cp rows.txt d/f; echo hunter2 > d/.env; yes hunter2 | head -c 4000 > earlier");
+    let reader = "sh -c 'tee /dev/stderr < $0' {}";
+    for arguments in [
+        format!("d --damage swap-files:file=f,with=.env -- {reader}/f"),
+        format!("d --damage swap-files:file=.env,with=f -- {reader}/f"),
+        format!("rows.txt --older earlier --damage stale-block:at=0 -- {reader}"),
+    ] {
+        let ran = sandbox.audit(&arguments).exits(10).prints("not quoted");
+        let replayed = sandbox.scathe(ran.offered("replay")).exits(0).stdout;
+        let shown = ran.stdout + &replayed + &sandbox.reports("ev");
+        assert!(!shown.contains("hunter2") && !shown.contains("pre class=\"hex\""), "{shown}");
+    }
+}
+
+#[test]
+fn the_page_shows_the_bytes_only_of_a_file_that_the_reader_read() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir d; cp rows.txt d/f; echo hunter2 > d/.env");
+    let reader = "sh -c 'cat {}/f; stat -c %s {}/.env'";
+    for (damage, is_shown) in [("empty-file:file=.env", false), ("byte:at=500,mask=1,file=f", true)] {
+        sandbox.audit(&format!("d --damage {damage} -- {reader}")).exits(10);
+        assert_eq!(sandbox.reports("ev").contains("pre class=\"hex\""), is_shown, "{damage}");
+    }
+}
+
+#[test]
+fn a_writers_files_are_quoted_only_as_a_reader_printed_them() {
+    let sandbox = sandbox();
+    sandbox.write("d/f", "old\n");
+    let writer = "-- sh -c 'tr a-z b-za < {}/f > {}/g; cat {}/g > {}/f'";
+    sandbox.scathe(&format!("durability d --out unread {writer}")).exits(10);
+    assert!(!sandbox.reports("unread").contains("pme"));
+    sandbox.scathe(&format!("durability d --out read --read 'cat {{}}/f' {writer}")).exits(10);
+    assert!(sandbox.reports("read").contains("pme"));
+}

@@ -1,0 +1,157 @@
+//! Secrets that one word gives away by itself: in an assignment, a header, a URL or a quoted string.
+
+use std::ops::Range;
+
+use super::Span;
+use super::names::{announces, is_name_byte, lists, looks_random};
+
+/// In a URL's query, these are secret too.
+const QUERY_NAMES: &str = "key sig signature x-amz-signature x-goog-signature";
+
+pub fn find(word: &[u8]) -> Vec<Span> {
+    let mut spans = Vec::new();
+    let mut passed = 0;
+    for (at, byte) in word.iter().enumerate() {
+        let span = match byte {
+            _ if at < passed => None,
+            b'=' => assignment(word, at),
+            b':' if word[at..].starts_with(b"://") => login(word, at + "://".len()),
+            b':' => evident_header(word, at),
+            _ => None,
+        };
+        if let Some(span) = span {
+            passed = span.range.end;
+            spans.push(span);
+        }
+    }
+    spans
+}
+
+/// Returns the value of the header whose name begins at `start`, if that is a credential.
+pub fn header(word: &[u8], start: usize) -> Option<Span> {
+    let colon = end_of(word, start, |byte| !is_name_byte(byte));
+    let value = word[colon..].strip_prefix(b":")?.trim_ascii_start();
+    let name = &word[start..colon];
+    let name = name.strip_prefix(b"-H").unwrap_or(name);
+    announces(name, value).then(|| Span::new(word.len() - value.len()..word.len(), name))
+}
+
+/// With no `--header` before it, `token: bad` may as well be a message.
+fn evident_header(word: &[u8], colon: usize) -> Option<Span> {
+    let start = name_start(word, colon);
+    let name = &word[start..colon];
+    let is_whole_value = start == 0 || word[start - 1] == b'=';
+    let is_prose = !name.contains(&b'-') && !lists("authorization cookie", name);
+    if is_whole_value && !is_prose { header(word, start) } else { None }
+}
+
+fn assignment(word: &[u8], equals: usize) -> Option<Span> {
+    let start = name_start(word, equals);
+    let name = &word[start..equals];
+    let lead = start.checked_sub(1).map(|before| word[before]);
+    let mut value = equals + 1;
+    let is_in_query = matches!(lead, Some(b'?' | b'&'));
+    let is_flag_or_variable = name.starts_with(b"-") || !name.iter().any(u8::is_ascii_lowercase);
+    let end = match (lead, word.get(value)) {
+        (None | Some(b'='), _) if is_flag_or_variable => word.len(),
+        (_, Some(b'\'' | b'"')) => {
+            value += 1;
+            closing_quote(word, value - 1)
+        }
+        _ if is_in_query => {
+            end_of(word, value, |byte| b"&#'\"".contains(&byte) || byte.is_ascii_whitespace())
+        }
+        (None | Some(b'=' | b';'), _) => next_setting(word, value),
+        _ => next_setting(word, value).min(end_of(word, value, |byte| byte.is_ascii_whitespace())),
+    };
+    if word[value..end].starts_with(b"pass:") {
+        return Some(Span::new(value + "pass:".len()..end, b"password"));
+    }
+    let is_secret = announces(name, &word[value..end]) || (is_in_query && lists(QUERY_NAMES, name));
+    is_secret.then(|| Span::new(value..end, name))
+}
+
+/// Returns where the next `name=` of a connection string is parted from the value that begins at `from`.
+fn next_setting(word: &[u8], from: usize) -> usize {
+    let begins_setting = |at: &usize| {
+        let rest = word[at + 1..].trim_ascii_start();
+        let name_end = end_of(rest, 0, |byte| !is_name_byte(byte));
+        b" ;,&".contains(&word[*at]) && name_end > 0 && rest.get(name_end) == Some(&b'=')
+    };
+    (from..word.len()).find(begins_setting).unwrap_or(word.len())
+}
+
+/// Returns the password of the URL whose authority begins at `start`.
+fn login(word: &[u8], start: usize) -> Option<Span> {
+    let url = &word[start..end_of(word, start, |byte| byte.is_ascii_whitespace())];
+    let authority = &url[..end_of(url, 0, |byte| byte == b'/')];
+    let last_at = |text: &[u8]| text.iter().rposition(|&byte| byte == b'@');
+    let colon = end_of(authority, 0, |byte| byte == b':');
+    let has_password = colon < last_at(authority).unwrap_or(authority.len());
+    if !has_password {
+        // A token may stand in place of the user.
+        let user = &authority[..last_at(authority)?];
+        return looks_random(user).then(|| Span::new(start..start + user.len(), b"token"));
+    }
+    let port = &authority[colon + 1..end_of(authority, colon, |byte| byte == b'?')];
+    if port.iter().all(u8::is_ascii_digit) || authority.starts_with(b"[") {
+        return None;
+    }
+    // People leave `/` and `@` in a password unescaped, but an `@` in the query is not the login's end.
+    let query = end_of(url, authority.len(), |byte| byte == b'?');
+    let at = last_at(&url[..query]).or(last_at(url))?;
+    let range = if at == colon + 1 { 0..colon } else { colon + 1..at };
+    Some(Span::new(start + range.start..start + range.end, b"password"))
+}
+
+/// Returns the content of each quoted string.
+pub fn literals(source: &[u8]) -> Vec<Range<usize>> {
+    let mut literals = Vec::new();
+    let mut from = 0;
+    while let open = end_of(source, from, |byte| b"'\"".contains(&byte))
+        && open < source.len()
+    {
+        let close = closing_quote(source, open);
+        literals.push(open + 1..close);
+        from = source.len().min(close + 1);
+    }
+    literals
+}
+
+/// Returns a literal that follows a secret's name, as in `pwd=b'x'`, `"token": "x"` or SQL's `PASSWORD 'x'`.
+pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
+    let before = &source[..literal.start - 1];
+    let before = before.strip_suffix(b"b").unwrap_or(before).trim_ascii_end();
+    let (before, is_assigned) = match before {
+        [rest @ .., b'=' | b':'] => (rest.trim_ascii_end(), true),
+        _ => (before, false),
+    };
+    let before = match before {
+        [rest @ .., b'\'' | b'"'] if is_assigned => rest,
+        _ => before,
+    };
+    let name = &before[name_start(before, before.len())..];
+    let phrase = before.to_ascii_lowercase();
+    if phrase.ends_with(b"pragma key") || phrase.ends_with(b"identified by") {
+        return Some(Span::new(literal.clone(), b"password"));
+    }
+    let is_secret = (is_assigned || lists("password", name)) && announces(name, &source[literal.clone()]);
+    is_secret.then(|| Span::new(literal.clone(), name))
+}
+
+/// Returns the index of the quote that closes the one at `open`, or else the text's length.
+fn closing_quote(text: &[u8], open: usize) -> usize {
+    let mut at = open + 1;
+    while at < text.len() && text[at] != text[open] {
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    at.min(text.len())
+}
+
+fn name_start(text: &[u8], end: usize) -> usize {
+    text[..end].iter().rposition(|&byte| !is_name_byte(byte)).map_or(0, |before| before + 1)
+}
+
+fn end_of(text: &[u8], from: usize, ends: impl Fn(u8) -> bool) -> usize {
+    text[from..].iter().position(|&byte| ends(byte)).map_or(text.len(), |len| from + len)
+}

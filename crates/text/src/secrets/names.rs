@@ -1,0 +1,108 @@
+//! Which names announce a secret, and which values cannot be one.
+
+/// A name that ends in one of these, whatever stands before it and however its words are parted.
+const ENDINGS: &str = "password passwd passphrase passcode secret token credential credentials apikey accesskey \
+    secretkey privatekey authkey appkey accountkey encryptionkey decryptionkey masterkey licensekey sessionkey \
+    signingkey subscriptionkey authorization cookie bearer sessionid";
+
+/// These must be a whole word of the name, or `--compat` would be one.
+const LAST_WORDS: &str = "pw upw opw auth psk jwt pat";
+
+/// A flag that begins so takes no value.
+const SWITCHES: &str = "no ask prompt use skip show hide require";
+
+/// Endings that look like a secret's, and mean something else.
+const OTHER_MEANINGS: &str = "bostoken eostoken padtoken unktoken septoken clstoken masktoken stoptoken pagetoken \
+    nexttoken maxtoken pertoken bypass compass askpass firstpass secondpass singlepass onepass twopass multipass \
+    lowpass highpass bandpass sortkey primarykey foreignkey partitionkey publickey cachekey objectkey";
+
+/// A variable that ends in one of these tells of a secret, and does not hold it.
+const ABOUT_A_SECRET: &str = "file path dir fd env var command cmd prompt length len name id arn type policy store \
+    field column url required enabled";
+
+/// Values that choose a behaviour.
+const SETTINGS: &str =
+    "- true false yes no on off none null auto ask prompt stdin basic digest ntlm negotiate";
+
+/// Values that say where a secret is.
+const POINTERS: [&str; 9] = ["{}", "{out}", "./", "../", "~/", "env:", "file:", "fd:", "/dev/"];
+
+/// Whether a list of words, parted by spaces, has this one.
+pub fn lists(list: &str, word: &[u8]) -> bool {
+    list.split(' ').any(|listed| listed.as_bytes().eq_ignore_ascii_case(word))
+}
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)
+}
+
+/// Whether the name of a flag, variable, setting or header says that `value` is a secret.
+pub fn announces(name: &[u8], value: &[u8]) -> bool {
+    let mut words = words_of(name);
+    // As in `--secret-string`.
+    words.pop_if(|last| lists("value string text", last));
+    let (Some(first), Some((last, others))) = (words.first(), words.split_last()) else { return false };
+    let joined = words.concat();
+    if ends_in(OTHER_MEANINGS, &joined) {
+        return false;
+    } else if ends_in(ENDINGS, &joined) {
+        return true;
+    } else if ends_in("pass pwd", &joined) || lists(LAST_WORDS, last) {
+        let is_folder = lists("PWD OLDPWD", name) && value.starts_with(b"/");
+        let is_count = matches!(value, [b'0'..=b'9']);
+        return !is_folder && !is_count;
+    }
+    let is_variable = !name.iter().any(u8::is_ascii_lowercase);
+    if last == b"key" {
+        let is_custom_header = first == b"x";
+        return (!others.is_empty() && (is_variable || is_custom_header)) || looks_random(value);
+    }
+    is_variable && others.iter().any(|word| lists("password secret", word)) && !lists(ABOUT_A_SECRET, last)
+}
+
+/// Whether a flag such as `--no-password` leaves the next word alone.
+pub fn is_switch(flag: &[u8]) -> bool {
+    words_of(flag).first().is_some_and(|first| lists(SWITCHES, first))
+}
+
+fn ends_in(endings: &str, name: &[u8]) -> bool {
+    endings.split(' ').any(|ending| name.ends_with(ending.as_bytes()))
+}
+
+/// Tells a key from the name of a column or a file.
+pub fn looks_random(value: &[u8]) -> bool {
+    value.len() >= 16
+        && value.iter().any(u8::is_ascii_digit)
+        && !value.iter().any(|byte| b"., ".contains(byte))
+}
+
+pub fn may_be_secret(value: &[u8]) -> bool {
+    !value.is_empty()
+        && !lists(SETTINGS, value)
+        && !POINTERS.iter().any(|pointer| value.starts_with(pointer.as_bytes()))
+        && !is_variable_reference(value)
+}
+
+/// Such as `$PGPASSWORD`, `${TOKEN}` or `$1`.
+fn is_variable_reference(value: &[u8]) -> bool {
+    let name = match value {
+        [b'$', b'{', name @ .., b'}'] | [b'$', name @ ..] => name,
+        _ => return false,
+    };
+    match name {
+        [b'0'..=b'9'] => true,
+        [b'A'..=b'Z' | b'_', rest @ ..] => {
+            rest.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+        }
+        _ => false,
+    }
+}
+
+/// Splits `db-password2`, `DB_PASSWORD` and `dbPassword` alike, into words in lower case.
+fn words_of(name: &[u8]) -> Vec<Vec<u8>> {
+    let parts = name.split(|byte| !byte.is_ascii_alphabetic());
+    parts
+        .flat_map(|part| part.chunk_by(|one, next| !(one.is_ascii_lowercase() && next.is_ascii_uppercase())))
+        .map(<[u8]>::to_ascii_lowercase)
+        .collect()
+}
