@@ -144,7 +144,8 @@ impl Options {
         let patterns = Patterns::compile(&self.reading)?;
 
         let copied = self.copied();
-        let mut origin = Origin::default();
+        let others = [&self.older, &self.donor, &self.truth, &self.map].into_iter().flatten();
+        let mut origin = Origin::protecting(copied.iter().copied().chain(others.map(PathBuf::as_path)));
         let reader = match judged {
             Judged::Program(kind, words) => describe(*kind, words, &mut origin, &copied)?,
             Judged::Function(reader) => reader.clone(),

@@ -78,13 +78,15 @@ pub fn freeze(
         };
         return Err(CampaignError::Usage(format!("{} {why}", path.escaped())));
     }
-    let mut origin = Origin::default();
+    let folder = scathe_fixtures::Manifest::folder(path);
+    // Each file, and not their folder, which may be the user's whole project.
+    let originals: Vec<_> = files.iter().map(|file| folder.join(&file.path)).collect();
+    let mut origin = Origin::protecting(originals.iter().map(AsRef::as_ref).chain([path]));
     let flow = match judged {
         Judged::Endpoint { secrets, .. } => secrets.kept_flow().map(Flow::outline),
         Judged::Program(..) => None,
     };
     let validator = validator(judged, &redirects, &runnable, &mut origin)?;
-    let folder = scathe_fixtures::Manifest::folder(path);
 
     let sizes =
         files.iter().copied().chain(chosen.iter().map(|choice| choice.entry())).map(|file| file.bytes);

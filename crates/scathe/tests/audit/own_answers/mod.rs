@@ -2,6 +2,7 @@
 
 mod complaints;
 mod machine;
+mod originals;
 
 use crate::harness::{Ran, Sandbox};
 use crate::{IN_MTIME, sandbox};
