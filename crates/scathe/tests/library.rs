@@ -64,8 +64,7 @@ fn a_failed_assertion_shows_the_summary_and_keeps_the_evidence() {
 fn a_panic_is_a_finding_unless_it_is_allowed() {
     let decode = |bytes: &[u8]| Ok::<_, ()>(gunzip(bytes).unwrap());
     let report = audit(40).run_fn(decode).unwrap();
-    assert_eq!(report.verdict(), Verdict::Pass);
-    assert!(!report.passed());
+    assert_eq!((report.verdict(), report.integrity()), (Verdict::Fail, Verdict::Pass));
     assert_eq!(report.findings().len() as u64, report.count(Outcome::Refusal));
     assert!(report.findings().iter().all(|finding| finding.panicked));
     audit(40).allow_panics().run_fn(decode).unwrap().assert_passed();
