@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Outcome {
             "one shard has no verdict to hold against --baseline; give that to `scathe merge`",
         ));
     }
-    let known = args.baseline.open(job)?;
+    let known = args.baseline.open_for(job, &folder)?;
     if args.no_snapshot {
         scathe_campaign::audit::forbid_snapshots(&folder)?;
     }

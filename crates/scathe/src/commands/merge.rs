@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
     let job = Job::of(&folder)?;
-    let known = args.baseline.open(job)?;
+    let known = args.baseline.open_for(job, &folder)?;
     let others = args.others.iter().map(|other| Folder::open(other)).collect::<Result<Vec<_>, _>>()?;
     scathe_campaign::merge(&folder, &others)?;
     job.conclude(&folder)?;

@@ -57,6 +57,19 @@ impl BaselineOptions {
         }
     }
 
+    /// Like [`Self::open`], for a plan that was frozen earlier and remembers where its subject is.
+    pub fn open_for(&self, job: &Job, folder: &Folder) -> Result<Known<'_>, Failure> {
+        if self.baseline.is_some() {
+            let origin = folder.origin()?;
+            let start = folder.path().join(origin.directory.as_path());
+            origin
+                .protected
+                .iter()
+                .try_for_each(|subject| self.keep_out_of(&start.join(subject.as_path())))?;
+        }
+        self.open(job)
+    }
+
     /// These options as one would type them, each after a space.
     pub fn flags(&self) -> String {
         let Some(path) = &self.baseline else { return String::new() };
