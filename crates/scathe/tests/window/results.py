@@ -237,6 +237,23 @@ def assert_no_secret_shows(page: Page) -> None:
     assert "s3cret" not in page.inner_text("body") + page.evaluate("JSON.stringify(sessionStorage)")
 
 
+def secret_arguments(page: Page) -> None:
+    Path("f").write_text("some data")
+    go(page, "audit?file=f")
+    program = """sh -c 'test ${#1} = 6 && cat {}' --token s3cret"""
+    fill(page, {"Program": program, "Cases": "4", "Save to": "e"})
+    expect(command(page)).to_contain_text("--token '***'")
+    press(page, "Run audit")
+    expect(verdict(page)).to_contain_text("FAIL")
+    assert_no_secret_shows(page)
+    page.reload()
+    expect(field(page, "Program")).to_have_value(program.replace("s3cret", "***"))
+    expect(page.get_by_text("type yours again in place of ***")).to_be_visible()
+
+    go(page, "replay?dir=e&case=bit-00")
+    expect(field(page, "SCATHE_ARG_TOKEN")).to_be_visible()
+
+
 def credentials(page: Page) -> None:
     scathe("generate --format png --size 300 --damage zero-head --out fx")
     received: list[str] = []

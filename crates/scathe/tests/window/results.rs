@@ -35,6 +35,11 @@ fn two_tabs_each_show_their_own_report() {
 }
 
 #[test]
+fn a_programs_secret_is_masked_and_asked_for_again() {
+    Window::open().play("results.secret_arguments");
+}
+
+#[test]
 fn credentials_are_masked_and_asked_for_again() {
     Window::open().play("results.credentials");
 }
