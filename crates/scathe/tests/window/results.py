@@ -250,7 +250,8 @@ def secret_arguments(page: Page) -> None:
     expect(field(page, "Program")).to_have_value(program.replace("s3cret", "***"))
     expect(page.get_by_text("type yours again in place of ***")).to_be_visible()
 
-    go(page, "replay?dir=e&case=bit-00")
+    go(page, "replay?dir=e")
+    fill(page, {"Case": "bit-00"})
     expect(field(page, "SCATHE_ARG_TOKEN")).to_be_visible()
 
 
