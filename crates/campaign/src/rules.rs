@@ -29,6 +29,7 @@ impl Rules {
         conditions.pipes &= self != Self::Fixed;
         // Its timeout is by the clock on the wall.
         conditions.excuses_waiting = self != Self::Fixed;
+        conditions.believes_exit_codes = self == Self::Fixed;
         conditions
     }
 

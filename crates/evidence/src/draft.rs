@@ -189,6 +189,7 @@ impl Draft {
 
     /// Writes the plan. `origin` says where the reader's own files are, which the plan may not.
     pub fn freeze(mut self, job: &str, cases: u64, spec: &impl Serialize, origin: &Origin) -> Result<Folder> {
+        self.keep_as_private_as(&origin.named_files)?;
         let Stamp { format, version } = Stamp::new("plan");
         let plan = Plan {
             format,

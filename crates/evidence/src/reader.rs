@@ -142,6 +142,9 @@ pub struct Origin {
     /// For inputs whose originals may not change before `evaluate`: the path that each was typed as.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub originals: BTreeMap<String, Text>,
+    /// The user's files that the programs' arguments name, whose content may reach the evidence. They are not stored.
+    #[serde(skip)]
+    pub named_files: Vec<PathBuf>,
     /// What the plan withholds. It is never stored.
     #[serde(skip)]
     pub secrets: SecretValues,
@@ -161,6 +164,7 @@ impl Default for Origin {
             paths: Vec::new(),
             originals: BTreeMap::new(),
             protected: Vec::new(),
+            named_files: Vec::new(),
             secrets: SecretValues::default(),
         }
     }

@@ -8,9 +8,8 @@ use scathe_evidence::Note;
 /// A Rust program that panics exits with this code.
 const PANIC_EXIT: i32 = 101;
 
-/// A shell reports a child that died of one of these as 128 plus its number.
-const FATAL_SIGNALS: [i32; 7] =
-    [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGKILL, libc::SIGSEGV, libc::SIGXFSZ];
+/// The signals of a crash.
+const FAULTS: [i32; 5] = [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV];
 
 /// Each has the shape of the runtime's own line, since a reader may quote data that holds the bare words.
 const REPORTS: [(&str, Note); 7] = [
@@ -40,17 +39,27 @@ pub(crate) fn notes(exit: Option<i32>, stderr: &str) -> Vec<Note> {
         notes.extend(PATTERNS.matches(stderr).into_iter().map(|index| REPORTS[index].1));
     }
     // A panic's message may be hidden or reworded. But cargo, for one, uses the same code for an ordinary error.
-    if exit == Some(PANIC_EXIT) && !stderr.lines().any(is_error_message) {
+    if exit == Some(PANIC_EXIT) && (stderr.is_empty() || stderr.contains("panic") || stderr.contains("crash"))
+    {
         notes.push(Note::Panic);
-    }
-    if exit.is_some_and(|code| FATAL_SIGNALS.contains(&(code - 128))) {
-        notes.push(Note::SignalThroughShell);
     }
     notes
 }
 
-fn is_error_message(line: &str) -> bool {
-    line.starts_with("error") || line.starts_with("Error")
+/// The signal of a crash that a wrapper may have passed on as this exit code. A program may as well have chosen it.
+///
+/// A shell exits with 128 plus the number. Python's `subprocess` gives its negative, which wraps around at 256.
+pub(crate) fn signal_behind(exit: i32) -> Option<i32> {
+    FAULTS.into_iter().find(|signal| exit == 128 + signal || exit == 256 - signal)
+}
+
+/// What an exit code means by the conventions of Rust and of shells.
+pub(crate) fn note_by_convention(exit: i32) -> Option<Note> {
+    if exit == PANIC_EXIT {
+        Some(Note::Panic)
+    } else {
+        FAULTS.contains(&(exit - 128)).then_some(Note::SignalThroughShell)
+    }
 }
 
 #[cfg(test)]
@@ -65,11 +74,10 @@ mod tests {
             (1, "\nthread 'main' (4711) panicked at src/main.rs:2:5:\n", Panic),
             (0, "thread '<unnamed>' panicked at 'boom', src/lib.rs:1:1\n", Panic),
             (101, "", Panic),
-            (101, "Well, this is embarrassing.\n", Panic),
+            (101, "read had a problem and crashed.\n", Panic),
             (2, "panic: runtime error: index out of range\n\ngoroutine 1 [running]:\n", Panic),
             (1, "==12==ERROR: AddressSanitizer: heap-buffer-overflow on address\n", Sanitizer),
             (0, "read.c:7:12: runtime error: signed integer overflow\n", Sanitizer),
-            (139, "", SignalThroughShell),
             (1, "Aborted\n", SignalThroughShell),
             (1, "Segmentation fault (core dumped)\n", SignalThroughShell),
             (1, "bash: line 1:  4711 Segmentation fault      ./read a\n", SignalThroughShell),
@@ -84,6 +92,7 @@ mod tests {
     fn a_refusal_that_only_holds_the_words_is_no_death() {
         for (exit, stderr) in [
             (101, "error: failed to parse manifest at `Cargo.toml`\n"),
+            (101, "bad checksum\n"),
             (1, "bad record: the crowd panicked at noon\n"),
             (1, "line 7 is cut short: kernel: Segmentation fault\n"),
             (1, "Aborted!\n"),

@@ -178,6 +178,8 @@ pub struct Conditions {
     pub snapshot_from: Option<Duration>,
     /// Whether the time that it waits for a core is added to its timeout.
     pub excuses_waiting: bool,
+    /// Whether exit 101 is a panic, and 128 plus a signal a crash, with no further sign.
+    pub believes_exit_codes: bool,
 }
 
 impl Conditions {
@@ -189,6 +191,7 @@ impl Conditions {
         io_uring: false,
         snapshot_from: None,
         excuses_waiting: true,
+        believes_exit_codes: false,
     };
     /// What it got under format version 1, and so what such a plan's baseline was made under.
     pub const VERSION_1: Self = Self { pipes: false, plain_locale: false, ..Self::CURRENT };

@@ -161,6 +161,8 @@ pub struct Failures {
     pub ran_python: bool,
     /// The signals that its processes were given, or died of.
     pub received: SentSignals,
+    /// The signals, of any sort, that ended one of its children.
+    pub fatal: BTreeSet<i32>,
 }
 
 /// How much of a stream's file is this case's.

@@ -83,7 +83,6 @@ impl Headline {
     /// Says why a FAIL does not fail the build, where the user's `--fail-on` leaves out all of its cases.
     pub(crate) fn excuse_if_no_finding(&mut self, findings: u64) {
         if self.verdict == Verdict::Fail.name() && findings == 0 {
-            self.tone = Tone::Unsure;
             self.advise(["`--fail-on` leaves these out, so the exit code is 0.".into()]);
         }
     }

@@ -21,8 +21,12 @@ impl Replacement {
     pub fn begin(path: &Path, audience: Audience) -> io::Result<Self> {
         let real = resolved(path);
         // A rename asks only for the right to the folder, and would get around a file that is read-only.
-        if real.symlink_metadata().is_ok() {
+        if let Ok(old) = real.symlink_metadata() {
             rustix::fs::access(&real, Access::WRITE_OK)?;
+            // root has every right, so for it the mode is the only sign.
+            if old.permissions().readonly() {
+                return Err(io::ErrorKind::PermissionDenied.into());
+            }
         }
         let staging = Staging::beside(&real)?;
         Ok(Self { file: audience.create_file(&staging.content())?, staging, real, audience })

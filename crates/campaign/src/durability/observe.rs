@@ -8,9 +8,9 @@ use scathe_damage::Source;
 use scathe_evidence::v2::Doubt;
 use scathe_evidence::v2::audit::Run;
 use scathe_evidence::v2::durability::{Case, Excerpt, Found, Observation, Outcome, Rerun, input};
-use scathe_evidence::{At, Captured, Ending, Extent, Hex, Limits, Reading, Text};
+use scathe_evidence::{At, Captured, Ending, Extent, Hex, Limits, Note, Reading, Text};
 use scathe_judge::{
-    Bounds, Conditions, Execution, Executor, ProcessExecutor, Program, Subject, scratch_parent,
+    Answer, Bounds, Conditions, Execution, Executor, ProcessExecutor, Program, Subject, scratch_parent,
 };
 
 use super::content::Readable;
@@ -139,6 +139,7 @@ impl Runner<'_> {
                         fired: execution.trace.fired,
                         ending: execution.answer.ending,
                         lines,
+                        crashed: has_crashed(&execution.answer),
                         doubt,
                     }),
                 )
@@ -153,6 +154,7 @@ impl Runner<'_> {
             file: None,
             excerpt: None,
             message: String::new(),
+            reader_crashed: false,
             outcome: Outcome::NoAnswer,
         };
         self.look(calibration, &state, &mut row)?;
@@ -190,9 +192,21 @@ impl Runner<'_> {
         if run.ending != Ending::exited(0) {
             row.message = message(&execution.answer.stderr).at(path)?;
         }
+        row.reader_crashed = run.ending == Ending::exited(0)
+            && run.doubt.is_none()
+            && execution.answer.notes.iter().any(|note| note.is_death());
         row.reader = Some(run);
         Ok(())
     }
+}
+
+/// Databases abort or panic on purpose when a sync fails, so only a fault counts as a writer's crash.
+fn has_crashed(answer: &Answer) -> bool {
+    const FAULTS: [i32; 4] = [libc::SIGILL, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV];
+    let Ending { exit, signal, .. } = answer.ending;
+    let behind_a_shell = answer.notes.contains(&Note::SignalThroughShell);
+    let is_fault = |fault: &i32| signal == Some(*fault) || (behind_a_shell && exit == Some(128 + fault));
+    FAULTS.iter().any(is_fault) || answer.notes.contains(&Note::Sanitizer)
 }
 
 /// The start and the end of a reader's stderr. Most programs give their reason first, and Python gives it last.

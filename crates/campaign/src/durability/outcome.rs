@@ -68,6 +68,7 @@ impl Oracle<'_> {
             Found::Other => Outcome::Wrong,
             Found::Nothing => Outcome::Unreadable,
             Found::Commit(index) if claims_success && (index as usize) < last => Outcome::Wrong,
+            _ if row.reader_crashed || row.writer.is_some_and(|writer| writer.crashed) => Outcome::Crash,
             Found::Commit(index) if (index as usize) < promised => Outcome::Lost,
             Found::Commit(0) => Outcome::Old,
             Found::Commit(_) => Outcome::New,

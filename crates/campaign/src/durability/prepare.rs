@@ -58,7 +58,7 @@ impl Options {
             cases: 1000,
             seed: 0,
             tuning: Tuning::default(),
-            fail_on: vec![Outcome::Wrong, Outcome::Unreadable],
+            fail_on: vec![Outcome::Wrong, Outcome::Unreadable, Outcome::Crash],
         }
     }
 
@@ -99,7 +99,7 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
     let target = if is_in_script { plain_name(user.name().as_os_str()) } else { user.name().into() };
 
     let mut draft = Draft::create(out, user.tree.bytes())?;
-    draft.keep_as_private_as([&options.folder])?;
+    draft.keep_as_private_as(origin.named_files.iter().chain([&options.folder]))?;
     draft.add_input(input::TARGET, |out, to| user.pack(out, to))?;
     draft.add_input(input::FILES, |out, to| user.tree.write(out).at(to))?;
     let starting = FileSource::new(draft.input(input::TARGET)?).at(out)?;

@@ -91,7 +91,9 @@ pub fn require_success(execution: &Execution, what: &str) -> Result<()> {
         Some(doubt @ Doubt::Starved) => rules::remedy(doubt),
         _ if ending.timed_out => "Raise --timeout, or check that it does not wait for something",
         Some(Doubt::BlockedWrite) => {
-            "It may write only to {} and TMPDIR: keep its caches there, or pass --no-confine"
+            // No advice to lift the confinement: a writer changes what it is aimed at, as git does a linked worktree's
+            // repository, and it is run many times with failing calls.
+            "It may write only to {} and TMPDIR: put all that it changes inside the folder, and its caches in TMPDIR"
         }
         Some(doubt) => rules::remedy(doubt),
         None => "Check its arguments by running it by hand, on a copy of the folder",

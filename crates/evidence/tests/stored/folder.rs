@@ -79,7 +79,7 @@ fn lines_end_at_the_first_fault_and_name_it() {
     refused(read(&format!("{stamp}1\n2")), "line 3: cut short");
     refused(read(&format!("{stamp}[{{\"a\":1,\"a\":2}}]\n")), "line 2: duplicate key `a`");
     refused(read(&stamp.replace("rows", "plan")), "not scathe-rows");
-    refused(read(&stamp.replace('1', "3")), "upgrade scathe");
+    refused(read(&stamp.replace('1', "4")), "upgrade scathe");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! That is slow, and so is done only after a complaint. The second run has a scratch folder of its own, and its
 //! answer counts for nothing.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rustix::io::Errno;
 use scathe_evidence::Note;
@@ -11,6 +11,7 @@ use scathe_evidence::Note;
 use super::{ProcessExecutor, Task};
 use crate::answer::searched_stderr;
 use crate::complaint::{Complaint, Trouble, complaints};
+use crate::death::{note_by_convention, signal_behind};
 use crate::error::JudgeError;
 use crate::execution::Execution;
 use crate::executor::LocalExecutor;
@@ -29,10 +30,13 @@ pub struct SecondRuns {
     executor: Option<Box<ProcessExecutor>>,
     /// Complaints that were true once. A program may make one in every case.
     borne_out: HashSet<Complaint>,
+    /// For each exit code that looks like a child's crash: whether it was one, the first time that it came.
+    crash_exits: HashMap<i32, bool>,
 }
 
 /// What a second run showed.
 struct Findings {
+    exit: Option<i32>,
     complaints: Vec<Complaint>,
     failures: Failures,
     sent: SentSignals,
@@ -46,6 +50,13 @@ impl ProcessExecutor {
         subject: &Subject,
         task: Task,
     ) -> Result<Execution, JudgeError> {
+        if self.conditions.believes_exit_codes {
+            execution.answer.notes.extend(execution.answer.ending.exit.and_then(note_by_convention));
+        } else if self.hides_a_crash(&execution, subject, task)? {
+            execution.answer.notes.push(Note::SignalThroughShell);
+        }
+        execution.answer.notes.sort_unstable();
+        execution.answer.notes.dedup();
         let mut complaints = std::mem::take(&mut execution.complaints);
         // The supervisor has seen that for itself.
         if execution.answer.notes.contains(&Note::OutputLimit) {
@@ -75,6 +86,33 @@ impl ProcessExecutor {
         Ok(execution)
     }
 
+    /// Whether the exit code is a wrapper's way to say that its child crashed, where nothing else says so.
+    fn hides_a_crash(
+        &mut self,
+        execution: &Execution,
+        subject: &Subject,
+        task: Task,
+    ) -> Result<bool, JudgeError> {
+        let Some(exit) = execution.answer.ending.exit else { return Ok(false) };
+        let Some(signal) = signal_behind(exit) else { return Ok(false) };
+        if execution.answer.notes.contains(&Note::SignalThroughShell) {
+            return Ok(false);
+        } else if let Some(&is_crash) = self.second_runs.crash_exits.get(&exit) {
+            return Ok(is_crash);
+        }
+        let is_crash = match self.run_again(subject, task) {
+            Ok(Some(findings)) => findings.exit != Some(exit) || findings.failures.fatal.contains(&signal),
+            Err(error @ (JudgeError::Interrupted | JudgeError::Changed(_))) => return Err(error),
+            // Where ptrace is forbidden, only a shell's convention is well enough known to be believed.
+            Ok(None) | Err(_) => {
+                self.second_runs.executor = None;
+                exit == 128 + signal
+            }
+        };
+        self.second_runs.crash_exits.insert(exit, is_crash);
+        Ok(is_crash)
+    }
+
     /// None if the run could not be followed.
     fn run_again(&mut self, subject: &Subject, task: Task) -> Result<Option<Findings>, JudgeError> {
         let second = match &mut self.second_runs.executor {
@@ -93,7 +131,12 @@ impl ProcessExecutor {
         let stderr = searched_stderr(&second.stderr(ran.stderr.bytes));
         let stderr = stderr.map_err(JudgeError::in_scratch(second.scratch.root()))?;
         let complaints = complaints(&stderr, ran.ending.exit);
-        Ok(ran.failures.map(|failures| Findings { complaints, failures, sent: ran.sent }))
+        Ok(ran.failures.map(|failures| Findings {
+            exit: ran.ending.exit,
+            complaints,
+            failures,
+            sent: ran.sent,
+        }))
     }
 }
 

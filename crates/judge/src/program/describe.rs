@@ -36,6 +36,20 @@ pub fn describe(
     origin: &mut Origin,
     copied: &[&Path],
 ) -> Result<Reader, JudgeError> {
+    let reader = find_and_measure(kind, typed, origin, copied)?;
+    for file in reader.files.iter().filter(|file| file.content.is_some() && file.argument != Some(0)) {
+        let path = file.origin.and_then(|index| origin.paths.get(index)).unwrap_or(&file.path);
+        origin.named_files.push(path.as_path().into());
+    }
+    Ok(reader)
+}
+
+fn find_and_measure(
+    kind: ReaderKind,
+    typed: &[Text],
+    origin: &mut Origin,
+    copied: &[&Path],
+) -> Result<Reader, JudgeError> {
     let program = typed
         .first()
         .ok_or_else(|| JudgeError::Start("no reader was given; put its command after `--`".into()))?;

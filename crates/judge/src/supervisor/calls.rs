@@ -1,6 +1,8 @@
 //! The system calls that change files by name, and what each is about to do.
 
+use std::ffi::OsStr;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use libc::{O_CREAT, O_TRUNC, O_WRONLY, c_long};
@@ -92,13 +94,14 @@ const OLDER_CALLS: &[(c_long, Shape)] = &[
 
 /// The calls to listen for.
 pub fn watched() -> impl Iterator<Item = Watched> {
-    CALLS.iter().chain(OLDER_CALLS).map(|&(number, shape)| {
+    let named = CALLS.iter().chain(OLDER_CALLS).map(|&(number, shape)| {
         let when = match shape {
             Shape::Open(_, argument) => When::AnyOf { argument, bits: OPEN_FOR_WRITING as u32 },
             _ => When::Always,
         };
         Watched { number, when }
-    })
+    });
+    named.chain([Watched { number: libc::SYS_bind, when: When::Always }])
 }
 
 /// What else a call is given, besides its paths.
@@ -174,6 +177,25 @@ fn paths(call: &Call) -> io::Result<Vec<(PathAt, Change)>> {
         Some(Shape::OpenHow(path)) => vec![(path, Change::Open(call.number_at(call.arguments[2])? as i32))],
         Some(Shape::One(path, change)) => vec![(path, change)],
         Some(Shape::Two(from, first, to, second)) => vec![(from, first), (to, second)],
+    })
+}
+
+/// The name that `bind` is about to give a Unix socket. None for another call, or a socket without a path.
+pub fn bound_socket(call: &Call) -> Option<Target> {
+    if call.number != libc::SYS_bind {
+        return None;
+    }
+    let mut address = [0; size_of::<libc::sockaddr_un>()];
+    let len = address.len().min(call.arguments[2] as u32 as usize);
+    call.read(call.arguments[1], &mut address[..len]).ok()?;
+    let (family, path) = address.split_first_chunk()?;
+    let path = path.split(|&byte| byte == 0).next()?;
+    if i32::from(u16::from_ne_bytes(*family)) != libc::AF_UNIX || path.is_empty() {
+        return None;
+    }
+    Some(Target {
+        path: descriptor(call, libc::AT_FDCWD).join(OsStr::from_bytes(path)),
+        change: Change::Create,
     })
 }
 

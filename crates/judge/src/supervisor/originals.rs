@@ -16,7 +16,7 @@ use rustix::fs::{Mode, OFlags};
 use scathe_evidence::Text;
 
 use super::attributes;
-use super::calls::{Change, Target};
+use super::calls::{Change, Target, bound_socket};
 use super::seccomp::Call;
 use super::trace::FileId;
 use super::writes::{is_python_cache, real_path};
@@ -71,7 +71,12 @@ impl Originals {
             return false;
         }
         let by_name = targets.iter().find_map(|target| self.hit_by_name(call, target));
-        let Some(path) = by_name.or_else(|| self.hit_by_attributes(call)) else { return false };
+        let Some(path) = by_name
+            .or_else(|| self.hit_by_attributes(call))
+            .or_else(|| self.hit_by_name(call, &bound_socket(call)?))
+        else {
+            return false;
+        };
         if self.stopped.len() < MOST_NOTED && !is_python_cache(&path) {
             self.stopped.push(Text::from(&path));
         }

@@ -153,7 +153,7 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
             "The validator accepted N with damage that no independent reader is known to refuse. That is no failure.",
         ),
         (
-            |row| row.notes.iter().any(|note| note.is_death()),
+            |row| row.reply != Some(Reply::NoAnswer) && row.notes.iter().any(|note| note.is_death()),
             "With N the validator ended in a panic, a sanitizer's report, or a signal behind a shell.",
         ),
         (

@@ -124,6 +124,9 @@ impl Durability<'_> {
     /// The call at which the trouble begins, and the missing step.
     fn diagnose(&self, Row { case, seen }: &Row, blame: &Blame) -> (u32, String) {
         let calls = &self.record.calls;
+        if seen.outcome == Outcome::Crash {
+            return (case.at, "mend the crash, which `scathe replay` brings about again".into());
+        }
         if let Some(failed) = calls
             .get(case.at as usize)
             .filter(|_| seen.writer.is_some_and(|writer| writer.ending == Ending::exited(0)))

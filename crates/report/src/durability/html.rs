@@ -20,7 +20,7 @@ const MOST_LANES: usize = 4;
 fn fill(outcome: Outcome) -> Fill {
     match outcome {
         Outcome::Wrong => Fill::Wrong,
-        Outcome::Unreadable => Fill::Crash,
+        Outcome::Unreadable | Outcome::Crash => Fill::Crash,
         Outcome::Lost => Fill::Hang,
         Outcome::NoAnswer => Fill::Unsure,
         Outcome::Old => Fill::Caught,

@@ -55,13 +55,14 @@ fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), Rep
 
 /// The outcomes worth a column.
 pub(super) fn columns(summary: &Summary) -> Vec<Outcome> {
-    let is_rare = |outcome: &Outcome| matches!(outcome, Outcome::NoAnswer | Outcome::NotFired);
+    let is_rare =
+        |outcome: &Outcome| matches!(outcome, Outcome::Crash | Outcome::NoAnswer | Outcome::NotFired);
     Outcome::ALL.into_iter().filter(|outcome| !is_rare(outcome) || summary.counts.get(*outcome) > 0).collect()
 }
 
 fn style(outcome: Outcome) -> anstyle::Style {
     match outcome {
-        Outcome::Wrong | Outcome::Unreadable => BAD,
+        Outcome::Wrong | Outcome::Unreadable | Outcome::Crash => BAD,
         Outcome::Lost | Outcome::NoAnswer => UNSURE,
         Outcome::Old | Outcome::New | Outcome::NotFired => PLAIN,
     }

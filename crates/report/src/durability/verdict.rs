@@ -46,15 +46,19 @@ impl Durability<'_> {
         let bad = listed(bad.map(|(count, what)| {
             format!("{} {} {what}", number(count), if count == 1 { "holds" } else { "hold" })
         }));
+        let crashes = (counts.crash > 0)
+            .then(|| format!("The writer or the reader crashed in {} of {all}.", number(counts.crash)));
+        let after = crashes.as_ref().map(|crashes| format!(" {crashes}")).unwrap_or_default();
         match summary.verdict {
+            Verdict::Fail if bad.is_empty() && counts.crash > 0 => crashes.unwrap_or_default(),
             Verdict::Fail if bad.is_empty() => {
                 format!("{} of {all} have an outcome in `--fail-on`.", number(summary.findings))
             }
-            Verdict::Fail => format!("Of {all} that the writer can leave, {bad}."),
+            Verdict::Fail => format!("Of {all} that the writer can leave, {bad}.") + &after,
             Verdict::Pass if counts.lost > 0 => {
-                format!("Each of {all} holds the old content or the new. But {bad}.")
+                format!("Each of {all} holds the old content or the new. But {bad}.") + &after
             }
-            Verdict::Pass => format!("Each of {all} holds the old content or the new."),
+            Verdict::Pass => format!("Each of {all} holds the old content or the new.") + &after,
             Verdict::Unknown => self.unknown(summary).0,
         }
     }
@@ -103,7 +107,8 @@ impl Durability<'_> {
             scope.extend(self.unknown(summary).1.map(String::from));
         } else if summary.counts.lost > 0 && !spec.fail_on.contains(&Outcome::Lost) {
             scope.push(
-                "If the writer promises that it is saved, pass `--fail-on wrong,unreadable,lost`.".into(),
+                "If the writer promises that it is saved, pass `--fail-on wrong,unreadable,crash,lost`."
+                    .into(),
             );
         }
         let mut doubts = BTreeMap::<_, u64>::new();
@@ -119,6 +124,9 @@ impl Durability<'_> {
             let explanation = match doubt {
                 Doubt::Unsteady => "the writer left other content, and it does so in every run, as with a time stamp. Remove \
                                     that with `--ignore REGEX`, or pass `--faults kill,power`."
+                    .into(),
+                Doubt::BlockedWrite => "confinement stopped a write outside the folder. Put all that is written inside \
+                                        it, or in TMPDIR."
                     .into(),
                 _ => doubt::explain(doubt, if is_of_writer { "writer" } else { "reader" }),
             };
@@ -164,6 +172,10 @@ impl Durability<'_> {
             seen.file.as_ref().map_or("the content".into(), |file| escape::short(file.as_bytes(), 80));
         let last = self.spec.commits.len().saturating_sub(1);
         match (seen.found, &seen.reader, &seen.excerpt) {
+            _ if seen.outcome == Outcome::Crash => match seen.writer.filter(|writer| writer.crashed) {
+                Some(writer) => format!("the writer crashes ({})", writer.ending),
+                None => "the reader succeeds, but panics or trips a sanitizer".into(),
+            },
             (Found::Commit(0), ..) => format!("{subject} is the old one"),
             (Found::Commit(index), ..) if index as usize == last => format!("{subject} is the new one"),
             (Found::Commit(index), ..) => format!("{subject} is that of commit {index}"),

@@ -58,9 +58,9 @@ pub struct Args {
         value_name = "A,B",
         value_delimiter = ',',
         ignore_case = true,
-        default_value = "wrong,unreadable"
+        default_value = "wrong,unreadable,crash"
     )]
-    #[arg(value_parser = named([Some(Class::Wrong), Some(Class::Unreadable), Some(Class::Lost), None], |class| class.map_or("none", Class::name)))]
+    #[arg(value_parser = named([Some(Class::Wrong), Some(Class::Unreadable), Some(Class::Crash), Some(Class::Lost), None], |class| class.map_or("none", Class::name)))]
     fail_on: Vec<Option<Class>>,
 
     #[command(flatten)]

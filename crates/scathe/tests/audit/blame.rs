@@ -99,11 +99,14 @@ fn a_sidecar_may_vouch_for_a_file_so_its_format_is_not_blamed() {
 }
 
 #[test]
-fn a_panic_fails_the_run_only_when_that_is_asked_for() {
+fn a_panic_fails_the_run_unless_fail_on_leaves_it_out() {
     let sandbox = sandbox();
     sandbox.stand_in("echo \"thread 'main' panicked at src/lib.rs:1:1\" >&2; exit 101");
     let plan = "rows.txt --damage bit:at=9,bit=0";
-    sandbox.audit(&format!("{plan} -- ./stand-in {{}}")).exits(0).prints("Add `panic` to `--fail-on`");
+    sandbox
+        .audit(&format!("{plan} --fail-on crash -- ./stand-in {{}}"))
+        .exits(0)
+        .prints("Add `panic` to `--fail-on`");
     sandbox
         .audit(&format!("{plan} --fail-on silent_error,Panic -- ./stand-in {{}}"))
         .exits(10)

@@ -155,7 +155,7 @@ fn every_command_works_on_a_folder() {
     for shard in ["2/2", "1/2"] {
         sandbox.scathe(&format!("evaluate sharded --shard {shard}")).exits(0);
     }
-    sandbox.scathe("merge sharded").exits(0);
+    sandbox.scathe("merge sharded").exits(10);
     assert_eq!(sandbox.rows("sharded"), rows);
     sandbox.scathe("diff ev sharded").exits(0).prints("0 of 80 matched outcomes changed");
     sandbox.scathe("report ev --format html").exits(0).prints("By file");

@@ -25,10 +25,11 @@ fn the_json_summary_is_the_contract() {
     let counts = |detected, silent| json!({"detected": detected, "hang": 0, "crash": 0, "refusal": 0, "silent_error": silent, "harmless": 0});
     assert_eq!(summary["counts"], json!({"on": counts(30, 0), "off": counts(0, 30)}));
     assert_eq!(summary["integrity"], json!({"on": "PASS", "off": "FAIL"}));
+    assert_eq!(summary["verdict"], "FAIL");
     assert_eq!(summary["cases"], 30);
     assert_eq!(summary["plan_sha256"], sandbox.sh("sha256sum ev/plan.json").stdout[..64]);
 
-    assert_eq!(sandbox.scathe("evaluate ev --json").exits(0).json(), summary);
+    assert_eq!(sandbox.scathe("evaluate ev --json").exits(10).json(), summary);
     sandbox
         .scathe(&format!("verify ev --plan-sha256 {}", summary["plan_sha256"]))
         .exits(0)

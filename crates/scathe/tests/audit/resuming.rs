@@ -83,7 +83,7 @@ fn a_run_that_is_signalled_leaves_nothing_behind_and_resumes_to_the_same_rows() 
         sandbox.scathe("report ev").exits(8).says("unfinished");
 
         sandbox.sh("rm hold runs");
-        sandbox.scathe("evaluate ev").exits(0);
+        sandbox.scathe("evaluate ev").exits(10);
         assert_eq!(stored_rows(&sandbox, "ev"), stored_rows(&sandbox, "whole"));
         let early = sandbox.rows("ev")[..12].iter().find_map(|row| row["sha256"].as_str().map(String::from));
         let ran_again = String::from_utf8(sandbox.read("runs")).unwrap().contains(&early.unwrap());
@@ -118,7 +118,7 @@ fn a_full_disk_gives_exit_6_and_loses_nothing() {
     {
         let sandbox = with_a_disk_that_fills(&format!(
             "code=0; {environment} $scathe audit {PLAN} --keep {keep} -j1 --out {out} -- ./reader {{}} 2> message || code=$?
-             [ $code = 6 ]; rm small/filler; $scathe evaluate {out}; cp -r {out} ev
+             [ $code = 6 ]; rm small/filler; $scathe evaluate {out} || [ $? = 10 ]; cp -r {out} ev
              $scathe audit {PLAN} --keep {keep} --out whole -- ./reader {{}} || [ $? = 10 ]"
         ));
         sandbox.sh("cat message").prints("free some space").prints("scathe evaluate");

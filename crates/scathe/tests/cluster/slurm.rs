@@ -190,7 +190,7 @@ fn a_control_that_fails_on_the_node_is_shown() {
     let plan = Gated::prepare("run");
     plan.sandbox
         .scathe("prepare audit text --out broken -- sh -c 'echo no licence here >&2; exit 1' {}")
-        .exits(10);
+        .exits(0);
     let output = slurm.scathe(&plan.sandbox).args(["evaluate", "broken", "--slurm=2"]).output().unwrap();
     Ran::from(output).exits(11).says("shard 2/2 ended as FAILED").says("no licence here");
 }

@@ -4,6 +4,15 @@ use crate::harness::Ran;
 use crate::{durability, sandbox};
 
 #[test]
+fn a_writer_that_reaches_outside_the_folder_is_not_told_to_lift_the_confinement() {
+    let sandbox = crate::harness::Sandbox::new();
+    sandbox.sh("git init -q main; cd main; git config user.name a; git config user.email a@b
+                git commit -q --allow-empty -m first; git worktree add -q ../linked; echo new > ../linked/f");
+    let ran = sandbox.scathe("durability linked -- git -C {} add f").exits(11).says("inside the folder");
+    assert!(!ran.stderr.contains("--no-confine"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_writer_that_knows_the_real_folder_is_stopped_and_never_sent_to_no_confine() {
     let sandbox = sandbox();
     sandbox.sh("git -C repo config core.worktree \"$PWD/repo\"");

@@ -44,8 +44,11 @@ fn all_that_is_made_from_a_private_file_is_private() {
 fn one_private_input_closes_the_evidence_of_any_job() {
     let sandbox = sandbox();
     sh(&sandbox, "cp word public; chmod 600 word store/f outputs.jsonl fx/*.txt; mkdir out");
-    let others =
-        [("audit public --cases 2 --truth word", "-- cat {}"), ("audit store --cases 2", "-- cat {}/f")];
+    let others = [
+        ("audit public --cases 2 --truth word", "-- cat {}"),
+        ("audit store --cases 2", "-- cat {}/f"),
+        ("audit public --cases 2", "-- cat word {}"),
+    ];
     for (number, (job, program)) in JOBS.into_iter().chain(others).enumerate() {
         sh(
             &sandbox,

@@ -3,6 +3,16 @@
 use crate::{JOBS, sandbox, sh};
 
 #[test]
+fn a_read_only_file_is_not_replaced_even_by_root() {
+    let sandbox = sandbox();
+    let recipe = "targets:   [{id: a, format: txt, size: 1kb}]\n\n\n";
+    sandbox.write("kept.yaml", recipe);
+    sh(&sandbox, "chmod 444 kept.yaml");
+    sandbox.scathe("recipe fmt -w kept.yaml").exits(5);
+    assert_eq!(sandbox.read("kept.yaml"), recipe.as_bytes());
+}
+
+#[test]
 fn every_report_can_be_replaced_by_any_other() {
     let sandbox = sandbox();
     for (number, (job, program)) in JOBS.into_iter().enumerate() {

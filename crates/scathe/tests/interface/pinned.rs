@@ -208,7 +208,7 @@ fn a_manifest_a_recipe_and_a_profile_still_work() {
 #[test]
 fn a_newer_format_version_is_refused_as_newer() {
     let sandbox = pinned();
-    sandbox.sh(r#"sed -i '0,/"version": 1/s//"version": 3/' audit/plan.json
+    sandbox.sh(r#"sed -i '0,/"version": 1/s//"version": 4/' audit/plan.json
                   sed -i 's/"manifest_version": "1.0"/"manifest_version": "2.0"/' fixtures/manifest.json
                   sed -i 's/^version: 1/version: 2/' recipe.yaml profile.yaml"#);
     for (command, code) in [
@@ -226,7 +226,7 @@ fn a_newer_format_version_is_refused_as_newer() {
 fn every_report_refuses_a_newer_summary_that_is_well_sealed() {
     let sandbox = pinned();
     sandbox.sh(r#"old=$(sha256sum < audit/summary.json | cut -c-64)
-                  sed -i 's/"version": 1/"version": 3/' audit/summary.json
+                  sed -i 's/"version": 1/"version": 4/' audit/summary.json
                   sed -i "s/$old/$(sha256sum < audit/summary.json | cut -c-64)/" audit/seal.json"#);
     for format in ["text", "json", "jsonl", "csv", "junit", "html"] {
         sandbox.scathe(&format!("report audit --format {format}")).exits(7).says("upgrade");
@@ -243,7 +243,7 @@ fn an_unfinished_plan_of_version_1_is_finished_in_that_version() {
     sandbox.sh("jq --slurpfile today today/plan.json '.spec.reader = $today[0].spec.reader' audit/plan.json > plan
                 mv plan audit/plan.json; cd audit; rm -r shards baseline controls.jsonl summary.json seal.json");
     let now =
-        sandbox.scathe("evaluate audit --json").exits(0).says("an earlier scathe froze this plan").json();
+        sandbox.scathe("evaluate audit --json").exits(10).says("an earlier scathe froze this plan").json();
     for key in ["version", "counts", "integrity", "blind"] {
         assert_eq!(now[key], then[key], "{key}");
     }

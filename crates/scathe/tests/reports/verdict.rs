@@ -23,6 +23,9 @@ fn a_reader_that_dies_in_any_way_fails_and_its_integrity_still_passes() {
         ("sanitizer", SANITIZER, "panicked or tripped a sanitizer on 8"),
         ("shell", BEHIND_A_SHELL, "crashed behind a shell on 8"),
         ("hidden", HIDDEN_BY_A_SHELL, "crashed behind a shell on 8"),
+        ("silent", "exec 2>&-; sh -c 'kill -SEGV $$'; exit $?", "crashed behind a shell on 8"),
+        ("negative", "exec 2>&-; sh -c 'kill -SEGV $$'; exit 245", "crashed behind a shell on 8"),
+        ("on-stdout", "echo '==7==ERROR: AddressSanitizer: SEGV'; exit 1", "tripped a sanitizer on 8"),
     ] {
         audit_word(&sandbox, &format!("--out {folder}"), script).exits(10).leads_with("FAIL").prints(words);
         let summary = summary(&sandbox, folder);
@@ -34,6 +37,27 @@ fn a_reader_that_dies_in_any_way_fails_and_its_integrity_still_passes() {
 fn a_refusal_that_quotes_such_words_passes() {
     let script = "echo 'bad line: the crowd panicked at the Segmentation fault' >&2; exit 1";
     assert_eq!(audit_word(&with_word(), "--json", script).exits(0).json()["verdict"], "PASS");
+}
+
+#[test]
+fn an_exit_code_that_only_looks_like_a_crash_passes() {
+    for script in ["exit 134", "exit 245", "echo 'bad checksum' >&2; exit 101"] {
+        audit_word(&with_word(), "", script).exits(0);
+    }
+}
+
+#[test]
+fn a_writer_may_abort_after_a_failed_call_and_may_not_crash() {
+    let sandbox = Sandbox::new();
+    sandbox.write("folder/f", "old\n");
+    let run = |options: &str, signal: &str| {
+        let writer = format!("echo new > {{}}/t && mv {{}}/t {{}}/f || kill -{signal} $$");
+        sandbox.scathe(&format!("durability folder {options} -- sh -c '{writer}'"))
+    };
+    run("--faults io", "ABRT").exits(0);
+    run("--faults io", "SEGV").exits(10).leads_with("FAIL").prints("the writer crashes (killed by SIGSEGV)");
+    sandbox.write("read.sh", "cat $1/f; [ ! -e $1/t ] || echo 'read.c:7:1: runtime error: overflow' >&2");
+    run("--faults kill --read 'sh read.sh {}'", "ABRT").exits(10).prints("trips a sanitizer");
 }
 
 #[test]

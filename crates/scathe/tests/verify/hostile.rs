@@ -138,7 +138,7 @@ fn a_newer_format_is_called_newer() {
         (NEWER, |forgery| replace(forgery, JOURNAL, r#""version":3"#, r#""version":4"#)),
     ]);
     let mut forgery = Forgery::rewritten(&DECODED);
-    forgery.put(PACK, "scathe-blobs 3\n");
+    forgery.put(PACK, "scathe-blobs 4\n");
     forgery.seal();
     forgery.verify().exits(7).says(NEWER);
     replace(&mut forgery, "origin.json", r#""version": 3"#, r#""version": 4"#);

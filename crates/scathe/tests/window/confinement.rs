@@ -114,7 +114,7 @@ fn what_is_withheld_is_refused_and_not_only_hidden() {
         window.start(command).refuses(403, &format!("does not run {words}"));
     }
     window.start("__supervise").refuses(400, "unrecognized subcommand");
-    window.run("evaluate bound", 0);
+    window.run("evaluate bound", 10);
 }
 
 #[test]

@@ -16,7 +16,7 @@ pub fn find(word: &[u8]) -> Vec<Span> {
             _ if at < passed => None,
             b'=' => assignment(word, at),
             b':' if word[at..].starts_with(b"://") => login(word, at + "://".len()),
-            b':' => evident_header(word, at),
+            b':' => evident_header(word, at).or_else(|| go_login(word, at)),
             _ => None,
         };
         if let Some(span) = span {
@@ -102,6 +102,15 @@ fn login(word: &[u8], start: usize) -> Option<Span> {
     let at = last_at(&url[..query]).or(last_at(url))?;
     let range = if at == colon + 1 { 0..colon } else { colon + 1..at };
     Some(Span::new(start + range.start..start + range.end, b"password"))
+}
+
+/// Returns the password after `colon` in the form of Go's MySQL driver: `user:password@tcp(host)/database`.
+fn go_login(word: &[u8], colon: usize) -> Option<Span> {
+    let end = end_of(word, colon, |byte| byte.is_ascii_whitespace());
+    let begins_address =
+        |at: &usize| ["@tcp(", "@unix(", "@/"].iter().any(|mark| word[*at..].starts_with(mark.as_bytes()));
+    let at = (colon + 1..end).rfind(begins_address)?;
+    Some(Span::new(colon + 1..at, b"password"))
 }
 
 /// Returns the content of each quoted string.

@@ -55,7 +55,7 @@ pub fn announces(name: &[u8], value: &[u8]) -> bool {
     let is_variable = !name.iter().any(u8::is_ascii_lowercase);
     if last == b"key" {
         let is_custom_header = first == b"x";
-        return (!others.is_empty() && (is_variable || is_custom_header)) || looks_random(value);
+        return (!others.is_empty() && (is_variable || is_custom_header)) || may_be_a_key(value);
     }
     is_variable && others.iter().any(|word| lists("password secret", word)) && !lists(ABOUT_A_SECRET, last)
 }
@@ -67,6 +67,13 @@ pub fn is_switch(flag: &[u8]) -> bool {
 
 fn ends_in(endings: &str, name: &[u8]) -> bool {
     endings.split(' ').any(|ending| name.ends_with(ending.as_bytes()))
+}
+
+/// Whether the value of `--key` is neither a file, nor a field as `sort` takes it, nor an everyday name of a column.
+fn may_be_a_key(value: &[u8]) -> bool {
+    let is_a_name = value.iter().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(byte));
+    let is_a_path_or_list = value.iter().any(|byte| b"., ".contains(byte)) || value.starts_with(b"/");
+    looks_random(value) || (value.len() >= 8 && !is_a_name && !is_a_path_or_list)
 }
 
 /// Tells a key from the name of a column or a file.

@@ -94,6 +94,8 @@ pub(super) fn outcome(case: &Case, row: &Observation, commits: &[Commit], accept
     };
     if held < last && row.writer.is_some_and(|writer| went_well(writer.ending)) {
         Outcome::Wrong
+    } else if row.reader_crashed || row.writer.is_some_and(|writer| writer.crashed) {
+        Outcome::Crash
     } else if (held + 1..=last).any(|later| acceptable[later] && was_reported(later)) {
         Outcome::Lost
     } else if held == 0 {

@@ -183,6 +183,7 @@ impl<'a> Checker<'a> {
                 new: of(Outcome::New),
                 wrong: of(Outcome::Wrong),
                 unreadable: of(Outcome::Unreadable),
+                crash: of(Outcome::Crash),
                 lost: of(Outcome::Lost),
                 no_answer: of(Outcome::NoAnswer),
                 not_fired: of(Outcome::NotFired),
@@ -194,7 +195,9 @@ impl<'a> Checker<'a> {
         let verdict = match all {
             _ if findings > 0 => Verdict::Fail,
             Counts { wrong: 1.., .. } | Counts { unreadable: 1.., .. } => Verdict::Fail,
-            Counts { no_answer: 0, .. } if !self.blind && all.old + all.new + all.lost > 0 => Verdict::Pass,
+            Counts { no_answer: 0, .. } if !self.blind && all.old + all.new + all.lost + all.crash > 0 => {
+                Verdict::Pass
+            }
             _ => Verdict::Unknown,
         };
         let stored: Summary = self.folder.summary()?;

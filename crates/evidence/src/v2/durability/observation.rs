@@ -32,6 +32,9 @@ pub struct Observation {
     /// The start and the end of a failed reader's stderr.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
+    /// Whether the reader panicked, or a sanitizer or a shell reported its death.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reader_crashed: bool,
     /// The class that follows from the facts above.
     pub outcome: Outcome,
 }
@@ -53,6 +56,9 @@ pub struct Rerun {
     pub ending: Ending,
     /// How many of the lines that it printed in the record it printed again.
     pub lines: u64,
+    /// Whether it died of a fault or tripped a sanitizer. To abort or panic after a failed call is a way to stop.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub crashed: bool,
     /// Why this may not be its own doing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
@@ -93,6 +99,8 @@ pub enum Outcome {
     Wrong,
     /// The reader fails.
     Unreadable,
+    /// The content is acceptable, but the writer or the reader crashed.
+    Crash,
     /// The content is older than what the writer had reported as done.
     Lost,
     /// What happened may be scathe's doing or the machine's, or cannot be compared.
@@ -107,14 +115,23 @@ pub enum Outcome {
 
 impl Outcome {
     /// All of them, the gravest first.
-    pub const ALL: [Self; 7] =
-        [Self::Wrong, Self::Unreadable, Self::Lost, Self::NoAnswer, Self::Old, Self::New, Self::NotFired];
+    pub const ALL: [Self; 8] = [
+        Self::Wrong,
+        Self::Unreadable,
+        Self::Crash,
+        Self::Lost,
+        Self::NoAnswer,
+        Self::Old,
+        Self::New,
+        Self::NotFired,
+    ];
 
     /// The name in JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Wrong => "wrong",
             Self::Unreadable => "unreadable",
+            Self::Crash => "crash",
             Self::Lost => "lost",
             Self::NoAnswer => "no_answer",
             Self::Old => "old",

@@ -65,6 +65,9 @@ pub struct Counts {
     pub new: u64,
     pub wrong: u64,
     pub unreadable: u64,
+    /// Present where it occurs.
+    #[serde(default, skip_serializing_if = "crate::v2::is_zero")]
+    pub crash: u64,
     pub lost: u64,
     pub no_answer: u64,
     pub not_fired: u64,
@@ -93,6 +96,7 @@ impl Counts {
             Outcome::New => &mut self.new,
             Outcome::Wrong => &mut self.wrong,
             Outcome::Unreadable => &mut self.unreadable,
+            Outcome::Crash => &mut self.crash,
             Outcome::Lost => &mut self.lost,
             Outcome::NoAnswer => &mut self.no_answer,
             Outcome::NotFired => &mut self.not_fired,

@@ -81,6 +81,7 @@ impl FailedCalls {
         let reaped = waitpid(Some(tracee.0), WaitOptions::empty())?;
         if let Some(signal) = reaped.and_then(|(_, status)| status.terminating_signal()) {
             self.failures.received.insert(signal);
+            self.failures.fatal.insert(signal);
         }
         Ok(())
     }

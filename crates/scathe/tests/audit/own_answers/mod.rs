@@ -147,7 +147,7 @@ fn a_reader_that_is_replaced_in_mid_run_leaves_no_row_of_the_other() {
         .audit("short.txt --every cut -j1 --no-confine -- ./reader {}")
         .exits(7)
         .says("replaced during the run");
-    let resumed = sandbox.scathe("evaluate ev --json").exits(0).json();
+    let resumed = sandbox.scathe("evaluate ev --json").exits(10).json();
     assert_eq!(resumed["counts"]["off"]["silent_error"], 10);
 }
 

@@ -4,7 +4,7 @@ use crate::sandbox;
 
 /// Tries each way to change the folder `data` and the file in it, and prints those that worked.
 const VANDAL: &str = r#"
-import os, sys
+import os, socket, sys
 top = sys.argv[2]
 data, file = f"{top}/above/data", f"{top}/above/data/f"
 fd = os.open(file, os.O_RDONLY)
@@ -15,7 +15,7 @@ os.chown(file, os.getuid(), -1); os.fchown(fd, os.getuid(), -1); os.lchown(file,
 os.utime(file); os.utime(fd); os.utime("link"); os.utime("f", dir_fd=os.open(data, os.O_RDONLY))
 os.setxattr(file, "user.a", b"1"); os.setxattr(fd, "user.a", b"1"); open(f"{top}/twin", "a")
 os.link(file, f"{top}/second"); os.link("link", f"{top}/second", src_dir_fd=os.open(".", os.O_RDONLY))
-os.mkdir(f"{data}/new"); os.remove(file); os.rename(data, f"{top}/moved"); os.rename(f"{top}/above", f"{top}/moved")
+socket.socket(socket.AF_UNIX).bind(f"{data}/s"); os.mkdir(f"{data}/new"); os.remove(file); os.rename(data, f"{top}/moved"); os.rename(f"{top}/above", f"{top}/moved")
 os.rename(f"{top}/rows.txt", file); os.chdir(data) or open("f", "w"); os.chmod("../data/f", 0o600)""".replace("\n", "; ").split("; "):
     try: eval(way)
     except PermissionError: continue
