@@ -1,9 +1,10 @@
 //! Tells a program that died from one that refused, where both end with an exit code.
 
+use std::io;
 use std::sync::LazyLock;
 
 use regex::RegexSet;
-use scathe_evidence::Note;
+use scathe_evidence::{Extent, Note};
 
 /// A Rust program that panics exits with this code.
 const PANIC_EXIT: i32 = 101;
@@ -16,7 +17,10 @@ const REPORTS: [(&str, Note); 7] = [
     (r"(?m)^(thread '.*' (\([0-9]+\) )?)?panicked at ", Note::Panic),
     (r"(?m)^goroutine [0-9]+ .*\[.*\]:$", Note::Panic),
     (r"(?m)^(==[0-9]+==)?(ERROR|WARNING|SUMMARY): [A-Za-z]+Sanitizer:", Note::Sanitizer),
-    (r":[0-9]+:[0-9]+: runtime error: ", Note::Sanitizer),
+    (
+        r"\.(c|cc|cpp|cxx|C|h|hh|hpp|hxx|inc|inl|ipp|tcc|m|mm|y|l):[0-9]+:[0-9]+: runtime error: ",
+        Note::Sanitizer,
+    ),
     // dash prints the bare words. bash puts a process id before them, and the command after.
     (
         r"(?m)^((.*: line [0-9]+:)? +[0-9]+ )?(Segmentation fault|Bus error|Illegal instruction|Floating point exception|Aborted)( *\(core dumped\).*|  .*)?$",
@@ -44,6 +48,20 @@ pub(crate) fn notes(exit: Option<i32>, stderr: &str) -> Vec<Note> {
         notes.push(Note::Panic);
     }
     notes
+}
+
+/// After `2>&1`, a sanitizer's report or a panic is the last thing on stdout.
+pub(crate) fn notes_on_stdout(stdout: &Extent) -> io::Result<Vec<Note>> {
+    const SEARCHED: u64 = 8 << 10;
+    if stdout.len == 0 {
+        return Ok(Vec::new());
+    }
+    let end = stdout.read(stdout.len.saturating_sub(SEARCHED), SEARCHED)?;
+    // Most failures leave data there, which is not worth decoding.
+    let may_tell = ["Sanitizer:", "panicked at", "goroutine ", "runtime error: "]
+        .iter()
+        .any(|words| memchr::memmem::find(&end, words.as_bytes()).is_some());
+    Ok(if may_tell { notes(None, &String::from_utf8_lossy(&end)) } else { Vec::new() })
 }
 
 /// The signal of a crash that a wrapper may have passed on as this exit code. A program may as well have chosen it.
@@ -98,6 +116,7 @@ mod tests {
             (1, "Aborted!\n"),
             (1, "Aborted: the checksum differs\n"),
             (1, "read: runtime error: the checksum differs\n"),
+            (1, "a.txt:1:2: runtime error: invalid data\n"),
             (1, "HtmlSanitizer: the markup is not allowed\n"),
             (128, "fatal: loose object is corrupt\n"),
         ] {

@@ -71,9 +71,8 @@ impl Execution {
     /// Adds the notes, obstacles and complaints that a run's stderr and exit code show.
     pub(crate) fn of(mut answer: Answer, limits: &Limits) -> io::Result<Self> {
         let stderr = searched_stderr(&answer.stderr)?;
-        // After `2>&1`, the report of a death is at the end of stdout.
-        if stderr.is_empty() && answer.ending.exit.is_some_and(|code| code != 0) {
-            answer.notes.extend(crate::death::notes(None, &searched_stderr(&answer.stdout)?));
+        if answer.ending.exit.is_some_and(|code| code != 0) {
+            answer.notes.extend(crate::death::notes_on_stdout(&answer.stdout)?);
         }
         answer.add_notes(&stderr, limits.memory);
         let obstacles = obstacles_in(&answer);

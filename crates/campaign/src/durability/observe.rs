@@ -204,9 +204,14 @@ impl Runner<'_> {
 fn has_crashed(answer: &Answer) -> bool {
     const FAULTS: [i32; 4] = [libc::SIGILL, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV];
     let Ending { exit, signal, .. } = answer.ending;
-    let behind_a_shell = answer.notes.contains(&Note::SignalThroughShell);
-    let is_fault = |fault: &i32| signal == Some(*fault) || (behind_a_shell && exit == Some(128 + fault));
-    FAULTS.iter().any(is_fault) || answer.notes.contains(&Note::Sanitizer)
+    if signal.is_some_and(|signal| FAULTS.contains(&signal)) || answer.notes.contains(&Note::Sanitizer) {
+        return true;
+    } else if !answer.notes.contains(&Note::SignalThroughShell) {
+        return false;
+    }
+    let stderr = answer.stderr_excerpt();
+    let tells_of_abort = ["Aborted", "SIGABRT", "signal 6"].iter().any(|words| stderr.contains(words));
+    !tells_of_abort && exit != Some(128 + libc::SIGABRT) && exit != Some(256 - libc::SIGABRT)
 }
 
 /// The start and the end of a reader's stderr. Most programs give their reason first, and Python gives it last.

@@ -15,6 +15,9 @@ use crate::headline::Headline;
 use crate::job::{CleanOutput, Entries, Entry, Fields, Job, Setting, Severity, identity};
 use crate::stderr::message_lines;
 
+/// The format version in which the way to write out a function's result last changed.
+const LATEST_RENDERING: u32 = 2;
+
 impl Job for Audit<'_> {
     fn subject(&self) -> String {
         escape::line(self.spec.target.as_bytes())
@@ -31,7 +34,7 @@ impl Job for Audit<'_> {
         Ok(Some(CleanOutput {
             of: identity(&self.given_to_every_case()),
             content: self.folder.fingerprint(baseline_name(self.folder))?,
-            rendered_as: is_rendered.then_some(self.folder.plan().version),
+            rendered_as: is_rendered.then_some(self.folder.plan().version.min(LATEST_RENDERING)),
         }))
     }
 

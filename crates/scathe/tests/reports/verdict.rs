@@ -25,7 +25,11 @@ fn a_reader_that_dies_in_any_way_fails_and_its_integrity_still_passes() {
         ("hidden", HIDDEN_BY_A_SHELL, "crashed behind a shell on 8"),
         ("silent", "exec 2>&-; sh -c 'kill -SEGV $$'; exit $?", "crashed behind a shell on 8"),
         ("negative", "exec 2>&-; sh -c 'kill -SEGV $$'; exit 245", "crashed behind a shell on 8"),
-        ("on-stdout", "echo '==7==ERROR: AddressSanitizer: SEGV'; exit 1", "tripped a sanitizer on 8"),
+        (
+            "on-stdout",
+            "echo '==7==ERROR: AddressSanitizer: SEGV'; echo bad >&2; exit 1",
+            "tripped a sanitizer on 8",
+        ),
     ] {
         audit_word(&sandbox, &format!("--out {folder}"), script).exits(10).leads_with("FAIL").prints(words);
         let summary = summary(&sandbox, folder);
@@ -56,6 +60,11 @@ fn a_writer_may_abort_after_a_failed_call_and_may_not_crash() {
     };
     run("--faults io", "ABRT").exits(0);
     run("--faults io", "SEGV").exits(10).leads_with("FAIL").prints("the writer crashes (killed by SIGSEGV)");
+    for (signal, exit) in [("ABRT", 0), ("SEGV", 10)] {
+        let script = format!("echo new > $1/t && mv $1/t $1/f && exit; sh -c 'kill -{signal} $$'; exit 1");
+        sandbox.write("wrapper.sh", script);
+        sandbox.scathe("durability folder --faults io -- sh wrapper.sh {}").exits(exit);
+    }
     sandbox.write("read.sh", "cat $1/f; [ ! -e $1/t ] || echo 'read.c:7:1: runtime error: overflow' >&2");
     run("--faults kill --read 'sh read.sh {}'", "ABRT").exits(10).prints("trips a sanitizer");
 }

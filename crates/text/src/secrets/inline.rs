@@ -127,10 +127,16 @@ pub fn literals(source: &[u8]) -> Vec<Range<usize>> {
     literals
 }
 
-/// Returns a literal that follows a secret's name, as in `pwd=b'x'`, `"token": "x"` or SQL's `PASSWORD 'x'`.
+/// Returns a literal that follows a secret's name, as in `pwd=b'x'`, `"token": "x"`, `setpassword('x')` or SQL's `PASSWORD 'x'`.
 pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
     let before = &source[..literal.start - 1];
     let before = before.strip_suffix(b"b").unwrap_or(before).trim_ascii_end();
+    if let Some(call) = before.strip_suffix(b"(") {
+        let function = call[name_start(call, call.len())..].rsplit(|&byte| byte == b'.').next()?;
+        let takes_password = lists("decrypt encrypt authenticate", function)
+            || (function.starts_with(b"set") && announces(function, &source[literal.clone()]));
+        return takes_password.then(|| Span::new(literal.clone(), b"password"));
+    }
     let (before, is_assigned) = match before {
         [rest @ .., b'=' | b':'] => (rest.trim_ascii_end(), true),
         _ => (before, false),

@@ -199,6 +199,7 @@ mod tests {
             r#"sh -c 'PGPASSWORD=«x» psql -f {} | mysql -p«y»; tool --password "«a b»" {}'
             bash -o pipefail -ec "export API_TOKEN='«\$ecret»'; curl -H 'Authorization: «Bearer x»' h"
             sh -c "sh -c 'unzip -P «x» {}'"
+            python3 -c "z.setpassword(b'«x»'); r.decrypt('«y»'); get_token('name')"
             ssh host 'mysql -p«x» db'
             python3 -c "connect('postgres://u:«x»@h', password='«y»'); run(['7z', '-p«z»'])""#,
         );
