@@ -10,7 +10,11 @@ use scathe_evidence::{Extent, Note};
 const PANIC_EXIT: i32 = 101;
 
 /// The signals of a crash.
-const FAULTS: [i32; 5] = [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV];
+pub(crate) const FAULTS: [i32; 5] = [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV];
+
+/// What a shell calls them.
+const SIGNAL_WORDS: [&str; 5] =
+    ["Illegal instruction", "Aborted", "Bus error", "Floating point exception", "Segmentation fault"];
 
 /// Each has the shape of the runtime's own line, since a reader may quote data that holds the bare words.
 const REPORTS: [(&str, Note); 7] = [
@@ -57,11 +61,17 @@ pub(crate) fn notes_on_stdout(stdout: &Extent) -> io::Result<Vec<Note>> {
         return Ok(Vec::new());
     }
     let end = stdout.read(stdout.len.saturating_sub(SEARCHED), SEARCHED)?;
+    let holds = |text: &[u8], words: &str| memchr::memmem::find(text, words.as_bytes()).is_some();
     // Most failures leave data there, which is not worth decoding.
-    let may_tell = ["Sanitizer:", "panicked at", "goroutine ", "runtime error: "]
-        .iter()
-        .any(|words| memchr::memmem::find(&end, words.as_bytes()).is_some());
-    Ok(if may_tell { notes(None, &String::from_utf8_lossy(&end)) } else { Vec::new() })
+    let may_tell =
+        ["Sanitizer:", "panicked at", "goroutine ", "runtime error: "].iter().any(|words| holds(&end, words));
+    let mut found = if may_tell { notes(None, &String::from_utf8_lossy(&end)) } else { Vec::new() };
+    // A shell's words may follow data that was cut off in mid-line.
+    let last_line = end.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    if SIGNAL_WORDS.iter().any(|words| holds(last_line, words)) {
+        found.push(Note::SignalThroughShell);
+    }
+    Ok(found)
 }
 
 /// The signal of a crash that a wrapper may have passed on as this exit code. A program may as well have chosen it.

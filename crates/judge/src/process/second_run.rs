@@ -11,7 +11,7 @@ use scathe_evidence::Note;
 use super::{ProcessExecutor, Task};
 use crate::answer::searched_stderr;
 use crate::complaint::{Complaint, Trouble, complaints};
-use crate::death::{note_by_convention, signal_behind};
+use crate::death::{FAULTS, note_by_convention, signal_behind};
 use crate::error::JudgeError;
 use crate::execution::Execution;
 use crate::executor::LocalExecutor;
@@ -30,8 +30,8 @@ pub struct SecondRuns {
     executor: Option<Box<ProcessExecutor>>,
     /// Complaints that were true once. A program may make one in every case.
     borne_out: HashSet<Complaint>,
-    /// For each exit code that looks like a child's crash: whether it was one, the first time that it came.
-    crash_exits: HashMap<i32, bool>,
+    /// Whether a child had crashed, by the exit code and by whether words said so too.
+    crashes: HashMap<(i32, bool), bool>,
 }
 
 /// What a second run showed.
@@ -52,8 +52,10 @@ impl ProcessExecutor {
     ) -> Result<Execution, JudgeError> {
         if self.conditions.believes_exit_codes {
             execution.answer.notes.extend(execution.answer.ending.exit.and_then(note_by_convention));
-        } else if self.hides_a_crash(&execution, subject, task)? {
+        } else if self.child_crashed(&execution, subject, task)? {
             execution.answer.notes.push(Note::SignalThroughShell);
+        } else {
+            execution.answer.notes.retain(|&note| note != Note::SignalThroughShell);
         }
         execution.answer.notes.sort_unstable();
         execution.answer.notes.dedup();
@@ -86,30 +88,37 @@ impl ProcessExecutor {
         Ok(execution)
     }
 
-    /// Whether the exit code is a wrapper's way to say that its child crashed, where nothing else says so.
-    fn hides_a_crash(
+    /// Whether a child did crash, where the words or the exit code of a wrapper suggest it.
+    fn child_crashed(
         &mut self,
         execution: &Execution,
         subject: &Subject,
         task: Task,
     ) -> Result<bool, JudgeError> {
-        let Some(exit) = execution.answer.ending.exit else { return Ok(false) };
-        let Some(signal) = signal_behind(exit) else { return Ok(false) };
-        if execution.answer.notes.contains(&Note::SignalThroughShell) {
+        let is_said = execution.answer.notes.contains(&Note::SignalThroughShell);
+        let Some(exit) = execution.answer.ending.exit else { return Ok(is_said) };
+        if !is_said && signal_behind(exit).is_none() {
             return Ok(false);
-        } else if let Some(&is_crash) = self.second_runs.crash_exits.get(&exit) {
+        } else if let Some(&is_crash) = self.second_runs.crashes.get(&(exit, is_said)) {
             return Ok(is_crash);
         }
         let is_crash = match self.run_again(subject, task) {
-            Ok(Some(findings)) => findings.exit != Some(exit) || findings.failures.fatal.contains(&signal),
+            // A crash may not come again under ptrace, so only the same ending can disprove one.
+            Ok(Some(findings)) => {
+                findings.exit != Some(exit)
+                    || FAULTS.iter().any(|signal| findings.failures.fatal.contains(signal))
+            }
             Err(error @ (JudgeError::Interrupted | JudgeError::Changed(_))) => return Err(error),
-            // Where ptrace is forbidden, only a shell's convention is well enough known to be believed.
+            // Where ptrace is forbidden, only a shell's conventions are well enough known to be believed.
             Ok(None) | Err(_) => {
                 self.second_runs.executor = None;
-                exit == 128 + signal
+                is_said || note_by_convention(exit).is_some()
             }
         };
-        self.second_runs.crash_exits.insert(exit, is_crash);
+        // Words that were idle once may be a shell's the next time.
+        if is_crash || !is_said {
+            self.second_runs.crashes.insert((exit, is_said), is_crash);
+        }
         Ok(is_crash)
     }
 

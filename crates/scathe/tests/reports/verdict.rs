@@ -24,6 +24,7 @@ fn a_reader_that_dies_in_any_way_fails_and_its_integrity_still_passes() {
         ("shell", BEHIND_A_SHELL, "crashed behind a shell on 8"),
         ("hidden", HIDDEN_BY_A_SHELL, "crashed behind a shell on 8"),
         ("silent", "exec 2>&-; sh -c 'kill -SEGV $$'; exit $?", "crashed behind a shell on 8"),
+        ("merged", "exec 2>&1; printf cut; sh -c 'kill -SEGV $$'; exit 1", "crashed behind a shell on 8"),
         ("negative", "exec 2>&-; sh -c 'kill -SEGV $$'; exit 245", "crashed behind a shell on 8"),
         (
             "on-stdout",
@@ -45,7 +46,7 @@ fn a_refusal_that_quotes_such_words_passes() {
 
 #[test]
 fn an_exit_code_that_only_looks_like_a_crash_passes() {
-    for script in ["exit 134", "exit 245", "echo 'bad checksum' >&2; exit 101"] {
+    for script in ["exit 134", "exit 245", "echo Aborted >&2; exit 1", "echo 'bad checksum' >&2; exit 101"] {
         audit_word(&with_word(), "", script).exits(0);
     }
 }
