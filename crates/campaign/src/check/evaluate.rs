@@ -253,7 +253,7 @@ fn remedy_for(sign: Sign) -> &'static str {
         Sign::ReturnedRefusal | Sign::ReturnedUndetermined => {
             "check that the function allows this format and size"
         }
-        Sign::Bug => "mend the function",
+        Sign::Bug => "it crashed, panicked or tripped a sanitizer on a whole file; mend that first",
         Sign::Throttled => "wait, or raise the server's rate limit",
         Sign::Conflict => {
             "it seems to have these bytes already; empty its store, or generate with another --seed"
