@@ -1,11 +1,13 @@
 //! Runs the shards of a plan that are not yet done.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use scathe_evidence::{Folder, Journal, Shard};
+use scathe_evidence::{Draft, Folder, Journal, Origin, Shard, Text};
 use scathe_judge::Executable;
 use scathe_text::Escaped;
+use serde::Serialize;
 
 use crate::error::{CampaignError, Result};
 
@@ -43,6 +45,7 @@ pub fn evaluate<E: From<CampaignError>>(
     only: Option<Shard>,
     mut run_shard: impl FnMut(Journal) -> std::result::Result<(), E>,
 ) -> std::result::Result<(), E> {
+    refuse_old_plan(folder)?;
     let shards = match only {
         Some(only) => check_split(folder, only, |begun| format!("--shard K/{begun}")).map(|()| vec![only])?,
         None => folder.shards().map_err(CampaignError::from)?,
@@ -56,6 +59,40 @@ pub fn evaluate<E: From<CampaignError>>(
         }
     }
     Ok(())
+}
+
+/// Refuses an unfinished folder of an earlier format. Its rules gave passes that are known to be false.
+pub(crate) fn refuse_old_plan(folder: &Folder) -> Result<()> {
+    if folder.is_current() || folder.is_sealed() {
+        return Ok(());
+    }
+    let new = Text::from(&format!("{}.afresh", folder.path().components().as_path().display())).quoted();
+    Err(CampaignError::Usage(format!(
+        "an earlier scathe froze this plan, and cases now run only under today's rules. To run them all afresh: \
+         scathe evaluate {} --out {new}",
+        folder.quoted()
+    )))
+}
+
+/// Freezes the same cases in the new folder `out`, as a plan of today's format.
+pub fn copy_plan(folder: &Folder, spec: &impl Serialize, out: &Path) -> Result<Folder> {
+    folder.check_inputs()?;
+    let plan = folder.plan();
+    let mut draft = Draft::create(out, plan.inputs.values().map(|input| input.bytes).sum())?;
+    for name in plan.inputs.keys() {
+        draft.copy_input(name, &folder.path().join("inputs").join(name))?;
+    }
+    let stored = folder.origin()?;
+    let mut origin = Origin::default();
+    origin.directory = Text::from(&folder.path().join(stored.directory.as_path()));
+    // The folder may have been moved away from its project.
+    if !origin.directory.as_path().is_dir() {
+        origin.directory = ".".into();
+    }
+    origin.paths = stored.paths;
+    origin.originals = stored.originals;
+    origin.protected = stored.protected;
+    Ok(draft.freeze(&plan.job, plan.cases, spec, &origin)?)
 }
 
 /// Refuses a shard of another split than the folder's. `flag` gives the way to ask for the folder's own.

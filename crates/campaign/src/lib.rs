@@ -29,7 +29,6 @@ mod originals;
 mod pool;
 mod protocol;
 mod recheck;
-mod released;
 mod rules;
 mod save;
 mod user_file;
@@ -38,5 +37,5 @@ mod variants;
 
 pub use break_file::break_file;
 pub use error::{CampaignError, Result};
-pub use evaluate::{Evaluation, evaluate};
+pub use evaluate::{Evaluation, copy_plan, evaluate};
 pub use merge::merge;

@@ -2,8 +2,7 @@
 
 use std::io;
 
-use scathe_evidence::v2::audit;
-use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard};
+use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard, audit};
 use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};
@@ -11,6 +10,7 @@ use crate::error::{CampaignError, Result};
 /// Copies into `folder` the finished shards that only the `others` have. It changes nothing unless every
 /// shard is there, and does not seal.
 pub fn merge(folder: &Folder, others: &[Folder]) -> Result<()> {
+    crate::evaluate::refuse_old_plan(folder)?;
     let all: Vec<_> = std::iter::once(folder).chain(others).collect();
     others.iter().try_for_each(|other| same_plan(folder, other))?;
 

@@ -11,7 +11,6 @@ use scathe_evidence::{Confirm, Journal};
 
 use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
-use crate::rules::Rules;
 
 /// A fresh worker costs about a hundred warm answers, so the sample thins out quickly.
 const THINNING: u64 = 32;
@@ -59,7 +58,6 @@ pub struct Checked<Answer> {
 
 /// How one pass over a shard asks again.
 pub struct Recheck<Group> {
-    rules: Rules,
     /// None unless warm workers answer.
     confirm: Option<Confirm>,
     /// The case that showed a warm worker to keep state, in an earlier pass.
@@ -90,13 +88,8 @@ impl<Group: Eq + Hash> Sample<Group> {
 
 impl<Group: Eq + Hash> Recheck<Group> {
     /// `confirm` is None unless the program is a warm worker. `showed_state` is what [`run_with_recheck`] gave.
-    pub fn new(rules: Rules, confirm: Option<Confirm>, showed_state: Option<u64>) -> Self {
-        Self {
-            rules,
-            confirm: confirm.filter(|_| showed_state.is_none()),
-            showed_state,
-            sample: Sample::default(),
-        }
+    pub fn new(confirm: Option<Confirm>, showed_state: Option<u64>) -> Self {
+        Self { confirm: confirm.filter(|_| showed_state.is_none()), showed_state, sample: Sample::default() }
     }
 
     /// Whether one worker answers many cases in this pass.
@@ -147,10 +140,7 @@ impl<Group: Eq + Hash> Recheck<Group> {
             if !agree::<A>(&answer, &again) {
                 let lasting = (round > 0).then_some(&answer);
                 log::debug!("case {index} was answered differently when asked again");
-                // A row of version 1 cannot say that its answer was unsteady.
-                if self.rules == Rules::Version1
-                    || (self.reuses_workers() && depends_on_state(program, case, previous, lasting)?)
-                {
+                if self.reuses_workers() && depends_on_state(program, case, previous, lasting)? {
                     return Err(CampaignError::Unrepeatable(index));
                 }
                 return Ok(Checked { answer: program.ask(case)?, is_unsteady: true, showed_state });
@@ -286,8 +276,7 @@ mod tests {
     fn state_is_told_from_a_stray_answer_and_from_the_memory_limit() {
         let judge = |answer: fn(&[u32], u32) -> u32| {
             let mut worker = Scripted { answer, history: vec![5, 6], asked: 0 };
-            match Recheck::new(Rules::Current, Some(Confirm::Sample), None).run(&mut worker, 0, &7, Some(&6))
-            {
+            match Recheck::new(Some(Confirm::Sample), None).run(&mut worker, 0, &7, Some(&6)) {
                 Ok(checked) if checked.is_unsteady => "unsteady",
                 Ok(_) => "steady",
                 Err(_) => "state",

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use scathe_evidence::Folder;
-use scathe_evidence::v2::Doubt;
+use scathe_evidence::Doubt;
 use scathe_judge::{Conditions, Execution, Obstacle};
 use scathe_text::Escaped;
 
@@ -14,28 +13,17 @@ pub enum Rules {
     Current,
     /// Those of a published method, which must not change. The further proofs are recorded, and change no outcome.
     Fixed,
-    /// Those of format version 1, which had no such proofs. Its verifier would refuse a row that holds one.
-    Version1,
 }
 
 impl Rules {
-    pub fn of(folder: &Folder) -> Self {
-        if folder.is_version_1() { Self::Version1 } else { Self::Current }
-    }
-
     pub fn conditions(self) -> Conditions {
-        let mut conditions = if self == Self::Version1 { Conditions::VERSION_1 } else { Conditions::CURRENT };
+        let mut conditions = Conditions::CURRENT;
         // Such a method captures output to files, and limits their size.
         conditions.pipes &= self != Self::Fixed;
         // Its timeout is by the clock on the wall.
         conditions.excuses_waiting = self != Self::Fixed;
         conditions.believes_exit_codes = self == Self::Fixed;
         conditions
-    }
-
-    /// The doubt to record about a run. `usual` are the obstacles that the control got past.
-    pub fn doubt(self, execution: &Execution, usual: &[Obstacle]) -> Option<Doubt> {
-        execution.doubt(usual).filter(|_| self != Self::Version1)
     }
 }
 

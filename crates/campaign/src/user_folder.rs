@@ -5,8 +5,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
-use scathe_evidence::v2::{Entry, EntryKind, Tree};
-use scathe_evidence::{At, Text};
+use scathe_evidence::{At, Entry, EntryKind, Text, Tree};
 use scathe_text::Escaped;
 
 use crate::error::{CampaignError, Result};

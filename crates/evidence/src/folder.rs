@@ -91,6 +91,11 @@ impl Folder {
         Stamp { version: self.plan.version, ..Stamp::new(kind) }
     }
 
+    /// Whether the plan was frozen in the version that this scathe writes, and so is judged by today's rules.
+    pub fn is_current(&self) -> bool {
+        self.plan.version == crate::VERSION
+    }
+
     /// Whether the plan was frozen in format version 1.
     pub fn is_version_1(&self) -> bool {
         self.plan.version == 1

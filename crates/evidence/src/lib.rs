@@ -3,18 +3,19 @@
 //! Evidence comes from other people, so every read here refuses duplicate keys, links, names that leave
 //! the folder, and oversized records. `docs/reference/evidence.md` describes the files.
 //!
-//! [`v2`] has each job's part of the format as it is written today. [`audit`], [`check`] and [`mutate`] have the
-//! types of version 1, which read newer files too, less what they cannot hold.
+//! Each version of the format only adds to the one before, so one set of types reads them all.
 
 pub mod audit;
 pub mod check;
+pub mod durability;
 pub mod mutate;
 pub mod out_folder;
-pub mod v2;
 
 mod audience;
+mod call;
 mod copy;
 mod digest;
+mod doubt;
 mod draft;
 mod error;
 mod extent;
@@ -36,12 +37,15 @@ mod shard;
 mod staging;
 mod summary;
 mod text;
+mod tree;
 mod update;
 mod verdict;
 mod withheld;
 
 pub use audience::{Audience, private_folder};
+pub use call::{Amount, FailingCall};
 pub use digest::{Fingerprint, Hashing, Sha256};
+pub use doubt::Doubt;
 pub use draft::Draft;
 pub use error::{At, EvidenceError, Result};
 pub use extent::Extent;
@@ -61,6 +65,11 @@ pub use settings::{Confirm, Reading, Tuning};
 pub use shard::{Receipt, Shard};
 pub use staging::Staging;
 pub use text::{Hex, Text};
+pub use tree::{Entry, EntryKind, Tree};
 pub use update::Update;
 pub use verdict::Verdict;
 pub use withheld::{SecretValues, WithheldArgument};
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}

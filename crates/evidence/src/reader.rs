@@ -64,7 +64,6 @@ pub struct ReaderFile {
 /// One of scathe's own workers, which imports a name from the user's module. The reader's arguments are the
 /// interpreter, `MODULE:NAME` and, unless it is a Python function, a placeholder that says which worker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Importer {
     /// Calls a Python function.
     Python,

@@ -1,7 +1,6 @@
 //! The header that every job's summary.json begins with.
 //!
-//! These are macros because released programs read the header's fields on each `Summary` itself, and because
-//! serde cannot refuse unknown keys beside a flattened struct.
+//! These are macros because serde cannot refuse unknown keys beside a flattened struct.
 
 /// Declares a summary: the header, and then the job's own fields.
 macro_rules! declare_summary {

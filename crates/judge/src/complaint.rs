@@ -3,7 +3,7 @@
 //! The words only tell where to look: a validator may well refuse an upload with "File too large".
 
 use libc::{EACCES, EDQUOT, EFBIG, EMFILE, ENFILE, ENOMEM, ENOSPC, EXDEV, SIGKILL, SIGTERM};
-use scathe_evidence::v2::Doubt;
+use scathe_evidence::Doubt;
 
 use crate::supervisor::SentSignals;
 use crate::wire::Failures;

@@ -4,8 +4,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::{Limits, Note};
+use scathe_evidence::{Doubt, Limits, Note};
 use serde::{Deserialize, Serialize};
 
 use crate::answer::{Answer, searched_stderr};
@@ -13,7 +12,6 @@ use crate::complaint::{Complaint, complaints};
 
 /// One run of a program.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Execution {
     /// How it ended, and what it wrote.
     pub answer: Answer,
@@ -35,7 +33,6 @@ pub struct Execution {
 
 /// What the tracer saw of one run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Trace {
     /// Whether the call that was to fail was made.
     pub fired: bool,
@@ -53,7 +50,6 @@ pub struct Trace {
 
 /// Something that scathe or the machine put in a program's way.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Obstacle {
     /// It reached one of scathe's limits.
     Limit(Doubt),

@@ -126,7 +126,6 @@ impl<Program: Executable + ?Sized> Executable for &Program {
 
 /// What a job must know about an executor. It never asks for the executor's kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Capabilities {
     /// One process answers many cases, so an answer may depend on those before it.
     pub keeps_state: bool,
@@ -164,12 +163,9 @@ pub struct Bounds {
 
 /// What a process finds around it. Whatever is not in the plan must be the same on every machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Conditions {
     /// Whether stdout and stderr are pipes. Otherwise they are files, in which it can seek.
     pub pipes: bool,
-    /// Whether the locale is `C.UTF-8`. Otherwise it is scathe's own.
-    pub plain_locale: bool,
     /// Whether its calls are traced, so that they can be made to fail.
     pub traced: bool,
     /// Whether a traced process may use io_uring, which no tracer can see into.
@@ -186,15 +182,12 @@ impl Conditions {
     /// What a process gets today.
     pub const CURRENT: Self = Self {
         pipes: true,
-        plain_locale: true,
         traced: false,
         io_uring: false,
         snapshot_from: None,
         excuses_waiting: true,
         believes_exit_codes: false,
     };
-    /// What it got under format version 1, and so what such a plan's baseline was made under.
-    pub const VERSION_1: Self = Self { pipes: false, plain_locale: false, ..Self::CURRENT };
     /// What a traced process gets. Its stdout is a file, since only a file can find the disk full.
     pub const TRACED: Self = Self { pipes: false, traced: true, ..Self::CURRENT };
 }

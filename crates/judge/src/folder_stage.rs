@@ -9,8 +9,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use scathe_damage::{Slice, Source, copy_range};
-use scathe_evidence::Text;
-use scathe_evidence::v2::{Entry, EntryKind};
+use scathe_evidence::{Entry, EntryKind, Text};
 
 use crate::scratch::{Scratch, remove, set_fixed_time, unlock};
 use crate::stage::Patcher;

@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use scathe_evidence::Text;
-use scathe_evidence::v2::EntryKind;
+use scathe_evidence::{EntryKind, Text};
 use serde::{Deserialize, Serialize};
 
 /// The names of the two files in the scratch folder.
@@ -14,7 +13,6 @@ pub(crate) const WRITTEN: &str = "written";
 
 /// A call that succeeded. Paths start at the working folder.
 #[derive(Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Event {
     /// It made something new.
     Make(Text, EntryKind),

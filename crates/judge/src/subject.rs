@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use scathe_damage::{Edited, Source};
-use scathe_evidence::v2::{FailingCall, Tree};
+use scathe_evidence::{FailingCall, Tree};
 
 /// All of a file.
 pub const WHOLE: Range<u64> = 0..u64::MAX;
@@ -35,7 +35,6 @@ pub struct SubjectFolder<'a> {
 }
 
 /// A difference from a frozen folder, at a path below its top.
-#[non_exhaustive]
 pub enum Change<'a> {
     /// A file has other content, or is new.
     File(SubjectFile<'a>),

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::io::{self, BufRead, Write};
 use std::time::Duration;
 
-use scathe_evidence::v2::FailingCall;
-use scathe_evidence::v2::durability::FailingStep;
-use scathe_evidence::{Ending, Limits, Text};
+use scathe_evidence::durability::FailingStep;
+use scathe_evidence::{Ending, FailingCall, Limits, Text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

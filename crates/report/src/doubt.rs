@@ -1,6 +1,6 @@
 //! Why answers were not counted, and the flag that helps.
 
-use scathe_evidence::v2::Doubt;
+use scathe_evidence::Doubt;
 
 /// What happened to `program`, as a sentence that follows a number of cases, and then the remedy.
 pub fn explain(doubt: Doubt, program: &str) -> String {

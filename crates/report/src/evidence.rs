@@ -38,7 +38,10 @@ impl Evidence {
         };
         for (_, folder) in &parts {
             folder.check_seal()?;
-            check_summary(folder)?;
+            // An older summary was counted by other rules, which only the verifier knows.
+            if folder.is_current() {
+                check_summary(folder)?;
+            }
         }
         Ok(Self { path: path.into(), parts, unmeasured })
     }
@@ -136,7 +139,7 @@ fn readers(path: &Path) -> Result<Vec<(String, Folder)>> {
         }
     }
     readers.sort_by(|(one, _), (other, _)| one.cmp(other));
-    if readers.iter().any(|(_, folder)| folder.plan().job != scathe_evidence::v2::audit::JOB) {
+    if readers.iter().any(|(_, folder)| folder.plan().job != scathe_evidence::audit::JOB) {
         return Err(EvidenceError::NoPlan(path.into()));
     }
     Ok(readers)

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use scathe_evidence::v2::audit::input;
+use scathe_evidence::audit::input;
 use scathe_evidence::{Folder, Text};
 use serde_json::{Map, Value, json};
 

@@ -10,7 +10,6 @@ use crate::{ReportError, job};
 /// Its text is plain: it has no styles, and is not escaped for HTML. Control characters from files and programs are
 /// spelt out, as in `\x1b`, and code stands between backticks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Headline {
     /// The command that made the evidence, such as `audit` or `genome`.
     pub job: String,
@@ -42,7 +41,6 @@ pub enum Tone {
 
 /// A sentence or two on what to do, or on what limits a verdict.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Advice {
     /// Plain text, like that of the [`Headline`].
     pub text: String,

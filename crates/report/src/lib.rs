@@ -20,7 +20,6 @@ mod layout;
 pub mod mutate;
 pub mod readers;
 mod recognise;
-mod released;
 mod stderr;
 mod summary;
 mod words;
@@ -31,8 +30,6 @@ pub use headline::{Advice, Headline, Tone, headline};
 pub use html::{STYLE, html, html_against};
 pub use junit::junit;
 pub use recognise::{TELLING_BYTES, is_report};
-#[expect(deprecated, reason = "a released name")]
-pub use released::inert;
 
 /// Writes a folder's stored summary, which is the JSON report of a job that has no more to say.
 pub fn stored_summary(

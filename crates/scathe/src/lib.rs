@@ -35,4 +35,4 @@ pub use library::audit::Audit;
 pub use library::error::Error;
 pub use library::report::{Finding, Report};
 pub use scathe_evidence::Verdict;
-pub use scathe_evidence::v2::audit::{Blame, Every, Outcome};
+pub use scathe_evidence::audit::{Blame, Every, Outcome};

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use flate2::bufread::MultiGzDecoder;
-use scathe_evidence::v2::audit::{Genome, Request, Spec, input};
+use scathe_evidence::audit::{Genome, Request, Spec, input};
 use scathe_evidence::{At, Folder, Hashing, Reader, ReaderKind};
 
 use crate::Mismatch;

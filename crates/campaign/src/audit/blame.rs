@@ -5,9 +5,8 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use scathe_damage::{Slice, Source};
-use scathe_evidence::v2::audit::{Blame, Case, Cause, Observation, Run};
-use scathe_evidence::v2::{Entry, FailingCall, Tree};
-use scathe_evidence::{At, Note};
+use scathe_evidence::audit::{Blame, Case, Cause, Observation, Run};
+use scathe_evidence::{At, Entry, FailingCall, Note, Tree};
 use scathe_formats::map::{self, Survey};
 
 use super::edits::load;

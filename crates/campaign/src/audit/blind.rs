@@ -3,12 +3,11 @@
 
 use std::collections::HashSet;
 
-use scathe_evidence::v2::audit::{Control, DataProbe, Run, Spec, input};
+use scathe_evidence::audit::{Control, DataProbe, Run, Spec, input};
 use scathe_evidence::{At, Extent, Fingerprint, Folder};
 
 use super::data::Data;
 use super::outcome::succeeded;
-use super::verdict_words;
 use crate::error::Result;
 
 /// Text such as Intel HEX is about three times as long as the data in it.
@@ -36,8 +35,6 @@ impl CleanOutput<'_> {
         let compared = noise.decoder.as_ref().unwrap_or(&noise.reader);
         if self.succeeded(compared) && compared.output.sha256 == Some(self.measured.sha256) {
             return Ok(true);
-        } else if self.folder.is_version_1() {
-            return verdict_words::is_blind(self.folder, self.spec, self.content);
         }
         Ok(is_blank(self.content).at(self.folder.path())?
             || (self.needs_probes()? && !self.follows(&noise.probes)))

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 
 use scathe_damage::{CALL_FAULTS, FileSource, Source};
-use scathe_evidence::v2::audit::{Case, Narrowing};
+use scathe_evidence::audit::{Case, Narrowing};
 use scathe_evidence::{At, Fingerprint};
 use scathe_judge::scratch_parent;
 
@@ -16,7 +16,6 @@ use crate::error::{CampaignError, Result};
 
 /// What a chain may take bytes from.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Giver<'a> {
     /// Any file.
     Donor(&'a Path),

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use scathe_damage::Noise;
-use scathe_evidence::v2::Tree;
-use scathe_evidence::v2::audit::{Control, OtherRun, Probe, Run, input};
-use scathe_evidence::{At, Ending, Extent, Hex, Limits, Sha256, Shard, Text};
-use scathe_judge::{self as judge, JudgeError, Refresh, SubjectFile, SubjectFolder};
+use scathe_evidence::audit::{Control, OtherRun, Probe, Run, input};
+use scathe_evidence::{At, Ending, Extent, Hex, Limits, Sha256, Shard, Text, Tree};
+use scathe_judge as judge;
+use scathe_judge::{JudgeError, Refresh, SubjectFile, SubjectFolder};
 
 use super::blind::CleanOutput;
 use super::damaged::Placed;

@@ -6,9 +6,8 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use scathe_damage::{Edited, FileSource, Slice, Source};
-use scathe_evidence::v2::Tree;
-use scathe_evidence::v2::audit::{Case, Event, input};
-use scathe_evidence::{At, EvidenceError, Extent, Fingerprint, Folder, Hashing, Text};
+use scathe_evidence::audit::{Case, Event, input};
+use scathe_evidence::{At, EvidenceError, Extent, Fingerprint, Folder, Hashing, Text, Tree};
 use scathe_judge::{Change, SubjectFile, SubjectFolder};
 
 use super::edits::load;
@@ -83,13 +82,6 @@ impl<'a> Damaged<'a> {
         let mut bytes = Vec::new();
         self.view(case, &self.base(case)?)?.write_to(&mut bytes).at(&self.plan)?;
         Ok(bytes)
-    }
-
-    /// For callers whose cases cannot name a file.
-    pub(crate) fn require_one_file(&self) -> Result<()> {
-        let why =
-            "this evidence is of a folder, and a case of version 1 cannot name a file in it; use `save_case`";
-        self.tree.as_ref().map_or(Ok(()), |_| Err(CampaignError::Usage(why.into())))
     }
 
     pub(super) fn base(&self, case: &Case) -> Result<Base<'_>> {

@@ -7,7 +7,7 @@ use std::io;
 use std::ops::Range;
 
 use scathe_damage::Source;
-use scathe_evidence::v2::audit::{Case, Edit, Insert, Regions};
+use scathe_evidence::audit::{Case, Edit, Insert, Regions};
 
 /// The regions that stand for bytes which no map explains.
 const UNMAPPED: [&str; 8] = ["head", "body", "tail", "zeros", "text", "dense", "edge", "merged"];

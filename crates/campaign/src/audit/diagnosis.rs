@@ -3,9 +3,8 @@
 use std::io::{self, BufRead, Read};
 
 use regex::Regex;
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::audit::input;
-use scathe_evidence::{At, Extent, Note};
+use scathe_evidence::audit::input;
+use scathe_evidence::{At, Doubt, Extent, Note};
 
 use super::frozen::Audit;
 use super::outcome::succeeded;

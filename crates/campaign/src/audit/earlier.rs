@@ -2,9 +2,8 @@
 
 use std::io;
 
-use scathe_evidence::v2::Tree;
-use scathe_evidence::v2::audit::{JOB, Selection, Spec, input};
-use scathe_evidence::{At, Draft, Fingerprint, Folder};
+use scathe_evidence::audit::{JOB, Selection, Spec, input};
+use scathe_evidence::{At, Draft, Fingerprint, Folder, Tree};
 
 use super::plan::Strategy;
 use super::prepare::Options;

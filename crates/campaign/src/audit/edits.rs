@@ -2,8 +2,7 @@
 //! a change to the damages cannot change the stored format unnoticed.
 
 use scathe_damage as live;
-use scathe_evidence::Hex;
-use scathe_evidence::v2::audit as stored;
+use scathe_evidence::{Hex, audit as stored};
 
 pub fn store_step(step: &live::Step) -> stored::Step {
     stored::Step { damage: step.spec.to_string(), edits: step.edits.iter().map(store).collect() }

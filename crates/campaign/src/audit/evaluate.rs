@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::{Once, OnceLock};
 
-use scathe_evidence::v2::audit::{Case, Guard, Keep, Outcome, baseline_name};
+use scathe_evidence::audit::{Case, Guard, Keep, Outcome, baseline_name};
 use scathe_evidence::{At, Confirm, EvidenceError, Extent, Folder, Journal, Note};
 use scathe_judge::{Obstacle, Program, Refresh, scratch_parent};
 
@@ -63,7 +63,6 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
             calibration: &calibration,
             evaluation,
             recheck: Recheck::new(
-                audit.method.rules,
                 audit.reader.capabilities().keeps_state.then_some(audit.spec.tuning.confirm),
                 unrepeatable.filter(|_| !may_snapshot),
             ),

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use scathe_damage::{Edited, Source};
-use scathe_evidence::v2::audit::{Case, Regions, Spec, input};
+use scathe_evidence::audit::{Case, Regions, Spec, input};
 use scathe_evidence::{At, Extent, Folder};
 use scathe_judge::{Executable, Subject, SubjectFile};
 

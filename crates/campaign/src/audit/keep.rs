@@ -2,7 +2,7 @@
 
 use std::io;
 
-use scathe_evidence::v2::audit::{Case, Keep, Observation, Outcome, Run, kept_name};
+use scathe_evidence::audit::{Case, Keep, Observation, Outcome, Run, kept_name};
 use scathe_evidence::{Blob, Captured, Extent, Journal};
 
 use super::control::Calibration;

@@ -32,11 +32,10 @@ pub struct Method {
 type RequireSame = fn(&Folder, &Extent, &Extent) -> Result<()>;
 
 impl Method {
-    pub fn usual(folder: &Folder) -> Self {
-        let earlier = "an earlier scathe froze this plan, and its rules do not ask whether the output shows the data; for that, prepare a new one";
+    pub fn usual() -> Self {
         Self {
-            rules: Rules::of(folder),
-            notes: Vec::from_iter(folder.is_version_1().then(|| earlier.into())),
+            rules: Rules::Current,
+            notes: Vec::new(),
             runs_noise: true,
             may_print_time: true,
             output_is_the_data: false,

@@ -29,7 +29,6 @@ mod snapshots;
 mod summary;
 mod target;
 mod user_map;
-mod verdict_words;
 
 pub use break_target::{Giver, break_target};
 pub use damaged::Damaged;
@@ -40,7 +39,7 @@ pub(crate) use folder::holds_no_data;
 pub(crate) use frozen::Setup;
 pub(crate) use method::Method;
 pub use plan::{Chain, Sampling};
-pub(crate) use plan::{PlanInput, Sizes, Strategy, write_cases};
+pub use plan::{PlanInput, Sizes, Strategy, write_cases};
 pub(crate) use prepare::plain_name;
 pub use prepare::{Judged, Options, Prepared};
 pub(crate) use replay::run_case;

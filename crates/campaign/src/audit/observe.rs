@@ -5,9 +5,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use scathe_damage::Source;
-use scathe_evidence::v2::audit::{Case, Difference, Guard, Observation, Outcome, input};
-use scathe_evidence::v2::{Amount, Doubt, FailingCall};
-use scathe_evidence::{Extent, Hex, Note, Sha256};
+use scathe_evidence::audit::{Case, Difference, Guard, Observation, Outcome, input};
+use scathe_evidence::{Amount, Doubt, Extent, FailingCall, Hex, Note, Sha256};
 
 use super::control::Calibration;
 use super::data::Reach;
@@ -105,7 +104,7 @@ impl<'a> Runners<'a> {
             cause: None,
             notes,
         };
-        if outcome == Outcome::SilentError && audit.method.rules != Rules::Version1 {
+        if outcome == Outcome::SilentError {
             let output = row.compared().filter(|run| row.decoder.is_none() || succeeded(run, &[]));
             row.rolled_back = output.is_some_and(|run| run.output.sha256 == calibration.older);
             for other in self.against.iter_mut().filter(|_| case.call().is_none()) {

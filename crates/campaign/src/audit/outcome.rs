@@ -1,8 +1,7 @@
 //! Classification: a pure function from facts to an outcome.
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::audit::{Lane, Outcome, Run};
-use scathe_evidence::{Ending, Fingerprint};
+use scathe_evidence::audit::{Lane, Outcome, Run};
+use scathe_evidence::{Doubt, Ending, Fingerprint};
 
 /// What a run is judged against.
 pub struct Oracle<'a> {
@@ -69,7 +68,7 @@ pub fn classify(oracle: &Oracle, lane: Lane, reader: Option<&Run>, decoder: Opti
 mod tests {
     use Outcome::*;
     use scathe_evidence::Captured;
-    use scathe_evidence::v2::audit::Stream;
+    use scathe_evidence::audit::Stream;
 
     use super::*;
 

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufWriter, Read, Write};
 
 use regex::bytes::{NoExpand, Regex};
-use scathe_evidence::v2::audit::Stream;
+use scathe_evidence::audit::Stream;
 use scathe_evidence::{Extent, Reading};
 use scathe_judge::Answer;
 

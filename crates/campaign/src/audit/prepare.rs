@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use scathe_damage::{FileSource, Source};
-use scathe_evidence::v2::audit::{
+use scathe_evidence::audit::{
     self, Gate, Guard, Judging, Keep, Narrowing, Outcome, Selection, Sidecar, Spec, input,
 };
 use scathe_evidence::{At, Draft, Extent, Folder, Origin, Reader, ReaderKind, Reading, Text, Tuning};
@@ -15,15 +15,14 @@ use scathe_text::Escaped;
 use super::earlier::{Contents, Earlier};
 use super::folder;
 use super::patterns::Patterns;
-use super::plan::{Layout, Older, PlanInput, Sampling, Sizes, Strategy};
+use super::plan::{Layout, Older, PlanInput, Sizes, Strategy};
 use super::target::{Structure, UserTarget};
 use crate::error::{CampaignError, Result};
 use crate::user_file;
 
 /// An audit as the user asked for it. The fields that the plan has too mean the same there.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "see `scathe_evidence::v2::audit::Spec`")]
+#[expect(missing_docs, reason = "see `scathe_evidence::audit::Spec`")]
 pub struct Options {
     /// The file or folder that the reader is given.
     pub file: PathBuf,
@@ -56,7 +55,6 @@ pub struct Options {
 
 /// The program to judge.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Judged {
     /// One that is found by these words.
     Program(ReaderKind, Vec<Text>),
@@ -126,16 +124,7 @@ impl Options {
     }
 
     /// Fills the new folder `out` with all that the audit needs.
-    pub fn prepare(&self, judged: &Judged, sampling: &Sampling, out: &Path) -> Result<Prepared> {
-        self.prepare_by(judged, sampling, out)
-    }
-
-    pub(crate) fn prepare_by(
-        &self,
-        judged: &Judged,
-        strategy: &dyn Strategy,
-        out: &Path,
-    ) -> Result<Prepared> {
+    pub fn prepare(&self, judged: &Judged, strategy: &dyn Strategy, out: &Path) -> Result<Prepared> {
         let (path, beside) = self.target_and_sidecars();
         let target = UserTarget::open(path, "the file")?;
         let older = self.older.as_deref().map(|older| target.open_older(older)).transpose()?;

@@ -1,7 +1,7 @@
 //! Runs the probes that show whether data reaches the output.
 
 use scathe_evidence::At;
-use scathe_evidence::v2::audit::{Case, DataProbe, Edit, Insert, Lane, Step};
+use scathe_evidence::audit::{Case, DataProbe, Edit, Insert, Lane, Step};
 
 use super::control::Calibration;
 use super::data::{Change, Reach};
@@ -9,7 +9,6 @@ use super::outcome::succeeded;
 use super::reference::Reference;
 use super::runners::Runners;
 use crate::error::Result;
-use crate::rules::Rules;
 
 /// What became of the data that a case damaged, where the output did not change.
 #[derive(Clone, Default)]
@@ -27,7 +26,7 @@ impl Runners<'_> {
             calibration.blind || audit.spec.judging.partial_output || audit.method.output_is_the_data;
         // After a failing call the files are whole, and the right output is all that could be asked for.
         let is_settled = is_settled || case.call().is_some();
-        if is_settled || audit.method.rules == Rules::Version1 || case.lane == Lane::Resealed {
+        if is_settled || case.lane == Lane::Resealed {
             return Ok(None);
         }
         Ok(Some(audit.data().reach(case).at(audit.folder.path())?))

@@ -1,6 +1,6 @@
 //! Runs one case again, with the reader as it is today. The evidence is only read.
 
-use scathe_evidence::v2::audit::{Case, Guard, Observation, Regions, Spec};
+use scathe_evidence::audit::{Case, Guard, Observation, Regions, Spec};
 use scathe_evidence::{At, Extent, Folder, Shard};
 use scathe_judge::{Program, Refresh};
 
@@ -11,7 +11,6 @@ use crate::evaluate::Evaluation;
 use crate::job::Job;
 
 /// One case's new run.
-#[non_exhaustive]
 pub struct Replay {
     /// The row that it gives now, with the guard off.
     pub fresh: Observation,

@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use scathe_evidence::v2::audit::Run;
+use scathe_evidence::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
 use scathe_judge::{
     Answer, Bounds, Conditions, Executable, JudgeError, LocalExecutor, Obstacle, Subject, Trace,
@@ -98,7 +98,7 @@ impl<'a> Runner<'a> {
         if let Some(why) = execution.unreadable {
             return Err(CampaignError::Usage(why));
         }
-        let doubt = audit.method.rules.doubt(&execution, &self.habits.obstacles);
+        let doubt = execution.doubt(&self.habits.obstacles);
         let blocked_write = rules::blocked_write(&execution, &self.habits.obstacles);
         let mut answer = execution.answer;
         if self.audit.patterns.ignores_any() {

@@ -1,6 +1,6 @@
 //! The programs of an audit, run together on one subject.
 
-use scathe_evidence::v2::audit::Run;
+use scathe_evidence::audit::Run;
 use scathe_evidence::{Extent, Limits, Note, Text};
 use scathe_judge::{LocalExecutor, Subject};
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use scathe_evidence::v2::audit::{Case, Group, Observation, Outcome, Regions, damaged_bits};
+use scathe_evidence::audit::{Case, Group, Observation, Outcome, Regions, damaged_bits};
 
 /// A stray answer can come twice by chance. So the first findings run more often, until the reader has
 /// shown itself steady, and every finding does once it has not.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use scathe_evidence::v2::audit::{Observation, Run};
+use scathe_evidence::audit::{Observation, Run};
 use scathe_evidence::{Captured, Folder, Note};
 use scathe_judge::Refresh;
 
@@ -24,7 +24,7 @@ pub fn forbid_snapshots(folder: &Folder) -> Result<()> {
     Ok(())
 }
 
-/// The protocol and version 1 promise a process for each observation.
+/// The protocol promises a process for each observation.
 pub fn are_allowed(audit: &Audit) -> bool {
     audit.method.rules == Rules::Current
         && !audit.reader.capabilities().keeps_state

@@ -1,6 +1,6 @@
 //! Gives an audit its summary, and seals the folder.
 
-use scathe_evidence::v2::audit::{Control, Probe, Regions, Spec, Summary, baseline_name};
+use scathe_evidence::audit::{Control, Probe, Regions, Spec, Summary, baseline_name};
 use scathe_evidence::{At, Extent, Folder};
 
 use super::blind::CleanOutput;

@@ -6,9 +6,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use scathe_damage::Source;
-use scathe_evidence::v2::Tree;
-use scathe_evidence::v2::audit::{Narrowing, Region};
-use scathe_evidence::{At, LinesWriter};
+use scathe_evidence::audit::{Narrowing, Region};
+use scathe_evidence::{At, LinesWriter, Tree};
 use scathe_formats::map::{self, Map};
 
 use super::{folder, user_map};

@@ -1,10 +1,7 @@
 //! Runs one shard of a check: controls, cases, and a control again.
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::check::{
-    self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample, Sign,
-};
-use scathe_evidence::{Folder, Journal, Note};
+use scathe_evidence::check::{self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample, Sign};
+use scathe_evidence::{Doubt, Folder, Journal, Note};
 use scathe_judge::{Program, Refresh, Secrets};
 
 use super::outcome::classify;
@@ -14,7 +11,7 @@ use crate::evaluate::Evaluation;
 use crate::limits::Needs;
 use crate::pool::{self, Work};
 use crate::recheck::{Askable, Recheck, run_with_recheck};
-use crate::rules::{self, Rules};
+use crate::rules;
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
 pub fn evaluate(folder: &Folder, journal: Journal, secrets: &Secrets, evaluation: &Evaluation) -> Result<()> {
@@ -25,10 +22,7 @@ pub fn evaluate(folder: &Folder, journal: Journal, secrets: &Secrets, evaluation
             let answer = check.replies.to_store(&check.spec.controls[control].file, answer);
             journal.append_control(&Control { control, closing: false, answer })?;
         }
-        let work = ShardWork {
-            opened: &opened,
-            recheck: Recheck::new(Rules::of(folder), check.confirms(), unrepeatable),
-        };
+        let work = ShardWork { opened: &opened, recheck: Recheck::new(check.confirms(), unrepeatable) };
         pool::run(&work, check::cases(folder)?, journal, evaluation, || Ok(()))?;
         opened.close(journal)
     })
@@ -94,8 +88,7 @@ impl<'a> Opened<'a> {
             None if case.reason == "duplicate" => Some(runner.ask_duplicate(&case.file)?),
             None => Some(runner.ask(&case.file)?),
         };
-        let outcome =
-            classify(&self.check.spec, Rules::of(self.check.folder), case, answer.as_ref(), vouched);
+        let outcome = classify(&self.check.spec, case, answer.as_ref(), vouched);
         Ok(Observation { id: case.id.clone(), answer, vouched, outcome })
     }
 

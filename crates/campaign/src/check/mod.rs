@@ -14,9 +14,6 @@ mod stored;
 mod summary;
 
 pub use evaluate::evaluate;
-pub use prepare::{Judged, freeze, prepare};
+pub use prepare::{Judged, prepare};
 pub use replay::{find_case, recorded_row, replay_case, save};
 pub use summary::seal;
-
-#[expect(deprecated, reason = "released names")]
-pub use crate::released::check::{recorded, replay};

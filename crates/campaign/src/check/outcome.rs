@@ -1,13 +1,9 @@
 //! Classification: pure functions from facts to a reply, and from a reply to an outcome.
 
-use scathe_evidence::Ending;
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::check::{
-    Answer, Case, Expected, Facts, Outcome, Reply, Sign, Spec, Stored, Validator,
-};
+use scathe_evidence::check::{Answer, Case, Expected, Facts, Outcome, Reply, Sign, Spec, Stored, Validator};
+use scathe_evidence::{Doubt, Ending};
 
 use super::stored;
-use crate::rules::Rules;
 
 /// Statuses that are about the login, the connection or the pace, and not about the file.
 pub const NOT_ABOUT_THE_FILE: [u16; 4] = [401, 407, 408, 429];
@@ -65,9 +61,9 @@ pub fn reply_in_doubt(reply: Reply, doubt: Option<Doubt>) -> Reply {
 }
 
 /// `answer` is None for a case that was skipped.
-pub fn classify(spec: &Spec, rules: Rules, case: &Case, answer: Option<&Answer>, vouched: bool) -> Outcome {
+pub fn classify(spec: &Spec, case: &Case, answer: Option<&Answer>, vouched: bool) -> Outcome {
     let outcome = by_reply(case.expected, answer.map(|answer| answer.reply), vouched);
-    let Some(answer) = answer.filter(|_| rules != Rules::Version1) else { return outcome };
+    let Some(answer) = answer else { return outcome };
     match (case.expected, answer.reply) {
         // No reader is known to refuse it, so neither must this one.
         (Expected::Reject, Reply::Accepted) if case.confidence == "unwitnessed" => Outcome::Unjudged,
@@ -100,7 +96,7 @@ fn by_reply(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outcome 
 #[cfg(test)]
 mod tests {
     use Outcome::*;
-    use scathe_evidence::v2::check::{Body, Endpoint};
+    use scathe_evidence::check::{Body, Endpoint};
     use scathe_evidence::{Fingerprint, Reader, ReaderKind, Reading, Tuning};
 
     use super::*;

@@ -4,9 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use scathe_evidence::v2::check::{
-    self, Case, Endpoint, Expected, Redirects, Sample, Spec, Upload, Validator,
-};
+use scathe_evidence::check::{self, Case, Endpoint, Expected, Redirects, Sample, Spec, Upload, Validator};
 use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
 use scathe_fixtures::v2::{Entry, Manifest};
 use scathe_fixtures::{Outcome, media_type, unfit_for_disk};
@@ -19,7 +17,6 @@ use super::outcome::NOT_ABOUT_THE_FILE;
 use super::server::{self, Server};
 use crate::audit::patterns::Patterns;
 use crate::error::{CampaignError, Result};
-use crate::rules::Rules;
 
 /// The plan and the seal list every file, and each must fit one record.
 const MOST_FILES: usize = 50_000;
@@ -39,18 +36,8 @@ pub enum Judged<'a> {
     },
 }
 
-/// [`freeze`] for a manifest in its first form, with no pattern for redirects.
-pub fn prepare(
-    manifest: &scathe_fixtures::Manifest,
-    path: &Path,
-    judged: Judged,
-    out: &Path,
-) -> Result<Folder> {
-    freeze(&manifest.clone().into(), path, judged, Redirects::default(), out)
-}
-
 /// Fills the new folder `out` with all that the check of the manifest at `path` needs.
-pub fn freeze(
+pub fn prepare(
     manifest: &Manifest,
     path: &Path,
     judged: Judged,
@@ -141,7 +128,7 @@ fn validator(
         }
         Judged::Endpoint { endpoint, secrets, .. } => {
             Server::new(&endpoint, secrets.kept_flow().map(Flow::outline).as_ref(), secrets, Arc::default())?;
-            server::Reading::compile(&endpoint, redirects, Rules::Current)?;
+            server::Reading::compile(&endpoint, redirects)?;
             let never =
                 |&(low, high): &(u16, u16)| high >= 500 || (low == high && NOT_ABOUT_THE_FILE.contains(&low));
             if endpoint.accepted.iter().any(never) {

@@ -3,7 +3,7 @@
 use std::io;
 
 use scathe_evidence::Note;
-use scathe_evidence::v2::check::{Facts, Sign};
+use scathe_evidence::check::{Facts, Sign};
 use scathe_judge::Answer;
 use serde_json::Value;
 

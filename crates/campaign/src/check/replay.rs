@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scathe_damage::{Edited, FileSource};
-use scathe_evidence::v2::check::{self, Case, Observation};
+use scathe_evidence::check::{self, Case, Observation};
 use scathe_evidence::{At, Fingerprint, Folder};
 use scathe_judge::{Program, Secrets};
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::Mutex;
 
 use scathe_evidence::Folder;
-use scathe_evidence::v2::check::{Answer, Sign, Spec, Upload, Validator};
+use scathe_evidence::check::{Answer, Sign, Spec, Upload, Validator};
 use scathe_text::escape;
 
 use super::stored;

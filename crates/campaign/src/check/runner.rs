@@ -1,11 +1,11 @@
 //! Puts one file to the validator, whether that is a program or a server.
 
 use scathe_damage::FileSource;
-use scathe_evidence::v2::check::{Answer, Facts, Reply, Sign, Spec, Stored, Upload, Validator};
+use scathe_evidence::check::{Answer, Facts, Reply, Sign, Spec, Stored, Upload, Validator};
 use scathe_evidence::{At, Confirm, Folder, Limits, Note, Tuning};
 use scathe_judge::{
-    Bounds, Executable, JudgeError, LocalExecutor, Obstacle, Offer, Program, Refresh, Secrets, Subject,
-    scratch_parent,
+    Bounds, Conditions, Executable, JudgeError, LocalExecutor, Obstacle, Offer, Program, Refresh, Secrets,
+    Subject, scratch_parent,
 };
 
 use super::outcome::{reply, reply_in_doubt};
@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::evaluate::Evaluation;
 use crate::job::Locate;
 use crate::limits::{Needs, first_limits};
-use crate::rules::{self, Rules};
+use crate::rules;
 
 /// How much of what the validator says is kept, in characters.
 pub const LONGEST_MESSAGE: usize = 400;
@@ -66,15 +66,14 @@ impl<'a> Check<'a> {
     /// `needs` is what the controls took. Without it, the limits are those for controls.
     pub fn runner(&self, needs: Option<&Needs>) -> Result<Runner<'_>> {
         let stop = self.evaluation.stop.clone();
-        let rules = Rules::of(self.folder);
         let party = match (&self.spec.validator, &self.program) {
             (Validator::Endpoint(endpoint), _) => Party::Server(
                 Server::new(endpoint, self.spec.flow.as_ref(), self.secrets, stop)?,
-                server::Reading::compile(endpoint, &self.spec.redirects, rules)?,
+                server::Reading::compile(endpoint, &self.spec.redirects)?,
             ),
             (Validator::Program { tuning, reading, .. }, Some(program)) => {
                 let bounds = Bounds { limits: self.limits(tuning, needs), confine: tuning.confine };
-                Party::Process(program.start(bounds, rules.conditions(), stop)?, Patterns::compile(reading)?)
+                Party::Process(program.start(bounds, Conditions::CURRENT, stop)?, Patterns::compile(reading)?)
             }
             (Validator::Program { .. }, None) => {
                 return Err(self.folder.invalid("plan.json", "names no program").into());
@@ -102,7 +101,6 @@ impl<'a> Check<'a> {
     /// Whether the validator answers by what it returns or raises.
     fn is_function(&self) -> bool {
         self.program.as_ref().is_some_and(|program| program.capabilities().returns_values)
-            && Rules::of(self.folder) != Rules::Version1
     }
 }
 
@@ -171,8 +169,7 @@ impl Runner<'_> {
     pub fn ask_control(&mut self, file: &Upload) -> Result<Answer> {
         let answer = self.ask(file)?;
         let may_be_the_name = answer.reply == Reply::Refused
-            && matches!(answer.facts, Facts::Status(status) if status != 413 && status != 415)
-            && Rules::of(self.check.folder) != Rules::Version1;
+            && matches!(answer.facts, Facts::Status(status) if status != 413 && status != 415);
         if self.renames || !may_be_the_name {
             return Ok(answer);
         }
@@ -192,7 +189,7 @@ impl Runner<'_> {
         let Said { facts, objects, matched, sign, text, notes, stored } = match &mut self.party {
             Party::Process(executor, refusals) => {
                 let execution = executor.execute(&Subject::single(name.as_ref(), &content))?;
-                doubt = Rules::of(folder).doubt(&execution, &self.usual);
+                doubt = execution.doubt(&self.usual);
                 blocked_write = rules::blocked_write(&execution, &self.usual);
                 obstacles = execution.obstacles;
                 self.needs.note(&execution.answer, 0);

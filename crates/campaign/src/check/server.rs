@@ -4,13 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use regex::RegexSet;
-use scathe_evidence::v2::check::{Endpoint, Facts, FlowOutline, Redirects, Reply, Sign, Validator};
+use scathe_evidence::check::{Endpoint, Facts, FlowOutline, Redirects, Reply, Sign, Validator};
 use scathe_judge::{Echoes, Exchange, FlowExecutor, HttpExecutor, Offer, Secrets};
 
 use super::outcome::reply;
 use super::runner::Said;
 use crate::error::{CampaignError, Result};
-use crate::rules::Rules;
 
 /// A redirect with one of these as a part of its path leads to a login page.
 const LOGIN_PAGES: &[&str] =
@@ -22,11 +21,10 @@ pub struct Reading {
     refusing_bodies: RegexSet,
     accepting_locations: RegexSet,
     refusing_locations: RegexSet,
-    rules: Rules,
 }
 
 impl Reading {
-    pub fn compile(endpoint: &Endpoint, redirects: &Redirects, rules: Rules) -> Result<Self> {
+    pub fn compile(endpoint: &Endpoint, redirects: &Redirects) -> Result<Self> {
         let compile = |flag: &str, patterns: &[String]| {
             RegexSet::new(patterns).map_err(|error| {
                 CampaignError::Usage(format!(
@@ -39,7 +37,6 @@ impl Reading {
             refusing_bodies: compile("--refuse-if-body", &endpoint.refuse_if_body)?,
             accepting_locations: compile("--accept-location", &redirects.accept)?,
             refusing_locations: compile("--refuse-if-location", &redirects.refuse)?,
-            rules,
         })
     }
 
@@ -67,7 +64,6 @@ impl Reading {
     fn sign(&self, exchange: &Exchange) -> Option<Sign> {
         let Exchange { response, location, unfinished, .. } = exchange;
         match location.as_deref() {
-            _ if self.rules == Rules::Version1 => None,
             _ if response.throttled_for().is_some() && response.facts != Facts::Status(429) => {
                 Some(Sign::Throttled)
             }

@@ -1,6 +1,6 @@
 //! Judges what a server gave back of a file that it had accepted.
 
-use scathe_evidence::v2::check::{Case, Expected, NameTrait, Outcome, Stored};
+use scathe_evidence::check::{Case, Expected, NameTrait, Outcome, Stored};
 
 const LONGEST_NAME: usize = 255;
 

@@ -1,7 +1,7 @@
 //! Gives a check its summary, and seals the folder.
 
 use scathe_evidence::Folder;
-use scathe_evidence::v2::check::summarize;
+use scathe_evidence::check::summarize;
 
 use crate::error::Result;
 

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
-use scathe_evidence::v2::audit::Run;
-use scathe_evidence::v2::durability::{Control, Fault, Found, input};
+use scathe_evidence::audit::Run;
+use scathe_evidence::durability::{Control, Fault, Found, input};
 use scathe_evidence::{At, Extent, Shard};
 use scathe_judge::{LocalExecutor, Obstacle, scratch_parent};
 

@@ -1,6 +1,6 @@
 //! Runs one shard: the controls, the cases, and a control again. Then gives the run its summary.
 
-use scathe_evidence::v2::durability::{Case, Control, Observation, Spec, Summary};
+use scathe_evidence::durability::{Case, Control, Observation, Spec, Summary};
 use scathe_evidence::{At, Folder, Journal};
 use scathe_judge::Program;
 

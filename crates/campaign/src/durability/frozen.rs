@@ -2,7 +2,7 @@
 
 use scathe_damage::Source;
 use scathe_evidence::Folder;
-use scathe_evidence::v2::durability::{Case, Record, Spec, input};
+use scathe_evidence::durability::{Case, Record, Spec, input};
 use scathe_judge::SubjectFolder;
 
 use super::content::Store;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use scathe_evidence::v2::durability::{Model, Node, Op, Record, Torn};
+use scathe_evidence::durability::{Model, Node, Op, Record, Torn};
 
 use super::state::Disk;
 

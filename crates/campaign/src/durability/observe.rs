@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use scathe_damage::Source;
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::audit::Run;
-use scathe_evidence::v2::durability::{Case, Excerpt, Found, Observation, Outcome, Rerun, input};
-use scathe_evidence::{At, Captured, Ending, Extent, Hex, Limits, Note, Reading, Text};
+use scathe_evidence::audit::Run;
+use scathe_evidence::durability::{Case, Excerpt, Found, Observation, Outcome, Rerun, input};
+use scathe_evidence::{At, Captured, Doubt, Ending, Extent, Hex, Limits, Note, Reading, Text};
 use scathe_judge::{
     Answer, Bounds, Conditions, Execution, Executor, ProcessExecutor, Program, Subject, scratch_parent,
 };

@@ -1,8 +1,8 @@
 //! Classification: pure functions from facts to an outcome.
 
 use scathe_evidence::Ending;
-use scathe_evidence::v2::audit::Run;
-use scathe_evidence::v2::durability::{Case, Commit, Found, Observation, Outcome};
+use scathe_evidence::audit::Run;
+use scathe_evidence::durability::{Case, Commit, Found, Observation, Outcome};
 
 /// What the cases of a plan are judged by.
 pub struct Oracle<'a> {

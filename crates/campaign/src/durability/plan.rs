@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use scathe_damage::Rng;
-use scathe_evidence::v2::durability::{Case, Commit, FailingStep, Fault, Model, Op, Record, StepKind};
+use scathe_evidence::durability::{Case, Commit, FailingStep, Fault, Model, Op, Record, StepKind};
 
 use super::model::{Loss, Rules};
 use super::outcome::reported;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use scathe_damage::FileSource;
-use scathe_evidence::v2::durability::{Fault, JOB, Model, Outcome, Record, Spec, Unrecorded, input};
+use scathe_evidence::durability::{Fault, JOB, Model, Outcome, Record, Spec, Unrecorded, input};
 use scathe_evidence::{
     At, Draft, Ending, Folder, LinesWriter, Origin, Reader, ReaderKind, Reading, Text, Tuning,
 };
@@ -29,8 +29,7 @@ const MOST_NAMED: usize = 20;
 
 /// A run as the user asked for it. The fields that the plan has too mean the same there.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "see `scathe_evidence::v2::durability::Spec`")]
+#[expect(missing_docs, reason = "see `scathe_evidence::durability::Spec`")]
 pub struct Options {
     pub folder: PathBuf,
     pub writer: (ReaderKind, Vec<Text>),

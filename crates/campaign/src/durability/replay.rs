@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use scathe_evidence::v2::durability::{Case, Observation, Spec};
+use scathe_evidence::durability::{Case, Observation, Spec};
 use scathe_evidence::{Folder, Shard};
 use scathe_judge::Program;
 
@@ -16,7 +16,6 @@ use crate::job;
 use crate::save::save_folder;
 
 /// One case's new run.
-#[non_exhaustive]
 pub struct Replay {
     /// The row that it gives now.
     pub fresh: Observation,

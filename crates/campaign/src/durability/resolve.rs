@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use scathe_evidence::Text;
-use scathe_evidence::v2::durability::{Call, Commit, Name, Op, Record};
+use scathe_evidence::durability::{Call, Commit, Name, Op, Record};
 use scathe_judge::Event;
 
 use super::state::Disk;

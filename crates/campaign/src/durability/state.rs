@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use scathe_damage::{Source, copy_range};
-use scathe_evidence::v2::durability::{Case, Name, Node, Op, Record, Torn};
-use scathe_evidence::v2::{EntryKind, Tree};
-use scathe_evidence::{Hashing, Sha256, Text};
+use scathe_evidence::durability::{Case, Name, Node, Op, Record, Torn};
+use scathe_evidence::{EntryKind, Hashing, Sha256, Text, Tree};
 use scathe_judge::{Change, SubjectFile};
 
 use super::content::{Content, Origin, Pieces, Readable, Store};

@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use scathe_evidence::Sha256;
-use scathe_evidence::v2::durability::Found;
+use scathe_evidence::durability::Found;
 
 use super::content::Content;
 use super::frozen::Frozen;

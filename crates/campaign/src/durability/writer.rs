@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::durability::FailingStep;
-use scathe_evidence::{Ending, Limits};
+use scathe_evidence::durability::FailingStep;
+use scathe_evidence::{Doubt, Ending, Limits};
 use scathe_judge::{
     Bounds, Conditions, Executable, Execution, Executor, JudgeError, LocalExecutor, Obstacle,
     ProcessExecutor, Program, Refresh, Subject, SubjectFolder,

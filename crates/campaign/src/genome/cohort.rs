@@ -1,22 +1,20 @@
 //! The assemblies that `scathe genome` compares formats on, and the archives that it builds from them.
 
 use std::collections::HashSet;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
+use std::{fs, io};
 
-use scathe_evidence::v2::audit::{Guard, Keep, Outcome};
-use scathe_evidence::{At, Audience, EvidenceError, Folder, Hashing, ReaderKind, Text, out_folder};
+use scathe_evidence::audit::{Guard, Keep, Outcome};
+use scathe_evidence::{At, Audience, EvidenceError, Folder, Hashing, Text, out_folder};
 use scathe_genome::{NativeReader, Variant, sample_name};
 use scathe_text::Escaped;
 
 use super::helper_process::Task;
 use super::native::Native;
 use super::truth::Truth;
-use crate::audit::{Judged, Options};
+use crate::audit::Options;
 use crate::error::{CampaignError, Result};
-use crate::protocol::Axis5;
 use crate::user_file;
 
 const ARCHIVES: &str = "archives";
@@ -87,18 +85,14 @@ impl Cohort {
         let [file, donor] = self.build(variant, &native, &out.join(ARCHIVES))?;
         native.built_with =
             variant.settings().into_iter().map(|(name, value)| (name.into(), value)).collect();
-        let mut options = Options {
+        let options = Options {
             donor: Some(donor),
             guards: vec![Guard::On, Guard::Off],
             keep: Keep::All,
             fail_on: vec![Outcome::SilentError],
             ..Options::new(file)
         };
-        native.add_indexes(&options.file, None, &mut options.sidecars)?;
-        let judged = Judged::Program(ReaderKind::Native, native.arguments());
-        let mut prepared = options.prepare_by(&judged, &Axis5, &out.join(variant.name))?;
-        native.freeze(&options, &mut prepared)?;
-        prepared.freeze()
+        native.prepare(options, None, &out.join(variant.name))?.freeze()
     }
 
     /// The target holds the first assembly, or in AGC all of them, and the donor the start of the second. Two

@@ -1,6 +1,6 @@
 //! Why a native reader's control failed, in contigs and bases.
 
-use scathe_evidence::v2::audit::Request;
+use scathe_evidence::audit::Request;
 use scathe_evidence::{At, Extent, Folder};
 use scathe_judge::Answer;
 

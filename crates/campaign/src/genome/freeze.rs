@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 
-use scathe_evidence::v2::audit::{self, Fasta, Genome, Sidecar, Spec, input};
+use scathe_evidence::audit::{self, Fasta, Genome, Sidecar, Spec, input};
 use scathe_evidence::{At, Draft, EvidenceError, LinesWriter, Text};
 use scathe_genome::Listing;
 use scathe_text::Escaped;

@@ -9,15 +9,14 @@ mod requests;
 mod truth;
 mod worker;
 
-use scathe_evidence::v2::audit::Genome;
+use scathe_evidence::audit::Genome;
+
+use crate::audit::Method;
 
 pub use self::cohort::{Cohort, Member};
 pub use self::helper_process::{HELPER_COMMAND, run_helper};
 pub use self::native::Native;
 pub use self::worker::{Unread, read_case};
-use crate::audit::Method;
-#[expect(deprecated, reason = "released names")]
-pub use crate::released::genome::{ERRAND_COMMAND, run_errand};
 
 /// A native reader prints the bases that it was asked for, and nothing else.
 pub(crate) fn adapt(method: &mut Method, genome: &Genome) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use scathe_evidence::v2::audit::Request;
+use scathe_evidence::audit::Request;
 use scathe_genome::{Entry, Listing};
 use scathe_text::Escaped;
 

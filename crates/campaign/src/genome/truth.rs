@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scathe_evidence::EvidenceError;
-use scathe_evidence::v2::audit::input;
+use scathe_evidence::audit::input;
 use scathe_genome::NativeReader;
 use scathe_genome::fasta::{self, Contig, FastaError};
 use scathe_text::Escaped;

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::panic::PanicHookInfo;
 use std::path::Path;
 
-use scathe_evidence::v2::audit::Request;
+use scathe_evidence::audit::Request;
 use scathe_genome::{Entry, Library, NativeReader};
 
 /// Why a worker gave no output, or only some.

@@ -3,13 +3,11 @@
 use std::io;
 
 use scathe_contracts::Report;
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::mutate::{Answer, Status};
-use scathe_evidence::{Ending, Note};
+use scathe_evidence::mutate::{Answer, Status};
+use scathe_evidence::{Doubt, Ending, Note};
 use serde_json::Value;
 
 use super::library_errors;
-use crate::rules::Rules;
 
 /// How much of each stream is read.
 const READ: u64 = 1 << 20;
@@ -45,15 +43,11 @@ pub(super) fn of_report(report: Report) -> Answer {
     }
 }
 
-pub(super) fn of_process(
-    facts: scathe_judge::Answer,
-    returns_values: bool,
-    rules: Rules,
-) -> io::Result<Answer> {
+pub(super) fn of_process(facts: scathe_judge::Answer, returns_values: bool) -> io::Result<Answer> {
     let [output, stderr] = [&facts.output, &facts.stderr].map(|stream| stream.read(0, READ));
     let [output, stderr] = [output?, stderr?].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let mut answer = interpret(facts.ending, facts.notes, &output, &stderr, returns_values);
-    if answer.is_unexplained() && rules != Rules::Version1 {
+    if answer.is_unexplained() {
         infer_reason(&mut answer, &format!("{stderr}\n{output}"));
     }
     Ok(answer)

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::mutate::{self, Judgement, Observation, Outcome, Record};
-use scathe_evidence::{EvidenceError, Folder, Journal, Note};
+use scathe_evidence::mutate::{self, Judgement, Observation, Outcome, Record};
+use scathe_evidence::{Doubt, EvidenceError, Folder, Journal, Note};
 use scathe_judge::Program;
 
 use super::answer::put_in_doubt;
@@ -14,7 +13,6 @@ use crate::error::Result;
 use crate::evaluate::Evaluation;
 use crate::pool::{self, Work};
 use crate::recheck::{Askable, Recheck, run_with_recheck};
-use crate::rules::Rules;
 
 /// A row's hash does not compress. The rest nearly does.
 const BYTES_A_ROW: u64 = 64;
@@ -25,9 +23,8 @@ pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> R
     let needed = (journal.remaining().end - journal.remaining().start).saturating_mul(BYTES_A_ROW);
     EvidenceError::need_room(folder.path(), needed, "put --out on another disk")?;
     run_with_recheck(journal, evaluation, |journal, unrepeatable| {
-        let recheck =
-            Recheck::new(Rules::of(folder), validator.warm().map(|spec| spec.tuning.confirm), unrepeatable);
-        let work = ShardWork { folder, validator: &validator, evaluation, recheck };
+        let recheck = Recheck::new(validator.warm().map(|spec| spec.tuning.confirm), unrepeatable);
+        let work = ShardWork { validator: &validator, evaluation, recheck };
         pool::run(&work, cases(folder)?, journal, evaluation, || Ok(()))
     })
 }
@@ -43,7 +40,6 @@ pub(super) fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evide
 }
 
 struct ShardWork<'a> {
-    folder: &'a Folder,
     validator: &'a Validator,
     evaluation: &'a Evaluation<'a>,
     recheck: Recheck<Outcome>,
@@ -95,7 +91,7 @@ impl<'a> Work for ShardWork<'a> {
     type Done = Observation;
 
     fn start(&self) -> Result<CaseRunner<'a>> {
-        let runners = self.validator.start(self.folder, self.evaluation)?;
+        let runners = self.validator.start(self.evaluation)?;
         let worker = if self.recheck.needs_fresh_workers() { Worker::Fresh } else { Worker::Warm };
         Ok(CaseRunner {
             validator: self.validator,

@@ -12,9 +12,6 @@ mod survey;
 mod validator;
 
 pub use evaluate::evaluate;
-pub use prepare::{PrepareError, Request, prepare, prepare_without};
+pub use prepare::{PrepareError, Request, prepare};
 pub use replay::{Replay, find_case, replay_case, save_variant};
 pub use summary::seal;
-
-#[expect(deprecated, reason = "released names")]
-pub use crate::released::mutate::{Replayed, replay};

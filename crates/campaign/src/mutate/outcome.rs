@@ -1,6 +1,6 @@
 //! From a validator's answers to the outcome of a case.
 
-use scathe_evidence::v2::mutate::{Answer, Lane, Outcome, Status, Target};
+use scathe_evidence::mutate::{Answer, Lane, Outcome, Status, Target};
 
 /// `answer` is None where the variant was not run.
 pub(super) fn classify(

@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use scathe_contracts as contracts;
 use scathe_contracts::{
-    self as contracts, Baseline, Capture, CaptureError, Captures, Mutator, Pipeline, Profile, ProfileError,
-    Response,
+    Baseline, Capture, CaptureError, Captures, Mutator, Pipeline, Profile, ProfileError, Response,
 };
-use scathe_evidence::v2::mutate::{
+use scathe_evidence::mutate::{
     self, Case, Edit, Lane, Outcome, Record, Spec, Target, Unusable, UnusableKind, input,
 };
 use scathe_evidence::{
@@ -63,13 +63,8 @@ impl From<EvidenceError> for PrepareError {
     }
 }
 
-/// Writes the plan and its inputs to a new folder.
-pub fn prepare(request: Request, out: &Path, stop: &AtomicBool) -> Result<Folder, PrepareError> {
-    prepare_without(request, &[], out, stop)
-}
-
-/// Like [`prepare`], with some operators or rules switched off.
-pub fn prepare_without(
+/// Writes the plan and its inputs to a new folder. `without` names operators or rules to switch off.
+pub fn prepare(
     request: Request,
     without: &[String],
     out: &Path,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use scathe_damage::Edited;
 use scathe_evidence::Folder;
-use scathe_evidence::v2::mutate::{Case, Judgement, Observation, Record};
+use scathe_evidence::mutate::{Case, Judgement, Observation, Record};
 use scathe_judge::Program;
 
 use super::evaluate;
@@ -16,7 +16,6 @@ use crate::evaluate::Evaluation;
 use crate::job::Job;
 
 /// One case's new run.
-#[non_exhaustive]
 pub struct Replay {
     /// What the validator says now.
     pub fresh: Judgement,
@@ -67,7 +66,7 @@ pub fn replay_case(
     evaluation: &Evaluation,
 ) -> Result<Replay> {
     let validator = Validator::open(folder, Program::locate, evaluation)?;
-    let fresh = validator.start(folder, evaluation)?.observe(record, case, Worker::Fresh)?;
+    let fresh = validator.start(evaluation)?.observe(record, case, Worker::Fresh)?;
     let recorded = MutateJob::recorded_row(folder, &(record.clone(), case.clone()))?;
     Ok(Replay { fresh: fresh.judged, recorded: recorded.map(|row| row.judged) })
 }

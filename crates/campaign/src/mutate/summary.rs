@@ -1,7 +1,7 @@
 //! Gives a run its summary, and seals the folder.
 
 use scathe_evidence::Folder;
-use scathe_evidence::v2::mutate::summarize;
+use scathe_evidence::mutate::summarize;
 
 use crate::error::Result;
 

@@ -5,7 +5,7 @@ use std::io::{self, Seek};
 use std::path::Path;
 
 use scathe_contracts::{Form, Mutation};
-use scathe_evidence::v2::mutate::{Lane, Precedent, Sample, Survey};
+use scathe_evidence::mutate::{Lane, Precedent, Sample, Survey};
 use scathe_evidence::{At, Draft, EvidenceError, LinesWriter};
 use serde_json::Value;
 

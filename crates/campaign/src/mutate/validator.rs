@@ -4,13 +4,13 @@ use std::ffi::OsStr;
 use std::sync::Arc;
 
 use scathe_contracts::{Form, Pipeline, Profile};
-use scathe_evidence::v2::mutate::{
+use scathe_evidence::mutate::{
     Answer, Case, Judgement, Lane, Observation, Precedent, Record, Spec, Status, Survey, Target, input,
 };
 use scathe_evidence::{Folder, Sha256};
 use scathe_judge::{
-    Bounds, Capabilities, Executable, JudgeError, LocalExecutor, Obstacle, Program, Refresh, Subject,
-    scratch_parent,
+    Bounds, Capabilities, Conditions, Executable, JudgeError, LocalExecutor, Obstacle, Program, Refresh,
+    Subject, scratch_parent,
 };
 use serde_json::json;
 
@@ -20,7 +20,7 @@ use crate::error::{CampaignError, Result};
 use crate::evaluate::Evaluation;
 use crate::job::Locate;
 use crate::limits::Needs;
-use crate::rules::{self, Rules};
+use crate::rules;
 
 /// The name under which a validator gets each text.
 const FILE_NAME: &str = "output.json";
@@ -68,7 +68,7 @@ impl Validator {
     }
 
     /// One thread's means to judge.
-    pub fn start(&self, folder: &Folder, evaluation: &Evaluation) -> Result<Runners<'_>> {
+    pub fn start(&self, evaluation: &Evaluation) -> Result<Runners<'_>> {
         let runner = |judge| Runner { judge, baseline: None };
         Ok(match self {
             Self::Rules { own, parent } => Runners {
@@ -79,15 +79,9 @@ impl Validator {
             Self::Program { spec, program, precedents } => {
                 let bounds =
                     Bounds { limits: Needs::default().limits(&spec.tuning), confine: spec.tuning.confine };
-                let rules = Rules::of(folder);
-                let executor = program.start(bounds, rules.conditions(), evaluation.stop.clone())?;
-                let process = Process {
-                    spec,
-                    rules,
-                    capabilities: program.capabilities(),
-                    executor,
-                    usual: Vec::new(),
-                };
+                let executor = program.start(bounds, Conditions::CURRENT, evaluation.stop.clone())?;
+                let process =
+                    Process { spec, capabilities: program.capabilities(), executor, usual: Vec::new() };
                 let precedents = precedents.iter().map(|precedent| (precedent, None)).collect();
                 Runners { own: runner(Judging::Process(Box::new(process))), parent: None, precedents }
             }
@@ -189,7 +183,6 @@ enum Judging<'a> {
 
 struct Process<'a> {
     spec: &'a Spec,
-    rules: Rules,
     capabilities: Capabilities,
     executor: Box<dyn LocalExecutor + 'a>,
     /// The obstacles that the validator got past with the latest untouched response.
@@ -198,7 +191,7 @@ struct Process<'a> {
 
 impl Judging<'_> {
     fn ask(&mut self, record: &Record, text: &str, worker: Worker) -> Result<Answer> {
-        let Process { spec, rules, capabilities, executor, usual } = match self {
+        let Process { spec, capabilities, executor, usual } = match self {
             Self::Rules(pipeline, form) => {
                 if text == record.text {
                     *form = pipeline.form(text, &record.state);
@@ -219,12 +212,12 @@ impl Judging<'_> {
         if text == record.text {
             usual.clear();
         }
-        let doubt = rules.doubt(&execution, usual);
+        let doubt = execution.doubt(usual);
         let blocked_write = rules::blocked_write(&execution, usual);
         if text == record.text {
             *usual = execution.obstacles;
         }
-        let mut answer = answer::of_process(execution.answer, capabilities.returns_values, *rules)
+        let mut answer = answer::of_process(execution.answer, capabilities.returns_values)
             .or_else(|error| Err(JudgeError::in_scratch(&scratch_parent()?)(error)))?;
         if let Some(doubt) = doubt {
             answer::put_in_doubt(&mut answer, doubt);

@@ -54,11 +54,7 @@ pub fn cases(target: &dyn Source, donor: &dyn Source) -> Result<Vec<Case>> {
             ))
         })?;
         let steps = Edited::new(target, Some(donor)).damage(&[spec], &mut Rng::new(SEED))?;
-        Ok(Case {
-            id: format!("{kind}-{index:02}"),
-            lane: Lane::Aimed,
-            steps: steps.iter().map(store_step).collect(),
-        })
+        Ok(Case::of_steps(format!("{kind}-{index:02}"), Lane::Aimed, steps.iter().map(store_step).collect()))
     };
     KINDS
         .into_iter()

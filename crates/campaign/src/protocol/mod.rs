@@ -2,7 +2,7 @@
 
 pub mod axis5;
 
-use scathe_evidence::v2::audit::{Selection, Spec, input};
+use scathe_evidence::audit::{Selection, Spec, input};
 use scathe_evidence::{At, Draft};
 
 use crate::audit::{Method, PlanInput, Sizes, Strategy, write_cases};
@@ -33,7 +33,7 @@ impl Strategy for Axis5 {
         draft.add_input(input::PROTOCOL, |out, path| out.write_all(axis5::STATEMENT.as_bytes()).at(path))?;
         write_cases(draft, |list| {
             let cases = axis5::cases(plan.target, plan.donor.ok_or_else(no_donor)?)?;
-            cases.into_iter().try_for_each(|case| list.push(&case.into()))?;
+            cases.into_iter().try_for_each(|case| list.push(&case))?;
             Ok(Selection::Protocol { seed: axis5::SEED })
         })
     }
@@ -51,10 +51,7 @@ fn no_donor() -> CampaignError {
 
 /// Has an audit run as the protocol says.
 pub fn adapt(method: &mut Method) {
-    if method.rules == Rules::Current {
-        method.rules = Rules::Fixed;
-    }
-    method.notes.clear();
+    method.rules = Rules::Fixed;
     method.runs_noise = false;
     method.fixed_limits =
         Some(|output_bytes| axis5::limits(output_bytes.unwrap_or(axis5::MOST_OUTPUT_BYTES)));

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use scathe_evidence::{Folder, Shard};
 
 use crate::error::{CampaignError, Result};
-use crate::evaluate::{Evaluation, check_split};
+use crate::evaluate::{Evaluation, check_split, refuse_old_plan};
 use client::JobId;
 use queue::Place;
 
@@ -57,18 +57,9 @@ struct Run<'a> {
 
 /// Submits what is neither done nor in the queue, and waits until the folder is sealed. `status` is told where
 /// the jobs stand. Raising the stop flag cancels those that this call submitted.
+///
+/// At most `max_running` tasks run at once. The folder keeps the limit for later runs that give none.
 pub fn evaluate(
-    folder: &Folder,
-    request: &Request,
-    evaluation: &Evaluation,
-    status: &dyn Fn(&str),
-) -> Result<Ended> {
-    evaluate_throttled(folder, request, None, evaluation, status)
-}
-
-/// Like [`evaluate`], with at most `max_running` tasks at once. The folder keeps the limit for later runs that
-/// give none.
-pub fn evaluate_throttled(
     folder: &Folder,
     request: &Request,
     max_running: Option<NonZeroU32>,
@@ -80,6 +71,7 @@ pub fn evaluate_throttled(
     if folder.is_sealed() {
         return Ok(Ended::Sealed);
     }
+    refuse_old_plan(folder)?;
     check_split(folder, first, |begun| format!("--slurm {begun}"))?;
     let mut run = Run {
         folder,

@@ -3,7 +3,7 @@
 #[cfg(feature = "genome")]
 mod request;
 
-use scathe_evidence::v2::audit::{Case, Spec};
+use scathe_evidence::audit::{Case, Spec};
 use scathe_evidence::{Folder, Journal};
 use scathe_judge::Executable;
 
@@ -15,11 +15,9 @@ use crate::protocol;
 /// What is public as part of `audit`.
 pub mod public {
     #[cfg(feature = "genome")]
-    pub use super::request::{Choice, Request, prepare};
+    pub use super::request::prepare;
     pub use super::{evaluate, evaluate_function, replay_case};
     pub use crate::protocol::axis5;
-    #[expect(deprecated, reason = "released names")]
-    pub use crate::released::audit::{Replayed, find_case, replay};
 }
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
@@ -45,7 +43,7 @@ pub fn replay_case(folder: &Folder, case: &Case, evaluation: &Evaluation) -> Res
 
 fn setup<'a>(folder: &Folder, function: Option<&'a dyn Executable>) -> Result<Setup<'a>> {
     let spec: Spec = folder.spec()?;
-    let mut method = Method::usual(folder);
+    let mut method = Method::usual();
     if spec.protocol.is_some() {
         protocol::adapt(&mut method);
     }

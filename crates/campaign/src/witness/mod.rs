@@ -17,10 +17,6 @@ use serde::Serialize;
 
 pub use reader_result::{Outcome, ReaderResult};
 
-/// What one judge made of a pair of files.
-#[deprecated = "use `ReaderResult`"]
-pub type Testimony = ReaderResult;
-
 /// Does any reader notice this damage at this size?
 #[derive(Clone, Debug)]
 pub struct Question {

@@ -1,25 +1,28 @@
 //! What the `audit` job stores.
 
+mod blame;
 mod case;
 mod cases;
 mod genome;
+mod group;
 mod observation;
+mod rate;
 mod regions;
 mod spec;
 mod summary;
 
-pub use case::{Case, Edit, Insert, Lane, LineEnd, Region, Step};
-pub use cases::Cases;
-pub use genome::{Fasta, Genome, Request};
-pub use observation::{Control, Difference, Guard, Observation, Outcome, Probe, Run, Stream};
-pub use regions::Regions;
-pub use spec::{Every, Keep, Protocol, Selection, Sidecar, Spec};
-pub use summary::{Counts, Summary};
-
-// Not type aliases, through which `use audit::Verdict::Pass` would stop compiling.
-#[doc(hidden)]
-#[deprecated = "these are at the crate's root"]
-pub use crate::{Confirm, Reading, Tuning, Verdict};
+pub use self::blame::{Blame, Blamed, Cause};
+pub use self::case::{Case, Edit, Event, Insert, Lane, LineEnd, Region, Step, path_in_spec};
+pub use self::cases::{Cases, Narrowing};
+pub use self::genome::{Fasta, Genome, Request};
+pub use self::group::{Group, Place, Symptom, damaged_bits, is_cut};
+pub use self::observation::{
+    Control, DataProbe, Difference, Guard, Observation, OtherRun, Outcome, Probe, Run, Stream,
+};
+pub use self::rate::{Share, Uniform};
+pub use self::regions::Regions;
+pub use self::spec::{Every, Gate, Judging, Keep, Protocol, Selection, Sidecar, Spec};
+pub use self::summary::{Counts, Summary};
 
 /// The plan's `job`.
 pub const JOB: &str = crate::JobKind::Audit.name();
@@ -36,7 +39,7 @@ pub mod input {
     pub const CASES: &str = "cases.jsonl.zst";
     /// The target's [`Region`](super::Region)s, stamped `regions`.
     pub const REGIONS: &str = "regions.jsonl.zst";
-    /// For a folder: its [`Entry`](crate::v2::Entry)s, stamped `files`. The target then holds its files, end to end.
+    /// For a folder: its [`Entry`](crate::Entry)s, stamped `files`. The target then holds its files, end to end.
     pub const FILES: &str = "files.jsonl.zst";
     /// The target as it was earlier. It stands in the donor's place, so stale bytes are edits that take from it.
     pub const OLDER: &str = DONOR;

@@ -1,17 +1,16 @@
 //! What was seen: a row for each case and guard, and a record for each control.
 
+use std::ops::Not;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::case::Lane;
-use crate::digest::Sha256;
-use crate::run::{Captured, Ending, Limits, Note};
-use crate::shard::Shard;
-use crate::text::Hex;
+use super::{Blame, Cause, Lane};
+use crate::{Captured, Doubt, Ending, Hex, Limits, Note, Sha256, Shard, Text};
 
 /// One case under one guard.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, from = "crate::v2::audit::Observation")]
+#[serde(deny_unknown_fields)]
 pub struct Observation {
     /// The case.
     pub id: String,
@@ -20,8 +19,9 @@ pub struct Observation {
     pub lane: Lane,
     /// Whether the damaged file's hash was checked before the reader could start.
     pub guard: Guard,
-    /// The offset of the case's first edit.
-    pub offset: u64,
+    /// The byte of the case's file at which its fault begins, if it has such a place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u64>,
     /// The length of the damaged file.
     pub bytes: u64,
     /// Up to eight bytes at `offset`, read back from the file that the reader was given.
@@ -40,8 +40,26 @@ pub struct Observation {
     /// Where the output left the baseline, if the reader reported success and it did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub difference: Option<Difference>,
+    /// Where damage to the data left the output unchanged: the runs that show whether those bytes matter to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<DataProbe>,
+    /// Whether the case damaged data that never reaches the output, as follows from its edits and its probes.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub unseen: bool,
+    /// For a failing call: whether the reader made the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fired: Option<bool>,
     /// The class that follows from the facts above.
     pub outcome: Outcome,
+    /// For a silent error: whether the output is that for the older subject.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub rolled_back: bool,
+    /// For a silent error: the run of each of the plan's other readers. Their streams have only lengths.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub against: Vec<Run>,
+    /// For a silent error: why it happened, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     /// What else is worth knowing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
@@ -52,21 +70,177 @@ impl Observation {
     pub fn compared(&self) -> Option<&Run> {
         self.decoder.as_ref().or(self.reader.as_ref())
     }
+
+    /// Why the answer may not be the program's own.
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.compared().and_then(|run| run.doubt)
+    }
+
+    /// Whose fault a silent error is, if that is known.
+    pub fn blame(&self) -> Option<Blame> {
+        self.cause.as_ref()?.blame
+    }
+
+    /// Whether the reader panicked, or a sanitizer reported on it.
+    pub fn has_panicked(&self) -> bool {
+        self.notes.iter().any(|note| matches!(note, Note::Panic | Note::Sanitizer))
+    }
+
+    /// Whether the reader panicked, or a sanitizer or a shell reported its death.
+    pub fn has_died(&self) -> bool {
+        self.notes.iter().any(|note| note.is_death())
+    }
+
+    /// The notes, and the facts that reports list among them.
+    pub fn note_names(&self) -> Vec<&'static str> {
+        let mut names = Doubt::among_notes(self.doubt(), &self.notes);
+        if self.reader.as_ref().is_some_and(|run| run.returned_none) {
+            names.push("returned_none");
+        }
+        names.extend(self.rolled_back.then_some("rolled_back"));
+        names
+    }
 }
 
 /// One run of the reader or the decoder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, from = "crate::v2::audit::Run")]
+#[serde(deny_unknown_fields)]
 pub struct Run {
     /// How it ended.
     pub ending: Ending,
     /// The stream on which a pattern of refusal matched, if it exited with success and one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refused_on: Option<Stream>,
+    /// Whether a function returned `None`, where it gave a value for the undamaged file. That is a refusal.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub returned_none: bool,
+    /// Why this may not be the program's own answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
     /// Its stdout or `{out}`, after `ignore`. A blob of it is packed against the baseline.
     pub output: Captured,
     /// Its stderr. A blob of it is packed against nothing.
     pub stderr: Captured,
+}
+
+/// A run on the target with a few bytes of its data changed. It is no case, and has no outcome.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DataProbe {
+    /// The first changed byte of the target, which for a folder holds all of its files.
+    pub offset: u64,
+    /// How many bytes were changed.
+    pub bytes: u64,
+    /// What each was XORed with.
+    pub mask: u8,
+    /// The run of the decoder, or else of the reader. Its output has a hash and no blob.
+    pub run: Run,
+}
+
+/// The class of an observation. The first that applies is the outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// The guard stopped the file.
+    Detected,
+    /// The watchdog expired.
+    Hang,
+    /// A signal ended the reader.
+    Crash,
+    /// The reader reported failure, by its exit code or by a pattern of refusal.
+    Refusal,
+    /// The reader reported success, and the output was wrong or the decoder failed.
+    SilentError,
+    /// The reader reported success, and the output was right.
+    Harmless,
+    /// The reader reported success, and that cannot be judged: the output is unchanged but does not depend on
+    /// the damaged data, or it differs for a file whose checksums were repaired.
+    Accepted,
+    /// What happened may be scathe's doing or the machine's, or it did not happen again.
+    NoAnswer,
+    /// The reader never made the call that was to fail. The case counts toward nothing.
+    NotFired,
+}
+
+impl Outcome {
+    /// All of them, in order.
+    pub const ALL: [Self; 9] = [
+        Self::Detected,
+        Self::Hang,
+        Self::Crash,
+        Self::Refusal,
+        Self::SilentError,
+        Self::Harmless,
+        Self::Accepted,
+        Self::NoAnswer,
+        Self::NotFired,
+    ];
+
+    /// The name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Detected => "detected",
+            Self::Hang => "hang",
+            Self::Crash => "crash",
+            Self::Refusal => "refusal",
+            Self::SilentError => "silent_error",
+            Self::Harmless => "harmless",
+            Self::Accepted => "accepted",
+            Self::NoAnswer => "no_answer",
+            Self::NotFired => "not_fired",
+        }
+    }
+}
+
+/// What another reader gives for the undamaged subject.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OtherRun {
+    /// Its run.
+    pub run: Run,
+    /// Whether its output begins with the baseline, and goes on.
+    pub extends_baseline: bool,
+}
+
+/// A run on a file that is no case. Only controls that passed are recorded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Control {
+    /// The shard that it vouches for.
+    pub shard: Shard,
+    /// What the reader was given.
+    pub probe: Probe,
+    /// How many of the shard's cases had been recorded when it ran.
+    pub after_cases: u64,
+    /// The reader's run. Its streams have hashes, and no blobs.
+    pub reader: Run,
+    /// The decoder's run, if the plan has a decoder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decoder: Option<Run>,
+    /// Beside a decoder: the start of what the reader printed, to tell its complaints from its usual words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub printed: Option<Hex>,
+    /// The files and folders that the reader or the decoder left beside its input.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_files: Vec<Text>,
+    /// Whether those files were compared in place of stdout.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub compares_files: bool,
+    /// With the control on noise, if the output is too short to hold the data: whether it follows the data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<DataProbe>,
+    /// With the control on noise: the compared run on the older subject, if the plan has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub older: Option<Run>,
+    /// With the control on noise: each of the plan's other readers, on the undamaged subject.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub against: Vec<OtherRun>,
+    /// The limits of the cases that it vouches for.
+    pub limits: Limits,
+    /// Whether the kernel confined all of the reader's writes.
+    pub confined: bool,
+    /// The operating system, its release and the processor.
+    pub platform: String,
 }
 
 /// An output stream.
@@ -108,76 +282,6 @@ impl Guard {
     pub fn name(self) -> &'static str {
         if self == Self::On { "on" } else { "off" }
     }
-}
-
-/// The class of an observation. The first that applies is the outcome.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case", from = "crate::v2::audit::Outcome")]
-pub enum Outcome {
-    /// The guard stopped the file.
-    Detected,
-    /// The watchdog expired.
-    Hang,
-    /// A signal ended the reader.
-    Crash,
-    /// The reader reported failure, by its exit code or by a pattern of refusal.
-    Refusal,
-    /// The reader reported success, and the output was wrong or the decoder failed.
-    SilentError,
-    /// The reader reported success, and the output was right.
-    Harmless,
-    /// The reader reported success, and that cannot be judged: the output is as clean but says nothing about
-    /// the content, or it differs for a file whose checksums were repaired.
-    Accepted,
-}
-
-impl Outcome {
-    /// All of them, in order.
-    pub const ALL: [Self; 7] = [
-        Self::Detected,
-        Self::Hang,
-        Self::Crash,
-        Self::Refusal,
-        Self::SilentError,
-        Self::Harmless,
-        Self::Accepted,
-    ];
-
-    /// The name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Detected => "detected",
-            Self::Hang => "hang",
-            Self::Crash => "crash",
-            Self::Refusal => "refusal",
-            Self::SilentError => "silent_error",
-            Self::Harmless => "harmless",
-            Self::Accepted => "accepted",
-        }
-    }
-}
-
-/// A run on a file that is no case. Only controls that passed are recorded.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, from = "crate::v2::audit::Control")]
-pub struct Control {
-    /// The shard that it vouches for.
-    pub shard: Shard,
-    /// What the reader was given.
-    pub probe: Probe,
-    /// How many of the shard's cases had been recorded when it ran.
-    pub after_cases: u64,
-    /// The reader's run. Its streams have hashes, and no blobs.
-    pub reader: Run,
-    /// The decoder's run, if the plan has a decoder.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub decoder: Option<Run>,
-    /// The limits of the cases that it vouches for.
-    pub limits: Limits,
-    /// Whether the kernel confined the reader's writes.
-    pub confined: bool,
-    /// The operating system, its release and the processor.
-    pub platform: String,
 }
 
 /// What a control is given.

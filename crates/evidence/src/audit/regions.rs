@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use super::case::Region;
 use super::input;
-use crate::v2::Tree;
-use crate::{Folder, Result, Text};
+use crate::{Folder, Result, Text, Tree};
 
 /// A map with more is refused, which bounds the memory of reading one.
 const MOST_REGIONS: usize = 4 << 20;

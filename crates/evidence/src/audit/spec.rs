@@ -3,50 +3,128 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::genome::Genome;
-use super::observation::{Guard, Outcome};
+use super::{Blame, Cases, Genome, Guard, Observation, Outcome, Regions};
 use crate::digest::Sha256;
-use crate::reader::Reader;
-use crate::settings::{Reading, Tuning};
-use crate::text::Text;
+use crate::{Folder, Note, Reader, Reading, Result, Text, Tuning};
 
 /// Everything that decides an audit's rows.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, from = "crate::v2::audit::Spec")]
+#[serde(deny_unknown_fields)]
 pub struct Spec {
-    /// The file name of the target, the file that is damaged.
+    /// The name of the target: the file or folder that is damaged.
     pub target: Text,
-    /// The target's format, as its content shows it, or `unknown`.
+    /// The target's format, as its content shows it, or `unknown` or `folder`.
     pub format: String,
     /// Why the map of regions is coarser than usual, if it is.
     pub map_note: Option<String>,
     /// Files that lie unharmed beside each case.
     pub sidecars: Vec<Sidecar>,
+    /// Files beside the target that seem to belong to it, and that the reader was not given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_behind: Vec<Text>,
     /// The file name that the reader is given: the target's, or a sidecar's when damage is aimed at an index.
     pub opens: Text,
     /// The frozen protocol that the plan follows, if any.
     pub protocol: Option<Protocol>,
     /// How the cases were chosen.
     pub selection: Selection,
-    /// The names or roles of the regions that the plan was narrowed to; empty for the whole file.
+    /// The names, roles or ranges of the regions that the plan was narrowed to; empty for the whole file.
     pub regions: Vec<String>,
+    /// The patterns of the files that the plan for a folder was narrowed to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// For a rule: the sorted indices of the entries that those patterns match.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub matched: Vec<usize>,
+    /// Whether the donor is the target as it was earlier.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_older: bool,
+    /// Whether some cases make calls fail, so that the reader's calls are traced and its stdout is a file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub traced: bool,
     /// The guards that each case runs under, in the order of its rows.
     pub guards: Vec<Guard>,
     /// The judged program.
     pub reader: Reader,
+    /// Whether the reader is a function of the program that ran the audit, which no other program can start.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_process: bool,
     /// What decides whether a file that the reader accepts is intact.
     pub decoder: Option<Reader>,
+    /// Other readers. If one refuses a file that the reader got wrong, the damage could be seen.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub against: Vec<Reader>,
     /// How the reader's answer is read.
     pub reading: Reading,
+    /// What counts as its output, and how much of the data that must show.
+    #[serde(default, skip_serializing_if = "Judging::is_default")]
+    pub judging: Judging,
     /// The limits that the user set.
     pub tuning: Tuning,
     /// Which damaged files and outputs are stored.
     pub keep: Keep,
     /// The outcomes that are findings.
     pub fail_on: Vec<Outcome>,
+    /// What else decides whether a build fails.
+    #[serde(default, skip_serializing_if = "Gate::is_default")]
+    pub gate: Gate,
     /// For a native reader: the FASTA that the truth came from, and the libraries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub genome: Option<Genome>,
+}
+
+impl Spec {
+    /// The plan's cases, from the first.
+    pub fn cases(&self, folder: &Folder, regions: &Regions) -> Result<Cases> {
+        Cases::selected(folder, &self.selection, &self.regions, &self.matched, regions)
+    }
+
+    /// Whether a row is a finding.
+    pub fn is_finding(&self, row: &Observation) -> bool {
+        self.fail_on.contains(&row.outcome)
+            || (self.gate.panics && row.has_panicked())
+            || (self.gate.shell_signals && row.notes.contains(&Note::SignalThroughShell))
+    }
+
+    /// Whether a row is a finding that the user has chosen to live with.
+    pub fn is_allowed(&self, row: &Observation) -> bool {
+        self.gate.allows_format_limits && row.blame() == Some(Blame::Format) && self.is_finding(row)
+    }
+}
+
+/// What decides whether a build fails, besides outcomes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    /// Whether a panic or a sanitizer's report is a finding, whatever the outcome.
+    pub panics: bool,
+    /// Whether a signal that a shell turned into an exit code is a finding, whatever the outcome.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shell_signals: bool,
+    /// Whether findings that are the format's fault leave the exit code alone.
+    pub allows_format_limits: bool,
+}
+
+impl Gate {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// What counts as the reader's output, and how much of the data that must show.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Judging {
+    /// Whether the user means to judge only what is printed, although it leaves out some of the data.
+    pub partial_output: bool,
+    /// Files or folders beside the input that are the output, in place of stdout.
+    pub output_files: Vec<Text>,
+}
+
+impl Judging {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// A file that lies beside each case.

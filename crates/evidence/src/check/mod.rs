@@ -1,12 +1,16 @@
 //! What the `check` job stores.
 
 mod observation;
+mod outcome;
 mod spec;
 mod summary;
 
-pub use observation::{Answer, Control, Facts, Observation, Outcome, Reply};
-pub use spec::{Body, Case, Endpoint, Expected, Field, Sample, Spec, Upload, Validator};
-pub use summary::Summary;
+pub use self::observation::{Answer, Control, Facts, NameTrait, Observation, Reply, Sign, Stored};
+pub use self::outcome::Outcome;
+pub use self::spec::{
+    Body, Case, Endpoint, Expected, Field, FlowOutline, Redirects, Sample, Spec, Upload, Validator,
+};
+pub use self::summary::{Summary, summarize};
 
 use crate::{Folder, Lines, Result, Shard};
 
@@ -24,6 +28,12 @@ pub fn cases(folder: &Folder) -> Result<Lines<Case>> {
 
 /// Each case with its observation. A row that is missing, extra or out of place is an error.
 pub fn rows(folder: &Folder) -> Result<impl Iterator<Item = Result<(Case, Observation, Shard)>>> {
-    let rows = crate::v2::check::rows(folder)?;
-    Ok(rows.map(|row| row.map(|(case, row, shard)| (case, row.into(), shard))))
+    let mut cases = cases(folder)?;
+    let mut observations = folder.observations::<Observation>()?;
+    let mut next = move || match (cases.next().transpose()?, observations.next().transpose()?) {
+        (None, None) => Ok(None),
+        (Some(case), Some((shard, row))) if row.id == case.id => Ok(Some((case, row, shard))),
+        _ => Err(folder.invalid("shards", "holds rows that are not the plan's cases, one each and in order")),
+    };
+    Ok(std::iter::from_fn(move || next().transpose()))
 }

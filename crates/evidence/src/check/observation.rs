@@ -1,15 +1,16 @@
-//! What a validator did with one file, and what that means.
+//! What a validator did with one file.
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::run::{Ending, Note};
+use super::Outcome;
+use crate::run::Ending;
+use crate::{Doubt, Note};
 
 /// One case's row.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, from = "crate::v2::check::Observation")]
+#[serde(deny_unknown_fields)]
 pub struct Observation {
     /// The case.
     pub id: String,
@@ -35,19 +36,111 @@ pub struct Control {
 
 /// What a validator did with one file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, from = "crate::v2::check::Answer")]
+#[serde(deny_unknown_fields)]
 pub struct Answer {
     /// What was seen.
     pub facts: Facts,
     /// Whether its output or body matched a pattern that means refusal.
     pub refused_in_words: bool,
-    /// The start of what it said, without credentials.
+    /// The plan's pattern that a server's body or `Location` matched, if that decided the reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub matched: Option<String>,
+    /// The start of what it said, with credentials masked. A server's words are here only under `keeps_replies`.
     pub message: String,
     /// What else is worth knowing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// Why this may not be the validator's own answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
+    /// What outranks the exit code or the status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sign: Option<Sign>,
+    /// The name that the file was sent under, if the server already had its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent_as: Option<String>,
+    /// What the server gave back of a file that it had accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stored: Option<Stored>,
     /// What the facts amount to.
     pub reply: Reply,
+}
+
+/// Something in an answer that outranks its exit code or status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sign {
+    /// A function returned `False`, or a rejection.
+    ReturnedRefusal,
+    /// A function returned that it cannot tell.
+    ReturnedUndetermined,
+    /// A function raised an exception that means a bug, or returned an error.
+    Bug,
+    /// A 403 or 503 with `Retry-After`.
+    Throttled,
+    /// A 409, for a file that is not about duplicates.
+    Conflict,
+    /// A redirect to a login page.
+    LoginPage,
+    /// A redirect to a place that means acceptance.
+    AcceptedLocation,
+    /// A redirect to a place that means refusal.
+    RefusedLocation,
+    /// A redirect to none of the places that mean acceptance.
+    OtherLocation,
+    /// A flow stopped before the server had decided.
+    Unfinished,
+}
+
+impl Sign {
+    /// The name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReturnedRefusal => "returned_refusal",
+            Self::ReturnedUndetermined => "returned_undetermined",
+            Self::Bug => "bug",
+            Self::Throttled => "throttled",
+            Self::Conflict => "conflict",
+            Self::LoginPage => "login_page",
+            Self::AcceptedLocation => "accepted_location",
+            Self::RefusedLocation => "refused_location",
+            Self::OtherLocation => "other_location",
+            Self::Unfinished => "unfinished",
+        }
+    }
+}
+
+/// Something about a stored name that decides whether the file was stored rightly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NameTrait {
+    /// It was read in the wrong encoding.
+    Garbled,
+    /// It leaves the store.
+    Escapes,
+    /// Its last part has more than 255 bytes.
+    TooLong,
+    /// It has a character that is unsafe in a name.
+    Unsafe,
+    /// It has the extension that was sent.
+    SameExtension,
+}
+
+/// What a server gave back of a file that it had accepted. What was not looked at is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stored {
+    /// The name that it is stored under. Unless that is the name that was sent, only `keeps_replies` keeps it.
+    pub name: Option<String>,
+    /// In place of a name that is not kept: what is true of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name_traits: Option<Vec<NameTrait>>,
+    /// Whether it has the bytes that were sent.
+    pub same_bytes: Option<bool>,
+    /// For a file that was sent with a script: whether it is served so that a browser would run one.
+    pub runs_script: Option<bool>,
+    /// Why it could not be fetched.
+    pub failure: Option<String>,
 }
 
 /// How a run or a request ended.
@@ -95,64 +188,5 @@ impl Reply {
     /// The name in JSON.
     pub fn name(self) -> &'static str {
         ["accepted", "refused", "crash", "hang", "no_answer"][self as usize]
-    }
-}
-
-/// An answer against the manifest's expectation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    /// It was accepted or refused, as expected.
-    Match,
-    /// It should have been refused.
-    WronglyAccepted,
-    /// It should have been accepted.
-    WronglyRefused,
-    /// The validator crashed, whatever was expected.
-    Crash,
-    /// The validator hung, whatever was expected.
-    Hang,
-    /// The validator said nothing about the file.
-    NoAnswer,
-    /// It was refused as expected, but its control was not accepted either.
-    Unproven,
-    /// It was accepted or refused, and the manifest allows both.
-    Unjudged,
-    /// It could not be given to this validator.
-    Skipped,
-}
-
-impl Outcome {
-    /// Every outcome.
-    pub const ALL: [Self; 9] = [
-        Self::Match,
-        Self::WronglyAccepted,
-        Self::WronglyRefused,
-        Self::Crash,
-        Self::Hang,
-        Self::NoAnswer,
-        Self::Unproven,
-        Self::Unjudged,
-        Self::Skipped,
-    ];
-
-    /// The name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Match => "match",
-            Self::WronglyAccepted => "wrongly_accepted",
-            Self::WronglyRefused => "wrongly_refused",
-            Self::Crash => "crash",
-            Self::Hang => "hang",
-            Self::NoAnswer => "no_answer",
-            Self::Unproven => "unproven",
-            Self::Unjudged => "unjudged",
-            Self::Skipped => "skipped",
-        }
-    }
-
-    /// Whether it makes the verdict FAIL.
-    pub fn is_finding(self) -> bool {
-        matches!(self, Self::WronglyAccepted | Self::WronglyRefused | Self::Crash | Self::Hang)
     }
 }

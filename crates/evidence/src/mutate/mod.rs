@@ -21,15 +21,20 @@ macro_rules! names {
 }
 
 mod corpus;
+mod gaps;
 mod observation;
 mod summary;
+mod survey;
+
+pub use self::corpus::{Case, Edit, Lane, Record, Target, Unusable, UnusableKind};
+pub use self::gaps::{Gap, Gaps};
+pub use self::observation::{Answer, Judgement, Observation, Outcome, Status};
+pub use self::summary::{Baselines, Lanes, Summary, Tally, summarize};
+pub use self::survey::{Precedent, Sample, Survey};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::corpus::{Case, Edit, Lane, Record, Target, Unusable, UnusableKind};
-pub use self::observation::{Answer, Judgement, Observation, Outcome, Status};
-pub use self::summary::{Baselines, Lanes, Summary, Tally};
 use crate::{Folder, Lines, Reader, Result, Sha256, Tuning};
 
 /// The plan's `job`.
@@ -79,7 +84,22 @@ pub fn for_each_record<E: From<crate::EvidenceError>>(
     folder: &Folder,
     mut visit: impl FnMut(&Record, &[Observation]) -> std::result::Result<(), E>,
 ) -> std::result::Result<(), E> {
-    crate::v2::mutate::for_each_record(folder, |record, rows| {
-        visit(record, &rows.iter().cloned().map(Into::into).collect::<Vec<_>>())
-    })
+    let mut rows = folder.observations::<Observation>()?.map(|row| row.map(|(_, row)| row));
+    for record in records(folder)? {
+        let record = record?;
+        let row_of = |case: &Case| match (record.case_id(case), rows.next().transpose()?) {
+            (id, Some(row)) if row.id == id => Ok(row),
+            (id, Some(row)) => {
+                Err(folder.invalid("shards", format!("has case {} where the plan has {id}", row.id)))
+            }
+            (id, None) => Err(folder.invalid("shards", format!("lacks case {id}"))),
+        };
+        visit(&record, &record.cases.iter().map(row_of).collect::<Result<Vec<_>>>()?)?;
+    }
+    match rows.next().transpose()? {
+        Some(row) => {
+            Err(folder.invalid("shards", format!("has case {}, which the plan has not", row.id)).into())
+        }
+        None => Ok(()),
+    }
 }

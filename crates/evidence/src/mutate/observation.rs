@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Ending, Note, Sha256};
+use super::{Case, Lane};
+use crate::{Doubt, Ending, Note, Sha256};
 
 /// One case.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, from = "crate::v2::mutate::Observation")]
+#[serde(deny_unknown_fields)]
 pub struct Observation {
     /// The case.
     pub id: String,
@@ -21,6 +22,16 @@ pub struct Observation {
     /// What is worth knowing about the case, and not about one answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// The lane that a [`Precedent`](super::Precedent) moved the case to. It has no target there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<Lane>,
+}
+
+impl Observation {
+    /// The lane in which the case counts.
+    pub fn lane(&self, case: &Case) -> Lane {
+        self.moved_to.unwrap_or(case.lane)
+    }
 }
 
 /// One validator on one case. Each row holds its own control, so that it stands alone in any shard.
@@ -38,7 +49,7 @@ pub struct Judgement {
 
 /// One answer of a validator.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, from = "crate::v2::mutate::Answer")]
+#[serde(deny_unknown_fields)]
 pub struct Answer {
     /// The class that follows from the facts below.
     pub status: Status,
@@ -48,12 +59,18 @@ pub struct Answer {
     /// Each as `rule/code/scope`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub violations: Vec<String>,
+    /// Whether the violations were read from the error of a library, such as pydantic, and not stated for scathe.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inferred: bool,
     /// How the run ended. None for a profile's rules, which run inside scathe.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ending: Option<Ending>,
     /// Signs that the validator died.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// Why this may not be the validator's own answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
     /// Its reasons, for people.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,

@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::{Ending, Extent, Memory, Note, Reader, ReaderKind};
+use scathe_evidence::{Doubt, Ending, Extent, Memory, Note, Reader, ReaderKind};
 
 use self::child::{Child, Files, Reply};
 use crate::answer::Answer;

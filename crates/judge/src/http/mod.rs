@@ -57,7 +57,6 @@ impl<'a> Offer<'a> {
 
 /// The response that decides an upload.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Exchange {
     /// Its status and body.
     pub response: Response,

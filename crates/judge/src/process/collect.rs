@@ -6,8 +6,7 @@ use std::io;
 use std::time::Duration;
 
 use rustix::io::Errno;
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::{Extent, Note};
+use scathe_evidence::{Doubt, Extent, Note};
 
 use super::ProcessExecutor;
 use crate::answer::{Answer, excerpt};

@@ -14,13 +14,11 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
-use scathe_evidence::v2::FailingCall;
-use scathe_evidence::v2::durability::FailingStep;
-use scathe_evidence::{Limits, Text};
+use scathe_evidence::durability::FailingStep;
+use scathe_evidence::{FailingCall, Limits, Text};
 use scathe_text::Escaped;
 
 use self::second_run::SecondRuns;
-pub use self::snapshot::SnapshotExecutor;
 use self::supervisor::Supervisor;
 use crate::error::JudgeError;
 use crate::execution::Execution;
@@ -31,6 +29,8 @@ use crate::scratch::{Scratch, scratch_parent};
 use crate::stage::Stage;
 use crate::subject::Subject;
 use crate::wire::{Order, Output, Ran, Ready, Recording, Reply, Setup, Tracing};
+
+pub use self::snapshot::SnapshotExecutor;
 
 /// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
 pub struct ProcessExecutor {
@@ -86,8 +86,7 @@ impl ProcessExecutor {
             Scratch::new(&parent, program.links.clone()).map_err(JudgeError::in_scratch(&parent))?;
         let mut limits = bounds.limits;
         limits.file_bytes = limits.file_bytes.min(getrlimit(Resource::Fsize).maximum.unwrap_or(u64::MAX));
-        let mut supervisor =
-            Supervisor::start(program, &scratch, conditions, stop).map_err(JudgeError::Supervisor)?;
+        let mut supervisor = Supervisor::start(program, &scratch, stop).map_err(JudgeError::Supervisor)?;
         let setup = Setup {
             scratch: scratch.root().into(),
             executable: (&program.executable).into(),
@@ -141,13 +140,6 @@ impl ProcessExecutor {
     /// The record of the last writer.
     pub fn recorded(&self) -> Result<Recorded, JudgeError> {
         Recorded::open(self.scratch.root()).map_err(JudgeError::in_scratch(self.scratch.root()))
-    }
-
-    pub(crate) fn run(&mut self, opens: &OsStr) -> Result<Execution, JudgeError> {
-        check_name(opens)?;
-        let order = self.order(opens);
-        let reply = self.ask(&order)?;
-        self.read_reply(reply)
     }
 
     fn run_as(&mut self, subject: &Subject, task: Task) -> Result<Execution, JudgeError> {

@@ -11,7 +11,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::JudgeError;
-use crate::executor::Conditions;
 use crate::program::Program;
 use crate::scratch::Scratch;
 use crate::supervisor::SUPERVISOR_COMMAND;
@@ -28,17 +27,10 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn start(
-        program: &Program,
-        scratch: &Scratch,
-        conditions: Conditions,
-        stop: Arc<AtomicBool>,
-    ) -> io::Result<Self> {
+    pub fn start(program: &Program, scratch: &Scratch, stop: Arc<AtomicBool>) -> io::Result<Self> {
         let mut command = Command::new("/proc/self/exe");
         (program.clean_environment)(&mut command);
-        if conditions.plain_locale {
-            set_plain_locale(&mut command);
-        }
+        set_plain_locale(&mut command);
         // Readers inherit this folder and environment, which saves setting them for each case.
         let mut process = command
             .arg(SUPERVISOR_COMMAND)

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use scathe_evidence::v2::audit::{
+use scathe_evidence::audit::{
     Control, Counts, Every, Guard, Lane, Place as Where, Selection, Summary, Uniform,
 };
 use scathe_evidence::{At, Result};

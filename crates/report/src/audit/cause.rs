@@ -4,7 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use scathe_evidence::Ending;
-use scathe_evidence::v2::audit::{Blame, Group, Guard, Observation, Outcome, Place, Symptom, damaged_bits};
+use scathe_evidence::audit::{Blame, Group, Guard, Observation, Outcome, Place, Symptom, damaged_bits};
 
 use super::rows::Row;
 use super::tally::GRAVEST_FIRST;

@@ -1,7 +1,7 @@
 //! What an audit tried, and what limits its verdict. `Code` stands between backticks.
 
 use scathe_evidence::Verdict;
-use scathe_evidence::v2::audit::{Every, Guard, Selection, input};
+use scathe_evidence::audit::{Every, Guard, Selection, input};
 
 use super::analysis::Analysis;
 use super::protocol;

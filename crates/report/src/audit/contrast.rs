@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::io::{self, Write};
 
 use scathe_evidence::Extent;
-use scathe_evidence::v2::audit::{Case, Difference, Event, Insert, Observation};
+use scathe_evidence::audit::{Case, Difference, Event, Insert, Observation};
 
 use crate::escape;
 use crate::layout::{BAD, GOOD, field, paint};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::v2::audit::{Guard, Insert, Lane, Outcome, Summary, baseline_name, input};
+use scathe_evidence::audit::{Guard, Insert, Lane, Outcome, Summary, baseline_name, input};
 use scathe_evidence::{Result, Sha256, Verdict};
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use scathe_evidence::v2::audit::{self, Case, Lane, input};
+use scathe_evidence::audit::{self, Case, Lane, input};
 use scathe_evidence::{EvidenceError, Fingerprint, Folder, Result, Text};
 
 use super::analysis::Analysis;

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use scathe_evidence::v2::audit::{Counts, Guard, Outcome};
-use scathe_evidence::v2::{Entry, Tree};
+use scathe_evidence::audit::{Counts, Guard, Outcome};
+use scathe_evidence::{Entry, Tree};
 
 use crate::escape;
 use crate::words::{counted, listed};

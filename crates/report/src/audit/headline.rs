@@ -3,9 +3,7 @@
 use std::cmp::Reverse;
 
 use scathe_evidence::Verdict;
-use scathe_evidence::v2::audit::{
-    Blame, Counts, Every, Guard, JOB, Outcome, Place, Selection, Symptom, Uniform,
-};
+use scathe_evidence::audit::{Blame, Counts, Every, Guard, JOB, Outcome, Place, Selection, Symptom, Uniform};
 
 use super::analysis::Analysis;
 use super::cause::{Cause, symptom_words};

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::audit::{Control, Lane, Outcome, input};
-use scathe_evidence::{Note, Reader, Result};
+use scathe_evidence::audit::{Control, Lane, Outcome, input};
+use scathe_evidence::{Doubt, Note, Reader, Result};
 
 use super::protocol;
 use super::rows::{Audit, Row};

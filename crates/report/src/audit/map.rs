@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scathe_evidence::v2::audit::Counts;
+use scathe_evidence::audit::Counts;
 
 use super::rows::Row;
 

@@ -28,6 +28,3 @@ pub(crate) use html::{section, shares};
 pub(crate) use records::{csv_of, jsonl_of, summary};
 pub(crate) use rows::{Audit, spec_of};
 pub(crate) use tally::columns;
-
-#[expect(deprecated, reason = "a released name")]
-pub use crate::released::audit::replayed;

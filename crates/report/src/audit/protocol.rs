@@ -1,7 +1,7 @@
 //! The words that differ for an audit under the axis5 protocol.
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::audit::Spec;
+use scathe_evidence::Doubt;
+use scathe_evidence::audit::Spec;
 
 pub const NONCONFORMING: &str = "This run does not conform to the protocol, which wants a native reader (`--reader`) \
                                  and the truth from FASTA (`--fasta`).";

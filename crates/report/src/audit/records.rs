@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::v2::audit::Summary;
-use scathe_evidence::v2::audit::{Blame, Edit, Guard, Lane, Outcome};
+use scathe_evidence::audit::{Blame, Edit, Guard, Lane, Outcome, Summary};
 use scathe_evidence::{Folder, Sha256, Text};
 use serde::Serialize;
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use scathe_evidence::Extent;
-use scathe_evidence::v2::audit::{Case, Lane, Observation, Run, Stream};
+use scathe_evidence::audit::{Case, Lane, Observation, Run, Stream};
 
 use super::cause::row_words;
 use super::contrast::{Baseline, Contrast, holds_foreign_bytes};

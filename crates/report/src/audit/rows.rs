@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use scathe_evidence::v2::Entry;
-use scathe_evidence::v2::audit::{self, Case, Group, Observation, Regions, Spec, is_cut};
-use scathe_evidence::{At, Extent, Folder, Pack, Result, Shard, Text};
+use scathe_evidence::audit::{self, Case, Group, Observation, Regions, Spec, is_cut};
+use scathe_evidence::{At, Entry, Extent, Folder, Pack, Result, Shard, Text};
 
 use super::contrast::{Baseline, Contrast, holds_foreign_bytes};
 use super::tally::{PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE};

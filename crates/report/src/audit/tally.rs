@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use scathe_evidence::v2::audit::{Counts, Lane, Outcome};
+use scathe_evidence::audit::{Counts, Lane, Outcome};
 
 use super::map::Map;
 use super::rows::Row;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use scathe_evidence::Folder;
-use scathe_evidence::v2::audit::{Counts, Outcome};
+use scathe_evidence::audit::{Counts, Outcome};
 
 use super::analysis::{Analysis, Part};
 use super::cause::{Cause, group_words};

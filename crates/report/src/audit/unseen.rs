@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use scathe_evidence::v2::audit::{Guard, Lane, Outcome, Regions};
+use scathe_evidence::audit::{Guard, Lane, Outcome, Regions};
 
 use super::rows::Row;
 use crate::escape;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::v2::check::{JOB, Outcome, Spec, Summary, Validator};
+use scathe_evidence::check::{JOB, Outcome, Spec, Summary, Validator};
 use scathe_evidence::{Folder, Result, Verdict};
 use serde_json::{Value, json};
 
@@ -102,7 +102,7 @@ impl Job for Check<'_> {
     }
 
     fn recount(&self) -> Result<Value> {
-        Ok(json!(scathe_evidence::v2::check::summarize(self.folder)?))
+        Ok(json!(scathe_evidence::check::summarize(self.folder)?))
     }
 
     fn html(&self) -> Result<Markup> {

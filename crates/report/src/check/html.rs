@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 use scathe_evidence::Result;
-use scathe_evidence::v2::check::{Outcome, Summary};
+use scathe_evidence::check::{Outcome, Summary};
 
 use super::entries::{Check, expectation};
 use super::records::{Row, rows};

@@ -9,6 +9,3 @@ pub(crate) mod verdict;
 pub(crate) use self::entries::Check;
 pub use self::records::{csv, json, jsonl};
 pub use self::text::{brief, replay_text, text};
-
-#[expect(deprecated, reason = "a released name")]
-pub use crate::released::check::replayed;

@@ -2,11 +2,10 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::check::{
+use scathe_evidence::check::{
     self, Case, Expected, Facts, NameTrait, Observation, Outcome, Reply, Sign, Spec, Stored, Summary,
 };
-use scathe_evidence::{Fingerprint, Folder, Note, Result};
+use scathe_evidence::{Doubt, Fingerprint, Folder, Note, Result};
 use serde::Serialize;
 
 use crate::error::unwritten;
@@ -54,7 +53,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(folder: &Folder, case: Case, seen: Observation) -> Result<Self> {
-        let is_unseen = seen.is_unseen(&case) && !folder.is_version_1();
+        let is_unseen = seen.is_unseen(&case);
         let Case { id, file, target, format, damage, expected, reason, detail, confidence, .. } = case;
         let content = folder.plan().inputs.get(&file.input).copied();
         let content =
@@ -66,7 +65,7 @@ impl Row {
         let matched = seen.answer.as_ref().and_then(|answer| answer.matched.clone());
         let sent_as = seen.answer.as_ref().and_then(|answer| answer.sent_as.clone());
         let stored = seen.answer.as_ref().and_then(|answer| answer.stored.clone());
-        let content_type = Some(file.mime).filter(|_| status.is_some() && !folder.is_version_1());
+        let content_type = status.map(|_| file.mime);
         let (mut message, notes) =
             seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
         if !message.is_empty() {

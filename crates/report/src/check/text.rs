@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use scathe_evidence::Folder;
-use scathe_evidence::v2::check::{self, Case, Observation, Outcome, Reply};
+use scathe_evidence::check::{self, Case, Observation, Outcome, Reply};
 
 use super::Check;
 use super::records::{Row, rows};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::v2::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary};
+use scathe_evidence::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary};
 use scathe_evidence::{Folder, Note, Result, Verdict};
 
 use super::records::{Row, rows};

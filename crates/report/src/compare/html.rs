@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use maud::{Markup, html};
-use scathe_evidence::v2::audit::{Guard, Uniform};
+use scathe_evidence::audit::{Guard, Uniform};
 
 use super::joined::Joined;
 use super::{Comparison, HEADINGS, RANKING};

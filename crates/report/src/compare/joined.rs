@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use scathe_evidence::v2::audit::{Guard, Outcome, input};
+use scathe_evidence::audit::{Guard, Outcome, input};
 use scathe_evidence::{Result, Sha256};
 
 use super::Run;

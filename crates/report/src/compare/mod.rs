@@ -6,7 +6,7 @@ mod joined;
 mod records;
 mod text;
 
-use scathe_evidence::v2::audit::{
+use scathe_evidence::audit::{
     self, Blamed, Counts, Every, Guard, Lane, Outcome, Selection, Summary, Uniform,
 };
 use scathe_evidence::{Folder, Verdict};

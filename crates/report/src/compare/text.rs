@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anstyle::Style;
-use scathe_evidence::v2::audit::{Guard, Outcome};
+use scathe_evidence::audit::{Guard, Outcome};
 
 use super::joined::Joined;
 use super::{Comparison, HEADINGS, RANKING, Run};

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use scathe_evidence::Text;
-use scathe_evidence::v2::EntryKind;
-use scathe_evidence::v2::durability::{Call, Case, Fault, Model, Op};
+use scathe_evidence::durability::{Call, Case, Fault, Model, Op};
+use scathe_evidence::{EntryKind, Text};
 
 use crate::escape;
 use crate::words::{counted, number};

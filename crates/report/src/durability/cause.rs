@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use scathe_evidence::v2::Entry;
-use scathe_evidence::v2::durability::{Call, Case, Fault, Node, Op, Outcome, Record};
-use scathe_evidence::{Ending, Result, Text};
+use scathe_evidence::durability::{Call, Case, Fault, Node, Op, Outcome, Record};
+use scathe_evidence::{Ending, Entry, Result, Text};
 
 use super::calls::{Fate, Step, call_words, exposure, name, steps};
 use super::{Durability, Row};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_evidence::v2::durability::{Outcome, Summary, input};
+use scathe_evidence::durability::{Outcome, Summary, input};
 use scathe_evidence::{Result, Verdict};
 use serde_json::{Value, json};
 

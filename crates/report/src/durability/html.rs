@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use scathe_evidence::Result;
-use scathe_evidence::v2::durability::{Op, Outcome};
+use scathe_evidence::durability::{Op, Outcome};
 
 use super::Durability;
 use super::calls::{Step, moment, steps};

@@ -8,7 +8,7 @@ mod records;
 mod text;
 mod verdict;
 
-use scathe_evidence::v2::durability::{Case, Observation, Record, Spec, Summary};
+use scathe_evidence::durability::{Case, Observation, Record, Spec, Summary};
 use scathe_evidence::{Folder, Result};
 
 pub use records::{csv, export, jsonl};

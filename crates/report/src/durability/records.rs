@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use scathe_evidence::v2::durability::{Case, input};
+use scathe_evidence::durability::{Case, input};
 use scathe_evidence::{EvidenceError, Folder, Result, Text};
 use serde_json::{Value, json};
 

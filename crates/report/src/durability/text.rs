@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use scathe_evidence::Folder;
-use scathe_evidence::v2::durability::{Case, Observation, Outcome, Summary};
+use scathe_evidence::durability::{Case, Observation, Outcome, Summary};
 
 use super::calls::moment;
 use super::cause::Cause;

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::durability::{Fault, Found, JOB, Model, Outcome, Summary, Unrecorded};
-use scathe_evidence::{Result, Text, Verdict};
+use scathe_evidence::durability::{Fault, Found, JOB, Model, Outcome, Summary, Unrecorded};
+use scathe_evidence::{Doubt, Result, Text, Verdict};
 
 use super::calls::{moment, name};
 use super::cause::Cause;

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::mutate::{
+use scathe_evidence::mutate::{
     Answer, Case, Gap, Gaps, Lane, Lanes, Observation, Outcome, Record, Status, Summary, Survey, UnusableKind,
 };
-use scathe_evidence::{EvidenceError, Folder, Note};
+use scathe_evidence::{Doubt, EvidenceError, Folder, Note};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -177,9 +176,7 @@ impl Digest {
         let untested =
             survey.constraints.into_iter().enumerate().filter(|(index, _)| !tested.contains(index));
         digest.untested_constraints = untested.map(|(_, name)| name).collect();
-        if !folder.is_version_1() {
-            digest.gaps = gaps.finish();
-        }
+        digest.gaps = gaps.finish();
         Ok(digest)
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use maud::Markup;
-use scathe_evidence::v2::mutate::{self, Case, Observation, Outcome, Record, Spec, Summary, input};
+use scathe_evidence::mutate::{self, Case, Observation, Outcome, Record, Spec, Summary, input};
 use scathe_evidence::{Folder, Result, Verdict};
 use serde_json::{Value, json};
 
@@ -128,7 +128,7 @@ impl Job for Mutation<'_> {
     }
 
     fn recount(&self) -> Result<Value> {
-        Ok(json!(scathe_evidence::v2::mutate::summarize(self.folder)?))
+        Ok(json!(scathe_evidence::mutate::summarize(self.folder)?))
     }
 
     fn html(&self) -> Result<Markup> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::v2::mutate::{Gap, JOB, Lane, Outcome, Summary};
+use scathe_evidence::mutate::{Gap, JOB, Lane, Outcome, Summary};
 use scathe_evidence::{Importer, Reader, ReaderKind, Verdict};
 
 use super::digest::Digest;

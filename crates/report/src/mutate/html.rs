@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
 use scathe_evidence::Result;
-use scathe_evidence::v2::mutate::{Lane, Outcome, Summary};
+use scathe_evidence::mutate::{Lane, Outcome, Summary};
 
 use super::digest::{Digest, Group, Table};
 use super::entries::Mutation;

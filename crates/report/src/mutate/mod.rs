@@ -13,17 +13,18 @@ mod text;
 
 use std::io::Write;
 
-use scathe_evidence::v2::mutate::{self, Observation, Record};
+use scathe_evidence::mutate::{self, Observation, Record};
 use scathe_evidence::{EvidenceError, Folder, Text};
 
 use self::digest::Digest;
+use crate::ReportError;
+
 pub(crate) use self::entries::Mutation;
 pub(crate) use self::excerpt::Excerpt;
 pub use self::export::export;
 pub use self::replayed::replay_text;
 pub use self::rows::{csv, jsonl};
 pub use self::text::text;
-use crate::ReportError;
 pub use crate::summary::Length;
 
 /// The summary with its tables, its survivors and every record that gave no cases.
@@ -53,6 +54,3 @@ fn masked(mut row: Observation, exposed: &[Text]) -> Observation {
     }
     row
 }
-
-#[expect(deprecated, reason = "a released name")]
-pub use crate::released::mutate::replayed;

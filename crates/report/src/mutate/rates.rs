@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::v2::mutate::{Baselines, Outcome};
+use scathe_evidence::mutate::{Baselines, Outcome};
 
 type Counts = BTreeMap<Outcome, u64>;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::v2::mutate::{Case, Judgement, Record};
+use scathe_evidence::mutate::{Case, Judgement, Record};
 
 use super::Excerpt;
 use super::digest::reasons;

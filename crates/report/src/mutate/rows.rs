@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::mutate::{Case, Judgement, Lane, Observation, Outcome, Record, Status, Summary};
-use scathe_evidence::{Folder, Sha256};
+use scathe_evidence::mutate::{Case, Judgement, Lane, Observation, Outcome, Record, Status, Summary};
+use scathe_evidence::{Doubt, Folder, Sha256};
 use serde::Serialize;
 
 use super::digest::reasons;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use scathe_evidence::Folder;
-use scathe_evidence::v2::mutate::{Lane, Lanes, Outcome};
+use scathe_evidence::mutate::{Lane, Lanes, Outcome};
 
 use super::Mutation;
 use super::digest::{DUPLICATE_KEY, Digest, Failed, Group, SECTIONS, Table};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use scathe_campaign::check::{self, Judged};
 use scathe_evidence::Reading;
-use scathe_evidence::v2::check::{Body, Endpoint, Redirects};
+use scathe_evidence::check::{Body, Endpoint, Redirects};
 use scathe_fixtures::v2::Manifest;
 use scathe_judge::{Flow, Secrets};
 
@@ -156,7 +156,7 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let manifest = Manifest::load(&args.manifest)?;
     args.job
         .out
-        .prepare(JOB.name, |out| Ok(check::freeze(&manifest, &args.manifest, judged, redirects, out)?))
+        .prepare(JOB.name, |out| Ok(check::prepare(&manifest, &args.manifest, judged, redirects, out)?))
 }
 
 impl UploadArgs {

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use scathe_evidence::v2::{audit, check, durability, mutate};
-use scathe_evidence::{At, Plan};
+use scathe_evidence::{At, Plan, audit, check, durability, mutate};
 use schemars::{JsonSchema, schema_for};
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scathe_report::{Evidence, diff};
+use scathe_report::diff;
 
 use crate::failure::{Exit, Outcome};
 use crate::terminal;
@@ -24,8 +24,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let old = Evidence::open(&args.old)?;
-    let new = Evidence::open(&args.new)?;
+    let old = crate::jobs::open_evidence(&args.old)?;
+    let new = crate::jobs::open_evidence(&args.new)?;
     let render = if args.json { diff::json } else { diff::text };
     let totals = terminal::styled_answer(|out| render(&old, &new, out))?;
     Ok(if totals.is_regression() { Exit::Findings } else { Exit::Done })

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scathe_campaign::durability::{self, Options};
-use scathe_evidence::v2::durability::{Fault, Model, Outcome as Class};
+use scathe_evidence::durability::{Fault, Model, Outcome as Class};
 
 use super::audit::words;
 use crate::failure::{Failure, Outcome};
-use crate::jobs::{self, durability::JOB};
+use crate::jobs;
+use crate::jobs::durability::JOB;
 use crate::options::{Fresh, JobOptions, ReaderOptions};
 
 #[derive(clap::Args)]

@@ -22,6 +22,10 @@ pub struct Args {
     /// A folder that `scathe prepare` wrote, or whose run was cut short, be it that of `genome` or `compare --run`
     dir: PathBuf,
 
+    /// Leave DIR as it is, and run all of its cases afresh in this new folder, under today's rules
+    #[arg(long, value_name = "NEW_DIR")]
+    out: Option<PathBuf>,
+
     /// Run only part K of N, counted from 1. `scathe merge` joins the parts
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -79,8 +83,11 @@ pub fn run(args: Args) -> Outcome {
     if let Some(set) = Set::read(&args.dir)? {
         return run_set(set, &args);
     }
-    let folder = Folder::open(&args.dir)?;
+    let mut folder = Folder::open(&args.dir)?;
     let job = Job::of(&folder)?;
+    if let Some(out) = &args.out {
+        folder = scathe_campaign::copy_plan(&folder, &todays_spec(&folder)?, out)?;
+    }
     let part = args.shard.filter(|&shard| shard != Shard::WHOLE);
     if part.is_some() && args.baseline.baseline.is_some() {
         return Err(Failure::usage(
@@ -115,14 +122,30 @@ pub fn run(args: Args) -> Outcome {
     Ok(Exit::Done)
 }
 
+/// An older plan's settings, with the findings that have since joined the default `--fail-on`.
+fn todays_spec(folder: &Folder) -> Result<serde_json::Value, Failure> {
+    let mut spec = folder.plan().spec.clone();
+    if folder.is_current() {
+        return Ok(spec);
+    }
+    if spec["fail_on"] == json!(["hang", "crash", "silent_error"]) && spec["protocol"].is_null() {
+        spec["gate"]["panics"] = json!(true);
+        spec["gate"]["shell_signals"] = json!(true);
+    } else if spec["fail_on"] == json!(["wrong", "unreadable"]) {
+        spec["fail_on"] = json!(["wrong", "unreadable", "crash"]);
+    }
+    Ok(spec)
+}
+
 fn run_set(set: Set, args: &Args) -> Outcome {
     if args.shard.is_some()
         || args.cluster.slurm.is_some()
         || args.baseline.baseline.is_some()
         || args.no_snapshot
+        || args.out.is_some()
     {
         return Err(Failure::usage(
-            "--shard, --slurm, --baseline and --no-snapshot are for one audit, and this folder holds several; name one of them",
+            "--shard, --slurm, --baseline, --out and --no-snapshot are for one audit, and this folder holds several; name one of them",
         ));
     }
     let exit = jobs::set::run(&args.dir, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
@@ -148,7 +171,7 @@ fn run_on_cluster(
         progress: &|cases| bar.set_position(cases),
         tell: &|message| bar.suspend(|| terminal::say(message)),
     };
-    Ok(slurm::evaluate_throttled(folder, request, max_running, &evaluation, &|status| {
+    Ok(slurm::evaluate(folder, request, max_running, &evaluation, &|status| {
         // A log has no bar, so it gets a line for each change.
         if shown.replace(status.into()) != status && bar.is_hidden() {
             terminal::say(status);

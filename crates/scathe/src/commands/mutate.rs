@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use scathe_campaign::mutate::{self, Request};
 use scathe_evidence::Importer;
-use scathe_evidence::v2::mutate::Outcome as CaseOutcome;
+use scathe_evidence::mutate::Outcome as CaseOutcome;
 
 use crate::failure::{Failure, Outcome};
-use crate::interrupt;
-use crate::jobs::{self, mutate::JOB};
+use crate::jobs::mutate::JOB;
 use crate::options::{Fresh, JobOptions, ReaderOptions};
+use crate::{interrupt, jobs};
 
 #[derive(clap::Args)]
 #[command(
@@ -86,8 +86,8 @@ impl Args {
             with_state: self.with_state,
             fail_on: CaseOutcome::ALL.iter().copied().filter(is_finding).collect(),
         };
-        self.job.out.prepare(JOB.name, |out| {
-            Ok(mutate::prepare_without(request, &self.without, out, &*interrupt::watch()?)?)
-        })
+        self.job
+            .out
+            .prepare(JOB.name, |out| Ok(mutate::prepare(request, &self.without, out, &*interrupt::watch()?)?))
     }
 }

@@ -60,8 +60,8 @@ pub fn run(args: Args) -> Outcome {
             "--baseline applies only to --format junit and html; `scathe diff OLD NEW` compares two runs",
         ));
     }
-    let evidence = Evidence::open(&args.dir)?;
-    let baseline = args.baseline.as_deref().map(Evidence::open).transpose()?;
+    let evidence = crate::jobs::open_evidence(&args.dir)?;
+    let baseline = args.baseline.as_deref().map(crate::jobs::open_evidence).transpose()?;
     let alone = evidence.alone().map(|folder| Job::of(folder).map(|job| (job, folder))).transpose()?;
     let render = |out: &mut dyn Write| match (format, alone) {
         (Format::Html, _) => scathe_report::html_against(&evidence, baseline.as_ref(), out),

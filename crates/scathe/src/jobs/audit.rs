@@ -4,8 +4,8 @@ use std::path::Path;
 
 use scathe_campaign::Evaluation;
 use scathe_campaign::audit::{self, Damaged, Replay};
-use scathe_evidence::v2::audit::Outcome::Accepted;
-use scathe_evidence::v2::audit::{Counts, Spec, Summary};
+use scathe_evidence::audit::Outcome::Accepted;
+use scathe_evidence::audit::{Counts, Spec, Summary};
 use scathe_evidence::{Folder, Verdict};
 use scathe_text::Escaped;
 
@@ -14,7 +14,7 @@ use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal;
 
 pub static JOB: Job = Job {
-    name: scathe_evidence::v2::audit::JOB,
+    name: scathe_evidence::audit::JOB,
     evaluate: |folder, journal, evaluation| Ok(audit::evaluate(folder, journal, evaluation)?),
     seal: |folder| Ok(audit::seal(folder)?),
     verify: scathe_verify::audit,

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use scathe_campaign::{Evaluation, check};
-use scathe_evidence::v2::check::Summary;
+use scathe_evidence::check::Summary;
 use scathe_evidence::{Folder, Verdict};
 use scathe_judge::Secrets;
 
@@ -16,7 +16,7 @@ use crate::terminal;
 pub static SECRETS: OnceLock<Secrets> = OnceLock::new();
 
 pub static JOB: Job = Job {
-    name: scathe_evidence::v2::check::JOB,
+    name: scathe_evidence::check::JOB,
     evaluate: |folder, journal, evaluation| Ok(check::evaluate(folder, journal, secrets(), evaluation)?),
     seal: |folder| Ok(check::seal(folder)?),
     verify: scathe_verify::check,

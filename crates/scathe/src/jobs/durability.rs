@@ -4,7 +4,7 @@ use std::path::Path;
 
 use scathe_campaign::Evaluation;
 use scathe_campaign::durability::{self, Replay};
-use scathe_evidence::v2::durability::Summary;
+use scathe_evidence::durability::Summary;
 use scathe_evidence::{Folder, Verdict};
 use scathe_report::durability as report;
 use scathe_text::Escaped;
@@ -14,7 +14,7 @@ use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal;
 
 pub static JOB: Job = Job {
-    name: scathe_evidence::v2::durability::JOB,
+    name: scathe_evidence::durability::JOB,
     evaluate: |folder, journal, evaluation| Ok(durability::evaluate(folder, journal, evaluation)?),
     seal: |folder| Ok(durability::seal(folder)?),
     verify: scathe_verify::durability,

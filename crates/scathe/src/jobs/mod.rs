@@ -11,7 +11,7 @@ use std::path::Path;
 
 use scathe_campaign::Evaluation;
 use scathe_evidence::{Fingerprint, Folder, JobKind, Journal, Sha256, Shard};
-use scathe_report::ReportError;
+use scathe_report::{Evidence, ReportError};
 use scathe_text::Escaped;
 use scathe_verify::{Mismatch, Verified};
 use serde_json::{Value, json};
@@ -122,6 +122,15 @@ impl Job {
         shell_words::tell_if_control_failed(&fresh.folder, exit);
         Ok(exit)
     }
+}
+
+/// Opens finished evidence. The summary of an older folder is checked by the verifier, which alone knows its rules.
+pub fn open_evidence(path: &Path) -> Result<Evidence, Failure> {
+    let evidence = Evidence::open(path)?;
+    for (_, folder) in evidence.parts().filter(|(_, folder)| !folder.is_current()) {
+        Job::of(folder)?.conclude(folder)?;
+    }
+    Ok(evidence)
 }
 
 /// Freezes a plan, and prints its hash: the anchor that `verify` will ask for.

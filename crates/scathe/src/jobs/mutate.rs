@@ -4,9 +4,10 @@ use std::path::Path;
 
 use scathe_campaign::Evaluation;
 use scathe_campaign::mutate::{self, Replay};
-use scathe_evidence::v2::mutate::{Spec, Summary};
+use scathe_evidence::mutate::{Spec, Summary};
 use scathe_evidence::{Folder, Verdict};
-use scathe_report::mutate::{self as report, Length};
+use scathe_report::mutate as report;
+use scathe_report::mutate::Length;
 use scathe_text::Escaped;
 
 use super::Job;
@@ -17,7 +18,7 @@ use crate::terminal;
 const PROTOCOL_PROFILE: &str = "captured";
 
 pub static JOB: Job = Job {
-    name: scathe_evidence::v2::mutate::JOB,
+    name: scathe_evidence::mutate::JOB,
     evaluate: |folder, journal, evaluation| Ok(mutate::evaluate(folder, journal, evaluation)?),
     seal: |folder| Ok(mutate::seal(folder)?),
     verify: scathe_verify::mutate,

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use scathe_campaign::audit::{Damaged, case_named};
 use scathe_evidence::Folder;
-use scathe_evidence::v2::audit::{Counts, Guard, Observation, Regions, Spec, Summary};
+use scathe_evidence::audit::{Counts, Guard, Observation, Regions, Spec, Summary};
 use tempfile::TempDir;
 
 use crate::{Blame, Error, Outcome, Verdict};

@@ -32,7 +32,7 @@ impl BaselineOptions {
     /// Call it before the run, so that a bad baseline wastes none.
     pub fn open(&self, job: &Job) -> Result<Known<'_>, Failure> {
         let open = |path: &Path| {
-            let baseline = Evidence::open(path)?;
+            let baseline = crate::jobs::open_evidence(path)?;
             diff::check_job(&baseline, job.name)?;
             Ok(baseline)
         };
@@ -99,7 +99,7 @@ impl Known<'_> {
         if !self.is_given() {
             return Ok(alone);
         }
-        let run = Evidence::open(folder.path())?;
+        let run = crate::jobs::open_evidence(folder.path())?;
         let mut totals = self
             .evidence
             .as_ref()

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scathe_campaign::audit::Request;
 use scathe_campaign::genome::Native;
 use scathe_genome::NativeReader;
 
@@ -57,20 +56,20 @@ pub struct LibraryOptions {
 }
 
 impl NativeOptions {
-    /// Gives the request its native reader, if one was asked for.
-    pub fn complete(&self, mut request: Request) -> Result<Request, Failure> {
+    /// Loads the native reader, if one was asked for.
+    pub fn load(&self) -> Result<Option<Native>, Failure> {
         self.libraries.refuse_unused(self.reader.as_slice())?;
         if let Some(reader) = self.reader {
             let mut native = self.libraries.load(reader, &self.fasta)?;
             native.built_with.extend(self.built_with.clone().map(|command| ("command".into(), command)));
-            native.attach(&mut request)?;
+            return Ok(Some(native));
         } else if !self.fasta.is_empty() || self.built_with.is_some() {
             // clap waives `requires` when a command is given, since that conflicts with --reader.
             return Err(Failure::usage(
                 "--fasta and --built-with go with --reader; for a command, give its right output as --truth",
             ));
         }
-        Ok(request)
+        Ok(None)
     }
 }
 

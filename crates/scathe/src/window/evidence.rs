@@ -79,9 +79,8 @@ impl State {
 
 /// Whether a folder holds several audits and nothing else, as `genome` and `compare --run` leave it.
 pub fn is_comparison(path: &Path) -> bool {
-    let is_audit = |part: &Path| {
-        Folder::open(part).is_ok_and(|folder| folder.plan().job == scathe_evidence::v2::audit::JOB)
-    };
+    let is_audit =
+        |part: &Path| Folder::open(part).is_ok_and(|folder| folder.plan().job == scathe_evidence::audit::JOB);
     if path.join(Set::FILE).is_file() {
         return true;
     }

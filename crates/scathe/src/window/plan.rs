@@ -1,8 +1,7 @@
 //! What running an evidence folder again would do. The folder may come from anyone.
 
-use scathe_evidence::v2::check::Validator;
-use scathe_evidence::v2::{audit, durability};
-use scathe_evidence::{Folder, JobKind, Reader, Result, Tuning, check, mutate};
+use scathe_evidence::check::{self, Validator};
+use scathe_evidence::{Folder, JobKind, Reader, Result, Tuning, audit, durability, mutate};
 use scathe_report::escape;
 
 #[derive(Default)]

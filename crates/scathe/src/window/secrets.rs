@@ -5,7 +5,7 @@ use std::env;
 use std::path::Path;
 
 use scathe_evidence::Folder;
-use scathe_evidence::v2::check::{Spec, Validator};
+use scathe_evidence::check::{Spec, Validator};
 use scathe_judge::{Flow, Secrets, Withheld};
 use scathe_text::secrets::{self, MASK, mask_line};
 use serde::Serialize;

@@ -62,7 +62,7 @@ fn special_cases(path: &Path) -> Vec<String> {
 #[test]
 fn the_core_knows_nothing_of_genomes_or_the_protocol() {
     let campaign = repository().join("crates/campaign/src");
-    let above_the_core = ["genome", "protocol", "variants", "released.rs"];
+    let above_the_core = ["genome", "protocol", "variants"];
     for entry in fs::read_dir(&campaign).unwrap() {
         let path = entry.unwrap().path();
         let is_above = above_the_core.iter().any(|name| path.ends_with(name));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use scathe_campaign::durability::States;
 use scathe_evidence::Folder;
-use scathe_evidence::v2::durability::Spec;
+use scathe_evidence::durability::Spec;
 
 use crate::harness::Sandbox;
 use crate::{COMMIT, SELECT, count, durability, insert, sandbox, unpack};

@@ -234,7 +234,7 @@ fn every_report_refuses_a_newer_summary_that_is_well_sealed() {
 }
 
 #[test]
-fn an_unfinished_plan_of_version_1_is_finished_in_that_version() {
+fn an_unfinished_plan_of_version_1_is_run_afresh_under_todays_rules() {
     let sandbox = pinned();
     let then = sandbox.sh("cat audit/summary.json").json();
     // Its reader is locked by a hash, so this machine's is frozen in its place.
@@ -242,9 +242,12 @@ fn an_unfinished_plan_of_version_1_is_finished_in_that_version() {
     sandbox.scathe(&format!("prepare audit audit/inputs/target --cases 1 --out today -- {reader}")).exits(0);
     sandbox.sh("jq --slurpfile today today/plan.json '.spec.reader = $today[0].spec.reader' audit/plan.json > plan
                 mv plan audit/plan.json; cd audit; rm -r shards baseline controls.jsonl summary.json seal.json");
-    let now =
-        sandbox.scathe("evaluate audit --json").exits(10).says("an earlier scathe froze this plan").json();
-    for key in ["version", "counts", "integrity", "blind"] {
-        assert_eq!(now[key], then[key], "{key}");
-    }
+    sandbox.scathe("merge audit").exits(2).says("scathe evaluate audit --out audit.afresh");
+    sandbox.scathe("evaluate audit").exits(2).says("scathe evaluate audit --out audit.afresh");
+    let now = sandbox.scathe("evaluate audit --out audit.afresh --json").exits(10).json();
+    assert_eq!(
+        [&now["version"], &now["cases"], &now["integrity"]],
+        [&3.into(), &then["cases"], &then["integrity"]]
+    );
+    sandbox.sh("test ! -e audit/shards; jq -e .spec.gate.panics audit.afresh/plan.json");
 }

@@ -72,3 +72,17 @@ fn a_manifest_a_recipe_a_flow_a_map_and_a_profile_still_work() {
     let now = sandbox.scathe("mutate responses.jsonl --profile profile.yaml --json").json();
     assert_eq!(now["lanes"], pinned_summary(&sandbox, "mutate")["lanes"]);
 }
+
+#[test]
+fn an_unfinished_folder_of_any_job_is_frozen_again_with_its_cases() {
+    let sandbox = pinned();
+    for job in JOBS {
+        sandbox.sh(&format!("cd {job}; rm -r shards controls.jsonl summary.json seal.json"));
+        sandbox.scathe(&format!("evaluate {job}")).exits(2).says(&format!("--out {job}.afresh"));
+        // Its program may not be this machine's, but the plan is frozen before that matters.
+        sandbox.scathe(&format!("evaluate {job} --out {job}.afresh --shard 1/100"));
+        sandbox.sh(&format!(
+            "diff -r {job}/inputs {job}.afresh/inputs; jq -e '.version == 3' {job}.afresh/plan.json"
+        ));
+    }
+}

@@ -1,6 +1,6 @@
 //! Checks what a row says of a silent error's cause, as far as that follows from the runs.
 
-use scathe_evidence::v2::audit::{Blame, Case, Observation, Outcome, Run};
+use scathe_evidence::audit::{Blame, Case, Observation, Outcome, Run};
 
 use super::classify::{Oracle, decoded};
 use super::plan::Frozen;

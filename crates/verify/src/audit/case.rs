@@ -1,6 +1,6 @@
 //! Checks the rows of one case against the damaged file that its edits give.
 
-use scathe_evidence::v2::audit::{Case, Event, Guard, Keep, Observation, Run, Stream, kept_name};
+use scathe_evidence::audit::{Case, Event, Guard, Keep, Observation, Run, Stream, kept_name};
 use scathe_evidence::{Ending, Note, ReaderKind, Sha256, Text};
 
 use super::classify::Oracle;

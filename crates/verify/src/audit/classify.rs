@@ -1,8 +1,7 @@
 //! From the facts of an observation to its outcome.
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::audit::{Lane, Observation, Outcome, Run};
-use scathe_evidence::{Captured, Ending, Fingerprint, Sha256};
+use scathe_evidence::audit::{Lane, Observation, Outcome, Run};
+use scathe_evidence::{Captured, Doubt, Ending, Fingerprint, Sha256};
 
 /// What every observation of a plan is judged by.
 pub(super) struct Oracle {

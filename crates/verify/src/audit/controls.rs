@@ -1,6 +1,6 @@
 //! Checks that controls vouch for every shard, and derives from them what cases are judged by.
 
-use scathe_evidence::v2::audit::{Control, Probe, Run};
+use scathe_evidence::audit::{Control, Probe, Run};
 use scathe_evidence::{Memory, Shard};
 
 use super::case::check_runs;

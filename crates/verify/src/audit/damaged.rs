@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use scathe_evidence::Sha256;
-use scathe_evidence::v2::audit::{Edit, Insert, Step};
+use scathe_evidence::audit::{Edit, Insert, Step};
 
 use super::Result;
 use super::content::{CHUNK, Comparison, Content, finished};

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use scathe_evidence::v2::audit::{Case, Edit, Insert};
+use scathe_evidence::audit::{Case, Edit, Insert};
 
 use super::Result;
 use super::plan::Frozen;

@@ -1,6 +1,6 @@
 //! Converts line ends in a stream, from any point that was passed before.
 
-use scathe_evidence::v2::audit::LineEnd;
+use scathe_evidence::audit::LineEnd;
 
 /// How far a conversion has come. A copy of it goes on from the same point.
 #[derive(Clone, Copy)]

@@ -31,17 +31,18 @@ mod verdict_words;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use scathe_evidence::v2::audit::{Keep, Selection};
+use scathe_evidence::audit::{Keep, Selection};
 use scathe_evidence::{Folder, Sha256};
 
 use self::classify::Oracle;
 use self::controls::Controls;
-pub use self::mutation::{Mutation, protocol_mutation};
 use self::outputs::Outputs;
 use self::plan::Frozen;
 use self::sequence::Sequence;
 use self::summary::Tally;
 use crate::{Mismatch, Verified};
+
+pub use self::mutation::{Mutation, protocol_mutation};
 
 type Result<T = ()> = std::result::Result<T, Mismatch>;
 

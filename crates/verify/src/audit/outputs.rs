@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use scathe_evidence::v2::audit::{Difference, Keep, Observation, kept_name};
+use scathe_evidence::audit::{Difference, Keep, Observation, kept_name};
 use scathe_evidence::{Captured, Fingerprint, Hex, Pack, Shard};
 
 use super::case::presence;

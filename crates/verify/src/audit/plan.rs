@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scathe_evidence::v2::audit::{
+use scathe_evidence::audit::{
     Case, Edit, Every, Gate, Guard, Insert, JOB, Judging, Lane, Narrowing, Outcome, Regions, Selection, Spec,
     Step, baseline_name, input,
 };

@@ -2,7 +2,7 @@
 //!
 //! The anchor shows only that a plan is the one that was published, not that it is the protocol's.
 
-use scathe_evidence::v2::audit::{Guard, Judging, Keep, Lane, Selection, input};
+use scathe_evidence::audit::{Guard, Judging, Keep, Lane, Selection, input};
 use scathe_evidence::{Limits, Memory, Reading};
 
 use super::damaged::Damaged;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use scathe_evidence::v2::audit::{Case, Guard, Observation};
+use scathe_evidence::audit::{Case, Guard, Observation};
 use scathe_evidence::{Lines, Pack, Shard};
 
 use super::Result;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::audit::{Case, Control, DataProbe, Lane, Observation, Run};
+use scathe_evidence::Doubt;
+use scathe_evidence::audit::{Case, Control, DataProbe, Lane, Observation, Run};
 
 use super::classify::{Oracle, decoded};
 use super::data::{self, Due};

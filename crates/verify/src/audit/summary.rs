@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::v2::audit::{
+use scathe_evidence::audit::{
     Blame, Blamed, Counts, Every, Guard, Lane, Observation, Outcome, Selection, Share, Summary, Uniform,
 };
 use scathe_evidence::{ReaderKind, Verdict};

@@ -1,7 +1,7 @@
 //! From facts to a reply, and from a reply to an outcome.
 
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::check::{Answer, Case, Expected, Facts, Outcome, Reply, Sign, Spec, Validator};
+use scathe_evidence::Doubt;
+use scathe_evidence::check::{Answer, Case, Expected, Facts, Outcome, Reply, Sign, Spec, Validator};
 
 /// None if this kind of validator cannot have given these facts.
 pub fn reply(spec: &Spec, answer: &Answer) -> Option<Reply> {
@@ -122,7 +122,7 @@ pub fn outcome(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outco
 #[cfg(test)]
 mod tests {
     use Reply::*;
-    use scathe_evidence::v2::check::{Body, Endpoint};
+    use scathe_evidence::check::{Body, Endpoint};
 
     use super::*;
 

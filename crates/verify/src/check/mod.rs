@@ -5,7 +5,7 @@ mod stored;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::v2::check::{
+use scathe_evidence::check::{
     self, Answer, Case, Control, Expected, Facts, Observation, Outcome, Reply, Spec, Summary,
 };
 use scathe_evidence::{Folder, Sha256, Shard, Stamp, Verdict};

@@ -1,6 +1,6 @@
 //! Judges again what a server gave back of an accepted file.
 
-use scathe_evidence::v2::check::{Answer, Case, Expected, NameTrait, Outcome, Spec};
+use scathe_evidence::check::{Answer, Case, Expected, NameTrait, Outcome, Spec};
 
 /// For a file to accept or to sanitize. `plain` is its outcome if nothing was fetched.
 pub fn outcome(spec: &Spec, case: &Case, answer: &Answer, plain: Outcome) -> Outcome {

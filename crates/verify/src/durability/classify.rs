@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use scathe_evidence::v2::audit::Run;
-use scathe_evidence::v2::durability::{Case, Commit, Found, Observation, Outcome};
+use scathe_evidence::audit::Run;
+use scathe_evidence::durability::{Case, Commit, Found, Observation, Outcome};
 use scathe_evidence::{Ending, Fingerprint};
 
 use super::state::{Entry, State};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use scathe_evidence::v2::durability::{Case, Fault, Model, Op, Record};
+use scathe_evidence::durability::{Case, Fault, Model, Op, Record};
 
 use super::{Result, require};
 

@@ -6,7 +6,7 @@ mod state;
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::v2::durability::{
+use scathe_evidence::durability::{
     Case, Control, Counts, Fault, JOB, Observation, Op, Outcome, Spec, Summary,
 };
 use scathe_evidence::{Ending, Folder, Sha256, Shard, Verdict};

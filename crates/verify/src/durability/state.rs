@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use scathe_evidence::v2::durability::{Case, Name, Node, Op, Record, Spec, input};
-use scathe_evidence::v2::{EntryKind, Tree};
-use scathe_evidence::{At, Extent, Fingerprint, Folder, Hashing, Sha256};
+use scathe_evidence::durability::{Case, Name, Node, Op, Record, Spec, input};
+use scathe_evidence::{At, EntryKind, Extent, Fingerprint, Folder, Hashing, Sha256, Tree};
 
 use super::Result;
 

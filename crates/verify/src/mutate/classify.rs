@@ -1,7 +1,7 @@
 //! The protocol's accounting, written a second time.
 
 use scathe_evidence::Note;
-use scathe_evidence::v2::mutate::{Answer, Case, Judgement, Lane, Outcome, Status, Target};
+use scathe_evidence::mutate::{Answer, Case, Judgement, Lane, Outcome, Status, Target};
 
 pub(super) fn died(answer: &Answer) -> bool {
     answer.notes.contains(&Note::Traceback) || answer.notes.contains(&Note::Panic)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::v2::mutate::{
+use scathe_evidence::mutate::{
     Baselines, Judgement, Lane, Lanes, Observation, Outcome, Record, Spec, Status, Summary, Tally,
 };
 use scathe_evidence::{Folder, Stamp, Verdict};

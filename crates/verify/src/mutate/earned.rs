@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use scathe_evidence::v2::mutate::{Baselines, Lane, Observation, Outcome, Record, UnusableKind};
+use scathe_evidence::mutate::{Baselines, Lane, Observation, Outcome, Record, UnusableKind};
 
 #[derive(Default)]
 pub(super) struct Proofs {

@@ -4,7 +4,7 @@ mod classify;
 mod count;
 mod earned;
 
-use scathe_evidence::v2::mutate::{
+use scathe_evidence::mutate::{
     self, Case, Judgement, Lane, Observation, Record, Spec, Summary, Survey, Target, input,
 };
 use scathe_evidence::{Folder, Sha256};

@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 
 use scathe_damage::Source;
-use scathe_evidence::v2::{Entry, Tree};
+use scathe_evidence::{Entry, Tree};
 
 /// Locks, markers and notes for people, in any store.
 const NAMES: [&str; 12] = [

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use scathe_evidence::v2::Entry;
+use scathe_evidence::Entry;
 
 /// With more names than this that differ in more than numbers, the names say nothing of a file's kind.
 const MOST_NAMES: usize = 6;
@@ -89,7 +89,7 @@ fn without_numbers(name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use scathe_evidence::v2::EntryKind;
+    use scathe_evidence::EntryKind;
 
     use super::*;
 

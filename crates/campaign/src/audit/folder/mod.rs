@@ -8,12 +8,13 @@ use std::io;
 
 use glob::Pattern;
 use scathe_damage::{Slice, Source};
-use scathe_evidence::v2::{Entry, Tree};
+use scathe_evidence::{Entry, Tree};
 use scathe_formats::map::{self, Map, Region, Role};
+
+use crate::error::{CampaignError, Result};
 
 pub use self::bookkeeping::{holds_no_data, lists_checksums};
 pub use self::companions::companions;
-use crate::error::{CampaignError, Result};
 
 /// Past this many regions in a folder, each further file is one region.
 const MOST_REGIONS: usize = 3 << 20;

@@ -1,7 +1,7 @@
 //! Draws the calls that fail: first at the ends of the input and of the output, and then anywhere.
 
 use scathe_damage::{Damage, Effect, Rng, Source, Spec};
-use scathe_evidence::v2::EntryKind;
+use scathe_evidence::EntryKind;
 
 use super::chosen::event_case;
 use super::drawn::{Drawing, PATIENCE};

@@ -6,9 +6,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
 use scathe_damage::{CALL_FAULTS, DAMAGES, DamageError, Edited, Effect, Rng, Source, Spec};
-use scathe_evidence::Text;
-use scathe_evidence::v2::audit::{Case, Event, Insert, Lane, Step, path_in_spec};
-use scathe_evidence::v2::{Amount, FailingCall};
+use scathe_evidence::audit::{Case, Event, Insert, Lane, Step, path_in_spec};
+use scathe_evidence::{Amount, FailingCall, Text};
 use scathe_text::Escaped;
 
 use super::input::{FileRef, Layout, PlanInput};
@@ -18,7 +17,6 @@ use crate::error::{CampaignError, Result};
 
 /// Damages that the user wrote, and the files that they name.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Chain {
     /// Each is applied to the result of the one before.
     pub specs: Vec<Spec>,

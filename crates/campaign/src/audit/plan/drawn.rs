@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use scathe_damage::{Damage, DamageError, Fallback, Rng, Role, Source, Spec};
 use scathe_evidence::Text;
-use scathe_evidence::v2::audit::{Case, Edit, Lane};
+use scathe_evidence::audit::{Case, Edit, Lane};
 use scathe_formats::map::Region;
 
 use super::aim::{self, Aimed};

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use scathe_damage::{DamageError, Edited, Slice, Source};
-use scathe_evidence::Text;
-use scathe_evidence::v2::audit::Narrowing;
-use scathe_evidence::v2::{Entry, Tree};
+use scathe_evidence::audit::Narrowing;
+use scathe_evidence::{Entry, Text, Tree};
 use scathe_formats::map::{Map, Region};
 
 use crate::audit::folder::map_of;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use scathe_evidence::v2::audit::{Case, input};
+use scathe_evidence::audit::{Case, input};
 use scathe_evidence::{At, Draft, LinesWriter};
 
 use crate::error::{CampaignError, Result};

@@ -13,13 +13,14 @@ mod shares;
 mod whole;
 
 use scathe_evidence::Draft;
-use scathe_evidence::v2::audit::{Selection, Spec};
+use scathe_evidence::audit::{Selection, Spec};
+
+use crate::error::Result;
 
 pub use self::chosen::{Chain, chosen_case};
 pub use self::input::{Layout, Older, PlanInput};
 pub use self::list::write_cases;
 pub use self::sampling::{Sampling, lacking};
-use crate::error::Result;
 
 /// A way to choose an audit's cases.
 pub trait Strategy {

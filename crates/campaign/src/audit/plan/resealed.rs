@@ -1,7 +1,7 @@
 //! The lane in which a format's own checksums are repaired after the damage, to reach the code behind them.
 
 use scathe_damage::{DamageError, Edited, Source};
-use scathe_evidence::v2::audit::{Cases, Every, Lane, Step};
+use scathe_evidence::audit::{Cases, Every, Lane, Step};
 use scathe_formats::map::{self, Map};
 
 use super::input::FileInput;

@@ -2,7 +2,7 @@
 
 use scathe_damage::{CALL_FAULTS, DAMAGES, Damage, Effect, FILE_FAULTS, Rng, Source};
 use scathe_evidence::Draft;
-use scathe_evidence::v2::audit::{Every, Selection};
+use scathe_evidence::audit::{Every, Selection};
 use scathe_formats::map;
 
 use super::chosen::{Chain, chosen_case};
@@ -20,8 +20,7 @@ const MOST_STEPS: usize = 64;
 
 /// How to choose the cases.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "see `scathe_evidence::v2::audit::Selection`")]
+#[expect(missing_docs, reason = "see `scathe_evidence::audit::Selection`")]
 pub enum Sampling {
     /// Without `kinds`, it draws every damage that suits the target, and no failing call.
     Drawn {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use scathe_damage::{Rng, Source};
-use scathe_evidence::v2::Entry;
+use scathe_evidence::Entry;
 
 use super::drawn::{self, Drawing, LEAST_FOR_UNIFORM, Planner};
 use super::input::{FileRef, PlanInput};

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use regex::Regex;
 use ring::digest::{Context, SHA256};
-use scathe_evidence::v2::check::{Endpoint, Facts, FlowOutline, Stored};
+use scathe_evidence::check::{Endpoint, Facts, FlowOutline, Stored};
 use serde_json::Value;
 use ureq::http::Uri;
 

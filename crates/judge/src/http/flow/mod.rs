@@ -12,13 +12,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use scathe_evidence::v2::check::FlowOutline;
+use scathe_evidence::check::FlowOutline;
 use scathe_text::Escaped;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use self::executor::FlowExecutor;
 use self::save::Save;
+
+pub use self::executor::FlowExecutor;
 
 const LARGEST: u64 = 1 << 20;
 

@@ -8,8 +8,7 @@ use std::path::Path;
 
 use rustix::io::Errno;
 use rustix::process::Pid;
-use scathe_evidence::Text;
-use scathe_evidence::v2::FailingCall;
+use scathe_evidence::{FailingCall, Text};
 
 use super::Places;
 use super::caller::{Caller, FileId};

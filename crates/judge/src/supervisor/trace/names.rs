@@ -1,15 +1,13 @@
 //! Carries out a writer's calls that go by path. The listener never learns the result of a call that it lets go
 //! on, and only those that succeed belong in the record.
 
-use std::fs;
-use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use libc::{O_CREAT, O_EXCL, O_TRUNC};
 use rustix::fs::{Access, AtFlags, CWD, Mode, RenameFlags};
-use scathe_evidence::Text;
-use scathe_evidence::v2::EntryKind;
+use scathe_evidence::{EntryKind, Text};
 
 use crate::recording::Event;
 use crate::supervisor::calls::{self, Change, Detail};

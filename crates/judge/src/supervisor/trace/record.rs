@@ -13,7 +13,7 @@ use rustix::fs::{OFlags, fcntl_getfl};
 use rustix::io::Errno;
 use rustix::process::Pid;
 use scathe_evidence::Text;
-use scathe_evidence::v2::durability::{FailingStep, StepKind};
+use scathe_evidence::durability::{FailingStep, StepKind};
 
 use super::Places;
 use super::caller::{Caller, FileId};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
-use scathe_evidence::v2::durability::Record;
+use scathe_evidence::durability::Record;
 
 use crate::recording::{EVENTS, Event, WRITTEN};
 use crate::wire;

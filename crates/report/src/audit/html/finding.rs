@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use maud::{Markup, html};
-use scathe_evidence::v2::audit::{Edit, Insert, Outcome, Step, input};
+use scathe_evidence::audit::{Edit, Insert, Outcome, Step, input};
 use scathe_evidence::{At, Extent, Result};
 
 use super::share;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use maud::{Markup, html};
-use scathe_evidence::v2::audit::{Counts, Outcome, Regions};
+use scathe_evidence::audit::{Counts, Outcome, Regions};
 
 use super::{fill, label, shares};
 use crate::audit::analysis::Analysis;

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 use scathe_evidence::Result;
-use scathe_evidence::v2::audit::{Counts, Outcome};
+use scathe_evidence::audit::{Counts, Outcome};
 
 use super::analysis::{Analysis, Place};
 use super::rows::Audit;

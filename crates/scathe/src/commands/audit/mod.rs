@@ -23,11 +23,16 @@ pub fn prepare(args: Args) -> Outcome {
 }
 
 pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
-    let request = args.request()?;
+    let program = args.program()?;
+    let native = args.native.load()?;
     let sampling = args.cases.sampling()?;
-    let options = args.options(&request)?;
+    let options = args.options()?;
     args.job.out.prepare(JOB.name, |out| {
-        let prepared = request.prepare_as(&options, sampling.as_ref(), out)?;
+        let prepared = match (&native, &program) {
+            (Some(native), _) => native.prepare(options, sampling.as_ref(), out)?,
+            (None, Some(program)) => scathe_campaign::audit::prepare(&options, program, sampling.as_ref(), out)?,
+            (None, None) => return Err(Failure::usage("no reader was given; put its command after `--`")),
+        };
         for name in prepared.left_behind() {
             terminal::say(format_args!(
                 "note: {} is left behind. If it belongs to the file, audit their folder, or pass it as --sidecar",

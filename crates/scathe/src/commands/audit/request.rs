@@ -1,9 +1,9 @@
-//! Turns an audit's arguments into a request.
+//! Turns an audit's arguments into its reader, its options and its choice of cases.
 
-use scathe_campaign::audit::{Choice, Options, Request, Sampling, axis5};
+use scathe_campaign::audit::{Judged, Options, Sampling, axis5};
 use scathe_damage::{CALL_FAULTS, Damage};
-use scathe_evidence::audit::{Every, Guard, Keep, Outcome};
-use scathe_evidence::{ReaderKind, Reading, Text, Tuning};
+use scathe_evidence::audit::{Every, Gate, Guard, Judging, Keep, Outcome};
+use scathe_evidence::{ReaderKind, Reading, Text};
 
 use super::args::{Args, CaseArgs, EveryArg, GuardArg, KeepArg};
 use crate::failure::Failure;
@@ -14,30 +14,50 @@ const DEFAULT_IO_CASES: u64 = 300;
 const PANIC: &str = "panic";
 
 impl Args {
-    /// Its `choice` is not used: [`CaseArgs::sampling`] can say more.
-    pub fn request(&self) -> Result<Request, Failure> {
-        let Self { cases, answer, .. } = self;
-        let (reader_kind, reader) = match self.native.reader {
-            Some(_) => (ReaderKind::Native, Vec::new()),
-            None => self.reader.required_program("scathe audit FILE -- gzip -dc {}")?,
+    /// The reader, unless it is a native library.
+    pub fn program(&self) -> Result<Option<Judged>, Failure> {
+        let program = match self.native.reader {
+            Some(_) => None,
+            None => Some(self.reader.required_program("scathe audit FILE -- gzip -dc {}")?),
         };
-        let frozen = cases.protocol.is_some();
-        if frozen {
-            self.refuse_changes_to_the_protocol(reader_kind)?;
+        if self.cases.protocol.is_some() {
+            self.refuse_changes_to_the_protocol(
+                program.as_ref().map_or(ReaderKind::Native, |(kind, _)| *kind),
+            )?;
         }
-        self.native.complete(Request {
+        Ok(program.map(|(kind, words)| Judged::Program(kind, words)))
+    }
+
+    pub fn options(&self) -> Result<Options, Failure> {
+        let Self { cases, answer, .. } = self;
+        let follows_protocol = cases.protocol.is_some();
+        let fail_on = self.fail_on();
+        let mut tuning = self.reader.tuning();
+        if follows_protocol {
+            tuning.timeout_ms = None;
+        }
+        Ok(Options {
             file: self.file.clone(),
             aim: cases.aim.clone(),
             sidecars: cases.sidecar.clone(),
             donor: cases.chosen.donor.clone(),
+            older: cases.chosen.older.clone(),
             truth: answer.truth.clone(),
-            reader_kind,
-            reader,
+            map: cases.map.clone(),
+            files: cases.files.clone(),
             decoder: answer.decoder.as_deref().map(|command| words("--decoder", command)).transpose()?,
-            choice: Choice::Protocol,
+            against: answer
+                .against
+                .iter()
+                .map(|command| words("--against", command))
+                .collect::<Result<_, _>>()?,
             regions: cases.regions.iter().map(|word| word.trim().to_ascii_lowercase()).collect(),
             reseal: cases.reseal,
-            guards: match answer.guard.unwrap_or(if frozen { GuardArg::Both } else { GuardArg::Off }) {
+            guards: match answer.guard.unwrap_or(if follows_protocol {
+                GuardArg::Both
+            } else {
+                GuardArg::Off
+            }) {
                 GuardArg::On => vec![Guard::On],
                 GuardArg::Off => vec![Guard::Off],
                 GuardArg::Both => vec![Guard::On, Guard::Off],
@@ -48,33 +68,25 @@ impl Args {
                 refuse_if_stderr: answer.refuse_if_stderr.clone(),
                 ignore: answer.ignore.clone(),
             },
-            tuning: Tuning {
-                timeout_ms: self.reader.tuning().timeout_ms.filter(|_| !frozen),
-                ..self.reader.tuning()
+            judging: Judging {
+                partial_output: answer.partial_output,
+                output_files: answer.output_file.iter().map(Text::from).collect(),
             },
-            keep: if frozen || self.keep == Some(KeepArg::All) { Keep::All } else { Keep::Findings },
-            fail_on: outcomes(&self.fail_on())?,
-            genome: None,
+            tuning,
+            keep: if follows_protocol || self.keep == Some(KeepArg::All) {
+                Keep::All
+            } else {
+                Keep::Findings
+            },
+            fail_on: outcomes(&fail_on)?,
+            gate: Gate {
+                panics: fail_on.iter().any(|name| name == PANIC),
+                shell_signals: fail_on.iter().any(|name| name == PANIC || name == "crash"),
+                allows_format_limits: self.allow_format_limits,
+            },
+            baseline: self.job.baseline.baseline.clone(),
+            takes_baseline_cases: !cases.chooses_any(),
         })
-    }
-
-    pub fn options(&self, request: &Request) -> Result<Options, Failure> {
-        let Self { cases, answer, .. } = self;
-        let mut options = request.options();
-        options.older.clone_from(&cases.chosen.older);
-        options.map.clone_from(&cases.map);
-        options.files.clone_from(&cases.files);
-        options.against =
-            answer.against.iter().map(|command| words("--against", command)).collect::<Result<_, _>>()?;
-        options.judging.partial_output = answer.partial_output;
-        options.judging.output_files = answer.output_file.iter().map(Text::from).collect();
-        let fail_on = self.fail_on();
-        options.gate.panics = fail_on.iter().any(|name| name == PANIC);
-        options.gate.shell_signals = fail_on.iter().any(|name| name == PANIC || name == "crash");
-        options.gate.allows_format_limits = self.allow_format_limits;
-        options.baseline.clone_from(&self.job.baseline.baseline);
-        options.takes_baseline_cases = !cases.chooses_any();
-        Ok(options)
     }
 
     /// The names in `--fail-on`, as JSON spells them.

@@ -64,7 +64,8 @@ pub fn run(args: Args) -> Outcome {
     let format = format.or_else(|| of_file(args.out.as_deref()?)).unwrap_or(Format::Text);
     // First, so that no run is wasted.
     args.out.as_deref().map_or(Ok(()), output::check)?;
-    let mut all = args.dirs.iter().map(|dir| Evidence::open(dir)).collect::<Result<Vec<_>, _>>()?;
+    let mut all =
+        args.dirs.iter().map(|dir| crate::jobs::open_evidence(dir)).collect::<Result<Vec<_>, _>>()?;
     let mut exit = Exit::Done;
     if let Some(list) = &args.list {
         let evidence;

@@ -1,9 +1,8 @@
-use scathe_evidence::v2::Doubt;
-use scathe_evidence::v2::audit::Outcome::{
-    Accepted, Crash, Detected, Hang, Harmless, NoAnswer, Refusal, SilentError,
+use scathe_evidence::audit::Outcome::{
+    self, Accepted, Crash, Detected, Hang, Harmless, NoAnswer, Refusal, SilentError,
 };
-use scathe_evidence::v2::audit::{Guard, Lane, Observation, Outcome, Run, Stream};
-use scathe_evidence::{Captured, Ending, Fingerprint, Hex, Note, Sha256};
+use scathe_evidence::audit::{Guard, Lane, Observation, Run, Stream};
+use scathe_evidence::{Captured, Doubt, Ending, Fingerprint, Hex, Note, Sha256};
 
 use crate::audit::classify::Oracle;
 

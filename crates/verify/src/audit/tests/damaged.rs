@@ -3,7 +3,7 @@ use std::io::Write;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use scathe_evidence::v2::audit::{Edit, Insert, LineEnd, Step};
+use scathe_evidence::audit::{Edit, Insert, LineEnd, Step};
 use scathe_evidence::{Extent, Hex, Sha256};
 
 use crate::audit::content::Content;

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Observation;
-use crate::mutate::{Case, Lane, Outcome, Record, Status, UnusableKind};
+use super::{Case, Lane, Observation, Outcome, Record, Status, UnusableKind};
 
 /// Derived faults that a validator catches by parsing alone.
 const SYNTAX: [&str; 6] =

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::mutate::{Case, Lane};
+use super::{Case, Lane};
 use crate::{Folder, Lines, Result};
 
 /// `inputs/survey.json`. A plan in which it would be empty has none.

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 /// A call that fails. With `lasting` it fails from then on, and otherwise once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's line names its fields")]
 pub enum FailingCall {
     /// A read that reaches byte `at` of the file fails with EIO.

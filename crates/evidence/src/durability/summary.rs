@@ -66,7 +66,7 @@ pub struct Counts {
     pub wrong: u64,
     pub unreadable: u64,
     /// Present where it occurs.
-    #[serde(default, skip_serializing_if = "crate::v2::is_zero")]
+    #[serde(default, skip_serializing_if = "crate::is_zero")]
     pub crash: u64,
     pub lost: u64,
     pub no_answer: u64,

@@ -7,7 +7,6 @@ use crate::Note;
 /// Why an answer may not be the program's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Doubt {
     /// It tried to change the user's original, and not its own copy, and was stopped.
     OriginalWrite,

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::input;
-use crate::v2::{EntryKind, Tree};
-use crate::{Folder, Result, Text};
+use crate::{EntryKind, Folder, Result, Text, Tree};
 
 /// A file or folder, whatever its names. 0 is the writer's working folder and 1 the folder under test, which lies
 /// in it. The starting entries follow in their order, and then each one that the writer made.

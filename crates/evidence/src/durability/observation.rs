@@ -3,9 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::v2::Doubt;
-use crate::v2::audit::Run;
-use crate::{Ending, Hex, Limits, Sha256, Shard, Text};
+use crate::audit::Run;
+use crate::{Doubt, Ending, Hex, Limits, Sha256, Shard, Text};
 
 /// One state, and what was found in it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
