@@ -2,7 +2,6 @@
 
 /// How a damage is aimed and how often it is drawn.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Planning {
     /// How often it is drawn, beside the others.
     pub weight: usize,
@@ -16,7 +15,6 @@ pub struct Planning {
 
 /// A use of a damage besides being drawn at random.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Role {
     /// At uniformly random positions, it estimates what a fault in the field does.
     Sample,

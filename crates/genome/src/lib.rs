@@ -19,8 +19,3 @@ pub use assembly::{Assembly, sample_name};
 pub use error::{ArchiveError, LoadError};
 pub use library::{Entry, Identity, Library, Listing};
 pub use reader::{NativeReader, Variant};
-
-// Not a type alias, through which `use Reader::Faidx` would stop compiling.
-#[doc(hidden)]
-#[deprecated = "use `NativeReader`"]
-pub use reader::NativeReader as Reader;

@@ -11,7 +11,6 @@ const CHUNK_BYTES: usize = 1 << 16;
 
 /// Bytes that are not text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct DecodeError {
     /// The first line that holds such bytes, from 1.
     pub line: usize,

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use scathe_evidence::check::{self, Case, Endpoint, Expected, Redirects, Sample, Spec, Upload, Validator};
 use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
-use scathe_fixtures::v2::{Entry, Manifest};
-use scathe_fixtures::{Outcome, media_type, unfit_for_disk};
+use scathe_fixtures::{Entry, Manifest, Outcome, media_type, unfit_for_disk};
 use scathe_formats::write;
 use scathe_judge::{Flow, Secrets, describe, embeds_file_name};
 use scathe_text::Escaped;
@@ -65,7 +64,7 @@ pub fn prepare(
         };
         return Err(CampaignError::Usage(format!("{} {why}", path.escaped())));
     }
-    let folder = scathe_fixtures::Manifest::folder(path);
+    let folder = Manifest::folder(path);
     // Each file, and not their folder, which may be the user's whole project.
     let originals: Vec<_> = files.iter().map(|file| folder.join(&file.path)).collect();
     let mut origin = Origin::protecting(originals.iter().map(AsRef::as_ref).chain([path]));
@@ -142,7 +141,7 @@ fn validator(
 }
 
 /// Copies a file into the evidence, or makes it again if it was never on disk.
-fn copy(file: &scathe_fixtures::Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<()> {
+fn copy(file: &Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<()> {
     if !file.materialized {
         return draft.add_input(input, |out, _| file.remake(out).map_err(unmakeable));
     }

@@ -171,7 +171,7 @@ fn freeze(
             unusable(UnusableKind::Excluded, reason.clone())
         }
         Response::Text(text) => {
-            let mutation = mutator.mutation(&capture, text, number);
+            let mutation = mutator.mutate(&capture, text, number);
             surveyor.add(Some((text, &capture.state, &mutation)))?;
             match mutation.baseline {
                 Baseline::InvalidStructure(reason) => {

@@ -107,7 +107,6 @@ pub enum Baseline {
 
 /// What became of a response, and what was learnt of it on the way.
 #[derive(Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Mutation {
     /// Its cases.
     pub baseline: Baseline,
@@ -203,35 +202,16 @@ impl<'a> Mutator<'a> {
     /// by the hash of this.
     pub const CODE: &'static str = include_str!(concat!(env!("OUT_DIR"), "/generator.txt"));
 
-    /// The source text of the code that makes variants.
-    #[deprecated(note = "changes with every comment; use `Mutator::CODE`")]
-    pub const SOURCE: &'static str = concat!(
-        include_str!("mod.rs"),
-        include_str!("declared.rs"),
-        include_str!("derived.rs"),
-        include_str!("layout.rs"),
-        include_str!("framing.rs"),
-        include_str!("shape.rs"),
-        include_str!("schema/search.rs"),
-        include_str!("../adapter.rs"),
-        include_str!("../json/outline.rs"),
-    );
-
     /// The cases of a capture's text. `number` counts the captures, and spreads derived faults over the items of lists.
-    pub fn mutate(&self, capture: &Capture, text: &str, number: usize) -> Baseline {
-        self.mutation(capture, text, number).baseline
-    }
-
-    /// Like [`Self::mutate`], with what was learnt of the response.
-    pub fn mutation(&self, capture: &Capture, text: &str, number: usize) -> Mutation {
-        self.try_mutation(capture, text, number).unwrap_or_else(|problem| Mutation {
+    pub fn mutate(&self, capture: &Capture, text: &str, number: usize) -> Mutation {
+        self.try_mutate(capture, text, number).unwrap_or_else(|problem| Mutation {
             baseline: Baseline::InvalidStructure(problem),
             form: Form::default(),
             constraints: Vec::new(),
         })
     }
 
-    fn try_mutation(&self, capture: &Capture, whole: &str, number: usize) -> Result<Mutation, String> {
+    fn try_mutate(&self, capture: &Capture, whole: &str, number: usize) -> Result<Mutation, String> {
         let form = self.adapter.form(whole, &capture.state)?;
         let text = &form.json(whole).unwrap_or_default();
         let value = self.adapter.read(text, &capture.state)?;

@@ -8,7 +8,7 @@ fn variants(profile: &Profile, text: &str, state: Value, number: usize) -> Vec<V
     let response = Response::Text(text.into());
     let capture =
         Capture { id: "1".into(), model: None, group: None, language: Some("es-MX".into()), state, response };
-    match Mutator::new(profile).unwrap().mutate(&capture, text, number) {
+    match Mutator::new(profile).unwrap().mutate(&capture, text, number).baseline {
         Baseline::Parsed { variants, .. } => variants,
         Baseline::InvalidStructure(problem) => panic!("{problem}"),
     }

@@ -42,7 +42,6 @@ pub static CALL_FAULTS: &[&Damage] =
 
 /// What a damage does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Effect {
     /// It edits a file's bytes.
     Edits,

@@ -85,8 +85,7 @@ pub fn save(home: &Home, Edit { path: name, text, replaces }: &Edit) -> Result<V
 }
 
 fn check(text: &str, name: &str, path: &Path) -> Result<(), Failure> {
-    let planned =
-        Recipe::parse_in(text, path.parent().unwrap_or(path)).and_then(|recipe| Batch::plan(&recipe));
+    let planned = Recipe::parse(text, path.parent().unwrap_or(path)).and_then(|recipe| Batch::plan(&recipe));
     planned.map(drop).map_err(|problems| Failure::of_problems(&problems, Some(name.as_ref())))
 }
 

@@ -32,7 +32,6 @@ pub enum Blame {
 
 /// Why a damage went unnoticed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Cause {
     /// Whose fault it is.
     pub blame: Blame,
@@ -44,7 +43,6 @@ pub struct Cause {
 
 /// A file's map, with what the file checks and states about itself.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Survey {
     /// The same map that [`map`](super::map) gives.
     pub map: Map,
