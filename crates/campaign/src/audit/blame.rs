@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use scathe_damage::{Slice, Source};
 use scathe_evidence::audit::{Blame, Case, Cause, Observation, Run};
 use scathe_evidence::{At, Entry, FailingCall, Note, Tree};
-use scathe_formats::map::{self, Survey};
+use scathe_maps::Survey;
 
 use super::edits::load;
 use super::folder::lists_checksums;
@@ -81,8 +81,8 @@ impl Audit<'_> {
         // A reader that warned saw something.
         let is_excused = is_sure && !self.has_strangers() && !row.notes.contains(&Note::Warned);
         let blame = match found.blame {
-            map::Blame::Reader => Some(Blame::Reader),
-            map::Blame::Format => is_excused.then_some(Blame::Format),
+            scathe_maps::Blame::Reader => Some(Blame::Reader),
+            scathe_maps::Blame::Format => is_excused.then_some(Blame::Format),
         };
         Ok(Some(Cause { blame, name: found.name.into(), remedy: found.remedy.into() }))
     }
@@ -106,7 +106,7 @@ impl Audit<'_> {
         } else if latest.len() == MOST_KEPT {
             latest.clear();
         }
-        let survey = map::survey(&Slice { source: &*self.files.target, range: file.clone() })
+        let survey = scathe_maps::survey(&Slice { source: &*self.files.target, range: file.clone() })
             .at(self.folder.path())?;
         Ok(latest.entry(file).or_insert(Arc::new(survey)).clone())
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use scathe_damage::Source;
 use scathe_evidence::audit::{Narrowing, Region};
 use scathe_evidence::{At, LinesWriter, Tree};
-use scathe_formats::map::{self, Map};
+use scathe_maps::Map;
 
 use super::{folder, user_map};
 use crate::error::{CampaignError, Result};
@@ -86,7 +86,7 @@ impl<'a> UserTarget<'a> {
     ) -> Result<(Structure, Words)> {
         let mut writer = LinesWriter::new(out, "regions").at(to)?;
         let mut words = Words::default();
-        let mut add = |map::Region { start, end, name, role }| {
+        let mut add = |scathe_maps::Region { start, end, name, role }| {
             if words.known.insert((name, role.name())) {
                 words.names.push(name);
             }
@@ -97,7 +97,7 @@ impl<'a> UserTarget<'a> {
             Self::File(path, _) => {
                 let map = match user_map {
                     Some(given) => user_map::read(given, content.len())?,
-                    None => map::map(content).at(path)?,
+                    None => scathe_maps::map(content).at(path)?,
                 };
                 map.regions.iter().try_for_each(|&region| add(region)).at(to)?;
                 Structure::File(map)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use scathe_evidence::At;
-use scathe_formats::map::{Map, Region, Role};
+use scathe_maps::{Map, Region, Role};
 use scathe_text::Escaped;
 use serde::Deserialize;
 

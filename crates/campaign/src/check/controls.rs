@@ -3,7 +3,7 @@
 //! A refused damaged file shows nothing if the validator also refuses its format, or anything that large.
 //! So each format gets a control that is whole and no smaller than its damaged files.
 
-use scathe_fixtures::{Entry, Original, Outcome};
+use scathe_generate::{Entry, Original, Outcome};
 
 /// The size of a control that need not match any file.
 pub const ORDINARY: u64 = 20 << 10;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use scathe_evidence::check::{self, Case, Endpoint, Expected, Redirects, Sample, Spec, Upload, Validator};
 use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
-use scathe_fixtures::{Entry, Manifest, Outcome, media_type, unfit_for_disk};
-use scathe_formats::write;
+use scathe_generate::formats;
+use scathe_generate::{Entry, Manifest, Outcome, media_type, unfit_for_disk};
 use scathe_judge::{Flow, Secrets, describe, embeds_file_name};
 use scathe_text::Escaped;
 
@@ -168,7 +168,7 @@ fn sample(
     draft: &mut Draft,
 ) -> Result<Sample> {
     let entry = choice.entry();
-    let format = write::find(&entry.format).ok();
+    let format = formats::find(&entry.format).ok();
     if let Choice::Original(_, original) = choice {
         let file = upload(&original.path, format!("control-{number}"));
         copy(&original.in_place_of(entry), folder, &file.input, draft)?;
@@ -230,9 +230,9 @@ fn write_cases(cases: &[Case], out: &mut dyn Write) -> std::io::Result<()> {
     writer.finish().map(drop)
 }
 
-fn unmakeable(error: scathe_fixtures::Error) -> CampaignError {
+fn unmakeable(error: scathe_generate::Error) -> CampaignError {
     match error {
-        scathe_fixtures::Error::Io { path, source, .. } => {
+        scathe_generate::Error::Io { path, source, .. } => {
             scathe_evidence::EvidenceError::Io { path, source }.into()
         }
         other => CampaignError::Impossible(other.to_string()),

@@ -1,7 +1,7 @@
 //! The independent readers. None shares code with our writers, and none is given rules of ours:
 //! each reads the whole file in its ordinary way, and refuses by exiting with a status other than 0.
 
-use scathe_formats::write::Format;
+use scathe_generate::formats::Format;
 
 /// The status with which a Python judge says that its library is not there.
 pub(super) const NOT_INSTALLED: i32 = 127;

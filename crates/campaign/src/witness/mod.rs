@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 
 use scathe_damage::Spec;
-use scathe_fixtures::Error;
-use scathe_fixtures::witness::Twins;
-use scathe_formats::write::{Format, Settings};
+use scathe_generate::Error;
+use scathe_generate::formats::{Format, Settings};
+use scathe_generate::witness::Twins;
 use scathe_judge::JudgeError;
 use serde::Serialize;
 

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 
 use scathe_damage::FileSource;
 use scathe_evidence::{Limits, Memory, Note, Origin, ReaderKind, Text};
-use scathe_fixtures::witness::Twins;
+use scathe_generate::witness::Twins;
 use scathe_judge::{Answer, Bounds, Conditions, Executable, JudgeError, Program, Subject};
 use serde::Serialize;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use scathe_campaign::check::{self, Judged};
 use scathe_evidence::Reading;
 use scathe_evidence::check::{Body, Endpoint, Redirects};
-use scathe_fixtures::Manifest;
+use scathe_generate::Manifest;
 use scathe_judge::{Flow, Secrets};
 
 use crate::failure::{Exit, Failure, Outcome};

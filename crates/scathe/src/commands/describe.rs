@@ -88,9 +88,9 @@ pub fn schema(args: SchemaArgs) -> Outcome {
         Value::from(schema)
     };
     terminal::json(&match args.kind {
-        Kind::Recipe => schema_for!(scathe_fixtures::Recipe).into(),
+        Kind::Recipe => schema_for!(scathe_generate::Recipe).into(),
         Kind::Profile => scathe_contracts::Profile::json_schema(),
-        Kind::Manifest => schema_for!(scathe_fixtures::Manifest).into(),
+        Kind::Manifest => schema_for!(scathe_generate::Manifest).into(),
         Kind::Flow => schema_for!(scathe_judge::Flow).into(),
         Kind::Plan => {
             titled(schema_for!(Plan<OfJob<audit::Spec, check::Spec, mutate::Spec, durability::Spec>>), "Plan")

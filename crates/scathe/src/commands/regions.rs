@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use scathe_damage::{FileSource, Source};
-use scathe_formats::map::{self, Map, Region};
+use scathe_maps::{Map, Region};
 use scathe_text::Escaped;
 use serde::{Serialize, Serializer};
 
@@ -38,11 +38,11 @@ struct Document<'a> {
 
 pub fn run(args: Args) -> Outcome {
     let source = open(&args.file)?;
-    let map = map::map(&source).map_err(|error| unreadable(&args.file, &error))?;
+    let map = scathe_maps::map(&source).map_err(|error| unreadable(&args.file, &error))?;
     let size = source.len();
     if args.json {
         let Map { format, regions, units, note } = &map;
-        let can_reseal = map::can_reseal(&map);
+        let can_reseal = scathe_maps::can_reseal(&map);
         terminal::json(&Document { format, size, note: note.as_deref(), can_reseal, regions, units })?;
         return Ok(Exit::Done);
     }

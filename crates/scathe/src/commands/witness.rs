@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use scathe_campaign::witness::{Finding, Outcome as Heard, Question, Status};
 use scathe_damage::Spec;
-use scathe_fixtures::Size;
-use scathe_formats::write::{self, Format, Settings};
+use scathe_generate::Size;
+use scathe_generate::formats::{self, Format, Settings};
 use serde::Serialize;
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -14,7 +14,7 @@ use crate::{interrupt, progress, terminal};
 #[derive(clap::Args)]
 pub struct Args {
     /// Only these formats [default: all]
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = write::find)]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = formats::find)]
     format: Vec<&'static Format>,
     /// The damage, as name or name:key=value,key=value. Repeated, it is a chain
     #[arg(long, value_name = "SPEC", default_value = "zero-head")]
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Outcome {
         args.format.is_empty() || args.format.iter().any(|named| named.name == format.name)
     };
     let formats =
-        write::FORMATS.iter().filter(chosen).map(|&format| Ok((format, settings(format, &args.set)?)));
+        formats::FORMATS.iter().filter(chosen).map(|&format| Ok((format, settings(format, &args.set)?)));
     let formats = formats.collect::<Result<Vec<_>, Failure>>()?;
     let question = Question { formats, chain: args.damage, size: args.size.0, seed: args.seed };
 

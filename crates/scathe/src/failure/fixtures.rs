@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use scathe_fixtures::{Error, Problem, Problems};
+use scathe_generate::{Error, Problem, Problems};
 use scathe_text::Escaped;
 
 use super::{Exit, Failure};

@@ -1,6 +1,6 @@
 //! Durations and sizes as people type them.
 
-use scathe_fixtures::{Size, SizeError};
+use scathe_generate::{Size, SizeError};
 
 const MIB: u64 = 1 << 20;
 const WEEK_MS: f64 = 7.0 * 24.0 * 3600e3;

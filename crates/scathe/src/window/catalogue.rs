@@ -4,8 +4,8 @@ use std::any::TypeId;
 
 use clap::{Arg, ArgAction, CommandFactory};
 use scathe_damage::{CALL_FAULTS, DAMAGES, Damage, FILE_FAULTS};
-use scathe_fixtures::{Outcome, PRESETS, Reason};
-use scathe_formats::write::{FORMATS, Format, Kind, Request, Setting};
+use scathe_generate::formats::{FORMATS, Format, Kind, Request, Setting};
+use scathe_generate::{Outcome, PRESETS, Reason};
 use serde_json::{Value, json};
 
 use super::home::Home;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use scathe_evidence::{Folder, Sha256, Text};
-use scathe_fixtures::Recipe;
+use scathe_generate::Recipe;
 use scathe_judge::Withheld;
 use scathe_text::secrets::MASK;
 use serde::Deserialize;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches};
-use scathe_fixtures::Recipe;
+use scathe_generate::Recipe;
 use scathe_text::Escaped;
 
 use super::reply::Refusal;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use hyper::StatusCode;
 use scathe_evidence::{Audience, Sha256, Staging, out_folder};
-use scathe_fixtures::{Batch, Recipe};
+use scathe_generate::{Batch, Recipe};
 use scathe_text::Escaped;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use scathe_formats::map;
 use serde_json::json;
 
 use crate::harness::{Sandbox, repository, shared};
@@ -12,7 +11,7 @@ use crate::harness::{Sandbox, repository, shared};
 fn sample(name: &str) -> &'static [u8] {
     static SAMPLES: LazyLock<HashMap<&str, Vec<u8>>> = LazyLock::new(|| {
         let sandbox = Sandbox::new();
-        let scripts = repository().join("crates/formats/tests/formats/regions");
+        let scripts = repository().join("crates/maps/tests/maps");
         sandbox.sh(&format!("HERE={scripts:?}; . \"$HERE/samples.sh\""));
         ["fields.gzip", "members.gzip", "still.png"].map(|name| (name, sandbox.read(name))).into()
     });
@@ -69,7 +68,7 @@ fn an_empty_file_has_no_regions() {
 #[test]
 fn a_file_that_turns_odd_keeps_what_was_mapped() {
     let png = sample("still.png");
-    let regions = map::map(&png.to_vec()).unwrap().regions;
+    let regions = scathe_maps::map(&png.to_vec()).unwrap().regions;
     let data = regions.iter().find(|region| region.name == "image-data").unwrap().start;
     let map = with_file(&png[..data as usize + 100]).scathe("regions --json file.txt").exits(0).json();
     let note = format!("the file is mapped as png only up to byte {data}, because the file ends too early");

@@ -9,7 +9,7 @@ use std::io;
 use glob::Pattern;
 use scathe_damage::{Slice, Source};
 use scathe_evidence::{Entry, Tree};
-use scathe_formats::map::{self, Map, Region, Role};
+use scathe_maps::{Map, Region, Role};
 
 use crate::error::{CampaignError, Result};
 
@@ -54,7 +54,7 @@ pub fn map_of(entry: &Entry, content: &dyn Source) -> io::Result<Map> {
     if entry.format == Entry::BOOKKEEPING {
         return Ok(one_region(Entry::BOOKKEEPING, Entry::BOOKKEEPING, Role::Header, entry));
     }
-    map::map(&Slice { source: content, range: entry.span.clone() })
+    scathe_maps::map(&Slice { source: content, range: entry.span.clone() })
 }
 
 fn one_region(format: &'static str, name: &'static str, role: Role, entry: &Entry) -> Map {

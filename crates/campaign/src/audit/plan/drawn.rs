@@ -10,7 +10,7 @@ use std::ops::Range;
 use scathe_damage::{Damage, DamageError, Fallback, Rng, Role, Source, Spec};
 use scathe_evidence::Text;
 use scathe_evidence::audit::{Case, Edit, Lane};
-use scathe_formats::map::Region;
+use scathe_maps::Region;
 
 use super::aim::{self, Aimed};
 use super::input::FileInput;

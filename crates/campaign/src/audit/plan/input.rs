@@ -6,7 +6,7 @@ use std::ops::Range;
 use scathe_damage::{DamageError, Edited, Slice, Source};
 use scathe_evidence::audit::Narrowing;
 use scathe_evidence::{Entry, Text, Tree};
-use scathe_formats::map::{Map, Region};
+use scathe_maps::{Map, Region};
 
 use crate::audit::folder::map_of;
 use crate::error::Result;

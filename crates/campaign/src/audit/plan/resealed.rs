@@ -2,7 +2,7 @@
 
 use scathe_damage::{DamageError, Edited, Source};
 use scathe_evidence::audit::{Cases, Every, Lane, Step};
-use scathe_formats::map::{self, Map};
+use scathe_maps::Map;
 
 use super::input::FileInput;
 use super::list::CaseList;
@@ -16,7 +16,7 @@ pub fn reseal(map: &Map, damaged: &mut Edited) -> Result<Option<Step>> {
         let changed =
             damaged.footprint().reduce(|one, other| one.start.min(other.start)..one.end.max(other.end));
         let Some(changed) = changed.filter(|changed| changed.end != u64::MAX) else { return Ok(None) };
-        let Some(edits) = map::reseal(map, damaged, changed)? else { return Ok(None) };
+        let Some(edits) = scathe_maps::reseal(map, damaged, changed)? else { return Ok(None) };
         damaged.push(&edits)?;
         let step = Step { damage: Step::RESEAL.into(), edits: edits.iter().map(store).collect() };
         Ok(damaged.changes_anything()?.then_some(step))

@@ -3,7 +3,6 @@
 use scathe_damage::{CALL_FAULTS, DAMAGES, Damage, Effect, FILE_FAULTS, Rng, Source};
 use scathe_evidence::Draft;
 use scathe_evidence::audit::{Every, Selection};
-use scathe_formats::map;
 
 use super::chosen::{Chain, chosen_case};
 use super::drawn::{self, Drawing};
@@ -57,7 +56,7 @@ impl Strategy for Sampling {
 
     fn choose(&self, input: &PlanInput, draft: &mut Draft) -> Result<(Selection, u64)> {
         if let (Layout::File(map), true) = (&input.layout, input.resealing)
-            && !map::can_reseal(map)
+            && !scathe_maps::can_reseal(map)
         {
             return Err(CampaignError::Impossible(format!(
                 "scathe cannot repair checksums in this file, whose format is {}; leave out --reseal",

@@ -1,0 +1,196 @@
+//! The preset that tests an upload's limits on size, name and content together.
+
+use crate::formats::{FOREIGN, Format};
+
+use super::{Chosen, LIMIT, ORDINARY, Preset, PresetParameter, file, format, smallest};
+use crate::Outcome::{Reject, Unspecified};
+use crate::Reason::{ExtensionRule, MimeMismatch, SizeLimit, SizeZero};
+use crate::{Recipe, Target};
+
+pub(super) static UPLOAD_VALIDATION: Preset = Preset {
+    name: "upload-validation",
+    question: "Does the validator check size, extension and content, and not just one of them?",
+    parameters: &[
+        LIMIT,
+        PresetParameter { name: "format", default: "png,jpg,pdf", help: "the formats that are allowed" },
+        PresetParameter { name: "deny", default: "html,svg", help: "extensions that must be refused" },
+        PresetParameter { name: "far-over", default: "off", help: "a file of 2x or 10x the limit" },
+        PresetParameter { name: "bulk", default: "0", help: "further sound files, up to 10000" },
+    ],
+    targets,
+};
+
+/// Pictures that one library decodes alike, whatever the name says.
+const PICTURES: [&str; 6] = ["tiff", "gif", "bmp", "webp", "png", "jpg"];
+const MOST_BULK: u64 = 10_000;
+
+/// What the system under test allows.
+struct Policy {
+    limit: u64,
+    allowed: Vec<&'static Format>,
+    first: &'static Format,
+}
+
+fn targets(chosen: &Chosen) -> Result<Recipe, String> {
+    let allowed = chosen.formats()?;
+    let first = *allowed.first().ok_or("no format is allowed")?;
+    let policy = Policy { limit: chosen.limit()?, allowed, first };
+    let groups = [policy.whole(), policy.sizes(chosen), policy.contents(), policy.extensions(chosen)];
+    let mut targets: Vec<_> = groups.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    targets.extend(policy.other_pictures()?);
+    targets.extend(policy.bulk(chosen)?);
+    let declare =
+        |(target, declared): (Target, &str)| Target { content_type: Some(declared.to_owned()), ..target };
+    targets.extend(policy.misdeclared()?.into_iter().map(declare));
+    Ok(Recipe::of(targets))
+}
+
+impl Policy {
+    fn allows(&self, name: &str) -> bool {
+        format(name).is_ok_and(|format| self.allowed.iter().any(|allowed| allowed.name == format.name))
+    }
+
+    /// Under the limit, so that each file can be refused for one reason only.
+    fn small(&self, group: &str, id: &str, format: &Format) -> Result<Target, String> {
+        match smallest(format, &[])? {
+            least if least > self.limit => {
+                Err(format!("the smallest {} is {least} bytes; raise --limit", format.name))
+            }
+            least => Ok(file(group, id, format, ORDINARY.min(self.limit).max(least))),
+        }
+    }
+
+    fn whole(&self) -> Result<Vec<Target>, String> {
+        let whole = |format: &&Format| self.small("allowed", &format!("whole_{}", format.name), format);
+        self.allowed.iter().map(|format| Ok(whole(format)?.accepted("It is allowed, and whole."))).collect()
+    }
+
+    fn sizes(&self, chosen: &Chosen) -> Result<Vec<Target>, String> {
+        let sized = |id, size| file("size", id, self.first, size);
+        let empty =
+            file("size", "empty", format("txt")?, 0).called(&format!("empty.{}", self.first.extension));
+        let if_empty = if smallest(self.first, &[])? == 0 { Unspecified } else { Reject };
+        let mut targets = vec![
+            sized("at_limit", self.limit).accepted("It is exactly at the limit, counted in 1024s."),
+            sized("over_1b", self.limit.saturating_add(1)).expecting(
+                Reject,
+                SizeLimit,
+                "It is one byte over the limit.",
+            ),
+            empty.expecting(if_empty, SizeZero, "It is empty."),
+        ];
+        let times = match chosen.text("far-over").trim().to_lowercase().as_str() {
+            "off" => return Ok(targets),
+            "2x" => 2,
+            "10x" => 10,
+            other => return Err(format!("--far-over cannot be {other:?}; give 2x, 10x or off")),
+        };
+        let far = sized("far_over", self.limit.saturating_mul(times));
+        targets.push(far.expecting(Reject, SizeLimit, "It is far over the limit."));
+        Ok(targets)
+    }
+
+    fn contents(&self) -> Result<Vec<Target>, String> {
+        let mut targets = Vec::new();
+        for format in &self.allowed {
+            let name = format.name;
+            let broken = |how: &str| self.small("content", &format!("{how}_{name}"), format);
+            targets.push(broken("zeroed")?.damaged("zero-head"));
+            targets.push(broken("cut")?.damaged("truncate"));
+            if format.mime.starts_with("image/") {
+                // A validator that decodes only a thumbnail's worth notices the cut above, and not this one.
+                targets.push(broken("clipped")?.damaged("truncate:missing=2"));
+            }
+            // HTML would pass as text, so a text format's extension gets a GIF as its wrong content.
+            let content = super::format(if format.mime.starts_with("text/") { "gif" } else { "html" })?;
+            let detail = "The extension is allowed, but the content is another format.";
+            targets.push(self.disguised(content, format)?.expecting(Reject, MimeMismatch, detail));
+        }
+        if let Some(second) = self.allowed.get(1) {
+            let id = format!("swapped_{}", self.first.name);
+            let swapped =
+                self.small("content", &id, self.first)?.called(&format!("{id}.{}", second.extension));
+            let detail = "Content and extension are both allowed, and disagree.";
+            targets.push(swapped.expecting(Unspecified, MimeMismatch, detail));
+        }
+        Ok(targets)
+    }
+
+    fn disguised(&self, content: &Format, named: &Format) -> Result<Target, String> {
+        let id = format!("{}_as_{}", content.name, named.name);
+        Ok(self.small("content", &id, content)?.called(&format!("{id}.{}", named.extension)))
+    }
+
+    fn other_pictures(&self) -> Result<Vec<Target>, String> {
+        let mut targets = Vec::new();
+        for named in self.allowed.iter().filter(|format| PICTURES.contains(&format.name)) {
+            for other in PICTURES.into_iter().filter(|name| !self.allows(name)).take(2) {
+                let detail = "It is a sound picture, in a format that is not allowed.";
+                targets.push(self.disguised(format(other)?, named)?.expecting(Reject, MimeMismatch, detail));
+            }
+        }
+        Ok(targets)
+    }
+
+    fn extensions(&self, chosen: &Chosen) -> Result<Vec<Target>, String> {
+        let mut targets = Vec::new();
+        let denied =
+            chosen.text("deny").split(',').map(|word| word.trim().trim_start_matches('.').to_lowercase());
+        for extension in denied.filter(|extension| !extension.is_empty()) {
+            if !self.allows(&extension) {
+                let id = format!("forbidden_{extension}");
+                let forbidden =
+                    self.small("extension", &id, format(&extension).or_else(|_| format("txt"))?)?;
+                let forbidden = forbidden.called(&format!("{id}.{extension}"));
+                targets.push(forbidden.expecting(Reject, ExtensionRule, "The format is not allowed."));
+            } else if chosen.values.contains_key("deny") {
+                return Err(format!("{extension} is both allowed and denied; remove it from one list"));
+            }
+        }
+        let lower = self.first.extension;
+        let upper = lower.to_uppercase();
+        let names = [
+            ("program", ".exe".to_owned(), Reject, "The content is allowed, but the extension is not."),
+            ("script_last", format!(".{lower}.php"), Reject, "Only the last extension counts."),
+            (
+                "no_dot",
+                format!(".x{lower}"),
+                Reject,
+                "The name ends like an allowed extension, without being one.",
+            ),
+            (
+                "script_first",
+                format!(".php.{lower}"),
+                Unspecified,
+                "Some web servers run a file by an inner extension.",
+            ),
+            ("upper_case", format!(".{upper}"), Unspecified, "Cameras and scanners write capitals."),
+            ("no_extension", String::new(), Unspecified, "Only the content tells the format."),
+        ];
+        for (id, ending, outcome, detail) in names {
+            let target = self.small("extension", id, self.first)?.called(&format!("{id}{ending}"));
+            targets.push(target.expecting(outcome, ExtensionRule, detail));
+        }
+        Ok(targets)
+    }
+
+    /// Files with the type that is declared for them, which no browser would choose.
+    fn misdeclared(&self) -> Result<Vec<(Target, &'static str)>, String> {
+        let small = |id| self.small("declared_type", id, self.first);
+        let script = small("allowed_type")?.called("allowed_type.php");
+        let script =
+            script.expecting(Reject, MimeMismatch, "The declared type is allowed, but the extension is not.");
+        let detail = "Name and content are allowed, and the declared type is not.";
+        let sound = small("other_type")?.expecting(Unspecified, MimeMismatch, detail);
+        let detail = "It is damaged, under a declared type that a validator may not look into.";
+        let broken = small("other_type_zeroed")?.damaged("zero-head").expecting(Reject, MimeMismatch, detail);
+        Ok(vec![(script, self.first.mime), (sound, "text/html"), (broken, FOREIGN.mime)])
+    }
+
+    fn bulk(&self, chosen: &Chosen) -> Result<Option<Target>, String> {
+        let count = chosen.text("bulk").trim().parse().ok().filter(|count| *count <= MOST_BULK);
+        let count = count.ok_or(format!("--bulk takes a number from 0 to {MOST_BULK}"))?;
+        let target = self.small("bulk", "bulk", self.first)?.accepted("It is one of many sound files.");
+        Ok((count > 0).then_some(Target { count: Some(count), name: None, ..target }))
+    }
+}

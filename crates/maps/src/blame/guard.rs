@@ -1,0 +1,116 @@
+//! Which bytes of a file would show damage, and how.
+
+use std::ops::Range;
+
+use crate::parquet::EncodedPage;
+
+/// Ranges that are kept for one file: 16 MB of them.
+const LIMIT: usize = 1_000_000;
+const PAGE_LIMIT: usize = 200_000;
+
+/// What a file promises about some of its bytes. A byte may have several guards, or none that we know of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    /// A checksum covers them, or they are one.
+    Checked,
+    /// A Fletcher sum covers them, to which all zeros and all ones are the same.
+    Summed,
+    /// Only one value is valid, as in a magic number.
+    Fixed,
+    /// They state a size, count or name that the rest of the file confirms.
+    Stated,
+    /// Every value is as valid as any other.
+    Free,
+    /// No checksum covers them, but some values would not decode.
+    Encoded,
+    /// Bytes added or lost here break a chain of lengths, unless they are whole parts.
+    Framed,
+    /// Bytes added or lost here contradict a stated total, even if they are whole parts.
+    Counted,
+    /// A checksum or an index fixes the order of the parts here.
+    Ordered,
+    /// A part that stands alone starts or ends at this offset.
+    Seam,
+    /// Whether the file could end at this offset is unknown.
+    Open,
+    /// The file could end at this offset.
+    End,
+}
+
+/// The guarded ranges of one file. They can be asked about after `sort`.
+#[derive(Clone, Debug, Default)]
+pub struct Guards {
+    ranges: [Vec<Range<u64>>; Guard::End as usize + 1],
+    /// The `Encoded` bytes that we can decode, in file order.
+    pages: Vec<EncodedPage>,
+    /// The first offset of which the guards may be incomplete.
+    unknown_from: Option<u64>,
+}
+
+impl Guards {
+    pub fn add(&mut self, guard: Guard, range: Range<u64>) {
+        if range.is_empty() || !self.knows(range.start) {
+            return;
+        }
+        let is_full = self.ranges.iter().map(Vec::len).sum::<usize>() >= LIMIT;
+        let ranges = &mut self.ranges[guard as usize];
+        match ranges.last_mut() {
+            Some(last) if (last.start..=last.end).contains(&range.start) => {
+                last.end = last.end.max(range.end)
+            }
+            _ if is_full => self.forget_from(range.start),
+            _ => ranges.push(range),
+        }
+    }
+
+    pub fn add_page(&mut self, page: EncodedPage) {
+        if self.pages.len() < PAGE_LIMIT {
+            self.pages.push(page);
+        }
+    }
+
+    /// The page that holds all of `range`.
+    pub fn page_around(&self, range: &Range<u64>) -> Option<&EncodedPage> {
+        let page = self.pages.get(self.pages.partition_point(|page| page.bytes.end < range.end))?;
+        (page.bytes.start <= range.start).then_some(page)
+    }
+
+    /// Gives up all claims about the bytes from `offset` on.
+    pub fn forget_from(&mut self, offset: u64) {
+        self.unknown_from = Some(self.unknown_from.map_or(offset, |earlier| earlier.min(offset)));
+    }
+
+    pub fn knows(&self, offset: u64) -> bool {
+        self.unknown_from.is_none_or(|unknown| offset < unknown)
+    }
+
+    /// Sorts each guard's ranges, and joins those that touch.
+    pub fn sort(&mut self) {
+        for ranges in &mut self.ranges {
+            ranges.sort_unstable_by_key(|range| range.start);
+            ranges.dedup_by(|next, last| {
+                let touches = next.start <= last.end;
+                if touches {
+                    last.end = last.end.max(next.end);
+                }
+                touches
+            });
+        }
+    }
+
+    /// The first run of bytes in `range` that has this guard.
+    pub fn first(&self, guard: Guard, range: &Range<u64>) -> Option<Range<u64>> {
+        let ranges = &self.ranges[guard as usize];
+        let found = ranges.get(ranges.partition_point(|guarded| guarded.end <= range.start))?;
+        let shared = found.start.max(range.start)..found.end.min(range.end);
+        (!shared.is_empty()).then_some(shared)
+    }
+
+    pub fn covers(&self, guard: Guard, range: &Range<u64>) -> bool {
+        self.first(guard, range).as_ref() == Some(range)
+    }
+
+    pub fn has(&self, guard: Guard, offset: u64) -> bool {
+        self.covers(guard, &(offset..offset.saturating_add(1)))
+    }
+}

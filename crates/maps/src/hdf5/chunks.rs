@@ -1,0 +1,246 @@
+//! A dataset's chunks, and the five kinds of index that list them.
+
+use super::Hdf5;
+use super::fields::Fields;
+use crate::Role::{Checksum, Index, Payload};
+use crate::blame::Guard;
+use crate::cursor::{Step, require};
+use crate::layout::span;
+
+const DEFLATE: u64 = 1;
+const SHUFFLE: u64 = 2;
+const FLETCHER32: u64 = 3;
+const INDEX: &str = "chunk-index";
+
+#[derive(Default)]
+pub struct Dataset {
+    pub holds_numbers: bool,
+    pub has_other_filter: bool,
+    is_filtered: bool,
+    is_deflated: bool,
+    /// Whether the last filter is Fletcher-32, so that each chunk ends with it.
+    ends_with_sum: bool,
+    shape: Vec<u64>,
+    /// The size of a chunk before the filters.
+    chunk_size: u64,
+}
+
+impl Dataset {
+    pub fn read_shape(&mut self, mut message: Fields) -> Step {
+        let version = message.number(1)?;
+        let rank = message.number(1)?;
+        message.skip(if version == 1 { 6 } else { 2 })?;
+        self.shape = (0..rank).map(|_| message.length()).collect::<Step<_>>()?;
+        Ok(())
+    }
+
+    pub fn read_filters(&mut self, mut message: Fields) -> Step {
+        let is_old = message.number(1)? == 1;
+        let count = message.number(1)?;
+        message.skip(if is_old { 6 } else { 0 })?;
+        for _ in 0..count {
+            let filter = message.number(2)?;
+            let name_length = message.number(if is_old || filter >= 256 { 2 } else { 0 })?;
+            let values = message.number(4)? >> 16;
+            message.skip(name_length + 4 * if is_old { values.next_multiple_of(2) } else { values })?;
+            // netCDF-4 takes the sum first and shuffles it in with the data.
+            self.has_other_filter |= self.ends_with_sum || !matches!(filter, DEFLATE | SHUFFLE | FLETCHER32);
+            self.is_filtered = true;
+            self.is_deflated |= filter == DEFLATE;
+            self.ends_with_sum = filter == FLETCHER32;
+        }
+        Ok(())
+    }
+
+    pub fn guard(&self) -> Option<Guard> {
+        match self {
+            Self { is_deflated: true, .. } => Some(Guard::Checked),
+            Self { ends_with_sum: true, .. } => Some(Guard::Summed),
+            Self { has_other_filter: true, .. } => None,
+            Self { holds_numbers: true, .. } => Some(Guard::Free),
+            _ => Some(Guard::Encoded),
+        }
+    }
+}
+
+impl Hdf5<'_, '_> {
+    /// `skipped` has a bit for each filter that this chunk did not pass through.
+    fn chunk(&mut self, at: u64, size: u64, skipped: u64, dataset: &Dataset) -> Step {
+        let sum = if dataset.ends_with_sum && skipped == 0 { size.min(4) } else { 0 };
+        let data = self.layout.add(at, size - sum, "chunk-data", Payload)?;
+        let end = self.layout.add(data.end, sum, "fletcher32", Checksum)?.end;
+        self.layout.unit(at..end);
+        if let Some(guard) = dataset.guard().filter(|_| skipped == 0) {
+            self.walk.guard(guard, at..end);
+        }
+        Ok(())
+    }
+
+    /// An index's entry: an address and, if the chunk is filtered, its size and the filters that it skipped.
+    fn chunk_entry(&mut self, mut entry: Fields, dataset: &Dataset) -> Step {
+        let Some(at) = entry.address()? else { return Ok(()) };
+        if !dataset.is_filtered {
+            return self.chunk(at, dataset.chunk_size, 0, dataset);
+        }
+        let size = entry.number(entry.left().saturating_sub(4))?;
+        self.chunk(at, size, entry.number(4)?, dataset)
+    }
+
+    fn chunk_entries(&mut self, entries: &mut Fields, count: u64, size: u64, dataset: &Dataset) -> Step {
+        (0..count).try_for_each(|_| self.chunk_entry(entries.take(size)?, dataset))
+    }
+
+    pub(super) fn chunk_tree(&mut self, root: u64, rank: u64, dataset: &Dataset) -> Step {
+        self.tree_v1(root, 8 + 8 * rank, INDEX, |file, mut key, at| {
+            file.chunk(at, key.number(4)?, key.number(4)?, dataset)
+        })
+    }
+
+    /// The indexes that came with version 4 of the layout message.
+    pub(super) fn chunk_index(&mut self, mut layout: Fields, mut dataset: Dataset) -> Step {
+        let flags = layout.number(1)?;
+        let rank = layout.number(1)?;
+        let width = layout.number(1)?;
+        // The last is the size of one value.
+        let chunk_shape = (0..rank).map(|_| layout.number(width)).collect::<Step<Vec<_>>>()?;
+        dataset.chunk_size = chunk_shape.iter().fold(1, |size, &len| len.saturating_mul(size));
+        if flags & 1 != 0 {
+            // Chunks at the edges are stored without the filters, and nothing else marks them.
+            dataset = Dataset { has_other_filter: true, is_deflated: false, ends_with_sum: false, ..dataset };
+        }
+        let kind = layout.number(1)?;
+        let mut single = (dataset.chunk_size, 0);
+        match kind {
+            1 if flags & 2 != 0 => single = (layout.length()?, layout.number(4)?),
+            3..=5 => _ = layout.skip([1, 5, 6][kind as usize - 3])?,
+            _ => {}
+        }
+        let Some(at) = layout.address()? else { return Ok(()) };
+        match kind {
+            1 => self.chunk(at, single.0, single.1, &dataset),
+            // The chunks follow each other, and need no index.
+            2 => {
+                let counts =
+                    dataset.shape.iter().zip(chunk_shape).map(|(len, chunk)| len.div_ceil(chunk.max(1)));
+                let size = counts.fold(dataset.chunk_size, u64::saturating_mul);
+                self.layout.add_data(self.walk, span(at, size), "chunk-data", dataset.guard())
+            }
+            3 => self.fixed_array(at, &dataset),
+            4 => self.extensible_array(at, &dataset),
+            // A record ends with the chunk's coordinates.
+            _ => self.tree_v2(at, INDEX, |file, mut record| {
+                let entry = record.take(record.left().saturating_sub(8 * rank.saturating_sub(1)))?;
+                file.chunk_entry(entry, &dataset)
+            }),
+        }
+    }
+
+    fn fixed_array(&mut self, start: u64, dataset: &Dataset) -> Step {
+        let mut header = self.signed(start, b"FAHD", 20)?;
+        header.skip(2)?;
+        let entry_size = header.number(1)?;
+        let per_page = 1 << header.number(1)?.min(32);
+        let count = header.length()?;
+        let block = header.address()?;
+        self.checked(start, header.at() - start, INDEX, Index)?;
+        let Some(block) = block else { return Ok(()) };
+        let prefix = 6 + self.address_width;
+        if count <= per_page {
+            return self.entry_block(block, prefix, count, entry_size, dataset);
+        }
+        let pages = count.div_ceil(per_page);
+        let is_written = self.fields(block + prefix, pages.div_ceil(8))?.skip(pages.div_ceil(8))?.to_vec();
+        self.checked(block, prefix + pages.div_ceil(8), INDEX, Index)?;
+        let first = block + prefix + pages.div_ceil(8) + 4;
+        for page in (0..pages).filter(|&page| has_bit(&is_written, page)) {
+            let at = first.saturating_add(page.saturating_mul(per_page * entry_size + 4));
+            self.entry_block(at, 0, per_page.min(count - page * per_page), entry_size, dataset)?;
+        }
+        Ok(())
+    }
+
+    /// `count` entries after a prefix, and before a checksum.
+    fn entry_block(&mut self, at: u64, prefix: u64, count: u64, size: u64, dataset: &Dataset) -> Step {
+        self.checked(at, prefix + count * size, INDEX, Index)?;
+        let mut entries = self.fields(at + prefix, count * size)?;
+        self.chunk_entries(&mut entries, count, size, dataset)
+    }
+
+    /// The first entries are in the index block. Each level after that holds twice as many as the last, in data
+    /// blocks that the index block lists itself or, from some level on, through a secondary block.
+    fn extensible_array(&mut self, start: u64, dataset: &Dataset) -> Step {
+        let mut header = self.signed(start, b"EAHD", 64)?;
+        header.skip(2)?;
+        let entry_size = header.number(1)?;
+        let count_bits = header.number(1)?;
+        let inline = header.number(1)?;
+        let least_entries = header.number(1)?;
+        let least_blocks = header.number(1)?;
+        let per_page = 1 << header.number(1)?.min(32);
+        header.skip(6 * self.length_width)?;
+        let index = header.address()?;
+        self.checked(start, header.at() - start, INDEX, Index)?;
+        let is_valid = (8..=40).contains(&count_bits) && least_entries > 0 && least_blocks > 0;
+        require(is_valid, "an array's header is not valid")?;
+        let Some(index) = index else { return Ok(()) };
+
+        let array = Array { prefix: 6 + self.address_width + count_bits.div_ceil(8), entry_size, per_page };
+        let levels = 1 + count_bits - u64::from(least_entries.ilog2());
+        let addresses = 2 * least_blocks + levels;
+        let mut block = self.signed(index, b"EAIB", 10 + inline * entry_size + 8 * addresses)?;
+        block.skip(2 + self.address_width)?;
+        self.chunk_entries(&mut block, inline, entry_size, dataset)?;
+        for level in 0..levels {
+            let blocks = 1 << (level / 2);
+            let entries = least_entries << level.div_ceil(2);
+            if level < 2 * u64::from(least_blocks.ilog2()) {
+                self.data_blocks(&mut block, blocks, entries, &[], &array, dataset)?;
+            } else if let Some(at) = block.address()? {
+                let bitmap = if entries > per_page { blocks * (entries / per_page).div_ceil(8) } else { 0 };
+                let len = array.prefix + bitmap + blocks * self.address_width;
+                self.checked(at, len, INDEX, Index)?;
+                let mut secondary = self.fields(at + array.prefix, len - array.prefix)?;
+                let is_written = secondary.skip(bitmap)?.to_vec();
+                self.data_blocks(&mut secondary, blocks, entries, &is_written, &array, dataset)?;
+            }
+        }
+        self.checked(index, block.at() - index, INDEX, Index)
+    }
+
+    fn data_blocks(
+        &mut self,
+        addresses: &mut Fields,
+        blocks: u64,
+        entries: u64,
+        is_written: &[u8],
+        array: &Array,
+        dataset: &Dataset,
+    ) -> Step {
+        let Array { prefix, entry_size, per_page } = *array;
+        for block in 0..blocks {
+            let Some(at) = addresses.address()? else { continue };
+            if entries <= per_page {
+                self.entry_block(at, prefix, entries, entry_size, dataset)?;
+                continue;
+            }
+            self.checked(at, prefix, INDEX, Index)?;
+            let pages = entries / per_page;
+            for page in (0..pages).filter(|page| has_bit(is_written, block * pages + page)) {
+                let at = at + prefix + 4 + page * (per_page * entry_size + 4);
+                self.entry_block(at, 0, per_page, entry_size, dataset)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The shape of an extensible array's blocks.
+struct Array {
+    prefix: u64,
+    entry_size: u64,
+    per_page: u64,
+}
+
+fn has_bit(bitmap: &[u8], index: u64) -> bool {
+    bitmap.get((index / 8) as usize).is_some_and(|byte| byte & 0x80 >> (index % 8) != 0)
+}
