@@ -1,21 +1,35 @@
-//! Scans FASTA, and writes and reads genome archives through their native libraries.
-//!
-//! Those libraries may crash, hang or print, so [`Library`] belongs in a worker process. The code around
-//! them adds no check of its own, not even on a contig's length: what is measured is the library.
+//! Audits of genome archives: an ordinary audit whose reader is a native library, and whose truth is FASTA.
 
-pub mod fasta;
+pub mod archive;
+mod cohort;
+mod diagnosis;
+mod freeze;
+mod helper_process;
+mod native;
+mod protocol;
+pub mod report;
+mod requests;
+mod truth;
+mod variants;
+mod worker;
 
-mod agc;
-mod assembly;
-mod dynamic;
-mod error;
-mod htslib;
-mod library;
-mod ragc;
-mod reader;
-mod seekable;
+use scathe_audit::Method;
+use scathe_evidence::audit::Genome;
 
-pub use assembly::{Assembly, sample_name};
-pub use error::{ArchiveError, LoadError};
-pub use library::{Entry, Identity, Library, Listing};
-pub use reader::{NativeReader, Variant};
+pub use self::cohort::{Cohort, Member};
+pub use self::helper_process::{HELPER_COMMAND, run_helper};
+pub use self::native::Native;
+pub use self::worker::{Unread, read_case};
+
+/// A native reader prints the bases that it was asked for, and nothing else.
+pub(crate) fn adapt(method: &mut Method, genome: &Genome) {
+    method.may_print_time = false;
+    method.output_is_the_data = true;
+    method.explain_refusal = Some(diagnosis::explain_failure);
+    method.require_same = Some(diagnosis::explain_difference);
+    if let count @ 1.. = genome.unrequested {
+        method.notes.push(format!(
+            "no FASTA names {count} of the archive's contigs, so damage to those counts as harmless"
+        ));
+    }
+}

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use scathe_genome::{Library, NativeReader, fasta, sample_name};
+use scathe_genome::archive::{Library, NativeReader, fasta, sample_name};
 
 fn scan(text: &[u8], buffer: usize) -> Result<(Vec<fasta::Contig>, String), String> {
     let mut bases = Vec::new();

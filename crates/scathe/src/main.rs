@@ -8,6 +8,7 @@ mod jobs;
 mod options;
 mod output;
 mod progress;
+mod recognise;
 #[cfg(test)]
 mod reference;
 mod replace;

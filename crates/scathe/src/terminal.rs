@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
-use scathe_report::ReportError;
+use scathe_engine::report::ReportError;
 use serde::Serialize;
 
 use crate::failure::{Exit, Failure};

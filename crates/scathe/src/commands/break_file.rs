@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scathe_campaign::audit::{Giver, break_target};
+use scathe_audit::{Giver, break_target};
 use scathe_text::Escaped;
 use serde_json::json;
 
@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Outcome {
     let DamageOptions { donor, older, .. } = &args.chosen;
     let (damage, file): (Vec<_>, _) = if chain.is_plain() && !args.file.is_dir() {
         let (steps, file) =
-            scathe_campaign::break_file(&args.file, &chain.specs, seed, donor.as_deref(), &args.out)?;
+            scathe_audit::break_file(&args.file, &chain.specs, seed, donor.as_deref(), &args.out)?;
         (steps.iter().map(|step| step.spec.to_string()).collect(), file)
     } else {
         let giver = older.as_deref().map(Giver::Older).or(donor.as_deref().map(Giver::Donor));

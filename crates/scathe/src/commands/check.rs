@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use scathe_campaign::check::{self, Judged};
+use scathe_check::Judged;
+use scathe_check::http::{Flow, Secrets};
 use scathe_evidence::Reading;
 use scathe_evidence::check::{Body, Endpoint, Redirects};
 use scathe_generate::Manifest;
-use scathe_judge::{Flow, Secrets};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs;
@@ -154,9 +154,9 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
         }
     };
     let manifest = Manifest::load(&args.manifest)?;
-    args.job
-        .out
-        .prepare(JOB.name, |out| Ok(check::prepare(&manifest, &args.manifest, judged, redirects, out)?))
+    args.job.out.prepare(JOB.name, |out| {
+        Ok(scathe_check::prepare(&manifest, &args.manifest, judged, redirects, out)?)
+    })
 }
 
 impl UploadArgs {

@@ -89,9 +89,9 @@ pub fn schema(args: SchemaArgs) -> Outcome {
     };
     terminal::json(&match args.kind {
         Kind::Recipe => schema_for!(scathe_generate::Recipe).into(),
-        Kind::Profile => scathe_contracts::Profile::json_schema(),
+        Kind::Profile => scathe_mutate::contracts::Profile::json_schema(),
         Kind::Manifest => schema_for!(scathe_generate::Manifest).into(),
-        Kind::Flow => schema_for!(scathe_judge::Flow).into(),
+        Kind::Flow => schema_for!(scathe_check::http::Flow).into(),
         Kind::Plan => {
             titled(schema_for!(Plan<OfJob<audit::Spec, check::Spec, mutate::Spec, durability::Spec>>), "Plan")
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scathe_report::diff;
+use scathe_engine::report::diff;
 
 use crate::failure::{Exit, Outcome};
 use crate::terminal;

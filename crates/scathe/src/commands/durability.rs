@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scathe_campaign::durability::{self, Options};
+use scathe_durability::Options;
 use scathe_evidence::durability::{Fault, Model, Outcome as Class};
 
 use super::audit::words;
@@ -102,6 +102,6 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
     options.tuning = args.writer.tuning();
     options.fail_on = Class::ALL.into_iter().filter(|&class| args.fail_on.contains(&Some(class))).collect();
     args.job.out.prepare(JOB.name, |out| {
-        args.job.run.evaluate(0..0, |evaluation| Ok(durability::prepare(&options, out, evaluation)?))
+        args.job.run.evaluate(0..0, |evaluation| Ok(scathe_durability::prepare(&options, out, evaluation)?))
     })
 }

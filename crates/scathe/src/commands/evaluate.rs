@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use scathe_campaign::Evaluation;
-use scathe_campaign::slurm::{self, Ended};
+use scathe_audit::compare::{Comparison, readers};
+use scathe_engine::Evaluation;
+use scathe_engine::report::Evidence;
+use scathe_engine::slurm::{self, Ended};
 use scathe_evidence::{Folder, Set, Shard};
-use scathe_report::compare::Comparison;
-use scathe_report::{Evidence, readers};
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -86,7 +86,7 @@ pub fn run(args: Args) -> Outcome {
     let mut folder = Folder::open(&args.dir)?;
     let job = Job::of(&folder)?;
     if let Some(out) = &args.out {
-        folder = scathe_campaign::copy_plan(&folder, &todays_spec(&folder)?, out)?;
+        folder = scathe_engine::copy_plan(&folder, &todays_spec(&folder)?, out)?;
     }
     let part = args.shard.filter(|&shard| shard != Shard::WHOLE);
     if part.is_some() && args.baseline.baseline.is_some() {
@@ -96,7 +96,7 @@ pub fn run(args: Args) -> Outcome {
     }
     let known = args.baseline.open_for(job, &folder)?;
     if args.no_snapshot {
-        scathe_campaign::audit::forbid_snapshots(&folder)?;
+        scathe_audit::forbid_snapshots(&folder)?;
     }
     let max_running = args.cluster.max_running.and_then(NonZeroU32::new);
     if let Some(request) = args.cluster.request(args.run.jobs) {

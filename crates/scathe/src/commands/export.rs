@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
-use scathe_campaign::audit::Damaged;
-use scathe_campaign::durability::States;
+use scathe_audit::Damaged;
+use scathe_durability::States;
+use scathe_engine::report::export::{Request, TABLE, Which};
 use scathe_evidence::{Folder, JobKind};
-use scathe_report::export::{Request, TABLE, Which};
 use scathe_text::Escaped;
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -50,15 +50,15 @@ fn export(folder: &Folder, request: Request) -> Result<u64, Failure> {
     Ok(match JobKind::of(folder)? {
         JobKind::Audit => {
             let damaged = Damaged::open(folder)?;
-            scathe_report::audit::export_findings(folder, request, |case, path| {
+            scathe_audit::report::export_findings(folder, request, |case, path| {
                 damaged.save_case(case, path)
             })?
         }
         JobKind::Durability => {
             let states = States::open(folder)?;
-            scathe_report::durability::export(folder, request, |case, path| states.save(case, path))?
+            scathe_durability::report::export(folder, request, |case, path| states.save(case, path))?
         }
-        JobKind::Mutate => scathe_report::mutate::export(folder, request)?,
+        JobKind::Mutate => scathe_mutate::report::export(folder, request)?,
         JobKind::Check => {
             return Err(Failure::usage(format!(
                 "`check` evidence has no files of its own to export; `scathe report {} --format csv` lists its cases",

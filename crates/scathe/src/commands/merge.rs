@@ -31,7 +31,7 @@ pub fn run(args: Args) -> Outcome {
     let job = Job::of(&folder)?;
     let known = args.baseline.open_for(job, &folder)?;
     let others = args.others.iter().map(|other| Folder::open(other)).collect::<Result<Vec<_>, _>>()?;
-    scathe_campaign::merge(&folder, &others)?;
+    scathe_engine::merge(&folder, &others)?;
     job.conclude(&folder)?;
     super::evaluate::show(job, &folder, &known, args.json)
 }

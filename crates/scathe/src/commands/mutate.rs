@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use scathe_campaign::mutate::{self, Request};
 use scathe_evidence::Importer;
 use scathe_evidence::mutate::Outcome as CaseOutcome;
+use scathe_mutate::Request;
 
 use crate::failure::{Failure, Outcome};
 use crate::jobs::mutate::JOB;
@@ -86,8 +86,8 @@ impl Args {
             with_state: self.with_state,
             fail_on: CaseOutcome::ALL.iter().copied().filter(is_finding).collect(),
         };
-        self.job
-            .out
-            .prepare(JOB.name, |out| Ok(mutate::prepare(request, &self.without, out, &*interrupt::watch()?)?))
+        self.job.out.prepare(JOB.name, |out| {
+            Ok(scathe_mutate::prepare(request, &self.without, out, &*interrupt::watch()?)?)
+        })
     }
 }

@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use scathe_report::{Evidence, readers};
+use scathe_audit::compare::readers;
+use scathe_engine::report::Evidence;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs::Job;
@@ -64,8 +65,8 @@ pub fn run(args: Args) -> Outcome {
     let baseline = args.baseline.as_deref().map(crate::jobs::open_evidence).transpose()?;
     let alone = evidence.alone().map(|folder| Job::of(folder).map(|job| (job, folder))).transpose()?;
     let render = |out: &mut dyn Write| match (format, alone) {
-        (Format::Html, _) => scathe_report::html_against(&evidence, baseline.as_ref(), out),
-        (Format::Junit, _) => scathe_report::junit(&evidence, baseline.as_ref(), out),
+        (Format::Html, _) => scathe_engine::report::html_against(&evidence, baseline.as_ref(), out),
+        (Format::Junit, _) => scathe_engine::report::junit(&evidence, baseline.as_ref(), out),
         (Format::Text, Some((job, folder))) => (job.text)(folder, out),
         (Format::Json, Some((job, folder))) => (job.json)(folder, out),
         (Format::Jsonl, Some((job, folder))) => (job.jsonl)(folder, out),

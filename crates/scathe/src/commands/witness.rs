@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use scathe_campaign::witness::{Finding, Outcome as Heard, Question, Status};
 use scathe_damage::Spec;
 use scathe_generate::Size;
 use scathe_generate::formats::{self, Format, Settings};
+use scathe_generate::witness::{Finding, Outcome as Heard, Question, Status};
 use serde::Serialize;
 
 use crate::failure::{Exit, Failure, Outcome};

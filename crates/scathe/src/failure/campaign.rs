@@ -1,27 +1,27 @@
 //! The exit codes of what all jobs share.
 
-use scathe_campaign::CampaignError;
 use scathe_damage::DamageError;
+use scathe_engine::JobError;
+use scathe_engine::report::ReportError;
 use scathe_evidence::EvidenceError;
-use scathe_judge::JudgeError;
-use scathe_report::ReportError;
+use scathe_process::ProcessError;
 use scathe_verify::Mismatch;
 
 use super::{Exit, Failure};
 use crate::interrupt;
 
-impl From<CampaignError> for Failure {
-    fn from(error: CampaignError) -> Self {
+impl From<JobError> for Failure {
+    fn from(error: JobError) -> Self {
         let exit = match error {
-            CampaignError::Evidence(error) => return error.into(),
-            CampaignError::Judge(error) => return error.into(),
-            CampaignError::Damage(DamageError::Io(ref error)) => Exit::of_io(error),
-            CampaignError::Usage(_) | CampaignError::Damage(_) => Exit::Usage,
-            CampaignError::Impossible(_) => Exit::Impossible,
-            CampaignError::Control(_) | CampaignError::Unrepeatable(_) => Exit::ControlFailed,
-            CampaignError::Mismatch(_) => Exit::Mismatch,
-            CampaignError::Partial(_) => Exit::Partial,
-            CampaignError::Interrupted => interrupt::exit(),
+            JobError::Evidence(error) => return error.into(),
+            JobError::Judge(error) => return error.into(),
+            JobError::Damage(DamageError::Io(ref error)) => Exit::of_io(error),
+            JobError::Usage(_) | JobError::Damage(_) => Exit::Usage,
+            JobError::Impossible(_) => Exit::Impossible,
+            JobError::Control(_) | JobError::Unrepeatable(_) => Exit::ControlFailed,
+            JobError::Mismatch(_) => Exit::Mismatch,
+            JobError::Partial(_) => Exit::Partial,
+            JobError::Interrupted => interrupt::exit(),
         };
         Self::new(exit, error)
     }
@@ -47,14 +47,14 @@ impl From<EvidenceError> for Failure {
     }
 }
 
-impl From<JudgeError> for Failure {
-    fn from(error: JudgeError) -> Self {
+impl From<ProcessError> for Failure {
+    fn from(error: ProcessError) -> Self {
         let exit = match &error {
-            JudgeError::Start(_) => Exit::Usage,
-            JudgeError::Changed(_) => Exit::Mismatch,
-            JudgeError::Scratch { source, .. } => Exit::of_io(source),
-            JudgeError::Supervisor(_) => Exit::Io,
-            JudgeError::Interrupted => interrupt::exit(),
+            ProcessError::Start(_) => Exit::Usage,
+            ProcessError::Changed(_) => Exit::Mismatch,
+            ProcessError::Scratch { source, .. } => Exit::of_io(source),
+            ProcessError::Supervisor(_) => Exit::Io,
+            ProcessError::Interrupted => interrupt::exit(),
         };
         Self::new(exit, error)
     }

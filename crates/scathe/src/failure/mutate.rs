@@ -2,8 +2,8 @@
 
 use std::io::ErrorKind;
 
-use scathe_campaign::mutate::PrepareError;
-use scathe_contracts::{CaptureError, ProfileError};
+use scathe_mutate::PrepareError;
+use scathe_mutate::contracts::{CaptureError, ProfileError};
 
 use super::{Exit, Failure};
 

@@ -1,6 +1,6 @@
 //! Exit codes of `scathe witness`.
 
-use scathe_campaign::witness::WitnessError;
+use scathe_generate::witness::WitnessError;
 
 use super::Failure;
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use scathe_campaign::Evaluation;
-use scathe_campaign::audit::{self, Damaged, Replay};
+use scathe_audit::{Damaged, Replay};
+use scathe_engine::Evaluation;
 use scathe_evidence::audit::Outcome::Accepted;
 use scathe_evidence::audit::{Counts, Spec, Summary};
 use scathe_evidence::{Folder, Verdict};
@@ -15,17 +15,17 @@ use crate::terminal;
 
 pub static JOB: Job = Job {
     name: scathe_evidence::audit::JOB,
-    evaluate: |folder, journal, evaluation| Ok(audit::evaluate(folder, journal, evaluation)?),
-    seal: |folder| Ok(audit::seal(folder)?),
+    evaluate: |folder, journal, evaluation| Ok(scathe_audit::evaluate(folder, journal, evaluation)?),
+    seal: |folder| Ok(scathe_audit::seal(folder)?),
     verify: scathe_verify::audit,
     exit,
     follows_protocol: |folder| Ok(folder.spec::<Spec>()?.protocol.is_some()),
     replay,
-    brief: scathe_report::audit::brief,
-    text: scathe_report::audit::text,
-    json: scathe_report::audit::json,
-    jsonl: scathe_report::audit::jsonl,
-    csv: scathe_report::audit::csv,
+    brief: scathe_audit::report::brief,
+    text: scathe_audit::report::text,
+    json: scathe_audit::report::json,
+    jsonl: scathe_audit::report::jsonl,
+    csv: scathe_audit::report::csv,
 };
 
 fn exit(folder: &Folder) -> Outcome {
@@ -44,7 +44,7 @@ fn exit(folder: &Folder) -> Outcome {
 }
 
 fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
-    let case = audit::case_named(folder, id)?;
+    let case = scathe_audit::case_named(folder, id)?;
     // First, so that the file can be had on a machine that lacks the reader.
     if let Some(out) = out {
         let file = Damaged::open(folder)?.save_case(&case, out)?;
@@ -57,8 +57,9 @@ fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation
             return Ok(());
         }
     }
-    let Replay { fresh, recorded, baseline, stderr, .. } = audit::replay_case(folder, &case, evaluation)?;
+    let Replay { fresh, recorded, baseline, stderr, .. } =
+        scathe_audit::replay_case(folder, &case, evaluation)?;
     terminal::styled(|out| {
-        scathe_report::audit::replay_text(&case, &fresh, recorded.as_ref(), &baseline, &stderr, out)
+        scathe_audit::report::replay_text(&case, &fresh, recorded.as_ref(), &baseline, &stderr, out)
     })
 }

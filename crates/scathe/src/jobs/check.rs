@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use scathe_campaign::{Evaluation, check};
+use scathe_check::http::Secrets;
+use scathe_engine::Evaluation;
 use scathe_evidence::check::Summary;
 use scathe_evidence::{Folder, Verdict};
-use scathe_judge::Secrets;
 
 use super::Job;
 use crate::failure::{Exit, Failure, Outcome};
@@ -17,17 +17,19 @@ pub static SECRETS: OnceLock<Secrets> = OnceLock::new();
 
 pub static JOB: Job = Job {
     name: scathe_evidence::check::JOB,
-    evaluate: |folder, journal, evaluation| Ok(check::evaluate(folder, journal, secrets(), evaluation)?),
-    seal: |folder| Ok(check::seal(folder)?),
+    evaluate: |folder, journal, evaluation| {
+        Ok(scathe_check::evaluate(folder, journal, secrets(), evaluation)?)
+    },
+    seal: |folder| Ok(scathe_check::seal(folder)?),
     verify: scathe_verify::check,
     exit,
     follows_protocol: |_| Ok(false),
     replay,
-    brief: scathe_report::check::brief,
-    text: scathe_report::check::text,
-    json: scathe_report::check::json,
-    jsonl: scathe_report::check::jsonl,
-    csv: scathe_report::check::csv,
+    brief: scathe_check::report::brief,
+    text: scathe_check::report::text,
+    json: scathe_check::report::json,
+    jsonl: scathe_check::report::jsonl,
+    csv: scathe_check::report::csv,
 };
 
 fn secrets() -> &'static Secrets {
@@ -43,11 +45,11 @@ fn exit(folder: &Folder) -> Outcome {
 }
 
 fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
-    let case = check::find_case(folder, id)?;
+    let case = scathe_check::find_case(folder, id)?;
     if let Some(out) = out {
-        super::tell_saved(evaluation, out, check::save(folder, &case, out)?);
+        super::tell_saved(evaluation, out, scathe_check::save(folder, &case, out)?);
     }
-    let now = check::replay_case(folder, &case, secrets(), evaluation)?;
-    let recorded = check::recorded_row(folder, &case)?;
-    terminal::styled(|out| scathe_report::check::replay_text(folder, &case, &now, recorded.as_ref(), out))
+    let now = scathe_check::replay_case(folder, &case, secrets(), evaluation)?;
+    let recorded = scathe_check::recorded_row(folder, &case)?;
+    terminal::styled(|out| scathe_check::report::replay_text(folder, &case, &now, recorded.as_ref(), out))
 }

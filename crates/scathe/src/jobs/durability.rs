@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use scathe_campaign::Evaluation;
-use scathe_campaign::durability::{self, Replay};
+use scathe_durability::{Replay, report};
+use scathe_engine::Evaluation;
 use scathe_evidence::durability::Summary;
 use scathe_evidence::{Folder, Verdict};
-use scathe_report::durability as report;
 use scathe_text::Escaped;
 
 use super::Job;
@@ -15,15 +14,15 @@ use crate::terminal;
 
 pub static JOB: Job = Job {
     name: scathe_evidence::durability::JOB,
-    evaluate: |folder, journal, evaluation| Ok(durability::evaluate(folder, journal, evaluation)?),
-    seal: |folder| Ok(durability::seal(folder)?),
+    evaluate: |folder, journal, evaluation| Ok(scathe_durability::evaluate(folder, journal, evaluation)?),
+    seal: |folder| Ok(scathe_durability::seal(folder)?),
     verify: scathe_verify::durability,
     exit,
     follows_protocol: |_| Ok(false),
     replay,
     brief: report::brief,
     text: report::text,
-    json: scathe_report::stored_summary,
+    json: scathe_engine::report::stored_summary,
     jsonl: report::jsonl,
     csv: report::csv,
 };
@@ -37,8 +36,8 @@ fn exit(folder: &Folder) -> Outcome {
 }
 
 fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
-    let case = durability::case_named(folder, id)?;
-    let Replay { fresh, recorded, .. } = durability::replay_case(folder, &case, out, evaluation)?;
+    let case = scathe_durability::case_named(folder, id)?;
+    let Replay { fresh, recorded, .. } = scathe_durability::replay_case(folder, &case, out, evaluation)?;
     out.iter().for_each(|out| (evaluation.tell)(&format!("Wrote the folder {}", out.escaped())));
     terminal::styled(|out| report::replay_text(folder, &case, &fresh, recorded.as_ref(), out))
 }

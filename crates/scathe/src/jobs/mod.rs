@@ -9,9 +9,9 @@ pub mod set;
 use std::io::Write;
 use std::path::Path;
 
-use scathe_campaign::Evaluation;
+use scathe_engine::Evaluation;
+use scathe_engine::report::{Evidence, ReportError};
 use scathe_evidence::{Fingerprint, Folder, JobKind, Journal, Sha256, Shard};
-use scathe_report::{Evidence, ReportError};
 use scathe_text::Escaped;
 use scathe_verify::{Mismatch, Verified};
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ impl Job {
         News::Plan { folder: folder.path().into(), sha256: folder.plan_sha256() }.tell();
         let cases = shard.unwrap_or(Shard::WHOLE).cases(folder.plan().cases);
         let ran = options.evaluate(cases, |evaluation| {
-            scathe_campaign::evaluate(folder, shard, |journal| (self.evaluate)(folder, journal, evaluation))
+            scathe_engine::evaluate(folder, shard, |journal| (self.evaluate)(folder, journal, evaluation))
         });
         ran.map_err(|mut failure| {
             if matches!(failure.exit, Exit::Interrupted | Exit::Terminated | Exit::DiskFull) {

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use scathe_campaign::Evaluation;
-use scathe_campaign::mutate::{self, Replay};
+use scathe_engine::Evaluation;
 use scathe_evidence::mutate::{Spec, Summary};
 use scathe_evidence::{Folder, Verdict};
-use scathe_report::mutate as report;
-use scathe_report::mutate::Length;
+use scathe_mutate::Replay;
+use scathe_mutate::report::{self as report, Length};
 use scathe_text::Escaped;
 
 use super::Job;
@@ -19,8 +18,8 @@ const PROTOCOL_PROFILE: &str = "captured";
 
 pub static JOB: Job = Job {
     name: scathe_evidence::mutate::JOB,
-    evaluate: |folder, journal, evaluation| Ok(mutate::evaluate(folder, journal, evaluation)?),
-    seal: |folder| Ok(mutate::seal(folder)?),
+    evaluate: |folder, journal, evaluation| Ok(scathe_mutate::evaluate(folder, journal, evaluation)?),
+    seal: |folder| Ok(scathe_mutate::seal(folder)?),
     verify: scathe_verify::mutate,
     exit,
     follows_protocol: |folder| Ok(folder.spec::<Spec>()?.profile == PROTOCOL_PROFILE),
@@ -43,11 +42,11 @@ fn exit(folder: &Folder) -> Outcome {
 }
 
 fn replay(folder: &Folder, id: &str, out: Option<&Path>, evaluation: &Evaluation) -> Result<(), Failure> {
-    let (record, case) = mutate::find_case(folder, id)?;
+    let (record, case) = scathe_mutate::find_case(folder, id)?;
     if let Some(out) = out {
-        mutate::save_variant(folder, &record, &case, out)?;
+        scathe_mutate::save_variant(folder, &record, &case, out)?;
         (evaluation.tell)(&format!("Wrote {}", out.escaped()));
     }
-    let Replay { fresh, recorded, .. } = mutate::replay_case(folder, &record, &case, evaluation)?;
+    let Replay { fresh, recorded, .. } = scathe_mutate::replay_case(folder, &record, &case, evaluation)?;
     terminal::styled(|out| Ok(report::replay_text(&record, &case, recorded.as_ref(), &fresh, out)?))
 }

@@ -5,11 +5,11 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use scathe_campaign::audit::{self, Judged, Options, Sampling};
-use scathe_campaign::{CampaignError, Evaluation};
+use scathe_audit::{Judged, Options, Sampling};
 use scathe_damage::Damage;
+use scathe_engine::{Evaluation, JobError};
 use scathe_evidence::{At, Folder, Journal, ReaderKind, Text};
-use scathe_judge::{Function, scratch_parent};
+use scathe_process::{Function, scratch_parent};
 use tempfile::TempDir;
 
 use crate::{Error, Every, Report};
@@ -154,7 +154,7 @@ impl Audit {
         let function = Function::new(decode);
         let judged = Judged::Function(function.describe().map_err(Error::new)?);
         self.run(&judged, |folder, journal, evaluation| {
-            audit::evaluate_function(folder, &function, journal, evaluation)
+            scathe_audit::evaluate_function(folder, &function, journal, evaluation)
         })
     }
 
@@ -162,13 +162,13 @@ impl Audit {
     /// arrives on stdin. Its output is stdout, or what it writes to `{out}`. An exit code other than 0 refuses.
     pub fn run_command(&self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Report, Error> {
         let words = words.into_iter().map(|word| Text::from(word.as_ref())).collect();
-        self.run(&Judged::Program(ReaderKind::Command, words), audit::evaluate)
+        self.run(&Judged::Program(ReaderKind::Command, words), scathe_audit::evaluate)
     }
 
     fn run(
         &self,
         judged: &Judged,
-        run_shard: impl Fn(&Folder, Journal, &Evaluation) -> Result<(), CampaignError>,
+        run_shard: impl Fn(&Folder, Journal, &Evaluation) -> Result<(), JobError>,
     ) -> Result<Report, Error> {
         let sampling = self.sampling()?;
         let mut temporary = None;
@@ -182,13 +182,13 @@ impl Audit {
             progress: &|_| (),
             tell: &|message| log::info!("{message}"),
         };
-        let run = || -> Result<Folder, CampaignError> {
+        let run = || -> Result<Folder, JobError> {
             let folder = self.options.prepare(judged, &sampling, &out)?.freeze()?;
             if !self.allows_snapshots {
-                audit::forbid_snapshots(&folder)?;
+                scathe_audit::forbid_snapshots(&folder)?;
             }
-            scathe_campaign::evaluate(&folder, None, |journal| run_shard(&folder, journal, &evaluation))?;
-            audit::seal(&folder)?;
+            scathe_engine::evaluate(&folder, None, |journal| run_shard(&folder, journal, &evaluation))?;
+            scathe_audit::seal(&folder)?;
             Ok(folder)
         };
         let folder = run().map_err(Error::new)?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use scathe_campaign::CampaignError;
+use scathe_engine::JobError;
 
 /// Why an audit gave no verdict. Its text names the cause and the remedy.
 ///
@@ -16,7 +16,7 @@ impl Error {
 
     /// Whether the reader failed on the undamaged file, so that no case could have meant anything.
     pub fn is_failed_control(&self) -> bool {
-        matches!(self.0.downcast_ref(), Some(CampaignError::Control(_)))
+        matches!(self.0.downcast_ref(), Some(JobError::Control(_)))
     }
 }
 

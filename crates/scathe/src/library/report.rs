@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use scathe_campaign::audit::{Damaged, case_named};
+use scathe_audit::{Damaged, case_named};
 use scathe_evidence::Folder;
 use scathe_evidence::audit::{Counts, Guard, Observation, Regions, Spec, Summary};
 use tempfile::TempDir;
@@ -43,7 +43,7 @@ impl Report {
     pub(crate) fn read(folder: Folder, temporary: Option<TempDir>) -> Result<Self, Error> {
         let summary: Summary = folder.summary().map_err(Error::new)?;
         let mut text = Vec::new();
-        scathe_report::audit::brief(&folder, &mut text).map_err(Error::new)?;
+        scathe_audit::report::brief(&folder, &mut text).map_err(Error::new)?;
         Ok(Self {
             verdict: summary.verdict(),
             integrity: summary.integrity.get(&Guard::Off).copied().unwrap_or(Verdict::Unknown),

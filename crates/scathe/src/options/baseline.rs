@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use scathe_engine::report::{Evidence, diff};
 use scathe_evidence::{Folder, Text, resolved};
-use scathe_report::{Evidence, diff};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs::Job;

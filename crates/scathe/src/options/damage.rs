@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scathe_campaign::audit::Chain;
+use scathe_audit::Chain;
 
 use crate::failure::Failure;
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scathe_campaign::genome::Native;
-use scathe_genome::NativeReader;
+use scathe_genome::Native;
+use scathe_genome::archive::NativeReader;
 
 use crate::failure::Failure;
 use crate::interrupt;

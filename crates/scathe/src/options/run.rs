@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scathe_campaign::Evaluation;
+use scathe_engine::Evaluation;
 
 use crate::failure::Failure;
 use crate::{interrupt, progress, terminal};

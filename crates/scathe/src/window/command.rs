@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use scathe_check::http::Withheld;
 use scathe_evidence::{Folder, Sha256, Text};
 use scathe_generate::Recipe;
-use scathe_judge::Withheld;
 use scathe_text::secrets::MASK;
 use serde::Deserialize;
 use serde_json::{Value, json};

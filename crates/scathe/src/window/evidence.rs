@@ -4,8 +4,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use scathe_engine::report::{Evidence, Headline, ReportError};
 use scathe_evidence::{EvidenceError, Folder, Set};
-use scathe_report::{Evidence, Headline, ReportError};
 use serde::Serialize;
 
 use super::listing::MOST_ENTRIES_OF_A_FOLDER;

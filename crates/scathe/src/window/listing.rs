@@ -6,8 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use scathe_engine::report::escape;
 use scathe_evidence::Folder;
-use scathe_report::escape;
 use serde_json::{Value, json};
 
 use super::anchors::Anchors;

@@ -1,8 +1,8 @@
 //! What running an evidence folder again would do. The folder may come from anyone.
 
+use scathe_engine::report::escape;
 use scathe_evidence::check::{self, Validator};
 use scathe_evidence::{Folder, JobKind, Reader, Result, Tuning, audit, durability, mutate};
-use scathe_report::escape;
 
 #[derive(Default)]
 pub struct Conduct {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::Path;
 
+use scathe_check::http::{Flow, Secrets, Withheld};
 use scathe_evidence::Folder;
 use scathe_evidence::check::{Spec, Validator};
-use scathe_judge::{Flow, Secrets, Withheld};
 use scathe_text::secrets::{self, MASK, mask_line};
 use serde::Serialize;
 

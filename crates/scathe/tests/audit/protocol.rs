@@ -1,8 +1,8 @@
 //! The frozen archive-corruption protocol.
 
-use scathe_campaign::audit::axis5;
 use scathe_damage::{Edited, Rng};
 use scathe_evidence::Sha256;
+use scathe_genome::axis5;
 use serde_json::json;
 
 use crate::harness::shared;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use scathe_campaign::durability::States;
+use scathe_durability::States;
 use scathe_evidence::Folder;
 use scathe_evidence::durability::Spec;
 

@@ -30,7 +30,7 @@ pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
     args.job.out.prepare(JOB.name, |out| {
         let prepared = match (&native, &program) {
             (Some(native), _) => native.prepare(options, sampling.as_ref(), out)?,
-            (None, Some(program)) => scathe_campaign::audit::prepare(&options, program, sampling.as_ref(), out)?,
+            (None, Some(program)) => scathe_audit::prepare(&options, program, sampling.as_ref(), out)?,
             (None, None) => return Err(Failure::usage("no reader was given; put its command after `--`")),
         };
         for name in prepared.left_behind() {
@@ -41,7 +41,7 @@ pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
         }
         let folder = prepared.freeze()?;
         if args.no_snapshot {
-            scathe_campaign::audit::forbid_snapshots(&folder)?;
+            scathe_audit::forbid_snapshots(&folder)?;
         }
         Ok(folder)
     })

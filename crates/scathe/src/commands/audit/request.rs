@@ -1,9 +1,10 @@
 //! Turns an audit's arguments into its reader, its options and its choice of cases.
 
-use scathe_campaign::audit::{Judged, Options, Sampling, axis5};
+use scathe_audit::{Judged, Options, Sampling};
 use scathe_damage::{CALL_FAULTS, Damage};
 use scathe_evidence::audit::{Every, Gate, Guard, Judging, Keep, Outcome};
 use scathe_evidence::{ReaderKind, Reading, Text};
+use scathe_genome::axis5;
 
 use super::args::{Args, CaseArgs, EveryArg, GuardArg, KeepArg};
 use crate::failure::Failure;

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
+use scathe_engine::report::Evidence;
 use scathe_evidence::{At, Draft, Set};
-use scathe_report::Evidence;
 use scathe_text::Escaped;
 
 use crate::commands::audit;

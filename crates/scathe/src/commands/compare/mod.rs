@@ -5,14 +5,14 @@ mod list;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use scathe_report::Evidence;
-use scathe_report::compare::Comparison;
-
-pub use list::LARGEST_LIST;
+use scathe_audit::compare::Comparison;
+use scathe_engine::report::Evidence;
 
 use crate::failure::{Exit, Outcome};
 use crate::options::RunOptions;
 use crate::output;
+
+pub use list::LARGEST_LIST;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use scathe_campaign::genome::{self, HELPER_COMMAND, Unread};
-use scathe_genome::NativeReader;
-use scathe_judge::{NATIVE_COMMAND, NATIVE_NOT_STARTED};
+use scathe_genome::archive::NativeReader;
+use scathe_genome::{HELPER_COMMAND, Unread};
+use scathe_process::{NATIVE_COMMAND, NATIVE_NOT_STARTED};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal;
@@ -23,7 +23,7 @@ impl Hidden {
     pub fn run(self) -> Outcome {
         match self {
             Self::Read { reader, archive, library } => {
-                if let Err(unread) = genome::read_case(reader, &archive, library.as_deref()) {
+                if let Err(unread) = scathe_genome::read_case(reader, &archive, library.as_deref()) {
                     terminal::error(&unread);
                     // These are a reader's exit codes, which the judge reads, and not scathe's.
                     std::process::exit(match unread {
@@ -33,7 +33,8 @@ impl Hidden {
                 }
             }
             Self::Helper { folder } => {
-                genome::run_helper(&folder).map_err(|error| Failure::new(Exit::of_io(&error), error))?;
+                scathe_genome::run_helper(&folder)
+                    .map_err(|error| Failure::new(Exit::of_io(&error), error))?;
             }
         }
         Ok(Exit::Done)

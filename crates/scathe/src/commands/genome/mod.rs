@@ -5,16 +5,16 @@ mod hidden;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scathe_campaign::genome::Cohort;
+use scathe_engine::report::Evidence;
 use scathe_evidence::{Draft, Set};
-use scathe_genome::{NativeReader, Variant};
-use scathe_report::{Evidence, genome};
-
-pub use hidden::Hidden;
+use scathe_genome::archive::{NativeReader, Variant};
+use scathe_genome::{Cohort, report};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::{LibraryOptions, OutOptions, RunOptions};
 use crate::{interrupt, jobs, terminal};
+
+pub use hidden::Hidden;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -82,11 +82,11 @@ pub fn run(args: Args) -> Outcome {
 
     let evidence = Evidence::open(&out)?;
     if args.run.json {
-        terminal::json(&genome::json(&evidence)?)?;
+        terminal::json(&report::json(&evidence)?)?;
     } else {
         let assemblies: Vec<_> =
             cohort.members().iter().map(|member| (member.sample.clone(), member.bases)).collect();
-        terminal::styled(|out| genome::text(&evidence, &assemblies, out))?;
+        terminal::styled(|out| report::text(&evidence, &assemblies, out))?;
     }
     Ok(exit)
 }

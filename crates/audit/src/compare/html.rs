@@ -1,0 +1,86 @@
+//! A comparison as a page.
+
+use std::io::Write;
+
+use maud::{Markup, html};
+use scathe_engine::report::ReportError;
+use scathe_engine::report::html::{page, parts};
+use scathe_engine::report::words::{counted, listed, number};
+use scathe_evidence::audit::{Guard, Uniform};
+
+use super::joined::Joined;
+use super::{Comparison, HEADINGS, RANKING};
+use crate::report;
+
+const MOST_WAYS: usize = 20;
+/// With more runs, their own reports would make the page too long to open.
+const MOST_IN_FULL: usize = 12;
+
+impl Comparison<'_> {
+    /// Writes a self-contained page.
+    pub fn html(&self, out: &mut dyn Write) -> Result<(), ReportError> {
+        page("compare", &counted(self.runs.len() as u64, "run"), &self.section()?, out)
+    }
+
+    pub(crate) fn section(&self) -> Result<Markup, ReportError> {
+        let headline = self.headline();
+        let in_full = self.runs.len() <= MOST_IN_FULL;
+        let is_guarded = self.runs.iter().any(|run| run.summary.integrity.contains_key(&Guard::On));
+        let columns = report::columns(|outcome| self.runs.iter().any(|run| run.counts.get(outcome) > 0));
+        let outcomes =
+            self.runs.iter().map(|run| (run.name.clone(), vec![], report::shares(&run.counts, &columns)));
+        Ok(html! {
+            h1 { (headline.subject) }
+            (parts::verdict(&headline))
+            p.aside { (RANKING) }
+            div.scroll tabindex="0" { table {
+                thead { tr {
+                    th scope="col" { (HEADINGS[0]) } th scope="col" { (HEADINGS[8]) } td {}
+                    @for heading in &HEADINGS[1..8] { th scope="col" { (heading) } }
+                    @if is_guarded { th scope="col" { "behind the SHA-256 guard" } }
+                } }
+                tbody { @for (index, run) in self.runs.iter().enumerate() { tr {
+                    th scope="row" title=(run.headline.subject) {
+                        @if in_full { a href={ "#reader-" (index) } { (run.name) } } @else { (run.name) }
+                    }
+                    td { (parts::badge(&run.headline)) }
+                    td.wide { @if let Some(uniform) = run.uniform { (gauge(uniform)) } }
+                    @for figure in run.figures() { td { (figure) } }
+                    @if is_guarded { td { (run.summary.integrity.get(&Guard::On).map_or("not run", |verdict| verdict.name())) } }
+                } } }
+            } }
+            @for joined in &self.joined { (self.joined_html(joined)) }
+            h2 { "Outcomes without the guard" }
+            (parts::outcome_table(&["run"], &outcomes.collect::<Vec<_>>()))
+            @for (index, run) in self.runs.iter().enumerate().filter(|_| in_full) {
+                article id={ "reader-" (index) } { p.brand { b { (run.name) } } (report::section(&run.audit)?) }
+            }
+        })
+    }
+
+    fn joined_html(&self, joined: &Joined) -> Markup {
+        let names = || joined.runs.iter().map(|&index| self.runs[index].name.as_str());
+        let headings: Vec<_> = ["first case", "cases"].into_iter().chain(names()).collect();
+        let rows = joined.ways.iter().take(MOST_WAYS).map(|way| {
+            let outcomes = way.outcomes.iter().map(|outcome| outcome.name().into());
+            [format!("{} ({})", way.id, way.damage), number(way.cases)].into_iter().chain(outcomes).collect()
+        });
+        html! {
+            h2 { "The same cases: " (listed(names())) }
+            p.aside { "They disagree on " (number(joined.disagreeing)) " of " (counted(joined.cases, "case")) "." }
+            @if joined.disagreeing > 0 { (parts::table(&headings, rows)) }
+        }
+    }
+}
+
+/// A bar from none to all, with the interval drawn over it.
+fn gauge(uniform: Uniform) -> Markup {
+    let [rate, low, high] =
+        [uniform.rate, uniform.interval[0], uniform.interval[1]].map(|share| 100.0 * f64::from(share));
+    html! {
+        span.gauge role="img" title=(format!("{} of {} flips", number(uniform.unnoticed), number(uniform.flips))) {
+            i.wrong style=(format!("width:{rate:.1}%")) {}
+            b style=(format!("left:{low:.1}%;width:{:.1}%", high - low)) {}
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Finished audits side by side: which format or reader lets the fewest random flips through.
+
+mod headline;
+mod html;
+mod joined;
+pub mod readers;
+mod records;
+mod text;
+
+use scathe_engine::report::results::Job;
+use scathe_engine::report::words::{number, share};
+use scathe_engine::report::{Evidence, Headline, ReportError, escape};
+use scathe_evidence::audit::{
+    self, Blamed, Counts, Every, Guard, Lane, Outcome, Selection, Summary, Uniform,
+};
+use scathe_evidence::{Folder, Verdict};
+
+use self::joined::Joined;
+use crate::report::Audit;
+
+/// Some audits, the safest first.
+pub struct Comparison<'a> {
+    runs: Vec<Run<'a>>,
+    joined: Vec<Joined>,
+    /// The name of each audit that gave no result, and why.
+    unmeasured: Vec<(&'a str, &'a str)>,
+}
+
+/// One audit, without the guard and outside the resealed lane.
+struct Run<'a> {
+    /// Escaped text.
+    name: String,
+    audit: Audit<'a>,
+    summary: Summary,
+    headline: Headline,
+    counts: Counts,
+    uniform: Option<Uniform>,
+    cuts: Counts,
+    blamed: Blamed,
+    panics: u64,
+}
+
+impl<'a> Comparison<'a> {
+    /// Ranks the audits of some folders, each of which holds one or a set.
+    pub fn of(all: impl IntoIterator<Item = &'a Evidence>) -> Result<Self, ReportError> {
+        let mut runs = Vec::new();
+        let mut unmeasured = Vec::new();
+        for evidence in all {
+            for (name, folder) in evidence.named_parts() {
+                runs.push(Run::read(name, folder)?);
+            }
+            unmeasured.extend(evidence.unmeasured());
+        }
+        runs.sort_by_key(Run::risk);
+        Ok(Self { joined: Joined::all(&runs)?, runs, unmeasured })
+    }
+
+    /// What keeps some runs from being ranked like the others.
+    fn caveats(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.runs.iter().any(|run| run.uniform.is_none()) {
+            notes.push(
+                "A run without such flips is last. For one, use the default plan with 100 cases or more, or `--every bit`."
+                    .into(),
+            );
+        }
+        let narrowed = self.runs.iter().filter(|run| run.uniform.is_some() && run.is_narrowed());
+        notes.extend(
+            narrowed
+                .map(|run| format!("{} is narrowed, so its share is not that of all its bytes.", run.name)),
+        );
+        notes.extend(
+            self.unmeasured
+                .iter()
+                .map(|(name, why)| format!("{name} is not measured: {}", escape::line(why))),
+        );
+        notes
+    }
+}
+
+/// How to read the table.
+pub(crate) const RANKING: &str =
+    "The safest is first, by flips unnoticed. Where two intervals overlap, the order may be chance.";
+
+const HEADINGS: [&str; 9] = [
+    "run",
+    "bytes",
+    "flips unnoticed",
+    "95% interval",
+    "cuts missed",
+    "crashes",
+    "reader's fault",
+    "format's",
+    "verdict",
+];
+
+impl<'a> Run<'a> {
+    fn read(name: String, folder: &'a Folder) -> Result<Self, ReportError> {
+        if folder.plan().job != audit::JOB {
+            let old = folder.plan().job.clone();
+            return Err(ReportError::OtherJob { path: folder.path().into(), old, new: audit::JOB.into() });
+        }
+        let audit = Audit::open(folder)?;
+        let summary: Summary = folder.summary()?;
+        let selection = &audit.spec.selection;
+        let is_every_flip = *selection == Selection::Every(Every::Bit);
+        let mut flips = Counts::default();
+        let mut cuts = Counts::default();
+        let mut blamed = Blamed::default();
+        let mut panics = 0;
+        for row in audit.rows()? {
+            let row = row?;
+            if row.seen.guard == Guard::On || row.seen.lane == Lane::Resealed {
+                continue;
+            }
+            // The protocol draws the position of each flip uniformly.
+            let is_of_protocol =
+                matches!(selection, Selection::Protocol { .. }) && row.case.damage() == "bit";
+            if is_every_flip || is_of_protocol || row.seen.lane == Lane::Uniform {
+                flips.add(row.seen.outcome);
+            }
+            if row.cut {
+                cuts.add(row.seen.outcome);
+            }
+            if row.seen.outcome == Outcome::SilentError {
+                blamed.add(row.seen.blame());
+            }
+            panics += u64::from(row.seen.has_panicked());
+        }
+        let counts = summary.counts.get(&Guard::Off).copied().unwrap_or_default();
+        Ok(Self {
+            name,
+            headline: audit.headline()?,
+            audit,
+            summary,
+            counts,
+            uniform: Uniform::of(&flips, is_every_flip),
+            cuts,
+            blamed,
+            panics,
+        })
+    }
+
+    /// Runs that no flip tells apart are ranked by all their other cases.
+    fn risk(&self) -> impl Ord + use<> {
+        let per_million = |count: u64| count * 1_000_000 / self.counts.total().max(1);
+        let unjudged = self.counts.get(Outcome::Accepted) + self.counts.no_answer;
+        (
+            self.uniform.is_none(),
+            self.uniform.map(|uniform| uniform.rate),
+            per_million(self.counts.silent_error + unjudged),
+            per_million(self.counts.crash + self.counts.hang),
+        )
+    }
+
+    fn is_narrowed(&self) -> bool {
+        !self.audit.spec.regions.is_empty() || !self.audit.spec.files.is_empty()
+    }
+
+    fn verdict(&self) -> Verdict {
+        self.summary.verdict()
+    }
+
+    fn missed_cuts(&self) -> u64 {
+        self.cuts.silent_error + self.cuts.get(Outcome::Accepted)
+    }
+
+    fn bytes(&self) -> u64 {
+        self.audit.regions.bytes()
+    }
+
+    /// Its cells under [`HEADINGS`], between its name and its verdict.
+    fn figures(&self) -> [String; 7] {
+        let interval = |uniform: Uniform| match uniform.interval {
+            [low, high] if low == high => "exact".into(),
+            [low, high] => format!("{} to {}", share(low.into()), share(high.into())),
+        };
+        [
+            number(self.bytes()),
+            self.uniform.map_or("-".into(), |uniform| share(uniform.rate.into())),
+            self.uniform.map_or("-".into(), interval),
+            format!("{} of {}", number(self.missed_cuts()), number(self.cuts.total())),
+            number(self.counts.crash),
+            number(self.blamed.reader),
+            number(self.blamed.format),
+        ]
+    }
+}

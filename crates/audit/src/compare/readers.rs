@@ -1,0 +1,48 @@
+//! Reports on several readers' audits at once.
+
+use std::io::{self, Write};
+
+use scathe_engine::report::{Evidence, ReportError};
+use serde_json::{Map, Value, json};
+
+use crate::compare::Comparison;
+use crate::report;
+
+/// Writes the comparison, and then each reader's summary. It holds ANSI styles.
+pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    Comparison::of([evidence])?.text(out)?;
+    for (name, folder) in evidence.parts() {
+        writeln!(out, "\n{:-<40}\n", format!("--- {name} "))?;
+        report::text(folder, out)?;
+    }
+    Ok(())
+}
+
+/// Writes each reader's name, folder and stored summary.
+pub fn json(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    let mut readers = Vec::new();
+    for (name, folder) in evidence.parts() {
+        let mut reader = Map::from_iter([
+            ("reader".into(), Value::from(name)),
+            ("evidence".into(), folder.path().to_string_lossy().into()),
+        ]);
+        reader.extend(report::summary(folder)?);
+        readers.push(reader);
+    }
+    let unmeasured: Vec<_> =
+        evidence.unmeasured().map(|(name, why)| json!({"reader": name, "reason": why})).collect();
+    let verdict = Comparison::of([evidence])?.verdict();
+    let document = json!({"verdict": verdict, "readers": readers, "not_measured": unmeasured});
+    serde_json::to_writer_pretty(&mut *out, &document).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+/// Writes each reader's rows in turn, with a `reader` field.
+pub fn jsonl(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    evidence.parts().try_for_each(|(name, folder)| report::jsonl_of(Some(name), folder, out))
+}
+
+/// Writes each reader's rows in turn, with a `reader` column.
+pub fn csv(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
+    report::csv_of(&evidence.parts().map(|(name, folder)| (Some(name), folder)).collect::<Vec<_>>(), out)
+}

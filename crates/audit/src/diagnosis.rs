@@ -1,0 +1,111 @@
+//! Why a control failed, and the flag that helps.
+
+use std::io::{self, BufRead, Read};
+
+use regex::Regex;
+use scathe_engine::rules::{self, Rules};
+use scathe_engine::{JobError, Result};
+use scathe_evidence::audit::input;
+use scathe_evidence::{At, Doubt, Extent, Note};
+
+use crate::frozen::Audit;
+use crate::outcome::succeeded;
+use crate::runner::Ran;
+
+pub fn require_success(audit: &Audit, role: &str, seen: &Ran, ok_exits: &[i32]) -> Result<()> {
+    if succeeded(&seen.run, ok_exits) {
+        // A program that does not check its writes exits 0, and its cut output would become the truth.
+        if audit.method.rules == Rules::Current && seen.answer.notes.contains(&Note::OutputLimit) {
+            return Err(JobError::Control(format!(
+                "the {role}'s output for the undamaged file was cut, so it cannot serve as the truth. {}.",
+                rules::remedy(Doubt::OutputLimit)
+            )));
+        }
+        return Ok(());
+    } else if let Some(explain) = audit.method.explain_refusal.filter(|_| seen.run.ending.exit.is_some()) {
+        return Err(explain(&seen.answer));
+    }
+    let ending = seen.run.ending;
+    let stderr = seen.answer.stderr_excerpt();
+    let doubt = seen.habits.obstacles.iter().map(|obstacle| obstacle.doubt()).min();
+    let remedy = if let Some(remedy) = audit.method.limits_remedy
+        && (ending.exit.is_none() || stderr.to_lowercase().contains("memory"))
+    {
+        remedy
+    } else if let Some(doubt @ (Doubt::OriginalWrite | Doubt::Killed | Doubt::Starved)) = doubt {
+        rules::remedy(doubt)
+    } else if seen.run.refused_on.is_some() {
+        "A --refuse-if pattern matches what it prints for a good file; narrow the pattern"
+    } else if audit.spec.in_process && ending.timed_out {
+        "The function runs in a forked process, which lacks this one's other threads; if it waits for those, run it as a command, and otherwise raise the timeout"
+    } else if audit.spec.in_process {
+        "Check that the function returns `Ok` for this file, within the limit on memory"
+    } else if ending.timed_out {
+        "Raise --timeout, or check that it does not wait for something"
+    } else if let Some(doubt) = doubt.filter(|&doubt| doubt != Doubt::BlockedWrite) {
+        rules::remedy(doubt)
+    } else if seen.answer.notes.contains(&Note::MemoryLimit) {
+        rules::remedy(Doubt::MemoryLimit)
+    } else if doubt.is_some() {
+        rules::remedy(Doubt::BlockedWrite)
+    } else if stderr.contains("No such file") {
+        "It runs in a scratch folder: pass the files that it needs with --sidecar, or name them by a path such as ./name"
+    } else if audit.reader.capabilities().reads_stdin {
+        "The file went to its stdin; if it needs a path, write {} where that goes"
+    } else {
+        "Check its arguments by running it by hand; if that exit code means success, pass --ok-exit"
+    };
+    let blocked = seen.blocked_write.as_ref().map(|words| format!(" ({words})")).unwrap_or_default();
+    let stderr = if stderr.is_empty() { stderr } else { format!("\nIts stderr:{stderr}") };
+    Err(JobError::Control(format!(
+        "the {role} did not accept the undamaged file ({ending}), so a refusal of a damaged one would prove nothing. {remedy}{blocked}.{stderr}"
+    )))
+}
+
+pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result<()> {
+    if let Some(require_same) = audit.method.require_same {
+        return require_same(audit.folder, expected, output);
+    }
+    let Some(difference) = first_differing_line(expected, output).at(audit.folder.path())? else {
+        return Ok(());
+    };
+    // Removing an address would leave the name of a type, which is the same for any data.
+    if Regex::new("(at |@)0x[0-9a-f]{6}").is_ok_and(|address| address.is_match(&difference)) {
+        return Err(JobError::Control(format!(
+            "the output for the undamaged file holds a memory address, so it names an object and does not show its data. Have the reader print or return the data itself.\n{difference}"
+        )));
+    }
+    Err(JobError::Control(if audit.folder.plan().inputs.contains_key(input::TRUTH) {
+        format!(
+            "the output for the undamaged file ({} bytes) is not the truth ({} bytes), so every case would look wrong. Check that the truth belongs to this file and this reader, or pass --ignore REGEX.\n{difference}",
+            output.len, expected.len
+        )
+    } else {
+        format!(
+            "the reader is unsteady: its output changed between two runs on the undamaged file, so damage cannot be told from noise. Make the reader repeatable, or pass --ignore REGEX to remove the part that varies.\n{difference}"
+        )
+    }))
+}
+
+fn first_differing_line(expected: &Extent, output: &Extent) -> io::Result<Option<String>> {
+    let Some(at) = output.first_difference(expected)? else { return Ok(None) };
+    let mut before = expected.reader().take(at);
+    let mut line = 1;
+    while let chunk @ [_, ..] = before.fill_buf()? {
+        let len = chunk.len();
+        line += memchr::memchr_iter(b'\n', chunk).count();
+        before.consume(len);
+    }
+    let context = expected.read(at.saturating_sub(40), at.min(40))?;
+    let start = at - context.iter().rev().take_while(|&&byte| byte != b'\n').count() as u64;
+    let show = |output: &Extent| {
+        let bytes = output.read(start, 80)?;
+        let text = bytes.split_inclusive(|&byte| byte == b'\n').next();
+        io::Result::Ok(text.map_or("(the end)".into(), |text| text.escape_ascii().to_string()))
+    };
+    Ok(Some(format!(
+        "Line {line} differs, at byte {at}:\n    expected: {}\n    got:      {}",
+        show(expected)?,
+        show(output)?
+    )))
+}

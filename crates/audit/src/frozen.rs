@@ -1,0 +1,155 @@
+//! A frozen audit, opened: its damaged files, and the programs that will read them.
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use scathe_damage::{Edited, Source};
+use scathe_engine::patterns::Patterns;
+use scathe_engine::{Evaluation, JobError, Locate, Result};
+use scathe_evidence::audit::{Case, Regions, Spec, input};
+use scathe_evidence::{At, Extent, Folder};
+use scathe_process::{Executable, Subject, SubjectFile};
+
+use crate::blame::Surveys;
+use crate::damaged::{Base, Damaged, Placed, source};
+use crate::data::Data;
+use crate::method::Method;
+use crate::reference::Reference;
+
+/// All that running a case needs and no case changes.
+pub(super) struct Audit<'a> {
+    pub folder: &'a Folder,
+    pub spec: Spec,
+    pub method: Method,
+    pub regions: Regions,
+    pub files: Damaged<'a>,
+    /// In the order of the plan's.
+    pub sidecars: Vec<Box<dyn Source>>,
+    original: OnceLock<Reference>,
+    pub reader: Box<dyn Executable + 'a>,
+    pub decoder: Option<Box<dyn Executable>>,
+    /// The other readers.
+    pub against: Vec<Box<dyn Executable>>,
+    pub surveys: Surveys,
+    pub patterns: Patterns,
+    pub stop: Arc<AtomicBool>,
+}
+
+/// What an audit is run with, besides its plan.
+pub struct Setup<'a> {
+    pub method: Method,
+    /// The reader, if it is a function of this process.
+    pub function: Option<&'a dyn Executable>,
+}
+
+impl<'a> Audit<'a> {
+    /// Also tells what is about to run, since the plan may be a stranger's.
+    pub fn open(
+        folder: &'a Folder,
+        setup: Setup<'a>,
+        locate: Locate,
+        evaluation: &Evaluation,
+    ) -> Result<Self> {
+        let spec: Spec = folder.spec()?;
+        let origin = folder.origin()?;
+        let names = spec.sidecars.iter().map(|sidecar| &sidecar.name).chain([&spec.target, &spec.opens]);
+        if let Some(name) = names.chain(&spec.judging.output_files).find(|name| !name.is_file_name()) {
+            return Err(folder.invalid("plan.json", format!("`{name}` is not a file name")).into());
+        }
+        if spec.in_process != setup.function.is_some() {
+            return Err(JobError::Usage(if spec.in_process {
+                format!(
+                    "the reader is the function {} of another program, so run that program again; \
+                     `scathe replay {} CASE --out FILE` saves a case's file",
+                    spec.reader.command_line(),
+                    folder.quoted()
+                )
+            } else {
+                "the plan's reader is a program, and no function can stand in for it".into()
+            }));
+        }
+        let find =
+            |reader| -> Result<Box<dyn Executable>> { Ok(Box::new(locate(reader, &origin, folder.path())?)) };
+        let audit = Self {
+            folder,
+            method: setup.method,
+            regions: Regions::read(folder)?,
+            files: Damaged::open(folder)?,
+            original: OnceLock::new(),
+            sidecars: spec
+                .sidecars
+                .iter()
+                .map(|sidecar| source(folder, &sidecar.input))
+                .collect::<Result<_>>()?,
+            reader: match setup.function {
+                Some(function) => Box::new(function),
+                None => find(&spec.reader)?,
+            },
+            decoder: spec.decoder.as_ref().map(find).transpose()?,
+            against: spec.against.iter().map(find).collect::<Result<_>>()?,
+            surveys: Surveys::default(),
+            patterns: Patterns::compile(&spec.reading)?,
+            spec,
+            stop: evaluation.stop.clone(),
+        };
+        audit.method.notes.iter().for_each(|note| (evaluation.tell)(&format!("note: {note}")));
+        evaluation.announce("reader", &*audit.reader);
+        audit.decoder.iter().for_each(|decoder| evaluation.announce("decoder", &**decoder));
+        audit.against.iter().for_each(|other| evaluation.announce("against", &**other));
+        let reads_stdin = (audit.decoder.iter().chain(&audit.against).chain([&audit.reader]))
+            .any(|program| program.capabilities().reads_stdin);
+        if audit.regions.tree().is_some() && reads_stdin {
+            return Err(JobError::Usage(
+                "a folder cannot arrive on stdin; write {} where its path goes".into(),
+            ));
+        }
+        Ok(audit)
+    }
+
+    /// The sidecars, with one version of the target.
+    pub fn subject<'s>(&'s self, target: Placed<'s>) -> Subject<'s> {
+        let sidecars = self.spec.sidecars.iter().zip(&self.sidecars);
+        let sidecars = sidecars.map(|(sidecar, content)| SubjectFile::undamaged(&sidecar.name.0, &**content));
+        let mut subject = Subject::of_files(sidecars.collect(), &self.spec.opens.0);
+        match target {
+            Placed::File(file) => subject.files.push(file),
+            Placed::Folder(folder) => subject.folder = Some(folder),
+        }
+        subject
+    }
+
+    pub fn undamaged(&self) -> Subject<'_> {
+        self.subject(self.files.undamaged(&self.spec.target.0))
+    }
+
+    /// The subject of a case, whose file is `view`.
+    pub fn damaged<'s>(&'s self, case: &'s Case, base: &'s Base, view: &'s Edited) -> Subject<'s> {
+        self.subject(self.files.place(&self.spec.target.0, case, base, view))
+    }
+
+    /// Where a case's file lies in the reader's folder.
+    pub fn path_of(&self, case: &Case) -> PathBuf {
+        let file = case.file.iter().map(|file| file.as_path());
+        [self.spec.target.as_path()].into_iter().chain(file).collect::<PathBuf>()
+    }
+
+    pub fn data(&self) -> Data<'_> {
+        Data::new(&self.regions, &*self.files.target, &self.spec.format)
+    }
+
+    /// The target, measured when the guard first needs it.
+    pub fn original(&self) -> Result<&Reference> {
+        if let Some(original) = self.original.get() {
+            return Ok(original);
+        }
+        let measured = Extent::of(self.folder.input(input::TARGET)?).and_then(Reference::measure);
+        let measured = measured.at(self.folder.path())?;
+        Ok(self.original.get_or_init(|| measured))
+    }
+
+    /// The bytes that one scratch folder is given.
+    pub fn input_bytes(&self) -> u64 {
+        self.sidecars.iter().chain([&self.files.target]).map(|input| input.len()).sum()
+    }
+}

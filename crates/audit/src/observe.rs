@@ -1,0 +1,209 @@
+//! Runs one case, and turns what happened into rows.
+
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use scathe_damage::Source;
+use scathe_engine::Result;
+use scathe_engine::rules::Rules;
+use scathe_evidence::audit::{Case, Difference, Guard, Observation, Outcome, input};
+use scathe_evidence::{Amount, Doubt, Extent, FailingCall, Hex, Note, Sha256};
+
+use crate::control::Calibration;
+use crate::data::Reach;
+use crate::outcome::{Oracle, classify, succeeded};
+use crate::probe::Sight;
+use crate::runner::Ran;
+use crate::runners::Runners;
+
+/// A row, and the streams of its runs.
+pub struct Observed {
+    pub row: Observation,
+    pub reader: Option<Ran>,
+    pub decoder: Option<Ran>,
+}
+
+impl<'a> Runners<'a> {
+    /// The streams are valid until the next case.
+    pub fn observe(&mut self, calibration: &Calibration, case: &Case, guard: Guard) -> Result<Observed> {
+        let audit = self.audit;
+        let offset = case.offset();
+        let base = audit.files.base(case)?;
+        let damaged = audit.files.view(case, &base)?;
+        let mut subject = audit.damaged(case, &base, &damaged);
+        let path = audit.path_of(case);
+        subject.failing =
+            case.call().map(|call| (in_bytes(call, self.reader.habits().written), path.clone()));
+        let bytes = damaged.len();
+        self.reader.executor.stage(&subject)?;
+        let seen = offset.map(|offset| self.read_back(&path, offset, bytes)).transpose()?.unwrap_or_default();
+        let sha256 = (guard == Guard::On).then(|| self.hash_staged(&path)).transpose()?;
+        let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
+
+        let ok_exits = &audit.spec.reading.ok_exits;
+        let mut reader = if stopped { None } else { Some(self.reader.run_staged(&subject)?) };
+        let accepted = reader.as_ref().is_some_and(|reader| succeeded(&reader.run, ok_exits));
+        let mut decoder = None;
+        if let Some(runner) = self.decoder.as_mut().filter(|_| accepted) {
+            decoder = Some(runner.run(&subject)?);
+        }
+        let mut difference = None;
+        if let Some(compared) = decoder.as_mut().or(reader.as_mut()).filter(|_| accepted) {
+            difference = self.reader.in_scratch(compare(compared, calibration))?;
+        }
+
+        let fired = reader.as_ref().filter(|_| case.call().is_some()).map(|reader| reader.trace.fired);
+        if let (Some(false), Some(reader)) = (fired, &mut reader) {
+            reader.run.doubt = doubt_if_unfired(reader, accepted && difference.is_none());
+        }
+        let mut oracle = self.oracle(calibration);
+        oracle.unfired = fired == Some(false);
+        let reader_run = reader.as_ref().map(|seen| seen.run.clone());
+        let decoder_run = decoder.as_ref().map(|seen| seen.run.clone());
+        let mut outcome = classify(&oracle, case.lane, reader_run.as_ref(), decoder_run.as_ref());
+        let notes = reader.as_ref().map(|reader| notes(reader, outcome, accepted, calibration));
+        let mut notes = self.reader.in_scratch(notes.transpose())?.unwrap_or_default();
+        if outcome == Outcome::NoAnswer {
+            // A panic over an obstacle of ours is no finding.
+            notes.retain(|note| !note.is_death());
+        }
+
+        let mut sight = Sight::default();
+        if outcome == Outcome::Harmless
+            && let Some(reach) = self.reach(calibration, case)?
+        {
+            let runs_probes = matches!(&reach, Reach::Slight(probes) if !probes.is_empty());
+            if runs_probes
+                && [Outcome::Harmless, Outcome::Accepted].into_iter().any(|outcome| self.keeps(outcome))
+            {
+                decoder.iter_mut().chain(&mut reader).try_for_each(|seen| self.reader.preserve(seen))?;
+            }
+            sight = self.look(&calibration.baseline, reach)?;
+            oracle.unseen = sight.unseen;
+            outcome = classify(&oracle, case.lane, reader_run.as_ref(), decoder_run.as_ref());
+        }
+        let mut row = Observation {
+            id: case.id.clone(),
+            lane: case.lane,
+            guard,
+            offset,
+            bytes,
+            seen: Hex(seen),
+            sha256,
+            decoder_started: !stopped,
+            reader: reader_run,
+            decoder: decoder_run,
+            difference,
+            probes: sight.probes,
+            unseen: sight.unseen,
+            fired,
+            outcome,
+            rolled_back: false,
+            against: Vec::new(),
+            cause: None,
+            notes,
+        };
+        if outcome == Outcome::SilentError {
+            let output = row.compared().filter(|run| row.decoder.is_none() || succeeded(run, &[]));
+            row.rolled_back = output.is_some_and(|run| run.output.sha256 == calibration.older);
+            for other in self.against.iter_mut().filter(|_| case.call().is_none()) {
+                row.against.push(other.run(&subject)?.run);
+            }
+            row.cause = audit.cause(case, &damaged, &row)?;
+        }
+        Ok(Observed { row, reader, decoder })
+    }
+
+    /// Up to eight of the file's `len` bytes, as the reader will find them, which show that the damage arrived.
+    fn read_back(&self, path: &Path, offset: u64, len: u64) -> Result<Vec<u8>> {
+        let mut seen = vec![0; len.saturating_sub(offset).min(8) as usize];
+        let staged = self.reader.executor.staged(path);
+        self.reader.in_scratch(staged.and_then(|file| file.read_exact_at(&mut seen, offset)))?;
+        Ok(seen)
+    }
+
+    fn hash_staged(&self, path: &Path) -> Result<Sha256> {
+        let original = self.audit.original()?;
+        let hash = || original.compare(&Extent::of(self.reader.executor.staged(path)?)?);
+        let (_, measured) = self.reader.in_scratch(hash())?;
+        Ok(measured.sha256)
+    }
+
+    fn oracle(&self, calibration: &Calibration) -> Oracle<'a> {
+        Oracle {
+            ok_exits: &self.audit.spec.reading.ok_exits,
+            baseline: calibration.baseline.measured,
+            blind: calibration.blind,
+            unseen: false,
+            unfired: false,
+            needs_proof: self.audit.method.rules == Rules::Current,
+        }
+    }
+}
+
+impl Observed {
+    /// Takes back an answer that did not repeat.
+    pub fn mark_unsteady(&mut self) {
+        let stored = self.row.decoder.as_mut().or(self.row.reader.as_mut());
+        let live = self.decoder.as_mut().or(self.reader.as_mut()).map(|seen| &mut seen.run);
+        stored.into_iter().chain(live).for_each(|run| run.doubt = Some(Doubt::Unsteady));
+        self.row.probes.clear();
+        self.row.unseen = false;
+        self.row.rolled_back = false;
+        self.row.against.clear();
+        self.row.cause = None;
+        self.row.notes.retain(|note| !note.is_death());
+        self.row.outcome = Outcome::NoAnswer;
+    }
+
+    /// Which write confinement stopped, if that cost the case its answer.
+    pub fn blocked_write(&self) -> Option<&str> {
+        let compared = self.decoder.as_ref().or(self.reader.as_ref())?;
+        compared.blocked_write.as_deref().filter(|_| self.row.outcome == Outcome::NoAnswer)
+    }
+}
+
+/// A share of the output becomes bytes, now that the control has shown how many there are.
+fn in_bytes(call: FailingCall, written: u64) -> FailingCall {
+    match call {
+        FailingCall::Write { after, lasting } => {
+            FailingCall::Write { after: Amount::Bytes(after.of(written)), lasting }
+        }
+        other => other,
+    }
+}
+
+/// Why a call that was never made says nothing good: the reader got at the bytes in a way that cannot be made to
+/// fail, or it did not do what it does in the control.
+fn doubt_if_unfired(reader: &Ran, is_clean: bool) -> Option<Doubt> {
+    if !is_clean {
+        reader.run.doubt.or(Some(Doubt::Unsteady))
+    } else if reader.trace.mapped {
+        Some(Doubt::MappedFile)
+    } else {
+        reader.habits.needs_io_uring.then_some(Doubt::IoUring)
+    }
+}
+
+/// Gives the output its hash.
+fn compare(seen: &mut Ran, calibration: &Calibration) -> io::Result<Option<Difference>> {
+    let output = &seen.answer.output;
+    let (at, measured) = calibration.baseline.compare(output)?;
+    seen.run.output.sha256 = Some(measured.sha256);
+    at.map(|at| Ok(Difference { at, got: Hex(output.read(at, Difference::EXCERPT)?) })).transpose()
+}
+
+fn notes(reader: &Ran, outcome: Outcome, accepted: bool, calibration: &Calibration) -> io::Result<Vec<Note>> {
+    let mut notes = reader.answer.notes.clone();
+    let output = &reader.answer.output;
+    if accepted && reader.stderr_lines()? > calibration.stderr_lines {
+        notes.insert(0, Note::Warned);
+    }
+    let could_be_right =
+        outcome == Outcome::Refusal && !calibration.blind && output.len == calibration.baseline.content.len;
+    if could_be_right && calibration.baseline.first_difference(output)?.is_none() {
+        notes.push(Note::RightOutput);
+    }
+    Ok(notes)
+}

@@ -1,0 +1,151 @@
+//! Draws the calls that fail: first at the ends of the input and of the output, and then anywhere.
+
+use scathe_damage::{Damage, Effect, Rng, Source, Spec};
+use scathe_engine::Result;
+use scathe_evidence::EntryKind;
+
+use super::chosen::event_case;
+use super::drawn::{Drawing, PATIENCE};
+use super::input::{FileInput, FileRef, Layout, PlanInput};
+use super::shares::{in_turns, is_bookkeeping, kinds_of_file};
+
+/// Reads that start within one sector fail alike.
+const SECTOR: u64 = 512;
+/// The files of a folder whose reads fail, and its folders that fail to open.
+const MOST_FILES: usize = 64;
+const MOST_FOLDERS: usize = 4;
+
+/// Adds up to `cases` distinct cases.
+pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> Result<()> {
+    let mut files = in_turns(&kinds_of_file(input, &mut drawing.rng));
+    files.retain(|&file| !is_bookkeeping(file) && !input.content(file).is_empty());
+    files.truncate(MOST_FILES);
+    let mut opened = Vec::new();
+    for file in files {
+        let places = Places::of(&input.open(file)?);
+        opened.extend((!places.0.is_empty()).then_some((file, places)));
+    }
+    let mut adder = Adder { input, goal: drawing.list.len + cases, drawing };
+    adder.landmarks(&opened, cases)?;
+
+    let mut useless = 0;
+    while adder.drawing.list.len < adder.goal && useless < PATIENCE {
+        let Drawing { kinds, rng, .. } = adder.drawing;
+        let Some(&fault) = rng.pick(kinds) else { break };
+        let is_new = match (fault.effect, rng.pick(&opened)) {
+            (Effect::WriteError, _) => {
+                let percent = rng.within(1..=99);
+                adder.add_variant(fault, None, &[("percent", percent)])?
+            }
+            (Effect::ReadError | Effect::ShortRead, Some((file, places))) => {
+                let at = places.any(rng);
+                adder.add_variant(fault, *file, &[("at", at)])?
+            }
+            (Effect::OpenError, Some((file, _))) => adder.add_variant(fault, *file, &[])?,
+            _ => false,
+        };
+        useless = if is_new { 0 } else { useless + 1 };
+    }
+    Ok(())
+}
+
+/// The stretches of a file at which reads may fail.
+struct Places(Vec<std::ops::Range<u64>>);
+
+impl Places {
+    fn of(file: &FileInput) -> Self {
+        Self(file.wanted_ranges().collect())
+    }
+
+    fn ends(&self) -> [u64; 3] {
+        let first = self.0.first().map_or(0, |range| range.start);
+        let last = self.0.last().map_or(0, |range| range.end - 1);
+        let middle = self.0.iter().find(|range| range.end > first.midpoint(last));
+        [first, last, middle.map_or(first, |range| range.start.max(first.midpoint(last)))]
+    }
+
+    /// Half of the time by region, and otherwise by size.
+    fn any(&self, rng: &mut Rng) -> u64 {
+        let [first, last, _] = self.ends();
+        let byte = rng.within(first..=last);
+        let index = match rng.below(2) {
+            0 => rng.below(self.0.len() as u64) as usize,
+            _ => self.0.partition_point(|range| range.end <= byte),
+        };
+        let range = &self.0[index];
+        (rng.within(range.start..=range.end - 1) / SECTOR * SECTOR).max(range.start)
+    }
+}
+
+struct Adder<'a, 'drawing, 'kinds, 'list> {
+    input: &'a PlanInput<'a>,
+    drawing: &'drawing mut Drawing<'kinds, 'list>,
+    goal: u64,
+}
+
+impl<'a> Adder<'a, '_, '_, '_> {
+    fn landmarks(&mut self, files: &[(FileRef<'a>, Places)], cases: u64) -> Result<()> {
+        self.add_both(Effect::WriteError, None, &[("at", 0)])?;
+        self.add_both(Effect::WriteError, None, &[("missing", 1)])?;
+        // The files' landmarks may take half of the plan.
+        let files = &files[..files.len().min((cases as usize / 28).max(1))];
+        for (file, places) in files {
+            for at in places.ends() {
+                self.add_both(Effect::ReadError, *file, &[("at", at)])?;
+                self.add_both(Effect::ShortRead, *file, &[("at", at)])?;
+            }
+            self.add_both(Effect::OpenError, *file, &[])?;
+        }
+        self.add_both(Effect::CloseError, None, &[])?;
+        self.add_both(Effect::SyncError, None, &[])?;
+        self.add_both(Effect::OpenError, None, &[("of", 1)])?;
+        // A walk through a folder often passes over one that it cannot list.
+        if let Layout::Folder(_, chosen) = &self.input.layout {
+            for &folder in chosen.iter().filter(|entry| entry.kind == EntryKind::Folder).take(MOST_FOLDERS) {
+                self.add_both(Effect::OpenError, Some(folder), &[])?;
+            }
+        }
+        // Where the usual buffers end.
+        for at in [1, 4096, 8192, 65536] {
+            self.add_both(Effect::WriteError, None, &[("at", at)])?;
+        }
+        Ok(())
+    }
+
+    /// Adds a fault in each of its ways, such as once and always.
+    fn add_both(&mut self, effect: Effect, file: FileRef<'a>, values: &[(&str, u64)]) -> Result<()> {
+        let Some(&fault) = self.drawing.kinds.iter().find(|fault| fault.effect == effect) else {
+            return Ok(());
+        };
+        (0..2).try_for_each(|way| self.add(fault, file, values, way).map(drop))
+    }
+
+    fn add_variant(
+        &mut self,
+        fault: &'static Damage,
+        file: FileRef<'a>,
+        values: &[(&str, u64)],
+    ) -> Result<bool> {
+        let way = self.drawing.rng.below(2);
+        self.add(fault, file, values, way)
+    }
+
+    /// A fault's last parameter chooses its way.
+    fn add(
+        &mut self,
+        fault: &'static Damage,
+        file: FileRef<'a>,
+        values: &[(&str, u64)],
+        way: u64,
+    ) -> Result<bool> {
+        let way = fault.parameters.last().map(|parameter| (parameter.name, way));
+        let spec = Spec::with(fault, values.iter().copied().chain(way))?;
+        let case = event_case(self.input, &spec, file, None, &mut self.drawing.rng)?;
+        let is_wanted =
+            self.drawing.list.len < self.goal && self.drawing.seen.insert(&String::from_iter(case.specs()));
+        if is_wanted {
+            self.drawing.list.add(case)?;
+        }
+        Ok(is_wanted)
+    }
+}

@@ -1,0 +1,55 @@
+//! The ways to choose an audit's cases.
+
+mod aim;
+mod calls;
+mod chosen;
+mod drawn;
+mod input;
+mod list;
+mod resealed;
+mod sampling;
+mod seen;
+mod shares;
+mod whole;
+
+use scathe_engine::Result;
+use scathe_evidence::Draft;
+use scathe_evidence::audit::{Selection, Spec};
+
+pub use self::chosen::{Chain, chosen_case};
+pub use self::input::{Layout, Older, PlanInput};
+pub use self::list::write_cases;
+pub use self::sampling::{Sampling, lacking};
+
+/// A way to choose an audit's cases.
+pub trait Strategy {
+    /// Refuses what it can before anything is copied.
+    fn check(&self, sizes: &Sizes) -> Result<()>;
+
+    /// Adds the list of cases to the inputs, unless a rule gives them, and returns their number.
+    fn choose(&self, input: &PlanInput, draft: &mut Draft) -> Result<(Selection, u64)>;
+
+    /// Whether some of its cases make calls fail.
+    fn fails_calls(&self) -> bool {
+        false
+    }
+
+    /// Whether an earlier plan's cases answer what was asked for.
+    fn is_met_by(&self, _earlier: &Selection) -> bool {
+        false
+    }
+
+    /// Adds what else the plan must say of it.
+    fn describe(&self, _spec: &mut Spec) {}
+}
+
+/// The lengths of the user's files.
+pub struct Sizes {
+    pub target: u64,
+    pub donor: Option<u64>,
+    pub truth: Option<u64>,
+    /// Whether only some regions of the target may be damaged.
+    pub is_narrowed: bool,
+    pub is_folder: bool,
+    pub has_older: bool,
+}

@@ -1,0 +1,138 @@
+//! Findings grouped by cause, each group with its smallest damage.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use scathe_engine::report::escape;
+use scathe_evidence::Ending;
+use scathe_evidence::audit::{Blame, Group, Guard, Observation, Outcome, Place, Symptom, damaged_bits};
+
+use super::rows::Row;
+use super::tally::GRAVEST_FIRST;
+
+/// What the reader did, in a few words.
+pub fn symptom_words(symptom: Symptom, outcome: Outcome) -> String {
+    match (symptom, outcome) {
+        (Symptom::WrongOutput, _) => "wrong output".into(),
+        (Symptom::RolledBack, _) => "rolled back to the older data".into(),
+        (Symptom::DecoderFailed, _) => "accepted a file that the decoder fails on".into(),
+        (Symptom::Signal(signal), _) => Ending { signal, ..Ending::default() }.to_string(),
+        (Symptom::Panic, _) => "a panic or a sanitizer's report".into(),
+        (Symptom::SignalThroughShell, _) => "killed by a signal behind a shell".into(),
+        (_, Outcome::Hang) => "timed out".into(),
+        (_, Outcome::Detected) => "stopped by the guard".into(),
+        (_, Outcome::Refusal) => "reported failure".into(),
+        (_, Outcome::Harmless) => "reported success with the right output".into(),
+        (_, Outcome::NoAnswer) => "gave no answer of its own".into(),
+        (_, Outcome::NotFired) => "never made the call".into(),
+        _ => "reported success".into(),
+    }
+}
+
+/// Like [`symptom_words`] for one row, where the right output has `baseline_len` bytes.
+pub fn row_words(row: &Observation, baseline_len: u64) -> String {
+    match (Symptom::of(row), row.compared().map(|run| run.output.bytes.cmp(&baseline_len))) {
+        (Symptom::WrongOutput, Some(Ordering::Less)) => "shorter output".into(),
+        (Symptom::WrongOutput, Some(Ordering::Equal)) => "wrong output of the same length".into(),
+        (Symptom::WrongOutput, Some(Ordering::Greater)) => "longer output".into(),
+        (symptom, _) => symptom_words(symptom, row.outcome),
+    }
+}
+
+/// What follows a group's outcome, such as `in payload: wrong output` or `by the reader's fault: checksum ignored`.
+pub fn group_words(group: &Group) -> String {
+    let files = group.files.map(|files| format!("in {}", escape::short(files, 60)));
+    let (place, what) = match &group.place {
+        Place::Cause(cause) => {
+            let whose = cause.blame.map(|blame| format!("by the {}'s fault", blame.name()));
+            let rolled_back =
+                if group.symptom == Symptom::RolledBack { ", rolled back to the older data" } else { "" };
+            (whose, format!("{}{rolled_back}", escape::short(&cause.name, 80)))
+        }
+        place => (place_words(place, files.is_some()), symptom_words(group.symptom, group.outcome)),
+    };
+    let resealed = group.resealed.then(|| "checksums repaired".into());
+    let guard = (group.guard == Guard::On).then(|| "guard on".into());
+    let parts: Vec<_> = [files, place, resealed, guard].into_iter().flatten().collect();
+    if parts.is_empty() { format!("from {what}") } else { format!("{}: {what}", parts.join(", ")) }
+}
+
+fn place_words(place: &Place, is_in_folder: bool) -> Option<String> {
+    Some(match place {
+        Place::Cause(_) => return None,
+        Place::Region(name) if is_in_folder => escape::short(name, 40),
+        Place::Region(name) => format!("in {}", escape::short(name, 40)),
+        Place::PastTheEnd => "past the end".into(),
+        Place::Cut => "when cut short".into(),
+        Place::Moved => "when a part is moved".into(),
+        Place::Dropped => "when a part is dropped".into(),
+        Place::Repeated => "when a part is repeated".into(),
+        Place::Damage(name) => format!("after {}", escape::short(name, 40)),
+    })
+}
+
+/// Findings that probably have one cause.
+pub struct Cause<'a> {
+    pub group: Group<'a>,
+    pub count: u64,
+    /// The number of findings for each index in the tally's damages.
+    pub damages: BTreeMap<usize, u64>,
+    pub regions: BTreeMap<&'a str, u64>,
+    pub smallest: Row,
+    /// Whether it is the first of its sort in the ranking.
+    pub leads: bool,
+}
+
+impl Cause<'_> {
+    /// What to do about it, as escaped text.
+    pub fn remedy(&self) -> Option<String> {
+        Some(escape::short(&self.smallest.seen.cause.as_ref()?.remedy, 400))
+    }
+}
+
+/// Holds one row a group.
+#[derive(Default)]
+pub struct Causes<'a>(HashMap<Group<'a>, Cause<'a>>);
+
+impl<'a> Causes<'a> {
+    pub fn add(&mut self, group: Group<'a>, damage: usize, region: &'a str, row: Row) {
+        let first = |group: &Group<'a>| Cause {
+            group: group.clone(),
+            count: 0,
+            damages: BTreeMap::new(),
+            regions: BTreeMap::new(),
+            smallest: row.clone(),
+            leads: false,
+        };
+        let cause = self.0.entry(group).or_insert_with_key(first);
+        cause.count += 1;
+        *cause.damages.entry(damage).or_default() += 1;
+        *cause.regions.entry(region).or_default() += 1;
+        if damaged_bits(&row.case) < damaged_bits(&cause.smallest.case) {
+            cause.smallest = row;
+        }
+    }
+
+    /// The reader's faults come first and the format's last, each by size. But the first group of each outcome
+    /// leads, and so does the format's largest, so that neither a rare crash nor the format's remedy is crowded out.
+    pub fn ranked(self) -> Vec<Cause<'a>> {
+        let rank = |cause: &Cause| match (cause.smallest.seen.blame(), cause.group.outcome) {
+            (Some(Blame::Format), _) => 2,
+            (None, Outcome::SilentError) => 1,
+            _ => 0,
+        };
+        let mut causes: Vec<_> = self.0.into_values().collect();
+        causes.sort_by(|one, other| {
+            let key = |cause: &Cause| (rank(cause), Reverse(cause.count));
+            key(one).cmp(&key(other)).then_with(|| one.group.cmp(&other.group))
+        });
+        let mut sorts = HashSet::new();
+        for cause in &mut causes {
+            cause.leads = sorts.insert((cause.group.outcome, rank(cause) == 2));
+        }
+        let gravity =
+            |cause: &Cause| GRAVEST_FIRST.iter().position(|&outcome| outcome == cause.group.outcome);
+        causes.sort_by_key(|cause| (!cause.leads, cause.leads.then(|| (rank(cause) == 2, gravity(cause)))));
+        causes
+    }
+}

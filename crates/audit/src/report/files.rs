@@ -1,0 +1,86 @@
+//! A folder's outcomes, by kind of file.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use scathe_engine::report::escape;
+use scathe_engine::report::words::{counted, listed};
+use scathe_evidence::audit::{Counts, Guard, Outcome};
+use scathe_evidence::{Entry, Tree};
+
+const MOST_NAMED: usize = 4;
+
+/// The files of one kind.
+#[derive(Clone, Default)]
+pub struct Kind<'a> {
+    pub pattern: &'a str,
+    pub files: u64,
+    pub bytes: u64,
+    pub counts: Counts,
+    /// The first of them whose damage never reached the output.
+    unseen: Option<&'a Entry>,
+}
+
+/// Empty unless the target is a folder.
+pub struct Files<'a>(HashMap<&'a str, Kind<'a>>);
+
+impl<'a> Files<'a> {
+    pub fn new(tree: Option<&'a Tree>) -> Self {
+        let mut kinds = HashMap::<_, Kind>::new();
+        for file in tree.into_iter().flat_map(Tree::files) {
+            let kind = kinds.entry(file.group.as_str()).or_default();
+            kind.pattern = &file.group;
+            kind.files += 1;
+            kind.bytes += file.bytes();
+        }
+        Self(kinds)
+    }
+
+    pub fn add(&mut self, file: &'a Entry, guard: Guard, outcome: Outcome) {
+        let Some(kind) = self.0.get_mut(file.group.as_str()).filter(|_| guard == Guard::Off) else { return };
+        kind.counts.add(outcome);
+        if outcome == Outcome::Accepted {
+            kind.unseen.get_or_insert(file);
+        }
+    }
+
+    /// The least protected first.
+    pub fn ranked(&self) -> Vec<Kind<'a>> {
+        let mut kinds: Vec<_> = self.0.values().cloned().collect();
+        kinds.sort_by_key(|kind| {
+            (Reverse((kind.counts.silent_error, kind.counts.accepted, kind.bytes)), kind.pattern)
+        });
+        kinds
+    }
+
+    /// Names the kinds whose faults gave wrong data, such as `zarr.json and c/*/* (16 files)`.
+    pub fn unprotected(&self) -> Option<String> {
+        named(self.ranked().iter().filter(|kind| kind.counts.silent_error > 0).map(Kind::name))
+    }
+
+    /// Names the files whose damage never reached the output.
+    pub fn unseen(&self) -> Option<String> {
+        let name = |kind: &Kind| {
+            let file = escape::short(kind.unseen?.path.as_bytes(), 60);
+            Some(if kind.files == 1 {
+                file
+            } else {
+                format!("{file} (one of {})", escape::short(kind.pattern, 60))
+            })
+        };
+        named(self.ranked().iter().filter_map(name))
+    }
+}
+
+impl Kind<'_> {
+    fn name(&self) -> String {
+        let pattern = escape::short(self.pattern, 60);
+        if self.files == 1 { pattern } else { format!("{pattern} ({})", counted(self.files, "file")) }
+    }
+}
+
+fn named(mut names: impl Iterator<Item = String>) -> Option<String> {
+    let mut shown: Vec<_> = names.by_ref().take(MOST_NAMED).collect();
+    shown.extend(Some(names.count() as u64).filter(|&more| more > 0).map(|more| counted(more, "more kind")));
+    (!shown.is_empty()).then(|| listed(shown))
+}

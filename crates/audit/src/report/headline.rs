@@ -1,0 +1,351 @@
+//! An audit's headline: what the reader did, and why. `Code` stands between backticks.
+
+use std::cmp::Reverse;
+
+use scathe_engine::report::words::{counted, listed, number, percent, sentence, share};
+use scathe_engine::report::{Headline, Tone, escape};
+use scathe_evidence::Verdict;
+use scathe_evidence::audit::{Blame, Counts, Every, Guard, JOB, Outcome, Place, Selection, Symptom, Uniform};
+
+use super::analysis::Analysis;
+use super::cause::{Cause, symptom_words};
+use super::protocol;
+use super::tally::sum;
+
+/// What the reader did, in a finding that is no silent error.
+fn failure(cause: &Cause) -> &'static str {
+    match (cause.group.outcome, cause.group.symptom) {
+        (Outcome::Crash, _) => "crashed on",
+        (Outcome::Hang, _) => "hung on",
+        (_, Symptom::Panic) => "panicked or tripped a sanitizer on",
+        (_, Symptom::SignalThroughShell) => "crashed behind a shell on",
+        _ => "gave an outcome in `--fail-on` for",
+    }
+}
+
+impl Analysis<'_> {
+    /// It speaks of the reader on its own, if that ran: the guard stops every damaged file, whatever the reader.
+    pub fn headline(&self) -> Headline {
+        let guard = self.main().map_or(Guard::Off, |(part, _)| part.guard);
+        let integrity = self.summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
+        let counts = self.summary.counts.get(&guard).copied().unwrap_or_default();
+        let verdict = self.summary.verdict();
+        let mut headline = Headline::new(JOB, self.audit.title(), verdict, String::new());
+        match (integrity, verdict) {
+            (Verdict::Fail, _) => self.fail(&counts, &mut headline),
+            (_, Verdict::Fail) => self.other_findings(integrity, &counts, &mut headline),
+            (_, Verdict::Unknown) => self.unknown(&counts, &mut headline),
+            (_, Verdict::Pass) => self.pass(&counts, &mut headline),
+        }
+        if self.summary.findings > self.summary.allowed {
+            headline.tone = Tone::Bad;
+        }
+        headline.excuse_if_no_finding(self.summary.findings);
+        headline.advise(self.hints.iter().cloned());
+        headline.advise(self.caveats(integrity));
+        headline
+    }
+
+    /// Such as `1,000 damaged files`.
+    pub fn cases(&self, count: u64) -> String {
+        let spec = &self.audit.spec;
+        let noun = match spec.format.as_str() {
+            _ if spec.traced => "fault",
+            "folder" => "damaged folder",
+            _ => "damaged file",
+        };
+        counted(count, noun)
+    }
+
+    fn pass(&self, counts: &Counts, headline: &mut Headline) {
+        let all = self.cases(counts.total());
+        if counts.detected == counts.total() {
+            headline.sentence = format!(
+                "The SHA-256 guard stopped {} of {all}, so the reader saw none.",
+                number(counts.detected)
+            );
+            return;
+        }
+        let failures = crashes(counts).map(|crashes| format!("But it {crashes}."));
+        let lax = self
+            .laxness(counts)
+            .map(|lax| format!("It {lax}, so this does not show that it notices damage."));
+        if failures.is_some() || lax.is_some() {
+            headline.tone = Tone::Unsure;
+        }
+        let passed = format!("The reader never reported success with wrong data, in {all}.");
+        headline.sentence = joined([Some(passed), failures, lax]);
+    }
+
+    /// No wrong data was seen, and the reader has something to mend all the same.
+    fn other_findings(&self, integrity: Verdict, counts: &Counts, headline: &mut Headline) {
+        let mut failures: Vec<(&str, u64)> = Vec::new();
+        for cause in &self.causes {
+            let verb = failure(cause);
+            match failures.iter_mut().find(|(known, _)| *known == verb) {
+                Some((_, count)) => *count += cause.count,
+                None => failures.push((verb, cause.count)),
+            }
+        }
+        let failures = listed(failures.iter().map(|(verb, count)| format!("{verb} {}", number(*count))));
+        headline.sentence = format!("The reader {failures} of {}.", self.cases(self.summary.cases));
+        headline.cause = commonest_fault(self.causes.iter());
+        if integrity == Verdict::Pass {
+            return headline.advise(["It never reported success with wrong data.".into()]);
+        }
+        // Mending the findings would only lead to UNKNOWN, so its cause is told now.
+        let mut rest = Headline::new(JOB, String::new(), integrity, String::new());
+        self.unjudged(counts, &mut rest);
+        headline.advise([rest.statement()]);
+        headline.advice.extend(rest.advice);
+    }
+
+    fn fail(&self, counts: &Counts, headline: &mut Headline) {
+        let spec = &self.audit.spec;
+        let silent = number(counts.silent_error);
+        let mut all = self.cases(counts.total());
+        // A sample is aimed at the file's structure, so its own share would say more about the aim than the file.
+        if matches!(spec.selection, Selection::Every(Every::Byte | Every::Cut)) {
+            all += &format!(" ({})", percent(counts.silent_error, counts.total()));
+        }
+        let failed = match spec.decoder {
+            Some(_) => {
+                format!("The reader accepted {silent} of {all} that the decoder shows are not intact.")
+            }
+            None => format!("The reader returned wrong data and reported success for {silent} of {all}."),
+        };
+        headline.sentence = joined([Some(failed), self.random_flips(), self.also(counts)]);
+
+        let unprotected =
+            self.files.unprotected().map(|files| format!("These files are unprotected: {files}."));
+        let blamed = self.blamed();
+        let why = match blamed.iter().any(|share| share.blame.is_some()) {
+            true => Some(whose_fault(&blamed)),
+            false => commonest_fault(self.silent_causes()),
+        };
+        headline.cause = Some(joined([why, unprotected])).filter(|cause| !cause.is_empty());
+        let remedies = blamed.iter().filter_map(|share| share.commonest?.remedy());
+        headline.prescribe(remedies.map(|remedy| sentence(&remedy)));
+
+        let format_limits = self.summary.blame.map_or(0, |blamed| blamed.format);
+        if self.summary.allowed > 0 {
+            headline.tone = Tone::Unsure;
+            headline.advise(["`--allow-format-limits` lets through what is the format's fault.".into()]);
+        } else if format_limits > 0
+            && format_limits == self.summary.findings
+            && !protocol::fixes_settings(spec)
+        {
+            headline.advise(["To pass with only such findings, add `--allow-format-limits`.".into()]);
+        }
+    }
+
+    fn unknown(&self, counts: &Counts, headline: &mut Headline) {
+        self.unjudged(counts, headline);
+        let more = match counts.total() {
+            0 => {
+                crashes(&sum(self.summary.resealed.values())).map(|crashes| format!("The reader {crashes}."))
+            }
+            _ => self.also(counts),
+        };
+        headline.sentence.extend(more.map(|more| format!(" {more}")));
+    }
+
+    /// Says why wrong data cannot be ruled out.
+    fn unjudged(&self, counts: &Counts, headline: &mut Headline) {
+        let spec = &self.audit.spec;
+        if counts.total() == 0 && counts.not_fired > 0 {
+            headline.sentence =
+                "The reader made none of the calls that were to fail, so nothing was tested.".into();
+            return headline
+                .advise(["Check that it reads this very file, and that it is a 64-bit program.".into()]);
+        } else if counts.total() == 0 {
+            headline.sentence = "No case bears on integrity, since a resealed file is valid again.".into();
+            return;
+        }
+        let all = self.cases(counts.total());
+        let mut sentences = Vec::new();
+        if let accepted @ 1.. = counts.get(Outcome::Accepted) {
+            sentences.push(Some(format!("The reader accepted {} of {all}.", number(accepted))));
+            let whose = if spec.decoder.is_some() { "The decoder's" } else { "Its" };
+            let blind = self.summary.blind.then(|| {
+                format!("{whose} output says nothing about the content, so scathe cannot tell whether what it accepted is intact.")
+            });
+            let unseen =
+                self.unseen_words().map(|bytes| format!("Damage to {bytes} never reached the output."));
+            headline.cause = Some(joined([blind, unseen])).filter(|cause| !cause.is_empty());
+            headline.advise([self.way_to_see()]);
+        }
+        if let lost @ 1.. = counts.no_answer + self.summary.stopped_by_limits {
+            let start = if sentences.is_empty() { "The reader" } else { "It also" };
+            sentences.push(Some(format!(
+                "{start} gave no answer of its own for {} of {all}, so wrong data cannot be ruled out there.",
+                number(lost)
+            )));
+        }
+        headline.sentence = joined(sentences);
+    }
+
+    /// How to get a verdict on a reader whose output does not show the data.
+    fn way_to_see(&self) -> String {
+        let spec = &self.audit.spec;
+        let remedy = match spec.decoder {
+            Some(_) => "Give `--decoder` a command that prints all of the content",
+            None if spec.traced => "Use a command that prints the content",
+            None if spec.format == "folder" && !self.summary.blind => {
+                "If those files hold no data, leave them out with `--files GLOB`. Otherwise pass `--decoder 'CMD {}'` \
+                 with a command that prints the content"
+            }
+            None => "Pass `--decoder 'CMD {}'` with a command that prints the content",
+        };
+        match spec.judging.partial_output {
+            true => format!("{remedy}."),
+            false => format!("{remedy}, or `--partial-output` to judge only what is printed."),
+        }
+    }
+
+    /// The one rate that can be compared between files.
+    pub fn random_flips(&self) -> Option<String> {
+        let Uniform { flips, unnoticed, interval, .. } = self.uniform()?;
+        let [low, high] = interval.map(|end| share(end.into()));
+        let counts = format!("{} of {}", number(unnoticed), number(flips));
+        let basis = match interval[0] == interval[1] {
+            true => format!("exactly {counts}"),
+            false => format!("{counts}; 95% interval {low} to {high}"),
+        };
+        Some(format!(
+            "{} of random bit flips{} go unnoticed ({basis}).",
+            percent(unnoticed, flips),
+            self.within()
+        ))
+    }
+
+    /// What else is wrong with a reader that did not pass.
+    fn also(&self, counts: &Counts) -> Option<String> {
+        let crashes = crashes(counts).map(|crashes| format!("It also {crashes}."));
+        let died = self
+            .causes
+            .iter()
+            .filter(|cause| matches!(cause.group.symptom, Symptom::Panic | Symptom::SignalThroughShell));
+        let died = match died.map(|cause| cause.count).sum() {
+            0 => None,
+            count => Some(format!(
+                "It panicked, tripped a sanitizer or crashed behind a shell on {}.",
+                number(count)
+            )),
+        };
+        let lax = self.laxness(counts).map(|lax| format!("It {lax}."));
+        Some(joined([crashes, died, lax])).filter(|also| !also.is_empty())
+    }
+
+    fn laxness(&self, counts: &Counts) -> Option<String> {
+        let refused_nothing = (counts.refusal == 0).then_some("refused nothing");
+        let noise = self.summary.accepts_noise.then_some("accepts even random bytes");
+        Some(listed(refused_nothing.into_iter().chain(noise))).filter(|lax| !lax.is_empty())
+    }
+
+    fn silent_causes(&self) -> impl Iterator<Item = &Cause<'_>> + Clone {
+        self.causes.iter().filter(|cause| cause.group.outcome == Outcome::SilentError)
+    }
+
+    /// The silent errors by whose fault they are, the most first, and last those of unknown blame.
+    fn blamed(&self) -> Vec<Blamed<'_>> {
+        let stored = self.summary.blame.unwrap_or_default();
+        let counts = [
+            (Some(Blame::Reader), stored.reader),
+            (Some(Blame::Format), stored.format),
+            (None, stored.unknown),
+        ];
+        let mut shares = Vec::new();
+        for (blame, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
+            let causes = self.silent_causes().filter(|cause| cause.smallest.seen.blame() == blame);
+            let commonest = causes.clone().min_by_key(|cause| Reverse(cause.count));
+            let is_alone = causes
+                .into_iter()
+                .all(|cause| Some(&cause.group.place) == commonest.map(|it| &it.group.place));
+            shares.push(Blamed { blame, count, commonest, is_alone });
+        }
+        shares.sort_by_key(|share| (share.blame.is_none(), Reverse(share.count)));
+        shares
+    }
+}
+
+/// The silent errors with one blame.
+struct Blamed<'a> {
+    blame: Option<Blame>,
+    count: u64,
+    /// None if `--fail-on` leaves silent errors out.
+    commonest: Option<&'a Cause<'a>>,
+    /// Whether that is the cause of them all.
+    is_alone: bool,
+}
+
+impl Blamed<'_> {
+    /// Such as `the format's fault (unprotected file data)`.
+    fn words(&self) -> String {
+        let Some(blame) = self.blame else { return "of unknown blame".into() };
+        let whose = format!("the {}'s fault", blame.name());
+        match self.commonest.map(|cause| &cause.group.place) {
+            Some(Place::Cause(cause)) => {
+                let chiefly = if self.is_alone { "" } else { "chiefly " };
+                format!("{whose} ({chiefly}{})", escape::short(&cause.name, 80))
+            }
+            _ => whose,
+        }
+    }
+}
+
+fn whose_fault(shares: &[Blamed]) -> String {
+    match shares {
+        [only] if only.blame == Some(Blame::Format) => {
+            format!("That is {}: no reader could have noticed.", only.words())
+        }
+        [only] => format!("That is {}.", only.words()),
+        _ => {
+            let clause = |share: &Blamed| {
+                format!(
+                    "{} {} {}",
+                    number(share.count),
+                    if share.count == 1 { "is" } else { "are" },
+                    share.words()
+                )
+            };
+            format!("Of these silent errors, {}.", listed(shares.iter().map(clause)))
+        }
+    }
+}
+
+/// For findings whose cause is not known: the fault behind most of them.
+fn commonest_fault<'a>(causes: impl Iterator<Item = &'a Cause<'a>> + Clone) -> Option<String> {
+    let is_alone = causes.clone().count() == 1;
+    let Cause { group, .. } = causes.min_by_key(|cause| Reverse(cause.count))?;
+    let what = match group.symptom {
+        Symptom::Signal(_) => format!("It was {}", symptom_words(group.symptom, group.outcome)),
+        _ => "That happened".into(),
+    };
+    let when = match &group.place {
+        Place::Cause(cause) => format!("from this cause: {}", escape::short(&cause.name, 80)),
+        Place::Region(name) => format!("after damage in {}", escape::short(name, 40)),
+        Place::PastTheEnd => "when bytes were added at the end".into(),
+        Place::Cut => "when the file was cut short".into(),
+        Place::Moved => "when a part was moved".into(),
+        Place::Dropped => "when a part was dropped".into(),
+        Place::Repeated => "when a part was repeated".into(),
+        Place::Damage(name) => format!("after {}", escape::short(name, 40)),
+    };
+    let in_region = matches!(group.place, Place::Region(_));
+    let file = group.files.filter(|_| in_region).map(|files| format!(" of {}", escape::short(files, 60)));
+    let file = file.unwrap_or_default();
+    Some(format!("{what}{} {when}{file}.", if is_alone { "" } else { " most often" }))
+}
+
+/// Such as `crashed on 3 and hung on 1`.
+fn crashes(counts: &Counts) -> Option<String> {
+    let failures = [(counts.crash, "crashed"), (counts.hang, "hung")];
+    let failures = failures.into_iter().filter(|(count, _)| *count > 0);
+    Some(listed(failures.map(|(count, verb)| format!("{verb} on {}", number(count)))))
+        .filter(|words| !words.is_empty())
+}
+
+fn joined(sentences: impl IntoIterator<Item = Option<String>>) -> String {
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,241 @@
+//! Notes on rows, counted apart, each with the option that helps.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use scathe_engine::report::escape;
+use scathe_engine::report::stderr::message_lines;
+use scathe_engine::report::words::{counted, number};
+use scathe_evidence::audit::{Control, Lane, Outcome, input};
+use scathe_evidence::{Doubt, Note, Reader, Result};
+
+use super::protocol;
+use super::rows::{Audit, Row};
+
+const COMPLAINTS: [&str; 10] =
+    ["error", "corrupt", "malformed", "invalid", "fail", "warning", "mismatch", "missing", "cannot", "***"];
+/// How much of the right output is searched for words that are no complaint because they are data.
+const SEARCHED_BYTES: u64 = 4 << 20;
+/// A control records this much of what a reader prints beside a decoder.
+const PRINTED_BYTES: u64 = 1024;
+/// An output that is under half the file, and under this or a twentieth of the file, may be a checker's remarks.
+const REMARK_BYTES: u64 = 1024;
+
+/// The rows that bear each note.
+pub struct Notes {
+    /// The count, and the first row.
+    noted: BTreeMap<Note, (u64, Row)>,
+    /// For each exit code of a refusal, whether it always came with the right output.
+    exits: BTreeMap<u8, bool>,
+    /// The complaints that the right output does not hold, each with whether a wrong one did.
+    complaints: Vec<(&'static str, bool)>,
+    complained: u64,
+    silent_errors: u64,
+    returned_none: u64,
+    /// For each doubt that cost cases their answer, the count and the first case.
+    doubts: BTreeMap<Doubt, (u64, String)>,
+    /// The first other reader whose clean output goes on where this one's ends, and that output's length.
+    longer: Option<(usize, u64)>,
+}
+
+impl Notes {
+    pub fn new(audit: &Audit, control: Option<&Control>) -> io::Result<Self> {
+        let right = match control.and_then(|control| control.printed.as_ref()) {
+            Some(printed) => printed.0.to_ascii_lowercase(),
+            // Version 1 did not record what a reader prints beside a decoder, so no word is known to be unusual.
+            None if audit.spec.decoder.is_some() => COMPLAINTS.concat().into_bytes(),
+            None => audit.baseline.content.read(0, SEARCHED_BYTES)?.to_ascii_lowercase(),
+        };
+        let complaints = COMPLAINTS.into_iter().filter(|word| !holds(&right, word)).map(|word| (word, false));
+        Ok(Self {
+            noted: BTreeMap::new(),
+            exits: BTreeMap::new(),
+            complaints: complaints.collect(),
+            complained: 0,
+            silent_errors: 0,
+            returned_none: 0,
+            doubts: BTreeMap::new(),
+            longer: None,
+        })
+    }
+
+    pub fn add_control(&mut self, control: &Control) {
+        let longer = control.against.iter().enumerate().find(|(_, other)| other.extends_baseline);
+        self.longer = self.longer.or(longer.map(|(index, other)| (index, other.run.output.bytes)));
+    }
+
+    pub fn add(&mut self, audit: &Audit, row: &Row) -> Result<()> {
+        let seen = &row.seen;
+        // A warning matters only where the reader's success was a lie.
+        let lied = seen.outcome == Outcome::SilentError && seen.lane != Lane::Resealed;
+        self.silent_errors += u64::from(lied);
+        self.returned_none += u64::from(seen.reader.as_ref().is_some_and(|run| run.returned_none));
+        let is_lost =
+            matches!(seen.outcome, Outcome::Refusal | Outcome::NoAnswer | Outcome::Crash | Outcome::Hang);
+        let doubt = seen.doubt().filter(|_| is_lost);
+        if let Some(doubt) = doubt {
+            self.doubts.entry(doubt).or_insert_with(|| (0, escape::line(&row.case.id))).0 += 1;
+        }
+        let is_told = |note: Note| doubt.is_some_and(|doubt| doubt.name() == note.name());
+        for &note in seen.notes.iter().filter(|&&note| !is_told(note) && (note != Note::Warned || lied)) {
+            self.noted.entry(note).or_insert_with(|| (0, row.clone())).0 += 1;
+        }
+        let exit = seen.reader.as_ref().and_then(|run| u8::try_from(run.ending.exit?).ok());
+        if let (Outcome::Refusal, Some(code @ 1..)) = (seen.outcome, exit) {
+            *self.exits.entry(code).or_insert(true) &= seen.notes.contains(&Note::RightOutput);
+        }
+        if lied {
+            let printed = match &seen.decoder {
+                Some(_) => audit.printed(row, PRINTED_BYTES)?,
+                None => {
+                    seen.difference.as_ref().map(|difference| difference.got.0.clone()).unwrap_or_default()
+                }
+            };
+            let printed = printed.to_ascii_lowercase();
+            let mut complained = false;
+            for (_, found) in self.complaints.iter_mut().filter(|(word, _)| holds(&printed, word)) {
+                *found = true;
+                complained = true;
+            }
+            self.complained += u64::from(complained);
+        }
+        Ok(())
+    }
+
+    /// A sentence or two for each kind of note that occurred.
+    pub fn hints(&self, audit: &Audit) -> Result<Vec<String>> {
+        let mut hints = Vec::new();
+        if let Some((other, bytes)) =
+            self.longer.and_then(|(index, bytes)| Some((audit.spec.against.get(index)?, bytes)))
+        {
+            hints.push(format!(
+                "For the undamaged file, the reader gives only the beginning of what `{}` gives: {} of {}. It may be \
+                 stopping early, such as after the first frame.",
+                escape::line(other.command_line()),
+                number(audit.baseline.content.len),
+                counted(bytes, "byte")
+            ));
+        }
+        if self.silent_errors > 0 && may_be_a_checker(audit) {
+            hints.push(format!(
+                "The reader prints only {} for a file of {}. If it is a checker, its output can change while the data \
+                 is intact. Pass `--decoder 'CMD {{}}'` with a command that prints the content, and that decides.",
+                counted(audit.baseline.content.len, "byte"),
+                number(audit.regions.bytes())
+            ));
+        }
+        for (&doubt, (count, first)) in &self.doubts {
+            let explanation = protocol::explain_doubt(&audit.spec, doubt);
+            hints.push(format!("In {} (first: {first}) {explanation}", counted(*count, "case")));
+        }
+        if self.returned_none > 0 {
+            hints.push(format!(
+                "In {} the function returned `None`. It gives a value for the undamaged file, so that counts as a refusal.",
+                counted(self.returned_none, "case")
+            ));
+        }
+        for (&note, (count, first)) in &self.noted {
+            hints.extend(self.hint(note, *count, first, audit)?);
+        }
+        if self.complained > 0 {
+            let words =
+                self.complaints.iter().filter(|(_, found)| *found).map(|(word, _)| word.replace('*', r"\*"));
+            hints.push(format!(
+                "In {} the output reads like an error message. If that is how this reader refuses a file, pass \
+                 `--refuse-if-stdout '(?i){}'`.",
+                counted(self.complained, "silent error"),
+                words.collect::<Vec<_>>().join("|"),
+            ));
+        }
+        if hides_failures(&audit.spec.reader) {
+            hints.push(
+                "The reader is a shell pipeline, which reports only its last command's failure. Run it with \
+                 `bash -c 'set -o pipefail; ...'`."
+                    .into(),
+            );
+        }
+        Ok(hints)
+    }
+
+    /// None if the note calls for nothing.
+    fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<Option<String>> {
+        let cases = format!("{} (first: {})", counted(count, "case"), escape::line(&first.case.id));
+        if note.is_death() && audit.is_finding(first) {
+            return Ok(None);
+        }
+        let can_gate = note.is_death() && !audit.spec.in_process;
+        let gate = if can_gate { " Add `panic` to `--fail-on` to make that a finding." } else { "" };
+        let disguised = |how: &str| match first.seen.outcome {
+            Outcome::Refusal => {
+                format!(
+                    "{cases} ended in {how}. With an exit code that counts as a refusal, but it may be a bug.{gate}"
+                )
+            }
+            _ => format!("{cases} ended in {how}."),
+        };
+        Ok(Some(match note {
+            Note::Warned => {
+                let example = message_lines(&audit.stderr(first)?, 70).next();
+                format!(
+                    "{} came with a warning on stderr{}. If callers heed such warnings, pass \
+                     `--refuse-if-stderr REGEX`.",
+                    counted(count, "silent error"),
+                    example
+                        .map(|line| format!(", such as \"{}\"", line.replace('`', "'")))
+                        .unwrap_or_default(),
+                )
+            }
+            Note::Panic => disguised("a panic"),
+            Note::Traceback => disguised("an uncaught exception"),
+            Note::Sanitizer => disguised("a sanitizer's report"),
+            Note::SignalThroughShell => disguised("a signal behind a shell"),
+            Note::OutputLimit => {
+                format!("{cases} reached the limit on output, and the reader was stopped there.")
+            }
+            Note::MemoryLimit => format!("{cases} reached the limit on memory. `--memory` sets it."),
+            Note::NoOutputFile => format!("In {cases} the reader made no file at `{{out}}`."),
+            Note::RightOutput => {
+                // A code that ever came with wrong output is the reader's way to refuse, and must stay one.
+                let codes =
+                    self.exits.iter().filter(|(_, always)| **always).map(|(code, _)| code.to_string());
+                let codes = codes.collect::<Vec<_>>().join(",");
+                if codes.is_empty() || protocol::fixes_settings(&audit.spec) {
+                    return Ok(None);
+                }
+                format!(
+                    "{} of the refusals came with the right output. Exit {codes} never came with any other; if callers \
+                     take it for a warning, pass `--ok-exit {codes}`.",
+                    number(count)
+                )
+            }
+            Note::DependsOnState => format!(
+                "In {cases} a warm worker's answer differed from a fresh one's, so the reader keeps state between \
+                 files. Every case was therefore run in a fresh worker."
+            ),
+        }))
+    }
+}
+
+fn may_be_a_checker(audit: &Audit) -> bool {
+    let spec = &audit.spec;
+    let is_settled = spec.decoder.is_some()
+        || spec.traced
+        || protocol::fixes_settings(spec)
+        || spec.judging.partial_output
+        || audit.folder.plan().inputs.contains_key(input::TRUTH);
+    let file = audit.regions.bytes();
+    !is_settled && audit.baseline.content.len < (file / 2).min(REMARK_BYTES.max(file / 20))
+}
+
+fn holds(bytes: &[u8], word: &str) -> bool {
+    memchr::memmem::find(bytes, word.as_bytes()).is_some()
+}
+
+fn hides_failures(reader: &Reader) -> bool {
+    let words: Vec<_> = reader.arguments.iter().map(ToString::to_string).collect();
+    let is_shell =
+        |word: &String| matches!(word.rsplit('/').next(), Some("sh" | "bash" | "dash" | "zsh" | "ksh"));
+    let mut script = words.iter().skip_while(|word| !is_shell(word));
+    script.any(|word| word.replace("||", "").contains('|'))
+        && !words.iter().any(|word| word.contains("pipefail"))
+}

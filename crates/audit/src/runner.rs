@@ -1,0 +1,179 @@
+//! Runs one program of an audit, and reads its answer as the plan says.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use scathe_engine::rules::{self, Rules};
+use scathe_engine::{JobError, Result};
+use scathe_evidence::audit::Run;
+use scathe_evidence::{Captured, Extent, Limits};
+use scathe_process::{
+    Answer, Bounds, Conditions, Executable, LocalExecutor, Obstacle, ProcessError, Subject, Trace,
+    scratch_parent,
+};
+
+use crate::frozen::Audit;
+use crate::outcome::succeeded;
+use crate::snapshots::least_start_up;
+
+pub struct Runner<'a> {
+    audit: &'a Audit<'a>,
+    pub executor: Box<dyn LocalExecutor + 'a>,
+    /// Whether it runs the reader, whose answers are read as the user said, and not the decoder.
+    is_reader: bool,
+    habits: Habits,
+    /// Where its temporary files go.
+    scratch: PathBuf,
+}
+
+/// What a program does with the undamaged file.
+#[derive(Clone, Default)]
+pub struct Habits {
+    /// The obstacles that it gets past.
+    pub obstacles: Vec<Obstacle>,
+    /// Whether it is a function that returns a value, so that `None` is its refusal.
+    pub returns_value: bool,
+    /// The files beside its input that are its output. None if that is stdout or `{out}`.
+    pub output_files: Vec<OsString>,
+    /// How many bytes it writes to its output, where that is traced.
+    pub written: u64,
+    /// Whether it fails without io_uring, and so is allowed that.
+    pub needs_io_uring: bool,
+    /// How long it takes.
+    pub elapsed: Duration,
+}
+
+/// A run: the facts as they will be stored, and the streams behind them.
+pub struct Ran {
+    pub run: Run,
+    /// Its output has had the noise removed.
+    pub answer: Answer,
+    /// What the run would show of the program's habits, if it were a control.
+    pub habits: Habits,
+    /// Which write confinement stopped, in words.
+    pub blocked_write: Option<String>,
+    pub trace: Trace,
+    pub is_from_snapshot: bool,
+}
+
+impl<'a> Runner<'a> {
+    pub fn start(
+        audit: &'a Audit,
+        program: &'a dyn Executable,
+        is_reader: bool,
+        limits: Limits,
+        habits: &Habits,
+        may_snapshot: bool,
+    ) -> Result<Self> {
+        let bounds = Bounds { limits, confine: audit.spec.tuning.confine };
+        let is_traced = audit.spec.traced && is_reader;
+        let mut conditions = if is_traced { Conditions::TRACED } else { audit.method.rules.conditions() };
+        conditions.io_uring = habits.needs_io_uring;
+        conditions.snapshot_from = may_snapshot.then(|| least_start_up(habits.elapsed));
+        let mut executor = program.start(bounds, conditions, audit.stop.clone())?;
+        executor.read_output_from(habits.output_files.clone());
+        Ok(Self { audit, executor, is_reader, habits: habits.clone(), scratch: scratch_parent()? })
+    }
+
+    pub fn habits(&self) -> &Habits {
+        &self.habits
+    }
+
+    /// Takes these files for the output from now on.
+    pub fn read_output_from(&mut self, names: Vec<OsString>) {
+        self.habits.output_files.clone_from(&names);
+        self.executor.read_output_from(names);
+    }
+
+    pub fn run(&mut self, subject: &Subject) -> Result<Ran> {
+        self.executor.stage(subject)?;
+        self.run_staged(subject)
+    }
+
+    pub fn run_staged(&mut self, subject: &Subject) -> Result<Ran> {
+        let audit = self.audit;
+        let execution = self.executor.run_staged(subject)?;
+        if let Some(why) = execution.unreadable {
+            return Err(JobError::Usage(why));
+        }
+        let doubt = execution.doubt(&self.habits.obstacles);
+        let blocked_write = rules::blocked_write(&execution, &self.habits.obstacles);
+        let mut answer = execution.answer;
+        if self.audit.patterns.ignores_any() {
+            let filter = || {
+                let mut filtered = tempfile::tempfile_in(&self.scratch)?;
+                self.audit.patterns.copy_without_noise(&answer.output, &mut filtered)?;
+                Extent::of(filtered)
+            };
+            answer.output = self.in_scratch(filter())?;
+        }
+        let length = |stream: &Extent| Captured { bytes: stream.len, ..Captured::default() };
+        let mut run = Run {
+            ending: answer.ending,
+            refused_on: None,
+            returned_none: execution.returned_none && self.habits.returns_value,
+            doubt,
+            output: length(&answer.output),
+            stderr: length(&answer.stderr),
+        };
+        if self.is_reader && succeeded(&run, &audit.spec.reading.ok_exits) {
+            run.refused_on = self.in_scratch(audit.patterns.refusal(&answer))?;
+        }
+        let habits = Habits {
+            obstacles: execution.obstacles,
+            returns_value: !execution.returned_none
+                && !execution.exited
+                && audit.method.rules == Rules::Current,
+            output_files: self.habits.output_files.clone(),
+            written: execution.trace.written,
+            needs_io_uring: self.habits.needs_io_uring,
+            elapsed: answer.elapsed,
+        };
+        Ok(Ran {
+            run,
+            answer,
+            habits,
+            blocked_write,
+            trace: execution.trace,
+            is_from_snapshot: execution.is_from_snapshot,
+        })
+    }
+
+    /// Copies a run's streams, which the next run would overwrite.
+    pub fn preserve(&self, seen: &mut Ran) -> Result<()> {
+        for stream in [&mut seen.answer.output, &mut seen.answer.stderr] {
+            let copy = || {
+                let mut file = tempfile::tempfile_in(&self.scratch)?;
+                stream.copy_range(0..stream.len, &mut file)?;
+                Extent::of(file)
+            };
+            *stream = self.in_scratch(copy())?;
+        }
+        Ok(())
+    }
+
+    pub fn in_scratch<T>(&self, result: io::Result<T>) -> Result<T> {
+        Ok(result.map_err(ProcessError::in_scratch(&self.scratch))?)
+    }
+}
+
+impl Ran {
+    /// Adds the hashes that are still missing.
+    pub fn hash(&mut self) -> io::Result<()> {
+        for (captured, stream) in
+            [(&mut self.run.output, &self.answer.output), (&mut self.run.stderr, &self.answer.stderr)]
+        {
+            if captured.sha256.is_none() {
+                captured.sha256 = Some(stream.fingerprint()?.sha256);
+            }
+        }
+        Ok(())
+    }
+
+    /// Timings and counters on stderr change from run to run, but the number of its lines does not.
+    pub fn stderr_lines(&self) -> io::Result<usize> {
+        Ok(self.answer.stderr.read(0, 64 << 10)?.split_inclusive(|&byte| byte == b'\n').count())
+    }
+}

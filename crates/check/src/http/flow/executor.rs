@@ -1,0 +1,272 @@
+//! Runs a flow's requests.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use regex::Regex;
+use ring::digest::{Context, SHA256};
+use scathe_evidence::check::{Endpoint, Facts, FlowOutline, Stored};
+use scathe_process::{Echoes, ProcessError};
+use serde_json::Value;
+use ureq::http::Uri;
+
+use super::cookies::Cookies;
+use super::request::host_of;
+use super::values::{self, Values};
+use super::{Flow, Step};
+use crate::http::client::{Client, LONGEST_BODY, Received};
+use crate::http::{Exchange, Offer, Secrets, message, secrets};
+
+const STORED_NAME: &str = "stored_name";
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+/// One session with a server. It logs in before its first upload.
+pub struct FlowExecutor {
+    client: Client,
+    flow: Arc<Flow>,
+    base: String,
+    base_host: String,
+    /// All that may be contacted.
+    hosts: BTreeSet<String>,
+    timeout: Duration,
+    cookies: Cookies,
+    /// What the login saved, once it has run.
+    session: Option<BTreeMap<String, Value>>,
+    /// That, and what was saved for the current file.
+    saved: BTreeMap<String, Value>,
+}
+
+impl FlowExecutor {
+    /// The flow comes from `secrets`, and must be the one that was planned. Nothing is sent yet.
+    pub fn new(
+        endpoint: &Endpoint,
+        planned: &FlowOutline,
+        secrets: &Secrets,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Self, ProcessError> {
+        let flow = secrets.flow().map_err(ProcessError::Start)?;
+        if flow.outline() != *planned {
+            return Err(ProcessError::Start(
+                "this flow has other requests than the one that was planned".into(),
+            ));
+        }
+        let base = endpoint.url.clone();
+        message::check_url(&base, &base).map_err(ProcessError::Start)?;
+        let base_host = hosts_in(&base).concat();
+        let written = flow.steps().map(|(.., step)| &step.url).filter(|url| url.starts_with("http"));
+        let hosts = written.chain(&flow.hosts).chain([&base]).flat_map(|url| hosts_in(url)).collect();
+        let timeout = Duration::from_millis(endpoint.timeout_ms);
+        Ok(Self {
+            client: Client::new(timeout, true, stop),
+            flow,
+            base,
+            base_host,
+            hosts,
+            timeout,
+            cookies: Cookies::default(),
+            session: None,
+            saved: BTreeMap::new(),
+        })
+    }
+
+    /// Runs the requests of `upload` for as long as each response `is_acceptance`.
+    pub fn upload(
+        &mut self,
+        file: Offer,
+        is_acceptance: impl Fn(&Exchange) -> bool,
+    ) -> Result<Exchange, ProcessError> {
+        if let Some(failed) = self.log_in(file)? {
+            return Ok(failed);
+        }
+        self.saved = self.session.clone().unwrap_or_default();
+        let flow = self.flow.clone();
+        let mut last = None;
+        for (number, step) in (1..).zip(&flow.upload) {
+            let received = self.poll(step, file)?;
+            let missing = self.save(step, &received);
+            let mut exchange = Exchange::from(&received);
+            let goes_on = is_acceptance(&exchange);
+            // A job that cannot be found says nothing about the file.
+            let is_lost = step.bodies() == 0 && matches!(received.response.facts, Facts::Status(404 | 405));
+            let trouble = match missing {
+                _ if is_pending(step, &received) => Some("was still pending at --timeout".to_owned()),
+                _ if is_lost => Some("found nothing at its URL".to_owned()),
+                missing => missing.filter(|_| goes_on),
+            };
+            exchange.unfinished = trouble.map(|why| format!("request {number} of `upload` {why}"));
+            if !goes_on || exchange.unfinished.is_some() {
+                return Ok(exchange);
+            }
+            last = Some(exchange);
+        }
+        last.ok_or_else(|| ProcessError::Start("the flow has no request under `upload`".into()))
+    }
+
+    /// Looks at the file that was just accepted. `None` if the flow has no way to.
+    pub fn fetch(&mut self, file: Offer) -> Result<Option<Stored>, ProcessError> {
+        let flow = self.flow.clone();
+        let mut stored = Stored::default();
+        for (number, step) in (1..).zip(&flow.fetch) {
+            let received = self.poll(step, file)?;
+            let trouble = match received.response.facts {
+                Facts::Status(200..300) if !is_pending(step, &received) => self.save(step, &received),
+                facts => Some(format!("gave {facts}")),
+            };
+            if let Some(why) = trouble {
+                stored.failure = Some(format!("request {number} of `fetch` {why}"));
+                break;
+            } else if step.content.is_some() {
+                let unread = |error| ProcessError::Start(format!("cannot read {:?}: {error}", file.name));
+                compare(file, &received, &mut stored).map_err(unread)?;
+            }
+        }
+        stored.name = self.saved.get(STORED_NAME).map(values::as_text);
+        Ok(Some(stored).filter(|stored| *stored != Stored::default()))
+    }
+
+    /// Returns the forms in which anything that the flow sends or has been given may come back.
+    pub fn echoes(&self) -> Result<Echoes, ProcessError> {
+        let mut withheld: Vec<String> = self.cookies.values().cloned().collect();
+        let saved = self.saved.iter().filter(|(name, _)| *name != STORED_NAME);
+        withheld.extend(saved.map(|(_, value)| values::as_text(value)));
+        for (.., step) in self.flow.steps() {
+            let headers = self.flow.headers.iter().chain(&step.headers);
+            let mut texts = step.body_texts();
+            texts.extend(
+                headers.filter(|(name, _)| !secrets::is_harmless(name)).map(|(_, text)| text.as_str()),
+            );
+            texts.extend(step.url.split_once('?').map(|(_, query)| query));
+            withheld.extend(texts.iter().flat_map(|text| values::literals(text)).map(String::from));
+            let names = texts.into_iter().chain([step.url.as_str()]).flat_map(values::placeholders);
+            withheld.extend(names.filter_map(|name| std::env::var(name.strip_prefix("env:")?).ok()));
+        }
+        Echoes::in_messages(withheld.iter().map(String::as_bytes))
+    }
+
+    /// Gives the response at which the login failed, if it did.
+    fn log_in(&mut self, file: Offer) -> Result<Option<Exchange>, ProcessError> {
+        if self.session.is_some() {
+            return Ok(None);
+        }
+        let flow = self.flow.clone();
+        for (number, step) in (1..).zip(&flow.login) {
+            let received = self.poll(step, file)?;
+            let trouble = match received.response.facts {
+                Facts::Status(200..400) => self.save(step, &received),
+                _ => Some("failed".to_owned()),
+            };
+            if let Some(why) = trouble {
+                let mut exchange = Exchange::from(&received);
+                exchange.unfinished = Some(format!("request {number} of `login` {why}"));
+                if received.digest.is_some() {
+                    // The body may hold a token that the flow failed to save, and so cannot mask.
+                    exchange.response.text.clear();
+                }
+                return Ok(Some(exchange));
+            }
+        }
+        self.session = Some(self.saved.clone());
+        Ok(None)
+    }
+
+    /// Saves what the response has, and names the first value that it lacks.
+    fn save(&mut self, step: &Step, received: &Received) -> Option<String> {
+        let mut missing = None;
+        for (name, save) in &step.save {
+            match save.find(received) {
+                Some(value) => drop(self.saved.insert(name.clone(), value)),
+                None => missing = missing.or(Some(format!("gave no value for `{name}`"))),
+            }
+        }
+        missing
+    }
+
+    fn poll(&mut self, step: &Step, file: Offer) -> Result<Received, ProcessError> {
+        let start = Instant::now();
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let received = self.send(step, file)?;
+            let wait = received.response.retry_after.unwrap_or_default().max(pause);
+            if !is_pending(step, &received) || start.elapsed().saturating_add(wait) > self.timeout {
+                return Ok(received);
+            }
+            self.client.pause(wait)?;
+            pause = LONGEST_PAUSE.min(2 * pause);
+        }
+    }
+
+    fn send(&mut self, step: &Step, file: Offer) -> Result<Received, ProcessError> {
+        let stopped = |why| ProcessError::Start(format!("a request of the flow cannot be sent: {why}"));
+        let values = Values { file, saved: &self.saved, cookies: &self.cookies, host: &self.base_host };
+        let uri = step.uri(&self.base, &values).map_err(stopped)?;
+        let host = host_of(&uri);
+        if !self.hosts.contains(&host) {
+            let why = format!(
+                "it leads to {host:?}, which the flow does not name; if that is right, add it to `hosts`"
+            );
+            return Err(stopped(why));
+        }
+        let shared = Some(&self.flow.headers).filter(|_| self.session.is_some() && host == self.base_host);
+        let request = step.prepare(uri, shared, &values).map_err(stopped)?;
+        // One byte more shows a stored file that has grown.
+        let most = LONGEST_BODY.max(step.content.map_or(0, |_| file.content.len() + 1));
+        let received = self.client.patiently(|| {
+            let mut body = request.body(file);
+            self.client.send(request.head(), body.as_mut().map(|body| body as &mut dyn Read), most)
+        })?;
+        self.cookies.store(&host, &received.headers);
+        Ok(received)
+    }
+}
+
+/// The `host:port` of a URL. A bare host stands for both usual ports.
+fn hosts_in(text: &str) -> Vec<String> {
+    let urls = match text.split_once("://") {
+        Some((scheme, rest)) => vec![format!("{scheme}://{}", rest.split(['/', '?']).next().unwrap_or(rest))],
+        None => vec![format!("http://{text}"), format!("https://{text}")],
+    };
+    urls.iter().filter_map(|url| url.parse::<Uri>().ok()).map(|uri| host_of(&uri)).collect()
+}
+
+fn is_pending(step: &Step, received: &Received) -> bool {
+    let Some(pattern) = &step.poll_while else { return false };
+    received.response.facts == Facts::Status(202)
+        || Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(&received.response.text))
+}
+
+fn compare(file: Offer, received: &Received, stored: &mut Stored) -> io::Result<()> {
+    let mut reader = file.reader();
+    let mut hash = Context::new(&SHA256);
+    let mut block = vec![0; LONGEST_BODY as usize];
+    let mut sent_script = None;
+    while let len @ 1.. = reader.read(&mut block)? {
+        sent_script.get_or_insert_with(|| has_script(&String::from_utf8_lossy(&block[..len])));
+        hash.update(&block[..len]);
+    }
+    stored.same_bytes = received.digest.map(|digest| digest.as_ref() == hash.finish().as_ref());
+    if sent_script == Some(true) {
+        stored.runs_script = Some(has_script(&received.response.text) && is_live_page(received));
+    }
+    Ok(())
+}
+
+fn has_script(text: &str) -> bool {
+    text.to_ascii_lowercase().contains("<script")
+}
+
+/// Whether a browser would show the response as a page, and let its inline scripts run.
+fn is_live_page(received: &Received) -> bool {
+    let header = |name| received.header(name).unwrap_or_default().to_ascii_lowercase();
+    let media_type = header("content-type");
+    let policy = header("content-security-policy");
+    let directive = |name| policy.split(';').find(|directive| directive.trim_start().starts_with(name));
+    let sources = directive("script-src").or(directive("default-src"));
+    (media_type.is_empty() || media_type.contains("html") || media_type.contains("xml"))
+        && !header("content-disposition").starts_with("attachment")
+        && directive("sandbox").is_none_or(|flags| flags.contains("allow-scripts"))
+        && sources.is_none_or(|sources| sources.contains("'unsafe-inline'"))
+}

@@ -1,0 +1,238 @@
+//! Freezes a check: copies the manifest's files, makes its controls, and records the validator.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use scathe_engine::patterns::Patterns;
+use scathe_engine::{JobError, Result};
+use scathe_evidence::check::{self, Case, Endpoint, Expected, Redirects, Sample, Spec, Upload, Validator};
+use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
+use scathe_generate::{Entry, Manifest, Outcome, formats, media_type, unfit_for_disk};
+use scathe_process::{describe, embeds_file_name};
+use scathe_text::Escaped;
+
+use crate::control::{self, Choice, ORDINARY, is_damaged};
+use crate::http::{Flow, Secrets};
+use crate::outcome::NOT_ABOUT_THE_FILE;
+use crate::server::{self, Server};
+
+/// The plan and the seal list every file, and each must fit one record.
+const MOST_FILES: usize = 50_000;
+
+/// A validator as the user named it.
+pub enum Judged<'a> {
+    /// A command or a warm worker, and how it is read and bounded.
+    Program(ReaderKind, Vec<Text>, Reading, Tuning),
+    /// A server.
+    Endpoint {
+        /// How files are uploaded.
+        endpoint: Endpoint,
+        /// What the request holds that is not stored.
+        secrets: &'a Secrets,
+        /// Whether the start of each reply is stored.
+        keeps_replies: bool,
+    },
+}
+
+/// Fills the new folder `out` with all that the check of the manifest at `path` needs.
+pub fn prepare(
+    manifest: &Manifest,
+    path: &Path,
+    judged: Judged,
+    redirects: Redirects,
+    out: &Path,
+) -> Result<Folder> {
+    if manifest.files.len() > MOST_FILES {
+        return Err(JobError::Usage(format!("one check takes at most {MOST_FILES} files; split the recipe")));
+    }
+    let by_url = matches!(judged, Judged::Endpoint { .. });
+    let keeps_replies = matches!(judged, Judged::Endpoint { keeps_replies: true, .. });
+    let can_run = |file: &&Entry| by_url || unfit_for_disk(file.upload_name()).is_none();
+    let mut files: Vec<_> = manifest.files.iter().collect();
+    // What must be accepted goes first, before a broken file can upset the validator.
+    files.sort_by_key(|file| (file.expected.outcome != Outcome::Accept, is_damaged(file)));
+    let runnable: Vec<_> = files.iter().copied().filter(can_run).collect();
+    let chosen = control::choose(&runnable);
+    if chosen.is_empty() {
+        let why = if files.is_empty() {
+            "lists no file"
+        } else {
+            "lists only names that no disk can store; use --url"
+        };
+        return Err(JobError::Usage(format!("{} {why}", path.escaped())));
+    }
+    let folder = Manifest::folder(path);
+    // Each file, and not their folder, which may be the user's whole project.
+    let originals: Vec<_> = files.iter().map(|file| folder.join(&file.path)).collect();
+    let mut origin = Origin::protecting(originals.iter().map(AsRef::as_ref).chain([path]));
+    let flow = match judged {
+        Judged::Endpoint { secrets, .. } => secrets.kept_flow().map(Flow::outline),
+        Judged::Program(..) => None,
+    };
+    let validator = validator(judged, &redirects, &runnable, &mut origin)?;
+
+    let sizes =
+        files.iter().copied().chain(chosen.iter().map(|choice| choice.entry())).map(|file| file.bytes);
+    let mut draft = Draft::create(out, sizes.fold(0, u64::saturating_add))?;
+    draft.keep_as_private_as([path])?;
+    let mut cases = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        let upload = own_upload(file, index);
+        copy(file, &folder, &upload.input, &mut draft)?;
+        let control = chosen.iter().position(|choice| control::kind(choice.entry()) == control::kind(file));
+        cases.push(case(file, upload, !can_run(file), control));
+    }
+    let samples =
+        (1..).zip(chosen).map(|(number, choice)| sample(number, choice, &files, &folder, by_url, &mut draft));
+    let controls = samples.collect::<Result<_>>()?;
+    draft.add_input(check::CASES, |out, path| write_cases(&cases, out).at(path))?;
+
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let spec = Spec {
+        manifest: name,
+        complete: manifest.run.complete,
+        validator,
+        controls,
+        redirects,
+        flow,
+        keeps_replies,
+    };
+    Ok(draft.freeze(check::JOB, cases.len() as u64, &spec, &origin)?)
+}
+
+fn validator(
+    judged: Judged,
+    redirects: &Redirects,
+    files: &[&Entry],
+    origin: &mut Origin,
+) -> Result<Validator> {
+    Ok(match judged {
+        Judged::Program(kind, words, reading, tuning) => {
+            let plain =
+                |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter));
+            // Renaming the file, as an audit does, would change what is tested.
+            if let Some(file) =
+                files.iter().find(|file| !plain(file.upload_name())).filter(|_| embeds_file_name(&words))
+            {
+                return Err(JobError::Usage(format!(
+                    "`{{}}` stands inside a longer argument, where the name {:?} could be read as code; give it an argument of its own, as in: sh -c 'validate \"$1\"' sh {{}}",
+                    file.upload_name()
+                )));
+            }
+            Patterns::compile(&reading)?;
+            Validator::Program { reader: describe(kind, &words, origin, &[])?, reading, tuning }
+        }
+        Judged::Endpoint { endpoint, secrets, .. } => {
+            Server::new(&endpoint, secrets.kept_flow().map(Flow::outline).as_ref(), secrets, Arc::default())?;
+            server::Reading::compile(&endpoint, redirects)?;
+            let never =
+                |&(low, high): &(u16, u16)| high >= 500 || (low == high && NOT_ABOUT_THE_FILE.contains(&low));
+            if endpoint.accepted.iter().any(never) {
+                return Err(JobError::Usage(
+                    "401, 407, 408, 429 and 5xx never mean acceptance; change --accept-status".into(),
+                ));
+            }
+            Validator::Endpoint(endpoint)
+        }
+    })
+}
+
+/// Copies a file into the evidence, or makes it again if it was never on disk.
+fn copy(file: &Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<()> {
+    if !file.materialized {
+        return draft.add_input(input, |out, _| file.remake(out).map_err(unmakeable));
+    }
+    // Links are refused before anything is read, since a stranger's folder could point at any file.
+    let path = folder.join(&file.path);
+    let is_there = path.symlink_metadata().is_ok() && file.is_regular(folder).at(&path)?;
+    let copied = is_there.then(|| draft.copy_input(input, &path)).transpose()?;
+    if copied
+        .is_some_and(|copied| copied.bytes == file.bytes && copied.sha256.to_string() == file.hashes.sha256)
+    {
+        return Ok(());
+    }
+    Err(JobError::Mismatch(format!(
+        "{path:?} is missing or is not the file that the manifest describes, so its expectation does not hold; generate again"
+    )))
+}
+
+fn sample(
+    number: usize,
+    choice: Choice,
+    files: &[&Entry],
+    folder: &Path,
+    by_url: bool,
+    draft: &mut Draft,
+) -> Result<Sample> {
+    let entry = choice.entry();
+    let format = formats::find(&entry.format).ok();
+    if let Choice::Original(_, original) = choice {
+        let file = upload(&original.path, format!("control-{number}"));
+        copy(&original.in_place_of(entry), folder, &file.input, draft)?;
+        return Ok(Sample { file, format: entry.format.clone(), spare: None });
+    }
+    let mut twin = |role: &str, size: u64| {
+        let extension = format.map_or("", |format| format.extension);
+        let file = upload(&format!("scathe_{role}.{extension}"), format!("{role}-{number}"));
+        draft.add_input(&file.input, |out, _| {
+            entry.write_whole_twin(&file.name, size, out).map_err(unmakeable)
+        })?;
+        Ok::<_, JobError>(file)
+    };
+    let file = match choice {
+        Choice::Twin(_, size) => twin("control", size)?,
+        _ => own_upload(entry, files.iter().take_while(|file| file.id != entry.id).count()),
+    };
+    let spare = (by_url && format.is_some())
+        .then(|| twin("spare", ORDINARY.min(entry.bytes / 2).max(1)))
+        .transpose()?;
+    Ok(Sample { file, format: entry.format.clone(), spare })
+}
+
+/// A file of the manifest. Its input is not named by its id, which a stranger's manifest could fill with anything.
+fn own_upload(file: &Entry, index: usize) -> Upload {
+    let upload = upload(file.upload_name(), format!("file-{}", index + 1));
+    Upload { mime: file.content_type.clone().unwrap_or(upload.mime), ..upload }
+}
+
+fn upload(name: &str, input: String) -> Upload {
+    Upload { name: name.into(), mime: media_type(name).into(), input }
+}
+
+fn case(entry: &Entry, file: Upload, skipped: bool, control: Option<usize>) -> Case {
+    let expected = match entry.expected.outcome {
+        Outcome::Accept => Expected::Accept,
+        Outcome::Reject => Expected::Reject,
+        Outcome::Sanitize => Expected::Sanitize,
+        Outcome::Unspecified => Expected::Unspecified,
+    };
+    Case {
+        id: entry.id.clone(),
+        file,
+        skipped,
+        target: entry.target_id.clone(),
+        format: entry.format.clone(),
+        damage: entry.damage_specs(),
+        expected,
+        reason: entry.expected.reason.clone(),
+        detail: entry.expected.detail.clone(),
+        confidence: entry.expected.confidence.clone(),
+        control,
+    }
+}
+
+fn write_cases(cases: &[Case], out: &mut dyn Write) -> std::io::Result<()> {
+    let mut writer = LinesWriter::new(out, "cases")?;
+    cases.iter().try_for_each(|case| writer.push(case))?;
+    writer.finish().map(drop)
+}
+
+fn unmakeable(error: scathe_generate::Error) -> JobError {
+    match error {
+        scathe_generate::Error::Io { path, source, .. } => {
+            scathe_evidence::EvidenceError::Io { path, source }.into()
+        }
+        other => JobError::Impossible(other.to_string()),
+    }
+}

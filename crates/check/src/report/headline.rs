@@ -1,0 +1,196 @@
+//! The sentence that a check's verdict rests on, and what the reader should know beside it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use scathe_engine::report::words::{commonest, counted, listed, number, sentence};
+use scathe_engine::report::{doubt, escape};
+use scathe_evidence::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary};
+use scathe_evidence::{Folder, Note, Result, Verdict};
+
+use super::records::{Row, rows};
+
+pub fn verdict(summary: &Summary) -> String {
+    let clauses = |outcomes: &[(Outcome, &str)]| {
+        let present = outcomes.iter().filter(|(outcome, _)| summary.count(*outcome) > 0);
+        listed(present.map(|(outcome, words)| words.replace('N', &counted(summary.count(*outcome), "file"))))
+    };
+    let doubts = clauses(&[
+        (Outcome::NoAnswer, "gave no answer about N"),
+        (Outcome::Unproven, "refused N without accepting a whole one of the same kind"),
+    ]);
+    sentence(&match summary.verdict {
+        Verdict::Fail => {
+            let faults = clauses(&[
+                (Outcome::WronglyAccepted, "accepted N that it should refuse"),
+                (Outcome::WronglyRefused, "refused N that it should accept"),
+                (Outcome::WronglyStored, "stored N uncleaned, changed or under a garbled name"),
+                (Outcome::Crash, "crashed on N"),
+                (Outcome::Hang, "hung on N"),
+            ]);
+            format!("the validator {faults}")
+        }
+        Verdict::Pass => {
+            format!(
+                "every answer that the manifest expects was given: {}",
+                counted(summary.count(Outcome::Match), "file")
+            )
+        }
+        Verdict::Unknown if !doubts.is_empty() => format!("the validator {doubts}"),
+        Verdict::Unknown if summary.unseen > 0 => {
+            format!(
+                "the validator accepted {} that only a look at what it stored can judge",
+                counted(summary.unseen, "file")
+            )
+        }
+        Verdict::Unknown if !summary.worked_to_the_end => {
+            "the validator had stopped accepting whole files by the end, so its refusals prove nothing".into()
+        }
+        Verdict::Unknown => {
+            "no answer could be held against an expectation; make the files with `scathe generate --expected`"
+                .into()
+        }
+    })
+}
+
+/// Which rules the validator misses, or else what the first finding is.
+pub fn cause(folder: &Folder) -> Result<Option<String>> {
+    let mut first = None;
+    let mut missed = BTreeMap::<_, u64>::new();
+    for row in rows(folder)? {
+        let row = row?;
+        if row.outcome == Outcome::WronglyAccepted && !matches!(row.reason.as_str(), "" | "none") {
+            *missed.entry(escape::short(&row.reason, 40).replace('_', " ")).or_default() += 1;
+        }
+        if first.is_none() && row.outcome.is_finding() {
+            first = Some(row);
+        }
+    }
+    Ok(match missed.is_empty() {
+        true => first.as_ref().map(example),
+        false => Some(format!("What it missed: {}.", commonest(missed))),
+    })
+}
+
+fn example(row: &Row) -> String {
+    let name = escape::short(&row.name, 60);
+    match (row.stored_words(), &row.ending) {
+        (Some(stored), _) => format!("The first is {name}, which was stored {}.", escape::short(stored, 200)),
+        (None, Some(ending)) => format!("The first is {name}: {ending}."),
+        (None, None) => format!("The first is {name}."),
+    }
+}
+
+/// What limits the verdict, or would explain it. Each is escaped text.
+pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<String>> {
+    let mut notes = BTreeSet::new();
+    for control in folder.controls::<Control>()? {
+        let Control { control, closing, answer } = control?;
+        let Some(sample) = spec.controls.get(control).filter(|_| answer.reply != Reply::Accepted) else {
+            continue;
+        };
+        let name = escape::short(&sample.file.name, 60);
+        let facts = answer.facts;
+        if !closing {
+            notes.insert(format!(
+                "The whole file {name} was not accepted ({facts}), so refusals of its kind prove nothing."
+            ));
+        } else if !summary.worked_to_the_end {
+            notes.insert(format!("{name} was accepted before the cases and not after them ({facts}). Look for a quota, or for the file that stopped the validator."));
+        }
+    }
+    let mut notes = Vec::from_iter(notes);
+
+    type Test = fn(&Row) -> bool;
+    let tests: [(Test, &str); _] = [
+        (|row| matches!(row.status, Some(401 | 407)), "The server asked for a login for N. Pass `--header`."),
+        (
+            |row| row.status == Some(429) || row.sign == Some(Sign::Throttled),
+            "The server's rate limit stopped N. Raise it for this test.",
+        ),
+        (
+            |row| row.sign == Some(Sign::LoginPage),
+            "The server sent N to its login page. Pass a cookie with `--header`, or log in with `--flow`.",
+        ),
+        (
+            |row| row.outcome == Outcome::NoAnswer && row.status == Some(409),
+            "The server answered 409 for N, even under a fresh name. That says nothing about content.",
+        ),
+        (|row| row.sent_as.is_some(), "The server had the names of N already, so fresh ones were used."),
+        (
+            |row| row.status == Some(202) && row.reply == Some(Reply::Accepted),
+            "The server answered 202 for N, and may decide later. `--flow` can poll for that.",
+        ),
+        (
+            |row| row.stored.as_ref().is_some_and(|stored| stored.failure.is_some()),
+            "After the server had accepted N, the fetch failed.",
+        ),
+        (
+            |row| {
+                row.outcome == Outcome::NoAnswer
+                    && matches!(row.status, Some(300..400))
+                    && row.sign != Some(Sign::LoginPage)
+            },
+            "The server redirected N, and no redirect is followed. Say what the place means with `--accept-location` or `--refuse-if-location`.",
+        ),
+        (
+            |row| row.outcome == Outcome::Skipped,
+            "Not run: N with a name that no disk can store. `--url` sends such names.",
+        ),
+        (
+            |row| {
+                row.expected == Expected::Sanitize
+                    && row.reply == Some(Reply::Accepted)
+                    && row.outcome == Outcome::Unjudged
+            },
+            "The validator took N that must be sanitized. An answer cannot show that, so look at what it stored: the `fetch` of a `--flow` does.",
+        ),
+        (
+            |row| row.outcome == Outcome::WronglyAccepted && row.confidence == "unwitnessed",
+            "No independent reader is known to refuse N of those wrongly accepted. `scathe witness` measures that.",
+        ),
+        (
+            |row| row.outcome == Outcome::Unjudged && row.expected == Expected::Reject,
+            "The validator accepted N with damage that no independent reader is known to refuse. That is no failure.",
+        ),
+        (
+            |row| row.reply != Some(Reply::NoAnswer) && row.notes.iter().any(|note| note.is_death()),
+            "With N the validator ended in a panic, a sanitizer's report, or a signal behind a shell.",
+        ),
+        (
+            |row| row.notes.contains(&Note::DependsOnState),
+            "With N the validator showed that it keeps state between files, so every file ran in a fresh worker.",
+        ),
+    ];
+    let mut counts = tests.map(|_| 0);
+    let mut rejects = 0;
+    let mut doubts = BTreeMap::new();
+    for row in rows(folder)? {
+        let row = row?;
+        if let Some(doubt) = row.doubt {
+            *doubts.entry(doubt).or_default() += 1;
+        }
+        tests.iter().zip(&mut counts).for_each(|((test, _), count)| *count += u64::from(test(&row)));
+        rejects += u64::from(
+            row.expected == Expected::Reject && !matches!(row.outcome, Outcome::Skipped | Outcome::Unjudged),
+        );
+    }
+    let found = tests.iter().zip(counts).filter(|(_, count)| *count > 0);
+    notes.extend(
+        found.map(|((_, words), count)| words.replacen(" N", &format!(" {}", counted(count, "file")), 1)),
+    );
+    for (doubt, count) in doubts {
+        notes.push(format!("With {} {}", counted(count, "file"), doubt::explain(doubt, "validator")));
+    }
+    if summary.verdict == Verdict::Pass && rejects == 0 {
+        notes.push(
+            "No file that ran had to be refused, so a validator that takes anything would pass too.".into(),
+        );
+    }
+    if !spec.complete {
+        notes.push(format!(
+            "The manifest is from a run that ended early, after {} of its files.",
+            number(summary.cases)
+        ));
+    }
+    Ok(notes)
+}

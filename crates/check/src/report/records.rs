@@ -1,0 +1,214 @@
+//! One row a case, as JSON or CSV.
+
+use std::io::{self, Write};
+
+use scathe_engine::report::{ReportError, escape, unwritten};
+use scathe_evidence::check::{
+    self, Case, Expected, Facts, NameTrait, Observation, Outcome, Reply, Sign, Spec, Stored, Summary,
+};
+use scathe_evidence::{Doubt, Fingerprint, Folder, Note, Result};
+use serde::Serialize;
+
+/// A case and its observation, flat.
+#[derive(Serialize)]
+pub struct Row {
+    pub id: String,
+    pub name: String,
+    pub target: String,
+    pub format: String,
+    #[serde(flatten)]
+    pub content: Fingerprint,
+    pub damage: Vec<String>,
+    pub expected: Expected,
+    pub reason: String,
+    pub confidence: String,
+    pub detail: String,
+    pub outcome: Outcome,
+    pub reply: Option<Reply>,
+    /// `exit 1` or `HTTP 415`.
+    pub ending: Option<String>,
+    pub status: Option<u16>,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sign: Option<Sign>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_as: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored: Option<Stored>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_type: Option<String>,
+    #[serde(skip)]
+    pub is_unseen: bool,
+    #[serde(skip)]
+    pub notes: Vec<Note>,
+    #[serde(skip)]
+    pub doubt: Option<Doubt>,
+    #[serde(rename = "notes")]
+    pub note_names: Vec<&'static str>,
+}
+
+impl Row {
+    pub fn new(folder: &Folder, case: Case, seen: Observation) -> Result<Self> {
+        let is_unseen = seen.is_unseen(&case);
+        let Case { id, file, target, format, damage, expected, reason, detail, confidence, .. } = case;
+        let content = folder.plan().inputs.get(&file.input).copied();
+        let content =
+            content.ok_or_else(|| folder.invalid("plan.json", format!("lists no input for case {id}")))?;
+        let (facts, reply) = seen.answer.as_ref().map(|answer| (answer.facts, answer.reply)).unzip();
+        let status = if let Some(Facts::Status(status)) = facts { Some(status) } else { None };
+        let doubt = seen.answer.as_ref().and_then(|answer| answer.doubt);
+        let sign = seen.answer.as_ref().and_then(|answer| answer.sign);
+        let matched = seen.answer.as_ref().and_then(|answer| answer.matched.clone());
+        let sent_as = seen.answer.as_ref().and_then(|answer| answer.sent_as.clone());
+        let stored = seen.answer.as_ref().and_then(|answer| answer.stored.clone());
+        let content_type = status.map(|_| file.mime);
+        let (mut message, notes) =
+            seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
+        if !message.is_empty() {
+            scathe_engine::report::stderr::mask(&mut message, &folder.exposed_secrets());
+        }
+        let name = file.name;
+        let outcome = seen.outcome;
+        let ending = facts.map(|facts| facts.to_string());
+        Ok(Self {
+            id,
+            name,
+            target,
+            format,
+            content,
+            damage,
+            expected,
+            reason,
+            confidence,
+            detail,
+            outcome,
+            reply,
+            ending,
+            status,
+            message,
+            matched,
+            sign,
+            sent_as,
+            stored,
+            content_type,
+            is_unseen,
+            note_names: Doubt::among_notes(doubt, &notes),
+            notes,
+            doubt,
+        })
+    }
+
+    /// Whether it keeps the verdict from being PASS, without being a finding.
+    pub fn is_doubt(&self) -> bool {
+        self.is_unseen || matches!(self.outcome, Outcome::NoAnswer | Outcome::Unproven)
+    }
+
+    /// The damage for people, who cannot know that `missing` counts in percent.
+    pub fn damage_words(&self) -> Vec<String> {
+        let setting = |text: &str| format!("{text}{}", if text.contains("missing=") { "%" } else { "" });
+        self.damage.iter().map(|spec| spec.split(',').map(setting).collect::<Vec<_>>().join(",")).collect()
+    }
+
+    /// Returns how the run or the request ended, with any pattern that decided it. It is not escaped.
+    pub fn ending_words(&self) -> Option<String> {
+        let ending = self.ending.as_ref()?;
+        Some(match &self.matched {
+            Some(pattern) => format!("{ending}, matching /{pattern}/"),
+            None => ending.clone(),
+        })
+    }
+
+    /// Describes a stored name that evidence does not hold.
+    fn name_words(&self, traits: &[NameTrait]) -> String {
+        let words = traits.iter().filter_map(|found| match found {
+            NameTrait::Garbled => Some("is garbled"),
+            NameTrait::Escapes => Some("leaves the store"),
+            NameTrait::TooLong => Some("is too long"),
+            NameTrait::Unsafe => Some("has an unsafe character"),
+            NameTrait::SameExtension => (self.reason == "extension_rule").then_some("has the same extension"),
+        });
+        match &words.collect::<Vec<_>>()[..] {
+            [] => "under another name".into(),
+            words => format!("under a name that {}", words.join(" and ")),
+        }
+    }
+
+    /// What the server gave back, for people. It is not escaped.
+    pub fn stored_words(&self) -> Option<String> {
+        let stored = self.stored.as_ref()?;
+        let mut parts = Vec::from_iter(stored.name.as_ref().map(|name| format!("as \"{name}\"")));
+        parts.extend(stored.name_traits.as_deref().map(|traits| self.name_words(traits)));
+        let bytes = |same| if same { "with the same bytes" } else { "with other bytes" };
+        parts.extend(stored.same_bytes.map(|same| bytes(same).to_owned()));
+        let script =
+            |runs| if runs { "served so that its script runs" } else { "served with no script that runs" };
+        parts.extend(stored.runs_script.map(|runs| script(runs).to_owned()));
+        parts.extend(stored.failure.clone());
+        Some(parts.join(", "))
+    }
+}
+
+/// The rows of a sealed folder, in plan order.
+pub fn rows(folder: &Folder) -> Result<impl Iterator<Item = Result<Row>>> {
+    folder.summary::<Summary>()?;
+    Ok(check::rows(folder)?.map(|row| row.and_then(|(case, seen, _)| Row::new(folder, case, seen))))
+}
+
+/// The summary, the validator, and every row.
+pub fn json(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    #[derive(Serialize)]
+    struct Document {
+        #[serde(flatten)]
+        summary: Summary,
+        validator: String,
+        files: Vec<Row>,
+    }
+    let validator = folder.spec::<Spec>()?.validator.command_line();
+    let document =
+        Document { summary: folder.summary()?, validator, files: rows(folder)?.collect::<Result<_>>()? };
+    serde_json::to_writer_pretty(&mut *out, &document).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+/// One JSON object a case.
+pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    for row in rows(folder)? {
+        serde_json::to_writer(&mut *out, &row?).map_err(io::Error::from)?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// The same rows for a spreadsheet.
+pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    const COLUMNS: &str =
+        "id,name,target,format,bytes,damage,expected,reason,confidence,outcome,reply,ending,message,notes";
+    let rows = rows(folder)?;
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(COLUMNS.split(',')).map_err(unwritten)?;
+    for row in rows {
+        let row = row?;
+        let cells: [&str; _] = [
+            &row.id,
+            &row.name,
+            &row.target,
+            &row.format,
+            &row.content.bytes.to_string(),
+            &row.damage.join(" "),
+            row.expected.name(),
+            &row.reason,
+            &row.confidence,
+            row.outcome.name(),
+            row.reply.map_or("", Reply::name),
+            row.ending.as_deref().unwrap_or_default(),
+            &row.message,
+            &row.note_names.join(" "),
+        ];
+        writer
+            .write_record(cells.map(|cell| escape::cell(&escape::line(cell)).into_owned()))
+            .map_err(unwritten)?;
+    }
+    Ok(writer.flush()?)
+}

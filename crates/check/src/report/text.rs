@@ -1,0 +1,164 @@
+//! A check's summary for a terminal.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use scathe_engine::report::layout::{
+    BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, field, paint, table, wrapped_field,
+};
+use scathe_engine::report::results::Job;
+use scathe_engine::report::summary::{Block, Length, Summary};
+use scathe_engine::report::words::{counted, number};
+use scathe_engine::report::{ReportError, commands, escape};
+use scathe_evidence::Folder;
+use scathe_evidence::check::{self, Case, Observation, Outcome, Reply};
+
+use super::Check;
+use super::records::{Row, rows};
+
+const MOST_SHOWN: usize = 12;
+
+/// The columns of the table: what the validator did.
+const REPLIES: [Option<Reply>; 6] = [
+    Some(Reply::Accepted),
+    Some(Reply::Refused),
+    Some(Reply::Crash),
+    Some(Reply::Hang),
+    Some(Reply::NoAnswer),
+    None,
+];
+
+/// By expectation and reason, how many files got each reply, and the gravest outcome among them.
+type Tally = BTreeMap<(&'static str, String), [(u64, Option<Outcome>); REPLIES.len()]>;
+
+/// Writes the summary for people, with its table. It holds ANSI styles.
+pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Full, out)
+}
+
+/// Like [`text`], cut to a screen.
+pub fn brief(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Brief, out)
+}
+
+fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
+    let check = Check::open(folder)?;
+    let mut tally = Tally::new();
+    let mut sorts = BTreeMap::<_, Vec<Row>>::new();
+    let mut listed = 0;
+    for row in rows(folder)? {
+        let row = row?;
+        let reason = escape::short(&row.reason, 24);
+        let cells = tally.entry((row.expected.name(), reason.clone())).or_default();
+        for (cell, _) in cells.iter_mut().zip(REPLIES).filter(|(_, reply)| *reply == row.reply) {
+            *cell = (cell.0 + 1, cell.1.max(Some(row.outcome)));
+        }
+        if row.is_doubt() || row.outcome.is_finding() {
+            listed += 1;
+            let sort = sorts.entry((row.outcome, reason)).or_default();
+            sort.extend((sort.len() < MOST_SHOWN).then_some(row));
+        }
+    }
+    // Findings before doubts, and one file of each sort before a second of any.
+    let mut shown = Vec::from_iter(sorts.values().flat_map(|sort| sort.iter().enumerate()));
+    shown.sort_by_key(|&(turn, row)| (row.is_doubt(), turn, &row.id));
+    let block = |(_, row): &(_, &Row)| {
+        Block::of(1, |_, out| {
+            case(row, out)?;
+            field(out, "replay", &paint(COMMAND, escape::line(commands::replay(folder, &row.id))))
+        })
+    };
+
+    let files = counted(folder.summary::<check::Summary>()?.cases, "file");
+    let [manifest, validator] = [check.subject(), check.setting().program].map(|text| paint(STRONG, text));
+    let mut tables = b"\n".to_vec();
+    by_expectation(&tally, &mut tables)?;
+    let summary = Summary {
+        folder,
+        headline: check.headline()?,
+        tried: format!("{manifest} ({files}), checked by {validator}\n").into(),
+        blocks: shown.iter().take(MOST_SHOWN).map(block).collect::<io::Result<_>>()?,
+        listed,
+        tables,
+    };
+    Ok(summary.write(length, out)?)
+}
+
+fn style(outcome: Outcome) -> anstyle::Style {
+    match outcome {
+        Outcome::Match => GOOD,
+        Outcome::NoAnswer | Outcome::Unproven => UNSURE,
+        Outcome::Unjudged | Outcome::Skipped => PLAIN,
+        _ => BAD,
+    }
+}
+
+fn by_expectation(tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
+    let columns =
+        (0..REPLIES.len()).filter(|&column| column < 2 || tally.values().any(|cells| cells[column].0 > 0));
+    let columns: Vec<_> = columns.collect();
+    let names = columns.iter().map(|&column| REPLIES[column].map_or("skipped", Reply::name));
+    let mut lines =
+        vec![["expected"].into_iter().chain(names).map(|name| (FAINT, name.to_owned())).collect()];
+    for ((expected, reason), cells) in tally {
+        let label = if matches!(reason.as_str(), "" | "none") {
+            (*expected).to_owned()
+        } else {
+            format!("{expected} ({reason})")
+        };
+        let cells = columns.iter().map(|&column| match cells[column] {
+            (count, Some(outcome)) => (style(outcome), number(count)),
+            (_, None) => (FAINT, "-".to_owned()),
+        });
+        lines.push([(PLAIN, label)].into_iter().chain(cells).collect());
+    }
+    table(out, &lines)
+}
+
+/// What a file is, and what the validator said about it.
+fn case(row: &Row, out: &mut dyn Write) -> io::Result<()> {
+    let outcome = paint(style(row.outcome), row.outcome.name());
+    writeln!(out, "{outcome}  {}  {}", escape::line(&row.id), paint(STRONG, escape::short(&row.name, 70)))?;
+    let facts = [row.format.clone(), counted(row.content.bytes, "byte")]
+        .into_iter()
+        .chain(
+            row.content_type
+                .iter()
+                .filter(|_| matches!(&*row.reason, "mime_mismatch" | "extension_rule"))
+                .map(|mime| format!("declared as {mime}")),
+        )
+        .chain(row.sent_as.iter().map(|name| format!("sent as {name}")))
+        .chain(row.damage_words());
+    let what = format!("{}. {}", facts.collect::<Vec<_>>().join(", "), row.detail);
+    wrapped_field(out, "file", escape::short(what.trim_end(), 300).as_str())?;
+    wrapped_field(out, "answer", &answer(row))?;
+    row.stored_words().map_or(Ok(()), |words| wrapped_field(out, "stored", &escape::short(words, 300)))
+}
+
+fn answer(row: &Row) -> String {
+    let Some(ending) = row.ending_words().map(escape::line) else {
+        return "none: a program cannot be given this name".into();
+    };
+    let names = row.sign.iter().map(|sign| sign.name()).chain(row.notes.iter().map(|note| note.name()));
+    let notes: String = names.map(|name| format!(", {name}")).collect();
+    match row.message.split_whitespace().collect::<Vec<_>>().join(" ") {
+        message if message.is_empty() => format!("{ending}{notes}"),
+        message => format!("{ending}{notes}: {}", escape::short(message, 170)),
+    }
+}
+
+/// One case as it ran just now, and as it was recorded.
+pub fn replay_text(
+    folder: &Folder,
+    plan: &Case,
+    now: &Observation,
+    recorded: Option<&Observation>,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
+    case(&Row::new(folder, plan.clone(), now.clone())?, out)?;
+    if let Some(recorded) = recorded {
+        let row = Row::new(folder, plan.clone(), recorded.clone())?;
+        wrapped_field(out, "before", &format!("{}, {}", row.outcome.name(), answer(&row)))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! Puts one file to the validator, whether that is a program or a server.
+
+use scathe_damage::FileSource;
+use scathe_engine::limits::{Needs, first_limits};
+use scathe_engine::patterns::Patterns;
+use scathe_engine::{Evaluation, Locate, Result, rules};
+use scathe_evidence::check::{Answer, Facts, Reply, Sign, Spec, Stored, Upload, Validator};
+use scathe_evidence::{At, Confirm, Folder, Limits, Note, Tuning};
+use scathe_process::{
+    Bounds, Conditions, Executable, LocalExecutor, Obstacle, ProcessError, Program, Refresh, Subject,
+    scratch_parent,
+};
+
+use crate::http::{Offer, Secrets};
+use crate::outcome::{reply, reply_in_doubt};
+use crate::replies::Replies;
+use crate::server::{self, Server};
+use crate::{program, rename};
+
+/// How much of what the validator says is kept, in characters.
+pub const LONGEST_MESSAGE: usize = 400;
+
+/// A frozen check, opened: all that running a case needs and no case changes.
+pub struct Check<'a> {
+    pub folder: &'a Folder,
+    pub spec: Spec,
+    program: Option<Program>,
+    secrets: &'a Secrets,
+    evaluation: &'a Evaluation<'a>,
+    pub replies: Replies<'a>,
+}
+
+impl<'a> Check<'a> {
+    /// Also tells what is about to run or be contacted, since the plan may be a stranger's.
+    pub fn open(
+        folder: &'a Folder,
+        locate: Locate,
+        secrets: &'a Secrets,
+        evaluation: &'a Evaluation,
+    ) -> Result<Self> {
+        let spec: Spec = folder.spec()?;
+        let program = match &spec.validator {
+            Validator::Program { reader, .. } => Some(locate(reader, &folder.origin()?, folder.path())?),
+            Validator::Endpoint(_) => None,
+        };
+        match &program {
+            Some(program) => evaluation.announce("validator", program),
+            None => (evaluation.tell)(&format!("validator: {}", spec.validator.command_line())),
+        }
+        let replies = Replies::new(folder, &spec, evaluation);
+        Ok(Self { folder, program, spec, secrets, evaluation, replies })
+    }
+
+    /// Which answers to confirm, if the validator is a warm worker.
+    pub fn confirms(&self) -> Option<Confirm> {
+        match (&self.spec.validator, &self.program) {
+            (Validator::Program { tuning, .. }, Some(program)) if program.capabilities().keeps_state => {
+                Some(tuning.confirm)
+            }
+            _ => None,
+        }
+    }
+
+    /// `needs` is what the controls took. Without it, the limits are those for controls.
+    pub fn runner(&self, needs: Option<&Needs>) -> Result<Runner<'_>> {
+        let stop = self.evaluation.stop.clone();
+        let party = match (&self.spec.validator, &self.program) {
+            (Validator::Endpoint(endpoint), _) => Party::Server(
+                Server::new(endpoint, self.spec.flow.as_ref(), self.secrets, stop)?,
+                server::Reading::compile(endpoint, &self.spec.redirects)?,
+            ),
+            (Validator::Program { tuning, reading, .. }, Some(program)) => {
+                let bounds = Bounds { limits: self.limits(tuning, needs), confine: tuning.confine };
+                Party::Process(program.start(bounds, Conditions::CURRENT, stop)?, Patterns::compile(reading)?)
+            }
+            (Validator::Program { .. }, None) => {
+                return Err(self.folder.invalid("plan.json", "names no program").into());
+            }
+        };
+        Ok(Runner {
+            check: self,
+            party,
+            renames: false,
+            needs: Needs::default(),
+            usual: needs.map(|needs| needs.obstacles.clone()).unwrap_or_default(),
+        })
+    }
+
+    fn limits(&self, tuning: &Tuning, needs: Option<&Needs>) -> Limits {
+        let largest = self.folder.plan().inputs.values().map(|file| file.bytes).max().unwrap_or(0);
+        let limits = first_limits(tuning, largest);
+        let Some(needs) = needs else { return limits };
+        // A case may be far larger than any control: a second more for each MiB.
+        let allowance = if tuning.timeout_ms.is_some() { 0 } else { largest >> 10 };
+        let derived = needs.limits(tuning);
+        Limits { timeout_ms: derived.timeout_ms + allowance, memory: derived.memory, ..limits }
+    }
+
+    /// Whether the validator answers by what it returns or raises.
+    fn is_function(&self) -> bool {
+        self.program.as_ref().is_some_and(|program| program.capabilities().returns_values)
+    }
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one a thread")]
+enum Party<'a> {
+    Process(Box<dyn LocalExecutor + 'a>, Patterns),
+    Server(Server, server::Reading),
+}
+
+/// What a validator did with a file, before that is judged.
+pub struct Said {
+    pub facts: Facts,
+    /// Whether its words match a pattern of refusal.
+    pub objects: bool,
+    /// The pattern that decided what a server's response means.
+    pub matched: Option<String>,
+    pub sign: Option<Sign>,
+    pub text: String,
+    pub notes: Vec<Note>,
+    pub stored: Option<Stored>,
+}
+
+impl Said {
+    pub fn new(facts: Facts, text: String) -> Self {
+        Self { facts, objects: false, matched: None, sign: None, text, notes: Vec::new(), stored: None }
+    }
+}
+
+/// One thread's way to the validator.
+pub struct Runner<'a> {
+    check: &'a Check<'a>,
+    party: Party<'a>,
+    /// Whether every file gets a fresh name, because the server refuses names that it has without saying so.
+    pub renames: bool,
+    /// The most that a program's runs have taken so far.
+    pub needs: Needs,
+    /// The obstacles that the controls got past.
+    usual: Vec<Obstacle>,
+}
+
+impl Runner<'_> {
+    pub fn refresh(&mut self, runs: Refresh) {
+        if let Party::Process(executor, _) = &mut self.party {
+            executor.refresh(runs);
+        }
+    }
+
+    /// A conflict may be with an earlier upload of the same name, so another name is tried.
+    pub fn ask(&mut self, file: &Upload) -> Result<Answer> {
+        let answer = self.ask_as(file, self.renames)?;
+        if answer.sign == Some(Sign::Conflict) && !self.renames {
+            self.ask_as(file, true)
+        } else {
+            Ok(answer)
+        }
+    }
+
+    /// For a file that is meant as a duplicate: it keeps its name, and a conflict is its refusal.
+    pub fn ask_duplicate(&mut self, file: &Upload) -> Result<Answer> {
+        let answer = self.ask_as(file, false)?;
+        let is_conflict = answer.sign == Some(Sign::Conflict);
+        Ok(if is_conflict { Answer { sign: None, reply: Reply::Refused, ..answer } } else { answer })
+    }
+
+    /// A whole file that is refused under its own name, and accepted under another, shows that names must be fresh.
+    pub fn ask_control(&mut self, file: &Upload) -> Result<Answer> {
+        let answer = self.ask(file)?;
+        let may_be_the_name = answer.reply == Reply::Refused
+            && matches!(answer.facts, Facts::Status(status) if status != 413 && status != 415);
+        if self.renames || !may_be_the_name {
+            return Ok(answer);
+        }
+        let renamed = self.ask_as(file, true)?;
+        self.renames = renamed.reply == Reply::Accepted;
+        Ok(if self.renames { renamed } else { answer })
+    }
+
+    fn ask_as(&mut self, file: &Upload, renames: bool) -> Result<Answer> {
+        let Check { folder, spec, .. } = self.check;
+        let content = FileSource::new(folder.input(&file.input)?).at(folder.path())?;
+        let sent_as = renames.then(|| rename::fresh(&file.name));
+        let name = sent_as.as_ref().unwrap_or(&file.name);
+        let mut doubt = None;
+        let mut blocked_write = None;
+        let mut obstacles = Vec::new();
+        let Said { facts, objects, matched, sign, text, notes, stored } = match &mut self.party {
+            Party::Process(executor, refusals) => {
+                let execution = executor.execute(&Subject::single(name.as_ref(), &content))?;
+                doubt = execution.doubt(&self.usual);
+                blocked_write = rules::blocked_write(&execution, &self.usual);
+                obstacles = execution.obstacles;
+                self.needs.note(&execution.answer, 0);
+                let said = program::said(execution.answer, refusals, self.check.is_function());
+                said.or_else(|error| Err(ProcessError::in_scratch(&scratch_parent()?)(error)))?
+            }
+            Party::Server(server, reading) => {
+                server.ask(Offer { name, mime: &file.mime, content: &content }, reading)?
+            }
+        };
+        let reply = reply(&spec.validator, facts, sign);
+        let refused_in_words = objects && reply == Reply::Accepted;
+        let own_reply = if refused_in_words { Reply::Refused } else { reply };
+        let reply = reply_in_doubt(own_reply, doubt);
+        if reply == Reply::Accepted {
+            if obstacles.len() > self.needs.obstacles.len() {
+                self.needs.obstacles = obstacles;
+            }
+            doubt = None;
+        }
+        let text = match blocked_write.filter(|_| reply == Reply::NoAnswer) {
+            Some(words) => format!("{words}\n{text}"),
+            None => text,
+        };
+        let message = text.trim().chars().take(LONGEST_MESSAGE).collect();
+        Ok(Answer { facts, refused_in_words, matched, message, notes, doubt, sign, sent_as, stored, reply })
+    }
+}

@@ -1,0 +1,160 @@
+//! The controls: what each acceptable state holds, and whether the reader could see a loss.
+
+use std::time::{Duration, SystemTime};
+
+use scathe_engine::limits::{Needs, first_limits};
+use scathe_engine::{JobError, Result};
+use scathe_evidence::audit::Run;
+use scathe_evidence::durability::{Control, Fault, Found, input};
+use scathe_evidence::{At, Extent, Shard};
+use scathe_process::{LocalExecutor, Obstacle, scratch_parent};
+
+use crate::observe::{Job, Runner};
+use crate::outcome::{acceptable, found, succeeded};
+use crate::state::{Item, State};
+use crate::versions::Versions;
+use crate::writer::{require_original_untouched, require_success};
+
+/// What the controls established.
+pub struct Calibration {
+    pub control: Control,
+    pub acceptable: Vec<bool>,
+    pub new: State,
+    /// Without a reader.
+    pub versions: Option<Versions>,
+    /// With one: its output for the new state.
+    pub new_output: Option<Extent>,
+    /// What the programs get past when nothing goes wrong.
+    pub reader_obstacles: Vec<Obstacle>,
+    pub writer_obstacles: Vec<Obstacle>,
+}
+
+impl Calibration {
+    pub fn run(job: &Job, shard: Shard) -> Result<Self> {
+        let frozen = job.frozen;
+        let spec = &frozen.spec;
+        let inputs = &frozen.folder.plan().inputs;
+        let bytes = [input::TARGET, input::WRITTEN]
+            .iter()
+            .filter_map(|name| inputs.get(*name))
+            .map(|input| input.bytes)
+            .sum();
+        let limits = first_limits(&spec.tuning, bytes);
+        let control = Control {
+            shard,
+            after_cases: 0,
+            commits: Vec::new(),
+            emptied: Vec::new(),
+            writer_repeats: true,
+            limits,
+            confined: spec.tuning.confine,
+        };
+        let mut calibration = Self {
+            control,
+            acceptable: vec![true; spec.commits.len()],
+            new: frozen.new_state(),
+            versions: None,
+            new_output: None,
+            reader_obstacles: Vec::new(),
+            writer_obstacles: Vec::new(),
+        };
+        // A record with gaps gives no state that could be trusted, and has no cases.
+        if spec.unrecorded.is_some() {
+            return Ok(calibration);
+        }
+        let runner = &mut job.runner(limits);
+        let mut needs = Needs::default();
+        if job.reader.is_some() {
+            calibration.read_commits(runner, &mut needs)?;
+        } else {
+            let versions = Versions::of(frozen, &job.hasher).at(frozen.folder.path())?;
+            calibration.acceptable.clone_from(&versions.acceptable);
+            calibration.versions = Some(versions);
+        }
+        wait_for_a_later_second(job);
+        calibration.repeat(runner)?;
+        if spec.faults.contains(&Fault::Io) {
+            calibration.write_again(runner, &mut needs)?;
+        }
+        calibration.control.limits = needs.limits(&spec.tuning);
+        calibration.control.confined &= runner.reader.as_ref().is_none_or(LocalExecutor::is_confined);
+        Ok(calibration)
+    }
+
+    fn read_commits(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
+        let frozen = runner.job.frozen;
+        let mut last = None;
+        for state in frozen.commits() {
+            let Some((run, execution)) = runner.read(&state)? else { continue };
+            require_original_untouched(&execution, "the reader")?;
+            needs.note(&execution.answer, runner.reader.as_ref().map_or(0, LocalExecutor::largest_file));
+            self.control.commits.push(run);
+            last = Some(execution);
+        }
+        let Some(last) = last else { return Ok(()) };
+        require_success(&last, "the reader of the new state")?;
+        let scratch = scratch_parent()?;
+        let mut copy = tempfile::tempfile_in(&scratch).at(&scratch)?;
+        last.answer.output.copy_to(&mut copy).at(&scratch)?;
+        self.new_output = Some(Extent::of(copy).at(&scratch)?);
+        self.reader_obstacles = last.obstacles;
+        self.acceptable = acceptable(&self.control.commits);
+
+        // A reader may notice an empty folder, and yet look only at files that the writer leaves alone.
+        let old = frozen.old();
+        let mut untouched = self.new.clone();
+        untouched.0.retain(|path, item| *item == Item::Folder || old.0.get(path) == Some(item));
+        for state in [State::default(), untouched].into_iter().filter(|state| *state != self.new) {
+            self.control.emptied.extend(runner.read(&state)?.map(|(run, _)| run));
+        }
+        Ok(())
+    }
+
+    /// Reads the new state again, which must hold the same.
+    pub fn repeat(&self, runner: &mut Runner) -> Result<()> {
+        let Some(first) = self.control.commits.last() else { return Ok(()) };
+        if runner.read(&self.new)?.is_some_and(|(run, _)| succeeded(&run) && run.output == first.output) {
+            return Ok(());
+        }
+        Err(JobError::Control(
+            "the reader is unsteady: its output changed between two runs on the same folder, so a loss cannot be told \
+             from noise. Make it repeatable, or pass --ignore REGEX to remove the part that varies."
+                .into(),
+        ))
+    }
+
+    fn write_again(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
+        let Job { frozen, hasher, .. } = runner.job;
+        let (execution, left) = runner.write(None)?;
+        require_success(&execution, "the writer's second run")?;
+        // A file that it writes and removes again may be as large as all its writes.
+        let written = frozen.folder.plan().inputs.get(input::WRITTEN).map_or(0, |input| input.bytes);
+        let sizes = left.files().map(|(_, content)| content.len());
+        needs.note(&execution.answer, sizes.fold(written, u64::max));
+        self.writer_obstacles = execution.obstacles;
+        let holds = match (&self.versions, runner.read(&left)?) {
+            (Some(versions), _) => versions.find(&left, hasher).at(frozen.folder.path())?.0,
+            (_, run) => {
+                run.map_or(Found::Nothing, |(run, _)| found(&run, &self.control.commits, &self.acceptable))
+            }
+        };
+        self.control.writer_repeats = holds == Found::Commit(frozen.spec.commits.len() as u32 - 1);
+        Ok(())
+    }
+}
+
+/// Whether a reader gives the new content for a folder that cannot hold it.
+pub fn is_blind(control: &Control) -> bool {
+    let is_new =
+        |run: &Run| succeeded(run) && control.commits.last().is_some_and(|new| new.output == run.output);
+    control.emptied.iter().any(is_new)
+}
+
+/// A clock in the content shows only once the second of the record, and of the first reading, has passed.
+fn wait_for_a_later_second(job: &Job) {
+    if job.reader.is_some() || job.frozen.spec.faults.contains(&Fault::Io) {
+        let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        // `time(2)` reads a coarse clock, which lags by a few milliseconds.
+        std::thread::sleep(Duration::from_millis(1015 - u64::from(now.subsec_millis())));
+    }
+}

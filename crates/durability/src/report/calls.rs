@@ -1,0 +1,132 @@
+//! A writer's calls, and what became of them, in words. All of it is escaped text.
+
+use std::ops::Range;
+
+use scathe_engine::report::escape;
+use scathe_engine::report::words::{counted, number};
+use scathe_evidence::durability::{Call, Case, Fault, Model, Op};
+use scathe_evidence::{EntryKind, Text};
+
+/// A path between backticks.
+pub fn name(path: &Text) -> String {
+    format!("`{}`", escape::short(path.as_bytes(), 80).replace('`', "'"))
+}
+
+/// What became of a call in one case.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    OnDisk,
+    Lost,
+    Torn,
+    Failed,
+    NeverMade,
+}
+
+impl Fate {
+    pub fn of(case: &Case, call: u32) -> Self {
+        match case.fault {
+            Fault::Io if call == case.at => Self::Failed,
+            _ if call >= case.at => Self::NeverMade,
+            _ if case.torn.as_ref().is_some_and(|torn| torn.call == call) => Self::Torn,
+            _ if case.drops(call) => Self::Lost,
+            _ => Self::OnDisk,
+        }
+    }
+
+    pub fn words(self, op: &Op) -> &'static str {
+        match self {
+            Self::OnDisk if op.changes_names() || op.changed_file().is_some() => "on the disk",
+            Self::OnDisk => "",
+            Self::Lost => "NOT on the disk",
+            Self::Torn => "on the disk IN PART",
+            Self::Failed => "FAILS",
+            Self::NeverMade => "never made",
+        }
+    }
+}
+
+/// Calls in a row that are told as one, such as the writes to one file.
+pub struct Step {
+    pub calls: Range<u32>,
+    pub words: String,
+}
+
+/// The steps of some calls. `alike` says whether two calls may share one.
+pub fn steps(
+    calls: &[Call],
+    indices: impl Iterator<Item = u32>,
+    alike: impl Fn(u32, u32) -> bool,
+) -> Vec<Step> {
+    let indices: Vec<_> = indices.filter(|&index| (index as usize) < calls.len()).collect();
+    let joins = |&one: &u32, &next: &u32| match (&calls[one as usize].op, &calls[next as usize].op) {
+        (Op::Write { node, .. }, Op::Write { node: other, .. }) => node == other && alike(one, next),
+        _ => false,
+    };
+    let step = |run: &[u32]| {
+        let lengths = run
+            .iter()
+            .map(|&index| if let Op::Write { len, .. } = calls[index as usize].op { len } else { 0 });
+        let mut words = describe(&calls[run[0] as usize], lengths.sum());
+        if run.len() > 1 {
+            words += &format!(" in {} calls", number(run.len() as u64));
+        }
+        Step { calls: run[0]..run[run.len() - 1] + 1, words }
+    };
+    indices.chunk_by(joins).map(step).collect()
+}
+
+/// Such as `write f.gz, 200 bytes`.
+fn describe(call: &Call, written: u64) -> String {
+    let path = escape::short(call.path.as_bytes(), 70);
+    match &call.op {
+        Op::Make { kind: EntryKind::Folder, .. } => format!("mkdir {path}"),
+        Op::Make { kind: EntryKind::Link(_), .. } => format!("symlink {path}"),
+        Op::Make { .. } => format!("create {path}"),
+        Op::Link { .. } => format!("link {path}"),
+        Op::Remove { .. } => format!("unlink {path}"),
+        Op::Rename { path: to, .. } => format!("rename {path} to {}", escape::short(to.as_bytes(), 70)),
+        Op::Write { .. } => format!("write {path}, {}", counted(written, "byte")),
+        Op::Truncate { len, .. } => format!("truncate {path} to {}", counted(*len, "byte")),
+        Op::Sync { .. } => format!("sync {path}"),
+        Op::SyncAll => "sync the disk".into(),
+        Op::Close { .. } => format!("close {path}"),
+        Op::Print { lines } => format!("print line {}", number(*lines)),
+    }
+}
+
+/// One call in words.
+pub fn call_words(calls: &[Call], index: u32) -> Option<String> {
+    steps(calls, std::iter::once(index), |_, _| false).pop().map(|step| step.words)
+}
+
+/// When and how a case's fault strikes, such as `the power is cut after the exit`.
+pub fn moment(calls: &[Call], case: &Case) -> String {
+    let when = match (case.at.checked_sub(1).and_then(|last| call_words(calls, last)), case.exited) {
+        (_, true) => "after the exit".into(),
+        (Some(last), _) => format!("after call {} ({last})", number(case.at.into())),
+        (None, _) => "before the first call".into(),
+    };
+    match (case.fault, case.failing) {
+        (Fault::Kill, _) if case.exited => "nothing goes wrong".into(),
+        (Fault::Kill, _) => format!("the writer is killed {when}"),
+        (_, Some(failing)) => {
+            let times = if failing.lasting { "and all later ones of its sort fail" } else { "fails once" };
+            format!(
+                "call {} ({}) {times}",
+                number(u64::from(case.at) + 1),
+                call_words(calls, case.at).unwrap_or_default()
+            )
+        }
+        _ => format!("the power is cut {when}"),
+    }
+}
+
+/// What exposes a case.
+pub fn exposure(case: &Case) -> &'static str {
+    match (case.fault, case.model) {
+        (Fault::Kill, _) => "a kill",
+        (Fault::Io, _) => "a failing call",
+        (_, Some(Model::Posix)) => "a power cut, under posix and not ext4",
+        _ => "a power cut, under ext4 and posix",
+    }
+}

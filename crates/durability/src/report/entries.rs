@@ -1,0 +1,109 @@
+//! A run, for the reports that cover every job.
+
+use std::collections::BTreeMap;
+
+use maud::Markup;
+use scathe_engine::report::results::{Entries, Entry, Fields, Job, Setting, Severity, identity};
+use scathe_engine::report::words::counted;
+use scathe_engine::report::{Headline, commands, escape};
+use scathe_evidence::durability::{Outcome, Summary, input};
+use scathe_evidence::{Result, Verdict};
+use serde_json::{Value, json};
+
+use super::calls::{call_words, moment};
+use super::{Durability, Row};
+
+impl Job for Durability<'_> {
+    fn subject(&self) -> String {
+        escape::line(self.spec.target.as_bytes())
+    }
+
+    fn setting(&self) -> Setting {
+        let start = self
+            .folder
+            .plan()
+            .inputs
+            .get(input::TARGET)
+            .map(|input| ("the starting folder".into(), input.sha256));
+        Setting::of(BTreeMap::from_iter(start), &self.spec.writer)
+    }
+
+    /// Each run has a record of its own, with other temporary names and perhaps other writes. So a bad state is
+    /// known by the step that it lacks, and any other by its place.
+    fn entries(&self) -> Result<Entries<'_>> {
+        let blame = self.blame()?;
+        Ok(Box::new(self.rows()?.map(move |row| {
+            let row = row?;
+            let Row { case, seen } = &row;
+            let remedy = self.remedy(&row, &blame);
+            Ok(Entry {
+                identity: match &remedy {
+                    Some((_, kind)) => identity(&(case.fault, seen.outcome, kind)),
+                    None => identity(&case),
+                },
+                id: escape::line(&case.id),
+                what: moment(&self.record.calls, case),
+                class: case.fault.name().into(),
+                outcome: seen.outcome.name(),
+                severity: match seen.outcome {
+                    _ if self.is_finding(&row) => Severity::Finding,
+                    Outcome::NoAnswer => Severity::Unjudged,
+                    _ => Severity::Fine,
+                },
+                explain: Box::new(move || {
+                    let mut fields = vec![("found", self.holding(&row))];
+                    fields.extend(remedy.iter().map(|(remedy, _)| ("remedy", remedy.clone())));
+                    fields.extend(self.details(&row));
+                    fields.push(("replay", escape::line(commands::replay(self.folder, &row.case.id))));
+                    Ok(fields)
+                }),
+            })
+        })))
+    }
+
+    fn is_inconclusive(&self) -> Result<bool> {
+        Ok(self.folder.summary::<Summary>()?.verdict == Verdict::Unknown)
+    }
+
+    fn headline(&self) -> Result<Headline> {
+        self.headline_of(&self.summary()?, &self.causes()?)
+    }
+
+    fn recount(&self) -> Result<Value> {
+        Ok(json!(Summary::of_rows(self.folder, self.summary()?.blind)?))
+    }
+
+    fn html(&self) -> Result<Markup> {
+        self.section()
+    }
+}
+
+impl Durability<'_> {
+    /// What happened in one case.
+    pub(super) fn details(&self, Row { case, seen }: &Row) -> Fields {
+        let calls = &self.record.calls;
+        let mut fields = vec![("fault", moment(calls, case))];
+        let lost: usize = case.dropped.iter().map(|range| range.len()).sum();
+        if let Some(first) = case.dropped.first().and_then(|range| call_words(calls, range.start)) {
+            fields.push(("lost", format!("{}, the first being: {first}", counted(lost as u64, "call"))));
+        }
+        if let Some(torn) = &case.torn {
+            fields.push((
+                "torn",
+                format!(
+                    "only {} of that write arrived",
+                    counted(torn.kept.end.saturating_sub(torn.kept.start), "byte")
+                ),
+            ));
+        }
+        fields.extend(seen.writer.map(|writer| ("writer", writer.ending.to_string())));
+        // Without --read the excerpt is of a file's own bytes, which no reader has opened.
+        if self.spec.read.is_some()
+            && let Some(excerpt) = &seen.excerpt
+        {
+            fields.push(("expected", escape::short(&excerpt.expected.0, 70)));
+            fields.push(("got", escape::short(&excerpt.got.0, 70)));
+        }
+        fields
+    }
+}

@@ -1,0 +1,58 @@
+//! Reports on the `durability` job.
+
+mod calls;
+mod cause;
+mod entries;
+mod headline;
+mod html;
+mod records;
+mod text;
+
+use scathe_evidence::durability::{Case, Observation, Record, Spec, Summary};
+use scathe_evidence::{Folder, Result};
+
+pub use records::{csv, export, jsonl};
+pub use text::{brief, replay_text, text};
+
+/// A run's folder, with the parts of its plan that every report needs.
+pub(crate) struct Durability<'a> {
+    folder: &'a Folder,
+    spec: Spec,
+    record: Record,
+}
+
+/// A case with its observation.
+#[derive(Clone)]
+struct Row {
+    case: Case,
+    seen: Observation,
+}
+
+impl<'a> Durability<'a> {
+    pub fn open(folder: &'a Folder) -> Result<Self> {
+        Ok(Self { folder, spec: folder.spec()?, record: Record::read(folder)? })
+    }
+
+    fn summary(&self) -> Result<Summary> {
+        self.folder.summary()
+    }
+
+    /// The rows in plan order.
+    fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
+        let mut observations = self.folder.observations::<Observation>()?;
+        let exposed = self.folder.exposed_secrets();
+        Ok(Spec::cases(self.folder)?.map(move |case| match (case?, observations.next().transpose()?) {
+            (case, Some((_, mut seen)))
+                if seen.id == case.id && case.at as usize <= self.record.calls.len() =>
+            {
+                scathe_engine::report::stderr::mask(&mut seen.message, &exposed);
+                Ok(Row { case, seen })
+            }
+            _ => Err(scathe_engine::report::foreign_rows(self.folder)),
+        }))
+    }
+
+    fn is_finding(&self, row: &Row) -> bool {
+        self.spec.fail_on.contains(&row.seen.outcome)
+    }
+}

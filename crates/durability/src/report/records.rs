@@ -1,0 +1,107 @@
+//! One record for each state, for programs, and the bad states as folders.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use scathe_engine::report::export::{Export, Request, Which};
+use scathe_engine::report::{ReportError, escape, unwritten};
+use scathe_evidence::durability::{Case, input};
+use scathe_evidence::{EvidenceError, Folder, Result, Text};
+use serde_json::{Value, json};
+
+use super::calls::moment;
+use super::cause::Blame;
+use super::{Durability, Row};
+
+const COLUMNS: [&str; 10] =
+    ["id", "fault", "model", "at", "exited", "when", "outcome", "found", "remedy", "state"];
+
+impl Durability<'_> {
+    fn record_of(&self, row: &Row, blame: &Blame) -> Value {
+        let Row { case, seen } = row;
+        json!({
+            "id": case.id,
+            "fault": case.fault,
+            "model": case.model,
+            "at": case.at,
+            "exited": case.exited,
+            "when": moment(&self.record.calls, case),
+            "dropped": case.dropped,
+            "torn": case.torn,
+            "failing": case.failing,
+            "fired": seen.writer.map(|writer| writer.fired),
+            "outcome": seen.outcome,
+            "found": self.holding(row),
+            "file": seen.file,
+            "remedy": self.remedy(row, blame).map(|(remedy, _)| remedy),
+            "state": seen.state,
+        })
+    }
+
+    fn cells(&self, row: &Row, blame: &Blame) -> [String; 10] {
+        let record = self.record_of(row, blame);
+        COLUMNS.map(|column| match &record[column] {
+            Value::Null => String::new(),
+            Value::String(text) => escape::cell(&escape::line(text)).into_owned(),
+            other => other.to_string(),
+        })
+    }
+}
+
+/// Writes one JSON object a line for each state, in plan order.
+pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    let run = Durability::open(folder)?;
+    let blame = run.blame()?;
+    for row in run.rows()? {
+        serde_json::to_writer(&mut *out, &run.record_of(&row?, &blame)).map_err(io::Error::from)?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// Writes a header and one CSV row for each state, in plan order.
+pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+    let run = Durability::open(folder)?;
+    let blame = run.blame()?;
+    let mut table = csv::Writer::from_writer(out);
+    table.write_record(COLUMNS).map_err(unwritten)?;
+    for row in run.rows()? {
+        table.write_record(run.cells(&row?, &blame)).map_err(unwritten)?;
+    }
+    Ok(table.flush()?)
+}
+
+/// Writes `original/NAME`, `cases/ID/NAME` for each finding, and the table. `save` writes a case's state to a new
+/// path, or else the starting one. What a failing call left is in no record, so such a finding is only listed.
+///
+/// Returns the number of findings in the table.
+pub fn export<E: From<EvidenceError>>(
+    folder: &Folder,
+    request: Request,
+    mut save: impl FnMut(Option<&Case>, &Path) -> std::result::Result<(), E>,
+) -> std::result::Result<u64, E> {
+    let run = Durability::open(folder)?;
+    let blame = run.blame()?;
+    let mut rows = match request.which {
+        Which::All => run.rows()?.collect::<Result<Vec<_>>>()?,
+        Which::OneEach => run.causes()?.into_iter().map(|cause| cause.shown).collect(),
+    };
+    rows.retain(|row| run.is_finding(row));
+    let inputs =
+        [input::TARGET, input::WRITTEN].into_iter().filter_map(|name| folder.plan().inputs.get(name));
+    let bytes = inputs.map(|input| input.bytes).sum::<u64>().saturating_mul(rows.len() as u64 + 1);
+    let mut export = Export::create(folder, request, bytes, ["file"].into_iter().chain(COLUMNS))?;
+    let name = &run.spec.target;
+    save(None, &export.place(&[&Text::from("original"), name])?)?;
+    for row in &rows {
+        let mut file = String::new();
+        if row.case.failing.is_none() {
+            let parts = [&Text::from("cases"), &Text::from(&row.case.id), name];
+            save(Some(&row.case), &export.place(&parts)?)?;
+            file = Export::cell(&parts);
+        }
+        export.list([file].into_iter().chain(run.cells(row, &blame)))?;
+    }
+    export.finish()?;
+    Ok(rows.len() as u64)
+}

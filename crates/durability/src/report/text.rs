@@ -1,0 +1,140 @@
+//! A run's summary for a terminal. It holds ANSI styles.
+
+use std::io::{self, Write};
+
+use scathe_engine::report::layout::{
+    BAD, COMMAND, FAINT, PLAIN, STRONG, UNSURE, field, paint, table, wrapped_field,
+};
+use scathe_engine::report::results::Job;
+use scathe_engine::report::summary::{self, Block, Length};
+use scathe_engine::report::words::{commonest, counted, listed, number};
+use scathe_engine::report::{ReportError, commands, escape};
+use scathe_evidence::Folder;
+use scathe_evidence::durability::{Case, Observation, Outcome, Summary};
+
+use super::calls::moment;
+use super::cause::Cause;
+use super::{Durability, Row};
+
+const MOST_CAUSES: usize = 3;
+
+/// Writes the summary for people, with its table.
+pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Full, out)
+}
+
+/// Like [`text`], cut to a screen.
+pub fn brief(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+    write(folder, Length::Brief, out)
+}
+
+fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
+    let run = Durability::open(folder)?;
+    let counts = run.summary()?;
+    let causes = run.causes()?;
+    let (writer, reader) = run.programs();
+    let calls = counted(run.record.calls.len() as u64, "call");
+    let mut tried = Vec::new();
+    let mut tables = Vec::new();
+    writeln!(tried, "{}, written by {} in {calls}", paint(STRONG, run.subject()), paint(STRONG, writer))?;
+    reader.iter().try_for_each(|reader| writeln!(tried, "and read by {reader}"))?;
+    if counts.cases > 0 {
+        let faults = counts.faults.iter().map(|(fault, counts)| (fault.name().into(), counts.total()));
+        writeln!(tried, "Tried {}: {}.", counted(counts.counts.total(), "state"), commonest(faults))?;
+        by_fault(&counts, &mut tables)?;
+    }
+    let block = |cause: &Cause| Block::of(cause.count(), |length, out| run.write_cause(cause, length, out));
+    let summary = summary::Summary {
+        folder,
+        headline: run.headline_of(&counts, &causes)?,
+        tried,
+        blocks: causes.iter().take(MOST_CAUSES).map(block).collect::<io::Result<_>>()?,
+        listed: causes.iter().map(Cause::count).sum(),
+        tables,
+    };
+    Ok(summary.write(length, out)?)
+}
+
+/// The outcomes worth a column.
+pub(super) fn columns(summary: &Summary) -> Vec<Outcome> {
+    let is_rare =
+        |outcome: &Outcome| matches!(outcome, Outcome::Crash | Outcome::NoAnswer | Outcome::NotFired);
+    Outcome::ALL.into_iter().filter(|outcome| !is_rare(outcome) || summary.counts.get(*outcome) > 0).collect()
+}
+
+fn style(outcome: Outcome) -> anstyle::Style {
+    match outcome {
+        Outcome::Wrong | Outcome::Unreadable | Outcome::Crash => BAD,
+        Outcome::Lost | Outcome::NoAnswer => UNSURE,
+        Outcome::Old | Outcome::New | Outcome::NotFired => PLAIN,
+    }
+}
+
+fn by_fault(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    let columns = columns(summary);
+    let headings = ["fault", "states"].into_iter().chain(columns.iter().map(|outcome| outcome.name()));
+    let mut rows = vec![headings.map(|heading| (FAINT, heading.into())).collect()];
+    for (fault, counts) in &summary.faults {
+        let cells = columns.iter().map(|&outcome| match counts.get(outcome) {
+            0 => (FAINT, "-".into()),
+            count => (style(outcome), number(count)),
+        });
+        rows.push(
+            [(PLAIN, fault.name().into()), (PLAIN, number(counts.total()))]
+                .into_iter()
+                .chain(cells)
+                .collect(),
+        );
+    }
+    writeln!(out)?;
+    table(out, &rows)
+}
+
+impl Durability<'_> {
+    fn write_cause(&self, cause: &Cause, length: Length, out: &mut dyn Write) -> io::Result<()> {
+        let counts =
+            cause.outcomes.iter().map(|(outcome, count)| format!("{} {}", number(*count), outcome.name()));
+        let counts = paint(style(cause.gravest()).bold(), listed(counts));
+        writeln!(out, "{counts} from {}", Vec::from_iter(cause.exposures.iter().copied()).join("; "))?;
+        wrapped_field(out, "remedy", &cause.remedy)?;
+        if length == Length::Full {
+            wrapped_field(out, "when", &moment(&self.record.calls, &cause.shown.case))?;
+            self.write_story(cause, out)?;
+            wrapped_field(out, "then", &self.holding(&cause.shown))?;
+        }
+        let replay = format!("{} --out state", commands::replay(self.folder, &cause.shown.case.id));
+        field(out, "replay", &paint(COMMAND, escape::line(replay)))
+    }
+
+    fn write_story(&self, cause: &Cause, out: &mut dyn Write) -> io::Result<()> {
+        let story = self.story(cause);
+        let width = story.iter().map(|(_, step)| step.words.chars().count()).max().unwrap_or(0).min(60);
+        for (fate, step) in story {
+            let is_trouble = fate.contains(char::is_uppercase);
+            let fate = paint(if is_trouble { BAD } else { FAINT }, fate);
+            writeln!(out, "{:14}{:>4}  {:width$}  {fate}", "", step.calls.start + 1, step.words)?;
+        }
+        Ok(())
+    }
+}
+
+/// Shows what a case gave just now, beside what the evidence recorded.
+pub fn replay_text(
+    folder: &Folder,
+    case: &Case,
+    fresh: &Observation,
+    recorded: Option<&Observation>,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
+    let run = Durability::open(folder)?;
+    let outcome = paint(style(fresh.outcome).bold(), fresh.outcome.name());
+    let row = Row { case: case.clone(), seen: fresh.clone() };
+    writeln!(out, "{}  {outcome}: {}", paint(STRONG, escape::line(&case.id)), run.holding(&row))?;
+    run.details(&row).iter().try_for_each(|(label, text)| wrapped_field(out, label, text))?;
+    let comparison = match recorded {
+        None => "nothing: this case has not been evaluated".into(),
+        Some(recorded) if recorded.outcome == fresh.outcome => "the same outcome".into(),
+        Some(recorded) => format!("{}, which differs from this run", recorded.outcome.name()),
+    };
+    Ok(field(out, "recorded", &comparison)?)
+}

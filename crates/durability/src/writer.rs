@@ -1,0 +1,102 @@
+//! Runs the writer on a copy of the starting folder.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use scathe_engine::{JobError, Result, rules};
+use scathe_evidence::durability::FailingStep;
+use scathe_evidence::{Doubt, Ending, Limits};
+use scathe_process::{
+    Bounds, Conditions, Executable, Execution, Executor, LocalExecutor, Obstacle, ProcessError,
+    ProcessExecutor, Program, Refresh, Subject, SubjectFolder,
+};
+
+use crate::state::State;
+
+pub struct Writer {
+    pub executor: ProcessExecutor,
+}
+
+impl Writer {
+    pub fn start(
+        program: &Program,
+        limits: Limits,
+        confine: bool,
+        stop: Arc<AtomicBool>,
+        io_uring: bool,
+    ) -> Result<Self> {
+        require_path(program)?;
+        let mut conditions = Conditions::TRACED;
+        conditions.io_uring = io_uring;
+        let mut executor = ProcessExecutor::start(program, Bounds { limits, confine }, conditions, stop)?;
+        if confine {
+            require_confinement(&executor)?;
+        }
+        executor.refresh(Refresh::Always);
+        Ok(Self { executor })
+    }
+
+    /// Returns the run, and what it left. That is valid until the next run.
+    pub fn run(&mut self, folder: SubjectFolder, failing: Option<FailingStep>) -> Result<(Execution, State)> {
+        let top = self.executor.scratch().work().join(folder.name);
+        let execution = self.executor.run_writer(&Subject::of_folder(folder), failing)?;
+        let left = State::on_disk(&top).map_err(ProcessError::in_scratch(self.executor.scratch().root()))?;
+        Ok((execution, left))
+    }
+}
+
+pub fn require_confinement(executor: &ProcessExecutor) -> Result<()> {
+    if executor.is_confined() {
+        return Ok(());
+    }
+    Err(JobError::Usage(
+        "the writer cannot be confined here, so it could change any of your files. Confinement needs Linux 6.2 or later, \
+         with Landlock turned on and allowed by any container. To run without it, make a new plan with \
+         `scathe durability --no-confine`"
+            .into(),
+    ))
+}
+
+pub fn require_path(program: &Program) -> Result<()> {
+    if !program.capabilities().reads_stdin {
+        return Ok(());
+    }
+    let command = program.command_line();
+    Err(JobError::Usage(format!("`{command}` is never given the folder; write {{}} where its path goes")))
+}
+
+/// Fails the control if a program aimed a write at the user's folder. Even if it went on, it did not work on its copy.
+pub fn require_original_untouched(execution: &Execution, what: &str) -> Result<()> {
+    let Some(path) = execution.obstacles.iter().find_map(Obstacle::original) else { return Ok(()) };
+    Err(JobError::Control(format!(
+        "{what} did not keep to its copy of the folder. {} ({}).",
+        rules::remedy(Doubt::OriginalWrite),
+        rules::original_write(path)
+    )))
+}
+
+/// Fails the control unless a program succeeded. `what` says which, and on what.
+pub fn require_success(execution: &Execution, what: &str) -> Result<()> {
+    require_original_untouched(execution, what)?;
+    let ending = execution.answer.ending;
+    if ending == Ending::exited(0) {
+        return Ok(());
+    }
+    let stderr = execution.answer.stderr_excerpt();
+    let remedy = match execution.doubt(&[]) {
+        Some(doubt @ Doubt::Starved) => rules::remedy(doubt),
+        _ if ending.timed_out => "Raise --timeout, or check that it does not wait for something",
+        Some(Doubt::BlockedWrite) => {
+            // No advice to lift the confinement: a writer changes what it is aimed at, as git does a linked worktree's
+            // repository, and it is run many times with failing calls.
+            "It may write only to {} and TMPDIR: put all that it changes inside the folder, and its caches in TMPDIR"
+        }
+        Some(doubt) => rules::remedy(doubt),
+        None => "Check its arguments by running it by hand, on a copy of the folder",
+    };
+    let blocked = rules::blocked_write(execution, &[]).map(|words| format!(" ({words})")).unwrap_or_default();
+    let stderr = if stderr.is_empty() { stderr } else { format!("\nIts stderr:{stderr}") };
+    Err(JobError::Control(format!(
+        "{what} failed with nothing going wrong ({ending}). {remedy}{blocked}.{stderr}"
+    )))
+}

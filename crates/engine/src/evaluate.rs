@@ -1,0 +1,120 @@
+//! Runs the shards of a plan that are not yet done.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use scathe_evidence::{Draft, Folder, Journal, Origin, Shard, Text};
+use scathe_process::Executable;
+use scathe_text::Escaped;
+use serde::Serialize;
+
+use crate::error::{JobError, Result};
+
+/// How to run. None of it changes a row.
+pub struct Evaluation<'a> {
+    /// The most cases at once.
+    pub jobs: usize,
+    /// Raised to stop at the next clean point.
+    pub stop: Arc<AtomicBool>,
+    /// Told the index in the plan of the next case to be recorded.
+    pub progress: &'a (dyn Fn(u64) + Sync),
+    /// Told what the user should know now.
+    pub tell: &'a (dyn Fn(&str) + Sync),
+}
+
+impl Evaluation<'_> {
+    /// Fails once the stop flag is raised.
+    pub(crate) fn go_on(&self) -> Result<()> {
+        if self.stop.load(Ordering::Relaxed) { Err(JobError::Interrupted) } else { Ok(()) }
+    }
+
+    /// Tells what is about to run, and how it differs from the plan. The plan may be a stranger's.
+    pub(crate) fn announce(&self, role: &str, program: &dyn Executable) {
+        let stdin = if program.capabilities().reads_stdin { "  (the file arrives on stdin)" } else { "" };
+        (self.tell)(&format!("{role}: {}{stdin}", program.command_line()));
+        for change in program.changes() {
+            (self.tell)(&format!("note: since the plan was frozen, {change}"));
+        }
+    }
+}
+
+/// Hands `run_shard` the locked journal of `only`, or of each unfinished shard in turn. It does not seal.
+pub fn evaluate<E: From<JobError>>(
+    folder: &Folder,
+    only: Option<Shard>,
+    mut run_shard: impl FnMut(Journal) -> std::result::Result<(), E>,
+) -> std::result::Result<(), E> {
+    refuse_old_plan(folder)?;
+    let shards = match only {
+        Some(only) => check_split(folder, only, |begun| format!("--shard K/{begun}")).map(|()| vec![only])?,
+        None => folder.shards().map_err(JobError::from)?,
+    };
+    for shard in unfinished(folder, if shards.is_empty() { vec![Shard::WHOLE] } else { shards })? {
+        let journal = Journal::open(folder, shard).map_err(JobError::from)?;
+        // Another run may have finished it just before the lock was taken.
+        if !folder.is_done(shard) {
+            log::debug!("shard {shard}: cases {:?} are left", journal.remaining());
+            run_shard(journal)?;
+        }
+    }
+    Ok(())
+}
+
+/// Refuses an unfinished folder of an earlier format. Its rules gave passes that are known to be false.
+pub(crate) fn refuse_old_plan(folder: &Folder) -> Result<()> {
+    if folder.is_current() || folder.is_sealed() {
+        return Ok(());
+    }
+    let new = Text::from(&format!("{}.afresh", folder.path().components().as_path().display())).quoted();
+    Err(JobError::Usage(format!(
+        "an earlier scathe froze this plan, and cases now run only under today's rules. To run them all afresh: \
+         scathe evaluate {} --out {new}",
+        folder.quoted()
+    )))
+}
+
+/// Freezes the same cases in the new folder `out`, as a plan of today's format.
+pub fn copy_plan(folder: &Folder, spec: &impl Serialize, out: &Path) -> Result<Folder> {
+    folder.check_inputs()?;
+    let plan = folder.plan();
+    let mut draft = Draft::create(out, plan.inputs.values().map(|input| input.bytes).sum())?;
+    for name in plan.inputs.keys() {
+        draft.copy_input(name, &folder.path().join("inputs").join(name))?;
+    }
+    let stored = folder.origin()?;
+    let mut origin = Origin::default();
+    origin.directory = Text::from(&folder.path().join(stored.directory.as_path()));
+    // The folder may have been moved away from its project.
+    if !origin.directory.as_path().is_dir() {
+        origin.directory = ".".into();
+    }
+    origin.paths = stored.paths;
+    origin.originals = stored.originals;
+    origin.protected = stored.protected;
+    Ok(draft.freeze(&plan.job, plan.cases, spec, &origin)?)
+}
+
+/// Refuses a shard of another split than the folder's. `flag` gives the way to ask for the folder's own.
+pub(crate) fn check_split(folder: &Folder, shard: Shard, flag: impl Fn(u64) -> String) -> Result<()> {
+    match folder.shards()?.first().map(|begun| begun.of()) {
+        Some(begun) if begun != shard.of() => Err(JobError::Usage(format!(
+            "{} was begun in {begun} shard{}, so it cannot go on in {}; use {}, or prepare a new folder",
+            folder.path().escaped(),
+            if begun == 1 { "" } else { "s" },
+            shard.of(),
+            flag(begun)
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Those of `shards` that are still to run. If there are any, the inputs must be as the plan froze them.
+pub(crate) fn unfinished(folder: &Folder, mut shards: Vec<Shard>) -> Result<Vec<Shard>> {
+    shards.retain(|&shard| !folder.is_sealed() && !folder.is_done(shard));
+    if !shards.is_empty() {
+        folder.check_inputs()?;
+        crate::originals::check_originals(folder)?;
+    }
+    Ok(shards)
+}

@@ -1,0 +1,144 @@
+//! Brings all the shards of a plan into one folder.
+
+use std::io;
+
+use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard, audit};
+use scathe_text::Escaped;
+
+use crate::error::{JobError, Result};
+
+/// Copies into `folder` the finished shards that only the `others` have. It changes nothing unless every
+/// shard is there, and does not seal.
+pub fn merge(folder: &Folder, others: &[Folder]) -> Result<()> {
+    crate::evaluate::refuse_old_plan(folder)?;
+    let all: Vec<_> = std::iter::once(folder).chain(others).collect();
+    others.iter().try_for_each(|other| same_plan(folder, other))?;
+
+    let mut sources = Vec::new();
+    let mut missing = Vec::new();
+    for shard in common_split(&all)? {
+        match all.iter().find(|source| source.is_done(shard)) {
+            Some(&source) => sources.push((shard, source)),
+            None => missing.push(shard),
+        }
+    }
+    if let Some(first) = missing.first() {
+        let listed: Vec<_> = missing.iter().take(20).map(Shard::to_string).collect();
+        let more = if missing.len() > listed.len() {
+            format!(" and {} more", missing.len() - listed.len())
+        } else {
+            String::new()
+        };
+        return Err(JobError::Partial(format!(
+            "missing or unfinished: shard {}{more}; name the folder that has it, or run `scathe evaluate {} --shard {first}`",
+            listed.join(", "),
+            folder.quoted()
+        )));
+    }
+    sources.iter().try_for_each(|&(shard, source)| check_receipt(source, shard))?;
+
+    if let Some(source) = same_baseline(&all)?.filter(|_| !folder.has("baseline")) {
+        copy(source, folder, "baseline")?;
+    }
+    for (shard, source) in sources.into_iter().filter(|&(shard, _)| !folder.is_done(shard)) {
+        let _lock = Journal::open(folder, shard)?;
+        copy_kept_cases(source, folder, shard)?;
+        // The receipt goes last, so that a merge that is cut short leaves an unfinished shard.
+        Shard::FILES
+            .iter()
+            .chain(&["done.json"])
+            .try_for_each(|name| copy(source, folder, &shard.file(name)))?;
+    }
+    Ok(())
+}
+
+fn check_receipt(folder: &Folder, shard: Shard) -> Result<()> {
+    Receipt::check(folder, shard).map_err(|error| match error {
+        EvidenceError::Invalid { .. } => JobError::Mismatch(format!(
+            "shard {shard} cannot be trusted: {error}\nCopy it again, or remove {} and run `scathe evaluate {} --shard {shard}`",
+            folder.path().join(shard.folder()).escaped(),
+            folder.quoted()
+        )),
+        other => other.into(),
+    })
+}
+
+/// Under `--keep all`, each case's files lie outside its shard's folder. The verifier checks them.
+fn copy_kept_cases(from: &Folder, to: &Folder, shard: Shard) -> Result<()> {
+    if from.plan().job != audit::JOB || from.spec::<audit::Spec>()?.keep != audit::Keep::All {
+        return Ok(());
+    }
+    let mut previous = None;
+    for row in from.shard_observations::<audit::Observation>(shard)? {
+        let id = row?.id;
+        if previous.as_ref() == Some(&id) {
+            continue;
+        }
+        // First, since a case that lacks it is lost, and `list` would not say so.
+        from.file(&audit::kept_name(&id, "damaged"))?;
+        for name in from.list(&format!("cases/{id}"))? {
+            let name = audit::kept_name(&id, &name);
+            let mut source = from.file(&name)?;
+            to.write(&name, |file| io::copy(&mut source, file))?;
+        }
+        previous = Some(id);
+    }
+    Ok(())
+}
+
+fn same_plan(folder: &Folder, other: &Folder) -> Result<()> {
+    if other.plan_sha256() == folder.plan_sha256() {
+        return Ok(());
+    }
+    let places = ["/reader/executable", "/writer/executable", "/validator/program/reader/executable"];
+    let executable = |folder: &Folder| places.map(|place| folder.plan().spec.pointer(place).cloned());
+    let why =
+        if executable(other) == executable(folder) { "" } else { ", with a different reader executable" };
+    Err(JobError::Mismatch(format!(
+        "{} holds another plan{why}: {:.12}, where {} has {:.12}; shards must come from copies of one prepared folder",
+        other.path().escaped(),
+        other.plan_sha256(),
+        folder.path().escaped(),
+        folder.plan_sha256()
+    )))
+}
+
+fn common_split(all: &[&Folder]) -> Result<Vec<Shard>> {
+    let mut split = Vec::new();
+    for folder in all {
+        let shards = folder.shards()?;
+        if split.is_empty() {
+            split = shards;
+        } else if !shards.is_empty() && shards != split {
+            return Err(JobError::Mismatch(format!(
+                "{} was run in {} shards and an earlier folder in {}; run them all with the same --shard K/N",
+                folder.path().escaped(),
+                shards.len(),
+                split.len()
+            )));
+        }
+    }
+    Ok(if split.is_empty() { vec![Shard::WHOLE] } else { split })
+}
+
+/// A folder with the clean output, if they all agree on it.
+fn same_baseline<'a>(all: &[&'a Folder]) -> Result<Option<&'a Folder>> {
+    let mut first = None;
+    for &folder in all.iter().filter(|folder| folder.has("baseline")) {
+        let baseline = folder.fingerprint("baseline")?;
+        let &mut (source, expected) = first.get_or_insert((folder, baseline));
+        if baseline != expected {
+            return Err(JobError::Mismatch(format!(
+                "the reader's clean output in {} differs from that in {}, so their rows cannot be compared; make the machines' libraries alike, or prepare with --ignore REGEX",
+                folder.path().escaped(),
+                source.path().escaped()
+            )));
+        }
+    }
+    Ok(first.map(|(folder, _)| folder))
+}
+
+fn copy(from: &Folder, to: &Folder, name: &str) -> Result<()> {
+    let mut source = from.file(name)?;
+    Ok(to.replace(name, |file| io::copy(&mut source, file).map(drop))?)
+}

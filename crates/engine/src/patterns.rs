@@ -1,0 +1,84 @@
+//! The user's regular expressions: noise to ignore, and text that means refusal. They match within a line.
+
+use std::io::{self, BufRead, BufWriter, Read, Write};
+
+use regex::bytes::{NoExpand, Regex};
+use scathe_evidence::audit::Stream;
+use scathe_evidence::{Extent, Reading};
+use scathe_process::Answer;
+
+use crate::error::{JobError, Result};
+
+/// A longer line is matched in pieces, so that memory does not grow with the output.
+const LONGEST_LINE: u64 = 1 << 20;
+
+pub struct Patterns {
+    ignore: Vec<Regex>,
+    refuse_if_stdout: Vec<Regex>,
+    refuse_if_stderr: Vec<Regex>,
+}
+
+impl Patterns {
+    pub fn compile(reading: &Reading) -> Result<Self> {
+        let compile = |flag: &str, patterns: &[String]| {
+            let invalid = |error| {
+                JobError::Usage(format!("{flag} needs a regular expression; escape or mend this:\n{error}"))
+            };
+            patterns.iter().map(|pattern| Regex::new(pattern).map_err(invalid)).collect::<Result<Vec<_>>>()
+        };
+        Ok(Self {
+            ignore: compile("--ignore", &reading.ignore)?,
+            refuse_if_stdout: compile("--refuse-if-stdout", &reading.refuse_if_stdout)?,
+            refuse_if_stderr: compile("--refuse-if-stderr", &reading.refuse_if_stderr)?,
+        })
+    }
+
+    pub fn ignores_any(&self) -> bool {
+        !self.ignore.is_empty()
+    }
+
+    /// Only the matched text goes. Dropping whole lines could hide wrong data that stands beside the noise.
+    pub fn copy_without_noise(&self, output: &Extent, out: &mut dyn Write) -> io::Result<()> {
+        if !self.ignores_any() {
+            return output.copy_range(0..output.len, out);
+        }
+        let mut out = BufWriter::new(out);
+        any_line(output, |text, end| {
+            let mut text = text.to_vec();
+            for pattern in &self.ignore {
+                text = pattern.replace_all(&text, NoExpand(b"")).into_owned();
+            }
+            out.write_all(&text).and_then(|()| out.write_all(end)).map(|()| false)
+        })?;
+        out.flush()
+    }
+
+    pub fn refusal(&self, answer: &Answer) -> io::Result<Option<Stream>> {
+        let [stdout, stderr] = &answer.unmasked;
+        for (stream, content, patterns) in [
+            (Stream::Stdout, stdout, &self.refuse_if_stdout),
+            (Stream::Stderr, stderr, &self.refuse_if_stderr),
+        ] {
+            if !patterns.is_empty()
+                && any_line(content, |text, _| Ok(patterns.iter().any(|pattern| pattern.is_match(text))))?
+            {
+                return Ok(Some(stream));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Gives `visit` each line's text and its line end, until it says true.
+fn any_line(content: &Extent, mut visit: impl FnMut(&[u8], &[u8]) -> io::Result<bool>) -> io::Result<bool> {
+    let mut reader = content.reader();
+    let mut line = Vec::new();
+    while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+        let text = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(&line);
+        if visit(text, &line[text.len()..])? {
+            return Ok(true);
+        }
+        line.clear();
+    }
+    Ok(false)
+}

@@ -1,0 +1,201 @@
+//! Compares two runs case by case.
+
+mod groups;
+mod html;
+mod matching;
+mod text;
+
+use std::io::{self, Write};
+
+use scathe_evidence::Folder;
+use serde::Serialize;
+
+use crate::report::results::{self, Entry, Job, Severity};
+use crate::report::words::{counted, listed};
+use crate::report::{Evidence, ReportError};
+
+pub(crate) use html::section;
+pub(crate) use matching::{Before, Matcher};
+pub use text::{known, text};
+
+/// How a newer run stands to an older one. All counts are of observations.
+#[derive(Debug, Default, Serialize)]
+pub struct Totals {
+    /// Findings that the older run does not have, for the same case and with the same outcome.
+    pub new_findings: u64,
+    known_findings: u64,
+    /// Findings of the older run whose case is now judged, and fine.
+    fixed: u64,
+    /// Cases whose outcome changed to one that shows nothing either way.
+    pub newly_unjudged: u64,
+    changed: u64,
+    matched: u64,
+    only_old: u64,
+    only_new: u64,
+    /// Whether the output for the same undamaged input changed. That is no less than a new finding.
+    clean_output_changed: bool,
+    /// How the runs differ in what was run.
+    notes: Vec<String>,
+}
+
+/// A case whose outcome changed, or that is a new finding.
+struct Change<'a> {
+    /// The reader's name in a comparison of readers.
+    part: &'a str,
+    entry: Entry<'a>,
+    before: Option<Before>,
+    new_finding: bool,
+}
+
+/// Refuses older evidence that a run of `job` cannot be compared with.
+pub fn check_job(old: &Evidence, job: &str) -> Result<(), ReportError> {
+    if old.job() == job {
+        return Ok(());
+    }
+    Err(ReportError::OtherJob { path: old.path().into(), old: old.job().into(), new: job.into() })
+}
+
+/// Writes every change, and then the totals, as one JSON object.
+pub fn json(old: &Evidence, new: &Evidence, out: &mut dyn Write) -> Result<Totals, ReportError> {
+    check_job(old, new.job())?;
+    write!(out, "{{\"changes\":[")?;
+    let mut separator = "";
+    let totals = compare(old, new, |Change { part, entry, before, new_finding }| {
+        let mut change = serde_json::json!({
+            "id": entry.id,
+            "case": entry.what,
+            "old": before.map(|before| before.outcome),
+            "new": entry.outcome,
+            "new_finding": new_finding,
+        });
+        if !part.is_empty() {
+            change["reader"] = part.into();
+        }
+        Ok(write!(out, "{}\n{change}", std::mem::replace(&mut separator, ","))?)
+    })?;
+    let fields = serde_json::to_string(&totals).map_err(io::Error::from)?;
+    writeln!(out, "\n],{}", &fields[1..])?;
+    Ok(totals)
+}
+
+/// The older run's folder for one of the newer run's.
+pub(crate) fn counterpart<'a>(old: &'a Evidence, part: &str) -> Option<&'a Folder> {
+    old.parts().find(|&(name, _)| name == part).map(|(_, folder)| folder)
+}
+
+fn compare(
+    old: &Evidence,
+    new: &Evidence,
+    mut changed: impl FnMut(Change) -> Result<(), ReportError>,
+) -> Result<Totals, ReportError> {
+    check_job(old, new.job())?;
+    let mut totals = Totals::default();
+    for (part, folder) in new.parts() {
+        let newer = results::open(folder)?;
+        let older = counterpart(old, part).map(results::open).transpose()?;
+        let mut matcher = older.as_deref().map(Matcher::new).transpose()?;
+        for entry in newer.entries()? {
+            let entry = entry?;
+            let before = matcher.as_mut().map(|matcher| matcher.find(&entry)).transpose()?.flatten();
+            let new_finding = entry.severity == Severity::Finding && !Before::knows(before, &entry);
+            if totals.count(&entry, before, new_finding) {
+                changed(Change { part, entry, before, new_finding })?;
+            }
+        }
+        totals.only_old += matcher.map_or(Ok(0), Matcher::unmatched)?;
+        let mut notes = match &older {
+            Some(older) => differences(&**older, &*newer),
+            None => vec!["The older run does not have this reader.".into()],
+        };
+        if let Some(changed) =
+            older.as_deref().map(|older| changed_output(older, &*newer)).transpose()?.flatten()
+        {
+            totals.clean_output_changed |= changed.fails;
+            notes.push(changed.words);
+        }
+        totals.notes.extend(notes.into_iter().map(|note| prefixed(part, &note)));
+    }
+    for (part, folder) in old.parts().filter(|(part, _)| counterpart(new, part).is_none()) {
+        totals.only_old +=
+            results::open(folder)?.entries()?.try_fold(0, |count, entry| entry.map(|_| count + 1))?;
+        totals.notes.push(prefixed(part, "The newer run does not have this reader."));
+    }
+    Ok(totals)
+}
+
+impl Totals {
+    /// Whether the newer run is worse than the older one.
+    pub fn is_regression(&self) -> bool {
+        self.new_findings > 0 || self.clean_output_changed
+    }
+
+    /// The findings of the older run whose case is now judged, and fine.
+    pub fn fixed(&self) -> u64 {
+        self.fixed
+    }
+
+    /// Returns whether the entry is worth listing.
+    fn count(&mut self, entry: &Entry, before: Option<Before>, new_finding: bool) -> bool {
+        let changed = before.is_some_and(|before| before.outcome != entry.outcome);
+        let was_finding = before.is_some_and(|before| before.finding);
+        self.new_findings += u64::from(new_finding);
+        self.known_findings += u64::from(entry.severity == Severity::Finding && !new_finding);
+        self.fixed += u64::from(changed && was_finding && entry.severity == Severity::Fine);
+        self.newly_unjudged += u64::from(changed && entry.severity == Severity::Unjudged);
+        self.changed += u64::from(changed);
+        self.matched += u64::from(before.is_some());
+        self.only_new += u64::from(before.is_none());
+        changed || new_finding
+    }
+}
+
+/// A change in the output for the same undamaged input.
+pub(crate) struct ChangedOutput {
+    pub words: String,
+    /// False if the change may be scathe's own.
+    pub fails: bool,
+}
+
+pub(crate) fn changed_output(old: &dyn Job, new: &dyn Job) -> scathe_evidence::Result<Option<ChangedOutput>> {
+    let (Some(was), Some(now)) = (old.clean_output()?, new.clean_output()?) else { return Ok(None) };
+    if was.of != now.of || was.content == now.content {
+        return Ok(None);
+    }
+    let is_rewritten = was.rendered_as.zip(now.rendered_as).is_some_and(|(was, now)| was != now);
+    let fails = !is_rewritten || old.setting().build != new.setting().build;
+    let meaning = match fails {
+        true => "Every case is compared with that output, so the reader may now be wrong on every file.",
+        false => {
+            "An earlier scathe wrote out the function's result in another way, so this may be no change in the reader."
+        }
+    };
+    let [was, now] = [was, now]
+        .map(|output| format!("{} ({:.12})", counted(output.content.bytes, "byte"), output.content.sha256));
+    Ok(Some(ChangedOutput {
+        words: format!("The output for the undamaged file changed, from {was} to {now}. {meaning}"),
+        fails,
+    }))
+}
+
+fn prefixed(part: &str, text: &str) -> String {
+    if part.is_empty() { text.into() } else { format!("{part}: {text}") }
+}
+
+fn differences(old: &dyn Job, new: &dyn Job) -> Vec<String> {
+    let old = old.setting();
+    let new = new.setting();
+    let mut notes = Vec::new();
+    let names = old.inputs.keys().chain(new.inputs.keys().filter(|name| !old.inputs.contains_key(*name)));
+    let inputs = listed(names.filter(|name| old.inputs.get(*name) != new.inputs.get(*name)));
+    if !inputs.is_empty() {
+        notes.push(format!(
+            "The runs differ in {inputs}, so the cases that depend on what changed cannot be matched."
+        ));
+    }
+    if old.program != new.program {
+        notes.push(format!("The judged program was {} and is now {}.", old.program, new.program));
+    } else if old.build != new.build {
+        notes.push("The judged program's executable, libraries or scripts changed.".into());
+    }
+    notes
+}

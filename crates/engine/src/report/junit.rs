@@ -1,0 +1,157 @@
+//! JUnit XML, which CI systems show as a list of tests.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use maud::{Markup, PreEscaped, html};
+use scathe_evidence::{Folder, Result};
+
+use crate::report::diff::{self, Before, Matcher};
+use crate::report::results::{self, Entry, Severity};
+use crate::report::words::counted;
+use crate::report::{Evidence, ReportError, escape};
+
+/// CI systems choke on more. A larger run gets one test for each sort of case and outcome.
+const MOST_TESTS: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Failed,
+    Known,
+    Allowed,
+    Unjudged,
+    Passed,
+}
+
+struct Test<'a> {
+    status: Status,
+    /// The number of observations that it stands for.
+    count: u64,
+    first: Entry<'a>,
+}
+
+/// Tests, failures, errors and skipped tests.
+type Totals = [usize; 4];
+
+/// Writes a test for each observation. A finding fails, unless `baseline` knows it; then it is skipped.
+pub fn junit(
+    evidence: &Evidence,
+    baseline: Option<&Evidence>,
+    out: &mut dyn Write,
+) -> std::result::Result<(), ReportError> {
+    baseline.map_or(Ok(()), |baseline| diff::check_job(baseline, evidence.job()))?;
+    let suites = evidence.parts().map(|(part, folder)| {
+        suite(part, folder, baseline.and_then(|baseline| diff::counterpart(baseline, part)))
+    });
+    let mut suites = suites.collect::<Result<Vec<_>>>()?;
+    suites.extend(evidence.unmeasured().map(|(name, why)| unmeasured_suite(name, why)));
+    let [tests, failures, errors, _] =
+        [0, 1, 2, 3].map(|kind| suites.iter().map(|(_, totals)| totals[kind]).sum::<usize>());
+    let document = html! {
+        (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+        testsuites name={ "scathe " (evidence.job()) } tests=(tests) failures=(failures) errors=(errors) {
+            "\n" @for (suite, _) in &suites { (suite) "\n" }
+        }
+    };
+    Ok(writeln!(out, "{}", document.0)?)
+}
+
+/// A set with a member that gave no result must not look green.
+fn unmeasured_suite(name: &str, why: &str) -> (Markup, Totals) {
+    let suite = html! {
+        testsuite name=(name) tests="1" failures="0" errors="1" skipped="0" {
+            testcase classname=(name) name="verdict" { error type="UNKNOWN" message=(escape::line(why)) {} }
+        }
+    };
+    (suite, [1, 0, 1, 0])
+}
+
+fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Markup, Totals)> {
+    let job = results::open(folder)?;
+    let old = baseline.map(results::open).transpose()?;
+    let tests = tests(&*job, old.as_deref().map(Matcher::new).transpose()?)?;
+    let name = if part.is_empty() { job.subject() } else { part.into() };
+    let headline = job.headline()?;
+    let advice = headline.advice.iter().map(|advice| advice.text.clone());
+    let why = Vec::from_iter([headline.statement()].into_iter().chain(advice)).join(" ");
+    // A run that proved nothing must not look green.
+    let unknown = job.is_inconclusive()?;
+    let changed = old.as_deref().map(|old| diff::changed_output(old, &*job)).transpose()?.flatten();
+    let changed = changed.filter(|changed| changed.fails);
+    let with = |status| tests.iter().filter(|test| test.status == status).count();
+    let errors = usize::from(unknown);
+    let skipped = with(Status::Known) + with(Status::Allowed) + with(Status::Unjudged);
+    let totals = [
+        tests.len() + errors + changed.iter().len(),
+        with(Status::Failed) + changed.iter().len(),
+        errors,
+        skipped,
+    ];
+    let suite = html! {
+        testsuite name=(name) tests=(totals[0]) failures=(totals[1]) errors=(errors) skipped=(skipped) {
+            "\n"
+            properties {
+                property name="plan_sha256" value=(folder.plan_sha256()) {}
+                property name="program" value=(job.setting().program) {}
+            }
+            "\n"
+            @if unknown {
+                testcase classname=(name) name="verdict" { error type="UNKNOWN" message=(why) {} } "\n"
+            }
+            @if let Some(changed) = &changed {
+                testcase classname=(name) name="clean output" { failure type="changed" message=(changed.words) {} } "\n"
+            }
+            @for test in &tests { (testcase(&name, test)?) "\n" }
+            system-out { (headline.verdict) ": " (why) "\n" }
+            "\n"
+        }
+    };
+    Ok((suite, totals))
+}
+
+fn tests<'a>(job: &'a dyn results::Job, mut baseline: Option<Matcher>) -> Result<Vec<Test<'a>>> {
+    let mut tests = job.entries()?.map(|entry| {
+        let entry = entry?;
+        let before = baseline.as_mut().map(|baseline| baseline.find(&entry)).transpose()?.flatten();
+        let status = match entry.severity {
+            Severity::Finding if Before::knows(before, &entry) => Status::Known,
+            Severity::Finding => Status::Failed,
+            Severity::Allowed => Status::Allowed,
+            Severity::Unjudged => Status::Unjudged,
+            Severity::Fine => Status::Passed,
+        };
+        Ok(Test { status, count: 1, first: entry })
+    });
+    let first = tests.by_ref().take(MOST_TESTS + 1).collect::<Result<Vec<_>>>()?;
+    if first.len() <= MOST_TESTS {
+        return Ok(first);
+    }
+    let mut groups = BTreeMap::<_, Test>::new();
+    for test in first.into_iter().map(Ok).chain(tests) {
+        let test = test?;
+        let key = (test.first.class.clone(), test.status, test.first.outcome);
+        groups.entry(key).and_modify(|group| group.count += 1).or_insert(test);
+    }
+    Ok(groups.into_values().collect())
+}
+
+fn testcase(suite: &str, test: &Test) -> Result<Markup> {
+    let Entry { id, what, class, outcome, explain, .. } = &test.first;
+    let name = match test.count {
+        1 => format!("{id} ({what})"),
+        count => format!("{}: {outcome}, the first being {id} ({what})", counted(count, "case")),
+    };
+    Ok(html! {
+        testcase classname={ (suite) "." (class) } name=(name) {
+            @match test.status {
+                Status::Failed => failure type=(outcome) message={ (outcome) ": " (what) } {
+                    @for (label, text) in explain()? { (format!("{label:8}  {text}\n")) }
+                },
+                Status::Known => skipped message={ (outcome) ", known from the baseline" } {},
+                Status::Allowed => skipped message={ (outcome) ", which is the format's fault" } {},
+                Status::Unjudged => skipped message={ (outcome) ", which shows nothing either way" } {},
+                Status::Passed => {}
+            }
+        }
+    })
+}

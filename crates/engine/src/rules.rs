@@ -1,0 +1,67 @@
+//! Which rules a plan is judged by.
+
+use std::path::Path;
+
+use scathe_evidence::Doubt;
+use scathe_process::{Conditions, Execution, Obstacle};
+use scathe_text::Escaped;
+
+/// Which rules a plan is judged by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rules {
+    /// A PASS must be earned: by answers that are the program's own, and an output that shows the data.
+    Current,
+    /// Those of a published method, which must not change. The further proofs are recorded, and change no outcome.
+    Fixed,
+}
+
+impl Rules {
+    pub fn conditions(self) -> Conditions {
+        let mut conditions = Conditions::CURRENT;
+        // Such a method captures output to files, and limits their size.
+        conditions.pipes &= self != Self::Fixed;
+        // Its timeout is by the clock on the wall.
+        conditions.excuses_waiting = self != Self::Fixed;
+        conditions.believes_exit_codes = self == Self::Fixed;
+        conditions
+    }
+}
+
+/// What to do about an obstacle that kept a program from passing its control.
+pub fn remedy(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::OriginalWrite => {
+            "It tried to change your original, and not its copy; have it use only the path that it is given, and look \
+             for the original's path in its arguments and settings"
+        }
+        Doubt::Killed => {
+            "It was killed from outside, perhaps by the kernel for memory; lower --jobs, or free some memory"
+        }
+        Doubt::Starved => {
+            "It waited for a core for most of its time; lower --jobs, or run it when the machine is less busy"
+        }
+        Doubt::OutputLimit => "It reached the limit on file size; raise --output-limit",
+        Doubt::MemoryLimit => "It reached the limit on memory; raise --memory",
+        Doubt::MissingProgram => {
+            "It needs a program or a module that is missing; install that, or put it on PATH"
+        }
+        Doubt::BlockedWrite => {
+            "It may write only to its scratch folder: write to {out}, or pass --no-confine"
+        }
+        _ => "It ran out of processes or open files; lower --jobs, or raise `ulimit -u` and `ulimit -n`",
+    }
+}
+
+/// Names the file that a program was kept from writing.
+pub fn blocked_write(execution: &Execution, usual: &[Obstacle]) -> Option<String> {
+    match execution.obstacle(usual)? {
+        Obstacle::OriginalWrite(path) => Some(original_write(path)),
+        Obstacle::BlockedWrite(path) => Some(format!("confinement stopped a write to {}", path.escaped())),
+        _ => None,
+    }
+}
+
+/// Names the part of the user's originals that a program was kept from changing.
+pub fn original_write(path: &Path) -> String {
+    format!("scathe stopped a write to your original, {}", path.escaped())
+}

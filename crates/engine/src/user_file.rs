@@ -1,0 +1,34 @@
+//! A file that the user named. It is only ever read.
+
+use std::fs::File;
+use std::path::Path;
+
+use scathe_evidence::At;
+use scathe_text::Escaped;
+
+use crate::error::{JobError, Result};
+
+pub const MOST_BYTES: u64 = 64 << 30;
+
+/// The length of a regular, readable file within the size limit. `role` says what it was given as.
+pub fn measure(path: &Path, role: &str) -> Result<u64> {
+    let refuse = |why: &str| Err(JobError::Usage(format!("{role} {} {why}", path.escaped())));
+    let found = path.metadata().at(path)?;
+    if found.is_dir() {
+        return refuse("is a folder; name one file in it");
+    } else if !found.is_file() {
+        return refuse("is a pipe or a device, which can be read only once; save it to a file first");
+    } else if found.len() > MOST_BYTES {
+        return refuse("is over the limit of 64 GiB; use a smaller file of the same format");
+    }
+    File::open(path).at(path)?;
+    Ok(found.len())
+}
+
+/// Like [`measure`], for a file that must have bytes to damage or to donate.
+pub fn measure_filled(path: &Path, role: &str) -> Result<u64> {
+    match measure(path, role)? {
+        0 => Err(JobError::Usage(format!("{role} {} is empty; give a file with content", path.escaped()))),
+        len => Ok(len),
+    }
+}

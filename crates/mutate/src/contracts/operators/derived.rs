@@ -1,0 +1,287 @@
+//! Gathers the faults and controls that follow from a response itself, and from its JSON Schema if there is one.
+//!
+//! A fault is in the schema lane if strict JSON or the declared structure proves it wrong, in the exact lane if the
+//! state does, and otherwise a challenge: nobody has said that the changed value is wrong.
+
+use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::framing::{self, Framing};
+use super::schema::{self, Found, Schema};
+use super::{Edit, Lane, Subject, Target, Variant, layout, shape};
+use crate::contracts::adapter::Adapter;
+use crate::contracts::json::{self, Form, Node, Parts};
+use crate::contracts::path::{Place, Step};
+use crate::contracts::profile::Profile;
+use crate::contracts::text::nfd;
+
+/// How many distinct fields of one response get faults of shape.
+const MAX_FIELDS: usize = 200;
+/// How many changes are tried to find a second object that is valid.
+const MAX_RIVALS: usize = 20;
+
+/// The name of every derived operator, some of them more than once.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    shape::NAMES.into_iter().chain(schema::operators()).chain(framing::NAMES).chain(layout::CONTROLS)
+}
+
+/// Every place in a value, grouped by its path with `[*]` for each list index.
+pub(super) type Fields<'a> = IndexMap<String, Vec<(Place, &'a Value)>>;
+
+/// The derived cases of one response.
+#[derive(Default)]
+pub(super) struct Derived {
+    pub variants: Vec<Variant>,
+    pub fields_left_out: usize,
+    /// The schema's constraints that they test.
+    pub constraints: BTreeSet<usize>,
+}
+
+pub(super) struct Deriver<'a> {
+    subject: &'a Subject<'a>,
+    adapter: &'a Adapter,
+    schema: Option<&'a Schema<'a>>,
+    profile: &'a Profile,
+    /// Parts of the output, by pointer, and the parts of the state that they repeat.
+    mirrors: Vec<(String, &'a Value)>,
+    derived: Derived,
+    /// The hash of each operator and changed value. A fault of shape is often that of a constraint too.
+    planted: HashSet<u64>,
+    ids: HashSet<String>,
+}
+
+impl<'a> Deriver<'a> {
+    pub fn new(
+        subject: &'a Subject<'a>,
+        adapter: &'a Adapter,
+        schema: Option<&'a Schema<'a>>,
+        profile: &'a Profile,
+    ) -> Self {
+        let state = &subject.capture.state;
+        let claims = profile.surfaces.values().filter_map(|surface| {
+            let (place, _) = surface.claims.as_ref()?.locate(&subject.value).into_iter().next()?;
+            Some((place.pointer(), surface.after.as_ref().map_or(Some(state), |after| after.first(state))?))
+        });
+        Self {
+            subject,
+            adapter,
+            schema,
+            profile,
+            mirrors: claims.chain((!state.is_null()).then(|| (String::new(), state))).collect(),
+            derived: Derived::default(),
+            planted: HashSet::new(),
+            ids: HashSet::new(),
+        }
+    }
+
+    /// `number` counts the responses, and chooses the item between the first and the last that gets faults.
+    pub fn derive(mut self, number: usize) -> Derived {
+        let subject = self.subject;
+        let form = &subject.form;
+        if form.is_prose {
+            self.add_framing(framing::of_prose(subject.whole));
+            self.add_constraints();
+            return self.derived;
+        }
+        let fields = fields_of(&subject.value, Place::default());
+        for instances in fields.values().take(MAX_FIELDS) {
+            let mut chosen = vec![number % instances.len()];
+            chosen
+                .extend([0, instances.len() - 1].into_iter().filter(|&end| end != number % instances.len()));
+            for (turn, (place, value)) in chosen.into_iter().map(|index| &instances[index]).enumerate() {
+                self.add_shape(subject, place, value, turn == 0);
+            }
+        }
+        for instances in fields.values().take(MAX_FIELDS) {
+            instances.last().into_iter().for_each(|(place, _)| self.add_to_list(place));
+        }
+        self.add_constraints();
+        self.add_framing(framing::of_json(subject, form, self.rival(&fields)));
+        for (name, edits) in
+            layout::controls(subject).into_iter().chain([("text_nfd", self.decomposed(&fields))])
+        {
+            self.add_control(name, edits);
+        }
+        if form.is_fenced() && self.is_on("markdown_fence") {
+            let excluded = Err("the untouched response is in a fence".into());
+            self.push("markdown_fence", String::new(), "$".into(), Lane::Control, None, excluded);
+        }
+        self.derived.fields_left_out = fields.len().saturating_sub(MAX_FIELDS);
+        self.derived
+    }
+
+    fn is_on(&self, name: &str) -> bool {
+        !self.profile.operators.contains_key(name) && !self.profile.without.iter().any(|off| off == name)
+    }
+
+    fn read(&self, json: &str) -> Result<Value, String> {
+        self.adapter.read(json, &self.subject.capture.state)
+    }
+
+    /// Adds the faults of one value of `base`, which is the response or that with one more item.
+    fn add_shape(&mut self, base: &Subject, place: &Place, value: &Value, with_syntax: bool) {
+        for (name, edits) in shape::faults(base, place, value) {
+            // A parser treats every item of a list alike.
+            if !self.is_on(name) || (!with_syntax && matches!(name, "duplicate_key" | "nan")) {
+                continue;
+            }
+            let json = Edit::apply(&edits, base.text);
+            let changed = json::parse(&json).ok();
+            let lane = match self.read(&json) {
+                Err(_) => Lane::Schema,
+                Ok(changed) if changed == base.value || changed == self.subject.value => continue,
+                Ok(_) if name == "fraction" => continue,
+                Ok(_) if name != "extra_key" && self.is_in_state(&place.pointer(), value) => Lane::Exact,
+                Ok(_) => Lane::Challenge,
+            };
+            self.add_fault(name, place, lane, &json, changed.as_ref());
+        }
+    }
+
+    /// Adds the faults of a copy of a list's last item, put after it. A validator may check only so many.
+    fn add_to_list(&mut self, list: &Place) {
+        let subject = self.subject;
+        let Some(Node { parts: Parts::List(items), .. }) = subject.outline.find(&list.0) else { return };
+        let Some(last) = items.last() else { return };
+        let copy = Edit::new(&(last.span.end..last.span.end), format!(",{}", last.source(subject.text)));
+        let text = Edit::apply(&[copy], subject.text);
+        let Ok(value) = self.read(&text) else { return };
+        let grown =
+            Subject { text: &text, outline: Node::of(&text), value, form: Form::default(), ..*subject };
+        let added = list.join(Step::Index(items.len()));
+        let Some(item) = grown.value.pointer(&added.pointer()) else { return };
+        for instances in fields_of(item, added).values().take(MAX_FIELDS) {
+            instances
+                .last()
+                .into_iter()
+                .for_each(|(place, value)| self.add_shape(&grown, place, value, false));
+        }
+    }
+
+    fn add_constraints(&mut self) {
+        let Some(schema) = self.schema else { return };
+        let subject = self.subject;
+        schema.break_each(&subject.value, &mut |Found { operator, place, document, tests }| {
+            let is_emptied =
+                operator == "too_short" && document.pointer(&place.pointer()).is_some_and(|text| text == "");
+            let operator = if is_emptied { "empty_text" } else { operator };
+            if !self.is_on(operator) || (subject.form.is_prose && !document.is_string()) {
+                return;
+            }
+            self.derived.constraints.extend(tests);
+            // Prose was emptied among the faults of text.
+            if is_emptied && subject.form.is_prose {
+                return;
+            }
+            let json = subject.outline.rewritten(subject.text, &subject.value, document);
+            self.add_fault(operator, &place, Lane::Schema, &json, Some(document));
+        });
+    }
+
+    /// `changed` is the value of `json`, if it has one.
+    fn add_fault(&mut self, name: &str, place: &Place, lane: Lane, json: &str, changed: Option<&Value>) {
+        let hash =
+            changed.map(|changed| BuildHasherDefault::<DefaultHasher>::default().hash_one((name, changed)));
+        if hash.is_some_and(|hash| !self.planted.insert(hash)) {
+            return;
+        }
+        let mut blamed: Vec<_> = shape::places_to_blame(name, place).iter().map(Place::to_string).collect();
+        if let Some((schema, changed)) = self.schema.zip(changed).filter(|_| lane == Lane::Schema) {
+            // A fault in one branch of a union is often reported at the union.
+            for path in schema.blamed(changed) {
+                blamed.extend((!blamed.contains(&path)).then_some(path));
+            }
+        }
+        let target = (lane != Lane::Challenge).then_some(Target::At(blamed));
+        let edits = Ok(self.subject.edits_to(&self.subject.form.text(json)));
+        self.push(name, place.pointer(), place.pattern(), lane, target, edits);
+    }
+
+    fn add_framing(&mut self, faults: Vec<Framing>) {
+        for Framing { operator, label, lane, text } in faults {
+            let target = (lane != Lane::Challenge).then(|| Target::At(vec!["$".into()]));
+            if self.is_on(operator) {
+                self.push(operator, label, "$".into(), lane, target, Ok(self.subject.edits_to(&text)));
+            }
+        }
+    }
+
+    fn add_control(&mut self, name: &str, edits: Option<Vec<Edit>>) {
+        let edits = edits.ok_or_else(|| "no change".to_owned()).and_then(|edits| {
+            let read = self.read(&Edit::apply(&edits, self.subject.text));
+            read.map(|_| self.subject.in_whole(edits))
+                .map_err(|problem| format!("it would be a fault: {problem}"))
+        });
+        if self.is_on(name) {
+            self.push(name, String::new(), "$".into(), Lane::Control, None, edits);
+        }
+    }
+
+    fn push(
+        &mut self,
+        name: &str,
+        label: String,
+        path: String,
+        lane: Lane,
+        target: Option<Target>,
+        edits: Result<Vec<Edit>, String>,
+    ) {
+        // Two constraints of one value may be broken by the same operator.
+        let numbered = (2..).map(|number| format!("{label}#{number}"));
+        let mut labels = [label.clone()].into_iter().chain(numbered);
+        let pointer = labels.find(|label| self.ids.insert(format!("{name}{label}"))).unwrap_or_default();
+        let parent_target = target.clone();
+        self.derived.variants.push(Variant {
+            operator: name.into(),
+            pointer,
+            path,
+            lane,
+            target,
+            parent_target,
+            edits,
+        });
+    }
+
+    /// A second answer that contradicts the response. It is valid if that can be, so only its presence is wrong.
+    fn rival(&self, fields: &Fields) -> Option<String> {
+        let rivals = || framing::rivals(self.subject, fields);
+        rivals().take(MAX_RIVALS).find(|rival| self.read(rival).is_ok()).or_else(|| rivals().next())
+    }
+
+    fn is_in_state(&self, pointer: &str, value: &Value) -> bool {
+        self.mirrors.iter().any(|(prefix, state)| {
+            pointer.strip_prefix(prefix.as_str()).and_then(|rest| state.pointer(rest)) == Some(value)
+        })
+    }
+
+    /// Prose in NFD. Single words and values from the state are left alone, since they may be compared as keys.
+    fn decomposed(&self, fields: &Fields) -> Option<Vec<Edit>> {
+        let edit = |(place, value): &(Place, &Value)| {
+            let text = value.as_str().filter(|text| !text.is_ascii() && text.contains(' '))?;
+            let decomposed = nfd(text);
+            let applies = decomposed != text && !self.is_in_state(&place.pointer(), value);
+            applies.then(|| self.subject.replace(place, json::quote(&decomposed)))?
+        };
+        let mut edits: Vec<_> = fields.values().flatten().filter_map(edit).collect();
+        edits.sort_by_key(|edit| edit.range.start);
+        (!edits.is_empty()).then_some(edits)
+    }
+}
+
+fn fields_of(value: &Value, place: Place) -> Fields<'_> {
+    fn collect<'a>(place: Place, value: &'a Value, fields: &mut Fields<'a>) {
+        fields.entry(place.pattern()).or_default().push((place.clone(), value));
+        for (key, member) in value.as_object().into_iter().flatten() {
+            collect(place.join(Step::Key(key.clone())), member, fields);
+        }
+        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+            collect(place.join(Step::Index(index)), item, fields);
+        }
+    }
+    let mut fields = Fields::new();
+    collect(place, value, &mut fields);
+    fields
+}

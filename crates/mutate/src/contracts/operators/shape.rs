@@ -1,0 +1,130 @@
+//! Faults that follow from one value's own type, and from its being a member of an object.
+
+use serde_json::Value;
+
+use super::declared::sum;
+use super::{Edit, Subject, layout};
+use crate::contracts::json::quote;
+use crate::contracts::path::{Place, Step};
+
+pub(super) const NAMES: [&str; 13] = [
+    "missing_key",
+    "misspelt_key",
+    "extra_key",
+    "duplicate_key",
+    "wrong_type",
+    "true_for_one",
+    "fraction",
+    "null",
+    "nan",
+    "off_by_one",
+    "bad_enum",
+    "empty_text",
+    "reordered_list",
+];
+
+/// Each operator that fits the value at a place, with its edits.
+pub(super) fn faults(subject: &Subject, place: &Place, value: &Value) -> Vec<(&'static str, Vec<Edit>)> {
+    let all = key_faults(subject, place, value).into_iter().chain(value_faults(subject, place, value));
+    all.filter_map(|(name, edits)| Some((name, edits?))).collect()
+}
+
+type Faults = Vec<(&'static str, Option<Vec<Edit>>)>;
+
+fn key_faults(subject: &Subject, place: &Place, value: &Value) -> Faults {
+    let Some((parent, Step::Key(key))) = place.split_last() else { return Vec::new() };
+    // The stray value comes first, so a parser that keeps the last one sees nothing wrong.
+    let duplicate = subject.outline.find(&parent.0).and_then(|object| object.member(key)).map(|member| {
+        let other = sum(value, &1.into()).unwrap_or_else(|| other_type(value));
+        let at = member.key_span.start;
+        vec![Edit::new(&(at..at), format!("{}:{other},", quote(key)))]
+    });
+    vec![
+        ("missing_key", subject.remove(place).map(|edit| vec![edit])),
+        ("misspelt_key", subject.rename(place, &misspelt(key)).map(|edit| vec![edit])),
+        ("duplicate_key", duplicate),
+    ]
+}
+
+fn value_faults(subject: &Subject, place: &Place, value: &Value) -> Faults {
+    let Some(node) = subject.outline.find(&place.0) else { return Vec::new() };
+    let put = |text: Option<String>| text.map(|text| vec![Edit::new(&node.span, text)]);
+    let mut faults = vec![("wrong_type", put(Some(other_type(value)))), ("null", put(Some("null".into())))];
+    match value {
+        Value::Number(number) => {
+            let whole = number.as_f64().filter(|number| number.fract() == 0.0);
+            faults.extend([
+                ("true_for_one", put(whole.map(|whole| (whole != 0.0).to_string()))),
+                ("fraction", put(number.as_i64().map(|whole| format!("{whole}.5")))),
+                ("nan", put(Some("NaN".into()))),
+                ("off_by_one", put(sum(value, &1.into()))),
+            ]);
+        }
+        Value::String(text) => faults.extend([
+            ("bad_enum", put(other_choice(value).filter(|_| looks_like_a_choice(text)))),
+            ("empty_text", put(Some(quote("")))),
+        ]),
+        Value::Array(items) => faults.push(("reordered_list", layout::swap(node, items, subject.text))),
+        Value::Object(members) if !members.contains_key("unexpected") => {
+            let at = node.span.start + 1;
+            let comma = if members.is_empty() { "" } else { "," };
+            faults
+                .push(("extra_key", Some(vec![Edit::new(&(at..at), format!("\"unexpected\":true{comma}"))])));
+        }
+        _ => {}
+    }
+    faults
+}
+
+/// The places at which a validator may report a fault, the likeliest first.
+pub(super) fn places_to_blame(name: &str, place: &Place) -> Vec<Place> {
+    let mut places = vec![place.clone()];
+    // A wrong key may be reported at the key, at its object, or under its new name.
+    match (name, place.split_last()) {
+        ("misspelt_key", Some((parent, Step::Key(key)))) => {
+            places.extend([parent.join(Step::Key(misspelt(key))), parent]);
+        }
+        ("missing_key" | "missing_dependency", Some((parent, _))) => places.push(parent),
+        ("duplicate_key", Some((parent, _))) => places.extend([parent, Place::default()]),
+        ("extra_key", _) => places.push(place.join(Step::Key("unexpected".into()))),
+        ("nan", _) => places.push(Place::default()),
+        _ => {}
+    }
+    places.dedup();
+    places
+}
+
+/// The nearest value of another type, which is the one that a lenient validator converts.
+pub(super) fn other_type(value: &Value) -> String {
+    match value {
+        Value::Null => "false".into(),
+        Value::Bool(_) | Value::Number(_) => quote(&value.to_string()),
+        Value::String(_) => "7".into(),
+        Value::Array(_) => "{}".into(),
+        Value::Object(_) => "[]".into(),
+    }
+}
+
+/// A value of the same type that nobody would list.
+pub(super) fn other_choice(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(quote(&format!("not_{text}"))),
+        Value::Number(_) => Some("-987654321".into()),
+        _ => None,
+    }
+}
+
+/// Swaps two letters, or doubles the key where that changes nothing.
+fn misspelt(key: &str) -> String {
+    let mut letters: Vec<char> = key.chars().collect();
+    match letters.windows(2).rposition(|pair| pair[0] != pair[1]) {
+        Some(index) => letters.swap(index, index + 1),
+        None => letters.push(letters.first().copied().unwrap_or('_')),
+    }
+    letters.into_iter().collect()
+}
+
+fn looks_like_a_choice(text: &str) -> bool {
+    (1..=32).contains(&text.len())
+        && text.chars().all(|character| character.is_alphabetic() || "_-".contains(character))
+}

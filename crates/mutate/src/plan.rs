@@ -1,0 +1,216 @@
+//! Freezes captures and their variants. No rule and no validator is consulted.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use scathe_engine::JobError;
+use scathe_evidence::mutate::{
+    self, Case, Edit, Lane, Outcome, Record, Spec, Target, Unusable, UnusableKind, input,
+};
+use scathe_evidence::{
+    At, Draft, EvidenceError, Folder, LinesWriter, Origin, ReaderKind, Sha256, Text, Tuning,
+};
+use scathe_process::describe;
+use scathe_text::Escaped;
+
+use crate::contracts::{
+    self as contracts, Baseline, Capture, CaptureError, Captures, Mutator, Pipeline, Profile, ProfileError,
+    Response,
+};
+use crate::pydantic;
+use crate::survey::Surveyor;
+
+const PROTOCOL: &str = include_str!("protocol.md");
+/// Every response is its own control, so there is no one run to derive a time-out from.
+const TIMEOUT_MS: u64 = 30_000;
+
+/// What to audit.
+pub struct Request<'a> {
+    /// A file of records, or a collection's folder.
+    pub captures: &'a Path,
+    /// A built-in profile or a file.
+    pub profile: Option<&'a str>,
+    /// A JSON Schema of the outputs.
+    pub schema: Option<&'a Path>,
+    /// The user's validator. None: the profile's rules judge.
+    pub validator: Option<(ReaderKind, Vec<Text>)>,
+    /// How it is run.
+    pub tuning: Tuning,
+    /// Whether it is given the state too.
+    pub with_state: bool,
+    /// The outcomes that are findings.
+    pub fail_on: Vec<Outcome>,
+}
+
+/// Why no plan could be made.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum PrepareError {
+    #[error(transparent)]
+    Captures(#[from] CaptureError),
+    #[error(transparent)]
+    Profile(#[from] ProfileError),
+    #[error("{} holds no records; give a file with one JSON value on each line", .0.escaped())]
+    Empty(PathBuf),
+    #[error(transparent)]
+    Campaign(#[from] JobError),
+}
+
+impl From<EvidenceError> for PrepareError {
+    fn from(error: EvidenceError) -> Self {
+        Self::Campaign(error.into())
+    }
+}
+
+/// Writes the plan and its inputs to a new folder. `without` names operators or rules to switch off.
+pub fn prepare(
+    request: Request,
+    without: &[String],
+    out: &Path,
+    stop: &AtomicBool,
+) -> Result<Folder, PrepareError> {
+    let mut captures = Captures::open(request.captures)?;
+    let mut profile = Profile::load(request.profile, request.schema, &captures)?;
+    for name in without {
+        profile.switch_off(name).map_err(|error| JobError::Usage(format!("--without: {error}")))?;
+    }
+    let tuning = Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning };
+    let mut origin = Origin::protecting([request.captures].into_iter().chain(request.schema));
+    let mut reader = None;
+    if let Some((kind, words)) = &request.validator {
+        let validator = reader.insert(describe(*kind, words, &mut origin, &[]).map_err(JobError::from)?);
+        if !profile.has_schema()
+            && let Some(schema) = pydantic::schema(validator, words, &tuning)?
+        {
+            profile.set_schema(schema);
+        }
+    }
+    if request.validator.is_none() && !profile.can_judge() {
+        let why =
+            "there is no validator to audit; put its command after `--`, or give a --profile with rules";
+        return Err(JobError::Usage(why.into()).into());
+    }
+    let parent = profile.parent().filter(|_| request.validator.is_none());
+    // Rules that cannot work are refused now, and not after a plan was anchored.
+    [&profile].into_iter().chain(parent).try_for_each(|profile| Pipeline::new(profile).map(drop))?;
+    let mutator = Mutator::new(&profile)?;
+
+    let mut draft = Draft::create(out, request.captures.metadata().at(request.captures)?.len())?;
+    let sources = [Some(request.captures), request.schema, request.profile.map(Path::new)];
+    draft.keep_as_private_as(sources.into_iter().flatten())?;
+    draft.add_input(input::PROTOCOL, |out, path| out.write_all(PROTOCOL.as_bytes()).at(path))?;
+    for (name, profile) in
+        [(input::PROFILE, &profile)].into_iter().chain(parent.map(|parent| (input::PARENT, parent)))
+    {
+        draft.add_input::<_, EvidenceError>(name, |out, path| write_profile(profile, out).at(path))?;
+    }
+    let mut surveyor = Surveyor::new(mutator.constraints(), draft.path()).at(draft.path())?;
+    let cases = draft.add_input(input::CORPUS, |out, path| {
+        let mut corpus = LinesWriter::new(out, "corpus").at(path)?;
+        let mut records = 0;
+        let mut cases = 0;
+        while let Some(capture) = captures.next(&profile)? {
+            if stop.load(Ordering::Relaxed) {
+                return Err(JobError::Interrupted.into());
+            }
+            let record = freeze(capture, &mutator, records, parent.is_some(), &mut surveyor).at(path)?;
+            records += 1;
+            cases += record.cases.len() as u64;
+            corpus.push(&record).at(path)?;
+        }
+        if records == 0 {
+            return Err(PrepareError::Empty(request.captures.into()));
+        }
+        for attempt in captures.missing() {
+            let unusable = Some(Unusable { kind: UnusableKind::Missing, reason: "no record".into() });
+            let id = format!("{}/{}", attempt.model, attempt.scenario);
+            corpus
+                .push(&Record { id, model: Some(attempt.model), unusable, ..Record::default() })
+                .at(path)?;
+            surveyor.add(None).at(path)?;
+        }
+        corpus.finish().at(path)?;
+        Ok(cases)
+    })?;
+    surveyor.write(&mut draft, captures.envelope())?;
+
+    let spec = Spec {
+        profile: profile.name().into(),
+        parent: parent.map(|parent| parent.name().into()),
+        protocol_sha256: Sha256::of(PROTOCOL.as_bytes()),
+        generator_sha256: Sha256::of(Mutator::CODE.as_bytes()),
+        reader,
+        tuning,
+        with_state: request.with_state,
+        fail_on: request.fail_on,
+    };
+    Ok(draft.freeze(mutate::JOB, cases, &spec, &origin)?)
+}
+
+fn write_profile(profile: &Profile, out: &mut dyn Write) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, profile)?;
+    writeln!(out)
+}
+
+fn freeze(
+    capture: Capture,
+    mutator: &Mutator,
+    number: usize,
+    compared: bool,
+    surveyor: &mut Surveyor,
+) -> std::io::Result<Record> {
+    let unusable = |kind, reason| Record { unusable: Some(Unusable { kind, reason }), ..Record::default() };
+    let record = match &capture.response {
+        Response::Broken(reason) => {
+            surveyor.add(None)?;
+            unusable(UnusableKind::InvalidStructure, reason.clone())
+        }
+        Response::Excluded(reason) => {
+            surveyor.add(None)?;
+            unusable(UnusableKind::Excluded, reason.clone())
+        }
+        Response::Text(text) => {
+            let mutation = mutator.mutate(&capture, text, number);
+            surveyor.add(Some((text, &capture.state, &mutation)))?;
+            match mutation.baseline {
+                Baseline::InvalidStructure(reason) => {
+                    Record { text: text.clone(), ..unusable(UnusableKind::InvalidStructure, reason) }
+                }
+                Baseline::Parsed { variants, fields_left_out } => Record {
+                    text: text.clone(),
+                    cases: variants.into_iter().map(|variant| case(variant, compared)).collect(),
+                    fields_left_out: fields_left_out as u64,
+                    ..Record::default()
+                },
+            }
+        }
+    };
+    Ok(Record { id: capture.id, model: capture.model, group: capture.group, state: capture.state, ..record })
+}
+
+fn case(variant: contracts::Variant, compared: bool) -> Case {
+    let target = |target| match target {
+        contracts::Target::Structure => Target::InvalidStructure,
+        contracts::Target::Violation(violation) => Target::Violation(violation),
+        contracts::Target::At(paths) => Target::At(paths),
+    };
+    let edit =
+        |edit: contracts::Edit| Edit { at: edit.range.start, remove: edit.range.len(), insert: edit.insert };
+    Case {
+        operator: variant.operator,
+        pointer: variant.pointer,
+        path: variant.path,
+        lane: match variant.lane {
+            contracts::Lane::Exact => Lane::Exact,
+            contracts::Lane::Heuristic => Lane::Heuristic,
+            contracts::Lane::Schema => Lane::Schema,
+            contracts::Lane::Control => Lane::Control,
+            contracts::Lane::Challenge => Lane::Challenge,
+        },
+        target: variant.target.map(target),
+        parent_target: variant.parent_target.filter(|_| compared).map(target),
+        excluded: variant.edits.as_ref().err().cloned(),
+        edits: variant.edits.into_iter().flatten().map(edit).collect(),
+    }
+}

@@ -1,0 +1,208 @@
+//! A mutation audit's headline: what the validator let through. `Code` stands between backticks.
+
+use std::collections::BTreeMap;
+
+use scathe_engine::report::Headline;
+use scathe_engine::report::escape::{line, short};
+use scathe_engine::report::results::Job;
+use scathe_engine::report::words::{commonest, counted, listed, number};
+use scathe_evidence::mutate::{Gap, JOB, Lane, Outcome, Summary};
+use scathe_evidence::{Importer, Reader, ReaderKind, Verdict};
+
+use super::digest::Digest;
+use super::entries::Mutation;
+
+impl Mutation<'_> {
+    pub(super) fn headline_of(&self, digest: &Digest) -> Headline {
+        let summary = &digest.summary;
+        let subject = format!("{}, judged by {}", self.subject(), self.judge());
+        let mut headline = Headline::new(JOB, subject, summary.verdict, what_happened(digest));
+        headline.excuse_if_no_finding(summary.findings);
+        headline.cause = cause(digest);
+        if summary.baselines.accepted > 0 {
+            // After a FAIL they are said too, since mending the survivors would only lead to them.
+            let is_told = summary.verdict == Verdict::Unknown;
+            headline.advise(digest.gaps.iter().map(|gap| match explain(gap, digest) {
+                (_, remedy) if is_told => remedy,
+                (what, remedy) => format!("{what} {remedy}"),
+            }));
+        }
+        headline.advise(digest.envelope.as_deref().map(envelope));
+        headline.advise(digest.doubts());
+        headline.advise(self.notes(digest));
+        headline
+    }
+
+    /// The validator, as one would type it.
+    pub(super) fn judge(&self) -> String {
+        self.spec
+            .reader
+            .as_ref()
+            .map_or("the profile's rules".into(), |validator| line(validator.command_line()))
+    }
+
+    fn notes(&self, digest: &Digest) -> Vec<String> {
+        let summary = &digest.summary;
+        let untested =
+            if summary.baselines.accepted > 0 { digest.untested_constraints.len() as u64 } else { 0 };
+        let notes = [
+            (digest.failed_baselines.len() as u64, "baseline", self.failed_baselines(digest)),
+            (
+                summary.tracebacks,
+                "run",
+                "ended in a traceback. Where one is meant as a rejection, catch the exception.",
+            ),
+            (
+                summary.unexplained,
+                "rejection",
+                "came by exit code alone: unattributed. A validator is credited with a detection when it prints \
+                 `{\"rule\": ..., \"code\": ..., \"scope\": ...}`.",
+            ),
+            (
+                digest.depends_on_state,
+                "case",
+                "showed that the validator keeps state between responses, so every case ran in a fresh worker.",
+            ),
+            (untested, "constraint", "of the schema could be tested by no case. `scathe report` says which."),
+            (summary.missing, "planned attempt", "never reached the captures."),
+            (digest.fields_left_out, "field", "got no faults, being past the limit for one response."),
+            (
+                total(summary, Outcome::Accepted),
+                "challenge",
+                "got through. Challenges are outside the verdict until a schema, a state or a rule says that they are \
+                 wrong.",
+            ),
+        ];
+        let notes = notes.into_iter().filter(|(count, ..)| *count > 0);
+        notes.map(|(count, noun, note)| format!("{} {note}", counted(count, noun))).collect()
+    }
+
+    /// What follows the number of failed baselines. If all failed, it guesses why.
+    fn failed_baselines(&self, digest: &Digest) -> &'static str {
+        match self.spec.reader.as_ref().filter(|_| digest.summary.baselines.accepted == 0) {
+            None => "failed. The verdict covers only the others.",
+            Some(_) if !digest.was_asked => "could not be used, so the validator was never asked.",
+            Some(_) if digest.has_wrapped_json => {
+                "failed. Some have their JSON in a fence or among prose, and the validator is given the whole text: \
+                 test it together with the code that takes the JSON out."
+            }
+            Some(reader) if digest.envelope.is_some() || reader.importer() == Some(Importer::Pydantic) => {
+                "failed."
+            }
+            Some(Reader { kind: ReaderKind::Command, .. }) => {
+                "failed. Check that the command takes the response's file at `{}`, or without `{}` on stdin."
+            }
+            Some(_) => "failed. Check that the validator reads the file: it is given a path, not the text.",
+        }
+    }
+}
+
+fn what_happened(digest: &Digest) -> String {
+    let summary = &digest.summary;
+    let count = |outcome| total(summary, outcome);
+    let faults = counted(scored(summary, &[Lane::Exact, Lane::Heuristic, Lane::Schema]), "bad output");
+    match summary.verdict {
+        Verdict::Fail if count(Outcome::Survived) + count(Outcome::Regressed) == 0 => {
+            format!(
+                "No fault survived, but {} had an outcome in `--fail-on`.",
+                counted(summary.findings, "case")
+            )
+        }
+        Verdict::Fail => {
+            let controls = counted(scored(summary, &[Lane::Control]), "good output");
+            let failures = [
+                ("accepted", count(Outcome::Survived), faults),
+                ("refused", count(Outcome::Regressed), controls),
+            ];
+            let failures = failures.into_iter().filter(|(_, count, _)| *count > 0);
+            let failures = failures.map(|(verb, count, all)| format!("{verb} {} of {all}", number(count)));
+            format!("The validator {}.", listed(failures))
+        }
+        Verdict::Pass => {
+            let why = match (count(Outcome::Detected), count(Outcome::UnattributedRejection)) {
+                (_, 0) => " for the expected reason",
+                (0, _) => ", for reasons unknown",
+                _ => ", some for reasons unknown",
+            };
+            format!("Of {faults}, every one was rejected{why}.")
+        }
+        Verdict::Unknown if summary.baselines.accepted == 0 => {
+            "No untouched response was accepted, so nothing was scored.".into()
+        }
+        Verdict::Unknown if !digest.gaps.is_empty() => {
+            digest.gaps.iter().map(|gap| explain(gap, digest).0).collect::<Vec<_>>().join(" ")
+        }
+        Verdict::Unknown => "No fault survived, but not all are known to have been caught.".into(),
+    }
+}
+
+/// The cases with one outcome, in all lanes.
+fn total(summary: &Summary, outcome: Outcome) -> u64 {
+    let counts = summary.lanes.values().filter_map(|lane| lane.get(&outcome));
+    counts.fold(0, |sum, count| count.saturating_add(sum))
+}
+
+/// The cases in some lanes that are in a denominator.
+fn scored(summary: &Summary, lanes: &[Lane]) -> u64 {
+    let counts = lanes.iter().filter_map(|lane| summary.lanes.get(lane)).flatten();
+    let counts =
+        counts.filter(|(outcome, _)| !matches!(outcome, Outcome::Excluded | Outcome::BaselineFailed));
+    counts.fold(0, |sum, (_, count)| count.saturating_add(sum))
+}
+
+/// The changes that the validator got wrong most often, or the first response that it would not take.
+fn cause(digest: &Digest) -> Option<String> {
+    if let Some(first) = digest.failed_baselines.first().filter(|_| digest.summary.baselines.accepted == 0) {
+        return Some(format!("The first came out as {} ({}).", first.status, short(&first.reason, 200)));
+    }
+    let causes = [
+        (Outcome::Survived, "What got through"),
+        (Outcome::Regressed, "What it refused"),
+        (Outcome::Error, "What it died on"),
+        (Outcome::Undetermined, "What it could not decide"),
+        (Outcome::UnattributedRejection, "What it rejected for another reason than expected"),
+    ];
+    causes.into_iter().find_map(|(outcome, words)| Some(format!("{words}: {}.", operators(digest, outcome)?)))
+}
+
+/// The operators of the cases with one outcome, if there are any.
+fn operators(digest: &Digest, outcome: Outcome) -> Option<String> {
+    let mut counts = BTreeMap::<_, u64>::new();
+    for group in digest.survivors.iter().filter(|group| group.outcome == outcome) {
+        *counts.entry(short(&group.operator, 40).replace('_', " ")).or_default() += group.count;
+    }
+    (!counts.is_empty()).then(|| commonest(counts))
+}
+
+/// What a run has not shown, and what to do about it.
+fn explain(gap: &Gap, digest: &Digest) -> (String, String) {
+    match gap {
+        Gap::OnlySyntax if digest.has_schema => (
+            "The schema allows every change that was made within a response, so the validator had nothing to catch but \
+             broken JSON and a wrong type at the root."
+                .into(),
+            "Give `--schema` one that says what a response holds, with `properties` and `required`, or `items`.".into(),
+        ),
+        Gap::OnlySyntax => (
+            "Only syntax was scored, and the validator accepted every change of shape.".into(),
+            "Say what a response must be with `--schema FILE`, `--pydantic MODULE:MODEL` or a `--profile`.".into(),
+        ),
+        Gap::IdleOperator { operator, reason } => (
+            format!("The operator {} changed no response ({}).", line(operator), line(reason)),
+            format!("Correct its path, or pass `--without {}`.", line(operator)),
+        ),
+        Gap::BaselinesLost { lost, of } => (
+            format!("{lost} of {of} untouched responses were not accepted, which is over a quarter."),
+            "If they are sound, mend the validator or the schema, and if not, take them out of the captures.".into(),
+        ),
+    }
+}
+
+/// What to do about records that look like envelopes with the output at `path`.
+fn envelope(path: &str) -> String {
+    format!(
+        "The records look like envelopes around the model's output, and were mutated whole. If so, set records.output \
+         in a `--profile`: `{{version: 1, records: {{output: '{}'}}}}`.",
+        line(path)
+    )
+}

@@ -1,0 +1,10 @@
+//! Gives a run its summary, and seals the folder.
+
+use scathe_engine::Result;
+use scathe_evidence::Folder;
+use scathe_evidence::mutate::summarize;
+
+/// Writes the summary and the seal of a folder whose shards are all done.
+pub fn seal(folder: &Folder) -> Result<()> {
+    Ok(folder.seal(&summarize(folder)?)?)
+}

@@ -1,0 +1,172 @@
+//! Masks the secrets that a program or a server repeats.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use regex::bytes::{Regex, RegexBuilder};
+use scathe_evidence::{Extent, SecretValues};
+use scathe_text::secrets::MASK;
+
+use crate::ProcessError;
+
+const CHUNK: u64 = 1 << 20;
+/// How far an echo may reach past the end of a chunk. The kernel takes no longer argument.
+const REACH: u64 = 128 << 10;
+
+/// A shorter run of letters and digits would be found in any text.
+const SHORTEST_PIECE: usize = 4;
+/// A shorter secret would be found in data by chance.
+const SHORTEST_IN_DATA: usize = 6;
+
+/// What punctuation and foreign letters become in a URL, in HTML, in JSON and between a shell's quotes.
+const ESCAPED: &str = r"(?:%[[:xdigit:]]{2}|&#?\w{2,6};|\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|[0-7]{3}|[nrt])|[^[:alnum:]\n])*";
+
+/// A login as `curl -v` shows it.
+const BASIC_LOGIN: &str = r"Basic [[:alnum:]+/]{4,}=*\r";
+
+/// The forms in which some secrets may come back. The default has none.
+#[derive(Clone, Default)]
+pub struct Echoes(Option<Regex>);
+
+impl std::fmt::Debug for Echoes {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("Echoes")
+    }
+}
+
+impl Echoes {
+    /// For a program's output, which is compared. Only a whole secret counts, so that no damage is masked.
+    pub fn in_data(secrets: &SecretValues) -> Result<Self, ProcessError> {
+        let mut long: Vec<_> = secrets.values().map(|secret| secret.as_bytes()).collect();
+        long.retain(|secret| secret.len() >= SHORTEST_IN_DATA);
+        long.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Self::of(long.into_iter().map(literal).collect())
+    }
+
+    /// For a message, which may hold a secret in part or escaped.
+    pub(crate) fn in_messages<'a>(secrets: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, ProcessError> {
+        let mut secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
+        // Of two patterns that match at one place the earlier wins, so it must be the longer.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let mut patterns: Vec<_> = secrets.iter().flat_map(|secret| whole_forms(secret)).collect();
+        for secret in &secrets {
+            patterns.extend(
+                pieces(secret).into_iter().filter(|piece| piece.len() >= SHORTEST_PIECE).map(literal),
+            );
+        }
+        if !secrets.is_empty() {
+            patterns.push(BASIC_LOGIN.into());
+        }
+        Self::of(patterns)
+    }
+
+    fn of(patterns: Vec<String>) -> Result<Self, ProcessError> {
+        if patterns.is_empty() {
+            return Ok(Self::default());
+        }
+        // The error would quote the pattern.
+        let too_long = |_| ProcessError::Start("a secret is too long to be masked; pass it in a file".into());
+        let regex = RegexBuilder::new(&patterns.join("|")).unicode(false).size_limit(1 << 28).build();
+        Ok(Self(Some(regex.map_err(too_long)?)))
+    }
+
+    /// Returns the text with `***` for each echo.
+    pub fn mask_text(&self, text: &str) -> String {
+        let Some(regex) = &self.0 else { return text.into() };
+        String::from_utf8_lossy(&regex.replace_all(text.as_bytes(), MASK.as_bytes())).into_owned()
+    }
+
+    /// Returns the stream with `***` for each echo. If it has one, that is a nameless copy in `folder`.
+    pub fn mask(&self, stream: &Extent, folder: &Path) -> io::Result<Extent> {
+        let Some(regex) = &self.0 else { return Ok(stream.clone()) };
+        for start in (0..stream.len).step_by(CHUNK as usize) {
+            if regex.is_match(&stream.read(start, CHUNK + REACH)?) {
+                let copy = tempfile::tempfile_in(folder)?;
+                copy_masked(regex, stream, &copy)?;
+                return Extent::of(copy);
+            }
+        }
+        Ok(stream.clone())
+    }
+}
+
+fn copy_masked(regex: &Regex, stream: &Extent, copy: &File) -> io::Result<()> {
+    let mut out = BufWriter::new(copy);
+    let mut start = 0;
+    while start < stream.len {
+        let bytes = stream.read(start, CHUNK + REACH)?;
+        let chunk_end = bytes.len().min(CHUNK as usize);
+        let mut copied = 0;
+        for echo in regex.find_iter(&bytes).take_while(|echo| echo.start() < chunk_end) {
+            out.write_all(&bytes[copied..echo.start()])?;
+            out.write_all(MASK.as_bytes())?;
+            copied = echo.end();
+        }
+        let end = chunk_end.max(copied);
+        out.write_all(&bytes[copied..end])?;
+        start += end as u64;
+    }
+    out.flush()
+}
+
+/// Returns the patterns for a secret as it is, and with its punctuation escaped in any way.
+fn whole_forms(secret: &[u8]) -> Vec<String> {
+    if secret.len() < SHORTEST_PIECE && secret.iter().all(u8::is_ascii_alphanumeric) {
+        // As a word of its own, or joined to its flag.
+        return vec![format!(r"(?:\b|-[pP]){}\b", literal(secret))];
+    }
+    let mut forms = vec![literal(secret)];
+    let pieces = pieces(secret);
+    if pieces.len() > 1 && secret.len() >= SHORTEST_PIECE {
+        forms.push(pieces.into_iter().map(literal).collect::<Vec<_>>().join(ESCAPED));
+    }
+    forms
+}
+
+/// Returns the runs of letters and digits, which no escaping changes. A URL's `%40` counts as punctuation.
+fn pieces(secret: &[u8]) -> Vec<&[u8]> {
+    let mut pieces = Vec::new();
+    for (index, part) in secret.split(|&byte| byte == b'%').enumerate() {
+        let part = match part {
+            [high, low, rest @ ..] if index > 0 && high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
+                rest
+            }
+            _ => part,
+        };
+        pieces.extend(part.split(|byte| !byte.is_ascii_alphanumeric()).filter(|piece| !piece.is_empty()));
+    }
+    pieces
+}
+
+fn literal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!(r"\x{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_echo_is_masked_even_in_part_or_escaped() {
+        for (secret, said, shown) in [
+            ("Bearer s3cret/t0ken", r#"é "Bearer s3cret/t0ken", s3cret\/t0ken!"#, r#"é "***", ***\/***!"#),
+            ("x9&Q<7>z", r"x9&amp;Q&lt;7&gt;z x9%26Q%3C7%3Ez x9\u0026Q<7>z", "*** *** ***"),
+            ("a'b c", r"+ tool 'a'\''b c' {}", "+ tool '***' {}"),
+            ("p%40ss", "no such login: p@ss", "no such login: ***"),
+            ("x", "exit: x is wrong", "exit: *** is wrong"),
+        ] {
+            assert_eq!(Echoes::in_messages([secret.as_bytes()]).unwrap().mask_text(said), shown);
+        }
+    }
+
+    #[test]
+    fn an_echo_across_two_chunks_is_masked() {
+        let padding = " ".repeat(CHUNK as usize - 3);
+        let mut file = tempfile::tempfile().unwrap();
+        write!(file, "{padding}hunter2 hunter2.").unwrap();
+        let echoes = Echoes::in_messages([&b"hunter2"[..]]).unwrap();
+        let masked = echoes.mask(&Extent::of(file).unwrap(), &std::env::temp_dir()).unwrap();
+        assert_eq!(masked.read(padding.len() as u64, 99).unwrap(), b"*** ***.");
+    }
+}

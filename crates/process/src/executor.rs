@@ -1,0 +1,193 @@
+//! Runs a program on a subject and reports facts. What they mean is for a job to say.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use scathe_evidence::{Limits, ReaderKind};
+
+use crate::error::ProcessError;
+use crate::execution::Execution;
+use crate::subject::Subject;
+
+/// Runs a program on one subject at a time.
+pub trait Executor {
+    /// What it reports.
+    type Facts;
+
+    /// An error is the harness's failure, and never the program's answer.
+    fn execute(&mut self, subject: &Subject) -> Result<Self::Facts, ProcessError>;
+
+    /// Has runs start in a new process, so that they inherit no state. Many executors do that anyway.
+    fn refresh(&mut self, _runs: Refresh) {}
+
+    /// Takes back [`Self::refresh`], where only a snapshot would be reused.
+    fn reuse_snapshot(&mut self) {}
+}
+
+/// Which runs get a new process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Refresh {
+    /// The next one.
+    Next,
+    /// All from now on.
+    Always,
+}
+
+impl Refresh {
+    /// Whether the run that starts now gets a new process.
+    pub(crate) fn take(wish: &mut Option<Self>) -> bool {
+        wish.take_if(|runs| *runs == Self::Next).is_some() || wish.is_some()
+    }
+}
+
+/// An executor on this machine, whose copy of the subject can be examined before the program sees it.
+pub trait LocalExecutor: Executor<Facts = Execution> {
+    /// The first half of [`Executor::execute`]: makes the program's copy equal to the subject.
+    fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError>;
+
+    /// A file of that copy.
+    fn staged(&self, path: &Path) -> io::Result<File>;
+
+    /// The second half, for the same subject. The streams of its result are valid until the next run.
+    fn run_staged(&mut self, subject: &Subject) -> Result<Execution, ProcessError>;
+
+    /// Tries to show the next run another time of day, and ends that run after `within`. Its trace tells whether
+    /// that worked. None takes the wish back.
+    fn shift_clock(&mut self, _within: Option<Duration>) {}
+
+    /// Whether the kernel confines all of the program's writes.
+    fn is_confined(&self) -> bool {
+        false
+    }
+
+    /// The sorted names of what the last run left beside the subject.
+    fn left_files(&self) -> Result<Vec<OsString>, ProcessError> {
+        Ok(Vec::new())
+    }
+
+    /// The size of the largest file among those and the subject's.
+    fn largest_file(&self) -> u64 {
+        0
+    }
+
+    /// Takes some of those files for the output from now on, in place of stdout.
+    fn read_output_from(&mut self, _names: Vec<OsString>) {}
+}
+
+/// A program on this machine. Each thread of a run starts an executor of its own from it.
+pub trait Executable: Sync {
+    /// What its executors can do.
+    fn capabilities(&self) -> Capabilities;
+
+    /// What will run, to show before running what a stranger's plan says.
+    fn command_line(&self) -> String;
+
+    /// How it differs from the program that the plan froze, a phrase each.
+    fn changes(&self) -> &[String] {
+        &[]
+    }
+
+    /// Raising `stop` interrupts a run.
+    fn start(
+        &self,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError>;
+}
+
+impl<Program: Executable + ?Sized> Executable for &Program {
+    fn capabilities(&self) -> Capabilities {
+        (**self).capabilities()
+    }
+
+    fn command_line(&self) -> String {
+        (**self).command_line()
+    }
+
+    fn changes(&self) -> &[String] {
+        (**self).changes()
+    }
+
+    fn start(
+        &self,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
+        (**self).start(bounds, conditions, stop)
+    }
+}
+
+/// What a job must know about an executor. It never asks for the executor's kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Capabilities {
+    /// One process answers many cases, so an answer may depend on those before it.
+    pub keeps_state: bool,
+    /// It calls a Python function, which answers by what it returns or raises.
+    pub returns_values: bool,
+    /// Paths travel to it as JSON, and must be UTF-8.
+    pub needs_utf8_paths: bool,
+    /// The file arrives on stdin.
+    pub reads_stdin: bool,
+    /// An argument says where the output goes, by `{out}`.
+    pub names_output: bool,
+}
+
+impl Capabilities {
+    /// Those that follow from the way in which a plan runs its reader, whatever its arguments are.
+    pub fn of(kind: ReaderKind) -> Self {
+        let is_worker = matches!(kind, ReaderKind::Python | ReaderKind::Worker);
+        Self {
+            keeps_state: is_worker,
+            returns_values: kind == ReaderKind::Python,
+            needs_utf8_paths: is_worker,
+            ..Self::default()
+        }
+    }
+}
+
+/// What a judged process may do.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    /// Time, memory and file size.
+    pub limits: Limits,
+    /// Whether it may write only to its scratch folder, where the kernel can enforce that.
+    pub confine: bool,
+}
+
+/// What a process finds around it. Whatever is not in the plan must be the same on every machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Conditions {
+    /// Whether stdout and stderr are pipes. Otherwise they are files, in which it can seek.
+    pub pipes: bool,
+    /// Whether its calls are traced, so that they can be made to fail.
+    pub traced: bool,
+    /// Whether a traced process may use io_uring, which no tracer can see into.
+    pub io_uring: bool,
+    /// If set, a command whose start-up takes at least this long is snapshotted. No answer depends on that.
+    pub snapshot_from: Option<Duration>,
+    /// Whether the time that it waits for a core is added to its timeout.
+    pub excuses_waiting: bool,
+    /// Whether exit 101 is a panic, and 128 plus a signal a crash, with no further sign.
+    pub believes_exit_codes: bool,
+}
+
+impl Conditions {
+    /// What a process gets today.
+    pub const CURRENT: Self = Self {
+        pipes: true,
+        traced: false,
+        io_uring: false,
+        snapshot_from: None,
+        excuses_waiting: true,
+        believes_exit_codes: false,
+    };
+    /// What a traced process gets. Its stdout is a file, since only a file can find the disk full.
+    pub const TRACED: Self = Self { pipes: false, traced: true, ..Self::CURRENT };
+}

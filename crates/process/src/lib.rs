@@ -1,0 +1,41 @@
+//! Runs a program on a subject and reports facts. What they mean is for a job to say.
+//!
+//! An [`Executor`] is one way to run a program: [`ProcessExecutor`] for commands and warm workers,
+//! [`SnapshotExecutor`] for commands that can be forked, that of a [`Function`] for Rust code, and `HttpExecutor` for servers.
+
+mod answer;
+mod complaint;
+mod death;
+mod echo;
+mod error;
+mod execution;
+mod executor;
+mod folder_stage;
+mod function;
+mod native;
+mod process;
+mod program;
+mod recording;
+mod scratch;
+mod stage;
+mod stamp;
+mod subject;
+mod supervisor;
+mod tree;
+mod wire;
+
+pub use answer::Answer;
+pub use echo::Echoes;
+pub use error::ProcessError;
+pub use execution::{Execution, Obstacle, Trace};
+pub use executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
+pub use function::Function;
+#[cfg(feature = "http")]
+pub use http::{Exchange, Flow, FlowExecutor, HttpExecutor, Offer, Response, Secrets, Withheld};
+pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
+pub use process::{ProcessExecutor, SnapshotExecutor};
+pub use program::{Program, describe, embeds_file_name, file_argument, require_secrets};
+pub use recording::{Event, Recorded};
+pub use scratch::{Placed, Scratch, scratch_parent};
+pub use subject::{Change, Subject, SubjectFile, SubjectFolder};
+pub use supervisor::{SUPERVISOR_COMMAND, supervise};

@@ -1,0 +1,143 @@
+//! Turns the supervisor's report on a run into its facts.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::time::Duration;
+
+use rustix::io::Errno;
+use scathe_evidence::{Doubt, Extent, Note};
+
+use super::ProcessExecutor;
+use crate::answer::{Answer, excerpt};
+use crate::complaint::Trouble;
+use crate::error::ProcessError;
+use crate::execution::{Execution, Obstacle};
+use crate::supervisor::SHARED_MEMORY;
+use crate::{scratch, tree, wire};
+
+/// With fewer inodes free, a reader that tells of a full disk may be right.
+const FEW_INODES: u64 = 1024;
+
+impl ProcessExecutor {
+    pub(super) fn not_started(&self, why: &str, stderr_bytes: u64) -> ProcessError {
+        let stderr = self.program.echoes.in_messages.mask(&self.stderr(stderr_bytes), self.scratch.root());
+        let stderr = stderr.map(|stderr| excerpt(&stderr)).unwrap_or_default();
+        ProcessError::Start(format!("cannot start `{}`: {why}{stderr}", self.program.command_line()))
+    }
+
+    pub(super) fn stderr(&self, len: u64) -> Extent {
+        Extent { file: self.scratch.stderr.clone(), len }
+    }
+
+    /// Stops the run if the answer may be that of a full disk.
+    pub(super) fn check_room(&self, ran: &wire::Ran) -> Result<(), ProcessError> {
+        let disk = &self.scratch.stdout;
+        if ran.writes.filled_the_disk || scratch::is_full(disk) {
+            return Err(ProcessError::in_scratch(self.scratch.root())(Errno::NOSPC.into()));
+        }
+        let failed = ran.ending.exit != Some(0);
+        if failed
+            && ran.writes.used_shared_memory
+            && File::open(SHARED_MEMORY).is_ok_and(|shm| scratch::is_full(&shm))
+        {
+            return Err(ProcessError::in_scratch(SHARED_MEMORY.as_ref())(Errno::NOSPC.into()));
+        }
+        Ok(())
+    }
+
+    /// Whether a complaint is worth a second run, by what the supervisor saw of the first.
+    fn is_possible(&self, trouble: Trouble, ran: &wire::Ran) -> bool {
+        // A reader may remove its partial output when a write fails, and so hide that the disk was full.
+        // After a call that was made to fail, its complaint is about that.
+        let may_have_filled = (ran.writes.in_scratch || ran.writes.unknown) && !ran.trace.fired;
+        match trouble {
+            Trouble::FullDisk => {
+                may_have_filled
+                    && scratch::has_less_than(&self.scratch.stdout, self.limits.file_bytes, FEW_INODES)
+            }
+            Trouble::Quota => may_have_filled,
+            // Otherwise the listener has told of every blocked write.
+            Trouble::Denied => self.ready.restricted && ran.writes.unknown,
+            Trouble::ChildKilled(signal) => self.ready.listens && ran.sent.is_foreign(signal),
+            Trouble::FileSize
+            | Trouble::MissingProgram
+            | Trouble::MissingModule
+            | Trouble::OpenFiles
+            | Trouble::Processes => true,
+        }
+    }
+
+    /// The output, if it is in files. None if the reader made none.
+    fn read_files(&self, names: &[OsString]) -> io::Result<Option<Extent>> {
+        let work = self.scratch.work();
+        let paths: Vec<_> = names.iter().map(|name| work.join(name)).collect();
+        match &paths[..] {
+            [path] => tree::read_output(path, self.scratch.root(), self.limits.file_bytes),
+            _ => tree::list(work, paths, self.scratch.root(), self.limits.file_bytes).map(Some),
+        }
+    }
+
+    pub(super) fn collect(&self, ran: wire::Ran) -> io::Result<Execution> {
+        let mut stdout = Extent { file: self.scratch.stdout.clone(), len: ran.stdout.bytes };
+        let mut output = stdout.clone();
+        let mut notes = Vec::from_iter(ran.over_memory.then_some(Note::MemoryLimit));
+        let mut largest_file = ran.writes.largest_removed;
+        let mut files = self.output_files.clone();
+        if files.is_empty() {
+            files.extend(self.program.out_name().map(OsString::from));
+        }
+        if !files.is_empty() {
+            match self.read_files(&files)? {
+                Some(content) => {
+                    largest_file = largest_file.max(content.len);
+                    output = content;
+                }
+                // A worker may have put its output in its reply instead.
+                None if self.program.capabilities.keeps_state && self.output_files.is_empty() => {}
+                None => {
+                    output.len = 0;
+                    notes.extend((ran.ending.exit == Some(0)).then_some(Note::NoOutputFile));
+                }
+            }
+        }
+        if self.program.capabilities.keeps_state {
+            stdout = output.clone();
+        }
+        if ran.writes.in_scratch || ran.writes.unknown {
+            largest_file = largest_file.max(self.scratch.largest_written_file(ran.writes.all_touched()));
+        }
+        if ran.stdout.overflowed || ran.stderr.overflowed || largest_file >= self.limits.file_bytes {
+            notes.push(Note::OutputLimit);
+        }
+        let answer = Answer {
+            ending: ran.ending,
+            output,
+            unmasked: [stdout.clone(), self.stderr(ran.stderr.bytes)],
+            stdout,
+            stderr: self.stderr(ran.stderr.bytes),
+            notes,
+            elapsed: Duration::from_micros(ran.micros),
+            peak_memory: ran.peak_memory,
+        };
+        let mut execution = Execution::of(answer, &self.limits)?;
+        execution.complaints.retain(|complaint| self.is_possible(complaint.trouble, &ran));
+        // Only now, since a mask could hide the words by which a panic is known.
+        self.program.echoes.mask(&mut execution.answer, self.scratch.root())?;
+        let obstacles = &mut execution.obstacles;
+        obstacles.extend(ran.killed.then_some(Obstacle::Machine(Doubt::Killed)));
+        obstacles.extend(ran.starved.then_some(Obstacle::Machine(Doubt::Starved)));
+        obstacles
+            .extend(ran.writes.at_originals.into_iter().map(|path| Obstacle::OriginalWrite(path.0.into())));
+        obstacles.extend(ran.over_memory.then_some(Obstacle::Limit(Doubt::MemoryLimit)));
+        obstacles.extend(ran.remarks.unwritten.then_some(Obstacle::Sign("unwritten", Doubt::Resources)));
+        obstacles.extend(ran.writes.blocked.into_iter().map(|path| Obstacle::BlockedWrite(path.0.into())));
+        Ok(Execution {
+            trace: ran.trace,
+            returned_none: ran.remarks.none,
+            exited: ran.remarks.exited,
+            unreadable: ran.remarks.unreadable,
+            ..execution
+        })
+    }
+}

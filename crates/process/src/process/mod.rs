@@ -1,0 +1,284 @@
+//! Runs a command or a warm worker, through a supervisor process of its own.
+
+mod collect;
+mod second_run;
+mod snapshot;
+mod supervisor;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use rustix::process::{Resource, getrlimit};
+use scathe_evidence::durability::FailingStep;
+use scathe_evidence::{FailingCall, Limits, Text};
+use scathe_text::Escaped;
+
+use self::second_run::SecondRuns;
+use self::supervisor::Supervisor;
+use crate::error::ProcessError;
+use crate::execution::Execution;
+use crate::executor::{Bounds, Conditions, Executor, LocalExecutor, Refresh};
+use crate::program::{Program, file_argument};
+use crate::recording::Recorded;
+use crate::scratch::{Scratch, scratch_parent};
+use crate::stage::Stage;
+use crate::subject::Subject;
+use crate::wire::{Order, Output, Ran, Ready, Recording, Reply, Setup, Tracing};
+
+pub use self::snapshot::SnapshotExecutor;
+
+/// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
+pub struct ProcessExecutor {
+    program: Program,
+    bounds: Bounds,
+    conditions: Conditions,
+    /// Those of the bounds, lowered to what this process may grant.
+    limits: Limits,
+    second_runs: SecondRuns,
+    ready: Ready,
+    refresh: Option<Refresh>,
+    has_asked: bool,
+    /// Files beside the input that are the output, in place of stdout.
+    output_files: Vec<OsString>,
+    stage: Stage,
+    /// How long the next run may take, if it is to be shown another time.
+    shifted_for: Option<Duration>,
+    /// The call that is to fail in the next run.
+    failing: Option<(FailingCall, Text)>,
+    // Before `scratch`, so that the processes are gone when the folder is removed.
+    supervisor: Supervisor,
+    scratch: Scratch,
+}
+
+/// What a program is run as.
+#[derive(Clone, Copy)]
+enum Task {
+    Read,
+    /// With the call that is to fail.
+    Write(Option<FailingStep>),
+}
+
+impl ProcessExecutor {
+    /// Starts a supervisor, by running the current executable again. Raising `stop` interrupts a run.
+    pub fn start(
+        program: &Program,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Self, ProcessError> {
+        Self::start_with(program, bounds, conditions, stop, false)
+    }
+
+    fn start_with(
+        program: &Program,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+        notes_failures: bool,
+    ) -> Result<Self, ProcessError> {
+        let parent = scratch_parent()?;
+        let scratch =
+            Scratch::new(&parent, program.links.clone()).map_err(ProcessError::in_scratch(&parent))?;
+        let mut limits = bounds.limits;
+        limits.file_bytes = limits.file_bytes.min(getrlimit(Resource::Fsize).maximum.unwrap_or(u64::MAX));
+        let mut supervisor = Supervisor::start(program, &scratch, stop).map_err(ProcessError::Supervisor)?;
+        let setup = Setup {
+            scratch: scratch.root().into(),
+            executable: (&program.executable).into(),
+            limits,
+            confine: bounds.confine,
+            originals: program.originals.clone(),
+            excuses_waiting: conditions.excuses_waiting,
+            notes_failures,
+            pipes: conditions.pipes,
+            traced: conditions.traced,
+            io_uring: conditions.io_uring,
+        };
+        let ready: Ready = supervisor.ask(&setup, &scratch)?;
+        if let Some(why) = ready.untraceable {
+            return Err(ProcessError::Start(why));
+        }
+        log::debug!("started a supervisor in {}; confined: {}", scratch.root().escaped(), ready.confined);
+        Ok(Self {
+            program: program.clone(),
+            bounds,
+            conditions,
+            limits,
+            second_runs: SecondRuns::default(),
+            ready,
+            refresh: None,
+            has_asked: false,
+            output_files: Vec::new(),
+            stage: Stage::default(),
+            shifted_for: None,
+            failing: None,
+            supervisor,
+            scratch,
+        })
+    }
+
+    /// The folder that the program runs in.
+    pub fn scratch(&self) -> &Scratch {
+        &self.scratch
+    }
+
+    /// Runs a traced program that writes to the subject. Without a call to fail, it is [recorded](Self::recorded).
+    pub fn run_writer(
+        &mut self,
+        subject: &Subject,
+        failing: Option<FailingStep>,
+    ) -> Result<Execution, ProcessError> {
+        self.stage(subject)?;
+        self.run_as(subject, Task::Write(failing))
+    }
+
+    /// The record of the last writer.
+    pub fn recorded(&self) -> Result<Recorded, ProcessError> {
+        Recorded::open(self.scratch.root()).map_err(ProcessError::in_scratch(self.scratch.root()))
+    }
+
+    fn run_as(&mut self, subject: &Subject, task: Task) -> Result<Execution, ProcessError> {
+        let reply = self.carry_out(subject, task)?;
+        let execution = self.read_reply(reply)?;
+        self.settle(execution, subject, task)
+    }
+
+    /// Has the supervisor run the program on a subject that is staged.
+    fn carry_out(&mut self, subject: &Subject, task: Task) -> Result<Reply, ProcessError> {
+        check_name(subject.opens)?;
+        if let Task::Write(failing) = task {
+            self.supervisor.tell(&Order::Record(Recording { folder: subject.opens.into(), failing }));
+        } else if self.conditions.traced {
+            self.supervisor.tell(&Order::Trace(self.tracing()));
+        }
+        if let Some(within) = self.shifted_for.take() {
+            self.supervisor.tell(&Order::ShiftClock { within });
+        }
+        let order = self.order(subject.opens);
+        self.ask(&order)
+    }
+
+    fn ask(&mut self, order: &Order) -> Result<Reply, ProcessError> {
+        if let Some(folder) = self.program.out_folder() {
+            fs::create_dir(self.scratch.work().join(folder))
+                .map_err(ProcessError::in_scratch(self.scratch.root()))?;
+        }
+        let reply = self.supervisor.ask(order, &self.scratch)?;
+        if let Some(folder) = &mut self.stage.folder {
+            let touched = if let Reply::Ran(ran) = &reply { ran.writes.all_touched() } else { None };
+            folder.note_run(touched, self.program.capabilities.keeps_state);
+        }
+        // After every run, so that no row is ever recorded from another reader than the plan's.
+        self.program.check_unchanged()?;
+        Ok(reply)
+    }
+
+    fn read_reply(&self, reply: Reply) -> Result<Execution, ProcessError> {
+        match reply {
+            Reply::Ran(ran)
+                if self.program.unstarted_exit.is_some_and(|code| ran.ending.exit == Some(code)) =>
+            {
+                Err(self.not_started("it did not reach the file", ran.stderr.bytes))
+            }
+            Reply::Ran(Ran { untraceable: Some(why), .. }) => Err(ProcessError::Start(why)),
+            Reply::Ran(ran) => {
+                self.check_room(&ran)?;
+                self.collect(ran).map_err(ProcessError::in_scratch(self.scratch.root()))
+            }
+            Reply::NotStarted { why, stderr_bytes } => Err(self.not_started(&why, stderr_bytes)),
+            Reply::NoSnapshot(why) => Err(self.not_started(&why, 0)),
+        }
+    }
+
+    fn tracing(&self) -> Tracing {
+        let capabilities = self.program.capabilities;
+        let output = if !self.output_files.is_empty() {
+            Output::Files
+        } else if capabilities.returns_values {
+            Output::Nowhere
+        } else if self.program.out_name().is_some() {
+            Output::Files
+        } else {
+            Output::Stdout
+        };
+        Tracing { failing: self.failing.clone(), output, inputs: self.inputs() }
+    }
+
+    fn inputs(&self) -> Vec<Text> {
+        self.stage.paths().into_iter().map(Text::from).collect()
+    }
+
+    fn order(&mut self, opens: &OsStr) -> Order {
+        let program = &self.program;
+        let path = Text(file_argument(opens));
+        if !program.capabilities.keeps_state {
+            let arguments = program.arguments_for(&path);
+            return Order::Run { arguments, stdin: program.capabilities.reads_stdin.then_some(path) };
+        }
+        let is_known = std::mem::replace(&mut self.has_asked, true) && !program.names_file;
+        let arguments = (!is_known).then(|| program.arguments_for(&path));
+        Order::Ask { arguments, path, fresh: Refresh::take(&mut self.refresh) }
+    }
+}
+
+impl Executor for ProcessExecutor {
+    type Facts = Execution;
+
+    fn execute(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
+        self.stage(subject)?;
+        self.run_staged(subject)
+    }
+
+    fn refresh(&mut self, runs: Refresh) {
+        self.refresh = self.refresh.max(Some(runs));
+    }
+}
+
+impl LocalExecutor for ProcessExecutor {
+    fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError> {
+        subject.files.iter().try_for_each(|file| check_name(file.path))?;
+        subject.folder.iter().try_for_each(|folder| check_name(folder.name))?;
+        self.failing = subject.failing.as_ref().map(|(call, path)| (*call, Text::from(path)));
+        self.stage.show(&self.scratch, subject).map_err(ProcessError::in_scratch(self.scratch.root()))
+    }
+
+    fn staged(&self, path: &Path) -> io::Result<File> {
+        self.stage.file(&self.scratch, path)
+    }
+
+    fn run_staged(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
+        self.run_as(subject, Task::Read)
+    }
+
+    fn shift_clock(&mut self, within: Option<Duration>) {
+        self.shifted_for = within;
+    }
+
+    fn is_confined(&self) -> bool {
+        self.ready.confined
+    }
+
+    fn left_files(&self) -> Result<Vec<OsString>, ProcessError> {
+        self.scratch.left_files(&self.stage.paths()).map_err(ProcessError::in_scratch(self.scratch.root()))
+    }
+
+    fn largest_file(&self) -> u64 {
+        self.scratch.largest_file()
+    }
+
+    fn read_output_from(&mut self, names: Vec<OsString>) {
+        self.output_files = names;
+    }
+}
+
+fn check_name(name: &OsStr) -> Result<(), ProcessError> {
+    if Text::from(name).is_file_name() {
+        return Ok(());
+    }
+    Err(ProcessError::Start(format!("`{}` cannot be the name of a file", name.escaped())))
+}

@@ -1,0 +1,304 @@
+//! Turns a command as typed into the reader that a plan freezes.
+//!
+//! The reader will run in a scratch folder, so the user's files that it names must be found now. A path that
+//! can only be a path (`./x`, `../x`, `/x`) is replaced by the real one. A bare word may as well be a
+//! member's name or a module's, so it stays as it is, and the file of that name is linked into the folder.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustix::fs::Access;
+use scathe_evidence::{Fingerprint, Importer, Origin, Reader, ReaderFile, ReaderKind, Text};
+use scathe_text::Escaped;
+use scathe_text::secrets::mask_line;
+
+use super::is_own_executable;
+use super::libraries::{library_names, library_paths};
+use crate::error::ProcessError;
+
+/// Inside a shell's script only these are linked, with executables. A linked data file could stand in for
+/// one that the reader failed to unpack, and so hide the damage.
+const SCRIPTS_AND_SETTINGS: &[&str] = &[
+    "py", "sh", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "lua", "R", "awk", "jq", "jar", "toml", "conf",
+    "cfg", "ini",
+];
+
+/// Finds the program and the files that its arguments name, and measures them. Absolute paths and secrets go
+/// to `origin`. `copied` are the files that the reader gets copies of, and so may not be given by a path.
+pub fn describe(
+    kind: ReaderKind,
+    typed: &[Text],
+    origin: &mut Origin,
+    copied: &[&Path],
+) -> Result<Reader, ProcessError> {
+    let reader = find_and_measure(kind, typed, origin, copied)?;
+    for file in reader.files.iter().filter(|file| file.content.is_some() && file.argument != Some(0)) {
+        let path = file.origin.and_then(|index| origin.paths.get(index)).unwrap_or(&file.path);
+        origin.named_files.push(path.as_path().into());
+    }
+    Ok(reader)
+}
+
+fn find_and_measure(
+    kind: ReaderKind,
+    typed: &[Text],
+    origin: &mut Origin,
+    copied: &[&Path],
+) -> Result<Reader, ProcessError> {
+    let program = typed
+        .first()
+        .ok_or_else(|| ProcessError::Start("no reader was given; put its command after `--`".into()))?;
+    refuse_assignment(program)?;
+    let path = executable(kind, program.as_path())?;
+    let executable = measure(&path)?;
+    let reader = Reader {
+        kind,
+        arguments: typed.to_vec(),
+        executable,
+        libraries: library_names(&library_paths(&path)),
+        files: Vec::new(),
+        withheld: Vec::new(),
+    };
+    let mut found = Found { reader, origin, copied };
+
+    if kind != ReaderKind::Native && program.as_bytes().contains(&b'/') {
+        found.replace(0, program.as_path())?;
+    }
+    if let (Some(importer), Some(name)) = (found.reader.importer(), typed.get(1)) {
+        found.function(importer, name.as_bytes())?;
+        return Ok(found.reader);
+    }
+    for (index, argument) in typed.iter().enumerate().skip(1) {
+        let text = argument.as_bytes();
+        found.argument(index, text)?;
+        if typed[index - 1].as_bytes() == b"-m" {
+            found.module(text)?;
+        }
+    }
+    found.reader.withhold_secrets(&mut found.origin.secrets);
+    Ok(found.reader)
+}
+
+/// The usual error for a program that is not found would quote the variable's value, which may be a secret.
+fn refuse_assignment(program: &Text) -> Result<(), ProcessError> {
+    match program.to_string().split_once('=') {
+        Some((name, _))
+            if name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+                && !program.as_path().exists() =>
+        {
+            Err(ProcessError::Start(format!(
+                "cannot start {name}=...: no shell is involved, so that sets no variable; put `env` before it"
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The program's file, found as a shell would find it.
+pub(super) fn executable(kind: ReaderKind, program: &Path) -> Result<PathBuf, ProcessError> {
+    // It may be a whole command, quoted by mistake.
+    let masked = program.to_str().and_then(mask_line);
+    let name = masked.as_ref().map_or(Text::from(program), Text::from).quoted();
+    let cannot = |why: String| ProcessError::Start(format!("cannot start {name}: {why}"));
+    let path = if kind == ReaderKind::Native {
+        std::env::current_exe().map_err(|error| cannot(error.to_string()))?
+    } else if program.as_os_str().as_bytes().contains(&b'/') {
+        match program.metadata() {
+            Err(error) => return Err(cannot(format!("{error}; check the path"))),
+            Ok(found) if found.is_dir() => {
+                return Err(cannot("it is a folder; name the program in it".into()));
+            }
+            Ok(_) if !is_executable(program) => {
+                return Err(cannot("it is not executable; `chmod +x` it, or name its interpreter".into()));
+            }
+            Ok(_) => program.into(),
+        }
+    } else {
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        let found = std::env::split_paths(&folders)
+            .map(|folder| folder.join(program))
+            .find(|path| is_executable(path));
+        found.ok_or_else(|| {
+            cannot(match program.to_str() {
+                _ if program.is_file() => format!("it is not on PATH; for the file here, write ./{name}"),
+                Some(text) if text.contains(' ') => {
+                    "no program has that name; give the reader as separate words, without quotes".into()
+                }
+                _ => "it is not on PATH; install it, or give its path".into(),
+            })
+        })?
+    };
+    // Links are not followed: a virtual environment's Python finds its packages by the path that it was run by.
+    std::path::absolute(path).map_err(|error| cannot(error.to_string()))
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
+}
+
+pub(crate) fn measure(path: &Path) -> Result<Fingerprint, ProcessError> {
+    File::open(path).and_then(fingerprint).map_err(|error| {
+        ProcessError::Start(format!(
+            "cannot read {} to record its hash: {error}; check its permissions",
+            path.escaped()
+        ))
+    })
+}
+
+fn fingerprint(file: File) -> io::Result<Fingerprint> {
+    static OWN: OnceLock<Fingerprint> = OnceLock::new();
+    if !is_own_executable(&file.metadata()?) {
+        return Fingerprint::of_reader(file);
+    }
+    match OWN.get() {
+        Some(&own) => Ok(own),
+        None => Fingerprint::of_reader(file).map(|own| *OWN.get_or_init(|| own)),
+    }
+}
+
+/// `MODULE` and `FUNCTION` of `MODULE:FUNCTION`.
+pub(super) fn split_function(importer: Importer, text: &[u8]) -> Result<(&Path, &OsStr), ProcessError> {
+    match memchr::memrchr(b':', text).map(|colon| (&text[..colon], &text[colon + 1..])) {
+        Some((module @ [_, ..], function @ [_, ..])) => Ok((path(module), OsStr::from_bytes(function))),
+        _ => {
+            let form = match importer {
+                Importer::Python => "MODULE:FUNCTION or file.py:FUNCTION",
+                Importer::Node => "file.mjs:FUNCTION",
+                _ => "MODULE:MODEL or file.py:MODEL",
+            };
+            Err(ProcessError::Start(format!(
+                "{} takes {form}, not `{}`",
+                importer.flag(),
+                path(text).escaped()
+            )))
+        }
+    }
+}
+
+fn path(bytes: &[u8]) -> &Path {
+    OsStr::from_bytes(bytes).as_ref()
+}
+
+/// A file or a folder of the user's. `.`, `..` and `/` mean the same in a scratch folder as anywhere.
+fn is_users(path: &Path) -> bool {
+    let of_the_process = ["/proc", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"]
+        .iter()
+        .any(|own| path.starts_with(own));
+    path.file_name().is_some() && !of_the_process && (path.is_file() || path.is_dir())
+}
+
+fn stays_below(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+struct Found<'a> {
+    reader: Reader,
+    origin: &'a mut Origin,
+    copied: &'a [&'a Path],
+}
+
+impl Found<'_> {
+    fn argument(&mut self, index: usize, text: &[u8]) -> Result<(), ProcessError> {
+        let value = memchr::memchr(b'=', text).map(|equals| &text[equals + 1..]);
+        if let Some(named) = [Some(text), value].into_iter().flatten().map(path).find(|named| is_users(named))
+        {
+            let bare =
+                stays_below(named) && !named.starts_with(".") && self.reader.kind != ReaderKind::Native;
+            return if bare { self.link(named) } else { self.replace(index, named) };
+        }
+        for word in text.split(|byte| byte.is_ascii_whitespace() || b"'\"=;|&<>()`,".contains(byte)).map(path)
+        {
+            if is_users(word) && !self.is_copied(word)? && stays_below(word) {
+                let is_script = word
+                    .extension()
+                    .is_some_and(|found| SCRIPTS_AND_SETTINGS.iter().any(|&known| found == known));
+                if is_script || is_executable(word) {
+                    self.link(word)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The word after `-m`, which for Python is a module in the current folder.
+    fn module(&mut self, name: &[u8]) -> Result<(), ProcessError> {
+        let package = name.split(|&byte| byte == b'.').next().unwrap_or(name);
+        let candidates = [path(package).with_extension("py"), path(package).to_owned()];
+        candidates
+            .iter()
+            .find(|found| is_users(found) && stays_below(found))
+            .map_or(Ok(()), |found| self.link(found))
+    }
+
+    /// The worker is told the real folder, so the module is recorded only to lock its hash.
+    fn function(&mut self, importer: Importer, text: &[u8]) -> Result<(), ProcessError> {
+        let (module, function) = split_function(importer, text)?;
+        let is_node = importer == Importer::Node;
+        if (is_node || module.extension().is_some_and(|extension| extension == "py")) && is_users(module) {
+            self.reader.arguments[1] = module.into();
+            self.replace(1, module)?;
+            self.reader.arguments[1].0.extend([":".as_ref(), function]);
+            return Ok(());
+        } else if is_node {
+            return Ok(());
+        }
+        let file = PathBuf::from(module.to_string_lossy().replace('.', "/")).with_extension("py");
+        if is_users(&file) && stays_below(&file) { self.link(&file) } else { Ok(()) }
+    }
+
+    fn link(&mut self, named: &Path) -> Result<(), ProcessError> {
+        if !self.is_copied(named)?
+            && !self.reader.files.iter().any(|file| file.argument.is_none() && file.path.as_path() == named)
+        {
+            self.reader.files.push(ReaderFile {
+                path: named.into(),
+                argument: None,
+                origin: None,
+                content: content(named)?,
+            });
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, index: usize, named: &Path) -> Result<(), ProcessError> {
+        if self.is_copied(named)? {
+            return Ok(());
+        }
+        let mut file =
+            ReaderFile { path: named.into(), argument: Some(index), origin: None, content: content(named)? };
+        if named.is_absolute() {
+            file.path = named.file_name().unwrap_or_default().into();
+            file.origin = Some(self.origin.paths.len());
+            self.origin.paths.push(named.into());
+            let argument = self.reader.arguments[index].as_bytes();
+            let before = &argument[..argument.len() - named.as_os_str().len()];
+            self.reader.arguments[index] = path(&[before, file.path.as_bytes()].concat()).into();
+        }
+        self.reader.files.push(file);
+        Ok(())
+    }
+
+    /// Whether a word names a file whose copy lies in the scratch folder under that very name.
+    fn is_copied(&self, named: &Path) -> Result<bool, ProcessError> {
+        let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+        let Some(copied) = self.copied.iter().find(|copied| identity(copied) == identity(named)) else {
+            return Ok(false);
+        };
+        if named.strip_prefix(".").unwrap_or(named).as_os_str() == copied.file_name().unwrap_or_default() {
+            return Ok(true);
+        }
+        Err(ProcessError::Start(format!(
+            "the reader's arguments name {} itself, so it would read your file and never the damaged copy; write {{}} for the file under test, and a sidecar's name without its folder",
+            named.escaped()
+        )))
+    }
+}
+
+fn content(named: &Path) -> Result<Option<Fingerprint>, ProcessError> {
+    named.is_file().then(|| measure(named)).transpose()
+}

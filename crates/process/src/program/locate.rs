@@ -1,0 +1,209 @@
+//! Finds a frozen reader again, perhaps from another folder or on another machine.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use scathe_evidence::{Importer, Origin, Reader, ReaderFile, ReaderKind, Text};
+use scathe_text::Escaped;
+
+use super::describe::{executable, measure, split_function};
+use super::libraries::{library_names, library_paths};
+use super::secrets::{self, ProgramEchoes};
+use super::{Locked, Program, template};
+use crate::error::ProcessError;
+use crate::executor::Capabilities;
+use crate::native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
+
+const NODE_WORKER: &str = include_str!("../../node/worker.js");
+const PYTHON_START: &str = include_str!("../../python/start.py");
+
+/// The name and then the source of each module, as `start.py` takes them.
+macro_rules! python_modules {
+    ($($name:literal)*) => {
+        &[$($name, include_str!(concat!("../../python/scathe_worker/", $name, ".py"))),*]
+    };
+}
+
+const PYTHON_MODULES: &[&str] = python_modules!(
+    "arrays" "arrow" "errors" "images" "models" "objects" "output" "pandas_frames" "protocol"
+    "queries" "standard" "statement" "stores" "tensors" "tree" "walk"
+);
+
+impl Program {
+    /// Finds the reader that the plan in `evidence` froze, and refuses one that has changed.
+    pub fn frozen(reader: &Reader, origin: &Origin, evidence: &Path) -> Result<Self, ProcessError> {
+        let program = Self::locate(reader, origin, evidence)?;
+        if program.changes.is_empty() {
+            Ok(program)
+        } else {
+            Err(ProcessError::Changed(program.changes.join("; ")))
+        }
+    }
+
+    /// Finds the reader, changed or not. Its files are looked for where the plan was prepared, and then in the
+    /// current folder.
+    pub fn locate(reader: &Reader, origin: &Origin, evidence: &Path) -> Result<Self, ProcessError> {
+        let [first, second] = [evidence.join(origin.directory.as_path()), ".".into()];
+        let mut program = match Self::locate_in(reader, origin, &first) {
+            Ok(program) if program.changes.is_empty() => program,
+            found => Self::locate_in(reader, origin, &second).or(found)?,
+        };
+        program.originals =
+            origin.protected.iter().filter_map(|typed| find_original(typed, [&first, &second])).collect();
+        Ok(program)
+    }
+
+    fn locate_in(reader: &Reader, origin: &Origin, folder: &Path) -> Result<Self, ProcessError> {
+        let folder = folder.canonicalize().map_err(|error| missing(folder, error))?;
+        let mut arguments = reader.arguments.clone();
+        let mut links = Vec::new();
+        let mut changes = Vec::new();
+        let mut capabilities = Capabilities::of(reader.kind);
+        let mut function = None;
+        // Each is stamped before it is hashed, so that no change can fall between the two.
+        let mut locked = Vec::new();
+        if let Some(importer) = reader.importer() {
+            let typed = reader.arguments.get(1).ok_or_else(malformed)?;
+            let (module, name) = split_function(importer, typed.as_bytes())?;
+            arguments[1] = module.into();
+            function = Some((importer, name));
+            capabilities.returns_values = true;
+        }
+        for file in &reader.files {
+            let real = real_path(file, origin, &folder)?;
+            if file.content.is_some() && file.argument != Some(0) {
+                locked.push(Locked::now(&real));
+                if Some(measure(&real)?) != file.content {
+                    changes.push(format!("{} has changed", file.path.0.escaped()));
+                }
+            }
+            if let Some(index) = file.argument {
+                let argument = arguments.get_mut(index).ok_or_else(malformed)?;
+                let before = argument.as_bytes().strip_suffix(file.path.as_bytes()).ok_or_else(malformed)?;
+                *argument = OsStr::from_bytes(&[before, real.as_os_str().as_bytes()].concat()).into();
+            } else if function.is_none() {
+                let top = top_part(file.path.as_path()).ok_or_else(malformed)?;
+                links.push((top.to_owned(), folder.join(top)));
+            }
+        }
+        links.sort();
+        links.dedup();
+
+        let executable = executable(reader.kind, arguments.first().ok_or_else(malformed)?.as_path())?;
+        locked.push(Locked::now(&executable));
+        if measure(&executable)? != reader.executable {
+            changes.push(format!("the executable {} is different", executable.escaped()));
+        } else if !reader.libraries.is_empty() {
+            let paths = library_paths(&executable);
+            // A warm worker loads them once, and its cases are too short to look at each again.
+            if !capabilities.keeps_state {
+                locked.extend(paths.iter().map(|path| Locked::now(path)));
+            }
+            let loaded = library_names(&paths);
+            let new: Vec<_> =
+                loaded.iter().filter(|name| !reader.libraries.contains(name)).cloned().collect();
+            changes.extend((!new.is_empty()).then(|| format!("it now loads {}", new.join(", "))));
+        }
+
+        let shown = command_line(&reader.masked(&arguments));
+        secrets::restore(&mut arguments, reader, &origin.secrets)?;
+        let out = if capabilities.keeps_state {
+            Some((OsString::from(template::OUT), false))
+        } else {
+            template::out(&arguments)
+        };
+        let has_placeholders = function.is_none();
+        let names_file = has_placeholders && arguments.iter().any(template::names_file);
+        capabilities.reads_stdin = !capabilities.keeps_state && !names_file;
+        capabilities.names_output = !capabilities.keeps_state && out.is_some();
+        let mut program = Self {
+            command_line: shown,
+            echoes: ProgramEchoes::new(reader, &origin.secrets)?,
+            capabilities,
+            executable,
+            arguments,
+            has_placeholders,
+            names_file,
+            unstarted_exit: None,
+            clean_environment: |_| (),
+            links,
+            originals: Vec::new(),
+            out,
+            changes,
+            locked,
+            told_fresh: std::sync::Arc::new(std::sync::Once::new()),
+        };
+        if let Some((importer, function)) = function {
+            program.run_in_worker(reader, importer, &folder, function.into());
+        } else if reader.kind == ReaderKind::Native {
+            program.run_as_native();
+        }
+        Ok(program)
+    }
+
+    /// Has the interpreter run scathe's worker, which imports the module and calls the function.
+    fn run_in_worker(&mut self, reader: &Reader, importer: Importer, folder: &Path, function: Text) {
+        // By its full path, since Python looks itself up on PATH to find its virtual environment.
+        let interpreter = Text::from(&self.executable);
+        let module = self.arguments[1].clone();
+        self.command_line = format!("{} --interpreter {}", reader.command_line(), interpreter.quoted());
+        if importer == Importer::Node {
+            self.arguments =
+                vec![interpreter, "-e".into(), NODE_WORKER.into(), folder.into(), module, function];
+            return;
+        }
+        let role = importer.placeholder().unwrap_or_default().into();
+        self.arguments =
+            vec![interpreter, "-c".into(), PYTHON_START.into(), folder.into(), module, function, role];
+        self.arguments.extend(PYTHON_MODULES.iter().copied().map(Text::from));
+    }
+
+    /// Has scathe's own executable read the file.
+    fn run_as_native(&mut self) {
+        self.arguments.splice(..0, [Text::from("scathe"), NATIVE_COMMAND.into()]);
+        self.command_line = command_line(&self.arguments);
+        self.unstarted_exit = Some(NATIVE_NOT_STARTED);
+        self.clean_environment = remove_native_switches;
+    }
+}
+
+/// The absolute path of one of the user's files, in the first of the folders that has it.
+fn find_original(typed: &Text, folders: [&Path; 2]) -> Option<Text> {
+    let mut places =
+        folders.into_iter().filter_map(|folder| Some(folder.canonicalize().ok()?.join(typed.as_path())));
+    // A pipe or a device, such as /dev/stdin, is nobody's file.
+    places.find(|path| path.is_file() || path.is_dir()).as_ref().map(Text::from)
+}
+
+fn command_line(arguments: &[Text]) -> String {
+    arguments.iter().map(Text::quoted).collect::<Vec<_>>().join(" ")
+}
+
+fn real_path(file: &ReaderFile, origin: &Origin, folder: &Path) -> Result<PathBuf, ProcessError> {
+    let typed = file.origin.and_then(|index| origin.paths.get(index)).map(Text::as_path);
+    let beside: PathBuf = folder.join(file.path.as_path()).components().collect();
+    let path = typed.filter(|typed| typed.exists() || !beside.exists()).map_or(beside, Path::to_owned);
+    path.metadata().map_err(|error| missing(&path, error))?;
+    Ok(path)
+}
+
+fn top_part(path: &Path) -> Option<&OsStr> {
+    match path.components().find(|part| *part != Component::CurDir)? {
+        Component::Normal(top) => Some(top),
+        _ => None,
+    }
+}
+
+fn missing(path: &Path, error: std::io::Error) -> ProcessError {
+    ProcessError::Start(format!(
+        "the reader needs {}: {error}; run this from the folder that the plan was prepared in",
+        path.escaped()
+    ))
+}
+
+pub(super) fn malformed() -> ProcessError {
+    ProcessError::Start(
+        "the plan's reader does not match its own list of files; prepare the plan again".into(),
+    )
+}

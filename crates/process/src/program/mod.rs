@@ -1,0 +1,141 @@
+//! A reader found on this machine, ready to run in a scratch folder.
+
+mod describe;
+mod libraries;
+mod locate;
+mod secrets;
+mod template;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once};
+
+use scathe_evidence::Text;
+use scathe_text::Escaped;
+
+use crate::error::ProcessError;
+use crate::executor::{Bounds, Capabilities, Conditions, Executable, LocalExecutor};
+use crate::process::{ProcessExecutor, SnapshotExecutor};
+use crate::stamp::Stamp;
+
+pub use describe::describe;
+pub(crate) use describe::measure;
+pub use secrets::require_secrets;
+pub(crate) use template::OUT;
+pub use template::{embeds_file_name, file_argument};
+
+/// A reader whose files were found.
+#[derive(Clone, Debug)]
+pub struct Program {
+    command_line: String,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) executable: PathBuf,
+    /// With real paths and secrets, and with the placeholders still in them.
+    arguments: Vec<Text>,
+    pub(crate) echoes: secrets::ProgramEchoes,
+    /// False where the arguments are scathe's own, with braces that mean something else.
+    has_placeholders: bool,
+    /// Whether `{}` is among the placeholders.
+    pub(crate) names_file: bool,
+    /// The exit code by which it says that it never reached the file.
+    pub(crate) unstarted_exit: Option<i32>,
+    /// Removes the variables that would change its work.
+    pub(crate) clean_environment: fn(&mut Command),
+    pub(crate) links: Vec<(OsString, PathBuf)>,
+    /// The absolute paths of the user's files that it must leave alone.
+    pub(crate) originals: Vec<Text>,
+    /// What `{out}` becomes, and whether it is a folder to make first.
+    out: Option<(OsString, bool)>,
+    changes: Vec<String>,
+    locked: Vec<Locked>,
+    /// Many threads may learn that it cannot be snapshotted, and one says so.
+    pub(crate) told_fresh: Arc<Once>,
+}
+
+/// A file of the reader's, as it was when the reader was found.
+#[derive(Clone, Debug, PartialEq)]
+struct Locked {
+    path: PathBuf,
+    stamp: Option<Stamp>,
+}
+
+impl Locked {
+    fn now(path: &Path) -> Self {
+        Self { path: path.into(), stamp: path.metadata().ok().as_ref().map(Stamp::of) }
+    }
+}
+
+impl Program {
+    /// What will run, to show before running what a stranger's plan says.
+    pub fn command_line(&self) -> String {
+        self.command_line.clone()
+    }
+
+    /// How it differs from the reader that the plan froze, a phrase each.
+    pub fn changes(&self) -> &[String] {
+        &self.changes
+    }
+
+    /// Fails if any of its files was written or replaced since it was found, even by an equal one: another may
+    /// have stood there in between.
+    pub(crate) fn check_unchanged(&self) -> Result<(), ProcessError> {
+        match self.locked.iter().find(|&locked| Locked::now(&locked.path) != *locked) {
+            None => Ok(()),
+            Some(changed) => Err(ProcessError::Changed(format!(
+                "{} was written or replaced during the run, and the cases since then were discarded",
+                changed.path.escaped()
+            ))),
+        }
+    }
+
+    pub(crate) fn out_name(&self) -> Option<&OsStr> {
+        self.out.as_ref().map(|(name, _)| name.as_os_str())
+    }
+
+    pub(crate) fn out_folder(&self) -> Option<&OsStr> {
+        self.out.as_ref().filter(|(_, folder)| *folder).map(|(name, _)| name.as_os_str())
+    }
+
+    pub(crate) fn arguments_for(&self, file: &Text) -> Vec<Text> {
+        if !self.has_placeholders {
+            return self.arguments.clone();
+        }
+        self.arguments.iter().map(|argument| template::fill(argument, file)).collect()
+    }
+}
+
+impl Executable for Program {
+    fn capabilities(&self) -> Capabilities {
+        self.capabilities
+    }
+
+    fn command_line(&self) -> String {
+        self.command_line.clone()
+    }
+
+    fn changes(&self) -> &[String] {
+        &self.changes
+    }
+
+    fn start(
+        &self,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
+        let executor = ProcessExecutor::start(self, bounds, conditions, stop)?;
+        Ok(match conditions.snapshot_from.filter(|_| !self.capabilities.keeps_state) {
+            Some(least_start_up) => Box::new(SnapshotExecutor::new(executor, least_start_up)),
+            None => Box::new(executor),
+        })
+    }
+}
+
+/// scathe's own executable cannot be written while it runs, so it is examined once.
+fn is_own_executable(file: &Metadata) -> bool {
+    fs::metadata("/proc/self/exe").is_ok_and(|own| (own.dev(), own.ino()) == (file.dev(), file.ino()))
+}

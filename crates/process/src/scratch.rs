@@ -1,0 +1,232 @@
+//! The folder that a reader runs in. Between cases it is emptied of all that the reader left.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File, Metadata, Permissions};
+use std::io;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::Access;
+use rustix::time::{ClockId, clock_getres};
+use scathe_evidence::Text;
+use tempfile::TempDir;
+
+use crate::error::ProcessError;
+use crate::program::OUT;
+use crate::stamp::Stamp;
+
+pub(crate) const WORK: &str = "work";
+pub(crate) const STDOUT: &str = "stdout";
+pub(crate) const STDERR: &str = "stderr";
+
+/// 2000-01-01, so that a reader that prints the file's time prints the same for every case.
+const MODIFIED: Duration = Duration::from_secs(946_684_800);
+
+/// With less free than this, a reader may have been answering a full disk.
+const LEAST_FREE_BYTES: u64 = 64 << 10;
+const LEAST_FREE_INODES: u64 = 4;
+
+/// The folder in which scratch folders are made: `TMPDIR`, or /tmp if that is unset or empty.
+pub fn scratch_parent() -> Result<PathBuf, ProcessError> {
+    let chosen = std::env::var_os("TMPDIR").filter(|folder| !folder.is_empty());
+    let folder = PathBuf::from(chosen.unwrap_or_else(|| "/tmp".into()));
+    let check = || {
+        rustix::fs::access(folder.join("."), Access::WRITE_OK)?;
+        std::path::absolute(&folder)
+    };
+    check().map_err(ProcessError::in_scratch(&folder))
+}
+
+/// A temporary folder with `work/` for the reader, and the files that catch its streams.
+#[derive(Debug)]
+pub struct Scratch {
+    root: TempDir,
+    work: PathBuf,
+    /// The user's files that the reader names by a bare relative path, and where they really are.
+    links: Vec<(OsString, PathBuf)>,
+    pub(crate) stdout: Arc<File>,
+    pub(crate) stderr: Arc<File>,
+}
+
+impl Scratch {
+    pub(crate) fn new(parent: &Path, links: Vec<(OsString, PathBuf)>) -> io::Result<Self> {
+        let root = scathe_evidence::private_folder("scathe-", parent)?;
+        let work = root.path().join(WORK);
+        fs::create_dir(&work)?;
+        let stream = |name| File::create_new(root.path().join(name)).map(Arc::new);
+        Ok(Self { stdout: stream(STDOUT)?, stderr: stream(STDERR)?, root, work, links })
+    }
+
+    /// The folder above the working one. The reader cannot write directly in it.
+    pub fn root(&self) -> &Path {
+        self.root.path()
+    }
+
+    /// The reader's working folder.
+    pub fn work(&self) -> &Path {
+        &self.work
+    }
+
+    /// Removes all but the named files, and links in the reader's own.
+    pub fn sweep(&self, keep: &[&OsStr]) -> io::Result<()> {
+        self.remove_all_but(keep).or_else(|_| {
+            unlock(&self.work);
+            self.remove_all_but(keep)
+        })?;
+        let mut links = self.links.iter().filter(|(name, _)| !keep.contains(&name.as_os_str()));
+        links.try_for_each(|(name, real)| symlink(real, self.work.join(name)))
+    }
+
+    fn remove_all_but(&self, keep: &[&OsStr]) -> io::Result<()> {
+        for entry in fs::read_dir(&self.work)? {
+            let entry = entry?;
+            if !keep.contains(&entry.file_name().as_os_str()) {
+                remove(&entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a new, empty file in the working folder, in place of whatever has its name.
+    pub fn place(&self, name: &OsStr) -> io::Result<Placed> {
+        let path = self.work.join(name);
+        remove(&path).or_else(|_| {
+            unlock(&self.work);
+            remove(&path)
+        })?;
+        let file = File::create_new(&path)?;
+        file.set_permissions(Permissions::from_mode(0o644))?;
+        Ok(Placed { file, path, stamp: None })
+    }
+
+    /// The size of the largest file that is in the working folder now.
+    pub fn largest_file(&self) -> u64 {
+        largest_file(&self.work, 16, Metadata::len)
+    }
+
+    /// The same, of the files that the reader wrote to. `touched` are all paths that it may have, if known.
+    pub(crate) fn largest_written_file(&self, touched: Option<&[Text]>) -> u64 {
+        let Some(touched) = touched else { return largest_file(&self.work, 16, written_bytes) };
+        let size = |path: &Text| {
+            let path = self.work.join(path.as_path());
+            match path.symlink_metadata() {
+                Ok(found) if found.is_dir() => largest_file(&path, 16, written_bytes),
+                found => found.map_or(0, |found| written_bytes(&found)),
+            }
+        };
+        touched.iter().map(size).max().unwrap_or(0)
+    }
+
+    /// The sorted names in the working folder, but for `inputs` and the reader's own files.
+    pub fn left_files(&self, inputs: &[&OsStr]) -> io::Result<Vec<OsString>> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(&self.work)? {
+            let name = entry?.file_name();
+            let is_linked = self.links.iter().any(|(link, _)| *link == name);
+            if !is_linked && name != OUT && !inputs.contains(&name.as_os_str()) {
+                names.push(name);
+            }
+        }
+        names.sort();
+        Ok(names)
+    }
+}
+
+/// A file's size, or 0 if it is an input that the reader left alone.
+pub(crate) fn written_bytes(file: &Metadata) -> u64 {
+    let is_input = file.modified().is_ok_and(|time| time == SystemTime::UNIX_EPOCH + MODIFIED);
+    if is_input || !file.is_file() { 0 } else { file.len() }
+}
+
+/// Whether the disk under a file has run out of bytes or of inodes.
+pub(crate) fn is_full(beside: &File) -> bool {
+    has_less_than(beside, LEAST_FREE_BYTES, LEAST_FREE_INODES)
+}
+
+/// Some file systems report no size, or no number of inodes.
+pub(crate) fn has_less_than(beside: &File, bytes: u64, inodes: u64) -> bool {
+    rustix::fs::fstatvfs(beside).is_ok_and(|disk| {
+        let lacks_bytes = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < bytes;
+        lacks_bytes || (disk.f_files > 0 && disk.f_favail < inodes)
+    })
+}
+
+/// A file in the working folder, which can tell whether the reader touched it.
+#[derive(Debug)]
+pub struct Placed {
+    /// Open for reading and writing.
+    pub file: File,
+    path: PathBuf,
+    stamp: Option<Stamp>,
+}
+
+impl Placed {
+    /// Call this when the content is ready. It gives the file the same time as in every other case.
+    pub fn settle(&mut self) -> io::Result<()> {
+        set_fixed_time(&self.file)?;
+        self.stamp = Some(Stamp::of(&self.file.metadata()?));
+        Ok(())
+    }
+
+    /// Like [`Self::settle`], for a file that will not be written whole again.
+    ///
+    /// Before Linux 6.13, file times tick every few milliseconds, and a reader that wrote and then put back
+    /// the time within one tick would not show. Two stamps in a row are equal only on such a clock, and then
+    /// this waits for the tick.
+    pub fn settle_exactly(&mut self) -> io::Result<()> {
+        self.settle()?;
+        let first = self.stamp;
+        self.settle()?;
+        if self.stamp == first {
+            let tick = clock_getres(ClockId::RealtimeCoarse);
+            std::thread::sleep(Duration::try_from(tick).unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    /// Whether the file is as it was at [`Self::settle`].
+    pub fn is_untouched(&self) -> bool {
+        self.stamp.is_some() && self.path.symlink_metadata().ok().as_ref().map(Stamp::of) == self.stamp
+    }
+}
+
+/// Gives a file or a folder the time that every input has.
+pub(crate) fn set_fixed_time(file: &File) -> io::Result<()> {
+    let time = SystemTime::UNIX_EPOCH + MODIFIED;
+    file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time))
+}
+
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::IsADirectory => fs::remove_dir_all(path),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(())
+        }
+        removed => removed,
+    }
+}
+
+/// Gives back the permissions that an unpacked archive took from its folders.
+pub(crate) fn unlock(folder: &Path) {
+    let mut pending = vec![folder.to_owned()];
+    while let Some(folder) = pending.pop() {
+        // What stays locked shows as an error of the removal that follows.
+        let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));
+        let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+        pending.extend(
+            entries
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|entry| entry.path()),
+        );
+    }
+}
+
+fn largest_file(folder: &Path, depth: u32, measure: fn(&Metadata) -> u64) -> u64 {
+    let size = |entry: fs::DirEntry| match entry.metadata() {
+        Ok(found) if found.is_dir() && depth > 0 => largest_file(&entry.path(), depth - 1, measure),
+        found => found.map_or(0, |found| measure(&found)),
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().map(size).max().unwrap_or(0)
+}
