@@ -191,7 +191,7 @@ impl<'a> Controls<'a> {
         // A decoder that was never reached must not be shifted in the next control.
         self.runners.executors().for_each(|executor| executor.shift_clock(None));
         let mut probed = match probed {
-            Err(JobError::Judge(ProcessError::Start(_))) => return Ok(false),
+            Err(JobError::Process(ProcessError::Start(_))) => return Ok(false),
             probed => probed?,
         };
         let has_passed = probed.runs().all(|ran| ran.trace.saw_other_time)

@@ -5,15 +5,15 @@ use std::io;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
-use scathe_damage::{Edited, FileSource, Slice, Source};
+use scathe_damage::{Edited, Slice, Source};
+use scathe_engine::open_input;
 use scathe_engine::save::{save, save_folder};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, Event, input};
-use scathe_evidence::{At, EvidenceError, Extent, Fingerprint, Folder, Hashing, Text, Tree};
+use scathe_evidence::{At, EvidenceError, Fingerprint, Folder, Hashing, Text, Tree};
 use scathe_process::{Change, SubjectFile, SubjectFolder};
 
 use crate::edits::load;
-use crate::reference::read_if_small;
 
 /// Rebuilds the damaged file or folder of any case.
 pub struct Damaged<'a> {
@@ -57,8 +57,8 @@ impl<'a> Damaged<'a> {
         Ok(Self {
             plan: folder.path().join("plan.json"),
             sources: folder.sources(),
-            target: source(folder, content)?,
-            donor: has(input::DONOR).then(|| source(folder, input::DONOR)).transpose()?,
+            target: open_input(folder, content)?,
+            donor: has(input::DONOR).then(|| open_input(folder, input::DONOR)).transpose()?,
             tree: has(list).then(|| Tree::read(folder, list, content)).transpose()?,
             evidence: PhantomData,
         })
@@ -151,15 +151,4 @@ impl<'a> Damaged<'a> {
     fn invalid(&self, case: &Case, why: impl std::fmt::Display) -> JobError {
         EvidenceError::invalid(&self.plan, format!("case {}: {why}", case.id)).into()
     }
-}
-
-pub fn source(folder: &Folder, name: &str) -> Result<Box<dyn Source>> {
-    let file = folder.input(name)?;
-    let open = || -> io::Result<Box<dyn Source>> {
-        Ok(match read_if_small(&Extent::of(file.try_clone()?)?)? {
-            Some(bytes) => Box::new(bytes),
-            None => Box::new(FileSource::new(file)?),
-        })
-    };
-    Ok(open().at(folder.path())?)
 }

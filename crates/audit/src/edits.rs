@@ -4,6 +4,7 @@
 use scathe_damage as live;
 use scathe_evidence::{Hex, audit as stored};
 
+/// Converts a step of damage to the form that a plan stores.
 pub fn store_step(step: &live::Step) -> stored::Step {
     stored::Step { damage: step.spec.to_string(), edits: step.edits.iter().map(store).collect() }
 }

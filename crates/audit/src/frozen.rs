@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use scathe_damage::{Edited, Source};
+use scathe_engine::open_input;
 use scathe_engine::patterns::Patterns;
 use scathe_engine::{Evaluation, JobError, Locate, Result};
 use scathe_evidence::audit::{Case, Regions, Spec, input};
@@ -12,7 +13,7 @@ use scathe_evidence::{At, Extent, Folder};
 use scathe_process::{Executable, Subject, SubjectFile};
 
 use crate::blame::Surveys;
-use crate::damaged::{Base, Damaged, Placed, source};
+use crate::damaged::{Base, Damaged, Placed};
 use crate::data::Data;
 use crate::method::Method;
 use crate::reference::Reference;
@@ -80,7 +81,7 @@ impl<'a> Audit<'a> {
             sidecars: spec
                 .sidecars
                 .iter()
-                .map(|sidecar| source(folder, &sidecar.input))
+                .map(|sidecar| open_input(folder, &sidecar.input))
                 .collect::<Result<_>>()?,
             reader: match setup.function {
                 Some(function) => Box::new(function),

@@ -11,6 +11,7 @@ use crate::frozen::Audit;
 use crate::observe::Observed;
 use crate::runner::Ran;
 use crate::runners::Runners;
+use crate::verdict;
 
 /// A row that waits for its turn in the journal.
 pub struct Row {
@@ -42,7 +43,7 @@ impl Runners<'_> {
     ) -> Result<Row> {
         let Observed { mut row, reader, decoder } = observed;
         let Audit { folder, spec, .. } = self.audit;
-        if !self.keeps(row.outcome) && !spec.is_finding(&row) {
+        if !self.keeps(row.outcome) && !verdict::is_finding(spec, &row) {
             return Ok(Row { observation: row, reader: Blobs::default(), decoder: Blobs::default() });
         }
 

@@ -7,6 +7,7 @@ use scathe_process::Answer;
 
 /// How an audit is run. Whoever builds on audit changes what it needs to, and audit never asks who that is.
 pub struct Method {
+    /// The rules that cases are judged by.
     pub rules: Rules,
     /// Told before the first run.
     pub notes: Vec<String>,
@@ -24,6 +25,7 @@ pub struct Method {
     pub check_output: fn(u64) -> Result<()>,
     /// The control's error for a reader that exited with failure.
     pub explain_refusal: Option<fn(&Answer) -> JobError>,
+    /// Compares two clean outputs, and explains a difference in the terms of the data.
     pub require_same: Option<RequireSame>,
 }
 
@@ -31,6 +33,7 @@ pub struct Method {
 type RequireSame = fn(&Folder, &Extent, &Extent) -> Result<()>;
 
 impl Method {
+    /// The method of a plain `scathe audit`.
     pub fn usual() -> Self {
         Self {
             rules: Rules::Current,

@@ -1,11 +1,10 @@
 //! Freezes an audit: copies its inputs, records its reader, and chooses its cases. Nothing is run.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use scathe_damage::{FileSource, Source};
 use scathe_engine::patterns::Patterns;
+use scathe_engine::user_file::plain_name;
 use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::audit::{
     self, Gate, Guard, Judging, Keep, Narrowing, Outcome, Selection, Sidecar, Spec, input,
@@ -64,9 +63,12 @@ pub enum Judged {
 /// An audit that lacks only its plan.json. Dropped, it leaves nothing behind.
 #[derive(Debug)]
 pub struct Prepared {
-    pub(crate) draft: Draft,
-    pub(crate) spec: Spec,
-    pub(crate) origin: Origin,
+    /// The folder, with its inputs.
+    pub draft: Draft,
+    /// The part of the plan that belongs to audit.
+    pub spec: Spec,
+    /// Where the programs were found.
+    pub origin: Origin,
     cases: u64,
 }
 
@@ -272,7 +274,7 @@ impl Options {
     }
 
     /// The user's files that a case is given: the sidecars, and last the target.
-    pub(crate) fn copied(&self) -> Vec<&Path> {
+    pub fn copied(&self) -> Vec<&Path> {
         let (target, mut files) = self.target_and_sidecars();
         files.push(target);
         files
@@ -388,12 +390,4 @@ impl Options {
         }
         Ok(names)
     }
-}
-
-/// A name that no shell or language takes for code.
-pub fn plain_name(name: &OsStr) -> Text {
-    let plain = |character: char| {
-        if character.is_alphanumeric() || "._-".contains(character) { character } else { '_' }
-    };
-    Text::from(&String::from_utf8_lossy(name.as_bytes()).chars().map(plain).collect::<String>())
 }

@@ -2,16 +2,11 @@
 
 use std::io::{self, Sink, Write};
 
+use scathe_engine::read_if_small;
 use scathe_evidence::{Extent, Fingerprint, Hashing};
 
 const MOST_STATES: u64 = 1024;
 const LEAST_STRIDE: u64 = 4096;
-const MOST_IN_MEMORY: u64 = 4 << 20;
-
-/// Small content is read once, and not for each case.
-pub fn read_if_small(content: &Extent) -> io::Result<Option<Vec<u8>>> {
-    (content.len <= MOST_IN_MEMORY).then(|| content.read(0, content.len)).transpose()
-}
 
 /// Comparing is several times faster than hashing, so only what follows a difference is hashed.
 pub struct Reference {
@@ -68,7 +63,7 @@ mod tests {
 
     #[test]
     fn a_fingerprint_is_the_same_wherever_the_difference_lies() {
-        for len in [0, 1, 4095, 4096, 8192, 9000, 80_000, MOST_IN_MEMORY as usize + 1] {
+        for len in [0, 1, 4095, 4096, 8192, 9000, 80_000, 5 << 20] {
             let original: Vec<_> = (0..len).map(|at| (at % 251) as u8).collect();
             let reference = Reference::measure(extent(&original)).unwrap();
             assert_eq!(reference.compare(&extent(&original)).unwrap(), (None, Fingerprint::of(&original)));

@@ -1,66 +1,66 @@
 //! Runs one case again, with the reader as it is today. The evidence is only read.
 
-use scathe_engine::{Evaluation, Job, Result};
+use std::io::Write;
+use std::path::Path;
+
+use scathe_engine::replay::{find_case, recorded_row};
+use scathe_engine::{Evaluation, Result};
 use scathe_evidence::audit::{Case, Guard, Observation, Regions, Spec};
-use scathe_evidence::{At, Extent, Folder, Shard};
+use scathe_evidence::{At, Folder, Shard};
 use scathe_process::{Program, Refresh};
+use scathe_text::Escaped;
 
 use crate::control::Controls;
+use crate::damaged::Damaged;
 use crate::frozen::{Audit, Setup};
+use crate::report;
 
-/// One case's new run.
-pub struct Replay {
-    /// The row that it gives now, with the guard off.
-    pub fresh: Observation,
-    /// The row in the evidence, if the folder is sealed and has one with the guard off.
-    pub recorded: Option<Observation>,
-    /// What its output was compared with.
-    pub baseline: Extent,
-    /// The start of the reader's stderr.
-    pub stderr: Vec<u8>,
-}
-
-struct AuditJob;
-
-impl Job for AuditJob {
-    type Case = Case;
-    type Row = Observation;
-
-    fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evidence::Result<Case>>> {
-        Ok(folder.spec::<Spec>()?.cases(folder, &Regions::read(folder)?)?)
-    }
-
-    fn names(case: &Case) -> impl Iterator<Item = impl AsRef<str>> {
-        std::iter::once(&case.id)
-    }
-
-    fn is_row_of(row: &Observation, case: &Case) -> bool {
-        row.id == case.id && row.guard == Guard::Off
-    }
-}
-
-/// The case with an id.
+/// Finds the case with an id.
 pub fn case_named(folder: &Folder, id: &str) -> Result<Case> {
-    AuditJob::find_case(folder, id)
+    let cases = folder.spec::<Spec>()?.cases(folder, &Regions::read(folder)?)?;
+    find_case(folder, cases, id, |case| vec![case.id.clone()])
 }
 
-/// Runs the control and then the case, whether or not the reader has changed.
-pub fn run_case(folder: &Folder, setup: Setup, case: &Case, evaluation: &Evaluation) -> Result<Replay> {
+/// Runs the control and then the case, with the guard off.
+///
+/// A reader that has changed is named and still run, since seeing whether a fix works is what this is for.
+pub fn replay(
+    folder: &Folder,
+    setup: Setup,
+    case_id: &str,
+    save_to: Option<&Path>,
+    evaluation: &Evaluation,
+    shown: &mut dyn Write,
+) -> Result<()> {
+    let case = case_named(folder, case_id)?;
+    // First, so that the file can be had on a machine that lacks the reader.
+    if let Some(path) = save_to {
+        let file = Damaged::open(folder)?.save_case(&case, path)?;
+        if path.is_dir() {
+            (evaluation.tell)(&format!("Wrote the folder {}", path.escaped()));
+        } else {
+            evaluation.tell_saved(path, file);
+        }
+        if folder.spec::<Spec>()?.in_process {
+            (evaluation.tell)("note: the reader is a function of another program, so it was not run");
+            return Ok(());
+        }
+    }
+
     let audit = Audit::open(folder, setup, Program::locate, evaluation)?;
     let (controls, calibration) = Controls::open(&audit, Shard::WHOLE)?;
     let mut runners = controls.into_runners();
     runners.reader.executor.refresh(Refresh::Always);
-    let observed = runners.observe(&calibration, case, Guard::Off)?;
+    let observed = runners.observe(&calibration, &case, Guard::Off)?;
     if let Some(words) = observed.blocked_write() {
         (evaluation.tell)(&format!("note: {words}"));
     }
-    let stderr =
-        observed.reader.map(|reader| reader.answer.stderr.read(0, 4096)).transpose().at(folder.path())?;
 
-    Ok(Replay {
-        fresh: observed.row,
-        recorded: AuditJob::recorded_row(folder, case)?,
-        baseline: calibration.baseline.content,
-        stderr: stderr.unwrap_or_default(),
-    })
+    let stderr = match &observed.reader {
+        Some(reader) => reader.answer.stderr.read(0, 4096).at(folder.path())?,
+        None => Vec::new(),
+    };
+    let recorded = recorded_row(folder, |row: &Observation| row.id == case.id && row.guard == Guard::Off)?;
+    let baseline = &calibration.baseline.content;
+    Ok(report::replay_text(&case, &observed.row, recorded.as_ref(), baseline, &stderr, shown)?)
 }

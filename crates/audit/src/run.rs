@@ -19,6 +19,7 @@ use crate::observe::Observed;
 use crate::runners::{Health, Runners};
 use crate::shown::ShownFindings;
 use crate::snapshots;
+use crate::verdict;
 
 /// A warm worker reads the undamaged file again after this many cases, to show that it still can.
 const CASES_BETWEEN_CANARIES: u64 = 64;
@@ -189,7 +190,7 @@ impl Askable for CaseRunner<'_> {
 
     /// A silent error decides the verdict, even where it does not decide the exit code.
     fn is_finding(&self, answer: &Observed) -> bool {
-        answer.row.outcome == Outcome::SilentError || self.work.audit.spec.is_finding(&answer.row)
+        answer.row.outcome == Outcome::SilentError || verdict::is_finding(&self.work.audit.spec, &answer.row)
     }
 
     fn group(&self, answer: &Observed) -> Option<LikeAnswers> {

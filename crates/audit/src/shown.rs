@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use scathe_evidence::audit::{Case, Group, Observation, Outcome, Regions, damaged_bits};
+use scathe_evidence::audit::{Case, Observation, Outcome, Regions};
+
+use crate::group::{Group, damaged_bits};
 
 /// A stray answer can come twice by chance. So the first findings run more often, until the reader has
 /// shown itself steady, and every finding does once it has not.

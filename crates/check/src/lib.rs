@@ -2,6 +2,7 @@
 
 mod control;
 pub mod http;
+mod job;
 mod outcome;
 mod plan;
 mod program;
@@ -15,7 +16,5 @@ mod server;
 mod stored;
 mod verdict;
 
-pub use evaluate::evaluate;
-pub use prepare::{Judged, prepare};
-pub use replay::{find_case, recorded_row, replay_case, save};
-pub use summary::seal;
+pub use job::CheckJob;
+pub use plan::{Judged, prepare};

@@ -1,60 +1,41 @@
 //! Runs one case again, with the validator as it is today. The evidence is only read.
 
+use std::io::Write;
 use std::path::Path;
 
 use scathe_damage::{Edited, FileSource};
-use scathe_engine::{Evaluation, Job, Result};
-use scathe_evidence::check::{self, Case, Observation};
-use scathe_evidence::{At, Fingerprint, Folder};
+use scathe_engine::replay::{find_case, recorded_row};
+use scathe_engine::save::save;
+use scathe_engine::{Evaluation, Result};
+use scathe_evidence::check::{Observation, cases};
+use scathe_evidence::{At, Folder};
 use scathe_process::Program;
 
 use crate::http::Secrets;
+use crate::report;
 use crate::run::Opened;
 use crate::runner::Check;
 
-struct CheckJob;
-
-impl Job for CheckJob {
-    type Case = Case;
-    type Row = Observation;
-
-    fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evidence::Result<Case>>> {
-        Ok(check::cases(folder)?)
-    }
-
-    fn names(case: &Case) -> impl Iterator<Item = impl AsRef<str>> {
-        [&case.id, &case.file.name].into_iter()
-    }
-
-    fn is_row_of(row: &Observation, case: &Case) -> bool {
-        row.id == case.id
-    }
-}
-
-/// The case with this id or file name.
-pub fn find_case(folder: &Folder, id: &str) -> Result<Case> {
-    CheckJob::find_case(folder, id)
-}
-
-/// Writes a case's file to `out`, which must not exist.
-pub fn save(folder: &Folder, case: &Case, out: &Path) -> Result<Fingerprint> {
-    let file = FileSource::new(folder.input(&case.file.input)?).at(folder.path())?;
-    scathe_engine::save::save(&Edited::new(&file, None), &folder.sources(), out)
-}
-
-/// The case's row in the evidence, if that is sealed.
-pub fn recorded_row(folder: &Folder, case: &Case) -> Result<Option<Observation>> {
-    CheckJob::recorded_row(folder, case)
-}
-
-/// Runs the controls and then the case. A validator that has changed is named and still run.
-pub fn replay_case(
+/// Runs the controls and then the case with this id or file name. A validator that has changed is named and still run.
+pub fn replay(
     folder: &Folder,
-    case: &Case,
     secrets: &Secrets,
+    case_id: &str,
+    save_to: Option<&Path>,
     evaluation: &Evaluation,
-) -> Result<Observation> {
+    shown: &mut dyn Write,
+) -> Result<()> {
+    let case =
+        find_case(folder, cases(folder)?, case_id, |case| vec![case.id.clone(), case.file.name.clone()])?;
+    if let Some(path) = save_to {
+        let file = FileSource::new(folder.input(&case.file.input)?).at(folder.path())?;
+        evaluation.tell_saved(path, save(&Edited::new(&file, None), &folder.sources(), path)?);
+    }
+
     let check = Check::open(folder, Program::locate, secrets, evaluation)?;
     let opened = Opened::run(&check)?;
-    opened.observe(&mut opened.runner()?, case)
+    let fresh = opened.observe(&mut opened.runner()?, &case)?;
+
+    let recorded = recorded_row(folder, |row: &Observation| row.id == case.id)?;
+    Ok(report::replay_text(folder, &case, &fresh, recorded.as_ref(), shown)?)
 }

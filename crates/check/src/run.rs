@@ -11,9 +11,15 @@ use scathe_process::{Program, Refresh};
 use crate::http::Secrets;
 use crate::outcome::classify;
 use crate::runner::{Check, Runner};
+use crate::verdict;
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
-pub fn evaluate(folder: &Folder, journal: Journal, secrets: &Secrets, evaluation: &Evaluation) -> Result<()> {
+pub fn run_shard(
+    folder: &Folder,
+    journal: Journal,
+    secrets: &Secrets,
+    evaluation: &Evaluation,
+) -> Result<()> {
     let check = Check::open(folder, Program::frozen, secrets, evaluation)?;
     let opened = Opened::run(&check)?;
     run_with_recheck(journal, evaluation, |journal, unrepeatable| {
@@ -152,7 +158,7 @@ impl Askable for CaseRunner<'_> {
     }
 
     fn is_finding(&self, row: &Observation) -> bool {
-        row.outcome.is_finding()
+        verdict::is_finding(row.outcome)
     }
 
     fn group(&self, row: &Observation) -> Option<(Outcome, Reply)> {
@@ -194,8 +200,8 @@ impl<'a> Work for ShardWork<'a> {
         }
         if let Some(answer) = row.answer.take() {
             let replies = &self.opened.check.replies;
-            let needs_a_reason =
-                row.outcome.is_finding() || matches!(row.outcome, Outcome::NoAnswer | Outcome::Unproven);
+            let needs_a_reason = verdict::is_finding(row.outcome)
+                || matches!(row.outcome, Outcome::NoAnswer | Outcome::Unproven);
             if needs_a_reason && answer.reply != Reply::Accepted {
                 replies.quote(&case.file, &answer);
             }

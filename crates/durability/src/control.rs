@@ -9,7 +9,7 @@ use scathe_evidence::durability::{Control, Fault, Found, input};
 use scathe_evidence::{At, Extent, Shard};
 use scathe_process::{LocalExecutor, Obstacle, scratch_parent};
 
-use crate::observe::{Job, Runner};
+use crate::observe::{Runner, Session};
 use crate::outcome::{acceptable, found, succeeded};
 use crate::state::{Item, State};
 use crate::versions::Versions;
@@ -30,8 +30,8 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    pub fn run(job: &Job, shard: Shard) -> Result<Self> {
-        let frozen = job.frozen;
+    pub fn run(session: &Session, shard: Shard) -> Result<Self> {
+        let frozen = session.frozen;
         let spec = &frozen.spec;
         let inputs = &frozen.folder.plan().inputs;
         let bytes = [input::TARGET, input::WRITTEN]
@@ -62,16 +62,16 @@ impl Calibration {
         if spec.unrecorded.is_some() {
             return Ok(calibration);
         }
-        let runner = &mut job.runner(limits);
+        let runner = &mut session.runner(limits);
         let mut needs = Needs::default();
-        if job.reader.is_some() {
+        if session.reader.is_some() {
             calibration.read_commits(runner, &mut needs)?;
         } else {
-            let versions = Versions::of(frozen, &job.hasher).at(frozen.folder.path())?;
+            let versions = Versions::of(frozen, &session.hasher).at(frozen.folder.path())?;
             calibration.acceptable.clone_from(&versions.acceptable);
             calibration.versions = Some(versions);
         }
-        wait_for_a_later_second(job);
+        wait_for_a_later_second(session);
         calibration.repeat(runner)?;
         if spec.faults.contains(&Fault::Io) {
             calibration.write_again(runner, &mut needs)?;
@@ -82,7 +82,7 @@ impl Calibration {
     }
 
     fn read_commits(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
-        let frozen = runner.job.frozen;
+        let frozen = runner.session.frozen;
         let mut last = None;
         for state in frozen.commits() {
             let Some((run, execution)) = runner.read(&state)? else { continue };
@@ -124,7 +124,7 @@ impl Calibration {
     }
 
     fn write_again(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
-        let Job { frozen, hasher, .. } = runner.job;
+        let Session { frozen, hasher, .. } = runner.session;
         let (execution, left) = runner.write(None)?;
         require_success(&execution, "the writer's second run")?;
         // A file that it writes and removes again may be as large as all its writes.
@@ -151,8 +151,8 @@ pub fn is_blind(control: &Control) -> bool {
 }
 
 /// A clock in the content shows only once the second of the record, and of the first reading, has passed.
-fn wait_for_a_later_second(job: &Job) {
-    if job.reader.is_some() || job.frozen.spec.faults.contains(&Fault::Io) {
+fn wait_for_a_later_second(session: &Session) {
+    if session.reader.is_some() || session.frozen.spec.faults.contains(&Fault::Io) {
         let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         // `time(2)` reads a coarse clock, which lags by a few milliseconds.
         std::thread::sleep(Duration::from_millis(1015 - u64::from(now.subsec_millis())));

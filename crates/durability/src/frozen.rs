@@ -1,8 +1,11 @@
 //! A frozen plan, opened.
 
-use scathe_audit::source;
+use std::path::Path;
+
 use scathe_damage::Source;
 use scathe_engine::Result;
+use scathe_engine::open_input;
+use scathe_engine::save::save_folder;
 use scathe_evidence::Folder;
 use scathe_evidence::durability::{Case, Record, Spec, input};
 use scathe_process::SubjectFolder;
@@ -31,8 +34,8 @@ impl<'a> Frozen<'a> {
         let record = Record::read(folder)?;
         let start = Disk::new(&record.tree, &spec.target);
         Ok(Self {
-            starting: source(folder, input::TARGET)?,
-            written: source(folder, input::WRITTEN)?,
+            starting: open_input(folder, input::TARGET)?,
+            written: open_input(folder, input::WRITTEN)?,
             folder,
             spec,
             record,
@@ -79,6 +82,11 @@ impl<'a> Frozen<'a> {
             content: &*self.starting,
             changes: Vec::new(),
         }
+    }
+
+    /// Writes a state to `out`, which must not exist.
+    pub fn save(&self, state: &State, out: &Path) -> Result<()> {
+        self.with_folder(state, |folder| save_folder(&folder, &self.folder.sources(), out))
     }
 
     /// Calls `act` with a state as an executor takes it.

@@ -3,6 +3,7 @@
 mod content;
 mod control;
 mod frozen;
+mod job;
 mod model;
 mod observe;
 mod outcome;
@@ -13,9 +14,10 @@ mod report;
 mod resolve;
 mod run;
 mod state;
+mod verdict;
 mod versions;
 mod writer;
 
-pub use evaluate::{evaluate, seal};
+pub use job::DurabilityJob;
 pub use prepare::{Options, prepare};
-pub use replay::{Replay, States, case_named, replay_case};
+pub use replay::save_state;

@@ -26,7 +26,7 @@ const EXCERPT_BYTES: u64 = 64;
 const MESSAGE_BYTES: u64 = 400;
 
 /// A plan with its programs.
-pub struct Job<'a> {
+pub struct Session<'a> {
     pub frozen: &'a Frozen<'a>,
     pub hasher: Hasher<'a>,
     writer: Program,
@@ -37,13 +37,13 @@ pub struct Job<'a> {
 
 /// One thread's executors, each started when it is first needed.
 pub struct Runner<'a> {
-    pub job: &'a Job<'a>,
+    pub session: &'a Session<'a>,
     limits: Limits,
     pub reader: Option<ProcessExecutor>,
     writer: Option<Writer>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> Session<'a> {
     /// Also tells what is about to run, since the plan may be a stranger's.
     pub fn open(frozen: &'a Frozen, locate: Locate, evaluation: &Evaluation) -> Result<Self> {
         let Frozen { folder, spec, .. } = frozen;
@@ -68,14 +68,16 @@ impl<'a> Job<'a> {
     }
 
     pub fn runner(&'a self, limits: Limits) -> Runner<'a> {
-        Runner { job: self, limits, reader: None, writer: None }
+        Runner { session: self, limits, reader: None, writer: None }
     }
 }
 
 impl Runner<'_> {
     /// Runs the reader on a state, if the plan has one. Its output has the noise removed.
     pub fn read(&mut self, state: &State) -> Result<Option<(Run, Execution)>> {
-        let Job { frozen, reader: Some(program), patterns, stop, .. } = self.job else { return Ok(None) };
+        let Session { frozen, reader: Some(program), patterns, stop, .. } = self.session else {
+            return Ok(None);
+        };
         let bounds = Bounds { limits: self.limits, confine: frozen.spec.tuning.confine };
         let executor = match &mut self.reader {
             Some(executor) => executor,
@@ -105,7 +107,7 @@ impl Runner<'_> {
 
     /// Runs the writer, with a case's call failing if there is a case.
     pub fn write(&mut self, case: Option<&Case>) -> Result<(Execution, State)> {
-        let Job { frozen, writer: program, stop, .. } = self.job;
+        let Session { frozen, writer: program, stop, .. } = self.session;
         let writer = match &mut self.writer {
             Some(writer) => writer,
             none => none.insert(Writer::start(
@@ -121,7 +123,7 @@ impl Runner<'_> {
 
     /// The state is valid until the next case.
     pub fn observe(&mut self, calibration: &Calibration, case: &Case) -> Result<(Observation, State)> {
-        let frozen = self.job.frozen;
+        let frozen = self.session.frozen;
         let path = frozen.folder.path();
         let (state, writer) = match case.failing {
             None => (frozen.state(case), None),
@@ -144,7 +146,7 @@ impl Runner<'_> {
         };
         let mut row = Observation {
             id: case.id.clone(),
-            state: self.job.hasher.state(&state).at(path)?,
+            state: self.session.hasher.state(&state).at(path)?,
             writer,
             reader: None,
             found: Found::Nothing,
@@ -168,7 +170,7 @@ impl Runner<'_> {
 
     /// Fills in what a state holds.
     fn look(&mut self, calibration: &Calibration, state: &State, row: &mut Observation) -> Result<()> {
-        let Job { frozen, hasher, .. } = self.job;
+        let Session { frozen, hasher, .. } = self.session;
         let path = frozen.folder.path();
         if let Some(versions) = &calibration.versions {
             let (found, file) = versions.find(state, hasher).at(path)?;

@@ -3,10 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use scathe_audit::{holds_no_data, plain_name};
 use scathe_damage::FileSource;
+use scathe_engine::bookkeeping::holds_no_data;
 use scathe_engine::limits::first_limits;
 use scathe_engine::patterns::Patterns;
+use scathe_engine::user_file::plain_name;
 use scathe_engine::user_folder::UserFolder;
 use scathe_engine::{Evaluation, JobError, Result};
 use scathe_evidence::durability::{Fault, JOB, Model, Outcome, Record, Spec, Unrecorded, input};

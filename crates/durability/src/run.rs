@@ -1,55 +1,39 @@
-//! Runs one shard: the controls, the cases, and a control again. Then gives the run its summary.
+//! Runs one shard: the controls, the cases, and a control again.
 
 use scathe_engine::pool::{self, Work};
 use scathe_engine::recheck::run_with_recheck;
 use scathe_engine::{Evaluation, Result};
-use scathe_evidence::durability::{Case, Control, Observation, Spec, Summary};
-use scathe_evidence::{At, Folder, Journal};
+use scathe_evidence::durability::{Case, Control, Observation, Spec};
+use scathe_evidence::{Folder, Journal};
 use scathe_process::Program;
 
-use crate::control::{Calibration, is_blind};
+use crate::control::Calibration;
 use crate::frozen::Frozen;
-use crate::observe::{Job, Runner};
-use crate::versions::Versions;
+use crate::observe::{Runner, Session};
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
-pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
+pub fn run_shard(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
     let frozen = Frozen::open(folder)?;
-    let job = Job::open(&frozen, Program::frozen, evaluation)?;
+    let session = Session::open(&frozen, Program::frozen, evaluation)?;
     run_with_recheck(journal, evaluation, |journal, _| {
-        let calibration = Calibration::run(&job, journal.shard())?;
+        let calibration = Calibration::run(&session, journal.shard())?;
         let control =
             |journal: &Journal| Control { after_cases: journal.recorded(), ..calibration.control.clone() };
         journal.append_control(&control(journal))?;
         pool::run(
-            &ShardWork { job: &job, calibration: &calibration },
+            &ShardWork { session: &session, calibration: &calibration },
             Spec::cases(folder)?,
             journal,
             evaluation,
             || Ok(()),
         )?;
-        calibration.repeat(&mut job.runner(calibration.control.limits))?;
+        calibration.repeat(&mut session.runner(calibration.control.limits))?;
         Ok(journal.append_control(&control(journal))?)
     })
 }
 
-/// Writes the summary and the seal of a folder whose shards are all done.
-pub fn seal(folder: &Folder) -> Result<()> {
-    let frozen = Frozen::open(folder)?;
-    let mut blind = frozen.spec.unrecorded.is_some();
-    if frozen.spec.read.is_none() {
-        blind = blind || Versions::of(&frozen, &frozen.hasher()).at(folder.path())?.is_blind();
-    }
-    for shard in folder.shards()? {
-        for control in folder.shard_controls(shard)? {
-            blind |= is_blind(&control?);
-        }
-    }
-    Ok(folder.seal(&Summary::of_rows(folder, blind)?)?)
-}
-
 struct ShardWork<'a> {
-    job: &'a Job<'a>,
+    session: &'a Session<'a>,
     calibration: &'a Calibration,
 }
 
@@ -59,7 +43,7 @@ impl<'a> Work for ShardWork<'a> {
     type Done = Observation;
 
     fn start(&self) -> Result<Runner<'a>> {
-        Ok(self.job.runner(self.calibration.control.limits))
+        Ok(self.session.runner(self.calibration.control.limits))
     }
 
     fn run(&self, runner: &mut Runner, _: u64, case: Case) -> Result<Observation> {

@@ -1,13 +1,15 @@
-//! Why a campaign stopped.
+//! Why a job stopped.
 
 use scathe_damage::DamageError;
 use scathe_evidence::EvidenceError;
 use scathe_process::ProcessError;
 
-/// The result of a campaign's work.
+use crate::report::ReportError;
+
+/// The result of a job's work.
 pub type Result<T> = std::result::Result<T, JobError>;
 
-/// Why a campaign stopped. Each text names the cause and the remedy.
+/// Why a job stopped. Each text names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum JobError {
     /// What was asked for cannot be done.
@@ -39,5 +41,8 @@ pub enum JobError {
     Damage(#[from] DamageError),
     /// The judged program could not be run.
     #[error(transparent)]
-    Judge(#[from] ProcessError),
+    Process(#[from] ProcessError),
+    /// A report cannot be written.
+    #[error(transparent)]
+    Report(#[from] ReportError),
 }

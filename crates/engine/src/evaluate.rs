@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use scathe_evidence::Fingerprint;
 use scathe_evidence::{Draft, Folder, Journal, Origin, Shard, Text};
 use scathe_process::Executable;
 use scathe_text::Escaped;
-use serde::Serialize;
 
 use crate::error::{JobError, Result};
+use crate::job::Job;
 
 /// How to run. None of it changes a row.
 pub struct Evaluation<'a> {
@@ -25,12 +26,17 @@ pub struct Evaluation<'a> {
 
 impl Evaluation<'_> {
     /// Fails once the stop flag is raised.
-    pub(crate) fn go_on(&self) -> Result<()> {
+    pub fn go_on(&self) -> Result<()> {
         if self.stop.load(Ordering::Relaxed) { Err(JobError::Interrupted) } else { Ok(()) }
     }
 
+    /// Tells that a case's file was saved.
+    pub fn tell_saved(&self, path: &Path, Fingerprint { bytes, sha256 }: Fingerprint) {
+        (self.tell)(&format!("Wrote {} ({bytes} bytes, SHA-256 {sha256})", path.escaped()));
+    }
+
     /// Tells what is about to run, and how it differs from the plan. The plan may be a stranger's.
-    pub(crate) fn announce(&self, role: &str, program: &dyn Executable) {
+    pub fn announce(&self, role: &str, program: &dyn Executable) {
         let stdin = if program.capabilities().reads_stdin { "  (the file arrives on stdin)" } else { "" };
         (self.tell)(&format!("{role}: {}{stdin}", program.command_line()));
         for change in program.changes() {
@@ -39,23 +45,19 @@ impl Evaluation<'_> {
     }
 }
 
-/// Hands `run_shard` the locked journal of `only`, or of each unfinished shard in turn. It does not seal.
-pub fn evaluate<E: From<JobError>>(
-    folder: &Folder,
-    only: Option<Shard>,
-    mut run_shard: impl FnMut(Journal) -> std::result::Result<(), E>,
-) -> std::result::Result<(), E> {
+/// Runs the shard `only`, or else each unfinished shard in turn. It does not seal.
+pub fn evaluate(job: &dyn Job, folder: &Folder, only: Option<Shard>, evaluation: &Evaluation) -> Result<()> {
     refuse_old_plan(folder)?;
     let shards = match only {
         Some(only) => check_split(folder, only, |begun| format!("--shard K/{begun}")).map(|()| vec![only])?,
-        None => folder.shards().map_err(JobError::from)?,
+        None => folder.shards()?,
     };
     for shard in unfinished(folder, if shards.is_empty() { vec![Shard::WHOLE] } else { shards })? {
-        let journal = Journal::open(folder, shard).map_err(JobError::from)?;
+        let journal = Journal::open(folder, shard)?;
         // Another run may have finished it just before the lock was taken.
         if !folder.is_done(shard) {
             log::debug!("shard {shard}: cases {:?} are left", journal.remaining());
-            run_shard(journal)?;
+            job.run(folder, journal, evaluation)?;
         }
     }
     Ok(())
@@ -75,7 +77,7 @@ pub(crate) fn refuse_old_plan(folder: &Folder) -> Result<()> {
 }
 
 /// Freezes the same cases in the new folder `out`, as a plan of today's format.
-pub fn copy_plan(folder: &Folder, spec: &impl Serialize, out: &Path) -> Result<Folder> {
+pub fn copy_plan(job: &dyn Job, folder: &Folder, out: &Path) -> Result<Folder> {
     folder.check_inputs()?;
     let plan = folder.plan();
     let mut draft = Draft::create(out, plan.inputs.values().map(|input| input.bytes).sum())?;
@@ -92,7 +94,11 @@ pub fn copy_plan(folder: &Folder, spec: &impl Serialize, out: &Path) -> Result<F
     origin.paths = stored.paths;
     origin.originals = stored.originals;
     origin.protected = stored.protected;
-    Ok(draft.freeze(&plan.job, plan.cases, spec, &origin)?)
+    let mut spec = plan.spec.clone();
+    if !folder.is_current() {
+        job.update_defaults(&mut spec);
+    }
+    Ok(draft.freeze(&plan.job, plan.cases, &spec, &origin)?)
 }
 
 /// Refuses a shard of another split than the folder's. `flag` gives the way to ask for the folder's own.

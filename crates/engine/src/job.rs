@@ -1,63 +1,117 @@
-//! What the engine needs to know of a job to find its cases and rows.
-//!
-//! To run them, a job also implements [`Work`](crate::pool::Work) and [`Askable`](crate::recheck::Askable).
+//! The trait that every job implements.
 
+use std::io::Write;
 use std::path::Path;
 
-use scathe_evidence::{Folder, Origin, Reader};
+use scathe_evidence::{Folder, Journal, Origin, Reader};
 use scathe_process::{ProcessError, Program};
-use serde::de::DeserializeOwned;
 
-use crate::error::{JobError, Result};
+use crate::error::Result;
+use crate::evaluate::Evaluation;
+use crate::report::ReportError;
+use crate::report::export::Request;
+use crate::report::results::Results;
 
-/// Finds a plan's program, and decides whether it may have changed.
+/// One way to judge a program, from a frozen plan onwards.
+///
+/// Freezing the plan is not here, because each job takes other options. Nor is verifying, which shares no code
+/// with the jobs.
+pub trait Job: Sync {
+    /// The `job` of its plans, which is also the name of its command.
+    fn name(&self) -> &'static str;
+
+    /// Says what running the plan would start.
+    fn programs(&self, folder: &Folder) -> Result<Programs>;
+
+    /// Runs the controls and the cases that one shard still lacks, and finishes its journal.
+    fn run(&self, folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()>;
+
+    /// Writes the summary, with the verdict, and seals a folder whose shards are all done.
+    fn seal(&self, folder: &Folder) -> Result<()>;
+
+    /// Says what a sealed folder means for a build.
+    fn status(&self, folder: &Folder) -> Result<Status>;
+
+    /// Runs one case again, and writes what happened to `shown`. With `save_to`, its input is saved there first.
+    fn replay(
+        &self,
+        folder: &Folder,
+        case_id: &str,
+        save_to: Option<&Path>,
+        evaluation: &Evaluation,
+        shown: &mut dyn Write,
+    ) -> Result<()>;
+
+    /// Writes a report on a sealed folder, in one of the formats that each job lays out for itself.
+    fn report(
+        &self,
+        folder: &Folder,
+        format: Format,
+        out: &mut dyn Write,
+    ) -> std::result::Result<(), ReportError>;
+
+    /// Opens a sealed folder for the reports that all jobs share: the headline, the page, JUnit and `diff`.
+    fn results<'a>(&self, folder: &'a Folder) -> scathe_evidence::Result<Box<dyn Results + 'a>>;
+
+    /// Writes the findings as files, and returns their number.
+    fn export(&self, folder: &Folder, request: Request) -> Result<u64>;
+
+    /// Whether the plan follows a published protocol, under which a FAIL is a result and no error.
+    fn follows_protocol(&self, _folder: &Folder) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Brings the defaults in the `spec` of an older plan up to date, so that its cases can run afresh.
+    fn update_defaults(&self, _spec: &mut serde_json::Value) {}
+}
+
+/// What a sealed folder means for a build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// There is nothing to act on.
+    Clean,
+    /// There are findings that the user has not allowed.
+    Findings,
+    /// The run proves too little.
+    Inconclusive,
+    /// The program accepted no undamaged input.
+    ControlFailed,
+}
+
+/// The formats of [`Job::report`]. The two for a terminal hold ANSI styles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// The summary that follows a run, cut to one screen.
+    Brief,
+    /// The summary with its tables.
+    Text,
+    /// The summary as one JSON document.
+    Json,
+    /// A line of JSON for each case.
+    Jsonl,
+    /// A row for each case.
+    Csv,
+}
+
+/// What running a plan would start.
+pub struct Programs {
+    /// The local programs, with the judged one first.
+    pub local: Vec<Reader>,
+    /// The URL that files are uploaded to.
+    pub server: Option<String>,
+    /// False if the plan was frozen with `--no-confine`.
+    pub is_confined: bool,
+}
+
+/// Finds a plan's program on this machine. [`Program::frozen`] refuses one that has changed, and
+/// [`Program::locate`] does not.
 pub type Locate = fn(&Reader, &Origin, &Path) -> std::result::Result<Program, ProcessError>;
 
-pub trait Job {
-    type Case;
-    type Row: DeserializeOwned;
-
-    /// The plan's cases, in order.
-    fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evidence::Result<Self::Case>>>;
-
-    /// What a user may call a case: its id, and any other name that reports show.
-    fn names(case: &Self::Case) -> impl Iterator<Item = impl AsRef<str>>;
-
-    /// Whether this is the row that holds the program's answer to a case.
-    fn is_row_of(row: &Self::Row, case: &Self::Case) -> bool;
-
-    /// The case with a name, or else the first that has it in another letter case.
-    fn find_case(folder: &Folder, wanted: &str) -> Result<Self::Case> {
-        let mut similar = None;
-        for case in Self::cases(folder)? {
-            let case = case?;
-            if Self::names(&case).any(|name| name.as_ref() == wanted) {
-                return Ok(case);
-            }
-            if similar.is_none() && Self::names(&case).any(|name| name.as_ref().eq_ignore_ascii_case(wanted))
-            {
-                similar = Some(case);
-            }
-        }
-        similar.ok_or_else(|| {
-            JobError::Usage(format!(
-                "the plan has no case `{wanted}`; `scathe report {} --format csv` lists the ids",
-                folder.quoted()
-            ))
-        })
-    }
-
-    /// The case's row in the evidence, if that is sealed.
-    fn recorded_row(folder: &Folder, case: &Self::Case) -> Result<Option<Self::Row>> {
-        if !folder.is_sealed() {
-            return Ok(None);
-        }
-        for row in folder.observations()? {
-            let (_, row) = row?;
-            if Self::is_row_of(&row, case) {
-                return Ok(Some(row));
-            }
-        }
-        Ok(None)
-    }
+/// Finds the job of a folder's plan among `jobs`.
+pub fn job_of(folder: &Folder, jobs: &[&'static dyn Job]) -> scathe_evidence::Result<&'static dyn Job> {
+    let name = &folder.plan().job;
+    jobs.iter().copied().find(|job| job.name() == name).ok_or_else(|| {
+        let why = format!("is for the job `{name}`, which this scathe does not know; upgrade it");
+        folder.invalid("plan.json", why)
+    })
 }

@@ -1,30 +1,29 @@
-//! Prepares, controls, evaluates and merges a plan.
+//! What all jobs share: running a plan's cases, shards and Slurm, baselines, and the parts of reports.
 //!
-//! Each job has a module with its own plan, controls and outcomes. The rest is what they share. Audit and
-//! durability are always built; the features `fixtures`, `mutate` and `genome` add the others, and are on by default.
-#![cfg_attr(
-    not(all(feature = "fixtures", feature = "genome", feature = "mutate")),
-    allow(dead_code, reason = "some of what is shared serves only the jobs that are left out")
-)]
+//! A job implements [`Job`]. This crate knows none of them.
 
+pub mod bookkeeping;
+pub mod limits;
+pub mod patterns;
+pub mod pool;
+pub mod recheck;
+pub mod replay;
+pub mod report;
+pub mod rules;
+pub mod save;
 pub mod slurm;
+pub mod user_file;
+pub mod user_folder;
 
 mod error;
 mod evaluate;
+mod input;
 mod job;
-mod limits;
 mod merge;
 mod originals;
-mod patterns;
-mod pool;
-mod recheck;
-pub mod report;
-mod rules;
-mod save;
-mod user_file;
-mod user_folder;
 
-pub use break_file::break_file;
 pub use error::{JobError, Result};
 pub use evaluate::{Evaluation, copy_plan, evaluate};
+pub use input::{open_input, read_if_small};
+pub use job::{Format, Job, Locate, Programs, Status, job_of};
 pub use merge::merge;

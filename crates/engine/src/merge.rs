@@ -2,17 +2,19 @@
 
 use std::io;
 
+use scathe_evidence::Fingerprint;
 use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard, audit};
 use scathe_text::Escaped;
 
 use crate::error::{JobError, Result};
+use crate::job::Job;
 
 /// Copies into `folder` the finished shards that only the `others` have. It changes nothing unless every
 /// shard is there, and does not seal.
-pub fn merge(folder: &Folder, others: &[Folder]) -> Result<()> {
+pub fn merge(job: &dyn Job, folder: &Folder, others: &[Folder]) -> Result<()> {
     crate::evaluate::refuse_old_plan(folder)?;
     let all: Vec<_> = std::iter::once(folder).chain(others).collect();
-    others.iter().try_for_each(|other| same_plan(folder, other))?;
+    others.iter().try_for_each(|other| same_plan(job, folder, other))?;
 
     let mut sources = Vec::new();
     let mut missing = Vec::new();
@@ -86,14 +88,12 @@ fn copy_kept_cases(from: &Folder, to: &Folder, shard: Shard) -> Result<()> {
     Ok(())
 }
 
-fn same_plan(folder: &Folder, other: &Folder) -> Result<()> {
+fn same_plan(job: &dyn Job, folder: &Folder, other: &Folder) -> Result<()> {
     if other.plan_sha256() == folder.plan_sha256() {
         return Ok(());
     }
-    let places = ["/reader/executable", "/writer/executable", "/validator/program/reader/executable"];
-    let executable = |folder: &Folder| places.map(|place| folder.plan().spec.pointer(place).cloned());
-    let why =
-        if executable(other) == executable(folder) { "" } else { ", with a different reader executable" };
+    let is_another_build = judged_executable(job, other) != judged_executable(job, folder);
+    let why = if is_another_build { ", with a different reader executable" } else { "" };
     Err(JobError::Mismatch(format!(
         "{} holds another plan{why}: {:.12}, where {} has {:.12}; shards must come from copies of one prepared folder",
         other.path().escaped(),
@@ -101,6 +101,10 @@ fn same_plan(folder: &Folder, other: &Folder) -> Result<()> {
         folder.path().escaped(),
         folder.plan_sha256()
     )))
+}
+
+fn judged_executable(job: &dyn Job, folder: &Folder) -> Option<Fingerprint> {
+    Some(job.programs(folder).ok()?.local.first()?.executable)
 }
 
 fn common_split(all: &[&Folder]) -> Result<Vec<Shard>> {

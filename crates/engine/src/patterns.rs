@@ -12,6 +12,7 @@ use crate::error::{JobError, Result};
 /// A longer line is matched in pieces, so that memory does not grow with the output.
 const LONGEST_LINE: u64 = 1 << 20;
 
+/// The compiled patterns of `--ignore`, `--refuse-if-stdout` and `--refuse-if-stderr`.
 pub struct Patterns {
     ignore: Vec<Regex>,
     refuse_if_stdout: Vec<Regex>,
@@ -19,6 +20,7 @@ pub struct Patterns {
 }
 
 impl Patterns {
+    /// Compiles them, and names the flag of one that is invalid.
     pub fn compile(reading: &Reading) -> Result<Self> {
         let compile = |flag: &str, patterns: &[String]| {
             let invalid = |error| {
@@ -33,6 +35,7 @@ impl Patterns {
         })
     }
 
+    /// Whether `--ignore` was given.
     pub fn ignores_any(&self) -> bool {
         !self.ignore.is_empty()
     }
@@ -53,6 +56,7 @@ impl Patterns {
         out.flush()
     }
 
+    /// Returns the stream on which a pattern of refusal matches, if one does.
     pub fn refusal(&self, answer: &Answer) -> io::Result<Option<Stream>> {
         let [stdout, stderr] = &answer.unmasked;
         for (stream, content, patterns) in [

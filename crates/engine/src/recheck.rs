@@ -17,11 +17,14 @@ const THINNING: u64 = 32;
 
 /// A program that can be asked about a case more than once.
 pub trait Askable {
+    /// A case of the plan.
     type Case: Clone;
+    /// What the program did with a case.
     type Answer;
     /// What like answers have in common.
     type Group: Eq + Hash;
 
+    /// Runs the program on a case.
     fn ask(&mut self, case: &Self::Case) -> Result<Self::Answer>;
 
     /// Has the next answer come from a new worker.
@@ -30,8 +33,10 @@ pub trait Askable {
     /// Whether two answers about one case say the same.
     fn agree(one: &Self::Answer, other: &Self::Answer) -> bool;
 
+    /// Whether the program was killed for the memory that it used.
     fn hit_memory_limit(answer: &Self::Answer) -> bool;
 
+    /// Whether the answer is a finding.
     fn is_finding(&self, answer: &Self::Answer) -> bool;
 
     /// None for an answer that no worker gave.
@@ -50,7 +55,9 @@ pub trait Askable {
 
 /// The latest answer about a case, and what asking again showed.
 pub struct Checked<Answer> {
+    /// The answer to record.
     pub answer: Answer,
+    /// Whether the answer changed from run to run, for no known reason.
     pub is_unsteady: bool,
     /// Whether this is the case that showed the worker to keep state.
     pub showed_state: bool,
@@ -197,6 +204,7 @@ pub fn run_with_recheck(
     run_or_start_again(journal, || tell_of_state(evaluation), run)
 }
 
+/// Tells the user why the cases run again.
 pub fn tell_of_state(evaluation: &Evaluation) {
     (evaluation.tell)(
         "note: the worker's answers depend on state left by earlier cases, so every case runs again in a fresh worker",

@@ -16,6 +16,7 @@ pub enum Rules {
 }
 
 impl Rules {
+    /// How programs are run under these rules.
     pub fn conditions(self) -> Conditions {
         let mut conditions = Conditions::CURRENT;
         // Such a method captures output to files, and limits their size.

@@ -1,13 +1,17 @@
 //! A file that the user named. It is only ever read.
 
+use std::ffi::OsStr;
 use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use scathe_evidence::At;
+use scathe_evidence::Text;
 use scathe_text::Escaped;
 
 use crate::error::{JobError, Result};
 
+/// The size limit of a file or a folder.
 pub const MOST_BYTES: u64 = 64 << 30;
 
 /// The length of a regular, readable file within the size limit. `role` says what it was given as.
@@ -31,4 +35,12 @@ pub fn measure_filled(path: &Path, role: &str) -> Result<u64> {
         0 => Err(JobError::Usage(format!("{role} {} is empty; give a file with content", path.escaped()))),
         len => Ok(len),
     }
+}
+
+/// A name that no shell or language takes for code.
+pub fn plain_name(name: &OsStr) -> Text {
+    let plain = |character: char| {
+        if character.is_alphanumeric() || "._-".contains(character) { character } else { '_' }
+    };
+    Text::from(&String::from_utf8_lossy(name.as_bytes()).chars().map(plain).collect::<String>())
 }

@@ -16,6 +16,7 @@ pub struct UserFolder {
     /// As the user typed it.
     path: PathBuf,
     real: PathBuf,
+    /// Its entries.
     pub tree: Tree,
 }
 

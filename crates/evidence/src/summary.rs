@@ -1,6 +1,6 @@
 //! The header that every job's summary.json begins with.
 //!
-//! These are macros because serde cannot refuse unknown keys beside a flattened struct.
+//! This is a macro because serde cannot refuse unknown keys beside a flattened struct.
 
 /// Declares a summary: the header, and then the job's own fields.
 macro_rules! declare_summary {
@@ -22,12 +22,4 @@ macro_rules! declare_summary {
     };
 }
 
-/// A summary with the header of a folder, and the given fields.
-macro_rules! with_header {
-    ($folder:ident, $name:ident { $($field:tt)* }) => {{
-        let $crate::Stamp { format, version } = $folder.stamp("summary");
-        $name { format, version, plan_sha256: $folder.plan_sha256(), cases: $folder.plan().cases, $($field)* }
-    }};
-}
-
-pub(crate) use {declare_summary, with_header};
+pub(crate) use declare_summary;

@@ -1,7 +1,11 @@
 //! Plants known faults in captured model outputs, and classifies what a validator makes of them.
 
 mod answer;
+mod asking;
 pub mod contracts;
+mod control;
+mod gaps;
+mod job;
 mod library_errors;
 mod outcome;
 mod plan;
@@ -13,7 +17,5 @@ mod survey;
 mod validator;
 mod verdict;
 
-pub use evaluate::evaluate;
-pub use prepare::{PrepareError, Request, prepare};
-pub use replay::{Replay, find_case, replay_case, save_variant};
-pub use summary::seal;
+pub use job::MutateJob;
+pub use plan::{PrepareError, Request, prepare};

@@ -54,12 +54,12 @@ pub enum PrepareError {
     #[error("{} holds no records; give a file with one JSON value on each line", .0.escaped())]
     Empty(PathBuf),
     #[error(transparent)]
-    Campaign(#[from] JobError),
+    Job(#[from] JobError),
 }
 
 impl From<EvidenceError> for PrepareError {
     fn from(error: EvidenceError) -> Self {
-        Self::Campaign(error.into())
+        Self::Job(error.into())
     }
 }
 

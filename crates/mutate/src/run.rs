@@ -10,14 +10,15 @@ use scathe_evidence::{Doubt, EvidenceError, Folder, Journal, Note};
 use scathe_process::Program;
 
 use crate::answer::put_in_doubt;
+use crate::asking::Worker;
 use crate::outcome::classify;
-use crate::validator::{Runners, Validator, Worker};
+use crate::validator::{Runners, Validator};
 
 /// A row's hash does not compress. The rest nearly does.
 const BYTES_A_ROW: u64 = 64;
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
-pub fn evaluate(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
+pub fn run_shard(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
     let validator = Validator::open(folder, Program::frozen, evaluation)?;
     let needed = (journal.remaining().end - journal.remaining().start).saturating_mul(BYTES_A_ROW);
     EvidenceError::need_room(folder.path(), needed, "put --out on another disk")?;

@@ -45,7 +45,7 @@ impl Echoes {
     }
 
     /// For a message, which may hold a secret in part or escaped.
-    pub(crate) fn in_messages<'a>(secrets: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, ProcessError> {
+    pub fn in_messages<'a>(secrets: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, ProcessError> {
         let mut secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
         // Of two patterns that match at one place the earlier wins, so it must be the longer.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));

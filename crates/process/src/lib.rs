@@ -1,7 +1,7 @@
 //! Runs a program on a subject and reports facts. What they mean is for a job to say.
 //!
 //! An [`Executor`] is one way to run a program: [`ProcessExecutor`] for commands and warm workers,
-//! [`SnapshotExecutor`] for commands that can be forked, that of a [`Function`] for Rust code, and `HttpExecutor` for servers.
+//! [`SnapshotExecutor`] for commands that can be forked, and that of a [`Function`] for Rust code.
 
 mod answer;
 mod complaint;
@@ -30,8 +30,6 @@ pub use error::ProcessError;
 pub use execution::{Execution, Obstacle, Trace};
 pub use executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
 pub use function::Function;
-#[cfg(feature = "http")]
-pub use http::{Exchange, Flow, FlowExecutor, HttpExecutor, Offer, Response, Secrets, Withheld};
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 pub use process::{ProcessExecutor, SnapshotExecutor};
 pub use program::{Program, describe, embeds_file_name, file_argument, require_secrets};

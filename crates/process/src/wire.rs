@@ -101,6 +101,7 @@ pub enum Output {
 }
 
 #[derive(Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "nearly every reply is the large one")]
 pub enum Reply {
     Ran(Ran),
     NotStarted {

@@ -28,11 +28,18 @@
 mod library {
     pub mod audit;
     pub mod error;
+    pub mod headline;
+    pub mod jobs;
     pub mod report;
 }
 
 pub use library::audit::Audit;
 pub use library::error::Error;
+pub use library::headline::headline;
+pub use scathe_engine::report::{Advice, Headline, Tone};
+// For the binary, and no part of the interface.
+#[doc(hidden)]
+pub use library::jobs::JOBS;
 pub use library::report::{Finding, Report};
 pub use scathe_evidence::Verdict;
 pub use scathe_evidence::audit::{Blame, Every, Outcome};

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use scathe_engine::report::{ReportError, TELLING_BYTES, is_report};
+use scathe_engine::report::ReportError;
 use scathe_evidence::{At, Audience, Folder, out_folder, resolved};
 use scathe_text::Escaped;
 
 use crate::failure::Failure;
+use crate::recognise::{TELLING_BYTES, is_report};
 use crate::replace::Replacement;
 use crate::{interrupt, terminal};
 

@@ -2,23 +2,20 @@
 //!
 //! It is given only once the control has failed, since `tr`, `cut` and `find` take such words on purpose.
 
-use scathe_evidence::{Folder, Reader, ReaderKind, Text};
-use serde::Deserialize;
+use scathe_evidence::{Folder, ReaderKind, Text};
 
 use crate::failure::Exit;
+use crate::jobs;
 use crate::terminal;
 
 const OPERATORS: &[&str] = &["|", "|&", "||", "&&", "&", ";", "<", ">", ">>", "2>", "&>", "2>&1", ">&2"];
 /// Redirections that are commonly typed without a space.
 const JOINED: &[&str] = &[">/dev/null", "2>/dev/null", "&>/dev/null", ">{out}", "<{}"];
 
-/// Where the jobs' plans hold the judged program.
-const READER_POINTERS: [&str; 3] = ["/reader", "/writer", "/validator/program/reader"];
-
 /// What to say about the plan's program after a failed control, if it has such a word.
 pub fn hint(folder: &Folder) -> Option<String> {
-    let reader = READER_POINTERS.iter().find_map(|pointer| folder.plan().spec.pointer(pointer))?;
-    let reader = Reader::deserialize(reader).ok()?;
+    let programs = jobs::of(folder).ok()?.programs(folder).ok()?;
+    let reader = programs.local.first()?;
     if !matches!(reader.kind, ReaderKind::Command | ReaderKind::Worker) {
         return None;
     }

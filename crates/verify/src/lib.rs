@@ -12,7 +12,19 @@ mod fasta;
 mod mutate;
 
 pub use anchor::{Mismatch, Verified};
-pub use audit::{Mutation, audit, protocol_mutation};
-pub use check::check;
-pub use durability::durability;
-pub use mutate::mutate;
+pub use audit::{Mutation, protocol_mutation};
+use scathe_evidence::{Folder, Sha256};
+
+/// Checks a sealed folder of any job against the hash of its plan, which must come from outside the folder.
+pub fn verify(folder: &Folder, plan_sha256: Sha256) -> Result<Verified, Mismatch> {
+    match folder.plan().job.as_str() {
+        scathe_evidence::audit::JOB => audit::audit(folder, plan_sha256),
+        scathe_evidence::check::JOB => check::check(folder, plan_sha256),
+        scathe_evidence::durability::JOB => durability::durability(folder, plan_sha256),
+        scathe_evidence::mutate::JOB => mutate::mutate(folder, plan_sha256),
+        other => {
+            let why = format!("is for the job `{other}`, which this scathe does not know; upgrade it");
+            Err(folder.invalid("plan.json", why).into())
+        }
+    }
+}

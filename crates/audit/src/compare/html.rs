@@ -22,7 +22,8 @@ impl Comparison<'_> {
         page("compare", &counted(self.runs.len() as u64, "run"), &self.section()?, out)
     }
 
-    pub(crate) fn section(&self) -> Result<Markup, ReportError> {
+    /// The content of that page.
+    pub fn section(&self) -> Result<Markup, ReportError> {
         let headline = self.headline();
         let in_full = self.runs.len() <= MOST_IN_FULL;
         let is_guarded = self.runs.iter().any(|run| run.summary.integrity.contains_key(&Guard::On));

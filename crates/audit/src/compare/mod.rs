@@ -7,7 +7,7 @@ pub mod readers;
 mod records;
 mod text;
 
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{number, share};
 use scathe_engine::report::{Evidence, Headline, ReportError, escape};
 use scathe_evidence::audit::{
@@ -17,6 +17,7 @@ use scathe_evidence::{Folder, Verdict};
 
 use self::joined::Joined;
 use crate::report::Audit;
+use crate::verdict;
 
 /// Some audits, the safest first.
 pub struct Comparison<'a> {
@@ -79,7 +80,7 @@ impl<'a> Comparison<'a> {
 }
 
 /// How to read the table.
-pub(crate) const RANKING: &str =
+pub const RANKING: &str =
     "The safest is first, by flips unnoticed. Where two intervals overlap, the order may be chance.";
 
 const HEADINGS: [&str; 9] = [
@@ -134,7 +135,7 @@ impl<'a> Run<'a> {
             audit,
             summary,
             counts,
-            uniform: Uniform::of(&flips, is_every_flip),
+            uniform: crate::rate::uniform(&flips, is_every_flip),
             cuts,
             blamed,
             panics,
@@ -158,7 +159,7 @@ impl<'a> Run<'a> {
     }
 
     fn verdict(&self) -> Verdict {
-        self.summary.verdict()
+        verdict::verdict(&self.summary)
     }
 
     fn missed_cuts(&self) -> u64 {

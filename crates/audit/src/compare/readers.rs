@@ -2,18 +2,28 @@
 
 use std::io::{self, Write};
 
+use scathe_engine::report::Headline;
+use scathe_engine::report::summary::Length;
 use scathe_engine::report::{Evidence, ReportError};
 use serde_json::{Map, Value, json};
 
 use crate::compare::Comparison;
 use crate::report;
 
+/// The one verdict to show first: that of a folder, of any job, or else that of a set of audits.
+pub fn headline(evidence: &Evidence) -> Result<Headline, ReportError> {
+    match evidence.alone() {
+        Some(folder) => Ok(evidence.results(folder)?.headline()?),
+        None => Ok(Comparison::of([evidence])?.headline()),
+    }
+}
+
 /// Writes the comparison, and then each reader's summary. It holds ANSI styles.
 pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
     Comparison::of([evidence])?.text(out)?;
     for (name, folder) in evidence.parts() {
         writeln!(out, "\n{:-<40}\n", format!("--- {name} "))?;
-        report::text(folder, out)?;
+        report::text(folder, Length::Full, out)?;
     }
     Ok(())
 }

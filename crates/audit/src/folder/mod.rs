@@ -1,6 +1,5 @@
 //! What an audit needs to know of a folder: which files hold data, which are alike, and each one's map.
 
-mod bookkeeping;
 mod companions;
 mod groups;
 
@@ -12,8 +11,8 @@ use scathe_engine::{JobError, Result};
 use scathe_evidence::{Entry, Tree};
 use scathe_maps::{Map, Region, Role};
 
-pub use self::bookkeeping::{holds_no_data, lists_checksums};
 pub use self::companions::companions;
+pub use scathe_engine::bookkeeping::{holds_no_data, lists_checksums};
 
 /// Past this many regions in a folder, each further file is one region.
 const MOST_REGIONS: usize = 3 << 20;

@@ -13,11 +13,17 @@ use crate::folder::map_of;
 
 /// The target, with all that a plan may take from.
 pub struct PlanInput<'a> {
+    /// The file to damage, or a folder's files end to end.
     pub target: &'a dyn Source,
+    /// Where substituted blocks come from.
     pub donor: Option<&'a dyn Source>,
+    /// Whether the donor has the same bytes as the target, and so has nothing to give.
     pub donor_equals_target: bool,
+    /// The target's regions, and a folder's files.
     pub layout: Layout<'a>,
+    /// The target as it was earlier.
     pub older: Option<Older<'a>>,
+    /// The parts of each file that may be damaged.
     pub wanted: Narrowing,
     /// Whether checksums are to be repaired.
     pub resealing: bool,
@@ -57,6 +63,7 @@ impl<'a> PlanInput<'a> {
         }
     }
 
+    /// The bytes of one file of the target.
     pub fn content(&self, file: FileRef) -> Slice<'a> {
         Slice { source: self.target, range: file.map_or(0..self.target.len(), |entry| entry.span.clone()) }
     }
@@ -73,6 +80,7 @@ impl<'a> PlanInput<'a> {
         Some(Slice { source: *content, range })
     }
 
+    /// Maps one file of the target, so that cases can be drawn for it.
     pub fn open(&'a self, file: FileRef<'a>) -> Result<FileInput<'a>> {
         let map = match (&self.layout, file) {
             (Layout::File(map), _) => Cow::Borrowed(*map),

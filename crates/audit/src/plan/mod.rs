@@ -45,11 +45,16 @@ pub trait Strategy {
 
 /// The lengths of the user's files.
 pub struct Sizes {
+    /// The bytes of the file or folder to damage.
     pub target: u64,
+    /// The bytes of the donor, if there is one.
     pub donor: Option<u64>,
+    /// The bytes of the right output, if the user gave it.
     pub truth: Option<u64>,
     /// Whether only some regions of the target may be damaged.
     pub is_narrowed: bool,
+    /// Whether the target is a folder.
     pub is_folder: bool,
+    /// Whether the user gave an older version of the target.
     pub has_older: bool,
 }

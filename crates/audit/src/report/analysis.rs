@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, number};
-use scathe_evidence::audit::{
-    Control, Counts, Every, Guard, Lane, Place as Where, Selection, Summary, Uniform,
-};
+use scathe_evidence::audit::{Control, Counts, Every, Guard, Lane, Selection, Summary, Uniform};
 use scathe_evidence::{At, Result};
 
 use super::cause::{Cause, Causes};
@@ -17,6 +15,7 @@ use super::map::Map;
 use super::rows::Audit;
 use super::tally::{PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE, Tally};
 use super::unseen::Unseen;
+use crate::group::Place as Where;
 
 /// Everything that a summary for people is made from.
 pub struct Analysis<'a> {
@@ -111,12 +110,12 @@ impl<'a> Analysis<'a> {
     pub fn uniform(&self) -> Option<Uniform> {
         let tally = self.tallies.get(&Part { resealed: false, guard: Guard::Off })?;
         match self.audit.spec.selection {
-            Selection::Every(Every::Bit) => Uniform::of(&tally.all, true),
+            Selection::Every(Every::Bit) => crate::rate::uniform(&tally.all, true),
             // The protocol draws the position of each flip uniformly.
             Selection::Protocol { .. } => {
-                Uniform::of(&tally.by_damage.iter().find(|(name, _)| name == "bit")?.1, false)
+                crate::rate::uniform(&tally.by_damage.iter().find(|(name, _)| name == "bit")?.1, false)
             }
-            _ => Uniform::of(&tally.uniform, false),
+            _ => crate::rate::uniform(&tally.uniform, false),
         }
     }
 

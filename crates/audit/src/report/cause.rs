@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use scathe_engine::report::escape;
 use scathe_evidence::Ending;
-use scathe_evidence::audit::{Blame, Group, Guard, Observation, Outcome, Place, Symptom, damaged_bits};
+use scathe_evidence::audit::{Blame, Guard, Observation, Outcome};
 
 use super::rows::Row;
 use super::tally::GRAVEST_FIRST;
+use crate::group::{Group, Place, Symptom, damaged_bits};
 
 /// What the reader did, in a few words.
 pub fn symptom_words(symptom: Symptom, outcome: Outcome) -> String {

@@ -1,25 +1,21 @@
 //! An audit's findings as damaged files.
 
-use std::path::Path;
-
 use scathe_engine::report::export::{Export, Request, Which};
 use scathe_evidence::audit::{self, Case, Lane, input};
-use scathe_evidence::{EvidenceError, Fingerprint, Folder, Result, Text};
+use scathe_evidence::{Folder, Result, Text};
 
 use super::analysis::Analysis;
 use super::cause::row_words;
 use super::records::{COLUMNS, LATER_COLUMNS, Record};
 use super::rows::{Audit, Row};
+use crate::damaged::Damaged;
 
 /// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, and the table. Sidecars lie
-/// beside each file. `rebuild` writes a case's damaged file or folder to a new path, and measures the file.
+/// beside each file.
 ///
 /// Returns the number of findings in the table.
-pub fn export_findings<E: From<EvidenceError>>(
-    folder: &Folder,
-    request: Request,
-    mut rebuild: impl FnMut(&Case, &Path) -> std::result::Result<Fingerprint, E>,
-) -> std::result::Result<u64, E> {
+pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
+    let damaged = Damaged::open(folder)?;
     let audit = Audit::open(folder)?;
     let chosen = || chosen(&audit, request.which);
     let length = |name: &str| folder.plan().inputs.get(name).map_or(0, |file| file.bytes);
@@ -37,7 +33,10 @@ pub fn export_findings<E: From<EvidenceError>>(
     let name = &audit.spec.target;
     let original = Text::from("original");
     let cases = Text::from("cases");
-    rebuild(&Case::of_steps(String::new(), Lane::Aimed, Vec::new()), &export.place(&[&original, name])?)?;
+    damaged.save_case(
+        &Case::of_steps(String::new(), Lane::Aimed, Vec::new()),
+        &export.place(&[&original, name])?,
+    )?;
     export.copy(&[&Text::from("expected-output")], folder.file(audit::baseline_name(folder))?)?;
     copy_sidecars(&audit, &export, &[&original])?;
 
@@ -51,7 +50,7 @@ pub fn export_findings<E: From<EvidenceError>>(
             Some((last, sha256)) if *last == id => *sha256,
             _ => {
                 copy_sidecars(&audit, &export, &[&cases, &id])?;
-                rebuild(&row.case, &export.place(&[&cases, &id, name])?)?.sha256
+                damaged.save_case(&row.case, &export.place(&[&cases, &id, name])?)?.sha256
             }
         };
         if row.seen.sha256.replace(sha256).is_some_and(|recorded| recorded != sha256) {

@@ -5,12 +5,14 @@ use std::cmp::Reverse;
 use scathe_engine::report::words::{counted, listed, number, percent, sentence, share};
 use scathe_engine::report::{Headline, Tone, escape};
 use scathe_evidence::Verdict;
-use scathe_evidence::audit::{Blame, Counts, Every, Guard, JOB, Outcome, Place, Selection, Symptom, Uniform};
+use scathe_evidence::audit::{Blame, Counts, Every, Guard, JOB, Outcome, Selection, Uniform};
 
 use super::analysis::Analysis;
 use super::cause::{Cause, symptom_words};
 use super::protocol;
 use super::tally::sum;
+use crate::group::{Place, Symptom};
+use crate::verdict;
 
 /// What the reader did, in a finding that is no silent error.
 fn failure(cause: &Cause) -> &'static str {
@@ -29,7 +31,7 @@ impl Analysis<'_> {
         let guard = self.main().map_or(Guard::Off, |(part, _)| part.guard);
         let integrity = self.summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
         let counts = self.summary.counts.get(&guard).copied().unwrap_or_default();
-        let verdict = self.summary.verdict();
+        let verdict = verdict::verdict(&self.summary);
         let mut headline = Headline::new(JOB, self.audit.title(), verdict, String::new());
         match (integrity, verdict) {
             (Verdict::Fail, _) => self.fail(&counts, &mut headline),

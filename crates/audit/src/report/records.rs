@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use scathe_engine::report::{ReportError, escape, unwritten};
-use scathe_evidence::audit::{Blame, Edit, Guard, Lane, Outcome, Summary};
+use scathe_evidence::audit::{Blame, Edit, Guard, Lane, Outcome};
 use scathe_evidence::{Folder, Sha256, Text};
 use serde::Serialize;
 
 use super::rows::{Audit, Row, spec_of};
+use crate::verdict;
 
 /// What follows [`COLUMNS`] in a table, after the columns that only an export has.
 pub const LATER_COLUMNS: [&str; 4] = ["file", "blame", "cause", "fired"];
@@ -159,6 +160,6 @@ pub fn json(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Rep
 /// The stored summary as JSON, with the verdict that versions 1 and 2 did not store.
 pub fn summary(folder: &Folder) -> scathe_evidence::Result<serde_json::Map<String, serde_json::Value>> {
     let mut fields: serde_json::Map<_, _> = folder.summary()?;
-    fields.insert("verdict".into(), folder.summary::<Summary>()?.verdict().name().into());
+    fields.insert("verdict".into(), verdict::verdict(&folder.summary()?).name().into());
     Ok(fields)
 }

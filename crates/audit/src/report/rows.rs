@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use scathe_engine::report::stderr::{mask, masked};
-use scathe_evidence::audit::{self, Case, Group, Observation, Regions, Spec, is_cut};
+use scathe_evidence::audit::{self, Case, Observation, Regions, Spec};
 use scathe_evidence::{At, Entry, Extent, Folder, Pack, Result, Shard, Text};
 
 use super::contrast::{Baseline, Contrast, holds_foreign_bytes};
 use super::tally::{PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE};
+use crate::group::{Group, is_cut};
+use crate::verdict;
 
 /// A checker's complaints are short.
 const MOST_UNPACKED: u64 = 64 << 10;
@@ -96,7 +98,7 @@ impl<'a> Audit<'a> {
     }
 
     pub fn is_finding(&self, row: &Row) -> bool {
-        self.spec.is_finding(&row.seen)
+        verdict::is_finding(&self.spec, &row.seen)
     }
 
     /// What a row has in common with the findings that probably share its cause.

@@ -25,18 +25,8 @@ const MOST_REGIONS: usize = 8;
 /// More are shown only if each is the first of its sort.
 const MOST_CAUSES: usize = 3;
 
-/// Writes the summary for people, with its tables. It holds ANSI styles: give a writer that strips them where they
-/// are unwanted, such as `anstream`'s.
-pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    write(folder, Length::Full, out)
-}
-
-/// Like [`text`], cut to a screen.
-pub fn brief(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    write(folder, Length::Brief, out)
-}
-
-fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
+/// Writes the summary for people. It holds ANSI styles, for the caller to strip where they are unwanted.
+pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
     let audit = Audit::open(folder)?;
     let analysis = Analysis::of(&audit, &[Map::even(std::iter::once(0..audit.regions.bytes()), MAP_CELLS)])?;
     let shown =

@@ -8,6 +8,7 @@ use scathe_evidence::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summ
 use scathe_evidence::{Folder, Note, Result, Verdict};
 
 use super::records::{Row, rows};
+use crate::verdict;
 
 pub fn verdict(summary: &Summary) -> String {
     let clauses = |outcomes: &[(Outcome, &str)]| {
@@ -61,7 +62,7 @@ pub fn cause(folder: &Folder) -> Result<Option<String>> {
         if row.outcome == Outcome::WronglyAccepted && !matches!(row.reason.as_str(), "" | "none") {
             *missed.entry(escape::short(&row.reason, 40).replace('_', " ")).or_default() += 1;
         }
-        if first.is_none() && row.outcome.is_finding() {
+        if first.is_none() && verdict::is_finding(row.outcome) {
             first = Some(row);
         }
     }

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 use scathe_engine::report::escape::{line, short};
 use scathe_engine::report::html::parts::{self, Fill, Share};
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::words::counted;
 use scathe_evidence::Result;
 use scathe_evidence::check::{Outcome, Summary};
 
-use super::entries::{Check, expectation};
 use super::records::{Row, rows};
+use super::results::{Check, expectation};
+use crate::verdict;
 
 /// A manifest may have any number of targets. Later ones share a row.
 const MOST_ROWS: usize = 100;
@@ -37,7 +38,7 @@ pub fn section(check: &Check) -> Result<Markup> {
         let row = row?;
         let expected = by_expectation.add(expectation(&row), &row);
         let target = by_target.add(short(&row.target, 60), &row);
-        if row.outcome.is_finding() || row.is_doubt() {
+        if verdict::is_finding(row.outcome) || row.is_doubt() {
             let words = format!("in {target}: expected {expected}");
             let name = format!("{} ({})", short(&row.name, 120), short(&row.id, 40));
             let group = groups.entry((row.outcome, words)).or_insert(Group {
@@ -52,7 +53,7 @@ pub fn section(check: &Check) -> Result<Markup> {
     let mut groups: Vec<_> = groups.iter().map(|((_, words), group)| (words, group)).collect();
     groups.sort_by_key(|(_, group)| Reverse(group.count));
     let (findings, doubts): (Vec<_>, Vec<_>) =
-        groups.into_iter().partition(|(_, group)| group.first.outcome.is_finding());
+        groups.into_iter().partition(|(_, group)| verdict::is_finding(group.first.outcome));
     let draw = |title, groups: Vec<(&String, &Group)>| {
         let groups = groups.into_iter();
         parts::groups(
@@ -84,7 +85,7 @@ impl Tally {
     fn table(&self, heading: &str, summary: &Summary) -> Markup {
         let mut columns: Vec<_> =
             Outcome::ALL.into_iter().filter(|&outcome| summary.count(outcome) > 0).collect();
-        columns.sort_by_key(|outcome| !outcome.is_finding());
+        columns.sort_by_key(|outcome| !verdict::is_finding(*outcome));
         let rows = self.0.iter().map(|(name, counts)| {
             let shares =
                 columns.iter().map(|outcome| share(*outcome, counts.get(outcome).copied().unwrap_or(0)));

@@ -1,11 +1,11 @@
 //! Reports of a check.
 
-mod entries;
 mod headline;
 mod html;
 pub(crate) mod records;
+mod results;
 mod text;
 
-pub(crate) use self::entries::Check;
 pub use self::records::{csv, json, jsonl};
-pub use self::text::{brief, replay_text, text};
+pub(crate) use self::results::Check;
+pub use self::text::{replay_text, text};

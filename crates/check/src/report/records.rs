@@ -9,6 +9,8 @@ use scathe_evidence::check::{
 use scathe_evidence::{Doubt, Fingerprint, Folder, Note, Result};
 use serde::Serialize;
 
+use crate::verdict;
+
 /// A case and its observation, flat.
 #[derive(Serialize)]
 pub struct Row {
@@ -51,7 +53,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(folder: &Folder, case: Case, seen: Observation) -> Result<Self> {
-        let is_unseen = seen.is_unseen(&case);
+        let is_unseen = verdict::is_unseen(&case, &seen);
         let Case { id, file, target, format, damage, expected, reason, detail, confidence, .. } = case;
         let content = folder.plan().inputs.get(&file.input).copied();
         let content =

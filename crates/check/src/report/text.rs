@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use scathe_engine::report::layout::{
     BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, UNSURE, field, paint, table, wrapped_field,
 };
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::{Block, Length, Summary};
 use scathe_engine::report::words::{counted, number};
 use scathe_engine::report::{ReportError, commands, escape};
@@ -15,6 +15,7 @@ use scathe_evidence::check::{self, Case, Observation, Outcome, Reply};
 
 use super::Check;
 use super::records::{Row, rows};
+use crate::verdict;
 
 const MOST_SHOWN: usize = 12;
 
@@ -31,17 +32,8 @@ const REPLIES: [Option<Reply>; 6] = [
 /// By expectation and reason, how many files got each reply, and the gravest outcome among them.
 type Tally = BTreeMap<(&'static str, String), [(u64, Option<Outcome>); REPLIES.len()]>;
 
-/// Writes the summary for people, with its table. It holds ANSI styles.
-pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    write(folder, Length::Full, out)
-}
-
-/// Like [`text`], cut to a screen.
-pub fn brief(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    write(folder, Length::Brief, out)
-}
-
-fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
+/// Writes the summary for people. It holds ANSI styles, for the caller to strip where they are unwanted.
+pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
     let check = Check::open(folder)?;
     let mut tally = Tally::new();
     let mut sorts = BTreeMap::<_, Vec<Row>>::new();
@@ -53,7 +45,7 @@ fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), Rep
         for (cell, _) in cells.iter_mut().zip(REPLIES).filter(|(_, reply)| *reply == row.reply) {
             *cell = (cell.0 + 1, cell.1.max(Some(row.outcome)));
         }
-        if row.is_doubt() || row.outcome.is_finding() {
+        if row.is_doubt() || verdict::is_finding(row.outcome) {
             listed += 1;
             let sort = sorts.entry((row.outcome, reason)).or_default();
             sort.extend((sort.len() < MOST_SHOWN).then_some(row));

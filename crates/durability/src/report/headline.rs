@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::stderr::telling_line;
 use scathe_engine::report::words::{counted, listed, number, sentence};
 use scathe_engine::report::{Headline, Tone, doubt, escape};

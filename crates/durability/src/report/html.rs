@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use scathe_engine::report::commands;
 use scathe_engine::report::html::parts::{self, Fill, Share};
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{counted, number, sentence};
 use scathe_evidence::Result;
 use scathe_evidence::durability::{Op, Outcome};

@@ -2,17 +2,17 @@
 
 mod calls;
 mod cause;
-mod entries;
 mod headline;
 mod html;
 mod records;
+mod results;
 mod text;
 
 use scathe_evidence::durability::{Case, Observation, Record, Spec, Summary};
 use scathe_evidence::{Folder, Result};
 
 pub use records::{csv, export, jsonl};
-pub use text::{brief, replay_text, text};
+pub use text::{replay_text, text};
 
 /// A run's folder, with the parts of its plan that every report needs.
 pub(crate) struct Durability<'a> {

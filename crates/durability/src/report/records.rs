@@ -1,17 +1,17 @@
 //! One record for each state, for programs, and the bad states as folders.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use scathe_engine::report::export::{Export, Request, Which};
 use scathe_engine::report::{ReportError, escape, unwritten};
-use scathe_evidence::durability::{Case, input};
-use scathe_evidence::{EvidenceError, Folder, Result, Text};
+use scathe_evidence::durability::input;
+use scathe_evidence::{Folder, Result, Text};
 use serde_json::{Value, json};
 
 use super::calls::moment;
 use super::cause::Blame;
 use super::{Durability, Row};
+use crate::frozen::Frozen;
 
 const COLUMNS: [&str; 10] =
     ["id", "fault", "model", "at", "exited", "when", "outcome", "found", "remedy", "state"];
@@ -75,11 +75,8 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
 /// path, or else the starting one. What a failing call left is in no record, so such a finding is only listed.
 ///
 /// Returns the number of findings in the table.
-pub fn export<E: From<EvidenceError>>(
-    folder: &Folder,
-    request: Request,
-    mut save: impl FnMut(Option<&Case>, &Path) -> std::result::Result<(), E>,
-) -> std::result::Result<u64, E> {
+pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
+    let frozen = Frozen::open(folder)?;
     let run = Durability::open(folder)?;
     let blame = run.blame()?;
     let mut rows = match request.which {
@@ -92,12 +89,12 @@ pub fn export<E: From<EvidenceError>>(
     let bytes = inputs.map(|input| input.bytes).sum::<u64>().saturating_mul(rows.len() as u64 + 1);
     let mut export = Export::create(folder, request, bytes, ["file"].into_iter().chain(COLUMNS))?;
     let name = &run.spec.target;
-    save(None, &export.place(&[&Text::from("original"), name])?)?;
+    frozen.save(&frozen.old(), &export.place(&[&Text::from("original"), name])?)?;
     for row in &rows {
         let mut file = String::new();
         if row.case.failing.is_none() {
             let parts = [&Text::from("cases"), &Text::from(&row.case.id), name];
-            save(Some(&row.case), &export.place(&parts)?)?;
+            frozen.save(&frozen.state(&row.case), &export.place(&parts)?)?;
             file = Export::cell(&parts);
         }
         export.list([file].into_iter().chain(run.cells(row, &blame)))?;

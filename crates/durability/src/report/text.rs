@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use scathe_engine::report::layout::{
     BAD, COMMAND, FAINT, PLAIN, STRONG, UNSURE, field, paint, table, wrapped_field,
 };
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::{self, Block, Length};
 use scathe_engine::report::words::{commonest, counted, listed, number};
 use scathe_engine::report::{ReportError, commands, escape};
@@ -18,17 +18,8 @@ use super::{Durability, Row};
 
 const MOST_CAUSES: usize = 3;
 
-/// Writes the summary for people, with its table.
-pub fn text(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    write(folder, Length::Full, out)
-}
-
-/// Like [`text`], cut to a screen.
-pub fn brief(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    write(folder, Length::Brief, out)
-}
-
-fn write(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
+/// Writes the summary for people. It holds ANSI styles, for the caller to strip where they are unwanted.
+pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
     let run = Durability::open(folder)?;
     let counts = run.summary()?;
     let causes = run.causes()?;

@@ -8,7 +8,7 @@ pub fn line(bytes: impl AsRef<[u8]>) -> String {
 }
 
 /// Like [`line()`], cut to about `most` characters.
-pub(crate) fn short(bytes: impl AsRef<[u8]>, most: usize) -> String {
+pub fn short(bytes: impl AsRef<[u8]>, most: usize) -> String {
     let bytes = bytes.as_ref();
     crate::report::words::clipped(&line(&bytes[..bytes.len().min(4 * most + 4)]), most)
 }

@@ -3,16 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use scathe_audit::compare::Comparison;
+use scathe_evidence::audit;
 use scathe_evidence::{At, EvidenceError, Folder, Member, Result, Set};
 use serde_json::Value;
 
-use crate::report::{Headline, ReportError, escape, results};
+use super::results::Results;
+use crate::job::{Job, job_of};
+use crate::report::escape;
 
 /// Folders whose seals were checked.
-#[derive(Debug)]
 pub struct Evidence {
     path: PathBuf,
+    job: &'static dyn Job,
     /// Each folder with its reader's name, which is empty for a folder that stands alone.
     parts: Vec<(String, Folder)>,
     /// The name of each member of a set that gave no result, and why.
@@ -21,7 +23,9 @@ pub struct Evidence {
 
 impl Evidence {
     /// Refuses evidence that is unfinished, that changed after it was sealed, or whose rows contradict its summary.
-    pub fn open(path: &Path) -> Result<Self> {
+    ///
+    /// `jobs` are those that the evidence may be of.
+    pub fn open(path: &Path, jobs: &[&'static dyn Job]) -> Result<Self> {
         let mut unmeasured = Vec::new();
         let parts = match Folder::open(path) {
             Err(EvidenceError::NoPlan(_)) => {
@@ -36,14 +40,21 @@ impl Evidence {
             }
             alone => vec![(String::new(), alone?)],
         };
+        let job = match parts.first() {
+            Some((_, folder)) => job_of(folder, jobs)?,
+            // A set in which nothing was measured has no plan, and sets are of audits.
+            None => {
+                *jobs.iter().find(|job| job.name() == audit::JOB).ok_or(EvidenceError::NoPlan(path.into()))?
+            }
+        };
         for (_, folder) in &parts {
             folder.check_seal()?;
             // An older summary was counted by other rules, which only the verifier knows.
             if folder.is_current() {
-                check_summary(folder)?;
+                check_summary(job, folder)?;
             }
         }
-        Ok(Self { path: path.into(), parts, unmeasured })
+        Ok(Self { path: path.into(), job, parts, unmeasured })
     }
 
     /// The path that it was opened by.
@@ -74,23 +85,25 @@ impl Evidence {
         self.unmeasured.iter().map(|(name, why)| (name.as_str(), why.as_str()))
     }
 
-    /// The one verdict to show first: the folder's, or that of the comparison.
-    pub fn headline(&self) -> std::result::Result<Headline, ReportError> {
-        match self.alone() {
-            Some(folder) => crate::report::headline(folder),
-            None => Ok(Comparison::of([self])?.headline()),
-        }
-    }
-
     /// Whether any part proves too little, or was not measured.
     pub fn is_inconclusive(&self) -> Result<bool> {
         self.parts.iter().try_fold(!self.unmeasured.is_empty(), |found, (_, folder)| {
-            Ok(found || results::open(folder)?.is_inconclusive()?)
+            Ok(found || self.results(folder)?.is_inconclusive()?)
         })
     }
 
+    /// The job of its folders.
+    pub fn job(&self) -> &'static dyn Job {
+        self.job
+    }
+
+    /// Opens one of its folders for a report.
+    pub fn results<'a>(&self, folder: &'a Folder) -> Result<Box<dyn Results + 'a>> {
+        self.job.results(folder)
+    }
+
     /// The command that made it.
-    pub fn job(&self) -> &str {
+    pub fn command(&self) -> &str {
         let is_of_genomes = !self.parts.is_empty()
             && self.parts.iter().all(|(_, folder)| folder.plan().spec.get("genome").is_some());
         self.alone().map_or(if is_of_genomes { "genome" } else { "compare" }, |folder| &folder.plan().job)
@@ -98,9 +111,9 @@ impl Evidence {
 }
 
 /// Anyone can seal a folder again, so the seal does not show that the summary is true.
-fn check_summary(folder: &Folder) -> Result<()> {
+fn check_summary(job: &dyn Job, folder: &Folder) -> Result<()> {
     let stored: Value = folder.summary()?;
-    let counted = results::open(folder)?.recount()?;
+    let counted = job.results(folder)?.recount()?;
     let mut keys = counted.as_object().into_iter().chain(stored.as_object()).flat_map(|fields| fields.keys());
     match keys.find(|&key| stored[key] != counted[key]) {
         None => Ok(()),
@@ -139,7 +152,7 @@ fn readers(path: &Path) -> Result<Vec<(String, Folder)>> {
         }
     }
     readers.sort_by(|(one, _), (other, _)| one.cmp(other));
-    if readers.iter().any(|(_, folder)| folder.plan().job != scathe_evidence::audit::JOB) {
+    if readers.iter().any(|(_, folder)| folder.plan().job != audit::JOB) {
         return Err(EvidenceError::NoPlan(path.into()));
     }
     Ok(readers)

@@ -43,7 +43,7 @@ const NAMES: [&str; 4] = ["original", "expected-output", "cases", TABLE];
 const LONGEST_NAME: usize = 255;
 
 /// An export under way, in a hidden folder.
-pub(crate) struct Export<'a> {
+pub struct Export<'a> {
     staging: Staging,
     /// For a folder that exists. That is filled and never replaced, since it may be a mount point, or in use.
     update: Option<Update<'a>>,
@@ -148,6 +148,7 @@ impl<'a> Export<'a> {
             .at(self.request.destination.join(TABLE))
     }
 
+    /// Gives the export its name. Until then it is hidden.
     pub fn finish(mut self) -> Result<()> {
         let destination = self.request.destination;
         self.table.flush().at(destination)?;

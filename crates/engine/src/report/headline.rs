@@ -1,9 +1,7 @@
 //! The one verdict that a person should see first. The terminal, the page and the window all lead with it.
 
-use scathe_evidence::{Folder, Verdict};
+use scathe_evidence::Verdict;
 use serde::Serialize;
-
-use crate::report::{ReportError, results};
 
 /// What a run comes to.
 ///
@@ -50,14 +48,9 @@ pub struct Advice {
     pub is_remedy: bool,
 }
 
-/// The headline of a sealed folder of any job. [`Evidence::headline`](crate::report::Evidence::headline) also takes the
-/// folder of `scathe genome` or `scathe compare --run`.
-pub fn headline(folder: &Folder) -> Result<Headline, ReportError> {
-    Ok(results::open(folder)?.headline()?)
-}
-
 impl Headline {
-    pub(crate) fn new(job: &str, subject: String, verdict: Verdict, sentence: String) -> Self {
+    /// A headline with no cause or advice yet.
+    pub fn new(job: &str, subject: String, verdict: Verdict, sentence: String) -> Self {
         Self {
             job: job.into(),
             subject,
@@ -70,7 +63,7 @@ impl Headline {
     }
 
     /// Adds advice about the run.
-    pub(crate) fn advise(&mut self, texts: impl IntoIterator<Item = String>) {
+    pub fn advise(&mut self, texts: impl IntoIterator<Item = String>) {
         self.advice.extend(texts.into_iter().map(|text| Advice {
             flags: flags(&text),
             text,
@@ -79,14 +72,14 @@ impl Headline {
     }
 
     /// Says why a FAIL does not fail the build, where the user's `--fail-on` leaves out all of its cases.
-    pub(crate) fn excuse_if_no_finding(&mut self, findings: u64) {
+    pub fn excuse_if_no_finding(&mut self, findings: u64) {
         if self.verdict == Verdict::Fail.name() && findings == 0 {
             self.advise(["`--fail-on` leaves these out, so the exit code is 0.".into()]);
         }
     }
 
     /// Adds ways to mend the judged program, each once. A flag in one would be that program's, so none is listed.
-    pub(crate) fn prescribe(&mut self, texts: impl IntoIterator<Item = String>) {
+    pub fn prescribe(&mut self, texts: impl IntoIterator<Item = String>) {
         for text in texts {
             let remedy = Advice { text, flags: Vec::new(), is_remedy: true };
             if !self.advice.contains(&remedy) {

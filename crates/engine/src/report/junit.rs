@@ -39,9 +39,9 @@ pub fn junit(
     baseline: Option<&Evidence>,
     out: &mut dyn Write,
 ) -> std::result::Result<(), ReportError> {
-    baseline.map_or(Ok(()), |baseline| diff::check_job(baseline, evidence.job()))?;
+    baseline.map_or(Ok(()), |baseline| diff::check_job(baseline, evidence.command()))?;
     let suites = evidence.parts().map(|(part, folder)| {
-        suite(part, folder, baseline.and_then(|baseline| diff::counterpart(baseline, part)))
+        suite(evidence, part, folder, baseline.and_then(|baseline| diff::counterpart(baseline, part)))
     });
     let mut suites = suites.collect::<Result<Vec<_>>>()?;
     suites.extend(evidence.unmeasured().map(|(name, why)| unmeasured_suite(name, why)));
@@ -49,7 +49,7 @@ pub fn junit(
         [0, 1, 2, 3].map(|kind| suites.iter().map(|(_, totals)| totals[kind]).sum::<usize>());
     let document = html! {
         (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
-        testsuites name={ "scathe " (evidence.job()) } tests=(tests) failures=(failures) errors=(errors) {
+        testsuites name={ "scathe " (evidence.command()) } tests=(tests) failures=(failures) errors=(errors) {
             "\n" @for (suite, _) in &suites { (suite) "\n" }
         }
     };
@@ -66,9 +66,14 @@ fn unmeasured_suite(name: &str, why: &str) -> (Markup, Totals) {
     (suite, [1, 0, 1, 0])
 }
 
-fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Markup, Totals)> {
-    let job = results::open(folder)?;
-    let old = baseline.map(results::open).transpose()?;
+fn suite(
+    evidence: &Evidence,
+    part: &str,
+    folder: &Folder,
+    baseline: Option<&Folder>,
+) -> Result<(Markup, Totals)> {
+    let job = evidence.results(folder)?;
+    let old = baseline.map(|folder| evidence.results(folder)).transpose()?;
     let tests = tests(&*job, old.as_deref().map(Matcher::new).transpose()?)?;
     let name = if part.is_empty() { job.subject() } else { part.into() };
     let headline = job.headline()?;
@@ -109,7 +114,7 @@ fn suite(part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<(Mark
     Ok((suite, totals))
 }
 
-fn tests<'a>(job: &'a dyn results::Job, mut baseline: Option<Matcher>) -> Result<Vec<Test<'a>>> {
+fn tests<'a>(job: &'a dyn results::Results, mut baseline: Option<Matcher>) -> Result<Vec<Test<'a>>> {
     let mut tests = job.entries()?.map(|entry| {
         let entry = entry?;
         let before = baseline.as_mut().map(|baseline| baseline.find(&entry)).transpose()?.flatten();

@@ -10,16 +10,24 @@ use crate::report::headline::Tone;
 /// Fixed, so that a report is the same on every terminal and in every log.
 const WIDTH: usize = 96;
 
+/// Ordinary text.
 pub const PLAIN: Style = Style::new();
+/// A heading or a count.
 pub const STRONG: Style = Style::new().bold();
+/// A label or an aside.
 pub const FAINT: Style = Style::new().dimmed();
+/// A finding.
 pub const BAD: Style = AnsiColor::Red.on_default();
+/// What is right.
 pub const GOOD: Style = AnsiColor::Green.on_default();
+/// What proves too little.
 pub const UNSURE: Style = AnsiColor::Yellow.on_default();
+/// A command to paste.
 pub const COMMAND: Style = AnsiColor::Cyan.on_default();
 
 impl Tone {
-    pub(crate) fn style(self) -> Style {
+    /// Its colour in a terminal.
+    pub fn style(self) -> Style {
         match self {
             Self::Bad => BAD,
             Self::Unsure => UNSURE,

@@ -3,11 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_audit::report::Audit;
-use scathe_check::report::Check;
-use scathe_durability::report::Durability;
-use scathe_evidence::{Fingerprint, Folder, JobKind, Reader, Result, Sha256};
-use scathe_mutate::report::Mutation;
+use scathe_evidence::{Fingerprint, Reader, Result, Sha256};
 use serde::Serialize;
 
 use crate::report::escape;
@@ -16,13 +12,15 @@ use crate::report::headline::Headline;
 /// Labelled lines of escaped text.
 pub type Fields = Vec<(&'static str, String)>;
 
+/// A run's entries, in plan order.
 pub type Entries<'a> = Box<dyn Iterator<Item = Result<Entry<'a>>> + 'a>;
 
 /// A sealed folder, as its job reads it.
-pub trait Job {
+pub trait Results {
     /// The file or files that were judged, as escaped text.
     fn subject(&self) -> String;
 
+    /// What was run, on which inputs.
     fn setting(&self) -> Setting;
 
     /// What the judged program gives for undamaged input, if cases are compared with that.
@@ -46,15 +44,6 @@ pub trait Job {
     fn html(&self) -> Result<Markup>;
 }
 
-pub fn open(folder: &Folder) -> Result<Box<dyn Job + '_>> {
-    Ok(match JobKind::of(folder)? {
-        JobKind::Audit => Box::new(Audit::open(folder)?),
-        JobKind::Check => Box::new(Check::open(folder)?),
-        JobKind::Durability => Box::new(Durability::open(folder)?),
-        JobKind::Mutate => Box::new(Mutation::open(folder)?),
-    })
-}
-
 /// What can explain a difference between two runs.
 pub struct Setting {
     /// What cases are made from, by the words for it. No case that depends on a changed one can be matched.
@@ -66,6 +55,7 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// The setting of a run that judged a local program.
     pub fn of(inputs: BTreeMap<String, Sha256>, reader: &Reader) -> Self {
         let build = Some(identity(&(reader.executable, &reader.libraries, &reader.files)));
         Self { inputs, program: escape::line(reader.command_line()), build }
@@ -76,6 +66,7 @@ impl Setting {
 pub struct CleanOutput {
     /// That input's identity.
     pub of: Sha256,
+    /// The output's length and hash.
     pub content: Fingerprint,
     /// The format version in whose way scathe wrote out a function's result, if it did.
     pub rendered_as: Option<u32>,
@@ -94,12 +85,15 @@ pub fn identity(values: &impl Serialize) -> Sha256 {
 pub struct Entry<'a> {
     /// Equal in two runs only if the judged program was given the same thing in the same way.
     pub identity: Sha256,
+    /// The case's id.
     pub id: String,
     /// What the case is, such as its damage.
     pub what: String,
     /// The sort of case, of which a plan has few.
     pub class: String,
+    /// The outcome's name.
     pub outcome: &'static str,
+    /// What that means for a build.
     pub severity: Severity,
     /// What happened and how to see it again. That takes more reading, so it is left until asked for.
     pub explain: Box<dyn Fn() -> Result<Fields> + 'a>,
@@ -108,10 +102,12 @@ pub struct Entry<'a> {
 /// What an outcome means for a build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
+    /// It fails the build.
     Finding,
     /// A finding that the user has chosen to live with.
     Allowed,
     /// It shows nothing either way.
     Unjudged,
+    /// The program did right.
     Fine,
 }

@@ -27,7 +27,9 @@ pub enum Length {
 
 /// A job's part of its summary.
 pub struct Summary<'a> {
+    /// The evidence.
     pub folder: &'a Folder,
+    /// The verdict, which comes first.
     pub headline: Headline,
     /// The lines that say what was tried.
     pub tried: Vec<u8>,
@@ -57,6 +59,7 @@ impl Block {
 }
 
 impl Summary<'_> {
+    /// Writes it. A brief one leaves out the blocks that do not fit on a screen.
     pub fn write(&self, length: Length, out: &mut dyn Write) -> io::Result<()> {
         let mut top = Vec::new();
         lead(&self.headline, &mut top)?;

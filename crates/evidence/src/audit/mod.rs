@@ -4,7 +4,6 @@ mod blame;
 mod case;
 mod cases;
 mod genome;
-mod group;
 mod observation;
 mod rate;
 mod regions;
@@ -15,7 +14,6 @@ pub use self::blame::{Blame, Blamed, Cause};
 pub use self::case::{Case, Edit, Event, Insert, Lane, LineEnd, Region, Step, path_in_spec};
 pub use self::cases::{Cases, Narrowing};
 pub use self::genome::{Fasta, Genome, Request};
-pub use self::group::{Group, Place, Symptom, damaged_bits, is_cut};
 pub use self::observation::{
     Control, DataProbe, Difference, Guard, Observation, OtherRun, Outcome, Probe, Run, Stream,
 };
@@ -25,7 +23,7 @@ pub use self::spec::{Every, Gate, Judging, Keep, Protocol, Selection, Sidecar, S
 pub use self::summary::{Counts, Summary};
 
 /// The plan's `job`.
-pub const JOB: &str = crate::JobKind::Audit.name();
+pub const JOB: &str = "audit";
 
 /// The names of files in `inputs/`.
 pub mod input {

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Blame, Cases, Genome, Guard, Observation, Outcome, Regions};
+use super::{Cases, Genome, Guard, Outcome, Regions};
 use crate::digest::Sha256;
-use crate::{Folder, Note, Reader, Reading, Result, Text, Tuning};
+use crate::{Folder, Reader, Reading, Result, Text, Tuning};
 
 /// Everything that decides an audit's rows.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -77,18 +77,6 @@ impl Spec {
     /// The plan's cases, from the first.
     pub fn cases(&self, folder: &Folder, regions: &Regions) -> Result<Cases> {
         Cases::selected(folder, &self.selection, &self.regions, &self.matched, regions)
-    }
-
-    /// Whether a row is a finding.
-    pub fn is_finding(&self, row: &Observation) -> bool {
-        self.fail_on.contains(&row.outcome)
-            || (self.gate.panics && row.has_panicked())
-            || (self.gate.shell_signals && row.notes.contains(&Note::SignalThroughShell))
-    }
-
-    /// Whether a row is a finding that the user has chosen to live with.
-    pub fn is_allowed(&self, row: &Observation) -> bool {
-        self.gate.allows_format_limits && row.blame() == Some(Blame::Format) && self.is_finding(row)
     }
 }
 

@@ -10,12 +10,12 @@ pub use self::outcome::Outcome;
 pub use self::spec::{
     Body, Case, Endpoint, Expected, Field, FlowOutline, Redirects, Sample, Spec, Upload, Validator,
 };
-pub use self::summary::{Summary, summarize};
+pub use self::summary::Summary;
 
 use crate::{Folder, Lines, Result, Shard};
 
 /// The plan's `job`.
-pub const JOB: &str = crate::JobKind::Check.name();
+pub const JOB: &str = "check";
 
 /// The name in `inputs/` of the [`Case`]s, stamped `cases`.
 pub const CASES: &str = "cases.jsonl.zst";

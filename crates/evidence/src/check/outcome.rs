@@ -59,12 +59,4 @@ impl Outcome {
             Self::WronglyStored => "wrongly_stored",
         }
     }
-
-    /// Whether it makes the verdict FAIL.
-    pub fn is_finding(self) -> bool {
-        matches!(
-            self,
-            Self::WronglyAccepted | Self::WronglyRefused | Self::WronglyStored | Self::Crash | Self::Hang
-        )
-    }
 }

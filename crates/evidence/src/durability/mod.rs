@@ -13,7 +13,7 @@ pub use spec::{Commit, Spec, Unrecorded};
 pub use summary::{Counts, Summary};
 
 /// The plan's `job`.
-pub const JOB: &str = crate::JobKind::Durability.name();
+pub const JOB: &str = "durability";
 
 /// The names of files in `inputs/`.
 pub mod input {

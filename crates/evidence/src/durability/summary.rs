@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Model, Observation, Outcome, Spec};
-use crate::summary::{declare_summary, with_header};
-use crate::{Folder, Result, Verdict};
+use super::{Fault, Model, Outcome};
+use crate::Verdict;
+use crate::summary::declare_summary;
 
 declare_summary! {
     /// The counts and the verdict of a finished run.
@@ -26,32 +26,6 @@ declare_summary! {
         pub sampled: bool,
         /// Whether the content could not have shown a loss.
         pub blind: bool,
-    }
-}
-
-impl Summary {
-    /// Counts the rows of a folder whose shards are all done. The controls give `blind`.
-    pub fn of_rows(folder: &Folder, blind: bool) -> Result<Self> {
-        let spec: Spec = folder.spec()?;
-        let mut counts = Counts::default();
-        let mut faults: BTreeMap<_, _> = spec.faults.iter().map(|&fault| (fault, counts)).collect();
-        for (case, row) in Spec::cases(folder)?.zip(folder.observations::<Observation>()?) {
-            let (_, row) = row?;
-            counts.add(row.outcome);
-            faults.entry(case?.fault).or_default().add(row.outcome);
-        }
-        let findings = spec.fail_on.iter().map(|&outcome| counts.get(outcome)).sum();
-        let verdict = if counts.wrong + counts.unreadable + findings > 0 {
-            Verdict::Fail
-        } else if blind || counts.no_answer > 0 || counts.total() == 0 {
-            Verdict::Unknown
-        } else {
-            Verdict::Pass
-        };
-        Ok(with_header!(
-            folder,
-            Self { verdict, model: spec.model, counts, faults, findings, sampled: spec.sampled, blind }
-        ))
     }
 }
 

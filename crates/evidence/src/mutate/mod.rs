@@ -21,15 +21,13 @@ macro_rules! names {
 }
 
 mod corpus;
-mod gaps;
 mod observation;
 mod summary;
 mod survey;
 
 pub use self::corpus::{Case, Edit, Lane, Record, Target, Unusable, UnusableKind};
-pub use self::gaps::{Gap, Gaps};
 pub use self::observation::{Answer, Judgement, Observation, Outcome, Status};
-pub use self::summary::{Baselines, Lanes, Summary, Tally, summarize};
+pub use self::summary::{Baselines, Lanes, Summary, Tally};
 pub use self::survey::{Precedent, Sample, Survey};
 
 use schemars::JsonSchema;
@@ -38,7 +36,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Folder, Lines, Reader, Result, Sha256, Tuning};
 
 /// The plan's `job`.
-pub const JOB: &str = crate::JobKind::Mutate.name();
+pub const JOB: &str = "mutate";
 
 /// The names of files in `inputs/`.
 pub mod input {

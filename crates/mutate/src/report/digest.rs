@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use scathe_engine::report::doubt;
 use scathe_engine::report::words::counted;
 use scathe_evidence::mutate::{
-    Answer, Case, Gap, Gaps, Lane, Lanes, Observation, Outcome, Record, Status, Summary, Survey, UnusableKind,
+    Answer, Case, Lane, Lanes, Observation, Outcome, Record, Status, Summary, Survey, UnusableKind,
 };
 use scathe_evidence::{Doubt, EvidenceError, Folder, Note};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::Excerpt;
+use crate::gaps::{Gap, Gaps};
 
 /// Objects that are keyed by data have no end of paths. Later ones share the path `$..*`.
 const MAX_GROUPS: usize = 5_000;

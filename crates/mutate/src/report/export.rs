@@ -6,7 +6,7 @@ use scathe_engine::report::escape;
 use scathe_engine::report::export::{Export, Request, Which};
 use scathe_evidence::{Folder, Result, Text};
 
-use super::entries::{Mutation, Row};
+use super::results::{Mutation, Row};
 
 const COLUMNS: [&str; 7] = ["file", "id", "lane", "operator", "path", "outcome", "target"];
 

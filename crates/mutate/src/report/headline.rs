@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use scathe_engine::report::Headline;
 use scathe_engine::report::escape::{line, short};
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{commonest, counted, listed, number};
-use scathe_evidence::mutate::{Gap, JOB, Lane, Outcome, Summary};
+use scathe_evidence::mutate::{JOB, Lane, Outcome, Summary};
 use scathe_evidence::{Importer, Reader, ReaderKind, Verdict};
 
 use super::digest::Digest;
-use super::entries::Mutation;
+use super::results::Mutation;
+use crate::gaps::Gap;
 
 impl Mutation<'_> {
     pub(super) fn headline_of(&self, digest: &Digest) -> Headline {

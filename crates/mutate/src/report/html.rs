@@ -6,14 +6,14 @@ use maud::{Markup, html};
 use scathe_engine::report::commands;
 use scathe_engine::report::escape::{line, short};
 use scathe_engine::report::html::parts::{self, Fill, Share};
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{counted, number};
 use scathe_evidence::Result;
 use scathe_evidence::mutate::{Lane, Outcome, Summary};
 
 use super::digest::{Digest, Group, Table};
-use super::entries::Mutation;
 use super::rates::{baselines, score, spelt_out};
+use super::results::Mutation;
 
 const MOST_ROWS: usize = 100;
 

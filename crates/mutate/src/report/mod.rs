@@ -1,13 +1,13 @@
 //! Reports of a mutation audit.
 
 pub(crate) mod digest;
-mod entries;
 mod excerpt;
 mod export;
 mod headline;
 mod html;
 mod rates;
 mod replayed;
+mod results;
 mod rows;
 mod text;
 
@@ -19,13 +19,12 @@ use scathe_evidence::{EvidenceError, Folder, Text};
 
 use self::digest::Digest;
 
-pub(crate) use self::entries::Mutation;
 pub(crate) use self::excerpt::Excerpt;
 pub use self::export::export;
 pub use self::replayed::replay_text;
+pub(crate) use self::results::Mutation;
 pub use self::rows::{csv, jsonl};
 pub use self::text::text;
-pub use scathe_engine::report::summary::Length;
 
 /// The summary with its tables, its survivors and every record that gave no cases.
 pub fn json(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use scathe_engine::report::escape::{line, short};
 use scathe_engine::report::layout::{BAD, COMMAND, STRONG, UNSURE, field, paint};
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::{Block, Length, Summary};
 use scathe_engine::report::words::{counted, number};
 use scathe_engine::report::{ReportError, commands};

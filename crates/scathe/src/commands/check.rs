@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use scathe_check::CheckJob;
 use scathe_check::Judged;
 use scathe_check::http::{Flow, Secrets};
 use scathe_evidence::Reading;
+use scathe_evidence::check::JOB;
 use scathe_evidence::check::{Body, Endpoint, Redirects};
 use scathe_generate::Manifest;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs;
-use crate::jobs::check::{JOB, SECRETS};
 use crate::options::{Fresh, JobOptions, ReaderOptions};
 
 const SERVER_TIMEOUT_MS: u64 = 30_000;
@@ -121,14 +122,15 @@ fn statuses(text: &str) -> Result<(u16, u16), &'static str> {
 pub fn run(mut args: Args) -> Outcome {
     // How much a server can take at once is for its owner to say.
     args.job.run.jobs = args.job.run.jobs.or(args.upload.names_a_server().then_some(1));
-    JOB.run_to_the_end(&args.job, || freeze(&args))
+    let job = CheckJob::new();
+    jobs::run_to_the_end(&job, &args.job, || freeze(&args, &job))
 }
 
 pub fn prepare(args: Args) -> Outcome {
-    jobs::prepare_only(&args.job, || freeze(&args))
+    jobs::prepare_only(&args.job, || freeze(&args, &CheckJob::new()))
 }
 
-fn freeze(args: &Args) -> Result<Fresh, Failure> {
+fn freeze(args: &Args, job: &CheckJob) -> Result<Fresh, Failure> {
     let tuning = args.reader.tuning();
     let flow = args.upload.flow.as_deref().map(Flow::load).transpose();
     let flow = flow.map_err(|why| Failure::new(Exit::Invalid, why))?;
@@ -138,7 +140,7 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
             let (endpoint, secrets) =
                 args.upload.endpoint(&url, flow, tuning.timeout_ms.unwrap_or(SERVER_TIMEOUT_MS))?;
             let keeps_replies = args.upload.keep == Some(Keep::All);
-            Judged::Endpoint { endpoint, secrets: SECRETS.get_or_init(|| secrets), keeps_replies }
+            Judged::Endpoint { endpoint, secrets: job.keep_secrets(secrets), keeps_replies }
         }
         None => {
             let (kind, words) = args.reader.program().ok_or_else(|| {
@@ -154,9 +156,9 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
         }
     };
     let manifest = Manifest::load(&args.manifest)?;
-    args.job.out.prepare(JOB.name, |out| {
-        Ok(scathe_check::prepare(&manifest, &args.manifest, judged, redirects, out)?)
-    })
+    args.job
+        .out
+        .prepare(JOB, |out| Ok(scathe_check::prepare(&manifest, &args.manifest, judged, redirects, out)?))
 }
 
 impl UploadArgs {

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use scathe_durability::DurabilityJob;
 use scathe_durability::Options;
+use scathe_evidence::durability::JOB;
 use scathe_evidence::durability::{Fault, Model, Outcome as Class};
 
 use super::audit::words;
 use crate::failure::{Failure, Outcome};
 use crate::jobs;
-use crate::jobs::durability::JOB;
 use crate::options::{Fresh, JobOptions, ReaderOptions};
 
 #[derive(clap::Args)]
@@ -83,7 +84,7 @@ fn named<T: Copy + Send + Sync + 'static, const N: usize>(
 
 pub fn run(args: Args) -> Outcome {
     args.job.baseline.keep_out_of(&args.folder)?;
-    JOB.run_to_the_end(&args.job, || freeze(&args))
+    jobs::run_to_the_end(&DurabilityJob, &args.job, || freeze(&args))
 }
 
 pub fn prepare(args: Args) -> Outcome {
@@ -101,7 +102,7 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
     options.seed = args.seed;
     options.tuning = args.writer.tuning();
     options.fail_on = Class::ALL.into_iter().filter(|&class| args.fail_on.contains(&Some(class))).collect();
-    args.job.out.prepare(JOB.name, |out| {
+    args.job.out.prepare(JOB, |out| {
         args.job.run.evaluate(0..0, |evaluation| Ok(scathe_durability::prepare(&options, out, evaluation)?))
     })
 }

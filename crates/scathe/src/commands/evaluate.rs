@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use scathe_audit::compare::{Comparison, readers};
 use scathe_engine::Evaluation;
-use scathe_engine::report::Evidence;
+use scathe_engine::Job;
 use scathe_engine::slurm::{self, Ended};
 use scathe_evidence::{Folder, Set, Shard};
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs::{self, Job};
+use crate::jobs;
 use crate::options::{BaselineOptions, Known, RunOptions};
 use crate::{interrupt, progress, shell_words, terminal};
 
@@ -84,9 +84,9 @@ pub fn run(args: Args) -> Outcome {
         return run_set(set, &args);
     }
     let mut folder = Folder::open(&args.dir)?;
-    let job = Job::of(&folder)?;
+    let job = jobs::of(&folder)?;
     if let Some(out) = &args.out {
-        folder = scathe_engine::copy_plan(&folder, &todays_spec(&folder)?, out)?;
+        folder = scathe_engine::copy_plan(job, &folder, out)?;
     }
     let part = args.shard.filter(|&shard| shard != Shard::WHOLE);
     if part.is_some() && args.baseline.baseline.is_some() {
@@ -102,14 +102,20 @@ pub fn run(args: Args) -> Outcome {
     if let Some(request) = args.cluster.request(args.run.jobs) {
         // Verifying again would cost a login node as much as it cost the merge job.
         if run_on_cluster(&folder, &request, max_running)? != Ended::Verified {
-            job.conclude(&folder)?;
+            jobs::conclude(job, &folder)?;
         }
         return show(job, &folder, &known, args.run.json);
     }
     let shard_flag = args.shard.map(|shard| format!(" --shard {shard}")).unwrap_or_default();
-    job.run(&folder, args.shard, &args.run, &(folder.quoted() + &shard_flag + &args.baseline.flags()))?;
+    jobs::run(
+        job,
+        &folder,
+        args.shard,
+        &args.run,
+        &(folder.quoted() + &shard_flag + &args.baseline.flags()),
+    )?;
     let Some(shard) = part else {
-        job.conclude(&folder)?;
+        jobs::conclude(job, &folder)?;
         return show(job, &folder, &known, args.run.json);
     };
     terminal::say(format_args!("Shard {shard} is done. When all are: scathe merge {}", folder.quoted()));
@@ -120,21 +126,6 @@ pub fn run(args: Args) -> Outcome {
         )?;
     }
     Ok(Exit::Done)
-}
-
-/// An older plan's settings, with the findings that have since joined the default `--fail-on`.
-fn todays_spec(folder: &Folder) -> Result<serde_json::Value, Failure> {
-    let mut spec = folder.plan().spec.clone();
-    if folder.is_current() {
-        return Ok(spec);
-    }
-    if spec["fail_on"] == json!(["hang", "crash", "silent_error"]) && spec["protocol"].is_null() {
-        spec["gate"]["panics"] = json!(true);
-        spec["gate"]["shell_signals"] = json!(true);
-    } else if spec["fail_on"] == json!(["wrong", "unreadable"]) {
-        spec["fail_on"] = json!(["wrong", "unreadable", "crash"]);
-    }
-    Ok(spec)
 }
 
 fn run_set(set: Set, args: &Args) -> Outcome {
@@ -149,7 +140,7 @@ fn run_set(set: Set, args: &Args) -> Outcome {
         ));
     }
     let exit = jobs::set::run(&args.dir, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
-    let evidence = Evidence::open(&args.dir)?;
+    let evidence = jobs::open_evidence(&args.dir)?;
     if args.run.json {
         terminal::styled(|out| readers::json(&evidence, out))?;
     } else {
@@ -181,11 +172,11 @@ fn run_on_cluster(
 }
 
 /// Prints a sealed folder's summary, and gives the exit code of its job.
-pub fn show(job: &Job, folder: &Folder, known: &Known, json: bool) -> Outcome {
-    job.print(folder, json)?;
+pub fn show(job: &dyn Job, folder: &Folder, known: &Known, json: bool) -> Outcome {
+    jobs::print(job, folder, json)?;
     let exit = known.exit(job, folder, json)?;
     shell_words::tell_if_control_failed(folder, exit);
     // Under a frozen protocol a FAIL is a result, unless the user asks whether it is new.
-    let is_a_result = exit == Exit::Findings && !known.is_given() && (job.follows_protocol)(folder)?;
+    let is_a_result = exit == Exit::Findings && !known.is_given() && job.follows_protocol(folder)?;
     Ok(if is_a_result { Exit::Done } else { exit })
 }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use scathe_evidence::Importer;
+use scathe_evidence::mutate::JOB;
 use scathe_evidence::mutate::Outcome as CaseOutcome;
+use scathe_mutate::MutateJob;
 use scathe_mutate::Request;
 
 use crate::failure::{Failure, Outcome};
-use crate::jobs::mutate::JOB;
 use crate::options::{Fresh, JobOptions, ReaderOptions};
 use crate::{interrupt, jobs};
 
@@ -65,7 +66,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     args.job.baseline.keep_out_of(&args.captures)?;
-    JOB.run_to_the_end(&args.job, || args.freeze())
+    jobs::run_to_the_end(&MutateJob, &args.job, || args.freeze())
 }
 
 pub fn prepare(args: Args) -> Outcome {
@@ -86,7 +87,7 @@ impl Args {
             with_state: self.with_state,
             fail_on: CaseOutcome::ALL.iter().copied().filter(is_finding).collect(),
         };
-        self.job.out.prepare(JOB.name, |out| {
+        self.job.out.prepare(JOB, |out| {
             Ok(scathe_mutate::prepare(request, &self.without, out, &*interrupt::watch()?)?)
         })
     }

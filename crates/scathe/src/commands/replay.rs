@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use scathe_evidence::Folder;
 
 use crate::failure::{Exit, Outcome};
-use crate::jobs::Job;
+use crate::jobs;
 use crate::options::RunOptions;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,9 +24,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
-    let job = Job::of(&folder)?;
+    let job = jobs::of(&folder)?;
     folder.check_inputs()?;
-    RunOptions::default()
-        .evaluate(0..0, |evaluation| (job.replay)(&folder, &args.case, args.out.as_deref(), evaluation))?;
+    let mut shown = Vec::new();
+    RunOptions::default().evaluate(0..0, |evaluation| {
+        Ok(job.replay(&folder, &args.case, args.out.as_deref(), evaluation, &mut shown)?)
+    })?;
+    terminal::styled(|out| Ok(out.write_all(&shown)?))?;
     Ok(Exit::Done)
 }

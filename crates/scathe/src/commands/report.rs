@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use scathe_audit::compare::Comparison;
 use scathe_audit::compare::readers;
 use scathe_engine::report::Evidence;
+use scathe_engine::report::html::evidence_page;
+use scathe_engine::report::{ReportError, junit};
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs::Job;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -63,20 +65,41 @@ pub fn run(args: Args) -> Outcome {
     }
     let evidence = crate::jobs::open_evidence(&args.dir)?;
     let baseline = args.baseline.as_deref().map(crate::jobs::open_evidence).transpose()?;
-    let alone = evidence.alone().map(|folder| Job::of(folder).map(|job| (job, folder))).transpose()?;
-    let render = |out: &mut dyn Write| match (format, alone) {
-        (Format::Html, _) => scathe_engine::report::html_against(&evidence, baseline.as_ref(), out),
-        (Format::Junit, _) => scathe_engine::report::junit(&evidence, baseline.as_ref(), out),
-        (Format::Text, Some((job, folder))) => (job.text)(folder, out),
-        (Format::Json, Some((job, folder))) => (job.json)(folder, out),
-        (Format::Jsonl, Some((job, folder))) => (job.jsonl)(folder, out),
-        (Format::Csv, Some((job, folder))) => (job.csv)(folder, out),
-        (Format::Text, None) => readers::text(&evidence, out),
-        (Format::Json, None) => readers::json(&evidence, out),
-        (Format::Jsonl, None) => readers::jsonl(&evidence, out),
-        (Format::Csv, None) => readers::csv(&evidence, out),
-    };
     let quoted = evidence.parts().chain(baseline.iter().flat_map(Evidence::parts)).map(|(_, folder)| folder);
-    output::write(args.out.as_deref(), quoted, format == Format::Text, render)?;
+    output::write(args.out.as_deref(), quoted, format == Format::Text, |out| {
+        render(&evidence, baseline.as_ref(), format, out)
+    })?;
     Ok(Exit::Done)
+}
+
+fn render(
+    evidence: &Evidence,
+    baseline: Option<&Evidence>,
+    format: Format,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
+    let job = evidence.job();
+    match (format, evidence.alone()) {
+        (Format::Junit, _) => junit(evidence, baseline, out),
+        (Format::Text, Some(folder)) => job.report(folder, scathe_engine::Format::Text, out),
+        (Format::Json, Some(folder)) => job.report(folder, scathe_engine::Format::Json, out),
+        (Format::Jsonl, Some(folder)) => job.report(folder, scathe_engine::Format::Jsonl, out),
+        (Format::Csv, Some(folder)) => job.report(folder, scathe_engine::Format::Csv, out),
+        (Format::Html, Some(folder)) => {
+            let results = job.results(folder)?;
+            evidence_page(evidence, baseline, &results.subject(), &results.html()?, out)
+        }
+        // The folder holds a set of audits.
+        (Format::Text, None) => readers::text(evidence, out),
+        (Format::Json, None) => readers::json(evidence, out),
+        (Format::Jsonl, None) => readers::jsonl(evidence, out),
+        (Format::Csv, None) => readers::csv(evidence, out),
+        (Format::Html, None) => evidence_page(
+            evidence,
+            baseline,
+            "readers compared",
+            &Comparison::of([evidence])?.section()?,
+            out,
+        ),
+    }
 }

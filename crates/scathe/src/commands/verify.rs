@@ -7,7 +7,6 @@ use scathe_verify::{Mismatch, Verified};
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs::Job;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -41,7 +40,7 @@ pub fn run(args: Args) -> Outcome {
         Failure::usage("pass --plan-sha256 with the hash that `prepare` or `audit` printed; a hash read from the folder itself would prove nothing")
     })?;
     let folder = Folder::open(&args.path).map_err(Mismatch::from)?;
-    let Verified { checked, trusted } = (Job::of(&folder)?.verify)(&folder, anchor)?;
+    let Verified { checked, trusted } = scathe_verify::verify(&folder, anchor)?;
     if args.json {
         terminal::json(
             &json!({"verified": true, "plan_sha256": anchor, "checked": checked, "trusted": trusted}),

@@ -1,6 +1,6 @@
 //! Exit codes, and the code that each library error ends with.
 
-mod campaign;
+mod engine;
 mod fixtures;
 mod mutate;
 mod witness;

@@ -10,7 +10,7 @@ use super::{Exit, Failure};
 impl From<PrepareError> for Failure {
     fn from(error: PrepareError) -> Self {
         let exit = match error {
-            PrepareError::Campaign(error) => return error.into(),
+            PrepareError::Job(error) => return error.into(),
             // Text that is too long or not Unicode was read well enough, and is invalid.
             PrepareError::Captures(CaptureError::Io { ref source, .. })
             | PrepareError::Profile(ProfileError::Io { ref source, .. })

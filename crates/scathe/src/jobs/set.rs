@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use scathe_evidence::{At, EvidenceError, Folder, Set, Text};
+use scathe_genome::AUDIT;
 
-use super::audit::JOB;
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::RunOptions;
 use crate::terminal;
@@ -35,8 +35,8 @@ pub fn run(
             Some(index) => frozen.swap_remove(index),
             None => Folder::open(&path)?,
         };
-        match JOB.run(&folder, None, options, &resume) {
-            Ok(()) => JOB.conclude(&folder)?,
+        match super::run(&AUDIT, &folder, None, options, &resume) {
+            Ok(()) => super::conclude(&AUDIT, &folder)?,
             Err(Failure { exit, message }) if tolerated.contains(&exit) => {
                 terminal::error(format_args!("{}: {message}", member.name));
                 member.fail(&message);

@@ -5,10 +5,12 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use scathe_audit::AuditJob;
 use scathe_audit::{Judged, Options, Sampling};
 use scathe_damage::Damage;
+use scathe_engine::Job;
 use scathe_engine::{Evaluation, JobError};
-use scathe_evidence::{At, Folder, Journal, ReaderKind, Text};
+use scathe_evidence::{At, Folder, ReaderKind, Text};
 use scathe_process::{Function, scratch_parent};
 use tempfile::TempDir;
 
@@ -153,23 +155,17 @@ impl Audit {
     ) -> Result<Report, Error> {
         let function = Function::new(decode);
         let judged = Judged::Function(function.describe().map_err(Error::new)?);
-        self.run(&judged, |folder, journal, evaluation| {
-            scathe_audit::evaluate_function(folder, &function, journal, evaluation)
-        })
+        self.run(&judged, &AuditJob { function: Some(&function), ..AuditJob::USUAL })
     }
 
     /// Runs a program on each damaged file, with no shell. `{}` among its words is the file, which otherwise
     /// arrives on stdin. Its output is stdout, or what it writes to `{out}`. An exit code other than 0 refuses.
     pub fn run_command(&self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Report, Error> {
         let words = words.into_iter().map(|word| Text::from(word.as_ref())).collect();
-        self.run(&Judged::Program(ReaderKind::Command, words), scathe_audit::evaluate)
+        self.run(&Judged::Program(ReaderKind::Command, words), &AuditJob::USUAL)
     }
 
-    fn run(
-        &self,
-        judged: &Judged,
-        run_shard: impl Fn(&Folder, Journal, &Evaluation) -> Result<(), JobError>,
-    ) -> Result<Report, Error> {
+    fn run(&self, judged: &Judged, job: &AuditJob) -> Result<Report, Error> {
         let sampling = self.sampling()?;
         let mut temporary = None;
         let out = match &self.out {
@@ -187,12 +183,12 @@ impl Audit {
             if !self.allows_snapshots {
                 scathe_audit::forbid_snapshots(&folder)?;
             }
-            scathe_engine::evaluate(&folder, None, |journal| run_shard(&folder, journal, &evaluation))?;
-            scathe_audit::seal(&folder)?;
+            scathe_engine::evaluate(job, &folder, None, &evaluation)?;
+            job.seal(&folder)?;
             Ok(folder)
         };
         let folder = run().map_err(Error::new)?;
-        scathe_verify::audit(&folder, folder.plan_sha256()).map_err(Error::new)?;
+        scathe_verify::verify(&folder, folder.plan_sha256()).map_err(Error::new)?;
         Report::read(folder, temporary)
     }
 

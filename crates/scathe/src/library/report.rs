@@ -4,7 +4,9 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use scathe_audit::AuditJob;
 use scathe_audit::{Damaged, case_named};
+use scathe_engine::{Format, Job};
 use scathe_evidence::Folder;
 use scathe_evidence::audit::{Counts, Guard, Observation, Regions, Spec, Summary};
 use tempfile::TempDir;
@@ -43,9 +45,9 @@ impl Report {
     pub(crate) fn read(folder: Folder, temporary: Option<TempDir>) -> Result<Self, Error> {
         let summary: Summary = folder.summary().map_err(Error::new)?;
         let mut text = Vec::new();
-        scathe_audit::report::brief(&folder, &mut text).map_err(Error::new)?;
+        AuditJob::USUAL.report(&folder, Format::Brief, &mut text).map_err(Error::new)?;
         Ok(Self {
-            verdict: summary.verdict(),
+            verdict: scathe_audit::verdict(&summary),
             integrity: summary.integrity.get(&Guard::Off).copied().unwrap_or(Verdict::Unknown),
             counts: summary.counts.get(&Guard::Off).copied().unwrap_or_default(),
             findings: findings(&folder).map_err(Error::new)?,
@@ -152,7 +154,7 @@ fn findings(folder: &Folder) -> scathe_evidence::Result<Vec<Finding>> {
     for (case, row) in spec.cases(folder, &Regions::read(folder)?)?.zip(folder.observations::<Observation>()?)
     {
         let (_, row) = row?;
-        if spec.is_finding(&row) {
+        if scathe_audit::is_finding(&spec, &row) {
             let panicked = row.has_panicked();
             let damage = case?.specs().collect::<Vec<_>>().join(" ");
             findings.push(Finding { blame: row.blame(), id: row.id, damage, outcome: row.outcome, panicked });

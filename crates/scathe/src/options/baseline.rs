@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use scathe_engine::Job;
 use scathe_engine::report::{Evidence, diff};
 use scathe_evidence::{Folder, Text, resolved};
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs::Job;
+use crate::jobs;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -30,10 +31,10 @@ pub struct Known<'a> {
 
 impl BaselineOptions {
     /// Call it before the run, so that a bad baseline wastes none.
-    pub fn open(&self, job: &Job) -> Result<Known<'_>, Failure> {
+    pub fn open(&self, job: &dyn Job) -> Result<Known<'_>, Failure> {
         let open = |path: &Path| {
-            let baseline = crate::jobs::open_evidence(path)?;
-            diff::check_job(&baseline, job.name)?;
+            let baseline = jobs::open_evidence(path)?;
+            diff::check_job(&baseline, job.name())?;
             Ok(baseline)
         };
         let named = |failure: Failure| Failure::new(failure.exit, format!("--baseline: {}", failure.message));
@@ -58,7 +59,7 @@ impl BaselineOptions {
     }
 
     /// Like [`Self::open`], for a plan that was frozen earlier and remembers where its subject is.
-    pub fn open_for(&self, job: &Job, folder: &Folder) -> Result<Known<'_>, Failure> {
+    pub fn open_for(&self, job: &dyn Job, folder: &Folder) -> Result<Known<'_>, Failure> {
         if self.baseline.is_some() {
             let origin = folder.origin()?;
             let start = folder.path().join(origin.directory.as_path());
@@ -94,12 +95,12 @@ impl Known<'_> {
     }
 
     /// Says which findings are new, and gives the run's exit code. `json` keeps that off stdout.
-    pub fn exit(&self, job: &Job, folder: &Folder, json: bool) -> Outcome {
-        let alone = (job.exit)(folder)?;
+    pub fn exit(&self, job: &dyn Job, folder: &Folder, json: bool) -> Outcome {
+        let alone = Exit::from(job.status(folder)?);
         if !self.is_given() {
             return Ok(alone);
         }
-        let run = crate::jobs::open_evidence(folder.path())?;
+        let run = jobs::open_evidence(folder.path())?;
         let mut totals = self
             .evidence
             .as_ref()

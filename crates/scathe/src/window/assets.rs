@@ -46,7 +46,7 @@ const FILES: &[(&str, &str)] = embed![
 ];
 
 /// The HTML report's own style, which the window builds on so that the two look alike.
-const REPORT_STYLE: (&str, &str) = ("report.css", scathe_engine::report::STYLE);
+const REPORT_STYLE: (&str, &str) = ("report.css", scathe_engine::report::html::STYLE);
 
 pub fn page(token: &str) -> Reply {
     reply::content(reply::HTML, include_str!("assets/index.html").replace("{token}", token))

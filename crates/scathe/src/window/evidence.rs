@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use scathe_audit::compare::readers;
 use scathe_engine::report::{Evidence, Headline, ReportError};
 use scathe_evidence::{EvidenceError, Folder, Set};
 use serde::Serialize;
@@ -68,8 +69,10 @@ pub fn look(path: &Path, slots: Option<&Slots>) -> Standing {
 
 impl State {
     fn checked(path: &Path) -> Self {
-        let headline = || Evidence::open(path)?.headline();
-        match headline() {
+        match Evidence::open(path, scathe::JOBS)
+            .map_err(ReportError::from)
+            .and_then(|evidence| readers::headline(&evidence))
+        {
             Ok(headline) => Self::Sealed { headline },
             Err(ReportError::Evidence(EvidenceError::MissingMember { .. })) => Self::Unfinished,
             Err(error) => Self::Broken { problem: error.to_string() },

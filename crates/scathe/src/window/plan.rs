@@ -1,8 +1,10 @@
 //! What running an evidence folder again would do. The folder may come from anyone.
 
+use scathe_engine::Result;
 use scathe_engine::report::escape;
-use scathe_evidence::check::{self, Validator};
-use scathe_evidence::{Folder, JobKind, Reader, Result, Tuning, audit, durability, mutate};
+use scathe_evidence::{Folder, Reader};
+
+use crate::jobs;
 
 #[derive(Default)]
 pub struct Conduct {
@@ -13,29 +15,7 @@ pub struct Conduct {
 }
 
 pub fn conduct(folder: &Folder) -> Result<Conduct> {
-    let running = |readers: &[Option<Reader>], tuning: Tuning| Conduct {
-        programs: readers.iter().flatten().map(|reader| escape::line(reader.command_line())).collect(),
-        confined: tuning.confine,
-    };
-    Ok(match JobKind::of(folder)? {
-        JobKind::Audit => {
-            let audit::Spec { reader, decoder, against, tuning, .. } = folder.spec()?;
-            let others = against.into_iter().map(Some);
-            running(&[Some(reader), decoder].into_iter().chain(others).collect::<Vec<_>>(), tuning)
-        }
-        JobKind::Durability => {
-            let durability::Spec { writer, read, tuning, .. } = folder.spec()?;
-            running(&[Some(writer), read], tuning)
-        }
-        JobKind::Mutate => {
-            let mutate::Spec { reader, tuning, .. } = folder.spec()?;
-            running(&[reader], tuning)
-        }
-        JobKind::Check => match folder.spec::<check::Spec>()?.validator {
-            Validator::Program { reader, tuning, .. } => running(&[Some(reader)], tuning),
-            Validator::Endpoint(endpoint) => {
-                Conduct { programs: vec![escape::line(endpoint.url)], confined: true }
-            }
-        },
-    })
+    let programs = jobs::of(folder)?.programs(folder)?;
+    let lines = programs.local.iter().map(Reader::command_line).chain(programs.server);
+    Ok(Conduct { programs: lines.map(escape::line).collect(), confined: programs.is_confined })
 }

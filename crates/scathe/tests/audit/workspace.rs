@@ -1,8 +1,6 @@
-//! Which crate may import which, and what audit may know of those who build on it.
+//! The layout that docs/architecture.md describes.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use crate::harness::{Ran, repository};
@@ -10,16 +8,18 @@ use crate::harness::{Ran, repository};
 /// Each crate and what it may import. `scathe` may import them all, and all may import `text`.
 const ARROWS: &[(&str, &[&str])] = &[
     ("text", &[]),
-    ("evidence", &[]),
     ("damage", &[]),
-    ("contracts", &[]),
-    ("genome", &[]),
-    ("formats", &["damage"]),
-    ("fixtures", &["damage", "formats"]),
-    ("judge", &["evidence", "damage"]),
+    ("maps", &["damage"]),
+    ("evidence", &[]),
     ("verify", &["evidence"]),
-    ("report", &["evidence"]),
-    ("campaign", &["evidence", "damage", "contracts", "genome", "formats", "fixtures", "judge"]),
+    ("process", &["damage", "evidence"]),
+    ("engine", &["damage", "evidence", "process"]),
+    ("generate", &["damage", "evidence", "process"]),
+    ("audit", &["damage", "evidence", "process", "engine", "maps"]),
+    ("durability", &["damage", "evidence", "process", "engine"]),
+    ("check", &["damage", "evidence", "process", "engine", "generate"]),
+    ("mutate", &["damage", "evidence", "process", "engine"]),
+    ("genome", &["damage", "evidence", "process", "engine", "audit"]),
 ];
 
 #[test]
@@ -47,27 +47,13 @@ fn crates_import_only_what_the_architecture_allows() {
     assert!(imports > 10);
 }
 
-/// The lines of a file or folder that import or ask about genomes or the axis5 protocol.
-fn special_cases(path: &Path) -> Vec<String> {
-    const WORDS: &[&str] =
-        &["genome::", "::genome", ".genome", "protocol::", "::protocol", ".protocol", "axis5", "Native"];
-    if path.is_dir() {
-        return fs::read_dir(path).unwrap().flat_map(|entry| special_cases(&entry.unwrap().path())).collect();
-    }
-    let source = fs::read_to_string(path).unwrap();
-    let lines = source.lines().filter(|line| WORDS.iter().any(|word| line.contains(word)));
-    lines.map(|line| format!("{}: {line}", path.display())).collect()
-}
-
 #[test]
-fn the_core_knows_nothing_of_genomes_or_the_protocol() {
-    let campaign = repository().join("crates/campaign/src");
-    let above_the_core = ["genome", "protocol", "variants"];
-    for entry in fs::read_dir(&campaign).unwrap() {
-        let path = entry.unwrap().path();
-        let is_above = above_the_core.iter().any(|name| path.ends_with(name));
-        let found = special_cases(&path);
-        assert_eq!(!found.is_empty(), is_above, "{}: {found:#?}", path.display());
+fn every_job_keeps_its_parts_under_the_same_names() {
+    for job in ["audit", "durability", "check", "mutate"] {
+        for part in ["job", "plan", "control", "run", "outcome", "verdict", "report", "replay"] {
+            let module = repository().join("crates").join(job).join("src").join(part);
+            assert!(module.is_dir() || module.with_extension("rs").is_file(), "{job} has no {part}");
+        }
     }
 }
 
@@ -93,6 +79,9 @@ fn the_library_alone_needs_few_crates_and_none_of_the_heavy_ones() {
     };
     let library = crates(&["--no-default-features"]);
     let everything = crates(&[]);
+    for job in ["durability", "check", "mutate", "generate", "genome"] {
+        assert!(!library.iter().any(|name| name.starts_with(&format!("scathe-{job} "))), "{job}");
+    }
     assert!(library.len() < 110, "{library:#?}");
     for heavy in ["rav1e", "ragc", "jsonschema", "rustls", "tokio"] {
         assert!(everything.iter().any(|name| name.starts_with(heavy)), "{heavy}");

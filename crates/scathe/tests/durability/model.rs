@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use scathe_durability::States;
+use scathe_durability::save_state;
 use scathe_evidence::Folder;
 use scathe_evidence::durability::Spec;
 
@@ -86,11 +86,10 @@ fn what_a_real_ext4_leaves_is_among_the_planned_states() {
             .scathe(&format!("prepare durability {start} --faults power --out ev {read} {writer}"))
             .exits(0);
         let folder = Folder::open(&sandbox.path("ev")).unwrap();
-        let states = States::open(&folder).unwrap();
         let mut planned = BTreeSet::new();
         for case in Spec::cases(&folder).unwrap().map(Result::unwrap) {
             let out = format!("states/{}", case.id);
-            states.save(Some(&case), &sandbox.path(&out)).unwrap();
+            save_state(&folder, &case, &sandbox.path(&out)).unwrap();
             planned.insert(shape(&sandbox, &out));
         }
         let command = writer.trim_start_matches("-- ").replace("{}", "mnt/w");

@@ -1,13 +1,13 @@
 //! The one verdict that leads every report.
 
-use scathe_engine::report::{Evidence, Headline, Tone};
+use scathe_engine::report::{Headline, Tone};
 
 use crate::harness::{Sandbox, repository};
 use crate::page::browse;
 use crate::{audit_word, with_notes, with_word};
 
 fn headline(sandbox: &Sandbox, folder: &str) -> Headline {
-    Evidence::open(&sandbox.path(folder)).unwrap().headline().unwrap()
+    scathe::headline(sandbox.path(folder)).unwrap()
 }
 
 fn flags(headline: &Headline) -> Vec<&str> {

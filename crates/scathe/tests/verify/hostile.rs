@@ -187,7 +187,7 @@ fn damage_every_file(genuine: &Genuine, places: u32, judge: impl Fn(&Forgery)) {
 }
 
 fn verifies(forgery: &Forgery) -> bool {
-    Folder::open(&forgery.path("")).is_ok_and(|folder| scathe_verify::audit(&folder, forgery.anchor).is_ok())
+    Folder::open(&forgery.path("")).is_ok_and(|folder| scathe_verify::verify(&folder, forgery.anchor).is_ok())
 }
 
 #[test]

@@ -207,9 +207,9 @@ fn the_resealed_lane_is_counted_apart_and_gives_no_verdict() {
 #[test]
 fn another_jobs_plan_is_not_verified_as_an_audit() {
     let mut forgery = Forgery::of(&RULED);
-    scathe_verify::audit(&forgery.folder(), forgery.anchor).unwrap();
+    scathe_verify::verify(&forgery.folder(), forgery.anchor).unwrap();
     forgery.plan["job"] = json!("mutate");
     forgery.refreeze();
-    let refusal = scathe_verify::audit(&forgery.folder(), forgery.anchor).unwrap_err();
+    let refusal = scathe_verify::verify(&forgery.folder(), forgery.anchor).unwrap_err();
     assert!(refusal.to_string().contains("not for an audit"), "{refusal}");
 }

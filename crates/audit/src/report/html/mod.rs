@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 use scathe_engine::report::escape;
 use scathe_engine::report::html::parts::{self, Fill, Share};
-use scathe_engine::report::results::Job;
+use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{counted, number};
 use scathe_evidence::Result;
 use scathe_evidence::audit::{Counts, Outcome};

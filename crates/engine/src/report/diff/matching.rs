@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use scathe_evidence::Result;
 
-use crate::report::results::{Entries, Entry, Job, Severity};
+use crate::report::results::{Entries, Entry, Results, Severity};
 
 /// What the older run recorded for a case.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Before {
 }
 
 pub struct Matcher<'a> {
-    old: &'a dyn Job,
+    old: &'a dyn Results,
     in_step: Entries<'a>,
     steps: u64,
     index: Option<Index>,
@@ -49,7 +49,7 @@ struct Slot {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(old: &'a dyn Job) -> Result<Self> {
+    pub fn new(old: &'a dyn Results) -> Result<Self> {
         Ok(Self { old, in_step: old.entries()?, steps: 0, index: None })
     }
 
@@ -78,7 +78,7 @@ impl<'a> Matcher<'a> {
 
 impl Index {
     /// The first `matched` rows were matched already.
-    fn of(old: &dyn Job, matched: u64) -> Result<Self> {
+    fn of(old: &dyn Results, matched: u64) -> Result<Self> {
         let mut index = Self::default();
         for (position, entry) in (0..).zip(old.entries()?) {
             let entry = entry?;

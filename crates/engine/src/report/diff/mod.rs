@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use scathe_evidence::Folder;
 use serde::Serialize;
 
-use crate::report::results::{self, Entry, Job, Severity};
+use crate::report::results::{Entry, Results, Severity};
 use crate::report::words::{counted, listed};
 use crate::report::{Evidence, ReportError};
 
@@ -49,15 +49,15 @@ struct Change<'a> {
 
 /// Refuses older evidence that a run of `job` cannot be compared with.
 pub fn check_job(old: &Evidence, job: &str) -> Result<(), ReportError> {
-    if old.job() == job {
+    if old.command() == job {
         return Ok(());
     }
-    Err(ReportError::OtherJob { path: old.path().into(), old: old.job().into(), new: job.into() })
+    Err(ReportError::OtherJob { path: old.path().into(), old: old.command().into(), new: job.into() })
 }
 
 /// Writes every change, and then the totals, as one JSON object.
 pub fn json(old: &Evidence, new: &Evidence, out: &mut dyn Write) -> Result<Totals, ReportError> {
-    check_job(old, new.job())?;
+    check_job(old, new.command())?;
     write!(out, "{{\"changes\":[")?;
     let mut separator = "";
     let totals = compare(old, new, |Change { part, entry, before, new_finding }| {
@@ -88,11 +88,11 @@ fn compare(
     new: &Evidence,
     mut changed: impl FnMut(Change) -> Result<(), ReportError>,
 ) -> Result<Totals, ReportError> {
-    check_job(old, new.job())?;
+    check_job(old, new.command())?;
     let mut totals = Totals::default();
     for (part, folder) in new.parts() {
-        let newer = results::open(folder)?;
-        let older = counterpart(old, part).map(results::open).transpose()?;
+        let newer = new.results(folder)?;
+        let older = counterpart(old, part).map(|folder| old.results(folder)).transpose()?;
         let mut matcher = older.as_deref().map(Matcher::new).transpose()?;
         for entry in newer.entries()? {
             let entry = entry?;
@@ -117,7 +117,7 @@ fn compare(
     }
     for (part, folder) in old.parts().filter(|(part, _)| counterpart(new, part).is_none()) {
         totals.only_old +=
-            results::open(folder)?.entries()?.try_fold(0, |count, entry| entry.map(|_| count + 1))?;
+            old.results(folder)?.entries()?.try_fold(0, |count, entry| entry.map(|_| count + 1))?;
         totals.notes.push(prefixed(part, "The newer run does not have this reader."));
     }
     Ok(totals)
@@ -156,7 +156,10 @@ pub(crate) struct ChangedOutput {
     pub fails: bool,
 }
 
-pub(crate) fn changed_output(old: &dyn Job, new: &dyn Job) -> scathe_evidence::Result<Option<ChangedOutput>> {
+pub(crate) fn changed_output(
+    old: &dyn Results,
+    new: &dyn Results,
+) -> scathe_evidence::Result<Option<ChangedOutput>> {
     let (Some(was), Some(now)) = (old.clean_output()?, new.clean_output()?) else { return Ok(None) };
     if was.of != now.of || was.content == now.content {
         return Ok(None);
@@ -181,7 +184,7 @@ fn prefixed(part: &str, text: &str) -> String {
     if part.is_empty() { text.into() } else { format!("{part}: {text}") }
 }
 
-fn differences(old: &dyn Job, new: &dyn Job) -> Vec<String> {
+fn differences(old: &dyn Results, new: &dyn Results) -> Vec<String> {
     let old = old.setting();
     let new = new.setting();
     let mut notes = Vec::new();

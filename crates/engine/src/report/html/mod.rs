@@ -5,40 +5,28 @@ pub mod parts;
 use std::io::Write;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use scathe_audit::compare::Comparison;
 
-use crate::report::{Evidence, ReportError, diff, results};
+use crate::report::{Evidence, ReportError, diff};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
 /// The style sheet of every HTML report.
 pub const STYLE: &str = include_str!("page.css");
 
-/// Writes a self-contained page. Its size does not grow with the number of cases.
-pub fn html(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
-    html_against(evidence, None, out)
-}
-
-/// Like [`html`], and first says how the run stands to a baseline.
-pub fn html_against(
+/// Writes the page for some evidence, around its job's `content`. With a baseline, what changed comes first.
+pub fn evidence_page(
     evidence: &Evidence,
     baseline: Option<&Evidence>,
-    out: &mut dyn Write,
-) -> Result<(), ReportError> {
-    let against = baseline.map(|baseline| diff::section(baseline, evidence)).transpose()?;
-    let (subject, content) = match evidence.alone().map(results::open).transpose()? {
-        Some(job) => (job.subject(), job.html()?),
-        None => ("readers compared".into(), Comparison::of([evidence])?.section()?),
-    };
-    page(evidence.job(), &subject, &html! { @if let Some(against) = against { (against) } (content) }, out)
-}
-
-pub(crate) fn page(
-    job: &str,
     subject: &str,
     content: &Markup,
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
+    let against = baseline.map(|baseline| diff::section(baseline, evidence)).transpose()?;
+    page(evidence.command(), subject, &html! { @if let Some(against) = against { (against) } (content) }, out)
+}
+
+/// Writes a self-contained page.
+pub fn page(job: &str, subject: &str, content: &Markup, out: &mut dyn Write) -> Result<(), ReportError> {
     let page = html! {
         (DOCTYPE)
         html lang="en" {

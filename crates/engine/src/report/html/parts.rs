@@ -16,17 +16,26 @@ const ADVICE_IN_VIEW: usize = 2;
 /// How an outcome is drawn. Each differs from the others in lightness or texture as well as in hue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fill {
+    /// Wrong data, or a bad input that was accepted.
     Wrong,
+    /// A good input that was refused.
     Overzealous,
+    /// The program died.
     Crash,
+    /// It ran out of time.
     Hang,
+    /// The case shows nothing either way.
     Unsure,
+    /// The program noticed the fault.
     Caught,
+    /// The guard stopped the file.
     Guarded,
+    /// The fault did no harm.
     Quiet,
 }
 
 impl Fill {
+    /// Its class in the style sheet.
     pub fn class(self) -> &'static str {
         match self {
             Self::Wrong => "wrong",
@@ -44,8 +53,11 @@ impl Fill {
 /// The cases with one outcome.
 #[derive(Clone, Copy)]
 pub struct Share {
+    /// The outcome's name.
     pub outcome: &'static str,
+    /// How it is drawn.
     pub fill: Fill,
+    /// The number of cases.
     pub count: u64,
 }
 
@@ -54,6 +66,7 @@ pub fn prose(text: &str) -> Markup {
     html! { @for (index, piece) in text.split('`').enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } } }
 }
 
+/// The verdict's word, in its colour.
 pub fn badge(headline: &Headline) -> Markup {
     let class = match headline.tone {
         Tone::Bad => "fail",
@@ -79,6 +92,7 @@ pub fn verdict(headline: &Headline) -> Markup {
     }
 }
 
+/// A small square that shows a fill.
 pub fn swatch(fill: Fill) -> Markup {
     html! { i.swatch.(fill.class()) {} }
 }
@@ -94,6 +108,7 @@ pub fn pieces(shares: &[Share]) -> Markup {
     html! { @for share in shares.iter().filter(|share| share.count > 0) { i.(share.fill.class()) style={ "flex:" (share.count) } {} } }
 }
 
+/// A bar that is divided among the shares.
 pub fn bar(shares: &[Share]) -> Markup {
     html! { span.bar role="img" title=(in_words(shares)) { (pieces(shares)) } }
 }

@@ -6,8 +6,11 @@ mod request;
 pub use args::Args;
 pub use request::words;
 
+use scathe_evidence::audit::JOB;
+use scathe_genome::AUDIT;
+
 use crate::failure::{Failure, Outcome};
-use crate::jobs::{self, audit::JOB};
+use crate::jobs::{self};
 use crate::options::Fresh;
 use crate::terminal;
 
@@ -15,7 +18,7 @@ pub fn run(args: Args) -> Outcome {
     for subject in args.cases.chosen.older.iter().chain([&args.file]) {
         args.job.baseline.keep_out_of(subject)?;
     }
-    JOB.run_to_the_end(&args.job, || freeze(&args))
+    jobs::run_to_the_end(&AUDIT, &args.job, || freeze(&args))
 }
 
 pub fn prepare(args: Args) -> Outcome {
@@ -27,10 +30,10 @@ pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let native = args.native.load()?;
     let sampling = args.cases.sampling()?;
     let options = args.options()?;
-    args.job.out.prepare(JOB.name, |out| {
+    args.job.out.prepare(JOB, |out| {
         let prepared = match (&native, &program) {
             (Some(native), _) => native.prepare(options, sampling.as_ref(), out)?,
-            (None, Some(program)) => scathe_audit::prepare(&options, program, sampling.as_ref(), out)?,
+            (None, Some(program)) => scathe_genome::prepare(&options, program, sampling.as_ref(), out)?,
             (None, None) => return Err(Failure::usage("no reader was given; put its command after `--`")),
         };
         for name in prepared.left_behind() {

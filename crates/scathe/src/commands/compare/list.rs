@@ -48,7 +48,7 @@ pub fn run(
     }
     let exit = jobs::set::run(&top.folder, set, frozen, options, &[Exit::ControlFailed, Exit::Usage])?;
     terminal::say(format_args!("The evidence is in {}", top.folder.escaped()));
-    Ok((Evidence::open(&top.folder)?, exit))
+    Ok((jobs::open_evidence(&top.folder)?, exit))
 }
 
 fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {

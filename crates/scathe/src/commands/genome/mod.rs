@@ -5,7 +5,6 @@ mod hidden;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scathe_engine::report::Evidence;
 use scathe_evidence::{Draft, Set};
 use scathe_genome::archive::{NativeReader, Variant};
 use scathe_genome::{Cohort, report};
@@ -80,7 +79,7 @@ pub fn run(args: Args) -> Outcome {
     set.write(&out)?;
     let exit = jobs::set::run(&out, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
 
-    let evidence = Evidence::open(&out)?;
+    let evidence = jobs::open_evidence(&out)?;
     if args.run.json {
         terminal::json(&report::json(&evidence)?)?;
     } else {

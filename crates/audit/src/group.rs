@@ -1,7 +1,7 @@
 //! What findings are grouped by. A report shows the smallest case of each group, and a run repeats that case.
 
-use super::{Case, Cause, Edit, Guard, Insert, Lane, Observation, Outcome, Regions};
-use crate::{Ending, Note};
+use scathe_evidence::audit::{Case, Cause, Edit, Guard, Insert, Lane, Observation, Outcome, Regions};
+use scathe_evidence::{Ending, Note};
 
 /// What the findings with one cause have in common.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_engine::report::results::{Entries, Entry, Fields, Job, Setting, Severity, identity};
+use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, Severity, identity};
 use scathe_engine::report::words::counted;
 use scathe_engine::report::{Headline, commands, escape};
 use scathe_evidence::durability::{Outcome, Summary, input};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::calls::{call_words, moment};
 use super::{Durability, Row};
 
-impl Job for Durability<'_> {
+impl Results for Durability<'_> {
     fn subject(&self) -> String {
         escape::line(self.spec.target.as_bytes())
     }
@@ -70,7 +70,7 @@ impl Job for Durability<'_> {
     }
 
     fn recount(&self) -> Result<Value> {
-        Ok(json!(Summary::of_rows(self.folder, self.summary()?.blind)?))
+        Ok(json!(crate::verdict::summarize(self.folder, self.summary()?.blind)?))
     }
 
     fn html(&self) -> Result<Markup> {

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use scathe_evidence::mutate::{Case, Lane, Observation, Outcome, Record, Status, UnusableKind};
 use serde::Serialize;
-
-use super::{Case, Lane, Observation, Outcome, Record, Status, UnusableKind};
 
 /// Derived faults that a validator catches by parsing alone.
 const SYNTAX: [&str; 6] =

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
-use scathe_engine::report::results::{CleanOutput, Entries, Entry, Fields, Job, Setting, Severity, identity};
+use scathe_engine::report::results::{
+    CleanOutput, Entries, Entry, Fields, Results, Setting, Severity, identity,
+};
 use scathe_engine::report::stderr::message_lines;
 use scathe_engine::report::{Headline, escape};
 use scathe_evidence::audit::{Guard, Insert, Lane, Outcome, Summary, baseline_name, input};
@@ -13,11 +15,12 @@ use serde_json::{Value, json};
 use super::analysis::Analysis;
 use super::cause::group_words;
 use super::rows::{Audit, Row, spec_of};
+use crate::verdict;
 
 /// The format version in which the way to write out a function's result last changed.
 const LATEST_RENDERING: u32 = 2;
 
-impl Job for Audit<'_> {
+impl Results for Audit<'_> {
     fn subject(&self) -> String {
         escape::line(self.spec.target.as_bytes())
     }
@@ -60,7 +63,7 @@ impl Job for Audit<'_> {
                 class: format!("{}{resealed}{guard}", escape::line(self.place(&row))),
                 outcome: seen.outcome.name(),
                 severity: match seen.outcome {
-                    _ if self.spec.is_allowed(seen) => Severity::Allowed,
+                    _ if verdict::is_allowed(&self.spec, seen) => Severity::Allowed,
                     _ if self.is_finding(&row) => Severity::Finding,
                     Outcome::Accepted | Outcome::NoAnswer => Severity::Unjudged,
                     _ => Severity::Fine,
@@ -80,7 +83,7 @@ impl Job for Audit<'_> {
 
     fn recount(&self) -> Result<Value> {
         let stored: Summary = self.folder.summary()?;
-        Ok(json!(Summary::of_rows(self.folder, stored.blind, stored.accepts_noise)?))
+        Ok(json!(verdict::summarize(self.folder, stored.blind, stored.accepts_noise)?))
     }
 
     fn html(&self) -> Result<Markup> {

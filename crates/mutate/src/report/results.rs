@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use maud::Markup;
 use scathe_engine::report::escape::line;
-use scathe_engine::report::results::{Entries, Entry, Fields, Job, Setting, Severity, identity};
+use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, Severity, identity};
 use scathe_engine::report::words::clipped;
 use scathe_engine::report::{Headline, commands};
 use scathe_evidence::mutate::{self, Case, Observation, Outcome, Record, Spec, Summary, input};
@@ -77,7 +77,7 @@ impl<'a> Mutation<'a> {
     }
 }
 
-impl Job for Mutation<'_> {
+impl Results for Mutation<'_> {
     fn subject(&self) -> String {
         format!("profile {}", line(&self.spec.profile))
     }
@@ -127,7 +127,7 @@ impl Job for Mutation<'_> {
     }
 
     fn recount(&self) -> Result<Value> {
-        Ok(json!(scathe_evidence::mutate::summarize(self.folder)?))
+        Ok(json!(crate::verdict::summarize(self.folder)?))
     }
 
     fn html(&self) -> Result<Markup> {

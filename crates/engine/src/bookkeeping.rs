@@ -30,6 +30,7 @@ const ENDINGS: [&str; 2] = ["-shm", ".lock"];
 /// How much of a file is read to tell whether it is a list of checksums.
 const LIST_SAMPLE: u64 = 1024;
 
+/// Whether the file at `path` is a lock, a marker, a note or an index.
 pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_beside = |other: &str| tree.find(&path.with_file_name(other)).is_some();

@@ -2,6 +2,7 @@
 
 use scathe_damage::DamageError;
 use scathe_engine::JobError;
+use scathe_engine::Status;
 use scathe_engine::report::ReportError;
 use scathe_evidence::EvidenceError;
 use scathe_process::ProcessError;
@@ -10,11 +11,23 @@ use scathe_verify::Mismatch;
 use super::{Exit, Failure};
 use crate::interrupt;
 
+impl From<Status> for Exit {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Clean => Self::Done,
+            Status::Findings => Self::Findings,
+            Status::Inconclusive => Self::Inconclusive,
+            Status::ControlFailed => Self::ControlFailed,
+        }
+    }
+}
+
 impl From<JobError> for Failure {
     fn from(error: JobError) -> Self {
         let exit = match error {
             JobError::Evidence(error) => return error.into(),
-            JobError::Judge(error) => return error.into(),
+            JobError::Process(error) => return error.into(),
+            JobError::Report(error) => return error.into(),
             JobError::Damage(DamageError::Io(ref error)) => Exit::of_io(error),
             JobError::Usage(_) | JobError::Damage(_) => Exit::Usage,
             JobError::Impossible(_) => Exit::Impossible,

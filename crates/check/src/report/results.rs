@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::Markup;
 use scathe_engine::report::escape::{line, short};
-use scathe_engine::report::results::{Entries, Entry, Fields, Job, Setting, Severity, identity};
+use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, Severity, identity};
 use scathe_engine::report::words::counted;
 use scathe_engine::report::{Headline, commands};
 use scathe_evidence::check::{JOB, Outcome, Spec, Summary, Validator};
@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::headline::{cause, notes, verdict};
 use super::records::{Row, rows};
+use crate::verdict;
 
 pub struct Check<'a> {
     pub folder: &'a Folder,
@@ -52,7 +53,7 @@ pub fn expectation(row: &Row) -> String {
     }
 }
 
-impl Job for Check<'_> {
+impl Results for Check<'_> {
     fn subject(&self) -> String {
         line(&self.spec.manifest)
     }
@@ -79,7 +80,7 @@ impl Job for Check<'_> {
                 outcome: row.outcome.name(),
                 severity: match row.outcome {
                     Outcome::Match => Severity::Fine,
-                    outcome if outcome.is_finding() => Severity::Finding,
+                    outcome if verdict::is_finding(outcome) => Severity::Finding,
                     _ => Severity::Unjudged,
                 },
                 explain: Box::new(move || Ok(self.explain(&row))),
@@ -101,7 +102,7 @@ impl Job for Check<'_> {
     }
 
     fn recount(&self) -> Result<Value> {
-        Ok(json!(scathe_evidence::check::summarize(self.folder)?))
+        Ok(json!(verdict::summarize(self.folder)?))
     }
 
     fn html(&self) -> Result<Markup> {

@@ -1,0 +1,105 @@
+//! The `audit` job, as the engine sees it.
+
+use std::io::Write;
+use std::path::Path;
+
+use scathe_engine::report::ReportError;
+use scathe_engine::report::export::Request;
+use scathe_engine::report::results::Results;
+use scathe_engine::report::summary::Length;
+use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
+use scathe_evidence::audit::{JOB, Spec};
+use scathe_evidence::{Folder, Journal};
+use scathe_process::Executable;
+use serde_json::{Value, json};
+
+use crate::frozen::Setup;
+use crate::method::Method;
+use crate::{replay, report, run, verdict};
+
+/// Damages a file or a folder, and classifies what its reader does.
+pub struct AuditJob<'a> {
+    /// Says how a plan is run. A special kind of audit, such as that of a genome archive, brings its own.
+    pub method: fn(&Spec) -> Method,
+    /// The reader, if it is a function of this process.
+    pub function: Option<&'a dyn Executable>,
+}
+
+impl<'a> AuditJob<'a> {
+    /// The usual audit, whose reader is a program.
+    pub const USUAL: Self = Self { method: |_| Method::usual(), function: None };
+
+    fn setup(&self, folder: &Folder) -> Result<Setup<'a>> {
+        Ok(Setup { method: (self.method)(&folder.spec()?), function: self.function })
+    }
+}
+
+impl Job for AuditJob<'_> {
+    fn name(&self) -> &'static str {
+        JOB
+    }
+
+    fn programs(&self, folder: &Folder) -> Result<Programs> {
+        let Spec { reader, decoder, against, tuning, .. } = folder.spec()?;
+        let local = [reader].into_iter().chain(decoder).chain(against).collect();
+        Ok(Programs { local, server: None, is_confined: tuning.confine })
+    }
+
+    fn run(&self, folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
+        run::run_shard(folder, self.setup(folder)?, journal, evaluation)
+    }
+
+    fn seal(&self, folder: &Folder) -> Result<()> {
+        verdict::seal(folder)
+    }
+
+    fn status(&self, folder: &Folder) -> Result<Status> {
+        Ok(verdict::status(&folder.summary()?))
+    }
+
+    fn replay(
+        &self,
+        folder: &Folder,
+        case_id: &str,
+        save_to: Option<&Path>,
+        evaluation: &Evaluation,
+        shown: &mut dyn Write,
+    ) -> Result<()> {
+        replay::replay(folder, self.setup(folder)?, case_id, save_to, evaluation, shown)
+    }
+
+    fn report(
+        &self,
+        folder: &Folder,
+        format: Format,
+        out: &mut dyn Write,
+    ) -> std::result::Result<(), ReportError> {
+        match format {
+            Format::Brief => report::text(folder, Length::Brief, out),
+            Format::Text => report::text(folder, Length::Full, out),
+            Format::Json => report::json(folder, out),
+            Format::Jsonl => report::jsonl(folder, out),
+            Format::Csv => report::csv(folder, out),
+        }
+    }
+
+    fn results<'a>(&self, folder: &'a Folder) -> scathe_evidence::Result<Box<dyn Results + 'a>> {
+        Ok(Box::new(report::Audit::open(folder)?))
+    }
+
+    fn export(&self, folder: &Folder, request: Request) -> Result<u64> {
+        report::export(folder, request)
+    }
+
+    fn follows_protocol(&self, folder: &Folder) -> Result<bool> {
+        Ok(folder.spec::<Spec>()?.protocol.is_some())
+    }
+
+    fn update_defaults(&self, spec: &mut Value) {
+        // Panics and signals behind a shell have since joined the default `--fail-on`.
+        if spec["fail_on"] == json!(["hang", "crash", "silent_error"]) && spec["protocol"].is_null() {
+            spec["gate"]["panics"] = json!(true);
+            spec["gate"]["shell_signals"] = json!(true);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The `durability` job, as the engine sees it.
+
+use std::io::Write;
+use std::path::Path;
+
+use scathe_engine::report::ReportError;
+use scathe_engine::report::export::Request;
+use scathe_engine::report::results::Results;
+use scathe_engine::report::summary::Length;
+use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
+use scathe_evidence::durability::{JOB, Spec};
+use scathe_evidence::{Folder, Journal};
+use serde_json::{Value, json};
+
+use crate::{replay, report, run, verdict};
+
+/// Cuts the power under a writer, kills it or fails its calls, and classifies what it leaves.
+pub struct DurabilityJob;
+
+impl Job for DurabilityJob {
+    fn name(&self) -> &'static str {
+        JOB
+    }
+
+    fn programs(&self, folder: &Folder) -> Result<Programs> {
+        let Spec { writer, read, tuning, .. } = folder.spec()?;
+        Ok(Programs {
+            local: [writer].into_iter().chain(read).collect(),
+            server: None,
+            is_confined: tuning.confine,
+        })
+    }
+
+    fn run(&self, folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
+        run::run_shard(folder, journal, evaluation)
+    }
+
+    fn seal(&self, folder: &Folder) -> Result<()> {
+        verdict::seal(folder)
+    }
+
+    fn status(&self, folder: &Folder) -> Result<Status> {
+        Ok(verdict::status(&folder.summary()?))
+    }
+
+    fn replay(
+        &self,
+        folder: &Folder,
+        case_id: &str,
+        save_to: Option<&Path>,
+        evaluation: &Evaluation,
+        shown: &mut dyn Write,
+    ) -> Result<()> {
+        replay::replay(folder, case_id, save_to, evaluation, shown)
+    }
+
+    fn report(
+        &self,
+        folder: &Folder,
+        format: Format,
+        out: &mut dyn Write,
+    ) -> std::result::Result<(), ReportError> {
+        match format {
+            Format::Brief => report::text(folder, Length::Brief, out),
+            Format::Text => report::text(folder, Length::Full, out),
+            Format::Json => Ok(out.write_all(&folder.read("summary.json")?)?),
+            Format::Jsonl => report::jsonl(folder, out),
+            Format::Csv => report::csv(folder, out),
+        }
+    }
+
+    fn results<'a>(&self, folder: &'a Folder) -> scathe_evidence::Result<Box<dyn Results + 'a>> {
+        Ok(Box::new(report::Durability::open(folder)?))
+    }
+
+    fn export(&self, folder: &Folder, request: Request) -> Result<u64> {
+        report::export(folder, request)
+    }
+
+    fn update_defaults(&self, spec: &mut Value) {
+        // `crash` has since joined the default `--fail-on`.
+        if spec["fail_on"] == json!(["wrong", "unreadable"]) {
+            spec["fail_on"] = json!(["wrong", "unreadable", "crash"]);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The verdict on a writer: what the rows add up to, and what that means for a build.
+
+use std::collections::BTreeMap;
+
+use scathe_engine::{Result, Status};
+use scathe_evidence::durability::{Counts, Observation, Spec, Summary};
+use scathe_evidence::{At, Folder, Stamp, Verdict};
+
+use crate::control::is_blind;
+use crate::frozen::Frozen;
+use crate::versions::Versions;
+
+/// Writes the summary and the seal of a folder whose shards are all done.
+pub fn seal(folder: &Folder) -> Result<()> {
+    let frozen = Frozen::open(folder)?;
+    let mut blind = frozen.spec.unrecorded.is_some();
+    if frozen.spec.read.is_none() {
+        blind = blind || Versions::of(&frozen, &frozen.hasher()).at(folder.path())?.is_blind();
+    }
+    for shard in folder.shards()? {
+        for control in folder.shard_controls(shard)? {
+            blind |= is_blind(&control?);
+        }
+    }
+    Ok(folder.seal(&summarize(folder, blind)?)?)
+}
+
+/// Counts the rows of a folder whose shards are all done. The controls give `blind`.
+pub fn summarize(folder: &Folder, blind: bool) -> scathe_evidence::Result<Summary> {
+    let spec: Spec = folder.spec()?;
+    let mut counts = Counts::default();
+    let mut faults: BTreeMap<_, _> = spec.faults.iter().map(|&fault| (fault, counts)).collect();
+    for (case, row) in Spec::cases(folder)?.zip(folder.observations::<Observation>()?) {
+        let (_, row) = row?;
+        counts.add(row.outcome);
+        faults.entry(case?.fault).or_default().add(row.outcome);
+    }
+    let findings = spec.fail_on.iter().map(|&outcome| counts.get(outcome)).sum();
+    let verdict = if counts.wrong + counts.unreadable + findings > 0 {
+        Verdict::Fail
+    } else if blind || counts.no_answer > 0 || counts.total() == 0 {
+        Verdict::Unknown
+    } else {
+        Verdict::Pass
+    };
+    let Stamp { format, version } = folder.stamp("summary");
+    Ok(Summary {
+        format,
+        version,
+        plan_sha256: folder.plan_sha256(),
+        cases: folder.plan().cases,
+        verdict,
+        model: spec.model,
+        counts,
+        faults,
+        findings,
+        sampled: spec.sampled,
+        blind,
+    })
+}
+
+/// What the run means for a build.
+pub fn status(summary: &Summary) -> Status {
+    if summary.findings > 0 {
+        Status::Findings
+    } else if summary.verdict == Verdict::Unknown {
+        Status::Inconclusive
+    } else {
+        Status::Clean
+    }
+}
