@@ -19,7 +19,7 @@ fn check_with(python: &Path, group: &str) {
         let sandbox = Sandbox::new();
         let mut command = sandbox.command(python);
         command.arg("-B").arg(repository().join("crates/scathe/tests/audit/python_results.py")).arg(group);
-        command.env("PYTHONPATH", repository().join("crates/judge/python")).env("PYTHONHASHSEED", seed);
+        command.env("PYTHONPATH", repository().join("crates/process/python")).env("PYTHONHASHSEED", seed);
         Ran::from(command.output().unwrap()).exits(0).stdout
     });
     assert_eq!(first, second);
