@@ -9,6 +9,7 @@ use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, Narrowing};
 use scathe_evidence::{At, Fingerprint};
 use scathe_process::scratch_parent;
+use scathe_text::message;
 
 use crate::damaged::Damaged;
 use crate::plan::{Chain, Layout, Older, PlanInput, chosen_case, lacking};
@@ -35,10 +36,11 @@ pub fn break_target(
     target.keep_out(out)?;
     let has_older = matches!(giver, Some(Giver::Older(_)));
     for damage in chain.specs.iter().map(|spec| spec.damage()) {
-        let of_a_call =
-            damage.is_in(CALL_FAULTS).then_some("a running reader, and changes no file; use `scathe audit`");
+        let of_a_call = damage.is_in(CALL_FAULTS).then(|| {
+            message! { "a running reader, and changes no file; use " ["scathe audit"] }
+        });
         if let Some(need) = of_a_call.or(lacking(damage, target.tree().is_some(), has_older)) {
-            return Err(JobError::Usage(format!("`{}` needs {need}", damage.name)));
+            return Err(JobError::Usage(message! { [(damage.name)] " needs " (need) }));
         }
     }
     let mut sources = vec![path.to_owned()];

@@ -3,10 +3,12 @@
 use std::io::{self, BufRead, Read};
 
 use regex::Regex;
-use scathe_engine::rules::{self, Rules};
+use scathe_engine::report::doubt;
+use scathe_engine::rules::Rules;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::input;
 use scathe_evidence::{At, Doubt, Extent, Note};
+use scathe_text::{Flag, ask, message};
 
 use crate::frozen::Audit;
 use crate::outcome::succeeded;
@@ -16,10 +18,10 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Ran, ok_exits: &[i32]) 
     if succeeded(&seen.run, ok_exits) {
         // A program that does not check its writes exits 0, and its cut output would become the truth.
         if audit.method.rules == Rules::Current && seen.answer.notes.contains(&Note::OutputLimit) {
-            return Err(JobError::Control(format!(
-                "the {role}'s output for the undamaged file was cut, so it cannot serve as the truth. {}.",
-                rules::remedy(Doubt::OutputLimit)
-            )));
+            return Err(JobError::Control(message! {
+                "the {role}'s output for the undamaged file was cut, so it cannot serve as the truth. "
+                (doubt::remedy(Doubt::OutputLimit).capitalized()) "."
+            }));
         }
         return Ok(());
     } else if let Some(explain) = audit.method.explain_refusal.filter(|_| seen.run.ending.exit.is_some()) {
@@ -28,38 +30,45 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Ran, ok_exits: &[i32]) 
     let ending = seen.run.ending;
     let stderr = seen.answer.stderr_excerpt();
     let doubt = seen.habits.obstacles.iter().map(|obstacle| obstacle.doubt()).min();
-    let remedy = if let Some(remedy) = audit.method.limits_remedy
+    let remedy = if let Some(remedy) = &audit.method.limits_remedy
         && (ending.exit.is_none() || stderr.to_lowercase().contains("memory"))
     {
-        remedy
+        remedy.clone()
     } else if let Some(doubt @ (Doubt::OriginalWrite | Doubt::Killed | Doubt::Starved)) = doubt {
-        rules::remedy(doubt)
+        doubt::remedy(doubt).capitalized()
     } else if seen.run.refused_on.is_some() {
-        "A --refuse-if pattern matches what it prints for a good file; narrow the pattern"
+        "A --refuse-if pattern matches what it prints for a good file; narrow the pattern".into()
     } else if audit.spec.in_process && ending.timed_out {
-        "The function runs in a forked process, which lacks this one's other threads; if it waits for those, run it as a command, and otherwise raise the timeout"
+        "The function runs in a forked process, which lacks this one's other threads; if it waits for those, run it as a command, and otherwise raise the timeout".into()
     } else if audit.spec.in_process {
-        "Check that the function returns `Ok` for this file, within the limit on memory"
+        "Check that the function returns `Ok` for this file, within the limit on memory".into()
     } else if ending.timed_out {
-        "Raise --timeout, or check that it does not wait for something"
+        message! { "Raise " (Flag::Timeout) ", or check that it does not wait for something" }
     } else if let Some(doubt) = doubt.filter(|&doubt| doubt != Doubt::BlockedWrite) {
-        rules::remedy(doubt)
+        doubt::remedy(doubt).capitalized()
     } else if seen.answer.notes.contains(&Note::MemoryLimit) {
-        rules::remedy(Doubt::MemoryLimit)
+        doubt::remedy(Doubt::MemoryLimit).capitalized()
     } else if doubt.is_some() {
-        rules::remedy(Doubt::BlockedWrite)
+        doubt::remedy(Doubt::BlockedWrite).capitalized()
     } else if stderr.contains("No such file") {
-        "It runs in a scratch folder: pass the files that it needs with --sidecar, or name them by a path such as ./name"
+        message! {
+            "It runs in a scratch folder: pass the files that it needs with " (Flag::Sidecar)
+            ", or name them by a path such as ./name"
+        }
     } else if audit.reader.capabilities().reads_stdin {
-        "The file went to its stdin; if it needs a path, write {} where that goes"
+        "The file went to its stdin; if it needs a path, write {} where that goes".into()
     } else {
-        "Check its arguments by running it by hand; if that exit code means success, pass --ok-exit"
+        message! {
+            "Check its arguments by running it by hand; if that exit code means success, "
+            (ask("pass", Flag::OkExit))
+        }
     };
     let blocked = seen.blocked_write.as_ref().map(|words| format!(" ({words})")).unwrap_or_default();
     let stderr = if stderr.is_empty() { stderr } else { format!("\nIts stderr:{stderr}") };
-    Err(JobError::Control(format!(
-        "the {role} did not accept the undamaged file ({ending}), so a refusal of a damaged one would prove nothing. {remedy}{blocked}.{stderr}"
-    )))
+    Err(JobError::Control(message! {
+        "the {role} did not accept the undamaged file ({ending}), so a refusal of a damaged one would prove "
+        "nothing. " (remedy) "{blocked}.{stderr}"
+    }))
 }
 
 pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result<()> {
@@ -71,19 +80,24 @@ pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result
     };
     // Removing an address would leave the name of a type, which is the same for any data.
     if Regex::new("(at |@)0x[0-9a-f]{6}").is_ok_and(|address| address.is_match(&difference)) {
-        return Err(JobError::Control(format!(
-            "the output for the undamaged file holds a memory address, so it names an object and does not show its data. Have the reader print or return the data itself.\n{difference}"
-        )));
+        return Err(JobError::Control(message! {
+            "the output for the undamaged file holds a memory address, so it names an object and does not "
+            "show its data. Have the reader print or return the data itself.\n{difference}"
+        }));
     }
     Err(JobError::Control(if audit.folder.plan().inputs.contains_key(input::TRUTH) {
-        format!(
-            "the output for the undamaged file ({} bytes) is not the truth ({} bytes), so every case would look wrong. Check that the truth belongs to this file and this reader, or pass --ignore REGEX.\n{difference}",
-            output.len, expected.len
-        )
+        message! {
+            "the output for the undamaged file (" (output.len.to_string()) " bytes) is not the truth ("
+            (expected.len.to_string()) " bytes), so every case would look wrong. Check that the truth "
+            "belongs to this file and this reader, or " (ask("pass", Flag::Ignore.placeholder("REGEX")))
+            ".\n{difference}"
+        }
     } else {
-        format!(
-            "the reader is unsteady: its output changed between two runs on the undamaged file, so damage cannot be told from noise. Make the reader repeatable, or pass --ignore REGEX to remove the part that varies.\n{difference}"
-        )
+        message! {
+            "the reader is unsteady: its output changed between two runs on the undamaged file, so damage "
+            "cannot be told from noise. Make the reader repeatable, or "
+            (ask("pass", Flag::Ignore.placeholder("REGEX"))) " to remove the part that varies.\n{difference}"
+        }
     }))
 }
 

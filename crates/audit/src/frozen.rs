@@ -11,6 +11,7 @@ use scathe_engine::{Evaluation, JobError, Locate, Result};
 use scathe_evidence::audit::{Case, Regions, Spec, input};
 use scathe_evidence::{At, Extent, Folder};
 use scathe_process::{Executable, Subject, SubjectFile};
+use scathe_text::message;
 
 use crate::blame::Surveys;
 use crate::damaged::{Base, Damaged, Placed};
@@ -60,12 +61,11 @@ impl<'a> Audit<'a> {
         }
         if spec.in_process != setup.function.is_some() {
             return Err(JobError::Usage(if spec.in_process {
-                format!(
-                    "the reader is the function {} of another program, so run that program again; \
-                     `scathe replay {} CASE --out FILE` saves a case's file",
-                    spec.reader.command_line(),
-                    folder.quoted()
-                )
+                message! {
+                    "the reader is the function " (spec.reader.command_line()) " of another program, so run "
+                    "that program again; " ["scathe replay " (folder.quoted()) " CASE --out FILE"]
+                    " saves a case's file"
+                }
             } else {
                 "the plan's reader is a program, and no function can stand in for it".into()
             }));
@@ -94,7 +94,7 @@ impl<'a> Audit<'a> {
             spec,
             stop: evaluation.stop.clone(),
         };
-        audit.method.notes.iter().for_each(|note| (evaluation.tell)(&format!("note: {note}")));
+        audit.method.notes.iter().for_each(|note| evaluation.tell(format!("note: {note}")));
         evaluation.announce("reader", &*audit.reader);
         audit.decoder.iter().for_each(|decoder| evaluation.announce("decoder", &**decoder));
         audit.against.iter().for_each(|other| evaluation.announce("against", &**other));

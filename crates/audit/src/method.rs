@@ -4,6 +4,7 @@ use scathe_engine::rules::Rules;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::{Extent, Folder, Limits};
 use scathe_process::Answer;
+use scathe_text::Message;
 
 /// How an audit is run. Whoever builds on audit changes what it needs to, and audit never asks who that is.
 pub struct Method {
@@ -20,7 +21,7 @@ pub struct Method {
     /// Limits that follow from the length of the right output, where that is known, and not from the control.
     pub fixed_limits: Option<fn(Option<u64>) -> Limits>,
     /// What to do when those limits may have failed the control.
-    pub limits_remedy: Option<&'static str>,
+    pub limits_remedy: Option<Message>,
     /// Refuses a clean output of this length.
     pub check_output: fn(u64) -> Result<()>,
     /// The control's error for a reader that exited with failure.

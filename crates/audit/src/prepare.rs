@@ -11,7 +11,7 @@ use scathe_evidence::audit::{
 };
 use scathe_evidence::{At, Draft, Extent, Folder, Origin, Reader, ReaderKind, Reading, Text, Tuning};
 use scathe_process::{Capabilities, Echoes, describe, embeds_file_name, scratch_parent};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::earlier::{Contents, Earlier};
 use crate::folder;
@@ -303,10 +303,10 @@ impl Options {
     ) -> Result<u64> {
         self.check_combination(target, strategy.fails_calls())?;
         if let Some(name) = self.judging.output_files.iter().find(|name| !name.is_file_name()) {
-            return Err(JobError::Usage(format!(
-                "--output-file takes the name of a file beside the input, without a folder, and {} is not one",
-                name.quoted()
-            )));
+            return Err(JobError::Usage(message! {
+                (Flag::OutputFile) " takes the name of a file beside the input, without a folder, and "
+                (name.quoted()) " is not one"
+            }));
         }
         let sizes = Sizes {
             target: target.bytes(),
@@ -331,38 +331,51 @@ impl Options {
         let is_folder = target.tree().is_some();
         let is_guarded = self.guards.contains(&Guard::On);
         let refusals = [
-            (is_folder && target.bytes() == 0, "the folder holds no bytes; give one with content"),
-            (is_folder && is_guarded, "the guard hashes one file, and this is a folder; leave out --guard"),
+            (is_folder && target.bytes() == 0, "the folder holds no bytes; give one with content".into()),
+            (
+                is_folder && is_guarded,
+                message! { "the guard hashes one file, and this is a folder; leave out " (Flag::Guard) },
+            ),
             (
                 is_folder && self.map.is_some(),
-                "--map is for one file; in a folder each file gets its own map",
+                message! { (Flag::Map) " is for one file; in a folder each file gets its own map" },
             ),
             (
                 is_folder && self.reseal,
-                "--reseal is for one file; give that file, with the others as --sidecar",
+                message! {
+                    (Flag::Reseal) " is for one file; give that file, with the others as " (Flag::Sidecar)
+                },
             ),
             (
                 !is_folder && !self.files.is_empty(),
-                "--files chooses among the files of a folder; give one, or leave it out",
+                message! { (Flag::Files) " chooses among the files of a folder; give one, or leave it out" },
             ),
-            (self.map.is_some() && self.reseal, "--reseal needs scathe's own map; leave out --map"),
+            (
+                self.map.is_some() && self.reseal,
+                message! { (Flag::Reseal) " needs scathe's own map; leave out " (Flag::Map) },
+            ),
             (
                 self.older.is_some() && self.donor.is_some(),
-                "--older takes the place of --donor; leave out one",
+                message! { (Flag::Older) " takes the place of " (Flag::Donor) "; leave out one" },
             ),
             (
                 fails_calls && is_guarded,
-                "a failing call leaves the file whole, so no guard sees it; leave out --guard",
+                message! {
+                    "a failing call leaves the file whole, so no guard sees it; leave out " (Flag::Guard)
+                },
             ),
             (
                 fails_calls && self.decoder.is_some(),
-                "a failing call leaves the file whole, so --decoder would find nothing; give the decoder as the reader",
+                message! {
+                    "a failing call leaves the file whole, so " (Flag::Decoder) " would find nothing; give "
+                    "the decoder as the reader"
+                },
             ),
         ];
         refusals
             .into_iter()
             .find(|(applies, _)| *applies)
-            .map_or(Ok(()), |(_, why)| Err(JobError::Usage(why.into())))
+            .map_or(Ok(()), |(_, why)| Err(JobError::Usage(why)))
     }
 
     /// The names of files in the scratch folder: their own, unless they would be pasted into a script.
@@ -381,10 +394,10 @@ impl Options {
                 name.into()
             };
             if names.contains(&name) {
-                return Err(JobError::Usage(format!(
-                    "two files would lie in one folder as `{}`; rename one, or drop a --sidecar",
-                    name.0.escaped()
-                )));
+                return Err(JobError::Usage(message! {
+                    "two files would lie in one folder as " [(name.0.escaped())] "; rename one, or drop a "
+                    (Flag::Sidecar)
+                }));
             }
             names.push(name);
         }

@@ -37,12 +37,12 @@ pub fn replay(
     if let Some(path) = save_to {
         let file = Damaged::open(folder)?.save_case(&case, path)?;
         if path.is_dir() {
-            (evaluation.tell)(&format!("Wrote the folder {}", path.escaped()));
+            evaluation.tell(format!("Wrote the folder {}", path.escaped()));
         } else {
             evaluation.tell_saved(path, file);
         }
         if folder.spec::<Spec>()?.in_process {
-            (evaluation.tell)("note: the reader is a function of another program, so it was not run");
+            evaluation.tell("note: the reader is a function of another program, so it was not run");
             return Ok(());
         }
     }
@@ -53,7 +53,7 @@ pub fn replay(
     runners.reader.executor.refresh(Refresh::Always);
     let observed = runners.observe(&calibration, &case, Guard::Off)?;
     if let Some(words) = observed.blocked_write() {
-        (evaluation.tell)(&format!("note: {words}"));
+        evaluation.tell(format!("note: {words}"));
     }
 
     let stderr = match &observed.reader {

@@ -10,6 +10,7 @@ use scathe_engine::{Evaluation, JobError, Result};
 use scathe_evidence::audit::{Case, Guard, Keep, Outcome, baseline_name};
 use scathe_evidence::{At, Confirm, EvidenceError, Extent, Folder, Journal, Note};
 use scathe_process::{Obstacle, Program, Refresh, scratch_parent};
+use scathe_text::{Flag, message};
 
 use crate::control::{Calibration, Controls};
 use crate::diagnosis::require_same;
@@ -43,12 +44,12 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
             return Err(JobError::Unrepeatable(journal.remaining().start));
         }
         if audit.spec.tuning.confine && !controls.is_confined() {
-            (evaluation.tell)(
+            evaluation.tell(
                 "note: this kernel is too old to keep all of the reader's writes inside its scratch folder",
             );
         }
         if let Some(path) = calibration.settings.reader.obstacles.iter().find_map(Obstacle::original) {
-            (evaluation.tell)(&format!(
+            evaluation.tell(format!(
                 "note: {}; the reader got past that",
                 scathe_engine::rules::original_write(path)
             ));
@@ -111,10 +112,12 @@ fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs:
             let largest = audit.regions.tree().and_then(|tree| tree.files().map(|file| file.bytes()).max());
             (
                 largest.unwrap_or(audit.input_bytes()) + output + (16 << 10),
-                "leave out --keep all, or put --out on another disk",
+                message! {
+                    "leave out " (Flag::Keep.value("all")) ", or put " (Flag::Out) " on another disk"
+                },
             )
         }
-        Keep::Findings => (50, "put --out on another disk"),
+        Keep::Findings => (50, message! { "put " (Flag::Out) " on another disk" }),
     };
     let baseline = if audit.folder.has(baseline_name(audit.folder)) { 0 } else { output };
     EvidenceError::need_room(
@@ -128,7 +131,11 @@ fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs:
 fn check_scratch_room(audit: &Audit, jobs: u64, output: u64) -> Result<()> {
     let folders = jobs * (1 + audit.decoder.iter().chain(&audit.against).count() as u64);
     let needed = folders * (audit.input_bytes() + output);
-    Ok(EvidenceError::need_room(&scratch_parent()?, needed, "lower --jobs, or set TMPDIR to another disk")?)
+    Ok(EvidenceError::need_room(
+        &scratch_parent()?,
+        needed,
+        message! { "lower " (Flag::Jobs) ", or set TMPDIR to another disk" },
+    )?)
 }
 
 struct ShardWork<'a> {
@@ -260,7 +267,7 @@ impl CaseRunner<'_> {
         }
         observed.row.notes.extend(checked.showed_state.then_some(Note::DependsOnState));
         if let Some(words) = observed.blocked_write() {
-            work.told_blocked_write.call_once(|| (work.evaluation.tell)(&format!("note: {words}")));
+            work.told_blocked_write.call_once(|| work.evaluation.tell(format!("note: {words}")));
         }
         Ok(observed)
     }

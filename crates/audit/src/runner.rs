@@ -96,7 +96,7 @@ impl<'a> Runner<'a> {
         let audit = self.audit;
         let execution = self.executor.run_staged(subject)?;
         if let Some(why) = execution.unreadable {
-            return Err(JobError::Usage(why));
+            return Err(JobError::Usage(why.into()));
         }
         let doubt = execution.doubt(&self.habits.obstacles);
         let blocked_write = rules::blocked_write(&execution, &self.habits.obstacles);

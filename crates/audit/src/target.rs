@@ -11,6 +11,7 @@ use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::audit::{Narrowing, Region};
 use scathe_evidence::{At, LinesWriter, Tree};
 use scathe_maps::Map;
+use scathe_text::{Flag, Message, message};
 
 use crate::{folder, user_map};
 
@@ -28,7 +29,7 @@ pub enum Structure {
 
 impl<'a> UserTarget<'a> {
     /// `role` says what it was given as.
-    pub fn open(path: &'a Path, role: &str) -> Result<Self> {
+    pub fn open(path: &'a Path, role: impl Into<Message> + Copy) -> Result<Self> {
         if !path.is_dir() {
             return Ok(Self::File(path, user_file::measure_filled(path, role)?));
         }
@@ -37,10 +38,10 @@ impl<'a> UserTarget<'a> {
 
     /// The earlier version of this target.
     pub fn open_older(&self, path: &'a Path) -> Result<Self> {
-        let older = Self::open(path, "--older")?;
+        let older = Self::open(path, Flag::Older)?;
         if older.tree().is_some() != self.tree().is_some() {
-            let why = "--older must be a folder for a folder, and a file for a file";
-            return Err(JobError::Usage(why.into()));
+            let why = message! { (Flag::Older) " must be a folder for a folder, and a file for a file" };
+            return Err(JobError::Usage(why));
         }
         Ok(older)
     }
@@ -121,15 +122,15 @@ impl Words {
         for word in wanted {
             let why = match Narrowing::range(word) {
                 Some(range) if range.start < range.end.min(longest) => continue,
-                Some(_) => format!(
-                    "the range `{word}` holds none of the file's {longest} bytes; write its first byte, and one past its last"
-                ),
+                Some(_) => message! {
+                    "the range " ["{word}"] " holds none of the file's {longest} bytes; write its first "
+                    "byte, and one past its last"
+                },
                 None if self.known.iter().any(|(name, role)| name == word || role == word) => continue,
-                None => format!(
-                    "this file has no region `{word}`; choose from {}, or a role that `scathe regions` shows, or a range \
-                     such as 800-1600",
-                    self.names.join(", ")
-                ),
+                None => message! {
+                    "this file has no region " ["{word}"] "; choose from " (self.names.join(", "))
+                    ", or a role that " ["scathe regions"] " shows, or a range such as 800-1600"
+                },
             };
             return Err(JobError::Usage(why));
         }

@@ -7,7 +7,7 @@ use std::path::Path;
 use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::At;
 use scathe_maps::{Map, Region, Role};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, Message, message};
 use serde::Deserialize;
 
 const MOST_BYTES: u64 = 256 << 20;
@@ -34,15 +34,16 @@ struct Row {
 
 /// Reads the map of a file of `len` bytes. What it leaves out is `body`, and a region without a role is data.
 pub fn read(path: &Path, len: u64) -> Result<Map> {
-    let invalid = |why: String| JobError::Usage(format!("--map {}: {why}", path.escaped()));
+    let invalid = |why: Message| JobError::Usage(message! { (Flag::Map) " " (path.escaped()) ": " (why) });
     if user_file::measure(path, "the map")? > MOST_BYTES {
         return Err(invalid("it is over the limit of 256 MiB; join some of its regions".into()));
     }
-    let text =
-        scathe_text::decode(&std::fs::read(path).at(path)?).map_err(|error| invalid(error.to_string()))?;
-    let document = serde_json::from_str(&text)
-        .map_err(|error| invalid(format!("{error}; write it as `scathe regions --json` prints it")))?;
-    convert(document, len).map_err(invalid)
+    let text = scathe_text::decode(&std::fs::read(path).at(path)?)
+        .map_err(|error| invalid(error.to_string().into()))?;
+    let document = serde_json::from_str(&text).map_err(|error| {
+        invalid(message! { "{error}; write it as " ["scathe regions --json"] " prints it" })
+    })?;
+    convert(document, len).map_err(|why| invalid(why.into()))
 }
 
 fn convert(mut document: Document, len: u64) -> std::result::Result<Map, String> {

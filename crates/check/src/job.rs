@@ -12,6 +12,7 @@ use scathe_engine::report::summary::Length;
 use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
 use scathe_evidence::check::{JOB, Spec, Validator};
 use scathe_evidence::{Folder, Journal};
+use scathe_text::message;
 
 use crate::http::Secrets;
 use crate::{replay, report, run, verdict};
@@ -98,9 +99,9 @@ impl Job for CheckJob {
     }
 
     fn export(&self, folder: &Folder, _: Request) -> Result<u64> {
-        Err(JobError::Usage(format!(
-            "`check` evidence has no files of its own to export; `scathe report {} --format csv` lists its cases",
-            folder.quoted()
-        )))
+        Err(JobError::Usage(message! {
+            ["check"] " evidence has no files of its own to export; "
+            ["scathe report " (folder.quoted()) " --format csv"] " lists its cases"
+        }))
     }
 }

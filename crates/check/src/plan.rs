@@ -10,7 +10,7 @@ use scathe_evidence::check::{self, Case, Endpoint, Expected, Redirects, Sample, 
 use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
 use scathe_generate::{Entry, Manifest, Outcome, formats, media_type, unfit_for_disk};
 use scathe_process::{describe, embeds_file_name};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::control::{self, Choice, ORDINARY, is_damaged};
 use crate::http::{Flow, Secrets};
@@ -44,7 +44,9 @@ pub fn prepare(
     out: &Path,
 ) -> Result<Folder> {
     if manifest.files.len() > MOST_FILES {
-        return Err(JobError::Usage(format!("one check takes at most {MOST_FILES} files; split the recipe")));
+        return Err(JobError::Usage(message! {
+            "one check takes at most {MOST_FILES} files; split the recipe"
+        }));
     }
     let by_url = matches!(judged, Judged::Endpoint { .. });
     let keeps_replies = matches!(judged, Judged::Endpoint { keeps_replies: true, .. });
@@ -56,11 +58,11 @@ pub fn prepare(
     let chosen = control::choose(&runnable);
     if chosen.is_empty() {
         let why = if files.is_empty() {
-            "lists no file"
+            "lists no file".into()
         } else {
-            "lists only names that no disk can store; use --url"
+            message! { "lists only names that no disk can store; use " (Flag::Url) }
         };
-        return Err(JobError::Usage(format!("{} {why}", path.escaped())));
+        return Err(JobError::Usage(message! { (path.escaped()) " " (why) }));
     }
     let folder = Manifest::folder(path);
     // Each file, and not their folder, which may be the user's whole project.
@@ -115,10 +117,11 @@ fn validator(
             if let Some(file) =
                 files.iter().find(|file| !plain(file.upload_name())).filter(|_| embeds_file_name(&words))
             {
-                return Err(JobError::Usage(format!(
-                    "`{{}}` stands inside a longer argument, where the name {:?} could be read as code; give it an argument of its own, as in: sh -c 'validate \"$1\"' sh {{}}",
-                    file.upload_name()
-                )));
+                return Err(JobError::Usage(message! {
+                    ["{{}}"] " stands inside a longer argument, where the name "
+                    (format!("{:?}", file.upload_name())) " could be read as code; give it an argument of "
+                    "its own, as in: sh -c 'validate \"$1\"' sh {{}}"
+                }));
             }
             Patterns::compile(&reading)?;
             Validator::Program { reader: describe(kind, &words, origin, &[])?, reading, tuning }
@@ -129,9 +132,9 @@ fn validator(
             let never =
                 |&(low, high): &(u16, u16)| high >= 500 || (low == high && NOT_ABOUT_THE_FILE.contains(&low));
             if endpoint.accepted.iter().any(never) {
-                return Err(JobError::Usage(
-                    "401, 407, 408, 429 and 5xx never mean acceptance; change --accept-status".into(),
-                ));
+                return Err(JobError::Usage(message! {
+                    "401, 407, 408, 429 and 5xx never mean acceptance; change " (Flag::AcceptStatus)
+                }));
             }
             Validator::Endpoint(endpoint)
         }
@@ -152,9 +155,10 @@ fn copy(file: &Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<(
     {
         return Ok(());
     }
-    Err(JobError::Mismatch(format!(
-        "{path:?} is missing or is not the file that the manifest describes, so its expectation does not hold; generate again"
-    )))
+    Err(JobError::Mismatch(message! {
+        "{path:?} is missing or is not the file that the manifest describes, so its expectation does not "
+        "hold; generate again"
+    }))
 }
 
 fn sample(
@@ -233,6 +237,6 @@ fn unmakeable(error: scathe_generate::Error) -> JobError {
         scathe_generate::Error::Io { path, source, .. } => {
             scathe_evidence::EvidenceError::Io { path, source }.into()
         }
-        other => JobError::Impossible(other.to_string()),
+        other => JobError::Impossible(other.message()),
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Replies<'a> {
             && quoted.insert(words.clone())
         {
             let name: String = file.name.chars().take(60).collect();
-            (self.evaluation.tell)(&escape(format!("reply to {name} ({}): {words}", answer.facts)));
+            self.evaluation.tell(escape(format!("reply to {name} ({}): {words}", answer.facts)));
         }
     }
 }

@@ -3,10 +3,12 @@
 use scathe_engine::limits::Needs;
 use scathe_engine::pool::{self, Work};
 use scathe_engine::recheck::{Askable, Recheck, run_with_recheck};
-use scathe_engine::{Evaluation, JobError, Result, rules};
+use scathe_engine::report::doubt;
+use scathe_engine::{Evaluation, JobError, Result};
 use scathe_evidence::check::{self, Answer, Case, Control, Facts, Observation, Outcome, Reply, Sample, Sign};
 use scathe_evidence::{Doubt, Folder, Journal, Note};
 use scathe_process::{Program, Refresh};
+use scathe_text::{Flag, Message, ask, message};
 
 use crate::http::Secrets;
 use crate::outcome::classify;
@@ -59,9 +61,10 @@ impl<'a> Opened<'a> {
             }
             if let Some(why) = answer.stored.as_ref().and_then(|stored| stored.failure.as_ref()) {
                 let name = &sample.file.name;
-                return Err(JobError::Control(format!(
-                    "the undamaged {name:?} was accepted, but could not be fetched back: {why}; mend that request"
-                )));
+                return Err(JobError::Control(message! {
+                    "the undamaged {name:?} was accepted, but could not be fetched back: {why}; mend that "
+                    "request"
+                }));
             }
             answers.push(answer);
         }
@@ -222,46 +225,54 @@ impl<'a> Work for ShardWork<'a> {
 }
 
 fn failure(check: &Check, sample: &Sample, answer: &Answer) -> JobError {
-    let obstacle = answer.doubt.map(|doubt| rules::remedy(doubt).replacen("It", "it", 1));
     let remedy = match answer.facts {
-        _ if let Some(remedy) = &obstacle => remedy,
+        _ if let Some(doubt) = answer.doubt => doubt::remedy(doubt),
         _ if let Some(sign) = answer.sign => remedy_for(sign),
-        _ if answer.refused_in_words => "its words match a --refuse-if pattern; narrow that",
-        Facts::Status(401 | 403 | 407) => "pass the login with --header 'Authorization: ...'",
-        Facts::Status(429) => "wait, or raise the server's rate limit",
-        Facts::Status(404 | 405) => "check --url and --method",
-        Facts::Status(200..=399) => {
-            "no redirect is followed; give the final URL, or if this means success pass --accept-location or --accept-status"
-        }
-        Facts::Status(_) => "check --field, --form or --raw, and that the server allows this format and size",
-        Facts::TimedOut => "check the server, or raise --timeout",
-        Facts::NoConnection => "check --url, and that the server is running",
-        Facts::Process(ending) if ending.timed_out => "raise --timeout",
-        Facts::Process(_) => "check the command and that it allows this format and size, or pass --ok-exit",
+        _ if answer.refused_in_words => "its words match a --refuse-if pattern; narrow that".into(),
+        Facts::Status(401 | 403 | 407) => message! {
+            "pass the login with " (Flag::Header.placeholder("'Authorization: ...'"))
+        },
+        Facts::Status(429) => "wait, or raise the server's rate limit".into(),
+        Facts::Status(404 | 405) => message! { "check " (Flag::Url) " and " (Flag::Method) },
+        Facts::Status(200..=399) => message! {
+            "no redirect is followed; give the final URL, or if this means success "
+            (ask("pass", Flag::AcceptLocation)) " or " (Flag::AcceptStatus)
+        },
+        Facts::Status(_) => message! {
+            "check " (Flag::Field) ", " (Flag::Form) " or " (Flag::Raw) ", and that the server allows this "
+            "format and size"
+        },
+        Facts::TimedOut => message! { "check the server, or raise " (Flag::Timeout) },
+        Facts::NoConnection => message! { "check " (Flag::Url) ", and that the server is running" },
+        Facts::Process(ending) if ending.timed_out => message! { "raise " (Flag::Timeout) },
+        Facts::Process(_) => message! {
+            "check the command and that it allows this format and size, or " (ask("pass", Flag::OkExit))
+        },
     };
     let said: String = check.replies.to_show(answer).lines().map(|line| format!("\n    {line}")).collect();
-    JobError::Control(format!(
-        "the validator did not accept the undamaged {:?} ({}), so its refusals would prove nothing; {remedy}{said}",
-        sample.file.name, answer.facts
-    ))
+    JobError::Control(message! {
+        "the validator did not accept the undamaged " (format!("{:?}", sample.file.name)) " ("
+        (answer.facts.to_string()) "), so its refusals would prove nothing; " (remedy) "{said}"
+    })
 }
 
-fn remedy_for(sign: Sign) -> &'static str {
+fn remedy_for(sign: Sign) -> Message {
     match sign {
         Sign::ReturnedRefusal | Sign::ReturnedUndetermined => {
-            "check that the function allows this format and size"
+            "check that the function allows this format and size".into()
         }
-        Sign::Bug => "it crashed, panicked or tripped a sanitizer on a whole file; mend that first",
-        Sign::Throttled => "wait, or raise the server's rate limit",
-        Sign::Conflict => {
-            "it seems to have these bytes already; empty its store, or generate with another --seed"
-        }
-        Sign::LoginPage => {
-            "it asks for a login; pass a cookie with --header, or check the `login` of a --flow"
-        }
-        Sign::AcceptedLocation | Sign::RefusedLocation | Sign::OtherLocation => {
-            "check --accept-location and --refuse-if-location"
-        }
-        Sign::Unfinished => "mend that request of the flow",
+        Sign::Bug => "it crashed, panicked or tripped a sanitizer on a whole file; mend that first".into(),
+        Sign::Throttled => "wait, or raise the server's rate limit".into(),
+        Sign::Conflict => message! {
+            "it seems to have these bytes already; empty its store, or generate with another " (Flag::Seed)
+        },
+        Sign::LoginPage => message! {
+            "it asks for a login; pass a cookie with " (Flag::Header) ", or check the " ["login"] " of a "
+            (Flag::Flow)
+        },
+        Sign::AcceptedLocation | Sign::RefusedLocation | Sign::OtherLocation => message! {
+            "check " (Flag::AcceptLocation) " and " (Flag::RefuseIfLocation)
+        },
+        Sign::Unfinished => "mend that request of the flow".into(),
     }
 }

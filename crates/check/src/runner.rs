@@ -10,6 +10,7 @@ use scathe_process::{
     Bounds, Conditions, Executable, LocalExecutor, Obstacle, ProcessError, Program, Refresh, Subject,
     scratch_parent,
 };
+use scathe_text::Part;
 
 use crate::http::{Offer, Secrets};
 use crate::outcome::{reply, reply_in_doubt};
@@ -45,7 +46,9 @@ impl<'a> Check<'a> {
         };
         match &program {
             Some(program) => evaluation.announce("validator", program),
-            None => (evaluation.tell)(&format!("validator: {}", spec.validator.command_line())),
+            None => {
+                evaluation.tell(Part::Announcement(format!("validator: {}", spec.validator.command_line())))
+            }
         }
         let replies = Replies::new(folder, &spec, evaluation);
         Ok(Self { folder, program, spec, secrets, evaluation, replies })

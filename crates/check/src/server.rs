@@ -7,6 +7,7 @@ use regex::RegexSet;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::check::{Endpoint, Facts, FlowOutline, Redirects, Reply, Sign, Validator};
 use scathe_process::Echoes;
+use scathe_text::{Flag, message};
 
 use crate::http::{Exchange, FlowExecutor, HttpExecutor, Offer, Secrets};
 use crate::outcome::reply;
@@ -26,16 +27,18 @@ pub struct Reading {
 
 impl Reading {
     pub fn compile(endpoint: &Endpoint, redirects: &Redirects) -> Result<Self> {
-        let compile = |flag: &str, patterns: &[String]| {
+        let compile = |flag: Flag, patterns: &[String]| {
             RegexSet::new(patterns).map_err(|error| {
-                JobError::Usage(format!("{flag} needs a regular expression; escape or mend this:\n{error}"))
+                JobError::Usage(message! {
+                    (flag) " needs a regular expression; escape or mend this:\n{error}"
+                })
             })
         };
         Ok(Self {
             validator: Validator::Endpoint(endpoint.clone()),
-            refusing_bodies: compile("--refuse-if-body", &endpoint.refuse_if_body)?,
-            accepting_locations: compile("--accept-location", &redirects.accept)?,
-            refusing_locations: compile("--refuse-if-location", &redirects.refuse)?,
+            refusing_bodies: compile(Flag::RefuseIfBody, &endpoint.refuse_if_body)?,
+            accepting_locations: compile(Flag::AcceptLocation, &redirects.accept)?,
+            refusing_locations: compile(Flag::RefuseIfLocation, &redirects.refuse)?,
         })
     }
 

@@ -8,6 +8,7 @@ use scathe_evidence::audit::Run;
 use scathe_evidence::durability::{Control, Fault, Found, input};
 use scathe_evidence::{At, Extent, Shard};
 use scathe_process::{LocalExecutor, Obstacle, scratch_parent};
+use scathe_text::{Flag, ask, message};
 
 use crate::observe::{Runner, Session};
 use crate::outcome::{acceptable, found, succeeded};
@@ -116,11 +117,11 @@ impl Calibration {
         if runner.read(&self.new)?.is_some_and(|(run, _)| succeeded(&run) && run.output == first.output) {
             return Ok(());
         }
-        Err(JobError::Control(
-            "the reader is unsteady: its output changed between two runs on the same folder, so a loss cannot be told \
-             from noise. Make it repeatable, or pass --ignore REGEX to remove the part that varies."
-                .into(),
-        ))
+        Err(JobError::Control(message! {
+            "the reader is unsteady: its output changed between two runs on the same folder, so a loss "
+            "cannot be told from noise. Make it repeatable, or "
+            (ask("pass", Flag::Ignore.placeholder("REGEX"))) " to remove the part that varies."
+        }))
     }
 
     fn write_again(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {

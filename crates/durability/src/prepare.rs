@@ -15,7 +15,7 @@ use scathe_evidence::{
     At, Draft, Ending, Folder, LinesWriter, Origin, Reader, ReaderKind, Reading, Text, Tuning,
 };
 use scathe_process::{Execution, Program, SubjectFolder, describe, embeds_file_name};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, ask, message};
 use serde::Serialize;
 
 use crate::content::Store;
@@ -64,14 +64,14 @@ impl Options {
     fn check(&self) -> Result<()> {
         Patterns::compile(&Reading { ignore: self.ignore.clone(), ..Reading::default() })?;
         let why = if self.folder.is_file() {
-            format!(
-                "{} is a file; give the folder that holds it, and write {{}}/NAME for the file",
-                self.folder.escaped()
-            )
+            message! {
+                (self.folder.escaped()) " is a file; give the folder that holds it, and write {{}}/NAME for "
+                "the file"
+            }
         } else if !(1..=MOST_CASES).contains(&self.cases) {
-            "--cases must be 1 to 1,000,000".into()
+            message! { (Flag::Cases) " must be 1 to 1,000,000" }
         } else if self.read.is_none() && !self.ignore.is_empty() {
-            "--ignore applies to what --read prints; pass that too".into()
+            message! { (Flag::Ignore) " applies to what " (Flag::Read) " prints; pass that too" }
         } else {
             return Ok(());
         };
@@ -223,11 +223,11 @@ fn check_change(hasher: &Hasher, old: &State, new: &State, record: &Record, has_
     let is_removed = |path: &&PathBuf| new.file(path).is_none() && !holds_no_data(&record.tree, path);
     match old.files().map(|(path, _)| path).find(is_removed).filter(|_| !has_reader) {
         None => Ok(()),
-        Some(removed) => Err(JobError::Usage(format!(
-            "the writer removes {}, so its content must be somewhere else, and scathe cannot know where; pass \
-             --read 'CMD {{}}' with a command that prints the content both before and after",
-            removed.escaped()
-        ))),
+        Some(removed) => Err(JobError::Usage(message! {
+            "the writer removes " (removed.escaped()) ", so its content must be somewhere else, and scathe "
+            "cannot know where; " (ask("pass", Flag::Read.placeholder("'CMD {}'"))) " with a command that "
+            "prints the content both before and after"
+        })),
     }
 }
 

@@ -38,7 +38,7 @@ pub fn replay(
         if needs_writer {
             frozen.save(&state, path)?;
         }
-        (evaluation.tell)(&format!("Wrote the folder {}", path.escaped()));
+        evaluation.tell(format!("Wrote the folder {}", path.escaped()));
     }
 
     let recorded = recorded_row(folder, |row: &Observation| row.id == case.id)?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use scathe_engine::report::doubt;
 use scathe_engine::{JobError, Result, rules};
 use scathe_evidence::durability::FailingStep;
 use scathe_evidence::{Doubt, Ending, Limits};
@@ -10,6 +11,7 @@ use scathe_process::{
     Bounds, Conditions, Executable, Execution, Executor, LocalExecutor, Obstacle, ProcessError,
     ProcessExecutor, Program, Refresh, Subject, SubjectFolder,
 };
+use scathe_text::{Flag, message};
 
 use crate::state::State;
 
@@ -49,12 +51,11 @@ pub fn require_confinement(executor: &ProcessExecutor) -> Result<()> {
     if executor.is_confined() {
         return Ok(());
     }
-    Err(JobError::Usage(
-        "the writer cannot be confined here, so it could change any of your files. Confinement needs Linux 6.2 or later, \
-         with Landlock turned on and allowed by any container. To run without it, make a new plan with \
-         `scathe durability --no-confine`"
-            .into(),
-    ))
+    Err(JobError::Usage(message! {
+        "the writer cannot be confined here, so it could change any of your files. Confinement needs Linux "
+        "6.2 or later, with Landlock turned on and allowed by any container. To run without it, make a new "
+        "plan with " (Flag::NoConfine.of("durability"))
+    }))
 }
 
 pub fn require_path(program: &Program) -> Result<()> {
@@ -62,17 +63,18 @@ pub fn require_path(program: &Program) -> Result<()> {
         return Ok(());
     }
     let command = program.command_line();
-    Err(JobError::Usage(format!("`{command}` is never given the folder; write {{}} where its path goes")))
+    Err(JobError::Usage(message! {
+        ["{command}"] " is never given the folder; write {{}} where its path goes"
+    }))
 }
 
 /// Fails the control if a program aimed a write at the user's folder. Even if it went on, it did not work on its copy.
 pub fn require_original_untouched(execution: &Execution, what: &str) -> Result<()> {
     let Some(path) = execution.obstacles.iter().find_map(Obstacle::original) else { return Ok(()) };
-    Err(JobError::Control(format!(
-        "{what} did not keep to its copy of the folder. {} ({}).",
-        rules::remedy(Doubt::OriginalWrite),
-        rules::original_write(path)
-    )))
+    Err(JobError::Control(message! {
+        "{what} did not keep to its copy of the folder. " (doubt::remedy(Doubt::OriginalWrite).capitalized())
+        " (" (rules::original_write(path)) ")."
+    }))
 }
 
 /// Fails the control unless a program succeeded. `what` says which, and on what.
@@ -84,19 +86,21 @@ pub fn require_success(execution: &Execution, what: &str) -> Result<()> {
     }
     let stderr = execution.answer.stderr_excerpt();
     let remedy = match execution.doubt(&[]) {
-        Some(doubt @ Doubt::Starved) => rules::remedy(doubt),
-        _ if ending.timed_out => "Raise --timeout, or check that it does not wait for something",
+        Some(doubt @ Doubt::Starved) => doubt::remedy(doubt).capitalized(),
+        _ if ending.timed_out => message! {
+            "Raise " (Flag::Timeout) ", or check that it does not wait for something"
+        },
         Some(Doubt::BlockedWrite) => {
             // No advice to lift the confinement: a writer changes what it is aimed at, as git does a linked worktree's
             // repository, and it is run many times with failing calls.
-            "It may write only to {} and TMPDIR: put all that it changes inside the folder, and its caches in TMPDIR"
+            "It may write only to {} and TMPDIR: put all that it changes inside the folder, and its caches in TMPDIR".into()
         }
-        Some(doubt) => rules::remedy(doubt),
-        None => "Check its arguments by running it by hand, on a copy of the folder",
+        Some(doubt) => doubt::remedy(doubt).capitalized(),
+        None => "Check its arguments by running it by hand, on a copy of the folder".into(),
     };
     let blocked = rules::blocked_write(execution, &[]).map(|words| format!(" ({words})")).unwrap_or_default();
     let stderr = if stderr.is_empty() { stderr } else { format!("\nIts stderr:{stderr}") };
-    Err(JobError::Control(format!(
-        "{what} failed with nothing going wrong ({ending}). {remedy}{blocked}.{stderr}"
-    )))
+    Err(JobError::Control(message! {
+        "{what} failed with nothing going wrong ({ending}). " (remedy) "{blocked}.{stderr}"
+    }))
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use scathe_evidence::Fingerprint;
 use scathe_evidence::{Draft, Folder, Journal, Origin, Shard, Text};
 use scathe_process::Executable;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, Mention, Message, Part, message};
 
 use crate::error::{JobError, Result};
 use crate::job::Job;
@@ -21,7 +21,7 @@ pub struct Evaluation<'a> {
     /// Told the index in the plan of the next case to be recorded.
     pub progress: &'a (dyn Fn(u64) + Sync),
     /// Told what the user should know now.
-    pub tell: &'a (dyn Fn(&str) + Sync),
+    pub tell: &'a (dyn Fn(Message) + Sync),
 }
 
 impl Evaluation<'_> {
@@ -30,17 +30,22 @@ impl Evaluation<'_> {
         if self.stop.load(Ordering::Relaxed) { Err(JobError::Interrupted) } else { Ok(()) }
     }
 
+    /// Tells the user something now.
+    pub fn tell(&self, message: impl Into<Message>) {
+        (self.tell)(message.into());
+    }
+
     /// Tells that a case's file was saved.
     pub fn tell_saved(&self, path: &Path, Fingerprint { bytes, sha256 }: Fingerprint) {
-        (self.tell)(&format!("Wrote {} ({bytes} bytes, SHA-256 {sha256})", path.escaped()));
+        self.tell(format!("Wrote {} ({bytes} bytes, SHA-256 {sha256})", path.escaped()));
     }
 
     /// Tells what is about to run, and how it differs from the plan. The plan may be a stranger's.
     pub fn announce(&self, role: &str, program: &dyn Executable) {
         let stdin = if program.capabilities().reads_stdin { "  (the file arrives on stdin)" } else { "" };
-        (self.tell)(&format!("{role}: {}{stdin}", program.command_line()));
+        self.tell(Part::Announcement(format!("{role}: {}{stdin}", program.command_line())));
         for change in program.changes() {
-            (self.tell)(&format!("note: since the plan was frozen, {change}"));
+            self.tell(format!("note: since the plan was frozen, {change}"));
         }
     }
 }
@@ -49,7 +54,8 @@ impl Evaluation<'_> {
 pub fn evaluate(job: &dyn Job, folder: &Folder, only: Option<Shard>, evaluation: &Evaluation) -> Result<()> {
     refuse_old_plan(folder)?;
     let shards = match only {
-        Some(only) => check_split(folder, only, |begun| format!("--shard K/{begun}")).map(|()| vec![only])?,
+        Some(only) => check_split(folder, only, |begun| Flag::Shard.placeholder(format!("K/{begun}")))
+            .map(|()| vec![only])?,
         None => folder.shards()?,
     };
     for shard in unfinished(folder, if shards.is_empty() { vec![Shard::WHOLE] } else { shards })? {
@@ -69,11 +75,10 @@ pub(crate) fn refuse_old_plan(folder: &Folder) -> Result<()> {
         return Ok(());
     }
     let new = Text::from(&format!("{}.afresh", folder.path().components().as_path().display())).quoted();
-    Err(JobError::Usage(format!(
-        "an earlier scathe froze this plan, and cases now run only under today's rules. To run them all afresh: \
-         scathe evaluate {} --out {new}",
-        folder.quoted()
-    )))
+    Err(JobError::Usage(message! {
+        "an earlier scathe froze this plan, and cases now run only under today's rules. To run them all "
+        "afresh: " (Part::Command(format!("scathe evaluate {} --out {new}", folder.quoted())))
+    }))
 }
 
 /// Freezes the same cases in the new folder `out`, as a plan of today's format.
@@ -102,15 +107,13 @@ pub fn copy_plan(job: &dyn Job, folder: &Folder, out: &Path) -> Result<Folder> {
 }
 
 /// Refuses a shard of another split than the folder's. `flag` gives the way to ask for the folder's own.
-pub(crate) fn check_split(folder: &Folder, shard: Shard, flag: impl Fn(u64) -> String) -> Result<()> {
+pub(crate) fn check_split(folder: &Folder, shard: Shard, flag: impl Fn(u64) -> Mention) -> Result<()> {
     match folder.shards()?.first().map(|begun| begun.of()) {
-        Some(begun) if begun != shard.of() => Err(JobError::Usage(format!(
-            "{} was begun in {begun} shard{}, so it cannot go on in {}; use {}, or prepare a new folder",
-            folder.path().escaped(),
-            if begun == 1 { "" } else { "s" },
-            shard.of(),
-            flag(begun)
-        ))),
+        Some(begun) if begun != shard.of() => Err(JobError::Usage(message! {
+            (folder.path().escaped()) " was begun in {begun} shard" (if begun == 1 { "" } else { "s" })
+            ", so it cannot go on in " (shard.of().to_string()) "; use " (flag(begun))
+            ", or prepare a new folder"
+        })),
         _ => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use scathe_evidence::Fingerprint;
 use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard, audit};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::error::{JobError, Result};
 use crate::job::Job;
@@ -31,11 +31,10 @@ pub fn merge(job: &dyn Job, folder: &Folder, others: &[Folder]) -> Result<()> {
         } else {
             String::new()
         };
-        return Err(JobError::Partial(format!(
-            "missing or unfinished: shard {}{more}; name the folder that has it, or run `scathe evaluate {} --shard {first}`",
-            listed.join(", "),
-            folder.quoted()
-        )));
+        return Err(JobError::Partial(message! {
+            "missing or unfinished: shard " (listed.join(", ")) "{more}; name the folder that has it, or run "
+            ["scathe evaluate " (folder.quoted()) " --shard {first}"]
+        }));
     }
     sources.iter().try_for_each(|&(shard, source)| check_receipt(source, shard))?;
 
@@ -56,11 +55,11 @@ pub fn merge(job: &dyn Job, folder: &Folder, others: &[Folder]) -> Result<()> {
 
 fn check_receipt(folder: &Folder, shard: Shard) -> Result<()> {
     Receipt::check(folder, shard).map_err(|error| match error {
-        EvidenceError::Invalid { .. } => JobError::Mismatch(format!(
-            "shard {shard} cannot be trusted: {error}\nCopy it again, or remove {} and run `scathe evaluate {} --shard {shard}`",
-            folder.path().join(shard.folder()).escaped(),
-            folder.quoted()
-        )),
+        EvidenceError::Invalid { .. } => JobError::Mismatch(message! {
+            "shard {shard} cannot be trusted: {error}\nCopy it again, or remove "
+            (folder.path().join(shard.folder()).escaped()) " and run "
+            ["scathe evaluate " (folder.quoted()) " --shard {shard}"]
+        }),
         other => other.into(),
     })
 }
@@ -94,13 +93,11 @@ fn same_plan(job: &dyn Job, folder: &Folder, other: &Folder) -> Result<()> {
     }
     let is_another_build = judged_executable(job, other) != judged_executable(job, folder);
     let why = if is_another_build { ", with a different reader executable" } else { "" };
-    Err(JobError::Mismatch(format!(
-        "{} holds another plan{why}: {:.12}, where {} has {:.12}; shards must come from copies of one prepared folder",
-        other.path().escaped(),
-        other.plan_sha256(),
-        folder.path().escaped(),
-        folder.plan_sha256()
-    )))
+    Err(JobError::Mismatch(message! {
+        (other.path().escaped()) " holds another plan{why}: " (format!("{:.12}", other.plan_sha256()))
+        ", where " (folder.path().escaped()) " has " (format!("{:.12}", folder.plan_sha256()))
+        "; shards must come from copies of one prepared folder"
+    }))
 }
 
 fn judged_executable(job: &dyn Job, folder: &Folder) -> Option<Fingerprint> {
@@ -114,12 +111,11 @@ fn common_split(all: &[&Folder]) -> Result<Vec<Shard>> {
         if split.is_empty() {
             split = shards;
         } else if !shards.is_empty() && shards != split {
-            return Err(JobError::Mismatch(format!(
-                "{} was run in {} shards and an earlier folder in {}; run them all with the same --shard K/N",
-                folder.path().escaped(),
-                shards.len(),
-                split.len()
-            )));
+            return Err(JobError::Mismatch(message! {
+                (folder.path().escaped()) " was run in " (shards.len().to_string())
+                " shards and an earlier folder in " (split.len().to_string()) "; run them all with the same "
+                (Flag::Shard.placeholder("K/N"))
+            }));
         }
     }
     Ok(if split.is_empty() { vec![Shard::WHOLE] } else { split })
@@ -132,11 +128,11 @@ fn same_baseline<'a>(all: &[&'a Folder]) -> Result<Option<&'a Folder>> {
         let baseline = folder.fingerprint("baseline")?;
         let &mut (source, expected) = first.get_or_insert((folder, baseline));
         if baseline != expected {
-            return Err(JobError::Mismatch(format!(
-                "the reader's clean output in {} differs from that in {}, so their rows cannot be compared; make the machines' libraries alike, or prepare with --ignore REGEX",
-                folder.path().escaped(),
-                source.path().escaped()
-            )));
+            return Err(JobError::Mismatch(message! {
+                "the reader's clean output in " (folder.path().escaped()) " differs from that in "
+                (source.path().escaped()) ", so their rows cannot be compared; make the machines' libraries "
+                "alike, or prepare with " (Flag::Ignore.placeholder("REGEX"))
+            }));
         }
     }
     Ok(first.map(|(folder, _)| folder))

@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use scathe_evidence::{At, Fingerprint, Folder};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, message};
 
 use crate::error::{JobError, Result};
 
@@ -17,11 +17,11 @@ pub(crate) fn check_originals(folder: &Folder) -> Result<()> {
         if file.metadata().at(&path)?.len() != frozen.bytes
             || Fingerprint::of_reader(file).at(&path)? != *frozen
         {
-            return Err(JobError::Mismatch(format!(
-                "{} has changed since the plan was prepared, so the verdict would be about a file that you \
-                 no longer have; restore it, prepare a new plan, or move it away to run on the evidence's copy",
-                typed.0.escaped()
-            )));
+            return Err(JobError::Mismatch(message! {
+                (typed.0.escaped()) " has changed since the plan was prepared, so the verdict would be about "
+                "a file that you no longer have; restore it, prepare a new plan, or move it away to run on "
+                "the evidence's copy"
+            }));
         }
     }
     Ok(())

@@ -6,6 +6,7 @@ use regex::bytes::{NoExpand, Regex};
 use scathe_evidence::audit::Stream;
 use scathe_evidence::{Extent, Reading};
 use scathe_process::Answer;
+use scathe_text::{Flag, message};
 
 use crate::error::{JobError, Result};
 
@@ -22,16 +23,18 @@ pub struct Patterns {
 impl Patterns {
     /// Compiles them, and names the flag of one that is invalid.
     pub fn compile(reading: &Reading) -> Result<Self> {
-        let compile = |flag: &str, patterns: &[String]| {
+        let compile = |flag: Flag, patterns: &[String]| {
             let invalid = |error| {
-                JobError::Usage(format!("{flag} needs a regular expression; escape or mend this:\n{error}"))
+                JobError::Usage(message! {
+                    (flag) " needs a regular expression; escape or mend this:\n{error}"
+                })
             };
             patterns.iter().map(|pattern| Regex::new(pattern).map_err(invalid)).collect::<Result<Vec<_>>>()
         };
         Ok(Self {
-            ignore: compile("--ignore", &reading.ignore)?,
-            refuse_if_stdout: compile("--refuse-if-stdout", &reading.refuse_if_stdout)?,
-            refuse_if_stderr: compile("--refuse-if-stderr", &reading.refuse_if_stderr)?,
+            ignore: compile(Flag::Ignore, &reading.ignore)?,
+            refuse_if_stdout: compile(Flag::RefuseIfStdout, &reading.refuse_if_stdout)?,
+            refuse_if_stderr: compile(Flag::RefuseIfStderr, &reading.refuse_if_stderr)?,
         })
     }
 

@@ -8,6 +8,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use scathe_evidence::Journal;
+use scathe_text::{Flag, message};
 
 use crate::error::{JobError, Result};
 use crate::evaluate::Evaluation;
@@ -88,9 +89,9 @@ pub fn run<W: Work>(
             if let Err(error) =
                 std::thread::Builder::new().spawn_scoped(scope, || pool.end_thread(pool.serve()))
             {
-                pool.end_thread(Err(JobError::Usage(format!(
-                    "cannot start a thread: {error}; lower --jobs"
-                ))));
+                pool.end_thread(Err(JobError::Usage(message! {
+                    "cannot start a thread: {error}; lower " (Flag::Jobs)
+                })));
             }
         }
         while pool.tick() {

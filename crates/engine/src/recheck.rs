@@ -206,7 +206,7 @@ pub fn run_with_recheck(
 
 /// Tells the user why the cases run again.
 pub fn tell_of_state(evaluation: &Evaluation) {
-    (evaluation.tell)(
+    evaluation.tell(
         "note: the worker's answers depend on state left by earlier cases, so every case runs again in a fresh worker",
     );
 }

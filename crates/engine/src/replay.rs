@@ -1,6 +1,7 @@
 //! Finds the case that a user names, and the row that was recorded for it.
 
 use scathe_evidence::Folder;
+use scathe_text::message;
 use serde::de::DeserializeOwned;
 
 use crate::error::{JobError, Result};
@@ -26,10 +27,10 @@ pub fn find_case<Case>(
         }
     }
     similar.ok_or_else(|| {
-        JobError::Usage(format!(
-            "the plan has no case `{wanted}`; `scathe report {} --format csv` lists the ids",
-            folder.quoted()
-        ))
+        JobError::Usage(message! {
+            "the plan has no case " ["{wanted}"] "; " ["scathe report " (folder.quoted()) " --format csv"]
+            " lists the ids"
+        })
     })
 }
 

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use scathe_evidence::Doubt;
 use scathe_process::{Conditions, Execution, Obstacle};
 use scathe_text::Escaped;
 
@@ -25,31 +24,6 @@ impl Rules {
         conditions.excuses_waiting = self != Self::Fixed;
         conditions.believes_exit_codes = self == Self::Fixed;
         conditions
-    }
-}
-
-/// What to do about an obstacle that kept a program from passing its control.
-pub fn remedy(doubt: Doubt) -> &'static str {
-    match doubt {
-        Doubt::OriginalWrite => {
-            "It tried to change your original, and not its copy; have it use only the path that it is given, and look \
-             for the original's path in its arguments and settings"
-        }
-        Doubt::Killed => {
-            "It was killed from outside, perhaps by the kernel for memory; lower --jobs, or free some memory"
-        }
-        Doubt::Starved => {
-            "It waited for a core for most of its time; lower --jobs, or run it when the machine is less busy"
-        }
-        Doubt::OutputLimit => "It reached the limit on file size; raise --output-limit",
-        Doubt::MemoryLimit => "It reached the limit on memory; raise --memory",
-        Doubt::MissingProgram => {
-            "It needs a program or a module that is missing; install that, or put it on PATH"
-        }
-        Doubt::BlockedWrite => {
-            "It may write only to its scratch folder: write to {out}, or pass --no-confine"
-        }
-        _ => "It ran out of processes or open files; lower --jobs, or raise `ulimit -u` and `ulimit -n`",
     }
 }
 

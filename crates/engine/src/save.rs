@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use scathe_damage::{Edited, Source};
 use scathe_evidence::{At, Audience, EvidenceError, Fingerprint, Hashing, Staging};
 use scathe_process::SubjectFolder;
+use scathe_text::{Flag, message};
 
 use crate::error::Result;
 
@@ -31,7 +32,7 @@ fn claim(out: &Path, bytes: u64) -> Result<Staging> {
         settle(Err(io::ErrorKind::AlreadyExists.into()), out)?;
     }
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-    EvidenceError::need_room(folder, bytes, "put --out on another disk")?;
+    EvidenceError::need_room(folder, bytes, message! { "put " (Flag::Out) " on another disk" })?;
     Ok(Staging::beside(out).at(folder)?)
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use scathe_evidence::At;
 use scathe_evidence::Text;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Message, message};
 
 use crate::error::{JobError, Result};
 
@@ -15,8 +15,8 @@ use crate::error::{JobError, Result};
 pub const MOST_BYTES: u64 = 64 << 30;
 
 /// The length of a regular, readable file within the size limit. `role` says what it was given as.
-pub fn measure(path: &Path, role: &str) -> Result<u64> {
-    let refuse = |why: &str| Err(JobError::Usage(format!("{role} {} {why}", path.escaped())));
+pub fn measure(path: &Path, role: impl Into<Message>) -> Result<u64> {
+    let refuse = |why: &str| Err(JobError::Usage(message! { (role.into()) " " (path.escaped()) " {why}" }));
     let found = path.metadata().at(path)?;
     if found.is_dir() {
         return refuse("is a folder; name one file in it");
@@ -30,9 +30,11 @@ pub fn measure(path: &Path, role: &str) -> Result<u64> {
 }
 
 /// Like [`measure`], for a file that must have bytes to damage or to donate.
-pub fn measure_filled(path: &Path, role: &str) -> Result<u64> {
+pub fn measure_filled(path: &Path, role: impl Into<Message> + Copy) -> Result<u64> {
     match measure(path, role)? {
-        0 => Err(JobError::Usage(format!("{role} {} is empty; give a file with content", path.escaped()))),
+        0 => Err(JobError::Usage(message! {
+            (role.into()) " " (path.escaped()) " is empty; give a file with content"
+        })),
         len => Ok(len),
     }
 }

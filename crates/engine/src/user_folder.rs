@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use scathe_evidence::{At, Entry, EntryKind, Text, Tree};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, Message, message};
 
 use crate::error::{JobError, Result};
 use crate::user_file::MOST_BYTES;
@@ -27,7 +27,7 @@ impl UserFolder {
             Self { path: path.into(), real: path.canonicalize().at(path)?, tree: Tree::default() };
         let mut entries = Vec::new();
         folder.list_below("".as_ref(), &mut entries)?;
-        folder.tree = Tree::new(entries).map_err(|why| folder.refusal("".as_ref(), &why))?;
+        folder.tree = Tree::new(entries).map_err(|why| folder.refusal("".as_ref(), why))?;
         Ok(folder)
     }
 
@@ -44,8 +44,10 @@ impl UserFolder {
             .find_map(|start| start.canonicalize().ok())
             .is_some_and(|real| real.starts_with(&self.real))
         {
-            return Err(self
-                .refusal("".as_ref(), "would hold the results, and is never written; put --out elsewhere"));
+            return Err(self.refusal(
+                "".as_ref(),
+                message! { "would hold the results, and is never written; put " (Flag::Out) " elsewhere" },
+            ));
         }
         Ok(())
     }
@@ -113,7 +115,7 @@ impl UserFolder {
         };
         Err(self.refusal(
             path,
-            &format!("is {special}, which cannot be copied; use a copy of the folder without it"),
+            format!("is {special}, which cannot be copied; use a copy of the folder without it"),
         ))
     }
 
@@ -134,12 +136,12 @@ impl UserFolder {
                 "is a link to {}, which is outside the folder; replace it with what it leads to, as `cp -rL` does",
                 text.escaped()
             );
-            self.refusal(path, &why)
+            self.refusal(path, why)
         })
     }
 
-    fn refusal(&self, path: &Path, why: &str) -> JobError {
+    fn refusal(&self, path: &Path, why: impl Into<Message>) -> JobError {
         let path: PathBuf = self.path.components().chain(path.components()).collect();
-        JobError::Usage(format!("{} {why}", path.escaped()))
+        JobError::Usage(message! { (path.escaped()) " " (why.into()) })
     }
 }

@@ -6,6 +6,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use scathe_text::{Flag, message};
 use serde::Serialize;
 
 use crate::audience::Audience;
@@ -130,7 +131,7 @@ impl Draft {
             audience: Audience::Everyone,
             _lock,
         };
-        EvidenceError::need_room(path, bytes, "put --out on another disk")?;
+        EvidenceError::need_room(path, bytes, message! { "put " (Flag::Out) " on another disk" })?;
         Ok(draft)
     }
 

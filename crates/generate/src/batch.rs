@@ -151,7 +151,7 @@ struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     fn refuse(&mut self, key: impl Into<String>, why: impl std::fmt::Display) {
-        self.problems.push(Problem::at(key, why));
+        self.problems.push(Problem::at(key, why.to_string()));
     }
 
     fn target(&mut self, target: &'a Target, key: &str) {

@@ -93,7 +93,7 @@ impl Blueprint {
         let mut settings = Settings::default();
         for (setting, value) in &target.properties {
             if let Err(error) = format.set(&mut settings, setting, value) {
-                problems.push(Problem::at(format!("{key}.properties.{setting}"), error));
+                problems.push(Problem::at(format!("{key}.properties.{setting}"), error.to_string()));
             }
         }
         let blueprint =
@@ -234,7 +234,10 @@ pub(crate) fn is_smallest(size: &str) -> bool {
 }
 
 pub(crate) fn size(text: &str, key: String, problems: &mut Vec<Problem>) -> Option<u64> {
-    text.parse().map(|Size(bytes)| bytes).map_err(|error| problems.push(Problem::at(key, error))).ok()
+    text.parse::<Size>()
+        .map(|Size(bytes)| bytes)
+        .map_err(|error| problems.push(Problem::at(key, error.to_string())))
+        .ok()
 }
 
 /// The target's name if it is a sound template, and else the default.

@@ -9,7 +9,7 @@ use scathe_audit::Options;
 use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::audit::{Guard, Keep, Outcome};
 use scathe_evidence::{At, Audience, EvidenceError, Folder, Hashing, Text, out_folder};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::archive::{NativeReader, Variant, sample_name};
 use crate::helper_process::Task;
@@ -59,12 +59,10 @@ impl Cohort {
             prints.push(print);
         }
         match (paths, &prints[..]) {
-            ([first, second, ..], [target, donor, ..]) if target == donor => Err(JobError::Usage(format!(
-                "{} and {} hold the same bases, so the donor would equal the target, which the protocol \
-                 forbids; pass two different assemblies first",
-                first.escaped(),
-                second.escaped()
-            ))),
+            ([first, second, ..], [target, donor, ..]) if target == donor => Err(JobError::Usage(message! {
+                (first.escaped()) " and " (second.escaped()) " hold the same bases, so the donor would equal "
+                "the target, which the protocol forbids; pass two different assemblies first"
+            })),
             ([_, _, ..], _) => Ok(Self(members)),
             _ => Err(JobError::Usage(
                 "the protocol takes substituted blocks from a donor; pass a second assembly".into(),
@@ -107,7 +105,7 @@ impl Cohort {
         let audience = Audience::of(self.0.iter().map(|member| &member.path), folder);
         out_folder::make(folder, audience).at(folder)?;
         let bases: u64 = self.0.iter().take(held.len().max(2)).map(|member| member.bases).sum();
-        EvidenceError::need_room(folder, 2 * bases, "put --out on another disk")?;
+        EvidenceError::need_room(folder, 2 * bases, message! { "put " (Flag::Out) " on another disk" })?;
         let write = |role: &str, members: &[Member], most_bases| {
             let archive = folder.join(format!("{role}.{}", variant.extension));
             if archive.exists() {
@@ -125,7 +123,9 @@ impl Cohort {
                 Err(why) => {
                     // The error that stopped the writer matters more than one from cleaning up.
                     let _ = fs::remove_file(&archive);
-                    Err(JobError::Control(format!("the writer could not make {}: {why}", archive.escaped())))
+                    Err(JobError::Control(message! {
+                        "the writer could not make " (archive.escaped()) ": {why}"
+                    }))
                 }
             }
         };

@@ -4,15 +4,15 @@ use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Request;
 use scathe_evidence::{At, Extent, Folder};
 use scathe_process::Answer;
+use scathe_text::message;
 
 /// The control's error for a reader that did not accept the undamaged archive.
 pub(crate) fn explain_failure(answer: &Answer) -> JobError {
-    JobError::Control(format!(
-        "the reader could not fetch every contig from the undamaged archive ({}). Check that the archive is \
-         intact, and that its indexes were made from it.{}",
-        answer.ending,
-        answer.stderr_excerpt()
-    ))
+    JobError::Control(message! {
+        "the reader could not fetch every contig from the undamaged archive (" (answer.ending.to_string())
+        "). Check that the archive is intact, and that its indexes were made from it."
+        (answer.stderr_excerpt())
+    })
 }
 
 /// Fails the control at the first base of `output` that is not the truth's.
@@ -33,10 +33,9 @@ pub(crate) fn explain_difference(folder: &Folder, truth: &Extent, output: &Exten
         let shown = |byte: &u8| format!("'{}'", byte.escape_ascii());
         bases.read(at, 1).map(|read| read.first().map_or("nothing".into(), shown)).at(folder.path())
     };
-    Err(JobError::Control(format!(
-        "{place}, the FASTA has {} and the undamaged archive gives {}. Either the archive or its index was made \
-         from other sequence, or the format cannot hold that base; pass the FASTA that it was made from.",
-        base(truth)?,
-        base(output)?
-    )))
+    Err(JobError::Control(message! {
+        "{place}, the FASTA has " (base(truth)?) " and the undamaged archive gives " (base(output)?)
+        ". Either the archive or its index was made from other sequence, or the format cannot hold that "
+        "base; pass the FASTA that it was made from."
+    }))
 }

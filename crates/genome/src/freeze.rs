@@ -7,7 +7,7 @@ use scathe_audit::{Options, Prepared};
 use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::audit::{self, Fasta, Genome, Sidecar, Spec, input};
 use scathe_evidence::{At, Draft, EvidenceError, LinesWriter, Text};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::archive::Listing;
 use crate::helper_process::Task;
@@ -21,9 +21,9 @@ impl Native {
         let Prepared { draft, spec, origin, .. } = prepared;
         let list = Text::from(audit::Request::FILE);
         if spec.target == list || spec.sidecars.iter().any(|sidecar| sidecar.name == list) {
-            return Err(JobError::Usage(format!(
+            return Err(JobError::Usage(message! {
                 "scathe needs the name {list} for itself; rename that file"
-            )));
+            }));
         }
         let fasta = self.copy_fasta(draft)?;
         let inputs = spec.sidecars.iter().map(|sidecar| sidecar.input.as_str()).chain([input::TARGET]);
@@ -41,13 +41,12 @@ impl Native {
         })?;
         let (requests, unrequested) = match_up(&assemblies, self.list(draft, spec)?)?;
         if let Some(first) = unrequested.first().filter(|_| spec.protocol.is_some()) {
-            return Err(JobError::Usage(format!(
-                "the axis5 protocol requests every contig, and no FASTA names {} of the archive's, such as {}{}; \
-                 pass all that the archive was made from, or leave out --protocol",
-                unrequested.len(),
-                first.contig,
-                first.sample.as_ref().map_or(String::new(), |sample| format!(" of sample {sample}"))
-            )));
+            return Err(JobError::Usage(message! {
+                "the axis5 protocol requests every contig, and no FASTA names "
+                (unrequested.len().to_string()) " of the archive's, such as " (first.contig.as_str())
+                (first.sample.as_ref().map_or(String::new(), |sample| format!(" of sample {sample}")))
+                "; pass all that the archive was made from, or leave out " (Flag::Protocol)
+            }));
         }
         draft.add_input(audit::Request::FILE, |out, path| write_requests(&requests, out).at(path))?;
         spec.sidecars.push(Sidecar { name: list, input: audit::Request::FILE.into() });
@@ -64,7 +63,11 @@ impl Native {
         let bytes =
             self.fasta.iter().map(|path| user_file::measure(path, "the FASTA")).sum::<Result<u64>>()?;
         // The copies, and a truth that is at least about as long.
-        EvidenceError::need_room(draft.path(), 2 * bytes, "put --out on another disk")?;
+        EvidenceError::need_room(
+            draft.path(),
+            2 * bytes,
+            message! { "put " (Flag::Out) " on another disk" },
+        )?;
         let mut copies = Vec::new();
         for path in &self.fasta {
             let input = format!("fasta-{}", copies.len() + 1);
@@ -85,13 +88,11 @@ impl Native {
         }
         let task = Task::List { archive: (&folder.path().join(spec.opens.as_path())).into() };
         task.send(self.reader, self.library.as_deref(), &self.stop)?.map_err(|why| {
-            JobError::Control(format!(
-                "{} cannot list the undamaged {}; check that the archive is intact and in this reader's format. \
-                 It says: {}",
-                self.reader.name(),
-                spec.opens,
-                why.replace(&format!("{}/", folder.path().escaped()), "")
-            ))
+            JobError::Control(message! {
+                (self.reader.name()) " cannot list the undamaged " (spec.opens.to_string()) "; check that "
+                "the archive is intact and in this reader's format. It says: "
+                (why.to_string().replace(&format!("{}/", folder.path().escaped()), ""))
+            })
         })
     }
 }

@@ -11,11 +11,12 @@ use std::time::{Duration, Instant};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::{At, Ending, Text};
 use scathe_process::remove_native_switches;
+use scathe_text::{Message, message};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::archive::{Assembly, Library, NativeReader, Variant};
+use crate::archive::{Assembly, Library, LoadError, NativeReader, Variant};
 
 /// The hidden command that must be handed to [`run_helper`].
 pub const HELPER_COMMAND: &str = "__errand";
@@ -53,7 +54,7 @@ impl Task {
         reader: NativeReader,
         library: Option<&Path>,
         stop: &AtomicBool,
-    ) -> Result<std::result::Result<T, String>> {
+    ) -> Result<std::result::Result<T, Message>> {
         let order = Order { reader: reader.name().into(), library: library.map(Text::from), task: self };
         let parent = scathe_process::scratch_parent()?;
         let folder = scathe_evidence::private_folder("scathe-", &parent).at(&parent)?;
@@ -70,7 +71,7 @@ impl Order {
         &self,
         folder: &Path,
         stop: &AtomicBool,
-    ) -> io::Result<std::result::Result<T, String>> {
+    ) -> io::Result<std::result::Result<T, Message>> {
         std::fs::write(folder.join(ORDER), serde_json::to_vec(self)?)?;
         let mut stderr = tempfile::tempfile_in(folder)?;
         let mut command = Command::new(std::env::current_exe()?);
@@ -90,15 +91,15 @@ impl Order {
             Some(status) if status.success() => {
                 match serde_json::from_reader(BufReader::new(File::open(folder.join(REPLY))?))? {
                     Ok(value) => return Ok(Ok(value)),
-                    Err::<T, String>(why) => why,
+                    Err::<T, Message>(why) => why,
                 }
             }
             Some(status) => {
-                Ending { exit: status.code(), signal: status.signal(), timed_out: false }.to_string()
+                Ending { exit: status.code(), signal: status.signal(), timed_out: false }.to_string().into()
             }
-            None => format!("no answer in {} s", PATIENCE.as_secs()),
+            None => format!("no answer in {} s", PATIENCE.as_secs()).into(),
         };
-        Ok(Err(why + &last_words(&mut stderr)?))
+        Ok(Err(message! { (why) (last_words(&mut stderr)?) }))
     }
 
     fn perform(self) -> std::result::Result<serde_json::Value, Box<dyn std::error::Error>> {
@@ -120,7 +121,10 @@ impl Order {
 /// Does the order that is written in `folder`, and leaves the reply there.
 pub fn run_helper(folder: &Path) -> io::Result<()> {
     let order: Order = serde_json::from_slice(&std::fs::read(folder.join(ORDER))?)?;
-    let reply = order.perform().map_err(|error| error.to_string());
+    let reply = order.perform().map_err(|error| match error.downcast_ref::<LoadError>() {
+        Some(error) => error.message(),
+        None => error.to_string().into(),
+    });
     let mut out = BufWriter::new(File::create_new(folder.join(REPLY))?);
     serde_json::to_writer(&mut out, &reply)?;
     out.flush()

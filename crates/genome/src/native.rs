@@ -9,8 +9,7 @@ use std::sync::atomic::AtomicBool;
 
 use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::{At, Text};
-use scathe_process::ProcessError;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, ask, message};
 
 use crate::archive::{Identity, NativeReader};
 use crate::helper_process::Task;
@@ -36,7 +35,7 @@ impl Native {
         stop: Arc<AtomicBool>,
     ) -> Result<Self> {
         let Identity { path, versions } = Task::Identify.send(reader, library, &stop)?.map_err(|why| {
-            ProcessError::Start(format!("cannot start the reader {}: {why}", reader.name()))
+            JobError::Usage(message! { "cannot start the reader " (reader.name()) ": " (why) })
         })?;
         Ok(Self { reader, fasta: fasta.into(), library: path, versions, stop, built_with: BTreeMap::new() })
     }
@@ -58,16 +57,14 @@ impl Native {
         // Damage to a file that is never read would pass for harmless.
         if let Some(aim) = aim.filter(|aim| !indexes.iter().any(|index| same(index, aim))) {
             let read = indexes.iter().map(|index| index.escaped()).collect::<Vec<_>>();
-            return Err(JobError::Usage(format!(
-                "the reader {} never opens {}; {}",
-                self.reader.name(),
-                aim.escaped(),
-                if read.is_empty() {
-                    "its index is inside the archive, so leave out --aim".into()
-                } else {
-                    format!("aim at {}", read.join(" or "))
-                }
-            )));
+            let remedy = if read.is_empty() {
+                message! { "its index is inside the archive, so leave out " (Flag::Aim) }
+            } else {
+                message! { "aim at " (read.join(" or ")) }
+            };
+            return Err(JobError::Usage(message! {
+                "the reader " (self.reader.name()) " never opens " (aim.escaped()) "; " (remedy)
+            }));
         }
         indexes.retain(|index| !sidecars.contains(index));
         sidecars.extend(indexes);
@@ -87,16 +84,18 @@ impl Native {
         File::open(archive).and_then(|file| file.take(14).read_to_end(&mut head)).at(archive)?;
         let why = match (self.reader, &head[..]) {
             (NativeReader::Bgzf, [0x1f, 0x8b, .., b'B', b'C']) => return Ok(()),
-            (NativeReader::Faidx, [0x1f, 0x8b, .., b'B', b'C']) => {
-                "is BGZF, not plain FASTA; pass --reader bgzf"
-            }
-            (NativeReader::Bgzf | NativeReader::Faidx, [0x1f, 0x8b, ..]) => {
-                "is ordinary gzip, which htslib cannot index; compress the FASTA with `bgzip`"
-            }
-            (NativeReader::Bgzf, _) => "is not BGZF; for plain FASTA, pass --reader faidx",
+            (NativeReader::Faidx, [0x1f, 0x8b, .., b'B', b'C']) => message! {
+                "is BGZF, not plain FASTA; " (ask("pass", Flag::Reader.value("bgzf")))
+            },
+            (NativeReader::Bgzf | NativeReader::Faidx, [0x1f, 0x8b, ..]) => message! {
+                "is ordinary gzip, which htslib cannot index; compress the FASTA with " ["bgzip"]
+            },
+            (NativeReader::Bgzf, _) => message! {
+                "is not BGZF; for plain FASTA, " (ask("pass", Flag::Reader.value("faidx")))
+            },
             _ => return Ok(()),
         };
-        Err(JobError::Usage(format!("{} {why}", archive.escaped())))
+        Err(JobError::Usage(message! { (archive.escaped()) " " (why) }))
     }
 }
 
@@ -107,10 +106,9 @@ fn find_index(archive: &Path, sidecars: &[PathBuf], suffix: &str) -> Result<Path
     match sidecars.iter().find(|given| given.file_name() == usual.file_name()) {
         Some(given) => Ok(given.clone()),
         None if usual.exists() => Ok(usual),
-        None => Err(JobError::Usage(format!(
-            "the index {} is missing, and scathe never builds one for your archive; run `samtools faidx {}`",
-            usual.escaped(),
-            Text::from(archive).quoted()
-        ))),
+        None => Err(JobError::Usage(message! {
+            "the index " (usual.escaped()) " is missing, and scathe never builds one for your archive; run "
+            ["samtools faidx " (Text::from(archive).quoted())]
+        })),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Request;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, message};
 
 use crate::archive::{Entry, Listing};
 use crate::truth::Scanned;
@@ -27,11 +27,10 @@ fn by_name(assemblies: &[Scanned], entries: Vec<Entry>) -> Result<(Vec<Request>,
         for contig in contigs {
             let holders = unclaimed.get_mut(&contig.name).filter(|holders| !holders.is_empty());
             let holders = holders.ok_or_else(|| {
-                JobError::Control(format!(
-                    "the archive has no contig {} of {}; pass the FASTA that it was made from",
-                    contig.name,
-                    path.escaped()
-                ))
+                JobError::Control(message! {
+                    "the archive has no contig " (contig.name.as_str()) " of " (path.escaped())
+                    "; pass the FASTA that it was made from"
+                })
             })?;
             // A file that was renamed since `agc create` is matched by its order. The control tests the guess.
             let chosen = holders.iter().position(|entry| entry.sample == usual).unwrap_or(0);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::EvidenceError;
 use scathe_evidence::audit::input;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::archive::NativeReader;
 use crate::archive::fasta::{self, Contig, FastaError};
@@ -48,15 +48,16 @@ impl<'a> Truth<'a> {
         let scanned = fasta::scan_file(copy, self);
         let contigs = scanned.map_err(|cause| match cause {
             _ if self.stop.load(Ordering::Relaxed) => JobError::Interrupted,
-            _ if self.bases > self.most => JobError::Usage(format!(
-                "with {}, the requested output is past the axis5 protocol's bound of 8 MiB of bases; to run \
-                 outside the protocol, leave out --protocol: `scathe audit ARCHIVE --reader {} --fasta FASTA...`",
-                path.escaped(),
-                self.reader.name()
-            )),
+            _ if self.bases > self.most => JobError::Usage(message! {
+                "with " (path.escaped()) ", the requested output is past the axis5 protocol's bound of 8 MiB "
+                "of bases; to run outside the protocol, leave out " (Flag::Protocol) ": "
+                ["scathe audit ARCHIVE --reader " (self.reader.name()) " --fasta FASTA..."]
+            }),
             FastaError::Read(source) => EvidenceError::Io { path: path.into(), source }.into(),
-            FastaError::Write(source) => EvidenceError::Io { path: copy.with_file_name(input::TRUTH), source }.into(),
-            cause => JobError::Usage(format!("{} {cause}", path.escaped())),
+            FastaError::Write(source) => {
+                EvidenceError::Io { path: copy.with_file_name(input::TRUTH), source }.into()
+            }
+            cause => JobError::Usage(message! { (path.escaped()) " {cause}" }),
         })?;
         self.assemblies.push(Scanned { path: path.into(), contigs });
         Ok(())
@@ -78,12 +79,11 @@ impl<'a> Truth<'a> {
                 Some(format!(" at position {} of contig {} in {}", offset + 1, contig.name, path.escaped()))
             }
         });
-        Err(JobError::Control(format!(
-            "AGC cannot hold the base '{}'{}: it has codes only for A, C, G, T, U and the IUPAC ambiguity \
-             letters; replace the base with N, or use another format",
-            char::from(base),
-            place.unwrap_or_default()
-        )))
+        Err(JobError::Control(message! {
+            "AGC cannot hold the base '" (char::from(base).to_string()) "'" (place.unwrap_or_default())
+            ": it has codes only for A, C, G, T, U and the IUPAC ambiguity letters; replace the base with N, "
+            "or use another format"
+        }))
     }
 }
 

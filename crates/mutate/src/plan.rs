@@ -12,7 +12,7 @@ use scathe_evidence::{
     At, Draft, EvidenceError, Folder, LinesWriter, Origin, ReaderKind, Sha256, Text, Tuning,
 };
 use scathe_process::describe;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, Message, message};
 
 use crate::contracts::{
     self as contracts, Baseline, Capture, CaptureError, Captures, Mutator, Pipeline, Profile, ProfileError,
@@ -73,7 +73,9 @@ pub fn prepare(
     let mut captures = Captures::open(request.captures)?;
     let mut profile = Profile::load(request.profile, request.schema, &captures)?;
     for name in without {
-        profile.switch_off(name).map_err(|error| JobError::Usage(format!("--without: {error}")))?;
+        profile
+            .switch_off(name)
+            .map_err(|error| JobError::Usage(message! { (Flag::Without) ": {error}" }))?;
     }
     let tuning = Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning };
     let mut origin = Origin::protecting([request.captures].into_iter().chain(request.schema));
@@ -87,9 +89,11 @@ pub fn prepare(
         }
     }
     if request.validator.is_none() && !profile.can_judge() {
-        let why =
-            "there is no validator to audit; put its command after `--`, or give a --profile with rules";
-        return Err(JobError::Usage(why.into()).into());
+        let why = message! {
+            "there is no validator to audit; " (Message::ask_for_program()) ", or give a " (Flag::Profile)
+            " with rules"
+        };
+        return Err(JobError::Usage(why).into());
     }
     let parent = profile.parent().filter(|_| request.validator.is_none());
     // Rules that cannot work are refused now, and not after a plan was anchored.

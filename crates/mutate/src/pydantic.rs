@@ -8,6 +8,7 @@ use scathe_engine::limits::Needs;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::{Importer, Origin, Reader, Text, Tuning};
 use scathe_process::{Bounds, Conditions, Executable, ProcessError, Program, Subject, describe};
+use scathe_text::{Flag, message};
 use serde_json::Value;
 
 /// As large as a schema in a file may be.
@@ -27,10 +28,9 @@ pub(super) fn schema(validator: &Reader, typed: &[Text], tuning: &Tuning) -> Res
     let answer = executor.execute(&Subject::single(OsStr::new("nothing"), &Vec::new()))?.answer;
     let text = answer.output.read(0, MAX_SCHEMA).map_err(|error| ProcessError::Start(error.to_string()))?;
     serde_json::from_slice(&text).map(Some).map_err(|error| {
-        JobError::Usage(format!(
-            "the model {} gave no JSON Schema of at most 1 MiB ({error}); give one with --schema{}",
-            name.quoted(),
-            answer.stderr_excerpt()
-        ))
+        JobError::Usage(message! {
+            "the model " (name.quoted()) " gave no JSON Schema of at most 1 MiB ({error}); give one with "
+            (Flag::Schema) (answer.stderr_excerpt())
+        })
     })
 }

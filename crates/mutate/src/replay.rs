@@ -11,7 +11,7 @@ use scathe_engine::{Evaluation, JobError, Result};
 use scathe_evidence::Folder;
 use scathe_evidence::mutate::{Case, Observation, Record};
 use scathe_process::Program;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::asking::Worker;
 use crate::validator::Validator;
@@ -31,7 +31,7 @@ pub fn replay(
     let case = &record.cases[index];
     if let Some(path) = save_to {
         save_variant(folder, &record, case, path)?;
-        (evaluation.tell)(&format!("Wrote {}", path.escaped()));
+        evaluation.tell(format!("Wrote {}", path.escaped()));
     }
 
     let validator = Validator::open(folder, Program::locate, evaluation)?;
@@ -46,7 +46,9 @@ pub fn replay(
 fn save_variant(folder: &Folder, record: &Record, case: &Case, out: &Path) -> Result<()> {
     let Some(variant) = record.variant(case) else {
         let why = case.excluded.as_deref().unwrap_or("its edits do not fit");
-        return Err(JobError::Usage(format!("this case has no variant to save ({why}); leave out --out")));
+        return Err(JobError::Usage(message! {
+            "this case has no variant to save ({why}); leave out " (Flag::Out)
+        }));
     };
     save(&Edited::new(&variant.into_bytes(), None), &folder.sources(), out).map(drop)
 }

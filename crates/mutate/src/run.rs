@@ -8,6 +8,7 @@ use scathe_engine::{Evaluation, Result};
 use scathe_evidence::mutate::{self, Judgement, Observation, Outcome, Record};
 use scathe_evidence::{Doubt, EvidenceError, Folder, Journal, Note};
 use scathe_process::Program;
+use scathe_text::{Flag, message};
 
 use crate::answer::put_in_doubt;
 use crate::asking::Worker;
@@ -21,7 +22,7 @@ const BYTES_A_ROW: u64 = 64;
 pub fn run_shard(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
     let validator = Validator::open(folder, Program::frozen, evaluation)?;
     let needed = (journal.remaining().end - journal.remaining().start).saturating_mul(BYTES_A_ROW);
-    EvidenceError::need_room(folder.path(), needed, "put --out on another disk")?;
+    EvidenceError::need_room(folder.path(), needed, message! { "put " (Flag::Out) " on another disk" })?;
     run_with_recheck(journal, evaluation, |journal, unrepeatable| {
         let recheck = Recheck::new(validator.warm().map(|spec| spec.tuning.confirm), unrepeatable);
         let work = ShardWork { validator: &validator, evaluation, recheck };

@@ -9,6 +9,7 @@ use scathe_evidence::mutate::{
 };
 use scathe_evidence::{Folder, Sha256};
 use scathe_process::{Bounds, Conditions, Executable, Program};
+use scathe_text::message;
 
 use crate::asking::{Judging, Process, Worker};
 use crate::contracts::{Form, Pipeline, Profile};
@@ -96,7 +97,7 @@ impl Runners<'_> {
         let id = record.case_id(case);
         let variant = record.variant(case);
         if variant.is_none() && case.excluded.is_none() {
-            return Err(JobError::Mismatch(format!("the edits of case {id} do not fit; prepare again")));
+            return Err(JobError::Mismatch(message! { "the edits of case {id} do not fit; prepare again" }));
         }
         let moved_to = self.lane_by_precedent(case, worker)?;
         let judge = |runner: &mut Controlled, target: &Option<Target>| -> Result<_> {

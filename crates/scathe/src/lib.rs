@@ -31,12 +31,13 @@ mod library {
     pub mod headline;
     pub mod jobs;
     pub mod report;
+    pub mod words;
 }
 
 pub use library::audit::Audit;
 pub use library::error::Error;
-pub use library::headline::headline;
-pub use scathe_engine::report::{Advice, Headline, Tone};
+pub use library::headline::{Advice, Headline, headline};
+pub use scathe_engine::report::Tone;
 // For the binary, and no part of the interface.
 #[doc(hidden)]
 pub use library::jobs::JOBS;

@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let exit = cli::Cli::read().and_then(cli::Cli::run).unwrap_or_else(|failure| {
-        terminal::error(&failure.message);
+        terminal::error(failure.message);
         failure.exit
     });
     ExitCode::from(exit as u8)

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use scathe_engine::report::ReportError;
 use scathe_evidence::{At, Audience, Folder, out_folder, resolved};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::failure::Failure;
 use crate::recognise::{TELLING_BYTES, is_report};
@@ -62,10 +62,10 @@ pub fn check(path: &Path) -> Result<(), Failure> {
     if start.is_empty() || is_report(&start) {
         return Ok(());
     }
-    Err(Failure::usage(format!(
-        "{} exists and is no report of scathe's, so it is not replaced; choose another --out, or remove it",
-        path.escaped()
-    )))
+    Err(Failure::usage(message! {
+        (path.escaped()) " exists and is no report of scathe's, so it is not replaced; choose another "
+        (Flag::Out) ", or remove it"
+    }))
 }
 
 /// A report may lie beside a folder's own files, but not in place of one or among them.
@@ -75,10 +75,9 @@ fn keep_out_of_evidence(path: &Path) -> Result<(), Failure> {
         Folder::NAMES.iter().any(|name| part.ends_with(name)) && part.with_file_name("plan.json").exists()
     };
     match real.ancestors().any(is_own) {
-        true => Err(Failure::usage(format!(
-            "{} is inside the evidence, which is never changed; choose another --out",
-            path.escaped()
-        ))),
+        true => Err(Failure::usage(message! {
+            (path.escaped()) " is inside the evidence, which is never changed; choose another " (Flag::Out)
+        })),
         false => Ok(()),
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use clap::{Arg, Command, CommandFactory};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag};
 
 use crate::cli::Cli;
 
@@ -95,6 +95,16 @@ fn flags() -> BTreeSet<String> {
         lines.insert(name);
     }
     lines
+}
+
+#[test]
+fn every_flag_that_a_message_can_name_exists() {
+    let commands = commands();
+    let defined = commands.iter().flat_map(|(_, command)| arguments(command)).filter_map(Arg::get_long);
+    let defined = BTreeSet::from_iter(defined.map(|long| format!("--{long}")));
+    for flag in Flag::ALL {
+        assert!(defined.contains(&flag.to_string()), "no command has {flag}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! It is given only once the control has failed, since `tr`, `cut` and `find` take such words on purpose.
 
 use scathe_evidence::{Folder, ReaderKind, Text};
+use scathe_text::{Message, Part, message};
 
 use crate::failure::Exit;
 use crate::jobs;
@@ -13,7 +14,7 @@ const OPERATORS: &[&str] = &["|", "|&", "||", "&&", "&", ";", "<", ">", ">>", "2
 const JOINED: &[&str] = &[">/dev/null", "2>/dev/null", "&>/dev/null", ">{out}", "<{}"];
 
 /// What to say about the plan's program after a failed control, if it has such a word.
-pub fn hint(folder: &Folder) -> Option<String> {
+pub fn hint(folder: &Folder) -> Option<Message> {
     let programs = jobs::of(folder).ok()?.programs(folder).ok()?;
     let reader = programs.local.first()?;
     if !matches!(reader.kind, ReaderKind::Command | ReaderKind::Worker) {
@@ -25,11 +26,12 @@ pub fn hint(folder: &Folder) -> Option<String> {
     // A plan holds only the last part of an absolute path, which would not run as it stands.
     let is_as_typed = folder.origin().is_ok_and(|origin| origin.paths.is_empty());
     let script = if is_as_typed { script(&reader.arguments) } else { "YOUR COMMAND".into() };
-    Some(format!(
-        "No shell is involved, so `{operator}` went to {program} as an argument. Unless {program} expects it, \
-         that is the cause; to use a shell, write: -- bash -o pipefail -c {}",
-        Text::from(&script).quoted()
-    ))
+    let command = format!("bash -o pipefail -c {}", Text::from(&script).quoted());
+    let remedy = Part::Program { typed: format!("write: -- {command}"), value: Some(command) };
+    Some(message! {
+        "No shell is involved, so " ["{operator}"] " went to {program} as an argument. Unless {program} "
+        "expects it, that is the cause; to use a shell, " (remedy)
+    })
 }
 
 /// For `mutate`, whose failed control is a result and no error.

@@ -4,9 +4,11 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 use scathe_engine::report::ReportError;
+use scathe_text::Message;
 use serde::Serialize;
 
 use crate::failure::{Exit, Failure};
+use crate::window::news::{self, News};
 
 /// Lets `write` produce the command's data.
 pub fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
@@ -48,14 +50,23 @@ pub fn json(value: &impl Serialize) -> Result<(), Failure> {
     })
 }
 
-/// Tells the user something. Control characters are escaped, since messages quote files and readers.
-pub fn say(message: impl Display) {
-    let lines: Vec<_> = message.to_string().split('\n').map(scathe_text::escape).collect();
-    // There is nowhere left to report a broken stderr.
-    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
+/// Tells the user something.
+pub fn say(message: impl Into<Message>) {
+    tell("", message.into());
 }
 
 /// Reports why a command failed.
-pub fn error(message: impl Display) {
-    say(format_args!("error: {message}"));
+pub fn error(message: impl Into<Message>) {
+    tell("error: ", message.into());
+}
+
+/// Control characters are escaped, since messages quote files and readers.
+fn tell(label: &str, message: Message) {
+    let message = message.escaped();
+    let text = format!("{label}{message}");
+    if news::is_for_the_window() {
+        return News::Said { text, message }.tell();
+    }
+    // There is nowhere left to report a broken stderr.
+    let _ = writeln!(io::stderr(), "{text}");
 }

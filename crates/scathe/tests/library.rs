@@ -147,6 +147,14 @@ fn the_settings_choose_the_cases() {
 }
 
 #[test]
+fn a_report_names_methods_where_a_terminal_names_flags() {
+    let report = audit(100).run_fn(|bytes| gunzip(bytes).map(|_| "fine")).unwrap().to_string();
+    let words = report.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.contains("or `.partial_output()` to judge"), "{report}");
+    assert!(words.contains("`--decoder 'CMD {}'` (on the command line)"), "{report}");
+}
+
+#[test]
 fn what_cannot_be_audited_is_an_error_that_names_the_cause() {
     let refused = audit(10).run_fn(|_| Err::<Vec<u8>, _>("no such magic")).unwrap_err();
     assert!(refused.is_failed_control() && refused.to_string().contains("no such magic"), "{refused}");
@@ -154,7 +162,7 @@ fn what_cannot_be_audited_is_an_error_that_names_the_cause() {
     for (result, words) in [
         (Audit::new("tests/absent.gz").run_fn(gunzip), "absent.gz"),
         (audit(10).kinds(["bti"]).run_fn(gunzip), "no damage `bti`"),
-        (audit(0).run_fn(gunzip), "must be 1 to"),
+        (audit(0).run_fn(gunzip), "`.cases(..)` must be 1 to"),
         (audit(10).out("tests").run_fn(gunzip), "tests"),
         (audit(10).run_command(["no-such-reader"]), "no-such-reader"),
         (audit(10).run_command([""; 0]), "command"),

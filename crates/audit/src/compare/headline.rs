@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use scathe_engine::report::words::{counted, listed, share};
 use scathe_engine::report::{Headline, Tone};
 use scathe_evidence::Verdict;
+use scathe_text::Message;
 
 use super::{Comparison, Run};
 
@@ -67,11 +68,11 @@ impl Comparison<'_> {
             sentences.push(format!("{}{of_all} {}: {}.", members.len(), deed.words(), names(&members)));
         }
         let subject = format!("{} compared", counted(self.runs.len() as u64, noun));
-        let mut headline = Headline::new(job, subject, self.verdict(), sentences.join(" "));
+        let mut headline = Headline::new(job, subject, self.verdict(), sentences.join(" ").into());
         if let Some(gravest) = self.runs.iter().map(|run| run.headline.tone).min() {
             headline.tone = if self.unmeasured.is_empty() { gravest } else { gravest.min(Tone::Unsure) };
         }
-        headline.cause = self.extremes();
+        headline.cause = self.extremes().map(Message::from);
         headline.advise(self.caveats());
         headline
     }

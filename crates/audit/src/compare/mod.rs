@@ -14,6 +14,7 @@ use scathe_evidence::audit::{
     self, Blamed, Counts, Every, Guard, Lane, Outcome, Selection, Summary, Uniform,
 };
 use scathe_evidence::{Folder, Verdict};
+use scathe_text::{Flag, Message, message};
 
 use self::joined::Joined;
 use crate::report::Audit;
@@ -57,23 +58,22 @@ impl<'a> Comparison<'a> {
     }
 
     /// What keeps some runs from being ranked like the others.
-    fn caveats(&self) -> Vec<String> {
+    fn caveats(&self) -> Vec<Message> {
         let mut notes = Vec::new();
         if self.runs.iter().any(|run| run.uniform.is_none()) {
-            notes.push(
-                "A run without such flips is last. For one, use the default plan with 100 cases or more, or `--every bit`."
-                    .into(),
-            );
+            notes.push(message! {
+                "A run without such flips is last. For one, use the default plan with 100 cases or more, or "
+                (Flag::Every.value("bit")) "."
+            });
         }
         let narrowed = self.runs.iter().filter(|run| run.uniform.is_some() && run.is_narrowed());
-        notes.extend(
-            narrowed
-                .map(|run| format!("{} is narrowed, so its share is not that of all its bytes.", run.name)),
-        );
+        notes.extend(narrowed.map(|run| {
+            format!("{} is narrowed, so its share is not that of all its bytes.", run.name).into()
+        }));
         notes.extend(
             self.unmeasured
                 .iter()
-                .map(|(name, why)| format!("{name} is not measured: {}", escape::line(why))),
+                .map(|(name, why)| format!("{name} is not measured: {}", escape::line(why)).into()),
         );
         notes
     }

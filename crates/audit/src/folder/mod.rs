@@ -10,6 +10,7 @@ use scathe_damage::{Slice, Source};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::{Entry, Tree};
 use scathe_maps::{Map, Region, Role};
+use scathe_text::{Flag, message};
 
 pub use self::companions::companions;
 pub use scathe_engine::bookkeeping::{holds_no_data, lists_checksums};
@@ -64,7 +65,7 @@ fn one_region(format: &'static str, name: &'static str, role: Role, entry: &Entr
 pub fn matching(tree: &Tree, patterns: &[String]) -> Result<Vec<usize>> {
     let mut is_matched = vec![patterns.is_empty(); tree.entries().len()];
     for typed in patterns {
-        let usage = |why: String| JobError::Usage(format!("--files '{typed}' {why}"));
+        let usage = |why: String| JobError::Usage(message! { (Flag::Files.quoted(typed)) " {why}" });
         let pattern = Pattern::new(typed.trim_start_matches("./").trim_end_matches('/'));
         let pattern = pattern.map_err(|error| usage(format!("is no pattern: {}", error.msg)))?;
         let mut matches_a_file = false;

@@ -9,7 +9,7 @@ use scathe_damage::{CALL_FAULTS, DAMAGES, DamageError, Edited, Effect, Rng, Sour
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, Event, Insert, Lane, Step, path_in_spec};
 use scathe_evidence::{Amount, FailingCall, Text};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use super::input::{FileRef, Layout, PlanInput};
 use super::resealed::reseal;
@@ -87,8 +87,11 @@ pub fn chosen_case<'a>(input: &'a PlanInput<'a>, chain: &Chain, seed: u64) -> Re
     let mut steps: Vec<_> = damaged.damage(&chain.specs, rng)?.iter().map(store_step).collect();
     let mut lane = Lane::Aimed;
     if input.resealing {
-        let why = "no repair makes the file valid after that damage; damage content and keep the length, or leave out --reseal";
-        let repair = reseal(&file.map, &mut damaged)?.ok_or_else(|| JobError::Impossible(why.into()))?;
+        let why = message! {
+            "no repair makes the file valid after that damage; damage content and keep the length, or leave "
+            "out " (Flag::Reseal)
+        };
+        let repair = reseal(&file.map, &mut damaged)?.ok_or(JobError::Impossible(why))?;
         if !repair.edits.is_empty() {
             lane = Lane::Resealed;
             steps.push(repair);
@@ -241,5 +244,5 @@ fn example(input: &PlanInput) -> String {
 }
 
 fn usage(text: String) -> JobError {
-    JobError::Usage(text)
+    JobError::Usage(text.into())
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, input};
 use scathe_evidence::{At, Draft, LinesWriter};
+use scathe_text::{Flag, message};
 
 /// Adds the cases that `fill` lists to the inputs, and returns their number beside what it gave.
 pub fn write_cases<T>(draft: &mut Draft, fill: impl FnOnce(&mut CaseList) -> Result<T>) -> Result<(T, u64)> {
@@ -14,10 +15,10 @@ pub fn write_cases<T>(draft: &mut Draft, fill: impl FnOnce(&mut CaseList) -> Res
         let mut list = CaseList::new(out, path)?;
         let filled = fill(&mut list)?;
         match list.finish()? {
-            0 => Err(JobError::Usage(
-                "no case of that kind changes this file; widen --kinds or --regions, or use another file"
-                    .into(),
-            )),
+            0 => Err(JobError::Usage(message! {
+                "no case of that kind changes this file; widen " (Flag::Kinds) " or " (Flag::Regions)
+                ", or use another file"
+            })),
             cases => Ok((filled, cases)),
         }
     })

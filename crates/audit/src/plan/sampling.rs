@@ -4,6 +4,7 @@ use scathe_damage::{CALL_FAULTS, DAMAGES, Damage, Effect, FILE_FAULTS, Rng, Sour
 use scathe_engine::{JobError, Result};
 use scathe_evidence::Draft;
 use scathe_evidence::audit::{Every, Selection};
+use scathe_text::{Flag, Message, ask, message};
 
 use super::chosen::{Chain, chosen_case};
 use super::drawn::{self, Drawing};
@@ -36,18 +37,18 @@ pub enum Sampling {
 
 impl Strategy for Sampling {
     fn check(&self, sizes: &Sizes) -> Result<()> {
-        let usage = |text: &str| Err(JobError::Usage(text.into()));
+        let usage = |why| Err(JobError::Usage(why));
         for damage in self.named() {
             if let Some(need) = lacking(damage, sizes.is_folder, sizes.has_older) {
-                return usage(&format!("`{}` needs {need}", damage.name));
+                return usage(message! { [(damage.name)] " needs " (need) });
             }
         }
         match self {
             Self::Drawn { cases, .. } if !(1..=MOST_DRAWN_CASES).contains(cases) => {
-                usage("--cases must be 1 to 10,000,000; for more, use --every")
+                usage(message! { (Flag::Cases) " must be 1 to 10,000,000; for more, use " (Flag::Every) })
             }
             Self::Chosen { chain, .. } if !(1..=MOST_STEPS).contains(&chain.specs.len()) => {
-                usage("a chain has at most 64 damages; use fewer")
+                usage("a chain has at most 64 damages; use fewer".into())
             }
             Self::Every(every) if !sizes.is_narrowed => check_count(sizes.target * every.cases_a_byte()),
             _ => Ok(()),
@@ -58,10 +59,10 @@ impl Strategy for Sampling {
         if let (Layout::File(map), true) = (&input.layout, input.resealing)
             && !scathe_maps::can_reseal(map)
         {
-            return Err(JobError::Impossible(format!(
-                "scathe cannot repair checksums in this file, whose format is {}; leave out --reseal",
-                map.format
-            )));
+            return Err(JobError::Impossible(message! {
+                "scathe cannot repair checksums in this file, whose format is " (map.format.to_string())
+                "; leave out " (Flag::Reseal)
+            }));
         }
         if let Self::Every(every) = *self {
             let cases = wanted_bytes(input)? * every.cases_a_byte();
@@ -123,13 +124,13 @@ impl Sampling {
 }
 
 /// What a damage needs and the target does not have.
-pub fn lacking(damage: &Damage, is_folder: bool, has_older: bool) -> Option<&'static str> {
+pub fn lacking(damage: &Damage, is_folder: bool, has_older: bool) -> Option<Message> {
     match damage.effect {
         Effect::RemoveFile | Effect::SwapFiles if !is_folder => {
-            Some("a folder; give the one that holds this file")
+            Some("a folder; give the one that holds this file".into())
         }
         Effect::StaleFile | Effect::StaleBytes if !has_older => {
-            Some("an earlier version to take from; pass --older")
+            Some(message! { "an earlier version to take from; " (ask("pass", Flag::Older)) })
         }
         _ => None,
     }
@@ -184,9 +185,10 @@ fn wanted_bytes(input: &PlanInput) -> Result<u64> {
 
 fn check_count(cases: u64) -> Result<()> {
     if cases > MOST_CASES {
-        return Err(JobError::Usage(format!(
-            "that is {cases} cases, over the limit of a billion; use a smaller file, or narrow the plan with --regions"
-        )));
+        return Err(JobError::Usage(message! {
+            "that is {cases} cases, over the limit of a billion; use a smaller file, or narrow the plan with "
+            (Flag::Regions)
+        }));
     }
     Ok(())
 }

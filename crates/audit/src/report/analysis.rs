@@ -7,6 +7,7 @@ use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, number};
 use scathe_evidence::audit::{Control, Counts, Every, Guard, Lane, Selection, Summary, Uniform};
 use scathe_evidence::{At, Result};
+use scathe_text::Message;
 
 use super::cause::{Cause, Causes};
 use super::files::Files;
@@ -23,7 +24,7 @@ pub struct Analysis<'a> {
     pub summary: Summary,
     pub tallies: BTreeMap<Part, Tally<'a>>,
     pub causes: Vec<Cause<'a>>,
-    pub hints: Vec<String>,
+    pub hints: Vec<Message>,
     pub unseen: Unseen<'a>,
     pub files: Files<'a>,
     pub rolled_back: u64,

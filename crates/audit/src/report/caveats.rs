@@ -1,9 +1,10 @@
-//! What an audit tried, and what limits its verdict. `Code` stands between backticks.
+//! What an audit tried, and what limits its verdict.
 
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{commonest, counted, listed, number};
 use scathe_evidence::Verdict;
 use scathe_evidence::audit::{Every, Guard, Selection, input};
+use scathe_text::{Flag, Message, ask, message};
 
 use super::analysis::Analysis;
 use super::protocol;
@@ -25,12 +26,14 @@ impl Analysis<'_> {
     }
 
     /// How the cases were chosen and judged, as far as the caveats do not say.
-    pub fn method(&self) -> Vec<String> {
+    pub fn method(&self) -> Vec<Message> {
         let is_pass = self.summary.integrity.values().next_back() == Some(&Verdict::Pass);
         let is_unconfined = !self.audit.spec.tuning.confine;
         let sentences = [
             (!is_pass).then(|| self.selection()),
-            self.random_flips().filter(|_| self.summary.integrity.get(&Guard::Off) != Some(&Verdict::Fail)),
+            self.random_flips()
+                .filter(|_| self.summary.integrity.get(&Guard::Off) != Some(&Verdict::Fail))
+                .map(Message::from),
             Some(self.truth().into()),
             self.partial_output().filter(|_| !is_pass),
             is_unconfined.then(|| "The reader was not confined to its scratch folder.".into()),
@@ -39,23 +42,23 @@ impl Analysis<'_> {
     }
 
     /// What limits this verdict. Nothing is said that would be true of any audit.
-    pub fn caveats(&self, verdict: Verdict) -> Vec<String> {
+    pub fn caveats(&self, verdict: Verdict) -> Vec<Message> {
         let spec = &self.audit.spec;
         let unconfined =
             "The reader was not confined to its scratch folder, since this kernel cannot enforce that.";
         let sentences = [
             self.rolled_back(),
             self.left_behind(),
-            self.never_fired(),
+            self.never_fired().map(Message::from),
             self.unseen_beside_the_verdict(),
             self.files_beside_the_input(),
             self.hang_limit(),
-            self.resealed(),
-            self.guarded(),
+            self.resealed().map(Message::from),
+            self.guarded().map(Message::from),
             // A FAIL stands whatever else was tried, and whatever the output leaves out.
             (verdict == Verdict::Pass).then(|| self.selection()),
             self.partial_output().filter(|_| verdict == Verdict::Pass),
-            (self.summary.conforming == Some(false)).then(|| protocol::NONCONFORMING.into()),
+            (self.summary.conforming == Some(false)).then(protocol::nonconforming),
             (spec.tuning.confine && !self.confined).then(|| unconfined.into()),
         ];
         sentences.into_iter().flatten().collect()
@@ -71,11 +74,11 @@ impl Analysis<'_> {
         ))
     }
 
-    fn partial_output(&self) -> Option<String> {
+    fn partial_output(&self) -> Option<Message> {
         if self.audit.spec.judging.partial_output {
-            return Some(
-                "With `--partial-output`, harmless means only that this output was unchanged.".into(),
-            );
+            return Some(message! {
+                "With " (Flag::PartialOutput) ", harmless means only that this output was unchanged."
+            });
         }
         // Version 1 and the protocol do not ask whether the output shows the data.
         let is_unproven = self.audit.folder.is_version_1() || protocol::fixes_settings(&self.audit.spec);
@@ -83,12 +86,10 @@ impl Analysis<'_> {
         let output = self.audit.baseline.content.len;
         let file = self.audit.regions.bytes();
         (harmless && output < file / TINY_OUTPUT_DIVISOR).then(|| {
-            format!(
-                "The output is only {} for a file of {}, so harmless means only that this output was unchanged, not \
-                 that the file is intact.",
-                counted(output, "byte"),
-                number(file)
-            )
+            message! {
+                "The output is only " (counted(output, "byte")) " for a file of " (number(file))
+                ", so harmless means only that this output was unchanged, not that the file is intact."
+            }
         })
     }
 
@@ -102,7 +103,7 @@ impl Analysis<'_> {
         }
     }
 
-    fn selection(&self) -> String {
+    fn selection(&self) -> Message {
         let within = self.within();
         let rule = |every| match every {
             Every::Bit => "every single-bit flip",
@@ -110,43 +111,43 @@ impl Analysis<'_> {
             Every::Cut => "every shorter length",
         };
         match self.audit.spec.selection {
-            Selection::Drawn { seed, .. } if self.audit.spec.traced => {
-                format!("This is a sample{within} (seed {seed}) of the calls that could fail.")
-            }
-            Selection::Drawn { seed, .. } => format!(
-                "This is a sample{within} (seed {seed}), weighted toward the file's structure. `--every bit` tries every flip."
-            ),
+            Selection::Drawn { seed, .. } if self.audit.spec.traced => message! {
+                "This is a sample{within} (seed {seed}) of the calls that could fail."
+            },
+            Selection::Drawn { seed, .. } => message! {
+                "This is a sample{within} (seed {seed}), weighted toward the file's structure. "
+                (Flag::Every.value("bit")) " tries every flip."
+            },
             Selection::Chosen { .. } => "Only the one damage that was asked for was tried.".into(),
             Selection::Protocol { .. } => {
                 "This is a sample: the protocol's frozen mutations, and no others.".into()
             }
-            Selection::Every(every) => {
-                format!("This is exhaustive for {}{within}. No other damage was tried.", rule(every))
-            }
-            Selection::EveryResealed(every) => format!(
-                "This is exhaustive for {}{within} after which the checksums could be repaired. No other damage was \
-                 tried.",
-                rule(every)
-            ),
+            Selection::Every(every) => message! {
+                "This is exhaustive for " (rule(every)) "{within}. No other damage was tried."
+            },
+            Selection::EveryResealed(every) => message! {
+                "This is exhaustive for " (rule(every)) "{within} after which the checksums could be "
+                "repaired. No other damage was tried."
+            },
         }
     }
 
-    fn rolled_back(&self) -> Option<String> {
+    fn rolled_back(&self) -> Option<Message> {
         (self.rolled_back > 0).then(|| {
-            format!(
-                "In {} the reader rolled back: it gave what it gives for `--older`, and invented nothing.",
-                counted(self.rolled_back, "silent error")
-            )
+            message! {
+                "In " (counted(self.rolled_back, "silent error")) " the reader rolled back: it gave what it "
+                "gives for " (Flag::Older) ", and invented nothing."
+            }
         })
     }
 
-    fn left_behind(&self) -> Option<String> {
+    fn left_behind(&self) -> Option<Message> {
         let names = listed(self.audit.spec.left_behind.iter().map(|name| escape::short(name.as_bytes(), 60)));
         (!names.is_empty()).then(|| {
-            format!(
-                "The reader never saw {names}, left behind beside the file. Audit the folder that holds them all, or \
-                 pass `--sidecar FILE`."
-            )
+            message! {
+                "The reader never saw {names}, left behind beside the file. Audit the folder that holds them "
+                "all, or " (ask("pass", Flag::Sidecar.placeholder("FILE"))) "."
+            }
         })
     }
 
@@ -173,7 +174,7 @@ impl Analysis<'_> {
     }
 
     /// An UNKNOWN names these bytes itself.
-    fn unseen_beside_the_verdict(&self) -> Option<String> {
+    fn unseen_beside_the_verdict(&self) -> Option<Message> {
         if self.summary.integrity.get(&Guard::Off) == Some(&Verdict::Unknown) {
             return None;
         }
@@ -183,20 +184,25 @@ impl Analysis<'_> {
             self.unseen.cases
                 + self.files.ranked().iter().filter_map(|kind| kind.counts.accepted).sum::<u64>(),
         );
-        Some(format!("Damage to {bytes} never reached the output. Such cases ({cases}) {counted_as}."))
+        Some(message! {
+            "Damage to {bytes} never reached the output. Such cases ({cases}) " (counted_as) "."
+        })
     }
 
-    fn files_beside_the_input(&self) -> Option<String> {
+    fn files_beside_the_input(&self) -> Option<Message> {
         let control = self.control.as_ref()?;
         let chosen = &self.audit.spec.judging.output_files;
         let files = if chosen.is_empty() { &control.left_files } else { chosen };
         let names = listed(files.iter().take(5).map(|name| escape::short(name.as_bytes(), 60)));
         if control.compares_files {
-            return Some(format!("The output is what was written beside the input: {names}."));
+            return Some(message! { "The output is what was written beside the input: {names}." });
         }
         let is_unknown = self.summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown);
         (is_unknown && !files.is_empty()).then(|| {
-            format!("It wrote {names} beside its input. If that is its output, pass `--output-file NAME`.")
+            message! {
+                "It wrote {names} beside its input. If that is its output, "
+                (ask("pass", Flag::OutputFile.placeholder("NAME"))) "."
+            }
         })
     }
 
@@ -211,10 +217,13 @@ impl Analysis<'_> {
         ))
     }
 
-    fn hang_limit(&self) -> Option<String> {
+    fn hang_limit(&self) -> Option<Message> {
         let seconds = self.timeout_ms as f64 / 1000.0;
         let hung = self.tallies.values().any(|tally| tally.all.hang > 0);
-        let remedy = if protocol::fixes_settings(&self.audit.spec) { "" } else { " `--timeout` sets that." };
-        hung.then(|| format!("A hang is a run of more than {seconds} s.{remedy}"))
+        let mut words = message! { "A hang is a run of more than {seconds} s." };
+        if !protocol::fixes_settings(&self.audit.spec) {
+            words += message! { " " (Flag::Timeout) " sets that." };
+        }
+        hung.then_some(words)
     }
 }

@@ -1,4 +1,4 @@
-//! An audit's headline: what the reader did, and why. `Code` stands between backticks.
+//! An audit's headline: what the reader did, and why.
 
 use std::cmp::Reverse;
 
@@ -6,6 +6,7 @@ use scathe_engine::report::words::{counted, listed, number, percent, sentence, s
 use scathe_engine::report::{Headline, Tone, escape};
 use scathe_evidence::Verdict;
 use scathe_evidence::audit::{Blame, Counts, Every, Guard, JOB, Outcome, Selection, Uniform};
+use scathe_text::{Flag, Message, ask, message};
 
 use super::analysis::Analysis;
 use super::cause::{Cause, symptom_words};
@@ -15,13 +16,13 @@ use crate::group::{Place, Symptom};
 use crate::verdict;
 
 /// What the reader did, in a finding that is no silent error.
-fn failure(cause: &Cause) -> &'static str {
+fn failure(cause: &Cause) -> Message {
     match (cause.group.outcome, cause.group.symptom) {
-        (Outcome::Crash, _) => "crashed on",
-        (Outcome::Hang, _) => "hung on",
-        (_, Symptom::Panic) => "panicked or tripped a sanitizer on",
-        (_, Symptom::SignalThroughShell) => "crashed behind a shell on",
-        _ => "gave an outcome in `--fail-on` for",
+        (Outcome::Crash, _) => "crashed on".into(),
+        (Outcome::Hang, _) => "hung on".into(),
+        (_, Symptom::Panic) => "panicked or tripped a sanitizer on".into(),
+        (_, Symptom::SignalThroughShell) => "crashed behind a shell on".into(),
+        _ => message! { "gave an outcome in " (Flag::FailOn) " for" },
     }
 }
 
@@ -32,7 +33,7 @@ impl Analysis<'_> {
         let integrity = self.summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
         let counts = self.summary.counts.get(&guard).copied().unwrap_or_default();
         let verdict = verdict::verdict(&self.summary);
-        let mut headline = Headline::new(JOB, self.audit.title(), verdict, String::new());
+        let mut headline = Headline::new(JOB, self.audit.title(), verdict, Message::default());
         match (integrity, verdict) {
             (Verdict::Fail, _) => self.fail(&counts, &mut headline),
             (_, Verdict::Fail) => self.other_findings(integrity, &counts, &mut headline),
@@ -62,10 +63,9 @@ impl Analysis<'_> {
     fn pass(&self, counts: &Counts, headline: &mut Headline) {
         let all = self.cases(counts.total());
         if counts.detected == counts.total() {
-            headline.sentence = format!(
-                "The SHA-256 guard stopped {} of {all}, so the reader saw none.",
-                number(counts.detected)
-            );
+            headline.sentence = message! {
+                "The SHA-256 guard stopped " (number(counts.detected)) " of {all}, so the reader saw none."
+            };
             return;
         }
         let failures = crashes(counts).map(|crashes| format!("But it {crashes}."));
@@ -76,12 +76,12 @@ impl Analysis<'_> {
             headline.tone = Tone::Unsure;
         }
         let passed = format!("The reader never reported success with wrong data, in {all}.");
-        headline.sentence = joined([Some(passed), failures, lax]);
+        headline.sentence = joined([Some(passed), failures, lax]).into();
     }
 
     /// No wrong data was seen, and the reader has something to mend all the same.
     fn other_findings(&self, integrity: Verdict, counts: &Counts, headline: &mut Headline) {
-        let mut failures: Vec<(&str, u64)> = Vec::new();
+        let mut failures: Vec<(Message, u64)> = Vec::new();
         for cause in &self.causes {
             let verb = failure(cause);
             match failures.iter_mut().find(|(known, _)| *known == verb) {
@@ -89,14 +89,25 @@ impl Analysis<'_> {
                 None => failures.push((verb, cause.count)),
             }
         }
-        let failures = listed(failures.iter().map(|(verb, count)| format!("{verb} {}", number(*count))));
-        headline.sentence = format!("The reader {failures} of {}.", self.cases(self.summary.cases));
-        headline.cause = commonest_fault(self.causes.iter());
+        let last = failures.len().saturating_sub(1);
+        headline.sentence = "The reader".into();
+        for (index, (verb, count)) in failures.into_iter().enumerate() {
+            let before = if index == 0 {
+                " "
+            } else if index == last {
+                " and "
+            } else {
+                ", "
+            };
+            headline.sentence += message! { "{before}" (verb) " " (number(count)) };
+        }
+        headline.sentence += format!(" of {}.", self.cases(self.summary.cases));
+        headline.cause = commonest_fault(self.causes.iter()).map(Message::from);
         if integrity == Verdict::Pass {
             return headline.advise(["It never reported success with wrong data.".into()]);
         }
         // Mending the findings would only lead to UNKNOWN, so its cause is told now.
-        let mut rest = Headline::new(JOB, String::new(), integrity, String::new());
+        let mut rest = Headline::new(JOB, String::new(), integrity, Message::default());
         self.unjudged(counts, &mut rest);
         headline.advise([rest.statement()]);
         headline.advice.extend(rest.advice);
@@ -116,7 +127,7 @@ impl Analysis<'_> {
             }
             None => format!("The reader returned wrong data and reported success for {silent} of {all}."),
         };
-        headline.sentence = joined([Some(failed), self.random_flips(), self.also(counts)]);
+        headline.sentence = joined([Some(failed), self.random_flips(), self.also(counts)]).into();
 
         let unprotected =
             self.files.unprotected().map(|files| format!("These files are unprotected: {files}."));
@@ -125,19 +136,23 @@ impl Analysis<'_> {
             true => Some(whose_fault(&blamed)),
             false => commonest_fault(self.silent_causes()),
         };
-        headline.cause = Some(joined([why, unprotected])).filter(|cause| !cause.is_empty());
+        headline.cause = Some(Message::from(joined([why, unprotected]))).filter(|cause| !cause.is_empty());
         let remedies = blamed.iter().filter_map(|share| share.commonest?.remedy());
         headline.prescribe(remedies.map(|remedy| sentence(&remedy)));
 
         let format_limits = self.summary.blame.map_or(0, |blamed| blamed.format);
         if self.summary.allowed > 0 {
             headline.tone = Tone::Unsure;
-            headline.advise(["`--allow-format-limits` lets through what is the format's fault.".into()]);
+            headline.advise([message! {
+                (Flag::AllowFormatLimits) " lets through what is the format's fault."
+            }]);
         } else if format_limits > 0
             && format_limits == self.summary.findings
             && !protocol::fixes_settings(spec)
         {
-            headline.advise(["To pass with only such findings, add `--allow-format-limits`.".into()]);
+            headline.advise([message! {
+                "To pass with only such findings, " (ask("add", Flag::AllowFormatLimits)) "."
+            }]);
         }
     }
 
@@ -149,7 +164,9 @@ impl Analysis<'_> {
             }
             _ => self.also(counts),
         };
-        headline.sentence.extend(more.map(|more| format!(" {more}")));
+        if let Some(more) = more {
+            headline.sentence += format!(" {more}");
+        }
     }
 
     /// Says why wrong data cannot be ruled out.
@@ -174,7 +191,7 @@ impl Analysis<'_> {
             });
             let unseen =
                 self.unseen_words().map(|bytes| format!("Damage to {bytes} never reached the output."));
-            headline.cause = Some(joined([blind, unseen])).filter(|cause| !cause.is_empty());
+            headline.cause = Some(Message::from(joined([blind, unseen]))).filter(|cause| !cause.is_empty());
             headline.advise([self.way_to_see()]);
         }
         if let lost @ 1.. = counts.no_answer + self.summary.stopped_by_limits {
@@ -184,24 +201,27 @@ impl Analysis<'_> {
                 number(lost)
             )));
         }
-        headline.sentence = joined(sentences);
+        headline.sentence = joined(sentences).into();
     }
 
     /// How to get a verdict on a reader whose output does not show the data.
-    fn way_to_see(&self) -> String {
+    fn way_to_see(&self) -> Message {
         let spec = &self.audit.spec;
         let remedy = match spec.decoder {
-            Some(_) => "Give `--decoder` a command that prints all of the content",
-            None if spec.traced => "Use a command that prints the content",
-            None if spec.format == "folder" && !self.summary.blind => {
-                "If those files hold no data, leave them out with `--files GLOB`. Otherwise pass `--decoder 'CMD {}'` \
-                 with a command that prints the content"
-            }
-            None => "Pass `--decoder 'CMD {}'` with a command that prints the content",
+            Some(_) => message! { "Give " (Flag::Decoder) " a command that prints all of the content" },
+            None if spec.traced => "Use a command that prints the content".into(),
+            None if spec.format == "folder" && !self.summary.blind => message! {
+                "If those files hold no data, leave them out with " (Flag::Files.placeholder("GLOB"))
+                ". Otherwise " (ask("pass", Flag::Decoder.placeholder("'CMD {}'"))) " with a command that "
+                "prints the content"
+            },
+            None => message! {
+                (ask("Pass", Flag::Decoder.placeholder("'CMD {}'"))) " with a command that prints the content"
+            },
         };
         match spec.judging.partial_output {
-            true => format!("{remedy}."),
-            false => format!("{remedy}, or `--partial-output` to judge only what is printed."),
+            true => message! { (remedy) "." },
+            false => message! { (remedy) ", or " (Flag::PartialOutput) " to judge only what is printed." },
         }
     }
 

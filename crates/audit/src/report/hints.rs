@@ -8,6 +8,7 @@ use scathe_engine::report::stderr::message_lines;
 use scathe_engine::report::words::{counted, number};
 use scathe_evidence::audit::{Control, Lane, Outcome, input};
 use scathe_evidence::{Doubt, Note, Reader, Result};
+use scathe_text::{Flag, Message, ask, message};
 
 use super::protocol;
 use super::rows::{Audit, Row};
@@ -103,36 +104,34 @@ impl Notes {
     }
 
     /// A sentence or two for each kind of note that occurred.
-    pub fn hints(&self, audit: &Audit) -> Result<Vec<String>> {
+    pub fn hints(&self, audit: &Audit) -> Result<Vec<Message>> {
         let mut hints = Vec::new();
         if let Some((other, bytes)) =
             self.longer.and_then(|(index, bytes)| Some((audit.spec.against.get(index)?, bytes)))
         {
-            hints.push(format!(
-                "For the undamaged file, the reader gives only the beginning of what `{}` gives: {} of {}. It may be \
-                 stopping early, such as after the first frame.",
-                escape::line(other.command_line()),
-                number(audit.baseline.content.len),
-                counted(bytes, "byte")
-            ));
+            hints.push(message! {
+                "For the undamaged file, the reader gives only the beginning of what "
+                [(escape::line(other.command_line()))] " gives: " (number(audit.baseline.content.len)) " of "
+                (counted(bytes, "byte")) ". It may be stopping early, such as after the first frame."
+            });
         }
         if self.silent_errors > 0 && may_be_a_checker(audit) {
-            hints.push(format!(
-                "The reader prints only {} for a file of {}. If it is a checker, its output can change while the data \
-                 is intact. Pass `--decoder 'CMD {{}}'` with a command that prints the content, and that decides.",
-                counted(audit.baseline.content.len, "byte"),
-                number(audit.regions.bytes())
-            ));
+            hints.push(message! {
+                "The reader prints only " (counted(audit.baseline.content.len, "byte")) " for a file of "
+                (number(audit.regions.bytes())) ". If it is a checker, its output can change while the data "
+                "is intact. " (ask("Pass", Flag::Decoder.placeholder("'CMD {}'"))) " with a command that "
+                "prints the content, and that decides."
+            });
         }
         for (&doubt, (count, first)) in &self.doubts {
             let explanation = protocol::explain_doubt(&audit.spec, doubt);
-            hints.push(format!("In {} (first: {first}) {explanation}", counted(*count, "case")));
+            hints.push(message! { "In " (counted(*count, "case")) " (first: {first}) " (explanation) });
         }
         if self.returned_none > 0 {
-            hints.push(format!(
-                "In {} the function returned `None`. It gives a value for the undamaged file, so that counts as a refusal.",
-                counted(self.returned_none, "case")
-            ));
+            hints.push(message! {
+                "In " (counted(self.returned_none, "case")) " the function returned " ["None"] ". It gives a "
+                "value for the undamaged file, so that counts as a refusal."
+            });
         }
         for (&note, (count, first)) in &self.noted {
             hints.extend(self.hint(note, *count, first, audit)?);
@@ -140,60 +139,62 @@ impl Notes {
         if self.complained > 0 {
             let words =
                 self.complaints.iter().filter(|(_, found)| *found).map(|(word, _)| word.replace('*', r"\*"));
-            hints.push(format!(
-                "In {} the output reads like an error message. If that is how this reader refuses a file, pass \
-                 `--refuse-if-stdout '(?i){}'`.",
-                counted(self.complained, "silent error"),
-                words.collect::<Vec<_>>().join("|"),
-            ));
+            let pattern = format!("(?i){}", words.collect::<Vec<_>>().join("|"));
+            hints.push(message! {
+                "In " (counted(self.complained, "silent error")) " the output reads like an error message. "
+                "If that is how this reader refuses a file, "
+                (ask("pass", Flag::RefuseIfStdout.quoted(pattern))) "."
+            });
         }
         if hides_failures(&audit.spec.reader) {
-            hints.push(
-                "The reader is a shell pipeline, which reports only its last command's failure. Run it with \
-                 `bash -c 'set -o pipefail; ...'`."
-                    .into(),
-            );
+            hints.push(message! {
+                "The reader is a shell pipeline, which reports only its last command's failure. Run it with "
+                ["bash -c 'set -o pipefail; ...'"] "."
+            });
         }
         Ok(hints)
     }
 
     /// None if the note calls for nothing.
-    fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<Option<String>> {
+    fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<Option<Message>> {
         let cases = format!("{} (first: {})", counted(count, "case"), escape::line(&first.case.id));
         if note.is_death() && audit.is_finding(first) {
             return Ok(None);
         }
         let can_gate = note.is_death() && !audit.spec.in_process;
-        let gate = if can_gate { " Add `panic` to `--fail-on` to make that a finding." } else { "" };
+        let gate = if can_gate {
+            message! { " Add " ["panic"] " to " (Flag::FailOn) " to make that a finding." }
+        } else {
+            Message::default()
+        };
         let disguised = |how: &str| match first.seen.outcome {
-            Outcome::Refusal => {
-                format!(
-                    "{cases} ended in {how}. With an exit code that counts as a refusal, but it may be a bug.{gate}"
-                )
-            }
-            _ => format!("{cases} ended in {how}."),
+            Outcome::Refusal => message! {
+                "{cases} ended in {how}. With an exit code that counts as a refusal, but it may be a bug."
+                (gate)
+            },
+            _ => message! { "{cases} ended in {how}." },
         };
         Ok(Some(match note {
             Note::Warned => {
                 let example = message_lines(&audit.stderr(first)?, 70).next();
-                format!(
-                    "{} came with a warning on stderr{}. If callers heed such warnings, pass \
-                     `--refuse-if-stderr REGEX`.",
-                    counted(count, "silent error"),
-                    example
-                        .map(|line| format!(", such as \"{}\"", line.replace('`', "'")))
-                        .unwrap_or_default(),
-                )
+                let example = example.map(|line| format!(", such as \"{}\"", line.replace('`', "'")));
+                message! {
+                    (counted(count, "silent error")) " came with a warning on stderr"
+                    (example.unwrap_or_default()) ". If callers heed such warnings, "
+                    (ask("pass", Flag::RefuseIfStderr.placeholder("REGEX"))) "."
+                }
             }
             Note::Panic => disguised("a panic"),
             Note::Traceback => disguised("an uncaught exception"),
             Note::Sanitizer => disguised("a sanitizer's report"),
             Note::SignalThroughShell => disguised("a signal behind a shell"),
-            Note::OutputLimit => {
-                format!("{cases} reached the limit on output, and the reader was stopped there.")
-            }
-            Note::MemoryLimit => format!("{cases} reached the limit on memory. `--memory` sets it."),
-            Note::NoOutputFile => format!("In {cases} the reader made no file at `{{out}}`."),
+            Note::OutputLimit => message! {
+                "{cases} reached the limit on output, and the reader was stopped there."
+            },
+            Note::MemoryLimit => message! {
+                "{cases} reached the limit on memory. " (Flag::Memory) " sets it."
+            },
+            Note::NoOutputFile => message! { "In {cases} the reader made no file at " ["{{out}}"] "." },
             Note::RightOutput => {
                 // A code that ever came with wrong output is the reader's way to refuse, and must stay one.
                 let codes =
@@ -202,16 +203,16 @@ impl Notes {
                 if codes.is_empty() || protocol::fixes_settings(&audit.spec) {
                     return Ok(None);
                 }
-                format!(
-                    "{} of the refusals came with the right output. Exit {codes} never came with any other; if callers \
-                     take it for a warning, pass `--ok-exit {codes}`.",
-                    number(count)
-                )
+                message! {
+                    (number(count)) " of the refusals came with the right output. Exit {codes} never came "
+                    "with any other; if callers take it for a warning, "
+                    (ask("pass", Flag::OkExit.value(&codes))) "."
+                }
             }
-            Note::DependsOnState => format!(
-                "In {cases} a warm worker's answer differed from a fresh one's, so the reader keeps state between \
-                 files. Every case was therefore run in a fresh worker."
-            ),
+            Note::DependsOnState => message! {
+                "In {cases} a warm worker's answer differed from a fresh one's, so the reader keeps state "
+                "between files. Every case was therefore run in a fresh worker."
+            },
         }))
     }
 }

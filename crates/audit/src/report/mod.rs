@@ -22,7 +22,7 @@ mod unseen;
 pub use export::export;
 pub use records::{csv, json, jsonl, summary};
 pub use replayed::replay_text;
-pub use text::text;
+pub use text::{text, text_summary};
 
 pub(crate) use html::{section, shares};
 pub(crate) use records::{csv_of, jsonl_of};

@@ -2,9 +2,14 @@
 
 use scathe_evidence::Doubt;
 use scathe_evidence::audit::Spec;
+use scathe_text::{Flag, Message, message};
 
-pub const NONCONFORMING: &str = "This run does not conform to the protocol, which wants a native reader (`--reader`) \
-                                 and the truth from FASTA (`--fasta`).";
+pub fn nonconforming() -> Message {
+    message! {
+        "This run does not conform to the protocol, which wants a native reader (" (Flag::Reader)
+        ") and the truth from FASTA (" (Flag::Fasta) ")."
+    }
+}
 
 /// Whether the plan's limits and its way to read answers are fixed, so that no flag can be offered as a remedy.
 pub fn fixes_settings(spec: &Spec) -> bool {
@@ -12,21 +17,20 @@ pub fn fixes_settings(spec: &Spec) -> bool {
 }
 
 /// What became of the cases with a doubt.
-pub fn explain_doubt(spec: &Spec, doubt: Doubt) -> String {
+pub fn explain_doubt(spec: &Spec, doubt: Doubt) -> Message {
     if spec.protocol.is_none() {
         return scathe_engine::report::doubt::explain(doubt, "reader");
     }
-    format!(
-        "the answer may not be the reader's own ({}). The protocol counts it all the same; leave out \
-         `--protocol` to have it set aside.",
-        doubt.name()
-    )
+    message! {
+        "the answer may not be the reader's own (" (doubt.name()) "). The protocol counts it all the same; "
+        "leave out " (Flag::Protocol) " to have it set aside."
+    }
 }
 
 /// What became of the cases whose damage never reached the output.
-pub fn explain_unseen(spec: &Spec) -> &'static str {
+pub fn explain_unseen(spec: &Spec) -> Message {
     match spec.protocol {
-        Some(_) => "count as harmless under the protocol, although they could hide wrong data",
-        None => "are `accepted`: they could hide wrong data",
+        Some(_) => "count as harmless under the protocol, although they could hide wrong data".into(),
+        None => message! { "are " ["accepted"] ": they could hide wrong data" },
     }
 }

@@ -27,20 +27,24 @@ const MOST_CAUSES: usize = 3;
 
 /// Writes the summary for people. It holds ANSI styles, for the caller to strip where they are unwanted.
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
+    Ok(text_summary(folder)?.write(length, out)?)
+}
+
+/// Gathers what [`text`] writes.
+pub fn text_summary(folder: &Folder) -> Result<Summary<'_>, ReportError> {
     let audit = Audit::open(folder)?;
     let analysis = Analysis::of(&audit, &[Map::even(std::iter::once(0..audit.regions.bytes()), MAP_CELLS)])?;
     let shown =
         analysis.causes.iter().enumerate().filter(|(index, cause)| *index < MOST_CAUSES || cause.leads);
     let block = |cause: &Cause| Block::of(cause.count, |length, out| finding(&analysis, cause, length, out));
-    let summary = Summary {
+    Ok(Summary {
         folder,
         headline: analysis.headline(),
         tried: tried(&analysis)?,
         blocks: shown.map(|(_, cause)| block(cause)).collect::<Result<_, _>>()?,
         listed: analysis.summary.findings,
         tables: tables(&analysis)?,
-    };
-    Ok(summary.write(length, out)?)
+    })
 }
 
 fn tried(analysis: &Analysis) -> io::Result<Vec<u8>> {
@@ -71,7 +75,10 @@ fn tables(analysis: &Analysis) -> io::Result<Vec<u8>> {
         }
     }
     writeln!(out)?;
-    analysis.method().iter().try_for_each(|sentence| paragraph(&mut out, PLAIN, "", sentence))?;
+    analysis
+        .method()
+        .iter()
+        .try_for_each(|sentence| paragraph(&mut out, PLAIN, "", &sentence.for_report().to_string()))?;
     Ok(out)
 }
 

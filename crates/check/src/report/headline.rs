@@ -6,11 +6,12 @@ use scathe_engine::report::words::{commonest, counted, listed, number, sentence}
 use scathe_engine::report::{doubt, escape};
 use scathe_evidence::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary};
 use scathe_evidence::{Folder, Note, Result, Verdict};
+use scathe_text::{Flag, Message, ask, message};
 
 use super::records::{Row, rows};
 use crate::verdict;
 
-pub fn verdict(summary: &Summary) -> String {
+pub fn verdict(summary: &Summary) -> Message {
     let clauses = |outcomes: &[(Outcome, &str)]| {
         let present = outcomes.iter().filter(|(outcome, _)| summary.count(*outcome) > 0);
         listed(present.map(|(outcome, words)| words.replace('N', &counted(summary.count(*outcome), "file"))))
@@ -19,7 +20,7 @@ pub fn verdict(summary: &Summary) -> String {
         (Outcome::NoAnswer, "gave no answer about N"),
         (Outcome::Unproven, "refused N without accepting a whole one of the same kind"),
     ]);
-    sentence(&match summary.verdict {
+    let clause = match summary.verdict {
         Verdict::Fail => {
             let faults = clauses(&[
                 (Outcome::WronglyAccepted, "accepted N that it should refuse"),
@@ -47,10 +48,13 @@ pub fn verdict(summary: &Summary) -> String {
             "the validator had stopped accepting whole files by the end, so its refusals prove nothing".into()
         }
         Verdict::Unknown => {
-            "no answer could be held against an expectation; make the files with `scathe generate --expected`"
-                .into()
+            return message! {
+                "No answer could be held against an expectation; make the files with "
+                (Flag::Expected.of("generate")) "."
+            };
         }
-    })
+    };
+    sentence(&clause).into()
 }
 
 /// Which rules the validator misses, or else what the first finding is.
@@ -82,7 +86,7 @@ fn example(row: &Row) -> String {
 }
 
 /// What limits the verdict, or would explain it. Each is escaped text.
-pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<String>> {
+pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Message>> {
     let mut notes = BTreeSet::new();
     for control in folder.controls::<Control>()? {
         let Control { control, closing, answer } = control?;
@@ -99,31 +103,47 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
             notes.insert(format!("{name} was accepted before the cases and not after them ({facts}). Look for a quota, or for the file that stopped the validator."));
         }
     }
-    let mut notes = Vec::from_iter(notes);
+    let mut notes = Vec::from_iter(notes.into_iter().map(Message::from));
 
     type Test = fn(&Row) -> bool;
-    let tests: [(Test, &str); _] = [
-        (|row| matches!(row.status, Some(401 | 407)), "The server asked for a login for N. Pass `--header`."),
+    // The number of files that pass a test goes between its two pieces of words.
+    let tests: [(Test, &str, Message); _] = [
+        (
+            |row| matches!(row.status, Some(401 | 407)),
+            "The server asked for a login for",
+            message! { ". " (ask("Pass", Flag::Header)) "." },
+        ),
         (
             |row| row.status == Some(429) || row.sign == Some(Sign::Throttled),
-            "The server's rate limit stopped N. Raise it for this test.",
+            "The server's rate limit stopped",
+            ". Raise it for this test.".into(),
         ),
         (
             |row| row.sign == Some(Sign::LoginPage),
-            "The server sent N to its login page. Pass a cookie with `--header`, or log in with `--flow`.",
+            "The server sent",
+            message! {
+                " to its login page. Pass a cookie with " (Flag::Header) ", or log in with " (Flag::Flow) "."
+            },
         ),
         (
             |row| row.outcome == Outcome::NoAnswer && row.status == Some(409),
-            "The server answered 409 for N, even under a fresh name. That says nothing about content.",
+            "The server answered 409 for",
+            ", even under a fresh name. That says nothing about content.".into(),
         ),
-        (|row| row.sent_as.is_some(), "The server had the names of N already, so fresh ones were used."),
+        (
+            |row| row.sent_as.is_some(),
+            "The server had the names of",
+            " already, so fresh ones were used.".into(),
+        ),
         (
             |row| row.status == Some(202) && row.reply == Some(Reply::Accepted),
-            "The server answered 202 for N, and may decide later. `--flow` can poll for that.",
+            "The server answered 202 for",
+            message! { ", and may decide later. " (Flag::Flow) " can poll for that." },
         ),
         (
             |row| row.stored.as_ref().is_some_and(|stored| stored.failure.is_some()),
-            "After the server had accepted N, the fetch failed.",
+            "After the server had accepted",
+            ", the fetch failed.".into(),
         ),
         (
             |row| {
@@ -131,11 +151,16 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
                     && matches!(row.status, Some(300..400))
                     && row.sign != Some(Sign::LoginPage)
             },
-            "The server redirected N, and no redirect is followed. Say what the place means with `--accept-location` or `--refuse-if-location`.",
+            "The server redirected",
+            message! {
+                ", and no redirect is followed. Say what the place means with " (Flag::AcceptLocation) " or "
+                (Flag::RefuseIfLocation) "."
+            },
         ),
         (
             |row| row.outcome == Outcome::Skipped,
-            "Not run: N with a name that no disk can store. `--url` sends such names.",
+            "Not run:",
+            message! { " with a name that no disk can store. " (Flag::Url) " sends such names." },
         ),
         (
             |row| {
@@ -143,26 +168,35 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
                     && row.reply == Some(Reply::Accepted)
                     && row.outcome == Outcome::Unjudged
             },
-            "The validator took N that must be sanitized. An answer cannot show that, so look at what it stored: the `fetch` of a `--flow` does.",
+            "The validator took",
+            message! {
+                " that must be sanitized. An answer cannot show that, so look at what it stored: the "
+                ["fetch"] " of a " (Flag::Flow) " does."
+            },
         ),
         (
             |row| row.outcome == Outcome::WronglyAccepted && row.confidence == "unwitnessed",
-            "No independent reader is known to refuse N of those wrongly accepted. `scathe witness` measures that.",
+            "No independent reader is known to refuse",
+            message! { " of those wrongly accepted. " ["scathe witness"] " measures that." },
         ),
         (
             |row| row.outcome == Outcome::Unjudged && row.expected == Expected::Reject,
-            "The validator accepted N with damage that no independent reader is known to refuse. That is no failure.",
+            "The validator accepted",
+            " with damage that no independent reader is known to refuse. That is no failure.".into(),
         ),
         (
             |row| row.reply != Some(Reply::NoAnswer) && row.notes.iter().any(|note| note.is_death()),
-            "With N the validator ended in a panic, a sanitizer's report, or a signal behind a shell.",
+            "With",
+            " the validator ended in a panic, a sanitizer's report, or a signal behind a shell.".into(),
         ),
         (
             |row| row.notes.contains(&Note::DependsOnState),
-            "With N the validator showed that it keeps state between files, so every file ran in a fresh worker.",
+            "With",
+            " the validator showed that it keeps state between files, so every file ran in a fresh worker."
+                .into(),
         ),
     ];
-    let mut counts = tests.map(|_| 0);
+    let mut counts = vec![0; tests.len()];
     let mut rejects = 0;
     let mut doubts = BTreeMap::new();
     for row in rows(folder)? {
@@ -170,17 +204,17 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
         if let Some(doubt) = row.doubt {
             *doubts.entry(doubt).or_default() += 1;
         }
-        tests.iter().zip(&mut counts).for_each(|((test, _), count)| *count += u64::from(test(&row)));
+        tests.iter().zip(&mut counts).for_each(|((test, ..), count)| *count += u64::from(test(&row)));
         rejects += u64::from(
             row.expected == Expected::Reject && !matches!(row.outcome, Outcome::Skipped | Outcome::Unjudged),
         );
     }
-    let found = tests.iter().zip(counts).filter(|(_, count)| *count > 0);
-    notes.extend(
-        found.map(|((_, words), count)| words.replacen(" N", &format!(" {}", counted(count, "file")), 1)),
-    );
+    let found = tests.into_iter().zip(counts).filter(|(_, count)| *count > 0);
+    notes.extend(found.map(|((_, before, after), count)| {
+        message! { "{before} " (counted(count, "file")) (after) }
+    }));
     for (doubt, count) in doubts {
-        notes.push(format!("With {} {}", counted(count, "file"), doubt::explain(doubt, "validator")));
+        notes.push(message! { "With " (counted(count, "file")) " " (doubt::explain(doubt, "validator")) });
     }
     if summary.verdict == Verdict::Pass && rejects == 0 {
         notes.push(
@@ -188,10 +222,9 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Stri
         );
     }
     if !spec.complete {
-        notes.push(format!(
-            "The manifest is from a run that ended early, after {} of its files.",
-            number(summary.cases)
-        ));
+        notes.push(message! {
+            "The manifest is from a run that ended early, after " (number(summary.cases)) " of its files."
+        });
     }
     Ok(notes)
 }

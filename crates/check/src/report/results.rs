@@ -9,6 +9,7 @@ use scathe_engine::report::words::counted;
 use scathe_engine::report::{Headline, commands};
 use scathe_evidence::check::{JOB, Outcome, Spec, Summary, Validator};
 use scathe_evidence::{Folder, Result, Verdict};
+use scathe_text::Message;
 use serde_json::{Value, json};
 
 use super::headline::{cause, notes, verdict};
@@ -96,7 +97,7 @@ impl Results for Check<'_> {
         let summary: Summary = self.folder.summary()?;
         let subject = format!("{}, checked by {}", self.subject(), self.setting().program);
         let mut headline = Headline::new(JOB, subject, summary.verdict, verdict(&summary));
-        headline.cause = cause(self.folder)?;
+        headline.cause = cause(self.folder)?.map(Message::from);
         headline.advise(notes(self.folder, &self.spec, &summary)?);
         Ok(headline)
     }

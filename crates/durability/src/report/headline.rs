@@ -1,4 +1,4 @@
-//! The verdict in words, and what limits it. `Code` stands between backticks.
+//! The verdict in words, and what limits it.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use scathe_engine::report::words::{counted, listed, number, sentence};
 use scathe_engine::report::{Headline, Tone, doubt, escape};
 use scathe_evidence::durability::{Fault, Found, JOB, Model, Outcome, Summary, Unrecorded};
 use scathe_evidence::{Doubt, Result, Text, Verdict};
+use scathe_text::{Flag, Message, ask, message};
 
 use super::calls::{moment, name};
 use super::cause::Cause;
@@ -24,7 +25,8 @@ impl Durability<'_> {
             headline.tone = Tone::Unsure;
         }
         headline.cause = causes.first().map(|cause| {
-            format!("If {}, {}.", moment(&self.record.calls, &cause.shown.case), self.holding(&cause.shown))
+            let moment = Message::from(moment(&self.record.calls, &cause.shown.case)).with_marked_code();
+            message! { "If " (moment) ", " (self.holding(&cause.shown)) "." }
         });
         headline.prescribe(causes.iter().take(MOST_REMEDIES).map(|cause| sentence(&cause.remedy)));
         headline.excuse_if_no_finding(summary.findings);
@@ -32,7 +34,7 @@ impl Durability<'_> {
         Ok(headline)
     }
 
-    fn what_happened(&self, summary: &Summary) -> String {
+    fn what_happened(&self, summary: &Summary) -> Message {
         let counts = summary.counts;
         let all = counted(counts.total(), "state");
         let bad = [
@@ -47,24 +49,27 @@ impl Durability<'_> {
         let crashes = (counts.crash > 0)
             .then(|| format!("The writer or the reader crashed in {} of {all}.", number(counts.crash)));
         let after = crashes.as_ref().map(|crashes| format!(" {crashes}")).unwrap_or_default();
-        match summary.verdict {
+        let words = match summary.verdict {
             Verdict::Fail if bad.is_empty() && counts.crash > 0 => crashes.unwrap_or_default(),
             Verdict::Fail if bad.is_empty() => {
-                format!("{} of {all} have an outcome in `--fail-on`.", number(summary.findings))
+                return message! {
+                    (number(summary.findings)) " of {all} have an outcome in " (Flag::FailOn) "."
+                };
             }
             Verdict::Fail => format!("Of {all} that the writer can leave, {bad}.") + &after,
             Verdict::Pass if counts.lost > 0 => {
                 format!("Each of {all} holds the old content or the new. But {bad}.") + &after
             }
             Verdict::Pass => format!("Each of {all} holds the old content or the new.") + &after,
-            Verdict::Unknown => self.unknown(summary).0,
-        }
+            Verdict::Unknown => return Message::from(self.unknown(summary).0).with_marked_code(),
+        };
+        words.into()
     }
 
     /// Why the verdict is UNKNOWN, and what helps.
-    fn unknown(&self, summary: &Summary) -> (String, Option<&'static str>) {
+    fn unknown(&self, summary: &Summary) -> (String, Option<Message>) {
         let named = |files: &[Text]| listed(files.iter().take(3).map(name));
-        let turn_off = Some("If it has a setting that turns that off, use it.");
+        let turn_off = Some("If it has a setting that turns that off, use it.".into());
         match &self.spec.unrecorded {
             Some(Unrecorded::Mapped(files)) => (
                 format!("The writer maps {} into memory, and no call shows what it writes there.", named(files)),
@@ -76,19 +81,24 @@ impl Durability<'_> {
             ),
             Some(Unrecorded::Unexplained(files)) => (
                 format!("The record does not give {} as the writer left it, so some writes went unseen.", named(files)),
-                Some("A 32-bit program, direct I/O or a server that writes for it can do that."),
+                Some("A 32-bit program, direct I/O or a server that writes for it can do that.".into()),
             ),
             None if summary.blind && self.spec.read.is_some() => (
                 "The reader gives the same content when the writer's files are gone, so it could not have seen a loss."
                     .into(),
-                Some("Give `--read` a command that prints what was written."),
+                Some(message! { "Give " (Flag::Read) " a command that prints what was written." }),
             ),
             None if summary.blind => (
                 "The writer changes no file that was there before, so there was nothing to compare.".into(),
-                Some("Pass `--read 'CMD {}'` with a command that prints what was written."),
+                Some(message! {
+                    (ask("Pass", Flag::Read.placeholder("'CMD {}'"))) " with a command that prints what was "
+                    "written."
+                }),
             ),
             None if summary.counts.total() == 0 => {
-                ("No fault arrived, so nothing was tested.".into(), Some("Add others to `--faults`."))
+                ("No fault arrived, so nothing was tested.".into(), Some(message! {
+                    "Add others to " (Flag::Faults) "."
+                }))
             }
             None => {
                 let all = counted(summary.counts.total(), "state");
@@ -98,16 +108,16 @@ impl Durability<'_> {
     }
 
     /// What limits the verdict, a sentence or two each.
-    fn scope(&self, summary: &Summary) -> Result<Vec<String>> {
+    fn scope(&self, summary: &Summary) -> Result<Vec<Message>> {
         let spec = &self.spec;
         let mut scope = Vec::new();
         if summary.verdict == Verdict::Unknown {
-            scope.extend(self.unknown(summary).1.map(String::from));
+            scope.extend(self.unknown(summary).1);
         } else if summary.counts.lost > 0 && !spec.fail_on.contains(&Outcome::Lost) {
-            scope.push(
-                "If the writer promises that it is saved, pass `--fail-on wrong,unreadable,crash,lost`."
-                    .into(),
-            );
+            scope.push(message! {
+                "If the writer promises that it is saved, "
+                (ask("pass", Flag::FailOn.value("wrong,unreadable,crash,lost"))) "."
+            });
         }
         let mut doubts = BTreeMap::<_, u64>::new();
         for row in self.rows()? {
@@ -120,40 +130,47 @@ impl Durability<'_> {
         }
         for ((doubt, is_of_writer), count) in doubts {
             let explanation = match doubt {
-                Doubt::Unsteady => "the writer left other content, and it does so in every run, as with a time stamp. Remove \
-                                    that with `--ignore REGEX`, or pass `--faults kill,power`."
-                    .into(),
-                Doubt::BlockedWrite => "confinement stopped a write outside the folder. Put all that is written inside \
+                Doubt::Unsteady => message! {
+                    "the writer left other content, and it does so in every run, as with a time stamp. "
+                    "Remove that with " (Flag::Ignore.placeholder("REGEX")) ", or "
+                    (ask("pass", Flag::Faults.value("kill,power"))) "."
+                },
+                Doubt::BlockedWrite => {
+                    "confinement stopped a write outside the folder. Put all that is written inside \
                                         it, or in TMPDIR."
-                    .into(),
+                        .into()
+                }
                 _ => doubt::explain(doubt, if is_of_writer { "writer" } else { "reader" }),
             };
-            scope.push(format!("In {} {explanation}", counted(count, "case")));
+            scope.push(message! { "In " (counted(count, "case")) " " (explanation) });
         }
         if spec.sampled {
-            scope.push(
-                "This is a sample, around syncs, renames and unlinks first. Raise `--cases` for more states."
-                    .into(),
-            );
+            scope.push(message! {
+                "This is a sample, around syncs, renames and unlinks first. Raise " (Flag::Cases)
+                " for more states."
+            });
         }
         if let commits @ 2.. = spec.commits.len().saturating_sub(2) {
-            scope.push(format!(
-                "The state at each of {} that the writer printed counts as a commit.",
-                counted(commits as u64, "line")
-            ));
+            scope.push(message! {
+                "The state at each of " (counted(commits as u64, "line")) " that the writer printed counts "
+                "as a commit."
+            });
         }
         if spec.unrecorded.is_none()
             && spec.faults.contains(&Fault::Power)
             && spec.model == Model::Ext4
             && summary.verdict == Verdict::Pass
         {
-            scope.push("A power cut was taken to leave what ext4 leaves. `--model posix` assumes only what a sync promises.".into());
+            scope.push(message! {
+                "A power cut was taken to leave what ext4 leaves. " (Flag::Model.value("posix"))
+                " assumes only what a sync promises."
+            });
         }
         if spec.unrecorded.is_none() && spec.read.is_none() {
-            scope.push(
-                "Each file that exists before and after was judged by itself. `--read` judges them together."
-                    .into(),
-            );
+            scope.push(message! {
+                "Each file that exists before and after was judged by itself. " (Flag::Read)
+                " judges them together."
+            });
         }
         Ok(scope)
     }

@@ -1,50 +1,82 @@
-//! Why answers were not counted, and the flag that helps.
+//! What to do about each doubt: in a report, where it cost cases their answer, and in the error of a control.
 
 use scathe_evidence::Doubt;
+use scathe_text::{Flag, Message, ask, message};
 
 /// What happened to `program`, as a sentence that follows a number of cases, and then the remedy.
-pub fn explain(doubt: Doubt, program: &str) -> String {
+pub fn explain(doubt: Doubt, program: &str) -> Message {
     match doubt {
-        Doubt::OriginalWrite => format!(
-            "the {program} tried to change your original, and not its copy, and scathe stopped it. Have it use only the \
-             path that it is given."
-        ),
-        Doubt::Killed => format!(
-            "the {program} was killed from outside, as the kernel does when memory runs out. Lower `--jobs` or \
-             `--memory`, and run it again."
-        ),
-        Doubt::Starved => format!(
-            "the {program} waited for a core for most of its time. Lower `--jobs`, or run it when the machine is less busy."
-        ),
-        Doubt::OutputLimit => {
-            format!(
-                "the {program} reached scathe's limit on output. Raise `--output-limit` to hear its own answer."
-            )
-        }
-        Doubt::MemoryLimit => {
-            format!(
-                "the {program} reached scathe's limit on memory. Raise `--memory` to hear its own answer."
-            )
-        }
-        Doubt::MissingProgram => format!(
-            "the {program} needed a program or a module that it could not start. Install that, or put it on PATH."
-        ),
-        Doubt::BlockedWrite => format!(
-            "confinement stopped the {program} from writing outside its scratch folder. If you trust it with damaged \
-             input, pass `--no-confine`."
-        ),
-        Doubt::Unsteady => format!(
+        Doubt::OriginalWrite => message! {
+            "the {program} tried to change your original, and not its copy, and scathe stopped it. Have it "
+            "use only the path that it is given."
+        },
+        Doubt::Killed => message! {
+            "the {program} was killed from outside, as the kernel does when memory runs out. Lower "
+            (Flag::Jobs) " or " (Flag::Memory) ", and run it again."
+        },
+        Doubt::Starved => message! {
+            "the {program} waited for a core for most of its time. Lower " (Flag::Jobs) ", or run it when "
+            "the machine is less busy."
+        },
+        Doubt::OutputLimit => message! {
+            "the {program} reached scathe's limit on output. Raise " (Flag::OutputLimit)
+            " to hear its own answer."
+        },
+        Doubt::MemoryLimit => message! {
+            "the {program} reached scathe's limit on memory. Raise " (Flag::Memory) " to hear its own answer."
+        },
+        Doubt::MissingProgram => message! {
+            "the {program} needed a program or a module that it could not start. Install that, or put it on "
+            "PATH."
+        },
+        Doubt::BlockedWrite => message! {
+            "confinement stopped the {program} from writing outside its scratch folder. If you trust it with "
+            "damaged input, " (ask("pass", Flag::NoConfine)) "."
+        },
+        Doubt::Unsteady => message! {
             "the outcome did not repeat, so the {program} is unsteady. Make it repeatable, and run it again."
-        ),
-        Doubt::MappedFile => format!(
-            "the {program} mapped the file into memory, so there was no call to fail. Turn that off if it has a \
-             setting for it, or leave those faults out with `--kinds`."
-        ),
-        Doubt::IoUring => format!(
-            "the {program} needs io_uring, where no call can be made to fail. Give it a setting that does without."
-        ),
-        _ => format!(
-            "the {program} ran out of processes or open files. Lower `--jobs`, or raise `ulimit -u` and `ulimit -n`."
-        ),
+        },
+        Doubt::MappedFile => message! {
+            "the {program} mapped the file into memory, so there was no call to fail. Turn that off if it "
+            "has a setting for it, or leave those faults out with " (Flag::Kinds) "."
+        },
+        Doubt::IoUring => message! {
+            "the {program} needs io_uring, where no call can be made to fail. Give it a setting that does "
+            "without."
+        },
+        _ => message! {
+            "the {program} ran out of processes or open files. Lower " (Flag::Jobs) ", or raise "
+            ["ulimit -u"] " and " ["ulimit -n"] "."
+        },
+    }
+}
+
+/// What to do about a doubt that kept a program from passing its control, as a clause.
+pub fn remedy(doubt: Doubt) -> Message {
+    match doubt {
+        Doubt::OriginalWrite => message! {
+            "it tried to change your original, and not its copy; have it use only the path that it is given, "
+            "and look for the original's path in its arguments and settings"
+        },
+        Doubt::Killed => message! {
+            "it was killed from outside, perhaps by the kernel for memory; lower " (Flag::Jobs)
+            ", or free some memory"
+        },
+        Doubt::Starved => message! {
+            "it waited for a core for most of its time; lower " (Flag::Jobs) ", or run it when the machine "
+            "is less busy"
+        },
+        Doubt::OutputLimit => message! { "it reached the limit on file size; raise " (Flag::OutputLimit) },
+        Doubt::MemoryLimit => message! { "it reached the limit on memory; raise " (Flag::Memory) },
+        Doubt::MissingProgram => message! {
+            "it needs a program or a module that is missing; install that, or put it on PATH"
+        },
+        Doubt::BlockedWrite => message! {
+            "it may write only to its scratch folder: write to {{out}}, or " (ask("pass", Flag::NoConfine))
+        },
+        _ => message! {
+            "it ran out of processes or open files; lower " (Flag::Jobs) ", or raise " ["ulimit -u"] " and "
+            ["ulimit -n"]
+        },
     }
 }

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use scathe_evidence::{
     At, Audience, EvidenceError, Folder, Result, Staging, Text, Update, out_folder, resolved,
 };
+use scathe_text::{Flag, ask, message};
 
 use crate::report::escape;
 
@@ -87,7 +88,7 @@ impl<'a> Export<'a> {
         EvidenceError::need_room(
             if update.is_some() { destination } else { parent },
             bytes,
-            "pass --one-each",
+            message! { (ask("pass", Flag::OneEach)) },
         )?;
         let table = audience.create_file(&staging.content().join(TABLE)).at(destination)?;
         let mut export = Self { staging, update, request, audience, table: csv::Writer::from_writer(table) };

@@ -1,12 +1,12 @@
 //! The one verdict that a person should see first. The terminal, the page and the window all lead with it.
 
 use scathe_evidence::Verdict;
+use scathe_text::{Flag, Message, message};
 use serde::Serialize;
 
 /// What a run comes to.
 ///
-/// Its text is plain: it has no styles, and is not escaped for HTML. Control characters from files and programs are
-/// spelt out, as in `\x1b`, and code stands between backticks.
+/// Its text has no styles, and is not escaped for HTML. Control characters from files and programs are spelt out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Headline {
     /// The command that made the evidence, such as `audit` or `genome`.
@@ -18,9 +18,9 @@ pub struct Headline {
     /// How to take it.
     pub tone: Tone,
     /// What happened, in a sentence or a few.
-    pub sentence: String,
+    pub sentence: Message,
     /// Why it happened, if that is known.
-    pub cause: Option<String>,
+    pub cause: Option<Message>,
     /// What to do, and what limits the verdict. The most pressing comes first.
     pub advice: Vec<Advice>,
 }
@@ -40,17 +40,15 @@ pub enum Tone {
 /// A sentence or two on what to do, or on what limits a verdict.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Advice {
-    /// Plain text, like that of the [`Headline`].
-    pub text: String,
-    /// The flags of the job's command that it names, such as `--decoder`, without their values.
-    pub flags: Vec<String>,
+    /// Its words.
+    pub message: Message,
     /// Whether it says how to mend the judged program or its files. Other advice is about the run.
     pub is_remedy: bool,
 }
 
 impl Headline {
     /// A headline with no cause or advice yet.
-    pub fn new(job: &str, subject: String, verdict: Verdict, sentence: String) -> Self {
+    pub fn new(job: &str, subject: String, verdict: Verdict, sentence: Message) -> Self {
         Self {
             job: job.into(),
             subject,
@@ -63,25 +61,21 @@ impl Headline {
     }
 
     /// Adds advice about the run.
-    pub fn advise(&mut self, texts: impl IntoIterator<Item = String>) {
-        self.advice.extend(texts.into_iter().map(|text| Advice {
-            flags: flags(&text),
-            text,
-            is_remedy: false,
-        }));
+    pub fn advise(&mut self, messages: impl IntoIterator<Item = Message>) {
+        self.advice.extend(messages.into_iter().map(|message| Advice { message, is_remedy: false }));
     }
 
     /// Says why a FAIL does not fail the build, where the user's `--fail-on` leaves out all of its cases.
     pub fn excuse_if_no_finding(&mut self, findings: u64) {
         if self.verdict == Verdict::Fail.name() && findings == 0 {
-            self.advise(["`--fail-on` leaves these out, so the exit code is 0.".into()]);
+            self.advise([message! { (Flag::FailOn) " leaves these out, so the exit code is 0." }]);
         }
     }
 
-    /// Adds ways to mend the judged program, each once. A flag in one would be that program's, so none is listed.
+    /// Adds ways to mend the judged program, each once. They are text, since evidence stores them.
     pub fn prescribe(&mut self, texts: impl IntoIterator<Item = String>) {
         for text in texts {
-            let remedy = Advice { text, flags: Vec::new(), is_remedy: true };
+            let remedy = Advice { message: Message::from(text).with_marked_code(), is_remedy: true };
             if !self.advice.contains(&remedy) {
                 self.advice.push(remedy);
             }
@@ -89,10 +83,15 @@ impl Headline {
     }
 
     /// The sentence with its cause.
-    pub fn statement(&self) -> String {
-        match &self.cause {
-            Some(cause) => format!("{} {cause}", self.sentence),
-            None => self.sentence.clone(),
+    pub fn statement(&self) -> Message {
+        Message::join([&self.sentence].into_iter().chain(&self.cause).cloned(), " ")
+    }
+
+    /// Replaces each of its messages by what `word` gives for it.
+    pub fn reword(&mut self, word: impl Fn(&Message) -> Message) {
+        let advice = self.advice.iter_mut().map(|advice| &mut advice.message);
+        for message in [&mut self.sentence].into_iter().chain(&mut self.cause).chain(advice) {
+            *message = word(message);
         }
     }
 }
@@ -107,34 +106,16 @@ impl From<Verdict> for Tone {
     }
 }
 
-/// Only a flag that begins a piece of code counts. One further in belongs to another command.
-fn flags(text: &str) -> Vec<String> {
-    let mut flags = Vec::new();
-    for code in text.split('`').skip(1).step_by(2).filter(|code| code.starts_with("--")) {
-        let flag = code.split([' ', '=']).next().unwrap_or(code).to_owned();
-        if !flags.contains(&flag) {
-            flags.push(flag);
-        }
-    }
-    flags
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn advice_lists_each_of_its_flags_once_and_none_of_another_command() {
-        let text = "Pass `--decoder 'xz --keep {}'` or `--partial-output`, not --this, `zstd --long` or `--decoder`.";
-        assert_eq!(flags(text), ["--decoder", "--partial-output"]);
-    }
-
-    #[test]
     fn a_remedy_that_two_causes_share_is_given_once() {
-        let mut headline = Headline::new("durability", String::new(), Verdict::Fail, String::new());
+        let mut headline = Headline::new("durability", String::new(), Verdict::Fail, Message::default());
         headline.prescribe(["Sync it.", "Journal it.", "Sync it."].map(String::from));
         assert_eq!(
-            Vec::from_iter(headline.advice.iter().map(|advice| &advice.text)),
+            Vec::from_iter(headline.advice.iter().map(|advice| advice.message.to_string())),
             ["Sync it.", "Journal it."]
         );
     }

@@ -5,6 +5,7 @@ use std::io::Write;
 
 use maud::{Markup, PreEscaped, html};
 use scathe_evidence::{Folder, Result};
+use scathe_text::Message;
 
 use crate::report::diff::{self, Before, Matcher};
 use crate::report::results::{self, Entry, Severity};
@@ -77,8 +78,8 @@ fn suite(
     let tests = tests(&*job, old.as_deref().map(Matcher::new).transpose()?)?;
     let name = if part.is_empty() { job.subject() } else { part.into() };
     let headline = job.headline()?;
-    let advice = headline.advice.iter().map(|advice| advice.text.clone());
-    let why = Vec::from_iter([headline.statement()].into_iter().chain(advice)).join(" ");
+    let advice = headline.advice.iter().map(|advice| advice.message.clone());
+    let why = Message::join([headline.statement()].into_iter().chain(advice), " ").for_report().to_string();
     // A run that proved nothing must not look green.
     let unknown = job.is_inconclusive()?;
     let changed = old.as_deref().map(|old| diff::changed_output(old, &*job)).transpose()?.flatten();

@@ -107,13 +107,13 @@ impl Summary<'_> {
 /// Writes the verdict, its cause and the advice. A remedy is left to the finding that it belongs to.
 pub fn lead(headline: &Headline, out: &mut dyn Write) -> io::Result<()> {
     let label = format!("{}  ", headline.verdict);
-    paragraph(out, headline.tone.style().bold(), &label, &headline.sentence)?;
+    paragraph(out, headline.tone.style().bold(), &label, &headline.sentence.for_report().to_string())?;
     if let Some(cause) = &headline.cause {
-        paragraph(out, FAINT, &" ".repeat(label.len()), cause)?;
+        paragraph(out, FAINT, &" ".repeat(label.len()), &cause.for_report().to_string())?;
     }
     let bullet = format!("{:>1$}", "- ", label.len());
     let mut advice = headline.advice.iter().filter(|advice| !advice.is_remedy);
-    advice.try_for_each(|advice| paragraph(out, FAINT, &bullet, &advice.text))
+    advice.try_for_each(|advice| paragraph(out, FAINT, &bullet, &advice.message.for_report().to_string()))
 }
 
 /// As many blocks as fit, and at least one. Any room that is left goes to the details of the largest.

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use scathe_evidence::At;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 
 use crate::error::{JobError, Result};
 
@@ -120,10 +120,10 @@ pub fn submit(options: &[OsString], arguments: &[OsString]) -> Result<JobId> {
         // A site's wrapper may print lines of its own.
         let id = said.lines().rev().find_map(|line| line.split(';').next()?.trim().parse().ok());
         id.map(JobId).ok_or_else(|| {
-            JobError::Usage(format!(
-                "sbatch printed no job id ({said:?}), and squeue shows no job with its script; see whether \
-                 `squeue --me` lists one named scathe-..., and run this again to follow it"
-            ))
+            JobError::Usage(message! {
+                "sbatch printed no job id ({said:?}), and squeue shows no job with its script; see whether "
+                ["squeue --me"] " lists one named scathe-..., and run this again to follow it"
+            })
         })
     });
     // The job may exist all the same: a wrapper can hide the id, and the controller's answer can time out.
@@ -159,10 +159,10 @@ pub fn cancel(jobs: impl Iterator<Item = JobId>) -> Result<()> {
 /// The highest index, counting from 1, that an array may have.
 pub fn widest_array() -> Result<u64> {
     match widest_in(&run(command("scontrol").args(["show", "config"]))?) {
-        0 => Err(JobError::Usage(
-            "this cluster allows no job arrays (MaxArraySize); submit `scathe evaluate DIR --shard K/N` for each K"
-                .into(),
-        )),
+        0 => Err(JobError::Usage(message! {
+            "this cluster allows no job arrays (MaxArraySize); submit " ["scathe evaluate DIR --shard K/N"]
+            " for each K"
+        })),
         widest => Ok(widest),
     }
 }
@@ -198,13 +198,16 @@ fn command(program: &str) -> Command {
 fn run(command: &mut Command) -> Result<String> {
     let program = command.get_program().escaped();
     let output = command.output().map_err(|error| {
-        JobError::Usage(format!(
-            "cannot start {program}: {error}; run this on a machine that submits to Slurm, or use --shard K/N"
-        ))
+        JobError::Usage(message! {
+            "cannot start {program}: {error}; run this on a machine that submits to Slurm, or use "
+            (Flag::Shard.placeholder("K/N"))
+        })
     })?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
-        return Err(JobError::Usage(format!("{program} failed ({}):\n{}", output.status, said.trim_end())));
+        return Err(JobError::Usage(message! {
+            "{program} failed (" (output.status.to_string()) "):\n" (said.trim_end())
+        }));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
 
 use scathe_evidence::{Folder, Shard};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, message};
 
 use super::client::{Ending, Entry};
 use super::queue::{Queue, log_name};
@@ -43,12 +43,10 @@ impl Run<'_> {
         match left.first() {
             Some(&first) => Err(self.explain(first, &left, &queue)),
             None if self.folder.is_sealed() => Ok(Ended::Sealed),
-            None => Err(JobError::Partial(format!(
-                "every shard is done, but the merge {}{}\nTo merge here: scathe merge {}",
-                fate(merge),
-                self.log_tail(None),
-                self.folder.quoted()
-            ))),
+            None => Err(JobError::Partial(message! {
+                "every shard is done, but the merge " (fate(merge)) (self.log_tail(None))
+                "\nTo merge here: scathe merge " (self.folder.quoted())
+            })),
         }
     }
 
@@ -72,10 +70,9 @@ impl Run<'_> {
                     status(&self.describe(&queue));
                 }
                 Err(error) if answered.elapsed() > LONGEST_SILENCE => {
-                    return Err(JobError::Partial(format!(
-                        "{error}\nThe jobs were left as they are. To follow them again: {}",
-                        self.again()
-                    )));
+                    return Err(JobError::Partial(message! {
+                        "{error}\nThe jobs were left as they are. To follow them again: " (self.again())
+                    }));
                 }
                 Err(_) => status("squeue does not answer"),
             }
@@ -136,9 +133,9 @@ impl Run<'_> {
         text += &self.log_tail(Some(control.or(mismatch).unwrap_or(first)));
         text += &format!("\nThe finished cases are saved. To go on: {}", self.again());
         match (control, mismatch) {
-            (Some(_), _) => JobError::Control(text),
-            (None, Some(_)) => JobError::Mismatch(text),
-            (None, None) => JobError::Partial(text),
+            (Some(_), _) => JobError::Control(text.into()),
+            (None, Some(_)) => JobError::Mismatch(text.into()),
+            (None, None) => JobError::Partial(text.into()),
         }
     }
 

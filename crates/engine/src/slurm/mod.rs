@@ -13,6 +13,7 @@ use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
 use scathe_evidence::{Folder, Shard};
+use scathe_text::Flag;
 
 use crate::error::{JobError, Result};
 use crate::evaluate::{Evaluation, check_split, refuse_old_plan};
@@ -67,12 +68,12 @@ pub fn evaluate(
     status: &dyn Fn(&str),
 ) -> Result<Ended> {
     request.options.iter().try_for_each(|option| options::check(option))?;
-    let first = Shard::new(1, request.shards).map_err(JobError::Usage)?;
+    let first = Shard::new(1, request.shards).map_err(|why| JobError::Usage(why.into()))?;
     if folder.is_sealed() {
         return Ok(Ended::Sealed);
     }
     refuse_old_plan(folder)?;
-    check_split(folder, first, |begun| format!("--slurm {begun}"))?;
+    check_split(folder, first, |begun| Flag::Slurm.value(begun))?;
     let mut run = Run {
         folder,
         request,
@@ -88,25 +89,24 @@ pub fn evaluate(
     run.follow(status).inspect_err(|error| {
         if matches!(error, JobError::Interrupted) {
             run.withdraw();
-            (evaluation.tell)(&format!("The finished cases are saved. To go on: {}", run.again()));
+            evaluation.tell(format!("The finished cases are saved. To go on: {}", run.again()));
         }
     })
 }
 
 impl Run<'_> {
     fn withdraw(&self) {
-        let tell = self.evaluation.tell;
         if !self.submitted.is_empty() {
             // The merge first, since cancelling the arrays would release it.
             match client::cancel(self.submitted.iter().rev().copied()) {
-                Ok(()) => tell(&format!("Cancelled job {}", joined(&self.submitted, ", "))),
-                Err(error) => {
-                    tell(&format!("{error}\nTo try again: scancel {}", joined(&self.submitted, " ")))
-                }
+                Ok(()) => self.evaluation.tell(format!("Cancelled job {}", joined(&self.submitted, ", "))),
+                Err(error) => self
+                    .evaluation
+                    .tell(format!("{error}\nTo try again: scancel {}", joined(&self.submitted, " "))),
             }
         }
         if !self.inherited.is_empty() {
-            tell(&format!(
+            self.evaluation.tell(format!(
                 "An earlier run's jobs go on. To end them: scancel {}",
                 joined(&self.inherited, " ")
             ));

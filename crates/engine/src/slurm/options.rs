@@ -1,5 +1,7 @@
 //! Which of the user's options may go to sbatch.
 
+use scathe_text::{Flag, message};
+
 use crate::error::{JobError, Result};
 
 /// Options, long and short, that hide a job or its id, submit nothing, or undo what scathe relies on.
@@ -26,22 +28,25 @@ const SWITCHES: [char; 4] = ['H', 'O', 's', 'v'];
 pub fn check(option: &str) -> Result<()> {
     let name = option.split('=').next().unwrap_or_default();
     let why = if !name.starts_with('-') || name.trim_matches('-').is_empty() {
-        "is not an option; join each option to its value, as in --sbatch-arg=--mem=4G"
+        message! { "is not an option; join each option to its value, as in " (Flag::SbatchArg) "=--mem=4G" }
     } else {
         match reserved(name) {
             None => return Ok(()),
-            Some("--array") => {
-                "would keep scathe from following its jobs; --slurm N gives the number of tasks, and \
-                 --max-running N limits how many run at once"
+            Some("--array") => message! {
+                "would keep scathe from following its jobs; " (Flag::Slurm.placeholder("N"))
+                " gives the number of tasks, and " (Flag::MaxRunning.placeholder("N"))
+                " limits how many run at once"
+            },
+            Some("--quiet") => {
+                "hides the ids that scathe needs to follow and cancel its jobs; leave it out".into()
             }
-            Some("--quiet") => "hides the ids that scathe needs to follow and cancel its jobs; leave it out",
-            Some(_) => {
-                "would keep scathe from following its jobs; leave it out, or submit \
-                 `scathe evaluate DIR --shard K/N` yourself"
-            }
+            Some(_) => message! {
+                "would keep scathe from following its jobs; leave it out, or submit "
+                ["scathe evaluate DIR --shard K/N"] " yourself"
+            },
         }
     };
-    Err(JobError::Usage(format!("--sbatch-arg `{option}` {why}")))
+    Err(JobError::Usage(message! { (Flag::SbatchArg) " " ["{option}"] " " (why) }))
 }
 
 /// The long name of the reserved option that sbatch would read here.

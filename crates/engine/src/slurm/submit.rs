@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use scathe_evidence::{At, Reader, Shard};
 use scathe_process::require_secrets;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, message};
 use serde::Deserialize;
 
 use super::client::{self, JobId};
@@ -21,16 +21,14 @@ impl Run<'_> {
         let _alone = self.lock()?;
         let queue = self.settled_queue()?;
         if let Some((other, task)) = queue.live_tasks().find(|(shard, _)| shard.of() != self.first.of()) {
-            return Err(JobError::Usage(format!(
-                "job {} is already running {} in {} shards; use --slurm {2}",
-                task.id,
-                self.folder.path().escaped(),
-                other.of()
-            )));
+            return Err(JobError::Usage(message! {
+                "job " (task.id.to_string()) " is already running " (self.folder.path().escaped()) " in "
+                (other.of().to_string()) " shards; use " (Flag::Slurm.value(other.of()))
+            }));
         }
         self.inherited = queue.live_ids();
         if !self.inherited.is_empty() {
-            (self.evaluation.tell)(&format!("Still in the queue: job {}", joined(&self.inherited, ", ")));
+            self.evaluation.tell(format!("Still in the queue: job {}", joined(&self.inherited, ", ")));
         }
         self.settle_limit(&queue)?;
         // The queue was read first, so a task that ends just now is either live there or done here.
@@ -68,7 +66,7 @@ impl Run<'_> {
             let Some(ending) = queue.live().find(|entry| entry.state == "COMPLETING") else {
                 return Ok(queue);
             };
-            (self.evaluation.tell)(&format!("Waiting for job {} to end", ending.id));
+            self.evaluation.tell(format!("Waiting for job {} to end", ending.id));
             self.pause(pauses.next().unwrap_or_default())?;
         }
     }
@@ -76,7 +74,7 @@ impl Run<'_> {
     fn announce_readers(&self) {
         for (role, value) in self.folder.plan().spec.as_object().into_iter().flatten() {
             if let Ok(reader) = Reader::deserialize(value) {
-                (self.evaluation.tell)(&format!("The tasks will run this {role}: {}", reader.command_line()));
+                self.evaluation.tell(format!("The tasks will run this {role}: {}", reader.command_line()));
             }
         }
     }
@@ -107,7 +105,7 @@ impl Run<'_> {
                 [shards.to_string(), offset.to_string(), jobs.unwrap_or_default()],
             )?;
             let numbers = ranges(indices.iter().map(|index| index + offset));
-            (self.evaluation.tell)(&format!("Submitted job {id}: shard {numbers} of {shards}"));
+            self.evaluation.tell(format!("Submitted job {id}: shard {numbers} of {shards}"));
         }
         Ok(())
     }
@@ -125,7 +123,7 @@ impl Run<'_> {
         // `merge` refuses a missing shard by itself.
         options.extend(self.after_the_arrays(queue));
         let id = self.sbatch("merge", options, Default::default())?;
-        (self.evaluation.tell)(&format!("Submitted job {id}: merge"));
+        self.evaluation.tell(format!("Submitted job {id}: merge"));
         Ok(id)
     }
 

@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::num::NonZeroU32;
 
+use scathe_text::{Flag, message};
+
 use super::queue::Queue;
 use super::{Run, client, joined};
 use crate::error::Result;
@@ -16,7 +18,9 @@ impl Run<'_> {
         match (self.max_running, saved) {
             (None, Some(limit)) => {
                 self.max_running = saved;
-                (self.evaluation.tell)(&format!("Keeping --max-running {limit} from an earlier run"));
+                self.evaluation.tell(message! {
+                    "Keeping " (Flag::MaxRunning.value(limit)) " from an earlier run"
+                });
             }
             (Some(limit), _) if saved != Some(limit) => {
                 self.folder.replace(SAVED, |file| writeln!(file, "{limit}"))?;
@@ -34,17 +38,18 @@ impl Run<'_> {
 
     /// `take_turns` says whether they were submitted under a limit, and so wait for each other.
     fn limit_earlier_arrays(&self, queue: &Queue, limit: NonZeroU32, take_turns: bool) {
-        let tell = self.evaluation.tell;
         let arrays = queue.live_arrays();
         for &array in &arrays {
             // A site may forbid the change, which is no reason to stop following the jobs.
             match client::throttle(array, limit) {
-                Ok(()) => tell(&format!("Limited job {array} to {limit} running at once")),
-                Err(error) => tell(&format!("Job {array} may not be limited to {limit} at once: {error}")),
+                Ok(()) => self.evaluation.tell(format!("Limited job {array} to {limit} running at once")),
+                Err(error) => self
+                    .evaluation
+                    .tell(format!("Job {array} may not be limited to {limit} at once: {error}")),
             }
         }
         if arrays.len() > 1 && !take_turns {
-            tell(&format!(
+            self.evaluation.tell(format!(
                 "Jobs {} were submitted without a limit, so it holds for each alone. For one limit over all, \
                  cancel them and run this again",
                 joined(&arrays, ", ")

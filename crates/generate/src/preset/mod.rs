@@ -10,6 +10,7 @@ mod uploads;
 use std::collections::BTreeMap;
 
 use crate::formats::{self, Format, Request, Settings};
+use scathe_text::{Flag, Message, message};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -48,7 +49,7 @@ pub struct Preset {
     /// What can be chosen.
     pub parameters: &'static [PresetParameter],
     #[serde(skip)]
-    targets: fn(&Chosen) -> Result<Recipe, String>,
+    targets: fn(&Chosen) -> Result<Recipe, Message>,
 }
 
 /// One parameter of a preset.
@@ -76,12 +77,17 @@ impl Preset {
         let given = values.len();
         let values = &without_aliases(values);
         if values.len() < given {
-            return Err(Problem::at("format", "--format, --formats and --allow are one parameter; keep one"));
+            return Err(Problem::at(
+                "format",
+                message! { (Flag::Format) ", --formats and " (Flag::Allow) " are one parameter; keep one" },
+            ));
         } else if let Some(key) =
             values.keys().find(|key| self.parameters.iter().all(|known| known.name != *key))
         {
-            let why =
-                format!("the preset {0} has no --{key}; `scathe preset {0}` shows what it takes", self.name);
+            let why = message! {
+                "the preset " (self.name) " has no --{key}; " ["scathe preset " (self.name)]
+                " shows what it takes"
+            };
             return Err(Problem::at(key, why));
         }
         (self.targets)(&Chosen { preset: self, values }).map_err(|why| Problem::at("preset", why))

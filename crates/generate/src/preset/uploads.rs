@@ -1,5 +1,7 @@
 //! The preset that tests an upload's limits on size, name and content together.
 
+use scathe_text::{Flag, Message, message};
+
 use crate::formats::{FOREIGN, Format};
 
 use super::{Chosen, LIMIT, ORDINARY, Preset, PresetParameter, file, format, smallest};
@@ -31,7 +33,7 @@ struct Policy {
     first: &'static Format,
 }
 
-fn targets(chosen: &Chosen) -> Result<Recipe, String> {
+fn targets(chosen: &Chosen) -> Result<Recipe, Message> {
     let allowed = chosen.formats()?;
     let first = *allowed.first().ok_or("no format is allowed")?;
     let policy = Policy { limit: chosen.limit()?, allowed, first };
@@ -51,21 +53,21 @@ impl Policy {
     }
 
     /// Under the limit, so that each file can be refused for one reason only.
-    fn small(&self, group: &str, id: &str, format: &Format) -> Result<Target, String> {
+    fn small(&self, group: &str, id: &str, format: &Format) -> Result<Target, Message> {
         match smallest(format, &[])? {
             least if least > self.limit => {
-                Err(format!("the smallest {} is {least} bytes; raise --limit", format.name))
+                Err(message! { "the smallest " (format.name) " is {least} bytes; raise " (Flag::Limit) })
             }
             least => Ok(file(group, id, format, ORDINARY.min(self.limit).max(least))),
         }
     }
 
-    fn whole(&self) -> Result<Vec<Target>, String> {
+    fn whole(&self) -> Result<Vec<Target>, Message> {
         let whole = |format: &&Format| self.small("allowed", &format!("whole_{}", format.name), format);
         self.allowed.iter().map(|format| Ok(whole(format)?.accepted("It is allowed, and whole."))).collect()
     }
 
-    fn sizes(&self, chosen: &Chosen) -> Result<Vec<Target>, String> {
+    fn sizes(&self, chosen: &Chosen) -> Result<Vec<Target>, Message> {
         let sized = |id, size| file("size", id, self.first, size);
         let empty =
             file("size", "empty", format("txt")?, 0).called(&format!("empty.{}", self.first.extension));
@@ -83,14 +85,14 @@ impl Policy {
             "off" => return Ok(targets),
             "2x" => 2,
             "10x" => 10,
-            other => return Err(format!("--far-over cannot be {other:?}; give 2x, 10x or off")),
+            other => return Err(message! { (Flag::FarOver) " cannot be {other:?}; give 2x, 10x or off" }),
         };
         let far = sized("far_over", self.limit.saturating_mul(times));
         targets.push(far.expecting(Reject, SizeLimit, "It is far over the limit."));
         Ok(targets)
     }
 
-    fn contents(&self) -> Result<Vec<Target>, String> {
+    fn contents(&self) -> Result<Vec<Target>, Message> {
         let mut targets = Vec::new();
         for format in &self.allowed {
             let name = format.name;
@@ -116,12 +118,12 @@ impl Policy {
         Ok(targets)
     }
 
-    fn disguised(&self, content: &Format, named: &Format) -> Result<Target, String> {
+    fn disguised(&self, content: &Format, named: &Format) -> Result<Target, Message> {
         let id = format!("{}_as_{}", content.name, named.name);
         Ok(self.small("content", &id, content)?.called(&format!("{id}.{}", named.extension)))
     }
 
-    fn other_pictures(&self) -> Result<Vec<Target>, String> {
+    fn other_pictures(&self) -> Result<Vec<Target>, Message> {
         let mut targets = Vec::new();
         for named in self.allowed.iter().filter(|format| PICTURES.contains(&format.name)) {
             for other in PICTURES.into_iter().filter(|name| !self.allows(name)).take(2) {
@@ -132,7 +134,7 @@ impl Policy {
         Ok(targets)
     }
 
-    fn extensions(&self, chosen: &Chosen) -> Result<Vec<Target>, String> {
+    fn extensions(&self, chosen: &Chosen) -> Result<Vec<Target>, Message> {
         let mut targets = Vec::new();
         let denied =
             chosen.text("deny").split(',').map(|word| word.trim().trim_start_matches('.').to_lowercase());
@@ -144,7 +146,7 @@ impl Policy {
                 let forbidden = forbidden.called(&format!("{id}.{extension}"));
                 targets.push(forbidden.expecting(Reject, ExtensionRule, "The format is not allowed."));
             } else if chosen.values.contains_key("deny") {
-                return Err(format!("{extension} is both allowed and denied; remove it from one list"));
+                return Err(format!("{extension} is both allowed and denied; remove it from one list").into());
             }
         }
         let lower = self.first.extension;
@@ -175,7 +177,7 @@ impl Policy {
     }
 
     /// Files with the type that is declared for them, which no browser would choose.
-    fn misdeclared(&self) -> Result<Vec<(Target, &'static str)>, String> {
+    fn misdeclared(&self) -> Result<Vec<(Target, &'static str)>, Message> {
         let small = |id| self.small("declared_type", id, self.first);
         let script = small("allowed_type")?.called("allowed_type.php");
         let script =
@@ -187,9 +189,9 @@ impl Policy {
         Ok(vec![(script, self.first.mime), (sound, "text/html"), (broken, FOREIGN.mime)])
     }
 
-    fn bulk(&self, chosen: &Chosen) -> Result<Option<Target>, String> {
+    fn bulk(&self, chosen: &Chosen) -> Result<Option<Target>, Message> {
         let count = chosen.text("bulk").trim().parse().ok().filter(|count| *count <= MOST_BULK);
-        let count = count.ok_or(format!("--bulk takes a number from 0 to {MOST_BULK}"))?;
+        let count = count.ok_or(message! { (Flag::Bulk) " takes a number from 0 to {MOST_BULK}" })?;
         let target = self.small("bulk", "bulk", self.first)?.accepted("It is one of many sound files.");
         Ok((count > 0).then_some(Target { count: Some(count), name: None, ..target }))
     }

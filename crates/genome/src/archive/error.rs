@@ -4,23 +4,40 @@ use std::fmt::Display;
 use std::io;
 use std::path::PathBuf;
 
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, Message, ask, message};
 
 /// A reader that cannot start. This says nothing about any archive.
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.message())]
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum LoadError {
-    #[error(
-        "htslib is not installed ({0}); install the package libhts3 (Debian; libhts3t64 on newer releases \
-         and Ubuntu) or htslib (Fedora, Homebrew, Bioconda), or pass --htslib PATH"
-    )]
     NoHtslib(String),
-    #[error("the agc reader needs the C++ libagc, built as a shared library; pass --libagc PATH")]
     NoLibagc,
-    #[error("cannot load {} as a shared library: {cause}", path.escaped())]
     Unloadable { path: PathBuf, cause: String },
-    #[error("{} has no function {function}, so it is not {wanted}", path.escaped())]
     Lacks { path: PathBuf, function: &'static str, wanted: &'static str },
+}
+
+impl LoadError {
+    /// The cause and the remedy.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::NoHtslib(cause) => message! {
+                "htslib is not installed ({cause}); install the package libhts3 (Debian; libhts3t64 on newer "
+                "releases and Ubuntu) or htslib (Fedora, Homebrew, Bioconda), or "
+                (ask("pass", Flag::Htslib.placeholder("PATH")))
+            },
+            Self::NoLibagc => message! {
+                "the agc reader needs the C++ libagc, built as a shared library; "
+                (ask("pass", Flag::Libagc.placeholder("PATH")))
+            },
+            Self::Unloadable { path, cause } => message! {
+                "cannot load " (path.escaped()) " as a shared library: {cause}"
+            },
+            Self::Lacks { path, function, wanted } => message! {
+                (path.escaped()) " has no function {function}, so it is not {wanted}"
+            },
+        }
+    }
 }
 
 /// A library's own report of failure.

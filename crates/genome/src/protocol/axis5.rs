@@ -5,6 +5,7 @@ use scathe_damage::{Damage, DamageError, Edited, Rng, Source, Spec};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, Lane, Protocol};
 use scathe_evidence::{Limits, Memory, Sha256};
+use scathe_text::{Flag, message};
 
 /// The seed of the mutations.
 pub const SEED: u64 = 20_261_003;
@@ -36,10 +37,10 @@ pub(crate) fn check_size(what: &str, bytes: u64, least: u64, most: u64) -> Resul
     if (least..=most).contains(&bytes) {
         return Ok(());
     }
-    Err(JobError::Usage(format!(
-        "{what} has {bytes} bytes, and the axis5 protocol allows {least} bytes to {} MiB; to audit it outside the protocol, leave out --protocol",
-        most / MIB
-    )))
+    Err(JobError::Usage(message! {
+        "{what} has {bytes} bytes, and the axis5 protocol allows {least} bytes to " ((most / MIB).to_string())
+        " MiB; to audit it outside the protocol, leave out " (Flag::Protocol)
+    }))
 }
 
 /// The 100 cases for a target of at least two bytes and a donor of at least one.
@@ -48,9 +49,10 @@ pub fn cases(target: &dyn Source, donor: &dyn Source) -> Result<Vec<Case>> {
     check_size("the donor", donor.len(), 1, MOST_ARCHIVE_BYTES)?;
     let case = |kind: &str, index: u32| {
         let spec = damage(kind, index, target, donor)?.ok_or_else(|| {
-            JobError::Usage(format!(
-                "the protocol's {kind} case {index} finds no block that differs from the one it replaces; use a file and a donor with varied content"
-            ))
+            JobError::Usage(message! {
+                "the protocol's {kind} case {index} finds no block that differs from the one it replaces; "
+                "use a file and a donor with varied content"
+            })
         })?;
         let steps = Edited::new(target, Some(donor)).damage(&[spec], &mut Rng::new(SEED))?;
         Ok(Case::of_steps(format!("{kind}-{index:02}"), Lane::Aimed, steps.iter().map(store_step).collect()))

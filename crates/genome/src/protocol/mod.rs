@@ -7,6 +7,7 @@ use scathe_engine::rules::Rules;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Selection, Spec, input};
 use scathe_evidence::{At, Draft};
+use scathe_text::{Flag, ask, message};
 
 /// The protocol's choice of cases.
 pub struct Axis5;
@@ -15,7 +16,7 @@ impl Strategy for Axis5 {
     fn check(&self, sizes: &Sizes) -> Result<()> {
         if sizes.is_folder {
             return Err(JobError::Usage(
-                "the axis5 protocol is for one archive; leave out --protocol".into(),
+                message! { "the axis5 protocol is for one archive; leave out " (Flag::Protocol) },
             ));
         }
         axis5::check_size("the file", sizes.target, 2, axis5::MOST_ARCHIVE_BYTES)?;
@@ -25,9 +26,9 @@ impl Strategy for Axis5 {
 
     fn choose(&self, plan: &PlanInput, draft: &mut Draft) -> Result<(Selection, u64)> {
         if plan.donor_equals_target {
-            return Err(JobError::Usage(
-                "the donor has the same content as the file; give another archive as --donor".into(),
-            ));
+            return Err(JobError::Usage(message! {
+                "the donor has the same content as the file; give another archive as " (Flag::Donor)
+            }));
         }
         draft.add_input(input::PROTOCOL, |out, path| out.write_all(axis5::STATEMENT.as_bytes()).at(path))?;
         write_cases(draft, |list| {
@@ -45,7 +46,10 @@ impl Strategy for Axis5 {
 }
 
 fn no_donor() -> JobError {
-    JobError::Usage("the axis5 protocol takes blocks from a second archive; pass --donor FILE".into())
+    JobError::Usage(message! {
+        "the axis5 protocol takes blocks from a second archive; "
+        (ask("pass", Flag::Donor.placeholder("FILE")))
+    })
 }
 
 /// Has an audit run as the protocol says.
@@ -56,7 +60,8 @@ pub fn adapt(method: &mut Method) {
         Some(|output_bytes| axis5::limits(output_bytes.unwrap_or(axis5::MOST_OUTPUT_BYTES)));
     method.check_output =
         |bytes| axis5::check_size("the reader's output", bytes, 0, axis5::MOST_OUTPUT_BYTES);
-    method.limits_remedy = Some(
-        "The protocol allows 10 s, 2048 MiB of address space and 8 MiB of output; if that is the cause, leave out --protocol",
-    );
+    method.limits_remedy = Some(message! {
+        "The protocol allows 10 s, 2048 MiB of address space and 8 MiB of output; if that is the cause, "
+        "leave out " (Flag::Protocol)
+    });
 }

@@ -8,6 +8,7 @@ use scathe_evidence::mutate::{
     Answer, Case, Lane, Lanes, Observation, Outcome, Record, Status, Summary, Survey, UnusableKind,
 };
 use scathe_evidence::{Doubt, EvidenceError, Folder, Note};
+use scathe_text::{Message, message};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -116,9 +117,9 @@ impl Serialize for Table {
 
 impl Digest {
     /// A sentence or two for each reason that answers were set aside.
-    pub fn doubts(&self) -> impl Iterator<Item = String> {
+    pub fn doubts(&self) -> impl Iterator<Item = Message> {
         let words = |(&doubt, &count)| {
-            format!("In {} {}", counted(count, "case"), doubt::explain(doubt, "validator"))
+            message! { "In " (counted(count, "case")) " " (doubt::explain(doubt, "validator")) }
         };
         self.doubts.iter().map(words)
     }

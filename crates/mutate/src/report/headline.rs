@@ -1,4 +1,4 @@
-//! A mutation audit's headline: what the validator let through. `Code` stands between backticks.
+//! A mutation audit's headline: what the validator let through.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{commonest, counted, listed, number};
 use scathe_evidence::mutate::{JOB, Lane, Outcome, Summary};
 use scathe_evidence::{Importer, Reader, ReaderKind, Verdict};
+use scathe_text::{Flag, Message, ask, message};
 
 use super::digest::Digest;
 use super::results::Mutation;
@@ -19,13 +20,13 @@ impl Mutation<'_> {
         let subject = format!("{}, judged by {}", self.subject(), self.judge());
         let mut headline = Headline::new(JOB, subject, summary.verdict, what_happened(digest));
         headline.excuse_if_no_finding(summary.findings);
-        headline.cause = cause(digest);
+        headline.cause = cause(digest).map(Message::from);
         if summary.baselines.accepted > 0 {
             // After a FAIL they are said too, since mending the survivors would only lead to them.
             let is_told = summary.verdict == Verdict::Unknown;
             headline.advise(digest.gaps.iter().map(|gap| match explain(gap, digest) {
                 (_, remedy) if is_told => remedy,
-                (what, remedy) => format!("{what} {remedy}"),
+                (what, remedy) => message! { "{what} " (remedy) },
             }));
         }
         headline.advise(digest.envelope.as_deref().map(envelope));
@@ -42,7 +43,7 @@ impl Mutation<'_> {
             .map_or("the profile's rules".into(), |validator| line(validator.command_line()))
     }
 
-    fn notes(&self, digest: &Digest) -> Vec<String> {
+    fn notes(&self, digest: &Digest) -> Vec<Message> {
         let summary = &digest.summary;
         let untested =
             if summary.baselines.accepted > 0 { digest.untested_constraints.len() as u64 } else { 0 };
@@ -51,63 +52,68 @@ impl Mutation<'_> {
             (
                 summary.tracebacks,
                 "run",
-                "ended in a traceback. Where one is meant as a rejection, catch the exception.",
+                "ended in a traceback. Where one is meant as a rejection, catch the exception.".into(),
             ),
             (
                 summary.unexplained,
                 "rejection",
-                "came by exit code alone: unattributed. A validator is credited with a detection when it prints \
-                 `{\"rule\": ..., \"code\": ..., \"scope\": ...}`.",
+                message! {
+                    "came by exit code alone: unattributed. A validator is credited with a detection when it "
+                    "prints " ["{{\"rule\": ..., \"code\": ..., \"scope\": ...}}"] "."
+                },
             ),
             (
                 digest.depends_on_state,
                 "case",
-                "showed that the validator keeps state between responses, so every case ran in a fresh worker.",
+                "showed that the validator keeps state between responses, so every case ran in a fresh worker.".into(),
             ),
-            (untested, "constraint", "of the schema could be tested by no case. `scathe report` says which."),
-            (summary.missing, "planned attempt", "never reached the captures."),
-            (digest.fields_left_out, "field", "got no faults, being past the limit for one response."),
+            (untested, "constraint", message! {
+                "of the schema could be tested by no case. " ["scathe report"] " says which."
+            }),
+            (summary.missing, "planned attempt", "never reached the captures.".into()),
+            (digest.fields_left_out, "field", "got no faults, being past the limit for one response.".into()),
             (
                 total(summary, Outcome::Accepted),
                 "challenge",
                 "got through. Challenges are outside the verdict until a schema, a state or a rule says that they are \
-                 wrong.",
+                 wrong.".into(),
             ),
         ];
         let notes = notes.into_iter().filter(|(count, ..)| *count > 0);
-        notes.map(|(count, noun, note)| format!("{} {note}", counted(count, noun))).collect()
+        notes.map(|(count, noun, note)| message! { (counted(count, noun)) " " (note) }).collect()
     }
 
     /// What follows the number of failed baselines. If all failed, it guesses why.
-    fn failed_baselines(&self, digest: &Digest) -> &'static str {
+    fn failed_baselines(&self, digest: &Digest) -> Message {
         match self.spec.reader.as_ref().filter(|_| digest.summary.baselines.accepted == 0) {
-            None => "failed. The verdict covers only the others.",
-            Some(_) if !digest.was_asked => "could not be used, so the validator was never asked.",
+            None => "failed. The verdict covers only the others.".into(),
+            Some(_) if !digest.was_asked => "could not be used, so the validator was never asked.".into(),
             Some(_) if digest.has_wrapped_json => {
                 "failed. Some have their JSON in a fence or among prose, and the validator is given the whole text: \
-                 test it together with the code that takes the JSON out."
+                 test it together with the code that takes the JSON out.".into()
             }
             Some(reader) if digest.envelope.is_some() || reader.importer() == Some(Importer::Pydantic) => {
-                "failed."
+                "failed.".into()
             }
-            Some(Reader { kind: ReaderKind::Command, .. }) => {
-                "failed. Check that the command takes the response's file at `{}`, or without `{}` on stdin."
-            }
-            Some(_) => "failed. Check that the validator reads the file: it is given a path, not the text.",
+            Some(Reader { kind: ReaderKind::Command, .. }) => message! {
+                "failed. Check that the command takes the response's file at " ["{{}}"] ", or without "
+                ["{{}}"] " on stdin."
+            },
+            Some(_) => "failed. Check that the validator reads the file: it is given a path, not the text.".into(),
         }
     }
 }
 
-fn what_happened(digest: &Digest) -> String {
+fn what_happened(digest: &Digest) -> Message {
     let summary = &digest.summary;
     let count = |outcome| total(summary, outcome);
     let faults = counted(scored(summary, &[Lane::Exact, Lane::Heuristic, Lane::Schema]), "bad output");
-    match summary.verdict {
+    let words = match summary.verdict {
         Verdict::Fail if count(Outcome::Survived) + count(Outcome::Regressed) == 0 => {
-            format!(
-                "No fault survived, but {} had an outcome in `--fail-on`.",
-                counted(summary.findings, "case")
-            )
+            return message! {
+                "No fault survived, but " (counted(summary.findings, "case")) " had an outcome in "
+                (Flag::FailOn) "."
+            };
         }
         Verdict::Fail => {
             let controls = counted(scored(summary, &[Lane::Control]), "good output");
@@ -134,7 +140,8 @@ fn what_happened(digest: &Digest) -> String {
             digest.gaps.iter().map(|gap| explain(gap, digest).0).collect::<Vec<_>>().join(" ")
         }
         Verdict::Unknown => "No fault survived, but not all are known to have been caught.".into(),
-    }
+    };
+    words.into()
 }
 
 /// The cases with one outcome, in all lanes.
@@ -176,21 +183,27 @@ fn operators(digest: &Digest, outcome: Outcome) -> Option<String> {
 }
 
 /// What a run has not shown, and what to do about it.
-fn explain(gap: &Gap, digest: &Digest) -> (String, String) {
+fn explain(gap: &Gap, digest: &Digest) -> (String, Message) {
     match gap {
         Gap::OnlySyntax if digest.has_schema => (
             "The schema allows every change that was made within a response, so the validator had nothing to catch but \
              broken JSON and a wrong type at the root."
                 .into(),
-            "Give `--schema` one that says what a response holds, with `properties` and `required`, or `items`.".into(),
+            message! {
+                "Give " (Flag::Schema) " one that says what a response holds, with " ["properties"] " and "
+                ["required"] ", or " ["items"] "."
+            },
         ),
         Gap::OnlySyntax => (
             "Only syntax was scored, and the validator accepted every change of shape.".into(),
-            "Say what a response must be with `--schema FILE`, `--pydantic MODULE:MODEL` or a `--profile`.".into(),
+            message! {
+                "Say what a response must be with " (Flag::Schema.placeholder("FILE")) ", "
+                (Flag::Pydantic.placeholder("MODULE:MODEL")) " or a " (Flag::Profile) "."
+            },
         ),
         Gap::IdleOperator { operator, reason } => (
             format!("The operator {} changed no response ({}).", line(operator), line(reason)),
-            format!("Correct its path, or pass `--without {}`.", line(operator)),
+            message! { "Correct its path, or " (ask("pass", Flag::Without.value(line(operator)))) "." },
         ),
         Gap::BaselinesLost { lost, of } => (
             format!("{lost} of {of} untouched responses were not accepted, which is over a quarter."),
@@ -200,10 +213,10 @@ fn explain(gap: &Gap, digest: &Digest) -> (String, String) {
 }
 
 /// What to do about records that look like envelopes with the output at `path`.
-fn envelope(path: &str) -> String {
-    format!(
-        "The records look like envelopes around the model's output, and were mutated whole. If so, set records.output \
-         in a `--profile`: `{{version: 1, records: {{output: '{}'}}}}`.",
-        line(path)
-    )
+fn envelope(path: &str) -> Message {
+    message! {
+        "The records look like envelopes around the model's output, and were mutated whole. If so, set "
+        "records.output in a " (Flag::Profile) ": "
+        ["{{version: 1, records: {{output: '" (line(path)) "'}}}}"] "."
+    }
 }

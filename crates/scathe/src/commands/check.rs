@@ -9,6 +9,7 @@ use scathe_evidence::Reading;
 use scathe_evidence::check::JOB;
 use scathe_evidence::check::{Body, Endpoint, Redirects};
 use scathe_generate::Manifest;
+use scathe_text::{Flag, Part, ask, message};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs;
@@ -144,7 +145,14 @@ fn freeze(args: &Args, job: &CheckJob) -> Result<Fresh, Failure> {
         }
         None => {
             let (kind, words) = args.reader.program().ok_or_else(|| {
-                Failure::usage("no validator was given; pass --url, or a command as in `scathe check manifest.json -- pngcheck {}`")
+                let program = Part::Program { typed: "a command".into(), value: None };
+                let example = Part::Example {
+                    typed: "`scathe check manifest.json -- pngcheck {}`".into(),
+                    value: "pngcheck {}".into(),
+                };
+                Failure::usage(message! {
+                    "no validator was given; " (ask("pass", Flag::Url)) ", or " (program) " as in " (example)
+                })
             })?;
             let reading = Reading {
                 ok_exits: args.answer.ok_exit.iter().map(|&code| code.into()).collect(),
@@ -169,7 +177,9 @@ impl UploadArgs {
     fn url(&self, flow: Option<&Flow>) -> Result<Option<String>, Failure> {
         let Some(flow) = flow else { return Ok(self.url.clone()) };
         match self.url.as_ref().or(flow.base.as_ref()) {
-            None => Err(Failure::usage("the flow has no `base`; add one, or pass --url")),
+            None => Err(Failure::usage(message! {
+                "the flow has no " ["base"] "; add one, or " (ask("pass", Flag::Url))
+            })),
             Some(base) if base.contains(['?', '@', '{']) => Err(Failure::usage(
                 "a flow's base is a plain URL; put a login, a query or a placeholder into its requests",
             )),

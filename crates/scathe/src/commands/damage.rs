@@ -19,7 +19,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let damage = args.name.as_deref().map(Damage::any_named).transpose().map_err(Failure::usage)?;
+    let damage = args
+        .name
+        .as_deref()
+        .map(Damage::any_named)
+        .transpose()
+        .map_err(|error| Failure::usage(error.to_string()))?;
     match (damage, args.json) {
         (Some(damage), true) => terminal::json(&declaration(damage)),
         (None, true) => terminal::json(&Damage::all().map(declaration).collect::<Vec<_>>()),

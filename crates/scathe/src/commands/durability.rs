@@ -7,6 +7,7 @@ use scathe_durability::DurabilityJob;
 use scathe_durability::Options;
 use scathe_evidence::durability::JOB;
 use scathe_evidence::durability::{Fault, Model, Outcome as Class};
+use scathe_text::Flag;
 
 use super::audit::words;
 use crate::failure::{Failure, Outcome};
@@ -92,9 +93,9 @@ pub fn prepare(args: Args) -> Outcome {
 }
 
 fn freeze(args: &Args) -> Result<Fresh, Failure> {
-    let writer = args.writer.required_program("scathe durability src -- black {}")?;
+    let writer = args.writer.required_program("durability src", "black {}")?;
     let mut options = Options::new(args.folder.clone(), writer);
-    options.read = args.read.as_deref().map(|command| words("--read", command)).transpose()?;
+    options.read = args.read.as_deref().map(|command| words(Flag::Read, command)).transpose()?;
     options.ignore.clone_from(&args.ignore);
     options.faults = Fault::ALL.into_iter().filter(|fault| args.faults.contains(fault)).collect();
     options.model = args.model;

@@ -9,6 +9,7 @@ use scathe_engine::Evaluation;
 use scathe_engine::Job;
 use scathe_engine::slurm::{self, Ended};
 use scathe_evidence::{Folder, Set, Shard};
+use scathe_text::{Flag, message};
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -90,9 +91,9 @@ pub fn run(args: Args) -> Outcome {
     }
     let part = args.shard.filter(|&shard| shard != Shard::WHOLE);
     if part.is_some() && args.baseline.baseline.is_some() {
-        return Err(Failure::usage(
-            "one shard has no verdict to hold against --baseline; give that to `scathe merge`",
-        ));
+        return Err(Failure::usage(message! {
+            "one shard has no verdict to hold against " (Flag::Baseline) "; give that to " ["scathe merge"]
+        }));
     }
     let known = args.baseline.open_for(job, &folder)?;
     if args.no_snapshot {
@@ -135,9 +136,10 @@ fn run_set(set: Set, args: &Args) -> Outcome {
         || args.no_snapshot
         || args.out.is_some()
     {
-        return Err(Failure::usage(
-            "--shard, --slurm, --baseline, --out and --no-snapshot are for one audit, and this folder holds several; name one of them",
-        ));
+        return Err(Failure::usage(message! {
+            (Flag::Shard) ", " (Flag::Slurm) ", " (Flag::Baseline) ", " (Flag::Out) " and " (Flag::NoSnapshot)
+            " are for one audit, and this folder holds several; name one of them"
+        }));
     }
     let exit = jobs::set::run(&args.dir, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
     let evidence = jobs::open_evidence(&args.dir)?;

@@ -8,6 +8,7 @@ use scathe_audit::compare::readers;
 use scathe_engine::report::Evidence;
 use scathe_engine::report::html::evidence_page;
 use scathe_engine::report::{ReportError, junit};
+use scathe_text::{Flag, message};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::output;
@@ -59,9 +60,10 @@ impl Format {
 pub fn run(args: Args) -> Outcome {
     let format = args.format.or_else(|| Format::of_file(args.out.as_deref()?)).unwrap_or(Format::Text);
     if args.baseline.is_some() && !matches!(format, Format::Junit | Format::Html) {
-        return Err(Failure::usage(
-            "--baseline applies only to --format junit and html; `scathe diff OLD NEW` compares two runs",
-        ));
+        return Err(Failure::usage(message! {
+            (Flag::Baseline) " applies only to " (Flag::Format) " junit and html; " ["scathe diff OLD NEW"]
+            " compares two runs"
+        }));
     }
     let evidence = crate::jobs::open_evidence(&args.dir)?;
     let baseline = args.baseline.as_deref().map(crate::jobs::open_evidence).transpose()?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use scathe_evidence::{Folder, Sha256};
+use scathe_text::{Flag, ask, message};
 use scathe_verify::{Mismatch, Verified};
 use serde_json::json;
 
@@ -37,7 +38,10 @@ pub fn run(args: Args) -> Outcome {
         return super::fixtures::verify::run(&args.path, args.against.as_deref(), args.json);
     }
     let anchor = args.plan_sha256.ok_or_else(|| {
-        Failure::usage("pass --plan-sha256 with the hash that `prepare` or `audit` printed; a hash read from the folder itself would prove nothing")
+        Failure::usage(message! {
+            (ask("pass", Flag::PlanSha256)) " with the hash that " ["prepare"] " or " ["audit"]
+            " printed; a hash read from the folder itself would prove nothing"
+        })
     })?;
     let folder = Folder::open(&args.path).map_err(Mismatch::from)?;
     let Verified { checked, trusted } = scathe_verify::verify(&folder, anchor)?;

@@ -6,6 +6,7 @@ use scathe_damage::Spec;
 use scathe_generate::Size;
 use scathe_generate::formats::{self, Format, Settings};
 use scathe_generate::witness::{Finding, Outcome as Heard, Question, Status};
+use scathe_text::{Flag, message};
 use serde::Serialize;
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -82,10 +83,10 @@ pub fn run(args: Args) -> Outcome {
 fn settings(format: &Format, pairs: &[String]) -> Result<Settings, Failure> {
     let mut settings = Settings::default();
     for pair in pairs {
-        let (key, value) = pair
-            .split_once('=')
-            .ok_or_else(|| Failure::usage(format!("--set {pair:?} has no value; write KEY=VALUE")))?;
-        format.set(&mut settings, key, value).map_err(Failure::usage)?;
+        let (key, value) = pair.split_once('=').ok_or_else(|| {
+            Failure::usage(message! { (Flag::Set) " {pair:?} has no value; write KEY=VALUE" })
+        })?;
+        format.set(&mut settings, key, value).map_err(|error| Failure::usage(error.to_string()))?;
     }
     Ok(settings)
 }

@@ -36,7 +36,7 @@ impl From<JobError> for Failure {
             JobError::Partial(_) => Exit::Partial,
             JobError::Interrupted => interrupt::exit(),
         };
-        Self::new(exit, error)
+        Self::new(exit, error.message())
     }
 }
 
@@ -56,7 +56,7 @@ impl From<EvidenceError> for Failure {
             | EvidenceError::MissingMember { .. }
             | EvidenceError::UnsealedMember { .. } => Exit::Partial,
         };
-        Self::new(exit, error)
+        Self::new(exit, error.message())
     }
 }
 
@@ -69,7 +69,7 @@ impl From<ProcessError> for Failure {
             ProcessError::Supervisor(_) => Exit::Io,
             ProcessError::Interrupted => interrupt::exit(),
         };
-        Self::new(exit, error)
+        Self::new(exit, error.message())
     }
 }
 
@@ -88,8 +88,8 @@ impl From<ReportError> for Failure {
     fn from(error: ReportError) -> Self {
         match error {
             ReportError::Evidence(error) => error.into(),
-            ReportError::OtherJob { .. } => Self::usage(error),
-            ReportError::Write(ref source) => Self::new(Exit::of_io(source), error),
+            ReportError::OtherJob { .. } => Self::usage(error.to_string()),
+            ReportError::Write(ref source) => Self::new(Exit::of_io(source), error.to_string()),
         }
     }
 }

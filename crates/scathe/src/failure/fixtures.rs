@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scathe_generate::{Error, Problem, Problems};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Message, Part, message};
 
 use super::{Exit, Failure};
 use crate::interrupt;
@@ -22,7 +22,7 @@ impl From<Error> for Failure {
             Error::Io { source, .. } => Exit::of_io(source),
             Error::Stopped => interrupt::exit(),
         };
-        Self::new(exit, error)
+        Self::new(exit, error.message())
     }
 }
 
@@ -48,17 +48,20 @@ impl Failure {
             Some(_) => Exit::Invalid,
             None => Exit::Usage,
         };
-        let line = |problem: &Problem| match (recipe, problem.line) {
-            (Some(path), Some(line)) => format!("{}:{line}: {}", path.escaped(), problem.message),
-            (Some(path), None) => format!("{}: {}", path.escaped(), problem.message),
-            (None, _) => problem.message.clone(),
+        let line = |problem: &Problem| {
+            let why = problem.message.clone().with_marked_code();
+            match (recipe.map(Path::escaped), problem.line) {
+                (Some(path), Some(number)) => message! { (Part::Line { path, number }) ": " (why) },
+                (Some(path), None) => message! { "{path}: " (why) },
+                (None, _) => why,
+            }
         };
         let mut lines: Vec<_> = problems.0.iter().take(MOST_SHOWN).map(line).collect();
         match problems.0.len() {
             1 => {}
-            count @ ..=MOST_SHOWN => lines.insert(0, format!("{count} problems")),
-            count => lines.insert(0, format!("{count} problems, of which these are the first")),
+            count @ ..=MOST_SHOWN => lines.insert(0, message! { "{count} problems" }),
+            count => lines.insert(0, message! { "{count} problems, of which these are the first" }),
         }
-        Self::new(exit, lines.join("\n"))
+        Self::new(exit, Message::join(lines, "\n"))
     }
 }

@@ -5,8 +5,9 @@ mod fixtures;
 mod mutate;
 mod witness;
 
-use std::fmt::Display;
 use std::io;
+
+use scathe_text::Message;
 
 /// How a command ends.
 pub type Outcome = Result<Exit, Failure>;
@@ -46,15 +47,15 @@ impl Exit {
 #[derive(Debug)]
 pub struct Failure {
     pub exit: Exit,
-    pub message: String,
+    pub message: Message,
 }
 
 impl Failure {
-    pub fn new(exit: Exit, message: impl Display) -> Self {
-        Self { exit, message: message.to_string() }
+    pub fn new(exit: Exit, message: impl Into<Message>) -> Self {
+        Self { exit, message: message.into() }
     }
 
-    pub fn usage(message: impl Display) -> Self {
+    pub fn usage(message: impl Into<Message>) -> Self {
         Self::new(Exit::Usage, message)
     }
 }

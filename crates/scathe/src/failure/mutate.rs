@@ -11,6 +11,7 @@ impl From<PrepareError> for Failure {
     fn from(error: PrepareError) -> Self {
         let exit = match error {
             PrepareError::Job(error) => return error.into(),
+            PrepareError::Captures(CaptureError::Record(why)) => return Self::new(Exit::Invalid, why),
             // Text that is too long or not Unicode was read well enough, and is invalid.
             PrepareError::Captures(CaptureError::Io { ref source, .. })
             | PrepareError::Profile(ProfileError::Io { ref source, .. })
@@ -21,6 +22,6 @@ impl From<PrepareError> for Failure {
             PrepareError::Captures(CaptureError::NotAFile(_)) => Exit::Usage,
             PrepareError::Captures(_) | PrepareError::Profile(_) | PrepareError::Empty(_) => Exit::Invalid,
         };
-        Self::new(exit, error)
+        Self::new(exit, error.to_string())
     }
 }

@@ -9,6 +9,7 @@ use scathe_engine::report::Evidence;
 use scathe_engine::{Format, Job, job_of};
 use scathe_evidence::EvidenceError;
 use scathe_evidence::{Folder, Shard};
+use scathe_text::{Part, message};
 use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -35,12 +36,15 @@ pub fn run(
         options.evaluate(cases, |evaluation| Ok(scathe_engine::evaluate(job, folder, shard, evaluation)?));
     ran.map_err(|mut failure| {
         if matches!(failure.exit, Exit::Interrupted | Exit::Terminated | Exit::DiskFull) {
-            failure.message += &format!("\nThe finished cases are saved. To go on: scathe evaluate {resume}");
+            failure.message += message! {
+                "\nThe finished cases are saved. To go on: "
+                (Part::Command(format!("scathe evaluate {resume}")))
+            };
         }
         if failure.exit == Exit::ControlFailed
             && let Some(hint) = shell_words::hint(folder)
         {
-            failure.message += &format!("\n{hint}");
+            failure.message += message! { "\n" (hint) };
         }
         failure
     })

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use scathe_evidence::{At, EvidenceError, Folder, Set, Text};
 use scathe_genome::AUDIT;
+use scathe_text::message;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::RunOptions;
@@ -38,8 +39,8 @@ pub fn run(
         match super::run(&AUDIT, &folder, None, options, &resume) {
             Ok(()) => super::conclude(&AUDIT, &folder)?,
             Err(Failure { exit, message }) if tolerated.contains(&exit) => {
-                terminal::error(format_args!("{}: {message}", member.name));
-                member.fail(&message);
+                member.fail(&message.to_string());
+                terminal::error(message! { (member.name.as_str()) ": " (message) });
                 // The folder goes first: until the list says why, the set is unfinished.
                 fs::remove_dir_all(&path).at(&path)?;
                 set.write(top)?;

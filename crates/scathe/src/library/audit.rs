@@ -14,6 +14,7 @@ use scathe_evidence::{At, Folder, ReaderKind, Text};
 use scathe_process::{Function, scratch_parent};
 use tempfile::TempDir;
 
+use super::words::for_the_library;
 use crate::{Error, Every, Report};
 
 /// A file to damage, and how. The defaults are those of `scathe audit`.
@@ -176,7 +177,7 @@ impl Audit {
             jobs: self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
             stop: Default::default(),
             progress: &|_| (),
-            tell: &|message| log::info!("{message}"),
+            tell: &|message| log::info!("{}", for_the_library(&message)),
         };
         let run = || -> Result<Folder, JobError> {
             let folder = self.options.prepare(judged, &sampling, &out)?.freeze()?;
@@ -188,7 +189,8 @@ impl Audit {
             Ok(folder)
         };
         let folder = run().map_err(Error::new)?;
-        scathe_verify::verify(&folder, folder.plan_sha256()).map_err(Error::new)?;
+        let verified = scathe_verify::verify(&folder, folder.plan_sha256());
+        verified.map_err(|error| Error::new(JobError::Mismatch(error.to_string().into())))?;
         Report::read(folder, temporary)
     }
 

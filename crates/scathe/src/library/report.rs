@@ -4,16 +4,17 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use scathe_audit::AuditJob;
 use scathe_audit::{Damaged, case_named};
-use scathe_engine::{Format, Job};
+use scathe_engine::report::ReportError;
+use scathe_engine::report::summary::Length;
 use scathe_evidence::Folder;
 use scathe_evidence::audit::{Counts, Guard, Observation, Regions, Spec, Summary};
 use tempfile::TempDir;
 
+use super::words::for_the_library;
 use crate::{Blame, Error, Outcome, Verdict};
 
-/// What an audit found. It prints as the summary of `scathe audit`.
+/// What an audit found. It prints as the summary of `scathe audit`, with methods in place of flags.
 #[must_use = "an audit fails a test only through its report; call `assert_passed`"]
 pub struct Report {
     folder: Folder,
@@ -45,7 +46,9 @@ impl Report {
     pub(crate) fn read(folder: Folder, temporary: Option<TempDir>) -> Result<Self, Error> {
         let summary: Summary = folder.summary().map_err(Error::new)?;
         let mut text = Vec::new();
-        AuditJob::USUAL.report(&folder, Format::Brief, &mut text).map_err(Error::new)?;
+        let mut shown = scathe_audit::report::text_summary(&folder).map_err(Error::new)?;
+        shown.headline.reword(for_the_library);
+        shown.write(Length::Brief, &mut text).map_err(|error| Error::new(ReportError::from(error)))?;
         Ok(Self {
             verdict: scathe_audit::verdict(&summary),
             integrity: summary.integrity.get(&Guard::Off).copied().unwrap_or(Verdict::Unknown),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use scathe_engine::Job;
 use scathe_engine::report::{Evidence, diff};
 use scathe_evidence::{Folder, Text, resolved};
+use scathe_text::{Flag, ask, message};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::jobs;
@@ -37,7 +38,9 @@ impl BaselineOptions {
             diff::check_job(&baseline, job.name())?;
             Ok(baseline)
         };
-        let named = |failure: Failure| Failure::new(failure.exit, format!("--baseline: {}", failure.message));
+        let named = |failure: Failure| {
+            Failure::new(failure.exit, message! { (Flag::Baseline) ": " (failure.message) })
+        };
         let path = self.baseline.as_deref();
         let is_first = |path: &&Path| self.update_baseline && Folder::is_vacant(path);
         let evidence = path.filter(|path| !is_first(path)).map(open).transpose().map_err(named)?;
@@ -48,11 +51,10 @@ impl BaselineOptions {
     pub fn keep_out_of(&self, subject: &Path) -> Result<(), Failure> {
         match &self.baseline {
             Some(path) if subject.is_dir() && resolved(path).starts_with(resolved(subject)) => {
-                Err(Failure::usage(format!(
-                    "the baseline {} is inside {}, which is only read and must not hold results; put --baseline elsewhere",
-                    Text::from(path).quoted(),
-                    Text::from(subject).quoted()
-                )))
+                Err(Failure::usage(message! {
+                    "the baseline " (Text::from(path).quoted()) " is inside " (Text::from(subject).quoted())
+                    ", which is only read and must not hold results; put " (Flag::Baseline) " elsewhere"
+                }))
             }
             _ => Ok(()),
         }
@@ -81,9 +83,10 @@ impl BaselineOptions {
     /// A baseline is no part of a plan, so `prepare` would drop it in silence.
     pub fn refuse(&self) -> Result<(), Failure> {
         match self.baseline {
-            Some(_) => Err(Failure::usage(
-                "--baseline is no part of a plan; give it to `scathe evaluate` or `scathe merge`",
-            )),
+            Some(_) => Err(Failure::usage(message! {
+                (Flag::Baseline) " is no part of a plan; give it to " ["scathe evaluate"] " or "
+                ["scathe merge"]
+            })),
             None => Ok(()),
         }
     }
@@ -112,9 +115,13 @@ impl Known<'_> {
             terminal::say(format_args!("The baseline {} is now this run.", Text::from(path).quoted()));
             totals = diff::Totals::default();
         } else if totals.is_regression() {
-            terminal::say("If that is as it should be, pass --update-baseline to accept it.");
+            terminal::say(message! {
+                "If that is as it should be, " (ask("pass", Flag::UpdateBaseline)) " to accept it."
+            });
         } else if totals.fixed() > 0 {
-            terminal::say("Pass --update-baseline, so that the fixed findings cannot come back unnoticed.");
+            terminal::say(message! {
+                (ask("Pass", Flag::UpdateBaseline)) ", so that the fixed findings cannot come back unnoticed."
+            });
         }
         Ok(match alone {
             _ if totals.is_regression() => Exit::Findings,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scathe_genome::Native;
 use scathe_genome::archive::NativeReader;
+use scathe_text::{Flag, message};
 
 use crate::failure::Failure;
 use crate::interrupt;
@@ -65,9 +66,10 @@ impl NativeOptions {
             return Ok(Some(native));
         } else if !self.fasta.is_empty() || self.built_with.is_some() {
             // clap waives `requires` when a command is given, since that conflicts with --reader.
-            return Err(Failure::usage(
-                "--fasta and --built-with go with --reader; for a command, give its right output as --truth",
-            ));
+            return Err(Failure::usage(message! {
+                (Flag::Fasta) " and " (Flag::BuiltWith) " go with " (Flag::Reader) "; for a command, give "
+                "its right output as " (Flag::Truth)
+            }));
         }
         Ok(None)
     }
@@ -87,9 +89,13 @@ impl LibraryOptions {
     pub fn refuse_unused(&self, readers: &[NativeReader]) -> Result<(), Failure> {
         let runs = |reader| readers.contains(&reader);
         if self.htslib.is_some() && !runs(NativeReader::Bgzf) && !runs(NativeReader::Faidx) {
-            Err(Failure::usage("only the readers bgzf and faidx load --htslib; choose one, or leave it out"))
+            Err(Failure::usage(message! {
+                "only the readers bgzf and faidx load " (Flag::Htslib) "; choose one, or leave it out"
+            }))
         } else if self.libagc.is_some() && !runs(NativeReader::Agc) {
-            Err(Failure::usage("only the reader agc loads --libagc; choose it, or leave that out"))
+            Err(Failure::usage(message! {
+                "only the reader agc loads " (Flag::Libagc) "; choose it, or leave that out"
+            }))
         } else {
             Ok(())
         }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use scathe_evidence::{Confirm, Importer, ReaderKind, Text, Tuning};
+use scathe_text::{Message, Part, message};
 
 use super::quantity;
 use crate::failure::Failure;
@@ -76,12 +77,14 @@ impl ReaderOptions {
         importer.program(self.interpreter.as_ref().map_or(usual.into(), Text::from), name.into())
     }
 
-    /// Like [`Self::program`], for a command that cannot do without one.
-    pub fn required_program(&self, example: &str) -> Result<(ReaderKind, Vec<Text>), Failure> {
+    /// Like [`Self::program`], for a command that cannot do without one. The example is `scathe COMMAND -- PROGRAM`.
+    pub fn required_program(&self, command: &str, program: &str) -> Result<(ReaderKind, Vec<Text>), Failure> {
         self.program().ok_or_else(|| {
-            Failure::usage(format!(
-                "no program to judge was given; put its command after `--`, as in `{example}`"
-            ))
+            let example =
+                Part::Example { typed: format!("`scathe {command} -- {program}`"), value: program.into() };
+            Failure::usage(message! {
+                "no program to judge was given; " (Message::ask_for_program()) ", as in " (example)
+            })
         })
     }
 

@@ -7,7 +7,6 @@ macro_rules! embed {
 }
 
 const FILES: &[(&str, &str)] = embed![
-    "advice.js",
     "api.js",
     "bench.js",
     "catalogue.js",
@@ -24,6 +23,7 @@ const FILES: &[(&str, &str)] = embed![
     "icon.svg",
     "main.js",
     "memory.js",
+    "message.js",
     "needs.js",
     "preview.js",
     "result.js",

@@ -17,6 +17,7 @@ use super::reply::Refusal;
 use super::secrets::{self, Need};
 use super::{plan, recipes, rules};
 use crate::commands::compare::LARGEST_LIST;
+use crate::failure::Failure;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -170,8 +171,8 @@ fn replaced_file(parsed: &Parsed) -> Option<PathBuf> {
 
 /// A plan can carry the `--no-confine` that the window would not accept as a flag.
 fn refuse_unconfined_plan(evidence: &Path) -> Result<(), Refusal> {
-    let folder = Folder::open(evidence).map_err(Refusal::invalid)?;
-    if !plan::conduct(&folder).map_err(Refusal::invalid)?.confined {
+    let folder = Folder::open(evidence).map_err(Failure::from)?;
+    if !plan::conduct(&folder).map_err(Failure::from)?.confined {
         return Err(Refusal::withheld("a plan made with --no-confine"));
     }
     Ok(())

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use scathe_audit::compare::readers;
 use scathe_engine::report::{Evidence, Headline, ReportError};
 use scathe_evidence::{EvidenceError, Folder, Set};
+use scathe_text::Message;
 use serde::Serialize;
 
 use super::listing::MOST_ENTRIES_OF_A_FOLDER;
 use super::slots::Slots;
+use crate::failure::Failure;
 
 /// Where `genome` keeps its archives, beside their audits.
 const ARCHIVES: &str = "archives";
@@ -33,7 +35,7 @@ enum State {
     },
     Unfinished,
     Broken {
-        problem: String,
+        problem: Message,
     },
     Sealed {
         headline: Headline,
@@ -75,7 +77,7 @@ impl State {
         {
             Ok(headline) => Self::Sealed { headline },
             Err(ReportError::Evidence(EvidenceError::MissingMember { .. })) => Self::Unfinished,
-            Err(error) => Self::Broken { problem: error.to_string() },
+            Err(error) => Self::Broken { problem: Failure::from(error).message },
         }
     }
 }

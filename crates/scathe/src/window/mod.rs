@@ -14,6 +14,7 @@ mod evidence;
 mod gate;
 mod home;
 mod listing;
+mod misuse;
 pub mod news;
 mod parsed;
 mod plan;
@@ -35,6 +36,7 @@ use std::sync::atomic::AtomicBool;
 use crate::failure::{Exit, Failure};
 use gate::Gate;
 use home::Home;
+use scathe_text::{Flag, message};
 use slots::Slots;
 
 /// A window that has its port, and does not answer yet.
@@ -56,8 +58,10 @@ impl Window {
     /// Takes a port of the loopback address, for the current folder. Port 0 is any free one.
     pub fn open(port: u16) -> Result<Self, Failure> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
-            let remedy = "pick another with --port, or leave that out for any free one";
-            Failure::new(Exit::Io, format!("cannot listen on port {port}: {error}; {remedy}"))
+            let remedy = message! {
+                "pick another with " (Flag::Port) ", or leave that out for any free one"
+            };
+            Failure::new(Exit::Io, message! { "cannot listen on port {port}: {error}; " (remedy) })
         })?;
         let shared = || {
             let gate = Gate::new(listener.local_addr()?.port())?;

@@ -1,7 +1,6 @@
-//! What a command that the window started tells it: its progress, and where it really wrote.
+//! What a command that the window started tells it: its messages, its progress, and where it really wrote.
 //!
-//! Each piece is a marked line of JSON on stderr. No message can imitate one, since `terminal::say` escapes
-//! control characters.
+//! Each piece is a marked line of JSON on stderr. No message can imitate one, since JSON escapes line breaks.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -10,6 +9,7 @@ use std::{env, thread};
 
 use indicatif::ProgressBar;
 use scathe_evidence::Sha256;
+use scathe_text::Message;
 use serde::{Deserialize, Serialize};
 
 /// The `argv[0]` of such a command. An argument would change the command, and a variable would reach readers.
@@ -20,6 +20,11 @@ const INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Serialize, Deserialize)]
 pub enum News {
+    /// It has told the user this. `text` is what a terminal would have shown.
+    Said {
+        text: String,
+        message: Message,
+    },
     Progress(Progress),
     /// It has filled this folder with one plan, or has taken it for several.
     Folder(PathBuf),
@@ -52,7 +57,7 @@ impl News {
         }
     }
 
-    /// The news in a line of stderr, unless the line is a message.
+    /// The news in a line of stderr, unless the line is something else, such as a panic.
     pub(super) fn read(line: &[u8]) -> Option<Self> {
         serde_json::from_slice(line.strip_prefix(MARK.as_bytes())?).ok()
     }
@@ -74,6 +79,6 @@ pub fn report_progress(bar: &ProgressBar, unit: &'static str) {
     });
 }
 
-fn is_for_the_window() -> bool {
+pub fn is_for_the_window() -> bool {
     env::args_os().next().is_some_and(|name| name == PROGRAM_NAME)
 }

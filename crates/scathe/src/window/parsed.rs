@@ -9,7 +9,7 @@ use scathe_generate::Recipe;
 use scathe_text::Escaped;
 
 use super::reply::Refusal;
-use super::rules;
+use super::{misuse, rules};
 use crate::cli::Cli;
 use crate::commands::fixtures::generate;
 
@@ -23,8 +23,9 @@ impl Parsed {
     /// Refuses commands and flags that the window withholds.
     pub fn new(words: &[String]) -> Result<Self, Refusal> {
         let mut definition = Cli::command();
-        let words = ["scathe"].into_iter().chain(words.iter().map(String::as_str));
-        let mut matches = definition.clone().try_get_matches_from(words).map_err(misuse)?;
+        let line = ["scathe"].into_iter().chain(words.iter().map(String::as_str));
+        let matches = definition.clone().try_get_matches_from(line);
+        let mut matches = matches.map_err(|error| Refusal::invalid(misuse::explain(&error, words)))?;
         while let Some((name, inner)) = matches.remove_subcommand() {
             let offered = definition.find_subcommand(&name).filter(|command| rules::offers_command(command));
             definition = offered.ok_or_else(|| Refusal::withheld(format!("scathe {name}")))?.clone();
@@ -80,16 +81,11 @@ impl Parsed {
         if let Some(path) = self.paths("recipe").find(|path| !path.is_file()) {
             return Err(Refusal::invalid(format!("there is no file {}; choose a recipe", path.escaped())));
         }
-        Ok(generate::Args::from_arg_matches(&self.matches).map_err(misuse)?.recipe()?.0)
+        let args = generate::Args::from_arg_matches(&self.matches);
+        Ok(args.map_err(|error| Refusal::invalid(misuse::in_claps_words(&error)))?.recipe()?.0)
     }
 
     fn arguments(&self) -> impl Iterator<Item = &Arg> {
         self.definition.get_arguments()
     }
-}
-
-/// The first paragraph of clap's message. The rest is about `--help`.
-fn misuse(error: clap::Error) -> Refusal {
-    let message = error.render().to_string();
-    Refusal::invalid(message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default())
 }

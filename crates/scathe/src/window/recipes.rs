@@ -40,7 +40,7 @@ pub fn load(home: &Home, name: &str) -> Result<Value, Refusal> {
         .map_err(|error| Refusal::invalid(format!("cannot load {name}: {error}")))?;
     let mut loaded = values(Recipe::load(&path).ok().as_ref());
     loaded["path"] = name.into();
-    loaded["faults"] = check(&text, name, &path).err().map(|failure| failure.message).into();
+    loaded["faults"] = json!(check(&text, name, &path).err().map(|failure| failure.message));
     loaded["text"] = text.into();
     loaded["sha256"] = json!(Sha256::of(&bytes));
     Ok(loaded)

@@ -6,7 +6,8 @@ use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::{Response, StatusCode};
-use serde_json::Value;
+use scathe_text::{Message, Part};
+use serde_json::{Value, json};
 
 use crate::failure::Failure;
 
@@ -60,23 +61,23 @@ pub fn redirect(address: String) -> Reply {
     reply
 }
 
-/// Why a request is not served. The page shows the message as it is.
+/// Why a request is not served. The page shows the message.
 #[derive(Debug)]
 pub struct Refusal {
     status: StatusCode,
-    pub message: String,
+    pub message: Message,
 }
 
 impl Refusal {
-    pub fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: message.to_string() }
+    pub fn new(status: StatusCode, message: impl Into<Message>) -> Self {
+        Self { status, message: message.into() }
     }
 
-    pub fn invalid(message: impl Display) -> Self {
+    pub fn invalid(message: impl Into<Message>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, message)
     }
 
-    pub fn forbidden(message: impl Display) -> Self {
+    pub fn forbidden(message: impl Into<Message>) -> Self {
         Self::new(StatusCode::FORBIDDEN, message)
     }
 
@@ -89,7 +90,12 @@ impl Refusal {
     }
 
     pub fn reply(self) -> Reply {
-        let mut reply = content(TEXT, self.message);
+        let text = self.message.to_string();
+        // Plain words stay plain, since a browser shows the refusal of a whole page as it comes.
+        let mut reply = match self.message.parts() {
+            [Part::Text(_)] => content(TEXT, text),
+            parts => json(&json!({"text": text, "parts": parts})),
+        };
         *reply.status_mut() = self.status;
         reply
     }

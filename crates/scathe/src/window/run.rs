@@ -10,7 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, getpid, getppid, kill_process, set_parent_process_death_signal};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Message};
 use serde_json::{Value, json};
 
 use super::anchors::Anchors;
@@ -43,11 +43,25 @@ struct State {
     manifest: Option<PathBuf>,
     earlier_manifest: Option<PathBuf>,
     stdout: String,
+    /// What a terminal would have shown.
     stderr: String,
+    /// The same, message by message.
+    said: Vec<Message>,
     /// Whether it printed more than was kept.
     cut: bool,
     cancelled: Option<Instant>,
     exit: Option<i32>,
+}
+
+impl State {
+    fn keep(&mut self, text: &str, message: Message) {
+        if self.stderr.len() > MOST_STDERR {
+            self.cut = true;
+        } else {
+            self.stderr.extend([text, "\n"]);
+            self.said.push(message);
+        }
+    }
 }
 
 impl Run {
@@ -64,7 +78,8 @@ impl Run {
             state.exit = Some(match ended {
                 Ok(status) => status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()),
                 Err(error) => {
-                    state.stderr += &format!("error: cannot run {}: {error}\n", executable.escaped());
+                    let why = format!("cannot run {}: {error}", executable.escaped());
+                    state.keep(&format!("error: {why}"), why.into());
                     Exit::Io as i32
                 }
             });
@@ -120,6 +135,7 @@ impl Run {
             "earlier_manifest": state.earlier_manifest,
             "stdout": state.stdout,
             "stderr": state.stderr,
+            "said": state.said,
             "cut": state.cut,
             "cancelled": state.cancelled.is_some(),
             "exit": state.exit,
@@ -184,8 +200,10 @@ impl Run {
             let mut state = self.state();
             match News::read(&line) {
                 Some(news) => self.hear(news, &mut state),
-                None if state.stderr.len() > MOST_STDERR => state.cut = true,
-                None => state.stderr += &(String::from_utf8_lossy(&line) + "\n"),
+                None => {
+                    let text = String::from_utf8_lossy(&line);
+                    state.keep(&text, text.as_ref().into());
+                }
             }
         }
         Ok(())
@@ -193,6 +211,7 @@ impl Run {
 
     fn hear(&self, news: News, state: &mut State) {
         match news {
+            News::Said { text, message } => state.keep(&text, message),
             News::Progress(progress) => state.progress = Some(progress),
             // The first is the outermost, where a run has several.
             News::Folder(folder) => drop(state.folder.get_or_insert(folder)),

@@ -62,5 +62,5 @@ async fn answer(request: Request<Incoming>, shared: Arc<Shared>) -> Result<Reply
     }
     let body = Limited::new(body, LARGEST_BODY).collect().await.map_err(|_| too_large())?.to_bytes();
     let routed = tokio::task::spawn_blocking(move || routes::answer(&shared, &head.method, entry, &body));
-    routed.await.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error))?
+    routed.await.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?
 }

@@ -1,6 +1,6 @@
 //! The one verdict that leads every report.
 
-use scathe_engine::report::{Headline, Tone};
+use scathe::{Headline, Tone};
 
 use crate::harness::{Sandbox, repository};
 use crate::page::browse;

@@ -346,9 +346,9 @@ def advice(page: Page) -> None:
     field(page, "Program").fill("gzip -dc {} | cat")
     press(page, "Run audit")
     expect(said).to_contain_text("set Program to bash -o pipefail -c 'gzip -dc {} | cat'")
-    field(page, "Program").fill("sh -c 'echo try --seed >&2; exit 3' {}")
+    field(page, "Program").fill(r"""sh -c 'printf "try --seed\nadd \140--cases\140" >&2; exit 3' {}""")
     press(page, "Run audit")
-    expect(said).to_contain_text("try --seed")
+    expect(said).to_contain_text("try --seed add `--cases`")
     expect(said.get_by_role("link")).to_have_text(["Ok exit"])
     unfold(page, "Reading the answer", is_open=False)
 
@@ -365,6 +365,11 @@ def advice(page: Page) -> None:
     unfold(page, "Choosing the cases")
     field(page, "Every").select_option("bit")
     expect(page.get_by_text("the argument Cases cannot be used with Every")).to_be_visible()
+    field(page, "Every").select_option("")
+    field(page, "Cases").fill("many")
+    expect(page.get_by_text("invalid value 'many' for Cases")).to_be_visible()
+    go(page, "compare")
+    expect(page.get_by_text("this also needs Evidence folders, or List of audits")).to_be_visible()
 
     scathe("generate --format png --size 300 --out fx")
     go(page, "check?manifest=fx/manifest.json")

@@ -63,7 +63,7 @@ pub fn section(audit: &Audit) -> Result<Markup> {
             (matrix(&analysis, &places, tally))
         }
         h2 { "Method" }
-        ul.notes { @for sentence in [analysis.tried()].into_iter().chain(analysis.method()) { li { (parts::prose(&sentence)) } } }
+        ul.notes { @for sentence in [analysis.tried().into()].into_iter().chain(analysis.method()) { li { (parts::message(&sentence)) } } }
         (parts::provenance(audit.folder))
     })
 }

@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 use scathe_evidence::{Folder, Result};
+use scathe_text::{Message, Part};
 
 use crate::report::headline::{Advice, Headline, Tone};
 use crate::report::words::{counted, number, percent};
@@ -66,6 +67,15 @@ pub fn prose(text: &str) -> Markup {
     html! { @for (index, piece) in text.split('`').enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } } }
 }
 
+/// A message, with its flags and its code as code.
+pub fn message(message: &Message) -> Markup {
+    html! {
+        @for part in message.for_report().parts() {
+            @if let Part::Code(code) | Part::Command(code) = part { code { (code) } } @else { (part.to_string()) }
+        }
+    }
+}
+
 /// The verdict's word, in its colour.
 pub fn badge(headline: &Headline) -> Markup {
     let class = match headline.tone {
@@ -79,11 +89,11 @@ pub fn badge(headline: &Headline) -> Markup {
 /// The verdict with its cause and its most pressing advice. The rest is folded, so that a phone shows the findings too.
 pub fn verdict(headline: &Headline) -> Markup {
     let (in_view, folded) = headline.advice.split_at(headline.advice.len().min(ADVICE_IN_VIEW));
-    let list = |advice: &[Advice]| html! { ul { @for item in advice { li.remedy[item.is_remedy] { (prose(&item.text)) } } } };
+    let list = |advice: &[Advice]| html! { ul { @for item in advice { li.remedy[item.is_remedy] { (message(&item.message)) } } } };
     html! {
         section.verdict aria-label="Verdict" {
-            p { (badge(headline)) span { (prose(&headline.sentence)) } }
-            @if let Some(cause) = &headline.cause { div.cause { (prose(cause)) } }
+            p { (badge(headline)) span { (message(&headline.sentence)) } }
+            @if let Some(cause) = &headline.cause { div.cause { (message(cause)) } }
             @if !in_view.is_empty() { (list(in_view)) }
             @if !folded.is_empty() {
                 details.more { summary { (counted(folded.len() as u64, "more note")) } (list(folded)) }
@@ -224,5 +234,21 @@ pub fn provenance(folder: &Folder) -> Markup {
             "Anyone who has the folder can check it. The check is worth most with a hash that was kept apart from it."
         }
         (command(&commands::verify(folder)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use scathe_text::{Flag, ask};
+
+    use super::*;
+
+    #[test]
+    fn a_message_has_its_flags_and_code_as_code_and_its_text_as_text() {
+        let words = scathe_text::message! {
+            (ask("Pass", Flag::Every.value("bit"))) " or " ["a<b"] ", not `--seed` <b>"
+        };
+        let expected = "Pass <code>--every bit</code> or <code>a&lt;b</code>, not `--seed` &lt;b&gt;";
+        assert_eq!(message(&words).into_string(), expected);
     }
 }

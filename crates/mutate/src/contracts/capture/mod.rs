@@ -13,7 +13,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, Message, message};
 use serde_json::Value;
 
 use self::collection::Collection;
@@ -80,8 +80,8 @@ pub enum CaptureError {
     NotACollection(PathBuf),
     #[error("{}: {problem}; restore the manifest that was written with these captures", path.escaped())]
     Manifest { path: PathBuf, problem: String },
-    #[error("{} line {line}: {problem}", path.escaped())]
-    Record { path: PathBuf, line: u64, problem: String },
+    #[error("{0}")]
+    Record(Message),
 }
 
 /// An open file of captures.
@@ -188,12 +188,12 @@ impl Captures {
             Source::Table(table) => {
                 let column = table.output_column().map(String::from);
                 if column.is_none() && paths.output.is_none() && !table.columns.is_empty() {
-                    let problem = format!(
-                        "which of the columns {} holds the model's output? Name it `output`, or give a --profile with \
-                         `records: {{output: $.COLUMN}}` (records.output). If those are not the columns, remove \
-                         the lines above the header",
-                        json::brief(&table.columns.clone().into())
-                    );
+                    let problem = message! {
+                        "which of the columns " (json::brief(&table.columns.clone().into()))
+                        " holds the model's output? Name it " ["output"] ", or give a " (Flag::Profile)
+                        " with " ["records: {{output: $.COLUMN}}"] " (records.output). If those are not the "
+                        "columns, remove the lines above the header"
+                    };
                     let line = table.lines_above + 1;
                     return Err(self.refuse(line, problem));
                 }
@@ -298,8 +298,8 @@ impl Captures {
         vec![Capture { id, model: None, group: None, language: None, state: Value::Null, response }]
     }
 
-    fn refuse(&self, line: u64, problem: String) -> CaptureError {
-        CaptureError::Record { path: self.path.clone(), line, problem }
+    fn refuse(&self, line: u64, problem: impl Into<Message>) -> CaptureError {
+        CaptureError::Record(message! { (self.path.escaped()) " line {line}: " (problem.into()) })
     }
 
     fn unsplit(&self, error: SplitError) -> CaptureError {

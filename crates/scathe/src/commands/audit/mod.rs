@@ -8,6 +8,7 @@ pub use request::words;
 
 use scathe_evidence::audit::JOB;
 use scathe_genome::AUDIT;
+use scathe_text::{Flag, Message, message};
 
 use crate::failure::{Failure, Outcome};
 use crate::jobs::{self};
@@ -34,13 +35,17 @@ pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
         let prepared = match (&native, &program) {
             (Some(native), _) => native.prepare(options, sampling.as_ref(), out)?,
             (None, Some(program)) => scathe_genome::prepare(&options, program, sampling.as_ref(), out)?,
-            (None, None) => return Err(Failure::usage("no reader was given; put its command after `--`")),
+            (None, None) => {
+                return Err(Failure::usage(
+                    message! { "no reader was given; " (Message::ask_for_program()) },
+                ));
+            }
         };
         for name in prepared.left_behind() {
-            terminal::say(format_args!(
-                "note: {} is left behind. If it belongs to the file, audit their folder, or pass it as --sidecar",
-                name.quoted()
-            ));
+            terminal::say(message! {
+                "note: " (name.quoted()) " is left behind. If it belongs to the file, audit their folder, or "
+                "pass it as " (Flag::Sidecar)
+            });
         }
         let folder = prepared.freeze()?;
         if args.no_snapshot {

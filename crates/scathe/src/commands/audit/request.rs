@@ -5,6 +5,7 @@ use scathe_damage::{CALL_FAULTS, Damage};
 use scathe_evidence::audit::{Every, Gate, Guard, Judging, Keep, Outcome};
 use scathe_evidence::{ReaderKind, Reading, Text};
 use scathe_genome::axis5;
+use scathe_text::{Flag, Message, Part, message};
 
 use super::args::{Args, CaseArgs, EveryArg, GuardArg, KeepArg};
 use crate::failure::Failure;
@@ -19,7 +20,7 @@ impl Args {
     pub fn program(&self) -> Result<Option<Judged>, Failure> {
         let program = match self.native.reader {
             Some(_) => None,
-            None => Some(self.reader.required_program("scathe audit FILE -- gzip -dc {}")?),
+            None => Some(self.reader.required_program("audit FILE", "gzip -dc {}")?),
         };
         if self.cases.protocol.is_some() {
             self.refuse_changes_to_the_protocol(
@@ -46,11 +47,11 @@ impl Args {
             truth: answer.truth.clone(),
             map: cases.map.clone(),
             files: cases.files.clone(),
-            decoder: answer.decoder.as_deref().map(|command| words("--decoder", command)).transpose()?,
+            decoder: answer.decoder.as_deref().map(|command| words(Flag::Decoder, command)).transpose()?,
             against: answer
                 .against
                 .iter()
-                .map(|command| words("--against", command))
+                .map(|command| words(Flag::Against, command))
                 .collect::<Result<_, _>>()?,
             regions: cases.regions.iter().map(|word| word.trim().to_ascii_lowercase()).collect(),
             reseal: cases.reseal,
@@ -106,41 +107,44 @@ impl Args {
         let Self { cases, answer, .. } = self;
         let tuning = self.reader.tuning();
         let changes = [
-            ("--cases", cases.cases.is_some()),
-            ("--kinds", !cases.kinds.is_empty()),
-            ("--every", cases.every.is_some()),
-            ("--damage", !cases.chosen.damage.is_empty()),
-            ("--seed", cases.chosen.seed.is_some_and(|seed| seed != axis5::SEED)),
-            ("--regions", !cases.regions.is_empty()),
-            ("--io", cases.io),
-            ("--older", cases.chosen.older.is_some()),
-            ("--map", cases.map.is_some()),
-            ("--against", !answer.against.is_empty()),
-            ("--reseal", cases.reseal),
-            ("--aim", cases.aim.is_some()),
-            ("--decoder", answer.decoder.is_some()),
-            ("--partial-output", answer.partial_output),
-            ("--output-file", !answer.output_file.is_empty()),
-            ("--ok-exit", answer.ok_exit.iter().any(|&code| code != 0)),
-            ("--refuse-if-stdout", !answer.refuse_if_stdout.is_empty()),
-            ("--refuse-if-stderr", !answer.refuse_if_stderr.is_empty()),
-            ("--ignore", !answer.ignore.is_empty()),
-            ("--guard", answer.guard.is_some_and(|guard| guard != GuardArg::Both)),
-            ("--keep", self.keep == Some(KeepArg::Findings)),
-            ("--timeout", tuning.timeout_ms.is_some_and(|timeout| timeout != axis5::TIMEOUT_MS)),
-            ("--memory", tuning.memory_bytes.is_some()),
-            ("--output-limit", tuning.file_bytes.is_some()),
-            ("--python", reader == ReaderKind::Python),
-            ("--node or --worker", reader == ReaderKind::Worker),
+            (Flag::Cases, cases.cases.is_some()),
+            (Flag::Kinds, !cases.kinds.is_empty()),
+            (Flag::Every, cases.every.is_some()),
+            (Flag::Damage, !cases.chosen.damage.is_empty()),
+            (Flag::Seed, cases.chosen.seed.is_some_and(|seed| seed != axis5::SEED)),
+            (Flag::Regions, !cases.regions.is_empty()),
+            (Flag::Io, cases.io),
+            (Flag::Older, cases.chosen.older.is_some()),
+            (Flag::Map, cases.map.is_some()),
+            (Flag::Against, !answer.against.is_empty()),
+            (Flag::Reseal, cases.reseal),
+            (Flag::Aim, cases.aim.is_some()),
+            (Flag::Decoder, answer.decoder.is_some()),
+            (Flag::PartialOutput, answer.partial_output),
+            (Flag::OutputFile, !answer.output_file.is_empty()),
+            (Flag::OkExit, answer.ok_exit.iter().any(|&code| code != 0)),
+            (Flag::RefuseIfStdout, !answer.refuse_if_stdout.is_empty()),
+            (Flag::RefuseIfStderr, !answer.refuse_if_stderr.is_empty()),
+            (Flag::Ignore, !answer.ignore.is_empty()),
+            (Flag::Guard, answer.guard.is_some_and(|guard| guard != GuardArg::Both)),
+            (Flag::Keep, self.keep == Some(KeepArg::Findings)),
+            (Flag::Timeout, tuning.timeout_ms.is_some_and(|timeout| timeout != axis5::TIMEOUT_MS)),
+            (Flag::Memory, tuning.memory_bytes.is_some()),
+            (Flag::OutputLimit, tuning.file_bytes.is_some()),
+            (Flag::Python, reader == ReaderKind::Python),
         ];
-        let given: Vec<_> = changes.into_iter().filter_map(|(flag, given)| given.then_some(flag)).collect();
+        let mut given: Vec<Message> =
+            changes.into_iter().filter_map(|(flag, given)| given.then_some(flag.into())).collect();
+        if reader == ReaderKind::Worker {
+            given.push(message! { (Flag::Node) " or " (Flag::Worker) });
+        }
         if given.is_empty() {
             return Ok(());
         }
-        Err(Failure::usage(format!(
-            "{} would change the frozen axis5 protocol; leave that out, or leave out --protocol",
-            given.join(", ")
-        )))
+        Err(Failure::usage(message! {
+            (Message::join(given, ", ")) " would change the frozen axis5 protocol; leave that out, or leave "
+            "out " (Flag::Protocol)
+        }))
     }
 }
 
@@ -164,7 +168,8 @@ impl CaseArgs {
     /// `--io` adds every failing call, unless `--kinds` names some.
     fn kinds(&self) -> Result<Vec<&'static Damage>, Failure> {
         let named = self.kinds.iter().map(|name| Damage::any_named(name));
-        let mut named = named.collect::<Result<Vec<_>, _>>().map_err(Failure::usage)?;
+        let mut named =
+            named.collect::<Result<Vec<_>, _>>().map_err(|error| Failure::usage(error.to_string()))?;
         if self.io && !named.iter().any(|damage| damage.is_in(CALL_FAULTS)) {
             named.extend(CALL_FAULTS);
         }
@@ -181,17 +186,19 @@ impl CaseArgs {
 }
 
 /// A command that is given as one argument.
-pub fn words(flag: &str, command: &str) -> Result<Vec<Text>, Failure> {
+pub fn words(flag: Flag, command: &str) -> Result<Vec<Text>, Failure> {
     let words = shlex::split(command).filter(|words| !words.is_empty());
     let words = words.ok_or_else(|| {
-        Failure::usage(format!("{flag} is empty or has an unclosed quote; write it as 'brotli -dc {{}}'"))
+        let example = Part::Example { typed: "'brotli -dc {}'".into(), value: "brotli -dc {}".into() };
+        Failure::usage(message! { (flag) " is empty or has an unclosed quote; write it as " (example) })
     })?;
     // In the command as it was typed, so that a quoted one, as in `tr '|' ,`, is an ordinary argument.
     let is_operator = |word: &str| ["|", ">", "<", "&&", ";"].contains(&word);
     if words.iter().any(|word| is_operator(word) && command.split_whitespace().any(|typed| typed == word)) {
-        return Err(Failure::usage(format!(
-            "{flag} is not run by a shell; for a pipe or a redirection write \"sh -c '...'\""
-        )));
+        let example = Part::Example { typed: "\"sh -c '...'\"".into(), value: "sh -c '...'".into() };
+        return Err(Failure::usage(message! {
+            (flag) " is not run by a shell; for a pipe or a redirection write " (example)
+        }));
     }
     Ok(words.iter().map(Text::from).collect())
 }
@@ -201,10 +208,10 @@ fn outcomes(names: &[String]) -> Result<Vec<Outcome>, Failure> {
     if let Some(unknown) =
         names.iter().find(|&name| name != "none" && name != PANIC && !known.contains(&name.as_str()))
     {
-        return Err(Failure::usage(format!(
-            "--fail-on has no outcome `{unknown}`; choose from {}, {PANIC}, or none",
-            known.join(", ")
-        )));
+        return Err(Failure::usage(message! {
+            (Flag::FailOn) " has no outcome " ["{unknown}"] "; choose from " (known.join(", "))
+            ", {PANIC}, or none"
+        }));
     }
     Ok(Outcome::ALL.into_iter().filter(|outcome| names.iter().any(|name| name == outcome.name())).collect())
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 use scathe_engine::report::Evidence;
 use scathe_evidence::{At, Draft, Set};
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, Message, message};
 
 use crate::commands::audit;
 use crate::failure::{Exit, Failure};
@@ -42,7 +42,7 @@ pub fn run(
             Ok(fresh) => frozen.push(fresh.folder),
             Err(failure) => {
                 top.discard();
-                return Err(Failure::new(failure.exit, format!("{name}: {}", failure.message)));
+                return Err(Failure::new(failure.exit, message! { "{name}: " (failure.message) }));
             }
         }
     }
@@ -52,14 +52,18 @@ pub fn run(
 }
 
 fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {
-    let invalid = |why: String| Failure::usage(format!("{}: {why}", list.escaped()));
+    let invalid = |why: Message| Failure::usage(message! { (list.escaped()) ": " (why) });
     if !list.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_LIST) {
-        return Err(invalid("--run takes a text file of at most 1 MiB, with one audit on each line".into()));
+        return Err(invalid(message! {
+            (Flag::Run) " takes a text file of at most 1 MiB, with one audit on each line"
+        }));
     }
-    let text = scathe_text::decode(&fs::read(list).at(list)?).map_err(|error| invalid(error.to_string()))?;
+    let text =
+        scathe_text::decode(&fs::read(list).at(list)?).map_err(|error| invalid(error.to_string().into()))?;
     let mut lines: Vec<(String, audit::Args)> = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
-        let Some((name, args)) = parse(line).map_err(|why| invalid(format!("line {number}: {why}")))? else {
+        let Some((name, args)) = parse(line).map_err(|why| invalid(message! { "line {number}: " (why) }))?
+        else {
             continue;
         };
         let is_taken = name == Set::FILE || lines.iter().any(|(taken, _)| *taken == name);
@@ -67,14 +71,14 @@ fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {
     }
     if lines.is_empty() {
         return Err(invalid(
-            "it lists no audit; write one on each line, as in `rows.gz -- gzip -dc {}`".into(),
+            message! { "it lists no audit; write one on each line, as in " ["rows.gz -- gzip -dc {{}}"] },
         ));
     }
     Ok(lines)
 }
 
 /// None for a blank line or a comment.
-fn parse(line: &str) -> Result<Option<(String, audit::Args)>, String> {
+fn parse(line: &str) -> Result<Option<(String, audit::Args)>, Message> {
     let words = shlex::split(line).ok_or("a quote is not closed")?;
     let Some(first) = words.first() else { return Ok(None) };
     let name = first.strip_suffix(':');
@@ -83,16 +87,16 @@ fn parse(line: &str) -> Result<Option<(String, audit::Args)>, String> {
     let Line { args } = Line::try_parse_from(words).map_err(|error| {
         let text = error.to_string();
         let cause = text.lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
-        format!(
-            "{}; write the arguments of `scathe audit`, as in `rows.gz -- gzip -dc {{}}`",
-            cause.trim_start_matches("error: ")
-        )
+        message! {
+            (cause.trim_start_matches("error: ")) "; write the arguments of " ["scathe audit"] ", as in "
+            ["rows.gz -- gzip -dc {{}}"]
+        }
     })?;
     if args.job.out.out.is_some() || args.job.baseline.baseline.is_some() || args.job.run.jobs.is_some() {
-        return Err(
-            "--out, --baseline and --jobs do not belong in a list; give --evidence and --jobs to `compare`"
-                .into(),
-        );
+        return Err(message! {
+            (Flag::Out) ", " (Flag::Baseline) " and " (Flag::Jobs) " do not belong in a list; give "
+            (Flag::Evidence) " and " (Flag::Jobs) " to " ["compare"]
+        });
     }
     let name = name.map_or_else(|| args.file.file_name().unwrap_or_default().to_string_lossy(), Into::into);
     let plain = |character: char| {

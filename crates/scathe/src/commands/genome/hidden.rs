@@ -24,7 +24,7 @@ impl Hidden {
         match self {
             Self::Read { reader, archive, library } => {
                 if let Err(unread) = scathe_genome::read_case(reader, &archive, library.as_deref()) {
-                    terminal::error(&unread);
+                    terminal::error(unread.to_string());
                     // These are a reader's exit codes, which the judge reads, and not scathe's.
                     std::process::exit(match unread {
                         Unread::NotStarted(_) => NATIVE_NOT_STARTED,
@@ -34,7 +34,7 @@ impl Hidden {
             }
             Self::Helper { folder } => {
                 scathe_genome::run_helper(&folder)
-                    .map_err(|error| Failure::new(Exit::of_io(&error), error))?;
+                    .map_err(|error| Failure::new(Exit::of_io(&error), error.to_string()))?;
             }
         }
         Ok(Exit::Done)

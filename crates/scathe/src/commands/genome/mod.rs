@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scathe_evidence::{Draft, Set};
 use scathe_genome::archive::{NativeReader, Variant};
 use scathe_genome::{Cohort, report};
+use scathe_text::message;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::{LibraryOptions, OutOptions, RunOptions};
@@ -70,8 +71,8 @@ pub fn run(args: Args) -> Outcome {
         match cohort.prepare(variant, native, &out).map_err(Failure::from) {
             Ok(_) => {}
             Err(Failure { exit: Exit::ControlFailed, message }) => {
-                terminal::error(format_args!("{}: {message}", variant.name));
-                member.fail(&message);
+                member.fail(&message.to_string());
+                terminal::error(message! { (variant.name) ": " (message) });
             }
             Err(failure) => return Err(failure),
         }

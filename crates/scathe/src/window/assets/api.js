@@ -21,11 +21,14 @@
  * @property {string | null} saved the report that it wrote
  * @property {{done: number, total: number, unit: "bytes" | "cases"} | null} progress
  * @property {string} stdout
- * @property {string} stderr
+ * @property {string} stderr what a terminal would have shown
+ * @property {Part[][]} said the same, message by message
  * @property {boolean} cut whether it printed more than was kept
  * @property {boolean} cancelled
  * @property {number | null} exit null while it runs
  */
+
+/** @typedef {import("./message.js").Part} Part */
 
 const POLL_MS = 120;
 const TAB = crypto.randomUUID();
@@ -36,7 +39,7 @@ export function address(route) {
 }
 
 /**
- * Throws an Error whose message is for the user.
+ * Throws an Error that `messageOf` words for the user.
  * @param {"GET" | "POST" | "DELETE"} method
  * @param {string} route
  * @param {unknown} [body]
@@ -46,13 +49,19 @@ export async function ask(method, route, body) {
   const response = await fetch(address(route), { method, body: JSON.stringify(body) }).catch(() => {
     throw new Error("scathe window has stopped; start it again, and open the new address that it prints");
   });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  if (response.ok) return response.json();
+  if (response.headers.get("content-type") !== "application/json") throw new Error(await response.text());
+  const { text, parts } = await response.json();
+  throw new Error(text, { cause: parts });
 }
 
-/** @param {unknown} error */
+/**
+ * @param {unknown} error its `cause` may hold the parts of a message
+ * @returns {Part[]}
+ */
 export function messageOf(error) {
-  return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Error)) return [{ text: String(error) }];
+  return Array.isArray(error.cause) ? error.cause : [{ text: error.message }];
 }
 
 /**

@@ -1,10 +1,10 @@
 // A form beside the command that it amounts to, and the button that runs it.
 
-import { message } from "./advice.js";
 import { ask, messageOf } from "./api.js";
 import { consent } from "./consent.js";
 import { fill, h } from "./dom.js";
 import { draft } from "./draft.js";
+import { message } from "./message.js";
 import { needFields } from "./needs.js";
 import { runner } from "./runner.js";
 import { commandBox } from "./terminal.js";
@@ -84,7 +84,7 @@ export function bench({
   /**
    * @param {Command} proposed
    * @param {{line?: string, replaces?: string}} answer
-   * @param {string | undefined} problem
+   * @param {import("./message.js").Part[] | string | undefined} problem
    * @param {string} look
    */
   function show(proposed, { line = "", replaces }, problem, look) {
@@ -98,7 +98,8 @@ export function bench({
     }
     if (line) box.show(line);
     const isJustSaved = latest?.exit === 0 && latest.line === line;
-    const warning = replaces && !isJustSaved ? `\`${replaces}\` exists, and would be replaced.` : "";
+    const warning =
+      replaces && !isJustSaved ? [{ code: replaces }, { text: " exists, and would be replaced." }] : "";
     note.className = problem ? look : "caution";
     fill(note, ...message(problem ?? warning, { command: form.definition.name, form }));
     preview?.show(problem ? null : proposed, latest?.manifest);

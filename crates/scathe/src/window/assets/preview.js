@@ -1,8 +1,8 @@
 // The files that a `generate` command would write, as its `--dry-run` lists them.
 
-import { message } from "./advice.js";
 import { glance, messageOf } from "./api.js";
 import { fill, h } from "./dom.js";
+import { lines, message } from "./message.js";
 import { cleanupLink } from "./result.js";
 import { counted, number, size } from "./words.js";
 
@@ -18,6 +18,13 @@ const MOST_ROWS = 100;
 const LONGEST_NAME = 80;
 const PAUSE_MS = 200;
 const FLAGS = ["--dry-run", "--json"];
+const MAKE_MORE = [
+  { text: " To make more, choose another " },
+  { flag: { name: "--out" } },
+  { text: ", or " },
+  { flag: { name: "--number-if-taken", verb: "pass" } },
+  { text: "." },
+];
 
 /**
  * @param {string} lane
@@ -40,11 +47,11 @@ export function preview(form) {
   let latest = 0;
 
   /**
-   * @param {string} text
+   * @param {import("./message.js").Part[]} parts
    * @param {string} look
    */
-  function said(text, look = "problem") {
-    return h("p", { class: look }, ...message(text, { command: "generate", form }));
+  function said(parts, look = "problem") {
+    return h("p", { class: look }, ...message(parts, { command: "generate", form }));
   }
 
   /**
@@ -54,13 +61,15 @@ export function preview(form) {
   function describe(run, written) {
     if (!run) return [];
     const earlier = run.earlier_manifest;
-    if (!earlier)
-      return run.exit !== 0 ? [said(run.stderr)] : run.cut ? [said(run.stderr, "hint")] : listing(run.stdout);
-    const remedy = "To make more, choose another `--out`, or pass `--number-if-taken`.";
+    if (!earlier) {
+      if (run.exit !== 0) return [said(lines(run.said))];
+      return run.cut ? [said(lines(run.said), "hint")] : listing(run.stdout);
+    }
+    const inTheWay = [{ text: "The files of " }, { code: earlier }, { text: " are in the way" }];
     const words =
       earlier === written
-        ? said(`The last run has written its files there. ${remedy}`, "hint")
-        : said(`The files of \`${earlier}\` are in the way, and are never overwritten. ${remedy}`);
+        ? said([{ text: "The last run has written its files there." }, ...MAKE_MORE], "hint")
+        : said([...inTheWay, { text: ", and are never overwritten." }, ...MAKE_MORE]);
     return [words, h("p", { class: "row" }, cleanupLink(earlier))];
   }
 

@@ -1,12 +1,12 @@
 // How a command ended: its verdict, the advice, where to go next, and last what it printed.
 
-import { message, QUOTATION } from "./advice.js";
 import { h } from "./dom.js";
+import { lines, message } from "./message.js";
 import { link } from "./route.js";
 import { explanation, partList, statement } from "./verdict.js";
 
 /** @typedef {import("./api.js").Run} Run */
-/** @typedef {import("./advice.js").Place} Place */
+/** @typedef {import("./message.js").Place} Place */
 
 /** For a run without a verdict. Exit code 0 is no PASS, so it is not green. @type {Record<number, string[]>} */
 const ENDINGS = {
@@ -37,18 +37,14 @@ export function result(run, form) {
   const sealed = judged ? run.evidence.filter(({ headline }) => headline) : [];
   const place = { command: run.command, form, unfolds: true };
   // Beside a verdict, the lines that only name the program say nothing new.
-  const isNews = (/** @type {string} */ line) =>
-    !sealed.length || run.exit === CONTROL_FAILED || !QUOTATION.test(line);
-  const said = run.stderr
-    .split(/(?<=\n)/)
-    .filter(isNews)
-    .join("");
+  const isNamed = sealed.length > 0 && run.exit !== CONTROL_FAILED;
+  const said = lines(isNamed ? run.said.filter(([first]) => !first?.announcement) : run.said);
   const folded = h("details", {}, h("summary", {}, "What it printed"), printed(run.stderr + run.stdout));
   return h(
     "section",
     { class: "result", "aria-label": "Result", tabindex: -1 },
     ...(sealed.length ? verdict(run, sealed, place) : [ending(run)]),
-    said && h("p", { class: "said" }, ...message(said, place)),
+    said.length > 0 && h("p", { class: "said" }, ...message(said, place)),
     h("p", { class: "row" }, ...nextSteps(run, sealed)),
     sealed.length ? folded : printed(run.stdout),
     run.cut && h("p", { class: "hint" }, "It printed more than the window keeps. A terminal shows it all."),
@@ -76,8 +72,8 @@ function verdict(run, sealed, place) {
 
 /** Prose wraps, and a table scrolls. @param {string} text */
 function printed(text) {
-  const block = (/** @type {string} */ lines) =>
-    /\S {2,}\S/.test(lines) ? h("pre", { class: "table", tabindex: 0 }, lines) : h("pre", {}, lines);
+  const block = (/** @type {string} */ rows) =>
+    /\S {2,}\S/.test(rows) ? h("pre", { class: "table", tabindex: 0 }, rows) : h("pre", {}, rows);
   return (
     text &&
     h(

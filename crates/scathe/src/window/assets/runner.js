@@ -1,10 +1,10 @@
 // The buttons that start and cancel a command, its progress, and its result.
 
-import { message } from "./advice.js";
 import { ask, follow, messageOf } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { lookAgain } from "./folder.js";
 import { recall, remember } from "./memory.js";
+import { message } from "./message.js";
 import { result } from "./result.js";
 import { number, size } from "./words.js";
 

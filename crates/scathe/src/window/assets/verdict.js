@@ -1,9 +1,8 @@
 // How an evidence folder stands, as scathe read it from the folder itself.
 
-import { advice } from "./advice.js";
 import { h } from "./dom.js";
+import { message } from "./message.js";
 import { hashOf } from "./route.js";
-import { prose } from "./words.js";
 
 /**
  * @typedef {object} Headline
@@ -11,9 +10,9 @@ import { prose } from "./words.js";
  * @property {string} subject
  * @property {string} verdict
  * @property {"good" | "unsure" | "bad"} tone
- * @property {string} sentence
- * @property {string | null} cause
- * @property {{text: string, flags: string[], is_remedy: boolean}[]} advice
+ * @property {Part[]} sentence
+ * @property {Part[] | null} cause
+ * @property {{message: Part[], is_remedy: boolean}[]} advice
  */
 
 /**
@@ -21,12 +20,13 @@ import { prose } from "./words.js";
  * @property {string} path
  * @property {"running" | "unfinished" | "broken" | "sealed"} state
  * @property {Headline} [headline] when it is sealed
- * @property {string} [problem] when it is broken
+ * @property {Part[]} [problem] when it is broken
  * @property {string | null} [slot] the lane that runs it, if this window does
  * @property {Standing[]} parts the audits of a comparison
  */
 
-/** @typedef {import("./advice.js").Place} Place */
+/** @typedef {import("./message.js").Part} Part */
+/** @typedef {import("./message.js").Place} Place */
 
 const LOOKS = { good: "pass", unsure: "unknown", bad: "fail" };
 
@@ -57,8 +57,7 @@ export function destination({ path, state, slot, parts }) {
  */
 export function statement(standing, place) {
   const { state, headline, problem } = standing;
-  const text = headline?.sentence ?? problem ?? WITHOUT_VERDICT[state][1];
-  const words = place ? advice(text, place) : prose(text);
+  const words = message(headline?.sentence ?? problem ?? WITHOUT_VERDICT[state][1], place);
   return h("p", { class: "statement" }, badge(standing), h("span", {}, ...words));
 }
 
@@ -67,15 +66,13 @@ export function statement(standing, place) {
  * @param {Headline} headline
  * @param {Place} place
  */
-export function explanation({ tone, cause, advice: items }, place) {
+export function explanation({ tone, cause, advice }, place) {
   // Sections open by themselves only for what stands between the run and a verdict.
   const placeOf = (/** @type {number} */ index) => ({ ...place, unfolds: tone === "unsure" && index === 0 });
-  // A flag in a remedy is the judged program's.
-  const item = (/** @type {Headline["advice"][0]} */ { text, is_remedy }, /** @type {number} */ index) =>
-    h("li", {}, ...(is_remedy ? prose(text) : advice(text, placeOf(index))));
+  const items = advice.map((item, index) => h("li", {}, ...message(item.message, placeOf(index))));
   return [
-    cause && h("p", {}, ...advice(cause, place)),
-    items.length > 0 && h("ul", { class: "advice", "aria-label": "Advice" }, ...items.map(item)),
+    cause && h("p", {}, ...message(cause, place)),
+    items.length > 0 && h("ul", { class: "advice", "aria-label": "Advice" }, ...items),
   ];
 }
 

@@ -1,11 +1,11 @@
 // What the ways to make fixtures share: a new folder for each run, a preview, and saving as a recipe.
 
-import { message } from "../advice.js";
 import { ask, messageOf } from "../api.js";
 import { bench } from "../bench.js";
 import { input, labelled } from "../controls.js";
 import { button, fill, h, once } from "../dom.js";
 import { folder, lookAgain } from "../folder.js";
+import { message } from "../message.js";
 import { preview } from "../preview.js";
 
 /** @typedef {import("../form.js").Form} Form */

@@ -6,8 +6,8 @@ import { button, fill, h, once, section } from "../dom.js";
 import { textEditor } from "../editor.js";
 import { folder, lookAgain, tidy } from "../folder.js";
 import { commandForm } from "../form.js";
+import { message } from "../message.js";
 import { preview } from "../preview.js";
-import { prose } from "../words.js";
 import { suggestedFolder } from "./make-bench.js";
 
 /**
@@ -15,7 +15,7 @@ import { suggestedFolder } from "./make-bench.js";
  * @property {string} path
  * @property {string} text
  * @property {string} sha256
- * @property {string | null} faults
+ * @property {import("../message.js").Part[] | null} faults
  * @property {any} recipe its values, or null if it has faults
  */
 
@@ -53,28 +53,18 @@ export function recipeBench(openInForm) {
   async function attempt(work) {
     const said = await work().then(
       (done) => h("p", { class: "hint" }, done ?? ""),
-      (error) =>
-        h(
-          "p",
-          { class: "problem" },
-          ...messageOf(error)
-            .split(/(?<=\n)/)
-            .flatMap(fault),
-        ),
+      (error) => h("p", { class: "problem" }, ...messageOf(error).flatMap(fault)),
     );
     fill(status, said);
     status.scrollIntoView({ block: "nearest" });
     refresh();
   }
 
-  /** A fault that names a line leads to it. @param {string} text */
-  function fault(text) {
-    const [, line, why] = text.match(/^.*?\.(?:ya?ml|json):(\d+)(: .*)/is) ?? [];
-    if (!line) return prose(text);
-    return [
-      button(`Line ${line}`, () => editor.select(Number(line)), { class: "field-name" }),
-      ...prose(why),
-    ];
+  /** A fault that names a line leads to it. @param {import("../message.js").Part} part */
+  function fault(part) {
+    if (!part.line) return message([part]);
+    const { number } = part.line;
+    return [button(`Line ${number}`, () => editor.select(number), { class: "field-name" })];
   }
 
   /** @param {Loaded} recipe */
@@ -91,7 +81,7 @@ export function recipeBench(openInForm) {
     const recipe = await ask("POST", "recipe/load", path());
     if (recipe.path !== path() || text !== editor.text) return;
     show(recipe);
-    if (recipe.faults) throw new Error(recipe.faults);
+    if (recipe.faults) throw new Error("The recipe has faults.", { cause: recipe.faults });
     return `Loaded ${recipe.path}.`;
   }
 

@@ -3,6 +3,7 @@
 import { address, glance, glanceRoute, messageOf } from "../api.js";
 import { fill, h, heading } from "../dom.js";
 import { evidenceAt, folder, tidy } from "../folder.js";
+import { lines, message } from "../message.js";
 import { hashOf, link } from "../route.js";
 import { commandBox } from "../terminal.js";
 
@@ -13,12 +14,13 @@ export function report(dirs) {
   const name = dirs.map(tidy).join(", ");
   const paths = dirs.map((dir) => (dir.startsWith("-") ? `./${dir}` : dir));
   const words = [dirs.length > 1 ? "compare" : "report", ...paths, "--format", "html"];
-  const fail = (/** @type {string} */ message) => fill(page, h("p", { class: "problem" }, message));
+  /** @param {import("../message.js").Part[] | string} why */
+  const fail = (why) => fill(page, h("p", { class: "problem" }, ...message(why)));
   glance("page", { words }).then(
     (run) => {
       if (!run) return;
       box.show(run.line);
-      if (run.exit !== 0) return fail(run.stderr);
+      if (run.exit !== 0) return fail(lines(run.said));
       if (run.cut) return fail("This report is larger than the window keeps. Save it, and open the file.");
       const src = address(`${glanceRoute("page")}/report`);
       fill(page, h("iframe", { sandbox: "", title: `Report of ${name}`, src }));
