@@ -1,115 +1,89 @@
 //! Says whose fault a silent error is: from the file's map, and from what other readers do with the same file.
 
-use std::collections::HashMap;
-use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-
 use scathe_damage::{Slice, Source};
 use scathe_engine::Result;
 use scathe_evidence::audit::{Blame, Case, Cause, Observation, Run};
 use scathe_evidence::{At, Entry, FailingCall, Note, Tree};
-use scathe_maps::Survey;
 
 use crate::edits::load;
 use crate::folder::lists_checksums;
 use crate::frozen::Audit;
 use crate::outcome::succeeded;
 
-/// A plan's cases for one file come in a row.
-const MOST_KEPT: usize = 32;
-
-/// The surveys of the latest files, each made when it first had a silent error.
-#[derive(Default)]
-pub struct Surveys {
-    latest: Mutex<HashMap<Range<u64>, Arc<Survey>>>,
-    /// Whether some other file might hold checksums or lengths.
-    has_strangers: OnceLock<bool>,
+/// The cause of a silent error. The row has all else.
+pub fn cause(audit: &Audit, case: &Case, damaged: &dyn Source, row: &Observation) -> Result<Option<Cause>> {
+    if let Some(call) = case.call() {
+        return Ok(Some(cause_of_call(call)));
+    }
+    let mapped = mapped_cause(audit, case, damaged, row)?;
+    if mapped.as_ref().is_some_and(|cause| cause.blame == Some(Blame::Reader)) {
+        return Ok(mapped);
+    }
+    let others =
+        row.against.iter().zip(&audit.spec.against).chain(row.decoder.iter().zip(&audit.spec.decoder));
+    let refusing = others.into_iter().find(|(run, _)| refuses(run)).map(|(_, other)| Cause {
+        blame: Some(Blame::Reader),
+        name: "refused by another reader".into(),
+        remedy: format!(
+            "`{}` refuses these files, so the damage can be seen: check what it checks",
+            other.command_line()
+        ),
+    });
+    Ok(refusing.or(mapped))
 }
 
-impl Audit<'_> {
-    /// The cause of a silent error. The row has all else.
-    pub fn cause(&self, case: &Case, damaged: &dyn Source, row: &Observation) -> Result<Option<Cause>> {
-        if let Some(call) = case.call() {
-            return Ok(Some(cause_of_call(call)));
-        }
-        let mapped = self.mapped_cause(case, damaged, row)?;
-        if mapped.as_ref().is_some_and(|cause| cause.blame == Some(Blame::Reader)) {
-            return Ok(mapped);
-        }
-        let others =
-            row.against.iter().zip(&self.spec.against).chain(row.decoder.iter().zip(&self.spec.decoder));
-        let refusing = others.into_iter().find(|(run, _)| refuses(run)).map(|(_, other)| Cause {
-            blame: Some(Blame::Reader),
-            name: "refused by another reader".into(),
-            remedy: format!(
-                "`{}` refuses these files, so the damage can be seen: check what it checks",
-                other.command_line()
-            ),
-        });
-        Ok(refusing.or(mapped))
+fn mapped_cause(
+    audit: &Audit,
+    case: &Case,
+    damaged: &dyn Source,
+    row: &Observation,
+) -> Result<Option<Cause>> {
+    let ([step], None, Some(file)) = (&case.steps[..], &case.event, audit.regions.span(case.file.as_ref()))
+    else {
+        return Ok(None);
+    };
+    // An older file is a valid one, and an older block may bring its own checksum.
+    if audit.spec.has_older && step.damage.starts_with("stale-") {
+        return Ok(None);
     }
+    let survey = audit.survey(file.clone())?;
+    let edits: Vec<_> = step.edits.iter().map(load).collect();
+    let (found, is_sure) = match survey.cause(&edits) {
+        Some(found) => (found, true),
+        // Only a decoder can tell whether a changed stream is still a valid one.
+        None => match survey.cause_if_decodable(&edits) {
+            Some(found) => {
+                let others_accept =
+                    !row.against.is_empty() && row.against.iter().all(|run| succeeded(run, &[]));
+                let original = Slice { source: &*audit.files.target, range: file };
+                (
+                    found,
+                    others_accept
+                        || survey.stays_valid(&original, damaged, &edits).at(audit.folder.path())?,
+                )
+            }
+            None => return Ok(None),
+        },
+    };
+    // A reader that warned saw something.
+    let is_excused = is_sure && !has_strangers(audit) && !row.notes.contains(&Note::Warned);
+    let blame = match found.blame {
+        scathe_maps::Blame::Reader => Some(Blame::Reader),
+        scathe_maps::Blame::Format => is_excused.then_some(Blame::Format),
+    };
+    Ok(Some(Cause { blame, name: found.name.into(), remedy: found.remedy.into() }))
+}
 
-    fn mapped_cause(&self, case: &Case, damaged: &dyn Source, row: &Observation) -> Result<Option<Cause>> {
-        let ([step], None, Some(file)) =
-            (&case.steps[..], &case.event, self.regions.span(case.file.as_ref()))
-        else {
-            return Ok(None);
-        };
-        // An older file is a valid one, and an older block may bring its own checksum.
-        if self.spec.has_older && step.damage.starts_with("stale-") {
-            return Ok(None);
-        }
-        let survey = self.survey(file.clone())?;
-        let edits: Vec<_> = step.edits.iter().map(load).collect();
-        let (found, is_sure) = match survey.cause(&edits) {
-            Some(found) => (found, true),
-            // Only a decoder can tell whether a changed stream is still a valid one.
-            None => match survey.cause_if_decodable(&edits) {
-                Some(found) => {
-                    let others_accept =
-                        !row.against.is_empty() && row.against.iter().all(|run| succeeded(run, &[]));
-                    let original = Slice { source: &*self.files.target, range: file };
-                    (
-                        found,
-                        others_accept
-                            || survey.stays_valid(&original, damaged, &edits).at(self.folder.path())?,
-                    )
-                }
-                None => return Ok(None),
-            },
-        };
-        // A reader that warned saw something.
-        let is_excused = is_sure && !self.has_strangers() && !row.notes.contains(&Note::Warned);
-        let blame = match found.blame {
-            scathe_maps::Blame::Reader => Some(Blame::Reader),
-            scathe_maps::Blame::Format => is_excused.then_some(Blame::Format),
-        };
-        Ok(Some(Cause { blame, name: found.name.into(), remedy: found.remedy.into() }))
-    }
-
-    /// A map knows one file. A sidecar, or a file of a kind that no map explains, may vouch for that file.
-    fn has_strangers(&self) -> bool {
-        let is_stranger = |tree: &Tree, entry: &Entry| match &*entry.format {
-            Entry::BOOKKEEPING => lists_checksums(tree, entry, &*self.files.target).unwrap_or(true),
-            format => format == "unknown" && entry.bytes() > 0,
-        };
-        *self.surveys.has_strangers.get_or_init(|| {
-            !self.spec.sidecars.is_empty()
-                || self.regions.tree().is_some_and(|tree| tree.files().any(|entry| is_stranger(tree, entry)))
-        })
-    }
-
-    fn survey(&self, file: Range<u64>) -> Result<Arc<Survey>> {
-        let mut latest = self.surveys.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(survey) = latest.get(&file) {
-            return Ok(survey.clone());
-        } else if latest.len() == MOST_KEPT {
-            latest.clear();
-        }
-        let survey = scathe_maps::survey(&Slice { source: &*self.files.target, range: file.clone() })
-            .at(self.folder.path())?;
-        Ok(latest.entry(file).or_insert(Arc::new(survey)).clone())
-    }
+/// A map knows one file. A sidecar, or a file of a kind that no map explains, may vouch for that file.
+fn has_strangers(audit: &Audit) -> bool {
+    let is_stranger = |tree: &Tree, entry: &Entry| match &*entry.format {
+        Entry::BOOKKEEPING => lists_checksums(tree, entry, &*audit.files.target).unwrap_or(true),
+        format => format == "unknown" && entry.bytes() > 0,
+    };
+    *audit.has_strangers.get_or_init(|| {
+        !audit.spec.sidecars.is_empty()
+            || audit.regions.tree().is_some_and(|tree| tree.files().any(|entry| is_stranger(tree, entry)))
+    })
 }
 
 /// A crash or a hang does not show that the damage could be seen.

@@ -4,11 +4,11 @@
 use std::collections::HashSet;
 
 use scathe_engine::Result;
-use scathe_evidence::audit::{Control, DataProbe, Run, Spec, input};
+use scathe_evidence::audit::{Control, DataProbe, Spec, input};
 use scathe_evidence::{At, Extent, Fingerprint, Folder};
 
 use crate::data::Data;
-use crate::outcome::succeeded;
+use crate::outcome::compared_succeeded;
 
 /// Text such as Intel HEX is about three times as long as the data in it.
 const MOST_SHRINKING: u64 = 4;
@@ -33,7 +33,7 @@ impl CleanOutput<'_> {
     pub fn is_blind(&self, noise: Option<&Control>) -> Result<bool> {
         let Some(noise) = noise else { return Ok(false) };
         let compared = noise.decoder.as_ref().unwrap_or(&noise.reader);
-        if self.succeeded(compared) && compared.output.sha256 == Some(self.measured.sha256) {
+        if compared_succeeded(compared, self.spec) && compared.output.sha256 == Some(self.measured.sha256) {
             return Ok(true);
         }
         Ok(is_blank(self.content).at(self.folder.path())?
@@ -56,14 +56,11 @@ impl CleanOutput<'_> {
     /// The output of a refusal counts only at the clean length, where it is no error message.
     fn follows(&self, probes: &[DataProbe]) -> bool {
         let runs = probes.iter().map(|probe| &probe.run).filter(|run| run.doubt.is_none());
-        let telling = runs.filter(|run| self.succeeded(run) || run.output.bytes == self.measured.bytes);
+        let telling =
+            runs.filter(|run| compared_succeeded(run, self.spec) || run.output.bytes == self.measured.bytes);
         let mut variants: HashSet<_> = telling.filter_map(|run| run.output.sha256).collect();
         variants.remove(&self.measured.sha256);
         variants.len() >= LEAST_VARIANTS
-    }
-
-    fn succeeded(&self, compared: &Run) -> bool {
-        succeeded(compared, if self.spec.decoder.is_some() { &[] } else { &self.spec.reading.ok_exits })
     }
 }
 

@@ -3,39 +3,30 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use scathe_damage::Noise;
-use scathe_engine::limits::{Needs, first_limits};
+use scathe_engine::limits::first_limits;
 use scathe_engine::rules::Rules;
 use scathe_engine::{Evaluation, JobError, Result};
 use scathe_evidence::audit::{Control, OtherRun, Probe, Run, input};
-use scathe_evidence::{At, Ending, Extent, Hex, Limits, Sha256, Shard, Text, Tree};
+use scathe_evidence::{At, Ending, Extent, Hex, Limits, Shard, Text, Tree};
 use scathe_process::{ProcessError, Refresh, SubjectFile, SubjectFolder};
 
 use crate::blind::CleanOutput;
-use crate::damaged::Placed;
+use crate::calibration::Calibration;
+use crate::damaged::{Damaged, Placed};
+use crate::first_control::FirstControl;
 use crate::frozen::Audit;
-use crate::outcome::succeeded;
+use crate::lineup::{Lineup, Runs, Settings};
+use crate::outcome::compared_succeeded;
+use crate::probe::run_probe;
 use crate::reference::Reference;
-use crate::runner::{Habits, Ran};
-use crate::runners::{Probed, Runners, Settings};
+use crate::runner::Ran;
 
 /// How much of what a reader prints beside a decoder is recorded.
 const PRINTED_BYTES: u64 = 1024;
 
-/// What the control established.
-pub struct Calibration {
-    pub settings: Settings,
-    pub baseline: Reference,
-    pub blind: bool,
-    pub stderr_lines: usize,
-    /// A control on the undamaged file, in fresh processes.
-    pub control: Control,
-    /// The hash of the output for the older subject, if there is one and the reader accepts it.
-    pub older: Option<Sha256>,
-}
-
 /// Runs the controls of one shard.
 pub struct Controls<'a> {
-    runners: Runners<'a>,
+    lineup: Lineup<'a>,
     shard: Shard,
     limits: Limits,
     /// What the first control left beside its input.
@@ -54,52 +45,30 @@ impl<'a> Controls<'a> {
     /// Runs the undamaged file twice, in two folders, and then random bytes. The first run sets the limits.
     pub fn open(audit: &'a Audit, shard: Shard) -> Result<(Self, Calibration)> {
         let Audit { spec, folder, method, .. } = audit;
-        let truth = folder
-            .plan()
-            .inputs
-            .contains_key(input::TRUTH)
-            .then(|| Extent::of(folder.input(input::TRUTH)?).at(folder.path()));
-        let truth = truth.transpose()?;
+        let mut truth = None;
+        if folder.plan().inputs.contains_key(input::TRUTH) {
+            truth = Some(Extent::of(folder.input(input::TRUTH)?).at(folder.path())?);
+        }
         let generous = match method.fixed_limits {
             Some(limits) => limits(truth.as_ref().map(|truth| truth.len)),
             None => first_limits(&spec.tuning, audit.input_bytes()),
         };
-        let mut settings = Settings {
-            limits: generous,
-            snapshots: false,
-            reader: Habits::default(),
-            decoder: Habits::default(),
-            against: vec![Habits::default(); audit.against.len()],
-        };
-        let (mut runners, first, left_files) = Runners::begin(audit, &mut settings, truth.as_ref())?;
-        let others = runners.control_others()?;
-        settings.against = others.iter().map(|ran| ran.habits.clone()).collect();
-        settings.reader = first.reader.habits.clone();
-        settings.decoder = first.compared().habits.clone();
+        let first = FirstControl::run(audit, generous, truth.as_ref())?;
         let next_second = if method.may_print_time { next_second() } else { SystemTime::UNIX_EPOCH };
-        let mut needs = Needs::default();
-        for (runner, seen) in runners
-            .decoder
-            .iter()
-            .zip(&first.decoder)
-            .chain([(&runners.reader, &first.reader)])
-            .chain(runners.against.iter().zip(&others))
-        {
-            needs.note(&seen.answer, runner.executor.largest_file());
-        }
-        drop(runners);
 
-        // The file stays readable after its folder is gone.
-        let baseline = truth.unwrap_or_else(|| first.compared().answer.output.clone());
+        // The output stays readable after its scratch folder is gone.
+        let baseline = truth.unwrap_or_else(|| first.runs.compared().answer.output.clone());
         let limits = match method.fixed_limits {
             Some(limits) => limits(Some(baseline.len)),
-            None => needs.limits(&spec.tuning),
+            None => first.needs.limits(&spec.tuning),
         };
-        let stderr_lines = first.reader.stderr_lines().at(folder.path())?;
-        settings.limits = limits;
+        let stderr_lines = first.runs.reader.stderr_lines().at(folder.path())?;
+        let settings = first.settings(limits);
+        log::debug!("the control passed with {} bytes of output; each case gets {limits:?}", baseline.len);
+
         let mut controls = Self {
-            runners: Runners::start(audit, &settings)?,
-            left_files,
+            lineup: Lineup::start(audit, &settings)?,
+            left_files: first.left_files,
             shard,
             limits,
             next_second,
@@ -107,12 +76,25 @@ impl<'a> Controls<'a> {
             passed: Vec::new(),
             saw_state: false,
         };
-        log::debug!("the control passed with {} bytes of output; each case gets {limits:?}", baseline.len);
-        let control = controls.record(Probe::Undamaged, first)?;
+        let control = controls.record(Probe::Undamaged, first.runs)?;
         controls.passed.push(control.clone());
         controls.repeat(&baseline)?;
 
         let baseline = Reference::measure(baseline).at(folder.path())?;
+        let mut calibration =
+            Calibration { settings, baseline, blind: false, stderr_lines, control, older: None };
+        if method.runs_noise {
+            controls.try_other_inputs(&mut calibration, first.others)?;
+        }
+        Ok((controls, calibration))
+    }
+
+    /// Finds out whether the output follows the data, and what it is for the older subject. All of that is stored
+    /// in the control on random bytes, as are the clean runs of the `others`.
+    fn try_other_inputs(&mut self, calibration: &mut Calibration, others: Vec<Ran>) -> Result<()> {
+        let audit = self.lineup.audit;
+        let Audit { spec, folder, .. } = audit;
+        let baseline = &calibration.baseline;
         let clean = CleanOutput {
             folder,
             spec,
@@ -120,52 +102,53 @@ impl<'a> Controls<'a> {
             content: &baseline.content,
             measured: baseline.measured,
         };
-        let mut blind = false;
-        let mut older = None;
-        if method.runs_noise {
-            let mut noise = controls.probe_noise(&baseline.content)?;
-            if audit.method.rules == Rules::Current && clean.needs_probes()? {
-                for change in clean.data.spread_probes().at(folder.path())? {
-                    noise.probes.push(controls.runners.probe_data(&baseline, change)?);
-                }
+
+        let mut noise = self.probe_noise(&baseline.content)?;
+        if audit.method.rules == Rules::Current && clean.needs_probes()? {
+            for change in clean.data.spread_probes().at(folder.path())? {
+                noise.probes.push(run_probe(&mut self.lineup, baseline, change)?);
             }
-            for ran in others {
-                let stop = baseline.first_difference(&ran.answer.output).at(folder.path())?;
-                let extends_baseline = stop == Some(baseline.content.len);
-                noise.against.push(OtherRun { run: Run { doubt: None, ..ran.run }, extends_baseline });
-            }
-            noise.older =
-                spec.has_older.then(|| Runners::start(audit, &settings)?.probe_older()).transpose()?;
-            let ok_exits = if spec.decoder.is_some() { &[][..] } else { &spec.reading.ok_exits };
-            older =
-                noise.older.as_ref().filter(|run| succeeded(run, ok_exits)).and_then(|run| run.output.sha256);
-            blind = clean.is_blind(Some(&noise))?;
-            log::debug!(
-                "on random bytes: {}; {} probes; blind: {blind}",
-                noise.reader.ending,
-                noise.probes.len()
-            );
-            controls.passed.push(noise);
         }
-        Ok((controls, Calibration { settings, baseline, blind, stderr_lines, control, older }))
+        for ran in others {
+            let stop = baseline.first_difference(&ran.answer.output).at(folder.path())?;
+            let extends_baseline = stop == Some(baseline.content.len);
+            noise.against.push(OtherRun { run: Run { doubt: None, ..ran.run }, extends_baseline });
+        }
+        if spec.has_older {
+            let older = run_older(audit, &calibration.settings)?;
+            if compared_succeeded(&older, spec) {
+                calibration.older = older.output.sha256;
+            }
+            noise.older = Some(older);
+        }
+
+        let blind = clean.is_blind(Some(&noise))?;
+        log::debug!(
+            "on random bytes: {}; {} probes; blind: {blind}",
+            noise.reader.ending,
+            noise.probes.len()
+        );
+        calibration.blind = blind;
+        self.passed.push(noise);
+        Ok(())
     }
 
-    /// The runners, for a caller that has one case to run.
-    pub fn into_runners(self) -> Runners<'a> {
-        self.runners
+    /// Gives up the lineup, to a caller that has one case to run.
+    pub fn into_lineup(self) -> Lineup<'a> {
+        self.lineup
     }
 
     pub fn is_confined(&self) -> bool {
-        self.runners.reader.executor.is_confined()
+        self.lineup.reader.executor.is_confined()
     }
 
     /// Runs the undamaged file again, in a fresh worker where the reader is a warm one.
     pub fn repeat(&mut self, baseline: &Extent) -> Result<()> {
-        self.runners.reader.executor.refresh(Refresh::Next);
+        self.lineup.reader.executor.refresh(Refresh::Next);
         let started = Instant::now();
-        let probed = self.runners.control(Some(baseline))?;
+        let runs = self.lineup.control(Some(baseline))?;
         self.took = started.elapsed();
-        self.passed.push(self.record(Probe::Undamaged, probed)?);
+        self.passed.push(self.record(Probe::Undamaged, runs)?);
         Ok(())
     }
 
@@ -185,20 +168,20 @@ impl<'a> Controls<'a> {
     /// Runs a control with the clock set back. Its failure may be the tracer's doing, and so proves nothing.
     fn passes_at_another_time(&mut self, baseline: &Extent) -> Result<bool> {
         let within = self.until_next_second();
-        let undamaged = self.runners.audit.undamaged();
-        self.runners.executors().for_each(|executor| executor.shift_clock(Some(within)));
-        let probed = self.runners.probe(&undamaged);
+        let undamaged = self.lineup.audit.undamaged();
+        self.lineup.executors().for_each(|executor| executor.shift_clock(Some(within)));
+        let runs = self.lineup.run(&undamaged);
         // A decoder that was never reached must not be shifted in the next control.
-        self.runners.executors().for_each(|executor| executor.shift_clock(None));
-        let mut probed = match probed {
+        self.lineup.executors().for_each(|executor| executor.shift_clock(None));
+        let mut runs = match runs {
             Err(JobError::Process(ProcessError::Start(_))) => return Ok(false),
-            probed => probed?,
+            runs => runs?,
         };
-        let has_passed = probed.runs().all(|ran| ran.trace.saw_other_time)
-            && self.runners.require_clean(&probed, Some(baseline)).is_ok();
+        let has_passed = runs.iter_mut().all(|ran| ran.trace.saw_other_time)
+            && self.lineup.require_clean(&runs, Some(baseline)).is_ok();
         if has_passed {
             log::debug!("the control passed with the clock set back");
-            self.passed.push(self.record(Probe::Undamaged, probed)?);
+            self.passed.push(self.record(Probe::Undamaged, runs)?);
         }
         Ok(has_passed)
     }
@@ -209,7 +192,7 @@ impl<'a> Controls<'a> {
     }
 
     fn probe_noise(&mut self, baseline: &Extent) -> Result<Control> {
-        let audit = self.runners.audit;
+        let audit = self.lineup.audit;
         // Of another length, so that an output that depends on the length alone still counts as depending.
         let noise = |len: u64, most| Noise { seed: 0, len: len.min(most) + 37 };
         let alone = noise(audit.files.target.len(), 1 << 20);
@@ -224,45 +207,44 @@ impl<'a> Controls<'a> {
                 Placed::Folder(SubjectFolder { changes: changes.collect(), ..folder })
             }
         });
-        let is_clean = |probed: &Probed| {
-            let difference =
-                probed.reader.answer.output.first_difference(baseline).at(audit.folder.path())?;
-            Result::Ok(probed.reader.run.ending == Ending::exited(0) && difference.is_none())
+        let is_clean = |runs: &Runs| {
+            let difference = runs.reader.answer.output.first_difference(baseline).at(audit.folder.path())?;
+            Result::Ok(runs.reader.run.ending == Ending::exited(0) && difference.is_none())
         };
-        let mut probed = self.runners.probe(&noise)?;
+        let mut runs = self.lineup.run(&noise)?;
         // A warm worker has just read the undamaged file, and may be repeating a cached answer.
-        if audit.reader.capabilities().keeps_state && is_clean(&probed)? {
-            self.runners.reader.executor.refresh(Refresh::Next);
-            probed = self.runners.probe(&noise)?;
-            self.saw_state = !is_clean(&probed)?;
+        if audit.reader.capabilities().keeps_state && is_clean(&runs)? {
+            self.lineup.reader.executor.refresh(Refresh::Next);
+            runs = self.lineup.run(&noise)?;
+            self.saw_state = !is_clean(&runs)?;
             if self.saw_state {
-                self.runners.reader.executor.refresh(Refresh::Always);
+                self.lineup.reader.executor.refresh(Refresh::Always);
             }
         }
-        self.record(Probe::Noise, probed)
+        self.record(Probe::Noise, runs)
     }
 
-    fn record(&self, probe: Probe, mut probed: Probed) -> Result<Control> {
-        self.runners.reader.in_scratch(probed.runs().try_for_each(Ran::hash))?;
+    fn record(&self, probe: Probe, mut runs: Runs) -> Result<Control> {
+        self.lineup.reader.in_scratch(runs.iter_mut().try_for_each(Ran::hash))?;
         let system = rustix::system::uname();
         // What stood in the way of a control that passed is what the program usually meets.
-        for seen in probed.runs().filter(|_| probe == Probe::Undamaged) {
+        for seen in runs.iter_mut().filter(|_| probe == Probe::Undamaged) {
             seen.run.doubt = None;
         }
-        let has_decoder = probed.decoder.is_some() && self.runners.audit.method.rules == Rules::Current;
-        let printed = has_decoder.then(|| probed.reader.answer.output.read(0, PRINTED_BYTES).map(Hex));
+        let has_decoder = runs.decoder.is_some() && self.lineup.audit.method.rules == Rules::Current;
+        let printed = has_decoder.then(|| runs.reader.answer.output.read(0, PRINTED_BYTES).map(Hex));
         Ok(Control {
-            printed: self.runners.reader.in_scratch(printed.transpose())?,
+            printed: self.lineup.reader.in_scratch(printed.transpose())?,
             left_files: self.left_files.clone(),
-            compares_files: !probed.compared().habits.output_files.is_empty(),
+            compares_files: !runs.compared().habits.output_files.is_empty(),
             probes: Vec::new(),
             older: None,
             against: Vec::new(),
             shard: self.shard,
             probe,
             after_cases: 0,
-            reader: probed.reader.run,
-            decoder: probed.decoder.map(|seen| seen.run),
+            reader: runs.reader.run,
+            decoder: runs.decoder.map(|seen| seen.run),
             limits: self.limits,
             confined: self.is_confined(),
             platform: [system.sysname(), system.release(), system.machine()]
@@ -270,6 +252,15 @@ impl<'a> Controls<'a> {
                 .join(" "),
         })
     }
+}
+
+/// Runs the compared program on the older subject, in a lineup that is used for nothing else.
+fn run_older(audit: &Audit, settings: &Settings) -> Result<Run> {
+    let mut lineup = Lineup::start(audit, settings)?;
+    let older = Damaged::older(audit.folder)?;
+    let mut ran = lineup.compared().run(&audit.subject(older.undamaged(&audit.spec.target.0)))?;
+    lineup.reader.in_scratch(ran.hash())?;
+    Ok(ran.run)
 }
 
 fn next_second() -> SystemTime {

@@ -6,8 +6,8 @@ use scathe_engine::Result;
 use scathe_evidence::audit::{JOB, Selection, Spec, input};
 use scathe_evidence::{At, Draft, Fingerprint, Folder, Tree};
 
+use crate::options::Options;
 use crate::plan::Strategy;
-use crate::prepare::Options;
 
 /// An earlier audit of the same subject.
 pub struct Earlier {

@@ -1,23 +1,28 @@
 //! A frozen audit, opened: its damaged files, and the programs that will read them.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use scathe_damage::{Edited, Source};
+use scathe_damage::{Edited, Slice, Source};
 use scathe_engine::open_input;
 use scathe_engine::patterns::Patterns;
 use scathe_engine::{Evaluation, JobError, Locate, Result};
-use scathe_evidence::audit::{Case, Regions, Spec, input};
+use scathe_evidence::audit::{Case, Keep, Outcome, Regions, Spec, input};
 use scathe_evidence::{At, Extent, Folder};
+use scathe_maps::Survey;
 use scathe_process::{Executable, Subject, SubjectFile};
 use scathe_text::message;
 
-use crate::blame::Surveys;
 use crate::damaged::{Base, Damaged, Placed};
 use crate::data::Data;
 use crate::method::Method;
 use crate::reference::Reference;
+
+/// A plan's cases for one file come in a row, so few surveys are needed at once.
+const MOST_SURVEYS: usize = 32;
 
 /// All that running a case needs and no case changes.
 pub(super) struct Audit<'a> {
@@ -33,7 +38,10 @@ pub(super) struct Audit<'a> {
     pub decoder: Option<Box<dyn Executable>>,
     /// The other readers.
     pub against: Vec<Box<dyn Executable>>,
-    pub surveys: Surveys,
+    /// The surveys of the latest files that had a silent error, by their place in the target.
+    surveys: Mutex<HashMap<Range<u64>, Arc<Survey>>>,
+    /// Whether some other file might hold checksums or lengths, once a silent error has asked.
+    pub has_strangers: OnceLock<bool>,
     pub patterns: Patterns,
     pub stop: Arc<AtomicBool>,
 }
@@ -89,7 +97,8 @@ impl<'a> Audit<'a> {
             },
             decoder: spec.decoder.as_ref().map(find).transpose()?,
             against: spec.against.iter().map(find).collect::<Result<_>>()?,
-            surveys: Surveys::default(),
+            surveys: Mutex::default(),
+            has_strangers: OnceLock::new(),
             patterns: Patterns::compile(&spec.reading)?,
             spec,
             stop: evaluation.stop.clone(),
@@ -147,6 +156,24 @@ impl<'a> Audit<'a> {
         let measured = Extent::of(self.folder.input(input::TARGET)?).and_then(Reference::measure);
         let measured = measured.at(self.folder.path())?;
         Ok(self.original.get_or_init(|| measured))
+    }
+
+    /// Returns what protects the bytes of the file at this place in the target.
+    pub fn survey(&self, file: Range<u64>) -> Result<Arc<Survey>> {
+        let mut latest = self.surveys.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(survey) = latest.get(&file) {
+            return Ok(survey.clone());
+        } else if latest.len() == MOST_SURVEYS {
+            latest.clear();
+        }
+        let content = Slice { source: &*self.files.target, range: file.clone() };
+        let survey = scathe_maps::survey(&content).at(self.folder.path())?;
+        Ok(latest.entry(file).or_insert(Arc::new(survey)).clone())
+    }
+
+    /// Whether the plan stores the streams of a row with this outcome.
+    pub fn keeps(&self, outcome: Outcome) -> bool {
+        self.spec.keep == Keep::All || self.spec.fail_on.contains(&outcome)
     }
 
     /// The bytes that one scratch folder is given.

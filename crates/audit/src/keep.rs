@@ -2,19 +2,19 @@
 
 use std::io;
 
+use scathe_damage::Edited;
 use scathe_engine::Result;
-use scathe_evidence::audit::{Case, Keep, Observation, Outcome, Run, kept_name};
-use scathe_evidence::{Blob, Captured, Extent, Journal};
+use scathe_evidence::audit::{Case, Keep, Observation, Run, kept_name};
+use scathe_evidence::{Blob, Captured, Extent, Hashing, Journal, Sha256};
 
-use crate::control::Calibration;
 use crate::frozen::Audit;
-use crate::observe::Observed;
+use crate::lineup::Lineup;
+use crate::observe::{Observed, Observer};
 use crate::runner::Ran;
-use crate::runners::Runners;
 use crate::verdict;
 
 /// A row that waits for its turn in the journal.
-pub struct Row {
+pub struct KeptRow {
     pub observation: Observation,
     reader: Blobs,
     decoder: Blobs,
@@ -27,78 +27,93 @@ struct Blobs {
     stderr: Option<Blob>,
 }
 
-impl Runners<'_> {
-    /// Whether the plan stores the streams of a row with this outcome.
-    pub fn keeps(&self, outcome: Outcome) -> bool {
-        self.audit.spec.keep == Keep::All || self.audit.spec.fail_on.contains(&outcome)
+/// Keeps what the plan says to keep of a case. `earlier` is its row under the other guard, if that ran.
+pub fn keep(
+    observer: &Observer,
+    case: &Case,
+    observed: Observed,
+    earlier: Option<&KeptRow>,
+) -> Result<KeptRow> {
+    let audit = observer.lineup.audit;
+    let Observed { row, reader, decoder } = observed;
+    let mut kept = KeptRow { observation: row, reader: Blobs::default(), decoder: Blobs::default() };
+    let row = &mut kept.observation;
+    if !audit.keeps(row.outcome) && !verdict::is_finding(&audit.spec, row) {
+        return Ok(kept);
     }
 
-    /// Keeps what the plan says to keep of a case. `earlier` is its row under the other guard, if that ran.
-    pub fn keep(
-        &self,
-        calibration: &Calibration,
-        case: &Case,
-        observed: Observed,
-        earlier: Option<&Row>,
-    ) -> Result<Row> {
-        let Observed { mut row, reader, decoder } = observed;
-        let Audit { folder, spec, .. } = self.audit;
-        if !self.keeps(row.outcome) && !verdict::is_finding(spec, &row) {
-            return Ok(Row { observation: row, reader: Blobs::default(), decoder: Blobs::default() });
-        }
-
-        // From the plan, since the reader may have changed its copy.
-        let base = self.audit.files.base(case)?;
-        let damaged = self.audit.files.view(case, &base)?;
-        let measure = |out: &mut dyn io::Write| {
-            let mut hashing = scathe_evidence::Hashing::new(out);
-            damaged.write_to(&mut hashing).map(|()| hashing.finish().0.sha256)
-        };
-        let name = kept_name(&case.id, "damaged");
-        let sha256 = match (spec.keep, row.sha256.or(earlier.and_then(|row| row.observation.sha256))) {
-            (Keep::All, Some(sha256)) if earlier.is_some() => sha256,
-            (Keep::All, Some(sha256)) => {
-                folder.write(&name, |file| damaged.write_to(file)).map(|()| sha256)?
-            }
-            (Keep::All, None) => folder.write(&name, |file| measure(file))?,
-            (Keep::Findings, Some(sha256)) => sha256,
-            (Keep::Findings, None) => self.reader.in_scratch(measure(&mut io::sink()))?,
-        };
-        row.sha256.get_or_insert(sha256);
-
-        let keep = |prefix, ran: Option<Ran>, stored: &mut Option<Run>| {
-            let Some(mut ran) = ran else { return Result::Ok(Blobs::default()) };
-            self.reader.in_scratch(ran.hash())?;
-            let name = |stream| kept_name(&case.id, &format!("{prefix}{stream}"));
-            let baseline = Some(&calibration.baseline.content);
-            let output = self.keep_stream(&name("output"), &ran.answer.output, &ran.run.output, baseline)?;
-            let stderr = self.keep_stream(&name("stderr"), &ran.answer.stderr, &ran.run.stderr, None)?;
-            *stored = Some(ran.run);
-            Ok(Blobs { output, stderr })
-        };
-        let reader = keep("", reader, &mut row.reader)?;
-        let decoder = keep("decoder-", decoder, &mut row.decoder)?;
-        Ok(Row { observation: row, reader, decoder })
+    row.sha256 = Some(keep_damaged(observer, case, row.sha256, earlier)?);
+    if let Some(mut ran) = reader {
+        kept.reader = keep_streams(observer, case, "", &mut ran)?;
+        row.reader = Some(ran.run);
     }
+    if let Some(mut ran) = decoder {
+        kept.decoder = keep_streams(observer, case, "decoder-", &mut ran)?;
+        row.decoder = Some(ran.run);
+    }
+    Ok(kept)
+}
 
-    /// Under `keep: all` a stream becomes the file `name`, and otherwise a blob that is packed against `base`.
-    fn keep_stream(
-        &self,
-        name: &str,
-        content: &Extent,
-        captured: &Captured,
-        base: Option<&Extent>,
-    ) -> Result<Option<Blob>> {
-        if self.audit.spec.keep == Keep::All {
-            self.audit.folder.write(name, |file| content.copy_range(0..content.len, file))?;
-            return Ok(None);
+/// Returns the hash of the damaged file, which the guard may have `measured`. Under `keep: all`, stores the file once.
+fn keep_damaged(
+    observer: &Observer,
+    case: &Case,
+    measured: Option<Sha256>,
+    earlier: Option<&KeptRow>,
+) -> Result<Sha256> {
+    let Audit { folder, spec, files, .. } = observer.lineup.audit;
+    // From the plan, since the reader may have changed its copy.
+    let base = files.base(case)?;
+    let damaged = files.view(case, &base)?;
+    let name = kept_name(&case.id, "damaged");
+    Ok(match (spec.keep, measured.or(earlier.and_then(|row| row.observation.sha256))) {
+        (Keep::All, Some(sha256)) if earlier.is_some() => sha256,
+        (Keep::All, Some(sha256)) => {
+            folder.write(&name, |file| damaged.write_to(file))?;
+            sha256
         }
-        let Some(sha256) = captured.sha256.filter(|_| content.len > 0) else { return Ok(None) };
-        self.reader.in_scratch(Blob::against(content, sha256, base))
+        (Keep::All, None) => folder.write(&name, |file| write_and_hash(&damaged, file))?,
+        (Keep::Findings, Some(sha256)) => sha256,
+        (Keep::Findings, None) => {
+            observer.lineup.reader.in_scratch(write_and_hash(&damaged, &mut io::sink()))?
+        }
+    })
+}
+
+fn write_and_hash(damaged: &Edited, out: &mut dyn io::Write) -> io::Result<Sha256> {
+    let mut hashing = Hashing::new(out);
+    damaged.write_to(&mut hashing)?;
+    Ok(hashing.finish().0.sha256)
+}
+
+/// Under `keep: all` a run's streams become files. Otherwise they become blobs for the journal's pack.
+fn keep_streams(observer: &Observer, case: &Case, prefix: &str, ran: &mut Ran) -> Result<Blobs> {
+    let Lineup { audit, reader, .. } = &observer.lineup;
+    reader.in_scratch(ran.hash())?;
+    let Ran { run, answer, .. } = ran;
+    if audit.spec.keep == Keep::All {
+        for (stream, content) in [("output", &answer.output), ("stderr", &answer.stderr)] {
+            let name = kept_name(&case.id, &format!("{prefix}{stream}"));
+            audit.folder.write(&name, |file| content.copy_range(0..content.len, file))?;
+        }
+        return Ok(Blobs::default());
+    }
+    let baseline = &observer.calibration.baseline.content;
+    Ok(Blobs {
+        output: reader.in_scratch(pack(&answer.output, &run.output, Some(baseline)))?,
+        stderr: reader.in_scratch(pack(&answer.stderr, &run.stderr, None))?,
+    })
+}
+
+/// Packs a stream as its difference from `base`. An empty stream needs no blob.
+fn pack(content: &Extent, captured: &Captured, base: Option<&Extent>) -> io::Result<Option<Blob>> {
+    match captured.sha256 {
+        Some(sha256) if content.len > 0 => Blob::against(content, sha256, base),
+        _ => Ok(None),
     }
 }
 
-impl Row {
+impl KeptRow {
     pub fn weight(&self) -> usize {
         self.reader.weight() + self.decoder.weight()
     }

@@ -1,9 +1,15 @@
 //! The main job: damage a file or a folder, and classify what its reader does.
+//!
+//! `prepare` freezes the `options` into a plan, whose cases come from `plan`. `run` opens it (`frozen`), has
+//! `control` establish a `calibration`, and hands each case to `observe`. That runs the programs of the `lineup`,
+//! each through its `runner`, and asks `outcome` what the answer means. `verdict` adds up the rows.
 
 mod blame;
 mod blind;
 mod break_file;
 mod break_target;
+mod calibration;
+mod choose;
 pub mod compare;
 mod control;
 mod damaged;
@@ -11,13 +17,16 @@ mod data;
 mod diagnosis;
 mod earlier;
 mod edits;
+mod first_control;
 mod folder;
 mod frozen;
 mod group;
 mod job;
 mod keep;
+mod lineup;
 mod method;
 mod observe;
+mod options;
 mod outcome;
 mod plan;
 mod prepare;
@@ -26,9 +35,9 @@ mod rate;
 mod reference;
 mod replay;
 pub mod report;
+mod room;
 mod run;
 mod runner;
-mod runners;
 mod shown;
 mod snapshots;
 mod target;
@@ -41,8 +50,9 @@ pub use damaged::Damaged;
 pub use edits::store_step;
 pub use job::AuditJob;
 pub use method::Method;
+pub use options::{Judged, Options};
 pub use plan::{Chain, PlanInput, Sampling, Sizes, Strategy, write_cases};
-pub use prepare::{Judged, Options, Prepared};
+pub use prepare::Prepared;
 pub use replay::case_named;
 pub use snapshots::forbid_snapshots;
 pub use verdict::{is_finding, verdict};

@@ -10,12 +10,13 @@ use scathe_engine::rules::Rules;
 use scathe_evidence::audit::{Case, Difference, Guard, Observation, Outcome, input};
 use scathe_evidence::{Amount, Doubt, Extent, FailingCall, Hex, Note, Sha256};
 
-use crate::control::Calibration;
+use crate::blame;
+use crate::calibration::Calibration;
 use crate::data::Reach;
+use crate::lineup::Lineup;
 use crate::outcome::{Oracle, classify, succeeded};
-use crate::probe::Sight;
+use crate::probe::{self, Prober, Sight};
 use crate::runner::Ran;
-use crate::runners::Runners;
 
 /// A row, and the streams of its runs.
 pub struct Observed {
@@ -24,65 +25,91 @@ pub struct Observed {
     pub decoder: Option<Ran>,
 }
 
-impl<'a> Runners<'a> {
-    /// The streams are valid until the next case.
-    pub fn observe(&mut self, calibration: &Calibration, case: &Case, guard: Guard) -> Result<Observed> {
-        let audit = self.audit;
+/// Runs cases on one thread.
+pub struct Observer<'a> {
+    pub lineup: Lineup<'a>,
+    pub calibration: &'a Calibration,
+    prober: Prober,
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(lineup: Lineup<'a>, calibration: &'a Calibration) -> Self {
+        Self { lineup, calibration, prober: Prober::default() }
+    }
+
+    /// Has the probes run again, because the process that answered them is not trusted.
+    pub fn forget_probes(&mut self) {
+        self.prober = Prober::default();
+    }
+
+    /// Runs a case and classifies it. The streams in the result are valid until the next case.
+    pub fn observe(&mut self, case: &Case, guard: Guard) -> Result<Observed> {
+        let audit = self.lineup.audit;
+        let calibration = self.calibration;
+
+        // Put the damaged file in the reader's folder, where the guard may stop it.
         let offset = case.offset();
         let base = audit.files.base(case)?;
         let damaged = audit.files.view(case, &base)?;
         let mut subject = audit.damaged(case, &base, &damaged);
         let path = audit.path_of(case);
         subject.failing =
-            case.call().map(|call| (in_bytes(call, self.reader.habits().written), path.clone()));
+            case.call().map(|call| (in_bytes(call, self.lineup.reader.habits().written), path.clone()));
         let bytes = damaged.len();
-        self.reader.executor.stage(&subject)?;
+        self.lineup.reader.executor.stage(&subject)?;
         let seen = offset.map(|offset| self.read_back(&path, offset, bytes)).transpose()?.unwrap_or_default();
         let sha256 = (guard == Guard::On).then(|| self.hash_staged(&path)).transpose()?;
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 
-        let ok_exits = &audit.spec.reading.ok_exits;
-        let mut reader = if stopped { None } else { Some(self.reader.run_staged(&subject)?) };
-        let accepted = reader.as_ref().is_some_and(|reader| succeeded(&reader.run, ok_exits));
+        // Run the reader. Only a file that it accepts goes on to the decoder, and to the comparison.
+        let mut reader = if stopped { None } else { Some(self.lineup.reader.run_staged(&subject)?) };
+        let mut accepted = false;
         let mut decoder = None;
-        if let Some(runner) = self.decoder.as_mut().filter(|_| accepted) {
-            decoder = Some(runner.run(&subject)?);
-        }
         let mut difference = None;
-        if let Some(compared) = decoder.as_mut().or(reader.as_mut()).filter(|_| accepted) {
-            difference = self.reader.in_scratch(compare(compared, calibration))?;
+        let mut fired = None;
+        if let Some(reader) = &mut reader {
+            accepted = succeeded(&reader.run, &audit.spec.reading.ok_exits);
+            if accepted {
+                decoder = self.lineup.decoder.as_mut().map(|runner| runner.run(&subject)).transpose()?;
+                let compared = decoder.as_mut().unwrap_or(&mut *reader);
+                difference = self.lineup.reader.in_scratch(compare(compared, calibration))?;
+            }
+            if case.call().is_some() {
+                fired = Some(reader.trace.fired);
+                if !reader.trace.fired {
+                    reader.run.doubt = doubt_if_unfired(reader, accepted && difference.is_none());
+                }
+            }
         }
 
-        let fired = reader.as_ref().filter(|_| case.call().is_some()).map(|reader| reader.trace.fired);
-        if let (Some(false), Some(reader)) = (fired, &mut reader) {
-            reader.run.doubt = doubt_if_unfired(reader, accepted && difference.is_none());
-        }
-        let mut oracle = self.oracle(calibration);
+        let mut oracle = self.oracle();
         oracle.unfired = fired == Some(false);
         let reader_run = reader.as_ref().map(|seen| seen.run.clone());
         let decoder_run = decoder.as_ref().map(|seen| seen.run.clone());
         let mut outcome = classify(&oracle, case.lane, reader_run.as_ref(), decoder_run.as_ref());
         let notes = reader.as_ref().map(|reader| notes(reader, outcome, accepted, calibration));
-        let mut notes = self.reader.in_scratch(notes.transpose())?.unwrap_or_default();
+        let mut notes = self.lineup.reader.in_scratch(notes.transpose())?.unwrap_or_default();
         if outcome == Outcome::NoAnswer {
             // A panic over an obstacle of ours is no finding.
             notes.retain(|note| !note.is_death());
         }
 
+        // An unchanged output is harmless only if the damaged bytes could have changed it.
         let mut sight = Sight::default();
         if outcome == Outcome::Harmless
-            && let Some(reach) = self.reach(calibration, case)?
+            && let Some(reach) = probe::reach(audit, calibration, case)?
         {
             let runs_probes = matches!(&reach, Reach::Slight(probes) if !probes.is_empty());
-            if runs_probes
-                && [Outcome::Harmless, Outcome::Accepted].into_iter().any(|outcome| self.keeps(outcome))
-            {
-                decoder.iter_mut().chain(&mut reader).try_for_each(|seen| self.reader.preserve(seen))?;
+            if runs_probes && (audit.keeps(Outcome::Harmless) || audit.keeps(Outcome::Accepted)) {
+                for ran in decoder.iter_mut().chain(&mut reader) {
+                    self.lineup.reader.preserve(ran)?;
+                }
             }
-            sight = self.look(&calibration.baseline, reach)?;
+            sight = self.prober.look(&mut self.lineup, &calibration.baseline, reach)?;
             oracle.unseen = sight.unseen;
             outcome = classify(&oracle, case.lane, reader_run.as_ref(), decoder_run.as_ref());
         }
+
         let mut row = Observation {
             id: case.id.clone(),
             lane: case.lane,
@@ -107,10 +134,12 @@ impl<'a> Runners<'a> {
         if outcome == Outcome::SilentError {
             let output = row.compared().filter(|run| row.decoder.is_none() || succeeded(run, &[]));
             row.rolled_back = output.is_some_and(|run| run.output.sha256 == calibration.older);
-            for other in self.against.iter_mut().filter(|_| case.call().is_none()) {
-                row.against.push(other.run(&subject)?.run);
+            if case.call().is_none() {
+                for other in &mut self.lineup.against {
+                    row.against.push(other.run(&subject)?.run);
+                }
             }
-            row.cause = audit.cause(case, &damaged, &row)?;
+            row.cause = blame::cause(audit, case, &damaged, &row)?;
         }
         Ok(Observed { row, reader, decoder })
     }
@@ -118,31 +147,35 @@ impl<'a> Runners<'a> {
     /// Up to eight of the file's `len` bytes, as the reader will find them, which show that the damage arrived.
     fn read_back(&self, path: &Path, offset: u64, len: u64) -> Result<Vec<u8>> {
         let mut seen = vec![0; len.saturating_sub(offset).min(8) as usize];
-        let staged = self.reader.executor.staged(path);
-        self.reader.in_scratch(staged.and_then(|file| file.read_exact_at(&mut seen, offset)))?;
+        let staged = self.lineup.reader.executor.staged(path);
+        self.lineup.reader.in_scratch(staged.and_then(|file| file.read_exact_at(&mut seen, offset)))?;
         Ok(seen)
     }
 
     fn hash_staged(&self, path: &Path) -> Result<Sha256> {
-        let original = self.audit.original()?;
-        let hash = || original.compare(&Extent::of(self.reader.executor.staged(path)?)?);
-        let (_, measured) = self.reader.in_scratch(hash())?;
+        let original = self.lineup.audit.original()?;
+        let hash = || original.compare(&Extent::of(self.lineup.reader.executor.staged(path)?)?);
+        let (_, measured) = self.lineup.reader.in_scratch(hash())?;
         Ok(measured.sha256)
     }
 
-    fn oracle(&self, calibration: &Calibration) -> Oracle<'a> {
+    fn oracle(&self) -> Oracle<'a> {
         Oracle {
-            ok_exits: &self.audit.spec.reading.ok_exits,
-            baseline: calibration.baseline.measured,
-            blind: calibration.blind,
+            ok_exits: &self.lineup.audit.spec.reading.ok_exits,
+            baseline: self.calibration.baseline.measured,
+            blind: self.calibration.blind,
             unseen: false,
             unfired: false,
-            needs_proof: self.audit.method.rules == Rules::Current,
+            needs_proof: self.lineup.audit.method.rules == Rules::Current,
         }
     }
 }
 
 impl Observed {
+    pub fn is_from_snapshot(&self) -> bool {
+        self.reader.iter().chain(&self.decoder).any(|ran| ran.is_from_snapshot)
+    }
+
     /// Takes back an answer that did not repeat.
     pub fn mark_unsteady(&mut self) {
         let stored = self.row.decoder.as_mut().or(self.row.reader.as_mut());

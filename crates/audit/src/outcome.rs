@@ -1,6 +1,6 @@
 //! Classification: a pure function from facts to an outcome.
 
-use scathe_evidence::audit::{Lane, Outcome, Run};
+use scathe_evidence::audit::{Lane, Outcome, Run, Spec};
 use scathe_evidence::{Doubt, Ending, Fingerprint};
 
 /// What a run is judged against.
@@ -24,6 +24,11 @@ pub fn succeeded(run: &Run, ok_exits: &[i32]) -> bool {
         && run.refused_on.is_none()
         && !run.returned_none
         && exit.is_some_and(|code| code == 0 || ok_exits.contains(&code))
+}
+
+/// Whether the program whose output is compared succeeded. `--ok-exit` does not apply to a decoder.
+pub fn compared_succeeded(run: &Run, spec: &Spec) -> bool {
+    succeeded(run, if spec.decoder.is_some() { &[] } else { &spec.reading.ok_exits })
 }
 
 /// `reader` is None when the guard stopped the file.

@@ -4,11 +4,12 @@ use scathe_engine::Result;
 use scathe_evidence::At;
 use scathe_evidence::audit::{Case, DataProbe, Edit, Insert, Lane, Step};
 
-use crate::control::Calibration;
+use crate::calibration::Calibration;
 use crate::data::{Change, Reach};
-use crate::outcome::succeeded;
+use crate::frozen::Audit;
+use crate::lineup::Lineup;
+use crate::outcome::compared_succeeded;
 use crate::reference::Reference;
-use crate::runners::Runners;
 
 /// What became of the data that a case damaged, where the output did not change.
 #[derive(Clone, Default)]
@@ -18,61 +19,64 @@ pub struct Sight {
     pub unseen: bool,
 }
 
-impl Runners<'_> {
-    /// What a case does to the data. None where that is not asked.
-    pub fn reach(&self, calibration: &Calibration, case: &Case) -> Result<Option<Reach>> {
-        let audit = self.audit;
-        let is_settled =
-            calibration.blind || audit.spec.judging.partial_output || audit.method.output_is_the_data;
-        // After a failing call the files are whole, and the right output is all that could be asked for.
-        let is_settled = is_settled || case.call().is_some();
-        if is_settled || case.lane == Lane::Resealed {
-            return Ok(None);
-        }
-        Ok(Some(audit.data().reach(case).at(audit.folder.path())?))
+/// Returns what a case does to the data, or `None` where an unchanged output needs no further proof.
+pub fn reach(audit: &Audit, calibration: &Calibration, case: &Case) -> Result<Option<Reach>> {
+    let is_settled =
+        calibration.blind || audit.spec.judging.partial_output || audit.method.output_is_the_data;
+    // After a failing call the files are whole, and the right output is all that could be asked for.
+    if is_settled || case.call().is_some() || case.lane == Lane::Resealed {
+        return Ok(None);
     }
+    Ok(Some(audit.data().reach(case).at(audit.folder.path())?))
+}
 
+/// Remembers the latest probes, since the eight flips of one byte come in a row and share theirs.
+#[derive(Default)]
+pub struct Prober {
+    latest: Option<(Vec<Change>, Sight)>,
+}
+
+impl Prober {
     /// Runs probes until one goes unnoticed.
-    pub fn look(&mut self, baseline: &Reference, reach: Reach) -> Result<Sight> {
+    pub fn look(&mut self, lineup: &mut Lineup, baseline: &Reference, reach: Reach) -> Result<Sight> {
         let Reach::Slight(changes) = reach else { return Ok(Sight { probes: Vec::new(), unseen: true }) };
-        // The eight flips of one byte come in a row, and share their probes.
-        if let Some((known, sight)) = &self.last_sight
+        if let Some((known, sight)) = &self.latest
             && *known == changes
         {
             return Ok(sight.clone());
         }
-        let ok_exits = if self.decoder.is_some() { &[][..] } else { &self.audit.spec.reading.ok_exits };
+
         let mut sight = Sight::default();
         for &change in &changes {
-            let probe = self.probe_data(baseline, change)?;
-            let is_clean =
-                succeeded(&probe.run, ok_exits) && probe.run.output.sha256 == Some(baseline.measured.sha256);
+            let probe = run_probe(lineup, baseline, change)?;
+            let is_clean = compared_succeeded(&probe.run, &lineup.audit.spec)
+                && probe.run.output.sha256 == Some(baseline.measured.sha256);
             sight.unseen = is_clean || probe.run.doubt.is_some();
             sight.probes.push(probe);
             if sight.unseen {
                 break;
             }
         }
-        self.last_sight = Some((changes, sight.clone()));
+        self.latest = Some((changes, sight.clone()));
         Ok(sight)
     }
+}
 
-    /// Runs the program whose output is compared on the target with one change.
-    pub fn probe_data(&mut self, baseline: &Reference, change: Change) -> Result<DataProbe> {
-        let audit = self.audit;
-        let Change { offset, bytes, mask } = change;
-        let file = audit.regions.tree().and_then(|tree| tree.file_at(offset));
-        let own_offset = offset - file.map_or(0, |file| file.span.start);
-        let edits = vec![Edit { offset: own_offset, remove: bytes, insert: Some(Insert::Xor(mask)) }];
-        let mut probe =
-            Case::of_steps(String::new(), Lane::Aimed, vec![Step { damage: String::new(), edits }]);
-        probe.file = file.map(|file| file.path.clone());
-        let base = audit.files.base(&probe)?;
-        let changed = audit.files.view(&probe, &base)?;
-        let runner = self.decoder.as_mut().unwrap_or(&mut self.reader);
-        let mut seen = runner.run(&audit.damaged(&probe, &base, &changed))?;
-        let (_, measured) = runner.in_scratch(baseline.compare(&seen.answer.output))?;
-        seen.run.output.sha256 = Some(measured.sha256);
-        Ok(DataProbe { offset, bytes, mask, run: seen.run })
-    }
+/// Runs the program whose output is compared on the target with one change.
+pub fn run_probe(lineup: &mut Lineup, baseline: &Reference, change: Change) -> Result<DataProbe> {
+    let audit = lineup.audit;
+    let Change { offset, bytes, mask } = change;
+    let file = audit.regions.tree().and_then(|tree| tree.file_at(offset));
+    let own_offset = offset - file.map_or(0, |file| file.span.start);
+    let edits = vec![Edit { offset: own_offset, remove: bytes, insert: Some(Insert::Xor(mask)) }];
+    let mut probe = Case::of_steps(String::new(), Lane::Aimed, vec![Step { damage: String::new(), edits }]);
+    probe.file = file.map(|file| file.path.clone());
+
+    let base = audit.files.base(&probe)?;
+    let changed = audit.files.view(&probe, &base)?;
+    let runner = lineup.compared();
+    let mut ran = runner.run(&audit.damaged(&probe, &base, &changed))?;
+    let (_, measured) = runner.in_scratch(baseline.compare(&ran.answer.output))?;
+    ran.run.output.sha256 = Some(measured.sha256);
+    Ok(DataProbe { offset, bytes, mask, run: ran.run })
 }

@@ -13,6 +13,7 @@ use scathe_text::Escaped;
 use crate::control::Controls;
 use crate::damaged::Damaged;
 use crate::frozen::{Audit, Setup};
+use crate::observe::Observer;
 use crate::report;
 
 /// Finds the case with an id.
@@ -49,9 +50,9 @@ pub fn replay(
 
     let audit = Audit::open(folder, setup, Program::locate, evaluation)?;
     let (controls, calibration) = Controls::open(&audit, Shard::WHOLE)?;
-    let mut runners = controls.into_runners();
-    runners.reader.executor.refresh(Refresh::Always);
-    let observed = runners.observe(&calibration, &case, Guard::Off)?;
+    let mut lineup = controls.into_lineup();
+    lineup.reader.executor.refresh(Refresh::Always);
+    let observed = Observer::new(lineup, &calibration).observe(&case, Guard::Off)?;
     if let Some(words) = observed.blocked_write() {
         evaluation.tell(format!("note: {words}"));
     }

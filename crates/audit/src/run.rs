@@ -7,17 +7,18 @@ use scathe_engine::pool::{self, Work};
 use scathe_engine::recheck::{self, Askable, Checked, Recheck, Sample, run_or_start_again, tell_of_state};
 use scathe_engine::rules::Rules;
 use scathe_engine::{Evaluation, JobError, Result};
-use scathe_evidence::audit::{Case, Guard, Keep, Outcome, baseline_name};
-use scathe_evidence::{At, Confirm, EvidenceError, Extent, Folder, Journal, Note};
-use scathe_process::{Obstacle, Program, Refresh, scratch_parent};
-use scathe_text::{Flag, message};
+use scathe_evidence::audit::{Case, Guard, Outcome, baseline_name};
+use scathe_evidence::{At, Confirm, Extent, Folder, Journal, Note};
+use scathe_process::{Obstacle, Program, Refresh};
 
-use crate::control::{Calibration, Controls};
+use crate::calibration::Calibration;
+use crate::control::Controls;
 use crate::diagnosis::require_same;
 use crate::frozen::{Audit, Setup};
-use crate::keep::Row;
-use crate::observe::Observed;
-use crate::runners::{Health, Runners};
+use crate::keep::{KeptRow, keep};
+use crate::lineup::{Health, Lineup};
+use crate::observe::{Observed, Observer};
+use crate::room::{check_room, check_scratch_room};
 use crate::shown::ShownFindings;
 use crate::snapshots;
 use crate::verdict;
@@ -104,40 +105,6 @@ fn publish_baseline(audit: &Audit, calibration: &Calibration) -> Result<()> {
     require_same(audit, &Extent::of(audit.folder.file(name)?).at(audit.folder.path())?, baseline)
 }
 
-fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs: usize) -> Result<()> {
-    let cases = journal.remaining().end - journal.remaining().start;
-    let output = calibration.baseline.content.len;
-    let (each, remedy) = match audit.spec.keep {
-        Keep::All => {
-            let largest = audit.regions.tree().and_then(|tree| tree.files().map(|file| file.bytes()).max());
-            (
-                largest.unwrap_or(audit.input_bytes()) + output + (16 << 10),
-                message! {
-                    "leave out " (Flag::Keep.value("all")) ", or put " (Flag::Out) " on another disk"
-                },
-            )
-        }
-        Keep::Findings => (50, message! { "put " (Flag::Out) " on another disk" }),
-    };
-    let baseline = if audit.folder.has(baseline_name(audit.folder)) { 0 } else { output };
-    EvidenceError::need_room(
-        audit.folder.path(),
-        cases.saturating_mul(each).saturating_add(baseline),
-        remedy,
-    )?;
-    check_scratch_room(audit, cases.min(jobs as u64), output)
-}
-
-fn check_scratch_room(audit: &Audit, jobs: u64, output: u64) -> Result<()> {
-    let folders = jobs * (1 + audit.decoder.iter().chain(&audit.against).count() as u64);
-    let needed = folders * (audit.input_bytes() + output);
-    Ok(EvidenceError::need_room(
-        &scratch_parent()?,
-        needed,
-        message! { "lower " (Flag::Jobs) ", or set TMPDIR to another disk" },
-    )?)
-}
-
 struct ShardWork<'a> {
     audit: &'a Audit<'a>,
     calibration: &'a Calibration,
@@ -163,7 +130,7 @@ struct LikeAnswers {
 
 struct CaseRunner<'a> {
     work: &'a ShardWork<'a>,
-    runners: Runners<'a>,
+    observer: Observer<'a>,
     /// The latest case of a warm worker, with its index.
     previous: Option<(u64, Case)>,
     /// The cases since a warm worker last read the undamaged file.
@@ -178,12 +145,12 @@ impl Askable for CaseRunner<'_> {
     type Group = LikeAnswers;
 
     fn ask(&mut self, case: &Case) -> Result<Observed> {
-        self.runners.observe(self.work.calibration, case, Guard::Off)
+        self.observer.observe(case, Guard::Off)
     }
 
     fn refresh(&mut self) {
-        self.runners.reader.executor.refresh(Refresh::Next);
-        self.runners.last_sight = None;
+        self.observer.lineup.reader.executor.refresh(Refresh::Next);
+        self.observer.forget_probes();
     }
 
     /// Wrong output need not be wrong in the same way: a reader may print memory that it never set.
@@ -228,17 +195,17 @@ impl Askable for CaseRunner<'_> {
         };
         let baseline = &self.work.calibration.baseline;
         let state = JobError::Unrepeatable(index);
-        match self.runners.health(baseline)? {
+        match self.observer.lineup.health(baseline)? {
             // A worker that leaks reaches the limit on one file or another, and its answers were still its own.
             Health::Sound | Health::OutOfMemory => return Ok(()),
             Health::Failed => return Err(state),
             Health::WrongOutput => {}
         }
         // That is state if it lasts, or if it follows the same case in a new worker.
-        if self.runners.health(baseline)? == Health::Sound {
+        if self.observer.lineup.health(baseline)? == Health::Sound {
             self.refresh();
             self.ask(&previous)?;
-            if self.runners.health(baseline)? == Health::Sound {
+            if self.observer.lineup.health(baseline)? == Health::Sound {
                 return Err(JobError::Control(
                     "the reader is unsteady: one of its outputs for the undamaged file differed from the others, so damage cannot be told from noise. Make the reader repeatable.".into(),
                 ));
@@ -288,9 +255,9 @@ impl CaseRunner<'_> {
         if is_first {
             self.check_snapshots()?;
         }
-        self.runners.bypass_snapshots();
+        snapshots::bypass(&mut self.observer);
         let fresh = work.recheck.run(self, index, case, None)?;
-        self.runners.reuse_snapshots();
+        snapshots::reuse(&mut self.observer);
         if fresh.is_unsteady || !snapshots::agree(&answer.row, &fresh.answer.row) {
             log::debug!("{}: the snapshot's answer did not repeat in a fresh process", case.id);
             let is_steady = |again: Observed| recheck::agree::<Self>(&answer, &again);
@@ -305,7 +272,7 @@ impl CaseRunner<'_> {
     /// The control, run through the snapshots if they have answered any case.
     fn check_snapshots(&mut self) -> Result<()> {
         match self.forked {
-            Some(index) if !self.runners.snapshots_pass_control(self.work.calibration)? => {
+            Some(index) if !snapshots::pass_control(&mut self.observer)? => {
                 Err(JobError::Unrepeatable(index))
             }
             _ => Ok(()),
@@ -316,25 +283,26 @@ impl CaseRunner<'_> {
 impl<'a> Work for &'a ShardWork<'a> {
     type Case = Case;
     type Runner = CaseRunner<'a>;
-    type Done = Vec<Row>;
+    type Done = Vec<KeptRow>;
 
     fn start(&self) -> Result<CaseRunner<'a>> {
-        let mut runners = Runners::start(self.audit, &self.calibration.settings)?;
+        let mut lineup = Lineup::start(self.audit, &self.calibration.settings)?;
         if self.recheck.needs_fresh_workers() {
-            runners.reader.executor.refresh(Refresh::Always);
+            lineup.reader.executor.refresh(Refresh::Always);
         }
-        Ok(CaseRunner { work: self, runners, previous: None, unchecked: 0, forked: None })
+        let observer = Observer::new(lineup, self.calibration);
+        Ok(CaseRunner { work: self, observer, previous: None, unchecked: 0, forked: None })
     }
 
-    fn run(&self, runner: &mut CaseRunner, index: u64, case: Case) -> Result<Vec<Row>> {
+    fn run(&self, runner: &mut CaseRunner, index: u64, case: Case) -> Result<Vec<KeptRow>> {
         let mut rows = Vec::new();
         for &guard in &self.audit.spec.guards {
             let observed = match guard {
-                Guard::On => runner.runners.observe(self.calibration, &case, guard)?,
+                Guard::On => runner.observer.observe(&case, guard)?,
                 Guard::Off => runner.run_reader(index, &case)?,
             };
             log::debug!("{}: {}", case.id, observed.row.outcome.name());
-            rows.push(runner.runners.keep(self.calibration, &case, observed, rows.first())?);
+            rows.push(keep(&runner.observer, &case, observed, rows.first())?);
         }
         if self.recheck.reuses_workers() {
             runner.previous = Some((index, case));
@@ -351,11 +319,11 @@ impl<'a> Work for &'a ShardWork<'a> {
         runner.check_worker()
     }
 
-    fn weight(rows: &Vec<Row>) -> usize {
-        rows.iter().map(Row::weight).sum()
+    fn weight(rows: &Vec<KeptRow>) -> usize {
+        rows.iter().map(KeptRow::weight).sum()
     }
 
-    fn record(&self, journal: &mut Journal, rows: Vec<Row>) -> Result<()> {
+    fn record(&self, journal: &mut Journal, rows: Vec<KeptRow>) -> Result<()> {
         let rows = rows.into_iter().map(|row| row.store(journal)).collect::<Result<Vec<_>>>()?;
         Ok(journal.append_case(rows)?)
     }

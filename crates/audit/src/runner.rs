@@ -16,7 +16,6 @@ use scathe_process::{
 
 use crate::frozen::Audit;
 use crate::outcome::succeeded;
-use crate::snapshots::least_start_up;
 
 pub struct Runner<'a> {
     audit: &'a Audit<'a>,
@@ -176,4 +175,9 @@ impl Ran {
     pub fn stderr_lines(&self) -> io::Result<usize> {
         Ok(self.answer.stderr.read(0, 64 << 10)?.split_inclusive(|&byte| byte == b'\n').count())
     }
+}
+
+/// Checking a snapshot costs a few runs, so for a slow reader it must save a tenth of each.
+fn least_start_up(control: Duration) -> Duration {
+    control.saturating_sub(Duration::from_millis(50)) / 10
 }

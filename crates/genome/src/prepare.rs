@@ -5,7 +5,7 @@ use std::path::Path;
 use scathe_audit::{Judged, Options, Prepared, Sampling, Strategy};
 use scathe_engine::Result;
 
-use crate::Native;
+use crate::native::Native;
 use crate::protocol::Axis5;
 
 /// Fills the new folder `out` with all that the audit needs. Without `sampling`, it follows the protocol.

@@ -11,7 +11,7 @@ use scathe_text::{Escaped, Flag, message};
 
 use crate::archive::NativeReader;
 use crate::archive::fasta::{self, Contig, FastaError};
-use crate::axis5;
+use crate::protocol::axis5;
 
 /// The contigs of one file.
 pub(super) struct Scanned {

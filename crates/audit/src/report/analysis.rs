@@ -13,8 +13,8 @@ use super::cause::{Cause, Causes};
 use super::files::Files;
 use super::hints::Notes;
 use super::map::Map;
-use super::rows::Audit;
-use super::tally::{PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE, Tally};
+use super::rows::{Audit, PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE};
+use super::tally::Tally;
 use super::unseen::Unseen;
 use crate::group::Place as Where;
 

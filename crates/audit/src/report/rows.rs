@@ -7,9 +7,14 @@ use scathe_evidence::audit::{self, Case, Observation, Regions, Spec};
 use scathe_evidence::{At, Entry, Extent, Folder, Pack, Result, Shard, Text};
 
 use super::contrast::{Baseline, Contrast, holds_foreign_bytes};
-use super::tally::{PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE};
 use crate::group::{Group, is_cut};
 use crate::verdict;
+
+/// What a row is called in place of a region when its edit starts after the file's last byte.
+pub const PAST_THE_END: &str = "(past the end)";
+/// And when its fault has no place among the file's bytes.
+pub const THE_WHOLE_FILE: &str = "(the whole file)";
+pub const THE_OUTPUT: &str = "(the output)";
 
 /// A checker's complaints are short.
 const MOST_UNPACKED: u64 = 64 << 10;

@@ -20,12 +20,6 @@ pub const GRAVEST_FIRST: [Outcome; 9] = [
     Outcome::NotFired,
 ];
 
-/// What a row is called in place of a region when its edit starts after the file's last byte.
-pub const PAST_THE_END: &str = "(past the end)";
-/// And when its fault has no place among the file's bytes.
-pub const THE_WHOLE_FILE: &str = "(the whole file)";
-pub const THE_OUTPUT: &str = "(the output)";
-
 /// No plan of scathe's has more damages. Any further names share one row, so that memory stays bounded.
 const MOST_DAMAGES: usize = 64;
 

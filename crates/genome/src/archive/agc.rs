@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::archive::dynamic::{Shared, c_path, c_string, owned};
 use crate::archive::error::{ArchiveError, LoadError, Result};
-use crate::archive::library::{Deliver, Entry, first_word};
+use crate::archive::listing::{Deliver, Entry, first_word};
 
 /// Read the whole archive on opening, which is the default of libagc's C++ interface.
 const PREFETCH: c_int = 1;

@@ -7,7 +7,7 @@ use std::ptr::null;
 
 use crate::archive::dynamic::{Shared, c_path, c_string, owned};
 use crate::archive::error::{ArchiveError, LoadError, Result};
-use crate::archive::library::{Deliver, Entry};
+use crate::archive::listing::{Deliver, Entry};
 
 /// The level that `bgzip` uses by default.
 pub(crate) const LEVEL: u8 = 6;

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -12,28 +11,9 @@ use crate::archive::agc::Libagc;
 use crate::archive::assembly::Assembly;
 use crate::archive::error::{LoadError, Result};
 use crate::archive::htslib::Htslib;
+use crate::archive::listing::{Entry, Listing};
 use crate::archive::reader::{NativeReader, Variant};
 use crate::archive::{ragc, seekable};
-
-/// A contig, as an archive is asked for it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
-    /// In AGC, the sample that it belongs to.
-    pub sample: Option<String>,
-    /// The first word of its header.
-    pub contig: String,
-    /// In seekable zstd, which knows no names, its bytes in the decompressed stream.
-    pub span: Option<Range<u64>>,
-}
-
-/// What an undamaged archive holds.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Listing {
-    /// Named contigs.
-    Contigs(Vec<Entry>),
-    /// This many bytes of bases, with no header among them.
-    Bare(u64),
-}
 
 /// Which library was loaded.
 #[derive(Debug, Serialize, Deserialize)]
@@ -119,12 +99,4 @@ impl Library {
             Loaded::Ragc | Loaded::Agc(_) => ragc::write(assemblies, archive),
         }
     }
-}
-
-/// Takes one contig's bases.
-pub(crate) type Deliver<'a> = &'a mut dyn FnMut(&mut [u8]) -> Result<()>;
-
-/// The name of a contig, where an archive stores its whole header.
-pub(crate) fn first_word(header: &str) -> &str {
-    header.split_ascii_whitespace().next().unwrap_or_default()
 }

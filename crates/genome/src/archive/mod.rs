@@ -11,11 +11,13 @@ mod dynamic;
 mod error;
 mod htslib;
 mod library;
+mod listing;
 mod ragc;
 mod reader;
 mod seekable;
 
 pub use assembly::{Assembly, sample_name};
 pub use error::{ArchiveError, LoadError};
-pub use library::{Entry, Identity, Library, Listing};
+pub use library::{Identity, Library};
+pub use listing::{Entry, Listing};
 pub use reader::{NativeReader, Variant};

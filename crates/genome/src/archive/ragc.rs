@@ -8,7 +8,7 @@ use ragc_core::{Decompressor, DecompressorConfig, StreamingQueueCompressor, Stre
 
 use crate::archive::assembly::Assembly;
 use crate::archive::error::{ArchiveError, Result};
-use crate::archive::library::{Deliver, Entry, first_word};
+use crate::archive::listing::{Deliver, Entry, first_word};
 
 pub(crate) const VERSION: &str = "0.1.1";
 /// The bases that AGC can store, in the order of their codes.

@@ -9,7 +9,7 @@ use zstd_safe::{InBuffer, OutBuffer};
 
 use crate::archive::error::{ArchiveError, Result};
 use crate::archive::fasta::{self, FastaError};
-use crate::archive::library::{Deliver, Entry, Listing};
+use crate::archive::listing::{Deliver, Entry, Listing};
 
 /// zstd's default.
 pub(crate) const LEVEL: i32 = 3;

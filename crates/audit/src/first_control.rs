@@ -1,0 +1,114 @@
+//! The first run on the undamaged file, which finds out what each program usually does and where its output is.
+
+use scathe_engine::limits::Needs;
+use scathe_engine::rules::Rules;
+use scathe_engine::{JobError, Result};
+use scathe_evidence::{Extent, Limits, Text};
+
+use crate::blind::is_blank;
+use crate::diagnosis::{require_same, require_success};
+use crate::frozen::Audit;
+use crate::lineup::{Lineup, Runs, Settings};
+use crate::runner::{Habits, Ran};
+
+const MOST_LEFT_FILES: usize = 64;
+
+/// What the first control showed.
+pub struct FirstControl {
+    pub runs: Runs,
+    /// The runs of the other readers.
+    pub others: Vec<Ran>,
+    /// The files that the compared program left beside its input.
+    pub left_files: Vec<Text>,
+    /// The time, memory and disk that the programs took.
+    pub needs: Needs,
+}
+
+impl FirstControl {
+    /// Fails unless every program accepts the undamaged file within `limits`.
+    pub fn run(audit: &Audit, limits: Limits, truth: Option<&Extent>) -> Result<Self> {
+        let mut settings = Settings {
+            limits,
+            snapshots: false,
+            reader: Habits::default(),
+            decoder: Habits::default(),
+            against: vec![Habits::default(); audit.against.len()],
+        };
+        let (mut lineup, runs, left_files) = loop {
+            let mut lineup = Lineup::start(audit, &settings)?;
+            match find_output(&mut lineup, truth) {
+                Ok((runs, left_files)) => break (lineup, runs, left_files),
+                // Reads through io_uring cannot be made to fail, so a traced reader gets it only if it must.
+                Err(JobError::Control(_)) if audit.spec.traced && !settings.reader.needs_io_uring => {
+                    settings.reader.needs_io_uring = true;
+                }
+                Err(error) => return Err(error),
+            }
+        };
+        let others = run_others(&mut lineup)?;
+
+        let mut needs = Needs::default();
+        let decoder = lineup.decoder.iter().zip(&runs.decoder);
+        let against = lineup.against.iter().zip(&others);
+        for (runner, ran) in decoder.chain([(&lineup.reader, &runs.reader)]).chain(against) {
+            needs.note(&ran.answer, runner.executor.largest_file());
+        }
+        Ok(Self { runs, others, left_files, needs })
+    }
+
+    /// Returns the settings for all later runs.
+    pub fn settings(&self, limits: Limits) -> Settings {
+        Settings {
+            limits,
+            snapshots: false,
+            reader: self.runs.reader.habits.clone(),
+            decoder: self.runs.compared().habits.clone(),
+            against: self.others.iter().map(|ran| ran.habits.clone()).collect(),
+        }
+    }
+}
+
+/// Runs the reader and the decoder. A program that prints nothing may have written its output beside its input.
+fn find_output(lineup: &mut Lineup, truth: Option<&Extent>) -> Result<(Runs, Vec<Text>)> {
+    let audit = lineup.audit;
+    let chosen = &audit.spec.judging.output_files;
+    lineup.compared().read_output_from(chosen.iter().map(|name| name.0.clone()).collect());
+    if audit.method.rules != Rules::Current {
+        return Ok((lineup.control(truth)?, Vec::new()));
+    }
+
+    let mut runs = lineup.control(None)?;
+    let mut left = lineup.compared().executor.left_files()?;
+    let is_settled =
+        !chosen.is_empty() || audit.decoder.as_ref().unwrap_or(&audit.reader).capabilities().names_output;
+    let is_silent = lineup.reader.in_scratch(is_blank(&runs.compared().answer.output))?;
+    if !is_settled && is_silent && (1..=MOST_LEFT_FILES).contains(&left.len()) {
+        lineup.compared().read_output_from(left.clone());
+        let once = lineup.control(None)?.compared().answer.output.fingerprint();
+        runs = lineup.control(None)?;
+        // Files that differ from run to run, such as logs, are no output.
+        if once.ok() != Some(lineup.reader.in_scratch(runs.compared().answer.output.fingerprint())?) {
+            lineup.compared().read_output_from(Vec::new());
+            runs = lineup.control(None)?;
+        }
+    }
+
+    if let Some(truth) = truth {
+        require_same(audit, truth, &runs.compared().answer.output)?;
+    }
+    left.truncate(MOST_LEFT_FILES);
+    Ok((runs, left.into_iter().map(Text).collect()))
+}
+
+/// Fails unless each other reader accepts the undamaged subject.
+fn run_others(lineup: &mut Lineup) -> Result<Vec<Ran>> {
+    let audit = lineup.audit;
+    let mut runs = Vec::new();
+    for (runner, other) in lineup.against.iter_mut().zip(&audit.spec.against) {
+        let mut ran = runner.run(&audit.undamaged())?;
+        require_success(audit, &format!("other reader, `{}`,", other.command_line()), &ran, &[])?;
+        runner.in_scratch(ran.hash())?;
+        runs.push(ran);
+    }
+    Ok(runs)
+}
