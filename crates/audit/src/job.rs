@@ -7,7 +7,7 @@ use scathe_engine::report::ReportError;
 use scathe_engine::report::export::Request;
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
-use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
+use scathe_engine::{Evaluation, Format, Job, JobError, Programs, Result, Status};
 use scathe_evidence::audit::{JOB, Spec};
 use scathe_evidence::{Folder, Journal};
 use scathe_process::Executable;
@@ -20,18 +20,28 @@ use crate::{replay, report, run, verdict};
 /// Damages a file or a folder, and classifies what its reader does.
 pub struct AuditJob<'a> {
     /// Says how a plan is run. A special kind of audit, such as that of a genome archive, brings its own.
-    pub method: fn(&Spec) -> Method,
+    pub method: fn(&Spec) -> Result<Method>,
     /// The reader, if it is a function of this process.
     pub function: Option<&'a dyn Executable>,
 }
 
 impl<'a> AuditJob<'a> {
     /// The usual audit, whose reader is a program.
-    pub const USUAL: Self = Self { method: |_| Method::usual(), function: None };
+    pub const USUAL: Self = Self { method: usual_method, function: None };
 
     fn setup(&self, folder: &Folder) -> Result<Setup<'a>> {
-        Ok(Setup { method: (self.method)(&folder.spec()?), function: self.function })
+        Ok(Setup { method: (self.method)(&folder.spec()?)?, function: self.function })
     }
+}
+
+/// The usual method would judge a special kind of audit by other rules than its plan names.
+fn usual_method(spec: &Spec) -> Result<Method> {
+    if spec.protocol.is_some() || spec.genome.is_some() {
+        let why = "this plan follows a protocol or has a native reader, which the library alone cannot run; \
+                   run it with the scathe command";
+        return Err(JobError::Usage(why.into()));
+    }
+    Ok(Method::usual())
 }
 
 impl Job for AuditJob<'_> {
@@ -101,5 +111,36 @@ impl Job for AuditJob<'_> {
             spec["gate"]["panics"] = json!(true);
             spec["gate"]["shell_signals"] = json!(true);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use scathe_evidence::audit::{Every, Genome, Protocol};
+    use scathe_evidence::{ReaderKind, Sha256};
+
+    use super::*;
+    use crate::{Judged, Options, Sampling};
+
+    #[test]
+    fn the_usual_job_refuses_a_special_kind_of_audit() {
+        let scratch = tempfile::tempdir().unwrap();
+        let file = scratch.path().join("data");
+        std::fs::write(&file, "content").unwrap();
+        let reader = Judged::Program(ReaderKind::Command, vec!["cat".into()]);
+        let out = scratch.path().join("out");
+        let usual = Options::new(file).prepare(&reader, &Sampling::Every(Every::Cut), &out).unwrap().spec;
+        let is_refused = |spec: &Spec| matches!((AuditJob::USUAL.method)(spec), Err(JobError::Usage(_)));
+        assert!(!is_refused(&usual));
+
+        let protocol = Protocol { name: "axis5-v1".into(), sha256: Sha256::of(b"") };
+        assert!(is_refused(&Spec { protocol: Some(protocol), ..usual.clone() }));
+        let genome = Genome {
+            fasta: Vec::new(),
+            unrequested: 0,
+            versions: Default::default(),
+            built_with: Default::default(),
+        };
+        assert!(is_refused(&Spec { genome: Some(genome), ..usual }));
     }
 }

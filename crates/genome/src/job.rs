@@ -1,6 +1,7 @@
 //! The audit job, with the methods of its special kinds.
 
 use scathe_audit::{AuditJob, Method};
+use scathe_engine::Result;
 use scathe_evidence::audit::{Genome, Spec};
 
 use crate::{diagnosis, protocol};
@@ -8,7 +9,7 @@ use crate::{diagnosis, protocol};
 /// The audit job, with the two special kinds of audit: under the axis5 protocol, and with a native reader.
 pub static AUDIT: AuditJob = AuditJob { method, function: None };
 
-fn method(spec: &Spec) -> Method {
+fn method(spec: &Spec) -> Result<Method> {
     let mut method = Method::usual();
     if spec.protocol.is_some() {
         protocol::adapt(&mut method);
@@ -16,7 +17,7 @@ fn method(spec: &Spec) -> Method {
     if let Some(genome) = &spec.genome {
         adapt(&mut method, genome);
     }
-    method
+    Ok(method)
 }
 
 /// A native reader prints the bases that it was asked for, and nothing else.
