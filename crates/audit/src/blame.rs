@@ -10,7 +10,7 @@ use crate::folder::lists_checksums;
 use crate::frozen::Audit;
 use crate::outcome::succeeded;
 
-/// The cause of a silent error. The row has all else.
+/// Returns the cause of a silent error, if that can be told. `row` is complete but for its cause.
 pub fn cause(audit: &Audit, case: &Case, damaged: &dyn Source, row: &Observation) -> Result<Option<Cause>> {
     if let Some(call) = case.call() {
         return Ok(Some(cause_of_call(call)));

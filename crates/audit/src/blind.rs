@@ -29,7 +29,7 @@ pub struct CleanOutput<'a> {
 }
 
 impl CleanOutput<'_> {
-    /// `noise` is the control on random bytes, with its probes.
+    /// Whether the output says nothing about the data. `noise` is the control on random bytes, with its probes.
     pub fn is_blind(&self, noise: Option<&Control>) -> Result<bool> {
         let Some(noise) = noise else { return Ok(false) };
         let compared = noise.decoder.as_ref().unwrap_or(&noise.reader);
@@ -53,7 +53,7 @@ impl CleanOutput<'_> {
         Ok(may_follow && self.data.exceeds(MOST_SHRINKING * self.content.len).at(path)?)
     }
 
-    /// The output of a refusal counts only at the clean length, where it is no error message.
+    /// Whether the probes changed the output. A refusal's counts only at the clean length, as no error message.
     fn follows(&self, probes: &[DataProbe]) -> bool {
         let runs = probes.iter().map(|probe| &probe.run).filter(|run| run.doubt.is_none());
         let telling =

@@ -4,10 +4,9 @@ use std::fs::File;
 use std::path::Path;
 
 use scathe_damage::{Edited, FileSource, Rng, Source, Spec, Step};
+use scathe_engine::save::save;
 use scathe_engine::{Result, user_file};
 use scathe_evidence::{At, Fingerprint};
-
-use scathe_engine::save::save;
 
 /// Applies a chain to `file` and writes the result to `out`, which must not exist.
 pub fn break_file(

@@ -36,13 +36,16 @@ pub fn break_target(
     target.keep_out(out)?;
     let has_older = matches!(giver, Some(Giver::Older(_)));
     for damage in chain.specs.iter().map(|spec| spec.damage()) {
-        let of_a_call = damage.is_in(CALL_FAULTS).then(|| {
-            message! { "a running reader, and changes no file; use " ["scathe audit"] }
-        });
-        if let Some(need) = of_a_call.or(lacking(damage, target.tree().is_some(), has_older)) {
+        let need = if damage.is_in(CALL_FAULTS) {
+            Some(message! { "a running reader, and changes no file; use " ["scathe audit"] })
+        } else {
+            lacking(damage, target.tree().is_some(), has_older)
+        };
+        if let Some(need) = need {
             return Err(JobError::Usage(message! { [(damage.name)] " needs " (need) }));
         }
     }
+
     let mut sources = vec![path.to_owned()];
     sources.extend(giver.map(|(Giver::Donor(path) | Giver::Older(path))| path.to_owned()));
     let giver = match giver {
@@ -53,19 +56,19 @@ pub fn break_target(
     let content = packed(&target)?;
     let given = giver.as_ref().map(packed).transpose()?;
     let (structure, _) = target.survey(&*content, None, &mut io::sink(), path)?;
+
     let input = PlanInput {
         target: &*content,
-        donor: given.as_deref().filter(|_| !has_older),
+        donor: if has_older { None } else { given.as_deref() },
         donor_equals_target: false,
         layout: match &structure {
             Structure::File(map) => Layout::File(map),
             Structure::Folder(tree) => Layout::Folder(tree, tree.entries().iter().collect()),
         },
-        older: giver
-            .as_ref()
-            .zip(given.as_deref())
-            .filter(|_| has_older)
-            .map(|(older, content)| Older { content, tree: older.tree() }),
+        older: match (&giver, given.as_deref()) {
+            (Some(older), Some(content)) if has_older => Some(Older { content, tree: older.tree() }),
+            _ => None,
+        },
         wanted: Narrowing::default(),
         resealing: false,
     };

@@ -41,6 +41,7 @@ pub fn choose(
         let Spec { format, map_note, selection, regions, files, matched, traced, .. } = earlier.spec;
         return Ok(Chosen { format, map_note, selection, regions, files, matched, traced, cases });
     }
+
     let open = |name| FileSource::new(draft.input(name)?).at(draft.path());
     let source = open(input::TARGET)?;
     let donor = contents.donor.map(|_| open(input::DONOR)).transpose()?;
@@ -61,9 +62,10 @@ pub fn choose(
         }
     };
     log::debug!("the target's format is {format}");
+
     let input = PlanInput {
         target: &source,
-        donor: donor.filter(|_| older.is_none()),
+        donor: if older.is_some() { None } else { donor },
         donor_equals_target: contents.donor == Some(contents.target),
         layout,
         older: older.zip(donor).map(|(older, content)| Older { content, tree: older.tree() }),
@@ -73,8 +75,10 @@ pub fn choose(
     let longest = input.files().into_iter().map(|file| input.content(file).len()).max();
     words.check(&options.regions, longest.unwrap_or(0))?;
     let (selection, cases) = strategy.choose(&input, draft)?;
-    // Only a rule needs them again.
-    matched.retain(|_| !options.files.is_empty() && matches!(selection, Selection::Every(_)));
+    // Listed cases name their files, so only a rule needs to know which ones `--files` matched.
+    if options.files.is_empty() || !matches!(selection, Selection::Every(_)) {
+        matched.clear();
+    }
     Ok(Chosen {
         format: format.into(),
         map_note,

@@ -35,7 +35,7 @@ pub struct Controls<'a> {
     next_second: SystemTime,
     /// How long the latest control took, with the start of its process.
     took: Duration,
-    /// Those that passed, and are not yet in the journal.
+    /// The controls that passed, and are not yet in the journal.
     pub passed: Vec<Control>,
     /// Whether a warm worker's answer already proved to depend on the file before.
     pub saw_state: bool,
@@ -228,8 +228,8 @@ impl<'a> Controls<'a> {
         self.lineup.reader.in_scratch(runs.iter_mut().try_for_each(Ran::hash))?;
         let system = rustix::system::uname();
         // What stood in the way of a control that passed is what the program usually meets.
-        for seen in runs.iter_mut().filter(|_| probe == Probe::Undamaged) {
-            seen.run.doubt = None;
+        if probe == Probe::Undamaged {
+            runs.iter_mut().for_each(|ran| ran.run.doubt = None);
         }
         let has_decoder = runs.decoder.is_some() && self.lineup.audit.method.rules == Rules::Current;
         let printed = has_decoder.then(|| runs.reader.answer.output.read(0, PRINTED_BYTES).map(Hex));
@@ -244,7 +244,7 @@ impl<'a> Controls<'a> {
             probe,
             after_cases: 0,
             reader: runs.reader.run,
-            decoder: runs.decoder.map(|seen| seen.run),
+            decoder: runs.decoder.map(|ran| ran.run),
             limits: self.limits,
             confined: self.is_confined(),
             platform: [system.sysname(), system.release(), system.machine()]

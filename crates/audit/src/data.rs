@@ -32,7 +32,7 @@ const MOST_COUNTED: u64 = 16 << 20;
 pub struct Data<'a> {
     regions: &'a Regions,
     target: &'a dyn Source,
-    /// That of a target which is one file.
+    /// The format of the target, if that is one file.
     format: &'a str,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Data<'a> {
         Self { regions, target, format }
     }
 
-    /// In a file with no map, the first bytes are taken for a header. This is its end, in the file with this byte.
+    /// Returns where the header ends in the file that holds `offset`. Only a file with no map is given one.
     fn header_end(&self, offset: u64) -> u64 {
         let entry = self.regions.tree().and_then(|tree| tree.file_at(offset));
         let (file, format) =
@@ -76,8 +76,10 @@ impl<'a> Data<'a> {
         // A reader may well do without a file, or an older part of one, that it reads when it can.
         if case.event.is_some() || ["empty-file", "stale-file", "stale-block"].contains(&&*case.damage()) {
             let range = case.edits().next().map_or(file.clone(), |edit| within_file(span(edit)));
-            let first = self.first_within(range, 1)?.pop();
-            return Ok(Reach::Slight(first.map_or(Ok(Vec::new()), |offset| self.probes_at(offset))?));
+            let Some(first) = self.first_within(range, 1)?.pop() else {
+                return Ok(Reach::Slight(Vec::new()));
+            };
+            return Ok(Reach::Slight(self.probes_at(first)?));
         }
         let mut touched = Vec::new();
         let mut has_shifted = false;
@@ -139,7 +141,10 @@ impl<'a> Data<'a> {
     /// The offsets of the first data in a range.
     fn first_within(&self, range: Range<u64>, most: usize) -> io::Result<Vec<u64>> {
         let mut offsets = Vec::new();
-        for (region, name, role) in self.regions.overlapping(range.clone()).filter(|_| !range.is_empty()) {
+        if range.is_empty() {
+            return Ok(offsets);
+        }
+        for (region, name, role) in self.regions.overlapping(range.clone()) {
             let start = region.start.max(range.start).max(self.header_end(region.start));
             let end = region.end.min(range.end);
             if UNMAPPED.contains(&name) && start < end {

@@ -8,35 +8,49 @@ use scathe_engine::rules::Rules;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::input;
 use scathe_evidence::{At, Doubt, Extent, Note};
-use scathe_text::{Flag, ask, message};
+use scathe_text::{Flag, Message, ask, message};
 
 use crate::frozen::Audit;
 use crate::outcome::succeeded;
 use crate::runner::Ran;
 
-pub fn require_success(audit: &Audit, role: &str, seen: &Ran, ok_exits: &[i32]) -> Result<()> {
-    if succeeded(&seen.run, ok_exits) {
+pub fn require_success(audit: &Audit, role: &str, ran: &Ran, ok_exits: &[i32]) -> Result<()> {
+    if succeeded(&ran.run, ok_exits) {
         // A program that does not check its writes exits 0, and its cut output would become the truth.
-        if audit.method.rules == Rules::Current && seen.answer.notes.contains(&Note::OutputLimit) {
+        if audit.method.rules == Rules::Current && ran.answer.notes.contains(&Note::OutputLimit) {
             return Err(JobError::Control(message! {
                 "the {role}'s output for the undamaged file was cut, so it cannot serve as the truth. "
                 (doubt::remedy(Doubt::OutputLimit).capitalized()) "."
             }));
         }
         return Ok(());
-    } else if let Some(explain) = audit.method.explain_refusal.filter(|_| seen.run.ending.exit.is_some()) {
-        return Err(explain(&seen.answer));
+    } else if let Some(explain) = audit.method.explain_refusal
+        && ran.run.ending.exit.is_some()
+    {
+        return Err(explain(&ran.answer));
     }
-    let ending = seen.run.ending;
-    let stderr = seen.answer.stderr_excerpt();
-    let doubt = seen.habits.obstacles.iter().map(|obstacle| obstacle.doubt()).min();
-    let remedy = if let Some(remedy) = &audit.method.limits_remedy
+    let ending = ran.run.ending;
+    let stderr = ran.answer.stderr_excerpt();
+    let remedy = remedy(audit, ran, &stderr);
+    let blocked = ran.blocked_write.as_ref().map(|words| format!(" ({words})")).unwrap_or_default();
+    let stderr = if stderr.is_empty() { stderr } else { format!("\nIts stderr:{stderr}") };
+    Err(JobError::Control(message! {
+        "the {role} did not accept the undamaged file ({ending}), so a refusal of a damaged one would prove "
+        "nothing. " (remedy) "{blocked}.{stderr}"
+    }))
+}
+
+/// Returns the likeliest way to make a failed control pass.
+fn remedy(audit: &Audit, ran: &Ran, stderr: &str) -> Message {
+    let ending = ran.run.ending;
+    let doubt = ran.habits.obstacles.iter().map(|obstacle| obstacle.doubt()).min();
+    if let Some(remedy) = &audit.method.limits_remedy
         && (ending.exit.is_none() || stderr.to_lowercase().contains("memory"))
     {
         remedy.clone()
     } else if let Some(doubt @ (Doubt::OriginalWrite | Doubt::Killed | Doubt::Starved)) = doubt {
         doubt::remedy(doubt).capitalized()
-    } else if seen.run.refused_on.is_some() {
+    } else if ran.run.refused_on.is_some() {
         "A --refuse-if pattern matches what it prints for a good file; narrow the pattern".into()
     } else if audit.spec.in_process && ending.timed_out {
         "The function runs in a forked process, which lacks this one's other threads; if it waits for those, run it as a command, and otherwise raise the timeout".into()
@@ -46,7 +60,7 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Ran, ok_exits: &[i32]) 
         message! { "Raise " (Flag::Timeout) ", or check that it does not wait for something" }
     } else if let Some(doubt) = doubt.filter(|&doubt| doubt != Doubt::BlockedWrite) {
         doubt::remedy(doubt).capitalized()
-    } else if seen.answer.notes.contains(&Note::MemoryLimit) {
+    } else if ran.answer.notes.contains(&Note::MemoryLimit) {
         doubt::remedy(Doubt::MemoryLimit).capitalized()
     } else if doubt.is_some() {
         doubt::remedy(Doubt::BlockedWrite).capitalized()
@@ -62,13 +76,7 @@ pub fn require_success(audit: &Audit, role: &str, seen: &Ran, ok_exits: &[i32]) 
             "Check its arguments by running it by hand; if that exit code means success, "
             (ask("pass", Flag::OkExit))
         }
-    };
-    let blocked = seen.blocked_write.as_ref().map(|words| format!(" ({words})")).unwrap_or_default();
-    let stderr = if stderr.is_empty() { stderr } else { format!("\nIts stderr:{stderr}") };
-    Err(JobError::Control(message! {
-        "the {role} did not accept the undamaged file ({ending}), so a refusal of a damaged one would prove "
-        "nothing. " (remedy) "{blocked}.{stderr}"
-    }))
+    }
 }
 
 pub fn require_same(audit: &Audit, expected: &Extent, output: &Extent) -> Result<()> {

@@ -23,7 +23,7 @@ pub struct Contents<'a> {
 }
 
 impl Earlier {
-    /// None unless the options name a baseline whose cases fit this subject and what was asked for.
+    /// Opens the baseline that the options name, if its cases fit this subject and what was asked for.
     pub fn find(options: &Options, strategy: &dyn Strategy, contents: &Contents) -> Result<Option<Self>> {
         let folder = options.baseline.as_ref().and_then(|path| Folder::open(path).ok());
         let Some(folder) = folder.filter(|folder| folder.plan().job == JOB) else { return Ok(None) };

@@ -31,7 +31,7 @@ pub(super) struct Audit<'a> {
     pub method: Method,
     pub regions: Regions,
     pub files: Damaged<'a>,
-    /// In the order of the plan's.
+    /// The sidecars' content, in the order of the plan.
     pub sidecars: Vec<Box<dyn Source>>,
     original: OnceLock<Reference>,
     pub reader: Box<dyn Executable + 'a>,
@@ -54,7 +54,7 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Audit<'a> {
-    /// Also tells what is about to run, since the plan may be a stranger's.
+    /// Opens the plan, and tells the user what is about to run, since the plan may be a stranger's.
     pub fn open(
         folder: &'a Folder,
         setup: Setup<'a>,
@@ -103,9 +103,14 @@ impl<'a> Audit<'a> {
             spec,
             stop: evaluation.stop.clone(),
         };
-        audit.method.notes.iter().for_each(|note| evaluation.tell(format!("note: {note}")));
+
+        for note in &audit.method.notes {
+            evaluation.tell(format!("note: {note}"));
+        }
         evaluation.announce("reader", &*audit.reader);
-        audit.decoder.iter().for_each(|decoder| evaluation.announce("decoder", &**decoder));
+        if let Some(decoder) = &audit.decoder {
+            evaluation.announce("decoder", &**decoder);
+        }
         audit.against.iter().for_each(|other| evaluation.announce("against", &**other));
         let reads_stdin = (audit.decoder.iter().chain(&audit.against).chain([&audit.reader]))
             .any(|program| program.capabilities().reads_stdin);

@@ -23,7 +23,7 @@ pub struct Group<'a> {
 /// The cause of a finding, or the nearest thing to it that is known.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Place<'a> {
-    /// It is known.
+    /// The map or another reader showed the cause.
     Cause(Cause),
     /// The damage lies in regions of this name.
     Region(&'a str),

@@ -94,7 +94,7 @@ impl Job for AuditJob<'_> {
     }
 
     fn results<'a>(&self, folder: &'a Folder) -> scathe_evidence::Result<Box<dyn Results + 'a>> {
-        Ok(Box::new(report::Audit::open(folder)?))
+        Ok(Box::new(report::StoredAudit::open(folder)?))
     }
 
     fn export(&self, folder: &Folder, request: Request) -> Result<u64> {

@@ -84,8 +84,8 @@ impl<'a> Observer<'a> {
 
         let mut oracle = self.oracle();
         oracle.unfired = fired == Some(false);
-        let reader_run = reader.as_ref().map(|seen| seen.run.clone());
-        let decoder_run = decoder.as_ref().map(|seen| seen.run.clone());
+        let reader_run = reader.as_ref().map(|ran| ran.run.clone());
+        let decoder_run = decoder.as_ref().map(|ran| ran.run.clone());
         let mut outcome = classify(&oracle, case.lane, reader_run.as_ref(), decoder_run.as_ref());
         let notes = reader.as_ref().map(|reader| notes(reader, outcome, accepted, calibration));
         let mut notes = self.lineup.reader.in_scratch(notes.transpose())?.unwrap_or_default();
@@ -179,8 +179,10 @@ impl Observed {
     /// Takes back an answer that did not repeat.
     pub fn mark_unsteady(&mut self) {
         let stored = self.row.decoder.as_mut().or(self.row.reader.as_mut());
-        let live = self.decoder.as_mut().or(self.reader.as_mut()).map(|seen| &mut seen.run);
-        stored.into_iter().chain(live).for_each(|run| run.doubt = Some(Doubt::Unsteady));
+        let live = self.decoder.as_mut().or(self.reader.as_mut()).map(|ran| &mut ran.run);
+        for run in stored.into_iter().chain(live) {
+            run.doubt = Some(Doubt::Unsteady);
+        }
         self.row.probes.clear();
         self.row.unseen = false;
         self.row.rolled_back = false;
@@ -193,7 +195,7 @@ impl Observed {
     /// Which write confinement stopped, if that cost the case its answer.
     pub fn blocked_write(&self) -> Option<&str> {
         let compared = self.decoder.as_ref().or(self.reader.as_ref())?;
-        compared.blocked_write.as_deref().filter(|_| self.row.outcome == Outcome::NoAnswer)
+        if self.row.outcome == Outcome::NoAnswer { compared.blocked_write.as_deref() } else { None }
     }
 }
 
@@ -219,11 +221,11 @@ fn doubt_if_unfired(reader: &Ran, is_clean: bool) -> Option<Doubt> {
     }
 }
 
-/// Gives the output its hash.
-fn compare(seen: &mut Ran, calibration: &Calibration) -> io::Result<Option<Difference>> {
-    let output = &seen.answer.output;
+/// Returns where a run's output first differs from the baseline, and records the output's hash in the run.
+fn compare(ran: &mut Ran, calibration: &Calibration) -> io::Result<Option<Difference>> {
+    let output = &ran.answer.output;
     let (at, measured) = calibration.baseline.compare(output)?;
-    seen.run.output.sha256 = Some(measured.sha256);
+    ran.run.output.sha256 = Some(measured.sha256);
     at.map(|at| Ok(Difference { at, got: Hex(output.read(at, Difference::EXCERPT)?) })).transpose()
 }
 

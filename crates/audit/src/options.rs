@@ -32,7 +32,7 @@ pub struct Options {
     pub gate: Gate,
     /// An earlier audit. If it is of the same subject and asked for the same cases, its own are used.
     pub baseline: Option<PathBuf>,
-    /// Whether they are used whatever it asked for.
+    /// Whether the baseline's cases are used even if it asked for other ones.
     pub takes_baseline_cases: bool,
     pub decoder: Option<Vec<Text>>,
     pub regions: Vec<String>,
@@ -48,7 +48,7 @@ pub struct Options {
 /// The program to judge.
 #[derive(Clone, Debug)]
 pub enum Judged {
-    /// One that is found by these words.
+    /// A program that is found by these words.
     Program(ReaderKind, Vec<Text>),
     /// A function of this process, as it describes itself.
     Function(Reader),
@@ -181,10 +181,10 @@ impl Options {
                 },
             ),
         ];
-        refusals
-            .into_iter()
-            .find(|(applies, _)| *applies)
-            .map_or(Ok(()), |(_, why)| Err(JobError::Usage(why)))
+        match refusals.into_iter().find(|(applies, _)| *applies) {
+            Some((_, why)) => Err(JobError::Usage(why)),
+            None => Ok(()),
+        }
     }
 
     /// The names of files in the scratch folder: their own, unless they would be pasted into a script.

@@ -31,11 +31,11 @@ pub fn compared_succeeded(run: &Run, spec: &Spec) -> bool {
     succeeded(run, if spec.decoder.is_some() { &[] } else { &spec.reading.ok_exits })
 }
 
-/// `reader` is None when the guard stopped the file.
+/// Returns the outcome of one case. `reader` is `None` if the guard stopped the file.
 pub fn classify(oracle: &Oracle, lane: Lane, reader: Option<&Run>, decoder: Option<&Run>) -> Outcome {
     let Some(reader) = reader else { return Outcome::Detected };
     let compared = decoder.unwrap_or(reader);
-    let doubt = compared.doubt.filter(|_| oracle.needs_proof);
+    let doubt = if oracle.needs_proof { compared.doubt } else { None };
     // Running into one of our limits is a finding in itself. The summary keeps it from passing.
     let unless_provoked =
         |outcome| if doubt.is_none_or(Doubt::is_limit) { outcome } else { Outcome::NoAnswer };

@@ -70,13 +70,13 @@ impl Options {
         }
         if let Some(older) = &older {
             draft.add_input(input::OLDER, |out, to| older.pack(out, to))?;
-            older.tree().map_or(Ok(()), |tree| {
-                draft.add_input(input::OLDER_FILES, |out, to| tree.write(out).at(to))
-            })?;
+            if let Some(tree) = older.tree() {
+                draft.add_input(input::OLDER_FILES, |out, to| tree.write(out).at(to))?;
+            }
         }
         if let Some(path) = &self.truth {
             let truth = std::fs::File::open(path).and_then(Extent::of).at(path)?;
-            // As the output will be, with which it is compared.
+            // Outputs lose their secrets and their noise before they are compared, so the truth must too.
             let truth = Echoes::in_data(&origin.secrets)?.mask(&truth, &scratch_parent()?).at(path)?;
             draft.add_input(input::TRUTH, |out, path| patterns.copy_without_noise(&truth, out).at(path))?;
         }

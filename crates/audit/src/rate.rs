@@ -5,7 +5,10 @@ use scathe_evidence::audit::{Counts, Outcome, Share, Uniform};
 /// Estimates the share of random flips that go unnoticed. Returns `None` if no flip was tried.
 pub fn uniform(flips: &Counts, is_exhaustive: bool) -> Option<Uniform> {
     let unnoticed = flips.silent_error + flips.get(Outcome::Accepted);
-    let flips = Some(flips.total()).filter(|&flips| flips > 0)?;
+    let flips = flips.total();
+    if flips == 0 {
+        return None;
+    }
     let rate = unnoticed as f64 / flips as f64;
     let interval = if is_exhaustive { [rate; 2] } else { wilson(unnoticed, flips) };
     Some(Uniform { flips, unnoticed, rate: rate.into(), interval: interval.map(Share::from) })

@@ -9,6 +9,11 @@ use scathe_text::{Flag, message};
 use crate::calibration::Calibration;
 use crate::frozen::Audit;
 
+/// About what a compressed row takes in the journal.
+const ROW_BYTES: u64 = 50;
+/// What the folder and the small files of a kept case take, in whole blocks.
+const KEPT_CASE_OVERHEAD: u64 = 16 << 10;
+
 pub fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, jobs: usize) -> Result<()> {
     let cases = journal.remaining().end - journal.remaining().start;
     let output = calibration.baseline.content.len;
@@ -16,13 +21,13 @@ pub fn check_room(audit: &Audit, calibration: &Calibration, journal: &Journal, j
         Keep::All => {
             let largest = audit.regions.tree().and_then(|tree| tree.files().map(|file| file.bytes()).max());
             (
-                largest.unwrap_or(audit.input_bytes()) + output + (16 << 10),
+                largest.unwrap_or(audit.input_bytes()) + output + KEPT_CASE_OVERHEAD,
                 message! {
                     "leave out " (Flag::Keep.value("all")) ", or put " (Flag::Out) " on another disk"
                 },
             )
         }
-        Keep::Findings => (50, message! { "put " (Flag::Out) " on another disk" }),
+        Keep::Findings => (ROW_BYTES, message! { "put " (Flag::Out) " on another disk" }),
     };
     let baseline = if audit.folder.has(baseline_name(audit.folder)) { 0 } else { output };
     EvidenceError::need_room(

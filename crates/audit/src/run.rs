@@ -32,11 +32,14 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
     check_scratch_room(&audit, 1, 0)?;
 
     let may_snapshot = snapshots::are_allowed(&audit);
-    let explain = || match may_snapshot {
-        true => log::debug!(
-            "a snapshot and a fresh process disagreed, so every case runs again in a fresh process"
-        ),
-        false => tell_of_state(evaluation),
+    let explain = || {
+        if may_snapshot {
+            log::debug!(
+                "a snapshot and a fresh process disagreed, so every case runs again in a fresh process"
+            )
+        } else {
+            tell_of_state(evaluation)
+        }
     };
     let stray = OnceLock::new();
     run_or_start_again(journal, explain, |journal, unrepeatable| {
@@ -66,7 +69,7 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
             evaluation,
             recheck: Recheck::new(
                 audit.reader.capabilities().keeps_state.then_some(audit.spec.tuning.confirm),
-                unrepeatable.filter(|_| !may_snapshot),
+                if may_snapshot { None } else { unrepeatable },
             ),
             forks: Sample::default(),
             told_snapshot: Once::new(),
@@ -105,6 +108,7 @@ fn publish_baseline(audit: &Audit, calibration: &Calibration) -> Result<()> {
     require_same(audit, &Extent::of(audit.folder.file(name)?).at(audit.folder.path())?, baseline)
 }
 
+/// What the threads of one shard share.
 struct ShardWork<'a> {
     audit: &'a Audit<'a>,
     calibration: &'a Calibration,
@@ -119,6 +123,7 @@ struct ShardWork<'a> {
     told_blocked_write: Once,
 }
 
+/// Answers are sampled for a second run by what they have in common.
 #[derive(PartialEq, Eq, Hash)]
 struct LikeAnswers {
     outcome: Outcome,
@@ -128,6 +133,7 @@ struct LikeAnswers {
     length: Option<Ordering>,
 }
 
+/// One thread: it observes cases, and checks that their answers repeat.
 struct CaseRunner<'a> {
     work: &'a ShardWork<'a>,
     observer: Observer<'a>,
@@ -188,11 +194,10 @@ impl Askable for CaseRunner<'_> {
     }
 
     fn check_worker(&mut self) -> Result<()> {
-        let Some((index, previous)) =
-            self.previous.clone().filter(|_| std::mem::take(&mut self.unchecked) > 0)
-        else {
+        let Some((index, previous)) = self.previous.clone() else { return Ok(()) };
+        if std::mem::take(&mut self.unchecked) == 0 {
             return Ok(());
-        };
+        }
         let baseline = &self.work.calibration.baseline;
         let state = JobError::Unrepeatable(index);
         match self.observer.lineup.health(baseline)? {
@@ -232,7 +237,9 @@ impl CaseRunner<'_> {
         } else if self.is_finding(&observed) {
             work.shown.add(index, case, &observed.row);
         }
-        observed.row.notes.extend(checked.showed_state.then_some(Note::DependsOnState));
+        if checked.showed_state {
+            observed.row.notes.push(Note::DependsOnState);
+        }
         if let Some(words) = observed.blocked_write() {
             work.told_blocked_write.call_once(|| work.evaluation.tell(format!("note: {words}")));
         }

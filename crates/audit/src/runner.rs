@@ -34,20 +34,20 @@ pub struct Habits {
     pub obstacles: Vec<Obstacle>,
     /// Whether it is a function that returns a value, so that `None` is its refusal.
     pub returns_value: bool,
-    /// The files beside its input that are its output. None if that is stdout or `{out}`.
+    /// The files beside its input that are its output. Empty if that is stdout or `{out}`.
     pub output_files: Vec<OsString>,
     /// How many bytes it writes to its output, where that is traced.
     pub written: u64,
     /// Whether it fails without io_uring, and so is allowed that.
     pub needs_io_uring: bool,
-    /// How long it takes.
+    /// How long the run takes.
     pub elapsed: Duration,
 }
 
 /// A run: the facts as they will be stored, and the streams behind them.
 pub struct Ran {
     pub run: Run,
-    /// Its output has had the noise removed.
+    /// The streams, with the `--ignore` patterns already removed from the output.
     pub answer: Answer,
     /// What the run would show of the program's habits, if it were a control.
     pub habits: Habits,
@@ -141,8 +141,8 @@ impl<'a> Runner<'a> {
     }
 
     /// Copies a run's streams, which the next run would overwrite.
-    pub fn preserve(&self, seen: &mut Ran) -> Result<()> {
-        for stream in [&mut seen.answer.output, &mut seen.answer.stderr] {
+    pub fn preserve(&self, ran: &mut Ran) -> Result<()> {
+        for stream in [&mut ran.answer.output, &mut ran.answer.stderr] {
             let copy = || {
                 let mut file = tempfile::tempfile_in(&self.scratch)?;
                 stream.copy_range(0..stream.len, &mut file)?;

@@ -15,11 +15,11 @@ const WHILE_UNTRUSTED: u32 = 6;
 /// The smallest finding that has repeated, of each group.
 pub struct ShownFindings<'a> {
     regions: &'a Regions,
-    state: Mutex<State<'a>>,
+    state: Mutex<Confirmations<'a>>,
 }
 
 #[derive(Default)]
-struct State<'a> {
+struct Confirmations<'a> {
     smallest: HashMap<Group<'a>, Rank>,
     confirmed: u32,
     saw_unsteady: bool,
@@ -51,7 +51,7 @@ impl<'a> ShownFindings<'a> {
         }
     }
 
-    /// Takes in a finding that stands.
+    /// Records a finding that repeated.
     pub fn add(&self, index: u64, case: &Case, row: &Observation) {
         let mut state = self.lock();
         let rank = Rank { bits: damaged_bits(case), index };
@@ -62,7 +62,7 @@ impl<'a> ShownFindings<'a> {
         }
     }
 
-    /// Takes in that an answer did not repeat.
+    /// Records that an answer did not repeat.
     pub fn add_unsteady(&self) {
         self.lock().saw_unsteady = true;
     }
@@ -71,7 +71,7 @@ impl<'a> ShownFindings<'a> {
         Group::of(case, row, self.regions)
     }
 
-    fn lock(&self) -> MutexGuard<'_, State<'a>> {
+    fn lock(&self) -> MutexGuard<'_, Confirmations<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -9,7 +9,7 @@ use scathe_process::Refresh;
 use crate::frozen::Audit;
 use crate::observe::Observer;
 
-/// It is no part of the plan or the seal, since it changes no row.
+/// The file that forbids snapshots. It is no part of the plan or the seal, since it changes no row.
 const MARK: &str = "no-snapshot";
 
 /// Has every case in a folder run in a fresh process, also when it is resumed or runs on a cluster.
@@ -20,7 +20,7 @@ pub fn forbid_snapshots(folder: &Folder) -> Result<()> {
     Ok(())
 }
 
-/// The protocol promises a process for each observation.
+/// Whether cases may run in forks. The protocol promises a process for each observation.
 pub fn are_allowed(audit: &Audit) -> bool {
     audit.method.rules == Rules::Current
         && !audit.reader.capabilities().keeps_state

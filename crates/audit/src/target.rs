@@ -28,7 +28,7 @@ pub enum Structure {
 }
 
 impl<'a> UserTarget<'a> {
-    /// `role` says what it was given as.
+    /// Opens a file or a folder. `role` names it in errors, such as "the donor".
     pub fn open(path: &'a Path, role: impl Into<Message> + Copy) -> Result<Self> {
         if !path.is_dir() {
             return Ok(Self::File(path, user_file::measure_filled(path, role)?));
@@ -83,9 +83,9 @@ impl<'a> UserTarget<'a> {
         user_map: Option<&Path>,
         out: &mut dyn Write,
         to: &Path,
-    ) -> Result<(Structure, Words)> {
+    ) -> Result<(Structure, RegionNames)> {
         let mut writer = LinesWriter::new(out, "regions").at(to)?;
-        let mut words = Words::default();
+        let mut words = RegionNames::default();
         let mut add = |scathe_maps::Region { start, end, name, role }| {
             if words.known.insert((name, role.name())) {
                 words.names.push(name);
@@ -110,13 +110,13 @@ impl<'a> UserTarget<'a> {
 
 /// What a target's regions are called.
 #[derive(Default)]
-pub struct Words {
+pub struct RegionNames {
     known: BTreeSet<(&'static str, &'static str)>,
     /// In order of first appearance.
     names: Vec<&'static str>,
 }
 
-impl Words {
+impl RegionNames {
     /// Refuses a word that is no name, no role and no range within the `longest` file.
     pub fn check(&self, wanted: &[String], longest: u64) -> Result<()> {
         for word in wanted {

@@ -15,17 +15,17 @@ const MOST_NAMES: usize = 500;
 const LONGEST_NAME: usize = 100;
 
 #[derive(Deserialize)]
-struct Document {
+struct UserMap {
     format: Option<String>,
     size: Option<u64>,
-    regions: Vec<Row>,
+    regions: Vec<UserRegion>,
     #[serde(default)]
     units: Vec<Range<u64>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Row {
+struct UserRegion {
     start: u64,
     end: u64,
     name: String,
@@ -46,7 +46,7 @@ pub fn read(path: &Path, len: u64) -> Result<Map> {
     convert(document, len).map_err(|why| invalid(why.into()))
 }
 
-fn convert(mut document: Document, len: u64) -> std::result::Result<Map, String> {
+fn convert(mut document: UserMap, len: u64) -> std::result::Result<Map, String> {
     if let Some(size) = document.size.filter(|&size| size != len) {
         return Err(format!("it is for a file of {size} bytes, and this one has {len}; map this file"));
     }
@@ -59,9 +59,11 @@ fn convert(mut document: Document, len: u64) -> std::result::Result<Map, String>
     let mut regions: Vec<Region> = Vec::new();
     let fill_to = |regions: &mut Vec<Region>, end| {
         let start = regions.last().map_or(0, |last| last.end);
-        regions.extend((start < end).then_some(Region { start, end, name: "body", role: Role::Payload }));
+        if start < end {
+            regions.push(Region { start, end, name: "body", role: Role::Payload });
+        }
     };
-    for Row { start, end, name, role } in document.regions {
+    for UserRegion { start, end, name, role } in document.regions {
         fill_to(&mut regions, start);
         let role = role.map_or(Ok(Role::Payload), |role| role_named(&role))?;
         regions.push(Region { start, end, name: names.keep(&name)?, role });

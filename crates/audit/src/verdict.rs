@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use scathe_engine::Result;
-use scathe_engine::Status;
+use scathe_engine::{Result, Status};
 use scathe_evidence::audit::{
-    Blame, Blamed, Counts, Every, Guard, Lane, Observation, Outcome, Selection, input,
+    Blame, Blamed, Control, Counts, Every, Guard, Lane, Observation, Outcome, Probe, Regions, Selection,
+    Spec, Summary, baseline_name, input,
 };
-use scathe_evidence::audit::{Control, Probe, Regions, Spec, Summary, baseline_name};
-use scathe_evidence::{At, Extent, Folder};
-use scathe_evidence::{Note, ReaderKind, Stamp, Verdict};
+use scathe_evidence::{At, Extent, Folder, Note, ReaderKind, Stamp, Verdict};
 
 use crate::blind::CleanOutput;
 use crate::damaged::Damaged;

@@ -40,7 +40,9 @@ impl Native {
             truth.finish()
         })?;
         let (requests, unrequested) = match_up(&assemblies, self.list(draft, spec)?)?;
-        if let Some(first) = unrequested.first().filter(|_| spec.protocol.is_some()) {
+        if spec.protocol.is_some()
+            && let Some(first) = unrequested.first()
+        {
             return Err(JobError::Usage(message! {
                 "the axis5 protocol requests every contig, and no FASTA names "
                 (unrequested.len().to_string()) " of the archive's, such as " (first.contig.as_str())

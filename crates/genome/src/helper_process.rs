@@ -130,7 +130,7 @@ pub fn run_helper(folder: &Path) -> io::Result<()> {
     out.flush()
 }
 
-/// `None` if the child had to be killed.
+/// Waits for the child, and kills it after [`PATIENCE`] or on `stop`. Returns `None` then.
 fn wait(child: &mut Child, stop: &AtomicBool) -> io::Result<Option<ExitStatus>> {
     let start = Instant::now();
     while !stop.load(Ordering::Relaxed) && start.elapsed() < PATIENCE {

@@ -80,6 +80,7 @@ impl Native {
 
     /// htslib takes either format under either name, and the evidence would then name the wrong one.
     fn check_format(&self, archive: &Path) -> Result<()> {
+        // BGZF is gzip whose first extra field, at bytes 12 and 13, is called `BC`.
         let mut head = Vec::new();
         File::open(archive).and_then(|file| file.take(14).read_to_end(&mut head)).at(archive)?;
         let why = match (self.reader, &head[..]) {

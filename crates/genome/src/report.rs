@@ -11,7 +11,7 @@ use scathe_evidence::audit::input;
 use scathe_evidence::{Folder, Text};
 use serde_json::{Map, Value, json};
 
-/// Only formats with counts are under `readers`.
+/// Returns the result as JSON. The formats that were measured are under `readers`.
 pub fn json(evidence: &Evidence) -> Result<Value, ReportError> {
     let mut readers = Vec::new();
     for (name, folder) in evidence.parts() {

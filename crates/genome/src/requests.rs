@@ -6,20 +6,28 @@ use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Request;
 use scathe_text::{Escaped, message};
 
-use crate::archive::{Entry, Listing};
+use crate::archive::{ArchivedContig, Listing};
 use crate::truth::Scanned;
 
 /// The requests in frozen order, and the archive's contigs that are not among them.
-pub(super) fn match_up(assemblies: &[Scanned], listing: Listing) -> Result<(Vec<Request>, Vec<Entry>)> {
+pub(super) fn match_up(
+    assemblies: &[Scanned],
+    listing: Listing,
+) -> Result<(Vec<Request>, Vec<ArchivedContig>)> {
     match listing {
         Listing::Contigs(entries) => by_name(assemblies, entries),
         Listing::Bare(length) => Ok((by_position(assemblies, length), Vec::new())),
     }
 }
 
-fn by_name(assemblies: &[Scanned], entries: Vec<Entry>) -> Result<(Vec<Request>, Vec<Entry>)> {
-    let mut unclaimed: HashMap<String, Vec<Entry>> = HashMap::new();
-    entries.into_iter().for_each(|entry| unclaimed.entry(entry.contig.clone()).or_default().push(entry));
+fn by_name(
+    assemblies: &[Scanned],
+    entries: Vec<ArchivedContig>,
+) -> Result<(Vec<Request>, Vec<ArchivedContig>)> {
+    let mut unclaimed: HashMap<String, Vec<ArchivedContig>> = HashMap::new();
+    for entry in entries {
+        unclaimed.entry(entry.contig.clone()).or_default().push(entry);
+    }
 
     let mut requests = Vec::new();
     for Scanned { path, contigs } in assemblies {
@@ -34,7 +42,7 @@ fn by_name(assemblies: &[Scanned], entries: Vec<Entry>) -> Result<(Vec<Request>,
             })?;
             // A file that was renamed since `agc create` is matched by its order. The control tests the guess.
             let chosen = holders.iter().position(|entry| entry.sample == usual).unwrap_or(0);
-            let Entry { sample, contig: name, span } = holders.remove(chosen);
+            let ArchivedContig { sample, contig: name, span } = holders.remove(chosen);
             requests.push(Request { contig: name, bases: contig.bases, sample, span });
         }
     }

@@ -66,21 +66,23 @@ impl<'a> Truth<'a> {
     /// The scanned files. Fails the control if the format cannot hold one of their bases.
     pub fn finish(self) -> Result<Vec<Scanned>> {
         let Some((mut offset, base)) = self.unheld else { return Ok(self.assemblies) };
-        let mut contigs = self
-            .assemblies
-            .iter()
-            .flat_map(|file| file.contigs.iter().map(move |contig| (&file.path, contig)));
-        let place = contigs.find_map(|(path, contig)| match offset.checked_sub(contig.bases) {
-            Some(rest) => {
-                offset = rest;
-                None
+        let mut place = String::new();
+        'files: for Scanned { path, contigs } in &self.assemblies {
+            for contig in contigs {
+                if offset < contig.bases {
+                    place = format!(
+                        " at position {} of contig {} in {}",
+                        offset + 1,
+                        contig.name,
+                        path.escaped()
+                    );
+                    break 'files;
+                }
+                offset -= contig.bases;
             }
-            None => {
-                Some(format!(" at position {} of contig {} in {}", offset + 1, contig.name, path.escaped()))
-            }
-        });
+        }
         Err(JobError::Control(message! {
-            "AGC cannot hold the base '" (char::from(base).to_string()) "'" (place.unwrap_or_default())
+            "AGC cannot hold the base '" (char::from(base).to_string()) "'" (place)
             ": it has codes only for A, C, G, T, U and the IUPAC ambiguity letters; replace the base with N, "
             "or use another format"
         }))
@@ -93,7 +95,7 @@ impl Write for Truth<'_> {
             self.unheld = self.reader.first_unheld(bases).map(|at| (self.bases + at as u64, bases[at]));
         }
         self.bases += bases.len() as u64;
-        // `add` tells these two apart.
+        // An error stops the scanner. `add` then finds out which of the two it was.
         if self.bases > self.most || self.stop.load(Ordering::Relaxed) {
             return Err(io::ErrorKind::Other.into());
         }

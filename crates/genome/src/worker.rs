@@ -6,7 +6,7 @@ use std::path::Path;
 
 use scathe_evidence::audit::Request;
 
-use crate::archive::{Entry, Library, NativeReader};
+use crate::archive::{ArchivedContig, Library, NativeReader};
 
 /// Why a worker gave no output, or only some.
 #[derive(Debug, thiserror::Error)]
@@ -23,7 +23,7 @@ pub enum Unread {
 pub fn read_case(reader: NativeReader, archive: &Path, library: Option<&Path>) -> Result<(), Unread> {
     std::panic::set_hook(Box::new(report_panic));
     let library = Library::load(reader, library).map_err(|error| Unread::NotStarted(error.to_string()))?;
-    let entry = |Request { contig, sample, span, .. }| Entry { sample, contig, span };
+    let entry = |Request { contig, sample, span, .. }| ArchivedContig { sample, contig, span };
     let entries: Vec<_> = Request::list_in(".".as_ref())
         .and_then(|requests| requests.map(|request| request.map(entry)).collect())
         .map_err(|error| Unread::NotStarted(error.to_string()))?;

@@ -7,7 +7,7 @@ use scathe_engine::report::{Headline, Tone};
 use scathe_evidence::Verdict;
 use scathe_text::Message;
 
-use super::{Comparison, Run};
+use super::{ComparedRun, Comparison};
 
 const MOST_NAMED: usize = 5;
 
@@ -22,7 +22,7 @@ enum Deed {
 }
 
 impl Deed {
-    fn of(run: &Run) -> Self {
+    fn of(run: &ComparedRun) -> Self {
         match run.verdict() {
             Verdict::Fail if run.counts.silent_error > 0 => Self::WrongData,
             Verdict::Fail => Self::OtherFindings,
@@ -46,7 +46,7 @@ impl Comparison<'_> {
     /// The gravest of the runs' verdicts. A run that was not measured counts as UNKNOWN.
     pub fn verdict(&self) -> Verdict {
         let unmeasured = self.unmeasured.iter().map(|_| Verdict::Unknown);
-        Verdict::gravest(self.runs.iter().map(Run::verdict).chain(unmeasured))
+        Verdict::gravest(self.runs.iter().map(ComparedRun::verdict).chain(unmeasured))
     }
 
     /// The verdict, with who earned which.

@@ -53,9 +53,9 @@ impl Comparison<'_> {
             @for joined in &self.joined { (self.joined_html(joined)) }
             h2 { "Outcomes without the guard" }
             (parts::outcome_table(&["run"], &outcomes.collect::<Vec<_>>()))
-            @for (index, run) in self.runs.iter().enumerate().filter(|_| in_full) {
+            @if in_full { @for (index, run) in self.runs.iter().enumerate() {
                 article id={ "reader-" (index) } { p.brand { b { (run.name) } } (report::section(&run.audit)?) }
-            }
+            } }
         })
     }
 

@@ -8,7 +8,7 @@ use scathe_engine::report::results::identity;
 use scathe_evidence::audit::{Guard, Outcome, input};
 use scathe_evidence::{Result, Sha256};
 
-use super::Run;
+use super::ComparedRun;
 use crate::report::spec_of;
 
 /// Readers that answer at random could disagree in a new way on every case.
@@ -20,11 +20,11 @@ pub struct Joined {
     pub runs: Vec<usize>,
     pub cases: u64,
     pub disagreeing: u64,
-    /// Those with wrong data first, and then the commonest.
+    /// The ways in which they disagree: those with wrong data first, and then the commonest.
     pub ways: Vec<Disagreement>,
 }
 
-/// Cases on which each run had the same outcome as on the others of them.
+/// The cases that share one combination of outcomes.
 pub struct Disagreement {
     /// One for each run.
     pub outcomes: Vec<Outcome>,
@@ -35,7 +35,7 @@ pub struct Disagreement {
 }
 
 impl Joined {
-    pub fn all(runs: &[Run]) -> Result<Vec<Self>> {
+    pub fn all(runs: &[ComparedRun]) -> Result<Vec<Self>> {
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for (index, run) in
             runs.iter().enumerate().filter(|(_, run)| run.audit.spec.guards.contains(&Guard::Off))
@@ -47,7 +47,7 @@ impl Joined {
         alike.into_iter().map(|indices| Self::of(runs, indices)).collect()
     }
 
-    fn of(runs: &[Run], indices: Vec<usize>) -> Result<Self> {
+    fn of(runs: &[ComparedRun], indices: Vec<usize>) -> Result<Self> {
         let mut streams = Vec::new();
         for &index in &indices {
             let rows = runs[index].audit.rows()?;
@@ -82,7 +82,7 @@ impl Joined {
 }
 
 /// Equal for two runs only if they have the same cases, in the same order.
-fn cases_of(run: &Run) -> Sha256 {
+fn cases_of(run: &ComparedRun) -> Sha256 {
     let plan = run.audit.folder.plan();
     let spec = &run.audit.spec;
     let inputs = [input::TARGET, input::DONOR, input::FILES, input::CASES].map(|name| plan.inputs.get(name));

@@ -17,22 +17,22 @@ use scathe_evidence::{Folder, Verdict};
 use scathe_text::{Flag, Message, message};
 
 use self::joined::Joined;
-use crate::report::Audit;
+use crate::report::StoredAudit;
 use crate::verdict;
 
 /// Some audits, the safest first.
 pub struct Comparison<'a> {
-    runs: Vec<Run<'a>>,
+    runs: Vec<ComparedRun<'a>>,
     joined: Vec<Joined>,
     /// The name of each audit that gave no result, and why.
     unmeasured: Vec<(&'a str, &'a str)>,
 }
 
 /// One audit, without the guard and outside the resealed lane.
-struct Run<'a> {
+struct ComparedRun<'a> {
     /// Escaped text.
     name: String,
-    audit: Audit<'a>,
+    audit: StoredAudit<'a>,
     summary: Summary,
     headline: Headline,
     counts: Counts,
@@ -49,11 +49,11 @@ impl<'a> Comparison<'a> {
         let mut unmeasured = Vec::new();
         for evidence in all {
             for (name, folder) in evidence.named_parts() {
-                runs.push(Run::read(name, folder)?);
+                runs.push(ComparedRun::read(name, folder)?);
             }
             unmeasured.extend(evidence.unmeasured());
         }
-        runs.sort_by_key(Run::risk);
+        runs.sort_by_key(ComparedRun::risk);
         Ok(Self { joined: Joined::all(&runs)?, runs, unmeasured })
     }
 
@@ -95,13 +95,13 @@ const HEADINGS: [&str; 9] = [
     "verdict",
 ];
 
-impl<'a> Run<'a> {
+impl<'a> ComparedRun<'a> {
     fn read(name: String, folder: &'a Folder) -> Result<Self, ReportError> {
         if folder.plan().job != audit::JOB {
             let old = folder.plan().job.clone();
             return Err(ReportError::OtherJob { path: folder.path().into(), old, new: audit::JOB.into() });
         }
-        let audit = Audit::open(folder)?;
+        let audit = StoredAudit::open(folder)?;
         let summary: Summary = folder.summary()?;
         let selection = &audit.spec.selection;
         let is_every_flip = *selection == Selection::Every(Every::Bit);

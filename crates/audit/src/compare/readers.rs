@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
-use scathe_engine::report::Headline;
 use scathe_engine::report::summary::Length;
-use scathe_engine::report::{Evidence, ReportError};
+use scathe_engine::report::{Evidence, Headline, ReportError};
 use serde_json::{Map, Value, json};
 
 use crate::compare::Comparison;

@@ -6,7 +6,7 @@ use scathe_engine::report::{ReportError, escape, unwritten};
 use serde_json::{Value, json};
 
 use super::joined::Joined;
-use super::{Comparison, Run};
+use super::{ComparedRun, Comparison};
 
 /// Each column, and where its value is in a run's JSON.
 const COLUMNS: [(&str, &str); 21] = [
@@ -39,7 +39,7 @@ impl Comparison<'_> {
         let unmeasured = self.unmeasured.iter().map(|(name, why)| json!({"name": name, "reason": why}));
         let document = json!({
             "verdict": self.verdict(),
-            "runs": self.runs.iter().map(Run::json).collect::<Vec<_>>(),
+            "runs": self.runs.iter().map(ComparedRun::json).collect::<Vec<_>>(),
             "joined": self.joined.iter().map(|joined| self.joined_json(joined)).collect::<Vec<_>>(),
             "not_measured": unmeasured.collect::<Vec<_>>(),
         });
@@ -51,7 +51,7 @@ impl Comparison<'_> {
     pub fn csv(&self, out: &mut dyn Write) -> Result<(), ReportError> {
         let mut table = csv::Writer::from_writer(out);
         table.write_record(COLUMNS.map(|(name, _)| name)).map_err(unwritten)?;
-        for run in self.runs.iter().map(Run::json) {
+        for run in self.runs.iter().map(ComparedRun::json) {
             let cell = |(_, place): (_, &str)| match run.pointer(place) {
                 None => String::new(),
                 Some(Value::String(text)) => escape::cell(&escape::line(text)).into_owned(),
@@ -75,7 +75,7 @@ impl Comparison<'_> {
     }
 }
 
-impl Run<'_> {
+impl ComparedRun<'_> {
     fn evidence(&self) -> String {
         self.audit.folder.path().to_string_lossy().into_owned()
     }

@@ -10,7 +10,7 @@ use scathe_engine::report::words::{counted, listed, number};
 use scathe_evidence::audit::{Guard, Outcome};
 
 use super::joined::Joined;
-use super::{Comparison, HEADINGS, RANKING, Run};
+use super::{ComparedRun, Comparison, HEADINGS, RANKING};
 
 const MOST_WAYS: usize = 6;
 
@@ -87,7 +87,7 @@ fn titles<'a>(titles: impl IntoIterator<Item = &'a str>) -> Line {
 }
 
 /// A line for each guard that ran. Only the first names the run.
-fn by_guard(run: &Run) -> Vec<Line> {
+fn by_guard(run: &ComparedRun) -> Vec<Line> {
     let mut start = [run.name.clone(), number(run.bytes())];
     let mut lines = Vec::new();
     for ((guard, counts), &ending) in run.summary.counts.iter().zip(run.summary.integrity.values()) {

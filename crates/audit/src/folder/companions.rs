@@ -19,17 +19,16 @@ const ENDINGS: [&str; 13] = [
     ".index.json",
 ];
 
-/// Those that are not among `given`.
+/// Returns the companions of `file`, such as its index, that are not among the files `given` to the reader.
 pub fn companions(file: &Path, given: &[&Path]) -> Vec<PathBuf> {
     let given: Vec<_> = given.iter().filter_map(|path| path.canonicalize().ok()).collect();
     let mut found = Vec::new();
     for ending in ENDINGS {
         let mut added = file.as_os_str().to_owned();
         added.push(ending);
-        let replaced = ending
-            .strip_prefix('.')
-            .filter(|_| file.extension().is_some())
-            .map(|ending| file.with_extension(ending));
+        // An index may also take the place of the extension, as `reads.bai` does for `reads.bam`.
+        let replaced =
+            file.extension().and(ending.strip_prefix('.')).map(|ending| file.with_extension(ending));
         for path in [PathBuf::from(added)].into_iter().chain(replaced) {
             let has_content = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
             if has_content && path.canonicalize().is_ok_and(|real| !given.contains(&real)) {

@@ -61,7 +61,7 @@ fn one_region(format: &'static str, name: &'static str, role: Role, entry: &Entr
     Map { format, regions: Vec::from_iter((whole.end > 0).then_some(whole)), units: Vec::new(), note: None }
 }
 
-/// The indices of the entries that some pattern matches, or whose folder it matches. Without patterns, of all.
+/// Returns the indices of the entries that a pattern matches, itself or by a folder. No patterns match all.
 pub fn matching(tree: &Tree, patterns: &[String]) -> Result<Vec<usize>> {
     let mut is_matched = vec![patterns.is_empty(); tree.entries().len()];
     for typed in patterns {

@@ -9,7 +9,7 @@ const LARGEST_BLOCK: u64 = 64 << 10;
 /// A longer field is no number.
 const LONGEST_NUMBER: u64 = 16;
 
-/// An error is a mistake in a damage's declaration.
+/// A damage with its values. It fails only if the damage's declaration has a mistake.
 pub type Aimed = Result<Spec, DamageError>;
 
 /// A damage that starts within `range`, if it has a position, and whose other values vary.
@@ -59,7 +59,7 @@ pub fn all_on_unit(unit: &Range<u64>, other: &Range<u64>) -> Vec<Aimed> {
     damages.into_iter().filter_map(|damage| on_unit(damage, unit, other)).collect()
 }
 
-/// None for a damage that does not take whole frames or members.
+/// Aims a damage at a whole frame or member. Returns `None` if it is no damage of that kind.
 pub fn on_unit(damage: &'static Damage, unit: &Range<u64>, other: &Range<u64>) -> Option<Aimed> {
     let Planning { position, size, role, .. } = damage.planning;
     let first = block(position, size, unit);
@@ -76,7 +76,10 @@ pub fn on_unit(damage: &'static Damage, unit: &Range<u64>, other: &Range<u64>) -
 /// flip makes both a width and a height huge.
 pub fn extremes(field: &Range<u64>) -> Vec<Aimed> {
     let mut specs = Vec::new();
-    for &damage in DAMAGES.iter().filter(|_| field.end - field.start <= LONGEST_NUMBER) {
+    if field.end - field.start > LONGEST_NUMBER {
+        return specs;
+    }
+    for &damage in DAMAGES {
         let Planning { position, size, role: Some(Role::FillField { value }), .. } = damage.planning else {
             continue;
         };

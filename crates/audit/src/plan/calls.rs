@@ -23,7 +23,9 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
     let mut opened = Vec::new();
     for file in files {
         let places = Places::of(&input.open(file)?);
-        opened.extend((!places.0.is_empty()).then_some((file, places)));
+        if !places.0.is_empty() {
+            opened.push((file, places));
+        }
     }
     let mut adder = Adder { input, goal: drawing.list.len + cases, drawing };
     adder.landmarks(&opened, cases)?;
@@ -64,7 +66,7 @@ impl Places {
         [first, last, middle.map_or(first, |range| range.start.max(first.midpoint(last)))]
     }
 
-    /// Half of the time by region, and otherwise by size.
+    /// Draws an offset. Half of the time each stretch is as likely, and otherwise each byte.
     fn any(&self, rng: &mut Rng) -> u64 {
         let [first, last, _] = self.ends();
         let byte = rng.within(first..=last);
@@ -87,7 +89,7 @@ impl<'a> Adder<'a, '_, '_, '_> {
     fn landmarks(&mut self, files: &[(FileRef<'a>, Places)], cases: u64) -> Result<()> {
         self.add_both(Effect::WriteError, None, &[("at", 0)])?;
         self.add_both(Effect::WriteError, None, &[("missing", 1)])?;
-        // The files' landmarks may take half of the plan.
+        // Each file has 14 landmarks, and together they may take half of the plan.
         let files = &files[..files.len().min((cases as usize / 28).max(1))];
         for (file, places) in files {
             for at in places.ends() {

@@ -26,7 +26,7 @@ pub const PATIENCE: u32 = 3000;
 /// A smaller plan has no room for a sample that could estimate anything.
 pub const LEAST_FOR_UNIFORM: u64 = 100;
 
-/// What goes on from file to file.
+/// The state of a drawing, which is carried from one file to the next.
 pub struct Drawing<'a, 'list> {
     pub kinds: &'a [&'static Damage],
     pub rng: Rng,
@@ -94,7 +94,7 @@ impl<'a, 'list> Planner<'a, 'list> {
         self.fill_to(self.list.len + cases, Lane::Aimed, Self::any)
     }
 
-    /// In order of worth, since a small plan ends early.
+    /// Adds the cases at the ends and boundaries, the most telling first, since a small plan ends early.
     fn landmarks(&mut self) -> Result<()> {
         let kinds = self.kinds;
         let len = self.input.content.len();
@@ -148,8 +148,10 @@ impl<'a, 'list> Planner<'a, 'list> {
             return whole;
         }
         let anywhere = self.input.plan.wanted.is_empty() && self.rng.below(2) == 0;
-        let region = self.rng.pick(&self.groups).and_then(|group| self.rng.pick(group)).filter(|_| !anywhere);
-        aim::within(damage, region.map_or(0..len, span), len, self.rng)
+        // It is drawn even where it is not used, since the plan of a seed depends on every draw.
+        let region = self.rng.pick(&self.groups).and_then(|group| self.rng.pick(group));
+        let range = if !anywhere && let Some(region) = region { span(region) } else { 0..len };
+        aim::within(damage, range, len, self.rng)
     }
 
     fn fill_to(&mut self, goal: u64, lane: Lane, draw: impl Fn(&mut Self) -> Aimed) -> Result<()> {

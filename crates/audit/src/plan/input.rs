@@ -41,7 +41,7 @@ pub struct Older<'a> {
     pub tree: Option<&'a Tree>,
 }
 
-/// One file of the target. None is the target that is a file itself.
+/// One file of a folder, or `None` if the target is a single file.
 pub type FileRef<'a> = Option<&'a Entry>;
 
 /// A file with its map.

@@ -9,8 +9,8 @@ use super::input::FileInput;
 use super::list::CaseList;
 use crate::edits::{load, store};
 
-/// Repairs the checksums of `damaged`. The step has no edits where no checksum covers the damage. There is none
-/// where the file cannot be made valid, or only by undoing the damage.
+/// Repairs the checksums of `damaged`. The step has no edits if no checksum covers the damage. Returns `None`
+/// if the file cannot be made valid, or only by undoing the damage.
 pub fn reseal(map: &Map, damaged: &mut Edited) -> Result<Option<Step>> {
     let mut repair = || {
         let changed =

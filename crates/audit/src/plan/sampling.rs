@@ -176,9 +176,12 @@ fn draw(
 }
 
 fn wanted_bytes(input: &PlanInput) -> Result<u64> {
-    let in_file = |file| match input.wanted.is_empty() {
-        true => Ok(input.content(file).len()),
-        false => Ok(input.open(file)?.wanted_ranges().map(|range| range.end - range.start).sum()),
+    let in_file = |file| {
+        if input.wanted.is_empty() {
+            Ok(input.content(file).len())
+        } else {
+            Ok(input.open(file)?.wanted_ranges().map(|range| range.end - range.start).sum())
+        }
     };
     input.files().into_iter().map(in_file).sum()
 }

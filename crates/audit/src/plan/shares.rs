@@ -27,10 +27,8 @@ pub fn kinds_of_file<'a>(input: &PlanInput<'a>, rng: &mut Rng) -> Vec<Vec<FileRe
         let telling =
             [indices().min_by_key(by_size), indices().max_by_key(by_size), Some(0), indices().last()];
         let mut ranks: Vec<_> = indices().map(|_| 4 + rng.below(u32::MAX.into())).collect();
-        for (rank, index) in
-            [0, 1, 2, 3].into_iter().zip(telling).rev().filter_map(|(rank, index)| Some((rank, index?)))
-        {
-            ranks[index] = rank;
+        for (rank, index) in (0..).zip(telling.into_iter().flatten()) {
+            ranks[index] = ranks[index].min(rank);
         }
         let mut ranked: Vec<_> = ranks.into_iter().zip(files.iter().copied()).collect();
         ranked.sort_by_key(|&(rank, _)| rank);
@@ -76,7 +74,9 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
 fn retain_damageable<'a>(input: &'a PlanInput<'a>, files: &mut Vec<FileRef<'a>>) -> Result<()> {
     for file in std::mem::take(files) {
         let is_wanted = input.wanted.is_empty() || input.open(file)?.wanted_regions().next().is_some();
-        files.extend((is_wanted && !input.content(file).is_empty()).then_some(file));
+        if is_wanted && !input.content(file).is_empty() {
+            files.push(file);
+        }
     }
     Ok(())
 }
@@ -111,8 +111,12 @@ fn add_uniform<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) 
         bytes += input.content(file).len();
         ends.push(bytes);
     }
+    if bytes == 0 {
+        return Ok(());
+    }
+
     let mut counts = BTreeMap::<_, u64>::new();
-    for _ in (0..cases).filter(|_| bytes > 0) {
+    for _ in 0..cases {
         let position = drawing.rng.below(bytes);
         *counts.entry(ends.partition_point(|&end| end <= position)).or_default() += 1;
     }

@@ -17,10 +17,9 @@ const MOST_BOOKKEEPING: usize = 8;
 pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> Result<()> {
     let goal = drawing.list.len + cases;
     let mut kinds = kinds_of_file(input, &mut drawing.rng);
-    kinds
-        .iter_mut()
-        .filter(|files| is_bookkeeping(files[0]))
-        .for_each(|files| files.truncate(MOST_BOOKKEEPING));
+    for files in kinds.iter_mut().filter(|files| is_bookkeeping(files[0])) {
+        files.truncate(MOST_BOOKKEEPING);
+    }
     let faults = drawing.kinds;
     for (left, &fault) in (1..=faults.len() as u64).rev().zip(faults) {
         let share = (goal - drawing.list.len).div_ceil(left);
@@ -90,7 +89,9 @@ impl<'a> Adder<'a, '_, '_, '_> {
             let shared = now.len().min(older.len());
             let mut changed = Vec::new();
             for start in (0..shared).step_by(size as usize) {
-                changed.extend(differ(&now, &older, start..shared.min(start + size))?.then_some(start));
+                if differ(&now, &older, start..shared.min(start + size))? {
+                    changed.push(start);
+                }
             }
             let spread = changed.iter().step_by(changed.len().div_ceil(self.room().max(1)).max(1));
             turns.extend(spread.map(|&at| (file, at)).enumerate());

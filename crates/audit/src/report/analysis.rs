@@ -9,21 +9,21 @@ use scathe_evidence::audit::{Control, Counts, Every, Guard, Lane, Selection, Sum
 use scathe_evidence::{At, Result};
 use scathe_text::Message;
 
-use super::cause::{Cause, Causes};
+use super::cause::{Findings, FindingsByCause};
 use super::files::Files;
-use super::hints::Notes;
-use super::map::Map;
-use super::rows::{Audit, PAST_THE_END, THE_OUTPUT, THE_WHOLE_FILE};
+use super::hints::Hints;
+use super::map::OutcomeMap;
+use super::rows::{PAST_THE_END, StoredAudit, THE_OUTPUT, THE_WHOLE_FILE};
 use super::tally::Tally;
 use super::unseen::Unseen;
-use crate::group::Place as Where;
+use crate::group::Place;
 
 /// Everything that a summary for people is made from.
 pub struct Analysis<'a> {
-    pub audit: &'a Audit<'a>,
+    pub audit: &'a StoredAudit<'a>,
     pub summary: Summary,
     pub tallies: BTreeMap<Part, Tally<'a>>,
-    pub causes: Vec<Cause<'a>>,
+    pub causes: Vec<Findings<'a>>,
     pub hints: Vec<Message>,
     pub unseen: Unseen<'a>,
     pub files: Files<'a>,
@@ -43,7 +43,7 @@ pub struct Part {
 }
 
 /// All the regions of one name.
-pub struct Place<'a> {
+pub struct RegionCounts<'a> {
     pub name: &'a str,
     pub bytes: u64,
     pub counts: Counts,
@@ -51,13 +51,13 @@ pub struct Place<'a> {
 
 impl<'a> Analysis<'a> {
     /// `maps` are empty, and each tally fills a copy of them.
-    pub fn of(audit: &'a Audit, maps: &[Map]) -> Result<Self> {
+    pub fn of(audit: &'a StoredAudit, maps: &[OutcomeMap]) -> Result<Self> {
         let folder = audit.folder;
         let summary = folder.summary()?;
         let mut tallies = BTreeMap::new();
-        let mut causes = Causes::default();
+        let mut causes = FindingsByCause::default();
         let control = folder.controls::<Control>()?.next().transpose()?;
-        let mut notes = Notes::new(audit, control.as_ref()).at(folder.path())?;
+        let mut notes = Hints::new(audit, control.as_ref()).at(folder.path())?;
         let mut unseen = Unseen::new(&audit.regions);
         let mut files = Files::new(audit.regions.tree());
         let mut rolled_back = 0;
@@ -121,14 +121,14 @@ impl<'a> Analysis<'a> {
     }
 
     /// Each name of a region in the order of the file, and then the other places that were tried.
-    pub fn places(&self, tally: &Tally) -> Vec<Place<'a>> {
+    pub fn places(&self, tally: &Tally) -> Vec<RegionCounts<'a>> {
         let mut places = Vec::new();
         let mut known = HashMap::new();
         let past = [PAST_THE_END, THE_WHOLE_FILE, THE_OUTPUT].into_iter();
         let past = past.filter(|name| tally.by_region.contains_key(name)).map(|name| (0..0, name, ""));
         for (range, name, _) in self.audit.regions.iter().chain(past) {
             let index = *known.entry(name).or_insert_with(|| {
-                places.push(Place { name, bytes: 0, counts: tally.in_region(name) });
+                places.push(RegionCounts { name, bytes: 0, counts: tally.in_region(name) });
                 places.len() - 1
             });
             places[index].bytes += range.end - range.start;
@@ -160,7 +160,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// What varies within a group, as a label and the `most` commonest values: its damages, and its regions unless they name it.
-    pub fn make_up(&self, cause: &Cause, most: usize) -> Vec<(&'static str, String)> {
+    pub fn make_up(&self, cause: &Findings, most: usize) -> Vec<(&'static str, String)> {
         let tally = &self.tallies[&Part { resealed: cause.group.resealed, guard: cause.group.guard }];
         let commonest = |mut counts: Vec<(&str, u64)>| {
             counts.sort_by_key(|&(_, count)| Reverse(count));
@@ -173,7 +173,7 @@ impl<'a> Analysis<'a> {
         let damages = cause.damages.iter().map(|(&index, &count)| (tally.by_damage[index].0.as_str(), count));
         let damages = (damages.len() > 1).then(|| ("from", commonest(damages.collect())));
         let regions =
-            matches!(cause.group.place, Where::Cause(_) | Where::Cut) && cause.smallest.case.event.is_none();
+            matches!(cause.group.place, Place::Cause(_) | Place::Cut) && cause.smallest.case.event.is_none();
         let regions = regions.then(|| ("in", commonest(cause.regions.clone().into_iter().collect())));
         damages.into_iter().chain(regions).collect()
     }

@@ -7,7 +7,7 @@ use scathe_engine::report::escape;
 use scathe_evidence::Ending;
 use scathe_evidence::audit::{Blame, Guard, Observation, Outcome};
 
-use super::rows::Row;
+use super::rows::CaseRow;
 use super::tally::GRAVEST_FIRST;
 use crate::group::{Group, Place, Symptom, damaged_bits};
 
@@ -73,18 +73,18 @@ fn place_words(place: &Place, is_in_folder: bool) -> Option<String> {
 }
 
 /// Findings that probably have one cause.
-pub struct Cause<'a> {
+pub struct Findings<'a> {
     pub group: Group<'a>,
     pub count: u64,
     /// The number of findings for each index in the tally's damages.
     pub damages: BTreeMap<usize, u64>,
     pub regions: BTreeMap<&'a str, u64>,
-    pub smallest: Row,
+    pub smallest: CaseRow,
     /// Whether it is the first of its sort in the ranking.
     pub leads: bool,
 }
 
-impl Cause<'_> {
+impl Findings<'_> {
     /// What to do about it, as escaped text.
     pub fn remedy(&self) -> Option<String> {
         Some(escape::short(&self.smallest.seen.cause.as_ref()?.remedy, 400))
@@ -93,11 +93,11 @@ impl Cause<'_> {
 
 /// Holds one row a group.
 #[derive(Default)]
-pub struct Causes<'a>(HashMap<Group<'a>, Cause<'a>>);
+pub struct FindingsByCause<'a>(HashMap<Group<'a>, Findings<'a>>);
 
-impl<'a> Causes<'a> {
-    pub fn add(&mut self, group: Group<'a>, damage: usize, region: &'a str, row: Row) {
-        let first = |group: &Group<'a>| Cause {
+impl<'a> FindingsByCause<'a> {
+    pub fn add(&mut self, group: Group<'a>, damage: usize, region: &'a str, row: CaseRow) {
+        let first = |group: &Group<'a>| Findings {
             group: group.clone(),
             count: 0,
             damages: BTreeMap::new(),
@@ -116,15 +116,15 @@ impl<'a> Causes<'a> {
 
     /// The reader's faults come first and the format's last, each by size. But the first group of each outcome
     /// leads, and so does the format's largest, so that neither a rare crash nor the format's remedy is crowded out.
-    pub fn ranked(self) -> Vec<Cause<'a>> {
-        let rank = |cause: &Cause| match (cause.smallest.seen.blame(), cause.group.outcome) {
+    pub fn ranked(self) -> Vec<Findings<'a>> {
+        let rank = |cause: &Findings| match (cause.smallest.seen.blame(), cause.group.outcome) {
             (Some(Blame::Format), _) => 2,
             (None, Outcome::SilentError) => 1,
             _ => 0,
         };
         let mut causes: Vec<_> = self.0.into_values().collect();
         causes.sort_by(|one, other| {
-            let key = |cause: &Cause| (rank(cause), Reverse(cause.count));
+            let key = |cause: &Findings| (rank(cause), Reverse(cause.count));
             key(one).cmp(&key(other)).then_with(|| one.group.cmp(&other.group))
         });
         let mut sorts = HashSet::new();
@@ -132,7 +132,7 @@ impl<'a> Causes<'a> {
             cause.leads = sorts.insert((cause.group.outcome, rank(cause) == 2));
         }
         let gravity =
-            |cause: &Cause| GRAVEST_FIRST.iter().position(|&outcome| outcome == cause.group.outcome);
+            |cause: &Findings| GRAVEST_FIRST.iter().position(|&outcome| outcome == cause.group.outcome);
         causes.sort_by_key(|cause| (!cause.leads, cause.leads.then(|| (rank(cause) == 2, gravity(cause)))));
         causes
     }

@@ -28,14 +28,14 @@ impl Analysis<'_> {
     /// How the cases were chosen and judged, as far as the caveats do not say.
     pub fn method(&self) -> Vec<Message> {
         let is_pass = self.summary.integrity.values().next_back() == Some(&Verdict::Pass);
+        // The headline of a FAIL has the rate already.
+        let is_fail = self.summary.integrity.get(&Guard::Off) == Some(&Verdict::Fail);
         let is_unconfined = !self.audit.spec.tuning.confine;
         let sentences = [
             (!is_pass).then(|| self.selection()),
-            self.random_flips()
-                .filter(|_| self.summary.integrity.get(&Guard::Off) != Some(&Verdict::Fail))
-                .map(Message::from),
+            if is_fail { None } else { self.random_flips().map(Message::from) },
             Some(self.truth().into()),
-            self.partial_output().filter(|_| !is_pass),
+            if is_pass { None } else { self.partial_output() },
             is_unconfined.then(|| "The reader was not confined to its scratch folder.".into()),
         ];
         sentences.into_iter().flatten().collect()
@@ -57,7 +57,7 @@ impl Analysis<'_> {
             self.guarded().map(Message::from),
             // A FAIL stands whatever else was tried, and whatever the output leaves out.
             (verdict == Verdict::Pass).then(|| self.selection()),
-            self.partial_output().filter(|_| verdict == Verdict::Pass),
+            if verdict == Verdict::Pass { self.partial_output() } else { None },
             (self.summary.conforming == Some(false)).then(protocol::nonconforming),
             (spec.tuning.confine && !self.confined).then(|| unconfined.into()),
         ];
@@ -65,7 +65,10 @@ impl Analysis<'_> {
     }
 
     fn guarded(&self) -> Option<String> {
-        let counts = self.summary.counts.get(&Guard::On).filter(|_| self.summary.counts.len() > 1)?;
+        if !self.summary.counts.contains_key(&Guard::Off) {
+            return None;
+        }
+        let counts = self.summary.counts.get(&Guard::On)?;
         Some(format!(
             "The SHA-256 guard stopped {} of {}, so behind it the verdict is {}.",
             number(counts.detected),
@@ -173,7 +176,7 @@ impl Analysis<'_> {
         }
     }
 
-    /// An UNKNOWN names these bytes itself.
+    /// Names the bytes that never reached the output, unless the verdict is UNKNOWN and names them itself.
     fn unseen_beside_the_verdict(&self) -> Option<Message> {
         if self.summary.integrity.get(&Guard::Off) == Some(&Verdict::Unknown) {
             return None;

@@ -80,9 +80,10 @@ impl Contrast {
             nothing if nothing.is_empty() => is_text(got),
             around => is_text(&around),
         };
-        let place = match textual {
-            true => format!("line {} (byte {})", number(right.line_at(at)?), number(at)),
-            false => format!("byte {}", number(at)),
+        let place = if textual {
+            format!("line {} (byte {})", number(right.line_at(at)?), number(at))
+        } else {
+            format!("byte {}", number(at))
         };
         let by = counted(len.abs_diff(baseline.len), "byte");
         let words = match len.cmp(&baseline.len) {
@@ -132,9 +133,10 @@ fn as_text(before: &[u8], expected: &[u8], got: &[u8]) -> [String; 3] {
     let continues = |byte: &u8| byte & 0xC0 == 0x80;
     let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
     // A character whose later byte differs belongs whole to both sides.
-    let split = match expected.first().is_some_and(continues) {
-        true => line.iter().rposition(|byte| !continues(byte)).unwrap_or(0),
-        false => line.len(),
+    let split = if expected.first().is_some_and(continues) {
+        line.iter().rposition(|byte| !continues(byte)).unwrap_or(0)
+    } else {
+        line.len()
     };
     let start = (split.saturating_sub(TEXT_BEFORE)..split).find(|&at| !continues(&line[at])).unwrap_or(split);
     let side = |rest: &[u8]| {

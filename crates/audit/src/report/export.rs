@@ -7,7 +7,7 @@ use scathe_evidence::{Folder, Result, Text};
 use super::analysis::Analysis;
 use super::cause::row_words;
 use super::records::{COLUMNS, LATER_COLUMNS, Record};
-use super::rows::{Audit, Row};
+use super::rows::{CaseRow, StoredAudit};
 use crate::damaged::Damaged;
 
 /// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, and the table. Sidecars lie
@@ -16,7 +16,7 @@ use crate::damaged::Damaged;
 /// Returns the number of findings in the table.
 pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
     let damaged = Damaged::open(folder)?;
-    let audit = Audit::open(folder)?;
+    let audit = StoredAudit::open(folder)?;
     let chosen = || chosen(&audit, request.which);
     let length = |name: &str| folder.plan().inputs.get(name).map_or(0, |file| file.bytes);
     let beside: u64 = audit.spec.sidecars.iter().map(|sidecar| length(&sidecar.input)).sum();
@@ -71,7 +71,10 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
     Ok(count)
 }
 
-fn chosen<'a>(audit: &'a Audit, which: Which) -> Result<Box<dyn Iterator<Item = Result<Row>> + 'a>> {
+fn chosen<'a>(
+    audit: &'a StoredAudit,
+    which: Which,
+) -> Result<Box<dyn Iterator<Item = Result<CaseRow>> + 'a>> {
     Ok(match which {
         Which::All => {
             Box::new(audit.rows()?.filter(|row| row.as_ref().map_or(true, |row| audit.is_finding(row))))
@@ -85,7 +88,7 @@ fn chosen<'a>(audit: &'a Audit, which: Which) -> Result<Box<dyn Iterator<Item = 
     })
 }
 
-fn copy_sidecars(audit: &Audit, export: &Export, within: &[&Text]) -> Result<()> {
+fn copy_sidecars(audit: &StoredAudit, export: &Export, within: &[&Text]) -> Result<()> {
     audit.spec.sidecars.iter().try_for_each(|sidecar| {
         export.copy(&[within, &[&sidecar.name]].concat(), audit.folder.input(&sidecar.input)?)
     })

@@ -12,7 +12,7 @@ const MOST_NAMED: usize = 4;
 
 /// The files of one kind.
 #[derive(Clone, Default)]
-pub struct Kind<'a> {
+pub struct FileKind<'a> {
     pub pattern: &'a str,
     pub files: u64,
     pub bytes: u64,
@@ -21,12 +21,12 @@ pub struct Kind<'a> {
     unseen: Option<&'a Entry>,
 }
 
-/// Empty unless the target is a folder.
-pub struct Files<'a>(HashMap<&'a str, Kind<'a>>);
+/// The kinds of file, by their pattern. There are none unless the target is a folder.
+pub struct Files<'a>(HashMap<&'a str, FileKind<'a>>);
 
 impl<'a> Files<'a> {
     pub fn new(tree: Option<&'a Tree>) -> Self {
-        let mut kinds = HashMap::<_, Kind>::new();
+        let mut kinds = HashMap::<_, FileKind>::new();
         for file in tree.into_iter().flat_map(Tree::files) {
             let kind = kinds.entry(file.group.as_str()).or_default();
             kind.pattern = &file.group;
@@ -37,7 +37,7 @@ impl<'a> Files<'a> {
     }
 
     pub fn add(&mut self, file: &'a Entry, guard: Guard, outcome: Outcome) {
-        let Some(kind) = self.0.get_mut(file.group.as_str()).filter(|_| guard == Guard::Off) else { return };
+        let (Guard::Off, Some(kind)) = (guard, self.0.get_mut(file.group.as_str())) else { return };
         kind.counts.add(outcome);
         if outcome == Outcome::Accepted {
             kind.unseen.get_or_insert(file);
@@ -45,7 +45,7 @@ impl<'a> Files<'a> {
     }
 
     /// The least protected first.
-    pub fn ranked(&self) -> Vec<Kind<'a>> {
+    pub fn ranked(&self) -> Vec<FileKind<'a>> {
         let mut kinds: Vec<_> = self.0.values().cloned().collect();
         kinds.sort_by_key(|kind| {
             (Reverse((kind.counts.silent_error, kind.counts.accepted, kind.bytes)), kind.pattern)
@@ -55,12 +55,12 @@ impl<'a> Files<'a> {
 
     /// Names the kinds whose faults gave wrong data, such as `zarr.json and c/*/* (16 files)`.
     pub fn unprotected(&self) -> Option<String> {
-        named(self.ranked().iter().filter(|kind| kind.counts.silent_error > 0).map(Kind::name))
+        named(self.ranked().iter().filter(|kind| kind.counts.silent_error > 0).map(FileKind::name))
     }
 
     /// Names the files whose damage never reached the output.
     pub fn unseen(&self) -> Option<String> {
-        let name = |kind: &Kind| {
+        let name = |kind: &FileKind| {
             let file = escape::short(kind.unseen?.path.as_bytes(), 60);
             Some(if kind.files == 1 {
                 file
@@ -72,7 +72,7 @@ impl<'a> Files<'a> {
     }
 }
 
-impl Kind<'_> {
+impl FileKind<'_> {
     fn name(&self) -> String {
         let pattern = escape::short(self.pattern, 60);
         if self.files == 1 { pattern } else { format!("{pattern} ({})", counted(self.files, "file")) }
@@ -81,6 +81,8 @@ impl Kind<'_> {
 
 fn named(mut names: impl Iterator<Item = String>) -> Option<String> {
     let mut shown: Vec<_> = names.by_ref().take(MOST_NAMED).collect();
-    shown.extend(Some(names.count() as u64).filter(|&more| more > 0).map(|more| counted(more, "more kind")));
+    if let more @ 1.. = names.count() {
+        shown.push(counted(more as u64, "more kind"));
+    }
     (!shown.is_empty()).then(|| listed(shown))
 }

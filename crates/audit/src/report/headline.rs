@@ -9,14 +9,14 @@ use scathe_evidence::audit::{Blame, Counts, Every, Guard, JOB, Outcome, Selectio
 use scathe_text::{Flag, Message, ask, message};
 
 use super::analysis::Analysis;
-use super::cause::{Cause, symptom_words};
+use super::cause::{Findings, symptom_words};
 use super::protocol;
 use super::tally::sum;
 use crate::group::{Place, Symptom};
 use crate::verdict;
 
 /// What the reader did, in a finding that is no silent error.
-fn failure(cause: &Cause) -> Message {
+fn failure(cause: &Findings) -> Message {
     match (cause.group.outcome, cause.group.symptom) {
         (Outcome::Crash, _) => "crashed on".into(),
         (Outcome::Hang, _) => "hung on".into(),
@@ -27,7 +27,7 @@ fn failure(cause: &Cause) -> Message {
 }
 
 impl Analysis<'_> {
-    /// It speaks of the reader on its own, if that ran: the guard stops every damaged file, whatever the reader.
+    /// The headline speaks of the reader without the guard, if that ran, since the guard stops every damaged file.
     pub fn headline(&self) -> Headline {
         let guard = self.main().map_or(Guard::Off, |(part, _)| part.guard);
         let integrity = self.summary.integrity.get(&guard).copied().unwrap_or(Verdict::Unknown);
@@ -132,9 +132,10 @@ impl Analysis<'_> {
         let unprotected =
             self.files.unprotected().map(|files| format!("These files are unprotected: {files}."));
         let blamed = self.blamed();
-        let why = match blamed.iter().any(|share| share.blame.is_some()) {
-            true => Some(whose_fault(&blamed)),
-            false => commonest_fault(self.silent_causes()),
+        let why = if blamed.iter().any(|share| share.blame.is_some()) {
+            Some(whose_fault(&blamed))
+        } else {
+            commonest_fault(self.silent_causes())
         };
         headline.cause = Some(Message::from(joined([why, unprotected]))).filter(|cause| !cause.is_empty());
         let remedies = blamed.iter().filter_map(|share| share.commonest?.remedy());
@@ -219,9 +220,10 @@ impl Analysis<'_> {
                 (ask("Pass", Flag::Decoder.placeholder("'CMD {}'"))) " with a command that prints the content"
             },
         };
-        match spec.judging.partial_output {
-            true => message! { (remedy) "." },
-            false => message! { (remedy) ", or " (Flag::PartialOutput) " to judge only what is printed." },
+        if spec.judging.partial_output {
+            message! { (remedy) "." }
+        } else {
+            message! { (remedy) ", or " (Flag::PartialOutput) " to judge only what is printed." }
         }
     }
 
@@ -230,9 +232,10 @@ impl Analysis<'_> {
         let Uniform { flips, unnoticed, interval, .. } = self.uniform()?;
         let [low, high] = interval.map(|end| share(end.into()));
         let counts = format!("{} of {}", number(unnoticed), number(flips));
-        let basis = match interval[0] == interval[1] {
-            true => format!("exactly {counts}"),
-            false => format!("{counts}; 95% interval {low} to {high}"),
+        let basis = if interval[0] == interval[1] {
+            format!("exactly {counts}")
+        } else {
+            format!("{counts}; 95% interval {low} to {high}")
         };
         Some(format!(
             "{} of random bit flips{} go unnoticed ({basis}).",
@@ -265,7 +268,7 @@ impl Analysis<'_> {
         Some(listed(refused_nothing.into_iter().chain(noise))).filter(|lax| !lax.is_empty())
     }
 
-    fn silent_causes(&self) -> impl Iterator<Item = &Cause<'_>> + Clone {
+    fn silent_causes(&self) -> impl Iterator<Item = &Findings<'_>> + Clone {
         self.causes.iter().filter(|cause| cause.group.outcome == Outcome::SilentError)
     }
 
@@ -296,7 +299,7 @@ struct Blamed<'a> {
     blame: Option<Blame>,
     count: u64,
     /// None if `--fail-on` leaves silent errors out.
-    commonest: Option<&'a Cause<'a>>,
+    commonest: Option<&'a Findings<'a>>,
     /// Whether that is the cause of them all.
     is_alone: bool,
 }
@@ -337,9 +340,9 @@ fn whose_fault(shares: &[Blamed]) -> String {
 }
 
 /// For findings whose cause is not known: the fault behind most of them.
-fn commonest_fault<'a>(causes: impl Iterator<Item = &'a Cause<'a>> + Clone) -> Option<String> {
+fn commonest_fault<'a>(causes: impl Iterator<Item = &'a Findings<'a>> + Clone) -> Option<String> {
     let is_alone = causes.clone().count() == 1;
-    let Cause { group, .. } = causes.min_by_key(|cause| Reverse(cause.count))?;
+    let Findings { group, .. } = causes.min_by_key(|cause| Reverse(cause.count))?;
     let what = match group.symptom {
         Symptom::Signal(_) => format!("It was {}", symptom_words(group.symptom, group.outcome)),
         _ => "That happened".into(),
@@ -354,9 +357,10 @@ fn commonest_fault<'a>(causes: impl Iterator<Item = &'a Cause<'a>> + Clone) -> O
         Place::Repeated => "when a part was repeated".into(),
         Place::Damage(name) => format!("after {}", escape::short(name, 40)),
     };
-    let in_region = matches!(group.place, Place::Region(_));
-    let file = group.files.filter(|_| in_region).map(|files| format!(" of {}", escape::short(files, 60)));
-    let file = file.unwrap_or_default();
+    let file = match (&group.place, group.files) {
+        (Place::Region(_), Some(files)) => format!(" of {}", escape::short(files, 60)),
+        _ => String::new(),
+    };
     Some(format!("{what}{} {when}{file}.", if is_alone { "" } else { " most often" }))
 }
 

@@ -11,7 +11,7 @@ use scathe_evidence::{Doubt, Note, Reader, Result};
 use scathe_text::{Flag, Message, ask, message};
 
 use super::protocol;
-use super::rows::{Audit, Row};
+use super::rows::{CaseRow, StoredAudit};
 
 const COMPLAINTS: [&str; 10] =
     ["error", "corrupt", "malformed", "invalid", "fail", "warning", "mismatch", "missing", "cannot", "***"];
@@ -23,9 +23,9 @@ const PRINTED_BYTES: u64 = 1024;
 const REMARK_BYTES: u64 = 1024;
 
 /// The rows that bear each note.
-pub struct Notes {
+pub struct Hints {
     /// The count, and the first row.
-    noted: BTreeMap<Note, (u64, Row)>,
+    noted: BTreeMap<Note, (u64, CaseRow)>,
     /// For each exit code of a refusal, whether it always came with the right output.
     exits: BTreeMap<u8, bool>,
     /// The complaints that the right output does not hold, each with whether a wrong one did.
@@ -39,8 +39,8 @@ pub struct Notes {
     longer: Option<(usize, u64)>,
 }
 
-impl Notes {
-    pub fn new(audit: &Audit, control: Option<&Control>) -> io::Result<Self> {
+impl Hints {
+    pub fn new(audit: &StoredAudit, control: Option<&Control>) -> io::Result<Self> {
         let right = match control.and_then(|control| control.printed.as_ref()) {
             Some(printed) => printed.0.to_ascii_lowercase(),
             // Version 1 did not record what a reader prints beside a decoder, so no word is known to be unusual.
@@ -65,7 +65,7 @@ impl Notes {
         self.longer = self.longer.or(longer.map(|(index, other)| (index, other.run.output.bytes)));
     }
 
-    pub fn add(&mut self, audit: &Audit, row: &Row) -> Result<()> {
+    pub fn add(&mut self, audit: &StoredAudit, row: &CaseRow) -> Result<()> {
         let seen = &row.seen;
         // A warning matters only where the reader's success was a lie.
         let lied = seen.outcome == Outcome::SilentError && seen.lane != Lane::Resealed;
@@ -73,7 +73,7 @@ impl Notes {
         self.returned_none += u64::from(seen.reader.as_ref().is_some_and(|run| run.returned_none));
         let is_lost =
             matches!(seen.outcome, Outcome::Refusal | Outcome::NoAnswer | Outcome::Crash | Outcome::Hang);
-        let doubt = seen.doubt().filter(|_| is_lost);
+        let doubt = if is_lost { seen.doubt() } else { None };
         if let Some(doubt) = doubt {
             self.doubts.entry(doubt).or_insert_with(|| (0, escape::line(&row.case.id))).0 += 1;
         }
@@ -104,7 +104,7 @@ impl Notes {
     }
 
     /// A sentence or two for each kind of note that occurred.
-    pub fn hints(&self, audit: &Audit) -> Result<Vec<Message>> {
+    pub fn hints(&self, audit: &StoredAudit) -> Result<Vec<Message>> {
         let mut hints = Vec::new();
         if let Some((other, bytes)) =
             self.longer.and_then(|(index, bytes)| Some((audit.spec.against.get(index)?, bytes)))
@@ -155,8 +155,8 @@ impl Notes {
         Ok(hints)
     }
 
-    /// None if the note calls for nothing.
-    fn hint(&self, note: Note, count: u64, first: &Row, audit: &Audit) -> Result<Option<Message>> {
+    /// Returns the advice for one kind of note, if it calls for any.
+    fn hint(&self, note: Note, count: u64, first: &CaseRow, audit: &StoredAudit) -> Result<Option<Message>> {
         let cases = format!("{} (first: {})", counted(count, "case"), escape::line(&first.case.id));
         if note.is_death() && audit.is_finding(first) {
             return Ok(None);
@@ -217,7 +217,7 @@ impl Notes {
     }
 }
 
-fn may_be_a_checker(audit: &Audit) -> bool {
+fn may_be_a_checker(audit: &StoredAudit) -> bool {
     let spec = &audit.spec;
     let is_settled = spec.decoder.is_some()
         || spec.traced

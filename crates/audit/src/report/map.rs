@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use scathe_evidence::audit::Counts;
 
-use super::rows::Row;
+use super::rows::CaseRow;
 
 /// Sorted, disjoint cells.
 #[derive(Clone)]
-pub struct Map {
+pub struct OutcomeMap {
     pub cells: Vec<Cell>,
     /// Whether it counts only cuts, or only other damage. None for all.
     cuts: Option<bool>,
@@ -20,7 +20,7 @@ pub struct Cell {
     pub counts: Counts,
 }
 
-impl Map {
+impl OutcomeMap {
     /// Cuts each range into `cells` equal parts, or into single bytes if it is shorter than that.
     pub fn even(ranges: impl Iterator<Item = Range<u64>>, cells: u64) -> Self {
         let cut = |Range { start, end }| {
@@ -44,10 +44,12 @@ impl Map {
     }
 
     /// Damage past the end belongs to no cell.
-    pub fn add(&mut self, row: &Row) {
+    pub fn add(&mut self, row: &CaseRow) {
         let Some(offset) = row.seen.offset else { return };
         let index = self.cells.partition_point(|cell| cell.bytes.end <= offset);
-        if let Some(cell) = self.cells.get_mut(index).filter(|_| self.cuts != Some(!row.cut)) {
+        if self.cuts.is_none_or(|cuts| cuts == row.cut)
+            && let Some(cell) = self.cells.get_mut(index)
+        {
             cell.counts.add(row.seen.outcome);
         }
     }

@@ -19,12 +19,13 @@ mod tally;
 mod text;
 mod unseen;
 
-pub use export::export;
-pub use records::{csv, json, jsonl, summary};
-pub use replayed::replay_text;
-pub use text::{text, text_summary};
+pub use records::summary;
+pub use text::text_summary;
 
+pub(crate) use export::export;
 pub(crate) use html::{section, shares};
-pub(crate) use records::{csv_of, jsonl_of};
-pub(crate) use rows::{Audit, spec_of};
+pub(crate) use records::{csv, csv_of, json, jsonl, jsonl_of};
+pub(crate) use replayed::replay_text;
+pub(crate) use rows::{StoredAudit, spec_of};
 pub(crate) use tally::columns;
+pub(crate) use text::text;

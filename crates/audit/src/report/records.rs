@@ -7,7 +7,7 @@ use scathe_evidence::audit::{Blame, Edit, Guard, Lane, Outcome};
 use scathe_evidence::{Folder, Sha256, Text};
 use serde::Serialize;
 
-use super::rows::{Audit, Row, spec_of};
+use super::rows::{CaseRow, StoredAudit, spec_of};
 use crate::verdict;
 
 /// What follows [`COLUMNS`] in a table, after the columns that only an export has.
@@ -44,8 +44,8 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub fn of(audit: &'a Audit, row: &'a Row) -> Self {
-        let Row { case, seen, .. } = row;
+    pub fn of(audit: &'a StoredAudit, row: &'a CaseRow) -> Self {
+        let CaseRow { case, seen, .. } = row;
         // How a reader ends once the watchdog has expired is a race.
         let ending = seen.reader.as_ref().map(|run| run.ending).filter(|ending| !ending.timed_out);
         Self {
@@ -115,7 +115,7 @@ pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
 
 /// `reader` names the folder in a comparison of readers.
 pub fn jsonl_of(reader: Option<&str>, folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    let audit = Audit::open(folder)?;
+    let audit = StoredAudit::open(folder)?;
     let mut line = Vec::new();
     for row in audit.rows()? {
         line.clear();
@@ -138,7 +138,7 @@ pub fn csv_of(folders: &[(Option<&str>, &Folder)], out: &mut dyn Write) -> Resul
     let named = folders.iter().find_map(|(reader, _)| reader.and(Some("reader")));
     table.write_record(named.into_iter().chain(COLUMNS).chain(LATER_COLUMNS)).map_err(unwritten)?;
     for (reader, folder) in folders {
-        let audit = Audit::open(folder)?;
+        let audit = StoredAudit::open(folder)?;
         let reader = reader.map(|name| escape::cell(name).into_owned());
         for row in audit.rows()? {
             let row = row?;

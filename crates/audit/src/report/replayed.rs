@@ -32,7 +32,9 @@ pub fn replay_text(
     let resealed = if case.lane == Lane::Resealed { ", then checksums repaired" } else { "" };
     field(out, "damage", &format!("{}{resealed}", escape::line(spec_of(case))))?;
     for (label, run) in [("reader", &fresh.reader), ("decoder", &fresh.decoder)] {
-        run.iter().try_for_each(|run| field(out, label, &ended(run)))?;
+        if let Some(run) = run {
+            field(out, label, &ended(run))?;
+        }
     }
     if let Some(contrast) = Contrast::of(case, fresh, &Baseline::new(baseline.clone()))? {
         contrast.write(out)?;

@@ -14,13 +14,13 @@ use serde_json::{Value, json};
 
 use super::analysis::Analysis;
 use super::cause::group_words;
-use super::rows::{Audit, Row, spec_of};
+use super::rows::{CaseRow, StoredAudit, spec_of};
 use crate::verdict;
 
 /// The format version in which the way to write out a function's result last changed.
 const LATEST_RENDERING: u32 = 2;
 
-impl Results for Audit<'_> {
+impl Results for StoredAudit<'_> {
     fn subject(&self) -> String {
         escape::line(self.spec.target.as_bytes())
     }
@@ -53,7 +53,7 @@ impl Results for Audit<'_> {
             Ok(Entry {
                 identity: identity(&(
                     shared,
-                    donor.filter(|_| takes_from_donor),
+                    if takes_from_donor { donor } else { None },
                     seen.guard,
                     &case.steps,
                     &case.file,
@@ -91,7 +91,7 @@ impl Results for Audit<'_> {
     }
 }
 
-impl Audit<'_> {
+impl StoredAudit<'_> {
     fn hash_of(&self, input: &str) -> Option<Sha256> {
         self.folder.plan().inputs.get(input).map(|file| file.sha256)
     }
@@ -106,7 +106,7 @@ impl Audit<'_> {
         sidecars.chain(self.hash_of(input::TARGET).map(|hash| ("the audited file".into(), hash))).collect()
     }
 
-    fn explain(&self, row: &Row) -> Result<Fields> {
+    fn explain(&self, row: &CaseRow) -> Result<Fields> {
         let mut fields = vec![("found", group_words(&self.group(row)))];
         fields.extend(row.seen.cause.iter().map(|cause| ("remedy", escape::line(&cause.remedy))));
         if let Some(contrast) = self.contrast(row)? {

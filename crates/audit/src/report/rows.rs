@@ -20,7 +20,7 @@ pub const THE_OUTPUT: &str = "(the output)";
 const MOST_UNPACKED: u64 = 64 << 10;
 
 /// An audit's folder, with the parts of its plan that every report needs.
-pub struct Audit<'a> {
+pub struct StoredAudit<'a> {
     pub folder: &'a Folder,
     pub spec: Spec,
     pub regions: Regions,
@@ -31,7 +31,7 @@ pub struct Audit<'a> {
 
 /// One case under one guard.
 #[derive(Clone)]
-pub struct Row {
+pub struct CaseRow {
     pub case: Rc<Case>,
     pub seen: Observation,
     pub shard: Shard,
@@ -39,7 +39,7 @@ pub struct Row {
     pub cut: bool,
 }
 
-impl<'a> Audit<'a> {
+impl<'a> StoredAudit<'a> {
     pub fn open(folder: &'a Folder) -> Result<Self> {
         let spec = folder.spec()?;
         let regions = Regions::read(folder)?;
@@ -55,7 +55,7 @@ impl<'a> Audit<'a> {
     }
 
     /// The rows in plan order. A row that is missing, extra or out of place is an error.
-    pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
+    pub fn rows(&self) -> Result<impl Iterator<Item = Result<CaseRow>>> {
         let mut cases = self.spec.cases(self.folder, &self.regions)?;
         let mut observations = self.folder.observations::<Observation>()?;
         let mut case = None;
@@ -75,7 +75,7 @@ impl<'a> Audit<'a> {
                         mask(&mut cause.name, &self.exposed);
                         mask(&mut cause.remedy, &self.exposed);
                     }
-                    Ok(Some(Row { case: case.clone(), seen, shard, cut: is_cut(case, &self.regions) }))
+                    Ok(Some(CaseRow { case: case.clone(), seen, shard, cut: is_cut(case, &self.regions) }))
                 }
                 _ => Err(scathe_engine::report::foreign_rows(self.folder)),
             }
@@ -84,12 +84,12 @@ impl<'a> Audit<'a> {
     }
 
     /// The name of the region in which a row's first edit starts.
-    pub fn region(&self, row: &Row) -> Option<&str> {
+    pub fn region(&self, row: &CaseRow) -> Option<&str> {
         self.regions.name_in(row.case.file.as_ref(), row.seen.offset?)
     }
 
     /// Like [`Self::region`], with a name for a fault that lies in none.
-    pub fn place(&self, row: &Row) -> &str {
+    pub fn place(&self, row: &CaseRow) -> &str {
         match (row.case.call(), row.seen.offset) {
             (Some(call), _) if call.is_of_output() => THE_OUTPUT,
             (_, None) => THE_WHOLE_FILE,
@@ -98,33 +98,33 @@ impl<'a> Audit<'a> {
     }
 
     /// In a folder: the file that a row is about.
-    pub fn entry(&self, row: &Row) -> Option<&Entry> {
+    pub fn entry(&self, row: &CaseRow) -> Option<&Entry> {
         self.regions.tree()?.find(row.case.file.as_ref()?.as_path())
     }
 
-    pub fn is_finding(&self, row: &Row) -> bool {
+    pub fn is_finding(&self, row: &CaseRow) -> bool {
         verdict::is_finding(&self.spec, &row.seen)
     }
 
     /// What a row has in common with the findings that probably share its cause.
-    pub fn group(&self, row: &Row) -> Group<'_> {
+    pub fn group(&self, row: &CaseRow) -> Group<'_> {
         Group::of(&row.case, &row.seen, &self.regions)
     }
 
     /// How a row's output differs from the right one, if it does.
-    pub fn contrast(&self, row: &Row) -> Result<Option<Contrast>> {
+    pub fn contrast(&self, row: &CaseRow) -> Result<Option<Contrast>> {
         Contrast::of(&row.case, &row.seen, &self.baseline).at(self.folder.path())
     }
 
     /// The start of what a row's last program wrote to stderr, if that was kept and may be quoted.
-    pub fn stderr(&self, row: &Row) -> Result<Vec<u8>> {
+    pub fn stderr(&self, row: &CaseRow) -> Result<Vec<u8>> {
         if holds_foreign_bytes(&row.case) {
             return Ok(Vec::new());
         }
         Ok(masked(self.stored_stderr(row)?, &self.exposed))
     }
 
-    fn stored_stderr(&self, row: &Row) -> Result<Vec<u8>> {
+    fn stored_stderr(&self, row: &CaseRow) -> Result<Vec<u8>> {
         let kept = if row.seen.decoder.is_some() { "decoder-stderr" } else { "stderr" };
         let kept = audit::kept_name(&row.case.id, kept);
         match row.seen.compared().and_then(|run| run.stderr.blob) {
@@ -137,7 +137,7 @@ impl<'a> Audit<'a> {
     }
 
     /// The start of what a row's reader printed, if that was kept and is short.
-    pub fn printed(&self, row: &Row, most: u64) -> Result<Vec<u8>> {
+    pub fn printed(&self, row: &CaseRow, most: u64) -> Result<Vec<u8>> {
         let mut printed = Vec::new();
         let Some(run) = row.seen.reader.as_ref().filter(|run| run.output.bytes <= MOST_UNPACKED) else {
             return Ok(printed);
@@ -157,7 +157,7 @@ impl<'a> Audit<'a> {
     }
 
     /// The command that runs a row's case again.
-    pub fn replay_command(&self, row: &Row) -> String {
+    pub fn replay_command(&self, row: &CaseRow) -> String {
         let command = scathe_engine::report::commands::replay(self.folder, &row.case.id);
         // The command cannot start a function of another program, but it can save the file for one.
         let save = if self.spec.in_process { " --out damaged" } else { "" };

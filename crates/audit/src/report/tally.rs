@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use scathe_evidence::audit::{Counts, Lane, Outcome};
 
-use super::map::Map;
-use super::rows::Row;
+use super::map::OutcomeMap;
+use super::rows::CaseRow;
 
 /// The order of outcomes in every report: what matters most comes first.
 pub const GRAVEST_FIRST: [Outcome; 9] = [
@@ -33,11 +33,11 @@ pub struct Tally<'a> {
     pub by_region: HashMap<&'a str, Vec<Counts>>,
     /// For each region's name, the counts without the cuts, which say nothing about the byte at which they start.
     pub uncut: HashMap<&'a str, Counts>,
-    pub maps: Vec<Map>,
+    pub maps: Vec<OutcomeMap>,
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(maps: &[Map]) -> Self {
+    pub fn new(maps: &[OutcomeMap]) -> Self {
         let none = Counts::default();
         Self {
             all: none,
@@ -50,7 +50,7 @@ impl<'a> Tally<'a> {
     }
 
     /// Counts a row, and returns the index of its damage.
-    pub fn add(&mut self, row: &Row, region: &'a str) -> usize {
+    pub fn add(&mut self, row: &CaseRow, region: &'a str) -> usize {
         let outcome = row.seen.outcome;
         let damage = self.index_of(row.case.damage());
         self.all.add(outcome);

@@ -15,9 +15,9 @@ use scathe_evidence::Folder;
 use scathe_evidence::audit::{Counts, Outcome};
 
 use super::analysis::{Analysis, Part};
-use super::cause::{Cause, group_words};
-use super::map::Map;
-use super::rows::{Audit, spec_of};
+use super::cause::{Findings, group_words};
+use super::map::OutcomeMap;
+use super::rows::{StoredAudit, spec_of};
 use super::tally::{GRAVEST_FIRST, Tally, sum};
 
 const MAP_CELLS: u64 = 64;
@@ -30,13 +30,15 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
     Ok(text_summary(folder)?.write(length, out)?)
 }
 
-/// Gathers what [`text`] writes.
+/// Gathers the parts of the summary for people.
 pub fn text_summary(folder: &Folder) -> Result<Summary<'_>, ReportError> {
-    let audit = Audit::open(folder)?;
-    let analysis = Analysis::of(&audit, &[Map::even(std::iter::once(0..audit.regions.bytes()), MAP_CELLS)])?;
+    let audit = StoredAudit::open(folder)?;
+    let analysis =
+        Analysis::of(&audit, &[OutcomeMap::even(std::iter::once(0..audit.regions.bytes()), MAP_CELLS)])?;
     let shown =
         analysis.causes.iter().enumerate().filter(|(index, cause)| *index < MOST_CAUSES || cause.leads);
-    let block = |cause: &Cause| Block::of(cause.count, |length, out| finding(&analysis, cause, length, out));
+    let block =
+        |cause: &Findings| Block::of(cause.count, |length, out| finding(&analysis, cause, length, out));
     Ok(Summary {
         folder,
         headline: analysis.headline(),
@@ -205,7 +207,7 @@ fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()
 
 fn finding(
     analysis: &Analysis,
-    cause: &Cause,
+    cause: &Findings,
     length: Length,
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {

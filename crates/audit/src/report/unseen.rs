@@ -7,7 +7,7 @@ use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, listed, number};
 use scathe_evidence::audit::{Guard, Lane, Outcome, Regions};
 
-use super::rows::Row;
+use super::rows::CaseRow;
 
 /// The file is tracked in at most this many cells, which bounds the memory.
 const MOST_CELLS: u64 = 1 << 16;
@@ -30,7 +30,7 @@ impl<'a> Unseen<'a> {
         Self { regions, cell_bytes, cells: BTreeMap::new(), large: None, cases: 0 }
     }
 
-    pub fn add(&mut self, row: &Row) {
+    pub fn add(&mut self, row: &CaseRow) {
         let seen = &row.seen;
         let is_unseen = seen.unseen || seen.outcome == Outcome::Accepted;
         let Some(edit) = row.case.edits().next() else { return };
@@ -40,7 +40,9 @@ impl<'a> Unseen<'a> {
         self.cases += u64::from(is_unseen);
         let span = edit.offset..self.regions.bytes().min(edit.offset.saturating_add(edit.remove.max(1)));
         if edit.remove != 1 || row.cut {
-            self.large = if is_unseen { Some(join(self.large.take(), span)) } else { self.large.take() };
+            if is_unseen {
+                self.large = Some(join(self.large.take(), span));
+            }
         } else if is_unseen {
             let cell = self.cells.entry(edit.offset / self.cell_bytes).or_default();
             *cell = Some(join(cell.take(), span));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::archive::dynamic::{Shared, c_path, c_string, owned};
 use crate::archive::error::{ArchiveError, LoadError, Result};
-use crate::archive::listing::{Deliver, Entry, first_word};
+use crate::archive::listing::{ArchivedContig, Deliver, first_word};
 
 /// Read the whole archive on opening, which is the default of libagc's C++ interface.
 const PREFETCH: c_int = 1;
@@ -58,7 +58,7 @@ impl Libagc {
         }
     }
 
-    pub fn list(&self, archive: &Path) -> Result<Vec<Entry>> {
+    pub fn list(&self, archive: &Path) -> Result<Vec<ArchivedContig>> {
         self.with_archive(archive, |handle| {
             let mut entries = Vec::new();
             // SAFETY: the handle is open, and both functions return as many strings as they count.
@@ -66,7 +66,7 @@ impl Libagc {
                 for sample in names(|count| (self.list_sample)(handle, count))? {
                     let name = c_string(&*sample)?;
                     let headers = names(|count| (self.list_ctg)(handle, name.as_ptr(), count))?;
-                    entries.extend(headers.iter().map(|header| Entry {
+                    entries.extend(headers.iter().map(|header| ArchivedContig {
                         sample: Some(sample.clone()),
                         contig: first_word(header).into(),
                         span: None,
@@ -77,13 +77,13 @@ impl Libagc {
         })
     }
 
-    pub fn fetch(&self, archive: &Path, entries: &[Entry], deliver: Deliver) -> Result<()> {
+    pub fn fetch(&self, archive: &Path, entries: &[ArchivedContig], deliver: Deliver) -> Result<()> {
         self.with_archive(archive, |handle| {
             entries.iter().try_for_each(|entry| deliver(&mut self.contig(handle, entry)?))
         })
     }
 
-    fn contig(&self, handle: Handle, entry: &Entry) -> Result<Vec<u8>> {
+    fn contig(&self, handle: Handle, entry: &ArchivedContig) -> Result<Vec<u8>> {
         let failed = |_| ArchiveError::new(format!("libagc cannot fetch {}", entry.contig));
         let sample = c_string(entry.sample.as_deref().unwrap_or_default())?;
         let name = c_string(&*entry.contig)?;

@@ -7,7 +7,7 @@ use std::ptr::null;
 
 use crate::archive::dynamic::{Shared, c_path, c_string, owned};
 use crate::archive::error::{ArchiveError, LoadError, Result};
-use crate::archive::listing::{Deliver, Entry};
+use crate::archive::listing::{ArchivedContig, Deliver};
 
 /// The level that `bgzip` uses by default.
 pub(crate) const LEVEL: u8 = 6;
@@ -79,16 +79,18 @@ impl Htslib {
         result
     }
 
-    pub fn list(&self, archive: &Path) -> Result<Vec<Entry>> {
+    pub fn list(&self, archive: &Path) -> Result<Vec<ArchivedContig>> {
         // SAFETY: the handle is open, and owns a name for each number below its count.
         self.with_archive(archive, |handle| unsafe {
             let names = (0..(self.faidx_nseq)(handle)).map(|number| (self.faidx_iseq)(handle, number));
             let filled = names.filter(|&name| (self.faidx_seq_len)(handle, name) != 0);
-            Ok(filled.map(|name| Entry { contig: owned(name), ..Entry::default() }).collect())
+            Ok(filled
+                .map(|name| ArchivedContig { contig: owned(name), ..ArchivedContig::default() })
+                .collect())
         })
     }
 
-    pub fn fetch(&self, archive: &Path, entries: &[Entry], deliver: Deliver) -> Result<()> {
+    pub fn fetch(&self, archive: &Path, entries: &[ArchivedContig], deliver: Deliver) -> Result<()> {
         self.with_archive(archive, |handle| {
             entries.iter().try_for_each(|entry| {
                 let name = c_string(&*entry.contig)?;

@@ -11,7 +11,7 @@ use crate::archive::agc::Libagc;
 use crate::archive::assembly::Assembly;
 use crate::archive::error::{LoadError, Result};
 use crate::archive::htslib::Htslib;
-use crate::archive::listing::{Entry, Listing};
+use crate::archive::listing::{ArchivedContig, Listing};
 use crate::archive::reader::{NativeReader, Variant};
 use crate::archive::{ragc, seekable};
 
@@ -71,7 +71,7 @@ impl Library {
     }
 
     /// Opens an archive, writes the bases of each contig in upper case, and closes it.
-    pub fn fetch(&self, archive: &Path, entries: &[Entry], out: &mut dyn Write) -> Result<()> {
+    pub fn fetch(&self, archive: &Path, entries: &[ArchivedContig], out: &mut dyn Write) -> Result<()> {
         let mut deliver = |bases: &mut [u8]| {
             bases.make_ascii_uppercase();
             Ok(out.write_all(bases)?)

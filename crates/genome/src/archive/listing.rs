@@ -8,7 +8,7 @@ use crate::archive::error::Result;
 
 /// A contig, as an archive is asked for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct ArchivedContig {
     /// In AGC, the sample that it belongs to.
     pub sample: Option<String>,
     /// The first word of its header.
@@ -21,7 +21,7 @@ pub struct Entry {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Listing {
     /// Named contigs.
-    Contigs(Vec<Entry>),
+    Contigs(Vec<ArchivedContig>),
     /// This many bytes of bases, with no header among them.
     Bare(u64),
 }

@@ -19,5 +19,5 @@ mod seekable;
 pub use assembly::{Assembly, sample_name};
 pub use error::{ArchiveError, LoadError};
 pub use library::{Identity, Library};
-pub use listing::{Entry, Listing};
+pub use listing::{ArchivedContig, Listing};
 pub use reader::{NativeReader, Variant};

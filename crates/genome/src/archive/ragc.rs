@@ -8,7 +8,7 @@ use ragc_core::{Decompressor, DecompressorConfig, StreamingQueueCompressor, Stre
 
 use crate::archive::assembly::Assembly;
 use crate::archive::error::{ArchiveError, Result};
-use crate::archive::listing::{Deliver, Entry, first_word};
+use crate::archive::listing::{ArchivedContig, Deliver, first_word};
 
 pub(crate) const VERSION: &str = "0.1.1";
 /// The bases that AGC can store, in the order of their codes.
@@ -35,12 +35,12 @@ fn open(archive: &Path) -> Result<Decompressor> {
     Decompressor::open(path, DecompressorConfig { verbosity: 0 }).map_err(ArchiveError::new)
 }
 
-pub(crate) fn list(archive: &Path) -> Result<Vec<Entry>> {
+pub(crate) fn list(archive: &Path) -> Result<Vec<ArchivedContig>> {
     let mut archive = open(archive)?;
     let mut entries = Vec::new();
     for sample in archive.list_samples() {
         for header in archive.list_contigs(&sample).map_err(ArchiveError::new)? {
-            entries.push(Entry {
+            entries.push(ArchivedContig {
                 sample: Some(sample.clone()),
                 contig: first_word(&header).into(),
                 span: None,
@@ -50,7 +50,7 @@ pub(crate) fn list(archive: &Path) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-pub(crate) fn fetch(archive: &Path, entries: &[Entry], deliver: Deliver) -> Result<()> {
+pub(crate) fn fetch(archive: &Path, entries: &[ArchivedContig], deliver: Deliver) -> Result<()> {
     let mut archive = open(archive)?;
     for entries in entries.chunk_by(|one, next| one.sample == next.sample) {
         let sample = entries[0].sample.as_deref().unwrap_or_default();

@@ -50,7 +50,7 @@ impl NativeReader {
 
     /// The index of the first of these upper-case bases that the format has no code for.
     pub fn first_unheld(self, bases: &[u8]) -> Option<usize> {
-        self.holds_cohort().then(|| bases.iter().position(|&base| ragc::code(base).is_none()))?
+        if self.holds_cohort() { bases.iter().position(|&base| ragc::code(base).is_none()) } else { None }
     }
 }
 

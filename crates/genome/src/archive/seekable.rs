@@ -9,7 +9,7 @@ use zstd_safe::{InBuffer, OutBuffer};
 
 use crate::archive::error::{ArchiveError, Result};
 use crate::archive::fasta::{self, FastaError};
-use crate::archive::listing::{Deliver, Entry, Listing};
+use crate::archive::listing::{ArchivedContig, Deliver, Listing};
 
 /// zstd's default.
 pub(crate) const LEVEL: i32 = 3;
@@ -27,7 +27,8 @@ pub(crate) fn list(archive: &Path) -> Result<Listing> {
         return Err(ArchiveError::new(format!("no seek table ({cause}); plain `zstd` does not write one")));
     }
     let text = || zstd::Decoder::new(File::open(archive)?);
-    let entry = |contig: fasta::Contig| Entry { sample: None, contig: contig.name, span: Some(contig.span) };
+    let entry =
+        |contig: fasta::Contig| ArchivedContig { sample: None, contig: contig.name, span: Some(contig.span) };
     match fasta::scan(BufReader::with_capacity(128 << 10, text()?), &mut io::sink()) {
         Ok(contigs) => Ok(Listing::Contigs(contigs.into_iter().map(entry).collect())),
         Err(FastaError::NoHeader(1)) => Ok(Listing::Bare(io::copy(&mut text()?, &mut io::sink())?)),
@@ -35,7 +36,7 @@ pub(crate) fn list(archive: &Path) -> Result<Listing> {
     }
 }
 
-pub(crate) fn fetch(archive: &Path, entries: &[Entry], deliver: Deliver) -> Result<()> {
+pub(crate) fn fetch(archive: &Path, entries: &[ArchivedContig], deliver: Deliver) -> Result<()> {
     let mut archive = Seekable::create().init_advanced(Box::new(File::open(archive)?)).map_err(failed)?;
     for span in entries.iter().filter_map(|entry| entry.span.as_ref()) {
         let mut text = vec![0; span.end.saturating_sub(span.start) as usize];

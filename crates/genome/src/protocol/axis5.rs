@@ -57,13 +57,10 @@ pub fn cases(target: &dyn Source, donor: &dyn Source) -> Result<Vec<Case>> {
         let steps = Edited::new(target, Some(donor)).damage(&[spec], &mut Rng::new(SEED))?;
         Ok(Case::of_steps(format!("{kind}-{index:02}"), Lane::Aimed, steps.iter().map(store_step).collect()))
     };
-    KINDS
-        .into_iter()
-        .flat_map(|kind| (0..20).map(move |index| (kind, index)))
-        .map(|(kind, index)| case(kind, index))
-        .collect()
+    KINDS.into_iter().flat_map(|kind| (0..20).map(move |index| case(kind, index))).collect()
 }
 
+/// Works out one mutation as axis5.md states it. Returns `None` if no block differs from the one to replace.
 fn damage(kind: &str, index: u32, target: &dyn Source, donor: &dyn Source) -> Result<Option<Spec>> {
     let Sha256(digest) = Sha256::of(format!("{NAME}:{SEED}:{kind}:{index}").as_bytes());
     let fraction = digest[..8].iter().fold(0u128, |number, &byte| number << 8 | u128::from(byte));

@@ -13,9 +13,9 @@ use scathe_evidence::{At, Extent, Result};
 
 use super::share;
 use crate::report::analysis::Analysis;
-use crate::report::cause::{Cause, group_words};
+use crate::report::cause::{Findings, group_words};
 use crate::report::contrast::holds_foreign_bytes;
-use crate::report::rows::{Audit, Row, spec_of};
+use crate::report::rows::{CaseRow, StoredAudit, spec_of};
 
 /// As many as an observation reads back from the damaged file.
 const ROW_BYTES: u64 = 8;
@@ -32,13 +32,13 @@ pub enum Quotable {
 impl Quotable {
     /// A reader has read a file if it noticed a change that left the length alone. Any other change shows in a
     /// listing, to a reader that never opens the file.
-    pub fn of(audit: &Audit) -> Result<Self> {
+    pub fn of(audit: &StoredAudit) -> Result<Self> {
         if audit.regions.tree().is_none() && audit.spec.opens == audit.spec.target {
             return Ok(Self::TheTarget);
         }
         let mut read = HashSet::new();
         for row in audit.rows()? {
-            let Row { case, seen, .. } = &row?;
+            let CaseRow { case, seen, .. } = &row?;
             let file = audit.regions.span(case.file.as_ref()).unwrap_or_default();
             let keeps_length = case.event.is_none() && seen.bytes == file.end - file.start;
             if keeps_length
@@ -50,7 +50,7 @@ impl Quotable {
         Ok(Self::Read(read))
     }
 
-    fn allows(&self, row: &Row) -> bool {
+    fn allows(&self, row: &CaseRow) -> bool {
         let is_read = match self {
             Self::TheTarget => true,
             Self::Read(files) => {
@@ -61,7 +61,7 @@ impl Quotable {
     }
 }
 
-pub fn finding(analysis: &Analysis, cause: &Cause, quotable: &Quotable) -> Result<Markup> {
+pub fn finding(analysis: &Analysis, cause: &Findings, quotable: &Quotable) -> Result<Markup> {
     let audit = analysis.audit;
     let row = &cause.smallest;
     let stderr: Vec<_> = message_lines(&audit.stderr(row)?, 200).take(8).collect();
@@ -122,7 +122,7 @@ fn change(edit: &Edit) -> String {
 }
 
 /// The damaged bytes are those that were read back from the file that the reader got, not a prediction.
-fn hex_view(audit: &Audit, row: &Row) -> Result<Markup> {
+fn hex_view(audit: &StoredAudit, row: &CaseRow) -> Result<Markup> {
     let Some(offset) = row.seen.offset else { return Ok(html! {}) };
     let path = audit.folder.path();
     let target = Extent::of(audit.folder.input(input::TARGET)?).at(path)?;

@@ -10,7 +10,7 @@ use scathe_evidence::audit::{Counts, Outcome, Regions};
 
 use super::{fill, label, shares};
 use crate::report::analysis::Analysis;
-use crate::report::map::{Cell, Map};
+use crate::report::map::{Cell, OutcomeMap};
 use crate::report::tally::{GRAVEST_FIRST, Tally, sum};
 
 const CELLS_TO_SCALE: u64 = 256;
@@ -20,7 +20,7 @@ const JOINED_TO_SCALE: usize = 4;
 const JOINED_IN_A_TILE: usize = 16;
 /// In a file with more regions, those of one name share a tile.
 const MOST_TILES: usize = 24;
-/// The smaller of any further names share one.
+/// With more names than this, those with the fewest bytes share a tile.
 const MOST_NAMES: usize = 15;
 
 /// Where the tiles are.
@@ -38,12 +38,15 @@ impl Layout {
     }
 
     /// The empty maps that [`Self::draw`] needs filled.
-    pub fn maps(&self) -> Vec<Map> {
+    pub fn maps(&self) -> Vec<OutcomeMap> {
         let tiles = self.tiles.iter().map(|(range, _)| range.clone());
-        [Map::even(std::iter::once(0..self.bytes), CELLS_TO_SCALE), Map::even(tiles, CELLS_A_TILE)]
-            .into_iter()
-            .flat_map(Map::with_cuts_apart)
-            .collect()
+        [
+            OutcomeMap::even(std::iter::once(0..self.bytes), CELLS_TO_SCALE),
+            OutcomeMap::even(tiles, CELLS_A_TILE),
+        ]
+        .into_iter()
+        .flat_map(OutcomeMap::with_cuts_apart)
+        .collect()
     }
 
     pub fn draw(&self, analysis: &Analysis, tally: &Tally) -> Markup {
@@ -77,8 +80,10 @@ impl Layout {
         let mut places = analysis.places(tally);
         places.retain(|place| place.bytes > 0);
         places.sort_by_key(|place| Reverse(place.bytes));
-        for place in places.iter_mut().filter(|_| !only_cuts) {
-            place.counts = tally.uncut.get(place.name).copied().unwrap_or_default();
+        if !only_cuts {
+            for place in &mut places {
+                place.counts = tally.uncut.get(place.name).copied().unwrap_or_default();
+            }
         }
         let rest = places.split_off(if places.len() > MOST_NAMES + 1 { MOST_NAMES } else { places.len() });
         html! {

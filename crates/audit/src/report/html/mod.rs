@@ -13,14 +13,14 @@ use scathe_engine::report::words::{counted, number};
 use scathe_evidence::Result;
 use scathe_evidence::audit::{Counts, Outcome};
 
-use super::analysis::{Analysis, Place};
-use super::rows::Audit;
+use super::analysis::{Analysis, RegionCounts};
+use super::rows::StoredAudit;
 use super::tally::{GRAVEST_FIRST, Tally};
 
 const MOST_REGIONS: usize = 80;
 
 /// Everything about one audit.
-pub fn section(audit: &Audit) -> Result<Markup> {
+pub fn section(audit: &StoredAudit) -> Result<Markup> {
     let layout = map::Layout::of(&audit.regions);
     let analysis = Analysis::of(audit, &layout.maps())?;
     let quotable = finding::Quotable::of(audit)?;
@@ -112,7 +112,7 @@ fn by_file(analysis: &Analysis, tally: &Tally) -> Markup {
 }
 
 /// The regions with the most findings, and how many others there are.
-fn telling_places<'a>(analysis: &Analysis<'a>, tally: &Tally) -> (Vec<Place<'a>>, u64) {
+fn telling_places<'a>(analysis: &Analysis<'a>, tally: &Tally) -> (Vec<RegionCounts<'a>>, u64) {
     let mut places = analysis.places(tally);
     places.sort_by_key(|place| Reverse(analysis.findings_in(&place.counts)));
     let left_out = places.len().saturating_sub(MOST_REGIONS);
@@ -120,14 +120,14 @@ fn telling_places<'a>(analysis: &Analysis<'a>, tally: &Tally) -> (Vec<Place<'a>>
     (places, left_out as u64)
 }
 
-fn by_region(places: &[Place], tally: &Tally) -> Markup {
+fn by_region(places: &[RegionCounts], tally: &Tally) -> Markup {
     let rows = places
         .iter()
         .map(|place| (label(place.name), vec![place.bytes], shares(&place.counts, &tally.columns())));
     parts::outcome_table(&["region", "bytes"], &rows.collect::<Vec<_>>())
 }
 
-fn matrix(analysis: &Analysis, places: &[Place], tally: &Tally) -> Markup {
+fn matrix(analysis: &Analysis, places: &[RegionCounts], tally: &Tally) -> Markup {
     let rows = places.iter().filter_map(|place| Some((place.name, tally.by_region.get(place.name)?)));
     html! {
         div.scroll tabindex="0" { table.matrix {
