@@ -2,7 +2,7 @@
 
 use super::Role::{self, Checksum, Header, Length, Magic, Payload};
 use super::blame::{Cause, Guard, Rules};
-use super::cursor::{Step, require};
+use super::cursor::{Step, require, unzigzag};
 use super::walk::Walk;
 use super::{Mapper, codec};
 
@@ -27,7 +27,9 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
-const SYNC: u64 = 16;
+const SYNC_SIZE: u64 = 16;
+/// Enough of a string to tell the keys and the codecs that matter here.
+const TEXT_PREFIX: u64 = 32;
 
 fn walk(walk: &mut Walk) -> Step {
     if !walk.sees(b"Obj\x01")? {
@@ -37,30 +39,32 @@ fn walk(walk: &mut Walk) -> Step {
     walk.take(4, "magic", Magic)?;
     let codec = metadata(walk)?;
     let at = walk.at();
-    let sync = walk.file.bytes(at, SYNC)?.to_vec();
+    let sync = walk.file.bytes(at, SYNC_SIZE)?.to_vec();
     loop {
         require(walk.sees(&sync)?, "a block does not end with the sync marker")?;
-        walk.take(SYNC, "sync-marker", Magic)?;
+        walk.take(SYNC_SIZE, "sync-marker", Magic)?;
         walk.guard_from(Guard::Framed, 0);
         walk.seam();
-        walk.may_end();
+        walk.valid_end();
         if walk.left() == 0 {
             return Ok(());
         }
         let start = walk.at();
         block(walk, &codec)?;
-        walk.unit(start..walk.file.len.min(walk.at() + SYNC));
+        walk.unit(start..walk.file.len.min(walk.at() + SYNC_SIZE));
     }
 }
 
-/// Returns the codec's name.
+/// Names the header's map of metadata, and returns the codec's name.
 fn metadata(walk: &mut Walk) -> Step<Vec<u8>> {
     let mut codec = b"null".to_vec();
     loop {
         let count = long(walk, "metadata-length", Length)?;
         if count == 0 {
             return Ok(codec);
-        } else if count < 0 {
+        }
+        // The map comes in blocks. A negative count means that the block's size follows.
+        if count < 0 {
             let _size_in_bytes = long(walk, "metadata-length", Length)?;
         }
         for _ in 0..count.unsigned_abs() {
@@ -82,26 +86,30 @@ fn text(walk: &mut Walk, name: &'static str) -> Step<Vec<u8>> {
     let len = long(walk, "metadata-length", Length)?.unsigned_abs();
     let at = walk.at();
     walk.take(len, name, Header)?;
-    Ok(walk.file.bytes(at, len.min(32))?.to_vec())
+    Ok(walk.file.bytes(at, len.min(TEXT_PREFIX))?.to_vec())
 }
 
 fn block(walk: &mut Walk, codec: &[u8]) -> Step {
     long(walk, "record-count", Length)?;
     let size = long(walk, "block-size", Length)?.unsigned_abs();
     let data = walk.at();
-    let (crc, guard) = match codec {
+    let (crc_size, guard) = match codec {
         b"snappy" => (4, Guard::Checked),
         b"null" | b"deflate" => (0, Guard::Encoded),
         _ => (0, codec::guard(&mut walk.file, data)?),
     };
-    walk.fields(&[(size.saturating_sub(crc), "block-data", Payload), (crc, "block-crc32", Checksum)])?;
+    walk.fields(&[
+        (size.saturating_sub(crc_size), "block-data", Payload),
+        (crc_size, "block-crc32", Checksum),
+    ])?;
     walk.guard_from(guard, data);
     Ok(())
 }
 
+/// Names and returns Avro's `long`, a zigzag varint.
 fn long(walk: &mut Walk, name: &'static str, role: Role) -> Step<i64> {
     let mut end = walk.at();
     let zigzag = walk.file.varint(&mut end)?;
     walk.until(end, name, role)?;
-    Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+    Ok(unzigzag(zigzag))
 }

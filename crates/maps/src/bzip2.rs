@@ -32,7 +32,8 @@ const CRC_BITS: u64 = 32;
 /// The flag for randomised blocks, and the origin of the Burrows-Wheeler transform.
 const ORIGIN_BITS: u64 = 25;
 
-/// The values that the third byte from the end can have when a mark ends within the last byte.
+/// The values that the third byte from the end can have when a mark ends within the last byte. With this table, the
+/// search rules out most bytes without trying all eight shifts.
 const NEAR_MARK_END: [bool; 256] = {
     let mut table = [false; 256];
     let mut shift = 0;
@@ -50,26 +51,31 @@ fn walk(walk: &mut Walk) -> Step {
         let start = walk.at();
         walk.seam();
         walk.fields(&[(3, "magic", Magic), (1, "level", Header)])?;
-        loop {
-            let from = walk.at();
-            let (mark, bit) = next_mark(&mut walk.file, from)?;
-            let byte = |bits: u64| (bit + bits).div_ceil(8);
-            walk.until(byte(0), "block-data", Payload)?;
-            if mark == END_MARK {
-                walk.until(byte(MARK_BITS), "end-magic", Trailer)?;
-                walk.until(byte(MARK_BITS + CRC_BITS), "stream-crc32", Checksum)?;
-                break;
-            }
-            walk.until(byte(MARK_BITS), "block-magic", Magic)?;
-            walk.until(byte(MARK_BITS + CRC_BITS), "block-crc32", Checksum)?;
-            walk.until(byte(MARK_BITS + CRC_BITS + ORIGIN_BITS), "block-origin", Header)?;
-        }
+        blocks(walk)?;
         walk.unit_from(start);
         walk.guard_from(Guard::Framed, start);
         walk.seam();
-        walk.may_end();
+        walk.valid_end();
     }
     Ok(())
+}
+
+/// Names the blocks of a stream, and its end.
+fn blocks(walk: &mut Walk) -> Step {
+    loop {
+        let from = walk.at();
+        let (mark, start_bit) = next_mark(&mut walk.file, from)?;
+        let mark_end = start_bit + MARK_BITS;
+        let crc_end = mark_end + CRC_BITS;
+        walk.until(start_bit.div_ceil(8), "block-data", Payload)?;
+        if mark == END_MARK {
+            walk.until(mark_end.div_ceil(8), "end-magic", Trailer)?;
+            return walk.until(crc_end.div_ceil(8), "stream-crc32", Checksum);
+        }
+        walk.until(mark_end.div_ceil(8), "block-magic", Magic)?;
+        walk.until(crc_end.div_ceil(8), "block-crc32", Checksum)?;
+        walk.until((crc_end + ORIGIN_BITS).div_ceil(8), "block-origin", Header)?;
+    }
 }
 
 fn sees_stream(walk: &mut Walk) -> Step<bool> {

@@ -22,6 +22,11 @@ const RULES: Rules = Rules {
 /// The end-of-file container gives the letters "EOF" as its position on the reference.
 const EOF_POSITION: u64 = 0x45_4f46;
 
+// A block's content types.
+const FILE_HEADER: u64 = 0;
+const COMPRESSION_HEADER: u64 = 1;
+const SLICE_HEADER: u64 = 2;
+
 fn walk(walk: &mut Walk) -> Step {
     let has_checksums = match walk.file.up_to(0, 5)? {
         b"CRAM\x02" => false,
@@ -30,23 +35,23 @@ fn walk(walk: &mut Walk) -> Step {
     };
     walk.claim("cram");
     walk.fields(&[(4, "magic", Magic), (2, "version", Header), (20, "file-id", Header)])?;
-    let crc = if has_checksums { 4 } else { 0 };
+    let crc_size = if has_checksums { 4 } else { 0 };
     let mut records_before = 0;
     let mut ends_with_mark = false;
     while walk.left() > 0 {
         let start = walk.at();
         let container = Container::read(&mut walk.file, start)?;
-        let end = container.header_end + crc + container.size;
+        let end = container.header_end + crc_size + container.size;
         ends_with_mark = container.position == EOF_POSITION && container.records == 0;
         if ends_with_mark {
             walk.until(end, "eof-container", Trailer)?;
         } else {
             walk.take(4, "container-length", Length)?;
             walk.until(container.header_end, "container-header", Header)?;
-            checksum(walk, start, crc, "container-crc32")?;
-            // htslib counts the blocks loosely, so the container's size decides.
+            checksum(walk, start, crc_size, "container-crc32")?;
+            // htslib counts the blocks loosely, so the container's size decides. Zeros are padding, not a block.
             while walk.at() < end && !walk.sees(&[0; 5])? {
-                block(walk, crc)?;
+                block(walk, crc_size)?;
             }
             // In version 2, htslib understates the size of the first container.
             walk.until(end.max(walk.at()), "padding", Padding)?;
@@ -59,6 +64,7 @@ fn walk(walk: &mut Walk) -> Step {
         walk.guard_from(Guard::Framed, start);
         walk.unit_from(start);
     }
+    // Without the end-of-file container, nothing in the file says where it ends.
     if !ends_with_mark {
         walk.no_blame_from(0);
     }
@@ -69,6 +75,7 @@ struct Container {
     size: u64,
     position: u64,
     records: u64,
+    /// The number of records in all earlier containers.
     counter: u64,
     header_end: u64,
 }
@@ -91,12 +98,13 @@ impl Container {
     }
 }
 
-fn block(walk: &mut Walk, crc: u64) -> Step {
+fn block(walk: &mut Walk, crc_size: u64) -> Step {
     let start = walk.at();
+    // A block starts with a byte for its compression method, and one for its content type.
     let (name, role) = match walk.file.be(start + 1, 1)? {
-        0 => ("sam-header", Header),
-        1 => ("compression-header", Header),
-        2 => ("slice-header", Header),
+        FILE_HEADER => ("sam-header", Header),
+        COMPRESSION_HEADER => ("compression-header", Header),
+        SLICE_HEADER => ("slice-header", Header),
         _ => ("block-data", Payload),
     };
     let mut at = start + 2;
@@ -106,7 +114,7 @@ fn block(walk: &mut Walk, crc: u64) -> Step {
     let _raw_size = itf8(&mut walk.file, &mut at)?;
     walk.until(at, "block-sizes", Length)?;
     walk.take(size, name, role)?;
-    checksum(walk, start, crc, "block-crc32")
+    checksum(walk, start, crc_size, "block-crc32")
 }
 
 /// Names the checksum of the bytes from `start` on, if the version has one.
@@ -118,7 +126,7 @@ fn checksum(walk: &mut Walk, start: u64, width: u64, name: &'static str) -> Step
     Ok(())
 }
 
-/// A 32-bit number. The leading ones of its first byte count the further bytes, and a fifth byte gives four bits.
+/// Reads a 32-bit number. The leading ones of its first byte count the further bytes, and a fifth byte gives four bits.
 fn itf8(file: &mut Cursor, at: &mut u64) -> Step<u64> {
     if file.be(*at, 1)? < 0xf0 {
         return ltf8(file, at);
@@ -128,7 +136,7 @@ fn itf8(file: &mut Cursor, at: &mut u64) -> Step<u64> {
     Ok((bytes >> 8 & 0x0fff_ffff) << 4 | bytes & 0xf)
 }
 
-/// The same for 64 bits.
+/// Reads a 64-bit number. The leading ones of its first byte count the further bytes.
 fn ltf8(file: &mut Cursor, at: &mut u64) -> Step<u64> {
     let first = file.be(*at, 1)?;
     let further = u64::from((first as u8).leading_ones());

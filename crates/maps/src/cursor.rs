@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem;
 use scathe_damage::Source;
 
-/// The least that is read at once. Small, so that skipping a payload really skips it.
+/// The fewest bytes that are read at once. It is small, so that skipping a payload really skips it.
 const WINDOW: u64 = 1024;
 /// How much is read at once where every byte is needed.
 pub const CHUNK: u64 = 64 * 1024;
@@ -21,6 +21,7 @@ pub enum Stop {
     Odd(&'static str),
 }
 
+/// The result of one step of a walk.
 pub type Step<T = ()> = Result<T, Stop>;
 
 /// Stops with the reason `otherwise` unless the rule holds.
@@ -33,6 +34,27 @@ pub fn big_endian(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
+/// The little-endian number in up to eight bytes.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+}
+
+/// The number in the bytes of a varint: seven bits from each, lowest first.
+pub fn varint_value(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 7 | u64::from(byte & 0x7f))
+}
+
+/// Decodes the zigzag encoding, which numbers 0, -1, 1, -2 and so on.
+pub fn unzigzag(zigzag: u64) -> i64 {
+    (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)
+}
+
+/// The width of a field that is present only if `flag` is set in `flags`.
+pub fn optional_width(flags: u64, flag: u64, width: u64) -> u64 {
+    if flags & flag != 0 { width } else { 0 }
+}
+
+/// Reads a file at any offset, through a window that spares most small reads a system call.
 pub struct Cursor<'a> {
     source: &'a dyn Source,
     pub len: u64,
@@ -45,7 +67,7 @@ impl<'a> Cursor<'a> {
         Self { source, len: source.len(), window: Vec::new(), window_start: 0 }
     }
 
-    /// `count` bytes, or as many as the file has there. Callers keep `count` small.
+    /// Reads `count` bytes, or as many as the file has at `at`. They are held in memory, so keep `count` small.
     pub fn up_to(&mut self, at: u64, count: u64) -> Step<&[u8]> {
         let at = at.min(self.len);
         let count = count.min(self.len - at);
@@ -57,30 +79,33 @@ impl<'a> Cursor<'a> {
         Ok(&self.window[(at - self.window_start) as usize..][..count as usize])
     }
 
-    /// Exactly `count` bytes.
+    /// Reads exactly `count` bytes.
     pub fn bytes(&mut self, at: u64, count: u64) -> Step<&[u8]> {
         let bytes = self.up_to(at, count)?;
         if bytes.len() as u64 == count { Ok(bytes) } else { Err(CUT_SHORT) }
     }
 
-    /// A four-character code.
+    /// Reads a four-character code.
     pub fn tag(&mut self, at: u64) -> Step<[u8; 4]> {
         Ok((self.be(at, 4)? as u32).to_be_bytes())
     }
 
+    /// Whether the file holds these bytes at `at`.
     pub fn has(&mut self, at: u64, expected: &[u8]) -> Step<bool> {
         Ok(self.up_to(at, expected.len() as u64)? == expected)
     }
 
+    /// Reads a big-endian number.
     pub fn be(&mut self, at: u64, width: u64) -> Step<u64> {
         self.bytes(at, width).map(big_endian)
     }
 
+    /// Reads a little-endian number.
     pub fn le(&mut self, at: u64, width: u64) -> Step<u64> {
-        Ok(self.bytes(at, width)?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+        self.bytes(at, width).map(little_endian)
     }
 
-    /// A number in groups of seven bits, lowest first. Moves `at` past it.
+    /// Reads a number in groups of seven bits, lowest first, and moves `at` past it.
     pub fn varint(&mut self, at: &mut u64) -> Step<u64> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
@@ -94,13 +119,13 @@ impl<'a> Cursor<'a> {
         Err(Stop::Odd("a number is longer than 64 bits"))
     }
 
-    /// Some bytes from `at` on, up to `end`: what is already in memory, or else a fresh read.
+    /// Returns the next bytes of a scan from `at` to `end`: those already in memory, or else a fresh read.
     pub fn next_piece(&mut self, at: u64, end: u64) -> Step<&[u8]> {
         let window_end = self.window_start + self.window.len() as u64;
         let count = if (self.window_start..window_end).contains(&at) {
             window_end - at
         } else if at == window_end {
-            // A scan that goes on earns longer reads.
+            // The longer a scan has gone on, the more is read at once.
             (2 * self.window.len() as u64).clamp(WINDOW, CHUNK)
         } else {
             WINDOW
@@ -132,6 +157,7 @@ impl<'a> Cursor<'a> {
             if (piece.len() as u64) < count {
                 return Err(CUT_SHORT);
             }
+            // The pieces overlap, since the needle may straddle two.
             at += count - needle.len() as u64;
             count = CHUNK.min(2 * count);
         }

@@ -23,8 +23,12 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
+/// The key as it is stored: its length, its name, and the type of its value, `UINT32`.
 const ALIGNMENT_KEY: &[u8] = b"\x11\0\0\0\0\0\0\0general.alignment\x04\0\0\0";
+const DEFAULT_ALIGNMENT: u64 = 32;
 const TENSOR_LIMIT: u64 = 100_000;
+
+// The two types of value that have no fixed width.
 const STRING: u64 = 8;
 const ARRAY: u64 = 9;
 
@@ -42,7 +46,31 @@ fn walk(walk: &mut Walk) -> Step {
     walk.claim("gguf");
     walk.fields(&[(4, "magic", Magic), (4, "version", Header)])?;
     let count = walk.le(8, "tensor-count", Length)?;
-    let mut alignment = 32;
+    let alignment = metadata(walk)?;
+    require(count <= TENSOR_LIMIT, "it has more than 100,000 tensors")?;
+    let mut tensors = (0..count).map(|_| tensor_info(walk)).collect::<Step<Vec<_>>>()?;
+    tensors.sort_unstable_by_key(|tensor| tensor.offset);
+
+    let data = walk.at().next_multiple_of(alignment);
+    let mut layout = Layout::new(walk);
+    for (index, tensor) in tensors.iter().enumerate() {
+        // A tensor of an unknown type is taken to reach the next one.
+        let next = tensors.get(index + 1).map_or(walk.file.len.saturating_sub(data), |next| next.offset);
+        let size = tensor.size.unwrap_or(next.saturating_sub(tensor.offset));
+        layout.add_data(
+            walk,
+            span(data.saturating_add(tensor.offset), size),
+            "tensor-data",
+            Some(Guard::Free),
+        )?;
+    }
+    layout.finish(walk, 0, ("padding", Padding))?;
+    walk.until(walk.at().next_multiple_of(alignment).min(walk.file.len), "padding", Padding)
+}
+
+/// Names the keys and their values, and returns the alignment of the tensors.
+fn metadata(walk: &mut Walk) -> Step<u64> {
+    let mut alignment = DEFAULT_ALIGNMENT;
     for _ in 0..walk.le(8, "key-count", Length)? {
         if walk.sees(ALIGNMENT_KEY)? {
             alignment = walk.file.le(walk.at() + ALIGNMENT_KEY.len() as u64, 4)?.max(1);
@@ -58,24 +86,7 @@ fn walk(walk: &mut Walk) -> Step {
         }
         walk.until(end, "value", Header)?;
     }
-    require(count <= TENSOR_LIMIT, "it has more than 100,000 tensors")?;
-    let mut tensors = (0..count).map(|_| tensor_info(walk)).collect::<Step<Vec<_>>>()?;
-    tensors.sort_unstable_by_key(|tensor| tensor.offset);
-
-    let data = walk.at().next_multiple_of(alignment);
-    let mut layout = Layout::new(walk);
-    for (index, tensor) in tensors.iter().enumerate() {
-        let next = tensors.get(index + 1).map_or(walk.file.len.saturating_sub(data), |next| next.offset);
-        let size = tensor.size.unwrap_or(next.saturating_sub(tensor.offset));
-        layout.add_data(
-            walk,
-            span(data.saturating_add(tensor.offset), size),
-            "tensor-data",
-            Some(Guard::Free),
-        )?;
-    }
-    layout.finish(walk, 0, ("padding", Padding))?;
-    walk.until(walk.at().next_multiple_of(alignment).min(walk.file.len), "padding", Padding)
+    Ok(alignment)
 }
 
 fn string(walk: &mut Walk, name: &'static str) -> Step {
@@ -87,27 +98,32 @@ fn value_end(file: &mut Cursor, at: u64, kind: u64, depth: u32) -> Step<u64> {
     require(depth < NESTING_LIMIT, "arrays are nested too deeply")?;
     let end = match kind {
         STRING => file.le(at, 8)?.saturating_add(at + 8),
-        ARRAY => {
-            let kind = file.le(at, 4)?;
-            let count = file.le(at + 4, 8)?;
-            match kind {
-                STRING | ARRAY => {
-                    (0..count).try_fold(at + 12, |at, _| value_end(file, at, kind, depth + 1))?
-                }
-                _ => count.saturating_mul(width(kind)?).saturating_add(at + 12),
-            }
-        }
+        ARRAY => array_end(file, at, depth)?,
         _ => at + width(kind)?,
     };
     if end <= file.len { Ok(end) } else { Err(CUT_SHORT) }
 }
 
+/// An array is the type of its items, their count, and the items.
+fn array_end(file: &mut Cursor, at: u64, depth: u32) -> Step<u64> {
+    let kind = file.le(at, 4)?;
+    let count = file.le(at + 4, 8)?;
+    let mut end = at + 12;
+    if !matches!(kind, STRING | ARRAY) {
+        return Ok(count.saturating_mul(width(kind)?).saturating_add(end));
+    }
+    for _ in 0..count {
+        end = value_end(file, end, kind, depth + 1)?;
+    }
+    Ok(end)
+}
+
 fn width(kind: u64) -> Step<u64> {
     match kind {
-        0 | 1 | 7 => Ok(1),
-        2 | 3 => Ok(2),
-        4..=6 => Ok(4),
-        10..=12 => Ok(8),
+        0 | 1 | 7 => Ok(1), // UINT8, INT8, BOOL
+        2 | 3 => Ok(2),     // UINT16, INT16
+        4..=6 => Ok(4),     // UINT32, INT32, FLOAT32
+        10..=12 => Ok(8),   // UINT64, INT64, FLOAT64
         _ => Err(Stop::Odd("a value is of no known type")),
     }
 }

@@ -26,7 +26,14 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
-const FRAME_CONTROL: u64 = 0xf9;
+// The byte that each kind of block starts with.
+const TRAILER: u8 = b';';
+const IMAGE_SEPARATOR: u8 = b',';
+const EXTENSION_INTRODUCER: u8 = b'!';
+
+const GRAPHIC_CONTROL_LABEL: u64 = 0xf9;
+const HAS_COLOR_TABLE: u64 = 0x80;
+const COLOR_TABLE_SIZE: u64 = 0x07;
 
 fn walk(walk: &mut Walk) -> Step {
     if !walk.sees(b"GIF87a")? && !walk.sees(b"GIF89a")? {
@@ -38,17 +45,19 @@ fn walk(walk: &mut Walk) -> Step {
     walk.fields(&[
         (1, "background", Header),
         (1, "aspect-ratio", Header),
-        (palette(flags), "palette", Payload),
+        (palette_size(flags), "palette", Payload),
     ])?;
+    // Only `GIF8` is fixed, since there are two versions.
     walk.guard(Guard::Fixed, 0..4);
+
     let mut start = walk.at();
     walk.seam();
     loop {
         match walk.file.be(walk.at(), 1)? as u8 {
-            b';' => return walk.take(1, "end-marker", Trailer),
-            b',' => image(walk)?,
-            b'!' => {
-                if walk.be(2, "block-type", Magic)? & 0xff == FRAME_CONTROL {
+            TRAILER => return walk.take(1, "end-marker", Trailer),
+            IMAGE_SEPARATOR => image(walk)?,
+            EXTENSION_INTRODUCER => {
+                if walk.be(2, "block-type", Magic)? & 0xff == GRAPHIC_CONTROL_LABEL {
                     // It belongs to the image that follows.
                     sub_blocks(walk, "frame-control", Header)?;
                     continue;
@@ -66,12 +75,13 @@ fn walk(walk: &mut Walk) -> Step {
 fn image(walk: &mut Walk) -> Step {
     walk.fields(&[(1, "block-type", Magic), (4, "frame-position", Header), (4, "dimensions", Header)])?;
     let flags = walk.le(1, "frame-flags", Header)?;
-    walk.fields(&[(palette(flags), "palette", Payload), (1, "code-size", Header)])?;
+    walk.fields(&[(palette_size(flags), "palette", Payload), (1, "code-size", Header)])?;
     sub_blocks(walk, "image-data", Payload)
 }
 
-fn palette(flags: u64) -> u64 {
-    if flags & 0x80 != 0 { 6 << (flags & 7) } else { 0 }
+/// The bytes in the color table that these flags announce: three for each of 2^(size + 1) colors.
+fn palette_size(flags: u64) -> u64 {
+    if flags & HAS_COLOR_TABLE != 0 { 6 << (flags & COLOR_TABLE_SIZE) } else { 0 }
 }
 
 fn sub_blocks(walk: &mut Walk, name: &'static str, role: Role) -> Step {

@@ -28,10 +28,20 @@ const RULES: Rules = Rules {
 };
 
 const MAGIC: &[u8] = b"\x1f\x8b\x08";
+/// The id and the length of the extra field in which BGZF states a block's size, less one.
 const BLOCK_SIZE_FIELD: &[u8] = b"BC\x02\0";
+/// The empty block that closes a BGZF file.
 const BGZF_END: &[u8] = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03\0\0\0\0\0\0\0\0\0";
-const BGZF_MOST: u64 = 1 << 16;
+const MAX_BGZF: u64 = 1 << 16;
 
+// Offsets in a member's header, and the size of its fixed part.
+const FLAGS_AT: u64 = 3;
+const MTIME_AT: u64 = 4;
+const HEADER_SIZE: u64 = 10;
+/// The CRC-32 and the uncompressed size.
+const TRAILER_SIZE: u64 = 8;
+
+// The header's flags.
 const HAS_HEADER_CRC: u64 = 2;
 const HAS_EXTRA: u64 = 4;
 const HAS_NAME: u64 = 8;
@@ -63,15 +73,16 @@ fn walk(walk: &mut Walk) -> Step {
         if !(has_end_mark && start == last_block) {
             walk.seam();
         }
+        // A BGZF file that has an end mark is complete only with it.
         if !(has_end_mark && is_blocked) {
-            walk.may_end();
+            walk.valid_end();
         }
     }
     walk.guard_from(Guard::Framed, 0);
     walk.run(|byte| byte == 0, "padding", Padding)
 }
 
-/// Returns whether the member is a BGZF block.
+/// Names the next member, and returns whether it is a BGZF block.
 fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step<bool> {
     let start = walk.at();
     walk.fields(&[(2, "magic", Magic), (1, "method", Header)])?;
@@ -91,11 +102,12 @@ fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step<bool> {
         walk.take(2, "header-crc16", Checksum)?;
         walk.guard_from(Guard::Checked, start);
     } else {
-        walk.guard(Guard::Free, start + 4..start + 8);
+        walk.guard(Guard::Free, start + MTIME_AT..start + MTIME_AT + 4);
     }
+
     let data = walk.at();
     let end = match block_size {
-        Some(size) => (start + size).saturating_sub(8),
+        Some(size) => (start + size).saturating_sub(TRAILER_SIZE),
         None => end_of_deflate(walk, inflater)?,
     };
     walk.until(end, "deflate-data", Payload)?;
@@ -104,11 +116,12 @@ fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step<bool> {
     Ok(block_size.is_some())
 }
 
-/// Returns the member's size, if a BGZF field states it.
+/// Names the extra fields, and returns the member's size if a BGZF field states it.
 fn extra_fields(walk: &mut Walk) -> Step<Option<u64>> {
     let end = walk.le(2, "extra-length", Length)? + walk.at();
     let mut at = walk.at();
     let mut block_size = None;
+    // Each field has two bytes of id and two of length. BGZF's has two of data.
     while at + 6 <= end {
         if walk.file.has(at, BLOCK_SIZE_FIELD)? {
             walk.until(at + 4, "extra-field", Header)?;
@@ -116,7 +129,8 @@ fn extra_fields(walk: &mut Walk) -> Step<Option<u64>> {
         }
         at += 4 + walk.file.le(at + 2, 2)?;
     }
-    walk.until(end, "extra-field", Header).map(|()| block_size)
+    walk.until(end, "extra-field", Header)?;
+    Ok(block_size)
 }
 
 /// A plain member does not state its size, so only inflating finds its end.
@@ -129,14 +143,14 @@ fn end_of_deflate(walk: &mut Walk, inflater: &mut Inflater) -> Step<u64> {
                 rest.start
             ));
             walk.no_blame_from(rest.start);
-            Ok(rest.end - 8)
+            Ok(rest.end - TRAILER_SIZE)
         }
         end => end?.ok_or(CUT_SHORT),
     }
 }
 
 fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
-    // Both hold a check on the data, whatever their role.
+    // These regions are checks on the data too, though their role is not `Checksum`.
     let in_check = ["uncompressed-size", "eof-block"].iter().any(|name| map.find(name, &changed).is_some());
     require(!in_check, "the change lies in a check")?;
     let mut repair = Repair::default();
@@ -151,7 +165,7 @@ fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
         }
         if let Some(data) = map.find("deflate-data", member).filter(|data| overlap(data, &changed)) {
             let (crc, size) = Inflater::measure(file, data.clone())?;
-            require(map.format != "bgzf" || size <= BGZF_MOST, "the block inflates too far")?;
+            require(map.format != "bgzf" || size <= MAX_BGZF, "the block inflates too far")?;
             repair.put(file, data.end, &crc.to_le_bytes())?;
             repair.put(file, data.end + 4, &size.to_le_bytes()[..4])?;
         }
@@ -161,8 +175,8 @@ fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
 
 /// Where a reader looks for the header's checksum, if it does.
 fn header_crc_place(file: &mut Cursor, start: u64) -> Step<Option<u64>> {
-    let flags = file.le(start + 3, 1)?;
-    let mut at = start + 10;
+    let flags = file.le(start + FLAGS_AT, 1)?;
+    let mut at = start + HEADER_SIZE;
     if flags & HAS_EXTRA != 0 {
         at += 2 + file.le(at, 2)?;
     }

@@ -29,7 +29,8 @@ impl Inflater {
         self.budget == 0
     }
 
-    /// Inflates `range` into `sink`. If the stream ends there, returns where, and is ready for another.
+    /// Inflates `range` into `sink`. If the stream ends within it, returns the offset of that end, and the inflater is
+    /// ready for another stream.
     pub fn feed(
         &mut self,
         file: &mut Cursor,
@@ -40,6 +41,7 @@ impl Inflater {
         loop {
             require(!self.is_spent(), "the data inflates too far")?;
             let input = file.next_piece(at, range.end)?;
+
             let read_before = self.state.total_in();
             let written_before = self.state.total_out();
             let status = self.state.decompress(input, &mut self.output, FlushDecompress::None);
@@ -49,6 +51,7 @@ impl Inflater {
             sink(&self.output[..written as usize]);
             self.budget = self.budget.saturating_sub(written);
             at += read;
+
             if status == Status::StreamEnd {
                 self.state.reset(false);
                 return Ok(Some(at));

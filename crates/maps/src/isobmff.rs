@@ -18,44 +18,54 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
-const BOX_HEADER: u64 = 8;
+const BOX_HEADER_SIZE: u64 = 8;
+/// How much of the first box is searched for brands.
+const MAX_BRANDS_END: u64 = 256;
+
+// Two values of a box's size are not sizes.
+const TO_END_OF_FILE: u64 = 0;
+const LARGE_SIZE_FOLLOWS: u64 = 1;
 
 fn walk(walk: &mut Walk) -> Step {
     if !walk.file.has(4, b"ftyp")? && !walk.file.has(4, b"styp")? {
         return Ok(());
     }
-    let size = walk.file.be(0, 4)?;
-    let brands = walk.file.up_to(BOX_HEADER, size.clamp(12, 256) - BOX_HEADER)?.chunks(4);
-    let format = brands.fold("mp4", |format, brand| match brand {
-        b"avif" | b"avis" => "avif",
-        b"heic" | b"heix" | b"mif1" if format == "mp4" => "heif",
-        b"qt  " => "mov",
-        _ => format,
-    });
+    // The first box has at least its major brand.
+    let brands_end = walk.file.be(0, 4)?.clamp(BOX_HEADER_SIZE + 4, MAX_BRANDS_END);
+    let mut format = "mp4";
+    for brand in walk.file.up_to(BOX_HEADER_SIZE, brands_end - BOX_HEADER_SIZE)?.chunks(4) {
+        match brand {
+            b"avif" | b"avis" => format = "avif",
+            // An AVIF file lists `mif1` too.
+            b"heic" | b"heix" | b"mif1" if format == "mp4" => format = "heif",
+            b"qt  " => format = "mov",
+            _ => {}
+        }
+    }
     walk.claim(format);
     boxes(walk, walk.file.len, 0)
 }
 
 fn boxes(walk: &mut Walk, limit: u64, depth: u32) -> Step {
     require(depth < NESTING_LIMIT, "boxes are nested too deeply")?;
-    while walk.at() + BOX_HEADER <= limit {
+    while walk.at() + BOX_HEADER_SIZE <= limit {
         let start = walk.at();
         let kind = walk.file.tag(start + 4)?;
         let size = walk.be(4, "box-size", Length)?;
         walk.take(4, "box-type", Magic)?;
         let end = match size {
-            0 => limit,
-            1 => start.saturating_add(walk.be(8, "box-size", Length)?),
+            TO_END_OF_FILE => limit,
+            LARGE_SIZE_FOLLOWS => start.saturating_add(walk.be(8, "box-size", Length)?),
             size => start + size,
         };
         require(depth == 0 || end <= limit, "a box is larger than what holds it")?;
-        if size == 0 {
-            // The box runs to the end of the file, wherever that is.
+        if size == TO_END_OF_FILE {
+            // Such a box cannot show that the file was cut or has grown.
             walk.no_blame_from(start);
         }
         content(walk, &kind, end, depth)?;
         if depth == 0 {
-            walk.might_end();
+            walk.uncertain_end();
             walk.unit_from(start);
         }
     }
@@ -73,6 +83,7 @@ fn content(walk: &mut Walk, kind: &[u8; 4], end: u64, depth: u32) -> Step {
             ("dimensions", Header)
         }
         b"tkhd" => {
+            // The width and the height come last in both versions.
             walk.until(end.saturating_sub(8), "track-header", Header)?;
             ("dimensions", Header)
         }
@@ -96,7 +107,7 @@ fn content(walk: &mut Walk, kind: &[u8; 4], end: u64, depth: u32) -> Step {
     walk.until(end, name, role)
 }
 
-/// If the box holds other boxes, names the fields that come before them.
+/// Returns whether the box holds other boxes. If so, it names the fields that come before them.
 fn opens_container(walk: &mut Walk, kind: &[u8; 4]) -> Step<bool> {
     let fields: &[_] = match kind {
         b"moov" | b"trak" | b"edts" | b"mdia" | b"minf" | b"stbl" | b"mvex" | b"moof" | b"traf" | b"iprp"
@@ -105,10 +116,12 @@ fn opens_container(walk: &mut Walk, kind: &[u8; 4]) -> Step<bool> {
         b"meta" if walk.file.has(walk.at() + 4, b"hdlr")? => &[],
         b"meta" => &[(4, "box-version", Header)],
         b"stsd" => &[(4, "box-version", Header), (4, "entry-count", Length)],
+        // A `VisualSampleEntry`.
         b"av01" | b"avc1" | b"avc3" | b"hvc1" | b"hev1" | b"vp09" | b"mp4v" => {
             &[(24, "sample-entry", Header), (4, "dimensions", Header), (50, "sample-entry", Header)]
         }
         _ => return Ok(false),
     };
-    walk.fields(fields).map(|()| true)
+    walk.fields(fields)?;
+    Ok(true)
 }

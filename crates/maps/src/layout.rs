@@ -1,4 +1,5 @@
-//! The parts of a file that is found by following offsets, in whatever order they turn up.
+//! Collects the parts of a file that are found by following offsets, and so turn up in any order. They are then
+//! sorted and handed to the walk, which only goes from front to back.
 
 use std::ops::Range;
 
@@ -7,17 +8,20 @@ use super::blame::Guard;
 use super::cursor::{CUT_SHORT, Step, Stop};
 use super::walk::{MERGED, Walk};
 
-/// Parts that are mapped one by one: 16 MB of them.
+/// How many parts are mapped one by one. That many take 16 MB.
 const PART_LIMIT: usize = 400_000;
 
-struct Part {
+/// Even an empty part uses up this much of the budget, so that a circle of them ends too.
+const PART_COST: u64 = 2;
+
+struct PlacedPart {
     range: Range<u64>,
     name: &'static str,
     role: Role,
 }
 
 pub struct Layout {
-    parts: Vec<Part>,
+    parts: Vec<PlacedPart>,
     units: Vec<Range<u64>>,
     file_len: u64,
     /// Bytes of structure that may still be added. Offsets that lead in circles use it up.
@@ -42,14 +46,14 @@ impl Layout {
     /// Like `add`, for bytes that the walker does not read. Many parts may share them.
     pub fn add_unread(&mut self, start: u64, len: u64, name: &'static str, role: Role) -> Step<Range<u64>> {
         let end = start.checked_add(len).filter(|&end| end <= self.file_len).ok_or(CUT_SHORT)?;
-        self.spend(2)?;
+        self.spend(PART_COST)?;
         if len > 0 && self.parts.len() < PART_LIMIT {
-            self.parts.push(Part { range: start..end, name, role });
+            self.parts.push(PlacedPart { range: start..end, name, role });
         }
         Ok(start..end)
     }
 
-    /// Names a piece of data that is a unit.
+    /// Names a piece of payload, gives it its guard, and records it as a unit.
     pub fn add_data(
         &mut self,
         walk: &mut Walk,
@@ -76,31 +80,39 @@ impl Layout {
         self.sort();
         let mut gaps = Vec::new();
         let mut at = 0;
-        for range in self.parts.iter().map(|part| part.range.clone()).chain(Some(span(self.file_len, 0))) {
+        for PlacedPart { range, .. } in &self.parts {
             if range.start > at {
                 gaps.push(at..range.start);
             }
             at = at.max(range.end);
         }
+        if self.file_len > at {
+            gaps.push(at..self.file_len);
+        }
         gaps
     }
 
     /// Names the parts from front to back, and what lies between them up to `end` as `gap`.
-    pub fn finish(mut self, walk: &mut Walk, end: u64, mut gap: (&'static str, Role)) -> Step {
+    pub fn finish(mut self, walk: &mut Walk, end: u64, gap: (&'static str, Role)) -> Step {
+        let (mut gap_name, mut gap_role) = gap;
         if self.parts.len() == PART_LIMIT {
             walk.note(&format!("parts after the first {PART_LIMIT} are joined as `{MERGED}`"));
-            gap = (MERGED, Role::Payload);
+            (gap_name, gap_role) = (MERGED, Role::Payload);
         }
+
         self.sort();
-        for Part { range, name, role } in self.parts {
-            walk.until(range.start.max(walk.at()), gap.0, gap.1)?;
+        for PlacedPart { range, name, role } in self.parts {
+            walk.until(range.start.max(walk.at()), gap_name, gap_role)?;
             // Bytes that two parts share belong to the earlier one.
             walk.until(range.end.max(walk.at()), name, role)?;
         }
+
         self.units.sort_unstable_by_key(|unit| unit.start);
         self.units.dedup_by(|next, last| next.start < last.end);
-        self.units.into_iter().for_each(|unit| walk.unit(unit));
-        walk.until(end.max(walk.at()), gap.0, gap.1)
+        for unit in self.units {
+            walk.unit(unit);
+        }
+        walk.until(end.max(walk.at()), gap_name, gap_role)
     }
 
     fn spend(&mut self, bytes: u64) -> Step {
@@ -113,7 +125,7 @@ impl Layout {
     }
 }
 
-/// `len` bytes at `start`. A false length gives a range that ends past any file.
+/// The range of `len` bytes at `start`. A length that would overflow gives a range that ends past any file.
 pub fn span(start: u64, len: u64) -> Range<u64> {
     start..start.saturating_add(len)
 }

@@ -235,13 +235,14 @@ fn walk_file(source: &dyn Source) -> io::Result<(Map, Guards)> {
     for mapper in MAPPERS {
         match (mapper.walk)(&mut walk) {
             Err(Stop::Io(error)) => return Err(error),
+            // Bytes that are odd to a mapper that has not claimed them are simply of another format.
             _ if !walk.is_claimed() => {}
             Err(Stop::Odd(why)) => return Ok(walk.finish(Some(why))),
             Ok(()) => break,
         }
     }
     if !walk.is_claimed()
-        && let Err(Stop::Io(error)) = walk.unknown()
+        && let Err(Stop::Io(error)) = texture::walk(&mut walk)
     {
         return Err(error);
     }
@@ -253,16 +254,18 @@ pub fn can_reseal(map: &Map) -> bool {
     map.resealer().is_some()
 }
 
-/// The sorted, same-length edits that make a damaged file's own checksums right again.
+/// Returns the sorted, same-length edits that make a damaged file's own checksums right again.
 ///
-/// `map` is that of the original, from which `damaged` differs only within `changed`. The list is empty
-/// where no checksum covers the change. There is none where the file cannot be made valid, or where the
-/// change lies in a checksum, since the repair would only undo it.
+/// `map` is that of the original, from which `damaged` differs only within `changed`. The list is empty if no
+/// checksum covers the change. The result is `None` if the file cannot be made valid, or if the change lies in a
+/// checksum, since the repair would only undo it.
 pub fn reseal(map: &Map, damaged: &dyn Source, changed: Range<u64>) -> io::Result<Option<Vec<Edit>>> {
+    let Some(repair) = map.resealer() else { return Ok(None) };
     let same_length = map.regions.last().is_some_and(|last| last.end == damaged.len());
     let in_checksum = map.overlapping(&changed).iter().any(|region| region.role == Role::Checksum);
-    let possible = same_length && !in_checksum && walk::is_detailed(map, &changed);
-    let Some(repair) = map.resealer().filter(|_| possible) else { return Ok(None) };
+    if !same_length || in_checksum || !walk::is_detailed(map, &changed) {
+        return Ok(None);
+    }
     match repair(map, &mut Cursor::new(damaged), changed) {
         Ok(repair) => Ok(Some(repair.into_edits())),
         Err(Stop::Odd(_)) => Ok(None),

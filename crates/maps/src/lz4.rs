@@ -2,7 +2,7 @@
 
 use super::Role::{Checksum, Header, Length, Magic, Payload, Trailer};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::Step;
+use super::cursor::{Step, optional_width};
 use super::walk::Walk;
 use super::{Mapper, skippable};
 
@@ -30,8 +30,15 @@ const RULES: Rules = Rules {
 const MAGIC: &[u8] = b"\x04\x22\x4d\x18";
 const LEGACY_MAGIC: &[u8] = b"\x02\x21\x4c\x18";
 /// The most that a legacy block's 8 MiB can grow to. A larger "size" is the next frame's magic number.
-const LEGACY_BLOCK_MOST: u64 = (8 << 20) + (8 << 20) / 255 + 16;
+const MAX_LEGACY_BLOCK: u64 = (8 << 20) + (8 << 20) / 255 + 16;
+/// The bit in a block's size that says that the block is stored as it is.
 const UNCOMPRESSED: u64 = 1 << 31;
+
+// The bits of the frame descriptor's `FLG` byte.
+const HAS_DICTIONARY_ID: u64 = 0x01;
+const HAS_CONTENT_CHECKSUM: u64 = 0x04;
+const HAS_CONTENT_SIZE: u64 = 0x08;
+const HAS_BLOCK_CHECKSUMS: u64 = 0x10;
 
 fn walk(walk: &mut Walk) -> Step {
     let first = skippable::first_real_frame(&mut walk.file)?;
@@ -43,7 +50,7 @@ fn walk(walk: &mut Walk) -> Step {
         let start = walk.at();
         walk.seam();
         if start > 0 {
-            walk.may_end();
+            walk.valid_end();
         }
         if walk.sees(MAGIC)? {
             frame(walk)?;
@@ -62,23 +69,24 @@ fn walk(walk: &mut Walk) -> Step {
 fn frame(walk: &mut Walk) -> Step {
     walk.take(4, "magic", Magic)?;
     let flags = walk.le(1, "flags", Header)?;
-    let present = |flag: u64, width: u64| if flags & flag != 0 { width } else { 0 };
+
     walk.fields(&[
         (1, "block-maximum", Header),
-        (present(0x08, 8), "content-size", Length),
-        (present(0x01, 4), "dictionary-id", Header),
+        (optional_width(flags, HAS_CONTENT_SIZE, 8), "content-size", Length),
+        (optional_width(flags, HAS_DICTIONARY_ID, 4), "dictionary-id", Header),
         (1, "header-checksum", Checksum),
     ])?;
+
     let blocks = walk.at();
-    let checks_blocks = flags & 0x10 != 0;
-    let checks_content = flags & 0x04 != 0;
+    let checks_blocks = flags & HAS_BLOCK_CHECKSUMS != 0;
+    let checks_content = flags & HAS_CONTENT_CHECKSUM != 0;
     while !walk.sees(&[0; 4])? {
         let start = walk.at();
         let size = walk.le(4, "block-size", Length)?;
         let name = if size & UNCOMPRESSED != 0 { "raw-block" } else { "compressed-block" };
         walk.fields(&[
             (size & !UNCOMPRESSED, name, Payload),
-            (present(0x10, 4), "block-checksum", Checksum),
+            (optional_width(flags, HAS_BLOCK_CHECKSUMS, 4), "block-checksum", Checksum),
         ])?;
         if checks_blocks {
             walk.guard_from(Guard::Checked, start);
@@ -87,27 +95,32 @@ fn frame(walk: &mut Walk) -> Step {
         }
         walk.block_from(start);
     }
-    walk.fields(&[(4, "end-mark", Trailer), (present(0x04, 4), "content-checksum", Checksum)])?;
+
+    walk.fields(&[
+        (4, "end-mark", Trailer),
+        (optional_width(flags, HAS_CONTENT_CHECKSUM, 4), "content-checksum", Checksum),
+    ])?;
     if checks_content {
         walk.guard_from(Guard::Checked, blocks);
         walk.guard_from(Guard::Ordered, blocks);
     }
-    if checks_content || flags & 0x08 != 0 {
+    if checks_content || flags & HAS_CONTENT_SIZE != 0 {
         walk.guard_from(Guard::Counted, blocks);
     }
     Ok(())
 }
 
+/// A legacy frame has no end mark, so the file may end after any block.
 fn legacy_frame(walk: &mut Walk) -> Step {
     walk.take(4, "magic", Magic)?;
-    walk.may_end();
-    while walk.left() >= 4 && (1..=LEGACY_BLOCK_MOST).contains(&walk.file.le(walk.at(), 4)?) {
+    walk.valid_end();
+    while walk.left() >= 4 && (1..=MAX_LEGACY_BLOCK).contains(&walk.file.le(walk.at(), 4)?) {
         let start = walk.at();
         let size = walk.le(4, "block-size", Length)?;
         walk.take(size, "compressed-block", Payload)?;
         walk.guard_from(Guard::Encoded, start + 4);
         walk.block_from(start);
-        walk.may_end();
+        walk.valid_end();
     }
     Ok(())
 }

@@ -31,7 +31,7 @@ const LIST_LIMIT: u64 = 100_000;
 
 struct Variable {
     start: u64,
-    /// Of one record, for a record variable.
+    /// For a record variable, this is the size of its part of one record.
     size: u64,
     is_record: bool,
 }
@@ -46,9 +46,9 @@ fn walk(walk: &mut Walk) -> Step {
     walk.claim("netcdf");
     walk.fields(&[(3, "magic", Magic), (1, "version", Header)])?;
     let records = walk.be(count_width, "record-count", Length)?;
-    let mut header = Lists { walk, count_width, offset_width };
-    let dimensions = header.list(Lists::dimension)?;
-    header.list(Lists::attribute)?;
+    let mut header = HeaderLists { walk, count_width, offset_width };
+    let dimensions = header.list(HeaderLists::dimension)?;
+    header.list(HeaderLists::attribute)?;
     let variables = header.list(|header| header.variable(&dimensions))?;
 
     let mut layout = Layout::new(walk);
@@ -61,6 +61,7 @@ fn walk(walk: &mut Walk) -> Step {
     walk.until(walk.at().next_multiple_of(4).min(walk.file.len), "padding", Padding)?;
     if walk.left() == 0 {
         walk.guard_all(Guard::Counted);
+        // The count of records, which follows the magic number and the version.
         walk.guard(Guard::Stated, 4..4 + count_width);
     }
     Ok(())
@@ -71,9 +72,12 @@ fn record_data(walk: &mut Walk, variables: &[&Variable], records: u64) -> Step {
     let size = match variables {
         // A single variable's records are not padded.
         [only] => only.size,
-        _ => variables.iter().fold(0_u64, |size, variable| size.saturating_add(padded(variable.size))),
+        _ => variables.iter().map(|variable| padded(variable.size)).fold(0, u64::saturating_add),
     };
-    let Some(first) = variables.first().filter(|_| size > 0 && records > 0) else { return Ok(()) };
+    let Some(first) = variables.first() else { return Ok(()) };
+    if size == 0 || records == 0 {
+        return Ok(());
+    }
     walk.until(first.start, "padding", Padding)?;
     walk.take(records.saturating_mul(size), "record-data", Payload)?;
     for index in 0..records.min(DETAIL_LIMIT as u64) {
@@ -83,13 +87,13 @@ fn record_data(walk: &mut Walk, variables: &[&Variable], records: u64) -> Step {
 }
 
 /// The header's lists of dimensions, attributes and variables.
-struct Lists<'w, 'a> {
+struct HeaderLists<'w, 'a> {
     walk: &'w mut Walk<'a>,
     count_width: u64,
     offset_width: u64,
 }
 
-impl Lists<'_, '_> {
+impl HeaderLists<'_, '_> {
     fn count(&mut self, name: &'static str) -> Step<u64> {
         self.walk.be(self.count_width, name, Length)
     }
@@ -113,15 +117,15 @@ impl Lists<'_, '_> {
     /// Names a type, and returns the width of its values.
     fn value_type(&mut self) -> Step<u64> {
         match self.walk.be(4, "value-type", Header)? {
-            1 | 2 | 7 => Ok(1),
-            3 | 8 => Ok(2),
-            4 | 5 | 9 => Ok(4),
-            6 | 10 | 11 => Ok(8),
+            1 | 2 | 7 => Ok(1),   // NC_BYTE, NC_CHAR, NC_UBYTE
+            3 | 8 => Ok(2),       // NC_SHORT, NC_USHORT
+            4 | 5 | 9 => Ok(4),   // NC_INT, NC_FLOAT, NC_UINT
+            6 | 10 | 11 => Ok(8), // NC_DOUBLE, NC_INT64, NC_UINT64
             _ => Err(Stop::Odd("a value is of no known type")),
         }
     }
 
-    /// Returns its length, which is 0 for the record dimension.
+    /// Names a dimension, and returns its length, which is 0 for the record dimension.
     fn dimension(&mut self) -> Step<u64> {
         self.name()?;
         self.count("dimension-length")
@@ -152,6 +156,7 @@ impl Lists<'_, '_> {
     }
 }
 
+/// Names and values are padded to a multiple of four bytes.
 fn padded(len: u64) -> u64 {
     len.checked_next_multiple_of(4).unwrap_or(len)
 }

@@ -21,9 +21,12 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
+const END_MARKER: &[u8] = b"%%EOF";
+
+/// Readers look for the header within this many bytes.
 const HEADER_WITHIN: u64 = 1024;
 /// No keyword or number that matters here is longer.
-const WORD_MOST: u64 = 24;
+const MAX_WORD: u64 = 24;
 
 fn walk(walk: &mut Walk) -> Step {
     // Web servers put a byte order mark or blank lines first, and readers allow that.
@@ -36,16 +39,18 @@ fn walk(walk: &mut Walk) -> Step {
     walk.until(header, "comment", Padding)?;
     walk.take(5, "magic", Magic)?;
     line(walk, "version", Header)?;
+
     let mut complete = false;
     while walk.left() > 0 {
         let at = walk.at();
         let first = token(&mut walk.file, at)?;
-        let ends_file = walk.sees(b"%%EOF")?;
+        let ends_file = walk.sees(END_MARKER)?;
         match first.text.as_slice() {
             _ if ends_file => {
-                through(walk, at + 5, "end-marker", Trailer)?;
+                let marker_end = at + END_MARKER.len() as u64;
+                through(walk, marker_end, "end-marker", Trailer)?;
                 // An update is appended to a complete file.
-                walk.guard(Guard::Open, at + 5..walk.at() + 1);
+                walk.guard(Guard::UncertainEnd, marker_end..walk.at() + 1);
             }
             b"%" => line(walk, "comment", Padding)?,
             b"xref" => up_to_keyword(walk, b"trailer", "xref-table", Index)?,
@@ -72,36 +77,39 @@ fn object(walk: &mut Walk, number: &Token) -> Step {
     through(walk, keyword.range.end, "object-header", Header)?;
 
     let mut previous = keyword;
-    let mut length = None::<Token>;
-    let mut depth = 0;
+    let mut length: Option<Token> = None;
+    let mut depth = 0_i64;
     let mut data = ("stream-data", Payload);
     let last = loop {
         let next = token(&mut walk.file, previous.range.end)?;
         match (previous.text.as_slice(), next.text.as_slice()) {
             (_, b"stream" | b"endobj") => break next,
-            (_, b"<<") => depth += 1_i64,
+            (_, b"<<") => depth += 1,
             (_, b">>") => depth -= 1,
             (b"/Type", b"/XRef") => data = ("xref-stream", Index),
             (b"/Type", b"/ObjStm") => data = ("object-stream", Payload),
             (b"/Subtype", b"/Image") => data = ("image-stream", Payload),
+            // A nested dictionary may have a `/Length` of its own.
             (b"/Length", _) if depth == 1 => length = Some(next.clone()),
             _ => {}
         }
         previous = next;
     };
+
     if last.text == b"stream" {
         let (name, role) = data;
         stream(walk, last.range.end, length, name, role)?;
     } else {
         walk.until(last.range.start, "object-body", Payload)?;
     }
-    let end = walk.file.find(walk.at(), b"endobj")? + 6;
+    let end = walk.file.find(walk.at(), b"endobj")? + b"endobj".len() as u64;
     through(walk, end, "object-end", Trailer)?;
     walk.unit_from(start);
     Ok(())
 }
 
 fn stream(walk: &mut Walk, keyword_end: u64, length: Option<Token>, name: &'static str, role: Role) -> Step {
+    // The keyword is followed by CRLF or LF.
     let start = keyword_end + if walk.file.has(keyword_end, b"\r\n")? { 2 } else { 1 };
     let stated = length.as_ref().and_then(Token::number).map(|length| start.saturating_add(length));
     if let Some(length) = length {
@@ -156,12 +164,13 @@ fn token(file: &mut Cursor, from: u64) -> Step<Token> {
         [b'(', ..] => (string_end(file, start)?, 1),
         [b'%', ..] => (line_end(file, start)?, 1),
         [first, ..] if first != b'/' && is_delimiter(first) => (start + 1, 1),
-        _ => (file.seek(start + 1..u64::MAX, |byte| is_space(byte) || is_delimiter(byte))?, WORD_MOST),
+        _ => (file.seek(start + 1..u64::MAX, |byte| is_space(byte) || is_delimiter(byte))?, MAX_WORD),
     };
     let text = file.bytes(start, shown.min(end - start))?.to_vec();
     Ok(Token { range: start..end, text })
 }
 
+/// A string may hold balanced parentheses, and any byte after a backslash.
 fn string_end(file: &mut Cursor, mut at: u64) -> Step<u64> {
     let mut depth = 0_u64;
     loop {

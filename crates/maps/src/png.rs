@@ -29,20 +29,32 @@ const RULES: Rules = Rules {
 const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 const ZLIB_HEADER: &str = "zlib-header";
 const ADLER: &str = "adler32";
-const DEFLATED: [&str; 3] = ["image-data", "frame-data", "compressed-metadata"];
+const IMAGE_DATA: &str = "image-data";
+const FRAME_DATA: &str = "frame-data";
+const COMPRESSED_METADATA: &str = "compressed-metadata";
+
+/// A chunk's length and type come before its data, and its CRC-32 after.
+const CHUNK_HEADER_SIZE: u64 = 8;
+const CRC_SIZE: u64 = 4;
+const ZLIB_HEADER_SIZE: u64 = 2;
+const ADLER_SIZE: u64 = 4;
 
 /// Progress through a zlib stream, which may be split between chunks at any byte.
 #[derive(Default)]
-struct Stream {
+struct ZlibStream {
     done: u64,
     total: u64,
 }
 
-impl Stream {
+impl ZlibStream {
     /// Names the bytes up to `end`, which are the stream's next piece.
     fn piece(&mut self, walk: &mut Walk, end: u64, name: &'static str) -> Step {
-        let parts = [(2, ZLIB_HEADER, Header), (self.total.saturating_sub(4), name, Payload)];
-        for (part_end, name, role) in parts.into_iter().chain([(self.total, ADLER, Checksum)]) {
+        let parts = [
+            (ZLIB_HEADER_SIZE, ZLIB_HEADER, Header),
+            (self.total.saturating_sub(ADLER_SIZE), name, Payload),
+            (self.total, ADLER, Checksum),
+        ];
+        for (part_end, name, role) in parts {
             let count = part_end.saturating_sub(self.done).min(end.saturating_sub(walk.at()));
             walk.take(count, name, role)?;
             self.done += count;
@@ -57,7 +69,7 @@ fn walk(walk: &mut Walk) -> Step {
     }
     walk.claim("png");
     walk.take(8, "magic", Magic)?;
-    let mut stream = Stream::default();
+    let mut stream = ZlibStream::default();
     let mut run_end = 0;
     loop {
         let start = walk.at();
@@ -68,12 +80,14 @@ fn walk(walk: &mut Walk) -> Step {
             walk.guard_from(Guard::Framed, 0);
             return Ok(());
         }
+
         let kind = walk.file.tag(start + 4)?;
         require(kind.iter().all(u8::is_ascii_alphabetic), "a chunk's type is not four letters")?;
-        let end = start + 8 + walk.be(4, "chunk-length", Length)?;
+        let end = start + CHUNK_HEADER_SIZE + walk.be(4, "chunk-length", Length)?;
         walk.take(4, "chunk-type", Header)?;
         if matches!(&kind, b"IDAT" | b"fdAT") {
-            let (sequence, name) = if &kind == b"IDAT" { (0, DEFLATED[0]) } else { (4, DEFLATED[1]) };
+            // An animation's data starts with a sequence number.
+            let (sequence, name) = if &kind == b"IDAT" { (0, IMAGE_DATA) } else { (4, FRAME_DATA) };
             if start >= run_end {
                 (stream, run_end) = stream_in_run(&mut walk.file, start, &kind, sequence)?;
             }
@@ -83,6 +97,7 @@ fn walk(walk: &mut Walk) -> Step {
             content(walk, &kind, end)?;
         }
         require(walk.at() == end, "a chunk is too short for its type")?;
+
         walk.take(4, if &kind == b"IDAT" { "image-crc32" } else { "chunk-crc32" }, Checksum)?;
         walk.unit_from(start);
         // Image data is one zlib stream with its own checksum, and the chunks of an animation are numbered.
@@ -93,16 +108,18 @@ fn walk(walk: &mut Walk) -> Step {
     }
 }
 
-/// The stream in the run of chunks that starts at `at`, each with `skip` other bytes first, and the run's end.
-fn stream_in_run(file: &mut Cursor, mut at: u64, kind: &[u8], skip: u64) -> Step<(Stream, u64)> {
+/// Measures the zlib stream in the run of chunks of one kind that starts at `at`. Returns it with the run's end.
+///
+/// Each chunk starts with `skip` bytes that are not part of the stream.
+fn stream_in_run(file: &mut Cursor, mut at: u64, kind: &[u8], skip: u64) -> Step<(ZlibStream, u64)> {
     let mut total = 0;
     while file.has(at + 4, kind)? {
         let length = file.be(at, 4)?;
         total += length.saturating_sub(skip);
-        at += 12 + length;
+        at += CHUNK_HEADER_SIZE + length + CRC_SIZE;
     }
     // A file that ends within the run has lost the stream's end.
-    Ok((Stream { done: 0, total: if at + 8 > file.len { u64::MAX } else { total } }, at))
+    Ok((ZlibStream { done: 0, total: if at + CHUNK_HEADER_SIZE > file.len { u64::MAX } else { total } }, at))
 }
 
 fn content(walk: &mut Walk, kind: &[u8; 4], end: u64) -> Step {
@@ -114,22 +131,27 @@ fn content(walk: &mut Walk, kind: &[u8; 4], end: u64) -> Step {
         b"PLTE" => walk.until(end, "palette", Payload),
         b"tRNS" => walk.until(end, "transparency", Payload),
         b"acTL" | b"fcTL" => walk.until(end, "animation", Header),
-        b"zTXt" | b"iCCP" | b"iTXt" => {
-            let mut at = walk.file.seek(walk.at()..end, |byte| byte == 0)? + 2;
-            if kind == b"iTXt" {
-                if !walk.file.has(at - 1, &[1])? {
-                    return walk.until(end, "metadata", Header);
-                }
-                for _language_then_keyword in 0..2 {
-                    at = walk.file.seek(at + 1..end, |byte| byte == 0)?;
-                }
-                at += 1;
-            }
-            walk.until(at.min(end), "metadata", Header)?;
-            Stream { done: 0, total: end - walk.at() }.piece(walk, end, DEFLATED[2])
-        }
+        b"zTXt" | b"iCCP" | b"iTXt" => compressed_metadata(walk, kind, end),
         _ => walk.until(end, "metadata", Header),
     }
+}
+
+fn compressed_metadata(walk: &mut Walk, kind: &[u8; 4], end: u64) -> Step {
+    // A keyword and its NUL come first. One byte follows: the compression method, or in iTXt the compression flag.
+    let mut at = walk.file.seek(walk.at()..end, |byte| byte == 0)? + 2;
+    if kind == b"iTXt" {
+        let is_compressed = walk.file.has(at - 1, &[1])?;
+        if !is_compressed {
+            return walk.until(end, "metadata", Header);
+        }
+        // After the method come a language tag and a translated keyword, each with a NUL.
+        for _ in 0..2 {
+            at = walk.file.seek(at + 1..end, |byte| byte == 0)?;
+        }
+        at += 1;
+    }
+    walk.until(at.min(end), "metadata", Header)?;
+    ZlibStream { done: 0, total: end - walk.at() }.piece(walk, end, COMPRESSED_METADATA)
 }
 
 fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
@@ -140,19 +162,22 @@ fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {
     if let Some(region) = map.overlapping(&changed).iter().find(|region| is_in_stream(region)) {
         reseal_stream(&stream_around(map, region.start), file, &mut repair)?;
     }
-    let touched = repair.offsets().map(|at| at..at + 1).chain([changed]);
-    let chunks: BTreeSet<(u64, u64)> = touched
-        .flat_map(|range| map.units_over(&range).map(|chunk| (chunk.start, chunk.end)).collect::<Vec<_>>())
-        .collect();
+
+    // The stream's checksum may lie in another chunk than the change, and that chunk needs a new CRC too.
+    let mut chunks = BTreeSet::new();
+    for touched in repair.offsets().map(|at| at..at + 1).chain([changed]) {
+        chunks.extend(map.units_over(&touched).map(|chunk| (chunk.start, chunk.end)));
+    }
     for (start, end) in chunks {
-        let crc = repair.crc32(file, start + 4..end - 4)?;
-        repair.put(file, end - 4, &crc.to_be_bytes())?;
+        // The CRC covers the type and the data, but not the length.
+        let crc = repair.crc32(file, start + 4..end - CRC_SIZE)?;
+        repair.put(file, end - CRC_SIZE, &crc.to_be_bytes())?;
     }
     Ok(repair)
 }
 
 fn is_in_stream(region: &Region) -> bool {
-    matches!(region.name, ZLIB_HEADER | ADLER) || DEFLATED.contains(&region.name)
+    matches!(region.name, ZLIB_HEADER | ADLER | IMAGE_DATA | FRAME_DATA | COMPRESSED_METADATA)
 }
 
 /// The regions of the zlib stream that holds `offset`.
@@ -183,9 +208,12 @@ fn reseal_stream(stream: &[Region], file: &mut Cursor, repair: &mut Repair) -> S
             _ => deflated.push(range),
         }
     }
-    // The header checks itself, and PNG allows only deflate with no preset dictionary.
-    require(header % 31 == 0 && header & 0x8f20 == 0x0800, "the zlib header is not valid")?;
-    require(trailer.iter().map(|part| part.end - part.start).sum::<u64>() == 4, "the stream has no end")?;
+
+    require(is_valid_zlib_header(header), "the zlib header is not valid")?;
+    require(
+        trailer.iter().map(|part| part.end - part.start).sum::<u64>() == ADLER_SIZE,
+        "the stream has no end",
+    )?;
     let mut adler = Adler32::new();
     Inflater::whole(file, &deflated, |bytes| adler.write_slice(bytes))?;
     let mut sum = &adler.checksum().to_be_bytes()[..];
@@ -195,4 +223,19 @@ fn reseal_stream(stream: &[Region], file: &mut Cursor, repair: &mut Repair) -> S
         sum = rest;
     }
     Ok(())
+}
+
+/// PNG allows only deflate, with a window of at most 32 KiB and no preset dictionary (RFC 1950).
+fn is_valid_zlib_header(header: u64) -> bool {
+    const DEFLATE: u64 = 8;
+    const MAX_WINDOW_CODE: u64 = 7;
+    const HAS_DICTIONARY: u64 = 0x20;
+
+    let method = header >> 8 & 0xf;
+    let window_code = header >> 12 & 0xf;
+    // The check bits make the header a multiple of 31.
+    header.is_multiple_of(31)
+        && method == DEFLATE
+        && window_code <= MAX_WINDOW_CODE
+        && header & HAS_DICTIONARY == 0
 }

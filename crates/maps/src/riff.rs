@@ -22,6 +22,21 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
+/// A chunk's id and size.
+const CHUNK_HEADER_SIZE: u64 = 8;
+
+// Offsets in the content of a `fmt ` chunk.
+const CHANNELS_AT: u64 = 2;
+const BITS_PER_SAMPLE_AT: u64 = 14;
+const SUB_FORMAT_AT: u64 = 24;
+
+// Its format tags.
+const PCM: u64 = 1;
+const IEEE_FLOAT: u64 = 3;
+const A_LAW: u64 = 6;
+const MU_LAW: u64 = 7;
+const EXTENSIBLE: u64 = 0xfffe;
+
 fn walk(walk: &mut Walk) -> Step {
     if !walk.sees(b"RIFF")? {
         return Ok(());
@@ -38,21 +53,23 @@ fn walk(walk: &mut Walk) -> Step {
         walk.take(4, "magic", Magic)?;
         let end = walk.le(4, "riff-size", Length)? + walk.at();
         walk.take(4, "form-type", Magic)?;
-        chunks(walk, end, 0, &mut Guard::Encoded)?;
+        chunks(walk, end, 0)?;
         walk.guard_from(Guard::Counted, start);
-        walk.might_end();
+        walk.uncertain_end();
     }
     Ok(())
 }
 
-/// `samples` is the guard of sample data, which the format chunk decides.
-fn chunks(walk: &mut Walk, limit: u64, depth: u32, samples: &mut Guard) -> Step {
+fn chunks(walk: &mut Walk, limit: u64, depth: u32) -> Step {
     require(depth < NESTING_LIMIT, "chunks are nested too deeply")?;
+    // The format chunk comes before the samples, and says whether every value of them is valid.
+    let mut samples_guard = Guard::Encoded;
     while walk.at() < limit {
         let start = walk.at();
         let id = walk.file.tag(start)?;
         walk.take(4, "chunk-id", Header)?;
-        let end = start + 8 + walk.le(4, if &id == b"data" { "data-size" } else { "chunk-size" }, Length)?;
+        let body = start + CHUNK_HEADER_SIZE;
+        let end = body + walk.le(4, if &id == b"data" { "data-size" } else { "chunk-size" }, Length)?;
         if &id == b"data" && end > walk.file.len {
             // A writer on a pipe cannot go back to fill in the size.
             walk.note("the samples stop before their stated size");
@@ -61,13 +78,15 @@ fn chunks(walk: &mut Walk, limit: u64, depth: u32, samples: &mut Guard) -> Step 
         }
         require(end <= limit, "a chunk is larger than what holds it")?;
         content(walk, &id, end, depth)?;
-        if &id == b"fmt " && is_uncompressed(walk, start + 8)? {
-            *samples = Guard::Free;
+
+        if &id == b"fmt " && is_uncompressed(walk, body)? {
+            samples_guard = Guard::Free;
             // The channels, the two rates and the block size each follow from the others.
-            walk.guard(Guard::Stated, start + 10..start + 22);
+            walk.guard(Guard::Stated, body + CHANNELS_AT..body + BITS_PER_SAMPLE_AT);
         } else if &id == b"data" {
-            walk.guard_from(*samples, start + 8);
+            walk.guard_from(samples_guard, body);
         }
+        // A chunk of odd size is followed by one byte of padding.
         walk.until((end + (end - start) % 2).min(limit), "padding", Padding)?;
         if depth == 0 {
             walk.unit_from(start);
@@ -78,12 +97,11 @@ fn chunks(walk: &mut Walk, limit: u64, depth: u32, samples: &mut Guard) -> Step 
 
 /// Whether the format chunk at `at` says integers, floats, A-law or mu-law.
 fn is_uncompressed(walk: &mut Walk, at: u64) -> Step<bool> {
-    const EXTENSIBLE: u64 = 0xfffe;
     let code = match walk.file.le(at, 2)? {
-        EXTENSIBLE => walk.file.le(at + 24, 2)?,
+        EXTENSIBLE => walk.file.le(at + SUB_FORMAT_AT, 2)?,
         code => code,
     };
-    Ok(matches!(code, 1 | 3 | 6 | 7))
+    Ok(matches!(code, PCM | IEEE_FLOAT | A_LAW | MU_LAW))
 }
 
 fn content(walk: &mut Walk, id: &[u8; 4], end: u64, depth: u32) -> Step {
@@ -91,7 +109,7 @@ fn content(walk: &mut Walk, id: &[u8; 4], end: u64, depth: u32) -> Step {
         b"LIST" | b"ANMF" => {
             let (width, name) = if id == b"LIST" { (4, "list-type") } else { (16, "animation") };
             walk.take(width, name, Header)?;
-            return chunks(walk, end, depth + 1, &mut Guard::Encoded);
+            return chunks(walk, end, depth + 1);
         }
         b"fmt " => (
             &[
@@ -118,6 +136,7 @@ fn content(walk: &mut Walk, id: &[u8; 4], end: u64, depth: u32) -> Step {
         b"ANIM" => (&[], "animation", Header),
         b"avih" | b"strh" | b"strf" => (&[], "stream-header", Header),
         b"idx1" | b"indx" => (&[], "frame-index", Index),
+        // AVI names a chunk of data after its stream's number.
         [b'0'..=b'9', b'0'..=b'9', ..] => (&[], "frame-data", Payload),
         b"JUNK" | b"PAD " => (&[], "padding", Padding),
         _ => (&[], "metadata", Header),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::Mapper;
-use super::Role::{Header, Index, Length, Padding};
+use super::Role::{self, Header, Index, Length, Padding};
 use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, require};
 use super::layout::{Layout, span};
@@ -31,44 +31,51 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
-const LENGTH: u64 = 8;
-const HEADER_MOST: u64 = 32 << 20;
+const LENGTH_SIZE: u64 = 8;
+const MAX_HEADER: u64 = 32 << 20;
 
 fn walk(walk: &mut Walk) -> Step {
+    // There is no magic number. The top half of the length is zero, and JSON that lists offsets follows.
     if !walk.file.has(4, b"\0\0\0\0{")? {
         return Ok(());
     }
-    let size = walk.file.le(0, LENGTH)?;
-    let text = walk.file.up_to(LENGTH, size.min(HEADER_MOST))?.to_vec();
+    let size = walk.file.le(0, LENGTH_SIZE)?;
+    let text = walk.file.up_to(LENGTH_SIZE, size.min(MAX_HEADER))?.to_vec();
     if lists(&text, b"\"data_offsets\"").next().is_none() {
         return Ok(());
     }
     walk.claim("safetensors");
-    walk.take(LENGTH, "header-length", Length)?;
-    require(size <= HEADER_MOST, "the header is longer than 32 MiB")?;
+    walk.take(LENGTH_SIZE, "header-length", Length)?;
+    require(size <= MAX_HEADER, "the header is longer than 32 MiB")?;
+
     let mut header = Layout::new(walk);
     let mut tensors = Layout::new(walk);
-    let mut name = |list: Range<usize>, name, role| {
-        header.add(LENGTH + list.start as u64, list.len() as u64, name, role)
-    };
     for list in lists(&text, b"\"shape\"") {
-        name(list, "shape", Length)?;
+        header_field(&mut header, &list, "shape", Length)?;
     }
     for list in lists(&text, b"\"data_offsets\"") {
-        name(list.clone(), "data-offsets", Index)?;
+        header_field(&mut header, &list, "data-offsets", Index)?;
         if let Some((start, end)) = pair(&text[list]) {
-            let data = span(start.saturating_add(LENGTH + size), end.saturating_sub(start));
+            let data = span(start.saturating_add(LENGTH_SIZE + size), end.saturating_sub(start));
             tensors.add_data(walk, data, "tensor-data", Some(Guard::Free))?;
         }
     }
-    name(text.trim_ascii_end().len()..text.len(), "header-padding", Padding)?;
-    header.finish(walk, LENGTH + size, ("tensor-info", Header))?;
+    header_field(&mut header, &(text.trim_ascii_end().len()..text.len()), "header-padding", Padding)?;
+    header.finish(walk, LENGTH_SIZE + size, ("tensor-info", Header))?;
     tensors.finish(walk, 0, ("unreferenced", Padding))?;
     walk.guard_from(Guard::Counted, 0);
     Ok(())
 }
 
-/// The inside of each list of numbers that has this key. Within a JSON string, the key's quotes would be escaped.
+/// Names `range` of the JSON text.
+fn header_field(header: &mut Layout, range: &Range<usize>, name: &'static str, role: Role) -> Step {
+    header.add(LENGTH_SIZE + range.start as u64, range.len() as u64, name, role)?;
+    Ok(())
+}
+
+/// Finds each list of numbers that has this key, and gives the range between its brackets.
+///
+/// A plain search is enough, since within a JSON string the key's quotes would be escaped.
 fn lists<'a>(text: &'a [u8], key: &'a [u8]) -> impl Iterator<Item = Range<usize>> {
     memmem::find_iter(text, key).filter_map(|at| {
         let value = text[at + key.len()..].trim_ascii_start().strip_prefix(b":")?;

@@ -4,6 +4,7 @@ use super::Role::{Length, Magic, Padding};
 use super::cursor::{Cursor, Step};
 use super::walk::Walk;
 
+/// Whether a skippable frame starts here. Its magic number is any from 0x184D2A50 to 0x184D2A5F.
 pub fn starts_at(file: &mut Cursor, at: u64) -> Step<bool> {
     Ok(matches!(file.up_to(at, 4)?, [0x50..=0x5f, 0x2a, 0x4d, 0x18]))
 }

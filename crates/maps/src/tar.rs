@@ -32,15 +32,30 @@ const RULES: Rules = Rules {
 };
 
 const BLOCK: u64 = 512;
+
+// Where some fields lie in a header.
 const SIZE: Range<usize> = 124..136;
 const CHECKSUM: Range<usize> = 148..156;
 const TYPE: usize = 156;
+
 /// The offset, in a GNU sparse header, of the flag that says that an extension block follows.
 const HEADER_IS_EXTENDED: usize = 482;
 /// The offset of the same flag in an extension block.
 const BLOCK_IS_EXTENDED: u64 = 504;
 /// How much of a pax header is searched for the size.
-const PAX_MOST: u64 = 1 << 20;
+const MAX_PAX: u64 = 1 << 20;
+/// The first byte of a number in GNU's binary form.
+const BINARY_NUMBER: u8 = 0x80;
+
+// Values of the type flag.
+const HARD_LINK: u8 = b'1';
+const FIFO: u8 = b'6';
+const PAX_HEADER: u8 = b'x';
+const SOLARIS_PAX_HEADER: u8 = b'X';
+const PAX_GLOBAL_HEADER: u8 = b'g';
+const GNU_LONG_NAME: u8 = b'L';
+const GNU_LONG_LINK: u8 = b'K';
+const GNU_SPARSE: u8 = b'S';
 
 fn walk(walk: &mut Walk) -> Step {
     if !sees_header(walk)? {
@@ -50,11 +65,7 @@ fn walk(walk: &mut Walk) -> Step {
     let has_end_mark = walk.file.has(walk.file.len - BLOCK, &[0; BLOCK as usize])?;
     while walk.left() > 0 {
         if walk.sees(&[0; BLOCK as usize])? {
-            let zeros_end = walk.file.seek(walk.at()..u64::MAX, |byte| byte != 0)?;
-            let end = if zeros_end == walk.file.len { zeros_end } else { zeros_end - zeros_end % BLOCK };
-            walk.until(end.min(walk.at() + 2 * BLOCK), "end-marker", Trailer)?;
-            walk.may_end();
-            walk.until(end, "record-padding", Padding)?;
+            end_marker(walk)?;
             // Archives that were joined with `cat` go on after the marker.
             if !sees_header(walk)? {
                 break;
@@ -66,27 +77,37 @@ fn walk(walk: &mut Walk) -> Step {
         walk.guard_from(Guard::Framed, start);
         walk.seam();
         if !has_end_mark {
-            walk.may_end();
+            walk.valid_end();
         }
     }
     Ok(())
 }
 
-/// A file, with the pax or GNU entries that come before it and describe it.
+/// Names the two blocks of zeros that close an archive, and the zeros that fill its last record.
+fn end_marker(walk: &mut Walk) -> Step {
+    let zeros_end = walk.file.seek(walk.at()..u64::MAX, |byte| byte != 0)?;
+    let end = if zeros_end == walk.file.len { zeros_end } else { zeros_end - zeros_end % BLOCK };
+    walk.until(end.min(walk.at() + 2 * BLOCK), "end-marker", Trailer)?;
+    walk.valid_end();
+    walk.until(end, "record-padding", Padding)
+}
+
+/// Names a file, with the pax or GNU entries that come before it and describe it.
 fn member(walk: &mut Walk) -> Step {
     let start = walk.at();
     let mut pax_size = None;
     loop {
         let (kind, size) = header(walk)?;
         let (size, name, role) = match kind {
-            b'x' | b'X' | b'g' => (size, "pax-records", Header),
-            b'L' | b'K' => (size, "long-name", Header),
-            b'1'..=b'6' => (0, "file-data", Payload),
+            PAX_HEADER | SOLARIS_PAX_HEADER | PAX_GLOBAL_HEADER => (size, "pax-records", Header),
+            GNU_LONG_NAME | GNU_LONG_LINK => (size, "long-name", Header),
+            // Links, devices, folders and pipes have no data, whatever size they state.
+            HARD_LINK..=FIFO => (0, "file-data", Payload),
             _ => (pax_size.unwrap_or(size), "file-data", Payload),
         };
-        if matches!(kind, b'x' | b'X') {
+        if matches!(kind, PAX_HEADER | SOLARIS_PAX_HEADER) {
             let at = walk.at();
-            pax_size = size_record(walk.file.up_to(at, size.min(PAX_MOST))?);
+            pax_size = size_record(walk.file.up_to(at, size.min(MAX_PAX))?);
         }
         walk.take(size, name, role)?;
         let padding = walk.at();
@@ -94,19 +115,22 @@ fn member(walk: &mut Walk) -> Step {
         if role == Payload {
             walk.guard_from(Guard::Free, padding);
         }
-        if role == Payload || kind == b'g' {
+        if role == Payload || kind == PAX_GLOBAL_HEADER {
             walk.unit_from(start);
             return Ok(());
         }
     }
 }
 
-/// Returns the entry's type and size.
+/// Names the next header, and returns the entry's type and size.
 fn header(walk: &mut Walk) -> Step<(u8, u64)> {
     let start = walk.at();
     let block = walk.file.bytes(start, BLOCK)?.to_vec();
-    let size = number(&block[SIZE]).filter(|_| is_header(&block));
-    let size = size.ok_or(Stop::Odd("a header's checksum or size is wrong"))?;
+    let size = match number(&block[SIZE]) {
+        Some(size) if is_header(&block) => size,
+        _ => return Err(Stop::Odd("a header's checksum or size is wrong")),
+    };
+
     text(walk, 100, "name")?;
     walk.fields(&[
         (8, "mode", Header),
@@ -122,7 +146,7 @@ fn header(walk: &mut Walk) -> Step<(u8, u64)> {
         text(walk, 32, "owner-name")?;
         text(walk, 32, "owner-name")?;
         walk.take(16, "device", Header)?;
-        if block[TYPE] == b'S' {
+        if block[TYPE] == GNU_SPARSE {
             walk.until(start + BLOCK, "sparse-map", Header)?;
             let mut is_extended = block[HEADER_IS_EXTENDED] != 0;
             while is_extended {
@@ -138,7 +162,7 @@ fn header(walk: &mut Walk) -> Step<(u8, u64)> {
     Ok((block[TYPE], size))
 }
 
-/// A text field. The bytes after its NUL are padding.
+/// Names a text field. The bytes after its NUL are padding.
 fn text(walk: &mut Walk, width: u64, name: &'static str) -> Step {
     let end = walk.at() + width;
     let nul = walk.file.seek(walk.at()..end, |byte| byte == 0)?;
@@ -151,20 +175,22 @@ fn sees_header(walk: &mut Walk) -> Step<bool> {
     Ok(walk.left() >= BLOCK && is_header(walk.file.bytes(at, BLOCK)?))
 }
 
+/// Whether a block's checksum holds. V7 headers have no magic number, so this is how tar is recognised.
 fn is_header(block: &[u8]) -> bool {
+    let Some(stored) = number(&block[CHECKSUM]) else { return false };
     // Some old writers summed signed bytes.
-    let signed = sum(block, |byte| i64::from(byte as i8));
-    number(&block[CHECKSUM]).is_some_and(|stored| [sum(block, i64::from), signed].contains(&(stored as i64)))
-        && block[CHECKSUM].iter().any(u8::is_ascii_digit)
+    let sums = [sum(block, i64::from), sum(block, |byte| i64::from(byte as i8))];
+    sums.contains(&(stored as i64)) && block[CHECKSUM].iter().any(u8::is_ascii_digit)
 }
 
+/// Adds up a header's bytes. The checksum's own field counts as spaces.
 fn sum(block: &[u8], value: impl Fn(u8) -> i64) -> i64 {
     block.iter().enumerate().map(|(at, &byte)| value(if CHECKSUM.contains(&at) { b' ' } else { byte })).sum()
 }
 
-/// Octal text, or GNU's binary form for large numbers.
+/// Reads a numeric field: octal text, or GNU's binary form for large numbers.
 fn number(field: &[u8]) -> Option<u64> {
-    if field[0] == 0x80 {
+    if field[0] == BINARY_NUMBER {
         return Some(big_endian(&field[1..]));
     }
     let digits = field.split(|&byte| byte == 0).next()?.trim_ascii();
@@ -173,7 +199,6 @@ fn number(field: &[u8]) -> Option<u64> {
 
 /// The `size` among pax records, each of which is "LENGTH key=value\n".
 fn size_record(mut records: &[u8]) -> Option<u64> {
-    let decimal = |digits: &[u8]| str::from_utf8(digits).ok()?.trim_end().parse::<u64>().ok();
     loop {
         let space = records.iter().position(|&byte| byte == b' ')?;
         let (record, rest) = records.split_at_checked(decimal(&records[..space])? as usize)?;
@@ -182,6 +207,10 @@ fn size_record(mut records: &[u8]) -> Option<u64> {
         }
         records = rest;
     }
+}
+
+fn decimal(digits: &[u8]) -> Option<u64> {
+    str::from_utf8(digits).ok()?.trim_end().parse().ok()
 }
 
 fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair> {

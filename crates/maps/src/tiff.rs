@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Role::{self, Header, Index, Length, Magic, Padding};
+use super::Role::{self, Header, Index, Length, Magic, Padding, Payload};
 use super::blame::{Cause, Guard, Rules, part};
 use super::cursor::{Step, require};
 use super::layout::{Layout, span};
@@ -27,24 +27,36 @@ const RULES: Rules = Rules {
 };
 
 const COMPRESSION: u64 = 259;
+/// The tags `StripOffsets`, `TileOffsets` and `JPEGInterchangeFormat`.
 const OFFSETS: [u64; 3] = [273, 324, 513];
+/// `StripByteCounts`, `TileByteCounts` and `JPEGInterchangeFormatLength`.
 const SIZES: [u64; 3] = [279, 325, 514];
-/// Further images, Exif, GPS and interoperability.
+/// The tags that point to more directories: `SubIFDs`, and those of Exif, GPS and interoperability.
 const DIRECTORIES: [u64; 4] = [330, 34665, 34853, 40965];
-/// Strips of one image, and directories.
+
+// EntryValues of `Compression`.
+const UNCOMPRESSED: u64 = 1;
+const DEFLATE: u64 = 8;
+const OLD_DEFLATE: u64 = 32946;
+const LZMA: u64 = 34925;
+const ZSTD: u64 = 50000;
+
+/// The most strips in one image, and the most directories.
 const LIST_LIMIT: u64 = 1_000_000;
+/// Up to this many bytes after the last known part are taken for padding.
+const MAX_PADDING: u64 = 4096;
 
 struct Tiff<'w, 'a> {
     walk: &'w mut Walk<'a>,
     layout: Layout,
     is_big_endian: bool,
-    /// The width of an offset.
+    /// The width of an offset: 4 bytes, or 8 in BigTIFF.
     word: u64,
 }
 
 /// Where an entry's values are.
 #[derive(Clone, Copy, Default)]
-struct Values {
+struct EntryValues {
     at: u64,
     count: u64,
     width: u64,
@@ -61,7 +73,9 @@ fn walk(walk: &mut Walk) -> Step {
     walk.claim("tiff");
     walk.fields(&[(word, "magic", Magic), (word, "directory-offset", Index)])?;
     let mut tiff = Tiff { layout: Layout::new(walk), walk, is_big_endian, word };
+
     let mut waiting = vec![tiff.number(word, word)?];
+    // An offset of 0 ends the chain.
     let mut seen = HashSet::from([0]);
     while let Some(at) = waiting.pop() {
         if seen.insert(at) {
@@ -71,13 +85,13 @@ fn walk(walk: &mut Walk) -> Step {
     }
     let layout = tiff.layout;
     layout.finish(walk, 0, ("padding", Padding))?;
+
     // ImageJ stores all but the first image of a large stack without a directory.
-    let is_image = walk.left() > walk.at() / 2 && walk.left() > 4096;
-    let (name, role) = if is_image { ("image-data", Role::Payload) } else { ("padding", Padding) };
-    if is_image {
-        walk.guard(Guard::Open, walk.at()..walk.file.len);
+    if walk.left() > walk.at() / 2 && walk.left() > MAX_PADDING {
+        walk.guard(Guard::UncertainEnd, walk.at()..walk.file.len);
+        return walk.until(walk.file.len, "image-data", Payload);
     }
-    walk.until(walk.file.len, name, role)
+    walk.until(walk.file.len, "padding", Padding)
 }
 
 impl Tiff<'_, '_> {
@@ -85,19 +99,20 @@ impl Tiff<'_, '_> {
         if self.is_big_endian { self.walk.file.be(at, width) } else { self.walk.file.le(at, width) }
     }
 
-    fn numbers(&mut self, values: Values) -> Step<Vec<u64>> {
+    fn numbers(&mut self, values: EntryValues) -> Step<Vec<u64>> {
         require(values.count <= LIST_LIMIT, "an image has more than a million strips")?;
         (0..values.count).map(|index| self.number(values.at + index * values.width, values.width)).collect()
     }
 
     /// Maps one directory and its image, and adds those that it points to.
     fn directory(&mut self, start: u64, waiting: &mut Vec<u64>) -> Step {
+        // An entry is a tag and a type, of two bytes each, and then a count and a value, of one word each.
         let entry_size = 4 + 2 * self.word;
         let count_width = if self.word == 4 { 2 } else { 8 };
         let mut at = self.layout.add(start, count_width, "entry-count", Length)?.end;
-        let mut compression = 1;
-        let mut offsets = Values::default();
-        let mut sizes = Values::default();
+        let mut compression = UNCOMPRESSED;
+        let mut offsets = EntryValues::default();
+        let mut sizes = EntryValues::default();
         for _ in 0..self.number(start, count_width)? {
             let (tag, values) = self.entry(at)?;
             match tag {
@@ -114,11 +129,10 @@ impl Tiff<'_, '_> {
 
         for (offset, size) in self.numbers(offsets)?.into_iter().zip(self.numbers(sizes)?) {
             let guard = match compression {
-                1 => Guard::Free,
-                // Deflate, in a zlib stream.
-                8 | 32946 => Guard::Checked,
-                // LZMA and zstd.
-                34925 | 50000 => codec::guard(&mut self.walk.file, offset)?,
+                UNCOMPRESSED => Guard::Free,
+                // A zlib stream ends with an Adler-32.
+                DEFLATE | OLD_DEFLATE => Guard::Checked,
+                LZMA | ZSTD => codec::guard(&mut self.walk.file, offset)?,
                 _ => Guard::Encoded,
             };
             self.layout.add_data(self.walk, span(offset, size), "image-data", Some(guard))?;
@@ -126,27 +140,16 @@ impl Tiff<'_, '_> {
         Ok(())
     }
 
-    /// Returns the entry's tag and its values.
-    fn entry(&mut self, at: u64) -> Step<(u64, Values)> {
+    /// Names an entry and its values, and returns its tag and where the values are.
+    fn entry(&mut self, at: u64) -> Step<(u64, EntryValues)> {
         let word = self.word;
         self.layout.add(at, 4 + word, "entry", Header)?;
         let tag = self.number(at, 2)?;
-        let width = match self.number(at + 2, 2)? {
-            3 | 8 => 2,
-            4 | 9 | 11 | 13 => 4,
-            5 | 10 | 12 | 16..=18 => 8,
-            _ => 1,
-        };
+        let width = type_width(self.number(at + 2, 2)?);
         let count = self.number(at + 4, word)?;
-        let (name, role) = match tag {
-            256 | 257 | 278 | 322 | 323 => ("image-size", Header),
-            258 | 259 | 262 | 266 | 274 | 277 | 284 | 317 | 338 | 339 => ("pixel-format", Header),
-            320 => ("palette", Header),
-            347 => ("jpeg-tables", Header),
-            _ if OFFSETS.contains(&tag) => ("data-offsets", Index),
-            _ if SIZES.contains(&tag) => ("data-sizes", Length),
-            _ => ("metadata", Header),
-        };
+        let (name, role) = describe(tag);
+
+        // EntryValues that fit one word are stored in the entry itself.
         let size = count.saturating_mul(width);
         let mut place = at + 4 + word;
         if size > word {
@@ -161,6 +164,32 @@ impl Tiff<'_, '_> {
         } else {
             self.layout.add_unread(place, size, name, role)?;
         }
-        Ok((tag, Values { at: place, count, width }))
+        Ok((tag, EntryValues { at: place, count, width }))
+    }
+}
+
+/// The width of one value of a field type.
+fn type_width(field_type: u64) -> u64 {
+    match field_type {
+        3 | 8 => 2,                 // SHORT, SSHORT
+        4 | 9 | 11 | 13 => 4,       // LONG, SLONG, FLOAT, IFD
+        5 | 10 | 12 | 16..=18 => 8, // RATIONAL, SRATIONAL, DOUBLE, LONG8, SLONG8, IFD8
+        _ => 1,
+    }
+}
+
+/// The name and role of a tag's values.
+fn describe(tag: u64) -> (&'static str, Role) {
+    match tag {
+        // ImageWidth, ImageLength, RowsPerStrip, TileWidth and TileLength.
+        256 | 257 | 278 | 322 | 323 => ("image-size", Header),
+        // BitsPerSample, Compression, PhotometricInterpretation, FillOrder, Orientation, SamplesPerPixel,
+        // PlanarConfiguration, Predictor, ExtraSamples and SampleFormat.
+        258 | 259 | 262 | 266 | 274 | 277 | 284 | 317 | 338 | 339 => ("pixel-format", Header),
+        320 => ("palette", Header),     // ColorMap
+        347 => ("jpeg-tables", Header), // JPEGTables
+        _ if OFFSETS.contains(&tag) => ("data-offsets", Index),
+        _ if SIZES.contains(&tag) => ("data-sizes", Length),
+        _ => ("metadata", Header),
     }
 }

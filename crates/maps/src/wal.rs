@@ -15,7 +15,10 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
-const FRAME_HEADER: u64 = 24;
+const FRAME_HEADER_SIZE: u64 = 24;
+/// The offset of the salt in a frame's header.
+const FRAME_SALT_AT: u64 = 8;
+const MIN_PAGE_SIZE: u64 = 512;
 
 fn walk(walk: &mut Walk) -> Step {
     // The last bit gives the byte order of the checksums.
@@ -24,18 +27,19 @@ fn walk(walk: &mut Walk) -> Step {
     }
     walk.claim("sqlite-wal");
     // An empty log is valid.
-    walk.may_end();
+    walk.valid_end();
     walk.fields(&[(4, "magic", Magic), (4, "version", Header)])?;
     let page_size = walk.be(4, "page-size", Header)?;
-    require(page_size.is_power_of_two() && page_size >= 512, "the page size is not valid")?;
+    require(page_size.is_power_of_two() && page_size >= MIN_PAGE_SIZE, "the page size is not valid")?;
     walk.take(4, "checkpoint-number", Header)?;
     let salt = walk.be(8, "salt", Header)?;
     walk.take(8, "header-checksum", Checksum)?;
-    walk.may_end();
+    walk.valid_end();
 
     let mut commit_start = 0;
     // A log that was started again still holds frames with the old salt.
-    while walk.left() >= FRAME_HEADER + page_size && walk.file.be(walk.at() + 8, 8)? == salt {
+    while walk.left() >= FRAME_HEADER_SIZE + page_size && walk.file.be(walk.at() + FRAME_SALT_AT, 8)? == salt
+    {
         let start = walk.at();
         walk.take(4, "page-number", Index)?;
         let is_commit = walk.be(4, "commit-size", Length)? != 0;
@@ -49,7 +53,7 @@ fn walk(walk: &mut Walk) -> Step {
             // Damage to the last commit looks like a write that a crash tore, which a reader must pass over.
             walk.guard(Guard::Checked, 0..commit_start);
             commit_start = walk.at();
-            walk.may_end();
+            walk.valid_end();
         }
     }
     walk.until(walk.file.len, "stale-frames", Padding)

@@ -6,20 +6,21 @@ use std::ops::Range;
 
 use scathe_damage::Source;
 
-use super::blame::{Guard, Guards};
+use super::blame::{EncodedPage, Guard, Guards};
 use super::cursor::{CUT_SHORT, Cursor, Step, require};
-use super::{Map, Region, Role, texture};
+use super::{Map, Region, Role};
 
-/// Regions, and units, that are kept in full: 20 MB and 8 MB of them.
+/// How many regions, and how many units, are kept in full. That many take 20 MB and 8 MB.
 pub const DETAIL_LIMIT: usize = 500_000;
 /// Past the limit each name may still appear this often, so that an index or a footer keeps its place.
 const ALLOWANCE: usize = 1_000;
 /// How deeply boxes, chunks or structures may be nested.
 pub const NESTING_LIMIT: u32 = 32;
-/// The most that the head or the tail of an unknown file takes.
+/// The most bytes that the `head` or the `tail` of an unknown file takes.
 const EDGE: u64 = 64;
 
 const UNKNOWN: &str = "unknown";
+/// The name of a region that stands for many, once a limit is reached.
 pub const MERGED: &str = "merged";
 
 /// Whether the map holds the full structure of `range`, and of the unit around it.
@@ -29,15 +30,18 @@ pub fn is_detailed(map: &Map, range: &Range<u64>) -> bool {
         && !map.overlapping(range).iter().any(is_vague)
 }
 
+/// A map in the making. A mapper names the file's bytes from front to back, and says how they are guarded.
 pub struct Walk<'a> {
     pub file: Cursor<'a>,
     at: u64,
     format: &'static str,
     regions: Vec<Region>,
     units: Vec<Range<u64>>,
+    /// The blocks within frames. They replace the units of a file that has only one frame.
     blocks: Vec<Range<u64>>,
     guards: Guards,
     notes: Vec<String>,
+    /// How often each name has appeared after `DETAIL_LIMIT` regions.
     past_limit: HashMap<&'static str, usize>,
 }
 
@@ -70,6 +74,7 @@ impl<'a> Walk<'a> {
         self.at
     }
 
+    /// The number of bytes that have no name yet.
     pub fn left(&self) -> u64 {
         self.file.len - self.at
     }
@@ -108,19 +113,24 @@ impl<'a> Walk<'a> {
 
     /// Names a run of fields, each given as its width, name and role.
     pub fn fields(&mut self, fields: &[(u64, &'static str, Role)]) -> Step {
-        fields.iter().try_for_each(|&(width, name, role)| self.take(width, name, role))
+        for &(width, name, role) in fields {
+            self.take(width, name, role)?;
+        }
+        Ok(())
     }
 
     /// Names and returns a little-endian number.
     pub fn le(&mut self, width: u64, name: &'static str, role: Role) -> Step<u64> {
         let value = self.file.le(self.at, width)?;
-        self.take(width, name, role).map(|()| value)
+        self.take(width, name, role)?;
+        Ok(value)
     }
 
     /// Names and returns a big-endian number.
     pub fn be(&mut self, width: u64, name: &'static str, role: Role) -> Step<u64> {
         let value = self.file.be(self.at, width)?;
-        self.take(width, name, role).map(|()| value)
+        self.take(width, name, role)?;
+        Ok(value)
     }
 
     /// Names the bytes from here on for as long as they are `wanted`.
@@ -144,11 +154,13 @@ impl<'a> Walk<'a> {
         record(&mut self.blocks, start..self.at);
     }
 
+    /// Gives the bytes in `range` a guard.
     pub fn guard(&mut self, guard: Guard, range: Range<u64>) {
         self.guards.add(guard, range);
     }
 
-    pub fn keep_page(&mut self, page: super::parquet::EncodedPage) {
+    /// Remembers how to decode a Parquet page, so that a damaged copy of it can be checked later.
+    pub fn keep_page(&mut self, page: EncodedPage) {
         self.guards.add_page(page);
     }
 
@@ -167,17 +179,17 @@ impl<'a> Walk<'a> {
         self.guard(Guard::Seam, self.at..self.at + 1);
     }
 
-    /// Records that the file could end here.
-    pub fn may_end(&mut self) {
-        self.guard(Guard::End, self.at..self.at + 1);
+    /// Records that a file cut here would still be valid.
+    pub fn valid_end(&mut self) {
+        self.guard(Guard::ValidEnd, self.at..self.at + 1);
     }
 
-    /// Records that the file's syntax lets it end here, though an earlier part may say that more follows.
-    pub fn might_end(&mut self) {
-        self.guard(Guard::Open, self.at..self.at + 1);
+    /// Records that a file cut here might be valid: the syntax allows it, but an earlier part may promise more.
+    pub fn uncertain_end(&mut self) {
+        self.guard(Guard::UncertainEnd, self.at..self.at + 1);
     }
 
-    /// Blames nobody for damage from `offset` on.
+    /// Withholds blame for any damage from `offset` on.
     pub fn no_blame_from(&mut self, offset: u64) {
         self.guards.forget_from(offset);
     }
@@ -207,35 +219,27 @@ impl<'a> Walk<'a> {
             self.note(&format!("the {format} data ends at byte {at}, before the file does"));
             self.push(len, "trailing-data", Role::Padding);
         }
+
         if self.past_limit.values().any(|&count| count > ALLOWANCE) {
             self.note(&format!(
                 "after the first {DETAIL_LIMIT} regions, those of the common kinds are joined as `{MERGED}`"
             ));
         }
-        let units = take(if self.units.len() < 2 && self.blocks.len() >= 2 {
-            &mut self.blocks
-        } else {
-            &mut self.units
-        });
+        let is_one_frame = self.units.len() < 2 && self.blocks.len() >= 2;
+        let units = if is_one_frame { take(&mut self.blocks) } else { take(&mut self.units) };
         if units.len() == DETAIL_LIMIT {
             self.note(&format!("only the first {DETAIL_LIMIT} units are listed"));
         }
-        let note = (!self.notes.is_empty()).then(|| self.notes.join("; "));
+        let note = if self.notes.is_empty() { None } else { Some(self.notes.join("; ")) };
         (Map { format, regions: self.regions, units, note }, self.guards)
     }
 
-    /// Names all of a file that no mapper claimed.
-    pub fn unknown(&mut self) -> Step {
-        let edge = self.edge();
-        self.push(edge, "head", Role::Header);
-        texture::name(self, (self.file.len - edge).max(edge))?;
-        self.until(self.file.len, "tail", Role::Trailer)
-    }
-
-    fn edge(&self) -> u64 {
+    /// The size of the `head` and of the `tail` of bytes that are not understood.
+    pub fn edge(&self) -> u64 {
         EDGE.min(self.left().div_ceil(4))
     }
 
+    /// Names the rest of a file whose mapper gave up.
     fn fall_back(&mut self) {
         let len = self.file.len;
         let edge = self.edge();
@@ -257,6 +261,7 @@ impl<'a> Walk<'a> {
             let count = self.past_limit.entry(name).or_default();
             *count += 1;
             if *count > ALLOWANCE {
+                // Merged regions that touch become one.
                 let start = self.regions.pop_if(|last| last.name == MERGED).unwrap_or(region).start;
                 region = Region { start, end, name: MERGED, role: Role::Payload };
             }

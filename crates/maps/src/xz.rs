@@ -38,7 +38,7 @@ fn walk(walk: &mut Walk) -> Step {
             walk.guard(Guard::Seam, start..start + 1);
         }
         walk.seam();
-        walk.may_end();
+        walk.valid_end();
         walk.run(|byte| byte == 0, "stream-padding", Padding)?;
     }
     Ok(())
@@ -46,11 +46,13 @@ fn walk(walk: &mut Walk) -> Step {
 
 fn stream(walk: &mut Walk) -> Step {
     walk.take(6, "magic", Magic)?;
+    // The check's id gives its size: 4 bytes for ids 1 to 3, and twice as many for each further three.
     let check_size = match walk.be(2, "stream-flags", Header)? & 0xf {
         0 => 0,
         check => 4 << ((check - 1) / 3),
     };
     walk.take(4, "header-crc32", Checksum)?;
+    // A zero, where a block would state its header's size, starts the index.
     while !walk.sees(&[0])? {
         block(walk, check_size)?;
     }
@@ -69,24 +71,9 @@ fn block(walk: &mut Walk, check_size: u64) -> Step {
     walk.until(start + 4 * words, "block-header", Header)?;
     walk.take(4, "block-header-crc32", Checksum)?;
     walk.guard_from(Guard::Checked, start);
+
     let data = walk.at();
-    loop {
-        let at = walk.at();
-        let (header, size_at, name) = match walk.file.be(at, 1)? {
-            0 => break,
-            1 | 2 => (3, 1, "raw-data"),
-            0x80..0xc0 => (5, 3, "lzma-data"),
-            0xc0.. => (6, 3, "lzma-data"),
-            _ => return Err(Stop::Odd("an LZMA2 chunk is of no known type")),
-        };
-        let size = walk.file.be(at + size_at, 2)? + 1;
-        walk.fields(&[(header, "chunk-header", Length), (size, name, Payload)])?;
-        if check_size == 0 {
-            // Even a raw chunk is context for decoding the next.
-            walk.guard_from(Guard::Encoded, at + header);
-        }
-    }
-    walk.take(1, "block-end", Trailer)?;
+    lzma2_chunks(walk, check_size > 0)?;
     pad(walk, start, "block-padding")?;
     walk.take(check_size, "block-check", Checksum)?;
     if check_size > 0 {
@@ -97,12 +84,34 @@ fn block(walk: &mut Walk, check_size: u64) -> Step {
     Ok(())
 }
 
+fn lzma2_chunks(walk: &mut Walk, is_checked: bool) -> Step {
+    loop {
+        let at = walk.at();
+        // The control byte says which header follows, and so where it has the stored size, less one.
+        let (header_size, size_at, name) = match walk.file.be(at, 1)? {
+            0 => return walk.take(1, "block-end", Trailer),
+            1 | 2 => (3, 1, "raw-data"),
+            0x80..0xc0 => (5, 3, "lzma-data"),
+            // These have a further byte, with new properties.
+            0xc0.. => (6, 3, "lzma-data"),
+            _ => return Err(Stop::Odd("an LZMA2 chunk is of no known type")),
+        };
+        let size = walk.file.be(at + size_at, 2)? + 1;
+        walk.fields(&[(header_size, "chunk-header", Length), (size, name, Payload)])?;
+        if !is_checked {
+            // Even a raw chunk is context for decoding the next.
+            walk.guard_from(Guard::Encoded, at + header_size);
+        }
+    }
+}
+
 fn index(walk: &mut Walk) -> Step {
     let start = walk.at();
     walk.take(1, "index-marker", Magic)?;
     let mut at = walk.at();
     let records = walk.file.varint(&mut at)?;
     walk.until(at, "index-count", Length)?;
+    // Each record is two sizes.
     for _ in 0..records.saturating_mul(2) {
         walk.file.varint(&mut at)?;
     }
@@ -113,6 +122,7 @@ fn index(walk: &mut Walk) -> Step {
     Ok(())
 }
 
+/// Names the padding that brings the bytes from `start` on to a multiple of four.
 fn pad(walk: &mut Walk, start: u64, name: &'static str) -> Step {
     walk.until(start + (walk.at() - start).next_multiple_of(4), name, Padding)
 }

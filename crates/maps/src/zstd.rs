@@ -2,7 +2,7 @@
 
 use super::Role::{Checksum, Header, Index, Length, Magic, Payload};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Step, Stop};
+use super::cursor::{Step, Stop, optional_width};
 use super::walk::Walk;
 use super::{Mapper, skippable};
 
@@ -34,7 +34,20 @@ const RULES: Rules = Rules {
 const MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const SEEK_TABLE_FRAME: &[u8] = b"\x5e\x2a\x4d\x18";
 const SEEK_TABLE_END: &[u8] = b"\xb1\xea\x92\x8f";
-const SEEK_FOOTER: u64 = 9;
+/// The seek table's footer is the number of frames, a descriptor byte and a magic number.
+const SEEK_FOOTER_SIZE: u64 = 9;
+const SEEK_DESCRIPTOR_FROM_END: u64 = 5;
+const SEEK_HAS_CHECKSUMS: u64 = 0x80;
+
+// The flags of `Frame_Header_Descriptor`.
+const HAS_CONTENT_CHECKSUM: u64 = 0x04;
+const SINGLE_SEGMENT: u64 = 0x20;
+
+const BLOCK_HEADER_SIZE: u64 = 3;
+// Values of `Block_Type`.
+const RAW_BLOCK: u64 = 0;
+const RLE_BLOCK: u64 = 1;
+const COMPRESSED_BLOCK: u64 = 2;
 
 fn walk(walk: &mut Walk) -> Step {
     let first = skippable::first_real_frame(&mut walk.file)?;
@@ -44,16 +57,18 @@ fn walk(walk: &mut Walk) -> Step {
     walk.claim("zstd");
     let is_seekable = walk.file.has(walk.file.len - 4, SEEK_TABLE_END)?;
     // A seek table may hold the checksums that the frames lack.
-    let table_checks = is_seekable && walk.file.le(walk.file.len.saturating_sub(5), 1)? & 0x80 != 0;
+    let descriptor_at = walk.file.len.saturating_sub(SEEK_DESCRIPTOR_FROM_END);
+    let table_checks = is_seekable && walk.file.le(descriptor_at, 1)? & SEEK_HAS_CHECKSUMS != 0;
+
     loop {
         let start = walk.at();
         if is_seekable {
             // What is left is a valid file of plain frames, though not a seekable one.
-            walk.might_end();
+            walk.uncertain_end();
         } else {
             walk.seam();
             if start > 0 {
-                walk.may_end();
+                walk.valid_end();
             }
         }
         if walk.sees(MAGIC)? {
@@ -74,43 +89,54 @@ fn walk(walk: &mut Walk) -> Step {
 
 fn frame(walk: &mut Walk, table_checks: bool) -> Step {
     walk.take(4, "magic", Magic)?;
-    let descriptor = walk.le(1, "frame-descriptor", Header)? as usize;
-    let single_segment = u64::from(descriptor & 0x20 != 0);
+    let descriptor = walk.le(1, "frame-descriptor", Header)?;
+    let is_single_segment = descriptor & SINGLE_SEGMENT != 0;
+    // The lowest two bits and the highest two each choose the width of a field. A single segment has no window
+    // size, and always has a content size.
+    let dictionary_id_width = [0, 1, 2, 4][(descriptor & 3) as usize];
+    let content_size_width = [u64::from(is_single_segment), 2, 4, 8][(descriptor >> 6) as usize];
     walk.fields(&[
-        (1 - single_segment, "window-size", Header),
-        ([0, 1, 2, 4][descriptor & 3], "dictionary-id", Header),
-        ([single_segment, 2, 4, 8][descriptor >> 6], "content-size", Length),
+        (u64::from(!is_single_segment), "window-size", Header),
+        (dictionary_id_width, "dictionary-id", Header),
+        (content_size_width, "content-size", Length),
     ])?;
-    let has_checksum = descriptor & 4 != 0;
-    let is_checked = has_checksum || table_checks;
-    let states_size = single_segment == 1 || descriptor >> 6 != 0;
+
+    let checksum_width = optional_width(descriptor, HAS_CONTENT_CHECKSUM, 4);
+    let is_checked = checksum_width > 0 || table_checks;
     let blocks = walk.at();
-    loop {
-        let start = walk.at();
-        let header = walk.le(3, "block-header", Length)?;
-        match header >> 1 & 3 {
-            0 => walk.take(header >> 3, "raw-block", Payload)?,
-            1 => walk.take(1, "run-block", Payload)?,
-            2 => walk.take(header >> 3, "compressed-block", Payload)?,
-            _ => return Err(Stop::Odd("a block is of the reserved type")),
-        }
-        if !is_checked {
-            walk.guard_from(if header >> 1 & 3 == 2 { Guard::Encoded } else { Guard::Free }, start + 3);
-        }
-        walk.block_from(start);
-        if header & 1 != 0 {
-            break;
-        }
-    }
-    walk.take(if has_checksum { 4 } else { 0 }, "content-checksum", Checksum)?;
+    while !block(walk, is_checked)? {}
+    walk.take(checksum_width, "content-checksum", Checksum)?;
+
     if is_checked {
         walk.guard_from(Guard::Checked, blocks);
         walk.guard_from(Guard::Ordered, blocks);
     }
-    if is_checked || states_size {
+    if is_checked || content_size_width > 0 {
         walk.guard_from(Guard::Counted, blocks);
     }
     Ok(())
+}
+
+/// Names the next block, and returns whether it was the frame's last.
+fn block(walk: &mut Walk, is_checked: bool) -> Step<bool> {
+    let start = walk.at();
+    let header = walk.le(BLOCK_HEADER_SIZE, "block-header", Length)?;
+    let is_last = header & 1 != 0;
+    let block_type = header >> 1 & 3;
+    let size = header >> 3;
+    match block_type {
+        RAW_BLOCK => walk.take(size, "raw-block", Payload)?,
+        // Here the size says how often the one byte is repeated.
+        RLE_BLOCK => walk.take(1, "run-block", Payload)?,
+        COMPRESSED_BLOCK => walk.take(size, "compressed-block", Payload)?,
+        _ => return Err(Stop::Odd("a block is of the reserved type")),
+    }
+    if !is_checked {
+        let guard = if block_type == COMPRESSED_BLOCK { Guard::Encoded } else { Guard::Free };
+        walk.guard_from(guard, start + BLOCK_HEADER_SIZE);
+    }
+    walk.block_from(start);
+    Ok(is_last)
 }
 
 /// If a seek table comes next: its number of entries, and whether they have checksums.
@@ -120,12 +146,13 @@ fn seek_table_shape(walk: &mut Walk) -> Step<Option<(u64, bool)>> {
     }
     let size = walk.file.le(walk.at() + 4, 4)?;
     let end = walk.at() + 8 + size;
-    if size < SEEK_FOOTER || !walk.file.has(end - 4, SEEK_TABLE_END)? {
+    if size < SEEK_FOOTER_SIZE || !walk.file.has(end - 4, SEEK_TABLE_END)? {
         return Ok(None);
     }
-    let frames = walk.file.le(end - SEEK_FOOTER, 4)?;
-    let checksums = walk.file.le(end - 5, 1)? & 0x80 != 0;
-    Ok((frames * if checksums { 12 } else { 8 } + SEEK_FOOTER == size).then_some((frames, checksums)))
+    let frames = walk.file.le(end - SEEK_FOOTER_SIZE, 4)?;
+    let checksums = walk.file.le(end - SEEK_DESCRIPTOR_FROM_END, 1)? & SEEK_HAS_CHECKSUMS != 0;
+    let entry_size = if checksums { 12 } else { 8 };
+    Ok((frames * entry_size + SEEK_FOOTER_SIZE == size).then_some((frames, checksums)))
 }
 
 fn seek_table(walk: &mut Walk, frames: u64, checksums: bool) -> Step {

@@ -1,10 +1,16 @@
 //! What each buffer of a record batch holds. The numbers are those of Arrow's `Schema.fbs`.
 
-use super::flatbuffer::Table;
+use super::flatbuffer::{OFFSET_SIZE, Table};
 use crate::cursor::Step;
 use crate::walk::NESTING_LIMIT;
 
 const BUFFER_LIMIT: usize = 100_000;
+
+// The fields of the tables `Schema` and `Field`.
+const SCHEMA_FIELDS: usize = 1;
+const FIELD_TYPE: usize = 2;
+const FIELD_DICTIONARY: usize = 4;
+const FIELD_CHILDREN: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Buffer {
@@ -20,18 +26,18 @@ pub enum Buffer {
 pub fn buffers(schema: Table, size: usize) -> Step<Vec<Buffer>> {
     let mut buffers = Vec::new();
     // Fields that share children could describe far more buffers than the schema has bytes.
-    fields(schema, 1, 0, size.min(BUFFER_LIMIT), &mut buffers)?;
+    fields(schema, SCHEMA_FIELDS, 0, size.min(BUFFER_LIMIT), &mut buffers)?;
     Ok(buffers)
 }
 
-/// Returns whether all of the fields were understood.
+/// Adds the buffers of the fields in the parent's `list`. Returns whether all of them were understood.
 fn fields(parent: Table, list: usize, depth: u32, most: usize, buffers: &mut Vec<Buffer>) -> Step<bool> {
     use Buffer::{Numbers, Offsets, Other, Validity};
 
-    for at in parent.vector(list, 4)?.step_by(4) {
+    for at in parent.vector(list, OFFSET_SIZE)?.step_by(OFFSET_SIZE) {
         let field = parent.follow(at)?;
-        let is_dictionary = field.place(4)?.is_some();
-        let own: &[Buffer] = match field.number(2, 1)? {
+        let is_dictionary = field.place(FIELD_DICTIONARY)?.is_some();
+        let own: &[Buffer] = match field.number(FIELD_TYPE, 1)? {
             _ if depth == NESTING_LIMIT || buffers.len() > most => return Ok(false),
             _ if is_dictionary => &[Validity, Other],
             // Int, FloatingPoint, Bool, Timestamp, FixedSizeBinary and Duration.
@@ -49,7 +55,7 @@ fn fields(parent: Table, list: usize, depth: u32, most: usize, buffers: &mut Vec
             _ => return Ok(false),
         };
         buffers.extend(own);
-        if !is_dictionary && !fields(field, 5, depth + 1, most, buffers)? {
+        if !is_dictionary && !fields(field, FIELD_CHILDREN, depth + 1, most, buffers)? {
             return Ok(false);
         }
     }

@@ -21,7 +21,7 @@ pub enum Change<'a> {
 }
 
 impl<'a> Change<'a> {
-    /// There is none for a mix of edits that no single damage makes.
+    /// Classifies the edits. Returns `None` for a mix that no single damage makes.
     pub fn of(edits: &'a [Edit], file_len: u64) -> Option<Self> {
         if edits.is_empty() || edits.iter().any(|edit| removed(edit).end > file_len) {
             return None;
@@ -50,10 +50,12 @@ impl<'a> Change<'a> {
     }
 }
 
+/// The range that an edit removes.
 pub fn removed(edit: &Edit) -> Range<u64> {
     edit.offset..edit.offset.saturating_add(edit.remove)
 }
 
+/// The range of the file that an edit copies, if it copies one.
 pub fn copied(edit: &Edit) -> Option<Range<u64>> {
     match edit.insert {
         Insert::Copy { from, len } => Some(from..from.saturating_add(len)),
@@ -61,6 +63,7 @@ pub fn copied(edit: &Edit) -> Option<Range<u64>> {
     }
 }
 
+/// Whether an edit overwrites some bytes with as many others.
 pub fn keeps_length(edit: &Edit) -> bool {
     let inserted = match &edit.insert {
         Insert::Nothing | Insert::LineEnds(_) => return false,

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::parquet::EncodedPage;
+use super::parquet_page::EncodedPage;
 
-/// Ranges that are kept for one file: 16 MB of them.
-const LIMIT: usize = 1_000_000;
+/// How many ranges are kept for one file. That many take 16 MB.
+const RANGE_LIMIT: usize = 1_000_000;
 const PAGE_LIMIT: usize = 200_000;
 
 /// What a file promises about some of its bytes. A byte may have several guards, or none that we know of.
@@ -31,16 +31,19 @@ pub enum Guard {
     Ordered,
     /// A part that stands alone starts or ends at this offset.
     Seam,
-    /// Whether the file could end at this offset is unknown.
-    Open,
-    /// The file could end at this offset.
-    End,
+    /// Whether a file cut at this offset is valid is unknown.
+    UncertainEnd,
+    /// A file cut at this offset is valid.
+    ValidEnd,
 }
 
-/// The guarded ranges of one file. They can be asked about after `sort`.
+/// `ValidEnd` has to stay the last guard.
+const GUARD_COUNT: usize = Guard::ValidEnd as usize + 1;
+
+/// The guarded ranges of one file. Call `sort` before looking anything up.
 #[derive(Clone, Debug, Default)]
 pub struct Guards {
-    ranges: [Vec<Range<u64>>; Guard::End as usize + 1],
+    ranges: [Vec<Range<u64>>; GUARD_COUNT],
     /// The `Encoded` bytes that we can decode, in file order.
     pages: Vec<EncodedPage>,
     /// The first offset of which the guards may be incomplete.
@@ -52,7 +55,7 @@ impl Guards {
         if range.is_empty() || !self.knows(range.start) {
             return;
         }
-        let is_full = self.ranges.iter().map(Vec::len).sum::<usize>() >= LIMIT;
+        let is_full = self.ranges.iter().map(Vec::len).sum::<usize>() >= RANGE_LIMIT;
         let ranges = &mut self.ranges[guard as usize];
         match ranges.last_mut() {
             Some(last) if (last.start..=last.end).contains(&range.start) => {
@@ -80,6 +83,7 @@ impl Guards {
         self.unknown_from = Some(self.unknown_from.map_or(offset, |earlier| earlier.min(offset)));
     }
 
+    /// Whether the guards at this offset are complete.
     pub fn knows(&self, offset: u64) -> bool {
         self.unknown_from.is_none_or(|unknown| offset < unknown)
     }
@@ -106,6 +110,7 @@ impl Guards {
         (!shared.is_empty()).then_some(shared)
     }
 
+    /// Whether every byte of `range` has this guard.
     pub fn covers(&self, guard: Guard, range: &Range<u64>) -> bool {
         self.first(guard, range).as_ref() == Some(range)
     }

@@ -1,10 +1,11 @@
 //! Whose fault it is when a reader accepts a damaged file and gives wrong output.
 //!
-//! Each walker says which bytes are guarded and how. This module sets a damage against those guards. Where
-//! the answer would depend on the bytes themselves, there is none.
+//! Each walker says which bytes are guarded and how. This module compares a damage with those guards. Where
+//! the answer would depend on the values of the bytes, it gives none.
 
 mod change;
 mod guard;
+pub(crate) mod parquet_page;
 mod rules;
 
 use std::io;
@@ -16,7 +17,8 @@ use super::cursor::{Cursor, Stop};
 use super::{Map, Region, Role};
 use change::{Change, copied, removed};
 pub(super) use guard::{Guard, Guards};
-pub(super) use rules::{Part, Rules, part};
+pub(super) use parquet_page::EncodedPage;
+pub(super) use rules::{PartWords, Rules, part};
 
 /// An overwrite of this many guarded bytes is taken to have changed one of them.
 const SURELY_CHANGED: u64 = 4;
@@ -58,9 +60,11 @@ impl std::fmt::Debug for Survey {
 
 impl Survey {
     pub(super) fn new(map: Map, mut guards: Guards, rules: Option<&'static Rules>) -> Self {
-        for &(guard, names) in rules.map_or(&[][..], |rules| rules.guards) {
-            for region in map.regions.iter().filter(|region| names.contains(&region.name)) {
-                guards.add(guard, region.start..region.end);
+        if let Some(rules) = rules {
+            for &(guard, names) in rules.guards {
+                for region in map.regions.iter().filter(|region| names.contains(&region.name)) {
+                    guards.add(guard, region.start..region.end);
+                }
             }
         }
         guards.sort();
@@ -74,7 +78,9 @@ impl Survey {
         let rules = self.rules?;
         match self.change(edits)? {
             Change::Cut(keep) => self.cut(rules, keep),
-            Change::Append => rules.cut.map(|_| rules::APPENDED),
+            // Only a file that states its end can show that more follows.
+            Change::Append if rules.cut.is_some() => Some(rules::APPENDED),
+            Change::Append => None,
             Change::Drop(range) => self.resize(rules, &range, range.start, |part| part.dropped),
             Change::Repeat(range) => self.resize(rules, &range, range.end, |part| part.repeated),
             Change::Swap(one, other) => self.swap(rules, edits, &one, &other),
@@ -90,14 +96,18 @@ impl Survey {
     /// decoder accepts the damaged file.
     pub fn cause_if_decodable(&self, edits: &[Edit]) -> Option<Cause> {
         self.change(edits)?;
-        let is_encoded = |edit: &Edit| {
-            [Guard::Encoded, Guard::Free].iter().any(|&guard| self.guards.covers(guard, &removed(edit)))
-        };
-        let applies = edits.iter().all(|edit| change::keeps_length(edit) && is_encoded(edit));
-        self.rules.filter(|_| applies).map(|rules| rules.unprotected)
+        for edit in edits {
+            let range = removed(edit);
+            let is_unchecked =
+                self.guards.covers(Guard::Encoded, &range) || self.guards.covers(Guard::Free, &range);
+            if !change::keeps_length(edit) || !is_unchecked {
+                return None;
+            }
+        }
+        Some(self.rules?.unprotected)
     }
 
-    /// Whether such a change leaves data that is still valid, as far as scathe can decode it: in Parquet's pages.
+    /// Whether a change to encoded data leaves it valid. Only Parquet's pages are decoded; all else gives `false`.
     ///
     /// It reads the pages that the edits touch, and no more.
     pub fn stays_valid(
@@ -117,6 +127,7 @@ impl Survey {
         Ok(true)
     }
 
+    /// Classifies the edits, unless they reach bytes whose guards are unknown.
     fn change<'a>(&self, edits: &'a [Edit]) -> Option<Change<'a>> {
         let change = Change::of(edits, self.map.regions.last()?.end)?;
         let last = match &change {
@@ -127,33 +138,37 @@ impl Survey {
         self.guards.knows(last).then_some(change)
     }
 
+    /// The cause for a file that was cut down to `keep` bytes.
     fn cut(&self, rules: &Rules, keep: u64) -> Option<Cause> {
-        if self.guards.has(Guard::End, keep) {
+        if self.guards.has(Guard::ValidEnd, keep) {
             return Some(Cause::format(rules.part.cut_between, rules.part.unlisted));
         }
-        if self.guards.has(Guard::Open, keep) {
+        if self.guards.has(Guard::UncertainEnd, keep) {
             return None;
         }
         let Some(last_kept) = keep.checked_sub(1).and_then(|last| self.region(last)) else {
             return Some(rules::EMPTY);
         };
-        let in_final_padding = self
+
+        // Whether a reader should miss padding at the end of the file is a matter of taste.
+        let loses_only_padding = self
             .region(keep)
             .is_some_and(|lost| lost.role == Role::Padding && Some(lost) == self.map.regions.last());
-        if in_final_padding || last_kept.role == Role::Padding && self.guards.has(Guard::End, last_kept.start)
-        {
+        let ends_in_padding =
+            last_kept.role == Role::Padding && self.guards.has(Guard::ValidEnd, last_kept.start);
+        if loses_only_padding || ends_in_padding {
             return None;
         }
         if self.guards.has(Guard::Seam, keep) { Some(rules::NO_END_MARK) } else { rules.cut }
     }
 
-    /// The loss or the repetition of `range`, which leaves the bytes before `at` as they were.
+    /// The cause for the loss or the repetition of `range`, which leaves the bytes before `at` as they were.
     fn resize(
         &self,
         rules: &Rules,
         range: &Range<u64>,
         at: u64,
-        name: fn(&Part) -> &'static str,
+        name: fn(&PartWords) -> &'static str,
     ) -> Option<Cause> {
         if self.stands_alone(range) {
             return Some(Cause::format(name(&rules.part), rules.part.unlisted));
@@ -162,12 +177,13 @@ impl Survey {
         if self.is_whole_units(range) {
             return is_counted.then_some(Cause::reader(name(rules.unit()), rules.unit().listed));
         }
+        // The chain of lengths may survive if the bytes that follow happen to line up.
         let may_fit = self.are_in_step(range.start, range.end)
             || rules.block.is_some_and(|block| (range.end - range.start).is_multiple_of(block));
         if may_fit && !is_counted { None } else { self.shift(rules, at) }
     }
 
-    /// Everything from `at` on has moved.
+    /// The cause for a change that moves every byte from `at` on.
     fn shift(&self, rules: &Rules, at: u64) -> Option<Cause> {
         if self.guards.has(Guard::Checked, at) && at > 0 && self.guards.has(Guard::Checked, at - 1) {
             return Some(checksum_ignored(rules));
@@ -184,9 +200,12 @@ impl Survey {
         if are_units && [one, other].iter().all(|range| self.guards.covers(Guard::Ordered, range)) {
             return Some(Cause::reader(rules.unit().swapped, rules.unit().listed));
         }
-        let cause = edits.iter().all(change::keeps_length).then(|| self.overwrite(rules, edits))?;
-        // A whole unit takes its own checksum along.
-        cause.filter(|cause| !are_units || cause.blame == Blame::Format)
+        if !edits.iter().all(change::keeps_length) {
+            return None;
+        }
+        let cause = self.overwrite(rules, edits)?;
+        // A whole unit takes its own checksum along, so a reader finds nothing wrong in it.
+        if are_units && cause.blame == Blame::Reader { None } else { Some(cause) }
     }
 
     fn overwrite(&self, rules: &Rules, edits: &[Edit]) -> Option<Cause> {
@@ -195,44 +214,49 @@ impl Survey {
         }
         // One edit may repair the checksum over another, as `reseal` does.
         let may_be_resealed = edits.len() > 1 && edits.iter().any(|edit| copied(edit).is_none());
-        edits.iter().find_map(|edit| self.shown(rules, edit)).filter(|_| !may_be_resealed)
+        if may_be_resealed {
+            return None;
+        }
+        edits.iter().find_map(|edit| self.first_broken_guard(rules, edit))
     }
 
-    /// How an overwrite shows, going by the first guard that a reader meets.
-    fn shown(&self, rules: &Rules, edit: &Edit) -> Option<Cause> {
-        let whole = removed(edit);
-        let regions = self.map.overlapping(&whole);
-        let range = match edit.insert {
-            Insert::Xor(_) | Insert::Noise { .. } => whole.clone(),
-            // These may bring a valid structure along with its checksum.
-            Insert::Copy { from, .. } if regions.len() > 1 && self.are_in_step(from, edit.offset) => {
-                return None;
-            }
-            Insert::Donor { .. } | Insert::Bytes(_) if regions.len() > 1 => return None,
-            _ if regions.len() == 1 => whole.clone(),
-            // Padding is mostly zeros, which an overwrite may leave as they are.
-            _ => {
-                let is_content = |region: &&Region| region.role != Role::Padding;
-                let start = regions.iter().find(is_content)?.start.max(whole.start);
-                start..regions.iter().rfind(is_content)?.end.min(whole.end)
-            }
-        };
-        let is_sure = |part: &Range<u64>| {
-            matches!(edit.insert, Insert::Xor(_)) || *part == whole || part.end - part.start >= SURELY_CHANGED
-        };
+    /// The cause for the first guard, in file order, that an overwrite has surely broken.
+    fn first_broken_guard(&self, rules: &Rules, edit: &Edit) -> Option<Cause> {
+        let range = self.overwritten_content(edit)?;
         let causes = [
             (Guard::Fixed, rules::BROKEN_MAGIC),
             (Guard::Checked, checksum_ignored(rules)),
             (Guard::Summed, checksum_ignored(rules)),
             (Guard::Stated, rules::CONTRADICTION),
         ];
-        let met = causes.into_iter().filter_map(|(guard, cause)| {
+        let broken = causes.into_iter().filter_map(|(guard, cause)| {
+            // A Fletcher sum cannot tell a fill of zeros from one of ones.
             if guard == Guard::Summed && matches!(edit.insert, Insert::Fill { .. }) {
                 return None;
             }
-            self.guards.first(guard, &range).filter(is_sure).map(|part| (part.start, cause))
+            let guarded = self.guards.first(guard, &range)?;
+            surely_changes(edit, &guarded).then_some((guarded.start, cause))
         });
-        met.min_by_key(|&(start, _)| start).map(|(_, cause)| cause)
+        broken.min_by_key(|&(start, _)| start).map(|(_, cause)| cause)
+    }
+
+    /// The bytes of an overwrite that can be expected to differ. `None` if it may have written a valid structure.
+    fn overwritten_content(&self, edit: &Edit) -> Option<Range<u64>> {
+        let whole = removed(edit);
+        let regions = self.map.overlapping(&whole);
+        match edit.insert {
+            Insert::Xor(_) | Insert::Noise { .. } => Some(whole),
+            // These may bring a valid structure along with its checksum.
+            Insert::Copy { from, .. } if regions.len() > 1 && self.are_in_step(from, edit.offset) => None,
+            Insert::Donor { .. } | Insert::Bytes(_) if regions.len() > 1 => None,
+            _ if regions.len() == 1 => Some(whole),
+            // Padding is mostly zeros, which an overwrite may leave as they are.
+            _ => {
+                let first = regions.iter().find(|region| region.role != Role::Padding)?;
+                let last = regions.iter().rfind(|region| region.role != Role::Padding)?;
+                Some(first.start.max(whole.start)..last.end.min(whole.end))
+            }
+        }
     }
 
     fn stands_alone(&self, range: &Range<u64>) -> bool {
@@ -245,7 +269,8 @@ impl Survey {
             && units.binary_search_by_key(&range.end, |unit| unit.end).is_ok()
     }
 
-    /// Whether two offsets lie equally deep in two regions of one kind, so that what lies between is like whole parts.
+    /// Whether two offsets lie equally far into regions of the same name. If so, the bytes between them are as good as
+    /// whole parts.
     fn are_in_step(&self, one: u64, other: u64) -> bool {
         let place = |at| self.region(at).map(|region| (region.name, at - region.start));
         place(one) == place(other)
@@ -254,6 +279,11 @@ impl Survey {
     fn region(&self, offset: u64) -> Option<&Region> {
         self.map.overlapping(&(offset..offset.saturating_add(1))).first()
     }
+}
+
+/// Whether an overwrite changes a byte in this part of its range. As a whole, an edit always changes one.
+fn surely_changes(edit: &Edit, part: &Range<u64>) -> bool {
+    matches!(edit.insert, Insert::Xor(_)) || *part == removed(edit) || part.end - part.start >= SURELY_CHANGED
 }
 
 fn checksum_ignored(rules: &Rules) -> Cause {

@@ -5,9 +5,10 @@ use super::{Blame, Cause, Guard};
 pub struct Rules {
     /// Guards that a region has by its name alone. The walker adds those that depend on the file.
     pub guards: &'static [(Guard, &'static [&'static str])],
-    pub part: Part,
-    /// What a part consists of, where the units of a file of one part are smaller than that.
-    pub inner_part: Option<Part>,
+    /// The words for what stands alone in this format, such as a frame.
+    pub part: PartWords,
+    /// The words for what a part consists of, such as a frame's blocks. They are the units of a file of one part.
+    pub inner_part: Option<PartWords>,
     /// The remedy for a checksum that was not checked.
     pub checksum: &'static str,
     /// The cause of a cut where the file cannot end. None if the file does not state its end.
@@ -35,28 +36,28 @@ impl Rules {
         block: None,
     };
 
-    /// The units that do not stand alone.
-    pub fn unit(&self) -> &Part {
+    /// The words for the units that do not stand alone.
+    pub fn unit(&self) -> &PartWords {
         self.inner_part.as_ref().unwrap_or(&self.part)
     }
 }
 
 /// The names of the causes that concern whole parts.
-pub struct Part {
+pub struct PartWords {
     pub cut_between: &'static str,
     pub dropped: &'static str,
     pub repeated: &'static str,
     pub swapped: &'static str,
     /// The remedy when nothing lists the parts.
     pub unlisted: &'static str,
-    /// The remedy when something does.
+    /// The remedy when the file lists them.
     pub listed: &'static str,
 }
 
-/// Makes a [`Part`] from the format's word for one.
+/// Makes a [`PartWords`] from the format's word for one.
 macro_rules! part {
     ($word:literal) => {
-        $crate::blame::Part {
+        $crate::blame::PartWords {
             cut_between: concat!("cut between ", $word, "s"),
             dropped: concat!($word, " dropped"),
             repeated: concat!($word, " repeated"),

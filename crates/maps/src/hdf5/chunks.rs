@@ -1,17 +1,37 @@
 //! A dataset's chunks, and the five kinds of index that list them.
 
-use super::Hdf5;
 use super::fields::Fields;
+use super::{CHECKSUM_SIZE, Hdf5};
 use crate::Role::{Checksum, Index, Payload};
 use crate::blame::Guard;
 use crate::cursor::{Step, require};
 use crate::layout::span;
 
+const INDEX: &str = "chunk-index";
+
+// The ids of filters. Only those from 256 on, which are not HDF5's own, always have a name.
 const DEFLATE: u64 = 1;
 const SHUFFLE: u64 = 2;
 const FLETCHER32: u64 = 3;
-const INDEX: &str = "chunk-index";
+const FIRST_NAMED_FILTER: u64 = 256;
+/// The width of a chunk's mask, which has a bit for each filter that it skipped.
+const FILTER_MASK_SIZE: u64 = 4;
 
+// The flags of a layout message of version 4.
+const EDGES_ARE_UNFILTERED: u64 = 0x01;
+const SINGLE_CHUNK_IS_FILTERED: u64 = 0x02;
+
+// Its types of index.
+const SINGLE_CHUNK: u64 = 1;
+const IMPLICIT: u64 = 2;
+const FIXED_ARRAY: u64 = 3;
+const EXTENSIBLE_ARRAY: u64 = 4;
+const B_TREE_V2: u64 = 5;
+
+/// The signature, version and client id that each block of an array starts with.
+const BLOCK_PREFIX_SIZE: u64 = 6;
+
+/// What an object's messages say about its data.
 #[derive(Default)]
 pub struct Dataset {
     pub holds_numbers: bool,
@@ -29,7 +49,7 @@ impl Dataset {
     pub fn read_shape(&mut self, mut message: Fields) -> Step {
         let version = message.number(1)?;
         let rank = message.number(1)?;
-        message.skip(if version == 1 { 6 } else { 2 })?;
+        let _flags_and_reserved = message.skip(if version == 1 { 6 } else { 2 })?;
         self.shape = (0..rank).map(|_| message.length()).collect::<Step<_>>()?;
         Ok(())
     }
@@ -37,12 +57,16 @@ impl Dataset {
     pub fn read_filters(&mut self, mut message: Fields) -> Step {
         let is_old = message.number(1)? == 1;
         let count = message.number(1)?;
-        message.skip(if is_old { 6 } else { 0 })?;
+        let _reserved = message.skip(if is_old { 6 } else { 0 })?;
         for _ in 0..count {
             let filter = message.number(2)?;
-            let name_length = message.number(if is_old || filter >= 256 { 2 } else { 0 })?;
-            let values = message.number(4)? >> 16;
-            message.skip(name_length + 4 * if is_old { values.next_multiple_of(2) } else { values })?;
+            let name_length = message.number(if is_old || filter >= FIRST_NAMED_FILTER { 2 } else { 0 })?;
+            let _flags = message.skip(2)?;
+            let values = message.number(2)?;
+            // Each value has four bytes, and the old version pads them to a multiple of eight.
+            let stored_values = if is_old { values.next_multiple_of(2) } else { values };
+            message.skip(name_length + 4 * stored_values)?;
+
             // netCDF-4 takes the sum first and shuffles it in with the data.
             self.has_other_filter |= self.ends_with_sum || !matches!(filter, DEFLATE | SHUFFLE | FLETCHER32);
             self.is_filtered = true;
@@ -52,51 +76,63 @@ impl Dataset {
         Ok(())
     }
 
+    /// The guard of the dataset's data. `None` if a filter hides whether it is checked.
     pub fn guard(&self) -> Option<Guard> {
-        match self {
-            Self { is_deflated: true, .. } => Some(Guard::Checked),
-            Self { ends_with_sum: true, .. } => Some(Guard::Summed),
-            Self { has_other_filter: true, .. } => None,
-            Self { holds_numbers: true, .. } => Some(Guard::Free),
-            _ => Some(Guard::Encoded),
+        if self.is_deflated {
+            // A zlib stream ends with an Adler-32.
+            Some(Guard::Checked)
+        } else if self.ends_with_sum {
+            Some(Guard::Summed)
+        } else if self.has_other_filter {
+            None
+        } else if self.holds_numbers {
+            Some(Guard::Free)
+        } else {
+            Some(Guard::Encoded)
         }
     }
 }
 
 impl Hdf5<'_, '_> {
-    /// `skipped` has a bit for each filter that this chunk did not pass through.
+    /// Names one chunk. `skipped` has a bit for each filter that it did not pass through.
     fn chunk(&mut self, at: u64, size: u64, skipped: u64, dataset: &Dataset) -> Step {
-        let sum = if dataset.ends_with_sum && skipped == 0 { size.min(4) } else { 0 };
+        let sum = if dataset.ends_with_sum && skipped == 0 { size.min(CHECKSUM_SIZE) } else { 0 };
         let data = self.layout.add(at, size - sum, "chunk-data", Payload)?;
         let end = self.layout.add(data.end, sum, "fletcher32", Checksum)?.end;
         self.layout.unit(at..end);
-        if let Some(guard) = dataset.guard().filter(|_| skipped == 0) {
+        if skipped == 0
+            && let Some(guard) = dataset.guard()
+        {
             self.walk.guard(guard, at..end);
         }
         Ok(())
     }
 
-    /// An index's entry: an address and, if the chunk is filtered, its size and the filters that it skipped.
+    /// Follows an index's entry: an address and, if the chunk is filtered, its size and the filters that it skipped.
     fn chunk_entry(&mut self, mut entry: Fields, dataset: &Dataset) -> Step {
         let Some(at) = entry.address()? else { return Ok(()) };
         if !dataset.is_filtered {
             return self.chunk(at, dataset.chunk_size, 0, dataset);
         }
-        let size = entry.number(entry.left().saturating_sub(4))?;
-        self.chunk(at, size, entry.number(4)?, dataset)
+        let size = entry.number(entry.left().saturating_sub(FILTER_MASK_SIZE))?;
+        self.chunk(at, size, entry.number(FILTER_MASK_SIZE)?, dataset)
     }
 
     fn chunk_entries(&mut self, entries: &mut Fields, count: u64, size: u64, dataset: &Dataset) -> Step {
-        (0..count).try_for_each(|_| self.chunk_entry(entries.take(size)?, dataset))
+        for _ in 0..count {
+            self.chunk_entry(entries.take(size)?, dataset)?;
+        }
+        Ok(())
     }
 
     pub(super) fn chunk_tree(&mut self, root: u64, rank: u64, dataset: &Dataset) -> Step {
+        // A key is the chunk's size and filter mask, of four bytes each, and eight bytes for each coordinate.
         self.tree_v1(root, 8 + 8 * rank, INDEX, |file, mut key, at| {
             file.chunk(at, key.number(4)?, key.number(4)?, dataset)
         })
     }
 
-    /// The indexes that came with version 4 of the layout message.
+    /// Follows one of the indexes that came with version 4 of the layout message.
     pub(super) fn chunk_index(&mut self, mut layout: Fields, mut dataset: Dataset) -> Step {
         let flags = layout.number(1)?;
         let rank = layout.number(1)?;
@@ -104,30 +140,40 @@ impl Hdf5<'_, '_> {
         // The last is the size of one value.
         let chunk_shape = (0..rank).map(|_| layout.number(width)).collect::<Step<Vec<_>>>()?;
         dataset.chunk_size = chunk_shape.iter().fold(1, |size, &len| len.saturating_mul(size));
-        if flags & 1 != 0 {
+        if flags & EDGES_ARE_UNFILTERED != 0 {
             // Chunks at the edges are stored without the filters, and nothing else marks them.
             dataset = Dataset { has_other_filter: true, is_deflated: false, ends_with_sum: false, ..dataset };
         }
+
         let kind = layout.number(1)?;
-        let mut single = (dataset.chunk_size, 0);
-        match kind {
-            1 if flags & 2 != 0 => single = (layout.length()?, layout.number(4)?),
-            3..=5 => _ = layout.skip([1, 5, 6][kind as usize - 3])?,
-            _ => {}
+        let mut single_size = dataset.chunk_size;
+        let mut single_mask = 0;
+        if kind == SINGLE_CHUNK && flags & SINGLE_CHUNK_IS_FILTERED != 0 {
+            single_size = layout.length()?;
+            single_mask = layout.number(FILTER_MASK_SIZE)?;
         }
+        // The index's own header repeats its parameters.
+        let parameters_size = match kind {
+            FIXED_ARRAY => 1,
+            EXTENSIBLE_ARRAY => 5,
+            B_TREE_V2 => 6,
+            _ => 0,
+        };
+        layout.skip(parameters_size)?;
+
         let Some(at) = layout.address()? else { return Ok(()) };
         match kind {
-            1 => self.chunk(at, single.0, single.1, &dataset),
+            SINGLE_CHUNK => self.chunk(at, single_size, single_mask, &dataset),
             // The chunks follow each other, and need no index.
-            2 => {
+            IMPLICIT => {
                 let counts =
                     dataset.shape.iter().zip(chunk_shape).map(|(len, chunk)| len.div_ceil(chunk.max(1)));
                 let size = counts.fold(dataset.chunk_size, u64::saturating_mul);
                 self.layout.add_data(self.walk, span(at, size), "chunk-data", dataset.guard())
             }
-            3 => self.fixed_array(at, &dataset),
-            4 => self.extensible_array(at, &dataset),
-            // A record ends with the chunk's coordinates.
+            FIXED_ARRAY => self.fixed_array(at, &dataset),
+            EXTENSIBLE_ARRAY => self.extensible_array(at, &dataset),
+            // A B-tree's record ends with the chunk's coordinates, of eight bytes each.
             _ => self.tree_v2(at, INDEX, |file, mut record| {
                 let entry = record.take(record.left().saturating_sub(8 * rank.saturating_sub(1)))?;
                 file.chunk_entry(entry, &dataset)
@@ -137,29 +183,33 @@ impl Hdf5<'_, '_> {
 
     fn fixed_array(&mut self, start: u64, dataset: &Dataset) -> Step {
         let mut header = self.signed(start, b"FAHD", 20)?;
-        header.skip(2)?;
+        let _version_and_client = header.skip(2)?;
         let entry_size = header.number(1)?;
         let per_page = 1 << header.number(1)?.min(32);
         let count = header.length()?;
         let block = header.address()?;
         self.checked(start, header.at() - start, INDEX, Index)?;
         let Some(block) = block else { return Ok(()) };
-        let prefix = 6 + self.address_width;
+
+        let prefix = BLOCK_PREFIX_SIZE + self.address_width;
         if count <= per_page {
             return self.entry_block(block, prefix, count, entry_size, dataset);
         }
+
+        // A large array is split into pages, each with a checksum. A bitmap says which have been written.
         let pages = count.div_ceil(per_page);
-        let is_written = self.fields(block + prefix, pages.div_ceil(8))?.skip(pages.div_ceil(8))?.to_vec();
-        self.checked(block, prefix + pages.div_ceil(8), INDEX, Index)?;
-        let first = block + prefix + pages.div_ceil(8) + 4;
+        let bitmap_size = pages.div_ceil(8);
+        let is_written = self.fields(block + prefix, bitmap_size)?.skip(bitmap_size)?.to_vec();
+        self.checked(block, prefix + bitmap_size, INDEX, Index)?;
+        let first = block + prefix + bitmap_size + CHECKSUM_SIZE;
         for page in (0..pages).filter(|&page| has_bit(&is_written, page)) {
-            let at = first.saturating_add(page.saturating_mul(per_page * entry_size + 4));
+            let at = first.saturating_add(page.saturating_mul(per_page * entry_size + CHECKSUM_SIZE));
             self.entry_block(at, 0, per_page.min(count - page * per_page), entry_size, dataset)?;
         }
         Ok(())
     }
 
-    /// `count` entries after a prefix, and before a checksum.
+    /// Names and follows `count` entries, which lie between a prefix and a checksum.
     fn entry_block(&mut self, at: u64, prefix: u64, count: u64, size: u64, dataset: &Dataset) -> Step {
         self.checked(at, prefix + count * size, INDEX, Index)?;
         let mut entries = self.fields(at + prefix, count * size)?;
@@ -170,30 +220,31 @@ impl Hdf5<'_, '_> {
     /// blocks that the index block lists itself or, from some level on, through a secondary block.
     fn extensible_array(&mut self, start: u64, dataset: &Dataset) -> Step {
         let mut header = self.signed(start, b"EAHD", 64)?;
-        header.skip(2)?;
+        let _version_and_client = header.skip(2)?;
         let entry_size = header.number(1)?;
         let count_bits = header.number(1)?;
         let inline = header.number(1)?;
-        let least_entries = header.number(1)?;
-        let least_blocks = header.number(1)?;
+        let min_entries = header.number(1)?;
+        let min_blocks = header.number(1)?;
         let per_page = 1 << header.number(1)?.min(32);
-        header.skip(6 * self.length_width)?;
+        let _statistics = header.skip(6 * self.length_width)?;
         let index = header.address()?;
         self.checked(start, header.at() - start, INDEX, Index)?;
-        let is_valid = (8..=40).contains(&count_bits) && least_entries > 0 && least_blocks > 0;
+        let is_valid = (8..=40).contains(&count_bits) && min_entries > 0 && min_blocks > 0;
         require(is_valid, "an array's header is not valid")?;
         let Some(index) = index else { return Ok(()) };
 
-        let array = Array { prefix: 6 + self.address_width + count_bits.div_ceil(8), entry_size, per_page };
-        let levels = 1 + count_bits - u64::from(least_entries.ilog2());
-        let addresses = 2 * least_blocks + levels;
+        let prefix = BLOCK_PREFIX_SIZE + self.address_width + count_bits.div_ceil(8);
+        let array = ArrayShape { prefix, entry_size, per_page };
+        let levels = 1 + count_bits - u64::from(min_entries.ilog2());
+        let addresses = 2 * min_blocks + levels;
         let mut block = self.signed(index, b"EAIB", 10 + inline * entry_size + 8 * addresses)?;
-        block.skip(2 + self.address_width)?;
+        let _version_client_and_header = block.skip(2 + self.address_width)?;
         self.chunk_entries(&mut block, inline, entry_size, dataset)?;
         for level in 0..levels {
             let blocks = 1 << (level / 2);
-            let entries = least_entries << level.div_ceil(2);
-            if level < 2 * u64::from(least_blocks.ilog2()) {
+            let entries = min_entries << level.div_ceil(2);
+            if level < 2 * u64::from(min_blocks.ilog2()) {
                 self.data_blocks(&mut block, blocks, entries, &[], &array, dataset)?;
             } else if let Some(at) = block.address()? {
                 let bitmap = if entries > per_page { blocks * (entries / per_page).div_ceil(8) } else { 0 };
@@ -207,16 +258,17 @@ impl Hdf5<'_, '_> {
         self.checked(index, block.at() - index, INDEX, Index)
     }
 
+    /// Follows the addresses of one level's data blocks, each of which holds `entries` entries.
     fn data_blocks(
         &mut self,
         addresses: &mut Fields,
         blocks: u64,
         entries: u64,
         is_written: &[u8],
-        array: &Array,
+        array: &ArrayShape,
         dataset: &Dataset,
     ) -> Step {
-        let Array { prefix, entry_size, per_page } = *array;
+        let ArrayShape { prefix, entry_size, per_page } = *array;
         for block in 0..blocks {
             let Some(at) = addresses.address()? else { continue };
             if entries <= per_page {
@@ -226,7 +278,7 @@ impl Hdf5<'_, '_> {
             self.checked(at, prefix, INDEX, Index)?;
             let pages = entries / per_page;
             for page in (0..pages).filter(|page| has_bit(is_written, block * pages + page)) {
-                let at = at + prefix + 4 + page * (per_page * entry_size + 4);
+                let at = at + prefix + CHECKSUM_SIZE + page * (per_page * entry_size + CHECKSUM_SIZE);
                 self.entry_block(at, 0, per_page, entry_size, dataset)?;
             }
         }
@@ -235,12 +287,13 @@ impl Hdf5<'_, '_> {
 }
 
 /// The shape of an extensible array's blocks.
-struct Array {
+struct ArrayShape {
     prefix: u64,
     entry_size: u64,
     per_page: u64,
 }
 
+/// Whether a bit is set, counting from the highest bit of the first byte.
 fn has_bit(bitmap: &[u8], index: u64) -> bool {
     bitmap.get((index / 8) as usize).is_some_and(|byte| byte & 0x80 >> (index % 8) != 0)
 }

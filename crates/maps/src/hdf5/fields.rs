@@ -1,11 +1,12 @@
 //! Takes a structure apart, field by field.
 
 use super::Hdf5;
-use crate::cursor::{Step, Stop, require};
+use crate::cursor::{Step, Stop, little_endian, require};
 
-const STRUCTURE_MOST: u64 = 16 << 20;
+const MAX_STRUCTURE: u64 = 16 << 20;
 const TOO_SHORT: Stop = Stop::Odd("a structure is shorter than its fields");
 
+/// The bytes of one structure, and how far they have been read.
 #[derive(Clone)]
 pub struct Fields {
     bytes: Vec<u8>,
@@ -18,7 +19,7 @@ pub struct Fields {
 
 impl Fields {
     pub(super) fn read(file: &mut Hdf5, start: u64, len: u64) -> Step<Self> {
-        require(len <= STRUCTURE_MOST, "a structure is longer than 16 MiB")?;
+        require(len <= MAX_STRUCTURE, "a structure is longer than 16 MiB")?;
         let bytes = file.walk.file.up_to(start, len)?.to_vec();
         let Hdf5 { base, address_width, length_width, .. } = *file;
         Ok(Self { bytes, start, taken: 0, base, address_width, length_width })
@@ -33,6 +34,7 @@ impl Fields {
         (self.bytes.len() - self.taken) as u64
     }
 
+    /// Moves past the next `len` bytes, and returns them.
     pub fn skip(&mut self, len: u64) -> Step<&[u8]> {
         let bytes = self.bytes[self.taken..].get(..len as usize).ok_or(TOO_SHORT)?;
         self.taken += bytes.len();
@@ -46,21 +48,23 @@ impl Fields {
     }
 
     pub fn number(&mut self, width: u64) -> Step<u64> {
-        Ok(self.skip(width)?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+        self.skip(width).map(little_endian)
     }
 
+    /// Reads a length, whose width the superblock gives.
     pub fn length(&mut self) -> Step<u64> {
         self.number(self.length_width)
     }
 
-    /// An offset in the file, or none for the address of all ones that stands for "not allocated".
+    /// Reads an address, as an offset in the file. Returns `None` for all ones, which stands for "not allocated".
     pub fn address(&mut self) -> Step<Option<u64>> {
         let address = self.number(self.address_width)?;
         if address == u64::MAX >> (64 - 8 * self.address_width) {
             return Ok(None);
         }
         // No file is this large, and the margin lets callers add to an address.
-        require(address < 1 << 62, "an address lies past the end").map(|()| Some(self.base + address))
+        require(address < 1 << 62, "an address lies past the end")?;
+        Ok(Some(self.base + address))
     }
 }
 

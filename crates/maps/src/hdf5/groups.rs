@@ -2,15 +2,32 @@
 
 use std::collections::BTreeMap;
 
-use super::Hdf5;
 use super::fields::Fields;
+use super::{Hdf5, SIGNATURE_SIZE, SYMBOL_CACHE_SIZE};
 use crate::Role::{self, Header, Index};
 use crate::blame::Guard;
-use crate::cursor::{Step, require};
+use crate::cursor::{Step, optional_width, require};
+
+// The flags of a link message. The lowest two bits choose the width of the name's length.
+const HAS_CREATION_ORDER: u64 = 0x04;
+const HAS_LINK_TYPE: u64 = 0x08;
+const HAS_CHARACTER_SET: u64 = 0x10;
+const HARD_LINK: u64 = 0;
+
+// The flags of a link info or attribute info message.
+const TRACKS_CREATION_ORDER: u64 = 0x01;
+const INDEXES_CREATION_ORDER: u64 = 0x02;
+
+/// The flag of a fractal heap whose direct blocks have checksums.
+const CHECKS_DIRECT_BLOCKS: u64 = 0x02;
+/// The type of heap id whose object lies in a direct block. Tiny and huge objects lie elsewhere.
+const MANAGED_OBJECT: u64 = 0;
+/// The signature, version and count of a symbol table node.
+const SYMBOL_NODE_HEADER_SIZE: u64 = 8;
 
 /// A fractal heap's blocks that hold objects: the address of each, by its offset in the heap.
 #[derive(Default)]
-struct Heap {
+struct FractalHeap {
     blocks: BTreeMap<u64, u64>,
     offset_width: u64,
 }
@@ -24,33 +41,39 @@ impl Hdf5<'_, '_> {
 
     fn local_heap(&mut self, start: u64) -> Step {
         let mut header = self.signed(start, b"HEAP", 28)?;
-        header.skip(4)?;
+        let _version_and_reserved = header.skip(4)?;
         let size = header.length()?;
         let _first_free = header.length()?;
         let names = header.address()?;
         self.unchecked(start, header.at() - start, "heap-header", Index)?;
-        names.map_or(Ok(()), |at| self.unchecked(at, size, "link-names", Header))
+        if let Some(at) = names {
+            self.unchecked(at, size, "link-names", Header)?;
+        }
+        Ok(())
     }
 
     fn symbol_node(&mut self, start: u64) -> Step {
-        let count = self.signed(start, b"SNOD", 4)?.number(4)? >> 16;
-        let size = count * (2 * self.address_width + 24);
-        self.unchecked(start, 8 + size, "links", Index)?;
-        let mut entries = self.fields(start + 8, size)?;
+        let mut header = self.signed(start, b"SNOD", 4)?;
+        let _version_and_reserved = header.skip(2)?;
+        let count = header.number(2)?;
+        let size = count * (2 * self.address_width + SYMBOL_CACHE_SIZE);
+        self.unchecked(start, SYMBOL_NODE_HEADER_SIZE + size, "links", Index)?;
+        let mut entries = self.fields(start + SYMBOL_NODE_HEADER_SIZE, size)?;
         for _ in 0..count {
             let _name = entries.skip(self.address_width)?;
             self.visit(entries.address()?)?;
-            entries.skip(24)?;
+            entries.skip(SYMBOL_CACHE_SIZE)?;
         }
         Ok(())
     }
 
     pub(super) fn link(&mut self, mut link: Fields) -> Step {
-        let flags = link.number(2)? >> 8;
-        let present = |flag: u64, width: u64| if flags & flag != 0 { width } else { 0 };
-        let is_hard = link.number(present(0x08, 1))? == 0;
-        // The creation order and the character set.
-        link.skip(present(0x04, 8) + present(0x10, 1))?;
+        let _version = link.skip(1)?;
+        let flags = link.number(1)?;
+        let is_hard = link.number(optional_width(flags, HAS_LINK_TYPE, 1))? == HARD_LINK;
+        link.skip(
+            optional_width(flags, HAS_CREATION_ORDER, 8) + optional_width(flags, HAS_CHARACTER_SET, 1),
+        )?;
         let name_length = link.number(1 << (flags & 3))?;
         link.skip(name_length)?;
         if is_hard { self.visit(link.address()?) } else { Ok(()) }
@@ -58,54 +81,63 @@ impl Hdf5<'_, '_> {
 
     /// Follows a link info or attribute info message to a heap and the trees that index it.
     pub(super) fn dense_storage(&mut self, mut message: Fields, holds_links: bool) -> Step {
-        let flags = message.number(2)? >> 8;
-        if flags & 1 != 0 {
-            message.skip(if holds_links { 8 } else { 2 })?;
+        let _version = message.skip(1)?;
+        let flags = message.number(1)?;
+        if flags & TRACKS_CREATION_ORDER != 0 {
+            let _highest_creation_index = message.skip(if holds_links { 8 } else { 2 })?;
         }
         let Some((heap, by_name)) = message.address()?.zip(message.address()?) else { return Ok(()) };
+
         let (name, role) = if holds_links { ("links", Index) } else { ("attributes", Header) };
         let heap = self.fractal_heap(heap, name, role)?;
         self.tree_v2(by_name, "group-index", |file, record| {
             if holds_links { file.link_in_heap(&heap, record) } else { Ok(()) }
         })?;
-        let by_age = if flags & 2 != 0 { message.address()? } else { None };
-        by_age.map_or(Ok(()), |tree| self.tree_v2(tree, "group-index", |_, _| Ok(())))
+        if flags & INDEXES_CREATION_ORDER != 0
+            && let Some(by_age) = message.address()?
+        {
+            self.tree_v2(by_age, "group-index", |_, _| Ok(()))?;
+        }
+        Ok(())
     }
 
-    /// A record is the name's hash, and the link's type, offset and length in the heap.
-    fn link_in_heap(&mut self, heap: &Heap, mut record: Fields) -> Step {
-        record.skip(4)?;
-        let is_in_block = record.number(1)? == 0;
+    /// Follows a record of the name index: the name's hash, and the link's type, offset and length in the heap.
+    fn link_in_heap(&mut self, heap: &FractalHeap, mut record: Fields) -> Step {
+        let _hash = record.skip(4)?;
+        let is_in_block = record.number(1)? == MANAGED_OBJECT;
         let offset = record.number(heap.offset_width)?;
         let len = record.number(record.left().min(2))?;
-        let Some((start, block)) = heap.blocks.range(..=offset).next_back().filter(|_| is_in_block) else {
-            self.has_untraced_data = true;
-            return Ok(());
-        };
-        let link = self.fields(block.saturating_add(offset - start), len)?;
-        self.link(link)
+        if is_in_block && let Some((start, block)) = heap.blocks.range(..=offset).next_back() {
+            let link = self.fields(block.saturating_add(offset - start), len)?;
+            return self.link(link);
+        }
+        self.has_untraced_data = true;
+        Ok(())
     }
 
-    fn fractal_heap(&mut self, start: u64, name: &'static str, role: Role) -> Step<Heap> {
+    fn fractal_heap(&mut self, start: u64, name: &'static str, role: Role) -> Step<FractalHeap> {
         let mut header = self.signed(start, b"FRHP", 160)?;
-        header.skip(3)?;
-        if header.number(2)? != 0 {
+        let _version_and_id_length = header.skip(3)?;
+        let filters_length = header.number(2)?;
+        if filters_length != 0 {
             // Its blocks are compressed.
-            return Ok(Heap::default());
+            return Ok(FractalHeap::default());
         }
-        let blocks_are_checked = header.number(1)? & 2 != 0;
+        let blocks_are_checked = header.number(1)? & CHECKS_DIRECT_BLOCKS != 0;
+        // The largest size of a managed object, and the bookkeeping for huge objects, tiny objects and free space.
         header.skip(4 + 10 * self.length_width + 2 * self.address_width)?;
         let columns = header.number(2)?;
         let first_size = header.length()?;
         let largest_size = header.length()?;
         let offset_width = header.number(2)?.div_ceil(8);
-        header.skip(2)?;
+        let _starting_rows = header.skip(2)?;
         let root = header.address()?;
         let rows = header.number(2)?;
         self.checked(start, header.at() - start, "heap-header", Index)?;
         require(columns > 0 && first_size > 0 && offset_width <= 8, "a heap's header is not valid")?;
 
-        let mut heap = Heap { blocks: BTreeMap::new(), offset_width };
+        let mut heap = FractalHeap { blocks: BTreeMap::new(), offset_width };
+        // Each block has a version, and the address of the heap's header.
         let prefix = 1 + self.address_width;
         // A block with no rows holds objects. Any other is a table of blocks, whose size doubles from row to row.
         let mut blocks = Vec::from_iter(root.map(|root| (root, first_size, rows)));
@@ -120,12 +152,15 @@ impl Hdf5<'_, '_> {
                 self.walk.guard(if blocks_are_checked { Guard::Checked } else { Guard::Encoded }, range);
                 continue;
             }
-            self.checked(at, 4 + len, "heap-header", Index)?;
+            self.checked(at, SIGNATURE_SIZE + len, "heap-header", Index)?;
             for row in (0..rows * columns).map(|index| index / columns) {
+                // The first two rows have blocks of the same size.
                 let size = first_size.saturating_mul(1 << row.saturating_sub(1).min(63));
                 let rows =
                     if size <= largest_size { 0 } else { (size / first_size / columns).max(1).ilog2() + 1 };
-                blocks.extend(block.address()?.map(|child| (child, size, rows.into())));
+                if let Some(child) = block.address()? {
+                    blocks.push((child, size, rows.into()));
+                }
             }
         }
         Ok(heap)

@@ -39,10 +39,19 @@ const MAGIC: &[u8] = b"\x89HDF\r\n\x1a\n";
 const SUPERBLOCK_PLACES: [u64; 5] = [0, 512, 1024, 2048, 4096];
 const OBJECT_LIMIT: usize = 1_000_000;
 
+const SIGNATURE_SIZE: u64 = 4;
+const CHECKSUM_SIZE: u64 = 4;
+/// What a symbol table entry has after its two addresses: a cache type, reserved bytes and a scratch pad.
+const SYMBOL_CACHE_SIZE: u64 = 24;
+/// The size of the header of a global heap, and of each object in it. Both have a length at offset 8.
+const HEAP_HEADER_SIZE: u64 = 16;
+/// How far into a gap a global heap is looked for.
+const HEAP_SEARCH_SIZE: u64 = 16 << 10;
+
 struct Hdf5<'w, 'a> {
     walk: &'w mut Walk<'a>,
     layout: Layout,
-    /// What addresses count from.
+    /// The offset of the superblock, which addresses count from.
     base: u64,
     address_width: u64,
     length_width: u64,
@@ -66,6 +75,7 @@ fn file(walk: &mut Walk, base: u64) -> Step {
     walk.claim("hdf5");
     walk.fields(&[(base, "user-block", Header), (8, "magic", Magic)])?;
     let version = walk.file.le(base + 8, 1)?;
+    // The superblock's fields "size of offsets" and "size of lengths".
     let widths = base + if version < 2 { 13 } else { 9 };
     let address_width = walk.file.le(widths, 1)?;
     let length_width = walk.file.le(widths + 1, 1)?;
@@ -73,6 +83,7 @@ fn file(walk: &mut Walk, base: u64) -> Step {
         [address_width, length_width].iter().all(|width| (2..=8).contains(width)),
         "a size is not valid",
     )?;
+
     let mut file = Hdf5 {
         layout: Layout::new(walk),
         walk,
@@ -88,6 +99,7 @@ fn file(walk: &mut Walk, base: u64) -> Step {
         file.object(at)?;
     }
     file.global_heaps()?;
+
     let gap = if file.has_untraced_data { ("untraced-data", Payload) } else { ("unused-space", Padding) };
     let layout = file.layout;
     layout.finish(walk, end, gap)?;
@@ -96,10 +108,16 @@ fn file(walk: &mut Walk, base: u64) -> Step {
 }
 
 impl Hdf5<'_, '_> {
-    /// Returns where the file ends.
+    /// Names the superblock, queues the root group, and returns where the file ends.
     fn superblock(&mut self, version: u64) -> Step<u64> {
         let width = self.address_width;
-        let addresses = self.base + [24, 28, 12][version.min(2) as usize];
+        let fixed_size = match version {
+            0 => 24,
+            1 => 28,
+            _ => 12,
+        };
+        // Addresses follow: the base, the extension (the free space before version 2), and the end of the file.
+        let addresses = self.base + fixed_size;
         let mut fields = self.fields(addresses + width, 5 * width)?;
         let extension = fields.address()?;
         let end = fields.number(width)?;
@@ -113,12 +131,14 @@ impl Hdf5<'_, '_> {
             self.visit(extension)?;
         }
         self.visit(fields.address()?)?;
+
         self.walk.until(addresses + 2 * width, "superblock", Header)?;
         self.walk.take(width, "file-size", Length)?;
         if version < 2 {
-            self.walk.take(3 * width + 24, "superblock", Header)?;
+            self.walk.take(3 * width + SYMBOL_CACHE_SIZE, "superblock", Header)?;
         } else {
-            self.walk.fields(&[(width, "superblock", Header), (4, "metadata-checksum", Checksum)])?;
+            self.walk
+                .fields(&[(width, "superblock", Header), (CHECKSUM_SIZE, "metadata-checksum", Checksum)])?;
             self.walk.guard_from(Guard::Checked, self.base);
         }
         Ok(end)
@@ -126,7 +146,11 @@ impl Hdf5<'_, '_> {
 
     /// Queues an object. Several links may lead to one.
     fn visit(&mut self, address: Option<u64>) -> Step {
-        self.waiting.extend(address.filter(|&address| self.seen.insert(address)));
+        if let Some(address) = address
+            && self.seen.insert(address)
+        {
+            self.waiting.push(address);
+        }
         require(self.seen.len() <= OBJECT_LIMIT, "it has more than a million objects")
     }
 
@@ -135,10 +159,10 @@ impl Hdf5<'_, '_> {
         Fields::read(self, at, len)
     }
 
-    /// The fields after a structure's signature.
+    /// Checks a structure's signature, and reads up to `len` bytes after it.
     fn signed(&mut self, at: u64, signature: &[u8; 4], len: u64) -> Step<Fields> {
         require(self.walk.file.has(at, signature)?, "an address leads to the wrong kind of structure")?;
-        self.fields(at + 4, len)
+        self.fields(at + SIGNATURE_SIZE, len)
     }
 
     /// Names bytes that no checksum covers.
@@ -156,7 +180,7 @@ impl Hdf5<'_, '_> {
 
     /// Names the checksum at `at` of the bytes from `start` on.
     fn checksum(&mut self, start: u64, at: u64) -> Step {
-        let end = self.layout.add(at, 4, "metadata-checksum", Checksum)?.end;
+        let end = self.layout.add(at, CHECKSUM_SIZE, "metadata-checksum", Checksum)?.end;
         self.walk.guard(Guard::Checked, start..end);
         Ok(())
     }
@@ -167,7 +191,8 @@ impl Hdf5<'_, '_> {
             let mut at = gap.start;
             // What a gap starts with may be the unused end of a node.
             while let Some(start) = self.find_heap(at, gap.end)? {
-                let size = self.walk.file.le(start + 8, self.length_width)?.clamp(16, gap.end - start);
+                let size =
+                    self.walk.file.le(start + 8, self.length_width)?.clamp(HEAP_HEADER_SIZE, gap.end - start);
                 let used = self.heap_use(start, start + size)?;
                 self.layout.add(start, used - start, "global-heap", Payload)?;
                 at = start + size;
@@ -177,17 +202,17 @@ impl Hdf5<'_, '_> {
     }
 
     fn find_heap(&mut self, at: u64, end: u64) -> Step<Option<u64>> {
-        const SEARCHED: u64 = 16 << 10;
-        let bytes = self.walk.file.up_to(at, (end - at).min(SEARCHED))?;
+        let bytes = self.walk.file.up_to(at, (end - at).min(HEAP_SEARCH_SIZE))?;
         let found = memchr::memmem::find(bytes, b"GCOL\x01\0\0\0").map(|index| at + index as u64);
-        Ok(found.filter(|start| start + 16 <= end))
+        Ok(found.filter(|start| start + HEAP_HEADER_SIZE <= end))
     }
 
-    /// Where a global heap's free space starts, which is its object number 0.
+    /// The offset at which a global heap's free space starts. The free space is the object with number 0.
     fn heap_use(&mut self, start: u64, end: u64) -> Step<u64> {
-        let mut at = start + 16;
-        while at + 16 <= end && self.walk.file.le(at, 2)? != 0 {
-            at += 16 + self.walk.file.le(at + 8, self.length_width)?.min(end).next_multiple_of(8);
+        let mut at = start + HEAP_HEADER_SIZE;
+        while at + HEAP_HEADER_SIZE <= end && self.walk.file.le(at, 2)? != 0 {
+            let size = self.walk.file.le(at + 8, self.length_width)?;
+            at += HEAP_HEADER_SIZE + size.min(end).next_multiple_of(8);
         }
         Ok(at.min(end))
     }

@@ -21,8 +21,10 @@ impl Hdf5<'_, '_> {
         let mut nodes = vec![root];
         while let Some(at) = nodes.pop() {
             let mut header = self.signed(at, b"TREE", 4)?;
+            // The node's type comes before its level.
             let level = header.number(2)? >> 8;
             let count = header.number(2)?;
+            // The addresses of both siblings follow. Then keys and children take turns, with a key at each end.
             let entries_at = at + 8 + 2 * self.address_width;
             let size = count * (key_size + self.address_width) + key_size;
             self.unchecked(at, entries_at - at + size, name, Index)?;
@@ -47,11 +49,11 @@ impl Hdf5<'_, '_> {
         mut visit: impl FnMut(&mut Self, Fields) -> Step,
     ) -> Step {
         let mut header = self.signed(start, b"BTHD", 40)?;
-        header.skip(2)?;
+        let _version_and_type = header.skip(2)?;
         let node_size = header.number(4)?;
         let record_size = header.number(2)?;
         let depth = header.number(2)?;
-        header.skip(2)?;
+        let _split_and_merge_percent = header.skip(2)?;
         let root = header.address()?;
         let count = header.number(2)?;
         let _total = header.length()?;
@@ -74,15 +76,18 @@ impl Hdf5<'_, '_> {
         let mut nodes = Vec::from_iter(root.map(|root| (root, count, depth as usize)));
         while let Some((at, count, level)) = nodes.pop() {
             let mut node = self.signed(at, if level == 0 { b"BTLF" } else { b"BTIN" }, node_size)?;
-            node.skip(2)?;
+            let _version_and_type = node.skip(2)?;
             for _ in 0..count {
                 visit(self, node.take(record_size)?)?;
             }
-            for _ in (0..=count).filter(|_| level > 0) {
+            let children = if level > 0 { count + 1 } else { 0 };
+            for _ in 0..children {
                 let child = node.address()?;
                 let count = node.number(count_width)?;
                 node.skip(total_widths[level - 1])?;
-                nodes.extend(child.map(|child| (child, count, level - 1)));
+                if let Some(child) = child {
+                    nodes.push((child, count, level - 1));
+                }
             }
             self.checked(at, node.at() - at, name, Index)?;
         }

@@ -1,16 +1,31 @@
-//! What a column's pages hold, and where that is bare values, of which every bit pattern is valid.
+//! What a column's pages hold, and where they hold bare values: numbers of which every bit pattern is valid.
 
 use std::ops::Range;
 
-use super::decoding::{EncodedPage, MOST_PAGE_BYTES, Values};
+use super::fields::{data_v1, data_v2, dictionary, element, file, page};
 use super::thrift::{self, Piece};
+use crate::blame::parquet_page::{EncodedPage, MAX_PAGE_BYTES, UNCOMPRESSED, Values};
 use crate::cursor::{Cursor, Step, require};
 use crate::walk::{NESTING_LIMIT, Walk};
 
 const COLUMN_LIMIT: usize = 200_000;
 
+// Values of `Type`.
+const INT32: u64 = 1;
+const INT64: u64 = 2;
+const FLOAT: u64 = 4;
+const DOUBLE: u64 = 5;
+const BYTE_ARRAY: u64 = 6;
+
+// Values of `FieldRepetitionType`.
 const OPTIONAL: u64 = 1;
 const REPEATED: u64 = 2;
+
+// Values of `PageType`.
+const DATA_PAGE_V1: u64 = 0;
+const DICTIONARY_PAGE: u64 = 2;
+
+// Values of `Encoding`.
 const PLAIN: u64 = 0;
 /// What old writers call a dictionary page's plain values.
 const PLAIN_DICTIONARY: u64 = 2;
@@ -31,7 +46,7 @@ pub struct Column {
 
 /// One node of the schema's tree.
 #[derive(Default)]
-struct Element {
+struct SchemaElement {
     physical_type: Option<u64>,
     repetition: Option<u64>,
     children: u64,
@@ -39,48 +54,61 @@ struct Element {
     is_narrowed: bool,
 }
 
-/// The leaves of the schema, which the footer lists depth first.
+impl SchemaElement {
+    fn read(&mut self, path: &[i64], number: Option<u64>) {
+        match (path, number) {
+            ([element::TYPE], _) => self.physical_type = number,
+            ([element::REPETITION_TYPE], _) => self.repetition = number,
+            ([element::NUM_CHILDREN], Some(count)) => self.children = count,
+            // DECIMAL, TIME_MILLIS, TIME_MICROS, UINT_8, UINT_16, INT_8, INT_16, JSON and BSON.
+            ([element::CONVERTED_TYPE], Some(5 | 7 | 8 | 11 | 12 | 15 | 16 | 19 | 20)) => {
+                self.is_narrowed = true
+            }
+            // DECIMAL, TIME, and JSON with all the types that came after it.
+            ([element::LOGICAL_TYPE, 5 | 7 | 12..], _) => self.is_narrowed = true,
+            _ => {}
+        }
+    }
+}
+
+/// Returns the columns: the leaves of the schema, which the footer lists depth first. If there are too many, it
+/// returns none.
 pub fn schema(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Column>> {
     let mut columns = Vec::new();
     // Each open group, with the number of its children still to come.
     let mut groups: Vec<(Column, u64)> = Vec::new();
-    let mut element = Element::default();
+    let mut current = SchemaElement::default();
     thrift::pieces(walk, footer, footer_end, |_, piece| {
-        match (piece.path, piece.number) {
-            ([2, 1], number) => element.physical_type = number,
-            ([2, 3], number) => element.repetition = number,
-            ([2, 5], Some(count)) => element.children = count,
-            ([2, 6], Some(5 | 7 | 8 | 11 | 12 | 15 | 16 | 19 | 20)) | ([2, 10, 5 | 7 | 12..], _) => {
-                element.is_narrowed = true
-            }
-            ([2], _) if piece.closes_struct => {
-                let element = std::mem::take(&mut element);
-                let mut column = Column::default();
-                if let Some((parent, left)) = groups.last_mut() {
-                    *left -= 1;
-                    column = parent.child(&element);
-                }
-                if element.children > 0 {
-                    require(groups.len() < 8 * NESTING_LIMIT as usize, "the schema is nested too deeply")?;
-                    groups.push((column, element.children));
-                } else if columns.len() < COLUMN_LIMIT {
-                    columns.push(column);
-                }
-                while groups.pop_if(|(_, left)| *left == 0).is_some() {}
-            }
-            _ => {}
+        let [file::SCHEMA, path @ ..] = piece.path else { return Ok(()) };
+        if !(path.is_empty() && piece.closes_struct) {
+            current.read(path, piece.number);
+            return Ok(());
         }
+
+        let element = std::mem::take(&mut current);
+        let mut column = Column::default();
+        if let Some((parent, left)) = groups.last_mut() {
+            *left -= 1;
+            column = parent.child(&element);
+        }
+        if element.children > 0 {
+            require(groups.len() < 8 * NESTING_LIMIT as usize, "the schema is nested too deeply")?;
+            groups.push((column, element.children));
+        } else if columns.len() < COLUMN_LIMIT {
+            columns.push(column);
+        }
+        while groups.pop_if(|(_, left)| *left == 0).is_some() {}
         Ok(())
     })?;
     Ok(if columns.len() < COLUMN_LIMIT { columns } else { Vec::new() })
 }
 
 impl Column {
-    fn child(self, element: &Element) -> Self {
+    fn child(self, element: &SchemaElement) -> Self {
         Self {
-            // INT32, INT64, FLOAT and DOUBLE.
-            is_bare: matches!(element.physical_type, Some(1 | 2 | 4 | 5)) && !element.is_narrowed,
-            is_string: element.physical_type == Some(6) && !element.is_narrowed,
+            is_bare: matches!(element.physical_type, Some(INT32 | INT64 | FLOAT | DOUBLE))
+                && !element.is_narrowed,
+            is_string: element.physical_type == Some(BYTE_ARRAY) && !element.is_narrowed,
             has_definition_levels: self.has_definition_levels
                 || matches!(element.repetition, Some(OPTIONAL | REPEATED)),
             has_repetition_levels: self.has_repetition_levels || element.repetition == Some(REPEATED),
@@ -93,7 +121,7 @@ impl Column {
     }
 
     pub fn compresses(self, page: &PageHeader) -> bool {
-        self.codec != Some(0) && !page.is_left_uncompressed
+        self.codec != Some(UNCOMPRESSED) && !page.is_left_uncompressed
     }
 
     /// Where the bare values start in the page whose data is at `at`, if it has any.
@@ -101,7 +129,7 @@ impl Column {
         if !self.is_bare || self.compresses(page) || !page.is_plain() {
             return Ok(None);
         }
-        if page.kind != Some(0) {
+        if page.kind != Some(DATA_PAGE_V1) {
             return Ok(Some(at.saturating_add(page.level_bytes)));
         }
         let Some(level_runs) = self.level_runs(page) else { return Ok(None) };
@@ -125,22 +153,32 @@ impl Column {
             _ => return None,
         };
         let decoded_len = page.decoded_size?.checked_sub(page.level_bytes)?;
-        (decoded_len.max(bytes.end - bytes.start) <= MOST_PAGE_BYTES).then_some(EncodedPage {
+        if decoded_len.max(bytes.end - bytes.start) > MAX_PAGE_BYTES {
+            return None;
+        }
+        Some(EncodedPage {
             bytes,
-            codec: if self.compresses(page) { self.codec? } else { 0 },
+            codec: if self.compresses(page) { self.codec? } else { UNCOMPRESSED },
             decoded_len,
-            level_runs: if page.kind == Some(0) { self.level_runs(page)? } else { 0 },
+            level_runs: if page.kind == Some(DATA_PAGE_V1) { self.level_runs(page)? } else { 0 },
             values,
         })
     }
 
-    /// In a page of the first version, each kind of level comes first. None unless each has a length before it.
+    /// How many runs of levels come before the values in a page of the first version. `None` if one is not in the RLE
+    /// encoding, which alone states its length.
     fn level_runs(self, page: &PageHeader) -> Option<u8> {
-        let runs = |is_present: bool, encoding| {
-            (!is_present || encoding == Some(RLE)).then_some(u8::from(is_present))
-        };
-        let repetition = runs(self.has_repetition_levels, page.repetition_encoding)?;
-        Some(repetition + runs(self.has_definition_levels, page.definition_encoding)?)
+        let mut runs = 0;
+        for (is_present, encoding) in [
+            (self.has_repetition_levels, page.repetition_encoding),
+            (self.has_definition_levels, page.definition_encoding),
+        ] {
+            if is_present && encoding != Some(RLE) {
+                return None;
+            }
+            runs += u8::from(is_present);
+        }
+        Some(runs)
     }
 }
 
@@ -154,7 +192,7 @@ pub struct PageHeader {
     encoding: Option<u64>,
     definition_encoding: Option<u64>,
     repetition_encoding: Option<u64>,
-    /// What the levels take in a page of the second version.
+    /// The size of the levels in a page of the second version.
     pub level_bytes: u64,
     is_left_uncompressed: bool,
 }
@@ -162,16 +200,18 @@ pub struct PageHeader {
 impl PageHeader {
     pub fn read(&mut self, piece: &Piece) {
         match piece.path {
-            [1] => self.kind = piece.number,
-            [2] => self.decoded_size = piece.number,
-            [7, 1] => self.dictionary_entries = piece.number,
-            [3] => self.size = piece.number,
-            [4] => self.has_checksum = true,
-            [5 | 7, 2] | [8, 4] => self.encoding = piece.number,
-            [5, 3] => self.definition_encoding = piece.number,
-            [5, 4] => self.repetition_encoding = piece.number,
-            [8, 7] => self.is_left_uncompressed = piece.number == Some(0),
-            [8, 5 | 6] => {
+            [page::TYPE] => self.kind = piece.number,
+            [page::UNCOMPRESSED_SIZE] => self.decoded_size = piece.number,
+            [page::COMPRESSED_SIZE] => self.size = piece.number,
+            [page::CRC] => self.has_checksum = true,
+            [page::DICTIONARY, dictionary::NUM_VALUES] => self.dictionary_entries = piece.number,
+            [page::DICTIONARY, dictionary::ENCODING]
+            | [page::DATA_V1, data_v1::ENCODING]
+            | [page::DATA_V2, data_v2::ENCODING] => self.encoding = piece.number,
+            [page::DATA_V1, data_v1::DEFINITION_LEVEL_ENCODING] => self.definition_encoding = piece.number,
+            [page::DATA_V1, data_v1::REPETITION_LEVEL_ENCODING] => self.repetition_encoding = piece.number,
+            [page::DATA_V2, data_v2::IS_COMPRESSED] => self.is_left_uncompressed = piece.number == Some(0),
+            [page::DATA_V2, data_v2::DEFINITION_LEVELS_LENGTH | data_v2::REPETITION_LEVELS_LENGTH] => {
                 self.level_bytes = self.level_bytes.saturating_add(piece.number.unwrap_or(u64::MAX))
             }
             _ => {}
@@ -183,6 +223,6 @@ impl PageHeader {
     }
 
     pub fn is_dictionary(&self) -> bool {
-        self.kind == Some(2)
+        self.kind == Some(DICTIONARY_PAGE)
     }
 }

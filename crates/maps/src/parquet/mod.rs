@@ -1,11 +1,11 @@
-//! Apache Parquet. The paths below are field numbers from the format's `parquet.thrift`.
+//! Apache Parquet. The footer says where each column's pages lie, and each page has a header. Both are in Thrift.
 
 mod columns;
-mod decoding;
+mod fields;
 mod thrift;
 
 use columns::{Column, PageHeader};
-pub use decoding::EncodedPage;
+use fields::{chunk, data_v1, data_v2, dictionary, file, meta, page, row_group};
 
 use super::Role::{self, Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
 use super::blame::{Cause, Guard, Rules, part};
@@ -45,17 +45,24 @@ const RULES: Rules = Rules {
 };
 
 const MAGIC: &[u8] = b"PAR1";
-/// Column chunks and indexes that are mapped one by one.
+/// How many column chunks and indexes are mapped one by one.
 const PART_LIMIT: usize = 200_000;
 
 /// Something that the footer points to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Part {
+struct ColumnPart {
     start: u64,
     /// Zero where an old writer did not state it.
     size: u64,
     name: &'static str,
     column: Column,
+}
+
+impl ColumnPart {
+    /// Whether the footer has really pointed to it.
+    fn exists(&self) -> bool {
+        self.start > 0 && (self.size > 0 || self.name != PAGES)
+    }
 }
 
 const PAGES: &str = "pages";
@@ -66,6 +73,7 @@ fn walk(walk: &mut Walk) -> Step {
     }
     walk.claim("parquet");
     walk.take(4, "magic", Magic)?;
+    // The file closes with the footer, its length in four bytes, and the magic number again.
     let footer_end = walk.file.len.saturating_sub(8);
     require(footer_end > 4 && walk.file.has(footer_end + 4, MAGIC)?, "it has no footer")?;
     let footer = footer_end.checked_sub(walk.file.le(footer_end, 4)?);
@@ -91,6 +99,7 @@ fn walk(walk: &mut Walk) -> Step {
         walk.until(end, part.name, Index)?;
     }
     walk.until(footer, gap, role)?;
+
     thrift::pieces(walk, footer, footer_end, |walk, piece| {
         let (name, role) = footer_field(piece.path);
         walk.extend(piece.end, name, role)
@@ -100,8 +109,8 @@ fn walk(walk: &mut Walk) -> Step {
 }
 
 /// What the footer points to, in file order.
-fn parts(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Part>> {
-    let blank = [PAGES, "offset-index", "column-index", "bloom-filter"].map(|name| Part {
+fn parts(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<ColumnPart>> {
+    let blank = [PAGES, "offset-index", "column-index", "bloom-filter"].map(|name| ColumnPart {
         start: 0,
         size: 0,
         name,
@@ -113,26 +122,36 @@ fn parts(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Part>> {
     let mut columns = schema.iter().cycle();
     thrift::pieces(walk, footer, footer_end, |_, piece| {
         let [pages, offset_index, column_index, bloom_filter] = &mut column;
-        match (piece.path, piece.number) {
-            // Each row group has the schema's columns, in order.
-            ([4, 1, 3, 4], codec) => {
-                pages.column = columns.next().copied().unwrap_or_default().compressed_with(codec)
-            }
-            ([4, 1, 3, 7], Some(size)) => pages.size = size,
-            // The first data page, and the dictionary page before it. Writers give 0 for one that is absent.
-            ([4, 1, 3, 9 | 11], Some(at @ 1..)) if pages.start == 0 || at < pages.start => pages.start = at,
-            ([4, 1, 3, 14], Some(at)) => bloom_filter.start = at,
-            ([4, 1, 3, 15], Some(size)) => bloom_filter.size = size,
-            ([4, 1, 4], Some(at)) => offset_index.start = at,
-            ([4, 1, 5], Some(size)) => offset_index.size = size,
-            ([4, 1, 6], Some(at)) => column_index.start = at,
-            ([4, 1, 7], Some(size)) => column_index.size = size,
+        match piece.path {
             // Every column chunk starts with this field, and the list of row groups ends the last one.
-            ([4, 1, 2] | [4], _) => {
-                let is_real = |part: &Part| part.start > 0 && (part.size > 0 || part.name != PAGES);
+            [file::ROW_GROUPS, row_group::COLUMNS, chunk::FILE_OFFSET] | [file::ROW_GROUPS] => {
                 let room = PART_LIMIT - parts.len();
-                parts.extend(std::mem::replace(&mut column, blank).into_iter().filter(is_real).take(room));
+                let finished = std::mem::replace(&mut column, blank);
+                parts.extend(finished.into_iter().filter(ColumnPart::exists).take(room));
             }
+            [file::ROW_GROUPS, row_group::COLUMNS, chunk::META_DATA, field] => match (*field, piece.number) {
+                // Each row group has the schema's columns, in order.
+                (meta::CODEC, codec) => {
+                    pages.column = columns.next().copied().unwrap_or_default().compressed_with(codec)
+                }
+                (meta::TOTAL_COMPRESSED_SIZE, Some(size)) => pages.size = size,
+                // The pages start with whichever of these comes first. Writers give 0 for one that is absent.
+                (meta::DATA_PAGE_OFFSET | meta::DICTIONARY_PAGE_OFFSET, Some(at @ 1..))
+                    if pages.start == 0 || at < pages.start =>
+                {
+                    pages.start = at
+                }
+                (meta::BLOOM_FILTER_OFFSET, Some(at)) => bloom_filter.start = at,
+                (meta::BLOOM_FILTER_LENGTH, Some(size)) => bloom_filter.size = size,
+                _ => {}
+            },
+            [file::ROW_GROUPS, row_group::COLUMNS, field] => match (*field, piece.number) {
+                (chunk::OFFSET_INDEX_OFFSET, Some(at)) => offset_index.start = at,
+                (chunk::OFFSET_INDEX_LENGTH, Some(size)) => offset_index.size = size,
+                (chunk::COLUMN_INDEX_OFFSET, Some(at)) => column_index.start = at,
+                (chunk::COLUMN_INDEX_LENGTH, Some(size)) => column_index.size = size,
+                _ => {}
+            },
             _ => {}
         }
         Ok(())
@@ -146,55 +165,78 @@ fn page(walk: &mut Walk, limit: u64, column: &mut Column) -> Step {
     let mut header = PageHeader::default();
     thrift::pieces(walk, start, limit, |walk, piece| {
         header.read(&piece);
-        let (name, role) = match piece.path {
-            [2 | 3] => ("page-sizes", Length),
-            [4] => ("page-crc32", Checksum),
-            [5 | 7 | 8, 1] => ("page-value-count", Length),
-            [5, 5, ..] | [8, 8, ..] => ("page-statistics", Header),
-            _ => ("page-header", Header),
-        };
+        let (name, role) = page_header_field(piece.path);
         walk.extend(piece.end, name, role)
     })?;
+
     let size = header.size.filter(|&size| size <= limit - walk.at());
     let size = size.ok_or(Stop::Odd("a page runs past its column"))?;
     let data = walk.at();
     walk.take(size, if header.is_dictionary() { "dictionary-page" } else { "data-page" }, Payload)?;
     walk.unit_from(start);
     column.dictionary_entries = header.dictionary_entries.unwrap_or(column.dictionary_entries);
+    guard_page(walk, &header, column, data)?;
+    // Bytes added to the last page leave only a gap before the footer, which is allowed.
+    walk.guard(Guard::Framed, 0..start);
+    Ok(())
+}
+
+/// Guards the page that has just been named, whose bytes start at `data`.
+fn guard_page(walk: &mut Walk, header: &PageHeader, column: &Column, data: u64) -> Step {
     if header.has_checksum {
         walk.guard_from(Guard::Checked, data);
-    } else if let Some(values) = column.plain_values(&mut walk.file, &header, data)? {
+    } else if let Some(values) = column.plain_values(&mut walk.file, header, data)? {
         walk.guard_from(Guard::Encoded, data);
         walk.guard_from(Guard::Free, values);
     } else {
         // The values may be a gzip member, say, which has its own checksum.
         let values = data.saturating_add(header.level_bytes).min(walk.at());
         let guard =
-            if column.compresses(&header) { codec::guard(&mut walk.file, values)? } else { Guard::Encoded };
+            if column.compresses(header) { codec::guard(&mut walk.file, values)? } else { Guard::Encoded };
         walk.guard(Guard::Encoded, data..values);
         walk.guard_from(guard, values);
-        if let Some(page) = column.encoded_page(&header, values..walk.at()) {
+        if let Some(page) = column.encoded_page(header, values..walk.at()) {
             walk.keep_page(page);
         }
     }
-    // Bytes added to the last page leave only a gap before the footer, which is allowed.
-    walk.guard(Guard::Framed, 0..start);
     Ok(())
+}
+
+fn page_header_field(path: &[i64]) -> (&'static str, Role) {
+    match path {
+        [page::UNCOMPRESSED_SIZE | page::COMPRESSED_SIZE] => ("page-sizes", Length),
+        [page::CRC] => ("page-crc32", Checksum),
+        [page::DATA_V1, data_v1::NUM_VALUES]
+        | [page::DATA_V2, data_v2::NUM_VALUES]
+        | [page::DICTIONARY, dictionary::NUM_VALUES] => ("page-value-count", Length),
+        [page::DATA_V1, data_v1::STATISTICS, ..] | [page::DATA_V2, data_v2::STATISTICS, ..] => {
+            ("page-statistics", Header)
+        }
+        _ => ("page-header", Header),
+    }
 }
 
 fn footer_field(path: &[i64]) -> (&'static str, Role) {
     match path {
-        [2, ..] => ("footer-schema", Header),
-        [3] => ("footer-row-count", Length),
-        [4, 3] => ("row-group-row-count", Length),
-        [4, 1, 3, 5] => ("column-value-count", Length),
-        [4, 1, 3, 6 | 7] => ("column-sizes", Length),
-        [4, 1, 3, 9..=11] => ("column-offsets", Index),
-        [4, 1, 3, 12, ..] => ("column-statistics", Index),
-        [4, 1, ..] => ("column-metadata", Index),
-        [4, ..] => ("row-group-metadata", Index),
-        [5, ..] => ("footer-key-values", Trailer),
-        [6] => ("footer-created-by", Trailer),
+        [file::SCHEMA, ..] => ("footer-schema", Header),
+        [file::NUM_ROWS] => ("footer-row-count", Length),
+        [file::ROW_GROUPS, row_group::NUM_ROWS] => ("row-group-row-count", Length),
+        [file::ROW_GROUPS, row_group::COLUMNS, within @ ..] => column_chunk_field(within),
+        [file::ROW_GROUPS, ..] => ("row-group-metadata", Index),
+        [file::KEY_VALUE_METADATA, ..] => ("footer-key-values", Trailer),
+        [file::CREATED_BY] => ("footer-created-by", Trailer),
         _ => ("footer", Trailer),
+    }
+}
+
+fn column_chunk_field(path: &[i64]) -> (&'static str, Role) {
+    match path.strip_prefix(&[chunk::META_DATA]) {
+        Some([meta::NUM_VALUES]) => ("column-value-count", Length),
+        Some([meta::TOTAL_UNCOMPRESSED_SIZE | meta::TOTAL_COMPRESSED_SIZE]) => ("column-sizes", Length),
+        Some([meta::DATA_PAGE_OFFSET | meta::INDEX_PAGE_OFFSET | meta::DICTIONARY_PAGE_OFFSET]) => {
+            ("column-offsets", Index)
+        }
+        Some([meta::STATISTICS, ..]) => ("column-statistics", Index),
+        _ => ("column-metadata", Index),
     }
 }

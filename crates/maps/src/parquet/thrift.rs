@@ -1,6 +1,6 @@
 //! Thrift's compact protocol, as much of it as Parquet uses.
 
-use crate::cursor::{Step, Stop, require};
+use crate::cursor::{Step, Stop, require, unzigzag};
 use crate::walk::{NESTING_LIMIT, Walk};
 
 /// A piece of an encoded structure.
@@ -25,6 +25,7 @@ pub fn pieces(
     Ok(decoder.at)
 }
 
+// The types of value.
 const TRUE: u64 = 1;
 const FALSE: u64 = 2;
 const BYTE: u64 = 3;
@@ -35,6 +36,13 @@ const BINARY: u64 = 8;
 const LIST: u64 = 9;
 const SET: u64 = 10;
 const STRUCT: u64 = 12;
+
+/// A header byte has a type in its low half. The high half is a list's size, or the step to a field's number.
+const TYPE_MASK: u64 = 0xf;
+/// In place of a list's size, this says that the size follows.
+const LONG_LIST: u64 = 15;
+/// The header that ends a structure.
+const STOP: u64 = 0;
 
 struct Decoder<'w, 'a, V> {
     walk: &'w mut Walk<'a>,
@@ -62,24 +70,30 @@ impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
 
     fn list(&mut self, depth: u32) -> Step {
         let header = self.byte()?;
-        let count = if header >> 4 == 15 { self.walk.file.varint(&mut self.at)? } else { header >> 4 };
+        let count = if header >> 4 == LONG_LIST { self.walk.file.varint(&mut self.at)? } else { header >> 4 };
         self.show(None, false)?;
         // Each element takes at least a byte, so the limit ends a false count.
-        (0..count).try_for_each(|_| self.value(header & 15, depth + 1))
+        for _ in 0..count {
+            self.value(header & TYPE_MASK, depth + 1)?;
+        }
+        Ok(())
     }
 
     fn structure(&mut self, depth: u32) -> Step {
         let mut field = 0_i64;
         loop {
             let header = self.byte()?;
-            field = match header {
-                0 => return Ok(()),
-                1..16 => self.signed()?,
-                _ => field.saturating_add((header >> 4) as i64),
+            if header == STOP {
+                return Ok(());
+            }
+            field = match header >> 4 {
+                // With no step, the number follows in full.
+                0 => self.signed()?,
+                step => field.saturating_add(step as i64),
             };
             self.show(None, false)?;
             self.path.push(field);
-            match header & 15 {
+            match header & TYPE_MASK {
                 // A field's header holds the whole of a boolean.
                 kind @ (TRUE | FALSE) => self.show(Some(u64::from(kind == TRUE)), false)?,
                 kind => self.value(kind, depth + 1)?,
@@ -94,8 +108,7 @@ impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
     }
 
     fn signed(&mut self) -> Step<i64> {
-        let zigzag = self.walk.file.varint(&mut self.at)?;
-        Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+        self.walk.file.varint(&mut self.at).map(unzigzag)
     }
 
     fn show(&mut self, number: Option<u64>, closes_struct: bool) -> Step {

@@ -28,29 +28,45 @@ const RULES: Rules = Rules {
 };
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
-const FILE_HEADER: usize = 100;
-const LEAST_USABLE: u64 = 480;
+const FILE_HEADER_SIZE: usize = 100;
+/// SQLite allows no smaller page, once the reserved bytes are taken off.
+const MIN_USABLE: u64 = 480;
 /// SQLite locks bytes here, and never uses the page that holds them.
 const LOCK_OFFSET: u64 = 1 << 30;
 const UNUSED: &str = "unused-space";
+/// The page size that is stored as 1, since it does not fit two bytes.
+const MAX_PAGE_SIZE: u64 = 1 << 16;
+const POINTER_MAP_ENTRY_SIZE: usize = 5;
+/// A trunk page of the freelist starts with the number of the next one, and the count of its leaves.
+const TRUNK_HEADER_SIZE: u64 = 8;
+
+// Offsets in the file's header.
+const PAGE_SIZE_AT: u64 = 16;
+const RESERVED_BYTES_AT: u64 = 20;
+const CHANGE_COUNTER_AT: u64 = 24;
+const PAGE_COUNT_AT: u64 = 28;
+const FIRST_TRUNK_AT: u64 = 32;
+const LARGEST_ROOT_PAGE_AT: u64 = 52;
+const VERSION_VALID_FOR_AT: u64 = 92;
 
 /// What is known of a page from the pages that point to it.
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
+enum PageUse {
     Unknown,
     Schema,
     FreeTrunk,
     Free,
     PointerMap,
-    /// With the number of content bytes.
+    /// An overflow page that holds this many bytes of content.
     Overflow(u16),
 }
 
 struct Database {
     page_size: u64,
+    /// The size of a page without its reserved bytes.
     usable: u64,
-    /// From page 1 on.
-    uses: Vec<Use>,
+    /// The use of each page. Page 1 has index 0.
+    uses: Vec<PageUse>,
     overflow_is_traced: bool,
 }
 
@@ -72,13 +88,14 @@ fn walk(walk: &mut Walk) -> Step {
     ])?;
     let mut database = Database::open(&mut walk.file)?;
     // The count holds only if the last writer kept it up, and then it copied the change counter.
-    if walk.file.be(24, 4)? == walk.file.be(92, 4)? && walk.file.be(28, 4)? == database.uses.len() as u64 {
+    let count_is_valid = walk.file.be(CHANGE_COUNTER_AT, 4)? == walk.file.be(VERSION_VALID_FOR_AT, 4)?;
+    if count_is_valid && walk.file.be(PAGE_COUNT_AT, 4)? == database.uses.len() as u64 {
         walk.guard_all(Guard::Counted);
     } else {
         walk.no_blame_from(0);
     }
     // An empty file is an empty database.
-    walk.guard(Guard::Open, 0..1);
+    walk.guard(Guard::UncertainEnd, 0..1);
     for number in 1..=database.uses.len() as u64 {
         let start = database.offset(number);
         database.page(walk, number)?;
@@ -90,17 +107,24 @@ fn walk(walk: &mut Walk) -> Step {
 
 impl Database {
     fn open(file: &mut Cursor) -> Step<Self> {
-        let page_size = Some(file.be(16, 2)?).filter(|&size| size != 1).unwrap_or(1 << 16);
-        let usable = page_size.saturating_sub(file.be(20, 1)?);
-        require(page_size.is_power_of_two() && usable >= LEAST_USABLE, "the page size is not valid")?;
-        let uses = vec![Use::Unknown; (file.len / page_size) as usize];
+        let page_size = match file.be(PAGE_SIZE_AT, 2)? {
+            1 => MAX_PAGE_SIZE,
+            size => size,
+        };
+        let usable = page_size.saturating_sub(file.be(RESERVED_BYTES_AT, 1)?);
+        require(page_size.is_power_of_two() && usable >= MIN_USABLE, "the page size is not valid")?;
+        let uses = vec![PageUse::Unknown; (file.len / page_size) as usize];
         let mut database = Self { page_size, usable, uses, overflow_is_traced: false };
+
         let lock_page = LOCK_OFFSET / page_size + 1;
-        database.mark(lock_page, Use::Free);
-        let has_auto_vacuum = file.be(52, 4)? != 0;
+        database.mark(lock_page, PageUse::Free);
+        let has_auto_vacuum = file.be(LARGEST_ROOT_PAGE_AT, 4)? != 0;
         if has_auto_vacuum {
-            for number in (2..=database.uses.len() as u64).step_by(usable as usize / 5 + 1) {
-                database.mark(number + u64::from(number == lock_page), Use::PointerMap);
+            // Page 2 is the first pointer map, and each is followed by the pages that it describes. One that would be
+            // the lock page moves to the page after.
+            let pages_per_map = usable as usize / POINTER_MAP_ENTRY_SIZE;
+            for number in (2..=database.uses.len() as u64).step_by(pages_per_map + 1) {
+                database.mark(number + u64::from(number == lock_page), PageUse::PointerMap);
             }
         }
         database.trace_schema(file)?;
@@ -112,46 +136,61 @@ impl Database {
         (number - 1) * self.page_size
     }
 
-    /// Whether the page exists and was not known yet. Tracing only such pages keeps a cycle from looping.
-    fn mark(&mut self, number: u64, new: Use) -> bool {
-        let known = self.uses.get_mut(number.wrapping_sub(1) as usize);
-        known.filter(|known| **known == Use::Unknown).map(|known| *known = new).is_some()
+    /// Records a page's use, and returns whether the page exists and was not known yet. Following only such pages
+    /// keeps a cycle from looping.
+    fn mark(&mut self, number: u64, new: PageUse) -> bool {
+        match self.uses.get_mut(number.wrapping_sub(1) as usize) {
+            Some(known @ PageUse::Unknown) => {
+                *known = new;
+                true
+            }
+            _ => false,
+        }
     }
 
     fn b_tree(&self, file: &mut Cursor, number: u64) -> Step<Page> {
         let bytes = file.bytes(self.offset(number), self.usable)?.to_vec();
-        Page::new(bytes, if number == 1 { FILE_HEADER } else { 0 })
+        Page::new(bytes, if number == 1 { FILE_HEADER_SIZE } else { 0 })
     }
 
     fn trace_schema(&mut self, file: &mut Cursor) -> Step {
-        let mut waiting = Vec::from_iter(self.mark(1, Use::Schema).then_some(1));
+        // The schema's tree has its root on page 1.
+        if !self.mark(1, PageUse::Schema) {
+            return Ok(());
+        }
+        let mut waiting = vec![1];
         while let Some(number) = waiting.pop() {
-            let children = self.b_tree(file, number)?.children()?;
-            waiting.extend(children.into_iter().filter(|&child| self.mark(child, Use::Schema)));
+            for child in self.b_tree(file, number)?.children()? {
+                if self.mark(child, PageUse::Schema) {
+                    waiting.push(child);
+                }
+            }
         }
         Ok(())
     }
 
     fn trace_freelist(&mut self, file: &mut Cursor) -> Step {
-        let mut trunk = file.be(32, 4)?;
-        while self.mark(trunk, Use::FreeTrunk) {
+        let mut trunk = file.be(FIRST_TRUNK_AT, 4)?;
+        while self.mark(trunk, PageUse::FreeTrunk) {
             let start = self.offset(trunk);
             trunk = file.be(start, 4)?;
-            for at in (start + 8..self.trunk_end(file, start)?).step_by(4) {
-                self.mark(file.be(at, 4)?, Use::Free);
+            for at in (start + TRUNK_HEADER_SIZE..self.trunk_end(file, start)?).step_by(4) {
+                self.mark(file.be(at, 4)?, PageUse::Free);
             }
         }
         Ok(())
     }
 
     fn trunk_end(&self, file: &mut Cursor, start: u64) -> Step<u64> {
-        Ok(start + self.usable.min(8 + 4 * file.be(start + 4, 4)?))
+        Ok(start + self.usable.min(TRUNK_HEADER_SIZE + 4 * file.be(start + 4, 4)?))
     }
 
-    /// Only its cell knows how full an overflow page is. That takes a pass over every cell, so it waits
-    /// until such a page turns up.
+    /// Marks the overflow pages. Only its cell knows how full one is, so this takes a pass over every cell, and is put
+    /// off until such a page turns up.
     fn trace_overflow(&mut self, file: &mut Cursor) -> Step {
         self.overflow_is_traced = true;
+        // An overflow page starts with the number of the next one.
+        let capacity = self.usable - 4;
         for number in 1..=self.uses.len() as u64 {
             if !self.is_b_tree(file, number)? {
                 continue;
@@ -164,8 +203,8 @@ impl Database {
             for overflow in page.cells().filter_map(|cell| cell.ok()?.overflow) {
                 let mut next = overflow.first_page;
                 let mut left = overflow.bytes;
-                while left > 0 && self.mark(next, Use::Overflow(left.min(self.usable - 4) as u16)) {
-                    left = left.saturating_sub(self.usable - 4);
+                while left > 0 && self.mark(next, PageUse::Overflow(left.min(capacity) as u16)) {
+                    left = left.saturating_sub(capacity);
                     next = file.be(self.offset(next), 4)?;
                 }
             }
@@ -175,8 +214,8 @@ impl Database {
 
     fn is_b_tree(&self, file: &mut Cursor, number: u64) -> Step<bool> {
         Ok(match self.uses[number as usize - 1] {
-            Use::Unknown => Page::is_kind(file.bytes(self.offset(number), self.usable)?[0]),
-            known => known == Use::Schema,
+            PageUse::Unknown => Page::is_kind(file.bytes(self.offset(number), self.usable)?[0]),
+            known => known == PageUse::Schema,
         })
     }
 
@@ -186,23 +225,23 @@ impl Database {
         let end = start + self.usable;
         if self.is_b_tree(&mut walk.file, number)? {
             let page = self.b_tree(&mut walk.file, number)?;
-            b_tree_regions(walk, &page, start, self.uses[index] == Use::Schema)?;
+            b_tree_regions(walk, &page, start, self.uses[index] == PageUse::Schema)?;
             return walk.until(end, UNUSED, Padding);
         }
-        if self.uses[index] == Use::Unknown && !self.overflow_is_traced {
+        if self.uses[index] == PageUse::Unknown && !self.overflow_is_traced {
             self.trace_overflow(&mut walk.file)?;
         }
         match self.uses[index] {
-            Use::Overflow(size) => {
+            PageUse::Overflow(size) => {
                 walk.fields(&[(4, "overflow-pointer", Index), (size.into(), "overflow-content", Payload)])?;
             }
-            Use::FreeTrunk => {
+            PageUse::FreeTrunk => {
                 let list_end = self.trunk_end(&mut walk.file, start)?;
                 walk.until(list_end, "freelist", Index)?;
             }
-            Use::PointerMap => walk.until(end, "pointer-map", Index)?,
-            Use::Free => walk.until(end, "free-page", Padding)?,
-            Use::Unknown | Use::Schema => walk.until(end, "unreferenced-page", Padding)?,
+            PageUse::PointerMap => walk.until(end, "pointer-map", Index)?,
+            PageUse::Free => walk.until(end, "free-page", Padding)?,
+            PageUse::Unknown | PageUse::Schema => walk.until(end, "unreferenced-page", Padding)?,
         }
         walk.until(end, UNUSED, Padding)
     }

@@ -4,10 +4,20 @@ use std::ops::Range;
 
 use crate::cursor::{Step, Stop, big_endian, require};
 
+// The types of page.
 const INDEX_INTERIOR: u8 = 2;
 const TABLE_INTERIOR: u8 = 5;
 const INDEX_LEAF: u8 = 10;
 const TABLE_LEAF: u8 = 13;
+
+// Offsets in a page's header. Only an interior page has the last field.
+const FIRST_FREE_BLOCK_AT: usize = 1;
+const CELL_COUNT_AT: usize = 3;
+const CONTENT_START_AT: usize = 5;
+const FRAGMENTED_BYTES_AT: usize = 7;
+const RIGHT_CHILD_AT: usize = 8;
+const LEAF_HEADER_SIZE: usize = 8;
+const INTERIOR_HEADER_SIZE: usize = 12;
 
 const OUTSIDE: Stop = Stop::Odd("a cell lies outside its page");
 
@@ -37,7 +47,8 @@ impl Page {
     pub fn new(bytes: Vec<u8>, header: usize) -> Step<Self> {
         let page = Self { bytes, header };
         let is_sound = Self::is_kind(page.kind()) && page.pointers().end <= page.bytes.len();
-        require(is_sound, "a page's header is not valid").map(|()| page)
+        require(is_sound, "a page's header is not valid")?;
+        Ok(page)
     }
 
     fn kind(&self) -> u8 {
@@ -61,19 +72,23 @@ impl Page {
         matches!(self.kind(), INDEX_INTERIOR | INDEX_LEAF)
     }
 
+    /// The array of two-byte offsets of the cells.
     pub fn pointers(&self) -> Range<usize> {
-        let start = self.header + if self.is_interior() { 12 } else { 8 };
-        start..start + 2 * self.field(3, 2)
+        let start = self.header + if self.is_interior() { INTERIOR_HEADER_SIZE } else { LEAF_HEADER_SIZE };
+        start..start + 2 * self.field(CELL_COUNT_AT, 2)
     }
 
     /// Where the cells lie, in order. Cells that touch are one range.
     pub fn used(&self) -> Step<Vec<Range<usize>>> {
-        let first_free_block = self.field(1, 2);
-        let fragments = self.field(7, 1);
-        let content = self.field(5, 2);
+        let first_free_block = self.field(FIRST_FREE_BLOCK_AT, 2);
+        let fragments = self.field(FRAGMENTED_BYTES_AT, 1);
+        let content = self.field(CONTENT_START_AT, 2);
+        // With no holes, the cells fill the rest of the page, and need not be read. A start of 0 stands for 65,536.
         if first_free_block == 0 && fragments == 0 && content > 0 {
-            return Ok(Vec::from_iter(Some(content..self.bytes.len())));
+            let all_cells = content..self.bytes.len();
+            return Ok(vec![all_cells]);
         }
+
         let mut used = self.cells().map(|cell| Ok(cell?.range)).collect::<Step<Vec<_>>>()?;
         used.sort_unstable_by_key(|range| range.start);
         used.dedup_by(|next, last| {
@@ -86,13 +101,14 @@ impl Page {
         Ok(used)
     }
 
+    /// The numbers of the pages below this one.
     pub fn children(&self) -> Step<Vec<u64>> {
-        let left = self.pointers().step_by(2).map(|at| self.number(self.number(at, 2)? as usize, 4));
-        if self.is_interior() {
-            left.chain([self.number(self.header + 8, 4)]).collect()
-        } else {
-            Ok(Vec::new())
+        if !self.is_interior() {
+            return Ok(Vec::new());
         }
+        // Each cell starts with its left child.
+        let left = self.pointers().step_by(2).map(|at| self.number(self.number(at, 2)? as usize, 4));
+        left.chain([self.number(self.header + RIGHT_CHILD_AT, 4)]).collect()
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Step<Cell>> {
@@ -129,7 +145,7 @@ impl Page {
         if to_fill_overflow_pages <= most { to_fill_overflow_pages } else { least }
     }
 
-    /// Seven bits a byte, highest first. A ninth byte gives all eight.
+    /// Reads a number with seven bits in each byte, highest first. A ninth byte gives all eight.
     fn varint(&self, at: &mut usize) -> Step<u64> {
         let mut value = 0;
         for _ in 0..8 {

@@ -3,7 +3,7 @@
 mod directory;
 mod reseal;
 
-use directory::{CENTRAL, Directory, END, LOCAL, Record, ZIP64_END, ZIP64_LOCATOR};
+use directory::{CENTRAL, Directory, END, LOCAL, LOCAL_SIZE, LOCATOR_SIZE, Record, ZIP64_END, ZIP64_LOCATOR};
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
@@ -47,7 +47,10 @@ const RULES: Rules = Rules {
 };
 
 const DESCRIPTOR: &[u8] = b"PK\x07\x08";
-/// Members that are mapped one by one. More would not fit the map's limit on regions anyway.
+// Compression methods.
+const STORED: u64 = 0;
+const DEFLATED: u64 = 8;
+/// How many members are mapped one by one. More would not fit the map's limit on regions anyway.
 const MEMBER_LIMIT: usize = 100_000;
 
 const OFFICE_PARTS: [(&[u8], &str); 3] =
@@ -71,6 +74,7 @@ impl Sizes {
 
 fn walk(walk: &mut Walk) -> Step {
     let Some(directory) = Directory::find(&mut walk.file)? else {
+        // A file that was cut short still has its first members.
         while walk.sees(LOCAL)? {
             walk.claim("zip");
             member(walk, None)?;
@@ -83,7 +87,9 @@ fn walk(walk: &mut Walk) -> Step {
     let mut too_many = false;
     directory.each(&mut walk.file, |file, at, record| {
         let name = file.bytes(record.name.start, record.name.end - record.name.start)?;
-        format = format.or(OFFICE_PARTS.iter().find(|(part, _)| *part == name).map(|(_, format)| *format));
+        if format.is_none() {
+            format = office_format(name);
+        }
         too_many = members.len() == MEMBER_LIMIT;
         if !too_many {
             members.push((at, Sizes::of(&record)));
@@ -91,7 +97,7 @@ fn walk(walk: &mut Walk) -> Step {
         Ok(())
     })?;
     for (kind, name) in OPEN_DOCUMENT_TYPES {
-        if walk.file.has(30, &[OPEN_DOCUMENT, kind].concat())? {
+        if walk.file.has(LOCAL_SIZE, &[OPEN_DOCUMENT, kind].concat())? {
             format = Some(name);
         }
     }
@@ -115,7 +121,12 @@ fn walk(walk: &mut Walk) -> Step {
     end_records(walk)
 }
 
-/// `sizes` come from the central directory, if there is one.
+/// The Office format whose main part has this name.
+fn office_format(member_name: &[u8]) -> Option<&'static str> {
+    OFFICE_PARTS.iter().find(|(part, _)| *part == member_name).map(|&(_, format)| format)
+}
+
+/// Names the next member. `sizes` come from the central directory, if there is one.
 fn member(walk: &mut Walk, sizes: Option<Sizes>) -> Step {
     let start = walk.at();
     let local = Record::local(&mut walk.file, start)?;
@@ -129,16 +140,19 @@ fn member(walk: &mut Walk, sizes: Option<Sizes>) -> Step {
     ])?;
     walk.until(local.name.end, "local-name", Header)?;
     walk.until(local.end, "local-extra", Header)?;
+
+    // With a descriptor, the local header does not state the sizes.
     require(sizes.is_some() || !local.has_descriptor(), "it has no central directory")?;
     let Sizes { compressed, uncompressed } = sizes.unwrap_or(Sizes::of(&local));
     let name = match local.method {
-        _ if local.flags & 1 != 0 => "encrypted-data",
-        0 => "stored-data",
-        8 => "deflate-data",
+        _ if local.is_encrypted() => "encrypted-data",
+        STORED => "stored-data",
+        DEFLATED => "deflate-data",
         _ => "compressed-data",
     };
     walk.take(compressed, name, Payload)?;
     if local.has_descriptor() {
+        // The descriptor's signature is optional.
         let magic = if walk.sees(DESCRIPTOR)? { 4 } else { 0 };
         let wide = local.zip64 || compressed.max(uncompressed) >= u64::from(u32::MAX);
         walk.fields(&[
@@ -173,11 +187,12 @@ fn central_record(walk: &mut Walk) -> Step {
 
 fn end_records(walk: &mut Walk) -> Step {
     if walk.sees(ZIP64_END)? {
+        // The size leaves out the 12 bytes of the signature and of the size itself.
         let size = walk.file.le(walk.at() + 4, 8)?;
         walk.take(size.saturating_add(12), "zip64-end", Trailer)?;
     }
     if walk.sees(ZIP64_LOCATOR)? {
-        walk.take(20, "zip64-end", Trailer)?;
+        walk.take(LOCATOR_SIZE, "zip64-end", Trailer)?;
     }
     require(walk.sees(END)?, "the central directory does not lead to its end record")?;
     walk.fields(&[

@@ -23,27 +23,34 @@ pub fn reseal(map: &Map, file: &mut Cursor, changed: Range<u64>) -> Step<Repair>
     let local = Record::local(file, member.start)?;
     require(local.end == data.start, "the local header no longer leads to the data")?;
 
-    let mut places = Vec::new();
+    // Each field to write, with its new value.
+    let mut fields = Vec::new();
+    for (field, value) in [(local.crc, u64::from(crc)), (local.size, size)] {
+        // With a descriptor, writers leave zeros for whatever they did not yet know.
+        if !local.has_descriptor() || field.value != 0 {
+            fields.push((field, value));
+        }
+    }
+
+    let mut is_listed = false;
     let directory = Directory::find(file)?.ok_or(Stop::Odd("there is no central directory"))?;
     directory.each(file, |_, at, record| {
-        places.extend((at == member.start).then_some((record.crc, record.size)));
+        if at == member.start {
+            is_listed = true;
+            fields.extend([(record.crc, crc.into()), (record.size, size)]);
+        }
         Ok(())
     })?;
-    require(!places.is_empty(), "the central directory no longer lists the member")?;
+    require(is_listed, "the central directory no longer lists the member")?;
+
+    // A descriptor has the CRC-32, the compressed size and the size. The sizes are equally wide.
     if let Some(sizes) = map.find("descriptor-sizes", &member) {
         let width = (sizes.end - sizes.start) / 2;
-        places.push((
-            Field { at: sizes.start - 4, ..local.crc },
-            Field { at: sizes.end - width, width, value: 0 },
-        ));
+        fields.push((Field { at: sizes.start - 4, ..local.crc }, crc.into()));
+        fields.push((Field { at: sizes.end - width, width, value: 0 }, size));
     }
-    // With a descriptor, writers leave zeros for whatever they did not yet know.
-    let is_stated = |field: Field| !local.has_descriptor() || field.value != 0;
-    let local_fields =
-        [(local.crc, crc.into()), (local.size, size)].into_iter().filter(|(field, _)| is_stated(*field));
-    let other_fields =
-        places.into_iter().flat_map(|(crc_at, size_at)| [(crc_at, crc.into()), (size_at, size)]);
-    for (field, value) in local_fields.chain(other_fields) {
+
+    for (field, value) in fields {
         require(field.width == 8 || value <= u32::MAX.into(), "the new size does not fit its field")?;
         repair.put(file, field.at, &u64::to_le_bytes(value)[..field.width as usize])?;
     }

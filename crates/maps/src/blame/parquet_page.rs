@@ -1,20 +1,26 @@
-//! Whether a damaged page with no checksum is still a valid page, so that no reader could have refused it.
+//! Whether a damaged Parquet page with no checksum is still valid, so that no reader could have refused it.
 
 use std::ops::Range;
 
-use crate::cursor::{Cursor, Step};
+use crate::cursor::{Cursor, Step, little_endian, varint_value};
 
 /// A larger page is not decoded. Writers aim at 1 MiB.
-pub const MOST_PAGE_BYTES: u64 = 16 << 20;
+pub const MAX_PAGE_BYTES: u64 = 16 << 20;
 
-const UNCOMPRESSED: u64 = 0;
+// Values of `CompressionCodec`.
+pub const UNCOMPRESSED: u64 = 0;
 const SNAPPY: u64 = 1;
 const ZSTD: u64 = 6;
+
+/// A dictionary index has at most 32 bits. Such a number spans at most 5 bytes, as a varint or at any bit offset.
+const MAX_INDEX_BITS: u8 = 32;
+const MAX_INDEX_BYTES: usize = 5;
 
 /// What it takes to decode one page.
 #[derive(Clone, Debug)]
 pub struct EncodedPage {
-    /// In a page of the second version, the levels come before this, and are never compressed.
+    /// Where the stored page lies. In a page of the second version this leaves out the levels, which are never
+    /// compressed.
     pub bytes: Range<u64>,
     pub codec: u64,
     pub decoded_len: u64,
@@ -34,7 +40,7 @@ pub enum Values {
 }
 
 impl EncodedPage {
-    /// False also where that is not known.
+    /// Whether the damaged page is known to be valid. A codec that we cannot decode gives `false`.
     pub fn is_still_valid(&self, original: &mut Cursor, damaged: &mut Cursor) -> Step<bool> {
         let (Some(original), Some(damaged)) = (self.decompress(original)?, self.decompress(damaged)?) else {
             return Ok(false);
@@ -55,12 +61,13 @@ impl EncodedPage {
         Ok((len == Some(page.len())).then_some(page))
     }
 
-    /// The levels say how many values there are, so they must be unchanged.
+    /// Whether the damaged page holds as many valid values as the original. `None` if it does not decode.
     fn has_valid_values(&self, original: &[u8], damaged: &[u8]) -> Option<bool> {
         let mut values = original;
         for _ in 0..self.level_runs {
             take_counted(&mut values)?;
         }
+        // The levels say how many values there are, so they must be unchanged.
         let changed = damaged.strip_prefix(&original[..original.len() - values.len()])?;
         Some(match self.values {
             Values::Bare => true,
@@ -70,6 +77,7 @@ impl EncodedPage {
     }
 }
 
+/// Splits off bytes that follow their 32-bit length.
 fn take_counted<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let len = u32::from_le_bytes(*bytes.split_off(..4)?.first_chunk()?);
     bytes.split_off(..len as usize)
@@ -86,16 +94,19 @@ fn shape_of_strings(mut bytes: &[u8]) -> Option<(u64, bool)> {
     Some((count, is_text))
 }
 
-/// After their width in bits come runs, each of one repeated index or of packed groups of eight.
-/// None if one is not below `entries`.
+/// Counts the dictionary indices in Parquet's hybrid of run-length encoding and bit packing. Returns `None` if
+/// they do not decode, or if one is not below `entries`.
 fn count_indices(mut bytes: &[u8], entries: u64) -> Option<u64> {
-    let width = usize::from(*bytes.split_off_first().filter(|&&width| width <= 32)?);
+    // The width in bits comes first. Then each run is one repeated index, or packed groups of eight.
+    let width = usize::from(*bytes.split_off_first().filter(|&&width| width <= MAX_INDEX_BITS)?);
     let mut count = 0;
     while !bytes.is_empty() {
         let header = take_varint(&mut bytes)?;
         let len = header / 2;
         let is_packed = header % 2 == 1;
-        let run = bytes.split_off(..if is_packed { len as usize * width } else { width.div_ceil(8) })?;
+        let run_size = if is_packed { len as usize * width } else { width.div_ceil(8) };
+        let run = bytes.split_off(..run_size)?;
+
         let stored_width = if is_packed { width } else { 8 * run.len() };
         let mut starts = (0..8 * run.len()).step_by(stored_width.max(1));
         if starts.any(|start| bits(run, start, stored_width) >= entries) {
@@ -107,13 +118,14 @@ fn count_indices(mut bytes: &[u8], entries: u64) -> Option<u64> {
 }
 
 fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
-    let len = bytes.iter().take(5).position(|byte| byte & 0x80 == 0)? + 1;
-    Some(bytes.split_off(..len)?.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+    let len = bytes.iter().take(MAX_INDEX_BYTES).position(|byte| byte & 0x80 == 0)? + 1;
+    Some(varint_value(bytes.split_off(..len)?))
 }
 
-/// The number in up to 32 bits, with the lowest first.
+/// The number in the `width` bits from bit `start` on, lowest first.
 fn bits(bytes: &[u8], start: usize, width: usize) -> u64 {
-    let word = bytes[start / 8..].iter().take(5).rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let rest = &bytes[start / 8..];
+    let word = little_endian(&rest[..rest.len().min(MAX_INDEX_BYTES)]);
     word >> (start % 8) & ((1 << width) - 1)
 }
 
