@@ -9,7 +9,7 @@ use crate::rng::Rng;
 use crate::source::{Noise, Source};
 use crate::spec::Spec;
 
-/// Enough to find a useful position in a file that is 99% zeros, and still quick to give up.
+/// How often a step is drawn before giving up: enough to find a useful position in a file that is 99% zeros.
 const DRAWS: usize = 2000;
 
 /// One damage as it was applied.
@@ -27,59 +27,76 @@ impl Edited<'_> {
     pub fn damage(&mut self, chain: &[Spec], rng: &mut Rng) -> Result<Vec<Step>, DamageError> {
         let mut steps = Vec::new();
         for (index, spec) in chain.iter().enumerate() {
-            let mut draws = 1..DRAWS;
-            steps.push(loop {
-                let (step, used_seed) = self.draw(spec, rng)?;
-                self.push(&step.edits)?;
-                let refusal = if !self.last_step_changes_anything()? {
-                    DamageError::Idle(spec.to_string())
-                } else if index > 0 && index + 1 == chain.len() && !self.changes_anything()? {
-                    DamageError::Cancels(chain.iter().map(Spec::to_string).collect::<Vec<_>>().join(" "))
-                } else {
-                    break step;
-                };
-                self.pop();
-                if !used_seed || draws.next().is_none() {
-                    return Err(refusal);
-                }
-            });
+            let ends_chain = index > 0 && index + 1 == chain.len();
+            steps.push(self.apply_step(spec, chain, ends_chain, rng)?);
         }
         Ok(steps)
     }
 
+    /// Applies one damage of `chain`. `ends_chain` says that it is the last of several.
+    fn apply_step(
+        &mut self,
+        spec: &Spec,
+        chain: &[Spec],
+        ends_chain: bool,
+        rng: &mut Rng,
+    ) -> Result<Step, DamageError> {
+        let mut draws = 0;
+        loop {
+            let (step, used_seed) = self.draw(spec, rng)?;
+            draws += 1;
+            self.push(&step.edits)?;
+            let refusal = if !self.last_step_changes_anything()? {
+                DamageError::Idle(spec.to_string())
+            } else if ends_chain && !self.changes_anything()? {
+                DamageError::Cancels(chain.iter().map(Spec::to_string).collect::<Vec<_>>().join(" "))
+            } else {
+                return Ok(step);
+            };
+
+            self.pop();
+            if !used_seed || draws == DRAWS {
+                return Err(refusal);
+            }
+        }
+    }
+
+    /// Makes the edits of one damage, without applying them. Also returns whether the seed had a say.
     fn draw(&self, spec: &Spec, rng: &mut Rng) -> Result<(Step, bool), DamageError> {
-        let mut draw = Draw::new(spec, self, self.donor, rng);
+        let mut draw = Draw::new(spec, spec.damage().parameters, &spec.values, self, self.donor, rng);
         if self.is_empty() && !spec.damage().fits_empty_file {
             return Err(draw.unfit("there is no byte to damage; use a larger file"));
         }
         let edits = (spec.damage().edits)(&mut draw)?;
-        Ok((Step { spec: draw.settled, edits }, draw.used_seed))
+        let mut settled = spec.clone();
+        settled.values = draw.settled;
+        Ok((Step { spec: settled, edits }, draw.used_seed))
     }
 }
 
 impl Spec {
-    /// The shortest file that this damage turns into one of exactly `after` bytes. None if there is no
-    /// such length, or if it depends on the content, as it does for `line-ends`.
+    /// The length of the shortest file that this damage turns into one of exactly `after` bytes. `None` if there
+    /// is no such length, or if it depends on the content, as it does for `line-ends`.
     pub fn length_before(&self, after: u64) -> Option<u64> {
-        let length_after = |len: u64| {
-            let file = Noise { seed: 0, len };
-            let mut edited = Edited::new(&file, None);
-            let (step, _) = edited.draw(self, &mut Rng::new(0)).ok()?;
-            if step.edits.is_empty()
-                || step.edits.iter().any(|edit| matches!(edit.insert, Insert::LineEnds(_)))
-            {
-                return None;
-            }
-            edited.push(&step.edits).ok()?;
-            Some(edited.len())
-        };
         // No damage gives a shorter result for a longer file, so the lengths can be bisected.
         let mut low = 0;
         let mut high = ANY;
         while low < high {
             let middle = low + (high - low) / 2;
-            if length_after(middle) >= Some(after) { high = middle } else { low = middle + 1 }
+            if self.length_after(middle) >= Some(after) { high = middle } else { low = middle + 1 }
         }
-        (length_after(low) == Some(after)).then_some(low)
+        (self.length_after(low) == Some(after)).then_some(low)
+    }
+
+    /// The length that this damage gives any file of `len` bytes. `None` if it does not fit, or if the content matters.
+    fn length_after(&self, len: u64) -> Option<u64> {
+        let file = Noise { seed: 0, len };
+        let mut edited = Edited::new(&file, None);
+        let (step, _) = edited.draw(self, &mut Rng::new(0)).ok()?;
+        if step.edits.is_empty() || step.edits.iter().any(|edit| matches!(edit.insert, Insert::LineEnds(_))) {
+            return None;
+        }
+        edited.push(&step.edits).ok()?;
+        Some(edited.len())
     }
 }

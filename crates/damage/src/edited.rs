@@ -7,8 +7,9 @@ use crate::edit::{Edit, Insert};
 use crate::line_ends::Conversion;
 use crate::source::{Noise, Source, chunks, copy_range};
 
-/// No damage grows a file by more than its own length and this. Edits read from evidence may claim anything.
-const MOST_GROWTH: u64 = 1 << 30;
+/// No damage grows a file by more than its own length plus this. The limit matters because edits that are read from
+/// evidence may claim anything.
+const MAX_GROWTH: u64 = 1 << 30;
 
 /// The original with a chain of steps on top. Each step edits the result of the one before.
 pub struct Edited<'a> {
@@ -17,6 +18,7 @@ pub struct Edited<'a> {
     layers: Vec<Layer>,
 }
 
+/// The edits of one step, and the length of the file after them.
 struct Layer {
     pieces: Vec<Piece>,
     len: u64,
@@ -29,7 +31,15 @@ struct Piece {
     conversion: Option<Conversion>,
 }
 
-/// The file after some of the layers.
+impl Piece {
+    fn footprint(&self) -> Range<u64> {
+        let Edit { offset, remove, .. } = self.edit;
+        let keeps_length = self.inserted.end - self.inserted.start == remove;
+        if keeps_length { offset..offset + remove } else { offset..u64::MAX }
+    }
+}
+
+/// The file after the first `depth` layers.
 #[derive(Clone, Copy)]
 struct View<'a> {
     edited: &'a Edited<'a>,
@@ -45,17 +55,14 @@ impl<'a> Edited<'a> {
     /// Applies one step's edits. Edits that overlap or reach outside the file are `InvalidData`.
     pub fn push(&mut self, edits: &[Edit]) -> io::Result<()> {
         let before = self.len();
-        let invalid = || io::Error::new(io::ErrorKind::InvalidData, "an edit does not fit the file");
-        let fits = |start: u64, len: u64, limit: u64| {
-            start.checked_add(len).filter(|&end| end <= limit).map(|_| len).ok_or_else(invalid)
-        };
-        let most = before.saturating_mul(2).saturating_add(MOST_GROWTH);
+        let most = before.saturating_mul(2).saturating_add(MAX_GROWTH);
         let mut pieces = Vec::new();
+        // How far the edits have come, in the file before this step and in the file after it.
         let mut read = 0;
         let mut written = 0;
         for edit in edits {
             let removed = edit.offset..edit.offset + fits(edit.offset, edit.remove, before)?;
-            written += edit.offset.checked_sub(read).ok_or_else(invalid)?;
+            written += edit.offset.checked_sub(read).ok_or_else(misfit)?;
             read = removed.end;
             let mut conversion = None;
             let len = match edit.insert {
@@ -64,7 +71,7 @@ impl<'a> Edited<'a> {
                 Insert::Xor(_) => edit.remove,
                 Insert::Fill { len, .. } | Insert::Noise { len, .. } => len,
                 Insert::Copy { from, len } => fits(from, len, before)?,
-                Insert::Donor { from, len } => fits(from, len, self.donor.ok_or_else(invalid)?.len())?,
+                Insert::Donor { from, len } => fits(from, len, self.donor.ok_or_else(misfit)?.len())?,
                 Insert::LineEnds(to) => conversion.insert(Conversion::scan(self, removed, to)?).len,
             };
             let inserted = written..written + fits(written, len, most)?;
@@ -101,10 +108,7 @@ impl<'a> Edited<'a> {
     }
 
     fn footprint_since(&self, depth: usize) -> impl Iterator<Item = Range<u64>> {
-        self.layers[depth..].iter().flat_map(|layer| &layer.pieces).map(|Piece { edit, inserted, .. }| {
-            let in_place = inserted.end - inserted.start == edit.remove;
-            edit.offset..if in_place { edit.offset + edit.remove } else { u64::MAX }
-        })
+        self.layers[depth..].iter().flat_map(|layer| &layer.pieces).map(Piece::footprint)
     }
 
     fn differs_from(&self, depth: usize) -> io::Result<bool> {
@@ -146,7 +150,7 @@ impl View<'_> {
         self.edited.layers[..self.depth].last()
     }
 
-    /// Reads from what `piece` inserts into this view.
+    /// Reads the bytes that `piece` inserts, from the `skip`th on. `self` is the view that the piece edits.
     fn read_inserted(&self, piece: &Piece, skip: u64, buffer: &mut [u8]) -> io::Result<()> {
         if let Some(conversion) = &piece.conversion {
             return conversion.read_at(self, skip, buffer);
@@ -156,7 +160,9 @@ impl View<'_> {
             Insert::Bytes(ref bytes) => bytes.read_at(skip, buffer)?,
             Insert::Xor(mask) => {
                 self.read_at(piece.edit.offset + skip, buffer)?;
-                buffer.iter_mut().for_each(|byte| *byte ^= mask);
+                for byte in buffer {
+                    *byte ^= mask;
+                }
             }
             Insert::Fill { byte, .. } => buffer.fill(byte),
             Insert::Noise { seed, len } => Noise { seed, len }.read_at(skip, buffer)?,
@@ -171,7 +177,10 @@ impl View<'_> {
 
 impl Source for View<'_> {
     fn len(&self) -> u64 {
-        self.layer().map_or_else(|| self.edited.original.len(), |layer| layer.len)
+        match self.layer() {
+            Some(layer) => layer.len,
+            None => self.edited.original.len(),
+        }
     }
 
     fn read_at(&self, mut offset: u64, mut buffer: &mut [u8]) -> io::Result<()> {
@@ -179,6 +188,8 @@ impl Source for View<'_> {
         if offset.saturating_add(buffer.len() as u64) > layer.len {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
+
+        // Each round reads one stretch: either what a piece inserts, or the untouched bytes before the next piece.
         let below = View { depth: self.depth - 1, ..*self };
         while !buffer.is_empty() {
             let (passed, ahead) =
@@ -192,6 +203,7 @@ impl Source for View<'_> {
             let (part, rest) = buffer.split_at_mut((end - offset).min(buffer.len() as u64) as usize);
             match (inside, passed.last()) {
                 (Some(piece), _) => below.read_inserted(piece, offset - piece.inserted.start, part)?,
+                // Untouched bytes keep their distance from the end of the last edit.
                 (None, Some(Piece { edit, inserted, .. })) => {
                     below.read_at(edit.offset + edit.remove + (offset - inserted.end), part)?;
                 }
@@ -202,4 +214,16 @@ impl Source for View<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns `len` if that many bytes at `start` end within `limit`.
+fn fits(start: u64, len: u64, limit: u64) -> io::Result<u64> {
+    match start.checked_add(len) {
+        Some(end) if end <= limit => Ok(len),
+        _ => Err(misfit()),
+    }
+}
+
+fn misfit() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, "an edit does not fit the file")
 }

@@ -6,12 +6,13 @@ use std::ops::Range;
 use crate::edit::LineEnd;
 use crate::source::{CHUNK, Source, chunks};
 
-/// Remembers where each chunk of the range lands, since conversion shifts all that follows.
+/// A range with its line ends converted. Conversion shifts all that follows, so this remembers where each chunk lands.
 #[derive(Debug)]
 pub(crate) struct Conversion {
     to: LineEnd,
     range: Range<u64>,
     chunk_starts: Vec<u64>,
+    /// The length after conversion.
     pub len: u64,
 }
 
@@ -41,6 +42,7 @@ impl Conversion {
         Ok(())
     }
 
+    /// Reads and converts one chunk of the range.
     fn chunk(&self, source: &dyn Source, index: usize) -> io::Result<Vec<u8>> {
         let start = self.range.start + index as u64 * CHUNK;
         // One byte more, to see the LF after a CR that ends the chunk.

@@ -52,6 +52,7 @@ impl Parameter {
         Self { name, help, values: Values::Words(words), fallback: Fallback::Default(0) }
     }
 
+    /// Sets what the parameter is when it is left out.
     pub(crate) const fn or(self, fallback: Fallback) -> Self {
         Self { fallback, ..self }
     }
@@ -79,7 +80,7 @@ impl Parameter {
                 words.iter().position(|&word| word == text).map(|index| index as u64)
             }
             (Values::Between(..), Some(hex)) => u64::from_str_radix(hex, 16).ok(),
-            // Reports show this one with its unit.
+            // Reports show the `missing` of `truncate` with a percent sign, which may be pasted back.
             (Values::Between(..), None) if self.name == "missing" => text.trim_end_matches('%').parse().ok(),
             (Values::Between(..), None) => text.parse().ok(),
         }

@@ -3,7 +3,7 @@
 /// How a damage is aimed and how often it is drawn.
 #[derive(Clone, Copy, Debug)]
 pub struct Planning {
-    /// How often it is drawn, beside the others.
+    /// How often it is drawn, relative to the other damages.
     pub weight: usize,
     /// The parameter that says where it begins.
     pub position: Option<&'static str>,
@@ -29,7 +29,7 @@ pub enum Role {
         /// The parameter that says how long the other is.
         size: &'static str,
     },
-    /// It writes one byte over a whole field, and so gives that its extreme values.
+    /// It fills a whole field with one byte, and so gives the field its extreme values.
     FillField {
         /// The parameter that holds the byte.
         value: &'static str,
@@ -37,14 +37,15 @@ pub enum Role {
 }
 
 impl Planning {
-    /// It has no place or size to choose.
+    /// For a damage with no position or size to choose.
     pub(crate) const FIXED: Self = Self { weight: 1, position: None, size: None, role: None };
-    /// It takes `bytes`, at a place of its own.
+    /// For a damage whose size is `bytes`, and whose position is fixed.
     pub(crate) const SIZED: Self = Self { size: Some("bytes"), ..Self::FIXED };
-    /// It takes `bytes` at `at`.
+    /// For a damage whose size is `bytes`, and whose position is `at`.
     pub(crate) const BLOCK: Self = Self { position: Some("at"), ..Self::SIZED };
 
-    /// Flips are the commonest fault, and each tells about one byte only, so they are drawn more often.
+    /// For a damage to the one byte at `at`. Flips are the commonest fault, and each tests only one byte, so they have
+    /// a higher weight.
     pub(crate) const fn flip(weight: usize) -> Self {
         Self { weight, position: Some("at"), ..Self::FIXED }
     }

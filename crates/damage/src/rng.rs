@@ -3,6 +3,7 @@
 
 use std::ops::RangeInclusive;
 
+/// SplitMix64's increment: 2^64 divided by the golden ratio.
 const STEP: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// A seeded stream of numbers.
@@ -26,23 +27,23 @@ impl Rng {
         Self { seed, drawn: 0 }
     }
 
-    /// Any number.
+    /// Draws 64 random bits.
     pub fn next_u64(&mut self) -> u64 {
         self.drawn += 1;
         word(self.seed, self.drawn - 1)
     }
 
-    /// A number in `0..bound`, or 0 if that is empty.
+    /// Draws a number in `0..bound`, or 0 if `bound` is 0.
     pub fn below(&mut self, bound: u64) -> u64 {
         ((u128::from(self.next_u64()) * u128::from(bound)) >> 64) as u64
     }
 
-    /// A number in a range that is not empty.
+    /// Draws a number in a range, which must not be empty.
     pub fn within(&mut self, range: RangeInclusive<u64>) -> u64 {
         range.start() + self.below((range.end() - range.start()).saturating_add(1))
     }
 
-    /// One of the items.
+    /// Draws one of the items. `None` if there are none.
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(self.below(items.len() as u64) as usize)
     }

@@ -108,7 +108,7 @@ impl Source for Noise {
     }
 }
 
-/// Cuts a range into pieces that fit a buffer.
+/// Cuts a range into pieces of at most `CHUNK` bytes, and gives the offset and length of each.
 pub(crate) fn chunks(range: Range<u64>) -> impl Iterator<Item = (u64, usize)> {
     let end = range.end;
     range.step_by(CHUNK as usize).map(move |offset| (offset, (end - offset).min(CHUNK) as usize))

@@ -11,7 +11,8 @@ use crate::parameter::{Fallback, Parameter};
 #[derive(Clone, Debug)]
 pub struct Spec {
     damage: &'static Damage,
-    values: Vec<Option<u64>>,
+    /// The value chosen for each of the damage's parameters, if any.
+    pub(crate) values: Vec<Option<u64>>,
 }
 
 impl Spec {
@@ -26,11 +27,13 @@ impl Spec {
         values: impl IntoIterator<Item = (&'a str, u64)>,
     ) -> Result<Self, DamageError> {
         let mut spec = Self::new(damage);
-        values.into_iter().try_for_each(|(key, value)| spec.set(key, value))?;
+        for (key, value) in values {
+            spec.set(key, value)?;
+        }
         Ok(spec)
     }
 
-    /// The declaration.
+    /// The damage that this is a spec of.
     pub fn damage(&self) -> &'static Damage {
         self.damage
     }
@@ -56,8 +59,8 @@ impl Spec {
         Ok(())
     }
 
-    /// Chooses a value as a user wrote it, once.
-    pub fn set_text(&mut self, key: &str, text: &str) -> Result<(), DamageError> {
+    /// Chooses a value as a user wrote it. A key may be given only once, and not with one that excludes it.
+    fn set_text(&mut self, key: &str, text: &str) -> Result<(), DamageError> {
         let index = self.damage.index_of(key)?;
         if self.values[index].is_some() {
             return Err(DamageError::Spec(format!("`{}` has `{key}` twice; keep one", self.damage.name)));
@@ -83,7 +86,7 @@ impl Spec {
         })
     }
 
-    /// Like [`FromStr`], for any of [`Damage::all`].
+    /// Parses a spec of any damage. [`FromStr`] takes only those that edit the bytes of one file.
     pub fn parse_any(text: &str) -> Result<Self, DamageError> {
         Self::parse(text, Damage::any_named)
     }
@@ -125,8 +128,10 @@ impl FromStr for Spec {
 impl fmt::Display for Spec {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(self.damage.name)?;
-        self.settings().enumerate().try_for_each(|(index, (parameter, value))| {
-            write!(out, "{}{}={}", if index == 0 { ':' } else { ',' }, parameter.name, parameter.show(value))
-        })
+        for (index, (parameter, value)) in self.settings().enumerate() {
+            let separator = if index == 0 { ':' } else { ',' };
+            write!(out, "{separator}{}={}", parameter.name, parameter.show(value))?;
+        }
+        Ok(())
     }
 }

@@ -13,7 +13,7 @@ const fn bytes(default: u64) -> Parameter {
     Parameter::number("bytes", "size of the block", 1, ANY).or(Fallback::Default(default))
 }
 
-/// The offset and size of a block that lies wholly in the file.
+/// Settles the offset and size of a block that lies wholly in the file.
 fn block(draw: &mut Draw) -> Result<(u64, u64), DamageError> {
     let len = draw.block_size("bytes")?;
     Ok((draw.aligned("at", draw.len() - len, len)?, len))
@@ -33,18 +33,22 @@ pub static SWAP: Damage = Damage::new(
 );
 
 fn swap(draw: &mut Draw) -> Edits {
-    let one = block(draw)?;
-    let len =
-        if draw.chosen("with-bytes").is_some() { draw.at_most("with-bytes", draw.len())? } else { one.1 };
-    let other = (draw.aligned("with", draw.len() - len, len)?, len);
-    let first = one.min(other);
-    let second = one.max(other);
-    if first.0 + first.1 > second.0 {
+    let (at, len) = block(draw)?;
+    let other_len = if draw.is_chosen("with-bytes") { draw.at_most("with-bytes", draw.len())? } else { len };
+    let other_at = draw.aligned("with", draw.len() - other_len, other_len)?;
+
+    // Edits must be sorted by offset.
+    let mut blocks = [(at, len), (other_at, other_len)];
+    blocks.sort_unstable();
+    let [(first, first_len), (second, second_len)] = blocks;
+    if first + first_len > second {
         // Drawn blocks that overlap make no edit, and so are drawn again.
         return if draw.used_seed { Ok(Vec::new()) } else { Err(draw.unfit("the blocks overlap; move one")) };
     }
-    let replace = |(offset, remove), (from, len)| Edit { offset, remove, insert: Insert::Copy { from, len } };
-    Ok(vec![replace(first, second), replace(second, first)])
+    Ok(vec![
+        Edit { offset: first, remove: first_len, insert: Insert::Copy { from: second, len: second_len } },
+        Edit { offset: second, remove: second_len, insert: Insert::Copy { from: first, len: first_len } },
+    ])
 }
 
 pub static SUBSTITUTE: Damage = Damage::new(

@@ -6,7 +6,7 @@ use crate::parameter::{Fallback, Parameter};
 use crate::planning::{Planning, Role};
 
 /// A shorter cut often takes only a final line end or padding, which no reader misses.
-const LEAST_MISSING: u64 = 4;
+const MIN_MISSING: u64 = 4;
 
 pub static TRUNCATE: Damage = Damage {
     either: &["keep", "missing"],
@@ -21,9 +21,11 @@ pub static TRUNCATE: Damage = Damage {
         ],
         |draw| {
             let len = draw.len();
-            let keep = match draw.chosen("keep") {
-                Some(_) => draw.at_most("keep", len - 1)?,
-                None => len.saturating_sub((len * draw.value("missing")? / 100).max(LEAST_MISSING)),
+            let keep = if draw.is_chosen("keep") {
+                draw.at_most("keep", len - 1)?
+            } else {
+                let missing = len * draw.value("missing")? / 100;
+                len.saturating_sub(missing.max(MIN_MISSING))
             };
             Ok(vec![Edit { offset: keep, remove: len - keep, insert: Insert::Nothing }])
         },

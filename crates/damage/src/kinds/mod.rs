@@ -84,6 +84,7 @@ pub struct Damage {
     pub effect: Effect,
     /// Parameters that exclude each other.
     pub(crate) either: &'static [&'static str],
+    /// Whether it can be applied to a file with no bytes.
     pub(crate) fits_empty_file: bool,
     pub(crate) edits: fn(&mut Draw) -> Edits,
 }
@@ -108,7 +109,7 @@ impl Damage {
         }
     }
 
-    /// A fault that edits nothing.
+    /// Declares a fault that edits no bytes, and that only an audit can carry out.
     const fn event(
         name: &'static str,
         summary: &'static str,
@@ -118,7 +119,7 @@ impl Damage {
         Self { effect, ..Self::new(name, summary, Planning::FIXED, parameters, |_| Ok(Vec::new())) }
     }
 
-    /// Those of [`DAMAGES`], [`FILE_FAULTS`] and [`CALL_FAULTS`].
+    /// Every damage in [`DAMAGES`], [`FILE_FAULTS`] and [`CALL_FAULTS`].
     pub fn all() -> impl Iterator<Item = &'static Self> {
         DAMAGES.iter().chain(FILE_FAULTS).chain(CALL_FAULTS).copied()
     }
@@ -134,7 +135,7 @@ impl Damage {
         }
     }
 
-    /// Like [`Self::named`], among [`Self::all`].
+    /// Finds any damage by name, also one that only an audit can carry out.
     pub fn any_named(name: &str) -> Result<&'static Self, DamageError> {
         let all: Vec<_> = Self::all().collect();
         let names: Vec<_> = all.iter().map(|damage| damage.name).collect();
@@ -144,11 +145,12 @@ impl Damage {
         Ok(all[index])
     }
 
-    /// Whether it is one of these.
+    /// Whether this damage is in the list.
     pub fn is_in(&self, list: &[&Self]) -> bool {
         list.iter().any(|listed| listed.name == self.name)
     }
 
+    /// The index of a parameter. Its key may be typed in any letter case, with `-` or `_`.
     pub(crate) fn index_of(&self, key: &str) -> Result<usize, DamageError> {
         if let Some(index) = self.parameters.iter().position(|parameter| parameter.name == key) {
             return Ok(index);
@@ -162,10 +164,11 @@ impl Damage {
 /// The index of a word as people type it, or a hint at what they may have meant.
 fn find(word: &str, known: &[&str]) -> Result<usize, String> {
     let word = word.trim().to_ascii_lowercase().replace('_', "-");
-    known.iter().position(|&name| name == word).ok_or_else(|| {
-        match crate::nearest(&word, known.iter().copied()) {
-            Some(name) => format!("did you mean `{name}`?"),
-            None => format!("choose from {}", known.join(", ")),
-        }
-    })
+    if let Some(index) = known.iter().position(|&name| name == word) {
+        return Ok(index);
+    }
+    match crate::nearest(&word, known.iter().copied()) {
+        Some(name) => Err(format!("did you mean `{name}`?")),
+        None => Err(format!("choose from {}", known.join(", "))),
+    }
 }

@@ -12,7 +12,8 @@ const fn bytes(default: u64) -> Parameter {
     Parameter::number("bytes", "how many", 1, ANY).or(Fallback::Default(default))
 }
 
-fn run(draw: &Draw, offset: u64, bytes: u64, byte: u8) -> Vec<Edit> {
+/// The edit that writes `byte` over `bytes` bytes at `offset`, or up to the end of the file.
+fn fill(draw: &Draw, offset: u64, bytes: u64, byte: u8) -> Vec<Edit> {
     let len = bytes.min(draw.len() - offset);
     vec![Edit { offset, remove: len, insert: Insert::Fill { byte, len } }]
 }
@@ -25,7 +26,7 @@ pub static ZERO_HEAD: Damage = Damage::new(
         .or(Fallback::Default(8))],
     |draw| {
         let bytes = draw.value("bytes")?;
-        Ok(run(draw, 0, bytes, 0))
+        Ok(fill(draw, 0, bytes, 0))
     },
 );
 
@@ -37,7 +38,7 @@ pub static ZERO_SECTOR: Damage = Damage::new(
     |draw| {
         let bytes = draw.value("bytes")?;
         let offset = draw.aligned("at", draw.len() - 1, bytes)?;
-        Ok(run(draw, offset, bytes, 0))
+        Ok(fill(draw, offset, bytes, 0))
     },
 );
 
@@ -47,9 +48,8 @@ pub static ZERO_TAIL: Damage = Damage::new(
     Planning::SIZED,
     &[bytes(512)],
     |draw| {
-        let bytes =
-            if draw.chosen("bytes").is_some() { draw.value("bytes")? } else { draw.block_size("bytes")? };
-        Ok(run(draw, draw.len().saturating_sub(bytes), bytes, 0))
+        let bytes = if draw.is_chosen("bytes") { draw.value("bytes")? } else { draw.block_size("bytes")? };
+        Ok(fill(draw, draw.len().saturating_sub(bytes), bytes, 0))
     },
 );
 
@@ -62,6 +62,6 @@ pub static FILL: Damage = Damage::new(
         let offset = draw.at_most("at", draw.len() - 1)?;
         let bytes = draw.value("bytes")?;
         let value = draw.value("value")?;
-        Ok(run(draw, offset, bytes, value as u8))
+        Ok(fill(draw, offset, bytes, value as u8))
     },
 );
