@@ -26,12 +26,14 @@ impl std::error::Error for DecodeError {}
 
 /// A whole file as text, with LF line ends and no byte order mark.
 pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
+    // This decoder switches to UTF-16 by itself when it sees that byte order mark.
     let mut decoder = UTF_8.new_decoder();
     let mut text =
         String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
     let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, true);
     // A tool may add a mark to a file that has one, and DOS tools end a file with Ctrl-Z.
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
+    // CR CR LF is what comes of converting a CRLF file to CRLF once more.
     let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     // A parser may take NUL for the end of the file, and drop the rest unnoticed.
     let valid = text.split('\0').next().unwrap_or_default();

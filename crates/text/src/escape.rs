@@ -3,12 +3,13 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-/// Bytes as one line that cannot steer a terminal or reorder what follows it.
+/// Shows bytes as one line that cannot steer a terminal or reorder what follows it.
 pub fn escape(bytes: impl AsRef<[u8]>) -> String {
     let mut shown = String::new();
     for chunk in bytes.as_ref().utf8_chunks() {
         for character in chunk.valid().chars() {
             match character {
+                // Line and paragraph separators, the controls of text direction, and two characters that XML forbids.
                 '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}' => {
                     shown.extend(character.escape_unicode());
                 }

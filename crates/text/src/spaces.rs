@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-/// Each suspect line costs one reading of the whole text.
-const MOST_SUSPECTS: usize = 100;
+/// How many lines are tried, since each costs one parse of the whole text.
+const MAX_SUSPECTS: usize = 100;
 
 /// An unusual space that stands where the syntax wants a plain one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub struct MisplacedSpace {
 }
 
 impl MisplacedSpace {
-    /// Finds one that changes how `text` is read. One in a comment or within a value is the writer's own business.
+    /// Finds an unusual space that changes how `text` is read. One in a comment or within a value does not count.
     ///
     /// `read` parses a text, and prints the data in a way that leaves its spaces as they are.
     pub fn find(text: &str, read: impl Fn(&str) -> Option<String>) -> Option<Self> {
@@ -25,8 +25,10 @@ impl MisplacedSpace {
         if is_read_as_meant(text) {
             return None;
         }
+
+        // Find the line that is misread even when all others are mended. If there is none, name the first suspect.
         let mut first = None;
-        for (start, line, suspect) in suspects(text).take(MOST_SUSPECTS) {
+        for (start, line, suspect) in suspects(text).take(MAX_SUSPECTS) {
             let only_this_line = [&plain(&text[..start]), line, &plain(&text[start + line.len()..])].concat();
             if !is_read_as_meant(&only_this_line) {
                 return Some(suspect);
@@ -51,7 +53,7 @@ impl fmt::Display for MisplacedSpace {
     }
 }
 
-/// Each line with an unusual space, and the offset at which it starts.
+/// Gives each line that has an unusual space: its offset, its text, and the first such space in it.
 fn suspects(text: &str) -> impl Iterator<Item = (usize, &str, MisplacedSpace)> {
     let mut end = 0;
     (1..).zip(text.split_inclusive('\n')).filter_map(move |(number, line)| {
@@ -65,6 +67,7 @@ fn is_unusual(character: char) -> bool {
     matches!(character, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}')
 }
 
+/// Replaces each unusual space with a plain one.
 fn plain(text: &str) -> String {
     text.replace(is_unusual, " ")
 }

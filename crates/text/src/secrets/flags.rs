@@ -5,54 +5,57 @@ use super::names::{announces, is_name_byte, is_switch, lists};
 
 const SHELLS: &str = "sh bash dash zsh ksh ash fish";
 const INTERPRETERS: &str = "python pypy node nodejs bun ruby perl php Rscript lua julia";
+/// More letters than this before a flag's own are taken for a long option with one dash, and not for switches.
+const MAX_SWITCHES: usize = 5;
 
 /// Where a flag's value stands.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum ValuePlace {
     /// Only in the same word: `mysql -p db` asks for the password.
     Joined,
     /// Only in the next word.
     Next,
-    /// In either, and the flag may end a run of switches, as in `-qP`.
+    /// In the same word or the next. The flag may also end a run of switches, as in `-qP`.
     Anywhere,
 }
 
 /// Which part of a flag's value is secret.
 #[derive(Clone, Copy)]
-enum Part {
+enum SecretPart {
     All,
     /// What follows this byte in a login such as `user:password`.
     After(u8),
-    /// All, unless it names a file of cookies.
+    /// The whole value if it holds cookies, and nothing if it names a file of them.
     Cookies,
 }
 
-/// Flags whose names do not tell, with the programs that have them.
-const TERSE: &[(&str, &str, Place, Part)] = &[
+/// Flags that take a secret, though their names do not say so. Each row has the programs, their flags, where the value
+/// stands, and which part of it is secret.
+const TERSE_FLAGS: &[(&str, &str, ValuePlace, SecretPart)] = &[
     (
         "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlpump mysqlbinlog mysqlsh mariadb \
          mariadb-dump mariadb-admin mariadb-import mariadb-check",
         "-p",
-        Place::Joined,
-        Part::All,
+        ValuePlace::Joined,
+        SecretPart::All,
     ),
-    ("7z 7za 7zr 7zz rar unrar", "-p -hp", Place::Joined, Part::All),
-    ("zip unzip sqlcmd bcp mosquitto_pub mosquitto_sub", "-P", Place::Anywhere, Part::All),
-    ("redis-cli valkey-cli keydb-cli", "-a", Place::Next, Part::All),
+    ("7z 7za 7zr 7zz rar unrar", "-p -hp", ValuePlace::Joined, SecretPart::All),
+    ("zip unzip sqlcmd bcp mosquitto_pub mosquitto_sub", "-P", ValuePlace::Anywhere, SecretPart::All),
+    ("redis-cli valkey-cli keydb-cli", "-a", ValuePlace::Next, SecretPart::All),
     (
         "mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell mutool unar lsar",
         "-p",
-        Place::Next,
-        Part::All,
+        ValuePlace::Next,
+        SecretPart::All,
     ),
-    ("ldapsearch ldapadd ldapmodify", "-w", Place::Anywhere, Part::All),
-    ("openssl", "-k -K -hmac", Place::Next, Part::All),
-    ("ssh-keygen", "-P -N", Place::Next, Part::All),
-    ("pdftk", "input_pw user_pw owner_pw", Place::Next, Part::All),
-    ("curl", "-u -U --user --proxy-user", Place::Anywhere, Part::After(b':')),
-    ("curl", "-b", Place::Anywhere, Part::Cookies),
-    ("http https xh", "-a", Place::Next, Part::After(b':')),
-    ("smbclient", "-U --user", Place::Anywhere, Part::After(b'%')),
+    ("ldapsearch ldapadd ldapmodify", "-w", ValuePlace::Anywhere, SecretPart::All),
+    ("openssl", "-k -K -hmac", ValuePlace::Next, SecretPart::All),
+    ("ssh-keygen", "-P -N", ValuePlace::Next, SecretPart::All),
+    ("pdftk", "input_pw user_pw owner_pw", ValuePlace::Next, SecretPart::All),
+    ("curl", "-u -U --user --proxy-user", ValuePlace::Anywhere, SecretPart::After(b':')),
+    ("curl", "-b", ValuePlace::Anywhere, SecretPart::Cookies),
+    ("http https xh", "-a", ValuePlace::Next, SecretPart::After(b':')),
+    ("smbclient", "-U --user", ValuePlace::Anywhere, SecretPart::After(b'%')),
 ];
 
 /// Whether the word after these is a shell's script.
@@ -69,7 +72,7 @@ pub fn announce_source(before: &[&[u8]]) -> bool {
 /// Returns the secret in a word that is the value of a flag, or a terse flag joined to its value.
 pub fn value(before: &[&[u8]], word: &[u8]) -> Option<Span> {
     let previous = *before.last()?;
-    // OpenSSL's form, in which only the value tells.
+    // OpenSSL marks a password in the value itself, whatever the flag.
     if word.starts_with(b"pass:") {
         return Some(Span::new("pass:".len()..word.len(), b"password"));
     }
@@ -83,20 +86,19 @@ pub fn value(before: &[&[u8]], word: &[u8]) -> Option<Span> {
     {
         return Some(header);
     }
-    // A later `-p` belongs to the program that sshpass starts.
-    let start = match before {
-        [.., program, b"-p"] if runs(&[program], "sshpass") => Some(0),
-        [.., program] if runs(&[program], "sshpass") && word.starts_with(b"-p") => Some(2),
-        _ => None,
-    };
-    match start {
-        Some(start) => secret_part(word, start, Part::All),
-        None => terse_value(before, previous, word),
+
+    // Only a `-p` right after `sshpass` is its own. A later one belongs to the program that it starts.
+    match before {
+        [.., program, b"-p"] if runs(&[program], "sshpass") => secret_part(word, 0, SecretPart::All),
+        [.., program] if runs(&[program], "sshpass") && word.starts_with(b"-p") => {
+            secret_part(word, "-p".len(), SecretPart::All)
+        }
+        _ => terse_value(before, previous, word),
     }
 }
 
 fn terse_value(before: &[&[u8]], previous: &[u8], word: &[u8]) -> Option<Span> {
-    for &(programs, flags, place, part) in TERSE {
+    for &(programs, flags, place, part) in TERSE_FLAGS {
         let mut flags = flags.split(' ').map(str::as_bytes);
         if let Some(start) = flags.find_map(|flag| value_start(flag, place, previous, word))
             && runs(before, programs)
@@ -107,25 +109,29 @@ fn terse_value(before: &[&[u8]], previous: &[u8], word: &[u8]) -> Option<Span> {
     None
 }
 
-fn value_start(flag: &[u8], place: Place, previous: &[u8], word: &[u8]) -> Option<usize> {
+/// Returns where the flag's value starts in `word`, if `word` holds it.
+fn value_start(flag: &[u8], place: ValuePlace, previous: &[u8], word: &[u8]) -> Option<usize> {
     let follows_switches =
-        place == Place::Anywhere && matches!(flag, [b'-', letter] if ends_switches(previous, *letter));
-    if follows_switches || (place != Place::Joined && previous == flag) {
+        place == ValuePlace::Anywhere && matches!(flag, [b'-', letter] if ends_switches(previous, *letter));
+    if follows_switches || (place != ValuePlace::Joined && previous == flag) {
         return Some(0);
     }
     let rest = word.strip_prefix(flag)?;
-    match (place, flag.starts_with(b"--")) {
-        (Place::Next, _) => None,
-        (_, true) => rest.starts_with(b"=").then_some(flag.len() + 1),
-        (_, false) => Some(flag.len()),
+    if place == ValuePlace::Next {
+        None
+    } else if flag.starts_with(b"--") {
+        rest.starts_with(b"=").then_some(flag.len() + 1)
+    } else {
+        Some(flag.len())
     }
 }
 
-fn secret_part(word: &[u8], start: usize, part: Part) -> Option<Span> {
+fn secret_part(word: &[u8], start: usize, part: SecretPart) -> Option<Span> {
     match part {
-        Part::All => Some(Span::new(start..word.len(), b"password")),
-        Part::Cookies => word.contains(&b'=').then(|| Span::new(start..word.len(), b"cookie")),
-        Part::After(separator) => {
+        SecretPart::All => Some(Span::new(start..word.len(), b"password")),
+        SecretPart::Cookies if word.contains(&b'=') => Some(Span::new(start..word.len(), b"cookie")),
+        SecretPart::Cookies => None,
+        SecretPart::After(separator) => {
             let at = start + word[start..].iter().position(|&byte| byte == separator)?;
             // With no password, the user's name is an API key.
             Some(Span::new(if at + 1 == word.len() { start..at } else { at + 1..word.len() }, b"password"))
@@ -138,7 +144,7 @@ fn ends_switches(word: &[u8], letter: u8) -> bool {
     match word {
         [b'-', switches @ .., last] => {
             *last == letter
-                && switches.len() <= 5
+                && switches.len() <= MAX_SWITCHES
                 && switches.iter().all(u8::is_ascii_alphabetic)
                 && !switches.contains(&letter)
         }
@@ -146,7 +152,8 @@ fn ends_switches(word: &[u8], letter: u8) -> bool {
     }
 }
 
-/// After a script's name, as in `python tool.py -c`, an option is the script's and not the interpreter's.
+/// Whether the words end with one of the programs and its options. After a script's name, as in `python tool.py -c`,
+/// an option is the script's and not the interpreter's.
 fn ends_in_options_of(words: &[&[u8]], programs: &str) -> bool {
     let program =
         words.iter().rfind(|word| !word.starts_with(b"-") && !lists("pipefail errexit nounset", word));
@@ -157,6 +164,7 @@ fn ends_in_options_of(words: &[&[u8]], programs: &str) -> bool {
 fn runs(words: &[&[u8]], programs: &str) -> bool {
     words.iter().any(|word| {
         let name = word.rsplit(|&byte| byte == b'/').next().unwrap_or(word);
+        // `python3.12` is `python`.
         let version = name.iter().rev().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.')).count();
         lists(programs, &name[..name.len() - version])
     })

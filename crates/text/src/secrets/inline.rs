@@ -7,7 +7,10 @@ use super::names::{announces, is_name_byte, lists, looks_random};
 
 /// In a URL's query, these are secret too.
 const QUERY_NAMES: &str = "key sig signature x-amz-signature x-goog-signature";
+/// What follows the password in a data source name of Go's MySQL driver.
+const GO_ADDRESSES: [&[u8]; 3] = [b"@tcp(", b"@unix(", b"@/"];
 
+/// Returns the secrets in a word, from left to right.
 pub fn find(word: &[u8]) -> Vec<Span> {
     let mut spans = Vec::new();
     let mut passed = 0;
@@ -33,10 +36,14 @@ pub fn header(word: &[u8], start: usize) -> Option<Span> {
     let value = word[colon..].strip_prefix(b":")?.trim_ascii_start();
     let name = &word[start..colon];
     let name = name.strip_prefix(b"-H").unwrap_or(name);
-    announces(name, value).then(|| Span::new(word.len() - value.len()..word.len(), name))
+    if !announces(name, value) {
+        return None;
+    }
+    Some(Span::new(word.len() - value.len()..word.len(), name))
 }
 
-/// With no `--header` before it, `token: bad` may as well be a message.
+/// Returns the credential in a header that no `--header` announces. The name must look like a header's, since
+/// `token: bad` may as well be a message.
 fn evident_header(word: &[u8], colon: usize) -> Option<Span> {
     let start = name_start(word, colon);
     let name = &word[start..colon];
@@ -45,6 +52,7 @@ fn evident_header(word: &[u8], colon: usize) -> Option<Span> {
     if is_whole_value && !is_prose { header(word, start) } else { None }
 }
 
+/// Returns the secret in the `name=value` whose sign is at `equals`.
 fn assignment(word: &[u8], equals: usize) -> Option<Span> {
     let start = name_start(word, equals);
     let name = &word[start..equals];
@@ -52,7 +60,10 @@ fn assignment(word: &[u8], equals: usize) -> Option<Span> {
     let mut value = equals + 1;
     let is_in_query = matches!(lead, Some(b'?' | b'&'));
     let is_flag_or_variable = name.starts_with(b"-") || !name.iter().any(u8::is_ascii_lowercase);
+
+    // Where the value ends depends on what the assignment is part of.
     let end = match (lead, word.get(value)) {
+        // A whole argument, as in `--token=x` or `TOKEN=x`.
         (None | Some(b'='), _) if is_flag_or_variable => word.len(),
         (_, Some(b'\'' | b'"')) => {
             value += 1;
@@ -61,9 +72,11 @@ fn assignment(word: &[u8], equals: usize) -> Option<Span> {
         _ if is_in_query => {
             end_of(word, value, |byte| b"&#'\"".contains(&byte) || byte.is_ascii_whitespace())
         }
+        // A connection string, whose values may hold spaces.
         (None | Some(b'=' | b';'), _) => next_setting(word, value),
         _ => next_setting(word, value).min(end_of(word, value, |byte| byte.is_ascii_whitespace())),
     };
+
     if word[value..end].starts_with(b"pass:") {
         return Some(Span::new(value + "pass:".len()..end, b"password"));
     }
@@ -71,45 +84,55 @@ fn assignment(word: &[u8], equals: usize) -> Option<Span> {
     is_secret.then(|| Span::new(value..end, name))
 }
 
-/// Returns where the next `name=` of a connection string is parted from the value that begins at `from`.
+/// Returns the end of a connection string's value that begins at `from`: the separator before the next `name=`.
 fn next_setting(word: &[u8], from: usize) -> usize {
-    let begins_setting = |at: &usize| {
-        let rest = word[at + 1..].trim_ascii_start();
-        let name_end = end_of(rest, 0, |byte| !is_name_byte(byte));
-        b" ;,&".contains(&word[*at]) && name_end > 0 && rest.get(name_end) == Some(&b'=')
-    };
-    (from..word.len()).find(begins_setting).unwrap_or(word.len())
+    for at in from..word.len() {
+        if b" ;,&".contains(&word[at]) {
+            let rest = word[at + 1..].trim_ascii_start();
+            let name_end = end_of(rest, 0, |byte| !is_name_byte(byte));
+            if name_end > 0 && rest.get(name_end) == Some(&b'=') {
+                return at;
+            }
+        }
+    }
+    word.len()
 }
 
 /// Returns the password of the URL whose authority begins at `start`.
 fn login(word: &[u8], start: usize) -> Option<Span> {
     let url = &word[start..end_of(word, start, |byte| byte.is_ascii_whitespace())];
     let authority = &url[..end_of(url, 0, |byte| byte == b'/')];
-    let last_at = |text: &[u8]| text.iter().rposition(|&byte| byte == b'@');
+
     let colon = end_of(authority, 0, |byte| byte == b':');
-    let has_password = colon < last_at(authority).unwrap_or(authority.len());
+    let has_password = colon < last_at_sign(authority).unwrap_or(authority.len());
     if !has_password {
         // A token may stand in place of the user.
-        let user = &authority[..last_at(authority)?];
+        let user = &authority[..last_at_sign(authority)?];
         return looks_random(user).then(|| Span::new(start..start + user.len(), b"token"));
     }
+
+    // The colon may belong to a port or to an IPv6 address instead.
     let port = &authority[colon + 1..end_of(authority, colon, |byte| byte == b'?')];
     if port.iter().all(u8::is_ascii_digit) || authority.starts_with(b"[") {
         return None;
     }
     // People leave `/` and `@` in a password unescaped, but an `@` in the query is not the login's end.
     let query = end_of(url, authority.len(), |byte| byte == b'?');
-    let at = last_at(&url[..query]).or(last_at(url))?;
+    let at = last_at_sign(&url[..query]).or(last_at_sign(url))?;
+    // With an empty password, the user's name is an API key.
     let range = if at == colon + 1 { 0..colon } else { colon + 1..at };
     Some(Span::new(start + range.start..start + range.end, b"password"))
+}
+
+fn last_at_sign(text: &[u8]) -> Option<usize> {
+    text.iter().rposition(|&byte| byte == b'@')
 }
 
 /// Returns the password after `colon` in the form of Go's MySQL driver: `user:password@tcp(host)/database`.
 fn go_login(word: &[u8], colon: usize) -> Option<Span> {
     let end = end_of(word, colon, |byte| byte.is_ascii_whitespace());
-    let begins_address =
-        |at: &usize| ["@tcp(", "@unix(", "@/"].iter().any(|mark| word[*at..].starts_with(mark.as_bytes()));
-    let at = (colon + 1..end).rfind(begins_address)?;
+    let at =
+        (colon + 1..end).rfind(|&at| GO_ADDRESSES.iter().any(|address| word[at..].starts_with(address)))?;
     Some(Span::new(colon + 1..at, b"password"))
 }
 
@@ -130,6 +153,7 @@ pub fn literals(source: &[u8]) -> Vec<Range<usize>> {
 /// Returns a literal that follows a secret's name, as in `pwd=b'x'`, `"token": "x"`, `setpassword('x')` or SQL's `PASSWORD 'x'`.
 pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
     let before = &source[..literal.start - 1];
+    // Python's bytes have a `b` before the quote.
     let before = before.strip_suffix(b"b").unwrap_or(before).trim_ascii_end();
     if let Some(call) = before.strip_suffix(b"(") {
         let function = call[name_start(call, call.len())..].rsplit(|&byte| byte == b'.').next()?;
@@ -137,10 +161,12 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
             || (function.starts_with(b"set") && announces(function, &source[literal.clone()]));
         return takes_password.then(|| Span::new(literal.clone(), b"password"));
     }
+
     let (before, is_assigned) = match before {
         [rest @ .., b'=' | b':'] => (rest.trim_ascii_end(), true),
         _ => (before, false),
     };
+    // In JSON the name has quotes of its own.
     let before = match before {
         [rest @ .., b'\'' | b'"'] if is_assigned => rest,
         _ => before,
@@ -163,10 +189,12 @@ fn closing_quote(text: &[u8], open: usize) -> usize {
     at.min(text.len())
 }
 
+/// Returns where the name that ends at `end` begins.
 fn name_start(text: &[u8], end: usize) -> usize {
     text[..end].iter().rposition(|&byte| !is_name_byte(byte)).map_or(0, |before| before + 1)
 }
 
+/// Returns the index of the first byte from `from` on for which `ends` holds, or else the text's length.
 fn end_of(text: &[u8], from: usize, ends: impl Fn(u8) -> bool) -> usize {
     text[from..].iter().position(|&byte| ends(byte)).map_or(text.len(), |len| from + len)
 }

@@ -1,7 +1,7 @@
 //! Finds the passwords, tokens and keys among a program's arguments.
 //!
-//! A secret is known by what stands before it. Where that leaves doubt it is taken for one, since a value that
-//! is withheld in vain only has to be given again.
+//! A secret is known by what stands before it. A doubtful value is treated as a secret, since the worst that
+//! follows is that the user has to give it again.
 
 mod flags;
 mod inline;
@@ -13,8 +13,8 @@ use std::ops::Range;
 /// What is shown in place of a secret.
 pub const MASK: &str = "***";
 
-/// How many scripts may lie within each other.
-const DEEPEST: usize = 4;
+/// How deeply scripts within scripts are searched.
+const MAX_DEPTH: usize = 4;
 
 /// A secret in a command.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ pub fn mask(words: &[impl AsRef<[u8]>], secrets: &[Secret]) -> Vec<Vec<u8>> {
     masked
 }
 
-/// Masks a command that was typed as one line, and that no shell will see. None if it holds no secret.
+/// Masks a command that was typed as one line, and that no shell will see. Returns `None` if it holds no secret.
 pub fn mask_line(line: &str) -> Option<String> {
     let spans = merged(in_words(&shell::split(line.as_bytes(), false), 0));
     if spans.is_empty() {
@@ -72,28 +72,27 @@ fn in_command(words: &[&[u8]], depth: usize) -> Vec<Secret> {
     for (index, word) in words.iter().enumerate() {
         let mut spans = in_word(&words[..index], word, depth);
         spans.retain(|span| names::may_be_secret(&word[span.range.clone()]));
-        secrets.extend(merged(spans).into_iter().map(|Span { range, name }| Secret {
-            word: index,
-            range,
-            name,
-        }));
+        for Span { range, name } in merged(spans) {
+            secrets.push(Secret { word: index, range, name });
+        }
     }
     secrets
 }
 
+/// Returns the secrets in one word, given the words before it.
 fn in_word(before: &[&[u8]], word: &[u8], depth: usize) -> Vec<Span> {
-    if depth < DEEPEST && flags::announce_script(before) {
+    if depth < MAX_DEPTH && flags::announce_script(before) {
         return in_script(word, depth + 1);
     }
     // In a program's source, `token=x` names a variable. Only a literal can be a secret.
-    if depth < DEEPEST && flags::announce_source(before) {
+    if depth < MAX_DEPTH && flags::announce_source(before) {
         return in_literals(word, depth + 1);
     }
     if let Some(span) = flags::value(before, word) {
         return vec![span];
     }
     let mut spans = inline::find(word);
-    if depth < DEEPEST {
+    if depth < MAX_DEPTH {
         spans.extend(in_literals(word, depth + 1));
         // It may be a command for another program to run, as after `ssh host`.
         if word.iter().any(u8::is_ascii_whitespace) {
@@ -107,7 +106,8 @@ fn in_script(script: &[u8], depth: usize) -> Vec<Span> {
     shell::commands(script).iter().flat_map(|command| in_words(command, depth)).collect()
 }
 
-/// Looks at each quoted string by what it is assigned to, and at all of them as a command's words.
+/// Returns the secrets in a source's quoted strings. Each string is judged by what it is assigned to, and all
+/// together are read as the words of a command, as in `run(['7z', '-pX'])`.
 fn in_literals(source: &[u8], depth: usize) -> Vec<Span> {
     let literals = inline::literals(source);
     let mut spans: Vec<_> =
@@ -132,6 +132,7 @@ fn in_words(command: &[shell::Word], depth: usize) -> Vec<Span> {
     spans
 }
 
+/// Sorts spans, and joins those that overlap or touch.
 fn merged(mut spans: Vec<Span>) -> Vec<Span> {
     spans.sort_by_key(|span| span.range.start);
     let mut merged: Vec<Span> = Vec::new();

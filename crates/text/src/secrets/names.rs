@@ -1,14 +1,14 @@
 //! Which names announce a secret, and which values cannot be one.
 
-/// A name that ends in one of these, whatever stands before it and however its words are parted.
+/// A name that ends in one of these announces a secret, whatever stands before it and however its words are separated.
 const ENDINGS: &str = "password passwd passphrase passcode secret token credential credentials apikey accesskey \
     secretkey privatekey authkey appkey accountkey encryptionkey decryptionkey masterkey licensekey sessionkey \
     signingkey subscriptionkey authorization cookie bearer sessionid";
 
-/// These must be a whole word of the name, or `--compat` would be one.
+/// These announce a secret only as the whole last word of a name. As an ending, `pat` would match `--compat`.
 const LAST_WORDS: &str = "pw upw opw auth psk jwt pat";
 
-/// A flag that begins so takes no value.
+/// A flag that begins with one of these words takes no value.
 const SWITCHES: &str = "no ask prompt use skip show hide require";
 
 /// Endings that look like a secret's, and mean something else.
@@ -16,7 +16,7 @@ const OTHER_MEANINGS: &str = "bostoken eostoken padtoken unktoken septoken clsto
     nexttoken maxtoken pertoken bypass compass askpass firstpass secondpass singlepass onepass twopass multipass \
     lowpass highpass bandpass sortkey primarykey foreignkey partitionkey publickey cachekey objectkey";
 
-/// A variable that ends in one of these tells of a secret, and does not hold it.
+/// A variable that ends in one of these describes a secret, and does not hold it.
 const ABOUT_A_SECRET: &str = "file path dir fd env var command cmd prompt length len name id arn type policy store \
     field column url required enabled";
 
@@ -27,7 +27,10 @@ const SETTINGS: &str =
 /// Values that say where a secret is.
 const POINTERS: [&str; 9] = ["{}", "{out}", "./", "../", "~/", "env:", "file:", "fd:", "/dev/"];
 
-/// Whether a list of words, parted by spaces, has this one.
+const MIN_KEY_LENGTH: usize = 8;
+const MIN_RANDOM_LENGTH: usize = 16;
+
+/// Whether a list of words, separated by spaces, has this one in any letter case.
 pub fn lists(list: &str, word: &[u8]) -> bool {
     list.split(' ').any(|listed| listed.as_bytes().eq_ignore_ascii_case(word))
 }
@@ -45,13 +48,17 @@ pub fn announces(name: &[u8], value: &[u8]) -> bool {
     let joined = words.concat();
     if ends_in(OTHER_MEANINGS, &joined) {
         return false;
-    } else if ends_in(ENDINGS, &joined) {
+    }
+    if ends_in(ENDINGS, &joined) {
         return true;
-    } else if ends_in("pass pwd", &joined) || lists(LAST_WORDS, last) {
+    }
+    if ends_in("pass pwd", &joined) || lists(LAST_WORDS, last) {
+        // The shell's `PWD=/tmp` and an encoder's `--pass 2` are no passwords.
         let is_folder = lists("PWD OLDPWD", name) && value.starts_with(b"/");
         let is_count = matches!(value, [b'0'..=b'9']);
         return !is_folder && !is_count;
     }
+
     let is_variable = !name.iter().any(u8::is_ascii_lowercase);
     if last == b"key" {
         let is_custom_header = first == b"x";
@@ -60,7 +67,7 @@ pub fn announces(name: &[u8], value: &[u8]) -> bool {
     is_variable && others.iter().any(|word| lists("password secret", word)) && !lists(ABOUT_A_SECRET, last)
 }
 
-/// Whether a flag such as `--no-password` leaves the next word alone.
+/// Whether a flag, such as `--no-password`, takes no value.
 pub fn is_switch(flag: &[u8]) -> bool {
     words_of(flag).first().is_some_and(|first| lists(SWITCHES, first))
 }
@@ -73,16 +80,17 @@ fn ends_in(endings: &str, name: &[u8]) -> bool {
 fn may_be_a_key(value: &[u8]) -> bool {
     let is_a_name = value.iter().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(byte));
     let is_a_path_or_list = value.iter().any(|byte| b"., ".contains(byte)) || value.starts_with(b"/");
-    looks_random(value) || (value.len() >= 8 && !is_a_name && !is_a_path_or_list)
+    looks_random(value) || (value.len() >= MIN_KEY_LENGTH && !is_a_name && !is_a_path_or_list)
 }
 
-/// Tells a key from the name of a column or a file.
+/// Whether a value looks like a generated key, and not like the name of a column or a file.
 pub fn looks_random(value: &[u8]) -> bool {
-    value.len() >= 16
+    value.len() >= MIN_RANDOM_LENGTH
         && value.iter().any(u8::is_ascii_digit)
         && !value.iter().any(|byte| b"., ".contains(byte))
 }
 
+/// Whether a value could be a secret at all, rather than a setting, a path or a variable.
 pub fn may_be_secret(value: &[u8]) -> bool {
     !value.is_empty()
         && !lists(SETTINGS, value)
@@ -90,7 +98,7 @@ pub fn may_be_secret(value: &[u8]) -> bool {
         && !is_variable_reference(value)
 }
 
-/// Such as `$PGPASSWORD`, `${TOKEN}` or `$1`.
+/// Whether a value is a reference such as `$PGPASSWORD`, `${TOKEN}` or `$1`.
 fn is_variable_reference(value: &[u8]) -> bool {
     let name = match value {
         [b'$', b'{', name @ .., b'}'] | [b'$', name @ ..] => name,

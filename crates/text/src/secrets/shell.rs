@@ -25,13 +25,14 @@ impl Word {
     /// Whether the shell supplies this value, as in `$pw`, `Bearer $(cat token)` or `sid=$sid`.
     pub fn is_expansion(&self, range: &Range<usize>) -> bool {
         let Some(&at) = self.expansions.iter().find(|at| range.contains(at)) else { return false };
+        // In `${TOKEN:-x}`, the default is written out in the script.
         let has_default = self.text[at..range.end].windows(2).any(|pair| pair == b":-");
-        let is_all = match &self.text[range.start..at] {
+        let is_whole_value = match &self.text[range.start..at] {
             [] => true,
             [label @ .., b' ' | b'='] => label.iter().all(u8::is_ascii_alphabetic),
             _ => false,
         };
-        is_all && !has_default
+        is_whole_value && !has_default
     }
 
     fn push(&mut self, byte: u8, place: Range<usize>) {
@@ -52,7 +53,8 @@ pub fn commands(script: &[u8]) -> Vec<Vec<Word>> {
     commands
 }
 
-/// Without a shell, only quotes, backslashes and spaces mean anything. A quote may be left open.
+/// Splits a script into words. Unless `has_shell`, only quotes, backslashes and spaces mean anything. A quote may be
+/// left open.
 pub fn split(script: &[u8], has_shell: bool) -> Vec<Word> {
     let mut words = Vec::new();
     let mut at = 0;
@@ -82,7 +84,7 @@ fn read_word(script: &[u8], at: &mut usize, has_shell: bool) -> Word {
             (None, ..) if byte.is_ascii_whitespace() || (has_shell && OPERATORS.contains(&byte)) => break,
             (None, b'\'' | b'"', _) => quote = Some(byte),
             (Some(open), ..) if byte == open => quote = None,
-            // It begins a quote, as in `$'a\tb'`.
+            // This `$` only begins a quote, as in `$'a\tb'`.
             (None, b'$', Some(b'\'')) if has_shell => {}
             (None, b'\\', Some(escaped))
             | (Some(b'"'), b'\\', Some(escaped @ (b'"' | b'\\' | b'$' | b'`'))) => {
