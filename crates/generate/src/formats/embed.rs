@@ -41,16 +41,14 @@ pub(super) const ATTACHMENTS: Embedded = Embedded {
 const USUAL_SIZE: u64 = 8 << 10;
 
 impl Embedded {
-    /// The files that a request for the format `around` them describes, and their format.
+    /// Returns the files that the request describes, and their format. `around` is the format that holds them.
     pub(super) fn files(
         &self,
         around: &Format,
         request: &Request,
     ) -> Result<(Vec<Member>, &'static Format), Error> {
         let settings = &request.settings;
-        let format = find(
-            Some(settings.word(&self.format)).filter(|name| !name.is_empty()).unwrap_or(self.usual_format),
-        )?;
+        let format = find(settings.word_or(&self.format, self.usual_format))?;
         let count = settings.number(&self.count);
         let size = settings.given(&self.size).unwrap_or(USUAL_SIZE);
         if count > 0 {
@@ -59,7 +57,8 @@ impl Embedded {
                 return Err(
                     around.impossible(format!("{} is no picture; choose another inline_format", format.name))
                 );
-            } else if !sizes.contains(&size) {
+            }
+            if !sizes.contains(&size) {
                 let nearest = size.clamp(*sizes.start(), *sizes.end());
                 let name = format.name;
                 let key = self.size.name;
@@ -67,22 +66,25 @@ impl Embedded {
                     .impossible(format!("a {name} cannot be {size} bytes; the nearest {key} is {nearest}")));
             }
         }
+
+        // The stems differ in length, so pictures and attachments get different seeds.
         let mut seeds = Rng::new(request.seed ^ self.stem.len() as u64);
-        let file = |number| {
+        let mut files = Vec::new();
+        for number in 1..=count {
             let name = format!("{}_{number:04}.{}", self.stem, format.extension);
-            Member::generated(name, size, format, seeds.next_u64(), request)
-        };
-        Ok(((1..=count).map(file).collect(), format))
+            files.push(format.member(name, size, seeds.next_u64(), request));
+        }
+        Ok((files, format))
     }
 }
 
-/// Bytes that are at hand, as a piece of a stream.
+/// Wraps bytes in a nameless member, so that they can be streamed between files.
 pub(super) fn piece(bytes: impl Into<Vec<u8>>) -> Member {
     let bytes = bytes.into();
     Member::new("", bytes.len() as u64, move |out| out.write_all(&bytes))
 }
 
-/// `count` items, which go through `kinds` again and again.
+/// Streams `count` items, taking each of `kinds` in turn.
 pub(super) fn in_turn(kinds: &[String], count: u64) -> Member {
     let round = kinds.concat();
     let partial: usize = kinds[..count as usize % kinds.len()].iter().map(String::len).sum();
@@ -115,6 +117,7 @@ pub(super) fn in_hex(file: Member) -> Member {
     })
 }
 
+/// Breaks what is written into lines of `LINE` bytes.
 struct Lines<'a> {
     out: &'a mut dyn Write,
     newline: &'static str,
@@ -145,7 +148,8 @@ struct Hex<'a>(Lines<'a>);
 
 impl Write for Hex<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write_all(hex::encode(bytes).as_bytes()).map(|()| bytes.len())
+        self.0.write_all(hex::encode(bytes).as_bytes())?;
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

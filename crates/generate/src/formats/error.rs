@@ -57,5 +57,8 @@ pub enum Error {
 }
 
 fn suggest(nearest: Option<&str>, otherwise: &str) -> String {
-    nearest.map_or_else(|| otherwise.to_owned(), |name| format!("did you mean `{name}`?"))
+    match nearest {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => otherwise.to_owned(),
+    }
 }

@@ -1,11 +1,12 @@
 //! Bytes for padding.
 
-use scathe_damage::Rng;
 use std::io::{self, Write};
+
+use scathe_damage::Rng;
 
 use super::Setting;
 
-/// For the formats whose padding follows the content. There a cut would leave the content whole.
+/// For the formats whose padding follows the content by default, where a cut would take only padding.
 pub(super) const PADDING_FIRST: Setting = Setting::switch(
     "padding_first",
     "put the padding before the content; a file that is cut gets this if it needs it",
@@ -36,6 +37,7 @@ impl Filler {
         period.update(&self.period);
         let mut whole = crc32fast::Hasher::new();
         let mut repeats = self.length / PERIOD;
+        // As in fast exponentiation: `period` doubles in each round, and is added for each 1 bit of the count.
         while repeats > 0 {
             if repeats % 2 == 1 {
                 whole.combine(&period);
@@ -61,7 +63,9 @@ pub(super) fn noise(seed: u64, length: usize) -> Vec<u8> {
 /// Padding for comments, which readers expect to be text.
 pub(super) fn letters(seed: u64, length: usize) -> Vec<u8> {
     let mut bytes = noise(seed, length);
-    bytes.iter_mut().for_each(|byte| *byte = b'a' + *byte % 26);
+    for byte in &mut bytes {
+        *byte = b'a' + *byte % 26;
+    }
     bytes
 }
 
@@ -76,8 +80,9 @@ pub(super) fn write_repeated(period: &[u8], length: u64, out: &mut dyn Write) ->
     Ok(())
 }
 
-/// Writes `length` bytes as segments of `smallest` to `largest` bytes, which `segment` makes to
-/// measure. `length` is zero or at least `smallest`, and `largest` is at least twice that.
+/// Writes `length` bytes as segments of `smallest` to `largest` bytes. `segment` makes one of a given size.
+///
+/// `length` must be zero or at least `smallest`, and `largest` must be at least twice `smallest`.
 pub(super) fn write_segments(
     length: u64,
     smallest: u64,
@@ -91,9 +96,16 @@ pub(super) fn write_segments(
         let batch = segment(largest as usize).repeat(PERIOD.div_ceil(largest) as usize);
         write_repeated(&batch, full, out)?;
     }
+
+    // At least `smallest` bytes were held back, so the rest makes one valid segment or two.
     let rest = length - full;
     let parts = if rest > largest { [rest - smallest, smallest] } else { [rest, 0] };
-    parts.into_iter().filter(|part| *part > 0).try_for_each(|part| out.write_all(&segment(part as usize)))
+    for part in parts {
+        if part > 0 {
+            out.write_all(&segment(part as usize))?;
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,12 +1,10 @@
 //! A format's declaration, and the planning that all formats share.
 
 use std::fmt;
-use std::io::{self, Write};
-use std::ops::{Range, RangeInclusive};
+use std::io;
+use std::ops::RangeInclusive;
 
-use super::request::Stream;
-use super::text::otlp;
-use super::{Error, Request, Setting, Settings, Value};
+use super::{Error, Member, Plan, Request, Setting, Settings};
 
 /// The largest file of any format: 1 TiB. It keeps all size arithmetic far from overflow.
 pub(super) const LARGEST: u64 = 1 << 40;
@@ -69,11 +67,6 @@ impl Format {
         "full"
     }
 
-    /// The extension of a file with these settings.
-    pub fn extension_for(&self, settings: &Settings) -> &'static str {
-        if self.name == otlp::OTLP.name && otlp::is_one_document(settings) { "json" } else { self.extension }
-    }
-
     /// Checks `value` against the declaration of `key`, and stores it in `settings`.
     pub fn set(&self, settings: &mut Settings, key: &str, value: &str) -> Result<(), Error> {
         let typed = key.trim().to_lowercase().replace('-', "_");
@@ -109,20 +102,33 @@ impl Format {
         {
             return Ok(plan);
         }
+        Err(Error::Unreachable { format: self.name, size, nearest: self.nearest_size(request)? })
+    }
+
+    /// The reachable size that is closest to the request's own, which is not reachable.
+    fn nearest_size(&self, mut request: Request) -> Result<u64, Error> {
+        let size = request.size;
         let sizes = self.sizes(&request)?;
-        let mut nearest = size.clamp(*sizes.start(), *sizes.end());
-        if nearest == size {
-            nearest = *sizes.start();
-            let around = (1..=WIDEST_GAP).flat_map(|step| [size + step, size.saturating_sub(step)]);
-            for candidate in around.filter(|candidate| sizes.contains(candidate)) {
-                request.size = candidate;
-                if (self.plan)(&request)?.is_some() {
-                    nearest = candidate;
-                    break;
-                }
+        if !sizes.contains(&size) {
+            return Ok(size.clamp(*sizes.start(), *sizes.end()));
+        }
+        // The size lies in a gap, as every odd one does for UTF-16.
+        let around = (1..=WIDEST_GAP).flat_map(|step| [size + step, size.saturating_sub(step)]);
+        for candidate in around.filter(|candidate| sizes.contains(candidate)) {
+            request.size = candidate;
+            if (self.plan)(&request)?.is_some() {
+                return Ok(candidate);
             }
         }
-        Err(Error::Unreachable { format: self.name, size, nearest })
+        Ok(*sizes.start())
+    }
+
+    /// A whole file of this format, to go inside another. It has a label if the file `around` it has one.
+    pub(super) fn member(&'static self, name: String, size: u64, seed: u64, around: &Request) -> Member {
+        let label = if around.label.is_some() { Some(format!("{name} {size} B")) } else { None };
+        let request = Request { size, seed, label, ..Request::default() };
+        // It is planned only when its turn comes, so that memory does not grow with the number of members.
+        Member::new(name, size, move |out| self.plan(&request).map_err(io::Error::other)?.write_to(out))
     }
 
     /// Plans with the label if it fits, and otherwise without.
@@ -131,10 +137,7 @@ impl Format {
         if plan.is_none() && request.label.take().is_some() {
             plan = (self.plan)(request)?;
         }
-        Ok(plan.map(|mut plan| {
-            plan.settings.extend(&request.settings);
-            plan
-        }))
+        Ok(plan.map(|plan| plan.with_settings(&request.settings)))
     }
 
     /// The request with defaults filled in, and a label that is one line of printable text.
@@ -172,177 +175,20 @@ impl Format {
     }
 }
 
-/// Labels hold file names, which testers fill with control characters and make very long.
+/// Makes a label one short line. Labels hold file names, which testers fill with control characters and make very long.
 fn printable(label: &str) -> String {
     const LONGEST: usize = 120;
-    let unprintable =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{fffe}' | '\u{ffff}');
-    let mut chars: Vec<char> = label.trim().chars().map(|c| if unprintable(c) { '?' } else { c }).collect();
+    const ELLIPSIS: [char; 3] = ['.'; 3];
+    let mut chars: Vec<char> =
+        label.trim().chars().map(|c| if is_unprintable(c) { '?' } else { c }).collect();
     if chars.len() > LONGEST {
-        chars.splice(LONGEST / 2..chars.len() - LONGEST / 2 + 3, ['.'; 3]);
+        // The middle goes, since a label ends with the file's size.
+        chars.splice(LONGEST / 2..chars.len() - LONGEST / 2 + ELLIPSIS.len(), ELLIPSIS);
     }
     chars.into_iter().collect()
 }
 
-/// A file that is known to come out at the size asked for.
-pub struct Plan {
-    size: u64,
-    /// The bytes at the start that every reader is known to need.
-    header: u64,
-    content: Range<u64>,
-    label_embedded: bool,
-    settings: Settings,
-    stream: Box<Stream>,
-}
-
-impl Plan {
-    /// A plan that shows the request's label, if it has one.
-    pub(super) fn new(
-        request: &Request,
-        stream: impl Fn(&mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { label_embedded: request.label.is_some(), ..Self::of_stream(request.size, stream) }
-    }
-
-    /// A plan for bytes from elsewhere. `stream` writes exactly `size` of them, the same ones on every call.
-    pub fn of_stream(
-        size: u64,
-        stream: impl Fn(&mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self {
-            size,
-            header: 1,
-            content: 0..size,
-            label_embedded: false,
-            settings: Settings::default(),
-            stream: Box::new(stream),
-        }
-    }
-
-    pub(super) fn with_content(self, content: Range<u64>) -> Self {
-        Self { content, ..self }
-    }
-
-    pub(super) fn with_header(self, header: u64) -> Self {
-        Self { header, ..self }
-    }
-
-    /// The file with its last `replaced` bytes giving way to `ending`.
-    pub(super) fn with_ending(self, replaced: u64, ending: Vec<u8>) -> Self {
-        let Self { size, stream, .. } = self;
-        let kept = size - replaced;
-        let size = kept + ending.len() as u64;
-        let stream = Box::new(move |out: &mut dyn Write| {
-            stream(&mut Head { out, left: kept })?;
-            out.write_all(&ending)
-        });
-        Self { size, stream, content: self.content.start..self.content.end.min(kept), ..self }
-    }
-
-    /// The stretch that holds the picture, the pages or the records, and none of the padding.
-    pub fn content(&self) -> Range<u64> {
-        self.content.clone()
-    }
-
-    /// Whether some of these bytes are content or the file's header, so that no reader can pass over them.
-    pub fn is_read(&self, bytes: &Range<u64>) -> bool {
-        bytes.start < self.header || (bytes.start < self.content.end && self.content.start < bytes.end)
-    }
-
-    /// Records a value that the format picked to suit the size.
-    pub(super) fn picked(self, setting: &Setting, number: u64) -> Self {
-        self.with(setting, Value::Number(number))
-    }
-
-    pub(super) fn with(mut self, setting: &Setting, value: Value) -> Self {
-        self.settings.insert(setting.name, value);
-        self
-    }
-
-    /// Records a fact that a test of the file needs, beside the settings.
-    pub(super) fn noting(mut self, name: &'static str, text: &str) -> Self {
-        self.settings.insert_text(name, text);
-        self
-    }
-
-    /// The size in bytes.
-    pub fn size(&self) -> u64 {
-        self.size
-    }
-
-    /// Whether the file carries the label.
-    pub fn label_embedded(&self) -> bool {
-        self.label_embedded
-    }
-
-    /// The settings in effect: those given, the defaults, and those picked to suit the size.
-    pub fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    /// Streams the file, the same bytes on every call. `out` gets large writes, so it needs no
-    /// buffer of its own. Its errors come back unchanged.
-    pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        let capacity = self.size.min(64 << 10) as usize;
-        let mut out = io::BufWriter::with_capacity(capacity, out);
-        write_exactly(self.size, &*self.stream, &mut out)?;
-        out.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
-    }
-}
-
-impl fmt::Debug for Plan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Plan({} bytes, {:?})", self.size, self.settings)
-    }
-}
-
-/// Runs `stream`, and fails unless it wrote `size` bytes: a wrong size must never pass as right.
-pub(super) fn write_exactly(size: u64, stream: &Stream, out: &mut dyn Write) -> io::Result<()> {
-    let mut counter = Counter { out, written: 0 };
-    stream(&mut counter)?;
-    if counter.written == size {
-        return Ok(());
-    }
-    Err(io::Error::other(format!("planned {size} bytes but wrote {}", counter.written)))
-}
-
-/// The number of bytes that `stream` writes.
-pub(super) fn measure(stream: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<u64> {
-    let mut counter = Counter { out: &mut io::sink(), written: 0 };
-    stream(&mut counter).map(|()| counter.written)
-}
-
-/// Passes on the first bytes, and drops the rest.
-struct Head<'a> {
-    out: &'a mut dyn Write,
-    left: u64,
-}
-
-impl Write for Head<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let taken = self.left.min(bytes.len() as u64);
-        self.left -= taken;
-        self.out.write_all(&bytes[..taken as usize]).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
-}
-
-struct Counter<'a> {
-    out: &'a mut dyn Write,
-    written: u64,
-}
-
-impl Write for Counter<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let taken = self.out.write(bytes)?;
-        self.written += taken as u64;
-        Ok(taken)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
+/// Controls, line separators, marks of text direction, and the two characters that XML forbids.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{fffe}' | '\u{ffff}')
 }

@@ -5,11 +5,14 @@
 
 mod error;
 mod format;
+mod plan;
 mod request;
 mod settings;
 mod size;
+mod stream;
 mod syntax;
 
+mod boxes;
 mod filler;
 mod prose;
 
@@ -24,7 +27,8 @@ mod video;
 mod wav;
 
 pub use error::Error;
-pub use format::{FOREIGN, Format, Plan};
+pub use format::{FOREIGN, Format};
+pub use plan::Plan;
 pub use request::{Member, Request};
 pub use settings::{Kind, Setting, Settings, Value};
 pub use size::{Size, SizeError};
@@ -73,4 +77,15 @@ pub fn find(name: &str) -> Result<&'static Format, Error> {
         name: name.to_owned(),
         nearest: scathe_damage::nearest(&typed, FORMATS.iter().flat_map(|format| format.spellings())),
     })
+}
+
+impl Format {
+    /// The extension of a file with these settings.
+    pub fn extension_for(&self, settings: &Settings) -> &'static str {
+        if self.name == text::otlp::OTLP.name && text::otlp::is_one_document(settings) {
+            "json"
+        } else {
+            self.extension
+        }
+    }
 }

@@ -68,26 +68,38 @@ pub(crate) static PDF: Format = Format {
     plan,
 };
 
-/// Without `pages`, a file gets a page for each so many bytes, up to `MOST_PICKED_PAGES`.
-const BYTES_A_PAGE: u64 = 4096;
-const MOST_PICKED_PAGES: u64 = 100;
+/// Without `pages`, a file gets a page for each so many bytes, up to `MAX_PICKED_PAGES`.
+const BYTES_PER_PAGE: u64 = 4096;
+const MAX_PICKED_PAGES: u64 = 100;
 
 /// The table has ten digits for an offset, so more padding than this must follow the objects.
-const MOST_BEFORE_PAGES: u64 = 9_000_000_000;
+const MAX_BEFORE_PAGES: u64 = 9_000_000_000;
+
+/// The digits of an offset in the cross-reference table.
+const OFFSET_DIGITS: usize = 10;
+const COMMENT_LINE: usize = 128;
+
+// Estimates, for a first guess at how many lines of prose fit.
+const BYTES_PER_LINE: u64 = 60;
+const PAGE_OVERHEAD: u64 = 250;
+const MAX_LINES: u64 = 100;
 
 const MARGIN: f32 = 48.0;
 const LEADING: f32 = 15.0;
 const FONT: Name = Name(b"F1");
 
 fn fewest_pages(request: &Request) -> u64 {
-    1 + u64::from([PAGE_SIZE, ORIENTATION].iter().any(|setting| request.settings.word(setting) == "mixed"))
+    let is_mixed = [PAGE_SIZE, ORIENTATION].iter().any(|setting| request.settings.word(setting) == "mixed");
+    if is_mixed { 2 } else { 1 }
 }
 
 fn smallest(request: &Request) -> Result<u64, Error> {
     let document =
         Document::typeset(request, request.settings.given(&PAGES).unwrap_or(fewest_pages(request)), 0)?;
     let unpadded = document.bytes.len() as u64;
-    Ok(unpadded + ending(0, unpadded + ending(0, unpadded).len() as u64).len() as u64)
+    // The ending has as many digits as the size, and adding it may give the size one digit more.
+    let estimate = unpadded + ending(0, unpadded).len() as u64;
+    Ok(unpadded + ending(0, estimate).len() as u64)
 }
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
@@ -96,9 +108,10 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let pages = request
         .settings
         .given(&PAGES)
-        .unwrap_or((size / BYTES_A_PAGE).clamp(fewest_pages(request), MOST_PICKED_PAGES));
-    // A line takes some 60 bytes, and a page 250 besides. The loop corrects the guess.
-    let mut lines = ((size / pages).saturating_sub(250) / 60).min(100);
+        .unwrap_or((size / BYTES_PER_PAGE).clamp(fewest_pages(request), MAX_PICKED_PAGES));
+
+    // The loop lowers this guess until the document fits.
+    let mut lines = ((size / pages).saturating_sub(PAGE_OVERHEAD) / BYTES_PER_LINE).min(MAX_LINES);
     loop {
         let mut document = Document::typeset(request, pages, lines)?;
         if let Some(padding) = size.checked_sub((document.bytes.len() + ending(0, size).len()) as u64) {
@@ -119,14 +132,15 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     }
 }
 
-/// The table's offset takes as many digits as the size, so that padding does not change its length.
+/// What follows `startxref`. The table's offset gets as many digits as the file's size, so that padding does not change
+/// the ending's length.
 fn ending(table: u64, size: u64) -> String {
     format!("{table:0width$}\n%%EOF\n", width = size.to_string().len())
 }
 
 fn comments(seed: u64, length: usize) -> Vec<u8> {
     let mut bytes = filler::letters(seed, length);
-    for line in bytes.chunks_mut(128) {
+    for line in bytes.chunks_mut(COMMENT_LINE) {
         line[0] = b'%';
         line[line.len() - 1] = b'\n';
     }
@@ -149,7 +163,7 @@ impl Document {
         let catalog = Ref::new(1);
         let tree = Ref::new(2);
         let font = Ref::new(3);
-        let page_id = |page: u64| Ref::new(2 + 2 * page as i32);
+
         let mut pdf = Pdf::with_capacity((pages * (400 + 70 * lines)) as usize);
         if request.settings.word(&VERSION) == "1.4" {
             pdf.set_version(1, 4);
@@ -157,6 +171,7 @@ impl Document {
         pdf.catalog(catalog).pages(tree);
         pdf.pages(tree).kids((1..=pages).map(page_id)).count(pages as i32);
         pdf.type1_font(font).base_font(Name(b"Helvetica")).encoding_predefined(Name(b"WinAnsiEncoding"));
+
         let mut random = Rng::new(request.seed);
         for number in 1..=pages {
             let content = Ref::new(page_id(number).get() + 1);
@@ -174,22 +189,30 @@ impl Document {
         Self::split(pdf.finish()).ok_or_else(|| PDF.encoder_failed("no cross-reference table"))
     }
 
-    /// Gives the place for padding, and moves the table's offsets of the objects that follow it.
+    /// Returns where the padding goes: after the first object or, if there is too much, just before the table. The
+    /// table's offsets of the objects after it are moved along.
     fn make_room(&mut self, padding: u64) -> usize {
         const END_OF_OBJECT: &[u8] = b"endobj\n";
         let first_end = self.bytes.windows(END_OF_OBJECT.len()).position(|window| window == END_OF_OBJECT);
-        let Some(first_end) = first_end.filter(|_| padding <= MOST_BEFORE_PAGES) else { return self.table };
+        let Some(first_end) = first_end else { return self.table };
+        if padding > MAX_BEFORE_PAGES {
+            return self.table;
+        }
+
         let gap = first_end + END_OF_OBJECT.len();
         let lines = self.bytes[self.table..].split_mut(|byte| *byte == b'\n');
+        // The entry of an object in use is its offset, its generation and `n`.
         for line in lines.filter(|line| line.ends_with(b" n\r")) {
-            let offset = line[..10].iter().fold(0, |offset, digit| 10 * offset + u64::from(digit - b'0'));
+            let digits = &mut line[..OFFSET_DIGITS];
+            let offset = digits.iter().fold(0, |offset, digit| 10 * offset + u64::from(digit - b'0'));
             if offset >= gap as u64 {
-                line[..10].copy_from_slice(format!("{:010}", offset + padding).as_bytes());
+                digits.copy_from_slice(format!("{:0OFFSET_DIGITS$}", offset + padding).as_bytes());
             }
         }
         gap
     }
 
+    /// Cuts a finished file after its `startxref` keyword.
     fn split(mut bytes: Vec<u8>) -> Option<Self> {
         const KEYWORD: &[u8] = b"startxref\n";
         let end = bytes.windows(KEYWORD.len()).rposition(|window| window == KEYWORD)? + KEYWORD.len();
@@ -199,12 +222,18 @@ impl Document {
     }
 }
 
+/// After the catalog, the page tree and the font, each page takes two object numbers: its own and its content's.
+fn page_id(page: u64) -> Ref {
+    Ref::new(2 + 2 * page as i32)
+}
+
 /// The paper of a page, counted from 1.
 fn paper(request: &Request, page: u64) -> Rect {
     let name = match request.settings.word(&PAGE_SIZE) {
         "mixed" => ["a4", "letter", "legal", "a3", "a5"][(page as usize - 1) % 5],
         name => name,
     };
+    // In points.
     let (short, long) = match name {
         "a3" => (842.0, 1191.0),
         "a5" => (420.0, 595.0),
@@ -232,16 +261,15 @@ fn write_properties(request: &Request, pdf: &mut Pdf, id: Ref) {
     }
     for (setting, key) in &DATES {
         let Some(Moment { local, zone }) = settings.text(setting).and_then(Moment::parse) else { continue };
-        let zone = zone.map_or(String::new(), |minutes| {
-            format!(
-                "{}{:02}'{:02}'",
-                if minutes < 0 { '-' } else { '+' },
-                minutes.abs() / 60,
-                minutes.abs() % 60
-            )
-        });
+        let zone = zone.map(zone_suffix).unwrap_or_default();
         info.pair(Name(key), Str(format!("D:{}{zone}", local.replace(['-', 'T', ':'], "")).as_bytes()));
     }
+}
+
+/// A zone that is so many minutes east of UTC, as PDF writes it: `+02'00'`.
+fn zone_suffix(minutes: i64) -> String {
+    let sign = if minutes < 0 { '-' } else { '+' };
+    format!("{sign}{:02}'{:02}'", minutes.abs() / 60, minutes.abs() % 60)
 }
 
 fn page_content(paper: Rect, label: Option<&str>, lines: u64, footer: &str, random: &mut Rng) -> Vec<u8> {
@@ -249,6 +277,7 @@ fn page_content(paper: Rect, label: Option<&str>, lines: u64, footer: &str, rand
     content.begin_text().set_font(FONT, 9.0).next_line(MARGIN, MARGIN / 2.0).show(Str(footer.as_bytes()));
     content.next_line(0.0, paper.y2 - MARGIN * 1.5).set_leading(LEADING);
     let mut free_lines = ((paper.y2 - 2.0 * MARGIN) / LEADING) as u64;
+
     if let Some(label) = label {
         content.set_font(FONT, 14.0);
         for line in prose::wrap(label, ((paper.x2 - 2.0 * MARGIN) / 9.0) as usize) {
@@ -258,6 +287,7 @@ fn page_content(paper: Rect, label: Option<&str>, lines: u64, footer: &str, rand
         content.next_line_using_leading();
         free_lines -= 1;
     }
+
     content.set_font(FONT, 9.5);
     for _ in 0..lines.min(free_lines) {
         content.next_line_show(Str(prose::sentence(random).as_bytes()));

@@ -81,9 +81,11 @@ pub(super) fn paragraph(random: &mut Rng) -> String {
 
 /// Whole words that come to exactly `length` bytes.
 pub(super) fn exact(random: &mut Rng, length: usize) -> String {
-    let Some(letters) = length.checked_sub(1).filter(|letters| *letters > 0) else {
+    if length < 2 {
         return "a".repeat(length);
-    };
+    }
+    // Sentences are added until a last word from `BY_LENGTH` and a full stop can fill the rest.
+    let letters = length - 1;
     let mut text = String::with_capacity(length);
     'words: loop {
         for word in sentence(random).split(' ') {
@@ -94,6 +96,7 @@ pub(super) fn exact(random: &mut Rng, length: usize) -> String {
             text.push(' ');
         }
     }
+
     let start = text.len();
     let opens_sentence = text.is_empty() || text.ends_with(". ");
     text.push_str(BY_LENGTH[letters - start - 1]);

@@ -4,7 +4,8 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::{Format, Settings};
+use super::Settings;
+use super::stream::{Stream, write_exactly};
 
 /// One file to write.
 #[derive(Debug, Clone, Default)]
@@ -22,9 +23,6 @@ pub struct Request {
     /// has its natural size at the start of [`Format::sizes`](super::Format::sizes).
     pub members: Vec<Member>,
 }
-
-/// Streams some bytes, the same ones on every call.
-pub(super) type Stream = dyn Fn(&mut dyn Write) -> io::Result<()> + Send + Sync;
 
 /// A file inside an archive.
 #[derive(Clone)]
@@ -45,26 +43,12 @@ impl Member {
         Self { name: name.into(), size, stream: Arc::new(stream) }
     }
 
-    /// A whole file of a format, which has a label if the file `around` it has.
-    pub(super) fn generated(
-        name: String,
-        size: u64,
-        format: &'static Format,
-        seed: u64,
-        around: &Request,
-    ) -> Self {
-        let label = around.label.as_ref().map(|_| format!("{name} {size} B"));
-        let request = Request { size, seed, label, ..Request::default() };
-        // Planned only when its turn comes, so that memory does not grow with the number of members.
-        Self::new(name, size, move |out| format.plan(&request).map_err(io::Error::other)?.write_to(out))
-    }
-
     pub(super) fn renamed(&self, name: String) -> Self {
         Self { name, ..self.clone() }
     }
 
     pub(super) fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        super::format::write_exactly(self.size, &*self.stream, out)
+        write_exactly(self.size, &*self.stream, out)
     }
 }
 

@@ -94,11 +94,12 @@ impl Setting {
         Self { name, kind: Kind::TEXT, default: None, help }
     }
 
-    /// Without its default, so that a manifest lists it only where it was given.
+    /// Drops the default, so that a manifest lists the setting only where it was given.
     pub(super) const fn optional(self) -> Self {
         Self { default: None, ..self }
     }
 
+    /// Gives a number a default.
     pub(super) const fn or(self, default: u64) -> Self {
         Self { default: Some(Value::Number(default)), ..self }
     }
@@ -106,14 +107,10 @@ impl Setting {
     /// Checks a value, and stores it.
     pub(super) fn store(&self, typed: &str, settings: &mut Settings) -> Result<(), Error> {
         if !self.kind.is_text() {
-            return self.parse(typed).map(|value| settings.insert(self.name, value));
+            settings.insert(self.name, self.parse(typed)?);
+            return Ok(());
         }
-        let bad = |allowed: &str| Error::BadValue {
-            key: self.name,
-            value: typed.to_owned(),
-            allowed: allowed.into(),
-        };
-        super::syntax::check(self.name, typed).map_err(bad)?;
+        super::syntax::check(self.name, typed).map_err(|allowed| self.refusal(typed, allowed.into()))?;
         settings.insert_text(self.name, typed);
         Ok(())
     }
@@ -136,11 +133,11 @@ impl Setting {
             },
             Kind::Format => Some(Value::Word(super::find(typed)?.name)),
         };
-        value.ok_or_else(|| Error::BadValue {
-            key: self.name,
-            value: typed.to_owned(),
-            allowed: self.kind.to_string(),
-        })
+        value.ok_or_else(|| self.refusal(typed, self.kind.to_string()))
+    }
+
+    fn refusal(&self, typed: &str, allowed: String) -> Error {
+        Error::BadValue { key: self.name, value: typed.to_owned(), allowed }
     }
 }
 
@@ -208,15 +205,19 @@ impl Settings {
         self.given(setting).unwrap_or_default()
     }
 
-    /// The value of a choice, or nothing if it has none.
+    /// The value of a choice, or an empty string if it has none.
     pub(super) fn word(&self, setting: &Setting) -> &'static str {
+        self.word_or(setting, "")
+    }
+
+    pub(super) fn word_or(&self, setting: &Setting, default: &'static str) -> &'static str {
         match self.get(setting.name) {
             Some(Value::Word(word)) => word,
-            _ => "",
+            _ => default,
         }
     }
 
-    /// Whether a setting has another value than the one that leaving it out stands for.
+    /// Whether a setting was given a value that differs from leaving it out.
     pub(super) fn is_unusual(&self, setting: &Setting) -> bool {
         let usual = setting.default.or(match setting.kind {
             Kind::Choice([first, ..]) => Some(Value::Word(first)),

@@ -2,7 +2,7 @@
 
 const LONGEST_TEXT: usize = 1000;
 
-/// Says what the setting of this name takes, if `text` is not that.
+/// Checks the text of the setting with this name. The error says what the setting takes.
 pub(super) fn check(setting: &str, text: &str) -> Result<(), &'static str> {
     let (is_valid, allowed) = match setting {
         "background" | "foreground" => (colour(text).is_some(), "a colour such as cccccc or ccc"),
@@ -24,6 +24,7 @@ pub(super) fn check(setting: &str, text: &str) -> Result<(), &'static str> {
 pub(super) fn colour(text: &str) -> Option<[u8; 3]> {
     let digits = text.trim().trim_start_matches('#').chars().map(|digit| Some(digit.to_digit(16)? as u8));
     match digits.collect::<Option<Vec<_>>>()?[..] {
+        // As in CSS, `c` stands for `cc`.
         [r, g, b] => Some([r, g, b].map(|digit| 17 * digit)),
         [r1, r2, g1, g2, b1, b2] => Some([16 * r1 + r2, 16 * g1 + g2, 16 * b1 + b2]),
         _ => None,
@@ -46,16 +47,16 @@ pub(super) struct Moment {
 impl Moment {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_uppercase().replace(' ', "T");
-        let text = if text.len() == 10 { text + "T00:00:00" } else { text };
-        let (local, zone) = text.split_at_checked(19)?;
+        let text = if text.len() == "YYYY-MM-DD".len() { text + "T00:00:00" } else { text };
+        let (local, zone) = text.split_at_checked("YYYY-MM-DDThh:mm:ss".len())?;
         humantime::parse_rfc3339_weak(local).ok()?;
         let zone = match zone.as_bytes() {
             [] => None,
             [b'Z'] => Some(0),
             [sign @ (b'+' | b'-'), _, _, b':', _, _] => {
-                let part =
-                    |at: usize, most| zone.get(at..at + 2)?.parse::<u8>().ok().filter(|part| *part < most);
-                let minutes = 60 * i64::from(part(1, 24)?) + i64::from(part(4, 60)?);
+                let hours = zone.get(1..3)?.parse::<u8>().ok().filter(|&hours| hours < 24)?;
+                let minutes = zone.get(4..6)?.parse::<u8>().ok().filter(|&minutes| minutes < 60)?;
+                let minutes = 60 * i64::from(hours) + i64::from(minutes);
                 Some(if *sign == b'-' { -minutes } else { minutes })
             }
             _ => return None,

@@ -34,7 +34,8 @@ pub(crate) static WAV: Format = Format {
 
 /// The RIFF header, the `fmt ` chunk and the header of the `data` chunk.
 const HEADERS: u64 = 44;
-const CHUNK_HEADER: u64 = 8;
+/// A chunk's id and size.
+pub(super) const CHUNK_HEADER: u64 = 8;
 
 #[derive(Clone, Copy)]
 struct Sound {
@@ -53,6 +54,8 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     if room < sound.step() + CHUNK_HEADER {
         return Ok(None);
     }
+
+    // What whole frames cannot fill goes into a JUNK chunk, which needs room for its header.
     let data = if room.is_multiple_of(sound.step()) {
         room
     } else {
@@ -82,10 +85,12 @@ pub(super) fn chunk_header(name: &[u8; 4], length: u64) -> Vec<u8> {
 }
 
 fn title_chunk(label: &str) -> Vec<u8> {
+    // The text ends with a NUL, and a chunk has an even size.
     let mut text = label.as_bytes().to_vec();
     text.resize((text.len() + 1).next_multiple_of(2), 0);
     let length = text.len() as u64;
-    [chunk_header(b"LIST", 12 + length), b"INFO".into(), chunk_header(b"INAM", length), text].concat()
+    let list = [b"INFO".into(), chunk_header(b"INAM", length), text].concat();
+    [chunk_header(b"LIST", list.len() as u64), list].concat()
 }
 
 impl Sound {
@@ -114,14 +119,17 @@ impl Sound {
         out.write_all(&chunk_header(b"fmt ", 16))?;
         let frame = self.frame_bytes();
         let fields = [
-            (PCM, 2),
-            (self.channels, 2),
-            (self.rate, 4),
-            (self.rate * frame, 4),
-            (frame, 2),
-            (self.sample_bytes * 8, 2),
+            (PCM, 2),                   // wFormatTag
+            (self.channels, 2),         // nChannels
+            (self.rate, 4),             // nSamplesPerSec
+            (self.rate * frame, 4),     // nAvgBytesPerSec
+            (frame, 2),                 // nBlockAlign
+            (self.sample_bytes * 8, 2), // wBitsPerSample
         ];
-        fields.into_iter().try_for_each(|(value, width)| out.write_all(&value.to_le_bytes()[..width]))
+        for (value, width) in fields {
+            out.write_all(&value.to_le_bytes()[..width])?;
+        }
+        Ok(())
     }
 
     /// One second, or `limit` bytes if that is less. It holds whole waves, so it loops without a click.
@@ -129,19 +137,17 @@ impl Sound {
         let mut random = Rng::new(self.seed);
         let pitch = 220 + random.below(220);
         let start = random.next_u64() as u32;
-        let turns = |numerator: u64, denominator: u64| {
-            ((((numerator % denominator) << 24) / denominator) << 8) as u32
-        };
+
         let mut bytes = Vec::new();
         for frame in 0..self.rate.min(limit / self.frame_bytes()) {
-            let tone = turns(pitch * frame, self.rate).wrapping_add(start);
+            let tone = phase_after(pitch * frame, self.rate).wrapping_add(start);
             let level = match self.content {
                 "tone" => wave(tone),
                 // The pitch rises by an eighth of the sample rate.
-                "sweep" => wave(tone.wrapping_add(turns(
-                    self.rate / 16 * frame % self.rate.pow(2) * frame,
-                    self.rate.pow(2),
-                ))),
+                "sweep" => {
+                    let cycle = self.rate.pow(2);
+                    wave(tone.wrapping_add(phase_after(self.rate / 16 * frame % cycle * frame, cycle)))
+                }
                 "noise" => random.next_u64() as i32 / 4,
                 _ => 0,
             };
@@ -150,11 +156,17 @@ impl Sound {
                 // Samples of eight bits alone are unsigned.
                 sample[3] ^= 0x80;
             }
-            (0..self.channels)
-                .for_each(|_| bytes.extend_from_slice(&sample[4 - self.sample_bytes as usize..]));
+            for _ in 0..self.channels {
+                bytes.extend_from_slice(&sample[4 - self.sample_bytes as usize..]);
+            }
         }
         bytes
     }
+}
+
+/// The phase after `numerator / denominator` turns. A whole turn is 2^32.
+fn phase_after(numerator: u64, denominator: u64) -> u32 {
+    ((((numerator % denominator) << 24) / denominator) << 8) as u32
 }
 
 /// A sine at a quarter of full scale, by Bhaskara's formula: integers give the same samples everywhere.

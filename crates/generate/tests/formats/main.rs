@@ -2,10 +2,10 @@
 #![cfg(test)]
 
 mod archives;
+mod contents;
 mod docs;
 mod golden;
 mod labels;
-mod more_settings;
 mod readers;
 mod sample;
 #[path = "../../../maps/tests/maps/sandbox.rs"]

@@ -9,6 +9,7 @@ pub(super) struct Sum {
 }
 
 impl Sum {
+    /// Returns a writer that passes bytes on to `out`, and adds them to this sum.
     pub(super) fn over<'a>(&'a mut self, out: &'a mut dyn Write) -> impl Write {
         Summing { sum: self, out }
     }

@@ -37,6 +37,7 @@ const LONGEST_NAME: usize = 4096;
 /// An archive's members, by name and size.
 pub(super) type Listing = [(String, u64)];
 
+/// What an archive is to hold, before the sizes of its members are settled.
 pub(super) struct Entries {
     files: Files,
     /// The folder that holds them, with its last slash.
@@ -53,11 +54,11 @@ enum Files {
 impl Files {
     fn of(archive: &Format, request: &Request) -> Result<Self, Error> {
         if !request.members.is_empty() {
-            return check_members(archive, request).map(|()| Self::Given(request.members.clone()));
+            check_members(archive, request)?;
+            return Ok(Self::Given(request.members.clone()));
         }
         let settings = &request.settings;
-        let format =
-            find(Some(settings.word(&ENTRY_FORMAT)).filter(|name| !name.is_empty()).unwrap_or("txt"))?;
+        let format = find(settings.word_or(&ENTRY_FORMAT, "txt"))?;
         let mut sizes = format.sizes(&Request::default())?;
         if let Some(size) = settings.given(&ENTRY_SIZE) {
             if !sizes.contains(&size) {
@@ -90,10 +91,13 @@ impl Entries {
         })
     }
 
+    /// The folders that get entries of their own, outermost first.
     fn folders(&self) -> impl Iterator<Item = &str> {
-        self.prefix.match_indices('/').map(|(slash, _)| &self.prefix[..=slash]).filter(|_| self.lists_folders)
+        let listed = if self.lists_folders { self.prefix.as_str() } else { "" };
+        listed.match_indices('/').map(|(slash, _)| &listed[..=slash])
     }
 
+    /// Lists the folders and then the files, each at its smallest size.
     pub(super) fn smallest(&self) -> Vec<(String, u64)> {
         let mut listing: Vec<_> = self.folders().map(|name| (name.to_owned(), 0)).collect();
         let prefix = &self.prefix;
@@ -110,39 +114,41 @@ impl Entries {
         listing
     }
 
-    /// The smallest members, if they are to be compressed and their bytes owe nothing to the seed. Then the
-    /// archive's smallest size can be measured.
+    /// Returns the smallest members if the archive's smallest size can be found by compressing them, which takes bytes
+    /// that do not depend on the seed.
     pub(super) fn measurable(&self, request: &Request) -> Option<Vec<Member>> {
         let is_fixed = matches!(self.files, Files::Given(_) | Files::Described { are_zeros: true, .. });
-        (is_fixed && self.compression.is_some()).then(|| self.members(self.smallest(), request))
+        if is_fixed && self.compression.is_some() {
+            Some(self.members(self.smallest(), request))
+        } else {
+            None
+        }
     }
 
-    /// The largest members for which `fits` holds before compression; `None` if it does not even for the smallest,
-    /// and no compression can help.
+    /// Returns the largest members whose uncompressed listing `fits`. If not even the smallest do, it returns those if
+    /// they are to be compressed, and otherwise `None`.
     pub(super) fn largest(&self, request: &Request, fits: impl Fn(&Listing) -> bool) -> Option<Vec<Member>> {
         let mut listing = self.smallest();
         if !fits(&listing) {
-            return self.compression.map(|_| self.members(listing, request));
+            return if self.compression.is_some() { Some(self.members(listing, request)) } else { None };
         }
         let Files::Described { sizes, .. } = &self.files else { return Some(self.members(listing, request)) };
+
         let first = self.folders().count();
         // Find the largest size that all members can share, then give the remainder to the first.
         for growing in [listing.len(), listing.len().min(first + 1)] {
             let mut low = listing.get(first).map_or(0, |(_, size)| *size);
             let mut high = request.size.min(*sizes.end());
-            let resize = |listing: &mut Listing, size| {
-                listing[first..growing].iter_mut().for_each(|(_, listed)| *listed = size)
-            };
             while low < high {
                 let middle = low.midpoint(high) + 1;
-                resize(&mut listing, middle);
+                set_sizes(&mut listing[first..growing], middle);
                 if fits(&listing) {
                     low = middle;
                 } else {
                     high = middle - 1;
                 }
             }
-            resize(&mut listing, low);
+            set_sizes(&mut listing[first..growing], low);
         }
         Some(self.members(listing, request))
     }
@@ -157,9 +163,7 @@ impl Entries {
             Files::Described { are_zeros: true, .. } => {
                 Member::new(name, size, move |out| filler::write_repeated(&[0; 8192], size, out))
             }
-            &Files::Described { format, .. } => {
-                Member::generated(name, size, format, seeds.next_u64(), request)
-            }
+            &Files::Described { format, .. } => format.member(name, size, seeds.next_u64(), request),
         }));
         members
     }
@@ -169,6 +173,12 @@ impl Entries {
         let Files::Described { count, format, .. } = &self.files else { return plan };
         let plan = plan.picked(&ENTRIES, *count).with(&ENTRY_FORMAT, Value::Word(format.name));
         plan.picked(&ENTRY_SIZE, shared_size.unwrap_or(0))
+    }
+}
+
+fn set_sizes(listing: &mut Listing, size: u64) {
+    for (_, listed) in listing {
+        *listed = size;
     }
 }
 

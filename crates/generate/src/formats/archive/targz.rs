@@ -10,7 +10,8 @@ use super::entries::{
     Listing,
 };
 use crate::formats::filler::{self, Filler, PADDING_FIRST};
-use crate::formats::format::{LARGEST, measure};
+use crate::formats::format::LARGEST;
+use crate::formats::stream::measure;
 use crate::formats::{Error, Format, Member, Plan, Request, Setting};
 
 const ENTRY_MODE: Setting = Setting::choice(
@@ -50,7 +51,13 @@ pub(crate) static TARGZ: Format = Format {
 
 const TAR_BLOCK: u64 = 512;
 const END_OF_TAR: [u8; 1024] = [0; 1024];
+/// The width of the name field in a tar header.
+const NAME_FIELD: usize = 100;
+/// The most bytes in a stored deflate block, and the size of its header.
 const STORED_BLOCK: u64 = 0xffff;
+const STORED_HEADER: u64 = 5;
+/// The fixed part of the gzip header.
+const GZIP_HEADER: u64 = 10;
 /// The lengths of gzip's extra field and of its one subfield, and that subfield's name.
 const EXTRA_HEADER: u64 = 6;
 const LONGEST_EXTRA: u64 = 0xffff;
@@ -62,28 +69,34 @@ const MODIFIED: u64 = 1_704_067_200;
 fn entries_of(request: &Request) -> Result<Entries, Error> {
     let entries = Entries::of(&TARGZ, request)?;
     for Member { name, size, .. } in &request.members {
-        Owner::default()
+        Attributes::default()
             .header(name, *size)
             .map_err(|error| TARGZ.impossible(format!("the member {name:?} needs another name ({error})")))?;
     }
     Ok(entries)
 }
 
+/// The size of the tar file. It is capped, so that sums with it cannot overflow.
 fn tar_bytes(listing: &Listing) -> u64 {
-    let entry_bytes = |(name, size): &(String, u64)| {
-        // A name too long for the header goes into an entry of its own before it.
-        let header = if name.len() < 100 {
-            TAR_BLOCK
-        } else {
-            Owner::default().header(name, 0).map_or(0, |header| header.len() as u64)
-        };
-        header + size.next_multiple_of(TAR_BLOCK)
-    };
-    listing.iter().map(entry_bytes).fold(END_OF_TAR.len() as u64, u64::saturating_add).min(2 * LARGEST)
+    let entries = listing.iter().map(|(name, size)| header_bytes(name) + size.next_multiple_of(TAR_BLOCK));
+    entries.fold(END_OF_TAR.len() as u64, u64::saturating_add).min(2 * LARGEST)
+}
+
+fn header_bytes(name: &str) -> u64 {
+    if name.len() < NAME_FIELD {
+        return TAR_BLOCK;
+    }
+    // A name too long for the header goes into an entry of its own before it.
+    Attributes::default().header(name, 0).map_or(0, |header| header.len() as u64)
+}
+
+/// The size of so many bytes in stored blocks.
+fn in_stored_blocks(bytes: u64) -> u64 {
+    bytes + STORED_HEADER * bytes.div_ceil(STORED_BLOCK)
 }
 
 fn gzip_bytes(content: u64) -> u64 {
-    10 + content + 5 * content.div_ceil(STORED_BLOCK) + SUM_AND_SIZE
+    GZIP_HEADER + in_stored_blocks(content) + SUM_AND_SIZE
 }
 
 fn unpadded(listing: &Listing) -> u64 {
@@ -94,7 +107,7 @@ fn smallest(request: &Request) -> Result<u64, Error> {
     let entries = entries_of(request)?;
     match (entries.measurable(request), entries.compression) {
         (Some(members), Some(level)) => {
-            Ok(gzip_bytes(0) + Owner::of(request).deflated_size(&members, level)?)
+            Ok(gzip_bytes(0) + Attributes::of(request).deflated_size(&members, level)?)
         }
         // Content that does not compress grows a little.
         (_, Some(_)) => Ok(unpadded(&entries.smallest()) * 9 / 8),
@@ -104,43 +117,48 @@ fn smallest(request: &Request) -> Result<u64, Error> {
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let entries = entries_of(request)?;
-    let owner = Owner::of(request);
+    let attributes = Attributes::of(request);
     let seed = request.seed;
-    // A gzip comment is Latin-1 and ends in a zero.
-    let latin = |label: &String| label.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).chain([0]).collect();
-    let comment: Vec<u8> = request.label.as_ref().map(latin).unwrap_or_default();
+    let comment = request.label.as_deref().map(gzip_comment).unwrap_or_default();
     let Some(room) = request.size.checked_sub(comment.len() as u64) else { return Ok(None) };
+
+    // This leaves the room for growth that `smallest` allows.
     let compression = entries.compression;
     let spare = if compression.is_some() { room / 9 } else { 0 };
     let Some(members) = entries.largest(request, |listing| unpadded(listing) <= room - spare) else {
         return Ok(None);
     };
     let shared_size = members.last().map(|member| member.size);
-    // The bytes in stored blocks, and in the compressed ones that follow them.
+
+    // The tar's bytes that go into stored blocks, and the size of the compressed blocks that follow them.
     let (mut stored, deflated) = match compression {
-        Some(level) => (0, owner.deflated_size(&members, level)?),
-        None => (
-            tar_bytes(&members.iter().map(|member| (member.name.clone(), member.size)).collect::<Vec<_>>()),
-            0,
-        ),
+        Some(level) => (0, attributes.deflated_size(&members, level)?),
+        None => {
+            let listing: Vec<_> = members.iter().map(|member| (member.name.clone(), member.size)).collect();
+            (tar_bytes(&listing), 0)
+        }
     };
     let Some(room) = room.checked_sub(deflated).filter(|room| *room >= gzip_bytes(stored)) else {
         return Ok(None);
     };
+
+    // Slack goes into the gzip header. What is too much for that becomes a member, which is never compressed.
     let unpadded_tar = stored;
     let mut padding = Vec::new();
     if room - gzip_bytes(stored) > LONGEST_EXTRA {
         // This errs low by at most one stored block's header, which the gzip header makes up.
-        let most = (room - gzip_bytes(0) - 5 * room.div_ceil(STORED_BLOCK + 5)) / TAR_BLOCK * TAR_BLOCK;
+        let block_headers = STORED_HEADER * room.div_ceil(STORED_BLOCK + STORED_HEADER);
+        let most = (room - gzip_bytes(0) - block_headers) / TAR_BLOCK * TAR_BLOCK;
         let size = most - stored - TAR_BLOCK;
         let name = entries::padding_name(&members);
         padding.push(Member::new(name, size, move |out| Filler::noise(seed, size).write_to(out)));
         stored = most;
     }
     let header = gzip_header(comment, room - gzip_bytes(stored), seed);
+
     let is_padding_first = compression.is_some() || request.settings.flag(&PADDING_FIRST);
     // Where a byte of the tar stands in the file.
-    let place = |offset: u64| header.len() as u64 + offset + 5 * offset.div_ceil(STORED_BLOCK);
+    let place = |offset: u64| header.len() as u64 + in_stored_blocks(offset);
     let start = if is_padding_first { stored - unpadded_tar } else { 0 };
     let content = match members.last() {
         None => place(0)..request.size,
@@ -150,17 +168,18 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
             place(start)..place(start + unpadded_tar - zeros)
         }
     };
+
     let plan = Plan::new(request, move |out| {
         out.write_all(&header)?;
         let mut sum = Sum::default();
         let mut blocks = StoredBlocks { out, left: stored, left_in_block: 0, ends: compression.is_none() };
         if let Some(level) = compression {
-            owner.write(&padding, &mut sum.over(&mut blocks))?;
-            entries::deflate(level, |out| owner.write_to_the_end(&members, &mut sum.over(out)), out)?;
+            attributes.write(&padding, &mut sum.over(&mut blocks))?;
+            entries::deflate(level, |out| attributes.write_to_the_end(&members, &mut sum.over(out)), out)?;
         } else {
             let [first, last] = if is_padding_first { [&padding, &members] } else { [&members, &padding] };
-            owner.write(first, &mut sum.over(&mut blocks))?;
-            owner.write_to_the_end(last, &mut sum.over(&mut blocks))?;
+            attributes.write(first, &mut sum.over(&mut blocks))?;
+            attributes.write_to_the_end(last, &mut sum.over(&mut blocks))?;
         }
         out.write_all([sum.checksum.finalize(), sum.bytes as u32].map(u32::to_le_bytes).as_flattened())
     });
@@ -169,13 +188,13 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
 
 /// What the headers say of each member besides its name and size.
 #[derive(Clone, Copy, Default)]
-struct Owner {
+struct Attributes {
     mode: u32,
     id: u64,
     name: &'static str,
 }
 
-impl Owner {
+impl Attributes {
     fn of(request: &Request) -> Self {
         let mode = u32::from_str_radix(request.settings.word(&ENTRY_MODE), 8).unwrap_or(0o644);
         match request.settings.word(&ENTRY_OWNER) {
@@ -198,7 +217,7 @@ impl Owner {
         header.set_mtime(MODIFIED);
         // The builder refuses a name that leaves the folder, and such a name is a test case here.
         let climbs = name.starts_with('/') || name.split('/').any(|part| part == "..");
-        if let Some(field) = header.as_old_mut().name.get_mut(..name.len()).filter(|_| climbs) {
+        if climbs && let Some(field) = header.as_old_mut().name.get_mut(..name.len()) {
             field.copy_from_slice(name.as_bytes());
             header.set_cksum();
             return Ok(header.as_bytes().to_vec());
@@ -219,7 +238,8 @@ impl Owner {
     }
 
     fn write_to_the_end(self, members: &[Member], out: &mut dyn Write) -> io::Result<()> {
-        self.write(members, out).and_then(|()| out.write_all(&END_OF_TAR))
+        self.write(members, out)?;
+        out.write_all(&END_OF_TAR)
     }
 
     fn deflated_size(self, members: &[Member], level: Compression) -> Result<u64, Error> {
@@ -228,23 +248,33 @@ impl Owner {
     }
 }
 
+/// A gzip comment is Latin-1, and ends with a NUL.
+fn gzip_comment(label: &str) -> Vec<u8> {
+    label.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).chain([0]).collect()
+}
+
 /// A header that is `slack` bytes longer than it needs to be. Most goes into the extra field, since
 /// Go's reader refuses a comment over 511 bytes.
 fn gzip_header(mut comment: Vec<u8>, slack: u64, seed: u64) -> Vec<u8> {
+    const DEFLATE: u8 = 8;
+    const UNIX: u8 = 3;
     const HAS_EXTRA: u8 = 4;
     const HAS_COMMENT: u8 = 16;
+
     let mut extra = Vec::new();
     if let Some(length) = slack.checked_sub(EXTRA_HEADER) {
         extra = [(length as u16 + 4).to_le_bytes(), *b"Pd", (length as u16).to_le_bytes()].concat();
         extra.extend(filler::noise(seed, length as usize));
     } else if slack > 0 {
+        // Too little is left for an extra field, so the comment grows by spaces.
         let length = comment.len() + slack as usize;
         comment.pop();
         comment.resize(length - 1, b' ');
         comment.push(0);
     }
     let flags = (HAS_EXTRA * u8::from(!extra.is_empty())) | (HAS_COMMENT * u8::from(!comment.is_empty()));
-    [&[0x1f, 0x8b, 8, flags, 0, 0, 0, 0, 0, 3], &extra[..], &comment].concat()
+    // The time stamp and the hint at the level stay zero.
+    [&[0x1f, 0x8b, DEFLATE, flags, 0, 0, 0, 0, 0, UNIX], &extra[..], &comment].concat()
 }
 
 /// Frames a known number of bytes as stored deflate blocks.
@@ -261,6 +291,7 @@ impl Write for StoredBlocks<'_> {
         if self.left_in_block == 0 && self.left > 0 {
             self.left_in_block = self.left.min(STORED_BLOCK);
             self.left -= self.left_in_block;
+            // The header is BFINAL, the length, and the length's complement.
             let [low, high] = (self.left_in_block as u16).to_le_bytes();
             self.out.write_all(&[u8::from(self.left == 0 && self.ends), low, high, !low, !high])?;
         }

@@ -8,20 +8,41 @@ use std::ops::RangeInclusive;
 use super::zip_lock::Lock;
 use crate::formats::format::LARGEST_32;
 
+// The sizes of the records, without their names, extra fields and comments.
+const LOCAL_HEADER: u64 = 30;
+const CENTRAL_HEADER: u64 = 46;
+const END_RECORD: u64 = 22;
+const ZIP64_END_RECORD: u64 = 56;
+const ZIP64_LOCATOR: u64 = 20;
+/// The zip64 extra field has a header of four bytes and both sizes. In the directory it has the offset too.
+const ZIP64_LOCAL_FIELD: u64 = 20;
+const ZIP64_CENTRAL_FIELD: u64 = 28;
+const ZIP64_FIELD_ID: u64 = 1;
+
+// The version of the format that a reader needs: 2.0 for deflate and folders, and 4.5 for zip64.
+const VERSION_DEFLATE: u64 = 20;
+const VERSION_ZIP64: u64 = 45;
+
+// Compression methods.
+const STORED: u16 = 0;
+const DEFLATED: u16 = 8;
+
+// General purpose flags.
+const ENCRYPTED: u64 = 1;
+const UTF8_NAME: u64 = 1 << 11;
+
 /// 2024-01-01 00:00, as MS-DOS counts.
 const MODIFIED: u64 = ((2024 - 1980) << 9 | 1 << 5 | 1) << 16;
-const UTF8_NAME: u64 = 1 << 11;
 /// A regular file with mode 644.
 const UNIX_MODE: u64 = 0o100_644 << 16;
 /// A folder with mode 755, and MS-DOS's mark of one.
 const FOLDER_MODE: u64 = 0o040_755 << 16 | 0x10;
-const ENCRYPTED: u64 = 1;
 const MADE_ON_UNIX: u64 = 3 << 8;
 
 /// The lengths that a padding field can have, next to the zip64 field. A lock's field needs room too.
-pub(crate) const SPARE_FIELD: RangeInclusive<u64> = 4..=0xffff - 20;
+pub(crate) const SPARE_FIELD: RangeInclusive<u64> = 4..=0xffff - ZIP64_LOCAL_FIELD;
 
-pub(crate) struct Entry<'a> {
+pub(crate) struct ZipEntry<'a> {
     pub(crate) name: &'a str,
     pub(crate) size: u64,
     pub(crate) crc32: u32,
@@ -31,7 +52,7 @@ pub(crate) struct Entry<'a> {
     pub(crate) lock: Option<&'a Lock>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ZipEntry<'a> {
     pub(crate) fn stored(name: &'a str, size: u64, crc32: u32) -> Self {
         Self { name, size, crc32, deflated: None, lock: None }
     }
@@ -39,12 +60,12 @@ impl<'a> Entry<'a> {
 
 /// Whether the records have the 64-bit extension. It is on for all members or for none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Width {
+pub(crate) enum ZipWidth {
     Zip32,
     Zip64,
 }
 
-impl Width {
+impl ZipWidth {
     pub(crate) fn for_archive(size: u64, entries: usize) -> Self {
         // One entry is kept free for padding, and the highest count itself means "see zip64".
         if size > LARGEST_32 || entries + 1 >= 0xffff { Self::Zip64 } else { Self::Zip32 }
@@ -52,21 +73,29 @@ impl Width {
 
     /// What a member takes in the archive, given the bytes that are stored for it.
     pub(crate) fn entry_bytes(self, name: &str, stored: u64) -> u64 {
-        30 + name.len() as u64 + stored + if self == Self::Zip64 { 20 } else { 0 } + self.listing_bytes(name)
+        LOCAL_HEADER
+            + name.len() as u64
+            + self.if_zip64(ZIP64_LOCAL_FIELD)
+            + stored
+            + self.listing_bytes(name)
     }
 
-    /// The part of that which is in the directory.
+    /// What a member takes in the central directory alone.
     pub(crate) fn listing_bytes(self, name: &str) -> u64 {
-        46 + name.len() as u64 + if self == Self::Zip64 { 28 } else { 0 }
+        CENTRAL_HEADER + name.len() as u64 + self.if_zip64(ZIP64_CENTRAL_FIELD)
     }
 
     /// What the records at the end take, without the comment.
     pub(crate) fn end_bytes(self) -> u64 {
-        22 + if self == Self::Zip64 { 56 + 20 } else { 0 }
+        END_RECORD + self.if_zip64(ZIP64_END_RECORD + ZIP64_LOCATOR)
+    }
+
+    fn if_zip64(self, bytes: u64) -> u64 {
+        if self == Self::Zip64 { bytes } else { 0 }
     }
 
     fn version(self) -> u64 {
-        if self == Self::Zip64 { 45 } else { 20 }
+        if self == Self::Zip64 { VERSION_ZIP64 } else { VERSION_DEFLATE }
     }
 
     /// A value for a field of 32 bits. Under zip64 it is the mark that says to look elsewhere.
@@ -78,23 +107,23 @@ impl Width {
         if self == Self::Zip32 {
             return Vec::new();
         }
-        let mut field = pack(&[(1, 2), (8 * values.len() as u64, 2)]);
+        let mut field = pack(&[(ZIP64_FIELD_ID, 2), (8 * values.len() as u64, 2)]);
         field.extend(values.iter().flat_map(|value| value.to_le_bytes()));
         field
     }
 }
 
-pub(crate) struct Writer<'a> {
+pub(crate) struct ZipWriter<'a> {
     out: &'a mut dyn Write,
-    width: Width,
+    width: ZipWidth,
     offset: u64,
     entries: u64,
     directory: Vec<u8>,
     spare_field: Vec<u8>,
 }
 
-impl<'a> Writer<'a> {
-    pub(crate) fn new(out: &'a mut dyn Write, width: Width) -> Self {
+impl<'a> ZipWriter<'a> {
+    pub(crate) fn new(out: &'a mut dyn Write, width: ZipWidth) -> Self {
         Self { out, width, offset: 0, entries: 0, directory: Vec::new(), spare_field: Vec::new() }
     }
 
@@ -111,17 +140,21 @@ impl<'a> Writer<'a> {
 
     pub(crate) fn add(
         &mut self,
-        entry: &Entry,
+        entry: &ZipEntry,
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
         let width = self.width;
         let name = entry.name.as_bytes();
         let stored = entry.deflated.unwrap_or(entry.size) + entry.lock.map_or(0, Lock::added_to_content);
-        let method = if entry.deflated.is_some() { 8 } else { 0 };
+        let method = if entry.deflated.is_some() { DEFLATED } else { STORED };
+        let name_flag = if name.is_ascii() { 0 } else { UTF8_NAME };
+        let lock_flag = if entry.lock.is_some() { ENCRYPTED } else { 0 };
         let lock_field = entry.lock.map(|lock| lock.extra_field(method)).unwrap_or_default();
+
+        // The local header and the central one share this run of fields.
         let description = pack(&[
             (width.version(), 2),
-            (if name.is_ascii() { 0 } else { UTF8_NAME } | entry.lock.map_or(0, |_| ENCRYPTED), 2),
+            (name_flag | lock_flag, 2),
             (entry.lock.map_or(method, |lock| lock.method(method)).into(), 2),
             (MODIFIED, 4),
             (entry.crc32.into(), 4),
@@ -140,6 +173,7 @@ impl<'a> Writer<'a> {
         let extra = [width.extra_field(&[entry.size, stored, self.offset]), lock_field].concat();
         let mode = if name.ends_with(b"/") { FOLDER_MODE } else { UNIX_MODE };
         let made_by = pack(&[(MADE_ON_UNIX | width.version(), 2)]);
+        // The six zeros are the comment's length, the disk's number and the internal attributes.
         let place = pack(&[(extra.len() as u64, 2), (0, 6), (mode, 4), (width.narrow(self.offset), 4)]);
         self.directory.extend([b"PK\x01\x02", &made_by[..], &description, &place, name, &extra].concat());
         self.offset += header.len() as u64 + stored;
@@ -151,27 +185,29 @@ impl<'a> Writer<'a> {
         let Self { out, width, offset, entries, directory, .. } = self;
         let length = directory.len() as u64;
         out.write_all(&directory)?;
-        if width == Width::Zip64 {
+        if width == ZipWidth::Zip64 {
             out.write_all(b"PK\x06\x06")?;
             out.write_all(&pack(&[
-                (44, 8),
-                (MADE_ON_UNIX | 45, 2),
-                (45, 2),
-                (0, 8),
+                (ZIP64_END_RECORD - 12, 8), // the size of the rest of this record
+                (MADE_ON_UNIX | VERSION_ZIP64, 2),
+                (VERSION_ZIP64, 2),
+                (0, 8), // the numbers of this disk and of the directory's
                 (entries, 8),
                 (entries, 8),
                 (length, 8),
                 (offset, 8),
             ]))?;
+            // The locator has the disk and the offset of that record, and the number of disks.
             out.write_all(b"PK\x06\x07")?;
             out.write_all(&pack(&[(0, 4), (offset + length, 8), (1, 4)]))?;
         }
+
         let [entries, length, offset] = [entries, length, offset].map(|value| width.narrow(value));
         out.write_all(b"PK\x05\x06")?;
         out.write_all(&pack(&[
-            (0, 4),
-            (entries, 2),
-            (entries, 2),
+            (0, 4),       // the numbers of this disk and of the directory's
+            (entries, 2), // on this disk
+            (entries, 2), // in all
             (length, 4),
             (offset, 4),
             (comment.len() as u64, 2),

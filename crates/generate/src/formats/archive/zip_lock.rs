@@ -18,9 +18,15 @@ pub(super) const ENCRYPTION: Setting = Setting::choice(
 )
 .optional();
 
+/// The size of the header that PKWARE's cipher puts before the content.
 const CLASSIC_HEADER: usize = 12;
+/// The compression method that stands for AES. The real one is then in the extra field.
 const AES_METHOD: u16 = 99;
+/// The id 0x9901, a length of 7, the version AE-1, and the vendor.
+const AES_FIELD_START: &[u8] = b"\x01\x99\x07\0\x01\0AE";
+/// PBKDF2 gets 1,000 rounds.
 const AES_ROUNDS: NonZeroU32 = NonZeroU32::MIN.saturating_add(999);
+/// AES puts a salt and a check of the password before the content, and a signature after it. These are their sizes.
 const PASSWORD_CHECK: usize = 2;
 const SIGNATURE: usize = 10;
 
@@ -48,24 +54,28 @@ impl Lock {
     }
 
     pub(super) fn added_to_content(&self) -> u64 {
-        self.key_bytes.map_or(CLASSIC_HEADER, |key| key / 2 + PASSWORD_CHECK + SIGNATURE) as u64
+        match self.key_bytes {
+            None => CLASSIC_HEADER as u64,
+            // The salt is half as long as the key.
+            Some(key_bytes) => (key_bytes / 2 + PASSWORD_CHECK + SIGNATURE) as u64,
+        }
     }
 
-    /// What a member takes more in the archive. The extra field is in both of its headers.
+    /// How many bytes the lock adds to a member in all. The extra field is in both of its headers.
     pub(super) fn added_to_entry(&self) -> u64 {
         self.added_to_content() + 2 * self.extra_field(0).len() as u64
     }
 
     pub(super) fn method(&self, compression: u16) -> u16 {
-        self.key_bytes.map_or(compression, |_| AES_METHOD)
+        if self.key_bytes.is_some() { AES_METHOD } else { compression }
     }
 
-    /// For AES: the scheme AE-1, the key's strength, and the real method.
+    /// The extra field that AES needs. PKWARE's cipher has none.
     pub(super) fn extra_field(&self, compression: u16) -> Vec<u8> {
-        let field = |key: usize| {
-            [&b"\x01\x99\x07\0\x01\0AE"[..], &[(key / 8 - 1) as u8], &compression.to_le_bytes()].concat()
-        };
-        self.key_bytes.map(field).unwrap_or_default()
+        let Some(key_bytes) = self.key_bytes else { return Vec::new() };
+        // 1, 2 and 3 stand for 128, 192 and 256 bits.
+        let strength = (key_bytes / 8 - 1) as u8;
+        [AES_FIELD_START, &[strength], &compression.to_le_bytes()].concat()
     }
 
     pub(super) fn encrypt(
@@ -78,21 +88,25 @@ impl Lock {
         let Some(key_bytes) = self.key_bytes else {
             let mut keys = ClassicKeys::new(&self.password);
             let mut out = Encrypting { out, cipher: |bytes: &mut [u8]| keys.encrypt(bytes) };
-            // By the last byte a reader tells a wrong password.
+            // The header ends with the top byte of the CRC, by which a reader notices a wrong password.
             out.write_all(&[filler::noise(seed, CLASSIC_HEADER - 1), vec![(crc32 >> 24) as u8]].concat())?;
             return content(&mut out);
         };
+
         let salt = filler::noise(seed, key_bytes / 2);
         let mut derived = vec![0; 2 * key_bytes + PASSWORD_CHECK];
         pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA1, AES_ROUNDS, &salt, self.password.as_bytes(), &mut derived);
         let (key, rest) = derived.split_at(key_bytes);
         let (signing_key, check) = rest.split_at(key_bytes);
         out.write_all(&[&salt, check].concat())?;
+
         let mut signature =
             hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY, signing_key));
         let mut stream = key_stream(key);
         let cipher = |bytes: &mut [u8]| {
-            bytes.iter_mut().zip(&mut stream).for_each(|(byte, mask)| *byte ^= mask);
+            for (byte, mask) in bytes.iter_mut().zip(&mut stream) {
+                *byte ^= mask;
+            }
             signature.update(bytes);
         };
         content(&mut Encrypting { out, cipher })?;
@@ -126,18 +140,17 @@ struct ClassicKeys([u32; 3]);
 impl ClassicKeys {
     fn new(password: &str) -> Self {
         let mut keys = Self([0x1234_5678, 0x2345_6789, 0x3456_7890]);
-        password.bytes().for_each(|byte| keys.update(byte));
+        for byte in password.bytes() {
+            keys.update(byte);
+        }
         keys
     }
 
     fn update(&mut self, byte: u8) {
-        let crc = |state: u32, byte: u8| {
-            (0..8).fold(state ^ u32::from(byte), |state, _| state >> 1 ^ (0xedb8_8320 * (state & 1)))
-        };
         let [first, second, third] = &mut self.0;
-        *first = crc(*first, byte);
+        *first = crc32_step(*first, byte);
         *second = second.wrapping_add(*first & 0xff).wrapping_mul(134_775_813).wrapping_add(1);
-        *third = crc(*third, (*second >> 24) as u8);
+        *third = crc32_step(*third, (*second >> 24) as u8);
     }
 
     fn encrypt(&mut self, bytes: &mut [u8]) {
@@ -149,6 +162,16 @@ impl ClassicKeys {
     }
 }
 
+/// Feeds one byte to a CRC-32, without the inversions at its start and end.
+fn crc32_step(state: u32, byte: u8) -> u32 {
+    const POLYNOMIAL: u32 = 0xedb8_8320;
+    let mut state = state ^ u32::from(byte);
+    for _ in 0..8 {
+        state = state >> 1 ^ (POLYNOMIAL * (state & 1));
+    }
+    state
+}
+
 struct Encrypting<'a, Cipher> {
     out: &'a mut dyn Write,
     cipher: Cipher,
@@ -158,7 +181,8 @@ impl<Cipher: FnMut(&mut [u8])> Write for Encrypting<'_, Cipher> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut bytes = bytes.to_vec();
         (self.cipher)(&mut bytes);
-        self.out.write_all(&bytes).map(|()| bytes.len())
+        self.out.write_all(&bytes)?;
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -17,6 +17,8 @@ pub(super) const FILENAME_STYLE: Setting = Setting::choice(
 );
 
 const ACCENTED: &str = "Zażółć";
+/// The most bytes in one encoded word. With its wrapping and the header's name, it then fits a line of 76.
+const LONGEST_WORD: usize = 39;
 
 pub(super) struct Headers {
     letters: &'static str,
@@ -32,8 +34,8 @@ impl Headers {
     }
 
     pub(super) fn of_message(&self, request: &Request) -> String {
-        let sender = self.phrase(&self.marked("Sender"));
-        let subject = self.phrase(&self.marked(request.label.as_deref().unwrap_or("Notes")));
+        let sender = self.phrase(&self.accented("Sender"));
+        let subject = self.phrase(&self.accented(request.label.as_deref().unwrap_or("Notes")));
         let addresses =
             (1..=request.settings.number(&RECIPIENTS)).map(|number| format!("user{number}@example.org"));
         let recipients = addresses.collect::<Vec<_>>().join(",\n ");
@@ -49,9 +51,11 @@ impl Headers {
         } else {
             String::new()
         };
-        let name = self.marked(name);
+
+        // A name outside ASCII is written as RFC 2231 has it, or in RFC 2047's encoded words, as many programs do.
+        let name = self.accented(name);
         let quoted = format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""));
-        let (standard, in_words) = if self.can_stand(&name) {
+        let (rfc2231, rfc2047) = if self.needs_no_encoding(&name) {
             (format!("={quoted}"), format!("={quoted}"))
         } else {
             let escaped: String = name.bytes().map(percent_encoded).collect();
@@ -59,13 +63,10 @@ impl Headers {
         };
         let (in_type, in_disposition) = match self.filename_style {
             "none" => (None, None),
-            "content-type" => (Some(standard), None),
-            "rfc2047" => (Some(in_words.clone()), Some(in_words)),
-            "both" => (Some(in_words), Some(standard)),
-            _ => (None, Some(standard)),
-        };
-        let parameter = |key: &str, value: Option<String>| {
-            value.map(|value| format!(";\n {key}{value}")).unwrap_or_default()
+            "content-type" => (Some(rfc2231), None),
+            "rfc2047" => (Some(rfc2047.clone()), Some(rfc2047)),
+            "both" => (Some(rfc2047), Some(rfc2231)),
+            _ => (None, Some(rfc2231)),
         };
         format!(
             "Content-Type: {mime}{}\nContent-Disposition: {disposition}{}\n{id}",
@@ -74,29 +75,38 @@ impl Headers {
         )
     }
 
-    fn marked(&self, text: &str) -> String {
+    /// Puts letters outside ASCII before a text, if the request asks for them.
+    fn accented(&self, text: &str) -> String {
         if self.letters == "ascii" { text.to_owned() } else { format!("{ACCENTED} {text}") }
     }
 
     /// Whether a header can hold the text as it is.
-    fn can_stand(&self, text: &str) -> bool {
+    fn needs_no_encoding(&self, text: &str) -> bool {
         (text.is_ascii() || self.letters == "utf8")
             && !text.contains("=?")
             && !text.contains(char::is_control)
     }
 
+    /// A text as a header can hold it: as it is, or else in encoded words.
     fn phrase(&self, mut text: &str) -> String {
-        if self.can_stand(text) {
+        if self.needs_no_encoding(text) {
             return text.to_owned();
         }
         let mut words = Vec::new();
         while !text.is_empty() {
-            // With its wrapping and the header's name, a word then stays within a line of 76.
-            let (word, rest) = text.split_at(text.floor_char_boundary(39));
+            let (word, rest) = text.split_at(text.floor_char_boundary(LONGEST_WORD));
             words.push(encoded_word(word));
             text = rest;
         }
         words.join("\n ")
+    }
+}
+
+/// A header's parameter on a line of its own. `value` starts with its `=` or `*=`.
+fn parameter(key: &str, value: Option<String>) -> String {
+    match value {
+        Some(value) => format!(";\n {key}{value}"),
+        None => String::new(),
     }
 }
 

@@ -45,10 +45,22 @@ pub(crate) static EML: Format = Format {
     plan: |request| Ok(Message::of(request)?.plan(request)),
 };
 
+/// A file's name is not folded, so it has to fit one line of a header even when it is encoded.
+const LONGEST_NAME: usize = 200;
+
 /// A stretch of a message: bytes of a known size, or a text that takes the room that is left.
 enum Piece {
     Fixed(Member),
     Text(Text),
+}
+
+impl Piece {
+    fn smallest(&self) -> u64 {
+        match self {
+            Self::Fixed(member) => member.size,
+            Self::Text(text) => text.smallest(),
+        }
+    }
 }
 
 struct Message {
@@ -65,9 +77,14 @@ impl Message {
         let (pictures, _) = INLINE.files(&EML, request)?;
         let (mut attached, _) = ATTACHMENTS.files(&EML, request)?;
         attached.extend(request.members.clone());
-        if let Some(file) = attached.iter().find(|file| file.name.len() > 200) {
-            return Err(EML.impossible(format!("the name {:?} is longer than 200 bytes", file.name)));
+        if let Some(file) = attached.iter().find(|file| file.name.len() > LONGEST_NAME) {
+            return Err(
+                EML.impossible(format!("the name {:?} is longer than {LONGEST_NAME} bytes", file.name))
+            );
         }
+
+        // Pictures go with the HTML that shows them, in multipart/related. That and the plain text make up
+        // multipart/alternative, which is the first part of multipart/mixed.
         let mut texts = Text::all(request, newline, &pictures);
         let mut parts: Vec<Vec<Piece>> = Vec::new();
         let pictures = pictures.into_iter().map(|picture| message.file(picture, "inline", &headers));
@@ -84,8 +101,11 @@ impl Message {
         if let depth @ 2.. = request.settings.number(&MESSAGE_DEPTH) {
             parts.push(vec![message.lines(&forwarded(depth - 1, message.seed))]);
         }
+
         let mut pieces = vec![message.lines(&headers.of_message(request))];
-        pieces.extend(newsletter::is_wanted(request).then(|| message.lines(&newsletter::headers())));
+        if newsletter::is_wanted(request) {
+            pieces.push(message.lines(&newsletter::headers()));
+        }
         pieces.extend(message.multipart("mixed", parts));
         message.pieces = pieces;
         Ok(message)
@@ -103,7 +123,7 @@ impl Message {
         let extension = file.name.rsplit('.').next().unwrap_or_default();
         let mime = find(extension).unwrap_or(&FOREIGN).mime;
         let headers = headers.of_file(&file.name, mime, disposition);
-        // MIME lets no message be encoded.
+        // MIME does not allow base64 for an attached message.
         if mime == EML.mime {
             return vec![self.lines(&format!("{headers}\n")), Piece::Fixed(file)];
         }
@@ -111,7 +131,7 @@ impl Message {
         vec![headers, Piece::Fixed(embed::in_base64(file, self.newline))]
     }
 
-    /// One part needs nothing around it.
+    /// Joins parts as `multipart/{kind}`. A single part is returned as it is.
     fn multipart(&self, kind: &str, mut parts: Vec<Vec<Piece>>) -> Vec<Piece> {
         if parts.len() == 1 {
             return parts.remove(0);
@@ -127,19 +147,17 @@ impl Message {
         pieces
     }
 
+    /// The header `Message-ID`, made longer by `spare` bytes.
     fn id(&self, spare: u64) -> String {
         format!("Message-ID: <{:016x}{}@example.com>{}", self.seed, "0".repeat(spare as usize), self.newline)
     }
 
     fn smallest(&self) -> u64 {
-        let size = |piece: &Piece| match piece {
-            Piece::Fixed(member) => member.size,
-            Piece::Text(text) => text.smallest(),
-        };
-        self.pieces.iter().map(size).fold(self.id(0).len() as u64, u64::saturating_add)
+        self.pieces.iter().map(Piece::smallest).fold(self.id(0).len() as u64, u64::saturating_add)
     }
 
     fn plan(self, request: &Request) -> Option<Plan> {
+        // The texts share the spare bytes equally.
         let mut spare = request.size.checked_sub(self.smallest())?;
         let mut texts = self.pieces.iter().filter(|piece| matches!(piece, Piece::Text(_))).count() as u64;
         let mut members = Vec::new();
@@ -154,7 +172,7 @@ impl Message {
                 }
             });
         }
-        // Base64 leaves a few bytes over.
+        // Base64 cannot reach every size, so the message's id takes the few bytes that are left.
         members.insert(0, embed::piece(self.id(spare)));
         let plan = Plan::new(request, move |out| members.iter().try_for_each(|member| member.write_to(out)));
         Some(if newsletter::is_wanted(request) {
@@ -170,12 +188,11 @@ fn forwarded(depth: u64, seed: u64) -> String {
     const OPENING: &str = "Content-Type: message/rfc822\n\nFrom: sender@example.com\n\
                            Date: Mon, 01 Jan 2024 00:00:00 +0000\nSubject: Forwarded\nMIME-Version: 1.0\n";
     let boundaries = (1..depth).map(|level| format!("=_{level:04}_{seed:016x}"));
-    let opening = |boundary| {
-        format!(
-            "{OPENING}Content-Type: multipart/mixed; boundary=\"{boundary}\"\n\n--{boundary}\n\nSee below.\n--{boundary}\n"
-        )
-    };
-    let mut text: String = boundaries.clone().map(opening).collect();
+    let mut text = String::new();
+    for boundary in boundaries.clone() {
+        text += &format!("{OPENING}Content-Type: multipart/mixed; boundary=\"{boundary}\"\n\n");
+        text += &format!("--{boundary}\n\nSee below.\n--{boundary}\n");
+    }
     text += &format!("{OPENING}\nThis is the innermost message.\n");
     text.extend(boundaries.rev().map(|boundary| format!("\n--{boundary}--\n")));
     text

@@ -15,7 +15,7 @@ pub(super) fn is_wanted(request: &Request) -> bool {
     request.settings.word(&LAYOUT) == "newsletter"
 }
 
-/// As RFC 2919, 2369 and 8058 have them.
+/// The headers of a mailing list, from RFC 2919, 2369 and 8058.
 pub(super) fn headers() -> String {
     format!(
         "List-Id: Harbour news <news.example.com>\nList-Unsubscribe: <{UNSUBSCRIBE}>\n\

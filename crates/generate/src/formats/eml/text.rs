@@ -18,6 +18,8 @@ pub(super) const CHARSET: Setting =
 
 /// Within quoted-printable's limit of 76.
 const LINE: usize = 72;
+/// The bytes that one line of base64 holds.
+const BASE64_LINE_BYTES: u64 = 57;
 
 #[derive(Clone)]
 pub(super) struct Text {
@@ -33,34 +35,42 @@ pub(super) struct Text {
 impl Text {
     /// The plain text, the HTML, or both in that order.
     pub(super) fn all(request: &Request, newline: &'static str, pictures: &[Member]) -> Vec<Self> {
+        let kinds: &[bool] = match request.settings.word(&BODY) {
+            "html" => &[true],
+            "alternative" => &[false, true],
+            _ => &[false],
+        };
+        kinds.iter().map(|&is_html| Self::new(request, is_html, newline, pictures)).collect()
+    }
+
+    fn new(request: &Request, is_html: bool, newline: &'static str, pictures: &[Member]) -> Self {
         let encoding = request.settings.word(&TEXT_ENCODING);
         let charset = if encoding == "7bit" { "us-ascii" } else { request.settings.word(&CHARSET) };
-        let text = |is_html: bool| {
-            let [before, after] = match is_html {
-                _ if newsletter::is_wanted(request) => newsletter::frame(is_html),
-                true => ["<html><body><p>".into(), "</p></body></html>".into()],
-                false => Default::default(),
-            };
-            let mut lines: Vec<Vec<u8>> = before.lines().map(Into::into).collect();
-            let shown = pictures.iter().filter(|_| is_html);
-            lines.extend(
-                shown.map(|picture| format!("<img src=\"cid:{}@example.com\">", picture.name).into()),
-            );
-            lines.extend(sample(charset).iter().map(|line| line.to_vec()));
-            let encoded = |line: &[u8]| {
-                let line =
-                    if encoding == "quoted-printable" { quoted_printable(line) } else { line.to_vec() };
-                line.into_iter().chain(newline.bytes())
-            };
-            let opening: Vec<u8> = lines.iter().flat_map(|line| encoded(line)).collect();
-            let tail = after.lines().flat_map(|line| encoded(line.as_bytes())).map(char::from).collect();
-            Self { is_html, encoding, charset, newline, opening: [embed::piece(opening)], tail }
+        let [before, after] = if newsletter::is_wanted(request) {
+            newsletter::frame(is_html)
+        } else if is_html {
+            ["<html><body><p>".into(), "</p></body></html>".into()]
+        } else {
+            Default::default()
         };
-        match request.settings.word(&BODY) {
-            "html" => vec![text(true)],
-            "alternative" => vec![text(false), text(true)],
-            _ => vec![text(false)],
+
+        let mut lines: Vec<Vec<u8>> = before.lines().map(Into::into).collect();
+        if is_html {
+            lines.extend(
+                pictures
+                    .iter()
+                    .map(|picture| format!("<img src=\"cid:{}@example.com\">", picture.name).into()),
+            );
         }
+        lines.extend(sample(charset).iter().map(|line| line.to_vec()));
+
+        let opening: Vec<u8> = lines.iter().flat_map(|line| encoded_line(line, encoding, newline)).collect();
+        let tail = after
+            .lines()
+            .flat_map(|line| encoded_line(line.as_bytes(), encoding, newline))
+            .map(char::from)
+            .collect();
+        Self { is_html, encoding, charset, newline, opening: [embed::piece(opening)], tail }
     }
 
     pub(super) fn headers(&self) -> String {
@@ -77,8 +87,8 @@ impl Text {
 
     /// The longest text that takes at most `room` bytes.
     pub(super) fn within(&self, room: u64, seed: u64) -> Option<Member> {
-        let line = self.encoded_size(57);
-        let at_most = (room / line + 1) * 57;
+        let line = self.encoded_size(BASE64_LINE_BYTES);
+        let at_most = (room / line + 1) * BASE64_LINE_BYTES;
         let size = (0..=at_most).rev().find(|size| self.encoded_size(*size) <= room)?;
         let plan = records::plan(&Request { size, seed, ..Request::default() }, self.clone())?;
         let text = Member::new("", size, move |out| plan.write_to(out));
@@ -100,10 +110,18 @@ fn sample(charset: &str) -> Vec<&'static [u8]> {
     }
 }
 
-fn quoted_printable(line: &[u8]) -> Vec<u8> {
-    let escaped =
-        |&byte: &u8| if byte.is_ascii() && byte != b'=' { vec![byte] } else { format!("={byte:02X}").into() };
-    line.iter().flat_map(escaped).collect()
+/// A line with its end. Base64 is left for later, since it takes the text as a whole.
+fn encoded_line(line: &[u8], encoding: &str, newline: &str) -> Vec<u8> {
+    let mut encoded = Vec::new();
+    for &byte in line {
+        if encoding == "quoted-printable" && (!byte.is_ascii() || byte == b'=') {
+            encoded.extend(format!("={byte:02X}").bytes());
+        } else {
+            encoded.push(byte);
+        }
+    }
+    encoded.extend(newline.bytes());
+    encoded
 }
 
 impl Layout for Text {

@@ -8,7 +8,7 @@ use ravif::{AlphaColorMode, BitDepth, Encoder, Img, RGBA8};
 use super::canvas::{Canvas, HEIGHT, QUALITY, WIDTH};
 use super::codec::{Codec, Padded};
 use super::picture::Picture;
-use crate::formats::filler::Filler;
+use crate::formats::boxes::{BOX_HEADER, write_free_box};
 use crate::formats::format::LARGEST_32;
 use crate::formats::{Error, Format, Request};
 
@@ -30,17 +30,8 @@ pub(crate) static AVIF: Format = Format {
 /// AV1 is slow to encode, so the picture stays small unless a larger one is asked for.
 const CANVASES: &[Canvas] = &[Canvas::new(160, 120), Canvas::new(128, 32)];
 
-static CODEC: Codec = Codec {
-    format: &AVIF,
-    canvases: CANVASES,
-    grain: None,
-    encode,
-    least_padding: BOX_HEADER,
-    write,
-    content,
-};
-
-pub(crate) const BOX_HEADER: u64 = 8;
+static CODEC: Codec =
+    Codec { format: &AVIF, canvases: CANVASES, grain: None, encode, min_padding: BOX_HEADER, write, content };
 
 /// From the name of the `iloc` box to the file offset of its one item's one extent.
 const NAME_TO_OFFSET: usize = 18;
@@ -67,6 +58,7 @@ fn content(padded: &Padded) -> Range<u64> {
 }
 
 fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
+    // The padding goes before the `mdat` box, so the offset that points into that has to move.
     let mut file = padded.file.clone();
     let field = file
         .windows(4)
@@ -79,14 +71,4 @@ fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(metadata)?;
     write_free_box(padded.padding, padded.seed, out)?;
     out.write_all(media)
-}
-
-/// The start of an ISO box with `content` bytes in it. JPEG XL and MP4 have such boxes too.
-pub(crate) fn box_header(name: &[u8; 4], content: u64) -> Vec<u8> {
-    [((BOX_HEADER + content) as u32).to_be_bytes(), *name].concat()
-}
-
-pub(crate) fn write_free_box(length: u64, seed: u64, out: &mut dyn Write) -> io::Result<()> {
-    out.write_all(&box_header(b"free", length - BOX_HEADER))?;
-    Filler::noise(seed, length - BOX_HEADER).write_to(out)
 }

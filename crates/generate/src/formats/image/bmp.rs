@@ -23,7 +23,9 @@ pub(crate) static BMP: Format = Format {
     plan,
 };
 
-const HEADERS: u64 = 54;
+const FILE_HEADER: u64 = 14;
+pub(super) const INFO_HEADER: u64 = 40;
+const HEADERS: u64 = FILE_HEADER + INFO_HEADER;
 
 fn unpadded(canvas: Canvas) -> u64 {
     HEADERS + (3 * canvas.width).next_multiple_of(4) * canvas.height
@@ -35,39 +37,43 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let size = request.size;
     let seed = request.seed;
     let gap = size - unpadded(canvas);
-    Ok(Some(
-        canvas
-            .record_in(Plan::new(request, move |out| {
-                out.write_all(b"BM")?;
-                out.write_all(
-                    [size, 0, HEADERS + gap].map(|field| (field as u32).to_le_bytes()).as_flattened(),
-                )?;
-                out.write_all(&info_header(picture.width, picture.height, unpadded(canvas) - HEADERS))?;
-                Filler::noise(seed, gap).write_to(out)?;
-                write_rows(&picture, out)
-            }))
-            .with_content(HEADERS + gap..size),
-    ))
+    let plan = Plan::new(request, move |out| {
+        // The file's size, reserved bytes, and the offset of the pixels.
+        out.write_all(b"BM")?;
+        out.write_all([size, 0, HEADERS + gap].map(|field| (field as u32).to_le_bytes()).as_flattened())?;
+        out.write_all(&info_header(picture.width, picture.height, unpadded(canvas) - HEADERS))?;
+        Filler::noise(seed, gap).write_to(out)?;
+        write_rows(&picture, out)
+    });
+    Ok(Some(canvas.record_in(plan).with_content(HEADERS + gap..size)))
 }
 
 /// A BITMAPINFOHEADER for 24 bits a pixel.
 pub(super) fn info_header(width: usize, height: usize, pixel_bytes: u64) -> Vec<u8> {
     const ONE_PLANE_OF_24_BITS: u32 = 1 | 24 << 16;
-    const PIXELS_A_METRE: u32 = 2835;
-    let width = width as u32;
-    let height = height as u32;
-    let pixel_bytes = pixel_bytes as u32;
-    let fields =
-        [40, width, height, ONE_PLANE_OF_24_BITS, 0, pixel_bytes, PIXELS_A_METRE, PIXELS_A_METRE, 0, 0];
+    const PIXELS_PER_METRE: u32 = 2835;
+    let fields = [
+        INFO_HEADER as u32,
+        width as u32,
+        height as u32,
+        ONE_PLANE_OF_24_BITS,
+        0, // biCompression
+        pixel_bytes as u32,
+        PIXELS_PER_METRE,
+        PIXELS_PER_METRE,
+        0, // biClrUsed
+        0, // biClrImportant
+    ];
     fields.map(u32::to_le_bytes).concat()
 }
 
 /// Rows run from the bottom up, blue first, and each fills whole words.
 pub(super) fn write_rows(picture: &Picture, out: &mut dyn Write) -> io::Result<()> {
     let palette: Vec<_> = picture.palette().iter().map(|&[r, g, b]| [b, g, r]).collect();
-    (0..picture.height).rev().try_for_each(|y| {
+    for y in (0..picture.height).rev() {
         let mut row = picture.row_in(y, &palette);
         row.resize(row.len().next_multiple_of(4), 0);
-        out.write_all(&row)
-    })
+        out.write_all(&row)?;
+    }
+    Ok(())
 }

@@ -2,8 +2,11 @@
 
 use crate::formats::{Error, Format, Plan, Request, Setting};
 
+/// Red, green and blue.
+pub(crate) type Colour = [u8; 3];
+
 const LONGEST_SIDE: u64 = 20_000;
-const MOST_PIXELS: u64 = 40_000_000;
+const MAX_PIXELS: u64 = 40_000_000;
 
 pub(crate) const WIDTH: Setting = width_up_to(LONGEST_SIDE);
 pub(crate) const HEIGHT: Setting = height_up_to(LONGEST_SIDE);
@@ -30,10 +33,10 @@ impl Canvas {
         Self { width, height }
     }
 
-    /// The least that the request allows: one pixel for each side that it leaves open.
+    /// The smallest canvas that the request allows: one pixel for each side that it leaves open.
     pub(crate) fn smallest(format: &Format, request: &Request) -> Result<Self, Error> {
         let canvas = Self::new(1, 1).constrained(request);
-        if canvas.pixels() > MOST_PIXELS {
+        if canvas.pixels() > MAX_PIXELS {
             let Self { width, height } = canvas;
             return Err(
                 format.impossible(format!("{width} x {height} is over 40 megapixels; lower width or height"))
@@ -54,7 +57,7 @@ impl Canvas {
         while !widths.is_empty() {
             let width = widths.start.midpoint(widths.end);
             let canvas = Self::new(width, (width * 3 / 4).max(1)).constrained(request);
-            if canvas.pixels() <= MOST_PIXELS && bytes(canvas) <= request.size {
+            if canvas.pixels() <= MAX_PIXELS && bytes(canvas) <= request.size {
                 fitting = Some(canvas);
                 widths.start = width + 1;
             } else {
@@ -82,6 +85,7 @@ impl Canvas {
         self.width * self.height
     }
 
+    /// Records the sides among the plan's settings.
     pub(crate) fn record_in(self, plan: Plan) -> Plan {
         plan.picked(&WIDTH, self.width).picked(&HEIGHT, self.height)
     }

@@ -14,7 +14,7 @@ const MARGIN: usize = 2;
 #[derive(Debug, Clone)]
 pub(super) struct Caption {
     lines: Vec<Vec<[u8; GLYPH]>>,
-    /// Pixels to a dot.
+    /// How many pixels wide and high one dot of the font is.
     scale: usize,
     columns: Range<usize>,
     rows: Range<usize>,
@@ -23,6 +23,7 @@ pub(super) struct Caption {
 impl Caption {
     /// Lays out the label at the largest scale that leaves the picture visible; `None` if it does not fit at all.
     pub(super) fn fit(label: &str, width: usize, height: usize) -> Option<Self> {
+        // The scale leaves room for the longest word, and for eight lines.
         let longest_word = label.split(' ').map(|word| word.chars().count()).max()?.clamp(18, 40);
         let scale = (width / (longest_word * GLYPH + 2 * MARGIN)).min(height / (8 * LINE)).max(1);
         let columns = (width / scale).checked_sub(2 * MARGIN).map(|dots| dots / GLYPH).filter(|n| *n > 0)?;
@@ -48,7 +49,12 @@ impl Caption {
         let row = &mut row[self.columns.clone()];
         row.fill(plate);
         let Some(down) = ((y - self.rows.start) / self.scale).checked_sub(MARGIN) else { return };
-        let Some(line) = self.lines.get(down / LINE).filter(|_| down % LINE < GLYPH) else { return };
+        let Some(line) = self.lines.get(down / LINE) else { return };
+        let is_between_lines = down % LINE >= GLYPH;
+        if is_between_lines {
+            return;
+        }
+
         let left = (row.len() - line.len() * GLYPH * self.scale) / 2;
         let dots = line.iter().flat_map(|glyph| (0..GLYPH).map(|bit| glyph[down % LINE] >> bit & 1 == 1));
         for (pixels, _) in row[left..].chunks_mut(self.scale).zip(dots).filter(|(_, inked)| *inked) {

@@ -19,23 +19,26 @@ pub(super) const LANDSCAPES: &[Canvas] = &[
 
 /// A file's size bounds the pixels picked for it, so that small files are quick to make. Up to
 /// `ALWAYS_TRIED` pixels it does not, so that they still show their label.
-const PIXELS_A_BYTE: u64 = 4;
+const PIXELS_PER_BYTE: u64 = 4;
 const ALWAYS_TRIED: u64 = 160 * 120;
 
-/// Fewer pixels show no picture under the grain, and more take too long to encode.
-pub(super) const FEWEST_FILLING: u64 = 2400;
-const MOST_GRAINY: u64 = 1280 * 960;
+/// The bounds on a picture that is to fill its file. Fewer pixels show nothing under the grain, and more take too long to
+/// encode.
+pub(super) const MIN_FILLING: u64 = 2400;
+const MAX_GRAINY: u64 = 1280 * 960;
 const GRAINY_TRIES: usize = 3;
 
+/// How one image format is encoded and padded.
 pub(super) struct Codec {
     pub(super) format: &'static Format,
     pub(super) canvases: &'static [Canvas],
     /// The bytes that a hundred grainy pixels take, as a first guess. `None` if the format gets no grain.
     pub(super) grain: Option<u64>,
-    /// A whole file, unpadded.
+    /// Encodes a whole file, with no padding.
     pub(super) encode: fn(&Picture, &Request) -> Result<Vec<u8>, Error>,
-    /// `write` can add this many bytes, or any number more.
-    pub(super) least_padding: u64,
+    /// The fewest bytes that `write` can add. It can add any number above that.
+    pub(super) min_padding: u64,
+    /// Writes the file with its padding.
     pub(super) write: fn(&Padded, &mut dyn Write) -> io::Result<()>,
     /// Where `write` puts the pixels.
     pub(super) content: fn(&Padded) -> Range<u64>,
@@ -50,7 +53,7 @@ pub(super) struct Padded {
 }
 
 impl Padded {
-    /// The rest of the file, if the padding goes in at `offset`.
+    /// Where the bytes from `offset` on end up, if the padding goes in at `offset`.
     pub(super) fn after(&self, offset: usize) -> Range<u64> {
         offset as u64 + self.padding..self.file.len() as u64 + self.padding
     }
@@ -59,7 +62,7 @@ impl Padded {
 impl Codec {
     pub(super) fn smallest(&self, request: &Request) -> Result<u64, Error> {
         let blank = Picture::plainest(Canvas::smallest(self.format, request)?, request);
-        Ok((self.encode)(&blank, request)?.len() as u64 + self.least_padding)
+        Ok((self.encode)(&blank, request)?.len() as u64 + self.min_padding)
     }
 
     pub(super) fn plan(&self, request: &Request) -> Result<Option<Plan>, Error> {
@@ -67,7 +70,9 @@ impl Codec {
         if let Some((canvas, file)) = self.grainy(request)? {
             return Ok(self.padded(canvas, file, request));
         }
-        let most_pixels = ALWAYS_TRIED.max(request.size * PIXELS_A_BYTE);
+
+        // Try ever smaller canvases, and last the smallest with no scene.
+        let most_pixels = ALWAYS_TRIED.max(request.size * PIXELS_PER_BYTE);
         let affordable = self.canvases.iter().filter(|canvas| canvas.pixels() <= most_pixels);
         let mut canvases: Vec<_> =
             affordable.map(|canvas| canvas.constrained(request)).chain([smallest]).collect();
@@ -82,22 +87,28 @@ impl Codec {
         Ok(None)
     }
 
-    /// A grainy picture that fills most of the size, or as much of it as it may.
+    /// Encodes a picture with grain, which compresses badly, and so fills most of the size with pixels.
     fn grainy(&self, request: &Request) -> Result<Option<(Canvas, Vec<u8>)>, Error> {
         // A picture of a given size stays clean, since grain could not make it fill the file anyway.
         let is_free = [WIDTH, HEIGHT].iter().all(|side| request.settings.given(side).is_none());
-        let Some(rate) = self.grain.filter(|_| is_free) else { return Ok(None) };
-        let room = request.size.saturating_sub(self.least_padding);
-        let fitting = |pixels: u64| Canvas::of_about(pixels.min(MOST_GRAINY));
-        let mut canvas = fitting(room * 90 / rate);
+        let rate = match self.grain {
+            Some(rate) if is_free => rate,
+            _ => return Ok(None),
+        };
+
+        // Each try aims at about nine tenths of the room, going by the bytes that a pixel took in the last one.
+        let room = request.size.saturating_sub(self.min_padding);
+        let mut canvas = grainy_canvas(room * 90 / rate);
         let mut best = None;
         for _ in 0..GRAINY_TRIES {
-            let may_fit = canvas.pixels() >= FEWEST_FILLING;
+            if canvas.pixels() < MIN_FILLING {
+                break;
+            }
             let picture = Picture::new(canvas, request).and_then(|picture| picture.with_grain(request.seed));
-            let Some(picture) = picture.filter(|_| may_fit) else { break };
+            let Some(picture) = picture else { break };
             let file = (self.encode)(&picture, request)?;
             let len = file.len() as u64;
-            let next = fitting(canvas.pixels().saturating_mul(room) / len * 93 / 100);
+            let next = grainy_canvas(canvas.pixels().saturating_mul(room) / len * 93 / 100);
             if len <= room {
                 best = Some((canvas, file));
             }
@@ -111,10 +122,14 @@ impl Codec {
 
     fn padded(&self, canvas: Canvas, file: Vec<u8>, request: &Request) -> Option<Plan> {
         let padding =
-            request.size.checked_sub(file.len() as u64).filter(|padding| *padding >= self.least_padding)?;
+            request.size.checked_sub(file.len() as u64).filter(|padding| *padding >= self.min_padding)?;
         let padded = Padded { file, padding, canvas, seed: request.seed };
         let content = (self.content)(&padded);
         let write = self.write;
         Some(canvas.record_in(Plan::new(request, move |out| write(&padded, out))).with_content(content))
     }
+}
+
+fn grainy_canvas(pixels: u64) -> Canvas {
+    Canvas::of_about(pixels.min(MAX_GRAINY))
 }

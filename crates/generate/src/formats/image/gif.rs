@@ -34,11 +34,23 @@ static CODEC: Codec = Codec {
     canvases: LANDSCAPES,
     grain: Some(40),
     encode,
-    least_padding: SHORTEST_COMMENT,
+    min_padding: SHORTEST_COMMENT,
     write,
     content: |padded| padded.after(first_frame(&padded.file)),
 };
 
+/// The signature and the logical screen descriptor, and the offset of the flags in them.
+const HEADER: usize = 13;
+const FLAGS_AT: usize = 10;
+/// The flags for a global colour table, with eight bits to each primary colour. The table's size is added to them.
+const HAS_PALETTE: u8 = 0xf0;
+const IMAGE_SEPARATOR: u8 = 0x2c;
+const TRAILER: u8 = 0x3b;
+/// The most data in one sub-block, which follows a byte with its length.
+const SUB_BLOCK: usize = 255;
+
+const COMMENT: &[u8] = b"\x21\xfe";
+const APPLICATION_DATA: &[u8] = b"\x21\xff\x0bPADDING 1.0";
 const SHORTEST_COMMENT: u64 = 5;
 const LOOP_FOR_EVER: &[u8] = b"\x21\xff\x0bNETSCAPE2.0\x03\x01\0\0\0";
 /// Show the next frame for a tenth of a second, and leave it in place.
@@ -48,7 +60,8 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
     let frames = request.settings.number(&FRAMES) as usize;
     let width = picture.width;
     let depth = picture.palette().len().ilog2() as u8;
-    let mut file = [&b"GIF89a"[..], &sides(width, picture.height), &[0xf0 | (depth - 1), 0, 0]].concat();
+    let mut file =
+        [&b"GIF89a"[..], &sides(width, picture.height), &[HAS_PALETTE | (depth - 1), 0, 0]].concat();
     file.extend(picture.palette().as_flattened());
     if frames > 1 {
         file.extend([LOOP_FOR_EVER, FRAME_CONTROL].concat());
@@ -60,7 +73,7 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
         file.extend(FRAME_CONTROL);
         push_frame(&mut file, width, picture.height.div_ceil(40).min(8), depth, |_| bar.clone())?;
     }
-    file.push(0x3b);
+    file.push(TRAILER);
     Ok(file)
 }
 
@@ -75,6 +88,7 @@ fn push_frame(
     depth: u8,
     row: impl Fn(usize) -> Vec<u8>,
 ) -> Result<(), Error> {
+    // GIF allows no smaller code size than 2.
     let code_size = depth.max(2);
     let mut codes = Vec::new();
     let mut encoder = Encoder::new(BitOrder::Lsb, code_size);
@@ -83,8 +97,10 @@ fn push_frame(
     }
     encoder.finish();
     compress(&mut encoder, &[], &mut codes)?;
-    file.extend([&[0x2c, 0, 0, 0, 0], &sides(width, height)[..], &[0, code_size]].concat());
-    for block in codes.chunks(255) {
+
+    // The frame lies at the top left, and has no palette of its own.
+    file.extend([&[IMAGE_SEPARATOR, 0, 0, 0, 0], &sides(width, height)[..], &[0, code_size]].concat());
+    for block in codes.chunks(SUB_BLOCK) {
         file.push(block.len() as u8);
         file.extend(block);
     }
@@ -107,7 +123,7 @@ fn compress(encoder: &mut Encoder, mut indices: &[u8], codes: &mut Vec<u8>) -> R
 }
 
 fn first_frame(file: &[u8]) -> usize {
-    let after_palette = 13 + 3 * (2 << (file[10] & 7));
+    let after_palette = HEADER + 3 * (2 << (file[FLAGS_AT] & 7));
     after_palette + if file[after_palette..].starts_with(LOOP_FOR_EVER) { LOOP_FOR_EVER.len() } else { 0 }
 }
 
@@ -121,13 +137,13 @@ fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
 
 /// Readers keep comments, some in quadratic time, so all but the shortest padding is an application's data.
 fn extension(seed: u64, length: usize) -> Vec<u8> {
-    let mut bytes = if length < 32 { b"\x21\xfe".to_vec() } else { b"\x21\xff\x0bPADDING 1.0".to_vec() };
+    let mut bytes = if length < 32 { COMMENT.to_vec() } else { APPLICATION_DATA.to_vec() };
     let mut block = bytes.len();
     bytes.extend(filler::letters(seed, length - block));
     while block < length - 1 {
         // A block takes at least two bytes, so never leave just one.
         let left = length - 1 - block;
-        let taken = if left == 257 { 255 } else { left.min(256) };
+        let taken = if left == SUB_BLOCK + 2 { SUB_BLOCK } else { left.min(SUB_BLOCK + 1) };
         bytes[block] = (taken - 1) as u8;
         block += taken;
     }

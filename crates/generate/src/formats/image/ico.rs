@@ -34,7 +34,7 @@ static BITMAP: Codec = Codec {
     canvases: SQUARES,
     grain: None,
     encode: encode_bitmap,
-    least_padding: 0,
+    min_padding: 0,
     write: |padded, out| write_bitmap(padded, 0, out),
     content: |padded| pixels(padded, 0),
 };
@@ -48,7 +48,7 @@ static PNG: Codec = Codec {
     canvases: SQUARES,
     grain: None,
     encode: encode_png,
-    least_padding: png::EMPTY_CHUNK,
+    min_padding: png::EMPTY_CHUNK,
     write: write_png,
     content: |padded| padded.after(DIRECTORY + png::END_OF_HEADER),
 };
@@ -58,7 +58,7 @@ const SQUARES: &[Canvas] =
 
 /// The header and the one entry.
 const DIRECTORY: usize = 22;
-const BITMAP_HEADER: u64 = 40;
+
 const LARGEST_MASK: usize = 256 * 256 / 8;
 
 const fn square(side: u64) -> Canvas {
@@ -73,11 +73,15 @@ fn codec(request: &Request) -> &'static Codec {
     }
 }
 
-/// File type detectors know an icon by the image's offset, so a whole file has no `gap` unless it is asked for.
+/// The header and the one entry. File type detectors know an icon by the image's offset, so `gap` is 0 unless
+/// `padding_first` is set.
 fn directory(canvas: Canvas, gap: u64, image_bytes: u64) -> Vec<u8> {
-    // A side of 256 is stored as 0, which is what the cast gives.
-    let entry = [0, 0, 1, 0, 1, 0, canvas.width as u8, canvas.height as u8, 0, 0, 1, 0, 24, 0];
-    [&entry[..], &(image_bytes as u32).to_le_bytes(), &(DIRECTORY as u32 + gap as u32).to_le_bytes()].concat()
+    // Reserved bytes, the type "icon", and one image.
+    let header = [0, 0, 1, 0, 1, 0];
+    // The sides, no palette, a reserved byte, one plane and 24 bits. A side of 256 is stored as 0, as the cast gives.
+    let entry = [canvas.width as u8, canvas.height as u8, 0, 0, 1, 0, 24, 0];
+    [&header[..], &entry, &(image_bytes as u32).to_le_bytes(), &(DIRECTORY as u32 + gap as u32).to_le_bytes()]
+        .concat()
 }
 
 fn with_directory(picture: &Picture, image: &[u8]) -> Vec<u8> {
@@ -121,7 +125,7 @@ fn gap(padded: &Padded) -> u64 {
 
 fn pixels(padded: &Padded, gap: u64) -> Range<u64> {
     let mask = mask_bytes(padded.canvas.width, padded.canvas.height);
-    DIRECTORY as u64 + gap + BITMAP_HEADER..gap + padded.file.len() as u64 - mask
+    DIRECTORY as u64 + gap + bmp::INFO_HEADER..gap + padded.file.len() as u64 - mask
 }
 
 fn write_bitmap(padded: &Padded, gap: u64, out: &mut dyn Write) -> io::Result<()> {

@@ -43,14 +43,18 @@ static CODEC: Codec = Codec {
     canvases: LANDSCAPES,
     grain: Some(50),
     encode,
-    least_padding: EMPTY_COMMENT,
+    min_padding: EMPTY_COMMENT,
     write,
     content: |padded| padded.after(segment(&padded.file, START_OF_SCAN)),
 };
 static CARRIER: Carrier =
-    Carrier { format: &JPG, trailer: b"\xff\xd9", wrap: comment, around: (EMPTY_COMMENT, 0) };
+    Carrier { format: &JPG, trailer: b"\xff\xd9", wrap: comment, before_zip: EMPTY_COMMENT, after_zip: 0 };
 
+/// A segment's marker and length.
 const EMPTY_COMMENT: u64 = 4;
+/// A segment's length has 16 bits. This is the largest prime that fits, for the reason given at `filler::PERIOD`.
+const LONGEST_COMMENT: u64 = 65_521;
+const COMMENT: u8 = 0xfe;
 const START_OF_FRAME: u8 = 0xc0;
 const START_OF_SCAN: u8 = 0xda;
 
@@ -71,6 +75,7 @@ fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
 
 /// Where the first segment with this marker begins.
 fn segment(file: &[u8], wanted: u8) -> usize {
+    // The file starts with a bare marker, and a segment's length leaves out its marker.
     let mut start = 2;
     while let [_, marker, high, low, ..] = file[start..]
         && marker != wanted
@@ -81,14 +86,14 @@ fn segment(file: &[u8], wanted: u8) -> usize {
 }
 
 fn comment(text: &[u8]) -> Vec<u8> {
-    [&[0xff, 0xfe], &(text.len() as u16 + 2).to_be_bytes(), text].concat()
+    [&[0xff, COMMENT], &(text.len() as u16 + 2).to_be_bytes(), text].concat()
 }
 
 fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
     let (tables, scan) = padded.file.split_at(segment(&padded.file, START_OF_SCAN));
     out.write_all(tables)?;
     let padding = |length| comment(&filler::letters(padded.seed, length - EMPTY_COMMENT as usize));
-    filler::write_segments(padded.padding, EMPTY_COMMENT, 65_521, padding, out)?;
+    filler::write_segments(padded.padding, EMPTY_COMMENT, LONGEST_COMMENT, padding, out)?;
     out.write_all(scan)
 }
 

@@ -7,10 +7,10 @@ use zune_core::colorspace::ColorSpace;
 use zune_core::options::EncoderOptions;
 use zune_jpegxl::JxlSimpleEncoder;
 
-use super::avif::{BOX_HEADER, box_header, write_free_box};
 use super::canvas::{Canvas, HEIGHT, ROUNDING, WIDTH};
 use super::codec::{Codec, LANDSCAPES, Padded};
 use super::picture::Picture;
+use crate::formats::boxes::{BOX_HEADER, box_header, write_free_box};
 use crate::formats::format::LARGEST_32;
 use crate::formats::{Error, Format, Request};
 
@@ -34,7 +34,7 @@ static CODEC: Codec = Codec {
     canvases: LANDSCAPES,
     grain: Some(300),
     encode,
-    least_padding: BOX_HEADER,
+    min_padding: BOX_HEADER,
     write,
     content: |padded| padded.after(PREAMBLE.len()),
 };
@@ -70,9 +70,12 @@ fn black_line(width: usize, height: usize) -> Result<Vec<u8>, Error> {
     // After the signature and a flag come the height, a ratio of three bits, and the width. Each
     // side is two bits that choose its length, then its value less one.
     let height_bit = 16 + 1 + 2;
-    let width_bit = height_bit + [9, 13, 18][usize::from(codestream[2] >> 1 & 3).min(2)] + 3 + 2;
-    for (_, bit) in [(height, height_bit), (width, width_bit)].into_iter().filter(|(side, _)| *side == 1) {
-        codestream[bit / 8] &= !(1 << (bit % 8));
+    let height_length = [9, 13, 18][usize::from(codestream[2] >> 1 & 3).min(2)];
+    let width_bit = height_bit + height_length + 3 + 2;
+    for (side, bit) in [(height, height_bit), (width, width_bit)] {
+        if side == 1 {
+            codestream[bit / 8] &= !(1 << (bit % 8));
+        }
     }
     Ok(codestream)
 }

@@ -2,14 +2,12 @@
 
 use scathe_damage::Rng;
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, Colour};
 use super::caption::Caption;
 use super::placeholder::{self, Placeholder};
 use crate::formats::Request;
 
-pub(crate) type Colour = [u8; 3];
-
-/// Places in the palette. A blank picture uses only the first two.
+// Places in the palette. A blank picture uses only the first two.
 pub(crate) const PLATE: u8 = 0;
 pub(crate) const INK: u8 = 1;
 pub(crate) const SUN: u8 = 2;
@@ -59,6 +57,8 @@ impl Scene {
         for band in 0..BANDS {
             palette[usize::from(FIRST_BAND + band)] = blend(zenith, horizon, band, BANDS - 1);
         }
+
+        // Three ridges of five peaks each. A nearer ridge is lower and darker.
         let mut peaks = Vec::new();
         for ridge in 0..3 {
             let colour = FIRST_RIDGE + ridge;
@@ -78,6 +78,31 @@ impl Scene {
             peaks,
         }
     }
+
+    /// Paints row `y` of a picture that is `height` rows high: the sky, then the sun, then the peaks.
+    fn paint(&self, y: usize, height: usize, row: &mut [u8]) {
+        let width = row.len();
+        let band = (y * usize::from(BANDS) * 3 / 2 / height) as u8;
+        row.fill(FIRST_BAND + band.min(BANDS - 1));
+
+        let [sun_x, sun_y, radius] = self.sun;
+        let radius = radius * height.min(width) / UNITS;
+        if let Some(square) = radius.pow(2).checked_sub(y.abs_diff(sun_y * height / UNITS).pow(2)) {
+            fill_around(row, sun_x, square.isqrt(), SUN);
+        }
+        for peak in &self.peaks {
+            if let Some(below) = y.checked_sub(peak.y * height / UNITS) {
+                fill_around(row, peak.x, below * width / height, peak.colour);
+            }
+        }
+    }
+}
+
+/// Fills `reach` pixels on each side of `centre`, which is in the scene's units.
+fn fill_around(row: &mut [u8], centre: usize, reach: usize, colour: u8) {
+    let width = row.len();
+    let centre = centre * width / UNITS;
+    row[centre.saturating_sub(reach)..(centre + reach).min(width)].fill(colour);
 }
 
 /// Gives half of the pixels one of the darker colours, at random.
@@ -91,6 +116,7 @@ fn speckle(row: &mut [u8], mut random: Rng) {
     }
 }
 
+/// The colour that lies `step` of `steps` along the way from one to another.
 fn blend(from: Colour, to: Colour, step: u8, steps: u8) -> Colour {
     let share = |level: u8, parts: u8| u32::from(level) * u32::from(parts);
     std::array::from_fn(|i| ((share(from[i], steps - step) + share(to[i], step)) / u32::from(steps)) as u8)
@@ -143,7 +169,7 @@ impl Picture {
         Self { placeholder: Some(placeholder), caption, ..blank }
     }
 
-    /// `None` if it has no scene to speckle.
+    /// Adds random specks. Returns `None` if the picture has no scene to speckle.
     pub(crate) fn with_grain(self, seed: u64) -> Option<Self> {
         self.scene.is_some().then_some(Self { grain: Some(seed), ..self })
     }
@@ -172,22 +198,7 @@ impl Picture {
     pub(crate) fn indices(&self, y: usize) -> Vec<u8> {
         let mut row = vec![PLATE; self.width];
         if let Some(scene) = &self.scene {
-            let mut span = |centre: usize, reach: usize, colour: u8| {
-                let centre = centre * self.width / UNITS;
-                row[centre.saturating_sub(reach)..(centre + reach).min(self.width)].fill(colour);
-            };
-            let band = (y * usize::from(BANDS) * 3 / 2 / self.height) as u8;
-            span(0, self.width, FIRST_BAND + band.min(BANDS - 1));
-            let [sun_x, sun_y, radius] = scene.sun;
-            let radius = radius * self.height.min(self.width) / UNITS;
-            if let Some(square) = radius.pow(2).checked_sub(y.abs_diff(sun_y * self.height / UNITS).pow(2)) {
-                span(sun_x, square.isqrt(), SUN);
-            }
-            for peak in &scene.peaks {
-                if let Some(below) = y.checked_sub(peak.y * self.height / UNITS) {
-                    span(peak.x, below * self.width / self.height, peak.colour);
-                }
-            }
+            scene.paint(y, self.height, &mut row);
         }
         if let Some(seed) = self.grain {
             speckle(&mut row, Rng::new(seed ^ (y as u64) << 32));
@@ -218,7 +229,9 @@ impl Picture {
     /// Every row, for the encoders that cannot stream.
     pub(crate) fn whole_in(&self, palette: &[Colour]) -> Vec<u8> {
         let mut pixels = Vec::with_capacity(self.width * self.height * 3);
-        (0..self.height).for_each(|y| pixels.extend(self.row_in(y, palette)));
+        for y in 0..self.height {
+            pixels.extend(self.row_in(y, palette));
+        }
         pixels
     }
 }

@@ -1,7 +1,6 @@
 //! A flat colour with words in the middle, for laying out a page.
 
-use super::canvas::Canvas;
-use super::picture::Colour;
+use super::canvas::{Canvas, Colour};
 use crate::formats::{Request, Setting, syntax};
 
 pub(super) const CONTENT: Setting = Setting::choice(
@@ -51,18 +50,25 @@ pub(super) fn draw_guides(y: usize, height: usize, row: &mut [u8], ink: u8) {
     if y == 0 || y + 1 == height {
         return row.fill(ink);
     }
-    // Each line runs from its place in this row to its place in the next, and is mirrored.
-    let mut line = |from: usize, to: usize| {
-        for x in from.min(to)..=from.max(to).min(width - 1) {
-            row[x] = ink;
-            row[width - 1 - x] = ink;
-        }
-    };
-    line(0, 0);
-    line(y * width / height, ((y + 1) * width / height).saturating_sub(1).max(y * width / height));
+
+    // The frame, the diagonals and the circle. Each runs from its place in this row to its place in the next.
+    draw_mirrored(row, 0, 0, ink);
+    let diagonal = y * width / height;
+    let next_diagonal = (y + 1) * width / height;
+    draw_mirrored(row, diagonal, next_diagonal.saturating_sub(1).max(diagonal), ink);
+
     let radius = width.min(height) / 2;
     let reach = |y: usize| radius.pow(2).checked_sub(y.abs_diff(height / 2).pow(2)).map(usize::isqrt);
     if let Some(here) = reach(y) {
-        line(width / 2 - here, width / 2 - reach(y + 1).unwrap_or(0));
+        draw_mirrored(row, width / 2 - here, width / 2 - reach(y + 1).unwrap_or(0), ink);
+    }
+}
+
+/// Inks the pixels between two columns, and their mirror image.
+fn draw_mirrored(row: &mut [u8], from: usize, to: usize, ink: u8) {
+    let last = row.len() - 1;
+    for x in from.min(to)..=from.max(to).min(last) {
+        row[x] = ink;
+        row[last - x] = ink;
     }
 }

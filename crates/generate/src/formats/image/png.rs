@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::canvas::{Canvas, HEIGHT, WIDTH};
-use super::codec::{Codec, FEWEST_FILLING, LANDSCAPES, Padded};
+use super::codec::{Codec, LANDSCAPES, MIN_FILLING, Padded};
 use super::picture::Picture;
 use super::placeholder::{BACKGROUND, CONTENT, FOREGROUND, GUIDES, Placeholder, TEXT};
 use super::probes::{ALSO_ZIP, Carrier, DECLARED_SIDE};
@@ -30,19 +30,30 @@ static CODEC: Codec = Codec {
     canvases: LANDSCAPES,
     grain: None,
     encode,
-    least_padding: EMPTY_CHUNK,
+    min_padding: EMPTY_CHUNK,
     write,
     content: |padded| padded.after(END_OF_HEADER),
 };
 static CARRIER: Carrier =
-    Carrier { format: &PNG, trailer: END, wrap: |zip| chunk(b"ziPd", zip), around: (8, 4) };
+    Carrier { format: &PNG, trailer: END, wrap: |zip| chunk(b"ziPd", zip), before_zip: 8, after_zip: 4 };
 
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+/// A chunk's length, type and CRC.
 pub(super) const EMPTY_CHUNK: u64 = 12;
 const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
-/// As many as a telephone's camera takes, so that a file at a size limit meets no limit on pixels.
-const MOST_STORED: u64 = 12_000_000;
+/// The most pixels in an uncompressed picture: as many as a phone's camera takes, so that
+/// a file at a size limit meets no limit on pixels.
+const MAX_STORED: u64 = 12_000_000;
+/// The size of the signature and the IHDR chunk.
 pub(super) const END_OF_HEADER: usize = 33;
+/// Deflate with a window of 32 KiB, at the lowest level.
+const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
+const ADLER_SIZE: u64 = 4;
+/// The most bytes in a stored deflate block, and the size of its header.
+const STORED_BLOCK: u64 = 0xffff;
+const STORED_HEADER: u64 = 5;
+const NO_FILTER: u8 = 0;
+/// The size of the smallest file, which [`dot`] writes.
 const SMALLEST_DOT: u64 = 70;
 const DOT: Canvas = Canvas::new(1, 1);
 
@@ -71,14 +82,10 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
 
 /// Uncompressed pixels fill a size without being tried first, and they stream.
 fn plan_stored(request: &Request) -> Result<Option<Plan>, Error> {
-    let bytes = |canvas: Canvas| {
-        if canvas.pixels() > MOST_STORED { u64::MAX } else { stored_size(canvas) + EMPTY_CHUNK }
-    };
-    let canvas = Canvas::largest(&PNG, request, bytes)?;
-    let is_honest = request.settings.given(&DECLARED_SIDE).is_none();
-    let Some(canvas) = canvas.filter(|canvas| is_honest && canvas.pixels() >= FEWEST_FILLING) else {
+    let Some(canvas) = Canvas::largest(&PNG, request, room_needed)? else { return Ok(None) };
+    if request.settings.given(&DECLARED_SIDE).is_some() || canvas.pixels() < MIN_FILLING {
         return Ok(None);
-    };
+    }
     let Some(picture) = Picture::new(canvas, request) else { return Ok(None) };
     let padding = request.size - stored_size(canvas);
     let seed = request.seed;
@@ -90,30 +97,34 @@ fn plan_stored(request: &Request) -> Result<Option<Plan>, Error> {
     Ok(Some(canvas.record_in(plan).with_content(END_OF_HEADER as u64 + padding..request.size)))
 }
 
+/// The smallest file that holds this canvas uncompressed, with a chunk for padding.
+fn room_needed(canvas: Canvas) -> u64 {
+    if canvas.pixels() > MAX_STORED { u64::MAX } else { stored_size(canvas) + EMPTY_CHUNK }
+}
+
 /// Each chunk holds one stored block of whole rows. A row begins with its filter's number.
-fn rows_a_chunk(width: u64) -> u64 {
-    0xffff / (1 + 3 * width)
+fn rows_per_chunk(width: u64) -> u64 {
+    STORED_BLOCK / (1 + 3 * width)
 }
 
 fn stored_size(Canvas { width, height }: Canvas) -> u64 {
-    const BLOCK_HEADER: u64 = 5;
-    const ZLIB: u64 = 2 + 4;
-    let chunks = height.div_ceil(rows_a_chunk(width)) * (EMPTY_CHUNK + BLOCK_HEADER);
-    (END_OF_HEADER + END.len()) as u64 + ZLIB + chunks + height * (1 + 3 * width)
+    let chunks = height.div_ceil(rows_per_chunk(width)) * (EMPTY_CHUNK + STORED_HEADER);
+    (END_OF_HEADER + END.len() + ZLIB_HEADER.len()) as u64 + ADLER_SIZE + chunks + height * (1 + 3 * width)
 }
 
 fn write_stored(picture: &Picture, out: &mut dyn Write) -> io::Result<()> {
-    let step = rows_a_chunk(picture.width as u64) as usize;
+    let step = rows_per_chunk(picture.width as u64) as usize;
     let mut adler = adler2::Adler32::new();
-    let mut data = vec![0x78, 0x01];
+    let mut data = ZLIB_HEADER.to_vec();
     for top in (0..picture.height).step_by(step) {
         let rows = top..picture.height.min(top + step);
         let is_last = rows.end == picture.height;
         let [low, high] = ((rows.len() * (1 + 3 * picture.width)) as u16).to_le_bytes();
+        // A stored block's header is BFINAL, the length, and the length's complement.
         data.extend([u8::from(is_last), low, high, !low, !high]);
         let start = data.len();
         for y in rows {
-            data.push(0);
+            data.push(NO_FILTER);
             data.extend_from_slice(&picture.row(y));
         }
         adler.write_slice(&data[start..]);
@@ -140,7 +151,9 @@ pub(super) fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Er
     encoder.set_filter(png::Filter::Up);
     let encoded = encoder.write_header().and_then(|mut writer| {
         let mut rows = writer.stream_writer_with_size(64 << 10)?;
-        (0..picture.height).try_for_each(|y| rows.write_all(&picture.row(y)))?;
+        for y in 0..picture.height {
+            rows.write_all(&picture.row(y))?;
+        }
         rows.finish()?;
         writer.finish()
     });
@@ -180,12 +193,16 @@ fn dot(extra: usize) -> Vec<u8> {
     let empty_blocks = (block_headers.len() * 8 - 3) / 10;
     let mut set = |bit: usize| block_headers[bit / 8] |= 1 << (bit % 8);
     // In each empty block only "fixed codes" is set, and in the stored one after them only "final".
-    (0..empty_blocks).for_each(|block| set(10 * block + 1));
+    for block in 0..empty_blocks {
+        set(10 * block + 1);
+    }
     set(10 * empty_blocks);
+
+    // The one row is a filter byte and a pixel, all zeros.
     let zeros = 2 + deep as u8;
     let stored = [&[zeros, 0, !zeros, 0xff][..], &vec![0; zeros.into()]].concat();
     let adler32 = [0, zeros, 0, 1];
     let header = [0, 0, 0, 1, 0, 0, 0, 1, 8 << deep, 0, 0, 0, 0];
-    let pixels = [&[0x78, 0x01], &block_headers[..], &stored, &adler32].concat();
+    let pixels = [&ZLIB_HEADER, &block_headers[..], &stored, &adler32].concat();
     [SIGNATURE, &chunk(b"IHDR", &header), &chunk(b"IDAT", &pixels), END].concat()
 }

@@ -1,8 +1,8 @@
-//! Pictures that are more than they seem, to test what lets them through. Neither does any harm.
+//! Harmless pictures that test an upload filter: one that is also a zip, and one whose header claims a false size.
 
 use std::io;
 
-use crate::formats::archive::zip_layout::{Entry, Width, Writer};
+use crate::formats::archive::zip_layout::{ZipEntry, ZipWidth, ZipWriter};
 use crate::formats::{Error, Format, Plan, Request, Setting};
 
 pub(super) const ALSO_ZIP: Setting =
@@ -21,8 +21,9 @@ pub(super) struct Carrier {
     pub(super) trailer: &'static [u8],
     /// Puts the zip into a segment that the picture's readers skip.
     pub(super) wrap: fn(&[u8]) -> Vec<u8>,
-    /// The bytes of that segment before the zip, and after it.
-    pub(super) around: (u64, usize),
+    /// How many bytes of that segment come before the zip, and how many after it.
+    pub(super) before_zip: u64,
+    pub(super) after_zip: usize,
 }
 
 impl Carrier {
@@ -31,6 +32,7 @@ impl Carrier {
         Ok(if request.settings.flag(&ALSO_ZIP) { self.segment(0)?.len() as u64 } else { 0 })
     }
 
+    /// Plans the picture, and puts the zip before its trailer if the request asks for one.
     pub(super) fn plan(
         &self,
         request: &Request,
@@ -49,7 +51,7 @@ impl Carrier {
     }
 
     fn segment(&self, offset: u64) -> Result<Vec<u8>, Error> {
-        let zip = zip(offset + self.around.0, self.around.1 + self.trailer.len());
+        let zip = zip(offset + self.before_zip, self.after_zip + self.trailer.len());
         zip.map(|zip| (self.wrap)(&zip)).map_err(|error| self.format.encoder_failed(error))
     }
 }
@@ -58,8 +60,8 @@ impl Carrier {
 fn zip(offset: u64, following: usize) -> io::Result<Vec<u8>> {
     const TEXT: &[u8] = b"This picture is also a zip.\n";
     let mut bytes = Vec::new();
-    let mut archive = Writer::new(&mut bytes, Width::Zip32).starting_at(offset);
-    archive.add(&Entry::stored("inside.txt", TEXT.len() as u64, crc32fast::hash(TEXT)), |out| {
+    let mut archive = ZipWriter::new(&mut bytes, ZipWidth::Zip32).starting_at(offset);
+    archive.add(&ZipEntry::stored("inside.txt", TEXT.len() as u64, crc32fast::hash(TEXT)), |out| {
         out.write_all(TEXT)
     })?;
     archive.finish(&vec![0; following])?;

@@ -2,7 +2,7 @@
 
 use scathe_damage::Rng;
 
-use super::canvas::{self, Canvas};
+use super::canvas::{self, Canvas, Colour};
 use super::picture::{BANDS, FIRST_BAND, SUN, Scene, UNITS};
 use super::placeholder::{BACKGROUND, CONTENT, FOREGROUND, GUIDES, Placeholder, TEXT};
 use crate::formats::format::LARGEST;
@@ -37,14 +37,19 @@ const BLANK: &str = "<rect width=\"640\" height=\"480\" fill=\"#246\"/>\n";
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let caption = request.label.as_deref().map(caption).unwrap_or_default();
     let backgrounds = [landscape(&Scene::draw(request.seed)), BLANK.into()];
+    // A placeholder shows its own words in place of a label.
     if request.label.is_some() && Placeholder::of(shown(request), request).is_some() {
         return Ok(None);
     }
-    Ok(backgrounds.into_iter().find_map(|shapes| {
+    for shapes in backgrounds {
         let drawing = Drawing::of(request, &(shapes + &caption));
-        let start = request.size.checked_sub(drawing.shapes.len() as u64)?;
-        Some(records::plan(request, drawing)?.with_content(start..request.size))
-    }))
+        if let Some(start) = request.size.checked_sub(drawing.shapes.len() as u64)
+            && let Some(plan) = records::plan(request, drawing)
+        {
+            return Ok(Some(plan.with_content(start..request.size)));
+        }
+    }
+    Ok(None)
 }
 
 fn shown(request: &Request) -> Canvas {
@@ -55,7 +60,7 @@ fn placeholder(
     Placeholder { palette, text, guides }: &Placeholder,
     Canvas { width, height }: Canvas,
 ) -> String {
-    let [background, foreground] = palette.map(|[r, g, b]| format!("#{r:02x}{g:02x}{b:02x}"));
+    let [background, foreground] = palette.map(css_colour);
     let mut shapes = format!("<rect width=\"{width}\" height=\"{height}\" fill=\"{background}\"/>\n");
     if *guides {
         shapes += &format!(
@@ -73,11 +78,12 @@ fn placeholder(
         )
 }
 
+fn css_colour([r, g, b]: Colour) -> String {
+    format!("#{r:02x}{g:02x}{b:02x}")
+}
+
 fn landscape(scene: &Scene) -> String {
-    let fill = |index: u8| {
-        let [r, g, b] = scene.palette[usize::from(index)];
-        format!("fill=\"#{r:02x}{g:02x}{b:02x}\"")
-    };
+    let fill = |index: u8| format!("fill=\"{}\"", css_colour(scene.palette[usize::from(index)]));
     let across = |units| units * WIDTH / UNITS;
     let down = |units| units * HEIGHT / UNITS;
     let mut shapes = String::new();
@@ -134,7 +140,9 @@ impl Drawing {
             head += &format!(" viewBox=\"0 0 {WIDTH} {HEIGHT}\" preserveAspectRatio=\"none\"");
         }
         head += ">\n";
-        head.extend(request.settings.flag(&SCRIPT).then_some(INERT_SCRIPT));
+        if request.settings.flag(&SCRIPT) {
+            head += INERT_SCRIPT;
+        }
         Self { head, shapes: format!("{}</svg>\n", flat.as_deref().unwrap_or(scene)) }
     }
 }

@@ -21,12 +21,18 @@ pub(crate) static TIFF: Format = Format {
     plan,
 };
 
+// Field types. Each is twice as wide as the one before.
 const SHORT: u16 = 3;
 const LONG: u16 = 4;
 const RATIONAL: u16 = 5;
+
+/// Little-endian, with the directory at offset 8.
+const HEADER: &[u8] = b"II*\0\x08\0\0\0";
 const FIELDS: usize = 12;
+const FIELD_SIZE: usize = 12;
+const STRIP_SIZE: u64 = 64 << 10;
 /// Where the directory ends, and the values that are too long for it begin.
-const VALUES: usize = 8 + 2 + 12 * FIELDS + 4;
+const VALUES: usize = HEADER.len() + 2 + FIELD_SIZE * FIELDS + 4;
 
 fn unpadded(canvas: Canvas) -> u64 {
     directory(canvas, 0).len() as u64 + 3 * canvas.pixels()
@@ -38,41 +44,42 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let gap = request.size - unpadded(canvas);
     let seed = request.seed;
     let first_strip = request.size - 3 * canvas.pixels();
-    Ok(Some(
-        canvas
-            .record_in(Plan::new(request, move |out| {
-                out.write_all(&directory(canvas, first_strip))?;
-                Filler::noise(seed, gap).write_to(out)?;
-                (0..picture.height).try_for_each(|y| out.write_all(&picture.row(y)))
-            }))
-            .with_content(first_strip..request.size),
-    ))
+    let plan = Plan::new(request, move |out| {
+        out.write_all(&directory(canvas, first_strip))?;
+        Filler::noise(seed, gap).write_to(out)?;
+        (0..picture.height).try_for_each(|y| out.write_all(&picture.row(y)))
+    });
+    Ok(Some(canvas.record_in(plan).with_content(first_strip..request.size)))
 }
 
 /// The header, the directory and its long values.
 fn directory(Canvas { width, height }: Canvas, first_strip: u64) -> Vec<u8> {
-    let rows_a_strip = ((64 << 10) / (3 * width)).clamp(1, height);
-    let tops = (0..height).step_by(rows_a_strip as usize);
+    let rows_per_strip = (STRIP_SIZE / (3 * width)).clamp(1, height);
+    let tops = (0..height).step_by(rows_per_strip as usize);
+    let strip_offsets = tops.clone().map(|top| first_strip + 3 * width * top).collect();
+    let strip_sizes = tops.map(|top| 3 * width * rows_per_strip.min(height - top)).collect();
     let fields: [(u16, u16, Vec<u64>); FIELDS] = [
-        (256, LONG, vec![width]),
-        (257, LONG, vec![height]),
-        (258, SHORT, vec![8; 3]), // bits per sample
-        (259, SHORT, vec![1]),    // no compression
-        (262, SHORT, vec![2]),    // RGB
-        (273, LONG, tops.clone().map(|top| first_strip + 3 * width * top).collect()),
-        (277, SHORT, vec![3]), // samples per pixel
-        (278, LONG, vec![rows_a_strip]),
-        (279, LONG, tops.map(|top| 3 * width * rows_a_strip.min(height - top)).collect()),
-        (282, RATIONAL, vec![72 | 1 << 32]), // 72/1 pixels across...
-        (283, RATIONAL, vec![72 | 1 << 32]), // ...and down...
-        (296, SHORT, vec![2]),               // ...to the inch
+        (256, LONG, vec![width]),            // ImageWidth
+        (257, LONG, vec![height]),           // ImageLength
+        (258, SHORT, vec![8; 3]),            // BitsPerSample
+        (259, SHORT, vec![1]),               // Compression: none
+        (262, SHORT, vec![2]),               // PhotometricInterpretation: RGB
+        (273, LONG, strip_offsets),          // StripOffsets
+        (277, SHORT, vec![3]),               // SamplesPerPixel
+        (278, LONG, vec![rows_per_strip]),   // RowsPerStrip
+        (279, LONG, strip_sizes),            // StripByteCounts
+        (282, RATIONAL, vec![72 | 1 << 32]), // XResolution: 72/1
+        (283, RATIONAL, vec![72 | 1 << 32]), // YResolution
+        (296, SHORT, vec![2]),               // ResolutionUnit: inch
     ];
-    let mut directory = [&b"II*\0\x08\0\0\0"[..], &(FIELDS as u16).to_le_bytes()].concat();
+
+    let mut directory = [HEADER, &(FIELDS as u16).to_le_bytes()].concat();
     let mut long_values = Vec::new();
     for (tag, kind, values) in fields {
         let value_bytes = 2 << (kind - SHORT);
         let mut bytes: Vec<u8> =
             values.iter().flat_map(|value| value.to_le_bytes().into_iter().take(value_bytes)).collect();
+        // A field holds four bytes: its values if they fit, and otherwise their offset.
         if bytes.len() > 4 {
             let offset = (VALUES + long_values.len()) as u32;
             long_values.append(&mut bytes);

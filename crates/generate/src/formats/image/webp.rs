@@ -9,7 +9,7 @@ use super::canvas::{self, Canvas};
 use super::codec::{Codec, LANDSCAPES, Padded};
 use super::picture::Picture;
 use crate::formats::filler::Filler;
-use crate::formats::wav::chunk_header;
+use crate::formats::wav::{CHUNK_HEADER, chunk_header};
 use crate::formats::{Error, Format, Request};
 
 const LONGEST_SIDE: u64 = 16_383;
@@ -34,12 +34,13 @@ static CODEC: Codec = Codec {
     canvases: LANDSCAPES,
     grain: Some(150),
     encode,
-    least_padding: EXTENDED_HEADER + 8,
+    min_padding: EXTENDED_HEADER + CHUNK_HEADER,
     write,
     content,
 };
 
 const RIFF_HEADER: usize = 12;
+/// The size of the VP8X chunk. Only a file that has one may hold other chunks before its image.
 const EXTENDED_HEADER: u64 = 18;
 
 fn encode(picture: &Picture, _: &Request) -> Result<Vec<u8>, Error> {
@@ -60,24 +61,30 @@ fn content(padded: &Padded) -> Range<u64> {
 }
 
 fn write(padded: &Padded, out: &mut dyn Write) -> io::Result<()> {
-    out.write_all(&chunk_header(b"RIFF", padded.file.len() as u64 + padded.padding - 8))?;
+    out.write_all(&chunk_header(b"RIFF", padded.file.len() as u64 + padded.padding - CHUNK_HEADER))?;
     out.write_all(b"WEBP")?;
     let image = &padded.file[RIFF_HEADER..];
-    let write_junk = |length: u64, out: &mut dyn Write| {
-        out.write_all(&chunk_header(b"JUNK", length - 8))?;
-        Filler::noise(padded.seed, length - 8).write_to(out)
-    };
     if padded.padding.is_multiple_of(2) {
         let side = |pixels: u64| (pixels - 1).to_le_bytes()[..3].to_vec();
         let Canvas { width, height } = padded.canvas;
-        out.write_all(&[chunk_header(b"VP8X", 10), vec![0; 4], side(width), side(height)].concat())?;
-        write_junk(padded.padding - EXTENDED_HEADER, out)?;
+        let no_features = vec![0; 4];
+        out.write_all(
+            &[chunk_header(b"VP8X", EXTENDED_HEADER - CHUNK_HEADER), no_features, side(width), side(height)]
+                .concat(),
+        )?;
+        write_junk(padded.padding - EXTENDED_HEADER, padded.seed, out)?;
         return out.write_all(image);
     }
     // RIFF has no odd sizes, yet a limit and its neighbours cannot all be even. So the last
     // chunk goes without its alignment byte. libwebp takes that only in the simple layout, where
     // it looks no further than one chunk past the image.
     out.write_all(image)?;
-    write_junk(8, out)?;
-    write_junk(padded.padding - 8, out)
+    write_junk(CHUNK_HEADER, padded.seed, out)?;
+    write_junk(padded.padding - CHUNK_HEADER, padded.seed, out)
+}
+
+/// Writes a chunk of `length` bytes in all, which readers skip.
+fn write_junk(length: u64, seed: u64, out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(&chunk_header(b"JUNK", length - CHUNK_HEADER))?;
+    Filler::noise(seed, length - CHUNK_HEADER).write_to(out)
 }

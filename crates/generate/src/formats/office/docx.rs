@@ -47,6 +47,7 @@ fn parts(_: &Request, mut content: Content) -> io::Result<Vec<Part>> {
                 r#"<w:p><w:pPr><w:spacing w:after="160"/></w:pPr><w:r>{style}<w:t>{text}</w:t></w:r></w:p>"#
             )?;
         }
+        // A4, in twentieths of a point.
         write!(out, r#"<w:sectPr><w:pgSz w:w="11906" w:h="16838"/></w:sectPr></w:body></w:document>"#)
     })?);
     Ok(parts)

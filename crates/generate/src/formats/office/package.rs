@@ -7,7 +7,7 @@ use flate2::write::DeflateEncoder;
 use scathe_damage::Rng;
 
 use crate::formats::archive::zip::add_padding;
-use crate::formats::archive::zip_layout::{Entry, Width, Writer};
+use crate::formats::archive::zip_layout::{ZipEntry, ZipWidth, ZipWriter};
 use crate::formats::{Error, Format, Plan, Request, Setting, filler, prose};
 
 pub(super) const SCHEMAS: &str = "http://schemas.openxmlformats.org";
@@ -37,14 +37,14 @@ pub(super) struct Content {
 impl Document {
     pub(super) fn smallest(&self, request: &Request) -> Result<u64, Error> {
         let parts = self.compose(request, request.settings.given(&self.count).unwrap_or(1), None)?;
-        Ok(unpadded(&parts, Width::Zip32))
+        Ok(unpadded(&parts, ZipWidth::Zip32))
     }
 
     pub(super) fn plan(&self, request: &Request) -> Result<Option<Plan>, Error> {
         let given = request.settings.given(&self.count);
         let mut count = given.unwrap_or_else(|| (self.suitable_count)(request).max(1));
         let mut random = Some(Rng::new(request.seed));
-        let width = Width::for_archive(request.size, 0);
+        let width = ZipWidth::for_archive(request.size, 0);
         let seed = request.seed;
         loop {
             let parts = self.compose(request, count, random.clone())?;
@@ -63,6 +63,8 @@ impl Document {
                 let plan = Plan::new(request, move |out| write(&parts, width, slack, seed, out));
                 return Ok(Some(plan.picked(&self.count, count).with_content(content)));
             }
+
+            // It does not fit. Try fewer items, and last of all numbers in place of prose.
             if given.is_none() && count > 1 {
                 count = count * 3 / 4;
             } else if random.take().is_none() {
@@ -78,28 +80,32 @@ impl Document {
     }
 }
 
-fn unpadded(parts: &[Part], width: Width) -> u64 {
+fn unpadded(parts: &[Part], width: ZipWidth) -> u64 {
     parts.iter().map(|part| width.entry_bytes(&part.name, part.deflated.len() as u64)).sum::<u64>()
         + width.end_bytes()
 }
 
-/// In the main part's folder, since file type detectors go by the name of the third part.
+/// The name of the padding. It lies in the main part's folder, since file type detectors go by the third part's name.
 fn padding_name(parts: &[Part]) -> String {
     format!("{}/padding.dat", parts[PREAMBLE].name.split('/').next().unwrap_or_default())
 }
 
 /// Padding comes before the document's own parts, so that a cut takes some of those.
-fn write(parts: &[Part], width: Width, slack: u64, seed: u64, out: &mut dyn Write) -> io::Result<()> {
+fn write(parts: &[Part], width: ZipWidth, slack: u64, seed: u64, out: &mut dyn Write) -> io::Result<()> {
     let padding_name = padding_name(parts);
     let padding = slack.checked_sub(width.entry_bytes(&padding_name, 0));
-    let mut archive = Writer::new(out, width);
+    let mut archive = ZipWriter::new(out, width);
     for (index, Part { name, size, crc32, deflated }) in parts.iter().enumerate() {
-        if let Some(size) = padding.filter(|_| index == PREAMBLE) {
+        if index == PREAMBLE
+            && let Some(size) = padding
+        {
             add_padding(&mut archive, &padding_name, size, seed)?;
         }
-        let entry = Entry { deflated: Some(deflated.len() as u64), ..Entry::stored(name, *size, *crc32) };
+        let entry =
+            ZipEntry { deflated: Some(deflated.len() as u64), ..ZipEntry::stored(name, *size, *crc32) };
         archive.add(&entry, |out| out.write_all(deflated))?;
     }
+    // Slack that is too small for a part goes into the comment.
     archive.finish(&filler::letters(seed, if padding.is_some() { 0 } else { slack as usize }))
 }
 

@@ -45,20 +45,23 @@ fn parts(_: &Request, mut content: Content) -> io::Result<Vec<Part>> {
     types.extend(slides.iter().map(|name| (format!("ppt/{name}"), "presentationml.slide")));
     let mut parts = Part::preamble(&types)?;
 
-    let mut add = |name: &str, xml: String, links: Vec<(&'static str, String)>| {
-        let path = format!("ppt/{name}");
-        parts.push(Part::new(&path, &xml)?);
-        if let Some((folder, file)) = path.rsplit_once('/').filter(|_| !links.is_empty()) {
-            parts.push(Part::relationships(&format!("{folder}/_rels/{file}.rels"), links)?);
-        }
-        io::Result::Ok(())
-    };
     let mut links = vec![("slideMaster", MASTER.into()), ("theme", THEME.into())];
     links.extend(slides.iter().map(|name| ("slide", name.clone())));
-    add("presentation.xml", presentation(content.count), links)?;
-    add(MASTER, master(), vec![("slideLayout", format!("../{LAYOUT}")), ("theme", format!("../{THEME}"))])?;
-    add(LAYOUT, root("sldLayout", &shape_tree("")), vec![("slideMaster", format!("../{MASTER}"))])?;
-    add(THEME, theme(), Vec::new())?;
+    add_part(&mut parts, "presentation.xml", presentation(content.count), links)?;
+    add_part(
+        &mut parts,
+        MASTER,
+        master(),
+        vec![("slideLayout", format!("../{LAYOUT}")), ("theme", format!("../{THEME}"))],
+    )?;
+    add_part(
+        &mut parts,
+        LAYOUT,
+        root("sldLayout", &shape_tree("")),
+        vec![("slideMaster", format!("../{MASTER}"))],
+    )?;
+    add_part(&mut parts, THEME, theme(), Vec::new())?;
+
     for (number, name) in (1..).zip(&slides) {
         let title = content.label.take().or_else(|| content.random.as_mut().map(prose::title));
         let mut shapes =
@@ -66,9 +69,31 @@ fn parts(_: &Request, mut content: Content) -> io::Result<Vec<Part>> {
         if let Some(random) = &mut content.random {
             shapes += &text_box(3, 1_900_000..6_300_000, 2000, &[(); 5].map(|()| prose::sentence(random)));
         }
-        add(name, root("sld", &shape_tree(&shapes)), vec![("slideLayout", format!("../{LAYOUT}"))])?;
+        add_part(
+            &mut parts,
+            name,
+            root("sld", &shape_tree(&shapes)),
+            vec![("slideLayout", format!("../{LAYOUT}"))],
+        )?;
     }
     Ok(parts)
+}
+
+/// Adds a part in the folder `ppt`, and the part that holds its links if it has any.
+fn add_part(
+    parts: &mut Vec<Part>,
+    name: &str,
+    xml: String,
+    links: Vec<(&'static str, String)>,
+) -> io::Result<()> {
+    let path = format!("ppt/{name}");
+    parts.push(Part::new(&path, &xml)?);
+    if !links.is_empty()
+        && let Some((folder, file)) = path.rsplit_once('/')
+    {
+        parts.push(Part::relationships(&format!("{folder}/_rels/{file}.rels"), links)?);
+    }
+    Ok(())
 }
 
 /// A part's outermost element, with the namespaces that its content uses.
@@ -81,6 +106,7 @@ fn root(name: &str, content: &str) -> String {
 }
 
 fn presentation(slides: u64) -> String {
+    // The schema starts slides' ids at 256, and masters' at 2^31. The first two links are the master and the theme.
     let ids: String = (0..slides)
         .map(|slide| format!(r#"<p:sldId id="{}" r:id="rId{}"/>"#, 256 + slide, 3 + slide))
         .collect();
@@ -138,7 +164,8 @@ fn shape_tree(shapes: &str) -> String {
     )
 }
 
-/// A box as wide as the slide's margins allow. `font_size` counts hundredths of a point.
+/// A box as wide as the slide's margins allow. `down` is in EMU, of which an inch has 914,400, and `font_size` is in
+/// hundredths of a point.
 fn text_box(id: u32, down: std::ops::Range<u32>, font_size: u32, paragraphs: &[String]) -> String {
     let paragraphs: String = paragraphs
         .iter()

@@ -18,7 +18,7 @@ const COLUMNS: Setting = Setting::number(
 const LAST_NAMED: u64 = 16_384;
 
 /// The sheet is held deflated, and this keeps it within a few tens of megabytes.
-const MOST_CELLS: u64 = 2_000_000;
+const MAX_CELLS: u64 = 2_000_000;
 
 pub(crate) static XLSX: Format = Format {
     name: "xlsx",
@@ -45,7 +45,7 @@ static WORKBOOK: Document = Document {
 fn check_cells(request: &Request) -> Result<(), Error> {
     let rows = request.settings.number(&ROWS);
     let columns = request.settings.number(&COLUMNS);
-    if rows * columns > MOST_CELLS {
+    if rows * columns > MAX_CELLS {
         return Err(XLSX.impossible(format!(
             "{rows} rows of {columns} columns are over 2 million cells; lower one of them"
         )));

@@ -111,6 +111,7 @@ impl Layout for Table {
         if self.quoting == Quoting::Minimal && random.below(8) == 7 {
             item = format!("{item}{} boxed", self.delimiter);
         }
+        // Columns beyond the named ones hold numbers.
         let counts = std::iter::repeat_with(|| random.below(100).to_string());
         self.after_id([item, date, price, paid.to_string()].into_iter().chain(counts), note)
     }

@@ -57,7 +57,9 @@ impl Storage {
             _ => "\n",
         };
         let bom = if bom { "\u{feff}" } else { "" };
-        Ok(Self { encoding, bom, newline, sample: Some(sample).filter(|_| !name.is_empty()) })
+        // A request that names no encoding gets pure ASCII.
+        let sample = if name.is_empty() { None } else { Some(sample) };
+        Ok(Self { encoding, bom, newline, sample })
     }
 }
 
@@ -88,7 +90,9 @@ impl Encoding {
         }
         let mut wide = vec![0; ascii.len() * 2];
         let low = usize::from(self == Self::Utf16Be);
-        wide.chunks_exact_mut(2).zip(ascii).for_each(|(unit, byte)| unit[low] = *byte);
+        for (unit, byte) in wide.chunks_exact_mut(2).zip(ascii) {
+            unit[low] = *byte;
+        }
         out.write_all(&wide)
     }
 }
@@ -96,6 +100,11 @@ impl Encoding {
 /// Windows-1252 is Latin-1 with signs in place of the controls at 0x80. PDF's base fonts use it too.
 pub(crate) fn windows_1252(c: char) -> u8 {
     const SIGNS: &str = "€\0‚ƒ„…†‡ˆ‰Š‹Œ\0Ž\0\0‘’“”•–—˜™š›œ\0žŸ";
-    u8::try_from(c)
-        .unwrap_or_else(|_| SIGNS.chars().position(|sign| sign == c).map_or(b'?', |at| 0x80 + at as u8))
+    if let Ok(byte) = u8::try_from(c) {
+        return byte;
+    }
+    match SIGNS.chars().position(|sign| sign == c) {
+        Some(at) => 0x80 + at as u8,
+        None => b'?',
+    }
 }

@@ -31,9 +31,6 @@ impl Style {
         if self == Self::PerLine {
             return piece.to_owned();
         }
-        let line = |depth: usize| {
-            if self == Self::Indented { format!("\n{}", "  ".repeat(depth)) } else { String::new() }
-        };
         let mut text = String::new();
         let mut letters = piece.chars();
         while let Some(letter) = letters.next() {
@@ -43,16 +40,25 @@ impl Style {
                 ':' if self == Self::Indented => text += ": ",
                 '{' | '[' | ',' => {
                     depth += usize::from(letter != ',');
-                    text = text + letter.encode_utf8(&mut [0]) + &line(depth);
+                    text.push(letter);
+                    self.break_line(depth, &mut text);
                 }
                 '}' | ']' => {
                     depth = depth.saturating_sub(1);
-                    text = text + &line(depth) + letter.encode_utf8(&mut [0]);
+                    self.break_line(depth, &mut text);
+                    text.push(letter);
                 }
                 _ => text.push(letter),
             }
         }
         text
+    }
+
+    fn break_line(self, depth: usize, text: &mut String) {
+        if self == Self::Indented {
+            text.push('\n');
+            text.extend(std::iter::repeat_n("  ", depth));
+        }
     }
 
     /// The last piece of a document, with its line break.
@@ -74,7 +80,9 @@ pub(super) fn with_snake_keys(piece: &str) -> String {
         copy_string(&mut letters, &mut text);
         if letters.as_str().starts_with(':') {
             for letter in text.split_off(start).chars() {
-                text.extend(letter.is_ascii_uppercase().then_some('_'));
+                if letter.is_ascii_uppercase() {
+                    text.push('_');
+                }
                 text.push(letter.to_ascii_lowercase());
             }
         }
@@ -82,7 +90,7 @@ pub(super) fn with_snake_keys(piece: &str) -> String {
     text
 }
 
-/// From after the opening quote to the closing one.
+/// Copies a string with both of its quotes. The opening one has just been taken from `letters`.
 fn copy_string(letters: &mut std::str::Chars, text: &mut String) {
     text.push('"');
     while let Some(letter) = letters.next() {

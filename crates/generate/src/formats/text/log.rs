@@ -43,8 +43,8 @@ pub(crate) static LOG: Format = Format {
     ],
     is_archive: false,
     largest: LARGEST,
-    smallest: |request| Ok(records::smallest(&Entries::of(request)?)),
-    plan: |request| Ok(records::plan(request, Entries::of(request)?)),
+    smallest: |request| Ok(records::smallest(&Log::of(request)?)),
+    plan: |request| Ok(records::plan(request, Log::of(request)?)),
 };
 
 const MONTHS: [&[u8; 3]; 12] =
@@ -59,19 +59,19 @@ enum Shape {
     Combined,
 }
 
-struct Entries {
+struct Log {
     shape: Shape,
-    /// So many milliseconds pass in so many entries.
+    /// A number of milliseconds, and the number of entries in that time.
     pace: (u64, u64),
     methods: &'static [&'static str],
     statuses: Mix,
     levels: Mix,
-    /// Taken in turn. They have one length, and are set aside for examples.
+    /// What the clients' addresses start with, taken in turn. Both kinds are equally long, and reserved for documentation.
     networks: [&'static [u8; 11]; 2],
     newline: &'static str,
 }
 
-impl Entries {
+impl Log {
     fn of(request: &Request) -> Result<Self, Error> {
         let settings = &request.settings;
         let about_requests =
@@ -86,7 +86,8 @@ impl Entries {
         };
         if about_requests && !matches!(shape, Shape::Common | Shape::Combined) {
             return Err(LOG.impossible("only a web server's log has methods, statuses and addresses"));
-        } else if !settings.word(&LEVEL_MIX).is_empty() && !matches!(shape, Shape::Plain | Shape::JsonLines) {
+        }
+        if !settings.word(&LEVEL_MIX).is_empty() && !matches!(shape, Shape::Plain | Shape::JsonLines) {
             return Err(LOG.impossible("only plain and json-lines have levels"));
         }
         let [v4, v6] = [b"198.51.100.", b"2001:db8::a"];
@@ -117,6 +118,7 @@ impl Entries {
     fn stamp(&self, number: u64) -> [u8; 24] {
         let mut stamp = *b"0000-00-00T00:00:00.000Z";
         let mut time = number * self.pace.0 / self.pace.1;
+        // Each field's digits, how many values it has, and its first value, from milliseconds up to years.
         let fields = [
             (20..23, 1000, 0),
             (17..19, 60, 0),
@@ -138,7 +140,7 @@ impl Entries {
     }
 }
 
-impl Layout for Entries {
+impl Layout for Log {
     fn key(&self, number: u64, out: &mut Vec<u8>) {
         let stamp = self.stamp(number);
         let month = MONTHS[usize::from(10 * (stamp[5] - b'0') + stamp[6] - b'0') - 1];
@@ -146,6 +148,7 @@ impl Layout for Entries {
         let parts: &[&[u8]] = match self.shape {
             Shape::Plain => &[&stamp],
             Shape::JsonLines => &[br#"{"time":""#, &stamp, b"\""],
+            // Syslog pads the day with a space.
             Shape::Syslog => {
                 &[month, b" ", if day[0] == b'0' { b" " } else { &day[..1] }, &day[1..], b" ", time]
             }
@@ -155,7 +158,9 @@ impl Layout for Entries {
                 &[b" - - [", day, b"/", month, b"/", year, b":", time, b" +0000]"]
             }
         };
-        parts.iter().for_each(|part| out.extend_from_slice(part));
+        for part in parts {
+            out.extend_from_slice(part);
+        }
     }
 
     fn rest(&self, random: &mut Rng, note: &str) -> String {

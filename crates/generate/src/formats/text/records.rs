@@ -16,7 +16,13 @@ const FRESH_BYTES: usize = 128 << 10;
 
 const BATCH_BYTES: usize = 128 << 10;
 
-/// What a format puts around and into its records. All of it is ASCII but the head, the label and a tail in UTF-8.
+/// The last record's note gets at least this many bytes, where the file has room for more than one record.
+const LAST_NOTE_BYTES: u64 = 16;
+
+/// What a format puts around and into its records.
+///
+/// A record is a key, which follows from its number, and a rest, which is drawn at random and may be reused under
+/// another key. All of it is ASCII except the head, the label and, in a UTF-8 file, the tail.
 pub(crate) trait Layout: Send + Sync + 'static {
     /// What comes before the first record.
     fn head(&self) -> String {
@@ -26,7 +32,7 @@ pub(crate) trait Layout: Send + Sync + 'static {
     /// The start of record `number`, counted from 1.
     fn key(&self, _number: u64, _out: &mut Vec<u8>) {}
 
-    /// The rest of a record. A byte more of prose in `note` must make it a byte longer.
+    /// The rest of a record. Each further byte of prose in `note` must make it exactly one byte longer.
     fn rest(&self, random: &mut Rng, note: &str) -> String;
 
     /// The rest of a record in the middle of the file.
@@ -65,8 +71,8 @@ pub(crate) trait Layout: Send + Sync + 'static {
         ""
     }
 
-    /// The tail, where it sums up the records. It gets the rest of each distinct one but the last, and may be no
-    /// longer than [`Layout::tail`].
+    /// The tail of a format that sums its records up there. `records` has the rest of each distinct record but the last.
+    /// The result must be no longer than [`Layout::tail`].
     fn tail_after(&self, _records: &[String]) -> String {
         self.tail().to_owned()
     }
@@ -109,32 +115,55 @@ pub(crate) fn smallest(layout: &impl Layout) -> u64 {
         + shortest_ending(layout, 1) * encoding.unit()
 }
 
+/// A file up to its first ordinary record.
+struct Opening {
+    /// The head and the labelled record, encoded.
+    bytes: Vec<u8>,
+    /// The rest of the labelled record, if there is one.
+    labelled: Option<String>,
+    /// How many characters are left for the other records and the tail.
+    room: u64,
+}
+
+impl Opening {
+    /// Shows `note` in the first record. Returns `None` if the rest of the file could not then have the exact size.
+    fn fit(request: &Request, layout: &impl Layout, note: Option<&str>) -> Option<Self> {
+        let mut text = layout.head();
+        let labelled = note.and_then(|note| layout.labelled(&mut Rng::new(!request.seed), note));
+        let mut next_number = 1;
+        if let Some(rest) = &labelled {
+            let mut key = Vec::new();
+            layout.key(1, &mut key);
+            text = text + &String::from_utf8_lossy(&key) + rest;
+            next_number = 2;
+        }
+
+        let encoding = layout.encoding();
+        let bytes = encoding.encode(&text);
+        let bytes_left = request.size.checked_sub(bytes.len() as u64 + inserted(layout))?;
+        let room = bytes_left / encoding.unit();
+        let fits = bytes_left.is_multiple_of(encoding.unit()) && room >= shortest_ending(layout, next_number);
+        fits.then_some(Self { bytes, labelled, room })
+    }
+}
+
 pub(crate) fn plan(request: &Request, layout: impl Layout) -> Option<Plan> {
-    let encoding = layout.encoding();
     let label = request.label.as_deref();
+    // The sample is left out where it does not fit.
+    let with_sample = match (layout.sample(), label) {
+        (Some(sample), Some(label)) => Opening::fit(request, &layout, Some(&format!("{label} {sample}"))),
+        (Some(sample), None) => Opening::fit(request, &layout, Some(sample)),
+        (None, _) => None,
+    };
+    let opening = with_sample.or_else(|| Opening::fit(request, &layout, label))?;
+
     let seed = request.seed;
-    let with_sample = layout.sample().map(|sample| label.map_or(sample.into(), |l| format!("{l} {sample}")));
-    let (opening, labelled, room) =
-        with_sample.as_deref().map(Some).into_iter().chain([label]).find_map(|note| {
-            let mut opening = layout.head();
-            let labelled = note.and_then(|note| layout.labelled(&mut Rng::new(!seed), note));
-            let mut number = 1;
-            if let Some(rest) = &labelled {
-                let mut key = Vec::new();
-                layout.key(1, &mut key);
-                opening = opening + &String::from_utf8_lossy(&key) + rest;
-                number = 2;
-            }
-            let opening = encoding.encode(&opening);
-            let room = request.size.checked_sub(opening.len() as u64 + inserted(&layout))?;
-            let fits = room.is_multiple_of(encoding.unit())
-                && room / encoding.unit() >= shortest_ending(&layout, number);
-            fits.then(|| (opening, labelled, room / encoding.unit()))
-        })?;
     Some(Plan::new(request, move |out| {
-        out.write_all(&opening)?;
-        layout.inserts().iter().try_for_each(|insert| insert.write_to(out))?;
-        write_records(&layout, seed, labelled.clone(), room, out)
+        out.write_all(&opening.bytes)?;
+        for insert in layout.inserts() {
+            insert.write_to(out)?;
+        }
+        write_records(&layout, seed, opening.labelled.clone(), opening.room, out)
     }))
 }
 
@@ -148,7 +177,8 @@ fn write_records(
 ) -> io::Result<()> {
     let mut number = 1 + u64::from(labelled.is_some());
     // At most `room` more records can follow, so this reserve always fits the last one and some words.
-    let reserve = ending(layout, number + room, "", layout.tail()).len() as u64 + layout.key_spread() + 16;
+    let reserve =
+        ending(layout, number + room, "", layout.tail()).len() as u64 + layout.key_spread() + LAST_NOTE_BYTES;
     let cycle = layout.cycle();
     let first = number;
     let mut random = Rng::new(seed);
@@ -168,8 +198,10 @@ fn write_records(
             let place = if cycle == 1 { 0 } else { (number - first) as usize % cycle };
             batch.extend_from_slice(earlier[round * cycle + place].as_bytes());
         }
+
         let length = (batch.len() - start) as u64;
         if length + reserve > room {
+            // This record would leave no room for the last one, so it is taken back.
             batch.truncate(start);
             earlier.truncate((number - first) as usize);
             break;
@@ -181,10 +213,12 @@ fn write_records(
             batch.clear();
         }
     }
+
     earlier.extend(labelled);
     let tail = layout.tail_after(&earlier);
     match (room as usize).checked_sub(ending(layout, number, "", &tail).len()) {
         Some(note) => batch.extend(ending(layout, number, &prose::exact(&mut random, note), &tail)),
+        // Only a free-form file can be too short for a whole record.
         None => batch.extend(prose::exact(&mut random, room as usize).bytes()),
     }
     layout.encoding().write_ascii(&batch, out)

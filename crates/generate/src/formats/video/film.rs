@@ -21,7 +21,7 @@ pub(super) const KEYFRAME_INTERVAL: Setting =
     Setting::text("keyframe_interval", "the most time between frames that a player can start from");
 
 /// An MP4's table of frames is held in memory.
-const MOST_FRAMES: u64 = 1_000_000;
+const MAX_FRAMES: u64 = 1_000_000;
 /// One block of either codec.
 const SMALLEST: Canvas = Canvas::new(16, 16);
 const CANVASES: [Canvas; 4] =
@@ -32,12 +32,12 @@ pub(super) struct Film {
     pub(super) canvas: Canvas,
     pub(super) rate: u64,
     pub(super) frames: u64,
-    pub(super) frames_a_change: u64,
-    pub(super) frames_a_keyframe: Option<u64>,
+    pub(super) frames_per_change: u64,
+    pub(super) frames_per_keyframe: Option<u64>,
 }
 
 impl Film {
-    /// The least that the request allows.
+    /// The smallest and shortest film that the request allows.
     pub(super) fn smallest(format: &Format, request: &Request) -> Result<Self, Error> {
         let settings = &request.settings;
         Canvas::smallest(format, request)?;
@@ -49,7 +49,8 @@ impl Film {
             return Err(
                 format.impossible(format!("{duration} ms is no whole number of frames at {rate} a second"))
             );
-        } else if frames > MOST_FRAMES {
+        }
+        if frames > MAX_FRAMES {
             return Err(
                 format.impossible("a film has at most a million frames; lower duration or frame_rate")
             );
@@ -58,8 +59,8 @@ impl Film {
             canvas: SMALLEST.constrained(request),
             rate,
             frames,
-            frames_a_change: frames_in(&CHANGE_INTERVAL).unwrap_or(rate),
-            frames_a_keyframe: frames_in(&KEYFRAME_INTERVAL),
+            frames_per_change: frames_in(&CHANGE_INTERVAL).unwrap_or(rate),
+            frames_per_keyframe: frames_in(&KEYFRAME_INTERVAL),
         })
     }
 
@@ -76,6 +77,7 @@ impl Film {
         Ok(films)
     }
 
+    /// The number of macroblocks, of 16 x 16 pixels, in one frame.
     pub(super) fn blocks(self) -> u64 {
         self.canvas.width.div_ceil(16) * self.canvas.height.div_ceil(16)
     }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::film::{CHANGE_INTERVAL, DURATION, FRAME_RATE, Film, HEIGHT, KEYFRAME_INTERVAL, WIDTH};
 use super::h264::{self, RAW_BLOCK};
+use crate::formats::boxes::{BOX_HEADER, box_header, write_free_box};
 use crate::formats::format::LARGEST_32;
-use crate::formats::image::avif::{BOX_HEADER, box_header, write_free_box};
 use crate::formats::image::canvas::ROUNDING;
 use crate::formats::image::picture::Picture;
 use crate::formats::{Error, Format, Plan, Request};
@@ -26,8 +26,9 @@ pub(crate) static MP4: Format = Format {
 };
 
 const FILE_TYPE: &[u8] = b"\0\0\0\x18ftypisom\0\0\x02\0isomavc1";
-/// Each frame is one unit, after its length.
+/// Each frame is one NAL unit, after a length of this many bytes.
 const LENGTH: u64 = 4;
+/// The matrix that leaves the picture as it is.
 const IDENTITY: [u64; 9] = [1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30];
 
 fn smallest(request: &Request) -> Result<Film, Error> {
@@ -40,14 +41,7 @@ fn smallest(request: &Request) -> Result<Film, Error> {
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     smallest(request)?;
-    let films = Film::candidates(&MP4, request)?;
-    let affordable = films.iter().filter(|film| film.blocks() * RAW_BLOCK as u64 <= request.size);
-    let shown = affordable
-        .filter_map(|&film| Some(Movie::new(film, Some(&Picture::new(film.canvas, request)?), request)));
-    let flat = films.iter().filter(|_| request.label.is_none()).map(|&film| Movie::new(film, None, request));
-    let Some(mut movie) = shown.chain(flat).find(|movie| movie.unpadded() <= request.size) else {
-        return Ok(None);
-    };
+    let Some(mut movie) = largest_movie(request)? else { return Ok(None) };
     movie.fill(request.size);
     let padding = request.size - movie.unpadded() + BOX_HEADER;
     let frames = movie.frame_bytes();
@@ -67,39 +61,59 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     Ok(Some(canvas.record_in(plan).with_content(content)))
 }
 
+/// The first candidate that fits the size. Flat grey is the last resort, and cannot show a label.
+fn largest_movie(request: &Request) -> Result<Option<Movie>, Error> {
+    let films = Film::candidates(&MP4, request)?;
+    for &film in &films {
+        if film.blocks() * RAW_BLOCK as u64 <= request.size
+            && let Some(picture) = Picture::new(film.canvas, request)
+        {
+            let movie = Movie::new(film, Some(&picture), request);
+            if movie.unpadded() <= request.size {
+                return Ok(Some(movie));
+            }
+        }
+    }
+    if request.label.is_some() {
+        return Ok(None);
+    }
+    let mut flat = films.into_iter().map(|film| Movie::new(film, None, request));
+    Ok(flat.find(|movie| movie.unpadded() <= request.size))
+}
+
 struct Movie {
     film: Film,
     /// The same picture twice, to be taken in turn.
     keyframes: [Vec<u8>; 2],
-    frames_a_keyframe: u64,
+    frames_per_keyframe: u64,
 }
 
 impl Movie {
     fn new(film: Film, picture: Option<&Picture>, request: &Request) -> Self {
         let quality = request.settings.number(&ROUNDING);
         let keyframes = [0, 1].map(|id| h264::keyframe(film, picture, quality, id));
-        Self { film, keyframes, frames_a_keyframe: film.frames_a_keyframe.unwrap_or(film.frames) }
+        Self { film, keyframes, frames_per_keyframe: film.frames_per_keyframe.unwrap_or(film.frames) }
     }
 
     /// Spends spare room on keyframes, unless their interval was given.
     fn fill(&mut self, size: u64) {
-        if self.film.frames_a_keyframe.is_none() {
+        if self.film.frames_per_keyframe.is_none() {
             // A keyframe also takes an entry in a table and a painted block, and renumbers the frames after it.
             let each = (self.keyframes[1].len() + RAW_BLOCK) as u64 + 8 * LENGTH;
             let spare = (size - self.unpadded()).saturating_sub(2 * self.film.frames);
             // Never every frame, since only the others show the change.
-            self.frames_a_keyframe = self.film.frames.div_ceil(1 + spare / each).max(2);
+            self.frames_per_keyframe = self.film.frames.div_ceil(1 + spare / each).max(2);
         }
     }
 
     fn frames(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
-        let Film { frames, frames_a_change, .. } = self.film;
-        (0..frames).map(move |frame| match frame % self.frames_a_keyframe {
-            0 => Cow::from(&self.keyframes[(frame / self.frames_a_keyframe % 2) as usize]),
+        let Film { frames, frames_per_change, .. } = self.film;
+        (0..frames).map(move |frame| match frame % self.frames_per_keyframe {
+            0 => Cow::from(&self.keyframes[(frame / self.frames_per_keyframe % 2) as usize]),
             number => {
                 // A keyframe shows no change, so the frame after it paints the latest one again.
-                let is_due = number == 1 || frame.is_multiple_of(frames_a_change);
-                let change = (frame / frames_a_change).checked_sub(1).filter(|_| is_due);
+                let is_due = number == 1 || frame.is_multiple_of(frames_per_change);
+                let change = if is_due { (frame / frames_per_change).checked_sub(1) } else { None };
                 h264::predicted(self.film, number, change).into()
             }
         })
@@ -109,7 +123,7 @@ impl Movie {
         self.frames().map(|frame| LENGTH + frame.len() as u64).sum()
     }
 
-    /// With an empty `free` box.
+    /// The size of the file with an empty `free` box.
     fn unpadded(&self) -> u64 {
         (FILE_TYPE.len() + self.index(0).len()) as u64 + 2 * BOX_HEADER + self.frame_bytes()
     }
@@ -117,10 +131,13 @@ impl Movie {
     /// The `moov` box. A box's first word holds its version and flags.
     fn index(&self, first_frame: u64) -> Vec<u8> {
         let Film { rate, frames, canvas, .. } = self.film;
+        // Both headers start with two dates, which stay zero. Time is counted in frames. The movie plays at normal
+        // speed and volume, and its next track would be number 2. The track is enabled, and is number 1.
         let movie = [&[0, 0, 0, rate, frames, 1 << 16, 1 << 24, 0, 0][..], &IDENTITY, &[0; 6], &[2]].concat();
         let track =
             [&[3, 0, 0, 1, 0, frames, 0, 0, 0, 0][..], &IDENTITY, &[canvas.width << 16, canvas.height << 16]]
                 .concat();
+
         let undetermined_language = 0x55c4 << 16;
         let in_this_file = boxed(b"dref", &[words(&[0, 1]), boxed(b"url ", &[words(&[1])])]);
         let information =
@@ -134,10 +151,11 @@ impl Movie {
         boxed(b"moov", &[boxed(b"mvhd", &[words(&movie)]), track])
     }
 
-    /// All frames are one chunk.
+    /// The `stbl` box, in which all frames are one chunk. Its tables are the codec, the frames' durations, the keyframes,
+    /// the frames in each chunk, the frames' sizes, and the chunks' offsets.
     fn tables(&self, first_frame: u64) -> Vec<u8> {
         let frames = self.film.frames;
-        let keyframes: Vec<_> = (1..=frames).step_by(self.frames_a_keyframe as usize).collect();
+        let keyframes: Vec<_> = (1..=frames).step_by(self.frames_per_keyframe as usize).collect();
         let sizes: Vec<_> = self.frames().map(|frame| LENGTH + frame.len() as u64).collect();
         let tables = [
             boxed(b"stsd", &[words(&[0, 1]), self.description()]),
@@ -150,14 +168,16 @@ impl Movie {
         boxed(b"stbl", &tables)
     }
 
+    /// The `avc1` sample entry.
     fn description(&self) -> Vec<u8> {
-        const DOTS_AN_INCH: u64 = 72 << 16;
+        const DOTS_PER_INCH: u64 = 72 << 16;
         let [sequence, picture] = h264::parameter_sets(self.film);
         let counted = |unit: &[u8]| [&(unit.len() as u16).to_be_bytes(), unit].concat();
+        // Version 1, the profile and level, lengths of four bytes, and one parameter set of each kind.
         let configuration =
             [&[1], &sequence[1..4], &[0xff, 0xe1], &counted(&sequence), &[1], &counted(&picture)].concat();
         let sides = self.film.canvas.width << 16 | self.film.canvas.height;
-        let fields = words(&[0, 1, 0, 0, 0, 0, sides, DOTS_AN_INCH, DOTS_AN_INCH, 0]);
+        let fields = words(&[0, 1, 0, 0, 0, 0, sides, DOTS_PER_INCH, DOTS_PER_INCH, 0]);
         // One frame a sample, no compressor's name, and 24 bits of colour with no table.
         let rest = [&[0, 1][..], &[0; 32], &[0, 24, 0xff, 0xff]].concat();
         boxed(b"avc1", &[fields, rest, boxed(b"avcC", &[configuration])])

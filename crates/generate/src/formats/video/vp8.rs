@@ -13,7 +13,7 @@ const VECTOR_UPDATES: [[u8; 19]; 2] = [
     [231, 243, 245, 253, 254, 254, 254, 254, 254, 254, 254, 254, 254, 254, 251, 251, 254, 254, 254],
 ];
 
-/// Probabilities are those of a zero, in 256ths.
+// Probabilities are those of a zero, in 256ths.
 const EVEN: u8 = 128;
 const RARELY: u8 = 1;
 const MOSTLY: u8 = 255;
@@ -45,7 +45,9 @@ impl Coder {
     }
 
     fn byte(&mut self, value: u8) {
-        (0..8).rev().for_each(|place| self.bit(EVEN, value >> place & 1 == 1));
+        for place in (0..8).rev() {
+            self.bit(EVEN, value >> place & 1 == 1);
+        }
     }
 
     fn finish(mut self) -> Vec<u8> {
@@ -62,17 +64,19 @@ impl Coder {
 pub(super) fn repeated_frame(film: Film) -> Vec<u8> {
     const SHOWN_INTER_FRAME: u32 = 0x11;
     let mut coder = Coder { low: vec![false; 8 + BITS_OF_ZEROS], range: RANGE_AFTER_ZEROS };
-    // Blocks may be skipped. Then how often one has coefficients, stands alone, refers to the last frame, or else
-    // to the golden one.
+    // `mb_no_coeff_skip`, and then `prob_skip_false`, `prob_intra`, `prob_last` and `prob_gf`.
     coder.bit(EVEN, true);
-    [RARELY, RARELY, MOSTLY, EVEN].into_iter().for_each(|probability| coder.byte(probability));
+    for probability in [RARELY, RARELY, MOSTLY, EVEN] {
+        coder.byte(probability);
+    }
     // No probability of a mode or a vector changes.
-    [EVEN; 2]
-        .iter()
-        .chain(VECTOR_UPDATES.as_flattened())
-        .for_each(|probability| coder.bit(*probability, false));
+    for &probability in [EVEN; 2].iter().chain(VECTOR_UPDATES.as_flattened()) {
+        coder.bit(probability, false);
+    }
+
     let columns = film.canvas.width.div_ceil(16);
     for block in 0..film.blocks() {
+        // The block has no coefficients, is predicted from another frame, and that frame is the last one.
         coder.bit(RARELY, true);
         coder.bit(RARELY, true);
         coder.bit(MOSTLY, false);
@@ -84,6 +88,7 @@ pub(super) fn repeated_frame(film: Film) -> Vec<u8> {
         };
         coder.bit(stands_still, false);
     }
+
     let modes = coder.finish();
     let tag = SHOWN_INTER_FRAME | (modes.len() as u32) << 5;
     // The partition of coefficients has none, but must not be empty.

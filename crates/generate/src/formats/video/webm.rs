@@ -31,40 +31,43 @@ pub(crate) static WEBM: Format = Format {
 const DOCUMENT_TYPE: &[u8] =
     b"\x1a\x45\xdf\xa3\x9f\x42\x86\x81\x01\x42\xf7\x81\x01\x42\xf2\x81\x04\x42\xf3\x81\x08\
                                \x42\x82\x84webm\x42\x87\x81\x02\x42\x85\x81\x02";
+
+// The ids of Matroska's elements.
 const SEGMENT: &[u8] = b"\x18\x53\x80\x67";
 const INFO: &[u8] = b"\x15\x49\xa9\x66";
 const TIMESTAMP_SCALE: &[u8] = b"\x2a\xd7\xb1";
-const LENGTH: &[u8] = b"\x44\x89";
+const SEGMENT_DURATION: &[u8] = b"\x44\x89";
 const MUXING_APP: &[u8] = b"\x4d\x80";
 const WRITING_APP: &[u8] = b"\x57\x41";
 const TRACKS: &[u8] = b"\x16\x54\xae\x6b";
-const TRACK: &[u8] = b"\xae";
+const TRACK_ENTRY: &[u8] = b"\xae";
 const TRACK_NUMBER: &[u8] = b"\xd7";
 const TRACK_UID: &[u8] = b"\x73\xc5";
 const TRACK_TYPE: &[u8] = b"\x83";
-const CODEC: &[u8] = b"\x86";
-const FRAME_LENGTH: &[u8] = b"\x23\xe3\x83";
+const CODEC_ID: &[u8] = b"\x86";
+const DEFAULT_DURATION: &[u8] = b"\x23\xe3\x83";
 const VIDEO: &[u8] = b"\xe0";
 const PIXEL_WIDTH: &[u8] = b"\xb0";
 const PIXEL_HEIGHT: &[u8] = b"\xba";
 const VOID: &[u8] = b"\xec";
 const CLUSTER: &[u8] = b"\x1f\x43\xb6\x75";
 const TIMESTAMP: &[u8] = b"\xe7";
-const BLOCK: &[u8] = b"\xa3";
+const SIMPLE_BLOCK: &[u8] = b"\xa3";
 
 /// A one-byte id, and a length. Every length here has eight bytes, so that none depends on its value.
 const SHORT_HEADER: u64 = 9;
 /// A block's track, time and flags.
 const BLOCK_FIELDS: u64 = 4;
-/// The least that a block of the landscape takes, plain and grainy. They spare encoding what cannot fit.
+/// The fewest bytes that a macroblock of the landscape takes, plain and with grain. A film that cannot fit even so is
+/// not encoded.
 const PLAIN_BLOCK: u64 = 2;
 const GRAINY_BLOCK: u64 = 90;
 
 fn plan(request: &Request) -> Result<Option<Plan>, Error> {
     let films = Film::candidates(&WEBM, request)?;
     // Keyframes are content, so every frame is one unless there is no room for that, or an interval is given.
-    let dense = films.iter().filter(|film| film.frames_a_keyframe.is_none());
-    let dense = dense.map(|&film| Film { frames_a_keyframe: Some(1), ..film });
+    let dense = films.iter().filter(|film| film.frames_per_keyframe.is_none());
+    let dense = dense.map(|&film| Film { frames_per_keyframe: Some(1), ..film });
     // The last film is the least, which comes after every other of either kind.
     let dense = dense.take(films.len().max(2) - 1);
     let shown =
@@ -95,8 +98,8 @@ fn plan(request: &Request) -> Result<Option<Plan>, Error> {
 
 /// A change of picture takes a keyframe too.
 fn is_keyframe(film: Film, frame: u64) -> bool {
-    frame.is_multiple_of(film.frames_a_change)
-        || frame.is_multiple_of(film.frames_a_keyframe.unwrap_or(film.frames))
+    frame.is_multiple_of(film.frames_per_change)
+        || frame.is_multiple_of(film.frames_per_keyframe.unwrap_or(film.frames))
 }
 
 fn encode(picture: &Picture, request: &Request) -> Result<Vec<u8>, Error> {
@@ -131,7 +134,7 @@ impl Movie {
 
     fn blank(film: Film, request: &Request) -> Result<Self, Error> {
         let picture = encode(&Picture::blank(film.canvas), request)?;
-        Ok(Self::new(Film { frames_a_change: film.frames, ..film }, [picture.clone(), picture]))
+        Ok(Self::new(Film { frames_per_change: film.frames, ..film }, [picture.clone(), picture]))
     }
 
     fn plan(self, request: &Request) -> Option<Plan> {
@@ -151,7 +154,7 @@ impl Movie {
         Some(canvas.record_in(plan).with_content(content))
     }
 
-    /// With an empty Void.
+    /// The size of the file with an empty Void element.
     fn unpadded(&self) -> u64 {
         let head = DOCUMENT_TYPE.len() + header(SEGMENT, 0).len() + self.description().len();
         head as u64 + SHORT_HEADER + self.cluster_bytes()
@@ -161,8 +164,9 @@ impl Movie {
         let Film { canvas, rate, frames, .. } = self.film;
         let milliseconds = 1000.0 * frames as f64 / rate as f64;
         let info = [
+            // Time stamps count milliseconds, and the default duration nanoseconds.
             number(TIMESTAMP_SCALE, 1_000_000),
-            element(LENGTH, &milliseconds.to_be_bytes()),
+            element(SEGMENT_DURATION, &milliseconds.to_be_bytes()),
             element(MUXING_APP, b"scathe"),
             element(WRITING_APP, b"scathe"),
         ];
@@ -170,27 +174,27 @@ impl Movie {
             number(TRACK_NUMBER, 1),
             number(TRACK_UID, 1),
             number(TRACK_TYPE, 1),
-            element(CODEC, b"V_VP8"),
-            number(FRAME_LENGTH, 1_000_000_000 / rate),
+            element(CODEC_ID, b"V_VP8"),
+            number(DEFAULT_DURATION, 1_000_000_000 / rate),
             element(
                 VIDEO,
                 &[number(PIXEL_WIDTH, canvas.width), number(PIXEL_HEIGHT, canvas.height)].concat(),
             ),
         ];
-        [element(INFO, &info.concat()), element(TRACKS, &element(TRACK, &track.concat()))].concat()
+        [element(INFO, &info.concat()), element(TRACKS, &element(TRACK_ENTRY, &track.concat()))].concat()
     }
 
-    /// Each second is a cluster.
+    /// The seconds of the film. Each is one cluster.
     fn seconds(&self) -> std::ops::Range<u64> {
         0..self.film.frames.div_ceil(self.film.rate)
     }
 
     /// Each frame, and whether it is a keyframe.
     fn frames_of(&self, second: u64) -> impl Iterator<Item = (&[u8], bool)> {
-        let Film { rate, frames, frames_a_change, .. } = self.film;
+        let Film { rate, frames, frames_per_change, .. } = self.film;
         (second * rate..frames.min((second + 1) * rate)).map(move |frame| {
             let is_keyframe = is_keyframe(self.film, frame);
-            let picture = &self.pictures[(frame / frames_a_change % 2) as usize];
+            let picture = &self.pictures[(frame / frames_per_change % 2) as usize];
             (if is_keyframe { picture } else { &self.repeated }.as_slice(), is_keyframe)
         })
     }
@@ -213,7 +217,7 @@ impl Movie {
         )?;
         for (index, (frame, is_keyframe)) in (0..).zip(self.frames_of(second)) {
             let [high, low] = ((1000 * index / self.film.rate) as u16).to_be_bytes();
-            out.write_all(&header(BLOCK, BLOCK_FIELDS + frame.len() as u64))?;
+            out.write_all(&header(SIMPLE_BLOCK, BLOCK_FIELDS + frame.len() as u64))?;
             out.write_all(&[FIRST_TRACK, high, low, if is_keyframe { IS_KEYFRAME } else { 0 }])?;
             out.write_all(frame)?;
         }
@@ -222,6 +226,7 @@ impl Movie {
 }
 
 fn header(id: &[u8], length: u64) -> Vec<u8> {
+    // The leading byte 1 says that the length has eight bytes.
     [id, &(1 << 56 | length).to_be_bytes()].concat()
 }
 

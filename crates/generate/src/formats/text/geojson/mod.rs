@@ -107,8 +107,8 @@ impl Features {
 
     fn feature(&self, random: &mut Rng, number: u64, note: &str) -> String {
         let is_unlocated = self.unlocated == "all" || (self.unlocated == "some" && number.is_multiple_of(5));
-        let mut degrees = |span: u64| (random.below(2_000_000 * span) as f64 - 1e6 * span as f64) / 1e6;
-        let centre = (if self.crosses_antimeridian { 179.0 } else { degrees(150) }, degrees(60));
+        let longitude = if self.crosses_antimeridian { 179.0 } else { draw_degrees(random, 150) };
+        let centre = (longitude, draw_degrees(random, 60));
         let kind = self.kind.unwrap_or(KINDS[(number - 1) as usize % KINDS.len()]);
         let mut extent = Extent::EMPTY;
         let geometry =
@@ -122,27 +122,39 @@ impl Features {
 
     /// The numbers of the box around these features, each as the outermost feature wrote it.
     fn box_around<'a>(&self, features: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
-        let numbers = |feature: &'a String| {
-            let (_, rest) = feature.split_once('[').filter(|(key, _)| key.contains("bbox"))?;
-            let (numbers, _) = rest.split_once(']')?;
-            Some(numbers.split(',').map(str::trim).collect::<Vec<_>>())
-        };
-        let union = |mut around: Vec<&'a str>, other: Vec<&'a str>| {
-            let axes = around.len() / 2;
+        let mut boxes = features.filter_map(|feature| box_of(feature));
+        let mut around = boxes.next().unwrap_or_default();
+        // A box has the lowest value on each axis, and then the highest. Longitude is the first axis.
+        let axes = around.len() / 2;
+        for other in boxes {
             for (index, (outermost, number)) in around.iter_mut().zip(other).enumerate() {
-                let rank = |number: &str| {
-                    let value: f64 = number.parse().unwrap_or_default();
-                    let has_wrapped = self.crosses_antimeridian && index % axes == 0 && value < 0.0;
-                    (has_wrapped, value)
-                };
-                if (rank(number) < rank(outermost)) == (index < axes) {
+                let is_longitude = index % axes == 0;
+                let is_lower = self.rank(number, is_longitude) < self.rank(outermost, is_longitude);
+                if is_lower == (index < axes) {
                     *outermost = number;
                 }
             }
-            around
-        };
-        features.filter_map(numbers).reduce(union).unwrap_or_default()
+        }
+        around
     }
+
+    /// Orders coordinates. Across the antimeridian, negative longitudes lie east of positive ones.
+    fn rank(&self, number: &str, is_longitude: bool) -> (bool, f64) {
+        let value: f64 = number.parse().unwrap_or_default();
+        (self.crosses_antimeridian && is_longitude && value < 0.0, value)
+    }
+}
+
+/// Draws an angle within `span` degrees of zero, to six decimals.
+fn draw_degrees(random: &mut Rng, span: u64) -> f64 {
+    (random.below(2_000_000 * span) as f64 - 1e6 * span as f64) / 1e6
+}
+
+/// The numbers in a feature's `bbox`, which is its first array if it has one.
+fn box_of(feature: &str) -> Option<Vec<&str>> {
+    let (_, rest) = feature.split_once('[').filter(|(key, _)| key.contains("bbox"))?;
+    let (numbers, _) = rest.split_once(']')?;
+    Some(numbers.split(',').map(str::trim).collect())
 }
 
 impl Layout for Features {

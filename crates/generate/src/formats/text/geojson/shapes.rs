@@ -22,7 +22,7 @@ pub(super) struct Extent([[f64; 3]; 2]);
 
 impl Extent {
     pub(super) const EMPTY: Self = Self([[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]]);
-    /// No box takes more letters.
+    /// The box that takes the most characters to write.
     pub(super) const WIDEST: Self = Self([[-179.0, -89.0, 9999.0]; 2]);
 
     pub(super) fn is_empty(self) -> bool {
@@ -95,12 +95,13 @@ impl Shapes {
 
     /// A lens between two parabolas, counter-clockwise. It needs no sine, which differs between machines.
     fn outline(&self, (x, y): Position) -> Vec<Position> {
-        let point = |step: u64| {
+        let mut points = Vec::with_capacity(self.vertices as usize);
+        for step in 0..self.vertices {
             let turn = 4.0 * step as f64 / self.vertices as f64;
             let (across, side) = if turn < 2.0 { (turn - 1.0, -1.0) } else { (3.0 - turn, 1.0) };
-            (x + 8.0 * across, y + 8.0 * side * (1.0 - across * across))
-        };
-        (0..self.vertices).map(point).collect()
+            points.push((x + 8.0 * across, y + 8.0 * side * (1.0 - across * across)));
+        }
+        points
     }
 
     fn line(&self, centre: Position, extent: &mut Extent) -> String {
@@ -108,24 +109,27 @@ impl Shapes {
     }
 
     fn polygon(&self, (x, y): Position, extent: &mut Extent) -> String {
+        let mut rings = vec![self.ring(self.outline((x, y)), extent)];
+        // The holes are a row of squares, which run clockwise.
         let side = 1.0 / self.holes as f64;
-        let hole = |number| {
+        for number in 0..self.holes {
             let west = x - 1.0 + 2.0 * side * number as f64;
-            vec![(west, y), (west, y + side), (west + side, y + side), (west + side, y)]
-        };
-        let ring = |mut points: Vec<Position>| {
-            points.push(points[0]);
-            if self.is_reversed {
-                points.reverse();
-            }
-            format!("[{}]", self.positions(points, extent))
-        };
-        let rings: Vec<_> =
-            [self.outline((x, y))].into_iter().chain((0..self.holes).map(hole)).map(ring).collect();
+            let corners = vec![(west, y), (west, y + side), (west + side, y + side), (west + side, y)];
+            rings.push(self.ring(corners, extent));
+        }
         format!("[{}]", rings.join(","))
     }
 
-    /// With commas between them.
+    /// A ring ends where it began.
+    fn ring(&self, mut points: Vec<Position>, extent: &mut Extent) -> String {
+        points.push(points[0]);
+        if self.is_reversed {
+            points.reverse();
+        }
+        format!("[{}]", self.positions(points, extent))
+    }
+
+    /// Writes the points with commas between them, and widens `extent` to hold them.
     fn positions(&self, points: impl IntoIterator<Item = Position>, extent: &mut Extent) -> String {
         let mut text = String::new();
         for (x, y) in points {

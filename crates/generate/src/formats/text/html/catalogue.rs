@@ -13,17 +13,18 @@ const INPUTS: &str = "button checkbox color date datetime-local email file hidde
                       radio range reset search submit tel text time url week";
 
 pub(super) fn catalogue() -> Result<String, Error> {
-    let input = |kind| {
-        let extra = match kind {
-            "image" => r#" src="{png}" alt="Send""#,
-            "button" => r#" value="Press""#,
-            _ => "",
-        };
-        format!("<input type=\"{kind}\" name=\"{kind}\"{extra}>\n")
-    };
     let inputs: String = INPUTS.split(' ').map(input).collect();
     let block = include_str!("catalogue.html").replace("{inputs}", &inputs);
     Ok(block.replace("{png}", &data_url("png", 70)?).replace("{wav}", &data_url("wav", 444)?))
+}
+
+fn input(kind: &str) -> String {
+    let extra = match kind {
+        "image" => r#" src="{png}" alt="Send""#,
+        "button" => r#" value="Press""#,
+        _ => "",
+    };
+    format!("<input type=\"{kind}\" name=\"{kind}\"{extra}>\n")
 }
 
 fn data_url(format: &str, size: u64) -> Result<String, Error> {

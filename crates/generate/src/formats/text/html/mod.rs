@@ -68,6 +68,7 @@ struct Page {
     tail: String,
 }
 
+/// How the markup is laid out and styled.
 #[derive(Clone, Copy)]
 struct Look {
     formatting: &'static str,
@@ -83,8 +84,6 @@ impl Look {
                 lines = lines.replace(&format!("<{element}>"), &format!("<{element} style=\"{rule}\">"));
             }
         }
-        let indented =
-            |line: &str| format!("{}{line}\n", if line.starts_with("<li") { "      " } else { "    " });
         match self.formatting {
             "minified" => lines.replace('\n', ""),
             "indented" => lines.lines().map(indented).collect(),
@@ -92,7 +91,8 @@ impl Look {
         }
     }
 
-    /// Lays out what stands around the body. `depth` is the indent of each line.
+    /// Lays out what stands around the body. It is given twice: as `lines` with their depths for the indented
+    /// layout, and as `plain` text for the others.
     fn frame(self, lines: &[(usize, &str)], plain: String) -> String {
         let shown = lines.iter().filter(|(_, line)| !line.is_empty());
         match self.formatting {
@@ -101,6 +101,12 @@ impl Look {
             _ => plain,
         }
     }
+}
+
+/// A line of the body in the indented layout.
+fn indented(line: &str) -> String {
+    let indent = if line.starts_with("<li") { "      " } else { "    " };
+    format!("{indent}{line}\n")
 }
 
 impl Page {
@@ -125,26 +131,17 @@ impl Page {
         if settings.word(&STRUCTURE) == "fragment" {
             head += &style;
         } else {
-            style.extend(has_catalogue.then_some(catalogue::IN_HEAD));
-            let doctype = "<!DOCTYPE html>";
-            let charset = "<meta charset=\"utf-8\">";
-            let title = format!("<title>{}</title>", label.as_deref().unwrap_or("Notes"));
-            let lines = [
-                (0, doctype),
-                (0, "<html>"),
-                (1, "<head>"),
-                (2, charset),
-                (2, &title),
-                (2, &style),
-                (1, "</head>"),
-                (1, "<body>"),
-            ];
-            head +=
-                &look.frame(&lines, format!("{doctype}\n<html><head>{charset}{title}{style}</head><body>\n"));
+            if has_catalogue {
+                style += catalogue::IN_HEAD;
+            }
+            head += &document_head(look, label.as_deref().unwrap_or("Notes"), &style);
             tail += &look.frame(&[(1, "</body>"), (0, "</html>")], "</body></html>\n".into());
         }
+
         let mut body = label.map(|label| format!("<h1>{label}</h1>\n")).unwrap_or_default();
-        body.extend(settings.flag(&SCRIPT).then_some(INERT_SCRIPT));
+        if settings.flag(&SCRIPT) {
+            body += INERT_SCRIPT;
+        }
         body += &"<div>\n".repeat(nesting);
         if settings.word(&CHARACTERS) == "international" {
             body.extend(INTERNATIONAL.map(|text| format!("<p dir=\"auto\">{text}</p>\n")));
@@ -155,6 +152,24 @@ impl Page {
         head += &look.blocks(&body);
         Ok(Self { look, head, inserts: inserts(request, look)?, tail })
     }
+}
+
+/// All of a document up to its opening `<body>`.
+fn document_head(look: Look, title: &str, style: &str) -> String {
+    let doctype = "<!DOCTYPE html>";
+    let charset = "<meta charset=\"utf-8\">";
+    let title = format!("<title>{title}</title>");
+    let lines = [
+        (0, doctype),
+        (0, "<html>"),
+        (1, "<head>"),
+        (2, charset),
+        (2, &title),
+        (2, style),
+        (1, "</head>"),
+        (1, "<body>"),
+    ];
+    look.frame(&lines, format!("{doctype}\n<html><head>{charset}{title}{style}</head><body>\n"))
 }
 
 /// The links, then the pictures.
@@ -169,6 +184,7 @@ fn inserts(request: &Request, look: Look) -> Result<Vec<Member>, Error> {
     }
     let (pictures, format) = INLINE.files(&HTML, request)?;
     for picture in pictures {
+        // A NUL marks where the picture's bytes are streamed in.
         let line = look.blocks(&format!(
             "<p><img alt=\"{}\" src=\"data:{};base64,\0\"></p>\n",
             picture.name, format.mime

@@ -25,6 +25,7 @@ pub(super) const KEY_CASE: Setting = Setting::choice(
 pub(super) const LARGE_NUMBERS: Setting =
     Setting::choice("large_numbers", &["text", "number"], "how times and counts are written");
 
+/// A kind of id. Its value is its size in bytes.
 #[derive(Clone, Copy)]
 pub(super) enum Id {
     Trace = 16,
@@ -88,12 +89,17 @@ impl Dialect {
     #[inline]
     pub(super) fn listed(&self, number: u64, out: &mut Vec<u8>) {
         let is_quoted = !self.quote.is_empty();
-        out.extend(is_quoted.then_some(b'"'));
+        if is_quoted {
+            out.push(b'"');
+        }
         push_number(number, out);
-        out.extend(is_quoted.then_some(b'"'));
+        if is_quoted {
+            out.push(b'"');
+        }
         out.push(b',');
     }
 
+    /// Writes an enum's value, by its name or its number.
     pub(super) fn constant(&self, name: &str, number: usize) -> String {
         if self.names_enums { format!("\"{name}\"") } else { number.to_string() }
     }

@@ -68,6 +68,26 @@ struct Instrument {
     is_delta: bool,
 }
 
+impl Instrument {
+    fn new(metric: Metric, name: &str, kind: &str, wants_delta: bool, dialect: Dialect) -> Self {
+        // A level is no count, so SDKs keep it cumulative.
+        let is_level = metric == Metric::UsedMemory;
+        let is_counted = !matches!(kind, "gauge" | "summary");
+        let is_delta = is_counted && !is_level && wants_delta;
+
+        let mut opening = format!(r#""name":"{name}","{kind}":{{"#);
+        if is_counted {
+            let (name, number) = if is_delta { ("DELTA", 1) } else { ("CUMULATIVE", 2) };
+            let temporality = dialect.constant(&format!("AGGREGATION_TEMPORALITY_{name}"), number);
+            opening += &format!(r#""aggregationTemporality":{temporality},"#);
+        }
+        if kind == "sum" && !is_level {
+            opening += r#""isMonotonic":true,"#;
+        }
+        Self { metric, opening: opening + r#""dataPoints":[{"#, is_delta }
+    }
+}
+
 pub(super) struct Metrics {
     instruments: Vec<Instrument>,
     has_exemplars: bool,
@@ -79,26 +99,13 @@ impl Metrics {
     pub(super) fn of(request: &Request, dialect: Dialect) -> Self {
         let settings = &request.settings;
         let wanted = settings.word(&METRIC_KIND).replace('-', "");
-        let instrument = |(metric, name, kind): (Metric, &str, &str)| {
-            // A level is no count, so SDKs keep it cumulative.
-            let is_level = metric == Metric::UsedMemory;
-            let is_counted = !matches!(kind, "gauge" | "summary");
-            let is_delta = is_counted && !is_level && settings.word(&TEMPORALITY) == "delta";
-            let mut opening = format!(r#""name":"{name}","{kind}":{{"#);
-            if is_counted {
-                let (name, number) = if is_delta { ("DELTA", 1) } else { ("CUMULATIVE", 2) };
-                let temporality = dialect.constant(&format!("AGGREGATION_TEMPORALITY_{name}"), number);
-                opening += &format!(r#""aggregationTemporality":{temporality},"#);
-            }
-            if kind == "sum" && !is_level {
-                opening += r#""isMonotonic":true,"#;
-            }
-            Instrument { metric, opening: opening + r#""dataPoints":[{"#, is_delta }
-        };
+        let wants_delta = settings.word(&TEMPORALITY) == "delta";
         let chosen =
             METRICS.into_iter().filter(|(.., kind)| wanted == "mixed" || wanted.eq_ignore_ascii_case(kind));
         Self {
-            instruments: chosen.map(instrument).collect(),
+            instruments: chosen
+                .map(|(metric, name, kind)| Instrument::new(metric, name, kind, wants_delta, dialect))
+                .collect(),
             has_exemplars: settings.flag(&EXEMPLARS),
             has_non_finite: settings.flag(&NON_FINITE),
             dialect,
@@ -122,7 +129,7 @@ impl Metrics {
         let Instrument { metric, opening, is_delta } = &self.instruments[place as usize];
         let dialect = &self.dialect;
         let start = if *is_delta { collection.previous } else { collection.start };
-        // As much happens in every interval, and the point covers this many of them.
+        // The same happens in every interval, so a total follows from the number of intervals that the point covers.
         let intervals = if *is_delta { 1 } else { collection.number + 1 };
         out.extend_from_slice(opening.as_bytes());
         dialect.large("startTimeUnixNano", start, out);

@@ -76,8 +76,11 @@ pub(crate) static OTLP: Format = Format {
 };
 
 const SECOND: u64 = 1_000_000_000;
+const MILLISECOND: u64 = 1_000_000;
+/// How long the root span of a trace lasts, in milliseconds.
+const TRACE_DURATION: u64 = 250;
 const START_OF_2024: u64 = 1_704_067_200;
-/// The brackets around an entry.
+/// How many brackets are open inside an entry.
 const ENTRY_DEPTH: usize = 7;
 const CLOSING: &str = "]}]}]}";
 /// Text, and the kinds in [`other_value`].
@@ -132,7 +135,7 @@ impl Signal {
             (&[BATCH, EMPTY_ENVELOPE], !is_one_document(settings), "formatting=record-per-line"),
         ];
         for (dependent, is_met, need) in needs {
-            if let Some(idle) = dependent.iter().find(|setting| !is_met && settings.is_unusual(setting)) {
+            if !is_met && let Some(idle) = dependent.iter().find(|setting| settings.is_unusual(setting)) {
                 return Err(OTLP.impossible(format!("`{}` needs {need}; set that, or remove it", idle.name)));
             }
         }
@@ -203,6 +206,7 @@ impl Telemetry {
         let dialect = &self.dialect;
         let group = index / self.group;
         let place = index % self.group;
+        // Out of order, each pair of neighbours swaps its times.
         let turn = group ^ u64::from(self.is_out_of_order);
         let time = self.start.saturating_add(self.step.saturating_mul(turn));
         match &self.signal {
@@ -228,8 +232,8 @@ impl Telemetry {
                     dialect.id("parentSpanId", Id::Span, index - 1, out);
                 }
                 // Each span lies within its parent.
-                let mut ends =
-                    [place, 250 - place].map(|milliseconds| time.saturating_add(milliseconds * 1_000_000));
+                let mut ends = [place, TRACE_DURATION - place]
+                    .map(|milliseconds| time.saturating_add(milliseconds * MILLISECOND));
                 if *ends_before_start {
                     ends.reverse();
                 }
@@ -240,6 +244,7 @@ impl Telemetry {
     }
 
     fn log_record(&self, level: &str, body: &str) -> String {
+        // `SeverityNumber` has four steps for each level, and DEBUG is 5.
         let rank = ["DEBUG", "INFO", "WARN", "ERROR"].iter().take_while(|known| **known != level).count();
         let severity = self.dialect.constant(&format!("SEVERITY_NUMBER_{level}"), 5 + 4 * rank);
         format!(r#""severityNumber":{severity},"severityText":"{level}","body":{{{body}}}}}"#)
@@ -293,14 +298,14 @@ impl Layout for Telemetry {
         }
     }
 
-    /// The longest key, which is that of an entry far into the file.
+    /// Keys vary much, so this allows for a whole one from far into the file, and for the opening of a batch.
     fn key_spread(&self) -> u64 {
-        let length = |number| {
+        let mut longest = 0;
+        for number in (LARGEST..).take(self.group as usize) {
             let mut key = Vec::new();
             self.key(number, &mut key);
-            key.len()
-        };
-        let longest = (LARGEST..).take(self.group as usize).map(length).max().unwrap_or(0);
+            longest = longest.max(key.len());
+        }
         (longest + self.head.len()) as u64
     }
 

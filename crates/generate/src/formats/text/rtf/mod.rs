@@ -91,14 +91,15 @@ impl Document {
             opening += PARTS_OF_BODY;
         }
         head += "\\sa120\n";
-        let link = |(kind, address)| {
-            format!("{{\\field{{\\*\\fldinst HYPERLINK \"{address}\"}}{{\\fldrslt {kind}}}}}\\par\n")
-        };
         let mut inserts =
             vec![embed::piece(opening), embed::in_turn(&ADDRESSES.map(link), settings.number(&LINKS))];
         inserts.extend(pictures(request)?);
         Ok(Self { letters, head, inserts, tail: "}".repeat(nesting + 1) })
     }
+}
+
+fn link((kind, address): (&str, &str)) -> String {
+    format!("{{\\field{{\\*\\fldinst HYPERLINK \"{address}\"}}{{\\fldrslt {kind}}}}}\\par\n")
 }
 
 fn pictures(request: &Request) -> Result<Vec<Member>, Error> {
@@ -135,9 +136,13 @@ impl Layout for Document {
     }
 
     fn ordinary(&self, random: &mut Rng) -> String {
-        let heading =
-            (random.below(5) == 0).then(|| format!("{{\\b\\fs28 {}}}\\par\n", prose::title(random)));
-        heading.unwrap_or_default() + &prose::paragraph(random) + "\\par\n"
+        let has_heading = random.below(5) == 0;
+        let heading = if has_heading {
+            format!("{{\\b\\fs28 {}}}\\par\n", prose::title(random))
+        } else {
+            String::new()
+        };
+        heading + &prose::paragraph(random) + "\\par\n"
     }
 
     fn labelled(&self, _: &mut Rng, label: &str) -> Option<String> {
