@@ -1,7 +1,6 @@
 //! Writes a damaged copy of a folder, or of a file with a fault that only an audit knows.
 
 use std::io::{self, BufWriter};
-use std::marker::PhantomData;
 use std::path::Path;
 
 use scathe_damage::{CALL_FAULTS, FileSource, Source};
@@ -74,8 +73,7 @@ pub fn break_target(
     };
     let case = chosen_case(&input, chain, seed)?;
     let tree = target.tree().cloned();
-    let damaged =
-        Damaged { plan: path.into(), sources, target: content, donor: given, tree, evidence: PhantomData };
+    let damaged = Damaged { plan: path.into(), sources, target: content, donor: given, tree };
     let file = damaged.save_case(&case, out)?;
     Ok((case, file))
 }

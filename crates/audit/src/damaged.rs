@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::io;
-use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use scathe_damage::{Edited, Slice, Source};
@@ -16,7 +15,7 @@ use scathe_process::{Change, SubjectFile, SubjectFolder};
 use crate::edits::load;
 
 /// Rebuilds the damaged file or folder of any case.
-pub struct Damaged<'a> {
+pub struct Damaged {
     /// Where the cases come from, for errors.
     pub(super) plan: PathBuf,
     /// The files whose rights a saved case takes over.
@@ -24,7 +23,6 @@ pub struct Damaged<'a> {
     pub(super) target: Box<dyn Source>,
     pub(super) donor: Option<Box<dyn Source>>,
     pub(super) tree: Option<Tree>,
-    pub(super) evidence: PhantomData<&'a Folder>,
 }
 
 /// What a case's file is made from.
@@ -41,18 +39,18 @@ pub(super) enum Placed<'a> {
     Folder(SubjectFolder<'a>),
 }
 
-impl<'a> Damaged<'a> {
+impl Damaged {
     /// Opens the target and the donor.
-    pub fn open(folder: &'a Folder) -> Result<Self> {
+    pub fn open(folder: &Folder) -> Result<Self> {
         Self::of_inputs(folder, input::TARGET, input::FILES)
     }
 
     /// The older target, if the plan has one.
-    pub(super) fn older(folder: &'a Folder) -> Result<Self> {
+    pub(super) fn older(folder: &Folder) -> Result<Self> {
         Self::of_inputs(folder, input::OLDER, input::OLDER_FILES)
     }
 
-    fn of_inputs(folder: &'a Folder, content: &str, list: &str) -> Result<Self> {
+    fn of_inputs(folder: &Folder, content: &str, list: &str) -> Result<Self> {
         let has = |name| folder.plan().inputs.contains_key(name);
         Ok(Self {
             plan: folder.path().join("plan.json"),
@@ -60,7 +58,6 @@ impl<'a> Damaged<'a> {
             target: open_input(folder, content)?,
             donor: has(input::DONOR).then(|| open_input(folder, input::DONOR)).transpose()?,
             tree: has(list).then(|| Tree::read(folder, list, content)).transpose()?,
-            evidence: PhantomData,
         })
     }
 

@@ -30,7 +30,7 @@ pub(super) struct Audit<'a> {
     pub spec: Spec,
     pub method: Method,
     pub regions: Regions,
-    pub files: Damaged<'a>,
+    pub files: Damaged,
     /// The sidecars' content, in the order of the plan.
     pub sidecars: Vec<Box<dyn Source>>,
     original: OnceLock<Reference>,

@@ -88,8 +88,8 @@ impl Job for AuditJob<'_> {
             Format::Brief => report::text(folder, Length::Brief, out),
             Format::Text => report::text(folder, Length::Full, out),
             Format::Json => report::json(folder, out),
-            Format::Jsonl => report::jsonl(folder, out),
-            Format::Csv => report::csv(folder, out),
+            Format::Jsonl => report::jsonl(None, folder, out),
+            Format::Csv => report::csv(&[(None, folder)], out),
         }
     }
 

@@ -62,23 +62,9 @@ impl Options {
         let names = self.names(judged, &[&beside[..], &[own_name]].concat())?;
 
         let mut draft = Draft::create(out, bytes)?;
-        let others = [&self.older, &self.truth, &self.map].into_iter().filter_map(Option::as_deref);
-        draft.keep_as_private_as(others.chain([path]))?;
-        draft.add_input(input::TARGET, |out, to| target.pack(out, to))?;
-        if let Some(donor) = &self.donor {
-            draft.copy_input(input::DONOR, donor)?;
-        }
-        if let Some(older) = &older {
-            draft.add_input(input::OLDER, |out, to| older.pack(out, to))?;
-            if let Some(tree) = older.tree() {
-                draft.add_input(input::OLDER_FILES, |out, to| tree.write(out).at(to))?;
-            }
-        }
+        self.copy_inputs(&target, older.as_ref(), &mut draft)?;
         if let Some(path) = &self.truth {
-            let truth = std::fs::File::open(path).and_then(Extent::of).at(path)?;
-            // Outputs lose their secrets and their noise before they are compared, so the truth must too.
-            let truth = Echoes::in_data(&origin.secrets)?.mask(&truth, &scratch_parent()?).at(path)?;
-            draft.add_input(input::TRUTH, |out, path| patterns.copy_without_noise(&truth, out).at(path))?;
+            copy_truth(path, &origin, &patterns, &mut draft)?;
         }
         let mut sidecars = Vec::new();
         for (path, name) in beside.iter().zip(&names) {
@@ -123,4 +109,29 @@ impl Options {
         strategy.describe(&mut spec);
         Ok(Prepared { draft, spec, origin, cases: chosen.cases })
     }
+
+    /// Copies the target, and the donor or the older target, as private as the user's own files are.
+    fn copy_inputs(&self, target: &UserTarget, older: Option<&UserTarget>, draft: &mut Draft) -> Result<()> {
+        let others = [&self.older, &self.truth, &self.map].into_iter().filter_map(Option::as_deref);
+        draft.keep_as_private_as(others.chain([self.target_and_sidecars().0]))?;
+        draft.add_input(input::TARGET, |out, to| target.pack(out, to))?;
+        if let Some(donor) = &self.donor {
+            draft.copy_input(input::DONOR, donor)?;
+        }
+        if let Some(older) = older {
+            draft.add_input(input::OLDER, |out, to| older.pack(out, to))?;
+            if let Some(tree) = older.tree() {
+                draft.add_input(input::OLDER_FILES, |out, to| tree.write(out).at(to))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn copy_truth(path: &Path, origin: &Origin, patterns: &Patterns, draft: &mut Draft) -> Result<()> {
+    let truth = std::fs::File::open(path).and_then(Extent::of).at(path)?;
+    // Outputs lose their secrets and their noise before they are compared, so the truth must too.
+    let truth = Echoes::in_data(&origin.secrets)?.mask(&truth, &scratch_parent()?).at(path)?;
+    draft.add_input(input::TRUTH, |out, path| patterns.copy_without_noise(&truth, out).at(path))?;
+    Ok(())
 }

@@ -48,10 +48,10 @@ pub fn json(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError>
 
 /// Writes each reader's rows in turn, with a `reader` field.
 pub fn jsonl(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
-    evidence.parts().try_for_each(|(name, folder)| report::jsonl_of(Some(name), folder, out))
+    evidence.parts().try_for_each(|(name, folder)| report::jsonl(Some(name), folder, out))
 }
 
 /// Writes each reader's rows in turn, with a `reader` column.
 pub fn csv(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
-    report::csv_of(&evidence.parts().map(|(name, folder)| (Some(name), folder)).collect::<Vec<_>>(), out)
+    report::csv(&evidence.parts().map(|(name, folder)| (Some(name), folder)).collect::<Vec<_>>(), out)
 }

@@ -24,7 +24,7 @@ pub use text::text_summary;
 
 pub(crate) use export::export;
 pub(crate) use html::{section, shares};
-pub(crate) use records::{csv, csv_of, json, jsonl, jsonl_of};
+pub(crate) use records::{csv, json, jsonl};
 pub(crate) use replayed::replay_text;
 pub(crate) use rows::{StoredAudit, spec_of};
 pub(crate) use tally::columns;

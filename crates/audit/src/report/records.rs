@@ -108,13 +108,9 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Writes one JSON object a line for each observation, in plan order.
-pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    jsonl_of(None, folder, out)
-}
-
-/// `reader` names the folder in a comparison of readers.
-pub fn jsonl_of(reader: Option<&str>, folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
+/// Writes one JSON object a line for each observation, in plan order. `reader` names the folder in
+/// a comparison of readers.
+pub fn jsonl(reader: Option<&str>, folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     let audit = StoredAudit::open(folder)?;
     let mut line = Vec::new();
     for row in audit.rows()? {
@@ -127,13 +123,9 @@ pub fn jsonl_of(reader: Option<&str>, folder: &Folder, out: &mut dyn Write) -> R
     Ok(())
 }
 
-/// Writes a header and one CSV row for each observation, in plan order.
-pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
-    csv_of(&[(None, folder)], out)
-}
-
-/// The folders have names in a comparison of readers.
-pub fn csv_of(folders: &[(Option<&str>, &Folder)], out: &mut dyn Write) -> Result<(), ReportError> {
+/// Writes a header and one CSV row for each observation, in plan order. The folders have names in
+/// a comparison of readers.
+pub fn csv(folders: &[(Option<&str>, &Folder)], out: &mut dyn Write) -> Result<(), ReportError> {
     let mut table = csv::Writer::from_writer(out);
     let named = folders.iter().find_map(|(reader, _)| reader.and(Some("reader")));
     table.write_record(named.into_iter().chain(COLUMNS).chain(LATER_COLUMNS)).map_err(unwritten)?;
