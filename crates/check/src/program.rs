@@ -3,36 +3,15 @@
 use std::io;
 
 use scathe_engine::patterns::Patterns;
+use scathe_engine::returned::{Raised, Returned, Stated, raised};
 use scathe_evidence::Note;
 use scathe_evidence::check::{Facts, Sign};
 use scathe_process::Answer;
-use serde_json::Value;
 
 use crate::runner::{LONGEST_MESSAGE, Said};
 
 /// How much of a function's result, and of the end of its stderr, is read.
 const READ: u64 = 64 << 10;
-
-/// A function refuses by raising, but nobody raises these to refuse. `OSError` is not among them, since it is
-/// how Pillow refuses a picture.
-const ACCIDENTS: &[&str] = &[
-    "AttributeError",
-    "FileNotFoundError",
-    "ImportError",
-    "IndexError",
-    "KeyError",
-    "ModuleNotFoundError",
-    "NameError",
-    "NotImplementedError",
-    "OverflowError",
-    "PermissionError",
-    "RecursionError",
-    "ReferenceError",
-    "StopIteration",
-    "TypeError",
-    "UnboundLocalError",
-    "ZeroDivisionError",
-];
 
 /// `is_function` says that it answers by what it returns or raises.
 pub fn said(answer: Answer, refusals: &Patterns, is_function: bool) -> io::Result<Said> {
@@ -60,39 +39,38 @@ fn function_sign(answer: &Answer) -> io::Result<Option<Sign>> {
     Ok(match answer.ending.exit {
         Some(0) => {
             let output = answer.output.read(0, READ)?;
-            let mut values = serde_json::Deserializer::from_slice(&output).into_iter();
-            values.next().and_then(Result::ok).and_then(|value| returned(&value))
+            let first = serde_json::Deserializer::from_slice(&output).into_iter().next();
+            first.and_then(Result::ok).and_then(|value| sign_of(Returned::read(&value)))
         }
         Some(_) => {
             let stderr = answer.stderr.read(answer.stderr.len.saturating_sub(READ), READ)?;
-            raised_by_accident(&String::from_utf8_lossy(&stderr)).then_some(Sign::Bug)
+            // Only the last exception counts: a function may log one that it caught, and then refuse.
+            let last = raised(&String::from_utf8_lossy(&stderr)).last();
+            (last == Some(Raised::Accident)).then_some(Sign::Bug)
         }
         None => None,
     })
 }
 
-/// Only the last exception counts: a function may log one that it caught, and then refuse.
-fn raised_by_accident(stderr: &str) -> bool {
-    let names = stderr.lines().rev().filter_map(|line| Some(line.split_once(": ")?.0));
-    let mut names =
-        names.filter(|name| name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphanumeric));
-    names.next().is_some_and(|name| ACCIDENTS.contains(&name))
-}
-
-/// The answers that `mutate` reads. Any other value is an acceptance.
-fn returned(value: &Value) -> Option<Sign> {
-    let is_violation = |item: &Value| item["rule"].is_string();
-    let refuses = *value == false
-        || value["accepted"] == false
-        || value["violations"].as_array().is_some_and(|violations| !violations.is_empty())
-        || is_violation(value)
-        || value.as_array().is_some_and(|items| items.iter().any(is_violation));
-    match value["status"].as_str() {
-        Some("error") => Some(Sign::Bug),
-        Some("rejected" | "invalid_structure") => Some(Sign::ReturnedRefusal),
+/// Returns `None` for an acceptance.
+fn sign_of(returned: Returned) -> Option<Sign> {
+    let statement = match returned {
+        Returned::False => return Some(Sign::ReturnedRefusal),
+        Returned::List { items, .. } if items.iter().any(|item| item.names_rule) => {
+            return Some(Sign::ReturnedRefusal);
+        }
+        Returned::List { .. } | Returned::Other => return None,
+        Returned::Object(statement) => statement,
+    };
+    let refuses = statement.accepted == Some(false)
+        || statement.violations.is_some_and(|violations| !violations.is_empty())
+        || statement.names_rule;
+    match statement.status {
+        Some(Stated::Error) => Some(Sign::Bug),
+        Some(Stated::Rejected | Stated::InvalidStructure) => Some(Sign::ReturnedRefusal),
         _ if refuses => Some(Sign::ReturnedRefusal),
-        Some("undetermined") => Some(Sign::ReturnedUndetermined),
-        _ => None,
+        Some(Stated::Undetermined) => Some(Sign::ReturnedUndetermined),
+        Some(Stated::Accepted) | None => None,
     }
 }
 

@@ -9,6 +9,7 @@ pub mod pool;
 pub mod recheck;
 pub mod replay;
 pub mod report;
+pub mod returned;
 pub mod rules;
 pub mod save;
 pub mod slurm;

@@ -2,9 +2,9 @@
 
 use std::io;
 
+use scathe_engine::returned::{Raised, Returned, Stated, Statement, raised};
 use scathe_evidence::mutate::{Answer, Status};
 use scathe_evidence::{Doubt, Ending, Note};
-use serde_json::Value;
 
 use crate::contracts::Report;
 use crate::library_errors;
@@ -13,11 +13,6 @@ use crate::library_errors;
 const READ: u64 = 1 << 20;
 const MAX_VIOLATIONS: usize = 1_000;
 const MAX_MESSAGE: usize = 400;
-
-/// A function refuses by raising, but nobody raises these to refuse.
-const ACCIDENTS: &str = "AttributeError FileNotFoundError ImportError IndexError KeyError ModuleNotFoundError NameError \
-    MemoryError NotImplementedError OSError OverflowError PermissionError RecursionError ReferenceError StopIteration TypeError UnboundLocalError \
-    ZeroDivisionError";
 
 pub(super) fn of_report(report: Report) -> Answer {
     let status = match &report {
@@ -69,47 +64,36 @@ fn interpret(
     stderr: &str,
     returns_values: bool,
 ) -> Answer {
-    let mut statement = Statement::default();
-    match serde_json::from_str(output) {
-        Ok(Value::Bool(false)) if returns_values => statement.status = Some(Status::Rejected),
-        Ok(whole) => statement.read(&whole),
-        Err(_) => output
-            .lines()
-            .filter_map(|line| serde_json::from_str(line).ok())
-            .for_each(|line| statement.read(&line)),
-    }
-    let is_accident = |line: &str| {
-        line.split_once(": ").is_some_and(|(name, _)| ACCIDENTS.split(' ').any(|known| known == name))
-    };
-    if returns_values && ending.exit != Some(0) && stderr.lines().any(is_accident) {
+    let claims = Claims::read(output, returns_values);
+    let stated = claims.status();
+
+    let succeeded = ending.exit == Some(0);
+    if returns_values && !succeeded && raised(stderr).any(|exception| exception != Raised::Refusal) {
         notes.push(Note::Traceback);
     }
     notes.retain(|note| *note != Note::NoOutputFile);
     notes.sort_unstable();
     notes.dedup();
 
-    let succeeded = ending.exit == Some(0);
-    let status = match statement.status {
+    let status = match stated {
         _ if ending.timed_out || ending.signal.is_some() || ending.exit.is_none() => Status::Error,
         Some(Status::Accepted) | None if succeeded => Status::Accepted,
         None if notes.is_empty() => Status::Rejected,
         Some(Status::Accepted) | None => Status::Error,
         Some(stated) => stated,
     };
-    let message = match (status, statement.status) {
+    let message = match (status, stated) {
         (Status::Accepted, _) => String::new(),
         (_, Some(Status::Accepted)) => "it printed an acceptance, and then failed".into(),
         (Status::Error, _) | (_, None) => complaint(stderr).or(complaint(output)).unwrap_or_default().into(),
-        _ => statement.messages.join("; "),
+        _ => claims.messages.join("; "),
     };
-    let Statement { status: stated, violations, .. } = statement;
-    let ending = Some(ending);
     Answer {
         status,
         stated,
-        violations,
+        violations: claims.violations,
         inferred: false,
-        ending,
+        ending: Some(ending),
         notes,
         doubt: None,
         message: clipped(message),
@@ -143,79 +127,75 @@ fn clipped(mut message: String) -> String {
 
 /// All that a validator stated in JSON. Other JSON, such as the validated value printed back, states nothing.
 #[derive(Default)]
-struct Statement {
-    status: Option<Status>,
+struct Claims {
+    gravest: Option<Stated>,
     violations: Vec<String>,
     messages: Vec<String>,
 }
 
-impl Statement {
-    /// Of several statements the gravest stands.
-    fn state(&mut self, status: Status) {
-        let gravity = |status| match status {
-            Status::Accepted => 0,
-            Status::Undetermined => 1,
-            Status::Rejected => 2,
-            Status::InvalidStructure => 3,
-            Status::Error => 4,
-        };
-        self.status = self.status.into_iter().chain([status]).max_by_key(|&status| gravity(status));
-    }
-
-    fn read(&mut self, line: &Value) {
-        const KEYS: [&str; 7] = ["rule", "code", "scope", "message", "status", "accepted", "violations"];
-        if library_errors::is_list_of_errors(line) {
-            return self.state(Status::Rejected);
-        }
-        let Some(fields) = line.as_object() else {
-            return line
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|item| item.get("rule").is_some())
-                .for_each(|item| self.read(item));
-        };
-        let is_answer = fields.keys().all(|key| KEYS.contains(&key.as_str()))
-            || KEYS[..3].iter().all(|key| fields.contains_key(*key))
-            || line["violations"].is_array();
-        if !is_answer {
-            return;
-        }
-        if let Some(&status) = Status::ALL.iter().find(|status| line["status"] == status.name()) {
-            self.state(status);
-        }
-        if let Some(accepted) =
-            line["accepted"].as_bool().or(line["violations"].as_array().map(Vec::is_empty))
-        {
-            self.state(if accepted { Status::Accepted } else { Status::Rejected });
-        }
-        line["violations"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .chain([line])
-            .for_each(|entry| self.read_violation(entry));
-    }
-
-    fn read_violation(&mut self, entry: &Value) {
-        // A scope may be a list of keys and indexes, as pydantic and jsonschema give it.
-        fn text(value: &Value) -> String {
-            match value {
-                Value::Null => String::new(),
-                Value::String(text) => text.clone(),
-                Value::Array(steps) => steps.iter().map(text).collect::<Vec<_>>().join("."),
-                other => other.to_string(),
+impl Claims {
+    /// Reads the output as one JSON value, or else as one on each line.
+    fn read(output: &str, returns_values: bool) -> Self {
+        let mut claims = Self::default();
+        match serde_json::from_str(output).map(|whole| Returned::read(&whole)) {
+            Ok(Returned::False) if returns_values => claims.state(Stated::Rejected),
+            Ok(whole) => claims.add(whole),
+            Err(_) => {
+                for line in output.lines().flat_map(serde_json::from_str) {
+                    claims.add(Returned::read(&line));
+                }
             }
         }
-        let [rule, code] = ["rule", "code"].map(|key| text(&entry[key]).replace('/', "."));
-        self.messages.extend(entry["message"].as_str().map(String::from));
-        if [&rule, &code].iter().any(|name| name.eq_ignore_ascii_case(Status::InvalidStructure.name())) {
-            self.state(Status::InvalidStructure);
-        } else if !rule.is_empty() || entry.is_string() {
-            self.state(Status::Rejected);
-            let violation =
-                entry.as_str().map_or_else(|| format!("{rule}/{code}/{}", text(&entry["scope"])), Into::into);
-            self.violations.extend((self.violations.len() < MAX_VIOLATIONS).then_some(violation));
+        claims
+    }
+
+    fn status(&self) -> Option<Status> {
+        Some(match self.gravest? {
+            Stated::Accepted => Status::Accepted,
+            Stated::Undetermined => Status::Undetermined,
+            Stated::Rejected => Status::Rejected,
+            Stated::InvalidStructure => Status::InvalidStructure,
+            Stated::Error => Status::Error,
+        })
+    }
+
+    fn state(&mut self, status: Stated) {
+        self.gravest = self.gravest.max(Some(status));
+    }
+
+    fn add(&mut self, returned: Returned) {
+        match returned {
+            Returned::List { is_library_errors: true, .. } => self.state(Stated::Rejected),
+            Returned::List { items, .. } => items.into_iter().for_each(|item| self.add_statement(item)),
+            Returned::Object(statement) => self.add_statement(statement),
+            Returned::False | Returned::Other => {}
+        }
+    }
+
+    fn add_statement(&mut self, statement: Statement) {
+        if statement.has_library_errors {
+            return self.state(Stated::Rejected);
+        }
+        if !statement.seems_meant {
+            return;
+        }
+        if let Some(status) = statement.status {
+            self.state(status);
+        }
+        if let Some(accepted) = statement.accepted.or(statement.violations.as_ref().map(Vec::is_empty)) {
+            self.state(if accepted { Stated::Accepted } else { Stated::Rejected });
+        }
+
+        for violation in statement.violations.into_iter().flatten().chain([statement.as_violation]) {
+            self.messages.extend(violation.message);
+            if violation.is_invalid_structure {
+                self.state(Stated::InvalidStructure);
+            } else if let Some(name) = violation.name {
+                self.state(Stated::Rejected);
+                if self.violations.len() < MAX_VIOLATIONS {
+                    self.violations.push(name);
+                }
+            }
         }
     }
 }

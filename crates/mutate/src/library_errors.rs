@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Value;
 
 /// A way in which a library writes an error.
 struct Dialect {
@@ -83,17 +82,6 @@ pub(super) fn is_of_a_parser(printed: &str) -> bool {
             || (line.starts_with("SyntaxError: ") && printed.contains(" JSON"))
     };
     printed.lines().any(is_parsers)
-}
-
-/// Whether a value that a validator returned or printed is a library's list of errors, or holds one.
-pub(super) fn is_list_of_errors(value: &Value) -> bool {
-    const KEYS: [[&str; 3]; 3] =
-        [["loc", "msg", "type"], ["keyword", "params", "schemaPath"], ["code", "message", "path"]];
-    let is_error = |item: &Value| KEYS.iter().any(|keys| keys.iter().all(|key| item.get(key).is_some()));
-    let fails = ["success", "valid", "ok"].iter().any(|key| value[key] == false);
-    // The validated value itself may be printed back, and have a key `errors`.
-    let held = [&value["errors"], &value["issues"], &value["error"]["issues"]].into_iter().filter(|_| fails);
-    held.chain([value]).filter_map(Value::as_array).any(|list| !list.is_empty() && list.iter().all(is_error))
 }
 
 #[cfg(test)]
