@@ -95,7 +95,7 @@ impl Job for CheckJob {
     }
 
     fn results<'a>(&self, folder: &'a Folder) -> scathe_evidence::Result<Box<dyn Results + 'a>> {
-        Ok(Box::new(report::Check::open(folder)?))
+        Ok(Box::new(report::CheckReport::open(folder)?))
     }
 
     fn export(&self, folder: &Folder, _: Request) -> Result<u64> {

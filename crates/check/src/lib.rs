@@ -1,5 +1,6 @@
 //! Gives a manifest's files to an upload validator, and holds each answer against the expectation.
 
+mod choice;
 mod control;
 pub mod http;
 mod job;
@@ -12,6 +13,7 @@ mod replies;
 mod report;
 mod run;
 mod runner;
+mod said;
 mod server;
 mod stored;
 mod verdict;

@@ -12,7 +12,7 @@ use scathe_generate::{Entry, Manifest, Outcome, formats, media_type, unfit_for_d
 use scathe_process::{describe, embeds_file_name};
 use scathe_text::{Escaped, Flag, message};
 
-use crate::control::{self, Choice, ORDINARY, is_damaged};
+use crate::choice::{self, Choice, ORDINARY, is_damaged};
 use crate::http::{Flow, Secrets};
 use crate::outcome::NOT_ABOUT_THE_FILE;
 use crate::server::{self, Server};
@@ -55,7 +55,7 @@ pub fn prepare(
     // What must be accepted goes first, before a broken file can upset the validator.
     files.sort_by_key(|file| (file.expected.outcome != Outcome::Accept, is_damaged(file)));
     let runnable: Vec<_> = files.iter().copied().filter(can_run).collect();
-    let chosen = control::choose(&runnable);
+    let chosen = choice::choose(&runnable);
     if chosen.is_empty() {
         let why = if files.is_empty() {
             "lists no file".into()
@@ -82,7 +82,7 @@ pub fn prepare(
     for (index, file) in files.iter().enumerate() {
         let upload = own_upload(file, index);
         copy(file, &folder, &upload.input, &mut draft)?;
-        let control = chosen.iter().position(|choice| control::kind(choice.entry()) == control::kind(file));
+        let control = chosen.iter().position(|choice| choice::kind(choice.entry()) == choice::kind(file));
         cases.push(case(file, upload, !can_run(file), control));
     }
     let samples =

@@ -8,7 +8,7 @@ use scathe_evidence::Note;
 use scathe_evidence::check::{Facts, Sign};
 use scathe_process::Answer;
 
-use crate::runner::{LONGEST_MESSAGE, Said};
+use crate::said::{LONGEST_MESSAGE, Said};
 
 /// How much of a function's result, and of the end of its stderr, is read.
 const READ: u64 = 64 << 10;

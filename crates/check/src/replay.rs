@@ -11,10 +11,10 @@ use scathe_evidence::check::{Observation, cases};
 use scathe_evidence::{At, Folder};
 use scathe_process::Program;
 
+use crate::control::Controls;
 use crate::http::Secrets;
-use crate::report;
-use crate::run::Opened;
 use crate::runner::Check;
+use crate::{report, run};
 
 /// Runs the controls and then the case with this id or file name. A validator that has changed is named and still run.
 pub fn replay(
@@ -33,8 +33,8 @@ pub fn replay(
     }
 
     let check = Check::open(folder, Program::locate, secrets, evaluation)?;
-    let opened = Opened::run(&check)?;
-    let fresh = opened.observe(&mut opened.runner()?, &case)?;
+    let controls = Controls::run(&check)?;
+    let fresh = run::observe(&controls, &mut controls.runner()?, &case)?;
 
     let recorded = recorded_row(folder, |row: &Observation| row.id == case.id)?;
     Ok(report::replay_text(folder, &case, &fresh, recorded.as_ref(), shown)?)

@@ -4,8 +4,8 @@ use scathe_damage::FileSource;
 use scathe_engine::limits::{Needs, first_limits};
 use scathe_engine::patterns::Patterns;
 use scathe_engine::{Evaluation, Locate, Result, rules};
-use scathe_evidence::check::{Answer, Facts, Reply, Sign, Spec, Stored, Upload, Validator};
-use scathe_evidence::{At, Confirm, Folder, Limits, Note, Tuning};
+use scathe_evidence::check::{Answer, Facts, Reply, Sign, Spec, Upload, Validator};
+use scathe_evidence::{At, Confirm, Folder, Limits, Tuning};
 use scathe_process::{
     Bounds, Conditions, Executable, LocalExecutor, Obstacle, ProcessError, Program, Refresh, Subject,
     scratch_parent,
@@ -15,11 +15,9 @@ use scathe_text::Part;
 use crate::http::{Offer, Secrets};
 use crate::outcome::{reply, reply_in_doubt};
 use crate::replies::Replies;
+use crate::said::{LONGEST_MESSAGE, Said};
 use crate::server::{self, Server};
 use crate::{program, rename};
-
-/// How much of what the validator says is kept, in characters.
-pub const LONGEST_MESSAGE: usize = 400;
 
 /// A frozen check, opened: all that running a case needs and no case changes.
 pub struct Check<'a> {
@@ -109,25 +107,6 @@ impl<'a> Check<'a> {
 enum Party<'a> {
     Process(Box<dyn LocalExecutor + 'a>, Patterns),
     Server(Server, server::Reading),
-}
-
-/// What a validator did with a file, before that is judged.
-pub struct Said {
-    pub facts: Facts,
-    /// Whether its words match a pattern of refusal.
-    pub objects: bool,
-    /// The pattern that decided what a server's response means.
-    pub matched: Option<String>,
-    pub sign: Option<Sign>,
-    pub text: String,
-    pub notes: Vec<Note>,
-    pub stored: Option<Stored>,
-}
-
-impl Said {
-    pub fn new(facts: Facts, text: String) -> Self {
-        Self { facts, objects: false, matched: None, sign: None, text, notes: Vec::new(), stored: None }
-    }
 }
 
 /// One thread's way to the validator.

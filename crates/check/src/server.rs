@@ -11,7 +11,7 @@ use scathe_text::{Flag, message};
 
 use crate::http::{Exchange, FlowExecutor, HttpExecutor, Offer, Secrets};
 use crate::outcome::reply;
-use crate::runner::Said;
+use crate::said::Said;
 
 /// A redirect with one of these as a part of its path leads to a login page.
 const LOGIN_PAGES: &[&str] =

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::formats::Format;
 use scathe_damage::Rng;
 
 use crate::blueprint::{self, Blueprint};
-use crate::content::{FileSpec, SizeGoal};
+use crate::content::SizeGoal;
 use crate::dry_run::dry_run;
+use crate::planned::{Kind, Planned, Sizes};
 use crate::source::Source;
-use crate::spool::Scratch;
 use crate::{Outcome, Problem, Problems, Recipe, Size, Target, name, seed};
 
 const MOST_FILES: u64 = 1_000_000;
@@ -26,56 +25,6 @@ pub struct Batch {
     pub(crate) files: Vec<Planned>,
     /// The user's own files that get an undamaged copy, by the id of their target, with the copy's name.
     pub(crate) originals: BTreeMap<String, (String, Source)>,
-}
-
-/// One file of a batch.
-#[derive(Debug)]
-pub struct Planned {
-    /// Its name, which may be one that no disk can hold.
-    pub name: String,
-    /// Its size. One that was drawn or follows from members can still move to the nearest that works.
-    pub bytes: u64,
-    pub(crate) send_as: Option<String>,
-    pub(crate) size_goal: SizeGoal,
-    pub(crate) seed: u64,
-    index: u64,
-    pub(crate) kind: Arc<Kind>,
-}
-
-/// What the files of one target share.
-#[derive(Debug)]
-pub(crate) struct Kind {
-    pub target: Target,
-    pub blueprint: Blueprint,
-}
-
-pub(crate) enum Sizes {
-    Exact(u64),
-    Range(u64, u64),
-    Boundary(u64),
-    Natural,
-}
-
-impl Planned {
-    /// Its format.
-    pub fn format(&self) -> &'static Format {
-        self.kind.blueprint.format
-    }
-
-    /// The target that it comes from.
-    pub fn target(&self) -> &Target {
-        &self.kind.target
-    }
-
-    pub(crate) fn file_spec<'a>(&'a self, scratch: &'a Scratch) -> FileSpec<'a> {
-        FileSpec {
-            blueprint: &self.kind.blueprint,
-            name: &self.name,
-            seed: self.seed,
-            index: self.index,
-            scratch,
-        }
-    }
 }
 
 impl Batch {

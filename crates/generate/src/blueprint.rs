@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::formats::{self, Format, Settings};
 use scathe_damage::Spec;
 
+use crate::formats::{self, Format, Settings};
 use crate::source::Source;
 use crate::{Problem, Size, Target, name};
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use crate::formats::{FOREIGN, Settings, Value};
 use ring::digest::{SHA256, digest};
 use scathe_damage::Spec;
 use serde_json::Map;
 
 use crate::content::Applied;
+use crate::formats::{FOREIGN, Settings, Value};
 use crate::hashing::Digest;
 use crate::manifest::{
     self, DamageStep, Entry, Expectation, Hashes, Manifest, Original, Program, Run, Summary,

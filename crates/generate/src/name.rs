@@ -1,7 +1,6 @@
 //! File names: filling in a template, and telling which names can stand in a folder.
 
 use crate::formats;
-
 use crate::unknown::unknown;
 
 /// The longest name that common file systems store, in bytes.

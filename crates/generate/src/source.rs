@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::formats::{self, Format, Plan};
-
 use crate::hashing::write_hashed;
 use crate::manifest::Original;
 use crate::{Error, name};

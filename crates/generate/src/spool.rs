@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::formats::Plan;
 use scathe_damage::{FileSource, Source};
 
 use crate::Error;
+use crate::formats::Plan;
 
 /// The largest file that is held in memory.
 pub(crate) const IN_MEMORY: u64 = 4 << 20;

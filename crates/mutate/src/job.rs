@@ -68,7 +68,7 @@ impl Job for MutateJob {
     }
 
     fn results<'a>(&self, folder: &'a Folder) -> scathe_evidence::Result<Box<dyn Results + 'a>> {
-        Ok(Box::new(report::Mutation::open(folder)?))
+        Ok(Box::new(report::MutateReport::open(folder)?))
     }
 
     fn export(&self, folder: &Folder, request: Request) -> Result<u64> {

@@ -11,8 +11,8 @@ use scathe_engine::report::words::counted;
 use scathe_evidence::Result;
 use scathe_evidence::check::{Outcome, Summary};
 
+use super::CheckReport;
 use super::records::{Row, rows};
-use super::results::{Check, expectation};
 use crate::verdict;
 
 /// A manifest may have any number of targets. Later ones share a row.
@@ -29,14 +29,14 @@ struct Group {
     names: Vec<String>,
 }
 
-pub fn section(check: &Check) -> Result<Markup> {
+pub fn section(check: &CheckReport) -> Result<Markup> {
     let summary: Summary = check.folder.summary()?;
     let mut by_expectation = Tally::default();
     let mut by_target = Tally::default();
     let mut groups = BTreeMap::new();
     for row in rows(check.folder)? {
         let row = row?;
-        let expected = by_expectation.add(expectation(&row), &row);
+        let expected = by_expectation.add(row.expectation(), &row);
         let target = by_target.add(short(&row.target, 60), &row);
         if verdict::is_finding(row.outcome) || row.is_doubt() {
             let words = format!("in {target}: expected {expected}");
@@ -108,10 +108,10 @@ fn share(outcome: Outcome, count: u64) -> Share {
     Share { outcome: outcome.name(), fill, count }
 }
 
-fn finding(check: &Check, words: &str, Group { count, first, names }: &Group) -> Markup {
+fn finding(check: &CheckReport, words: &str, Group { count, first, names }: &Group) -> Markup {
     let fields = html! {
         dt { "First case" } dd { code { (short(&first.id, 120)) } }
-        @for (label, text) in check.explain(first) {
+        @for (label, text) in first.fields(check.folder) {
             dt { (label) }
             dd { @if label == "replay" { (parts::command(&text)) } @else { (text) } }
         }

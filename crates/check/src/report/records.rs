@@ -2,7 +2,10 @@
 
 use std::io::{self, Write};
 
-use scathe_engine::report::{ReportError, escape, unwritten};
+use scathe_engine::report::escape::{self, line, short};
+use scathe_engine::report::results::Fields;
+use scathe_engine::report::words::counted;
+use scathe_engine::report::{ReportError, commands, unwritten};
 use scathe_evidence::check::{
     self, Case, Expected, Facts, NameTrait, Observation, Outcome, Reply, Sign, Spec, Stored, Summary,
 };
@@ -107,6 +110,34 @@ impl Row {
         self.is_unseen || matches!(self.outcome, Outcome::NoAnswer | Outcome::Unproven)
     }
 
+    /// Returns the expectation with its reason, such as `reject (size_limit)`.
+    pub fn expectation(&self) -> String {
+        match self.reason.as_str() {
+            "" | "none" => self.expected.name().into(),
+            reason => format!("{} ({})", self.expected.name(), short(reason, 40)),
+        }
+    }
+
+    /// Returns the labelled lines that explain the case.
+    pub fn fields(&self, folder: &Folder) -> Fields {
+        let file = [short(&self.name, 120), short(&self.format, 40), counted(self.content.bytes, "byte")];
+        let ending = self.ending_words().unwrap_or_default();
+        let answer = [&ending, self.message.trim()];
+        let answer: Vec<_> = answer.into_iter().filter(|part| !part.is_empty()).collect();
+        let fields = [
+            ("file", file.join(", ")),
+            ("sent as", short(self.sent_as.as_deref().unwrap_or_default(), 120)),
+            ("declared", short(self.content_type.as_deref().unwrap_or_default(), 120)),
+            ("damage", short(self.damage_words().join(" "), 400)),
+            ("expected", self.expectation()),
+            ("because", short(&self.detail, 400)),
+            ("answer", short(answer.join(": "), 400)),
+            ("stored", short(self.stored_words().unwrap_or_default(), 400)),
+            ("replay", line(commands::replay(folder, &self.id))),
+        ];
+        fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+    }
+
     /// The damage for people, who cannot know that `missing` counts in percent.
     pub fn damage_words(&self) -> Vec<String> {
         let setting = |text: &str| format!("{text}{}", if text.contains("missing=") { "%" } else { "" });
@@ -208,9 +239,7 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
             &row.message,
             &row.note_names.join(" "),
         ];
-        writer
-            .write_record(cells.map(|cell| escape::cell(&escape::line(cell)).into_owned()))
-            .map_err(unwritten)?;
+        writer.write_record(cells.map(|cell| escape::cell(&line(cell)).into_owned())).map_err(unwritten)?;
     }
     Ok(writer.flush()?)
 }

@@ -3,58 +3,20 @@
 use std::collections::BTreeMap;
 
 use maud::Markup;
+use scathe_engine::report::Headline;
 use scathe_engine::report::escape::{line, short};
-use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, Severity, identity};
-use scathe_engine::report::words::counted;
-use scathe_engine::report::{Headline, commands};
-use scathe_evidence::check::{JOB, Outcome, Spec, Summary, Validator};
-use scathe_evidence::{Folder, Result, Verdict};
+use scathe_engine::report::results::{Entries, Entry, Results, Setting, Severity, identity};
+use scathe_evidence::check::{JOB, Outcome, Summary, Validator};
+use scathe_evidence::{Result, Verdict};
 use scathe_text::Message;
 use serde_json::{Value, json};
 
+use super::CheckReport;
 use super::headline::{cause, notes, verdict};
-use super::records::{Row, rows};
+use super::records::rows;
 use crate::verdict;
 
-pub struct Check<'a> {
-    pub folder: &'a Folder,
-    pub spec: Spec,
-}
-
-impl<'a> Check<'a> {
-    pub fn open(folder: &'a Folder) -> Result<Self> {
-        Ok(Self { folder, spec: folder.spec()? })
-    }
-
-    pub fn explain(&self, row: &Row) -> Fields {
-        let file = [short(&row.name, 120), short(&row.format, 40), counted(row.content.bytes, "byte")];
-        let ending = row.ending_words().unwrap_or_default();
-        let answer = [&ending, row.message.trim()];
-        let answer: Vec<_> = answer.into_iter().filter(|part| !part.is_empty()).collect();
-        let fields = [
-            ("file", file.join(", ")),
-            ("sent as", short(row.sent_as.as_deref().unwrap_or_default(), 120)),
-            ("declared", short(row.content_type.as_deref().unwrap_or_default(), 120)),
-            ("damage", short(row.damage_words().join(" "), 400)),
-            ("expected", expectation(row)),
-            ("because", short(&row.detail, 400)),
-            ("answer", short(answer.join(": "), 400)),
-            ("stored", short(row.stored_words().unwrap_or_default(), 400)),
-            ("replay", line(commands::replay(self.folder, &row.id))),
-        ];
-        fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()
-    }
-}
-
-/// Such as `reject (size_limit)`.
-pub fn expectation(row: &Row) -> String {
-    match row.reason.as_str() {
-        "" | "none" => row.expected.name().into(),
-        reason => format!("{} ({})", row.expected.name(), short(reason, 40)),
-    }
-}
-
-impl Results for Check<'_> {
+impl Results for CheckReport<'_> {
     fn subject(&self) -> String {
         line(&self.spec.manifest)
     }
@@ -84,7 +46,7 @@ impl Results for Check<'_> {
                     outcome if verdict::is_finding(outcome) => Severity::Finding,
                     _ => Severity::Unjudged,
                 },
-                explain: Box::new(move || Ok(self.explain(&row))),
+                explain: Box::new(move || Ok(row.fields(self.folder))),
             })
         })))
     }

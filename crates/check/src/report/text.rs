@@ -13,7 +13,7 @@ use scathe_engine::report::{ReportError, commands, escape};
 use scathe_evidence::Folder;
 use scathe_evidence::check::{self, Case, Observation, Outcome, Reply};
 
-use super::Check;
+use super::CheckReport;
 use super::records::{Row, rows};
 use crate::verdict;
 
@@ -34,7 +34,7 @@ type Tally = BTreeMap<(&'static str, String), [(u64, Option<Outcome>); REPLIES.l
 
 /// Writes the summary for people. It holds ANSI styles, for the caller to strip where they are unwanted.
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
-    let check = Check::open(folder)?;
+    let check = CheckReport::open(folder)?;
     let mut tally = Tally::new();
     let mut sorts = BTreeMap::<_, Vec<Row>>::new();
     let mut listed = 0;

@@ -9,11 +9,11 @@ mod uploads;
 
 use std::collections::BTreeMap;
 
-use crate::formats::{self, Format, Request, Settings};
 use scathe_text::{Flag, Message, message};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::formats::{self, Format, Request, Settings};
 use crate::recipe::Expected;
 use crate::unknown::unknown;
 use crate::{Confidence, Outcome, Problem, Reason, Recipe, Size, Target, name};

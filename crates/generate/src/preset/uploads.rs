@@ -2,11 +2,10 @@
 
 use scathe_text::{Flag, Message, message};
 
-use crate::formats::{FOREIGN, Format};
-
 use super::{Chosen, LIMIT, ORDINARY, Preset, PresetParameter, file, format, smallest};
 use crate::Outcome::{Reject, Unspecified};
 use crate::Reason::{ExtensionRule, MimeMismatch, SizeLimit, SizeZero};
+use crate::formats::{FOREIGN, Format};
 use crate::{Recipe, Target};
 
 pub(super) static UPLOAD_VALIDATION: Preset = Preset {

@@ -2,8 +2,9 @@
 //!
 //! Each rule rests on the format's structure, and a test compares it with what the real judges do.
 
-use crate::formats::{FOREIGN, Format, Settings, Value};
 use scathe_damage::Spec;
+
+use crate::formats::{FOREIGN, Format, Settings, Value};
 
 /// A reader that stops at the last pixel misses a cut that takes only what follows it. No image
 /// here has this many bytes after its pixels.

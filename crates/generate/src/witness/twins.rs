@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::formats::{Format, Settings};
 use scathe_damage::Spec;
 use tempfile::NamedTempFile;
 
-use super::refusal_is_witnessed;
+use super::known::refusal_is_witnessed;
 use crate::Error;
 use crate::blueprint::Blueprint;
 use crate::content::{FileSpec, SizeGoal};
+use crate::formats::{Format, Settings};
 use crate::spool::Scratch;
 
 /// Two temporary files, which go when this is dropped.

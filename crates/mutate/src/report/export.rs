@@ -6,7 +6,8 @@ use scathe_engine::report::escape;
 use scathe_engine::report::export::{Export, Request, Which};
 use scathe_evidence::{Folder, Result, Text};
 
-use super::results::{Mutation, Row};
+use super::MutateReport;
+use super::results::Row;
 
 const COLUMNS: [&str; 7] = ["file", "id", "lane", "operator", "path", "outcome", "target"];
 
@@ -14,7 +15,7 @@ const COLUMNS: [&str; 7] = ["file", "id", "lane", "operator", "path", "outcome",
 /// the table. Returns the number of findings.
 pub fn export(folder: &Folder, request: Request) -> Result<u64> {
     let which = request.which;
-    let mutation = Mutation::open(folder)?;
+    let mutation = MutateReport::open(folder)?;
     let bytes = chosen(&mutation, which)?
         .try_fold(0, |sum, row| row.map(|row| sum + 2 * row.record.text.len() as u64))?;
     let mut export = Export::create(folder, request, bytes, COLUMNS)?;
@@ -51,7 +52,7 @@ pub fn export(folder: &Folder, request: Request) -> Result<u64> {
     Ok(count)
 }
 
-fn chosen(mutation: &Mutation, which: Which) -> Result<impl Iterator<Item = Result<Row>>> {
+fn chosen(mutation: &MutateReport, which: Which) -> Result<impl Iterator<Item = Result<Row>>> {
     let mut groups = HashSet::new();
     let mut wanted = move |row: &Row| {
         let group = || (row.seen.judged.outcome, row.case().operator.clone(), row.case().path.clone());

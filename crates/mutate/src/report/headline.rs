@@ -10,11 +10,11 @@ use scathe_evidence::mutate::{JOB, Lane, Outcome, Summary};
 use scathe_evidence::{Importer, Reader, ReaderKind, Verdict};
 use scathe_text::{Flag, Message, ask, message};
 
+use super::MutateReport;
 use super::digest::Digest;
-use super::results::Mutation;
 use crate::gaps::Gap;
 
-impl Mutation<'_> {
+impl MutateReport<'_> {
     pub(super) fn headline_of(&self, digest: &Digest) -> Headline {
         let summary = &digest.summary;
         let subject = format!("{}, judged by {}", self.subject(), self.judge());

@@ -11,13 +11,13 @@ use scathe_engine::report::words::{counted, number};
 use scathe_evidence::Result;
 use scathe_evidence::mutate::{Lane, Outcome, Summary};
 
+use super::MutateReport;
 use super::digest::{Digest, Group, Table};
 use super::rates::{baselines, score, spelt_out};
-use super::results::Mutation;
 
 const MOST_ROWS: usize = 100;
 
-pub fn section(mutation: &Mutation) -> Result<Markup> {
+pub fn section(mutation: &MutateReport) -> Result<Markup> {
     let digest = Digest::read(mutation.folder)?;
     let summary = &digest.summary;
     let is_finding = |group: &&Group| mutation.spec.fail_on.contains(&group.outcome);
@@ -61,7 +61,7 @@ fn share(outcome: Outcome, count: u64) -> Share {
     Share { outcome: outcome.name(), fill, count }
 }
 
-fn finding(mutation: &Mutation, group: &Group) -> Markup {
+fn finding(mutation: &MutateReport, group: &Group) -> Markup {
     let fields = html! {
         dt { "First case" } dd { code { (short(&group.example, 200)) } " in the " (group.lane.name()) " lane" }
         dt { "Change" } dd { (parts::contrast(["baseline", "variant"], "", [&line(&group.diff.before), &line(&group.diff.after)])) }

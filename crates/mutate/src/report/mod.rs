@@ -14,7 +14,7 @@ mod text;
 use std::io::Write;
 
 use scathe_engine::report::ReportError;
-use scathe_evidence::mutate::{self, Observation, Record};
+use scathe_evidence::mutate::{self, Observation, Record, Spec};
 use scathe_evidence::{EvidenceError, Folder, Text};
 
 use self::digest::Digest;
@@ -22,9 +22,20 @@ use self::digest::Digest;
 pub(crate) use self::excerpt::Excerpt;
 pub use self::export::export;
 pub use self::replayed::replay_text;
-pub(crate) use self::results::Mutation;
 pub use self::rows::{csv, jsonl};
 pub use self::text::text;
+
+/// The evidence of a mutation audit, opened for a report.
+pub struct MutateReport<'a> {
+    folder: &'a Folder,
+    spec: Spec,
+}
+
+impl<'a> MutateReport<'a> {
+    pub fn open(folder: &'a Folder) -> Result<Self, EvidenceError> {
+        Ok(Self { folder, spec: folder.spec()? })
+    }
+}
 
 /// The summary with its tables, its survivors and every record that gave no cases.
 pub fn json(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {

@@ -8,17 +8,12 @@ use scathe_engine::report::escape::line;
 use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, Severity, identity};
 use scathe_engine::report::words::clipped;
 use scathe_engine::report::{Headline, commands};
-use scathe_evidence::mutate::{self, Case, Observation, Outcome, Record, Spec, Summary, input};
-use scathe_evidence::{Folder, Result, Verdict};
+use scathe_evidence::mutate::{self, Case, Observation, Outcome, Record, Summary, input};
+use scathe_evidence::{Result, Verdict};
 use serde_json::{Value, json};
 
-use super::Excerpt;
 use super::digest::{Digest, is_plain_catch, reasons};
-
-pub struct Mutation<'a> {
-    pub folder: &'a Folder,
-    pub spec: Spec,
-}
+use super::{Excerpt, MutateReport};
 
 /// One case, with its record and what was seen.
 pub struct Row {
@@ -33,11 +28,7 @@ impl Row {
     }
 }
 
-impl<'a> Mutation<'a> {
-    pub fn open(folder: &'a Folder) -> Result<Self> {
-        Ok(Self { folder, spec: folder.spec()? })
-    }
-
+impl MutateReport<'_> {
     /// The rows in plan order, as an iterator so that two runs can be read side by side.
     pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
         let mut cases = mutate::records(self.folder)?.flat_map(|record| match record.map(Rc::new) {
@@ -77,7 +68,7 @@ impl<'a> Mutation<'a> {
     }
 }
 
-impl Results for Mutation<'_> {
+impl Results for MutateReport<'_> {
     fn subject(&self) -> String {
         format!("profile {}", line(&self.spec.profile))
     }

@@ -12,7 +12,7 @@ use scathe_engine::report::{ReportError, commands};
 use scathe_evidence::Folder;
 use scathe_evidence::mutate::{Lane, Lanes, Outcome};
 
-use super::Mutation;
+use super::MutateReport;
 use super::digest::{DUPLICATE_KEY, Digest, Failed, Group, SECTIONS, Table};
 use super::rates::{baselines, score, spelt_out};
 
@@ -21,7 +21,7 @@ const MOST_BLOCKS: usize = 8;
 
 /// Writes the report of a finished folder. It holds ANSI styles, for the caller to strip where they are unwanted.
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
-    let mutation = Mutation::open(folder)?;
+    let mutation = MutateReport::open(folder)?;
     let digest = Digest::read(folder)?;
     let mut summary = Summary {
         folder,
@@ -47,7 +47,7 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
 }
 
 /// What went wrong, and then the responses that gave no cases. An accepted challenge is not wrong by default.
-fn add_blocks(mutation: &Mutation, digest: &Digest, summary: &mut Summary) -> io::Result<()> {
+fn add_blocks(mutation: &MutateReport, digest: &Digest, summary: &mut Summary) -> io::Result<()> {
     let is_listed =
         |group: &&Group| group.outcome != Outcome::Accepted || mutation.spec.fail_on.contains(&group.outcome);
     let groups = Vec::from_iter(digest.survivors.iter().filter(is_listed));

@@ -12,7 +12,7 @@ use scathe_process::{Answer, Bounds, Conditions, Executable, ProcessError, Progr
 use serde::Serialize;
 
 use super::judges::{Judge, NOT_INSTALLED};
-use crate::witness::Twins;
+use super::twins::Twins;
 
 /// What one judge made of a pair of files.
 #[derive(Clone, Debug, Serialize)]

@@ -3,10 +3,9 @@
 use std::io;
 use std::sync::{Arc, PoisonError};
 
-use crate::formats::{self, Member, Value};
-
+use super::{FileSpec, MemberDamage, SizeGoal};
 use crate::blueprint::{Blueprint, Members};
-use crate::content::{FileSpec, MemberDamage, SizeGoal};
+use crate::formats::{self, Member, Value};
 use crate::{Error, name, seed};
 
 impl FileSpec<'_> {

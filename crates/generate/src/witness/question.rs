@@ -1,8 +1,5 @@
 //! Asks independent readers whether they accept a whole file and refuse its damaged twin.
 
-mod judges;
-mod reader_result;
-
 use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -12,11 +9,11 @@ use scathe_damage::Spec;
 use scathe_process::ProcessError;
 use serde::Serialize;
 
+use super::judges;
+use super::reader_result::{self, Outcome, ReaderResult};
+use super::twins::Twins;
 use crate::Error;
 use crate::formats::{Format, Settings};
-use crate::witness::Twins;
-
-pub use reader_result::{Outcome, ReaderResult};
 
 /// Does any reader notice this damage at this size?
 #[derive(Clone, Debug)]

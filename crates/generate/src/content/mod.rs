@@ -1,15 +1,19 @@
 //! The bytes of one file: generator, then damage chain, at exactly the size asked for.
 
+mod members;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::formats::{self, Plan, Request};
 use scathe_damage::{DamageError, Edited, Rng, Source, Spec, Step};
 
 use crate::aim::{self, Cut};
 use crate::blueprint::Blueprint;
+use crate::formats::{self, Plan, Request};
 use crate::spool::Scratch;
 use crate::{Error, lengths, seed};
 
