@@ -5,10 +5,13 @@
 
 use scathe_generate::{Entry, Original, Outcome};
 
-/// The size of a control that need not match any file.
-pub const ORDINARY: u64 = 20 << 10;
+/// Returns the size of a control that need not match any file. It is smaller than `file`, which may be in the
+/// manifest for being too large.
+pub fn modest_size(file: &Entry) -> u64 {
+    (file.bytes / 2).clamp(1, 20 << 10)
+}
 
-/// A control.
+/// Where a control comes from.
 #[derive(Clone, Copy)]
 pub enum Choice<'a> {
     /// A file of the manifest.
@@ -31,42 +34,47 @@ pub fn kind(file: &Entry) -> (&str, Option<&str>) {
     (&file.format, file.original.as_ref().map(|original| original.sha256.as_str()))
 }
 
-/// At most one control a kind, and at least one if there is a file.
+/// Returns at most one control for each kind, and at least one if there is a file.
 pub fn choose<'a>(files: &[&'a Entry]) -> Vec<Choice<'a>> {
     let mut kinds = Vec::new();
+    let mut chosen = Vec::new();
     for file in files {
-        kinds.extend((!kinds.contains(&kind(file))).then_some(kind(file)));
-    }
-    let of_kind = |wanted| {
-        let kin = || files.iter().copied().filter(move |file| kind(file) == wanted);
-        let damaged = kin().filter(|file| is_damaged(file) && file.expected.outcome == Outcome::Reject);
-        match damaged.max_by_key(|file| file.bytes) {
-            _ if let Some(own) =
-                kin().find_map(|file| Some(Choice::Original(file, file.original.as_ref()?))) =>
-            {
-                Some(own)
-            }
-            Some(largest) => {
-                let own = ordinary(kin().filter(|file| file.bytes >= largest.bytes));
-                Some(own.map_or(Choice::Twin(largest, largest.bytes), Choice::Own))
-            }
-            None => ordinary(kin()).filter(|file| file.expected.outcome == Outcome::Accept).map(Choice::Own),
+        if !kinds.contains(&kind(file)) {
+            kinds.push(kind(file));
+            let alike: Vec<_> = files.iter().copied().filter(|other| kind(other) == kind(file)).collect();
+            chosen.extend(choose_for_kind(&alike));
         }
-    };
-    let mut chosen: Vec<_> = kinds.into_iter().filter_map(of_kind).collect();
-    if chosen.is_empty() {
-        // The first file may be there for being too large.
-        let small_twin = || files.first().map(|file| Choice::Twin(file, ORDINARY.min(file.bytes / 2).max(1)));
-        chosen.extend(ordinary(files.iter().copied()).map(Choice::Own).or_else(small_twin));
+    }
+    if chosen.is_empty()
+        && let Some(first) = files.first()
+    {
+        chosen.push(
+            ordinary(files.iter().copied()).map_or(Choice::Twin(first, modest_size(first)), Choice::Own),
+        );
     }
     chosen
+}
+
+fn choose_for_kind<'a>(files: &[&'a Entry]) -> Option<Choice<'a>> {
+    let files = files.iter().copied();
+    for file in files.clone() {
+        if let Some(original) = &file.original {
+            return Some(Choice::Original(file, original));
+        }
+    }
+    let damaged = files.clone().filter(|file| is_damaged(file) && file.expected.outcome == Outcome::Reject);
+    let Some(largest) = damaged.max_by_key(|file| file.bytes) else {
+        return ordinary(files).filter(|file| file.expected.outcome == Outcome::Accept).map(Choice::Own);
+    };
+    let own = ordinary(files.filter(|file| file.bytes >= largest.bytes));
+    Some(own.map_or(Choice::Twin(largest, largest.bytes), Choice::Own))
 }
 
 pub fn is_damaged(file: &Entry) -> bool {
     file.damage.as_ref().is_some_and(|steps| !steps.is_empty())
 }
 
-/// The first whole file that must be accepted, or else the first against which nothing is said.
+/// Returns the first whole file that must be accepted, or else the first that probes no rule. Empty files come last.
 fn ordinary<'a>(files: impl Iterator<Item = &'a Entry>) -> Option<&'a Entry> {
     let rank = |file: &Entry| match (file.expected.outcome, file.expected.reason.as_str()) {
         _ if is_damaged(file) => None,

@@ -60,12 +60,13 @@ pub fn reply_in_doubt(reply: Reply, doubt: Option<Doubt>) -> Reply {
     }
 }
 
-/// `answer` is None for a case that was skipped.
+/// Returns the outcome of a case. `answer` is `None` if it was skipped, and `vouched` is false if its control was
+/// not accepted.
 pub fn classify(spec: &Spec, case: &Case, answer: Option<&Answer>, vouched: bool) -> Outcome {
     let outcome = by_reply(case.expected, answer.map(|answer| answer.reply), vouched);
     let Some(answer) = answer else { return outcome };
     match (case.expected, answer.reply) {
-        // No reader is known to refuse it, so neither must this one.
+        // No independent reader is known to refuse it, so this validator need not either.
         (Expected::Reject, Reply::Accepted) if case.confidence == "unwitnessed" => Outcome::Unjudged,
         (Expected::Unspecified, _) if answer.sign == Some(Sign::Conflict) => Outcome::Unjudged,
         (Expected::Accept | Expected::Sanitize, Reply::Accepted) => {

@@ -12,12 +12,12 @@ use scathe_generate::{Entry, Manifest, Outcome, formats, media_type, unfit_for_d
 use scathe_process::{describe, embeds_file_name};
 use scathe_text::{Escaped, Flag, message};
 
-use crate::choice::{self, Choice, ORDINARY, is_damaged};
+use crate::choice::{self, Choice, is_damaged, modest_size};
 use crate::http::{Flow, Secrets};
 use crate::outcome::NOT_ABOUT_THE_FILE;
 use crate::server::{self, Server};
 
-/// The plan and the seal list every file, and each must fit one record.
+/// The plan and the seal each list every file in one record, whose size is limited.
 const MOST_FILES: usize = 50_000;
 
 /// A validator as the user named it.
@@ -48,6 +48,7 @@ pub fn prepare(
             "one check takes at most {MOST_FILES} files; split the recipe"
         }));
     }
+
     let by_url = matches!(judged, Judged::Endpoint { .. });
     let keeps_replies = matches!(judged, Judged::Endpoint { keeps_replies: true, .. });
     let can_run = |file: &&Entry| by_url || unfit_for_disk(file.upload_name()).is_none();
@@ -64,8 +65,9 @@ pub fn prepare(
         };
         return Err(JobError::Usage(message! { (path.escaped()) " " (why) }));
     }
+
     let folder = Manifest::folder(path);
-    // Each file, and not their folder, which may be the user's whole project.
+    // Protect each file, and not their folder, which may be the user's whole project.
     let originals: Vec<_> = files.iter().map(|file| folder.join(&file.path)).collect();
     let mut origin = Origin::protecting(originals.iter().map(AsRef::as_ref).chain([path]));
     let flow = match judged {
@@ -111,11 +113,9 @@ fn validator(
 ) -> Result<Validator> {
     Ok(match judged {
         Judged::Program(kind, words, reading, tuning) => {
-            let plain =
-                |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter));
             // Renaming the file, as an audit does, would change what is tested.
-            if let Some(file) =
-                files.iter().find(|file| !plain(file.upload_name())).filter(|_| embeds_file_name(&words))
+            if embeds_file_name(&words)
+                && let Some(file) = files.iter().find(|file| !is_plain(file.upload_name()))
             {
                 return Err(JobError::Usage(message! {
                     ["{{}}"] " stands inside a longer argument, where the name "
@@ -127,11 +127,12 @@ fn validator(
             Validator::Program { reader: describe(kind, &words, origin, &[])?, reading, tuning }
         }
         Judged::Endpoint { endpoint, secrets, .. } => {
+            // These two are made only to refuse a bad request or pattern before there is a plan.
             Server::new(&endpoint, secrets.kept_flow().map(Flow::outline).as_ref(), secrets, Arc::default())?;
             server::Reading::compile(&endpoint, redirects)?;
-            let never =
+            let is_never_success =
                 |&(low, high): &(u16, u16)| high >= 500 || (low == high && NOT_ABOUT_THE_FILE.contains(&low));
-            if endpoint.accepted.iter().any(never) {
+            if endpoint.accepted.iter().any(is_never_success) {
                 return Err(JobError::Usage(message! {
                     "401, 407, 408, 429 and 5xx never mean acceptance; change " (Flag::AcceptStatus)
                 }));
@@ -141,6 +142,10 @@ fn validator(
     })
 }
 
+fn is_plain(name: &str) -> bool {
+    name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter))
+}
+
 /// Copies a file into the evidence, or makes it again if it was never on disk.
 fn copy(file: &Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<()> {
     if !file.materialized {
@@ -148,12 +153,11 @@ fn copy(file: &Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<(
     }
     // Links are refused before anything is read, since a stranger's folder could point at any file.
     let path = folder.join(&file.path);
-    let is_there = path.symlink_metadata().is_ok() && file.is_regular(folder).at(&path)?;
-    let copied = is_there.then(|| draft.copy_input(input, &path)).transpose()?;
-    if copied
-        .is_some_and(|copied| copied.bytes == file.bytes && copied.sha256.to_string() == file.hashes.sha256)
-    {
-        return Ok(());
+    if path.symlink_metadata().is_ok() && file.is_regular(folder).at(&path)? {
+        let copied = draft.copy_input(input, &path)?;
+        if copied.bytes == file.bytes && copied.sha256.to_string() == file.hashes.sha256 {
+            return Ok(());
+        }
     }
     Err(JobError::Mismatch(message! {
         "{path:?} is missing or is not the file that the manifest describes, so its expectation does not "
@@ -161,6 +165,7 @@ fn copy(file: &Entry, folder: &Path, input: &str, draft: &mut Draft) -> Result<(
     }))
 }
 
+/// Stores a control in the evidence. A server also gets a spare, in case it refuses the same bytes twice.
 fn sample(
     number: usize,
     choice: Choice,
@@ -188,13 +193,11 @@ fn sample(
         Choice::Twin(_, size) => twin("control", size)?,
         _ => own_upload(entry, files.iter().take_while(|file| file.id != entry.id).count()),
     };
-    let spare = (by_url && format.is_some())
-        .then(|| twin("spare", ORDINARY.min(entry.bytes / 2).max(1)))
-        .transpose()?;
+    let spare = if by_url && format.is_some() { Some(twin("spare", modest_size(entry))?) } else { None };
     Ok(Sample { file, format: entry.format.clone(), spare })
 }
 
-/// A file of the manifest. Its input is not named by its id, which a stranger's manifest could fill with anything.
+/// Describes a file of the manifest. Its copy is named by number, since a stranger's id could hold anything.
 fn own_upload(file: &Entry, index: usize) -> Upload {
     let upload = upload(file.upload_name(), format!("file-{}", index + 1));
     Upload { mime: file.content_type.clone().unwrap_or(upload.mime), ..upload }

@@ -13,9 +13,9 @@ use crate::said::{LONGEST_MESSAGE, Said};
 /// How much of a function's result, and of the end of its stderr, is read.
 const READ: u64 = 64 << 10;
 
-/// `is_function` says that it answers by what it returns or raises.
+/// Reads a run. `is_function` is true if the validator answers by what it returns or raises.
 pub fn said(answer: Answer, refusals: &Patterns, is_function: bool) -> io::Result<Said> {
-    let objects = refusals.refusal(&answer)?.is_some();
+    let matches_refusal = refusals.refusal(&answer)?.is_some();
     let has_died = answer.ending.exit.is_some()
         && !answer.ending.timed_out
         && answer.notes.iter().any(|note| note.is_death());
@@ -30,9 +30,9 @@ pub fn said(answer: Answer, refusals: &Patterns, is_function: bool) -> io::Resul
     let text = if is_returned {
         format!("returned {}", String::from_utf8_lossy(&answer.output.read(0, LONGEST_MESSAGE as u64)?))
     } else {
-        message(&answer, objects)?
+        message(&answer, matches_refusal)?
     };
-    Ok(Said { objects, sign, notes: answer.notes, ..Said::new(Facts::Process(answer.ending), text) })
+    Ok(Said { matches_refusal, sign, notes: answer.notes, ..Said::new(Facts::Process(answer.ending), text) })
 }
 
 fn function_sign(answer: &Answer) -> io::Result<Option<Sign>> {
@@ -74,14 +74,18 @@ fn sign_of(returned: Returned) -> Option<Sign> {
     }
 }
 
-/// The end of stderr, where a traceback has its point. If that is empty, the start of a complaint on stdout.
-fn message(answer: &Answer, objects: bool) -> io::Result<String> {
+/// Returns the end of stderr, or if that is empty, the start of a complaint on stdout.
+fn message(answer: &Answer, matches_refusal: bool) -> io::Result<String> {
     let most = LONGEST_MESSAGE as u64;
     let bytes = match answer.stderr.len {
-        0 if objects || answer.ending.exit != Some(0) => answer.stdout.read(0, most)?,
+        0 if matches_refusal || answer.ending.exit != Some(0) => answer.stdout.read(0, most)?,
         len => answer.stderr.read(len.saturating_sub(most), most)?,
     };
     let text = String::from_utf8_lossy(&bytes);
-    let is_traceback = answer.notes.contains(&Note::Traceback);
-    Ok(text.trim_end().lines().last().filter(|_| is_traceback).unwrap_or(&text).to_owned())
+    if answer.notes.contains(&Note::Traceback)
+        && let Some(exception) = text.trim_end().lines().last()
+    {
+        return Ok(exception.to_owned());
+    }
+    Ok(text.into_owned())
 }

@@ -2,9 +2,10 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-/// From this many bytes on, a name's length may be its point.
+/// A stem of this many bytes may be testing a limit on length, so the tag replaces its end and adds nothing.
 const LONG: usize = 100;
 
+/// Returns the name with six random hexadecimal digits in it.
 pub fn fresh(name: &str) -> String {
     tagged(name, &format!("_{:06x}", RandomState::new().hash_one(name) >> 40))
 }

@@ -112,6 +112,7 @@ impl<'a> Work for ShardWork<'a> {
         let previous = state.previous.take();
         let checked = self.recheck.run(state, index, &case, previous.as_ref())?;
         let mut row = checked.answer;
+
         // A worker that a file has broken refuses all that follows, and each refusal would count as right.
         if self.recheck.reuses_workers() && reply(&row) == Some(Reply::Refused) {
             let control = state.runner.ask(&self.controls.accepted().file)?;
@@ -119,15 +120,17 @@ impl<'a> Work for ShardWork<'a> {
                 return Err(JobError::Unrepeatable(index));
             }
         }
-        if let Some(answer) = &mut row.answer {
-            answer.notes.extend(checked.showed_state.then_some(Note::DependsOnState));
+
+        if let Some(mut answer) = row.answer.take() {
+            if checked.showed_state {
+                answer.notes.push(Note::DependsOnState);
+            }
             if checked.is_unsteady {
                 answer.doubt = Some(Doubt::Unsteady);
                 answer.reply = Reply::NoAnswer;
                 row.outcome = Outcome::NoAnswer;
             }
-        }
-        if let Some(answer) = row.answer.take() {
+
             let replies = &self.controls.check.replies;
             let needs_a_reason = verdict::is_finding(row.outcome)
                 || matches!(row.outcome, Outcome::NoAnswer | Outcome::Unproven);

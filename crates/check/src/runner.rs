@@ -30,7 +30,7 @@ pub struct Check<'a> {
 }
 
 impl<'a> Check<'a> {
-    /// Also tells what is about to run or be contacted, since the plan may be a stranger's.
+    /// Reads the plan, and tells what is about to run or be contacted, since the plan may be a stranger's.
     pub fn open(
         folder: &'a Folder,
         locate: Locate,
@@ -62,17 +62,20 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// `needs` is what the controls took. Without it, the limits are those for controls.
+    /// Starts a runner, with limits that follow from what the controls took. `None` starts one for the controls.
     pub fn runner(&self, needs: Option<&Needs>) -> Result<Runner<'_>> {
         let stop = self.evaluation.stop.clone();
-        let party = match (&self.spec.validator, &self.program) {
-            (Validator::Endpoint(endpoint), _) => Party::Server(
+        let connection = match (&self.spec.validator, &self.program) {
+            (Validator::Endpoint(endpoint), _) => Connection::Server(
                 Server::new(endpoint, self.spec.flow.as_ref(), self.secrets, stop)?,
                 server::Reading::compile(endpoint, &self.spec.redirects)?,
             ),
             (Validator::Program { tuning, reading, .. }, Some(program)) => {
                 let bounds = Bounds { limits: self.limits(tuning, needs), confine: tuning.confine };
-                Party::Process(program.start(bounds, Conditions::CURRENT, stop)?, Patterns::compile(reading)?)
+                Connection::Process(
+                    program.start(bounds, Conditions::CURRENT, stop)?,
+                    Patterns::compile(reading)?,
+                )
             }
             (Validator::Program { .. }, None) => {
                 return Err(self.folder.invalid("plan.json", "names no program").into());
@@ -80,7 +83,7 @@ impl<'a> Check<'a> {
         };
         Ok(Runner {
             check: self,
-            party,
+            connection,
             renames: false,
             needs: Needs::default(),
             usual: needs.map(|needs| needs.obstacles.clone()).unwrap_or_default(),
@@ -104,15 +107,15 @@ impl<'a> Check<'a> {
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one a thread")]
-enum Party<'a> {
+enum Connection<'a> {
     Process(Box<dyn LocalExecutor + 'a>, Patterns),
     Server(Server, server::Reading),
 }
 
-/// One thread's way to the validator.
+/// One thread's connection to the validator.
 pub struct Runner<'a> {
     check: &'a Check<'a>,
-    party: Party<'a>,
+    connection: Connection<'a>,
     /// Whether every file gets a fresh name, because the server refuses names that it has without saying so.
     pub renames: bool,
     /// The most that a program's runs have taken so far.
@@ -123,12 +126,12 @@ pub struct Runner<'a> {
 
 impl Runner<'_> {
     pub fn refresh(&mut self, runs: Refresh) {
-        if let Party::Process(executor, _) = &mut self.party {
+        if let Connection::Process(executor, _) = &mut self.connection {
             executor.refresh(runs);
         }
     }
 
-    /// A conflict may be with an earlier upload of the same name, so another name is tried.
+    /// Asks about a file. A conflict may be with an earlier upload of the same name, so then another name is tried.
     pub fn ask(&mut self, file: &Upload) -> Result<Answer> {
         let answer = self.ask_as(file, self.renames)?;
         if answer.sign == Some(Sign::Conflict) && !self.renames {
@@ -138,16 +141,18 @@ impl Runner<'_> {
         }
     }
 
-    /// For a file that is meant as a duplicate: it keeps its name, and a conflict is its refusal.
+    /// Asks about a file that is meant as a duplicate. It keeps its name, and a conflict counts as a refusal.
     pub fn ask_duplicate(&mut self, file: &Upload) -> Result<Answer> {
         let answer = self.ask_as(file, false)?;
         let is_conflict = answer.sign == Some(Sign::Conflict);
         Ok(if is_conflict { Answer { sign: None, reply: Reply::Refused, ..answer } } else { answer })
     }
 
-    /// A whole file that is refused under its own name, and accepted under another, shows that names must be fresh.
+    /// Asks about a control. If it is refused under its own name and accepted under another, all later files get
+    /// fresh names.
     pub fn ask_control(&mut self, file: &Upload) -> Result<Answer> {
         let answer = self.ask(file)?;
+        // 413 is about the size, and 415 about the type.
         let may_be_the_name = answer.reply == Reply::Refused
             && matches!(answer.facts, Facts::Status(status) if status != 413 && status != 415);
         if self.renames || !may_be_the_name {
@@ -163,11 +168,12 @@ impl Runner<'_> {
         let content = FileSource::new(folder.input(&file.input)?).at(folder.path())?;
         let sent_as = renames.then(|| rename::fresh(&file.name));
         let name = sent_as.as_ref().unwrap_or(&file.name);
+
         let mut doubt = None;
         let mut blocked_write = None;
         let mut obstacles = Vec::new();
-        let Said { facts, objects, matched, sign, text, notes, stored } = match &mut self.party {
-            Party::Process(executor, refusals) => {
+        let Said { facts, matches_refusal, matched, sign, text, notes, stored } = match &mut self.connection {
+            Connection::Process(executor, refusals) => {
                 let execution = executor.execute(&Subject::single(name.as_ref(), &content))?;
                 doubt = execution.doubt(&self.usual);
                 blocked_write = rules::blocked_write(&execution, &self.usual);
@@ -176,12 +182,13 @@ impl Runner<'_> {
                 let said = program::said(execution.answer, refusals, self.check.is_function());
                 said.or_else(|error| Err(ProcessError::in_scratch(&scratch_parent()?)(error)))?
             }
-            Party::Server(server, reading) => {
+            Connection::Server(server, reading) => {
                 server.ask(Offer { name, mime: &file.mime, content: &content }, reading)?
             }
         };
+
         let reply = reply(&spec.validator, facts, sign);
-        let refused_in_words = objects && reply == Reply::Accepted;
+        let refused_in_words = matches_refusal && reply == Reply::Accepted;
         let own_reply = if refused_in_words { Reply::Refused } else { reply };
         let reply = reply_in_doubt(own_reply, doubt);
         if reply == Reply::Accepted {
@@ -190,9 +197,10 @@ impl Runner<'_> {
             }
             doubt = None;
         }
-        let text = match blocked_write.filter(|_| reply == Reply::NoAnswer) {
-            Some(words) => format!("{words}\n{text}"),
-            None => text,
+
+        let text = match blocked_write {
+            Some(words) if reply == Reply::NoAnswer => format!("{words}\n{text}"),
+            _ => text,
         };
         let message = text.trim().chars().take(LONGEST_MESSAGE).collect();
         Ok(Answer { facts, refused_in_words, matched, message, notes, doubt, sign, sent_as, stored, reply })

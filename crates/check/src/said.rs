@@ -10,7 +10,7 @@ pub const LONGEST_MESSAGE: usize = 400;
 pub struct Said {
     pub facts: Facts,
     /// Whether its words match a pattern of refusal.
-    pub objects: bool,
+    pub matches_refusal: bool,
     /// The pattern that decided what a server's response means.
     pub matched: Option<String>,
     pub sign: Option<Sign>,
@@ -21,6 +21,14 @@ pub struct Said {
 
 impl Said {
     pub fn new(facts: Facts, text: String) -> Self {
-        Self { facts, objects: false, matched: None, sign: None, text, notes: Vec::new(), stored: None }
+        Self {
+            facts,
+            matches_refusal: false,
+            matched: None,
+            sign: None,
+            text,
+            notes: Vec::new(),
+            stored: None,
+        }
     }
 }

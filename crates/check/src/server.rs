@@ -75,7 +75,8 @@ impl Reading {
             Some(location) if is_login_page(location) => Some(Sign::LoginPage),
             Some(location) if self.refusing_locations.is_match(location) => Some(Sign::RefusedLocation),
             Some(location) if self.accepting_locations.is_match(location) => Some(Sign::AcceptedLocation),
-            Some(_) => (!self.accepting_locations.is_empty()).then_some(Sign::OtherLocation),
+            Some(_) if self.accepting_locations.is_empty() => None,
+            Some(_) => Some(Sign::OtherLocation),
         }
     }
 }
@@ -119,14 +120,15 @@ impl Server {
             Self::Flow(executor) if reading.is_acceptance(&exchange) => executor.fetch(file)?,
             _ => None,
         };
-        let mut lines = Vec::from_iter(exchange.unfinished.clone());
+
         let echoes = self.echoes()?;
-        lines.extend(
-            exchange.location.as_ref().map(|location| format!("Location: {}", echoes.mask_text(location))),
-        );
+        let mut lines = Vec::from_iter(exchange.unfinished.clone());
+        if let Some(location) = &exchange.location {
+            lines.push(format!("Location: {}", echoes.mask_text(location)));
+        }
         lines.push(echoes.mask_text(&exchange.response.text));
         Ok(Said {
-            objects: reading.refusing_bodies.is_match(&exchange.response.text),
+            matches_refusal: reading.refusing_bodies.is_match(&exchange.response.text),
             sign: reading.sign(&exchange),
             stored,
             matched: reading.matched(&exchange),

@@ -4,7 +4,7 @@ use scathe_evidence::check::{Case, Expected, NameTrait, Outcome, Stored};
 
 const LONGEST_NAME: usize = 255;
 
-/// `sent` is the name that the file was sent under. `Unjudged` means that what was seen cannot tell.
+/// Judges a file that was sent under the name `sent`. Returns `Unjudged` if the server gave back too little.
 pub fn judge(case: &Case, sent: &str, stored: &Stored, keeps_bytes: bool) -> Outcome {
     let traits = stored.name.as_ref().map(|name| traits_of(sent, name));
     let has = |wanted| traits.as_ref().map(|traits| traits.contains(&wanted));

@@ -30,11 +30,13 @@ pub fn summarize(folder: &Folder) -> Result<Summary> {
         findings += u64::from(is_finding(row.outcome));
         unseen += u64::from(is_unseen(&case, &row));
     }
+
     let mut worked_to_the_end = true;
     for shard in folder.shards()? {
         let last = folder.shard_controls::<Control>(shard)?.last().transpose()?;
         worked_to_the_end &= last.is_some_and(|last| last.closing && last.answer.reply == Reply::Accepted);
     }
+
     let in_doubt = counts[&Outcome::NoAnswer] + counts[&Outcome::Unproven] + unseen > 0 || !worked_to_the_end;
     let verdict = if findings > 0 {
         Verdict::Fail

@@ -7,7 +7,7 @@ use scathe_damage::{DamageError, Edited, Fallback, Rng, Role, Source, Spec, Step
 use crate::formats::Plan;
 use crate::lengths;
 
-/// A drawn place may change nothing, or leave no room for a block.
+/// How often places are drawn. One may change nothing, or leave no room for a block.
 const DRAWS: usize = 200;
 /// A cut this far into the content is past the header of its pixels or pages.
 const PAST_HEADER: u64 = 32;
@@ -22,7 +22,7 @@ pub(crate) struct Cut {
     keep: u64,
     /// Where that is in the whole file, before earlier steps add or drop blocks.
     offset: u64,
-    /// `None` if the user gave `keep`.
+    /// The share that is missing. `None` if the user gave `keep` instead.
     percent: Option<u64>,
 }
 
@@ -85,13 +85,13 @@ pub(crate) fn damage(
     let kept = cut.or_else(|| Cut::of(chain, whole.len())).map_or(u64::MAX, |cut| cut.offset);
     let content = content.start..content.end.min(kept);
     let is_padded = is_padded && !content.is_empty();
-    let mut draws = if is_padded { 1..DRAWS } else { 0..0 };
+    let mut draw = 1;
     loop {
         let mut aimed = chain.to_vec();
         let mut is_drawn = false;
         if is_padded {
             for spec in &mut aimed {
-                is_drawn |= place(spec, &content, draws.start > 1, rng)?;
+                is_drawn |= place(spec, &content, draw > 1, rng)?;
             }
         }
         if let Some(cut) = cut {
@@ -105,8 +105,8 @@ pub(crate) fn damage(
                 }
                 return Ok((steps, edited.len()));
             }
-            Err(error) if !is_drawn || draws.next().is_none() => return Err(error),
-            Err(_) => {}
+            Err(error) if !is_drawn || draw == DRAWS => return Err(error),
+            Err(_) => draw += 1,
         }
     }
 }

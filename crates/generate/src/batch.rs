@@ -1,6 +1,6 @@
 //! From a recipe to the list of its files. Whatever can be refused is refused here, all at once.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use scathe_damage::Rng;
 use crate::blueprint::{self, Blueprint};
 use crate::content::SizeGoal;
 use crate::dry_run::dry_run;
-use crate::planned::{Kind, Planned, Sizes};
+use crate::planned::{CheckedTarget, Planned, Sizes};
 use crate::source::Source;
 use crate::{Outcome, Problem, Problems, Recipe, Size, Target, name, seed};
 
@@ -45,11 +45,12 @@ impl Batch {
         if recipe.targets.is_empty() {
             planner.refuse("targets", "the recipe has no `targets`; list at least one file to write");
         }
+
         let mut names = HashSet::from([manifest_name.clone()]);
         for (index, target) in recipe.targets.iter().enumerate() {
             let key = recipe.key_of(index);
             let first = planner.files.len();
-            planner.target(target, &key);
+            planner.add_target(target, &key);
             let on_disk =
                 planner.files[first..].iter().filter(|file| name::unfit_for_disk(&file.name).is_none());
             let original = planner.originals.get(&target.id).map(|(name, _)| name.clone());
@@ -61,6 +62,7 @@ impl Batch {
                 planner.refuse(format!("{key}.name"), why);
             }
         }
+
         if !planner.problems.is_empty() {
             return Err(recipe.locate(planner.problems));
         }
@@ -74,7 +76,7 @@ impl Batch {
     }
 
     /// The user's own files that some of them are copies of.
-    pub fn sources(&self) -> std::collections::BTreeSet<&Path> {
+    pub fn sources(&self) -> BTreeSet<&Path> {
         let sources = self.files.iter().filter_map(|file| file.kind.blueprint.source.as_ref());
         sources.map(|source| source.path.as_path()).collect()
     }
@@ -103,24 +105,28 @@ impl<'a> Planner<'a> {
         self.problems.push(Problem::at(key, why.to_string()));
     }
 
-    fn target(&mut self, target: &'a Target, key: &str) {
+    fn add_target(&mut self, target: &'a Target, key: &str) {
         let known_problems = self.problems.len();
         let label = target.label.or(self.recipe.defaults.label).unwrap_or(true);
         let (blueprint, sizes) = match &target.source {
             Some(path) => (self.source(path, target, key), Some((Sizes::Natural, format!("{key}.source")))),
             None => (Blueprint::check(target, key, label, &mut self.problems), self.sizes(target, key)),
         };
-        self.content_type(target, key);
+        self.check_content_type(target, key);
         // After an error in the settings or damage, trying sizes would only add misleading errors.
         let sound = self.problems.len() == known_problems;
-        let id_is_sound = self.id(target, key);
-        self.expectation(target, blueprint.as_ref().is_some_and(Blueprint::is_damaged), key);
+        let id_is_sound = self.check_id(target, key);
+        self.check_expectation(target, blueprint.as_ref().is_some_and(Blueprint::is_damaged), key);
         let count = blueprint::count(target, key, &mut self.problems);
         let template = blueprint::template(target, "{id}_{index:04}.{ext}", key, &mut self.problems);
-        let Some(blueprint) = blueprint.filter(|_| sound) else { return };
-        let Some((sizes, size_key)) = sizes else { return };
+        if !sound {
+            return;
+        }
+        let (Some(blueprint), Some((sizes, size_key))) = (blueprint, sizes) else { return };
 
-        if let Some(source) = blueprint.source.clone().filter(|_| blueprint.is_damaged()) {
+        if blueprint.is_damaged()
+            && let Some(source) = blueprint.source.clone()
+        {
             let name = format!("{}_original.{}", target.id, source.extension);
             if let Some(why) = name::unfit_for_disk(&name) {
                 return self.refuse(
@@ -130,7 +136,9 @@ impl<'a> Planner<'a> {
             }
             self.originals.insert(target.id.clone(), (name, source));
         }
-        let kind = Arc::new(Kind { target: Target { label: Some(label), ..target.clone() }, blueprint });
+
+        let kind =
+            Arc::new(CheckedTarget { target: Target { label: Some(label), ..target.clone() }, blueprint });
         let per_count = if matches!(sizes, Sizes::Boundary(_)) { 3 } else { 1 };
         if count.saturating_mul(per_count) > MOST_FILES - self.files.len() as u64 {
             return self.refuse(format!("{key}.count"), format!("one run writes at most {MOST_FILES} files"));
@@ -160,17 +168,19 @@ impl<'a> Planner<'a> {
         Some(Blueprint::of_source(source, target, key, &mut self.problems))
     }
 
-    fn content_type(&mut self, target: &Target, key: &str) {
+    fn check_content_type(&mut self, target: &Target, key: &str) {
         if let Some(why) = target.content_type.as_deref().and_then(name::unfit_media_type) {
             self.refuse(format!("{key}.content_type"), why);
         }
     }
 
-    fn id(&mut self, target: &'a Target, key: &str) -> bool {
+    fn check_id(&mut self, target: &'a Target, key: &str) -> bool {
         let id = target.id.as_str();
         let why = if id.trim().is_empty() {
             "this target has no `id`; give it a word that names its files".to_owned()
-        } else if let Some(why) = name::unfit_for_disk(id).filter(|_| target.name.is_none()) {
+        } else if target.name.is_none()
+            && let Some(why) = name::unfit_for_disk(id)
+        {
             format!("the id {id:?} cannot begin a file name: {why}")
         } else if !self.ids.insert(id) {
             format!("two targets have the id {id:?}; rename one")
@@ -181,7 +191,7 @@ impl<'a> Planner<'a> {
         false
     }
 
-    fn expectation(&mut self, target: &Target, damaged: bool, key: &str) {
+    fn check_expectation(&mut self, target: &Target, damaged: bool, key: &str) {
         let damaged = damaged || target.damage.as_ref().is_some_and(|steps| !steps.is_empty());
         match target.expected.outcome {
             Some(Outcome::Accept) if damaged => self.refuse(
@@ -236,7 +246,7 @@ impl<'a> Planner<'a> {
 
     fn file(
         &self,
-        kind: &Arc<Kind>,
+        kind: &Arc<CheckedTarget>,
         sizes: &Sizes,
         template: &str,
         index: u64,
@@ -264,7 +274,9 @@ impl<'a> Planner<'a> {
                 (limit - 1 + side, SizeGoal::Exactly(limit - 1 + side))
             }
         };
-        if let Some(why) = name::unfit_for_disk(&name).filter(|_| kind.blueprint.source.is_some()) {
+        if kind.blueprint.source.is_some()
+            && let Some(why) = name::unfit_for_disk(&name)
+        {
             return Err(format!("a source's copy must be on disk, and {why}; give this name as `send-as`"));
         }
         let send_as =

@@ -38,14 +38,12 @@ pub(crate) struct Members {
 impl Blueprint {
     /// A whole file with the format's own settings.
     pub fn plain(format: &'static Format, label: bool) -> Self {
-        let chain = Vec::new();
-        let member_chain = Vec::new();
         Self {
             format,
             settings: Settings::default(),
             label,
-            chain,
-            member_chain,
+            chain: Vec::new(),
+            member_chain: Vec::new(),
             members: Arc::new([]),
             source: None,
         }
@@ -71,7 +69,7 @@ impl Blueprint {
         self.source.as_ref().map_or(self.format.extension_for(&self.settings), |source| &source.extension)
     }
 
-    /// The same with the padding before the content, if the format has that choice and the user has not made it.
+    /// Returns a copy with the padding before the content, if the format has that choice and the user has not made it.
     pub fn with_padding_first(&self) -> Option<Self> {
         const SETTING: &str = "padding_first";
         let mut moved = self.clone();
@@ -120,6 +118,7 @@ impl Blueprint {
     }
 }
 
+/// Returns the steps that damage the file itself, and those that are aimed at a member.
 fn chains(
     target: &Target,
     format: Option<&Format>,
@@ -200,6 +199,7 @@ fn members(
             format!("`contains` lists the members, so {setting:?} has no say; remove one"),
         ));
     }
+
     let mut kinds = Vec::new();
     for (index, member) in contains.iter().enumerate() {
         let key = format!("{key}[{index}]");

@@ -29,7 +29,7 @@ const ANY_LINE_END: &[&str] = &["json", "xml", "svg", "geojson", "otlp", "rtf"];
 pub struct Origin {
     /// The command line.
     pub command: String,
-    /// From [`Overrides::apply`](crate::Overrides::apply).
+    /// From [`Overrides::apply`](crate::recipe::Overrides::apply).
     pub overrides: Map<String, serde_json::Value>,
     /// From [`Preset::describe`](crate::Preset::describe).
     pub preset: Option<serde_json::Value>,
@@ -80,14 +80,6 @@ pub(crate) fn entry(index: usize, file: &Planned, generated: Generated) -> Entry
     let target = file.target();
     let format = file.format();
     let materialized = name::unfit_for_disk(&file.name).is_none();
-    let property = |(key, value): (&str, Value)| {
-        let value = match value {
-            Value::Number(number) => number.into(),
-            Value::Word(word) => word.into(),
-            Value::Flag(flag) => flag.into(),
-        };
-        (key.to_owned(), value)
-    };
     let source = file.kind.blueprint.source.as_ref();
     let generator = if source.is_some() { &FOREIGN } else { format };
     let texts = generated.settings.texts().map(|(key, text)| (key.to_owned(), text.into()));
@@ -118,6 +110,15 @@ pub(crate) fn entry(index: usize, file: &Planned, generated: Generated) -> Entry
     }
 }
 
+fn property((key, value): (&str, Value)) -> (String, serde_json::Value) {
+    let value = match value {
+        Value::Number(number) => number.into(),
+        Value::Word(word) => word.into(),
+        Value::Flag(flag) => flag.into(),
+    };
+    (key.to_owned(), value)
+}
+
 fn step(applied: &Applied) -> DamageStep {
     let settings =
         applied.spec.settings().map(|(parameter, value)| (parameter.name.to_owned(), parameter.show(value)));
@@ -142,6 +143,7 @@ fn expectation(stated: &Expected, generated: &Generated) -> Expectation {
     };
     let outcome = stated.outcome.unwrap_or(default);
     let promises_refusal = outcome == Outcome::Reject && !damage.is_empty();
+
     let confidence = match outcome {
         // Nobody knows a user's own format better than they do.
         Outcome::Reject if generated.original.is_some() && stated.outcome.is_some() => {
@@ -151,6 +153,7 @@ fn expectation(stated: &Expected, generated: &Generated) -> Expectation {
         Outcome::Accept | Outcome::Reject => stated.confidence.unwrap_or(Confidence::Certain),
         Outcome::Sanitize | Outcome::Unspecified => stated.confidence.unwrap_or(Confidence::PolicyDependent),
     };
+
     let detail = match (&stated.detail, stated.outcome) {
         (Some(detail), _) => detail,
         _ if confidence == Confidence::Unwitnessed && damage.iter().all(|step| step.is_in_padding) => {

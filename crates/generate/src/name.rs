@@ -12,7 +12,9 @@ const LONGEST: usize = 4096;
 pub(crate) fn fill(template: &str, id: &str, extension: &str, index: u64) -> Result<String, String> {
     let mut name = String::new();
     let mut rest = template;
-    while let Some(at) = rest.find(['{', '}']).filter(|_| name.len() <= LONGEST) {
+    while name.len() <= LONGEST
+        && let Some(at) = rest.find(['{', '}'])
+    {
         name += &rest[..at];
         rest = &rest[at..];
         if rest.starts_with("{{") || rest.starts_with("}}") {
@@ -68,8 +70,11 @@ pub(crate) fn extension(name: &str) -> Option<String> {
 
 /// The name with a number before its extension: `a-2.png`.
 pub(crate) fn numbered(name: &str, number: u64) -> String {
-    let dot =
-        if name.to_lowercase().ends_with(".tar.gz") { name.len().checked_sub(7) } else { name.rfind('.') };
+    let dot = if name.to_lowercase().ends_with(".tar.gz") {
+        name.len().checked_sub(".tar.gz".len())
+    } else {
+        name.rfind('.')
+    };
     let (stem, extension) = dot.and_then(|dot| name.split_at_checked(dot)).unwrap_or((name, ""));
     format!("{stem}-{number}{extension}")
 }

@@ -19,20 +19,22 @@ pub struct Planned {
     pub(crate) size_goal: SizeGoal,
     pub(crate) seed: u64,
     pub(crate) index: u64,
-    pub(crate) kind: Arc<Kind>,
+    pub(crate) kind: Arc<CheckedTarget>,
 }
 
 /// What the files of one target share.
 #[derive(Debug)]
-pub(crate) struct Kind {
+pub(crate) struct CheckedTarget {
     pub target: Target,
     pub blueprint: Blueprint,
 }
 
+/// How a target gives the sizes of its files.
 pub(crate) enum Sizes {
     Exact(u64),
     Range(u64, u64),
     Boundary(u64),
+    /// The size follows from a source or from members, or is the smallest possible.
     Natural,
 }
 

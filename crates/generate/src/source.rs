@@ -19,7 +19,7 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    /// `format` is the target's, or empty to go by the file's extension.
+    /// Checks that the file can be read. If the target's `format` is empty, the file's extension decides.
     pub fn open(path: &Path, format: &str) -> Result<Self, String> {
         let unreadable = |error| format!("cannot read the source {path:?}: {error}");
         let metadata = path.metadata().map_err(unreadable)?;

@@ -48,9 +48,9 @@ pub(super) fn of_process(facts: scathe_process::Answer, returns_values: bool) ->
     Ok(answer)
 }
 
-/// An answer that may be scathe's doing or the machine's is an error, and no rejection.
+/// Turns an answer that may be scathe's doing or the machine's into an error.
 pub(super) fn put_in_doubt(answer: &mut Answer, doubt: Doubt) {
-    // A complaint may have been cut off with the output.
+    // An acceptance stands, unless a complaint may have been cut off or the answer did not repeat.
     if answer.status != Status::Accepted || matches!(doubt, Doubt::OutputLimit | Doubt::Unsteady) {
         answer.status = Status::Error;
         answer.doubt = Some(doubt);

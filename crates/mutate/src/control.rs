@@ -5,16 +5,16 @@ use std::sync::Arc;
 use scathe_engine::Result;
 use scathe_evidence::mutate::{Answer, Precedent, Record, Status};
 
-use crate::asking::{Judging, Worker};
+use crate::asking::{Judge, Worker};
 
 /// One validator, with its answer to the latest untouched response.
 pub struct Controlled<'a> {
-    pub judge: Judging<'a>,
+    pub judge: Judge<'a>,
     latest: Option<(Arc<Record>, Answer)>,
 }
 
 impl<'a> Controlled<'a> {
-    pub fn new(judge: Judging<'a>) -> Self {
+    pub fn new(judge: Judge<'a>) -> Self {
         Self { judge, latest: None }
     }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 const SYNTAX: [&str; 6] =
     ["cut_off", "duplicate_key", "markdown_fence", "nan", "prose_after", "second_object"];
 
-/// A real log has a broken line or two, which say nothing about the rest.
+/// How many unreadable records are overlooked. A real log has a broken line or two.
 const STRAY_RECORDS: u64 = 2;
 
 /// A reason that a PASS was not earned.
@@ -22,14 +22,14 @@ pub enum Gap {
     IdleOperator {
         /// Its name.
         operator: String,
-        /// Why it made none of the first.
+        /// Why it made no variant of the first response.
         reason: String,
     },
     /// Over a quarter of the untouched responses were not accepted.
     BaselinesLost {
         /// How many.
         lost: u64,
-        /// Of how many, without the truncated and failed generations.
+        /// How many there are in all, not counting truncated and failed generations.
         of: u64,
     },
 }
@@ -66,7 +66,7 @@ impl Gaps {
     }
 
     fn add_operator(&mut self, case: &Case) {
-        // A control may well change nothing, as NFD does to English.
+        // A control may well change nothing, as NFD does to English. It is idle only if its path leads nowhere.
         let failure =
             case.excluded.as_ref().filter(|why| case.lane != Lane::Control || why.starts_with("nothing at "));
         match self.idle.get_mut(&case.operator) {
@@ -102,7 +102,9 @@ impl Gaps {
             gaps.push(Gap::BaselinesLost { lost, of });
         }
         for (operator, reason) in self.idle {
-            gaps.extend(reason.map(|reason| Gap::IdleOperator { operator, reason }));
+            if let Some(reason) = reason {
+                gaps.push(Gap::IdleOperator { operator, reason });
+            }
         }
         if self.accepted_shape && !self.rejected_shape && !self.scored_content {
             gaps.push(Gap::OnlySyntax);

@@ -45,7 +45,7 @@ static COMPILED: LazyLock<Vec<Dialect>> = LazyLock::new(|| {
         Some(Dialect {
             library,
             path: Regex::new(path).ok()?,
-            code: Regex::new(code).ok().filter(|_| !code.is_empty()),
+            code: if code.is_empty() { None } else { Regex::new(code).ok() },
         })
     };
     DIALECTS.into_iter().filter_map(compile).collect()

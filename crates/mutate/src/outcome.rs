@@ -2,18 +2,17 @@
 
 use scathe_evidence::mutate::{Answer, Lane, Outcome, Status, Target};
 
-/// `answer` is None where the variant was not run.
+/// Returns the outcome of a case. `answer` is `None` if the variant was not run.
 pub(super) fn classify(
     lane: Lane,
     target: Option<&Target>,
     baseline: &Answer,
     answer: Option<&Answer>,
 ) -> Outcome {
-    let answer = match answer {
-        _ if baseline.status != Status::Accepted => return Outcome::BaselineFailed,
-        None => return Outcome::Excluded,
-        Some(answer) => answer,
-    };
+    if baseline.status != Status::Accepted {
+        return Outcome::BaselineFailed;
+    }
+    let Some(answer) = answer else { return Outcome::Excluded };
     match (answer.status, lane, target) {
         (Status::Error, ..) => Outcome::Error,
         (Status::Accepted, Lane::Control, _) => Outcome::Preserved,
@@ -27,25 +26,25 @@ pub(super) fn classify(
     }
 }
 
+/// Whether a rejection names the fault that was planted.
 fn is_attributed(target: &Target, answer: &Answer) -> bool {
     let invalid = answer.status == Status::InvalidStructure;
     let mut scopes = answer.violations.iter().filter_map(|violation| violation.splitn(3, '/').nth(2));
     match target {
         Target::InvalidStructure => invalid,
         Target::Violation(expected) => answer.violations.contains(expected),
-        Target::At(paths) => {
-            let names_it = |scope| paths.iter().any(|path| steps(path).eq(steps(scope)));
-            // pydantic adds the member of a union to a path, as in `pet.cat.name`.
-            let passes_through = |scope| {
-                let mut given = steps(scope);
-                let mut wanted = paths.iter().take(1).flat_map(|path| steps(path)).peekable();
-                answer.inferred
-                    && wanted.peek().is_some()
-                    && wanted.all(|step| given.any(|other| other == step))
-            };
-            invalid || scopes.any(|scope| names_it(scope) || passes_through(scope))
-        }
+        Target::At(_) if invalid => true,
+        Target::At(paths) => scopes.any(|scope| {
+            paths.iter().any(|path| steps(path).eq(steps(scope)))
+                || (answer.inferred && paths.first().is_some_and(|path| passes_through(scope, path)))
+        }),
     }
+}
+
+/// Whether `scope` has all the steps of `path` in order. pydantic adds the member of a union, as in `pet.cat.name`.
+fn passes_through(scope: &str, path: &str) -> bool {
+    let mut given = steps(scope);
+    steps(path).next().is_some() && steps(path).all(|step| given.any(|other| other == step))
 }
 
 /// The keys and indexes of `$.a[0]`, `a.0` or `/a/0`.

@@ -1,7 +1,7 @@
 //! Freezes captures and their variants. No rule and no validator is consulted.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scathe_engine::JobError;
@@ -33,7 +33,7 @@ pub struct Request<'a> {
     pub profile: Option<&'a str>,
     /// A JSON Schema of the outputs.
     pub schema: Option<&'a Path>,
-    /// The user's validator. None: the profile's rules judge.
+    /// The user's validator. Without one, the profile's rules judge.
     pub validator: Option<(ReaderKind, Vec<Text>)>,
     /// How it is run.
     pub tuning: Tuning,
@@ -77,6 +77,7 @@ pub fn prepare(
             .switch_off(name)
             .map_err(|error| JobError::Usage(message! { (Flag::Without) ": {error}" }))?;
     }
+
     let tuning = Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning };
     let mut origin = Origin::protecting([request.captures].into_iter().chain(request.schema));
     let mut reader = None;
@@ -95,20 +96,24 @@ pub fn prepare(
         };
         return Err(JobError::Usage(why).into());
     }
-    let parent = profile.parent().filter(|_| request.validator.is_none());
-    // Rules that cannot work are refused now, and not after a plan was anchored.
-    [&profile].into_iter().chain(parent).try_for_each(|profile| Pipeline::new(profile).map(drop))?;
+
+    let parent = if request.validator.is_none() { profile.parent() } else { None };
+    // Rules that cannot work are refused now, before there is a plan.
+    Pipeline::new(&profile)?;
+    if let Some(parent) = parent {
+        Pipeline::new(parent)?;
+    }
     let mutator = Mutator::new(&profile)?;
 
     let mut draft = Draft::create(out, request.captures.metadata().at(request.captures)?.len())?;
     let sources = [Some(request.captures), request.schema, request.profile.map(Path::new)];
     draft.keep_as_private_as(sources.into_iter().flatten())?;
     draft.add_input(input::PROTOCOL, |out, path| out.write_all(PROTOCOL.as_bytes()).at(path))?;
-    for (name, profile) in
-        [(input::PROFILE, &profile)].into_iter().chain(parent.map(|parent| (input::PARENT, parent)))
-    {
-        draft.add_input::<_, EvidenceError>(name, |out, path| write_profile(profile, out).at(path))?;
+    add_profile(&mut draft, input::PROFILE, &profile)?;
+    if let Some(parent) = parent {
+        add_profile(&mut draft, input::PARENT, parent)?;
     }
+
     let mut surveyor = Surveyor::new(mutator.constraints(), draft.path()).at(draft.path())?;
     let cases = draft.add_input(input::CORPUS, |out, path| {
         let mut corpus = LinesWriter::new(out, "corpus").at(path)?;
@@ -152,16 +157,19 @@ pub fn prepare(
     Ok(draft.freeze(mutate::JOB, cases, &spec, &origin)?)
 }
 
-fn write_profile(profile: &Profile, out: &mut dyn Write) -> std::io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, profile)?;
-    writeln!(out)
+fn add_profile(draft: &mut Draft, name: &str, profile: &Profile) -> Result<(), EvidenceError> {
+    draft.add_input(name, |out, path| {
+        serde_json::to_writer_pretty(&mut *out, profile).map_err(std::io::Error::from).at(path)?;
+        writeln!(out).at(path)
+    })
 }
 
+/// Makes the record of a capture, with its cases.
 fn freeze(
     capture: Capture,
     mutator: &Mutator,
     number: usize,
-    compared: bool,
+    has_parent: bool,
     surveyor: &mut Surveyor,
 ) -> std::io::Result<Record> {
     let unusable = |kind, reason| Record { unusable: Some(Unusable { kind, reason }), ..Record::default() };
@@ -183,7 +191,7 @@ fn freeze(
                 }
                 Baseline::Parsed { variants, fields_left_out } => Record {
                     text: text.clone(),
-                    cases: variants.into_iter().map(|variant| case(variant, compared)).collect(),
+                    cases: variants.into_iter().map(|variant| case(variant, has_parent)).collect(),
                     fields_left_out: fields_left_out as u64,
                     ..Record::default()
                 },
@@ -193,7 +201,7 @@ fn freeze(
     Ok(Record { id: capture.id, model: capture.model, group: capture.group, state: capture.state, ..record })
 }
 
-fn case(variant: contracts::Variant, compared: bool) -> Case {
+fn case(variant: contracts::Variant, has_parent: bool) -> Case {
     let target = |target| match target {
         contracts::Target::Structure => Target::InvalidStructure,
         contracts::Target::Violation(violation) => Target::Violation(violation),
@@ -213,8 +221,21 @@ fn case(variant: contracts::Variant, compared: bool) -> Case {
             contracts::Lane::Challenge => Lane::Challenge,
         },
         target: variant.target.map(target),
-        parent_target: variant.parent_target.filter(|_| compared).map(target),
+        parent_target: if has_parent { variant.parent_target.map(target) } else { None },
         excluded: variant.edits.as_ref().err().cloned(),
         edits: variant.edits.into_iter().flatten().map(edit).collect(),
     }
+}
+
+/// A record, and the index of one of its cases.
+pub(super) type PlannedCase = (Arc<Record>, usize);
+
+/// Reads the cases of a plan, in order.
+pub(super) fn cases(
+    folder: &Folder,
+) -> Result<impl Iterator<Item = Result<PlannedCase, EvidenceError>> + Send, EvidenceError> {
+    Ok(mutate::records(folder)?.flat_map(|record| match record.map(Arc::new) {
+        Ok(record) => (0..record.cases.len()).map(|index| Ok((record.clone(), index))).collect(),
+        Err(error) => vec![Err(error)],
+    }))
 }

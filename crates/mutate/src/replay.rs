@@ -15,7 +15,7 @@ use scathe_text::{Escaped, Flag, message};
 
 use crate::asking::Worker;
 use crate::validator::Validator;
-use crate::{report, run};
+use crate::{plan, report};
 
 /// Judges the untouched response and then the variant. A validator that has changed is named and still run.
 pub fn replay(
@@ -25,7 +25,7 @@ pub fn replay(
     evaluation: &Evaluation,
     shown: &mut dyn Write,
 ) -> Result<()> {
-    let (record, index) = find_case(folder, run::cases(folder)?, case_id, |(record, index)| {
+    let (record, index) = find_case(folder, plan::cases(folder)?, case_id, |(record, index)| {
         vec![record.case_id(&record.cases[*index])]
     })?;
     let case = &record.cases[index];

@@ -1,11 +1,9 @@
 //! Runs one shard. Each thread judges an untouched response before any of its variants.
 
-use std::sync::Arc;
-
 use scathe_engine::pool::{self, Work};
 use scathe_engine::recheck::{Askable, Recheck, run_with_recheck};
 use scathe_engine::{Evaluation, Result};
-use scathe_evidence::mutate::{self, Judgement, Observation, Outcome, Record};
+use scathe_evidence::mutate::{Judgement, Observation, Outcome};
 use scathe_evidence::{Doubt, EvidenceError, Folder, Journal, Note};
 use scathe_process::Program;
 use scathe_text::{Flag, message};
@@ -13,9 +11,10 @@ use scathe_text::{Flag, message};
 use crate::answer::put_in_doubt;
 use crate::asking::Worker;
 use crate::outcome::classify;
+use crate::plan::{PlannedCase, cases};
 use crate::validator::{Runners, Validator};
 
-/// A row's hash does not compress. The rest nearly does.
+/// The disk space that a row takes. That is mostly its hash, since the rest compresses to nearly nothing.
 const BYTES_A_ROW: u64 = 64;
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
@@ -30,16 +29,6 @@ pub fn run_shard(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> 
     })
 }
 
-/// A record, and the index of one of its cases.
-pub(super) type Case = (Arc<Record>, usize);
-
-pub(super) fn cases(folder: &Folder) -> Result<impl Iterator<Item = scathe_evidence::Result<Case>> + Send> {
-    Ok(mutate::records(folder)?.flat_map(|record| match record.map(Arc::new) {
-        Ok(record) => (0..record.cases.len()).map(|index| Ok((record.clone(), index))).collect(),
-        Err(error) => vec![Err(error)],
-    }))
-}
-
 struct ShardWork<'a> {
     validator: &'a Validator,
     evaluation: &'a Evaluation<'a>,
@@ -51,15 +40,15 @@ struct CaseRunner<'a> {
     runners: Runners<'a>,
     usual_worker: Worker,
     next_worker: Worker,
-    previous: Option<Case>,
+    previous: Option<PlannedCase>,
 }
 
 impl Askable for CaseRunner<'_> {
-    type Case = Case;
+    type Case = PlannedCase;
     type Answer = Observation;
     type Group = Outcome;
 
-    fn ask(&mut self, (record, case): &Case) -> Result<Observation> {
+    fn ask(&mut self, (record, case): &PlannedCase) -> Result<Observation> {
         let worker = std::mem::replace(&mut self.next_worker, self.usual_worker);
         self.runners.observe(record, &record.cases[*case], worker)
     }
@@ -87,7 +76,7 @@ impl Askable for CaseRunner<'_> {
 }
 
 impl<'a> Work for ShardWork<'a> {
-    type Case = Case;
+    type Case = PlannedCase;
     type Runner = CaseRunner<'a>;
     type Done = Observation;
 
@@ -103,16 +92,18 @@ impl<'a> Work for ShardWork<'a> {
         })
     }
 
-    fn run(&self, runner: &mut CaseRunner, index: u64, case: Case) -> Result<Observation> {
+    fn run(&self, runner: &mut CaseRunner, index: u64, case: PlannedCase) -> Result<Observation> {
         let previous = runner.previous.take();
         let checked = self.recheck.run(runner, index, &case, previous.as_ref())?;
         let mut row = checked.answer;
-        row.notes.extend(checked.showed_state.then_some(Note::DependsOnState));
+        if checked.showed_state {
+            row.notes.push(Note::DependsOnState);
+        }
         if checked.is_unsteady {
             let Judgement { baseline, answer, outcome } = &mut row.judged;
             put_in_doubt(answer.as_mut().unwrap_or(baseline), Doubt::Unsteady);
             let planned = &case.0.cases[case.1];
-            let target = planned.target.as_ref().filter(|_| row.moved_to.is_none());
+            let target = if row.moved_to.is_some() { None } else { planned.target.as_ref() };
             *outcome = classify(row.moved_to.unwrap_or(planned.lane), target, baseline, answer.as_ref());
         }
         log::debug!("{}: {}", row.id, row.judged.outcome.name());

@@ -15,7 +15,8 @@ const SAMPLES: usize = 8;
 
 type IsOfForm = fn(&Form) -> bool;
 
-/// For each form of response, the operator that makes it, and what that becomes where the form is accepted.
+/// A form of response, an operator that gives a response this form, and the lane that the operator's cases move to
+/// if the validator accepts untouched responses of the form.
 const PRECEDENTS: [(IsOfForm, &str, Lane); 3] = [
     (Form::is_fenced, "markdown_fence", Lane::Control),
     (Form::has_prose_around, "markdown_fence", Lane::Challenge),
@@ -31,9 +32,11 @@ pub(super) struct Surveyor {
 
 impl Surveyor {
     pub fn new(constraints: Vec<String>, folder: &Path) -> io::Result<Self> {
-        let coverage =
-            (!constraints.is_empty()).then(|| LinesWriter::new(tempfile::tempfile_in(folder)?, "coverage"));
-        Ok(Self { constraints, samples: Default::default(), coverage: coverage.transpose()? })
+        let mut coverage = None;
+        if !constraints.is_empty() {
+            coverage = Some(LinesWriter::new(tempfile::tempfile_in(folder)?, "coverage")?);
+        }
+        Ok(Self { constraints, samples: Default::default(), coverage })
     }
 
     /// Takes the next record: its text, its state and what was made of it, if it has a text.
@@ -50,17 +53,14 @@ impl Surveyor {
     }
 
     pub fn write(self, draft: &mut Draft, envelope: Option<&str>) -> Result<(), EvidenceError> {
-        let precedent = |((_, operator, lane), responses): ((_, &str, _), _)| Precedent {
-            operator: operator.into(),
-            lane,
-            responses,
-        };
-        let precedents = PRECEDENTS.into_iter().zip(self.samples).map(precedent);
-        let survey = Survey {
-            constraints: self.constraints,
-            precedents: precedents.filter(|precedent| !precedent.responses.is_empty()).collect(),
-            envelope: envelope.map(Into::into),
-        };
+        let mut precedents = Vec::new();
+        for ((_, operator, lane), responses) in PRECEDENTS.into_iter().zip(self.samples) {
+            if !responses.is_empty() {
+                precedents.push(Precedent { operator: operator.into(), lane, responses });
+            }
+        }
+        let survey = Survey { constraints: self.constraints, precedents, envelope: envelope.map(Into::into) };
+
         if let Some(coverage) = self.coverage {
             draft.add_input(Survey::COVERAGE, |out, path| {
                 let mut file = coverage.finish().at(path)?;

@@ -11,7 +11,7 @@ use scathe_evidence::{Folder, Sha256};
 use scathe_process::{Bounds, Conditions, Executable, Program};
 use scathe_text::message;
 
-use crate::asking::{Judging, Process, Worker};
+use crate::asking::{Judge, Process, Worker};
 use crate::contracts::{Form, Pipeline, Profile};
 use crate::control::Controlled;
 use crate::outcome::classify;
@@ -40,14 +40,8 @@ impl Validator {
             let precedents = Survey::of(folder)?.precedents;
             return Ok(Self::Program { spec: Box::new(spec), program: Box::new(program), precedents });
         }
-        let pipeline = |name: &str| -> Result<_> {
-            let name = format!("inputs/{name}");
-            let profile = serde_json::from_slice::<Profile>(&folder.read(&name)?);
-            let profile = profile.map_err(|error| folder.invalid(&name, error))?;
-            Ok(Box::new(Pipeline::new(&profile).map_err(|error| folder.invalid(&name, error))?))
-        };
-        let parent = spec.parent.map(|_| pipeline(input::PARENT)).transpose()?;
-        Ok(Self::Rules { own: pipeline(input::PROFILE)?, parent })
+        let parent = if spec.parent.is_some() { Some(read_rules(folder, input::PARENT)?) } else { None };
+        Ok(Self::Rules { own: read_rules(folder, input::PROFILE)?, parent })
     }
 
     /// The plan, if its validator is a warm worker.
@@ -58,14 +52,12 @@ impl Validator {
         }
     }
 
-    /// One thread's means to judge.
+    /// Starts the judges for one thread.
     pub fn start(&self, evaluation: &Evaluation) -> Result<Runners<'_>> {
         Ok(match self {
             Self::Rules { own, parent } => Runners {
-                own: Controlled::new(Judging::Rules(own, Form::default())),
-                parent: parent
-                    .as_ref()
-                    .map(|parent| Controlled::new(Judging::Rules(parent, Form::default()))),
+                own: Controlled::new(Judge::Rules(own, Form::default())),
+                parent: parent.as_ref().map(|parent| Controlled::new(Judge::Rules(parent, Form::default()))),
                 precedents: Vec::new(),
             },
             Self::Program { spec, program, precedents } => {
@@ -75,20 +67,24 @@ impl Validator {
                 let process =
                     Process { spec, capabilities: program.capabilities(), executor, usual: Vec::new() };
                 let precedents = precedents.iter().map(|precedent| (precedent, None)).collect();
-                Runners {
-                    own: Controlled::new(Judging::Process(Box::new(process))),
-                    parent: None,
-                    precedents,
-                }
+                Runners { own: Controlled::new(Judge::Process(Box::new(process))), parent: None, precedents }
             }
         })
     }
 }
 
+fn read_rules(folder: &Folder, input: &str) -> Result<Box<Pipeline>> {
+    let name = format!("inputs/{input}");
+    let profile = serde_json::from_slice::<Profile>(&folder.read(&name)?);
+    let profile = profile.map_err(|error| folder.invalid(&name, error))?;
+    Ok(Box::new(Pipeline::new(&profile).map_err(|error| folder.invalid(&name, error))?))
+}
+
+/// One thread's judges.
 pub struct Runners<'a> {
     own: Controlled<'a>,
     parent: Option<Controlled<'a>>,
-    /// Each with whether the validator follows it, once that was asked.
+    /// Each precedent, and whether the validator accepts its form. That is `None` until a case needs to know.
     precedents: Vec<(&'a Precedent, Option<bool>)>,
 }
 
@@ -102,9 +98,14 @@ impl Runners<'_> {
         let moved_to = self.lane_by_precedent(case, worker)?;
         let judge = |runner: &mut Controlled, target: &Option<Target>| -> Result<_> {
             let baseline = runner.baseline(record, worker)?;
-            let variant = variant.as_deref().filter(|_| baseline.status == Status::Accepted);
-            let answer = variant.map(|text| runner.judge.ask(record, text, worker)).transpose()?;
-            let target = target.as_ref().filter(|_| moved_to.is_none());
+            let answer = match &variant {
+                Some(text) if baseline.status == Status::Accepted => {
+                    Some(runner.judge.ask(record, text, worker)?)
+                }
+                _ => None,
+            };
+            // A case that has moved to another lane has no target there.
+            let target = if moved_to.is_some() { None } else { target.as_ref() };
             let outcome = classify(moved_to.unwrap_or(case.lane), target, &baseline, answer.as_ref());
             Ok(Judgement { baseline, answer, outcome })
         };

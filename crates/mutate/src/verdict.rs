@@ -45,6 +45,7 @@ pub fn summarize(folder: &Folder) -> Result<Summary> {
         }
         Ok::<_, EvidenceError>(())
     })?;
+
     answers.doubtful |= !gaps.finish().is_empty();
     answers.failed |= findings > 0 && own.baselines.accepted > 0;
     let Stamp { format, version } = folder.stamp("summary");
@@ -106,6 +107,7 @@ impl Answers {
     }
 }
 
+/// Adds a record to a tally. `side` picks the judgement of the profile or of its parent.
 fn count(
     tally: &mut Tally,
     record: &Record,
@@ -116,9 +118,10 @@ fn count(
         let Some(judgement) = side(row) else { continue };
         *tally.lanes.entry(row.lane(case)).or_default().entry(judgement.outcome).or_default() += 1;
     }
+
     let baselines = &mut tally.baselines;
     let unusable = record.unusable.as_ref().map(|unusable| unusable.kind);
-    *match (unusable, rows.first().and_then(side).map(|judgement| judgement.baseline.status)) {
+    let counter = match (unusable, rows.first().and_then(side).map(|judgement| judgement.baseline.status)) {
         (Some(UnusableKind::Missing), _) | (None, None) => return,
         (Some(UnusableKind::Excluded), _) => &mut baselines.excluded,
         (Some(UnusableKind::InvalidStructure), _) | (_, Some(Status::InvalidStructure)) => {
@@ -128,5 +131,6 @@ fn count(
         (_, Some(Status::Rejected)) => &mut baselines.rejected,
         (_, Some(Status::Undetermined)) => &mut baselines.undetermined,
         (_, Some(Status::Error)) => &mut baselines.error,
-    } += 1;
+    };
+    *counter += 1;
 }

@@ -8,10 +8,11 @@ use scathe_evidence::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summ
 use scathe_evidence::{Folder, Note, Result, Verdict};
 use scathe_text::{Flag, Message, ask, message};
 
-use super::records::{Row, rows};
+use super::records::{FileRow, rows};
 use crate::verdict;
 
 pub fn verdict(summary: &Summary) -> Message {
+    // `N` stands for the number of files.
     let clauses = |outcomes: &[(Outcome, &str)]| {
         let present = outcomes.iter().filter(|(outcome, _)| summary.count(*outcome) > 0);
         listed(present.map(|(outcome, words)| words.replace('N', &counted(summary.count(*outcome), "file"))))
@@ -70,13 +71,13 @@ pub fn cause(folder: &Folder) -> Result<Option<String>> {
             first = Some(row);
         }
     }
-    Ok(match missed.is_empty() {
-        true => first.as_ref().map(example),
-        false => Some(format!("What it missed: {}.", commonest(missed))),
-    })
+    if missed.is_empty() {
+        return Ok(first.as_ref().map(example));
+    }
+    Ok(Some(format!("What it missed: {}.", commonest(missed))))
 }
 
-fn example(row: &Row) -> String {
+fn example(row: &FileRow) -> String {
     let name = escape::short(&row.name, 60);
     match (row.stored_words(), &row.ending) {
         (Some(stored), _) => format!("The first is {name}, which was stored {}.", escape::short(stored, 200)),
@@ -87,12 +88,54 @@ fn example(row: &Row) -> String {
 
 /// What limits the verdict, or would explain it. Each is escaped text.
 pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Message>> {
+    let tests = counted_notes();
+    let mut counts = vec![0; tests.len()];
+    let mut rejects = 0;
+    let mut doubts = BTreeMap::new();
+    for row in rows(folder)? {
+        let row = row?;
+        if let Some(doubt) = row.doubt {
+            *doubts.entry(doubt).or_default() += 1;
+        }
+        for ((test, ..), count) in tests.iter().zip(&mut counts) {
+            *count += u64::from(test(&row));
+        }
+        rejects += u64::from(
+            row.expected == Expected::Reject && !matches!(row.outcome, Outcome::Skipped | Outcome::Unjudged),
+        );
+    }
+
+    let mut notes = control_notes(folder, spec, summary)?;
+    for ((_, before, after), count) in tests.into_iter().zip(counts) {
+        if count > 0 {
+            notes.push(message! { "{before} " (counted(count, "file")) (after) });
+        }
+    }
+    for (doubt, count) in doubts {
+        notes.push(message! { "With " (counted(count, "file")) " " (doubt::explain(doubt, "validator")) });
+    }
+    if summary.verdict == Verdict::Pass && rejects == 0 {
+        notes.push(
+            "No file that ran had to be refused, so a validator that takes anything would pass too.".into(),
+        );
+    }
+    if !spec.complete {
+        notes.push(message! {
+            "The manifest is from a run that ended early, after " (number(summary.cases)) " of its files."
+        });
+    }
+    Ok(notes)
+}
+
+/// Returns a sentence for each control that was not accepted.
+fn control_notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Message>> {
     let mut notes = BTreeSet::new();
     for control in folder.controls::<Control>()? {
         let Control { control, closing, answer } = control?;
-        let Some(sample) = spec.controls.get(control).filter(|_| answer.reply != Reply::Accepted) else {
+        if answer.reply == Reply::Accepted {
             continue;
-        };
+        }
+        let Some(sample) = spec.controls.get(control) else { continue };
         let name = escape::short(&sample.file.name, 60);
         let facts = answer.facts;
         if !closing {
@@ -100,14 +143,20 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Mess
                 "The whole file {name} was not accepted ({facts}), so refusals of its kind prove nothing."
             ));
         } else if !summary.worked_to_the_end {
-            notes.insert(format!("{name} was accepted before the cases and not after them ({facts}). Look for a quota, or for the file that stopped the validator."));
+            notes.insert(format!(
+                "{name} was accepted before the cases and not after them ({facts}). Look for a quota, or for \
+                 the file that stopped the validator."
+            ));
         }
     }
-    let mut notes = Vec::from_iter(notes.into_iter().map(Message::from));
+    Ok(notes.into_iter().map(Message::from).collect())
+}
 
-    type Test = fn(&Row) -> bool;
-    // The number of files that pass a test goes between its two pieces of words.
-    let tests: [(Test, &str, Message); _] = [
+/// A test of a row, and the words before and after the number of files that pass it.
+type CountedNote = (fn(&FileRow) -> bool, &'static str, Message);
+
+fn counted_notes() -> Vec<CountedNote> {
+    let notes: [CountedNote; _] = [
         (
             |row| matches!(row.status, Some(401 | 407)),
             "The server asked for a login for",
@@ -196,35 +245,5 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Mess
                 .into(),
         ),
     ];
-    let mut counts = vec![0; tests.len()];
-    let mut rejects = 0;
-    let mut doubts = BTreeMap::new();
-    for row in rows(folder)? {
-        let row = row?;
-        if let Some(doubt) = row.doubt {
-            *doubts.entry(doubt).or_default() += 1;
-        }
-        tests.iter().zip(&mut counts).for_each(|((test, ..), count)| *count += u64::from(test(&row)));
-        rejects += u64::from(
-            row.expected == Expected::Reject && !matches!(row.outcome, Outcome::Skipped | Outcome::Unjudged),
-        );
-    }
-    let found = tests.into_iter().zip(counts).filter(|(_, count)| *count > 0);
-    notes.extend(found.map(|((_, before, after), count)| {
-        message! { "{before} " (counted(count, "file")) (after) }
-    }));
-    for (doubt, count) in doubts {
-        notes.push(message! { "With " (counted(count, "file")) " " (doubt::explain(doubt, "validator")) });
-    }
-    if summary.verdict == Verdict::Pass && rejects == 0 {
-        notes.push(
-            "No file that ran had to be refused, so a validator that takes anything would pass too.".into(),
-        );
-    }
-    if !spec.complete {
-        notes.push(message! {
-            "The manifest is from a run that ended early, after " (number(summary.cases)) " of its files."
-        });
-    }
-    Ok(notes)
+    notes.into()
 }

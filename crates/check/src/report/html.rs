@@ -12,20 +12,21 @@ use scathe_evidence::Result;
 use scathe_evidence::check::{Outcome, Summary};
 
 use super::CheckReport;
-use super::records::{Row, rows};
+use super::records::{FileRow, rows};
 use crate::verdict;
 
 /// A manifest may have any number of targets. Later ones share a row.
 const MOST_ROWS: usize = 100;
 
+/// Counts of outcomes, by the name of a table's row.
 #[derive(Default)]
 struct Tally(BTreeMap<String, BTreeMap<Outcome, u64>>);
 
 /// Files with one outcome, target and expectation.
 struct Group {
     count: u64,
-    first: Row,
-    /// Of as many as a page can show.
+    first: FileRow,
+    /// The names of the first files, as many as a page can show.
     names: Vec<String>,
 }
 
@@ -47,9 +48,12 @@ pub fn section(check: &CheckReport) -> Result<Markup> {
                 names: Vec::new(),
             });
             group.count += 1;
-            group.names.extend((group.names.len() < MOST_ROWS).then_some(name));
+            if group.names.len() < MOST_ROWS {
+                group.names.push(name);
+            }
         }
     }
+
     let mut groups: Vec<_> = groups.iter().map(|((_, words), group)| (words, group)).collect();
     groups.sort_by_key(|(_, group)| Reverse(group.count));
     let (findings, doubts): (Vec<_>, Vec<_>) =
@@ -75,7 +79,7 @@ pub fn section(check: &CheckReport) -> Result<Markup> {
 
 impl Tally {
     /// Counts a row, and returns the name that it was counted under.
-    fn add(&mut self, name: String, row: &Row) -> String {
+    fn add(&mut self, name: String, row: &FileRow) -> String {
         let name =
             if self.0.len() < MOST_ROWS || self.0.contains_key(&name) { name } else { "(others)".into() };
         *self.0.entry(name.clone()).or_default().entry(row.outcome).or_default() += 1;

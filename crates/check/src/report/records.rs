@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use scathe_engine::report::escape::{self, line, short};
 use scathe_engine::report::results::Fields;
 use scathe_engine::report::words::counted;
-use scathe_engine::report::{ReportError, commands, unwritten};
+use scathe_engine::report::{ReportError, commands, stderr, unwritten};
 use scathe_evidence::check::{
     self, Case, Expected, Facts, NameTrait, Observation, Outcome, Reply, Sign, Spec, Stored, Summary,
 };
@@ -16,7 +16,7 @@ use crate::verdict;
 
 /// A case and its observation, flat.
 #[derive(Serialize)]
-pub struct Row {
+pub struct FileRow {
     pub id: String,
     pub name: String,
     pub target: String,
@@ -54,32 +54,26 @@ pub struct Row {
     pub note_names: Vec<&'static str>,
 }
 
-impl Row {
+impl FileRow {
     pub fn new(folder: &Folder, case: Case, seen: Observation) -> Result<Self> {
         let is_unseen = verdict::is_unseen(&case, &seen);
         let Case { id, file, target, format, damage, expected, reason, detail, confidence, .. } = case;
         let content = folder.plan().inputs.get(&file.input).copied();
         let content =
             content.ok_or_else(|| folder.invalid("plan.json", format!("lists no input for case {id}")))?;
-        let (facts, reply) = seen.answer.as_ref().map(|answer| (answer.facts, answer.reply)).unzip();
+
+        let answer = seen.answer.as_ref();
+        let facts = answer.map(|answer| answer.facts);
         let status = if let Some(Facts::Status(status)) = facts { Some(status) } else { None };
-        let doubt = seen.answer.as_ref().and_then(|answer| answer.doubt);
-        let sign = seen.answer.as_ref().and_then(|answer| answer.sign);
-        let matched = seen.answer.as_ref().and_then(|answer| answer.matched.clone());
-        let sent_as = seen.answer.as_ref().and_then(|answer| answer.sent_as.clone());
-        let stored = seen.answer.as_ref().and_then(|answer| answer.stored.clone());
-        let content_type = status.map(|_| file.mime);
-        let (mut message, notes) =
-            seen.answer.map(|answer| (answer.message, answer.notes)).unwrap_or_default();
+        let doubt = answer.and_then(|answer| answer.doubt);
+        let notes = answer.map(|answer| answer.notes.clone()).unwrap_or_default();
+        let mut message = answer.map(|answer| answer.message.clone()).unwrap_or_default();
         if !message.is_empty() {
-            scathe_engine::report::stderr::mask(&mut message, &folder.exposed_secrets());
+            stderr::mask(&mut message, &folder.exposed_secrets());
         }
-        let name = file.name;
-        let outcome = seen.outcome;
-        let ending = facts.map(|facts| facts.to_string());
         Ok(Self {
             id,
-            name,
+            name: file.name,
             target,
             format,
             content,
@@ -88,16 +82,17 @@ impl Row {
             reason,
             confidence,
             detail,
-            outcome,
-            reply,
-            ending,
+            outcome: seen.outcome,
+            reply: answer.map(|answer| answer.reply),
+            ending: facts.map(|facts| facts.to_string()),
             status,
             message,
-            matched,
-            sign,
-            sent_as,
-            stored,
-            content_type,
+            matched: answer.and_then(|answer| answer.matched.clone()),
+            sign: answer.and_then(|answer| answer.sign),
+            sent_as: answer.and_then(|answer| answer.sent_as.clone()),
+            stored: answer.and_then(|answer| answer.stored.clone()),
+            // Only a server is told the type.
+            content_type: status.is_some().then_some(file.mime),
             is_unseen,
             note_names: Doubt::among_notes(doubt, &notes),
             notes,
@@ -138,7 +133,7 @@ impl Row {
         fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()
     }
 
-    /// The damage for people, who cannot know that `missing` counts in percent.
+    /// Returns each damage, with a percent sign after the value of `missing`.
     pub fn damage_words(&self) -> Vec<String> {
         let setting = |text: &str| format!("{text}{}", if text.contains("missing=") { "%" } else { "" });
         self.damage.iter().map(|spec| spec.split(',').map(setting).collect::<Vec<_>>().join(",")).collect()
@@ -173,20 +168,25 @@ impl Row {
         let stored = self.stored.as_ref()?;
         let mut parts = Vec::from_iter(stored.name.as_ref().map(|name| format!("as \"{name}\"")));
         parts.extend(stored.name_traits.as_deref().map(|traits| self.name_words(traits)));
-        let bytes = |same| if same { "with the same bytes" } else { "with other bytes" };
-        parts.extend(stored.same_bytes.map(|same| bytes(same).to_owned()));
-        let script =
-            |runs| if runs { "served so that its script runs" } else { "served with no script that runs" };
-        parts.extend(stored.runs_script.map(|runs| script(runs).to_owned()));
+        if let Some(same) = stored.same_bytes {
+            parts.push(if same { "with the same bytes" } else { "with other bytes" }.into());
+        }
+        if let Some(runs) = stored.runs_script {
+            parts.push(
+                if runs { "served so that its script runs" } else { "served with no script that runs" }
+                    .into(),
+            );
+        }
         parts.extend(stored.failure.clone());
         Some(parts.join(", "))
     }
 }
 
 /// The rows of a sealed folder, in plan order.
-pub fn rows(folder: &Folder) -> Result<impl Iterator<Item = Result<Row>>> {
+pub fn rows(folder: &Folder) -> Result<impl Iterator<Item = Result<FileRow>>> {
+    // This fails if the folder is not sealed.
     folder.summary::<Summary>()?;
-    Ok(check::rows(folder)?.map(|row| row.and_then(|(case, seen, _)| Row::new(folder, case, seen))))
+    Ok(check::rows(folder)?.map(|row| row.and_then(|(case, seen, _)| FileRow::new(folder, case, seen))))
 }
 
 /// The summary, the validator, and every row.
@@ -196,7 +196,7 @@ pub fn json(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Rep
         #[serde(flatten)]
         summary: Summary,
         validator: String,
-        files: Vec<Row>,
+        files: Vec<FileRow>,
     }
     let validator = folder.spec::<Spec>()?.validator.command_line();
     let document =

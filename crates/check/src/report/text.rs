@@ -14,7 +14,7 @@ use scathe_evidence::Folder;
 use scathe_evidence::check::{self, Case, Observation, Outcome, Reply};
 
 use super::CheckReport;
-use super::records::{Row, rows};
+use super::records::{FileRow, rows};
 use crate::verdict;
 
 const MOST_SHOWN: usize = 12;
@@ -36,7 +36,7 @@ type Tally = BTreeMap<(&'static str, String), [(u64, Option<Outcome>); REPLIES.l
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
     let check = CheckReport::open(folder)?;
     let mut tally = Tally::new();
-    let mut sorts = BTreeMap::<_, Vec<Row>>::new();
+    let mut sorts = BTreeMap::<_, Vec<FileRow>>::new();
     let mut listed = 0;
     for row in rows(folder)? {
         let row = row?;
@@ -48,13 +48,16 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
         if row.is_doubt() || verdict::is_finding(row.outcome) {
             listed += 1;
             let sort = sorts.entry((row.outcome, reason)).or_default();
-            sort.extend((sort.len() < MOST_SHOWN).then_some(row));
+            if sort.len() < MOST_SHOWN {
+                sort.push(row);
+            }
         }
     }
+
     // Findings before doubts, and one file of each sort before a second of any.
     let mut shown = Vec::from_iter(sorts.values().flat_map(|sort| sort.iter().enumerate()));
     shown.sort_by_key(|&(turn, row)| (row.is_doubt(), turn, &row.id));
-    let block = |(_, row): &(_, &Row)| {
+    let block = |(_, row): &(_, &FileRow)| {
         Block::of(1, |_, out| {
             case(row, out)?;
             field(out, "replay", &paint(COMMAND, escape::line(commands::replay(folder, &row.id))))
@@ -86,6 +89,7 @@ fn style(outcome: Outcome) -> anstyle::Style {
 }
 
 fn by_expectation(tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
+    // The columns for accepted and refused are always shown.
     let columns =
         (0..REPLIES.len()).filter(|&column| column < 2 || tally.values().any(|cells| cells[column].0 > 0));
     let columns: Vec<_> = columns.collect();
@@ -108,26 +112,28 @@ fn by_expectation(tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// What a file is, and what the validator said about it.
-fn case(row: &Row, out: &mut dyn Write) -> io::Result<()> {
+fn case(row: &FileRow, out: &mut dyn Write) -> io::Result<()> {
     let outcome = paint(style(row.outcome), row.outcome.name());
     writeln!(out, "{outcome}  {}  {}", escape::line(&row.id), paint(STRONG, escape::short(&row.name, 70)))?;
-    let facts = [row.format.clone(), counted(row.content.bytes, "byte")]
-        .into_iter()
-        .chain(
-            row.content_type
-                .iter()
-                .filter(|_| matches!(&*row.reason, "mime_mismatch" | "extension_rule"))
-                .map(|mime| format!("declared as {mime}")),
-        )
-        .chain(row.sent_as.iter().map(|name| format!("sent as {name}")))
-        .chain(row.damage_words());
-    let what = format!("{}. {}", facts.collect::<Vec<_>>().join(", "), row.detail);
+
+    let mut facts = vec![row.format.clone(), counted(row.content.bytes, "byte")];
+    if matches!(&*row.reason, "mime_mismatch" | "extension_rule")
+        && let Some(mime) = &row.content_type
+    {
+        facts.push(format!("declared as {mime}"));
+    }
+    facts.extend(row.sent_as.iter().map(|name| format!("sent as {name}")));
+    facts.extend(row.damage_words());
+    let what = format!("{}. {}", facts.join(", "), row.detail);
     wrapped_field(out, "file", escape::short(what.trim_end(), 300).as_str())?;
     wrapped_field(out, "answer", &answer(row))?;
-    row.stored_words().map_or(Ok(()), |words| wrapped_field(out, "stored", &escape::short(words, 300)))
+    if let Some(words) = row.stored_words() {
+        wrapped_field(out, "stored", &escape::short(words, 300))?;
+    }
+    Ok(())
 }
 
-fn answer(row: &Row) -> String {
+fn answer(row: &FileRow) -> String {
     let Some(ending) = row.ending_words().map(escape::line) else {
         return "none: a program cannot be given this name".into();
     };
@@ -147,9 +153,9 @@ pub fn replay_text(
     recorded: Option<&Observation>,
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
-    case(&Row::new(folder, plan.clone(), now.clone())?, out)?;
+    case(&FileRow::new(folder, plan.clone(), now.clone())?, out)?;
     if let Some(recorded) = recorded {
-        let row = Row::new(folder, plan.clone(), recorded.clone())?;
+        let row = FileRow::new(folder, plan.clone(), recorded.clone())?;
         wrapped_field(out, "before", &format!("{}, {}", row.outcome.name(), answer(&row)))?;
     }
     Ok(())

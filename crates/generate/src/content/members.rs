@@ -9,14 +9,16 @@ use crate::formats::{self, Member, Value};
 use crate::{Error, name, seed};
 
 impl FileSpec<'_> {
-    /// The members that must be made here. None, if the archive's own settings can do it.
-    pub fn members(self, archive_size: u64, damage: &MemberDamage) -> Result<Vec<Member>, Error> {
+    /// Returns the archive's members. The list is empty if the format's writer can make them from its own settings.
+    pub(super) fn members(self, archive_size: u64, damage: &MemberDamage) -> Result<Vec<Member>, Error> {
         let aimed = &self.blueprint.member_chain;
-        let kinds = match self.blueprint.members.is_empty() {
-            true if aimed.is_empty() => return Ok(Vec::new()),
-            true => Arc::from([self.members_by_settings(archive_size)?]),
-            false => self.blueprint.members.clone(),
-        };
+        let mut kinds = self.blueprint.members.clone();
+        if kinds.is_empty() {
+            if aimed.is_empty() {
+                return Ok(Vec::new());
+            }
+            kinds = Arc::from([self.members_by_settings(archive_size)?]);
+        }
         let each = kinds.iter().flat_map(|kind| (0..kind.count).map(move |_| kind));
         let members: Result<Vec<_>, _> =
             (1..).zip(each).map(|(number, kind)| self.member(number, kind, damage)).collect();

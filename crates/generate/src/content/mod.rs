@@ -19,8 +19,10 @@ use crate::{Error, lengths, seed};
 
 /// How often a file may be generated in search of the size, where that depends on its content.
 const MOST_TRIES: u64 = 2000;
-/// The same limit in bytes generated. A file of any size still gets a dozen tries.
+/// The same limit in bytes generated.
 const MOST_TRIED_BYTES: u64 = 4 << 30;
+/// How many tries a file gets, however large it is.
+const FEWEST_TRIES: u64 = 12;
 /// How often another size is tried, to bring a cut inside the content.
 const MOST_MOVES: usize = 6;
 
@@ -53,12 +55,13 @@ pub(crate) struct FileSpec<'a> {
 pub(crate) struct Content {
     pub size: u64,
     pub plan: Plan,
+    /// The whole file, and the steps that damage it.
     damaged: Option<(Box<dyn Source>, Vec<Step>)>,
     member_damage: MemberDamage,
 }
 
 /// Damage by member number. Members are made one at a time as the archive streams, and report here.
-pub(crate) type MemberDamage = Arc<Mutex<BTreeMap<u64, Vec<Applied>>>>;
+type MemberDamage = Arc<Mutex<BTreeMap<u64, Vec<Applied>>>>;
 
 /// A step with all its values settled.
 #[derive(Clone, Debug)]
@@ -107,15 +110,17 @@ impl FileSpec<'_> {
         if chain.is_empty() {
             return Ok(Content { size, plan, damaged: None, member_damage });
         }
+
         let mut cut = None;
         if let Some((moved, other_plan, other_damage)) = self.plan_around_cut(&plan, size)? {
             cut = Some(moved);
             plan = other_plan;
             member_damage = other_damage;
         }
+
         let mut seed = self.seed;
         let mut tried = Vec::new();
-        for attempt in 0..(MOST_TRIED_BYTES / size.max(1)).clamp(12, MOST_TRIES) {
+        for attempt in 0..(MOST_TRIED_BYTES / size.max(1)).clamp(FEWEST_TRIES, MOST_TRIES) {
             let whole = self.scratch.spool(&plan)?;
             let mut rng = Rng::new(seed::derive(seed, "damage", 0));
             let damaged = aim::damage(&*whole, chain, plan.content(), cut, &mut rng);
@@ -187,7 +192,7 @@ impl FileSpec<'_> {
         )))
     }
 
-    /// Another whole file, if the chain would cut this one in its padding and that can be helped.
+    /// If the chain would cut this file in its padding, looks for another layout in which the cut hits content.
     fn plan_around_cut(self, plan: &Plan, shown: u64) -> Result<Option<(Cut, Plan, MemberDamage)>, Error> {
         let cut = Cut::of(&self.blueprint.chain, plan.size()).filter(|cut| !cut.is_inside(plan));
         let Some(cut) = cut else { return Ok(None) };
@@ -218,6 +223,7 @@ impl FileSpec<'_> {
         Ok(None)
     }
 
+    /// Plans a file of `whole` bytes, or of the nearest size that the format can reach.
     fn plan_near(self, whole: u64, shown: u64, seed: u64) -> Result<(Plan, MemberDamage), Error> {
         match self.try_plan(whole, shown, seed)? {
             Err(formats::Error::Unreachable { nearest, .. }) => self.plan(nearest, shown, seed),
@@ -229,6 +235,7 @@ impl FileSpec<'_> {
         self.try_plan(whole, shown, seed)?.map_err(|error| self.impossible(error))
     }
 
+    /// Plans a file of `whole` bytes. The inner error is the format's refusal, after which another size may work.
     fn try_plan(
         self,
         whole: u64,
@@ -243,15 +250,15 @@ impl FileSpec<'_> {
         Ok(self.blueprint.format.plan(&request).map(|plan| (plan, damage)))
     }
 
-    /// `shown` is the size on the label: that of the file on disk.
-    pub fn request(self, size: u64, shown: u64, seed: u64) -> Request {
+    /// Returns the request for the format's writer. `shown` is the size on the label: that of the file on disk.
+    fn request(self, size: u64, shown: u64, seed: u64) -> Request {
         let label = self.blueprint.label.then(|| format!("{} {shown} B", self.name));
         let mut settings = self.blueprint.settings.clone();
         if let Some((key, text)) = self.blueprint.settings.texts().find(|(key, _)| *key == "text") {
             let index = self.index;
             let text =
                 text.replace("{index}", &index.to_string()).replace("{index:04}", &format!("{index:04}"));
-            // It was checked with the placeholders in it.
+            // This cannot fail, since the text was checked with the placeholders in it.
             let _ = self.blueprint.format.set(&mut settings, key, &text);
         }
         Request { size, seed, label, settings, members: Vec::new() }
@@ -264,7 +271,7 @@ impl FileSpec<'_> {
         }
     }
 
-    pub fn impossible(self, why: impl ToString) -> Error {
+    fn impossible(self, why: impl ToString) -> Error {
         Error::Impossible { name: self.name.to_owned(), why: why.to_string() }
     }
 }

@@ -7,7 +7,7 @@ mod pictures;
 mod tables;
 mod uploads;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use scathe_text::{Flag, Message, message};
 use serde::Serialize;
@@ -111,6 +111,7 @@ fn without_aliases(values: &BTreeMap<String, String>) -> BTreeMap<String, String
     values.iter().map(|(key, value)| (name(key), value.clone())).collect()
 }
 
+/// The values that the user gave a preset's parameters.
 struct Chosen<'a> {
     preset: &'a Preset,
     values: &'a BTreeMap<String, String>,
@@ -118,8 +119,11 @@ struct Chosen<'a> {
 
 impl Chosen<'_> {
     fn text(&self, name: &str) -> &str {
-        let default = self.preset.parameters.iter().find(|parameter| parameter.name == name);
-        self.values.get(name).map_or(default.map_or("", |parameter| parameter.default), String::as_str)
+        if let Some(value) = self.values.get(name) {
+            return value;
+        }
+        let parameter = self.preset.parameters.iter().find(|parameter| parameter.name == name);
+        parameter.map_or("", |parameter| parameter.default)
     }
 
     /// A comma-separated list with at least one item.
@@ -144,7 +148,7 @@ impl Chosen<'_> {
             return Ok(formats::FORMATS.to_vec());
         }
         let mut formats = self.list("format", formats::find)?;
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         formats.retain(|format| seen.insert(format.name));
         Ok(formats)
     }

@@ -36,13 +36,15 @@ fn targets(chosen: &Chosen) -> Result<Recipe, Message> {
     let allowed = chosen.formats()?;
     let first = *allowed.first().ok_or("no format is allowed")?;
     let policy = Policy { limit: chosen.limit()?, allowed, first };
-    let groups = [policy.whole(), policy.sizes(chosen), policy.contents(), policy.extensions(chosen)];
-    let mut targets: Vec<_> = groups.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    let mut targets = policy.whole()?;
+    targets.extend(policy.sizes(chosen)?);
+    targets.extend(policy.contents()?);
+    targets.extend(policy.extensions(chosen)?);
     targets.extend(policy.other_pictures()?);
     targets.extend(policy.bulk(chosen)?);
-    let declare =
-        |(target, declared): (Target, &str)| Target { content_type: Some(declared.to_owned()), ..target };
-    targets.extend(policy.misdeclared()?.into_iter().map(declare));
+    for (target, declared) in policy.misdeclared()? {
+        targets.push(Target { content_type: Some(declared.to_owned()), ..target });
+    }
     Ok(Recipe::of(targets))
 }
 
@@ -51,7 +53,7 @@ impl Policy {
         format(name).is_ok_and(|format| self.allowed.iter().any(|allowed| allowed.name == format.name))
     }
 
-    /// Under the limit, so that each file can be refused for one reason only.
+    /// Returns a file under the limit, so that it can be refused for one reason only.
     fn small(&self, group: &str, id: &str, format: &Format) -> Result<Target, Message> {
         match smallest(format, &[])? {
             least if least > self.limit => {

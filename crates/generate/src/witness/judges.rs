@@ -12,11 +12,11 @@ pub(super) struct Judge {
     /// The Debian or Python package that holds it.
     pub(super) package: &'static str,
     formats: &'static [&'static str],
-    run: Run,
+    invocation: Invocation,
 }
 
 #[derive(Debug)]
-enum Run {
+enum Invocation {
     /// Words separated by spaces, with `{}` for the file.
     Command(&'static str),
     /// An import, and statements that read the file at `path`.
@@ -29,7 +29,7 @@ const fn command(
     formats: &'static [&'static str],
     line: &'static str,
 ) -> Judge {
-    Judge { name, package, formats, run: Run::Command(line) }
+    Judge { name, package, formats, invocation: Invocation::Command(line) }
 }
 
 const fn python(
@@ -39,7 +39,7 @@ const fn python(
     import: &'static str,
     code: &'static str,
 ) -> Judge {
-    Judge { name, package, formats, run: Run::Python(import, code) }
+    Judge { name, package, formats, invocation: Invocation::Python(import, code) }
 }
 
 const TEXT: &[&str] = &["txt", "md", "csv", "html", "log", "eml", "rtf", "yaml", "toml"];
@@ -116,9 +116,9 @@ pub(super) fn of(format: &Format) -> impl Iterator<Item = &'static Judge> {
 
 impl Judge {
     pub(super) fn arguments(&self) -> Vec<String> {
-        match self.run {
-            Run::Command(line) => line.split(' ').map(String::from).collect(),
-            Run::Python(import, code) => {
+        match self.invocation {
+            Invocation::Command(line) => line.split(' ').map(String::from).collect(),
+            Invocation::Python(import, code) => {
                 let script = format!(
                     "import sys\ntry: {import}\nexcept ImportError: sys.exit({NOT_INSTALLED})\npath = sys.argv[1]\n{code}"
                 );

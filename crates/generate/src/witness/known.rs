@@ -15,7 +15,7 @@ const PAST_ZIP_COMMENT: u64 = 512;
 
 /// Whether some judge is known to accept the whole file and refuse the one that `chain` leaves at
 /// `size` bytes, whatever the seed. Unknown means no.
-pub fn refusal_is_witnessed(format: &Format, settings: &Settings, size: u64, chain: &[Spec]) -> bool {
+pub(crate) fn refusal_is_witnessed(format: &Format, settings: &Settings, size: u64, chain: &[Spec]) -> bool {
     // The judges of text read UTF-8, and would refuse even the whole file in another encoding.
     if settings.get("encoding").is_some_and(|encoding| encoding != Value::Word("utf-8"))
         || size == 0

@@ -87,7 +87,7 @@ fn locate(reader: &Judge) -> Result<Program, ProcessError> {
     Program::locate(&described, &origin, Path::new("."))
 }
 
-/// Generous, since they only have to stop a runaway: a minute and a second a megabyte, and room to
+/// Returns limits that are generous, since they only have to stop a runaway: a minute and a second a megabyte, and room to
 /// decode the largest picture or hold the file many times over.
 fn bounds(bytes: u64) -> Bounds {
     let room = (2 << 30) + 16 * bytes;
@@ -100,7 +100,7 @@ fn bounds(bytes: u64) -> Bounds {
 fn exit_status(answer: &Answer) -> Option<i32> {
     let stopped =
         |note: &Note| matches!(note, Note::MemoryLimit | Note::OutputLimit | Note::SignalThroughShell);
-    answer.ending.exit.filter(|_| !answer.ending.timed_out && !answer.notes.iter().any(stopped))
+    if answer.ending.timed_out || answer.notes.iter().any(stopped) { None } else { answer.ending.exit }
 }
 
 /// The reader's own words: the end of a traceback, and otherwise the first line that it printed.

@@ -16,7 +16,7 @@ use crate::spool::Scratch;
 
 /// Two temporary files, which go when this is dropped.
 #[derive(Debug)]
-pub struct Twins {
+pub(crate) struct Twins {
     /// The name to show them under.
     pub name: String,
     /// The file as its generator wrote it.

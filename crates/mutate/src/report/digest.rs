@@ -9,7 +9,6 @@ use scathe_evidence::mutate::{
 };
 use scathe_evidence::{Doubt, EvidenceError, Folder, Note};
 use scathe_text::{Message, message};
-use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::Excerpt;
@@ -28,7 +27,7 @@ pub(crate) struct Digest {
     pub summary: Summary,
     /// Cases that want a look, by outcome, operator and path.
     pub survivors: Vec<Group>,
-    pub failed_baselines: Vec<Failed>,
+    pub failed_baselines: Vec<FailedBaseline>,
     pub missing_attempts: Vec<String>,
     /// The schema's constraints that no case of an accepted response broke alone.
     pub untested_constraints: Vec<String>,
@@ -59,6 +58,7 @@ pub(crate) struct Digest {
     pub by_group: Table,
 }
 
+/// The cases with one outcome, lane, operator and path.
 #[derive(Serialize)]
 pub(crate) struct Group {
     pub outcome: Outcome,
@@ -74,13 +74,14 @@ pub(crate) struct Group {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Failed {
+pub(crate) struct FailedBaseline {
     pub id: String,
     pub status: &'static str,
     pub reason: String,
 }
 
-/// Rows by name. A short list of counts is a tenth the size of a map, and there may be a row for every record.
+/// Counts by model, operator or group. There may be a row for every record, so each is a short list, which takes
+/// a tenth of the memory of a map.
 #[derive(Default)]
 pub(crate) struct Table(BTreeMap<String, Vec<(Lane, Outcome, u64)>>);
 
@@ -99,9 +100,9 @@ impl Table {
     pub fn rows(&self) -> impl ExactSizeIterator<Item = (&str, Lanes)> {
         self.0.iter().map(|(name, counts)| {
             let mut lanes = Lanes::new();
-            counts.iter().for_each(|&(lane, outcome, count)| {
-                _ = lanes.entry(lane).or_default().insert(outcome, count)
-            });
+            for &(lane, outcome, count) in counts {
+                lanes.entry(lane).or_default().insert(outcome, count);
+            }
             (name.as_str(), lanes)
         })
     }
@@ -109,9 +110,7 @@ impl Table {
 
 impl Serialize for Table {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(self.0.len()))?;
-        self.rows().try_for_each(|(name, lanes)| map.serialize_entry(name, &lanes))?;
-        map.end()
+        serializer.collect_map(self.rows())
     }
 }
 
@@ -126,8 +125,6 @@ impl Digest {
 
     /// Reads a finished folder.
     pub fn read(folder: &Folder) -> Result<Self, EvidenceError> {
-        let (by_model, by_family, by_group) = Default::default();
-        let (survivors, failed_baselines, missing_attempts) = Default::default();
         let mut summary: Summary = folder.summary()?;
         // Versions 1 and 2 stored PASS or UNKNOWN beside findings that only `--fail-on` made.
         if summary.findings > 0 && summary.baselines.accepted > 0 {
@@ -136,9 +133,9 @@ impl Digest {
         let survey = Survey::of(folder)?;
         let mut digest = Self {
             summary,
-            survivors,
-            failed_baselines,
-            missing_attempts,
+            survivors: Vec::new(),
+            failed_baselines: Vec::new(),
+            missing_attempts: Vec::new(),
             untested_constraints: Vec::new(),
             gaps: Vec::new(),
             envelope: survey.envelope.clone(),
@@ -149,10 +146,11 @@ impl Digest {
             fields_left_out: 0,
             depends_on_state: 0,
             doubts: BTreeMap::new(),
-            by_model,
-            by_family,
-            by_group,
+            by_model: Table::default(),
+            by_family: Table::default(),
+            by_group: Table::default(),
         };
+
         let mut groups = HashMap::new();
         let mut gaps = Gaps::default();
         let mut coverage = survey.coverage(folder)?;
@@ -173,6 +171,7 @@ impl Digest {
             }
             Ok::<_, EvidenceError>(())
         })?;
+
         digest.survivors.sort_by(|one, other| one.operator.cmp(&other.operator));
         digest.survivors.sort_by_key(|group| (rank(group.outcome), group.operator == DUPLICATE_KEY));
         let untested =
@@ -195,7 +194,7 @@ impl Digest {
             (None, Some(answer)) => (answer.status.name(), reasons(answer)),
             (None, None) => return,
         };
-        self.failed_baselines.push(Failed { id: record.id.clone(), status, reason });
+        self.failed_baselines.push(FailedBaseline { id: record.id.clone(), status, reason });
     }
 
     fn add_case(
@@ -209,7 +208,9 @@ impl Digest {
         let outcome = row.judged.outcome;
         self.by_family.add(&case.operator, lane, outcome);
         for (table, name) in [(&mut self.by_model, &record.model), (&mut self.by_group, &record.group)] {
-            name.iter().for_each(|name| table.add(name, lane, outcome));
+            if let Some(name) = name {
+                table.add(name, lane, outcome);
+            }
         }
 
         let Some(answer) = &row.judged.answer else { return };
@@ -262,10 +263,12 @@ pub(crate) fn is_plain_catch(answer: &Answer) -> bool {
 
 /// What an answer gives as its reasons, on one line.
 pub(crate) fn reasons(answer: &Answer) -> String {
-    let ending = answer.ending.filter(|_| answer.stated.is_none() || answer.status == Status::Error);
-    let facts = (ending.iter().map(ToString::to_string))
-        .chain(answer.notes.iter().map(|note| note.name().into()))
-        .chain(answer.violations.iter().cloned());
-    let parts = [facts.collect::<Vec<_>>().join(", "), answer.message.clone()];
+    let mut facts = Vec::new();
+    if answer.stated.is_none() || answer.status == Status::Error {
+        facts.extend(answer.ending.map(|ending| ending.to_string()));
+    }
+    facts.extend(answer.notes.iter().map(|note| note.name().into()));
+    facts.extend(answer.violations.iter().cloned());
+    let parts = [facts.join(", "), answer.message.clone()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
 }

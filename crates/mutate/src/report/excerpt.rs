@@ -33,28 +33,30 @@ impl Excerpt {
         let head = old.iter().zip(&new).take_while(|(one, other)| one == other).count();
         let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
         let tail = tails.take_while(|(one, other)| one == other).count();
-        let cut = |text: &[char]| {
-            let start = head.saturating_sub(CONTEXT);
-            let end = text.len() - tail.saturating_sub(CONTEXT);
-            let changed = text.len() - tail - head;
-            let mark = |shown: bool| if shown { &['…'][..] } else { &[] };
-            let gap = if changed > 3 * CHANGE { head + CHANGE..head + changed - CHANGE } else { end..end };
-            let parts = [
-                mark(start > 0),
-                &text[start..gap.start],
-                mark(!gap.is_empty()),
-                &text[gap.end..end],
-                mark(end < text.len()),
-            ];
-            parts.concat().into_iter().collect()
-        };
-        Self { before: cut(&old), after: cut(&new) }
+        Self { before: shorten(&old, head, tail), after: shorten(&new, head, tail) }
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "    {}", paint(BAD, format_args!("- {}", line(&self.before))))?;
         writeln!(out, "    {}", paint(GOOD, format_args!("+ {}", line(&self.after))))
     }
+}
+
+/// Cuts down a text whose first `head` and last `tail` characters are unchanged.
+fn shorten(text: &[char], head: usize, tail: usize) -> String {
+    let start = head.saturating_sub(CONTEXT);
+    let end = text.len() - tail.saturating_sub(CONTEXT);
+    let changed = text.len() - tail - head;
+    let gap = if changed > 3 * CHANGE { head + CHANGE..head + changed - CHANGE } else { end..end };
+    let mark = |shown: bool| if shown { &['…'][..] } else { &[] };
+    let parts = [
+        mark(start > 0),
+        &text[start..gap.start],
+        mark(!gap.is_empty()),
+        &text[gap.end..end],
+        mark(end < text.len()),
+    ];
+    parts.concat().into_iter().collect()
 }
 
 #[cfg(test)]

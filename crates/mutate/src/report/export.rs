@@ -7,7 +7,7 @@ use scathe_engine::report::export::{Export, Request, Which};
 use scathe_evidence::{Folder, Result, Text};
 
 use super::MutateReport;
-use super::results::Row;
+use super::results::JudgedCase;
 
 const COLUMNS: [&str; 7] = ["file", "id", "lane", "operator", "path", "outcome", "target"];
 
@@ -16,6 +16,7 @@ const COLUMNS: [&str; 7] = ["file", "id", "lane", "operator", "path", "outcome",
 pub fn export(folder: &Folder, request: Request) -> Result<u64> {
     let which = request.which;
     let mutation = MutateReport::open(folder)?;
+    // A variant is about as long as its baseline.
     let bytes = chosen(&mutation, which)?
         .try_fold(0, |sum, row| row.map(|row| sum + 2 * row.record.text.len() as u64))?;
     let mut export = Export::create(folder, request, bytes, COLUMNS)?;
@@ -31,7 +32,8 @@ pub fn export(folder: &Folder, request: Request) -> Result<u64> {
             ("baseline.json", Some(record.text.clone())),
             ("state.json", state),
         ];
-        for (name, text) in files.into_iter().filter_map(|(name, text)| Some((name, text?))) {
+        for (name, text) in files {
+            let Some(text) = text else { continue };
             let [cases, number, name] = ["cases", &count.to_string(), name].map(Text::from);
             export.copy(&[&cases, &number, &name], text.as_bytes())?;
         }
@@ -52,9 +54,9 @@ pub fn export(folder: &Folder, request: Request) -> Result<u64> {
     Ok(count)
 }
 
-fn chosen(mutation: &MutateReport, which: Which) -> Result<impl Iterator<Item = Result<Row>>> {
+fn chosen(mutation: &MutateReport, which: Which) -> Result<impl Iterator<Item = Result<JudgedCase>>> {
     let mut groups = HashSet::new();
-    let mut wanted = move |row: &Row| {
+    let mut wanted = move |row: &JudgedCase| {
         let group = || (row.seen.judged.outcome, row.case().operator.clone(), row.case().path.clone());
         mutation.is_finding(row) && (which == Which::All || groups.insert(group()))
     };

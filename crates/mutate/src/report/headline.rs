@@ -7,7 +7,7 @@ use scathe_engine::report::escape::{line, short};
 use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{commonest, counted, listed, number};
 use scathe_evidence::mutate::{JOB, Lane, Outcome, Summary};
-use scathe_evidence::{Importer, Reader, ReaderKind, Verdict};
+use scathe_evidence::{Importer, ReaderKind, Verdict};
 use scathe_text::{Flag, Message, ask, message};
 
 use super::MutateReport;
@@ -22,12 +22,17 @@ impl MutateReport<'_> {
         headline.excuse_if_no_finding(summary.findings);
         headline.cause = cause(digest).map(Message::from);
         if summary.baselines.accepted > 0 {
-            // After a FAIL they are said too, since mending the survivors would only lead to them.
-            let is_told = summary.verdict == Verdict::Unknown;
-            headline.advise(digest.gaps.iter().map(|gap| match explain(gap, digest) {
-                (_, remedy) if is_told => remedy,
-                (what, remedy) => message! { "{what} " (remedy) },
-            }));
+            // A FAIL names the gaps too, since they would remain once the survivors are mended.
+            for gap in &digest.gaps {
+                let (what, remedy) = explain(gap, digest);
+                // The sentence of an UNKNOWN has named the gap already.
+                let is_told = summary.verdict == Verdict::Unknown;
+                headline.advise([if is_told {
+                    remedy
+                } else {
+                    message! { "{what} " (remedy) }
+                }]);
+            }
         }
         headline.advise(digest.envelope.as_deref().map(envelope));
         headline.advise(digest.doubts());
@@ -85,21 +90,24 @@ impl MutateReport<'_> {
 
     /// What follows the number of failed baselines. If all failed, it guesses why.
     fn failed_baselines(&self, digest: &Digest) -> Message {
-        match self.spec.reader.as_ref().filter(|_| digest.summary.baselines.accepted == 0) {
-            None => "failed. The verdict covers only the others.".into(),
-            Some(_) if !digest.was_asked => "could not be used, so the validator was never asked.".into(),
-            Some(_) if digest.has_wrapped_json => {
+        let reader = match &self.spec.reader {
+            Some(reader) if digest.summary.baselines.accepted == 0 => reader,
+            _ => return "failed. The verdict covers only the others.".into(),
+        };
+        match reader.kind {
+_ if !digest.was_asked => "could not be used, so the validator was never asked.".into(),
+            _ if digest.has_wrapped_json => {
                 "failed. Some have their JSON in a fence or among prose, and the validator is given the whole text: \
                  test it together with the code that takes the JSON out.".into()
             }
-            Some(reader) if digest.envelope.is_some() || reader.importer() == Some(Importer::Pydantic) => {
+            _ if digest.envelope.is_some() || reader.importer() == Some(Importer::Pydantic) => {
                 "failed.".into()
             }
-            Some(Reader { kind: ReaderKind::Command, .. }) => message! {
+            ReaderKind::Command => message! {
                 "failed. Check that the command takes the response's file at " ["{{}}"] ", or without "
                 ["{{}}"] " on stdin."
             },
-            Some(_) => "failed. Check that the validator reads the file: it is given a path, not the text.".into(),
+            _ => "failed. Check that the validator reads the file: it is given a path, not the text.".into(),
         }
     }
 }
@@ -160,7 +168,9 @@ fn scored(summary: &Summary, lanes: &[Lane]) -> u64 {
 
 /// The changes that the validator got wrong most often, or the first response that it would not take.
 fn cause(digest: &Digest) -> Option<String> {
-    if let Some(first) = digest.failed_baselines.first().filter(|_| digest.summary.baselines.accepted == 0) {
+    if digest.summary.baselines.accepted == 0
+        && let Some(first) = digest.failed_baselines.first()
+    {
         return Some(format!("The first came out as {} ({}).", first.status, short(&first.reason, 200)));
     }
     let causes = [

@@ -1,6 +1,6 @@
 //! Reports of a mutation audit.
 
-pub(crate) mod digest;
+mod digest;
 mod excerpt;
 mod export;
 mod headline;

@@ -38,7 +38,7 @@ pub fn score(counts: &Counts) -> String {
     format!("{count}/{of} {name}")
 }
 
-/// `has_other_reasons`: not every unattributed rejection came without a reason.
+/// Returns a lane's counts as a sentence. `has_other_reasons` is true if some unattributed rejection gave a reason.
 pub fn spelt_out(counts: &Counts, has_other_reasons: bool) -> String {
     let count = |outcome| counts.get(&outcome).copied().unwrap_or(0);
     let Some((Outcome::Detected, detected, of)) = rate(counts).filter(|(_, best, of)| best < of) else {
@@ -63,13 +63,13 @@ pub fn spelt_out(counts: &Counts, has_other_reasons: bool) -> String {
 
 fn by_outcome(counts: &Counts) -> String {
     let rate = rate(counts);
-    let rest = counts.iter().filter(|(outcome, _)| rate.is_none_or(|(best, ..)| best != **outcome));
-    let first = rate.map(|(best, count, of)| format!("{count}/{of} {}", best.name()));
-    first
-        .into_iter()
-        .chain(rest.map(|(outcome, count)| format!("{count} {}", outcome.name())))
-        .collect::<Vec<_>>()
-        .join(", ")
+    let mut parts = Vec::from_iter(rate.map(|(best, count, of)| format!("{count}/{of} {}", best.name())));
+    for (&outcome, count) in counts {
+        if rate.is_none_or(|(best, ..)| best != outcome) {
+            parts.push(format!("{count} {}", outcome.name()));
+        }
+    }
+    parts.join(", ")
 }
 
 pub fn baselines(counts: Baselines) -> String {

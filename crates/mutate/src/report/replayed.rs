@@ -26,9 +26,9 @@ pub fn replay_text(
     let mut rows: Vec<_> =
         case.target.iter().map(|target| vec!["expected".into(), target.to_string()]).collect();
     for (name, answer) in answers {
-        rows.extend(
-            answer.map(|answer| vec![name.into(), format!("{}  {}", answer.status.name(), reasons(answer))]),
-        );
+        if let Some(answer) = answer {
+            rows.push(vec![name.into(), format!("{}  {}", answer.status.name(), reasons(answer))]);
+        }
     }
     rows.push(vec!["outcome".into(), now.outcome.name().into()]);
     rows.extend(recorded.map(|recorded| vec!["recorded".into(), recorded.outcome.name().into()]));

@@ -1,14 +1,14 @@
 //! A mutation audit, for the reports that cover every job.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use maud::Markup;
 use scathe_engine::report::escape::line;
 use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, Severity, identity};
 use scathe_engine::report::words::clipped;
 use scathe_engine::report::{Headline, commands};
-use scathe_evidence::mutate::{self, Case, Observation, Outcome, Record, Summary, input};
+use scathe_evidence::mutate::{Case, Observation, Outcome, Record, Summary, input};
 use scathe_evidence::{Result, Verdict};
 use serde_json::{Value, json};
 
@@ -16,13 +16,13 @@ use super::digest::{Digest, is_plain_catch, reasons};
 use super::{Excerpt, MutateReport};
 
 /// One case, with its record and what was seen.
-pub struct Row {
-    pub record: Rc<Record>,
+pub struct JudgedCase {
+    pub record: Arc<Record>,
     index: usize,
     pub seen: Observation,
 }
 
-impl Row {
+impl JudgedCase {
     pub fn case(&self) -> &Case {
         &self.record.cases[self.index]
     }
@@ -30,39 +30,33 @@ impl Row {
 
 impl MutateReport<'_> {
     /// The rows in plan order, as an iterator so that two runs can be read side by side.
-    pub fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
-        let mut cases = mutate::records(self.folder)?.flat_map(|record| match record.map(Rc::new) {
-            Ok(record) => (0..record.cases.len()).map(|index| Ok((record.clone(), index))).collect(),
-            Err(error) => vec![Err(error)],
-        });
+    pub fn rows(&self) -> Result<impl Iterator<Item = Result<JudgedCase>>> {
+        let mut cases = crate::plan::cases(self.folder)?;
         let mut observations = self.folder.observations::<Observation>()?;
         let exposed = self.folder.exposed_secrets();
         let mut next = move || match (cases.next().transpose()?, observations.next().transpose()?) {
             (None, None) => Ok(None),
             (Some((record, index)), Some((_, seen))) if seen.id == record.case_id(&record.cases[index]) => {
-                Ok(Some(Row { record, index, seen: super::masked(seen, &exposed) }))
+                Ok(Some(JudgedCase { record, index, seen: super::masked(seen, &exposed) }))
             }
             _ => Err(scathe_engine::report::foreign_rows(self.folder)),
         };
         Ok(std::iter::from_fn(move || next().transpose()))
     }
 
-    pub fn is_finding(&self, row: &Row) -> bool {
+    pub fn is_finding(&self, row: &JudgedCase) -> bool {
         self.spec.fail_on.contains(&row.seen.judged.outcome)
     }
 
-    fn explain(&self, row: &Row) -> Fields {
+    fn explain(&self, row: &JudgedCase) -> Fields {
         let variant = row.record.variant(row.case()).unwrap_or_default();
         let Excerpt { before, after } = Excerpt::of(&row.record.text, &variant);
         let mut fields = vec![("baseline", line(before)), ("variant", line(after))];
         fields.extend(row.case().target.iter().map(|target| ("expected", line(target.to_string()))));
-        let answer = row
-            .seen
-            .judged
-            .answer
-            .iter()
-            .map(|answer| format!("{} {}", answer.status.name(), reasons(answer)));
-        fields.extend(answer.map(|answer| ("got", clipped(&line(answer.trim_end()), 400))));
+        if let Some(answer) = &row.seen.judged.answer {
+            let words = format!("{} {}", answer.status.name(), reasons(answer));
+            fields.push(("got", clipped(&line(words.trim_end()), 400)));
+        }
         fields.push(("replay", line(commands::replay(self.folder, &row.seen.id))));
         fields
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use scathe_engine::report::{ReportError, escape};
+use scathe_engine::report::{ReportError, escape, unwritten};
 use scathe_evidence::mutate::{Case, Judgement, Lane, Observation, Outcome, Record, Status, Summary};
 use scathe_evidence::{Doubt, Folder, Sha256};
 use serde::Serialize;
@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::digest::reasons;
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct FlatCase<'a> {
     id: &'a str,
     lane: Lane,
     outcome: Outcome,
@@ -28,7 +28,7 @@ struct Row<'a> {
     parent_outcome: Option<Outcome>,
 }
 
-impl<'a> Row<'a> {
+impl<'a> FlatCase<'a> {
     fn new(record: &'a Record, case: &'a Case, row: &'a Observation) -> Self {
         let Judgement { baseline, answer, outcome } = &row.judged;
         let notes: Vec<_> =
@@ -42,7 +42,7 @@ impl<'a> Row<'a> {
             family: &case.operator,
             group: record.group.as_deref(),
             path: &case.path,
-            target: case.target.as_ref().filter(|_| row.moved_to.is_none()).map(ToString::to_string),
+            target: if row.moved_to.is_some() { None } else { case.target.as_ref().map(ToString::to_string) },
             status: answer.as_ref().map(|answer| answer.status),
             notes: Doubt::among_notes(answer.as_ref().unwrap_or(baseline).doubt, &notes),
             reason: match (answer, outcome) {
@@ -56,10 +56,14 @@ impl<'a> Row<'a> {
     }
 }
 
-fn each_row(folder: &Folder, mut write: impl FnMut(Row) -> io::Result<()>) -> Result<(), ReportError> {
+fn each_row(folder: &Folder, mut write: impl FnMut(FlatCase) -> io::Result<()>) -> Result<(), ReportError> {
     folder.summary::<Summary>()?;
     super::for_each_record(folder, |record, rows| {
-        Ok(record.cases.iter().zip(rows).try_for_each(|(case, row)| write(Row::new(record, case, row)))?)
+        Ok(record
+            .cases
+            .iter()
+            .zip(rows)
+            .try_for_each(|(case, row)| write(FlatCase::new(record, case, row)))?)
     })
 }
 
@@ -78,12 +82,7 @@ const COLUMNS: &str =
 pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     folder.summary::<Summary>()?;
     let mut writer = csv::Writer::from_writer(out);
-    // csv would wrap a closed pipe in an error of another kind.
-    let unwrapped = |error: csv::Error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    };
-    writer.write_record(COLUMNS.split(',')).map_err(unwrapped)?;
+    writer.write_record(COLUMNS.split(',')).map_err(unwritten)?;
     each_row(folder, |row| {
         let cells = [
             row.id,
@@ -102,7 +101,7 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
         ];
         writer
             .write_record(cells.map(|cell| escape::cell(&escape::line(cell)).into_owned()))
-            .map_err(unwrapped)
+            .map_err(unwritten)
     })?;
     Ok(writer.flush()?)
 }

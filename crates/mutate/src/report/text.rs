@@ -13,10 +13,10 @@ use scathe_evidence::Folder;
 use scathe_evidence::mutate::{Lane, Lanes, Outcome};
 
 use super::MutateReport;
-use super::digest::{DUPLICATE_KEY, Digest, Failed, Group, SECTIONS, Table};
+use super::digest::{DUPLICATE_KEY, Digest, FailedBaseline, Group, SECTIONS, Table};
 use super::rates::{baselines, score, spelt_out};
 
-/// More never fit on a screen.
+/// The most groups in a brief report. More would not fit on a screen.
 const MOST_BLOCKS: usize = 8;
 
 /// Writes the report of a finished folder. It holds ANSI styles, for the caller to strip where they are unwanted.
@@ -61,7 +61,7 @@ fn add_blocks(mutation: &MutateReport, digest: &Digest, summary: &mut Summary) -
             field(out, "replay", &paint(COMMAND, line(commands::replay(mutation.folder, &group.example))))
         })?);
     }
-    for Failed { id, status, reason } in digest.failed_baselines.iter().take(MOST_BLOCKS) {
+    for FailedBaseline { id, status, reason } in digest.failed_baselines.iter().take(MOST_BLOCKS) {
         summary.blocks.push(Block::of(1, |_, out| {
             writeln!(
                 out,
@@ -77,14 +77,15 @@ fn add_blocks(mutation: &MutateReport, digest: &Digest, summary: &mut Summary) -
     Ok(())
 }
 
-/// The first group of each outcome leads. Then one of each operator comes before a second of any.
+/// Orders groups for variety: the first of each outcome, then one of each operator before a second of any.
 fn varied<'a>(groups: &[&'a Group]) -> Vec<&'a Group> {
     let mut varied = Vec::new();
     for section in groups.chunk_by(|one, other| one.outcome == other.outcome) {
         let same_operator = section.chunk_by(|one, other| one.operator == other.operator);
         let turns = same_operator.flat_map(|run| 0..run.len());
-        varied
-            .extend(turns.zip(section).enumerate().map(|(index, (turn, &group))| ((index > 0, turn), group)));
+        for (index, (turn, &group)) in turns.zip(section).enumerate() {
+            varied.push(((index > 0, turn), group));
+        }
     }
     varied.sort_by_key(|&(rank, _)| rank);
     varied.into_iter().map(|(_, group)| group).collect()
@@ -157,8 +158,8 @@ fn survivors(folder: &Folder, digest: &Digest, out: &mut dyn Write) -> io::Resul
 /// The change of a group's first case, and what is odd about the answer.
 fn example(group: &Group, out: &mut dyn Write) -> io::Result<()> {
     group.diff.write(out)?;
-    if let Some(expected) =
-        group.expected.as_ref().filter(|_| group.outcome == Outcome::UnattributedRejection)
+    if group.outcome == Outcome::UnattributedRejection
+        && let Some(expected) = &group.expected
     {
         writeln!(out, "    expected {}", line(expected))?;
     }
