@@ -3,7 +3,7 @@
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::failure::{Failure, Outcome};
-use crate::{commands, separator, verbose};
+use crate::{commands, help, separator, verbose};
 
 /// Breaks inputs on purpose and proves whether the program reading them notices.
 #[derive(Parser)]
@@ -88,15 +88,15 @@ enum Command {
 impl Cli {
     /// Parses this process's arguments. For help, and for mistakes that it explains well, clap exits.
     pub fn read() -> Result<Self, Failure> {
-        let matches = match Self::command().try_get_matches() {
+        let matches = match help::arrange(Self::command()).try_get_matches() {
             Ok(matches) => matches,
             Err(error) => {
                 let words: Vec<_> = std::env::args_os().skip(1).collect();
                 let wants_help = words.iter().any(|word| word == "--help");
-                match separator::forgotten(Self::command(), &words) {
-                    Some(failure) if !wants_help => return Err(failure),
-                    _ => error.exit(),
+                if !wants_help && let Some(failure) = separator::forgotten(Self::command(), &words) {
+                    return Err(failure);
                 }
+                error.exit()
             }
         };
         Self::from_arg_matches(&matches).map_err(|error| error.format(&mut Self::command()).exit())

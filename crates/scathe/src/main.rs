@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod failure;
+mod help;
 mod interrupt;
 mod jobs;
 mod options;

@@ -25,11 +25,11 @@ pub struct Args {
     folder: PathBuf,
 
     /// Prints the content, and may repair its copy [default: each file must hold its old or its new bytes]
-    #[arg(long, value_name = "'CMD {}'")]
+    #[arg(long, value_name = "'CMD {}'", help_heading = "Reading what is left")]
     read: Option<String>,
 
     /// Remove what matches from each line of that content before comparing
-    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Reading what is left")]
     ignore: Vec<String>,
 
     /// What goes wrong: a kill before each call, each call failing, or a power cut at each point
@@ -38,21 +38,22 @@ pub struct Args {
         value_name = "A,B",
         value_delimiter = ',',
         ignore_case = true,
-        default_value = "kill,io,power"
+        default_value = "kill,io,power",
+        help_heading = "Choosing the cases"
     )]
     #[arg(value_parser = named(Fault::ALL, Fault::name))]
     faults: Vec<Fault>,
 
     /// What a power cut may leave
-    #[arg(long, ignore_case = true, default_value = "ext4", value_parser = named([Model::Ext4, Model::Posix], Model::name))]
+    #[arg(long, ignore_case = true, default_value = "ext4", value_parser = named([Model::Ext4, Model::Posix], Model::name), help_heading = "Choosing the cases")]
     model: Model,
 
     /// The most states to try. Past that, they are sampled
-    #[arg(long, value_name = "N", default_value_t = 1000)]
+    #[arg(long, value_name = "N", default_value_t = 1000, help_heading = "Choosing the cases")]
     cases: u64,
 
     /// The seed of that sample
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Choosing the cases")]
     seed: u64,
 
     /// The outcomes that are findings. Add `lost` for a writer that promises durability
@@ -61,7 +62,8 @@ pub struct Args {
         value_name = "A,B",
         value_delimiter = ',',
         ignore_case = true,
-        default_value = "wrong,unreadable,crash"
+        default_value = "wrong,unreadable,crash",
+        help_heading = "What counts as a finding"
     )]
     #[arg(value_parser = named([Some(Class::Wrong), Some(Class::Unreadable), Some(Class::Crash), Some(Class::Lost), None], |class| class.map_or("none", Class::name)))]
     fail_on: Vec<Option<Class>>,

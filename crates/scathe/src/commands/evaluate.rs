@@ -24,15 +24,15 @@ pub struct Args {
     dir: PathBuf,
 
     /// Leave DIR as it is, and run all of its cases afresh in this new folder, under today's rules
-    #[arg(long, value_name = "NEW_DIR")]
+    #[arg(long, value_name = "NEW_DIR", help_heading = "This run")]
     out: Option<PathBuf>,
 
     /// Run only part K of N, counted from 1. `scathe merge` joins the parts
-    #[arg(long, value_name = "K/N")]
+    #[arg(long, value_name = "K/N", help_heading = "This run")]
     shard: Option<Shard>,
 
     /// Start a fresh process for each case of an audit. The folder keeps this for later runs
-    #[arg(long)]
+    #[arg(long, help_heading = "This run")]
     no_snapshot: bool,
 
     #[command(flatten)]

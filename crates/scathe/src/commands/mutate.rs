@@ -31,29 +31,30 @@ pub struct Args {
 
     /// `captured`, `grounded` or a YAML file [default: `captured` for a folder, otherwise faults derived
     /// from the values]
-    #[arg(long)]
+    #[arg(long, help_heading = "Choosing the cases")]
     profile: Option<String>,
 
     /// A JSON Schema of the outputs, each of whose constraints gets a fault
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Choosing the cases")]
     schema: Option<PathBuf>,
 
     /// Validate with this pydantic model, and take the schema from it unless --schema gives one
-    #[arg(long, value_name = "MODULE:MODEL", group = "imported", conflicts_with_all = ["worker", "command", "with_state"])]
+    #[arg(long, value_name = "MODULE:MODEL", group = "imported", conflicts_with_all = ["worker", "command", "with_state"], help_heading = "Running the program")]
     pydantic: Option<OsString>,
 
     /// Switch off these operators, such as duplicate_key
-    #[arg(long, value_name = "OPERATOR", value_delimiter = ',')]
+    #[arg(long, value_name = "OPERATOR", value_delimiter = ',', help_heading = "Choosing the cases")]
     without: Vec<String>,
 
     /// Give the validator {"output": TEXT, "state": STATE} in place of the bare text
-    #[arg(long)]
+    #[arg(long, help_heading = "Running the program")]
     with_state: bool,
 
     /// The outcomes that are findings
     #[arg(
         long, value_name = "A,B", value_delimiter = ',', default_value = "survived,regressed", ignore_case = true,
         value_parser = PossibleValuesParser::new(CaseOutcome::ALL.iter().map(|outcome| outcome.name()).chain(["none"])),
+        help_heading = "What counts as a finding"
     )]
     fail_on: Vec<String>,
 

@@ -11,8 +11,9 @@ use crate::window::Window;
 /// The commands and flags of `--help`, from `command` down, that the page has no screen or field for.
 fn missing(window: &Window, command: &str, offered: &Value) -> BTreeSet<String> {
     let help = window.scathe(&format!("{command} --help")).exits(0).stdout;
-    if let Some((_, list)) = help.split_once("Commands:\n") {
-        let rows = list.lines().take_while(|row| !row.is_empty()).filter(|row| !row.starts_with("   "));
+    if help.contains(" <COMMAND>\n") {
+        let rows = help.lines().filter_map(|row| row.strip_prefix("  "));
+        let rows = rows.filter(|row| row.starts_with(char::is_lowercase));
         let names = rows.filter_map(|row| row.split_whitespace().next()).filter(|name| *name != "help");
         let commands = names.map(|name| format!("{command} {name}").trim().to_owned());
         let screens: Vec<_> = offered.as_object().unwrap().keys().map(|name| format!("{name} ")).collect();

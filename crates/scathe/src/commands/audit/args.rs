@@ -41,11 +41,11 @@ pub struct Args {
 
     /// The outcomes that are findings, or `none`. `panic` stands for panics, sanitizers' reports and signals behind
     /// a shell [default: silent_error,crash,hang,panic; under --protocol, silent_error]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "What counts as a finding")]
     pub fail_on: Vec<String>,
 
     /// Exit 0 if all findings are the format's fault. The verdict stays FAIL
-    #[arg(long)]
+    #[arg(long, help_heading = "What counts as a finding")]
     pub allow_format_limits: bool,
 
     /// Start a fresh process for each case, and not a fork of one that has already started up
