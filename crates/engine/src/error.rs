@@ -5,7 +5,7 @@ use scathe_evidence::EvidenceError;
 use scathe_process::ProcessError;
 use scathe_text::{Message, message};
 
-use crate::report::ReportError;
+use crate::report::error::ReportError;
 
 /// The result of a job's work.
 pub type Result<T> = std::result::Result<T, JobError>;

@@ -1,54 +1,13 @@
 //! Runs the shards of a plan that are not yet done.
 
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use scathe_evidence::Fingerprint;
 use scathe_evidence::{Draft, Folder, Journal, Origin, Shard, Text};
-use scathe_process::Executable;
-use scathe_text::{Escaped, Flag, Mention, Message, Part, message};
+use scathe_text::{Escaped, Flag, Mention, Part, message};
 
 use crate::error::{JobError, Result};
+pub use crate::job::Evaluation;
 use crate::job::Job;
-
-/// How to run. None of it changes a row.
-pub struct Evaluation<'a> {
-    /// The most cases at once.
-    pub jobs: usize,
-    /// Raised to stop at the next clean point.
-    pub stop: Arc<AtomicBool>,
-    /// Told the index in the plan of the next case to be recorded.
-    pub progress: &'a (dyn Fn(u64) + Sync),
-    /// Told what the user should know now.
-    pub tell: &'a (dyn Fn(Message) + Sync),
-}
-
-impl Evaluation<'_> {
-    /// Fails once the stop flag is raised.
-    pub fn go_on(&self) -> Result<()> {
-        if self.stop.load(Ordering::Relaxed) { Err(JobError::Interrupted) } else { Ok(()) }
-    }
-
-    /// Tells the user something now.
-    pub fn tell(&self, message: impl Into<Message>) {
-        (self.tell)(message.into());
-    }
-
-    /// Tells that a case's file was saved.
-    pub fn tell_saved(&self, path: &Path, Fingerprint { bytes, sha256 }: Fingerprint) {
-        self.tell(format!("Wrote {} ({bytes} bytes, SHA-256 {sha256})", path.escaped()));
-    }
-
-    /// Tells what is about to run, and how it differs from the plan. The plan may be a stranger's.
-    pub fn announce(&self, role: &str, program: &dyn Executable) {
-        let stdin = if program.capabilities().reads_stdin { "  (the file arrives on stdin)" } else { "" };
-        self.tell(Part::Announcement(format!("{role}: {}{stdin}", program.command_line())));
-        for change in program.changes() {
-            self.tell(format!("note: since the plan was frozen, {change}"));
-        }
-    }
-}
 
 /// Runs the shard `only`, or else each unfinished shard in turn. It does not seal.
 pub fn evaluate(job: &dyn Job, folder: &Folder, only: Option<Shard>, evaluation: &Evaluation) -> Result<()> {

@@ -1,14 +1,16 @@
-//! The trait that every job implements.
+//! The trait that every job implements, and the types in its methods.
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use scathe_evidence::{Folder, Journal, Origin, Reader};
-use scathe_process::{ProcessError, Program};
+use scathe_evidence::{Fingerprint, Folder, Journal, Origin, Reader};
+use scathe_process::{Executable, ProcessError, Program};
+use scathe_text::{Escaped, Message, Part};
 
-use crate::error::Result;
-use crate::evaluate::Evaluation;
-use crate::report::ReportError;
+use crate::error::{JobError, Result};
+use crate::report::error::ReportError;
 use crate::report::export::Request;
 use crate::report::results::Results;
 
@@ -63,6 +65,44 @@ pub trait Job: Sync {
 
     /// Brings the defaults in the `spec` of an older plan up to date, so that its cases can run afresh.
     fn update_defaults(&self, _spec: &mut serde_json::Value) {}
+}
+
+/// How to run. None of it changes a row.
+pub struct Evaluation<'a> {
+    /// The most cases at once.
+    pub jobs: usize,
+    /// Raised to stop at the next clean point.
+    pub stop: Arc<AtomicBool>,
+    /// Told the index in the plan of the next case to be recorded.
+    pub progress: &'a (dyn Fn(u64) + Sync),
+    /// Told what the user should know now.
+    pub tell: &'a (dyn Fn(Message) + Sync),
+}
+
+impl Evaluation<'_> {
+    /// Fails once the stop flag is raised.
+    pub fn go_on(&self) -> Result<()> {
+        if self.stop.load(Ordering::Relaxed) { Err(JobError::Interrupted) } else { Ok(()) }
+    }
+
+    /// Tells the user something now.
+    pub fn tell(&self, message: impl Into<Message>) {
+        (self.tell)(message.into());
+    }
+
+    /// Tells that a case's file was saved.
+    pub fn tell_saved(&self, path: &Path, Fingerprint { bytes, sha256 }: Fingerprint) {
+        self.tell(format!("Wrote {} ({bytes} bytes, SHA-256 {sha256})", path.escaped()));
+    }
+
+    /// Tells what is about to run, and how it differs from the plan. The plan may be a stranger's.
+    pub fn announce(&self, role: &str, program: &dyn Executable) {
+        let stdin = if program.capabilities().reads_stdin { "  (the file arrives on stdin)" } else { "" };
+        self.tell(Part::Announcement(format!("{role}: {}{stdin}", program.command_line())));
+        for change in program.changes() {
+            self.tell(format!("note: since the plan was frozen, {change}"));
+        }
+    }
 }
 
 /// What a sealed folder means for a build.

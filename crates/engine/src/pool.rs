@@ -11,7 +11,7 @@ use scathe_evidence::Journal;
 use scathe_text::{Flag, message};
 
 use crate::error::{JobError, Result};
-use crate::evaluate::Evaluation;
+use crate::job::Evaluation;
 
 /// Threads run ahead of a slow case until this much waits to be recorded, which keeps memory flat.
 const MOST_WAITING_BYTES: usize = 32 << 20;

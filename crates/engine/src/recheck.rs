@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use scathe_evidence::{Confirm, Journal};
 
 use crate::error::{JobError, Result};
-use crate::evaluate::Evaluation;
+use crate::job::Evaluation;
 
 /// A fresh worker costs about a hundred warm answers, so the sample thins out quickly.
 const THINNING: u64 = 32;

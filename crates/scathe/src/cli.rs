@@ -132,11 +132,11 @@ impl Cli {
             Command::Witness(args) => commands::witness::run(args),
             Command::Formats(args) => commands::fixtures::formats::run(args),
             Command::Cleanup(args) => commands::fixtures::cleanup::run(args),
-            Command::Window(args) => commands::window::run(args),
+            Command::Window(args) => commands::window::run(args, Self::command()),
             Command::Schema(args) => commands::describe::schema(args),
-            Command::Completions(args) => commands::describe::completions(args),
-            Command::Man(args) => commands::describe::man(args),
-            Command::Version => commands::describe::version(),
+            Command::Completions(args) => commands::describe::completions(args, Self::command()),
+            Command::Man(args) => commands::describe::man(args, Self::command()),
+            Command::Version => commands::describe::version(&Self::command()),
             Command::License => commands::describe::license(),
         }
     }

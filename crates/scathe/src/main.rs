@@ -2,10 +2,12 @@
 
 mod cli;
 mod commands;
+mod evidence;
 mod failure;
 mod help;
 mod interrupt;
 mod jobs;
+mod news;
 mod options;
 mod output;
 mod progress;

@@ -2,7 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::window::news;
+use crate::news;
 
 /// A bar that counts cases.
 pub fn cases(total: u64) -> ProgressBar {

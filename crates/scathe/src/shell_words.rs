@@ -6,8 +6,7 @@ use scathe_evidence::{Folder, ReaderKind, Text};
 use scathe_text::{Message, Part, message};
 
 use crate::failure::Exit;
-use crate::jobs;
-use crate::terminal;
+use crate::{evidence, terminal};
 
 const OPERATORS: &[&str] = &["|", "|&", "||", "&&", "&", ";", "<", ">", ">>", "2>", "&>", "2>&1", ">&2"];
 /// Redirections that are commonly typed without a space.
@@ -15,7 +14,7 @@ const JOINED: &[&str] = &[">/dev/null", "2>/dev/null", "&>/dev/null", ">{out}", 
 
 /// What to say about the plan's program after a failed control, if it has such a word.
 pub fn hint(folder: &Folder) -> Option<Message> {
-    let programs = jobs::of(folder).ok()?.programs(folder).ok()?;
+    let programs = evidence::job_of(folder).ok()?.programs(folder).ok()?;
     let reader = programs.local.first()?;
     if !matches!(reader.kind, ReaderKind::Command | ReaderKind::Worker) {
         return None;

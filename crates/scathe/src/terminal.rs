@@ -8,7 +8,7 @@ use scathe_text::Message;
 use serde::Serialize;
 
 use crate::failure::{Exit, Failure};
-use crate::window::news::{self, News};
+use crate::news::{self, News};
 
 /// Lets `write` produce the command's data.
 pub fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {

@@ -12,7 +12,7 @@ pub mod stderr;
 pub mod summary;
 pub mod words;
 
-mod error;
+pub(crate) mod error;
 mod evidence;
 mod headline;
 mod junit;

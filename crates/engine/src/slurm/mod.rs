@@ -16,7 +16,8 @@ use scathe_evidence::{Folder, Shard};
 use scathe_text::Flag;
 
 use crate::error::{JobError, Result};
-use crate::evaluate::{Evaluation, check_split, refuse_old_plan};
+use crate::evaluate::{check_split, refuse_old_plan};
+use crate::job::Evaluation;
 use client::JobId;
 use queue::Place;
 

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
+use clap::Command;
 use scathe_evidence::{At, Plan, audit, check, durability, mutate};
 use schemars::{JsonSchema, schema_for};
 use serde_json::Value;
 
-use crate::cli::Cli;
 use crate::failure::{Exit, Outcome};
 use crate::terminal;
 
@@ -54,15 +53,15 @@ enum OfJob<Audit, Check, Mutate, Durability> {
     Durability(Durability),
 }
 
-pub fn completions(args: CompletionsArgs) -> Outcome {
+pub fn completions(args: CompletionsArgs, mut definition: Command) -> Outcome {
     // Into a buffer, since the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "scathe", &mut script);
+    clap_complete::generate(args.shell, &mut definition, "scathe", &mut script);
     terminal::stream(|out| out.write_all(&script)).map(|()| Exit::Done)
 }
 
-pub fn version() -> Outcome {
-    terminal::print(Cli::command().render_version()).map(|()| Exit::Done)
+pub fn version(definition: &Command) -> Outcome {
+    terminal::print(definition.render_version()).map(|()| Exit::Done)
 }
 
 pub fn license() -> Outcome {
@@ -72,12 +71,12 @@ pub fn license() -> Outcome {
     terminal::print(text).map(|()| Exit::Done)
 }
 
-pub fn man(args: ManArgs) -> Outcome {
+pub fn man(args: ManArgs, definition: Command) -> Outcome {
     match args.out {
         Some(folder) => std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+            .and_then(|()| clap_mangen::generate_to(definition, &folder))
             .at(&folder)?,
-        None => terminal::stream(|out| clap_mangen::Man::new(Cli::command()).render(out))?,
+        None => terminal::stream(|out| clap_mangen::Man::new(definition).render(out))?,
     }
     Ok(Exit::Done)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use scathe_engine::report::diff;
 
 use crate::failure::{Exit, Outcome};
-use crate::terminal;
+use crate::{evidence, terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "Cases are matched by what the judged program was given, and not by id.
@@ -24,8 +24,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let old = crate::jobs::open_evidence(&args.old)?;
-    let new = crate::jobs::open_evidence(&args.new)?;
+    let old = evidence::open(&args.old)?;
+    let new = evidence::open(&args.new)?;
     let render = if args.json { diff::json } else { diff::text };
     let totals = terminal::styled_answer(|out| render(&old, &new, out))?;
     Ok(if totals.is_regression() { Exit::Findings } else { Exit::Done })

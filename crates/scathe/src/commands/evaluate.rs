@@ -13,9 +13,8 @@ use scathe_text::{Flag, message};
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs;
 use crate::options::{BaselineOptions, Known, RunOptions};
-use crate::{interrupt, progress, shell_words, terminal};
+use crate::{evidence, interrupt, jobs, progress, shell_words, terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "When it finishes the folder, it exits as the job itself would.")]
@@ -85,7 +84,7 @@ pub fn run(args: Args) -> Outcome {
         return run_set(set, &args);
     }
     let mut folder = Folder::open(&args.dir)?;
-    let job = jobs::of(&folder)?;
+    let job = evidence::job_of(&folder)?;
     if let Some(out) = &args.out {
         folder = scathe_engine::copy_plan(job, &folder, out)?;
     }
@@ -103,7 +102,7 @@ pub fn run(args: Args) -> Outcome {
     if let Some(request) = args.cluster.request(args.run.jobs) {
         // Verifying again would cost a login node as much as it cost the merge job.
         if run_on_cluster(&folder, &request, max_running)? != Ended::Verified {
-            jobs::conclude(job, &folder)?;
+            evidence::conclude(job, &folder)?;
         }
         return show(job, &folder, &known, args.run.json);
     }
@@ -116,7 +115,7 @@ pub fn run(args: Args) -> Outcome {
         &(folder.quoted() + &shard_flag + &args.baseline.flags()),
     )?;
     let Some(shard) = part else {
-        jobs::conclude(job, &folder)?;
+        evidence::conclude(job, &folder)?;
         return show(job, &folder, &known, args.run.json);
     };
     terminal::say(format_args!("Shard {shard} is done. When all are: scathe merge {}", folder.quoted()));
@@ -142,7 +141,7 @@ fn run_set(set: Set, args: &Args) -> Outcome {
         }));
     }
     let exit = jobs::set::run(&args.dir, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
-    let evidence = jobs::open_evidence(&args.dir)?;
+    let evidence = evidence::open(&args.dir)?;
     if args.run.json {
         terminal::styled(|out| readers::json(&evidence, out))?;
     } else {

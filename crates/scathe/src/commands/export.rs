@@ -8,8 +8,7 @@ use scathe_evidence::Folder;
 use scathe_text::Escaped;
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs;
-use crate::{interrupt, terminal};
+use crate::{evidence, interrupt, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,13 +29,14 @@ pub fn run(args: Args) -> Outcome {
     folder.check_seal()?;
     let which = if args.one_each { Which::OneEach } else { Which::All };
     let stop = interrupt::watch_with_hangup()?;
-    let count =
-        match jobs::of(&folder)?.export(&folder, Request { destination: &args.out, which, stop: &stop }) {
-            Err(_) if stop.load(Ordering::Relaxed) => {
-                return Err(Failure::new(interrupt::exit(), "interrupted; nothing was exported"));
-            }
-            exported => exported?,
-        };
+    let count = match evidence::job_of(&folder)?
+        .export(&folder, Request { destination: &args.out, which, stop: &stop })
+    {
+        Err(_) if stop.load(Ordering::Relaxed) => {
+            return Err(Failure::new(interrupt::exit(), "interrupted; nothing was exported"));
+        }
+        exported => exported?,
+    };
     let plural = if count == 1 { "" } else { "s" };
     terminal::say(format_args!(
         "Exported {count} finding{plural}, listed in {}",

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use scathe_evidence::Folder;
 
+use crate::evidence;
 use crate::failure::Outcome;
-use crate::jobs;
 use crate::options::BaselineOptions;
 
 #[derive(clap::Args)]
@@ -28,10 +28,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
-    let job = jobs::of(&folder)?;
+    let job = evidence::job_of(&folder)?;
     let known = args.baseline.open_for(job, &folder)?;
     let others = args.others.iter().map(|other| Folder::open(other)).collect::<Result<Vec<_>, _>>()?;
     scathe_engine::merge(job, &folder, &others)?;
-    jobs::conclude(job, &folder)?;
+    evidence::conclude(job, &folder)?;
     super::evaluate::show(job, &folder, &known, args.json)
 }

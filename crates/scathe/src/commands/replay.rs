@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use scathe_evidence::Folder;
 
 use crate::failure::{Exit, Outcome};
-use crate::jobs;
 use crate::options::RunOptions;
-use crate::terminal;
+use crate::{evidence, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let folder = Folder::open(&args.dir)?;
-    let job = jobs::of(&folder)?;
+    let job = evidence::job_of(&folder)?;
     folder.check_inputs()?;
     let mut shown = Vec::new();
     RunOptions::default().evaluate(0..0, |evaluation| {

@@ -11,7 +11,7 @@ use scathe_engine::report::{ReportError, junit};
 use scathe_text::{Flag, message};
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::output;
+use crate::{evidence, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -65,8 +65,8 @@ pub fn run(args: Args) -> Outcome {
             " compares two runs"
         }));
     }
-    let evidence = crate::jobs::open_evidence(&args.dir)?;
-    let baseline = args.baseline.as_deref().map(crate::jobs::open_evidence).transpose()?;
+    let evidence = evidence::open(&args.dir)?;
+    let baseline = args.baseline.as_deref().map(evidence::open).transpose()?;
     let quoted = evidence.parts().chain(baseline.iter().flat_map(Evidence::parts)).map(|(_, folder)| folder);
     output::write(args.out.as_deref(), quoted, format == Format::Text, |out| {
         render(&evidence, baseline.as_ref(), format, out)

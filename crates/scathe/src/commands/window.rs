@@ -17,9 +17,9 @@ pub struct Args {
     no_open: bool,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args, definition: clap::Command) -> Outcome {
     let stop = interrupt::watch()?;
-    let window = Window::open(args.port.unwrap_or(0))?;
+    let window = Window::open(args.port.unwrap_or(0), definition)?;
     terminal::print(format_args!("{}\n", window.address()))?;
     terminal::say(format_args!(
         "The window writes only under {}. Ctrl-C closes it.\n\

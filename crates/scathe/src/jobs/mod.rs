@@ -2,25 +2,15 @@
 
 pub mod set;
 
-use std::path::Path;
-
-use scathe::JOBS;
-use scathe_engine::report::Evidence;
-use scathe_engine::{Format, Job, job_of};
-use scathe_evidence::EvidenceError;
+use scathe_engine::{Format, Job};
 use scathe_evidence::{Folder, Shard};
 use scathe_text::{Part, message};
 use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, Outcome};
+use crate::news::News;
 use crate::options::{Fresh, JobOptions, RunOptions};
-use crate::window::news::News;
-use crate::{shell_words, terminal};
-
-/// The job of a folder's plan.
-pub fn of(folder: &Folder) -> Result<&'static dyn Job, EvidenceError> {
-    job_of(folder, JOBS)
-}
+use crate::{evidence, shell_words, terminal};
 
 /// Runs one shard, or all that are unfinished. `resume` is what `scathe evaluate` needs to go on from an interruption.
 pub fn run(
@@ -48,16 +38,6 @@ pub fn run(
         }
         failure
     })
-}
-
-/// Seals a folder whose shards are all done, and has the verifier check it.
-pub fn conclude(job: &dyn Job, folder: &Folder) -> Result<(), Failure> {
-    if !folder.is_sealed() {
-        log::debug!("sealing {}", folder.quoted());
-        job.seal(folder)?;
-    }
-    log::debug!("verifying {} against {}", folder.quoted(), folder.plan_sha256());
-    Ok(scathe_verify::verify(folder, folder.plan_sha256()).map(drop)?)
 }
 
 /// Prints the summary of a sealed folder, which under `--verbose` has its tables.
@@ -88,20 +68,11 @@ pub fn run_to_the_end(
         }
         return Err(failure);
     }
-    conclude(job, &fresh.folder)?;
+    evidence::conclude(job, &fresh.folder)?;
     print(job, &fresh.folder, options.run.json)?;
     let exit = known.exit(job, &fresh.folder, options.run.json)?;
     shell_words::tell_if_control_failed(&fresh.folder, exit);
     Ok(exit)
-}
-
-/// Opens finished evidence. The summary of an older folder is checked by the verifier, which alone knows its rules.
-pub fn open_evidence(path: &Path) -> Result<Evidence, Failure> {
-    let evidence = Evidence::open(path, JOBS)?;
-    for (_, folder) in evidence.parts().filter(|(_, folder)| !folder.is_current()) {
-        conclude(evidence.job(), folder)?;
-    }
-    Ok(evidence)
 }
 
 /// Freezes a plan, and prints its hash: the anchor that `verify` will ask for.

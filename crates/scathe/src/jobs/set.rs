@@ -9,7 +9,7 @@ use scathe_text::message;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::RunOptions;
-use crate::terminal;
+use crate::{evidence, terminal};
 
 /// Finishes each member that has no result yet, and gives the exit code: a verdict is a result here.
 ///
@@ -37,7 +37,7 @@ pub fn run(
             None => Folder::open(&path)?,
         };
         match super::run(&AUDIT, &folder, None, options, &resume) {
-            Ok(()) => super::conclude(&AUDIT, &folder)?,
+            Ok(()) => evidence::conclude(&AUDIT, &folder)?,
             Err(Failure { exit, message }) if tolerated.contains(&exit) => {
                 member.fail(&message.to_string());
                 terminal::error(message! { (member.name.as_str()) ": " (message) });

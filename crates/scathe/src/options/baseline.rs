@@ -8,8 +8,7 @@ use scathe_evidence::{Folder, Text, resolved};
 use scathe_text::{Flag, ask, message};
 
 use crate::failure::{Exit, Failure, Outcome};
-use crate::jobs;
-use crate::terminal;
+use crate::{evidence, terminal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "This run")]
@@ -34,7 +33,7 @@ impl BaselineOptions {
     /// Call it before the run, so that a bad baseline wastes none.
     pub fn open(&self, job: &dyn Job) -> Result<Known<'_>, Failure> {
         let open = |path: &Path| {
-            let baseline = jobs::open_evidence(path)?;
+            let baseline = evidence::open(path)?;
             diff::check_job(&baseline, job.name())?;
             Ok(baseline)
         };
@@ -103,7 +102,7 @@ impl Known<'_> {
         if !self.is_given() {
             return Ok(alone);
         }
-        let run = jobs::open_evidence(folder.path())?;
+        let run = evidence::open(folder.path())?;
         let mut totals = self
             .evidence
             .as_ref()

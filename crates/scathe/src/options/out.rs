@@ -7,7 +7,7 @@ use scathe_evidence::{At, Audience, Folder, out_folder};
 
 use crate::failure::Failure;
 use crate::interrupt;
-use crate::window::news::News;
+use crate::news::News;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "This run")]

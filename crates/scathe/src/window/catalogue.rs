@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use clap::{Arg, ArgAction, CommandFactory};
+use clap::{Arg, ArgAction};
 use scathe_damage::{CALL_FAULTS, DAMAGES, Damage, FILE_FAULTS};
 use scathe_generate::formats::{FORMATS, Format, Kind, Request, Setting};
 use scathe_generate::{Outcome, PRESETS, Reason};
@@ -10,15 +10,14 @@ use serde_json::{Value, json};
 
 use super::home::Home;
 use super::{rules, secrets};
-use crate::cli::Cli;
 use crate::commands::damage::declaration;
 
-pub fn describe(home: &Home) -> Value {
+pub fn describe(definition: &clap::Command, home: &Home) -> Value {
     json!({
         "folder": home.path().to_string_lossy(),
         "home": std::env::home_dir().map(|home| home.to_string_lossy().into_owned()),
         "withheld": rules::WITHHELD,
-        "commands": commands(&Cli::command(), &[]),
+        "commands": commands(definition, &[]),
         "formats": FORMATS.iter().map(|declared| format(declared)).collect::<Value>(),
         "damages": DAMAGES.iter().map(|declared| damage(declared)).collect::<Value>(),
         "presets": PRESETS,

@@ -62,8 +62,8 @@ impl Approved {
 
 impl Command {
     /// What a form shows of its command before it runs.
-    pub fn describe(&self, home: &Home) -> Value {
-        let parsed = self.parse();
+    pub fn describe(&self, definition: &clap::Command, home: &Home) -> Value {
+        let parsed = self.parse(definition);
         let needs = parsed.as_ref().ok().map(|parsed| self.needs(parsed));
         let replaces = parsed.as_ref().ok().and_then(replaced_file);
         let problem = parsed.and_then(|parsed| self.check(&parsed, home)).err();
@@ -76,8 +76,8 @@ impl Command {
         })
     }
 
-    pub fn approve(&self, home: &Home) -> Result<Approved, Refusal> {
-        let parsed = self.parse()?;
+    pub fn approve(&self, definition: &clap::Command, home: &Home) -> Result<Approved, Refusal> {
+        let parsed = self.parse(definition)?;
         self.check(&parsed, home)?;
         let needs = self.needs(&parsed);
         let environment =
@@ -86,8 +86,8 @@ impl Command {
     }
 
     /// The recipe that a `generate` command amounts to.
-    pub fn recipe(&self) -> Result<Recipe, Refusal> {
-        self.parse()?.recipe()
+    pub fn recipe(&self, definition: &clap::Command) -> Result<Recipe, Refusal> {
+        self.parse(definition)?.recipe()
     }
 
     fn check(&self, parsed: &Parsed, home: &Home) -> Result<(), Refusal> {
@@ -152,8 +152,8 @@ impl Command {
         Ok(self.words.iter().cloned().chain(separator).chain(program.into_iter().map(expand_tilde)).collect())
     }
 
-    fn parse(&self) -> Result<Parsed, Refusal> {
-        Parsed::new(&self.all_words()?)
+    fn parse(&self, definition: &clap::Command) -> Result<Parsed, Refusal> {
+        Parsed::new(definition, &self.all_words()?)
     }
 }
 

@@ -10,10 +10,10 @@ use scathe_evidence::{EvidenceError, Folder, Set};
 use scathe_text::Message;
 use serde::Serialize;
 
-use super::listing::MOST_ENTRIES_OF_A_FOLDER;
-use super::slots::Slots;
 use crate::failure::Failure;
 
+/// How many entries of one folder the window looks at.
+pub const MOST_ENTRIES_OF_A_FOLDER: usize = 5000;
 /// Where `genome` keeps its archives, beside their audits.
 const ARCHIVES: &str = "archives";
 
@@ -42,8 +42,8 @@ enum State {
     },
 }
 
-/// Reads every file of a sealed folder. `slots` knows the window's own runs.
-pub fn look(path: &Path, slots: Option<&Slots>) -> Standing {
+/// Reads every file of a sealed folder. `slot_writing` names the window's own run that is at work in a folder.
+pub fn look(path: &Path, slot_writing: &dyn Fn(&Path) -> Option<String>) -> Standing {
     let folder = Folder::open(path);
     let parts = match folder {
         Err(EvidenceError::NoPlan(_)) => {
@@ -51,11 +51,11 @@ pub fn look(path: &Path, slots: Option<&Slots>) -> Standing {
         }
         _ => Vec::new(),
     };
-    let mut parts: Vec<_> = parts.iter().map(|part| look(part, slots)).collect();
+    let mut parts: Vec<_> = parts.iter().map(|part| look(part, slot_writing)).collect();
     parts.sort_by(|one, other| one.path.cmp(&other.path));
     let any_part = |is: fn(&State) -> bool| parts.iter().any(|part| is(&part.state));
 
-    let slot = slots.and_then(|slots| slots.writing(path));
+    let slot = slot_writing(path);
     let state = match &folder {
         Ok(folder) if folder.is_sealed() => State::checked(path),
         Ok(folder) if slot.is_some() || is_locked(folder) => State::Running { slot },

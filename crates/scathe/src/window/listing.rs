@@ -11,13 +11,12 @@ use scathe_evidence::Folder;
 use serde_json::{Value, json};
 
 use super::anchors::Anchors;
-use super::evidence::is_comparison;
+use super::evidence::{MOST_ENTRIES_OF_A_FOLDER, is_comparison};
 use super::home::Home;
 use super::{plan, rules};
 
 /// The window may be started in a home folder, so the search is bounded. A deeper path can still be typed.
 const MOST_FOLDERS: usize = 2000;
-pub const MOST_ENTRIES_OF_A_FOLDER: usize = 5000;
 const MOST_FILES_OF_A_KIND: usize = 500;
 const SKIPPED: &[&str] = &["node_modules", "__pycache__"];
 

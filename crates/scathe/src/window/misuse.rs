@@ -3,14 +3,11 @@
 use std::error::Error as _;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Command, CommandFactory, Error};
+use clap::{Command, Error};
 use scathe_text::{Flag, Mention, Message, message};
 
-use crate::cli::Cli;
-
 /// Words the mistakes that a form can make. `words` are those that were refused.
-pub fn explain(error: &Error, words: &[String]) -> Message {
-    let mut root = Cli::command();
+pub fn explain(mut root: Command, error: &Error, words: &[String]) -> Message {
     root.build();
     let mut command = &root;
     for word in words {

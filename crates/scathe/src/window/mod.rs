@@ -3,7 +3,7 @@
 //! The page knows no format, damage or flag: it draws its forms from [`catalogue`]. What a form holds becomes
 //! the words of a command, which [`command`] parses with the command line's own definitions, and which [`run`]
 //! hands to this same executable. So the command that a screen shows is the one that runs. The command
-//! sends [`news`] of where it wrote, and the result is read from that [`evidence`], never from what was printed.
+//! sends [`news`](crate::news) of where it wrote, and the result is read from that [`evidence`], never from what was printed.
 
 mod anchors;
 mod assets;
@@ -15,7 +15,6 @@ mod gate;
 mod home;
 mod listing;
 mod misuse;
-pub mod news;
 mod parsed;
 mod plan;
 mod recipes;
@@ -33,10 +32,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use scathe_text::{Flag, message};
+
 use crate::failure::{Exit, Failure};
 use gate::Gate;
 use home::Home;
-use scathe_text::{Flag, message};
 use slots::Slots;
 
 /// A window that has its port, and does not answer yet.
@@ -47,6 +47,8 @@ pub struct Window {
 
 /// What every request sees.
 struct Shared {
+    /// The command line's commands and flags.
+    definition: clap::Command,
     gate: Gate,
     home: Home,
     slots: Slots,
@@ -56,20 +58,23 @@ struct Shared {
 
 impl Window {
     /// Takes a port of the loopback address, for the current folder. Port 0 is any free one.
-    pub fn open(port: u16) -> Result<Self, Failure> {
+    pub fn open(port: u16, definition: clap::Command) -> Result<Self, Failure> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
             let remedy = message! {
                 "pick another with " (Flag::Port) ", or leave that out for any free one"
             };
             Failure::new(Exit::Io, message! { "cannot listen on port {port}: {error}; " (remedy) })
         })?;
-        let shared = || {
-            let gate = Gate::new(listener.local_addr()?.port())?;
-            let executable = std::env::current_exe()?;
-            let slots = Slots::new(executable.clone());
-            Ok(Shared { gate, home: Home::current()?, slots, glances: Slots::new(executable) })
+        let port = listener.local_addr().map_err(broken)?.port();
+        let executable = std::env::current_exe().map_err(broken)?;
+        let shared = Shared {
+            definition,
+            gate: Gate::new(port).map_err(broken)?,
+            home: Home::current().map_err(broken)?,
+            slots: Slots::new(executable.clone()),
+            glances: Slots::new(executable),
         };
-        Ok(Self { shared: Arc::new(shared().map_err(broken)?), listener })
+        Ok(Self { listener, shared: Arc::new(shared) })
     }
 
     pub fn address(&self) -> String {

@@ -4,13 +4,12 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgMatches, FromArgMatches};
 use scathe_generate::Recipe;
 use scathe_text::Escaped;
 
 use super::reply::Refusal;
 use super::{misuse, rules};
-use crate::cli::Cli;
 use crate::commands::fixtures::generate;
 
 /// The innermost subcommand, as clap read it.
@@ -21,11 +20,12 @@ pub struct Parsed {
 
 impl Parsed {
     /// Refuses commands and flags that the window withholds.
-    pub fn new(words: &[String]) -> Result<Self, Refusal> {
-        let mut definition = Cli::command();
+    pub fn new(root: &clap::Command, words: &[String]) -> Result<Self, Refusal> {
+        let mut definition = root.clone();
         let line = ["scathe"].into_iter().chain(words.iter().map(String::as_str));
         let matches = definition.clone().try_get_matches_from(line);
-        let mut matches = matches.map_err(|error| Refusal::invalid(misuse::explain(&error, words)))?;
+        let mut matches =
+            matches.map_err(|error| Refusal::invalid(misuse::explain(root.clone(), &error, words)))?;
         while let Some((name, inner)) = matches.remove_subcommand() {
             let offered = definition.find_subcommand(&name).filter(|command| rules::offers_command(command));
             definition = offered.ok_or_else(|| Refusal::withheld(format!("scathe {name}")))?.clone();

@@ -4,7 +4,7 @@ use scathe_engine::Result;
 use scathe_engine::report::escape;
 use scathe_evidence::{Folder, Reader};
 
-use crate::jobs;
+use crate::evidence;
 
 #[derive(Default)]
 pub struct Conduct {
@@ -15,7 +15,7 @@ pub struct Conduct {
 }
 
 pub fn conduct(folder: &Folder) -> Result<Conduct> {
-    let programs = jobs::of(folder)?.programs(folder)?;
+    let programs = evidence::job_of(folder)?.programs(folder)?;
     let lines = programs.local.iter().map(Reader::command_line).chain(programs.server);
     Ok(Conduct { programs: lines.map(escape::line).collect(), confined: programs.is_confined })
 }

@@ -11,7 +11,6 @@ use scathe_text::Escaped;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::command::Command;
 use super::home::Home;
 use super::reply::Refusal;
 use crate::failure::Failure;
@@ -25,11 +24,6 @@ pub struct Edit {
     text: String,
     /// The hash of the file that was loaded. Without it, no file is replaced.
     replaces: Option<Sha256>,
-}
-
-/// The text of the recipe that makes the same files as a `generate` command.
-pub fn of_command(command: &Command) -> Result<String, Refusal> {
-    Ok(command.recipe()?.to_yaml())
 }
 
 /// The file's text and hash, and its values if it is a recipe. One with faults loads too, with those, to be mended.

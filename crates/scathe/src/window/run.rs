@@ -16,9 +16,9 @@ use serde_json::{Value, json};
 use super::anchors::Anchors;
 use super::command::Approved;
 use super::evidence::{self, Standing};
-use super::news::{self, News, Progress};
 use super::rules;
 use crate::failure::Exit;
+use crate::news::{self, News, Progress};
 
 const MOST_STDOUT: u64 = 8 << 20;
 const MOST_STDERR: usize = 256 << 10;
@@ -146,7 +146,7 @@ impl Run {
     fn look_at_evidence(&self) -> Vec<Standing> {
         let own = self.state().folder.clone();
         let folders = self.command.parsed().paths("dirs").chain(own.as_deref());
-        folders.filter(|path| path.exists()).map(|path| evidence::look(path, None)).collect()
+        folders.filter(|path| path.exists()).map(|path| evidence::look(path, &|_| None)).collect()
     }
 
     fn attend(&self, executable: &Path) -> io::Result<ExitStatus> {

@@ -11,9 +11,8 @@ use scathe_genome::AUDIT;
 use scathe_text::{Flag, Message, message};
 
 use crate::failure::{Failure, Outcome};
-use crate::jobs::{self};
 use crate::options::Fresh;
-use crate::terminal;
+use crate::{jobs, terminal};
 
 pub fn run(args: Args) -> Outcome {
     for subject in args.cases.chosen.older.iter().chain([&args.file]) {

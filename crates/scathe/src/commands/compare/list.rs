@@ -11,7 +11,7 @@ use scathe_text::{Escaped, Flag, Message, message};
 use crate::commands::audit;
 use crate::failure::{Exit, Failure};
 use crate::options::{OutOptions, RunOptions};
-use crate::{jobs, terminal};
+use crate::{evidence, jobs, terminal};
 
 pub const LARGEST_LIST: u64 = 1 << 20;
 
@@ -48,7 +48,7 @@ pub fn run(
     }
     let exit = jobs::set::run(&top.folder, set, frozen, options, &[Exit::ControlFailed, Exit::Usage])?;
     terminal::say(format_args!("The evidence is in {}", top.folder.escaped()));
-    Ok((jobs::open_evidence(&top.folder)?, exit))
+    Ok((evidence::open(&top.folder)?, exit))
 }
 
 fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {

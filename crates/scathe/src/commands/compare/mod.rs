@@ -10,7 +10,7 @@ use scathe_engine::report::Evidence;
 
 use crate::failure::{Exit, Outcome};
 use crate::options::RunOptions;
-use crate::output;
+use crate::{evidence, output};
 
 pub use list::LARGEST_LIST;
 
@@ -64,8 +64,7 @@ pub fn run(args: Args) -> Outcome {
     let format = format.or_else(|| of_file(args.out.as_deref()?)).unwrap_or(Format::Text);
     // First, so that no run is wasted.
     args.out.as_deref().map_or(Ok(()), output::check)?;
-    let mut all =
-        args.dirs.iter().map(|dir| crate::jobs::open_evidence(dir)).collect::<Result<Vec<_>, _>>()?;
+    let mut all = args.dirs.iter().map(|dir| evidence::open(dir)).collect::<Result<Vec<_>, _>>()?;
     let mut exit = Exit::Done;
     if let Some(list) = &args.list {
         let evidence;

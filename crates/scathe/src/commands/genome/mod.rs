@@ -12,7 +12,7 @@ use scathe_text::message;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::options::{LibraryOptions, OutOptions, RunOptions};
-use crate::{interrupt, jobs, terminal};
+use crate::{evidence, interrupt, jobs, terminal};
 
 pub use hidden::Hidden;
 
@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Outcome {
     set.write(&out)?;
     let exit = jobs::set::run(&out, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
 
-    let evidence = jobs::open_evidence(&out)?;
+    let evidence = evidence::open(&out)?;
     if args.run.json {
         terminal::json(&report::json(&evidence)?)?;
     } else {

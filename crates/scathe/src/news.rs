@@ -58,7 +58,7 @@ impl News {
     }
 
     /// The news in a line of stderr, unless the line is something else, such as a panic.
-    pub(super) fn read(line: &[u8]) -> Option<Self> {
+    pub fn read(line: &[u8]) -> Option<Self> {
         serde_json::from_slice(line.strip_prefix(MARK.as_bytes())?).ok()
     }
 }
