@@ -1,4 +1,4 @@
-//! Files that are known to hold none of a store's data, as a map knows that of a time stamp.
+//! Files in a store that are known to hold none of its data, such as locks and logs.
 //!
 //! They are damaged like any other, and wrong output is a finding. But a reader need not read them to pass.
 
@@ -34,7 +34,7 @@ const LIST_SAMPLE: u64 = 1024;
 pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_beside = |other: &str| tree.find(&path.with_file_name(other)).is_some();
-    // LevelDB and RocksDB keep their data in numbered logs, and their diary in this one.
+    // LevelDB and RocksDB keep their data in numbered logs, and only diagnostics and settings in these.
     let is_of_leveldb =
         ["LOG", "IDENTITY"].contains(&&*name) || name.starts_with("LOG.old") || name.starts_with("OPTIONS-");
     NAMES.contains(&&*name)
@@ -75,15 +75,10 @@ fn is_beside_git_objects(tree: &Tree, path: &Path) -> bool {
     let is_repository = |folder: &&Path| {
         ["HEAD", "objects", "refs"].iter().all(|name| tree.find(&folder.join(name)).is_some())
     };
-    let own = path
-        .ancestors()
-        .skip(1)
-        .find(is_repository)
-        .and_then(|repository| path.strip_prefix(repository).ok());
-    own.is_some_and(|own| {
-        let is_object = own.starts_with("objects") || own.starts_with("lfs/objects");
-        !is_object
-            || own.starts_with("objects/info")
-            || own.extension().is_some_and(|extension| extension != "pack")
-    })
+    let Some(repository) = path.ancestors().skip(1).find(is_repository) else { return false };
+    let Ok(inner) = path.strip_prefix(repository) else { return false };
+    let is_object = inner.starts_with("objects") || inner.starts_with("lfs/objects");
+    !is_object
+        || inner.starts_with("objects/info")
+        || inner.extension().is_some_and(|extension| extension != "pack")
 }

@@ -12,12 +12,18 @@ use crate::job::Job;
 /// Runs the shard `only`, or else each unfinished shard in turn. It does not seal.
 pub fn evaluate(job: &dyn Job, folder: &Folder, only: Option<Shard>, evaluation: &Evaluation) -> Result<()> {
     refuse_old_plan(folder)?;
-    let shards = match only {
-        Some(only) => check_split(folder, only, |begun| Flag::Shard.placeholder(format!("K/{begun}")))
-            .map(|()| vec![only])?,
+    let mut shards = match only {
+        Some(only) => {
+            check_split(folder, only, |begun| Flag::Shard.placeholder(format!("K/{begun}")))?;
+            vec![only]
+        }
         None => folder.shards()?,
     };
-    for shard in unfinished(folder, if shards.is_empty() { vec![Shard::WHOLE] } else { shards })? {
+    if shards.is_empty() {
+        shards.push(Shard::WHOLE);
+    }
+
+    for shard in unfinished(folder, shards)? {
         let journal = Journal::open(folder, shard)?;
         // Another run may have finished it just before the lock was taken.
         if !folder.is_done(shard) {
@@ -48,6 +54,7 @@ pub fn copy_plan(job: &dyn Job, folder: &Folder, out: &Path) -> Result<Folder> {
     for name in plan.inputs.keys() {
         draft.copy_input(name, &folder.path().join("inputs").join(name))?;
     }
+
     let stored = folder.origin()?;
     let mut origin = Origin::default();
     origin.directory = Text::from(&folder.path().join(stored.directory.as_path()));
@@ -58,6 +65,7 @@ pub fn copy_plan(job: &dyn Job, folder: &Folder, out: &Path) -> Result<Folder> {
     origin.paths = stored.paths;
     origin.originals = stored.originals;
     origin.protected = stored.protected;
+
     let mut spec = plan.spec.clone();
     if !folder.is_current() {
         job.update_defaults(&mut spec);
@@ -77,7 +85,7 @@ pub(crate) fn check_split(folder: &Folder, shard: Shard, flag: impl Fn(u64) -> M
     }
 }
 
-/// Those of `shards` that are still to run. If there are any, the inputs must be as the plan froze them.
+/// Returns the `shards` that are still to run. If there are any, it checks that the inputs have not changed.
 pub(crate) fn unfinished(folder: &Folder, mut shards: Vec<Shard>) -> Result<Vec<Shard>> {
     shards.retain(|&shard| !folder.is_sealed() && !folder.is_done(shard));
     if !shards.is_empty() {

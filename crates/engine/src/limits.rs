@@ -26,7 +26,7 @@ impl Needs {
         self.file_bytes = self.file_bytes.max(largest_file).max(answer.output.len).max(answer.stderr.len);
     }
 
-    /// The margins are wide, because a slow moment of the machine must not pass for a hang.
+    /// Returns the limits of a case. The margins are wide, so that a slow moment does not pass for a hang.
     pub fn limits(&self, tuning: &Tuning) -> Limits {
         let seconds = (self.time * 20).as_secs().saturating_add(1).max(5);
         Limits {

@@ -2,19 +2,20 @@
 
 use std::io;
 
-use scathe_evidence::Fingerprint;
-use scathe_evidence::{EvidenceError, Folder, Journal, Receipt, Shard, audit};
+use scathe_evidence::{EvidenceError, Fingerprint, Folder, Journal, Receipt, Shard, audit};
 use scathe_text::{Escaped, Flag, message};
 
 use crate::error::{JobError, Result};
 use crate::job::Job;
+
+const MOST_LISTED: usize = 20;
 
 /// Copies into `folder` the finished shards that only the `others` have. It changes nothing unless every
 /// shard is there, and does not seal.
 pub fn merge(job: &dyn Job, folder: &Folder, others: &[Folder]) -> Result<()> {
     crate::evaluate::refuse_old_plan(folder)?;
     let all: Vec<_> = std::iter::once(folder).chain(others).collect();
-    others.iter().try_for_each(|other| same_plan(job, folder, other))?;
+    others.iter().try_for_each(|other| check_same_plan(job, folder, other))?;
 
     let mut sources = Vec::new();
     let mut missing = Vec::new();
@@ -25,11 +26,10 @@ pub fn merge(job: &dyn Job, folder: &Folder, others: &[Folder]) -> Result<()> {
         }
     }
     if let Some(first) = missing.first() {
-        let listed: Vec<_> = missing.iter().take(20).map(Shard::to_string).collect();
-        let more = if missing.len() > listed.len() {
-            format!(" and {} more", missing.len() - listed.len())
-        } else {
-            String::new()
+        let listed: Vec<_> = missing.iter().take(MOST_LISTED).map(Shard::to_string).collect();
+        let more = match missing.len() - listed.len() {
+            0 => String::new(),
+            more => format!(" and {more} more"),
         };
         return Err(JobError::Partial(message! {
             "missing or unfinished: shard " (listed.join(", ")) "{more}; name the folder that has it, or run "
@@ -38,17 +38,18 @@ pub fn merge(job: &dyn Job, folder: &Folder, others: &[Folder]) -> Result<()> {
     }
     sources.iter().try_for_each(|&(shard, source)| check_receipt(source, shard))?;
 
-    if let Some(source) = same_baseline(&all)?.filter(|_| !folder.has("baseline")) {
+    if let Some(source) = same_baseline(&all)?
+        && !folder.has("baseline")
+    {
         copy(source, folder, "baseline")?;
     }
     for (shard, source) in sources.into_iter().filter(|&(shard, _)| !folder.is_done(shard)) {
         let _lock = Journal::open(folder, shard)?;
         copy_kept_cases(source, folder, shard)?;
         // The receipt goes last, so that a merge that is cut short leaves an unfinished shard.
-        Shard::FILES
-            .iter()
-            .chain(&["done.json"])
-            .try_for_each(|name| copy(source, folder, &shard.file(name)))?;
+        for name in Shard::FILES.iter().chain(&["done.json"]) {
+            copy(source, folder, &shard.file(name))?;
+        }
     }
     Ok(())
 }
@@ -87,7 +88,7 @@ fn copy_kept_cases(from: &Folder, to: &Folder, shard: Shard) -> Result<()> {
     Ok(())
 }
 
-fn same_plan(job: &dyn Job, folder: &Folder, other: &Folder) -> Result<()> {
+fn check_same_plan(job: &dyn Job, folder: &Folder, other: &Folder) -> Result<()> {
     if other.plan_sha256() == folder.plan_sha256() {
         return Ok(());
     }
@@ -104,6 +105,7 @@ fn judged_executable(job: &dyn Job, folder: &Folder) -> Option<Fingerprint> {
     Some(job.programs(folder).ok()?.local.first()?.executable)
 }
 
+/// Returns the shards that the plan was split into, and refuses folders that split it differently.
 fn common_split(all: &[&Folder]) -> Result<Vec<Shard>> {
     let mut split = Vec::new();
     for folder in all {
@@ -121,7 +123,7 @@ fn common_split(all: &[&Folder]) -> Result<Vec<Shard>> {
     Ok(if split.is_empty() { vec![Shard::WHOLE] } else { split })
 }
 
-/// A folder with the clean output, if they all agree on it.
+/// Returns a folder that holds the clean output, and refuses folders that disagree on it.
 fn same_baseline<'a>(all: &[&'a Folder]) -> Result<Option<&'a Folder>> {
     let mut first = None;
     for &folder in all.iter().filter(|folder| folder.has("baseline")) {

@@ -12,7 +12,10 @@ pub(crate) fn check_originals(folder: &Folder) -> Result<()> {
     let origin = folder.origin()?;
     for (input, typed) in &origin.originals {
         let path = folder.path().join(origin.directory.as_path()).join(typed.as_path());
-        let (Some(frozen), true) = (folder.plan().inputs.get(input), path.is_file()) else { continue };
+        let Some(frozen) = folder.plan().inputs.get(input) else { continue };
+        if !path.is_file() {
+            continue;
+        }
         let file = File::open(&path).at(&path)?;
         if file.metadata().at(&path)?.len() != frozen.bytes
             || Fingerprint::of_reader(file).at(&path)? != *frozen

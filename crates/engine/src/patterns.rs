@@ -23,14 +23,6 @@ pub struct Patterns {
 impl Patterns {
     /// Compiles them, and names the flag of one that is invalid.
     pub fn compile(reading: &Reading) -> Result<Self> {
-        let compile = |flag: Flag, patterns: &[String]| {
-            let invalid = |error| {
-                JobError::Usage(message! {
-                    (flag) " needs a regular expression; escape or mend this:\n{error}"
-                })
-            };
-            patterns.iter().map(|pattern| Regex::new(pattern).map_err(invalid)).collect::<Result<Vec<_>>>()
-        };
         Ok(Self {
             ignore: compile(Flag::Ignore, &reading.ignore)?,
             refuse_if_stdout: compile(Flag::RefuseIfStdout, &reading.refuse_if_stdout)?,
@@ -43,7 +35,9 @@ impl Patterns {
         !self.ignore.is_empty()
     }
 
-    /// Only the matched text goes. Dropping whole lines could hide wrong data that stands beside the noise.
+    /// Copies output without the text that `--ignore` matches.
+    ///
+    /// The rest of such a line stays, since wrong data may stand beside the noise.
     pub fn copy_without_noise(&self, output: &Extent, out: &mut dyn Write) -> io::Result<()> {
         if !self.ignores_any() {
             return output.copy_range(0..output.len, out);
@@ -54,7 +48,9 @@ impl Patterns {
             for pattern in &self.ignore {
                 text = pattern.replace_all(&text, NoExpand(b"")).into_owned();
             }
-            out.write_all(&text).and_then(|()| out.write_all(end)).map(|()| false)
+            out.write_all(&text)?;
+            out.write_all(end)?;
+            Ok(false)
         })?;
         out.flush()
     }
@@ -76,7 +72,14 @@ impl Patterns {
     }
 }
 
-/// Gives `visit` each line's text and its line end, until it says true.
+fn compile(flag: Flag, patterns: &[String]) -> Result<Vec<Regex>> {
+    let compiled = patterns.iter().map(|pattern| Regex::new(pattern)).collect::<std::result::Result<_, _>>();
+    compiled.map_err(|error| {
+        JobError::Usage(message! { (flag) " needs a regular expression; escape or mend this:\n{error}" })
+    })
+}
+
+/// Calls `visit` with each line's text and its line end, and stops at the first for which that returns true.
 fn any_line(content: &Extent, mut visit: impl FnMut(&[u8], &[u8]) -> io::Result<bool>) -> io::Result<bool> {
     let mut reader = content.reader();
     let mut line = Vec::new();

@@ -1,7 +1,10 @@
 //! Runs cases on many threads, and records them in plan order.
 //!
-//! Whichever thread finishes the oldest case records it and all that waited behind it, so a case costs no
-//! hand-over between threads.
+//! Each thread takes the next case, runs it with no lock held, and gives back the result. Results arrive out of
+//! order, so they wait until all earlier ones are recorded. Whichever thread finishes the oldest case records it
+//! and all that waited behind it, so a case costs no hand-over between threads.
+//!
+//! One mutex guards all that is shared. The caller's thread runs no case: it flushes the journal and shows progress.
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -15,7 +18,8 @@ use crate::job::Evaluation;
 
 /// Threads run ahead of a slow case until this much waits to be recorded, which keeps memory flat.
 const MOST_WAITING_BYTES: usize = 32 << 20;
-const BYTES_A_CASE: usize = 2048;
+/// What a waiting result is taken to weigh without its blobs, so that empty ones count too.
+const OVERHEAD_PER_CASE: usize = 2048;
 const TICK: Duration = Duration::from_millis(50);
 
 /// One job's way to run a case.
@@ -45,21 +49,26 @@ pub trait Work: Sync {
     fn record(&self, journal: &mut Journal, done: Self::Done) -> Result<()>;
 }
 
-struct State<'a, 'folder, Cases, Done> {
+struct PoolState<'a, 'folder, Cases, Done> {
     journal: &'a mut Journal<'folder>,
     cases: Cases,
     next_to_take: u64,
+    /// Results that cannot be recorded yet, by their index in the plan.
     waiting: BTreeMap<u64, Done>,
     waiting_bytes: usize,
+    /// The threads that have not ended.
     threads: usize,
+    /// Once this is set, no thread takes another case.
     failure: Option<JobError>,
 }
 
 struct Pool<'a, 'folder, W: Work, Cases> {
     work: &'a W,
     evaluation: &'a Evaluation<'a>,
-    state: Mutex<State<'a, 'folder, Cases, W::Done>>,
+    state: Mutex<PoolState<'a, 'folder, Cases, W::Done>>,
+    /// Wakes the threads that wait because too much is unrecorded.
     room: Condvar,
+    /// Wakes the caller's thread when another has ended.
     ended: Condvar,
 }
 
@@ -73,15 +82,23 @@ pub fn run<W: Work>(
     mut meanwhile: impl FnMut() -> Result<()>,
 ) -> Result<()> {
     let remaining = journal.remaining();
-    if let Some(done) = remaining.start.checked_sub(1) {
-        cases.nth(done as usize).transpose()?;
+    if let Some(last_recorded) = remaining.start.checked_sub(1) {
+        cases.nth(last_recorded as usize).transpose()?;
     }
     (evaluation.progress)(remaining.start);
+
     let threads = evaluation.jobs.min((remaining.end - remaining.start) as usize);
     let next_to_take = remaining.start;
     let waiting = BTreeMap::new();
-    let state =
-        Mutex::new(State { journal, cases, next_to_take, waiting, waiting_bytes: 0, threads, failure: None });
+    let state = Mutex::new(PoolState {
+        journal,
+        cases,
+        next_to_take,
+        waiting,
+        waiting_bytes: 0,
+        threads,
+        failure: None,
+    });
     let pool = Pool { work, evaluation, state, room: Condvar::new(), ended: Condvar::new() };
 
     std::thread::scope(|scope| {
@@ -101,9 +118,13 @@ pub fn run<W: Work>(
             }
         }
     });
+
     let state = pool.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+    // Finished cases are saved even after a failure, so that the run can go on from there.
     let flushed = state.journal.flush();
-    state.failure.map_or(Ok(()), Err)?;
+    if let Some(failure) = state.failure {
+        return Err(failure);
+    }
     Ok(flushed.map(drop)?)
 }
 
@@ -111,10 +132,11 @@ impl<'a, 'folder, W: Work, Cases> Pool<'a, 'folder, W, Cases>
 where
     Cases: Iterator<Item = scathe_evidence::Result<W::Case>>,
 {
-    fn lock(&self) -> MutexGuard<'_, State<'a, 'folder, Cases, W::Done>> {
+    fn lock(&self) -> MutexGuard<'_, PoolState<'a, 'folder, Cases, W::Done>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Runs cases on one thread until none is left.
     fn serve(&self) -> Result<()> {
         let Some(first) = self.take()? else { return Ok(()) };
         let mut runner = self.work.start()?;
@@ -126,9 +148,11 @@ where
         self.work.finish(runner)
     }
 
+    /// Returns the next case with its index, or `None` when the thread should end.
     fn take(&self) -> Result<Option<(u64, W::Case)>> {
         self.evaluation.go_on()?;
-        let crowded = |state: &mut State<Cases, W::Done>| {
+        // This cannot block every thread, since the one with the oldest case is still running it.
+        let crowded = |state: &mut PoolState<Cases, W::Done>| {
             state.waiting_bytes > MOST_WAITING_BYTES && state.failure.is_none()
         };
         let mut state = self.room.wait_while(self.lock(), crowded).unwrap_or_else(PoisonError::into_inner);
@@ -142,13 +166,14 @@ where
         Ok(Some((index, state.cases.next().ok_or_else(short)??)))
     }
 
+    /// Hands in a result, and records every result that is now next in plan order.
     fn give(&self, index: u64, done: W::Done) -> Result<()> {
         let state = &mut *self.lock();
-        state.waiting_bytes += BYTES_A_CASE + W::weight(&done);
+        state.waiting_bytes += OVERHEAD_PER_CASE + W::weight(&done);
         state.waiting.insert(index, done);
         let was_crowded = state.waiting_bytes > MOST_WAITING_BYTES;
         while let Some(done) = state.waiting.remove(&state.journal.remaining().start) {
-            state.waiting_bytes -= BYTES_A_CASE + W::weight(&done);
+            state.waiting_bytes -= OVERHEAD_PER_CASE + W::weight(&done);
             self.work.record(state.journal, done)?;
         }
         if was_crowded {
@@ -180,7 +205,7 @@ where
 
     fn fail(&self, error: JobError) {
         let mut state = self.lock();
-        // An error that takes rows back outranks one that leaves them.
+        // The first error is kept, unless a later one means that recorded rows must be rolled back.
         if state.failure.is_none() || matches!(error, JobError::Control(_) | JobError::Unrepeatable(_)) {
             state.failure = Some(error);
         }

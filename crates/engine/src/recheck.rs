@@ -27,7 +27,7 @@ pub trait Askable {
     /// Runs the program on a case.
     fn ask(&mut self, case: &Self::Case) -> Result<Self::Answer>;
 
-    /// Has the next answer come from a new worker.
+    /// Replaces the worker, so that the next answer comes from a fresh one.
     fn refresh(&mut self);
 
     /// Whether two answers about one case say the same.
@@ -39,7 +39,7 @@ pub trait Askable {
     /// Whether the answer is a finding.
     fn is_finding(&self, answer: &Self::Answer) -> bool;
 
-    /// None for an answer that no worker gave.
+    /// Returns the group that an answer is sampled in, or `None` if no worker gave it.
     fn group(&self, answer: &Self::Answer) -> Option<Self::Group>;
 
     /// How often to run a case again, whether or not the program is a warm worker.
@@ -96,7 +96,8 @@ impl<Group: Eq + Hash> Sample<Group> {
 impl<Group: Eq + Hash> Recheck<Group> {
     /// `confirm` is None unless the program is a warm worker. `showed_state` is what [`run_with_recheck`] gave.
     pub fn new(confirm: Option<Confirm>, showed_state: Option<u64>) -> Self {
-        Self { confirm: confirm.filter(|_| showed_state.is_none()), showed_state, sample: Sample::default() }
+        let confirm = if showed_state.is_some() { None } else { confirm };
+        Self { confirm, showed_state, sample: Sample::default() }
     }
 
     /// Whether one worker answers many cases in this pass.
@@ -135,8 +136,10 @@ impl<Group: Eq + Hash> Recheck<Group> {
         if self.reuses_workers() && A::hit_memory_limit(&answer) {
             answer = program.ask(case)?;
         }
+
         let is_sampled = self.samples(program, &answer);
-        // A second warm answer tells lasting state from a stray.
+        // A sampled case goes to the warm worker again, which tells lasting state from a stray answer. The last
+        // round then asks a fresh worker.
         let repeats = program.repeats(index, case, &answer).max(is_sampled.into());
         for round in 0..repeats + u32::from(is_sampled) {
             if round == repeats {
@@ -159,14 +162,14 @@ impl<Group: Eq + Hash> Recheck<Group> {
 
     /// Answers that are no findings are sampled too, since state can hide a finding as well as make one.
     fn samples<A: Askable<Group = Group>>(&self, program: &A, answer: &A::Answer) -> bool {
-        let Some((confirm, group)) = self.confirm.and_then(|confirm| Some((confirm, program.group(answer)?)))
-        else {
-            return false;
-        };
+        let Some(confirm) = self.confirm else { return false };
+        let Some(group) = program.group(answer) else { return false };
         self.sample.picks(group) || (confirm == Confirm::All && program.is_finding(answer))
     }
 }
 
+/// Whether two answers say the same, or one hit the memory limit.
+///
 /// Memory is sampled, so a case near the limit is killed in one run and not in the next.
 pub fn agree<A: Askable>(one: &A::Answer, other: &A::Answer) -> bool {
     A::agree(one, other) || A::hit_memory_limit(one) || A::hit_memory_limit(other)
@@ -184,6 +187,8 @@ fn depends_on_state<A: Askable>(
     if lasting.is_some_and(|lasting| !agree::<A>(lasting, &fresh)) {
         return Ok(true);
     }
+
+    // Replay the shortest history: the previous case, and then this one twice.
     program.refresh();
     if let Some(previous) = previous {
         program.ask(previous)?;
@@ -228,7 +233,8 @@ pub fn run_or_start_again(
                 journal = journal.roll_back(start)?;
             }
             Err(error @ JobError::Control(_)) => {
-                return journal.roll_back(start).map_err(Into::into).and(Err(error));
+                journal.roll_back(start)?;
+                return Err(error);
             }
             Err(error) => return Err(error),
         }

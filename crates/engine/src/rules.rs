@@ -10,7 +10,7 @@ use scathe_text::Escaped;
 pub enum Rules {
     /// A PASS must be earned: by answers that are the program's own, and an output that shows the data.
     Current,
-    /// Those of a published method, which must not change. The further proofs are recorded, and change no outcome.
+    /// The rules of a published method, which must not change. The further proofs are recorded, and change no outcome.
     Fixed,
 }
 
@@ -18,7 +18,7 @@ impl Rules {
     /// How programs are run under these rules.
     pub fn conditions(self) -> Conditions {
         let mut conditions = Conditions::CURRENT;
-        // Such a method captures output to files, and limits their size.
+        // A published method captures output to files, and limits their size.
         conditions.pipes &= self != Self::Fixed;
         // Its timeout is by the clock on the wall.
         conditions.excuses_waiting = self != Self::Fixed;

@@ -5,8 +5,7 @@ use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use scathe_evidence::At;
-use scathe_evidence::Text;
+use scathe_evidence::{At, Text};
 use scathe_text::{Escaped, Message, message};
 
 use crate::error::{JobError, Result};
@@ -39,7 +38,7 @@ pub fn measure_filled(path: &Path, role: impl Into<Message> + Copy) -> Result<u6
     }
 }
 
-/// A name that no shell or language takes for code.
+/// Replaces by `_` each character of a name that a shell or a language could take for code.
 pub fn plain_name(name: &OsStr) -> Text {
     let plain = |character: char| {
         if character.is_alphanumeric() || "._-".contains(character) { character } else { '_' }

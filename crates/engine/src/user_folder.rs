@@ -39,15 +39,12 @@ impl UserFolder {
     /// Refuses a place for results that lies inside it.
     pub fn keep_out(&self, out: &Path) -> Result<()> {
         let out = std::path::absolute(out).at(out)?;
-        if out
-            .ancestors()
-            .find_map(|start| start.canonicalize().ok())
-            .is_some_and(|real| real.starts_with(&self.real))
-        {
-            return Err(self.refusal(
-                "".as_ref(),
-                message! { "would hold the results, and is never written; put " (Flag::Out) " elsewhere" },
-            ));
+        // It need not exist yet, so the nearest folder that does is resolved.
+        let nearest = out.ancestors().find_map(|start| start.canonicalize().ok());
+        if nearest.is_some_and(|real| real.starts_with(&self.real)) {
+            let why =
+                message! { "would hold the results, and is never written; put " (Flag::Out) " elsewhere" };
+            return Err(self.refusal("".as_ref(), why));
         }
         Ok(())
     }
@@ -73,6 +70,7 @@ impl UserFolder {
             fs::read_dir(&shown).at(&shown)?.take(Tree::MOST_ENTRIES + 1).map(|entry| Ok(entry?.file_name()));
         let mut names = names.collect::<io::Result<Vec<_>>>().at(&shown)?;
         names.sort();
+
         for path in names.into_iter().map(|name| folder.join(name)) {
             let found = self.path.join(&path).symlink_metadata().at(self.path.join(&path))?;
             let start = entries.last().map_or(0, |last| last.span.end);
@@ -86,6 +84,7 @@ impl UserFolder {
                     self.refusal(&path, "lies deeper than the limit of 64 folders; use a flatter store")
                 );
             }
+
             let kind = self.kind(&path, &found)?;
             entries.push(Entry {
                 path: Text::from(&path),
@@ -119,7 +118,7 @@ impl UserFolder {
         ))
     }
 
-    /// What the link must say in a copy. One that takes a detour, or gives an absolute path, is made direct.
+    /// Returns the target for a copy of a link. An absolute or roundabout one is made relative and direct.
     fn link_text(&self, path: &Path) -> Result<PathBuf> {
         let link = self.real.join(path);
         let text = link.read_link().at(self.path.join(path))?;

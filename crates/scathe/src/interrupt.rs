@@ -26,7 +26,7 @@ pub fn watch() -> Result<Arc<AtomicBool>, Failure> {
     }
 }
 
-/// As `watch`, and a closed terminal raises the flag too. A cluster's jobs must outlive it, so this is no default.
+/// Like [`watch`], but a closed terminal raises the flag too. It is no default, since a cluster's jobs must outlive one.
 pub fn watch_with_hangup() -> Result<Arc<AtomicBool>, Failure> {
     if !ignores_hangup() {
         terminate_on(SIGHUP).map_err(|error| uncaught(&error))?;
@@ -43,7 +43,7 @@ fn uncaught(error: &std::io::Error) -> Failure {
     Failure::new(Exit::Bug, format!("cannot catch signals: {error}"))
 }
 
-/// Under `nohup`, a closed terminal must not stop the run.
+/// Whether SIGHUP is ignored, as it is under `nohup`.
 fn ignores_hangup() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask =

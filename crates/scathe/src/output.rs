@@ -16,8 +16,10 @@ use crate::recognise::{TELLING_BYTES, is_report};
 use crate::replace::Replacement;
 use crate::{interrupt, terminal};
 
-/// `is_styled` says that the report holds colours, which only a terminal gets. `quoted` is the evidence that it
-/// is made from, and a file is closed to those who cannot read that.
+/// Writes a report to `path`, or else to stdout.
+///
+/// `quoted` is the evidence that it is made from: only those who can read that can read the file. `is_styled` says
+/// that the report holds colours, which only a terminal gets.
 pub fn write<'a>(
     path: Option<&Path>,
     quoted: impl Iterator<Item = &'a Folder>,
@@ -27,9 +29,9 @@ pub fn write<'a>(
     match path {
         Some(path) => {
             check(path)?;
-            save(path, Audience::of(quoted.flat_map(Folder::sources), path), |file| match is_styled {
-                true => render(&mut anstream::StripStream::new(file)),
-                false => buffered(file, render),
+            let audience = Audience::of(quoted.flat_map(Folder::sources), path);
+            save(path, audience, |file| {
+                if is_styled { render(&mut anstream::StripStream::new(file)) } else { buffered(file, render) }
             })
         }
         None if is_styled => terminal::styled(render),
@@ -51,6 +53,7 @@ fn buffered(
 
 /// Refuses a path at which a report would take the place of anything but an earlier report.
 pub fn check(path: &Path) -> Result<(), Failure> {
+    // A device, a pipe or an open descriptor is written to, and not replaced.
     if !path.is_file() && path.exists() || descriptor(path).is_some() {
         return Ok(());
     }
@@ -74,18 +77,18 @@ fn keep_out_of_evidence(path: &Path) -> Result<(), Failure> {
     let is_own = |part: &Path| {
         Folder::NAMES.iter().any(|name| part.ends_with(name)) && part.with_file_name("plan.json").exists()
     };
-    match real.ancestors().any(is_own) {
-        true => Err(Failure::usage(message! {
+    if real.ancestors().any(is_own) {
+        return Err(Failure::usage(message! {
             (path.escaped()) " is inside the evidence, which is never changed; choose another " (Flag::Out)
-        })),
-        false => Ok(()),
+        }));
     }
+    Ok(())
 }
 
 /// The entry of /proc that a path such as /dev/stdout leads to, if it names an open descriptor.
 fn descriptor(path: &Path) -> Option<PathBuf> {
     let mut path = std::path::absolute(path).ok()?;
-    // The limit ends a circle of links.
+    // Linux follows at most 40 links, which also ends a circle of them.
     for _ in 0..40 {
         let folder = resolved(path.parent()?);
         if folder.starts_with("/proc") && folder.ends_with("fd") {

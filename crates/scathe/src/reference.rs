@@ -38,8 +38,10 @@ fn arguments(command: &Command) -> impl Iterator<Item = &Arg> {
 }
 
 fn choices(argument: &Arg) -> Vec<String> {
-    let values = argument.get_possible_values().into_iter().filter(|_| argument.get_action().takes_values());
-    values.map(|value| value.get_name().to_owned()).collect()
+    if !argument.get_action().takes_values() {
+        return Vec::new();
+    }
+    argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect()
 }
 
 fn row(argument: &Arg) -> String {
@@ -47,7 +49,9 @@ fn row(argument: &Arg) -> String {
     if let choices @ [_, ..] = &choices(argument)[..] {
         help += &format!(": `{}`", choices.join("`, `"));
     }
-    if let ([default], true) = (argument.get_default_values(), argument.get_action().takes_values()) {
+    if argument.get_action().takes_values()
+        && let [default] = argument.get_default_values()
+    {
         help += &format!(" [default: {}]", default.escaped());
     }
     let short = argument.get_short().map(|short| format!("-{short}, ")).unwrap_or_default();
@@ -85,11 +89,9 @@ fn flags() -> BTreeSet<String> {
             spellings.extend(argument.get_index().map(|index| format!("argument {index}")));
             lines
                 .extend(choices(argument).iter().map(|choice| format!("{name} {} = {choice}", spellings[0])));
-            lines.extend(
-                (!argument.is_required_set())
-                    .then(|| format!("{name} {} is optional", spellings[0]))
-                    .filter(|_| argument.is_positional()),
-            );
+            if argument.is_positional() && !argument.is_required_set() {
+                lines.insert(format!("{name} {} is optional", spellings[0]));
+            }
             lines.extend(spellings.iter().map(|spelling| format!("{name} {spelling}")));
         }
         lines.insert(name);
@@ -111,7 +113,9 @@ fn every_flag_that_a_message_can_name_exists() {
 fn the_definitions_are_consistent_and_every_argument_has_help() {
     Cli::command().debug_assert();
     for (name, command) in commands() {
-        arguments(&command).for_each(|argument| assert!(argument.get_help().is_some(), "{name} {argument}"));
+        for argument in arguments(&command) {
+            assert!(argument.get_help().is_some(), "{name} {argument}");
+        }
     }
 }
 

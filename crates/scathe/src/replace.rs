@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Access;
 use scathe_evidence::{Audience, Staging, resolved};
 
-/// A file on its way. Dropped before it is finished, it leaves the old one as it was.
+/// A new file that is being written. Dropped before it is finished, it leaves the old one as it was.
 pub struct Replacement {
     pub file: File,
     staging: Staging,
@@ -17,7 +17,7 @@ pub struct Replacement {
 }
 
 impl Replacement {
-    /// There need not be an old file.
+    /// Starts the file that will appear at `path`, whether or not there is an old one.
     pub fn begin(path: &Path, audience: Audience) -> io::Result<Self> {
         let real = resolved(path);
         // A rename asks only for the right to the folder, and would get around a file that is read-only.

@@ -33,7 +33,7 @@ pub fn hint(folder: &Folder) -> Option<Message> {
     })
 }
 
-/// For `mutate`, whose failed control is a result and no error.
+/// Gives the hint after a run that ended with a failed control as its result, as `mutate` can.
 pub fn tell_if_control_failed(folder: &Folder, exit: Exit) {
     if exit == Exit::ControlFailed
         && let Some(hint) = hint(folder)

@@ -34,7 +34,10 @@ pub fn styled(render: impl FnOnce(&mut dyn Write) -> Result<(), ReportError>) ->
 pub fn styled_answer<T>(render: impl Fn(&mut dyn Write) -> Result<T, ReportError>) -> Result<T, Failure> {
     let mut answer = None;
     styled(|out| render(out).map(|rendered| answer = Some(rendered)))?;
-    Ok(answer.map_or_else(|| render(&mut io::sink()), Ok)?)
+    match answer {
+        Some(answer) => Ok(answer),
+        None => Ok(render(&mut io::sink())?),
+    }
 }
 
 /// Prints text as the command's data.

@@ -19,7 +19,7 @@ pub fn enable() {
 }
 
 impl Log for Logger {
-    /// The HTTP client's log would show headers, and those hold credentials.
+    /// Only scathe's own crates are logged. The HTTP client would show headers, and those hold credentials.
     fn enabled(&self, metadata: &Metadata) -> bool {
         metadata.target().starts_with("scathe")
     }

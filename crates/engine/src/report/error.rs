@@ -35,7 +35,7 @@ pub fn unwritten(error: csv::Error) -> io::Error {
     }
 }
 
-/// A row is missing, extra or out of place.
+/// The error for a row that is missing, extra or out of place.
 pub fn foreign_rows(folder: &Folder) -> EvidenceError {
     folder.invalid("shards", "holds rows that are not the plan's; run `scathe verify`")
 }

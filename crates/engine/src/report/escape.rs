@@ -10,6 +10,7 @@ pub fn line(bytes: impl AsRef<[u8]>) -> String {
 /// Like [`line()`], cut to about `most` characters.
 pub fn short(bytes: impl AsRef<[u8]>, most: usize) -> String {
     let bytes = bytes.as_ref();
+    // A character has at most four bytes, so the rest need not be escaped.
     crate::report::words::clipped(&line(&bytes[..bytes.len().min(4 * most + 4)]), most)
 }
 

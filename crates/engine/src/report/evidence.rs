@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::audit;
-use scathe_evidence::{At, EvidenceError, Folder, Member, Result, Set};
+use scathe_evidence::{At, EvidenceError, Folder, Member, Result, Set, audit};
 use serde_json::Value;
 
 use super::results::Results;
@@ -87,9 +86,15 @@ impl Evidence {
 
     /// Whether any part proves too little, or was not measured.
     pub fn is_inconclusive(&self) -> Result<bool> {
-        self.parts.iter().try_fold(!self.unmeasured.is_empty(), |found, (_, folder)| {
-            Ok(found || self.results(folder)?.is_inconclusive()?)
-        })
+        if !self.unmeasured.is_empty() {
+            return Ok(true);
+        }
+        for (_, folder) in &self.parts {
+            if self.results(folder)?.is_inconclusive()? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The job of its folders.
@@ -104,13 +109,16 @@ impl Evidence {
 
     /// The command that made it.
     pub fn command(&self) -> &str {
+        if let Some(folder) = self.alone() {
+            return &folder.plan().job;
+        }
         let is_of_genomes = !self.parts.is_empty()
             && self.parts.iter().all(|(_, folder)| folder.plan().spec.get("genome").is_some());
-        self.alone().map_or(if is_of_genomes { "genome" } else { "compare" }, |folder| &folder.plan().job)
+        if is_of_genomes { "genome" } else { "compare" }
     }
 }
 
-/// Anyone can seal a folder again, so the seal does not show that the summary is true.
+/// Counts the rows again. Anyone can reseal a folder, so the seal does not show that the summary is true.
 fn check_summary(job: &dyn Job, folder: &Folder) -> Result<()> {
     let stored: Value = folder.summary()?;
     let counted = job.results(folder)?.recount()?;

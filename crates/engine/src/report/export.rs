@@ -46,7 +46,7 @@ const LONGEST_NAME: usize = 255;
 /// An export under way, in a hidden folder.
 pub struct Export<'a> {
     staging: Staging,
-    /// For a folder that exists. That is filled and never replaced, since it may be a mount point, or in use.
+    /// Set if the destination exists. It is then filled and not replaced, since it may be a mount point, or in use.
     update: Option<Update<'a>>,
     request: Request<'a>,
     audience: Audience,
@@ -69,11 +69,8 @@ impl<'a> Export<'a> {
             let update = Update::begin(destination, &NAMES)?;
             Staging::sweep(parent);
             Staging::sweep(destination);
-            if fs::read_dir(destination)
-                .at(destination)?
-                .flatten()
-                .any(|entry| entry.file_name() != "lost+found")
-            {
+            let mut entries = fs::read_dir(destination).at(destination)?.flatten();
+            if entries.any(|entry| entry.file_name() != "lost+found") {
                 return Err(occupied("is not empty"));
             }
             (Some(update), Staging::within(destination).at(destination)?)
@@ -83,6 +80,7 @@ impl<'a> Export<'a> {
             out_folder::make(parent, Audience::Everyone).at(parent)?;
             (None, Staging::beside(&real).at(parent)?)
         };
+
         let audience = Audience::of(evidence.sources(), destination);
         audience.create_folder(&staging.content()).at(destination)?;
         EvidenceError::need_room(
@@ -118,8 +116,10 @@ impl<'a> Export<'a> {
         parts.iter().map(|part| listable(part.as_bytes())).collect::<Vec<_>>().join("/")
     }
 
-    /// The cell that leads from the folder at `parts` to `inner`, a path in it. The folder's reader may depend on
-    /// the names there, so one that the table cannot hold is kept, and the cell names a link to it.
+    /// Returns the cell that names `inner`, a path within the folder at `parts`.
+    ///
+    /// A name that the table cannot hold is not changed, since the folder's reader may depend on it. The cell then
+    /// names a link to it.
     pub fn cell_within(&self, parts: &[&Text], inner: &Text) -> Result<String> {
         let shown = escape::cell(&escape::line(inner.as_bytes())).into_owned();
         if shown.as_bytes() == inner.as_bytes() {

@@ -16,7 +16,7 @@ use crate::report::{Evidence, ReportError, escape};
 const MOST_TESTS: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
+enum TestStatus {
     Failed,
     Known,
     Allowed,
@@ -25,14 +25,18 @@ enum Status {
 }
 
 struct Test<'a> {
-    status: Status,
+    status: TestStatus,
     /// The number of observations that it stands for.
     count: u64,
     first: Entry<'a>,
 }
 
-/// Tests, failures, errors and skipped tests.
-type Totals = [usize; 4];
+struct Suite {
+    xml: Markup,
+    tests: usize,
+    failures: usize,
+    errors: usize,
+}
 
 /// Writes a test for each observation. A finding fails, unless `baseline` knows it; then it is skipped.
 pub fn junit(
@@ -40,39 +44,38 @@ pub fn junit(
     baseline: Option<&Evidence>,
     out: &mut dyn Write,
 ) -> std::result::Result<(), ReportError> {
-    baseline.map_or(Ok(()), |baseline| diff::check_job(baseline, evidence.command()))?;
+    if let Some(baseline) = baseline {
+        diff::check_job(baseline, evidence.command())?;
+    }
     let suites = evidence.parts().map(|(part, folder)| {
         suite(evidence, part, folder, baseline.and_then(|baseline| diff::counterpart(baseline, part)))
     });
     let mut suites = suites.collect::<Result<Vec<_>>>()?;
     suites.extend(evidence.unmeasured().map(|(name, why)| unmeasured_suite(name, why)));
-    let [tests, failures, errors, _] =
-        [0, 1, 2, 3].map(|kind| suites.iter().map(|(_, totals)| totals[kind]).sum::<usize>());
+
+    let tests: usize = suites.iter().map(|suite| suite.tests).sum();
+    let failures: usize = suites.iter().map(|suite| suite.failures).sum();
+    let errors: usize = suites.iter().map(|suite| suite.errors).sum();
     let document = html! {
         (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
         testsuites name={ "scathe " (evidence.command()) } tests=(tests) failures=(failures) errors=(errors) {
-            "\n" @for (suite, _) in &suites { (suite) "\n" }
+            "\n" @for suite in &suites { (suite.xml) "\n" }
         }
     };
     Ok(writeln!(out, "{}", document.0)?)
 }
 
 /// A set with a member that gave no result must not look green.
-fn unmeasured_suite(name: &str, why: &str) -> (Markup, Totals) {
-    let suite = html! {
+fn unmeasured_suite(name: &str, why: &str) -> Suite {
+    let xml = html! {
         testsuite name=(name) tests="1" failures="0" errors="1" skipped="0" {
             testcase classname=(name) name="verdict" { error type="UNKNOWN" message=(escape::line(why)) {} }
         }
     };
-    (suite, [1, 0, 1, 0])
+    Suite { xml, tests: 1, failures: 0, errors: 1 }
 }
 
-fn suite(
-    evidence: &Evidence,
-    part: &str,
-    folder: &Folder,
-    baseline: Option<&Folder>,
-) -> Result<(Markup, Totals)> {
+fn suite(evidence: &Evidence, part: &str, folder: &Folder, baseline: Option<&Folder>) -> Result<Suite> {
     let job = evidence.results(folder)?;
     let old = baseline.map(|folder| evidence.results(folder)).transpose()?;
     let tests = tests(&*job, old.as_deref().map(Matcher::new).transpose()?)?;
@@ -84,17 +87,14 @@ fn suite(
     let unknown = job.is_inconclusive()?;
     let changed = old.as_deref().map(|old| diff::changed_output(old, &*job)).transpose()?.flatten();
     let changed = changed.filter(|changed| changed.fails);
+
     let with = |status| tests.iter().filter(|test| test.status == status).count();
     let errors = usize::from(unknown);
-    let skipped = with(Status::Known) + with(Status::Allowed) + with(Status::Unjudged);
-    let totals = [
-        tests.len() + errors + changed.iter().len(),
-        with(Status::Failed) + changed.iter().len(),
-        errors,
-        skipped,
-    ];
-    let suite = html! {
-        testsuite name=(name) tests=(totals[0]) failures=(totals[1]) errors=(errors) skipped=(skipped) {
+    let skipped = with(TestStatus::Known) + with(TestStatus::Allowed) + with(TestStatus::Unjudged);
+    let count = tests.len() + errors + usize::from(changed.is_some());
+    let failures = with(TestStatus::Failed) + usize::from(changed.is_some());
+    let xml = html! {
+        testsuite name=(name) tests=(count) failures=(failures) errors=(errors) skipped=(skipped) {
             "\n"
             properties {
                 property name="plan_sha256" value=(folder.plan_sha256()) {}
@@ -112,7 +112,7 @@ fn suite(
             "\n"
         }
     };
-    Ok((suite, totals))
+    Ok(Suite { xml, tests: count, failures, errors })
 }
 
 fn tests<'a>(job: &'a dyn results::Results, mut baseline: Option<Matcher>) -> Result<Vec<Test<'a>>> {
@@ -120,11 +120,11 @@ fn tests<'a>(job: &'a dyn results::Results, mut baseline: Option<Matcher>) -> Re
         let entry = entry?;
         let before = baseline.as_mut().map(|baseline| baseline.find(&entry)).transpose()?.flatten();
         let status = match entry.severity {
-            Severity::Finding if Before::knows(before, &entry) => Status::Known,
-            Severity::Finding => Status::Failed,
-            Severity::Allowed => Status::Allowed,
-            Severity::Unjudged => Status::Unjudged,
-            Severity::Fine => Status::Passed,
+            Severity::Finding if Before::knows(before, &entry) => TestStatus::Known,
+            Severity::Finding => TestStatus::Failed,
+            Severity::Allowed => TestStatus::Allowed,
+            Severity::Unjudged => TestStatus::Unjudged,
+            Severity::Fine => TestStatus::Passed,
         };
         Ok(Test { status, count: 1, first: entry })
     });
@@ -150,13 +150,13 @@ fn testcase(suite: &str, test: &Test) -> Result<Markup> {
     Ok(html! {
         testcase classname={ (suite) "." (class) } name=(name) {
             @match test.status {
-                Status::Failed => failure type=(outcome) message={ (outcome) ": " (what) } {
+                TestStatus::Failed => failure type=(outcome) message={ (outcome) ": " (what) } {
                     @for (label, text) in explain()? { (format!("{label:8}  {text}\n")) }
                 },
-                Status::Known => skipped message={ (outcome) ", known from the baseline" } {},
-                Status::Allowed => skipped message={ (outcome) ", which is the format's fault" } {},
-                Status::Unjudged => skipped message={ (outcome) ", which shows nothing either way" } {},
-                Status::Passed => {}
+                TestStatus::Known => skipped message={ (outcome) ", known from the baseline" } {},
+                TestStatus::Allowed => skipped message={ (outcome) ", which is the format's fault" } {},
+                TestStatus::Unjudged => skipped message={ (outcome) ", which shows nothing either way" } {},
+                TestStatus::Passed => {}
             }
         }
     })

@@ -46,7 +46,7 @@ pub trait Results {
 
 /// What can explain a difference between two runs.
 pub struct Setting {
-    /// What cases are made from, by the words for it. No case that depends on a changed one can be matched.
+    /// The hash of each input, by its name in a report. No case that depends on a changed one can be matched.
     pub inputs: BTreeMap<String, Sha256>,
     /// The judged program as one would type it, as escaped text.
     pub program: String,

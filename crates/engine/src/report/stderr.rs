@@ -5,7 +5,7 @@ use scathe_text::secrets::MASK;
 
 use crate::report::escape;
 
-/// Masks the secrets that an old plan holds, which the run that it belongs to stored unmasked.
+/// Masks secrets in stored stderr. An earlier scathe left them unmasked in the plan and in the output.
 pub fn masked(said: impl Into<Vec<u8>>, exposed: &[Text]) -> Vec<u8> {
     let mut said = said.into();
     for secret in exposed {

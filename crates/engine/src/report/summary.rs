@@ -33,7 +33,7 @@ pub struct Summary<'a> {
     pub headline: Headline,
     /// The lines that say what was tried.
     pub tried: Vec<u8>,
-    /// The most telling first.
+    /// The groups of findings, with the most telling first.
     pub blocks: Vec<Block>,
     /// The cases that want a look, whether or not they are in a block.
     pub listed: u64,
@@ -49,7 +49,7 @@ pub struct Block {
 }
 
 impl Block {
-    /// `write` is called for each length.
+    /// Lays out a group of `count` findings, by calling `write` once for each length.
     pub fn of<E>(count: u64, write: impl Fn(Length, &mut dyn Write) -> Result<(), E>) -> Result<Self, E> {
         let mut block = Self { count, short: b"\n".into(), long: b"\n".into() };
         write(Length::Brief, &mut block.short)?;
@@ -82,7 +82,7 @@ impl Summary<'_> {
         self.close(length, shown.len(), out)
     }
 
-    /// It repeats the verdict, which a small terminal has scrolled past by then.
+    /// Writes the last lines. They repeat the verdict, which has scrolled out of a small terminal by then.
     fn close(&self, length: Length, blocks_shown: usize, out: &mut dyn Write) -> io::Result<()> {
         let shown: u64 = self.blocks[..blocks_shown].iter().map(|block| block.count).sum();
         let more = match self.listed.saturating_sub(shown) {
@@ -92,15 +92,11 @@ impl Summary<'_> {
         let verdict = paint(self.headline.tone.style().bold(), self.headline.verdict);
         let folder = line(self.folder.quoted());
         writeln!(out, "\nVerdict: {verdict}. The evidence is in {folder}{more}:")?;
-        let commands = [
-            (length == Length::Brief).then(|| format!("scathe report {folder}")),
-            Some(format!("scathe report {folder} --out report.html")),
-            Some(line(commands::verify(self.folder))),
-        ];
-        commands
-            .into_iter()
-            .flatten()
-            .try_for_each(|command| writeln!(out, "    {}", paint(COMMAND, command)))
+        if length == Length::Brief {
+            writeln!(out, "    {}", paint(COMMAND, format!("scathe report {folder}")))?;
+        }
+        writeln!(out, "    {}", paint(COMMAND, format!("scathe report {folder} --out report.html")))?;
+        writeln!(out, "    {}", paint(COMMAND, line(commands::verify(self.folder))))
     }
 }
 

@@ -17,11 +17,11 @@ pub fn number(value: u64) -> String {
 
 /// `1 case`, `2 cases`.
 pub fn counted(value: u64, noun: &str) -> String {
-    match (value, noun.ends_with("sh")) {
-        (1, _) => format!("1 {noun}"),
-        (_, true) => format!("{} {noun}es", number(value)),
-        (_, false) => format!("{} {noun}s", number(value)),
+    if value == 1 {
+        return format!("1 {noun}");
     }
+    let ending = if noun.ends_with("sh") { "es" } else { "s" };
+    format!("{} {noun}{ending}", number(value))
 }
 
 /// A share that is never rounded to none or to all.

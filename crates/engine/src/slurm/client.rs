@@ -38,7 +38,7 @@ pub struct JobId(u32);
 
 /// A job, or one task of an array, as the controller knows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct QueueEntry {
     pub id: JobId,
     pub index: Option<u64>,
     pub state: String,
@@ -74,7 +74,7 @@ impl fmt::Display for JobId {
     }
 }
 
-impl Entry {
+impl QueueEntry {
     pub fn is_live(&self) -> bool {
         !ENDED.contains(&self.state.as_str())
     }
@@ -95,10 +95,10 @@ impl Entry {
 }
 
 /// This user's jobs, with those that ended within the last MinJobAge seconds.
-pub fn queue() -> Result<Vec<Entry>> {
+pub fn queue() -> Result<Vec<QueueEntry>> {
     let listed =
         list(&["--array", "--Format=ArrayJobID:24,ArrayTaskID:24,State:24,exit_code:16,Name:64,Reason:80"])?;
-    Ok(listed.lines().filter_map(Entry::parse).collect())
+    Ok(listed.lines().filter_map(QueueEntry::parse).collect())
 }
 
 fn list(options: &[&str]) -> Result<String> {
@@ -142,7 +142,7 @@ fn job_with_script(script: &Path) -> Option<JobId> {
 pub fn throttle(array: JobId, limit: NonZeroU32) -> Result<()> {
     let settings = [format!("JobId={array}"), format!("ArrayTaskThrottle={limit}")];
     let Err(error) = run(command("scontrol").arg("update").args(settings)) else { return Ok(()) };
-    // scontrol fails if one task has ended, although it has changed the others. Its lines follow our own first.
+    // scontrol fails if one task has ended, although it has changed the others. The first line is ours.
     let said = error.to_string();
     let is_harmless = |line: &str| line.contains("already finished") || line.ends_with("No error");
     let complaints: Vec<_> = said.lines().skip(1).collect();
@@ -231,7 +231,7 @@ mod tests {
 
     #[test]
     fn a_job_is_live_unless_its_state_is_final() {
-        let entry = |state| Entry::parse(&format!("7  2  {state}  2816  name  Nodes are DOWN")).unwrap();
+        let entry = |state| QueueEntry::parse(&format!("7  2  {state}  2816  name  Nodes are DOWN")).unwrap();
         for state in ["PENDING", "SUSPENDED", "REQUEUED", "REQUEUE_HOLD", "COMPLETING", "OF_A_LATER_SLURM"] {
             assert!(entry(state).is_live(), "{state}");
         }
@@ -257,7 +257,7 @@ mod tests {
             ("4294967294", None),
             ("", None),
         ] {
-            let entry = Entry::parse(&format!("7  2  FAILED  {column}  name  None")).unwrap();
+            let entry = QueueEntry::parse(&format!("7  2  FAILED  {column}  name  None")).unwrap();
             assert_eq!((entry.ending, entry.name.as_str()), (ending, "name"), "{column}");
         }
     }

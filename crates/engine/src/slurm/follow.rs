@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use scathe_evidence::{Folder, Shard};
 use scathe_text::{Escaped, message};
 
-use super::client::{Ending, Entry};
+use super::client::{Ending, QueueEntry};
 use super::queue::{Queue, log_name};
-use super::{Ended, Run, joined, pauses};
+use super::{ClusterRun, Ended, joined, pauses};
 use crate::error::{JobError, Result};
 
 const LOOK_AT_FILES_EVERY: Duration = Duration::from_secs(1);
 /// More shards are looked at less often, to spare the file server.
-const SHARDS_A_LOOK: u64 = 200;
+const SHARDS_PER_LOOK: u64 = 200;
 /// A controller that restarts or fails over is back within this time.
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 /// An NFS client remembers for up to a minute that a file was not there.
@@ -26,7 +26,7 @@ const LOG_TAIL_BYTES: u64 = 2048;
 const MISMATCH: i32 = 7;
 const CONTROL_FAILED: i32 = 11;
 
-impl Run<'_> {
+impl ClusterRun<'_> {
     pub(super) fn follow(&self, status: &dyn Fn(&str)) -> Result<Ended> {
         let queue = self.wait_for_jobs(status)?;
         let merge = queue.merge.as_ref();
@@ -39,7 +39,8 @@ impl Run<'_> {
                 return Ok(Ended::Verified);
             }
         }
-        let left: Vec<_> = self.first.siblings().filter(|&shard| !self.folder.is_done(shard)).collect();
+
+        let left: Vec<_> = self.first_shard.siblings().filter(|&shard| !self.folder.is_done(shard)).collect();
         match left.first() {
             Some(&first) => Err(self.explain(first, &left, &queue)),
             None if self.folder.is_sealed() => Ok(Ended::Sealed),
@@ -50,7 +51,7 @@ impl Run<'_> {
         }
     }
 
-    /// An earlier run's merge does not wait for this run's tasks, so its fate says nothing.
+    /// Returns the queue without an earlier run's merge, which does not wait for this run's tasks.
     fn queue(&self) -> Result<Queue> {
         let mut queue = self.place.queue()?;
         queue.merge.take_if(|merge| Some(merge.id) < self.merge);
@@ -60,8 +61,8 @@ impl Run<'_> {
     fn wait_for_jobs(&self, status: &dyn Fn(&str)) -> Result<Queue> {
         let mut answered = Instant::now();
         let mut pauses_left = pauses();
-        let mut progress = Progress::new(self.first);
-        let between_looks = LOOK_AT_FILES_EVERY * self.first.of().div_ceil(SHARDS_A_LOOK) as u32;
+        let mut progress = Progress::new(self.first_shard);
+        let between_looks = LOOK_AT_FILES_EVERY * self.first_shard.of().div_ceil(SHARDS_PER_LOOK) as u32;
         loop {
             match self.queue() {
                 Ok(queue) if queue.live().next().is_none() => return Ok(queue),
@@ -71,17 +72,19 @@ impl Run<'_> {
                 }
                 Err(error) if answered.elapsed() > LONGEST_SILENCE => {
                     return Err(JobError::Partial(message! {
-                        "{error}\nThe jobs were left as they are. To follow them again: " (self.again())
+                        "{error}\nThe jobs were left as they are. To follow them again: " (self.resume_command())
                     }));
                 }
                 Err(_) => status("squeue does not answer"),
             }
+
             let asked = Instant::now();
             let pause = pauses_left.next().unwrap_or_default();
             let was_sealed = self.folder.is_sealed();
             while asked.elapsed() < pause {
                 (self.evaluation.progress)(progress.cases(self.folder));
                 self.pause(between_looks)?;
+                // Once the folder is sealed the merge is about to end, so ask again soon.
                 if !was_sealed && self.folder.is_sealed() {
                     pauses_left = pauses();
                     break;
@@ -94,23 +97,22 @@ impl Run<'_> {
     fn describe(&self, queue: &Queue) -> String {
         let mut done = 0;
         let mut states = BTreeMap::<String, (u64, &str)>::new();
-        for shard in self.first.siblings() {
+        for shard in self.first_shard.siblings() {
             match queue.tasks.get(&shard) {
                 _ if self.folder.is_done(shard) => done += 1,
                 Some(task) => states.entry(task.state.to_lowercase()).or_insert((0, &task.reason)).0 += 1,
                 None => states.entry("gone".into()).or_default().0 += 1,
             }
         }
-        let mut parts = vec![format!("{done} of {} shards done", self.first.of())];
-        let waiting_for = |state: &str, reason: &str| {
-            if state == "pending" && reason != "None" { format!(" ({reason})") } else { String::new() }
-        };
-        parts.extend(
-            states.iter().map(|(state, (count, why))| format!("{count} {state}{}", waiting_for(state, why))),
-        );
-        if let Some(merge) = queue.merge.as_ref().filter(|_| states.is_empty()) {
-            let state = merge.state.to_lowercase();
-            parts.push(format!("merge {state}{}", waiting_for(&state, &merge.reason)));
+
+        let mut parts = vec![format!("{done} of {} shards done", self.first_shard.of())];
+        for (state, (count, reason)) in &states {
+            parts.push(format!("{count} {}", with_reason(state, reason)));
+        }
+        if states.is_empty()
+            && let Some(merge) = &queue.merge
+        {
+            parts.push(format!("merge {}", with_reason(&merge.state.to_lowercase(), &merge.reason)));
         }
         joined(parts, ", ")
     }
@@ -123,6 +125,7 @@ impl Run<'_> {
         };
         let control = with_exit(CONTROL_FAILED);
         let mismatch = with_exit(MISMATCH);
+
         let mut text = format!("{} of {} shards did not finish", left.len(), first.of());
         for shard in left.iter().take(MOST_LISTED) {
             text += &format!("\n  shard {shard} {}", fate(queue.tasks.get(shard)));
@@ -131,7 +134,7 @@ impl Run<'_> {
             text += &format!("\n  and {} more", left.len() - MOST_LISTED);
         }
         text += &self.log_tail(Some(control.or(mismatch).unwrap_or(first)));
-        text += &format!("\nThe finished cases are saved. To go on: {}", self.again());
+        text += &format!("\nThe finished cases are saved. To go on: {}", self.resume_command());
         match (control, mismatch) {
             (Some(_), _) => JobError::Control(text.into()),
             (None, Some(_)) => JobError::Mismatch(text.into()),
@@ -139,30 +142,37 @@ impl Run<'_> {
         }
     }
 
-    /// What the latest try wrote last.
+    /// Quotes the end of a shard's log, or with `None` of the merge's.
     fn log_tail(&self, shard: Option<Shard>) -> String {
         let name = log_name(shard);
         let path = self.folder.path().join(&name);
-        let mut tail = Vec::new();
-        let read = self.folder.file(&name).ok().and_then(|mut log| {
-            let start = log.metadata().ok()?.len().saturating_sub(LOG_TAIL_BYTES);
-            log.seek(SeekFrom::Start(start))
-                .and_then(|_| log.take(LOG_TAIL_BYTES).read_to_end(&mut tail))
-                .ok()
-        });
-        if read.is_none() {
+        let Some(tail) = self.read_tail(&name) else {
             return format!(
                 "\nThere is no {}: the job never started, or its node does not see this folder.",
                 path.escaped()
             );
-        }
+        };
         let tail = String::from_utf8_lossy(&tail);
+        // job.sh starts each try with this line.
         let latest = &tail[tail.rfind("== job ").unwrap_or(0)..];
         format!("\n{} ends:\n  | {}", path.escaped(), joined(latest.lines(), "\n  | "))
     }
+
+    fn read_tail(&self, name: &str) -> Option<Vec<u8>> {
+        let mut log = self.folder.file(name).ok()?;
+        let start = log.metadata().ok()?.len().saturating_sub(LOG_TAIL_BYTES);
+        log.seek(SeekFrom::Start(start)).ok()?;
+        let mut tail = Vec::new();
+        log.take(LOG_TAIL_BYTES).read_to_end(&mut tail).ok()?;
+        Some(tail)
+    }
 }
 
-fn fate(job: Option<&Entry>) -> String {
+fn with_reason(state: &str, reason: &str) -> String {
+    if state == "pending" && reason != "None" { format!("{state} ({reason})") } else { state.into() }
+}
+
+fn fate(job: Option<&QueueEntry>) -> String {
     let Some(job) = job else { return "is no longer known to Slurm".into() };
     let index = job.index.map(|index| format!("_{index}")).unwrap_or_default();
     let exit = match job.ending {

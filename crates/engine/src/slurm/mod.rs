@@ -40,15 +40,15 @@ pub enum Ended {
     Sealed,
 }
 
-struct Run<'a> {
+struct ClusterRun<'a> {
     folder: &'a Folder,
     request: &'a Request,
     evaluation: &'a Evaluation<'a>,
     /// How many tasks may run at once.
     max_running: Option<NonZeroU32>,
     place: Place,
-    /// Shard 1, which stands for the split.
-    first: Shard,
+    /// Shard 1 of N, from which the others are derived.
+    first_shard: Shard,
     /// The jobs that sbatch gave this run: the only ones that it ever cancels.
     submitted: Vec<JobId>,
     /// The jobs that an earlier run left in the queue.
@@ -75,13 +75,14 @@ pub fn evaluate(
     }
     refuse_old_plan(folder)?;
     check_split(folder, first, |begun| Flag::Slurm.value(begun))?;
-    let mut run = Run {
+
+    let mut run = ClusterRun {
         folder,
         request,
         evaluation,
         max_running,
         place: Place::of(folder)?,
-        first,
+        first_shard: first,
         submitted: Vec::new(),
         inherited: BTreeSet::new(),
         merge: None,
@@ -90,20 +91,22 @@ pub fn evaluate(
     run.follow(status).inspect_err(|error| {
         if matches!(error, JobError::Interrupted) {
             run.withdraw();
-            evaluation.tell(format!("The finished cases are saved. To go on: {}", run.again()));
+            evaluation.tell(format!("The finished cases are saved. To go on: {}", run.resume_command()));
         }
     })
 }
 
-impl Run<'_> {
+impl ClusterRun<'_> {
+    /// Cancels the jobs that this run submitted, and names those that it leaves alone.
     fn withdraw(&self) {
         if !self.submitted.is_empty() {
             // The merge first, since cancelling the arrays would release it.
             match client::cancel(self.submitted.iter().rev().copied()) {
                 Ok(()) => self.evaluation.tell(format!("Cancelled job {}", joined(&self.submitted, ", "))),
-                Err(error) => self
-                    .evaluation
-                    .tell(format!("{error}\nTo try again: scancel {}", joined(&self.submitted, " "))),
+                Err(error) => {
+                    let ids = joined(&self.submitted, " ");
+                    self.evaluation.tell(format!("{error}\nTo try again: scancel {ids}"));
+                }
             }
         }
         if !self.inherited.is_empty() {
@@ -114,8 +117,12 @@ impl Run<'_> {
         }
     }
 
-    fn again(&self) -> String {
-        format!("scathe evaluate {} --slurm {}, with the same options", self.folder.quoted(), self.first.of())
+    fn resume_command(&self) -> String {
+        format!(
+            "scathe evaluate {} --slurm {}, with the same options",
+            self.folder.quoted(),
+            self.first_shard.of()
+        )
     }
 
     fn pause(&self, length: Duration) -> Result<()> {

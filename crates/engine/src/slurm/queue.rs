@@ -9,10 +9,10 @@ use std::path::PathBuf;
 
 use scathe_evidence::{At, Folder, Sha256, Shard};
 
-use super::client::{self, Entry, JobId};
+use super::client::{self, JobId, QueueEntry};
 use crate::error::Result;
 
-/// The folder, as jobs know it.
+/// The path of the folder, and the start of the name of each of its jobs.
 pub struct Place {
     pub path: PathBuf,
     prefix: String,
@@ -21,8 +21,8 @@ pub struct Place {
 /// The latest job for each shard, and the latest merge.
 #[derive(Default)]
 pub struct Queue {
-    pub tasks: BTreeMap<Shard, Entry>,
-    pub merge: Option<Entry>,
+    pub tasks: BTreeMap<Shard, QueueEntry>,
+    pub merge: Option<QueueEntry>,
 }
 
 impl Place {
@@ -51,7 +51,7 @@ impl Place {
                 queue.merge = Some(entry);
             } else if let Some(shard) = self.shard_of(&entry)
                 // An earlier task may have been requeued since.
-                && !queue.tasks.get(&shard).is_some_and(Entry::is_live)
+                && !queue.tasks.get(&shard).is_some_and(QueueEntry::is_live)
             {
                 queue.tasks.insert(shard, entry);
             }
@@ -59,14 +59,14 @@ impl Place {
         Ok(queue)
     }
 
-    fn shard_of(&self, task: &Entry) -> Option<Shard> {
+    fn shard_of(&self, task: &QueueEntry) -> Option<Shard> {
         let (shards, offset) = task.name.strip_prefix(&self.prefix)?.split_once('+')?;
         Shard::new(offset.parse::<u64>().ok()?.checked_add(task.index?)?, shards.parse().ok()?).ok()
     }
 }
 
 impl Queue {
-    pub fn live_tasks(&self) -> impl Iterator<Item = (Shard, &Entry)> {
+    pub fn live_tasks(&self) -> impl Iterator<Item = (Shard, &QueueEntry)> {
         self.tasks.iter().filter(|(_, task)| task.is_live()).map(|(&shard, task)| (shard, task))
     }
 
@@ -74,7 +74,7 @@ impl Queue {
         self.live_tasks().map(|(_, task)| task.id).collect()
     }
 
-    pub fn live(&self) -> impl Iterator<Item = &Entry> {
+    pub fn live(&self) -> impl Iterator<Item = &QueueEntry> {
         self.tasks.values().chain(&self.merge).filter(|entry| entry.is_live())
     }
 

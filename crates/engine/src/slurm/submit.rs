@@ -12,27 +12,30 @@ use serde::Deserialize;
 
 use super::client::{self, JobId};
 use super::queue::Queue;
-use super::{Run, joined};
+use super::{ClusterRun, joined};
 use crate::error::{JobError, Result};
 use crate::evaluate::unfinished;
 
-impl Run<'_> {
+impl ClusterRun<'_> {
     pub(super) fn submit(&mut self) -> Result<()> {
         let _alone = self.lock()?;
         let queue = self.settled_queue()?;
-        if let Some((other, task)) = queue.live_tasks().find(|(shard, _)| shard.of() != self.first.of()) {
+        if let Some((other, task)) = queue.live_tasks().find(|(shard, _)| shard.of() != self.first_shard.of())
+        {
             return Err(JobError::Usage(message! {
                 "job " (task.id.to_string()) " is already running " (self.folder.path().escaped()) " in "
                 (other.of().to_string()) " shards; use " (Flag::Slurm.value(other.of()))
             }));
         }
+
         self.inherited = queue.live_ids();
         if !self.inherited.is_empty() {
             self.evaluation.tell(format!("Still in the queue: job {}", joined(&self.inherited, ", ")));
         }
         self.settle_limit(&queue)?;
+
         // The queue was read first, so a task that ends just now is either live there or done here.
-        let mut due = unfinished(self.folder, self.first.siblings().collect())?;
+        let mut due = unfinished(self.folder, self.first_shard.siblings().collect())?;
         due.retain(|shard| !queue.tasks.get(shard).is_some_and(|task| task.is_live()));
         if !due.is_empty() {
             // Better now than in the log of every task.
@@ -40,10 +43,10 @@ impl Run<'_> {
             self.announce_readers();
             self.submit_arrays(&due, &queue)?;
         }
-        let live_merge = queue.merge.as_ref().filter(|merge| merge.is_live() && due.is_empty());
-        self.merge = match live_merge {
-            Some(merge) => Some(merge.id),
-            None => Some(self.submit_merge(&queue)?),
+
+        self.merge = match &queue.merge {
+            Some(merge) if merge.is_live() && due.is_empty() => Some(merge.id),
+            _ => Some(self.submit_merge(&queue)?),
         };
         Ok(())
     }
@@ -58,7 +61,7 @@ impl Run<'_> {
         Ok(file)
     }
 
-    /// A job that is COMPLETING may have finished, been cancelled or be on its way back into the queue.
+    /// Waits until no job is COMPLETING, since such a job may have finished, been cancelled or been requeued.
     fn settled_queue(&self) -> Result<Queue> {
         let mut pauses = super::pauses();
         loop {
@@ -80,13 +83,15 @@ impl Run<'_> {
     }
 
     fn submit_arrays(&mut self, due: &[Shard], queue: &Queue) -> Result<()> {
-        let shards = self.first.of();
+        let shards = self.first_shard.of();
+        // A cluster limits the indices of an array, so many shards take several arrays, each with an offset.
         let widest = client::widest_array()?;
         let mut arrays = BTreeMap::<u64, Vec<u64>>::new();
         for shard in due {
             let offset = (shard.number() - 1) / widest * widest;
             arrays.entry(offset).or_default().push(shard.number() - offset);
         }
+
         for (offset, indices) in arrays {
             let jobs = self.request.jobs.map(|jobs| jobs.to_string());
             let throttle = self.max_running.map(|limit| format!("%{limit}")).unwrap_or_default();

@@ -6,12 +6,12 @@ use std::num::NonZeroU32;
 use scathe_text::{Flag, message};
 
 use super::queue::Queue;
-use super::{Run, client, joined};
+use super::{ClusterRun, client, joined};
 use crate::error::Result;
 
 const SAVED: &str = "slurm/max-running";
 
-impl Run<'_> {
+impl ClusterRun<'_> {
     /// Saves a new limit and applies it to the arrays in the queue, or takes over the saved one.
     pub(super) fn settle_limit(&mut self, queue: &Queue) -> Result<()> {
         let saved = self.saved_limit();

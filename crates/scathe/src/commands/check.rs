@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use scathe_check::CheckJob;
-use scathe_check::Judged;
 use scathe_check::http::{Flow, Secrets};
+use scathe_check::{CheckJob, Judged};
 use scathe_evidence::Reading;
-use scathe_evidence::check::JOB;
-use scathe_evidence::check::{Body, Endpoint, Redirects};
+use scathe_evidence::check::{Body, Endpoint, JOB, Redirects};
 use scathe_generate::Manifest;
 use scathe_text::{Flag, Part, ask, message};
 
@@ -110,7 +108,7 @@ struct AnswerArgs {
     refuse_if_stderr: Vec<String>,
 }
 
-/// `201`, `200-204` or `2xx`.
+/// Reads `201`, `200-204` or `2xx` as the lowest and the highest status.
 fn statuses(text: &str) -> Result<(u16, u16), &'static str> {
     let text = text.trim().to_lowercase();
     let (low, high) = text.split_once('-').unwrap_or((&text, &text));
@@ -122,7 +120,9 @@ fn statuses(text: &str) -> Result<(u16, u16), &'static str> {
 
 pub fn run(mut args: Args) -> Outcome {
     // How much a server can take at once is for its owner to say.
-    args.job.run.jobs = args.job.run.jobs.or(args.upload.names_a_server().then_some(1));
+    if args.upload.url.is_some() || args.upload.flow.is_some() {
+        args.job.run.jobs.get_or_insert(1);
+    }
     let job = CheckJob::new();
     jobs::run_to_the_end(&job, &args.job, || freeze(&args, &job))
 }
@@ -144,16 +144,7 @@ fn freeze(args: &Args, job: &CheckJob) -> Result<Fresh, Failure> {
             Judged::Endpoint { endpoint, secrets: job.keep_secrets(secrets), keeps_replies }
         }
         None => {
-            let (kind, words) = args.reader.program().ok_or_else(|| {
-                let program = Part::Program { typed: "a command".into(), value: None };
-                let example = Part::Example {
-                    typed: "`scathe check manifest.json -- pngcheck {}`".into(),
-                    value: "pngcheck {}".into(),
-                };
-                Failure::usage(message! {
-                    "no validator was given; " (ask("pass", Flag::Url)) ", or " (program) " as in " (example)
-                })
-            })?;
+            let (kind, words) = args.reader.program().ok_or_else(no_validator)?;
             let reading = Reading {
                 ok_exits: args.answer.ok_exit.iter().map(|&code| code.into()).collect(),
                 refuse_if_stdout: args.answer.refuse_if_stdout.clone(),
@@ -169,11 +160,16 @@ fn freeze(args: &Args, job: &CheckJob) -> Result<Fresh, Failure> {
         .prepare(JOB, |out| Ok(scathe_check::prepare(&manifest, &args.manifest, judged, redirects, out)?))
 }
 
-impl UploadArgs {
-    fn names_a_server(&self) -> bool {
-        self.url.is_some() || self.flow.is_some()
-    }
+fn no_validator() -> Failure {
+    let program = Part::Program { typed: "a command".into(), value: None };
+    let typed = "`scathe check manifest.json -- pngcheck {}`".into();
+    let example = Part::Example { typed, value: "pngcheck {}".into() };
+    Failure::usage(message! {
+        "no validator was given; " (ask("pass", Flag::Url)) ", or " (program) " as in " (example)
+    })
+}
 
+impl UploadArgs {
     fn url(&self, flow: Option<&Flow>) -> Result<Option<String>, Failure> {
         let Some(flow) = flow else { return Ok(self.url.clone()) };
         match self.url.as_ref().or(flow.base.as_ref()) {

@@ -19,66 +19,60 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let damage = args
-        .name
-        .as_deref()
-        .map(Damage::any_named)
-        .transpose()
-        .map_err(|error| Failure::usage(error.to_string()))?;
-    match (damage, args.json) {
-        (Some(damage), true) => terminal::json(&declaration(damage)),
-        (None, true) => terminal::json(&Damage::all().map(declaration).collect::<Vec<_>>()),
-        (Some(damage), false) => terminal::stream(|out| describe(damage, out)),
-        (None, false) => terminal::stream(|out| {
-            Damage::all().try_for_each(|damage| describe(damage, out).and_then(|()| writeln!(out)))?;
-            writeln!(out, "Write a damage as name or name:key=value,key=value, such as truncate:keep=1500.")?;
-            writeln!(
-                out,
-                "In a folder, add file=PATH. Only audit takes the failing calls; --io draws them all."
-            )
-        }),
-    }?;
+    let damage = args.name.as_deref().map(Damage::any_named).transpose().map_err(Failure::misuse)?;
+    match damage {
+        Some(damage) if args.json => terminal::json(&declaration(damage))?,
+        Some(damage) => terminal::stream(|out| describe(damage, out))?,
+        None if args.json => terminal::json(&Damage::all().map(declaration).collect::<Vec<_>>())?,
+        None => terminal::stream(describe_all)?,
+    }
     Ok(Exit::Done)
+}
+
+fn describe_all(out: &mut dyn Write) -> io::Result<()> {
+    for damage in Damage::all() {
+        describe(damage, out)?;
+        writeln!(out)?;
+    }
+    writeln!(out, "Write a damage as name or name:key=value,key=value, such as truncate:keep=1500.")?;
+    writeln!(out, "In a folder, add file=PATH. Only audit takes the failing calls; --io draws them all.")
 }
 
 fn describe(damage: &Damage, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}: {}", damage.name, damage.summary)?;
-    damage.parameters.iter().try_for_each(|parameter| {
+    for parameter in damage.parameters {
         let fallback = match parameter.fallback {
             Fallback::Default(value) => format!("default {}", parameter.show(value)),
             Fallback::Drawn => "drawn".into(),
             Fallback::Unset => "optional".into(),
         };
-        writeln!(
-            out,
-            "  {:<11} {:<13} {fallback:<13} {}",
-            parameter.name,
-            parameter.values.to_string(),
-            parameter.help
-        )
-    })
+        let Parameter { name, values, help, .. } = parameter;
+        writeln!(out, "  {name:<11} {:<13} {fallback:<13} {help}", values.to_string())?;
+    }
+    Ok(())
 }
 
 pub fn declaration(damage: &Damage) -> Value {
-    let parameter = |parameter: &Parameter| {
-        let mut declared = match parameter.values {
-            Values::Between(min, max) => {
-                json!({"name": parameter.name, "help": parameter.help, "min": min, "max": max})
-            }
-            Values::Words(words) => json!({"name": parameter.name, "help": parameter.help, "choices": words}),
-        };
-        declared["default"] = match (parameter.fallback, parameter.values) {
-            (Fallback::Default(value), Values::Between(..)) => value.into(),
-            (Fallback::Default(value), Values::Words(_)) => parameter.show(value).into(),
-            _ => Value::Null,
-        };
-        declared["drawn"] = matches!(parameter.fallback, Fallback::Drawn).into();
-        declared
-    };
     json!({
         "name": damage.name,
         "summary": damage.summary,
         "edits_one_file": DAMAGES.iter().any(|other| other.name == damage.name),
-        "parameters": damage.parameters.iter().map(parameter).collect::<Vec<_>>(),
+        "parameters": damage.parameters.iter().map(parameter_declaration).collect::<Vec<_>>(),
     })
+}
+
+fn parameter_declaration(parameter: &Parameter) -> Value {
+    let mut declared = match parameter.values {
+        Values::Between(min, max) => {
+            json!({"name": parameter.name, "help": parameter.help, "min": min, "max": max})
+        }
+        Values::Words(words) => json!({"name": parameter.name, "help": parameter.help, "choices": words}),
+    };
+    declared["default"] = match (parameter.fallback, parameter.values) {
+        (Fallback::Default(value), Values::Between(..)) => value.into(),
+        (Fallback::Default(value), Values::Words(_)) => parameter.show(value).into(),
+        _ => Value::Null,
+    };
+    declared["drawn"] = matches!(parameter.fallback, Fallback::Drawn).into();
+    declared
 }

@@ -82,10 +82,6 @@ pub fn man(args: ManArgs, definition: Command) -> Outcome {
 }
 
 pub fn schema(args: SchemaArgs) -> Outcome {
-    let titled = |mut schema: schemars::Schema, title: &str| {
-        schema.insert("title".into(), title.into());
-        Value::from(schema)
-    };
     terminal::json(&match args.kind {
         Kind::Recipe => schema_for!(scathe_generate::Recipe).into(),
         Kind::Profile => scathe_mutate::contracts::Profile::json_schema(),
@@ -100,4 +96,9 @@ pub fn schema(args: SchemaArgs) -> Outcome {
         ),
     })?;
     Ok(Exit::Done)
+}
+
+fn titled(mut schema: schemars::Schema, title: &str) -> Value {
+    schema.insert("title".into(), title.into());
+    schema.into()
 }

@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scathe_durability::DurabilityJob;
-use scathe_durability::Options;
-use scathe_evidence::durability::JOB;
-use scathe_evidence::durability::{Fault, Model, Outcome as Class};
+use scathe_durability::{DurabilityJob, Options};
+use scathe_evidence::durability::{Fault, JOB, Model, Outcome as Class};
 use scathe_text::Flag;
 
-use super::audit::words;
+use super::audit::split_command;
 use crate::failure::{Failure, Outcome};
 use crate::jobs;
 use crate::options::{Fresh, JobOptions, ReaderOptions};
@@ -75,7 +73,7 @@ pub struct Args {
     job: JobOptions,
 }
 
-/// Takes one of some values, by its name.
+/// A parser that accepts the name of one of `values`, in any letter case.
 fn named<T: Copy + Send + Sync + 'static, const N: usize>(
     values: [T; N],
     name: fn(T) -> &'static str,
@@ -97,7 +95,7 @@ pub fn prepare(args: Args) -> Outcome {
 fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let writer = args.writer.required_program("durability src", "black {}")?;
     let mut options = Options::new(args.folder.clone(), writer);
-    options.read = args.read.as_deref().map(|command| words(Flag::Read, command)).transpose()?;
+    options.read = args.read.as_deref().map(|command| split_command(Flag::Read, command)).transpose()?;
     options.ignore.clone_from(&args.ignore);
     options.faults = Fault::ALL.into_iter().filter(|fault| args.faults.contains(fault)).collect();
     options.model = args.model;

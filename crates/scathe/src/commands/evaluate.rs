@@ -5,9 +5,8 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use scathe_audit::compare::{Comparison, readers};
-use scathe_engine::Evaluation;
-use scathe_engine::Job;
 use scathe_engine::slurm::{self, Ended};
+use scathe_engine::{Evaluation, Job};
 use scathe_evidence::{Folder, Set, Shard};
 use scathe_text::{Flag, message};
 use serde_json::json;
@@ -88,6 +87,7 @@ pub fn run(args: Args) -> Outcome {
     if let Some(out) = &args.out {
         folder = scathe_engine::copy_plan(job, &folder, out)?;
     }
+
     let part = args.shard.filter(|&shard| shard != Shard::WHOLE);
     if part.is_some() && args.baseline.baseline.is_some() {
         return Err(Failure::usage(message! {
@@ -98,6 +98,7 @@ pub fn run(args: Args) -> Outcome {
     if args.no_snapshot {
         scathe_audit::forbid_snapshots(&folder)?;
     }
+
     let max_running = args.cluster.max_running.and_then(NonZeroU32::new);
     if let Some(request) = args.cluster.request(args.run.jobs) {
         // Verifying again would cost a login node as much as it cost the merge job.
@@ -106,14 +107,10 @@ pub fn run(args: Args) -> Outcome {
         }
         return show(job, &folder, &known, args.run.json);
     }
+
     let shard_flag = args.shard.map(|shard| format!(" --shard {shard}")).unwrap_or_default();
-    jobs::run(
-        job,
-        &folder,
-        args.shard,
-        &args.run,
-        &(folder.quoted() + &shard_flag + &args.baseline.flags()),
-    )?;
+    let resume = folder.quoted() + &shard_flag + &args.baseline.flags();
+    jobs::run(job, &folder, args.shard, &args.run, &resume)?;
     let Some(shard) = part else {
         evidence::conclude(job, &folder)?;
         return show(job, &folder, &known, args.run.json);

@@ -7,8 +7,7 @@ use clap::builder::PossibleValuesParser;
 use scathe_evidence::Importer;
 use scathe_evidence::mutate::JOB;
 use scathe_evidence::mutate::Outcome as CaseOutcome;
-use scathe_mutate::MutateJob;
-use scathe_mutate::Request;
+use scathe_mutate::{MutateJob, Request};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Fresh, JobOptions, ReaderOptions};

@@ -100,7 +100,7 @@ fn summary(out: &mut dyn Write, map: &Map, size: u64, width: usize) -> io::Resul
     })
 }
 
-/// Row by row, so that a large map is not held twice.
+/// Serialises the regions one by one, so that a large map is not held twice.
 fn rows<S: Serializer>(regions: &[Region], serializer: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     struct Row {

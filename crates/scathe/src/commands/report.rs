@@ -3,11 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use scathe_audit::compare::Comparison;
-use scathe_audit::compare::readers;
-use scathe_engine::report::Evidence;
+use scathe_audit::compare::{Comparison, readers};
 use scathe_engine::report::html::evidence_page;
-use scathe_engine::report::{ReportError, junit};
+use scathe_engine::report::{Evidence, ReportError, junit};
 use scathe_text::{Flag, message};
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -96,12 +94,9 @@ fn render(
         (Format::Json, None) => readers::json(evidence, out),
         (Format::Jsonl, None) => readers::jsonl(evidence, out),
         (Format::Csv, None) => readers::csv(evidence, out),
-        (Format::Html, None) => evidence_page(
-            evidence,
-            baseline,
-            "readers compared",
-            &Comparison::of([evidence])?.section()?,
-            out,
-        ),
+        (Format::Html, None) => {
+            let content = Comparison::of([evidence])?.section()?;
+            evidence_page(evidence, baseline, "readers compared", &content, out)
+        }
     }
 }

@@ -50,14 +50,12 @@ pub fn run(args: Args) -> Outcome {
             &json!({"verified": true, "plan_sha256": anchor, "checked": checked, "trusted": trusted}),
         )?;
     } else {
-        let list =
-            |phrases: &[String]| phrases.iter().map(|phrase| format!("  - {phrase}\n")).collect::<String>();
-        terminal::print(format_args!(
-            "Verified {}\n\nChecked:\n{}\nTaken on trust:\n{}",
-            folder.quoted(),
-            list(&checked),
-            list(&trusted)
-        ))?;
+        let (path, checked, trusted) = (folder.quoted(), bullets(&checked), bullets(&trusted));
+        terminal::print(format_args!("Verified {path}\n\nChecked:\n{checked}\nTaken on trust:\n{trusted}"))?;
     }
     Ok(Exit::Done)
+}
+
+fn bullets(phrases: &[String]) -> String {
+    phrases.iter().map(|phrase| format!("  - {phrase}\n")).collect()
 }

@@ -52,17 +52,18 @@ struct Counts {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let chosen = |format: &&&Format| {
-        args.format.is_empty() || args.format.iter().any(|named| named.name == format.name)
-    };
-    let formats =
-        formats::FORMATS.iter().filter(chosen).map(|&format| Ok((format, settings(format, &args.set)?)));
-    let formats = formats.collect::<Result<Vec<_>, Failure>>()?;
+    let mut formats = Vec::new();
+    for &format in formats::FORMATS {
+        if args.format.is_empty() || args.format.iter().any(|named| named.name == format.name) {
+            formats.push((format, settings(format, &args.set)?));
+        }
+    }
     let question = Question { formats, chain: args.damage, size: args.size.0, seed: args.seed };
 
     let bar = progress::cases(question.formats.len() as u64);
     let findings = question.ask(&interrupt::watch()?, &|| bar.inc(1))?;
     drop(bar);
+
     let count = |status| findings.iter().filter(|finding| finding.status == status).count();
     let counts = Counts {
         witnessed: count(Status::Witnessed),
@@ -74,6 +75,7 @@ pub fn run(args: Args) -> Outcome {
         let reason = findings.into_iter().find_map(|finding| finding.reason).unwrap_or_default();
         return Err(Failure::new(Exit::Impossible, reason));
     }
+
     let damage = question.chain.iter().map(Spec::to_string).collect();
     let document = Document { damage, size: question.size, seed: question.seed, counts, formats: &findings };
     if args.json { terminal::json(&document) } else { terminal::stream(|out| table(out, &document)) }?;
@@ -86,18 +88,14 @@ fn settings(format: &Format, pairs: &[String]) -> Result<Settings, Failure> {
         let (key, value) = pair.split_once('=').ok_or_else(|| {
             Failure::usage(message! { (Flag::Set) " {pair:?} has no value; write KEY=VALUE" })
         })?;
-        format.set(&mut settings, key, value).map_err(|error| Failure::usage(error.to_string()))?;
+        format.set(&mut settings, key, value).map_err(Failure::misuse)?;
     }
     Ok(settings)
 }
 
 fn table(out: &mut dyn Write, document: &Document) -> io::Result<()> {
-    writeln!(
-        out,
-        "{} at {} bytes\n\nformat  judge        outcome",
-        document.damage.join(", then "),
-        document.size
-    )?;
+    writeln!(out, "{} at {} bytes", document.damage.join(", then "), document.size)?;
+    writeln!(out, "\nformat  judge        outcome")?;
     for finding in document.formats {
         if let Some(reason) = &finding.reason {
             writeln!(out, "{:6}  {:11}  {:14}  {reason}", finding.format, "-", "impossible")?;
@@ -112,22 +110,16 @@ fn table(out: &mut dyn Write, document: &Document) -> io::Result<()> {
             };
             let format = if index == 0 { finding.format } else { "" };
             let detail = result.detail.as_deref().unwrap_or_default();
-            writeln!(
-                out,
-                "{}",
-                format!("{format:6}  {:11}  {outcome:14}  {detail}", result.judge).trim_end()
-            )?;
+            let row = format!("{format:6}  {:11}  {outcome:14}  {detail}", result.judge);
+            writeln!(out, "{}", row.trim_end())?;
         }
     }
+
     let possible = document.formats.len() - document.counts.impossible;
     writeln!(out, "\nformats with a witness: {} of {possible}", document.counts.witnessed)?;
     for (status, heading) in [(Status::Unwitnessed, "no witness"), (Status::Unmeasured, "unmeasured")] {
-        let names: Vec<_> = document
-            .formats
-            .iter()
-            .filter(|finding| finding.status == status)
-            .map(|finding| finding.format)
-            .collect();
+        let findings = document.formats.iter().filter(|finding| finding.status == status);
+        let names: Vec<_> = findings.map(|finding| finding.format).collect();
         if !names.is_empty() {
             writeln!(out, "{heading}: {}", names.join(", "))?;
         }

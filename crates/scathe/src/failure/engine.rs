@@ -1,9 +1,8 @@
 //! The exit codes of what all jobs share.
 
 use scathe_damage::DamageError;
-use scathe_engine::JobError;
-use scathe_engine::Status;
 use scathe_engine::report::ReportError;
+use scathe_engine::{JobError, Status};
 use scathe_evidence::EvidenceError;
 use scathe_process::ProcessError;
 use scathe_verify::Mismatch;

@@ -1,14 +1,15 @@
-//! Exit codes of recipes, manifests and generation.
+//! Exit codes of recipes, manifests, generation and witnesses.
 
 use std::path::Path;
 
+use scathe_generate::witness::WitnessError;
 use scathe_generate::{Error, Problem, Problems};
 use scathe_text::{Escaped, Message, Part, message};
 
 use super::{Exit, Failure};
 use crate::interrupt;
 
-/// More than fit a screen help nobody. `validate --json` has them all.
+/// The most problems that a message lists. `validate --json` has them all.
 const MOST_SHOWN: usize = 100;
 
 impl From<Error> for Failure {
@@ -32,6 +33,15 @@ impl From<Problem> for Failure {
     }
 }
 
+impl From<WitnessError> for Failure {
+    fn from(error: WitnessError) -> Self {
+        match error {
+            WitnessError::Files(error) => error.into(),
+            WitnessError::Judge(error) => error.into(),
+        }
+    }
+}
+
 impl Failure {
     /// An error while reading the recipe at `path`.
     pub fn of_recipe(error: Error, path: &Path) -> Self {
@@ -41,7 +51,7 @@ impl Failure {
         }
     }
 
-    /// The faults of a recipe file, or else of flags, which are a matter of usage.
+    /// Lists the problems of a recipe file. Without a file they come from flags, and are a usage error.
     pub fn of_problems(problems: &Problems, recipe: Option<&Path>) -> Self {
         let exit = match recipe {
             _ if problems.only_impossible() => Exit::Impossible,

@@ -3,7 +3,6 @@
 mod engine;
 mod fixtures;
 mod mutate;
-mod witness;
 
 use std::io;
 
@@ -57,5 +56,10 @@ impl Failure {
 
     pub fn usage(message: impl Into<Message>) -> Self {
         Self::new(Exit::Usage, message)
+    }
+
+    /// A library's error that a wrong argument caused.
+    pub fn misuse(error: impl std::error::Error) -> Self {
+        Self::usage(error.to_string())
     }
 }

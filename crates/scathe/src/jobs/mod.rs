@@ -52,7 +52,7 @@ pub fn print(job: &dyn Job, folder: &Folder, json: bool) -> Result<(), Failure> 
     terminal::styled(|out| job.report(folder, format, out))
 }
 
-/// Does everything in one go.
+/// Freezes a plan, runs it, seals and verifies the folder, and prints its summary.
 pub fn run_to_the_end(
     job: &dyn Job,
     options: &JobOptions,
@@ -62,12 +62,14 @@ pub fn run_to_the_end(
     let fresh = freeze()?;
     let resume = fresh.folder.quoted() + &options.baseline.flags();
     if let Err(failure) = run(job, &fresh.folder, None, &options.run, &resume) {
+        // A folder with no result is removed, so that the mended command can use the same --out.
         let has_rows = || fresh.folder.observations::<Value>().is_ok_and(|mut rows| rows.next().is_some());
         if matches!(failure.exit, Exit::ControlFailed | Exit::Usage) && !has_rows() {
             fresh.discard();
         }
         return Err(failure);
     }
+
     evidence::conclude(job, &fresh.folder)?;
     print(job, &fresh.folder, options.run.json)?;
     let exit = known.exit(job, &fresh.folder, options.run.json)?;

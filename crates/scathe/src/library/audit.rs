@@ -5,12 +5,10 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use scathe_audit::AuditJob;
-use scathe_audit::{Judged, Options, Sampling};
+use scathe_audit::{AuditJob, Judged, Options, Sampling};
 use scathe_damage::Damage;
-use scathe_engine::Job;
-use scathe_engine::{Evaluation, JobError};
-use scathe_evidence::{At, Folder, ReaderKind, Text};
+use scathe_engine::{Evaluation, Job, JobError};
+use scathe_evidence::{At, ReaderKind, Text};
 use scathe_process::{Function, scratch_parent};
 use tempfile::TempDir;
 
@@ -179,16 +177,18 @@ impl Audit {
             progress: &|_| (),
             tell: &|message| log::info!("{}", for_the_library(&message)),
         };
-        let run = || -> Result<Folder, JobError> {
-            let folder = self.options.prepare(judged, &sampling, &out)?.freeze()?;
-            if !self.allows_snapshots {
-                scathe_audit::forbid_snapshots(&folder)?;
-            }
-            scathe_engine::evaluate(job, &folder, None, &evaluation)?;
-            job.seal(&folder)?;
-            Ok(folder)
-        };
-        let folder = run().map_err(Error::new)?;
+
+        let folder = self
+            .options
+            .prepare(judged, &sampling, &out)
+            .map_err(Error::new)?
+            .freeze()
+            .map_err(Error::new)?;
+        if !self.allows_snapshots {
+            scathe_audit::forbid_snapshots(&folder).map_err(Error::new)?;
+        }
+        scathe_engine::evaluate(job, &folder, None, &evaluation).map_err(Error::new)?;
+        job.seal(&folder).map_err(Error::new)?;
         let verified = scathe_verify::verify(&folder, folder.plan_sha256());
         verified.map_err(|error| Error::new(JobError::Mismatch(error.to_string().into())))?;
         Report::read(folder, temporary)

@@ -150,7 +150,7 @@ impl fmt::Debug for Report {
     }
 }
 
-/// With one guard, each case has one row.
+/// Pairs each case with its row. The library runs one guard, so each case has exactly one.
 fn findings(folder: &Folder) -> scathe_evidence::Result<Vec<Finding>> {
     let spec: Spec = folder.spec()?;
     let mut findings = Vec::new();

@@ -30,20 +30,21 @@ pub struct Known<'a> {
 }
 
 impl BaselineOptions {
-    /// Call it before the run, so that a bad baseline wastes none.
+    /// Opens the baseline. Call this before the run, so that a bad baseline wastes no time.
     pub fn open(&self, job: &dyn Job) -> Result<Known<'_>, Failure> {
-        let open = |path: &Path| {
-            let baseline = evidence::open(path)?;
-            diff::check_job(&baseline, job.name())?;
-            Ok(baseline)
-        };
-        let named = |failure: Failure| {
+        let mut known = Known { evidence: None, update: None };
+        let Some(path) = self.baseline.as_deref() else { return Ok(known) };
+        if self.update_baseline {
+            known.update = Some(path);
+            // The first update makes the baseline, so there is nothing to compare with.
+            if Folder::is_vacant(path) {
+                return Ok(known);
+            }
+        }
+        known.evidence = Some(open_baseline(path, job).map_err(|failure| {
             Failure::new(failure.exit, message! { (Flag::Baseline) ": " (failure.message) })
-        };
-        let path = self.baseline.as_deref();
-        let is_first = |path: &&Path| self.update_baseline && Folder::is_vacant(path);
-        let evidence = path.filter(|path| !is_first(path)).map(open).transpose().map_err(named)?;
-        Ok(Known { evidence, update: path.filter(|_| self.update_baseline) })
+        })?);
+        Ok(known)
     }
 
     /// Refuses a baseline inside a folder that the job reads. Updating it would change the subject.
@@ -64,10 +65,9 @@ impl BaselineOptions {
         if self.baseline.is_some() {
             let origin = folder.origin()?;
             let start = folder.path().join(origin.directory.as_path());
-            origin
-                .protected
-                .iter()
-                .try_for_each(|subject| self.keep_out_of(&start.join(subject.as_path())))?;
+            for subject in &origin.protected {
+                self.keep_out_of(&start.join(subject.as_path()))?;
+            }
         }
         self.open(job)
     }
@@ -79,7 +79,7 @@ impl BaselineOptions {
         format!(" --baseline {}{update}", Text::from(path).quoted())
     }
 
-    /// A baseline is no part of a plan, so `prepare` would drop it in silence.
+    /// Refuses a baseline for `prepare`, which would otherwise drop it in silence.
     pub fn refuse(&self) -> Result<(), Failure> {
         match self.baseline {
             Some(_) => Err(Failure::usage(message! {
@@ -103,13 +103,13 @@ impl Known<'_> {
             return Ok(alone);
         }
         let run = evidence::open(folder.path())?;
-        let mut totals = self
-            .evidence
-            .as_ref()
-            .map(|baseline| tell(baseline, &run, json))
-            .transpose()?
-            .unwrap_or_default();
-        if let Some(path) = self.update.filter(|_| alone != Exit::ControlFailed) {
+        let mut totals = match &self.evidence {
+            Some(baseline) => tell(baseline, &run, json)?,
+            None => diff::Totals::default(),
+        };
+        if alone != Exit::ControlFailed
+            && let Some(path) = self.update
+        {
             folder.copy_over(path)?;
             terminal::say(format_args!("The baseline {} is now this run.", Text::from(path).quoted()));
             totals = diff::Totals::default();
@@ -117,11 +117,12 @@ impl Known<'_> {
             terminal::say(message! {
                 "If that is as it should be, " (ask("pass", Flag::UpdateBaseline)) " to accept it."
             });
-        } else if totals.fixed() > 0 {
+        } else if totals.fixed > 0 {
             terminal::say(message! {
                 (ask("Pass", Flag::UpdateBaseline)) ", so that the fixed findings cannot come back unnoticed."
             });
         }
+
         Ok(match alone {
             _ if totals.is_regression() => Exit::Findings,
             // Known findings make the verdict FAIL, which must not hide that other cases proved nothing.
@@ -131,6 +132,12 @@ impl Known<'_> {
             other => other,
         })
     }
+}
+
+fn open_baseline(path: &Path, job: &dyn Job) -> Result<Evidence, Failure> {
+    let baseline = evidence::open(path)?;
+    diff::check_job(&baseline, job.name())?;
+    Ok(baseline)
 }
 
 fn tell(baseline: &Evidence, run: &Evidence, json: bool) -> Result<diff::Totals, Failure> {

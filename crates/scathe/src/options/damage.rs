@@ -27,6 +27,6 @@ pub struct DamageOptions {
 
 impl DamageOptions {
     pub fn chain(&self) -> Result<Chain, Failure> {
-        Chain::parse(&self.damage).map_err(|error| Failure::usage(error.to_string()))
+        Chain::parse(&self.damage).map_err(Failure::misuse)
     }
 }

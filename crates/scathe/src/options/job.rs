@@ -1,4 +1,4 @@
-//! What `audit`, `check` and `mutate` all take, and none of which is part of a plan.
+//! The options that every job takes. None of them is part of a plan.
 
 use super::{BaselineOptions, OutOptions, RunOptions};
 

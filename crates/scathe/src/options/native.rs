@@ -85,7 +85,7 @@ impl LibraryOptions {
         Ok(Native::load(reader, library, fasta, interrupt::watch()?)?)
     }
 
-    /// Someone who names a library expects it to be the one that is measured.
+    /// Refuses a library that none of `readers` loads, since the user expects it to be measured.
     pub fn refuse_unused(&self, readers: &[NativeReader]) -> Result<(), Failure> {
         let runs = |reader| readers.contains(&reader);
         if self.htslib.is_some() && !runs(NativeReader::Bgzf) && !runs(NativeReader::Faidx) {

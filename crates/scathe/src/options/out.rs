@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use scathe_evidence::{At, Audience, Folder, out_folder};
+use scathe_evidence::{At, Audience, Draft, Folder, out_folder};
 
 use crate::failure::Failure;
 use crate::interrupt;
@@ -49,6 +49,12 @@ impl OutOptions {
             }
         }
     }
+
+    /// Claims an empty folder for a set of audits.
+    pub fn claim_for_set(&self, command: &str) -> Result<Fresh<PathBuf>, Failure> {
+        // A draft refuses a folder that is in use, and leaves nothing behind.
+        self.prepare(command, |out| Ok(Draft::create(out, 0).map(|_| out.to_owned())?))
+    }
 }
 
 impl<T> Fresh<T> {
@@ -62,6 +68,7 @@ impl<T> Fresh<T> {
     }
 }
 
+/// Makes a numbered folder such as `scathe.out/audit-3`. Making it is what settles a race with another run.
 fn claim_default(job: &str) -> Result<PathBuf, Failure> {
     let parent = Path::new(out_folder::DEFAULT);
     out_folder::make(parent, Audience::Everyone).at(parent)?;

@@ -31,7 +31,7 @@ pub fn memory(text: &str) -> Result<u64, String> {
 
 /// Like [`memory`], for a bound that may have any size.
 pub fn memory_bound(text: &str) -> Result<u64, String> {
-    // Other tools count memory in KiB, as `ulimit -v` does, or in MiB. From here on, only bytes make sense.
+    // Other tools count memory in KiB, as `ulimit -v` does, or in MiB. So a small bare number is ambiguous.
     bytes(text, 64 * MIB)
 }
 
@@ -40,7 +40,7 @@ pub fn file_size(text: &str) -> Result<u64, String> {
     within_bounds(bytes(text, MIB)?)
 }
 
-/// A number without a unit is bytes from `least_bare` on, and refused below that.
+/// Reads a size. A number without a unit counts as bytes, and is refused if it is below `least_bare`.
 fn bytes(text: &str, least_bare: u64) -> Result<u64, String> {
     let bytes = match text.parse() {
         Ok(Size(bytes)) | Err(SizeError::Fraction { below: bytes, .. }) => bytes,

@@ -66,9 +66,11 @@ impl ReaderOptions {
             return Some(self.imported(Importer::Python, function));
         } else if let Some(function) = &self.node {
             return Some(self.imported(Importer::Node, function));
+        } else if self.command.is_empty() {
+            return None;
         }
         let kind = if self.worker { ReaderKind::Worker } else { ReaderKind::Command };
-        (!self.command.is_empty()).then(|| (kind, self.command.iter().map(Text::from).collect()))
+        Some((kind, self.command.iter().map(Text::from).collect()))
     }
 
     /// The program in which one of scathe's own workers imports `name`.

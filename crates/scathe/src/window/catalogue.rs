@@ -26,32 +26,39 @@ pub fn describe(definition: &clap::Command, home: &Home) -> Value {
 
 /// The commands under `parent` that run something, however deeply they are nested.
 fn commands(parent: &clap::Command, path: &[&str]) -> Vec<Value> {
-    let offered = parent.get_subcommands().filter(|command| rules::offers_command(command));
-    let described = offered.flat_map(|command| {
+    let mut described = Vec::new();
+    for command in parent.get_subcommands().filter(|command| rules::offers_command(command)) {
         let path = [path, &[command.get_name()]].concat();
         if command.has_subcommands() {
-            return commands(command, &path);
+            described.extend(commands(command, &path));
+            continue;
         }
         let arguments = command.get_arguments().filter(|argument| rules::offers_argument(argument));
         let name = path.join(" ");
-        vec![json!({
+        described.push(json!({
             "name": name,
             "about": command.get_about().map(ToString::to_string),
             "arguments": arguments.map(|one| argument(&name, one)).collect::<Value>(),
-        })]
-    });
-    described.collect()
+        }));
+    }
+    described
 }
 
 fn argument(command: &str, argument: &Arg) -> Value {
     let choices = choices(argument);
-    let kind = match () {
-        () if !argument.get_action().takes_values() => "switch",
-        () if argument.is_last_set() => "program",
-        () if rules::is_path(argument) => "path",
-        () if !choices.is_empty() => "choice",
-        () => "text",
+    let kind = if !argument.get_action().takes_values() {
+        "switch"
+    } else if argument.is_last_set() {
+        "program"
+    } else if rules::is_path(argument) {
+        "path"
+    } else if choices.is_empty() {
+        "text"
+    } else {
+        "choice"
     };
+    let takes_secret =
+        argument.get_long().is_some_and(|long| secrets::FLAGS.contains(&format!("--{long}").as_str()));
     let defaults: Vec<_> =
         argument.get_default_values().iter().map(|value| value.to_string_lossy()).collect();
     json!({
@@ -63,7 +70,7 @@ fn argument(command: &str, argument: &Arg) -> Value {
         "help": argument.get_help().map(ToString::to_string).unwrap_or_default(),
         "heading": argument.get_help_heading(),
         "required": argument.is_required_set(),
-        "secret": argument.is_last_set() || secrets::FLAGS.iter().any(|flag| flag.strip_prefix("--").is_some_and(|flag| argument.get_long() == Some(flag))),
+        "secret": argument.is_last_set() || takes_secret,
         "destructive": rules::is_destructive(command, argument),
         "commas": argument.get_value_delimiter().is_some(),
         "repeats": matches!(argument.get_action(), ArgAction::Append),

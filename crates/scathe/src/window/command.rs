@@ -21,7 +21,7 @@ use crate::failure::Failure;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Command {
+pub struct Proposal {
     /// What follows `scathe`.
     words: Vec<String>,
     /// The judged program, typed as one line. It is split into words, and no shell sees it.
@@ -34,7 +34,7 @@ pub struct Command {
     recipe_sha256: Option<Sha256>,
 }
 
-/// A command that may run. Only [`Command::approve`] makes one.
+/// A command that may run. Only [`Proposal::approve`] makes one.
 pub struct Approved {
     words: Vec<String>,
     environment: Vec<(String, String)>,
@@ -60,7 +60,7 @@ impl Approved {
     }
 }
 
-impl Command {
+impl Proposal {
     /// What a form shows of its command before it runs.
     pub fn describe(&self, definition: &clap::Command, home: &Home) -> Value {
         let parsed = self.parse(definition);
@@ -90,6 +90,7 @@ impl Command {
         self.parse(definition)?.recipe()
     }
 
+    /// Refuses a command that would write outside the home folder, or run a program unconfined.
     fn check(&self, parsed: &Parsed, home: &Home) -> Result<(), Refusal> {
         parsed.written_paths().try_for_each(|path| home.confine(path).map(drop))?;
         match parsed.name() {
@@ -125,6 +126,7 @@ impl Command {
         assignments.chain(["scathe".into()]).chain(words).collect::<Vec<_>>().join(" ")
     }
 
+    /// Returns the variables that the page must ask the user for.
     fn needs(&self, parsed: &Parsed) -> Vec<Need> {
         if rules::RUN_EVIDENCE.contains(&parsed.name()) {
             let folder = parsed.paths("dir").find_map(|path| Folder::open(path).ok());
@@ -148,8 +150,12 @@ impl Command {
     fn all_words(&self) -> Result<Vec<String>, Refusal> {
         let program = shlex::split(&self.program)
             .ok_or_else(|| Refusal::invalid("the program has a quote that is not closed; close it"))?;
-        let separator = (!program.is_empty()).then(|| "--".to_owned());
-        Ok(self.words.iter().cloned().chain(separator).chain(program.into_iter().map(expand_tilde)).collect())
+        let mut words = self.words.clone();
+        if !program.is_empty() {
+            words.push("--".into());
+            words.extend(program.into_iter().map(expand_tilde));
+        }
+        Ok(words)
     }
 
     fn parse(&self, definition: &clap::Command) -> Result<Parsed, Refusal> {
@@ -165,8 +171,10 @@ fn expand_tilde(word: String) -> String {
 }
 
 fn replaced_file(parsed: &Parsed) -> Option<PathBuf> {
-    let out = parsed.paths("out").find(|path| path.is_file())?;
-    rules::REPLACE_OUT.contains(&parsed.name()).then(|| out.into())
+    if !rules::REPLACE_OUT.contains(&parsed.name()) {
+        return None;
+    }
+    parsed.paths("out").find(|path| path.is_file()).map(PathBuf::from)
 }
 
 /// A plan can carry the `--no-confine` that the window would not accept as a flag.
@@ -178,7 +186,7 @@ fn refuse_unconfined_plan(evidence: &Path) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// So can a list of audits. What else is wrong with the list, the command says.
+/// A list of audits can carry `--no-confine` too. The command itself reports any other mistake in it.
 fn refuse_unconfined_list(list: &Path) -> Result<(), Refusal> {
     let is_small_file = list.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_LIST);
     let bytes = if is_small_file { fs::read(list).unwrap_or_default() } else { Vec::new() };

@@ -21,14 +21,14 @@ const ARCHIVES: &str = "archives";
 pub struct Standing {
     path: String,
     #[serde(flatten)]
-    state: State,
+    state: FolderState,
     /// The audits that `genome` or `compare` put side by side.
     parts: Vec<Standing>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
-enum State {
+enum FolderState {
     /// `slot` is `None` for a run that this window did not start.
     Running {
         slot: Option<String>,
@@ -53,23 +53,23 @@ pub fn look(path: &Path, slot_writing: &dyn Fn(&Path) -> Option<String>) -> Stan
     };
     let mut parts: Vec<_> = parts.iter().map(|part| look(part, slot_writing)).collect();
     parts.sort_by(|one, other| one.path.cmp(&other.path));
-    let any_part = |is: fn(&State) -> bool| parts.iter().any(|part| is(&part.state));
+    let any_part = |is: fn(&FolderState) -> bool| parts.iter().any(|part| is(&part.state));
 
     let slot = slot_writing(path);
     let state = match &folder {
-        Ok(folder) if folder.is_sealed() => State::checked(path),
-        Ok(folder) if slot.is_some() || is_locked(folder) => State::Running { slot },
-        Ok(_) => State::Unfinished,
-        _ if slot.is_some() || any_part(|state| matches!(state, State::Running { .. })) => {
-            State::Running { slot }
+        Ok(folder) if folder.is_sealed() => FolderState::checked(path),
+        Ok(folder) if slot.is_some() || is_locked(folder) => FolderState::Running { slot },
+        Ok(_) => FolderState::Unfinished,
+        _ if slot.is_some() || any_part(|state| matches!(state, FolderState::Running { .. })) => {
+            FolderState::Running { slot }
         }
-        _ if any_part(|state| matches!(state, State::Unfinished)) => State::Unfinished,
-        _ => State::checked(path),
+        _ if any_part(|state| matches!(state, FolderState::Unfinished)) => FolderState::Unfinished,
+        _ => FolderState::checked(path),
     };
     Standing { path: path.to_string_lossy().into_owned(), state, parts }
 }
 
-impl State {
+impl FolderState {
     fn checked(path: &Path) -> Self {
         match Evidence::open(path, scathe::JOBS)
             .map_err(ReportError::from)
@@ -94,7 +94,7 @@ pub fn is_comparison(path: &Path) -> bool {
     folders.len() > 1 && folders.iter().all(|folder| folder.ends_with(ARCHIVES) || is_audit(folder))
 }
 
-/// Links are not followed.
+/// Lists the folders in `path`, without following links.
 fn subfolders(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(path).into_iter().flatten().flatten().take(MOST_ENTRIES_OF_A_FOLDER);
     entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())

@@ -18,7 +18,7 @@ pub struct Gate {
 }
 
 /// What a request was let in for.
-pub enum Entry {
+pub enum Admission {
     /// `/?token=TOKEN`.
     Page,
     /// The one-time address, which leads on to the page.
@@ -44,7 +44,7 @@ impl Gate {
         format!("http://127.0.0.1:{}/?token={}", self.port, self.ticket)
     }
 
-    pub fn admit(&self, request: &Parts) -> Result<Entry, Refusal> {
+    pub fn admit(&self, request: &Parts) -> Result<Admission, Refusal> {
         let refuse = |why: &str| Refusal::new(StatusCode::FORBIDDEN, why);
         // Another site can point its own name at 127.0.0.1, but the browser then sends that name.
         let host = self
@@ -53,7 +53,7 @@ impl Gate {
         if request.headers.get_all(ORIGIN).iter().any(|origin| *origin != format!("http://{host}")) {
             return Err(refuse("the window answers only to its own page"));
         }
-        self.entry(request).ok_or_else(|| {
+        self.admission(request).ok_or_else(|| {
             refuse("the token is missing or out of date; open the whole address that `scathe window` printed")
         })
     }
@@ -66,16 +66,16 @@ impl Gate {
         (alone && matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string()).then_some(host)
     }
 
-    fn entry(&self, request: &Parts) -> Option<Entry> {
+    fn admission(&self, request: &Parts) -> Option<Admission> {
         if let Some((token, route)) = request.uri.path().strip_prefix('/')?.split_once('/') {
-            return same(token, &self.token).then(|| Entry::Route(route.to_owned()));
+            return same(token, &self.token).then(|| Admission::Route(route.to_owned()));
         }
         let token = request.uri.query()?.split('&').find_map(|pair| pair.strip_prefix("token="))?;
         if same(token, &self.token) {
-            return Some(Entry::Page);
+            return Some(Admission::Page);
         }
         (same(token, &self.ticket) && !self.ticket_spent.swap(true, Ordering::SeqCst))
-            .then_some(Entry::Ticket)
+            .then_some(Admission::Ticket)
     }
 }
 
@@ -85,6 +85,7 @@ fn secret() -> io::Result<String> {
     Ok(format!("{:032x}", u128::from_be_bytes(bytes)))
 }
 
+/// Compares in constant time, so that timing does not give the secret away.
 fn same(given: &str, secret: &str) -> bool {
     given.as_bytes().ct_eq(secret.as_bytes()).into()
 }

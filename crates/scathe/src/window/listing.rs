@@ -37,12 +37,10 @@ pub fn describe(home: &Home, anchors: &Anchors) -> Value {
         let Some(folder) = pending.pop_front() else { break };
         let path = home.path().join(&folder);
         match Folder::open(&path) {
-            Ok(opened) => found.evidence.push(evidence(
-                &folder,
-                &opened,
-                anchors,
-                comparisons.contains(parent(&folder)),
-            )),
+            Ok(opened) => {
+                let is_compared = comparisons.contains(parent(&folder));
+                found.evidence.push(evidence(&folder, &opened, anchors, is_compared));
+            }
             Err(_) => {
                 if !["", rules::DEFAULT_OUT].contains(&folder.as_str()) && is_comparison(&path) {
                     comparisons.insert(folder.clone());
@@ -51,6 +49,7 @@ pub fn describe(home: &Home, anchors: &Anchors) -> Value {
             }
         }
     }
+
     found.evidence.sort_by_key(|evidence| Reverse(evidence["made"].as_u64()));
     let mut numbered = (1..=u32::MAX).map(|number| format!("fixtures-{number}"));
     let unused = numbered.find(|name| home.path().join(name).symlink_metadata().is_err());
@@ -106,7 +105,7 @@ impl Found {
     }
 }
 
-/// It has no verdict, since that takes checking the seal, which the page asks for folder by folder.
+/// Describes an evidence folder. The verdict needs the seal checked, so the page asks for it separately.
 fn evidence(path: &str, folder: &Folder, anchors: &Anchors, is_compared: bool) -> Value {
     let plan = folder.plan();
     let modified = folder.path().join("plan.json").metadata().and_then(|metadata| metadata.modified()).ok();

@@ -6,7 +6,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Command, Error};
 use scathe_text::{Flag, Mention, Message, message};
 
-/// Words the mistakes that a form can make. `words` are those that were refused.
+/// Explains why clap refused `words`, for the mistakes that a form can make.
 pub fn explain(mut root: Command, error: &Error, words: &[String]) -> Message {
     root.build();
     let mut command = &root;

@@ -26,7 +26,7 @@ pub struct Edit {
     replaces: Option<Sha256>,
 }
 
-/// The file's text and hash, and its values if it is a recipe. One with faults loads too, with those, to be mended.
+/// Returns a file's text and hash, and its values as a recipe. An invalid one loads too, with its faults.
 pub fn load(home: &Home, name: &str) -> Result<Value, Refusal> {
     let path = home.confine(name.as_ref())?;
     let bytes = read(&path).map_err(|error| Refusal::invalid(format!("cannot load {name}: {error}")))?;
@@ -40,7 +40,7 @@ pub fn load(home: &Home, name: &str) -> Result<Value, Refusal> {
     Ok(loaded)
 }
 
-/// The seed is also given as text, since JavaScript would round one of 64 bits.
+/// Returns a recipe for the page. The seed is also given as text, since JavaScript would round one of 64 bits.
 pub fn values(recipe: Option<&Recipe>) -> Value {
     let seed = recipe.and_then(|recipe| recipe.seed).map(|seed| seed.to_string());
     json!({"recipe": recipe, "seed": seed})
@@ -65,7 +65,7 @@ pub fn save(home: &Home, Edit { path: name, text, replaces }: &Edit) -> Result<V
     }
     check(text, name, &path)?;
 
-    let replaced = replaces.filter(|_| path.exists());
+    let replaced = if path.exists() { *replaces } else { None };
     if let Some(shown) = replaced {
         check_unchanged(name.as_ref(), shown)?;
     }

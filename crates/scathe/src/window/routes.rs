@@ -6,28 +6,28 @@ use hyper::Method;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::command::Command;
-use super::gate::Entry;
+use super::command::Proposal;
+use super::gate::Admission;
 use super::reply::{self, Refusal, Reply};
 use super::{Shared, assets, catalogue, evidence, listing, recipes};
 
-pub fn answer(shared: &Shared, method: &Method, entry: Entry, body: &[u8]) -> Result<Reply, Refusal> {
+pub fn answer(shared: &Shared, method: &Method, admission: Admission, body: &[u8]) -> Result<Reply, Refusal> {
     let Shared { definition, gate, home, slots, glances } = shared;
-    let route = match entry {
-        Entry::Page => return Ok(assets::page(gate.token())),
-        Entry::Ticket => return Ok(reply::redirect(gate.address())),
-        Entry::Route(route) => route,
+    let route = match admission {
+        Admission::Page => return Ok(assets::page(gate.token())),
+        Admission::Ticket => return Ok(reply::redirect(gate.address())),
+        Admission::Route(route) => route,
     };
     let slots_of = |kind: &str| if kind == "runs" { slots } else { glances };
     let answer = match (method.as_str(), &route.split('/').collect::<Vec<_>>()[..]) {
         ("GET", ["catalogue"]) => catalogue::describe(definition, home),
         ("GET", ["listing"]) => listing::describe(home, slots.anchors()),
-        ("POST", ["command"]) => read::<Command>(body)?.describe(definition, home),
+        ("POST", ["command"]) => read::<Proposal>(body)?.describe(definition, home),
         ("POST", ["evidence"]) => {
             json!(evidence::look(&read::<PathBuf>(body)?, &|folder| slots.writing(folder)))
         }
         ("POST", [kind @ ("runs" | "glances"), slot]) => {
-            slots_of(kind).start(slot, read::<Command>(body)?.approve(definition, home)?)?.describe()
+            slots_of(kind).start(slot, read::<Proposal>(body)?.approve(definition, home)?)?.describe()
         }
         ("GET", [kind @ ("runs" | "glances"), slot]) => {
             json!(slots_of(kind).get(slot).map(|run| run.describe()))
@@ -39,8 +39,8 @@ pub fn answer(shared: &Shared, method: &Method, entry: Entry, body: &[u8]) -> Re
             let run = slots_of(kind).get(slot).ok_or_else(Refusal::not_found)?;
             return Ok(reply::report(run.stdout()));
         }
-        ("POST", ["recipe", "of-command"]) => json!(read::<Command>(body)?.recipe(definition)?.to_yaml()),
-        ("POST", ["recipe", "values"]) => recipes::values(Some(&read::<Command>(body)?.recipe(definition)?)),
+        ("POST", ["recipe", "of-command"]) => json!(read::<Proposal>(body)?.recipe(definition)?.to_yaml()),
+        ("POST", ["recipe", "values"]) => recipes::values(Some(&read::<Proposal>(body)?.recipe(definition)?)),
         ("POST", ["recipe", "load"]) => recipes::load(home, &read::<String>(body)?)?,
         ("POST", ["recipe", "save"]) => recipes::save(home, &read(body)?)?,
         ("GET", _) => return assets::find(&route).ok_or_else(Refusal::not_found),

@@ -26,15 +26,15 @@ const MOST_STDERR: usize = 256 << 10;
 const GRACE: Duration = Duration::from_secs(5);
 const TICK: Duration = Duration::from_millis(10);
 
-pub struct Run {
+pub struct CommandRun {
     id: u64,
     command: Approved,
     anchors: Arc<Anchors>,
-    state: Mutex<State>,
+    state: Mutex<RunState>,
 }
 
 #[derive(Default)]
-struct State {
+struct RunState {
     progress: Option<Progress>,
     /// The evidence folder that it works in.
     folder: Option<PathBuf>,
@@ -53,7 +53,7 @@ struct State {
     exit: Option<i32>,
 }
 
-impl State {
+impl RunState {
     fn keep(&mut self, text: &str, message: Message) {
         if self.stderr.len() > MOST_STDERR {
             self.cut = true;
@@ -64,7 +64,7 @@ impl State {
     }
 }
 
-impl Run {
+impl CommandRun {
     pub fn start(executable: PathBuf, command: Approved, anchors: Arc<Anchors>) -> Arc<Self> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         let id = STARTED.fetch_add(1, Ordering::Relaxed);
@@ -122,13 +122,14 @@ impl Run {
     pub fn describe(&self) -> Value {
         let state = self.state();
         let parsed = self.command.parsed();
+        let has_saved = state.exit == Some(0) && rules::REPLACE_OUT.contains(&parsed.name());
         json!({
             "id": self.id,
             "line": self.command.line(),
             "command": parsed.name(),
             "subject": parsed.subject(),
             "baseline": parsed.texts("baseline").next(),
-            "saved": parsed.texts("out").find(|_| state.exit == Some(0) && rules::REPLACE_OUT.contains(&parsed.name())),
+            "saved": if has_saved { parsed.texts("out").next() } else { None },
             "progress": state.progress,
             "evidence": state.evidence,
             "manifest": state.manifest,
@@ -142,7 +143,7 @@ impl Run {
         })
     }
 
-    /// A run that failed its control has removed its folder.
+    /// Looks at the folders that the command used. A run that failed its control has removed its own.
     fn look_at_evidence(&self) -> Vec<Standing> {
         let own = self.state().folder.clone();
         let folders = self.command.parsed().paths("dirs").chain(own.as_deref());
@@ -166,8 +167,10 @@ impl Run {
         })
     }
 
-    /// Only this signals the child, and only before reaping it, so its id cannot have passed to a stranger.
-    /// The readers need no signal: their supervisors end them when the command is gone.
+    /// Waits for the child, and ends it if the run is cancelled.
+    ///
+    /// It is signalled only here, before it is reaped, so its id cannot have passed to a stranger. The readers need
+    /// no signal: their supervisors end them when the command is gone.
     fn wait(&self, child: &mut Child) -> io::Result<ExitStatus> {
         let mut told = false;
         loop {
@@ -209,7 +212,7 @@ impl Run {
         Ok(())
     }
 
-    fn hear(&self, news: News, state: &mut State) {
+    fn hear(&self, news: News, state: &mut RunState) {
         match news {
             News::Said { text, message } => state.keep(&text, message),
             News::Progress(progress) => state.progress = Some(progress),
@@ -227,7 +230,7 @@ impl Run {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, RunState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

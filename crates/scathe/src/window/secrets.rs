@@ -48,7 +48,7 @@ fn mask_word(previous: &str, word: &str) -> Option<String> {
     mask_value(previous, word).or_else(|| FLAGS.into_iter().find_map(joined))
 }
 
-/// Hides just what evidence withholds. None if that is nothing.
+/// Masks the part of a value that evidence would not store. Returns `None` if there is no such part.
 fn mask_value(flag: &str, value: &str) -> Option<String> {
     let mut secrets = Secrets::default();
     match flag {
@@ -73,7 +73,7 @@ fn mask_value(flag: &str, value: &str) -> Option<String> {
     }
 }
 
-/// What it takes to run a folder's cases again. The flow that is given may ask for more.
+/// Returns the variables that it takes to run a folder's cases again. A flow in `given` may ask for more.
 pub fn needs_of_evidence(folder: &Folder, given: &BTreeMap<String, String>) -> Vec<Need> {
     let Ok(Spec { validator: Validator::Endpoint(endpoint), flow, .. }) = folder.spec() else {
         return needs_of_programs(folder);
@@ -89,18 +89,19 @@ pub fn needs_of_evidence(folder: &Folder, given: &BTreeMap<String, String>) -> V
 }
 
 fn needs_of_programs(folder: &Folder) -> Vec<Need> {
-    let help = "What the program's arguments had in place of ***";
-    let need = |variable: String| Need { label: variable.clone(), variable, help, is_secret: true };
-    folder.secret_variables().into_iter().map(need).filter(Need::is_open).collect()
+    secret_needs(folder.secret_variables(), "What the program's arguments had in place of ***")
 }
 
 pub fn needs_of_flow(path: &Path) -> Vec<Need> {
     // Opening a pipe would wait for ever. What is wrong with the file, the command says.
     let variables =
         if path.is_file() { Flow::variables(path).unwrap_or_default() } else { Default::default() };
-    let help = "The flow takes this from the environment";
+    secret_needs(variables, "The flow takes this from the environment")
+}
+
+fn secret_needs(variables: impl IntoIterator<Item = String>, help: &'static str) -> Vec<Need> {
     let need = |variable: String| Need { label: variable.clone(), variable, help, is_secret: true };
-    variables.into_iter().map(need).filter(Need::is_open).collect()
+    variables.into_iter().map(need).filter(Need::is_unset).collect()
 }
 
 pub fn needs(withheld: impl IntoIterator<Item = Withheld>) -> Vec<Need> {
@@ -113,11 +114,11 @@ pub fn needs(withheld: impl IntoIterator<Item = Withheld>) -> Vec<Need> {
         };
         Need { variable: withheld.variable(), label, help, is_secret: withheld != Withheld::Flow }
     };
-    withheld.into_iter().map(need).filter(Need::is_open).collect()
+    withheld.into_iter().map(need).filter(Need::is_unset).collect()
 }
 
 impl Need {
-    fn is_open(&self) -> bool {
+    fn is_unset(&self) -> bool {
         env::var_os(&self.variable).is_none()
     }
 }

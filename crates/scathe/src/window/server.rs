@@ -55,12 +55,12 @@ async fn converse(stream: TcpStream, shared: Arc<Shared>) {
 
 async fn answer(request: Request<Incoming>, shared: Arc<Shared>) -> Result<Reply, Refusal> {
     let (head, body) = request.into_parts();
-    let entry = shared.gate.admit(&head)?;
+    let admission = shared.gate.admit(&head)?;
     let too_large = || Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "a request may be at most 2 MB");
     if body.size_hint().lower() > LARGEST_BODY as u64 {
         return Err(too_large());
     }
     let body = Limited::new(body, LARGEST_BODY).collect().await.map_err(|_| too_large())?.to_bytes();
-    let routed = tokio::task::spawn_blocking(move || routes::answer(&shared, &head.method, entry, &body));
+    let routed = tokio::task::spawn_blocking(move || routes::answer(&shared, &head.method, admission, &body));
     routed.await.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?
 }

@@ -9,7 +9,7 @@ use hyper::StatusCode;
 use super::anchors::Anchors;
 use super::command::Approved;
 use super::reply::Refusal;
-use super::run::Run;
+use super::run::CommandRun;
 
 /// Past this, the run that started first among those that have ended is forgotten.
 const MOST_SLOTS: usize = 64;
@@ -18,7 +18,7 @@ pub struct Slots {
     executable: PathBuf,
     anchors: Arc<Anchors>,
     /// `None` once the window is closed.
-    runs: Mutex<Option<HashMap<String, Arc<Run>>>>,
+    runs: Mutex<Option<HashMap<String, Arc<CommandRun>>>>,
 }
 
 impl Slots {
@@ -26,7 +26,7 @@ impl Slots {
         Self { executable, anchors: Arc::default(), runs: Mutex::new(Some(HashMap::new())) }
     }
 
-    pub fn start(&self, slot: &str, command: Approved) -> Result<Arc<Run>, Refusal> {
+    pub fn start(&self, slot: &str, command: Approved) -> Result<Arc<CommandRun>, Refusal> {
         let conflict = |why| Refusal::new(StatusCode::CONFLICT, why);
         let mut runs = self.lock();
         let runs = runs.as_mut().ok_or_else(|| conflict("the window is closing"))?;
@@ -38,12 +38,12 @@ impl Slots {
             let oldest = oldest.ok_or_else(|| conflict("there are too many runs; wait for one to end"))?;
             runs.retain(|_, run| run.id() != oldest);
         }
-        let run = Run::start(self.executable.clone(), command, self.anchors.clone());
+        let run = CommandRun::start(self.executable.clone(), command, self.anchors.clone());
         runs.insert(slot.to_owned(), run.clone());
         Ok(run)
     }
 
-    pub fn get(&self, slot: &str) -> Option<Arc<Run>> {
+    pub fn get(&self, slot: &str) -> Option<Arc<CommandRun>> {
         self.lock().as_ref()?.get(slot).cloned()
     }
 
@@ -60,11 +60,16 @@ impl Slots {
     /// Ends every run, and lets no other start.
     pub fn close(&self) {
         let runs = self.lock().take().unwrap_or_default();
-        runs.values().for_each(|run| run.cancel());
-        runs.values().for_each(|run| run.stop());
+        // All are cancelled first, so that they wind down at the same time.
+        for run in runs.values() {
+            run.cancel();
+        }
+        for run in runs.values() {
+            run.stop();
+        }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<HashMap<String, Arc<Run>>>> {
+    fn lock(&self) -> MutexGuard<'_, Option<HashMap<String, Arc<CommandRun>>>> {
         self.runs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -6,7 +6,7 @@ use super::{Change, Totals, compare};
 use crate::report::words::{counted, listed};
 use crate::report::{Evidence, ReportError};
 
-/// New findings sort first.
+/// A change from one outcome to another. The order of the fields sorts new findings first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Transition {
     pub benign: bool,
@@ -33,7 +33,7 @@ impl Transition {
     }
 }
 
-/// Each group holds its first `most` cases.
+/// Compares two runs, and keeps the first `most` cases of each transition.
 pub fn grouped(
     old: &Evidence,
     new: &Evidence,
@@ -65,14 +65,15 @@ pub fn notes(totals: &Totals) -> Vec<String> {
     let sides = [(totals.only_old, "older"), (totals.only_new, "newer")];
     let sides = sides.iter().filter(|(count, _)| *count > 0);
     let sides = listed(sides.map(|(count, run)| format!("{} of the {run} run", counted(*count, "case"))));
-    let rule = if totals.only_new > 0 { " A finding without a match counts as new." } else { "" };
-    let unmatched =
-        (!sides.is_empty()).then(|| format!("The plans differ: {sides} could not be matched.{rule}"));
-    let unjudged = (totals.newly_unjudged > 0).then(|| {
-        format!(
-            "{} changed to an outcome that shows nothing either way.",
-            counted(totals.newly_unjudged, "case")
-        )
-    });
-    totals.notes.iter().cloned().chain(unmatched).chain(unjudged).collect()
+
+    let mut notes = totals.notes.clone();
+    if !sides.is_empty() {
+        let rule = if totals.only_new > 0 { " A finding without a match counts as new." } else { "" };
+        notes.push(format!("The plans differ: {sides} could not be matched.{rule}"));
+    }
+    if totals.newly_unjudged > 0 {
+        let cases = counted(totals.newly_unjudged, "case");
+        notes.push(format!("{cases} changed to an outcome that shows nothing either way."));
+    }
+    notes
 }

@@ -1,6 +1,6 @@
 //! Finds each case of a newer run in an older one.
 //!
-//! Two runs of one plan are read side by side. Only once their cases part is the older run held in memory.
+//! Two runs of one plan are read side by side. The older run is indexed in memory only once their cases differ.
 
 use std::collections::HashMap;
 
@@ -53,7 +53,7 @@ impl<'a> Matcher<'a> {
         Ok(Self { old, in_step: old.entries()?, steps: 0, index: None })
     }
 
-    /// Call it for each entry of the newer run, in order.
+    /// Returns what the older run recorded for a case. Call it for each entry of the newer run, in order.
     pub fn find(&mut self, entry: &Entry) -> Result<Option<Before>> {
         if let Some(index) = &mut self.index {
             return Ok(index.find(entry));
@@ -102,6 +102,7 @@ impl Index {
     }
 }
 
+/// Half of the hash is enough to tell cases apart, and saves memory.
 fn key(entry: &Entry) -> [u8; 16] {
     std::array::from_fn(|index| entry.identity.0[index])
 }

@@ -25,7 +25,7 @@ pub struct Totals {
     pub new_findings: u64,
     known_findings: u64,
     /// Findings of the older run whose case is now judged, and fine.
-    fixed: u64,
+    pub fixed: u64,
     /// Cases whose outcome changed to one that shows nothing either way.
     pub newly_unjudged: u64,
     changed: u64,
@@ -73,6 +73,7 @@ pub fn json(old: &Evidence, new: &Evidence, out: &mut dyn Write) -> Result<Total
         }
         Ok(write!(out, "{}\n{change}", std::mem::replace(&mut separator, ","))?)
     })?;
+    // The totals join the object that is already open, so their own brace is dropped.
     let fields = serde_json::to_string(&totals).map_err(io::Error::from)?;
     writeln!(out, "\n],{}", &fields[1..])?;
     Ok(totals)
@@ -83,6 +84,7 @@ pub(crate) fn counterpart<'a>(old: &'a Evidence, part: &str) -> Option<&'a Folde
     old.parts().find(|&(name, _)| name == part).map(|(_, folder)| folder)
 }
 
+/// Matches the cases of two runs, and calls `changed` for each that is worth listing.
 fn compare(
     old: &Evidence,
     new: &Evidence,
@@ -102,19 +104,22 @@ fn compare(
                 changed(Change { part, entry, before, new_finding })?;
             }
         }
-        totals.only_old += matcher.map_or(Ok(0), Matcher::unmatched)?;
-        let mut notes = match &older {
-            Some(older) => differences(&**older, &*newer),
-            None => vec!["The older run does not have this reader.".into()],
+        if let Some(matcher) = matcher {
+            totals.only_old += matcher.unmatched()?;
+        }
+
+        let Some(older) = &older else {
+            totals.notes.push(prefixed(part, "The older run does not have this reader."));
+            continue;
         };
-        if let Some(changed) =
-            older.as_deref().map(|older| changed_output(older, &*newer)).transpose()?.flatten()
-        {
+        let mut notes = differences(&**older, &*newer);
+        if let Some(changed) = changed_output(&**older, &*newer)? {
             totals.clean_output_changed |= changed.fails;
             notes.push(changed.words);
         }
         totals.notes.extend(notes.into_iter().map(|note| prefixed(part, &note)));
     }
+
     for (part, folder) in old.parts().filter(|(part, _)| counterpart(new, part).is_none()) {
         totals.only_old +=
             old.results(folder)?.entries()?.try_fold(0, |count, entry| entry.map(|_| count + 1))?;
@@ -129,12 +134,7 @@ impl Totals {
         self.new_findings > 0 || self.clean_output_changed
     }
 
-    /// The findings of the older run whose case is now judged, and fine.
-    pub fn fixed(&self) -> u64 {
-        self.fixed
-    }
-
-    /// Returns whether the entry is worth listing.
+    /// Counts an entry, and returns whether it is worth listing.
     fn count(&mut self, entry: &Entry, before: Option<Before>, new_finding: bool) -> bool {
         let changed = before.is_some_and(|before| before.outcome != entry.outcome);
         let was_finding = before.is_some_and(|before| before.finding);
@@ -166,11 +166,10 @@ pub(crate) fn changed_output(
     }
     let is_rewritten = was.rendered_as.zip(now.rendered_as).is_some_and(|(was, now)| was != now);
     let fails = !is_rewritten || old.setting().build != new.setting().build;
-    let meaning = match fails {
-        true => "Every case is compared with that output, so the reader may now be wrong on every file.",
-        false => {
-            "An earlier scathe wrote out the function's result in another way, so this may be no change in the reader."
-        }
+    let meaning = if fails {
+        "Every case is compared with that output, so the reader may now be wrong on every file."
+    } else {
+        "An earlier scathe wrote out the function's result in another way, so this may be no change in the reader."
     };
     let [was, now] = [was, now]
         .map(|output| format!("{} ({:.12})", counted(output.content.bytes, "byte"), output.content.sha256));

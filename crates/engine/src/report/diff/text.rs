@@ -37,10 +37,8 @@ pub fn known(baseline: &Evidence, new: &Evidence, out: &mut dyn Write) -> Result
 
 fn list(transition: &Transition, group: &Group, out: &mut dyn Write) -> io::Result<()> {
     let Transition { benign, part, .. } = transition;
-    let count = match benign {
-        true => paint(STRONG, counted(group.count, "change")),
-        false => paint(BAD.bold(), counted(group.count, "new finding")),
-    };
+    let (style, noun) = if *benign { (STRONG, "change") } else { (BAD.bold(), "new finding") };
+    let count = paint(style, counted(group.count, noun));
     writeln!(out, "{}", prefixed(part, &format!("{count}: {}", transition.words())))?;
     let width = group.first.iter().map(|(id, _)| id.chars().count()).max().unwrap_or(0);
     for (id, what) in &group.first {

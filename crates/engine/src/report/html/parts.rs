@@ -162,7 +162,8 @@ pub fn groups(
     let mut total = 0;
     let mut count = 0;
     for (size, draw) in groups {
-        (total, count) = (total + size, count + 1);
+        total += size;
+        count += 1;
         if drawn.len() < MOST_GROUPS {
             drawn.push(draw()?);
         }
@@ -219,7 +220,7 @@ pub fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Mark
     }
 }
 
-/// One click selects all of it.
+/// A command to paste. One click selects all of it.
 pub fn command(text: &str) -> Markup {
     html! { pre.command { (escape::line(text)) } }
 }

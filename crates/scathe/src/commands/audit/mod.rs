@@ -4,7 +4,7 @@ mod args;
 mod request;
 
 pub use args::Args;
-pub use request::words;
+pub use request::split_command;
 
 use scathe_evidence::audit::JOB;
 use scathe_genome::AUDIT;

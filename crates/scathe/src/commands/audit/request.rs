@@ -33,6 +33,7 @@ impl Args {
     pub fn options(&self) -> Result<Options, Failure> {
         let Self { cases, answer, .. } = self;
         let follows_protocol = cases.protocol.is_some();
+        let usual_guard = if follows_protocol { GuardArg::Both } else { GuardArg::Off };
         let fail_on = self.fail_on();
         let mut tuning = self.reader.tuning();
         if follows_protocol {
@@ -47,19 +48,19 @@ impl Args {
             truth: answer.truth.clone(),
             map: cases.map.clone(),
             files: cases.files.clone(),
-            decoder: answer.decoder.as_deref().map(|command| words(Flag::Decoder, command)).transpose()?,
+            decoder: answer
+                .decoder
+                .as_deref()
+                .map(|command| split_command(Flag::Decoder, command))
+                .transpose()?,
             against: answer
                 .against
                 .iter()
-                .map(|command| words(Flag::Against, command))
+                .map(|command| split_command(Flag::Against, command))
                 .collect::<Result<_, _>>()?,
             regions: cases.regions.iter().map(|word| word.trim().to_ascii_lowercase()).collect(),
             reseal: cases.reseal,
-            guards: match answer.guard.unwrap_or(if follows_protocol {
-                GuardArg::Both
-            } else {
-                GuardArg::Off
-            }) {
+            guards: match answer.guard.unwrap_or(usual_guard) {
                 GuardArg::On => vec![Guard::On],
                 GuardArg::Off => vec![Guard::Off],
                 GuardArg::Both => vec![Guard::On, Guard::Off],
@@ -149,12 +150,15 @@ impl Args {
 }
 
 impl CaseArgs {
-    /// None for the protocol's cases.
+    /// Returns how the cases are chosen, or `None` if the protocol fixes them.
     pub fn sampling(&self) -> Result<Option<Sampling>, Failure> {
         let seed = self.chosen.seed.unwrap_or(0);
+        if self.protocol.is_some() {
+            return Ok(None);
+        } else if !self.chosen.damage.is_empty() {
+            return Ok(Some(Sampling::Chosen { seed, chain: self.chosen.chain()? }));
+        }
         Ok(Some(match self.every {
-            _ if self.protocol.is_some() => return Ok(None),
-            _ if !self.chosen.damage.is_empty() => Sampling::Chosen { seed, chain: self.chosen.chain()? },
             Some(EveryArg::Bit) => Sampling::Every(Every::Bit),
             Some(EveryArg::Byte) => Sampling::Every(Every::Byte),
             Some(EveryArg::Cut) => Sampling::Every(Every::Cut),
@@ -168,8 +172,7 @@ impl CaseArgs {
     /// `--io` adds every failing call, unless `--kinds` names some.
     fn kinds(&self) -> Result<Vec<&'static Damage>, Failure> {
         let named = self.kinds.iter().map(|name| Damage::any_named(name));
-        let mut named =
-            named.collect::<Result<Vec<_>, _>>().map_err(|error| Failure::usage(error.to_string()))?;
+        let mut named = named.collect::<Result<Vec<_>, _>>().map_err(Failure::misuse)?;
         if self.io && !named.iter().any(|damage| damage.is_in(CALL_FAULTS)) {
             named.extend(CALL_FAULTS);
         }
@@ -185,14 +188,14 @@ impl CaseArgs {
     }
 }
 
-/// A command that is given as one argument.
-pub fn words(flag: Flag, command: &str) -> Result<Vec<Text>, Failure> {
+/// Splits the command that was given as the value of `flag`.
+pub fn split_command(flag: Flag, command: &str) -> Result<Vec<Text>, Failure> {
     let words = shlex::split(command).filter(|words| !words.is_empty());
     let words = words.ok_or_else(|| {
         let example = Part::Example { typed: "'brotli -dc {}'".into(), value: "brotli -dc {}".into() };
         Failure::usage(message! { (flag) " is empty or has an unclosed quote; write it as " (example) })
     })?;
-    // In the command as it was typed, so that a quoted one, as in `tr '|' ,`, is an ordinary argument.
+    // An operator counts only if it was typed bare: in `tr '|' ,` it is an ordinary argument.
     let is_operator = |word: &str| ["|", ">", "<", "&&", ";"].contains(&word);
     if words.iter().any(|word| is_operator(word) && command.split_whitespace().any(|typed| typed == word)) {
         let example = Part::Example { typed: "\"sh -c '...'\"".into(), value: "sh -c '...'".into() };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use scathe_engine::report::Evidence;
-use scathe_evidence::{At, Draft, Set};
+use scathe_evidence::{At, Set};
 use scathe_text::{Escaped, Flag, Message, message};
 
 use crate::commands::audit;
@@ -22,19 +22,17 @@ struct Line {
     args: audit::Args,
 }
 
-/// Gives the evidence and the exit code. Every plan is frozen before the first runs, so that a mistake on the last
-/// line wastes no time.
+/// Runs the audits of a list. All plans are frozen first, so that a mistake on the last line wastes no time.
 pub fn run(
     list: &Path,
     evidence: Option<PathBuf>,
     options: &RunOptions,
 ) -> Result<(Evidence, Exit), Failure> {
     let lines = read(list)?;
-    // A draft refuses a folder that is in use, and leaves nothing behind.
-    let top = OutOptions { out: evidence }
-        .prepare("compare", |out| Ok(Draft::create(out, 0).map(|_| out.to_owned())?))?;
+    let top = OutOptions { out: evidence }.claim_for_set("compare")?;
     let set = Set::new(lines.iter().map(|(name, _)| name.clone()));
     set.write(&top.folder)?;
+
     let mut frozen = Vec::new();
     for (name, mut args) in lines {
         args.job.out.out = Some(top.folder.join(&name));
@@ -46,6 +44,7 @@ pub fn run(
             }
         }
     }
+
     let exit = jobs::set::run(&top.folder, set, frozen, options, &[Exit::ControlFailed, Exit::Usage])?;
     terminal::say(format_args!("The evidence is in {}", top.folder.escaped()));
     Ok((evidence::open(&top.folder)?, exit))
@@ -60,6 +59,7 @@ fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {
     }
     let text =
         scathe_text::decode(&fs::read(list).at(list)?).map_err(|error| invalid(error.to_string().into()))?;
+
     let mut lines: Vec<(String, audit::Args)> = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let Some((name, args)) = parse(line).map_err(|why| invalid(message! { "line {number}: " (why) }))?
@@ -77,7 +77,7 @@ fn read(list: &Path) -> Result<Vec<(String, audit::Args)>, Failure> {
     Ok(lines)
 }
 
-/// None for a blank line or a comment.
+/// Returns a line's name and arguments, or `None` for a blank line or a comment.
 fn parse(line: &str) -> Result<Option<(String, audit::Args)>, Message> {
     let words = shlex::split(line).ok_or("a quote is not closed")?;
     let Some(first) = words.first() else { return Ok(None) };
@@ -98,6 +98,7 @@ fn parse(line: &str) -> Result<Option<(String, audit::Args)>, Message> {
             (Flag::Evidence) " and " (Flag::Jobs) " to " ["compare"]
         });
     }
+
     let name = name.map_or_else(|| args.file.file_name().unwrap_or_default().to_string_lossy(), Into::into);
     let plain = |character: char| {
         if character.is_alphanumeric() || "._-+".contains(character) { character } else { '-' }

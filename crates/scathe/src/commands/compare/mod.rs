@@ -58,19 +58,30 @@ enum Format {
     Html,
 }
 
+fn format_of(path: &Path) -> Option<Format> {
+    clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
+}
+
 pub fn run(args: Args) -> Outcome {
-    let of_file = |path: &Path| clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok();
-    let format = args.format.or(args.run.json.then_some(Format::Json));
-    let format = format.or_else(|| of_file(args.out.as_deref()?)).unwrap_or(Format::Text);
-    // First, so that no run is wasted.
-    args.out.as_deref().map_or(Ok(()), output::check)?;
+    let usual = if args.run.json {
+        Format::Json
+    } else {
+        args.out.as_deref().and_then(format_of).unwrap_or(Format::Text)
+    };
+    let format = args.format.unwrap_or(usual);
+    // This is checked first, so that a bad --out wastes no run.
+    if let Some(out) = &args.out {
+        output::check(out)?;
+    }
+
     let mut all = args.dirs.iter().map(|dir| evidence::open(dir)).collect::<Result<Vec<_>, _>>()?;
     let mut exit = Exit::Done;
     if let Some(list) = &args.list {
-        let evidence;
-        (evidence, exit) = list::run(list, args.evidence, &args.run)?;
-        all.push(evidence);
+        let (audits, their_exit) = list::run(list, args.evidence, &args.run)?;
+        all.push(audits);
+        exit = their_exit;
     }
+
     let comparison = Comparison::of(&all)?;
     let quoted = all.iter().flat_map(Evidence::parts).map(|(_, folder)| folder);
     output::write(args.out.as_deref(), quoted, format == Format::Text, |out: &mut dyn Write| match format {

@@ -5,7 +5,7 @@ mod hidden;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scathe_evidence::{Draft, Set};
+use scathe_evidence::Set;
 use scathe_genome::archive::{NativeReader, Variant};
 use scathe_genome::{Cohort, report};
 use scathe_text::message;
@@ -54,11 +54,11 @@ pub fn run(args: Args) -> Outcome {
 
     let mut formats = Vec::new();
     for variant in Variant::ALL.into_iter().filter(|variant| asked.contains(&variant.reader)) {
-        let native = can_run(variant.reader).then(|| args.libraries.load(variant.reader, &args.fasta));
-        formats.push((variant, native.transpose()?));
+        let reader = variant.reader;
+        let native = if can_run(reader) { Some(args.libraries.load(reader, &args.fasta)?) } else { None };
+        formats.push((variant, native));
     }
-    // A draft refuses a folder that is in use, and leaves nothing behind.
-    let out = args.out.prepare("genome", |out| Ok(Draft::create(out, 0).map(|_| out.to_owned())?))?.folder;
+    let out = args.out.claim_for_set("genome")?.folder;
 
     let mut set = Set::new(formats.iter().map(|(variant, _)| variant.name.to_owned()));
     set.write(&out)?;
