@@ -5,7 +5,7 @@
 use libc::{EACCES, EDQUOT, EFBIG, EMFILE, ENFILE, ENOMEM, ENOSPC, EXDEV, SIGKILL, SIGTERM};
 use scathe_evidence::Doubt;
 
-use crate::supervisor::SentSignals;
+use crate::sent_signals::SentSignals;
 use crate::wire::Failures;
 
 /// What a program complains of.

@@ -17,10 +17,12 @@ mod process;
 mod program;
 mod recording;
 mod scratch;
+mod sent_signals;
 mod stage;
 mod stamp;
 mod subject;
 mod supervisor;
+mod syscalls;
 mod tree;
 mod wire;
 

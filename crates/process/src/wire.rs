@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::execution::Trace;
-use crate::supervisor::SentSignals;
+use crate::sent_signals::SentSignals;
 
 /// The first message.
 #[derive(Serialize, Deserialize)]

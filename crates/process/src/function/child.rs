@@ -19,7 +19,8 @@ use rustix::process::{
 use scathe_evidence::Ending;
 
 use super::Call;
-use crate::supervisor::{Leader, Listener, lower_limit, signal_calls};
+use crate::supervisor::{Leader, Listener, lower_limit};
+use crate::syscalls::Scope;
 
 /// A child that is not ready by then waits for a lock, and another is forked in its place.
 const START_TIMEOUT: Duration = Duration::from_secs(5);
@@ -151,7 +152,7 @@ fn serve(
     release_pipes(socket.as_raw_fd())?;
     // The usual hook prints to the test runner's buffer, and may spend a long time on a backtrace.
     std::panic::set_hook(Box::new(|panic| _ = writeln!(io::stderr(), "{panic}")));
-    let listener = if listens { Listener::install(signal_calls()).ok() } else { None };
+    let listener = if listens { Listener::install(Scope::Signals).ok() } else { None };
     let number = listener.as_ref().map_or(NO_LISTENER, |listener| listener.as_fd().as_raw_fd());
     socket.write_all(&number.to_ne_bytes())?;
 

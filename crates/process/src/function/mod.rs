@@ -21,9 +21,10 @@ use crate::error::ProcessError;
 use crate::execution::{Execution, Obstacle};
 use crate::executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
 use crate::program::measure;
+use crate::sent_signals::SentSignals;
 use crate::stage::Patcher;
 use crate::subject::Subject;
-use crate::supervisor::{CoreWait, ListenerAnswer, SentSignals, resident_bytes};
+use crate::supervisor::{CoreWait, ListenerAnswer, resident_bytes};
 
 /// How often the memory, the stop flag and the child are looked at during a long case.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
@@ -203,7 +204,9 @@ impl FunctionExecutor<'_> {
                 && let Some(listener) = &child.listener
                 && let Ok(Some(call)) = listener.receive()
             {
-                seen.sent.note(&call);
+                if let Some(signal) = call.sent_signal() {
+                    seen.sent.insert(signal);
+                }
                 listener.answer(&call, ListenerAnswer::Proceed);
             }
             if core_wait.is_due() {

@@ -15,8 +15,8 @@ use crate::death::{FAULTS, note_by_convention, signal_behind};
 use crate::error::ProcessError;
 use crate::execution::Execution;
 use crate::executor::LocalExecutor;
+use crate::sent_signals::SentSignals;
 use crate::subject::Subject;
-use crate::supervisor::SentSignals;
 use crate::wire::{Failures, Reply};
 
 /// ptrace slows a program down, so the second run gets this many times the timeout.

@@ -9,12 +9,13 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 
 use super::confine::Confinement;
-use super::kills::{self, SentSignals};
 use super::originals::Originals;
+use super::paths;
 use super::seccomp::{Answer, Call, Listener};
 use super::trace::{self, Tracer};
 use super::writes::WriteRecord;
-use super::{attributes, calls};
+use crate::sent_signals::SentSignals;
+use crate::syscalls::Scope;
 use crate::wire::{Ran, Setup, Writes};
 
 /// The supervisor's end of that thread.
@@ -66,10 +67,7 @@ impl Observer {
         if setup.traced {
             trace::check_allowed().map_err(trace::forbidden)?;
         }
-        let traced = trace::watched().filter(|_| setup.traced);
-        match Listener::install(
-            traced.chain(calls::watched()).chain(attributes::watched()).chain(kills::watched()),
-        ) {
+        match Listener::install(if setup.traced { Scope::Data } else { Scope::Changes }) {
             Ok(listener) => {
                 self.listens = true;
                 lock(&self.state).writes = confinement.map(WriteRecord::new);
@@ -158,10 +156,11 @@ fn listen(listener: &Listener, own_thread: u32, state: &Mutex<State>) {
 
 impl State {
     fn answer(&mut self, call: &Call) -> Answer {
-        if self.sent.note(call) {
+        if let Some(signal) = call.sent_signal() {
+            self.sent.insert(signal);
             return Answer::Proceed;
         }
-        let targets = calls::targets(call).ok();
+        let targets = paths::targets(call).ok();
         if self.originals.stops(call, targets.as_deref().unwrap_or_default()) {
             return Answer::Fail(Errno::ACCESS);
         }

@@ -5,8 +5,6 @@
 //! And it takes the limits and the confinement on itself once, so that each reader inherits them at no cost.
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some parts serve only `ptrace`"))]
 
-mod attributes;
-mod calls;
 mod capture;
 mod confine;
 mod core_wait;
@@ -15,6 +13,7 @@ mod entry;
 mod kills;
 mod listen;
 mod originals;
+mod paths;
 #[cfg_attr(not(target_arch = "x86_64"), path = "ptrace/elsewhere.rs")]
 mod ptrace;
 mod seccomp;
@@ -44,7 +43,6 @@ use worker::Worker;
 pub(crate) use confine::{SHARED_MEMORY, lower_limit};
 pub(crate) use core_wait::CoreWait;
 pub(crate) use descendants::resident_bytes;
-pub(crate) use kills::{SentSignals, watched as signal_calls};
 pub(crate) use seccomp::{Answer as ListenerAnswer, Listener};
 pub(crate) use spawn::Leader;
 

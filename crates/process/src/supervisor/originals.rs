@@ -11,15 +11,14 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use libc::{AT_EMPTY_PATH, AT_SYMLINK_FOLLOW, O_CREAT, O_EXCL, O_NOFOLLOW};
+use libc::O_CREAT;
 use rustix::fs::{Mode, OFlags};
 use scathe_evidence::Text;
 
-use super::attributes;
-use super::calls::{Change, Target, bound_socket};
+use super::paths::{PathChange, Target, attribute_target, bound_socket, real_path};
 use super::seccomp::Call;
 use super::trace::FileId;
-use super::writes::{is_python_cache, real_path};
+use super::writes::is_python_cache;
 use crate::wire::Setup;
 
 const MOST_NOTED: usize = 64;
@@ -70,10 +69,10 @@ impl Originals {
         if self.paths.is_empty() {
             return false;
         }
-        let by_name = targets.iter().find_map(|target| self.hit_by_name(call, target));
+        let by_name = targets.iter().find_map(|target| self.hit_by_name(target));
         let Some(path) = by_name
             .or_else(|| self.hit_by_attributes(call))
-            .or_else(|| self.hit_by_name(call, &bound_socket(call)?))
+            .or_else(|| self.hit_by_name(&bound_socket(call)?))
         else {
             return false;
         };
@@ -88,33 +87,28 @@ impl Originals {
         std::mem::take(&mut self.stopped)
     }
 
-    fn hit_by_name(&self, call: &Call, target: &Target) -> Option<PathBuf> {
-        let follows_link = match target.change {
-            Change::Open(flags) => flags & O_NOFOLLOW == 0 && flags & (O_CREAT | O_EXCL) != O_CREAT | O_EXCL,
-            Change::Mode => true,
-            Change::Link if call.number == libc::SYS_linkat => {
-                call.arguments[4] as i32 & (AT_SYMLINK_FOLLOW | AT_EMPTY_PATH) != 0
-            }
-            Change::Link | Change::Create | Change::Remove | Change::Replace => false,
-        };
-        let place = Destination::of(&target.path, follows_link)?;
+    fn hit_by_name(&self, target: &Target) -> Option<PathBuf> {
+        let place = Destination::of(&target.path, target.change.follows_link())?;
         // A call that changes nothing keeps its own error: `mkdir -p` counts on "it exists".
         let is_hit = match (target.change, &place.found) {
-            (Change::Create, Some(_)) | (Change::Remove | Change::Link | Change::Mode, None) => false,
-            (Change::Open(flags), None) => flags & O_CREAT != 0 && self.holds(&place.path),
-            (Change::Create | Change::Replace, None) => self.holds(&place.path),
-            (Change::Remove | Change::Replace, Some(found)) => {
+            (PathChange::Create, Some(_))
+            | (PathChange::Remove | PathChange::Link { .. } | PathChange::Mode, None) => false,
+            (PathChange::Open(flags), None) => flags & O_CREAT != 0 && self.holds(&place.path),
+            (PathChange::Create | PathChange::Replace, None) => self.holds(&place.path),
+            (PathChange::Remove | PathChange::Replace, Some(found)) => {
                 let is_on_the_way =
                     self.way.contains(&FileId::of(found)) && !place.path.starts_with(&self.scratch);
                 is_on_the_way || self.holds(&place.path)
             }
-            (Change::Open(_) | Change::Link | Change::Mode, Some(_)) => self.is_original(&place),
+            (PathChange::Open(_) | PathChange::Link { .. } | PathChange::Mode, Some(_)) => {
+                self.is_original(&place)
+            }
         };
         is_hit.then_some(place.path)
     }
 
     fn hit_by_attributes(&self, call: &Call) -> Option<PathBuf> {
-        let changed = attributes::changed(call).ok()??;
+        let changed = attribute_target(call).ok()??;
         let place = Destination::of(&changed.path, changed.follows_link)?;
         self.is_original(&place).then_some(place.path)
     }

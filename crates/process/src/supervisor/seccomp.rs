@@ -7,7 +7,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::mem::offset_of;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::sync::Arc;
 
@@ -18,14 +18,7 @@ use libc::{
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-/// The kernel's `AUDIT_ARCH_*` for this processor.
-pub const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
-    Some(0xC000_003E)
-} else if cfg!(all(target_arch = "aarch64", target_endian = "little")) {
-    Some(0xC000_00B7)
-} else {
-    None
-};
+use crate::syscalls::{self, ARCHITECTURE, Action, Argument, Arguments, Flags, Rule, Scope, When};
 
 /// `SECCOMP_IOCTL_NOTIF_SET_FLAGS`, and its flag that runs the listener on the waiting process's core.
 const SET_FLAGS: libc::Ioctl = 0x4008_2104;
@@ -35,36 +28,6 @@ const ID_VALID: libc::Ioctl = 0x8008_2102_u32 as libc::Ioctl;
 
 const ALLOW: sock_filter = instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0, 0);
 const REPORT: sock_filter = instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_USER_NOTIF, 0, 0);
-
-/// A system call to be told of.
-pub struct Watched {
-    pub number: c_long,
-    pub when: When,
-}
-
-/// Which uses of a call are reported, by one of its arguments.
-#[derive(Clone, Copy)]
-pub enum When {
-    Always,
-    AnyOf {
-        argument: usize,
-        bits: u32,
-    },
-    NoneOf {
-        argument: usize,
-        bits: u32,
-    },
-    /// With any other value, later entries for the call decide.
-    OneOf {
-        argument: usize,
-        values: &'static [u32],
-    },
-    /// Never with this value. With any other, later entries for the call decide.
-    NeverWith {
-        argument: usize,
-        value: u32,
-    },
-}
 
 /// What becomes of a call.
 #[derive(Clone, Copy)]
@@ -87,14 +50,15 @@ pub struct Call {
     listener: Option<Listener>,
     pub thread: u32,
     pub number: c_long,
-    pub arguments: [u64; 6],
+    pub arguments: Arguments,
+    pub action: Action,
 }
 
 impl Listener {
-    /// Of two entries for one call, the first counts.
-    pub fn install(watched: impl Iterator<Item = Watched>) -> io::Result<Self> {
+    /// Has the kernel stop the calls in a scope, for this thread and all that it starts. That cannot be undone.
+    pub fn install(scope: Scope) -> io::Result<Self> {
         rustix::thread::set_no_new_privs(true)?;
-        let mut filter = filter(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, watched);
+        let mut filter = filter(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, syscalls::rules(scope));
         let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
         let install = |flags: c_ulong| {
             // SAFETY: `program` and its filter outlive the call, and a result above -1 is a new descriptor.
@@ -143,6 +107,7 @@ impl Listener {
             thread: record.pid,
             number: data.nr.into(),
             arguments: data.args,
+            action: syscalls::action(data.nr.into(), &data.args),
         }))
     }
 
@@ -172,8 +137,29 @@ impl AsFd for Listener {
 
 impl Call {
     /// The call of a thread that ptrace has stopped. It needs no answer.
-    pub fn stopped(thread: Pid, number: c_long, arguments: [u64; 6]) -> Self {
-        Self { id: 0, listener: None, thread: thread.as_raw_pid() as u32, number, arguments }
+    pub fn stopped(thread: Pid, number: c_long, arguments: Arguments) -> Self {
+        let action = syscalls::action(number, &arguments);
+        Self { id: 0, listener: None, thread: thread.as_raw_pid() as u32, number, arguments, action }
+    }
+
+    /// Returns the descriptor in an argument. The kernel ignores its upper half too.
+    pub fn fd(&self, argument: Argument) -> RawFd {
+        self.arguments[argument] as RawFd
+    }
+
+    /// Returns the call's flags, wherever it has them.
+    pub fn flags(&self, flags: Flags) -> io::Result<i32> {
+        Ok(match flags {
+            Flags::In(argument) => self.arguments[argument] as i32,
+            Flags::Behind(argument) => self.number_at(self.arguments[argument])? as i32,
+            Flags::Fixed(flags) => flags,
+        })
+    }
+
+    /// Returns the signal that the call sends, if it is such a call.
+    pub fn sent_signal(&self) -> Option<i32> {
+        let Action::SendSignal { signal, .. } = self.action else { return None };
+        Some(self.arguments[signal] as i32)
     }
 
     /// Fails if the caller has died or given up the call. Its id, or its memory, may then serve something else.
@@ -222,12 +208,12 @@ impl Call {
     }
 }
 
-fn filter(architecture: u32, watched: impl Iterator<Item = Watched>) -> Vec<sock_filter> {
+fn filter(architecture: u32, rules: Vec<Rule>) -> Vec<sock_filter> {
     // A 32-bit program has other numbers for its calls, and is let through.
     let skip_if_native = instruction(BPF_JMP | BPF_JEQ | BPF_K, architecture, 1, 0);
     let mut filter = vec![load(offset_of!(seccomp_data, arch)), skip_if_native, ALLOW];
     filter.push(load(offset_of!(seccomp_data, nr)));
-    for Watched { number, when } in watched {
+    for Rule { number, when } in rules {
         let block = match when {
             When::Always => vec![REPORT],
             When::AnyOf { argument, bits } => vec![load_argument(argument), if_any_of(bits), REPORT, ALLOW],

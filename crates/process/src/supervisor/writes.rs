@@ -4,16 +4,15 @@
 //! The same goes for a file that reached the limit, or filled the disk, and was removed before the reader ended.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::fs::{self, File};
-use std::os::fd::AsRawFd;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use libc::{O_CREAT, O_EXCL, O_TMPFILE, O_TRUNC};
-use rustix::fs::{Access, Mode, OFlags};
+use libc::{O_CREAT, O_TMPFILE, O_TRUNC};
+use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
-use super::calls::{Change, Target};
 use super::confine::{Confinement, SHARED_MEMORY};
+use super::paths::{PathChange, Target, may_write, must_be_new, real_path};
 use crate::scratch;
 use crate::wire::Writes;
 
@@ -82,7 +81,7 @@ impl State {
         if let Ok(path) = place.path.strip_prefix(&confinement.work) {
             self.note_touched(path);
             return self.note_in_scratch(place);
-        } else if place.change == Change::Mode || confinement.files.contains(&place.path) {
+        } else if place.change == PathChange::Mode || confinement.files.contains(&place.path) {
             return None;
         }
         if let Some(entry) = shared_memory_entry(&place.path) {
@@ -99,7 +98,7 @@ impl State {
             self.note_blocked(&place.path);
         }
         // Landlock lets truncation through before Linux 6.2.
-        matches!(place.change, Change::Open(flags) if flags & O_TRUNC != 0).then_some(Errno::ACCESS)
+        matches!(place.change, PathChange::Open(flags) if flags & O_TRUNC != 0).then_some(Errno::ACCESS)
     }
 
     fn note_touched(&mut self, path: &Path) {
@@ -115,8 +114,8 @@ impl State {
         self.writes.in_scratch = true;
         match place.change {
             // A file with no name could not be measured. Libraries fall back on one that they make and remove.
-            Change::Open(flags) if flags & O_TMPFILE == O_TMPFILE => return Some(Errno::OPNOTSUPP),
-            Change::Remove | Change::Replace => {
+            PathChange::Open(flags) if flags & O_TMPFILE == O_TMPFILE => return Some(Errno::OPNOTSUPP),
+            PathChange::Remove | PathChange::Replace => {
                 let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
                 let file = File::from(rustix::fs::open(&place.path, flags, Mode::empty()).ok()?);
                 self.writes.filled_the_disk |= scratch::is_full(&file);
@@ -147,7 +146,7 @@ impl State {
 /// A target with its links followed.
 struct Place {
     path: PathBuf,
-    change: Change,
+    change: PathChange,
     exists: bool,
 }
 
@@ -155,27 +154,25 @@ impl Place {
     /// None if the call would fail unconfined too, or is about a pipe or a socket.
     fn find(target: &Target) -> Option<Self> {
         let change = target.change;
-        let may_write = |path: &Path| rustix::fs::access(path, Access::WRITE_OK).is_ok();
-        if let Change::Open(flags) = change
+        if let PathChange::Open(flags) = change
             && let Some(path) = real_path(&target.path)
         {
             // A pipe reads as `pipe:[7]`, and so fails the test of access.
-            let must_be_new = flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL;
             let is_right_kind = path.is_dir() == (flags & O_TMPFILE == O_TMPFILE);
-            let succeeds = !must_be_new && is_right_kind && may_write(&path);
+            let succeeds = !must_be_new(flags) && is_right_kind && may_write(&path);
             return succeeds.then_some(Self { path, change, exists: true });
         }
-        if change == Change::Mode {
+        if change == PathChange::Mode {
             return Some(Self { path: real_path(&target.path)?, change, exists: true });
         }
         let folder = real_path(target.path.parent()?)?;
         let path = folder.join(target.path.file_name()?);
         let exists = path.symlink_metadata().is_ok();
         let succeeds = match change {
-            Change::Open(flags) => flags & O_CREAT != 0,
-            Change::Create => !exists,
-            Change::Remove | Change::Link => exists,
-            Change::Replace | Change::Mode => true,
+            PathChange::Open(flags) => flags & O_CREAT != 0,
+            PathChange::Create => !exists,
+            PathChange::Remove | PathChange::Link { .. } => exists,
+            PathChange::Replace | PathChange::Mode => true,
         };
         (succeeds && may_write(&folder)).then_some(Self { path, change, exists })
     }
@@ -184,12 +181,6 @@ impl Place {
 /// Python tries to cache each module that it imports, and never minds that it cannot.
 pub fn is_python_cache(path: &Path) -> bool {
     path.components().any(|part| part.as_os_str() == "__pycache__")
-}
-
-/// As `canonicalize`, in three system calls however long the path is.
-pub fn real_path(path: &Path) -> Option<PathBuf> {
-    let opened = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?;
-    fs::read_link(format!("/proc/self/fd/{}", opened.as_raw_fd())).ok()
 }
 
 /// The file or folder directly in /dev/shm that a path is, or lies in.

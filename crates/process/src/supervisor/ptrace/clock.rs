@@ -11,6 +11,7 @@ use rustix::process::{WaitOptions, waitpid};
 use super::tracee::{Stop, Tracee};
 use crate::supervisor::seccomp::Call;
 use crate::supervisor::spawn::Leader;
+use crate::syscalls::{Action, StatRecord};
 
 /// Backwards, since a deadline that was worked out from a later time would be waited for.
 const SHIFT_SECONDS: u64 = 3661;
@@ -100,25 +101,32 @@ impl ShiftedClock {
         Ok(0)
     }
 
+    /// Moves back the times that a call has just answered with.
     fn shift(&self, tracee: Tracee, call: &Call, result: i64) -> io::Result<()> {
-        let is_wall_clock =
-            matches!(call.arguments[0] as i32, CLOCK_REALTIME | CLOCK_REALTIME_COARSE | CLOCK_TAI);
-        // The argument that points to the answer, and where that has seconds.
-        let (argument, offsets): (usize, &[usize]) = match call.number {
-            libc::SYS_time => {
-                tracee.set_result(result - SHIFT_SECONDS as i64)?;
-                (0, &[0])
+        // The argument that points to the answer, and the offsets at which that has seconds.
+        let (answer, offsets): (_, &[usize]) = match call.action {
+            Action::TellTime { clock: Some(clock), .. } if !is_time_of_day(call.arguments[clock] as i32) => {
+                return Ok(());
             }
-            libc::SYS_gettimeofday => (0, &[0]),
-            libc::SYS_clock_gettime if is_wall_clock => (1, &[0]),
+            Action::TellTime { answer, returns_seconds, .. } => {
+                if returns_seconds {
+                    tracee.set_result(result - SHIFT_SECONDS as i64)?;
+                }
+                (answer, &[0])
+            }
             // A file that was just made tells the time too.
-            libc::SYS_stat | libc::SYS_lstat | libc::SYS_fstat => (1, STAT_TIMES),
-            libc::SYS_newfstatat => (2, STAT_TIMES),
-            libc::SYS_statx => (4, STATX_TIMES),
+            Action::Stat { answer, record: StatRecord::Stat, .. } => (answer, STAT_TIMES),
+            Action::Stat { answer, record: StatRecord::Statx, .. } => (answer, STATX_TIMES),
             _ => return Ok(()),
         };
-        let answer = call.arguments[argument];
-        for address in offsets.iter().filter(|_| answer != 0).map(|&offset| answer + offset as u64) {
+
+        let answer = call.arguments[answer];
+        // `time` and `gettimeofday` take a null pointer.
+        if answer == 0 {
+            return Ok(());
+        }
+        for &offset in offsets {
+            let address = answer + offset as u64;
             let seconds = call.number_at(address)?;
             if seconds >= self.since {
                 call.write(address, &seconds.saturating_sub(SHIFT_SECONDS).to_ne_bytes())?;
@@ -126,6 +134,10 @@ impl ShiftedClock {
         }
         Ok(())
     }
+}
+
+fn is_time_of_day(clock: libc::clockid_t) -> bool {
+    matches!(clock, CLOCK_REALTIME | CLOCK_REALTIME_COARSE | CLOCK_TAI)
 }
 
 /// Programs read the time without a system call, through code that the kernel lends them: the vDSO. Its address

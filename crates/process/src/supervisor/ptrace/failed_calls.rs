@@ -5,28 +5,18 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-use libc::{
-    EAGAIN, ENOENT, SYS_access, SYS_clone, SYS_clone3, SYS_execve, SYS_execveat, SYS_faccessat,
-    SYS_faccessat2, SYS_fork, SYS_lstat, SYS_newfstatat, SYS_open, SYS_openat, SYS_stat, SYS_statx,
-    SYS_vfork, c_long,
-};
+use libc::{EAGAIN, ENOENT};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::tracee::{Stop, Tracee};
 use crate::supervisor::seccomp::Call;
 use crate::supervisor::spawn::Leader;
+use crate::syscalls::{Action, Flags};
 use crate::wire::Failures;
 
 /// After so many stops the watch gets a turn.
 const STOPS_A_TURN: usize = 256;
 const MOST_NAMES: usize = 10_000;
-
-/// The calls by which a program is looked for, with the path in the first argument or in the second.
-const PATH_FIRST: [c_long; 5] = [SYS_execve, SYS_stat, SYS_lstat, SYS_access, SYS_open];
-const PATH_SECOND: [c_long; 6] =
-    [SYS_execveat, SYS_newfstatat, SYS_statx, SYS_faccessat, SYS_faccessat2, SYS_openat];
-const STARTING_PROGRAMS: [c_long; 2] = [SYS_execve, SYS_execveat];
-const STARTING_TASKS: [c_long; 4] = [SYS_clone, SYS_clone3, SYS_fork, SYS_vfork];
 
 /// Traces one run after another, with their threads and children.
 #[derive(Default)]
@@ -34,7 +24,7 @@ pub struct FailedCalls {
     /// The latest leader that was set up. A warm worker stays for many runs.
     leader: Option<Pid>,
     /// The call that each thread is in, and the last part of its path.
-    calls: HashMap<Tracee, (c_long, Option<OsString>)>,
+    calls: HashMap<Tracee, (Action, Option<OsString>)>,
     failures: Failures,
     /// A search along PATH fails in some folders before it succeeds.
     started: BTreeSet<OsString>,
@@ -102,31 +92,31 @@ impl FailedCalls {
                 return signal;
             }
             Stop::Foreign => self.missed_something = true,
-            Stop::Entry(call) => drop(self.calls.insert(tracee, (call.number, name_in(&call)))),
+            Stop::Entry(call) => drop(self.calls.insert(tracee, (call.action, name_in(&call)))),
             Stop::Exit(result) => match self.calls.remove(&tracee) {
-                Some((number, name)) if (-4095..0).contains(&result) => {
-                    self.note_failure(number, name, -result as i32)
+                Some((action, name)) if (-4095..0).contains(&result) => {
+                    self.note_failure(action, name, -result as i32)
                 }
-                Some((number, Some(name))) => self.note_success(number, name),
+                Some((action, Some(name))) => self.note_success(action, name),
                 _ => {}
             },
         }
         0
     }
 
-    fn note_success(&mut self, number: c_long, name: OsString) {
+    fn note_success(&mut self, action: Action, name: OsString) {
         self.ran_python |=
             Path::new(&name).extension().is_some_and(|extension| extension == "py" || extension == "pyc");
-        if STARTING_PROGRAMS.contains(&number) {
+        if matches!(action, Action::Execute(_)) {
             self.started.insert(name);
         }
     }
 
-    fn note_failure(&mut self, number: c_long, name: Option<OsString>, errno: i32) {
+    fn note_failure(&mut self, action: Action, name: Option<OsString>, errno: i32) {
         self.failures.errors.insert(errno);
-        self.failures.could_not_fork |= errno == EAGAIN && STARTING_TASKS.contains(&number);
+        self.failures.could_not_fork |= errno == EAGAIN && matches!(action, Action::StartTask(_));
         let Some(name) = name else { return };
-        if STARTING_PROGRAMS.contains(&number) {
+        if matches!(action, Action::Execute(_)) {
             self.not_started.insert(name);
         } else if errno == ENOENT && self.failures.not_found.len() < MOST_NAMES {
             self.failures.not_found.insert(name.to_string_lossy().into_owned());
@@ -134,14 +124,14 @@ impl FailedCalls {
     }
 }
 
-/// The last part of the path that a call looks for.
+/// Returns the last part of a call's path, if it is a call by which programs and libraries are looked for.
 fn name_in(call: &Call) -> Option<OsString> {
-    let argument = if PATH_FIRST.contains(&call.number) {
-        0
-    } else if PATH_SECOND.contains(&call.number) {
-        1
-    } else {
+    let (Action::Execute(path)
+    | Action::Stat { path: Some(path), .. }
+    | Action::CheckAccess(path)
+    | Action::Open { path, flags: Flags::In(_) }) = call.action
+    else {
         return None;
     };
-    Some(Path::new(&call.text(argument).ok()?).file_name()?.to_owned())
+    Some(Path::new(&call.text(path.text).ok()?).file_name()?.to_owned())
 }

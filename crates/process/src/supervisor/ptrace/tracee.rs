@@ -7,7 +7,8 @@ use std::mem::{offset_of, zeroed};
 use libc::{c_int, c_long, c_uint, siginfo_t, user_regs_struct};
 use rustix::process::Pid;
 
-use crate::supervisor::seccomp::{ARCHITECTURE, Call};
+use crate::supervisor::seccomp::Call;
+use crate::syscalls::ARCHITECTURE;
 
 /// The length of the `syscall` instruction.
 const SYSCALL_BYTES: u64 = 2;

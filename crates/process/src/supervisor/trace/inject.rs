@@ -15,9 +15,8 @@ use super::caller::{Caller, FileId};
 use super::decode::{Mapping, Request};
 use super::transfer::Transfer;
 use crate::execution::Trace;
-use crate::supervisor::calls;
+use crate::supervisor::paths::{self, in_real_folder};
 use crate::supervisor::seccomp::Answer;
-use crate::supervisor::writes::real_path;
 use crate::wire::{Output, Tracing};
 
 /// The state of one run.
@@ -169,7 +168,7 @@ impl Injector {
     }
 
     fn open(&mut self, caller: &Caller, lasting: bool) -> io::Result<Answer> {
-        let opened = calls::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_PATH == 0);
+        let opened = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_PATH == 0);
         match opened.and_then(|(path, _)| path.metadata().ok()) {
             Some(found) if Some(FileId::of(&found)) == self.file => {
                 self.fire(Answer::Fail(Errno::IO), lasting)
@@ -179,8 +178,8 @@ impl Injector {
     }
 
     fn create(&mut self, caller: &Caller, lasting: bool) -> io::Result<Answer> {
-        let created = calls::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_CREAT != 0);
-        match created.and_then(|(path, _)| Some(real_path(path.parent()?)?.join(path.file_name()?))) {
+        let created = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_CREAT != 0);
+        match created.and_then(|(path, _)| in_real_folder(&path)) {
             Some(path) if self.is_output_path(&path) && !path.exists() => {
                 self.fire(Answer::Fail(Errno::NOSPC), lasting)
             }

@@ -18,7 +18,6 @@ use rustix::io::Errno;
 use self::caller::Callers;
 pub use self::caller::{FileId, check_allowed};
 use self::decode::Request;
-pub use self::decode::watched;
 use self::inject::Injector;
 use self::record::Recorder;
 use self::spool::Spool;
@@ -98,12 +97,12 @@ impl Tracer {
 
     fn try_answer(&mut self, call: &Call) -> io::Result<Answer> {
         let request = Request::of(call)?;
-        if let Request::IoUring = request {
+        if let Request::SetUpIoUring = request {
             // Most programs then fall back on ordinary calls, as they must in a container.
             self.asked_for_io_uring = true;
             return Ok(if self.allows_io_uring { Answer::Proceed } else { Answer::Fail(Errno::NOSYS) });
         }
-        if let Request::Clone = request {
+        if let Request::ShareBlocks = request {
             // As on ext4. The program then copies the bytes.
             return Ok(Answer::Fail(Errno::OPNOTSUPP));
         }

@@ -5,14 +5,14 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use libc::{O_CREAT, O_EXCL, O_TRUNC};
-use rustix::fs::{Access, AtFlags, CWD, Mode, RenameFlags};
+use libc::{O_CREAT, O_TRUNC};
+use rustix::fs::{AtFlags, CWD, Mode, RenameFlags};
 use scathe_evidence::{EntryKind, Text};
 
 use crate::recording::Event;
-use crate::supervisor::calls::{self, Change, Detail};
+use crate::supervisor::paths::{self, PathChange, Target, in_real_folder, may_write, must_be_new, real_path};
 use crate::supervisor::seccomp::Call;
-use crate::supervisor::writes::real_path;
+use crate::syscalls::Action;
 
 /// A call on names in the working folder, with its paths from there.
 pub enum NameCall {
@@ -27,33 +27,33 @@ pub enum NameCall {
 }
 
 impl NameCall {
-    /// None for a call that changes nothing in `work`.
+    /// Returns `None` for a call that changes nothing in `work`.
     pub fn of(call: &Call, work: &Path) -> io::Result<Option<Self>> {
-        let targets = calls::targets(call)?;
-        let follows_links = |change| matches!(change, Change::Open(_));
-        let own = |target: &calls::Target| {
-            let existing = real_path(&target.path).filter(|_| follows_links(target.change));
-            let real = existing
-                .or_else(|| Some(real_path(target.path.parent()?)?.join(target.path.file_name()?)))?;
-            Some((real.strip_prefix(work).ok()?.to_owned(), target.change))
-        };
-        let Some(paths) = targets.iter().map(own).collect::<Option<Vec<_>>>() else { return Ok(None) };
-        let arguments = call.arguments;
-        let mode = |argument: usize| Mode::from_bits_truncate(arguments[argument] as u32);
-        Ok(match (&paths[..], calls::detail(call.number)) {
-            ([(path, _)], Detail::Length) => Some(Self::Truncate(path.clone(), arguments[1])),
-            ([(path, Change::Open(flags))], _) => opening(work, path, *flags).map(Self::Foreseen),
-            ([(path, _)], Detail::Mode(argument)) => Some(Self::MakeFolder(path.clone(), mode(argument))),
-            ([(path, _)], Detail::LinkText) => Some(Self::MakeLink(path.clone(), Text(call.text(0)?))),
-            ([(path, Change::Remove)], detail) => {
-                Some(Self::Remove(path.clone(), AtFlags::from_bits_retain(detail.flags(call))))
+        let targets: Option<Vec<_>> =
+            paths::targets(call)?.iter().map(|target| below(work, target)).collect();
+        let Some(targets) = targets else { return Ok(None) };
+
+        Ok(match (call.action, &targets[..]) {
+            (Action::Open { .. }, [(path, PathChange::Open(flags))]) => {
+                opening(work, path, *flags).map(Self::Foreseen)
             }
-            ([(from, Change::Link), (to, _)], _) => Some(Self::Link(from.clone(), to.clone())),
-            ([(from, _), (to, _)], detail) => Some(Self::Rename(
-                from.clone(),
-                to.clone(),
-                RenameFlags::from_bits_retain(detail.flags(call)),
-            )),
+            (Action::Truncate { len, .. }, [(path, _)]) => {
+                Some(Self::Truncate(path.clone(), call.arguments[len]))
+            }
+            (Action::MakeFolder { mode, .. }, [(path, _)]) => {
+                Some(Self::MakeFolder(path.clone(), Mode::from_bits_truncate(call.arguments[mode] as u32)))
+            }
+            (Action::MakeLink { text, .. }, [(path, _)]) => {
+                Some(Self::MakeLink(path.clone(), Text(call.text(text)?)))
+            }
+            (Action::Remove { flags, .. }, [(path, _)]) => {
+                Some(Self::Remove(path.clone(), AtFlags::from_bits_retain(call.flags(flags)? as u32)))
+            }
+            (Action::Link { .. }, [(from, _), (to, _)]) => Some(Self::Link(from.clone(), to.clone())),
+            (Action::Rename { flags, .. }, [(from, _), (to, _)]) => {
+                let flags = RenameFlags::from_bits_retain(call.flags(flags)? as u32);
+                Some(Self::Rename(from.clone(), to.clone(), flags))
+            }
             _ => None,
         })
     }
@@ -93,14 +93,23 @@ impl NameCall {
     }
 }
 
+/// Returns a target with its path from the working folder, or `None` if it lies elsewhere.
+fn below(work: &Path, target: &Target) -> Option<(PathBuf, PathChange)> {
+    let real = match target.change {
+        // Opening follows a link. The other calls are about the link itself.
+        PathChange::Open(_) => real_path(&target.path).or_else(|| in_real_folder(&target.path)),
+        _ => in_real_folder(&target.path),
+    };
+    Some((real?.strip_prefix(work).ok()?.to_owned(), target.change))
+}
+
 /// What opening a file with these flags will change.
 fn opening(work: &Path, path: &Path, flags: i32) -> Option<Event> {
     let real = work.join(path);
-    let may_write = |path: &Path| rustix::fs::access(path, Access::WRITE_OK).is_ok();
     match real.symlink_metadata() {
         Err(_) => (flags & O_CREAT != 0 && may_write(real.parent()?))
             .then(|| Event::Make(path.into(), EntryKind::File)),
-        Ok(_) if flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL => None,
+        Ok(_) if must_be_new(flags) => None,
         Ok(found) => {
             let empties = flags & O_TRUNC != 0 && found.is_file() && found.len() > 0 && may_write(&real);
             empties.then(|| Event::Truncate(path.into(), 0))

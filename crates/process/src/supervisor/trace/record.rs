@@ -82,9 +82,9 @@ impl Recorder {
             Request::Map(mapping) => mapping.writes.then_some(mapping.fd),
             Request::Sync(fd)
             | Request::Close(fd)
-            | Request::Truncate(fd, _)
+            | Request::SetLength(fd, _)
             | Request::Allocate { fd, .. } => Some(*fd),
-            Request::Clone | Request::IoUring => None,
+            Request::ShareBlocks | Request::SetUpIoUring => None,
         };
         let Some(fd) = fd else { return Ok(Answer::Proceed) };
         let found = caller.metadata(fd)?;
@@ -104,7 +104,7 @@ impl Recorder {
             Request::Transfer(ref transfer) => self.write(caller, transfer, &file, spool),
             Request::Sync(_) => self.sync(caller, &file, spool),
             Request::Close(_) => self.close(caller, &file, spool),
-            Request::Truncate(_, len) => self.truncate(caller, &file, len, spool),
+            Request::SetLength(_, len) => self.truncate(caller, &file, len, spool),
             Request::Allocate { mode: 0, end, .. } => self.truncate(caller, &file, end.max(file.len), spool),
             Request::Allocate { mode: libc::FALLOC_FL_KEEP_SIZE, .. } => Ok(DONE),
             Request::Allocate { .. } => Ok(Answer::Fail(Errno::OPNOTSUPP)),
