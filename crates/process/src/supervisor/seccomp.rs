@@ -2,10 +2,10 @@
 //!
 //! It stops accidents only. A reader could change a path between our look and the kernel's, so Landlock does the
 //! confining.
-#![expect(unsafe_code, reason = "neither std nor rustix has seccomp, or reads another process's memory")]
+#![expect(unsafe_code, reason = "neither rustix nor nix has seccomp")]
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::offset_of;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
@@ -15,6 +15,7 @@ use libc::{
     BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, c_ulong, seccomp_data,
     sock_filter,
 };
+use nix::sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
@@ -174,11 +175,12 @@ impl Call {
 
     /// Reads the caller's memory, as far as it is mapped.
     pub fn read(&self, address: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let ours = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
-        let theirs = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };
-        // SAFETY: the kernel writes at most the buffer's length to it, and checks the other process's address.
-        let len = unsafe { libc::process_vm_readv(self.thread as i32, &ours, 1, &theirs, 1, 0) };
-        let len = usize::try_from(len).map_err(|_| io::Error::last_os_error())?;
+        let theirs = [RemoteIoVec { base: address as usize, len: buffer.len() }];
+        let len = process_vm_readv(
+            nix::unistd::Pid::from_raw(self.thread as i32),
+            &mut [IoSliceMut::new(buffer)],
+            &theirs,
+        )?;
         self.check_still_waiting()?;
         Ok(len)
     }
@@ -186,11 +188,12 @@ impl Call {
     /// Writes to the caller's memory, as the call would have.
     pub fn write(&self, address: u64, bytes: &[u8]) -> io::Result<usize> {
         self.check_still_waiting()?;
-        let ours = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
-        let theirs = libc::iovec { iov_base: address as *mut _, iov_len: bytes.len() };
-        // SAFETY: the kernel only reads our bytes, and checks the other process's address.
-        let len = unsafe { libc::process_vm_writev(self.thread as i32, &ours, 1, &theirs, 1, 0) };
-        usize::try_from(len).map_err(|_| io::Error::last_os_error())
+        let theirs = [RemoteIoVec { base: address as usize, len: bytes.len() }];
+        Ok(process_vm_writev(
+            nix::unistd::Pid::from_raw(self.thread as i32),
+            &[IoSlice::new(bytes)],
+            &theirs,
+        )?)
     }
 
     /// The eight bytes at an address of the caller's.

@@ -4,16 +4,20 @@
 //! for each of the 64 signals. That is a tenth of a small case. The supervisor has none to guard against.
 #![expect(unsafe_code, reason = "the child runs in the supervisor's memory until it calls exec")]
 
+use std::convert::Infallible;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
-use std::ptr::{null, null_mut};
+use std::os::fd::BorrowedFd;
+use std::ptr::null;
 
+use nix::sys::ptrace;
+use nix::sys::signal::SigSet;
 use rustix::io::retry_on_intr;
-use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, WaitStatus, wait, waitid, waitpid};
+use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, WaitStatus, setpgid, wait, waitid, waitpid};
+use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use scathe_evidence::{Ending, Text};
 
-use super::{kills, signals};
+use super::kills;
 
 /// Far more than the few calls before exec need, even where the dynamic linker binds them lazily.
 const STACK_BYTES: usize = 128 << 10;
@@ -34,8 +38,7 @@ pub struct Leader(Pid);
 struct Launch<'a> {
     executable: &'a CStr,
     arguments: Vec<*const c_char>,
-    streams: [RawFd; 3],
-    mask: libc::sigset_t,
+    streams: [BorrowedFd<'a>; 3],
     is_traced: bool,
     /// Where the child leaves `errno` if it fails.
     error: c_int,
@@ -55,16 +58,18 @@ impl Spawner {
         let mut launch = Launch {
             executable: &self.executable,
             arguments: arguments.iter().map(|argument| argument.as_ptr()).chain([null()]).collect(),
-            streams: streams.map(|stream| stream.as_raw_fd()),
-            mask: signals::set_of(&[]),
+            streams,
             is_traced: std::mem::take(&mut self.traces_next),
             error: 0,
         };
+
+        // A stack grows downwards.
         let top = self.stack.as_mut_ptr_range().end;
         let flags = libc::CLONE_VM | libc::CLONE_VFORK;
         // SAFETY: CLONE_VFORK holds this thread until the child has called exec or has exited, so the child
         // alone uses `launch` and the stack, and both outlive that use.
-        let id = unsafe { libc::clone(exec, top.cast(), flags | libc::SIGCHLD, (&raw mut launch).cast()) };
+        let id =
+            unsafe { libc::clone(run_child, top.cast(), flags | libc::SIGCHLD, (&raw mut launch).cast()) };
         let leader = Pid::from_raw(id.max(0)).map(Leader).ok_or_else(io::Error::last_os_error)?;
         match launch.error {
             0 => Ok(leader),
@@ -73,19 +78,35 @@ impl Spawner {
     }
 }
 
-extern "C" fn exec(launch: *mut c_void) -> c_int {
-    // SAFETY: `spawn` lends its `Launch`, whose strings and list end in null. These calls take no lock and do
-    // not allocate, and the signals that the empty mask lets in have no handler.
-    unsafe {
-        let launch = &mut *launch.cast::<Launch>();
-        let connected = (0..).zip(launch.streams).all(|(number, stream)| libc::dup2(stream, number) != -1);
-        let is_ready = connected && libc::setpgid(0, 0) == 0;
-        if is_ready && (!launch.is_traced || libc::ptrace(libc::PTRACE_TRACEME, 0, 0_u64, 0_u64) == 0) {
-            libc::sigprocmask(libc::SIG_SETMASK, &launch.mask, null_mut());
-            libc::execv(launch.executable.as_ptr(), launch.arguments.as_ptr());
+/// Runs in the child. Until exec it shares the supervisor's memory, where other threads may hold locks, so nothing
+/// here may allocate, take a lock or unwind.
+extern "C" fn run_child(launch: *mut c_void) -> c_int {
+    // SAFETY: `spawn` lends its `Launch`, and is held until this process has called exec or has exited.
+    let launch = unsafe { &mut *launch.cast::<Launch>() };
+    let Err(error) = launch.exec();
+    launch.error = error.raw_os_error().unwrap_or(libc::EINVAL);
+    // SAFETY: it runs no exit handler and flushes no buffer, which are the supervisor's.
+    unsafe { libc::_exit(127) }
+}
+
+impl Launch<'_> {
+    /// Each step is a bare system call, and an error that is only an `errno` needs no allocation.
+    fn exec(&self) -> io::Result<Infallible> {
+        let [stdin, stdout, stderr] = self.streams;
+        dup2_stdin(stdin)?;
+        dup2_stdout(stdout)?;
+        dup2_stderr(stderr)?;
+        setpgid(None, None)?;
+        if self.is_traced {
+            ptrace::traceme()?;
         }
-        launch.error = *libc::__errno_location();
-        libc::_exit(127)
+        // The mask would outlive exec. The signals that this lets in have no handler.
+        SigSet::empty().thread_set_mask()?;
+
+        // SAFETY: each string ends in a zero byte and the list in a null pointer, and `spawn` keeps them alive.
+        // `nix::unistd::execv` would allocate that list.
+        unsafe { libc::execv(self.executable.as_ptr(), self.arguments.as_ptr()) };
+        Err(io::Error::last_os_error())
     }
 }
 

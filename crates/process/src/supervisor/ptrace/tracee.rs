@@ -1,10 +1,13 @@
 //! A thread that this one traces: where it has stopped, and the system calls that it can be made to make.
-#![expect(unsafe_code, reason = "neither std nor rustix has ptrace")]
+#![expect(unsafe_code, reason = "nix knows neither real-time signals nor PTRACE_PEEKSIGINFO")]
 
 use std::io;
 use std::mem::{offset_of, zeroed};
+use std::ptr::without_provenance_mut;
 
-use libc::{c_int, c_long, c_uint, siginfo_t, user_regs_struct};
+use libc::{c_int, c_long, siginfo_t, user_regs_struct};
+use nix::errno::Errno;
+use nix::sys::ptrace::{self, Options};
 use rustix::process::Pid;
 
 use crate::supervisor::seccomp::Call;
@@ -14,7 +17,10 @@ use crate::syscalls::ARCHITECTURE;
 const SYSCALL_BYTES: u64 = 2;
 /// As a call's number, this makes the kernel skip it.
 const NO_CALL: u64 = u64::MAX;
+/// The status of a stop at a system call. `PTRACE_O_TRACESYSGOOD` adds the high bit, to tell it from a real SIGTRAP.
+const AT_A_CALL: c_int = libc::SIGTRAP | 0x80;
 
+/// A traced thread, by its id. Only the thread that traces it may use this.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Tracee(pub Pid);
 
@@ -28,6 +34,7 @@ pub enum Stop {
     Exec,
     /// It has started a thread or a process.
     Clone,
+    /// It is about to make this call.
     Entry(Call),
     /// A call is about to return this.
     Exit(i64),
@@ -40,11 +47,12 @@ pub enum Stop {
 pub struct Checkpoint(user_regs_struct);
 
 impl Tracee {
-    /// Any tracee or child that has stopped or ended.
+    /// Returns any tracee or child that has stopped or ended, without waiting for one.
     pub fn any_waiting() -> io::Result<Option<(Self, Stop)>> {
         wait(libc::P_ALL, 0, libc::WNOHANG)
     }
 
+    /// Waits for its next stop.
     pub fn wait(self) -> io::Result<Stop> {
         let found = wait(libc::P_PID, self.0.as_raw_pid() as libc::id_t, 0)?;
         Ok(found.map_or(Stop::Gone, |(_, stop)| stop))
@@ -52,25 +60,33 @@ impl Tracee {
 
     /// Call it at the first stop. The tracee is then killed when this thread ends, however that happens.
     pub fn set_up(self, follows_children: bool) -> io::Result<()> {
-        let mut options = libc::PTRACE_O_EXITKILL | libc::PTRACE_O_TRACESYSGOOD | libc::PTRACE_O_TRACEEXEC;
+        let mut options =
+            Options::PTRACE_O_EXITKILL | Options::PTRACE_O_TRACESYSGOOD | Options::PTRACE_O_TRACEEXEC;
         if follows_children {
-            options |= libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK | libc::PTRACE_O_TRACECLONE;
+            options |=
+                Options::PTRACE_O_TRACEFORK | Options::PTRACE_O_TRACEVFORK | Options::PTRACE_O_TRACECLONE;
         }
-        self.order(libc::PTRACE_SETOPTIONS, 0, options as u64)
+        Ok(ptrace::setoptions(self.id(), options)?)
     }
 
     /// Lets it run to the next start or end of a call. `signal` is given to it, unless that is 0.
     pub fn resume(self, signal: c_int) -> io::Result<()> {
-        self.order(libc::PTRACE_SYSCALL, 0, signal as u64)
+        // `ptrace::syscall` cannot pass on a real-time signal, by which glibc cancels a thread, for one.
+        // SAFETY: every argument is a number, so the call touches none of our memory.
+        Errno::result(unsafe {
+            libc::ptrace(libc::PTRACE_SYSCALL, self.0.as_raw_pid(), 0_u64, signal as u64)
+        })?;
+        Ok(())
     }
 
     /// At the end of a call, changes what it returns.
     pub fn set_result(self, result: i64) -> io::Result<()> {
-        self.order(libc::PTRACE_POKEUSER, offset_of!(user_regs_struct, rax) as u64, result as u64)
+        let register = without_provenance_mut(offset_of!(user_regs_struct, rax));
+        Ok(ptrace::write_user(self.id(), register, result)?)
     }
 
     pub fn stack_pointer(self) -> io::Result<u64> {
-        Ok(self.registers()?.rsp)
+        Ok(ptrace::getregs(self.id())?.rsp)
     }
 
     /// For reading and writing its memory.
@@ -78,117 +94,110 @@ impl Tracee {
         Call::stopped(self.0, 0, [0; 6])
     }
 
-    /// At the start of a call, takes that call back.
+    /// At the start of a call, keeps that call from being made, and returns the point just before it.
     pub fn checkpoint(self) -> io::Result<Checkpoint> {
-        let mut registers = self.registers()?;
+        // The kernel has moved the call's number from `rax` to `orig_rax`, and `rip` past the instruction.
+        let mut registers = ptrace::getregs(self.id())?;
         registers.rax = std::mem::replace(&mut registers.orig_rax, NO_CALL);
         registers.rip -= SYSCALL_BYTES;
-        self.set_registers(&registers)?;
-        self.resume(0)?;
-        self.result()?;
+        ptrace::setregs(self.id(), registers)?;
+
+        // A call that is skipped still stops at its end.
+        self.finish_call()?;
         Ok(Checkpoint(registers))
     }
 
-    /// Has it make a call of ours, by the instruction at the checkpoint.
+    /// Has it make a call of ours, by the instruction at the checkpoint, and returns the result.
     pub fn call(self, at: &Checkpoint, number: c_long, arguments: &[u64]) -> io::Result<u64> {
         let mut registers = user_regs_struct { rax: number as u64, ..at.0 };
+        // The kernel takes the arguments from these registers, in this order.
         let user_regs_struct { rdi, rsi, rdx, r10, r8, r9, .. } = &mut registers;
         for (index, register) in [rdi, rsi, rdx, r10, r8, r9].into_iter().enumerate() {
             *register = arguments.get(index).copied().unwrap_or(0);
         }
-        self.set_registers(&registers)?;
+        ptrace::setregs(self.id(), registers)?;
+
         self.resume(0)?;
         let Stop::Entry(_) = self.wait()? else { return Err(disturbed()) };
-        self.resume(0)?;
-        let result = self.result()?;
+        let result = self.finish_call()?;
         u64::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result as i32))
     }
 
     /// Lets it go on from the checkpoint, untraced.
     pub fn release(self, at: &Checkpoint) -> io::Result<()> {
-        self.set_registers(&at.0)?;
-        self.order(libc::PTRACE_DETACH, 0, 0)
+        ptrace::setregs(self.id(), at.0)?;
+        Ok(ptrace::detach(self.id(), None)?)
     }
 
-    /// Whether it is still stopped, and nobody has sent it a signal.
+    /// Returns whether it is still stopped, and nobody has sent it a signal.
     pub fn is_undisturbed(self) -> bool {
+        // A signal waits in the thread's own queue, or in that of its process.
         [0, libc::PTRACE_PEEKSIGINFO_SHARED].into_iter().all(|flags| {
             let mut wanted = libc::ptrace_peeksiginfo_args { off: 0, flags, nr: 1 };
             // SAFETY: the record is plain numbers, and the kernel writes at most the one that was asked for.
-            unsafe {
+            let waiting = unsafe {
                 let mut signal: siginfo_t = zeroed();
                 libc::ptrace(libc::PTRACE_PEEKSIGINFO, self.0.as_raw_pid(), &raw mut wanted, &raw mut signal)
-                    == 0
-            }
+            };
+            waiting == 0
         })
     }
 
-    fn result(self) -> io::Result<i64> {
+    /// From the start of a call, runs it to the call's end, and returns the result.
+    fn finish_call(self) -> io::Result<i64> {
+        self.resume(0)?;
         let Stop::Exit(result) = self.wait()? else { return Err(disturbed()) };
         Ok(result)
     }
 
-    /// Makes a request whose arguments are numbers.
-    fn order(self, request: c_uint, address: u64, data: u64) -> io::Result<()> {
-        // SAFETY: none of the requests that come here touches our memory.
-        check(unsafe { libc::ptrace(request, self.0.as_raw_pid(), address, data) })
-    }
-
-    fn registers(self) -> io::Result<user_regs_struct> {
-        // SAFETY: the record is plain numbers, and the kernel fills it.
-        unsafe {
-            let mut registers = zeroed();
-            check(libc::ptrace(libc::PTRACE_GETREGS, self.0.as_raw_pid(), 0_u64, &raw mut registers))?;
-            Ok(registers)
-        }
-    }
-
-    fn set_registers(self, registers: &user_regs_struct) -> io::Result<()> {
-        // SAFETY: the kernel only reads the record.
-        check(unsafe {
-            libc::ptrace(libc::PTRACE_SETREGS, self.0.as_raw_pid(), 0_u64, &raw const *registers)
-        })
-    }
-
+    /// At the start or the end of a call, asks the kernel which of the two it is.
     fn call_stop(self) -> io::Result<Stop> {
-        // SAFETY: the record is plain numbers, the kernel is told its size, and `op` says which part it filled.
-        unsafe {
-            let mut info: libc::ptrace_syscall_info = zeroed();
-            let size = size_of_val(&info);
-            check(libc::ptrace(libc::PTRACE_GET_SYSCALL_INFO, self.0.as_raw_pid(), size, &raw mut info))?;
-            Ok(match info.op {
-                _ if Some(info.arch) != ARCHITECTURE => Stop::Foreign,
-                libc::PTRACE_SYSCALL_INFO_ENTRY => {
-                    Stop::Entry(Call::stopped(self.0, info.u.entry.nr as c_long, info.u.entry.args))
-                }
-                _ => Stop::Exit(info.u.exit.sval),
-            })
+        let info = ptrace::syscall_info(self.id())?;
+        if Some(info.arch) != ARCHITECTURE {
+            return Ok(Stop::Foreign);
         }
+        match info.op {
+            libc::PTRACE_SYSCALL_INFO_ENTRY => {
+                // SAFETY: `op` says that the kernel filled this part of the union.
+                let entry = unsafe { info.u.entry };
+                Ok(Stop::Entry(Call::stopped(self.0, entry.nr as c_long, entry.args)))
+            }
+            // SAFETY: `op` says that the kernel filled this part of the union.
+            libc::PTRACE_SYSCALL_INFO_EXIT => Ok(Stop::Exit(unsafe { info.u.exit.sval })),
+            // Only SIGKILL can have taken it out of the stop that the wait reported.
+            _ => Err(Errno::ESRCH.into()),
+        }
+    }
+
+    fn id(self) -> nix::unistd::Pid {
+        nix::unistd::Pid::from_raw(self.0.as_raw_pid())
     }
 }
 
-/// It reaps nothing. A stop is forgotten when its tracee is resumed.
+/// Looks for a stop, and reaps nothing. The same stop is reported until its tracee is resumed.
+///
+/// nix's `waitid` fails on a real-time signal, and rustix's does not say which thread it found.
 fn wait(kind: libc::idtype_t, id: libc::id_t, flags: c_int) -> io::Result<Option<(Tracee, Stop)>> {
     let flags = flags | libc::WEXITED | libc::WNOWAIT | libc::__WALL;
-    // SAFETY: the record is plain numbers, and stays zeroed if nothing waits.
+    // SAFETY: the record is plain numbers. The kernel fills these fields, or leaves them zero if nothing waits.
     let (id, code, status) = unsafe {
         let mut info: siginfo_t = zeroed();
-        check(libc::waitid(kind, id, &raw mut info, flags).into())?;
+        Errno::result(libc::waitid(kind, id, &raw mut info, flags))?;
         (info.si_pid(), info.si_code, info.si_status())
     };
     let Some(tracee) = Pid::from_raw(id).map(Tracee) else { return Ok(None) };
+    if code != libc::CLD_TRAPPED {
+        return Ok(Some((tracee, Stop::Gone)));
+    }
+
+    // The lowest byte is a signal, and the next names one of the events that `set_up` asked for.
     let stop = match status >> 8 {
-        _ if code != libc::CLD_TRAPPED => Stop::Gone,
-        0 if status == libc::SIGTRAP | 0x80 => tracee.call_stop()?,
+        0 if status == AT_A_CALL => tracee.call_stop()?,
         0 => Stop::Signal(status),
         libc::PTRACE_EVENT_EXEC => Stop::Exec,
         _ => Stop::Clone,
     };
     Ok(Some((tracee, stop)))
-}
-
-fn check(result: c_long) -> io::Result<()> {
-    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 fn disturbed() -> io::Error {
