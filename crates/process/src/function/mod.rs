@@ -24,7 +24,7 @@ use crate::program::measure;
 use crate::sent_signals::SentSignals;
 use crate::stage::Patcher;
 use crate::subject::Subject;
-use crate::supervisor::{CoreWait, ListenerAnswer, resident_bytes};
+use crate::supervisor::{CoreWait, Response, resident_bytes};
 
 /// How often the memory, the stop flag and the child are looked at during a long case.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
@@ -207,7 +207,7 @@ impl FunctionExecutor<'_> {
                 if let Some(signal) = call.sent_signal() {
                     seen.sent.insert(signal);
                 }
-                listener.answer(&call, ListenerAnswer::Proceed);
+                listener.respond(&call, Response::Proceed);
             }
             if core_wait.is_due() {
                 core_wait.look(vec![child.id()], None);

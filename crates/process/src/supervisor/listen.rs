@@ -8,10 +8,11 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
+use super::call::Call;
 use super::confine::Confinement;
 use super::originals::Originals;
 use super::paths;
-use super::seccomp::{Answer, Call, Listener};
+use super::seccomp::{Listener, Response};
 use super::trace::{self, Tracer};
 use super::writes::WriteRecord;
 use crate::sent_signals::SentSignals;
@@ -149,24 +150,24 @@ fn listen(listener: &Listener, own_thread: u32, state: &Mutex<State>) {
     while let Ok(call) = listener.receive() {
         let Some(call) = call else { continue };
         // The supervisor's own calls are reported too, and it may be holding the lock.
-        let answer = if call.thread == own_thread { Answer::Proceed } else { lock(state).answer(&call) };
-        listener.answer(&call, answer);
+        let answer = if call.thread == own_thread { Response::Proceed } else { lock(state).answer(&call) };
+        listener.respond(&call, answer);
     }
 }
 
 impl State {
-    fn answer(&mut self, call: &Call) -> Answer {
+    fn answer(&mut self, call: &Call) -> Response {
         if let Some(signal) = call.sent_signal() {
             self.sent.insert(signal);
-            return Answer::Proceed;
+            return Response::Proceed;
         }
         let targets = paths::targets(call).ok();
         if self.originals.stops(call, targets.as_deref().unwrap_or_default()) {
-            return Answer::Fail(Errno::ACCESS);
+            return Response::Fail(Errno::ACCESS);
         }
         match self.writes.as_mut().and_then(|writes| writes.note(targets.as_deref())) {
-            Some(errno) => Answer::Fail(errno),
-            None => self.tracer.as_mut().map_or(Answer::Proceed, |tracer| tracer.answer(call)),
+            Some(errno) => Response::Fail(errno),
+            None => self.tracer.as_mut().map_or(Response::Proceed, |tracer| tracer.answer(call)),
         }
     }
 }

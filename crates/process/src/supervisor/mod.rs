@@ -5,13 +5,16 @@
 //! And it takes the limits and the confinement on itself once, so that each reader inherits them at no cost.
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some parts serve only `ptrace`"))]
 
+mod call;
 mod capture;
 mod confine;
 mod core_wait;
 mod descendants;
 mod entry;
+mod filter;
 mod kills;
 mod listen;
+mod memory;
 mod originals;
 mod paths;
 #[cfg_attr(not(target_arch = "x86_64"), path = "ptrace/elsewhere.rs")]
@@ -43,7 +46,7 @@ use worker::Worker;
 pub(crate) use confine::{SHARED_MEMORY, lower_limit};
 pub(crate) use core_wait::CoreWait;
 pub(crate) use descendants::resident_bytes;
-pub(crate) use seccomp::{Answer as ListenerAnswer, Listener};
+pub(crate) use seccomp::{Listener, Response};
 pub(crate) use spawn::Leader;
 
 /// The hidden command that makes scathe's executable a supervisor.

@@ -15,8 +15,8 @@ use libc::O_CREAT;
 use rustix::fs::{Mode, OFlags};
 use scathe_evidence::Text;
 
+use super::call::Call;
 use super::paths::{PathChange, Target, attribute_target, bound_socket, real_path};
-use super::seccomp::Call;
 use super::trace::FileId;
 use super::writes::is_python_cache;
 use crate::wire::Setup;

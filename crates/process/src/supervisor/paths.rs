@@ -11,7 +11,7 @@ use libc::{
 };
 use rustix::fs::{Access, Mode, OFlags};
 
-use super::seccomp::Call;
+use super::call::Call;
 use crate::syscalls::{Action, Naming, OPEN_FOR_WRITING, PathAt};
 
 /// Paths that lead each process to something of its own, each with its place below `/proc/PID`.
@@ -130,7 +130,7 @@ pub fn bound_socket(call: &Call) -> Option<Target> {
     let Action::Bind { address, len } = call.action else { return None };
     let mut record = [0; size_of::<libc::sockaddr_un>()];
     let len = record.len().min(call.arguments[len] as u32 as usize);
-    call.read(call.arguments[address], &mut record[..len]).ok()?;
+    call.memory.read(call.arguments[address], &mut record[..len]).ok()?;
 
     let (family, path) = record.split_first_chunk()?;
     // An abstract address begins with a zero byte, and makes no file.

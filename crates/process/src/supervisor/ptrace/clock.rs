@@ -9,7 +9,7 @@ use libc::{CLOCK_REALTIME, CLOCK_REALTIME_COARSE, CLOCK_TAI, stat, statx};
 use rustix::process::{WaitOptions, waitpid};
 
 use super::tracee::{Stop, Tracee};
-use crate::supervisor::seccomp::Call;
+use crate::supervisor::call::Call;
 use crate::supervisor::spawn::Leader;
 use crate::syscalls::{Action, StatRecord};
 
@@ -127,9 +127,9 @@ impl ShiftedClock {
         }
         for &offset in offsets {
             let address = answer + offset as u64;
-            let seconds = call.number_at(address)?;
+            let seconds = call.memory.number_at(address)?;
             if seconds >= self.since {
-                call.write(address, &seconds.saturating_sub(SHIFT_SECONDS).to_ne_bytes())?;
+                call.memory.write(address, &seconds.saturating_sub(SHIFT_SECONDS).to_ne_bytes())?;
             }
         }
         Ok(())

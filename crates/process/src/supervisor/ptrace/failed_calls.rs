@@ -9,7 +9,7 @@ use libc::{EAGAIN, ENOENT};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::tracee::{Stop, Tracee};
-use crate::supervisor::seccomp::Call;
+use crate::supervisor::call::Call;
 use crate::supervisor::spawn::Leader;
 use crate::syscalls::{Action, Flags};
 use crate::wire::Failures;

@@ -10,7 +10,8 @@ use nix::errno::Errno;
 use nix::sys::ptrace::{self, Options};
 use rustix::process::Pid;
 
-use crate::supervisor::seccomp::Call;
+use crate::supervisor::call::Call;
+use crate::supervisor::memory::CallerMemory;
 use crate::syscalls::ARCHITECTURE;
 
 /// The length of the `syscall` instruction.
@@ -89,9 +90,8 @@ impl Tracee {
         Ok(ptrace::getregs(self.id())?.rsp)
     }
 
-    /// For reading and writing its memory.
-    pub fn memory(self) -> Call {
-        Call::stopped(self.0, 0, [0; 6])
+    pub fn memory(self) -> CallerMemory {
+        CallerMemory::new(self.0.as_raw_pid() as u32, None)
     }
 
     /// At the start of a call, keeps that call from being made, and returns the point just before it.
@@ -160,7 +160,7 @@ impl Tracee {
             libc::PTRACE_SYSCALL_INFO_ENTRY => {
                 // SAFETY: `op` says that the kernel filled this part of the union.
                 let entry = unsafe { info.u.entry };
-                Ok(Stop::Entry(Call::stopped(self.0, entry.nr as c_long, entry.args)))
+                Ok(Stop::Entry(Call::new(self.0.as_raw_pid() as u32, entry.nr as c_long, entry.args, None)))
             }
             // SAFETY: `op` says that the kernel filled this part of the union.
             libc::PTRACE_SYSCALL_INFO_EXIT => Ok(Stop::Exit(unsafe { info.u.exit.sval })),

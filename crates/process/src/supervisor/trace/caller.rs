@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pidfd_open};
 
-use crate::supervisor::seccomp::Call;
+use crate::supervisor::call::Call;
 
 /// Each holds a descriptor, and a script may start processes without end.
 const MOST_KNOWN: usize = 64;
@@ -66,9 +66,12 @@ impl Caller<'_> {
         Ok(pidfd_getfd(handle, fd, PidfdGetfdFlags::empty())?.into())
     }
 
-    /// An open file, opened again for writing.
+    /// Opens one of the caller's open files again, for writing.
     pub fn reopen(&self, fd: RawFd) -> io::Result<File> {
-        File::options().write(true).open(self.link(fd))
+        let file = File::options().write(true).open(self.link(fd))?;
+        // Had the caller's id passed to a stranger, this would be the stranger's file.
+        self.call.memory.check_still_waiting()?;
+        Ok(file)
     }
 
     pub fn id(&mut self) -> io::Result<Pid> {
@@ -97,7 +100,7 @@ impl Caller<'_> {
                 let id = status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
                 let id = id.and_then(Pid::from_raw).ok_or(io::ErrorKind::NotFound)?;
                 let handle = pidfd_open(id, PidfdFlags::empty())?;
-                self.call.check_still_waiting()?;
+                self.call.memory.check_still_waiting()?;
                 new.insert((id, handle))
             }
         })

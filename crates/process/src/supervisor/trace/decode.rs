@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::os::fd::RawFd;
 
 use super::transfer::{Buffer, End, Position, Transfer};
-use crate::supervisor::seccomp::Call;
+use crate::supervisor::call::Call;
 use crate::syscalls::{Action, Buffers, FileAt, Offset};
 
 /// What a call asks for: its [`Action`], with the values of its arguments filled in.
@@ -100,7 +100,7 @@ fn read_buffer_list(call: &Call, address: u64, count: u64) -> io::Result<Vec<Buf
     // The count is the caller's to choose, and the kernel takes no more than this.
     let count = count.min(libc::UIO_MAXIOV as u64) as usize;
     let mut bytes = vec![0; count * size_of::<libc::iovec>()];
-    call.read(address, &mut bytes)?;
+    call.memory.read(address, &mut bytes)?;
 
     let (words, _) = bytes.as_chunks::<8>();
     let (pairs, _) = words.as_chunks::<2>();

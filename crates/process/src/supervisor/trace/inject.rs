@@ -16,7 +16,7 @@ use super::decode::{Mapping, Request};
 use super::transfer::Transfer;
 use crate::execution::Trace;
 use crate::supervisor::paths::{self, in_real_folder};
-use crate::supervisor::seccomp::Answer;
+use crate::supervisor::seccomp::Response;
 use crate::wire::{Output, Tracing};
 
 /// The state of one run.
@@ -61,10 +61,10 @@ impl Injector {
         self.trace
     }
 
-    pub fn answer(&mut self, caller: &mut Caller, request: &Request) -> io::Result<Answer> {
+    pub fn answer(&mut self, caller: &mut Caller, request: &Request) -> io::Result<Response> {
         use FailingCall as Failing;
         if self.is_spent {
-            return Ok(Answer::Proceed);
+            return Ok(Response::Proceed);
         }
         match (request, self.failing) {
             (Request::Map(mapping), Some(failing)) => self.map(caller, mapping, failing),
@@ -76,50 +76,55 @@ impl Injector {
             (&Request::Close(fd), Some(Failing::Close)) => self.close(caller, fd),
             (Request::Other, Some(Failing::Open { lasting })) => self.open(caller, lasting),
             (Request::Other, Some(Failing::Create { lasting })) => self.create(caller, lasting),
-            _ => Ok(Answer::Proceed),
+            _ => Ok(Response::Proceed),
         }
     }
 
-    fn fire(&mut self, answer: Answer, lasting: bool) -> io::Result<Answer> {
+    fn fire(&mut self, answer: Response, lasting: bool) -> io::Result<Response> {
         self.trace.fired = true;
         self.is_spent = !lasting;
         Ok(answer)
     }
 
-    fn read(&mut self, caller: &mut Caller, transfer: &Transfer, failing: FailingCall) -> io::Result<Answer> {
+    fn read(
+        &mut self,
+        caller: &mut Caller,
+        transfer: &Transfer,
+        failing: FailingCall,
+    ) -> io::Result<Response> {
         let (Some(at), Some(fd)) = (failing.read_offset(), transfer.from.fd()) else {
-            return Ok(Answer::Proceed);
+            return Ok(Response::Proceed);
         };
         if !self.is_the_file(caller, fd)? {
-            return Ok(Answer::Proceed);
+            return Ok(Response::Proceed);
         }
         let start = transfer.from.offset(caller)?;
         let end = start + transfer.expected(caller)?.unwrap_or(0);
         match failing {
-            _ if !(start..end).contains(&at) => Ok(Answer::Proceed),
-            FailingCall::Read { lasting, .. } => self.fire(Answer::Fail(Errno::IO), lasting),
-            FailingCall::InterruptedRead { .. } => self.fire(Answer::Fail(Errno::INTR), false),
-            _ if at + 1 == end => Ok(Answer::Proceed),
+            _ if !(start..end).contains(&at) => Ok(Response::Proceed),
+            FailingCall::Read { lasting, .. } => self.fire(Response::Fail(Errno::IO), lasting),
+            FailingCall::InterruptedRead { .. } => self.fire(Response::Fail(Errno::INTR), false),
+            _ if at + 1 == end => Ok(Response::Proceed),
             _ => match transfer.carry_out(caller, at + 1 - start)? {
-                0 => Ok(Answer::Proceed),
-                moved => self.fire(Answer::Return(moved), false),
+                0 => Ok(Response::Proceed),
+                moved => self.fire(Response::Return(moved), false),
             },
         }
     }
 
-    fn write(&mut self, caller: &mut Caller, transfer: &Transfer) -> io::Result<Answer> {
-        let Some(fd) = transfer.to.fd() else { return Ok(Answer::Proceed) };
-        let Some(file) = self.output_file(caller, fd)? else { return Ok(Answer::Proceed) };
+    fn write(&mut self, caller: &mut Caller, transfer: &Transfer) -> io::Result<Response> {
+        let Some(fd) = transfer.to.fd() else { return Ok(Response::Proceed) };
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Response::Proceed) };
         self.count_filled();
         let expected = transfer.expected(caller)?;
         if let Some(FailingCall::Write { after, lasting }) = self.failing {
             let room = after.of(0).saturating_sub(self.trace.written);
             if room == 0 && expected != Some(0) {
-                return self.fire(Answer::Fail(Errno::NOSPC), lasting);
+                return self.fire(Response::Fail(Errno::NOSPC), lasting);
             } else if expected > Some(room) {
                 // As a real disk does. The error comes with the next write, if the program makes one.
                 self.trace.written += transfer.carry_out(caller, room)?;
-                return self.fire(Answer::Return(room), true);
+                return self.fire(Response::Return(room), true);
             }
         }
         match expected {
@@ -129,7 +134,7 @@ impl Injector {
         if self.failing == Some(FailingCall::Close) {
             self.writers.insert((caller.id()?, file));
         }
-        Ok(Answer::Proceed)
+        Ok(Response::Proceed)
     }
 
     fn count_filled(&mut self) {
@@ -138,56 +143,56 @@ impl Injector {
         }
     }
 
-    fn sync(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Answer> {
-        let Some(file) = self.output_file(caller, fd)? else { return Ok(Answer::Proceed) };
+    fn sync(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Response> {
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Response::Proceed) };
         if self.failing == Some(FailingCall::Sync) {
             return self.lose_the_end(caller, fd, file);
         }
         self.synced.insert(file, caller.metadata(fd)?.len());
-        Ok(Answer::Proceed)
+        Ok(Response::Proceed)
     }
 
     /// Only a writer's last descriptor counts: a shell closes copies of stdout all the time.
-    fn close(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Answer> {
-        let Some(file) = self.output_file(caller, fd)? else { return Ok(Answer::Proceed) };
+    fn close(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Response> {
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Response::Proceed) };
         if !self.writers.contains(&(caller.id()?, file)) || caller.descriptors_of(file)? > 1 {
-            return Ok(Answer::Proceed);
+            return Ok(Response::Proceed);
         }
         self.lose_the_end(caller, fd, file)
     }
 
     /// An error with no loss behind it could never give wrong output.
-    fn lose_the_end(&mut self, caller: &mut Caller, fd: RawFd, file: FileId) -> io::Result<Answer> {
+    fn lose_the_end(&mut self, caller: &mut Caller, fd: RawFd, file: FileId) -> io::Result<Response> {
         let synced = self.synced.get(&file).copied().unwrap_or(0);
         let len = caller.metadata(fd)?.len();
         if len <= synced {
-            return Ok(Answer::Proceed);
+            return Ok(Response::Proceed);
         }
         caller.file(fd)?.set_len(synced.midpoint(len))?;
-        self.fire(Answer::Fail(Errno::IO), false)
+        self.fire(Response::Fail(Errno::IO), false)
     }
 
-    fn open(&mut self, caller: &Caller, lasting: bool) -> io::Result<Answer> {
+    fn open(&mut self, caller: &Caller, lasting: bool) -> io::Result<Response> {
         let opened = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_PATH == 0);
         match opened.and_then(|(path, _)| path.metadata().ok()) {
             Some(found) if Some(FileId::of(&found)) == self.file => {
-                self.fire(Answer::Fail(Errno::IO), lasting)
+                self.fire(Response::Fail(Errno::IO), lasting)
             }
-            _ => Ok(Answer::Proceed),
+            _ => Ok(Response::Proceed),
         }
     }
 
-    fn create(&mut self, caller: &Caller, lasting: bool) -> io::Result<Answer> {
+    fn create(&mut self, caller: &Caller, lasting: bool) -> io::Result<Response> {
         let created = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_CREAT != 0);
         match created.and_then(|(path, _)| in_real_folder(&path)) {
             Some(path) if self.is_output_path(&path) && !path.exists() => {
-                self.fire(Answer::Fail(Errno::NOSPC), lasting)
+                self.fire(Response::Fail(Errno::NOSPC), lasting)
             }
-            _ => Ok(Answer::Proceed),
+            _ => Ok(Response::Proceed),
         }
     }
 
-    fn map(&mut self, caller: &Caller, mapping: &Mapping, failing: FailingCall) -> io::Result<Answer> {
+    fn map(&mut self, caller: &Caller, mapping: &Mapping, failing: FailingCall) -> io::Result<Response> {
         self.trace.mapped |= match (failing, failing.read_offset()) {
             (_, Some(at)) => mapping.bytes.contains(&at) && self.is_the_file(caller, mapping.fd)?,
             (FailingCall::Write { .. }, _) => {
@@ -195,7 +200,7 @@ impl Injector {
             }
             _ => false,
         };
-        Ok(Answer::Proceed)
+        Ok(Response::Proceed)
     }
 
     fn is_the_file(&self, caller: &Caller, fd: RawFd) -> io::Result<bool> {

@@ -21,7 +21,8 @@ use self::decode::Request;
 use self::inject::Injector;
 use self::record::Recorder;
 use self::spool::Spool;
-use super::seccomp::{Answer, Call};
+use super::call::Call;
+use super::seccomp::Response;
 use crate::execution::Trace;
 use crate::scratch::{STDOUT, WORK};
 use crate::wire::{Recording, Setup, Tracing};
@@ -85,32 +86,32 @@ impl Tracer {
         self.denied.take().map_or(Ok(trace), Err)
     }
 
-    pub fn answer(&mut self, call: &Call) -> Answer {
+    pub fn answer(&mut self, call: &Call) -> Response {
         self.try_answer(call).unwrap_or_else(|error| {
             // Any other error is one that the call itself will meet, such as a bad address.
             if error.kind() == io::ErrorKind::PermissionDenied {
                 self.denied.get_or_insert(error);
             }
-            Answer::Proceed
+            Response::Proceed
         })
     }
 
-    fn try_answer(&mut self, call: &Call) -> io::Result<Answer> {
+    fn try_answer(&mut self, call: &Call) -> io::Result<Response> {
         let request = Request::of(call)?;
         if let Request::SetUpIoUring = request {
             // Most programs then fall back on ordinary calls, as they must in a container.
             self.asked_for_io_uring = true;
-            return Ok(if self.allows_io_uring { Answer::Proceed } else { Answer::Fail(Errno::NOSYS) });
+            return Ok(if self.allows_io_uring { Response::Proceed } else { Response::Fail(Errno::NOSYS) });
         }
         if let Request::ShareBlocks = request {
             // As on ext4. The program then copies the bytes.
-            return Ok(Answer::Fail(Errno::OPNOTSUPP));
+            return Ok(Response::Fail(Errno::OPNOTSUPP));
         }
         let caller = &mut self.callers.of(call);
         match (&mut self.injector, &mut self.recorder) {
             (Some(injector), _) => injector.answer(caller, &request),
             (_, Some(recorder)) => recorder.answer(caller, &request, &mut self.spool),
-            _ => Ok(Answer::Proceed),
+            _ => Ok(Response::Proceed),
         }
     }
 }

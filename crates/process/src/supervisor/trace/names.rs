@@ -10,8 +10,8 @@ use rustix::fs::{AtFlags, CWD, Mode, RenameFlags};
 use scathe_evidence::{EntryKind, Text};
 
 use crate::recording::Event;
+use crate::supervisor::call::Call;
 use crate::supervisor::paths::{self, PathChange, Target, in_real_folder, may_write, must_be_new, real_path};
-use crate::supervisor::seccomp::Call;
 use crate::syscalls::Action;
 
 /// A call on names in the working folder, with its paths from there.

@@ -22,10 +22,10 @@ use super::names::NameCall;
 use super::spool::Spool;
 use super::transfer::Transfer;
 use crate::recording::Event;
-use crate::supervisor::seccomp::Answer;
+use crate::supervisor::seccomp::Response;
 use crate::wire::Recording;
 
-const DONE: Answer = Answer::Return(0);
+const DONE: Response = Response::Return(0);
 
 /// The state of one run.
 pub struct Recorder {
@@ -70,7 +70,7 @@ impl Recorder {
         caller: &mut Caller,
         request: &Request,
         spool: &mut Spool,
-    ) -> io::Result<Answer> {
+    ) -> io::Result<Response> {
         let fd = match request {
             Request::Other => return self.change_names(caller, spool),
             Request::SyncAll => {
@@ -86,7 +86,7 @@ impl Recorder {
             | Request::Allocate { fd, .. } => Some(*fd),
             Request::ShareBlocks | Request::SetUpIoUring => None,
         };
-        let Some(fd) = fd else { return Ok(Answer::Proceed) };
+        let Some(fd) = fd else { return Ok(Response::Proceed) };
         let found = caller.metadata(fd)?;
         let id = FileId::of(&found);
         if let (Request::Transfer(transfer), true) = (request, id == self.places.stdout) {
@@ -95,22 +95,22 @@ impl Recorder {
         // A file with no name left is in no state.
         let path = caller.path(fd)?.strip_prefix(&self.places.work).map(PathBuf::from);
         let (Ok(path), true) = (path, found.nlink() > 0 && (found.is_file() || found.is_dir())) else {
-            return Ok(Answer::Proceed);
+            return Ok(Response::Proceed);
         };
         let file = Open { fd, id, len: found.len(), path };
         match *request {
             // The writer is stopped at once, and not when it has written all.
-            _ if spool.has_overflowed() => Ok(Answer::Fail(Errno::NOSPC)),
+            _ if spool.has_overflowed() => Ok(Response::Fail(Errno::NOSPC)),
             Request::Transfer(ref transfer) => self.write(caller, transfer, &file, spool),
             Request::Sync(_) => self.sync(caller, &file, spool),
             Request::Close(_) => self.close(caller, &file, spool),
             Request::SetLength(_, len) => self.truncate(caller, &file, len, spool),
             Request::Allocate { mode: 0, end, .. } => self.truncate(caller, &file, end.max(file.len), spool),
             Request::Allocate { mode: libc::FALLOC_FL_KEEP_SIZE, .. } => Ok(DONE),
-            Request::Allocate { .. } => Ok(Answer::Fail(Errno::OPNOTSUPP)),
+            Request::Allocate { .. } => Ok(Response::Fail(Errno::OPNOTSUPP)),
             _ => {
                 spool.push(&Event::Map(Text::from(&file.path)));
-                Ok(Answer::Proceed)
+                Ok(Response::Proceed)
             }
         }
     }
@@ -132,16 +132,16 @@ impl Recorder {
         transfer: &Transfer,
         file: &Open,
         spool: &mut Spool,
-    ) -> io::Result<Answer> {
+    ) -> io::Result<Response> {
         let flags = fcntl_getfl(caller.file(file.fd)?)?;
         let len = match transfer.expected(caller)? {
             // Waiting for a pipe here could stop its writer. This is the answer of a disk that cannot splice.
-            None => return Ok(Answer::Fail(Errno::INVAL)),
+            None => return Ok(Response::Fail(Errno::INVAL)),
             Some(len @ 1..) if flags.intersects(OFlags::WRONLY | OFlags::RDWR) => len,
-            Some(_) => return Ok(Answer::Proceed),
+            Some(_) => return Ok(Response::Proceed),
         };
         if self.fails(StepKind::Write, &file.path) {
-            return Ok(Answer::Fail(Errno::NOSPC));
+            return Ok(Response::Fail(Errno::NOSPC));
         }
         let offset = if flags.contains(OFlags::APPEND) { file.len } else { transfer.to.offset(caller)? };
         let from = spool.bytes;
@@ -156,7 +156,7 @@ impl Recorder {
         } else {
             self.unsynced.entry(file.id).or_insert(file.len);
         }
-        Ok(Answer::Return(len))
+        Ok(Response::Return(len))
     }
 
     fn truncate(
@@ -165,7 +165,7 @@ impl Recorder {
         file: &Open,
         len: u64,
         spool: &mut Spool,
-    ) -> io::Result<Answer> {
+    ) -> io::Result<Response> {
         if len == file.len {
             return Ok(DONE);
         }
@@ -175,30 +175,30 @@ impl Recorder {
     }
 
     /// The real disk need not wait.
-    fn sync(&mut self, caller: &mut Caller, file: &Open, spool: &mut Spool) -> io::Result<Answer> {
+    fn sync(&mut self, caller: &mut Caller, file: &Open, spool: &mut Spool) -> io::Result<Response> {
         if self.fails(StepKind::Sync, &file.path) || self.spoiled.remove(&file.id) {
             self.lose_the_end(caller, file)?;
-            return Ok(Answer::Fail(Errno::IO));
+            return Ok(Response::Fail(Errno::IO));
         }
         self.unsynced.remove(&file.id);
         spool.push(&Event::Sync(Text::from(&file.path)));
         Ok(DONE)
     }
 
-    fn close(&mut self, caller: &mut Caller, file: &Open, spool: &mut Spool) -> io::Result<Answer> {
+    fn close(&mut self, caller: &mut Caller, file: &Open, spool: &mut Spool) -> io::Result<Response> {
         let writer = (caller.id()?, file.id);
         if !self.writers.contains(&writer) || caller.descriptors_of(file.id)? > 1 {
-            return Ok(Answer::Proceed);
+            return Ok(Response::Proceed);
         }
         self.writers.remove(&writer);
         if self.fails(StepKind::Close, &file.path) {
             if self.lose_the_end(caller, file)? {
                 self.spoiled.insert(file.id);
             }
-            return Ok(Answer::Fail(Errno::IO));
+            return Ok(Response::Fail(Errno::IO));
         }
         spool.push(&Event::Close(Text::from(&file.path)));
-        Ok(Answer::Proceed)
+        Ok(Response::Proceed)
     }
 
     /// Takes away the second half of what was appended since the last sync, and says whether there was any.
@@ -212,31 +212,31 @@ impl Recorder {
         Ok(cut.is_ok())
     }
 
-    fn change_names(&mut self, caller: &Caller, spool: &mut Spool) -> io::Result<Answer> {
-        let Some(call) = NameCall::of(caller.call, &self.places.work)? else { return Ok(Answer::Proceed) };
+    fn change_names(&mut self, caller: &Caller, spool: &mut Spool) -> io::Result<Response> {
+        let Some(call) = NameCall::of(caller.call, &self.places.work)? else { return Ok(Response::Proceed) };
         let answer = match &call {
-            _ if spool.has_overflowed() => return Ok(Answer::Fail(Errno::NOSPC)),
+            _ if spool.has_overflowed() => return Ok(Response::Fail(Errno::NOSPC)),
             NameCall::Rename(_, to, _) if self.fails(StepKind::Rename, to) => {
-                return Ok(Answer::Fail(Errno::NOSPC));
+                return Ok(Response::Fail(Errno::NOSPC));
             }
-            NameCall::Foreseen(_) => Answer::Proceed,
+            NameCall::Foreseen(_) => Response::Proceed,
             _ => DONE,
         };
         match call.carry_out(&self.places.work) {
             Ok(event) => spool.push(&event),
-            Err(error) => return Ok(Answer::Fail(Errno::from_io_error(&error).unwrap_or(Errno::IO))),
+            Err(error) => return Ok(Response::Fail(Errno::from_io_error(&error).unwrap_or(Errno::IO))),
         }
         Ok(answer)
     }
 }
 
-fn print(caller: &mut Caller, transfer: &Transfer, spool: &mut Spool) -> io::Result<Answer> {
-    let Some(len) = transfer.expected(caller)? else { return Ok(Answer::Fail(Errno::INVAL)) };
+fn print(caller: &mut Caller, transfer: &Transfer, spool: &mut Spool) -> io::Result<Response> {
+    let Some(len) = transfer.expected(caller)? else { return Ok(Response::Fail(Errno::INVAL)) };
     let mut lines = 0;
     transfer
         .carry_out_showing(caller, len, |bytes| lines += memchr::memchr_iter(b'\n', bytes).count() as u64)?;
     if lines > 0 {
         spool.push(&Event::Print(lines));
     }
-    Ok(Answer::Return(len))
+    Ok(Response::Return(len))
 }

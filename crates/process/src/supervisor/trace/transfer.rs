@@ -53,7 +53,7 @@ impl End {
             Self::Memory(_) => Ok(0),
             Self::File(fd, Position::Own) => caller.file(fd)?.stream_position(),
             Self::File(_, Position::Given(offset)) => Ok(offset),
-            Self::File(_, Position::Stored(address)) => caller.call.number_at(address),
+            Self::File(_, Position::Stored(address)) => caller.call.memory.number_at(address),
         }
     }
 
@@ -62,7 +62,7 @@ impl End {
         match *self {
             Self::File(fd, Position::Own) => caller.file(fd)?.seek(SeekFrom::Start(offset)).map(drop),
             Self::File(_, Position::Stored(address)) => {
-                caller.call.write(address, &offset.to_ne_bytes()).map(drop)
+                caller.call.memory.write(address, &offset.to_ne_bytes()).map(drop)
             }
             _ => Ok(()),
         }
@@ -123,7 +123,7 @@ impl Transfer {
             return source.read_exact_at(chunk, offset);
         }
         pieces(&self.from, offset, chunk.len())
-            .try_for_each(|(address, part)| caller.call.read(address, &mut chunk[part]).map(drop))
+            .try_for_each(|(address, part)| caller.call.memory.read(address, &mut chunk[part]).map(drop))
     }
 
     fn write(
@@ -137,7 +137,7 @@ impl Transfer {
             (Some(sink), Some(offset)) => sink.write_all_at(chunk, offset),
             (Some(mut sink), None) => sink.write_all(chunk),
             (None, offset) => pieces(&self.to, offset.unwrap_or(0), chunk.len())
-                .try_for_each(|(address, part)| caller.call.write(address, &chunk[part]).map(drop)),
+                .try_for_each(|(address, part)| caller.call.memory.write(address, &chunk[part]).map(drop)),
         }
     }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use scathe_evidence::Text;
 
+use crate::supervisor::call::Call;
 use crate::supervisor::paths::{self, real_path};
-use crate::supervisor::seccomp::Call;
 use crate::syscalls::{self, Action};
 
 /// What one call means.
