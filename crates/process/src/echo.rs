@@ -8,7 +8,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use scathe_evidence::{Extent, SecretValues};
 use scathe_text::secrets::MASK;
 
-use crate::ProcessError;
+use crate::error::ProcessError;
 
 const CHUNK: u64 = 1 << 20;
 /// How far an echo may reach past the end of a chunk. The kernel takes no longer argument.

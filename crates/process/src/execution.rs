@@ -5,10 +5,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use scathe_evidence::{Doubt, Limits, Note};
-use serde::{Deserialize, Serialize};
 
 use crate::answer::{Answer, searched_stderr};
 use crate::complaint::{Complaint, complaints};
+use crate::wire::Trace;
 
 /// One run of a program.
 #[derive(Clone, Debug)]
@@ -29,23 +29,6 @@ pub struct Execution {
     pub is_from_snapshot: bool,
     /// What it said stood in its way. Its executor decides which of these are obstacles.
     pub(crate) complaints: Vec<Complaint>,
-}
-
-/// What the tracer saw of one run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Trace {
-    /// Whether the call that was to fail was made.
-    pub fired: bool,
-    /// The bytes that were written to the output.
-    pub written: u64,
-    /// Whether the bytes that the failing call is about were mapped, so that no call had to move them.
-    pub mapped: bool,
-    /// Whether the program asked for io_uring.
-    pub asked_for_io_uring: bool,
-    /// Whether a writer made more calls, or wrote more bytes, than a record may hold.
-    pub overflowed: bool,
-    /// Whether the program was shown another time, wherever it asked.
-    pub saw_other_time: bool,
 }
 
 /// Something that scathe or the machine put in a program's way.

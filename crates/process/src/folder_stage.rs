@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 use scathe_damage::{Slice, Source, copy_range};
 use scathe_evidence::{Entry, EntryKind, Text};
 
-use crate::scratch::{Scratch, remove, set_fixed_time, unlock};
-use crate::stage::Patcher;
+use crate::disk::{remove, set_fixed_time, unlock};
+use crate::patcher::Patcher;
+use crate::scratch::Scratch;
 use crate::stamp::Stamp;
 use crate::subject::{Change, SubjectFile, SubjectFolder};
 

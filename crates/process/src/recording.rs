@@ -7,9 +7,7 @@ use std::path::Path;
 use scathe_evidence::{EntryKind, Text};
 use serde::{Deserialize, Serialize};
 
-/// The names of the two files in the scratch folder.
-pub(crate) const EVENTS: &str = "events";
-pub(crate) const WRITTEN: &str = "written";
+use crate::layout::{EVENTS, WRITTEN};
 
 /// A call that succeeded. Paths start at the working folder.
 #[derive(Debug, Serialize, Deserialize)]

@@ -3,55 +3,15 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
-use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use crate::folder_stage::FolderStage;
+use crate::patcher::Patcher;
 use crate::scratch::{Placed, Scratch};
-use crate::subject::{Subject, SubjectFile, WHOLE};
+use crate::subject::Subject;
 
 /// Up to this size, writing the whole file is cheaper than making sure that the reader left it alone.
 const SMALL: u64 = 32 << 10;
-const CHUNK: u64 = 256 << 10;
-
-/// What is known of a copy's content.
-#[derive(Default)]
-pub struct Patcher {
-    len: u64,
-    /// Outside these, the copy equals the undamaged file. None if nothing is known.
-    changed: Option<Vec<Range<u64>>>,
-    buffer: Vec<u8>,
-}
-
-impl Patcher {
-    /// For a copy of `len` bytes that equals the undamaged file outside `changed`.
-    pub fn known(len: u64, changed: Vec<Range<u64>>) -> Self {
-        Self { len, changed: Some(changed), buffer: Vec::new() }
-    }
-
-    /// Makes `copy` hold the file's content.
-    pub fn patch(&mut self, copy: &File, file: &SubjectFile) -> io::Result<()> {
-        let len = file.content.len();
-        let mut stale = self.changed.replace(file.changed.clone()).unwrap_or_else(|| vec![WHOLE]);
-        stale.extend_from_slice(&file.changed);
-        if std::mem::replace(&mut self.len, len) > len {
-            copy.set_len(len)?;
-        }
-        stale.sort_unstable_by_key(|range| range.start);
-        let mut written = 0;
-        for range in stale {
-            let end = range.end.min(len);
-            for offset in (range.start.max(written)..end).step_by(CHUNK as usize) {
-                self.buffer.resize((end - offset).min(CHUNK) as usize, 0);
-                file.content.read_at(offset, &mut self.buffer)?;
-                copy.write_all_at(&self.buffer, offset)?;
-            }
-            written = written.max(end);
-        }
-        Ok(())
-    }
-}
 
 /// A subject's files in a scratch folder, where the reader may change them.
 #[derive(Default)]
@@ -91,9 +51,7 @@ impl Stage {
                 },
             };
             // A small file's stamp was not settled exactly, so it may hide a change.
-            if staged.patcher.len <= SMALL {
-                staged.patcher.changed = None;
-            }
+            staged.patcher.distrust_up_to(SMALL);
             staged.patcher.patch(&staged.placed.file, file)?;
             let is_rewritten = file.content.len() <= SMALL;
             if is_rewritten { staged.placed.settle() } else { staged.placed.settle_exactly() }?;

@@ -9,7 +9,6 @@ use scathe_evidence::{Ending, FailingCall, Limits, Text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::execution::Trace;
 use crate::sent_signals::SentSignals;
 
 /// The first message.
@@ -145,6 +144,23 @@ pub struct Ran {
 /// Most runs have nothing to say in these parts, which would be most of a reply.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// What the tracer saw of one run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// Whether the call that was to fail was made.
+    pub fired: bool,
+    /// The bytes that were written to the output.
+    pub written: u64,
+    /// Whether the bytes that the failing call is about were mapped, so that no call had to move them.
+    pub mapped: bool,
+    /// Whether the program asked for io_uring.
+    pub asked_for_io_uring: bool,
+    /// Whether a writer made more calls, or wrote more bytes, than a record may hold.
+    pub overflowed: bool,
+    /// Whether the program was shown another time, wherever it asked.
+    pub saw_other_time: bool,
 }
 
 /// What the kernel refused a run.

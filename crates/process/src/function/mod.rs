@@ -20,9 +20,9 @@ use crate::complaint::Trouble;
 use crate::error::ProcessError;
 use crate::execution::{Execution, Obstacle};
 use crate::executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
+use crate::patcher::Patcher;
 use crate::program::measure;
 use crate::sent_signals::SentSignals;
-use crate::stage::Patcher;
 use crate::subject::Subject;
 use crate::supervisor::{CoreWait, Response, resident_bytes};
 

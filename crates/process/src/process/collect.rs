@@ -14,7 +14,7 @@ use crate::complaint::Trouble;
 use crate::error::ProcessError;
 use crate::execution::{Execution, Obstacle};
 use crate::supervisor::SHARED_MEMORY;
-use crate::{scratch, tree, wire};
+use crate::{disk, tree, wire};
 
 /// With fewer inodes free, a reader that tells of a full disk may be right.
 const FEW_INODES: u64 = 1024;
@@ -33,13 +33,13 @@ impl ProcessExecutor {
     /// Stops the run if the answer may be that of a full disk.
     pub(super) fn check_room(&self, ran: &wire::Ran) -> Result<(), ProcessError> {
         let disk = &self.scratch.stdout;
-        if ran.writes.filled_the_disk || scratch::is_full(disk) {
+        if ran.writes.filled_the_disk || disk::is_full(disk) {
             return Err(ProcessError::in_scratch(self.scratch.root())(Errno::NOSPC.into()));
         }
         let failed = ran.ending.exit != Some(0);
         if failed
             && ran.writes.used_shared_memory
-            && File::open(SHARED_MEMORY).is_ok_and(|shm| scratch::is_full(&shm))
+            && File::open(SHARED_MEMORY).is_ok_and(|shm| disk::is_full(&shm))
         {
             return Err(ProcessError::in_scratch(SHARED_MEMORY.as_ref())(Errno::NOSPC.into()));
         }
@@ -54,7 +54,7 @@ impl ProcessExecutor {
         match trouble {
             Trouble::FullDisk => {
                 may_have_filled
-                    && scratch::has_less_than(&self.scratch.stdout, self.limits.file_bytes, FEW_INODES)
+                    && disk::has_less_than(&self.scratch.stdout, self.limits.file_bytes, FEW_INODES)
             }
             Trouble::Quota => may_have_filled,
             // Otherwise the listener has told of every blocked write.

@@ -22,7 +22,7 @@ use self::second_run::SecondRuns;
 use self::supervisor::Supervisor;
 use crate::error::ProcessError;
 use crate::execution::Execution;
-use crate::executor::{Bounds, Conditions, Executor, LocalExecutor, Refresh};
+use crate::executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
 use crate::program::{Program, file_argument};
 use crate::recording::Recorded;
 use crate::scratch::{Scratch, scratch_parent};
@@ -273,6 +273,33 @@ impl LocalExecutor for ProcessExecutor {
 
     fn read_output_from(&mut self, names: Vec<OsString>) {
         self.output_files = names;
+    }
+}
+
+impl Executable for Program {
+    fn capabilities(&self) -> Capabilities {
+        self.capabilities
+    }
+
+    fn command_line(&self) -> String {
+        Self::command_line(self)
+    }
+
+    fn changes(&self) -> &[String] {
+        Self::changes(self)
+    }
+
+    fn start(
+        &self,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
+        let executor = ProcessExecutor::start(self, bounds, conditions, stop)?;
+        Ok(match conditions.snapshot_from.filter(|_| !self.capabilities.keeps_state) {
+            Some(least_start_up) => Box::new(SnapshotExecutor::new(executor, least_start_up)),
+            None => Box::new(executor),
+        })
     }
 }
 

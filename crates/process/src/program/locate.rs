@@ -10,9 +10,10 @@ use scathe_text::Escaped;
 use super::describe::{executable, measure, split_function};
 use super::libraries::{library_names, library_paths};
 use super::secrets::{self, ProgramEchoes};
-use super::{Locked, Program, template};
+use super::{Locked, Program, malformed, template};
 use crate::error::ProcessError;
 use crate::executor::Capabilities;
+use crate::layout::OUT;
 use crate::native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 
 const NODE_WORKER: &str = include_str!("../../node/worker.js");
@@ -109,7 +110,7 @@ impl Program {
         let shown = command_line(&reader.masked(&arguments));
         secrets::restore(&mut arguments, reader, &origin.secrets)?;
         let out = if capabilities.keeps_state {
-            Some((OsString::from(template::OUT), false))
+            Some((OsString::from(OUT), false))
         } else {
             template::out(&arguments)
         };
@@ -200,10 +201,4 @@ fn missing(path: &Path, error: std::io::Error) -> ProcessError {
         "the reader needs {}: {error}; run this from the folder that the plan was prepared in",
         path.escaped()
     ))
-}
-
-pub(super) fn malformed() -> ProcessError {
-    ProcessError::Start(
-        "the plan's reader does not match its own list of files; prepare the plan again".into(),
-    )
 }

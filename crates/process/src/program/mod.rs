@@ -11,21 +11,18 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Once};
 
 use scathe_evidence::Text;
 use scathe_text::Escaped;
 
 use crate::error::ProcessError;
-use crate::executor::{Bounds, Capabilities, Conditions, Executable, LocalExecutor};
-use crate::process::{ProcessExecutor, SnapshotExecutor};
+use crate::executor::Capabilities;
 use crate::stamp::Stamp;
 
 pub use describe::describe;
 pub(crate) use describe::measure;
 pub use secrets::require_secrets;
-pub(crate) use template::OUT;
 pub use template::{embeds_file_name, file_argument};
 
 /// A reader whose files were found.
@@ -108,34 +105,14 @@ impl Program {
     }
 }
 
-impl Executable for Program {
-    fn capabilities(&self) -> Capabilities {
-        self.capabilities
-    }
-
-    fn command_line(&self) -> String {
-        self.command_line.clone()
-    }
-
-    fn changes(&self) -> &[String] {
-        &self.changes
-    }
-
-    fn start(
-        &self,
-        bounds: Bounds,
-        conditions: Conditions,
-        stop: Arc<AtomicBool>,
-    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
-        let executor = ProcessExecutor::start(self, bounds, conditions, stop)?;
-        Ok(match conditions.snapshot_from.filter(|_| !self.capabilities.keeps_state) {
-            Some(least_start_up) => Box::new(SnapshotExecutor::new(executor, least_start_up)),
-            None => Box::new(executor),
-        })
-    }
-}
-
 /// scathe's own executable cannot be written while it runs, so it is examined once.
 fn is_own_executable(file: &Metadata) -> bool {
     fs::metadata("/proc/self/exe").is_ok_and(|own| (own.dev(), own.ino()) == (file.dev(), file.ino()))
+}
+
+/// The error for a plan whose reader contradicts itself.
+fn malformed() -> ProcessError {
+    ProcessError::Start(
+        "the plan's reader does not match its own list of files; prepare the plan again".into(),
+    )
 }

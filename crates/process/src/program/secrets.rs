@@ -10,8 +10,10 @@ use scathe_evidence::{Reader, SecretValues, Text};
 use scathe_text::escape;
 use scathe_text::secrets::MASK;
 
-use super::locate::malformed;
-use crate::{Answer, Echoes, ProcessError};
+use super::malformed;
+use crate::answer::Answer;
+use crate::echo::Echoes;
+use crate::error::ProcessError;
 
 /// Fails unless there is a value for each of the variables.
 pub fn require_secrets<'a>(

@@ -5,8 +5,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use scathe_evidence::Text;
 
-/// What `{out}` becomes. It is relative, so that a reader that prints it prints the same in every job.
-pub const OUT: &str = "scathe-output";
+use crate::layout::OUT;
 
 enum Part<'a> {
     Literal(&'a [u8]),

@@ -14,7 +14,7 @@ use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::Errno;
 use rustix::pipe::{SpliceFlags, fcntl_getpipe_size, fcntl_setpipe_size, splice};
 
-use crate::scratch::{STDERR, STDOUT};
+use crate::layout::{STDERR, STDOUT};
 use crate::wire::{Captured, Setup};
 
 /// A larger pipe means fewer wake-ups, but a user's pipes may hold only 64 MiB in all. So only a busy one grows.

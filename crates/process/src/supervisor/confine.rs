@@ -10,7 +10,7 @@ use landlock::{
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use scathe_evidence::{Limits, Memory};
 
-use crate::scratch::{STDERR, STDOUT, WORK};
+use crate::layout::{STDERR, STDOUT, WORK};
 
 /// Locks between processes, such as Python's, are files here.
 pub const SHARED_MEMORY: &str = "/dev/shm";

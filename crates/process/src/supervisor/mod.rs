@@ -13,6 +13,7 @@ mod descendants;
 mod entry;
 mod filter;
 mod kills;
+mod launcher;
 mod listen;
 mod memory;
 mod originals;
@@ -21,6 +22,8 @@ mod paths;
 mod ptrace;
 mod seccomp;
 mod signals;
+#[cfg_attr(not(target_arch = "x86_64"), path = "snapshot/elsewhere.rs")]
+mod snapshot;
 mod spawn;
 mod trace;
 mod watch;
@@ -31,15 +34,14 @@ use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::os::fd::AsFd;
 
-use scathe_evidence::Text;
-
-use crate::scratch;
+use crate::disk;
 use crate::wire::{self, Failure, Order, Ready, Reply, Setup};
 use capture::Streams;
+use launcher::Launcher;
 use listen::Observer;
-use ptrace::{FailedCalls, ShiftedClock, Snapshots};
+use ptrace::{FailedCalls, ShiftedClock};
 use signals::Signals;
-use spawn::Spawner;
+use snapshot::Snapshots;
 use watch::Watch;
 use worker::Worker;
 
@@ -73,7 +75,7 @@ fn supervise_until_closed() -> io::Result<()> {
         let server = std::thread::Builder::new().spawn_scoped(scope, || serve(&setup, orders, signals))?;
         server.join().unwrap_or_else(|_| Err(io::Error::other("the supervisor failed")))
     });
-    scratch::unlock(setup.scratch.as_path());
+    disk::unlock(setup.scratch.as_path());
     served.and(fs::remove_dir_all(setup.scratch.as_path()))
 }
 
@@ -139,55 +141,4 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
         }
         wire::send(&mut replies, &Ok::<_, Failure>(reply))?;
     }
-}
-
-/// Starts the reader's processes.
-struct Launcher<'a> {
-    setup: &'a Setup,
-    spawner: Spawner,
-    nothing: File,
-    is_confined: bool,
-}
-
-impl<'a> Launcher<'a> {
-    fn new(setup: &'a Setup) -> io::Result<Self> {
-        let spawner = Spawner::new(&setup.executable)?;
-        Ok(Self { setup, spawner, nothing: File::open("/dev/null")?, is_confined: false })
-    }
-
-    fn spawn_traced(&mut self, arguments: &[Text], watch: &Watch) -> io::Result<Leader> {
-        self.spawner.traces_next = true;
-        let streams = [self.nothing.as_fd(), watch.streams.stdout.input(), watch.streams.stderr.input()];
-        self.spawner.spawn(arguments, streams)
-    }
-
-    fn run(&mut self, arguments: &[Text], stdin: Option<&Text>, watch: &mut Watch) -> io::Result<Reply> {
-        let stdin = stdin.map(|path| File::open(path.as_path())).transpose()?;
-        let stdin = stdin.as_ref().unwrap_or(&self.nothing).as_fd();
-        watch.restart();
-        match self
-            .spawner
-            .spawn(arguments, [stdin, watch.streams.stdout.input(), watch.streams.stderr.input()])
-        {
-            Ok(leader) => {
-                let event = watch.wait(&leader, None)?;
-                watch.conclude(leader, event).map(Reply::Ran)
-            }
-            Err(error) => Ok(not_started(&error)),
-        }
-    }
-}
-
-fn not_started(error: &io::Error) -> Reply {
-    let remedy = match rustix::io::Errno::from_io_error(error) {
-        Some(rustix::io::Errno::NOEXEC) => {
-            "if it is a script, begin it with a #! line, or name its interpreter"
-        }
-        Some(rustix::io::Errno::NOENT) => {
-            "check the interpreter on its #! line, and that the line does not end in CRLF"
-        }
-        Some(rustix::io::Errno::AGAIN) => "lower --jobs, or raise `ulimit -u`",
-        _ => "check that it runs by hand",
-    };
-    Reply::NotStarted { why: format!("{error}; {remedy}"), stderr_bytes: 0 }
 }

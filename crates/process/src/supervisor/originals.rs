@@ -17,8 +17,8 @@ use scathe_evidence::Text;
 
 use super::call::Call;
 use super::paths::{PathChange, Target, attribute_target, bound_socket, real_path};
-use super::trace::FileId;
 use super::writes::is_python_cache;
+use crate::file_id::FileId;
 use crate::wire::Setup;
 
 const MOST_NOTED: usize = 64;

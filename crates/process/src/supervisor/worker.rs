@@ -8,11 +8,10 @@ use std::time::Duration;
 use scathe_evidence::{Ending, MAX_RECORD, Text};
 use serde::{Deserialize, Serialize};
 
+use super::launcher::{Launcher, not_started};
 use super::spawn::Leader;
 use super::watch::{Event, Watch};
-use super::{Launcher, not_started};
-use crate::program::OUT;
-use crate::scratch::{STDOUT, WORK};
+use crate::layout::{OUT, STDOUT, WORK};
 use crate::wire::{self, Remarks, Reply};
 
 /// Importing a large library from a cold network disk can take this long.

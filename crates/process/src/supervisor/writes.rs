@@ -13,7 +13,7 @@ use rustix::io::Errno;
 
 use super::confine::{Confinement, SHARED_MEMORY};
 use super::paths::{PathChange, Target, may_write, must_be_new, real_path};
-use crate::scratch;
+use crate::disk;
 use crate::wire::Writes;
 
 const MOST_BLOCKED: usize = 64;
@@ -118,7 +118,7 @@ impl State {
             PathChange::Remove | PathChange::Replace => {
                 let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
                 let file = File::from(rustix::fs::open(&place.path, flags, Mode::empty()).ok()?);
-                self.writes.filled_the_disk |= scratch::is_full(&file);
+                self.writes.filled_the_disk |= disk::is_full(&file);
                 self.held.push_back(file);
                 if self.held.len() > MOST_HELD {
                     let oldest = self.held.pop_front()?;
@@ -131,8 +131,8 @@ impl State {
     }
 
     fn release(&mut self, file: &File) {
-        self.writes.filled_the_disk |= scratch::is_full(file);
-        let written = file.metadata().map_or(0, |found| scratch::written_bytes(&found));
+        self.writes.filled_the_disk |= disk::is_full(file);
+        let written = file.metadata().map_or(0, |found| disk::written_bytes(&found));
         self.writes.largest_removed = self.writes.largest_removed.max(written);
     }
 

@@ -1,21 +1,10 @@
-//! Stands in for this folder on other processors, where every case gets a fresh process and the true time.
+//! Stands in for this folder on other processors, where no call is followed and every run gets the true time.
 
 use std::io;
 use std::time::Duration;
 
-use super::Launcher;
 use super::spawn::Leader;
-use super::watch::Watch;
-use crate::wire::{Failures, Fork, Reply};
-
-#[derive(Default)]
-pub struct Snapshots {}
-
-impl Snapshots {
-    pub fn run(&mut self, _: &Fork, _: &mut Launcher, _: &mut Watch) -> io::Result<Reply> {
-        Ok(Reply::NoSnapshot("snapshots need an x86-64 processor".into()))
-    }
-}
+use crate::wire::Failures;
 
 pub enum FailedCalls {}
 

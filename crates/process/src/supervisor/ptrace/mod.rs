@@ -2,9 +2,8 @@
 
 mod clock;
 mod failed_calls;
-mod snapshot;
 mod tracee;
 
 pub use clock::ShiftedClock;
 pub use failed_calls::FailedCalls;
-pub use snapshot::Snapshots;
+pub use tracee::{Checkpoint, Stop, Tracee};

@@ -5,28 +5,15 @@ use std::collections::hash_map::Entry;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pidfd_open};
 
+use crate::file_id::FileId;
 use crate::supervisor::call::Call;
 
 /// Each holds a descriptor, and a script may start processes without end.
 const MOST_KNOWN: usize = 64;
-
-/// A file, whatever its name.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FileId {
-    device: u64,
-    inode: u64,
-}
-
-impl FileId {
-    pub fn of(file: &Metadata) -> Self {
-        Self { device: file.dev(), inode: file.ino() }
-    }
-}
 
 /// The process of each thread that was asked about.
 #[derive(Default)]

@@ -11,13 +11,13 @@ use rustix::process::Pid;
 use scathe_evidence::{FailingCall, Text};
 
 use super::Places;
-use super::caller::{Caller, FileId};
+use super::caller::Caller;
 use super::decode::{Mapping, Request};
 use super::transfer::Transfer;
-use crate::execution::Trace;
+use crate::file_id::FileId;
 use crate::supervisor::paths::{self, in_real_folder};
 use crate::supervisor::seccomp::Response;
-use crate::wire::{Output, Tracing};
+use crate::wire::{Output, Trace, Tracing};
 
 /// The state of one run.
 pub struct Injector {

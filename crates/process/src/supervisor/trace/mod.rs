@@ -16,16 +16,16 @@ use std::path::PathBuf;
 use rustix::io::Errno;
 
 use self::caller::Callers;
-pub use self::caller::{FileId, check_allowed};
+pub use self::caller::check_allowed;
 use self::decode::Request;
 use self::inject::Injector;
 use self::record::Recorder;
 use self::spool::Spool;
 use super::call::Call;
 use super::seccomp::Response;
-use crate::execution::Trace;
-use crate::scratch::{STDOUT, WORK};
-use crate::wire::{Recording, Setup, Tracing};
+use crate::file_id::FileId;
+use crate::layout::{STDOUT, WORK};
+use crate::wire::{Recording, Setup, Trace, Tracing};
 
 /// Traces one run after another.
 pub struct Tracer {

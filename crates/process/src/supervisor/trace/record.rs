@@ -16,11 +16,12 @@ use scathe_evidence::Text;
 use scathe_evidence::durability::{FailingStep, StepKind};
 
 use super::Places;
-use super::caller::{Caller, FileId};
+use super::caller::Caller;
 use super::decode::Request;
 use super::names::NameCall;
 use super::spool::Spool;
 use super::transfer::Transfer;
+use crate::file_id::FileId;
 use crate::recording::Event;
 use crate::supervisor::seccomp::Response;
 use crate::wire::Recording;

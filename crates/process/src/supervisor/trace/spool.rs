@@ -6,7 +6,8 @@ use std::path::Path;
 
 use scathe_evidence::durability::Record;
 
-use crate::recording::{EVENTS, Event, WRITTEN};
+use crate::layout::{EVENTS, WRITTEN};
+use crate::recording::Event;
 use crate::wire;
 
 pub struct Spool {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use scathe_evidence::Text;
 
 use super::{Result, unfit};
-use crate::scratch::remove;
+use crate::disk::remove;
 
 const MOST_ENTRIES: usize = 64;
 const MOST_BYTES: u64 = 4 << 20;

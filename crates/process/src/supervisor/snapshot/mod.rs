@@ -16,13 +16,13 @@ use rustix::process::{Pid, setpgid};
 use self::descriptors::{Inherited, OpenFiles};
 use self::made_files::{Listing, MadeFiles};
 use self::start_up::{StartUp, Step};
-use super::tracee::{Checkpoint, Stop, Tracee};
-use crate::scratch::WORK;
-use crate::supervisor::Launcher;
-use crate::supervisor::capture::Printed;
-use crate::supervisor::descendants::Spared;
-use crate::supervisor::spawn::Leader;
-use crate::supervisor::watch::{Event, Watch};
+use super::capture::Printed;
+use super::descendants::Spared;
+use super::launcher::Launcher;
+use super::ptrace::{Checkpoint, Stop, Tracee};
+use super::spawn::Leader;
+use super::watch::{Event, Watch};
+use crate::layout::WORK;
 use crate::wire::{Fork, Reply, Writes};
 
 /// A snapshot is replaced after this many times the time that it took to make. So what a reader learns as it

@@ -11,8 +11,8 @@ use libc::{O_ACCMODE, O_CLOEXEC, O_NONBLOCK, O_RDONLY};
 use scathe_text::Escaped;
 
 use super::{Result, unfit};
-use crate::supervisor::ptrace::tracee::{Checkpoint, Tracee};
-use crate::supervisor::trace::FileId;
+use crate::file_id::FileId;
+use crate::supervisor::ptrace::{Checkpoint, Tracee};
 
 /// The memory that we add to a snapshot begins with room for the two descriptors that `pipe2` returns.
 const PIPE_ENDS_BYTES: usize = 8;

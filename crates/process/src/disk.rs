@@ -1,0 +1,64 @@
+//! Small operations on the files in a scratch folder, and on the disk under them.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+/// 2000-01-01, so that a reader that prints the file's time prints the same for every case.
+const MODIFIED: Duration = Duration::from_secs(946_684_800);
+
+/// With less free than this, a reader may have been answering a full disk.
+const LEAST_FREE_BYTES: u64 = 64 << 10;
+const LEAST_FREE_INODES: u64 = 4;
+
+/// Gives a file or a folder the time that every input has.
+pub fn set_fixed_time(file: &File) -> io::Result<()> {
+    let time = SystemTime::UNIX_EPOCH + MODIFIED;
+    file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time))
+}
+
+/// A file's size, or 0 if it is an input that the reader left alone.
+pub fn written_bytes(file: &Metadata) -> u64 {
+    let is_input = file.modified().is_ok_and(|time| time == SystemTime::UNIX_EPOCH + MODIFIED);
+    if is_input || !file.is_file() { 0 } else { file.len() }
+}
+
+/// Whether the disk under a file has run out of bytes or of inodes.
+pub fn is_full(beside: &File) -> bool {
+    has_less_than(beside, LEAST_FREE_BYTES, LEAST_FREE_INODES)
+}
+
+/// Some file systems report no size, or no number of inodes.
+pub fn has_less_than(beside: &File, bytes: u64, inodes: u64) -> bool {
+    rustix::fs::fstatvfs(beside).is_ok_and(|disk| {
+        let lacks_bytes = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < bytes;
+        lacks_bytes || (disk.f_files > 0 && disk.f_favail < inodes)
+    })
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::IsADirectory => fs::remove_dir_all(path),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(())
+        }
+        removed => removed,
+    }
+}
+
+/// Gives back the permissions that an unpacked archive took from its folders.
+pub fn unlock(folder: &Path) {
+    let mut pending = vec![folder.to_owned()];
+    while let Some(folder) = pending.pop() {
+        // What stays locked shows as an error of the removal that follows.
+        let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));
+        let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+        pending.extend(
+            entries
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|entry| entry.path()),
+        );
+    }
+}

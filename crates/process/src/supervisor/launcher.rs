@@ -1,0 +1,59 @@
+//! Starts the reader's processes, with the streams that the watch reads.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+
+use rustix::io::Errno;
+use scathe_evidence::Text;
+
+use super::spawn::{Leader, Spawner};
+use super::watch::Watch;
+use crate::wire::{Reply, Setup};
+
+/// Starts the reader's processes.
+pub struct Launcher<'a> {
+    pub setup: &'a Setup,
+    pub spawner: Spawner,
+    nothing: File,
+    pub is_confined: bool,
+}
+
+impl<'a> Launcher<'a> {
+    pub fn new(setup: &'a Setup) -> io::Result<Self> {
+        let spawner = Spawner::new(&setup.executable)?;
+        Ok(Self { setup, spawner, nothing: File::open("/dev/null")?, is_confined: false })
+    }
+
+    pub fn spawn_traced(&mut self, arguments: &[Text], watch: &Watch) -> io::Result<Leader> {
+        self.spawner.traces_next = true;
+        let streams = [self.nothing.as_fd(), watch.streams.stdout.input(), watch.streams.stderr.input()];
+        self.spawner.spawn(arguments, streams)
+    }
+
+    pub fn run(&mut self, arguments: &[Text], stdin: Option<&Text>, watch: &mut Watch) -> io::Result<Reply> {
+        let stdin = stdin.map(|path| File::open(path.as_path())).transpose()?;
+        let stdin = stdin.as_ref().unwrap_or(&self.nothing).as_fd();
+        watch.restart();
+        match self
+            .spawner
+            .spawn(arguments, [stdin, watch.streams.stdout.input(), watch.streams.stderr.input()])
+        {
+            Ok(leader) => {
+                let event = watch.wait(&leader, None)?;
+                watch.conclude(leader, event).map(Reply::Ran)
+            }
+            Err(error) => Ok(not_started(&error)),
+        }
+    }
+}
+
+pub fn not_started(error: &io::Error) -> Reply {
+    let remedy = match Errno::from_io_error(error) {
+        Some(Errno::NOEXEC) => "if it is a script, begin it with a #! line, or name its interpreter",
+        Some(Errno::NOENT) => "check the interpreter on its #! line, and that the line does not end in CRLF",
+        Some(Errno::AGAIN) => "lower --jobs, or raise `ulimit -u`",
+        _ => "check that it runs by hand",
+    };
+    Reply::NotStarted { why: format!("{error}; {remedy}"), stderr_bytes: 0 }
+}
