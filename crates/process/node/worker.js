@@ -9,7 +9,9 @@ const { join } = require("node:path");
 const { createInterface } = require("node:readline");
 const { pathToFileURL } = require("node:url");
 
+// The most characters of an error that are passed on.
 const MAX_MESSAGE = 16000;
+// The most levels of a result that are read.
 const MAX_DEPTH = 1000;
 
 /** A result keeps its content where it cannot be read. That is a limit of ours, and no refusal. */
@@ -41,6 +43,7 @@ function readJson(path) {
   return JSON.parse(files.readFileSync(path, "utf8"));
 }
 
+/** Throws ajv's errors. An async validator throws them itself, and returns the data, which may be falsy. */
 async function askAjv(validate, path) {
   const value = readJson(path);
   if (!(await validate(value)) && !validate.$async) {
@@ -96,6 +99,7 @@ async function tree(lazy, parents) {
   return bytes ? { $bytes: bytes.toString("base64") } : objectTree(value, [...parents, value]);
 }
 
+/** The tree of an object. What JSON has no word for goes under a key that begins with `$`. */
 async function objectTree(value, parents) {
   const type = value.constructor?.name;
   if (typeof value.toJSON === "function") {
@@ -127,6 +131,7 @@ async function objectTree(value, parents) {
   return members;
 }
 
+/** Whether an instance of a class may keep data in native code or in `#private` fields. */
 function hidesItsContent(value) {
   const prototype = Object.getPrototypeOf(value);
   if (prototype === null || prototype === Object.prototype) {
@@ -153,6 +158,7 @@ function describe(error) {
   return `${error.name}: ${error.message}${details}`.slice(0, MAX_MESSAGE);
 }
 
+/** Runs one case, stores its output, and returns the reply without its id. */
 async function answer(call, name, request) {
   process.chdir(request.dir);
   let output;
@@ -195,6 +201,7 @@ async function serve(folder, moduleName, functionName) {
   for await (const line of createInterface({ input: process.stdin })) {
     const request = JSON.parse(line);
     const reply = await answer(call, functionName, request);
+    // Node may queue writes to a pipe, and all of a case's stderr must be out before its reply.
     await new Promise((flushed) => process.stderr.write("", flushed));
     send(`${JSON.stringify({ id: request.id, ...reply })}\n`);
   }

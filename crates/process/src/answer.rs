@@ -8,6 +8,10 @@ use scathe_evidence::{Ending, Extent, Memory, Note};
 /// How much of each end of stderr is searched for notes.
 const SEARCHED: u64 = 16 << 10;
 
+/// How much of each end of a stream is quoted in a message.
+const QUOTED: u64 = 700;
+
+/// What Python, Java and Node print for an exception that nothing caught.
 const MARKS: &[(&str, Note)] = &[
     ("Traceback (most recent call last)", Note::Traceback),
     ("Exception in thread \"", Note::Traceback),
@@ -30,7 +34,7 @@ pub struct Answer {
     pub stderr: Extent,
     /// Its stdout and stderr before its secrets were masked in the streams above. Match these, and never store them.
     pub unmasked: [Extent; 2],
-    /// Sorted and distinct. Notes that need a control to compare with are the campaign's to add.
+    /// Sorted and distinct. Notes that need a control to compare with are the job's to add.
     pub notes: Vec<Note>,
     /// Wall time. It is not evidence, and only serves to derive a time-out.
     pub elapsed: Duration,
@@ -44,6 +48,7 @@ impl Answer {
         excerpt(&self.stderr)
     }
 
+    /// Adds the notes that its ending and the searched part of its stderr give away.
     pub(crate) fn add_notes(&mut self, stderr: &str, memory: Memory) {
         let marked = MARKS.iter().filter(|(mark, _)| stderr.contains(mark));
         self.notes.extend(marked.map(|&(_, note)| note));
@@ -79,6 +84,6 @@ fn ends(stream: &Extent, each: u64) -> io::Result<Vec<u8>> {
 
 /// A stream's ends, indented under a message.
 pub(crate) fn excerpt(stream: &Extent) -> String {
-    let ends = ends(stream, 700).unwrap_or_default();
+    let ends = ends(stream, QUOTED).unwrap_or_default();
     String::from_utf8_lossy(&ends).trim_end().lines().map(|line| format!("\n    {line}")).collect()
 }

@@ -23,7 +23,7 @@ pub enum Trouble {
     ChildKilled(i32),
 }
 
-/// Programs run in the C locale.
+/// The words that tell of each trouble. They are in English, since programs run in the C locale.
 const MESSAGES: &[(&str, Trouble)] = &[
     ("File too large", Trouble::FileSize),
     ("file too large", Trouble::FileSize),
@@ -66,31 +66,31 @@ pub struct Complaint {
     line: String,
 }
 
-/// The first complaint in each of the known wordings.
+/// Returns the first complaint in each of the known wordings.
 pub fn complaints(stderr: &str, exit: Option<i32>) -> Vec<Complaint> {
     let mut found = Vec::new();
-    let mut add = |trouble, words, line: &str| found.push(Complaint { trouble, words, line: line.into() });
     for &(words, trouble) in MESSAGES.iter().filter(|(words, _)| stderr.contains(words)) {
-        add(
-            trouble,
-            words,
-            stderr.split_inclusive('\n').find(|line| line.contains(words)).unwrap_or_default(),
-        );
+        let line = stderr.split_inclusive('\n').find(|line| line.contains(words)).unwrap_or_default();
+        found.push(Complaint::new(trouble, words, line));
     }
     if let Some(line) = stderr.lines().find(|line| is_dash_missing_command(line)) {
-        add(Trouble::MissingProgram, "not found", line);
+        found.push(Complaint::new(Trouble::MissingProgram, "not found", line));
     }
     for (word, signal) in SIGNAL_WORDS {
         // dash prints the bare word, and bash pads it into a column.
         let tells = |line: &str| line == word || line.contains(&format!(" {word}  "));
         if exit == Some(128 + signal) || (stderr.contains(word) && stderr.lines().any(tells)) {
-            add(Trouble::ChildKilled(signal), word, "");
+            found.push(Complaint::new(Trouble::ChildKilled(signal), word, ""));
         }
     }
     found
 }
 
 impl Complaint {
+    fn new(trouble: Trouble, words: &'static str, line: &str) -> Self {
+        Self { trouble, words, line: line.into() }
+    }
+
     /// Whether the kernel did what it says, in a run that made the complaint and sent these signals.
     pub fn is_borne_out(&self, failures: &Failures, sent: SentSignals) -> bool {
         let met = |errors: &[i32]| errors.iter().any(|errno| failures.errors.contains(errno));
@@ -125,7 +125,7 @@ impl Complaint {
 }
 
 impl Trouble {
-    /// None for a full disk, which stops the whole run.
+    /// Returns its class in the evidence, or `None` for a full disk, which stops the whole run.
     pub fn doubt(self) -> Option<Doubt> {
         match self {
             Self::FileSize => Some(Doubt::OutputLimit),

@@ -16,7 +16,8 @@ pub(crate) const FAULTS: [i32; 5] = [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, 
 const SIGNAL_WORDS: [&str; 5] =
     ["Illegal instruction", "Aborted", "Bus error", "Floating point exception", "Segmentation fault"];
 
-/// Each has the shape of the runtime's own line, since a reader may quote data that holds the bare words.
+/// How runtimes and wrappers report a death. Each pattern has the shape of the runtime's own line, since a reader may
+/// quote data that holds the bare words.
 const REPORTS: [(&str, Note); 7] = [
     (r"(?m)^(thread '.*' (\([0-9]+\) )?)?panicked at ", Note::Panic),
     (r"(?m)^goroutine [0-9]+ .*\[.*\]:$", Note::Panic),
@@ -40,7 +41,7 @@ const REPORTS: [(&str, Note); 7] = [
 static PATTERNS: LazyLock<RegexSet> =
     LazyLock::new(|| RegexSet::new(REPORTS.map(|(pattern, _)| pattern)).expect("the patterns are valid"));
 
-/// The notes for a panic, a sanitizer's report, or a signal behind a shell. One may come twice.
+/// Returns the notes for a panic, a sanitizer's report, or a signal behind a shell. A note may be there twice.
 pub(crate) fn notes(exit: Option<i32>, stderr: &str) -> Vec<Note> {
     let mut notes = Vec::new();
     if !stderr.is_empty() {
@@ -61,7 +62,6 @@ pub(crate) fn notes_on_stdout(stdout: &Extent) -> io::Result<Vec<Note>> {
         return Ok(Vec::new());
     }
     let end = stdout.read(stdout.len.saturating_sub(SEARCHED), SEARCHED)?;
-    let holds = |text: &[u8], words: &str| memchr::memmem::find(text, words.as_bytes()).is_some();
     // Most failures leave data there, which is not worth decoding.
     let may_tell =
         ["Sanitizer:", "panicked at", "goroutine ", "runtime error: "].iter().any(|words| holds(&end, words));
@@ -72,6 +72,10 @@ pub(crate) fn notes_on_stdout(stdout: &Extent) -> io::Result<Vec<Note>> {
         found.push(Note::SignalThroughShell);
     }
     Ok(found)
+}
+
+fn holds(text: &[u8], words: &str) -> bool {
+    memchr::memmem::find(text, words.as_bytes()).is_some()
 }
 
 /// The signal of a crash that a wrapper may have passed on as this exit code. A program may as well have chosen it.

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-/// 2000-01-01, so that a reader that prints the file's time prints the same for every case.
+/// The time of every input: 2000-01-01, so that a reader that prints the file's time prints the same for every case.
 const MODIFIED: Duration = Duration::from_secs(946_684_800);
 
 /// With less free than this, a reader may have been answering a full disk.
@@ -30,14 +30,16 @@ pub fn is_full(beside: &File) -> bool {
     has_less_than(beside, LEAST_FREE_BYTES, LEAST_FREE_INODES)
 }
 
-/// Some file systems report no size, or no number of inodes.
+/// Returns whether the disk under a file has fewer bytes or fewer inodes free than these.
 pub fn has_less_than(beside: &File, bytes: u64, inodes: u64) -> bool {
     rustix::fs::fstatvfs(beside).is_ok_and(|disk| {
+        // Some file systems report no size, or no number of inodes.
         let lacks_bytes = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < bytes;
         lacks_bytes || (disk.f_files > 0 && disk.f_favail < inodes)
     })
 }
 
+/// Removes whatever is at a path, if anything is.
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::IsADirectory => fs::remove_dir_all(path),

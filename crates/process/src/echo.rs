@@ -10,9 +10,13 @@ use scathe_text::secrets::MASK;
 
 use crate::error::ProcessError;
 
+/// A stream is searched this much at a time.
 const CHUNK: u64 = 1 << 20;
 /// How far an echo may reach past the end of a chunk. The kernel takes no longer argument.
 const REACH: u64 = 128 << 10;
+
+/// A long key, in all its forms, needs far more than the default limit on a compiled pattern.
+const MOST_REGEX_BYTES: usize = 256 << 20;
 
 /// A shorter run of letters and digits would be found in any text.
 const SHORTEST_PIECE: usize = 4;
@@ -36,7 +40,8 @@ impl std::fmt::Debug for Echoes {
 }
 
 impl Echoes {
-    /// For a program's output, which is compared. Only a whole secret counts, so that no damage is masked.
+    /// Returns the echoes to mask in output that is compared. Only a whole secret counts, so that no damage is
+    /// masked.
     pub fn in_data(secrets: &SecretValues) -> Result<Self, ProcessError> {
         let mut long: Vec<_> = secrets.values().map(|secret| secret.as_bytes()).collect();
         long.retain(|secret| secret.len() >= SHORTEST_IN_DATA);
@@ -44,7 +49,7 @@ impl Echoes {
         Self::of(long.into_iter().map(literal).collect())
     }
 
-    /// For a message, which may hold a secret in part or escaped.
+    /// Returns the echoes to mask in a message, which may hold a secret in part or escaped.
     pub fn in_messages<'a>(secrets: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, ProcessError> {
         let mut secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
         // Of two patterns that match at one place the earlier wins, so it must be the longer.
@@ -67,7 +72,8 @@ impl Echoes {
         }
         // The error would quote the pattern.
         let too_long = |_| ProcessError::Start("a secret is too long to be masked; pass it in a file".into());
-        let regex = RegexBuilder::new(&patterns.join("|")).unicode(false).size_limit(1 << 28).build();
+        let regex =
+            RegexBuilder::new(&patterns.join("|")).unicode(false).size_limit(MOST_REGEX_BYTES).build();
         Ok(Self(Some(regex.map_err(too_long)?)))
     }
 
@@ -139,6 +145,7 @@ fn pieces(secret: &[u8]) -> Vec<&[u8]> {
     pieces
 }
 
+/// Returns a pattern that matches exactly these bytes.
 fn literal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!(r"\x{byte:02x}")).collect()
 }

@@ -10,7 +10,10 @@ use crate::answer::{Answer, searched_stderr};
 use crate::complaint::{Complaint, complaints};
 use crate::wire::Trace;
 
-/// One run of a program.
+/// Two names that differ in fewer letters, as `.log` and `.cfg` do, are two files.
+const SHORTEST_RANDOM_PART: usize = 4;
+
+/// The facts of one run of a program.
 #[derive(Clone, Debug)]
 pub struct Execution {
     /// How it ended, and what it wrote.
@@ -76,15 +79,20 @@ impl Execution {
         }
     }
 
-    /// The gravest obstacle beyond the `usual` ones, which the program got past with an undamaged file.
+    /// Returns the gravest obstacle beyond the `usual` ones, which the program got past with an undamaged file.
     pub fn obstacle(&self, usual: &[Obstacle]) -> Option<&Obstacle> {
         let mut usual: Vec<_> = usual.iter().collect();
-        // Each usual obstacle excuses one: a second try at the same file may be the one that is fatal.
-        let is_new = |obstacle: &&Obstacle| {
-            let known = usual.iter().position(|known| obstacle.is_like(known));
-            known.map(|index| usual.swap_remove(index)).is_none()
-        };
-        self.obstacles.iter().filter(is_new).min_by_key(|obstacle| obstacle.doubt())
+        let mut gravest: Option<&Obstacle> = None;
+        for obstacle in &self.obstacles {
+            if let Some(index) = usual.iter().position(|known| obstacle.is_like(known)) {
+                // Each usual obstacle excuses one: a second try at the same file may be the one that is fatal.
+                usual.swap_remove(index);
+            } else if gravest.is_none_or(|gravest| obstacle.doubt() < gravest.doubt()) {
+                // Doubts sort with the gravest first.
+                gravest = Some(obstacle);
+            }
+        }
+        gravest
     }
 
     /// Why the answer may not be the program's own.
@@ -108,6 +116,7 @@ impl Obstacle {
         if let Self::OriginalWrite(path) = self { Some(path) } else { None }
     }
 
+    /// Returns whether an obstacle of the control excuses this one. Nothing excuses a limit, or the machine.
     fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Limit(_) | Self::Machine(_), _) => false,
@@ -120,6 +129,7 @@ impl Obstacle {
 
 /// Whether two paths differ at most in one number, or in one stretch of random letters.
 fn is_same_temporary_name(one: &Path, other: &Path) -> bool {
+    // What both begin and end with is dropped.
     let mut one = one.as_os_str().as_bytes();
     let mut other = other.as_os_str().as_bytes();
     while !one.is_empty() && one.first() == other.first() {
@@ -130,9 +140,11 @@ fn is_same_temporary_name(one: &Path, other: &Path) -> bool {
         one = &one[..one.len() - 1];
         other = &other[..other.len() - 1];
     }
+
     let differing = || one.iter().chain(other);
     let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
-    let is_random = one.len() == other.len() && one.len() >= 4 && differing().all(is_letter);
+    let is_random =
+        one.len() == other.len() && one.len() >= SHORTEST_RANDOM_PART && differing().all(is_letter);
     is_random || differing().all(u8::is_ascii_digit)
 }
 
@@ -143,6 +155,7 @@ fn obstacles_in(answer: &Answer) -> Vec<Obstacle> {
         obstacles.push(Obstacle::Limit(Doubt::OutputLimit));
     }
     match answer.ending.exit {
+        // A shell exits so when it cannot execute a command, or cannot find it.
         Some(126 | 127) => obstacles.push(Obstacle::Sign("exit 126 or 127", Doubt::MissingProgram)),
         Some(code) if code == 128 + libc::SIGXFSZ => obstacles.push(Obstacle::Limit(Doubt::OutputLimit)),
         _ => {}

@@ -1,4 +1,4 @@
-//! Runs a program on a subject and reports facts. What they mean is for a job to say.
+//! The ways to run a program, as a job sees them.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -25,7 +25,7 @@ pub trait Executor {
     /// Has runs start in a new process, so that they inherit no state. Many executors do that anyway.
     fn refresh(&mut self, _runs: Refresh) {}
 
-    /// Takes back [`Self::refresh`], where only a snapshot would be reused.
+    /// Lets runs use the snapshot again after [`Self::refresh`]. A warm worker is not affected.
     fn reuse_snapshot(&mut self) {}
 }
 
@@ -39,9 +39,13 @@ pub enum Refresh {
 }
 
 impl Refresh {
-    /// Whether the run that starts now gets a new process.
+    /// Returns whether the run that starts now gets a new process. A wish for only one run is used up.
     pub(crate) fn take(wish: &mut Option<Self>) -> bool {
-        wish.take_if(|runs| *runs == Self::Next).is_some() || wish.is_some()
+        let is_fresh = wish.is_some();
+        if *wish == Some(Self::Next) {
+            *wish = None;
+        }
+        is_fresh
     }
 }
 
@@ -50,14 +54,15 @@ pub trait LocalExecutor: Executor<Facts = Execution> {
     /// The first half of [`Executor::execute`]: makes the program's copy equal to the subject.
     fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError>;
 
-    /// A file of that copy.
+    /// Opens a file of the program's copy.
     fn staged(&self, path: &Path) -> io::Result<File>;
 
-    /// The second half, for the same subject. The streams of its result are valid until the next run.
+    /// The second half of [`Executor::execute`]: runs the program on the subject that was staged.
+    /// The streams of its result are valid until the next run.
     fn run_staged(&mut self, subject: &Subject) -> Result<Execution, ProcessError>;
 
     /// Tries to show the next run another time of day, and ends that run after `within`. Its trace tells whether
-    /// that worked. None takes the wish back.
+    /// that worked. `None` restores the real clock.
     fn shift_clock(&mut self, _within: Option<Duration>) {}
 
     /// Whether the kernel confines all of the program's writes.
@@ -70,12 +75,12 @@ pub trait LocalExecutor: Executor<Facts = Execution> {
         Ok(Vec::new())
     }
 
-    /// The size of the largest file among those and the subject's.
+    /// The size of the largest file in the working folder, be it the subject's or one that was left.
     fn largest_file(&self) -> u64 {
         0
     }
 
-    /// Takes some of those files for the output from now on, in place of stdout.
+    /// Takes these files beside the subject for the output from now on, in place of stdout.
     fn read_output_from(&mut self, _names: Vec<OsString>) {}
 }
 
@@ -92,7 +97,7 @@ pub trait Executable: Sync {
         &[]
     }
 
-    /// Raising `stop` interrupts a run.
+    /// Starts an executor. Raising `stop` interrupts a run.
     fn start(
         &self,
         bounds: Bounds,
@@ -140,7 +145,7 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    /// Those that follow from the way in which a plan runs its reader, whatever its arguments are.
+    /// Returns the capabilities that follow from the kind of reader alone, whatever its arguments are.
     pub fn of(kind: ReaderKind) -> Self {
         let is_worker = matches!(kind, ReaderKind::Python | ReaderKind::Worker);
         Self {
@@ -179,7 +184,7 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    /// What a process gets today.
+    /// What a process gets unless a job asks for something else.
     pub const CURRENT: Self = Self {
         pipes: true,
         traced: false,

@@ -17,11 +17,11 @@ use crate::scratch::Scratch;
 use crate::stamp::Stamp;
 use crate::subject::{Change, SubjectFile, SubjectFolder};
 
-/// The copy. All paths here are below its top, which is the empty path.
+/// The copy of a folder. All paths here are below its top, which is the empty path.
 pub struct FolderStage {
     name: OsString,
     root: PathBuf,
-    /// A free name on the same disk.
+    /// A free name on the same disk, to move an entry to and back from.
     aside: PathBuf,
     /// Whether the disk lists a folder in the order in which its entries were made.
     lists_by_age: bool,
@@ -31,7 +31,7 @@ pub struct FolderStage {
     patched: BTreeMap<PathBuf, Vec<Range<u64>>>,
     /// What must be made anew, or be removed.
     spoiled: BTreeSet<PathBuf>,
-    /// What the reader may have changed. None for anything.
+    /// What the reader may have changed. `None` if that could be anything.
     suspects: Option<BTreeSet<PathBuf>>,
     /// Whether a reader lives on, and may write to what it opened in an earlier case.
     reader_lives_on: bool,
@@ -48,6 +48,7 @@ impl FolderStage {
         })
     }
 
+    /// Returns a stage that knows nothing of what is at `root`, and so will make all of it anew.
     fn at(root: PathBuf) -> Self {
         Self {
             name: OsString::new(),
@@ -78,6 +79,7 @@ impl FolderStage {
         }
     }
 
+    /// Undoes what the last case and its reader changed, and then makes the changes of this case.
     pub fn show(&mut self, folder: &SubjectFolder) -> io::Result<()> {
         self.find_spoiled(folder)?;
         let mut restored: Option<PathBuf> = None;
@@ -88,6 +90,7 @@ impl FolderStage {
                 restored = Some(path);
             }
         }
+
         for path in self.patched.keys().cloned().collect::<Vec<_>>() {
             if let Some(entry) = folder.tree.find(&path) {
                 self.patch(&SubjectFile::undamaged(path.as_os_str(), &content_of(folder, entry)))?;
@@ -96,6 +99,7 @@ impl FolderStage {
         folder.changes.iter().try_for_each(|change| self.change(folder, change))
     }
 
+    /// Adds what the reader did change to `spoiled`.
     fn find_spoiled(&mut self, folder: &SubjectFolder) -> io::Result<()> {
         let Some(mut suspects) = self.suspects.replace(BTreeSet::new()) else { return self.scan(folder) };
         suspects.retain(|path| {
@@ -114,7 +118,7 @@ impl FolderStage {
         self.stamps.get(path).is_some_and(|stamp| now.as_ref().map(Stamp::of) == Some(*stamp))
     }
 
-    /// Looks at every entry.
+    /// Compares every entry with what was frozen, and adds those that differ to `spoiled`.
     fn scan(&mut self, folder: &SubjectFolder) -> io::Result<()> {
         self.scan_folder(folder, "".as_ref())?;
         for entry in folder.tree.entries() {
@@ -152,15 +156,20 @@ impl FolderStage {
         if is_top {
             make_folder(&self.root)?;
         }
-        entries.iter().try_for_each(|entry| self.make(folder, entry))?;
-        let folders = entries.iter().filter(|entry| entry.kind == EntryKind::Folder);
-        folders.map(|entry| entry.path.as_path()).try_for_each(|path| self.settle_folder(path))?;
+        for entry in entries {
+            self.make(folder, entry)?;
+        }
+
+        for entry in entries.iter().filter(|entry| entry.kind == EntryKind::Folder) {
+            self.settle_folder(entry.path.as_path())?;
+        }
         if self.lists_by_age && !is_top && !entries.is_empty() {
             self.keep_order(folder, path)?;
         }
         self.settle_folder(path.parent().unwrap_or(path))
     }
 
+    /// Removes a path and all below it, and forgets the patches there.
     fn clear(&mut self, path: &Path) -> io::Result<()> {
         let real = self.real(path);
         remove(&real).or_else(|_| {
@@ -186,6 +195,8 @@ impl FolderStage {
         self.stamp(entry.path.as_path())
     }
 
+    /// Moves the entries that belong after `made` away and back, which makes them the newest again.
+    ///
     /// A reader may print files in the order in which they are listed, so that must not change between cases.
     fn keep_order(&mut self, folder: &SubjectFolder, made: &Path) -> io::Result<()> {
         let parent = made.parent().unwrap_or(made);
@@ -196,6 +207,7 @@ impl FolderStage {
             if fs::rename(self.real(later), &self.aside).is_ok() {
                 fs::rename(&self.aside, self.real(later))?;
             }
+            // A rename changes a file's stamp.
             if was_intact {
                 self.stamp(later)?;
             }
@@ -210,9 +222,10 @@ impl FolderStage {
         };
         let is_frozen_file = folder.tree.find(path).is_some_and(Entry::is_file)
             && !path.ancestors().any(|above| self.spoiled.contains(above));
-        if let (Change::File(file), true) = (change, is_frozen_file) {
+        if is_frozen_file && let Change::File(file) = change {
             return self.patch(file);
         }
+
         self.spoiled.insert(path.into());
         self.clear(path)?;
         match change {
@@ -242,11 +255,12 @@ impl FolderStage {
         Ok(())
     }
 
+    /// Gives a folder back its fixed time, which any change of its entries moves.
     fn settle_folder(&self, path: &Path) -> io::Result<()> {
         set_fixed_time(&File::open(self.real(path))?)
     }
 
-    /// Without the slash that joining an empty path adds, by which a link would be followed.
+    /// Returns where a path lies on the disk. `join` would add a slash for the top, by which a link is followed.
     fn real(&self, path: &Path) -> PathBuf {
         self.root.components().chain(path.components()).collect()
     }
@@ -275,13 +289,17 @@ fn make_file(path: &Path, content: &dyn Source, is_program: bool) -> io::Result<
     set_fixed_time(&file)
 }
 
-/// Makes the same files in two orders, at a free path. ext4 lists them by a hash of their names, and tmpfs by age.
+/// Finds out at a free path whether the disk lists files by age, as tmpfs does. ext4 goes by a hash of their names.
 fn lists_by_age(path: &Path) -> io::Result<bool> {
-    let list = |names: [&str; 3]| {
-        fs::create_dir(path)?;
-        names.iter().try_for_each(|name| File::create_new(path.join(name)).map(drop))?;
-        let listed = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>();
-        fs::remove_dir_all(path).and(listed)
-    };
-    Ok(list(["a", "b", "c"])? != list(["c", "b", "a"])?)
+    Ok(make_and_list(path, ["a", "b", "c"])? != make_and_list(path, ["c", "b", "a"])?)
+}
+
+/// Makes a folder with these files, and removes it again once it is listed.
+fn make_and_list(folder: &Path, names: [&str; 3]) -> io::Result<Vec<OsString>> {
+    fs::create_dir(folder)?;
+    for name in names {
+        File::create_new(folder.join(name))?;
+    }
+    let listed = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect();
+    fs::remove_dir_all(folder).and(listed)
 }

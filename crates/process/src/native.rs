@@ -7,8 +7,8 @@ pub const NATIVE_COMMAND: &str = "__read";
 /// The exit code of that command when it could not load its library or its requests.
 pub const NATIVE_NOT_STARTED: i32 = 125;
 
-/// How the names of variables begin that change a built-in library's work, and that no plan records. ragc's
-/// change the archive that it writes. A backtrace changes stderr, and takes several times as long as the case.
+/// Prefixes of the variables that change a built-in library's work, and that no plan records. Those of ragc change
+/// the archive that it writes. A backtrace changes stderr, and takes several times as long as the case.
 const SWITCHES: [&str; 3] = ["RAGC_", "RUST_BACKTRACE", "RUST_LIB_BACKTRACE"];
 
 /// Keeps the user's debugging switches from a process that runs a native library.

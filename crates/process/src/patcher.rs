@@ -7,19 +7,20 @@ use std::os::unix::fs::FileExt;
 
 use crate::subject::{SubjectFile, WHOLE};
 
+/// The most bytes that are held in memory at once.
 const CHUNK: u64 = 256 << 10;
 
 /// What is known of a copy's content.
 #[derive(Default)]
 pub struct Patcher {
     len: u64,
-    /// Outside these, the copy equals the undamaged file. None if nothing is known.
+    /// Outside these ranges, the copy equals the undamaged file. `None` if nothing is known.
     changed: Option<Vec<Range<u64>>>,
     buffer: Vec<u8>,
 }
 
 impl Patcher {
-    /// For a copy of `len` bytes that equals the undamaged file outside `changed`.
+    /// Returns the patcher for a copy of `len` bytes that equals the undamaged file outside `changed`.
     pub fn known(len: u64, changed: Vec<Range<u64>>) -> Self {
         Self { len, changed: Some(changed), buffer: Vec::new() }
     }
@@ -34,11 +35,14 @@ impl Patcher {
     /// Makes `copy` hold the file's content.
     pub fn patch(&mut self, copy: &File, file: &SubjectFile) -> io::Result<()> {
         let len = file.content.len();
+        // The last case's edits must be undone, and this one's made.
         let mut stale = self.changed.replace(file.changed.clone()).unwrap_or_else(|| vec![WHOLE]);
         stale.extend_from_slice(&file.changed);
         if std::mem::replace(&mut self.len, len) > len {
             copy.set_len(len)?;
         }
+
+        // Ranges may overlap, and no byte is written twice.
         stale.sort_unstable_by_key(|range| range.start);
         let mut written = 0;
         for range in stale {

@@ -14,13 +14,13 @@ use crate::layout::{EVENTS, WRITTEN};
 pub enum Event {
     /// It made something new.
     Make(Text, EntryKind),
-    /// It gave the first a second name.
+    /// It gave the file at the first path the second path as a further name.
     Link(Text, Text),
     /// It took a name away.
     Remove(Text),
-    /// It moved the first to the second.
+    /// It moved what was at the first path to the second.
     Rename(Text, Text),
-    /// It exchanged the two.
+    /// It exchanged what was at the two paths.
     Exchange(Text, Text),
     /// It wrote to a file.
     Write {

@@ -18,15 +18,16 @@ use crate::error::ProcessError;
 use crate::layout::{OUT, STDERR, STDOUT, WORK};
 use crate::stamp::Stamp;
 
+/// How many folders deep the largest file is looked for. The search is recursive, and a reader may nest without end.
+const DEEPEST_SEARCH: u32 = 16;
+
 /// The folder in which scratch folders are made: `TMPDIR`, or /tmp if that is unset or empty.
 pub fn scratch_parent() -> Result<PathBuf, ProcessError> {
     let chosen = std::env::var_os("TMPDIR").filter(|folder| !folder.is_empty());
     let folder = PathBuf::from(chosen.unwrap_or_else(|| "/tmp".into()));
-    let check = || {
-        rustix::fs::access(folder.join("."), Access::WRITE_OK)?;
-        std::path::absolute(&folder)
-    };
-    check().map_err(ProcessError::in_scratch(&folder))
+    // With the dot, a path that is no folder fails too.
+    let usable = rustix::fs::access(folder.join("."), Access::WRITE_OK).map_err(io::Error::from);
+    usable.and_then(|()| std::path::absolute(&folder)).map_err(ProcessError::in_scratch(&folder))
 }
 
 /// A temporary folder with `work/` for the reader, and the files that catch its streams.
@@ -59,14 +60,18 @@ impl Scratch {
         &self.work
     }
 
-    /// Removes all but the named files, and links in the reader's own.
+    /// Empties the working folder of all but the named files. The files that the reader names are then linked into it.
     pub fn sweep(&self, keep: &[&OsStr]) -> io::Result<()> {
         self.remove_all_but(keep).or_else(|_| {
             unlock(&self.work);
             self.remove_all_but(keep)
         })?;
-        let mut links = self.links.iter().filter(|(name, _)| !keep.contains(&name.as_os_str()));
-        links.try_for_each(|(name, real)| symlink(real, self.work.join(name)))
+        for (name, real) in &self.links {
+            if !keep.contains(&name.as_os_str()) {
+                symlink(real, self.work.join(name))?;
+            }
+        }
+        Ok(())
     }
 
     fn remove_all_but(&self, keep: &[&OsStr]) -> io::Result<()> {
@@ -93,20 +98,25 @@ impl Scratch {
 
     /// The size of the largest file that is in the working folder now.
     pub fn largest_file(&self) -> u64 {
-        largest_file(&self.work, 16, Metadata::len)
+        largest_file(&self.work, DEEPEST_SEARCH, Metadata::len)
     }
 
-    /// The same, of the files that the reader wrote to. `touched` are all paths that it may have, if known.
+    /// The size of the largest file that the reader wrote to. `touched` are all the paths that it may have changed,
+    /// if those are known.
     pub(crate) fn largest_written_file(&self, touched: Option<&[Text]>) -> u64 {
-        let Some(touched) = touched else { return largest_file(&self.work, 16, written_bytes) };
-        let size = |path: &Text| {
+        let Some(touched) = touched else { return largest_file(&self.work, DEEPEST_SEARCH, written_bytes) };
+        let mut largest = 0;
+        for path in touched {
             let path = self.work.join(path.as_path());
-            match path.symlink_metadata() {
-                Ok(found) if found.is_dir() => largest_file(&path, 16, written_bytes),
-                found => found.map_or(0, |found| written_bytes(&found)),
-            }
-        };
-        touched.iter().map(size).max().unwrap_or(0)
+            let Ok(found) = path.symlink_metadata() else { continue };
+            let size = if found.is_dir() {
+                largest_file(&path, DEEPEST_SEARCH, written_bytes)
+            } else {
+                written_bytes(&found)
+            };
+            largest = largest.max(size);
+        }
+        largest
     }
 
     /// The sorted names in the working folder, but for `inputs` and the reader's own files.
@@ -163,10 +173,17 @@ impl Placed {
     }
 }
 
+/// Returns the largest `measure` of any file in a folder, down to `depth` folders below it.
 fn largest_file(folder: &Path, depth: u32, measure: fn(&Metadata) -> u64) -> u64 {
-    let size = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(found) if found.is_dir() && depth > 0 => largest_file(&entry.path(), depth - 1, measure),
-        found => found.map_or(0, |found| measure(&found)),
-    };
-    fs::read_dir(folder).into_iter().flatten().flatten().map(size).max().unwrap_or(0)
+    let mut largest = 0;
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let Ok(found) = entry.metadata() else { continue };
+        let size = if found.is_dir() && depth > 0 {
+            largest_file(&entry.path(), depth - 1, measure)
+        } else {
+            measure(&found)
+        };
+        largest = largest.max(size);
+    }
+    largest
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::folder_stage::FolderStage;
 use crate::patcher::Patcher;
 use crate::scratch::{Placed, Scratch};
-use crate::subject::Subject;
+use crate::subject::{Subject, SubjectFile};
 
 /// Up to this size, writing the whole file is cheaper than making sure that the reader left it alone.
 const SMALL: u64 = 32 << 10;
@@ -26,8 +26,17 @@ struct StagedFile {
     patcher: Patcher,
 }
 
+impl StagedFile {
+    fn update(&mut self, file: &SubjectFile) -> io::Result<()> {
+        // A small file's stamp was not settled exactly, so it may hide a change.
+        self.patcher.distrust_up_to(SMALL);
+        self.patcher.patch(&self.placed.file, file)?;
+        if file.content.len() <= SMALL { self.placed.settle() } else { self.placed.settle_exactly() }
+    }
+}
+
 impl Stage {
-    /// Leaves in the folder only the subject's files.
+    /// Makes the working folder hold the subject, and nothing that the last run left.
     pub fn show(&mut self, scratch: &Scratch, subject: &Subject) -> io::Result<()> {
         let names = subject.files.iter().map(|file| file.path);
         scratch.sweep(&names.chain(subject.folder.as_ref().map(|folder| folder.name)).collect::<Vec<_>>())?;
@@ -38,6 +47,7 @@ impl Stage {
             };
             stage.show(folder)?;
         }
+
         let mut earlier = std::mem::take(&mut self.files).into_iter();
         for file in &subject.files {
             let intact =
@@ -50,16 +60,13 @@ impl Stage {
                     patcher: Patcher::default(),
                 },
             };
-            // A small file's stamp was not settled exactly, so it may hide a change.
-            staged.patcher.distrust_up_to(SMALL);
-            staged.patcher.patch(&staged.placed.file, file)?;
-            let is_rewritten = file.content.len() <= SMALL;
-            if is_rewritten { staged.placed.settle() } else { staged.placed.settle_exactly() }?;
+            staged.update(file)?;
             self.files.push(staged);
         }
         Ok(())
     }
 
+    /// Opens a staged file, by its path from the working folder.
     pub fn file(&self, scratch: &Scratch, path: &Path) -> io::Result<File> {
         match self.files.iter().find(|staged| staged.path == path) {
             Some(staged) => staged.placed.file.try_clone(),

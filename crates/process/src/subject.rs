@@ -30,7 +30,7 @@ pub struct SubjectFolder<'a> {
     pub tree: &'a Tree,
     /// Its files, end to end.
     pub content: &'a dyn Source,
-    /// They are made in order.
+    /// The differences, in the order in which they are made.
     pub changes: Vec<Change<'a>>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> SubjectFile<'a> {
         Self { path, content, changed: Vec::new() }
     }
 
-    /// That file with some edits.
+    /// A frozen file with some edits.
     pub fn edited(path: &'a OsStr, content: &'a Edited) -> Self {
         Self { path, content, changed: content.footprint().collect() }
     }

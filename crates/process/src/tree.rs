@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use scathe_evidence::Extent;
 
-/// None if the reader made nothing there.
+/// Reads the output at a path. Returns `None` if the reader made nothing there.
 pub(crate) fn read_output(path: &Path, scratch: &Path, most_bytes: u64) -> io::Result<Option<Extent>> {
     let Ok(found) = path.symlink_metadata() else { return Ok(None) };
     if found.is_file()
@@ -19,6 +19,8 @@ pub(crate) fn read_output(path: &Path, scratch: &Path, most_bytes: u64) -> io::R
 }
 
 /// Lists some files and folders with their contents, by their names below `root`.
+///
+/// The listing is a nameless file in `scratch`, and holds `most_bytes` of content at most.
 pub(crate) fn list(
     root: &Path,
     mut pending: Vec<PathBuf>,
@@ -27,6 +29,7 @@ pub(crate) fn list(
 ) -> io::Result<Extent> {
     let mut listing = BufWriter::new(tempfile::tempfile_in(scratch)?);
     let mut room = most_bytes;
+    // `pending` is a stack, so each list goes onto it backwards.
     pending.reverse();
     while let Some(entry) = pending.pop() {
         let name = entry.strip_prefix(root).unwrap_or(&entry).as_os_str().as_bytes().escape_ascii();

@@ -11,30 +11,34 @@ use serde::{Deserialize, Serialize};
 
 use crate::sent_signals::SentSignals;
 
-/// The first message.
+/// The executor's first message, which holds for all the runs of one supervisor.
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub scratch: Text,
     pub executable: Text,
     pub limits: Limits,
+    /// Whether the reader may write only to its scratch folder.
     pub confine: bool,
     /// The absolute paths of the user's files that nothing may change, confined or not.
     pub originals: Vec<Text>,
+    /// Whether the time that a run waits for a core is added to its timeout.
     pub excuses_waiting: bool,
     /// Whether every run is followed by ptrace, to learn which of its calls fail.
     pub notes_failures: bool,
     /// Whether the reader's streams are pipes, and not the files that catch them.
     pub pipes: bool,
+    /// Whether the calls that move data are stopped too, so that they can fail or be recorded.
     pub traced: bool,
+    /// Whether a traced reader may use io_uring.
     pub io_uring: bool,
 }
 
-/// The answer to it.
+/// The supervisor's answer to [`Setup`].
 #[derive(Serialize, Deserialize)]
 pub struct Ready {
     /// Whether Landlock holds the reader at all.
     pub restricted: bool,
-    /// Whether it stops every kind of write.
+    /// Whether Landlock stops every kind of write.
     pub confined: bool,
     /// Why calls cannot be traced, with the remedy, if they are to be.
     pub untraceable: Option<String>,
@@ -42,6 +46,7 @@ pub struct Ready {
     pub listens: bool,
 }
 
+/// What an executor asks of its supervisor.
 #[derive(Serialize, Deserialize)]
 pub enum Order {
     /// Start a process and wait for its end.
@@ -53,9 +58,9 @@ pub enum Order {
     Ask { arguments: Option<Vec<Text>>, path: Text, fresh: bool },
     /// Trace the next order in this way. It gets no reply of its own.
     Trace(Tracing),
-    /// Likewise, for a writer.
+    /// Watch the next order as a writer. It gets no reply of its own.
     Record(Recording),
-    /// Likewise, to show a new process another time. It is ended if it takes longer than this.
+    /// Show the next order another time, and end it if it takes longer than this. It gets no reply of its own.
     ShiftClock { within: Duration },
 }
 
@@ -99,6 +104,7 @@ pub enum Output {
     Files,
 }
 
+/// What came of an order to run a case.
 #[derive(Serialize, Deserialize)]
 #[expect(clippy::large_enum_variant, reason = "nearly every reply is the large one")]
 pub enum Reply {
@@ -111,6 +117,7 @@ pub enum Reply {
     NoSnapshot(String),
 }
 
+/// What the supervisor saw of one run.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ran {
     pub ending: Ending,
@@ -124,7 +131,7 @@ pub struct Ran {
     /// The signals that its own processes sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sent: SentSignals,
-    /// None unless its calls were all followed.
+    /// `None` unless its calls were all followed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub failures: Option<Failures>,
     pub peak_memory: u64,
@@ -141,7 +148,7 @@ pub struct Ran {
     pub untraceable: Option<String>,
 }
 
-/// Most runs have nothing to say in these parts, which would be most of a reply.
+/// Parts with their default value are left out. They would be most of the usual reply.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -194,6 +201,7 @@ pub struct Captured {
 pub struct Writes {
     /// Whether some of it went unseen.
     pub unknown: bool,
+    /// Whether it changed anything in the working folder.
     pub in_scratch: bool,
     /// The paths below the working folder that it may have changed. There may be more if `overflowed`.
     pub touched: Vec<Text>,
@@ -210,9 +218,14 @@ pub struct Writes {
 }
 
 impl Writes {
+    /// The record of a run whose writes nothing watched.
+    pub fn unseen() -> Self {
+        Self { unknown: true, ..Self::default() }
+    }
+
     /// Adds what the same process tried earlier.
     #[cfg(target_arch = "x86_64")]
-    pub fn follow(&mut self, earlier: &Self) {
+    pub fn add_earlier(&mut self, earlier: &Self) {
         self.unknown |= earlier.unknown;
         self.in_scratch |= earlier.in_scratch;
         self.overflowed |= earlier.overflowed;
@@ -225,7 +238,7 @@ impl Writes {
 
     /// All paths that the reader may have changed, if they are known.
     pub fn all_touched(&self) -> Option<&[Text]> {
-        (!self.unknown && !self.overflowed).then_some(&self.touched)
+        if self.unknown || self.overflowed { None } else { Some(&self.touched) }
     }
 }
 
@@ -248,12 +261,14 @@ pub struct Remarks {
 /// The supervisor's own failure, as an `errno`. It stands in place of any message, and is the last.
 pub type Failure = i32;
 
+/// Writes a message as one line, in one call.
 pub fn send(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
     out.write_all(&line)
 }
 
+/// Reads the next message. Fails once the other side has closed its end.
 pub fn receive<T: DeserializeOwned>(input: &mut impl BufRead) -> io::Result<T> {
     let mut line = Vec::new();
     if input.read_until(b'\n', &mut line)? == 0 {

@@ -42,6 +42,7 @@ def mark_value_bytes(dtype: Any, used: Any) -> None:
 
 
 def value_bytes(array: Any) -> bytes:
+    """An array's bytes, with all padding set to zero."""
     data: bytes = array.tobytes()
     if data and (array.dtype.names is not None or array.dtype.char in "gG"):
         used = numpy.zeros(array.dtype.itemsize, "u1")
@@ -75,12 +76,13 @@ def cells(walk: Walk, array: Any) -> list[Any]:
 
 
 def is_unicode(flat: Any) -> bool:
+    """Whether each character is one that Python can hold. Damage can leave any 32 bits."""
     points = numpy.frombuffer(flat.tobytes(), flat.dtype.byteorder + "u4")
     return bool((points <= sys.maxunicode).all())
 
 
 def nested_cells(walk: Walk, array: Any) -> Any:
-    """As `tolist` would nest them."""
+    """The trees of an array's cells, nested as `tolist` would nest them."""
     found = cells(walk, array)
     if array.ndim == 0:
         return found[0]
@@ -131,6 +133,7 @@ def read_sparse(walk: Walk, matrix: Any) -> Any:
 
 
 def own_form(walk: Walk, value: Any) -> tuple[Any, list[bytes] | None]:
+    """Returns the value, and its bytes if it is a plain array."""
     if not isinstance(value, (numpy.ndarray, numpy.generic)) or value.dtype.hasobject:
         return value, None
     if hasattr(type(value), "mask") or (package_of(type(value)) != "numpy" and attributes(value)):

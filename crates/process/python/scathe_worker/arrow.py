@@ -100,6 +100,7 @@ def time_cells(array: Any) -> list[Any]:
 
 
 def fits_csv(column: Any) -> bool:
+    """Whether CSV keeps all that a column holds."""
     kind = column.type
     if types.is_date64(kind):
         return not any(
@@ -119,6 +120,7 @@ def is_valid(array: Any) -> bool:
 
 
 def as_csv(table: Any) -> list[bytes] | None:
+    """A table's schema and its CSV, or None if those would lose something."""
     try:
         if table.num_columns == 0 or not all(map(fits_csv, table.columns)):
             return None
@@ -167,6 +169,7 @@ def read_schema(walk: Walk, schema: Any) -> Any:
 
 
 def load(walk: Walk, source: Any) -> Any:
+    """Reads a lazy source into a table, and has it closed later."""
     if hasattr(source, "close"):
         walk.closers.append(source.close)
     method = next(name for name in ("read_all", "to_table", "read") if hasattr(source, name))
@@ -179,6 +182,7 @@ def read_source(walk: Walk, source: Any) -> Any:
 
 
 def own_form(walk: Walk, value: Any) -> tuple[Any, list[bytes] | None]:
+    """Returns the value, and its bytes as CSV if it is a flat table."""
     if known_base(value)[1] is read_source:
         value = load(walk, value)
     return value, as_csv(value) if isinstance(value, (pyarrow.Table, pyarrow.RecordBatch)) else None

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+LONGEST_MESSAGE = 4000
+# This leaves room for the place of the error, which follows it.
+LONGEST_SCHEMA_MESSAGE = 1000
+
 # For results that scathe does not read, the body of a function that does.
 WRAPPERS = {
     "sqlite3.Connection": "return list({call}.iterdump())",
@@ -83,8 +87,10 @@ def describe(error: BaseException) -> str:
 def schema_error(error: Any) -> str:
     """jsonschema's own text names the place only after the whole schema, where it would be cut off."""
     steps = "".join(f"[{step!r}]" for step in error.absolute_path)
-    return f"{error.message[:1000]}\nFailed validating {error.validator!r}\nOn instance{steps}:"
+    message = error.message[:LONGEST_SCHEMA_MESSAGE]
+    return f"{message}\nFailed validating {error.validator!r}\nOn instance{steps}:"
 
 
 def printable(text: str) -> str:
-    return text[:4000].encode(errors="backslashreplace").decode()
+    """Shortens a message, and escapes lone surrogates, which scathe's JSON parser refuses."""
+    return text[:LONGEST_MESSAGE].encode(errors="backslashreplace").decode()

@@ -13,7 +13,7 @@ FRAME_INFO = ("duration", "loop", "transparency")
 
 
 def can_seek(image: Any) -> bool:
-    """An image that has left its `with` block holds its current frame and no other."""
+    """Whether other frames can be read. An image that has left its `with` block holds only one."""
     source = vars(image).get("_fp")
     if source is None:
         return True
@@ -55,6 +55,7 @@ def read_image(walk: Walk, image: Any) -> Any:
 
 
 def own_form(walk: Walk, value: Any) -> tuple[Any, list[bytes] | None]:
+    """Returns the value, and its bytes if it is an image."""
     return value, frames(walk, value) if known_base(value)[1] is read_image else None
 
 

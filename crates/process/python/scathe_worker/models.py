@@ -10,7 +10,7 @@ from typing import Any
 
 
 def adapter(model: Any) -> Any:
-    """A model, a dataclass, a TypedDict and a type such as `list[Order]` all have one."""
+    """Returns the `TypeAdapter` of a model, a dataclass, a TypedDict or a type such as `list[Order]`."""
     import pydantic
 
     if inspect.isroutine(model):

@@ -14,6 +14,7 @@ MANAGED_DICT = 1 << 4  # Py_TPFLAGS_MANAGED_DICT: the dict is kept outside the o
 
 @functools.lru_cache(maxsize=1024)
 def slots(kind: type) -> list[Any]:
+    """The descriptors of the slots of a class and its bases."""
     owners = [owner for owner in reversed(kind.__mro__) if "__slots__" in vars(owner)]
     members = [member for owner in owners for member in vars(owner).values()]
     return [member for member in members if isinstance(member, MemberDescriptorType)]

@@ -18,13 +18,18 @@ RECURSION_LIMIT = 8_000
 
 
 class Output:
+    """The bytes of a result, in parts, and the reason if they are not all of it."""
+
     def __init__(self, parts: list[bytes], unreadable: Unreadable | None = None) -> None:
         self.parts = parts
         self.unreadable = unreadable
 
 
 def render(value: Any, folder: str) -> Output:
-    """Raises `Refusal` if the reader fails while a lazy result is read. `folder` is the case's own."""
+    """Returns the output for a result. `folder` is the case's own, whose name must not show in it.
+
+    Raises `Refusal` if the reader fails while a lazy result is read.
+    """
     if type(value) is bytes:
         return Output([value])
     walk = Walk()
@@ -58,6 +63,7 @@ def close(walk: Walk) -> None:
 
 
 def parts_of(walk: Walk, value: Any, folder: str) -> list[bytes]:
+    """Returns the bytes of a result: as they are, in a form of its own, or as a tree."""
     base, reader = known_base(value)
     if reader is None and is_stream(value):
         value = walk.content(value)

@@ -47,6 +47,7 @@ def load(folder: str, module_name: str, function_name: str, role: str) -> Callab
 
 
 def call(function: Callable[[str], Any], path: str) -> Any:
+    """Calls the function. Whatever it raises becomes a `Refusal`."""
     try:
         return function(path)
     except BaseException as error:
@@ -54,6 +55,7 @@ def call(function: Callable[[str], Any], path: str) -> Any:
 
 
 def answer(function: Callable[[str], Any], name: str, request: dict[str, Any]) -> dict[str, Any]:
+    """Runs one case, stores its output, and returns the reply without its id."""
     os.chdir(request["dir"])
     folder = os.getcwd()
     reply: dict[str, Any] = {"ok": True}
@@ -77,7 +79,7 @@ def answer(function: Callable[[str], Any], name: str, request: dict[str, Any]) -
 
 @functools.lru_cache(maxsize=None)  # noqa: UP033, since `cache` needs Python 3.9
 def open_stream(path: str) -> int:
-    """Making a file for each case would take longer than many a function does."""
+    """Opens the file for the output, once. Making one for each case takes longer than many functions do."""
     return os.open(path, os.O_WRONLY)
 
 
@@ -94,6 +96,7 @@ def overwrite(stream: int, parts: list[bytes]) -> int:
 
 
 def serve(folder: str, module_name: str, function_name: str, role: str) -> None:
+    """Answers one request a line, until stdin closes."""
     # The protocol moves to descriptors of its own, out of the way of what the function prints or reads.
     requests = os.fdopen(os.dup(0), "rb")
     replies = os.fdopen(os.dup(1), "wb", buffering=0)

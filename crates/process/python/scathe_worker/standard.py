@@ -13,6 +13,7 @@ from .walk import LARGEST_INT, Walk
 
 
 def tagged(get: Callable[[Any], Any]) -> Callable[[Walk, Any], Any]:
+    """Makes a reader that tags what `get` takes from a value with the value's type."""
     return lambda walk, value: Tagged(type_name(type(value)), walk.read(get(value)))
 
 
@@ -74,6 +75,7 @@ def zone(walk: Walk, value: Any) -> Any:
 
 
 def function(walk: Walk, value: Any) -> Any:
+    """A plain function in a result is data, by its name. A method or a closure may hide more."""
     owner = getattr(value, "__self__", None)
     is_bound = owner is not None and not isinstance(owner, (type, type(sys)))
     if is_bound or "<" in value.__qualname__ or len(walk.steps) == 1:

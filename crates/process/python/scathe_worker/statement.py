@@ -10,6 +10,7 @@ KEYS = frozenset(["accepted", "code", "rule", "status", "violations"])
 
 
 def content(tree: Any) -> Any:
+    """What lies inside the tags at the top of a tree."""
     while isinstance(tree, Tagged):
         tree = tree.content
     return tree

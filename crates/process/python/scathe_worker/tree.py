@@ -33,6 +33,6 @@ def package_of(kind: type) -> str:
 
 
 def rows_of(columns: list[list[Any]]) -> list[list[Any]]:
-    """Columns of unequal length, which only damage gives, make rows of unequal length."""
+    """Turns columns into rows. If damage has left some columns shorter, the last rows are shorter too."""
     length = max(map(len, columns), default=0)
     return [[column[row] for column in columns if row < len(column)] for row in range(length)]

@@ -31,10 +31,13 @@ MODULES = {
 SCALARS = frozenset([type(None), bool, float, str])
 # Python refuses to print an int of more than 4,300 digits.
 LARGEST_INT = 1 << 14_000
+# A message shows no more of the way to a value.
+MOST_STEPS_SHOWN = 20
 HEX_DIGITS = frozenset("0123456789abcdef")
 
 
 def known_base(value: object) -> tuple[type, Callable[[Walk, Any], Any] | None]:
+    """The nearest class of a value that has a reader, and that reader."""
     kind: type = type(value)
     return known_base_of(kind)
 
@@ -65,7 +68,9 @@ class Walk:
         self.closers: list[Callable[[], Any]] = []
         # The HDF5 file in which references are looked up.
         self.hdf5_file: Any = None
+        # The way from the result to the value at hand.
         self.steps: list[int | str] = []
+        # Numbers for the values that a cycle may lead back to, by id. Holding a value keeps its id its own.
         self.numbered: dict[int, tuple[int, Any]] = {}
         self.back_references = 0
         # Whether the value at hand is, or is held by, an attribute of an object of an unknown class.
@@ -101,8 +106,10 @@ class Walk:
         return None
 
     def note_gap(self, value: Any, why: str) -> None:
+        """Notes that a value cannot be read, unless an earlier one could not."""
         if self.gap is None:
-            path = "".join(step if isinstance(step, str) else f"[{step}]" for step in self.steps[:20])
+            steps = self.steps[:MOST_STEPS_SHOWN]
+            path = "".join(step if isinstance(step, str) else f"[{step}]" for step in steps)
             self.gap = f"result{path} is a {type_name(type(value))}, which {why}"
 
     def read_by_type(self, value: Any) -> Any:
@@ -124,6 +131,7 @@ class Walk:
         return tree
 
     def read_unknown(self, value: Any) -> Any:
+        """Reads a value whose class has no reader, by the protocols that it supports."""
         kind: type = type(value)
         name = type_name(kind)
         if is_stream(value):
@@ -169,6 +177,7 @@ class Walk:
         raise Opaque("is still open, so its owner may have more to read")
 
     def content(self, stream: Any) -> Any:
+        """Reads a stream to its end, and has it closed later."""
         if hasattr(stream, "close"):
             self.closers.append(stream.close)
         with reading():
@@ -191,6 +200,7 @@ class Walk:
         return sorted(trees, key=lambda tree: str([tree])[1:-1])
 
     def pairs(self, pairs: Iterable[tuple[Any, Any]], step: str = '["{}"]') -> dict[str, Any]:
+        """The tree of a mapping. `step` formats a key as a step of the way to its value."""
         tree: dict[str, Any] = {}
         for key, item in pairs:
             if type(key) is not str or key.startswith(TAG):
@@ -205,10 +215,12 @@ class Walk:
         return tree
 
     def key(self, key: Any) -> str:
+        """Any key as text, which is all that JSON allows. A tag tells it from a real string."""
         tree = self.read(key, "{key}")
         return tree if isinstance(tree, str) and not tree.startswith(TAG) else TAG + to_json(tree)
 
     def fields(self, fields: dict[Any, Any], drained: bool = False) -> dict[str, Any]:
+        """The tree of an object's attributes."""
         before = (self.in_attribute, self.drained)
         self.in_attribute = True
         self.drained = drained
@@ -218,6 +230,7 @@ class Walk:
             self.in_attribute, self.drained = before
 
     def with_attributes(self, value: Any, tree: Any, drained: bool = False) -> Any:
+        """Adds a value's attributes to its tree, if it has any."""
         fields = attributes(value)
         if not fields:
             return tree

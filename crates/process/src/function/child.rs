@@ -18,7 +18,7 @@ use rustix::process::{
 };
 use scathe_evidence::Ending;
 
-use super::Call;
+use super::Decoder;
 use crate::supervisor::{Leader, Listener, lower_limit};
 use crate::syscalls::Scope;
 
@@ -32,7 +32,7 @@ const REFUSED: i32 = 1;
 const PANICKED: i32 = 101;
 
 /// The files in memory that both processes have open.
-pub struct Files {
+pub struct SharedFiles {
     pub input: Arc<File>,
     pub output: Arc<File>,
     /// Its position, which they share, is the length of what the case printed.
@@ -47,6 +47,7 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// On the socket it is one byte of exit code, and eight of length.
     pub const BYTES: usize = 9;
 
     fn to_bytes(self) -> [u8; Self::BYTES] {
@@ -65,7 +66,7 @@ impl From<[u8; Reply::BYTES]> for Reply {
 /// A child and its process group. Dropping it ends them.
 pub struct Child {
     id: Pid,
-    /// None once it has been ended.
+    /// `None` once it has been ended.
     leader: Option<Leader>,
     /// Tells of the signals that it sends, where the kernel allows that.
     pub listener: Option<Listener>,
@@ -73,11 +74,12 @@ pub struct Child {
 
 impl Child {
     /// Returns a child that is ready, and the socket on which it takes the length of each input.
-    pub fn fork(call: &Call, files: &Files, file_limit: u64) -> io::Result<(Self, UnixStream)> {
+    pub fn fork(call: &Decoder, files: &SharedFiles, file_limit: u64) -> io::Result<(Self, UnixStream)> {
         let mut listens = true;
         for _ in 0..START_ATTEMPTS {
             let (mut ours, theirs) = UnixStream::pair()?;
             let parent = getpid();
+            // While this thread holds these locks, no other can, so the child gets them free.
             let printing = (io::stdout().lock(), io::stderr().lock());
             // SAFETY: the child runs only `serve`, and leaves by `_exit`, so it never returns to the caller's code.
             let id = unsafe { libc::fork() };
@@ -89,6 +91,7 @@ impl Child {
                 // SAFETY: it runs no destructor and no exit handler, which are the parent's to run.
                 unsafe { libc::_exit(if served.is_ok() { 0 } else { PANICKED }) }
             }
+
             let id = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
             let mut child = Self { id, leader: Some(Leader::of_child(id)), listener: None };
             drop(theirs);
@@ -123,18 +126,22 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        let _ = self.leader.take().map(Leader::end_group);
+        if let Some(leader) = self.leader.take() {
+            let _ = leader.end_group();
+        }
     }
 }
 
+/// Takes a copy of the listener that a child has installed on itself.
 fn take_listener(child: Pid, number: RawFd) -> Option<Listener> {
     let process = pidfd_open(child, PidfdFlags::empty()).ok()?;
     pidfd_getfd(process, number, PidfdGetfdFlags::empty()).ok().map(Listener::from)
 }
 
+/// Sets up the child, and then answers cases until the parent closes the socket.
 fn serve(
-    call: &Call,
-    files: &Files,
+    call: &Decoder,
+    files: &SharedFiles,
     file_limit: u64,
     mut socket: UnixStream,
     parent: Pid,
@@ -142,9 +149,11 @@ fn serve(
 ) -> io::Result<()> {
     rustix::process::setpgid(None, None)?;
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    // The parent may have died before the line above, and then no signal will come.
     if getppid() != Some(parent) {
         return Ok(());
     }
+
     lower_limit(Resource::Core, 0)?;
     lower_limit(Resource::Fsize, file_limit)?;
     rustix::stdio::dup2_stdout(&files.stderr)?;
@@ -152,6 +161,7 @@ fn serve(
     release_pipes(socket.as_raw_fd())?;
     // The usual hook prints to the test runner's buffer, and may spend a long time on a backtrace.
     std::panic::set_hook(Box::new(|panic| _ = writeln!(io::stderr(), "{panic}")));
+
     let listener = if listens { Listener::install(Scope::Signals).ok() } else { None };
     let number = listener.as_ref().map_or(NO_LISTENER, |listener| listener.as_fd().as_raw_fd());
     socket.write_all(&number.to_ne_bytes())?;
@@ -166,7 +176,8 @@ fn serve(
     }
 }
 
-fn answer(call: &Call, input: &[u8], files: &Files, file_limit: u64) -> Reply {
+/// Calls the function on one input, and stores its output or its refusal.
+fn answer(call: &Decoder, input: &[u8], files: &SharedFiles, file_limit: u64) -> Reply {
     let mut output_len = 0;
     let mut deliver = |output: &[u8]| {
         output_len = output.len() as u64;
@@ -195,8 +206,10 @@ fn release_pipes(own: RawFd) -> io::Result<()> {
         let is_pipe = fs::metadata(entry.path())
             .is_ok_and(|found| found.file_type().is_fifo() || found.file_type().is_socket());
         let number = entry.file_name().to_str().and_then(|name| name.parse().ok());
-        if let Some(number) = number.filter(|&number| number == 0 || (is_pipe && number != own)) {
-            // SAFETY: the descriptor stays open, so whatever owns it stays valid.
+        if let Some(number) = number
+            && (number == libc::STDIN_FILENO || (is_pipe && number != own))
+        {
+            // SAFETY: the number stays that of an open descriptor, so whatever owns it stays valid.
             unsafe { libc::dup2(nothing.as_raw_fd(), number) };
         }
     }

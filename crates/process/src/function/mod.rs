@@ -14,7 +14,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use scathe_evidence::{Doubt, Ending, Extent, Memory, Note, Reader, ReaderKind};
 
-use self::child::{Child, Files, Reply};
+use self::child::{Child, Reply, SharedFiles};
 use crate::answer::Answer;
 use crate::complaint::Trouble;
 use crate::error::ProcessError;
@@ -30,12 +30,12 @@ use crate::supervisor::{CoreWait, Response, resident_bytes};
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 /// Takes a file's bytes, and hands its output to the second argument. An error is its refusal.
-type Call<'a> = dyn Fn(&[u8], &mut dyn FnMut(&[u8])) -> Result<(), String> + Sync + 'a;
+type Decoder<'a> = dyn Fn(&[u8], &mut dyn FnMut(&[u8])) -> Result<(), String> + Sync + 'a;
 
 /// A function of this process, as a reader.
 pub struct Function<'a> {
     name: &'static str,
-    call: Box<Call<'a>>,
+    call: Box<Decoder<'a>>,
 }
 
 impl<'a> Function<'a> {
@@ -80,12 +80,11 @@ impl Executable for Function<'_> {
         _: Conditions,
         stop: Arc<AtomicBool>,
     ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
-        let in_memory = |name| {
-            let file = memfd_create(name, MemfdFlags::CLOEXEC).map_err(|errno| failure(errno.into()))?;
-            Ok::<_, ProcessError>(Arc::new(File::from(file)))
+        let files = SharedFiles {
+            input: in_memory("input")?,
+            output: in_memory("output")?,
+            stderr: in_memory("stderr")?,
         };
-        let files =
-            Files { input: in_memory("input")?, output: in_memory("output")?, stderr: in_memory("stderr")? };
         Ok(Box::new(FunctionExecutor {
             call: &*self.call,
             bounds,
@@ -99,11 +98,12 @@ impl Executable for Function<'_> {
     }
 }
 
+/// Keeps one forked child warm, and forks another when that has died.
 struct FunctionExecutor<'a> {
-    call: &'a Call<'a>,
+    call: &'a Decoder<'a>,
     bounds: Bounds,
     stop: Arc<AtomicBool>,
-    files: Files,
+    files: SharedFiles,
     patcher: Patcher,
     input_len: u64,
     refresh: Option<Refresh>,
@@ -111,7 +111,7 @@ struct FunctionExecutor<'a> {
 }
 
 /// How the wait for an answer ended.
-enum Event {
+enum WaitEnd {
     Replied(Reply),
     Died,
     TimedOut,
@@ -125,60 +125,64 @@ enum Event {
 struct Seen {
     peak_memory: u64,
     sent: SentSignals,
+    /// Whether `sent` is known, which needs a listener.
+    is_listened_to: bool,
 }
 
 impl FunctionExecutor<'_> {
+    /// Puts the staged input to the child.
     fn ask(&mut self) -> io::Result<Execution> {
-        let limits = self.bounds.limits;
-        let is_fresh = Refresh::take(&mut self.refresh);
-        let (child, mut socket) = match self.worker.take().filter(|_| !is_fresh) {
+        if Refresh::take(&mut self.refresh) {
+            self.worker = None;
+        }
+        let (child, mut socket) = match self.worker.take() {
             Some(worker) => worker,
-            None => Child::fork(self.call, &self.files, limits.file_bytes)?,
+            None => Child::fork(self.call, &self.files, self.bounds.limits.file_bytes)?,
         };
+
         let started = Instant::now();
-        let mut seen = Seen::default();
+        let mut seen = Seen { is_listened_to: child.listener.is_some(), ..Seen::default() };
         (&*self.files.stderr).rewind()?;
         // A child that has gone shows in the wait.
         let _ = socket.write_all(&self.input_len.to_ne_bytes());
-        let event = self.wait(&child, &mut socket, started, &mut seen)?;
-        let Seen { peak_memory, sent } = seen;
-        let is_listened_to = child.listener.is_some();
+        let end = self.wait(&child, &mut socket, started, &mut seen)?;
 
-        let mut output_len = 0;
-        let ending = match event {
-            Event::Replied(reply) => {
-                output_len = reply.output_len;
-                self.worker = Some((child, socket));
-                Ending::exited(reply.exit)
-            }
-            _ => Ending { timed_out: matches!(event, Event::TimedOut | Event::Starved), ..child.end()? },
+        let ending = if let WaitEnd::Replied(reply) = end {
+            self.worker = Some((child, socket));
+            Ending::exited(reply.exit)
+        } else {
+            Ending { timed_out: matches!(end, WaitEnd::TimedOut | WaitEnd::Starved), ..child.end()? }
         };
-        let over_memory = matches!(event, Event::OverMemory);
-        let mut notes = Vec::from_iter(over_memory.then_some(Note::MemoryLimit));
-        notes.extend((output_len > limits.file_bytes).then_some(Note::OutputLimit));
-        let output = Extent { file: self.files.output.clone(), len: output_len.min(limits.file_bytes) };
+        let answer = self.answer(&end, ending, started, seen.peak_memory)?;
+        let mut execution = Execution::of(answer, &self.bounds.limits)?;
+        execution.exited = matches!(end, WaitEnd::Died);
+        add_obstacles(&mut execution, &end, &seen);
+        Ok(execution)
+    }
+
+    fn answer(
+        &self,
+        end: &WaitEnd,
+        ending: Ending,
+        started: Instant,
+        peak_memory: u64,
+    ) -> io::Result<Answer> {
+        let file_limit = self.bounds.limits.file_bytes;
+        let output_len = if let WaitEnd::Replied(reply) = end { reply.output_len } else { 0 };
+        let mut notes = Vec::new();
+        if matches!(end, WaitEnd::OverMemory) {
+            notes.push(Note::MemoryLimit);
+        }
+        if output_len > file_limit {
+            notes.push(Note::OutputLimit);
+        }
+
+        let output = Extent { file: self.files.output.clone(), len: output_len.min(file_limit) };
         let stderr =
             Extent { file: self.files.stderr.clone(), len: (&*self.files.stderr).stream_position()? };
-        let elapsed = started.elapsed();
         let unmasked = [output.clone(), stderr.clone()];
-        let answer =
-            Answer { ending, stdout: output.clone(), output, stderr, unmasked, notes, elapsed, peak_memory };
-        let mut execution = Execution::of(answer, &limits)?;
-        execution.exited = matches!(event, Event::Died);
-        if execution.exited && is_listened_to && ending.signal.is_some_and(|signal| sent.is_foreign(signal)) {
-            execution.obstacles.push(Obstacle::Machine(Doubt::Killed));
-        } else if matches!(event, Event::Starved) {
-            execution.obstacles.push(Obstacle::Machine(Doubt::Starved));
-        }
-        // Nothing follows a function's calls, so these are believed. The limit on file size would have killed it.
-        for complaint in std::mem::take(&mut execution.complaints) {
-            if matches!(complaint.trouble, Trouble::MissingProgram | Trouble::OpenFiles | Trouble::Processes)
-            {
-                execution.believe(&complaint);
-            }
-        }
-        execution.obstacles.extend(over_memory.then_some(Obstacle::Limit(Doubt::MemoryLimit)));
-        Ok(execution)
+        let elapsed = started.elapsed();
+        Ok(Answer { ending, stdout: output.clone(), output, stderr, unmasked, notes, elapsed, peak_memory })
     }
 
     fn wait(
@@ -187,7 +191,7 @@ impl FunctionExecutor<'_> {
         socket: &mut UnixStream,
         started: Instant,
         seen: &mut Seen,
-    ) -> io::Result<Event> {
+    ) -> io::Result<WaitEnd> {
         let limits = self.bounds.limits;
         let (Memory::Resident(most_memory) | Memory::AddressSpace(most_memory)) = limits.memory;
         let timeout = Duration::from_millis(limits.timeout_ms);
@@ -198,7 +202,7 @@ impl FunctionExecutor<'_> {
                 let mut bytes = [0; Reply::BYTES];
                 return Ok(socket
                     .read_exact(&mut bytes)
-                    .map_or(Event::Died, |()| Event::Replied(bytes.into())));
+                    .map_or(WaitEnd::Died, |()| WaitEnd::Replied(bytes.into())));
             }
             if sends_signal
                 && let Some(listener) = &child.listener
@@ -209,19 +213,39 @@ impl FunctionExecutor<'_> {
                 }
                 listener.respond(&call, Response::Proceed);
             }
+
             if core_wait.is_due() {
                 core_wait.look(vec![child.id()], None);
             }
             seen.peak_memory = resident_bytes(vec![child.id()], most_memory).max(seen.peak_memory);
             if seen.peak_memory > most_memory {
-                return Ok(Event::OverMemory);
+                return Ok(WaitEnd::OverMemory);
             } else if child.has_exited()? {
-                return Ok(Event::Died);
+                return Ok(WaitEnd::Died);
             } else if started.elapsed().saturating_sub(core_wait.extra_time()) > timeout {
-                return Ok(if core_wait.is_starved() { Event::Starved } else { Event::TimedOut });
+                return Ok(if core_wait.is_starved() { WaitEnd::Starved } else { WaitEnd::TimedOut });
             }
         }
         Err(io::ErrorKind::Interrupted.into())
+    }
+}
+
+/// Adds what stood in the function's way.
+fn add_obstacles(execution: &mut Execution, end: &WaitEnd, seen: &Seen) {
+    let signal = execution.answer.ending.signal;
+    if execution.exited && seen.is_listened_to && signal.is_some_and(|signal| seen.sent.is_foreign(signal)) {
+        execution.obstacles.push(Obstacle::Machine(Doubt::Killed));
+    } else if matches!(end, WaitEnd::Starved) {
+        execution.obstacles.push(Obstacle::Machine(Doubt::Starved));
+    }
+    // Nothing follows a function's calls, so these are believed. The limit on file size would have killed it.
+    for complaint in std::mem::take(&mut execution.complaints) {
+        if matches!(complaint.trouble, Trouble::MissingProgram | Trouble::OpenFiles | Trouble::Processes) {
+            execution.believe(&complaint);
+        }
+    }
+    if matches!(end, WaitEnd::OverMemory) {
+        execution.obstacles.push(Obstacle::Limit(Doubt::MemoryLimit));
     }
 }
 
@@ -269,6 +293,11 @@ impl LocalExecutor for FunctionExecutor<'_> {
     fn run_staged(&mut self, _: &Subject) -> Result<Execution, ProcessError> {
         self.ask().map_err(failure)
     }
+}
+
+fn in_memory(name: &str) -> Result<Arc<File>, ProcessError> {
+    let file = memfd_create(name, MemfdFlags::CLOEXEC).map_err(|errno| failure(errno.into()))?;
+    Ok(Arc::new(File::from(file)))
 }
 
 fn failure(error: io::Error) -> ProcessError {

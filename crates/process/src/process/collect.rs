@@ -20,6 +20,7 @@ use crate::{disk, tree, wire};
 const FEW_INODES: u64 = 1024;
 
 impl ProcessExecutor {
+    /// Returns the error for a program that did not start, with what it printed on stderr.
     pub(super) fn not_started(&self, why: &str, stderr_bytes: u64) -> ProcessError {
         let stderr = self.program.echoes.in_messages.mask(&self.stderr(stderr_bytes), self.scratch.root());
         let stderr = stderr.map(|stderr| excerpt(&stderr)).unwrap_or_default();
@@ -68,7 +69,7 @@ impl ProcessExecutor {
         }
     }
 
-    /// The output, if it is in files. None if the reader made none.
+    /// Reads an output that is in files. Returns `None` if the reader made none.
     fn read_files(&self, names: &[OsString]) -> io::Result<Option<Extent>> {
         let work = self.scratch.work();
         let paths: Vec<_> = names.iter().map(|name| work.join(name)).collect();
@@ -78,11 +79,49 @@ impl ProcessExecutor {
         }
     }
 
+    /// Turns the report on a run into its facts. Its complaints are not yet checked.
     pub(super) fn collect(&self, ran: wire::Ran) -> io::Result<Execution> {
+        let mut execution = Execution::of(self.answer(&ran)?, &self.limits)?;
+        execution.complaints.retain(|complaint| self.is_possible(complaint.trouble, &ran));
+        // Only now, since a mask could hide the words by which a panic is known.
+        self.program.echoes.mask(&mut execution.answer, self.scratch.root())?;
+
+        let obstacles = &mut execution.obstacles;
+        if ran.killed {
+            obstacles.push(Obstacle::Machine(Doubt::Killed));
+        }
+        if ran.starved {
+            obstacles.push(Obstacle::Machine(Doubt::Starved));
+        }
+        obstacles
+            .extend(ran.writes.at_originals.into_iter().map(|path| Obstacle::OriginalWrite(path.0.into())));
+        if ran.over_memory {
+            obstacles.push(Obstacle::Limit(Doubt::MemoryLimit));
+        }
+        if ran.remarks.unwritten {
+            obstacles.push(Obstacle::Sign("unwritten", Doubt::Resources));
+        }
+        obstacles.extend(ran.writes.blocked.into_iter().map(|path| Obstacle::BlockedWrite(path.0.into())));
+
+        Ok(Execution {
+            trace: ran.trace,
+            returned_none: ran.remarks.none,
+            exited: ran.remarks.exited,
+            unreadable: ran.remarks.unreadable,
+            ..execution
+        })
+    }
+
+    /// Finds a run's output, and notes the limits that it reached.
+    fn answer(&self, ran: &wire::Ran) -> io::Result<Answer> {
         let mut stdout = Extent { file: self.scratch.stdout.clone(), len: ran.stdout.bytes };
         let mut output = stdout.clone();
-        let mut notes = Vec::from_iter(ran.over_memory.then_some(Note::MemoryLimit));
         let mut largest_file = ran.writes.largest_removed;
+        let mut notes = Vec::new();
+        if ran.over_memory {
+            notes.push(Note::MemoryLimit);
+        }
+
         let mut files = self.output_files.clone();
         if files.is_empty() {
             files.extend(self.program.out_name().map(OsString::from));
@@ -97,20 +136,25 @@ impl ProcessExecutor {
                 None if self.program.capabilities.keeps_state && self.output_files.is_empty() => {}
                 None => {
                     output.len = 0;
-                    notes.extend((ran.ending.exit == Some(0)).then_some(Note::NoOutputFile));
+                    if ran.ending.exit == Some(0) {
+                        notes.push(Note::NoOutputFile);
+                    }
                 }
             }
         }
+        // A worker's real stdout carries the protocol.
         if self.program.capabilities.keeps_state {
             stdout = output.clone();
         }
+
         if ran.writes.in_scratch || ran.writes.unknown {
             largest_file = largest_file.max(self.scratch.largest_written_file(ran.writes.all_touched()));
         }
+        // RLIMIT_FSIZE stops a file at the limit, and a reader may ignore both the signal and the error.
         if ran.stdout.overflowed || ran.stderr.overflowed || largest_file >= self.limits.file_bytes {
             notes.push(Note::OutputLimit);
         }
-        let answer = Answer {
+        Ok(Answer {
             ending: ran.ending,
             output,
             unmasked: [stdout.clone(), self.stderr(ran.stderr.bytes)],
@@ -119,25 +163,6 @@ impl ProcessExecutor {
             notes,
             elapsed: Duration::from_micros(ran.micros),
             peak_memory: ran.peak_memory,
-        };
-        let mut execution = Execution::of(answer, &self.limits)?;
-        execution.complaints.retain(|complaint| self.is_possible(complaint.trouble, &ran));
-        // Only now, since a mask could hide the words by which a panic is known.
-        self.program.echoes.mask(&mut execution.answer, self.scratch.root())?;
-        let obstacles = &mut execution.obstacles;
-        obstacles.extend(ran.killed.then_some(Obstacle::Machine(Doubt::Killed)));
-        obstacles.extend(ran.starved.then_some(Obstacle::Machine(Doubt::Starved)));
-        obstacles
-            .extend(ran.writes.at_originals.into_iter().map(|path| Obstacle::OriginalWrite(path.0.into())));
-        obstacles.extend(ran.over_memory.then_some(Obstacle::Limit(Doubt::MemoryLimit)));
-        obstacles.extend(ran.remarks.unwritten.then_some(Obstacle::Sign("unwritten", Doubt::Resources)));
-        obstacles.extend(ran.writes.blocked.into_iter().map(|path| Obstacle::BlockedWrite(path.0.into())));
-        Ok(Execution {
-            trace: ran.trace,
-            returned_none: ran.remarks.none,
-            exited: ran.remarks.exited,
-            unreadable: ran.remarks.unreadable,
-            ..execution
         })
     }
 }

@@ -37,11 +37,12 @@ pub struct ProcessExecutor {
     program: Program,
     bounds: Bounds,
     conditions: Conditions,
-    /// Those of the bounds, lowered to what this process may grant.
+    /// The limits in `bounds`, lowered to what this process may grant.
     limits: Limits,
     second_runs: SecondRuns,
     ready: Ready,
     refresh: Option<Refresh>,
+    /// Whether the supervisor has been sent the arguments of the warm worker.
     has_asked: bool,
     /// Files beside the input that are the output, in place of stdout.
     output_files: Vec<OsString>,
@@ -59,7 +60,7 @@ pub struct ProcessExecutor {
 #[derive(Clone, Copy)]
 enum Task {
     Read,
-    /// With the call that is to fail.
+    /// It changes the subject, and this call of its is to fail.
     Write(Option<FailingStep>),
 }
 
@@ -74,6 +75,7 @@ impl ProcessExecutor {
         Self::start_with(program, bounds, conditions, stop, false)
     }
 
+    /// With `notes_failures`, every run is followed by ptrace to learn which of its calls fail.
     fn start_with(
         program: &Program,
         bounds: Bounds,
@@ -86,6 +88,7 @@ impl ProcessExecutor {
             Scratch::new(&parent, program.links.clone()).map_err(ProcessError::in_scratch(&parent))?;
         let mut limits = bounds.limits;
         limits.file_bytes = limits.file_bytes.min(getrlimit(Resource::Fsize).maximum.unwrap_or(u64::MAX));
+
         let mut supervisor = Supervisor::start(program, &scratch, stop).map_err(ProcessError::Supervisor)?;
         let setup = Setup {
             scratch: scratch.root().into(),
@@ -103,6 +106,7 @@ impl ProcessExecutor {
         if let Some(why) = ready.untraceable {
             return Err(ProcessError::Start(why));
         }
+
         log::debug!("started a supervisor in {}; confined: {}", scratch.root().escaped(), ready.confined);
         Ok(Self {
             program: program.clone(),
@@ -163,6 +167,7 @@ impl ProcessExecutor {
         self.ask(&order)
     }
 
+    /// Sends an order that runs the program, and waits for the reply.
     fn ask(&mut self, order: &Order) -> Result<Reply, ProcessError> {
         if let Some(folder) = self.program.out_folder() {
             fs::create_dir(self.scratch.work().join(folder))
@@ -178,6 +183,7 @@ impl ProcessExecutor {
         Ok(reply)
     }
 
+    /// Returns the facts of a run, or the reason why there was no run to speak of.
     fn read_reply(&self, reply: Reply) -> Result<Execution, ProcessError> {
         match reply {
             Reply::Ran(ran)
@@ -221,7 +227,7 @@ impl ProcessExecutor {
             return Order::Run { arguments, stdin: program.capabilities.reads_stdin.then_some(path) };
         }
         let is_known = std::mem::replace(&mut self.has_asked, true) && !program.names_file;
-        let arguments = (!is_known).then(|| program.arguments_for(&path));
+        let arguments = if is_known { None } else { Some(program.arguments_for(&path)) };
         Order::Ask { arguments, path, fresh: Refresh::take(&mut self.refresh) }
     }
 }
@@ -241,8 +247,12 @@ impl Executor for ProcessExecutor {
 
 impl LocalExecutor for ProcessExecutor {
     fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError> {
-        subject.files.iter().try_for_each(|file| check_name(file.path))?;
-        subject.folder.iter().try_for_each(|folder| check_name(folder.name))?;
+        for file in &subject.files {
+            check_name(file.path)?;
+        }
+        if let Some(folder) = &subject.folder {
+            check_name(folder.name)?;
+        }
         self.failing = subject.failing.as_ref().map(|(call, path)| (*call, Text::from(path)));
         self.stage.show(&self.scratch, subject).map_err(ProcessError::in_scratch(self.scratch.root()))
     }
@@ -296,13 +306,16 @@ impl Executable for Program {
         stop: Arc<AtomicBool>,
     ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
         let executor = ProcessExecutor::start(self, bounds, conditions, stop)?;
-        Ok(match conditions.snapshot_from.filter(|_| !self.capabilities.keeps_state) {
-            Some(least_start_up) => Box::new(SnapshotExecutor::new(executor, least_start_up)),
-            None => Box::new(executor),
-        })
+        if let Some(least_start_up) = conditions.snapshot_from
+            && !self.capabilities.keeps_state
+        {
+            return Ok(Box::new(SnapshotExecutor::new(executor, least_start_up)));
+        }
+        Ok(Box::new(executor))
     }
 }
 
+/// Refuses a name that could lead out of the working folder.
 fn check_name(name: &OsStr) -> Result<(), ProcessError> {
     if Text::from(name).is_file_name() {
         return Ok(());

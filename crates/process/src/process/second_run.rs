@@ -21,6 +21,7 @@ use crate::wire::{Failures, Reply};
 
 /// ptrace slows a program down, so the second run gets this many times the timeout.
 const SLOWDOWN: u64 = 4;
+/// How many true complaints are remembered. Each holds its line, which may differ in every case.
 const MOST_REMEMBERED: usize = 1000;
 
 /// One executor's means to check complaints.
@@ -30,7 +31,7 @@ pub struct SecondRuns {
     executor: Option<Box<ProcessExecutor>>,
     /// Complaints that were true once. A program may make one in every case.
     borne_out: HashSet<Complaint>,
-    /// Whether a child had crashed, by the exit code and by whether words said so too.
+    /// Whether a second run showed a crash of a child. The key is the exit code, and whether stderr told of one.
     crashes: HashMap<(i32, bool), bool>,
 }
 
@@ -59,6 +60,29 @@ impl ProcessExecutor {
         }
         execution.answer.notes.sort_unstable();
         execution.answer.notes.dedup();
+
+        let complaints = self.standing_complaints(&mut execution, subject, task)?;
+        for complaint in &complaints {
+            let errno = match complaint.trouble {
+                Trouble::FullDisk => Errno::NOSPC,
+                Trouble::Quota => Errno::DQUOT,
+                _ => {
+                    execution.believe(complaint);
+                    continue;
+                }
+            };
+            return Err(ProcessError::in_scratch(self.scratch.root())(errno.into()));
+        }
+        Ok(execution)
+    }
+
+    /// Takes a run's complaints, and returns those that are not disproved.
+    fn standing_complaints(
+        &mut self,
+        execution: &mut Execution,
+        subject: &Subject,
+        task: Task,
+    ) -> Result<Vec<Complaint>, ProcessError> {
         let mut complaints = std::mem::take(&mut execution.complaints);
         // The supervisor has seen that for itself.
         if execution.answer.notes.contains(&Note::OutputLimit) {
@@ -74,18 +98,7 @@ impl ProcessExecutor {
                 Ok(None) | Err(_) => self.second_runs.executor = None,
             }
         }
-        for complaint in &complaints {
-            let errno = match complaint.trouble {
-                Trouble::FullDisk => Errno::NOSPC,
-                Trouble::Quota => Errno::DQUOT,
-                _ => {
-                    execution.believe(complaint);
-                    continue;
-                }
-            };
-            return Err(ProcessError::in_scratch(self.scratch.root())(errno.into()));
-        }
-        Ok(execution)
+        Ok(complaints)
     }
 
     /// Whether a child did crash, where the words or the exit code of a wrapper suggest it.
@@ -102,6 +115,7 @@ impl ProcessExecutor {
         } else if let Some(&is_crash) = self.second_runs.crashes.get(&(exit, is_said)) {
             return Ok(is_crash);
         }
+
         let is_crash = match self.run_again(subject, task) {
             // A crash may not come again under ptrace, so only the same ending can disprove one.
             Ok(Some(findings)) => {
@@ -122,7 +136,7 @@ impl ProcessExecutor {
         Ok(is_crash)
     }
 
-    /// None if the run could not be followed.
+    /// Runs a case again under ptrace. Returns `None` if that run could not be followed.
     fn run_again(&mut self, subject: &Subject, task: Task) -> Result<Option<Findings>, ProcessError> {
         let second = match &mut self.second_runs.executor {
             Some(second) => second,
@@ -136,6 +150,7 @@ impl ProcessExecutor {
         second.output_files.clone_from(&self.output_files);
         second.refresh = self.refresh;
         second.stage(subject)?;
+
         let Reply::Ran(ran) = second.carry_out(subject, task)? else { return Ok(None) };
         let stderr = searched_stderr(&second.stderr(ran.stderr.bytes));
         let stderr = stderr.map_err(ProcessError::in_scratch(second.scratch.root()))?;
@@ -150,7 +165,8 @@ impl ProcessExecutor {
 }
 
 impl SecondRuns {
-    /// A complaint that did not come again stands too, since a machine's trouble may pass.
+    /// Returns whether a complaint is to be believed. One that did not come again is, since a machine's trouble may
+    /// pass.
     fn stands(&mut self, complaint: &Complaint, findings: &Findings) -> bool {
         let Some(again) = findings.complaints.iter().find(|again| again.words == complaint.words) else {
             return true;

@@ -49,7 +49,7 @@ impl SnapshotExecutor {
         });
     }
 
-    /// None if the case needs a fresh process after all.
+    /// Runs a case in a fork. Returns `None` if it needs a fresh process after all.
     fn fork(&mut self, subject: &Subject) -> Result<Option<Execution>, ProcessError> {
         let order = self.order.get_or_insert_with(|| {
             Order::Fork(Fork {
@@ -62,7 +62,8 @@ impl SnapshotExecutor {
             Reply::NoSnapshot(why) => {
                 self.give_up(&why);
                 // The reader may have run, and changed its files.
-                self.fresh.stage(subject).map(|()| None)
+                self.fresh.stage(subject)?;
+                Ok(None)
             }
             reply => {
                 let execution = Execution { is_from_snapshot: true, ..self.fresh.read_reply(reply)? };
@@ -100,8 +101,10 @@ impl LocalExecutor for SnapshotExecutor {
 
     fn run_staged(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
         let needs_fresh = Refresh::take(&mut self.refresh) || self.is_given_up;
-        let forked = if needs_fresh { None } else { self.fork(subject)? };
-        forked.map_or_else(|| self.fresh.run_staged(subject), Ok)
+        if !needs_fresh && let Some(execution) = self.fork(subject)? {
+            return Ok(execution);
+        }
+        self.fresh.run_staged(subject)
     }
 
     fn is_confined(&self) -> bool {

@@ -19,6 +19,7 @@ use crate::wire::{self, Failure};
 /// How soon a raised stop flag is noticed.
 const STOP_CHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
+/// A running supervisor. Dropping it waits until that has cleaned up.
 pub struct Supervisor {
     process: Child,
     orders: Option<ChildStdin>,
@@ -28,6 +29,7 @@ pub struct Supervisor {
 
 impl Supervisor {
     pub fn start(program: &Program, scratch: &Scratch, stop: Arc<AtomicBool>) -> io::Result<Self> {
+        // This path works even if the executable was replaced or removed meanwhile.
         let mut command = Command::new("/proc/self/exe");
         (program.clean_environment)(&mut command);
         set_plain_locale(&mut command);
@@ -44,6 +46,7 @@ impl Supervisor {
         Ok(Self { orders: process.stdin.take(), process, replies, stop })
     }
 
+    /// Sends a message, and waits for the reply.
     pub fn ask<T: DeserializeOwned>(
         &mut self,
         message: &impl Serialize,
@@ -62,9 +65,12 @@ impl Supervisor {
         })
     }
 
-    /// A supervisor that has gone may have said why, which the next wait for a reply finds.
+    /// Sends a message, and waits for nothing.
     pub fn tell(&mut self, message: &impl Serialize) {
-        let _ = self.orders.as_mut().map(|orders| wire::send(orders, message));
+        if let Some(orders) = &mut self.orders {
+            // A supervisor that has gone may have said why, which the next wait for a reply finds.
+            let _ = wire::send(orders, message);
+        }
     }
 
     fn exchange<T: DeserializeOwned>(&mut self, message: &impl Serialize) -> io::Result<T> {

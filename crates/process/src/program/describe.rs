@@ -8,7 +8,6 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -20,6 +19,7 @@ use scathe_text::secrets::mask_line;
 use super::is_own_executable;
 use super::libraries::{library_names, library_paths};
 use crate::error::ProcessError;
+use crate::file_id::FileId;
 
 /// Inside a shell's script only these are linked, with executables. A linked data file could stand in for
 /// one that the reader failed to unpack, and so hide the damage.
@@ -64,27 +64,28 @@ fn find_and_measure(
         files: Vec::new(),
         withheld: Vec::new(),
     };
-    let mut found = Found { reader, origin, copied };
+    let mut finder = FileFinder { reader, origin, copied };
 
     if kind != ReaderKind::Native && program.as_bytes().contains(&b'/') {
-        found.replace(0, program.as_path())?;
+        finder.replace(0, program.as_path())?;
     }
-    if let (Some(importer), Some(name)) = (found.reader.importer(), typed.get(1)) {
-        found.function(importer, name.as_bytes())?;
-        return Ok(found.reader);
+    if let (Some(importer), Some(name)) = (finder.reader.importer(), typed.get(1)) {
+        finder.function(importer, name.as_bytes())?;
+        return Ok(finder.reader);
     }
     for (index, argument) in typed.iter().enumerate().skip(1) {
         let text = argument.as_bytes();
-        found.argument(index, text)?;
+        finder.argument(index, text)?;
         if typed[index - 1].as_bytes() == b"-m" {
-            found.module(text)?;
+            finder.module(text)?;
         }
     }
-    found.reader.withhold_secrets(&mut found.origin.secrets);
-    Ok(found.reader)
+    finder.reader.withhold_secrets(&mut finder.origin.secrets);
+    Ok(finder.reader)
 }
 
-/// The usual error for a program that is not found would quote the variable's value, which may be a secret.
+/// Refuses `NAME=VALUE` as a program. The usual error for one that is not found would quote the value, which may be
+/// a secret.
 fn refuse_assignment(program: &Text) -> Result<(), ProcessError> {
     match program.to_string().split_once('=') {
         Some((name, _))
@@ -99,48 +100,56 @@ fn refuse_assignment(program: &Text) -> Result<(), ProcessError> {
     }
 }
 
-/// The program's file, found as a shell would find it.
+/// Returns the program's file, found as a shell would find it.
 pub(super) fn executable(kind: ReaderKind, program: &Path) -> Result<PathBuf, ProcessError> {
-    // It may be a whole command, quoted by mistake.
+    // It may be a whole command with a secret in it, quoted by mistake.
     let masked = program.to_str().and_then(mask_line);
     let name = masked.as_ref().map_or(Text::from(program), Text::from).quoted();
-    let cannot = |why: String| ProcessError::Start(format!("cannot start {name}: {why}"));
-    let path = if kind == ReaderKind::Native {
-        std::env::current_exe().map_err(|error| cannot(error.to_string()))?
+
+    let found = if kind == ReaderKind::Native {
+        std::env::current_exe().map_err(|error| error.to_string())
     } else if program.as_os_str().as_bytes().contains(&b'/') {
-        match program.metadata() {
-            Err(error) => return Err(cannot(format!("{error}; check the path"))),
-            Ok(found) if found.is_dir() => {
-                return Err(cannot("it is a folder; name the program in it".into()));
-            }
-            Ok(_) if !is_executable(program) => {
-                return Err(cannot("it is not executable; `chmod +x` it, or name its interpreter".into()));
-            }
-            Ok(_) => program.into(),
-        }
+        check_executable(program)
     } else {
-        let folders = std::env::var_os("PATH").unwrap_or_default();
-        let found = std::env::split_paths(&folders)
-            .map(|folder| folder.join(program))
-            .find(|path| is_executable(path));
-        found.ok_or_else(|| {
-            cannot(match program.to_str() {
-                _ if program.is_file() => format!("it is not on PATH; for the file here, write ./{name}"),
-                Some(text) if text.contains(' ') => {
-                    "no program has that name; give the reader as separate words, without quotes".into()
-                }
-                _ => "it is not on PATH; install it, or give its path".into(),
-            })
-        })?
+        search_path(program, &name)
     };
     // Links are not followed: a virtual environment's Python finds its packages by the path that it was run by.
-    std::path::absolute(path).map_err(|error| cannot(error.to_string()))
+    let absolute = found.and_then(|path| std::path::absolute(path).map_err(|error| error.to_string()));
+    absolute.map_err(|why| ProcessError::Start(format!("cannot start {name}: {why}")))
+}
+
+/// Returns a path if it can be run, and otherwise the reason with its remedy.
+fn check_executable(program: &Path) -> Result<PathBuf, String> {
+    match program.metadata() {
+        Err(error) => Err(format!("{error}; check the path")),
+        Ok(found) if found.is_dir() => Err("it is a folder; name the program in it".into()),
+        Ok(_) if !is_executable(program) => {
+            Err("it is not executable; `chmod +x` it, or name its interpreter".into())
+        }
+        Ok(_) => Ok(program.into()),
+    }
+}
+
+/// Looks for a program along PATH. The error has the remedy, in which the program is called `name`.
+fn search_path(program: &Path, name: &str) -> Result<PathBuf, String> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let mut candidates = std::env::split_paths(&folders).map(|folder| folder.join(program));
+    if let Some(path) = candidates.find(|path| is_executable(path)) {
+        Ok(path)
+    } else if program.is_file() {
+        Err(format!("it is not on PATH; for the file here, write ./{name}"))
+    } else if program.to_str().is_some_and(|text| text.contains(' ')) {
+        Err("no program has that name; give the reader as separate words, without quotes".into())
+    } else {
+        Err("it is not on PATH; install it, or give its path".into())
+    }
 }
 
 fn is_executable(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
 }
 
+/// Returns the size and the hash of a file.
 pub(crate) fn measure(path: &Path) -> Result<Fingerprint, ProcessError> {
     File::open(path).and_then(fingerprint).map_err(|error| {
         ProcessError::Start(format!(
@@ -161,7 +170,7 @@ fn fingerprint(file: File) -> io::Result<Fingerprint> {
     }
 }
 
-/// `MODULE` and `FUNCTION` of `MODULE:FUNCTION`.
+/// Splits `MODULE:FUNCTION` at its last colon.
 pub(super) fn split_function(importer: Importer, text: &[u8]) -> Result<(&Path, &OsStr), ProcessError> {
     match memchr::memrchr(b':', text).map(|colon| (&text[..colon], &text[colon + 1..])) {
         Some((module @ [_, ..], function @ [_, ..])) => Ok((path(module), OsStr::from_bytes(function))),
@@ -184,28 +193,33 @@ fn path(bytes: &[u8]) -> &Path {
     OsStr::from_bytes(bytes).as_ref()
 }
 
-/// A file or a folder of the user's. `.`, `..` and `/` mean the same in a scratch folder as anywhere.
-fn is_users(path: &Path) -> bool {
+/// Returns whether a path names a file or a folder of the user's. `.`, `..` and `/` do not: they make as much sense
+/// in a scratch folder as anywhere.
+fn is_users_file(path: &Path) -> bool {
     let of_the_process = ["/proc", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"]
         .iter()
         .any(|own| path.starts_with(own));
     path.file_name().is_some() && !of_the_process && (path.is_file() || path.is_dir())
 }
 
+/// Returns whether a path is relative and has no `..`.
 fn stays_below(path: &Path) -> bool {
     path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
-struct Found<'a> {
+/// Adds to a reader the files that its arguments name.
+struct FileFinder<'a> {
     reader: Reader,
     origin: &'a mut Origin,
     copied: &'a [&'a Path],
 }
 
-impl Found<'_> {
+impl FileFinder<'_> {
+    /// Looks for a file in an argument: in the whole, in the value of `--flag=value`, or among the words of a script.
     fn argument(&mut self, index: usize, text: &[u8]) -> Result<(), ProcessError> {
         let value = memchr::memchr(b'=', text).map(|equals| &text[equals + 1..]);
-        if let Some(named) = [Some(text), value].into_iter().flatten().map(path).find(|named| is_users(named))
+        if let Some(named) =
+            [Some(text), value].into_iter().flatten().map(path).find(|named| is_users_file(named))
         {
             let bare =
                 stays_below(named) && !named.starts_with(".") && self.reader.kind != ReaderKind::Native;
@@ -213,7 +227,7 @@ impl Found<'_> {
         }
         for word in text.split(|byte| byte.is_ascii_whitespace() || b"'\"=;|&<>()`,".contains(byte)).map(path)
         {
-            if is_users(word) && !self.is_copied(word)? && stays_below(word) {
+            if is_users_file(word) && !self.is_copied(word)? && stays_below(word) {
                 let is_script = word
                     .extension()
                     .is_some_and(|found| SCRIPTS_AND_SETTINGS.iter().any(|&known| found == known));
@@ -225,21 +239,22 @@ impl Found<'_> {
         Ok(())
     }
 
-    /// The word after `-m`, which for Python is a module in the current folder.
+    /// Links the module that follows `-m`, which Python looks for in the current folder.
     fn module(&mut self, name: &[u8]) -> Result<(), ProcessError> {
         let package = name.split(|&byte| byte == b'.').next().unwrap_or(name);
         let candidates = [path(package).with_extension("py"), path(package).to_owned()];
-        candidates
-            .iter()
-            .find(|found| is_users(found) && stays_below(found))
-            .map_or(Ok(()), |found| self.link(found))
+        match candidates.iter().find(|found| is_users_file(found) && stays_below(found)) {
+            Some(found) => self.link(found),
+            None => Ok(()),
+        }
     }
 
-    /// The worker is told the real folder, so the module is recorded only to lock its hash.
+    /// Records the module of `MODULE:FUNCTION`. That only locks its hash, since the worker is told the real folder.
     fn function(&mut self, importer: Importer, text: &[u8]) -> Result<(), ProcessError> {
         let (module, function) = split_function(importer, text)?;
         let is_node = importer == Importer::Node;
-        if (is_node || module.extension().is_some_and(|extension| extension == "py")) && is_users(module) {
+        if (is_node || module.extension().is_some_and(|extension| extension == "py")) && is_users_file(module)
+        {
             self.reader.arguments[1] = module.into();
             self.replace(1, module)?;
             self.reader.arguments[1].0.extend([":".as_ref(), function]);
@@ -248,9 +263,10 @@ impl Found<'_> {
             return Ok(());
         }
         let file = PathBuf::from(module.to_string_lossy().replace('.', "/")).with_extension("py");
-        if is_users(&file) && stays_below(&file) { self.link(&file) } else { Ok(()) }
+        if is_users_file(&file) && stays_below(&file) { self.link(&file) } else { Ok(()) }
     }
 
+    /// Records a file that is to be linked into the scratch folder.
     fn link(&mut self, named: &Path) -> Result<(), ProcessError> {
         if !self.is_copied(named)?
             && !self.reader.files.iter().any(|file| file.argument.is_none() && file.path.as_path() == named)
@@ -265,12 +281,14 @@ impl Found<'_> {
         Ok(())
     }
 
+    /// Records a file whose real path is to replace the end of an argument.
     fn replace(&mut self, index: usize, named: &Path) -> Result<(), ProcessError> {
         if self.is_copied(named)? {
             return Ok(());
         }
         let mut file =
             ReaderFile { path: named.into(), argument: Some(index), origin: None, content: content(named)? };
+        // An absolute path is of this machine, so the plan holds only the file's name.
         if named.is_absolute() {
             file.path = named.file_name().unwrap_or_default().into();
             file.origin = Some(self.origin.paths.len());
@@ -283,9 +301,10 @@ impl Found<'_> {
         Ok(())
     }
 
-    /// Whether a word names a file whose copy lies in the scratch folder under that very name.
+    /// Returns whether a word names a file whose copy lies in the scratch folder under that very name. Fails if it
+    /// reaches the original of such a copy by another path.
     fn is_copied(&self, named: &Path) -> Result<bool, ProcessError> {
-        let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+        let identity = |path: &Path| path.metadata().ok().as_ref().map(FileId::of);
         let Some(copied) = self.copied.iter().find(|copied| identity(copied) == identity(named)) else {
             return Ok(false);
         };
@@ -299,6 +318,7 @@ impl Found<'_> {
     }
 }
 
+/// Measures a file. A folder has no measure.
 fn content(named: &Path) -> Result<Option<Fingerprint>, ProcessError> {
-    named.is_file().then(|| measure(named)).transpose()
+    if named.is_file() { measure(named).map(Some) } else { Ok(None) }
 }

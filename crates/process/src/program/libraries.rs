@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::is_own_executable;
 
-/// Their paths. None for a script or a static program, or without `ldd`.
+/// Returns the paths of a program's libraries. There are none for a script or a static program, or without `ldd`.
 pub fn library_paths(executable: &Path) -> Vec<PathBuf> {
     static OWN: OnceLock<Vec<PathBuf>> = OnceLock::new();
     if executable.metadata().is_ok_and(|file| is_own_executable(&file)) {
@@ -15,7 +15,7 @@ pub fn library_paths(executable: &Path) -> Vec<PathBuf> {
     ask_ldd(executable)
 }
 
-/// Their real file names, which carry their versions.
+/// Returns the sorted names of the files that the paths lead to. Those carry the versions.
 pub fn library_names(paths: &[PathBuf]) -> Vec<String> {
     let real_name =
         |path: &PathBuf| Some(path.canonicalize().ok()?.file_name()?.to_string_lossy().into_owned());
@@ -28,6 +28,7 @@ fn ask_ldd(executable: &Path) -> Vec<PathBuf> {
     let listing = Command::new("ldd").arg(executable).stdin(Stdio::null()).output();
     let listing =
         listing.map(|listing| String::from_utf8_lossy(&listing.stdout).into_owned()).unwrap_or_default();
+    // A line reads `libz.so.1 => /lib/libz.so.1 (0x7f...)`.
     let path = |line: &str| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0.into());
     listing.lines().filter_map(path).collect()
 }

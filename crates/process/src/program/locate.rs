@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Once};
 
 use scathe_evidence::{Importer, Origin, Reader, ReaderFile, ReaderKind, Text};
 use scathe_text::Escaped;
@@ -10,6 +11,7 @@ use scathe_text::Escaped;
 use super::describe::{executable, measure, split_function};
 use super::libraries::{library_names, library_paths};
 use super::secrets::{self, ProgramEchoes};
+use super::template::OutPath;
 use super::{Locked, Program, malformed, template};
 use crate::error::ProcessError;
 use crate::executor::Capabilities;
@@ -55,62 +57,28 @@ impl Program {
         Ok(program)
     }
 
+    /// Finds the reader, with its relative paths starting from `folder`.
     fn locate_in(reader: &Reader, origin: &Origin, folder: &Path) -> Result<Self, ProcessError> {
         let folder = folder.canonicalize().map_err(|error| missing(folder, error))?;
-        let mut arguments = reader.arguments.clone();
-        let mut links = Vec::new();
-        let mut changes = Vec::new();
         let mut capabilities = Capabilities::of(reader.kind);
+        let mut search = Search { arguments: reader.arguments.clone(), ..Search::default() };
         let mut function = None;
-        // Each is stamped before it is hashed, so that no change can fall between the two.
-        let mut locked = Vec::new();
         if let Some(importer) = reader.importer() {
             let typed = reader.arguments.get(1).ok_or_else(malformed)?;
             let (module, name) = split_function(importer, typed.as_bytes())?;
-            arguments[1] = module.into();
+            search.arguments[1] = module.into();
             function = Some((importer, name));
             capabilities.returns_values = true;
         }
-        for file in &reader.files {
-            let real = real_path(file, origin, &folder)?;
-            if file.content.is_some() && file.argument != Some(0) {
-                locked.push(Locked::now(&real));
-                if Some(measure(&real)?) != file.content {
-                    changes.push(format!("{} has changed", file.path.0.escaped()));
-                }
-            }
-            if let Some(index) = file.argument {
-                let argument = arguments.get_mut(index).ok_or_else(malformed)?;
-                let before = argument.as_bytes().strip_suffix(file.path.as_bytes()).ok_or_else(malformed)?;
-                *argument = OsStr::from_bytes(&[before, real.as_os_str().as_bytes()].concat()).into();
-            } else if function.is_none() {
-                let top = top_part(file.path.as_path()).ok_or_else(malformed)?;
-                links.push((top.to_owned(), folder.join(top)));
-            }
-        }
-        links.sort();
-        links.dedup();
+        search.find_files(reader, origin, &folder)?;
+        let executable = search.find_executable(reader, capabilities.keeps_state)?;
+        let Search { mut arguments, links, changes, locked } = search;
 
-        let executable = executable(reader.kind, arguments.first().ok_or_else(malformed)?.as_path())?;
-        locked.push(Locked::now(&executable));
-        if measure(&executable)? != reader.executable {
-            changes.push(format!("the executable {} is different", executable.escaped()));
-        } else if !reader.libraries.is_empty() {
-            let paths = library_paths(&executable);
-            // A warm worker loads them once, and its cases are too short to look at each again.
-            if !capabilities.keeps_state {
-                locked.extend(paths.iter().map(|path| Locked::now(path)));
-            }
-            let loaded = library_names(&paths);
-            let new: Vec<_> =
-                loaded.iter().filter(|name| !reader.libraries.contains(name)).cloned().collect();
-            changes.extend((!new.is_empty()).then(|| format!("it now loads {}", new.join(", "))));
-        }
-
+        // What is shown is made before the secrets are put back.
         let shown = command_line(&reader.masked(&arguments));
         secrets::restore(&mut arguments, reader, &origin.secrets)?;
         let out = if capabilities.keeps_state {
-            Some((OsString::from(OUT), false))
+            Some(OutPath { name: OUT.into(), is_folder: false })
         } else {
             template::out(&arguments)
         };
@@ -118,6 +86,7 @@ impl Program {
         let names_file = has_placeholders && arguments.iter().any(template::names_file);
         capabilities.reads_stdin = !capabilities.keeps_state && !names_file;
         capabilities.names_output = !capabilities.keeps_state && out.is_some();
+
         let mut program = Self {
             command_line: shown,
             echoes: ProgramEchoes::new(reader, &origin.secrets)?,
@@ -133,7 +102,7 @@ impl Program {
             out,
             changes,
             locked,
-            told_fresh: std::sync::Arc::new(std::sync::Once::new()),
+            told_fresh: Arc::new(Once::new()),
         };
         if let Some((importer, function)) = function {
             program.run_in_worker(reader, importer, &folder, function.into());
@@ -169,6 +138,66 @@ impl Program {
     }
 }
 
+/// What has been found of a reader so far. Each file is locked before it is hashed, so that no change can fall
+/// between the two.
+#[derive(Default)]
+struct Search {
+    arguments: Vec<Text>,
+    links: Vec<(OsString, PathBuf)>,
+    changes: Vec<String>,
+    locked: Vec<Locked>,
+}
+
+impl Search {
+    /// Finds the files that the reader names. Each gets its real path in its argument, or else a link.
+    fn find_files(&mut self, reader: &Reader, origin: &Origin, folder: &Path) -> Result<(), ProcessError> {
+        for file in &reader.files {
+            let real = real_path(file, origin, folder)?;
+            // The first argument is the executable, which is measured later.
+            if file.content.is_some() && file.argument != Some(0) {
+                self.locked.push(Locked::now(&real));
+                if Some(measure(&real)?) != file.content {
+                    self.changes.push(format!("{} has changed", file.path.0.escaped()));
+                }
+            }
+
+            if let Some(index) = file.argument {
+                let argument = self.arguments.get_mut(index).ok_or_else(malformed)?;
+                let before = argument.as_bytes().strip_suffix(file.path.as_bytes()).ok_or_else(malformed)?;
+                *argument = OsStr::from_bytes(&[before, real.as_os_str().as_bytes()].concat()).into();
+            } else if reader.importer().is_none() {
+                // scathe's own workers need no link, since they import from the real folder.
+                let top = top_part(file.path.as_path()).ok_or_else(malformed)?;
+                self.links.push((top.to_owned(), folder.join(top)));
+            }
+        }
+        self.links.sort();
+        self.links.dedup();
+        Ok(())
+    }
+
+    /// Finds the executable, and compares it and its libraries with those of the plan.
+    fn find_executable(&mut self, reader: &Reader, is_warm: bool) -> Result<PathBuf, ProcessError> {
+        let executable = executable(reader.kind, self.arguments.first().ok_or_else(malformed)?.as_path())?;
+        self.locked.push(Locked::now(&executable));
+        if measure(&executable)? != reader.executable {
+            self.changes.push(format!("the executable {} is different", executable.escaped()));
+        } else if !reader.libraries.is_empty() {
+            let paths = library_paths(&executable);
+            // A warm worker loads them once, and its cases are too short to look at each again.
+            if !is_warm {
+                self.locked.extend(paths.iter().map(|path| Locked::now(path)));
+            }
+            let mut new = library_names(&paths);
+            new.retain(|name| !reader.libraries.contains(name));
+            if !new.is_empty() {
+                self.changes.push(format!("it now loads {}", new.join(", ")));
+            }
+        }
+        Ok(executable)
+    }
+}
+
 /// The absolute path of one of the user's files, in the first of the folders that has it.
 fn find_original(typed: &Text, folders: [&Path; 2]) -> Option<Text> {
     let mut places =
@@ -181,14 +210,20 @@ fn command_line(arguments: &[Text]) -> String {
     arguments.iter().map(Text::quoted).collect::<Vec<_>>().join(" ")
 }
 
+/// Returns where one of the reader's files is now. One that was named by an absolute path is looked for there, and
+/// then by its name in `folder`.
 fn real_path(file: &ReaderFile, origin: &Origin, folder: &Path) -> Result<PathBuf, ProcessError> {
     let typed = file.origin.and_then(|index| origin.paths.get(index)).map(Text::as_path);
     let beside: PathBuf = folder.join(file.path.as_path()).components().collect();
-    let path = typed.filter(|typed| typed.exists() || !beside.exists()).map_or(beside, Path::to_owned);
+    let path = match typed {
+        Some(typed) if typed.exists() || !beside.exists() => typed.to_owned(),
+        _ => beside,
+    };
     path.metadata().map_err(|error| missing(&path, error))?;
     Ok(path)
 }
 
+/// Returns the first name in a relative path, or `None` if the path begins in any other way.
 fn top_part(path: &Path) -> Option<&OsStr> {
     match path.components().find(|part| *part != Component::CurDir)? {
         Component::Normal(top) => Some(top),

@@ -8,7 +8,6 @@ mod template;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Once};
@@ -16,8 +15,10 @@ use std::sync::{Arc, Once};
 use scathe_evidence::Text;
 use scathe_text::Escaped;
 
+use self::template::OutPath;
 use crate::error::ProcessError;
 use crate::executor::Capabilities;
+use crate::file_id::FileId;
 use crate::stamp::Stamp;
 
 pub use describe::describe;
@@ -31,7 +32,7 @@ pub struct Program {
     command_line: String,
     pub(crate) capabilities: Capabilities,
     pub(crate) executable: PathBuf,
-    /// With real paths and secrets, and with the placeholders still in them.
+    /// The arguments, with real paths and secrets put in, and with the placeholders not yet filled.
     arguments: Vec<Text>,
     pub(crate) echoes: secrets::ProgramEchoes,
     /// False where the arguments are scathe's own, with braces that mean something else.
@@ -42,12 +43,13 @@ pub struct Program {
     pub(crate) unstarted_exit: Option<i32>,
     /// Removes the variables that would change its work.
     pub(crate) clean_environment: fn(&mut Command),
+    /// The user's files that it names by a bare relative path, and where they really are.
     pub(crate) links: Vec<(OsString, PathBuf)>,
     /// The absolute paths of the user's files that it must leave alone.
     pub(crate) originals: Vec<Text>,
-    /// What `{out}` becomes, and whether it is a folder to make first.
-    out: Option<(OsString, bool)>,
+    out: Option<OutPath>,
     changes: Vec<String>,
+    /// Its files, which must not change during a run.
     locked: Vec<Locked>,
     /// Many threads may learn that it cannot be snapshotted, and one says so.
     pub(crate) told_fresh: Arc<Once>,
@@ -89,14 +91,17 @@ impl Program {
         }
     }
 
+    /// Returns what `{out}` becomes, if it has such an output.
     pub(crate) fn out_name(&self) -> Option<&OsStr> {
-        self.out.as_ref().map(|(name, _)| name.as_os_str())
+        self.out.as_ref().map(|out| out.name.as_os_str())
     }
 
+    /// Returns what `{out}` becomes, if that is a folder which must be made before each run.
     pub(crate) fn out_folder(&self) -> Option<&OsStr> {
-        self.out.as_ref().filter(|(_, folder)| *folder).map(|(name, _)| name.as_os_str())
+        self.out.as_ref().filter(|out| out.is_folder).map(|out| out.name.as_os_str())
     }
 
+    /// Returns the arguments for one file, with the placeholders filled.
     pub(crate) fn arguments_for(&self, file: &Text) -> Vec<Text> {
         if !self.has_placeholders {
             return self.arguments.clone();
@@ -105,9 +110,9 @@ impl Program {
     }
 }
 
-/// scathe's own executable cannot be written while it runs, so it is examined once.
+/// Returns whether a file is scathe's own executable. That cannot be written while it runs, so it is examined once.
 fn is_own_executable(file: &Metadata) -> bool {
-    fs::metadata("/proc/self/exe").is_ok_and(|own| (own.dev(), own.ino()) == (file.dev(), file.ino()))
+    fs::metadata("/proc/self/exe").is_ok_and(|own| FileId::of(&own) == FileId::of(file))
 }
 
 /// The error for a plan whose reader contradicts itself.

@@ -65,7 +65,7 @@ impl ProgramEchoes {
         })
     }
 
-    /// The masked copies go in `folder`.
+    /// Replaces each stream that echoes a secret by a masked copy, which is made in `folder`.
     pub fn mask(&self, answer: &mut Answer, folder: &Path) -> io::Result<()> {
         let is_output_stdout =
             Arc::ptr_eq(&answer.output.file, &answer.stdout.file) && answer.output.len == answer.stdout.len;

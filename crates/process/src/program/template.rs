@@ -7,10 +7,18 @@ use scathe_evidence::Text;
 
 use crate::layout::OUT;
 
+/// What `{out}` becomes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutPath {
+    pub name: OsString,
+    pub is_folder: bool,
+}
+
+/// A piece of an argument.
 enum Part<'a> {
     Literal(&'a [u8]),
     File,
-    /// With all that follows it.
+    /// `{out}`, with the rest of the argument after it.
     Out(&'a [u8]),
 }
 
@@ -32,6 +40,7 @@ fn parts(argument: &Text) -> impl Iterator<Item = Part<'_>> {
     })
 }
 
+/// Returns an argument with its placeholders filled in.
 pub fn fill(argument: &Text, file: &Text) -> Text {
     let filled = parts(argument).flat_map(|part| match part {
         Part::Literal(bytes) => bytes,
@@ -41,6 +50,7 @@ pub fn fill(argument: &Text, file: &Text) -> Text {
     Text(OsString::from_vec(filled.copied().collect()))
 }
 
+/// Returns whether an argument holds `{}`.
 pub fn names_file(argument: &Text) -> bool {
     parts(argument).any(|part| matches!(part, Part::File))
 }
@@ -51,16 +61,17 @@ pub fn embeds_file_name(arguments: &[Text]) -> bool {
     arguments.iter().any(|argument| argument.as_bytes() != b"{}" && names_file(argument))
 }
 
-/// The output's name, and whether it is a folder. `{out}.png` keeps its extension, by which many programs choose
+/// Returns the output that the first `{out}` names. `{out}.png` keeps its extension, by which many programs choose
 /// a format, and `{out}/` is a folder.
-pub fn out(arguments: &[Text]) -> Option<(OsString, bool)> {
+pub fn out(arguments: &[Text]) -> Option<OutPath> {
     let after = arguments
         .iter()
         .flat_map(parts)
         .find_map(|part| if let Part::Out(after) = part { Some(after) } else { None })?;
     let len =
         after.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)).count();
-    Some((OsString::from_vec([OUT.as_bytes(), &after[..len]].concat()), after.get(len) == Some(&b'/')))
+    let name = OsString::from_vec([OUT.as_bytes(), &after[..len]].concat());
+    Some(OutPath { name, is_folder: after.get(len) == Some(&b'/') })
 }
 
 /// What `{}` becomes: the name, or `./name` where that could pass for an option, a list or a remote host.
@@ -82,8 +93,14 @@ mod tests {
 
     #[test]
     fn the_output_keeps_its_suffix() {
-        assert_eq!(out(&["cp {} {out}.tar.gz; true".into()]), Some(("scathe-output.tar.gz".into(), false)));
-        assert_eq!(out(&["-C".into(), "{out}/".into()]), Some(("scathe-output".into(), true)));
+        assert_eq!(
+            out(&["cp {} {out}.tar.gz; true".into()]),
+            Some(OutPath { name: "scathe-output.tar.gz".into(), is_folder: false })
+        );
+        assert_eq!(
+            out(&["-C".into(), "{out}/".into()]),
+            Some(OutPath { name: "scathe-output".into(), is_folder: true })
+        );
         assert_eq!(out(&["{}".into()]), None);
     }
 }

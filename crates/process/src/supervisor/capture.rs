@@ -25,7 +25,7 @@ const BUSY_PIPE_BYTES: usize = 512 << 10;
 const SHORTEST_REST: Duration = Duration::from_micros(100);
 const LONGEST_REST: Duration = Duration::from_millis(2);
 
-/// More than this is not printed again for each case.
+/// A reader that prints more than this as it starts gets no snapshot, since each fork must begin with a copy.
 const MOST_REPLAYED_BYTES: u64 = 1 << 20;
 
 /// Moves up to `len` bytes that are waiting in a pipe to a place in a file, and returns their number.
@@ -45,27 +45,28 @@ fn move_bytes(mut pipe: &PipeReader, file: &File, offset: u64, len: usize) -> io
 /// What a reader has printed so far, on stdout and on stderr.
 pub struct Printed {
     bytes: [Vec<u8>; 2],
-    /// Which of their pipes it holds.
+    /// Which pipes it holds, as the number that each stream had closed before them.
     pipes: [u64; 2],
 }
 
-/// Both streams.
+/// A reader's stdout and stderr.
 pub struct Streams {
     pub stdout: Stream,
     pub stderr: Stream,
 }
 
-/// One stream.
+/// One stream, and the file that catches it.
 pub struct Stream {
     // Kept open across cases: ext4 writes a truncated file to disk when it is closed.
     file: File,
     limit: u64,
     wants_pipe: bool,
-    /// None where the reader gets the file itself, and once the limit was passed.
+    /// `None` if the reader gets the file itself, and once the limit was passed.
     pipe: Option<Pipe>,
     pipes_closed: u64,
     /// Whether a case has come near to filling the pipe.
     is_busy: bool,
+    /// When a busy pipe was last emptied.
     drained: Instant,
     /// How long the pipe is left alone now.
     rest: Option<Duration>,
@@ -95,6 +96,7 @@ impl Streams {
         self.stderr.close_pipe();
     }
 
+    /// Returns what has been printed so far, to [replay](Self::replay) for each fork of a snapshot.
     pub fn printed(&mut self, setup: &Setup) -> io::Result<Printed> {
         let scratch = setup.scratch.as_path();
         let bytes =
@@ -102,8 +104,8 @@ impl Streams {
         Ok(Printed { bytes, pipes: self.pipes() })
     }
 
-    /// Whether the pipes are still those that this was printed to.
-    pub fn are(&self, printed: &Printed) -> bool {
+    /// Returns whether the pipes are still those that this was printed to.
+    pub fn has_pipes_of(&self, printed: &Printed) -> bool {
         self.pipes() == printed.pipes
     }
 
@@ -159,9 +161,13 @@ impl Stream {
         self.pipe.as_ref().map_or(self.file.as_fd(), |pipe| pipe.writer.as_fd())
     }
 
-    /// Readable when there is something to [`Self::drain`]. None while the outputs fit the pipe, and while it rests.
+    /// Returns the pipe, if a write to it should wake the watch. It should not while the outputs fit the pipe, nor
+    /// while the pipe rests.
     pub fn busy_pipe(&self) -> Option<BorrowedFd<'_>> {
-        self.pipe.as_ref().filter(|_| self.is_busy && self.rest.is_none()).map(|pipe| pipe.reader.as_fd())
+        match &self.pipe {
+            Some(pipe) if self.is_busy && self.rest.is_none() => Some(pipe.reader.as_fd()),
+            _ => None,
+        }
     }
 
     /// How soon to drain a pipe that rests.
@@ -169,11 +175,9 @@ impl Stream {
         self.rest
     }
 
-    /// Takes in the bytes that a worker wrote to the file itself.
-    pub fn take_over(&mut self, bytes: Option<u64>) -> io::Result<()> {
-        if let Some(bytes) = bytes {
-            self.captured.bytes = bytes.min(self.file.metadata()?.len());
-        }
+    /// Takes in that a worker wrote so many bytes to the start of the file itself.
+    pub fn take_over(&mut self, bytes: u64) -> io::Result<()> {
+        self.captured.bytes = bytes.min(self.file.metadata()?.len());
         Ok(())
     }
 
@@ -190,6 +194,7 @@ impl Stream {
                 moved => self.captured.bytes += moved as u64,
             }
         }
+
         if !self.is_busy && self.captured.bytes > pipe.capacity / 2 {
             self.is_busy = true;
             pipe.capacity =
@@ -229,6 +234,7 @@ impl Stream {
 
     /// Stores bytes up to the limit.
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        // Without a pipe the reader shares the file's position, and has written without our counting.
         if !self.wants_pipe {
             self.captured.bytes = self.file.seek(io::SeekFrom::End(0))?;
         }
@@ -250,19 +256,21 @@ impl Stream {
         self.drain()?;
         if !self.wants_pipe {
             self.captured.bytes = self.file.metadata()?.len();
+            // RLIMIT_FSIZE stops the file at the limit, so reaching that is all that shows.
             self.captured.overflowed |= self.captured.bytes >= self.limit;
         }
         Ok(self.captured)
     }
 }
 
-/// None where the reader has paused, or may have been kept waiting.
+/// Returns how long to leave a pipe alone that took `filling` to get `bytes`. It gets no rest if the reader has
+/// paused, or if the pipe was so full that the reader may have been kept waiting.
 fn rest_after(filling: Duration, bytes: u64, capacity: u64) -> Option<Duration> {
     if bytes == 0 || bytes > capacity / 4 * 3 {
         return None;
     }
     let until_half_full = filling.min(LONGEST_REST).mul_f64(capacity as f64 / 2.0 / bytes as f64);
-    Some(until_half_full.min(LONGEST_REST)).filter(|&rest| rest >= SHORTEST_REST)
+    if until_half_full < SHORTEST_REST { None } else { Some(until_half_full.min(LONGEST_REST)) }
 }
 
 impl Pipe {

@@ -12,6 +12,7 @@ use rustix::process::Pid;
 
 use super::descendants::with_descendants;
 
+/// The time between two looks is a hundredth of the timeout, within these bounds.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(20);
 const LONGEST_PERIOD: Duration = Duration::from_millis(100);
 /// One look speaks for no longer than this, since the watcher may have been suspended.
@@ -25,7 +26,9 @@ pub struct CoreWait {
     looked: Instant,
     /// The processor time of its processes at the last look. A warm worker's does not start at zero.
     last_total: Option<Duration>,
+    /// The time in which some thread ran, or wanted to.
     ready: Duration,
+    /// The processor time that they all got.
     running: Duration,
 }
 
@@ -55,15 +58,17 @@ impl CoreWait {
         let mut is_ready = false;
         let mut ticks = 0;
         for process in with_descendants(processes) {
-            let Some(stat) = Stat::read(format!("/proc/{process}").as_ref()) else { continue };
+            let Some(stat) = TaskStat::read(format!("/proc/{process}").as_ref()) else { continue };
             is_ready = is_ready || stat.is_ready || (stat.threads > 1 && has_ready_thread(process));
             ticks += stat.own_ticks + stat.reaped_ticks;
         }
-        if let Some(stat) = helper.and_then(|thread| Stat::read(format!("/proc/self/task/{thread}").as_ref()))
+        if let Some(thread) = helper
+            && let Some(stat) = TaskStat::read(format!("/proc/self/task/{thread}").as_ref())
         {
             is_ready |= stat.is_ready;
             ticks += stat.own_ticks;
         }
+
         if is_ready {
             self.ready += gap;
         }
@@ -89,7 +94,7 @@ impl CoreWait {
 }
 
 /// What the kernel says of a process or a thread.
-struct Stat {
+struct TaskStat {
     /// Whether it runs or waits for a core. For a process, that is about its first thread.
     is_ready: bool,
     threads: u64,
@@ -98,12 +103,13 @@ struct Stat {
     reaped_ticks: u64,
 }
 
-impl Stat {
+impl TaskStat {
     fn read(folder: &Path) -> Option<Self> {
         let content = fs::read(folder.join("stat")).ok()?;
         let text = String::from_utf8_lossy(&content);
-        // The name before them is in brackets, and may hold anything.
+        // The name of the process comes before these fields. It is in brackets, and may hold anything.
         let fields: Vec<_> = text.rsplit_once(')')?.1.split_whitespace().collect();
+        // These indexes are three less than the numbers of the fields in proc_pid_stat(5).
         let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
         Some(Self {
             is_ready: fields.first() == Some(&"R"),
@@ -116,7 +122,7 @@ impl Stat {
 
 fn has_ready_thread(process: Pid) -> bool {
     let mut threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    threads.any(|thread| Stat::read(&thread.path()).is_some_and(|stat| stat.is_ready))
+    threads.any(|thread| TaskStat::read(&thread.path()).is_some_and(|stat| stat.is_ready))
 }
 
 #[cfg(test)]

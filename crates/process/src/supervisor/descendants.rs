@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitOptions, getpid, wait, waitpid};
@@ -33,7 +33,7 @@ pub fn end_all() {
 /// A child that outlives the cases: the snapshot.
 pub struct Spared {
     id: Pid,
-    /// The list of children of each of our threads. Opening them takes a tenth of a small case.
+    /// The kernel lists children by thread. The lists stay open, since opening them takes a tenth of a small case.
     lists: Vec<File>,
 }
 
@@ -44,7 +44,7 @@ impl Spared {
         Ok(Self { id, lists: lists.collect::<io::Result<_>>()? })
     }
 
-    /// As [`end_all`], for all the others.
+    /// Kills and reaps every descendant but the spared child.
     pub fn end_others(&self) {
         while !self.is_alone() {
             let mut killed = self.others();
@@ -52,12 +52,14 @@ impl Spared {
             if killed.is_empty() {
                 return;
             }
-            killed.into_iter().for_each(|child| _ = waitpid(Some(child), WaitOptions::empty()));
+            for child in killed {
+                let _ = waitpid(Some(child), WaitOptions::empty());
+            }
         }
     }
 
-    /// As [`resident_bytes`], for all the others. Counting a fork's share alone would leave out half of what it
-    /// still shares with the snapshot.
+    /// Returns the [`resident_bytes`] of the other descendants. Near the limit the snapshot is counted too, since a
+    /// fork's share alone would leave out half of the pages that the two have in common.
     pub fn resident_bytes_of_others(&self, limit: u64) -> u64 {
         let at_most = resident_bytes(self.others(), u64::MAX);
         if at_most <= limit { at_most } else { at_most.min(resident_bytes(children(), limit)) }
@@ -67,6 +69,7 @@ impl Spared {
         children().into_iter().filter(|&child| child != self.id).collect()
     }
 
+    /// Returns whether the spared child is our only one. A second id would show within the first bytes of a list.
     fn is_alone(&self) -> bool {
         self.lists.iter().all(|list| {
             let mut text = [0; 32];
@@ -82,7 +85,7 @@ pub fn children() -> Vec<Pid> {
     children_of(getpid())
 }
 
-/// Some processes, and all below them.
+/// Returns some processes, followed by all their descendants.
 pub fn with_descendants(mut processes: Vec<Pid>) -> Vec<Pid> {
     let mut next = 0;
     while let Some(&process) = processes.get(next) {
@@ -92,21 +95,25 @@ pub fn with_descendants(mut processes: Vec<Pid>) -> Vec<Pid> {
     processes
 }
 
-/// The memory that some processes and their descendants have in use, private or shared. Mapped files are left out, since the kernel
-/// can drop those. Up to `limit`, the figure may be too high.
+/// Returns the memory that some processes and their descendants have in use, private or shared. Mapped files are
+/// left out, since the kernel can drop those. A figure within `limit` is only an upper bound.
 pub fn resident_bytes(processes: Vec<Pid>, limit: u64) -> u64 {
     let processes = with_descendants(processes);
-    // This is cheap, but counts a page once for each process that shares it.
-    let resident = |process: &Pid| kilobytes(*process, "status", ["RssAnon:", "RssShmem:"]);
-    let at_most = processes.iter().filter_map(resident).sum::<u64>() << 10;
+    let at_most = processes.iter().filter_map(|&process| resident_kilobytes(process)).sum::<u64>() << 10;
     if at_most <= limit {
         return at_most;
     }
-    // This shares each page out, but walks the page tables. Kernels before 5.3 do not have it.
-    let share = |process: &Pid| {
-        kilobytes(*process, "smaps_rollup", ["Pss_Anon:", "Pss_Shmem:"]).or_else(|| resident(process))
-    };
-    processes.iter().filter_map(share).sum::<u64>() << 10
+    processes.iter().filter_map(|&process| proportional_kilobytes(process)).sum::<u64>() << 10
+}
+
+/// This measure is cheap, but counts a page once for each process that shares it.
+fn resident_kilobytes(process: Pid) -> Option<u64> {
+    kilobytes(process, "status", ["RssAnon:", "RssShmem:"])
+}
+
+/// This measure shares each page out, but walks the page tables. Kernels before 5.3 do not have it.
+fn proportional_kilobytes(process: Pid) -> Option<u64> {
+    kilobytes(process, "smaps_rollup", ["Pss_Anon:", "Pss_Shmem:"]).or_else(|| resident_kilobytes(process))
 }
 
 /// The sum of two fields in one of a process's files.
@@ -118,9 +125,8 @@ fn kilobytes(process: Pid, file: &str, fields: [&str; 2]) -> Option<u64> {
 }
 
 fn children_of(parent: Pid) -> Vec<Pid> {
-    let entries = |path: &str| fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
     let ids: Vec<u64> = if Path::new("/proc/thread-self/children").exists() {
-        let threads = entries(&format!("/proc/{parent}/task"));
+        let threads = entries(format!("/proc/{parent}/task"));
         threads
             .flat_map(|thread| numbers(&fs::read_to_string(thread.join("children")).unwrap_or_default()))
             .collect()
@@ -130,13 +136,18 @@ fn children_of(parent: Pid) -> Vec<Pid> {
     ids.into_iter().filter_map(|id| Pid::from_raw(id.try_into().ok()?)).collect()
 }
 
-/// For kernels built without the lists of children.
+/// Returns the id of a folder in /proc, if it is a child of `parent`. This serves kernels that list no children.
 fn id_if_child(process: &Path, parent: Pid) -> Option<u64> {
     let id = process.file_name()?.to_str()?.parse().ok()?;
     let stat = fs::read(process.join("stat")).ok()?;
-    // The name before it is in brackets, and may hold anything.
+    // The parent's id is the first number after the name, which is in brackets and may hold anything.
     let parent_id = *numbers(String::from_utf8_lossy(&stat).rsplit_once(')')?.1).first()?;
     (i32::try_from(parent_id) == Ok(parent.as_raw_pid())).then_some(id)
+}
+
+/// Lists a folder in /proc. It is empty if its process has gone.
+fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn numbers(text: &str) -> Vec<u64> {

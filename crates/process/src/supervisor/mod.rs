@@ -40,6 +40,7 @@ use capture::Streams;
 use launcher::Launcher;
 use listen::Observer;
 use ptrace::{FailedCalls, ShiftedClock};
+use scathe_evidence::Text;
 use signals::Signals;
 use snapshot::Snapshots;
 use watch::Watch;
@@ -56,16 +57,21 @@ pub const SUPERVISOR_COMMAND: &str = "__supervise";
 
 /// Serves orders from stdin until it closes, then ends every descendant and removes the scratch folder.
 pub fn supervise() -> io::Result<()> {
-    supervise_until_closed().inspect_err(|error| {
-        // Where this fails too, scathe has gone.
-        let _ = error.raw_os_error().map(|errno| wire::send(&mut io::stdout(), &Err::<(), Failure>(errno)));
-    })
+    let served = supervise_until_closed();
+    if let Err(error) = &served
+        && let Some(errno) = error.raw_os_error()
+    {
+        // If this fails too, scathe has gone.
+        let _ = wire::send(&mut io::stdout(), &Err::<(), Failure>(errno));
+    }
+    served
 }
 
 fn supervise_until_closed() -> io::Result<()> {
     let mut orders = BufReader::new(File::from(io::stdin().as_fd().try_clone_to_owned()?));
     // A session of its own has no terminal to ask questions on, and is spared signals to scathe's group.
     rustix::process::setsid()?;
+    // A reader's orphans then become our children, and not those of init.
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     let signals = Signals::take_over()?;
     let setup: Setup = wire::receive(&mut orders)?;
@@ -84,61 +90,110 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
     let mut launcher = Launcher::new(setup)?;
     let streams = Streams::open(setup)?;
     let mut watch = Watch::new(orders.get_ref().try_clone()?, signals, streams, Observer::new(setup)?, setup);
-    confine::limit(&setup.limits)?;
-    let confinement = setup.confine.then(|| confine::writes_to(setup.scratch.as_path())).flatten();
-    let ready = Ready {
-        restricted: confinement.is_some(),
-        confined: confinement.as_ref().is_some_and(|confinement| confinement.is_whole),
-        untraceable: watch.observer.start(setup, confinement).err(),
-        listens: watch.observer.listens,
-    };
+    let ready = restrict_this_thread(setup, &mut watch.observer)?;
     launcher.is_confined = ready.confined;
     wire::send(&mut replies, &Ok::<_, Failure>(ready))?;
 
     if setup.notes_failures {
         watch.failed_calls = FailedCalls::new();
     }
-    let mut worker: Option<Worker> = None;
-    let mut worker_arguments = Vec::new();
-    let mut snapshots = Snapshots::default();
+    let mut server = Server {
+        snapshots: Snapshots::default(),
+        worker: None,
+        worker_arguments: Vec::new(),
+        watch,
+        launcher,
+    };
     loop {
-        let order = wire::receive(&mut orders)?;
-        watch.streams.clear()?;
-        launcher.spawner.traces_next |= watch.failed_calls.is_some();
-        let mut reply = match order {
+        if let Some(reply) = server.obey(wire::receive(&mut orders)?)? {
+            wire::send(&mut replies, &Ok::<_, Failure>(reply))?;
+        }
+    }
+}
+
+/// Takes on the limits, the confinement and the filter, which every reader then inherits.
+fn restrict_this_thread(setup: &Setup, observer: &mut Observer) -> io::Result<Ready> {
+    confine::limit(&setup.limits)?;
+    let confinement = if setup.confine { confine::writes_to(setup.scratch.as_path()) } else { None };
+    let restricted = confinement.is_some();
+    let confined = confinement.as_ref().is_some_and(|confinement| confinement.stops_truncation);
+    let untraceable = observer.start(setup, confinement).err();
+    Ok(Ready { restricted, confined, untraceable, listens: observer.listens })
+}
+
+/// What the supervisor keeps from one order to the next.
+struct Server<'a> {
+    snapshots: Snapshots,
+    worker: Option<Worker>,
+    worker_arguments: Vec<Text>,
+    watch: Watch,
+    launcher: Launcher<'a>,
+}
+
+impl Server<'_> {
+    /// Carries out an order. One that only prepares the next run gets no reply.
+    fn obey(&mut self, order: Order) -> io::Result<Option<Reply>> {
+        self.watch.streams.clear()?;
+        self.launcher.spawner.traces_next |= self.watch.failed_calls.is_some();
+
+        let reply = match order {
             Order::Trace(tracing) => {
-                watch.observer.with_tracer(|tracer| tracer.begin(tracing));
-                continue;
+                self.watch.observer.with_tracer(|tracer| tracer.begin(tracing));
+                return Ok(None);
             }
             Order::Record(recording) => {
-                watch.observer.with_tracer(|tracer| tracer.begin_record(recording)).unwrap_or(Ok(()))?;
-                continue;
+                self.watch.observer.with_tracer(|tracer| tracer.begin_record(recording)).transpose()?;
+                return Ok(None);
             }
             Order::ShiftClock { within } => {
-                worker.take().map_or(Ok(()), |worker| worker.end(&watch))?;
-                watch.clock = ShiftedClock::new(within);
-                launcher.spawner.traces_next = watch.clock.is_some();
-                continue;
+                // The time can be shifted only for a process that is traced from its start.
+                self.end_worker()?;
+                self.watch.clock = ShiftedClock::new(within);
+                self.launcher.spawner.traces_next = self.watch.clock.is_some();
+                return Ok(None);
             }
-            Order::Fork(order) => snapshots.run(&order, &mut launcher, &mut watch)?,
-            Order::Run { arguments, stdin } => launcher.run(&arguments, stdin.as_ref(), &mut watch)?,
+            Order::Fork(order) => self.snapshots.run(&order, &mut self.launcher, &mut self.watch)?,
+            Order::Run { arguments, stdin } => {
+                self.launcher.run(&arguments, stdin.as_ref(), &mut self.watch)?
+            }
             Order::Ask { arguments, path, fresh } => {
-                worker_arguments = arguments.unwrap_or(worker_arguments);
-                if fresh && let Some(worker) = worker.take() {
-                    worker.end(&watch)?;
+                if let Some(arguments) = arguments {
+                    self.worker_arguments = arguments;
                 }
-                Worker::ask(&mut worker, &mut launcher, &worker_arguments, &path, &mut watch)?
+                if fresh {
+                    self.end_worker()?;
+                }
+                Worker::ask(
+                    &mut self.worker,
+                    &mut self.launcher,
+                    &self.worker_arguments,
+                    &path,
+                    &mut self.watch,
+                )?
             }
         };
-        if watch.clock.is_some() {
-            worker.take().map_or(Ok(()), |worker| worker.end(&watch))?;
+        self.complete(reply).map(Some)
+    }
+
+    /// Ends the tracing of a run, and adds what that saw to its reply.
+    fn complete(&mut self, mut reply: Reply) -> io::Result<Reply> {
+        // A worker that was shown another time must answer no further case.
+        if self.watch.clock.is_some() {
+            self.end_worker()?;
         }
-        let clock = watch.clock.take();
+        let clock = self.watch.clock.take();
         if let Reply::Ran(ran) = &mut reply {
-            watch.observer.end_trace(ran)?;
-            ran.failures = watch.failed_calls.as_mut().and_then(FailedCalls::take);
+            self.watch.observer.end_trace(ran)?;
+            ran.failures = self.watch.failed_calls.as_mut().and_then(FailedCalls::take);
             ran.trace.saw_other_time = clock.is_some_and(|clock| clock.saw_everything());
         }
-        wire::send(&mut replies, &Ok::<_, Failure>(reply))?;
+        Ok(reply)
+    }
+
+    fn end_worker(&mut self) -> io::Result<()> {
+        match self.worker.take() {
+            Some(worker) => worker.end(&self.watch),
+            None => Ok(()),
+        }
     }
 }

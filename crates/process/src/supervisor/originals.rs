@@ -21,15 +21,16 @@ use super::writes::is_python_cache;
 use crate::file_id::FileId;
 use crate::wire::Setup;
 
+/// How many stopped writes are reported for one case.
 const MOST_NOTED: usize = 64;
-/// The kernel follows no more in one path.
+/// The kernel follows at most this many links in one path.
 const MOST_LINKS: usize = 40;
 
 /// The protected files and folders, and what the running case tried on them.
 pub struct Originals {
-    /// With their links followed.
+    /// The originals, with their links followed.
     paths: HashSet<PathBuf>,
-    /// The same, to know them under another mount.
+    /// Their identities, by which they are known under another mount.
     ids: HashSet<FileId>,
     /// The folders and links on the way to them, which must keep their names.
     way: HashSet<FileId>,
@@ -37,18 +38,19 @@ pub struct Originals {
     linked: OnceCell<HashSet<FileId>>,
     /// `TMPDIR` may lie inside an original.
     scratch: PathBuf,
+    /// The paths that the running case was kept from changing.
     stopped: Vec<Text>,
 }
 
 /// Where a call's path leads.
 struct Destination {
     path: PathBuf,
-    /// None if nothing is there yet.
+    /// `None` if nothing is there yet.
     found: Option<Metadata>,
 }
 
 impl Originals {
-    /// One that has gone needs no protection.
+    /// An original that no longer exists is left out.
     pub fn new(setup: &Setup) -> io::Result<Self> {
         let typed = setup.originals.iter().map(Text::as_path);
         let paths: HashSet<_> = typed.clone().filter_map(real_path).collect();
@@ -64,29 +66,30 @@ impl Originals {
         })
     }
 
-    /// Whether a call must fail. `targets` are the paths that it changes.
+    /// Returns whether a call must fail, and notes it if so. `targets` are the names that it changes.
     pub fn stops(&mut self, call: &Call, targets: &[Target]) -> bool {
         if self.paths.is_empty() {
             return false;
         }
-        let by_name = targets.iter().find_map(|target| self.hit_by_name(target));
-        let Some(path) = by_name
+        let hit = targets
+            .iter()
+            .find_map(|target| self.hit_by_name(target))
             .or_else(|| self.hit_by_attributes(call))
-            .or_else(|| self.hit_by_name(&bound_socket(call)?))
-        else {
-            return false;
-        };
+            .or_else(|| self.hit_by_name(&bound_socket(call)?));
+        let Some(path) = hit else { return false };
+
         if self.stopped.len() < MOST_NOTED && !is_python_cache(&path) {
             self.stopped.push(Text::from(&path));
         }
         true
     }
 
-    /// The writes that were stopped since the last call.
+    /// Returns the paths at which calls were stopped, and forgets them.
     pub fn take(&mut self) -> Vec<Text> {
         std::mem::take(&mut self.stopped)
     }
 
+    /// Returns the real path of a target, if changing it would harm an original.
     fn hit_by_name(&self, target: &Target) -> Option<PathBuf> {
         let place = Destination::of(&target.path, target.change.follows_link())?;
         // A call that changes nothing keeps its own error: `mkdir -p` counts on "it exists".
@@ -107,6 +110,7 @@ impl Originals {
         is_hit.then_some(place.path)
     }
 
+    /// Returns the real path of the original whose attributes a call would change.
     fn hit_by_attributes(&self, call: &Call) -> Option<PathBuf> {
         let changed = attribute_target(call).ok()??;
         let place = Destination::of(&changed.path, changed.follows_link)?;
@@ -119,6 +123,7 @@ impl Originals {
         if self.holds(&place.path) {
             return true;
         }
+        // A hard link elsewhere leads to the same bytes.
         has_other_names(found)
             && !place.path.starts_with(&self.scratch)
             && self.linked.get_or_init(|| linked_files(&self.paths)).contains(&FileId::of(found))
@@ -136,7 +141,7 @@ impl Originals {
 }
 
 impl Destination {
-    /// None if its folder does not exist.
+    /// Returns `None` if its folder does not exist.
     fn of(path: &Path, follows_link: bool) -> Option<Self> {
         let mut flags = OFlags::PATH | OFlags::CLOEXEC;
         flags.set(OFlags::NOFOLLOW, !follows_link);
@@ -144,6 +149,7 @@ impl Destination {
             let path = fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()?;
             return Some(Self { path, found: Some(File::from(file).metadata().ok()?) });
         }
+
         // Opening a link that leads nowhere makes the file that it names.
         let mut path = path.to_owned();
         for _ in 0..MOST_LINKS {
@@ -158,7 +164,7 @@ impl Destination {
     }
 }
 
-/// A link counts as itself.
+/// Returns the identity of what is at a path, without following a link there.
 fn id_of(path: &Path) -> Option<FileId> {
     path.symlink_metadata().ok().as_ref().map(FileId::of)
 }
@@ -167,6 +173,7 @@ fn has_other_names(file: &Metadata) -> bool {
     !file.is_dir() && file.nlink() > 1
 }
 
+/// Returns the files in some trees that have hard links.
 fn linked_files(tops: &HashSet<PathBuf>) -> HashSet<FileId> {
     let mut linked = HashSet::new();
     let mut pending: Vec<_> = tops.iter().cloned().collect();

@@ -25,7 +25,7 @@ const STACK_BYTES: usize = 128 << 10;
 /// Starts one executable again and again.
 pub struct Spawner {
     executable: CString,
-    /// In units that are aligned as a stack must be.
+    /// The child's stack, in units of 16 bytes so that it is aligned as a stack must be.
     stack: Vec<u128>,
     /// Whether the next process is traced by this thread. It then stops as soon as its program is loaded.
     pub traces_next: bool,
@@ -70,6 +70,7 @@ impl Spawner {
         // alone uses `launch` and the stack, and both outlive that use.
         let id =
             unsafe { libc::clone(run_child, top.cast(), flags | libc::SIGCHLD, (&raw mut launch).cast()) };
+
         let leader = Pid::from_raw(id.max(0)).map(Leader).ok_or_else(io::Error::last_os_error)?;
         match launch.error {
             0 => Ok(leader),
@@ -111,7 +112,7 @@ impl Launch<'_> {
 }
 
 impl Leader {
-    /// For a child that made itself the leader of a group.
+    /// Wraps a child that was started in another way, and that leads a group of its own.
     pub fn of_child(id: Pid) -> Self {
         Self(id)
     }
@@ -120,7 +121,7 @@ impl Leader {
         self.0
     }
 
-    /// Leaves it unreaped, so that its id still names its group and no other.
+    /// Returns whether it has ended. It stays unreaped, so that its id still names its group and no other.
     pub fn has_exited(&self) -> io::Result<bool> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         Ok(waitid(WaitId::Pid(self.0), options)?.is_some())

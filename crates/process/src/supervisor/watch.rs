@@ -14,7 +14,7 @@ use super::capture::Streams;
 use super::core_wait::CoreWait;
 use super::descendants::{self, Spared};
 use super::listen::Observer;
-use super::ptrace::{FailedCalls, ShiftedClock};
+use super::ptrace::{FailedCalls, Follower, ShiftedClock};
 use super::signals::Signals;
 use super::spawn::Leader;
 use crate::wire::{Ran, Remarks, Setup};
@@ -24,7 +24,8 @@ const SAMPLE_MEMORY_EVERY: Duration = Duration::from_millis(20);
 
 /// A scheduler signals a job's processes one by one. If the reader goes first, that must not count as a crash.
 const SHUTDOWN_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGKILL, SIGTERM];
-/// The wait for the supervisor's own signal. It halves each time that none came, for a reader that kills itself.
+/// How long the supervisor then waits for its own signal. That halves each time that none came, so that a reader
+/// which kills itself in every case does not slow the run down.
 const FIRST_GRACE: Duration = Duration::from_millis(480);
 const LEAST_GRACE: Duration = Duration::from_millis(30);
 /// Slurm sends SIGCONT before SIGTERM. That warning also covers a reader that catches SIGTERM and exits as usual.
@@ -35,20 +36,24 @@ const LONGEST_TURN: Duration = Duration::from_millis(100);
 /// Slurm suspends with SIGTSTP, which stops the reader, and two seconds later with SIGSTOP.
 const UNTIL_STOPPED: Duration = Duration::from_secs(4);
 
+/// Why a wait on a case ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Event {
+pub enum WatchEvent {
     Exited,
+    /// A warm worker's pipe has something to read.
     Readable,
     TimedOut,
     OverMemory,
 }
 
+/// Watches one case after another. Dropping it ends every descendant.
 pub struct Watch {
     /// Readable during a case only when scathe has gone.
     orders: File,
     signals: Signals,
     pub streams: Streams,
     pub observer: Observer,
+    /// The snapshot, which must survive the end of a case.
     pub spared: Option<Spared>,
     /// The tracer of a run that is shown another time.
     pub clock: Option<ShiftedClock>,
@@ -57,11 +62,14 @@ pub struct Watch {
     /// Whether the time that a case waits for a core is given back.
     excuses_waiting: bool,
     core_wait: CoreWait,
+    /// How long to wait for a signal of our own, when one that may be a shutdown has ended the reader.
     grace: Duration,
     limits: Limits,
     started: Instant,
     timeout: Duration,
+    /// When the memory was last measured.
     sampled: Instant,
+    /// When the time left was last worked out.
     turned: Instant,
     peak_memory: u64,
 }
@@ -94,11 +102,12 @@ impl Watch {
         self.restart_after(Duration::ZERO);
     }
 
-    /// The same for a case that has already had some of its time.
+    /// Starts the watchdog for a case that has already had some of its time.
     pub fn restart_after(&mut self, spent: Duration) {
         self.restart_with(Duration::from_millis(self.limits.timeout_ms).saturating_sub(spent));
     }
 
+    /// Starts the watchdog with another timeout than that of a case.
     pub fn restart_with(&mut self, timeout: Duration) {
         self.started = Instant::now();
         self.sampled = self.started;
@@ -113,64 +122,77 @@ impl Watch {
         self.started.elapsed().saturating_sub(self.core_wait.extra_time())
     }
 
-    /// Waits for the next event. It fails when the supervisor itself should stop.
-    pub fn wait(&mut self, leader: &Leader, pipe: Option<BorrowedFd>) -> io::Result<Event> {
+    /// Waits for the next event. `pipe` carries a warm worker's replies. Fails when the supervisor itself should stop.
+    pub fn wait(&mut self, leader: &Leader, pipe: Option<BorrowedFd>) -> io::Result<WatchEvent> {
         loop {
             let left = self.time_left();
-            let rests = [self.streams.stdout.rest(), self.streams.stderr.rest()].into_iter().flatten();
-            let pause = rests.fold(left.min(SAMPLE_MEMORY_EVERY), Duration::min);
-            let pause = Timespec::try_from(pause).map_err(io::Error::other)?;
-            let sources = [
-                Some(self.orders.as_fd()),
-                Some(self.signals.as_fd()),
-                pipe,
-                self.streams.stdout.busy_pipe(),
-                self.streams.stderr.busy_pipe(),
-            ];
-            let [abandoned, signalled, readable, printed, complained] = wait_for_any(sources, &pause)?;
-            // A pipe that is not watched may have filled up meanwhile.
-            let is_idle = !(signalled || readable || printed || complained);
-            if printed || is_idle || self.streams.stdout.rest().is_some() {
-                self.streams.stdout.drain()?;
-            }
-            if complained || is_idle || self.streams.stderr.rest().is_some() {
-                self.streams.stderr.drain()?;
-            }
-            if signalled {
-                self.signals.collect()?;
-            }
-            if abandoned || self.signals.terminated {
-                return Err(io::ErrorKind::Interrupted.into());
-            }
+            let readable = self.take_turn(left, pipe)?;
             let has_exited = match (&mut self.clock, &mut self.failed_calls) {
                 (Some(clock), _) => clock.serve(leader)?,
                 (_, Some(failed_calls)) => failed_calls.serve(leader)?,
                 _ => !readable && leader.has_exited()?,
             };
+
             // Before the pipe, so that a worker that never stops printing still meets its limits.
             if self.is_over_memory() {
-                return Ok(Event::OverMemory);
+                return Ok(WatchEvent::OverMemory);
             } else if readable && !left.is_zero() {
-                return Ok(Event::Readable);
+                return Ok(WatchEvent::Readable);
             } else if has_exited {
-                return Ok(Event::Exited);
+                return Ok(WatchEvent::Exited);
             } else if left.is_zero() {
-                return Ok(Event::TimedOut);
+                return Ok(WatchEvent::TimedOut);
             }
         }
+    }
+
+    /// Sleeps until something happens, for `left` at most, and attends to the streams and the signals. Returns whether
+    /// `pipe` is readable.
+    fn take_turn(&mut self, left: Duration, pipe: Option<BorrowedFd>) -> io::Result<bool> {
+        let rests = [self.streams.stdout.rest(), self.streams.stderr.rest()].into_iter().flatten();
+        let pause = rests.fold(left.min(SAMPLE_MEMORY_EVERY), Duration::min);
+        let pause = Timespec::try_from(pause).map_err(io::Error::other)?;
+        let sources = [
+            Some(self.orders.as_fd()),
+            Some(self.signals.as_fd()),
+            pipe,
+            self.streams.stdout.busy_pipe(),
+            self.streams.stderr.busy_pipe(),
+        ];
+        let [abandoned, signalled, readable, printed, complained] = wait_for_any(sources, &pause)?;
+
+        // A pipe that is not watched may have filled up meanwhile.
+        let is_idle = !(signalled || readable || printed || complained);
+        if printed || is_idle || self.streams.stdout.rest().is_some() {
+            self.streams.stdout.drain()?;
+        }
+        if complained || is_idle || self.streams.stderr.rest().is_some() {
+            self.streams.stderr.drain()?;
+        }
+
+        if signalled {
+            self.signals.collect()?;
+        }
+        if abandoned || self.signals.terminated {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        Ok(readable)
     }
 
     pub fn is_out_of_time(&mut self) -> bool {
         self.time_left().is_zero()
     }
 
+    /// Returns how long the case may still run. Time in which it was suspended, or waited for a core, is given back.
     fn time_left(&mut self) -> Duration {
         let now = Instant::now();
-        let mut suspended = (now - std::mem::replace(&mut self.turned, now)).saturating_sub(LONGEST_TURN);
+        let mut suspended = (now - self.turned).saturating_sub(LONGEST_TURN);
+        self.turned = now;
         if std::mem::take(&mut self.signals.suspending) {
             suspended += UNTIL_STOPPED;
         }
         self.timeout = self.timeout.saturating_add(suspended);
+
         // A run that is shown another time is only a short cut, and is given up on time.
         if self.excuses_waiting && self.clock.is_none() && self.core_wait.is_due() {
             self.core_wait.look(descendants::children(), self.observer.thread());
@@ -191,7 +213,7 @@ impl Watch {
         self.peak_memory > most
     }
 
-    /// The facts of a case whose process lives on.
+    /// Returns the facts of the case so far, and ends no process.
     pub fn ran(&mut self, ending: Ending, remarks: Remarks) -> io::Result<Ran> {
         let (writes, sent) = self.observer.take();
         Ok(Ran {
@@ -212,7 +234,10 @@ impl Watch {
     pub fn end(&self, leader: Leader) -> io::Result<Ending> {
         let is_traced = self.clock.is_some() || self.failed_calls.is_some();
         let ending = if is_traced { leader.end_traced_group() } else { leader.end_group() }?;
-        self.spared.as_ref().map_or_else(descendants::end_all, Spared::end_others);
+        match &self.spared {
+            Some(spared) => spared.end_others(),
+            None => descendants::end_all(),
+        }
         self.observer.clean_up();
         Ok(ending)
     }
@@ -225,23 +250,33 @@ impl Watch {
     }
 
     /// Ends all that is left of a case, and reports its facts.
-    pub fn conclude(&mut self, leader: Leader, event: Event) -> io::Result<Ran> {
-        let ending = Ending { timed_out: event == Event::TimedOut, ..self.end(leader)? };
+    pub fn conclude(&mut self, leader: Leader, event: WatchEvent) -> io::Result<Ran> {
+        let ending = Ending { timed_out: event == WatchEvent::TimedOut, ..self.end(leader)? };
         let mut ran = self.ran(ending, Remarks::default())?;
-        ran.over_memory = event == Event::OverMemory;
-        ran.starved = event == Event::TimedOut && self.core_wait.is_starved();
-        ran.killed = event == Event::Exited
+        ran.over_memory = event == WatchEvent::OverMemory;
+        ran.starved = event == WatchEvent::TimedOut && self.core_wait.is_starved();
+        ran.killed = event == WatchEvent::Exited
             && self.observer.listens
             && ending.signal.is_some_and(|signal| ran.sent.is_foreign(signal));
+
+        self.check_for_shutdown(event, ending)?;
+        Ok(ran)
+    }
+
+    /// Fails if the whole job is being shut down, so that the reader's end is not taken for its answer.
+    fn check_for_shutdown(&mut self, event: WatchEvent, ending: Ending) -> io::Result<()> {
+        // A shell passes on its child's signal as 128 plus the number.
         let signal = ending.signal.or(ending.exit.map(|code| code - 128));
         self.signals.collect()?;
         if std::mem::take(&mut self.signals.continued) {
             self.wait_for_signal(GRACE_AFTER_WARNING)?;
-        } else if event == Event::Exited && signal.is_some_and(|signal| SHUTDOWN_SIGNALS.contains(&signal)) {
+        } else if event == WatchEvent::Exited
+            && signal.is_some_and(|signal| SHUTDOWN_SIGNALS.contains(&signal))
+        {
             self.wait_for_signal(self.grace)?;
             self.grace = (self.grace / 2).max(LEAST_GRACE);
         }
-        if self.signals.terminated { Err(io::ErrorKind::Interrupted.into()) } else { Ok(ran) }
+        if self.signals.terminated { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
     }
 
     fn wait_for_signal(&mut self, grace: Duration) -> io::Result<()> {
@@ -256,7 +291,7 @@ impl Drop for Watch {
     }
 }
 
-/// Says which of the descriptors are readable, once one is or the time has passed.
+/// Waits until a descriptor is readable or the time has passed, and returns which are readable.
 fn wait_for_any<const N: usize>(sources: [Option<BorrowedFd>; N], most: &Timespec) -> io::Result<[bool; N]> {
     let mut watched: Vec<_> =
         sources.iter().flatten().map(|&source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();

@@ -8,15 +8,17 @@ use std::time::Duration;
 use scathe_evidence::{Ending, MAX_RECORD, Text};
 use serde::{Deserialize, Serialize};
 
+use super::capture::Streams;
 use super::launcher::{Launcher, not_started};
 use super::spawn::Leader;
-use super::watch::{Event, Watch};
+use super::watch::{Watch, WatchEvent};
 use crate::layout::{OUT, STDOUT, WORK};
 use crate::wire::{self, Remarks, Reply};
 
 /// Importing a large library from a cold network disk can take this long.
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// The line that puts one case to a worker.
 #[derive(Serialize)]
 struct Request<'a> {
     id: u64,
@@ -27,7 +29,7 @@ struct Request<'a> {
     stream: &'a str,
 }
 
-/// Any line that is not one of these is the worker's own printing, and goes to its stderr.
+/// A line from the worker. One that is neither of these is its own printing, and goes to its stderr.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Line {
@@ -44,12 +46,15 @@ enum Line {
     },
 }
 
+/// A worker that has said that it is ready.
 pub struct Worker {
     process: Leader,
     requests: PipeWriter,
-    /// None once the worker has closed it.
+    /// `None` once the worker has closed it.
     replies: Option<PipeReader>,
+    /// What it has sent since the last whole line.
     unread: Vec<u8>,
+    /// The id of the latest request.
     asked: u64,
 }
 
@@ -78,6 +83,7 @@ impl Worker {
                 Err(reply) => return Ok(reply),
             },
         };
+
         worker.asked += 1;
         let asked = worker.asked;
         watch.restart();
@@ -86,13 +92,7 @@ impl Worker {
         loop {
             match worker.next_line(watch)? {
                 Ok(Line::Answer { id, ok, output, error, remarks }) if id == asked => {
-                    watch.streams.stdout.take_over(remarks.streamed)?;
-                    watch.streams.stdout.append(output.unwrap_or_default().as_bytes())?;
-                    if let Some(error) = error {
-                        // After all that the worker printed itself.
-                        watch.streams.stderr.finish()?;
-                        watch.streams.stderr.append(format!("{error}\n").as_bytes())?;
-                    }
+                    store_answer(&mut watch.streams, remarks.streamed, output, error)?;
                     let ran = watch.ran(Ending::exited(i32::from(!ok)), remarks)?;
                     if watch.streams.overflowed() {
                         // Its stderr may have been closed.
@@ -116,6 +116,7 @@ impl Worker {
         watch.end(self.process).map(drop)
     }
 
+    /// Starts a worker, and waits until it is ready. The inner error is the reply that says why it never was.
     fn start(
         launcher: &mut Launcher,
         arguments: &[Text],
@@ -126,6 +127,7 @@ impl Worker {
         let (replies, stdout) = io::pipe()?;
         let spawned =
             launcher.spawner.spawn(arguments, [stdin.as_fd(), stdout.as_fd(), watch.streams.stderr.input()]);
+        // While we hold the worker's ends, its closing them would not show.
         drop((stdin, stdout));
         let mut worker = match spawned {
             Ok(process) => Self { process, requests, replies: Some(replies), unread: Vec::new(), asked: 0 },
@@ -151,12 +153,11 @@ impl Worker {
         }
     }
 
-    /// The next line of the protocol, or the event that came instead.
-    fn next_line(&mut self, watch: &mut Watch) -> io::Result<Result<Line, Event>> {
+    /// Waits for the next line of the protocol. The inner error is the event that came instead.
+    fn next_line(&mut self, watch: &mut Watch) -> io::Result<Result<Line, WatchEvent>> {
         let mut searched = 0;
         loop {
-            let end = memchr::memchr(b'\n', &self.unread[searched..]).map(|end| searched + end + 1);
-            if let Some(end) = end.or((self.unread.len() as u64 > MAX_RECORD).then_some(self.unread.len())) {
+            if let Some(end) = self.end_of_line(searched) {
                 let line: Vec<u8> = self.unread.drain(..end).collect();
                 match serde_json::from_slice(&line) {
                     Ok(line) => return Ok(Ok(line)),
@@ -165,9 +166,10 @@ impl Worker {
                 searched = 0;
                 continue;
             }
+
             searched = self.unread.len();
             let event = watch.wait(&self.process, self.replies.as_ref().map(AsFd::as_fd))?;
-            let (Event::Readable, Some(replies)) = (event, &mut self.replies) else {
+            let (WatchEvent::Readable, Some(replies)) = (event, &mut self.replies) else {
                 return Ok(Err(event));
             };
             let mut buffer = [0; 8192];
@@ -177,4 +179,33 @@ impl Worker {
             }
         }
     }
+
+    /// Returns where the first unread line ends. The first `searched` bytes are known to hold no line end.
+    fn end_of_line(&self, searched: usize) -> Option<usize> {
+        match memchr::memchr(b'\n', &self.unread[searched..]) {
+            Some(index) => Some(searched + index + 1),
+            // An endless line is cut, so that it cannot use up our memory.
+            None if self.unread.len() as u64 > MAX_RECORD => Some(self.unread.len()),
+            None => None,
+        }
+    }
+}
+
+/// Puts a worker's output and its error where a command's would be.
+fn store_answer(
+    streams: &mut Streams,
+    streamed: Option<u64>,
+    output: Option<String>,
+    error: Option<String>,
+) -> io::Result<()> {
+    if let Some(bytes) = streamed {
+        streams.stdout.take_over(bytes)?;
+    }
+    streams.stdout.append(output.unwrap_or_default().as_bytes())?;
+    if let Some(error) = error {
+        // The error comes after all that the worker printed itself.
+        streams.stderr.finish()?;
+        streams.stderr.append(format!("{error}\n").as_bytes())?;
+    }
+    Ok(())
 }

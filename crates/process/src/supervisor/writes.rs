@@ -16,19 +16,21 @@ use super::paths::{PathChange, Target, may_write, must_be_new, real_path};
 use crate::disk;
 use crate::wire::Writes;
 
+/// How many blocked paths are reported for one case.
 const MOST_BLOCKED: usize = 64;
 /// Each removed file that is held open keeps its space on the disk.
 const MOST_HELD: usize = 16;
+/// Beyond this many changed paths, the executor looks at the whole folder.
 const MOST_TOUCHED: usize = 4096;
 
 /// The record of the case that is running.
 pub struct WriteRecord {
     confinement: Confinement,
-    state: State,
+    seen: SeenWrites,
 }
 
 #[derive(Default)]
-struct State {
+struct SeenWrites {
     writes: Writes,
     /// The latest files that were removed from the scratch folder. The reader may still be writing to them.
     held: VecDeque<File>,
@@ -38,37 +40,38 @@ struct State {
 
 impl WriteRecord {
     pub fn new(confinement: Confinement) -> Self {
-        Self { confinement, state: State::default() }
+        Self { confinement, seen: SeenWrites::default() }
     }
 
     /// Takes in a call. Returns the error that it must fail with, if there is one.
-    /// `targets` is None for a call whose paths could not be read.
+    /// `targets` is `None` for a call whose paths could not be read.
     pub fn note(&mut self, targets: Option<&[Target]>) -> Option<Errno> {
-        self.state.writes.unknown |= targets.is_none();
-        self.state.note_call(targets?, &self.confinement)
+        self.seen.writes.unknown |= targets.is_none();
+        self.seen.note_call(targets?, &self.confinement)
     }
 
-    /// What was tried since the last call.
+    /// Returns what was tried so far, and starts the record afresh.
     pub fn take(&mut self) -> Writes {
-        while let Some(file) = self.state.held.pop_front() {
-            self.state.release(&file);
+        while let Some(file) = self.seen.held.pop_front() {
+            self.seen.release(&file);
         }
-        std::mem::take(&mut self.state.writes)
+        std::mem::take(&mut self.seen.writes)
     }
 
-    /// What the reader made in /dev/shm since the last call.
+    /// Returns what the reader has made in /dev/shm, and forgets it.
     pub fn take_shared(&mut self) -> BTreeSet<PathBuf> {
-        std::mem::take(&mut self.state.shared)
+        std::mem::take(&mut self.seen.shared)
     }
 }
 
-impl State {
+impl SeenWrites {
     /// Returns the error that the call must fail with, if Landlock cannot be left to decide.
     fn note_call(&mut self, targets: &[Target], confinement: &Confinement) -> Option<Errno> {
         // A call that would fail without us is the reader's own affair.
         let places: Vec<_> = targets.iter().map(Place::find).collect::<Option<_>>()?;
         if let [from, to] = &places[..] {
             let moves = from.path.parent() != to.path.parent();
+            // An old Landlock fails this with EXDEV, which the reader's answer may then be about.
             if moves && !confinement.allows_moves {
                 self.note_blocked(&confinement.work);
                 return None;
@@ -81,9 +84,12 @@ impl State {
         if let Ok(path) = place.path.strip_prefix(&confinement.work) {
             self.note_touched(path);
             return self.note_in_scratch(place);
-        } else if place.change == PathChange::Mode || confinement.files.contains(&place.path) {
+        }
+        // Landlock stops neither of these.
+        if place.change == PathChange::Mode || confinement.files.contains(&place.path) {
             return None;
         }
+
         if let Some(entry) = shared_memory_entry(&place.path) {
             if self.shared.contains(&entry) || (entry == place.path && !place.exists) {
                 self.writes.used_shared_memory = true;
@@ -94,6 +100,7 @@ impl State {
             self.note_blocked(&place.path);
             return Some(Errno::ACCESS);
         }
+
         if !is_python_cache(&place.path) {
             self.note_blocked(&place.path);
         }
@@ -116,6 +123,7 @@ impl State {
             // A file with no name could not be measured. Libraries fall back on one that they make and remove.
             PathChange::Open(flags) if flags & O_TMPFILE == O_TMPFILE => return Some(Errno::OPNOTSUPP),
             PathChange::Remove | PathChange::Replace => {
+                // Held open, the file can still be measured once its name has gone.
                 let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
                 let file = File::from(rustix::fs::open(&place.path, flags, Mode::empty()).ok()?);
                 self.writes.filled_the_disk |= disk::is_full(&file);
@@ -130,6 +138,7 @@ impl State {
         None
     }
 
+    /// Measures a removed file for the last time.
     fn release(&mut self, file: &File) {
         self.writes.filled_the_disk |= disk::is_full(file);
         let written = file.metadata().map_or(0, |found| disk::written_bytes(&found));
@@ -151,7 +160,7 @@ struct Place {
 }
 
 impl Place {
-    /// None if the call would fail unconfined too, or is about a pipe or a socket.
+    /// Returns `None` if the call would fail unconfined too, or is about a pipe or a socket.
     fn find(target: &Target) -> Option<Self> {
         let change = target.change;
         if let PathChange::Open(flags) = change
@@ -165,6 +174,8 @@ impl Place {
         if change == PathChange::Mode {
             return Some(Self { path: real_path(&target.path)?, change, exists: true });
         }
+
+        // The other changes are to a name, and so need the right to write to its folder.
         let folder = real_path(target.path.parent()?)?;
         let path = folder.join(target.path.file_name()?);
         let exists = path.symlink_metadata().is_ok();

@@ -6,18 +6,21 @@ use std::mem::offset_of;
 use std::time::{Duration, Instant, SystemTime};
 
 use libc::{CLOCK_REALTIME, CLOCK_REALTIME_COARSE, CLOCK_TAI, stat, statx};
-use rustix::process::{WaitOptions, waitpid};
+use rustix::process::Pid;
 
+use super::follow::Follower;
 use super::tracee::{Stop, Tracee};
 use crate::supervisor::call::Call;
-use crate::supervisor::spawn::Leader;
 use crate::syscalls::{Action, StatRecord};
 
-/// Backwards, since a deadline that was worked out from a later time would be waited for.
+/// An hour, a minute and a second, so that each part of a printed time changes. The shift is backwards, since a
+/// deadline that was worked out from a later time would be waited for.
 const SHIFT_SECONDS: u64 = 3661;
-/// After so many stops the watch gets a turn.
-const STOPS_A_TURN: usize = 256;
 
+/// A file's time is taken from a coarse clock, so a new file may seem a little older than the run.
+const SLACK_SECONDS: u64 = 2;
+
+/// Where the records of `stat` and `statx` have the seconds of a time.
 const STAT_TIMES: &[usize] =
     &[offset_of!(stat, st_atime), offset_of!(stat, st_mtime), offset_of!(stat, st_ctime)];
 const STATX_TIMES: &[usize] = &[
@@ -34,6 +37,7 @@ pub struct ShiftedClock {
     since: u64,
     has_started: bool,
     missed_something: bool,
+    /// The call that each thread is in.
     calls: HashMap<Tracee, Call>,
 }
 
@@ -43,7 +47,7 @@ impl ShiftedClock {
         let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).ok()?;
         Some(Self {
             deadline: Instant::now() + within,
-            since: now.as_secs().checked_sub(2)?,
+            since: now.as_secs().checked_sub(SLACK_SECONDS)?,
             has_started: false,
             missed_something: false,
             calls: HashMap::new(),
@@ -57,48 +61,6 @@ impl ShiftedClock {
     /// Whether every time that the reader asked for was shifted.
     pub fn saw_everything(&self) -> bool {
         self.has_started && !self.missed_something
-    }
-
-    /// Deals with the threads that have stopped, and says whether the leader has exited.
-    pub fn serve(&mut self, leader: &Leader) -> io::Result<bool> {
-        for _ in 0..STOPS_A_TURN {
-            match Tracee::any_waiting() {
-                Ok(None) => break,
-                Ok(Some((tracee, Stop::Gone))) if tracee.0 == leader.id() => return Ok(true),
-                Ok(Some((tracee, Stop::Gone))) => drop(waitpid(Some(tracee.0), WaitOptions::empty())?),
-                Ok(Some((tracee, stop))) => {
-                    let signal = self.take_in(tracee, stop);
-                    self.missed_something |= signal.as_ref().is_err_and(|error| !was_killed(error));
-                    // It fails only if the thread was killed meanwhile.
-                    let _ = tracee.resume(signal.unwrap_or(0));
-                }
-                Err(error) => self.missed_something |= !was_killed(&error),
-            }
-        }
-        Ok(false)
-    }
-
-    /// Returns the signal that the thread is to get, or 0.
-    fn take_in(&mut self, tracee: Tracee, stop: Stop) -> io::Result<i32> {
-        match stop {
-            Stop::Signal(libc::SIGTRAP) if !self.has_started => {
-                self.has_started = true;
-                tracee.set_up(true)?;
-                hide_vdso(tracee)?;
-            }
-            // Each new thread begins with this one.
-            Stop::Signal(libc::SIGSTOP) | Stop::Clone | Stop::Gone => {}
-            Stop::Signal(signal) => return Ok(signal),
-            Stop::Exec => hide_vdso(tracee)?,
-            Stop::Foreign => self.missed_something = true,
-            Stop::Entry(call) => drop(self.calls.insert(tracee, call)),
-            Stop::Exit(result) => {
-                if let Some(call) = self.calls.remove(&tracee).filter(|_| result >= 0) {
-                    self.shift(tracee, &call, result)?;
-                }
-            }
-        }
-        Ok(0)
     }
 
     /// Moves back the times that a call has just answered with.
@@ -136,21 +98,60 @@ impl ShiftedClock {
     }
 }
 
+impl Follower for ShiftedClock {
+    fn take_in(&mut self, tracee: Tracee, stop: Stop, _: Pid) -> io::Result<i32> {
+        match stop {
+            // A process that asked to be traced gets this when its program is loaded.
+            Stop::Signal(libc::SIGTRAP) if !self.has_started => {
+                self.has_started = true;
+                tracee.set_up(true)?;
+                hide_vdso(tracee)?;
+            }
+            // Each new thread begins with SIGSTOP, which it must not be given.
+            Stop::Signal(libc::SIGSTOP) | Stop::Clone | Stop::Gone => {}
+            Stop::Signal(signal) => return Ok(signal),
+            Stop::Exec => hide_vdso(tracee)?,
+            Stop::Foreign => self.missed_something = true,
+            Stop::Entry(call) => {
+                self.calls.insert(tracee, call);
+            }
+            Stop::Exit(result) => {
+                if let Some(call) = self.calls.remove(&tracee)
+                    && result >= 0
+                {
+                    self.shift(tracee, &call, result)?;
+                }
+            }
+        }
+        Ok(0)
+    }
+
+    fn note_miss(&mut self) {
+        self.missed_something = true;
+    }
+}
+
 fn is_time_of_day(clock: libc::clockid_t) -> bool {
     matches!(clock, CLOCK_REALTIME | CLOCK_REALTIME_COARSE | CLOCK_TAI)
 }
 
-/// Programs read the time without a system call, through code that the kernel lends them: the vDSO. Its address
-/// is in a list on a new program's stack, after the arguments and the environment.
+/// Has a program that was just loaded ask for the time by system calls.
+///
+/// It would otherwise use code that the kernel lends it, the vDSO, whose address it finds in the auxiliary vector.
 fn hide_vdso(tracee: Tracee) -> io::Result<()> {
     const WORD: u64 = 8;
     let memory = tracee.memory();
     let stack = tracee.stack_pointer()?;
+
+    // The stack begins with the number of arguments. The pointers to them follow, and then those to the environment.
+    // Each of the two lists ends in null.
     let mut address = stack + (memory.number_at(stack)? + 2) * WORD;
     while memory.number_at(address)? != 0 {
         address += WORD;
     }
     address += WORD;
+
+    // The auxiliary vector comes next, as pairs of a key and a value.
     loop {
         match memory.number_at(address)? {
             libc::AT_NULL => return Ok(()),
@@ -158,8 +159,4 @@ fn hide_vdso(tracee: Tracee) -> io::Result<()> {
             _ => address += 2 * WORD,
         }
     }
-}
-
-fn was_killed(error: &io::Error) -> bool {
-    error.raw_os_error() == Some(libc::ESRCH)
 }

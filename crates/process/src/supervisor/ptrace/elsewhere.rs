@@ -16,10 +16,6 @@ impl FailedCalls {
     pub fn take(&mut self) -> Option<Failures> {
         match *self {}
     }
-
-    pub fn serve(&mut self, _: &Leader) -> io::Result<bool> {
-        match *self {}
-    }
 }
 
 pub enum ShiftedClock {}
@@ -36,8 +32,20 @@ impl ShiftedClock {
     pub fn saw_everything(&self) -> bool {
         match *self {}
     }
+}
 
-    pub fn serve(&mut self, _: &Leader) -> io::Result<bool> {
+pub trait Follower {
+    fn serve(&mut self, leader: &Leader) -> io::Result<bool>;
+}
+
+impl Follower for FailedCalls {
+    fn serve(&mut self, _: &Leader) -> io::Result<bool> {
+        match *self {}
+    }
+}
+
+impl Follower for ShiftedClock {
+    fn serve(&mut self, _: &Leader) -> io::Result<bool> {
         match *self {}
     }
 }

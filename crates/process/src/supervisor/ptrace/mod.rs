@@ -2,8 +2,10 @@
 
 mod clock;
 mod failed_calls;
+mod follow;
 mod tracee;
 
 pub use clock::ShiftedClock;
 pub use failed_calls::FailedCalls;
+pub use follow::Follower;
 pub use tracee::{Checkpoint, Stop, Tracee};

@@ -30,18 +30,18 @@ pub struct OpenFiles {
 struct OpenFile {
     number: u64,
     flags: i32,
-    kind: Kind,
+    kind: Reopening,
 }
 
-enum Kind {
+/// How a fork gets a descriptor of its own.
+enum Reopening {
     File {
+        /// Where its path begins in the memory that we added.
         path_at: u64,
         position: u64,
     },
     /// The reading end of an empty pipe.
-    Pipe {
-        writing_end: u64,
-    },
+    Pipe { writing_end: u64 },
 }
 
 /// One descriptor, as /proc shows it.
@@ -61,7 +61,7 @@ impl Inherited {
 }
 
 impl OpenFiles {
-    /// Closes them in the snapshot.
+    /// Notes the files that the reader opened itself, and closes them in the snapshot.
     pub fn take_from(tracee: Tracee, at: &Checkpoint, inherited: &Inherited) -> Result<Self> {
         let own = own_descriptors(tracee, inherited)?;
         let mut files = Vec::new();
@@ -74,13 +74,13 @@ impl OpenFiles {
                 if !is_first {
                     continue;
                 }
-                descriptor.writing_end(&own)?.map(|writing_end| Kind::Pipe { writing_end })
+                descriptor.writing_end(&own)?.map(|writing_end| Reopening::Pipe { writing_end })
             } else {
                 let path_at = paths.len() as u64;
                 paths.extend(path.as_os_str().as_bytes().iter().chain(&[0]));
                 // Two descriptors of one file may share an offset, and /proc does not tell.
                 (is_first && descriptor.can_reopen(&path))
-                    .then_some(Kind::File { path_at, position: descriptor.position })
+                    .then_some(Reopening::File { path_at, position: descriptor.position })
             };
             let Some(kind) = kind else {
                 return unfit(format!("it holds {}, which each case cannot have for itself", path.escaped()));
@@ -90,39 +90,39 @@ impl OpenFiles {
         if files.is_empty() {
             return Ok(Self { files, memory: 0 });
         }
+
         for descriptor in &own {
             tracee.call(at, libc::SYS_close, &[descriptor.number])?;
         }
+
+        // A call takes its paths from the caller's own memory, so the snapshot is given some that holds them.
         let access = (libc::PROT_READ | libc::PROT_WRITE) as u64;
         let private = (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS) as u64;
-        let memory = tracee.call(at, libc::SYS_mmap, &[0, paths.len() as u64, access, private, u64::MAX])?;
+        let no_file = u64::MAX;
+        let memory = tracee.call(at, libc::SYS_mmap, &[0, paths.len() as u64, access, private, no_file])?;
         tracee.memory().write(memory, &paths)?;
         Ok(Self { files, memory })
     }
 
-    /// The kernel gives out the lowest free descriptor, which is never above the one that is wanted.
+    /// Has a fork open the files again, under their old numbers.
+    ///
+    /// The kernel gives out the lowest free descriptor. So in rising order, each is at most the one that is wanted.
     pub fn give_to(&self, copy: Tracee, at: &Checkpoint) -> io::Result<()> {
         for file in &self.files {
-            let renumber = |given: u64, wanted: u64| {
-                if given != wanted {
-                    copy.call(at, libc::SYS_dup3, &[given, wanted, (file.flags & O_CLOEXEC) as u64])?;
-                    copy.call(at, libc::SYS_close, &[given])?;
-                }
-                io::Result::Ok(())
-            };
             match file.kind {
-                Kind::File { path_at, position } => {
+                Reopening::File { path_at, position } => {
                     let given = copy.call(at, libc::SYS_open, &[self.memory + path_at, file.flags as u64])?;
-                    renumber(given, file.number)?;
+                    file.renumber(copy, at, given, file.number)?;
                     if position > 0 {
                         copy.call(at, libc::SYS_lseek, &[file.number, position, libc::SEEK_SET as u64])?;
                     }
                 }
-                Kind::Pipe { writing_end } => {
+                Reopening::Pipe { writing_end } => {
                     copy.call(at, libc::SYS_pipe2, &[self.memory, file.flags as u64])?;
+                    // Two numbers of 32 bits: the reading end, and then the writing end.
                     let ends = copy.memory().number_at(self.memory)?;
-                    renumber(ends >> 32, writing_end)?;
-                    renumber(ends & u64::from(u32::MAX), file.number)?;
+                    file.renumber(copy, at, ends >> 32, writing_end)?;
+                    file.renumber(copy, at, ends & u64::from(u32::MAX), file.number)?;
                 }
             }
         }
@@ -130,7 +130,19 @@ impl OpenFiles {
     }
 }
 
-/// Those that the reader opened itself, but for devices such as /dev/urandom, which have no offset.
+impl OpenFile {
+    /// Moves a fork's descriptor from the number that it was given to the one that the reader knows.
+    fn renumber(&self, copy: Tracee, at: &Checkpoint, given: u64, wanted: u64) -> io::Result<()> {
+        if given != wanted {
+            copy.call(at, libc::SYS_dup3, &[given, wanted, (self.flags & O_CLOEXEC) as u64])?;
+            copy.call(at, libc::SYS_close, &[given])?;
+        }
+        Ok(())
+    }
+}
+
+/// Returns the descriptors that the reader opened itself. Devices such as /dev/urandom have no offset, and are
+/// left out.
 fn own_descriptors(tracee: Tracee, inherited: &Inherited) -> Result<Vec<Descriptor>> {
     let mut own = Vec::new();
     for descriptor in descriptors(tracee)? {
@@ -146,6 +158,7 @@ fn own_descriptors(tracee: Tracee, inherited: &Inherited) -> Result<Vec<Descript
     Ok(own)
 }
 
+/// Returns all of a process's descriptors, in rising order.
 fn descriptors(tracee: Tracee) -> io::Result<Vec<Descriptor>> {
     let process = Path::new("/proc").join(tracee.0.to_string());
     let mut all = Vec::new();
@@ -153,9 +166,6 @@ fn descriptors(tracee: Tracee) -> io::Result<Vec<Descriptor>> {
         let entry = entry?;
         let info = fs::read_to_string(process.join("fdinfo").join(entry.file_name()))?;
         let field = |name: &str| info.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
-        let number = |text: Option<&str>, radix| {
-            text.and_then(|text| u64::from_str_radix(text, radix).ok()).ok_or(io::ErrorKind::InvalidData)
-        };
         all.push(Descriptor {
             number: number(entry.file_name().to_str(), 10)?,
             file: entry.path().metadata()?,
@@ -169,11 +179,18 @@ fn descriptors(tracee: Tracee) -> io::Result<Vec<Descriptor>> {
     Ok(all)
 }
 
+/// Parses a number from /proc, which writes flags in octal.
+fn number(text: Option<&str>, radix: u32) -> io::Result<u64> {
+    text.and_then(|text| u64::from_str_radix(text, radix).ok()).ok_or(io::ErrorKind::InvalidData.into())
+}
+
 impl Descriptor {
     fn id(&self) -> FileId {
         FileId::of(&self.file)
     }
 
+    /// Returns whether opening `path` gives a fork the same thing. A lock would be lost, and a file in /proc would be
+    /// about the snapshot.
     fn can_reopen(&self, path: &Path) -> bool {
         let is_there = path.metadata().is_ok_and(|found| FileId::of(&found) == self.id());
         is_there

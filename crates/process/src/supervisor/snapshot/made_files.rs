@@ -11,18 +11,20 @@ use scathe_evidence::Text;
 use super::{Result, unfit};
 use crate::disk::remove;
 
+/// Making more than this again for each case would cost more than the snapshot saves.
 const MOST_ENTRIES: usize = 64;
 const MOST_BYTES: u64 = 4 << 20;
 
 /// All paths in the working folder but the subject's. A folder sorts before what it holds.
 pub struct Listing(BTreeSet<PathBuf>);
 
-pub struct MadeFiles(Vec<Made>);
+/// The files and folders that a reader made, each folder before what it holds.
+pub struct MadeFiles(Vec<MadeFile>);
 
-struct Made {
+struct MadeFile {
     path: PathBuf,
     permissions: Permissions,
-    /// None for a folder.
+    /// `None` for a folder.
     content: Option<Vec<u8>>,
 }
 
@@ -47,6 +49,7 @@ impl Listing {
 }
 
 impl MadeFiles {
+    /// Reads all that is in the working folder now, and was not in `before`.
     pub fn since(before: &Listing, work: &Path, inputs: &[Text]) -> Result<Self> {
         let now = Listing::of(work, inputs)?;
         if !before.0.is_subset(&now.0) {
@@ -60,21 +63,25 @@ impl MadeFiles {
             if bytes > MOST_BYTES || made.len() == MOST_ENTRIES {
                 return unfit("it writes too much before it looks at the file");
             }
-            let content = (!found.is_dir()).then(|| fs::read(path)).transpose()?;
-            made.push(Made { path: path.clone(), permissions: found.permissions(), content });
+            let content = if found.is_dir() { None } else { Some(fs::read(path)?) };
+            made.push(MadeFile { path: path.clone(), permissions: found.permissions(), content });
         }
         Ok(Self(made))
     }
 
     pub fn restore(&self) -> io::Result<()> {
         for made in &self.0 {
-            // The first case finds the originals.
+            // For the first case, the reader's own files are still there.
             remove(&made.path)?;
             match &made.content {
                 Some(content) => fs::write(&made.path, content)?,
                 None => fs::create_dir(&made.path)?,
             }
         }
-        self.0.iter().rev().try_for_each(|made| fs::set_permissions(&made.path, made.permissions.clone()))
+        // A folder gets its permissions after what it holds, since they may lock us out.
+        for made in self.0.iter().rev() {
+            fs::set_permissions(&made.path, made.permissions.clone())?;
+        }
+        Ok(())
     }
 }

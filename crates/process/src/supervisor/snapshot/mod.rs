@@ -21,7 +21,7 @@ use super::descendants::Spared;
 use super::launcher::Launcher;
 use super::ptrace::{Checkpoint, Stop, Tracee};
 use super::spawn::Leader;
-use super::watch::{Event, Watch};
+use super::watch::{Watch, WatchEvent};
 use crate::layout::WORK;
 use crate::wire::{Fork, Reply, Writes};
 
@@ -33,6 +33,7 @@ const LIFETIME: u32 = 64;
 #[derive(Default)]
 pub struct Snapshots {
     current: Option<Snapshot>,
+    /// Whether a case has run in a fork. Only the first snapshot must prove that it is worth its cost.
     has_served: bool,
 }
 
@@ -50,23 +51,23 @@ struct Snapshot {
 }
 
 /// Why there is no snapshot.
-enum Failure {
+enum SnapshotError {
     /// The reader does not allow one, for this reason.
     Unfit(String),
     /// The supervisor must stop.
     Fatal(io::Error),
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for SnapshotError {
     fn from(error: io::Error) -> Self {
         Self::Unfit(format!("it cannot be snapshotted: {error}"))
     }
 }
 
-type Result<T> = std::result::Result<T, Failure>;
+type Result<T> = std::result::Result<T, SnapshotError>;
 
 fn unfit<T>(why: impl Into<String>) -> Result<T> {
-    Err(Failure::Unfit(why.into()))
+    Err(SnapshotError::Unfit(why.into()))
 }
 
 impl Snapshots {
@@ -74,8 +75,9 @@ impl Snapshots {
     pub fn run(&mut self, order: &Fork, launcher: &mut Launcher, watch: &mut Watch) -> io::Result<Reply> {
         match self.try_run(order, launcher, watch) {
             Ok(reply) => Ok(reply),
-            Err(Failure::Fatal(error)) => Err(error),
-            Err(Failure::Unfit(why)) => {
+            Err(SnapshotError::Fatal(error)) => Err(error),
+            Err(SnapshotError::Unfit(why)) => {
+                // Nothing of this attempt may show in the fresh process that follows.
                 self.discard(watch);
                 watch.streams.discard();
                 watch.observer.take();
@@ -85,12 +87,7 @@ impl Snapshots {
     }
 
     fn try_run(&mut self, order: &Fork, launcher: &mut Launcher, watch: &mut Watch) -> Result<Reply> {
-        // A stream that overflowed was replaced, and the snapshot still holds the old one.
-        if self
-            .current
-            .as_ref()
-            .is_some_and(|old| Instant::now() > old.expires || !watch.streams.are(&old.printed))
-        {
+        if self.current.as_ref().is_some_and(|old| old.is_stale(watch)) {
             self.discard(watch);
         }
         let snapshot = match &mut self.current {
@@ -104,14 +101,15 @@ impl Snapshots {
             return unfit("its start-up is too small a part of a case");
         }
         self.has_served = true;
+
         let leader = snapshot.fork()?;
         watch.restart_after(snapshot.took);
-        let event = watch.wait(&leader, None).map_err(Failure::Fatal)?;
-        let mut ran = watch.conclude(leader, event).map_err(Failure::Fatal)?;
+        let event = watch.wait(&leader, None).map_err(SnapshotError::Fatal)?;
+        let mut ran = watch.conclude(leader, event).map_err(SnapshotError::Fatal)?;
         if !snapshot.tracee.is_undisturbed() {
             return unfit("a signal was sent to the process id that it had at its start");
         }
-        ran.writes.follow(&snapshot.writes);
+        ran.writes.add_earlier(&snapshot.writes);
         Ok(Reply::Ran(ran))
     }
 
@@ -122,6 +120,7 @@ impl Snapshots {
 }
 
 impl Snapshot {
+    /// Starts the reader, and stops it just before its first look at the subject.
     fn take(order: &Fork, launcher: &mut Launcher, watch: &mut Watch) -> Result<Self> {
         let work = launcher.setup.scratch.as_path().join(WORK).canonicalize()?;
         let before = Listing::of(&work, &order.inputs)?;
@@ -143,6 +142,7 @@ impl Snapshot {
             return unfit("it uses /dev/shm before it looks at the file");
         }
         check_process(tracee, &work)?;
+
         let checkpoint = tracee.checkpoint()?;
         let open_files = OpenFiles::take_from(tracee, &checkpoint, &inherited)?;
         let made_files = MadeFiles::since(&before, &work, &order.inputs)?;
@@ -152,12 +152,20 @@ impl Snapshot {
         Ok(Self { tracee, checkpoint, open_files, made_files, printed, writes, took, expires })
     }
 
+    fn is_stale(&self, watch: &Watch) -> bool {
+        // A stream that overflowed was replaced, and the snapshot still holds the old one.
+        Instant::now() > self.expires || !watch.streams.has_pipes_of(&self.printed)
+    }
+
+    /// Makes a copy of the reader, and lets that run on untraced.
     fn fork(&self) -> io::Result<Leader> {
         self.made_files.restore()?;
         // The copy is the supervisor's child, as a fresh process is, and waits for us before it runs.
         let flags = libc::CLONE_PARENT | libc::CLONE_PTRACE | libc::SIGCHLD;
         let id = self.tracee.call(&self.checkpoint, libc::SYS_clone, &[flags as u64])?;
         let copy = Tracee(Pid::from_raw(id as i32).ok_or(io::ErrorKind::InvalidData)?);
+
+        // CLONE_PTRACE makes the copy begin with a stop.
         copy.wait()?;
         setpgid(Some(copy.0), Some(copy.0))?;
         self.open_files.give_to(copy, &self.checkpoint)?;
@@ -186,8 +194,8 @@ fn run_to_first_touch(leader: &Leader, start_up: &StartUp, watch: &mut Watch) ->
 
 fn next_stop(leader: &Leader, watch: &mut Watch) -> Result<Stop> {
     // To a tracer, a stop counts as an exit.
-    match watch.wait(leader, None).map_err(Failure::Fatal)? {
-        Event::Exited if !watch.is_out_of_time() => Ok(Tracee(leader.id()).wait()?),
+    match watch.wait(leader, None).map_err(SnapshotError::Fatal)? {
+        WatchEvent::Exited if !watch.is_out_of_time() => Ok(Tracee(leader.id()).wait()?),
         _ => unfit("it reaches a limit before it looks at the file"),
     }
 }
@@ -199,11 +207,13 @@ fn check_process(tracee: Tracee, work: &Path) -> Result<()> {
     if folder.starts_with(work) && folder != work {
         return unfit("it moves into a folder of its own before it looks at the file");
     }
+
     let maps = std::fs::read(process.join("smaps"))?;
     let work = work.to_string_lossy();
     for line in String::from_utf8_lossy(&maps).lines() {
+        // `sh` with `mw` is shared memory that may be written. A fork lacks `dc` memory, and gets `wf` memory wiped.
         let flags: Vec<_> = line.strip_prefix("VmFlags:").unwrap_or_default().split_whitespace().collect();
-        if flags.contains(&"sh") && flags.contains(&"mw") || line.contains(&*work) {
+        if (flags.contains(&"sh") && flags.contains(&"mw")) || line.contains(&*work) {
             return unfit("it maps shared memory or a file of its own before it looks at the file");
         } else if flags.contains(&"dc") || flags.contains(&"wf") {
             return unfit("it has memory that a fork does not copy");

@@ -12,10 +12,10 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pid
 use crate::file_id::FileId;
 use crate::supervisor::call::Call;
 
-/// Each holds a descriptor, and a script may start processes without end.
+/// How many threads are remembered. Each costs a descriptor, and a script may start processes without end.
 const MOST_KNOWN: usize = 64;
 
-/// The process of each thread that was asked about.
+/// For each thread that was asked about, the id of its process and a pidfd of that.
 #[derive(Default)]
 pub struct Callers(HashMap<u32, (Pid, OwnedFd)>);
 
@@ -38,6 +38,7 @@ impl Callers {
 }
 
 impl Caller<'_> {
+    /// Returns the metadata of one of its open files.
     pub fn metadata(&self, fd: RawFd) -> io::Result<Metadata> {
         self.link(fd).metadata()
     }
@@ -47,7 +48,7 @@ impl Caller<'_> {
         self.link(fd).read_link()
     }
 
-    /// The caller's own open file, with its position and its flags.
+    /// Returns a duplicate of one of its descriptors, which shares the position and the flags.
     pub fn file(&mut self, fd: RawFd) -> io::Result<File> {
         let (_, handle) = self.process()?;
         Ok(pidfd_getfd(handle, fd, PidfdGetfdFlags::empty())?.into())
@@ -61,6 +62,7 @@ impl Caller<'_> {
         Ok(file)
     }
 
+    /// Returns the id of its process.
     pub fn id(&mut self) -> io::Result<Pid> {
         Ok(self.process()?.0)
     }
@@ -82,14 +84,20 @@ impl Caller<'_> {
         Ok(match self.known.0.entry(self.call.thread) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let status = fs::read(format!("/proc/{}/status", self.call.thread))?;
-                let status = String::from_utf8_lossy(&status);
-                let id = status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
-                let id = id.and_then(Pid::from_raw).ok_or(io::ErrorKind::NotFound)?;
+                let id = process_of(self.call.thread)?;
                 let handle = pidfd_open(id, PidfdFlags::empty())?;
+                // If the call still waits, the id had not passed to a stranger, and a pidfd never does.
                 self.call.memory.check_still_waiting()?;
                 new.insert((id, handle))
             }
         })
     }
+}
+
+/// Returns the process that a thread is part of. Before Linux 6.9, a pidfd can be had only for that.
+fn process_of(thread: u32) -> io::Result<Pid> {
+    let status = fs::read(format!("/proc/{thread}/status"))?;
+    let status = String::from_utf8_lossy(&status);
+    let id = status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
+    id.and_then(Pid::from_raw).ok_or(io::ErrorKind::NotFound.into())
 }

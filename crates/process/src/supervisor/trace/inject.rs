@@ -19,7 +19,7 @@ use crate::supervisor::paths::{self, in_real_folder};
 use crate::supervisor::seccomp::Response;
 use crate::wire::{Output, Trace, Tracing};
 
-/// The state of one run.
+/// Follows one run of a reader.
 pub struct Injector {
     places: Places,
     output: Output,
@@ -62,7 +62,6 @@ impl Injector {
     }
 
     pub fn answer(&mut self, caller: &mut Caller, request: &Request) -> io::Result<Response> {
-        use FailingCall as Failing;
         if self.is_spent {
             return Ok(Response::Proceed);
         }
@@ -72,20 +71,22 @@ impl Injector {
                 self.read(caller, transfer, failing)
             }
             (Request::Transfer(transfer), _) => self.write(caller, transfer),
-            (&Request::Sync(fd), Some(Failing::Sync | Failing::Close)) => self.sync(caller, fd),
-            (&Request::Close(fd), Some(Failing::Close)) => self.close(caller, fd),
-            (Request::Other, Some(Failing::Open { lasting })) => self.open(caller, lasting),
-            (Request::Other, Some(Failing::Create { lasting })) => self.create(caller, lasting),
+            (&Request::Sync(fd), Some(FailingCall::Sync | FailingCall::Close)) => self.sync(caller, fd),
+            (&Request::Close(fd), Some(FailingCall::Close)) => self.close(caller, fd),
+            (Request::Other, Some(FailingCall::Open { lasting })) => self.open(caller, lasting),
+            (Request::Other, Some(FailingCall::Create { lasting })) => self.create(caller, lasting),
             _ => Ok(Response::Proceed),
         }
     }
 
+    /// Notes that the fault arrived. Unless it is `lasting`, all later calls go on as they are.
     fn fire(&mut self, answer: Response, lasting: bool) -> io::Result<Response> {
         self.trace.fired = true;
         self.is_spent = !lasting;
         Ok(answer)
     }
 
+    /// Fails or cuts short the read that would deliver the chosen byte of the file.
     fn read(
         &mut self,
         caller: &mut Caller,
@@ -95,15 +96,17 @@ impl Injector {
         let (Some(at), Some(fd)) = (failing.read_offset(), transfer.from.fd()) else {
             return Ok(Response::Proceed);
         };
-        if !self.is_the_file(caller, fd)? {
+        if !self.is_chosen_file(caller, fd)? {
             return Ok(Response::Proceed);
         }
+
         let start = transfer.from.offset(caller)?;
         let end = start + transfer.expected(caller)?.unwrap_or(0);
         match failing {
             _ if !(start..end).contains(&at) => Ok(Response::Proceed),
             FailingCall::Read { lasting, .. } => self.fire(Response::Fail(Errno::IO), lasting),
             FailingCall::InterruptedRead { .. } => self.fire(Response::Fail(Errno::INTR), false),
+            // What is left is a short read, which ends just after the chosen byte. This one does so anyway.
             _ if at + 1 == end => Ok(Response::Proceed),
             _ => match transfer.carry_out(caller, at + 1 - start)? {
                 0 => Ok(Response::Proceed),
@@ -112,6 +115,7 @@ impl Injector {
         }
     }
 
+    /// Counts a write to the output, and fails it if the disk is to be full by then.
     fn write(&mut self, caller: &mut Caller, transfer: &Transfer) -> io::Result<Response> {
         let Some(fd) = transfer.to.fd() else { return Ok(Response::Proceed) };
         let Some(file) = self.output_file(caller, fd)? else { return Ok(Response::Proceed) };
@@ -127,6 +131,7 @@ impl Injector {
                 return self.fire(Response::Return(room), true);
             }
         }
+
         match expected {
             Some(bytes) => self.trace.written = self.trace.written.saturating_add(bytes),
             None => self.filling = Some((caller.file(fd)?, caller.metadata(fd)?.len())),
@@ -137,6 +142,7 @@ impl Injector {
         Ok(Response::Proceed)
     }
 
+    /// Counts what came from a pipe. The listener never learns a call's result, so only the file's length tells.
     fn count_filled(&mut self) {
         if let Some((file, before)) = self.filling.take() {
             self.trace.written += file.metadata().map_or(0, |now| now.len().saturating_sub(before));
@@ -161,7 +167,8 @@ impl Injector {
         self.lose_the_end(caller, fd, file)
     }
 
-    /// An error with no loss behind it could never give wrong output.
+    /// Cuts off half of what is not yet synced, and fails the call. An error with no loss behind it could never give
+    /// wrong output.
     fn lose_the_end(&mut self, caller: &mut Caller, fd: RawFd, file: FileId) -> io::Result<Response> {
         let synced = self.synced.get(&file).copied().unwrap_or(0);
         let len = caller.metadata(fd)?.len();
@@ -172,6 +179,7 @@ impl Injector {
         self.fire(Response::Fail(Errno::IO), false)
     }
 
+    /// Fails an attempt to open the chosen file. `O_PATH` reads nothing of it, and so is let through.
     fn open(&mut self, caller: &Caller, lasting: bool) -> io::Result<Response> {
         let opened = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_PATH == 0);
         match opened.and_then(|(path, _)| path.metadata().ok()) {
@@ -182,6 +190,7 @@ impl Injector {
         }
     }
 
+    /// Fails an attempt to make a new file of the output.
     fn create(&mut self, caller: &Caller, lasting: bool) -> io::Result<Response> {
         let created = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_CREAT != 0);
         match created.and_then(|(path, _)| in_real_folder(&path)) {
@@ -192,9 +201,10 @@ impl Injector {
         }
     }
 
+    /// Notes a mapping of the bytes that the failing call is about, since no call need then move them.
     fn map(&mut self, caller: &Caller, mapping: &Mapping, failing: FailingCall) -> io::Result<Response> {
         self.trace.mapped |= match (failing, failing.read_offset()) {
-            (_, Some(at)) => mapping.bytes.contains(&at) && self.is_the_file(caller, mapping.fd)?,
+            (_, Some(at)) => mapping.bytes.contains(&at) && self.is_chosen_file(caller, mapping.fd)?,
             (FailingCall::Write { .. }, _) => {
                 mapping.writes && self.output_file(caller, mapping.fd)?.is_some()
             }
@@ -203,7 +213,7 @@ impl Injector {
         Ok(Response::Proceed)
     }
 
-    fn is_the_file(&self, caller: &Caller, fd: RawFd) -> io::Result<bool> {
+    fn is_chosen_file(&self, caller: &Caller, fd: RawFd) -> io::Result<bool> {
         Ok(Some(FileId::of(&caller.metadata(fd)?)) == self.file)
     }
 

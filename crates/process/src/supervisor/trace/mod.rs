@@ -31,6 +31,7 @@ use crate::wire::{Recording, Setup, Trace, Tracing};
 pub struct Tracer {
     places: Places,
     allows_io_uring: bool,
+    /// This stays set, since a warm worker asks only once.
     asked_for_io_uring: bool,
     callers: Callers,
     injector: Option<Injector>,
@@ -65,16 +66,19 @@ impl Tracer {
         })
     }
 
+    /// Has the next run traced as a reader.
     pub fn begin(&mut self, tracing: Tracing) {
         self.injector = Some(Injector::new(tracing, self.places.clone()));
     }
 
+    /// Has the next run traced as a writer.
     pub fn begin_record(&mut self, recording: Recording) -> io::Result<()> {
         self.spool.restart(recording.failing.is_none())?;
         self.recorder = Some(Recorder::new(recording, self.places.clone()));
         Ok(())
     }
 
+    /// Returns what was seen of the run. Fails if the kernel kept us from a caller, or the record from the disk.
     pub fn end(&mut self) -> io::Result<Trace> {
         self.callers = Callers::default();
         let mut trace = self.injector.take().map(Injector::finish).unwrap_or_default();
@@ -83,9 +87,13 @@ impl Tracer {
             trace.fired = recorder.fired;
             trace.overflowed = self.spool.finish()?;
         }
-        self.denied.take().map_or(Ok(trace), Err)
+        match self.denied.take() {
+            Some(error) => Err(error),
+            None => Ok(trace),
+        }
     }
 
+    /// Decides what becomes of a call.
     pub fn answer(&mut self, call: &Call) -> Response {
         self.try_answer(call).unwrap_or_else(|error| {
             // Any other error is one that the call itself will meet, such as a bad address.
@@ -104,9 +112,10 @@ impl Tracer {
             return Ok(if self.allows_io_uring { Response::Proceed } else { Response::Fail(Errno::NOSYS) });
         }
         if let Request::ShareBlocks = request {
-            // As on ext4. The program then copies the bytes.
+            // No bytes would pass by us. ext4 refuses it too, and the program then copies them.
             return Ok(Response::Fail(Errno::OPNOTSUPP));
         }
+
         let caller = &mut self.callers.of(call);
         match (&mut self.injector, &mut self.recorder) {
             (Some(injector), _) => injector.answer(caller, &request),

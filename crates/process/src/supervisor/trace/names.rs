@@ -16,7 +16,7 @@ use crate::syscalls::Action;
 
 /// A call on names in the working folder, with its paths from there.
 pub enum NameCall {
-    /// It is left to the kernel, which alone can give the caller a descriptor. This is what it will do.
+    /// An `open`, and what it will change. It is left to the kernel, which must give the caller a descriptor.
     Foreseen(Event),
     Truncate(PathBuf, u64),
     MakeFolder(PathBuf, Mode),
@@ -60,34 +60,36 @@ impl NameCall {
 
     /// Does what the call asks for, unless it is foreseen, and says what that was.
     pub fn carry_out(self, work: &Path) -> io::Result<Event> {
-        let text = |path: &PathBuf| Text::from(path);
         Ok(match self {
             Self::Foreseen(event) => event,
             Self::Truncate(path, len) => {
                 fs::File::options().write(true).open(work.join(&path))?.set_len(len)?;
-                Event::Truncate(text(&path), len)
+                Event::Truncate(Text::from(&path), len)
             }
             Self::MakeFolder(path, mode) => {
                 rustix::fs::mkdir(work.join(&path), mode)?;
-                Event::Make(text(&path), EntryKind::Folder)
+                Event::Make(Text::from(&path), EntryKind::Folder)
             }
             Self::MakeLink(path, link) => {
                 symlink(link.as_path(), work.join(&path))?;
-                Event::Make(text(&path), EntryKind::Link(link))
+                Event::Make(Text::from(&path), EntryKind::Link(link))
             }
             Self::Link(from, to) => {
                 fs::hard_link(work.join(&from), work.join(&to))?;
-                Event::Link(text(&from), text(&to))
+                Event::Link(Text::from(&from), Text::from(&to))
             }
             Self::Remove(path, flags) => {
                 rustix::fs::unlinkat(CWD, work.join(&path), flags)?;
-                Event::Remove(text(&path))
+                Event::Remove(Text::from(&path))
             }
             Self::Rename(from, to, flags) => {
                 rustix::fs::renameat_with(CWD, work.join(&from), CWD, work.join(&to), flags)?;
-                let event =
-                    if flags.contains(RenameFlags::EXCHANGE) { Event::Exchange } else { Event::Rename };
-                event(text(&from), text(&to))
+                let (from, to) = (Text::from(&from), Text::from(&to));
+                if flags.contains(RenameFlags::EXCHANGE) {
+                    Event::Exchange(from, to)
+                } else {
+                    Event::Rename(from, to)
+                }
             }
         })
     }
@@ -103,16 +105,14 @@ fn below(work: &Path, target: &Target) -> Option<(PathBuf, PathChange)> {
     Some((real?.strip_prefix(work).ok()?.to_owned(), target.change))
 }
 
-/// What opening a file with these flags will change.
+/// Returns what opening a file with these flags will change, if anything.
 fn opening(work: &Path, path: &Path, flags: i32) -> Option<Event> {
     let real = work.join(path);
-    match real.symlink_metadata() {
-        Err(_) => (flags & O_CREAT != 0 && may_write(real.parent()?))
-            .then(|| Event::Make(path.into(), EntryKind::File)),
-        Ok(_) if must_be_new(flags) => None,
-        Ok(found) => {
-            let empties = flags & O_TRUNC != 0 && found.is_file() && found.len() > 0 && may_write(&real);
-            empties.then(|| Event::Truncate(path.into(), 0))
-        }
-    }
+    let Ok(found) = real.symlink_metadata() else {
+        let makes = flags & O_CREAT != 0 && may_write(real.parent()?);
+        return makes.then(|| Event::Make(path.into(), EntryKind::File));
+    };
+    let empties =
+        flags & O_TRUNC != 0 && !must_be_new(flags) && found.is_file() && found.len() > 0 && may_write(&real);
+    empties.then(|| Event::Truncate(path.into(), 0))
 }

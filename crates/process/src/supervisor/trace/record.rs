@@ -26,15 +26,18 @@ use crate::recording::Event;
 use crate::supervisor::seccomp::Response;
 use crate::wire::Recording;
 
+/// The response to a call that was carried out here, and that returns nothing.
 const DONE: Response = Response::Return(0);
 
-/// The state of one run.
+/// Follows one run of a writer.
 pub struct Recorder {
     places: Places,
+    /// The folder under test. Only calls on it can be made to fail.
     folder: Text,
     failing: Option<FailingStep>,
     /// How many calls of the failing sort there have been.
     counted: u32,
+    /// Whether a call was made to fail.
     pub fired: bool,
     /// Each process, with a file that it wrote to.
     writers: HashSet<(Pid, FileId)>,
@@ -45,10 +48,11 @@ pub struct Recorder {
 }
 
 /// An open file in the working folder.
-struct Open {
+struct OpenFile {
     fd: RawFd,
     id: FileId,
     len: u64,
+    /// From the working folder.
     path: PathBuf,
 }
 
@@ -88,20 +92,37 @@ impl Recorder {
             Request::ShareBlocks | Request::SetUpIoUring => None,
         };
         let Some(fd) = fd else { return Ok(Response::Proceed) };
+
         let found = caller.metadata(fd)?;
         let id = FileId::of(&found);
-        if let (Request::Transfer(transfer), true) = (request, id == self.places.stdout) {
+        if id == self.places.stdout
+            && let Request::Transfer(transfer) = request
+        {
             return print(caller, transfer, spool);
         }
-        // A file with no name left is in no state.
-        let path = caller.path(fd)?.strip_prefix(&self.places.work).map(PathBuf::from);
-        let (Ok(path), true) = (path, found.nlink() > 0 && (found.is_file() || found.is_dir())) else {
+        let Ok(path) = caller.path(fd)?.strip_prefix(&self.places.work).map(PathBuf::from) else {
             return Ok(Response::Proceed);
         };
-        let file = Open { fd, id, len: found.len(), path };
+        // A file with no name left cannot be found after a crash.
+        if found.nlink() == 0 || !(found.is_file() || found.is_dir()) {
+            return Ok(Response::Proceed);
+        }
+        self.change_file(caller, request, OpenFile { fd, id, len: found.len(), path }, spool)
+    }
+
+    /// Deals with a call on an open file in the working folder.
+    fn change_file(
+        &mut self,
+        caller: &mut Caller,
+        request: &Request,
+        file: OpenFile,
+        spool: &mut Spool,
+    ) -> io::Result<Response> {
+        // The writer is stopped at once, and not when it has written all.
+        if spool.has_overflowed() {
+            return Ok(Response::Fail(Errno::NOSPC));
+        }
         match *request {
-            // The writer is stopped at once, and not when it has written all.
-            _ if spool.has_overflowed() => Ok(Response::Fail(Errno::NOSPC)),
             Request::Transfer(ref transfer) => self.write(caller, transfer, &file, spool),
             Request::Sync(_) => self.sync(caller, &file, spool),
             Request::Close(_) => self.close(caller, &file, spool),
@@ -109,8 +130,11 @@ impl Recorder {
             Request::Allocate { mode: 0, end, .. } => self.truncate(caller, &file, end.max(file.len), spool),
             Request::Allocate { mode: libc::FALLOC_FL_KEEP_SIZE, .. } => Ok(DONE),
             Request::Allocate { .. } => Ok(Response::Fail(Errno::OPNOTSUPP)),
-            _ => {
+            Request::Map(_) => {
                 spool.push(&Event::Map(Text::from(&file.path)));
+                Ok(Response::Proceed)
+            }
+            Request::SyncAll | Request::ShareBlocks | Request::SetUpIoUring | Request::Other => {
                 Ok(Response::Proceed)
             }
         }
@@ -118,9 +142,10 @@ impl Recorder {
 
     /// Counts a call, and says whether it is to fail.
     fn fails(&mut self, kind: StepKind, path: &Path) -> bool {
-        let is_counted =
-            |failing: &FailingStep| failing.kind == kind && path.starts_with(self.folder.as_path());
-        let Some(failing) = self.failing.filter(is_counted) else { return false };
+        let Some(failing) = self.failing else { return false };
+        if failing.kind != kind || !path.starts_with(self.folder.as_path()) {
+            return false;
+        }
         let fails = self.counted == failing.after || (self.counted > failing.after && failing.lasting);
         self.counted += 1;
         self.fired |= fails;
@@ -131,7 +156,7 @@ impl Recorder {
         &mut self,
         caller: &mut Caller,
         transfer: &Transfer,
-        file: &Open,
+        file: &OpenFile,
         spool: &mut Spool,
     ) -> io::Result<Response> {
         let flags = fcntl_getfl(caller.file(file.fd)?)?;
@@ -139,20 +164,26 @@ impl Recorder {
             // Waiting for a pipe here could stop its writer. This is the answer of a disk that cannot splice.
             None => return Ok(Response::Fail(Errno::INVAL)),
             Some(len @ 1..) if flags.intersects(OFlags::WRONLY | OFlags::RDWR) => len,
+            // It changes nothing, so the kernel may give its own answer.
             Some(_) => return Ok(Response::Proceed),
         };
         if self.fails(StepKind::Write, &file.path) {
             return Ok(Response::Fail(Errno::NOSPC));
         }
+
         let offset = if flags.contains(OFlags::APPEND) { file.len } else { transfer.to.offset(caller)? };
         let from = spool.bytes;
         transfer.carry_out_showing(caller, len, |bytes| spool.push_bytes(bytes))?;
         let path = Text::from(&file.path);
         spool.push(&Event::Write { path: path.clone(), offset, len, from });
         self.writers.insert((caller.id()?, file.id));
+
+        // The bits of O_SYNC include this one.
         if flags.bits() as i32 & libc::O_DSYNC != 0 {
             // It counts among the syncs, as in the record, though it is the write that would fail.
-            self.counted += u32::from(self.failing.is_some_and(|failing| failing.kind == StepKind::Sync));
+            if self.failing.is_some_and(|failing| failing.kind == StepKind::Sync) {
+                self.counted += 1;
+            }
             spool.push(&Event::Sync(path));
         } else {
             self.unsynced.entry(file.id).or_insert(file.len);
@@ -163,7 +194,7 @@ impl Recorder {
     fn truncate(
         &mut self,
         caller: &mut Caller,
-        file: &Open,
+        file: &OpenFile,
         len: u64,
         spool: &mut Spool,
     ) -> io::Result<Response> {
@@ -175,8 +206,8 @@ impl Recorder {
         Ok(DONE)
     }
 
-    /// The real disk need not wait.
-    fn sync(&mut self, caller: &mut Caller, file: &Open, spool: &mut Spool) -> io::Result<Response> {
+    /// Only records the sync. Waiting for the real disk would change nothing that we look at.
+    fn sync(&mut self, caller: &mut Caller, file: &OpenFile, spool: &mut Spool) -> io::Result<Response> {
         if self.fails(StepKind::Sync, &file.path) || self.spoiled.remove(&file.id) {
             self.lose_the_end(caller, file)?;
             return Ok(Response::Fail(Errno::IO));
@@ -186,7 +217,8 @@ impl Recorder {
         Ok(DONE)
     }
 
-    fn close(&mut self, caller: &mut Caller, file: &Open, spool: &mut Spool) -> io::Result<Response> {
+    /// Only a close of a writer's last descriptor of the file counts, since a shell closes copies all the time.
+    fn close(&mut self, caller: &mut Caller, file: &OpenFile, spool: &mut Spool) -> io::Result<Response> {
         let writer = (caller.id()?, file.id);
         if !self.writers.contains(&writer) || caller.descriptors_of(file.id)? > 1 {
             return Ok(Response::Proceed);
@@ -203,7 +235,7 @@ impl Recorder {
     }
 
     /// Takes away the second half of what was appended since the last sync, and says whether there was any.
-    fn lose_the_end(&mut self, caller: &mut Caller, file: &Open) -> io::Result<bool> {
+    fn lose_the_end(&mut self, caller: &mut Caller, file: &OpenFile) -> io::Result<bool> {
         let Some(safe) = self.unsynced.remove(&file.id).filter(|&safe| safe < file.len) else {
             return Ok(false);
         };
@@ -215,14 +247,16 @@ impl Recorder {
 
     fn change_names(&mut self, caller: &Caller, spool: &mut Spool) -> io::Result<Response> {
         let Some(call) = NameCall::of(caller.call, &self.places.work)? else { return Ok(Response::Proceed) };
-        let answer = match &call {
-            _ if spool.has_overflowed() => return Ok(Response::Fail(Errno::NOSPC)),
-            NameCall::Rename(_, to, _) if self.fails(StepKind::Rename, to) => {
-                return Ok(Response::Fail(Errno::NOSPC));
-            }
-            NameCall::Foreseen(_) => Response::Proceed,
-            _ => DONE,
-        };
+        if spool.has_overflowed() {
+            return Ok(Response::Fail(Errno::NOSPC));
+        }
+        if let NameCall::Rename(_, to, _) = &call
+            && self.fails(StepKind::Rename, to)
+        {
+            return Ok(Response::Fail(Errno::NOSPC));
+        }
+
+        let answer = if matches!(call, NameCall::Foreseen(_)) { Response::Proceed } else { DONE };
         match call.carry_out(&self.places.work) {
             Ok(event) => spool.push(&event),
             Err(error) => return Ok(Response::Fail(Errno::from_io_error(&error).unwrap_or(Errno::IO))),
@@ -231,6 +265,7 @@ impl Recorder {
     }
 }
 
+/// Writes to stdout in the caller's place, so that the record has its lines in their true order among the calls.
 fn print(caller: &mut Caller, transfer: &Transfer, spool: &mut Spool) -> io::Result<Response> {
     let Some(len) = transfer.expected(caller)? else { return Ok(Response::Fail(Errno::INVAL)) };
     let mut lines = 0;

@@ -10,13 +10,16 @@ use crate::layout::{EVENTS, WRITTEN};
 use crate::recording::Event;
 use crate::wire;
 
+/// The record of one run after another.
 pub struct Spool {
     events: BufWriter<File>,
     written: File,
+    /// False for a run with a failing call, of which nothing is stored.
     is_wanted: bool,
     calls: usize,
     /// How many bytes of writes were shown to it.
     pub bytes: u64,
+    /// The first error in storing something.
     failure: Option<io::Error>,
 }
 
@@ -28,13 +31,16 @@ impl Spool {
         Ok(Self { events, written, is_wanted: false, calls: 0, bytes: 0, failure: None })
     }
 
+    /// Empties the files for the next run.
     pub fn restart(&mut self, is_wanted: bool) -> io::Result<()> {
         self.is_wanted = is_wanted;
         self.calls = 0;
         self.bytes = 0;
-        [self.events.get_mut(), &mut self.written]
-            .into_iter()
-            .try_for_each(|file| file.set_len(0).and(file.rewind()))
+        for file in [self.events.get_mut(), &mut self.written] {
+            file.set_len(0)?;
+            file.rewind()?;
+        }
+        Ok(())
     }
 
     pub fn push(&mut self, event: &Event) {
@@ -56,10 +62,13 @@ impl Spool {
         self.is_wanted && (self.calls > Record::MOST_CALLS || self.bytes > Record::MOST_WRITTEN)
     }
 
-    /// Like [`Self::has_overflowed`], once all is on the disk.
+    /// Writes out what is buffered, and returns whether the record [overflowed](Self::has_overflowed).
     pub fn finish(&mut self) -> io::Result<bool> {
         self.events.flush()?;
-        self.failure.take().map_or(Ok(self.has_overflowed()), Err)
+        match self.failure.take() {
+            Some(error) => Err(error),
+            None => Ok(self.has_overflowed()),
+        }
     }
 
     fn has_room(&self) -> bool {

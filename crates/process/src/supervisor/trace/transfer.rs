@@ -9,6 +9,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::caller::Caller;
 
+/// The most bytes that are held in memory at once.
 const CHUNK: u64 = 128 << 10;
 
 /// Any call that moves data: a read, a write, or a copy between two descriptors.
@@ -19,11 +20,13 @@ pub struct Transfer {
     pub count: u64,
 }
 
+/// Where the bytes of a transfer come from, or go to.
 pub enum End {
     Memory(Vec<Buffer>),
     File(RawFd, Position),
 }
 
+/// A stretch of the caller's memory.
 pub struct Buffer {
     pub address: u64,
     pub len: u64,
@@ -34,6 +37,7 @@ pub struct Buffer {
 pub enum Position {
     /// At the descriptor's own position, which then moves.
     Own,
+    /// At this offset. The descriptor's position stays.
     Given(u64),
     /// At the number that this address holds, which then moves.
     Stored(u64),
@@ -47,7 +51,7 @@ impl End {
         }
     }
 
-    /// The offset at which the transfer starts. An error for a pipe.
+    /// Returns the offset at which the transfer starts. Fails for a pipe, which has none.
     pub fn offset(&self, caller: &mut Caller) -> io::Result<u64> {
         match *self {
             Self::Memory(_) => Ok(0),
@@ -70,7 +74,7 @@ impl End {
 }
 
 impl Transfer {
-    /// How many bytes the call will move. None where they come from a pipe, and so have yet to arrive.
+    /// Returns how many bytes the call will move, or `None` if they come from a pipe, and so have yet to arrive.
     pub fn expected(&self, caller: &mut Caller) -> io::Result<Option<u64>> {
         let Some(fd) = self.from.fd() else { return Ok(Some(self.count)) };
         let source = caller.metadata(fd)?;
@@ -87,7 +91,7 @@ impl Transfer {
         self.carry_out_showing(caller, most, |_| {})
     }
 
-    /// Likewise, and shows each chunk once it is written.
+    /// Does what [`Self::carry_out`] does, and shows each chunk once it is written.
     pub fn carry_out_showing(
         &self,
         caller: &mut Caller,
@@ -96,16 +100,19 @@ impl Transfer {
     ) -> io::Result<u64> {
         let source = self.from.fd().map(|fd| caller.file(fd)).transpose()?;
         let sink = self.to.fd().map(|fd| caller.file(fd)).transpose()?;
-        if let Some(pipe) = sink.as_ref().filter(|sink| !sink.metadata().is_ok_and(|found| found.is_file())) {
-            let has_room =
-                poll(&mut [PollFd::new(pipe, PollFlags::OUT)], Some(&Timespec::default())) == Ok(1);
-            most = most.min(if has_room { libc::PIPE_BUF as u64 } else { 0 });
+        if let Some(sink) = &sink
+            && !sink.metadata().is_ok_and(|found| found.is_file())
+        {
+            most = most.min(room_in(sink));
         }
+
         let from = self.from.offset(caller)?;
+        // A plain write moves the position itself, and works on a pipe too.
         let to = match self.to {
             End::File(_, Position::Own) => None,
             _ => Some(self.to.offset(caller)?),
         };
+
         let mut chunk = Vec::new();
         for done in (0..most).step_by(CHUNK as usize) {
             chunk.resize((most - done).min(CHUNK) as usize, 0);
@@ -114,7 +121,9 @@ impl Transfer {
             show(&chunk);
         }
         self.from.move_to(caller, from + most)?;
-        to.map_or(Ok(()), |to| self.to.move_to(caller, to + most))?;
+        if let Some(to) = to {
+            self.to.move_to(caller, to + most)?;
+        }
         Ok(most)
     }
 
@@ -142,7 +151,14 @@ impl Transfer {
     }
 }
 
-/// Where `len` bytes lie in the caller's buffers after the first `skip`: each address, and its part of the bytes.
+/// Returns how many bytes a pipe takes without a wait. One that `poll` calls writable has room for `PIPE_BUF`.
+fn room_in(pipe: &File) -> u64 {
+    let is_writable = poll(&mut [PollFd::new(pipe, PollFlags::OUT)], Some(&Timespec::default())) == Ok(1);
+    if is_writable { libc::PIPE_BUF as u64 } else { 0 }
+}
+
+/// Finds `len` bytes in the caller's buffers, after the first `skip`. Returns each address, and which of the bytes
+/// lie there.
 fn pieces(memory: &End, mut skip: u64, len: usize) -> impl Iterator<Item = (u64, std::ops::Range<usize>)> {
     let buffers = if let End::Memory(buffers) = memory { &buffers[..] } else { &[] };
     let mut done = 0;
