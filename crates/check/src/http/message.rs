@@ -9,6 +9,7 @@ use ureq::http::header::{CONNECTION, CONTENT_DISPOSITION, CONTENT_LENGTH, CONTEN
 use ureq::http::request::Builder;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Uri};
 
+use super::address::Address;
 use super::secrets::{self, Secrets};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -137,23 +138,14 @@ pub(super) fn percent_encoded(text: &str) -> String {
     }
 }
 
-/// `shown` is the URL without its secrets.
-pub(super) fn check_url(url: &str, shown: &str) -> Result<(), String> {
-    let parse = |name: &str| {
-        let uri = url.replace("{}", name).parse::<Uri>().ok()?;
-        matches!(uri.scheme_str(), Some("http" | "https")).then(|| uri.authority().cloned())?
-    };
-    match (parse("1"), parse("2")) {
-        (Some(one), Some(other)) if one != other => {
-            Err("`{}` may stand in the URL's path or query, not in its host".into())
-        }
-        (Some(host), _)
-            if !host.host().is_empty() && (host.port().is_some() || host.as_str() == host.host()) =>
-        {
-            Ok(())
-        }
-        _ => Err(format!("{shown:?} is no URL; write it as http://host:port/path, with spaces as %20")),
+/// Checks a URL in which `{}` may stand for a file's name. `shown` is the URL without its secrets.
+pub(super) fn check_url(url: &str, shown: &str) -> Result<Address, String> {
+    let authority = |name| url.replace("{}", name).parse::<Uri>().ok()?.authority().cloned();
+    if authority("1") != authority("2") {
+        return Err("`{}` may stand in the URL's path or query, not in its host".into());
     }
+    Address::parse(&url.replace("{}", "1"))
+        .map_err(|_| format!("{shown:?} is no URL; write it as http://host:port/path, with spaces as %20"))
 }
 
 /// The escapes that browsers use in a form, as the HTML standard lays down.

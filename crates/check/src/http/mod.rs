@@ -1,5 +1,6 @@
 //! Uploads each file to a server. Only the hosts that the user named are contacted: no proxy, and no redirect.
 
+mod address;
 mod client;
 mod connection;
 mod flow;

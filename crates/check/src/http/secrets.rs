@@ -84,6 +84,7 @@ impl Secrets {
 
     /// Takes a URL apart: what may be stored, whether it had a query, and the header that its login becomes.
     pub fn url(&mut self, typed: &str) -> (String, bool, Option<Field>) {
+        // The URL is cut as text. `url::Url` would encode `{}`, and a plan holds the path as it was typed.
         let url = typed.trim().split('#').next().unwrap_or_default();
         let (url, query) = url.split_once('?').map_or((url, None), |(url, query)| (url, Some(query)));
         self.by_variable.extend(query.map(|query| (QUERY.into(), query.into())));

@@ -1,6 +1,6 @@
 //! Runs a flow's requests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -11,12 +11,13 @@ use ring::digest::{Context, SHA256};
 use scathe_evidence::check::{Endpoint, Facts, FlowOutline, Stored};
 use scathe_process::{Echoes, ProcessError};
 use serde_json::Value;
-use ureq::http::Uri;
+use url::Origin;
 
 use super::cookies::Cookies;
-use super::request::host_of;
+use super::request::is_whole_url;
 use super::values::{self, Values};
 use super::{Flow, Step};
+use crate::http::address::origins_of;
 use crate::http::client::{Client, LONGEST_BODY, Received};
 use crate::http::{Exchange, Offer, Secrets, message, secrets};
 
@@ -29,9 +30,9 @@ pub struct FlowExecutor {
     client: Client,
     flow: Arc<Flow>,
     base: String,
-    base_host: String,
-    /// All that may be contacted.
-    hosts: BTreeSet<String>,
+    base_origin: Origin,
+    /// The origins that may be contacted.
+    allowed: HashSet<Origin>,
     timeout: Duration,
     cookies: Cookies,
     /// What the login saved, once it has run.
@@ -55,17 +56,17 @@ impl FlowExecutor {
             ));
         }
         let base = endpoint.url.clone();
-        message::check_url(&base, &base).map_err(ProcessError::Start)?;
-        let base_host = hosts_in(&base).concat();
-        let written = flow.steps().map(|(.., step)| &step.url).filter(|url| url.starts_with("http"));
-        let hosts = written.chain(&flow.hosts).chain([&base]).flat_map(|url| hosts_in(url)).collect();
+        let base_origin = message::check_url(&base, &base).map_err(ProcessError::Start)?.origin();
+        let written = flow.steps().map(|(.., step)| &step.url).filter(|url| is_whole_url(url));
+        let mut allowed: HashSet<_> = written.chain(&flow.hosts).flat_map(|url| origins_of(url)).collect();
+        allowed.insert(base_origin.clone());
         let timeout = Duration::from_millis(endpoint.timeout_ms);
         Ok(Self {
             client: Client::new(timeout, true, stop),
             flow,
             base,
-            base_host,
-            hosts,
+            base_origin,
+            allowed,
             timeout,
             cookies: Cookies::default(),
             session: None,
@@ -130,7 +131,7 @@ impl FlowExecutor {
 
     /// Returns the forms in which anything that the flow sends or has been given may come back.
     pub fn echoes(&self) -> Result<Echoes, ProcessError> {
-        let mut withheld: Vec<String> = self.cookies.values().cloned().collect();
+        let mut withheld: Vec<String> = self.cookies.values().map(String::from).collect();
         let saved = self.saved.iter().filter(|(name, _)| *name != STORED_NAME);
         withheld.extend(saved.map(|(_, value)| values::as_text(value)));
         for (.., step) in self.flow.steps() {
@@ -201,35 +202,28 @@ impl FlowExecutor {
 
     fn send(&mut self, step: &Step, file: Offer) -> Result<Received, ProcessError> {
         let stopped = |why| ProcessError::Start(format!("a request of the flow cannot be sent: {why}"));
-        let values = Values { file, saved: &self.saved, cookies: &self.cookies, host: &self.base_host };
-        let uri = step.uri(&self.base, &values).map_err(stopped)?;
-        let host = host_of(&uri);
-        if !self.hosts.contains(&host) {
+        let values = Values { file, saved: &self.saved, cookies: &self.cookies, origin: &self.base_origin };
+        let address = step.address(&self.base, &values).map_err(stopped)?;
+        if !self.allowed.contains(&address.origin()) {
+            let host = address.host_and_port();
             let why = format!(
                 "it leads to {host:?}, which the flow does not name; if that is right, add it to `hosts`"
             );
             return Err(stopped(why));
         }
-        let shared = Some(&self.flow.headers).filter(|_| self.session.is_some() && host == self.base_host);
-        let request = step.prepare(uri, shared, &values).map_err(stopped)?;
+        // The flow's own headers may be credentials, and may need what the login saves.
+        let takes_shared = self.session.is_some() && address.origin() == self.base_origin;
+        let shared = takes_shared.then_some(&self.flow.headers);
+        let request = step.prepare(&address, shared, &values).map_err(stopped)?;
         // One byte more shows a stored file that has grown.
         let most = LONGEST_BODY.max(step.content.map_or(0, |_| file.content.len() + 1));
         let received = self.client.patiently(|| {
             let mut body = request.body(file);
             self.client.send(request.head(), body.as_mut().map(|body| body as &mut dyn Read), most)
         })?;
-        self.cookies.store(&host, &received.headers);
+        self.cookies.store(&address, &received.headers);
         Ok(received)
     }
-}
-
-/// The `host:port` of a URL. A bare host stands for both usual ports.
-fn hosts_in(text: &str) -> Vec<String> {
-    let urls = match text.split_once("://") {
-        Some((scheme, rest)) => vec![format!("{scheme}://{}", rest.split(['/', '?']).next().unwrap_or(rest))],
-        None => vec![format!("http://{text}"), format!("https://{text}")],
-    };
-    urls.iter().filter_map(|url| url.parse::<Uri>().ok()).map(|uri| host_of(&uri)).collect()
 }
 
 fn is_pending(step: &Step, received: &Received) -> bool {

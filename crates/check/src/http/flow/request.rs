@@ -9,6 +9,7 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Uri};
 use super::Step;
 use super::values::{self, FILE, Values};
 use crate::http::Offer;
+use crate::http::address::Address;
 use crate::http::message::{Multipart, percent_encoded};
 
 /// A step with its placeholders filled in.
@@ -33,37 +34,40 @@ impl Body {
     }
 }
 
-/// `host:port`, in which two spellings of one place agree.
-pub(super) fn host_of(uri: &Uri) -> String {
-    let port = uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });
-    format!("{}:{port}", uri.host().unwrap_or_default().to_lowercase())
+/// Whether a text is a URL with a host of its own, and not a path after the base.
+pub(super) fn is_whole_url(text: &str) -> bool {
+    text.starts_with("http://") || text.starts_with("https://")
 }
 
 impl Step {
-    /// A saved URL is taken as it is. Any other value is encoded, so that it stays one segment of the path.
-    pub fn uri(&self, base: &str, values: &Values) -> Result<Uri, String> {
+    /// Returns where the request goes. A saved URL is taken as it is. Any other value is encoded, so that it
+    /// stays one segment of the path.
+    pub fn address(&self, base: &str, values: &Values) -> Result<Address, String> {
         let (saved, rest) = values::leading(&self.url).unwrap_or(("", &self.url));
         let url = values.text(saved)? + &values.escaped(rest, |_, value| percent_encoded(&value))?;
-        let root = base.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
-        let whole = match url.split_once("://") {
-            Some(("http" | "https", _)) => url,
+
+        // The parts are joined as text, since `Url::join` would resolve a file called `..`.
+        let whole = if is_whole_url(&url) {
+            url
+        } else if !saved.is_empty() && url.starts_with('/') {
             // A server's own path counts from its root, and the flow's from the base.
-            _ if !saved.is_empty() && url.starts_with('/') => root + &url,
-            _ => format!("{}/{}", base.trim_end_matches('/'), url.trim_start_matches('/')),
+            values.origin.ascii_serialization() + &url
+        } else {
+            format!("{}/{}", base.trim_end_matches('/'), url.trim_start_matches('/'))
         };
-        whole.parse().map_err(|error| format!("its URL is not valid ({error})"))
+        Address::parse(&whole).map_err(|why| format!("its URL is not valid ({why})"))
     }
 
     /// `shared` are the headers that come before the step's own.
     pub fn prepare(
         &self,
-        uri: Uri,
+        address: &Address,
         shared: Option<&BTreeMap<String, String>>,
         values: &Values,
     ) -> Result<Prepared, String> {
         let body = self.filled_body(values)?;
         let mut lines = vec![("connection", "close".to_owned())];
-        lines.extend(values.cookies.header(&host_of(&uri)).map(|cookies| ("cookie", cookies)));
+        lines.extend(values.cookies.header(address).map(|cookies| ("cookie", cookies)));
         if let Some(body) = &body {
             let file = if body.has_file { values.file.content.len() } else { 0 };
             lines.push(("content-type", body.content_type.clone()));
@@ -81,7 +85,7 @@ impl Step {
             let header = HeaderName::try_from(name).map_err(|_| invalid())?;
             headers.insert(header, HeaderValue::try_from(value).map_err(|_| invalid())?);
         }
-        Ok(Prepared { method: self.method(), uri, headers, body })
+        Ok(Prepared { method: self.method(), uri: address.uri().clone(), headers, body })
     }
 
     fn filled_body(&self, values: &Values) -> Result<Option<Body>, String> {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use base64::Engine;
 use regex::Regex;
 use serde_json::Value;
+use url::Origin;
 
 use super::cookies::Cookies;
 use crate::http::Offer;
@@ -45,8 +46,8 @@ pub(super) struct Values<'a> {
     pub file: Offer<'a>,
     pub saved: &'a BTreeMap<String, Value>,
     pub cookies: &'a Cookies,
-    /// The host whose cookies `{cookie:NAME}` reads.
-    pub host: &'a str,
+    /// The origin whose cookies `{cookie:NAME}` reads.
+    pub origin: &'a Origin,
 }
 
 impl Values<'_> {
@@ -87,7 +88,7 @@ impl Values<'_> {
             ("size", _) => Some(self.file.content.len().into()),
             ("base64", _) => Some(self.base64()?.into()),
             (_, Some(("env", variable))) => std::env::var(variable).ok().map(Value::from),
-            (_, Some(("cookie", cookie))) => self.cookies.get(self.host, cookie).map(Value::from),
+            (_, Some(("cookie", cookie))) => self.cookies.get(self.origin, cookie).map(Value::from),
             _ => self.saved.get(name).cloned(),
         };
         value.ok_or_else(|| format!("{{{name}}} has no value"))
