@@ -1,12 +1,15 @@
 //! Why an answer may not be the program's own.
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::Note;
 
 /// Why an answer may not be the program's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Doubt {
     /// It tried to change the user's original, and not its own copy, and was stopped.
     OriginalWrite,
@@ -33,21 +36,9 @@ pub enum Doubt {
 }
 
 impl Doubt {
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::OriginalWrite => "original_write",
-            Self::Killed => "killed",
-            Self::Starved => "starved",
-            Self::OutputLimit => "output_limit",
-            Self::MemoryLimit => "memory_limit",
-            Self::MissingProgram => "missing_program",
-            Self::Resources => "resources",
-            Self::BlockedWrite => "blocked_write",
-            Self::Unsteady => "unsteady",
-            Self::MappedFile => "mapped_file",
-            Self::IoUring => "io_uring",
-        }
+        self.into()
     }
 
     /// The names of some notes, and that of a doubt if it is not among them.

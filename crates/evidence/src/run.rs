@@ -4,6 +4,7 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::digest::Sha256;
 
@@ -98,6 +99,8 @@ pub enum Memory {
 /// Something worth knowing about a run. It never changes an outcome.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Note {
     /// It reported success, but wrote more to stderr than it did for the undamaged file.
     Warned,
@@ -127,19 +130,8 @@ impl Note {
         matches!(self, Self::Panic | Self::Sanitizer | Self::SignalThroughShell)
     }
 
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Warned => "warned",
-            Self::Panic => "panic",
-            Self::Traceback => "traceback",
-            Self::Sanitizer => "sanitizer",
-            Self::SignalThroughShell => "signal_through_shell",
-            Self::OutputLimit => "output_limit",
-            Self::MemoryLimit => "memory_limit",
-            Self::NoOutputFile => "no_output_file",
-            Self::RightOutput => "right_output",
-            Self::DependsOnState => "depends_on_state",
-        }
+        self.into()
     }
 }

@@ -2,10 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 /// What a run shows. Each job's summary says what earns which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum Verdict {
     /// Every case was judged, and the program did not fail.
     Pass,
@@ -26,12 +29,8 @@ impl Verdict {
         verdicts.into_iter().max_by_key(gravity).unwrap_or(Self::Unknown)
     }
 
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Pass => "PASS",
-            Self::Fail => "FAIL",
-            Self::Unknown => "UNKNOWN",
-        }
+        self.into()
     }
 }

@@ -2,10 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 /// Whose fault a silent error is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Blame {
     /// The damage showed, and the reader went on.
     Reader,
@@ -14,9 +17,9 @@ pub enum Blame {
 }
 
 impl Blame {
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        if self == Self::Reader { "reader" } else { "format" }
+        self.into()
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Not;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::{Blame, Cause, Lane};
 use crate::{Captured, Doubt, Ending, Hex, Limits, Note, Sha256, Shard, Text};
@@ -140,6 +141,8 @@ pub struct DataProbe {
 /// The class of an observation. The first that applies is the outcome.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     /// The guard stopped the file.
     Detected,
@@ -163,32 +166,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// All of them, in order.
-    pub const ALL: [Self; 9] = [
-        Self::Detected,
-        Self::Hang,
-        Self::Crash,
-        Self::Refusal,
-        Self::SilentError,
-        Self::Harmless,
-        Self::Accepted,
-        Self::NoAnswer,
-        Self::NotFired,
-    ];
+    /// Every variant, in order.
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Detected => "detected",
-            Self::Hang => "hang",
-            Self::Crash => "crash",
-            Self::Refusal => "refusal",
-            Self::SilentError => "silent_error",
-            Self::Harmless => "harmless",
-            Self::Accepted => "accepted",
-            Self::NoAnswer => "no_answer",
-            Self::NotFired => "not_fired",
-        }
+        self.into()
     }
 }
 
@@ -270,6 +253,8 @@ impl Difference {
 /// The SHA-256 check in front of the reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Guard {
     /// The damaged file is hashed, and the reader starts only if it matches the original.
     On,
@@ -278,9 +263,9 @@ pub enum Guard {
 }
 
 impl Guard {
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        if self == Self::On { "on" } else { "off" }
+        self.into()
     }
 }
 

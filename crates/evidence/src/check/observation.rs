@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::Outcome;
 use crate::run::Ending;
@@ -69,6 +70,8 @@ pub struct Answer {
 /// Something in an answer that outranks its exit code or status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Sign {
     /// A function returned `False`, or a rejection.
     ReturnedRefusal,
@@ -93,20 +96,9 @@ pub enum Sign {
 }
 
 impl Sign {
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::ReturnedRefusal => "returned_refusal",
-            Self::ReturnedUndetermined => "returned_undetermined",
-            Self::Bug => "bug",
-            Self::Throttled => "throttled",
-            Self::Conflict => "conflict",
-            Self::LoginPage => "login_page",
-            Self::AcceptedLocation => "accepted_location",
-            Self::RefusedLocation => "refused_location",
-            Self::OtherLocation => "other_location",
-            Self::Unfinished => "unfinished",
-        }
+        self.into()
     }
 }
 
@@ -171,6 +163,8 @@ impl fmt::Display for Facts {
 /// What a validator's answer amounts to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Reply {
     /// It took the file.
     Accepted,
@@ -185,8 +179,8 @@ pub enum Reply {
 }
 
 impl Reply {
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        ["accepted", "refused", "crash", "hang", "no_answer"][self as usize]
+        self.into()
     }
 }

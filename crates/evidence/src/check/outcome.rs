@@ -2,10 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 /// An answer against the manifest's expectation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     /// It was accepted or refused, as expected.
     Match,
@@ -30,33 +33,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// Every outcome.
-    pub const ALL: [Self; 10] = [
-        Self::Match,
-        Self::WronglyAccepted,
-        Self::WronglyRefused,
-        Self::Crash,
-        Self::Hang,
-        Self::NoAnswer,
-        Self::Unproven,
-        Self::Unjudged,
-        Self::Skipped,
-        Self::WronglyStored,
-    ];
+    /// Every variant, in order.
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Match => "match",
-            Self::WronglyAccepted => "wrongly_accepted",
-            Self::WronglyRefused => "wrongly_refused",
-            Self::Crash => "crash",
-            Self::Hang => "hang",
-            Self::NoAnswer => "no_answer",
-            Self::Unproven => "unproven",
-            Self::Unjudged => "unjudged",
-            Self::Skipped => "skipped",
-            Self::WronglyStored => "wrongly_stored",
-        }
+        self.into()
     }
 }

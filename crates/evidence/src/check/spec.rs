@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::reader::Reader;
 use crate::{Reading, Tuning};
@@ -175,6 +176,8 @@ pub struct Case {
 /// The manifest's expectation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 #[expect(missing_docs, reason = "the manifest defines them")]
 pub enum Expected {
     Accept,
@@ -184,9 +187,9 @@ pub enum Expected {
 }
 
 impl Expected {
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        ["accept", "reject", "sanitize", "unspecified"][self as usize]
+        self.into()
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::{Not, Range};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 /// One state.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +48,8 @@ impl Case {
 /// What goes wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Fault {
     /// The writer is killed.
     Kill,
@@ -57,22 +60,20 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// All of them, in order.
-    pub const ALL: [Self; 3] = [Self::Kill, Self::Io, Self::Power];
+    /// Every variant, in order.
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Kill => "kill",
-            Self::Io => "io",
-            Self::Power => "power",
-        }
+        self.into()
     }
 }
 
 /// What a power cut may leave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Model {
     /// What ext4 leaves, with its default settings.
     Ext4,
@@ -81,9 +82,9 @@ pub enum Model {
 }
 
 impl Model {
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        if self == Self::Ext4 { "ext4" } else { "posix" }
+        self.into()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::audit::Run;
 use crate::{Doubt, Ending, Hex, Limits, Sha256, Shard, Text};
@@ -92,6 +93,8 @@ pub struct Excerpt {
 /// The class of an observation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 #[schemars(rename = "DurabilityOutcome")]
 pub enum Outcome {
     /// The reader succeeds with content that is not acceptable, or the writer hid that a call failed.
@@ -113,30 +116,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// All of them, the gravest first.
-    pub const ALL: [Self; 8] = [
-        Self::Wrong,
-        Self::Unreadable,
-        Self::Crash,
-        Self::Lost,
-        Self::NoAnswer,
-        Self::Old,
-        Self::New,
-        Self::NotFired,
-    ];
+    /// Every outcome, the gravest first.
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
-    /// The name in JSON.
+    /// Returns the name that JSON uses.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Wrong => "wrong",
-            Self::Unreadable => "unreadable",
-            Self::Crash => "crash",
-            Self::Lost => "lost",
-            Self::NoAnswer => "no_answer",
-            Self::Old => "old",
-            Self::New => "new",
-            Self::NotFired => "not_fired",
-        }
+        self.into()
     }
 }
 

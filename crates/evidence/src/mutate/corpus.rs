@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use strum::{IntoStaticStr, VariantArray};
 
 /// One captured response, or the lack of one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,15 +67,24 @@ pub struct Unusable {
     pub reason: String,
 }
 
-names! {
-    /// The class of a record with no cases.
-    UnusableKind {
-        /// The line or the response is not strict JSON of the declared structure.
-        InvalidStructure = "invalid_structure",
-        /// The generation was truncated, refused or failed.
-        Excluded = "excluded",
-        /// The manifest plans this attempt, and the captures lack it.
-        Missing = "missing",
+/// The class of a record with no cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum UnusableKind {
+    /// The line or the response is not strict JSON of the declared structure.
+    InvalidStructure,
+    /// The generation was truncated, refused or failed.
+    Excluded,
+    /// The manifest plans this attempt, and the captures lack it.
+    Missing,
+}
+
+impl UnusableKind {
+    /// Returns the name that JSON uses.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 
@@ -115,19 +126,31 @@ pub struct Edit {
     pub insert: String,
 }
 
-names! {
-    /// The kind of a case. Each lane has its own denominator.
-    Lane {
-        /// A fault that the state proves.
-        Exact = "exact",
-        /// A fault of wording.
-        Heuristic = "heuristic",
-        /// A fault of structure.
-        Schema = "schema",
-        /// A change that keeps the meaning, and must be accepted.
-        Control = "control",
-        /// A change outside what the validator is known to promise. It never enters a score.
-        Challenge = "challenge",
+/// The kind of a case. Each lane has its own denominator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Lane {
+    /// A fault that the state proves.
+    Exact,
+    /// A fault of wording.
+    Heuristic,
+    /// A fault of structure.
+    Schema,
+    /// A change that keeps the meaning, and must be accepted.
+    Control,
+    /// A change outside what the validator is known to promise. It never enters a score.
+    Challenge,
+}
+
+impl Lane {
+    /// Every variant, in order.
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    /// Returns the name that JSON uses.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 

@@ -1,25 +1,5 @@
 //! What the `mutate` job stores.
 
-/// Declares an enum of plain names, with the list of all of them and the name that JSON uses for each.
-macro_rules! names {
-    ($(#[$doc:meta])* $type:ident { $($(#[$variant_doc:meta])* $variant:ident = $name:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        pub enum $type { $($(#[$variant_doc])* #[serde(rename = $name)] $variant,)* }
-
-        impl $type {
-            /// All of them, in order.
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
-            /// The name in JSON.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
-            }
-        }
-    };
-}
-
 mod corpus;
 mod observation;
 mod summary;

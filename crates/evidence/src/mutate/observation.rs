@@ -1,6 +1,8 @@
 //! What a validator said of each case, and of the case's baseline just before.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::{Case, Lane};
 use crate::{Doubt, Ending, Note, Sha256};
@@ -83,46 +85,70 @@ impl Answer {
     }
 }
 
-names! {
-    /// The class of an answer.
-    Status {
-        /// Nothing is violated, undetermined or in error.
-        Accepted = "accepted",
-        /// A rule is violated, or the exit code is not 0.
-        Rejected = "rejected",
-        /// The response is not of the expected structure.
-        InvalidStructure = "invalid_structure",
-        /// No rule is violated, and some could not decide.
-        Undetermined = "undetermined",
-        /// The validator timed out, crashed, ended in a traceback or contradicted itself.
-        Error = "error",
+/// The class of an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    /// Nothing is violated, undetermined or in error.
+    Accepted,
+    /// A rule is violated, or the exit code is not 0.
+    Rejected,
+    /// The response is not of the expected structure.
+    InvalidStructure,
+    /// No rule is violated, and some could not decide.
+    Undetermined,
+    /// The validator timed out, crashed, ended in a traceback or contradicted itself.
+    Error,
+}
+
+impl Status {
+    /// Every variant, in order.
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    /// Returns the name that JSON uses.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 
-names! {
-    /// The class of a case.
-    Outcome {
-        /// A fault was rejected by its target.
-        Detected = "detected",
-        /// A fault was accepted.
-        Survived = "survived",
-        /// A fault was rejected, but not by its target, or by exit code alone.
-        UnattributedRejection = "unattributed_rejection",
-        /// A control was accepted.
-        Preserved = "preserved",
-        /// A control was not.
-        Regressed = "regressed",
-        /// A challenge with no target was accepted.
-        Accepted = "accepted",
-        /// A challenge with no target was rejected, for whatever reason.
-        Rejected = "rejected",
-        /// The validator could not decide.
-        Undetermined = "undetermined",
-        /// The validator failed.
-        Error = "error",
-        /// The operator made no variant. Outside every denominator.
-        Excluded = "excluded",
-        /// The untouched response was not accepted. Outside every denominator.
-        BaselineFailed = "baseline_failed",
+/// The class of a case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    /// A fault was rejected by its target.
+    Detected,
+    /// A fault was accepted.
+    Survived,
+    /// A fault was rejected, but not by its target, or by exit code alone.
+    UnattributedRejection,
+    /// A control was accepted.
+    Preserved,
+    /// A control was not.
+    Regressed,
+    /// A challenge with no target was accepted.
+    Accepted,
+    /// A challenge with no target was rejected, for whatever reason.
+    Rejected,
+    /// The validator could not decide.
+    Undetermined,
+    /// The validator failed.
+    Error,
+    /// The operator made no variant. Outside every denominator.
+    Excluded,
+    /// The untouched response was not accepted. Outside every denominator.
+    BaselineFailed,
+}
+
+impl Outcome {
+    /// Every variant, in order.
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    /// Returns the name that JSON uses.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }

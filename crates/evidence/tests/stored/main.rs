@@ -3,6 +3,7 @@
 
 mod folder;
 mod journal;
+mod names;
 mod pack;
 
 use std::fs;
