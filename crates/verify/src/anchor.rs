@@ -1,7 +1,9 @@
 //! What verifying any job starts with and ends in.
 
-use scathe_evidence::{EvidenceError, Folder, Sha256};
+use scathe_evidence::{Folder, Sha256};
 use serde::Serialize;
+
+use crate::Mismatch;
 
 /// What a successful verification covered.
 #[derive(Clone, Debug, Serialize)]
@@ -12,21 +14,10 @@ pub struct Verified {
     pub trusted: Vec<String>,
 }
 
-/// Why evidence does not verify.
-#[derive(Debug, thiserror::Error)]
-pub enum Mismatch {
-    /// A file is missing, malformed, or differs from the seal.
-    #[error(transparent)]
-    Evidence(#[from] EvidenceError),
-    /// The evidence is well formed, and says something that does not follow. It names the case and the field.
-    #[error("{0}")]
-    Found(String),
-}
-
 impl Verified {
     /// Checks the plan against a hash that came from outside the folder, and every file against the plan and
     /// the seal.
-    pub fn anchor(folder: &Folder, anchor: Sha256) -> Result<Self, Mismatch> {
+    pub(crate) fn anchor(folder: &Folder, anchor: Sha256) -> Result<Self, Mismatch> {
         if folder.plan_sha256() != anchor {
             return Err(Mismatch::Found(format!(
                 "the plan's hash is {}, not the anchor {anchor}: the plan was changed, or the anchor is another plan's",

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, repository};
 
 /// The files of an evidence folder.
 pub type Genuine = BTreeMap<PathBuf, Vec<u8>>;
@@ -54,9 +54,19 @@ pub fn audit_in(sandbox: &Sandbox, arguments: &str) -> Genuine {
 pub fn job_in(sandbox: &Sandbox, job: &str, arguments: &str) -> Genuine {
     let ran = sandbox.scathe(&format!("{job} --out e {arguments}"));
     assert!(matches!(ran.code, Some(0 | 10 | 12)), "{arguments}: {ran:#?}");
-    let mut files = Genuine::new();
-    gather(&sandbox.path("e"), Path::new(""), &mut files);
+    let files = files_of(&sandbox.path("e"));
     fs::remove_dir_all(sandbox.path("e")).unwrap();
+    files
+}
+
+/// The evidence that a released scathe wrote, such as `1/audit`.
+pub fn pinned(name: &str) -> Genuine {
+    files_of(&repository().join("tests/pinned").join(name))
+}
+
+fn files_of(folder: &Path) -> Genuine {
+    let mut files = Genuine::new();
+    gather(folder, Path::new(""), &mut files);
     files
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::forgery::Forgery;
-use crate::genuine::{DECODED, DRAWN, PROTOCOL, audit, audit_in, inputs};
+use crate::genuine::{BLIND, DECODED, DRAWN, PROTOCOL, RULED, audit, audit_in, inputs};
 
 #[test]
 fn a_faithful_fail_verifies_and_says_what_was_checked_and_trusted() {
@@ -27,6 +27,15 @@ fn a_faithful_fail_verifies_and_says_what_was_checked_and_trusted() {
         .prints("choice of cases");
     assert!(!said.stdout.contains("undamaged file is right"), "{said:?}");
     Forgery::of(&DECODED).verify().exits(0).prints("pattern of refusal").prints("undamaged file is right");
+}
+
+#[test]
+fn every_audit_takes_the_region_map_on_trust() {
+    for genuine in [&PROTOCOL, &DRAWN, &RULED, &BLIND] {
+        let said = Forgery::of(genuine).verify().exits(0);
+        let (_, trusted) = said.stdout.split_once("Taken on trust:").unwrap();
+        assert!(trusted.contains("the region map"), "{said:?}");
+    }
 }
 
 #[test]

@@ -17,3 +17,4 @@ mod plans;
 mod proofs;
 mod rows;
 mod vectors;
+mod versions;

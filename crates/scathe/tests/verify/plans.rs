@@ -205,11 +205,16 @@ fn the_resealed_lane_is_counted_apart_and_gives_no_verdict() {
 }
 
 #[test]
-fn another_jobs_plan_is_not_verified_as_an_audit() {
-    let mut forgery = Forgery::of(&RULED);
-    scathe_verify::verify(&forgery.folder(), forgery.anchor).unwrap();
-    forgery.plan["job"] = json!("mutate");
-    forgery.refreeze();
-    let refusal = scathe_verify::verify(&forgery.folder(), forgery.anchor).unwrap_err();
-    assert!(refusal.to_string().contains("not for an audit"), "{refusal}");
+fn a_plan_that_names_another_job_or_an_unknown_one_does_not_verify() {
+    refused_under_own_anchor(
+        &RULED,
+        &[
+            ("plan.json: unknown field `target`", |forgery| forgery.plan["job"] = json!("check")),
+            ("plan.json: unknown field `format`", |forgery| forgery.plan["job"] = json!("durability")),
+            ("plan.json: unknown field `target`", |forgery| forgery.plan["job"] = json!("mutate")),
+            ("the job `fuzz`, which this scathe does not know", |forgery| {
+                forgery.plan["job"] = json!("fuzz")
+            }),
+        ],
+    );
 }

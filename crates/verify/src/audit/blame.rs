@@ -4,10 +4,10 @@ use scathe_evidence::audit::{Blame, Case, Observation, Outcome, Run};
 
 use super::classify::{Oracle, decoded};
 use super::plan::Frozen;
-use super::{Result, shown};
+use crate::mismatch::{Result, shown};
 
 pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observation) -> Result {
-    if row.outcome != Outcome::SilentError || frozen.folder.is_version_1() {
+    if row.outcome != Outcome::SilentError {
         let is_bare = row.cause.is_none() && row.against.is_empty() && !row.rolled_back;
         ensure!(is_bare, "it has a cause, other readers' runs or a roll-back, and cannot have one");
         return Ok(());

@@ -8,14 +8,16 @@ use super::content::Content;
 use super::damaged::Damaged;
 use super::outputs::Outputs;
 use super::plan::{Frozen, first_offset};
+use super::rules::Rules;
 use super::sequence::Recorded;
 use super::summary::Tally;
-use super::{Result, blame, shown, sight};
+use crate::mismatch::{Result, shown};
 
 const SEEN_BYTES: u64 = 8;
 
 pub(super) fn check(
     frozen: &Frozen,
+    rules: &Rules,
     oracle: &Oracle,
     Recorded { shard, case, rows, .. }: &Recorded,
     outputs: &mut Outputs,
@@ -86,8 +88,7 @@ pub(super) fn check(
             );
         }
         tally.stored += outputs.check(oracle, *shard, row, kept)?;
-        sight::check(frozen, oracle, case, row)?;
-        blame::check(frozen, oracle, case, row)?;
+        (rules.check_row)(frozen, oracle, case, row)?;
         tally.count(row, finding);
     }
     tally.hashed += u64::from(sha256.is_some());
@@ -162,9 +163,7 @@ pub(super) fn check_runs(
         "it returned None, although it is no function or failed"
     );
     ensure!(decoder.is_none_or(|run| !run.returned_none), "the decoder returned None, and is no function");
-    for Run { ending, doubt, returned_none, .. } in [Some(reader), decoder].into_iter().flatten() {
-        let is_of_version_1 = doubt.is_none() && !returned_none;
-        ensure!(is_of_version_1 || !frozen.folder.is_version_1(), "a run has fields of a later version");
+    for Run { ending, .. } in [Some(reader), decoder].into_iter().flatten() {
         let Ending { exit, signal, timed_out } = ending;
         ensure!(*timed_out || exit.is_some() != signal.is_some(), "a run cannot end as {}", shown(ending));
     }

@@ -4,7 +4,7 @@ use scathe_evidence::audit::{Lane, Observation, Outcome, Run};
 use scathe_evidence::{Captured, Doubt, Ending, Fingerprint, Sha256};
 
 /// What every observation of a plan is judged by.
-pub(super) struct Oracle {
+pub(crate) struct Oracle {
     pub baseline: Fingerprint,
     /// Exit codes that mean success, besides 0.
     pub ok_exits: Vec<i32>,

@@ -9,13 +9,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ring::digest::{Context, SHA256};
 use scathe_evidence::{At, Extent, Folder, Sha256};
 
-use super::Result;
+use crate::mismatch::Result;
 
 const MOST_IN_MEMORY: u64 = 8 << 20;
 pub(super) const CHUNK: u64 = 64 << 10;
 const MOST_HASH_STATES: u64 = 1024;
 
-pub(super) struct Content {
+pub(crate) struct Content {
     pub extent: Extent,
     /// Where it starts in `extent`, which ends where it does.
     start: u64,

@@ -6,7 +6,9 @@ use scathe_evidence::{Memory, Shard};
 use super::case::check_runs;
 use super::classify::{Oracle, decoded};
 use super::plan::Frozen;
-use super::{Result, protocol, shown, sight};
+use super::protocol;
+use super::rules::Rules;
+use crate::mismatch::{Result, shown};
 
 pub(super) struct Controls {
     pub count: u64,
@@ -15,7 +17,7 @@ pub(super) struct Controls {
 }
 
 impl Controls {
-    pub fn check(frozen: &Frozen) -> Result<Self> {
+    pub fn check(frozen: &Frozen, rules: &Rules) -> Result<Self> {
         let ok_exits = frozen.spec.reading.ok_exits.clone();
         let oracle = Oracle {
             baseline: frozen.baseline_print,
@@ -28,14 +30,16 @@ impl Controls {
         let mut first_noise = None;
         for shard in frozen.folder.shards()? {
             let noise = controls
-                .check_shard(frozen, shard)
+                .check_shard(frozen, rules, shard)
                 .map_err(|fault| fault.about(format_args!("shard {shard}")))?;
             first_noise = first_noise.or(noise);
         }
-        controls.accepts_noise =
-            first_noise.as_ref().is_some_and(|noise| controls.oracle.succeeded(&noise.reader));
-        controls.oracle.blind = sight::is_blind(frozen, &controls.oracle, first_noise.as_ref())?;
         if let Some(noise) = &first_noise {
+            controls.accepts_noise = controls.oracle.succeeded(&noise.reader);
+            // The protocol has no outcome for an acceptance that cannot be judged.
+            if frozen.spec.protocol.is_none() {
+                controls.oracle.blind = (rules.is_blind)(frozen, &controls.oracle, noise)?;
+            }
             controls.check_others(frozen, noise)?;
         }
         Ok(controls)
@@ -57,7 +61,7 @@ impl Controls {
     }
 
     /// Returns the shard's first control on noise.
-    fn check_shard(&mut self, frozen: &Frozen, shard: Shard) -> Result<Option<Control>> {
+    fn check_shard(&mut self, frozen: &Frozen, rules: &Rules, shard: Shard) -> Result<Option<Control>> {
         let cases = shard.cases(frozen.folder.plan().cases);
         let cases = cases.end - cases.start;
         let mut undamaged = 0;
@@ -75,14 +79,7 @@ impl Controls {
             check_runs(frozen, &self.oracle, &control.reader, control.decoder.as_ref(), true)
                 .map_err(|fault| fault.about("a control"))?;
             check_limits(frozen, &control)?;
-            let is_of_version_1 = control.printed.is_none()
-                && control.left_files.is_empty()
-                && !control.compares_files
-                && control.probes.is_empty();
-            ensure!(
-                is_of_version_1 || !frozen.folder.is_version_1(),
-                "a control has fields of a later version"
-            );
+            (rules.check_control)(&control)?;
             if control.probe == Probe::Noise {
                 noise.get_or_insert(control);
                 continue;

@@ -8,10 +8,10 @@ use std::ops::Range;
 use scathe_evidence::Sha256;
 use scathe_evidence::audit::{Edit, Insert, Step};
 
-use super::Result;
 use super::content::{CHUNK, Comparison, Content, finished};
 use super::line_ends::Conversion;
 use crate::Mismatch;
+use crate::mismatch::Result;
 
 const MOST_STEPS: usize = 256;
 /// A damaged file may be this many times the target, and `MOST_ADDED` more.

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use scathe_evidence::audit::{Case, Edit, Insert};
 
-use super::Result;
 use super::plan::Frozen;
+use crate::mismatch::Result;
 
 const UNMAPPED: [&str; 8] = ["head", "body", "tail", "zeros", "text", "dense", "edge", "merged"];
 

@@ -9,7 +9,7 @@ use super::case::presence;
 use super::classify::Oracle;
 use super::content::{Comparison, Content, finished};
 use super::plan::Frozen;
-use super::{Result, shown};
+use crate::mismatch::{Result, shown};
 
 /// An output of up to this length fits in the pack's 4 MiB, whatever it holds.
 const ALWAYS_PACKED: u64 = 4_000_000;

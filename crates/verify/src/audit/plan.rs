@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use scathe_evidence::audit::{
-    Case, Edit, Every, Gate, Guard, Insert, JOB, Judging, Lane, Narrowing, Outcome, Regions, Selection, Spec,
+    Case, Edit, Every, Guard, Insert, Lane, Narrowing, Regions, Selection, Spec,
     Step, baseline_name, input,
 };
 use scathe_evidence::{Fingerprint, Folder, Text};
 
 use super::content::Content;
-use super::{Result, shown};
 use crate::Mismatch;
+use crate::mismatch::{Result, shown};
 
 pub(super) type Planned<'a> = Box<dyn Iterator<Item = scathe_evidence::Result<Case>> + Send + 'a>;
 
-pub(super) struct Frozen<'a> {
+pub(crate) struct Frozen<'a> {
     pub folder: &'a Folder,
     pub spec: Spec,
     pub target: Content,
@@ -28,15 +28,8 @@ pub(super) struct Frozen<'a> {
 impl<'a> Frozen<'a> {
     pub fn read(folder: &'a Folder) -> Result<Self> {
         let plan = folder.plan();
-        ensure!(plan.job == JOB, "the plan is for the job `{}`, not for an audit", plan.job);
         let spec: Spec = folder.spec()?;
         folder.origin()?;
-        let is_of_version_1 = spec.judging == Judging::default()
-            && spec.fail_on.iter().all(|&outcome| outcome < Outcome::NoAnswer)
-            && spec.gate == Gate::default()
-            && spec.against.is_empty()
-            && !(spec.traced || spec.has_older || plan.inputs.contains_key(input::FILES));
-        ensure!(is_of_version_1 || !folder.is_version_1(), "the plan has settings of a later version");
         let guards = &spec.guards;
         ensure!(
             matches!(guards[..], [_] | [Guard::On, Guard::Off]),
@@ -71,7 +64,7 @@ impl<'a> Frozen<'a> {
     }
 
     /// The cases in order, from the plan's list or its rule.
-    pub fn cases(&self) -> Result<Planned<'_>> {
+    pub(super) fn cases(&self) -> Result<Planned<'_>> {
         let Selection::Every(rule) = self.spec.selection else {
             return Ok(Box::new(self.folder.lines(&format!("inputs/{}", input::CASES), "cases")?));
         };

@@ -8,8 +8,8 @@ use scathe_evidence::{Limits, Memory, Reading};
 use super::damaged::Damaged;
 use super::mutation::{CASES_A_KIND, KINDS, NAME, SEED, protocol_mutation};
 use super::plan::{Frozen, first_offset};
-use super::{Result, shown};
 use crate::Mismatch;
+use crate::mismatch::{Result, shown};
 
 const MIB: u64 = 1 << 20;
 

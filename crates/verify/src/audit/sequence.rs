@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use scathe_evidence::audit::{Case, Guard, Observation};
 use scathe_evidence::{Lines, Pack, Shard};
 
-use super::Result;
 use super::plan::{Frozen, Planned};
 use crate::Mismatch;
+use crate::mismatch::Result;
 
 /// Small targets are checked so quickly that threads would mostly wait for the lock, one case at a time.
 const MOST_IN_BATCH: u64 = 32;

@@ -8,18 +8,14 @@ use scathe_evidence::audit::{Case, Control, DataProbe, Lane, Observation, Run};
 use super::classify::{Oracle, decoded};
 use super::data::{self, Due};
 use super::plan::Frozen;
-use super::{Result, verdict_words};
+use crate::mismatch::Result;
 
 /// From this length on, an output is taken to hold data.
 const LONG_OUTPUT: u64 = 256 << 10;
 
 /// Whether no case can be called harmless. `noise` is the first control on random bytes.
-pub(super) fn is_blind(frozen: &Frozen, oracle: &Oracle, noise: Option<&Control>) -> Result<bool> {
-    let Some(noise) = noise.filter(|_| frozen.spec.protocol.is_none()) else { return Ok(false) };
-    let same_for_noise = is_clean(frozen, oracle, noise.decoder.as_ref().unwrap_or(&noise.reader));
-    if frozen.folder.is_version_1() {
-        return Ok(same_for_noise || verdict_words::is_blind(frozen)?);
-    }
+pub(super) fn is_blind(frozen: &Frozen, oracle: &Oracle, noise: &Control) -> Result<bool> {
+    let same_for_noise = gives_baseline(frozen, oracle, noise.decoder.as_ref().unwrap_or(&noise.reader));
     let len = frozen.baseline.len();
     let output = frozen.baseline.read(0, LONG_OUTPUT)?;
     let is_blank = len < LONG_OUTPUT && output.iter().all(u8::is_ascii_whitespace);
@@ -46,18 +42,18 @@ pub(super) fn is_blind(frozen: &Frozen, oracle: &Oracle, noise: Option<&Control>
 /// Checks a row's probes, and what it says follows from them.
 pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observation) -> Result {
     let spec = &frozen.spec;
-    let is_exempt = frozen.folder.is_version_1()
-        || oracle.blind
+    let is_exempt = oracle.blind
         || spec.judging.partial_output
         || spec.genome.is_some()
         || case.lane == Lane::Resealed
         || row.fired.is_some()
         || row.doubt() == Some(Doubt::Unsteady);
     let is_unchanged = row.reader.as_ref().is_some_and(|reader| oracle.succeeded(reader))
-        && row.compared().is_some_and(|run| is_clean(frozen, oracle, run));
+        && row.compared().is_some_and(|run| gives_baseline(frozen, oracle, run));
     let due = if is_unchanged && !is_exempt { data::due_for(frozen, case)? } else { Some(Vec::new()) };
 
-    let unnoticed = |probe: &DataProbe| probe.run.doubt.is_some() || is_clean(frozen, oracle, &probe.run);
+    let unnoticed =
+        |probe: &DataProbe| probe.run.doubt.is_some() || gives_baseline(frozen, oracle, &probe.run);
     let first_unnoticed = row.probes.iter().position(unnoticed);
     let unseen = due.is_none() || first_unnoticed.is_some();
     let mut due = due.unwrap_or_default();
@@ -77,6 +73,7 @@ fn succeeded(frozen: &Frozen, oracle: &Oracle, run: &Run) -> bool {
     if frozen.spec.decoder.is_some() { decoded(run) } else { oracle.succeeded(run) }
 }
 
-fn is_clean(frozen: &Frozen, oracle: &Oracle, run: &Run) -> bool {
+/// Whether the compared run succeeded with the output for the undamaged file.
+pub(crate) fn gives_baseline(frozen: &Frozen, oracle: &Oracle, run: &Run) -> bool {
     succeeded(frozen, oracle, run) && oracle.is_baseline(&run.output)
 }

@@ -8,9 +8,10 @@ use scathe_evidence::audit::{
 use scathe_evidence::{ReaderKind, Verdict};
 use serde_json::{Value, json};
 
-use super::Result;
 use super::controls::Controls;
 use super::plan::Frozen;
+use super::rules::Rules;
+use crate::mismatch::Result;
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -133,7 +134,7 @@ fn overall(findings: u64, integrity: &BTreeMap<Guard, Verdict>) -> Verdict {
     }
 }
 
-pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Result {
+pub(super) fn check(frozen: &Frozen, rules: &Rules, controls: &Controls, tally: &Tally) -> Result {
     let folder = frozen.folder;
     let spec = &frozen.spec;
     let blind = controls.oracle.blind;
@@ -145,7 +146,7 @@ pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Resu
     let integrity: BTreeMap<_, _> =
         lane(false).map(|(guard, counts)| (guard, verdict(&counts, stopped_under(guard)))).collect();
     let derived = Summary {
-        verdict: (folder.plan().version >= 3).then(|| overall(tally.findings, &integrity)),
+        verdict: Some(overall(tally.findings, &integrity)),
         format: stored.format.clone(),
         version: folder.plan().version,
         plan_sha256: folder.plan_sha256(),
@@ -155,10 +156,8 @@ pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Resu
         resealed: lane(true).filter(|_| any_resealed).collect(),
         findings: tally.findings,
         allowed: if spec.gate.allows_format_limits { tally.of_the_format } else { 0 },
-        blame: (!folder.is_version_1()).then_some(tally.blamed),
-        uniform: tally
-            .uniform(spec.selection == Selection::Every(Every::Bit), stored.uniform)
-            .filter(|_| !folder.is_version_1()),
+        blame: Some(tally.blamed),
+        uniform: tally.uniform(spec.selection == Selection::Every(Every::Bit), stored.uniform),
         stopped_by_limits: stopped,
         blind,
         accepts_noise: controls.accepts_noise,
@@ -167,6 +166,7 @@ pub(super) fn check(frozen: &Frozen, controls: &Controls, tally: &Tally) -> Resu
             .as_ref()
             .map(|_| spec.reader.kind == ReaderKind::Native && frozen.has_truth()),
     };
+    let derived = (rules.as_stored)(derived);
     ensure!(stored == derived, "{}", first_difference("", &json!(stored), &json!(derived)));
     Ok(())
 }

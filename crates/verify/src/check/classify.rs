@@ -1,7 +1,12 @@
 //! From facts to a reply, and from a reply to an outcome.
 
 use scathe_evidence::Doubt;
-use scathe_evidence::check::{Answer, Case, Expected, Facts, Outcome, Reply, Sign, Spec, Validator};
+use scathe_evidence::check::{
+    Answer, Case, Expected, Facts, Observation, Outcome, Reply, Sign, Spec, Validator,
+};
+
+use super::stored;
+use crate::mismatch::Result;
 
 /// None if this kind of validator cannot have given these facts.
 pub fn reply(spec: &Spec, answer: &Answer) -> Option<Reply> {
@@ -88,33 +93,50 @@ fn own_reply(validator: &Validator, answer: &Answer) -> Option<Reply> {
     }
 }
 
-/// The outcome in version 2, given the one that version 1 would give.
-pub fn refined(spec: &Spec, case: &Case, answer: &Answer, plain: Outcome) -> Outcome {
+/// Returns the outcome that follows from a row's answer, or refuses an answer that the plan cannot give.
+pub fn outcome(spec: &Spec, case: &Case, row: &Observation) -> Result<Outcome> {
+    let of_reply = outcome_of_reply(case, row);
+    let Some(answer) = &row.answer else { return Ok(of_reply) };
+    ensure!(
+        answer.facts != Facts::Status(409) || answer.sign.is_some() || case.reason == "duplicate",
+        "a 409 is counted as an answer about the file"
+    );
+    ensure!(
+        answer.stored.is_none() || spec.flow.is_some(),
+        "it has a stored file, and the plan has no flow to fetch one"
+    );
+
     let is_accepted = answer.reply == Reply::Accepted;
-    match case.expected {
+    Ok(match case.expected {
         Expected::Reject if is_accepted && case.confidence == "unwitnessed" => Outcome::Unjudged,
         Expected::Unspecified if answer.sign == Some(Sign::Conflict) => Outcome::Unjudged,
-        Expected::Accept | Expected::Sanitize if is_accepted => {
-            super::stored::outcome(spec, case, answer, plain)
-        }
-        _ => plain,
-    }
+        Expected::Accept | Expected::Sanitize if is_accepted => stored::outcome(spec, case, answer, of_reply),
+        _ => of_reply,
+    })
 }
 
-pub fn outcome(expected: Expected, reply: Option<Reply>, vouched: bool) -> Outcome {
-    let accepted = match reply {
+/// Whether the file was accepted, and only a look at what was stored could have judged it.
+pub fn is_unseen(case: &Case, row: &Observation) -> bool {
+    let is_accepted = row.answer.as_ref().is_some_and(|answer| answer.reply == Reply::Accepted);
+    let needs_a_look = matches!(case.expected, Expected::Sanitize | Expected::Accept);
+    is_accepted && needs_a_look && row.outcome == Outcome::Unjudged
+}
+
+/// Returns the outcome that the reply alone gives, held against the expectation.
+pub fn outcome_of_reply(case: &Case, row: &Observation) -> Outcome {
+    let accepted = match row.answer.as_ref().map(|answer| answer.reply) {
         None => return Outcome::Skipped,
         Some(Reply::Crash) => return Outcome::Crash,
         Some(Reply::Hang) => return Outcome::Hang,
         Some(Reply::NoAnswer) => return Outcome::NoAnswer,
         Some(reply) => reply == Reply::Accepted,
     };
-    match expected {
+    match case.expected {
         Expected::Sanitize | Expected::Unspecified => Outcome::Unjudged,
         Expected::Accept if accepted => Outcome::Match,
         Expected::Accept => Outcome::WronglyRefused,
         Expected::Reject if accepted => Outcome::WronglyAccepted,
-        Expected::Reject if vouched => Outcome::Match,
+        Expected::Reject if row.vouched => Outcome::Match,
         Expected::Reject => Outcome::Unproven,
     }
 }

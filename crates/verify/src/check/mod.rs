@@ -5,59 +5,70 @@ mod stored;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::check::{
-    self, Answer, Case, Control, Expected, Facts, Observation, Outcome, Reply, Spec, Summary,
-};
-use scathe_evidence::{Folder, Sha256, Shard, Stamp, Verdict};
+use scathe_evidence::check::{self, Answer, Case, Control, Observation, Outcome, Reply, Spec, Summary};
+use scathe_evidence::{Folder, Shard, Stamp, Verdict};
+use serde_json::json;
 
+use crate::mismatch::Result;
 use crate::{Mismatch, Verified};
 
-/// Verifies sealed evidence against a plan hash that came from outside it.
-pub fn check(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
-    let mut verified = Verified::anchor(folder, anchor)?;
+pub(crate) use self::classify::outcome_of_reply;
+
+/// The rules of a check that an older format version replaces.
+pub(crate) struct Rules {
+    /// The outcomes that the summary counts, even if no row has them.
+    pub outcomes: &'static [Outcome],
+    /// Gives the outcome of a row whose reply has been checked.
+    pub outcome: fn(&Spec, &Case, &Observation) -> Result<Outcome>,
+    /// Whether a row bars a PASS because nobody looked at the stored file.
+    pub is_unseen: fn(&Case, &Observation) -> bool,
+}
+
+pub(crate) const TODAY: Rules =
+    Rules { outcomes: &Outcome::ALL, outcome: classify::outcome, is_unseen: classify::is_unseen };
+
+pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) -> Result {
     let spec: Spec = folder.spec()?;
     let mut controls = BTreeMap::new();
     for shard in folder.shards()? {
-        controls.insert(shard, Controls::read(folder, &spec, shard)?);
+        let of_shard = Controls::read(folder, &spec, shard)
+            .map_err(|fault| fault.about(format_args!("the controls of shard {shard}")))?;
+        controls.insert(shard, of_shard);
     }
 
-    let mut counts: BTreeMap<_, _> = Outcome::ALL.map(|outcome| (outcome, 0)).into();
-    if folder.is_version_1() {
-        counts.remove(&Outcome::WronglyStored);
-    }
+    let mut counts: BTreeMap<_, _> = rules.outcomes.iter().map(|&outcome| (outcome, 0)).collect();
     let mut unseen = 0;
     let mut lacks_names = false;
     for (index, row) in (0..).zip(check::rows(folder)?) {
         let (case, row, shard) = row?;
-        let checked = match controls.get(&shard).filter(|_| shard.cases(folder.plan().cases).contains(&index))
-        {
-            Some(controls) => check_row(folder, &spec, controls, &case, &row),
-            None => Err(format!("it is not one of shard {shard}")),
+        let checked = match controls.get(&shard) {
+            Some(controls) if shard.cases(folder.plan().cases).contains(&index) => {
+                check_row(folder, rules, &spec, controls, &case, &row)
+            }
+            _ => Err(Mismatch::Found(format!("it is not one of shard {shard}"))),
         };
-        checked.map_err(|why| Mismatch::Found(format!("case {}: {why}", case.id)))?;
+        checked.map_err(|fault| fault.about(format_args!("case {}", case.id)))?;
+
         *counts.entry(row.outcome).or_default() += 1;
+        unseen += u64::from((rules.is_unseen)(&case, &row));
         let stored = row.answer.as_ref().and_then(|answer| answer.stored.as_ref());
         lacks_names |= stored.is_some_and(|stored| stored.name_traits.is_some());
-        let is_taken = row.answer.is_some_and(|answer| answer.reply == Reply::Accepted);
-        let needs_a_look = case.expected == Expected::Sanitize || case.expected == Expected::Accept;
-        unseen +=
-            u64::from(is_taken && needs_a_look && row.outcome == Outcome::Unjudged && !folder.is_version_1());
-    }
-    let counted = summarise(folder, counts, unseen, controls.values().all(|controls| controls.closed));
-    let stored: Summary = folder.summary()?;
-    if counted.cases != folder.plan().cases {
-        return Err(Mismatch::Found(format!(
-            "there are {} rows, which is not the plan's number",
-            counted.cases
-        )));
-    } else if counted != stored {
-        let counted = serde_json::json!(counted);
-        let stored = serde_json::json!(stored);
-        return Err(Mismatch::Found(format!("summary.json has {stored}, but the rows give {counted}")));
     }
 
+    let worked_to_the_end = controls.values().all(|controls| controls.accepted_at_the_end);
+    let counted = summarise(folder, counts, unseen, worked_to_the_end);
+    let stored: Summary = folder.summary()?;
+    let rows = counted.cases;
+    ensure!(rows == folder.plan().cases, "there are {rows} rows, which is not the plan's number");
+    ensure!(counted == stored, "summary.json has {}, but the rows give {}", json!(stored), json!(counted));
+
+    describe(verified, rows, lacks_names);
+    Ok(())
+}
+
+fn describe(verified: &mut Verified, rows: u64, lacks_names: bool) {
     verified.checked.extend([
-        format!("one row for each of {} cases, in plan order", counted.cases),
+        format!("one row for each of {rows} cases, in plan order"),
         "each reply and outcome, classified again from exit or HTTP statuses and the frozen expectations"
             .into(),
         "that each counted refusal has a control that was accepted".into(),
@@ -70,76 +81,87 @@ pub fn check(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
     if lacks_names {
         verified.trusted.push("what the rows say of the stored names, which only `--keep all` keeps".into());
     }
-    Ok(verified)
 }
 
-/// What a shard's controls showed. One that was resumed has run them more than once.
+/// What a shard's controls showed. A shard that was resumed has run them more than once.
 struct Controls {
-    /// Each control's index, with whether it was accepted.
+    /// The index of each control that ran before the cases, with whether it was accepted.
     opening: BTreeSet<(usize, bool)>,
-    closed: bool,
+    /// Whether the control after the last case was accepted.
+    accepted_at_the_end: bool,
 }
 
 impl Controls {
-    fn read(folder: &Folder, spec: &Spec, shard: Shard) -> Result<Self, Mismatch> {
-        let found = |why: String| Mismatch::Found(format!("the controls of shard {shard}: {why}"));
+    fn read(folder: &Folder, spec: &Spec, shard: Shard) -> Result<Self> {
         let mut opening = BTreeSet::new();
-        let mut closed = None;
+        let mut ends_with_closing = false;
+        let mut accepted = false;
         for control in folder.shard_controls::<Control>(shard)? {
             let Control { control, closing, answer } = control?;
-            let accepted = reply(spec, &answer).map_err(found)? == Reply::Accepted;
-            if control >= spec.controls.len() {
-                return Err(found(format!("the plan has no control {control}")));
+            check_reply(spec, &answer)?;
+            ensure!(control < spec.controls.len(), "the plan has no control {control}");
+
+            accepted = answer.reply == Reply::Accepted;
+            ends_with_closing = closing;
+            if !closing {
+                opening.insert((control, accepted));
             }
-            closed = closing.then_some(accepted);
-            opening.extend((!closing).then_some((control, accepted)));
         }
-        if !opening.iter().any(|&(_, accepted)| accepted) {
-            return Err(found("none was accepted, so no case should have run".into()));
+        ensure!(
+            opening.iter().any(|&(_, accepted)| accepted),
+            "none was accepted, so no case should have run"
+        );
+        ensure!(ends_with_closing, "none ran after the last case");
+        Ok(Self { opening, accepted_at_the_end: accepted })
+    }
+
+    fn bear_out(&self, case: &Case, vouched: bool) -> bool {
+        match case.control {
+            Some(control) => self.opening.contains(&(control, vouched)),
+            // Any control will do, and one was accepted.
+            None => vouched,
         }
-        Ok(Self { opening, closed: closed.ok_or_else(|| found("none ran after the last case".into()))? })
     }
 }
 
-fn reply(spec: &Spec, answer: &Answer) -> Result<Reply, String> {
-    match classify::reply(spec, answer) {
-        Some(reply) if reply == answer.reply => Ok(reply),
-        Some(reply) => {
-            Err(format!("reply is {}, but {} gives {}", answer.reply.name(), answer.facts, reply.name()))
-        }
-        None => Err("the answer is not one that the plan's validator can give".into()),
-    }
+fn check_reply(spec: &Spec, answer: &Answer) -> Result {
+    let Some(reply) = classify::reply(spec, answer) else {
+        return Err(Mismatch::Found("the answer is not one that the plan's validator can give".into()));
+    };
+    ensure!(
+        reply == answer.reply,
+        "reply is {}, but {} gives {}",
+        answer.reply.name(),
+        answer.facts,
+        reply.name()
+    );
+    Ok(())
 }
 
 fn check_row(
     folder: &Folder,
+    rules: &Rules,
     spec: &Spec,
     controls: &Controls,
     case: &Case,
     row: &Observation,
-) -> Result<(), String> {
-    if !folder.plan().inputs.contains_key(&case.file.input) {
-        return Err("its file is not among the inputs".into());
-    } else if case.skipped != row.answer.is_none() {
-        return Err("it has an answer exactly if the plan does not skip it".into());
-    } else if !case.control.map_or(row.vouched, |control| controls.opening.contains(&(control, row.vouched)))
-    {
-        return Err(format!("vouched is {}, which its control does not bear out", row.vouched));
+) -> Result {
+    ensure!(folder.plan().inputs.contains_key(&case.file.input), "its file is not among the inputs");
+    ensure!(case.skipped == row.answer.is_none(), "it has an answer exactly if the plan does not skip it");
+    let vouched = row.vouched;
+    ensure!(controls.bear_out(case, vouched), "vouched is {vouched}, which its control does not bear out");
+    if let Some(answer) = &row.answer {
+        check_reply(spec, answer)?;
     }
-    let reply = row.answer.as_ref().map(|answer| reply(spec, answer)).transpose()?;
-    let mut outcome = classify::outcome(case.expected, reply, row.vouched);
-    if let Some(answer) = row.answer.as_ref().filter(|_| !folder.is_version_1()) {
-        if answer.facts == Facts::Status(409) && answer.sign.is_none() && case.reason != "duplicate" {
-            return Err("a 409 is counted as an answer about the file".into());
-        } else if answer.stored.is_some() && spec.flow.is_none() {
-            return Err("it has a stored file, and the plan has no flow to fetch one".into());
-        }
-        outcome = classify::refined(spec, case, answer, outcome);
-    }
-    match outcome {
-        outcome if outcome == row.outcome => Ok(()),
-        outcome => Err(format!("outcome is {}, but the answer gives {}", row.outcome.name(), outcome.name())),
-    }
+
+    let outcome = (rules.outcome)(spec, case, row)?;
+    ensure!(
+        outcome == row.outcome,
+        "outcome is {}, but the answer gives {}",
+        row.outcome.name(),
+        outcome.name()
+    );
+    Ok(())
 }
 
 fn summarise(
@@ -156,12 +178,15 @@ fn summarise(
         Outcome::Crash,
         Outcome::Hang,
     ]);
-    let verdict =
-        match (findings, sum(&[Outcome::NoAnswer, Outcome::Unproven]) + unseen, sum(&[Outcome::Match])) {
-            (1.., _, _) => Verdict::Fail,
-            (0, 0, 1..) if worked_to_the_end => Verdict::Pass,
-            _ => Verdict::Unknown,
-        };
+    let unsettled = sum(&[Outcome::NoAnswer, Outcome::Unproven]) + unseen;
+    let verdict = if findings > 0 {
+        Verdict::Fail
+    } else if unsettled == 0 && sum(&[Outcome::Match]) > 0 && worked_to_the_end {
+        Verdict::Pass
+    } else {
+        Verdict::Unknown
+    };
+
     let Stamp { format, version } = folder.stamp("summary");
     let cases = sum(&Outcome::ALL);
     Summary {

@@ -6,26 +6,20 @@ mod state;
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::durability::{
-    Case, Control, Counts, Fault, JOB, Observation, Op, Outcome, Spec, Summary,
-};
-use scathe_evidence::{Ending, Folder, Sha256, Shard, Verdict};
+use scathe_evidence::durability::{Case, Control, Counts, Fault, Observation, Op, Outcome, Spec, Summary};
+use scathe_evidence::{Ending, Folder, Shard, Verdict};
 
 use self::classify::Files;
 use self::state::{Builder, digest};
+use crate::mismatch::Result;
 use crate::{Mismatch, Verified};
-
-type Result<T = ()> = std::result::Result<T, Mismatch>;
 
 fn require(holds: bool, why: impl FnOnce() -> String) -> Result {
     if holds { Ok(()) } else { Err(Mismatch::Found(why())) }
 }
 
-/// Checks a sealed run against the hash of its plan: builds every state again from the record, classifies every
-/// observation again, and counts them again.
-pub fn durability(folder: &Folder, anchor: Sha256) -> std::result::Result<Verified, Mismatch> {
-    let mut verified = Verified::anchor(folder, anchor)?;
-    require(folder.plan().job == JOB, || format!("the plan is for the job `{}`", folder.plan().job))?;
+/// Builds every state again from the record, classifies every observation again, and counts them again.
+pub(crate) fn verify(folder: &Folder, verified: &mut Verified) -> Result {
     let spec: Spec = folder.spec()?;
     let mut run = Checker::open(folder, &spec)?;
     let mut cases = Spec::cases(folder)?;
@@ -58,7 +52,7 @@ pub fn durability(folder: &Folder, anchor: Sha256) -> std::result::Result<Verifi
         .trusted
         .extend(spec.faults.contains(&Fault::Io).then(|| "what the writer left after a failing call".into()));
     verified.trusted.push("the choice of states, which the anchor fixes".into());
-    Ok(verified)
+    Ok(())
 }
 
 struct Checker<'a> {

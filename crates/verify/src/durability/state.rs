@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use scathe_evidence::durability::{Case, Name, Node, Op, Record, Spec, input};
 use scathe_evidence::{At, EntryKind, Extent, Fingerprint, Folder, Hashing, Sha256, Tree};
 
-use super::Result;
+use crate::mismatch::Result;
 
 const CHUNK: u64 = 1 << 20;
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use scathe_evidence::mutate::{
     Baselines, Judgement, Lane, Lanes, Observation, Outcome, Record, Spec, Status, Summary, Tally,
 };
-use scathe_evidence::{Folder, Stamp, Verdict};
+use scathe_evidence::{Folder, Stamp};
 
-use super::classify;
 use super::earned::Proofs;
+use super::{Grounds, Rules, classify};
 
 /// Cases and baselines, as one profile or validator saw them.
 #[derive(Default)]
@@ -96,22 +96,19 @@ impl<'a> Count<'a> {
         }
     }
 
-    pub fn finish(self) -> Summary {
-        let doubts = self.own.with(&[Outcome::Error, Outcome::Undetermined])
-            + self.wrong_reasons
-            + self.doubted_baselines;
-        let caught = self.own.with(&[Outcome::Detected, Outcome::UnattributedRejection]);
+    pub fn finish(self, rules: &Rules) -> Summary {
         let own = self.own.tally(&self.spec.profile);
-        let is_earned = self.folder.is_version_1() || self.proofs.are_complete(&own.baselines);
-        let mut failures = self.own.with(&[Outcome::Survived, Outcome::Regressed]);
-        if self.folder.plan().version >= 3 && own.baselines.accepted > 0 {
-            failures += self.own.with(&self.spec.fail_on);
-        }
-        let verdict = match (failures, doubts, caught) {
-            (1.., _, _) => Verdict::Fail,
-            (0, 0, 1..) if is_earned => Verdict::Pass,
-            _ => Verdict::Unknown,
-        };
+        let findings = self.own.with(&self.spec.fail_on);
+        let verdict = (rules.verdict)(Grounds {
+            failures: self.own.with(&[Outcome::Survived, Outcome::Regressed]),
+            findings: if own.baselines.accepted > 0 { findings } else { 0 },
+            doubts: self.own.with(&[Outcome::Error, Outcome::Undetermined])
+                + self.wrong_reasons
+                + self.doubted_baselines,
+            caught: self.own.with(&[Outcome::Detected, Outcome::UnattributedRejection]),
+            is_earned: self.proofs.are_complete(&own.baselines),
+        });
+
         let Stamp { format, version } = self.folder.stamp("summary");
         Summary {
             format,
@@ -125,7 +122,7 @@ impl<'a> Count<'a> {
             missing: self.own.records("missing"),
             unexplained: self.unexplained,
             tracebacks: self.tracebacks,
-            findings: self.own.with(&self.spec.fail_on),
+            findings,
             verdict,
         }
     }

@@ -3,18 +3,26 @@
 mod classify;
 mod count;
 mod earned;
+mod verdict;
 
 use scathe_evidence::mutate::{
     self, Case, Judgement, Lane, Observation, Record, Spec, Summary, Survey, Target, input,
 };
-use scathe_evidence::{Folder, Sha256};
+use scathe_evidence::{Folder, Sha256, Verdict};
 
 use self::count::Count;
 use crate::{Mismatch, Verified};
 
-/// Verifies sealed evidence against a plan hash that came from outside it.
-pub fn mutate(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
-    let mut verified = Verified::anchor(folder, anchor)?;
+pub(crate) use self::verdict::Grounds;
+
+/// The rules of a mutation audit that an older format version replaces.
+pub(crate) struct Rules {
+    pub verdict: fn(Grounds) -> Verdict,
+}
+
+pub(crate) const TODAY: Rules = Rules { verdict: verdict::verdict };
+
+pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) -> Result<(), Mismatch> {
     let spec: Spec = folder.spec()?;
     if folder.plan().inputs.get(input::PROTOCOL).map(|file| file.sha256) != Some(spec.protocol_sha256) {
         return Err(Mismatch::Found("the plan's protocol_sha256 is not that of inputs/protocol.md".into()));
@@ -34,7 +42,7 @@ pub fn mutate(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         Ok(())
     })?;
 
-    let counted = count.finish();
+    let counted = count.finish(rules);
     let stored = folder.summary::<Summary>()?;
     if counted.cases != folder.plan().cases {
         return Err(Mismatch::Found(format!("the corpus has {} cases, not the plan's", counted.cases)));
@@ -64,7 +72,7 @@ pub fn mutate(folder: &Folder, anchor: Sha256) -> Result<Verified, Mismatch> {
         },
         "that the frozen edits and targets are what the operators define, and the baselines what the model wrote".into(),
     ]);
-    Ok(verified)
+    Ok(())
 }
 
 fn check(

@@ -2,4 +2,3 @@
 
 mod classify;
 mod damaged;
-mod verdict_words;

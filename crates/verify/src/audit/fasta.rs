@@ -16,7 +16,7 @@ use crate::Mismatch;
 const HEADER_KEPT: usize = 64 << 10;
 
 /// Checks that the requests are every contig in order, and that the truth is their bases. Says so in a phrase.
-pub(crate) fn check(folder: &Folder, spec: &Spec) -> Result<Option<String>, Mismatch> {
+pub(super) fn check(folder: &Folder, spec: &Spec) -> Result<Option<String>, Mismatch> {
     let found = |what: String| Err(Mismatch::Found(what));
     let genome = match (&spec.genome, spec.reader.kind) {
         (Some(genome), ReaderKind::Native) => genome,

@@ -2,8 +2,8 @@
 
 use scathe_evidence::Text;
 
-use super::Result;
-use super::plan::Frozen;
+use crate::audit::Frozen;
+use crate::mismatch::Result;
 
 /// A longer output is taken to be content.
 const MOST_BYTES: u64 = 200;
@@ -30,7 +30,8 @@ const APPROVALS: [&str; 19] = [
     "formed",
 ];
 
-pub(super) fn is_blind(frozen: &Frozen) -> Result<bool> {
+/// Whether the baseline is blank, or only says that the file is sound.
+pub(super) fn says_nothing(frozen: &Frozen) -> Result<bool> {
     if frozen.baseline.len() > MOST_BYTES {
         return Ok(false);
     }
@@ -42,7 +43,7 @@ pub(super) fn is_blind(frozen: &Frozen) -> Result<bool> {
 }
 
 /// Whether a short output is only the file's name and a word of approval, or a text that the command spells out.
-pub(super) fn is_mere_verdict(output: &[u8], file_name: &[u8], command: &[Text]) -> bool {
+fn is_mere_verdict(output: &[u8], file_name: &[u8], command: &[Text]) -> bool {
     let mut text = Vec::new();
     let mut start = 0;
     for at in memchr::memmem::find_iter(output, file_name) {
@@ -61,4 +62,35 @@ pub(super) fn is_mere_verdict(output: &[u8], file_name: &[u8], command: &[Text])
         command.iter().skip(1).any(|argument| memchr::memmem::find(argument.as_bytes(), text).is_some());
     let approved = plain && words.len() <= MOST_WORDS && words.iter().any(approves);
     text.is_empty() || approved || spelled_out && (plain || text.len() > 3)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_is_told_from_content() {
+        let command = ["all is well", "-c", "check {} && echo looks right; echo 4242"].map(Text::from);
+        for (output, verdict) in [
+            ("a1.png\n", true),
+            ("a1.png: OK\n", true),
+            ("a1.png a1.png: Valid!", true),
+            ("No errors detected in compressed data of a1.png.\n", true),
+            ("[well-formed] (x/y_z);,", true),
+            ("a b c d e f g ok", true),
+            ("a b c d e f g h ok", false),
+            ("b1.png: OK", false),
+            ("OK: 32x32", false),
+            ("ok\nok", false),
+            ("broken token", false),
+            ("looks right\n", true),
+            ("looks wrong", false),
+            ("42", false),
+            ("424", false),
+            ("4242", true),
+            ("all is well", false),
+        ] {
+            assert_eq!(is_mere_verdict(output.as_bytes(), b"a1.png", &command), verdict, "{output:?}");
+        }
+    }
 }

@@ -1,0 +1,24 @@
+//! How the rules of format version 2 differ from today's.
+
+use scathe_evidence::Verdict;
+use scathe_evidence::audit::Summary;
+
+use crate::mutate::Grounds;
+use crate::rules::{Rules, TODAY};
+use crate::{audit, mutate};
+
+pub(crate) const RULES: Rules = Rules {
+    audit: audit::Rules { as_stored: audit_summary, ..TODAY.audit },
+    mutate: mutate::Rules { verdict: mutate_verdict },
+    ..TODAY
+};
+
+/// An audit had a verdict for each guard, and none for the whole run.
+pub(crate) fn audit_summary(summary: Summary) -> Summary {
+    Summary { verdict: None, ..summary }
+}
+
+/// `--fail-on` changed the exit code, and not the verdict.
+pub(crate) fn mutate_verdict(grounds: Grounds) -> Verdict {
+    (TODAY.mutate.verdict)(Grounds { findings: 0, ..grounds })
+}
