@@ -38,3 +38,8 @@ impl Mismatch {
 pub(crate) fn shown(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
+
+/// Returns the word for a field that evidence has, or lacks.
+pub(crate) fn presence(present: bool) -> &'static str {
+    if present { "recorded" } else { "missing" }
+}

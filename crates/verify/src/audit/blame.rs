@@ -12,6 +12,7 @@ pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observa
         ensure!(is_bare, "it has a cause, other readers' runs or a roll-back, and cannot have one");
         return Ok(());
     }
+
     let output = row.compared().and_then(|run| run.output.sha256);
     let rolled_back = row.decoder.as_ref().is_none_or(decoded) && output == oracle.older;
     ensure!(
@@ -20,16 +21,18 @@ pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observa
         row.rolled_back
     );
 
+    // With a failing call the files are whole, so there is nothing to show to another reader.
     let due = if case.call().is_some() { 0 } else { frozen.spec.against.len() };
     ensure!(row.against.len() == due, "{} other readers ran, and the plan has {due}", row.against.len());
-    let refused = |run: &Run| {
-        run.ending.exit.is_some_and(|code| code != 0) && !run.ending.timed_out && run.doubt.is_none()
-    };
-    let was_seen = case.call().is_some() || row.against.iter().chain(&row.decoder).any(refused);
+    let was_seen = case.call().is_some() || row.against.iter().chain(&row.decoder).any(is_sure_refusal);
     ensure!(
         !was_seen || row.blame() == Some(Blame::Reader),
         "its blame is {}, although a call failed or another reader refused the file",
         shown(&row.blame())
     );
     Ok(())
+}
+
+fn is_sure_refusal(run: &Run) -> bool {
+    run.ending.exit.is_some_and(|code| code != 0) && !run.ending.timed_out && run.doubt.is_none()
 }

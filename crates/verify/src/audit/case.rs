@@ -1,7 +1,7 @@
 //! Checks the rows of one case against the damaged file that its edits give.
 
-use scathe_evidence::audit::{Case, Event, Guard, Keep, Observation, Run, Stream, kept_name};
-use scathe_evidence::{Ending, Note, ReaderKind, Sha256, Text};
+use scathe_evidence::audit::{Case, Event, Guard, Keep, Observation, Spec, kept_name};
+use scathe_evidence::{Note, Sha256, Text};
 
 use super::classify::Oracle;
 use super::content::Content;
@@ -9,17 +9,19 @@ use super::damaged::Damaged;
 use super::outputs::Outputs;
 use super::plan::{Frozen, first_offset};
 use super::rules::Rules;
-use super::sequence::Recorded;
+use super::runs;
+use super::sequence::RecordedCase;
 use super::summary::Tally;
-use crate::mismatch::{Result, shown};
+use crate::mismatch::{Result, presence, shown};
 
+/// A row holds this many bytes of the damaged file, from where the fault begins.
 const SEEN_BYTES: u64 = 8;
 
 pub(super) fn check(
     frozen: &Frozen,
     rules: &Rules,
     oracle: &Oracle,
-    Recorded { shard, case, rows, .. }: &Recorded,
+    RecordedCase { shard, case, rows, .. }: &RecordedCase,
     outputs: &mut Outputs,
     tally: &mut Tally,
 ) -> Result {
@@ -28,39 +30,21 @@ pub(super) fn check(
     let part = source_of(frozen, case)?;
     let damaged = Damaged::new(part.as_ref().unwrap_or(&frozen.target), frozen.donor.as_ref(), &case.steps)?;
     let offset = check_fault(frozen, case, &damaged)?;
-    let bytes = damaged.len();
-    let seen = offset.map_or(Ok(Vec::new()), |offset| damaged.read(offset, SEEN_BYTES))?;
-    let mut sha256: Option<Sha256> = None;
+    let seen = match offset {
+        Some(offset) => damaged.read(offset, SEEN_BYTES)?,
+        None => Vec::new(),
+    };
+    // Hashing is the slow part, and most rows hold no hash.
+    let has_hash = rows.iter().any(|row| row.sha256.is_some());
+    let sha256 = if has_hash { Some(damaged.sha256()?) } else { None };
 
     for row in rows {
-        ensure!(
-            row.lane == case.lane,
-            "its lane is {}, and the plan's is {}",
-            shown(&row.lane),
-            shown(&case.lane)
-        );
-        ensure!(
-            row.offset == offset,
-            "its offset is {}, and the plan's is {}",
-            shown(&row.offset),
-            shown(&offset)
-        );
-        ensure!(
-            row.bytes == bytes,
-            "the damaged file's length is {}, and the mutation gives {bytes}",
-            row.bytes
-        );
-        ensure!(
-            row.seen.0 == seen,
-            "the reader saw {}, and the mutation gives {:?}",
-            shown(&row.seen),
-            hex::encode(&seen)
-        );
+        check_coordinates(case, row, offset, damaged.len(), &seen)?;
         check_start(row)?;
-        let is_call = matches!(case.event, Some(Event::Call(_)));
+        let is_call = case.call().is_some();
         ensure!(row.fired.is_some() == is_call, "whether a call was made is {}", presence(!is_call));
         if let Some(reader) = &row.reader {
-            check_runs(frozen, oracle, reader, row.decoder.as_ref(), false)?;
+            runs::check(frozen, oracle, reader, row.decoder.as_ref(), false)?;
         }
 
         let outcome = oracle.classify(row);
@@ -70,35 +54,67 @@ pub(super) fn check(
             row.outcome.name(),
             outcome.name()
         );
-        let has_panicked = row.notes.contains(&Note::Panic) || row.notes.contains(&Note::Sanitizer);
-        let was_signalled = row.notes.contains(&Note::SignalThroughShell);
-        let finding = spec.fail_on.contains(&outcome)
-            || (has_panicked && spec.gate.panics)
-            || (was_signalled && spec.gate.shell_signals);
+
+        let finding = is_finding(spec, row);
         let kept = finding || spec.keep == Keep::All;
-        ensure!(
-            row.sha256.is_some() || !(kept || row.guard == Guard::On),
-            "the damaged file's hash is missing"
-        );
-        if let Some(recorded) = row.sha256 {
-            let derived = *sha256.insert(sha256.map_or_else(|| damaged.sha256(), Ok)?);
-            ensure!(
-                recorded == derived,
-                "the damaged file's hash is {recorded}, and the mutation gives {derived}"
-            );
-        }
+        check_hash(row, sha256, kept)?;
         tally.stored += outputs.check(oracle, *shard, row, kept)?;
         (rules.check_row)(frozen, oracle, case, row)?;
         tally.count(row, finding);
     }
-    tally.hashed += u64::from(sha256.is_some());
+
+    tally.hashed += u64::from(has_hash);
     if spec.keep == Keep::All {
         check_kept(frozen, &case.id, rows, &damaged)?;
     }
     Ok(())
 }
 
-/// In a folder: what a case's file holds before its edits.
+/// Holds the place and the bytes that a row records to those that the case's edits give.
+fn check_coordinates(case: &Case, row: &Observation, offset: Option<u64>, bytes: u64, seen: &[u8]) -> Result {
+    ensure!(
+        row.lane == case.lane,
+        "its lane is {}, and the plan's is {}",
+        shown(&row.lane),
+        shown(&case.lane)
+    );
+    ensure!(
+        row.offset == offset,
+        "its offset is {}, and the plan's is {}",
+        shown(&row.offset),
+        shown(&offset)
+    );
+    ensure!(row.bytes == bytes, "the damaged file's length is {}, and the mutation gives {bytes}", row.bytes);
+    ensure!(
+        row.seen.0 == seen,
+        "the reader saw {}, and the mutation gives {:?}",
+        shown(&row.seen),
+        hex::encode(seen)
+    );
+    Ok(())
+}
+
+fn check_hash(row: &Observation, derived: Option<Sha256>, kept: bool) -> Result {
+    let is_due = kept || row.guard == Guard::On;
+    ensure!(row.sha256.is_some() || !is_due, "the damaged file's hash is missing");
+    if let (Some(recorded), Some(derived)) = (row.sha256, derived) {
+        ensure!(
+            recorded == derived,
+            "the damaged file's hash is {recorded}, and the mutation gives {derived}"
+        );
+    }
+    Ok(())
+}
+
+fn is_finding(spec: &Spec, row: &Observation) -> bool {
+    let has_panicked = row.notes.contains(&Note::Panic) || row.notes.contains(&Note::Sanitizer);
+    let was_signalled = row.notes.contains(&Note::SignalThroughShell);
+    spec.fail_on.contains(&row.outcome)
+        || (has_panicked && spec.gate.panics)
+        || (was_signalled && spec.gate.shell_signals)
+}
+
+/// Returns what a case's file holds before its edits, or `None` if the target is not a folder.
 fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
     if frozen.regions.tree().is_none() && case.file.is_none() {
         ensure!(
@@ -109,7 +125,11 @@ fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
     }
     let range = match &case.event {
         Some(Event::Call(call)) if call.is_of_output() => 0..0,
-        Some(Event::Remove) => frozen.locate(case.file.as_ref()).map(|_| 0..0)?,
+        Some(Event::Remove) => {
+            // Nothing is left of the file, but the plan must have had it.
+            frozen.locate(case.file.as_ref())?;
+            0..0
+        }
         Some(Event::Swap(other)) => frozen.locate(Some(other))?,
         _ => frozen.locate(case.file.as_ref())?,
     };
@@ -147,57 +167,21 @@ fn check_start(row: &Observation) -> Result {
     Ok(())
 }
 
-/// Refuses runs that cannot have happened under the plan.
-pub(super) fn check_runs(
-    frozen: &Frozen,
-    oracle: &Oracle,
-    reader: &Run,
-    decoder: Option<&Run>,
-    control: bool,
-) -> Result {
-    let spec = &frozen.spec;
-    let is_function = matches!(spec.reader.kind, ReaderKind::Python | ReaderKind::Worker);
-    let can_return_none = is_function && oracle.exited_well(reader);
-    ensure!(
-        !reader.returned_none || can_return_none,
-        "it returned None, although it is no function or failed"
-    );
-    ensure!(decoder.is_none_or(|run| !run.returned_none), "the decoder returned None, and is no function");
-    for Run { ending, .. } in [Some(reader), decoder].into_iter().flatten() {
-        let Ending { exit, signal, timed_out } = ending;
-        ensure!(*timed_out || exit.is_some() != signal.is_some(), "a run cannot end as {}", shown(ending));
-    }
-    if let Some(stream) = reader.refused_on {
-        let reading = &spec.reading;
-        let patterns =
-            if stream == Stream::Stdout { &reading.refuse_if_stdout } else { &reading.refuse_if_stderr };
-        ensure!(!patterns.is_empty(), "it was refused on {}, where the plan has no pattern", shown(&stream));
-        ensure!(oracle.exited_well(reader), "it was refused by a pattern, although the reader failed");
-    }
-    let due = spec.decoder.is_some() && oracle.succeeded(reader);
-    let allowed = due || spec.decoder.is_some() && control;
-    ensure!(decoder.is_some() || !due, "the decoder's run is missing");
-    ensure!(decoder.is_none() || allowed, "the decoder ran, although the plan has none or the reader failed");
-    ensure!(
-        decoder.is_none_or(|run| run.refused_on.is_none()),
-        "a pattern of refusal was applied to the decoder"
-    );
-    Ok(())
-}
-
+/// Checks the folder that `--keep all` stores for a case: its damaged file, and that nothing else lies there.
 fn check_kept(frozen: &Frozen, id: &str, rows: &[Observation], damaged: &Damaged) -> Result {
     let name = kept_name(id, "damaged");
     ensure!(
         damaged.equals(&Content::stream(frozen.folder, &name)?)?,
         "{name} is not what the mutation gives"
     );
-    let ran = |run: fn(&Observation) -> &Option<Run>| rows.iter().any(|row| run(row).is_some());
+    let reader_ran = rows.iter().any(|row| row.reader.is_some());
+    let decoder_ran = rows.iter().any(|row| row.decoder.is_some());
     for entry in frozen.folder.entries(&format!("cases/{id}"))? {
         let entry = entry?;
         let due = match entry.as_str() {
             "damaged" => true,
-            "output" | "stderr" => ran(|row| &row.reader),
-            "decoder-output" | "decoder-stderr" => ran(|row| &row.decoder),
+            "output" | "stderr" => reader_ran,
+            "decoder-output" | "decoder-stderr" => decoder_ran,
             _ => false,
         };
         ensure!(due, "{} is no part of the evidence", kept_name(id, &entry));
@@ -208,11 +192,11 @@ fn check_kept(frozen: &Frozen, id: &str, rows: &[Observation], damaged: &Damaged
 /// The seal does not cover `cases/`. Each case's folder was found by now, so one more is a stray.
 pub(super) fn check_no_strays(frozen: &Frozen) -> Result {
     let due = if frozen.spec.keep == Keep::All { frozen.folder.plan().cases } else { 0 };
-    let found = frozen.folder.entries("cases")?.try_fold(0, |count, entry| entry.map(|_| count + 1))?;
+    let mut found = 0;
+    for entry in frozen.folder.entries("cases")? {
+        entry?;
+        found += 1;
+    }
     ensure!(found == due, "cases/ has {found} entries, and the plan keeps {due} cases there");
     Ok(())
-}
-
-pub(super) fn presence(present: bool) -> &'static str {
-    if present { "recorded" } else { "missing" }
 }

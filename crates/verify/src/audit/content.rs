@@ -14,10 +14,14 @@ use crate::mismatch::Result;
 const MOST_IN_MEMORY: u64 = 8 << 20;
 pub(super) const CHUNK: u64 = 64 << 10;
 const MOST_HASH_STATES: u64 = 1024;
+const SHA256_BLOCK: u64 = 64;
+const SHORTEST_STRIDE: u64 = 512;
+/// Slices compare far faster than single bytes, so a difference is first narrowed to a block of this size.
+const COMPARED_AT_ONCE: usize = 64;
 
 pub(crate) struct Content {
     pub extent: Extent,
-    /// Where it starts in `extent`, which ends where it does.
+    /// Where the content starts in `extent`. It ends where `extent` ends.
     start: u64,
     memory: Option<Arc<Vec<u8>>>,
     path: PathBuf,
@@ -31,7 +35,7 @@ impl Content {
         Self::of(extent, path)
     }
 
-    /// For content that is read only once.
+    /// Opens content that is read only once, and so is never held in memory.
     pub fn stream(folder: &Folder, name: &str) -> Result<Self> {
         let path = folder.path().join(name);
         let extent = Extent::of(folder.file(name)?).at(&path)?;
@@ -39,12 +43,12 @@ impl Content {
     }
 
     pub fn of(extent: Extent, path: PathBuf) -> Result<Self> {
-        let memory =
-            (extent.len <= MOST_IN_MEMORY).then(|| extent.read(0, extent.len)).transpose().at(&path)?;
-        Ok(Self { extent, start: 0, memory: memory.map(Arc::new), path, hash_states: Mutex::default() })
+        let fits = extent.len <= MOST_IN_MEMORY;
+        let memory = if fits { Some(Arc::new(extent.read(0, extent.len).at(&path)?)) } else { None };
+        Ok(Self { extent, start: 0, memory, path, hash_states: Mutex::default() })
     }
 
-    /// One file of a folder's content.
+    /// Returns one file of a folder's content.
     pub fn part(&self, range: Range<u64>) -> Self {
         let extent = Extent { file: self.extent.file.clone(), len: range.end };
         Self {
@@ -78,7 +82,7 @@ impl Content {
     /// SHA-256 of a prefix of at most `most` bytes, and that prefix's length. A damaged file starts as the
     /// target does, and an output as the baseline, so on average this saves half of hashing them.
     pub fn hashed_prefix(&self, most: u64) -> Result<(Context, u64)> {
-        let stride = (self.len() / MOST_HASH_STATES).next_multiple_of(64).max(512);
+        let stride = (self.len() / MOST_HASH_STATES).next_multiple_of(SHA256_BLOCK).max(SHORTEST_STRIDE);
         let strides = (most.min(self.len()) / stride) as usize;
         let mut states = self.hash_states.lock().unwrap_or_else(PoisonError::into_inner);
         if states.is_empty() {
@@ -87,8 +91,9 @@ impl Content {
         for done in states.len() - 1..strides {
             let mut state = states[done].clone();
             let start = done as u64 * stride;
-            self.chunks(start..start + stride)
-                .try_for_each(|chunk| chunk.map(|chunk| state.update(&chunk)))?;
+            for chunk in self.chunks(start..start + stride) {
+                state.update(&chunk?);
+            }
             states.push(state);
         }
         Ok((states[strides].clone(), strides as u64 * stride))
@@ -116,16 +121,11 @@ impl<'a> Comparison<'a> {
         Self { with, at: from, rest: Vec::new(), excerpt }
     }
 
+    /// Compares the next bytes.
     pub fn take(&mut self, mut bytes: &[u8]) -> Result {
         if self.rest.is_empty() {
             let theirs = self.with.read(self.at, bytes.len() as u64)?;
-            let blocks = bytes.chunks_exact(64).zip(theirs.chunks_exact(64));
-            let mut equal = 64 * blocks.take_while(|(ours, theirs)| ours == theirs).count();
-            equal += bytes[equal..]
-                .iter()
-                .zip(&theirs[equal..])
-                .take_while(|(ours, theirs)| ours == theirs)
-                .count();
+            let equal = common_prefix(bytes, &theirs);
             self.at += equal as u64;
             bytes = &bytes[equal..];
         }
@@ -137,6 +137,12 @@ impl<'a> Comparison<'a> {
     pub fn is_equal(&self) -> bool {
         self.rest.is_empty() && self.at == self.with.len()
     }
+}
+
+fn common_prefix(ours: &[u8], theirs: &[u8]) -> usize {
+    let blocks = ours.chunks_exact(COMPARED_AT_ONCE).zip(theirs.chunks_exact(COMPARED_AT_ONCE));
+    let whole = COMPARED_AT_ONCE * blocks.take_while(|(our, their)| our == their).count();
+    whole + ours[whole..].iter().zip(&theirs[whole..]).take_while(|(our, their)| our == their).count()
 }
 
 impl Write for Comparison<'_> {

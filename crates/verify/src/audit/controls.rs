@@ -1,15 +1,15 @@
 //! Checks that controls vouch for every shard, and derives from them what cases are judged by.
 
-use scathe_evidence::audit::{Control, Probe, Run};
+use scathe_evidence::audit::{Control, Probe};
 use scathe_evidence::{Memory, Shard};
 
-use super::case::check_runs;
 use super::classify::{Oracle, decoded};
 use super::plan::Frozen;
-use super::protocol;
 use super::rules::Rules;
+use super::{protocol, runs, sight};
 use crate::mismatch::{Result, shown};
 
+/// What the controls of all shards showed.
 pub(super) struct Controls {
     pub count: u64,
     pub accepts_noise: bool,
@@ -54,18 +54,20 @@ impl Controls {
         );
         let passed = noise.against.iter().filter(|other| decoded(&other.run)).count();
         ensure!(passed == spec.against.len(), "not every other reader passed its control");
-        let accepted =
-            |run: &&Run| if spec.decoder.is_some() { decoded(run) } else { self.oracle.succeeded(run) };
-        self.oracle.older = noise.older.as_ref().filter(accepted).and_then(|run| run.output.sha256);
+        if let Some(older) = &noise.older
+            && sight::succeeded(frozen, &self.oracle, older)
+        {
+            self.oracle.older = older.output.sha256;
+        }
         Ok(())
     }
 
-    /// Returns the shard's first control on noise.
+    /// Checks that controls on the undamaged file enclose the shard's cases. Returns its first control on noise.
     fn check_shard(&mut self, frozen: &Frozen, rules: &Rules, shard: Shard) -> Result<Option<Control>> {
         let cases = shard.cases(frozen.folder.plan().cases);
         let cases = cases.end - cases.start;
         let mut undamaged = 0;
-        let mut last = 0;
+        let mut vouched_for = 0;
         let mut noise = None;
         for control in frozen.folder.shard_controls(shard)? {
             let control: Control = control?;
@@ -76,20 +78,23 @@ impl Controls {
                 "a control ran after {} of its {cases} cases",
                 control.after_cases
             );
-            check_runs(frozen, &self.oracle, &control.reader, control.decoder.as_ref(), true)
+            runs::check(frozen, &self.oracle, &control.reader, control.decoder.as_ref(), true)
                 .map_err(|fault| fault.about("a control"))?;
             check_limits(frozen, &control)?;
             (rules.check_control)(&control)?;
+
             if control.probe == Probe::Noise {
                 noise.get_or_insert(control);
                 continue;
             }
             check_passed(&self.oracle, &control)?;
             ensure!(undamaged > 0 || control.after_cases == 0, "no control ran before its first case");
-            (undamaged, last) = (undamaged + 1, control.after_cases);
+            undamaged += 1;
+            vouched_for = control.after_cases;
         }
+
         ensure!(undamaged >= 2, "it has fewer than two controls on the undamaged file");
-        ensure!(last == cases, "no control ran after its last case");
+        ensure!(vouched_for == cases, "no control ran after its last case");
         ensure!(noise.is_some() || frozen.spec.protocol.is_some(), "it has no control on noise");
         Ok(noise)
     }

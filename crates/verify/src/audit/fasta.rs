@@ -1,67 +1,74 @@
 //! Derives a genome plan's requests and truth from its FASTA files again.
 //!
-//! The campaign runs a state machine over bytes. This cuts the text into records at each `>` that is
+//! The genome crate runs a state machine over bytes. This cuts the text into records at each `>` that is
 //! outside a header, and filters what lies between.
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use flate2::bufread::MultiGzDecoder;
-use scathe_evidence::audit::{Genome, Request, Spec, input};
+use scathe_evidence::audit::{Fasta, Genome, Request, Sidecar, Spec, input};
 use scathe_evidence::{At, Folder, Hashing, Reader, ReaderKind};
 
-use crate::Mismatch;
+use crate::mismatch::Result;
 
 /// Names are far shorter. What a header holds past this is a description.
 const HEADER_KEPT: usize = 64 << 10;
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 
-/// Checks that the requests are every contig in order, and that the truth is their bases. Says so in a phrase.
-pub(super) fn check(folder: &Folder, spec: &Spec) -> Result<Option<String>, Mismatch> {
-    let found = |what: String| Err(Mismatch::Found(what));
-    let genome = match (&spec.genome, spec.reader.kind) {
-        (Some(genome), ReaderKind::Native) => genome,
-        (None, ReaderKind::Native) => return found("the plan has a native reader, and no FASTA".into()),
-        (Some(_), _) => return found("the plan has FASTA, and no native reader".into()),
-        (None, _) => return Ok(None),
+/// Checks that the requests are every contig in order, and that the truth is their bases. Returns the phrase that
+/// says so, or `None` for a plan without FASTA.
+pub(super) fn check(folder: &Folder, spec: &Spec) -> Result<Option<String>> {
+    let is_native = spec.reader.kind == ReaderKind::Native;
+    let Some(genome) = &spec.genome else {
+        ensure!(!is_native, "the plan has a native reader, and no FASTA");
+        return Ok(None);
     };
-    if spec.protocol.is_some() && genome.unrequested > 0 {
-        return found("the protocol requests every contig of the archive, and the plan does not".into());
-    }
-    let given = |name: &[u8], input: &str| name == Request::FILE.as_bytes() && input == Request::FILE;
-    if !spec.sidecars.iter().any(|sidecar| given(sidecar.name.as_bytes(), &sidecar.input)) {
-        return found(format!("the reader is not given inputs/{}", Request::FILE));
-    }
+    ensure!(is_native, "the plan has FASTA, and no native reader");
+    ensure!(
+        spec.protocol.is_none() || genome.unrequested == 0,
+        "the protocol requests every contig of the archive, and the plan does not"
+    );
+    ensure!(spec.sidecars.iter().any(is_the_requests), "the reader is not given inputs/{}", Request::FILE);
 
+    let count = scan(folder, &genome.fasta[..requested_files(genome, &spec.reader)])?;
+    let plural = if count == 1 { "" } else { "s" };
+    Ok(Some(format!("the truth and {count} request{plural} against a second scan of the FASTA")))
+}
+
+fn is_the_requests(sidecar: &Sidecar) -> bool {
+    sidecar.name.as_bytes() == Request::FILE.as_bytes() && sidecar.input == Request::FILE
+}
+
+/// Holds the requests and the truth to the contigs of some FASTA files, and returns the number of those.
+fn scan(folder: &Folder, files: &[Fasta]) -> Result<u64> {
+    // This refuses a list that the plan does not anchor.
     folder.input(Request::FILE)?;
     let mut requests = Request::list_in(&folder.path().join("inputs"))?;
     let mut truth = Hashing::new(io::sink());
     let mut count = 0;
-    for fasta in &genome.fasta[..requested_files(genome, &spec.reader)] {
+    for fasta in files {
         let place = folder.path().join("inputs").join(&fasta.input);
         let mut records = Records::open(BufReader::new(folder.input(&fasta.input)?)).at(&place)?;
         while let Some((name, bases)) = records.next_filled(&mut truth).at(&place)? {
             count += 1;
             let request = requests.next().transpose()?;
-            if request.is_none_or(|request| (request.contig.as_bytes(), request.bases) != (&name, bases)) {
-                let name = name.escape_ascii();
-                return found(format!(
-                    "request {count} is not contig {name} of {}, with {bases} bases",
-                    fasta.name
-                ));
-            }
+            ensure!(
+                request.is_some_and(|request| request.contig.as_bytes() == name && request.bases == bases),
+                "request {count} is not contig {} of {}, with {bases} bases",
+                name.escape_ascii(),
+                fasta.name
+            );
         }
     }
-    if requests.next().is_some() || count == 0 {
-        return found(format!("the requests are not the {count} contigs of the FASTA"));
-    }
-    if folder.plan().inputs.get(input::TRUTH) != Some(&truth.finish().0) {
-        return found("the truth is not the bases of the FASTA".into());
-    }
-    let plural = if count == 1 { "" } else { "s" };
-    Ok(Some(format!("the truth and {count} request{plural} against a second scan of the FASTA")))
+
+    ensure!(requests.next().is_none() && count > 0, "the requests are not the {count} contigs of the FASTA");
+    let frozen_truth = folder.plan().inputs.get(input::TRUTH);
+    ensure!(frozen_truth == Some(&truth.finish().0), "the truth is not the bases of the FASTA");
+    Ok(count)
 }
 
-/// The whole cohort for AGC, and the first assembly for the other formats.
+/// Returns how many of the FASTA files are requested: the whole cohort for AGC, and the first for other formats.
 fn requested_files(genome: &Genome, reader: &Reader) -> usize {
     let cohort = reader.arguments.first().is_some_and(|name| matches!(name.as_bytes(), b"agc" | b"ragc"));
     if cohort { genome.fasta.len() } else { genome.fasta.len().min(1) }
@@ -76,9 +83,10 @@ struct Records<'a> {
 
 impl<'a> Records<'a> {
     fn open(mut file: impl BufRead + 'a) -> io::Result<Self> {
-        let text: Box<dyn BufRead> = match file.fill_buf()? {
-            [0x1f, 0x8b, ..] => Box::new(BufReader::with_capacity(64 << 10, MultiGzDecoder::new(file))),
-            _ => Box::new(file),
+        let text: Box<dyn BufRead> = if file.fill_buf()?.starts_with(GZIP_MAGIC) {
+            Box::new(BufReader::with_capacity(64 << 10, MultiGzDecoder::new(file)))
+        } else {
+            Box::new(file)
         };
         let mut records = Self { text, more: false, names: HashSet::new() };
         match records.body(&mut io::sink())? {
@@ -134,6 +142,7 @@ impl<'a> Records<'a> {
     }
 }
 
+/// Whether a byte is one of UTF-8's byte order mark. Files that were joined can have one in the middle.
 fn is_of_a_bom(byte: u8) -> bool {
     matches!(byte, 0xef | 0xbb | 0xbf)
 }

@@ -8,17 +8,15 @@ mod controls;
 mod damaged;
 mod data;
 mod fasta;
-mod line_ends;
 mod mutation;
 mod outputs;
 mod plan;
 mod protocol;
 mod rules;
+mod runs;
 mod sequence;
 mod sight;
 mod summary;
-#[cfg(test)]
-mod tests;
 
 use std::sync::{Mutex, PoisonError};
 use std::thread;
@@ -62,35 +60,39 @@ pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) ->
 /// Checks every case on all cores. The fault reported is the first in plan order, however the threads race.
 fn check_cases(frozen: &Frozen, rules: &Rules, oracle: &Oracle) -> Result<Tally> {
     let sequence = Mutex::new(Sequence::start(frozen)?);
-    let locked = || sequence.lock().unwrap_or_else(PoisonError::into_inner);
-    let work = || {
-        let mut tally = Tally::default();
-        let mut outputs = Outputs::new(frozen);
-        loop {
-            let batch = locked().next_batch();
-            if batch.is_empty() {
-                return tally;
-            }
-            for recorded in batch {
-                if let Err(fault) = case::check(frozen, rules, oracle, &recorded, &mut outputs, &mut tally) {
-                    locked().fail(recorded.index, fault.about(format_args!("case {}", recorded.case.id)));
-                    return tally;
-                }
-            }
-        }
-    };
+    let work = || check_batches(frozen, rules, oracle, &sequence);
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     let tally = thread::scope(|scope| {
         // Where no thread can be started, this one does all the work.
         let others: Vec<_> =
             (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let own = work();
-        let joined =
-            others.into_iter().map(|other| other.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug)));
-        joined.fold(own, Tally::merge)
+        let mut tally = work();
+        for other in others {
+            tally = tally.merge(other.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug)));
+        }
+        tally
     });
     sequence.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?;
     Ok(tally)
+}
+
+/// One thread's work: it takes batches of cases until none is left, or one fails.
+fn check_batches(frozen: &Frozen, rules: &Rules, oracle: &Oracle, sequence: &Mutex<Sequence>) -> Tally {
+    let locked = || sequence.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut tally = Tally::default();
+    let mut outputs = Outputs::new(frozen);
+    loop {
+        let batch = locked().next_batch();
+        if batch.is_empty() {
+            return tally;
+        }
+        for recorded in batch {
+            if let Err(fault) = case::check(frozen, rules, oracle, &recorded, &mut outputs, &mut tally) {
+                locked().fail(recorded.index, fault.about(format_args!("case {}", recorded.case.id)));
+                return tally;
+            }
+        }
+    }
 }
 
 fn what_was_checked(frozen: &Frozen, rules: &Rules, controls: &Controls, tally: &Tally) -> Vec<String> {

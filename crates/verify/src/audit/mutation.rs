@@ -6,6 +6,8 @@ pub(super) const NAME: &str = "axis5-v1";
 pub(super) const SEED: u64 = 20_261_003;
 pub(super) const KINDS: [&str; 5] = ["bit", "byte", "truncate", "swap", "substitute"];
 pub(super) const CASES_A_KIND: u64 = 20;
+/// The size of a swapped or substituted block, unless the inputs are too small for it.
+const BLOCK: usize = 256;
 
 /// An archive after one of the protocol's mutations.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,10 +22,12 @@ pub struct Mutation {
 /// such case: for another kind, for inputs below its bounds, or if no block would change the archive.
 pub fn protocol_mutation(kind: &str, index: u64, target: &[u8], donor: &[u8]) -> Option<Mutation> {
     let len = target.len();
-    let width = 256.min(target.len() / 2).min(donor.len());
+    let width = BLOCK.min(target.len() / 2).min(donor.len());
     if width == 0 {
         return None;
     }
+
+    // The first eight bytes of the digest give the position, the ninth the mask, and the tenth the other block.
     let Sha256(digest) = Sha256::of(format!("{NAME}:{SEED}:{kind}:{index}").as_bytes());
     let fraction = u64::from_be_bytes(*digest.first_chunk()?);
     let position = ((u128::from(fraction) * len as u128) >> 64) as usize;

@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use scathe_evidence::audit::{Difference, Keep, Observation, kept_name};
 use scathe_evidence::{Captured, Fingerprint, Hex, Pack, Shard};
 
-use super::case::presence;
 use super::classify::Oracle;
 use super::content::{Comparison, Content, finished};
 use super::plan::Frozen;
-use crate::mismatch::{Result, shown};
+use crate::mismatch::{Result, presence, shown};
 
 /// An output of up to this length fits in the pack's 4 MiB, whatever it holds.
 const ALWAYS_PACKED: u64 = 4_000_000;
@@ -17,18 +16,62 @@ const MOST_REMEMBERED: usize = 4096;
 
 /// A stream as it was stored.
 #[derive(Clone)]
-struct Stored {
+struct StoredStream {
     print: Fingerprint,
     difference: Option<Difference>,
+}
+
+/// A stream as a row describes it.
+struct RowStream<'a> {
+    /// Its file name under `cases/`.
+    name: &'static str,
+    captured: &'a Captured,
+    /// Whether it is an output, which is packed against the baseline, and not a stderr.
+    is_output: bool,
+    /// Whether it is the output that decides the outcome.
+    is_compared: bool,
+}
+
+fn streams_of(row: &Observation) -> Vec<RowStream<'_>> {
+    let mut streams = Vec::new();
+    for (run, output, stderr, is_compared) in [
+        (&row.reader, "output", "stderr", row.decoder.is_none()),
+        (&row.decoder, "decoder-output", "decoder-stderr", true),
+    ] {
+        if let Some(run) = run {
+            streams.push(RowStream { name: output, captured: &run.output, is_output: true, is_compared });
+            streams.push(RowStream {
+                name: stderr,
+                captured: &run.stderr,
+                is_output: false,
+                is_compared: false,
+            });
+        }
+    }
+    streams
+}
+
+impl RowStream<'_> {
+    fn check_against(&self, stored: &StoredStream) -> Result {
+        let Fingerprint { bytes, sha256 } = stored.print;
+        ensure!(
+            self.captured.bytes == bytes && self.captured.sha256 == Some(sha256),
+            "the stored {} has {bytes} bytes and the hash {sha256}, and the row says {}",
+            self.name,
+            shown(self.captured)
+        );
+        Ok(())
+    }
 }
 
 /// One thread's access to stored outputs.
 pub(super) struct Outputs<'a> {
     frozen: &'a Frozen<'a>,
+    /// The fingerprint of an empty stream.
     nothing: Fingerprint,
     pack: Option<(Shard, Pack)>,
     /// Many rows share a blob. The key is its offset in the open pack, and whether it is an output.
-    remembered: HashMap<(u64, bool), Stored>,
+    remembered: HashMap<(u64, bool), StoredStream>,
 }
 
 impl<'a> Outputs<'a> {
@@ -39,8 +82,7 @@ impl<'a> Outputs<'a> {
     /// Returns how many stored streams it checked. `kept` says that the plan keeps this row's streams.
     pub fn check(&mut self, oracle: &Oracle, shard: Shard, row: &Observation, kept: bool) -> Result<u64> {
         let succeeded = row.reader.as_ref().is_some_and(|reader| oracle.succeeded(reader));
-        let compared =
-            row.decoder.as_ref().or(row.reader.as_ref()).map(|run| &run.output).filter(|_| succeeded);
+        let compared = if succeeded { row.compared().map(|run| &run.output) } else { None };
         ensure!(
             compared.is_none_or(|output| output.sha256.is_some()),
             "the hash of the compared output is missing"
@@ -55,43 +97,42 @@ impl<'a> Outputs<'a> {
         );
 
         let mut count = 0;
-        for (run, names) in
-            [(&row.reader, ["output", "stderr"]), (&row.decoder, ["decoder-output", "decoder-stderr"])]
-        {
-            let Some(run) = run else { continue };
-            for (captured, name, is_output) in [(&run.output, names[0], true), (&run.stderr, names[1], false)]
-            {
-                self.check_claim(captured, name, kept)?;
-                let packed = captured.blob.map(|offset| self.unpack(shard, offset, is_output)).transpose()?;
-                let file = (self.frozen.spec.keep == Keep::All).then(|| self.read(&kept_name(&row.id, name)));
-                for Stored { print, difference } in packed.into_iter().chain(file.transpose()?) {
-                    let Fingerprint { bytes, sha256 } = print;
-                    let matches = captured.bytes == bytes && captured.sha256 == Some(sha256);
+        for stream in streams_of(row) {
+            self.check_claim(stream.captured, stream.name, kept)?;
+            for stored in self.stored_copies(shard, &row.id, &stream)? {
+                stream.check_against(&stored)?;
+                if succeeded && stream.is_compared {
                     ensure!(
-                        matches,
-                        "the stored {name} has {bytes} bytes and the hash {sha256}, and the row says {}",
-                        shown(captured)
+                        row.difference == stored.difference,
+                        "its difference is {}, and the stored {} gives {}",
+                        shown(&row.difference),
+                        stream.name,
+                        shown(&stored.difference)
                     );
-                    if compared.is_some_and(|output| std::ptr::eq(output, captured)) {
-                        let recorded = &row.difference;
-                        ensure!(
-                            *recorded == difference,
-                            "its difference is {}, and the stored {name} gives {}",
-                            shown(recorded),
-                            shown(&difference)
-                        );
-                    }
-                    count += 1;
                 }
+                count += 1;
             }
         }
-        differing
-            .zip(row.difference.as_ref())
-            .map_or(Ok(()), |(output, difference)| self.check_possible(output, difference))?;
+
+        if let (Some(output), Some(difference)) = (differing, &row.difference) {
+            self.check_possible(output, difference)?;
+        }
         Ok(count)
     }
 
-    /// What can be said of a stream without its content.
+    /// Measures the stream's blob in the pack and its file under `cases/`, as far as the evidence has them.
+    fn stored_copies(&mut self, shard: Shard, id: &str, stream: &RowStream) -> Result<Vec<StoredStream>> {
+        let mut copies = Vec::new();
+        if let Some(offset) = stream.captured.blob {
+            copies.push(self.unpack(shard, offset, stream.is_output)?);
+        }
+        if self.frozen.spec.keep == Keep::All {
+            copies.push(self.read(&kept_name(id, stream.name))?);
+        }
+        Ok(copies)
+    }
+
+    /// Checks what a row says of a stream, as far as that needs no look at the content.
     fn check_claim(&self, captured: &Captured, name: &str, kept: bool) -> Result {
         ensure!(captured.sha256.is_some() || !kept, "the hash of its {name} is missing");
         for known in [self.nothing, self.frozen.baseline_print] {
@@ -111,7 +152,7 @@ impl<'a> Outputs<'a> {
         Ok(())
     }
 
-    /// What can be said of a difference from the baseline alone, for an output that may not be stored.
+    /// Checks a difference against the baseline alone, since the output may not be stored.
     fn check_possible(&self, output: &Captured, difference: &Difference) -> Result {
         let Difference { at, got } = difference;
         let baseline = &self.frozen.baseline;
@@ -122,7 +163,7 @@ impl<'a> Outputs<'a> {
         Ok(())
     }
 
-    fn unpack(&mut self, shard: Shard, offset: u64, is_output: bool) -> Result<Stored> {
+    fn unpack(&mut self, shard: Shard, offset: u64, is_output: bool) -> Result<StoredStream> {
         let pack = match &mut self.pack {
             Some((open, pack)) if *open == shard => pack,
             other => {
@@ -139,10 +180,10 @@ impl<'a> Outputs<'a> {
         if self.remembered.len() == MOST_REMEMBERED {
             self.remembered.clear();
         }
-        Ok(self.remembered.entry((offset, is_output)).or_insert(Stored::new(print, comparison)).clone())
+        Ok(self.remembered.entry((offset, is_output)).or_insert(StoredStream::new(print, comparison)).clone())
     }
 
-    fn read(&self, name: &str) -> Result<Stored> {
+    fn read(&self, name: &str) -> Result<StoredStream> {
         let file = Content::stream(self.frozen.folder, name)?;
         let mut comparison = comparison(self.frozen);
         for chunk in file.chunks(0..file.len()) {
@@ -151,9 +192,13 @@ impl<'a> Outputs<'a> {
                 break;
             }
         }
+
+        // Up to the difference the file is the baseline, whose hash is known.
         let (mut state, hashed) = self.frozen.baseline.hashed_prefix(comparison.at)?;
-        file.chunks(hashed..file.len()).try_for_each(|chunk| chunk.map(|chunk| state.update(&chunk)))?;
-        Ok(Stored::new(Fingerprint { bytes: file.len(), sha256: finished(state) }, comparison))
+        for chunk in file.chunks(hashed..file.len()) {
+            state.update(&chunk?);
+        }
+        Ok(StoredStream::new(Fingerprint { bytes: file.len(), sha256: finished(state) }, comparison))
     }
 }
 
@@ -161,7 +206,7 @@ fn comparison<'a>(frozen: &'a Frozen) -> Comparison<'a> {
     Comparison::new(&frozen.baseline, 0, Difference::EXCERPT as usize)
 }
 
-impl Stored {
+impl StoredStream {
     fn new(print: Fingerprint, comparison: Comparison) -> Self {
         let differs = !comparison.is_equal();
         Self {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use scathe_evidence::audit::{Case, Guard, Observation};
 use scathe_evidence::{Lines, Pack, Shard};
 
-use super::plan::{Frozen, Planned};
+use super::plan::{Frozen, PlannedCases};
 use crate::Mismatch;
 use crate::mismatch::Result;
 
@@ -14,7 +14,7 @@ const MOST_IN_BATCH: u64 = 32;
 const BATCH_BYTES: u64 = 4 << 20;
 
 /// A case with a row for each guard.
-pub(super) struct Recorded {
+pub(super) struct RecordedCase {
     pub index: u64,
     pub shard: Shard,
     pub case: Case,
@@ -23,7 +23,7 @@ pub(super) struct Recorded {
 
 pub(super) struct Sequence<'a> {
     frozen: &'a Frozen<'a>,
-    cases: Planned<'a>,
+    cases: PlannedCases<'a>,
     index: u64,
     shards: VecDeque<Shard>,
     /// The rows of the first of `shards`, once it is begun.
@@ -39,7 +39,7 @@ impl<'a> Sequence<'a> {
     }
 
     /// The next few cases. Empty at the end, and after a fault.
-    pub fn next_batch(&mut self) -> Vec<Recorded> {
+    pub fn next_batch(&mut self) -> Vec<RecordedCase> {
         let size = (BATCH_BYTES / (1 + self.frozen.target.len() + self.frozen.baseline.len()))
             .clamp(1, MOST_IN_BATCH);
         let mut batch = Vec::new();
@@ -61,7 +61,9 @@ impl<'a> Sequence<'a> {
     }
 
     pub fn finish(mut self) -> Result {
-        self.first_fault.take().map_or(Ok(()), |(_, fault)| Err(fault))?;
+        if let Some((_, fault)) = self.first_fault {
+            return Err(fault);
+        }
         ensure!(
             self.cases.next().transpose()?.is_none(),
             "the plan says {} cases, and holds more",
@@ -70,7 +72,7 @@ impl<'a> Sequence<'a> {
         Ok(())
     }
 
-    fn next(&mut self) -> Result<Option<Recorded>> {
+    fn next(&mut self) -> Result<Option<RecordedCase>> {
         let frozen = self.frozen;
         let index = self.index;
         let folder = frozen.folder;
@@ -84,16 +86,14 @@ impl<'a> Sequence<'a> {
                 }
             };
             if index < shard.cases(planned).end {
-                let fewer =
-                    || Mismatch::Found(format!("the plan says {planned} cases, and holds only {index}"));
-                let case = self.cases.next().ok_or_else(fewer)??;
-                let rows = frozen.spec.guards.iter().map(|&guard| match rows.next().transpose()? {
-                    Some(row) if row.id == case.id && row.guard == guard => Ok(row),
-                    found => Err(misplaced(frozen, Some((&case.id, guard)), found.as_ref())),
-                });
-                let rows = rows.collect::<Result<_>>()?;
+                let Some(case) = self.cases.next().transpose()? else {
+                    return Err(Mismatch::Found(format!(
+                        "the plan says {planned} cases, and holds only {index}"
+                    )));
+                };
+                let rows = take_rows(frozen, &case, rows)?;
                 self.index += 1;
-                return Ok(Some(Recorded { index, shard, case, rows }));
+                return Ok(Some(RecordedCase { index, shard, case, rows }));
             }
             if let Some(extra) = rows.next().transpose()? {
                 return Err(misplaced(frozen, None, Some(&extra)));
@@ -105,23 +105,40 @@ impl<'a> Sequence<'a> {
     }
 }
 
-type Key<'a> = (&'a str, Guard);
+/// Reads a case's rows, one for each of the plan's guards.
+fn take_rows(frozen: &Frozen, case: &Case, rows: &mut Lines<Observation>) -> Result<Vec<Observation>> {
+    let mut taken = Vec::new();
+    for &guard in &frozen.spec.guards {
+        match rows.next().transpose()? {
+            Some(row) if row.id == case.id && row.guard == guard => taken.push(row),
+            found => return Err(misplaced(frozen, Some((&case.id, guard)), found.as_ref())),
+        }
+    }
+    Ok(taken)
+}
+
+/// What tells one row from all others: its case's id, and its guard.
+type RowKey<'a> = (&'a str, Guard);
 
 /// Reads all rows again to say why one is not the one that was due.
-fn misplaced(frozen: &Frozen, due: Option<Key>, found: Option<&Observation>) -> Mismatch {
-    let occurrences = |(id, guard): Key| {
-        let rows =
-            frozen.folder.observations::<Observation>().into_iter().flatten().map_while(|row| row.ok());
-        rows.filter(|(_, row)| row.id == id && row.guard == guard).take(2).count()
-    };
-    let named = |(id, guard): Key| format!("case {id} (guard {})", guard.name());
+fn misplaced(frozen: &Frozen, due: Option<RowKey>, found: Option<&Observation>) -> Mismatch {
     Mismatch::Found(match (due, found.map(|row| (row.id.as_str(), row.guard))) {
-        (_, Some(found)) if occurrences(found) > 1 => format!("{} is duplicated", named(found)),
-        (Some(due), _) if occurrences(due) == 0 => format!("{} is missing", named(due)),
+        (_, Some(found)) if occurrences(frozen, found) > 1 => format!("{} is duplicated", named(found)),
+        (Some(due), _) if occurrences(frozen, due) == 0 => format!("{} is missing", named(due)),
         (Some(due), Some(found)) => format!("{} is out of order: {} belongs there", named(found), named(due)),
         (Some(due), None) => format!("{} is out of order: it is not in its shard", named(due)),
         (None, found) => {
             format!("{} is recorded after its shard's last case", found.map(named).unwrap_or_default())
         }
     })
+}
+
+/// Counts the rows with a key, up to two.
+fn occurrences(frozen: &Frozen, (id, guard): RowKey) -> usize {
+    let rows = frozen.folder.observations::<Observation>().into_iter().flatten().map_while(|row| row.ok());
+    rows.filter(|(_, row)| row.id == id && row.guard == guard).take(2).count()
+}
+
+fn named((id, guard): RowKey) -> String {
+    format!("case {id} (guard {})", guard.name())
 }

@@ -6,12 +6,14 @@ use scathe_evidence::Doubt;
 use scathe_evidence::audit::{Case, Control, DataProbe, Lane, Observation, Run};
 
 use super::classify::{Oracle, decoded};
-use super::data::{self, Due};
+use super::data::{self, DueProbe};
 use super::plan::Frozen;
 use crate::mismatch::Result;
 
 /// From this length on, an output is taken to hold data.
 const LONG_OUTPUT: u64 = 256 << 10;
+/// This many hex digits in a row are taken for a hash of the data.
+const DIGEST_DIGITS: usize = 32;
 
 /// Whether no case can be called harmless. `noise` is the first control on random bytes.
 pub(super) fn is_blind(frozen: &Frozen, oracle: &Oracle, noise: &Control) -> Result<bool> {
@@ -19,16 +21,11 @@ pub(super) fn is_blind(frozen: &Frozen, oracle: &Oracle, noise: &Control) -> Res
     let len = frozen.baseline.len();
     let output = frozen.baseline.read(0, LONG_OUTPUT)?;
     let is_blank = len < LONG_OUTPUT && output.iter().all(u8::is_ascii_whitespace);
-    let is_vouched_for = frozen.has_truth() || frozen.spec.judging.partial_output;
-    let has_digest = || output.windows(32).any(|window| window.iter().all(u8::is_ascii_hexdigit));
-    let is_short = !is_blank
-        && !is_vouched_for
-        && len < LONG_OUTPUT
-        && !has_digest()
-        && data::has_more_than(frozen, 4 * len)?;
+    let is_short = !is_blank && is_too_short_for_the_data(frozen, &output)?;
     let due = if is_short { data::due_for_short_output(frozen)? } else { Vec::new() };
     ensure!(placed(&noise.probes) == due, "the control's probes are not those that its output calls for");
 
+    // A short output follows the data if the probes give it at least two other values.
     let mut variants = BTreeSet::new();
     for DataProbe { run, .. } in &noise.probes {
         let counts = run.doubt.is_none() && (run.output.bytes == len || succeeded(frozen, oracle, run));
@@ -37,6 +34,17 @@ pub(super) fn is_blind(frozen: &Frozen, oracle: &Oracle, noise: &Control) -> Res
         }
     }
     Ok(same_for_noise || is_blank || (is_short && variants.len() < 2))
+}
+
+/// `output` is the start of the baseline.
+fn is_too_short_for_the_data(frozen: &Frozen, output: &[u8]) -> Result<bool> {
+    let len = frozen.baseline.len();
+    let is_vouched_for = frozen.has_truth() || frozen.spec.judging.partial_output;
+    if is_vouched_for || len >= LONG_OUTPUT {
+        return Ok(false);
+    }
+    let has_digest = output.windows(DIGEST_DIGITS).any(|window| window.iter().all(u8::is_ascii_hexdigit));
+    Ok(!has_digest && data::has_more_than(frozen, 4 * len)?)
 }
 
 /// Checks a row's probes, and what it says follows from them.
@@ -52,24 +60,27 @@ pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observa
         && row.compared().is_some_and(|run| gives_baseline(frozen, oracle, run));
     let due = if is_unchanged && !is_exempt { data::due_for(frozen, case)? } else { Some(Vec::new()) };
 
+    // Probing stops at the first probe that goes unnoticed.
     let unnoticed =
         |probe: &DataProbe| probe.run.doubt.is_some() || gives_baseline(frozen, oracle, &probe.run);
     let first_unnoticed = row.probes.iter().position(unnoticed);
     let unseen = due.is_none() || first_unnoticed.is_some();
     let mut due = due.unwrap_or_default();
-    due.truncate(first_unnoticed.map_or(due.len(), |index| index + 1));
+    if let Some(index) = first_unnoticed {
+        due.truncate(index + 1);
+    }
     ensure!(placed(&row.probes) == due, "its probes are not those that its damage calls for");
     ensure!(row.probes.iter().all(|probe| probe.run.output.sha256.is_some()), "a probe's hash is missing");
     ensure!(row.unseen == unseen, "unseen is {}, and its damage and probes give {unseen}", row.unseen);
     Ok(())
 }
 
-fn placed(probes: &[DataProbe]) -> Vec<Due> {
+fn placed(probes: &[DataProbe]) -> Vec<DueProbe> {
     probes.iter().map(|probe| (probe.offset, probe.bytes, probe.mask)).collect()
 }
 
-/// For a run of the decoder, or of the reader where the plan has none.
-fn succeeded(frozen: &Frozen, oracle: &Oracle, run: &Run) -> bool {
+/// Whether a compared run reported success. That is a run of the decoder, or of the reader where the plan has none.
+pub(super) fn succeeded(frozen: &Frozen, oracle: &Oracle, run: &Run) -> bool {
     if frozen.spec.decoder.is_some() { decoded(run) } else { oracle.succeeded(run) }
 }
 

@@ -13,6 +13,7 @@ use super::plan::Frozen;
 use super::rules::Rules;
 use crate::mismatch::Result;
 
+/// What one thread has counted of the rows that it checked.
 #[derive(Default)]
 pub(super) struct Tally {
     /// By whether the lane is the resealed one, the guard and the outcome.
@@ -35,7 +36,7 @@ impl Tally {
     pub fn count(&mut self, row: &Observation, finding: bool) {
         let resealed = row.lane == Lane::Resealed;
         *self.rows.entry((resealed, row.guard, row.outcome)).or_default() += 1;
-        if let (false, Outcome::Crash | Outcome::Hang, Some(_)) = (resealed, row.outcome, row.doubt()) {
+        if !resealed && matches!(row.outcome, Outcome::Crash | Outcome::Hang) && row.doubt().is_some() {
             self.stopped += 1;
         }
         self.findings += u64::from(finding);
@@ -75,6 +76,7 @@ impl Tally {
 
     fn counts(&self, resealed: bool, guard: Guard, blind: bool) -> Counts {
         let of = |outcome| self.rows.get(&(resealed, guard, outcome)).copied().unwrap_or(0);
+        let accepted = of(Outcome::Accepted);
         Counts {
             detected: of(Outcome::Detected),
             hang: of(Outcome::Hang),
@@ -82,45 +84,58 @@ impl Tally {
             refusal: of(Outcome::Refusal),
             silent_error: of(Outcome::SilentError),
             harmless: of(Outcome::Harmless),
-            accepted: Some(of(Outcome::Accepted)).filter(|&count| count > 0 || resealed || blind),
+            accepted: (accepted > 0 || resealed || blind).then_some(accepted),
             no_answer: of(Outcome::NoAnswer),
             not_fired: of(Outcome::NotFired),
         }
     }
 
-    /// `stored` lends its interval if that is right but for rounding.
+    /// Derives what became of random flips. The two sides compute the interval by different formulas, so the
+    /// `stored` one is taken over if it is right but for rounding.
     fn uniform(&self, is_every_flip: bool, stored: Option<Uniform>) -> Option<Uniform> {
         let unguarded = self.rows.iter().filter(|((_, guard, _), _)| *guard == Guard::Off);
         let every = unguarded.map(|(&(.., outcome), &count)| (outcome, count)).collect();
         let outcomes = if is_every_flip { &every } else { &self.uniform };
-        let flips = Some(outcomes.values().sum::<u64>()).filter(|&flips| flips > 0)?;
+        let flips: u64 = outcomes.values().sum();
+        if flips == 0 {
+            return None;
+        }
+
         let unnoticed: u64 = [Outcome::SilentError, Outcome::Accepted]
             .iter()
             .filter_map(|outcome| outcomes.get(outcome))
             .sum();
         let rate = unnoticed as f64 / flips as f64;
         let ends = if is_every_flip { [rate; 2] } else { score_interval(rate, flips as f64) };
-        let is_close = |given: &[Share; 2]| {
-            given.iter().zip(ends).all(|(&given, end)| (f64::from(given) - end).abs() < 1e-8)
+        let interval = match stored {
+            Some(stored) if is_close(stored.interval, ends) => stored.interval,
+            _ => ends.map(Share::from),
         };
-        let interval = stored.map(|stored| stored.interval).filter(is_close).unwrap_or(ends.map(Share::from));
         Some(Uniform { flips, unnoticed, rate: rate.into(), interval })
     }
 }
 
-/// The roots of (p - rate)² = z² p (1 - p) / n, at 95%.
+fn is_close(stored: [Share; 2], ends: [f64; 2]) -> bool {
+    stored.into_iter().zip(ends).all(|(stored, end)| (f64::from(stored) - end).abs() < 1e-8)
+}
+
+/// Returns Wilson's interval at 95%: the roots of (p - rate)² = z² p (1 - p) / n.
 fn score_interval(rate: f64, trials: f64) -> [f64; 2] {
     let spread = 1.959_964_f64.powi(2) / trials;
     let root = (spread * spread + 4.0 * spread * rate * (1.0 - rate)).sqrt();
     [-root, root].map(|root| (2.0 * rate + spread + root) / (2.0 + 2.0 * spread))
 }
 
-fn verdict(counts: &Counts, stopped: u64) -> Verdict {
+/// Returns the verdict under one guard. `stopped` counts the crashes and hangs that came with a limit.
+fn integrity_of(counts: &Counts, stopped: u64) -> Verdict {
     let judged = counts.detected + counts.hang + counts.crash + counts.refusal + counts.harmless;
-    match counts {
-        Counts { silent_error: 1.., .. } => Verdict::Fail,
-        Counts { accepted: None | Some(0), no_answer: 0, .. } if judged > 0 && stopped == 0 => Verdict::Pass,
-        _ => Verdict::Unknown,
+    let unjudged = counts.accepted.unwrap_or(0) + counts.no_answer + stopped;
+    if counts.silent_error > 0 {
+        Verdict::Fail
+    } else if judged > 0 && unjudged == 0 {
+        Verdict::Pass
+    } else {
+        Verdict::Unknown
     }
 }
 
@@ -139,21 +154,32 @@ pub(super) fn check(frozen: &Frozen, rules: &Rules, controls: &Controls, tally: 
     let spec = &frozen.spec;
     let blind = controls.oracle.blind;
     let stored: Summary = folder.summary()?;
-    let lane = |resealed| spec.guards.iter().map(move |&guard| (guard, tally.counts(resealed, guard, blind)));
-    let any_resealed = tally.rows.keys().any(|&(resealed, ..)| resealed);
     let stopped = if spec.protocol.is_some() { 0 } else { tally.stopped };
-    let stopped_under = |guard| if guard == Guard::On { 0 } else { stopped };
-    let integrity: BTreeMap<_, _> =
-        lane(false).map(|(guard, counts)| (guard, verdict(&counts, stopped_under(guard)))).collect();
+    let has_resealed_lane = tally.rows.keys().any(|&(resealed, ..)| resealed);
+
+    let mut counts = BTreeMap::new();
+    let mut integrity = BTreeMap::new();
+    let mut resealed = BTreeMap::new();
+    for &guard in &spec.guards {
+        let of_guard = tally.counts(false, guard, blind);
+        counts.insert(guard, of_guard);
+        // With the guard on, no reader starts that a limit could stop.
+        integrity.insert(guard, integrity_of(&of_guard, if guard == Guard::On { 0 } else { stopped }));
+        if has_resealed_lane {
+            resealed.insert(guard, tally.counts(true, guard, blind));
+        }
+    }
+
+    let is_native_with_truth = spec.reader.kind == ReaderKind::Native && frozen.has_truth();
     let derived = Summary {
         verdict: Some(overall(tally.findings, &integrity)),
         format: stored.format.clone(),
         version: folder.plan().version,
         plan_sha256: folder.plan_sha256(),
         cases: folder.plan().cases,
-        counts: lane(false).collect(),
+        counts,
         integrity,
-        resealed: lane(true).filter(|_| any_resealed).collect(),
+        resealed,
         findings: tally.findings,
         allowed: if spec.gate.allows_format_limits { tally.of_the_format } else { 0 },
         blame: Some(tally.blamed),
@@ -161,10 +187,7 @@ pub(super) fn check(frozen: &Frozen, rules: &Rules, controls: &Controls, tally: 
         stopped_by_limits: stopped,
         blind,
         accepts_noise: controls.accepts_noise,
-        conforming: spec
-            .protocol
-            .as_ref()
-            .map(|_| spec.reader.kind == ReaderKind::Native && frozen.has_truth()),
+        conforming: spec.protocol.is_some().then_some(is_native_with_truth),
     };
     let derived = (rules.as_stored)(derived);
     ensure!(stored == derived, "{}", first_difference("", &json!(stored), &json!(derived)));

@@ -8,16 +8,20 @@ use scathe_evidence::check::{
 use super::stored;
 use crate::mismatch::Result;
 
-/// None if this kind of validator cannot have given these facts.
+/// Returns the reply that an answer amounts to, or `None` if this kind of validator cannot have given it.
 pub fn reply(spec: &Spec, answer: &Answer) -> Option<Reply> {
     let validator = &spec.validator;
-    let plain = own_reply(validator, answer)?;
+    let plain = reply_of_facts(validator, answer)?;
     if answer.matched.as_ref().is_some_and(|pattern| !deciding_patterns(spec, answer).contains(pattern)) {
         return None;
     }
-    let own = answer.sign.map_or(Some(plain), |sign| signed_reply(spec, answer, sign))?;
+    let own = match answer.sign {
+        Some(sign) => reply_of_sign(spec, answer, sign)?,
+        None => plain,
+    };
     match (answer.doubt, own) {
         (None, _) => Some(own),
+        // Only a local program can be in doubt.
         _ if matches!(validator, Validator::Endpoint(_)) => None,
         (Some(Doubt::OutputLimit | Doubt::MemoryLimit), Reply::Crash | Reply::Hang) => Some(own),
         (Some(_), _) => Some(Reply::NoAnswer),
@@ -34,7 +38,8 @@ fn deciding_patterns<'a>(spec: &'a Spec, answer: &Answer) -> &'a [String] {
     }
 }
 
-fn signed_reply(spec: &Spec, answer: &Answer, sign: Sign) -> Option<Reply> {
+/// Returns the reply that a sign means, or `None` if the sign does not go with the facts.
+fn reply_of_sign(spec: &Spec, answer: &Answer, sign: Sign) -> Option<Reply> {
     let exit = if let Facts::Process(ending) = answer.facts { ending.exit } else { None };
     let is_redirect = matches!(answer.facts, Facts::Status(300..=399));
     let has_accepted_places = !spec.redirects.accept.is_empty();
@@ -56,7 +61,8 @@ fn signed_reply(spec: &Spec, answer: &Answer, sign: Sign) -> Option<Reply> {
     is_possible.then_some(reply)
 }
 
-fn own_reply(validator: &Validator, answer: &Answer) -> Option<Reply> {
+/// Returns the reply that the exit code or the status alone means.
+fn reply_of_facts(validator: &Validator, answer: &Answer) -> Option<Reply> {
     let success = if answer.refused_in_words { Reply::Refused } else { Reply::Accepted };
     match validator {
         Validator::Program { reading, .. } => {

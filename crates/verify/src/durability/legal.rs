@@ -2,53 +2,87 @@
 
 use std::collections::HashSet;
 
-use scathe_evidence::durability::{Case, Fault, Model, Op, Record};
+use scathe_evidence::durability::{Case, Fault, Model, Node, Op, Record, Torn};
 
-use super::{Result, require};
+use crate::mismatch::Result;
 
 /// Walks back from the cut, and so knows at each call which syncs came after it.
 pub(super) fn check(record: &Record, case: &Case) -> Result {
-    require(case.at as usize <= record.calls.len(), || "it strikes after the record's end".into())?;
+    ensure!(case.at as usize <= record.calls.len(), "it strikes after the record's end");
     let is_whole = case.dropped.is_empty() && case.torn.is_none();
-    require(is_whole || case.fault == Fault::Power, || "it loses calls, and is no power cut".into())?;
-    require(case.failing.is_some() == (case.fault == Fault::Io), || "only `io` has a failing call".into())?;
-    let is_ext4 = case.model == Some(Model::Ext4);
-    let mut synced = HashSet::new();
-    let mut all_synced = false;
-    let mut journal_went_on = false;
-    let mut put_in_place = HashSet::new();
+    ensure!(is_whole || case.fault == Fault::Power, "it loses calls, and is no power cut");
+    ensure!(case.failing.is_some() == (case.fault == Fault::Io), "only `io` has a failing call");
+
+    let mut later = LaterCalls { is_ext4: case.model == Some(Model::Ext4), ..LaterCalls::default() };
     for (index, call) in record.calls[..case.at as usize].iter().enumerate().rev() {
         let torn = case.torn.as_ref().filter(|torn| torn.call as usize == index);
         let is_lost = torn.is_some() || case.dropped.iter().any(|range| range.contains(&(index as u32)));
-        let is_in_journal = is_ext4 && (call.op.changes_names() || matches!(call.op, Op::Truncate { .. }));
-        let is_safe = match &call.op {
-            _ if all_synced => true,
-            _ if is_in_journal => journal_went_on || !synced.is_empty(),
-            Op::Make { at, .. } | Op::Link { at, .. } | Op::Remove { at, .. } => synced.contains(&at.folder),
-            Op::Rename { from, to, .. } => synced.contains(&from.folder) || synced.contains(&to.folder),
-            Op::Write { node, .. } | Op::Truncate { node, .. } => {
-                synced.contains(node) || put_in_place.contains(node)
-            }
-            _ => true,
-        };
-        require(!(is_lost && is_safe), || format!("it loses call {index}, which had reached the disk"))?;
-        let is_sound = match (torn, &call.op) {
-            (Some(torn), &Op::Write { offset, len, .. }) => {
-                offset <= torn.kept.start && torn.kept.end <= offset + len
-            }
-            (torn, _) => torn.is_none(),
-        };
-        require(is_sound, || format!("it keeps bytes that call {index} did not write"))?;
+        ensure!(!is_lost || !later.secure(&call.op), "it loses call {index}, which had reached the disk");
+        ensure!(
+            torn.is_none_or(|torn| is_part_of(torn, &call.op)),
+            "it keeps bytes that call {index} did not write"
+        );
+        later.add(&call.op, is_lost);
+    }
+    Ok(())
+}
 
-        journal_went_on |= is_in_journal && !is_lost;
-        match call.op {
-            Op::Sync { node } => _ = synced.insert(node),
-            Op::SyncAll => all_synced = true,
-            Op::Rename { node, replaced: Some(_), .. } if is_ext4 && !is_lost => {
-                _ = put_in_place.insert(node)
+fn is_part_of(torn: &Torn, op: &Op) -> bool {
+    matches!(*op, Op::Write { offset, len, .. } if offset <= torn.kept.start && torn.kept.end <= offset + len)
+}
+
+/// What the calls between some call and the cut have forced to the disk.
+#[derive(Default)]
+struct LaterCalls {
+    is_ext4: bool,
+    synced: HashSet<Node>,
+    all_synced: bool,
+    /// Whether one of them went through the journal and was kept. ext4 writes its journal in order.
+    journal_went_on: bool,
+    /// The files that were renamed over another. ext4 writes their content before such a rename.
+    put_in_place: HashSet<Node>,
+}
+
+impl LaterCalls {
+    fn is_in_journal(&self, op: &Op) -> bool {
+        self.is_ext4 && (op.changes_names() || matches!(op, Op::Truncate { .. }))
+    }
+
+    /// Whether they leave a power cut no way to take an earlier call.
+    fn secure(&self, op: &Op) -> bool {
+        if self.all_synced {
+            return true;
+        }
+        if self.is_in_journal(op) {
+            // A sync of any file commits the journal.
+            return self.journal_went_on || !self.synced.is_empty();
+        }
+        match op {
+            Op::Make { at, .. } | Op::Link { at, .. } | Op::Remove { at, .. } => {
+                self.synced.contains(&at.folder)
+            }
+            Op::Rename { from, to, .. } => {
+                self.synced.contains(&from.folder) || self.synced.contains(&to.folder)
+            }
+            Op::Write { node, .. } | Op::Truncate { node, .. } => {
+                self.synced.contains(node) || self.put_in_place.contains(node)
+            }
+            // The others change nothing that could be lost.
+            _ => true,
+        }
+    }
+
+    fn add(&mut self, op: &Op, is_lost: bool) {
+        self.journal_went_on |= self.is_in_journal(op) && !is_lost;
+        match *op {
+            Op::Sync { node } => {
+                self.synced.insert(node);
+            }
+            Op::SyncAll => self.all_synced = true,
+            Op::Rename { node, replaced: Some(_), .. } if self.is_ext4 && !is_lost => {
+                self.put_in_place.insert(node);
             }
             _ => {}
         }
     }
-    Ok(())
 }

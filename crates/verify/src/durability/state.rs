@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use scathe_evidence::durability::{Case, Name, Node, Op, Record, Spec, input};
+use scathe_evidence::durability::{Case, Name, Node, Op, Record, Spec, Torn, input};
 use scathe_evidence::{At, EntryKind, Extent, Fingerprint, Folder, Hashing, Sha256, Tree};
 
 use crate::mismatch::Result;
@@ -14,23 +14,25 @@ const CHUNK: u64 = 1 << 20;
 
 /// What a path leads to.
 #[derive(Clone, PartialEq)]
-pub(super) enum Entry {
+pub(super) enum StateEntry {
     Folder,
     Link(Vec<u8>),
     File(Fingerprint),
 }
 
-pub(super) type State = BTreeMap<PathBuf, Entry>;
+pub(super) type FolderState = BTreeMap<PathBuf, StateEntry>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Change {
-    /// These offsets get the bytes from this one on, in `written`.
+    /// A range of the file gets the bytes of `written` from some offset on.
     Bytes(Range<u64>, u64),
+    /// The file gets this length.
     Length(u64),
+    /// The file grows to this length, if it is shorter.
     AtLeast(u64),
 }
 
-pub(super) struct Builder<'a> {
+pub(super) struct StateBuilder<'a> {
     folder: &'a Folder,
     spec: &'a Spec,
     pub record: Record,
@@ -42,12 +44,14 @@ pub(super) struct Builder<'a> {
     measured: HashMap<Node, (Vec<Change>, Fingerprint)>,
 }
 
+/// The node that each name in each folder leads to.
 type Names = BTreeMap<(Node, PathBuf), Node>;
 
-impl<'a> Builder<'a> {
+impl<'a> StateBuilder<'a> {
     pub fn open(folder: &'a Folder, spec: &'a Spec) -> Result<Self> {
         let record = Record::read(folder)?;
         let open = |name| Result::Ok(Extent::of(folder.input(name)?).at(folder.path())?);
+        // The first two are the writer's working folder and the folder under test.
         let mut nodes = vec![(EntryKind::Folder, 0..0); 2];
         nodes.extend(record.tree.entries().iter().map(|entry| (entry.kind.clone(), entry.span.clone())));
         for call in &record.calls {
@@ -67,40 +71,18 @@ impl<'a> Builder<'a> {
     }
 
     /// The state after the first `at` calls, less what a case loses.
-    pub fn build(&mut self, at: u32, case: Option<&Case>) -> Result<State> {
+    pub fn build(&mut self, at: u32, case: Option<&Case>) -> Result<FolderState> {
         let mut names = self.starting_names();
         let mut changes = HashMap::<Node, Vec<Change>>::new();
-        let key = |name: &Name| (name.folder, name.name.as_path().to_owned());
         for (index, call) in (0..at).zip(&self.record.calls) {
             let torn = case.and_then(|case| case.torn.as_ref()).filter(|torn| torn.call == index);
-            if torn.is_none()
-                && case.is_some_and(|case| case.dropped.iter().any(|range| range.contains(&index)))
-            {
+            let is_dropped = case.is_some_and(|case| case.dropped.iter().any(|range| range.contains(&index)));
+            if is_dropped && torn.is_none() {
                 continue;
             }
-            let mut unname = |name: &Name, node| {
-                if names.get(&key(name)) == Some(node) {
-                    names.remove(&key(name));
-                }
-            };
-            match &call.op {
-                Op::Make { at, node, .. } | Op::Link { at, node } => _ = names.insert(key(at), *node),
-                Op::Remove { at, node } => unname(at, node),
-                Op::Rename { from, to, node, replaced, exchanges, .. } => {
-                    unname(from, node);
-                    names.insert(key(to), *node);
-                    names.extend(replaced.filter(|_| *exchanges).map(|other| (key(from), other)));
-                }
-                &Op::Write { node, offset, len, from } => {
-                    let kept = torn.map_or(offset..offset + len, |torn| torn.kept.clone());
-                    let of_file = changes.entry(node).or_default();
-                    of_file.extend(
-                        (!kept.is_empty()).then(|| Change::Bytes(kept.clone(), from + (kept.start - offset))),
-                    );
-                    of_file.extend(torn.filter(|torn| torn.grew).map(|_| Change::AtLeast(offset + len)));
-                }
-                &Op::Truncate { node, len } => changes.entry(node).or_default().push(Change::Length(len)),
-                _ => {}
+            change_names(&mut names, &call.op);
+            if let Op::Write { node, .. } | Op::Truncate { node, .. } = call.op {
+                change_content(changes.entry(node).or_default(), &call.op, torn);
             }
         }
         self.list(&names, &changes)
@@ -117,26 +99,30 @@ impl<'a> Builder<'a> {
         names
     }
 
-    fn list(&mut self, names: &Names, changes: &HashMap<Node, Vec<Change>>) -> Result<State> {
-        let mut state = State::new();
+    fn list(&mut self, names: &Names, changes: &HashMap<Node, Vec<Change>>) -> Result<FolderState> {
+        let mut state = FolderState::new();
         let top = names.get(&(0, self.spec.target.as_path().into())).copied();
         let mut pending = Vec::from_iter(top.map(|top| (PathBuf::new(), top)));
         let mut visited = BTreeSet::new();
         while let Some((path, node)) = pending.pop() {
             let entry = match self.nodes[node as usize].0.clone() {
+                // A lost rename can leave a folder with two names, or inside itself.
                 EntryKind::Folder if !visited.insert(node) => continue,
                 EntryKind::Folder => {
-                    let inside = names.range((node, PathBuf::new())..(node + 1, PathBuf::new())).rev();
-                    let inside = inside.filter(|_| path.iter().count() < Tree::MOST_DEPTH);
-                    pending.extend(inside.map(|((_, name), &child)| (path.join(name), child)));
-                    Entry::Folder
+                    if path.iter().count() < Tree::MOST_DEPTH {
+                        let inside = names.range((node, PathBuf::new())..(node + 1, PathBuf::new())).rev();
+                        pending.extend(inside.map(|((_, name), &child)| (path.join(name), child)));
+                    }
+                    StateEntry::Folder
                 }
-                EntryKind::Link(text) => Entry::Link(text.as_bytes().into()),
-                _ => Entry::File(self.measure(node, changes.get(&node).map_or(&[], Vec::as_slice))?),
+                EntryKind::Link(text) => StateEntry::Link(text.as_bytes().into()),
+                _ => StateEntry::File(self.measure(node, changes.get(&node).map_or(&[], Vec::as_slice))?),
             };
             let is_counted = !path.as_os_str().is_empty()
                 && !self.spec.mapped.iter().any(|mapped| mapped.as_path() == path);
-            state.extend(is_counted.then_some((path, entry)));
+            if is_counted {
+                state.insert(path, entry);
+            }
         }
         Ok(state)
     }
@@ -146,11 +132,15 @@ impl<'a> Builder<'a> {
             return Ok(*known);
         }
         let span = &self.nodes[node as usize].1;
-        let len = changes.iter().fold(span.end - span.start, |len, change| match change {
-            Change::Bytes(range, _) => len.max(range.end),
-            Change::AtLeast(least) => len.max(*least),
-            Change::Length(new) => *new,
-        });
+        let mut len = span.end - span.start;
+        for change in changes {
+            len = match change {
+                Change::Bytes(range, _) => len.max(range.end),
+                Change::AtLeast(least) => len.max(*least),
+                Change::Length(new) => *new,
+            };
+        }
+
         let mut hashing = Hashing::new(io::sink());
         for start in (0..len).step_by(CHUNK as usize) {
             let chunk = self.chunk(span, changes, start..len.min(start + CHUNK));
@@ -161,6 +151,7 @@ impl<'a> Builder<'a> {
         Ok(measured)
     }
 
+    /// Returns a range of a file whose starting content lies at `span`, with all its changes made.
     fn chunk(&self, span: &Range<u64>, changes: &[Change], range: Range<u64>) -> io::Result<Vec<u8>> {
         let first = span.end.min(span.start + range.start);
         let mut bytes = self.starting.read(first, span.end.min(span.start + range.end) - first)?;
@@ -182,13 +173,59 @@ impl<'a> Builder<'a> {
     }
 }
 
-pub(super) fn digest(state: &State) -> Sha256 {
+fn key(name: &Name) -> (Node, PathBuf) {
+    (name.folder, name.name.as_path().to_owned())
+}
+
+fn change_names(names: &mut Names, op: &Op) {
+    match op {
+        Op::Make { at, node, .. } | Op::Link { at, node } => {
+            names.insert(key(at), *node);
+        }
+        Op::Remove { at, node } => take_name(names, at, *node),
+        Op::Rename { from, to, node, replaced, exchanges, .. } => {
+            take_name(names, from, *node);
+            names.insert(key(to), *node);
+            if *exchanges && let Some(other) = *replaced {
+                names.insert(key(from), other);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// If an earlier call was lost, the name may belong to another node, which keeps it.
+fn take_name(names: &mut Names, name: &Name, node: Node) {
+    if names.get(&key(name)) == Some(&node) {
+        names.remove(&key(name));
+    }
+}
+
+fn change_content(changes: &mut Vec<Change>, op: &Op, torn: Option<&Torn>) {
+    match *op {
+        Op::Write { offset, len, from, .. } => {
+            let kept = torn.map_or(offset..offset + len, |torn| torn.kept.clone());
+            if !kept.is_empty() {
+                let from = from + (kept.start - offset);
+                changes.push(Change::Bytes(kept, from));
+            }
+            if torn.is_some_and(|torn| torn.grew) {
+                changes.push(Change::AtLeast(offset + len));
+            }
+        }
+        Op::Truncate { len, .. } => changes.push(Change::Length(len)),
+        _ => {}
+    }
+}
+
+/// Hashes a state as the stored format lays down: for each path a letter, the path, and its link or its file's hash.
+pub(super) fn digest(state: &FolderState) -> Sha256 {
     let mut bytes = Vec::new();
     for (path, entry) in state {
         let (letter, value) = match entry {
-            Entry::Folder => (b'd', &[][..]),
-            Entry::Link(text) => (b'l', &text[..]),
-            Entry::File(content) => (b'f', &content.sha256.0[..]),
+            StateEntry::Folder => (b'd', &[][..]),
+            StateEntry::Link(text) => (b'l', &text[..]),
+            StateEntry::File(content) => (b'f', &content.sha256.0[..]),
         };
         bytes.push(letter);
         bytes.extend(path.as_os_str().as_encoded_bytes().iter().chain(&[0]).chain(value).chain(&[0]));

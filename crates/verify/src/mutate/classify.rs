@@ -22,7 +22,7 @@ pub(super) fn status(answer: &Answer) -> Status {
     }
 }
 
-/// None if the answers are not those that the case calls for.
+/// Returns a judgement's outcome, or `None` if its answers are not those that the case calls for.
 pub(super) fn outcome(
     case: &Case,
     lane: Lane,
@@ -31,11 +31,10 @@ pub(super) fn outcome(
 ) -> Option<Outcome> {
     let sound = status(&judgement.baseline) == Status::Accepted;
     let Some(answer) = &judgement.answer else {
-        return if sound {
-            case.excluded.as_ref().map(|_| Outcome::Excluded)
-        } else {
-            Some(Outcome::BaselineFailed)
-        };
+        if !sound {
+            return Some(Outcome::BaselineFailed);
+        }
+        return case.excluded.is_some().then_some(Outcome::Excluded);
     };
     if !sound || case.excluded.is_some() {
         return None;
@@ -49,10 +48,12 @@ pub(super) fn outcome(
     } else if status == Status::Undetermined {
         Outcome::Undetermined
     } else if let Some(target) = target {
-        match (accepted, hits(target, status, &answer.violations) || lies_within(target, answer)) {
-            (true, _) => Outcome::Survived,
-            (false, true) => Outcome::Detected,
-            (false, false) => Outcome::UnattributedRejection,
+        if accepted {
+            Outcome::Survived
+        } else if hits(target, status, &answer.violations) || lies_within(target, answer) {
+            Outcome::Detected
+        } else {
+            Outcome::UnattributedRejection
         }
     } else if accepted {
         Outcome::Accepted
@@ -77,15 +78,22 @@ fn hits(target: &Target, status: Status, violations: &[String]) -> bool {
 fn lies_within(target: &Target, answer: &Answer) -> bool {
     let Target::At(paths) = target else { return false };
     let place = paths.first().map(|path| dotted(path)).unwrap_or_default();
-    let holds_place = |violation: &String| {
-        let scope = dotted(violation.splitn(3, '/').nth(2).unwrap_or_default());
-        let unmatched =
-            scope.split_inclusive('.').fold(&*place, |rest, step| rest.strip_prefix(step).unwrap_or(rest));
-        unmatched.is_empty()
-    };
-    answer.inferred && !place.is_empty() && answer.violations.iter().any(holds_place)
+    answer.inferred
+        && !place.is_empty()
+        && answer.violations.iter().any(|violation| passes(violation, &place))
 }
 
+/// Whether the scope of a `rule/code/scope` has all the steps of a dotted path, in their order.
+fn passes(violation: &str, place: &str) -> bool {
+    let scope = dotted(violation.splitn(3, '/').nth(2).unwrap_or_default());
+    let mut unmatched = place;
+    for step in scope.split_inclusive('.') {
+        unmatched = unmatched.strip_prefix(step).unwrap_or(unmatched);
+    }
+    unmatched.is_empty()
+}
+
+/// Returns a path in any notation as its steps, each followed by a dot.
 fn dotted(path: &str) -> String {
     let mut dotted = String::new();
     for character in path.chars().chain(['.']) {

@@ -12,13 +12,14 @@ use super::{Grounds, Rules, classify};
 
 /// Cases and baselines, as one profile or validator saw them.
 #[derive(Default)]
-struct Side {
+struct JudgeCount {
     cases: BTreeMap<(Lane, Outcome), u64>,
     baselines: BTreeMap<&'static str, u64>,
 }
 
-impl Side {
+impl JudgeCount {
     fn add<'a>(&mut self, record: &Record, judgements: impl Iterator<Item = (Option<Lane>, &'a Judgement)>) {
+        // A usable record's class is the status of its baseline in its first case.
         let mut class = record.unusable.as_ref().map(|unusable| unusable.kind.name());
         for (case, (moved_to, judgement)) in record.cases.iter().zip(judgements) {
             class.get_or_insert(judgement.baseline.status.name());
@@ -55,8 +56,8 @@ impl Side {
 pub(super) struct Count<'a> {
     folder: &'a Folder,
     spec: &'a Spec,
-    own: Side,
-    parent: Side,
+    own: JudgeCount,
+    parent: JudgeCount,
     unexplained: u64,
     tracebacks: u64,
     wrong_reasons: u64,

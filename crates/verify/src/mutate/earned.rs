@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use scathe_evidence::mutate::{Baselines, Lane, Observation, Outcome, Record, UnusableKind};
+use scathe_evidence::mutate::{Baselines, Case, Lane, Observation, Outcome, Record, UnusableKind};
+
+/// This many records may be unreadable without counting as lost.
+const UNREADABLE_FORGIVEN: u64 = 2;
 
 #[derive(Default)]
 pub(super) struct Proofs {
     /// The outcomes of the cases that a parser alone cannot decide.
     of_content: BTreeSet<Outcome>,
-    /// Operators that made a variant of an accepted response, and those that should have and did not.
+    /// Operators that made a variant of some accepted response.
     applied: BTreeSet<String>,
+    /// Operators that should have made a variant of some accepted response, and did not.
     failed: BTreeSet<String>,
     unreadable: u64,
 }
@@ -22,6 +26,7 @@ impl Proofs {
         for (case, row) in record.cases.iter().zip(rows) {
             let operators = match (row.judged.outcome, case.excluded.as_deref(), case.lane) {
                 (Outcome::BaselineFailed, ..) => continue,
+                // A control that found its place and had nothing to change there did its work.
                 (_, Some(why), Lane::Control) if !why.starts_with("nothing at ") => &mut self.applied,
                 (_, Some(_), _) => &mut self.failed,
                 (_, None, _) => &mut self.applied,
@@ -29,13 +34,8 @@ impl Proofs {
             if !operators.contains(&case.operator) {
                 operators.insert(case.operator.clone());
             }
-            match (case.operator.as_str(), case.path.as_str()) {
-                (
-                    "cut_off" | "duplicate_key" | "markdown_fence" | "nan" | "prose_after" | "second_object",
-                    _,
-                ) => {}
-                ("empty_text" | "null" | "wrong_type", "$") => {}
-                _ => drop(self.of_content.insert(row.judged.outcome)),
+            if !is_about_syntax(case) {
+                self.of_content.insert(row.judged.outcome);
             }
         }
     }
@@ -43,13 +43,23 @@ impl Proofs {
     pub fn are_complete(&self, baselines: &Baselines) -> bool {
         let mut lost =
             baselines.rejected + baselines.invalid_structure + baselines.undetermined + baselines.error;
-        if self.unreadable <= 2 {
+        if self.unreadable <= UNREADABLE_FORGIVEN {
             lost -= self.unreadable;
         }
         let looks_inside =
             [Outcome::Detected, Outcome::UnattributedRejection, Outcome::Survived, Outcome::Rejected];
         let only_parses = self.of_content.contains(&Outcome::Accepted)
             && !looks_inside.iter().any(|outcome| self.of_content.contains(outcome));
-        3 * lost <= baselines.accepted && self.failed.is_subset(&self.applied) && !only_parses
+        let lost_at_most_a_quarter = 3 * lost <= baselines.accepted;
+        lost_at_most_a_quarter && self.failed.is_subset(&self.applied) && !only_parses
+    }
+}
+
+/// Whether a parser alone can decide a case.
+fn is_about_syntax(case: &Case) -> bool {
+    match case.operator.as_str() {
+        "cut_off" | "duplicate_key" | "markdown_fence" | "nan" | "prose_after" | "second_object" => true,
+        "empty_text" | "null" | "wrong_type" => case.path == "$",
+        _ => false,
     }
 }

@@ -6,11 +6,13 @@ mod earned;
 mod verdict;
 
 use scathe_evidence::mutate::{
-    self, Case, Judgement, Lane, Observation, Record, Spec, Summary, Survey, Target, input,
+    self, Case, Judgement, Lane, Observation, Record, Spec, Status, Summary, Survey, Target, input,
 };
 use scathe_evidence::{Folder, Sha256, Verdict};
+use serde_json::{Value, json};
 
 use self::count::Count;
+use crate::mismatch::Result;
 use crate::{Mismatch, Verified};
 
 pub(crate) use self::verdict::Grounds;
@@ -22,21 +24,22 @@ pub(crate) struct Rules {
 
 pub(crate) const TODAY: Rules = Rules { verdict: verdict::verdict };
 
-pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) -> Result<(), Mismatch> {
+pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) -> Result {
     let spec: Spec = folder.spec()?;
-    if folder.plan().inputs.get(input::PROTOCOL).map(|file| file.sha256) != Some(spec.protocol_sha256) {
-        return Err(Mismatch::Found("the plan's protocol_sha256 is not that of inputs/protocol.md".into()));
-    }
+    let protocol = folder.plan().inputs.get(input::PROTOCOL).map(|file| file.sha256);
+    ensure!(
+        protocol == Some(spec.protocol_sha256),
+        "the plan's protocol_sha256 is not that of inputs/protocol.md"
+    );
 
     let survey = Survey::of(folder)?;
     let mut count = Count::new(folder, &spec);
-    mutate::for_each_record(folder, |record, rows| {
-        if record.unusable.is_some() != record.cases.is_empty() {
-            return Err(Mismatch::Found(format!("record {}: only a usable record has cases", record.id)));
-        }
+    mutate::for_each_record(folder, |record, rows| -> Result {
+        let is_usable = record.unusable.is_none();
+        ensure!(is_usable != record.cases.is_empty(), "record {}: only a usable record has cases", record.id);
         for (case, row) in record.cases.iter().zip(rows) {
-            check(&spec, &survey, record, case, row)
-                .map_err(|why| Mismatch::Found(format!("case {}: {why}", row.id)))?;
+            check_row(&spec, &survey, record, case, row)
+                .map_err(|fault| fault.about(format_args!("case {}", row.id)))?;
         }
         count.add(record, rows);
         Ok(())
@@ -44,19 +47,8 @@ pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) ->
 
     let counted = count.finish(rules);
     let stored = folder.summary::<Summary>()?;
-    if counted.cases != folder.plan().cases {
-        return Err(Mismatch::Found(format!("the corpus has {} cases, not the plan's", counted.cases)));
-    }
-    if counted != stored {
-        let counted = serde_json::json!(counted);
-        let stored = serde_json::json!(stored);
-        let mut fields = counted.as_object().into_iter().chain(stored.as_object()).flatten();
-        let name = fields.find(|(name, _)| counted[name] != stored[name]).map_or("", |(name, _)| name);
-        return Err(Mismatch::Found(format!(
-            "summary.json has {name} {}, but the rows give {}",
-            stored[name], counted[name]
-        )));
-    }
+    ensure!(counted.cases == folder.plan().cases, "the corpus has {} cases, not the plan's", counted.cases);
+    ensure!(counted == stored, "{}", first_difference(&json!(stored), &json!(counted)));
 
     verified.checked.extend([
         "the protocol's hash".into(),
@@ -75,41 +67,55 @@ pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) ->
     Ok(())
 }
 
-fn check(
-    spec: &Spec,
-    survey: &Survey,
-    record: &Record,
-    case: &Case,
-    row: &Observation,
-) -> Result<(), String> {
-    let variant =
-        case.excluded.is_none().then(|| rebuild(record, case).ok_or("its edits do not fit")).transpose()?;
-    if variant.as_deref() == Some(record.text.as_bytes()) {
-        return Err("it changes nothing, and is not excluded".into());
-    }
-    if variant.map(|variant| Sha256::of(&variant)) != row.sha256 {
-        return Err("sha256 is not that of the frozen variant".into());
-    }
-    if case.lane != Lane::Challenge && case.target.is_some() == (case.lane == Lane::Control) {
-        return Err("a fault needs a target, and a control has none".into());
-    }
+/// Names the first field in which two unequal summaries differ.
+fn first_difference(stored: &Value, counted: &Value) -> String {
+    let mut fields = counted.as_object().into_iter().chain(stored.as_object()).flatten();
+    let name = fields.find(|(name, _)| counted[name] != stored[name]).map_or("", |(name, _)| name);
+    format!("summary.json has {name} {}, but the rows give {}", stored[name], counted[name])
+}
+
+fn check_row(spec: &Spec, survey: &Survey, record: &Record, case: &Case, row: &Observation) -> Result {
+    check_variant(record, case, row)?;
+    ensure!(
+        case.lane == Lane::Challenge || case.target.is_none() == (case.lane == Lane::Control),
+        "a fault needs a target, and a control has none"
+    );
+
     if let Some(lane) = row.moved_to {
-        let allows =
-            |precedent: &mutate::Precedent| precedent.operator == case.operator && precedent.lane == lane;
-        if case.lane != Lane::Schema || !survey.precedents.iter().any(allows) {
-            return Err(format!("it was moved to the {} lane, which the plan does not allow", lane.name()));
-        }
+        let has_precedent = survey
+            .precedents
+            .iter()
+            .any(|precedent| precedent.operator == case.operator && precedent.lane == lane);
+        ensure!(
+            case.lane == Lane::Schema && has_precedent,
+            "it was moved to the {} lane, which the plan does not allow",
+            lane.name()
+        );
+        check_judgement(spec, case, lane, None, &row.judged)?;
+    } else {
+        check_judgement(spec, case, case.lane, case.target.as_ref(), &row.judged)?;
     }
-    let target = case.target.as_ref().filter(|_| row.moved_to.is_none());
-    check_judgement(spec, case, row.moved_to.unwrap_or(case.lane), target, &row.judged)?;
-    match (&spec.parent, &row.parent) {
-        (Some(name), Some(judgement)) => {
-            check_judgement(spec, case, case.lane, case.parent_target.as_ref(), judgement)
-                .map_err(|why| format!("under {name}, {why}"))
-        }
-        (None, None) => Ok(()),
-        _ => Err("it and the plan differ on whether a parent profile judged".into()),
+
+    ensure!(
+        spec.parent.is_some() == row.parent.is_some(),
+        "it and the plan differ on whether a parent profile judged"
+    );
+    if let (Some(name), Some(judgement)) = (&spec.parent, &row.parent) {
+        check_judgement(spec, case, case.lane, case.parent_target.as_ref(), judgement)
+            .map_err(|why| Mismatch::Found(format!("under {name}, {why}")))?;
     }
+    Ok(())
+}
+
+fn check_variant(record: &Record, case: &Case, row: &Observation) -> Result {
+    let mut sha256 = None;
+    if case.excluded.is_none() {
+        let variant = rebuild(record, case).ok_or_else(|| Mismatch::Found("its edits do not fit".into()))?;
+        ensure!(variant != record.text.as_bytes(), "it changes nothing, and is not excluded");
+        sha256 = Some(Sha256::of(&variant));
+    }
+    ensure!(sha256 == row.sha256, "sha256 is not that of the frozen variant");
+    Ok(())
 }
 
 fn check_judgement(
@@ -118,28 +124,33 @@ fn check_judgement(
     lane: Lane,
     target: Option<&Target>,
     judgement: &Judgement,
-) -> Result<(), String> {
+) -> Result {
     for answer in [&judgement.baseline].into_iter().chain(&judgement.answer) {
-        if answer.ending.is_some() != spec.reader.is_some() {
-            return Err("an answer has an ending exactly if the plan has a validator".into());
-        }
-        if !answer.violations.is_empty()
-            && answer.stated.is_none_or(|stated| stated == mutate::Status::Accepted)
-        {
-            return Err("an answer names violations, and states no rejection".into());
-        }
+        ensure!(
+            answer.ending.is_some() == spec.reader.is_some(),
+            "an answer has an ending exactly if the plan has a validator"
+        );
+        let states_rejection = answer.stated.is_some_and(|stated| stated != Status::Accepted);
+        ensure!(
+            answer.violations.is_empty() || states_rejection,
+            "an answer names violations, and states no rejection"
+        );
         let status = classify::status(answer);
-        if status != answer.status {
-            return Err(format!("status is {}, but the facts give {}", answer.status.name(), status.name()));
-        }
+        ensure!(
+            status == answer.status,
+            "status is {}, but the facts give {}",
+            answer.status.name(),
+            status.name()
+        );
     }
-    match classify::outcome(case, lane, target, judgement) {
-        Some(outcome) if outcome == judgement.outcome => Ok(()),
-        Some(outcome) => {
-            Err(format!("outcome is {}, but the answers give {}", judgement.outcome.name(), outcome.name()))
-        }
-        None => Err("a variant is run exactly if it is not excluded and its baseline was accepted".into()),
-    }
+
+    let Some(outcome) = classify::outcome(case, lane, target, judgement) else {
+        let why = "a variant is run exactly if it is not excluded and its baseline was accepted";
+        return Err(Mismatch::Found(why.into()));
+    };
+    let recorded = judgement.outcome;
+    ensure!(outcome == recorded, "outcome is {}, but the answers give {}", recorded.name(), outcome.name());
+    Ok(())
 }
 
 /// Splices from the end, so that each offset still counts from the baseline's start.

@@ -2,14 +2,18 @@
 //!
 //! Each step of a case is a layer: a row of pieces, each of which says where its bytes come from.
 
+mod line_ends;
+#[cfg(test)]
+mod tests;
+
 use std::cell::Cell;
 use std::ops::Range;
 
 use scathe_evidence::Sha256;
-use scathe_evidence::audit::{Edit, Insert, Step};
+use scathe_evidence::audit::{Edit, Insert, LineEnd, Step};
 
+use self::line_ends::Conversion;
 use super::content::{CHUNK, Comparison, Content, finished};
-use super::line_ends::Conversion;
 use crate::Mismatch;
 use crate::mismatch::Result;
 
@@ -17,8 +21,9 @@ const MOST_STEPS: usize = 256;
 /// A damaged file may be this many times the target, and `MOST_ADDED` more.
 const MOST_GROWTH: u64 = 16;
 const MOST_ADDED: u64 = 16 << 30;
-/// What visiting a piece costs, in bytes read. With the allowance it stops layers that multiply each other's work.
+/// What visiting a piece costs, in bytes read.
 const VISIT: u64 = 64;
+/// The work, in bytes read, that one pass may take beyond four readings of each layer.
 const FREE_WORK: u64 = 128 << 20;
 
 pub(super) struct Damaged<'a> {
@@ -26,9 +31,11 @@ pub(super) struct Damaged<'a> {
     donor: Option<&'a Content>,
     layers: Vec<Vec<Piece<'a>>>,
     len: u64,
+    /// The greatest length that the file has had after any step.
     longest: u64,
     /// No step edits a byte before this.
     untouched: u64,
+    /// The work that the current pass may still take. Forged layers could multiply each other's work without end.
     allowance: Cell<u64>,
 }
 
@@ -37,14 +44,47 @@ struct Piece<'a> {
     source: Source<'a>,
 }
 
+/// Where a piece's bytes come from. `from` is an offset in the layer below, or in the donor.
 enum Source<'a> {
-    Below { from: u64 },
-    Masked { from: u64, mask: u8 },
-    Converted { from: u64, len: u64, marks: Vec<Conversion> },
-    Donor { donor: &'a Content, from: u64 },
+    Below {
+        from: u64,
+    },
+    Masked {
+        from: u64,
+        mask: u8,
+    },
+    /// `marks` are the points from which the conversion can be taken up, one for each chunk.
+    Converted {
+        from: u64,
+        len: u64,
+        marks: Vec<Conversion>,
+    },
+    Donor {
+        donor: &'a Content,
+        from: u64,
+    },
     Bytes(&'a [u8]),
     Fill(u8),
     Noise(u64),
+}
+
+/// A layer while its pieces are gathered.
+struct Layer<'a> {
+    pieces: Vec<Piece<'a>>,
+    len: u64,
+    /// The length past which it is refused.
+    most: u64,
+}
+
+impl<'a> Layer<'a> {
+    fn push(&mut self, source: Source<'a>, len: u64) -> Result {
+        ensure!(len <= self.most - self.len, "its edits make a file of more than {} bytes", self.most);
+        if len > 0 {
+            self.pieces.push(Piece { range: self.len..self.len + len, source });
+            self.len += len;
+        }
+        Ok(())
+    }
 }
 
 /// Why a stream ends early.
@@ -125,32 +165,28 @@ impl<'a> Damaged<'a> {
         Ok(comparison.is_equal())
     }
 
+    /// Adds the layer that one step's edits make.
     fn apply(&mut self, edits: &'a [Edit]) -> Result {
         let most = self.target.len().saturating_mul(MOST_GROWTH).saturating_add(MOST_ADDED);
-        let mut pieces = Vec::with_capacity(2 * edits.len() + 1);
-        let mut len = 0u64;
+        let mut layer = Layer { pieces: Vec::with_capacity(2 * edits.len() + 1), len: 0, most };
         let mut passed = 0;
-        let mut push = |source, more: u64| -> Result {
-            ensure!(more <= most - len, "its edits make a file of more than {most} bytes");
-            pieces.extend((more > 0).then(|| Piece { range: len..len + more, source }));
-            len += more;
-            Ok(())
-        };
         self.renew_allowance();
         for edit in edits {
             ensure!(edit.offset >= passed, "its edits overlap or are out of order");
             ensure!(fits(edit.offset, edit.remove, self.len), "an edit reaches past the end of the file");
-            push(Source::Below { from: passed }, edit.offset - passed)?;
+            layer.push(Source::Below { from: passed }, edit.offset - passed)?;
             if let Some(insert) = &edit.insert {
                 let (source, more) = self.source(edit, insert)?;
-                push(source, more)?;
+                layer.push(source, more)?;
             }
             passed = edit.offset + edit.remove;
             self.untouched = self.untouched.min(edit.offset);
         }
-        push(Source::Below { from: passed }, self.len - passed)?;
-        self.layers.push(pieces);
-        (self.len, self.longest) = (len, self.longest.max(len));
+        layer.push(Source::Below { from: passed }, self.len - passed)?;
+
+        self.len = layer.len;
+        self.longest = self.longest.max(layer.len);
+        self.layers.push(layer.pieces);
         Ok(())
     }
 
@@ -165,28 +201,33 @@ impl<'a> Damaged<'a> {
                 ensure!(fits(from, len, self.len), "an edit copies from past the end of the file");
                 (Source::Below { from }, len)
             }
-            Insert::Donor { from, len } => {
-                let donor = self.donor.filter(|donor| fits(from, len, donor.len()));
-                let fault =
-                    || Mismatch::Found("an edit takes bytes that the plan's donor does not have".into());
-                (Source::Donor { donor: donor.ok_or_else(fault)?, from }, len)
-            }
-            Insert::LineEnds(to) => {
-                let from = edit.offset;
-                let len = edit.remove;
-                let mut conversion = Conversion::to(to);
-                let mut converted = Vec::new();
-                let mut marks = vec![conversion];
-                settle(self.stream(self.layers.len(), from..from + len, &mut |chunk| {
-                    conversion.convert(chunk, len, &mut converted);
-                    if conversion.read >= marks.len() as u64 * CHUNK {
-                        marks.push(conversion);
-                    }
-                    Ok(())
-                }))?;
-                (Source::Converted { from, len, marks }, conversion.written)
-            }
+            Insert::Donor { from, len } => match self.donor {
+                Some(donor) if fits(from, len, donor.len()) => (Source::Donor { donor, from }, len),
+                _ => {
+                    return Err(Mismatch::Found(
+                        "an edit takes bytes that the plan's donor does not have".into(),
+                    ));
+                }
+            },
+            Insert::LineEnds(to) => self.converted(edit, to)?,
         })
+    }
+
+    /// Converts the edit's bytes once, to learn their new length, and leaves marks for later reads to start from.
+    fn converted(&self, edit: &Edit, to: LineEnd) -> Result<(Source<'a>, u64)> {
+        let from = edit.offset;
+        let len = edit.remove;
+        let mut conversion = Conversion::to(to);
+        let mut converted = Vec::new();
+        let mut marks = vec![conversion];
+        settle(self.stream(self.layers.len(), from..from + len, &mut |chunk| {
+            conversion.convert(chunk, len, &mut converted);
+            if conversion.read >= marks.len() as u64 * CHUNK {
+                marks.push(conversion);
+            }
+            Ok(())
+        }))?;
+        Ok((Source::Converted { from, len, marks }, conversion.written))
     }
 
     fn renew_allowance(&self) {
@@ -225,6 +266,7 @@ impl<'a> Damaged<'a> {
         Ok(())
     }
 
+    /// Streams part of one piece. `part` counts from the piece's start, and `below` is the depth that it draws on.
     fn stream_piece(&self, below: usize, source: &Source, part: Range<u64>, sink: Sink) -> Flow {
         let shifted = |from: u64| from + part.start..from + part.end;
         let mut buffer = Vec::new();
@@ -237,6 +279,7 @@ impl<'a> Damaged<'a> {
                 sink(&buffer)
             }),
             Source::Converted { from, len, ref marks } => {
+                // From the last mark before the part to the first one after it.
                 let mut conversion = marks[marks.partition_point(|mark| mark.written <= part.start) - 1];
                 let end = marks
                     .get(marks.partition_point(|mark| mark.written < part.end))
@@ -269,6 +312,7 @@ impl<'a> Damaged<'a> {
     }
 }
 
+/// Turns an early end that the sink asked for into success.
 fn settle(flow: Flow) -> Result {
     match flow {
         Ok(()) | Err(Stop::Enough) => Ok(()),

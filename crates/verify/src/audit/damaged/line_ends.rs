@@ -20,7 +20,9 @@ impl Conversion {
     /// Converts the next bytes into `out`. `total` is the length of all that is to be converted.
     pub fn convert(&mut self, bytes: &[u8], total: u64, out: &mut Vec<u8>) {
         out.clear();
-        out.extend(self.holds_cr.then_some(b'\r'));
+        if self.holds_cr {
+            out.push(b'\r');
+        }
         let mut start = 0;
         for lf in memchr::memchr_iter(b'\n', bytes) {
             out.extend_from_slice(&bytes[start..lf]);

@@ -6,8 +6,8 @@ use proptest::test_runner::RngSeed;
 use scathe_evidence::audit::{Edit, Insert, LineEnd, Step};
 use scathe_evidence::{Extent, Hex, Sha256};
 
+use super::Damaged;
 use crate::audit::content::Content;
-use crate::audit::damaged::Damaged;
 
 fn content(bytes: &[u8]) -> Content {
     let mut file = tempfile::tempfile().unwrap();

@@ -4,7 +4,7 @@ use scathe_evidence::audit::Outcome::{
 use scathe_evidence::audit::{Guard, Lane, Observation, Run, Stream};
 use scathe_evidence::{Captured, Doubt, Ending, Fingerprint, Hex, Note, Sha256};
 
-use crate::audit::classify::Oracle;
+use super::Oracle;
 
 fn run(ending: Ending, output: &str) -> Option<Run> {
     let output =

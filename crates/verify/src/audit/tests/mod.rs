@@ -1,4 +1,0 @@
-//! The parts that are pure functions. Whole folders are tested through the binary.
-
-mod classify;
-mod damaged;
