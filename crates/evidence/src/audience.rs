@@ -26,9 +26,8 @@ pub enum Audience {
 }
 
 impl Audience {
-    /// Those who can read all of `sources`, which are files or folders, for a copy at `destination`.
-    ///
-    /// The folders on the way to a source count too, except those that guard the destination as well.
+    /// Returns the audience of a copy at `destination`: the people who can read all of `sources`, which are files
+    /// or folders. The folders on the way to a source count too, except those that guard the destination as well.
     pub fn of(sources: impl IntoIterator<Item = impl AsRef<Path>>, destination: &Path) -> Self {
         let destination = resolved(destination);
         let group = group_of_new_files(&destination);
@@ -40,7 +39,7 @@ impl Audience {
         audiences.min().unwrap_or(Self::Everyone)
     }
 
-    /// Those whom a mode lets read.
+    /// Returns the audience that a file mode lets read.
     pub(crate) fn of_mode(mode: u32) -> Self {
         match (mode >> 3 & READ != 0, mode & READ != 0) {
             (true, true) => Self::Everyone,
@@ -49,7 +48,7 @@ impl Audience {
         }
     }
 
-    /// `mode`, less the rights of those outside the audience.
+    /// Returns `mode` without the rights of the people outside the audience.
     pub fn limit(self, mode: u32) -> u32 {
         match self {
             Self::Owner => mode & !0o077,
@@ -107,7 +106,7 @@ impl Audience {
         Ok(audience)
     }
 
-    /// Those who have `right` on one file or folder. `group` is that of the copy.
+    /// Returns the audience that has `right` on one file or folder. `group` is the copy's group.
     fn with_right(right: u32, path: &Path, found: &Metadata, group: u32) -> Self {
         let own_group_has_it = found.mode() >> 3 & right == right;
         let others_have_it = found.mode() & right == right;
@@ -126,11 +125,14 @@ pub fn private_folder(prefix: &str, parent: &Path) -> io::Result<tempfile::TempD
     tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
-/// With a list, the mode's bits for the group are only an upper bound for those whom the list names.
+/// Whether a file has an access control list. With one, the group's bits in its mode are only an upper bound for
+/// the people whom the list names.
 fn has_access_list(path: &Path) -> bool {
     rustix::fs::getxattr(path, ACCESS_LIST, &mut [0_u8; 0]).is_ok()
 }
 
+/// Returns the group that a new file at `destination` gets: its folder's if that has the set-group-ID bit, and
+/// otherwise ours.
 fn group_of_new_files(destination: &Path) -> u32 {
     let nearest = destination.ancestors().find_map(|path| path.metadata().ok().filter(Metadata::is_dir));
     match nearest {

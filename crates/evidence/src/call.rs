@@ -53,7 +53,7 @@ impl FailingCall {
 }
 
 impl Amount {
-    /// The bytes, where the whole output has `written`.
+    /// Returns the amount in bytes, given that the whole output has `written` bytes.
     pub fn of(self, written: u64) -> u64 {
         match self {
             Self::Bytes(bytes) => bytes,

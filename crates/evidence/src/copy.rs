@@ -26,19 +26,6 @@ struct RowId {
 }
 
 impl Folder {
-    /// The names that evidence has at its top. Any other file there is the user's.
-    pub const NAMES: [&str; 9] = [
-        "plan.json",
-        "origin.json",
-        "summary.json",
-        "controls.jsonl",
-        "baseline",
-        "inputs",
-        "shards",
-        "cases",
-        "seal.json",
-    ];
-
     /// Whether `path` is free to become a first baseline. Hidden files, such as `.gitkeep`, leave it free.
     pub fn is_vacant(path: &Path) -> bool {
         let Ok(entries) = fs::read_dir(path) else { return !path.exists() };

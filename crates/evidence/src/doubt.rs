@@ -41,7 +41,7 @@ impl Doubt {
         self.into()
     }
 
-    /// The names of some notes, and that of a doubt if it is not among them.
+    /// Returns the names of some notes, and then the doubt's name unless a note has the same one.
     pub fn among_notes(doubt: Option<Self>, notes: &[Note]) -> Vec<&'static str> {
         let mut names: Vec<_> = notes.iter().map(|note| note.name()).collect();
         let added = doubt.map(Self::name).filter(|name| !names.contains(name));

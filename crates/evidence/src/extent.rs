@@ -9,6 +9,8 @@ use std::sync::Arc;
 use crate::digest::{Fingerprint, Hashing};
 
 const CHUNK: u64 = 64 << 10;
+/// Slices compare far faster than single bytes, so a difference is first narrowed to a block of this size.
+const BLOCK: usize = 256;
 
 /// The first `len` bytes of a file. Reading it moves no file position, so threads can share it.
 #[derive(Clone, Debug)]
@@ -81,7 +83,7 @@ impl Extent {
         })
     }
 
-    /// `within` finds a difference in the chunk at an offset.
+    /// Walks the chunks that both contents have. `within` finds the first difference in the chunk at an offset.
     fn find_difference(
         &self,
         other_len: u64,
@@ -106,7 +108,8 @@ impl Extent {
             let ours = self.read(self.len - passed - len, len)?;
             let theirs = other.read(other.len - passed - len, len)?;
             if ours != theirs {
-                let run = equal_run(ours.rchunks(256), theirs.rchunks(256), DoubleEndedIterator::next_back);
+                let run =
+                    equal_run(ours.rchunks(BLOCK), theirs.rchunks(BLOCK), DoubleEndedIterator::next_back);
                 return Ok(passed + run);
             }
         }
@@ -115,12 +118,13 @@ impl Extent {
 }
 
 fn first_unequal(ours: &[u8], theirs: &[u8]) -> Option<u64> {
-    (ours != theirs).then(|| equal_run(ours.chunks(256), theirs.chunks(256), Iterator::next))
+    (ours != theirs).then(|| equal_run(ours.chunks(BLOCK), theirs.chunks(BLOCK), Iterator::next))
 }
 
 type Pairs<'a> = std::iter::Zip<std::slice::Iter<'a, u8>, std::slice::Iter<'a, u8>>;
 
-/// Counts equal bytes a block at a time, and byte by byte only in the block that differs.
+/// Counts the equal bytes before the first difference. `step` walks the block that differs, from its front or its
+/// back.
 fn equal_run<'a>(
     ours: impl Iterator<Item = &'a [u8]>,
     theirs: impl Iterator<Item = &'a [u8]>,

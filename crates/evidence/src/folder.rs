@@ -18,10 +18,13 @@ use crate::error::{At, EvidenceError, Result};
 use crate::json::{self, Stamp};
 use crate::lines::{Lines, MAX_RECORD};
 use crate::plan::Plan;
-use crate::reader::Origin;
+use crate::reader::{Origin, readers_in, variables_of};
 use crate::text::Text;
 use crate::update::Update;
-use crate::withheld::{self, SecretValues};
+use crate::withheld::SecretValues;
+
+/// The most bytes in a file's name on Linux.
+const LONGEST_NAME: usize = 255;
 
 /// A folder with a plan in it. Files are named relative to it, with `/` between parts.
 #[derive(Debug)]
@@ -29,19 +32,33 @@ pub struct Folder {
     root: Root,
     plan: Plan<Value>,
     plan_sha256: Sha256,
-    /// Known only to the process that froze the plan.
+    /// The secrets that the plan withholds. Only the process that froze the plan has them.
     pub(crate) secrets: SecretValues,
 }
 
+/// The open folder. Files are reached through its handle, so that no link can lead outside it.
 #[derive(Debug)]
 struct Root {
     path: PathBuf,
     handle: OwnedFd,
-    /// That of plan.json, which every later file takes over.
+    /// Who may read plan.json. Every later file is open to the same people.
     audience: Audience,
 }
 
 impl Folder {
+    /// The names that evidence has at its top. Any other file there is the user's.
+    pub const NAMES: [&str; 9] = [
+        "plan.json",
+        "origin.json",
+        "summary.json",
+        "controls.jsonl",
+        "baseline",
+        "inputs",
+        "shards",
+        "cases",
+        "seal.json",
+    ];
+
     /// Opens a folder, finished or not, and reads its plan. It finishes a baseline's update that was cut short.
     pub fn open(path: &Path) -> Result<Self> {
         Update::finish_pending(path, &Self::NAMES)?;
@@ -70,8 +87,9 @@ impl Folder {
         vec![self.path().join("plan.json"), self.path().join("inputs")]
     }
 
-    /// The path as a word of a command that the user can paste.
+    /// Returns the path as a word of a command that the user can paste.
     pub fn quoted(&self) -> String {
+        // A path that begins with a dash would be taken for a flag.
         let dashed = self.path().as_os_str().as_encoded_bytes().starts_with(b"-");
         Text::from(&Path::new(if dashed { "." } else { "" }).join(self.path())).quoted()
     }
@@ -116,12 +134,12 @@ impl Folder {
 
     /// Returns the environment variables that give the plan's programs their secrets.
     pub fn secret_variables(&self) -> Vec<String> {
-        withheld::variables_of(withheld::readers_in(&self.plan.spec))
+        variables_of(readers_in(&self.plan.spec))
     }
 
     /// Returns the secrets that a plan from before version 3 holds in its programs' arguments.
     pub fn exposed_secrets(&self) -> Vec<Text> {
-        withheld::readers_in(&self.plan.spec).iter().flat_map(|reader| reader.exposed_secrets()).collect()
+        readers_in(&self.plan.spec).iter().flat_map(|reader| reader.exposed_secrets()).collect()
     }
 
     /// An error about the content of a file.
@@ -154,10 +172,11 @@ impl Folder {
 
     /// Refuses inputs that changed since the plan was frozen.
     pub fn check_inputs(&self) -> Result<()> {
-        self.plan.inputs.iter().try_for_each(|(name, frozen)| {
+        for (name, frozen) in &self.plan.inputs {
             let why = "differs from the input that the plan froze; restore it, or prepare again";
-            self.check_file(&format!("inputs/{name}"), frozen, why)
-        })
+            self.check_file(&format!("inputs/{name}"), frozen, why)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn check_file(&self, name: &str, expected: &Fingerprint, why: &str) -> Result<()> {
@@ -228,10 +247,11 @@ impl Folder {
     }
 
     /// Writes a JSON document, whole or not at all.
-    pub fn write_document(&self, name: &str, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn write_document(&self, name: &str, value: &impl Serialize) -> Result<()> {
         self.replace(name, |file| file.write_all(&json::document(value)?))
     }
 
+    /// Writes and syncs a temporary file, which can then be given `name`.
     fn draft(
         &self,
         name: &str,
@@ -256,10 +276,13 @@ fn parse_document<T: DeserializeOwned>(bytes: &[u8], kind: &str, path: &Path) ->
 }
 
 impl Root {
-    /// Walks one part at a time, following no link.
+    /// Opens a subfolder one part at a time, following no link.
     fn folder(&self, name: &str, create: bool) -> Result<OwnedFd> {
         let mut folder = self.handle.try_clone().at(&self.path)?;
-        for part in name.split('/').filter(|_| !name.is_empty()) {
+        if name.is_empty() {
+            return Ok(folder);
+        }
+        for part in name.split('/') {
             self.check_part(part, name)?;
             if create
                 && let Err(error) = rustix::fs::mkdirat(&folder, part, Mode::from(self.audience.limit(0o777)))
@@ -300,7 +323,7 @@ impl Root {
     }
 
     fn check_part(&self, part: &str, name: &str) -> Result<()> {
-        if part.len() > 255 || !Text::from(part).is_file_name() {
+        if part.len() > LONGEST_NAME || !Text::from(part).is_file_name() {
             return Err(EvidenceError::invalid(
                 &self.path,
                 format!("names `{name}`, which is not inside the folder"),

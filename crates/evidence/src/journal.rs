@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::digest::Sha256;
 use crate::error::{At, EvidenceError, Result};
 use crate::folder::Folder;
-use crate::lines::{MAX_WINDOW_LOG, line};
+use crate::lines::{COMPRESSION_LEVEL, MAX_WINDOW_LOG, line};
 use crate::pack::{Blob, whole_len};
 use crate::pack_index::IndexedPack;
 use crate::shard::{Receipt, Shard};
@@ -44,7 +44,9 @@ pub struct Journal<'a> {
     controls: File,
     pack: IndexedPack,
     compressor: zstd::bulk::Compressor<'static>,
+    /// The last checkpoint that was written.
     written: Mark,
+    /// The rows since then, not yet compressed.
     pending: Vec<u8>,
     pending_cases: u64,
     flushed: Instant,
@@ -62,22 +64,12 @@ impl<'a> Journal<'a> {
         }
         let pack = folder.edit(&shard.file("blobs.pack"))?;
         let controls = folder.edit(&shard.file("controls.jsonl"))?;
-        let cases = shard.cases(folder.plan().cases);
-        let recover = || {
-            let written = last_checkpoint(&file, whole_len(&pack)?, cases.end - cases.start)?;
-            file.set_len(written.journal_len)?;
-            cut_to_whole_lines(&controls)?;
-            let mut compressor = zstd::bulk::Compressor::new(3)?;
-            compressor.include_checksum(true)?;
-            Ok((
-                written,
-                IndexedPack::open(pack, written.pack_len, cases.end - cases.start, folder.path())?,
-                compressor,
-            ))
-        };
-        let (written, pack, compressor) = recover().at(&path)?;
-        let pending = Vec::new();
-        let flushed = Instant::now();
+        let cases = case_count(folder, shard);
+        let written = cut_to_last_checkpoint(&file, &pack, cases).at(&path)?;
+        cut_to_whole_lines(&controls).at(&path)?;
+        let pack = IndexedPack::open(pack, written.pack_len, cases, folder.path()).at(&path)?;
+        let compressor = compressor().at(&path)?;
+
         let mut journal = Self {
             folder,
             shard,
@@ -87,10 +79,12 @@ impl<'a> Journal<'a> {
             pack,
             compressor,
             written,
-            pending,
+            pending: Vec::new(),
             pending_cases: 0,
-            flushed,
+            flushed: Instant::now(),
         };
+
+        // A new file begins with its stamp.
         if written.journal_len == 0 {
             journal.pending = line(&folder.stamp("observations")).at(&journal.path)?;
             journal.flush()?;
@@ -162,18 +156,13 @@ impl<'a> Journal<'a> {
 
     /// Forgets the cases after a mark, because the control that should vouch for them failed.
     pub fn roll_back(mut self, mark: Mark) -> Result<Self> {
-        let cases = self.shard.cases(self.folder.plan().cases);
-        let cut = || {
-            self.file.set_len(mark.journal_len)?;
-            IndexedPack::open(
-                self.pack.file.try_clone()?,
-                mark.pack_len,
-                cases.end - cases.start,
-                self.folder.path(),
-            )
-        };
-        self.pack = cut().at(&self.path)?;
-        (self.written, self.pending, self.pending_cases) = (mark, Vec::new(), 0);
+        self.file.set_len(mark.journal_len).at(&self.path)?;
+        let pack = self.pack.file.try_clone().at(&self.path)?;
+        let cases = case_count(self.folder, self.shard);
+        self.pack = IndexedPack::open(pack, mark.pack_len, cases, self.folder.path()).at(&self.path)?;
+        self.written = mark;
+        self.pending.clear();
+        self.pending_cases = 0;
         Ok(self)
     }
 
@@ -183,10 +172,9 @@ impl<'a> Journal<'a> {
         if !self.remaining().is_empty() {
             return Err(EvidenceError::invalid(&self.path, "holds fewer cases than the plan"));
         }
-        [&self.file, &self.pack.file, &self.controls]
-            .iter()
-            .try_for_each(|file| file.sync_data())
-            .at(&self.path)?;
+        for file in [&self.file, &self.pack.file, &self.controls] {
+            file.sync_data().at(&self.path)?;
+        }
         self.folder.write_document(&self.shard.file("done.json"), &Receipt::measure(self.folder, self.shard)?)
     }
 }
@@ -198,7 +186,8 @@ impl Drop for Journal<'_> {
     }
 }
 
-/// It ends with a check of its own, or one whose last bytes never reached the disk would give other numbers.
+/// Returns the bytes of a checkpoint. It ends with a hash of its numbers, or else one whose last bytes never
+/// reached the disk would be read with wrong numbers.
 fn checkpoint(cases: u64, pack_len: u64) -> [[u8; 8]; 4] {
     let cases = cases.to_le_bytes();
     let pack_len = pack_len.to_le_bytes();
@@ -219,7 +208,25 @@ impl Folder {
     }
 }
 
-/// The last checkpoint whose rows and blobs are all there.
+fn case_count(folder: &Folder, shard: Shard) -> u64 {
+    let cases = shard.cases(folder.plan().cases);
+    cases.end - cases.start
+}
+
+fn compressor() -> io::Result<zstd::bulk::Compressor<'static>> {
+    let mut compressor = zstd::bulk::Compressor::new(COMPRESSION_LEVEL)?;
+    // A resumed run tells a whole frame by this checksum.
+    compressor.include_checksum(true)?;
+    Ok(compressor)
+}
+
+fn cut_to_last_checkpoint(journal: &File, pack: &File, most_cases: u64) -> io::Result<Mark> {
+    let mark = last_checkpoint(journal, whole_len(pack)?, most_cases)?;
+    journal.set_len(mark.journal_len)?;
+    Ok(mark)
+}
+
+/// Returns the last checkpoint whose rows and blobs are all there.
 fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result<Mark> {
     let mut input = BufReader::new(journal);
     let mut last = Mark::default();
@@ -233,6 +240,7 @@ fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result
         let cases = u64::from_le_bytes(cases);
         let blobs = u64::from_le_bytes(blobs);
         match read {
+            // An error of the disk is no sign of where the journal ends, and nothing may be cut for it.
             Err(error) if error.raw_os_error().is_some() => return Err(error),
             Ok(())
                 if stored == checkpoint(cases, blobs)
@@ -246,11 +254,13 @@ fn last_checkpoint(journal: &File, pack_len: u64, most_cases: u64) -> io::Result
     }
 }
 
+/// Cuts off a last line that has no line end.
 fn cut_to_whole_lines(file: &File) -> io::Result<()> {
+    const BLOCK: u64 = 4096;
     let mut end = file.metadata()?.len();
-    let mut block = [0; 4096];
+    let mut block = [0; BLOCK as usize];
     while end > 0 {
-        let tail = &mut block[..end.min(4096) as usize];
+        let tail = &mut block[..end.min(BLOCK) as usize];
         end -= tail.len() as u64;
         file.read_exact_at(tail, end)?;
         if let Some(last) = tail.iter().rposition(|&byte| byte == b'\n') {

@@ -7,10 +7,8 @@ use std::path::Path;
 use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::VERSION;
 use crate::error::{EvidenceError, Result};
-
-/// The version of the stored format that this scathe writes, and the newest that it reads.
-pub const VERSION: u32 = 3;
 
 /// What a file is. It opens every JSON document, and is the first line of every JSON Lines file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +25,8 @@ impl Stamp {
         Self { format: format!("scathe-{kind}"), version: VERSION }
     }
 
-    /// Checked before the rest is parsed, so that a newer file is called newer and not malformed.
+    /// Refuses a file of another kind or of a newer version. Call it before the rest is parsed, so that a newer
+    /// file is called newer and not malformed.
     pub(crate) fn check(bytes: &[u8], kind: &str, path: &Path) -> Result<()> {
         let Self { format, version } = parse(bytes).map_err(|error| EvidenceError::invalid(path, error))?;
         if format.strip_prefix("scathe-") != Some(kind) || version == 0 {
@@ -56,6 +55,7 @@ pub(crate) fn document(value: &impl Serialize) -> std::io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Any JSON value without duplicate keys. Parsing as this type checks that, and keeps nothing.
 struct UniqueKeys;
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]

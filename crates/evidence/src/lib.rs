@@ -50,7 +50,7 @@ pub use error::{At, EvidenceError, Result};
 pub use extent::Extent;
 pub use folder::Folder;
 pub use journal::{Journal, Mark};
-pub use json::{Stamp, VERSION};
+pub use json::Stamp;
 pub use lines::{Lines, LinesWriter, MAX_RECORD};
 pub use pack::{Blob, Pack};
 pub use plan::Plan;
@@ -67,6 +67,9 @@ pub use tree::{Entry, EntryKind, Tree};
 pub use update::Update;
 pub use verdict::Verdict;
 pub use withheld::{SecretValues, WithheldArgument};
+
+/// The version of the stored format that this scathe writes, and the newest that it reads.
+pub const VERSION: u32 = 3;
 
 fn is_zero(count: &u64) -> bool {
     *count == 0

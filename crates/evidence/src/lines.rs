@@ -14,7 +14,9 @@ use crate::json::{self, Stamp};
 /// The most bytes in one line or one JSON document.
 pub const MAX_RECORD: u64 = 16 << 20;
 
-/// 8 MiB: a frame may not make its reader allocate more.
+pub(crate) const COMPRESSION_LEVEL: i32 = 3;
+
+/// A zstd frame may make its reader allocate 2^23 bytes, which is 8 MiB, and no more.
 pub(crate) const MAX_WINDOW_LOG: u32 = 23;
 
 /// The records of one file. It ends after the first error.
@@ -44,6 +46,7 @@ impl<T> Lines<T> {
         Ok(lines)
     }
 
+    /// Reads the next line into `self.line`. Returns false at the end.
     fn advance(&mut self) -> Result<bool> {
         let Some(input) = &mut self.input else { return Ok(false) };
         self.line.clear();
@@ -81,7 +84,7 @@ pub struct LinesWriter<W: Write>(BufWriter<zstd::Encoder<'static, W>>);
 impl<W: Write> LinesWriter<W> {
     /// Starts a file with the stamp of `kind`.
     pub fn new(out: W, kind: &str) -> io::Result<Self> {
-        let mut writer = Self(BufWriter::new(zstd::Encoder::new(out, 3)?));
+        let mut writer = Self(BufWriter::new(zstd::Encoder::new(out, COMPRESSION_LEVEL)?));
         writer.push(&Stamp::new(kind))?;
         Ok(writer)
     }
@@ -97,7 +100,7 @@ impl<W: Write> LinesWriter<W> {
     }
 }
 
-/// One record as a line. What could not be read back is refused now.
+/// Returns a record as a line. One that is too long to be read back is refused now.
 pub(crate) fn line(record: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(record)?;
     line.push(b'\n');

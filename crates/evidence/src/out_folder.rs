@@ -15,8 +15,11 @@ const IGNORE_ALL: &str = "# Written by scathe. Evidence holds copies of your dat
 /// Makes a folder and its parents, unless it exists. Only a new folder is closed to those outside `audience`.
 pub fn make(path: &Path, audience: Audience) -> io::Result<()> {
     if !path.is_dir() {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        if let Some(parent) = path.parent() {
+            fs::create_dir_all(parent)?;
+        }
         match audience.create_folder(path) {
+            // Another process made it meanwhile.
             Err(_) if path.is_dir() => {}
             made => made?,
         }

@@ -48,6 +48,7 @@ impl Blob {
     /// Packs content whose hash is known, as its difference from `base`. None if that is over 4 MiB.
     pub fn against(content: &Extent, sha256: Sha256, base: Option<&Extent>) -> io::Result<Option<Self>> {
         let mut recipe = Recipe::default();
+        // The common start and end are copied, even if the part between them has another length.
         let mut start = 0;
         let mut suffix = 0;
         if let Some(base) = base {
@@ -55,6 +56,7 @@ impl Blob {
             suffix = content.common_suffix(base, content.len.min(base.len) - start)?;
         }
         recipe.copy(0..start);
+
         let end = content.len - suffix;
         for offset in (start..end).step_by(BLOCK as usize) {
             let block = content.read(offset, BLOCK.min(end - offset))?;
@@ -66,11 +68,14 @@ impl Blob {
                 _ => recipe.literal(&block),
             }
         }
-        recipe.copy(base.map_or(0..0, |base| base.len - suffix..base.len));
+
+        if let Some(base) = base {
+            recipe.copy(base.len - suffix..base.len);
+        }
         recipe.finish(sha256)
     }
 
-    /// The bytes that it holds in memory.
+    /// Returns how many bytes it holds in memory.
     pub fn weight(&self) -> usize {
         self.record.len()
     }
@@ -80,7 +85,7 @@ impl Blob {
 #[derive(Default)]
 struct Recipe {
     bytes: Vec<u8>,
-    /// Held back, so that neighbours become one instruction.
+    /// The range of the base that is being copied. It is held back, so that neighbours become one instruction.
     copying: Range<u64>,
 }
 
@@ -128,7 +133,9 @@ impl Recipe {
 
 pub(crate) struct Header {
     pub sha256: Sha256,
+    /// The recipe's length as it is stored.
     stored: usize,
+    /// The recipe's length once decompressed.
     recipe: usize,
 }
 
@@ -241,6 +248,7 @@ fn read_recipe(pack: &File, offset: u64) -> io::Result<(Header, Vec<u8>)> {
     Ok((header, recipe))
 }
 
+/// Takes a little-endian number off the front of `bytes`.
 fn number(bytes: &mut &[u8]) -> Option<u64> {
     Some(u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?))
 }

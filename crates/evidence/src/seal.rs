@@ -32,7 +32,9 @@ impl Seal {
     pub fn measure(folder: &Folder) -> Result<Self> {
         let mut names: Vec<_> =
             ["plan.json", "origin.json", "controls.jsonl", "summary.json"].map(String::from).into();
-        names.extend(folder.has("baseline").then(|| "baseline".into()));
+        if folder.has("baseline") {
+            names.push("baseline".into());
+        }
         names.extend(folder.plan().inputs.keys().map(|name| format!("inputs/{name}")));
         for shard in folder.shards()? {
             names.extend(Shard::FILES.iter().chain(&["done.json"]).map(|name| shard.file(name)));
@@ -69,32 +71,25 @@ impl Folder {
         }
         let stored = self.document::<Seal>("seal.json", "seal")?;
         let measured = Seal::measure(self)?;
-        if let Some((name, _)) =
-            measured.files.iter().find(|&(name, file)| stored.files.get(name) != Some(file))
-        {
-            return Err(self.invalid(name, "does not match the seal, so one of them changed after sealing"));
-        }
-        if let Some(name) = stored.files.keys().find(|&name| !measured.files.contains_key(name)) {
-            return Err(
-                self.invalid("seal.json", format!("lists `{name}`, which is missing or no part of evidence"))
-            );
-        }
-        if self.read("seal.json")? != json::document(&measured).at(self.path())? {
-            return Err(self.invalid("seal.json", "was changed after it was written"));
-        }
+        self.compare_seals(&stored, &measured)?;
+
         for (name, frozen) in &self.plan().inputs {
             let name = format!("inputs/{name}");
             if measured.files.get(&name) != Some(frozen) {
                 return Err(self.invalid(&name, "differs from the input that the plan froze"));
             }
         }
+
         let shards = self.shards()?;
         if shards.is_empty() {
             return Err(self.invalid("shards", "is missing"));
         }
-        let known =
-            |name: &str| measured.files.get(name).copied().ok_or_else(|| self.invalid(name, "is missing"));
-        shards.into_iter().try_for_each(|shard| Receipt::check_against(self, shard, known))?;
+        for shard in shards {
+            Receipt::check_against(self, shard, |name| {
+                measured.files.get(name).copied().ok_or_else(|| self.invalid(name, "is missing"))
+            })?;
+        }
+
         let mut joined = Hashing::new(io::sink());
         self.join_controls(&mut joined)?;
         self.check_file(
@@ -103,6 +98,26 @@ impl Folder {
             "differs from the controls that the shards recorded",
         )?;
         Ok(measured)
+    }
+
+    fn compare_seals(&self, stored: &Seal, measured: &Seal) -> Result<()> {
+        for (name, file) in &measured.files {
+            if stored.files.get(name) != Some(file) {
+                return Err(
+                    self.invalid(name, "does not match the seal, so one of them changed after sealing")
+                );
+            }
+        }
+        if let Some(name) = stored.files.keys().find(|&name| !measured.files.contains_key(name)) {
+            return Err(
+                self.invalid("seal.json", format!("lists `{name}`, which is missing or no part of evidence"))
+            );
+        }
+        // Nothing else vouches for the seal's own bytes.
+        if self.read("seal.json")? != json::document(measured).at(self.path())? {
+            return Err(self.invalid("seal.json", "was changed after it was written"));
+        }
+        Ok(())
     }
 
     /// The summary of a finished folder.
@@ -115,9 +130,12 @@ impl Folder {
 
     fn join_controls(&self, out: &mut impl io::Write) -> Result<()> {
         line(&self.stamp("controls")).and_then(|stamp| out.write_all(&stamp)).at(self.path())?;
-        self.shards()?.into_iter().try_for_each(|shard| {
+        for shard in self.shards()? {
             let mut controls = BufReader::new(self.file(&shard.file("controls.jsonl"))?);
-            controls.skip_until(b'\n').and_then(|_| io::copy(&mut controls, out)).map(drop).at(self.path())
-        })
+            // Each shard's file begins with a stamp of its own.
+            controls.skip_until(b'\n').at(self.path())?;
+            io::copy(&mut controls, out).at(self.path())?;
+        }
+        Ok(())
     }
 }

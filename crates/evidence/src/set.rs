@@ -22,7 +22,7 @@ const KIND: &str = "set";
 pub struct Set {
     format: String,
     version: u32,
-    /// In the order in which they run.
+    /// The audits, in the order in which they run.
     pub members: Vec<Member>,
 }
 
@@ -52,7 +52,7 @@ impl Set {
         Self { format, version, members: members.collect() }
     }
 
-    /// None if the folder has no list. Versions 1 and 2 wrote none.
+    /// Reads the list in a folder. Returns `None` if there is none, as in versions 1 and 2.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(Self::FILE);
         if !path.is_file() {
@@ -89,7 +89,8 @@ impl Set {
 }
 
 impl Member {
-    /// Only the first line of `why` is kept. The others quote the reader, whose data may be private.
+    /// Records that the audit's control failed. Only the first line of `why` is kept, since the others quote the
+    /// reader, whose data may be private.
     pub fn fail(&mut self, why: &str) {
         self.not_measured = Some(why.lines().next().unwrap_or_default().into());
         self.control_failed = true;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// How a reader's answer is read. None of it applies to the decoder but `ignore`.
+/// How a reader's answer is read. Only `ignore` applies to the decoder too.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reading {
@@ -51,6 +51,6 @@ impl Default for Tuning {
 pub enum Confirm {
     /// Some of each group of like findings.
     Sample,
-    /// Every one.
+    /// Every finding.
     All,
 }

@@ -40,12 +40,12 @@ impl Shard {
         Ok(Self { number, of })
     }
 
-    /// K.
+    /// Returns K, which counts from 1.
     pub fn number(self) -> u64 {
         self.number
     }
 
-    /// N.
+    /// Returns N, the number of shards in the split.
     pub fn of(self) -> u64 {
         self.of
     }
@@ -135,7 +135,7 @@ impl Receipt {
         Self::check_against(folder, shard, |name| folder.fingerprint(name))
     }
 
-    /// The same, for a caller that has measured the files already.
+    /// Like [`Self::check`], for a caller that has measured the files already.
     pub(crate) fn check_against(
         folder: &Folder,
         shard: Shard,

@@ -18,7 +18,8 @@ pub(crate) const CONTENT: &str = "new";
 /// Past this many files, one sync of the whole disk is quicker than one for each.
 const MOST_SYNCS: usize = 200;
 
-/// It is closed to other users, and removed when dropped. After a kill, the next one in that folder removes it.
+/// A staging folder. It is closed to other users, and removed when dropped. If scathe is killed, the next staging
+/// in the same folder removes it.
 #[derive(Debug)]
 pub struct Staging {
     path: PathBuf,
@@ -27,12 +28,12 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// Makes one beside `destination`.
+    /// Makes a staging folder beside `destination`.
     pub fn beside(destination: &Path) -> io::Result<Self> {
         Self::create(parent_of(destination), destination.file_name().unwrap_or_default())
     }
 
-    /// Makes one in `folder`, for content that will join what is there.
+    /// Makes a staging folder in `folder`, for content that will join what is there.
     pub fn within(folder: &Path) -> io::Result<Self> {
         Self::create(folder, "".as_ref())
     }
@@ -62,7 +63,7 @@ impl Staging {
         }
     }
 
-    /// Removes from `folder` those that a killed scathe left there.
+    /// Removes the staging folders that a killed scathe left in `folder`.
     pub fn sweep(folder: &Path) {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let path = entry.path();
@@ -87,7 +88,7 @@ impl Staging {
         &self.path
     }
 
-    /// Gives the content its name, which nothing may have. A power cut may still take it.
+    /// Gives the content its name, and fails if that is taken. Nothing is synced, so a power cut may still lose it.
     pub fn publish(self, destination: &Path) -> io::Result<()> {
         match renameat_with(CWD, self.content(), CWD, destination, RenameFlags::NOREPLACE) {
             // NFS lacks the flag.
@@ -116,7 +117,7 @@ impl Staging {
         let has_same_group = chown(&new, None, Some(found.gid())).is_ok();
         let mut mode = audience.limit(found.mode());
         if !has_same_group || !group_is_suitable {
-            // The group's bits would speak for other people than they did.
+            // The group's bits would speak for other people than they did, so it gets no more than everyone.
             mode &= !0o070 | (mode & 0o007) << 3;
         }
         let mut list = [0_u8; 4096];
@@ -146,10 +147,15 @@ impl Staging {
                 }
             }
         }
-        paths
-            .iter()
-            .rev()
-            .try_for_each(|path| if path.is_dir() { sync_folder(path) } else { File::open(path)?.sync_all() })
+        // What a folder holds goes before the folder.
+        for path in paths.iter().rev() {
+            if path.is_dir() {
+                sync_folder(path)?;
+            } else {
+                File::open(path)?.sync_all()?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -179,8 +185,8 @@ fn parent_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(".".as_ref())
 }
 
-/// The name ends with a hash of its own beginning, which proves that scathe chose it. A marker in the folder
-/// could not prove that, since a kill may come before the marker.
+/// Returns a staging folder's name. It ends with a hash of its own beginning, which proves that scathe chose it. A
+/// marker in the folder could not prove that, since a kill may come before the marker.
 fn name_for(purpose: &OsStr) -> String {
     let user = rustix::process::geteuid().as_raw().to_le_bytes();
     signed(&format!("{PREFIX}{:.12}", Sha256::of(&[&user, purpose.as_encoded_bytes()].concat())))

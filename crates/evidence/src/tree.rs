@@ -16,7 +16,7 @@ pub struct Entry {
     pub path: Text,
     /// What it is.
     pub kind: EntryKind,
-    /// Where its content lies. That is empty for all but a file.
+    /// Where its content lies among that of all files. The range is empty for a folder or a link.
     pub span: Range<u64>,
     /// A file's format, as its content shows it: `unknown`, or `bookkeeping` for one that is known to hold no data.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -34,7 +34,7 @@ pub enum EntryKind {
     Folder,
     /// A regular file.
     File,
-    /// One that can be executed.
+    /// A regular file that can be executed.
     Program,
     /// A symbolic link with this text.
     Link(Text),
@@ -99,7 +99,7 @@ impl Tree {
         writer.finish().map(drop)
     }
 
-    /// All of them.
+    /// Returns all entries, sorted by path.
     pub fn entries(&self) -> &[Entry] {
         &self.0
     }
@@ -132,19 +132,21 @@ impl Tree {
 
     /// Whether a link at `path` with this text leads to a place inside the folder, whatever other links do.
     pub fn stays_inside(path: &Path, text: &Path) -> bool {
+        // A `..` is allowed only at the start, since after a link it would lead somewhere else.
         let mut parts = text.components().filter(|part| *part != Component::CurDir).peekable();
         let up = std::iter::from_fn(|| parts.next_if_eq(&Component::ParentDir)).count();
         up < path.components().count() && parts.all(|part| matches!(part, Component::Normal(_)))
     }
 
+    /// Whether an entry may be the next one.
     fn may_follow(&self, entry: &Entry) -> bool {
         let path = entry.path.as_path();
+        // `Path` would hide a `.` or an empty part, so the bytes are split.
         let parts = || entry.path.as_bytes().split(|&byte| byte == b'/');
         let is_plain = parts().all(|part| !matches!(part, b"" | b"." | b"..") && !part.contains(&0));
-        let is_folder =
-            |parent: &Path| self.find(parent).is_some_and(|parent| parent.kind == EntryKind::Folder);
-        let has_place =
-            path.parent().is_some_and(|parent| parent.as_os_str().is_empty() || is_folder(parent));
+        let is_bounded = self.0.len() < Self::MOST_ENTRIES && parts().count() <= Self::MOST_DEPTH;
+
+        let has_place = path.parent().is_some_and(|parent| self.is_folder(parent));
         let is_next = self.0.last().is_none_or(|last| last.path.as_path() < path);
         let tiles = entry.span.start == self.bytes()
             && entry.span.start <= entry.span.end
@@ -153,8 +155,12 @@ impl Tree {
             EntryKind::Link(text) => Self::stays_inside(path, text.as_path()),
             _ => true,
         };
-        let is_bounded = self.0.len() < Self::MOST_ENTRIES && parts().count() <= Self::MOST_DEPTH;
-        is_plain && has_place && is_next && tiles && stays && is_bounded
+        is_plain && is_bounded && has_place && is_next && tiles && stays
+    }
+
+    /// Whether a path is the top or one of the folders, and so no link.
+    fn is_folder(&self, path: &Path) -> bool {
+        path.as_os_str().is_empty() || self.find(path).is_some_and(|entry| entry.kind == EntryKind::Folder)
     }
 }
 

@@ -38,7 +38,7 @@ impl<'a> Update<'a> {
     }
 
     /// Finishes an update that was cut short. Without one, it writes nothing.
-    pub fn finish_pending(folder: &Path, names: &[&str]) -> Result<()> {
+    pub(crate) fn finish_pending(folder: &Path, names: &[&str]) -> Result<()> {
         if Self::is_pending(folder) {
             Update::begin(folder, names)?;
         }
@@ -53,18 +53,19 @@ impl<'a> Update<'a> {
     /// is the user's, and if one is in the way, nothing is changed.
     pub fn commit(self, staging: Staging, old: &BTreeSet<PathBuf>) -> Result<()> {
         let new = staging.content();
-        self.names.iter().try_for_each(|name| self.check_room(&new, name.as_ref(), old))?;
+        for name in self.names {
+            self.check_room(&new, name.as_ref(), old)?;
+        }
+
         let stale = old.iter().filter(|name| !new.join(name).exists());
         let list: String = stale.map(|name| format!("{}\n", name.display())).collect();
-        let commit = || {
-            fs::write(staging.path().join(STALE), list)?;
-            staging.sync()?;
-            fs::rename(staging.path(), self.folder.join(COMMITTED))
-        };
-        commit().at(self.folder)?;
+        fs::write(staging.path().join(STALE), list).at(self.folder)?;
+        staging.sync().at(self.folder)?;
+        fs::rename(staging.path(), self.folder.join(COMMITTED)).at(self.folder)?;
         self.carry_out()
     }
 
+    /// Refuses a staged file or folder whose name is taken by something that is not among the `old` files.
     fn check_room(&self, new: &Path, name: &Path, old: &BTreeSet<PathBuf>) -> Result<()> {
         let path = self.folder.join(name);
         let (Ok(staged), Ok(present)) = (new.join(name).symlink_metadata(), path.symlink_metadata()) else {
@@ -81,21 +82,27 @@ impl<'a> Update<'a> {
     }
 
     fn carry_out(&self) -> Result<()> {
+        self.move_committed()
+            .map_err(|source| EvidenceError::HalfUpdated { path: self.folder.into(), source })
+    }
+
+    fn move_committed(&self) -> io::Result<()> {
         let committed = self.folder.join(COMMITTED);
-        let steps = || {
-            sync_folder(self.folder)?;
-            self.remove_stale(&committed.join(STALE))?;
-            let new = committed.join(CONTENT);
-            if is_real_folder(&new) {
-                self.names.iter().try_for_each(|name| move_into(&new.join(name), &self.folder.join(name)))?;
-                sync_folder(self.folder)?;
-                // These fail if anything is left, so that nothing is lost which was not ours to move.
-                fs::remove_dir(&new)?;
+        // The commit must be on the disk before any old file goes.
+        sync_folder(self.folder)?;
+        self.remove_stale(&committed.join(STALE))?;
+
+        let new = committed.join(CONTENT);
+        if is_real_folder(&new) {
+            for name in self.names {
+                move_into(&new.join(name), &self.folder.join(name))?;
             }
-            fs::remove_dir(&committed)?;
-            sync_folder(self.folder)
-        };
-        steps().map_err(|source| EvidenceError::HalfUpdated { path: self.folder.into(), source })
+            sync_folder(self.folder)?;
+            // These fail if anything is left, so that nothing is lost which was not ours to move.
+            fs::remove_dir(&new)?;
+        }
+        fs::remove_dir(&committed)?;
+        sync_folder(self.folder)
     }
 
     fn remove_stale(&self, list: &Path) -> io::Result<()> {

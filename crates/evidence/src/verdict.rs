@@ -14,12 +14,12 @@ pub enum Verdict {
     Pass,
     /// The program failed in at least one case.
     Fail,
-    /// It did not fail, but some case could not be judged, or none was.
+    /// The program did not fail, but some case could not be judged, or none was.
     Unknown,
 }
 
 impl Verdict {
-    /// FAIL if one is, or else UNKNOWN if one is or there are none, or else PASS.
+    /// Returns FAIL if any verdict is FAIL, PASS if there are some and all are PASS, and otherwise UNKNOWN.
     pub fn gravest(verdicts: impl IntoIterator<Item = Self>) -> Self {
         let gravity = |verdict: &Self| match verdict {
             Self::Pass => 0,

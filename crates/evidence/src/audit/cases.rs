@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Case, Edit, Every, Insert, Lane, Regions, Selection, Step, input};
+use super::{Case, Edit, Every, Insert, Lane, Regions, Selection, Spec, Step, input};
 use crate::{Folder, Lines, Result, Text, Tree};
 
-/// The part of each file that a plan may damage. An empty one is all of it.
+/// The parts of each file that a plan may damage. An empty narrowing allows the whole file.
 #[derive(Clone, Debug, Default)]
 pub struct Narrowing {
     names: Vec<String>,
@@ -13,7 +13,8 @@ pub struct Narrowing {
 }
 
 impl Narrowing {
-    /// Each word is the name or the role of a region, or a range such as `800-1600`, without its end.
+    /// Reads words that each give the name or the role of a region, or a range such as `800-1600`, which excludes
+    /// its end.
     pub fn new(words: &[String]) -> Self {
         let mut narrowing = Self::default();
         for word in words {
@@ -72,34 +73,32 @@ enum Source {
     },
 }
 
-impl Cases {
-    /// `files` are the indices of the entries that a folder's rule covers.
-    pub(crate) fn selected(
-        folder: &Folder,
-        selection: &Selection,
-        within: &[String],
-        files: &[usize],
-        regions: &Regions,
-    ) -> Result<Self> {
-        let Selection::Every(every) = *selection else {
-            return Ok(Self(Source::Listed(folder.lines(&format!("inputs/{}", input::CASES), "cases")?)));
+impl Spec {
+    /// Returns the plan's cases, from the first.
+    pub fn cases(&self, folder: &Folder, regions: &Regions) -> Result<Cases> {
+        let Selection::Every(every) = self.selection else {
+            return Ok(Cases(Source::Listed(folder.lines(&format!("inputs/{}", input::CASES), "cases")?)));
         };
         let files = match regions.tree() {
-            Some(tree) => chosen_files(tree, files),
+            Some(tree) => chosen_files(tree, &self.matched),
             None => vec![(None, 0..regions.bytes())],
         };
-        let narrowing = Narrowing::new(within);
+
+        let narrowing = Narrowing::new(&self.regions);
         let mut ranges = Vec::new();
         for (_, file) in files.iter().filter(|(_, file)| !file.is_empty()) {
             for (region, name, role) in regions.overlapping(file.clone()) {
+                // The user's ranges count from the start of the file, and positions from that of the target.
                 let own = region.start.saturating_sub(file.start)..region.end.min(file.end) - file.start;
                 let parts = narrowing.parts(own, name, role).into_iter();
                 ranges.extend(parts.map(|part| file.start + part.start..file.start + part.end));
             }
         }
-        Ok(Self::rule(every, files, ranges.into_iter()))
+        Ok(Cases::rule(every, files, ranges.into_iter()))
     }
+}
 
+impl Cases {
     /// The cases of a rule, within some ranges of a file of `len` bytes.
     pub fn of_rule(every: Every, len: u64, ranges: impl Iterator<Item = Range<u64>>) -> Self {
         Self::rule(every, vec![(None, 0..len)], ranges)
@@ -117,6 +116,7 @@ impl Cases {
     }
 }
 
+/// Returns the path and the place of the entries with these sorted indices, or of all entries if there is no index.
 fn chosen_files(tree: &Tree, indices: &[usize]) -> Vec<(Option<Text>, Range<u64>)> {
     let is_chosen = |index: &usize| indices.is_empty() || indices.binary_search(index).is_ok();
     let chosen = tree.entries().iter().enumerate().filter(|(index, _)| is_chosen(index));
@@ -150,7 +150,8 @@ impl Every {
         if self == Self::Bit { 8 } else { 1 }
     }
 
-    /// `position` counts from the start of the target, in which the file lies at `file`.
+    /// Returns the case at a position. That counts in cases from the start of the target, in which the file lies at
+    /// `file`.
     fn case(self, position: u64, file: &Range<u64>) -> Case {
         let at = position / self.cases_a_byte() - file.start;
         let flip = |mask| Edit { offset: at, remove: 1, insert: Some(Insert::Xor(mask)) };

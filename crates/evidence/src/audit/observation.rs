@@ -98,7 +98,9 @@ impl Observation {
         if self.reader.as_ref().is_some_and(|run| run.returned_none) {
             names.push("returned_none");
         }
-        names.extend(self.rolled_back.then_some("rolled_back"));
+        if self.rolled_back {
+            names.push("rolled_back");
+        }
         names
     }
 }

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 pub struct Uniform {
     /// How many were tried.
     pub flips: u64,
-    /// Those that gave wrong data, or that were accepted and could hide it.
+    /// The flips that gave wrong data, or that were accepted and could hide it.
     pub unnoticed: u64,
-    /// Their share.
+    /// The share of flips that went unnoticed.
     pub rate: Share,
-    /// Wilson's 95% interval of that. Where every flip was tried, both ends are the rate.
+    /// Wilson's 95% interval of that share. Where every flip was tried, both ends are the rate.
     pub interval: [Share; 2],
 }
 

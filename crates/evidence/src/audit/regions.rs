@@ -10,6 +10,8 @@ use crate::{Folder, Result, Text, Tree};
 /// A map with more is refused, which bounds the memory of reading one.
 const MOST_REGIONS: usize = 4 << 20;
 const MOST_KINDS: usize = 4096;
+/// The most bytes in a region's name and role together.
+const LONGEST_KIND: usize = 256;
 
 /// A target's regions, held compactly.
 #[derive(Debug, Default)]
@@ -34,7 +36,7 @@ impl Regions {
             }
             if regions.ends.len() == MOST_REGIONS
                 || known.len() == MOST_KINDS
-                || kind.len() + role.len() > 256
+                || kind.len() + role.len() > LONGEST_KIND
             {
                 return Err(folder.invalid(&name, "is larger than any map that scathe writes"));
             }
@@ -58,7 +60,8 @@ impl Regions {
         self.tree.as_ref()
     }
 
-    /// Where a case's file lies in the target. None unless the case names a file exactly when this is a folder.
+    /// Returns where a case's file lies in the target. A case names a file exactly if the target is a folder, and
+    /// any other gets `None`.
     pub fn span(&self, file: Option<&Text>) -> Option<Range<u64>> {
         match (&self.tree, file) {
             (None, None) => Some(0..self.bytes()),

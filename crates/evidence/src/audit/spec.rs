@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cases, Genome, Guard, Outcome, Regions};
+use super::{Genome, Guard, Outcome};
 use crate::digest::Sha256;
-use crate::{Folder, Reader, Reading, Result, Text, Tuning};
+use crate::{Reader, Reading, Text, Tuning};
 
 /// Everything that decides an audit's rows.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -71,13 +71,6 @@ pub struct Spec {
     /// For a native reader: the FASTA that the truth came from, and the libraries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub genome: Option<Genome>,
-}
-
-impl Spec {
-    /// The plan's cases, from the first.
-    pub fn cases(&self, folder: &Folder, regions: &Regions) -> Result<Cases> {
-        Cases::selected(folder, &self.selection, &self.regions, &self.matched, regions)
-    }
 }
 
 /// What decides whether a build fails, besides outcomes.
@@ -160,7 +153,7 @@ pub enum Selection {
     },
     /// A rule that gives a case for each bit, byte or length, in ascending order, within `regions`.
     Every(Every),
-    /// Those of the rule's cases whose checksums could be repaired, with them repaired.
+    /// The rule's cases whose checksums could be repaired, with those repaired.
     EveryResealed(Every),
 }
 
@@ -180,8 +173,8 @@ pub enum Every {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Keep {
-    /// Of findings: the outputs in the pack, and the damaged file as its edits and its hash.
+    /// Only findings are stored: their outputs in the pack, and each damaged file as its edits and its hash.
     Findings,
-    /// Of every case, as files under `cases/`.
+    /// Every case is stored, as files under `cases/`.
     All,
 }

@@ -24,7 +24,7 @@ declare_summary! {
         pub resealed: BTreeMap<Guard, Counts>,
         /// The number of rows, in all lanes, that the plan's `fail_on` and `gate` make findings.
         pub findings: u64,
-        /// Those of them that `--allow-format-limits` lets through.
+        /// The findings that `--allow-format-limits` lets through.
         #[serde(default, skip_serializing_if = "is_zero")]
         pub allowed: u64,
         /// Whose fault the silent errors are. Version 1 does not say.

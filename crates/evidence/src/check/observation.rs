@@ -15,7 +15,7 @@ use crate::{Doubt, Note};
 pub struct Observation {
     /// The case.
     pub id: String,
-    /// None for a skipped case.
+    /// What the validator did. A skipped case has no answer.
     pub answer: Option<Answer>,
     /// Whether the case's control was accepted.
     pub vouched: bool,
@@ -54,7 +54,7 @@ pub struct Answer {
     /// Why this may not be the validator's own answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
-    /// What outranks the exit code or the status.
+    /// A sign in the answer that outranks its exit code or status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sign: Option<Sign>,
     /// The name that the file was sent under, if the server already had its own.

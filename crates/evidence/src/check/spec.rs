@@ -34,9 +34,9 @@ pub struct Spec {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Redirects {
-    /// These mean acceptance. If there is one, no other redirect does.
+    /// The patterns that mean acceptance. If there is one, no other redirect means that.
     pub accept: Vec<String>,
-    /// These mean refusal.
+    /// The patterns that mean refusal.
     pub refuse: Vec<String>,
 }
 
@@ -141,7 +141,7 @@ pub struct Sample {
     pub file: Upload,
     /// Its format.
     pub format: String,
-    /// One like it, for the end of the run, should a server refuse the same file twice.
+    /// A like file for the end of the run, in case a server refuses to take the same file twice.
     pub spare: Option<Upload>,
 }
 
@@ -169,7 +169,7 @@ pub struct Case {
     pub detail: String,
     /// How far the manifest relies on its expectation.
     pub confidence: String,
-    /// The index of the control that must be accepted for its refusal to count. None: any control.
+    /// The index of the control that must be accepted for its refusal to count. Without one, any control will do.
     pub control: Option<usize>,
 }
 

@@ -9,7 +9,7 @@ use crate::{Verdict, is_zero};
 declare_summary! {
     /// The counts and the verdict of a finished check.
     pub struct Summary {
-        /// The rows of each outcome, those with none included.
+        /// The number of rows with each outcome, even where that is 0.
         pub counts: BTreeMap<Outcome, u64>,
         /// The rows that are wrongly accepted, refused or stored, a crash or a hang.
         pub findings: u64,

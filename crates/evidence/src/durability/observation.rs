@@ -72,7 +72,7 @@ pub enum Found {
     Commit(u32),
     /// Some other content.
     Other,
-    /// None: the reader failed, or a file is gone.
+    /// No content: the reader failed, or a file is gone.
     Nothing,
 }
 
@@ -86,7 +86,7 @@ pub struct Excerpt {
     pub bytes: [u64; 2],
     /// Up to 64 bytes of the new content from there.
     pub expected: Hex,
-    /// And of this one.
+    /// Up to 64 bytes of this content from there.
     pub got: Hex,
 }
 
@@ -109,7 +109,7 @@ pub enum Outcome {
     NoAnswer,
     /// The content is the starting one.
     Old,
-    /// It is the final one, or that of a commit on the way.
+    /// The content is the final one, or that of a commit on the way.
     New,
     /// The writer never made the call that was to fail. The case counts toward nothing.
     NotFired,

@@ -93,36 +93,45 @@ impl Record {
 
     /// The node that the writer made first.
     pub fn first_new_node(&self) -> Node {
-        self.tree.entries().len() as Node + 2
+        Self::TOP + 1 + self.tree.entries().len() as Node
     }
 
+    /// Returns the index of the first call that cannot have been made. `written` is the length of all writes.
     fn first_flaw(&self, written: u64) -> Option<usize> {
         let mut nodes = self.first_new_node();
-        let is_flawed = |(index, call): (usize, &Call)| {
-            let names_one = |at: &Name| at.folder < nodes && at.name.is_file_name();
-            let is_sound = match &call.op {
-                Op::Make { at, node, .. } => names_one(at) && *node == nodes,
-                Op::Link { at, node } | Op::Remove { at, node } => names_one(at) && *node < nodes,
-                Op::Rename { from, to, node, replaced, .. } => {
-                    names_one(from) && names_one(to) && *node < nodes && *replaced < Some(nodes)
-                }
-                Op::Write { node, offset, len, from } => {
-                    *node < nodes
-                        && from.saturating_add(*len) <= written
-                        && offset.saturating_add(*len) <= Self::LONGEST_FILE
-                }
-                Op::Truncate { node, len } => *node < nodes && *len <= Self::LONGEST_FILE,
-                Op::Sync { node } | Op::Close { node } => *node < nodes,
-                Op::SyncAll | Op::Print { .. } => true,
-            };
-            nodes += Node::from(matches!(call.op, Op::Make { .. }));
-            !is_sound || index == Self::MOST_CALLS
-        };
-        self.calls.iter().enumerate().position(is_flawed)
+        for (index, call) in self.calls.iter().enumerate() {
+            if index == Self::MOST_CALLS || !call.op.is_possible(nodes, written) {
+                return Some(index);
+            }
+            if matches!(call.op, Op::Make { .. }) {
+                nodes += 1;
+            }
+        }
+        None
     }
 }
 
 impl Op {
+    /// Whether it names only what exists, when there are this many nodes and written bytes.
+    fn is_possible(&self, nodes: Node, written: u64) -> bool {
+        let is_name = |at: &Name| at.folder < nodes && at.name.is_file_name();
+        match self {
+            Self::Make { at, node, .. } => is_name(at) && *node == nodes,
+            Self::Link { at, node } | Self::Remove { at, node } => is_name(at) && *node < nodes,
+            Self::Rename { from, to, node, replaced, .. } => {
+                is_name(from) && is_name(to) && *node < nodes && replaced.is_none_or(|other| other < nodes)
+            }
+            Self::Write { node, offset, len, from } => {
+                *node < nodes
+                    && from.saturating_add(*len) <= written
+                    && offset.saturating_add(*len) <= Record::LONGEST_FILE
+            }
+            Self::Truncate { node, len } => *node < nodes && *len <= Record::LONGEST_FILE,
+            Self::Sync { node } | Self::Close { node } => *node < nodes,
+            Self::SyncAll | Self::Print { .. } => true,
+        }
+    }
+
     /// The file whose content it changes.
     pub fn changed_file(&self) -> Option<Node> {
         match *self {

@@ -18,7 +18,7 @@ declare_summary! {
         pub model: Model,
         /// The outcomes of all cases.
         pub counts: Counts,
-        /// Those of each fault.
+        /// The outcomes of the cases of each fault.
         pub faults: BTreeMap<Fault, Counts>,
         /// The number of rows whose outcome is in the plan's `fail_on`.
         pub findings: u64,

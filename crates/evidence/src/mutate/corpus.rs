@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{IntoStaticStr, VariantArray};
 
+use crate::is_zero;
+
 /// One captured response, or the lack of one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,18 +36,17 @@ pub struct Record {
     pub cases: Vec<Case>,
 }
 
-pub(super) fn is_zero(count: &u64) -> bool {
-    *count == 0
-}
-
 impl Record {
-    /// `record/operator`, then the pointer if the case has one.
+    /// Returns a case's id: `record/operator`, and then the pointer if the case has one.
     pub fn case_id(&self, case: &Case) -> String {
         format!("{}/{}{}", self.id, case.operator, case.pointer)
     }
 
     /// The text of a case. None if it is excluded, or if its edits do not fit the baseline.
     pub fn variant(&self, case: &Case) -> Option<String> {
+        if case.excluded.is_some() {
+            return None;
+        }
         let mut text = String::with_capacity(self.text.len());
         let mut copied = 0;
         for edit in &case.edits {
@@ -53,7 +54,7 @@ impl Record {
             copied = edit.at.checked_add(edit.remove)?;
         }
         text.push_str(self.text.get(copied..)?);
-        case.excluded.is_none().then_some(text)
+        Some(text)
     }
 }
 
@@ -63,7 +64,7 @@ impl Record {
 pub struct Unusable {
     /// The class.
     pub kind: UnusableKind,
-    /// For people.
+    /// The reason, in words for people.
     pub reason: String,
 }
 
@@ -104,10 +105,10 @@ pub struct Case {
     /// The answer that counts as detection.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
-    /// The same under the plan's parent profile.
+    /// The answer that counts as detection under the plan's parent profile.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent_target: Option<Target>,
-    /// In order, and not overlapping.
+    /// The edits that make the variant, in order and not overlapping.
     pub edits: Vec<Edit>,
     /// Why the operator made no variant.
     #[serde(default, skip_serializing_if = "Option::is_none")]

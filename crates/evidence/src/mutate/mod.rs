@@ -42,7 +42,7 @@ pub struct Spec {
     pub protocol_sha256: Sha256,
     /// The hash of the source of the code that made the cases. The plan's `tool` gives its version.
     pub generator_sha256: Sha256,
-    /// The user's validator. None: the profile's own adapter and rules judge.
+    /// The user's validator. Without one, the profile's own adapter and rules judge.
     pub reader: Option<Reader>,
     /// How that validator is run.
     pub tuning: Tuning,
@@ -65,19 +65,23 @@ pub fn for_each_record<E: From<crate::EvidenceError>>(
     let mut rows = folder.observations::<Observation>()?.map(|row| row.map(|(_, row)| row));
     for record in records(folder)? {
         let record = record?;
-        let row_of = |case: &Case| match (record.case_id(case), rows.next().transpose()?) {
-            (id, Some(row)) if row.id == id => Ok(row),
-            (id, Some(row)) => {
-                Err(folder.invalid("shards", format!("has case {} where the plan has {id}", row.id)))
-            }
-            (id, None) => Err(folder.invalid("shards", format!("lacks case {id}"))),
-        };
-        visit(&record, &record.cases.iter().map(row_of).collect::<Result<Vec<_>>>()?)?;
-    }
-    match rows.next().transpose()? {
-        Some(row) => {
-            Err(folder.invalid("shards", format!("has case {}, which the plan has not", row.id)).into())
+        let mut of_record = Vec::new();
+        for case in &record.cases {
+            of_record.push(row_of(folder, &record.case_id(case), rows.next().transpose()?)?);
         }
-        None => Ok(()),
+        visit(&record, &of_record)?;
+    }
+    if let Some(row) = rows.next().transpose()? {
+        return Err(folder.invalid("shards", format!("has case {}, which the plan has not", row.id)).into());
+    }
+    Ok(())
+}
+
+/// Returns the next row if it is that of the case `id`.
+fn row_of(folder: &Folder, id: &str, next: Option<Observation>) -> Result<Observation> {
+    match next {
+        Some(row) if row.id == id => Ok(row),
+        Some(row) => Err(folder.invalid("shards", format!("has case {} where the plan has {id}", row.id))),
+        None => Err(folder.invalid("shards", format!("lacks case {id}"))),
     }
 }

@@ -16,9 +16,9 @@ pub struct Observation {
     /// The hash of the variant's text, unless the case is excluded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<Sha256>,
-    /// By the validator, or by the plan's profile.
+    /// The judgement of the validator, or of the plan's profile.
     pub judged: Judgement,
-    /// By the parent profile, if the plan has one.
+    /// The judgement of the parent profile, if the plan has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<Judgement>,
     /// What is worth knowing about the case, and not about one answer.
@@ -45,7 +45,7 @@ pub struct Judgement {
     /// Its answer on the variant. None if the case is excluded, or the baseline was not accepted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
-    /// The class that follows from those.
+    /// The class that follows from the two answers.
     pub outcome: Outcome,
 }
 
@@ -58,7 +58,7 @@ pub struct Answer {
     /// What the validator stated in so many words. None if it answered by its exit code alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stated: Option<Status>,
-    /// Each as `rule/code/scope`.
+    /// The violations that it named, each as `rule/code/scope`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub violations: Vec<String>,
     /// Whether the violations were read from the error of a library, such as pydantic, and not stated for scathe.
@@ -127,7 +127,7 @@ pub enum Outcome {
     UnattributedRejection,
     /// A control was accepted.
     Preserved,
-    /// A control was not.
+    /// A control was not accepted.
     Regressed,
     /// A challenge with no target was accepted.
     Accepted,

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::corpus::is_zero;
 use super::{Lane, Outcome};
-use crate::Verdict;
 use crate::summary::declare_summary;
+use crate::{Verdict, is_zero};
 
 /// For each lane, the number of cases with each outcome that occurs.
 pub type Lanes = BTreeMap<Lane, BTreeMap<Outcome, u64>>;
@@ -18,11 +17,11 @@ declare_summary! {
     pub struct Summary {
         /// The profile's name.
         pub profile: String,
-        /// The cases.
+        /// The outcomes of the cases, by lane.
         pub lanes: Lanes,
-        /// The untouched responses.
+        /// What became of the untouched responses.
         pub baselines: Baselines,
-        /// The same under the parent profile.
+        /// The outcomes and baselines under the parent profile.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub parent: Option<Tally>,
         /// Attempts that the manifest plans and the captures lack.
@@ -33,9 +32,10 @@ declare_summary! {
         pub tracebacks: u64,
         /// Cases whose outcome is in the plan's `fail_on`.
         pub findings: u64,
-        /// FAIL if a case survived, regressed or, since version 3, is any other finding. Otherwise UNKNOWN if one is an error or undetermined, if a fault was
-        /// rejected for a stated reason that is not its target, if no fault was rejected at all, or since version 2 if
-        /// only syntax was scored, an operator changed nothing, or over a quarter of the baselines failed.
+        /// FAIL if a case survived, regressed or, since version 3, is any other finding. Otherwise UNKNOWN if a
+        /// case is an error or undetermined, if a fault was rejected for a stated reason that is not its target, or
+        /// if no fault was rejected at all. Since version 2 it is also UNKNOWN if only syntax was scored, an
+        /// operator changed nothing, or over a quarter of the baselines failed.
         pub verdict: Verdict,
     }
 }
@@ -46,9 +46,9 @@ declare_summary! {
 pub struct Tally {
     /// The profile's name.
     pub profile: String,
-    /// The cases.
+    /// The outcomes of the cases, by lane.
     pub lanes: Lanes,
-    /// The untouched responses.
+    /// What became of the untouched responses.
     pub baselines: Baselines,
 }
 

@@ -18,7 +18,8 @@ pub struct Survey {
     pub envelope: Option<String>,
 }
 
-/// A validator that accepts an untouched response of some form is meant to, so that form is no fault to it.
+/// A form of response that the captures hold, and that an operator also makes as a fault. A validator that accepts
+/// an untouched response of that form is meant to, so the form is no fault to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Precedent {
@@ -34,7 +35,7 @@ pub struct Precedent {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sample {
-    /// As the model wrote it.
+    /// The response as the model wrote it.
     pub text: String,
     /// The application's authoritative state.
     pub state: Value,
@@ -46,7 +47,7 @@ impl Survey {
     /// The input that [`Self::coverage`] reads.
     pub const COVERAGE: &str = "coverage.jsonl.zst";
 
-    /// That of a plan.
+    /// Reads a plan's survey, which is empty if the plan has none.
     pub fn of(folder: &Folder) -> Result<Self> {
         if !folder.plan().inputs.contains_key(Self::INPUT) {
             return Ok(Self::default());
@@ -57,13 +58,15 @@ impl Survey {
 
     /// For each record, the indexes of the constraints that one of its cases breaks alone.
     pub fn coverage(&self, folder: &Folder) -> Result<Option<Lines<Vec<usize>>>> {
-        let open = || folder.lines(&format!("inputs/{}", Self::COVERAGE), "coverage");
-        (!self.constraints.is_empty()).then(open).transpose()
+        if self.constraints.is_empty() {
+            return Ok(None);
+        }
+        folder.lines(&format!("inputs/{}", Self::COVERAGE), "coverage").map(Some)
     }
 }
 
 impl Precedent {
-    /// Whether it can move this case.
+    /// Whether this precedent can move a case to its lane.
     pub fn covers(&self, case: &Case) -> bool {
         case.operator == self.operator && case.lane == Lane::Schema
     }
