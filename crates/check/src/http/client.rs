@@ -18,6 +18,7 @@ use super::{Response, connection};
 
 /// How much of a response's body is kept.
 pub(super) const LONGEST_BODY: u64 = 64 << 10;
+/// How often a wait looks whether the user has interrupted the run.
 const STOP_CHECK: Duration = Duration::from_millis(50);
 /// A server that asks for patience gets it, up to this long and this often for one request.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -27,7 +28,7 @@ const MOST_WAITS: usize = 2;
 pub(super) struct Received {
     pub response: Response,
     pub headers: HeaderMap,
-    /// Of as much of the body as was read.
+    /// The hash of as much of the body as was read. It is `None` if no response came.
     pub digest: Option<Digest>,
 }
 
@@ -57,7 +58,7 @@ impl Client {
         Self { agent: connection::agent(timeout, needs_tls), stop }
     }
 
-    /// Reads up to `most` bytes of the response's body.
+    /// Sends a request, and reads up to `most` bytes of the response's body.
     pub fn send(
         &self,
         head: Builder,
@@ -90,33 +91,36 @@ impl Client {
     pub fn pause(&self, time: Duration) -> Result<(), ProcessError> {
         let start = Instant::now();
         while let Some(left) = time.checked_sub(start.elapsed()) {
-            self.go_on()?;
+            self.check_interrupt()?;
             thread::sleep(left.min(STOP_CHECK));
         }
         Ok(())
     }
 
-    fn go_on(&self) -> Result<(), ProcessError> {
+    fn check_interrupt(&self) -> Result<(), ProcessError> {
         if self.stop.load(Ordering::Relaxed) { Err(ProcessError::Interrupted) } else { Ok(()) }
     }
 
     fn run(&self, request: Request<impl AsSendBody>, most: u64) -> Result<Received, ProcessError> {
         let (done, waiting) = mpsc::channel::<()>();
-        let watch = move || {
-            while waiting.recv_timeout(STOP_CHECK) == Err(mpsc::RecvTimeoutError::Timeout) {
-                if self.go_on().is_err() {
-                    self.agent.clone().shutdown();
-                }
-            }
-        };
         let received = thread::scope(|scope| {
             // Without this thread, an interrupt only has to wait for the response.
-            let _ = thread::Builder::new().spawn_scoped(scope, watch);
+            let _ = thread::Builder::new().spawn_scoped(scope, move || self.shut_down_on_interrupt(&waiting));
             let received = self.agent.run(request).and_then(|response| read(response, most));
             drop(done);
             received
         });
-        self.go_on().map(|()| received.unwrap_or_else(Received::failed))
+        self.check_interrupt()?;
+        Ok(received.unwrap_or_else(Received::failed))
+    }
+
+    /// Ends the request in flight if the user interrupts. It returns when the other end of `waiting` is dropped.
+    fn shut_down_on_interrupt(&self, waiting: &mpsc::Receiver<()>) {
+        while waiting.recv_timeout(STOP_CHECK) == Err(mpsc::RecvTimeoutError::Timeout) {
+            if self.check_interrupt().is_err() {
+                self.agent.clone().shutdown();
+            }
+        }
     }
 }
 
@@ -124,7 +128,7 @@ fn read(response: ureq::http::Response<ureq::Body>, most: u64) -> Result<Receive
     let (head, mut body) = response.into_parts();
     // ureq's own conversion is only for `text/*`, and would also change a stored file that is fetched back.
     let charset = body.charset().and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
-    let mut kept = Kept { start: Vec::new(), hash: Context::new(&SHA256) };
+    let mut kept = KeptBody { start: Vec::new(), hash: Context::new(&SHA256) };
     match io::copy(&mut body.as_reader().take(most), &mut kept) {
         // What follows a status of success may yet say otherwise. After an error status, a reset is usual.
         Err(error) if head.status.is_success() => return Err(error.into()),
@@ -138,7 +142,8 @@ fn read(response: ureq::http::Response<ureq::Body>, most: u64) -> Result<Receive
     Ok(Received { response, headers: head.headers, digest: Some(kept.hash.finish()) })
 }
 
-/// A number of seconds, or a date. A date counts from the server's own clock, if the response shows that.
+/// Reads `Retry-After`, which is a number of seconds or a date. A date counts from the server's own clock, if the
+/// response shows that.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| headers.get(name)?.to_str().ok().map(str::trim);
     let date = |name| httpdate::parse_http_date(text(name)?).ok();
@@ -150,12 +155,12 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 }
 
 /// The start of a body, and the hash of all of it.
-struct Kept {
+struct KeptBody {
     start: Vec<u8>,
     hash: Context,
 }
 
-impl io::Write for Kept {
+impl io::Write for KeptBody {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let room = LONGEST_BODY as usize - self.start.len();
         self.start.extend(&bytes[..bytes.len().min(room)]);

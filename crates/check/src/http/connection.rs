@@ -50,6 +50,7 @@ struct Patient;
 #[derive(Debug)]
 struct PatientTransport<T> {
     inner: T,
+    /// Whether a write has failed, so that the server no longer reads the request.
     unheard: bool,
 }
 

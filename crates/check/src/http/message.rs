@@ -19,25 +19,48 @@ pub(super) struct Template {
     method: Method,
     url: String,
     headers: HeaderMap,
-    /// The file's field and the others. None for a raw body.
-    form: Option<(String, Vec<(String, String)>)>,
+    /// `None` for a raw body.
+    form: Option<Form>,
+    /// Every value that may be a credential.
     pub withheld: Vec<String>,
+}
+
+struct Form {
+    file_field: String,
+    /// The names and values of the other fields.
+    fields: Vec<(String, String)>,
+}
+
+/// Looks up withheld values, and remembers each so that it can be masked in replies.
+struct Lookup<'a> {
+    secrets: &'a Secrets,
+    withheld: Vec<String>,
+}
+
+impl Lookup<'_> {
+    fn variable(&mut self, variable: &str) -> Result<String, String> {
+        let value = self.secrets.get(variable)?;
+        self.withheld.push(value.clone());
+        Ok(value)
+    }
+
+    /// `prefix` begins the name of the variable that stands in for a withheld value.
+    fn field(&mut self, prefix: &str, field: &Field) -> Result<String, String> {
+        match &field.value {
+            Some(value) => Ok(value.clone()),
+            None => self.variable(&secrets::variable(prefix, &field.name)),
+        }
+    }
 }
 
 impl Template {
     pub fn new(endpoint: &Endpoint, secrets: &Secrets) -> Result<Self, String> {
-        let mut withheld = secrets.values();
-        let mut fetch =
-            |variable: String| secrets.get(&variable).inspect(|value| withheld.push(value.clone()));
-        let mut value_of = |kind, field: &Field| match &field.value {
-            Some(value) => Ok(value.clone()),
-            None => fetch(secrets::variable(kind, &field.name)),
-        };
+        let mut lookup = Lookup { secrets, withheld: secrets.values() };
         let mut headers = HeaderMap::new();
         for field in &endpoint.headers {
             let name = HeaderName::try_from(&field.name)
                 .map_err(|_| "a header's name is one word, as in `--header 'Name: value'`")?;
-            let value = HeaderValue::try_from(value_of(secrets::HEADER, field)?);
+            let value = HeaderValue::try_from(lookup.field(secrets::HEADER, field)?);
             let value =
                 value.map_err(|_| format!("the header {name} holds a line break or a control character"))?;
             if [CONTENT_LENGTH, TRANSFER_ENCODING].contains(&name) {
@@ -48,17 +71,23 @@ impl Template {
                 return Err(format!("the header {name} is given twice; join the values in one"));
             }
         }
+
         let form = match &endpoint.body {
             Body::Raw => None,
             Body::Multipart { field, form } => {
-                let pair = |field: &Field| Ok((field.name.clone(), value_of(secrets::FORM, field)?));
-                Some((field.clone(), form.iter().map(pair).collect::<Result<_, String>>()?))
+                let mut fields = Vec::new();
+                for other in form {
+                    fields.push((other.name.clone(), lookup.field(secrets::FORM, other)?));
+                }
+                Some(Form { file_field: field.clone(), fields })
             }
         };
+
         let query =
-            if endpoint.query { format!("?{}", fetch(secrets::QUERY.into())?) } else { String::new() };
+            if endpoint.query { format!("?{}", lookup.variable(secrets::QUERY)?) } else { String::new() };
         let url = format!("{}{query}", endpoint.url);
         check_url(&url, &endpoint.url)?;
+
         let method = match Method::try_from(endpoint.method.as_str()) {
             Ok(Method::GET | Method::HEAD | Method::CONNECT | Method::TRACE) | Err(_) => {
                 return Err(format!(
@@ -68,9 +97,10 @@ impl Template {
             }
             Ok(method) => method,
         };
-        Ok(Self { method, url, headers, form, withheld })
+        Ok(Self { method, url, headers, form, withheld: lookup.withheld })
     }
 
+    /// Returns the head and the body of the request for one file.
     pub fn message<R: Read>(
         &self,
         name: &str,
@@ -82,7 +112,7 @@ impl Template {
         let mut own = vec![(CONNECTION, "close".to_owned())];
         let mut before = String::new();
         let mut after = String::new();
-        if let Some((file_field, fields)) = &self.form {
+        if let Some(Form { file_field, fields }) = &self.form {
             let form = Multipart::new(fields, file_field, name, mime);
             before = form.before;
             after = form.after;
@@ -94,11 +124,14 @@ impl Template {
         }
         own.push((CONTENT_LENGTH, (before.len() as u64 + len + after.len() as u64).to_string()));
 
+        // A header that the user gave replaces scathe's own.
         let mut head = Request::builder().method(&self.method).uri(self.url.replace("{}", &encoded));
         for (name, value) in own.into_iter().filter(|(name, _)| !self.headers.contains_key(name)) {
             head = head.header(name, value);
         }
-        head = self.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
+        for (name, value) in &self.headers {
+            head = head.header(name, value);
+        }
         (head, Cursor::new(before).chain(content.take(len)).chain(Cursor::new(after)))
     }
 }
@@ -129,7 +162,7 @@ impl Multipart {
     }
 }
 
-/// A text as one segment of a path, or one value of a query.
+/// Encodes a text as one segment of a path, or one value of a query.
 pub(super) fn percent_encoded(text: &str) -> String {
     match text {
         // Unencoded, these would lead to another path.
@@ -148,12 +181,12 @@ pub(super) fn check_url(url: &str, shown: &str) -> Result<Address, String> {
         .map_err(|_| format!("{shown:?} is no URL; write it as http://host:port/path, with spaces as %20"))
 }
 
-/// The escapes that browsers use in a form, as the HTML standard lays down.
+/// Escapes a name in a form as browsers do, by the HTML standard.
 fn quoted(text: &str) -> String {
     text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A")
 }
 
-/// Random, so that no file or name can hold it.
+/// Returns a random boundary, so that no file or name can hold it.
 fn boundary() -> String {
     let mut bytes = [0x5c; 16];
     // Without randomness, a fixed boundary still serves for any file not made to defeat it.

@@ -36,7 +36,7 @@ pub struct Response {
 impl Response {
     /// How long to wait, if the response is about the pace of requests and not about this one.
     pub fn throttled_for(&self) -> Option<Duration> {
-        self.retry_after.filter(|_| matches!(self.facts, Facts::Status(403 | 429 | 503)))
+        if matches!(self.facts, Facts::Status(403 | 429 | 503)) { self.retry_after } else { None }
     }
 }
 
@@ -71,7 +71,7 @@ pub struct Exchange {
 impl From<&Received> for Exchange {
     fn from(received: &Received) -> Self {
         let is_redirect = matches!(received.response.facts, Facts::Status(300..400));
-        let location = received.header("location").filter(|_| is_redirect);
+        let location = if is_redirect { received.header("location") } else { None };
         Self { response: received.response.clone(), location, unfinished: None }
     }
 }

@@ -32,16 +32,23 @@ pub enum Withheld {
 }
 
 impl Withheld {
-    /// What an endpoint lacks, as evidence holds it.
+    /// Returns the parts that are missing from an endpoint as evidence holds it.
     pub fn of(endpoint: &Endpoint) -> Vec<Self> {
         let form = match &endpoint.body {
             Body::Multipart { form, .. } => &form[..],
             Body::Raw => &[],
         };
-        let name = |field: &Field| field.value.is_none().then(|| field.name.clone());
-        let headers = endpoint.headers.iter().filter_map(name).map(Self::Header);
-        let fields = form.iter().filter_map(name).map(Self::FormField);
-        headers.chain(fields).chain(endpoint.query.then_some(Self::Query)).collect()
+        let mut withheld = Vec::new();
+        for header in endpoint.headers.iter().filter(|header| header.value.is_none()) {
+            withheld.push(Self::Header(header.name.clone()));
+        }
+        for field in form.iter().filter(|field| field.value.is_none()) {
+            withheld.push(Self::FormField(field.name.clone()));
+        }
+        if endpoint.query {
+            withheld.push(Self::Query);
+        }
+        withheld
     }
 
     /// The environment variable that stands in for it.
@@ -59,7 +66,7 @@ impl Withheld {
 #[derive(Clone, Default)]
 pub struct Secrets {
     by_variable: BTreeMap<String, String>,
-    /// As it is before it is encoded into a header, since a server may quote it so.
+    /// A URL's `user:password` before it is encoded into a header, since a server may quote it in that form.
     password: Option<String>,
     flow: Option<Arc<Flow>>,
 }
@@ -67,8 +74,8 @@ pub struct Secrets {
 impl Secrets {
     /// Takes `Name: value`, and returns what evidence may hold of it. A name alone is filled from the environment.
     pub fn header(&mut self, typed: &str) -> Field {
-        let (name, value) =
-            typed.split_once(':').map_or((typed, None), |(name, value)| (name, Some(value.trim())));
+        let (name, value) = split(typed, ':');
+        let value = value.map(str::trim);
         let name = name.trim();
         if is_harmless(name) {
             return Field { name: name.into(), value: value.map(Into::into) };
@@ -78,28 +85,38 @@ impl Secrets {
 
     /// Like [`Self::header`], for a form's `name=value`.
     pub fn form_field(&mut self, typed: &str) -> Field {
-        let (name, value) = typed.split_once('=').map_or((typed, None), |(name, value)| (name, Some(value)));
+        let (name, value) = split(typed, '=');
         self.withhold(FORM, name, value)
     }
 
-    /// Takes a URL apart: what may be stored, whether it had a query, and the header that its login becomes.
+    /// Takes a URL apart. Returns the part that may be stored, whether it had a query, and the header that its
+    /// login becomes.
     pub fn url(&mut self, typed: &str) -> (String, bool, Option<Field>) {
         // The URL is cut as text. `url::Url` would encode `{}`, and a plan holds the path as it was typed.
-        let url = typed.trim().split('#').next().unwrap_or_default();
-        let (url, query) = url.split_once('?').map_or((url, None), |(url, query)| (url, Some(query)));
-        self.by_variable.extend(query.map(|query| (QUERY.into(), query.into())));
-        let (scheme, rest) = url
-            .split_once("://")
-            .map_or((String::new(), url), |(scheme, rest)| (scheme.to_lowercase() + "://", rest));
-        let login_end = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@');
-        let header = login_end.map(|end| {
-            let (user, password) = rest[..end].split_once(':').unwrap_or((&rest[..end], ""));
-            let login = percent_decode_str(&format!("{user}:{password}")).decode_utf8_lossy().into_owned();
-            let value = format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(&login));
-            self.password = Some(login);
-            self.withhold(HEADER, "Authorization", Some(&value))
-        });
-        (scheme + &rest[login_end.map_or(0, |end| end + 1)..], query.is_some(), header)
+        let (url, _fragment) = split(typed.trim(), '#');
+        let (url, query) = split(url, '?');
+        if let Some(query) = query {
+            self.by_variable.insert(QUERY.into(), query.into());
+        }
+
+        let (scheme, rest) = match url.split_once("://") {
+            Some((scheme, rest)) => (scheme.to_lowercase() + "://", rest),
+            None => (String::new(), url),
+        };
+        let (authority, _path) = split(rest, '/');
+        match authority.rfind('@') {
+            Some(at) => (scheme + &rest[at + 1..], query.is_some(), Some(self.login(&rest[..at]))),
+            None => (scheme + rest, query.is_some(), None),
+        }
+    }
+
+    /// Turns a URL's `user:password` into a withheld header.
+    fn login(&mut self, typed: &str) -> Field {
+        let (user, password) = typed.split_once(':').unwrap_or((typed, ""));
+        let login = percent_decode_str(&format!("{user}:{password}")).decode_utf8_lossy().into_owned();
+        let value = format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(&login));
+        self.password = Some(login);
+        self.withhold(HEADER, "Authorization", Some(&value))
     }
 
     /// Keeps a flow, of which evidence holds only the outline.
@@ -121,8 +138,10 @@ impl Secrets {
         Flow::load(path.as_ref()).map(Arc::new)
     }
 
-    fn withhold(&mut self, kind: &str, name: &str, value: Option<&str>) -> Field {
-        self.by_variable.extend(value.map(|value| (variable(kind, name), value.into())));
+    fn withhold(&mut self, prefix: &str, name: &str, value: Option<&str>) -> Field {
+        if let Some(value) = value {
+            self.by_variable.insert(variable(prefix, name), value.into());
+        }
         Field { name: name.into(), value: None }
     }
 
@@ -138,14 +157,23 @@ impl Secrets {
     }
 }
 
+/// Returns what stands before the first `mark`, and what follows it if there is one.
+fn split(text: &str, mark: char) -> (&str, Option<&str>) {
+    match text.split_once(mark) {
+        Some((before, after)) => (before, Some(after)),
+        None => (text, None),
+    }
+}
+
 pub(super) fn is_harmless(header: &str) -> bool {
     HARMLESS.iter().any(|harmless| harmless.eq_ignore_ascii_case(header))
 }
 
-pub(super) fn variable(kind: &str, name: &str) -> String {
+/// Returns the environment variable for a header or a field: the prefix, and the name in capitals.
+pub(super) fn variable(prefix: &str, name: &str) -> String {
     let letter =
         |letter: char| if letter.is_ascii_alphanumeric() { letter.to_ascii_uppercase() } else { '_' };
-    kind.chars().chain(name.chars().map(letter)).collect()
+    prefix.chars().chain(name.chars().map(letter)).collect()
 }
 
 #[cfg(test)]

@@ -31,29 +31,15 @@ impl Flow {
 }
 
 impl Step {
+    /// Checks one request. `known` are the placeholders that have a value by then.
     fn check(
         &self,
         stage: &str,
         headers: &[(&String, &String)],
         known: &BTreeSet<&str>,
     ) -> Result<(), String> {
-        let files = self.multipart.as_ref().map(|form| form.values().filter(|value| *value == FILE).count());
-        if self.bodies() > 1 {
-            return Err("give only one of `form`, `multipart`, `json` and `body`".into());
-        } else if files.is_some_and(|files| files != 1) {
-            return Err("exactly one field of `multipart` must be \"{file}\"".into());
-        } else if self.fields.is_some() && self.multipart.is_none() {
-            return Err("`fields` adds to `multipart`, which is missing".into());
-        } else if self.content.is_some() && stage != "fetch" {
-            return Err("`content` belongs to a request of `fetch`".into());
-        } else if self.sends_file() && stage != "upload" {
-            return Err("only a request of `upload` can send the file".into());
-        } else if self
-            .url
-            .split('/')
-            .nth(2)
-            .is_some_and(|host| self.url.contains("://") && host.contains('@'))
-        {
+        self.check_body(stage)?;
+        if has_login(&self.url) {
             return Err("evidence would hold the login in its URL; send an Authorization header".into());
         } else if Method::try_from(self.method().as_str()).is_err() {
             return Err("its method must be one word".into());
@@ -74,14 +60,36 @@ impl Step {
             return Err(format!("{{{name}}} belongs to the file; save the value under another name"));
         }
 
+        // `{file}` may stand only as a whole body, or as a whole field of `multipart`.
         let mut texts = self.body_texts();
-        if files.is_some() || self.body.is_some() {
+        if self.multipart.is_some() || self.body.is_some() {
             texts.retain(|text| *text != FILE);
         }
         texts.push(&self.url);
         texts.extend(headers.iter().map(|(_, value)| value.as_str()));
         texts.into_iter().flat_map(placeholders).try_for_each(|name| check_placeholder(name, known))
     }
+
+    fn check_body(&self, stage: &str) -> Result<(), String> {
+        let files = self.multipart.as_ref().map(|form| form.values().filter(|value| *value == FILE).count());
+        if self.bodies() > 1 {
+            return Err("give only one of `form`, `multipart`, `json` and `body`".into());
+        } else if files.is_some_and(|files| files != 1) {
+            return Err("exactly one field of `multipart` must be \"{file}\"".into());
+        } else if self.fields.is_some() && self.multipart.is_none() {
+            return Err("`fields` adds to `multipart`, which is missing".into());
+        } else if self.content.is_some() && stage != "fetch" {
+            return Err("`content` belongs to a request of `fetch`".into());
+        } else if self.sends_file() && stage != "upload" {
+            return Err("only a request of `upload` can send the file".into());
+        }
+        Ok(())
+    }
+}
+
+/// Whether a URL has `user@` before its host. It may hold placeholders, so no URL parser can read it yet.
+fn has_login(url: &str) -> bool {
+    url.contains("://") && url.split('/').nth(2).is_some_and(|host| host.contains('@'))
 }
 
 fn check_placeholder(name: &str, known: &BTreeSet<&str>) -> Result<(), String> {

@@ -1,13 +1,12 @@
 //! Runs a flow's requests.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{self, Read};
+use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use regex::Regex;
-use ring::digest::{Context, SHA256};
 use scathe_evidence::check::{Endpoint, Facts, FlowOutline, Stored};
 use scathe_process::{Echoes, ProcessError};
 use serde_json::Value;
@@ -16,7 +15,7 @@ use url::Origin;
 use super::cookies::Cookies;
 use super::request::is_whole_url;
 use super::values::{self, Values};
-use super::{Flow, Step};
+use super::{Flow, Step, fetched};
 use crate::http::address::origins_of;
 use crate::http::client::{Client, LONGEST_BODY, Received};
 use crate::http::{Exchange, Offer, Secrets, message, secrets};
@@ -37,7 +36,7 @@ pub struct FlowExecutor {
     cookies: Cookies,
     /// What the login saved, once it has run.
     session: Option<BTreeMap<String, Value>>,
-    /// That, and what was saved for the current file.
+    /// What the login saved, and what was saved for the current file.
     saved: BTreeMap<String, Value>,
 }
 
@@ -96,7 +95,9 @@ impl FlowExecutor {
             let trouble = match missing {
                 _ if is_pending(step, &received) => Some("was still pending at --timeout".to_owned()),
                 _ if is_lost => Some("found nothing at its URL".to_owned()),
-                missing => missing.filter(|_| goes_on),
+                // A refusal need not hold the values that the next request would have used.
+                _ if !goes_on => None,
+                missing => missing,
             };
             exchange.unfinished = trouble.map(|why| format!("request {number} of `upload` {why}"));
             if !goes_on || exchange.unfinished.is_some() {
@@ -122,11 +123,11 @@ impl FlowExecutor {
                 break;
             } else if step.content.is_some() {
                 let unread = |error| ProcessError::Start(format!("cannot read {:?}: {error}", file.name));
-                compare(file, &received, &mut stored).map_err(unread)?;
+                fetched::compare(file, &received, &mut stored).map_err(unread)?;
             }
         }
         stored.name = self.saved.get(STORED_NAME).map(values::as_text);
-        Ok(Some(stored).filter(|stored| *stored != Stored::default()))
+        Ok(if stored == Stored::default() { None } else { Some(stored) })
     }
 
     /// Returns the forms in which anything that the flow sends or has been given may come back.
@@ -148,7 +149,7 @@ impl FlowExecutor {
         Echoes::in_messages(withheld.iter().map(String::as_bytes))
     }
 
-    /// Gives the response at which the login failed, if it did.
+    /// Logs in unless that is done. Returns the response at which the login failed, if it did.
     fn log_in(&mut self, file: Offer) -> Result<Option<Exchange>, ProcessError> {
         if self.session.is_some() {
             return Ok(None);
@@ -174,18 +175,21 @@ impl FlowExecutor {
         Ok(None)
     }
 
-    /// Saves what the response has, and names the first value that it lacks.
+    /// Saves the values that the response has. If it lacks some, returns a phrase that names the first.
     fn save(&mut self, step: &Step, received: &Received) -> Option<String> {
         let mut missing = None;
         for (name, save) in &step.save {
             match save.find(received) {
-                Some(value) => drop(self.saved.insert(name.clone(), value)),
+                Some(value) => {
+                    self.saved.insert(name.clone(), value);
+                }
                 None => missing = missing.or(Some(format!("gave no value for `{name}`"))),
             }
         }
         missing
     }
 
+    /// Sends a request, and again for as long as its response is pending and the timeout allows.
     fn poll(&mut self, step: &Step, file: Offer) -> Result<Received, ProcessError> {
         let start = Instant::now();
         let mut pause = FIRST_PAUSE;
@@ -216,7 +220,8 @@ impl FlowExecutor {
         let shared = takes_shared.then_some(&self.flow.headers);
         let request = step.prepare(&address, shared, &values).map_err(stopped)?;
         // One byte more shows a stored file that has grown.
-        let most = LONGEST_BODY.max(step.content.map_or(0, |_| file.content.len() + 1));
+        let most =
+            if step.content.is_some() { LONGEST_BODY.max(file.content.len() + 1) } else { LONGEST_BODY };
         let received = self.client.patiently(|| {
             let mut body = request.body(file);
             self.client.send(request.head(), body.as_mut().map(|body| body as &mut dyn Read), most)
@@ -230,37 +235,4 @@ fn is_pending(step: &Step, received: &Received) -> bool {
     let Some(pattern) = &step.poll_while else { return false };
     received.response.facts == Facts::Status(202)
         || Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(&received.response.text))
-}
-
-fn compare(file: Offer, received: &Received, stored: &mut Stored) -> io::Result<()> {
-    let mut reader = file.reader();
-    let mut hash = Context::new(&SHA256);
-    let mut block = vec![0; LONGEST_BODY as usize];
-    let mut sent_script = None;
-    while let len @ 1.. = reader.read(&mut block)? {
-        sent_script.get_or_insert_with(|| has_script(&String::from_utf8_lossy(&block[..len])));
-        hash.update(&block[..len]);
-    }
-    stored.same_bytes = received.digest.map(|digest| digest.as_ref() == hash.finish().as_ref());
-    if sent_script == Some(true) {
-        stored.runs_script = Some(has_script(&received.response.text) && is_live_page(received));
-    }
-    Ok(())
-}
-
-fn has_script(text: &str) -> bool {
-    text.to_ascii_lowercase().contains("<script")
-}
-
-/// Whether a browser would show the response as a page, and let its inline scripts run.
-fn is_live_page(received: &Received) -> bool {
-    let header = |name| received.header(name).unwrap_or_default().to_ascii_lowercase();
-    let media_type = header("content-type");
-    let policy = header("content-security-policy");
-    let directive = |name| policy.split(';').find(|directive| directive.trim_start().starts_with(name));
-    let sources = directive("script-src").or(directive("default-src"));
-    (media_type.is_empty() || media_type.contains("html") || media_type.contains("xml"))
-        && !header("content-disposition").starts_with("attachment")
-        && directive("sandbox").is_none_or(|flags| flags.contains("allow-scripts"))
-        && sources.is_none_or(|sources| sources.contains("'unsafe-inline'"))
 }

@@ -3,6 +3,7 @@
 mod check;
 mod cookies;
 mod executor;
+mod fetched;
 mod request;
 mod save;
 mod values;
@@ -90,17 +91,19 @@ struct Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Content {
-    /// It keeps them.
+    /// The server keeps the bytes.
     Same,
-    /// It may convert them.
+    /// The server may convert the bytes.
     Converted,
 }
 
 impl Flow {
     /// Reads a file of YAML or JSON, and refuses one that could not run.
     pub fn load(path: &Path) -> Result<Self, String> {
-        let checked = Self::read(path).and_then(|flow| flow.check().map(|()| flow));
-        checked.map_err(|why| format!("cannot use {} as a flow: {why}", path.escaped()))
+        let unusable = |why| format!("cannot use {} as a flow: {why}", path.escaped());
+        let flow = Self::read(path).map_err(unusable)?;
+        flow.check().map_err(unusable)?;
+        Ok(flow)
     }
 
     /// The environment variables that a flow file names, whether they are set or not.
@@ -132,14 +135,15 @@ impl Flow {
             .map_err(|error| error.without_snippet().to_string())
     }
 
-    /// What evidence may hold of it.
+    /// Returns the part of the flow that evidence may hold.
     pub fn outline(&self) -> FlowOutline {
-        let request = |(stage, _, step): (&str, usize, &Step)| {
+        let mut requests = Vec::new();
+        for (stage, _, step) in self.steps() {
             let path = step.url.split(['?', '#']).next().unwrap_or_default();
-            format!("{stage} {} {path}", step.method())
-        };
+            requests.push(format!("{stage} {} {path}", step.method()));
+        }
         let keeps_bytes = self.fetch.iter().any(|step| step.content == Some(Content::Same));
-        FlowOutline { requests: self.steps().map(request).collect(), keeps_bytes }
+        FlowOutline { requests, keeps_bytes }
     }
 
     /// The method of the request that carries the file.
@@ -159,6 +163,7 @@ impl Step {
         self.method.as_deref().unwrap_or(if self.bodies() == 0 { "GET" } else { "POST" }).to_uppercase()
     }
 
+    /// Returns how many of `form`, `multipart`, `json` and `body` are given.
     fn bodies(&self) -> usize {
         let given = [self.form.is_some(), self.multipart.is_some(), self.json.is_some(), self.body.is_some()];
         given.into_iter().filter(|given| *given).count()
@@ -168,7 +173,7 @@ impl Step {
         self.body_texts().iter().any(|text| *text == values::FILE || text.contains("{base64}"))
     }
 
-    /// Every text of the body that is filled in.
+    /// Returns every text of the body in which placeholders are filled in.
     fn body_texts(&self) -> Vec<&str> {
         let forms = self.form.iter().chain(&self.multipart).flat_map(BTreeMap::values);
         let mut texts: Vec<_> = forms.chain(&self.body).chain(&self.fields).map(String::as_str).collect();

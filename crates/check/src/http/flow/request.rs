@@ -58,7 +58,7 @@ impl Step {
         Address::parse(&whole).map_err(|why| format!("its URL is not valid ({why})"))
     }
 
-    /// `shared` are the headers that come before the step's own.
+    /// Fills in the step's headers and body. `shared` are the flow's own headers, which the step's can replace.
     pub fn prepare(
         &self,
         address: &Address,
@@ -79,6 +79,8 @@ impl Step {
         for (name, template) in shared.into_iter().flatten().chain(&self.headers) {
             lines.push((name, values.escaped(template, escape)?));
         }
+
+        // Of two lines with one name, the later stands.
         let mut headers = HeaderMap::new();
         for (name, value) in lines {
             let invalid = || format!("the header {name} holds a line break or a control character");
@@ -90,11 +92,11 @@ impl Step {
 
     fn filled_body(&self, values: &Values) -> Result<Option<Body>, String> {
         Ok(Some(if let Some(form) = &self.form {
-            let pair = |(key, template): (&String, &String)| {
-                Ok(format!("{}={}", percent_encoded(key), percent_encoded(&values.text(template)?)))
-            };
-            let pairs: Result<Vec<_>, String> = form.iter().map(pair).collect();
-            Body::text("application/x-www-form-urlencoded", pairs?.join("&"))
+            let mut pairs = Vec::new();
+            for (key, template) in form {
+                pairs.push(format!("{}={}", percent_encoded(key), percent_encoded(&values.text(template)?)));
+            }
+            Body::text("application/x-www-form-urlencoded", pairs.join("&"))
         } else if let Some(form) = &self.multipart {
             let Multipart { content_type, before, after } = self.filled_multipart(form, values)?;
             Body { content_type, before, has_file: true, after }
@@ -134,8 +136,11 @@ impl Step {
 
 impl Prepared {
     pub fn head(&self) -> Builder {
-        let head = Request::builder().method(self.method.as_str()).uri(&self.uri);
-        self.headers.iter().fold(head, |head, (name, value)| head.header(name, value))
+        let mut head = Request::builder().method(self.method.as_str()).uri(&self.uri);
+        for (name, value) in &self.headers {
+            head = head.header(name, value);
+        }
+        head
     }
 
     pub fn body<'a>(&'a self, file: Offer<'a>) -> Option<impl Read + use<'a>> {

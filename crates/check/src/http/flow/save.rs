@@ -58,7 +58,8 @@ impl Save {
     }
 }
 
-/// The name as RFC 6266 has it: `filename*` before `filename`. Browsers take the latter as UTF-8 or else Latin-1.
+/// Reads the name in a Content-Disposition header. By RFC 6266, `filename*` outranks `filename`. Browsers take the
+/// latter as UTF-8, or else as Latin-1.
 fn filename(header: &[u8]) -> Option<String> {
     let latin = |_| header.iter().copied().map(char::from).collect();
     let header = String::from_utf8(header.to_vec()).unwrap_or_else(latin);
@@ -66,6 +67,7 @@ fn filename(header: &[u8]) -> Option<String> {
     let after = |key: &str| lower.find(key).map(|at| &header[at + key.len()..]);
     let token = |rest: &str| rest.split(';').next().unwrap_or_default().trim().to_owned();
     if let Some(extended) = after("filename*=") {
+        // It has the form charset'language'name.
         return Some(
             percent_decode_str(token(extended).splitn(3, '\'').nth(2)?).decode_utf8_lossy().into_owned(),
         );

@@ -13,6 +13,7 @@ use super::cookies::Cookies;
 use crate::http::Offer;
 
 pub(super) const FILE: &str = "{file}";
+/// The placeholders that describe the file.
 pub(super) const OF_THE_FILE: [&str; 4] = ["name", "type", "size", "base64"];
 
 /// A body with `{base64}` is held in memory.
@@ -55,7 +56,7 @@ impl Values<'_> {
         self.escaped(template, |_, value| value)
     }
 
-    /// `escape` is given each placeholder's name and value.
+    /// Fills in a text. `escape` is given each placeholder's name and value, and returns what is put in.
     pub fn escaped(&self, template: &str, escape: impl Fn(&str, String) -> String) -> Result<String, String> {
         let mut filled = String::new();
         let mut names = placeholders(template);
