@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 /// The files and folders whose code decides which variants a response gets.
-const GENERATOR: [&str; 5] = [
+const GENERATOR: [&str; 6] = [
     "src/contracts/operators",
     "src/contracts/adapter.rs",
     "src/contracts/json",
+    "src/contracts/mutator.rs",
     "src/contracts/path.rs",
     "src/contracts/text.rs",
 ];

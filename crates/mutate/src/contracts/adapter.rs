@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::contracts::json::{self, Form, brief};
 use crate::contracts::path::{Path, Place, Step};
@@ -54,29 +54,14 @@ pub(crate) enum Scalar {
 
 impl Shape {
     fn check(&self, value: &Value, place: &mut Place) -> Result<(), String> {
-        let inside = |shape: &Self, value, step, place: &mut Place| {
-            place.0.push(step);
-            shape.check(value, place).map(|()| drop(place.0.pop()))
-        };
         let expected = match (self, value) {
             (Self::List(shape), Value::Array(items)) => {
-                let mut items = items.iter().enumerate();
-                return items
-                    .try_for_each(|(index, item)| inside(&shape[0], item, Step::Index(index), place));
-            }
-            (Self::Object(shapes), Value::Object(members)) => {
-                if let Some(key) =
-                    shapes.keys().find(|key| !key.ends_with('?') && !members.contains_key(*key))
-                {
-                    return Err(format!("{place} lacks the key {key:?}"));
+                for (index, item) in items.iter().enumerate() {
+                    shape[0].check_at(Step::Index(index), item, place)?;
                 }
-                return members.iter().try_for_each(|(key, member)| {
-                    match shapes.get(key).or_else(|| shapes.get(&format!("{key}?"))) {
-                        Some(shape) => inside(shape, member, Step::Key(key.clone()), place),
-                        None => Err(format!("{place} has the extra key {key:?}")),
-                    }
-                });
+                return Ok(());
             }
+            (Self::Object(shapes), Value::Object(members)) => return check_members(shapes, members, place),
             (Self::List(_), _) => "a list",
             (Self::Object(_), _) => "an object",
             (Self::Scalar(Scalar::String), _) if !value.is_string() => "a string",
@@ -87,11 +72,37 @@ impl Shape {
         };
         Err(format!("{place} is {}, not {expected}", brief(value)))
     }
+
+    /// Checks the value that lies one step inside `place`.
+    fn check_at(&self, step: Step, value: &Value, place: &mut Place) -> Result<(), String> {
+        place.0.push(step);
+        self.check(value, place)?;
+        place.0.pop();
+        Ok(())
+    }
+}
+
+fn check_members(
+    shapes: &IndexMap<String, Shape>,
+    members: &Map<String, Value>,
+    place: &mut Place,
+) -> Result<(), String> {
+    if let Some(key) = shapes.keys().find(|key| !key.ends_with('?') && !members.contains_key(*key)) {
+        return Err(format!("{place} lacks the key {key:?}"));
+    }
+    for (key, member) in members {
+        let Some(shape) = shapes.get(key).or_else(|| shapes.get(&format!("{key}?"))) else {
+            return Err(format!("{place} has the extra key {key:?}"));
+        };
+        shape.check_at(Step::Key(key.clone()), member, place)?;
+    }
+    Ok(())
 }
 
 /// How every JSON Schema is compiled. `formats` says whether `format` is a constraint.
 pub(crate) fn schema_options(formats: bool) -> jsonschema::ValidationOptions<'static> {
-    // The crate checks these two only with large tables. What is refused here is wrong by any reading.
+    // `jsonschema` checks international names only with large tables, which we leave out. What these two
+    // formats refuse here is wrong by any reading.
     let is_host =
         |text: &str| text.chars().all(|it| !it.is_ascii() || it.is_alphanumeric() || ".-".contains(it));
     jsonschema::options()
@@ -119,7 +130,7 @@ impl Adapter {
         Ok(Self { schema: structure.schema.as_ref().map(compile).transpose()?, structure })
     }
 
-    /// How an untouched response holds its JSON.
+    /// Finds how an untouched response holds its JSON.
     pub fn form(&self, text: &str, state: &Value) -> Result<Form, String> {
         let fits = |json: &str| self.read(json, state).is_ok();
         let is_declared = self.structure.shape.is_some() || self.schema.is_some();
@@ -137,6 +148,7 @@ impl Adapter {
         }
     }
 
+    /// Parses JSON, and holds it to the structure and to the state.
     pub fn read(&self, text: &str, state: &Value) -> Result<Value, String> {
         let value = json::parse(text).map_err(|error| error.to_string())?;
         if let Some(shape) = &self.structure.shape {

@@ -7,15 +7,18 @@
 mod adapter;
 mod capture;
 mod json;
+mod mutator;
 mod operators;
 mod path;
+mod pipeline;
 mod profile;
-mod prose;
 mod rules;
 mod text;
 
 pub use capture::{Attempt, Capture, CaptureError, Captures, Response};
 pub use json::Form;
-pub use operators::{Baseline, Edit, Lane, Mutation, Mutator, Target, Variant};
+pub use mutator::{Baseline, Mutation, Mutator};
+pub use operators::{Edit, Lane, Target, Variant};
+pub use pipeline::Pipeline;
 pub use profile::{Profile, ProfileError};
-pub use rules::{Pipeline, Report, Violation};
+pub use rules::{Report, Violation};

@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json_path::{JsonPath, PathElement};
 
-use crate::contracts::json::quote;
-
 /// The path parser recurses, so its input is kept short and shallow.
 const MAX_LENGTH: usize = 500;
 const MAX_FILTERS: usize = 8;
@@ -86,13 +84,21 @@ pub(crate) struct Place(pub Vec<Step>);
 impl Place {
     /// The place that a JSON Pointer names in a value.
     pub fn at(mut value: &Value, pointer: &str) -> Self {
-        let step = |part: &str| {
+        let mut steps = Vec::new();
+        for part in pointer.split('/').skip(1) {
             let key = part.replace("~1", "/").replace("~0", "~");
-            let index = key.parse().ok().filter(|_| value.is_array());
-            value = index.map_or_else(|| &value[&key], |index: usize| &value[index]);
-            index.map_or(Step::Key(key), Step::Index)
-        };
-        Self(pointer.split('/').skip(1).map(step).collect())
+            // A pointer does not say whether a number is an index or a key.
+            if value.is_array()
+                && let Ok(index) = key.parse::<usize>()
+            {
+                value = &value[index];
+                steps.push(Step::Index(index));
+            } else {
+                value = &value[&key];
+                steps.push(Step::Key(key));
+            }
+        }
+        Self(steps)
     }
 
     pub fn join(&self, step: Step) -> Self {
@@ -118,17 +124,19 @@ impl Place {
     }
 
     fn path(&self, index: impl Fn(usize) -> String) -> String {
-        let is_name = |key: &str| {
-            key.starts_with(|first: char| first.is_alphabetic() || first == '_')
-                && key.chars().all(|character| character.is_alphanumeric() || character == '_')
-        };
         let part = |step: &Step| match step {
             Step::Key(key) if is_name(key) => format!(".{key}"),
-            Step::Key(key) => format!("[{}]", quote(key)),
+            Step::Key(key) => format!("[{}]", Value::from(key.as_str())),
             Step::Index(position) => index(*position),
         };
         std::iter::once("$".into()).chain(self.0.iter().map(part)).collect()
     }
+}
+
+/// Whether a key can follow a dot in a JSON path.
+fn is_name(key: &str) -> bool {
+    key.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && key.chars().all(|character| character.is_alphanumeric() || character == '_')
 }
 
 impl fmt::Display for Place {
@@ -150,6 +158,12 @@ pub(crate) enum Operand {
 }
 
 impl Operand {
+    /// Whether it is a path that selects a list of values.
+    pub fn is_plural(&self) -> bool {
+        matches!(self, Self::Output(path) | Self::State(path) if path.is_plural())
+    }
+
+    /// Returns the value, or `None` if it is missing.
     pub fn read(&self, output: &Value, state: &Value) -> Option<Value> {
         let (path, root) = match self {
             Self::Output(path) => (path, output),

@@ -1,3 +1,5 @@
+//! Reading captures, however they were saved.
+
 use scathe_mutate::contracts::Response;
 use serde_json::{Value, json};
 

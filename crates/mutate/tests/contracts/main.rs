@@ -1,4 +1,4 @@
-//! The crate through its public interface: files in, reports and variants out.
+//! `contracts` through its public interface: files in, reports and variants out.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 mod captures;

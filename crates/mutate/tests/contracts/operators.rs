@@ -1,3 +1,5 @@
+//! The variants that declared and derived operators make.
+
 use proptest::prelude::*;
 use scathe_mutate::contracts::{Baseline, Capture, Edit, Lane, Mutator, Profile, Response, Variant};
 use serde_json::{Value, json};

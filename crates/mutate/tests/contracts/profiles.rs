@@ -1,3 +1,5 @@
+//! Loading profiles, and their published schema.
+
 use std::path::Path;
 use std::{env, fs};
 

@@ -1,3 +1,5 @@
+//! Each kind of rule, on values that it must accept and values that it must reject.
+
 use scathe_mutate::contracts::Pipeline;
 use serde_json::{Value, json};
 

@@ -30,10 +30,9 @@ fn a_changed_baseline_is_named() {
             // With the controls changed to match, the rows still give it away.
             ("case byte-6: its outcome is harmless", |forgery| {
                 forgery.put("baseline", "01234x");
-                forgery
-                    .probes("undamaged")
-                    .into_iter()
-                    .for_each(|control| control["reader"]["output"]["sha256"] = hash("01234x"));
+                for control in forgery.probes("undamaged") {
+                    control["reader"]["output"]["sha256"] = hash("01234x");
+                }
             }),
         ],
     );

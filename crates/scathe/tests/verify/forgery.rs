@@ -13,14 +13,14 @@ pub const JOURNAL: &str = "shards/1-of-1/observations.jsonl.zst";
 pub const PACK: &str = "shards/1-of-1/blobs.pack";
 pub const CASES: &str = "inputs/cases.jsonl.zst";
 
-/// The words that must name the cause, and the edit.
+/// One attempt at forgery: the words that the refusal must hold, and the edit.
 pub type Attempt = (&'static str, fn(&mut Forgery));
 
 pub struct Forgery {
     pub sandbox: Sandbox,
     pub anchor: Sha256,
     pub plan: Value,
-    /// For `mutate`, the records. Written only by [`Self::refreeze`].
+    /// The plan's cases, or for `mutate` its records. Only [`Self::refreeze`] writes them.
     pub cases: Vec<Value>,
     pub rows: Vec<Value>,
     pub controls: Vec<Value>,
@@ -65,7 +65,9 @@ pub fn remove(object: &mut Value, key: &str) {
 
 pub fn packed(kind: &str, records: &[Value]) -> Vec<u8> {
     let mut writer = LinesWriter::new(Vec::new(), kind).unwrap();
-    records.iter().for_each(|record| writer.push(record).unwrap());
+    for record in records {
+        writer.push(record).unwrap();
+    }
     writer.finish().unwrap()
 }
 
@@ -77,7 +79,9 @@ fn list(plan: &Value) -> (&'static str, &'static str) {
 impl Forgery {
     pub fn of(genuine: &Genuine) -> Self {
         let sandbox = Sandbox::new();
-        genuine.iter().for_each(|(name, bytes)| sandbox.write(Path::new("e").join(name), bytes));
+        for (name, bytes) in genuine {
+            sandbox.write(Path::new("e").join(name), bytes);
+        }
         let folder = Folder::open(&sandbox.path("e")).unwrap();
         let lines = |name, kind| folder.lines(name, kind).into_iter().flatten().map(Result::unwrap).collect();
         let plan = folder.document("plan.json", "plan").unwrap();

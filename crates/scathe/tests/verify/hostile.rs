@@ -89,10 +89,9 @@ fn names_that_leave_the_folder_are_refused() {
                 forgery.spec()["sidecars"][0]["name"] = json!("..")
             }),
             ("its name is not a plain file name", |forgery| {
-                forgery.cases[..1]
-                    .iter_mut()
-                    .chain(&mut forgery.rows[..2])
-                    .for_each(|record| record["id"] = json!("../x"));
+                for record in forgery.cases[..1].iter_mut().chain(&mut forgery.rows[..2]) {
+                    record["id"] = json!("../x");
+                }
             }),
         ],
     );

@@ -127,7 +127,9 @@ fn a_changed_mutation_is_named() {
             ("case bit-00: the damaged file's hash is", |forgery| {
                 forgery.flip("cases/bit-00/damaged", 999);
                 let forged = hash(forgery.read("cases/bit-00/damaged"));
-                forgery.rows[..2].iter_mut().for_each(|row| row["sha256"] = forged.clone());
+                for row in &mut forgery.rows[..2] {
+                    row["sha256"] = forged.clone();
+                }
             }),
         ],
     );

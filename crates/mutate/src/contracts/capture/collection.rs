@@ -27,13 +27,29 @@ struct Manifest<'a> {
     rule_configuration: Vec<Value>,
 }
 
+impl Manifest<'_> {
+    /// Returns every field but the prompt of a request to one model, as the protocol lays them down.
+    fn request(&self, name: &str, model: &Value) -> Value {
+        let mut request = json!({
+            "model": name, "system": self.system, "options": self.options, "format": self.format,
+            "stream": false, "keep_alive": "5m",
+        });
+        let capabilities =
+            model["show"]["capabilities"].as_array().or(model["tag"]["capabilities"].as_array());
+        if capabilities.is_some_and(|capabilities| capabilities.contains(&"thinking".into())) {
+            request["think"] = false.into();
+        }
+        request
+    }
+}
+
 pub(super) struct Collection {
     /// For each model, every field of its requests but the prompt.
     requests: IndexMap<String, Value>,
-    /// Kept as canonical text, which is a tenth the size of parsed values.
+    /// Each scenario by its id, as canonical text, which is a tenth the size of a parsed value.
     scenarios: IndexMap<String, String>,
     pub rule_configuration: Vec<Value>,
-    /// By language.
+    /// The instruction of each language.
     instructions: HashMap<String, Instruction>,
     /// The attempts read so far, as indexes into `requests` and `scenarios`.
     seen: HashSet<(usize, usize)>,
@@ -61,20 +77,10 @@ impl Collection {
         }
         let manifest: Manifest = serde_json::from_str(manifest).map_err(|error| error.to_string())?;
         let scenarios = scenarios(&manifest)?;
-        let request = |(name, model): (&String, &Value)| {
-            let mut request = json!({
-                "model": name, "system": manifest.system, "options": manifest.options, "format": manifest.format,
-                "stream": false, "keep_alive": "5m",
-            });
-            let capabilities =
-                model["show"]["capabilities"].as_array().or(model["tag"]["capabilities"].as_array());
-            if capabilities.is_some_and(|capabilities| capabilities.contains(&"thinking".into())) {
-                request["think"] = false.into();
-            }
-            (name.clone(), request)
-        };
+        let requests =
+            manifest.models.iter().map(|(name, model)| (name.clone(), manifest.request(name, model)));
         Ok(Self {
-            requests: manifest.models.iter().map(request).collect(),
+            requests: requests.collect(),
             scenarios,
             rule_configuration: manifest.rule_configuration,
             instructions: HashMap::new(),
@@ -82,6 +88,7 @@ impl Collection {
         })
     }
 
+    /// Holds a record to the manifest, and returns its capture.
     pub fn read(&mut self, record: &Value, source: &str, line: u64) -> Result<Capture, String> {
         let field =
             |name: &str| record[name].as_str().ok_or_else(|| format!("the record has no text in `{name}`"));
@@ -106,26 +113,9 @@ impl Collection {
             agree(&format!("request.{name}"), request.get(name), expected.get(name))?;
         }
         self.check_prompt(&record["request"]["prompt"], &state, line)?;
-        let canonical =
-            Node::of(source).member("request").map(|found| found.value.write(source, Layout::Canonical));
-        let computed = hex::encode(digest(&SHA256, canonical.unwrap_or_default().as_bytes()));
-        if record["request_digest"] != *computed {
-            let recorded = &record["request_digest"];
-            return Err(format!("request_digest is {recorded}, but the request's SHA-256 is {computed}"));
-        }
+        check_digest(record, source)?;
 
-        let reply = provider::unwrap(record, source);
-        if let Some(answered) = reply.as_ref().and_then(|reply| reply.model.as_deref()) {
-            agree("response.model", Some(&answered.into()), Some(&model.into()))?;
-        }
-        let response = match (record["collection_status"].as_str(), reply) {
-            // The protocol has one response for each attempt.
-            (Some("returned") | None, Some(mut reply)) => reply.responses.swap_remove(0),
-            (Some("returned") | None, None) => {
-                Response::Excluded("the record holds no finished response".into())
-            }
-            (Some(status), _) => Response::Excluded(format!("collection_status is {status:?}")),
-        };
+        let response = response_of(record, source, model)?;
         let text = |name: &str| state[name].as_str().map(String::from);
         let group = text("group");
         let language = text("language");
@@ -161,6 +151,31 @@ impl Collection {
     }
 }
 
+fn check_digest(record: &Value, source: &str) -> Result<(), String> {
+    let canonical =
+        Node::of(source).member("request").map(|found| found.value.write(source, Layout::Canonical));
+    let computed = hex::encode(digest(&SHA256, canonical.unwrap_or_default().as_bytes()));
+    if record["request_digest"] != *computed {
+        let recorded = &record["request_digest"];
+        return Err(format!("request_digest is {recorded}, but the request's SHA-256 is {computed}"));
+    }
+    Ok(())
+}
+
+fn response_of(record: &Value, source: &str, model: &str) -> Result<Response, String> {
+    let reply = provider::unwrap(record, source);
+    if let Some(answered) = reply.as_ref().and_then(|reply| reply.model.as_deref()) {
+        agree("response.model", Some(&answered.into()), Some(&model.into()))?;
+    }
+    Ok(match (record["collection_status"].as_str(), reply) {
+        // The protocol has one response for each attempt.
+        (Some("returned") | None, Some(mut reply)) => reply.responses.swap_remove(0),
+        (Some("returned") | None, None) => Response::Excluded("the record holds no finished response".into()),
+        (Some(status), _) => Response::Excluded(format!("collection_status is {status:?}")),
+    })
+}
+
+/// Returns each scenario as canonical text, by its id, and checks the digest of them all.
 fn scenarios(manifest: &Manifest) -> Result<IndexMap<String, String>, String> {
     let mut scenarios = IndexMap::new();
     let mut hash = Context::new(&SHA256);
@@ -184,6 +199,7 @@ fn scenarios(manifest: &Manifest) -> Result<IndexMap<String, String>, String> {
     Ok(scenarios)
 }
 
+/// Refuses a field of a record that is not what the manifest calls for, and names the innermost key that differs.
 fn agree(name: &str, found: Option<&Value>, expected: Option<&Value>) -> Result<(), String> {
     if let (Some(Value::Object(found)), Some(Value::Object(expected))) = (found, expected) {
         let mut keys = expected.keys().chain(found.keys());

@@ -40,6 +40,8 @@ pub(super) fn output_path(record: &Value) -> Option<String> {
         || (has("model") && (has("input") || has("output") || has("response")));
     let holds_json =
         |value: &Value| value.as_str().is_some_and(|text| text.contains("{\"") || text.contains("```json"));
+
+    // A text that holds JSON is the output for sure. Any other counts only beside the signs of a request.
     let named =
         || OUTPUT_KEYS.iter().flat_map(|wanted| members.iter().rev().filter(move |(key, ..)| key == wanted));
     let found = named().find(|(_, _, value)| holds_json(value));

@@ -17,7 +17,7 @@ use scathe_text::{Escaped, Flag, Message, message};
 use serde_json::Value;
 
 use self::collection::Collection;
-use self::record::{Output, Reading, Record};
+use self::record::{Output, ParsedRecord, Reading};
 use self::split::{MAX_RECORD, SplitError, Splitter};
 use self::table::{Table, has_extension};
 use crate::contracts::Profile;
@@ -26,7 +26,7 @@ use crate::contracts::json::{self, MAX_DEPTH};
 pub(crate) use self::record::Records;
 
 const MAX_MANIFEST: u64 = 64 << 20;
-/// The model's own text, which is copied into each case. The record around it may be larger.
+/// The most bytes of the model's own text, which is copied into each case. The record around it may be larger.
 const MAX_OUTPUT: usize = 1 << 20;
 /// How many records are looked at to learn what kind a file holds.
 const LOOKAHEAD: usize = 100;
@@ -89,8 +89,10 @@ pub struct Captures {
     path: PathBuf,
     source: Source,
     collection: Option<Collection>,
+    /// How many records have been read.
     count: u64,
     ids: HashSet<String>,
+    /// Whether the file holds providers' raw responses.
     among_responses: bool,
     /// The further outputs of the latest record.
     waiting: VecDeque<Capture>,
@@ -105,11 +107,7 @@ enum Source {
 impl Captures {
     /// Opens a file of records, or a collection: a folder with `manifest.json` and `outputs.jsonl`.
     pub fn open(path: &Path) -> Result<Self, CaptureError> {
-        let io = |path: &Path| {
-            let path = path.to_owned();
-            |source| CaptureError::Io { path, source }
-        };
-        let is_folder = path.metadata().map_err(io(path))?.is_dir();
+        let is_folder = path.metadata().map_err(unreadable(path))?.is_dir();
         let file = if is_folder { path.join("outputs.jsonl") } else { path.to_owned() };
         let manifest = file.with_file_name("manifest.json");
         if is_folder && !(file.is_file() && manifest.is_file()) {
@@ -117,8 +115,9 @@ impl Captures {
         } else if !file.is_file() {
             return Err(CaptureError::NotAFile(file));
         }
+
         let collection = if is_folder || (manifest.is_file() && holds_digests(&file)) {
-            let text = read_text(&manifest, MAX_MANIFEST).map_err(io(&manifest))?;
+            let text = read_text(&manifest, MAX_MANIFEST).map_err(unreadable(&manifest))?;
             Some(
                 Collection::new(&text)
                     .map_err(|problem| CaptureError::Manifest { path: manifest, problem })?,
@@ -127,9 +126,9 @@ impl Captures {
             None
         };
         let source = if has_extension(&file, &["csv", "tsv"]) {
-            Source::Table(Table::open(&file).map_err(io(&file))?)
+            Source::Table(Table::open(&file).map_err(unreadable(&file))?)
         } else {
-            Source::Json(Splitter::open(&file).map_err(io(&file))?)
+            Source::Json(Splitter::open(&file).map_err(unreadable(&file))?)
         };
         Ok(Self {
             among_responses: collection.is_none()
@@ -168,7 +167,9 @@ impl Captures {
             let reading =
                 Reading { among_responses: self.among_responses, expects_string: profile.expects_string() };
             let Some((line, captures)) = self.read_record(paths, reading)? else { return Ok(None) };
-            captures.iter().try_for_each(|capture| self.admit(capture, line, paths))?;
+            for capture in &captures {
+                self.admit(capture, line, paths)?;
+            }
             self.waiting = captures.into();
         }
         Ok(self.waiting.pop_front())
@@ -181,7 +182,7 @@ impl Captures {
     ) -> Result<Option<(u64, Vec<Capture>)>, CaptureError> {
         self.count += 1;
         match &mut self.source {
-            Source::Json(splitter) => match splitter.next().map_err(|error| self.unsplit(error))? {
+            Source::Json(splitter) => match splitter.next().map_err(|error| self.split_failure(error))? {
                 Some((line, bytes)) => Ok(Some((line, self.of_json(&bytes, line, paths, reading)?))),
                 None => Ok(None),
             },
@@ -197,7 +198,7 @@ impl Captures {
                     let line = table.lines_above + 1;
                     return Err(self.refuse(line, problem));
                 }
-                let row = table.next().map_err(|error| self.unsplit(error))?;
+                let row = table.next().map_err(|error| self.split_failure(error))?;
                 Ok(row.map(|(line, row)| match row {
                     Ok(row) => (line, self.of_row(&row, &column.unwrap_or_default(), line, paths, reading)),
                     Err(problem) => (line, self.broken(line, problem)),
@@ -217,31 +218,18 @@ impl Captures {
         let Ok(source) = str::from_utf8(bytes).map(|source| source.trim_start_matches('\u{feff}')) else {
             return Ok(self.broken(line, "not UTF-8"));
         };
-        // A NaN in the state or the usage is no fault of the output, which is parsed strictly on its own.
-        let is_envelope =
-            |record: &Value| paths.output.is_some() || provider::unwrap(record, source).is_some();
-        let value = match json::parse(source)
-            .or_else(|error| json::parse_python(source).ok().filter(is_envelope).ok_or(error))
-        {
+        let value = match self.parse(source, paths) {
             Ok(value) => value,
-            Err(_) if has_extension(&self.path, &["txt"]) => source.trim_end().into(),
-            Err(error) => {
-                let hint = if source.starts_with(['{', '[', '"']) {
-                    ""
-                } else {
-                    "; write each response as a JSON string, or name a file of one-line responses *.txt"
-                };
-                return Ok(
-                    self.broken(line, error.to_string().replace(" at line 1 column ", " at column ") + hint)
-                );
-            }
+            Err(problem) => return Ok(self.broken(line, problem)),
         };
+
         if let Some(collection) = &mut self.collection {
             let capture = collection.read(&value, source, line);
             let remedy = "the collection was changed after capture, so restore it";
             return Ok(vec![capture.map_err(|problem| self.refuse(line, format!("{problem}; {remedy}")))?]);
         }
-        if self.envelope.is_none() && self.count <= LOOKAHEAD as u64 && !is_envelope(&value) {
+
+        if self.envelope.is_none() && self.count <= LOOKAHEAD as u64 && !is_envelope(&value, source, paths) {
             self.envelope = envelope::output_path(&value);
         }
         let outputs = match &value {
@@ -252,10 +240,34 @@ impl Captures {
             _ => paths.outputs(&value, source, reading),
         };
         self.among_responses |= outputs.iter().any(|output| output.is_providers);
-        Ok(paths.captures(&Record { value: &value, number: self.count, line }, outputs, reading))
+        Ok(paths.captures(&ParsedRecord { value: &value, number: self.count, line }, outputs, reading))
     }
 
-    /// A cell that is the output is handed over as it was written. Any other may be looked into.
+    /// Parses the text of one record, or says what is wrong with it.
+    fn parse(&self, source: &str, paths: &Records) -> Result<Value, String> {
+        let error = match json::parse(source) {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        // A NaN in the state or the usage is no fault of the output, which is parsed strictly on its own.
+        if let Ok(value) = json::parse_python(source)
+            && is_envelope(&value, source, paths)
+        {
+            return Ok(value);
+        }
+        if has_extension(&self.path, &["txt"]) {
+            return Ok(source.trim_end().into());
+        }
+        let hint = if source.starts_with(['{', '[', '"']) {
+            ""
+        } else {
+            "; write each response as a JSON string, or name a file of one-line responses *.txt"
+        };
+        Err(error.to_string().replace(" at line 1 column ", " at column ") + hint)
+    }
+
+    /// Returns the captures of a table's row. A cell that is the output is handed over as it was written, while
+    /// paths may lead into the JSON of any other.
     fn of_row(
         &self,
         row: &Value,
@@ -270,7 +282,7 @@ impl Captures {
             Some(path) if path.first(row).is_some() => paths.outputs(row, &row.to_string(), reading),
             Some(_) => paths.outputs(&parsed, &parsed.to_string(), reading),
         };
-        paths.captures(&Record { value: &parsed, number: self.count, line }, outputs, reading)
+        paths.captures(&ParsedRecord { value: &parsed, number: self.count, line }, outputs, reading)
     }
 
     /// Refuses an output that is past a limit, or whose id is taken.
@@ -281,7 +293,7 @@ impl Captures {
                 return Err(self
                     .refuse(line, format!("the output is larger than the limit of {limit} MiB; remove it")));
             } else if json::is_too_deep(text) {
-                return Err(self.unsplit(SplitError::TooDeep { line }));
+                return Err(self.split_failure(SplitError::TooDeep { line }));
             }
         }
         if self.collection.is_none() && paths.id.is_some() && !self.ids.insert(capture.id.clone()) {
@@ -302,7 +314,7 @@ impl Captures {
         CaptureError::Record(message! { (self.path.escaped()) " line {line}: " (problem.into()) })
     }
 
-    fn unsplit(&self, error: SplitError) -> CaptureError {
+    fn split_failure(&self, error: SplitError) -> CaptureError {
         match error {
             SplitError::Io(source) => CaptureError::Io { path: self.path.clone(), source },
             SplitError::TooDeep { line } => {
@@ -313,6 +325,15 @@ impl Captures {
             }
         }
     }
+}
+
+/// Whether a record is known to hold more than the output.
+fn is_envelope(record: &Value, source: &str, paths: &Records) -> bool {
+    paths.output.is_some() || provider::unwrap(record, source).is_some()
+}
+
+fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> CaptureError {
+    |source| CaptureError::Io { path: path.into(), source }
 }
 
 /// The first records of a file that are JSON, each with its text.

@@ -11,7 +11,7 @@ use crate::contracts::path::Place;
 /// What a provider's response holds.
 pub(super) struct Reply {
     pub model: Option<String>,
-    /// One for each choice or tool call, and never none.
+    /// One response for each choice or tool call. The list is never empty.
     pub responses: Vec<Response>,
 }
 
@@ -19,31 +19,36 @@ pub(super) struct Reply {
 const WRAPPERS: [&str; 5] = ["", "/response/body", "/result/message", "/response", "/modelOutput"];
 
 /// Recognises one shape of response.
-type Provider = fn(&Value) -> Option<Vec<Found>>;
+type Provider = fn(&Value) -> Option<Vec<Choice>>;
 
 const PROVIDERS: [Provider; 6] = [ollama, chat, responses, anthropic, gemini, bedrock];
 
-/// `source` is the text that `record` was parsed from.
+/// Returns what a record holds, if it is a provider's response. `source` is the text that `record` was parsed from.
 pub(super) fn unwrap(record: &Value, source: &str) -> Option<Reply> {
-    WRAPPERS.into_iter().find_map(|wrapper| {
-        let raw = record.pointer(wrapper)?;
-        let found = PROVIDERS.iter().find_map(|provider| provider(raw))?;
-        let response = |found| match found {
-            Found::Text(text) => Response::Text(text),
-            Found::Unfinished(reason) => Response::Excluded(reason),
-            Found::Arguments(pointer) => {
-                let pointer = format!("{wrapper}{pointer}");
-                let node = Node::of(source);
-                match (record.pointer(&pointer), node.find(&Place::at(record, &pointer).0)) {
-                    (Some(Value::String(text)), _) => Response::Text(text.clone()),
-                    (Some(Value::Null), _) | (_, None) => Response::Text("{}".into()),
-                    (_, Some(node)) => Response::Text(minify(node.source(source))),
-                }
+    for wrapper in WRAPPERS {
+        let Some(raw) = record.pointer(wrapper) else { continue };
+        let Some(found) = PROVIDERS.iter().find_map(|provider| provider(raw)) else { continue };
+        let responses = found.into_iter().map(|found| match found {
+            Choice::Text(text) => Response::Text(text),
+            Choice::Unfinished(reason) => Response::Excluded(reason),
+            Choice::Arguments(pointer) => {
+                Response::Text(arguments_at(record, source, &format!("{wrapper}{pointer}")))
             }
-        };
+        });
         let model = ["model", "modelVersion", "model_version"].iter().find_map(|key| raw[key].as_str());
-        Some(Reply { model: model.map(Into::into), responses: found.into_iter().map(response).collect() })
-    })
+        return Some(Reply { model: model.map(Into::into), responses: responses.collect() });
+    }
+    None
+}
+
+/// Returns the arguments of a tool call as text. They are cut from `source`, so that numbers stay as written.
+fn arguments_at(record: &Value, source: &str, pointer: &str) -> String {
+    let outline = Node::of(source);
+    match (record.pointer(pointer), outline.find(&Place::at(record, pointer).0)) {
+        (Some(Value::String(text)), _) => text.clone(),
+        (Some(Value::Null), _) | (_, None) => "{}".into(),
+        (_, Some(node)) => minify(node.source(source)),
+    }
 }
 
 /// Why a request failed, if the record is a provider's error in place of a response.
@@ -64,24 +69,25 @@ pub(super) fn failure(record: &Value, among_responses: bool) -> Option<String> {
     (among_responses || in_batch || is_providers).then(|| format!("the request failed: {}", brief(message)))
 }
 
-enum Found {
+/// One output of a provider's response.
+enum Choice {
     Text(String),
     /// A pointer to the arguments of a tool call, which arrive as JSON or as its text.
     Arguments(String),
     Unfinished(String),
 }
 
-fn stopped(field: &str, reason: &str) -> Vec<Found> {
+fn stopped(field: &str, reason: &str) -> Vec<Choice> {
     let cuts = ["length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"];
     let is_cut = cuts.iter().any(|cut| cut.eq_ignore_ascii_case(reason));
-    vec![Found::Unfinished(format!(
+    vec![Choice::Unfinished(format!(
         "{}: {field} is {reason:?}",
         if is_cut { "truncated" } else { "not finished" }
     ))]
 }
 
-fn refused() -> Vec<Found> {
-    vec![Found::Unfinished("the model refused".into())]
+fn refused() -> Vec<Choice> {
+    vec![Choice::Unfinished("the model refused".into())]
 }
 
 fn items(list: &Value) -> &[Value] {
@@ -89,15 +95,17 @@ fn items(list: &Value) -> &[Value] {
 }
 
 /// The tool calls in the list at `pointer`. `arguments` says where an item has them, if it is a call.
-fn calls(raw: &Value, pointer: &str, arguments: impl Fn(&Value) -> Option<&'static str>) -> Vec<Found> {
+fn calls(raw: &Value, pointer: &str, arguments: impl Fn(&Value) -> Option<&'static str>) -> Vec<Choice> {
     let list = raw.pointer(pointer).map_or(&[][..], items).iter().enumerate();
-    list.filter_map(|(index, item)| Some(Found::Arguments(format!("{pointer}/{index}/{}", arguments(item)?))))
-        .collect()
+    list.filter_map(|(index, item)| {
+        Some(Choice::Arguments(format!("{pointer}/{index}/{}", arguments(item)?)))
+    })
+    .collect()
 }
 
-/// Text beside a tool call only announces it.
-fn calls_or_text(calls: Vec<Found>, text: String) -> Vec<Found> {
-    if calls.is_empty() { vec![Found::Text(text)] } else { calls }
+/// Returns the tool calls if there are any, since text beside a call only announces it.
+fn calls_or_text(calls: Vec<Choice>, text: String) -> Vec<Choice> {
+    if calls.is_empty() { vec![Choice::Text(text)] } else { calls }
 }
 
 /// The text of some parts. What comes before a tool that the provider ran is not yet the answer.
@@ -106,53 +114,71 @@ fn final_text(parts: &[Value], is_server_tool: impl Fn(&Value) -> bool) -> Strin
     runs.find(|text| !text.is_empty()).unwrap_or_default()
 }
 
+/// Returns the text of one part of a message, unless it is the model's thinking.
 fn text_of(part: &Value) -> Option<String> {
-    let is_thought =
-        part["thought"] == true || matches!(part["type"].as_str(), Some("thinking" | "reasoning"));
-    let cited = || part["citationsContent"]["content"].as_array().map(|parts| final_text(parts, |_| false));
-    part.as_str().or(part["text"].as_str()).map(String::from).or_else(cited).filter(|_| !is_thought)
+    if part["thought"] == true || matches!(part["type"].as_str(), Some("thinking" | "reasoning")) {
+        return None;
+    }
+    if let Some(text) = part.as_str().or(part["text"].as_str()) {
+        return Some(text.into());
+    }
+    let cited = part["citationsContent"]["content"].as_array()?;
+    Some(final_text(cited, |_| false))
 }
 
-fn ollama(raw: &Value) -> Option<Vec<Found>> {
-    let done = raw["done"].as_bool().filter(|_| raw["model"].is_string())?;
+fn ollama(raw: &Value) -> Option<Vec<Choice>> {
+    if !raw["model"].is_string() {
+        return None;
+    }
+    let done = raw["done"].as_bool()?;
     let text = raw["response"].as_str().or(raw["message"]["content"].as_str());
+    // A message that only calls a tool may have no content.
     let text = text.or(raw["message"].get("role").or(raw["message"].get("tool_calls")).map(|_| ""))?;
     Some(match raw["done_reason"].as_str() {
-        _ if !done => vec![Found::Unfinished("truncated: done is false".into())],
+        _ if !done => vec![Choice::Unfinished("truncated: done is false".into())],
         Some(reason) if reason != "stop" => stopped("done_reason", reason),
         _ => calls_or_text(calls(raw, "/message/tool_calls", |_| Some("function/arguments")), text.into()),
     })
 }
 
 /// OpenAI's chat completions, and the older text completions.
-fn chat(raw: &Value) -> Option<Vec<Found>> {
+fn chat(raw: &Value) -> Option<Vec<Choice>> {
     raw["choices"].get(0)?.get("finish_reason")?;
-    let of_choice = |(index, choice): (usize, &Value)| {
-        let message = &choice["message"];
-        let parts = items(&message["content"]);
-        let is_refusal = message["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty())
-            || parts.iter().any(|part| part["type"] == "refusal");
-        let arguments = |call: &Value| {
-            Some(if call["custom"].is_object() { "custom/input" } else { "function/arguments" })
-        };
-        let text = (message["function_call"]["arguments"].as_str())
-            .or(message["content"].as_str())
-            .or(choice["text"].as_str())
-            .map_or_else(|| final_text(parts, |_| false), String::from);
-        match choice["finish_reason"].as_str().unwrap_or("null") {
-            _ if is_refusal => refused(),
-            "stop" | "tool_calls" | "function_call" => {
-                calls_or_text(calls(raw, &format!("/choices/{index}/message/tool_calls"), arguments), text)
-            }
-            reason => stopped("finish_reason", reason),
+    Some(
+        items(&raw["choices"])
+            .iter()
+            .enumerate()
+            .flat_map(|(index, choice)| chat_choice(raw, index, choice))
+            .collect(),
+    )
+}
+
+fn chat_choice(raw: &Value, index: usize, choice: &Value) -> Vec<Choice> {
+    let message = &choice["message"];
+    let parts = items(&message["content"]);
+    let is_refusal = message["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty())
+        || parts.iter().any(|part| part["type"] == "refusal");
+    let arguments =
+        |call: &Value| Some(if call["custom"].is_object() { "custom/input" } else { "function/arguments" });
+    let text = (message["function_call"]["arguments"].as_str())
+        .or(message["content"].as_str())
+        .or(choice["text"].as_str())
+        .map_or_else(|| final_text(parts, |_| false), String::from);
+    match choice["finish_reason"].as_str().unwrap_or("null") {
+        _ if is_refusal => refused(),
+        "stop" | "tool_calls" | "function_call" => {
+            calls_or_text(calls(raw, &format!("/choices/{index}/message/tool_calls"), arguments), text)
         }
-    };
-    Some(items(&raw["choices"]).iter().enumerate().flat_map(of_choice).collect())
+        reason => stopped("finish_reason", reason),
+    }
 }
 
 /// OpenAI's Responses API.
-fn responses(raw: &Value) -> Option<Vec<Found>> {
-    let output = raw["output"].as_array().filter(|_| raw["object"] == "response")?;
+fn responses(raw: &Value) -> Option<Vec<Choice>> {
+    if raw["object"] != "response" {
+        return None;
+    }
+    let output = raw["output"].as_array()?;
     let messages = output.iter().filter(|item| item["type"] == "message");
     let answers: Vec<_> = messages.clone().filter(|message| message["phase"] != "commentary").collect();
     let parts = || answers.iter().flat_map(|message| items(&message["content"]));
@@ -170,7 +196,7 @@ fn responses(raw: &Value) -> Option<Vec<Found>> {
     })
 }
 
-fn anthropic(raw: &Value) -> Option<Vec<Found>> {
+fn anthropic(raw: &Value) -> Option<Vec<Choice>> {
     let blocks = raw["content"].as_array()?;
     let reason = raw.get("stop_reason")?;
     let is_server_tool = |block: &Value| {
@@ -189,7 +215,7 @@ fn anthropic(raw: &Value) -> Option<Vec<Found>> {
 }
 
 /// Gemini's keys are in camel case on the wire, and in snake case once its Python SDK has dumped them.
-fn gemini(raw: &Value) -> Option<Vec<Found>> {
+fn gemini(raw: &Value) -> Option<Vec<Choice>> {
     fn either<'a>(value: &'a Value, camel: &str, snake: &str) -> &'a Value {
         value.get(camel).unwrap_or(&value[snake])
     }
@@ -219,8 +245,11 @@ fn gemini(raw: &Value) -> Option<Vec<Found>> {
 }
 
 /// Bedrock's Converse API.
-fn bedrock(raw: &Value) -> Option<Vec<Found>> {
-    let reason = raw["stopReason"].as_str().filter(|_| raw["output"].is_object())?;
+fn bedrock(raw: &Value) -> Option<Vec<Choice>> {
+    if !raw["output"].is_object() {
+        return None;
+    }
+    let reason = raw["stopReason"].as_str()?;
     let is_call =
         |block: &Value| block["toolUse"].is_object() && block["toolUse"]["type"] != "server_tool_use";
     Some(match reason {

@@ -28,7 +28,7 @@ pub(crate) struct Records {
 }
 
 /// One record, parsed.
-pub(super) struct Record<'a> {
+pub(super) struct ParsedRecord<'a> {
     pub value: &'a Value,
     /// Its number in the file, from 1.
     pub number: u64,
@@ -39,6 +39,7 @@ pub(super) struct Record<'a> {
 pub(super) struct Output {
     model: Option<String>,
     responses: Vec<Response>,
+    /// Whether it was a provider's raw response.
     pub is_providers: bool,
 }
 
@@ -60,7 +61,8 @@ impl Output {
         Self { model: reply.model, responses: reply.responses, is_providers: true }
     }
 
-    /// `source` is the text that `value` was parsed from.
+    /// Takes a parsed value as the output, or what is inside it if it is a provider's response. `source` is the
+    /// text that `value` was parsed from.
     pub fn of(value: &Value, source: &str, reading: Reading) -> Self {
         if let Some(reply) = provider::unwrap(value, source) {
             return Self::of_reply(reply);
@@ -72,7 +74,7 @@ impl Output {
         }
     }
 
-    /// A text may be a raw response that was logged as a string.
+    /// Takes a text as the output, unless it is a raw response that was logged as a string.
     pub fn of_text(text: &str) -> Self {
         match json::parse_python(text).ok().and_then(|value| provider::unwrap(&value, text)) {
             Some(reply) => Self::of_reply(reply),
@@ -97,33 +99,29 @@ impl Records {
     /// A capture for each response among the outputs of a record.
     pub(super) fn captures(
         &self,
-        record: &Record,
+        record: &ParsedRecord,
         mut outputs: Vec<Output>,
         reading: Reading,
     ) -> Vec<Capture> {
         let line = record.line;
-        if let Some(path) = self.output.as_ref().filter(|_| outputs.is_empty()) {
+        if outputs.is_empty()
+            && let Some(path) = &self.output
+        {
             let failure = provider::failure(record.value, reading.among_responses).map(Response::Excluded);
             outputs.push(Output::plain(
                 failure.unwrap_or(Response::Broken(format!("line {line}: nothing at {path}"))),
             ));
         }
+
         let count = outputs.len();
         let is_several = count > 1 || outputs.iter().any(|output| output.responses.len() > 1);
         let mut captures = Vec::new();
         for (index, output) in outputs.into_iter().enumerate() {
-            // A path gives all outputs one value, or each its own.
-            let find = |path: &Option<Path>| {
-                let found = path.as_ref()?.all(record.value);
-                found
-                    .get(if found.len() == count { index } else { 0 })
-                    .copied()
-                    .filter(|_| count == 1 || [1, count].contains(&found.len()))
-            };
-            let label =
-                |path| find(path).map(|found| found.as_str().map_or_else(|| found.to_string(), Into::into));
+            let find = |path: &Option<Path>| value_for(path.as_ref()?, record.value, index, count);
+            let label = |path| find(path).map(json::plain);
             let has_own_id = output.responses.len() == 1
                 && self.id.as_ref().is_some_and(|id| id.all(record.value).len() == count);
+            // Among ids that the records give, a number must not pass for one.
             let mark = if self.id.is_some() { "#" } else { "" };
             let id = label(&self.id).unwrap_or_else(|| format!("{mark}{}", record.number));
             for response in output.responses {
@@ -150,5 +148,17 @@ impl Records {
             }
         }
         captures
+    }
+}
+
+/// Returns what a path gives output `index` of a record that has `count`: one value for all, or to each its own.
+fn value_for<'a>(path: &Path, record: &'a Value, index: usize, count: usize) -> Option<&'a Value> {
+    let found = path.all(record);
+    if found.len() == count {
+        Some(found[index])
+    } else if found.len() == 1 || count == 1 {
+        found.first().copied()
+    } else {
+        None
     }
 }

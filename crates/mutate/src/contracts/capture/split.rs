@@ -34,6 +34,7 @@ pub(super) struct Splitter {
     reader: TextFile,
     framing: Framing,
     line: u64,
+    /// Whether the last byte was a CR, so that an LF after it ends no further line.
     after_return: bool,
     array_is_open: bool,
 }
@@ -106,7 +107,7 @@ impl Splitter {
     }
 }
 
-/// A file that starts with `[` may also be JSON Lines of lists. It is one array if nothing follows that value.
+/// Tells from the start of a file how its records are set apart.
 fn framing(reader: impl BufRead) -> io::Result<Framing> {
     let mut bytes = reader.bytes().filter(|byte| !matches!(byte, Ok(b' ' | b'\t')));
     let is_newline = |byte: &io::Result<u8>| matches!(byte, Ok(b'\n' | b'\r'));
@@ -116,34 +117,40 @@ fn framing(reader: impl BufRead) -> io::Result<Framing> {
             let indented = bytes.find(|byte| !is_newline(byte)).transpose()? == Some(b'"');
             Ok(if indented { Framing::Indented } else { Framing::Lines })
         }
-        Some(b'[') => {
-            let mut nesting = Nesting::default();
-            let mut previous = b'[';
-            let mut one_line = true;
-            nesting.feed(b'[');
-            let mut after_newline = false;
-            for byte in bytes {
-                let byte = byte?;
-                if matches!(byte, b'\n' | b'\r') {
-                    nesting.feed(byte);
-                    after_newline = true;
-                    continue;
-                }
-                if nesting.depth == 0 {
-                    return Ok(if one_line { Framing::Lines } else { Framing::Indented });
-                }
-                // No comma between two lines of lists: the first of them is broken.
-                if after_newline && byte == b'[' && !matches!(previous, b'[' | b',' | b':') {
-                    return Ok(Framing::Lines);
-                }
-                one_line &= !std::mem::take(&mut after_newline);
-                previous = byte;
-                if nesting.feed(byte) > MAX_DEPTH + 1 {
-                    break;
-                }
-            }
-            Ok(Framing::Array)
-        }
+        Some(b'[') => framing_of_list(bytes),
         _ => Ok(Framing::Lines),
     }
+}
+
+/// A file that starts with `[` may also be JSON Lines of lists. It is one array if nothing follows that value.
+/// `bytes` are those after the bracket, without spaces and tabs.
+fn framing_of_list(bytes: impl Iterator<Item = io::Result<u8>>) -> io::Result<Framing> {
+    let mut nesting = Nesting::default();
+    nesting.feed(b'[');
+    let mut previous = b'[';
+    let mut one_line = true;
+    let mut after_newline = false;
+    for byte in bytes {
+        let byte = byte?;
+        if matches!(byte, b'\n' | b'\r') {
+            nesting.feed(byte);
+            after_newline = true;
+            continue;
+        }
+        if nesting.depth == 0 {
+            return Ok(if one_line { Framing::Lines } else { Framing::Indented });
+        }
+        // No comma between two lines of lists: the first of them is broken.
+        if after_newline && byte == b'[' && !matches!(previous, b'[' | b',' | b':') {
+            return Ok(Framing::Lines);
+        }
+
+        one_line &= !after_newline;
+        after_newline = false;
+        previous = byte;
+        if nesting.feed(byte) > MAX_DEPTH + 1 {
+            break;
+        }
+    }
+    Ok(Framing::Array)
 }

@@ -12,7 +12,7 @@ use super::split::{MAX_RECORD, SplitError, TextFile, open_text};
 use crate::contracts::json;
 
 /// An object of strings, or what is wrong with the row.
-type Row = Result<Value, String>;
+type TableRow = Result<Value, String>;
 
 pub(super) struct Table {
     /// The limit is renewed for each row, so that a quote that is never closed cannot fill the memory.
@@ -46,11 +46,14 @@ impl Table {
     pub fn output_column(&self) -> Option<&str> {
         let is_usual = |column: &&String| OUTPUT_KEYS.iter().any(|key| key.eq_ignore_ascii_case(column));
         let mut likely = self.columns.iter().filter(|column| self.columns.len() == 1 || is_usual(column));
-        likely.next().filter(|_| likely.next().is_none()).map(String::as_str)
+        match (likely.next(), likely.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 
     /// The next row, and the line that it starts on.
-    pub fn next(&mut self) -> Result<Option<(u64, Row)>, SplitError> {
+    pub fn next(&mut self) -> Result<Option<(u64, TableRow)>, SplitError> {
         let mut row = ByteRecord::new();
         // A spreadsheet saves rows that were only formatted.
         while row.iter().all(|cell| cell.trim_ascii().is_empty()) {

@@ -24,19 +24,22 @@ impl Form {
     /// The form of a text. `fits` says whether a piece of JSON has the structure that is expected.
     pub(crate) fn find(text: &str, fits: &dyn Fn(&str) -> bool) -> Result<Self, String> {
         match parse(text) {
-            Ok(Value::String(inner)) => {
-                let inner = Self::find(&inner, fits).ok().filter(|form| !form.is_prose && !form.is_encoded);
-                let form = inner.map(|form| Self { is_encoded: true, ..form });
-                let holds_json = |form: &Self| {
-                    form.json(text)
-                        .is_some_and(|json| json.trim_start().starts_with(['{', '[']) && fits(&json))
-                };
-                Ok(form.filter(holds_json).unwrap_or_default())
-            }
+            Ok(Value::String(inner)) => Ok(Self::in_string(text, &inner, fits).unwrap_or_default()),
             Ok(_) => Ok(Self::default()),
             Err(error) if text.trim().is_empty() => Err(error.to_string()),
             Err(_) => Self::among_prose(text, fits),
         }
+    }
+
+    /// Returns the form of a text that is the JSON string `inner`, if an object or a list that fits is in there.
+    fn in_string(text: &str, inner: &str, fits: &dyn Fn(&str) -> bool) -> Option<Self> {
+        let inner = Self::find(inner, fits).ok()?;
+        if inner.is_prose || inner.is_encoded {
+            return None;
+        }
+        let form = Self { is_encoded: true, ..inner };
+        let json = form.json(text)?;
+        (json.trim_start().starts_with(['{', '[']) && fits(&json)).then_some(form)
     }
 
     fn among_prose(text: &str, fits: &dyn Fn(&str) -> bool) -> Result<Self, String> {
@@ -47,6 +50,7 @@ impl Form {
             ..Self::default()
         };
         let mut forms: Vec<_> = spans.into_iter().take(MAX_VALUES).map(around).collect();
+        // Of several values, those that fit are preferred, and then those in a fence.
         let preferences: [&dyn Fn(&Self) -> bool; 2] =
             [&|form| form.json(text).is_some_and(|json| fits(&json)), &Self::is_fenced];
         for prefers in preferences {
@@ -65,12 +69,12 @@ impl Form {
         }
     }
 
-    /// The JSON in a text of this form. None if the text is of another.
+    /// Returns the JSON in a text of this form, or `None` if the text has another form.
     pub(crate) fn json(&self, text: &str) -> Option<String> {
         if self.is_prose {
             return Some(quote(text));
         }
-        let decoded = self.is_encoded.then(|| serde_json::from_str::<String>(text)).transpose().ok()?;
+        let decoded = if self.is_encoded { Some(serde_json::from_str::<String>(text).ok()?) } else { None };
         let text = decoded.as_deref().unwrap_or(text);
         Some(text.strip_prefix(&self.before)?.strip_suffix(&self.after)?.into())
     }
@@ -83,6 +87,7 @@ impl Form {
         }
     }
 
+    /// Writes a text as a JSON string, if this form does so.
     pub(crate) fn encoded(&self, text: String) -> String {
         if self.is_encoded { quote(&text) } else { text }
     }
@@ -119,7 +124,7 @@ const MAX_VALUES: usize = 16;
 fn values_in(text: &str) -> (Vec<Range<usize>>, Option<JsonError>) {
     let mut spans = Vec::new();
     let mut broken = None;
-    // A model that thinks aloud drafts its answer there.
+    // A model that thinks aloud drafts its answer before this tag.
     let mut at = text.rfind("</think>").unwrap_or(0);
     while let Some(start) = text[at..].find(['{', '[']).map(|offset| at + offset) {
         let rest = &text[start..];

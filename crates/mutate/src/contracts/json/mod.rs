@@ -14,6 +14,11 @@ pub(crate) use outline::{Layout, Node, Parts, minify};
 /// The deepest nesting of lists and objects that is read.
 pub(crate) const MAX_DEPTH: usize = 64;
 
+/// What Python writes for numbers that JSON does not have.
+const PYTHON_WORDS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+/// How many characters of a value a message shows.
+const BRIEF: usize = 60;
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum JsonError {
     #[error("nested deeper than {MAX_DEPTH} levels")]
@@ -35,8 +40,9 @@ pub(crate) fn parse_python(text: &str) -> Result<Value, JsonError> {
     let mut nesting = Nesting::default();
     let mut rest = text;
     while let Some(character) = rest.chars().next() {
-        let words = ["NaN", "Infinity", "-Infinity"].into_iter().filter(|_| !nesting.in_string);
-        if let Some(after) = { words }.find_map(|word| rest.strip_prefix(word)) {
+        if !nesting.in_string
+            && let Some(after) = PYTHON_WORDS.iter().find_map(|word| rest.strip_prefix(word))
+        {
             strict.push_str("null");
             rest = after;
         } else {
@@ -59,10 +65,15 @@ pub(crate) fn quote(text: &str) -> String {
     Value::from(text).to_string()
 }
 
+/// Returns a string without its quotes, and any other value as JSON.
+pub(crate) fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
 /// A value as a message shows it.
 pub(crate) fn brief(value: &Value) -> String {
     let text = value.to_string();
-    match text.char_indices().nth(60) {
+    match text.char_indices().nth(BRIEF) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text,
     }
@@ -93,6 +104,7 @@ impl Nesting {
     }
 }
 
+/// A value that was parsed without duplicate keys. `serde_json` alone would keep the last of them.
 struct Strict(Value);
 
 impl<'de> Deserialize<'de> for Strict {

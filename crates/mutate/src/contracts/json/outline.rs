@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::{Nesting, quote};
 use crate::contracts::path::Step;
 
+/// One value of a JSON text: where it lies, and where its parts do.
 pub(crate) struct Node {
     pub span: Range<usize>,
     pub parts: Parts,
@@ -32,9 +33,11 @@ pub(crate) enum Layout {
     /// Sorted keys, no spaces, UTF-8 unescaped. Numbers stay as written.
     Canonical,
     ReversedKeys,
+    /// Whitespace between all tokens.
     Spacious,
     /// Every character outside ASCII as `\uXXXX`.
     Escaped,
+    /// No escapes but those that JSON needs.
     Unescaped,
 }
 
@@ -88,39 +91,47 @@ impl Node {
         format!("{}{}{}", &text[..self.span.start], self.changed(text, old, new), &text[self.span.end..])
     }
 
+    /// Writes `new`, and takes over the text of all that it shares with `old`, which is this node's value.
     fn changed(&self, text: &str, old: &Value, new: &Value) -> String {
-        // Each child that stays, with the text that leads up to it, and then those that are new.
-        let mut kept = String::new();
-        let mut added = Vec::new();
-        let mut end = self.span.start + 1;
-        let mut keep = |node: &Self, old: &Value, new: Option<&Value>| {
-            let lead = &text[std::mem::replace(&mut end, node.span.end)..node.span.start];
-            if let Some(new) = new {
-                kept.push_str(if kept.is_empty() {
-                    lead.trim_start().strip_prefix(',').unwrap_or(lead)
-                } else {
-                    lead
-                });
-                kept.push_str(&node.changed(text, old, new));
-            }
-        };
-        match (&self.parts, new) {
+        // Each old child with its old and its new value, and the text of each child that is added.
+        let (old_children, added): (Vec<_>, Vec<_>) = match (&self.parts, new) {
             _ if old == new => return self.source(text).into(),
-            (Parts::List(nodes), Value::Array(items)) => {
-                nodes.iter().enumerate().for_each(|(index, node)| keep(node, &old[index], items.get(index)));
-                added.extend(items.iter().skip(nodes.len()).map(Value::to_string));
-            }
+            (Parts::List(nodes), Value::Array(items)) => (
+                nodes.iter().enumerate().map(|(index, node)| (node, &old[index], items.get(index))).collect(),
+                items.iter().skip(nodes.len()).map(Value::to_string).collect(),
+            ),
             (Parts::Object(members), Value::Object(object)) => {
-                members
-                    .iter()
-                    .for_each(|member| keep(&member.value, &old[&member.key], object.get(&member.key)));
                 let fresh = object.iter().filter(|(key, _)| old.get(key).is_none());
-                added.extend(fresh.map(|(key, member)| format!("{}:{member}", quote(key))));
+                (
+                    members
+                        .iter()
+                        .map(|member| (&member.value, &old[&member.key], object.get(&member.key)))
+                        .collect(),
+                    fresh.map(|(key, member)| format!("{}:{member}", quote(key))).collect(),
+                )
             }
             _ => return new.to_string(),
+        };
+
+        let mut children = String::new();
+        let mut end = self.span.start + 1;
+        for (node, old, new) in old_children {
+            // The comma, the spaces and the key that lead up to the child.
+            let mut lead = &text[end..node.span.start];
+            end = node.span.end;
+            let Some(new) = new else { continue };
+            if children.is_empty() {
+                lead = lead.trim_start().strip_prefix(',').unwrap_or(lead);
+            }
+            children += lead;
+            children += &node.changed(text, old, new);
         }
-        let children =
-            (!kept.is_empty()).then_some(kept).into_iter().chain(added).collect::<Vec<_>>().join(",");
+        for child in added {
+            if !children.is_empty() {
+                children.push(',');
+            }
+            children += &child;
+        }
         format!("{}{children}{}", &text[self.span.start..=self.span.start], &text[end..self.span.end])
     }
 

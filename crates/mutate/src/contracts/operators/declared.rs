@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
 use super::{Edit, Lane, Subject, Target, Variant};
-use crate::contracts::json::{self, Parts, brief, quote};
+use crate::contracts::json::{self, Parts, brief, plain, quote};
 use crate::contracts::path::{Operand, Path, Place};
 use crate::contracts::text::nfd;
 
@@ -88,7 +88,7 @@ enum Wording {
 }
 
 impl Operator {
-    pub(super) fn validate(&self, name: &str) -> Result<(), String> {
+    pub(crate) fn validate(&self, name: &str) -> Result<(), String> {
         let target = self.target.as_ref().map(|target| target.0.as_str());
         let is_triple = |target: &str| target.splitn(3, '/').filter(|part| !part.is_empty()).count() == 3;
         Err(match (self.lane, target, &self.change) {
@@ -119,8 +119,8 @@ impl Operator {
         }
     }
 
-    /// `inherited` is this operator as the parent profile has it.
-    pub(super) fn apply(&self, name: &str, inherited: &Self, subject: &Subject) -> Vec<Variant> {
+    /// Makes the cases of this operator. `inherited` is the same operator as the parent profile has it.
+    pub(crate) fn apply(&self, name: &str, inherited: &Self, subject: &Subject) -> Vec<Variant> {
         let mut places = self.path.locate(&subject.value);
         places.sort_by(|left, right| left.0.cmp(&right.0));
         places.dedup_by(|left, right| left.0 == right.0);
@@ -140,6 +140,7 @@ impl Operator {
         }
     }
 
+    /// Returns the edits that change these places, or why the response has no such variant.
     fn edits(&self, places: &[(Place, &Value)], subject: &Subject) -> Result<Vec<Edit>, String> {
         if places.is_empty() {
             return Err(format!("nothing at {}", self.path));
@@ -201,15 +202,8 @@ impl Change {
             Self::Add(amount) => sum(value, amount).ok_or_else(|| unfit("a number"))?,
             Self::Reverse => match subject.outline.find(&place.0).map(|node| &node.parts) {
                 Some(Parts::List(items)) => {
-                    format!(
-                        "[{}]",
-                        items
-                            .iter()
-                            .rev()
-                            .map(|item| item.source(subject.text))
-                            .collect::<Vec<_>>()
-                            .join(",")
-                    )
+                    let reversed: Vec<_> = items.iter().rev().map(|item| item.source(subject.text)).collect();
+                    format!("[{}]", reversed.join(","))
                 }
                 _ => return Err(unfit("a list")),
             },
@@ -250,16 +244,13 @@ fn read(operand: &Operand, subject: &Subject) -> Result<Value, String> {
     operand.read(&subject.value, &subject.capture.state).ok_or_else(|| format!("{operand} is missing"))
 }
 
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), Into::into)
-}
-
 /// The sum as JSON text. Integers stay integers, and decimals gain no stray digits.
 pub(super) fn sum(value: &Value, amount: &Number) -> Option<String> {
     let value = value.as_number()?;
     if let Some((value, amount)) = value.as_i128().zip(amount.as_i128()) {
         return Some((value + amount).to_string());
     }
+    // A double holds 15 decimal digits for certain.
     let rounded: f64 = format!("{:.14e}", value.as_f64()? + amount.as_f64()?).parse().ok()?;
     Number::from_f64(rounded).map(|sum| sum.to_string())
 }

@@ -9,13 +9,14 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::fields::{Fields, fields_of};
 use super::framing::{self, Framing};
-use super::schema::{self, Found, Schema};
+use super::schema::{self, Schema, SchemaFault};
 use super::{Edit, Lane, Subject, Target, Variant, layout, shape};
 use crate::contracts::adapter::Adapter;
 use crate::contracts::json::{self, Form, Node, Parts};
 use crate::contracts::path::{Place, Step};
-use crate::contracts::profile::Profile;
+use crate::contracts::rules::Surface;
 use crate::contracts::text::nfd;
 
 /// How many distinct fields of one response get faults of shape.
@@ -28,28 +29,27 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     shape::NAMES.into_iter().chain(schema::operators()).chain(framing::NAMES).chain(layout::CONTROLS)
 }
 
-/// Every place in a value, grouped by its path with `[*]` for each list index.
-pub(super) type Fields<'a> = IndexMap<String, Vec<(Place, &'a Value)>>;
-
 /// The derived cases of one response.
 #[derive(Default)]
-pub(super) struct Derived {
+pub(crate) struct Derived {
     pub variants: Vec<Variant>,
     pub fields_left_out: usize,
     /// The schema's constraints that they test.
     pub constraints: BTreeSet<usize>,
 }
 
-pub(super) struct Deriver<'a> {
+pub(crate) struct Deriver<'a> {
     subject: &'a Subject<'a>,
     adapter: &'a Adapter,
     schema: Option<&'a Schema<'a>>,
-    profile: &'a Profile,
+    /// The names of the operators that are switched off.
+    off: Vec<&'a str>,
     /// Parts of the output, by pointer, and the parts of the state that they repeat.
     mirrors: Vec<(String, &'a Value)>,
     derived: Derived,
     /// The hash of each operator and changed value. A fault of shape is often that of a constraint too.
     planted: HashSet<u64>,
+    /// The operator and the label of each case so far.
     ids: HashSet<String>,
 }
 
@@ -58,26 +58,29 @@ impl<'a> Deriver<'a> {
         subject: &'a Subject<'a>,
         adapter: &'a Adapter,
         schema: Option<&'a Schema<'a>>,
-        profile: &'a Profile,
+        surfaces: &IndexMap<String, Surface>,
+        off: Vec<&'a str>,
     ) -> Self {
         let state = &subject.capture.state;
-        let claims = profile.surfaces.values().filter_map(|surface| {
-            let (place, _) = surface.claims.as_ref()?.locate(&subject.value).into_iter().next()?;
-            Some((place.pointer(), surface.after.as_ref().map_or(Some(state), |after| after.first(state))?))
-        });
+        let mut mirrors: Vec<_> =
+            surfaces.values().filter_map(|surface| mirror_of(surface, subject)).collect();
+        if !state.is_null() {
+            mirrors.push((String::new(), state));
+        }
         Self {
             subject,
             adapter,
             schema,
-            profile,
-            mirrors: claims.chain((!state.is_null()).then(|| (String::new(), state))).collect(),
+            off,
+            mirrors,
             derived: Derived::default(),
             planted: HashSet::new(),
             ids: HashSet::new(),
         }
     }
 
-    /// `number` counts the responses, and chooses the item between the first and the last that gets faults.
+    /// Makes the cases. `number` counts the responses, and chooses which item of each list gets faults besides the
+    /// first and the last.
     pub fn derive(mut self, number: usize) -> Derived {
         let subject = self.subject;
         let form = &subject.form;
@@ -86,20 +89,19 @@ impl<'a> Deriver<'a> {
             self.add_constraints();
             return self.derived;
         }
+
         let fields = fields_of(&subject.value, Place::default());
         for instances in fields.values().take(MAX_FIELDS) {
-            let mut chosen = vec![number % instances.len()];
-            chosen
-                .extend([0, instances.len() - 1].into_iter().filter(|&end| end != number % instances.len()));
-            for (turn, (place, value)) in chosen.into_iter().map(|index| &instances[index]).enumerate() {
-                self.add_shape(subject, place, value, turn == 0);
-            }
+            self.add_field(instances, number);
         }
         for instances in fields.values().take(MAX_FIELDS) {
-            instances.last().into_iter().for_each(|(place, _)| self.add_to_list(place));
+            if let Some((place, _)) = instances.last() {
+                self.add_to_list(place);
+            }
         }
         self.add_constraints();
         self.add_framing(framing::of_json(subject, form, self.rival(&fields)));
+
         for (name, edits) in
             layout::controls(subject).into_iter().chain([("text_nfd", self.decomposed(&fields))])
         {
@@ -114,11 +116,24 @@ impl<'a> Deriver<'a> {
     }
 
     fn is_on(&self, name: &str) -> bool {
-        !self.profile.operators.contains_key(name) && !self.profile.without.iter().any(|off| off == name)
+        !self.off.contains(&name)
     }
 
     fn read(&self, json: &str) -> Result<Value, String> {
         self.adapter.read(json, &self.subject.capture.state)
+    }
+
+    /// Adds the faults of a field in the item that `number` chooses, and then in the first and the last.
+    fn add_field(&mut self, instances: &[(Place, &Value)], number: usize) {
+        let chosen = number % instances.len();
+        let (place, value) = &instances[chosen];
+        self.add_shape(self.subject, place, value, true);
+        for end in [0, instances.len() - 1] {
+            if end != chosen {
+                let (place, value) = &instances[end];
+                self.add_shape(self.subject, place, value, false);
+            }
+        }
     }
 
     /// Adds the faults of one value of `base`, which is the response or that with one more item.
@@ -154,17 +169,16 @@ impl<'a> Deriver<'a> {
         let added = list.join(Step::Index(items.len()));
         let Some(item) = grown.value.pointer(&added.pointer()) else { return };
         for instances in fields_of(item, added).values().take(MAX_FIELDS) {
-            instances
-                .last()
-                .into_iter()
-                .for_each(|(place, value)| self.add_shape(&grown, place, value, false));
+            if let Some((place, value)) = instances.last() {
+                self.add_shape(&grown, place, value, false);
+            }
         }
     }
 
     fn add_constraints(&mut self) {
         let Some(schema) = self.schema else { return };
         let subject = self.subject;
-        schema.break_each(&subject.value, &mut |Found { operator, place, document, tests }| {
+        schema.break_each(&subject.value, &mut |SchemaFault { operator, place, document, tests }| {
             let is_emptied =
                 operator == "too_short" && document.pointer(&place.pointer()).is_some_and(|text| text == "");
             let operator = if is_emptied { "empty_text" } else { operator };
@@ -181,7 +195,7 @@ impl<'a> Deriver<'a> {
         });
     }
 
-    /// `changed` is the value of `json`, if it has one.
+    /// Adds a fault unless the same one is there already. `changed` is the value of `json`, if that is valid JSON.
     fn add_fault(&mut self, name: &str, place: &Place, lane: Lane, json: &str, changed: Option<&Value>) {
         let hash =
             changed.map(|changed| BuildHasherDefault::<DefaultHasher>::default().hash_one((name, changed)));
@@ -189,10 +203,14 @@ impl<'a> Deriver<'a> {
             return;
         }
         let mut blamed: Vec<_> = shape::places_to_blame(name, place).iter().map(Place::to_string).collect();
-        if let Some((schema, changed)) = self.schema.zip(changed).filter(|_| lane == Lane::Schema) {
+        if lane == Lane::Schema
+            && let (Some(schema), Some(changed)) = (self.schema, changed)
+        {
             // A fault in one branch of a union is often reported at the union.
             for path in schema.blamed(changed) {
-                blamed.extend((!blamed.contains(&path)).then_some(path));
+                if !blamed.contains(&path) {
+                    blamed.push(path);
+                }
             }
         }
         let target = (lane != Lane::Challenge).then_some(Target::At(blamed));
@@ -210,14 +228,17 @@ impl<'a> Deriver<'a> {
     }
 
     fn add_control(&mut self, name: &str, edits: Option<Vec<Edit>>) {
-        let edits = edits.ok_or_else(|| "no change".to_owned()).and_then(|edits| {
-            let read = self.read(&Edit::apply(&edits, self.subject.text));
-            read.map(|_| self.subject.in_whole(edits))
-                .map_err(|problem| format!("it would be a fault: {problem}"))
-        });
-        if self.is_on(name) {
-            self.push(name, String::new(), "$".into(), Lane::Control, None, edits);
+        if !self.is_on(name) {
+            return;
         }
+        let edits = match edits {
+            None => Err("no change".to_owned()),
+            Some(edits) => match self.read(&Edit::apply(&edits, self.subject.text)) {
+                Ok(_) => Ok(self.subject.in_whole(edits)),
+                Err(problem) => Err(format!("it would be a fault: {problem}")),
+            },
+        };
+        self.push(name, String::new(), "$".into(), Lane::Control, None, edits);
     }
 
     fn push(
@@ -257,31 +278,31 @@ impl<'a> Deriver<'a> {
         })
     }
 
-    /// Prose in NFD. Single words and values from the state are left alone, since they may be compared as keys.
+    /// Returns the edits that put all prose into NFD. Single words and values from the state are left alone, since
+    /// they may be compared as keys.
     fn decomposed(&self, fields: &Fields) -> Option<Vec<Edit>> {
-        let edit = |(place, value): &(Place, &Value)| {
-            let text = value.as_str().filter(|text| !text.is_ascii() && text.contains(' '))?;
+        let mut edits = Vec::new();
+        for (place, value) in fields.values().flatten() {
+            let Some(text) = value.as_str().filter(|text| !text.is_ascii() && text.contains(' ')) else {
+                continue;
+            };
             let decomposed = nfd(text);
-            let applies = decomposed != text && !self.is_in_state(&place.pointer(), value);
-            applies.then(|| self.subject.replace(place, json::quote(&decomposed)))?
-        };
-        let mut edits: Vec<_> = fields.values().flatten().filter_map(edit).collect();
+            if decomposed != text && !self.is_in_state(&place.pointer(), value) {
+                edits.extend(self.subject.replace(place, json::quote(&decomposed)));
+            }
+        }
         edits.sort_by_key(|edit| edit.range.start);
         (!edits.is_empty()).then_some(edits)
     }
 }
 
-fn fields_of(value: &Value, place: Place) -> Fields<'_> {
-    fn collect<'a>(place: Place, value: &'a Value, fields: &mut Fields<'a>) {
-        fields.entry(place.pattern()).or_default().push((place.clone(), value));
-        for (key, member) in value.as_object().into_iter().flatten() {
-            collect(place.join(Step::Key(key.clone())), member, fields);
-        }
-        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-            collect(place.join(Step::Index(index)), item, fields);
-        }
-    }
-    let mut fields = Fields::new();
-    collect(place, value, &mut fields);
-    fields
+/// Returns the pointer to a surface's claims in the output, with the part of the state that they repeat.
+fn mirror_of<'a>(surface: &Surface, subject: &Subject<'a>) -> Option<(String, &'a Value)> {
+    let (place, _) = surface.claims.as_ref()?.locate(&subject.value).into_iter().next()?;
+    let state = &subject.capture.state;
+    let repeated = match &surface.after {
+        Some(after) => after.first(state)?,
+        None => state,
+    };
+    Some((place.pointer(), repeated))
 }

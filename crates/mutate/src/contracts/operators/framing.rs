@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::derived::Fields;
+use super::fields::Fields;
 use super::{Lane, Subject};
 use crate::contracts::json::{Form, Node, Parts};
 use crate::contracts::path::{Place, Step};
@@ -48,7 +48,8 @@ pub(super) fn of_json(subject: &Subject, form: &Form, rival: Option<String>) -> 
     faults
 }
 
-/// Where the JSON is cut. A parser that repairs JSON hides only a cut that loses no key, so one is in the last value.
+/// Returns the offsets at which the JSON is cut, each with its label. A parser that repairs JSON hides only a cut
+/// that loses no key, so one of them lies in the last value.
 fn cuts(subject: &Subject) -> Vec<(String, usize)> {
     let text = subject.text;
     let span = &subject.outline.span;
@@ -88,19 +89,23 @@ fn last_value(node: &Node, place: Place) -> (Place, &Node) {
 pub(super) fn rivals<'a>(subject: &'a Subject, fields: &'a Fields) -> impl Iterator<Item = String> + 'a {
     let scalars = fields.values().map(|instances| &instances[0]).filter(|(place, _)| !place.0.is_empty());
     let others = scalars.flat_map(|(place, value)| {
-        let others: Vec<Value> = match value {
-            Value::Bool(truth) => vec![(!truth).into()],
-            Value::Number(number) => match number.as_i64() {
-                Some(whole) => vec![whole.saturating_add(1).into(), whole.saturating_sub(1).into()],
-                None => number.as_f64().map(|number| number / 2.0).into_iter().map(Value::from).collect(),
-            },
-            Value::String(text) => vec![format!("Not {text}").into()],
-            _ => Vec::new(),
-        };
-        let others = others.into_iter().filter(move |other| other != *value);
+        let others = other_values(value).into_iter().filter(move |other| other != *value);
         others.filter_map(|other| subject.replace(place, other.to_string()))
     });
     others.map(|edit| super::Edit::apply(&[edit], subject.text))
+}
+
+/// Returns values of the same type that contradict a scalar.
+fn other_values(value: &Value) -> Vec<Value> {
+    match value {
+        Value::Bool(truth) => vec![(!truth).into()],
+        Value::Number(number) => match number.as_i64() {
+            Some(whole) => vec![whole.saturating_add(1).into(), whole.saturating_sub(1).into()],
+            None => number.as_f64().map(|number| number / 2.0).into_iter().map(Value::from).collect(),
+        },
+        Value::String(text) => vec![format!("Not {text}").into()],
+        _ => Vec::new(),
+    }
 }
 
 /// The faults of a response that is prose. Only an empty one is known to be wrong.
@@ -113,7 +118,9 @@ pub(super) fn of_prose(text: &str) -> Vec<Framing> {
         fault("repeated_text", Lane::Challenge, [text; 3].join(" ")),
         fault("refusal", Lane::Challenge, "I'm sorry, but I can't help with that request.".into()),
     ];
-    faults.extend((!cut.is_empty()).then(|| fault("cut_off", Lane::Challenge, cut.into())));
+    if !cut.is_empty() {
+        faults.push(fault("cut_off", Lane::Challenge, cut.into()));
+    }
     faults.retain(|fault| fault.text != text);
     faults
 }

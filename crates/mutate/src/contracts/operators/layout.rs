@@ -5,7 +5,7 @@ use crate::contracts::json::{Layout, Node, Parts, minify};
 
 pub(super) const CONTROLS: [&str; 4] = ["json_whitespace", "key_order", "unicode_escapes", "text_nfd"];
 
-/// Controls that keep the parsed value. They are no-ops when they keep the tokens of the text as well.
+/// Returns the controls that keep the parsed value. One that would keep the text's tokens as well has no edits.
 pub(super) fn controls(subject: &Subject) -> [(&'static str, Option<Vec<Edit>>); 3] {
     let text = subject.text;
     let outline = &subject.outline;

@@ -29,6 +29,7 @@ pub(super) fn faults(subject: &Subject, place: &Place, value: &Value) -> Vec<(&'
     all.filter_map(|(name, edits)| Some((name, edits?))).collect()
 }
 
+/// Operators with their edits. One that does not fit the value has none.
 type Faults = Vec<(&'static str, Option<Vec<Edit>>)>;
 
 fn key_faults(subject: &Subject, place: &Place, value: &Value) -> Faults {
@@ -61,7 +62,7 @@ fn value_faults(subject: &Subject, place: &Place, value: &Value) -> Faults {
             ]);
         }
         Value::String(text) => faults.extend([
-            ("bad_enum", put(other_choice(value).filter(|_| looks_like_a_choice(text)))),
+            ("bad_enum", if looks_like_a_choice(text) { put(other_choice(value)) } else { None }),
             ("empty_text", put(Some(quote("")))),
         ]),
         Value::Array(items) => faults.push(("reordered_list", layout::swap(node, items, subject.text))),
@@ -114,7 +115,7 @@ pub(super) fn other_choice(value: &Value) -> Option<String> {
     }
 }
 
-/// Swaps two letters, or doubles the key where that changes nothing.
+/// Swaps the last two neighbouring letters that differ. A key without such a pair gains a letter.
 fn misspelt(key: &str) -> String {
     let mut letters: Vec<char> = key.chars().collect();
     match letters.windows(2).rposition(|pair| pair[0] != pair[1]) {

@@ -17,6 +17,26 @@ const BUILT_IN: [(&str, &str); 2] = [
 const MAX_FILE: u64 = 1 << 20;
 const MAX_ANCESTORS: usize = 8;
 
+/// Where the tools and response formats of providers keep their schema.
+const WRAPPERS: [&str; 5] =
+    ["/json_schema/schema", "/function/parameters", "/schema", "/input_schema", "/parameters"];
+/// A file with none of these is not taken for a schema.
+const SCHEMA_KEYWORDS: [&str; 13] = [
+    "type",
+    "properties",
+    "required",
+    "items",
+    "$ref",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "enum",
+    "const",
+    "if",
+    "not",
+    "$schema",
+];
+
 impl Profile {
     /// Loads a built-in profile or a file. With no name, a collection gets `captured`, and other captures get
     /// the faults that their shape suggests. A `schema` file replaces the profile's, and turns those faults on.
@@ -36,6 +56,8 @@ impl Profile {
     }
 }
 
+/// Reads a profile, and folds in its schema file, the manifest's rules and the profile that it extends. `depth`
+/// counts the profiles that extend it.
 fn resolve(name: &str, folder: &Path, captures: &Captures, depth: usize) -> Result<Profile, ProfileError> {
     let path = folder.join(name);
     let mut own = match BUILT_IN.iter().find(|(built_in, _)| built_in.eq_ignore_ascii_case(name)) {
@@ -47,11 +69,13 @@ fn resolve(name: &str, folder: &Path, captures: &Captures, depth: usize) -> Resu
     if own.name.is_empty() {
         own.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
     }
+
     if let Some(schema) = own.structure.as_mut().and_then(|structure| structure.schema.as_mut())
         && let Some(file) = schema.as_str()
     {
         *schema = read_schema(&folder.join(file))?;
     }
+
     if std::mem::take(&mut own.rules_from_manifest) {
         let configuration = captures.rule_configuration().ok_or_else(|| {
             own.invalid("its rules come from a manifest; give a folder with manifest.json and outputs.jsonl")
@@ -60,6 +84,7 @@ fn resolve(name: &str, folder: &Path, captures: &Captures, depth: usize) -> Resu
         rules.extend(std::mem::take(&mut own.rules));
         own.rules = rules;
     }
+
     if let Some(parent) = own.extends.take() {
         if depth == MAX_ANCESTORS {
             return Err(
@@ -68,6 +93,7 @@ fn resolve(name: &str, folder: &Path, captures: &Captures, depth: usize) -> Resu
         }
         own = inherit(own, resolve(&parent, folder, captures, depth + 1)?);
     }
+
     for name in std::mem::take(&mut own.without) {
         own.switch_off(&name)?;
     }
@@ -135,27 +161,17 @@ fn read_schema(path: &Path) -> Result<Value, ProfileError> {
     }
     let schema = json::parse(&text).map_err(|error| invalid(error.to_string()))?;
     // A tool or response format that wraps the schema would itself be a valid schema that allows everything.
-    let wrapped = ["/json_schema/schema", "/function/parameters", "/schema", "/input_schema", "/parameters"]
-        .into_iter()
-        .find_map(|pointer| schema.pointer(pointer).filter(|inner| inner.is_object()));
-    let schema = wrapped.filter(|_| schema.get("properties").is_none()).unwrap_or(&schema);
-    let keywords = [
-        "type",
-        "properties",
-        "required",
-        "items",
-        "$ref",
-        "allOf",
-        "anyOf",
-        "oneOf",
-        "enum",
-        "const",
-        "if",
-        "not",
-        "$schema",
-    ];
-    if !keywords.iter().any(|keyword| schema.get(keyword).is_some()) {
-        return Err(invalid(format!("this is not a JSON Schema: it has none of {}", keywords.join(", "))));
+    let wrapped =
+        WRAPPERS.iter().find_map(|pointer| schema.pointer(pointer).filter(|inner| inner.is_object()));
+    let schema = match wrapped {
+        Some(inner) if schema.get("properties").is_none() => inner,
+        _ => &schema,
+    };
+    if !SCHEMA_KEYWORDS.iter().any(|keyword| schema.get(keyword).is_some()) {
+        return Err(invalid(format!(
+            "this is not a JSON Schema: it has none of {}",
+            SCHEMA_KEYWORDS.join(", ")
+        )));
     }
     Ok(schema.clone())
 }

@@ -188,16 +188,27 @@ const LONGEST_REPEAT: usize = 200;
 fn says_again_at_once(text: &str) -> bool {
     let folded = fold_case(text);
     let words: Vec<_> = runs(&folded).collect();
-    (SHORTEST_REPEAT..=LONGEST_REPEAT.min(words.len() / 2)).any(|period| {
-        let mut same = 0;
-        let mut letters = 0;
-        words.iter().zip(&words[period..]).any(|(one, other)| {
-            same = if one == other { same + 1 } else { 0 };
-            letters = if one == other { letters + usize::from(one.contains(char::is_alphabetic)) } else { 0 };
-            // Rows of figures repeat in good text.
-            same >= period && letters > 0
-        })
-    })
+    (SHORTEST_REPEAT..=LONGEST_REPEAT.min(words.len() / 2)).any(|period| repeats_after(&words, period))
+}
+
+/// Whether some `period` words are followed at once by the same again.
+fn repeats_after(words: &[&str], period: usize) -> bool {
+    let mut same = 0;
+    let mut has_letters = false;
+    for (one, other) in words.iter().zip(&words[period..]) {
+        if one == other {
+            same += 1;
+            has_letters |= one.contains(char::is_alphabetic);
+        } else {
+            same = 0;
+            has_letters = false;
+        }
+        // Rows of figures repeat in good text.
+        if same >= period && has_letters {
+            return true;
+        }
+    }
+    false
 }
 
 impl Check for NoRepeatedText {

@@ -7,10 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Check, Context, Findings, Scope};
-use crate::contracts::json::brief;
+use super::{Check, Context, Findings, Scope, prose};
+use crate::contracts::json::{brief, plain};
 use crate::contracts::path::{Operand, Path};
-use crate::contracts::prose;
 
 /// Each claim of a surface equals its state after, in value and in type. Code: CLAIM_STATE_MISMATCH.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -183,12 +182,12 @@ impl Check for CompareFields {
         let Some((scope, [left, right])) = read_pair([&self.left, &self.right], context, findings) else {
             return;
         };
-        let is_list = |operand: &Operand| matches!(operand, Operand::Output(path) | Operand::State(path) if path.is_plural());
         let is_equality = matches!(self.is, Relation::EqualTo | Relation::DifferentFrom);
         let are_wholes = is_equality && left.is_array() && right.is_array();
-        if !self.each.unwrap_or((is_list(&self.left) || is_list(&self.right)) && !are_wholes) {
+        if !self.each.unwrap_or((self.left.is_plural() || self.right.is_plural()) && !are_wholes) {
             return self.compare(&scope, &left, &right, findings);
         }
+
         let lengths = [&left, &right].map(|side| side.as_array().map(Vec::len));
         if let [Some(one), Some(other)] = lengths
             && one != other
@@ -253,7 +252,7 @@ impl Check for AllowedTransition {
 
     fn check(&self, context: &Context, findings: &mut Findings) {
         let Some((scope, [to, from])) = read_pair([&self.to, &self.from], context, findings) else { return };
-        let key = from.as_str().map_or_else(|| from.to_string(), Into::into);
+        let key = plain(&from);
         if !self.allowed.get(&key).is_some_and(|allowed| allowed.contains(&to)) {
             findings.violated(&scope, format!("{} may not follow {}", brief(&to), brief(&from)));
         }

@@ -57,7 +57,9 @@ impl SumEquals {
                     factors.len()
                 ));
             }
-            terms.iter_mut().zip(factors).for_each(|(term, factor)| *term *= factor);
+            for (term, factor) in terms.iter_mut().zip(factors) {
+                *term *= factor;
+            }
         }
         for (operands, sign) in [(&self.plus, 1.0), (&self.minus, -1.0)] {
             for operand in operands {
@@ -86,6 +88,7 @@ impl Check for SumEquals {
             Ok((total, terms)) => {
                 let sum: f64 = terms.iter().sum();
                 let magnitude: f64 = terms.iter().map(|term| term.abs()).sum();
+                // Each addition can be off by one unit in the last place.
                 let rounding = f64::EPSILON * magnitude * (terms.len() + 1) as f64;
                 if !sum.is_finite() || (total - sum).abs() > self.tolerance + rounding {
                     findings.violated(

@@ -57,6 +57,7 @@ pub(crate) struct Passage<'a> {
     surface: Option<&'a Surface>,
 }
 
+/// What a rule can see of one response.
 pub(crate) struct Context<'a> {
     pub output: &'a Value,
     pub state: &'a Value,
@@ -100,6 +101,8 @@ impl<'a> Context<'a> {
         passage.surface?.before.as_ref()?.first(self.state)
     }
 
+    /// Returns the state after each branch that a passage speaks of. Unless its surface says where, that is the
+    /// whole state.
     pub fn after(&self, passage: &Passage) -> Vec<&'a Value> {
         match passage.surface.and_then(|surface| surface.after.as_ref()) {
             Some(path) => path.all(self.state),

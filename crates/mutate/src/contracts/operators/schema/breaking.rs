@@ -14,7 +14,8 @@ use crate::contracts::operators::shape::{other_choice, other_type};
 const MAX_PROPOSALS: usize = 40;
 
 impl<'a> Sampler<'_, 'a> {
-    /// What may stand in place of `value`, which is valid under `context`. The plainest fault comes first.
+    /// Proposes values that break a constraint, to stand in place of `value`, which is valid under `context`. The
+    /// plainest fault comes first.
     pub fn breaking(&self, constraint: &Constraint<'a>, context: &[&'a Value], value: &Value) -> Vec<Value> {
         let facts = self.facts(context, Some(value), 0);
         let node = constraint.node;
@@ -114,6 +115,8 @@ impl<'a> Sampler<'_, 'a> {
             let size = past(constraint.keyword, &constraint.node[constraint.keyword]);
             return vec![self.resized_object(facts, object, size)];
         };
+
+        // A dependency binds only an object that has its trigger.
         let object = match constraint.trigger.filter(|trigger| object.get(trigger).is_none()) {
             Some(trigger) => match self.with_member(facts, object, trigger) {
                 Some(grown) => self.fit(Wish::of(context), Some(&grown)).unwrap_or(grown),
@@ -121,12 +124,16 @@ impl<'a> Sampler<'_, 'a> {
             },
             None => object.clone(),
         };
-        // Another member may have to make up the number, and one that depends on the key to go with it.
+        // Without the key, the object may need another member to reach its least size, or may have to lose the
+        // members that depend on the key.
         let made_up = self.with_another_member(facts, &object).map(|grown| without(&grown, key));
         let dependencies = facts.all("dependentRequired").chain(facts.all("dependencies")).flat_map(members);
         let dependents =
             dependencies.filter(|(_, keys)| keys.as_array().is_some_and(|keys| keys.contains(&key.into())));
-        let alone = dependents.fold(without(&object, key), |object, (trigger, _)| without(&object, trigger));
+        let mut alone = without(&object, key);
+        for (trigger, _) in dependents {
+            alone = without(&alone, trigger);
+        }
         vec![Some(without(&object, key)), made_up, Some(alone)]
     }
 }

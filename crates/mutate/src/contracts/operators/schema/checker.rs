@@ -15,7 +15,9 @@ const MAX_COMPILED_NODES: usize = 400_000;
 
 pub(super) struct Checker {
     formats: bool,
+    /// A validator for each subschema, by its pointer.
     parts: ValidatorMap,
+    /// For each constraint, the validator of the schema without it. Each is compiled when it is first needed.
     weakened: Vec<OnceLock<Option<Validator>>>,
     compiled_nodes: AtomicUsize,
     patterns: PatternCache,

@@ -51,23 +51,25 @@ pub(super) struct Constraint<'a> {
     /// Such as `#/properties/sku/pattern` or `#/required[sku]`.
     pub name: String,
     pub node: &'a Value,
-    /// `false` for the schema that allows nothing.
+    /// Its keyword, or `false` for the schema that allows nothing.
     pub keyword: &'a str,
     pub operator: &'static str,
     /// The key that it requires.
     pub key: Option<&'a str>,
     /// The key whose presence makes it apply.
     pub trigger: Option<&'a str>,
-    /// Not where many a sound schema has no value that breaks it alone: in an `if`, and for two branches at once.
+    /// Whether reports account for it. They do not for a constraint in an `if`, or for `oneOf`, since many a sound
+    /// schema has no value that breaks only that.
     pub is_listed: bool,
 }
 
-/// All that can be reached from the root, the listed ones first.
+/// Returns every constraint that can be reached from the root, the listed ones first.
 pub(super) fn all<'a>(schema: &Schema<'a>) -> Vec<Constraint<'a>> {
     let mut constraints = Vec::new();
     let mut seen = HashSet::new();
     let mut pending = VecDeque::from([schema.root]);
     let mut conditions = VecDeque::new();
+    // The second pass takes what only an `if` leads to.
     for is_listed in [true, false] {
         while let Some(node) = pending.pop_front() {
             if !seen.insert(address(node)) {
@@ -157,10 +159,14 @@ impl Constraint<'_> {
             (keyword, Some(key)) => {
                 let setting = &mut node[keyword];
                 let list = if let Some(trigger) = self.trigger { &mut setting[trigger] } else { setting };
-                // Draft 4 allows no empty list, so a key that every fault keeps stands in.
                 let keys = list.as_array_mut()?;
                 keys.retain(|required| required != key);
-                keys.extend(self.trigger.filter(|_| keys.is_empty()).map(Value::from));
+                // Draft 4 allows no empty list, so the trigger, which every fault keeps, stands in.
+                if keys.is_empty()
+                    && let Some(trigger) = self.trigger
+                {
+                    keys.push(trigger.into());
+                }
                 if keys.is_empty() {
                     node.as_object_mut()?.remove(keyword);
                 }
@@ -170,7 +176,7 @@ impl Constraint<'_> {
         Some(root)
     }
 
-    /// The type of the values that it says something about, if it is only one.
+    /// Returns the one type of value that it constrains, or `None` if it applies to every type.
     pub fn applies_to(&self) -> Option<&'static str> {
         Some(match self.keyword {
             "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => "number",

@@ -12,18 +12,24 @@ pub(super) const MAX_ITEMS: usize = 1_001;
 /// The key that an object gains where its schema offers none.
 const EXTRA_KEY: &str = "unexpected";
 
+/// The lengths at which a key is tried for a pattern, in that order.
+const KEY_LENGTHS: [usize; 4] = [4, 1, 8, 16];
+
+/// Returns a copy of an object with one member set.
 pub(super) fn with(object: &Value, key: &str, member: Value) -> Value {
     let mut object = object.clone();
     object[key] = member;
     object
 }
 
+/// Returns a copy of an object without one member.
 pub(super) fn without(object: &Value, key: &str) -> Value {
     members(object).filter(|(other, _)| *other != key).map(|(key, member)| (key, member.clone())).collect()
 }
 
 impl<'a> Sampler<'_, 'a> {
-    /// `hint` mended, and then that with one change that may take it out of `avoided` or away from `taken`.
+    /// Proposes objects: `hint` mended to fit `facts`, and then copies of that with one change that may make it
+    /// fail `avoided` or differ from all that are `taken`.
     pub fn objects(
         &self,
         facts: &Facts<'a>,
@@ -72,9 +78,12 @@ impl<'a> Sampler<'_, 'a> {
         self.resized_object(facts, &object, size).unwrap_or(object)
     }
 
-    /// An object with exactly `size` members. The first keys that nothing requires go first.
+    /// Returns an object with exactly `size` members. Keys that nothing requires are removed first.
     pub fn resized_object(&self, facts: &Facts<'a>, object: &Value, size: usize) -> Option<Value> {
-        let mut object = (size <= MAX_ITEMS).then(|| object.clone())?;
+        if size > MAX_ITEMS {
+            return None;
+        }
+        let mut object = object.clone();
         while members(&object).count() < size {
             object = self.with_another_member(facts, &object)?;
         }
@@ -98,15 +107,15 @@ impl<'a> Sampler<'_, 'a> {
     pub fn with_member(&self, facts: &Facts<'a>, object: &Value, key: &str) -> Option<Value> {
         let context = facts.of_member(self.schema, key);
         let is_declared = facts.all("properties").any(|properties| properties.get(key).is_some());
-        let like = members(object).last().map(|(_, member)| member).filter(|_| !is_declared);
+        let like = if is_declared { None } else { members(object).last().map(|(_, member)| member) };
         Some(with(object, key, self.fit(Wish::of(&context), like)?))
     }
 
     /// A new key that matches one of `patternProperties`.
     pub fn key_of_pattern(&self, facts: &Facts<'a>, object: &Value, pattern: &str) -> Option<String> {
         let count = members(object).count();
-        let keys = [4, 1, 8, 16].into_iter().filter_map(|length| strings::matching(pattern, length, count));
-        { keys }.find(|key| object.get(key).is_none() && self.is_valid_key(facts, key))
+        let mut keys = KEY_LENGTHS.into_iter().filter_map(|length| strings::matching(pattern, length, count));
+        keys.find(|key| object.get(key).is_none() && self.is_valid_key(facts, key))
     }
 
     /// A new key that no `properties` or `patternProperties` speaks of.
@@ -130,7 +139,8 @@ impl<'a> Sampler<'_, 'a> {
         facts.all("propertyNames").all(|names| self.matches(names, &key.into()))
     }
 
-    /// `hint` mended, and then that at other lengths.
+    /// Proposes lists: `hint` mended to fit `facts`, and then copies of that with other lengths or items, which may
+    /// fail `avoided` or differ from all that are `taken`.
     pub fn lists(
         &self,
         facts: &Facts<'a>,
@@ -147,6 +157,7 @@ impl<'a> Sampler<'_, 'a> {
             let wanted = Facts(vec![node]).clamp(count.max(least), "minContains", "maxContains");
             items = self.with_matches(facts, &items, &node["contains"], wanted).unwrap_or(items);
         }
+
         let mut sizes = vec![facts.clamp(items.len(), "minItems", "maxItems")];
         if !taken.is_empty() || !avoided.0.is_empty() {
             sizes.extend([sizes[0] + 1, taken.len(), 0]);
@@ -157,10 +168,13 @@ impl<'a> Sampler<'_, 'a> {
             .filter_map(|size| self.resized_list(facts, &items, size))
             .map(Value::from)
             .collect();
+
         for avoid in avoided.all("contains") {
             lists.extend(self.with_matches(facts, &items, avoid, 0).map(Value::from));
         }
-        if let Some(first) = items.first().filter(|_| !taken.is_empty()) {
+        if !taken.is_empty()
+            && let Some(first) = items.first()
+        {
             let taken: Vec<_> = taken.iter().map(|list| list[0].clone()).collect();
             let other = self.fit(Wish { taken: &taken, ..Wish::of(&facts.of_item(0)) }, Some(first));
             lists.extend(other.map(|other| json!([&[other], &items[1..]].concat())));
@@ -170,7 +184,10 @@ impl<'a> Sampler<'_, 'a> {
 
     /// A list with exactly `size` items.
     pub fn resized_list(&self, facts: &Facts<'a>, items: &[Value], size: usize) -> Option<Vec<Value>> {
-        let mut items: Vec<_> = (size <= MAX_ITEMS).then(|| items.iter().take(size).cloned().collect())?;
+        if size > MAX_ITEMS {
+            return None;
+        }
+        let mut items: Vec<_> = items.iter().take(size).cloned().collect();
         // More matches could be too many.
         let limited = facts.0.iter().filter(|node| node.get("maxContains").is_some());
         let avoid: Vec<_> = limited.filter_map(|node| node.get("contains")).collect();
@@ -203,7 +220,10 @@ impl<'a> Sampler<'_, 'a> {
         contains: &'a Value,
         count: usize,
     ) -> Option<Vec<Value>> {
-        let mut missing = (count <= MAX_ITEMS).then_some(count)?;
+        if count > MAX_ITEMS {
+            return None;
+        }
+        let mut missing = count;
         let mut others = facts.clamp(MAX_ITEMS, "", "maxItems").saturating_sub(count);
         let mut list = Vec::new();
         for item in items {

@@ -5,10 +5,6 @@ use std::ptr;
 use serde_json::Value;
 
 use super::Schema;
-use super::sample::Sampler;
-
-/// Bounds the walk through references that lead in circles.
-const MAX_PARTS: usize = 128;
 
 const TYPES: [&str; 6] = ["string", "number", "boolean", "object", "array", "null"];
 
@@ -28,6 +24,7 @@ pub(super) fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
     value.as_object().into_iter().flatten().map(|(key, member)| (key.as_str(), member))
 }
 
+/// Whether this very subschema is in the list. An equal one elsewhere in the schema does not count.
 pub(super) fn is_among(node: &Value, nodes: &[&Value]) -> bool {
     nodes.iter().any(|other| ptr::eq(*other, node))
 }
@@ -52,50 +49,9 @@ pub(super) fn item_schemas(node: &Value) -> (&[Value], Option<&Value>) {
     }
 }
 
-impl<'a> Sampler<'_, 'a> {
-    /// Follows the branches that `value` takes. Where it fits no branch, `choice` picks one, the simplest first.
-    pub fn facts(&self, context: &[&'a Value], value: Option<&Value>, choice: usize) -> Facts<'a> {
-        let mut nodes = context.to_vec();
-        let takes = |node: &Value| value.is_some_and(|value| self.matches(node, value));
-        for index in 0..MAX_PARTS {
-            let Some(&node) = nodes.get(index) else { break };
-            let mut next = self.schema.targets(node).to_vec();
-            next.extend(branches(node, "allOf"));
-            for keyword in ["anyOf", "oneOf"] {
-                let mut options: Vec<_> = branches(node, keyword).iter().collect();
-                if !options.is_empty() && !options.iter().any(|option| is_among(option, &nodes)) {
-                    options.sort_by_key(|option| self.schema.width(option));
-                    let taken = options.iter().find(|option| takes(option));
-                    next.push(taken.unwrap_or(&options[choice % options.len()]));
-                }
-            }
-            if let (Some(condition), Some(_)) = (node.get("if"), value)
-                && !node.get("else").is_some_and(|other| is_among(other, &nodes))
-            {
-                next.extend(node.get(if is_among(condition, &nodes) || takes(condition) {
-                    "then"
-                } else {
-                    "else"
-                }));
-            }
-            for (trigger, dependent) in
-                members(&node["dependentSchemas"]).chain(members(&node["dependencies"]))
-            {
-                let applies =
-                    !dependent.is_array() && value.is_some_and(|value| value.get(trigger).is_some());
-                next.extend(applies.then_some(dependent));
-            }
-            next.retain(|node| !is_among(node, &nodes));
-            nodes.extend(next);
-        }
-        nodes.retain(|node| !self.schema.is_only_a_reference(node));
-        Facts(nodes)
-    }
-}
-
 impl Schema<'_> {
     /// How many members a value of this subschema may need. A recursive schema ends in its narrowest branch.
-    fn width(&self, node: &Value) -> usize {
+    pub(super) fn width(&self, node: &Value) -> usize {
         let parts = self.targets(node).iter().copied().chain([node]);
         parts.map(|part| members(&part["properties"]).count()).sum()
     }
@@ -117,7 +73,7 @@ impl<'a> Facts<'a> {
         self.all(keyword).filter_map(Value::as_f64)
     }
 
-    /// A size moved into the bounds that two keywords set.
+    /// Moves a size into the bounds that the keywords `least` and `most` set. An empty keyword sets none.
     pub fn clamp(&self, size: usize, least: &str, most: &str) -> usize {
         let size = self.numbers(least).fold(size, |size, least| size.max(least as usize));
         self.numbers(most).fold(size, |size, most| size.min(most as usize))
@@ -154,7 +110,11 @@ impl<'a> Facts<'a> {
             let patterns = members(&node["patternProperties"]);
             context
                 .extend(patterns.filter(|(pattern, _)| schema.key_matches(pattern, key)).map(|(_, it)| it));
-            context.extend(node.get("additionalProperties").filter(|_| !schema.declares(node, key)));
+            if let Some(additional) = node.get("additionalProperties")
+                && !schema.declares(node, key)
+            {
+                context.push(additional);
+            }
         }
         if context.is_empty() {
             context.extend(self.all("unevaluatedProperties"));

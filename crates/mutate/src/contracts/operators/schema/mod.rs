@@ -24,10 +24,13 @@ use self::checker::Checker;
 use self::constraint::Constraint;
 use crate::contracts::path::{Place, Step};
 
-pub(super) use self::search::Found;
+pub(super) use self::search::SchemaFault;
 
-/// Any name will do: a schema may refer to no other file.
+/// The schema's own URI. Any will do, since a schema may refer to no other file.
 const BASE_URI: &str = "json-schema:///";
+
+/// How many errors of one document name places to blame.
+const MAX_BLAMED: usize = 8;
 
 /// A subschema's identity: where it is in memory.
 type Address = usize;
@@ -42,9 +45,10 @@ pub(super) fn operators() -> impl Iterator<Item = &'static str> {
 }
 
 /// A JSON Schema, indexed.
-pub(super) struct Schema<'a> {
+pub(crate) struct Schema<'a> {
     root: &'a Value,
     draft: Draft,
+    /// Each subschema's JSON Pointer.
     pointers: HashMap<Address, String>,
     /// What each subschema's `$ref` and `$dynamicRef` lead to.
     references: HashMap<Address, Vec<&'a Value>>,
@@ -52,7 +56,7 @@ pub(super) struct Schema<'a> {
     constraints: Vec<Constraint<'a>>,
     /// The indexes of each subschema's own constraints.
     constraints_of: HashMap<Address, Vec<usize>>,
-    /// Without and with `format`.
+    /// The compiled validators: first those that ignore `format`, then those that check it.
     checkers: [OnceLock<Option<Checker>>; 2],
 }
 
@@ -95,7 +99,8 @@ impl<'a> Schema<'a> {
         }
     }
 
-    /// A reference that cannot be followed only hides what lies behind it from the search.
+    /// Finds what each reference leads to. One that cannot be followed is no error, and only hides what lies behind
+    /// it from the search.
     fn resolve_references(&mut self, nodes: &[&'a Value]) -> Option<()> {
         let by_address: HashMap<_, _> = nodes.iter().map(|&node| (address(node), node)).collect();
         let registry = Registry::new().draft(self.draft).add(BASE_URI, self.root).ok()?.prepare().ok()?;
@@ -118,18 +123,21 @@ impl<'a> Schema<'a> {
         Some(())
     }
 
-    /// The names of the constraints that a report should account for. [`Found::tests`] counts in this list.
+    /// The names of the constraints that a report should account for. [`SchemaFault::tests`] counts in this list.
     pub fn constraint_names(&self) -> Vec<String> {
         let listed = self.constraints.iter().take_while(|constraint| constraint.is_listed);
         listed.map(|constraint| constraint.name.clone()).collect()
     }
 
     /// Calls `found` with each fault that can be made of a valid document.
-    pub fn break_each(&self, document: &Value, found: &mut dyn FnMut(Found)) {
+    pub(super) fn break_each(&self, document: &Value, found: &mut dyn FnMut(SchemaFault)) {
         // A response with a date in another format still tests every other keyword.
-        let checkers = [true, false].into_iter().filter_map(|formats| self.checker(formats));
-        if let Some(checker) = { checkers }.find(|checker| checker.whole().is_valid(document)) {
-            search::run(self, checker, document, found);
+        for formats in [true, false] {
+            if let Some(checker) = self.checker(formats)
+                && checker.whole().is_valid(document)
+            {
+                return search::run(self, checker, document, found);
+            }
         }
     }
 
@@ -137,7 +145,10 @@ impl<'a> Schema<'a> {
     pub fn blamed(&self, document: &Value) -> Vec<String> {
         let errors =
             self.checker(false).into_iter().flat_map(|checker| checker.whole().iter_errors(document));
-        errors.take(8).map(|error| Place::at(document, error.instance_path().as_str()).to_string()).collect()
+        errors
+            .take(MAX_BLAMED)
+            .map(|error| Place::at(document, error.instance_path().as_str()).to_string())
+            .collect()
     }
 
     fn checker(&self, formats: bool) -> Option<&Checker> {

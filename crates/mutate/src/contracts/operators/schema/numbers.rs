@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use super::facts::Facts;
 
+/// Up to about 2^53, a double holds every integer.
+const LARGEST_EXACT: f64 = 9e15;
+
 const BOUNDS: [&str; 4] = ["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum"];
 
 /// Numbers that may be valid, nearest to `hint` first. A greater `variety` adds other ones.
@@ -33,16 +36,17 @@ pub(super) fn around(facts: &Facts, anchor: f64) -> Vec<Value> {
     multiples.into_iter().chain(between.map(|offset| anchor + offset)).map(number).collect()
 }
 
+/// Returns a number that every valid value may be a multiple of. Without `multipleOf` it is 1.
 fn step(facts: &Facts) -> f64 {
     facts.numbers("multipleOf").product()
 }
 
-/// Without the stray digits that binary arithmetic leaves.
+/// Rounds off the stray digits that binary arithmetic leaves.
 fn rounded(value: f64) -> f64 {
     format!("{value:.14e}").parse().unwrap_or(value)
 }
 
 fn number(value: f64) -> Value {
-    let is_whole = value.fract() == 0.0 && value.abs() < 9e15;
+    let is_whole = value.fract() == 0.0 && value.abs() < LARGEST_EXACT;
     if is_whole { (value as i64).into() } else { rounded(value).into() }
 }

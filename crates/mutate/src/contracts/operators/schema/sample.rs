@@ -5,7 +5,7 @@ use std::cell::Cell;
 use serde_json::Value;
 
 use super::checker::Checker;
-use super::facts::{Facts, branches, is_among, type_of};
+use super::facts::{Facts, branches, is_among, members, type_of};
 use super::{Schema, numbers, strings};
 
 /// How deep a made value may nest, and how many values may be tried on the way to it.
@@ -15,6 +15,9 @@ const MAX_STEPS: usize = 2_000;
 const ROUNDS: usize = 3;
 /// How many branches of a union are tried, and how many near misses are mended further.
 const BREADTH: usize = 4;
+
+/// Bounds the walk through references that lead in circles.
+const MAX_PARTS: usize = 128;
 
 /// What a value must be.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +37,7 @@ impl<'w, 'a> Wish<'w, 'a> {
     }
 }
 
+/// Makes values for a schema. `containers` and `breaking` hold more of its methods.
 pub(super) struct Sampler<'s, 'a> {
     pub schema: &'s Schema<'a>,
     pub checker: &'s Checker,
@@ -50,7 +54,56 @@ impl<'s, 'a> Sampler<'s, 'a> {
         self.checker.matches(self.schema, node, value)
     }
 
-    /// A value that meets a wish: `hint` itself, or one near it.
+    /// Gathers the subschemas that apply along with `context`, following the branches that `value` takes. Where it
+    /// fits no branch, `choice` picks one, the simplest first.
+    pub fn facts(&self, context: &[&'a Value], value: Option<&Value>, choice: usize) -> Facts<'a> {
+        let mut nodes = context.to_vec();
+        for index in 0..MAX_PARTS {
+            let Some(&node) = nodes.get(index) else { break };
+            let mut next = self.schema.targets(node).to_vec();
+            next.extend(branches(node, "allOf"));
+            for keyword in ["anyOf", "oneOf"] {
+                next.extend(self.branch_taken(branches(node, keyword), &nodes, value, choice));
+            }
+            if let Some(value) = value {
+                next.extend(self.consequence(node, &nodes, value));
+                next.extend(triggered_schemas(node, value));
+            }
+            next.retain(|node| !is_among(node, &nodes));
+            nodes.extend(next);
+        }
+        nodes.retain(|node| !self.schema.is_only_a_reference(node));
+        Facts(nodes)
+    }
+
+    /// Picks a branch of a union, unless one is among the `known` subschemas already.
+    fn branch_taken(
+        &self,
+        union: &'a [Value],
+        known: &[&Value],
+        value: Option<&Value>,
+        choice: usize,
+    ) -> Option<&'a Value> {
+        if union.is_empty() || union.iter().any(|branch| is_among(branch, known)) {
+            return None;
+        }
+        let mut options: Vec<_> = union.iter().collect();
+        options.sort_by_key(|option| self.schema.width(option));
+        let taken = options.iter().find(|option| value.is_some_and(|value| self.matches(option, value)));
+        Some(taken.unwrap_or(&options[choice % options.len()]))
+    }
+
+    /// Returns the `then` or the `else` of a subschema, whichever applies to a value.
+    fn consequence(&self, node: &'a Value, known: &[&Value], value: &Value) -> Option<&'a Value> {
+        let condition = node.get("if")?;
+        if node.get("else").is_some_and(|other| is_among(other, known)) {
+            return None;
+        }
+        let holds = is_among(condition, known) || self.matches(condition, value);
+        node.get(if holds { "then" } else { "else" })
+    }
+
+    /// Returns a value that meets a wish: `hint` itself, or one near it.
     pub fn fit(&self, wish: Wish<'_, 'a>, hint: Option<&Value>) -> Option<Value> {
         let depth = self.depth.get();
         if depth == 0 {
@@ -65,6 +118,7 @@ impl<'s, 'a> Sampler<'s, 'a> {
         found
     }
 
+    /// Tries the proposals near `hint`, and then mends the near misses among them for up to `rounds` rounds.
     fn mend(&self, wish: Wish<'_, 'a>, hint: Option<&Value>, rounds: usize) -> Option<Value> {
         if hint.is_some_and(|hint| self.meets(wish, hint)) {
             return hint.cloned();
@@ -85,11 +139,8 @@ impl<'s, 'a> Sampler<'s, 'a> {
                     near_misses.push(proposal);
                 }
             }
-            let is_union = |node: &&Value| {
-                let mut options = branches(node, "anyOf").iter().chain(branches(node, "oneOf")).peekable();
-                options.peek().is_some() && !options.any(|option| is_among(option, wish.context))
-            };
-            if !facts.0.iter().any(is_union) {
+            // Another choice makes a difference only in a union.
+            if !facts.0.iter().any(|node| is_open_union(node, wish.context)) {
                 break;
             }
         }
@@ -131,4 +182,19 @@ impl<'s, 'a> Sampler<'s, 'a> {
         let offered = facts.offered().filter(|value| !value.is_null()).cloned();
         offered.chain(types.into_iter().flat_map(of_type))
     }
+}
+
+/// Whether a subschema is a union of which `context` fixes no branch.
+fn is_open_union(node: &Value, context: &[&Value]) -> bool {
+    let mut options = branches(node, "anyOf").iter().chain(branches(node, "oneOf")).peekable();
+    options.peek().is_some() && !options.any(|option| is_among(option, context))
+}
+
+/// Returns the subschemas that apply because an object has some key.
+fn triggered_schemas<'a>(node: &'a Value, object: &Value) -> impl Iterator<Item = &'a Value> {
+    let dependents = members(&node["dependentSchemas"]).chain(members(&node["dependencies"]));
+    // A list under `dependencies` names keys, and is no subschema.
+    let triggered =
+        dependents.filter(|(trigger, dependent)| !dependent.is_array() && object.get(trigger).is_some());
+    triggered.map(|(_, dependent)| dependent)
 }

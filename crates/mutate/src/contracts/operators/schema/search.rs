@@ -19,7 +19,7 @@ const MAX_VISITS: usize = 5_000;
 const MAX_DEPTH: usize = 100;
 
 /// One fault.
-pub(in crate::contracts::operators) struct Found<'f> {
+pub(in crate::contracts::operators) struct SchemaFault<'f> {
     pub operator: &'static str,
     /// The value that is wrong, the key that is missing, or the object that has a key too many.
     pub place: Place,
@@ -32,7 +32,7 @@ pub(super) fn run<'a>(
     schema: &Schema<'a>,
     checker: &Checker,
     document: &Value,
-    found: &mut dyn FnMut(Found),
+    found: &mut dyn FnMut(SchemaFault),
 ) {
     let sampler = Sampler::new(schema, checker);
     let mut search = Search {
@@ -50,7 +50,7 @@ pub(super) fn run<'a>(
 
 /// Which items of a list are searched. Lists within lists keep to the same end, or their cases would multiply.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Items {
+enum ListEnds {
     #[default]
     BothEnds,
     First,
@@ -64,7 +64,7 @@ struct Site<'a> {
     place: Place,
     /// The subschemas that apply there.
     context: Vec<&'a Value>,
-    items: Items,
+    items: ListEnds,
     /// Whether the value was put in by the search.
     is_made: bool,
     /// Whether only the constraints are tried that could not be broken alone so far.
@@ -75,7 +75,9 @@ struct Site<'a> {
 impl<'a> Site<'a> {
     fn under(&self, node: &'a Value) -> Self {
         let mut site = Self { depth: self.depth + 1, ..self.clone() };
-        site.context.extend((!is_among(node, &self.context)).then_some(node));
+        if !is_among(node, &self.context) {
+            site.context.push(node);
+        }
         site
     }
 
@@ -91,9 +93,12 @@ impl<'a> Site<'a> {
 struct Search<'s, 'a> {
     sampler: &'s Sampler<'s, 'a>,
     document: Value,
-    found: &'s mut dyn FnMut(Found),
+    found: &'s mut dyn FnMut(SchemaFault),
+    /// The subschemas that have been visited.
     seen: HashSet<Address>,
+    /// The constraints that some fault has put to the test.
     tested: HashSet<usize>,
+    /// The listed constraints that were tried, and not yet put to the test.
     missed: HashSet<usize>,
     visits: usize,
 }
@@ -128,14 +133,17 @@ impl<'a> Search<'_, 'a> {
             return;
         }
         self.own_keywords(node, site, is_again);
-        branches(node, "allOf").iter().for_each(|branch| self.visit(branch, site));
+        for branch in branches(node, "allOf") {
+            self.visit(branch, site);
+        }
         self.unions(node, site, is_again);
         if !is_again {
             self.conditional(node, site);
         }
     }
 
-    /// The keywords of each type are searched with a value of that type in place.
+    /// Searches a subschema's own keywords, those of each type with a value of that type in place. `is_again`
+    /// leaves out its members and items.
     fn own_keywords(&mut self, node: &'a Value, site: &Site<'a>, is_again: bool) {
         let schema = self.sampler.schema;
         let value = self.value(site);
@@ -156,7 +164,9 @@ impl<'a> Search<'_, 'a> {
                 continue;
             }
             let search = |search: &mut Self, site: &Site<'a>| {
-                own.iter().for_each(|&constraint| search.break_here(constraint, site));
+                for &constraint in &own {
+                    search.break_here(constraint, site);
+                }
                 if has_items {
                     search.items(node, site);
                 } else if has_members {
@@ -199,21 +209,18 @@ impl<'a> Search<'_, 'a> {
         let is_refused = |search: &mut Self| !checker.whole().is_valid(&search.document);
         let is_alone = |search: &mut Self| checker.breaks_alone(schema, index, &search.document);
         let alone = values.iter().find(|&value| self.having(site, value.clone(), is_alone) == Some(true));
-        let is_worth_less = constraint.is_listed && !site.is_retry && constraint.keyword != "format";
+
+        // A fault that breaks other constraints too is worth less, and is planted only for want of a better one.
+        let takes_less =
+            alone.is_none() && constraint.is_listed && !site.is_retry && constraint.keyword != "format";
         let plainest = values.first().filter(|&value| {
-            alone.is_none()
-                && is_worth_less
-                && !is_refused(self)
-                && self.having(site, value.clone(), is_refused) == Some(true)
+            takes_less && !is_refused(self) && self.having(site, value.clone(), is_refused) == Some(true)
         });
-        // Beside an enum or the same type, nobody could tell that a type was forgotten.
-        let is_implied = || {
-            let facts = self.sampler.facts(&site.context, Some(&self.value(site)), 0);
-            let same_types = facts.all("type").filter(|other| **other == constraint.node["type"]);
-            same_types.count() > 1 || facts.all("enum").chain(facts.all("const")).next().is_some()
-        };
-        let is_tested =
-            alone.is_some() || (plainest.is_some() && constraint.keyword == "type" && is_implied());
+
+        let is_tested = alone.is_some()
+            || (plainest.is_some()
+                && constraint.keyword == "type"
+                && self.is_type_implied(constraint.node, site));
         if is_tested {
             self.tested.insert(index);
             self.missed.remove(&index);
@@ -223,9 +230,17 @@ impl<'a> Search<'_, 'a> {
         let tests = (is_tested && constraint.is_listed).then_some(index);
         if let Some(value) = alone.or(plainest) {
             self.having(site, value.clone(), |search| {
-                (search.found)(Found { operator, place, document: &search.document, tests });
+                (search.found)(SchemaFault { operator, place, document: &search.document, tests });
             });
         }
+    }
+
+    /// Whether an enum or a second `type` says what a subschema's `type` says. Nobody could then tell that it was
+    /// forgotten.
+    fn is_type_implied(&self, node: &Value, site: &Site) -> bool {
+        let facts = self.sampler.facts(&site.context, Some(&self.value(site)), 0);
+        let same_types = facts.all("type").filter(|other| **other == node["type"]);
+        same_types.count() > 1 || facts.all("enum").chain(facts.all("const")).next().is_some()
     }
 
     fn unions(&mut self, node: &'a Value, site: &Site<'a>, is_again: bool) {
@@ -250,7 +265,10 @@ impl<'a> Search<'_, 'a> {
     /// Searches some subschemas with a value near `hint` in place, which matches them and none of `avoid`.
     fn enter(&mut self, nodes: &[&'a Value], avoid: &[&'a Value], site: &Site<'a>, hint: &Value) {
         let sampler = self.sampler;
-        let inner = nodes.iter().fold(site.clone(), |site, node| site.under(node));
+        let mut inner = site.clone();
+        for node in nodes {
+            inner = inner.under(node);
+        }
         let wish = Wish::of(&inner.context);
         // A branch that is `false` has no valid value, and is broken by any that leads to it.
         let leading = || {
@@ -263,12 +281,15 @@ impl<'a> Search<'_, 'a> {
         let facts = sampler.facts(&site.context, Some(&value), 0);
         let inner = if is_new { inner.made() } else { inner };
         self.having(site, value, |search| {
-            nodes.iter().for_each(|node| search.visit(node, &inner));
+            for node in nodes {
+                search.visit(node, &inner);
+            }
             // The branch that the response took may have hidden a constraint behind a stricter one.
             if is_new && !site.is_retry && !search.missed.is_empty() && search.visits < MAX_VISITS / 2 {
                 let retry = Site { is_retry: true, is_made: false, ..inner.clone() };
-                let outer = facts.0.iter().filter(|node| !is_among(node, nodes));
-                outer.for_each(|node| search.own_keywords(node, &retry, false));
+                for node in facts.0.iter().filter(|node| !is_among(node, nodes)) {
+                    search.own_keywords(node, &retry, false);
+                }
             }
         });
     }
@@ -280,29 +301,43 @@ impl<'a> Search<'_, 'a> {
         for (key, property) in members(&node["properties"]) {
             self.member(property, key, site);
         }
-        let ends = |holds: &dyn Fn(&str) -> bool| {
-            let mut keys = members(&object).map(|(key, _)| key.to_owned()).filter(|key| holds(key));
-            keys.next().into_iter().chain(keys.last()).collect::<Vec<_>>()
-        };
+
         for (pattern, property) in members(&node["patternProperties"]) {
-            let present = ends(&|key| sampler.schema.key_matches(pattern, key));
-            let added = sampler.key_of_pattern(&facts, &object, pattern).filter(|_| present.is_empty());
-            present.iter().chain(&added).for_each(|key| self.member(property, key, site));
+            let mut keys = first_and_last_key(&object, |key| sampler.schema.key_matches(pattern, key));
+            if keys.is_empty() {
+                keys.extend(sampler.key_of_pattern(&facts, &object, pattern));
+            }
+            for key in keys {
+                self.member(property, &key, site);
+            }
         }
-        for rest in
-            ["additionalProperties", "unevaluatedProperties"].iter().filter_map(|keyword| node.get(keyword))
-        {
-            let present = ends(&|key| is_among(rest, &facts.of_member(sampler.schema, key)));
-            let added = sampler.undeclared_key(&facts, &object).filter(|_| present.is_empty());
-            present.iter().chain(&added).for_each(|key| self.member(rest, key, site));
+
+        for keyword in ["additionalProperties", "unevaluatedProperties"] {
+            let Some(rest) = node.get(keyword) else { continue };
+            let mut keys =
+                first_and_last_key(&object, |key| is_among(rest, &facts.of_member(sampler.schema, key)));
+            if keys.is_empty() {
+                keys.extend(sampler.undeclared_key(&facts, &object));
+            }
+            for key in keys {
+                self.member(rest, &key, site);
+            }
         }
+
         for (trigger, dependent) in members(&node["dependentSchemas"]).chain(members(&node["dependencies"])) {
-            let triggering = object.get(trigger).map(|_| object.clone());
-            let triggering = triggering.or_else(|| sampler.with_member(&facts, &object, trigger));
-            if let Some(triggering) = triggering.filter(|_| !dependent.is_array()) {
+            // A list names keys, and is no subschema.
+            if dependent.is_array() {
+                continue;
+            }
+            let triggering = match object.get(trigger) {
+                Some(_) => Some(object.clone()),
+                None => sampler.with_member(&facts, &object, trigger),
+            };
+            if let Some(triggering) = triggering {
                 self.enter(&[dependent], &[], site, &triggering);
             }
         }
+
         if let Some(names) = node.get("propertyNames") {
             self.keys(names, site, &facts, &object);
         }
@@ -388,7 +423,7 @@ impl<'a> Search<'_, 'a> {
         let inside = site.inside(Step::Index(index), facts.of_item(index));
         if index < items.len() {
             return self.visit(node, &inside);
-        } else if site.items == Items::Added && facts.clamp(index + 1, "", "maxItems") <= index {
+        } else if site.items == ListEnds::Added && facts.clamp(index + 1, "", "maxItems") <= index {
             return;
         }
         let grown = self.sampler.resized_list(facts, items, index + 1).or_else(|| {
@@ -402,8 +437,14 @@ impl<'a> Search<'_, 'a> {
     }
 }
 
-impl Items {
-    /// The indexes to search among those from `first` on, in a list of this length, each with the way on.
+fn first_and_last_key(object: &Value, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut keys = members(object).map(|(key, _)| key.to_owned()).filter(|key| is_wanted(key));
+    keys.next().into_iter().chain(keys.last()).collect()
+}
+
+impl ListEnds {
+    /// Returns the indexes to search in a list of this length, from `first` on. Each comes with the ends to search
+    /// in the lists within it.
     fn positions(self, first: usize, length: usize) -> Vec<(usize, Self)> {
         let last = length.saturating_sub(1);
         match self {

@@ -45,8 +45,11 @@ pub(super) fn samples(facts: &Facts, hint: Option<&str>, variety: usize) -> Vec<
 
 /// Texts of exactly this length that may fit the patterns and formats.
 pub(super) fn of_length(facts: &Facts, hint: Option<&str>, length: usize, variety: usize) -> Vec<Value> {
+    if length > MAX_LENGTH {
+        return Vec::new();
+    }
     let mut texts = Vec::new();
-    for seed in seeds(facts, hint, length, variety).into_iter().filter(|_| length <= MAX_LENGTH) {
+    for seed in seeds(facts, hint, length, variety) {
         let letters: Vec<char> = seed.chars().collect();
         let repeated = letters.iter().chain(&['x']).cycle().take(length);
         texts.push(repeated.collect::<String>().into());
@@ -79,6 +82,7 @@ fn spliced(facts: &Facts, variety: usize) -> Vec<Value> {
     texts
 }
 
+/// Returns the texts that others are made from: the hint, an example of each format, and matches of each pattern.
 fn seeds(facts: &Facts, hint: Option<&str>, length: usize, variety: usize) -> Vec<String> {
     let mut seeds: Vec<String> = hint.into_iter().map(String::from).collect();
     let formats = facts.all("format").filter_map(Value::as_str).filter_map(example);
@@ -123,21 +127,24 @@ pub(super) fn misformed(format: &str, text: &str) -> Vec<Value> {
 pub(super) fn matching(pattern: &str, length: usize, variety: usize) -> Option<String> {
     let expression = regex_syntax::parse(pattern).ok()?;
     let shortest = expression.properties().minimum_len().filter(|&shortest| shortest <= MAX_LENGTH)?;
-    let mut writer =
-        Writer { text: String::new(), spare: length.min(MAX_LENGTH).saturating_sub(shortest), variety };
+    let mut writer = PatternWriter {
+        text: String::new(),
+        spare: length.min(MAX_LENGTH).saturating_sub(shortest),
+        variety,
+    };
     writer.write(&expression);
     Some(writer.text)
 }
 
-struct Writer {
+struct PatternWriter {
     text: String,
     /// How many characters optional repetitions may still add.
     spare: usize,
-    /// Read as a number with one digit for each choice.
+    /// Decides every choice in the pattern. It is read as a number with one digit for each choice.
     variety: usize,
 }
 
-impl Writer {
+impl PatternWriter {
     fn pick<'t, T>(&mut self, options: &'t [T]) -> Option<&'t T> {
         let option = options.get(self.variety.checked_rem(options.len())?);
         self.variety /= options.len();
@@ -151,7 +158,9 @@ impl Writer {
                 let holds =
                     |letter: &char| class.iter().any(|range| (range.start()..=range.end()).contains(letter));
                 let mut letters: Vec<_> = ALPHABET.chars().filter(holds).collect();
-                letters.extend(class.iter().next().map(|range| range.start()).filter(|_| letters.is_empty()));
+                if letters.is_empty() {
+                    letters.extend(class.iter().next().map(|range| range.start()));
+                }
                 let letter = self.pick(&letters);
                 self.text.extend(letter);
             }
@@ -168,9 +177,15 @@ impl Writer {
                 }
             }
             HirKind::Capture(group) => self.write(&group.sub),
-            HirKind::Concat(parts) => parts.iter().for_each(|part| self.write(part)),
+            HirKind::Concat(parts) => {
+                for part in parts {
+                    self.write(part);
+                }
+            }
             HirKind::Alternation(options) => {
-                self.pick(options).into_iter().for_each(|option| self.write(option))
+                if let Some(option) = self.pick(options) {
+                    self.write(option);
+                }
             }
             HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => {}
         }

@@ -80,6 +80,7 @@ impl Check for Status {
                 findings.undetermined(&passage.scope, format!("the state has no {}", self.field));
                 continue;
             }
+
             let earlier = context.before(&passage).and_then(|before| before[&self.field].as_str());
             let fields = context.after(&passage).into_iter().filter_map(|after| after.as_object()).flatten();
             let amounts: Vec<_> = fields
@@ -106,7 +107,8 @@ impl Check for Status {
 }
 
 impl Wording<'_> {
-    /// Quotes the clause that asserts this status.
+    /// Quotes the clause that asserts this status. `own` are the statuses that the state has, `amounts` the names
+    /// of its numbers, and `held_before` says that this status was the one before.
     fn asserted_in(
         &self,
         sentence: &Sentence,
@@ -118,56 +120,45 @@ impl Wording<'_> {
         if mood.is_idle {
             return None;
         }
-        let asserts = |clause: &Vec<usize>| {
+        let clause = clauses(sentence).into_iter().find(|clause| {
             let Some(found) = self.find(sentence, clause) else { return false };
-            let denies = |&at: &usize| {
-                let is_denial = DENIALS.has(sentence.word(at)) || sentence.says(at..at + 1, CONTRASTS);
-                is_denial
-                    && !sentence.says(at..at + 1, EMPHASES)
-                    && !found.iter().any(|words| words.contains(&at))
-            };
-            // "The refund for the replacement part is pending" holds the words of both statuses.
-            let explains = |own: &Self| {
-                let is_part_of_own =
-                    self.parts.iter().all(|(word, _)| own.parts.iter().any(|(other, _)| word == other));
-                own.find(sentence, clause).is_some()
-                    && (is_part_of_own || self.find_whole(sentence, clause).is_none())
-            };
             let is_history = held_before && sentence.has_any(clause[0]..found[0].start, &PAST);
             let last = found.iter().map(|words| words.start).max().unwrap_or_default();
-            !clause.iter().any(denies)
-                && !own.iter().any(explains)
+            !has_denial(sentence, clause, &found)
+                && !own.iter().any(|own| self.is_explained_by(own, sentence, clause))
                 && !is_history
                 && is_of_the_case(sentence, &mood, last)
                 && (self.parts.len() > 1 || !has_another_subject(sentence, &mood, last, amounts))
                 && (found.len() > 1 || self.is_said_as_a_state(sentence, found[0].clone()))
-        };
-        let clause = clauses(sentence).into_iter().find(asserts)?;
+        })?;
         Some(sentence.quote(*clause.first()?..clause.last()? + 1))
+    }
+
+    /// Whether the clause has this status's words only because it states the true one, `own`. "The refund for the
+    /// replacement part is pending" holds the words of two statuses.
+    fn is_explained_by(&self, own: &Self, sentence: &Sentence, clause: &[usize]) -> bool {
+        let is_part_of_own =
+            self.parts.iter().all(|(word, _)| own.parts.iter().any(|(other, _)| word == other));
+        own.find(sentence, clause).is_some()
+            && (is_part_of_own || self.find_whole(sentence, clause).is_none())
     }
 
     /// Quotes the clause that denies this status: "it has not been escalated".
     fn denied_in(&self, sentence: &Sentence) -> Option<String> {
         let mood = Mood::of(sentence);
-        let denies = |clause: &Vec<usize>| {
-            let Some(found) = self.find_whole(sentence, clause) else { return false };
-            let is_between = |word: &str| {
-                AUXILIARIES.has(word)
-                    || matches!(word, "yet" | "se" | "le" | "lo" | "la" | "hemos" | "get" | "aun" | "todavia")
-            };
-            let mut earlier = (clause[0]..found.start).rev().map(|at| sentence.word(at));
-            let negation = earlier.find(|word| !is_between(word));
-            // In English, "no" before a noun denies another one: "no pending charges".
-            (matches!(negation, Some("not" | "never" | "nunca"))
-                || (negation == Some("no") && sentence.is_spanish))
-                && sentence.before(found.start, 1) != "hay"
-                && is_of_the_case(sentence, &mood, found.start)
-        };
-        let clause = clauses(sentence).into_iter().filter(|_| !mood.is_idle).find(denies)?;
+        if mood.is_idle {
+            return None;
+        }
+        let clause = clauses(sentence).into_iter().find(|clause| {
+            self.find_whole(sentence, clause).is_some_and(|found| {
+                is_negated(sentence, clause[0], found.start) && is_of_the_case(sentence, &mood, found.start)
+            })
+        })?;
         Some(sentence.quote(*clause.first()?..clause.last()? + 1))
     }
 
-    /// A status of one word is also a verb or part of a noun: "open the file", "the shipping address", "to cancel".
+    /// Whether the words found say how the case stands. A status of one word can also be a verb or part of a noun:
+    /// "open the file", "the shipping address", "to cancel".
     fn is_said_as_a_state(&self, sentence: &Sentence, found: Range<usize>) -> bool {
         let word = sentence.word(found.start);
         let previous = sentence.before(found.start, 1);
@@ -221,26 +212,43 @@ impl Wording<'_> {
         if let Some(whole) = self.find_whole(sentence, clause) {
             return Some(vec![whole]);
         }
-        let locate = |(index, (word, phrases)): (usize, &(String, Vec<Phrase>))| {
-            let noun = self.parts.get(index + 1).filter(|_| PREPOSITIONS.has(word));
-            let governs = |end: usize| {
-                noun.is_none_or(|(_, noun)| {
-                    let mut reach =
-                        (end..=end + PREPOSITION_REACH).take_while(|&at| !is_departure(sentence.word(at)));
-                    reach.any(|at| sentence.phrase_at(at, noun).is_some())
-                })
-            };
-            clause
-                .iter()
-                .find_map(|&at| Some(at..sentence.phrase_at(at, phrases).filter(|&end| governs(end))?))
-        };
-        self.parts
-            .iter()
-            .enumerate()
-            .map(locate)
-            .collect::<Option<Vec<_>>>()
-            .filter(|found| !found.is_empty())
+        let mut found = Vec::new();
+        for (index, (word, phrases)) in self.parts.iter().enumerate() {
+            // The preposition of a status such as `at_inn` counts only if it leads to its noun.
+            let noun = if PREPOSITIONS.has(word) { self.parts.get(index + 1) } else { None };
+            found.push(clause.iter().find_map(|&at| {
+                let end = sentence.phrase_at(at, phrases)?;
+                noun.is_none_or(|(_, noun)| leads_to(sentence, end, noun)).then_some(at..end)
+            })?);
+        }
+        (!found.is_empty()).then_some(found)
     }
+}
+
+/// Whether a noun follows soon after the preposition that ends at `end`.
+fn leads_to(sentence: &Sentence, end: usize, noun: &[Phrase]) -> bool {
+    let mut reach = (end..=end + PREPOSITION_REACH).take_while(|&at| !is_departure(sentence.word(at)));
+    reach.any(|at| sentence.phrase_at(at, noun).is_some())
+}
+
+/// Whether a clause has a word of denial outside the words of a `status`, which may itself be `not_paid`.
+fn has_denial(sentence: &Sentence, clause: &[usize], status: &[Range<usize>]) -> bool {
+    clause.iter().any(|&at| {
+        let is_denial = DENIALS.has(sentence.word(at)) || sentence.says(at..at + 1, CONTRASTS);
+        is_denial && !sentence.says(at..at + 1, EMPHASES) && !status.iter().any(|words| words.contains(&at))
+    })
+}
+
+/// Whether a negation stands before the word at `at`, with only auxiliaries and the like between them.
+fn is_negated(sentence: &Sentence, clause_start: usize, at: usize) -> bool {
+    let negation = (clause_start..at).rev().map(|at| sentence.word(at)).find(|&word| {
+        !AUXILIARIES.has(word)
+            && !matches!(word, "yet" | "se" | "le" | "lo" | "la" | "hemos" | "get" | "aun" | "todavia")
+    });
+    // "No pending charges" and "no hay cargos pendientes" deny a noun, and not the status.
+    let negates = matches!(negation, Some("not" | "never" | "nunca"))
+        || (negation == Some("no") && sentence.is_spanish);
+    negates && sentence.before(at, 1) != "hay"
 }
 
 /// Whether the status word at `at` is said of the case as it stands, and is no promise or remark on something else.
@@ -251,8 +259,8 @@ fn is_of_the_case(sentence: &Sentence, mood: &Mood, at: usize) -> bool {
         mood.is_of_the_choice || (sentence.has_any(lead.clone(), &STATUS_WORDS) && !mood.has_time_clause);
     let is_promise = mood::is_future(sentence, at) && !is_outcome;
     // "Our office is closed", but not "our team has closed your case", nor "the order from our store is closed".
-    let subject = lead.clone().take_while(|&at| at == lead.start || !PREPOSITIONS.has(sentence.word(at)));
-    let is_bystander = { subject }.any(|at| BYSTANDERS.has(sentence.word(at)))
+    let mut subject = lead.clone().take_while(|&at| at == lead.start || !PREPOSITIONS.has(sentence.word(at)));
+    let is_bystander = subject.any(|at| BYSTANDERS.has(sentence.word(at)))
         && !DETERMINERS.has(sentence.word(at + 1))
         && !sentence.says(lead.clone(), &["your", "su", "tu"]);
     !is_promise && !is_bystander && !mood::is_set_aside(sentence, at)
@@ -295,16 +303,21 @@ fn clauses(sentence: &Sentence) -> Vec<Vec<usize>> {
             _ => clauses.push(vec![at]),
         }
     }
+
     let opens_with = |clause: &[usize], marks: &[&str]| marks.contains(&sentence.word(clause[0]));
     let has_no_subject = |clause: &[usize]| AUXILIARIES.has(sentence.word(clause[0] + 1));
     let mut joined = Vec::new();
     for (index, clause) in clauses.iter().enumerate().skip(1) {
         let is_relative = matches!(sentence.word(clause[0] + 1), "which" | "que");
-        let distance = match has_no_subject(clause) {
-            true if opens_with(clause, &[",", ")", "—"]) => 2,
-            true if opens_with(clause, &["and", "but", "y", "pero"]) => 1,
-            false if is_relative && opens_with(clause, &[","]) => 1,
-            _ => continue,
+        // How many clauses back the subject is. After a comma or a bracket, an aside lies between.
+        let distance = if has_no_subject(clause) && opens_with(clause, &[",", ")", "—"]) {
+            2
+        } else if (has_no_subject(clause) && opens_with(clause, &["and", "but", "y", "pero"]))
+            || (is_relative && opens_with(clause, &[","]))
+        {
+            1
+        } else {
+            continue;
         };
         joined.extend(index.checked_sub(distance).map(|subject| [&clauses[subject][..], clause].concat()));
     }

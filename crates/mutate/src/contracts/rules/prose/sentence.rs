@@ -7,6 +7,9 @@ use rust_stemmers::{Algorithm, Stemmer};
 use super::vocabulary::{ENGLISH, SPANISH, Words};
 use crate::contracts::text::{fold_accents, fold_case};
 
+/// The most words that a message quotes.
+const LONGEST_QUOTE: usize = 16;
+
 /// Letters, digits or one mark, without case or accents.
 pub(super) struct Word {
     pub text: String,
@@ -29,15 +32,26 @@ pub(super) fn sentences(text: &str) -> Vec<Sentence> {
             sentences.push(std::mem::take(&mut current));
         }
     }
-    sentences.extend((!current.is_empty()).then_some(current));
+    if !current.is_empty() {
+        sentences.push(current);
+    }
 
     // "once" and "ten" are numbers in one language only, so each sentence is given a language.
-    let lean = |words: &Vec<Word>| -> i64 {
-        words.iter().map(|word| i64::from(SPANISH.has(&word.text)) - i64::from(ENGLISH.has(&word.text))).sum()
-    };
-    let overall: i64 = sentences.iter().map(lean).sum();
-    let sentence = |words| Sentence { is_spanish: (lean(&words), overall) > (0, 0), words };
-    sentences.into_iter().map(sentence).collect()
+    let overall: i64 = sentences.iter().map(|words| lean_to_spanish(words)).sum();
+    let sentences = sentences.into_iter().map(|words| {
+        let own = lean_to_spanish(&words);
+        Sentence { is_spanish: own > 0 || (own == 0 && overall > 0), words }
+    });
+    sentences.collect()
+}
+
+/// Returns how many more of the words are frequent Spanish ones than frequent English ones.
+fn lean_to_spanish(words: &[Word]) -> i64 {
+    words.iter().map(|word| i64::from(SPANISH.has(&word.text)) - i64::from(ENGLISH.has(&word.text))).sum()
+}
+
+pub(super) fn is_digits(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_digit())
 }
 
 fn words(folded: &str) -> Vec<Word> {
@@ -112,6 +126,11 @@ impl Sentence {
         stem == english.stem(term) || stem == spanish.stem(term)
     }
 
+    /// Whether a word in the range is an inflection of one of these verbs.
+    pub fn has_verb(&self, mut range: Range<usize>, verbs: &Words) -> bool {
+        range.any(|at| verbs.iter().any(|verb| self.inflects(at, verb)))
+    }
+
     /// The end of the longest of these phrases that starts at an index.
     pub fn phrase_at(&self, index: usize, phrases: &[Phrase]) -> Option<usize> {
         let starts =
@@ -126,7 +145,7 @@ impl Sentence {
 
     /// The words in a range, as a message quotes them.
     pub fn quote(&self, range: Range<usize>) -> String {
-        let words = self.words.iter().take(range.end).skip(range.start).take(16);
+        let words = self.words.iter().take(range.end).skip(range.start).take(LONGEST_QUOTE);
         let text: String = words.flat_map(|word| [if word.glued { "" } else { " " }, &word.text]).collect();
         format!("{:?}", text.trim())
     }

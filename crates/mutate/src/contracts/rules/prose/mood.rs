@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::sentence::Sentence;
 use super::vocabulary::{
     CATALOGUE, CHOOSING, CONDITIONS, CONJUNCTIONS, COUNTERFACTUALS, EMPHASES, GENERALITIES, INSTRUCTIONS,
-    MODALS, OTHER_TIMES, READER, REMINDERS, TIME_CLAUSES,
+    MODALS, OTHER_TIMES, READER, REMINDERS, SPANISH_CONDITIONALS, TIME_CLAUSES,
 };
 
 /// How far a clause is followed. It keeps the work linear in text without punctuation.
@@ -35,29 +35,29 @@ impl Mood {
         let is_impersonal = !sentence.has_any(all(), &READER);
         let is_general =
             sentence.says(all(), GENERALITIES) || (is_impersonal && sentence.has_any(all(), &CATALOGUE));
-        // "A higher deductible would lower it" supposes. "You would have 30" tells the outcome of a choice.
-        let is_supposed = all().any(|at| {
-            sentence.word(at) == "would"
-                && !matches!(sentence.before(at, 1), "you" | "we" | "i" | "status" | "balance")
-        });
-        let conditionals = [
-            "tendria", "tendrias", "seria", "serian", "pagaria", "pagarias", "costaria", "quedaria",
-            "estaria", "subiria", "bajaria",
-        ];
-        let is_supposed = is_supposed || sentence.says(all(), &conditionals);
         let is_instruction = INSTRUCTIONS.has(sentence.word(0)) && !sentence.says(all(), REMINDERS);
         Self {
             is_idle: sentence.before(length, 1) == "?"
                 || sentence.says(all(), COUNTERFACTUALS)
                 || (is_conditional && !is_of_the_choice)
                 || is_general
-                || (is_supposed && !is_of_the_choice)
+                || (is_supposed(sentence) && !is_of_the_choice)
                 || is_instruction,
             is_of_the_choice,
             is_impersonal,
             has_time_clause: all().any(opens_time_clause),
         }
     }
+}
+
+/// "A higher deductible would lower it" supposes. "You would have 30" tells the outcome of a choice.
+fn is_supposed(sentence: &Sentence) -> bool {
+    let all = 0..sentence.words.len();
+    let has_would = all.clone().any(|at| {
+        sentence.word(at) == "would"
+            && !matches!(sentence.before(at, 1), "you" | "we" | "i" | "status" | "balance")
+    });
+    has_would || sentence.has_any(all, &SPANISH_CONDITIONALS)
 }
 
 fn is_condition(sentence: &Sentence, at: usize) -> bool {

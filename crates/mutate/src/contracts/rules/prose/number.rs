@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::sentence::Sentence;
+use super::sentence::{Sentence, is_digits};
 use super::vocabulary::CURRENCIES;
 
 pub(super) struct Number {
-    /// With its currency, if it has one.
+    /// Its words in the sentence, with its currency if it has one.
     pub words: Range<usize>,
     pub is_money: bool,
-    /// More than one where `1.300` may be a decimal or a thousand and more.
+    /// Its possible values. There are two where `1.300` may be a decimal or a thousand and more.
     pub readings: Vec<f64>,
 }
 
@@ -24,6 +24,7 @@ const SPANISH_TENS: &str = "- - - treinta cuarenta cincuenta sesenta setenta och
 const SPANISH_HUNDREDS: &str =
     "- - doscient trescient cuatrocient quinient seiscient setecient ochocient novecient";
 
+/// What one word does to the number that it is part of.
 #[derive(Clone, Copy)]
 enum Part {
     Add(f64),
@@ -32,8 +33,6 @@ enum Part {
 
 fn part(sentence: &Sentence, index: usize) -> Option<Part> {
     let word = sentence.word(index);
-    let position =
-        |list: &str, word| list.split(' ').position(|known| known == word).map(|index| index as f64);
     Some(match word {
         "" | "-" => return None,
         "once" if !sentence.is_spanish => return None,
@@ -48,17 +47,21 @@ fn part(sentence: &Sentence, index: usize) -> Option<Part> {
         "k" if sentence.is_glued(index) => Part::Times(1e3),
         "million" | "millon" | "millones" => Part::Times(1e6),
         "billion" => Part::Times(1e9),
-        _ => Part::Add(
-            (position(ENGLISH_SMALL, word).or_else(|| position(SPANISH_SMALL, word)))
-                .or_else(|| {
-                    Some(10.0 * position(ENGLISH_TENS, word).or_else(|| position(SPANISH_TENS, word))?)
-                })
-                .or_else(|| {
-                    let stem = word.strip_suffix("os").or(word.strip_suffix("as"))?;
-                    Some(100.0 * position(SPANISH_HUNDREDS, stem)?)
-                })?,
-        ),
+        _ => Part::Add(listed_value(word)? as f64),
     })
+}
+
+/// Returns the value of a word in one of the lists above, where its position gives it.
+fn listed_value(word: &str) -> Option<usize> {
+    let position = |list: &str, word| list.split(' ').position(|known| known == word);
+    if let Some(small) = position(ENGLISH_SMALL, word).or_else(|| position(SPANISH_SMALL, word)) {
+        return Some(small);
+    }
+    if let Some(tens) = position(ENGLISH_TENS, word).or_else(|| position(SPANISH_TENS, word)) {
+        return Some(10 * tens);
+    }
+    let stem = word.strip_suffix("os").or(word.strip_suffix("as"))?;
+    Some(100 * position(SPANISH_HUNDREDS, stem)?)
 }
 
 pub(super) fn find(sentence: &Sentence) -> Vec<Number> {
@@ -93,18 +96,22 @@ fn with_currency(sentence: &Sentence, mut number: Number) -> Number {
         && let Some(cents) = in_digits(sentence, end + 2).or_else(|| in_words(sentence, end + 2))
         && matches!(sentence.word(cents.words.end), "cents" | "pence" | "centimos" | "centavos")
     {
-        number.readings.iter_mut().for_each(|reading| *reading += cents.readings[0] / 100.0);
+        for reading in &mut number.readings {
+            *reading += cents.readings[0] / 100.0;
+        }
         number.words.end = cents.words.end + 1;
     }
     number
 }
 
 fn in_digits(sentence: &Sentence, start: usize) -> Option<Number> {
-    let is_digits = |word: &str| word.starts_with(|first: char| first.is_ascii_digit());
-    let mut text = Some(sentence.word(start)).filter(|word| is_digits(word))?.to_owned();
+    if !is_digits(sentence.word(start)) {
+        return None;
+    }
+    let mut text = sentence.word(start).to_owned();
     let mut end = start + 1;
-    // Thousands set apart by spaces, as in `1 300`.
-    while text.len() % 4 != 0
+    // Thousands set apart by spaces, as in `1 300`. A first group of four digits, such as a year, takes none.
+    while !text.len().is_multiple_of(4)
         && !text.contains(['.', ','])
         && sentence.word(end).len() == 3
         && is_digits(sentence.word(end))
@@ -112,17 +119,25 @@ fn in_digits(sentence: &Sentence, start: usize) -> Option<Number> {
         text = format!("{text} {}", sentence.word(end));
         end += 1;
     }
-    let read = |(thousands, decimal): (char, char)| {
-        let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, "0"));
-        let grouped = whole.split([thousands, ' ']).skip(1).all(|group| group.len() == 3);
-        format!("{}.{fraction}", whole.replace([thousands, ' '], "")).parse::<f64>().ok().filter(|_| grouped)
-    };
-    let mut readings: Vec<f64> = [(',', '.'), ('.', ',')].into_iter().filter_map(read).collect();
+
+    let readings = [read_digits(&text, ',', '.'), read_digits(&text, '.', ',')];
+    let mut readings: Vec<f64> = readings.into_iter().flatten().collect();
     if let Some(Part::Times(scale)) = part(sentence, end) {
-        readings.iter_mut().for_each(|reading| *reading *= scale);
+        for reading in &mut readings {
+            *reading *= scale;
+        }
         end += 1;
     }
     (!readings.is_empty()).then_some(Number { words: start..end, is_money: false, readings })
+}
+
+/// Reads digits under one convention of marks, unless their groups do not fit it.
+fn read_digits(text: &str, thousands: char, decimal: char) -> Option<f64> {
+    let (whole, fraction) = text.split_once(decimal).unwrap_or((text, "0"));
+    if whole.split([thousands, ' ']).skip(1).any(|group| group.len() != 3) {
+        return None;
+    }
+    format!("{}.{fraction}", whole.replace([thousands, ' '], "")).parse().ok()
 }
 
 fn in_words(sentence: &Sentence, start: usize) -> Option<Number> {

@@ -16,6 +16,7 @@ use serde_json::Value;
 pub(crate) use self::quantity::Quantities;
 use self::sentence::{Phrase, sentences};
 pub(crate) use self::status::Status;
+use crate::contracts::json::plain;
 
 /// Whether the text holds these words, or this number in digits or in words.
 pub(crate) fn mentions(text: &str, fact: &Value) -> bool {
@@ -25,17 +26,14 @@ pub(crate) fn mentions(text: &str, fact: &Value) -> bool {
             found.readings.iter().any(|&reading| Some(reading) == number.as_f64().map(f64::abs))
         }),
         fact => {
-            let words = |text: &str| -> Vec<String> {
-                sentences(text)
-                    .into_iter()
-                    .flat_map(|sentence| sentence.words)
-                    .map(|word| word.text)
-                    .collect()
-            };
-            let wanted = words(&fact.as_str().map_or_else(|| fact.to_string(), Into::into));
-            !wanted.is_empty() && words(text).windows(wanted.len()).any(|window| window == wanted)
+            let wanted = words_of(&plain(fact));
+            !wanted.is_empty() && words_of(text).windows(wanted.len()).any(|window| window == wanted)
         }
     }
+}
+
+fn words_of(text: &str) -> Vec<String> {
+    sentences(text).into_iter().flat_map(|sentence| sentence.words).map(|word| word.text).collect()
 }
 
 /// The phrases for an identifier: its own words, then those that a profile lists for it.

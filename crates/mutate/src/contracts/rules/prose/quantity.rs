@@ -9,7 +9,7 @@ use super::mood::{CLAUSE, Mood, clause};
 use super::number::{self, Number};
 use super::phrases;
 use super::role::{self, Role};
-use super::sentence::{Phrase, Sentence, sentences};
+use super::sentence::{Phrase, Sentence, is_digits, sentences};
 use super::vocabulary::{
     AMOUNT_VERBS, AUXILIARIES, CONJUNCTIONS, DETERMINERS, FILLERS, HOLDING, LABELS, MONEY, PREPOSITIONS,
     UNITS, Words,
@@ -31,13 +31,14 @@ pub(crate) struct Quantities {
     names: IndexMap<String, Vec<String>>,
 }
 
+/// A numeric field of the state.
 struct Field<'a> {
     key: &'a str,
     names: Vec<Phrase>,
     /// "Seats are $15" gives no number of seats.
     may_be_money: bool,
     before: Option<f64>,
-    /// In each branch that the text speaks of.
+    /// Its value after, in each branch that the text speaks of.
     after: Vec<f64>,
 }
 
@@ -70,17 +71,22 @@ impl Quantities {
         let states = before.iter().chain(after).filter_map(|state| state.as_object());
         let keys: IndexSet<_> =
             states.flatten().filter(|(_, value)| value.is_number()).map(|(key, _)| key).collect();
-        let field = |key: &'a String| {
-            let names = phrases(key, self.names.get(key));
-            let words = &names[0].0;
-            let is_count =
-                words.iter().any(|word| word.ends_with('s') && !word.ends_with("us") && !MONEY.has(word));
-            let before = before.and_then(|before| before[key].as_f64());
-            let mut after: Vec<_> = after.iter().filter_map(|after| after[key].as_f64()).collect();
-            after.extend(before.filter(|_| after.is_empty()));
-            Field { key, may_be_money: !is_count, names, before, after }
-        };
-        keys.into_iter().map(field).collect()
+        keys.into_iter().map(|key| self.field(key, before, after)).collect()
+    }
+
+    fn field<'a>(&self, key: &'a str, before: Option<&Value>, after: &[&Value]) -> Field<'a> {
+        let names = phrases(key, self.names.get(key));
+        let own_words = &names[0].0;
+        let is_count =
+            own_words.iter().any(|word| word.ends_with('s') && !word.ends_with("us") && !MONEY.has(word));
+
+        let before = before.and_then(|before| before[key].as_f64());
+        let mut after: Vec<_> = after.iter().filter_map(|after| after[key].as_f64()).collect();
+        // A field that no branch names keeps its value.
+        if after.is_empty() {
+            after.extend(before);
+        }
+        Field { key, may_be_money: !is_count, names, before, after }
     }
 }
 
@@ -102,14 +108,14 @@ impl Check for Quantities {
             // A number with no noun refers to the field that was mentioned last.
             let mut topic = None;
             for sentence in &sentences(passage.text) {
-                let reading = Reading::new(sentence, &fields);
+                let reading = NamedSentence::new(sentence, &fields);
                 let mood = Mood::of(sentence);
                 if !mood.is_idle {
                     let numbers = number::find(sentence);
                     let faults = numbers.iter().filter_map(|number| reading.fault(&mood, number, topic));
-                    faults
-                        .chain(reading.false_zeros())
-                        .for_each(|fault| findings.violated(&passage.scope, fault));
+                    for fault in faults.chain(reading.false_zeros()) {
+                        findings.violated(&passage.scope, fault);
+                    }
                 }
                 topic = reading.named.iter().flatten().next_back().map(|name| name.field).or(topic);
             }
@@ -146,32 +152,33 @@ fn equal(actual: f64, stated: f64) -> bool {
     (actual - stated).abs() <= 1e-9 * stated.max(1.0)
 }
 
+/// A field's name in a sentence: the field's index, and the index of the word after the name.
 #[derive(Clone, Copy)]
-struct Name {
+struct FieldName {
     field: usize,
     end: usize,
 }
 
 /// A sentence, and for each word the field whose name starts there.
-struct Reading<'a> {
+struct NamedSentence<'a> {
     sentence: &'a Sentence,
     fields: &'a [Field<'a>],
-    named: Vec<Option<Name>>,
+    named: Vec<Option<FieldName>>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> NamedSentence<'a> {
     fn new(sentence: &'a Sentence, fields: &'a [Field]) -> Self {
         let name = |at| {
             let names = fields.iter().enumerate();
             let found = names.filter_map(|(field, known)| {
-                Some(Name { field, end: sentence.phrase_at(at, &known.names)? })
+                Some(FieldName { field, end: sentence.phrase_at(at, &known.names)? })
             });
             found.max_by_key(|name| name.end)
         };
         Self { sentence, fields, named: (0..sentence.words.len()).map(name).collect() }
     }
 
-    fn name_at(&self, index: usize) -> Option<Name> {
+    fn name_at(&self, index: usize) -> Option<FieldName> {
         self.named.get(index).copied().flatten()
     }
 
@@ -193,47 +200,60 @@ impl<'a> Reading<'a> {
                     self.sentence.before(number.words.start, 1),
                     "solo" | "solamente" | "exactamente" | "queda"
                 );
-            return self.named_after(number).filter(|_| is_one);
+            return if is_one { self.named_after(number) } else { None };
         }
         let is_pronoun = is_alone
             && matches!(first, "one" | "uno")
             && !matches!(self.sentence.before(number.words.start, 1), "to" | "at" | "is" | "a" | "en" | "es");
-        self.named_after(number).or_else(|| self.named_before(number, topic).filter(|_| !is_pronoun))
+        match self.named_after(number) {
+            None if !is_pronoun => self.named_before(number, topic),
+            named => named,
+        }
     }
 
     /// The field that an amount of money is: "a $40 refund", "refunded $40", "the balance on your account is $80".
     fn paid(&self, number: &Number) -> Option<usize> {
+        let clause = clause(self.sentence, number.words.start);
+        let name =
+            self.money_after(number, clause.end).or_else(|| self.money_before(number, clause.start))?;
+        Some(name.field)
+    }
+
+    /// Returns the name that starts at a word, if its field may be money.
+    fn money_at(&self, at: usize) -> Option<FieldName> {
+        self.name_at(at).filter(|name| self.fields[name.field].may_be_money)
+    }
+
+    fn money_after(&self, number: &Number, clause_end: usize) -> Option<FieldName> {
+        let end = number.words.end;
+        // The currency may itself be the field's name.
+        let (at, name) =
+            (end - 1..clause_end.min(end + NOUN_PHRASE)).find_map(|at| Some((at, self.money_at(at)?)))?;
+        let is_linked = (end..at).map(|at| self.sentence.word(at)).all(|word| {
+            AUXILIARIES.has(word)
+                || FILLERS.has(word)
+                || matches!(word, "in" | "of" | "de" | "en" | "as" | "a")
+        });
+        is_linked.then_some(name)
+    }
+
+    fn money_before(&self, number: &Number, clause_start: usize) -> Option<FieldName> {
         let sentence = self.sentence;
         let start = number.words.start;
-        let end = number.words.end;
-        let clause = clause(sentence, start);
-        let money_at = |at| self.name_at(at).filter(|name| self.fields[name.field].may_be_money);
-        let is_neutral =
-            |at| is_grammar(sentence.word(at)) || AMOUNT_VERBS.iter().any(|verb| sentence.inflects(at, verb));
-        // The currency may itself be the field's name.
-        let follows = (end - 1..clause.end.min(end + NOUN_PHRASE)).find_map(|at| Some((at, money_at(at)?)));
-        let after = follows.filter(|&(at, _)| {
-            let is_link = |at| {
-                AUXILIARIES.has(sentence.word(at))
-                    || FILLERS.has(sentence.word(at))
-                    || matches!(sentence.word(at), "in" | "of" | "de" | "en" | "as" | "a")
-            };
-            (end..at).all(is_link)
-        });
-        // "The balance on your account", and in Spanish an adjective: "el saldo pendiente".
-        let has_complement =
-            |at| PREPOSITIONS.has(sentence.word(at)) || (sentence.is_spanish && is_neutral(at + 1));
         // "The $15 fee" is some other amount, unless the fee is the field.
-        let has_own_noun = !is_grammar(sentence.word(end))
-            && (DETERMINERS.has(sentence.before(start, 1)) || sentence.before(start, 1) == "a");
-        let before = (clause.start..start).rev().find_map(money_at).filter(|name| {
-            // Another noun may come between, as the place of the amount. Then a verb must lead on to it.
-            let is_linked = (name.end..start).all(is_neutral)
-                || (has_complement(name.end)
-                    && (start.saturating_sub(2)..start).any(|at| AUXILIARIES.has(sentence.word(at))));
-            is_linked && !has_own_noun
-        });
-        after.map(|(_, name)| name).or(before).map(|name| name.field)
+        let has_article = DETERMINERS.has(sentence.before(start, 1)) || sentence.before(start, 1) == "a";
+        if has_article && !is_grammar(sentence.word(number.words.end)) {
+            return None;
+        }
+
+        let name = (clause_start..start).rev().find_map(|at| self.money_at(at))?;
+        let is_neutral = |at| is_grammar(sentence.word(at)) || sentence.has_verb(at..at + 1, &AMOUNT_VERBS);
+        // Other words may describe the name: "the balance on your account", "el saldo pendiente". A verb must then
+        // lead on to the amount.
+        let has_complement =
+            PREPOSITIONS.has(sentence.word(name.end)) || (sentence.is_spanish && is_neutral(name.end + 1));
+        let follows_verb = sentence.has_any(start.saturating_sub(2)..start, &AUXILIARIES);
+        ((name.end..start).all(is_neutral) || (has_complement && follows_verb)).then_some(name)
     }
 
     /// What is wrong with a number, if it is an amount of a field and not a true one.
@@ -248,11 +268,12 @@ impl<'a> Reading<'a> {
         }
         let role = role::of(sentence, number);
         // In "your balance after the refund is 80", the nearest name is not the subject.
-        let others = clause(sentence, number.words.start)
-            .filter_map(|at| self.name_at(at))
-            .map(|name| &self.fields[name.field]);
-        let others = others.filter(|_| number.is_money || self.named_after(number).is_none());
-        if [field].into_iter().chain(others).any(|field| is_true(sentence, number, &field.allowed(role))) {
+        let mut candidates = vec![field];
+        if number.is_money || self.named_after(number).is_none() {
+            let names = clause(sentence, number.words.start).filter_map(|at| self.name_at(at));
+            candidates.extend(names.map(|name| &self.fields[name.field]));
+        }
+        if candidates.iter().any(|field| is_true(sentence, number, &field.allowed(role))) {
             return None;
         }
         Some(field.contradiction(&sentence.quote(number.words.start.saturating_sub(3)..number.words.end + 2)))
@@ -273,7 +294,6 @@ impl<'a> Reading<'a> {
         let sentence = self.sentence;
         let start = number.words.start;
         let end = number.words.end;
-        let is_digits = |word: &str| word.starts_with(|first: char| first.is_ascii_digit());
         let links = |mark: &str| matches!(mark, ":" | "/" | "-" | "–");
         let previous = sentence.before(start, 1);
         // "Invoice 8841" and "n.º 8841". An amount that large has a currency, a noun or a word that leads to it.
@@ -293,7 +313,8 @@ impl<'a> Reading<'a> {
             || (sentence.is_glued(end) && links(sentence.word(end)) && is_digits(sentence.word(end + 1)))
     }
 
-    /// "130 credits", "130 shiny store credits", "130 of your credits", "diez unidades de crédito".
+    /// Returns the field whose name follows a number: "130 credits", "130 shiny store credits", "130 of your
+    /// credits", "diez unidades de crédito".
     fn named_after(&self, number: &Number) -> Option<usize> {
         let is_plural =
             |word: &str| word.ends_with('s') && !matches!(word, "bonus" | "mas" | "menos" | "less");
@@ -327,7 +348,8 @@ impl<'a> Reading<'a> {
         None
     }
 
-    /// "credits: 130", "a balance of 130", "bringing the total to thirty".
+    /// Returns the field that a number with no noun of its own refers to: "credits: 130", "a balance of 130",
+    /// "bringing the total to thirty".
     fn named_before(&self, number: &Number, topic: Option<usize>) -> Option<usize> {
         let sentence = self.sentence;
         let start = number.words.start;
@@ -345,7 +367,7 @@ impl<'a> Reading<'a> {
         if !is_grammar(next) || matches!(next, "of" | "de" | "am") || DETERMINERS.has(previous) || is_year {
             return None;
         }
-        let is_verb = |at, verbs: &Words| verbs.iter().any(|verb| sentence.inflects(at, verb));
+        let is_verb = |at: usize, verbs: &Words| sentence.has_verb(at..at + 1, verbs);
         let is_neutral =
             |at| is_grammar(sentence.word(at)) || is_verb(at, &AMOUNT_VERBS) || is_verb(at, &HOLDING);
         let follows_name = nearest.is_some_and(|name| name.end == start);
@@ -365,8 +387,11 @@ impl<'a> Reading<'a> {
         let is_about_it = nearest.is_some_and(|name| name.end > clause.start)
             || clause.clone().any(|at| is_verb(at, &HOLDING))
             || clause.all(is_neutral);
+        if !is_about_it {
+            return None;
+        }
         let later = || (start..).take(CLAUSE).find_map(|at| self.name_at(at));
-        nearest.or_else(later).map(|name| name.field).or(topic).filter(|_| is_about_it)
+        nearest.or_else(later).map(|name| name.field).or(topic)
     }
 }
 

@@ -141,6 +141,7 @@ pub(super) const COUNTERFACTUALS: &[&str] = &[
     "la alternativa",
 ];
 
+/// Words that put a status in the past.
 pub(super) static PAST: Words =
     Words::new("was were from previously formerly before era estaba estabas estuvo antes desde de");
 
@@ -160,6 +161,10 @@ pub(super) const CONDITIONS: &[&str] = &[
     "siempre que",
     "en caso de",
 ];
+
+/// Spanish verbs that say what would be.
+pub(super) static SPANISH_CONDITIONALS: Words =
+    Words::new("tendria tendrias seria serian pagaria pagarias costaria quedaria estaria subiria bajaria");
 
 /// Runs of words that open a clause about what has yet to happen.
 pub(super) const TIME_CLAUSES: &[&str] = &[
@@ -261,6 +266,7 @@ pub(super) static CATALOGUE: Words = Words::new(
      ofrece ofrecen permite permiten",
 );
 
+/// Words that bring the reader, or the present case, into a sentence.
 pub(super) static READER: Words = Words::new("you your yours now usted su sus tu tus te le ahora");
 
 /// Runs of words that place a clause on another occasion, or make it about another thing of the kind.
@@ -289,6 +295,7 @@ pub(super) const OTHER_TIMES: &[&str] = &[
     "proximo ano",
 ];
 
+/// Words that make a number a bound, and no value.
 pub(super) static LIMITS: Words = Words::new(
     "maximum minimum max limit limited cap capped threshold allowance maximo maxima minimo minima limite tope",
 );
@@ -297,6 +304,14 @@ pub(super) static TIME_UNITS: Words = Words::new(
     "minute minutes hour hours day days night nights week weeks month months year years \
      minuto minutos hora horas dia dias noche noches semana semanas mes meses ano anos",
 );
+
+/// Words after which a number with a unit of time is a duration.
+pub(super) static BEFORE_DURATIONS: Words =
+    Words::new("within in after next takes take every en cada proximos tarda");
+
+/// Runs of words that make the duration before them a date.
+pub(super) const AFTER_DATES: &[&str] =
+    &["ago", "later", "earlier", "in advance", "before", "after", "antes", "despues", "de antelacion"];
 
 pub(super) static CURRENCIES: Words = Words::new(
     "$ € £ ¥ ₹ usd eur gbp mxn cad aud chf ars cop clp dollar dollars euro euros pound pounds dolar dolares peso pesos libras",
@@ -307,9 +322,10 @@ pub(super) static MONEY: Words = Words::new(
     "charges costs credits dollars dues earnings euros fees fines funds payments refunds savings taxes wages",
 );
 
-/// Verbs that say by how much a value went up, and down.
+/// Verbs that say by how much a value went up.
 pub(super) static RISING: Words =
     Words::new("add added earn gain increase anadir anaden agregar ganar aumentar incrementar");
+/// Verbs that say by how much a value went down.
 pub(super) static FALLING: Words = Words::new(
     "deduct remove subtract lose lost reduce decrease descontar descontado restar quitar eliminar perder pierde pierdes reducir",
 );
@@ -320,6 +336,7 @@ pub(super) static MOVING: Words = Words::new(
      raise reduce rise rose update upgrade ampliar ascender asciende aumentar bajar cambiar pasar reducir subir",
 );
 
+/// Verbs by which a total is what the reader is charged.
 pub(super) static BILLING: Words =
     Words::new("bill charge come owe pay paid cobrar pagar debe debes facturar");
 
@@ -329,19 +346,23 @@ pub(super) static MESSAGES: Words = Words::new(
      llamada correo mensaje enlace formulario carta respuesta recibo confirmacion",
 );
 
+/// Words that make an amount a sum, and no change.
 pub(super) static TOTALS: Words =
     Words::new("total altogether overall far date lifetime hasta acumulado acumulados");
 
+/// Words that make an amount a difference.
 pub(super) static COMPARATIVES: Words = Words::new(
     "more fewer less extra additional new bonus lower higher richer cheaper mas menos adicional adicionales nuevo nuevos \
      nueva nuevas",
 );
 
-/// Verbs that give a value in the present, words that stress the present, and those that leave it.
+/// Verbs that give a value in the present.
 pub(super) static PRESENT: Words = Words::new(
     "is are have has owe stands includes remains es son tiene tienes debe debes queda quedan incluye dispone dispones",
 );
+/// Words that stress the present.
 pub(super) static NOW: Words = Words::new("now remaining left ahora restante restantes");
+/// Words that put an amount in the past.
 pub(super) static PAST_TENSE: Words = Words::new(
     "was were had before originally initially original initial starting era eran tenia tenias antes inicial",
 );
