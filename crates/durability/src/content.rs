@@ -22,7 +22,7 @@ pub enum Origin {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pieces {
     pub len: u64,
-    /// By its start: the end of each stretch, and its origin.
+    /// Maps the start of each stretch to its end and its origin. Stretches do not overlap.
     stretches: BTreeMap<u64, (u64, Origin)>,
 }
 
@@ -30,19 +30,22 @@ pub struct Pieces {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Content {
     Pieces(Pieces),
-    /// One that a writer really left, with its length.
+    /// A file that a writer really left, with its length.
     OnDisk(PathBuf, u64),
 }
 
-/// What pieces are taken from.
+/// The two inputs of a plan that pieces are taken from.
 #[derive(Clone, Copy)]
 pub struct Store<'a> {
     pub start: &'a dyn Source,
     pub written: &'a dyn Source,
 }
 
-/// A content that can be read.
-pub struct Readable<'a>(pub &'a Content, pub Store<'a>);
+/// A file's content, together with the store that its bytes are read from.
+pub struct Readable<'a> {
+    pub content: &'a Content,
+    pub store: Store<'a>,
+}
 
 impl Content {
     pub fn len(&self) -> u64 {
@@ -70,6 +73,7 @@ impl Pieces {
         pieces
     }
 
+    /// Overwrites a range, and grows the file if it ends past the end.
     pub fn write(&mut self, range: Range<u64>, origin: Origin) {
         if range.is_empty() {
             return;
@@ -96,7 +100,7 @@ impl Pieces {
         self.len = len;
     }
 
-    /// Where it may differ from the starting file at `span`.
+    /// Returns the ranges in which it may differ from the starting file at `span`. The last one is open-ended.
     pub fn changed_from(&self, span: &Range<u64>) -> Vec<Range<u64>> {
         let mut changed = Vec::new();
         let mut passed = 0;
@@ -110,6 +114,7 @@ impl Pieces {
         changed
     }
 
+    /// Makes `offset` an edge between stretches, if it lies inside one.
     fn split_at(&mut self, offset: u64) {
         if let Some((&start, (end, origin))) = self.stretches.range_mut(..offset).next_back()
             && *end > offset
@@ -122,14 +127,15 @@ impl Pieces {
 
 impl Source for Readable<'_> {
     fn len(&self) -> u64 {
-        self.0.len()
+        self.content.len()
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let pieces = match self.0 {
+        let pieces = match self.content {
             Content::Pieces(pieces) => pieces,
             Content::OnDisk(path, _) => return File::open(path)?.read_exact_at(buffer, offset),
         };
+        // A hole reads as zeros.
         buffer.fill(0);
         let before_the_end = pieces.stretches.range(..offset + buffer.len() as u64).rev();
         for (&start, &(end, origin)) in before_the_end.take_while(|(_, (end, _))| *end > offset) {
@@ -137,8 +143,8 @@ impl Source for Readable<'_> {
             let last = (end - offset).min(buffer.len() as u64);
             let part = &mut buffer[(first - offset) as usize..last as usize];
             match origin.skip(first - start) {
-                Origin::Start(from) => self.1.start.read_at(from, part)?,
-                Origin::Written(from) => self.1.written.read_at(from, part)?,
+                Origin::Start(from) => self.store.start.read_at(from, part)?,
+                Origin::Written(from) => self.store.written.read_at(from, part)?,
             }
         }
         Ok(())

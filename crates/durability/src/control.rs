@@ -10,8 +10,8 @@ use scathe_evidence::{At, Extent, Shard};
 use scathe_process::{LocalExecutor, Obstacle, scratch_parent};
 use scathe_text::{Flag, ask, message};
 
-use crate::observe::{Runner, Session};
 use crate::outcome::{acceptable, found, succeeded};
+use crate::session::{Runner, Session};
 use crate::state::{Item, State};
 use crate::versions::Versions;
 use crate::writer::{require_original_untouched, require_success};
@@ -19,11 +19,13 @@ use crate::writer::{require_original_untouched, require_success};
 /// What the controls established.
 pub struct Calibration {
     pub control: Control,
+    /// For each of the plan's commits, whether a state may hold it.
     pub acceptable: Vec<bool>,
+    /// The state after the writer's last call.
     pub new: State,
-    /// Without a reader.
+    /// What each file may hold, if the plan has no reader.
     pub versions: Option<Versions>,
-    /// With one: its output for the new state.
+    /// The reader's output for the new state, if the plan has a reader.
     pub new_output: Option<Extent>,
     /// What the programs get past when nothing goes wrong.
     pub reader_obstacles: Vec<Obstacle>,
@@ -31,16 +33,11 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    /// Runs the controls that come before a shard's cases.
     pub fn run(session: &Session, shard: Shard) -> Result<Self> {
         let frozen = session.frozen;
         let spec = &frozen.spec;
-        let inputs = &frozen.folder.plan().inputs;
-        let bytes = [input::TARGET, input::WRITTEN]
-            .iter()
-            .filter_map(|name| inputs.get(*name))
-            .map(|input| input.bytes)
-            .sum();
-        let limits = first_limits(&spec.tuning, bytes);
+        let limits = first_limits(&spec.tuning, frozen.store().start.len() + frozen.store().written.len());
         let control = Control {
             shard,
             after_cases: 0,
@@ -63,6 +60,7 @@ impl Calibration {
         if spec.unrecorded.is_some() {
             return Ok(calibration);
         }
+
         let runner = &mut session.runner(limits);
         let mut needs = Needs::default();
         if session.reader.is_some() {
@@ -72,16 +70,19 @@ impl Calibration {
             calibration.acceptable.clone_from(&versions.acceptable);
             calibration.versions = Some(versions);
         }
+
         wait_for_a_later_second(session);
         calibration.repeat(runner)?;
         if spec.faults.contains(&Fault::Io) {
             calibration.write_again(runner, &mut needs)?;
         }
+
         calibration.control.limits = needs.limits(&spec.tuning);
         calibration.control.confined &= runner.reader.as_ref().is_none_or(LocalExecutor::is_confined);
         Ok(calibration)
     }
 
+    /// Runs the reader on each acceptable state, and then on states that cannot hold the new content.
     fn read_commits(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
         let frozen = runner.session.frozen;
         let mut last = None;
@@ -94,6 +95,8 @@ impl Calibration {
         }
         let Some(last) = last else { return Ok(()) };
         require_success(&last, "the reader of the new state")?;
+
+        // The next run writes over the output, so it is copied.
         let scratch = scratch_parent()?;
         let mut copy = tempfile::tempfile_in(&scratch).at(&scratch)?;
         last.answer.output.copy_to(&mut copy).at(&scratch)?;
@@ -124,20 +127,23 @@ impl Calibration {
         }))
     }
 
+    /// Runs the writer with no fault, to learn its needs and whether it leaves the same content each time.
     fn write_again(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
         let Session { frozen, hasher, .. } = runner.session;
         let (execution, left) = runner.write(None)?;
         require_success(&execution, "the writer's second run")?;
         // A file that it writes and removes again may be as large as all its writes.
-        let written = frozen.folder.plan().inputs.get(input::WRITTEN).map_or(0, |input| input.bytes);
+        let written = frozen.store().written.len();
         let sizes = left.files().map(|(_, content)| content.len());
         needs.note(&execution.answer, sizes.fold(written, u64::max));
         self.writer_obstacles = execution.obstacles;
-        let holds = match (&self.versions, runner.read(&left)?) {
-            (Some(versions), _) => versions.find(&left, hasher).at(frozen.folder.path())?.0,
-            (_, run) => {
-                run.map_or(Found::Nothing, |(run, _)| found(&run, &self.control.commits, &self.acceptable))
-            }
+
+        let holds = if let Some(versions) = &self.versions {
+            versions.find(&left, hasher).at(frozen.folder.path())?.0
+        } else if let Some((run, _)) = runner.read(&left)? {
+            found(&run, &self.control.commits, &self.acceptable)
+        } else {
+            Found::Nothing
         };
         self.control.writer_repeats = holds == Found::Commit(frozen.spec.commits.len() as u32 - 1);
         Ok(())
@@ -146,9 +152,8 @@ impl Calibration {
 
 /// Whether a reader gives the new content for a folder that cannot hold it.
 pub fn is_blind(control: &Control) -> bool {
-    let is_new =
-        |run: &Run| succeeded(run) && control.commits.last().is_some_and(|new| new.output == run.output);
-    control.emptied.iter().any(is_new)
+    let Some(new) = control.commits.last() else { return false };
+    control.emptied.iter().any(|run| succeeded(run) && run.output == new.output)
 }
 
 /// A clock in the content shows only once the second of the record, and of the first reading, has passed.

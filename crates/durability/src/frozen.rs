@@ -11,7 +11,9 @@ use scathe_evidence::durability::{Case, Record, Spec, input};
 use scathe_process::SubjectFolder;
 
 use crate::content::Store;
-use crate::state::{Disk, Hasher, State};
+use crate::digest::Hasher;
+use crate::disk::Disk;
+use crate::state::State;
 
 /// All that building a state needs.
 pub struct Frozen<'a> {
@@ -58,21 +60,26 @@ impl<'a> Frozen<'a> {
         let mut applied = 0;
         self.spec.commits.iter().map(move |commit| {
             let more = commit.at.saturating_sub(std::mem::replace(&mut applied, commit.at));
-            calls.by_ref().take(more as usize).for_each(|call| disk.apply(&call.op));
+            for call in calls.by_ref().take(more as usize) {
+                disk.apply(&call.op);
+            }
             disk.state()
         })
     }
 
+    /// The starting state.
     pub fn old(&self) -> State {
         self.start.state()
     }
 
+    /// The state after the writer's last call.
     pub fn new_state(&self) -> State {
-        self.start.after(&self.record, u32::MAX)
+        self.start.after_all(&self.record)
     }
 
+    /// The state that a kill or a power cut leaves.
     pub fn state(&self, case: &Case) -> State {
-        self.start.of_case(&self.record, case)
+        self.start.after_case(&self.record, case)
     }
 
     pub fn starting_folder(&self) -> SubjectFolder<'_> {

@@ -1,7 +1,13 @@
 //! Cuts the power under a program that writes, kills it, or fails its calls, and classifies what it leaves.
+//!
+//! `prepare` runs the writer once and records its calls. `plan` chooses states that a fault can leave, by the rules in
+//! `model`. `run` then has `observe` build and read each, `outcome` classifies it, and `verdict` adds them up.
 
 mod content;
 mod control;
+mod digest;
+mod disk;
+mod excerpt;
 mod frozen;
 mod job;
 mod model;
@@ -13,6 +19,7 @@ mod replay;
 mod report;
 mod resolve;
 mod run;
+mod session;
 mod state;
 mod verdict;
 mod versions;

@@ -5,16 +5,18 @@ use std::ops::Range;
 
 use scathe_evidence::durability::{Model, Node, Op, Record, Torn};
 
-use crate::state::Disk;
+use crate::disk::Disk;
 
 /// A write of one sector arrives whole or not at all.
 const SECTOR: u64 = 512;
 
-/// A record under one model.
-pub struct Rules<'a> {
+/// Says which of a record's calls a power cut can take, under one model.
+///
+/// In its methods, `at` is the number of calls that were made before the cut.
+pub struct PowerCuts<'a> {
     record: &'a Record,
     pub model: Model,
-    /// For each call, how many calls there are once a sync has made it safe.
+    /// For each call, the least `at` at which a sync has made it safe.
     safe_from: Vec<u32>,
     /// For each write, the length of its file before it.
     len_before: Vec<u64>,
@@ -23,50 +25,61 @@ pub struct Rules<'a> {
 /// What a cut takes.
 #[derive(Default)]
 pub struct Loss {
-    /// Sorted.
+    /// The calls that never reached the disk, sorted.
     pub dropped: Vec<u32>,
     pub torn: Option<Torn>,
+    /// The one call from whose loss the rest follows, if there is one.
     pub culprit: Option<u32>,
 }
 
-impl<'a> Rules<'a> {
+/// The sync that a call needs in order to be safe.
+#[derive(PartialEq, Eq, Hash)]
+enum NeededSync {
+    Any,
+    Of(Node),
+}
+
+impl<'a> PowerCuts<'a> {
     pub fn new(record: &'a Record, start: &Disk, model: Model) -> Self {
-        let mut rules =
-            Self { record, model, safe_from: vec![u32::MAX; record.calls.len()], len_before: Vec::new() };
+        let safe_from = vec![u32::MAX; record.calls.len()];
+        let mut cuts = Self { record, model, safe_from, len_before: Vec::new() };
         let mut disk = start.clone();
-        let mut waiting = HashMap::<_, Vec<usize>>::new();
+        let mut waiting = HashMap::<NeededSync, Vec<usize>>::new();
         for (index, op) in record.calls.iter().map(|call| &call.op).enumerate() {
-            rules.len_before.push(op.changed_file().map_or(0, |node| disk.len(node)));
+            cuts.len_before.push(op.changed_file().map_or(0, |node| disk.len(node)));
             disk.apply(op);
+
             let covered = match *op {
-                Op::Sync { node } => {
-                    [None, Some(node)].iter().filter_map(|key| waiting.remove(key)).collect()
-                }
+                Op::Sync { node } => [NeededSync::Any, NeededSync::Of(node)]
+                    .iter()
+                    .filter_map(|sync| waiting.remove(sync))
+                    .collect(),
                 Op::SyncAll => std::mem::take(&mut waiting).into_values().collect(),
                 _ => Vec::new(),
             };
             for call in covered.concat() {
-                rules.safe_from[call] = rules.safe_from[call].min(index as u32 + 1);
+                cuts.safe_from[call] = cuts.safe_from[call].min(index as u32 + 1);
             }
-            rules
-                .syncs_that_cover(op)
-                .into_iter()
-                .for_each(|key| waiting.entry(key).or_default().push(index));
+            for sync in cuts.syncs_that_cover(op) {
+                waiting.entry(sync).or_default().push(index);
+            }
         }
-        rules
+        cuts
     }
 
-    /// The files or folders whose sync makes a call safe. None stands for any.
-    fn syncs_that_cover(&self, op: &Op) -> Vec<Option<Node>> {
+    /// The syncs that make a call safe. Any one of them is enough.
+    fn syncs_that_cover(&self, op: &Op) -> Vec<NeededSync> {
         match op {
-            _ if self.is_journalled(op) => vec![None],
-            Op::Make { at, .. } | Op::Link { at, .. } | Op::Remove { at, .. } => vec![Some(at.folder)],
-            Op::Rename { from, to, .. } => vec![Some(from.folder), Some(to.folder)],
-            _ => Vec::from_iter(op.changed_file().map(Some)),
+            _ if self.is_journalled(op) => vec![NeededSync::Any],
+            Op::Make { at, .. } | Op::Link { at, .. } | Op::Remove { at, .. } => {
+                vec![NeededSync::Of(at.folder)]
+            }
+            Op::Rename { from, to, .. } => vec![NeededSync::Of(from.folder), NeededSync::Of(to.folder)],
+            _ => Vec::from_iter(op.changed_file().map(NeededSync::Of)),
         }
     }
 
-    /// ext4 has one journal, in which these keep their order.
+    /// Whether a call goes through ext4's journal. There is one for the whole disk, so such calls arrive in order.
     fn is_journalled(&self, op: &Op) -> bool {
         self.model == Model::Ext4 && (op.changes_names() || matches!(op, Op::Truncate { .. }))
     }
@@ -77,94 +90,111 @@ impl<'a> Rules<'a> {
 
     /// The calls among the first `at` that change something and are not yet safe, the latest first.
     pub fn pending(&self, at: u32) -> impl Iterator<Item = u32> {
-        let changes = |op: &Op| op.changes_names() || op.changed_file().is_some();
-        (0..at).rev().filter(move |&call| self.safe_from[call as usize] > at && changes(self.op(call)))
+        (0..at).rev().filter(move |&call| self.safe_from[call as usize] > at && changes_disk(self.op(call)))
     }
 
-    /// One call, with all that cannot have arrived without it.
+    /// Loses one call, and all that cannot have arrived without it. Returns `None` if it cannot be lost.
     pub fn without(&self, at: u32, call: u32) -> Option<Loss> {
-        let dropped = self.close(at, |other| other == call);
+        let dropped = self.drop_calls(at, |other| other == call);
         dropped.contains(&call).then_some(Loss { dropped, torn: None, culprit: Some(call) })
     }
 
-    /// All unsynced writes to the file of one of them, if that is its first.
+    /// Loses all unsynced writes to one file. Returns `None` unless `first` is the first of them.
     pub fn without_file(&self, at: u32, first: u32) -> Option<Loss> {
         let file = self.written_file(first)?;
-        let is_to_file = |call| self.written_file(call) == Some(file);
-        let dropped = self.close(at, is_to_file);
+        let dropped = self.drop_calls(at, |call| self.written_file(call) == Some(file));
         (dropped.first() == Some(&first)).then_some(Loss { dropped, torn: None, culprit: Some(first) })
     }
 
-    /// All unsynced writes. With `spare_rewritten`, not those to a file that was emptied, written and closed, which
-    /// ext4 starts to write out at once.
-    pub fn without_data(&self, at: u32, spare_rewritten: bool) -> Loss {
+    /// Loses all unsynced writes.
+    pub fn without_data(&self, at: u32) -> Loss {
+        Loss { dropped: self.drop_calls(at, |call| self.written_file(call).is_some()), ..Loss::default() }
+    }
+
+    /// Loses all unsynced writes but those to a file that was emptied, written and closed, which ext4 starts to write
+    /// out at once.
+    pub fn without_delayed_data(&self, at: u32) -> Loss {
         let mut emptied = HashSet::new();
-        let mut spared = HashMap::new();
-        for call in (0..at).filter(|_| spare_rewritten) {
+        let mut closed_at = HashMap::new();
+        for call in 0..at {
             match *self.op(call) {
                 Op::Truncate { node, len: 0 } => _ = emptied.insert(node),
-                Op::Close { node } if emptied.remove(&node) => _ = spared.insert(node, call),
+                Op::Close { node } if emptied.remove(&node) => _ = closed_at.insert(node, call),
                 _ => {}
             }
         }
-        let is_lost = |call| {
-            self.written_file(call).is_some_and(|file| spared.get(&file).is_none_or(|&closed| call > closed))
-        };
-        Loss { dropped: self.close(at, is_lost), ..Loss::default() }
+        let dropped = self.drop_calls(at, |call| {
+            self.written_file(call)
+                .is_some_and(|file| closed_at.get(&file).is_none_or(|&closed| call > closed))
+        });
+        Loss { dropped, ..Loss::default() }
     }
 
-    /// As `without_data` with `spare_rewritten`, but only for files that were empty. ext4 delays the writes that need
-    /// new blocks, and a short append to an older file needs none.
+    /// Like [`Self::without_delayed_data`], but only for files that were empty. ext4 delays the writes that need new
+    /// blocks, and a short append to an older file needs none.
     pub fn without_new_data(&self, at: u32) -> Loss {
-        let lost = self.without_data(at, true).dropped;
+        let lost = self.without_delayed_data(at).dropped;
         let mut was_empty = HashMap::new();
         for &call in &lost {
             was_empty.entry(self.written_file(call)).or_insert(self.len_before[call as usize] == 0);
         }
-        let is_lost = |call| lost.binary_search(&call).is_ok() && was_empty[&self.written_file(call)];
-        Loss { dropped: self.close(at, is_lost), ..Loss::default() }
+        let dropped = self
+            .drop_calls(at, |call| lost.binary_search(&call).is_ok() && was_empty[&self.written_file(call)]);
+        Loss { dropped, ..Loss::default() }
     }
 
-    /// All that is not yet safe.
+    /// Loses all that is not yet safe.
     pub fn without_anything(&self, at: u32) -> Loss {
-        Loss { dropped: self.close(at, |_| true), ..Loss::default() }
+        Loss { dropped: self.drop_calls(at, |_| true), ..Loss::default() }
     }
 
-    /// The last call, if it is a write, torn near its start, in its middle and near its end.
+    /// Tears the last call, if it is a write: near its start, in its middle and near its end.
     pub fn torn(&self, at: u32) -> Vec<Loss> {
         let Some(call) = at.checked_sub(1) else { return Vec::new() };
         let Op::Write { offset, len, .. } = *self.op(call) else { return Vec::new() };
         let end = offset + len;
-        let edges = [offset + SECTOR, offset + len / 2, end - 1].map(|byte| byte / SECTOR * SECTOR);
-        let len_before = self.len_before[call as usize];
-        let leaves_zeros = self.model == Model::Posix && end > len_before;
-        let mut ways: Vec<(Range<u64>, bool)> =
-            Vec::from_iter(leaves_zeros.then_some((offset..offset, true)));
-        for edge in edges.into_iter().filter(|&edge| edge > offset) {
-            ways.extend((edge < end).then_some((offset..edge, false)));
-            ways.extend((edge < end && end <= len_before).then_some((edge..end, false)));
-            ways.extend((edge < end && leaves_zeros).then_some((offset..edge, true)));
+        let is_append = end > self.len_before[call as usize];
+        // A file's new length may reach the disk before its data does.
+        let leaves_zeros = is_append && self.model == Model::Posix;
+
+        let mut tears = Vec::new();
+        if leaves_zeros {
+            tears.push(Torn { call, kept: offset..offset, grew: true });
         }
-        let loss = |(kept, grew)| Loss {
-            dropped: Vec::new(),
-            torn: Some(Torn { call, kept, grew }),
-            culprit: Some(call),
-        };
-        ways.into_iter().map(loss).collect()
+        for byte in [offset + SECTOR, offset + len / 2, end - 1] {
+            let edge = byte / SECTOR * SECTOR;
+            if edge <= offset || edge >= end {
+                continue;
+            }
+            tears.push(Torn { call, kept: offset..edge, grew: false });
+            // Sectors that are overwritten in place arrive in any order.
+            if !is_append {
+                tears.push(Torn { call, kept: edge..end, grew: false });
+            }
+            if leaves_zeros {
+                tears.push(Torn { call, kept: offset..edge, grew: true });
+            }
+        }
+        tears
+            .into_iter()
+            .map(|torn| Loss { dropped: Vec::new(), torn: Some(torn), culprit: Some(call) })
+            .collect()
     }
 
     fn written_file(&self, call: u32) -> Option<Node> {
         if let Op::Write { node, .. } = *self.op(call) { Some(node) } else { None }
     }
 
-    /// The pending calls that are `wanted` lost and can be, with those that must then be lost too.
-    fn close(&self, at: u32, wanted: impl Fn(u32) -> bool) -> Vec<u32> {
+    /// Drops the pending calls that are `wanted` and can be lost, and those that the model must then lose too.
+    fn drop_calls(&self, at: u32, wanted: impl Fn(u32) -> bool) -> Vec<u32> {
         let mut pending: Vec<_> = self.pending(at).collect();
         pending.reverse();
         if self.model == Model::Posix {
             pending.retain(|&call| wanted(call));
             return pending;
         }
+
+        // The journal is lost from the first of its calls that is wanted.
         let journal_end =
             pending.iter().copied().find(|&call| wanted(call) && self.is_journalled(self.op(call)));
         let journal_end = journal_end.unwrap_or(at);
@@ -197,4 +227,9 @@ impl<'a> Rules<'a> {
         });
         pending
     }
+}
+
+/// Whether a call changes a name or a file. A sync, a close and a printed line do not.
+pub fn changes_disk(op: &Op) -> bool {
+    op.changes_names() || op.changed_file().is_some()
 }

@@ -29,27 +29,29 @@ pub fn succeeded(run: &Run) -> bool {
 /// not be empty where both ends have content.
 pub fn acceptable(runs: &[Run]) -> Vec<bool> {
     let ends_have_content = [runs.first(), runs.last()].into_iter().flatten().all(|run| run.output.bytes > 0);
-    let is_end = |index: usize| index == 0 || index + 1 == runs.len();
-    let is_sound = |run: &Run| succeeded(run) && (run.output.bytes > 0 || !ends_have_content);
-    runs.iter().enumerate().map(|(index, run)| is_end(index) || is_sound(run)).collect()
+    let mut acceptable = Vec::new();
+    for (index, run) in runs.iter().enumerate() {
+        let is_end = index == 0 || index + 1 == runs.len();
+        acceptable.push(is_end || (succeeded(run) && (run.output.bytes > 0 || !ends_have_content)));
+    }
+    acceptable
 }
 
 /// What a reader's run found. A reader may fail on the starting folder, and then failing in the same words is `old`.
 pub fn found(run: &Run, commits: &[Run], acceptable: &[bool]) -> Found {
-    let is_alike = |other: &Run| {
-        run.ending == other.ending
-            && run.output == other.output
-            && (succeeded(run) || run.stderr == other.stderr)
-    };
-    match (0..commits.len()).rfind(|&index| acceptable[index] && is_alike(&commits[index])) {
+    match (0..commits.len()).rfind(|&index| acceptable[index] && is_alike(run, &commits[index])) {
         Some(index) => Found::Commit(index as u32),
         None if succeeded(run) => Found::Other,
         None => Found::Nothing,
     }
 }
 
+fn is_alike(run: &Run, other: &Run) -> bool {
+    run.ending == other.ending && run.output == other.output && (succeeded(run) || run.stderr == other.stderr)
+}
+
 impl Oracle<'_> {
-    /// The row's own outcome plays no part.
+    /// Gives the outcome that follows from a row's facts. The row's own `outcome` is not read.
     pub fn classify(&self, case: &Case, row: &Observation) -> Outcome {
         let last = self.commits.len() - 1;
         let reported = match row.writer {
@@ -58,10 +60,13 @@ impl Oracle<'_> {
             }
             None => reported(self.commits, case),
         };
+        // The writer owes the latest acceptable commit that it had reported.
         let promised = self.acceptable[..=reported].iter().rposition(|&acceptable| acceptable).unwrap_or(0);
         let claims_success = row.writer.is_some_and(|writer| writer.ending == Ending::exited(0));
+        // An obstacle in the reader's way does not matter if it gave acceptable content all the same.
         let is_doubted = row.writer.is_some_and(|writer| writer.doubt.is_some())
             || (!matches!(row.found, Found::Commit(_)) && row.doubt().is_some());
+
         match row.found {
             _ if row.writer.is_some_and(|writer| !writer.fired) => Outcome::NotFired,
             _ if is_doubted => Outcome::NoAnswer,
@@ -72,6 +77,70 @@ impl Oracle<'_> {
             Found::Commit(index) if (index as usize) < promised => Outcome::Lost,
             Found::Commit(0) => Outcome::Old,
             Found::Commit(_) => Outcome::New,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use scathe_evidence::Sha256;
+    use scathe_evidence::durability::{Fault, Rerun};
+
+    use super::*;
+
+    /// A writer of six calls, whose fourth prints a line.
+    const COMMITS: [Commit; 3] =
+        [Commit { at: 0, lines: 0 }, Commit { at: 3, lines: 1 }, Commit { at: 6, lines: 0 }];
+
+    fn classify(at: u32, found: Found, writer: Option<Rerun>) -> Outcome {
+        let case = Case {
+            id: String::new(),
+            fault: if writer.is_some() { Fault::Io } else { Fault::Power },
+            at,
+            exited: at == 6,
+            dropped: Vec::new(),
+            torn: None,
+            culprit: None,
+            model: None,
+            failing: None,
+        };
+        let row = Observation {
+            id: String::new(),
+            state: Sha256::of(b""),
+            writer,
+            reader: None,
+            found,
+            file: None,
+            excerpt: None,
+            message: String::new(),
+            reader_crashed: false,
+            outcome: Outcome::NoAnswer,
+        };
+        Oracle { commits: &COMMITS, acceptable: &[true; 3] }.classify(&case, &row)
+    }
+
+    #[test]
+    fn old_content_is_lost_only_once_newer_was_reported() {
+        for (at, found, expected) in [
+            (3, Found::Commit(0), Outcome::Old),
+            (4, Found::Commit(0), Outcome::Lost),
+            (4, Found::Commit(1), Outcome::New),
+            (6, Found::Commit(1), Outcome::Lost),
+            (6, Found::Commit(2), Outcome::New),
+            (1, Found::Other, Outcome::Wrong),
+            (1, Found::Nothing, Outcome::Unreadable),
+        ] {
+            assert_eq!(classify(at, found, None), expected, "{found:?} after {at} calls");
+        }
+    }
+
+    #[test]
+    fn a_writer_that_hides_a_failed_call_is_wrong() {
+        for (fired, exit, expected) in
+            [(true, 0, Outcome::Wrong), (true, 1, Outcome::Old), (false, 0, Outcome::NotFired)]
+        {
+            let writer = Rerun { fired, ending: Ending::exited(exit), lines: 0, crashed: false, doubt: None };
+            assert_eq!(classify(1, Found::Commit(0), Some(writer)), expected);
         }
     }
 }

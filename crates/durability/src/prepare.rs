@@ -14,14 +14,17 @@ use scathe_evidence::durability::{Fault, JOB, Model, Outcome, Record, Spec, Unre
 use scathe_evidence::{
     At, Draft, Ending, Folder, LinesWriter, Origin, Reader, ReaderKind, Reading, Text, Tuning,
 };
+use scathe_process::{Bounds, Conditions};
 use scathe_process::{Execution, Program, SubjectFolder, describe, embeds_file_name};
 use scathe_text::{Escaped, Flag, ask, message};
 use serde::Serialize;
 
 use crate::content::Store;
+use crate::digest::Hasher;
+use crate::disk::Disk;
 use crate::plan::{Request, plan};
 use crate::resolve::{Resolver, commits};
-use crate::state::{Disk, Hasher, Item, State};
+use crate::state::{Item, State};
 use crate::writer::{Writer, require_path, require_success};
 
 const MOST_CASES: u64 = 1_000_000;
@@ -87,13 +90,13 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
     let (kind, words) = &options.writer;
     let mut origin = Origin::protecting([options.folder.as_path()]);
     let writer = describe(*kind, words, &mut origin, &[&options.folder])?;
-    let read = options
-        .read
-        .as_ref()
-        .map(|words| describe(ReaderKind::Command, words, &mut origin, &[&options.folder]));
-    let read = read.transpose()?;
-    let locate = |reader: &Reader| Program::locate(reader, &origin, ".".as_ref());
-    read.iter().try_for_each(|read| require_path(&locate(read)?))?;
+    let mut read = None;
+    if let Some(words) = &options.read {
+        let reader = describe(ReaderKind::Command, words, &mut origin, &[&options.folder])?;
+        require_path(&Program::locate(&reader, &origin, ".".as_ref())?)?;
+        read = Some(reader);
+    }
+    // Inside a script, a name with a space or a quote would be taken for code.
     let is_in_script = options.read.iter().chain([words]).any(|words| embeds_file_name(words));
     let target = if is_in_script { plain_name(user.name().as_os_str()) } else { user.name().into() };
 
@@ -102,29 +105,36 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
     draft.add_input(input::TARGET, |out, to| user.pack(out, to))?;
     draft.add_input(input::FILES, |out, to| user.tree.write(out).at(to))?;
     let starting = FileSource::new(draft.input(input::TARGET)?).at(out)?;
+    let program = Program::locate(&writer, &origin, ".".as_ref())?;
     let folder =
         || SubjectFolder { name: &target.0, tree: &user.tree, content: &starting, changes: Vec::new() };
-    let (writer_run, execution, left) = run_writer(&locate(&writer)?, folder, options, evaluation)?;
+    let (writer_run, execution, left) = run_writer(&program, folder, options, evaluation)?;
 
     let start = Disk::new(&user.tree, &target);
     let recorded = writer_run.executor.recorded()?;
     let mut resolver = Resolver::new(&start, &target);
-    recorded.events().try_for_each(|event| event.map(|event| resolver.add(&event))).at(out)?;
+    for event in recorded.events() {
+        resolver.add(&event.at(out)?);
+    }
     draft.add_input(input::WRITTEN, |out, to| io::copy(&mut &recorded.written, out).at(to))?;
     draft.add_input(input::PRINTED, |out, to| execution.answer.stdout.copy_to(out).at(to))?;
     write_lines(&mut draft, input::CALLS, "calls", &resolver.calls)?;
 
+    // The record is trusted only if it gives the folder that the writer really left.
     let (mapped, mapped_data): (Vec<_>, Vec<_>) =
         resolver.mapped.into_iter().partition(|path| holds_no_data(&user.tree, path.as_path()));
     let record = Record { tree: user.tree.clone(), calls: resolver.calls };
     let written = FileSource::new(draft.input(input::WRITTEN)?).at(out)?;
     let hasher = Hasher::new(&record.tree, Store { start: &starting, written: &written }, &mapped);
-    let unexplained = differing(&hasher, &start.after(&record, u32::MAX), &left).at(out)?;
-    let unrecorded = match unexplained {
-        _ if !mapped_data.is_empty() => Some(Unrecorded::Mapped(mapped_data)),
-        files if files.is_empty() => None,
-        files if execution.trace.asked_for_io_uring => Some(Unrecorded::IoUring(files)),
-        files => Some(Unrecorded::Unexplained(files)),
+    let unexplained = differing(&hasher, &start.after_all(&record), &left).at(out)?;
+    let unrecorded = if !mapped_data.is_empty() {
+        Some(Unrecorded::Mapped(mapped_data))
+    } else if unexplained.is_empty() {
+        None
+    } else if execution.trace.asked_for_io_uring {
+        Some(Unrecorded::IoUring(unexplained))
+    } else {
+        Some(Unrecorded::Unexplained(unexplained))
     };
     if unrecorded.is_none() {
         check_change(&hasher, &start.state(), &left, &record, read.is_some())?;
@@ -169,7 +179,7 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
     Ok(draft.freeze(JOB, cases.len() as u64, &spec, &origin)?)
 }
 
-/// The writer gets io_uring only if it fails without.
+/// Runs the writer with its calls recorded. No record can see into io_uring, so it gets that only if it fails without.
 fn run_writer<'a>(
     program: &Program,
     folder: impl Fn() -> SubjectFolder<'a>,
@@ -179,23 +189,24 @@ fn run_writer<'a>(
     let mut limits = first_limits(&options.tuning, folder().content.len());
     // The record lies under the same limit.
     limits.file_bytes = limits.file_bytes.max(Record::MOST_WRITTEN + 1);
-    let run = |io_uring| {
-        let mut writer =
-            Writer::start(program, limits, options.tuning.confine, evaluation.stop.clone(), io_uring)?;
-        let (execution, left) = writer.run(folder(), None)?;
-        Result::Ok((writer, execution, left))
-    };
-    let mut ran = run(false)?;
-    if ran.1.answer.ending != Ending::exited(0) && ran.1.trace.asked_for_io_uring && !ran.1.trace.overflowed {
-        ran = run(true)?;
+    let bounds = Bounds { limits, confine: options.tuning.confine };
+
+    let mut writer = Writer::start(program, bounds, Conditions::TRACED, evaluation.stop.clone())?;
+    let (mut execution, mut left) = writer.run(folder(), None)?;
+    let trace = execution.trace;
+    if execution.answer.ending != Ending::exited(0) && trace.asked_for_io_uring && !trace.overflowed {
+        let conditions = Conditions { io_uring: true, ..Conditions::TRACED };
+        writer = Writer::start(program, bounds, conditions, evaluation.stop.clone())?;
+        (execution, left) = writer.run(folder(), None)?;
     }
-    if ran.1.trace.overflowed {
+
+    if execution.trace.overflowed {
         return Err(JobError::Usage(
             "the writer went past the limit of 50,000 recorded calls or 1 GiB of writes; give it a smaller task".into(),
         ));
     }
-    require_success(&ran.1, "the writer")?;
-    Ok(ran)
+    require_success(&execution, "the writer")?;
+    Ok((writer, execution, left))
 }
 
 /// The first paths at which two states differ.
@@ -207,11 +218,14 @@ fn differing(hasher: &Hasher, one: &State, other: &State) -> io::Result<Vec<Text
             (Some(Item::File(one)), Some(Item::File(other))) => hasher.file(one)? != hasher.file(other)?,
             (one, other) => one != other,
         };
-        paths.extend((differs && paths.len() < MOST_NAMED).then(|| Text::from(path)));
+        if differs && paths.len() < MOST_NAMED {
+            paths.push(Text::from(path));
+        }
     }
     Ok(paths)
 }
 
+/// Refuses a writer that changed nothing, or whose work cannot be judged without a reader.
 fn check_change(hasher: &Hasher, old: &State, new: &State, record: &Record, has_reader: bool) -> Result<()> {
     if differing(hasher, old, new).map_err(scathe_damage::DamageError::Io)?.is_empty() {
         return Err(JobError::Control(
@@ -220,8 +234,11 @@ fn check_change(hasher: &Hasher, old: &State, new: &State, record: &Record, has_
                 .into(),
         ));
     }
-    let is_removed = |path: &&PathBuf| new.file(path).is_none() && !holds_no_data(&record.tree, path);
-    match old.files().map(|(path, _)| path).find(is_removed).filter(|_| !has_reader) {
+    if has_reader {
+        return Ok(());
+    }
+    let mut old_paths = old.files().map(|(path, _)| path);
+    match old_paths.find(|path| new.file(path).is_none() && !holds_no_data(&record.tree, path)) {
         None => Ok(()),
         Some(removed) => Err(JobError::Usage(message! {
             "the writer removes " (removed.escaped()) ", so its content must be somewhere else, and scathe "
@@ -234,6 +251,9 @@ fn check_change(hasher: &Hasher, old: &State, new: &State, record: &Record, has_
 fn write_lines(draft: &mut Draft, name: &str, kind: &str, lines: &[impl Serialize]) -> Result<()> {
     Ok(draft.add_input(name, |out, path| {
         let mut writer = LinesWriter::new(out, kind).at(path)?;
-        lines.iter().try_for_each(|line| writer.push(line)).and_then(|()| writer.finish().map(drop)).at(path)
+        for line in lines {
+            writer.push(line).at(path)?;
+        }
+        writer.finish().map(drop).at(path)
     })?)
 }

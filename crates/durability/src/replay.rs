@@ -12,8 +12,9 @@ use scathe_text::Escaped;
 
 use crate::control::Calibration;
 use crate::frozen::Frozen;
-use crate::observe::Session;
+use crate::observe::observe;
 use crate::report;
+use crate::session::Session;
 
 /// Runs the controls and then the case.
 pub fn replay(
@@ -33,7 +34,7 @@ pub fn replay(
 
     let session = Session::open(&frozen, Program::locate, evaluation)?;
     let calibration = Calibration::run(&session, Shard::WHOLE)?;
-    let (fresh, state) = session.runner(calibration.control.limits).observe(&calibration, &case)?;
+    let (fresh, state) = observe(&mut session.runner(calibration.control.limits), &calibration, &case)?;
     if let Some(path) = save_to {
         if needs_writer {
             frozen.save(&state, path)?;

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use scathe_evidence::Text;
-use scathe_evidence::durability::{Call, Commit, Name, Op, Record};
+use scathe_evidence::durability::{Call, Commit, Name, Node, Op, Record};
 use scathe_process::Event;
 
-use crate::state::Disk;
+use crate::disk::Disk;
+use crate::model::changes_disk;
 
 /// A record that is being made.
 pub struct Resolver {
@@ -32,44 +33,39 @@ impl Resolver {
     }
 
     fn resolve(&mut self, event: &Event) -> Option<(Text, Op)> {
-        let find = |path: &Text| self.disk.find(path.as_path());
-        let name = |path: &Text| {
-            let path = path.as_path();
-            Some(Name { folder: self.disk.find(path.parent()?)?, name: path.file_name()?.into() })
-        };
         let (path, op) = match event {
-            // Two threads may both be foreseen to make one file.
-            Event::Make(path, _) if find(path).is_some() => return None,
+            // The tracer sees a call before the kernel does, so two threads may both seem to make one file.
+            Event::Make(path, _) if self.find(path).is_some() => return None,
             Event::Make(path, kind) => {
-                (path, Op::Make { at: name(path)?, node: self.disk.next_node(), kind: kind.clone() })
+                (path, Op::Make { at: self.name(path)?, node: self.disk.next_node(), kind: kind.clone() })
             }
-            Event::Link(from, to) => (to, Op::Link { at: name(to)?, node: find(from)? }),
-            Event::Remove(path) => (path, Op::Remove { at: name(path)?, node: find(path)? }),
+            Event::Link(from, to) => (to, Op::Link { at: self.name(to)?, node: self.find(from)? }),
+            Event::Remove(path) => (path, Op::Remove { at: self.name(path)?, node: self.find(path)? }),
             // Between two names of one file, a rename does nothing.
-            Event::Rename(from, to) if find(from) == find(to) => return None,
+            Event::Rename(from, to) if self.find(from) == self.find(to) => return None,
             Event::Rename(from, to) | Event::Exchange(from, to) => {
                 let exchanges = matches!(event, Event::Exchange(..));
                 let path = self.shown(to);
                 (
                     from,
                     Op::Rename {
-                        from: name(from)?,
-                        to: name(to)?,
+                        from: self.name(from)?,
+                        to: self.name(to)?,
                         path,
-                        node: find(from)?,
-                        replaced: find(to),
+                        node: self.find(from)?,
+                        replaced: self.find(to),
                         exchanges,
                     },
                 )
             }
             &Event::Write { ref path, offset, len, from } if offset + len <= Record::LONGEST_FILE => {
-                (path, Op::Write { node: find(path)?, offset, len, from })
+                (path, Op::Write { node: self.find(path)?, offset, len, from })
             }
             &Event::Truncate(ref path, len @ ..=Record::LONGEST_FILE) => {
-                (path, Op::Truncate { node: find(path)?, len })
+                (path, Op::Truncate { node: self.find(path)?, len })
             }
-            Event::Sync(path) => (path, Op::Sync { node: find(path)? }),
-            Event::Close(path) => (path, Op::Close { node: find(path)? }),
+            Event::Sync(path) => (path, Op::Sync { node: self.find(path)? }),
+            Event::Close(path) => (path, Op::Close { node: self.find(path)? }),
             Event::SyncAll => return Some((Text::default(), Op::SyncAll)),
             Event::Print(lines) => {
                 self.lines += lines;
@@ -77,7 +73,9 @@ impl Resolver {
             }
             Event::Map(path) => {
                 let own = Text::from(path.as_path().strip_prefix(self.top.as_path()).ok()?);
-                self.mapped.extend((!self.mapped.contains(&own)).then_some(own));
+                if !self.mapped.contains(&own) {
+                    self.mapped.push(own);
+                }
                 return None;
             }
             _ => return None,
@@ -85,6 +83,16 @@ impl Resolver {
         Some((self.shown(path), op))
     }
 
+    fn find(&self, path: &Text) -> Option<Node> {
+        self.disk.find(path.as_path())
+    }
+
+    fn name(&self, path: &Text) -> Option<Name> {
+        let path = path.as_path();
+        Some(Name { folder: self.disk.find(path.parent()?)?, name: path.file_name()?.into() })
+    }
+
+    /// Turns a path from the working folder into one from the folder under test, as people read it.
     fn shown(&self, path: &Text) -> Text {
         match path.as_path().strip_prefix(self.top.as_path()) {
             Ok(own) if own.as_os_str().is_empty() => ".".into(),
@@ -96,14 +104,14 @@ impl Resolver {
     }
 }
 
-/// The start, each line that follows a change, and the end.
+/// Lists the acceptable states: the start, each printed line that follows a change, and the end.
 pub fn commits(calls: &[Call]) -> Vec<Commit> {
     let mut commits = vec![Commit { at: 0, lines: 0 }];
     let mut has_changed = false;
     for (at, call) in (0..).zip(calls) {
         match call.op {
             Op::Print { lines } if std::mem::take(&mut has_changed) => commits.push(Commit { at, lines }),
-            ref op => has_changed |= op.changes_names() || op.changed_file().is_some(),
+            ref op => has_changed |= changes_disk(op),
         }
     }
     commits.push(Commit { at: calls.len() as u32, lines: 0 });

@@ -9,7 +9,8 @@ use scathe_process::Program;
 
 use crate::control::Calibration;
 use crate::frozen::Frozen;
-use crate::observe::{Runner, Session};
+use crate::observe::observe;
+use crate::session::{Runner, Session};
 
 /// Runs the cases of a shard that are not yet in its journal, and finishes it.
 pub fn run_shard(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> Result<()> {
@@ -17,19 +18,20 @@ pub fn run_shard(folder: &Folder, journal: Journal, evaluation: &Evaluation) -> 
     let session = Session::open(&frozen, Program::frozen, evaluation)?;
     run_with_recheck(journal, evaluation, |journal, _| {
         let calibration = Calibration::run(&session, journal.shard())?;
-        let control =
-            |journal: &Journal| Control { after_cases: journal.recorded(), ..calibration.control.clone() };
-        journal.append_control(&control(journal))?;
-        pool::run(
-            &ShardWork { session: &session, calibration: &calibration },
-            Spec::cases(folder)?,
-            journal,
-            evaluation,
-            || Ok(()),
-        )?;
+        record_control(journal, &calibration)?;
+
+        let work = ShardWork { session: &session, calibration: &calibration };
+        pool::run(&work, Spec::cases(folder)?, journal, evaluation, || Ok(()))?;
+
+        // The cases count only if the reader still works after them.
         calibration.repeat(&mut session.runner(calibration.control.limits))?;
-        Ok(journal.append_control(&control(journal))?)
+        record_control(journal, &calibration)
     })
+}
+
+fn record_control(journal: &mut Journal, calibration: &Calibration) -> Result<()> {
+    let control = Control { after_cases: journal.recorded(), ..calibration.control.clone() };
+    Ok(journal.append_control(&control)?)
 }
 
 struct ShardWork<'a> {
@@ -47,7 +49,7 @@ impl<'a> Work for ShardWork<'a> {
     }
 
     fn run(&self, runner: &mut Runner, _: u64, case: Case) -> Result<Observation> {
-        let (row, _) = runner.observe(self.calibration, &case)?;
+        let (row, _) = observe(runner, self.calibration, &case)?;
         log::debug!("{}: {}", case.id, row.outcome.name());
         Ok(row)
     }

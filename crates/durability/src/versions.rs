@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use scathe_evidence::Sha256;
 use scathe_evidence::durability::Found;
 
 use crate::content::Content;
+use crate::digest::Hasher;
 use crate::frozen::Frozen;
-use crate::state::{Hasher, State};
+use crate::state::State;
 
 /// What each such file may hold.
 pub struct Versions {
@@ -17,6 +18,7 @@ pub struct Versions {
     files: BTreeMap<PathBuf, BTreeMap<Sha256, u32>>,
     /// For each commit, whether it is acceptable.
     pub acceptable: Vec<bool>,
+    /// The index of the last commit.
     last: u32,
 }
 
@@ -28,23 +30,16 @@ impl Versions {
             old.files().map(|(path, _)| path).filter(|path| new.file(path).is_some() && !hasher.skips(path));
         let files = paths.map(|path| (path.clone(), BTreeMap::new())).collect();
         let mut versions = Self { files, acceptable: Vec::new(), last: frozen.spec.commits.len() as u32 - 1 };
-        let is_empty = |content: &Content| content.len() == 0;
         for (index, state) in (0..).zip(frozen.commits()) {
-            // A line may be printed just after a file was emptied to be written again.
-            let is_halfway = |path: &PathBuf| {
-                let is_ever_empty = [&old, &new].iter().any(|end| end.file(path).is_some_and(is_empty));
-                state.file(path).is_none_or(|content| is_empty(content) && !is_ever_empty)
-            };
-            let is_acceptable = !versions.files.keys().any(is_halfway);
+            let is_acceptable = !versions.files.keys().any(|path| is_halfway(path, &state, [&old, &new]));
             versions.acceptable.push(is_acceptable);
-            for (path, hashes) in versions.files.iter_mut().filter(|_| is_acceptable) {
-                hashes.extend(
-                    state
-                        .file(path)
-                        .map(|content| hasher.file(content))
-                        .transpose()?
-                        .map(|hash| (hash, index)),
-                );
+            if !is_acceptable {
+                continue;
+            }
+            for (path, hashes) in &mut versions.files {
+                if let Some(content) = state.file(path) {
+                    hashes.insert(hasher.file(content)?, index);
+                }
             }
         }
         Ok(versions)
@@ -68,4 +63,11 @@ impl Versions {
         }
         Ok((Found::Commit(oldest.0), oldest.1))
     }
+}
+
+/// Whether a file is gone or empty, though it is neither at the `ends` of the record. A line may be printed just after
+/// a file was emptied to be written again.
+fn is_halfway(path: &Path, state: &State, ends: [&State; 2]) -> bool {
+    let may_be_empty = ends.iter().any(|end| end.file(path).is_some_and(|content| content.len() == 0));
+    state.file(path).is_none_or(|content| content.len() == 0 && !may_be_empty)
 }

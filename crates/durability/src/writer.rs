@@ -20,20 +20,19 @@ pub struct Writer {
 }
 
 impl Writer {
+    /// `conditions` must have its calls traced.
     pub fn start(
         program: &Program,
-        limits: Limits,
-        confine: bool,
+        bounds: Bounds,
+        conditions: Conditions,
         stop: Arc<AtomicBool>,
-        io_uring: bool,
     ) -> Result<Self> {
         require_path(program)?;
-        let mut conditions = Conditions::TRACED;
-        conditions.io_uring = io_uring;
-        let mut executor = ProcessExecutor::start(program, Bounds { limits, confine }, conditions, stop)?;
-        if confine {
+        let mut executor = ProcessExecutor::start(program, bounds, conditions, stop)?;
+        if bounds.confine {
             require_confinement(&executor)?;
         }
+        // A warm worker would keep files open from its last run.
         executor.refresh(Refresh::Always);
         Ok(Self { executor })
     }
@@ -47,6 +46,7 @@ impl Writer {
     }
 }
 
+/// Refuses a machine on which the kernel cannot keep a writer inside its scratch folder.
 pub fn require_confinement(executor: &ProcessExecutor) -> Result<()> {
     if executor.is_confined() {
         return Ok(());
@@ -58,6 +58,7 @@ pub fn require_confinement(executor: &ProcessExecutor) -> Result<()> {
     }))
 }
 
+/// Refuses a command with no `{}`, since a folder cannot arrive on stdin.
 pub fn require_path(program: &Program) -> Result<()> {
     if !program.capabilities().reads_stdin {
         return Ok(());

@@ -7,6 +7,8 @@ use scathe_engine::report::words::{counted, number};
 use scathe_evidence::durability::{Call, Case, Fault, Model, Op};
 use scathe_evidence::{EntryKind, Text};
 
+use crate::model::changes_disk;
+
 /// A path between backticks.
 pub fn name(path: &Text) -> String {
     format!("`{}`", escape::short(path.as_bytes(), 80).replace('`', "'"))
@@ -35,7 +37,7 @@ impl Fate {
 
     pub fn words(self, op: &Op) -> &'static str {
         match self {
-            Self::OnDisk if op.changes_names() || op.changed_file().is_some() => "on the disk",
+            Self::OnDisk if changes_disk(op) => "on the disk",
             Self::OnDisk => "",
             Self::Lost => "NOT on the disk",
             Self::Torn => "on the disk IN PART",
@@ -58,21 +60,26 @@ pub fn steps(
     alike: impl Fn(u32, u32) -> bool,
 ) -> Vec<Step> {
     let indices: Vec<_> = indices.filter(|&index| (index as usize) < calls.len()).collect();
-    let joins = |&one: &u32, &next: &u32| match (&calls[one as usize].op, &calls[next as usize].op) {
+    let runs = indices.chunk_by(|&one, &next| match (&calls[one as usize].op, &calls[next as usize].op) {
         (Op::Write { node, .. }, Op::Write { node: other, .. }) => node == other && alike(one, next),
         _ => false,
-    };
-    let step = |run: &[u32]| {
-        let lengths = run
-            .iter()
-            .map(|&index| if let Op::Write { len, .. } = calls[index as usize].op { len } else { 0 });
-        let mut words = describe(&calls[run[0] as usize], lengths.sum());
-        if run.len() > 1 {
-            words += &format!(" in {} calls", number(run.len() as u64));
+    });
+    runs.map(|run| step_of(calls, run)).collect()
+}
+
+/// Tells one call, or a run of writes to one file, as one step.
+fn step_of(calls: &[Call], run: &[u32]) -> Step {
+    let mut written = 0;
+    for &index in run {
+        if let Op::Write { len, .. } = calls[index as usize].op {
+            written += len;
         }
-        Step { calls: run[0]..run[run.len() - 1] + 1, words }
-    };
-    indices.chunk_by(joins).map(step).collect()
+    }
+    let mut words = describe(&calls[run[0] as usize], written);
+    if run.len() > 1 {
+        words += &format!(" in {} calls", number(run.len() as u64));
+    }
+    Step { calls: run[0]..run[run.len() - 1] + 1, words }
 }
 
 /// Such as `write f.gz, 200 bytes`.
@@ -121,7 +128,7 @@ pub fn moment(calls: &[Call], case: &Case) -> String {
     }
 }
 
-/// What exposes a case.
+/// Names the fault that brings a case about, with the models that allow it.
 pub fn exposure(case: &Case) -> &'static str {
     match (case.fault, case.model) {
         (Fault::Kill, _) => "a kill",

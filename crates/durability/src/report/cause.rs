@@ -8,7 +8,8 @@ use scathe_evidence::durability::{Call, Case, Fault, Node, Op, Outcome, Record};
 use scathe_evidence::{Ending, Entry, Result, Text};
 
 use super::calls::{Fate, Step, call_words, exposure, name, steps};
-use super::{Durability, Row};
+use super::{Durability, StateRow};
+use crate::model::changes_disk;
 
 const MOST_STEPS: usize = 9;
 
@@ -20,8 +21,8 @@ pub struct Cause {
     pub exposures: BTreeSet<&'static str>,
     /// The calls between which a fault does harm. It ends past the last if the exit does not end it.
     pub unsafe_calls: Range<u32>,
-    /// The gravest and simplest of them.
-    pub shown: Row,
+    /// The gravest and simplest of these states, which reports show.
+    pub shown: StateRow,
     /// The call at which that one's trouble begins.
     culprit: u32,
 }
@@ -41,7 +42,7 @@ impl Cause {
 pub struct Blame {
     /// Calls whose loss does harm by itself, each with that harm.
     culprits: BTreeSet<(u32, Outcome)>,
-    /// By their number of calls, whether the states with nothing lost are bad.
+    /// For each state that lost nothing: its number of calls, and whether it is bad.
     prefixes: BTreeMap<u32, bool>,
 }
 
@@ -57,24 +58,34 @@ fn is_bad(outcome: Outcome) -> bool {
     matches!(outcome, Outcome::Wrong | Outcome::Unreadable | Outcome::Lost)
 }
 
+/// Whether a case holds all calls up to some point, and no others.
 fn is_prefix(case: &Case) -> bool {
     case.failing.is_none() && case.dropped.is_empty() && case.torn.is_none()
+}
+
+/// Orders the states of one cause, with the gravest and simplest first.
+fn rank(StateRow { case, seen }: &StateRow) -> impl Ord + use<> {
+    (seen.outcome, case.model, case.fault, case.culprit.is_none(), case.torn.is_some())
 }
 
 impl Durability<'_> {
     pub(super) fn blame(&self) -> Result<Blame> {
         let mut blame = Blame::default();
         for row in self.rows()? {
-            let Row { case, seen } = row?;
-            blame
-                .culprits
-                .extend(case.culprit.filter(|_| is_bad(seen.outcome)).map(|call| (call, seen.outcome)));
-            blame.prefixes.extend(is_prefix(&case).then_some((case.at, is_bad(seen.outcome))));
+            let StateRow { case, seen } = row?;
+            if is_bad(seen.outcome)
+                && let Some(call) = case.culprit
+            {
+                blame.culprits.insert((call, seen.outcome));
+            }
+            if is_prefix(&case) {
+                blame.prefixes.insert(case.at, is_bad(seen.outcome));
+            }
         }
         Ok(blame)
     }
 
-    /// The findings first, then the gravest, then the largest. A `lost` state that is no finding is among them.
+    /// Groups the bad states. The findings come first, then the gravest, then the largest. A `lost` state that is no finding is among them.
     pub(super) fn causes(&self) -> Result<Vec<Cause>> {
         let blame = self.blame()?;
         let mut causes = BTreeMap::<_, Cause>::new();
@@ -97,9 +108,6 @@ impl Durability<'_> {
             *cause.outcomes.entry(row.seen.outcome).or_default() += 1;
             cause.exposures.insert(exposure(&row.case));
             cause.unsafe_calls = cause.unsafe_calls.start.min(culprit)..cause.unsafe_calls.end.max(end);
-            let rank = |Row { case, seen }: &Row| {
-                (seen.outcome, case.model, case.fault, case.culprit.is_none(), case.torn.is_some())
-            };
             if rank(&row) < rank(&cause.shown) {
                 cause.remedy = remedy;
                 cause.shown = row;
@@ -113,23 +121,24 @@ impl Durability<'_> {
         Ok(causes)
     }
 
-    /// The missing step of a bad state, and the same without names.
-    pub(super) fn remedy(&self, row: &Row, blame: &Blame) -> Option<(String, String)> {
-        let (_, remedy) = is_bad(row.seen.outcome).then(|| self.diagnose(row, blame))?;
+    /// Returns the step that a bad state lacks, and those words without the names of files.
+    pub(super) fn remedy(&self, row: &StateRow, blame: &Blame) -> Option<(String, String)> {
+        if !is_bad(row.seen.outcome) {
+            return None;
+        }
+        let (_, remedy) = self.diagnose(row, blame);
         let kind = without_names(&remedy);
         Some((remedy, kind))
     }
 
     /// The call at which the trouble begins, and the missing step.
-    fn diagnose(&self, Row { case, seen }: &Row, blame: &Blame) -> (u32, String) {
+    fn diagnose(&self, StateRow { case, seen }: &StateRow, blame: &Blame) -> (u32, String) {
         let calls = &self.record.calls;
         if seen.outcome == Outcome::Crash {
             return (case.at, "mend the crash, which `scathe replay` brings about again".into());
         }
-        if let Some(failed) = calls
-            .get(case.at as usize)
-            .filter(|_| seen.writer.is_some_and(|writer| writer.ending == Ending::exited(0)))
-        {
+        let hid_the_failure = seen.writer.is_some_and(|writer| writer.ending == Ending::exited(0));
+        if hid_the_failure && let Some(failed) = calls.get(case.at as usize) {
             let verb = call_words(calls, case.at).unwrap_or_default();
             let verb = verb.split(' ').next().unwrap_or_default();
             return (
@@ -140,34 +149,31 @@ impl Durability<'_> {
                 ),
             );
         }
+
+        // No sync helps if the state would be bad with nothing lost.
         let is_bad_anyway = blame.prefixes.range(..=case.at).next_back().is_some_and(|(_, &is_bad)| is_bad);
         if case.fault != Fault::Power || is_prefix(case) || (is_bad_anyway && seen.outcome != Outcome::Lost) {
             return self.not_atomic(case.at + u32::from(case.fault == Fault::Io), seen.file.as_ref());
         }
-        let lost = || case.dropped.iter().flat_map(Range::clone).take_while(|&call| call < case.at);
-        let does_harm = |call: &u32| blame.culprits.contains(&(*call, seen.outcome));
-        let culprit =
-            case.culprit.filter(|&call| call < case.at).or(lost().find(does_harm)).or(lost().next());
+
+        let lost: Vec<u32> =
+            case.dropped.iter().flat_map(Range::clone).take_while(|&call| call < case.at).collect();
+        let harmful_alone = lost.iter().find(|&&call| blame.culprits.contains(&(call, seen.outcome)));
+        let culprit = case.culprit.filter(|&call| call < case.at).or(harmful_alone.or(lost.first()).copied());
         let Some(culprit) = culprit else { return self.not_atomic(case.at, None) };
-        (
-            culprit,
-            self.missing_sync(case, culprit, seen.outcome)
-                .unwrap_or_else(|| self.not_atomic(culprit + 1, None).1),
-        )
+        match self.missing_sync(case, culprit, seen.outcome) {
+            Some(remedy) => (culprit, remedy),
+            None => (culprit, self.not_atomic(culprit + 1, None).1),
+        }
     }
 
-    /// For a state with nothing lost, that lies between two steps of one change.
+    /// Diagnoses a state that lost nothing, and lies between two steps of one change.
     fn not_atomic(&self, at: u32, file: Option<&Text>) -> (u32, String) {
         let calls = &self.record.calls[..self.record.calls.len().min(at as usize)];
-        let is_about_the_file = |call: &Call| file.is_none_or(|file| *file == call.path);
-        let destroys = |call: &Call| match call.op {
-            Op::Remove { .. } | Op::Rename { .. } => true,
-            ref op => op.changed_file().is_some_and(|node| node < self.record.first_new_node()),
-        };
-        let last = calls.iter().rposition(|call| destroys(call) && is_about_the_file(call));
-        let last = last.or_else(|| {
-            calls.iter().rposition(|call| call.op.changes_names() || call.op.changed_file().is_some())
+        let last = calls.iter().rposition(|call| {
+            self.destroys_old_content(&call.op) && file.is_none_or(|file| *file == call.path)
         });
+        let last = last.or_else(|| calls.iter().rposition(|call| changes_disk(&call.op)));
         let Some(last) = last else { return (0, "make the change in one step".into()) };
         let path = name(&calls[last].path);
         let file = match calls[last].op {
@@ -198,6 +204,11 @@ impl Durability<'_> {
         (first as u32, remedy)
     }
 
+    fn destroys_old_content(&self, op: &Op) -> bool {
+        let changes_starting_file = op.changed_file().is_some_and(|node| node < self.record.first_new_node());
+        changes_starting_file || matches!(op, Op::Remove { .. } | Op::Rename { .. })
+    }
+
     fn change_to(&self, file: Node) -> Change {
         let starting = file
             .checked_sub(Record::TOP + 1)
@@ -217,7 +228,7 @@ impl Durability<'_> {
         change
     }
 
-    /// None if nothing came after the lost call that a sync should have come before.
+    /// Says which sync would have saved the lost call, or `None` if no later step relied on it.
     fn missing_sync(&self, case: &Case, culprit: u32, outcome: Outcome) -> Option<String> {
         let calls = &self.record.calls;
         let lost = &calls[culprit as usize];
@@ -231,15 +242,10 @@ impl Durability<'_> {
         };
         let arrived =
             (culprit + 1..case.at).filter(|&call| !case.drops(call)).map(|call| &calls[call as usize]);
-        let publishes = |call: &&Call| match call.op {
-            Op::Rename { node, .. } | Op::Link { node, .. } => Some(node) == file,
-            _ => false,
-        };
-        let relies = |call: &&Call| match call.op {
-            Op::Remove { .. } | Op::Rename { .. } | Op::Link { .. } => true,
-            ref op => op.changed_file().is_some_and(|other| Some(other) != file),
-        };
-        let next = arrived.clone().find(publishes).or(arrived.clone().find(relies));
+        let next = arrived
+            .clone()
+            .find(|call| gives_name_to(&call.op, file))
+            .or(arrived.clone().find(|call| moves_on_from(&call.op, file)));
         match next {
             _ if outcome == Outcome::Lost => Some(format!("{what} before reporting success")),
             Some(next) => Some(format!("{what} before {}", doing(next, file))),
@@ -252,18 +258,17 @@ impl Durability<'_> {
         let calls = &self.record.calls;
         let case = &cause.shown.case;
         let file = calls.get(cause.culprit as usize).and_then(|call| call.op.changed_file());
-        let changes_names = |index: u32| {
-            matches!(calls[index as usize].op, Op::Remove { .. } | Op::Rename { .. } | Op::Print { .. })
-        };
+        // A kill or a failure shows the call that it strikes too.
         let end = (case.at + u32::from(case.fault != Fault::Power)).min(calls.len() as u32);
-        let matters = |&index: &u32| {
+        let telling = (0..end).filter(|&index| {
+            let op = &calls[index as usize].op;
             let is_near = index == cause.culprit || index + 1 >= case.at;
-            is_near
-                || (file.is_some() && is_of(&calls[index as usize].op, file))
-                || (index > cause.culprit && changes_names(index))
-        };
-        let mut story =
-            steps(calls, (0..end).filter(matters), |one, next| Fate::of(case, one) == Fate::of(case, next));
+            let commits = matches!(op, Op::Remove { .. } | Op::Rename { .. } | Op::Print { .. });
+            is_near || (file.is_some() && is_of(op, file)) || (index > cause.culprit && commits)
+        });
+        let mut story = steps(calls, telling, |one, next| Fate::of(case, one) == Fate::of(case, next));
+
+        // It starts two steps before the culprit, and keeps its last step.
         let own = story.iter().position(|step| step.calls.contains(&cause.culprit)).unwrap_or(0);
         story.drain(..own.saturating_sub(2));
         if story.len() > MOST_STEPS {
@@ -274,6 +279,17 @@ impl Durability<'_> {
     }
 }
 
+fn gives_name_to(op: &Op, file: Option<Node>) -> bool {
+    matches!(*op, Op::Rename { node, .. } | Op::Link { node, .. } if Some(node) == file)
+}
+
+/// Whether a call changes a name or another file, and so may count on `file` being safe.
+fn moves_on_from(op: &Op, file: Option<Node>) -> bool {
+    matches!(op, Op::Remove { .. } | Op::Rename { .. } | Op::Link { .. })
+        || op.changed_file().is_some_and(|other| Some(other) != file)
+}
+
+/// Whether a call makes, names, writes or syncs `file`.
 fn is_of(op: &Op, file: Option<Node>) -> bool {
     match *op {
         Op::Make { node, .. } | Op::Link { node, .. } | Op::Sync { node } | Op::Rename { node, .. } => {
@@ -304,16 +320,12 @@ fn folder_of(path: &Text) -> String {
 
 /// A remedy with only the extensions of its files, so that one mistake on a hundred files is one group.
 fn without_names(remedy: &str) -> String {
-    let kind = |path: &str| {
-        let extension = Path::new(path).extension().and_then(|extension| extension.to_str());
-        extension
-            .filter(|extension| extension.len() < 5 && extension.chars().all(char::is_lowercase))
-            .unwrap_or_default()
-            .to_owned()
-    };
-    remedy
-        .split('`')
-        .enumerate()
-        .map(|(index, piece)| if index % 2 == 1 { kind(piece) } else { piece.into() })
-        .collect()
+    let pieces = remedy.split('`').enumerate();
+    pieces.map(|(index, piece)| if index % 2 == 1 { plain_extension(piece) } else { piece }).collect()
+}
+
+/// A path's extension, or nothing if that looks like the random part of a temporary name.
+fn plain_extension(path: &str) -> &str {
+    let extension = Path::new(path).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+    if extension.len() < 5 && extension.chars().all(char::is_lowercase) { extension } else { "" }
 }

@@ -12,12 +12,12 @@ use scathe_text::{Flag, Message, ask, message};
 
 use super::calls::{moment, name};
 use super::cause::Cause;
-use super::{Durability, Row};
+use super::{Durability, StateRow};
 
 const MOST_REMEDIES: usize = 2;
 
 impl Durability<'_> {
-    /// `causes` are ranked.
+    /// `causes` must have the gravest first.
     pub(super) fn headline_of(&self, summary: &Summary, causes: &[Cause]) -> Result<Headline> {
         let subject = format!("{}, written by {}", self.subject(), self.programs().0);
         let mut headline = Headline::new(JOB, subject, summary.verdict, self.what_happened(summary));
@@ -68,7 +68,6 @@ impl Durability<'_> {
 
     /// Why the verdict is UNKNOWN, and what helps.
     fn unknown(&self, summary: &Summary) -> (String, Option<Message>) {
-        let named = |files: &[Text]| listed(files.iter().take(3).map(name));
         let turn_off = Some("If it has a setting that turns that off, use it.".into());
         match &self.spec.unrecorded {
             Some(Unrecorded::Mapped(files)) => (
@@ -182,7 +181,7 @@ impl Durability<'_> {
     }
 
     /// What a state holds, in words.
-    pub(super) fn holding(&self, Row { seen, .. }: &Row) -> String {
+    pub(super) fn holding(&self, StateRow { seen, .. }: &StateRow) -> String {
         let subject =
             seen.file.as_ref().map_or("the content".into(), |file| escape::short(file.as_bytes(), 80));
         let last = self.spec.commits.len().saturating_sub(1);
@@ -212,4 +211,9 @@ impl Durability<'_> {
             _ => format!("{subject} is neither the old one nor the new"),
         }
     }
+}
+
+/// Names the first few files.
+fn named(files: &[Text]) -> String {
+    listed(files.iter().take(3).map(name))
 }

@@ -6,7 +6,7 @@ use scathe_engine::report::html::parts::{self, Fill, Share};
 use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{counted, number, sentence};
 use scathe_evidence::Result;
-use scathe_evidence::durability::{Op, Outcome};
+use scathe_evidence::durability::{Call, Op, Outcome};
 
 use super::Durability;
 use super::calls::{Step, moment, steps};
@@ -98,20 +98,12 @@ impl Durability<'_> {
             );
         }
         steps.push(Step { calls: end..end + 1, words: "exit".into() });
-        let is_unsafe = |cause: &Cause, step: &Step| {
-            step.calls.start < cause.unsafe_calls.end && cause.unsafe_calls.start < step.calls.end
-        };
-        let is_sync = |step: &Step| {
-            calls
-                .get(step.calls.start as usize)
-                .is_some_and(|call| matches!(call.op, Op::Sync { .. } | Op::SyncAll))
-        };
         html! {
             @if causes.is_empty() { p.aside { "No stretch of them is unsafe." } }
             @else { p.aside { "A fault just after a marked call can leave a bad state." } }
             ol.lanes { @for cause in causes { li { (parts::swatch(fill(cause.gravest()))) (parts::prose(&cause.remedy)) } } }
             div.timeline { @for step in &steps {
-                div.sync[is_sync(step)].risky[causes.iter().any(|cause| is_unsafe(cause, step))] {
+                div.sync[is_sync(calls, step)].risky[causes.iter().any(|cause| is_unsafe(cause, step))] {
                     @for (lane, cause) in causes.iter().enumerate() {
                         @if is_unsafe(cause, step) { i.(fill(cause.gravest()).class()) title={ "unsafe: " (lane + 1) } {} } @else { i {} }
                     }
@@ -121,4 +113,12 @@ impl Durability<'_> {
             } }
         }
     }
+}
+
+fn is_unsafe(cause: &Cause, step: &Step) -> bool {
+    step.calls.start < cause.unsafe_calls.end && cause.unsafe_calls.start < step.calls.end
+}
+
+fn is_sync(calls: &[Call], step: &Step) -> bool {
+    calls.get(step.calls.start as usize).is_some_and(|call| matches!(call.op, Op::Sync { .. } | Op::SyncAll))
 }

@@ -23,7 +23,7 @@ pub(crate) struct Durability<'a> {
 
 /// A case with its observation.
 #[derive(Clone)]
-struct Row {
+struct StateRow {
     case: Case,
     seen: Observation,
 }
@@ -38,7 +38,7 @@ impl<'a> Durability<'a> {
     }
 
     /// The rows in plan order.
-    fn rows(&self) -> Result<impl Iterator<Item = Result<Row>>> {
+    fn rows(&self) -> Result<impl Iterator<Item = Result<StateRow>>> {
         let mut observations = self.folder.observations::<Observation>()?;
         let exposed = self.folder.exposed_secrets();
         Ok(Spec::cases(self.folder)?.map(move |case| match (case?, observations.next().transpose()?) {
@@ -46,13 +46,13 @@ impl<'a> Durability<'a> {
                 if seen.id == case.id && case.at as usize <= self.record.calls.len() =>
             {
                 scathe_engine::report::stderr::mask(&mut seen.message, &exposed);
-                Ok(Row { case, seen })
+                Ok(StateRow { case, seen })
             }
             _ => Err(scathe_engine::report::foreign_rows(self.folder)),
         }))
     }
 
-    fn is_finding(&self, row: &Row) -> bool {
+    fn is_finding(&self, row: &StateRow) -> bool {
         self.spec.fail_on.contains(&row.seen.outcome)
     }
 }

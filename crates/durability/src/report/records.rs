@@ -10,15 +10,15 @@ use serde_json::{Value, json};
 
 use super::calls::moment;
 use super::cause::Blame;
-use super::{Durability, Row};
+use super::{Durability, StateRow};
 use crate::frozen::Frozen;
 
 const COLUMNS: [&str; 10] =
     ["id", "fault", "model", "at", "exited", "when", "outcome", "found", "remedy", "state"];
 
 impl Durability<'_> {
-    fn record_of(&self, row: &Row, blame: &Blame) -> Value {
-        let Row { case, seen } = row;
+    fn record_of(&self, row: &StateRow, blame: &Blame) -> Value {
+        let StateRow { case, seen } = row;
         json!({
             "id": case.id,
             "fault": case.fault,
@@ -38,7 +38,7 @@ impl Durability<'_> {
         })
     }
 
-    fn cells(&self, row: &Row, blame: &Blame) -> [String; 10] {
+    fn cells(&self, row: &StateRow, blame: &Blame) -> [String; 10] {
         let record = self.record_of(row, blame);
         COLUMNS.map(|column| match &record[column] {
             Value::Null => String::new(),
@@ -71,8 +71,8 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
     Ok(table.flush()?)
 }
 
-/// Writes `original/NAME`, `cases/ID/NAME` for each finding, and the table. `save` writes a case's state to a new
-/// path, or else the starting one. What a failing call left is in no record, so such a finding is only listed.
+/// Writes `original/NAME`, `cases/ID/NAME` for each finding, and the table.
+/// What a failing call left is in no record, so such a finding is only listed.
 ///
 /// Returns the number of findings in the table.
 pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {

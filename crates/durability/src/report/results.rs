@@ -11,7 +11,7 @@ use scathe_evidence::{Result, Verdict};
 use serde_json::{Value, json};
 
 use super::calls::{call_words, moment};
-use super::{Durability, Row};
+use super::{Durability, StateRow};
 
 impl Results for Durability<'_> {
     fn subject(&self) -> String {
@@ -34,7 +34,7 @@ impl Results for Durability<'_> {
         let blame = self.blame()?;
         Ok(Box::new(self.rows()?.map(move |row| {
             let row = row?;
-            let Row { case, seen } = &row;
+            let StateRow { case, seen } = &row;
             let remedy = self.remedy(&row, &blame);
             Ok(Entry {
                 identity: match &remedy {
@@ -80,7 +80,7 @@ impl Results for Durability<'_> {
 
 impl Durability<'_> {
     /// What happened in one case.
-    pub(super) fn details(&self, Row { case, seen }: &Row) -> Fields {
+    pub(super) fn details(&self, StateRow { case, seen }: &StateRow) -> Fields {
         let calls = &self.record.calls;
         let mut fields = vec![("fault", moment(calls, case))];
         let lost: usize = case.dropped.iter().map(|range| range.len()).sum();

@@ -14,7 +14,7 @@ use scathe_evidence::durability::{Case, Observation, Outcome, Summary};
 
 use super::calls::moment;
 use super::cause::Cause;
-use super::{Durability, Row};
+use super::{Durability, StateRow};
 
 const MOST_CAUSES: usize = 3;
 
@@ -28,7 +28,9 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
     let mut tried = Vec::new();
     let mut tables = Vec::new();
     writeln!(tried, "{}, written by {} in {calls}", paint(STRONG, run.subject()), paint(STRONG, writer))?;
-    reader.iter().try_for_each(|reader| writeln!(tried, "and read by {reader}"))?;
+    if let Some(reader) = reader {
+        writeln!(tried, "and read by {reader}")?;
+    }
     if counts.cases > 0 {
         let faults = counts.faults.iter().map(|(fault, counts)| (fault.name().into(), counts.total()));
         writeln!(tried, "Tried {}: {}.", counted(counts.counts.total(), "state"), commonest(faults))?;
@@ -48,9 +50,11 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
 
 /// The outcomes worth a column.
 pub(super) fn columns(summary: &Summary) -> Vec<Outcome> {
-    let is_rare =
-        |outcome: &Outcome| matches!(outcome, Outcome::Crash | Outcome::NoAnswer | Outcome::NotFired);
-    Outcome::ALL.into_iter().filter(|outcome| !is_rare(outcome) || summary.counts.get(*outcome) > 0).collect()
+    let rare = [Outcome::Crash, Outcome::NoAnswer, Outcome::NotFired];
+    Outcome::ALL
+        .into_iter()
+        .filter(|outcome| !rare.contains(outcome) || summary.counts.get(*outcome) > 0)
+        .collect()
 }
 
 fn style(outcome: Outcome) -> anstyle::Style {
@@ -119,9 +123,11 @@ pub fn replay_text(
 ) -> Result<(), ReportError> {
     let run = Durability::open(folder)?;
     let outcome = paint(style(fresh.outcome).bold(), fresh.outcome.name());
-    let row = Row { case: case.clone(), seen: fresh.clone() };
+    let row = StateRow { case: case.clone(), seen: fresh.clone() };
     writeln!(out, "{}  {outcome}: {}", paint(STRONG, escape::line(&case.id)), run.holding(&row))?;
-    run.details(&row).iter().try_for_each(|(label, text)| wrapped_field(out, label, text))?;
+    for (label, text) in run.details(&row) {
+        wrapped_field(out, label, &text)?;
+    }
     let comparison = match recorded {
         None => "nothing: this case has not been evaluated".into(),
         Some(recorded) if recorded.outcome == fresh.outcome => "the same outcome".into(),

@@ -1,0 +1,71 @@
+//! The pieces of outputs and files that a row keeps, to show what went wrong.
+
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use scathe_damage::Source;
+use scathe_evidence::durability::Excerpt;
+use scathe_evidence::{Extent, Hex};
+
+const EXCERPT_BYTES: u64 = 64;
+const MESSAGE_BYTES: u64 = 400;
+/// How much is read at a time.
+const CHUNK: u64 = 64 << 10;
+
+/// A reader's output, to compare as a file of a state is.
+pub struct ReaderOutput<'a>(pub &'a Extent);
+
+impl Source for ReaderOutput<'_> {
+    fn len(&self) -> u64 {
+        self.0.len
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.0.file.read_exact_at(buffer, offset)
+    }
+}
+
+/// Finds where two contents part, and quotes both from there.
+pub fn first_difference(expected: &dyn Source, got: &dyn Source) -> io::Result<Excerpt> {
+    let mut at = 0;
+    loop {
+        let pairs = read_up_to(expected, at, CHUNK)?.into_iter().zip(read_up_to(got, at, CHUNK)?);
+        let equal = pairs.take_while(|(one, other)| one == other).count() as u64;
+        at += equal;
+        if equal < CHUNK {
+            break;
+        }
+    }
+    Ok(Excerpt {
+        at,
+        bytes: [expected.len(), got.len()],
+        expected: Hex(read_up_to(expected, at, EXCERPT_BYTES)?),
+        got: Hex(read_up_to(got, at, EXCERPT_BYTES)?),
+    })
+}
+
+fn read_up_to(source: &dyn Source, offset: u64, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; (source.len() - offset).min(most) as usize];
+    source.read_at(offset, &mut bytes)?;
+    Ok(bytes)
+}
+
+/// The start and the end of a reader's stderr. Most programs give their reason first, and Python gives it last.
+pub fn stderr_ends(stderr: &Extent) -> io::Result<String> {
+    if stderr.len <= 2 * MESSAGE_BYTES {
+        return Ok(String::from_utf8_lossy(&stderr.read(0, stderr.len)?).into());
+    }
+    let start = stderr.read(0, MESSAGE_BYTES)?;
+    let end = stderr.read(stderr.len - MESSAGE_BYTES, MESSAGE_BYTES)?;
+    Ok(format!("{} … {}", String::from_utf8_lossy(&start), String::from_utf8_lossy(&end)))
+}
+
+/// Counts the whole lines with which two outputs begin alike.
+pub fn shared_lines(one: &Extent, other: &Extent) -> io::Result<u64> {
+    let shared = Extent { len: one.first_difference(other)?.unwrap_or(one.len), ..one.clone() };
+    let mut lines = 0;
+    for offset in (0..shared.len).step_by(CHUNK as usize) {
+        lines += memchr::memchr_iter(b'\n', &shared.read(offset, CHUNK)?).count() as u64;
+    }
+    Ok(lines)
+}
