@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use scathe_process::{Function, Runnable};
 use scathe_damage::{Edited, Slice, Source};
 use scathe_engine::open_input;
 use scathe_engine::patterns::Patterns;
@@ -13,7 +14,7 @@ use scathe_engine::{Evaluation, JobError, Locate, Result};
 use scathe_evidence::audit::{Case, Keep, Outcome, Regions, Spec, input};
 use scathe_evidence::{At, Extent, Folder};
 use scathe_maps::Survey;
-use scathe_process::{Executable, Subject, SubjectFile};
+use scathe_process::{Subject, SubjectFile};
 use scathe_text::message;
 
 use crate::damaged::{Base, Damaged, Placed};
@@ -34,10 +35,10 @@ pub(super) struct Audit<'a> {
     /// The sidecars' content, in the order of the plan.
     pub sidecars: Vec<Box<dyn Source>>,
     original: OnceLock<Reference>,
-    pub reader: Box<dyn Executable + 'a>,
-    pub decoder: Option<Box<dyn Executable>>,
+    pub reader: Runnable<'a>,
+    pub decoder: Option<Runnable<'a>>,
     /// The other readers.
-    pub against: Vec<Box<dyn Executable>>,
+    pub against: Vec<Runnable<'a>>,
     /// The surveys of the latest files that had a silent error, by their place in the target.
     surveys: Mutex<HashMap<Range<u64>, Arc<Survey>>>,
     /// Whether some other file might hold checksums or lengths, once a silent error has asked.
@@ -50,7 +51,7 @@ pub(super) struct Audit<'a> {
 pub struct Setup<'a> {
     pub method: Method,
     /// The reader, if it is a function of this process.
-    pub function: Option<&'a dyn Executable>,
+    pub function: Option<&'a Function<'a>>,
 }
 
 impl<'a> Audit<'a> {
@@ -78,8 +79,7 @@ impl<'a> Audit<'a> {
                 "the plan's reader is a program, and no function can stand in for it".into()
             }));
         }
-        let find =
-            |reader| -> Result<Box<dyn Executable>> { Ok(Box::new(locate(reader, &origin, folder.path())?)) };
+        let find = |reader| locate(reader, &origin, folder.path()).map(|program| Runnable::Program(Box::new(program)));
         let audit = Self {
             folder,
             method: setup.method,
@@ -92,11 +92,11 @@ impl<'a> Audit<'a> {
                 .map(|sidecar| open_input(folder, &sidecar.input))
                 .collect::<Result<_>>()?,
             reader: match setup.function {
-                Some(function) => Box::new(function),
+                Some(function) => Runnable::Function(function),
                 None => find(&spec.reader)?,
             },
             decoder: spec.decoder.as_ref().map(find).transpose()?,
-            against: spec.against.iter().map(find).collect::<Result<_>>()?,
+            against: spec.against.iter().map(find).collect::<std::result::Result<_, _>>()?,
             surveys: Mutex::default(),
             has_strangers: OnceLock::new(),
             patterns: Patterns::compile(&spec.reading)?,
@@ -107,11 +107,13 @@ impl<'a> Audit<'a> {
         for note in &audit.method.notes {
             evaluation.tell(format!("note: {note}"));
         }
-        evaluation.announce("reader", &*audit.reader);
+        announce(evaluation, "reader", &audit.reader);
         if let Some(decoder) = &audit.decoder {
-            evaluation.announce("decoder", &**decoder);
+            announce(evaluation, "decoder", decoder);
         }
-        audit.against.iter().for_each(|other| evaluation.announce("against", &**other));
+        for other in &audit.against {
+            announce(evaluation, "against", other);
+        }
         let reads_stdin = (audit.decoder.iter().chain(&audit.against).chain([&audit.reader]))
             .any(|program| program.capabilities().reads_stdin);
         if audit.regions.tree().is_some() && reads_stdin {
@@ -184,5 +186,12 @@ impl<'a> Audit<'a> {
     /// The bytes that one scratch folder is given.
     pub fn input_bytes(&self) -> u64 {
         self.sidecars.iter().chain([&self.files.target]).map(|input| input.len()).sum()
+    }
+}
+
+fn announce(evaluation: &Evaluation, role: &str, runnable: &Runnable) {
+    match runnable {
+        Runnable::Program(program) => evaluation.announce(role, program),
+        Runnable::Function(function) => evaluation.tell(format!("{role}: {}", function.name())),
     }
 }

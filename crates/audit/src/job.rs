@@ -3,6 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
+use scathe_evidence::audit::{Keep, Observation, kept_name};
+use scathe_evidence::Shard;
+use scathe_process::Function;
 use scathe_engine::report::ReportError;
 use scathe_engine::report::export::Request;
 use scathe_engine::report::results::Results;
@@ -10,7 +13,6 @@ use scathe_engine::report::summary::Length;
 use scathe_engine::{Evaluation, Format, Job, JobError, Programs, Result, Status};
 use scathe_evidence::audit::{JOB, Spec};
 use scathe_evidence::{Folder, Journal};
-use scathe_process::Executable;
 use serde_json::{Value, json};
 
 use crate::frozen::Setup;
@@ -22,7 +24,7 @@ pub struct AuditJob<'a> {
     /// Says how a plan is run. A special kind of audit, such as that of a genome archive, brings its own.
     pub method: fn(&Spec) -> Result<Method>,
     /// The reader, if it is a function of this process.
-    pub function: Option<&'a dyn Executable>,
+    pub function: Option<&'a Function<'a>>,
 }
 
 impl<'a> AuditJob<'a> {
@@ -103,6 +105,30 @@ impl Job for AuditJob<'_> {
 
     fn follows_protocol(&self, folder: &Folder) -> Result<bool> {
         Ok(folder.spec::<Spec>()?.protocol.is_some())
+    }
+
+    /// Those are the files of `--keep all`. The verifier checks them.
+    fn copy_kept_files(&self, from: &Folder, to: &Folder, shard: Shard) -> Result<()> {
+        if from.spec::<Spec>()?.keep != Keep::All {
+            return Ok(());
+        }
+        let mut previous = None;
+        for row in from.shard_observations::<Observation>(shard)? {
+            let id = row?.id;
+            // A case has a row for each guard.
+            if previous.as_ref() == Some(&id) {
+                continue;
+            }
+            // First, since a case that lacks it is lost, and `list` would not say so.
+            from.file(&kept_name(&id, "damaged"))?;
+            for name in from.list(&format!("cases/{id}"))? {
+                let name = kept_name(&id, &name);
+                let mut source = from.file(&name)?;
+                to.write(&name, |file| std::io::copy(&mut source, file))?;
+            }
+            previous = Some(id);
+        }
+        Ok(())
     }
 
     fn update_defaults(&self, spec: &mut Value) {

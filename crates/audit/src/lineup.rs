@@ -2,7 +2,7 @@
 
 use scathe_engine::Result;
 use scathe_evidence::{Extent, Limits, Note};
-use scathe_process::{LocalExecutor, Subject};
+use scathe_process::{Executor, Subject};
 
 use crate::diagnosis::{require_same, require_success};
 use crate::frozen::Audit;
@@ -54,11 +54,11 @@ impl<'a> Lineup<'a> {
         let start_other =
             |program, habits| Runner::start(audit, program, false, settings.limits, habits, false);
         let decoder =
-            audit.decoder.as_deref().map(|decoder| start(decoder, false, &settings.decoder)).transpose()?;
+            audit.decoder.as_ref().map(|decoder| start(decoder, false, &settings.decoder)).transpose()?;
         let against =
-            audit.against.iter().zip(&settings.against).map(|(other, habits)| start_other(&**other, habits));
+            audit.against.iter().zip(&settings.against).map(|(other, habits)| start_other(other, habits));
         let against = against.collect::<Result<_>>()?;
-        Ok(Self { audit, reader: start(&*audit.reader, true, &settings.reader)?, decoder, against })
+        Ok(Self { audit, reader: start(&audit.reader, true, &settings.reader)?, decoder, against })
     }
 
     /// Returns the runner whose output is compared with the baseline.
@@ -67,7 +67,7 @@ impl<'a> Lineup<'a> {
     }
 
     /// Returns the executors of the decoder and the reader.
-    pub fn executors(&mut self) -> impl Iterator<Item = &mut (dyn LocalExecutor + 'a)> {
+    pub fn executors(&mut self) -> impl Iterator<Item = &mut (dyn Executor + 'a)> {
         self.decoder.iter_mut().chain([&mut self.reader]).map(|runner| &mut *runner.executor)
     }
 

@@ -5,12 +5,13 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use scathe_process::Runnable;
 use scathe_engine::rules::{self, Rules};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
 use scathe_process::{
-    Answer, Bounds, Conditions, Executable, LocalExecutor, Obstacle, ProcessError, Subject, Trace,
+    Answer, Bounds, Conditions, Executor, Obstacle, ProcessError, Subject, Trace,
     scratch_parent,
 };
 
@@ -19,7 +20,7 @@ use crate::outcome::succeeded;
 
 pub struct Runner<'a> {
     audit: &'a Audit<'a>,
-    pub executor: Box<dyn LocalExecutor + 'a>,
+    pub executor: Box<dyn Executor + 'a>,
     /// Whether it runs the reader, whose answers are read as the user said, and not the decoder.
     is_reader: bool,
     habits: Habits,
@@ -60,7 +61,7 @@ pub struct Ran {
 impl<'a> Runner<'a> {
     pub fn start(
         audit: &'a Audit,
-        program: &'a dyn Executable,
+        program: &'a Runnable,
         is_reader: bool,
         limits: Limits,
         habits: &Habits,

@@ -1,5 +1,6 @@
 //! Puts one file to the validator, whether that is a program or a server.
 
+use scathe_process::ProcessExecutor;
 use scathe_damage::FileSource;
 use scathe_engine::limits::{Needs, first_limits};
 use scathe_engine::patterns::Patterns;
@@ -7,7 +8,7 @@ use scathe_engine::{Evaluation, Locate, Result, rules};
 use scathe_evidence::check::{Answer, Facts, Reply, Sign, Spec, Upload, Validator};
 use scathe_evidence::{At, Confirm, Folder, Limits, Tuning};
 use scathe_process::{
-    Bounds, Conditions, Executable, LocalExecutor, Obstacle, ProcessError, Program, Refresh, Subject,
+    Bounds, Conditions, Executor, Obstacle, ProcessError, Program, Refresh, Subject,
     scratch_parent,
 };
 use scathe_text::Part;
@@ -73,7 +74,7 @@ impl<'a> Check<'a> {
             (Validator::Program { tuning, reading, .. }, Some(program)) => {
                 let bounds = Bounds { limits: self.limits(tuning, needs), confine: tuning.confine };
                 Connection::Process(
-                    program.start(bounds, Conditions::CURRENT, stop)?,
+                    Box::new(ProcessExecutor::start(program, bounds, Conditions::CURRENT, stop)?),
                     Patterns::compile(reading)?,
                 )
             }
@@ -108,7 +109,7 @@ impl<'a> Check<'a> {
 
 #[expect(clippy::large_enum_variant, reason = "there is one a thread")]
 enum Connection<'a> {
-    Process(Box<dyn LocalExecutor + 'a>, Patterns),
+    Process(Box<ProcessExecutor>, Patterns),
     Server(Server, server::Reading),
 }
 

@@ -7,7 +7,7 @@ use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Run;
 use scathe_evidence::durability::{Control, Fault, Found, input};
 use scathe_evidence::{At, Extent, Shard};
-use scathe_process::{LocalExecutor, Obstacle, scratch_parent};
+use scathe_process::{Executor, Obstacle, scratch_parent};
 use scathe_text::{Flag, ask, message};
 
 use crate::outcome::{acceptable, found, succeeded};
@@ -78,7 +78,7 @@ impl Calibration {
         }
 
         calibration.control.limits = needs.limits(&spec.tuning);
-        calibration.control.confined &= runner.reader.as_ref().is_none_or(LocalExecutor::is_confined);
+        calibration.control.confined &= runner.reader.as_ref().is_none_or(Executor::is_confined);
         Ok(calibration)
     }
 
@@ -89,7 +89,7 @@ impl Calibration {
         for state in frozen.commits() {
             let Some((run, execution)) = runner.read(&state)? else { continue };
             require_original_untouched(&execution, "the reader")?;
-            needs.note(&execution.answer, runner.reader.as_ref().map_or(0, LocalExecutor::largest_file));
+            needs.note(&execution.answer, runner.reader.as_ref().map_or(0, Executor::largest_file));
             self.control.commits.push(run);
             last = Some(execution);
         }

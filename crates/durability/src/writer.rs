@@ -8,7 +8,7 @@ use scathe_engine::{JobError, Result, rules};
 use scathe_evidence::durability::FailingStep;
 use scathe_evidence::{Doubt, Ending, Limits};
 use scathe_process::{
-    Bounds, Conditions, Executable, Execution, Executor, LocalExecutor, Obstacle, ProcessError,
+    Bounds, Conditions, Execution, Executor, Obstacle, ProcessError,
     ProcessExecutor, Program, Refresh, Subject, SubjectFolder,
 };
 use scathe_text::{Flag, message};

@@ -6,7 +6,7 @@ use scathe_evidence::{Draft, Folder, Journal, Origin, Shard, Text};
 use scathe_text::{Escaped, Flag, Mention, Part, message};
 
 use crate::error::{JobError, Result};
-pub use crate::job::Evaluation;
+use crate::job::Evaluation;
 use crate::job::Job;
 
 /// Runs the shard `only`, or else each unfinished shard in turn. It does not seal.

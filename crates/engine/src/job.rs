@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use scathe_evidence::Shard;
 use scathe_evidence::{Fingerprint, Folder, Journal, Origin, Reader};
-use scathe_process::{Executable, ProcessError, Program};
+use scathe_process::{ProcessError, Program};
 use scathe_text::{Escaped, Message, Part};
 
 use crate::error::{JobError, Result};
@@ -63,6 +64,11 @@ pub trait Job: Sync {
         Ok(false)
     }
 
+    /// Copies, for `merge`, the files of one shard's cases that lie outside that shard's folder.
+    fn copy_kept_files(&self, _from: &Folder, _to: &Folder, _shard: Shard) -> Result<()> {
+        Ok(())
+    }
+
     /// Brings the defaults in the `spec` of an older plan up to date, so that its cases can run afresh.
     fn update_defaults(&self, _spec: &mut serde_json::Value) {}
 }
@@ -96,7 +102,7 @@ impl Evaluation<'_> {
     }
 
     /// Tells what is about to run, and how it differs from the plan. The plan may be a stranger's.
-    pub fn announce(&self, role: &str, program: &dyn Executable) {
+    pub fn announce(&self, role: &str, program: &Program) {
         let stdin = if program.capabilities().reads_stdin { "  (the file arrives on stdin)" } else { "" };
         self.tell(Part::Announcement(format!("{role}: {}{stdin}", program.command_line())));
         for change in program.changes() {

@@ -24,7 +24,7 @@ mod merge;
 mod originals;
 
 pub use error::{JobError, Result};
-pub use evaluate::{Evaluation, copy_plan, evaluate};
+pub use evaluate::{copy_plan, evaluate};
 pub use input::{open_input, read_if_small};
-pub use job::{Format, Job, Locate, Programs, Status, job_of};
+pub use job::{Evaluation, Format, Job, Locate, Programs, Status, job_of};
 pub use merge::merge;

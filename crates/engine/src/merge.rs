@@ -45,7 +45,7 @@ pub fn merge(job: &dyn Job, folder: &Folder, others: &[Folder]) -> Result<()> {
     }
     for (shard, source) in sources.into_iter().filter(|&(shard, _)| !folder.is_done(shard)) {
         let _lock = Journal::open(folder, shard)?;
-        copy_kept_cases(source, folder, shard)?;
+        job.copy_kept_files(source, folder, shard)?;
         // The receipt goes last, so that a merge that is cut short leaves an unfinished shard.
         for name in Shard::FILES.iter().chain(&["done.json"]) {
             copy(source, folder, &shard.file(name))?;
@@ -65,28 +65,6 @@ fn check_receipt(folder: &Folder, shard: Shard) -> Result<()> {
     })
 }
 
-/// Under `--keep all`, each case's files lie outside its shard's folder. The verifier checks them.
-fn copy_kept_cases(from: &Folder, to: &Folder, shard: Shard) -> Result<()> {
-    if from.plan().job != audit::JOB || from.spec::<audit::Spec>()?.keep != audit::Keep::All {
-        return Ok(());
-    }
-    let mut previous = None;
-    for row in from.shard_observations::<audit::Observation>(shard)? {
-        let id = row?.id;
-        if previous.as_ref() == Some(&id) {
-            continue;
-        }
-        // First, since a case that lacks it is lost, and `list` would not say so.
-        from.file(&audit::kept_name(&id, "damaged"))?;
-        for name in from.list(&format!("cases/{id}"))? {
-            let name = audit::kept_name(&id, &name);
-            let mut source = from.file(&name)?;
-            to.write(&name, |file| io::copy(&mut source, file))?;
-        }
-        previous = Some(id);
-    }
-    Ok(())
-}
 
 fn check_same_plan(job: &dyn Job, folder: &Folder, other: &Folder) -> Result<()> {
     if other.plan_sha256() == folder.plan_sha256() {

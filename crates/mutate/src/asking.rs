@@ -2,9 +2,10 @@
 
 use std::ffi::OsStr;
 
+use scathe_process::ProcessExecutor;
 use scathe_engine::{Result, rules};
 use scathe_evidence::mutate::{Answer, Record, Spec};
-use scathe_process::{Capabilities, LocalExecutor, Obstacle, ProcessError, Refresh, Subject, scratch_parent};
+use scathe_process::{Capabilities, Executor, Obstacle, ProcessError, Refresh, Subject, scratch_parent};
 use serde_json::json;
 
 use crate::answer;
@@ -30,7 +31,7 @@ pub enum Judge<'a> {
 pub struct Process<'a> {
     pub spec: &'a Spec,
     pub capabilities: Capabilities,
-    pub executor: Box<dyn LocalExecutor + 'a>,
+    pub executor: ProcessExecutor,
     /// The obstacles that the validator got past with the latest untouched response.
     pub usual: Vec<Obstacle>,
 }

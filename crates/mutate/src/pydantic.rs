@@ -4,10 +4,12 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
+use scathe_process::Executor;
+use scathe_process::ProcessExecutor;
 use scathe_engine::limits::Needs;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::{Importer, Origin, Reader, Text, Tuning};
-use scathe_process::{Bounds, Conditions, Executable, ProcessError, Program, Subject, describe};
+use scathe_process::{Bounds, Conditions, ProcessError, Program, Subject, describe};
 use scathe_text::{Flag, message};
 use serde_json::Value;
 
@@ -24,7 +26,7 @@ pub(super) fn schema(validator: &Reader, typed: &[Text], tuning: &Tuning) -> Res
     let reader = describe(kind, &words, &mut origin, &[])?;
     let program = Program::locate(&reader, &origin, Path::new("."))?;
     let bounds = Bounds { limits: Needs::default().limits(tuning), confine: tuning.confine };
-    let mut executor = program.start(bounds, Conditions::CURRENT, Arc::default())?;
+    let mut executor = ProcessExecutor::start(&program, bounds, Conditions::CURRENT, Arc::default())?;
     let answer = executor.execute(&Subject::single(OsStr::new("nothing"), &Vec::new()))?.answer;
     let text = answer.output.read(0, MAX_SCHEMA).map_err(|error| ProcessError::Start(error.to_string()))?;
     serde_json::from_slice(&text).map(Some).map_err(|error| {

@@ -14,52 +14,30 @@ use crate::error::ProcessError;
 use crate::execution::Execution;
 use crate::subject::Subject;
 
-/// Runs a program on one subject at a time.
+/// Runs a local program on one subject at a time. An error is the harness's failure, and never the program's answer.
+///
+/// The methods with an empty default concern processes and their working folder, which a Rust function does not have.
 pub trait Executor {
-    /// What it reports.
-    type Facts;
+    /// Makes the program's copy equal to the subject.
+    fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError>;
 
-    /// An error is the harness's failure, and never the program's answer.
-    fn execute(&mut self, subject: &Subject) -> Result<Self::Facts, ProcessError>;
+    /// Opens a file of the program's copy, to see what the program will really be given.
+    fn staged(&self, path: &Path) -> io::Result<File>;
 
-    /// Has runs start in a new process, so that they inherit no state. Many executors do that anyway.
-    fn refresh(&mut self, _runs: Refresh) {}
+    /// Runs the program on the subject that was staged. The streams of its result are valid until the next run.
+    fn run_staged(&mut self, subject: &Subject) -> Result<Execution, ProcessError>;
+
+    /// Stages a subject, and runs the program on it.
+    fn execute(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
+        self.stage(subject)?;
+        self.run_staged(subject)
+    }
+
+    /// Has runs start in a new process, so that they inherit no state from a warm worker or a snapshot.
+    fn refresh(&mut self, runs: Refresh);
 
     /// Lets runs use the snapshot again after [`Self::refresh`]. A warm worker is not affected.
     fn reuse_snapshot(&mut self) {}
-}
-
-/// Which runs get a new process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Refresh {
-    /// The next one.
-    Next,
-    /// All from now on.
-    Always,
-}
-
-impl Refresh {
-    /// Returns whether the run that starts now gets a new process. A wish for only one run is used up.
-    pub(crate) fn take(wish: &mut Option<Self>) -> bool {
-        let is_fresh = wish.is_some();
-        if *wish == Some(Self::Next) {
-            *wish = None;
-        }
-        is_fresh
-    }
-}
-
-/// An executor on this machine, whose copy of the subject can be examined before the program sees it.
-pub trait LocalExecutor: Executor<Facts = Execution> {
-    /// The first half of [`Executor::execute`]: makes the program's copy equal to the subject.
-    fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError>;
-
-    /// Opens a file of the program's copy.
-    fn staged(&self, path: &Path) -> io::Result<File>;
-
-    /// The second half of [`Executor::execute`]: runs the program on the subject that was staged.
-    /// The streams of its result are valid until the next run.
-    fn run_staged(&mut self, subject: &Subject) -> Result<Execution, ProcessError>;
 
     /// Tries to show the next run another time of day, and ends that run after `within`. Its trace tells whether
     /// that worked. `None` restores the real clock.
@@ -84,48 +62,23 @@ pub trait LocalExecutor: Executor<Facts = Execution> {
     fn read_output_from(&mut self, _names: Vec<OsString>) {}
 }
 
-/// A program on this machine. Each thread of a run starts an executor of its own from it.
-pub trait Executable: Sync {
-    /// What its executors can do.
-    fn capabilities(&self) -> Capabilities;
-
-    /// What will run, to show before running what a stranger's plan says.
-    fn command_line(&self) -> String;
-
-    /// How it differs from the program that the plan froze, a phrase each.
-    fn changes(&self) -> &[String] {
-        &[]
-    }
-
-    /// Starts an executor. Raising `stop` interrupts a run.
-    fn start(
-        &self,
-        bounds: Bounds,
-        conditions: Conditions,
-        stop: Arc<AtomicBool>,
-    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError>;
+/// Which runs get a new process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Refresh {
+    /// The next one.
+    Next,
+    /// All from now on.
+    Always,
 }
 
-impl<Program: Executable + ?Sized> Executable for &Program {
-    fn capabilities(&self) -> Capabilities {
-        (**self).capabilities()
-    }
-
-    fn command_line(&self) -> String {
-        (**self).command_line()
-    }
-
-    fn changes(&self) -> &[String] {
-        (**self).changes()
-    }
-
-    fn start(
-        &self,
-        bounds: Bounds,
-        conditions: Conditions,
-        stop: Arc<AtomicBool>,
-    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
-        (**self).start(bounds, conditions, stop)
+impl Refresh {
+    /// Returns whether the run that starts now gets a new process. A wish for only one run is used up.
+    pub(crate) fn take(wish: &mut Option<Self>) -> bool {
+        let is_fresh = wish.is_some();
+        if *wish == Some(Self::Next) {
+            *wish = None;
+        }
+        is_fresh
     }
 }
 

@@ -1,7 +1,7 @@
 //! Runs a program on a subject and reports facts. What they mean is for a job to say.
 //!
-//! An [`Executor`] is one way to run a program: [`ProcessExecutor`] for commands and warm workers,
-//! [`SnapshotExecutor`] for commands that can be forked, and that of a [`Function`] for Rust code.
+//! An [`Executor`] runs one subject at a time: [`ProcessExecutor`] for commands and warm workers, and that of a
+//! [`Function`] for Rust code.
 
 mod answer;
 mod complaint;
@@ -20,7 +20,9 @@ mod patcher;
 mod process;
 mod program;
 mod recording;
+mod runnable;
 mod scratch;
+mod signs;
 mod sent_signals;
 mod stage;
 mod stamp;
@@ -34,13 +36,15 @@ pub use answer::Answer;
 pub use echo::Echoes;
 pub use error::ProcessError;
 pub use execution::{Execution, Obstacle};
-pub use executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
+pub use executor::{Bounds, Capabilities, Conditions, Executor, Refresh};
 pub use function::Function;
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
-pub use process::{ProcessExecutor, SnapshotExecutor};
+pub use process::ProcessExecutor;
+pub use runnable::Runnable;
+pub use signs::{Sign, TRACEBACK, shows};
 pub use program::{Program, describe, embeds_file_name, file_argument, require_secrets};
 pub use recording::{Event, Recorded};
-pub use scratch::{Placed, Scratch, scratch_parent};
+pub use scratch::{Scratch, scratch_parent};
 pub use subject::{Change, Subject, SubjectFile, SubjectFolder};
 pub use supervisor::{SUPERVISOR_COMMAND, supervise};
 pub use wire::Trace;

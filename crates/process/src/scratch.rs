@@ -61,7 +61,7 @@ impl Scratch {
     }
 
     /// Empties the working folder of all but the named files. The files that the reader names are then linked into it.
-    pub fn sweep(&self, keep: &[&OsStr]) -> io::Result<()> {
+    pub(crate) fn sweep(&self, keep: &[&OsStr]) -> io::Result<()> {
         self.remove_all_but(keep).or_else(|_| {
             unlock(&self.work);
             self.remove_all_but(keep)
@@ -85,7 +85,7 @@ impl Scratch {
     }
 
     /// Makes a new, empty file in the working folder, in place of whatever has its name.
-    pub fn place(&self, name: &OsStr) -> io::Result<Placed> {
+    pub(crate) fn place(&self, name: &OsStr) -> io::Result<Placed> {
         let path = self.work.join(name);
         remove(&path).or_else(|_| {
             unlock(&self.work);

@@ -81,8 +81,6 @@ pub struct HttpExecutor {
     client: Client,
     template: Template,
     echoes: Echoes,
-    /// The media type that [`Executor::execute`] claims for the next file.
-    pub mime: String,
 }
 
 impl HttpExecutor {
@@ -92,7 +90,7 @@ impl HttpExecutor {
         let timeout = Duration::from_millis(endpoint.timeout_ms);
         let client = Client::new(timeout, endpoint.url.starts_with("https:"), stop);
         let echoes = Echoes::in_messages(template.withheld.iter().map(String::as_bytes))?;
-        Ok(Self { client, template, echoes, mime: "application/octet-stream".into() })
+        Ok(Self { client, template, echoes })
     }
 
     /// Returns the forms in which a withheld value may come back.
@@ -111,16 +109,6 @@ impl HttpExecutor {
     }
 }
 
-impl Executor for HttpExecutor {
-    type Facts = Response;
-
-    fn execute(&mut self, subject: &Subject) -> Result<Response, ProcessError> {
-        let file =
-            subject.opened().ok_or_else(|| ProcessError::Start("there is no file to upload".into()))?;
-        let offer = Offer { name: &file.path.to_string_lossy(), mime: &self.mime, content: file.content };
-        Ok(self.send(offer)?.response)
-    }
-}
 
 struct SourceReader<'a> {
     source: &'a dyn Source,

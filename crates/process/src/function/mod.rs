@@ -19,7 +19,7 @@ use crate::answer::Answer;
 use crate::complaint::Trouble;
 use crate::error::ProcessError;
 use crate::execution::{Execution, Obstacle};
-use crate::executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
+use crate::executor::{Bounds, Capabilities, Conditions, Executor, Refresh};
 use crate::patcher::Patcher;
 use crate::program::measure;
 use crate::sent_signals::SentSignals;
@@ -63,23 +63,18 @@ impl<'a> Function<'a> {
             withheld: Vec::new(),
         })
     }
-}
 
-impl Executable for Function<'_> {
-    fn capabilities(&self) -> Capabilities {
-        Capabilities { keeps_state: true, ..Capabilities::default() }
+
+    /// Its name in the source.
+    pub fn name(&self) -> &str {
+        self.name
     }
 
-    fn command_line(&self) -> String {
-        self.name.into()
-    }
-
-    fn start(
+    pub(crate) fn start(
         &self,
         bounds: Bounds,
-        _: Conditions,
         stop: Arc<AtomicBool>,
-    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
+    ) -> Result<Box<dyn Executor + '_>, ProcessError> {
         let files = SharedFiles {
             input: in_memory("input")?,
             output: in_memory("output")?,
@@ -262,20 +257,8 @@ fn wait_for_child(child: &Child, socket: &UnixStream) -> [bool; 2] {
     ]
 }
 
+
 impl Executor for FunctionExecutor<'_> {
-    type Facts = Execution;
-
-    fn execute(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
-        self.stage(subject)?;
-        self.run_staged(subject)
-    }
-
-    fn refresh(&mut self, runs: Refresh) {
-        self.refresh = self.refresh.max(Some(runs));
-    }
-}
-
-impl LocalExecutor for FunctionExecutor<'_> {
     fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError> {
         let ([file], None, None) = (&subject.files[..], &subject.folder, &subject.failing) else {
             return Err(ProcessError::Start(
@@ -292,6 +275,10 @@ impl LocalExecutor for FunctionExecutor<'_> {
 
     fn run_staged(&mut self, _: &Subject) -> Result<Execution, ProcessError> {
         self.ask().map_err(failure)
+    }
+
+    fn refresh(&mut self, runs: Refresh) {
+        self.refresh = self.refresh.max(Some(runs));
     }
 }
 

@@ -19,10 +19,11 @@ use scathe_evidence::{FailingCall, Limits, Text};
 use scathe_text::Escaped;
 
 use self::second_run::SecondRuns;
+use self::snapshot::Snapshot;
 use self::supervisor::Supervisor;
 use crate::error::ProcessError;
 use crate::execution::Execution;
-use crate::executor::{Bounds, Capabilities, Conditions, Executable, Executor, LocalExecutor, Refresh};
+use crate::executor::{Bounds, Capabilities, Conditions, Executor, Refresh};
 use crate::program::{Program, file_argument};
 use crate::recording::Recorded;
 use crate::scratch::{Scratch, scratch_parent};
@@ -30,7 +31,6 @@ use crate::stage::Stage;
 use crate::subject::Subject;
 use crate::wire::{Order, Output, Ran, Ready, Recording, Reply, Setup, Tracing};
 
-pub use self::snapshot::SnapshotExecutor;
 
 /// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
 pub struct ProcessExecutor {
@@ -42,6 +42,8 @@ pub struct ProcessExecutor {
     second_runs: SecondRuns,
     ready: Ready,
     refresh: Option<Refresh>,
+    /// `None` if each case gets a fresh process, or goes to a warm worker.
+    snapshot: Option<Snapshot>,
     /// Whether the supervisor has been sent the arguments of the warm worker.
     has_asked: bool,
     /// Files beside the input that are the output, in place of stdout.
@@ -72,7 +74,9 @@ impl ProcessExecutor {
         conditions: Conditions,
         stop: Arc<AtomicBool>,
     ) -> Result<Self, ProcessError> {
-        Self::start_with(program, bounds, conditions, stop, false)
+        let mut executor = Self::start_with(program, bounds, conditions, stop, false)?;
+        executor.plan_snapshot();
+        Ok(executor)
     }
 
     /// With `notes_failures`, every run is followed by ptrace to learn which of its calls fail.
@@ -116,6 +120,7 @@ impl ProcessExecutor {
             second_runs: SecondRuns::default(),
             ready,
             refresh: None,
+            snapshot: None,
             has_asked: false,
             output_files: Vec::new(),
             stage: Stage::default(),
@@ -232,20 +237,8 @@ impl ProcessExecutor {
     }
 }
 
+
 impl Executor for ProcessExecutor {
-    type Facts = Execution;
-
-    fn execute(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
-        self.stage(subject)?;
-        self.run_staged(subject)
-    }
-
-    fn refresh(&mut self, runs: Refresh) {
-        self.refresh = self.refresh.max(Some(runs));
-    }
-}
-
-impl LocalExecutor for ProcessExecutor {
     fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError> {
         for file in &subject.files {
             check_name(file.path)?;
@@ -262,7 +255,20 @@ impl LocalExecutor for ProcessExecutor {
     }
 
     fn run_staged(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
-        self.run_as(subject, Task::Read)
+        match self.run_in_fork(subject)? {
+            Some(execution) => Ok(execution),
+            None => self.run_as(subject, Task::Read),
+        }
+    }
+
+    fn refresh(&mut self, runs: Refresh) {
+        self.refresh = self.refresh.max(Some(runs));
+    }
+
+    fn reuse_snapshot(&mut self) {
+        if !self.program.capabilities.keeps_state {
+            self.refresh = None;
+        }
     }
 
     fn shift_clock(&mut self, within: Option<Duration>) {
@@ -286,34 +292,6 @@ impl LocalExecutor for ProcessExecutor {
     }
 }
 
-impl Executable for Program {
-    fn capabilities(&self) -> Capabilities {
-        self.capabilities
-    }
-
-    fn command_line(&self) -> String {
-        Self::command_line(self)
-    }
-
-    fn changes(&self) -> &[String] {
-        Self::changes(self)
-    }
-
-    fn start(
-        &self,
-        bounds: Bounds,
-        conditions: Conditions,
-        stop: Arc<AtomicBool>,
-    ) -> Result<Box<dyn LocalExecutor + '_>, ProcessError> {
-        let executor = ProcessExecutor::start(self, bounds, conditions, stop)?;
-        if let Some(least_start_up) = conditions.snapshot_from
-            && !self.capabilities.keeps_state
-        {
-            return Ok(Box::new(SnapshotExecutor::new(executor, least_start_up)));
-        }
-        Ok(Box::new(executor))
-    }
-}
 
 /// Refuses a name that could lead out of the working folder.
 fn check_name(name: &OsStr) -> Result<(), ProcessError> {

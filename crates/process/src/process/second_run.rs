@@ -14,7 +14,7 @@ use crate::complaint::{Complaint, Trouble, complaints};
 use crate::death::{FAULTS, note_by_convention, signal_behind};
 use crate::error::ProcessError;
 use crate::execution::Execution;
-use crate::executor::LocalExecutor;
+use crate::executor::Executor;
 use crate::sent_signals::SentSignals;
 use crate::subject::Subject;
 use crate::wire::{Failures, Reply};

@@ -1,9 +1,7 @@
-//! Runs a command's cases in copies of one process that has already started up.
+//! Runs a command's cases in forks of one process that has already started up.
+//!
+//! Where the reader does not allow that, the executor logs why and starts a fresh process for each case.
 
-use std::ffi::OsString;
-use std::fs::File;
-use std::io;
-use std::path::Path;
 use std::time::Duration;
 
 use scathe_evidence::Text;
@@ -11,115 +9,62 @@ use scathe_evidence::Text;
 use super::{ProcessExecutor, Task};
 use crate::error::ProcessError;
 use crate::execution::Execution;
-use crate::executor::{Executor, LocalExecutor, Refresh};
+use crate::executor::{Executor, Refresh};
 use crate::program::file_argument;
 use crate::subject::Subject;
 use crate::wire::{Fork, Order, Reply};
 
-/// Forks a snapshot for each case. Where the reader does not allow that, it logs why and starts fresh processes.
-pub struct SnapshotExecutor {
-    fresh: ProcessExecutor,
-    /// The order for each case, once the first has told the subject's names.
-    order: Option<Order>,
+/// What an executor needs to ask its supervisor for forks.
+pub struct Snapshot {
+    /// A shorter start-up is not worth a snapshot.
     least_start_up: Duration,
-    is_given_up: bool,
-    refresh: Option<Refresh>,
+    /// The order for each case, once the first has told the subject's names. Every subject must have the same.
+    order: Option<Order>,
 }
 
-impl SnapshotExecutor {
-    /// Every subject must have the same names. A start-up shorter than `least_start_up` is not snapshotted.
-    pub fn new(fresh: ProcessExecutor, least_start_up: Duration) -> Self {
-        let mut executor = Self { fresh, order: None, least_start_up, is_given_up: false, refresh: None };
-        if executor.fresh.program.capabilities.reads_stdin {
-            executor.give_up("the file arrives on stdin");
-        } else if executor.fresh.conditions.traced {
-            executor.give_up("its calls are made to fail");
+impl ProcessExecutor {
+    /// Turns snapshots on, if the job asked for them and nothing rules them out from the start.
+    pub(super) fn plan_snapshot(&mut self) {
+        let Some(least_start_up) = self.conditions.snapshot_from else { return };
+        if self.program.capabilities.reads_stdin {
+            self.log_no_snapshot("the file arrives on stdin");
+        } else if self.conditions.traced && !self.program.capabilities.keeps_state {
+            self.log_no_snapshot("its calls are made to fail");
+        } else if !self.program.capabilities.keeps_state {
+            self.snapshot = Some(Snapshot { least_start_up, order: None });
         }
-        executor
     }
 
-    fn give_up(&mut self, why: &str) {
-        self.is_given_up = true;
-        let program = &self.fresh.program;
-        program.told_fresh.call_once(|| {
-            log::debug!(
-                "no snapshot of `{}`, so each case gets a fresh process: {why}",
-                program.command_line()
-            );
-        });
-    }
-
-    /// Runs a case in a fork. Returns `None` if it needs a fresh process after all.
-    fn fork(&mut self, subject: &Subject) -> Result<Option<Execution>, ProcessError> {
-        let order = self.order.get_or_insert_with(|| {
+    /// Runs a case in a fork of the snapshot. Returns `None` if it needs a fresh process.
+    pub(super) fn run_in_fork(&mut self, subject: &Subject) -> Result<Option<Execution>, ProcessError> {
+        if self.snapshot.is_none() || Refresh::take(&mut self.refresh) {
+            return Ok(None);
+        }
+        // It is taken out while the executor is busy, and put back unless the supervisor gives up.
+        let Some(mut snapshot) = self.snapshot.take() else { return Ok(None) };
+        let order = snapshot.order.get_or_insert_with(|| {
             Order::Fork(Fork {
-                arguments: self.fresh.program.arguments_for(&Text(file_argument(subject.opens))),
-                inputs: self.fresh.inputs(),
-                least_start_up: self.least_start_up,
+                arguments: self.program.arguments_for(&Text(file_argument(subject.opens))),
+                inputs: self.inputs(),
+                least_start_up: snapshot.least_start_up,
             })
         });
-        match self.fresh.ask(order)? {
-            Reply::NoSnapshot(why) => {
-                self.give_up(&why);
-                // The reader may have run, and changed its files.
-                self.fresh.stage(subject)?;
-                Ok(None)
-            }
-            reply => {
-                let execution = Execution { is_from_snapshot: true, ..self.fresh.read_reply(reply)? };
-                self.fresh.settle(execution, subject, Task::Read).map(Some)
-            }
+        let reply = self.ask(order)?;
+        if let Reply::NoSnapshot(why) = reply {
+            self.log_no_snapshot(&why);
+            // The reader may have run, and changed its files.
+            self.stage(subject)?;
+            return Ok(None);
         }
-    }
-}
 
-impl Executor for SnapshotExecutor {
-    type Facts = Execution;
-
-    fn execute(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
-        self.stage(subject)?;
-        self.run_staged(subject)
+        self.snapshot = Some(snapshot);
+        let execution = Execution { is_from_snapshot: true, ..self.read_reply(reply)? };
+        self.settle(execution, subject, Task::Read).map(Some)
     }
 
-    fn refresh(&mut self, runs: Refresh) {
-        self.refresh = self.refresh.max(Some(runs));
-    }
-
-    fn reuse_snapshot(&mut self) {
-        self.refresh = None;
-    }
-}
-
-impl LocalExecutor for SnapshotExecutor {
-    fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError> {
-        self.fresh.stage(subject)
-    }
-
-    fn staged(&self, path: &Path) -> io::Result<File> {
-        self.fresh.staged(path)
-    }
-
-    fn run_staged(&mut self, subject: &Subject) -> Result<Execution, ProcessError> {
-        let needs_fresh = Refresh::take(&mut self.refresh) || self.is_given_up;
-        if !needs_fresh && let Some(execution) = self.fork(subject)? {
-            return Ok(execution);
-        }
-        self.fresh.run_staged(subject)
-    }
-
-    fn is_confined(&self) -> bool {
-        self.fresh.is_confined()
-    }
-
-    fn left_files(&self) -> Result<Vec<OsString>, ProcessError> {
-        self.fresh.left_files()
-    }
-
-    fn largest_file(&self) -> u64 {
-        self.fresh.largest_file()
-    }
-
-    fn read_output_from(&mut self, names: Vec<OsString>) {
-        self.fresh.read_output_from(names);
+    fn log_no_snapshot(&self, why: &str) {
+        self.program.told_fresh.call_once(|| {
+            log::debug!("no snapshot of `{}`, so each case gets a fresh process: {why}", self.program.command_line());
+        });
     }
 }

@@ -69,6 +69,11 @@ impl Locked {
 }
 
 impl Program {
+    /// What its executors can do.
+    pub fn capabilities(&self) -> Capabilities {
+        self.capabilities
+    }
+
     /// What will run, to show before running what a stranger's plan says.
     pub fn command_line(&self) -> String {
         self.command_line.clone()
