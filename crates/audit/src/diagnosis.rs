@@ -8,6 +8,7 @@ use scathe_engine::rules::Rules;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::input;
 use scathe_evidence::{At, Doubt, Extent, Note};
+use scathe_process::{Sign, shows};
 use scathe_text::{Flag, Message, ask, message};
 
 use crate::frozen::Audit;
@@ -64,7 +65,7 @@ fn remedy(audit: &Audit, ran: &Ran, stderr: &str) -> Message {
         doubt::remedy(Doubt::MemoryLimit).capitalized()
     } else if doubt.is_some() {
         doubt::remedy(Doubt::BlockedWrite).capitalized()
-    } else if stderr.contains("No such file") {
+    } else if shows(stderr, Sign::MissingFile) {
         message! {
             "It runs in a scratch folder: pass the files that it needs with " (Flag::Sidecar)
             ", or name them by a path such as ./name"

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use scathe_process::{Function, Runnable};
 use scathe_damage::{Edited, Slice, Source};
 use scathe_engine::open_input;
 use scathe_engine::patterns::Patterns;
@@ -14,6 +13,7 @@ use scathe_engine::{Evaluation, JobError, Locate, Result};
 use scathe_evidence::audit::{Case, Keep, Outcome, Regions, Spec, input};
 use scathe_evidence::{At, Extent, Folder};
 use scathe_maps::Survey;
+use scathe_process::{Function, Runnable};
 use scathe_process::{Subject, SubjectFile};
 use scathe_text::message;
 
@@ -79,7 +79,9 @@ impl<'a> Audit<'a> {
                 "the plan's reader is a program, and no function can stand in for it".into()
             }));
         }
-        let find = |reader| locate(reader, &origin, folder.path()).map(|program| Runnable::Program(Box::new(program)));
+        let find = |reader| {
+            locate(reader, &origin, folder.path()).map(|program| Runnable::Program(Box::new(program)))
+        };
         let audit = Self {
             folder,
             method: setup.method,

@@ -3,16 +3,16 @@
 use std::io::Write;
 use std::path::Path;
 
-use scathe_evidence::audit::{Keep, Observation, kept_name};
-use scathe_evidence::Shard;
-use scathe_process::Function;
 use scathe_engine::report::ReportError;
 use scathe_engine::report::export::Request;
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
 use scathe_engine::{Evaluation, Format, Job, JobError, Programs, Result, Status};
+use scathe_evidence::Shard;
 use scathe_evidence::audit::{JOB, Spec};
+use scathe_evidence::audit::{Keep, Observation, kept_name};
 use scathe_evidence::{Folder, Journal};
+use scathe_process::Function;
 use serde_json::{Value, json};
 
 use crate::frozen::Setup;

@@ -5,14 +5,13 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use scathe_process::Runnable;
 use scathe_engine::rules::{self, Rules};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
+use scathe_process::Runnable;
 use scathe_process::{
-    Answer, Bounds, Conditions, Executor, Obstacle, ProcessError, Subject, Trace,
-    scratch_parent,
+    Answer, Bounds, Conditions, Executor, Obstacle, ProcessError, Subject, Trace, scratch_parent,
 };
 
 use crate::frozen::Audit;

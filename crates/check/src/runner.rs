@@ -1,15 +1,14 @@
 //! Puts one file to the validator, whether that is a program or a server.
 
-use scathe_process::ProcessExecutor;
 use scathe_damage::FileSource;
 use scathe_engine::limits::{Needs, first_limits};
 use scathe_engine::patterns::Patterns;
 use scathe_engine::{Evaluation, Locate, Result, rules};
 use scathe_evidence::check::{Answer, Facts, Reply, Sign, Spec, Upload, Validator};
 use scathe_evidence::{At, Confirm, Folder, Limits, Tuning};
+use scathe_process::ProcessExecutor;
 use scathe_process::{
-    Bounds, Conditions, Executor, Obstacle, ProcessError, Program, Refresh, Subject,
-    scratch_parent,
+    Bounds, Conditions, Executor, Obstacle, ProcessError, Program, Refresh, Subject, scratch_parent,
 };
 use scathe_text::Part;
 
@@ -108,7 +107,7 @@ impl<'a> Check<'a> {
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one a thread")]
-enum Connection<'a> {
+enum Connection {
     Process(Box<ProcessExecutor>, Patterns),
     Server(Server, server::Reading),
 }
@@ -116,7 +115,7 @@ enum Connection<'a> {
 /// One thread's connection to the validator.
 pub struct Runner<'a> {
     check: &'a Check<'a>,
-    connection: Connection<'a>,
+    connection: Connection,
     /// Whether every file gets a fresh name, because the server refuses names that it has without saying so.
     pub renames: bool,
     /// The most that a program's runs have taken so far.

@@ -4,8 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use scathe_engine::limits::{Needs, first_limits};
 use scathe_engine::{JobError, Result};
-use scathe_evidence::audit::Run;
-use scathe_evidence::durability::{Control, Fault, Found, input};
+use scathe_evidence::durability::{Control, Fault, Found};
 use scathe_evidence::{At, Extent, Shard};
 use scathe_process::{Executor, Obstacle, scratch_parent};
 use scathe_text::{Flag, ask, message};

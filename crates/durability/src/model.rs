@@ -1,7 +1,6 @@
 //! What a power cut may leave of a record. `docs/durability.md` has the rules.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 use scathe_evidence::durability::{Model, Node, Op, Record, Torn};
 

@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
 
 use scathe_damage::Rng;
 use scathe_evidence::durability::{Call, Case, Commit, FailingStep, Fault, Model, Op, Record, StepKind};

@@ -11,9 +11,7 @@ use scathe_engine::user_file::plain_name;
 use scathe_engine::user_folder::UserFolder;
 use scathe_engine::{Evaluation, JobError, Result};
 use scathe_evidence::durability::{Fault, JOB, Model, Outcome, Record, Spec, Unrecorded, input};
-use scathe_evidence::{
-    At, Draft, Ending, Folder, LinesWriter, Origin, Reader, ReaderKind, Reading, Text, Tuning,
-};
+use scathe_evidence::{At, Draft, Ending, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
 use scathe_process::{Bounds, Conditions};
 use scathe_process::{Execution, Program, SubjectFolder, describe, embeds_file_name};
 use scathe_text::{Escaped, Flag, ask, message};

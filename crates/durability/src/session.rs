@@ -4,16 +4,14 @@ use crate::digest::Hasher;
 use crate::frozen::Frozen;
 use crate::state::State;
 use crate::writer::{Writer, require_confinement, require_path};
-use scathe_damage::Source;
 use scathe_engine::limits::first_limits;
 use scathe_engine::patterns::Patterns;
 use scathe_engine::{Evaluation, Locate, Result};
 use scathe_evidence::audit::Run;
 use scathe_evidence::durability::FailingStep;
-use scathe_evidence::durability::{Case, Excerpt, Found, Observation, Outcome, Rerun, input};
-use scathe_evidence::{At, Captured, Doubt, Ending, Extent, Hex, Limits, Note, Reading, Text};
+use scathe_evidence::{At, Captured, Extent, Limits, Reading};
 use scathe_process::{
-    Answer, Bounds, Conditions, Execution, Executor, ProcessExecutor, Program, Subject, scratch_parent,
+    Bounds, Conditions, Execution, Executor, ProcessExecutor, Program, Subject, scratch_parent,
 };
 use std::io;
 use std::sync::Arc;

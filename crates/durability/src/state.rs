@@ -1,19 +1,16 @@
 //! A state of the folder: built from the record, or read from the disk.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-use scathe_damage::{Source, copy_range};
 use scathe_evidence::Entry;
-use scathe_evidence::durability::{Case, Name, Node, Op, Record, Torn};
-use scathe_evidence::{EntryKind, Hashing, Sha256, Text, Tree};
+use scathe_evidence::{EntryKind, Tree};
 use scathe_process::{Change, SubjectFile};
 
-use crate::content::{Content, Origin, Pieces, Readable, Store};
+use crate::content::{Content, Pieces, Readable, Store};
 
 /// Everything in the folder, by its path from the top.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use scathe_evidence::Sha256;
 use scathe_evidence::durability::Found;
 
-use crate::content::Content;
 use crate::digest::Hasher;
 use crate::frozen::Frozen;
 use crate::state::State;

@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicBool;
 use scathe_engine::report::doubt;
 use scathe_engine::{JobError, Result, rules};
 use scathe_evidence::durability::FailingStep;
-use scathe_evidence::{Doubt, Ending, Limits};
+use scathe_evidence::{Doubt, Ending};
 use scathe_process::{
-    Bounds, Conditions, Execution, Executor, Obstacle, ProcessError,
-    ProcessExecutor, Program, Refresh, Subject, SubjectFolder,
+    Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, ProcessExecutor, Program, Refresh,
+    Subject, SubjectFolder,
 };
 use scathe_text::{Flag, message};
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use scathe_evidence::{EvidenceError, Fingerprint, Folder, Journal, Receipt, Shard, audit};
+use scathe_evidence::{EvidenceError, Fingerprint, Folder, Journal, Receipt, Shard};
 use scathe_text::{Escaped, Flag, message};
 
 use crate::error::{JobError, Result};
@@ -64,7 +64,6 @@ fn check_receipt(folder: &Folder, shard: Shard) -> Result<()> {
         other => other.into(),
     })
 }
-
 
 fn check_same_plan(job: &dyn Job, folder: &Folder, other: &Folder) -> Result<()> {
     if other.plan_sha256() == folder.plan_sha256() {

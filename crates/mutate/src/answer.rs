@@ -116,7 +116,7 @@ fn infer_reason(answer: &mut Answer, printed: &str) {
 
 /// The line that names the problem: the first, or the first after the frames of the last traceback.
 fn complaint(stream: &str) -> Option<&str> {
-    let rest = stream.rsplit("Traceback (most recent call last):").next()?;
+    let rest = stream.rsplit(&format!("{}:", scathe_process::TRACEBACK)).next()?;
     rest.lines().find(|line| line.starts_with(|first: char| !first.is_whitespace()))
 }
 

@@ -2,9 +2,9 @@
 
 use std::ffi::OsStr;
 
-use scathe_process::ProcessExecutor;
 use scathe_engine::{Result, rules};
 use scathe_evidence::mutate::{Answer, Record, Spec};
+use scathe_process::ProcessExecutor;
 use scathe_process::{Capabilities, Executor, Obstacle, ProcessError, Refresh, Subject, scratch_parent};
 use serde_json::json;
 

@@ -4,11 +4,11 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
-use scathe_process::Executor;
-use scathe_process::ProcessExecutor;
 use scathe_engine::limits::Needs;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::{Importer, Origin, Reader, Text, Tuning};
+use scathe_process::Executor;
+use scathe_process::ProcessExecutor;
 use scathe_process::{Bounds, Conditions, ProcessError, Program, Subject, describe};
 use scathe_text::{Flag, message};
 use serde_json::Value;

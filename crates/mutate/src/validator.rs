@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use scathe_process::ProcessExecutor;
 use scathe_engine::limits::Needs;
 use scathe_engine::{Evaluation, JobError, Locate, Result};
 use scathe_evidence::mutate::{
     Case, Judgement, Lane, Observation, Precedent, Record, Spec, Status, Survey, Target, input,
 };
 use scathe_evidence::{Folder, Sha256};
+use scathe_process::ProcessExecutor;
 use scathe_process::{Bounds, Conditions, Program};
 use scathe_text::message;
 
@@ -64,7 +64,8 @@ impl Validator {
             Self::Program { spec, program, precedents } => {
                 let bounds =
                     Bounds { limits: Needs::default().limits(&spec.tuning), confine: spec.tuning.confine };
-                let executor = ProcessExecutor::start(program, bounds, Conditions::CURRENT, evaluation.stop.clone())?;
+                let executor =
+                    ProcessExecutor::start(program, bounds, Conditions::CURRENT, evaluation.stop.clone())?;
                 let process =
                     Process { spec, capabilities: program.capabilities(), executor, usual: Vec::new() };
                 let precedents = precedents.iter().map(|precedent| (precedent, None)).collect();

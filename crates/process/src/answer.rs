@@ -5,21 +5,13 @@ use std::time::Duration;
 
 use scathe_evidence::{Ending, Extent, Memory, Note};
 
+use crate::signs::{Shown, Sign, shows};
+
 /// How much of each end of stderr is searched for notes.
 const SEARCHED: u64 = 16 << 10;
 
 /// How much of each end of a stream is quoted in a message.
 const QUOTED: u64 = 700;
-
-/// What Python, Java and Node print for an exception that nothing caught.
-const MARKS: &[(&str, Note)] = &[
-    ("Traceback (most recent call last)", Note::Traceback),
-    ("Exception in thread \"", Note::Traceback),
-    ("\nNode.js v", Note::Traceback),
-];
-
-/// What Python, Rust and C++ print when they are refused memory.
-const FAILED_ALLOCATIONS: [&str; 3] = ["MemoryError", "memory allocation of", "std::bad_alloc"];
 
 /// What a process did. The streams are valid until the executor runs again.
 #[derive(Clone, Debug)]
@@ -48,19 +40,25 @@ impl Answer {
         excerpt(&self.stderr)
     }
 
+    /// Whether a wrapper's words or exit code say that its child aborted.
+    pub fn tells_of_abort(&self) -> bool {
+        self.ending.exit.and_then(crate::death::signal_behind) == Some(libc::SIGABRT)
+            || shows(&self.stderr_excerpt(), Sign::Aborted)
+    }
+
     /// Adds the notes that its ending and the searched part of its stderr give away.
-    pub(crate) fn add_notes(&mut self, stderr: &str, memory: Memory) {
-        let marked = MARKS.iter().filter(|(mark, _)| stderr.contains(mark));
-        self.notes.extend(marked.map(|&(_, note)| note));
-        // The limit on memory in use refuses no allocation. The supervisor kills instead, and says so.
-        if matches!(memory, Memory::AddressSpace(_))
-            && FAILED_ALLOCATIONS.iter().any(|words| stderr.contains(words))
-        {
-            self.notes.push(Note::MemoryLimit);
+    pub(crate) fn add_notes(&mut self, stderr: &str, signs: &[Shown], memory: Memory) {
+        for shown in signs {
+            match (shown.sign, memory) {
+                (Sign::Traceback, _) => self.notes.push(Note::Traceback),
+                // The limit on memory in use refuses no allocation. The supervisor kills instead, and says so.
+                (Sign::FailedAllocation, Memory::AddressSpace(_)) => self.notes.push(Note::MemoryLimit),
+                _ => {}
+            }
         }
 
         let Ending { exit, signal, .. } = self.ending;
-        self.notes.extend(crate::death::notes(exit, stderr));
+        self.notes.extend(crate::death::notes(exit, stderr, signs));
         if signal == Some(libc::SIGXFSZ) {
             self.notes.push(Note::OutputLimit);
         }

@@ -6,56 +6,11 @@ use libc::{EACCES, EDQUOT, EFBIG, EMFILE, ENFILE, ENOMEM, ENOSPC, EXDEV, SIGKILL
 use scathe_evidence::Doubt;
 
 use crate::sent_signals::SentSignals;
+use crate::signs::{Shown, Sign, Trouble};
 use crate::wire::Failures;
 
-/// What a program complains of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Trouble {
-    FileSize,
-    MissingProgram,
-    MissingModule,
-    OpenFiles,
-    Processes,
-    Denied,
-    FullDisk,
-    Quota,
-    /// This signal ended a child.
-    ChildKilled(i32),
-}
-
-/// The words that tell of each trouble. They are in English, since programs run in the C locale.
-const MESSAGES: &[(&str, Trouble)] = &[
-    ("File too large", Trouble::FileSize),
-    ("file too large", Trouble::FileSize),
-    ("File size limit exceeded", Trouble::FileSize),
-    (": command not found", Trouble::MissingProgram),
-    ("Cannot exec", Trouble::MissingProgram),
-    ("executable file not found", Trouble::MissingProgram),
-    ("Cannot run program", Trouble::MissingProgram),
-    (" in _execute_child\n", Trouble::MissingProgram),
-    ("error while loading shared libraries", Trouble::MissingProgram),
-    ("ModuleNotFoundError: No module named", Trouble::MissingModule),
-    ("Too many open files", Trouble::OpenFiles),
-    ("too many open files", Trouble::OpenFiles),
-    ("Cannot fork", Trouble::Processes),
-    ("fork: retry", Trouble::Processes),
-    ("can't start new thread", Trouble::Processes),
-    ("Permission denied", Trouble::Denied),
-    ("permission denied", Trouble::Denied),
-    ("EACCES", Trouble::Denied),
-    ("cross-device link", Trouble::Denied),
-    ("No space left", Trouble::FullDisk),
-    ("no space left", Trouble::FullDisk),
-    ("Disk quota exceeded", Trouble::Quota),
-    ("disk quota exceeded", Trouble::Quota),
-    ("died with <Signals.SIGKILL", Trouble::ChildKilled(SIGKILL)),
-    ("died with <Signals.SIGTERM", Trouble::ChildKilled(SIGTERM)),
-    ("terminated by signal 9\n", Trouble::ChildKilled(SIGKILL)),
-    ("terminated by signal 15\n", Trouble::ChildKilled(SIGTERM)),
-];
-
-/// What a shell calls the end of a child.
-const SIGNAL_WORDS: [(&str, i32); 2] = [("Killed", SIGKILL), ("Terminated", SIGTERM)];
+/// What a shell calls the end of a child by each signal that may come from outside.
+const SHELL_WORDS: [(&str, i32); 2] = [("Killed", SIGKILL), ("Terminated", SIGTERM)];
 
 /// Something that a run said, and that nothing has yet borne out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -67,20 +22,19 @@ pub struct Complaint {
 }
 
 /// Returns the first complaint in each of the known wordings.
-pub fn complaints(stderr: &str, exit: Option<i32>) -> Vec<Complaint> {
+pub fn complaints(signs: &[Shown], exit: Option<i32>) -> Vec<Complaint> {
     let mut found = Vec::new();
-    for &(words, trouble) in MESSAGES.iter().filter(|(words, _)| stderr.contains(words)) {
-        let line = stderr.split_inclusive('\n').find(|line| line.contains(words)).unwrap_or_default();
-        found.push(Complaint::new(trouble, words, line));
+    for &Shown { sign, words, line } in signs {
+        let Sign::Complaint(trouble) = sign else { continue };
+        // Such a line of a shell's holds a process id, which would make each complaint a new one.
+        let is_of_shell = SHELL_WORDS.iter().any(|&(word, _)| word == words);
+        found.push(Complaint::new(trouble, words, if is_of_shell { "" } else { line }));
     }
-    if let Some(line) = stderr.lines().find(|line| is_dash_missing_command(line)) {
-        found.push(Complaint::new(Trouble::MissingProgram, "not found", line));
-    }
-    for (word, signal) in SIGNAL_WORDS {
-        // dash prints the bare word, and bash pads it into a column.
-        let tells = |line: &str| line == word || line.contains(&format!(" {word}  "));
-        if exit == Some(128 + signal) || (stderr.contains(word) && stderr.lines().any(tells)) {
-            found.push(Complaint::new(Trouble::ChildKilled(signal), word, ""));
+    // A shell's exit code says the same as its word.
+    for (word, signal) in SHELL_WORDS {
+        let complaint = Complaint::new(Trouble::ChildKilled(signal), word, "");
+        if exit == Some(128 + signal) && !found.contains(&complaint) {
+            found.push(complaint);
         }
     }
     found
@@ -135,21 +89,5 @@ impl Trouble {
             Self::ChildKilled(_) => Some(Doubt::Killed),
             Self::FullDisk | Self::Quota => None,
         }
-    }
-}
-
-/// dash writes `script: 3: name: not found`. The line number tells that from a reader's own "not found".
-fn is_dash_missing_command(line: &str) -> bool {
-    line.ends_with(": not found") && line.split(": ").nth(1).is_some_and(|word| word.parse::<u32>().is_ok())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_shells_own_not_found_counts() {
-        assert!(is_dash_missing_command("./reader: 3: salvage: not found"));
-        assert!(!is_dash_missing_command("reader: chunk 3: not found"));
     }
 }

@@ -1,10 +1,10 @@
 //! Tells a program that died from one that refused, where both end with an exit code.
 
 use std::io;
-use std::sync::LazyLock;
 
-use regex::RegexSet;
 use scathe_evidence::{Extent, Note};
+
+use crate::signs::{self, Shown, Sign};
 
 /// A Rust program that panics exits with this code.
 const PANIC_EXIT: i32 = 101;
@@ -12,40 +12,16 @@ const PANIC_EXIT: i32 = 101;
 /// The signals of a crash.
 pub(crate) const FAULTS: [i32; 5] = [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV];
 
-/// What a shell calls them.
-const SIGNAL_WORDS: [&str; 5] =
-    ["Illegal instruction", "Aborted", "Bus error", "Floating point exception", "Segmentation fault"];
-
-/// How runtimes and wrappers report a death. Each pattern has the shape of the runtime's own line, since a reader may
-/// quote data that holds the bare words.
-const REPORTS: [(&str, Note); 7] = [
-    (r"(?m)^(thread '.*' (\([0-9]+\) )?)?panicked at ", Note::Panic),
-    (r"(?m)^goroutine [0-9]+ .*\[.*\]:$", Note::Panic),
-    (r"(?m)^(==[0-9]+==)?(ERROR|WARNING|SUMMARY): [A-Za-z]+Sanitizer:", Note::Sanitizer),
-    (
-        r"\.(c|cc|cpp|cxx|C|h|hh|hpp|hxx|inc|inl|ipp|tcc|m|mm|y|l):[0-9]+:[0-9]+: runtime error: ",
-        Note::Sanitizer,
-    ),
-    // dash prints the bare words. bash puts a process id before them, and the command after.
-    (
-        r"(?m)^((.*: line [0-9]+:)? +[0-9]+ )?(Segmentation fault|Bus error|Illegal instruction|Floating point exception|Aborted)( *\(core dumped\).*|  .*)?$",
-        Note::SignalThroughShell,
-    ),
-    // xargs, time and tar.
-    (r"(?m)(terminated by|died with) signal (4|6|7|8|11)$", Note::SignalThroughShell),
-    // Python's subprocess.
-    (r"died with <Signals\.SIG(ILL|ABRT|BUS|FPE|SEGV):", Note::SignalThroughShell),
-];
-
-#[expect(clippy::expect_used, reason = "the patterns are fixed, and tested below")]
-static PATTERNS: LazyLock<RegexSet> =
-    LazyLock::new(|| RegexSet::new(REPORTS.map(|(pattern, _)| pattern)).expect("the patterns are valid"));
-
 /// Returns the notes for a panic, a sanitizer's report, or a signal behind a shell. A note may be there twice.
-pub(crate) fn notes(exit: Option<i32>, stderr: &str) -> Vec<Note> {
+pub(crate) fn notes(exit: Option<i32>, stderr: &str, signs: &[Shown]) -> Vec<Note> {
     let mut notes = Vec::new();
-    if !stderr.is_empty() {
-        notes.extend(PATTERNS.matches(stderr).into_iter().map(|index| REPORTS[index].1));
+    for shown in signs {
+        match shown.sign {
+            Sign::Panic => notes.push(Note::Panic),
+            Sign::Sanitizer => notes.push(Note::Sanitizer),
+            Sign::ChildCrashed => notes.push(Note::SignalThroughShell),
+            _ => {}
+        }
     }
     // A panic's message may be hidden or reworded. But cargo, for one, uses the same code for an ordinary error.
     if exit == Some(PANIC_EXIT) && (stderr.is_empty() || stderr.contains("panic") || stderr.contains("crash"))
@@ -62,20 +38,18 @@ pub(crate) fn notes_on_stdout(stdout: &Extent) -> io::Result<Vec<Note>> {
         return Ok(Vec::new());
     }
     let end = stdout.read(stdout.len.saturating_sub(SEARCHED), SEARCHED)?;
+    let mut found = Vec::new();
     // Most failures leave data there, which is not worth decoding.
-    let may_tell =
-        ["Sanitizer:", "panicked at", "goroutine ", "runtime error: "].iter().any(|words| holds(&end, words));
-    let mut found = if may_tell { notes(None, &String::from_utf8_lossy(&end)) } else { Vec::new() };
+    if signs::may_tell_of_death(&end) {
+        let text = String::from_utf8_lossy(&end);
+        found = notes(None, &text, &signs::find(&text));
+    }
     // A shell's words may follow data that was cut off in mid-line.
     let last_line = end.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-    if SIGNAL_WORDS.iter().any(|words| holds(last_line, words)) {
+    if signs::names_crash_signal(last_line) {
         found.push(Note::SignalThroughShell);
     }
     Ok(found)
-}
-
-fn holds(text: &[u8], words: &str) -> bool {
-    memchr::memmem::find(text, words.as_bytes()).is_some()
 }
 
 /// The signal of a crash that a wrapper may have passed on as this exit code. A program may as well have chosen it.
@@ -116,7 +90,7 @@ mod tests {
             (1, "run.sh: line 3: 14711 Floating point exception(core dumped) ./read a\n", SignalThroughShell),
             (125, "xargs: ./read: terminated by signal 11\n", SignalThroughShell),
         ] {
-            assert_eq!(notes(Some(exit), stderr), [expected], "{stderr}");
+            assert_eq!(notes(Some(exit), stderr, &signs::find(stderr)), [expected], "{stderr}");
         }
     }
 
@@ -134,7 +108,7 @@ mod tests {
             (1, "HtmlSanitizer: the markup is not allowed\n"),
             (128, "fatal: loose object is corrupt\n"),
         ] {
-            assert_eq!(notes(Some(exit), stderr), [], "{stderr}");
+            assert_eq!(notes(Some(exit), stderr, &signs::find(stderr)), [], "{stderr}");
         }
     }
 }

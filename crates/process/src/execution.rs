@@ -8,6 +8,7 @@ use scathe_evidence::{Doubt, Limits, Note};
 
 use crate::answer::{Answer, searched_stderr};
 use crate::complaint::{Complaint, complaints};
+use crate::signs;
 use crate::wire::Trace;
 
 /// Two names that differ in fewer letters, as `.log` and `.cfg` do, are two files.
@@ -56,10 +57,11 @@ impl Execution {
         if answer.ending.exit.is_some_and(|code| code != 0) {
             answer.notes.extend(crate::death::notes_on_stdout(&answer.stdout)?);
         }
-        answer.add_notes(&stderr, limits.memory);
+        let signs = signs::find(&stderr);
+        answer.add_notes(&stderr, &signs, limits.memory);
         let obstacles = obstacles_in(&answer);
         Ok(Self {
-            complaints: complaints(&stderr, answer.ending.exit),
+            complaints: complaints(&signs, answer.ending.exit),
             answer,
             obstacles,
             returned_none: false,

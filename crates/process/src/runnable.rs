@@ -27,9 +27,16 @@ impl Runnable<'_> {
     }
 
     /// Starts an executor. Raising `stop` interrupts a run.
-    pub fn start(&self, bounds: Bounds, conditions: Conditions, stop: Arc<AtomicBool>) -> Result<Box<dyn Executor + '_>, ProcessError> {
+    pub fn start(
+        &self,
+        bounds: Bounds,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Box<dyn Executor + '_>, ProcessError> {
         match self {
-            Self::Program(program) => Ok(Box::new(ProcessExecutor::start(program, bounds, conditions, stop)?)),
+            Self::Program(program) => {
+                Ok(Box::new(ProcessExecutor::start(program, bounds, conditions, stop)?))
+            }
             Self::Function(function) => function.start(bounds, stop),
         }
     }

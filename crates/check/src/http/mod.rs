@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use scathe_damage::Source;
 use scathe_evidence::check::{Endpoint, Facts};
-use scathe_process::{Echoes, Executor, ProcessError, Subject};
+use scathe_process::{Echoes, ProcessError};
 
 use self::client::{Client, LONGEST_BODY, Received};
 use self::message::Template;
@@ -108,7 +108,6 @@ impl HttpExecutor {
         self.client.send(head, Some(&mut body), LONGEST_BODY)
     }
 }
-
 
 struct SourceReader<'a> {
     source: &'a dyn Source,

@@ -1,6 +1,7 @@
 //! What a program wrote to stderr, for quoting.
 
 use scathe_evidence::Text;
+use scathe_process::TRACEBACK;
 use scathe_text::secrets::MASK;
 
 use crate::report::escape;
@@ -35,7 +36,7 @@ pub fn telling_line(stderr: &[u8], width: usize) -> Option<String> {
     let last_frame = lines.iter().rposition(|line| line.starts_with(b"  File \""));
     let exception = last_frame.and_then(|frame| lines[frame..].iter().find(|line| !line.starts_with(b" ")));
     // What was kept of a long traceback may have no whole frame.
-    let is_traceback = lines.iter().any(|line| line.starts_with(b"Traceback (most recent call last)"));
+    let is_traceback = lines.iter().any(|line| line.starts_with(TRACEBACK.as_bytes()));
     let line = exception.or(if is_traceback { lines.last() } else { lines.first() })?;
     Some(escape::short(line, width))
 }

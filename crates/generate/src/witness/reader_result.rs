@@ -6,10 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use scathe_process::Executor;
-use scathe_process::ProcessExecutor;
 use scathe_damage::FileSource;
 use scathe_evidence::{Limits, Memory, Note, Origin, ReaderKind, Text};
+use scathe_process::Executor;
+use scathe_process::ProcessExecutor;
 use scathe_process::{Answer, Bounds, Conditions, ProcessError, Program, Subject};
 use serde::Serialize;
 
@@ -54,7 +54,8 @@ pub(super) fn ask(
         Err(ProcessError::Start(_)) => return unmeasured(),
         found => found?,
     };
-    let mut executor = ProcessExecutor::start(&program, bounds(twins.bytes), Conditions::CURRENT, stop.clone())?;
+    let mut executor =
+        ProcessExecutor::start(&program, bounds(twins.bytes), Conditions::CURRENT, stop.clone())?;
     let mut show = |path: &Path| {
         let content = File::open(path).and_then(FileSource::new).map_err(ProcessError::in_scratch(path))?;
         executor.execute(&Subject::single(OsStr::new(&twins.name), &content))

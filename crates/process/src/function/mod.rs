@@ -16,13 +16,13 @@ use scathe_evidence::{Doubt, Ending, Extent, Memory, Note, Reader, ReaderKind};
 
 use self::child::{Child, Reply, SharedFiles};
 use crate::answer::Answer;
-use crate::complaint::Trouble;
 use crate::error::ProcessError;
 use crate::execution::{Execution, Obstacle};
-use crate::executor::{Bounds, Capabilities, Conditions, Executor, Refresh};
+use crate::executor::{Bounds, Executor, Refresh};
 use crate::patcher::Patcher;
 use crate::program::measure;
 use crate::sent_signals::SentSignals;
+use crate::signs::Trouble;
 use crate::subject::Subject;
 use crate::supervisor::{CoreWait, Response, resident_bytes};
 
@@ -63,7 +63,6 @@ impl<'a> Function<'a> {
             withheld: Vec::new(),
         })
     }
-
 
     /// Its name in the source.
     pub fn name(&self) -> &str {
@@ -256,7 +255,6 @@ fn wait_for_child(child: &Child, socket: &UnixStream) -> [bool; 2] {
         sources.get(1).is_some_and(|calls| calls.revents().contains(PollFlags::IN)),
     ]
 }
-
 
 impl Executor for FunctionExecutor<'_> {
     fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError> {

@@ -10,9 +10,9 @@ use scathe_evidence::{Doubt, Extent, Note};
 
 use super::ProcessExecutor;
 use crate::answer::{Answer, excerpt};
-use crate::complaint::Trouble;
 use crate::error::ProcessError;
 use crate::execution::{Execution, Obstacle};
+use crate::signs::Trouble;
 use crate::supervisor::SHARED_MEMORY;
 use crate::{disk, tree, wire};
 

@@ -23,14 +23,13 @@ use self::snapshot::Snapshot;
 use self::supervisor::Supervisor;
 use crate::error::ProcessError;
 use crate::execution::Execution;
-use crate::executor::{Bounds, Capabilities, Conditions, Executor, Refresh};
+use crate::executor::{Bounds, Conditions, Executor, Refresh};
 use crate::program::{Program, file_argument};
 use crate::recording::Recorded;
 use crate::scratch::{Scratch, scratch_parent};
 use crate::stage::Stage;
 use crate::subject::Subject;
 use crate::wire::{Order, Output, Ran, Ready, Recording, Reply, Setup, Tracing};
-
 
 /// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
 pub struct ProcessExecutor {
@@ -237,7 +236,6 @@ impl ProcessExecutor {
     }
 }
 
-
 impl Executor for ProcessExecutor {
     fn stage(&mut self, subject: &Subject) -> Result<(), ProcessError> {
         for file in &subject.files {
@@ -291,7 +289,6 @@ impl Executor for ProcessExecutor {
         self.output_files = names;
     }
 }
-
 
 /// Refuses a name that could lead out of the working folder.
 fn check_name(name: &OsStr) -> Result<(), ProcessError> {

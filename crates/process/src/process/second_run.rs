@@ -10,12 +10,13 @@ use scathe_evidence::Note;
 
 use super::{ProcessExecutor, Task};
 use crate::answer::searched_stderr;
-use crate::complaint::{Complaint, Trouble, complaints};
+use crate::complaint::{Complaint, complaints};
 use crate::death::{FAULTS, note_by_convention, signal_behind};
 use crate::error::ProcessError;
 use crate::execution::Execution;
 use crate::executor::Executor;
 use crate::sent_signals::SentSignals;
+use crate::signs::Trouble;
 use crate::subject::Subject;
 use crate::wire::{Failures, Reply};
 
@@ -154,7 +155,7 @@ impl ProcessExecutor {
         let Reply::Ran(ran) = second.carry_out(subject, task)? else { return Ok(None) };
         let stderr = searched_stderr(&second.stderr(ran.stderr.bytes));
         let stderr = stderr.map_err(ProcessError::in_scratch(second.scratch.root()))?;
-        let complaints = complaints(&stderr, ran.ending.exit);
+        let complaints = complaints(&crate::signs::find(&stderr), ran.ending.exit);
         Ok(ran.failures.map(|failures| Findings {
             exit: ran.ending.exit,
             complaints,

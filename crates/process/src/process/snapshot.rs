@@ -64,7 +64,10 @@ impl ProcessExecutor {
 
     fn log_no_snapshot(&self, why: &str) {
         self.program.told_fresh.call_once(|| {
-            log::debug!("no snapshot of `{}`, so each case gets a fresh process: {why}", self.program.command_line());
+            log::debug!(
+                "no snapshot of `{}`, so each case gets a fresh process: {why}",
+                self.program.command_line()
+            );
         });
     }
 }
