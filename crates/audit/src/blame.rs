@@ -38,8 +38,7 @@ fn mapped_cause(
     damaged: &dyn Source,
     row: &Observation,
 ) -> Result<Option<Cause>> {
-    let ([step], None, Some(file)) = (&case.steps[..], &case.event, audit.regions.span(case.file.as_ref()))
-    else {
+    let ([step], Some(file)) = (case.fault.steps(), audit.regions.span(case.file.as_ref())) else {
         return Ok(None);
     };
     // An older file is a valid one, and an older block may bring its own checksum.

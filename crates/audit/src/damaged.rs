@@ -8,7 +8,7 @@ use scathe_damage::{Edited, Slice, Source};
 use scathe_engine::open_input;
 use scathe_engine::save::{save, save_folder};
 use scathe_engine::{JobError, Result};
-use scathe_evidence::audit::{Case, Event, input};
+use scathe_evidence::audit::{Case, Fault, input};
 use scathe_evidence::{At, EvidenceError, Fingerprint, Folder, Hashing, Text, Tree};
 use scathe_process::{Change, SubjectFile, SubjectFolder};
 
@@ -74,6 +74,14 @@ impl Damaged {
         Ok(hashing.finish().0)
     }
 
+    /// Writes the undamaged file or folder to `out`, which must not exist.
+    pub(super) fn save_undamaged(&self, out: &Path) -> Result<()> {
+        match self.undamaged("".as_ref()) {
+            Placed::Folder(folder) => save_folder(&folder, &self.sources, out),
+            Placed::File(_) => save(&Edited::new(&*self.target, None), &self.sources, out).map(drop),
+        }
+    }
+
     /// A case's file, in memory.
     pub fn read(&self, case: &Case) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
@@ -95,9 +103,9 @@ impl Damaged {
             (None, Some(_)) => nothing.clone(),
             (None, None) => Slice { range: 0..self.target.len(), ..nothing.clone() },
         };
-        let edited = match &case.event {
-            Some(Event::Remove) => nothing.clone(),
-            Some(Event::Swap(other)) => find(other)?,
+        let edited = match &case.fault {
+            Fault::RemovedFile { .. } => nothing.clone(),
+            Fault::SwappedFiles { with: other, .. } => find(other)?,
             _ => own.clone(),
         };
         Ok(Base { own, edited })
@@ -106,7 +114,7 @@ impl Damaged {
     /// The content of a case's file.
     pub(super) fn view<'s>(&'s self, case: &Case, base: &'s Base) -> Result<Edited<'s>> {
         let mut damaged = Edited::new(&base.edited, self.donor.as_deref());
-        for step in &case.steps {
+        for step in case.fault.steps() {
             let pushed = damaged.push(&step.edits.iter().map(load).collect::<Vec<_>>());
             pushed.map_err(|error| self.invalid(case, error))?;
         }
@@ -133,10 +141,10 @@ impl Damaged {
         let Placed::Folder(mut folder) = self.undamaged(name) else {
             return Placed::File(SubjectFile::edited(name, view));
         };
-        folder.changes = match (&case.file, &case.event) {
-            (Some(file), None) => vec![Change::File(SubjectFile::edited(&file.0, view))],
-            (Some(file), Some(Event::Remove)) => vec![Change::Removed(&file.0)],
-            (Some(file), Some(Event::Swap(other))) => vec![
+        folder.changes = match (&case.file, &case.fault) {
+            (Some(file), Fault::Edits(_)) => vec![Change::File(SubjectFile::edited(&file.0, view))],
+            (Some(file), Fault::RemovedFile { .. }) => vec![Change::Removed(&file.0)],
+            (Some(file), Fault::SwappedFiles { with: other, .. }) => vec![
                 Change::File(SubjectFile::unrelated(&file.0, view)),
                 Change::File(SubjectFile::unrelated(&other.0, &base.own)),
             ],

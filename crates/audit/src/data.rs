@@ -74,7 +74,7 @@ impl<'a> Data<'a> {
             place(range.start)..place(range.end)
         };
         // A reader may well do without a file, or an older part of one, that it reads when it can.
-        if case.event.is_some() || ["empty-file", "stale-file", "stale-block"].contains(&&*case.damage()) {
+        if !case.fault.is_edits() || ["empty-file", "stale-file", "stale-block"].contains(&&*case.damage()) {
             let range = case.edits().next().map_or(file.clone(), |edit| within_file(span(edit)));
             let Some(first) = self.first_within(range, 1)?.pop() else {
                 return Ok(Reach::Slight(Vec::new()));
@@ -83,7 +83,7 @@ impl<'a> Data<'a> {
         }
         let mut touched = Vec::new();
         let mut has_shifted = false;
-        for step in &case.steps {
+        for step in case.fault.steps() {
             for edit in &step.edits {
                 // After a step that moved bytes, an offset could be anywhere in the file.
                 let range = if has_shifted { file.clone() } else { within_file(span(edit)) };

@@ -4,7 +4,7 @@ use scathe_damage::{Damage, Effect, Rng, Source, Spec};
 use scathe_engine::Result;
 use scathe_evidence::EntryKind;
 
-use super::chosen::event_case;
+use super::chosen::special_case;
 use super::drawn::{Drawing, PATIENCE};
 use super::input::{FileInput, FileRef, Layout, PlanInput};
 use super::shares::{in_turns, is_bookkeeping, kinds_of_file};
@@ -142,7 +142,7 @@ impl<'a> Adder<'a, '_, '_, '_> {
     ) -> Result<bool> {
         let way = fault.parameters.last().map(|parameter| (parameter.name, way));
         let spec = Spec::with(fault, values.iter().copied().chain(way))?;
-        let case = event_case(self.input, &spec, file, None, &mut self.drawing.rng)?;
+        let case = special_case(self.input, &spec, file, None, &mut self.drawing.rng)?;
         let is_wanted =
             self.drawing.list.len < self.goal && self.drawing.seen.insert(&String::from_iter(case.specs()));
         if is_wanted {

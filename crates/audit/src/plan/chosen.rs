@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use scathe_damage::{CALL_FAULTS, DAMAGES, DamageError, Edited, Effect, Rng, Source, Spec};
 use scathe_engine::{JobError, Result};
-use scathe_evidence::audit::{Case, Event, Insert, Lane, Step, path_in_spec};
+use scathe_evidence::audit::{Case, Fault, Insert, Lane, path_in_spec};
 use scathe_evidence::{Amount, FailingCall, Text};
 use scathe_text::{Escaped, Flag, message};
 
@@ -76,7 +76,7 @@ pub fn chosen_case<'a>(input: &'a PlanInput<'a>, chain: &Chain, seed: u64) -> Re
     let file = chain.file.as_ref().map(|path| find(input, path)).transpose()?.flatten();
     let other = chain.with.as_ref().map(|path| find(input, path)).transpose()?.flatten();
     match (&chain.specs[..], chain.specs.iter().find(|spec| !spec.damage().is_in(DAMAGES))) {
-        ([spec], Some(_)) => return event_case(input, spec, file, other, rng),
+        ([spec], Some(_)) => return special_case(input, spec, file, other, rng),
         (_, Some(spec)) => {
             return Err(usage(format!("`{}` cannot be part of a chain; give it alone", spec.damage().name)));
         }
@@ -101,7 +101,7 @@ pub fn chosen_case<'a>(input: &'a PlanInput<'a>, chain: &Chain, seed: u64) -> Re
 }
 
 /// The case of a fault that is not among the plain damages.
-pub fn event_case(
+pub fn special_case(
     input: &PlanInput,
     spec: &Spec,
     file: FileRef,
@@ -110,15 +110,14 @@ pub fn event_case(
 ) -> Result<Case> {
     let content = input.content(file);
     let older = input.older_content(file);
-    let mut step = Step { damage: spec.to_string(), edits: Vec::new() };
-    let event = match spec.damage().effect {
+    let fault = match spec.damage().effect {
         _ if spec.damage().is_in(CALL_FAULTS) => {
             let (settled, call) = failing_call(spec, content.len(), rng)?;
-            step.damage = settled.to_string();
-            Some(Event::Call(call))
+            Fault::FailingCall { damage: settled.to_string(), call }
         }
-        Effect::RemoveFile => Some(Event::Remove),
-        Effect::StaleFile if older.is_none() => Some(Event::Remove),
+        Effect::RemoveFile => Fault::RemovedFile { damage: spec.to_string() },
+        // The older folder did not have this file yet.
+        Effect::StaleFile if older.is_none() => Fault::RemovedFile { damage: spec.to_string() },
         Effect::SwapFiles => {
             require_file(input, spec, file)?;
             let with = other.filter(|entry| entry.is_file());
@@ -127,41 +126,35 @@ pub fn event_case(
             if content.len() == theirs.len() && !differ(&content, &theirs, 0..content.len())? {
                 return Err(DamageError::Idle(spec.to_string()).into());
             }
-            step.damage = format!("{spec}:with={}", path_in_spec(&with.path));
-            Some(Event::Swap(with.path.clone()))
+            let damage = format!("{spec}:with={}", path_in_spec(&with.path));
+            Fault::SwappedFiles { damage, with: with.path.clone() }
         }
         _ => {
             require_file(input, spec, file)?;
             let mut damaged = Edited::new(&content, older.as_ref().map(|older| older as &dyn Source));
-            step = damaged
-                .damage(std::slice::from_ref(spec), rng)?
-                .iter()
-                .map(store_step)
-                .next()
-                .unwrap_or(step);
-            for edit in &mut step.edits {
+            let mut steps: Vec<_> =
+                damaged.damage(std::slice::from_ref(spec), rng)?.iter().map(store_step).collect();
+            // The plan's donor is the whole older target, and not this one file of it.
+            for edit in steps.iter_mut().flat_map(|step| &mut step.edits) {
                 if let (Some(Insert::Donor { from, .. }), Some(older)) = (&mut edit.insert, &older) {
                     *from += older.range.start;
                 }
             }
-            None
+            Fault::Edits(steps)
         }
     };
-    match (&event, file) {
-        (Some(Event::Call(call)), None) if call.is_of_output() => {}
-        (Some(Event::Call(call)), Some(_)) if call.is_of_output() => {
+
+    let case =
+        Case { id: String::new(), lane: Lane::Aimed, file: file.map(|entry| entry.path.clone()), fault };
+    match (case.call(), file) {
+        (Some(call), None) if call.is_of_output() => {}
+        (Some(call), Some(_)) if call.is_of_output() => {
             return Err(usage(format!("`{spec}` is about the output; leave out `file`")));
         }
-        (Some(Event::Call(FailingCall::Open { .. })), Some(_)) => {}
+        (Some(FailingCall::Open { .. }), Some(_)) => {}
         _ => require_file(input, spec, file)?,
     }
-    Ok(Case {
-        id: String::new(),
-        lane: Lane::Aimed,
-        file: file.map(|entry| entry.path.clone()),
-        steps: vec![step],
-        event,
-    })
+    Ok(case)
 }
 
 /// The call, and the spec with all its values.

@@ -2,7 +2,7 @@
 
 use scathe_damage::{DamageError, Edited, Source};
 use scathe_engine::Result;
-use scathe_evidence::audit::{Cases, Every, Lane, Step};
+use scathe_evidence::audit::{Case, Cases, Every, Fault, Lane, Step};
 use scathe_maps::Map;
 
 use super::input::FileInput;
@@ -27,13 +27,12 @@ pub fn reseal(map: &Map, damaged: &mut Edited) -> Result<Option<Step>> {
 /// Lists those cases of a rule that have a checksum to repair.
 pub fn every_resealed(input: &FileInput, every: Every, list: &mut CaseList) -> Result<()> {
     for case in Cases::of_rule(every, input.content.len(), input.wanted_ranges()) {
-        let mut case = case?;
+        let case = case?;
         let mut damaged = input.undamaged();
         damaged.push(&case.edits().map(load).collect::<Vec<_>>()).map_err(DamageError::Io)?;
         if let Some(repair) = reseal(&input.map, &mut damaged)?.filter(|repair| !repair.edits.is_empty()) {
-            case.lane = Lane::Resealed;
-            case.steps.push(repair);
-            list.push(&case)?;
+            let fault = Fault::Edits([case.fault.steps(), &[repair]].concat());
+            list.push(&Case { lane: Lane::Resealed, fault, ..case })?;
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use scathe_damage::{Damage, DamageError, Effect, Source, Spec};
 use scathe_engine::{JobError, Result};
 
-use super::chosen::{differ, event_case};
+use super::chosen::{differ, special_case};
 use super::drawn::Drawing;
 use super::input::{FileRef, PlanInput};
 use super::shares::{in_turns, is_bookkeeping, kinds_of_file};
@@ -51,7 +51,7 @@ impl<'a> Adder<'a, '_, '_, '_> {
         if self.room() == 0 {
             return Ok(());
         }
-        match event_case(self.input, spec, file, other, &mut self.drawing.rng) {
+        match special_case(self.input, spec, file, other, &mut self.drawing.rng) {
             Ok(case) => self.drawing.list.add(case),
             Err(JobError::Damage(DamageError::Idle(_) | DamageError::Unfit { .. })) => Ok(()),
             Err(error) => Err(error),

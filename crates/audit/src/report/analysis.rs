@@ -173,7 +173,7 @@ impl<'a> Analysis<'a> {
         let damages = cause.damages.iter().map(|(&index, &count)| (tally.by_damage[index].0.as_str(), count));
         let damages = (damages.len() > 1).then(|| ("from", commonest(damages.collect())));
         let regions =
-            matches!(cause.group.place, Place::Cause(_) | Place::Cut) && cause.smallest.case.event.is_none();
+            matches!(cause.group.place, Place::Cause(_) | Place::Cut) && cause.smallest.case.fault.is_edits();
         let regions = regions.then(|| ("in", commonest(cause.regions.clone().into_iter().collect())));
         damages.into_iter().chain(regions).collect()
     }

@@ -8,7 +8,7 @@ use scathe_engine::report::escape;
 use scathe_engine::report::layout::{BAD, GOOD, field, paint};
 use scathe_engine::report::words::{counted, number};
 use scathe_evidence::Extent;
-use scathe_evidence::audit::{Case, Difference, Event, Insert, Observation};
+use scathe_evidence::audit::{Case, Difference, Fault, Insert, Observation};
 
 const CHUNK: u64 = 64 << 10;
 const TEXT_BEFORE: usize = 24;
@@ -22,7 +22,7 @@ const NOT_QUOTED: &str = "(not quoted: it may hold another file's bytes)";
 /// Whether a case puts bytes of another file in front of the reader: a swapped one, the donor or `--older`. That
 /// file may be private, so a report quotes neither those bytes nor anything that the reader printed after them.
 pub fn holds_foreign_bytes(case: &Case) -> bool {
-    matches!(case.event, Some(Event::Swap(_)))
+    matches!(case.fault, Fault::SwappedFiles { .. })
         || case.edits().any(|edit| matches!(edit.insert, Some(Insert::Donor { .. })))
 }
 

@@ -1,7 +1,7 @@
 //! An audit's findings as damaged files.
 
 use scathe_engine::report::export::{Export, Request, Which};
-use scathe_evidence::audit::{self, Case, Lane, input};
+use scathe_evidence::audit::{self, input};
 use scathe_evidence::{Folder, Result, Text};
 
 use super::analysis::Analysis;
@@ -33,10 +33,7 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
     let name = &audit.spec.target;
     let original = Text::from("original");
     let cases = Text::from("cases");
-    damaged.save_case(
-        &Case::of_steps(String::new(), Lane::Aimed, Vec::new()),
-        &export.place(&[&original, name])?,
-    )?;
+    damaged.save_undamaged(&export.place(&[&original, name])?)?;
     export.copy(&[&Text::from("expected-output")], folder.file(audit::baseline_name(folder))?)?;
     copy_sidecars(&audit, &export, &[&original])?;
 

@@ -55,7 +55,7 @@ impl Results for StoredAudit<'_> {
                     shared,
                     if takes_from_donor { donor } else { None },
                     seen.guard,
-                    &case.steps,
+                    case.fault.stored_steps(),
                     &case.file,
                 )),
                 id: escape::line(&case.id),

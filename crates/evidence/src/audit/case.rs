@@ -1,45 +1,131 @@
 //! A case: one fault in one file of the subject.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use crate::text::Hex;
 use crate::{FailingCall, Text};
 
-/// One fault.
+/// One fault, with its place in the plan.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(try_from = "StoredCase", into = "StoredCase")]
 pub struct Case {
     /// The damage's name and a number, such as `bit-07`.
     pub id: String,
     /// Why the case is in the plan.
-    #[serde(default, skip_serializing_if = "Lane::is_aimed")]
     pub lane: Lane,
     /// In a folder: the file that it is about, in which its offsets count. A fault of the output has none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<Text>,
-    /// Each step edits the result of the one before. An event has one step, which names it and edits nothing.
-    pub steps: Vec<Step>,
-    /// What happens, if it is no edit.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub event: Option<Event>,
+    /// What goes wrong.
+    pub fault: Fault,
 }
 
-/// A fault that is no edit of a file's bytes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Event {
+/// What can go wrong. `damage` is the fault as `--damage` takes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each variant's line names its fields")]
+pub enum Fault {
+    /// The file's bytes change. Each step edits the result of the one before.
+    Edits(Vec<Step>),
     /// The file is gone.
+    RemovedFile { damage: String },
+    /// The file has traded its content `with` another.
+    SwappedFiles { damage: String, with: Text },
+    /// The files are whole, and this `call` fails.
+    FailingCall { damage: String, call: FailingCall },
+}
+
+impl Fault {
+    /// Whether it changes a file's bytes by edits.
+    pub fn is_edits(&self) -> bool {
+        matches!(self, Self::Edits(_))
+    }
+
+    /// The steps that edit the file. Other faults have none.
+    pub fn steps(&self) -> &[Step] {
+        match self {
+            Self::Edits(steps) => steps,
+            _ => &[],
+        }
+    }
+
+    /// The steps as a plan stores them, where any other fault is named by one step without edits.
+    pub fn stored_steps(&self) -> Cow<'_, [Step]> {
+        match self.whole_damage() {
+            Some(damage) => vec![Step { damage: damage.into(), edits: Vec::new() }].into(),
+            None => self.steps().into(),
+        }
+    }
+
+    /// The damage of a fault that has no steps.
+    fn whole_damage(&self) -> Option<&str> {
+        match self {
+            Self::Edits(_) => None,
+            Self::RemovedFile { damage }
+            | Self::SwappedFiles { damage, .. }
+            | Self::FailingCall { damage, .. } => Some(damage),
+        }
+    }
+}
+
+/// A case as the released formats spell it.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "struct Case")]
+struct StoredCase {
+    id: String,
+    #[serde(default, skip_serializing_if = "Lane::is_aimed")]
+    lane: Lane,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    file: Option<Text>,
+    steps: Vec<Step>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    event: Option<StoredEvent>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum StoredEvent {
     Remove,
-    /// The file and this other one have each other's content.
     Swap(Text),
-    /// The files are whole, and a call fails.
     Call(FailingCall),
+}
+
+impl From<Case> for StoredCase {
+    fn from(Case { id, lane, file, fault }: Case) -> Self {
+        let steps = fault.stored_steps().into_owned();
+        let event = match fault {
+            Fault::Edits(_) => None,
+            Fault::RemovedFile { .. } => Some(StoredEvent::Remove),
+            Fault::SwappedFiles { with, .. } => Some(StoredEvent::Swap(with)),
+            Fault::FailingCall { call, .. } => Some(StoredEvent::Call(call)),
+        };
+        Self { id, lane, file, steps, event }
+    }
+}
+
+impl TryFrom<StoredCase> for Case {
+    type Error = String;
+
+    fn try_from(StoredCase { id, lane, file, steps, event }: StoredCase) -> Result<Self, String> {
+        let Some(event) = event else { return Ok(Self { id, lane, file, fault: Fault::Edits(steps) }) };
+        let damage = match <[Step; 1]>::try_from(steps) {
+            Ok([step]) if step.edits.is_empty() => step.damage,
+            Ok(_) => return Err(format!("case {id:?} has both edits and an event")),
+            Err(_) => return Err(format!("case {id:?} must name its event in exactly one step")),
+        };
+        let fault = match event {
+            StoredEvent::Remove => Fault::RemovedFile { damage },
+            StoredEvent::Swap(with) => Fault::SwappedFiles { damage, with },
+            StoredEvent::Call(call) => Fault::FailingCall { damage, call },
+        };
+        Ok(Self { id, lane, file, fault })
+    }
 }
 
 impl Case {
     /// A case that edits a target which is one file.
     pub fn of_steps(id: String, lane: Lane, steps: Vec<Step>) -> Self {
-        Self { id, lane, file: None, steps, event: None }
+        Self { id, lane, file: None, fault: Fault::Edits(steps) }
     }
 
     /// The byte of its file at which the fault begins, if it has such a place.
@@ -52,15 +138,15 @@ impl Case {
 
     /// The call that fails, if that is the fault.
     pub fn call(&self) -> Option<FailingCall> {
-        match self.event {
-            Some(Event::Call(call)) => Some(call),
+        match self.fault {
+            Fault::FailingCall { call, .. } => Some(call),
             _ => None,
         }
     }
 
     /// The edits of all steps.
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
-        self.steps.iter().flat_map(|step| &step.edits)
+        self.fault.steps().iter().flat_map(|step| &step.edits)
     }
 
     /// The damages as `--damage` takes them. The repair of checksums is not among them.
@@ -80,7 +166,8 @@ impl Case {
     }
 
     fn damages(&self) -> impl Iterator<Item = &str> {
-        self.steps.iter().map(|step| step.damage.as_str()).filter(|&damage| damage != Step::RESEAL)
+        let of_steps = self.fault.steps().iter().map(|step| step.damage.as_str());
+        of_steps.filter(|&damage| damage != Step::RESEAL).chain(self.fault.whole_damage())
     }
 }
 
@@ -189,4 +276,46 @@ pub struct Region {
     pub name: String,
     /// What it is for, such as `checksum`.
     pub role: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EDITS: &str = r#"{"damage":"truncate:keep=1","edits":[{"offset":1,"remove":2}]}"#;
+    const NAME: &str = r#"{"damage":"some-fault","edits":[]}"#;
+
+    fn stored(steps: &str, event: &str) -> String {
+        format!(r#"{{"id":"a-00","file":"f","steps":[{steps}]{event}}}"#)
+    }
+
+    #[test]
+    fn every_fault_is_written_as_it_was_read() {
+        let damage = || "some-fault".to_owned();
+        for (text, fault) in [
+            (stored(EDITS, ""), Fault::Edits(vec![serde_json::from_str(EDITS).unwrap()])),
+            (stored(NAME, r#","event":"remove""#), Fault::RemovedFile { damage: damage() }),
+            (
+                stored(NAME, r#","event":{"swap":"g"}"#),
+                Fault::SwappedFiles { damage: damage(), with: "g".into() },
+            ),
+            (
+                stored(NAME, r#","event":{"call":"close"}"#),
+                Fault::FailingCall { damage: damage(), call: FailingCall::Close },
+            ),
+        ] {
+            let case: Case = serde_json::from_str(&text).unwrap();
+            assert_eq!(case.fault, fault);
+            assert_eq!(serde_json::to_string(&case).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn an_event_needs_one_step_that_edits_nothing() {
+        for (steps, why) in [(EDITS, "both edits"), ("", "one step"), (&format!("{NAME},{NAME}"), "one step")]
+        {
+            let error = serde_json::from_str::<Case>(&stored(steps, r#","event":"remove""#)).unwrap_err();
+            assert!(error.to_string().contains(why), "{error}");
+        }
+    }
 }

@@ -11,7 +11,7 @@ mod spec;
 mod summary;
 
 pub use self::blame::{Blame, Blamed, Cause};
-pub use self::case::{Case, Edit, Event, Insert, Lane, LineEnd, Region, Step, path_in_spec};
+pub use self::case::{Case, Edit, Fault, Insert, Lane, LineEnd, Region, Step, path_in_spec};
 pub use self::cases::{Cases, Narrowing};
 pub use self::genome::{Fasta, Genome, Request};
 pub use self::observation::{

@@ -44,7 +44,7 @@ fn drawn_damage_hits_the_content_of_every_format() {
             let content = file.plan.content();
             let spec = file.damage(format).remove(0).spec;
             let at = spec.value("at").unwrap();
-            let length = spec.value("bytes").filter(|_| damage.name != "insert-block").unwrap_or(1);
+            let length = if damage.name == "insert-block" { 1 } else { spec.value("bytes").unwrap_or(1) };
             assert!(at < content.end && content.start < at + length, "{} {spec}: {content:?}", format.name);
         }
     }

@@ -56,11 +56,11 @@ fn each_frozen_case_is_a_damage_that_break_can_repeat() {
     let cases = axis5::cases(&target, &donor).unwrap();
     assert_eq!(cases.len(), 100);
     for case in cases {
-        let spec = case.steps[0].damage.parse().unwrap();
+        let spec = case.fault.steps()[0].damage.parse().unwrap();
         let steps = Edited::new(&target, Some(&donor)).damage(&[spec], &mut Rng::new(7)).unwrap();
         assert_eq!(
             (steps[0].spec.to_string(), steps[0].edits[0].offset),
-            (case.steps[0].damage.clone(), case.steps[0].edits[0].offset)
+            (case.fault.steps()[0].damage.clone(), case.fault.steps()[0].edits[0].offset)
         );
     }
 }

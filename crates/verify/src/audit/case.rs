@@ -1,6 +1,6 @@
 //! Checks the rows of one case against the damaged file that its edits give.
 
-use scathe_evidence::audit::{Case, Event, Guard, Keep, Observation, Spec, kept_name};
+use scathe_evidence::audit::{Case, Fault, Guard, Keep, Observation, Spec, kept_name};
 use scathe_evidence::{Note, Sha256, Text};
 
 use super::classify::Oracle;
@@ -28,7 +28,8 @@ pub(super) fn check(
     let spec = &frozen.spec;
     ensure!(Text::from(&case.id).is_file_name(), "its name is not a plain file name");
     let part = source_of(frozen, case)?;
-    let damaged = Damaged::new(part.as_ref().unwrap_or(&frozen.target), frozen.donor.as_ref(), &case.steps)?;
+    let damaged =
+        Damaged::new(part.as_ref().unwrap_or(&frozen.target), frozen.donor.as_ref(), case.fault.steps())?;
     let offset = check_fault(frozen, case, &damaged)?;
     let seen = match offset {
         Some(offset) => damaged.read(offset, SEEN_BYTES)?,
@@ -118,19 +119,19 @@ fn is_finding(spec: &Spec, row: &Observation) -> bool {
 fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
     if frozen.regions.tree().is_none() && case.file.is_none() {
         ensure!(
-            matches!(case.event, None | Some(Event::Call(_))),
+            matches!(case.fault, Fault::Edits(_) | Fault::FailingCall { .. }),
             "it removes or swaps a file, and there is no folder"
         );
         return Ok(None);
     }
-    let range = match &case.event {
-        Some(Event::Call(call)) if call.is_of_output() => 0..0,
-        Some(Event::Remove) => {
+    let range = match &case.fault {
+        Fault::FailingCall { call, .. } if call.is_of_output() => 0..0,
+        Fault::RemovedFile { .. } => {
             // Nothing is left of the file, but the plan must have had it.
             frozen.locate(case.file.as_ref())?;
             0..0
         }
-        Some(Event::Swap(other)) => frozen.locate(Some(other))?,
+        Fault::SwappedFiles { with: other, .. } => frozen.locate(Some(other))?,
         _ => frozen.locate(case.file.as_ref())?,
     };
     Ok(Some(frozen.target.part(range)))
@@ -138,23 +139,22 @@ fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
 
 /// Refuses a fault that changes nothing, and gives the offset at which it begins.
 fn check_fault(frozen: &Frozen, case: &Case, damaged: &Damaged) -> Result<Option<u64>> {
-    let Some(event) = &case.event else {
-        ensure!(!damaged.is_the_target()?, "its edits leave the target unchanged");
-        return Ok(Some(first_offset(case)));
-    };
-    ensure!(case.edits().next().is_none(), "it has both edits and an event");
-    match event {
-        Event::Call(call) => {
-            ensure!(frozen.spec.traced, "a call fails, although the plan traces none");
-            return Ok(call.read_offset());
+    match &case.fault {
+        Fault::Edits(_) => {
+            ensure!(!damaged.is_the_target()?, "its edits leave the target unchanged");
+            Ok(Some(first_offset(case)))
         }
-        Event::Swap(_) => {
+        Fault::RemovedFile { .. } => Ok(None),
+        Fault::SwappedFiles { .. } => {
             let own = frozen.target.part(frozen.locate(case.file.as_ref())?);
             ensure!(!damaged.equals(&own)?, "it swaps two files that are alike");
+            Ok(None)
         }
-        _ => {}
+        Fault::FailingCall { call, .. } => {
+            ensure!(frozen.spec.traced, "a call fails, although the plan traces none");
+            Ok(call.read_offset())
+        }
     }
-    Ok(None)
 }
 
 /// A damaged file never has the original's hash, so the guard alone decides whether the reader starts.

@@ -31,7 +31,7 @@ pub(super) type DueProbe = (u64, u64, u8);
 pub(super) fn due_for(frozen: &Frozen, case: &Case) -> Result<Option<Vec<DueProbe>>> {
     let file = frozen.locate(case.file.as_ref())?;
     let is_whole = matches!(&*case.damage(), "empty-file" | "stale-file" | "stale-block");
-    let data = if is_whole || case.event.is_some() {
+    let data = if is_whole || !case.fault.is_edits() {
         let range = case.edits().next().map_or(file.clone(), |edit| touched_by(edit, &file));
         first_data(frozen, range, 1)?
     } else {
@@ -50,7 +50,7 @@ fn data_touched_by(frozen: &Frozen, case: &Case, file: &Range<u64>) -> Result<Ve
     let mut data = Vec::new();
     // Once a step has moved bytes, later offsets are no longer the target's, and an edit could be anywhere.
     let mut has_moved = false;
-    for step in &case.steps {
+    for step in case.fault.steps() {
         for edit in &step.edits {
             let range = if has_moved { file.clone() } else { touched_by(edit, file) };
             let wanted = if let Some(Insert::LineEnds(_)) = edit.insert { 1 } else { MUCH_DATA };

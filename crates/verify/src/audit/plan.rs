@@ -135,5 +135,5 @@ fn ruled_case(rule: Every, byte: u64, bit: u64, file: &Range<u64>) -> Case {
 }
 
 pub(super) fn first_offset(case: &Case) -> u64 {
-    case.steps.iter().find_map(|step| step.edits.first()).map_or(0, |edit| edit.offset)
+    case.fault.steps().iter().find_map(|step| step.edits.first()).map_or(0, |edit| edit.offset)
 }

@@ -77,7 +77,7 @@ fn check_mutations(frozen: &Frozen) -> Result {
         ensure!(case.damage() == kind, "case {id} calls its damage `{}`", case.damage());
         let no_block = || Mismatch::Found(format!("no block changes the archive in case {id}"));
         let mutation = protocol_mutation(kind, index, &target, &donor).ok_or_else(no_block)?;
-        let damaged = Damaged::new(&frozen.target, frozen.donor.as_ref(), &case.steps)?;
+        let damaged = Damaged::new(&frozen.target, frozen.donor.as_ref(), case.fault.steps())?;
         ensure!(damaged.equals_bytes(&mutation.bytes)?, "the mutation of case {id} is not the protocol's");
         ensure!(first_offset(&case) == mutation.offset, "the offset of case {id} is {}", mutation.offset);
     }

@@ -40,7 +40,7 @@ impl Quotable {
         for row in audit.rows()? {
             let CaseRow { case, seen, .. } = &row?;
             let file = audit.regions.span(case.file.as_ref()).unwrap_or_default();
-            let keeps_length = case.event.is_none() && seen.bytes == file.end - file.start;
+            let keeps_length = case.fault.is_edits() && seen.bytes == file.end - file.start;
             if keeps_length
                 && matches!(seen.outcome, Outcome::SilentError | Outcome::Refusal | Outcome::Crash)
             {
@@ -69,8 +69,8 @@ pub fn finding(analysis: &Analysis, cause: &Findings, quotable: &Quotable) -> Re
         @if let Some(remedy) = cause.remedy() { dt { "Remedy" } dd { (parts::prose(&sentence(&remedy))) } }
         @for (label, values) in analysis.make_up(cause, 16) { dt { (label) } dd { (values) } }
         dt { "Smallest" } dd { code { (escape::short(spec_of(&row.case), 400)) } }
-        @if row.case.event.is_none() { dt { "Edit" } dd {
-            p { (edits(&row.case.steps)) }
+        @if row.case.fault.is_edits() { dt { "Edit" } dd {
+            p { (edits(row.case.fault.steps())) }
             @if quotable.allows(row) { (hex_view(audit, row)?) }
         } }
         @if let Some(contrast) = audit.contrast(row)? { dt { "Output" } dd {
@@ -130,7 +130,7 @@ fn hex_view(audit: &StoredAudit, row: &CaseRow) -> Result<Markup> {
     let target = Extent { len: file.end, ..target };
     let read = |start: u64, len| target.read(file.start.saturating_add(start).min(file.end), len).at(path);
     // Rows around the edit are shown only where both files are known to share them.
-    let (shared_before, shared_after) = match &row.case.steps[..] {
+    let (shared_before, shared_after) = match row.case.fault.steps() {
         [Step { edits, .. }] => (
             true,
             edits.len() == 1 && edits[0].remove <= ROW_BYTES && row.seen.bytes == file.end - file.start,
