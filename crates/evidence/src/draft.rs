@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,80 +14,10 @@ use crate::digest::{Fingerprint, Hashing};
 use crate::error::{At, EvidenceError, Result};
 use crate::folder::Folder;
 use crate::json::{self, Stamp};
+use crate::out_folder;
 use crate::plan::Plan;
 use crate::reader::Origin;
-use crate::{audit, check, mutate, out_folder};
-
-/// The plan while it is written. Under its own name, half of one would pass for damaged evidence.
-const PARTIAL_PLAN: &str = "plan.json.partial";
-
-/// A folder that a draft has begun, and that has no plan.
-#[derive(Clone, Copy)]
-pub(crate) enum Unfrozen {
-    /// The draft's process still runs.
-    InUse,
-    /// It was killed before it could clean up.
-    Abandoned,
-}
-
-impl Unfrozen {
-    /// None for a folder with anything in it that may be the user's, since the remedy is to delete it.
-    pub(crate) fn at(path: &Path) -> Option<Self> {
-        let inputs = path.join("inputs");
-        let is_draft = inputs.symlink_metadata().ok()?.is_dir()
-            && holds_only(path, |name| ["inputs", "origin.json", PARTIAL_PLAN].contains(&name))
-            && holds_only(&inputs, is_input_name);
-        if !is_draft {
-            return None;
-        }
-        match File::open(inputs).ok()?.try_lock_shared() {
-            Err(TryLockError::WouldBlock) => Some(Self::InUse),
-            _ => Some(Self::Abandoned),
-        }
-    }
-
-    /// What follows the folder's name when another draft is refused.
-    pub(crate) fn description(self) -> &'static str {
-        match self {
-            Self::InUse => "is not empty: another scathe is preparing a plan in it",
-            Self::Abandoned => "is not empty: scathe was killed while it prepared a plan there",
-        }
-    }
-}
-
-fn holds_only(folder: &Path, is_known: impl Fn(&str) -> bool) -> bool {
-    let known = |entry: fs::DirEntry| entry.file_name().to_str().is_some_and(&is_known);
-    fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(known)))
-}
-
-/// Whether a job gives an input this name.
-fn is_input_name(name: &str) -> bool {
-    let fixed = [
-        audit::input::TARGET,
-        audit::input::DONOR,
-        audit::input::TRUTH,
-        audit::input::CASES,
-        audit::input::REGIONS,
-        audit::input::FILES,
-        audit::input::OLDER_FILES,
-        audit::input::PROTOCOL,
-        audit::Request::FILE,
-        check::CASES,
-        crate::durability::input::CALLS,
-        crate::durability::input::PRINTED,
-        crate::durability::input::WRITTEN,
-        mutate::input::CORPUS,
-        mutate::input::PROFILE,
-        mutate::input::PARENT,
-        mutate::input::PROTOCOL,
-        crate::mutate::Survey::INPUT,
-        crate::mutate::Survey::COVERAGE,
-    ];
-    match name.split_once('-') {
-        Some(("control" | "fasta" | "file" | "sidecar" | "spare", number)) => number.parse::<u64>().is_ok(),
-        _ => fixed.contains(&name),
-    }
-}
+use crate::unfrozen::{PARTIAL_PLAN, Unfrozen};
 
 /// Collects inputs, then freezes the plan. Dropped before that, it removes what it made.
 #[derive(Debug)]

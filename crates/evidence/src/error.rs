@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustix::io::Errno;
 use scathe_text::{Escaped, Flag, Message, message};
 
-use crate::draft::Unfrozen;
+use crate::unfrozen::Unfrozen;
 use crate::{Text, VERSION};
 
 /// The result of reading or writing evidence.

@@ -37,6 +37,7 @@ mod staging;
 mod summary;
 mod text;
 mod tree;
+mod unfrozen;
 mod update;
 mod verdict;
 mod withheld;

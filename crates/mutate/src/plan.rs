@@ -119,7 +119,7 @@ pub fn prepare(
         let mut corpus = LinesWriter::new(out, "corpus").at(path)?;
         let mut records = 0;
         let mut cases = 0;
-        while let Some(capture) = captures.next(&profile)? {
+        while let Some(capture) = captures.next(profile.record_layout())? {
             if stop.load(Ordering::Relaxed) {
                 return Err(JobError::Interrupted.into());
             }

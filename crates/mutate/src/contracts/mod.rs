@@ -15,7 +15,7 @@ mod profile;
 mod rules;
 mod text;
 
-pub use capture::{Attempt, Capture, CaptureError, Captures, Response};
+pub use capture::{Attempt, Capture, CaptureError, Captures, RecordLayout, Response};
 pub use json::Form;
 pub use mutator::{Baseline, Mutation, Mutator};
 pub use operators::{Edit, Lane, Target, Variant};

@@ -20,7 +20,6 @@ use self::collection::Collection;
 use self::record::{Output, ParsedRecord, Reading};
 use self::split::{MAX_RECORD, SplitError, Splitter};
 use self::table::{Table, has_extension};
-use crate::contracts::Profile;
 use crate::contracts::json::{self, MAX_DEPTH};
 
 pub(crate) use self::record::Records;
@@ -104,6 +103,15 @@ enum Source {
     Table(Table),
 }
 
+/// What a profile says about the records of its captures.
+#[derive(Clone, Copy)]
+pub struct RecordLayout<'a> {
+    /// Where the parts of a record lie, if the profile names them.
+    pub(crate) paths: Option<&'a Records>,
+    /// Whether the outputs' JSON Schema is that of a string.
+    pub(crate) expects_string: bool,
+}
+
 impl Captures {
     /// Opens a file of records, or a collection: a folder with `manifest.json` and `outputs.jsonl`.
     pub fn open(path: &Path) -> Result<Self, CaptureError> {
@@ -160,12 +168,12 @@ impl Captures {
 
     /// Reads the next output. A broken record is returned as such; one past a limit, or at odds with the manifest,
     /// is an error.
-    pub fn next(&mut self, profile: &Profile) -> Result<Option<Capture>, CaptureError> {
+    pub fn next(&mut self, layout: RecordLayout) -> Result<Option<Capture>, CaptureError> {
         if self.waiting.is_empty() {
             let no_paths = Records::default();
-            let paths = profile.records.as_ref().unwrap_or(&no_paths);
+            let paths = layout.paths.unwrap_or(&no_paths);
             let reading =
-                Reading { among_responses: self.among_responses, expects_string: profile.expects_string() };
+                Reading { among_responses: self.among_responses, expects_string: layout.expects_string };
             let Some((line, captures)) = self.read_record(paths, reading)? else { return Ok(None) };
             for capture in &captures {
                 self.admit(capture, line, paths)?;

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::contracts::adapter::Structure;
-use crate::contracts::capture::Records;
+use crate::contracts::capture::{RecordLayout, Records};
 use crate::contracts::operators::{Operator, TargetSpec, derived_names};
 use crate::contracts::rules::{Rule, Surface};
 
@@ -116,10 +116,12 @@ impl Profile {
         self.derive = Some(true);
     }
 
-    /// Whether its JSON Schema is that of a string.
-    pub(crate) fn expects_string(&self) -> bool {
+    /// Says how to read the records of captures.
+    pub fn record_layout(&self) -> RecordLayout<'_> {
         let schema = self.structure.as_ref().and_then(|structure| structure.schema.as_ref());
-        schema.is_some_and(|schema| schema["type"] == "string" || schema["enum"][0].is_string())
+        let expects_string =
+            schema.is_some_and(|schema| schema["type"] == "string" || schema["enum"][0].is_string());
+        RecordLayout { paths: self.records.as_ref(), expects_string }
     }
 
     pub(crate) fn derives(&self) -> bool {
