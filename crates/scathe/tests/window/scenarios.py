@@ -196,7 +196,7 @@ def audit(page: Page) -> None:
     sealed = summary.read_text()
     summary.write_text(sealed.replace("FAIL", "PASS"))
     page.get_by_role("link", name="unreadable").click()
-    expect(page.get_by_text(re.compile("error: .*summary.json"))).to_be_visible()
+    expect(page.get_by_text(re.compile("summary.json: does not match the seal"))).to_be_visible()
     summary.write_text(sealed)
 
 
