@@ -16,6 +16,7 @@ use crate::outcome::succeeded;
 use crate::runner::Ran;
 
 pub fn require_success(audit: &Audit, role: &str, ran: &Ran, ok_exits: &[i32]) -> Result<()> {
+    scathe_engine::server::require_up(ran.server.as_ref(), ran.run.ending, ran.blocked_write.as_deref())?;
     if succeeded(&ran.run, ok_exits) {
         // A program that does not check its writes exits 0, and its cut output would become the truth.
         if audit.method.rules == Rules::Current && ran.answer.notes.contains(&Note::OutputLimit) {

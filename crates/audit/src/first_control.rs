@@ -1,8 +1,8 @@
 //! The first run on the undamaged file, which finds out what each program usually does and where its output is.
 
+use scathe_engine::Result;
 use scathe_engine::limits::Needs;
 use scathe_engine::rules::Rules;
-use scathe_engine::{JobError, Result};
 use scathe_evidence::{Extent, Limits, Text};
 
 use crate::blind::is_blank;
@@ -10,6 +10,7 @@ use crate::diagnosis::{require_same, require_success};
 use crate::frozen::Audit;
 use crate::lineup::{Lineup, Runs, Settings};
 use crate::runner::{Habits, Ran};
+use crate::served;
 
 const MOST_LEFT_FILES: usize = 64;
 
@@ -27,24 +28,16 @@ pub struct FirstControl {
 impl FirstControl {
     /// Fails unless every program accepts the undamaged file within `limits`.
     pub fn run(audit: &Audit, limits: Limits, truth: Option<&Extent>) -> Result<Self> {
-        let mut settings = Settings {
+        let settings = Settings {
             limits,
             snapshots: false,
             reader: Habits::default(),
             decoder: Habits::default(),
             against: vec![Habits::default(); audit.against.len()],
         };
-        let (mut lineup, runs, left_files) = loop {
-            let mut lineup = Lineup::start(audit, &settings)?;
-            match find_output(&mut lineup, truth) {
-                Ok((runs, left_files)) => break (lineup, runs, left_files),
-                // Reads through io_uring cannot be made to fail, so a traced reader gets it only if it must.
-                Err(JobError::Control(_)) if audit.spec.traced && !settings.reader.needs_io_uring => {
-                    settings.reader.needs_io_uring = true;
-                }
-                Err(error) => return Err(error),
-            }
-        };
+        let mut lineup = Lineup::start(audit, &settings)?;
+        served::learn_loading(&mut lineup.reader, audit)?;
+        let (runs, left_files) = find_output(&mut lineup, truth)?;
         let others = run_others(&mut lineup)?;
 
         let mut needs = Needs::default();

@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use scathe_damage::{Edited, Slice, Source};
 use scathe_engine::open_input;
 use scathe_engine::patterns::Patterns;
+use scathe_engine::server;
 use scathe_engine::{Evaluation, JobError, Locate, Result};
 use scathe_evidence::audit::{Case, Keep, Outcome, Regions, Spec, input};
 use scathe_evidence::{At, Extent, Folder};
 use scathe_maps::Survey;
-use scathe_process::{Function, Runnable};
+use scathe_process::{Function, Runnable, Service};
 use scathe_process::{Subject, SubjectFile};
 use scathe_text::message;
 
@@ -36,6 +37,8 @@ pub(super) struct Audit<'a> {
     pub sidecars: Vec<Box<dyn Source>>,
     original: OnceLock<Reference>,
     pub reader: Runnable<'a>,
+    /// The server that the reader is a client of.
+    pub service: Option<Arc<Service>>,
     pub decoder: Option<Runnable<'a>>,
     /// The other readers.
     pub against: Vec<Runnable<'a>>,
@@ -82,6 +85,11 @@ impl<'a> Audit<'a> {
         let find = |reader| {
             locate(reader, &origin, folder.path()).map(|program| Runnable::Program(Box::new(program)))
         };
+        let service = spec
+            .server
+            .as_ref()
+            .map(|server| server::locate(server, &origin, folder.path(), locate))
+            .transpose()?;
         let audit = Self {
             folder,
             method: setup.method,
@@ -93,10 +101,14 @@ impl<'a> Audit<'a> {
                 .iter()
                 .map(|sidecar| open_input(folder, &sidecar.input))
                 .collect::<Result<_>>()?,
-            reader: match setup.function {
-                Some(function) => Runnable::Function(function),
-                None => find(&spec.reader)?,
+            reader: match (setup.function, &service) {
+                (Some(function), _) => Runnable::Function(function),
+                (None, Some(service)) => Runnable::Program(Box::new(
+                    locate(&spec.reader, &origin, folder.path())?.served_by(service.clone()),
+                )),
+                (None, None) => find(&spec.reader)?,
             },
+            service,
             decoder: spec.decoder.as_ref().map(find).transpose()?,
             against: spec.against.iter().map(find).collect::<std::result::Result<_, _>>()?,
             surveys: Mutex::default(),
@@ -108,6 +120,9 @@ impl<'a> Audit<'a> {
 
         for note in &audit.method.notes {
             evaluation.tell(format!("note: {note}"));
+        }
+        if let Some(service) = &audit.service {
+            server::announce(service, evaluation);
         }
         announce(evaluation, "reader", &audit.reader);
         if let Some(decoder) = &audit.decoder {

@@ -52,8 +52,13 @@ impl Job for AuditJob<'_> {
     }
 
     fn programs(&self, folder: &Folder) -> Result<Programs> {
-        let Spec { reader, decoder, against, tuning, .. } = folder.spec()?;
-        let local = [reader].into_iter().chain(decoder).chain(against).collect();
+        let Spec { reader, server, decoder, against, tuning, .. } = folder.spec()?;
+        let local = [reader]
+            .into_iter()
+            .chain(decoder)
+            .chain(against)
+            .chain(server.into_iter().flat_map(scathe_evidence::Server::programs))
+            .collect();
         Ok(Programs { local, server: None, is_confined: tuning.confine })
     }
 

@@ -38,6 +38,7 @@ pub mod report;
 mod room;
 mod run;
 mod runner;
+mod served;
 mod shown;
 mod snapshots;
 mod target;

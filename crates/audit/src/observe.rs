@@ -129,8 +129,14 @@ impl<'a> Observer<'a> {
             rolled_back: false,
             against: Vec::new(),
             cause: None,
+            server_log: String::new(),
             notes,
         };
+        if matches!(outcome, Outcome::SilentError | Outcome::Crash | Outcome::Hang | Outcome::NoAnswer)
+            && let Some(server) = reader.as_ref().and_then(|ran| ran.server.as_ref())
+        {
+            row.server_log.clone_from(&server.log);
+        }
         if outcome == Outcome::SilentError {
             let output = row.compared().filter(|run| row.decoder.is_none() || succeeded(run, &[]));
             row.rolled_back = output.is_some_and(|run| run.output.sha256 == calibration.older);
@@ -212,13 +218,7 @@ fn in_bytes(call: FailingCall, written: u64) -> FailingCall {
 /// Why a call that was never made says nothing good: the reader got at the bytes in a way that cannot be made to
 /// fail, or it did not do what it does in the control.
 fn doubt_if_unfired(reader: &Ran, is_clean: bool) -> Option<Doubt> {
-    if !is_clean {
-        reader.run.doubt.or(Some(Doubt::Unsteady))
-    } else if reader.trace.mapped {
-        Some(Doubt::MappedFile)
-    } else {
-        reader.habits.needs_io_uring.then_some(Doubt::IoUring)
-    }
+    if is_clean { reader.trace.bypass } else { reader.run.doubt.or(Some(Doubt::Unsteady)) }
 }
 
 /// Returns where a run's output first differs from the baseline, and records the output's hash in the run.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use scathe_engine::server::ServerOptions;
 use scathe_engine::user_file::plain_name;
 use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::audit::{Gate, Guard, Judging, Keep, Outcome};
@@ -34,6 +35,7 @@ pub struct Options {
     pub baseline: Option<PathBuf>,
     /// Whether the baseline's cases are used even if it asked for other ones.
     pub takes_baseline_cases: bool,
+    pub server: Option<ServerOptions>,
     pub decoder: Option<Vec<Text>>,
     pub regions: Vec<String>,
     pub reseal: bool,
@@ -70,6 +72,7 @@ impl Options {
             gate: Gate::default(),
             baseline: None,
             takes_baseline_cases: false,
+            server: None,
             decoder: None,
             regions: Vec::new(),
             reseal: false,
@@ -142,6 +145,10 @@ impl Options {
         let refusals = [
             (is_folder && target.bytes() == 0, "the folder holds no bytes; give one with content".into()),
             (
+                !is_folder && self.server.is_some(),
+                message! { (Flag::Serve) " starts a server on a folder; give the folder that holds the file" },
+            ),
+            (
                 is_folder && is_guarded,
                 message! { "the guard hashes one file, and this is a folder; leave out " (Flag::Guard) },
             ),
@@ -189,7 +196,9 @@ impl Options {
 
     /// The names of files in the scratch folder: their own, unless they would be pasted into a script.
     pub(crate) fn names(&self, judged: &Judged, files: &[&Path]) -> Result<Vec<Text>> {
-        let mut in_script = self.decoder.iter().chain(&self.against).any(|words| embeds_file_name(words));
+        let servers = self.server.iter().flat_map(ServerOptions::commands);
+        let mut in_script =
+            self.decoder.iter().chain(&self.against).chain(servers).any(|words| embeds_file_name(words));
         let mut needs_utf8 = false;
         if let Judged::Program(kind, words) = judged {
             in_script |= embeds_file_name(words);

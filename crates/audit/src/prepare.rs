@@ -58,6 +58,11 @@ impl Options {
         let mut command = |words: &Vec<Text>| describe(ReaderKind::Command, words, &mut origin, &copied);
         let decoder = self.decoder.as_ref().map(&mut command).transpose()?;
         let against = self.against.iter().map(command).collect::<std::result::Result<_, _>>()?;
+        let server =
+            self.server.as_ref().map(|server| server.describe(&mut origin, &self.file)).transpose()?;
+        if server.is_some() && !matches!(judged, Judged::Program(ReaderKind::Command, _)) {
+            return Err(scathe_engine::server::needs_a_command());
+        }
         let own_name = if let UserTarget::Folder(folder) = &target { folder.name() } else { path };
         let names = self.names(judged, &[&beside[..], &[own_name]].concat())?;
 
@@ -94,6 +99,7 @@ impl Options {
             traced: chosen.traced,
             guards: self.guards.clone(),
             reader,
+            server,
             in_process,
             decoder,
             against,

@@ -19,6 +19,7 @@ use crate::keep::{KeptRow, keep};
 use crate::lineup::{Health, Lineup};
 use crate::observe::{Observed, Observer};
 use crate::room::{check_room, check_scratch_room};
+use crate::served;
 use crate::shown::ShownFindings;
 use crate::snapshots;
 use crate::verdict;
@@ -30,6 +31,7 @@ const CASES_BETWEEN_CANARIES: u64 = 64;
 pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &Evaluation) -> Result<()> {
     let audit = Audit::open(folder, setup, Program::frozen, evaluation)?;
     check_scratch_room(&audit, 1, 0)?;
+    let evaluation = &scathe_engine::server::limit_jobs(audit.service.as_deref(), evaluation);
 
     let may_snapshot = snapshots::are_allowed(&audit);
     let explain = || {
@@ -151,7 +153,7 @@ impl Askable for CaseRunner<'_> {
     type Group = LikeAnswers;
 
     fn ask(&mut self, case: &Case) -> Result<Observed> {
-        self.observer.observe(case, Guard::Off)
+        served::observe(&mut self.observer, case)
     }
 
     fn refresh(&mut self) {

@@ -11,7 +11,7 @@ use scathe_evidence::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
 use scathe_process::Runnable;
 use scathe_process::{
-    Answer, Bounds, Conditions, Executor, Obstacle, ProcessError, Subject, Trace, scratch_parent,
+    Answer, Bounds, Conditions, Executor, Obstacle, ProcessError, ServerRun, Subject, Trace, scratch_parent,
 };
 
 use crate::frozen::Audit;
@@ -38,10 +38,10 @@ pub struct Habits {
     pub output_files: Vec<OsString>,
     /// How many bytes it writes to its output, where that is traced.
     pub written: u64,
-    /// Whether it fails without io_uring, and so is allowed that.
-    pub needs_io_uring: bool,
     /// How long the run takes.
     pub elapsed: Duration,
+    /// How long its server answers before it has loaded its data.
+    pub loading: Duration,
 }
 
 /// A run: the facts as they will be stored, and the streams behind them.
@@ -54,6 +54,7 @@ pub struct Ran {
     /// Which write confinement stopped, in words.
     pub blocked_write: Option<String>,
     pub trace: Trace,
+    pub server: Option<ServerRun>,
     pub is_from_snapshot: bool,
 }
 
@@ -69,10 +70,12 @@ impl<'a> Runner<'a> {
         let bounds = Bounds { limits, confine: audit.spec.tuning.confine };
         let is_traced = audit.spec.traced && is_reader;
         let mut conditions = if is_traced { Conditions::TRACED } else { audit.method.rules.conditions() };
-        conditions.io_uring = habits.needs_io_uring;
+        // A server that recovers may sync each of its files.
+        conditions.skips_syncs = is_reader && !is_traced && audit.service.is_some();
         conditions.snapshot_from = may_snapshot.then(|| least_start_up(habits.elapsed));
         let mut executor = program.start(bounds, conditions, audit.stop.clone())?;
         executor.read_output_from(habits.output_files.clone());
+        executor.allow_loading(habits.loading);
         Ok(Self { audit, executor, is_reader, habits: habits.clone(), scratch: scratch_parent()? })
     }
 
@@ -84,6 +87,12 @@ impl<'a> Runner<'a> {
     pub fn read_output_from(&mut self, names: Vec<OsString>) {
         self.habits.output_files.clone_from(&names);
         self.executor.read_output_from(names);
+    }
+
+    /// Gives its server this long to load its data, from now on.
+    pub fn allow_loading(&mut self, loading: Duration) {
+        self.habits.loading = loading;
+        self.executor.allow_loading(loading);
     }
 
     pub fn run(&mut self, subject: &Subject) -> Result<Ran> {
@@ -127,8 +136,8 @@ impl<'a> Runner<'a> {
                 && audit.method.rules == Rules::Current,
             output_files: self.habits.output_files.clone(),
             written: execution.trace.written,
-            needs_io_uring: self.habits.needs_io_uring,
             elapsed: answer.elapsed,
+            loading: self.habits.loading,
         };
         Ok(Ran {
             run,
@@ -136,6 +145,7 @@ impl<'a> Runner<'a> {
             habits,
             blocked_write,
             trace: execution.trace,
+            server: execution.server,
             is_from_snapshot: execution.is_from_snapshot,
         })
     }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use scathe_damage::Source;
-use scathe_engine::user_folder::UserFolder;
+use scathe_engine::user_folder::{Likeness, UserFolder};
 use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::audit::{Narrowing, Region};
 use scathe_evidence::{At, LinesWriter, Tree};
@@ -33,7 +33,7 @@ impl<'a> UserTarget<'a> {
         if !path.is_dir() {
             return Ok(Self::File(path, user_file::measure_filled(path, role)?));
         }
-        Ok(Self::Folder(UserFolder::list(path)?))
+        Ok(Self::Folder(UserFolder::list(path, Likeness::Plain)?))
     }
 
     /// The earlier version of this target.

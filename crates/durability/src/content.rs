@@ -1,11 +1,8 @@
 //! The bytes of one file of a state, described and not held.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 
 use scathe_damage::Source;
 
@@ -26,34 +23,11 @@ pub struct Pieces {
     stretches: BTreeMap<u64, (u64, Origin)>,
 }
 
-/// A file of a state.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Content {
-    Pieces(Pieces),
-    /// A file that a writer really left, with its length.
-    OnDisk(PathBuf, u64),
-}
-
-/// The two inputs of a plan that pieces are taken from.
-#[derive(Clone, Copy)]
-pub struct Store<'a> {
-    pub start: &'a dyn Source,
-    pub written: &'a dyn Source,
-}
-
-/// A file's content, together with the store that its bytes are read from.
+/// A file's content, together with the bytes that its stretches are taken from.
 pub struct Readable<'a> {
-    pub content: &'a Content,
-    pub store: Store<'a>,
-}
-
-impl Content {
-    pub fn len(&self) -> u64 {
-        match self {
-            Self::Pieces(pieces) => pieces.len,
-            Self::OnDisk(_, len) => *len,
-        }
-    }
+    pub content: &'a Pieces,
+    pub starting: &'a dyn Source,
+    pub written: &'a dyn Source,
 }
 
 impl Origin {
@@ -78,11 +52,7 @@ impl Pieces {
         if range.is_empty() {
             return;
         }
-        self.split_at(range.start);
-        self.split_at(range.end);
-        while let Some((&covered, _)) = self.stretches.range(range.clone()).next() {
-            self.stretches.remove(&covered);
-        }
+        self.zero(range.clone());
         self.len = self.len.max(range.end);
         // A file that is written from front to back stays one stretch.
         let before = self.stretches.range_mut(..range.start).next_back();
@@ -92,6 +62,20 @@ impl Pieces {
             }
             _ => _ = self.stretches.insert(range.start, (range.end, origin)),
         }
+    }
+
+    /// Turns a range to zeros. The length stays.
+    pub fn zero(&mut self, range: Range<u64>) {
+        self.split_at(range.start);
+        self.split_at(range.end);
+        while let Some((&covered, _)) = self.stretches.range(range.clone()).next() {
+            self.stretches.remove(&covered);
+        }
+    }
+
+    /// A file that holds only zeros.
+    pub fn zeros(len: u64) -> Self {
+        Self { len, ..Self::default() }
     }
 
     pub fn set_len(&mut self, len: u64) {
@@ -127,24 +111,20 @@ impl Pieces {
 
 impl Source for Readable<'_> {
     fn len(&self) -> u64 {
-        self.content.len()
+        self.content.len
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let pieces = match self.content {
-            Content::Pieces(pieces) => pieces,
-            Content::OnDisk(path, _) => return File::open(path)?.read_exact_at(buffer, offset),
-        };
         // A hole reads as zeros.
         buffer.fill(0);
-        let before_the_end = pieces.stretches.range(..offset + buffer.len() as u64).rev();
+        let before_the_end = self.content.stretches.range(..offset + buffer.len() as u64).rev();
         for (&start, &(end, origin)) in before_the_end.take_while(|(_, (end, _))| *end > offset) {
             let first = start.max(offset);
             let last = (end - offset).min(buffer.len() as u64);
             let part = &mut buffer[(first - offset) as usize..last as usize];
             match origin.skip(first - start) {
-                Origin::Start(from) => self.store.start.read_at(from, part)?,
-                Origin::Written(from) => self.store.written.read_at(from, part)?,
+                Origin::Start(from) => self.starting.read_at(from, part)?,
+                Origin::Written(from) => self.written.read_at(from, part)?,
             }
         }
         Ok(())

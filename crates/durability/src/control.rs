@@ -1,31 +1,40 @@
-//! The controls: what each acceptable state holds, and whether the reader could see a loss.
+//! The controls: what each acceptable state holds, and what the programs need when nothing goes wrong.
 
 use std::time::{Duration, SystemTime};
 
 use scathe_engine::limits::{Needs, first_limits};
 use scathe_engine::{JobError, Result};
-use scathe_evidence::durability::{Control, Fault, Found};
-use scathe_evidence::{At, Extent, Shard};
-use scathe_process::{Executor, Obstacle, scratch_parent};
+use scathe_evidence::audit::Run;
+use scathe_evidence::durability::{Control, Fault, Found, input};
+use scathe_evidence::{At, Ending, Extent, Shard};
+use scathe_process::{Executor, Obstacle};
 use scathe_text::{Flag, ask, message};
 
-use crate::outcome::{acceptable, found, succeeded};
-use crate::session::{Runner, Session};
-use crate::state::{Item, State};
+use crate::frozen::Frozen;
+use crate::items::{self, Items};
+use crate::listing::Listing;
+use crate::outcome::succeeded;
+use crate::programs::Programs;
+use crate::runner::{Runner, captured, copied, require_original_untouched, require_success, require_up};
+use crate::sight;
+use crate::start::Store;
+use crate::state::State;
 use crate::versions::Versions;
-use crate::writer::{require_original_untouched, require_success};
 
 /// What the controls established.
 pub struct Calibration {
     pub control: Control,
-    /// For each of the plan's commits, whether a state may hold it.
-    pub acceptable: Vec<bool>,
     /// The state after the writer's last call.
     pub new: State,
     /// What each file may hold, if the plan has no reader.
     pub versions: Option<Versions>,
-    /// The reader's output for the new state, if the plan has a reader.
+    /// With items: the reader's output for each commit, unless it failed, and what those say.
+    pub outputs: Vec<Option<Vec<u8>>>,
+    pub items: Option<Items>,
+    /// The reader's output for the last commit, if the plan has a reader.
     pub new_output: Option<Extent>,
+    /// The latest commit's state that the reader could read, with that run.
+    sample: Option<(State, Run)>,
     /// What the programs get past when nothing goes wrong.
     pub reader_obstacles: Vec<Obstacle>,
     pub writer_obstacles: Vec<Obstacle>,
@@ -33,25 +42,28 @@ pub struct Calibration {
 
 impl Calibration {
     /// Runs the controls that come before a shard's cases.
-    pub fn run(session: &Session, shard: Shard) -> Result<Self> {
-        let frozen = session.frozen;
+    pub fn run(frozen: &Frozen, programs: &Programs, shard: Shard) -> Result<Self> {
         let spec = &frozen.spec;
-        let limits = first_limits(&spec.tuning, frozen.store().start.len() + frozen.store().written.len());
+        let store = frozen.store();
+        let limits = first_limits(&spec.tuning, store.start.content.len() + store.written.len());
         let control = Control {
             shard,
             after_cases: 0,
             commits: Vec::new(),
             emptied: Vec::new(),
+            remade: Vec::new(),
             writer_repeats: true,
             limits,
             confined: spec.tuning.confine,
         };
         let mut calibration = Self {
             control,
-            acceptable: vec![true; spec.commits.len()],
             new: frozen.new_state(),
             versions: None,
+            outputs: Vec::new(),
+            items: None,
             new_output: None,
+            sample: None,
             reader_obstacles: Vec::new(),
             writer_obstacles: Vec::new(),
         };
@@ -60,20 +72,24 @@ impl Calibration {
             return Ok(calibration);
         }
 
-        let runner = &mut session.runner(limits);
+        let runner = &mut Runner::new(programs, &frozen.start, limits);
         let mut needs = Needs::default();
-        if session.reader.is_some() {
-            calibration.read_commits(runner, &mut needs)?;
+        if programs.reader.is_some() {
+            calibration.read_commits(frozen, runner, &mut needs)?;
+            sight::probe(&mut calibration.control, runner, &calibration.new, store)?;
         } else {
-            let versions = Versions::of(frozen, &session.hasher).at(frozen.folder.path())?;
-            calibration.acceptable.clone_from(&versions.acceptable);
-            calibration.versions = Some(versions);
+            calibration.versions = Some(Versions::of(frozen)?);
+        }
+        if spec.has_items() {
+            calibration.items = Some(Items::new(&spec.commits, &calibration.outputs));
         }
 
-        wait_for_a_later_second(session);
-        calibration.repeat(runner)?;
+        if programs.reader.is_some() || spec.faults.contains(&Fault::Io) {
+            wait_for_a_later_second();
+        }
+        calibration.repeat(runner, store)?;
         if spec.faults.contains(&Fault::Io) {
-            calibration.write_again(runner, &mut needs)?;
+            calibration.write_again(frozen, runner, &mut needs)?;
         }
 
         calibration.control.limits = needs.limits(&spec.tuning);
@@ -81,85 +97,92 @@ impl Calibration {
         Ok(calibration)
     }
 
-    /// Runs the reader on each acceptable state, and then on states that cannot hold the new content.
-    fn read_commits(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
-        let frozen = runner.session.frozen;
-        let mut last = None;
-        for state in frozen.commits() {
-            let Some((run, execution)) = runner.read(&state)? else { continue };
+    /// Runs the reader on each acceptable state.
+    fn read_commits(&mut self, frozen: &Frozen, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
+        let last = frozen.spec.commits.len() - 1;
+        for (index, state) in frozen.commits().enumerate() {
+            let Some(reading) = runner.read(&state, frozen.store())? else { continue };
+            let (mut run, execution) = (reading.run, reading.execution);
             require_original_untouched(&execution, "the reader")?;
-            needs.note(&execution.answer, runner.reader.as_ref().map_or(0, Executor::largest_file));
+            if index == 0 {
+                require_up(&execution)?;
+            }
+            if succeeded(&run) {
+                self.sample = Some((state, run.clone()));
+                self.reader_obstacles.clone_from(&execution.obstacles);
+            }
+            if !run.ending.timed_out {
+                needs.note(&execution.answer, runner.reader.as_ref().map_or(0, Executor::largest_file));
+            }
+
+            let mut output = execution.answer.output.clone();
+            if index == last {
+                // A server owes what it showed while it ran, whatever it finds when it is started again.
+                if frozen.spec.server.is_some() && self.sample.is_some() {
+                    output = runner.content_of(
+                        &Extent::of(frozen.folder.input(input::LIVE)?).at(frozen.folder.path())?,
+                    )?;
+                    let captured = captured(&output).at(frozen.folder.path())?;
+                    run = Run { ending: Ending::exited(0), output: captured, ..Run::default() };
+                } else {
+                    require_success(&execution, "the reader of the new state")?;
+                }
+                // The next run writes over the output.
+                self.new_output = Some(copied(|out| output.copy_to(out).map(drop))?);
+            }
+            if frozen.spec.has_items() {
+                let output = output.read(0, items::MOST_BYTES).at(frozen.folder.path())?;
+                self.outputs.push(succeeded(&run).then_some(output));
+            }
             self.control.commits.push(run);
-            last = Some(execution);
-        }
-        let Some(last) = last else { return Ok(()) };
-        require_success(&last, "the reader of the new state")?;
-
-        // The next run writes over the output, so it is copied.
-        let scratch = scratch_parent()?;
-        let mut copy = tempfile::tempfile_in(&scratch).at(&scratch)?;
-        last.answer.output.copy_to(&mut copy).at(&scratch)?;
-        self.new_output = Some(Extent::of(copy).at(&scratch)?);
-        self.reader_obstacles = last.obstacles;
-        self.acceptable = acceptable(&self.control.commits);
-
-        // A reader may notice an empty folder, and yet look only at files that the writer leaves alone.
-        let old = frozen.old();
-        let mut untouched = self.new.clone();
-        untouched.0.retain(|path, item| *item == Item::Folder || old.0.get(path) == Some(item));
-        for state in [State::default(), untouched].into_iter().filter(|state| *state != self.new) {
-            self.control.emptied.extend(runner.read(&state)?.map(|(run, _)| run));
         }
         Ok(())
     }
 
-    /// Reads the new state again, which must hold the same.
-    pub fn repeat(&self, runner: &mut Runner) -> Result<()> {
-        let Some(first) = self.control.commits.last() else { return Ok(()) };
-        if runner.read(&self.new)?.is_some_and(|(run, _)| succeeded(&run) && run.output == first.output) {
+    /// Reads a commit's state again, which must hold the same.
+    pub fn repeat(&self, runner: &mut Runner, store: Store) -> Result<()> {
+        let Some((state, first)) = &self.sample else { return Ok(()) };
+        if runner
+            .read(state, store)?
+            .is_some_and(|again| succeeded(&again.run) && again.run.output == first.output)
+        {
             return Ok(());
         }
         Err(JobError::Control(message! {
             "the reader is unsteady: its output changed between two runs on the same folder, so a loss "
-            "cannot be told from noise. Make it repeatable, or "
+            "cannot be told from noise. Make it repeatable, as by sorting what it prints, or "
             (ask("pass", Flag::Ignore.placeholder("REGEX"))) " to remove the part that varies."
         }))
     }
 
     /// Runs the writer with no fault, to learn its needs and whether it leaves the same content each time.
-    fn write_again(&mut self, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
-        let Session { frozen, hasher, .. } = runner.session;
-        let (execution, left) = runner.write(None)?;
+    fn write_again(&mut self, frozen: &Frozen, runner: &mut Runner, needs: &mut Needs) -> Result<()> {
+        let (execution, written) = runner.write(None)?;
         require_success(&execution, "the writer's second run")?;
-        // A file that it writes and removes again may be as large as all its writes.
-        let written = frozen.store().written.len();
-        let sizes = left.files().map(|(_, content)| content.len());
-        needs.note(&execution.answer, sizes.fold(written, u64::max));
+        let store = Store { start: &frozen.start, written: &written.bytes };
+        let left = written.disk(&frozen.start.disk).state();
+        // Its record lies under the limit on a file too, and takes a line for each call.
+        let recorded = store.written.len().max(written.calls.len() as u64 * 256);
+        needs.note(&execution.answer, left.files().map(|(_, content)| content.len).fold(recorded, u64::max));
         self.writer_obstacles = execution.obstacles;
 
-        let holds = if let Some(versions) = &self.versions {
-            versions.find(&left, hasher).at(frozen.folder.path())?.0
-        } else if let Some((run, _)) = runner.read(&left)? {
-            found(&run, &self.control.commits, &self.acceptable)
+        let last = frozen.spec.commits.len() - 1;
+        let new = self.control.commits.last().and_then(|new| new.output.sha256);
+        self.control.writer_repeats = if let Some(versions) = &self.versions {
+            let listing = Listing::of(&left, store, &frozen.spec.mapped).at(frozen.folder.path())?;
+            versions.find(&listing).0 == Found::Commit(last as u32)
+        } else if let Some((_, live)) = execution.server.and_then(|server| server.last) {
+            captured(&runner.content_of(&live)?).at(frozen.folder.path())?.sha256 == new
         } else {
-            Found::Nothing
+            runner.read(&left, store)?.is_some_and(|reading| reading.run.output.sha256 == new)
         };
-        self.control.writer_repeats = holds == Found::Commit(frozen.spec.commits.len() as u32 - 1);
         Ok(())
     }
 }
 
-/// Whether a reader gives the new content for a folder that cannot hold it.
-pub fn is_blind(control: &Control) -> bool {
-    let Some(new) = control.commits.last() else { return false };
-    control.emptied.iter().any(|run| succeeded(run) && run.output == new.output)
-}
-
 /// A clock in the content shows only once the second of the record, and of the first reading, has passed.
-fn wait_for_a_later_second(session: &Session) {
-    if session.reader.is_some() || session.frozen.spec.faults.contains(&Fault::Io) {
-        let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        // `time(2)` reads a coarse clock, which lags by a few milliseconds.
-        std::thread::sleep(Duration::from_millis(1015 - u64::from(now.subsec_millis())));
-    }
+fn wait_for_a_later_second() {
+    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    // `time(2)` reads a coarse clock, which lags by a few milliseconds.
+    std::thread::sleep(Duration::from_millis(1015 - u64::from(now.subsec_millis())));
 }

@@ -59,13 +59,3 @@ pub fn stderr_ends(stderr: &Extent) -> io::Result<String> {
     let end = stderr.read(stderr.len - MESSAGE_BYTES, MESSAGE_BYTES)?;
     Ok(format!("{} … {}", String::from_utf8_lossy(&start), String::from_utf8_lossy(&end)))
 }
-
-/// Counts the whole lines with which two outputs begin alike.
-pub fn shared_lines(one: &Extent, other: &Extent) -> io::Result<u64> {
-    let shared = Extent { len: one.first_difference(other)?.unwrap_or(one.len), ..one.clone() };
-    let mut lines = 0;
-    for offset in (0..shared.len).step_by(CHUNK as usize) {
-        lines += memchr::memchr_iter(b'\n', &shared.read(offset, CHUNK)?).count() as u64;
-    }
-    Ok(lines)
-}

@@ -9,10 +9,9 @@ use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
 use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
 use scathe_evidence::durability::{JOB, Spec};
-use scathe_evidence::{Folder, Journal};
-use serde_json::{Value, json};
+use scathe_evidence::{Folder, Journal, Origin, Server};
 
-use crate::{replay, report, run, verdict};
+use crate::{prepare, replay, report, run, verdict};
 
 /// Cuts the power under a writer, kills it or fails its calls, and classifies what it leaves.
 pub struct DurabilityJob;
@@ -23,9 +22,13 @@ impl Job for DurabilityJob {
     }
 
     fn programs(&self, folder: &Folder) -> Result<Programs> {
-        let Spec { writer, read, tuning, .. } = folder.spec()?;
+        let Spec { writer, read, server, tuning, .. } = folder.spec()?;
         Ok(Programs {
-            local: [writer].into_iter().chain(read).collect(),
+            local: [writer]
+                .into_iter()
+                .chain(read)
+                .chain(server.into_iter().flat_map(Server::programs))
+                .collect(),
             server: None,
             is_confined: tuning.confine,
         })
@@ -77,10 +80,14 @@ impl Job for DurabilityJob {
         report::export(folder, request)
     }
 
-    fn update_defaults(&self, spec: &mut Value) {
-        // `crash` has since joined the default `--fail-on`.
-        if spec["fail_on"] == json!(["wrong", "unreadable"]) {
-            spec["fail_on"] = json!(["wrong", "unreadable", "crash"]);
-        }
+    /// An older record and its cases rest on rules that gave false passes, so the writer is recorded again.
+    fn plan_afresh(
+        &self,
+        old: &Folder,
+        origin: &Origin,
+        out: &Path,
+        evaluation: &Evaluation,
+    ) -> Result<Option<Folder>> {
+        prepare::afresh(old, origin, out, evaluation).map(Some)
     }
 }

@@ -1,29 +1,37 @@
 //! Cuts the power under a program that writes, kills it, or fails its calls, and classifies what it leaves.
 //!
-//! `prepare` runs the writer once and records its calls. `plan` chooses states that a fault can leave, by the rules in
+//! `prepare` has `recording` run the writer once. `plan` chooses states that a fault can leave, by the rules in
 //! `model`. `run` then has `observe` build and read each, `outcome` classifies it, and `verdict` adds them up.
 
+mod acks;
 mod content;
 mod control;
-mod digest;
 mod disk;
 mod excerpt;
 mod frozen;
+mod items;
 mod job;
+mod listing;
 mod model;
+mod needs_reader;
 mod observe;
 mod outcome;
+mod own_content;
 mod plan;
 mod prepare;
+mod programs;
+mod recording;
+mod recovery;
 mod replay;
 mod report;
-mod resolve;
 mod run;
-mod session;
+mod runner;
+mod sight;
+mod start;
 mod state;
 mod verdict;
 mod versions;
-mod writer;
+mod written;
 
 pub use job::DurabilityJob;
 pub use prepare::{Options, prepare};

@@ -1,131 +1,278 @@
 //! Builds one state, or has the writer leave it, and looks at what it holds.
 
-use std::io;
-
 use scathe_engine::Result;
-use scathe_evidence::durability::{Case, FailingStep, Found, Observation, Outcome, Rerun, input};
-use scathe_evidence::{At, Doubt, Ending, Extent, Note, Text};
-use scathe_process::Answer;
+use scathe_engine::server::SECOND_CHANCE;
+use scathe_evidence::durability::{Case, Found, Observation, Outcome, Rerun, Unrecorded};
+use scathe_evidence::{At, Doubt, Ending, Note, Text};
+use scathe_process::{Answer, Execution};
 
-use crate::content::Readable;
 use crate::control::Calibration;
-use crate::excerpt::{ReaderOutput, first_difference, shared_lines, stderr_ends};
-use crate::outcome::{Oracle, found};
-use crate::session::{Runner, Session};
+use crate::excerpt::{ReaderOutput, first_difference, stderr_ends};
+use crate::frozen::Frozen;
+use crate::items::{self, Items};
+use crate::listing::Listing;
+use crate::outcome::{Oracle, reported, succeeded};
+use crate::runner::{Reading, Runner};
+use crate::start::Store;
 use crate::state::State;
 use crate::versions::Versions;
+use crate::written::Written;
 
-/// Runs one case. The state that it returns is valid until the runner's next case.
-pub fn observe(runner: &mut Runner, calibration: &Calibration, case: &Case) -> Result<(Observation, State)> {
-    let session = runner.session;
-    let frozen = session.frozen;
-    let (state, writer) = match case.failing {
+/// Runs the cases of one thread.
+pub struct Observer<'a> {
+    pub frozen: &'a Frozen<'a>,
+    pub calibration: &'a Calibration,
+    pub runner: Runner<'a>,
+}
+
+/// What came of a case.
+pub struct Observed {
+    pub row: Observation,
+    /// With items: the reader's output, which the evidence keeps.
+    pub output: Option<Vec<u8>>,
+    pub state: State,
+    /// After a failing call: what the state is made of. It is valid until the next case.
+    pub written: Option<Written>,
+}
+
+impl Observer<'_> {
+    pub fn observe(&mut self, case: &Case) -> Result<Observed> {
         // What a writer does after a failed call is in no record, so it must run again.
-        Some(failing) => {
-            let (state, rerun) = rerun_writer(runner, calibration, failing)?;
-            (state, Some(rerun))
+        let Some(failing) = case.failing else {
+            return self.look(case, self.frozen.state(case), self.frozen.store(), None);
+        };
+        let (execution, written) = self.runner.write(Some(failing))?;
+        let store = Store { start: &self.frozen.start, written: &written.bytes };
+        let rerun = self.rerun(&execution, &written, store)?;
+        // Past the limits, the record lacks some of the bytes that its calls name.
+        let disk = if execution.trace.overflowed {
+            store.start.disk.clone()
+        } else {
+            written.disk(&store.start.disk)
+        };
+        let mut observed = self.look(case, disk.state(), store, Some(rerun))?;
+
+        self.judge_rerun(case, &mut observed, &written)?;
+        if is_notable(observed.row.outcome)
+            && let Some(server) = execution.server
+        {
+            observed.row.server_log.insert_str(0, &server.log);
         }
-        None => (frozen.state(case), None),
-    };
+        Ok(Observed { written: Some(written), ..observed })
+    }
 
-    let mut row = Observation {
-        id: case.id.clone(),
-        state: session.hasher.state(&state).at(frozen.folder.path())?,
-        writer,
-        reader: None,
-        found: Found::Nothing,
-        file: None,
-        excerpt: None,
-        message: String::new(),
-        reader_crashed: false,
-        outcome: Outcome::NoAnswer,
-    };
-    match &calibration.versions {
-        Some(versions) => {
-            compare_files(session, versions, &calibration.new, &state, &mut row).at(frozen.folder.path())?
+    pub fn oracle(&self) -> Oracle<'_> {
+        Oracle { commits: &self.frozen.spec.commits, runs: &self.calibration.control.commits }
+    }
+
+    /// Returns the facts of a run in which a call was to fail.
+    fn rerun(&self, execution: &Execution, written: &Written, store: Store) -> Result<Rerun> {
+        let path = self.frozen.folder.path();
+        let mut doubt = execution.doubt(&self.calibration.writer_obstacles);
+        if execution.trace.overflowed {
+            // It is stopped by a full disk, which it may be trying again for ever.
+            doubt.get_or_insert(if execution.answer.ending.timed_out {
+                Doubt::TimedOut
+            } else {
+                Doubt::OutputLimit
+            });
+        } else if doubt.is_none() {
+            let in_memory = store.start.disk.after(&written.calls).state();
+            doubt = written.check(&in_memory, store).at(path)?.1.map(|unrecorded| match unrecorded {
+                Unrecorded::LeftRunning(_) => Doubt::TimedOut,
+                _ => Doubt::Unsteady,
+            });
         }
-        None => ask_reader(runner, calibration, &state, &mut row)?,
+
+        let acks = self.runner.programs.acks.find(&written.printed).at(path)?;
+        let commits = &self.frozen.spec.commits;
+        Ok(Rerun {
+            fired: execution.trace.fired,
+            ending: execution.answer.ending,
+            lines: commits[acks.len().min(commits.len() - 2)].lines,
+            items: acks.into_iter().filter_map(|ack| ack.item).collect(),
+            own_content: false,
+            crashed: has_crashed(&execution.answer),
+            doubt,
+        })
     }
 
-    // A writer that leaves other content each time has no one new state to compare with.
-    if !calibration.control.writer_repeats
-        && row.found == Found::Other
-        && let Some(writer) = &mut row.writer
-    {
-        writer.doubt.get_or_insert(Doubt::Unsteady);
+    /// Adds what only a rerun's own record can tell.
+    fn judge_rerun(&mut self, case: &Case, observed: &mut Observed, written: &Written) -> Result<()> {
+        let Some(mut rerun) =
+            observed.row.writer.clone().filter(|rerun| rerun.fired && rerun.doubt.is_none())
+        else {
+            return Ok(());
+        };
+        let row = &observed.row;
+        let has_items = self.calibration.items.is_some();
+        let mut found = row.found;
+        if !self.calibration.control.writer_repeats && !has_items && self.may_be_own_content(row) {
+            match self.own_content(case, written, &observed.state)? {
+                Some(own) => (found, rerun.own_content) = (own, own != row.found),
+                None if row.found == Found::Other => rerun.doubt = Some(Doubt::Unsteady),
+                None => {}
+            }
+        } else if row.found == Found::Other && !has_items && self.has_left_one_out(written)? {
+            rerun.doubt = Some(Doubt::Unsteady);
+        }
+        // It was killed, and might yet have spoiled what it had left.
+        if rerun.ending.timed_out && matches!(found, Found::Commit(_)) {
+            rerun.doubt = Some(Doubt::TimedOut);
+        }
+
+        let row = &mut observed.row;
+        if rerun.own_content {
+            (row.file, row.excerpt) = (None, None);
+        }
+        (row.found, row.writer) = (found, Some(rerun));
+        row.outcome = self.oracle().classify(case, row);
+        Ok(())
     }
-    let oracle = Oracle { commits: &frozen.spec.commits, acceptable: &calibration.acceptable };
-    row.outcome = oracle.classify(case, &row);
-    Ok((row, state))
+
+    /// Whether the writer acknowledged less than in the record, and did so after the failure too. It then went on
+    /// without a step, and no commit has that content.
+    fn has_left_one_out(&self, written: &Written) -> Result<bool> {
+        let acks = self.runner.programs.acks.find(&written.printed).at(self.frozen.folder.path())?;
+        let commits = crate::acks::commits(&written.calls, &acks);
+        let went_on =
+            commits[1..commits.len() - 1].iter().any(|commit| Some(commit.at as usize) >= written.fired_at);
+        Ok(went_on && commits.len() < self.frozen.spec.commits.len())
+    }
+
+    /// Says what a state holds.
+    pub fn look(
+        &mut self,
+        case: &Case,
+        state: State,
+        store: Store,
+        writer: Option<Rerun>,
+    ) -> Result<Observed> {
+        let path = self.frozen.folder.path();
+        let listing = Listing::of(&state, store, &self.frozen.spec.mapped).at(path)?;
+        let row = Observation { writer, ..Observation::of(case, listing.digest()) };
+        let mut observed = Observed { row: row.clone(), output: None, state, written: None };
+        if let Some(versions) = &self.calibration.versions {
+            self.compare_files(versions, &listing, store, &mut observed)?;
+            observed.row.outcome = self.oracle().classify(case, &observed.row);
+            return Ok(observed);
+        }
+
+        self.ask_reader(case, store, &mut observed)?;
+        // A server that has not loaded its data may answer all the same.
+        let is_short = matches!(observed.row.outcome, Outcome::Wrong | Outcome::Lost);
+        if is_short && self.runner.programs.may_ask_early() {
+            observed.row = row;
+            self.runner.more_loading = SECOND_CHANCE;
+            let asked = self.ask_reader(case, store, &mut observed);
+            self.runner.more_loading = Default::default();
+            asked?;
+        }
+        Ok(observed)
+    }
+
+    /// Fills in what a state holds, for a plan without a reader.
+    fn compare_files(
+        &self,
+        versions: &Versions,
+        listing: &Listing,
+        store: Store,
+        observed: &mut Observed,
+    ) -> Result<()> {
+        let Observed { row, state, .. } = observed;
+        let (found, file) = versions.find(listing);
+        row.found = found;
+        row.file = file.map(Text::from);
+        if found == Found::Other
+            && let Some(file) = file
+            && let (Some(expected), Some(got)) = (self.calibration.new.file(file), state.file(file))
+        {
+            let excerpt = first_difference(&self.frozen.store().readable(expected), &store.readable(got));
+            row.excerpt = Some(excerpt.at(self.frozen.folder.path())?);
+        }
+        Ok(())
+    }
+
+    /// Fills in what a state holds, as the plan's reader shows it.
+    fn ask_reader(&mut self, case: &Case, store: Store, observed: &mut Observed) -> Result<()> {
+        let path = self.frozen.folder.path();
+        let Some(Reading { mut run, execution }) = self.runner.read(&observed.state, store)? else {
+            return Ok(());
+        };
+        let first = self.frozen.record.first_crash(case);
+        let answer = &execution.answer;
+        let row = &mut observed.row;
+        run.doubt = execution.doubt(&self.calibration.reader_obstacles);
+        if run.doubt == Some(Doubt::MissingProgram) && self.names_a_written_file(&answer.stderr_excerpt()) {
+            run.doubt = None;
+        }
+        row.server_down = execution.server.as_ref().is_some_and(|server| server.is_down);
+
+        row.found = self.oracle().found(&run);
+        if let Some(items) = &self.calibration.items {
+            // A reader that fails as it did at the start has found nothing yet.
+            observed.output =
+                if succeeded(&run) { Some(answer.output.read(0, items::MOST_BYTES).at(path)?) } else { None };
+            if row.found != Found::Nothing {
+                (row.found, row.item) =
+                    self.find_items(items, observed.output.as_deref().unwrap_or_default(), first, row);
+            }
+        } else if row.found == Found::Other
+            && let Some(new) = &self.calibration.new_output
+        {
+            row.excerpt = Some(first_difference(&ReaderOutput(new), &ReaderOutput(&answer.output)).at(path)?);
+        }
+
+        if run.ending == Ending::exited(0) {
+            row.reader_crashed = run.doubt.is_none() && answer.notes.iter().any(|note| note.is_death());
+        } else {
+            row.message = stderr_ends(&answer.stderr).at(path)?;
+        }
+        row.reader = Some(run);
+        row.outcome = self.oracle().classify(first, row);
+        if is_notable(row.outcome) {
+            row.server_log = execution.server.map(|server| server.log).unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    /// Whether a shell's complaint is about a program that the writer makes or changes, and so about the state.
+    fn names_a_written_file(&self, stderr: &str) -> bool {
+        let changed = self
+            .calibration
+            .new
+            .0
+            .iter()
+            .filter(|(path, item)| self.frozen.start.state.0.get(*path) != Some(item));
+        changed
+            .filter_map(|(path, _)| path.file_name())
+            .any(|name| stderr.contains(&format!("/{}:", name.display())))
+    }
+
+    fn find_items(
+        &self,
+        items: &Items,
+        output: &[u8],
+        first: &Case,
+        row: &Observation,
+    ) -> (Found, Option<Text>) {
+        let commits = &self.frozen.spec.commits;
+        match &row.writer {
+            Some(rerun) => {
+                items.find(output, &Vec::from_iter(&rerun.items), self.calibration.control.writer_repeats)
+            }
+            None => {
+                let acked =
+                    commits[..=reported(commits, first)].iter().filter_map(|commit| commit.item.as_ref());
+                items.find(output, &acked.collect::<Vec<_>>(), true)
+            }
+        }
+    }
 }
 
-fn rerun_writer(
-    runner: &mut Runner,
-    calibration: &Calibration,
-    failing: FailingStep,
-) -> Result<(State, Rerun)> {
-    let folder = runner.session.frozen.folder;
-    let (execution, left) = runner.write(Some(failing))?;
-    let printed_in_record = Extent::of(folder.input(input::PRINTED)?).at(folder.path())?;
-    let rerun = Rerun {
-        fired: execution.trace.fired,
-        ending: execution.answer.ending,
-        lines: shared_lines(&execution.answer.stdout, &printed_in_record).at(folder.path())?,
-        crashed: has_crashed(&execution.answer),
-        doubt: execution.doubt(&calibration.writer_obstacles),
-    };
-    Ok((left, rerun))
-}
-
-/// Fills in what a state holds, for a plan without a reader.
-fn compare_files(
-    session: &Session,
-    versions: &Versions,
-    new: &State,
-    state: &State,
-    row: &mut Observation,
-) -> io::Result<()> {
-    let (found, file) = versions.find(state, &session.hasher)?;
-    row.found = found;
-    row.file = file.map(Text::from);
-    if found == Found::Other
-        && let Some(file) = file
-        && let (Some(expected), Some(got)) = (new.file(file), state.file(file))
-    {
-        let store = session.frozen.store();
-        row.excerpt = Some(first_difference(
-            &Readable { content: expected, store },
-            &Readable { content: got, store },
-        )?);
-    }
-    Ok(())
-}
-
-/// Fills in what a state holds, as the plan's reader shows it.
-fn ask_reader(
-    runner: &mut Runner,
-    calibration: &Calibration,
-    state: &State,
-    row: &mut Observation,
-) -> Result<()> {
-    let path = runner.session.frozen.folder.path();
-    let Some((mut run, execution)) = runner.read(state)? else { return Ok(()) };
-    let answer = &execution.answer;
-    run.doubt = execution.doubt(&calibration.reader_obstacles);
-
-    row.found = found(&run, &calibration.control.commits, &calibration.acceptable);
-    if row.found == Found::Other
-        && let Some(new) = &calibration.new_output
-    {
-        row.excerpt = Some(first_difference(&ReaderOutput(new), &ReaderOutput(&answer.output)).at(path)?);
-    }
-    if run.ending == Ending::exited(0) {
-        row.reader_crashed = run.doubt.is_none() && answer.notes.iter().any(|note| note.is_death());
-    } else {
-        row.message = stderr_ends(&answer.stderr).at(path)?;
-    }
-    row.reader = Some(run);
-    Ok(())
+/// Whether an outcome is one that the user will ask about.
+fn is_notable(outcome: Outcome) -> bool {
+    !matches!(outcome, Outcome::Old | Outcome::New | Outcome::NotFired)
 }
 
 /// Databases abort or panic on purpose when a sync fails, so only a fault counts as a writer's crash.

@@ -7,8 +7,8 @@ use scathe_evidence::durability::{Case, Commit, Found, Observation, Outcome};
 /// What the cases of a plan are judged by.
 pub struct Oracle<'a> {
     pub commits: &'a [Commit],
-    /// For each of them, whether it is acceptable. A line may be printed halfway through a change.
-    pub acceptable: &'a [bool],
+    /// The reader's run on each of them, if the plan has a reader.
+    pub runs: &'a [Run],
 }
 
 /// The index of the last commit that the writer had reported when a case's fault struck.
@@ -25,55 +25,54 @@ pub fn succeeded(run: &Run) -> bool {
     run.ending == Ending::exited(0)
 }
 
-/// Which commits are acceptable, given the reader's run on each. One between the ends must be readable, and must
-/// not be empty where both ends have content.
-pub fn acceptable(runs: &[Run]) -> Vec<bool> {
-    let ends_have_content = [runs.first(), runs.last()].into_iter().flatten().all(|run| run.output.bytes > 0);
-    let mut acceptable = Vec::new();
-    for (index, run) in runs.iter().enumerate() {
-        let is_end = index == 0 || index + 1 == runs.len();
-        acceptable.push(is_end || (succeeded(run) && (run.output.bytes > 0 || !ends_have_content)));
-    }
-    acceptable
-}
-
-/// What a reader's run found. A reader may fail on the starting folder, and then failing in the same words is `old`.
-pub fn found(run: &Run, commits: &[Run], acceptable: &[bool]) -> Found {
-    match (0..commits.len()).rfind(|&index| acceptable[index] && is_alike(run, &commits[index])) {
-        Some(index) => Found::Commit(index as u32),
-        None if succeeded(run) => Found::Other,
-        None => Found::Nothing,
-    }
-}
-
-fn is_alike(run: &Run, other: &Run) -> bool {
+/// Whether two runs tell of the same content. Two failures do so only if they fail in the same words.
+pub fn is_alike(run: &Run, other: &Run) -> bool {
     run.ending == other.ending && run.output == other.output && (succeeded(run) || run.stderr == other.stderr)
 }
 
 impl Oracle<'_> {
-    /// Gives the outcome that follows from a row's facts. The row's own `outcome` is not read.
-    pub fn classify(&self, case: &Case, row: &Observation) -> Outcome {
+    /// What a reader's run found. A reader may fail on the starting folder, and then failing in the same words is `old`.
+    pub fn found(&self, run: &Run) -> Found {
+        match (0..self.runs.len())
+            .rfind(|&index| self.is_acceptable(index) && is_alike(run, &self.runs[index]))
+        {
+            Some(index) => Found::Commit(index as u32),
+            None if succeeded(run) => Found::Other,
+            None => Found::Nothing,
+        }
+    }
+
+    fn is_acceptable(&self, commit: usize) -> bool {
+        commit == 0 || self.runs.get(commit).is_none_or(succeeded)
+    }
+
+    /// Gives the outcome that follows from a row's facts. `first` is the crash or the failing call that struck the
+    /// writer. The row's own `outcome` is not read.
+    pub fn classify(&self, first: &Case, row: &Observation) -> Outcome {
+        let writer = row.writer.as_ref();
         let last = self.commits.len() - 1;
-        let reported = match row.writer {
+        let reported = match writer {
             Some(writer) => {
                 self.commits[..last].iter().rposition(|commit| commit.lines <= writer.lines).unwrap_or(0)
             }
-            None => reported(self.commits, case),
+            None => reported(self.commits, first),
         };
-        // The writer owes the latest acceptable commit that it had reported.
-        let promised = self.acceptable[..=reported].iter().rposition(|&acceptable| acceptable).unwrap_or(0);
-        let claims_success = row.writer.is_some_and(|writer| writer.ending == Ending::exited(0));
+        // Items are owed one by one, and what was found already says whether one is lacking.
+        let has_items = self.commits.iter().any(|commit| commit.item.is_some());
+        let promised = if has_items { 0 } else { reported };
+        let claims_success = !has_items && writer.is_some_and(|writer| writer.ending == Ending::exited(0));
         // An obstacle in the reader's way does not matter if it gave acceptable content all the same.
-        let is_doubted = row.writer.is_some_and(|writer| writer.doubt.is_some())
+        let is_doubted = writer.is_some_and(|writer| writer.doubt.is_some())
             || (!matches!(row.found, Found::Commit(_)) && row.doubt().is_some());
 
         match row.found {
-            _ if row.writer.is_some_and(|writer| !writer.fired) => Outcome::NotFired,
+            _ if writer.is_some_and(|writer| !writer.fired) => Outcome::NotFired,
             _ if is_doubted => Outcome::NoAnswer,
-            Found::Other => Outcome::Wrong,
+            Found::Other | Found::Gone => Outcome::Wrong,
             Found::Nothing => Outcome::Unreadable,
+            Found::Lacking => Outcome::Lost,
             Found::Commit(index) if claims_success && (index as usize) < last => Outcome::Wrong,
-            _ if row.reader_crashed || row.writer.is_some_and(|writer| writer.crashed) => Outcome::Crash,
+            _ if row.reader_crashed || writer.is_some_and(|writer| writer.crashed) => Outcome::Crash,
             Found::Commit(index) if (index as usize) < promised => Outcome::Lost,
             Found::Commit(0) => Outcome::Old,
             Found::Commit(_) => Outcome::New,
@@ -89,34 +88,19 @@ mod tests {
     use super::*;
 
     /// A writer of six calls, whose fourth prints a line.
-    const COMMITS: [Commit; 3] =
-        [Commit { at: 0, lines: 0 }, Commit { at: 3, lines: 1 }, Commit { at: 6, lines: 0 }];
+    const COMMITS: [Commit; 3] = [
+        Commit { at: 0, lines: 0, item: None },
+        Commit { at: 3, lines: 1, item: None },
+        Commit { at: 6, lines: 0, item: None },
+    ];
 
     fn classify(at: u32, found: Found, writer: Option<Rerun>) -> Outcome {
         let case = Case {
-            id: String::new(),
-            fault: if writer.is_some() { Fault::Io } else { Fault::Power },
-            at,
             exited: at == 6,
-            dropped: Vec::new(),
-            torn: None,
-            culprit: None,
-            model: None,
-            failing: None,
+            ..Case::after(if writer.is_some() { Fault::Io } else { Fault::Power }, at)
         };
-        let row = Observation {
-            id: String::new(),
-            state: Sha256::of(b""),
-            writer,
-            reader: None,
-            found,
-            file: None,
-            excerpt: None,
-            message: String::new(),
-            reader_crashed: false,
-            outcome: Outcome::NoAnswer,
-        };
-        Oracle { commits: &COMMITS, acceptable: &[true; 3] }.classify(&case, &row)
+        let row = Observation { writer, found, ..Observation::of(&case, Sha256::of(b"")) };
+        Oracle { commits: &COMMITS, runs: &[] }.classify(&case, &row)
     }
 
     #[test]
@@ -139,7 +123,7 @@ mod tests {
         for (fired, exit, expected) in
             [(true, 0, Outcome::Wrong), (true, 1, Outcome::Old), (false, 0, Outcome::NotFired)]
         {
-            let writer = Rerun { fired, ending: Ending::exited(exit), lines: 0, crashed: false, doubt: None };
+            let writer = Rerun { fired, ending: Ending::exited(exit), ..Rerun::default() };
             assert_eq!(classify(1, Found::Commit(0), Some(writer)), expected);
         }
     }

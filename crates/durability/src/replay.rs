@@ -12,9 +12,11 @@ use scathe_text::Escaped;
 
 use crate::control::Calibration;
 use crate::frozen::Frozen;
-use crate::observe::observe;
+use crate::observe::{Observed, Observer};
+use crate::programs::Programs;
 use crate::report;
-use crate::session::Session;
+use crate::runner::Runner;
+use crate::start::Store;
 
 /// Runs the controls and then the case.
 pub fn replay(
@@ -27,17 +29,22 @@ pub fn replay(
     let case = find_case(folder, Spec::cases(folder)?, case_id, |case| vec![case.id.clone()])?;
     let frozen = Frozen::open(folder)?;
     // A state that follows from the record is saved first, so that it can be had on a machine without the programs.
-    let needs_writer = case.failing.is_some();
-    if !needs_writer && let Some(path) = save_to {
+    if case.failing.is_none()
+        && let Some(path) = save_to
+    {
         save_state(folder, &case, path)?;
     }
 
-    let session = Session::open(&frozen, Program::locate, evaluation)?;
-    let calibration = Calibration::run(&session, Shard::WHOLE)?;
-    let (fresh, state) = observe(&mut session.runner(calibration.control.limits), &calibration, &case)?;
+    let programs =
+        Programs::locate(&frozen.spec, &folder.origin()?, folder.path(), Program::locate, evaluation)?;
+    programs.announce(evaluation);
+    let calibration = Calibration::run(&frozen, &programs, Shard::WHOLE)?;
+    let runner = Runner::new(&programs, &frozen.start, calibration.control.limits);
+    let mut observer = Observer { frozen: &frozen, calibration: &calibration, runner };
+    let Observed { row: fresh, state, written, .. } = observer.observe(&case)?;
     if let Some(path) = save_to {
-        if needs_writer {
-            frozen.save(&state, path)?;
+        if let Some(written) = &written {
+            frozen.save(&state, Store { start: &frozen.start, written: &written.bytes }, path)?;
         }
         evaluation.tell(format!("Wrote the folder {}", path.escaped()));
     }
@@ -49,5 +56,5 @@ pub fn replay(
 /// Writes the state of a case in which no call fails to `out`, which must not exist. It runs nothing.
 pub fn save_state(folder: &Folder, case: &Case, out: &Path) -> Result<()> {
     let frozen = Frozen::open(folder)?;
-    frozen.save(&frozen.state(case), out)
+    frozen.save(&frozen.state(case), frozen.store(), out)
 }

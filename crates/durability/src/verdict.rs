@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use scathe_engine::{Result, Status};
-use scathe_evidence::durability::{Counts, Observation, Spec, Summary};
-use scathe_evidence::{At, Folder, Stamp, Verdict};
+use scathe_evidence::durability::{Counts, Fault, Observation, Spec, Summary};
+use scathe_evidence::{Folder, Stamp, Verdict};
 
-use crate::control::is_blind;
 use crate::frozen::Frozen;
+use crate::sight::is_blind;
 use crate::versions::Versions;
 
 /// Writes the summary and the seal of a folder whose shards are all done.
@@ -15,18 +15,23 @@ pub fn seal(folder: &Folder) -> Result<()> {
     let frozen = Frozen::open(folder)?;
     let mut blind = frozen.spec.unrecorded.is_some();
     if frozen.spec.read.is_none() {
-        blind = blind || Versions::of(&frozen, &frozen.hasher()).at(folder.path())?.is_blind();
+        blind = blind || Versions::of(&frozen)?.is_blind();
     }
     for shard in folder.shards()? {
         for control in folder.shard_controls(shard)? {
             blind |= is_blind(&control?);
         }
     }
-    Ok(folder.seal(&summarize(folder, blind)?)?)
+    // A writer may make no call that can fail.
+    let can_fail = frozen.record.calls.iter().any(|call| call.step_kind().is_some());
+    let mut due = if frozen.spec.unrecorded.is_none() { frozen.spec.faults.clone() } else { Vec::new() };
+    due.retain(|&fault| fault != Fault::Io || can_fail);
+    Ok(folder.seal(&summarize(folder, blind, &due)?)?)
 }
 
-/// Counts the rows of a folder whose shards are all done. The controls give `blind`.
-pub fn summarize(folder: &Folder, blind: bool) -> scathe_evidence::Result<Summary> {
+/// Counts the rows of a folder whose shards are all done. The controls give `blind`. A PASS needs a case of each fault
+/// that is `due`.
+pub fn summarize(folder: &Folder, blind: bool, due: &[Fault]) -> scathe_evidence::Result<Summary> {
     let spec: Spec = folder.spec()?;
     let mut counts = Counts::default();
     let mut faults: BTreeMap<_, _> = spec.faults.iter().map(|&fault| (fault, counts)).collect();
@@ -36,9 +41,14 @@ pub fn summarize(folder: &Folder, blind: bool) -> scathe_evidence::Result<Summar
         faults.entry(case?.fault).or_default().add(row.outcome);
     }
     let findings = spec.fail_on.iter().map(|&outcome| counts.get(outcome)).sum();
+    let untried: Vec<_> = due
+        .iter()
+        .copied()
+        .filter(|fault| faults.get(fault).is_none_or(|counts| counts.total() == 0))
+        .collect();
     let verdict = if counts.wrong + counts.unreadable + findings > 0 {
         Verdict::Fail
-    } else if blind || counts.no_answer > 0 || counts.total() == 0 {
+    } else if blind || counts.no_answer > 0 || counts.total() == 0 || !untried.is_empty() {
         Verdict::Unknown
     } else {
         Verdict::Pass
@@ -56,6 +66,7 @@ pub fn summarize(folder: &Folder, blind: bool) -> scathe_evidence::Result<Summar
         findings,
         sampled: spec.sampled,
         blind,
+        untried,
     })
 }
 

@@ -47,14 +47,8 @@ pub(crate) fn refuse_old_plan(folder: &Folder) -> Result<()> {
 }
 
 /// Freezes the same cases in the new folder `out`, as a plan of today's format.
-pub fn copy_plan(job: &dyn Job, folder: &Folder, out: &Path) -> Result<Folder> {
+pub fn copy_plan(job: &dyn Job, folder: &Folder, out: &Path, evaluation: &Evaluation) -> Result<Folder> {
     folder.check_inputs()?;
-    let plan = folder.plan();
-    let mut draft = Draft::create(out, plan.inputs.values().map(|input| input.bytes).sum())?;
-    for name in plan.inputs.keys() {
-        draft.copy_input(name, &folder.path().join("inputs").join(name))?;
-    }
-
     let stored = folder.origin()?;
     let mut origin = Origin::default();
     origin.directory = Text::from(&folder.path().join(stored.directory.as_path()));
@@ -65,10 +59,20 @@ pub fn copy_plan(job: &dyn Job, folder: &Folder, out: &Path) -> Result<Folder> {
     origin.paths = stored.paths;
     origin.originals = stored.originals;
     origin.protected = stored.protected;
+    origin.recorded_at = stored.recorded_at;
+    origin.secrets = stored.secrets;
 
+    let plan = folder.plan();
     let mut spec = plan.spec.clone();
     if !folder.is_current() {
+        if let Some(afresh) = job.plan_afresh(folder, &origin, out, evaluation)? {
+            return Ok(afresh);
+        }
         job.update_defaults(&mut spec);
+    }
+    let mut draft = Draft::create(out, plan.inputs.values().map(|input| input.bytes).sum())?;
+    for name in plan.inputs.keys() {
+        draft.copy_input(name, &folder.path().join("inputs").join(name))?;
     }
     Ok(draft.freeze(&plan.job, plan.cases, &spec, &origin)?)
 }

@@ -69,6 +69,17 @@ pub trait Job: Sync {
         Ok(())
     }
 
+    /// Makes a new plan in `out` in place of an older one, if that one's cases cannot be used under today's rules.
+    fn plan_afresh(
+        &self,
+        _old: &Folder,
+        _origin: &Origin,
+        _out: &Path,
+        _: &Evaluation,
+    ) -> Result<Option<Folder>> {
+        Ok(None)
+    }
+
     /// Brings the defaults in the `spec` of an older plan up to date, so that its cases can run afresh.
     fn update_defaults(&self, _spec: &mut serde_json::Value) {}
 }

@@ -12,6 +12,7 @@ pub mod report;
 pub mod returned;
 pub mod rules;
 pub mod save;
+pub mod server;
 pub mod slurm;
 pub mod user_file;
 pub mod user_folder;

@@ -1,8 +1,8 @@
 //! Brings all the shards of a plan into one folder.
 
-use std::io;
+use std::io::{self, BufReader, Write};
 
-use scathe_evidence::{EvidenceError, Fingerprint, Folder, Journal, Receipt, Shard};
+use scathe_evidence::{EvidenceError, Fingerprint, Folder, Journal, Receipt, Shard, Sparse};
 use scathe_text::{Escaped, Flag, message};
 
 use crate::error::{JobError, Result};
@@ -119,5 +119,9 @@ fn same_baseline<'a>(all: &[&'a Folder]) -> Result<Option<&'a Folder>> {
 
 fn copy(from: &Folder, to: &Folder, name: &str) -> Result<()> {
     let mut source = from.file(name)?;
-    Ok(to.replace(name, |file| io::copy(&mut source, file).map(drop))?)
+    Ok(to.replace(name, |file| {
+        let mut copy = Sparse::new(file);
+        io::copy(&mut BufReader::with_capacity(128 << 10, &mut source), &mut copy)?;
+        copy.flush()
+    })?)
 }

@@ -1,10 +1,12 @@
 //! A folder that the user named. It is only ever read.
 
+use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
+use rustix::fs::{SeekFrom, seek};
 use scathe_evidence::{At, Entry, EntryKind, Text, Tree};
 use scathe_text::{Escaped, Flag, Message, message};
 
@@ -18,16 +20,42 @@ pub struct UserFolder {
     real: PathBuf,
     /// Its entries.
     pub tree: Tree,
+    /// About how much room its files take, which is less than their length if they have holes.
+    pub stored_bytes: u64,
 }
+
+/// How much a copy keeps of the entries' metadata.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Likeness {
+    /// Their modes, the order of their times, and hard links. A writer may go by any of these.
+    Faithful,
+    /// Only who else is kept out. Each file can then be damaged by itself, and repaired by a reader.
+    Plain,
+}
+
+/// An entry that was just listed.
+type Listed = (Entry, Metadata);
 
 impl UserFolder {
     /// Refuses a folder that is too large, or that a private copy could not stand for.
-    pub fn list(path: &Path) -> Result<Self> {
-        let mut folder =
-            Self { path: path.into(), real: path.canonicalize().at(path)?, tree: Tree::default() };
-        let mut entries = Vec::new();
-        folder.list_below("".as_ref(), &mut entries)?;
+    pub fn list(path: &Path, likeness: Likeness) -> Result<Self> {
+        let real = path.canonicalize().at(path)?;
+        let mut folder = Self { path: path.into(), real, tree: Tree::default(), stored_bytes: 0 };
+        let mut listed = Vec::new();
+        folder.list_below("".as_ref(), &mut listed)?;
+        for (entry, found) in &mut listed {
+            entry.mode = likeness.mode(&entry.kind, found);
+            entry.sparse = entry.is_file() && has_holes(&path.join(entry.path.as_path()), found);
+            folder.stored_bytes += if entry.sparse { found.blocks() * 512 } else { entry.bytes() };
+        }
+        if likeness == Likeness::Faithful {
+            rank_times(&mut listed);
+            join_hard_links(&mut listed);
+        }
+
+        let entries = listed.into_iter().map(|(entry, _)| entry).collect();
         folder.tree = Tree::new(entries).map_err(|why| folder.refusal("".as_ref(), why))?;
+        folder.tree.top_mode = likeness.mode(&EntryKind::Folder, &path.metadata().at(path)?);
         Ok(folder)
     }
 
@@ -64,7 +92,7 @@ impl UserFolder {
         Ok(())
     }
 
-    fn list_below(&self, folder: &Path, entries: &mut Vec<Entry>) -> Result<()> {
+    fn list_below(&self, folder: &Path, entries: &mut Vec<Listed>) -> Result<()> {
         let shown = self.path.join(folder);
         let names =
             fs::read_dir(&shown).at(&shown)?.take(Tree::MOST_ENTRIES + 1).map(|entry| Ok(entry?.file_name()));
@@ -73,7 +101,7 @@ impl UserFolder {
 
         for path in names.into_iter().map(|name| folder.join(name)) {
             let found = self.path.join(&path).symlink_metadata().at(self.path.join(&path))?;
-            let start = entries.last().map_or(0, |last| last.span.end);
+            let start = entries.last().map_or(0, |(last, _)| last.span.end);
             let span = start..start.saturating_add(if found.is_file() { found.len() } else { 0 });
             if entries.len() == Tree::MOST_ENTRIES || span.end > MOST_BYTES {
                 let why =
@@ -86,14 +114,9 @@ impl UserFolder {
             }
 
             let kind = self.kind(&path, &found)?;
-            entries.push(Entry {
-                path: Text::from(&path),
-                kind,
-                span,
-                format: String::new(),
-                group: String::new(),
-            });
-            if found.is_dir() {
+            let is_folder = kind == EntryKind::Folder;
+            entries.push((Entry::new(Text::from(&path), kind, span), found));
+            if is_folder {
                 self.list_below(&path, entries)?;
             }
         }
@@ -142,5 +165,45 @@ impl UserFolder {
     fn refusal(&self, path: &Path, why: impl Into<Message>) -> JobError {
         let path: PathBuf = self.path.components().chain(path.components()).collect();
         JobError::Usage(message! { (path.escaped()) " " (why.into()) })
+    }
+}
+
+impl Likeness {
+    /// Returns the permissions of a copy, unless they are the usual ones.
+    fn mode(self, kind: &EntryKind, found: &Metadata) -> Option<u32> {
+        let usual = kind.usual_mode();
+        let mode = match self {
+            Self::Faithful => found.mode() & 0o777,
+            Self::Plain => usual & (found.mode() | 0o700),
+        };
+        (mode != usual).then_some(mode)
+    }
+}
+
+/// Few blocks alone would not tell, since a file system may compress.
+fn has_holes(path: &Path, found: &Metadata) -> bool {
+    found.blocks() * 512 < found.len()
+        && File::open(path)
+            .is_ok_and(|file| seek(&file, SeekFrom::Hole(0)).is_ok_and(|hole| hole < found.len()))
+}
+
+/// Only the order is kept, so that the plan is the same for a copy of the folder that was made later.
+fn rank_times(listed: &mut [Listed]) {
+    let time = |found: &Metadata| (found.mtime(), found.mtime_nsec());
+    let mut times: Vec<_> = listed.iter().map(|(_, found)| time(found)).collect();
+    times.sort_unstable();
+    times.dedup();
+    for (entry, found) in listed {
+        entry.time_rank = times.partition_point(|earlier| *earlier < time(found)) as u32;
+    }
+}
+
+fn join_hard_links(listed: &mut [Listed]) {
+    let mut first_names = HashMap::new();
+    for (entry, found) in listed.iter_mut().filter(|(entry, found)| entry.is_file() && found.nlink() > 1) {
+        let first = first_names.entry((found.dev(), found.ino())).or_insert_with(|| entry.path.clone());
+        if *first != entry.path {
+            entry.same_as = Some(first.clone());
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io;
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -14,6 +14,7 @@ use crate::folder::Folder;
 use crate::out_folder;
 use crate::resolve::resolved;
 use crate::seal::Seal;
+use crate::sparse::Sparse;
 use crate::staging::Staging;
 use crate::update::Update;
 
@@ -77,7 +78,10 @@ impl Folder {
         for folder in folders.iter().rev().filter(|folder| !folder.exists()) {
             audience.create_folder(folder)?;
         }
-        let mut file = fs::File::open(self.path().join(name))?;
-        io::copy(&mut file, &mut audience.create_file(&to.join(name))?).map(drop)
+        let mut file = BufReader::with_capacity(128 << 10, fs::File::open(self.path().join(name))?);
+        let copy = audience.create_file(&to.join(name))?;
+        let mut copy = Sparse::new(&copy);
+        io::copy(&mut file, &mut copy)?;
+        copy.flush()
     }
 }

@@ -29,10 +29,14 @@ pub enum Doubt {
     BlockedWrite,
     /// The same file gave another outcome when it was run again.
     Unsteady,
-    /// It mapped the bytes into memory, so no call moved them that could have failed.
+    /// It mapped the bytes into memory or cloned them, so no call moved them that could have failed.
     MappedFile,
     /// It moves bytes through io_uring, where no call can be made to fail.
     IoUring,
+    /// It moves bytes through `io_submit`, where no call can be made to fail.
+    IoSubmit,
+    /// After a failed call, it or a child of its did not end in time.
+    TimedOut,
 }
 
 impl Doubt {

@@ -17,6 +17,7 @@ use crate::json::{self, Stamp};
 use crate::out_folder;
 use crate::plan::Plan;
 use crate::reader::Origin;
+use crate::sparse::Sparse;
 use crate::unfrozen::{PARTIAL_PLAN, Unfrozen};
 
 /// Collects inputs, then freezes the plan. Dropped before that, it removes what it made.
@@ -92,9 +93,10 @@ impl Draft {
     ) -> std::result::Result<T, E> {
         let path = self.path.join("inputs").join(name);
         let file = self.audience.create_file(&path).at(&path)?;
-        let mut out = BufWriter::with_capacity(128 << 10, Hashing::new(file));
+        let mut out = BufWriter::with_capacity(128 << 10, Hashing::new(Sparse::new(&file)));
         let value = content(&mut out, &path)?;
-        let (fingerprint, _) = out.into_inner().map_err(io::Error::from).at(&path)?.finish();
+        let (fingerprint, mut sparse) = out.into_inner().map_err(io::Error::from).at(&path)?.finish();
+        sparse.flush().at(&path)?;
         self.inputs.insert(name.into(), fingerprint);
         Ok(value)
     }

@@ -30,9 +30,11 @@ mod reader;
 mod resolve;
 mod run;
 mod seal;
+mod server;
 mod set;
 mod settings;
 mod shard;
+mod sparse;
 mod staging;
 mod summary;
 mod text;
@@ -59,9 +61,11 @@ pub use reader::{Importer, Origin, Reader, ReaderFile, ReaderKind};
 pub use resolve::resolved;
 pub use run::{Captured, Ending, Limits, Memory, Note};
 pub use seal::Seal;
+pub use server::Server;
 pub use set::{Member, Set};
 pub use settings::{Confirm, Reading, Tuning};
 pub use shard::{Receipt, Shard};
+pub use sparse::Sparse;
 pub use staging::Staging;
 pub use text::{Hex, Text};
 pub use tree::{Entry, EntryKind, Tree};
@@ -71,6 +75,10 @@ pub use withheld::{SecretValues, WithheldArgument};
 
 /// The version of the stored format that this scathe writes, and the newest that it reads.
 pub const VERSION: u32 = 3;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
 
 fn is_zero(count: &u64) -> bool {
     *count == 0

@@ -24,6 +24,18 @@ pub struct Entry {
     /// A pattern that it shares with files like it, such as `c/*/*`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub group: String,
+    /// Its permissions, unless they are the usual ones of its kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<u32>,
+    /// Its place in the order of the times of modification. Equal times have the same place.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub time_rank: u32,
+    /// An earlier file of which it is a hard link.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<Text>,
+    /// Whether it is a file with holes.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub sparse: bool,
 }
 
 /// What an entry is.
@@ -42,9 +54,36 @@ pub enum EntryKind {
 
 /// The entries of a folder, sorted by path, so that each folder is followed by what it holds.
 #[derive(Clone, Debug, Default)]
-pub struct Tree(Vec<Entry>);
+pub struct Tree {
+    entries: Vec<Entry>,
+    /// The permissions of the folder itself, unless they are the usual ones. They are stored as a first entry with an
+    /// empty path.
+    pub top_mode: Option<u32>,
+}
+
+impl EntryKind {
+    /// The permissions that it has unless others are stored.
+    pub fn usual_mode(&self) -> u32 {
+        match self {
+            Self::Folder | Self::Program => 0o755,
+            Self::File => 0o644,
+            Self::Link(_) => 0o777,
+        }
+    }
+}
 
 impl Entry {
+    /// An entry with the usual permissions, and the earliest time.
+    pub fn new(path: Text, kind: EntryKind, span: Range<u64>) -> Self {
+        let (format, group) = Default::default();
+        Self { path, kind, span, format, group, mode: None, time_rank: 0, same_as: None, sparse: false }
+    }
+
+    /// Its permissions. Bits such as setuid are never kept, since the plan may be a stranger's.
+    pub fn mode(&self) -> u32 {
+        self.mode.unwrap_or(self.kind.usual_mode()) & 0o777
+    }
+
     /// The `format` of a file that is known to hold no data, such as a lock or a log of events.
     pub const BOOKKEEPING: &str = "bookkeeping";
 
@@ -67,7 +106,7 @@ impl Tree {
 
     /// Refuses entries that could reach outside the folder, or that do not tile their content.
     pub fn new(entries: Vec<Entry>) -> std::result::Result<Self, String> {
-        let mut tree = Self(Vec::with_capacity(entries.len()));
+        let mut tree = Self { entries: Vec::with_capacity(entries.len()), top_mode: None };
         for entry in entries {
             if !tree.may_follow(&entry) {
                 return Err(format!(
@@ -75,7 +114,7 @@ impl Tree {
                     entry.path.quoted()
                 ));
             }
-            tree.0.push(entry);
+            tree.entries.push(entry);
         }
         Ok(tree)
     }
@@ -84,8 +123,11 @@ impl Tree {
     pub fn read(folder: &Folder, list: &str, content: &str) -> Result<Self> {
         let name = format!("inputs/{list}");
         folder.input(list)?;
-        let entries = folder.lines(&name, "files")?.take(Self::MOST_ENTRIES + 1).collect::<Result<_>>()?;
-        let tree = Self::new(entries).map_err(|why| folder.invalid(&name, why))?;
+        let mut entries: Vec<Entry> =
+            folder.lines(&name, "files")?.take(Self::MOST_ENTRIES + 2).collect::<Result<_>>()?;
+        let has_top = entries.first().is_some_and(|first| first.path.0.is_empty());
+        let top_mode = if has_top { entries.remove(0).mode } else { None };
+        let tree = Self { top_mode, ..Self::new(entries).map_err(|why| folder.invalid(&name, why))? };
         if folder.plan().inputs.get(content).map(|input| input.bytes) != Some(tree.bytes()) {
             return Err(folder.invalid(&name, "has files that do not tile their content"));
         }
@@ -95,23 +137,31 @@ impl Tree {
     /// Writes the list.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut writer = LinesWriter::new(out, "files")?;
-        self.0.iter().try_for_each(|entry| writer.push(entry))?;
+        if self.top_mode.is_some() {
+            writer.push(&self.top())?;
+        }
+        self.entries.iter().try_for_each(|entry| writer.push(entry))?;
         writer.finish().map(drop)
+    }
+
+    /// Returns the folder itself, as an entry with an empty path.
+    pub fn top(&self) -> Entry {
+        Entry { mode: self.top_mode, ..Entry::new(Text::default(), EntryKind::Folder, 0..0) }
     }
 
     /// Returns all entries, sorted by path.
     pub fn entries(&self) -> &[Entry] {
-        &self.0
+        &self.entries
     }
 
     /// The regular files.
     pub fn files(&self) -> impl Iterator<Item = &Entry> {
-        self.0.iter().filter(|entry| entry.is_file())
+        self.entries.iter().filter(|entry| entry.is_file())
     }
 
     /// The length of all files together.
     pub fn bytes(&self) -> u64 {
-        self.0.last().map_or(0, |entry| entry.span.end)
+        self.entries.last().map_or(0, |entry| entry.span.end)
     }
 
     /// The entry with a path.
@@ -121,13 +171,13 @@ impl Tree {
 
     /// The entry with a path, and all that it holds.
     pub fn below(&self, path: &Path) -> &[Entry] {
-        let rest = &self.0[self.0.partition_point(|entry| entry.path.as_path() < path)..];
+        let rest = &self.entries[self.entries.partition_point(|entry| entry.path.as_path() < path)..];
         &rest[..rest.partition_point(|entry| entry.path.as_path().starts_with(path))]
     }
 
     /// The file that holds a byte of the content.
     pub fn file_at(&self, offset: u64) -> Option<&Entry> {
-        self.0.get(self.0.partition_point(|entry| entry.span.end <= offset))
+        self.entries.get(self.entries.partition_point(|entry| entry.span.end <= offset))
     }
 
     /// Whether a link at `path` with this text leads to a place inside the folder, whatever other links do.
@@ -144,10 +194,10 @@ impl Tree {
         // `Path` would hide a `.` or an empty part, so the bytes are split.
         let parts = || entry.path.as_bytes().split(|&byte| byte == b'/');
         let is_plain = parts().all(|part| !matches!(part, b"" | b"." | b"..") && !part.contains(&0));
-        let is_bounded = self.0.len() < Self::MOST_ENTRIES && parts().count() <= Self::MOST_DEPTH;
+        let is_bounded = self.entries.len() < Self::MOST_ENTRIES && parts().count() <= Self::MOST_DEPTH;
 
         let has_place = path.parent().is_some_and(|parent| self.is_folder(parent));
-        let is_next = self.0.last().is_none_or(|last| last.path.as_path() < path);
+        let is_next = self.entries.last().is_none_or(|last| last.path.as_path() < path);
         let tiles = entry.span.start == self.bytes()
             && entry.span.start <= entry.span.end
             && (entry.is_file() || entry.span.is_empty());
@@ -155,7 +205,11 @@ impl Tree {
             EntryKind::Link(text) => Self::stays_inside(path, text.as_path()),
             _ => true,
         };
-        is_plain && is_bounded && has_place && is_next && tiles && stays
+        let links_to_a_file = entry.same_as.as_ref().is_none_or(|first| {
+            let first = self.find(first.as_path());
+            entry.is_file() && first.is_some_and(|first| first.is_file() && first.same_as.is_none())
+        });
+        is_plain && is_bounded && has_place && is_next && tiles && stays && links_to_a_file
     }
 
     /// Whether a path is the top or one of the folders, and so no link.
@@ -171,13 +225,7 @@ mod tests {
     #[test]
     fn no_entry_can_reach_outside_the_folder() {
         let accepts = |entries: &[(&str, EntryKind)]| {
-            let entry = |(path, kind): &(&str, EntryKind)| Entry {
-                path: Text::from(path),
-                kind: kind.clone(),
-                span: 0..0,
-                format: String::new(),
-                group: String::new(),
-            };
+            let entry = |(path, kind): &(&str, EntryKind)| Entry::new(Text::from(path), kind.clone(), 0..0);
             Tree::new(entries.iter().map(entry).collect()).is_ok()
         };
         let link = |text: &str| EntryKind::Link(text.into());

@@ -6,6 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use scathe_evidence::Tree;
+
 /// The time of every input: 2000-01-01, so that a reader that prints the file's time prints the same for every case.
 const MODIFIED: Duration = Duration::from_secs(946_684_800);
 
@@ -13,15 +15,24 @@ const MODIFIED: Duration = Duration::from_secs(946_684_800);
 const LEAST_FREE_BYTES: u64 = 64 << 10;
 const LEAST_FREE_INODES: u64 = 4;
 
-/// Gives a file or a folder the time that every input has.
+/// The time of an input that has this place in the order of its folder's times. FAT keeps only every other second.
+pub fn starting_time(rank: u32) -> SystemTime {
+    SystemTime::UNIX_EPOCH + MODIFIED + Duration::from_secs(2 * u64::from(rank))
+}
+
+/// Gives a file the time that every input has.
 pub fn set_fixed_time(file: &File) -> io::Result<()> {
-    let time = SystemTime::UNIX_EPOCH + MODIFIED;
+    set_time(file, starting_time(0))
+}
+
+pub fn set_time(file: &File, time: SystemTime) -> io::Result<()> {
     file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time))
 }
 
 /// A file's size, or 0 if it is an input that the reader left alone.
 pub fn written_bytes(file: &Metadata) -> u64 {
-    let is_input = file.modified().is_ok_and(|time| time == SystemTime::UNIX_EPOCH + MODIFIED);
+    let of_inputs = starting_time(0)..=starting_time(Tree::MOST_ENTRIES as u32);
+    let is_input = file.modified().is_ok_and(|time| of_inputs.contains(&time));
     if is_input || !file.is_file() { 0 } else { file.len() }
 }
 

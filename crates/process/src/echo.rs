@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use regex::bytes::{Regex, RegexBuilder};
 use scathe_evidence::{Extent, SecretValues};
 use scathe_text::secrets::MASK;
 
+use crate::answer::Answer;
 use crate::error::ProcessError;
 
 /// A stream is searched this much at a time.
@@ -31,7 +33,10 @@ const BASIC_LOGIN: &str = r"Basic [[:alnum:]+/]{4,}=*\r";
 
 /// The forms in which some secrets may come back. The default has none.
 #[derive(Clone, Default)]
-pub struct Echoes(Option<Regex>);
+pub struct Echoes {
+    pattern: Option<Regex>,
+    replacement: &'static str,
+}
 
 impl std::fmt::Debug for Echoes {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -74,22 +79,38 @@ impl Echoes {
         let too_long = |_| ProcessError::Start("a secret is too long to be masked; pass it in a file".into());
         let regex =
             RegexBuilder::new(&patterns.join("|")).unicode(false).size_limit(MOST_REGEX_BYTES).build();
-        Ok(Self(Some(regex.map_err(too_long)?)))
+        Ok(Self { pattern: Some(regex.map_err(too_long)?), replacement: MASK })
+    }
+
+    /// Returns the echoes of a folder at the start of a path. They are removed, which leaves the path from there.
+    pub(crate) fn of_folder(folder: &Path) -> Result<Self, ProcessError> {
+        let start = literal(folder.join("").as_os_str().as_encoded_bytes());
+        Ok(Self { replacement: "", ..Self::of(vec![start])? })
+    }
+
+    /// Replaces each stream that has an echo by a masked copy, which is made in `folder`.
+    pub(crate) fn mask_data(&self, answer: &mut Answer, folder: &Path) -> io::Result<()> {
+        let is_output_stdout =
+            Arc::ptr_eq(&answer.output.file, &answer.stdout.file) && answer.output.len == answer.stdout.len;
+        answer.stdout = self.mask(&answer.stdout, folder)?;
+        answer.output =
+            if is_output_stdout { answer.stdout.clone() } else { self.mask(&answer.output, folder)? };
+        Ok(())
     }
 
     /// Returns the text with `***` for each echo.
     pub fn mask_text(&self, text: &str) -> String {
-        let Some(regex) = &self.0 else { return text.into() };
-        String::from_utf8_lossy(&regex.replace_all(text.as_bytes(), MASK.as_bytes())).into_owned()
+        let Some(regex) = &self.pattern else { return text.into() };
+        String::from_utf8_lossy(&regex.replace_all(text.as_bytes(), self.replacement.as_bytes())).into_owned()
     }
 
     /// Returns the stream with `***` for each echo. If it has one, that is a nameless copy in `folder`.
     pub fn mask(&self, stream: &Extent, folder: &Path) -> io::Result<Extent> {
-        let Some(regex) = &self.0 else { return Ok(stream.clone()) };
+        let Some(regex) = &self.pattern else { return Ok(stream.clone()) };
         for start in (0..stream.len).step_by(CHUNK as usize) {
             if regex.is_match(&stream.read(start, CHUNK + REACH)?) {
                 let copy = tempfile::tempfile_in(folder)?;
-                copy_masked(regex, stream, &copy)?;
+                copy_masked(regex, self.replacement, stream, &copy)?;
                 return Extent::of(copy);
             }
         }
@@ -97,7 +118,7 @@ impl Echoes {
     }
 }
 
-fn copy_masked(regex: &Regex, stream: &Extent, copy: &File) -> io::Result<()> {
+fn copy_masked(regex: &Regex, replacement: &str, stream: &Extent, copy: &File) -> io::Result<()> {
     let mut out = BufWriter::new(copy);
     let mut start = 0;
     while start < stream.len {
@@ -106,7 +127,7 @@ fn copy_masked(regex: &Regex, stream: &Extent, copy: &File) -> io::Result<()> {
         let mut copied = 0;
         for echo in regex.find_iter(&bytes).take_while(|echo| echo.start() < chunk_end) {
             out.write_all(&bytes[copied..echo.start()])?;
-            out.write_all(MASK.as_bytes())?;
+            out.write_all(replacement.as_bytes())?;
             copied = echo.end();
         }
         let end = chunk_end.max(copied);

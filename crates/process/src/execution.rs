@@ -4,7 +4,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use scathe_evidence::{Doubt, Limits, Note};
+use scathe_evidence::{Doubt, Ending, Extent, Limits, Note};
 
 use crate::answer::{Answer, searched_stderr};
 use crate::complaint::{Complaint, complaints};
@@ -29,10 +29,23 @@ pub struct Execution {
     pub unreadable: Option<String>,
     /// What the tracer saw, if there is one.
     pub trace: Trace,
+    /// What became of its server, if it has one.
+    pub server: Option<ServerRun>,
     /// Whether it ran in a copy of a snapshot, and not in a fresh process.
     pub is_from_snapshot: bool,
     /// What it said stood in its way. Its executor decides which of these are obstacles.
     pub(crate) complaints: Vec<Complaint>,
+}
+
+/// The facts of a server's part in a run.
+#[derive(Clone, Debug)]
+pub struct ServerRun {
+    /// Whether it never became ready. The run's ending and stderr are then its own.
+    pub is_down: bool,
+    /// The end of what it printed.
+    pub log: String,
+    /// How the reader that asked it last ended, and what that printed.
+    pub last: Option<(Ending, Extent)>,
 }
 
 /// Something that scathe or the machine put in a program's way.
@@ -68,6 +81,7 @@ impl Execution {
             exited: false,
             unreadable: None,
             trace: Trace::default(),
+            server: None,
             is_from_snapshot: false,
         })
     }

@@ -41,6 +41,9 @@ pub trait Executor {
     /// that worked. `None` restores the real clock.
     fn shift_clock(&mut self, _within: Option<Duration>) {}
 
+    /// Gives the program's server this much longer than usual to load its data, from now on.
+    fn allow_loading(&mut self, _more: Duration) {}
+
     /// Whether the kernel confines all of the program's writes.
     fn is_confined(&self) -> bool {
         false
@@ -124,8 +127,14 @@ pub struct Conditions {
     pub pipes: bool,
     /// Whether its calls are traced, so that they can be made to fail.
     pub traced: bool,
-    /// Whether a traced process may use io_uring, which no tracer can see into.
-    pub io_uring: bool,
+    /// Whether it is traced as a writer, so that its calls can be recorded too.
+    pub recorded: bool,
+    /// Whether `{}` is an absolute path, which still holds after a `cd`. That path is taken out of what it prints.
+    pub absolute_path: bool,
+    /// Whether its `TMPDIR` is a folder apart, which stands for one on another file system.
+    pub tmpdir_elsewhere: bool,
+    /// Whether each sync returns at once. A copy that is thrown away need not reach the disk.
+    pub skips_syncs: bool,
     /// If set, a command whose start-up takes at least this long is snapshotted. No answer depends on that.
     pub snapshot_from: Option<Duration>,
     /// Whether the time that it waits for a core is added to its timeout.
@@ -139,11 +148,16 @@ impl Conditions {
     pub const CURRENT: Self = Self {
         pipes: true,
         traced: false,
-        io_uring: false,
+        recorded: false,
+        absolute_path: false,
+        tmpdir_elsewhere: false,
+        skips_syncs: false,
         snapshot_from: None,
         excuses_waiting: true,
         believes_exit_codes: false,
     };
     /// What a traced process gets. Its stdout is a file, since only a file can find the disk full.
     pub const TRACED: Self = Self { pipes: false, traced: true, ..Self::CURRENT };
+    /// What a process gets whose calls are recorded.
+    pub const RECORDED: Self = Self { recorded: true, ..Self::TRACED };
 }

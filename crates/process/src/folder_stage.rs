@@ -1,21 +1,24 @@
 //! Keeps a copy of a folder equal to the case at hand, at the cost of what the last case and its reader changed.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File, Permissions};
-use std::io;
+use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::io::{self, Write};
 use std::ops::Range;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 use scathe_damage::{Slice, Source, copy_range};
-use scathe_evidence::{Entry, EntryKind, Text};
+use scathe_evidence::{Entry, EntryKind, Sparse, Text, Tree};
 
-use crate::disk::{remove, set_fixed_time, unlock};
+use crate::disk::{remove, set_time, starting_time, unlock};
 use crate::patcher::Patcher;
 use crate::scratch::Scratch;
 use crate::stamp::Stamp;
-use crate::subject::{Change, SubjectFile, SubjectFolder};
+use crate::subject::{Attributes, Change, SubjectFile, SubjectFolder};
 
 /// The copy of a folder. All paths here are below its top, which is the empty path.
 pub struct FolderStage {
@@ -31,6 +34,12 @@ pub struct FolderStage {
     patched: BTreeMap<PathBuf, Vec<Range<u64>>>,
     /// What must be made anew, or be removed.
     spoiled: BTreeSet<PathBuf>,
+    /// The files and folders that must get their frozen mode and time again.
+    unsettled: BTreeSet<PathBuf>,
+    /// The names of each frozen file that has several. They are listed when first needed.
+    linked: OnceCell<Vec<Vec<PathBuf>>>,
+    /// Whether some folder was given a mode that keeps its owner out.
+    has_locks: bool,
     /// What the reader may have changed. `None` if that could be anything.
     suspects: Option<BTreeSet<PathBuf>>,
     /// Whether a reader lives on, and may write to what it opened in an earlier case.
@@ -58,6 +67,9 @@ impl FolderStage {
             stamps: HashMap::new(),
             patched: BTreeMap::new(),
             spoiled: BTreeSet::from([PathBuf::new()]),
+            unsettled: BTreeSet::new(),
+            linked: OnceCell::new(),
+            has_locks: false,
             suspects: Some(BTreeSet::new()),
             reader_lives_on: false,
         }
@@ -82,6 +94,7 @@ impl FolderStage {
     /// Undoes what the last case and its reader changed, and then makes the changes of this case.
     pub fn show(&mut self, folder: &SubjectFolder) -> io::Result<()> {
         self.find_spoiled(folder)?;
+        self.spoil_other_names(folder.tree);
         let mut restored: Option<PathBuf> = None;
         // A folder sorts just before what it holds, and is restored with all of that.
         for path in std::mem::take(&mut self.spoiled) {
@@ -93,10 +106,44 @@ impl FolderStage {
 
         for path in self.patched.keys().cloned().collect::<Vec<_>>() {
             if let Some(entry) = folder.tree.find(&path) {
-                self.patch(&SubjectFile::undamaged(path.as_os_str(), &content_of(folder, entry)))?;
+                self.patch(&SubjectFile::undamaged(path.as_os_str(), &content_of(folder, entry)), entry)?;
             }
         }
-        folder.changes.iter().try_for_each(|change| self.change(folder, change))
+        for change in &folder.changes {
+            self.change(folder, change)?;
+        }
+        self.settle_all(folder)
+    }
+
+    /// Gives all that was changed its mode and time. What lies in a folder comes first, since a mode may lock that.
+    fn settle_all(&mut self, folder: &SubjectFolder) -> io::Result<()> {
+        let mut changed = BTreeMap::new();
+        for change in &folder.changes {
+            if let Change::Attributes(path, attributes) = *change {
+                changed.insert(PathBuf::from(path), attributes);
+            }
+        }
+        for path in changed.keys().chain(&self.unsettled).cloned().collect::<Vec<_>>() {
+            self.unlock_way(&path)?;
+        }
+
+        let mut wanted = BTreeMap::new();
+        for path in std::mem::replace(&mut self.unsettled, changed.keys().cloned().collect()) {
+            let frozen =
+                folder.tree.find(&path).map_or_else(|| Attributes::of(&folder.tree.top()), Attributes::of);
+            wanted.insert(path, frozen);
+        }
+        wanted.extend(changed);
+        wanted.iter().rev().try_for_each(|(path, attributes)| self.settle(path, *attributes))
+    }
+
+    /// The names of one file are made anew together, or they would no longer be one file.
+    fn spoil_other_names(&mut self, tree: &Tree) {
+        for names in self.linked.get_or_init(|| linked_names(tree)) {
+            if names.iter().any(|name| name.ancestors().any(|above| self.spoiled.contains(above))) {
+                self.spoiled.extend(names.iter().cloned());
+            }
+        }
     }
 
     /// Adds what the reader did change to `spoiled`.
@@ -134,11 +181,14 @@ impl FolderStage {
 
     fn scan_folder(&mut self, folder: &SubjectFolder, path: &Path) -> io::Result<()> {
         let real = self.real(path);
-        let is_as_made = |found: fs::Metadata| found.is_dir() && found.permissions().mode() & 0o777 == 0o755;
+        let mode = folder.tree.find(path).map_or(folder.tree.top().mode(), Entry::mode);
+        let is_as_made = |found: fs::Metadata| found.is_dir() && found.permissions().mode() & 0o777 == mode;
         if !real.symlink_metadata().is_ok_and(is_as_made) {
             self.spoiled.insert(path.into());
             return Ok(());
         }
+        // Any change of its entries has moved its time.
+        self.unsettled.insert(path.into());
         for child in fs::read_dir(real)? {
             let child = path.join(child?.file_name());
             if folder.tree.find(&child).is_none() {
@@ -159,18 +209,15 @@ impl FolderStage {
         for entry in entries {
             self.make(folder, entry)?;
         }
-
-        for entry in entries.iter().filter(|entry| entry.kind == EntryKind::Folder) {
-            self.settle_folder(entry.path.as_path())?;
-        }
         if self.lists_by_age && !is_top && !entries.is_empty() {
             self.keep_order(folder, path)?;
         }
-        self.settle_folder(path.parent().unwrap_or(path))
+        Ok(())
     }
 
-    /// Removes a path and all below it, and forgets the patches there.
+    /// Removes a path and all below it, and forgets what was done there.
     fn clear(&mut self, path: &Path) -> io::Result<()> {
+        self.unlock_way(path)?;
         let real = self.real(path);
         remove(&real).or_else(|_| {
             if real.symlink_metadata()?.is_dir() {
@@ -182,17 +229,49 @@ impl FolderStage {
         for patched in below.take_while(|patched| patched.starts_with(path)).cloned().collect::<Vec<_>>() {
             self.patched.remove(&patched);
         }
+        let below = self.unsettled.range(path.to_owned()..).take_while(|below| below.starts_with(path));
+        for unsettled in below.cloned().collect::<Vec<_>>() {
+            self.unsettled.remove(&unsettled);
+        }
+        // Any change of its entries moves a folder's time.
+        self.unsettled.insert(path.parent().unwrap_or(path).into());
+        Ok(())
+    }
+
+    /// Lets us into the folders above a path, where their modes would keep a user other than root out.
+    fn unlock_way(&mut self, path: &Path) -> io::Result<()> {
+        if !self.has_locks {
+            return Ok(());
+        }
+        for above in path.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
+            // A link that the reader has put there must not be followed.
+            let Some(found) = self.real(above).symlink_metadata().ok().filter(Metadata::is_dir) else {
+                break;
+            };
+            if found.permissions().mode() & 0o700 != 0o700 {
+                fs::set_permissions(self.real(above), Permissions::from_mode(0o700))?;
+                self.unsettled.insert(above.into());
+            }
+        }
         Ok(())
     }
 
     fn make(&mut self, folder: &SubjectFolder, entry: &Entry) -> io::Result<()> {
-        let real = self.real(entry.path.as_path());
-        match &entry.kind {
-            EntryKind::Folder => return make_folder(&real),
-            EntryKind::Link(text) => symlink(text.as_path(), &real)?,
-            kind => make_file(&real, &content_of(folder, entry), *kind == EntryKind::Program)?,
+        let path = entry.path.as_path();
+        let real = self.real(path);
+        match (&entry.kind, &entry.same_as) {
+            (EntryKind::Folder, _) => {
+                self.unsettled.insert(path.into());
+                return make_folder(&real);
+            }
+            (EntryKind::Link(text), _) => symlink(text.as_path(), &real)?,
+            (_, Some(first)) => {
+                fs::hard_link(self.real(first.as_path()), &real)?;
+                self.stamp(first.as_path())?;
+            }
+            _ => make_file(&real, &content_of(folder, entry), entry.sparse, Attributes::of(entry))?,
         }
-        self.stamp(entry.path.as_path())
+        self.stamp(path)
     }
 
     /// Moves the entries that belong after `made` away and back, which makes them the newest again.
@@ -218,32 +297,50 @@ impl FolderStage {
     fn change(&mut self, folder: &SubjectFolder, change: &Change) -> io::Result<()> {
         let path: &Path = match *change {
             Change::File(ref file) => file.path.as_ref(),
-            Change::Removed(path) | Change::Folder(path) | Change::Link(path, _) => path.as_ref(),
+            Change::Removed(path)
+            | Change::Folder(path)
+            | Change::Link(path, _)
+            | Change::HardLink(path, _) => path.as_ref(),
+            Change::Attributes(..) => return Ok(()),
         };
-        let is_frozen_file = folder.tree.find(path).is_some_and(Entry::is_file)
-            && !path.ancestors().any(|above| self.spoiled.contains(above));
-        if is_frozen_file && let Change::File(file) = change {
-            return self.patch(file);
+        if let Change::File(file) = change
+            && let Some(entry) = folder.tree.find(path).filter(|entry| entry.is_file())
+            && !path.ancestors().any(|above| self.spoiled.contains(above))
+        {
+            return self.patch(file, entry);
         }
 
         self.spoiled.insert(path.into());
         self.clear(path)?;
+        let real = self.real(path);
         match change {
-            Change::File(file) => make_file(&self.real(path), file.content, false)?,
-            Change::Removed(_) => {}
-            Change::Folder(_) => make_folder(&self.real(path))?,
-            Change::Link(_, text) => symlink(text, self.real(path))?,
+            Change::File(file) => {
+                make_file(&real, file.content, true, Attributes { mode: 0o644, time: starting_time(0) })
+            }
+            Change::Folder(_) => {
+                self.unsettled.insert(path.into());
+                make_folder(&real)
+            }
+            Change::Link(_, text) => symlink(text, real),
+            Change::HardLink(_, first) => fs::hard_link(self.real(first.as_ref()), real),
+            Change::Removed(_) | Change::Attributes(..) => Ok(()),
         }
-        self.settle_folder(path.parent().unwrap_or(path))
     }
 
     /// Changes a frozen file in place.
-    fn patch(&mut self, file: &SubjectFile) -> io::Result<()> {
-        let path = Path::new(file.path);
+    fn patch(&mut self, file: &SubjectFile, entry: &Entry) -> io::Result<()> {
+        let path = entry.path.as_path();
+        self.unlock_way(path)?;
+        let is_locked = entry.mode() & 0o200 == 0 || self.unsettled.contains(path);
+        if is_locked {
+            fs::set_permissions(self.real(path), Permissions::from_mode(0o600))?;
+            self.unsettled.insert(path.into());
+        }
+
         let copy = File::options().write(true).open(self.real(path))?;
         let stale = self.patched.remove(path).unwrap_or_default();
         Patcher::known(copy.metadata()?.len(), stale).patch(&copy, file)?;
-        set_fixed_time(&copy)?;
+        set_time(&copy, starting_time(entry.time_rank))?;
         if !file.changed.is_empty() {
             self.patched.insert(path.into(), file.changed.clone());
         }
@@ -255,9 +352,25 @@ impl FolderStage {
         Ok(())
     }
 
-    /// Gives a folder back its fixed time, which any change of its entries moves.
-    fn settle_folder(&self, path: &Path) -> io::Result<()> {
-        set_fixed_time(&File::open(self.real(path))?)
+    fn settle(&mut self, path: &Path, Attributes { mode, time }: Attributes) -> io::Result<()> {
+        let real = self.real(path);
+        let found = real.symlink_metadata()?;
+        if found.is_symlink() {
+            return Ok(());
+        }
+        // By its path, since its mode may not let it be opened.
+        let time = timespec(time);
+        utimensat(
+            CWD,
+            &real,
+            &Timestamps { last_access: time, last_modification: time },
+            AtFlags::SYMLINK_NOFOLLOW,
+        )?;
+        if found.permissions().mode() & 0o7777 != mode {
+            fs::set_permissions(&real, Permissions::from_mode(mode))?;
+        }
+        self.has_locks |= found.is_dir() && mode & 0o700 != 0o700;
+        if found.is_file() { self.stamp(path) } else { Ok(()) }
     }
 
     /// Returns where a path lies on the disk. `join` would add a slash for the top, by which a link is followed.
@@ -277,16 +390,33 @@ fn content_of<'a>(folder: &SubjectFolder<'a>, entry: &Entry) -> Slice<'a> {
     Slice { source: folder.content, range: entry.span.clone() }
 }
 
+/// It gets its own mode once it is filled.
 fn make_folder(path: &Path) -> io::Result<()> {
-    fs::create_dir(path)?;
-    fs::set_permissions(path, Permissions::from_mode(0o755))
+    DirBuilder::new().mode(0o700).create(path)
 }
 
-fn make_file(path: &Path, content: &dyn Source, is_program: bool) -> io::Result<()> {
-    let mut file = File::create_new(path)?;
-    copy_range(content, 0..content.len(), &mut file)?;
-    file.set_permissions(Permissions::from_mode(if is_program { 0o755 } else { 0o644 }))?;
-    set_fixed_time(&file)
+fn make_file(path: &Path, content: &dyn Source, is_sparse: bool, attributes: Attributes) -> io::Result<()> {
+    let file = File::create_new(path)?;
+    let out: &mut dyn Write = if is_sparse { &mut Sparse::new(&file) } else { &mut &file };
+    copy_range(content, 0..content.len(), out)?;
+    out.flush()?;
+    file.set_permissions(Permissions::from_mode(attributes.mode))?;
+    set_time(&file, attributes.time)
+}
+
+fn linked_names(tree: &Tree) -> Vec<Vec<PathBuf>> {
+    let mut files = BTreeMap::<&Path, Vec<PathBuf>>::new();
+    for entry in tree.entries() {
+        if let Some(first) = entry.same_as.as_ref().map(Text::as_path) {
+            files.entry(first).or_insert_with(|| vec![first.into()]).push(entry.path.as_path().into());
+        }
+    }
+    files.into_values().collect()
+}
+
+/// A time before 1970 becomes the start of that year.
+fn timespec(time: SystemTime) -> Timespec {
+    Timespec::try_from(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()).unwrap_or_default()
 }
 
 /// Finds out at a free path whether the disk lists files by age, as tmpfs does. ext4 goes by a hash of their names.

@@ -5,6 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use scathe_evidence::Sparse;
+
 use crate::subject::{SubjectFile, WHOLE};
 
 /// The most bytes that are held in memory at once.
@@ -38,7 +40,8 @@ impl Patcher {
         // The last case's edits must be undone, and this one's made.
         let mut stale = self.changed.replace(file.changed.clone()).unwrap_or_else(|| vec![WHOLE]);
         stale.extend_from_slice(&file.changed);
-        if std::mem::replace(&mut self.len, len) > len {
+        let old_len = std::mem::replace(&mut self.len, len);
+        if old_len > len {
             copy.set_len(len)?;
         }
 
@@ -50,7 +53,11 @@ impl Patcher {
             for offset in (range.start.max(written)..end).step_by(CHUNK as usize) {
                 self.buffer.resize((end - offset).min(CHUNK) as usize, 0);
                 file.content.read_at(offset, &mut self.buffer)?;
-                copy.write_all_at(&self.buffer, offset)?;
+                // A writer may reserve gigabytes by growing a file, and the hole stays one.
+                let is_hole = offset >= old_len && offset + CHUNK < len && Sparse::is_zeros(&self.buffer);
+                if !is_hole {
+                    copy.write_all_at(&self.buffer, offset)?;
+                }
             }
             written = written.max(end);
         }

@@ -4,64 +4,49 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use scathe_evidence::{EntryKind, Text};
+use scathe_evidence::durability::{Call, Node};
+use scathe_evidence::{Extent, Text};
 use serde::{Deserialize, Serialize};
 
-use crate::layout::{EVENTS, WRITTEN};
-
-/// A call that succeeded. Paths start at the working folder.
+/// Something that happened in a run.
 #[derive(Debug, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each variant's line names its fields")]
 pub enum Event {
-    /// It made something new.
-    Make(Text, EntryKind),
-    /// It gave the file at the first path the second path as a further name.
-    Link(Text, Text),
-    /// It took a name away.
-    Remove(Text),
-    /// It moved what was at the first path to the second.
-    Rename(Text, Text),
-    /// It exchanged what was at the two paths.
-    Exchange(Text, Text),
-    /// It wrote to a file.
-    Write {
-        /// The file.
-        path: Text,
-        /// Where in the file.
-        offset: u64,
-        /// How many bytes.
-        len: u64,
-        /// Where they are in [`Recorded::written`].
-        from: u64,
-    },
-    /// It set a file's length.
-    Truncate(Text, u64),
-    /// It synced a file or a folder.
-    Sync(Text),
-    /// It synced the whole disk.
-    SyncAll,
-    /// It closed its last descriptor of a file that it had written to.
-    Close(Text),
-    /// It printed this many line ends.
-    Print(u64),
-    /// It mapped a file so that stores to memory change it.
-    Map(Text),
+    /// A call succeeded.
+    Call(Call),
+    /// The first call was made to fail.
+    Fired,
+    /// A write that was made to fail left out `len` bytes at `offset`. They start at `from` in [`Recorded::written`].
+    Unwritten { node: Node, offset: u64, len: u64, from: u64 },
+    /// A sync or a close was made to fail, so what was not yet synced of this file never reaches the disk.
+    PagesLost(Node),
+    /// It made a `call` whose effect no record can hold, perhaps on a known `path`.
+    Unrecorded { call: String, path: Option<Text> },
+    /// A child of this name did not end.
+    LeftRunning(Text),
 }
 
-/// The record of one run.
+/// The record of one run. It is valid until the executor's next.
 #[derive(Debug)]
 pub struct Recorded {
-    events: File,
+    pub(crate) events: File,
     /// The bytes of all its writes.
     pub written: File,
+    /// What it printed.
+    pub printed: Extent,
 }
 
 impl Recorded {
-    pub(crate) fn open(scratch: &Path) -> io::Result<Self> {
-        Ok(Self { events: File::open(scratch.join(EVENTS))?, written: File::open(scratch.join(WRITTEN))? })
-    }
-
-    /// The calls, in order.
+    /// The events, in order.
     pub fn events(&self) -> impl Iterator<Item = io::Result<Event>> {
         BufReader::new(&self.events).lines().map(|line| Ok(serde_json::from_str(&line?)?))
+    }
+}
+
+/// Returns a link's text with `{}` for the absolute path of the folder under test, which each copy has another of.
+pub fn portable_link(text: &Path, top: &Path) -> Text {
+    match text.strip_prefix(top) {
+        Ok(inside) => Text::from(&Path::new("{}").join(inside)),
+        Err(_) => text.into(),
     }
 }

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::disk::{remove, set_fixed_time, unlock, written_bytes};
 use crate::error::ProcessError;
-use crate::layout::{OUT, STDERR, STDOUT, WORK};
+use crate::layout::{LIVE, LOG, OUT, STDERR, STDOUT, WORK};
 use crate::stamp::Stamp;
 
 /// How many folders deep the largest file is looked for. The search is recursive, and a reader may nest without end.
@@ -47,6 +47,8 @@ impl Scratch {
         let work = root.path().join(WORK);
         fs::create_dir(&work)?;
         let stream = |name| File::create_new(root.path().join(name)).map(Arc::new);
+        stream(LOG)?;
+        stream(LIVE)?;
         Ok(Self { stdout: stream(STDOUT)?, stderr: stream(STDERR)?, root, work, links })
     }
 

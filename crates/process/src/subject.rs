@@ -3,9 +3,12 @@
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use scathe_damage::{Edited, Source};
-use scathe_evidence::{FailingCall, Tree};
+use scathe_evidence::{Entry, FailingCall, Tree};
+
+use crate::disk::starting_time;
 
 /// All of a file.
 pub const WHOLE: Range<u64> = 0..u64::MAX;
@@ -44,6 +47,26 @@ pub enum Change<'a> {
     Folder(&'a OsStr),
     /// A link is there, with the second as its text.
     Link(&'a OsStr, &'a OsStr),
+    /// The first is another name of the file at the second.
+    HardLink(&'a OsStr, &'a OsStr),
+    /// A file or a folder has this mode and time, once all other changes are made. The path of the top is empty.
+    Attributes(&'a OsStr, Attributes),
+}
+
+/// What is kept of the metadata of a file or a folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attributes {
+    /// Its permissions.
+    pub mode: u32,
+    /// When it was last changed.
+    pub time: SystemTime,
+}
+
+impl Attributes {
+    /// Those of a frozen entry.
+    pub fn of(entry: &Entry) -> Self {
+        Self { mode: entry.mode(), time: starting_time(entry.time_rank) }
+    }
 }
 
 /// One file of a [`Subject`].

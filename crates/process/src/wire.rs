@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::io::{self, BufRead, Write};
 use std::time::Duration;
 
-use scathe_evidence::durability::FailingStep;
-use scathe_evidence::{Ending, FailingCall, Limits, Text};
+use scathe_evidence::durability::{FailingStep, Node};
+use scathe_evidence::{Doubt, Ending, FailingCall, Limits, Text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::sent_signals::SentSignals;
+use crate::syscalls::Scope;
 
 /// The executor's first message, which holds for all the runs of one supervisor.
 #[derive(Serialize, Deserialize)]
@@ -27,10 +28,10 @@ pub struct Setup {
     pub notes_failures: bool,
     /// Whether the reader's streams are pipes, and not the files that catch them.
     pub pipes: bool,
-    /// Whether the calls that move data are stopped too, so that they can fail or be recorded.
-    pub traced: bool,
-    /// Whether a traced reader may use io_uring.
-    pub io_uring: bool,
+    /// Whether each sync returns at once.
+    pub skips_syncs: bool,
+    /// The calls that are stopped for the tracer, so that they can fail or be recorded. `None` if there is no tracer.
+    pub traced: Option<Scope>,
 }
 
 /// The supervisor's answer to [`Setup`].
@@ -40,9 +41,7 @@ pub struct Ready {
     pub restricted: bool,
     /// Whether Landlock stops every kind of write.
     pub confined: bool,
-    /// Why calls cannot be traced, with the remedy, if they are to be.
-    pub untraceable: Option<String>,
-    /// Whether a listener sees the reader's calls.
+    /// Whether a listener or a tracer sees the reader's calls.
     pub listens: bool,
 }
 
@@ -51,6 +50,8 @@ pub struct Ready {
 pub enum Order {
     /// Start a process and wait for its end.
     Run { arguments: Vec<Text>, stdin: Option<Text> },
+    /// Start a server, and then a process that is its client.
+    Serve { server: Serving, arguments: Vec<Text> },
     /// Run a case in a copy of the snapshot.
     Fork(Fork),
     /// Put a file to the warm worker, which is started if there is none or if `fresh` is set. Its
@@ -62,6 +63,36 @@ pub enum Order {
     Record(Recording),
     /// Show the next order another time, and end it if it takes longer than this. It gets no reply of its own.
     ShiftClock { within: Duration },
+}
+
+/// How to run a server for one case.
+#[derive(Serialize, Deserialize)]
+pub struct Serving {
+    pub server: Command,
+    /// The port that it must listen on. With none, any socket will do.
+    pub port: Option<u16>,
+    /// What succeeds once it may be asked.
+    pub ready: Option<Command>,
+    /// How long it is left alone before its client starts.
+    pub loading: Duration,
+    /// What reads from it, once the client has succeeded.
+    pub last: Option<Command>,
+}
+
+/// A program other than the supervisor's usual one.
+#[derive(Serialize, Deserialize)]
+pub struct Command {
+    pub executable: Text,
+    pub arguments: Vec<Text>,
+}
+
+/// What became of a server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Served {
+    /// Whether it never became ready, so that no client ran.
+    pub is_down: bool,
+    /// How [`Serving::last`] ended, if it ran.
+    pub last: Option<Ending>,
 }
 
 /// What a snapshot is taken of. One supervisor is always given the same.
@@ -85,12 +116,20 @@ pub struct Tracing {
 }
 
 /// How to watch a writer.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Recording {
     /// The folder under test.
     pub folder: Text,
-    /// A call on it that is to fail. Such a run is not recorded.
+    /// The number of each thing in it, by its path from there. The folder's own path is empty.
+    pub nodes: Vec<(Text, Node)>,
+    /// The number of the first thing that is made.
+    pub next_node: Node,
+    /// A call on it that is to fail.
     pub failing: Option<FailingStep>,
+    /// Whether the run lasts until the program's children have ended too.
+    pub waits_for_children: bool,
+    /// Whether no rename or link leads from `TMPDIR` to the folder.
+    pub tmpdir_elsewhere: bool,
 }
 
 /// Where the reader writes its output.
@@ -144,6 +183,8 @@ pub struct Ran {
     pub remarks: Remarks,
     #[serde(default, skip_serializing_if = "is_default")]
     pub trace: Trace,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub served: Option<Served>,
     /// Why the tracer could not do its work, with the remedy.
     pub untraceable: Option<String>,
 }
@@ -160,10 +201,8 @@ pub struct Trace {
     pub fired: bool,
     /// The bytes that were written to the output.
     pub written: u64,
-    /// Whether the bytes that the failing call is about were mapped, so that no call had to move them.
-    pub mapped: bool,
-    /// Whether the program asked for io_uring.
-    pub asked_for_io_uring: bool,
+    /// A way in which the program got at the bytes that the failing call is about, with no call that could fail.
+    pub bypass: Option<Doubt>,
     /// Whether a writer made more calls, or wrote more bytes, than a record may hold.
     pub overflowed: bool,
     /// Whether the program was shown another time, wherever it asked.

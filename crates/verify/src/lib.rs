@@ -37,7 +37,7 @@ pub fn verify(folder: &Folder, plan_sha256: Sha256) -> Result<Verified, Mismatch
     match folder.plan().job.as_str() {
         scathe_evidence::audit::JOB => audit::verify(folder, &rules.audit, &mut verified)?,
         scathe_evidence::check::JOB => check::verify(folder, &rules.check, &mut verified)?,
-        scathe_evidence::durability::JOB => durability::verify(folder, &mut verified)?,
+        scathe_evidence::durability::JOB => durability::verify(folder, &rules.durability, &mut verified)?,
         scathe_evidence::mutate::JOB => mutate::verify(folder, &rules.mutate, &mut verified)?,
         other => {
             let why = format!("is for the job `{other}`, which this scathe does not know; upgrade it");

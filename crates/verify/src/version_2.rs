@@ -1,5 +1,7 @@
 //! How the rules of format version 2 differ from today's.
 
+mod durability;
+
 use scathe_evidence::Verdict;
 use scathe_evidence::audit::Summary;
 
@@ -10,6 +12,7 @@ use crate::{audit, mutate};
 pub(crate) const RULES: Rules = Rules {
     audit: audit::Rules { as_stored: audit_summary, ..TODAY.audit },
     mutate: mutate::Rules { verdict: mutate_verdict },
+    durability: durability::RULES,
     ..TODAY
 };
 

@@ -95,11 +95,8 @@ mod tests {
 
     fn groups(paths: &[&str]) -> Vec<String> {
         let entry = |path: &&str| Entry {
-            path: path.into(),
-            kind: EntryKind::File,
-            span: 0..0,
             format: "unknown".into(),
-            group: String::new(),
+            ..Entry::new(path.into(), EntryKind::File, 0..0)
         };
         let mut entries: Vec<_> = paths.iter().map(entry).collect();
         assign(&mut entries);

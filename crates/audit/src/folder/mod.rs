@@ -45,7 +45,9 @@ pub fn survey(
         }
     }
     groups::assign(&mut entries);
-    Tree::new(entries).map_err(io::Error::other)
+    let mut surveyed = Tree::new(entries).map_err(io::Error::other)?;
+    surveyed.top_mode = tree.top_mode;
+    Ok(surveyed)
 }
 
 /// A file's own map.

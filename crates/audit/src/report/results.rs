@@ -115,6 +115,7 @@ impl StoredAudit<'_> {
             fields.push(("got", format!("{}{}", contrast.before, contrast.got)));
         }
         fields.extend(message_lines(&self.stderr(row)?, 200).take(3).map(|line| ("stderr", line)));
+        fields.extend(self.server_log(row).into_iter().map(|line| ("log", line)));
         fields.push(("replay", self.replay_command(row)));
         Ok(fields)
     }

@@ -124,6 +124,15 @@ impl<'a> StoredAudit<'a> {
         Ok(masked(self.stored_stderr(row)?, &self.exposed))
     }
 
+    /// The last lines of the server's log, as escaped text.
+    pub fn server_log(&self, row: &CaseRow) -> Vec<String> {
+        if holds_foreign_bytes(&row.case) {
+            Vec::new()
+        } else {
+            scathe_engine::server::last_lines(&row.seen.server_log, 3)
+        }
+    }
+
     fn stored_stderr(&self, row: &CaseRow) -> Result<Vec<u8>> {
         let kept = if row.seen.decoder.is_some() { "decoder-stderr" } else { "stderr" };
         let kept = audit::kept_name(&row.case.id, kept);

@@ -228,6 +228,7 @@ fn finding(
         if let Some(line) = telling_line(&audit.stderr(row)?, 80) {
             field(out, "stderr", &line)?;
         }
+        audit.server_log(row).iter().try_for_each(|line| field(out, "log", line))?;
     }
     Ok(field(out, "replay", &paint(COMMAND, audit.replay_command(row)))?)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, number};
-use scathe_evidence::durability::{Call, Case, Fault, Model, Op};
+use scathe_evidence::durability::{Call, Case, Fault, Flush, Model, Op, Record};
 use scathe_evidence::{EntryKind, Text};
 
 use crate::model::changes_disk;
@@ -88,11 +88,22 @@ fn describe(call: &Call, written: u64) -> String {
     match &call.op {
         Op::Make { kind: EntryKind::Folder, .. } => format!("mkdir {path}"),
         Op::Make { kind: EntryKind::Link(_), .. } => format!("symlink {path}"),
+        Op::Make { at: None, .. } => format!("create {path}, with no name"),
         Op::Make { .. } => format!("create {path}"),
         Op::Link { .. } => format!("link {path}"),
         Op::Remove { .. } => format!("unlink {path}"),
         Op::Rename { path: to, .. } => format!("rename {path} to {}", escape::short(to.as_bytes(), 70)),
+        Op::Write { mapped: true, .. } => format!("store to the map of {path}, {}", counted(written, "byte")),
+        Op::Write { flush: Some(_), .. } => {
+            format!("write {path} and sync that, {}", counted(written, "byte"))
+        }
         Op::Write { .. } => format!("write {path}, {}", counted(written, "byte")),
+        Op::Zero { len, .. } => format!("zero {} of {path}", counted(*len, "byte")),
+        Op::SetMode { mode, .. } => format!("chmod {mode:o} {path}"),
+        Op::SetTime { .. } => format!("set the time of {path}"),
+        Op::Sync { range: Some(_), .. } => format!("sync the map of {path}"),
+        Op::Sync { flush: Flush::Data, .. } => format!("sync {path}, data only"),
+        Op::Exit => "exit".into(),
         Op::Truncate { len, .. } => format!("truncate {path} to {}", counted(*len, "byte")),
         Op::Sync { .. } => format!("sync {path}"),
         Op::SyncAll => "sync the disk".into(),
@@ -107,15 +118,31 @@ pub fn call_words(calls: &[Call], index: u32) -> Option<String> {
 }
 
 /// When and how a case's fault strikes, such as `the power is cut after the exit`.
-pub fn moment(calls: &[Call], case: &Case) -> String {
-    let when = match (case.at.checked_sub(1).and_then(|last| call_words(calls, last)), case.exited) {
-        (_, true) => "after the exit".into(),
-        (Some(last), _) => format!("after call {} ({last})", number(case.at.into())),
-        (None, _) => "before the first call".into(),
+pub fn moment(record: &Record, case: &Case) -> String {
+    let first = record.first_crash(case);
+    let is_clean_end = first.fault == Fault::Kill && first.exited && first.at as usize == record.calls.len();
+    let first = moment_in(&record.calls, first, "the writer");
+    match record.recovery_of(case) {
+        Some(recovery) if is_clean_end => {
+            format!("the writer has finished, and {}", moment_in(&recovery.calls, case, "the reader"))
+        }
+        Some(recovery) => {
+            format!("{first}, and during the recovery {}", moment_in(&recovery.calls, case, "the reader"))
+        }
+        None => first,
+    }
+}
+
+fn moment_in(calls: &[Call], case: &Case, program: &str) -> String {
+    let is_at_end = case.exited && case.at as usize == calls.len();
+    let when = match case.at.checked_sub(1).and_then(|last| call_words(calls, last)) {
+        _ if is_at_end => "after the exit".into(),
+        Some(last) => format!("after call {} ({last})", number(case.at.into())),
+        None => "before the first call".into(),
     };
     match (case.fault, case.failing) {
-        (Fault::Kill, _) if case.exited => "nothing goes wrong".into(),
-        (Fault::Kill, _) => format!("the writer is killed {when}"),
+        (Fault::Kill, _) if is_at_end => "nothing goes wrong".into(),
+        (Fault::Kill, _) => format!("{program} is killed {when}"),
         (_, Some(failing)) => {
             let times = if failing.lasting { "and all later ones of its sort fail" } else { "fails once" };
             format!(
@@ -128,12 +155,25 @@ pub fn moment(calls: &[Call], case: &Case) -> String {
     }
 }
 
+/// Whether a case needs a power cut that ext4 is not known to allow.
+pub fn is_only_posix(record: &Record, case: &Case) -> bool {
+    [case, record.first_crash(case)].iter().any(|case| case.model == Some(Model::Posix))
+}
+
 /// Names the fault that brings a case about, with the models that allow it.
-pub fn exposure(case: &Case) -> &'static str {
-    match (case.fault, case.model) {
-        (Fault::Kill, _) => "a kill",
-        (Fault::Io, _) => "a failing call",
-        (_, Some(Model::Posix)) => "a power cut, under posix and not ext4",
-        _ => "a power cut, under ext4 and posix",
-    }
+pub fn exposure(record: &Record, case: &Case) -> String {
+    let fault = match case.fault {
+        Fault::Kill => "a kill",
+        Fault::Io => "a failing call",
+        Fault::Power => "a power cut",
+    };
+    let second = if case.recovery.is_some() { " during recovery" } else { "" };
+    let models = if is_only_posix(record, case) {
+        ", under posix and not ext4"
+    } else if case.fault == Fault::Power {
+        ", under ext4 and posix"
+    } else {
+        ""
+    };
+    format!("{fault}{second}{models}")
 }

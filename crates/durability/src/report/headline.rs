@@ -6,13 +6,16 @@ use scathe_engine::report::results::Results;
 use scathe_engine::report::stderr::telling_line;
 use scathe_engine::report::words::{counted, listed, number, sentence};
 use scathe_engine::report::{Headline, Tone, doubt, escape};
-use scathe_evidence::durability::{Fault, Found, JOB, Model, Outcome, Summary, Unrecorded};
-use scathe_evidence::{Doubt, Result, Text, Verdict};
+use scathe_evidence::durability::{Fault, Found, JOB, Model, Op, Outcome, Summary};
+use scathe_evidence::{Doubt, Result, Verdict};
 use scathe_text::{Flag, Message, ask, message};
 
-use super::calls::{moment, name};
+use super::calls::{is_only_posix, moment, name};
 use super::cause::Cause;
+use super::remedy::{hid_a_failure, is_prefix};
+use super::text::last_of_log;
 use super::{Durability, StateRow};
+use crate::model::changes_disk;
 
 const MOST_REMEDIES: usize = 2;
 
@@ -20,21 +23,53 @@ impl Durability<'_> {
     /// `causes` must have the gravest first.
     pub(super) fn headline_of(&self, summary: &Summary, causes: &[Cause]) -> Result<Headline> {
         let subject = format!("{}, written by {}", self.subject(), self.programs().0);
-        let mut headline = Headline::new(JOB, subject, summary.verdict, self.what_happened(summary));
+        let mut headline = Headline::new(JOB, subject, summary.verdict, self.what_happened(summary)?);
         if summary.verdict == Verdict::Pass && !causes.is_empty() {
             headline.tone = Tone::Unsure;
         }
-        headline.cause = causes.first().map(|cause| {
-            let moment = Message::from(moment(&self.record.calls, &cause.shown.case)).with_marked_code();
-            message! { "If " (moment) ", " (self.holding(&cause.shown)) "." }
-        });
-        headline.prescribe(causes.iter().take(MOST_REMEDIES).map(|cause| sentence(&cause.remedy)));
+        headline.cause = causes.first().map(|cause| self.cause_in_words(cause));
+        headline.prescribe(
+            causes.iter().filter_map(|cause| cause.remedy.as_deref()).take(MOST_REMEDIES).map(sentence),
+        );
         headline.excuse_if_no_finding(summary.findings);
         headline.advise(self.scope(summary)?);
         Ok(headline)
     }
 
-    fn what_happened(&self, summary: &Summary) -> Message {
+    fn cause_in_words(&self, cause: &Cause) -> Message {
+        let case = &cause.shown.case;
+        let moment = Message::from(moment(&self.record, case)).with_marked_code();
+        let disk = if is_only_posix(&self.record, case) {
+            " POSIX allows that, though ext4 is not known to do it."
+        } else if case.fault == Fault::Power {
+            " That can happen on ext4."
+        } else {
+            ""
+        };
+        message! { "If " (moment) ", " (self.holding(&cause.shown)) "." (disk) }
+    }
+
+    /// Says in a word what sort of failure it is.
+    fn sort_of_failure(&self) -> Result<&'static str> {
+        let (mut is_torn, mut is_hidden, mut is_lost) = (false, false, false);
+        for row in self.rows()? {
+            let row = row?;
+            match row.seen.outcome {
+                Outcome::Lost => is_lost = true,
+                Outcome::Wrong | Outcome::Unreadable if hid_a_failure(&row) => is_hidden = true,
+                Outcome::Wrong | Outcome::Unreadable => is_torn = true,
+                _ => {}
+            }
+        }
+        Ok(match (is_torn, is_hidden, is_lost) {
+            (true, ..) => "The change is not atomic. ",
+            (_, true, _) => "The writer reports success after a failed call. ",
+            (.., true) => "The change is atomic, but not durable. ",
+            _ => "",
+        })
+    }
+
+    fn what_happened(&self, summary: &Summary) -> Result<Message> {
         let counts = summary.counts;
         let all = counted(counts.total(), "state");
         let bad = [
@@ -52,58 +87,22 @@ impl Durability<'_> {
         let words = match summary.verdict {
             Verdict::Fail if bad.is_empty() && counts.crash > 0 => crashes.unwrap_or_default(),
             Verdict::Fail if bad.is_empty() => {
-                return message! {
+                return Ok(message! {
                     (number(summary.findings)) " of {all} have an outcome in " (Flag::FailOn) "."
-                };
+                });
             }
-            Verdict::Fail => format!("Of {all} that the writer can leave, {bad}.") + &after,
+            Verdict::Fail => {
+                format!("{}Of {all} that the writer can leave, {bad}.", self.sort_of_failure()?) + &after
+            }
             Verdict::Pass if counts.lost > 0 => {
-                format!("Each of {all} holds the old content or the new. But {bad}.") + &after
+                format!(
+                    "The change is atomic, but not durable. Each of {all} holds the old content or the new, but {bad}."
+                ) + &after
             }
             Verdict::Pass => format!("Each of {all} holds the old content or the new.") + &after,
-            Verdict::Unknown => return Message::from(self.unknown(summary).0).with_marked_code(),
+            Verdict::Unknown => return Ok(Message::from(self.unknown(summary).0).with_marked_code()),
         };
-        words.into()
-    }
-
-    /// Why the verdict is UNKNOWN, and what helps.
-    fn unknown(&self, summary: &Summary) -> (String, Option<Message>) {
-        let turn_off = Some("If it has a setting that turns that off, use it.".into());
-        match &self.spec.unrecorded {
-            Some(Unrecorded::Mapped(files)) => (
-                format!("The writer maps {} into memory, and no call shows what it writes there.", named(files)),
-                turn_off,
-            ),
-            Some(Unrecorded::IoUring(files)) => (
-                format!("The writer changes {} through io_uring, which the record cannot see.", named(files)),
-                turn_off,
-            ),
-            Some(Unrecorded::Unexplained(files)) => (
-                format!("The record does not give {} as the writer left it, so some writes went unseen.", named(files)),
-                Some("A 32-bit program, direct I/O or a server that writes for it can do that.".into()),
-            ),
-            None if summary.blind && self.spec.read.is_some() => (
-                "The reader gives the same content when the writer's files are gone, so it could not have seen a loss."
-                    .into(),
-                Some(message! { "Give " (Flag::Read) " a command that prints what was written." }),
-            ),
-            None if summary.blind => (
-                "The writer changes no file that was there before, so there was nothing to compare.".into(),
-                Some(message! {
-                    (ask("Pass", Flag::Read.placeholder("'CMD {}'"))) " with a command that prints what was "
-                    "written."
-                }),
-            ),
-            None if summary.counts.total() == 0 => {
-                ("No fault arrived, so nothing was tested.".into(), Some(message! {
-                    "Add others to " (Flag::Faults) "."
-                }))
-            }
-            None => {
-                let all = counted(summary.counts.total(), "state");
-                (format!("{} of {all} could not be judged.", number(summary.counts.no_answer)), None)
-            }
-        }
+        Ok(words.into())
     }
 
     /// What limits the verdict, a sentence or two each.
@@ -112,10 +111,18 @@ impl Durability<'_> {
         let mut scope = Vec::new();
         if summary.verdict == Verdict::Unknown {
             scope.extend(self.unknown(summary).1);
-        } else if summary.counts.lost > 0 && !spec.fail_on.contains(&Outcome::Lost) {
+        } else if summary.counts.lost > 0
+            && summary.counts.wrong + summary.counts.unreadable == 0
+            && spec.fail_on.contains(&Outcome::Lost)
+        {
             scope.push(message! {
-                "If the writer promises that it is saved, "
-                (ask("pass", Flag::FailOn.value("wrong,unreadable,crash,lost"))) "."
+                "If the writer promises no more than to be atomic, " (ask("pass", Flag::FailOn.value("wrong,unreadable"))) "."
+            });
+        }
+        if spec.ack.is_none() && self.is_wrong_at_a_line()? {
+            scope.push(message! {
+                "The content is wrong where the writer prints a line. If such a line reports a commit, "
+                (ask("pass", Flag::Ack.placeholder("REGEX"))) "."
             });
         }
         let mut doubts = BTreeMap::<_, u64>::new();
@@ -123,16 +130,16 @@ impl Durability<'_> {
             let seen = row?.seen;
             if let (Outcome::NoAnswer, Some(doubt)) = (seen.outcome, seen.doubt()) {
                 *doubts
-                    .entry((doubt, seen.writer.is_some_and(|writer| writer.doubt.is_some())))
+                    .entry((doubt, seen.writer.as_ref().is_some_and(|writer| writer.doubt.is_some())))
                     .or_default() += 1;
             }
         }
         for ((doubt, is_of_writer), count) in doubts {
             let explanation = match doubt {
                 Doubt::Unsteady => message! {
-                    "the writer left other content, and it does so in every run, as with a time stamp. "
-                    "Remove that with " (Flag::Ignore.placeholder("REGEX")) ", or "
-                    (ask("pass", Flag::Faults.value("kill,power"))) "."
+                    "the writer took other steps than in its record, and left other content, so there is nothing to "
+                    "compare that with. Name what it saves with a group in " (Flag::Ack) ", remove what varies with "
+                    (Flag::Ignore.placeholder("REGEX")) ", or " (ask("pass", Flag::Faults.value("kill,power"))) "."
                 },
                 Doubt::BlockedWrite => {
                     "confinement stopped a write outside the folder. Put all that is written inside \
@@ -145,15 +152,12 @@ impl Durability<'_> {
         }
         if spec.sampled {
             scope.push(message! {
-                "This is a sample, around syncs, renames and unlinks first. Raise " (Flag::Cases)
+                "This is a sample, shared among the faults and the shapes of call. Raise " (Flag::Cases)
                 " for more states."
             });
         }
-        if let commits @ 2.. = spec.commits.len().saturating_sub(2) {
-            scope.push(message! {
-                "The state at each of " (counted(commits as u64, "line")) " that the writer printed counts "
-                "as a commit."
-            });
+        if self.record.calls.iter().any(|call| matches!(call.op, Op::Write { mapped: true, .. })) {
+            scope.push("Stores to a shared map are seen only at the writer's calls, so their order in between is not.".into());
         }
         if spec.unrecorded.is_none()
             && spec.faults.contains(&Fault::Power)
@@ -167,11 +171,31 @@ impl Durability<'_> {
         }
         if spec.unrecorded.is_none() && spec.read.is_none() {
             scope.push(message! {
-                "Each file that exists before and after was judged by itself. " (Flag::Read)
+                "Each file was judged by itself. " (Flag::Read)
                 " judges them together."
             });
         }
         Ok(scope)
+    }
+
+    /// Whether a state that lost nothing is wrong, and is the one at a printed line.
+    fn is_wrong_at_a_line(&self) -> Result<bool> {
+        for row in self.rows()? {
+            let StateRow { case, seen } = row?;
+            if seen.outcome == Outcome::Wrong && case.recovery.is_none() && is_prefix(&case) {
+                let mut unchanged =
+                    self.record.calls[case.at as usize..].iter().take_while(|call| !changes_disk(&call.op));
+                if unchanged.any(|call| matches!(call.op, Op::Print { .. })) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// The server, as one would type it.
+    pub(super) fn server(&self) -> Option<String> {
+        Some(escape::line(self.spec.server.as_ref()?.serve.command_line()))
     }
 
     /// The writer and any reader, as one would type them.
@@ -185,11 +209,26 @@ impl Durability<'_> {
         let subject =
             seen.file.as_ref().map_or("the content".into(), |file| escape::short(file.as_bytes(), 80));
         let last = self.spec.commits.len().saturating_sub(1);
+        let item = seen.item.as_ref().map(name).unwrap_or_default();
         match (seen.found, &seen.reader, &seen.excerpt) {
-            _ if seen.outcome == Outcome::Crash => match seen.writer.filter(|writer| writer.crashed) {
+            _ if seen.outcome == Outcome::Crash => match seen.writer.as_ref().filter(|writer| writer.crashed)
+            {
                 Some(writer) => format!("the writer crashes ({})", writer.ending),
                 None => "the reader succeeds, but panics or trips a sanitizer".into(),
             },
+            (Found::Lacking, ..) => format!("{item} is missing, though it was acknowledged"),
+            (Found::Gone, ..) => format!("{item} is gone, though it was there before"),
+            (Found::Other, ..) if seen.item.is_some() => {
+                format!("the content has {item}, which was never written")
+            }
+            (Found::Commit(1..), ..) if self.spec.has_items() => {
+                "the content has all that was acknowledged".into()
+            }
+            (Found::Nothing, Some(run), _) if seen.server_down => {
+                let last =
+                    last_of_log(&seen.server_log).pop().map(|line| format!(": {line}")).unwrap_or_default();
+                format!("the server does not come up ({}){last}", run.ending)
+            }
             (Found::Commit(0), ..) => format!("{subject} is the old one"),
             (Found::Commit(index), ..) if index as usize == last => format!("{subject} is the new one"),
             (Found::Commit(index), ..) => format!("{subject} is that of commit {index}"),
@@ -198,6 +237,9 @@ impl Durability<'_> {
                 let message = telling_line(seen.message.as_bytes(), 120);
                 let message = message.map(|line| format!(": {line}")).unwrap_or_default();
                 format!("the reader fails ({}){message}", run.ending)
+            }
+            (_, _, Some(excerpt)) if excerpt.bytes == [excerpt.at; 2] => {
+                format!("{subject} has its new bytes, with another mode")
             }
             (_, _, Some(excerpt)) if excerpt.bytes[1] == 0 => {
                 format!("{subject} is empty, where the new one has {}", counted(excerpt.bytes[0], "byte"))
@@ -211,9 +253,4 @@ impl Durability<'_> {
             _ => format!("{subject} is neither the old one nor the new"),
         }
     }
-}
-
-/// Names the first few files.
-fn named(files: &[Text]) -> String {
-    listed(files.iter().take(3).map(name))
 }

@@ -11,7 +11,7 @@ use scathe_evidence::durability::{Call, Op, Outcome};
 use super::Durability;
 use super::calls::{Step, moment, steps};
 use super::cause::Cause;
-use super::text::columns;
+use super::text::{columns, last_of_log};
 
 const MOST_STEPS: usize = 300;
 /// The causes whose stretches are drawn.
@@ -49,7 +49,7 @@ impl Durability<'_> {
         Ok(html! {
             h1 { (self.subject()) }
             (parts::verdict(&self.headline_of(&summary, &causes)?))
-            p.aside { "Written by " code { (writer) } @if let Some(reader) = reader { " and read by " code { (reader) } } }
+            p.aside { "Written by " code { (writer) } @if let Some(server) = self.server() { " through " code { (server) } } @if let Some(reader) = reader { " and read by " code { (reader) } } }
             (parts::groups("Missing steps", causes.iter().map(|cause| (cause.count(), || Ok(self.finding(cause)))))?)
             h2 { "The writer's calls" }
             (self.timeline(&causes[..causes.len().min(MOST_LANES)]))
@@ -69,16 +69,22 @@ impl Durability<'_> {
             cause.outcomes.iter().map(|(&outcome, &count)| share(outcome, count)).collect();
         let fields = html! {
             dt { "Outcomes" } dd { (parts::in_words(&outcomes)) }
-            dt { "From" } dd { (Vec::from_iter(cause.exposures.iter().copied()).join("; ")) }
-            dt { "Say" } dd { p { (sentence(&moment(&self.record.calls, &row.case))) } (parts::table(&["call", ""], story)) }
+            dt { "From" } dd { (Vec::from_iter(cause.exposures.iter().cloned()).join("; ")) }
+            dt { "Say" } dd { p { (sentence(&moment(&self.record, &row.case))) } (parts::table(&["call", ""], story)) }
             dt { "Then" } dd { (self.holding(row)) }
+            @if !row.seen.server_log.is_empty() { dt { "Log" } dd { pre { (last_of_log(&row.seen.server_log).join("\n")) } } }
             dt { "Replay" } dd { (parts::command(&format!("{} --out state", commands::replay(self.folder, &row.case.id)))) }
         };
         parts::finding(
             share(cause.gravest(), cause.count()),
-            &format!("— {}", cause.remedy.replace('`', "")),
+            &format!("— {}", self.title(cause).replace('`', "")),
             fields,
         )
+    }
+
+    /// What a cause is known by: its remedy, or else when it shows.
+    fn title(&self, cause: &Cause) -> String {
+        cause.remedy.clone().unwrap_or_else(|| format!("if {}", moment(&self.record, &cause.shown.case)))
     }
 
     /// One row for each step, and beside them a bar along each cause's unsafe stretch.
@@ -97,11 +103,12 @@ impl Durability<'_> {
                 Step { words: format!("… {} …", counted(calls.len() as u64, "more call")), calls },
             );
         }
-        steps.push(Step { calls: end..end + 1, words: "exit".into() });
+        let has_exited = calls.iter().any(|call| call.op == Op::Exit);
+        steps.push(Step { calls: end..end + 1, words: if has_exited { "end" } else { "exit" }.into() });
         html! {
             @if causes.is_empty() { p.aside { "No stretch of them is unsafe." } }
             @else { p.aside { "A fault just after a marked call can leave a bad state." } }
-            ol.lanes { @for cause in causes { li { (parts::swatch(fill(cause.gravest()))) (parts::prose(&cause.remedy)) } } }
+            ol.lanes { @for cause in causes { li { (parts::swatch(fill(cause.gravest()))) (parts::prose(&self.title(cause))) } } }
             div.timeline { @for step in &steps {
                 div.sync[is_sync(calls, step)].risky[causes.iter().any(|cause| is_unsafe(cause, step))] {
                     @for (lane, cause) in causes.iter().enumerate() {

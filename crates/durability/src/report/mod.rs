@@ -5,8 +5,10 @@ mod cause;
 mod headline;
 mod html;
 mod records;
+mod remedy;
 mod results;
 mod text;
+mod unknown;
 
 use scathe_evidence::durability::{Case, Observation, Record, Spec, Summary};
 use scathe_evidence::{Folder, Result};
@@ -43,7 +45,7 @@ impl<'a> Durability<'a> {
         let exposed = self.folder.exposed_secrets();
         Ok(Spec::cases(self.folder)?.map(move |case| match (case?, observations.next().transpose()?) {
             (case, Some((_, mut seen)))
-                if seen.id == case.id && case.at as usize <= self.record.calls.len() =>
+                if seen.id == case.id && case.at as usize <= self.record.calls_of(&case).len() =>
             {
                 scathe_engine::report::stderr::mask(&mut seen.message, &exposed);
                 Ok(StateRow { case, seen })

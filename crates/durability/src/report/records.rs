@@ -9,7 +9,7 @@ use scathe_evidence::{Folder, Result, Text};
 use serde_json::{Value, json};
 
 use super::calls::moment;
-use super::cause::Blame;
+use super::remedy::Blame;
 use super::{Durability, StateRow};
 use crate::frozen::Frozen;
 
@@ -25,15 +25,18 @@ impl Durability<'_> {
             "model": case.model,
             "at": case.at,
             "exited": case.exited,
-            "when": moment(&self.record.calls, case),
+            "when": moment(&self.record, case),
             "dropped": case.dropped,
             "torn": case.torn,
             "failing": case.failing,
-            "fired": seen.writer.map(|writer| writer.fired),
+            "after": self.record.recovery_of(case).map(|recovery| &recovery.first.id),
+            "fired": seen.writer.as_ref().map(|writer| writer.fired),
             "outcome": seen.outcome,
             "found": self.holding(row),
             "file": seen.file,
-            "remedy": self.remedy(row, blame).map(|(remedy, _)| remedy),
+            "item": seen.item,
+            "server_log": (!seen.server_log.is_empty()).then_some(&seen.server_log),
+            "remedy": blame.of_bad(row).and_then(|diagnosis| diagnosis.remedy),
             "state": seen.state,
         })
     }
@@ -51,7 +54,7 @@ impl Durability<'_> {
 /// Writes one JSON object a line for each state, in plan order.
 pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
     let run = Durability::open(folder)?;
-    let blame = run.blame()?;
+    let blame = Blame::of(&run)?;
     for row in run.rows()? {
         serde_json::to_writer(&mut *out, &run.record_of(&row?, &blame)).map_err(io::Error::from)?;
         writeln!(out)?;
@@ -62,7 +65,7 @@ pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Re
 /// Writes a header and one CSV row for each state, in plan order.
 pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
     let run = Durability::open(folder)?;
-    let blame = run.blame()?;
+    let blame = Blame::of(&run)?;
     let mut table = csv::Writer::from_writer(out);
     table.write_record(COLUMNS).map_err(unwritten)?;
     for row in run.rows()? {
@@ -78,7 +81,7 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
 pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
     let frozen = Frozen::open(folder)?;
     let run = Durability::open(folder)?;
-    let blame = run.blame()?;
+    let blame = Blame::of(&run)?;
     let mut rows = match request.which {
         Which::All => run.rows()?.collect::<Result<Vec<_>>>()?,
         Which::OneEach => run.causes()?.into_iter().map(|cause| cause.shown).collect(),
@@ -89,12 +92,12 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
     let bytes = inputs.map(|input| input.bytes).sum::<u64>().saturating_mul(rows.len() as u64 + 1);
     let mut export = Export::create(folder, request, bytes, ["file"].into_iter().chain(COLUMNS))?;
     let name = &run.spec.target;
-    frozen.save(&frozen.old(), &export.place(&[&Text::from("original"), name])?)?;
+    frozen.save(&frozen.start.state, frozen.store(), &export.place(&[&Text::from("original"), name])?)?;
     for row in &rows {
         let mut file = String::new();
         if row.case.failing.is_none() {
             let parts = [&Text::from("cases"), &Text::from(&row.case.id), name];
-            frozen.save(&frozen.state(&row.case), &export.place(&parts)?)?;
+            frozen.save(&frozen.state(&row.case), frozen.store(), &export.place(&parts)?)?;
             file = Export::cell(&parts);
         }
         export.list([file].into_iter().chain(run.cells(row, &blame)))?;

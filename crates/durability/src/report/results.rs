@@ -1,6 +1,7 @@
 //! A run, for the reports that cover every job.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use maud::Markup;
 use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, Severity, identity};
@@ -11,6 +12,8 @@ use scathe_evidence::{Result, Verdict};
 use serde_json::{Value, json};
 
 use super::calls::{call_words, moment};
+use super::remedy::Blame;
+use super::text::last_of_log;
 use super::{Durability, StateRow};
 
 impl Results for Durability<'_> {
@@ -31,18 +34,18 @@ impl Results for Durability<'_> {
     /// Each run has a record of its own, with other temporary names and perhaps other writes. So a bad state is
     /// known by the step that it lacks, and any other by its place.
     fn entries(&self) -> Result<Entries<'_>> {
-        let blame = self.blame()?;
+        let blame = Blame::of(self)?;
         Ok(Box::new(self.rows()?.map(move |row| {
             let row = row?;
             let StateRow { case, seen } = &row;
-            let remedy = self.remedy(&row, &blame);
+            let diagnosis = blame.of_bad(&row);
             Ok(Entry {
-                identity: match &remedy {
-                    Some((_, kind)) => identity(&(case.fault, seen.outcome, kind)),
+                identity: match &diagnosis {
+                    Some(diagnosis) => identity(&(case.fault, seen.outcome, &diagnosis.sort)),
                     None => identity(&case),
                 },
                 id: escape::line(&case.id),
-                what: moment(&self.record.calls, case),
+                what: moment(&self.record, case),
                 class: case.fault.name().into(),
                 outcome: seen.outcome.name(),
                 severity: match seen.outcome {
@@ -52,7 +55,9 @@ impl Results for Durability<'_> {
                 },
                 explain: Box::new(move || {
                     let mut fields = vec![("found", self.holding(&row))];
-                    fields.extend(remedy.iter().map(|(remedy, _)| ("remedy", remedy.clone())));
+                    fields.extend(
+                        diagnosis.iter().filter_map(|diagnosis| Some(("remedy", diagnosis.remedy.clone()?))),
+                    );
                     fields.extend(self.details(&row));
                     fields.push(("replay", escape::line(commands::replay(self.folder, &row.case.id))));
                     Ok(fields)
@@ -70,7 +75,8 @@ impl Results for Durability<'_> {
     }
 
     fn recount(&self) -> Result<Value> {
-        Ok(json!(crate::verdict::summarize(self.folder, self.summary()?.blind)?))
+        let stored = self.summary()?;
+        Ok(json!(crate::verdict::summarize(self.folder, stored.blind, &stored.untried)?))
     }
 
     fn html(&self) -> Result<Markup> {
@@ -81,8 +87,8 @@ impl Results for Durability<'_> {
 impl Durability<'_> {
     /// What happened in one case.
     pub(super) fn details(&self, StateRow { case, seen }: &StateRow) -> Fields {
-        let calls = &self.record.calls;
-        let mut fields = vec![("fault", moment(calls, case))];
+        let calls = self.record.calls_of(case);
+        let mut fields = vec![("fault", moment(&self.record, case))];
         let lost: usize = case.dropped.iter().map(|range| range.len()).sum();
         if let Some(first) = case.dropped.first().and_then(|range| call_words(calls, range.start)) {
             fields.push(("lost", format!("{}, the first being: {first}", counted(lost as u64, "call"))));
@@ -91,12 +97,13 @@ impl Durability<'_> {
             fields.push((
                 "torn",
                 format!(
-                    "only {} of that write arrived",
-                    counted(torn.kept.end.saturating_sub(torn.kept.start), "byte")
+                    "only {} of call {} arrived",
+                    counted(len(&torn.kept).saturating_sub(torn.gap.as_ref().map_or(0, len)), "byte"),
+                    u64::from(torn.call) + 1
                 ),
             ));
         }
-        fields.extend(seen.writer.map(|writer| ("writer", writer.ending.to_string())));
+        fields.extend(seen.writer.as_ref().map(|writer| ("writer", writer.ending.to_string())));
         // Without --read the excerpt is of a file's own bytes, which no reader has opened.
         if self.spec.read.is_some()
             && let Some(excerpt) = &seen.excerpt
@@ -104,6 +111,11 @@ impl Durability<'_> {
             fields.push(("expected", escape::short(&excerpt.expected.0, 70)));
             fields.push(("got", escape::short(&excerpt.got.0, 70)));
         }
+        fields.extend(last_of_log(&seen.server_log).into_iter().map(|line| ("log", line)));
         fields
     }
+}
+
+fn len(range: &Range<u64>) -> u64 {
+    range.end.saturating_sub(range.start)
 }

@@ -17,6 +17,7 @@ use super::cause::Cause;
 use super::{Durability, StateRow};
 
 const MOST_CAUSES: usize = 3;
+const LOG_LINES: usize = 5;
 
 /// Writes the summary for people. It holds ANSI styles, for the caller to strip where they are unwanted.
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
@@ -28,6 +29,9 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
     let mut tried = Vec::new();
     let mut tables = Vec::new();
     writeln!(tried, "{}, written by {} in {calls}", paint(STRONG, run.subject()), paint(STRONG, writer))?;
+    if let Some(server) = run.server() {
+        writeln!(tried, "through {server}")?;
+    }
     if let Some(reader) = reader {
         writeln!(tried, "and read by {reader}")?;
     }
@@ -48,6 +52,11 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
     Ok(summary.write(length, out)?)
 }
 
+/// Returns the last lines of a server's log, as escaped text.
+pub(super) fn last_of_log(log: &str) -> Vec<String> {
+    scathe_engine::server::last_lines(log, LOG_LINES)
+}
+
 /// The outcomes worth a column.
 pub(super) fn columns(summary: &Summary) -> Vec<Outcome> {
     let rare = [Outcome::Crash, Outcome::NoAnswer, Outcome::NotFired];
@@ -59,8 +68,8 @@ pub(super) fn columns(summary: &Summary) -> Vec<Outcome> {
 
 fn style(outcome: Outcome) -> anstyle::Style {
     match outcome {
-        Outcome::Wrong | Outcome::Unreadable | Outcome::Crash => BAD,
-        Outcome::Lost | Outcome::NoAnswer => UNSURE,
+        Outcome::Wrong | Outcome::Unreadable | Outcome::Crash | Outcome::Lost => BAD,
+        Outcome::NoAnswer => UNSURE,
         Outcome::Old | Outcome::New | Outcome::NotFired => PLAIN,
     }
 }
@@ -90,12 +99,19 @@ impl Durability<'_> {
         let counts =
             cause.outcomes.iter().map(|(outcome, count)| format!("{} {}", number(*count), outcome.name()));
         let counts = paint(style(cause.gravest()).bold(), listed(counts));
-        writeln!(out, "{counts} from {}", Vec::from_iter(cause.exposures.iter().copied()).join("; "))?;
-        wrapped_field(out, "remedy", &cause.remedy)?;
+        writeln!(out, "{counts} from {}", Vec::from_iter(cause.exposures.iter().cloned()).join("; "))?;
+        if let Some(remedy) = &cause.remedy {
+            wrapped_field(out, "remedy", remedy)?;
+        }
+        if length == Length::Full || cause.remedy.is_none() {
+            wrapped_field(out, "when", &moment(&self.record, &cause.shown.case))?;
+        }
         if length == Length::Full {
-            wrapped_field(out, "when", &moment(&self.record.calls, &cause.shown.case))?;
             self.write_story(cause, out)?;
             wrapped_field(out, "then", &self.holding(&cause.shown))?;
+            for line in last_of_log(&cause.shown.seen.server_log) {
+                field(out, "log", &line)?;
+            }
         }
         let replay = format!("{} --out state", commands::replay(self.folder, &cause.shown.case.id));
         field(out, "replay", &paint(COMMAND, escape::line(replay)))

@@ -37,12 +37,16 @@ pub fn explain(doubt: Doubt, program: &str) -> Message {
             "the outcome did not repeat, so the {program} is unsteady. Make it repeatable, and run it again."
         },
         Doubt::MappedFile => message! {
-            "the {program} mapped the file into memory, so there was no call to fail. Turn that off if it "
+            "the {program} mapped the file into memory or cloned it, so there was no call to fail. Turn that off if it "
             "has a setting for it, or leave those faults out with " (Flag::Kinds) "."
         },
-        Doubt::IoUring => message! {
-            "the {program} needs io_uring, where no call can be made to fail. Give it a setting that does "
-            "without."
+        Doubt::IoUring | Doubt::IoSubmit => message! {
+            "the {program} used " (doubt.name()) ", where no call can be failed or recorded. Give it a setting that "
+            "does without."
+        },
+        Doubt::TimedOut => message! {
+            "the {program}, or a child of its, did not end after a call had failed. It may wait for ever, which "
+            ["scathe replay"] " shows again. If it is only slow, raise " (Flag::Timeout) "."
         },
         _ => message! {
             "the {program} ran out of processes or open files. Lower " (Flag::Jobs) ", or raise "

@@ -61,6 +61,9 @@ pub struct Observation {
     /// For a silent error: why it happened, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// The end of the server's log, if the plan has a server and something is wrong.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub server_log: String,
     /// What else is worth knowing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,

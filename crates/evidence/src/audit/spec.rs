@@ -46,6 +46,9 @@ pub struct Spec {
     pub guards: Vec<Guard>,
     /// The judged program.
     pub reader: Reader,
+    /// The server that is started on each copy of the folder. The reader is then its client.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<crate::Server>,
     /// Whether the reader is a function of the program that ran the audit, which no other program can start.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_process: bool,

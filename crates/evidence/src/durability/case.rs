@@ -22,6 +22,9 @@ pub struct Case {
     /// The earlier calls that never reached the disk, as sorted ranges of their indices.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dropped: Vec<Range<u32>>,
+    /// Whether the dropped writes made their files longer all the same, which leaves zeros.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub zeros: bool,
     /// The write that reached it in part.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub torn: Option<Torn>,
@@ -34,9 +37,29 @@ pub struct Case {
     /// For `io`: the call that fails when the writer is run again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failing: Option<FailingStep>,
+    /// For a second crash: the index of the recovery that it strikes. All calls above are then that one's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<u32>,
 }
 
 impl Case {
+    /// A case with no id yet, in which all of the first `at` calls have reached the disk.
+    pub fn after(fault: Fault, at: u32) -> Self {
+        Self {
+            id: String::new(),
+            fault,
+            at,
+            exited: false,
+            dropped: Vec::new(),
+            zeros: false,
+            torn: None,
+            culprit: None,
+            model: None,
+            failing: None,
+            recovery: None,
+        }
+    }
+
     /// Whether an earlier call never reached the disk.
     pub fn drops(&self, call: u32) -> bool {
         self.dropped
@@ -96,6 +119,9 @@ pub struct Torn {
     pub call: u32,
     /// The offsets in the file at which its bytes arrived.
     pub kept: Range<u64>,
+    /// A stretch among those that did not arrive.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Range<u64>>,
     /// Whether the file's length grew by the whole write all the same, which leaves zeros.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub grew: bool,

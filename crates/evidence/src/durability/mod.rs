@@ -8,7 +8,7 @@ mod summary;
 
 pub use case::{Case, FailingStep, Fault, Model, StepKind, Torn};
 pub use observation::{Control, Excerpt, Found, Observation, Outcome, Rerun};
-pub use record::{Call, Name, Node, Op, Record};
+pub use record::{Call, Flush, Name, Node, Op, Record, Recovery};
 pub use spec::{Commit, Spec, Unrecorded};
 pub use summary::{Counts, Summary};
 
@@ -26,4 +26,8 @@ pub mod input {
     pub const WRITTEN: &str = "written";
     /// Its stdout.
     pub const PRINTED: &str = "printed";
+    /// What the reader got from the server that was recorded, once its client had exited.
+    pub const LIVE: &str = "live";
+    /// The reader's own [`Recovery`](super::Recovery)s, stamped `recoveries`.
+    pub const RECOVERIES: &str = "recoveries.jsonl.zst";
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
+use super::Case;
 use crate::audit::Run;
 use crate::{Doubt, Ending, Hex, Limits, Sha256, Shard, Text};
 
@@ -26,12 +27,21 @@ pub struct Observation {
     /// Without a reader: the file that decided that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<Text>,
+    /// With items: the item that is lost, or the line that is wrong or gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub item: Option<Text>,
     /// Where wrong content leaves the new one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
     /// The start and the end of a failed reader's stderr.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
+    /// The end of the server's log, unless all is well.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub server_log: String,
+    /// Whether the server did not come up. The reader's run then has the server's ending.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub server_down: bool,
     /// Whether the reader panicked, or a sanitizer or a shell reported its death.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub reader_crashed: bool,
@@ -40,22 +50,50 @@ pub struct Observation {
 }
 
 impl Observation {
+    /// The row of a case with this state, in which nothing was found yet.
+    pub fn of(case: &Case, state: Sha256) -> Self {
+        Self {
+            id: case.id.clone(),
+            state,
+            writer: None,
+            reader: None,
+            found: Found::Nothing,
+            file: None,
+            item: None,
+            excerpt: None,
+            message: String::new(),
+            server_log: String::new(),
+            server_down: false,
+            reader_crashed: false,
+            outcome: Outcome::NoAnswer,
+        }
+    }
+
     /// Why an answer may not be the program's own.
     pub fn doubt(&self) -> Option<Doubt> {
-        self.writer.and_then(|writer| writer.doubt).or(self.reader.as_ref().and_then(|reader| reader.doubt))
+        self.writer
+            .as_ref()
+            .and_then(|writer| writer.doubt)
+            .or(self.reader.as_ref().and_then(|reader| reader.doubt))
     }
 }
 
 /// A run of the writer in which a call was to fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rerun {
     /// Whether it made that call.
     pub fired: bool,
     /// How it ended.
     pub ending: Ending,
-    /// How many of the lines that it printed in the record it printed again.
+    /// How many lines it had printed in the record, when it had acknowledged as much as now.
     pub lines: u64,
+    /// The items that it acknowledged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<Text>,
+    /// Whether what was found is this run's own version of that commit, as with another time stamp.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_content: bool,
     /// Whether it died of a fault or tripped a sanitizer. To abort or panic after a failed call is a way to stop.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub crashed: bool,
@@ -74,6 +112,10 @@ pub enum Found {
     Other,
     /// No content: the reader failed, or a file is gone.
     Nothing,
+    /// With items: content that lacks one that was acknowledged.
+    Lacking,
+    /// With items: content that lacks something from before the writer ran.
+    Gone,
 }
 
 /// Where some content leaves the new one.
@@ -133,10 +175,13 @@ pub struct Control {
     pub shard: Shard,
     /// How many of the shard's cases had been recorded when it ran.
     pub after_cases: u64,
-    /// The reader on each of the plan's commits. Both its streams have hashes.
+    /// The reader on each of the plan's commits. Both its streams have hashes, and with items its output is kept.
     pub commits: Vec<Run>,
     /// The reader on an emptied folder, and on the final one less all that the writer changed.
     pub emptied: Vec<Run>,
+    /// Which of those runs made the writer's files again. A reader that does so is also given them spoiled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remade: Vec<usize>,
     /// Whether the writer leaves the same content when it runs again. Only `io` asks that.
     pub writer_repeats: bool,
     /// The limits of the cases that it vouches for.

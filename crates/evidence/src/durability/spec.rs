@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Fault, Model, Outcome, input};
-use crate::{Folder, Lines, Reader, Result, Sha256, Text, Tuning};
+use crate::{Folder, Lines, Reader, Result, Server, Sha256, Text, Tuning};
 
 /// Everything that decides the rows.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +17,15 @@ pub struct Spec {
     pub writer: Reader,
     /// What gives a state's content. Without it, files are compared with their old and new bytes.
     pub read: Option<Reader>,
+    /// The server that is started on each copy. The writer and the reader are then its clients.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<Server>,
+    /// The pattern of the printed lines that acknowledge something. Its first group, if it has one, names an item.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ack: Option<String>,
+    /// Whether the user's `TMPDIR` lay on another file system than the folder, so that no rename leads there.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub tmpdir_elsewhere: bool,
     /// Patterns whose matches are removed from each line of that content.
     pub ignore: Vec<String>,
     /// What goes wrong.
@@ -27,13 +36,16 @@ pub struct Spec {
     pub seed: u64,
     /// Whether there are more states than the plan has.
     pub sampled: bool,
-    /// The states that are acceptable: the start, each at which a line was printed, and the end.
+    /// The states that are acceptable: the start, each that was acknowledged, and the end.
     pub commits: Vec<Commit>,
     /// The digest of the folder that the writer really left.
     pub left: Sha256,
     /// The locks and indexes that it maps into memory. They are in no digest.
     pub mapped: Vec<Text>,
-    /// The writes that the record could not see, if there were any. Such a plan has no cases.
+    /// Without a reader: the locks and markers that it makes. All other files that it leaves are judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unjudged: Vec<Text>,
+    /// What the record does not show, if anything. Such a plan has no cases.
     pub unrecorded: Option<Unrecorded>,
     /// The limits that the user set.
     pub tuning: Tuning,
@@ -42,30 +54,53 @@ pub struct Spec {
 }
 
 /// An acceptable state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Commit {
     /// How many of the record's calls lead to it. The next one, if there is one, prints a line.
     pub at: u32,
     /// How many lines are printed after that. It is 0 for the start and the end.
     pub lines: u64,
+    /// The item that the line names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub item: Option<Text>,
 }
 
-/// Files that changed in a way that no call shows.
+/// Why a record cannot be judged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Unrecorded {
-    /// The writer mapped them into memory, shared and writable.
+    /// In version 2: the writer mapped these files into memory, shared and writable.
     Mapped(Vec<Text>),
-    /// It needs io_uring, and these differ from what the record gives.
+    /// In version 2: it needs io_uring, and these files differ from what the record gives.
     IoUring(Vec<Text>),
-    /// They differ from what the record gives, for no known reason.
+    /// These files differ from what the record gives, for no known reason.
     Unexplained(Vec<Text>),
+    /// It made a call whose effect no record can hold.
+    Call {
+        /// The call, in words.
+        call: String,
+        /// The file that it was about, if that is known.
+        path: Option<Text>,
+    },
+    /// It left a process of this name, which did not end.
+    LeftRunning(Text),
+    /// This acknowledgement came in one write with the one before, so it is not known when that was due.
+    AckInOneWrite(Text),
+    /// At this acknowledgement the content was the same as at the one before.
+    AckWithoutState(Text),
+    /// The reader's final output names no item that was acknowledged. This is the first.
+    ItemsNotShown(Text),
 }
 
 impl Spec {
     /// The most acceptable states.
     pub const MOST_COMMITS: usize = 1000;
+
+    /// Whether states are judged by the items that were acknowledged.
+    pub fn has_items(&self) -> bool {
+        self.commits.iter().any(|commit| commit.item.is_some())
+    }
 
     /// The plan's cases, from the first.
     pub fn cases(folder: &Folder) -> Result<Lines<Case>> {

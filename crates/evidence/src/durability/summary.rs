@@ -26,6 +26,9 @@ declare_summary! {
         pub sampled: bool,
         /// Whether the content could not have shown a loss.
         pub blind: bool,
+        /// The faults that were asked for and could have struck, but of which no case did.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub untried: Vec<Fault>,
     }
 }
 

@@ -32,6 +32,9 @@ pub struct Origin {
     /// The user's files and folders that the inputs were copied from, as typed. No program may change them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<Text>,
+    /// When a writer was recorded, in seconds since 1970. The files that it changed get their times from this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded_at: Option<u64>,
 }
 
 impl Default for Origin {
@@ -45,6 +48,7 @@ impl Default for Origin {
             paths: Vec::new(),
             originals: BTreeMap::new(),
             protected: Vec::new(),
+            recorded_at: None,
             named_files: Vec::new(),
             secrets: SecretValues::default(),
         }

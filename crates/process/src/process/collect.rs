@@ -11,13 +11,16 @@ use scathe_evidence::{Doubt, Extent, Note};
 use super::ProcessExecutor;
 use crate::answer::{Answer, excerpt};
 use crate::error::ProcessError;
-use crate::execution::{Execution, Obstacle};
+use crate::execution::{Execution, Obstacle, ServerRun};
+use crate::layout::{LIVE, LOG};
 use crate::signs::Trouble;
 use crate::supervisor::SHARED_MEMORY;
 use crate::{disk, tree, wire};
 
 /// With fewer inodes free, a reader that tells of a full disk may be right.
 const FEW_INODES: u64 = 1024;
+/// How much of the end of a server's log is kept.
+const KEPT_LOG: u64 = 4 << 10;
 
 impl ProcessExecutor {
     /// Returns the error for a program that did not start, with what it printed on stderr.
@@ -84,7 +87,11 @@ impl ProcessExecutor {
         let mut execution = Execution::of(self.answer(&ran)?, &self.limits)?;
         execution.complaints.retain(|complaint| self.is_possible(complaint.trouble, &ran));
         // Only now, since a mask could hide the words by which a panic is known.
-        self.program.echoes.mask(&mut execution.answer, self.scratch.root())?;
+        let root = self.scratch.root();
+        self.program.echoes.mask(&mut execution.answer, root)?;
+        self.own_path.mask_data(&mut execution.answer, root)?;
+        execution.answer.stderr = self.own_path.mask(&execution.answer.stderr, root)?;
+        execution.server = ran.served.map(|served| self.server_run(served)).transpose()?;
 
         let obstacles = &mut execution.obstacles;
         if ran.killed {
@@ -110,6 +117,25 @@ impl ProcessExecutor {
             unreadable: ran.remarks.unreadable,
             ..execution
         })
+    }
+
+    fn server_run(&self, served: wire::Served) -> io::Result<ServerRun> {
+        let root = self.scratch.root();
+        let log = self.program.echoes.in_messages.mask(&Extent::of(File::open(root.join(LOG))?)?, root)?;
+        let log =
+            String::from_utf8_lossy(&log.read(log.len.saturating_sub(KEPT_LOG), KEPT_LOG)?).into_owned();
+        let last = match served.last {
+            Some(ending) => Some((ending, self.masked_data(LIVE)?)),
+            None => None,
+        };
+        Ok(ServerRun { is_down: served.is_down, log: self.own_path.mask_text(&log), last })
+    }
+
+    /// Opens a file beside the working folder that has caught some output.
+    pub(super) fn masked_data(&self, name: &str) -> io::Result<Extent> {
+        let root = self.scratch.root();
+        let data = self.program.echoes.in_data.mask(&Extent::of(File::open(root.join(name))?)?, root)?;
+        self.own_path.mask(&data, root)
     }
 
     /// Finds a run's output, and notes the limits that it reached.

@@ -8,27 +8,30 @@ mod supervisor;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
-use scathe_evidence::durability::FailingStep;
 use scathe_evidence::{FailingCall, Limits, Text};
 use scathe_text::Escaped;
 
 use self::second_run::SecondRuns;
 use self::snapshot::Snapshot;
 use self::supervisor::Supervisor;
+use crate::echo::Echoes;
 use crate::error::ProcessError;
 use crate::execution::Execution;
 use crate::executor::{Bounds, Conditions, Executor, Refresh};
-use crate::program::{Program, file_argument};
+use crate::layout::{EVENTS, PRINTED, TMP, WRITTEN};
+use crate::ports::Port;
+use crate::program::{Program, Service, file_argument};
 use crate::recording::Recorded;
 use crate::scratch::{Scratch, scratch_parent};
 use crate::stage::Stage;
 use crate::subject::Subject;
+use crate::syscalls::Scope;
 use crate::wire::{Order, Output, Ran, Ready, Recording, Reply, Setup, Tracing};
 
 /// Runs one case at a time. Dropping it ends every process that it started and removes its scratch folder.
@@ -52,6 +55,12 @@ pub struct ProcessExecutor {
     shifted_for: Option<Duration>,
     /// The call that is to fail in the next run.
     failing: Option<(FailingCall, Text)>,
+    /// The working folder with no links in its path, if `{}` begins with that.
+    absolute_work: Option<PathBuf>,
+    /// Takes that out of what the program prints.
+    own_path: Echoes,
+    /// How much longer than usual its server is given to load its data.
+    more_loading: Duration,
     // Before `scratch`, so that the processes are gone when the folder is removed.
     supervisor: Supervisor,
     scratch: Scratch,
@@ -59,10 +68,10 @@ pub struct ProcessExecutor {
 
 /// What a program is run as.
 #[derive(Clone, Copy)]
-enum Task {
+enum Task<'a> {
     Read,
-    /// It changes the subject, and this call of its is to fail.
-    Write(Option<FailingStep>),
+    /// It changes the subject, and is recorded.
+    Write(&'a Recording),
 }
 
 impl ProcessExecutor {
@@ -92,7 +101,8 @@ impl ProcessExecutor {
         let mut limits = bounds.limits;
         limits.file_bytes = limits.file_bytes.min(getrlimit(Resource::Fsize).maximum.unwrap_or(u64::MAX));
 
-        let mut supervisor = Supervisor::start(program, &scratch, stop).map_err(ProcessError::Supervisor)?;
+        let mut supervisor =
+            Supervisor::start(program, &scratch, conditions, stop).map_err(ProcessError::Supervisor)?;
         let setup = Setup {
             scratch: scratch.root().into(),
             executable: (&program.executable).into(),
@@ -102,13 +112,16 @@ impl ProcessExecutor {
             excuses_waiting: conditions.excuses_waiting,
             notes_failures,
             pipes: conditions.pipes,
-            traced: conditions.traced,
-            io_uring: conditions.io_uring,
+            skips_syncs: conditions.skips_syncs,
+            traced: conditions.traced.then_some(if conditions.recorded {
+                Scope::Writes
+            } else {
+                Scope::Data
+            }),
         };
         let ready: Ready = supervisor.ask(&setup, &scratch)?;
-        if let Some(why) = ready.untraceable {
-            return Err(ProcessError::Start(why));
-        }
+        let absolute_work = if conditions.absolute_path { plain_absolute_path(scratch.work()) } else { None };
+        let own_path = absolute_work.as_deref().map(Echoes::of_folder).transpose()?.unwrap_or_default();
 
         log::debug!("started a supervisor in {}; confined: {}", scratch.root().escaped(), ready.confined);
         Ok(Self {
@@ -125,6 +138,9 @@ impl ProcessExecutor {
             stage: Stage::default(),
             shifted_for: None,
             failing: None,
+            absolute_work,
+            own_path,
+            more_loading: Duration::ZERO,
             supervisor,
             scratch,
         })
@@ -135,19 +151,22 @@ impl ProcessExecutor {
         &self.scratch
     }
 
-    /// Runs a traced program that writes to the subject. Without a call to fail, it is [recorded](Self::recorded).
-    pub fn run_writer(
+    /// Runs a program that writes to the subject, and returns its record too.
+    pub fn record(
         &mut self,
         subject: &Subject,
-        failing: Option<FailingStep>,
-    ) -> Result<Execution, ProcessError> {
+        recording: &Recording,
+    ) -> Result<(Execution, Recorded), ProcessError> {
         self.stage(subject)?;
-        self.run_as(subject, Task::Write(failing))
+        let execution = self.run_as(subject, Task::Write(recording))?;
+        let recorded = self.open_record().map_err(ProcessError::in_scratch(self.scratch.root()))?;
+        Ok((execution, recorded))
     }
 
-    /// The record of the last writer.
-    pub fn recorded(&self) -> Result<Recorded, ProcessError> {
-        Recorded::open(self.scratch.root()).map_err(ProcessError::in_scratch(self.scratch.root()))
+    fn open_record(&self) -> io::Result<Recorded> {
+        let root = self.scratch.root();
+        let (events, written) = (File::open(root.join(EVENTS))?, File::open(root.join(WRITTEN))?);
+        Ok(Recorded { events, written, printed: self.masked_data(PRINTED)? })
     }
 
     fn run_as(&mut self, subject: &Subject, task: Task) -> Result<Execution, ProcessError> {
@@ -159,21 +178,48 @@ impl ProcessExecutor {
     /// Has the supervisor run the program on a subject that is staged.
     fn carry_out(&mut self, subject: &Subject, task: Task) -> Result<Reply, ProcessError> {
         check_name(subject.opens)?;
-        if let Task::Write(failing) = task {
-            self.supervisor.tell(&Order::Record(Recording { folder: subject.opens.into(), failing }));
+        if let Task::Write(recording) = task {
+            self.supervisor.tell(&Order::Record(recording.clone()));
         } else if self.conditions.traced {
             self.supervisor.tell(&Order::Trace(self.tracing()));
         }
-        if let Some(within) = self.shifted_for.take() {
+        // The clock has a tracer of its own, which follows one program.
+        if let Some(within) = self.shifted_for.take()
+            && !self.conditions.traced
+            && self.program.service.is_none()
+        {
             self.supervisor.tell(&Order::ShiftClock { within });
         }
-        let order = self.order(subject.opens);
+
+        let path = match &self.absolute_work {
+            Some(work) => Text::from(&work.join(subject.opens)),
+            None => Text(file_argument(subject.opens)),
+        };
+        if let Some(service) = self.program.service.clone() {
+            return self.serve(&service, &path, task);
+        }
+        let order = self.order(path);
         self.ask(&order)
+    }
+
+    /// Has the supervisor start the program's server on a folder, and then run the program.
+    fn serve(&mut self, service: &Service, folder: &Text, task: Task) -> Result<Reply, ProcessError> {
+        let no_port = |error| ProcessError::Start(format!("cannot find a free port on 127.0.0.1: {error}"));
+        let claimed = [Port::claim().map_err(no_port)?, Port::claim().map_err(no_port)?];
+        let ports = claimed.each_ref().map(|port| port.number);
+        let mut server = self.program.serving(service, folder, ports);
+        server.loading += self.more_loading;
+        // After a failed call, only what the server holds once it is started again counts.
+        if matches!(task, Task::Write(Recording { failing: Some(_), .. })) {
+            server.last = None;
+        }
+        self.ask(&Order::Serve { server, arguments: self.program.arguments_for(folder, Some(ports)) })
     }
 
     /// Sends an order that runs the program, and waits for the reply.
     fn ask(&mut self, order: &Order) -> Result<Reply, ProcessError> {
-        if let Some(folder) = self.program.out_folder() {
+        let temporary = self.conditions.tmpdir_elsewhere.then_some(OsStr::new(TMP));
+        for folder in self.program.out_folder().into_iter().chain(temporary) {
             fs::create_dir(self.scratch.work().join(folder))
                 .map_err(ProcessError::in_scratch(self.scratch.root()))?;
         }
@@ -223,15 +269,14 @@ impl ProcessExecutor {
         self.stage.paths().into_iter().map(Text::from).collect()
     }
 
-    fn order(&mut self, opens: &OsStr) -> Order {
+    fn order(&mut self, path: Text) -> Order {
         let program = &self.program;
-        let path = Text(file_argument(opens));
         if !program.capabilities.keeps_state {
-            let arguments = program.arguments_for(&path);
+            let arguments = program.arguments_for(&path, None);
             return Order::Run { arguments, stdin: program.capabilities.reads_stdin.then_some(path) };
         }
         let is_known = std::mem::replace(&mut self.has_asked, true) && !program.names_file;
-        let arguments = if is_known { None } else { Some(program.arguments_for(&path)) };
+        let arguments = if is_known { None } else { Some(program.arguments_for(&path, None)) };
         Order::Ask { arguments, path, fresh: Refresh::take(&mut self.refresh) }
     }
 }
@@ -273,6 +318,10 @@ impl Executor for ProcessExecutor {
         self.shifted_for = within;
     }
 
+    fn allow_loading(&mut self, more: Duration) {
+        self.more_loading = more;
+    }
+
     fn is_confined(&self) -> bool {
         self.ready.confined
     }
@@ -288,6 +337,13 @@ impl Executor for ProcessExecutor {
     fn read_output_from(&mut self, names: Vec<OsString>) {
         self.output_files = names;
     }
+}
+
+/// Returns a path with no links in it, unless it has a character that a script would take for code.
+fn plain_absolute_path(path: &Path) -> Option<PathBuf> {
+    let real = path.canonicalize().ok()?;
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"/._-+".contains(byte);
+    real.as_os_str().as_encoded_bytes().iter().all(is_plain).then_some(real)
 }
 
 /// Refuses a name that could lead out of the working folder.

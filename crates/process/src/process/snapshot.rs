@@ -28,6 +28,8 @@ impl ProcessExecutor {
         let Some(least_start_up) = self.conditions.snapshot_from else { return };
         if self.program.capabilities.reads_stdin {
             self.log_no_snapshot("the file arrives on stdin");
+        } else if self.program.service.is_some() {
+            self.log_no_snapshot("it has a server");
         } else if self.conditions.traced && !self.program.capabilities.keeps_state {
             self.log_no_snapshot("its calls are made to fail");
         } else if !self.program.capabilities.keeps_state {
@@ -44,7 +46,7 @@ impl ProcessExecutor {
         let Some(mut snapshot) = self.snapshot.take() else { return Ok(None) };
         let order = snapshot.order.get_or_insert_with(|| {
             Order::Fork(Fork {
-                arguments: self.program.arguments_for(&Text(file_argument(subject.opens))),
+                arguments: self.program.arguments_for(&Text(file_argument(subject.opens)), None),
                 inputs: self.inputs(),
                 least_start_up: snapshot.least_start_up,
             })

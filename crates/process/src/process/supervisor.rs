@@ -11,6 +11,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::ProcessError;
+use crate::executor::Conditions;
+use crate::layout::TMP;
 use crate::program::Program;
 use crate::scratch::Scratch;
 use crate::supervisor::SUPERVISOR_COMMAND;
@@ -28,16 +30,26 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn start(program: &Program, scratch: &Scratch, stop: Arc<AtomicBool>) -> io::Result<Self> {
+    pub fn start(
+        program: &Program,
+        scratch: &Scratch,
+        conditions: Conditions,
+        stop: Arc<AtomicBool>,
+    ) -> io::Result<Self> {
         // This path works even if the executable was replaced or removed meanwhile.
         let mut command = Command::new("/proc/self/exe");
         (program.clean_environment)(&mut command);
         set_plain_locale(&mut command);
+        if conditions.traced {
+            // LeakSanitizer needs ptrace for itself, and fails a program that is traced.
+            command.env("LSAN_OPTIONS", "detect_leaks=0");
+        }
+        let temporary = if conditions.tmpdir_elsewhere { &scratch.work().join(TMP) } else { scratch.work() };
         // Readers inherit this folder and environment, which saves setting them for each case.
         let mut process = command
             .arg(SUPERVISOR_COMMAND)
             .current_dir(scratch.work())
-            .envs([("PWD", scratch.work()), ("TMPDIR", scratch.work()), ("TZ", "UTC".as_ref())])
+            .envs([("PWD", scratch.work()), ("TMPDIR", temporary), ("TZ", "UTC".as_ref())])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())

@@ -103,6 +103,8 @@ impl Program {
             changes,
             locked,
             told_fresh: Arc::new(Once::new()),
+            service: None,
+            last_reader: None,
         };
         if let Some((importer, function)) = function {
             program.run_in_worker(reader, importer, &folder, function.into());

@@ -4,6 +4,7 @@ mod describe;
 mod libraries;
 mod locate;
 mod secrets;
+mod service;
 mod template;
 
 use std::ffi::{OsStr, OsString};
@@ -24,6 +25,7 @@ use crate::stamp::Stamp;
 pub use describe::describe;
 pub(crate) use describe::measure;
 pub use secrets::require_secrets;
+pub use service::Service;
 pub use template::{embeds_file_name, file_argument};
 
 /// A reader whose files were found.
@@ -53,6 +55,10 @@ pub struct Program {
     locked: Vec<Locked>,
     /// Many threads may learn that it cannot be snapshotted, and one says so.
     pub(crate) told_fresh: Arc<Once>,
+    /// The server that it is a client of.
+    pub(crate) service: Option<Arc<Service>>,
+    /// What reads from that server once it has succeeded.
+    pub(crate) last_reader: Option<Arc<Program>>,
 }
 
 /// A file of the reader's, as it was when the reader was found.
@@ -107,11 +113,11 @@ impl Program {
     }
 
     /// Returns the arguments for one file, with the placeholders filled.
-    pub(crate) fn arguments_for(&self, file: &Text) -> Vec<Text> {
+    pub(crate) fn arguments_for(&self, file: &Text, ports: Option<[u16; 2]>) -> Vec<Text> {
         if !self.has_placeholders {
             return self.arguments.clone();
         }
-        self.arguments.iter().map(|argument| template::fill(argument, file)).collect()
+        self.arguments.iter().map(|argument| template::fill(argument, file, ports)).collect()
     }
 }
 

@@ -4,7 +4,6 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::Arc;
 
 use scathe_evidence::{Reader, SecretValues, Text};
 use scathe_text::escape;
@@ -51,7 +50,7 @@ pub fn restore(arguments: &mut [Text], reader: &Reader, values: &SecretValues) -
 /// What is masked in a program's streams.
 #[derive(Clone, Debug)]
 pub struct ProgramEchoes {
-    in_data: Echoes,
+    pub in_data: Echoes,
     pub in_messages: Echoes,
 }
 
@@ -67,14 +66,7 @@ impl ProgramEchoes {
 
     /// Replaces each stream that echoes a secret by a masked copy, which is made in `folder`.
     pub fn mask(&self, answer: &mut Answer, folder: &Path) -> io::Result<()> {
-        let is_output_stdout =
-            Arc::ptr_eq(&answer.output.file, &answer.stdout.file) && answer.output.len == answer.stdout.len;
-        answer.stdout = self.in_data.mask(&answer.stdout, folder)?;
-        answer.output = if is_output_stdout {
-            answer.stdout.clone()
-        } else {
-            self.in_data.mask(&answer.output, folder)?
-        };
+        self.in_data.mask_data(answer, folder)?;
         answer.stderr = self.in_messages.mask(&answer.stderr, folder)?;
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The placeholders in a reader's arguments: `{}`, `{out}`, and `{{}}` for a literal pair of braces.
+//! The placeholders in a reader's arguments: `{}`, `{out}`, `{port}`, `{port2}`, and `{{}}` for a literal pair of braces.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -20,7 +20,11 @@ enum Part<'a> {
     File,
     /// `{out}`, with the rest of the argument after it.
     Out(&'a [u8]),
+    /// `{port}` or `{port2}`, by its index in [`PORTS`].
+    Port(usize),
 }
+
+const PORTS: [&[u8]; 2] = [b"{port}", b"{port2}"];
 
 fn parts(argument: &Text) -> impl Iterator<Item = Part<'_>> {
     let mut rest = argument.as_bytes();
@@ -30,6 +34,8 @@ fn parts(argument: &Text) -> impl Iterator<Item = Part<'_>> {
             [b'{', b'{', b'}', b'}', ..] => (Part::Literal(b"{}"), 4),
             [b'{', b'}', ..] => (Part::File, 2),
             [b'{', b'o', b'u', b't', b'}', after @ ..] => (Part::Out(after), 5),
+            _ if rest.starts_with(PORTS[0]) => (Part::Port(0), PORTS[0].len()),
+            _ if rest.starts_with(PORTS[1]) => (Part::Port(1), PORTS[1].len()),
             [_, after @ ..] => {
                 let len = 1 + memchr::memchr(b'{', after).unwrap_or(after.len());
                 (Part::Literal(&rest[..len]), len)
@@ -40,12 +46,14 @@ fn parts(argument: &Text) -> impl Iterator<Item = Part<'_>> {
     })
 }
 
-/// Returns an argument with its placeholders filled in.
-pub fn fill(argument: &Text, file: &Text) -> Text {
+/// Returns an argument with its placeholders filled in. Without `ports`, theirs are no placeholders.
+pub fn fill(argument: &Text, file: &Text, ports: Option<[u16; 2]>) -> Text {
+    let ports = ports.map(|ports| ports.map(|port| port.to_string()));
     let filled = parts(argument).flat_map(|part| match part {
         Part::Literal(bytes) => bytes,
         Part::File => file.as_bytes(),
         Part::Out(_) => OUT.as_bytes(),
+        Part::Port(index) => ports.as_ref().map_or(PORTS[index], |ports| ports[index].as_bytes()),
     });
     Text(OsString::from_vec(filled.copied().collect()))
 }
@@ -53,6 +61,11 @@ pub fn fill(argument: &Text, file: &Text) -> Text {
 /// Returns whether an argument holds `{}`.
 pub fn names_file(argument: &Text) -> bool {
     parts(argument).any(|part| matches!(part, Part::File))
+}
+
+/// Returns whether an argument holds `{port}`.
+pub fn names_port(argument: &Text) -> bool {
+    parts(argument).any(|part| matches!(part, Part::Port(0)))
 }
 
 /// Whether `{}` stands inside a longer argument, such as a shell's script, where a name with spaces or quotes
@@ -87,8 +100,11 @@ mod tests {
 
     #[test]
     fn fills_each_placeholder_once() {
-        let filled = fill(&"a{}b {out}.png {{}} {x} {".into(), &"{out}".into());
+        let filled = fill(&"a{}b {out}.png {{}} {x} {".into(), &"{out}".into(), None);
         assert_eq!(filled.to_string(), "a{out}b scathe-output.png {} {x} {");
+        let ports = "{port}:{port2}".into();
+        assert_eq!(fill(&ports, &"f".into(), Some([80, 81])).to_string(), "80:81");
+        assert_eq!(fill(&ports, &"f".into(), None), ports);
     }
 
     #[test]

@@ -31,7 +31,7 @@ const MOST_REPLAYED_BYTES: u64 = 1 << 20;
 /// Moves up to `len` bytes that are waiting in a pipe to a place in a file, and returns their number.
 fn move_bytes(mut pipe: &PipeReader, file: &File, offset: u64, len: usize) -> io::Result<usize> {
     match splice(pipe, None, file, Some(&mut { offset }), len, SpliceFlags::NONBLOCK) {
-        // Some file systems cannot splice, and neither can a scathe that is itself recorded by `durability`.
+        // Some file systems cannot splice.
         Err(Errno::INVAL) => {
             let mut bytes = vec![0; len];
             let read = io::Read::read(&mut pipe, &mut bytes)?;

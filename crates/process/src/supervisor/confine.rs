@@ -10,7 +10,7 @@ use landlock::{
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use scathe_evidence::{Limits, Memory};
 
-use crate::layout::{STDERR, STDOUT, WORK};
+use crate::layout::{LIVE, LOG, STDERR, STDOUT, WORK};
 
 /// Locks between processes, such as Python's, are files here.
 pub const SHARED_MEMORY: &str = "/dev/shm";
@@ -37,7 +37,7 @@ pub fn lower_limit(resource: Resource, to: u64) -> io::Result<()> {
 /// Where a confined reader may write, besides /dev/shm.
 pub struct Confinement {
     pub work: PathBuf,
-    /// Single files outside `work`: its two streams, and harmless devices.
+    /// Single files outside `work`: its streams, and harmless devices.
     pub files: Vec<PathBuf>,
     /// Before Linux 5.19, Landlock forbids moving a file to another folder, even within the scratch folder.
     pub allows_moves: bool,
@@ -50,7 +50,7 @@ pub fn writes_to(scratch: &Path) -> Option<Confinement> {
     let scratch = scratch.canonicalize().ok()?;
     let work = scratch.join(WORK);
     // The streams by name too: where they are files, opening /dev/stdout opens the file behind it.
-    let mut files = vec![scratch.join(STDOUT), scratch.join(STDERR)];
+    let mut files = Vec::from([STDOUT, STDERR, LOG, LIVE].map(|name| scratch.join(name)));
     files.extend(DEVICES.map(PathBuf::from));
 
     let status = allow_writes_only_to(&work, &files).ok()?;

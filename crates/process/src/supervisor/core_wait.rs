@@ -53,19 +53,25 @@ impl CoreWait {
     }
 
     /// Looks at the case's processes and their descendants. `helper` is a thread of ours that they may be waiting for.
+    /// If that is the one that looks, it is their tracer.
     pub fn look(&mut self, processes: Vec<Pid>, helper: Option<Pid>) {
+        let is_tracer = helper == Some(rustix::thread::gettid());
+        // A thread that is stopped for its tracer waits for whatever that waits for.
+        let ready_states = if is_tracer { "Rt" } else { "R" };
         let gap = std::mem::replace(&mut self.looked, Instant::now()).elapsed().min(LONGEST_GAP);
         let mut is_ready = false;
         let mut ticks = 0;
         for process in with_descendants(processes) {
             let Some(stat) = TaskStat::read(format!("/proc/{process}").as_ref()) else { continue };
-            is_ready = is_ready || stat.is_ready || (stat.threads > 1 && has_ready_thread(process));
+            is_ready = is_ready
+                || ready_states.contains(stat.state)
+                || (stat.threads > 1 && has_thread_in(ready_states, process));
             ticks += stat.own_ticks + stat.reaped_ticks;
         }
         if let Some(thread) = helper
             && let Some(stat) = TaskStat::read(format!("/proc/self/task/{thread}").as_ref())
         {
-            is_ready |= stat.is_ready;
+            is_ready |= stat.state == 'R' && !is_tracer;
             ticks += stat.own_ticks;
         }
 
@@ -95,8 +101,8 @@ impl CoreWait {
 
 /// What the kernel says of a process or a thread.
 struct TaskStat {
-    /// Whether it runs or waits for a core. For a process, that is about its first thread.
-    is_ready: bool,
+    /// A letter, such as `R` if it runs or waits for a core. For a process, that is about its first thread.
+    state: char,
     threads: u64,
     own_ticks: u64,
     /// The processor time of the children that it has waited for.
@@ -112,7 +118,7 @@ impl TaskStat {
         // These indexes are three less than the numbers of the fields in proc_pid_stat(5).
         let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
         Some(Self {
-            is_ready: fields.first() == Some(&"R"),
+            state: fields.first()?.chars().next()?,
             own_ticks: number(11)? + number(12)?,
             reaped_ticks: number(13)? + number(14)?,
             threads: number(17)?,
@@ -120,9 +126,10 @@ impl TaskStat {
     }
 }
 
-fn has_ready_thread(process: Pid) -> bool {
+/// Whether a process has a thread in one of the states that these letters stand for.
+pub fn has_thread_in(states: &str, process: Pid) -> bool {
     let mut threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    threads.any(|thread| TaskStat::read(&thread.path()).is_some_and(|stat| stat.is_ready))
+    threads.any(|thread| TaskStat::read(&thread.path()).is_some_and(|stat| states.contains(stat.state)))
 }
 
 #[cfg(test)]

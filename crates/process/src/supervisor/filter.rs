@@ -7,10 +7,11 @@ use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, s
 use crate::syscalls::{Argument, Rule, When};
 
 const ALLOW: sock_filter = instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0, 0);
-const REPORT: sock_filter = instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_USER_NOTIF, 0, 0);
 
-/// Returns a program that has one block for each rule, and skips it for any other call.
-pub fn compile(architecture: u32, rules: Vec<Rule>) -> Vec<sock_filter> {
+/// Returns a program that has one block for each rule, and skips it for any other call. `action` says whom the kernel
+/// tells of a call that is stopped: a listener or a tracer.
+pub fn compile(architecture: u32, rules: Vec<Rule>, action: u32) -> Vec<sock_filter> {
+    let report = instruction(BPF_RET | BPF_K, action, 0, 0);
     // A 32-bit program has other numbers for its calls, and is let through.
     let skip_if_native = instruction(BPF_JMP | BPF_JEQ | BPF_K, architecture, 1, 0);
     let mut filter = vec![load(offset_of!(seccomp_data, arch)), skip_if_native, ALLOW];
@@ -18,10 +19,10 @@ pub fn compile(architecture: u32, rules: Vec<Rule>) -> Vec<sock_filter> {
     filter.push(load(offset_of!(seccomp_data, nr)));
     for Rule { number, when } in rules {
         let block = match when {
-            When::Always => vec![REPORT],
-            When::AnyOf { argument, bits } => vec![load_argument(argument), if_any_of(bits), REPORT, ALLOW],
-            When::NoneOf { argument, bits } => vec![load_argument(argument), if_any_of(bits), ALLOW, REPORT],
-            When::OneOf { argument, values } => answer_for_values(argument, values, REPORT),
+            When::Always => vec![report],
+            When::AnyOf { argument, bits } => vec![load_argument(argument), if_any_of(bits), report, ALLOW],
+            When::NoneOf { argument, bits } => vec![load_argument(argument), if_any_of(bits), ALLOW, report],
+            When::OneOf { argument, values } => answer_for_values(argument, values, report),
             When::NeverWith { argument, value } => answer_for_values(argument, &[value], ALLOW),
         };
         filter.push(skip_unless_equal(number as u32, block.len() as u8));

@@ -1,22 +1,30 @@
 //! Starts the reader's processes, with the streams that the watch reads.
 
-use std::fs::File;
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
 use scathe_evidence::Text;
 
-use super::spawn::{Leader, Spawner};
-use super::watch::Watch;
+use super::descendants;
+use super::spawn::{Leader, SpawnError, Spawner};
+use super::trace::{Recorder, forbidden};
+use super::watch::{Watch, WatchEvent};
 use crate::wire::{Reply, Setup};
+
+/// A child that lives longer than this after the writer's exit is taken for a daemon.
+const LONGEST_AFTER_EXIT: Duration = Duration::from_secs(10);
 
 /// What is needed to start the reader.
 pub struct Launcher<'a> {
     pub setup: &'a Setup,
     pub spawner: Spawner,
     /// /dev/null, the stdin of a reader that is given its file by name.
-    nothing: File,
+    pub nothing: File,
     /// Whether Landlock stops all of the reader's writes outside its scratch folder.
     pub is_confined: bool,
 }
@@ -31,7 +39,9 @@ impl<'a> Launcher<'a> {
     pub fn spawn_traced(&mut self, arguments: &[Text], watch: &Watch) -> io::Result<Leader> {
         self.spawner.traces_next = true;
         let streams = [self.nothing.as_fd(), watch.streams.stdout.input(), watch.streams.stderr.input()];
-        self.spawner.spawn(arguments, streams)
+        self.spawner
+            .spawn(arguments, streams)
+            .map_err(|(SpawnError::Exec(error) | SpawnError::Untraceable(error))| error)
     }
 
     /// Runs a case in a fresh process. `stdin` is the path of the file that it reads there.
@@ -40,18 +50,46 @@ impl<'a> Launcher<'a> {
         let stdin = stdin.as_ref().unwrap_or(&self.nothing).as_fd();
         watch.restart();
         let streams = [stdin, watch.streams.stdout.input(), watch.streams.stderr.input()];
-        match self.spawner.spawn(arguments, streams) {
-            Ok(leader) => {
-                let event = watch.wait(&leader, None)?;
-                watch.conclude(leader, event).map(Reply::Ran)
-            }
-            Err(error) => Ok(not_started(&error)),
+        let leader = match self.spawner.spawn(arguments, streams) {
+            Ok(leader) => leader,
+            Err(error) => return Ok(not_started(&error)),
+        };
+        let event = watch.wait(&leader, None)?;
+        if event == WatchEvent::Exited && watch.recorder().is_some_and(|recorder| recorder.waits_for_children)
+        {
+            let ending = leader.reap()?;
+            wait_for_children(watch)?;
+            return watch.conclude_after(ending, event).map(Reply::Ran);
         }
+        watch.conclude(leader, event).map(Reply::Ran)
     }
 }
 
-/// Returns the reply for a failed exec, with its likely remedy.
-pub fn not_started(error: &io::Error) -> Reply {
+/// Goes on recording until the children of a writer that has exited have ended too.
+fn wait_for_children(watch: &mut Watch) -> io::Result<()> {
+    watch.recorder().into_iter().for_each(Recorder::note_exit);
+    let exited = Instant::now();
+    while let Some(&child) = descendants::children().first() {
+        let pause = (exited.elapsed() / 10).max(Duration::from_micros(200));
+        if exited.elapsed() > LONGEST_AFTER_EXIT || watch.rest(pause)?.is_some() {
+            let name = fs::read(format!("/proc/{child}/comm")).unwrap_or_default();
+            if let Some(recorder) = watch.recorder() {
+                recorder.note_left_running(OsStr::from_bytes(name.trim_ascii_end()).into());
+            }
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the reply for a process that did not start, with the likely remedy.
+pub fn not_started(error: &SpawnError) -> Reply {
+    let error = match error {
+        SpawnError::Exec(error) => error,
+        SpawnError::Untraceable(error) => {
+            return Reply::NotStarted { why: forbidden(error), stderr_bytes: 0 };
+        }
+    };
     let remedy = match Errno::from_io_error(error) {
         Some(Errno::NOEXEC) => "if it is a script, begin it with a #! line, or name its interpreter",
         Some(Errno::NOENT) => "check the interpreter on its #! line, and that the line does not end in CRLF",

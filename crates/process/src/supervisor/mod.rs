@@ -3,7 +3,7 @@
 //! It exists for three reasons. It adopts the reader's orphans, and since it runs one case at a time it knows
 //! that all its descendants belong to that case. It outlives a `kill -9` of scathe long enough to clean up.
 //! And it takes the limits and the confinement on itself once, so that each reader inherits them at no cost.
-#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some parts serve only `ptrace`"))]
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some parts serve only snapshots"))]
 
 mod call;
 mod capture;
@@ -18,13 +18,15 @@ mod listen;
 mod memory;
 mod originals;
 mod paths;
-#[cfg_attr(not(target_arch = "x86_64"), path = "ptrace/elsewhere.rs")]
 mod ptrace;
 mod seccomp;
+mod serve;
 mod signals;
 #[cfg_attr(not(target_arch = "x86_64"), path = "snapshot/elsewhere.rs")]
 mod snapshot;
+mod sockets;
 mod spawn;
+mod system_v;
 mod trace;
 mod watch;
 mod worker;
@@ -35,14 +37,16 @@ use std::io::{self, BufReader};
 use std::os::fd::AsFd;
 
 use crate::disk;
-use crate::wire::{self, Failure, Order, Ready, Reply, Setup};
+use crate::wire::{self, Failure, Order, Ran, Ready, Reply, Setup};
 use capture::Streams;
 use launcher::Launcher;
 use listen::Observer;
 use ptrace::{FailedCalls, ShiftedClock};
 use scathe_evidence::Text;
+use seccomp::Filter;
 use signals::Signals;
 use snapshot::Snapshots;
+use trace::Tracer;
 use watch::Watch;
 use worker::Worker;
 
@@ -90,13 +94,16 @@ fn serve(setup: &Setup, mut orders: BufReader<File>, signals: Signals) -> io::Re
     let mut launcher = Launcher::new(setup)?;
     let streams = Streams::open(setup)?;
     let mut watch = Watch::new(orders.get_ref().try_clone()?, signals, streams, Observer::new(setup)?, setup);
+    if let Some(scope) = setup.traced {
+        watch.tracer = Some(Tracer::new(setup)?);
+        launcher.spawner.filter = Some(Filter::for_tracer(scope)?);
+    } else if setup.notes_failures {
+        watch.failed_calls = Some(FailedCalls::default());
+    }
     let ready = restrict_this_thread(setup, &mut watch.observer)?;
     launcher.is_confined = ready.confined;
     wire::send(&mut replies, &Ok::<_, Failure>(ready))?;
 
-    if setup.notes_failures {
-        watch.failed_calls = FailedCalls::new();
-    }
     let mut server = Server {
         snapshots: Snapshots::default(),
         worker: None,
@@ -117,8 +124,12 @@ fn restrict_this_thread(setup: &Setup, observer: &mut Observer) -> io::Result<Re
     let confinement = if setup.confine { confine::writes_to(setup.scratch.as_path()) } else { None };
     let restricted = confinement.is_some();
     let confined = confinement.as_ref().is_some_and(|confinement| confinement.stops_truncation);
-    let untraceable = observer.start(setup, confinement).err();
-    Ok(Ready { restricted, confined, untraceable, listens: observer.listens })
+    observer.start(setup, confinement);
+    if setup.skips_syncs {
+        // Without it, the reader only takes longer.
+        let _ = Filter::skipping_syncs().and_then(|filter| filter.install());
+    }
+    Ok(Ready { restricted, confined, listens: observer.listens })
 }
 
 /// What the supervisor keeps from one order to the next.
@@ -138,11 +149,15 @@ impl Server<'_> {
 
         let reply = match order {
             Order::Trace(tracing) => {
-                self.watch.observer.with_tracer(|tracer| tracer.begin(tracing));
+                if let Some(tracer) = &mut self.watch.tracer {
+                    tracer.begin(tracing);
+                }
                 return Ok(None);
             }
             Order::Record(recording) => {
-                self.watch.observer.with_tracer(|tracer| tracer.begin_record(recording)).transpose()?;
+                if let Some(tracer) = &mut self.watch.tracer {
+                    tracer.begin_record(recording)?;
+                }
                 return Ok(None);
             }
             Order::ShiftClock { within } => {
@@ -151,6 +166,9 @@ impl Server<'_> {
                 self.watch.clock = ShiftedClock::new(within);
                 self.launcher.spawner.traces_next = self.watch.clock.is_some();
                 return Ok(None);
+            }
+            Order::Serve { server, arguments } => {
+                serve::run(&server, &arguments, &mut self.launcher, &mut self.watch)?
             }
             Order::Fork(order) => self.snapshots.run(&order, &mut self.launcher, &mut self.watch)?,
             Order::Run { arguments, stdin } => {
@@ -182,17 +200,20 @@ impl Server<'_> {
             self.end_worker()?;
         }
         let clock = self.watch.clock.take();
-        if let Reply::Ran(ran) = &mut reply {
-            self.watch.observer.end_trace(ran)?;
-            ran.failures = self.watch.failed_calls.as_mut().and_then(FailedCalls::take);
-            ran.trace.saw_other_time = clock.is_some_and(|clock| clock.saw_everything());
+        // A run that did not start has no facts, but its tracing must end too.
+        let mut unused = Ran::default();
+        let ran = if let Reply::Ran(ran) = &mut reply { ran } else { &mut unused };
+        ran.failures = self.watch.failed_calls.as_mut().and_then(FailedCalls::take);
+        if let Some(tracer) = &mut self.watch.tracer {
+            tracer.end(ran)?;
         }
+        ran.trace.saw_other_time = clock.is_some_and(|clock| clock.saw_everything());
         Ok(reply)
     }
 
     fn end_worker(&mut self) -> io::Result<()> {
         match self.worker.take() {
-            Some(worker) => worker.end(&self.watch),
+            Some(worker) => worker.end(&mut self.watch),
             None => Ok(()),
         }
     }

@@ -27,8 +27,6 @@ pub enum Response {
     Proceed,
     /// It fails with this error, and does nothing.
     Fail(Errno),
-    /// It was carried out for the caller, with this result.
-    Return(u64),
 }
 
 /// Reports the calls of the thread that installed it, and of all that this thread starts.
@@ -39,8 +37,7 @@ impl Listener {
     pub fn install(scope: Scope) -> io::Result<Self> {
         // Only root may install a filter without this promise, which keeps it from misleading a setuid program.
         rustix::thread::set_no_new_privs(true)?;
-        let mut filter =
-            filter::compile(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, syscalls::rules(scope));
+        let mut filter = compile(scope, libc::SECCOMP_RET_USER_NOTIF)?;
 
         // Without SPEC_ALLOW, older kernels slow the reader down to guard against speculation.
         let flags = libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -81,11 +78,43 @@ impl Listener {
         match response {
             Response::Proceed => record.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Response::Fail(errno) => record.error = -errno.raw_os_error(),
-            Response::Return(value) => record.val = value as i64,
         }
         // SAFETY: the kernel only reads the record. The call fails if the process has died, which is no matter.
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const record) };
     }
+}
+
+/// A filter that needs no listener.
+pub struct Filter(Vec<sock_filter>);
+
+impl Filter {
+    /// Stops calls for a ptrace tracer. Without one, they would fail with ENOSYS.
+    pub fn for_tracer(scope: Scope) -> io::Result<Self> {
+        compile(scope, libc::SECCOMP_RET_TRACE).map(Self)
+    }
+
+    /// Has each sync succeed at once, by failing it with the error 0.
+    pub fn skipping_syncs() -> io::Result<Self> {
+        compile(Scope::Syncs, libc::SECCOMP_RET_ERRNO).map(Self)
+    }
+
+    /// Binds this thread and all that it starts. It allocates nothing, so a child may call it before exec.
+    pub fn install(&self) -> io::Result<()> {
+        rustix::thread::set_no_new_privs(true)?;
+        let program = libc::sock_fprog { len: self.0.len() as u16, filter: self.0.as_ptr().cast_mut() };
+        let flags = libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+        // SAFETY: `program` and its filter outlive the call, and the kernel only reads them.
+        match unsafe {
+            libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program)
+        } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+}
+
+fn compile(scope: Scope, action: u32) -> io::Result<Vec<sock_filter>> {
+    Ok(filter::compile(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, syscalls::rules(scope), action))
 }
 
 /// Binds this thread by a filter, and returns the descriptor of its listener.

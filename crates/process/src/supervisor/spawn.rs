@@ -18,6 +18,9 @@ use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use scathe_evidence::{Ending, Text};
 
 use super::kills;
+use super::ptrace::Tracee;
+use super::seccomp::Filter;
+use crate::wire::Command;
 
 /// Far more than the few calls before exec need, even where the dynamic linker binds them lazily.
 const STACK_BYTES: usize = 128 << 10;
@@ -29,6 +32,8 @@ pub struct Spawner {
     stack: Vec<u128>,
     /// Whether the next process is traced by this thread. It then stops as soon as its program is loaded.
     pub traces_next: bool,
+    /// Stops the calls of every process for a tracer, which is then this thread.
+    pub filter: Option<Filter>,
 }
 
 /// A child that leads a process group, and that has not been reaped.
@@ -40,27 +45,59 @@ struct Launch<'a> {
     arguments: Vec<*const c_char>,
     streams: [BorrowedFd<'a>; 3],
     is_traced: bool,
+    filter: Option<&'a Filter>,
     /// Where the child leaves `errno` if it fails.
     error: c_int,
+    /// Whether it failed to get traced.
+    is_untraceable: bool,
+}
+
+/// Why a process did not start.
+pub enum SpawnError {
+    Exec(io::Error),
+    Untraceable(io::Error),
+}
+
+impl From<io::Error> for SpawnError {
+    fn from(error: io::Error) -> Self {
+        Self::Exec(error)
+    }
 }
 
 impl Spawner {
     pub fn new(executable: &Text) -> io::Result<Self> {
         let stack = vec![0; STACK_BYTES / size_of::<u128>()];
-        Ok(Self { executable: CString::new(executable.as_bytes())?, stack, traces_next: false })
+        Ok(Self { executable: CString::new(executable.as_bytes())?, stack, traces_next: false, filter: None })
     }
 
     /// `arguments` begin with the program's name. `streams` become its stdin, stdout and stderr, and none of
     /// them may be the supervisor's own.
-    pub fn spawn(&mut self, arguments: &[Text], streams: [BorrowedFd; 3]) -> io::Result<Leader> {
+    pub fn spawn(&mut self, arguments: &[Text], streams: [BorrowedFd; 3]) -> Result<Leader, SpawnError> {
+        self.spawn_as(None, arguments, streams)
+    }
+
+    /// Like [`Self::spawn`], for another executable.
+    pub fn spawn_other(&mut self, command: &Command, streams: [BorrowedFd; 3]) -> Result<Leader, SpawnError> {
+        let executable = CString::new(command.executable.as_bytes()).map_err(io::Error::from)?;
+        self.spawn_as(Some(&executable), &command.arguments, streams)
+    }
+
+    fn spawn_as(
+        &mut self,
+        other: Option<&CStr>,
+        arguments: &[Text],
+        streams: [BorrowedFd; 3],
+    ) -> Result<Leader, SpawnError> {
         let arguments = arguments.iter().map(|argument| CString::new(argument.as_bytes()));
-        let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
+        let arguments = arguments.collect::<Result<Vec<_>, _>>().map_err(io::Error::from)?;
         let mut launch = Launch {
-            executable: &self.executable,
+            executable: other.unwrap_or(&self.executable),
             arguments: arguments.iter().map(|argument| argument.as_ptr()).chain([null()]).collect(),
             streams,
-            is_traced: std::mem::take(&mut self.traces_next),
+            is_traced: std::mem::take(&mut self.traces_next) || self.filter.is_some(),
+            filter: self.filter.as_ref(),
             error: 0,
+            is_untraceable: false,
         };
 
         // A stack grows downwards.
@@ -72,10 +109,17 @@ impl Spawner {
             unsafe { libc::clone(run_child, top.cast(), flags | libc::SIGCHLD, (&raw mut launch).cast()) };
 
         let leader = Pid::from_raw(id.max(0)).map(Leader).ok_or_else(io::Error::last_os_error)?;
-        match launch.error {
-            0 => Ok(leader),
-            error => leader.end_group().and(Err(io::Error::from_raw_os_error(error))),
-        }
+        let error = match launch.error {
+            0 if self.filter.is_none() => return Ok(leader),
+            0 => match Tracee(leader.0).seize() {
+                Ok(()) => return Ok(leader),
+                Err(error) => SpawnError::Untraceable(error),
+            },
+            errno if launch.is_untraceable => SpawnError::Untraceable(io::Error::from_raw_os_error(errno)),
+            errno => SpawnError::Exec(io::Error::from_raw_os_error(errno)),
+        };
+        leader.end_group()?;
+        Err(error)
     }
 }
 
@@ -92,14 +136,17 @@ extern "C" fn run_child(launch: *mut c_void) -> c_int {
 
 impl Launch<'_> {
     /// Each step is a bare system call, and an error that is only an `errno` needs no allocation.
-    fn exec(&self) -> io::Result<Infallible> {
+    fn exec(&mut self) -> io::Result<Infallible> {
         let [stdin, stdout, stderr] = self.streams;
         dup2_stdin(stdin)?;
         dup2_stdout(stdout)?;
         dup2_stderr(stderr)?;
         setpgid(None, None)?;
         if self.is_traced {
+            self.is_untraceable = true;
             ptrace::traceme()?;
+            self.filter.map_or(Ok(()), Filter::install)?;
+            self.is_untraceable = false;
         }
         // The mask would outlive exec. The signals that this lets in have no handler.
         SigSet::empty().thread_set_mask()?;
@@ -130,6 +177,11 @@ impl Leader {
     /// Kills its group, and reaps it.
     pub fn end_group(self) -> io::Result<Ending> {
         self.kill_group();
+        self.reap()
+    }
+
+    /// Waits for its end, and leaves the rest of its group alone.
+    pub fn reap(self) -> io::Result<Ending> {
         let reaped = retry_on_intr(|| waitpid(Some(self.0), WaitOptions::empty()))?;
         let (_, status) = reaped.ok_or(io::ErrorKind::NotFound)?;
         Ok(ending(status))
@@ -154,6 +206,6 @@ impl Leader {
     }
 }
 
-fn ending(status: WaitStatus) -> Ending {
+pub fn ending(status: WaitStatus) -> Ending {
     Ending { exit: status.exit_status(), signal: status.terminating_signal(), timed_out: false }
 }

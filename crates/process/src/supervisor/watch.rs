@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
+use rustix::process::{Pid, WaitOptions, wait};
+use rustix::thread::gettid;
 use scathe_evidence::{Ending, Limits, Memory};
 
 use super::capture::Streams;
@@ -15,8 +17,10 @@ use super::core_wait::CoreWait;
 use super::descendants::{self, Spared};
 use super::listen::Observer;
 use super::ptrace::{FailedCalls, Follower, ShiftedClock};
+use super::serve::ServerProcess;
 use super::signals::Signals;
 use super::spawn::Leader;
+use super::trace::{Recorder, Tracer};
 use crate::wire::{Ran, Remarks, Setup};
 
 /// A process can touch only some tens of megabytes in this time.
@@ -57,8 +61,12 @@ pub struct Watch {
     pub spared: Option<Spared>,
     /// The tracer of a run that is shown another time.
     pub clock: Option<ShiftedClock>,
-    /// The tracer of every run, in a supervisor that notes failures.
+    /// The tracer of every run, in a supervisor that only notes failures.
     pub failed_calls: Option<FailedCalls>,
+    /// The tracer of every run, in a supervisor that fails or records calls.
+    pub tracer: Option<Tracer>,
+    /// The server of this case, if it has one.
+    pub server: Option<ServerProcess>,
     /// Whether the time that a case waits for a core is given back.
     excuses_waiting: bool,
     core_wait: CoreWait,
@@ -85,6 +93,8 @@ impl Watch {
             spared: None,
             clock: None,
             failed_calls: None,
+            tracer: None,
+            server: None,
             excuses_waiting: setup.excuses_waiting,
             core_wait: CoreWait::start(Duration::ZERO),
             grace: FIRST_GRACE,
@@ -130,6 +140,7 @@ impl Watch {
             let has_exited = match (&mut self.clock, &mut self.failed_calls) {
                 (Some(clock), _) => clock.serve(leader)?,
                 (_, Some(failed_calls)) => failed_calls.serve(leader)?,
+                _ if self.tracer.is_some() => self.serve_children(Some(leader.id()))?,
                 _ => !readable && leader.has_exited()?,
             };
 
@@ -144,6 +155,40 @@ impl Watch {
                 return Ok(WatchEvent::TimedOut);
             }
         }
+    }
+
+    /// Lets the case go on for a while, with no leader. Returns the limit that it has reached, if any.
+    pub fn rest(&mut self, pause: Duration) -> io::Result<Option<WatchEvent>> {
+        let end = Instant::now() + pause;
+        loop {
+            let left = self.time_left();
+            self.take_turn(left.min(end.saturating_duration_since(Instant::now())), None)?;
+            self.serve_children(None)?;
+            if self.is_over_memory() {
+                return Ok(Some(WatchEvent::OverMemory));
+            } else if left.is_zero() {
+                return Ok(Some(WatchEvent::TimedOut));
+            } else if Instant::now() >= end {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Lets traced threads go on, and reaps all that have ended but `leader`. Returns whether that one has.
+    fn serve_children(&mut self, leader: Option<Pid>) -> io::Result<bool> {
+        let ended = &mut |id, status| self.server.iter_mut().for_each(|server| server.note_end(id, status));
+        if let Some(tracer) = &mut self.tracer {
+            return tracer.serve(leader, &self.observer, ended);
+        }
+        while let Ok(Some((id, status))) = wait(WaitOptions::NOHANG) {
+            ended(id, status);
+        }
+        Ok(false)
+    }
+
+    /// The recorder of this case, if it has one.
+    pub fn recorder(&mut self) -> Option<&mut Recorder> {
+        self.tracer.as_mut()?.recorder()
     }
 
     /// Sleeps until something happens, for `left` at most, and attends to the streams and the signals. Returns whether
@@ -195,7 +240,8 @@ impl Watch {
 
         // A run that is shown another time is only a short cut, and is given up on time.
         if self.excuses_waiting && self.clock.is_none() && self.core_wait.is_due() {
-            self.core_wait.look(descendants::children(), self.observer.thread());
+            let helper = if self.tracer.is_some() { Some(gettid()) } else { self.observer.thread() };
+            self.core_wait.look(descendants::children(), helper);
         }
         self.timeout.saturating_sub(self.time_used())
     }
@@ -231,27 +277,45 @@ impl Watch {
     }
 
     /// Ends a process with all that it started, and removes what they left outside the scratch folder.
-    pub fn end(&self, leader: Leader) -> io::Result<Ending> {
-        let is_traced = self.clock.is_some() || self.failed_calls.is_some();
+    pub fn end(&mut self, leader: Leader) -> io::Result<Ending> {
+        self.tracer.iter_mut().for_each(Tracer::halt);
+        let is_traced = self.clock.is_some() || self.failed_calls.is_some() || self.tracer.is_some();
         let ending = if is_traced { leader.end_traced_group() } else { leader.end_group() }?;
-        match &self.spared {
-            Some(spared) => spared.end_others(),
-            None => descendants::end_all(),
-        }
-        self.observer.clean_up();
+        self.end_others();
         Ok(ending)
     }
 
     /// Ends every process, and the snapshot too.
     pub fn end_all(&mut self) {
         self.spared = None;
-        descendants::end_all();
+        self.tracer.iter_mut().for_each(Tracer::halt);
+        self.end_others();
+    }
+
+    fn end_others(&mut self) {
+        self.server.take().into_iter().for_each(ServerProcess::remove_shared_memory);
+        match &self.spared {
+            Some(spared) => spared.end_others(),
+            None => descendants::end_all(),
+        }
+        self.tracer.iter_mut().for_each(Tracer::forget_all);
         self.observer.clean_up();
     }
 
     /// Ends all that is left of a case, and reports its facts.
     pub fn conclude(&mut self, leader: Leader, event: WatchEvent) -> io::Result<Ran> {
-        let ending = Ending { timed_out: event == WatchEvent::TimedOut, ..self.end(leader)? };
+        let ending = self.end(leader)?;
+        self.report(ending, event)
+    }
+
+    /// Like [`Self::conclude`], for a case whose leader was reaped, or that never had one.
+    pub fn conclude_after(&mut self, ending: Ending, event: WatchEvent) -> io::Result<Ran> {
+        self.end_all();
+        self.report(ending, event)
+    }
+
+    fn report(&mut self, ending: Ending, event: WatchEvent) -> io::Result<Ran> {
+        let ending = Ending { timed_out: event == WatchEvent::TimedOut, ..ending };
         let mut ran = self.ran(ending, Remarks::default())?;
         ran.over_memory = event == WatchEvent::OverMemory;
         ran.starved = event == WatchEvent::TimedOut && self.core_wait.is_starved();

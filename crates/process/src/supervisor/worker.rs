@@ -112,7 +112,7 @@ impl Worker {
         }
     }
 
-    pub fn end(self, watch: &Watch) -> io::Result<()> {
+    pub fn end(self, watch: &mut Watch) -> io::Result<()> {
         watch.end(self.process).map(drop)
     }
 

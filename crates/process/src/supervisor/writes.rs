@@ -11,8 +11,11 @@ use libc::{O_CREAT, O_TMPFILE, O_TRUNC};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
+use super::call::Call;
 use super::confine::{Confinement, SHARED_MEMORY};
-use super::paths::{PathChange, Target, may_write, must_be_new, real_path};
+use super::paths::{
+    PathChange, Target, attribute_target, bound_socket, in_real_folder, may_write, must_be_new, real_path,
+};
 use crate::disk;
 use crate::wire::Writes;
 
@@ -26,6 +29,8 @@ const MOST_TOUCHED: usize = 4096;
 /// The record of the case that is running.
 pub struct WriteRecord {
     confinement: Confinement,
+    /// Whether a file may be made with no name. A tracer's calls must get the kernel's own answers.
+    allows_unnamed: bool,
     seen: SeenWrites,
 }
 
@@ -39,15 +44,23 @@ struct SeenWrites {
 }
 
 impl WriteRecord {
-    pub fn new(confinement: Confinement) -> Self {
-        Self { confinement, seen: SeenWrites::default() }
+    pub fn new(confinement: Confinement, allows_unnamed: bool) -> Self {
+        Self { confinement, allows_unnamed, seen: SeenWrites::default() }
     }
 
     /// Takes in a call. Returns the error that it must fail with, if there is one.
     /// `targets` is `None` for a call whose paths could not be read.
-    pub fn note(&mut self, targets: Option<&[Target]>) -> Option<Errno> {
+    pub fn note(&mut self, call: &Call, targets: Option<&[Target]>) -> Option<Errno> {
         self.seen.writes.unknown |= targets.is_none();
-        self.seen.note_call(targets?, &self.confinement)
+        if let Some(path) = unconfined_target(call)
+            && let Ok(path) = path.strip_prefix(&self.confinement.work)
+        {
+            self.seen.note_touched(path);
+        }
+        match self.seen.note_call(targets?, &self.confinement) {
+            Some(Errno::OPNOTSUPP) if self.allows_unnamed => None,
+            errno => errno,
+        }
     }
 
     /// Returns what was tried so far, and starts the record afresh.
@@ -82,7 +95,10 @@ impl SeenWrites {
 
     fn note_place(&mut self, place: &Place, confinement: &Confinement) -> Option<Errno> {
         if let Ok(path) = place.path.strip_prefix(&confinement.work) {
-            self.note_touched(path);
+            // A file with no name leaves its folder as it is.
+            if !matches!(place.change, PathChange::Open(flags) if flags & O_TMPFILE == O_TMPFILE) {
+                self.note_touched(path);
+            }
             return self.note_in_scratch(place);
         }
         // Landlock stops neither of these.
@@ -101,7 +117,7 @@ impl SeenWrites {
             return Some(Errno::ACCESS);
         }
 
-        if !is_python_cache(&place.path) {
+        if !is_python_cache(&place.path) && !is_setting_of_a_process(&place.path) {
             self.note_blocked(&place.path);
         }
         // Landlock lets truncation through before Linux 6.2.
@@ -171,7 +187,7 @@ impl Place {
             let succeeds = !must_be_new(flags) && is_right_kind && may_write(&path);
             return succeeds.then_some(Self { path, change, exists: true });
         }
-        if change == PathChange::Mode {
+        if matches!(change, PathChange::Mode | PathChange::Link { follows_link: true }) {
             return Some(Self { path: real_path(&target.path)?, change, exists: true });
         }
 
@@ -192,6 +208,21 @@ impl Place {
 /// Python tries to cache each module that it imports, and never minds that it cannot.
 pub fn is_python_cache(path: &Path) -> bool {
     path.components().any(|part| part.as_os_str() == "__pycache__")
+}
+
+/// Such as the name of a thread, which glibc sets through /proc. No program needs that for its answer.
+fn is_setting_of_a_process(path: &Path) -> bool {
+    let process = path.strip_prefix("/proc").ok().and_then(|inside| inside.iter().next());
+    process.is_some_and(|id| id.as_encoded_bytes().iter().all(u8::is_ascii_digit))
+}
+
+/// Returns the file whose attributes a call changes, or the socket that it makes. The next case must not find that.
+fn unconfined_target(call: &Call) -> Option<PathBuf> {
+    match attribute_target(call).ok()? {
+        Some(changed) if changed.follows_link => real_path(&changed.path),
+        Some(changed) => in_real_folder(&changed.path),
+        None => in_real_folder(&bound_socket(call)?.path),
+    }
 }
 
 /// The file or folder directly in /dev/shm that a path is, or lies in.

@@ -1,5 +1,7 @@
 //! The words in which the table describes a system call.
 
+use scathe_evidence::durability::Flush;
+
 /// The position of one of a call's arguments, from 0.
 pub type Argument = usize;
 
@@ -9,25 +11,33 @@ pub enum Action {
     /// Moves bytes from a file to the caller's memory.
     Read { from: FileAt, to: Buffers },
     /// Moves bytes from the caller's memory to a file.
-    Write { from: Buffers, to: FileAt },
+    Write { from: Buffers, to: FileAt, flags: Flags },
     /// Moves up to `count` bytes between two descriptors, within the kernel.
     Forward { from: FileAt, to: FileAt, count: Argument },
     /// Maps a file, or fresh memory.
     Map { len: Argument, protection: Argument, flags: Argument, fd: Argument, offset: Argument },
-    /// Makes one file share the blocks of another, which moves no bytes.
-    ShareBlocks,
+    /// Changes what may be done with mapped memory.
+    Protect { address: Argument, len: Argument, protection: Argument },
+    /// Makes a file share the blocks of another, which moves no bytes. With no `range` record, it takes them all.
+    ShareBlocks { fd: Argument, range: Option<Argument> },
     /// Sets the length of an open file.
     SetLength { fd: Argument, len: Argument },
     /// Reserves or frees a stretch of an open file.
     Allocate { fd: Argument, mode: Argument, offset: Argument, len: Argument },
     /// Waits until a file or a folder is on the disk.
-    Sync { fd: Argument },
-    /// Waits until everything is on the disk.
-    SyncAll,
+    Sync { fd: Argument, flush: Flush },
+    /// Writes out what was stored to a stretch of mapped memory. The flags say whether it waits.
+    SyncMap { address: Argument, len: Argument, flags: Argument },
+    /// Waits until everything is on the disk: on every one, or on that of an open file.
+    SyncAll { fd: Option<Argument> },
     /// Gives up a descriptor.
     Close { fd: Argument },
-    /// Sets up io_uring, through which data moves with no further system call.
-    SetUpIoUring,
+    /// Sets up an io_uring, with the record that `settings` points to.
+    SetUpIoUring { settings: Argument },
+    /// Hands the kernel `count` of the requests that wait in an io_uring.
+    EnterIoUring { fd: Argument, count: Argument, flags: Argument },
+    /// Hands the kernel requests by Linux's older interface for asynchronous I/O. `list` has pointers to them.
+    Submit { count: Argument, list: Argument },
 
     /// Opens a file, and may make or empty it.
     Open { path: PathAt, flags: Flags },
@@ -65,6 +75,8 @@ pub enum Action {
     Execute(PathAt),
     /// Starts a thread or a process. The flags are those of `clone`.
     StartTask(Flags),
+    /// Ends the process, with all its threads.
+    Exit,
     /// Sends a signal. `unused` is an argument that the call ignores, and that may hold [`OWN_MARK`](super::OWN_MARK).
     SendSignal { signal: Argument, unused: Option<Argument> },
     /// Asks for a signal or an event at a later time.

@@ -1,7 +1,7 @@
 //! All that scathe knows of system calls: their numbers, what each does, and when the filter must stop it.
 //!
 //! The watchers go by a call's [`Action`], and never by its number.
-#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some parts serve only `ptrace`"))]
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some parts serve only snapshots"))]
 
 mod action;
 mod stops;
@@ -9,9 +9,7 @@ mod table;
 
 use libc::c_long;
 
-#[cfg(target_arch = "x86_64")]
-pub use self::action::StatRecord;
-pub use self::action::{Action, Argument, Buffers, FileAt, Flags, Naming, Offset, PathAt};
+pub use self::action::{Action, Argument, Buffers, FileAt, Flags, Naming, Offset, PathAt, StatRecord};
 pub use self::stops::{OPEN_FOR_WRITING, OWN_MARK, Rule, Scope, When, rules};
 use self::table::Syscall;
 
@@ -71,8 +69,8 @@ mod tests {
     #[test]
     fn a_call_with_many_purposes_is_known_by_its_request() {
         let ioctl = |request: u64| action(libc::SYS_ioctl, &[3, request, 0, 0, 0, 0]);
-        assert_eq!(ioctl(libc::FICLONE), Action::ShareBlocks);
-        assert_eq!(ioctl(libc::FICLONE | 1 << 32), Action::ShareBlocks);
+        assert_eq!(ioctl(libc::FICLONE), Action::ShareBlocks { fd: 0, range: None });
+        assert_eq!(ioctl(libc::FICLONE | 1 << 32), Action::ShareBlocks { fd: 0, range: None });
         assert_eq!(ioctl(libc::FS_IOC_SETFLAGS), Action::SetAttributes(Naming::Descriptor(0)));
         assert_eq!(ioctl(libc::FIONREAD), Action::Other);
 
@@ -84,14 +82,16 @@ mod tests {
     #[test]
     fn a_scope_stops_only_the_calls_that_it_needs() {
         for (number, expected) in [
-            (libc::SYS_tgkill, [true, true, true]),
-            (libc::SYS_unlinkat, [false, true, true]),
-            (libc::SYS_read, [false, false, true]),
-            (libc::SYS_statx, [false, false, false]),
+            (libc::SYS_tgkill, [true, true, true, true]),
+            (libc::SYS_unlinkat, [false, true, true, true]),
+            (libc::SYS_write, [false, false, true, true]),
+            (libc::SYS_read, [false, false, true, false]),
+            (libc::SYS_msync, [false, false, false, true]),
+            (libc::SYS_statx, [false, false, false, false]),
         ] {
             let is_stopped = |scope| rules(scope).iter().any(|rule| rule.number == number);
             assert_eq!(
-                [Scope::Signals, Scope::Changes, Scope::Data].map(is_stopped),
+                [Scope::Signals, Scope::Changes, Scope::Data, Scope::Writes].map(is_stopped),
                 expected,
                 "call {number}"
             );

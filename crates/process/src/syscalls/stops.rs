@@ -1,6 +1,7 @@
 //! When the seccomp filter must stop a call. Each stop costs two task switches, so it stops as few as it can.
 
 use libc::{O_CREAT, O_RDWR, O_TRUNC, O_WRONLY, c_long};
+use serde::{Deserialize, Serialize};
 
 use super::action::{Action, Argument, Flags};
 use super::table;
@@ -13,15 +14,19 @@ pub const OPEN_FOR_WRITING: i32 = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
 /// third argument, which the filter sees and `kill` ignores.
 pub const OWN_MARK: u32 = 0x5CA7_4E00;
 
-/// What a listener is told of. Each scope includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+/// Which calls a filter stops. `Changes` includes the signals, and `Data` and `Writes` include both.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Scope {
     /// The signals that a program sends.
     Signals,
     /// Each call that opens a file for writing, or changes a name or an attribute.
     Changes,
-    /// Each call that opens a file, moves data or syncs.
+    /// For a reader whose calls are to fail: each call that opens a file, moves data or syncs.
     Data,
+    /// For a writer that is recorded: each call that can change what is on the disk.
+    Writes,
+    /// Only the calls that wait for the disk.
+    Syncs,
 }
 
 /// One rule of the filter. The first rule that decides about a call counts, and with none the call goes on.
@@ -60,7 +65,7 @@ pub enum When {
 pub fn rules(scope: Scope) -> Vec<Rule> {
     let mut rules = Vec::new();
     for entry in table::entries() {
-        if least_scope(entry.action).is_none_or(|least| least > scope) {
+        if !includes(scope, entry.action) {
             continue;
         }
         let number = entry.number;
@@ -76,11 +81,13 @@ pub fn rules(scope: Scope) -> Vec<Rule> {
     rules
 }
 
-/// Returns the narrowest scope that includes an action, or `None` if only ptrace ever looks at it.
-fn least_scope(action: Action) -> Option<Scope> {
+fn includes(scope: Scope, action: Action) -> bool {
     use Action::*;
+    if scope == Scope::Syncs {
+        return matches!(action, Sync { .. } | SyncAll { .. });
+    }
     match action {
-        SendSignal { .. } => Some(Scope::Signals),
+        SendSignal { .. } => true,
         Open { .. }
         | Truncate { .. }
         | MakeFolder { .. }
@@ -91,18 +98,20 @@ fn least_scope(action: Action) -> Option<Scope> {
         | Rename { .. }
         | SetMode(_)
         | SetAttributes(_)
-        | Bind { .. } => Some(Scope::Changes),
-        Read { .. }
-        | Write { .. }
+        | Bind { .. } => scope != Scope::Signals,
+        Write { .. }
         | Forward { .. }
         | Map { .. }
-        | ShareBlocks
-        | SetLength { .. }
-        | Allocate { .. }
+        | ShareBlocks { .. }
         | Sync { .. }
-        | SyncAll
         | Close { .. }
-        | SetUpIoUring => Some(Scope::Data),
+        | SetUpIoUring { .. }
+        | EnterIoUring { .. }
+        | Submit { .. } => matches!(scope, Scope::Data | Scope::Writes),
+        Read { .. } => scope == Scope::Data,
+        Protect { .. } | SetLength { .. } | Allocate { .. } | SyncMap { .. } | SyncAll { .. } | Exit => {
+            scope == Scope::Writes
+        }
         Stat { .. }
         | CheckAccess(_)
         | Visit(_)
@@ -111,7 +120,7 @@ fn least_scope(action: Action) -> Option<Scope> {
         | StartTask(_)
         | SetTimer
         | TellTime { .. }
-        | Other => None,
+        | Other => false,
     }
 }
 
@@ -119,8 +128,14 @@ fn least_scope(action: Action) -> Option<Scope> {
 fn condition(action: Action, scope: Scope) -> When {
     match action {
         Action::SendSignal { signal, .. } => When::OneOf { argument: signal, values: SENT_SIGNALS },
-        Action::Open { flags: Flags::In(argument), .. } if scope < Scope::Data => {
+        Action::Open { flags: Flags::In(argument), .. } if scope != Scope::Data => {
             When::AnyOf { argument, bits: OPEN_FOR_WRITING as u32 }
+        }
+        Action::Protect { protection, .. } => {
+            When::AnyOf { argument: protection, bits: libc::PROT_WRITE as u32 }
+        }
+        Action::Map { flags, .. } if scope == Scope::Writes => {
+            When::AnyOf { argument: flags, bits: libc::MAP_SHARED as u32 }
         }
         Action::Map { flags, .. } => When::NoneOf { argument: flags, bits: libc::MAP_ANONYMOUS as u32 },
         _ => When::Always,

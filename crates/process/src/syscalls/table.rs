@@ -4,6 +4,7 @@
 //! named here in the same order.
 
 use libc::*;
+use scathe_evidence::durability::Flush;
 
 use super::action::Action::*;
 use super::action::Naming::{Descriptor, Followed, PathOrDescriptor, Unfollowed};
@@ -58,24 +59,29 @@ const COMMON: &[Syscall] = &[
     repeatable(SYS_readv, Read { from: own_position(0), to: BUFFER_LIST }),
     call(SYS_preadv, Read { from: offset_in(0, 3), to: BUFFER_LIST }),
     call(SYS_preadv2, Read { from: offset_in(0, 3), to: BUFFER_LIST }),
-    repeatable(SYS_write, Write { from: BUFFER, to: own_position(0) }),
-    repeatable(SYS_pwrite64, Write { from: BUFFER, to: offset_in(0, 3) }),
-    repeatable(SYS_writev, Write { from: BUFFER_LIST, to: own_position(0) }),
-    call(SYS_pwritev, Write { from: BUFFER_LIST, to: offset_in(0, 3) }),
-    call(SYS_pwritev2, Write { from: BUFFER_LIST, to: offset_in(0, 3) }),
+    repeatable(SYS_write, Write { from: BUFFER, to: own_position(0), flags: NO_FLAGS }),
+    repeatable(SYS_pwrite64, Write { from: BUFFER, to: offset_in(0, 3), flags: NO_FLAGS }),
+    repeatable(SYS_writev, Write { from: BUFFER_LIST, to: own_position(0), flags: NO_FLAGS }),
+    call(SYS_pwritev, Write { from: BUFFER_LIST, to: offset_in(0, 3), flags: NO_FLAGS }),
+    call(SYS_pwritev2, Write { from: BUFFER_LIST, to: offset_in(0, 3), flags: Flags::In(5) }),
     call(SYS_sendfile, Forward { from: offset_behind(1, 2), to: own_position(0), count: 3 }),
     call(SYS_splice, Forward { from: offset_behind(0, 1), to: offset_behind(2, 3), count: 4 }),
     call(SYS_copy_file_range, Forward { from: offset_behind(0, 1), to: offset_behind(2, 3), count: 4 }),
     repeatable(SYS_mmap, Map { len: 1, protection: 2, flags: 3, fd: 4, offset: 5 }),
-    repeatable(SYS_ioctl, ShareBlocks).with(1, &[FICLONE as u32]),
+    repeatable(SYS_mprotect, Protect { address: 0, len: 1, protection: 2 }),
+    repeatable(SYS_ioctl, ShareBlocks { fd: 0, range: None }).with(1, &[FICLONE as u32]),
+    repeatable(SYS_ioctl, ShareBlocks { fd: 0, range: Some(2) }).with(1, &[FICLONERANGE as u32]),
     repeatable(SYS_close, Close { fd: 0 }),
     repeatable(SYS_ftruncate, SetLength { fd: 0, len: 1 }),
     call(SYS_fallocate, Allocate { fd: 0, mode: 1, offset: 2, len: 3 }),
-    repeatable(SYS_fsync, Sync { fd: 0 }),
-    repeatable(SYS_fdatasync, Sync { fd: 0 }),
-    call(SYS_sync, SyncAll),
-    call(SYS_syncfs, SyncAll),
-    call(SYS_io_uring_setup, SetUpIoUring),
+    repeatable(SYS_fsync, Sync { fd: 0, flush: Flush::All }),
+    repeatable(SYS_fdatasync, Sync { fd: 0, flush: Flush::Data }),
+    call(SYS_msync, SyncMap { address: 0, len: 1, flags: 2 }),
+    call(SYS_sync, SyncAll { fd: None }),
+    call(SYS_syncfs, SyncAll { fd: Some(0) }),
+    call(SYS_io_uring_setup, SetUpIoUring { settings: 1 }),
+    call(SYS_io_uring_enter, EnterIoUring { fd: 0, count: 1, flags: 3 }),
+    call(SYS_io_submit, Submit { count: 1, list: 2 }),
 
     // Names.
     repeatable(SYS_openat, Open { path: at(0), flags: Flags::In(2) }),
@@ -136,6 +142,7 @@ const COMMON: &[Syscall] = &[
     call(SYS_execveat, Execute(at(0))),
     call(SYS_clone, StartTask(Flags::In(0))),
     call(SYS_clone3, StartTask(Flags::Behind(0))),
+    repeatable(SYS_exit_group, Exit),
     call(SYS_setitimer, SetTimer),
     call(SYS_timer_create, SetTimer),
     call(SYS_timerfd_create, SetTimer),
@@ -188,7 +195,7 @@ const OLDER: &[Syscall] = &[];
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
 pub const ONLY_REPEATABLE: &[c_long] = &[
-    SYS_brk, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_mincore, SYS_mlock, SYS_munlock,
+    SYS_brk, SYS_munmap, SYS_mremap, SYS_madvise, SYS_mincore, SYS_mlock, SYS_munlock,
     SYS_get_mempolicy, SYS_set_mempolicy, SYS_mbind,
     SYS_arch_prctl, SYS_set_tid_address, SYS_set_robust_list, SYS_rseq, SYS_futex, SYS_personality,
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack,
@@ -201,7 +208,7 @@ pub const ONLY_REPEATABLE: &[c_long] = &[
     SYS_lseek, SYS_fstatfs, SYS_fadvise64, SYS_fcntl, SYS_flock, SYS_fchdir,
     SYS_close_range, SYS_dup, SYS_dup2, SYS_dup3, SYS_pipe, SYS_pipe2,
     SYS_epoll_create1, SYS_eventfd2, SYS_socket, SYS_connect, SYS_getsockname, SYS_getpeername,
-    SYS_landlock_create_ruleset, SYS_landlock_add_rule, SYS_landlock_restrict_self, SYS_exit_group,
+    SYS_landlock_create_ruleset, SYS_landlock_add_rule, SYS_landlock_restrict_self,
 ];
 #[cfg(not(target_arch = "x86_64"))]
 pub const ONLY_REPEATABLE: &[c_long] = &[];

@@ -8,6 +8,7 @@ use scathe_evidence::durability::{Fault, JOB, Model, Outcome as Class};
 use scathe_text::Flag;
 
 use super::audit::split_command;
+use super::server::ServerArgs;
 use crate::failure::{Failure, Outcome};
 use crate::jobs;
 use crate::options::{Fresh, JobOptions, ReaderOptions};
@@ -16,6 +17,8 @@ use crate::options::{Fresh, JobOptions, ReaderOptions};
 #[command(after_help = "Examples:
   scathe durability db --read \"sqlite3 {}/s.db 'select * from t'\" -- sqlite3 {}/s.db 'insert into t values (1)'
   scathe durability src -- black {}
+  scathe durability data --serve 'redis-server --dir {} --port {port} --appendonly yes' \\
+      --ack 'saved (\\S+)' --read './keys {port}' -- ./put-some {port}
 
 Exits 0 if nothing was found, 10 on findings, 11 if the control failed, and 12 if the verdict is UNKNOWN.")]
 pub struct Args {
@@ -30,6 +33,13 @@ pub struct Args {
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Reading what is left")]
     ignore: Vec<String>,
 
+    /// The printed lines that acknowledge a write. A group names its item [default: only the exit acknowledges]
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Reading what is left")]
+    ack: Option<String>,
+
+    #[command(flatten)]
+    server: ServerArgs,
+
     /// What goes wrong: a kill before each call, each call failing, or a power cut at each point
     #[arg(
         long,
@@ -43,7 +53,7 @@ pub struct Args {
     faults: Vec<Fault>,
 
     /// What a power cut may leave
-    #[arg(long, ignore_case = true, default_value = "ext4", value_parser = named([Model::Ext4, Model::Posix], Model::name), help_heading = "Choosing the cases")]
+    #[arg(long, ignore_case = true, default_value = "posix", value_parser = named([Model::Posix, Model::Ext4], Model::name), help_heading = "Choosing the cases")]
     model: Model,
 
     /// The most states to try. Past that, they are sampled
@@ -54,13 +64,13 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Choosing the cases")]
     seed: u64,
 
-    /// The outcomes that are findings. Add `lost` for a writer that promises durability
+    /// The outcomes that are findings. Leave out `lost` for a writer that promises only to be atomic
     #[arg(
         long,
         value_name = "A,B",
         value_delimiter = ',',
         ignore_case = true,
-        default_value = "wrong,unreadable,crash",
+        default_value = "wrong,unreadable,crash,lost",
         help_heading = "What counts as a finding"
     )]
     #[arg(value_parser = named([Some(Class::Wrong), Some(Class::Unreadable), Some(Class::Crash), Some(Class::Lost), None], |class| class.map_or("none", Class::name)))]
@@ -96,6 +106,8 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let writer = args.writer.required_program("durability src", "black {}")?;
     let mut options = Options::new(args.folder.clone(), writer);
     options.read = args.read.as_deref().map(|command| split_command(Flag::Read, command)).transpose()?;
+    options.server = args.server.options()?;
+    options.ack.clone_from(&args.ack);
     options.ignore.clone_from(&args.ignore);
     options.faults = Fault::ALL.into_iter().filter(|fault| args.faults.contains(fault)).collect();
     options.model = args.model;

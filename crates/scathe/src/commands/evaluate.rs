@@ -85,7 +85,9 @@ pub fn run(args: Args) -> Outcome {
     let mut folder = Folder::open(&args.dir)?;
     let job = evidence::job_of(&folder)?;
     if let Some(out) = &args.out {
-        folder = scathe_engine::copy_plan(job, &folder, out)?;
+        folder = args
+            .run
+            .evaluate(0..0, |evaluation| Ok(scathe_engine::copy_plan(job, &folder, out, evaluation)?))?;
     }
 
     let part = args.shard.filter(|&shard| shard != Shard::WHOLE);

@@ -18,6 +18,7 @@ pub mod prepare;
 pub mod regions;
 pub mod replay;
 pub mod report;
+mod server;
 pub mod verify;
 pub mod window;
 pub mod witness;

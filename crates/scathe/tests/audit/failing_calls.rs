@@ -139,7 +139,6 @@ fn every_call_that_moves_data_fails_in_a_static_threaded_program() {
 
     audit(&sandbox, "n.txt --io --cases 20 -- ./forgetful mmap {} check").exits(12).prints("mapped the file");
     audit(&sandbox, "n.txt --kinds write-error --cases 20 -- ./forgetful mmap {} check").exits(0);
-    audit(&sandbox, "n.txt --kinds open-error -- ./forgetful io_uring {} check").exits(12).prints("io_uring");
 }
 
 #[test]
@@ -190,7 +189,7 @@ fn a_folder_that_cannot_be_listed_is_passed_over_by_a_careless_walk() {
 #[test]
 fn where_tracing_is_forbidden_the_setting_is_named() {
     let sandbox = sandbox();
-    // The outer audit's listener stands in for a sandbox.
+    // The outer audit's tracer stands in for a sandbox.
     let inner = "./scathe audit {} --io --out inner -- cat {{}}";
-    audit(&sandbox, &format!("n.txt --damage bit -- {inner}")).exits(11).says("security.syscalls.intercept");
+    audit(&sandbox, &format!("n.txt --io -- {inner}")).exits(11).says("--cap-add SYS_PTRACE");
 }

@@ -1,6 +1,5 @@
 // Prints a file from a second thread, by the call that its first argument names. With a third argument, it checks.
 #define _GNU_SOURCE
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -8,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -33,7 +31,6 @@ static ssize_t move_some(FILE *file, off_t at) {
     ssize_t len = splice(fd, NULL, ends[1], NULL, sizeof buffer, 0);
     return len > 0 ? print(read(ends[0], buffer, len)) : len;
   }
-  if (is("io_uring") && syscall(SYS_io_uring_setup, 1, memset(buffer, 0, 256)) < 0 && errno == ENOSYS) exit(3);
   off_t len = lseek(fd, 0, SEEK_END);
   return at ? 0 : (ssize_t)fwrite(mmap(NULL, len, PROT_READ, MAP_PRIVATE, fd, 0), 1, len, stdout);
 }

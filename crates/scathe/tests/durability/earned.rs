@@ -1,6 +1,6 @@
 //! No PASS without the means to have seen a loss.
 
-use crate::{durability, sandbox};
+use crate::{durability, insert, python, sandbox};
 
 #[test]
 fn a_writer_that_fails_or_changes_nothing_is_a_failed_control() {
@@ -10,23 +10,27 @@ fn a_writer_that_fails_or_changes_nothing_is_a_failed_control() {
 }
 
 #[test]
-fn a_writer_that_removes_a_file_is_asked_for_a_reader() {
-    let ran = durability(&sandbox(), "text -- gzip {}/f").says("--read");
-    assert_ne!(ran.code, Some(0));
+fn a_reader_is_asked_for_where_bytes_alone_could_mislead() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir wal; sqlite3 wal/s.db 'pragma journal_mode=wal; create table t(a)'");
+    for (job, why) in [
+        ("text -- gzip {}/f".to_owned(), "removes f"),
+        (format!("db {}", insert("")), "beside s.db-journal"),
+        (format!("wal {}", insert("")), "beside s.db-wal"),
+        ("text -- sh -c 'echo g > {}/f; echo data > {}/g'".into(), "makes g and changes f"),
+    ] {
+        durability(&sandbox, &job).exits(2).says(why).says("--read");
+    }
+}
+
+#[test]
+fn without_a_reader_a_new_file_must_be_absent_or_whole() {
+    let sandbox = sandbox();
+    durability(&sandbox, "text --faults kill -- cp {}/f {}/g").exits(10).prints("do not write `g` in place");
+    durability(&sandbox, &format!("text {}", python(&sandbox, "replace('g', b'new')"))).exits(0);
 }
 
 #[test]
 fn a_reader_that_misses_an_emptied_folder_gives_unknown() {
     durability(&sandbox(), "text --read 'test -d {}' -- sed -i s/1/2/ {}/f").exits(12).prints("UNKNOWN");
-}
-
-#[test]
-fn writes_through_a_map_give_unknown_and_name_the_file() {
-    let sandbox = sandbox();
-    sandbox.write(
-        "map.py",
-        "import mmap, sys\nfile = open(sys.argv[1], 'r+b')\nmmap.mmap(file.fileno(), 0)[:1] = b'7'\n",
-    );
-    sandbox.sh("mv text/f text/mapped.db");
-    durability(&sandbox, "text -- python3 -S map.py {}/mapped.db").exits(12).prints("mapped.db");
 }

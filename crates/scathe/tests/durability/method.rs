@@ -26,12 +26,3 @@ fn shards_reports_baselines_and_replays_work() {
     sandbox.scathe("export ev --out bad").exits(0);
     assert!(sandbox.sh("find bad -name f.gz").stdout.contains("f.gz"));
 }
-
-#[test]
-fn past_the_limit_states_are_sampled_and_the_verdict_says_so() {
-    let sandbox = sandbox();
-    durability(&sandbox, "text --cases 3 --faults kill,power -- sed -i s/1/2/ {}/f")
-        .exits(0)
-        .prints("sample");
-    assert_eq!(sandbox.scathe("report ev --format json").json()["cases"], 3);
-}

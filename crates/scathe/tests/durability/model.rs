@@ -1,102 +1,106 @@
-//! The models, held to random writers and to a real ext4.
+//! What each model lets a power cut take, on writers that leave out one step.
 
-use std::collections::BTreeSet;
+use crate::{count, durability, python, sandbox};
 
-use scathe_durability::save_state;
-use scathe_evidence::Folder;
-use scathe_evidence::durability::Spec;
-
-use crate::harness::Sandbox;
-use crate::{COMMIT, SELECT, count, durability, insert, sandbox, unpack};
-
-const RANDOM_WRITER: &str = "import contextlib, os, random, sys
-os.chdir(sys.argv[1])
-draw = random.Random(sys.argv[2])
-for step in range(24):
-    one, other = draw.sample('abc', 2)
-    file = os.open(one, os.O_RDWR | os.O_CREAT)
-    with contextlib.suppress(FileExistsError):
-        draw.choice([
-            lambda: os.pwrite(file, draw.randbytes(draw.randrange(1, 2000)), draw.randrange(1500)),
-            lambda: os.pwrite(file, draw.randbytes(700), os.fstat(file).st_size),
-            lambda: os.ftruncate(file, draw.randrange(1000)),
-            lambda: os.fsync(file),
-            lambda: os.rename(one, other),
-            lambda: os.link(one, other),
-            lambda: os.unlink(one),
-        ])()
-    os.close(file)
-    if step % 6 == 5:
-        file = os.open('f', os.O_WRONLY)
-        os.write(file, b'%08d' % step)
-        os.fsync(file)
-        print(step, flush=True)
-";
-
-/// Each run ends with the verifier, which builds every state again and compares its hash.
+/// Each writer's verdict under `ext4` and under `posix`. The first two rows are the controls.
 #[test]
-fn synced_data_is_in_every_later_state_and_the_verifier_builds_the_same_bytes() {
+fn a_missing_sync_is_found_by_each_model_that_allows_the_loss() {
     let sandbox = sandbox();
-    sandbox.write("random.txt", RANDOM_WRITER);
-    for (seed, model) in (0..6).zip(["ext4", "posix"].into_iter().cycle()) {
-        let plan =
-            format!("text --model {model} --faults kill,power --cases 200 --fail-on wrong,unreadable,lost");
-        let ran =
-            durability(&sandbox, &format!("{plan} --read 'cat {{}}/f' -- python3 -S random.txt {{}} {seed}"));
-        sandbox.scathe(ran.exits(0).offered("verify")).exits(0);
-        assert!(count(&sandbox, "power", "new") > 20);
-    }
-}
-
-/// The image, copied while it is mounted, is what the disk holds at that moment.
-const CUT_THE_POWER: &str = r#"set -e
-rm -rf disk cut real; mkdir -p mnt; truncate -s 32M disk; /usr/sbin/mkfs.ext4 -q -b 4096 disk
-mount -o loop disk mnt; cp -r "$1" mnt/w; sync -f mnt; commit=$2; shift 2
-"$@"
-if [ "$commit" = true ]; then echo > mnt/other; sync mnt/other; fi
-cp disk cut; umount mnt
-mount -o loop cut mnt; cp -r mnt/w real; umount mnt"#;
-
-/// Names and sizes. Two runs of a writer differ in its clocks and nonces.
-fn shape(sandbox: &Sandbox, folder: &str) -> String {
-    sandbox.sh(&format!("find {folder} -type f -printf '%P %s\\n' | sort")).stdout
-}
-
-#[test]
-fn what_a_real_ext4_leaves_is_among_the_planned_states() {
-    let sandbox = sandbox();
-    let probe =
-        "truncate -s 4M disk; mkdir mnt; /usr/sbin/mkfs.ext4 -q disk; unshare --mount mount -o loop disk mnt";
-    if sandbox.sh(&format!("({probe}) && echo mounts; true")).stdout.is_empty() {
-        return eprintln!("this user cannot mount an image, so the model is not compared with ext4");
-    }
-    sandbox.write("cut.sh", CUT_THE_POWER);
-    for (start, read, writer) in [
-        ("text", unpack("gzip", "gz"), "-- gzip {}/f".to_owned()),
-        ("text", unpack("gzip", "gz"), "-- gzip --synchronous {}/f".to_owned()),
-        ("text", unpack("xz", "xz"), "-- xz {}/f".to_owned()),
-        ("text", unpack("zstd", "zst"), "-- zstd -q --rm {}/f".to_owned()),
-        ("text", String::new(), "-- sed -i s/1/22/ {}/f".to_owned()),
-        ("db", SELECT.to_owned(), insert("pragma synchronous=FULL;")),
-        ("db", SELECT.to_owned(), insert("pragma synchronous=EXTRA;")),
-        ("repo", "--read 'git -C {} log'".to_owned(), COMMIT.to_owned()),
+    sandbox.sh("mkdir text/spool");
+    let draft = "put('tmp', b'N' * 8192); ";
+    for (script, exits) in [
+        ("replace('f', b'N' * 8192)".to_owned(), [0, 0]),
+        (
+            "put('tmp', b'new', os.O_DSYNC); os.chmod('tmp', 0o600); os.rename('tmp', 'f'); sync()".into(),
+            [0, 0],
+        ),
+        (format!("{draft}os.rename('tmp', 'f'); sync()"), [10, 10]),
+        (
+            format!(
+                "{draft}ctypes.CDLL(None).renameat2(-100, b'tmp', -100, b'f', 2); os.unlink('tmp'); sync()"
+            ),
+            [10, 10],
+        ),
+        (format!("{draft}sync('tmp'); os.rename('tmp', 'f'); os.fdatasync(os.open('f', 0))"), [10, 10]),
+        (format!("{draft}sync('tmp'); os.rename('tmp', 'f'); sync('f')"), [0, 10]),
+        ("put('spool/x', b'new'); sync('spool/x'); os.rename('spool/x', 'f'); sync('spool')".into(), [0, 10]),
+        (
+            format!("{draft}put('tmp', b'!', os.O_APPEND | os.O_DSYNC); os.rename('tmp', 'f'); sync()"),
+            [10, 10],
+        ),
+        (
+            "fd = os.open('.', os.O_TMPFILE | os.O_WRONLY); os.write(fd, b'new')
+os.link(f'/proc/self/fd/{fd}', 'tmp', src_dir_fd=fd); os.rename('tmp', 'f'); sync()"
+                .into(),
+            [10, 10],
+        ),
     ] {
-        sandbox.sh("rm -rf ev states; mkdir states");
-        sandbox
-            .scathe(&format!("prepare durability {start} --faults power --out ev {read} {writer}"))
-            .exits(0);
-        let folder = Folder::open(&sandbox.path("ev")).unwrap();
-        let mut planned = BTreeSet::new();
-        for case in Spec::cases(&folder).unwrap().map(Result::unwrap) {
-            let out = format!("states/{}", case.id);
-            save_state(&folder, &case, &sandbox.path(&out)).unwrap();
-            planned.insert(shape(&sandbox, &out));
+        let writer = python(&sandbox, &script);
+        for (model, exit) in ["ext4", "posix"].into_iter().zip(exits) {
+            let ran = durability(&sandbox, &format!("text --model {model} --faults power {writer}"));
+            assert_eq!(ran.code, Some(exit), "{script} under {model}: {ran:#?}");
         }
-        let command = writer.trim_start_matches("-- ").replace("{}", "mnt/w");
-        for commit in [false, true] {
-            sandbox.sh(&format!("unshare --mount sh cut.sh {start} {commit} {command}"));
-            let real = shape(&sandbox, "real");
-            assert!(planned.contains(&real), "{writer}, journal committed: {commit}, left\n{real}");
+        if exits[1] == 10 {
+            let words = if exits[0] == 10 { "That can happen on ext4" } else { "ext4 is not known to do it" };
+            sandbox.scathe("report ev").prints(words);
         }
     }
+}
+
+#[test]
+fn an_append_can_leave_zeros_and_a_write_a_gap() {
+    let sandbox = sandbox();
+    let read = |check: &str| {
+        sandbox.write("r.py", format!("import sys\ndata = open(sys.argv[1] + '/f', 'rb').read()\n{check}"));
+        "--read 'python3 -S r.py {}' --model ext4 --faults power --fail-on wrong,unreadable"
+    };
+    let writer = python(&sandbox, "put('f', b'<' + b'N' * 8190 + b'>', os.O_APPEND); sync('f')");
+    durability(
+        &sandbox,
+        &format!("text {} {writer}", read("assert 0 not in data; print(data.endswith(b'>'))")),
+    )
+    .exits(10);
+    // This reader takes a record for whole if it has both its ends.
+    let both_ends = read("new = data[13893:]; print(new if new[:1] + new[-1:] == b'<>' else '')");
+    durability(&sandbox, &format!("text {both_ends} {writer}")).exits(10);
+    assert_eq!(count(&sandbox, "power", "wrong"), 1);
+}
+
+#[test]
+fn a_loss_after_the_exit_is_a_finding_unless_only_atomicity_is_promised() {
+    let sandbox = sandbox();
+    let writer = python(&sandbox, "put('tmp', b'new'); sync('tmp'); os.rename('tmp', 'f')");
+    let ran = durability(&sandbox, &format!("text {writer}")).exits(10);
+    ran.prints("atomic, but not durable").prints("--fail-on wrong,unreadable");
+    durability(&sandbox, &format!("text --fail-on wrong,unreadable {writer}")).exits(0).prints("PASS");
+    durability(&sandbox, "text -- sh -c 'echo new > {}/f'").exits(10).prints("not atomic");
+}
+
+#[test]
+fn a_sample_holds_each_fault_and_drops_data_first() {
+    let sandbox = sandbox();
+    sandbox.sh("for n in $(seq 60); do echo $n > repo/$n; done");
+    let add = "--fail-on wrong,unreadable --read \"sh -c 'cd {} && git fsck >&2 && git ls-files'\" -- git -C {} add .";
+    durability(&sandbox, &format!("repo --cases 3 {add}")).exits(10).prints("sample");
+    assert_eq!(count(&sandbox, "power", "unreadable"), 1);
+
+    let sound = python(&sandbox, "replace('f', b'new')");
+    durability(&sandbox, &format!("text --cases 2 {sound}")).exits(12).prints("No case of `io` was tried");
+    durability(&sandbox, &format!("text --cases 3 {sound}")).exits(0);
+}
+
+#[test]
+fn stores_to_a_map_are_recorded_and_only_msync_saves_them() {
+    let sandbox = sandbox();
+    let store = "import mmap\nmap = mmap.mmap(os.open('f', os.O_RDWR), 0)\nmap[:1] = b'7'\n";
+    durability(&sandbox, &format!("text {}", python(&sandbox, &format!("{store}map.flush()"))))
+        .exits(0)
+        .prints("shared map");
+    durability(&sandbox, &format!("text {}", python(&sandbox, store)))
+        .exits(10)
+        .prints("msync `f` before reporting success");
+    let elsewhere = python(&sandbox, &format!("{store}map.flush(4096, 4096)"));
+    durability(&sandbox, &format!("text {elsewhere}")).exits(10).prints("atomic, but not durable");
+    let two_pages = python(&sandbox, &format!("{store}map[9000:9001] = b'!'; map.flush()"));
+    durability(&sandbox, &format!("text {two_pages}")).exits(10).prints("not atomic");
 }

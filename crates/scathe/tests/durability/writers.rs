@@ -33,11 +33,10 @@ fn sqlite_forgets_an_acknowledged_row_unless_it_syncs_the_folder() {
             &format!("db {gate} {SELECT} {}", insert(&format!("pragma synchronous={level};"))),
         )
     };
-    let promise = "--fail-on wrong,unreadable,lost";
-    run("--faults power", "FULL").exits(0);
+    run("--faults power --fail-on wrong,unreadable", "FULL").exits(0);
     assert!(count(&sandbox, "power", "lost") > 0);
-    run(promise, "FULL").exits(10).prints("s.db-journal");
-    run(promise, "EXTRA").exits(0).prints("PASS");
+    run("", "FULL").exits(10).prints("s.db-journal");
+    run("", "EXTRA").exits(0).prints("PASS");
 }
 
 #[test]
@@ -50,10 +49,19 @@ fn sqlite_with_a_log_passes_under_both_models() {
 }
 
 #[test]
-fn sed_relies_on_what_only_ext4_does() {
+fn sed_can_lose_the_file_even_on_ext4() {
+    let ran = durability(&sandbox(), "text --model ext4 -- sed -i s/1/2/ {}/f").exits(10);
+    ran.prints("before renaming it to `f`");
+}
+
+#[test]
+fn lmdb_passes_and_gdbm_gets_a_verdict() {
     let sandbox = sandbox();
-    durability(&sandbox, "text -- sed -i s/1/2/ {}/f").exits(0).prints("PASS");
-    durability(&sandbox, "text --model posix -- sed -i s/1/2/ {}/f").exits(10).prints("posix");
+    sandbox.sh("mkdir lmdb gdbm; seq 4 | mdb_load -T lmdb; seq 10 > pairs; gdbmtool -n gdbm/g store a 1");
+    durability(&sandbox, "lmdb --read 'mdb_dump {}' -- mdb_load -T -f pairs {}").exits(0);
+    durability(&sandbox, "gdbm --read 'gdbmtool -r {}/g list' -- gdbmtool {}/g store b 2")
+        .exits(10)
+        .prints("shared map");
 }
 
 #[test]
@@ -74,38 +82,7 @@ if way != 'f':
     );
     durability(&sandbox, "text -- python3 -S save.py {} f").exits(10);
     assert!(count(&sandbox, "kill", "wrong") > 0 && count(&sandbox, "io", "wrong") > 0);
-    let strictly = "text --model posix --fail-on wrong,unreadable,lost";
-    durability(&sandbox, &format!("{strictly} -- python3 -S save.py {{}} draft")).exits(0).prints("PASS");
-}
-
-#[test]
-fn a_state_older_than_the_last_line_is_lost() {
-    let sandbox = sandbox();
-    let run = |sync: &str| {
-        let script = format!("for n in 1 2 3; do echo $n >> $1/f; {sync} echo done; done");
-        sandbox.write("append.sh", script);
-        durability(&sandbox, "text --faults kill,power --fail-on lost --read 'cat {}/f' -- sh append.sh {}")
-    };
-    run("").exits(10);
-    assert!(count(&sandbox, "power", "lost") >= 3 && count(&sandbox, "kill", "lost") == 0);
-    run("sync $1/f;").exits(0).prints("PASS");
-}
-
-#[test]
-fn the_remedy_suits_the_way_in_which_the_file_is_changed() {
-    let sandbox = sandbox();
-    let unjournalled = "-- sqlite3 {}/s.db 'pragma journal_mode=off; insert into t values (zeroblob(9000))'";
-    for (arguments, remedy) in [
-        (format!("db {SELECT} {unjournalled}"), "turn on its rollback journal or write-ahead log"),
-        (
-            "text -- sh -c 'printf a >> {}/f; echo b >> {}/f'".into(),
-            "give each record appended to `f` a length",
-        ),
-        ("text -- sh -c 'echo new > {}/f'".into(), "write a new file, sync it, and rename"),
-    ] {
-        let ran = durability(&sandbox, &format!("--faults kill {arguments}")).exits(10).prints(remedy);
-        assert_eq!(ran.stdout.contains("rename"), remedy.contains("rename"), "{}", ran.stdout);
-    }
+    durability(&sandbox, "text -- python3 -S save.py {} draft").exits(0).prints("PASS");
 }
 
 #[test]

@@ -5,120 +5,169 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use scathe_evidence::durability::{Case, Name, Node, Op, Record, Spec, Torn, input};
+use scathe_evidence::durability::{Call, Case, Name, Node, Op, Record, Spec, Torn, input};
 use scathe_evidence::{At, EntryKind, Extent, Fingerprint, Folder, Hashing, Sha256, Tree};
 
 use crate::mismatch::Result;
 
 const CHUNK: u64 = 1 << 20;
 
-/// What a path leads to.
+/// What a path leads to, with its mode where that counts.
 #[derive(Clone, PartialEq)]
-pub(super) enum StateEntry {
-    Folder,
+pub(crate) enum StateEntry {
+    Folder(Option<u32>),
     Link(Vec<u8>),
-    File(Fingerprint),
+    File(Fingerprint, Option<u32>),
 }
 
-pub(super) type FolderState = BTreeMap<PathBuf, StateEntry>;
+pub(crate) type FolderState = BTreeMap<PathBuf, StateEntry>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Change {
     /// A range of the file gets the bytes of `written` from some offset on.
     Bytes(Range<u64>, u64),
+    Zeros(Range<u64>),
     /// The file gets this length.
     Length(u64),
     /// The file grows to this length, if it is shorter.
     AtLeast(u64),
 }
 
-pub(super) struct StateBuilder<'a> {
-    folder: &'a Folder,
-    spec: &'a Spec,
-    pub record: Record,
-    starting: Extent,
-    written: Extent,
-    /// What each node is, with its starting content.
-    nodes: Vec<(EntryKind, Range<u64>)>,
-    /// The last content of each file that was measured.
-    measured: HashMap<Node, (Vec<Change>, Fingerprint)>,
+/// A file, folder or link.
+#[derive(Clone)]
+struct Inode {
+    kind: EntryKind,
+    mode: u32,
+    /// Where its starting content lies.
+    span: Range<u64>,
+    changes: Vec<Change>,
 }
 
 /// The node that each name in each folder leads to.
 type Names = BTreeMap<(Node, PathBuf), Node>;
 
-impl<'a> StateBuilder<'a> {
-    pub fn open(folder: &'a Folder, spec: &'a Spec) -> Result<Self> {
-        let record = Record::read(folder)?;
-        let open = |name| Result::Ok(Extent::of(folder.input(name)?).at(folder.path())?);
+/// All nodes and names at one moment.
+#[derive(Clone)]
+pub(crate) struct Disk {
+    nodes: Vec<Inode>,
+    names: Names,
+}
+
+pub(super) struct StateBuilder<'a> {
+    folder: &'a Folder,
+    spec: &'a Spec,
+    counts_modes: bool,
+    starting: Extent,
+    written: Extent,
+    /// The last content of each file that was measured.
+    measured: HashMap<Node, (Vec<Change>, Fingerprint)>,
+}
+
+impl Inode {
+    fn len(&self) -> u64 {
+        self.changes.iter().fold(self.span.end - self.span.start, |len, change| match change {
+            Change::Bytes(range, _) => len.max(range.end),
+            Change::Zeros(_) => len,
+            Change::AtLeast(least) => len.max(*least),
+            Change::Length(new) => *new,
+        })
+    }
+}
+
+impl Disk {
+    pub(super) fn starting(tree: &Tree, spec: &Spec) -> Self {
         // The first two are the writer's working folder and the folder under test.
-        let mut nodes = vec![(EntryKind::Folder, 0..0); 2];
-        nodes.extend(record.tree.entries().iter().map(|entry| (entry.kind.clone(), entry.span.clone())));
-        for call in &record.calls {
-            if let Op::Make { kind, .. } = &call.op {
-                nodes.push((kind.clone(), 0..0));
+        let tops = [tree.top(), tree.top()];
+        let nodes = tops.iter().chain(tree.entries()).map(|entry| Inode {
+            kind: entry.kind.clone(),
+            mode: entry.mode(),
+            span: entry.span.clone(),
+            changes: Vec::new(),
+        });
+        let numbers: HashMap<_, _> =
+            tree.entries().iter().map(|entry| entry.path.as_path()).zip(2..).collect();
+        let mut names = Names::from([((0, spec.target.as_path().into()), Record::TOP)]);
+        for entry in tree.entries() {
+            let path = entry.path.as_path();
+            let folder = path.parent().and_then(|parent| numbers.get(parent)).unwrap_or(&Record::TOP);
+            let first_name = entry.same_as.as_ref().map_or(path, |first| first.as_path());
+            names.insert((*folder, path.file_name().unwrap_or_default().into()), numbers[first_name]);
+        }
+        Self { nodes: nodes.collect(), names }
+    }
+
+    /// The disk after the first `at` calls, less what a case loses.
+    pub(super) fn after(&self, calls: &[Call], at: u32, case: Option<&Case>) -> Self {
+        let mut disk = self.clone();
+        for (index, Call { op, .. }) in (0..at).zip(calls) {
+            if let Op::Make { kind, mode, .. } = op {
+                let mode = mode.unwrap_or(kind.usual_mode()) & 0o777;
+                disk.nodes.push(Inode { kind: kind.clone(), mode, span: 0..0, changes: Vec::new() });
+            }
+            let torn = case.and_then(|case| case.torn.as_ref()).filter(|torn| torn.call == index);
+            let dropping = case.filter(|case| case.dropped.iter().any(|range| range.contains(&index)));
+            match (op, torn, dropping) {
+                (&Op::Write { node, offset, len, .. }, None, Some(case)) if case.zeros => {
+                    disk.nodes[node as usize].changes.push(Change::AtLeast(offset + len));
+                }
+                (_, None, Some(_)) => {}
+                (&Op::SetMode { node, mode }, ..) => disk.nodes[node as usize].mode = mode,
+                _ => match op.changed_file() {
+                    Some(node) => change_content(&mut disk.nodes[node as usize].changes, op, torn),
+                    None => change_names(&mut disk.names, op),
+                },
             }
         }
+        disk
+    }
+
+    pub(super) fn len(&self, node: Node) -> u64 {
+        self.nodes.get(node as usize).map_or(0, Inode::len)
+    }
+
+    pub(super) fn folders(&self) -> impl Iterator<Item = Node> {
+        (0..).zip(&self.nodes).filter(|(_, inode)| inode.kind == EntryKind::Folder).map(|(node, _)| node)
+    }
+}
+
+impl<'a> StateBuilder<'a> {
+    pub fn open(folder: &'a Folder, spec: &'a Spec, counts_modes: bool) -> Result<Self> {
+        let open = |name| Result::Ok(Extent::of(folder.input(name)?).at(folder.path())?);
         Ok(Self {
             folder,
             spec,
-            record,
+            counts_modes,
             starting: open(input::TARGET)?,
             written: open(input::WRITTEN)?,
-            nodes,
             measured: HashMap::new(),
         })
     }
 
-    /// The state after the first `at` calls, less what a case loses.
-    pub fn build(&mut self, at: u32, case: Option<&Case>) -> Result<FolderState> {
-        let mut names = self.starting_names();
-        let mut changes = HashMap::<Node, Vec<Change>>::new();
-        for (index, call) in (0..at).zip(&self.record.calls) {
-            let torn = case.and_then(|case| case.torn.as_ref()).filter(|torn| torn.call == index);
-            let is_dropped = case.is_some_and(|case| case.dropped.iter().any(|range| range.contains(&index)));
-            if is_dropped && torn.is_none() {
-                continue;
-            }
-            change_names(&mut names, &call.op);
-            if let Op::Write { node, .. } | Op::Truncate { node, .. } = call.op {
-                change_content(changes.entry(node).or_default(), &call.op, torn);
-            }
-        }
-        self.list(&names, &changes)
-    }
-
-    fn starting_names(&self) -> Names {
-        let tree = &self.record.tree;
-        let nodes: HashMap<_, _> = tree.entries().iter().map(|entry| entry.path.as_path()).zip(2..).collect();
-        let mut names = Names::from([((0, self.spec.target.as_path().into()), Record::TOP)]);
-        for (path, &node) in &nodes {
-            let folder = path.parent().and_then(|parent| nodes.get(parent)).unwrap_or(&Record::TOP);
-            names.insert((*folder, path.file_name().unwrap_or_default().into()), node);
-        }
-        names
-    }
-
-    fn list(&mut self, names: &Names, changes: &HashMap<Node, Vec<Change>>) -> Result<FolderState> {
+    pub fn list(&mut self, disk: &Disk) -> Result<FolderState> {
         let mut state = FolderState::new();
-        let top = names.get(&(0, self.spec.target.as_path().into())).copied();
+        let top = disk.names.get(&(0, self.spec.target.as_path().into())).copied();
+        let top = top.filter(|&top| disk.nodes[top as usize].kind == EntryKind::Folder);
         let mut pending = Vec::from_iter(top.map(|top| (PathBuf::new(), top)));
         let mut visited = BTreeSet::new();
         while let Some((path, node)) = pending.pop() {
-            let entry = match self.nodes[node as usize].0.clone() {
+            let inode = &disk.nodes[node as usize];
+            let mode = self.counts_modes.then_some(inode.mode);
+            let entry = match &inode.kind {
                 // A lost rename can leave a folder with two names, or inside itself.
                 EntryKind::Folder if !visited.insert(node) => continue,
                 EntryKind::Folder => {
                     if path.iter().count() < Tree::MOST_DEPTH {
-                        let inside = names.range((node, PathBuf::new())..(node + 1, PathBuf::new())).rev();
+                        let inside =
+                            disk.names.range((node, PathBuf::new())..(node + 1, PathBuf::new())).rev();
                         pending.extend(inside.map(|((_, name), &child)| (path.join(name), child)));
                     }
-                    StateEntry::Folder
+                    StateEntry::Folder(mode)
                 }
                 EntryKind::Link(text) => StateEntry::Link(text.as_bytes().into()),
-                _ => StateEntry::File(self.measure(node, changes.get(&node).map_or(&[], Vec::as_slice))?),
+                _ => StateEntry::File(self.measure(node, inode)?, mode),
             };
-            let is_counted = !path.as_os_str().is_empty()
+            // The folder itself is listed only for its mode.
+            let is_counted = (self.counts_modes || !path.as_os_str().is_empty())
                 && !self.spec.mapped.iter().any(|mapped| mapped.as_path() == path);
             if is_counted {
                 state.insert(path, entry);
@@ -127,27 +176,18 @@ impl<'a> StateBuilder<'a> {
         Ok(state)
     }
 
-    fn measure(&mut self, node: Node, changes: &[Change]) -> Result<Fingerprint> {
-        if let Some((_, known)) = self.measured.get(&node).filter(|(known, _)| known == changes) {
+    fn measure(&mut self, node: Node, inode: &Inode) -> Result<Fingerprint> {
+        if let Some((_, known)) = self.measured.get(&node).filter(|(known, _)| *known == inode.changes) {
             return Ok(*known);
         }
-        let span = &self.nodes[node as usize].1;
-        let mut len = span.end - span.start;
-        for change in changes {
-            len = match change {
-                Change::Bytes(range, _) => len.max(range.end),
-                Change::AtLeast(least) => len.max(*least),
-                Change::Length(new) => *new,
-            };
-        }
-
+        let len = inode.len();
         let mut hashing = Hashing::new(io::sink());
         for start in (0..len).step_by(CHUNK as usize) {
-            let chunk = self.chunk(span, changes, start..len.min(start + CHUNK));
+            let chunk = self.chunk(&inode.span, &inode.changes, start..len.min(start + CHUNK));
             chunk.and_then(|chunk| hashing.write_all(&chunk)).at(self.folder.path())?;
         }
         let (measured, _) = hashing.finish();
-        self.measured.insert(node, (changes.into(), measured));
+        self.measured.insert(node, (inode.changes.clone(), measured));
         Ok(measured)
     }
 
@@ -165,6 +205,7 @@ impl<'a> StateBuilder<'a> {
                         &self.written.read(from + range.start.saturating_sub(to.start), part.len() as u64)?,
                     );
                 }
+                Change::Zeros(zeros) => bytes[place(zeros.start)..place(zeros.end)].fill(0),
                 Change::Length(len) => bytes[place(*len)..].fill(0),
                 _ => {}
             }
@@ -179,7 +220,7 @@ fn key(name: &Name) -> (Node, PathBuf) {
 
 fn change_names(names: &mut Names, op: &Op) {
     match op {
-        Op::Make { at, node, .. } | Op::Link { at, node } => {
+        Op::Make { at: Some(at), node, .. } | Op::Link { at, node } => {
             names.insert(key(at), *node);
         }
         Op::Remove { at, node } => take_name(names, at, *node),
@@ -205,30 +246,35 @@ fn change_content(changes: &mut Vec<Change>, op: &Op, torn: Option<&Torn>) {
     match *op {
         Op::Write { offset, len, from, .. } => {
             let kept = torn.map_or(offset..offset + len, |torn| torn.kept.clone());
-            if !kept.is_empty() {
-                let from = from + (kept.start - offset);
-                changes.push(Change::Bytes(kept, from));
+            let gap = torn.and_then(|torn| torn.gap.clone()).unwrap_or(kept.end..kept.end);
+            for part in [kept.start..gap.start, gap.end..kept.end].into_iter().filter(|part| !part.is_empty())
+            {
+                let from = from + (part.start - offset);
+                changes.push(Change::Bytes(part, from));
             }
             if torn.is_some_and(|torn| torn.grew) {
                 changes.push(Change::AtLeast(offset + len));
             }
         }
+        Op::Zero { offset, len, .. } => changes.push(Change::Zeros(offset..offset + len)),
         Op::Truncate { len, .. } => changes.push(Change::Length(len)),
         _ => {}
     }
 }
 
-/// Hashes a state as the stored format lays down: for each path a letter, the path, and its link or its file's hash.
+/// Hashes a state as the stored format lays down: for each path a letter, the path, its link or its file's hash, and
+/// its mode.
 pub(super) fn digest(state: &FolderState) -> Sha256 {
     let mut bytes = Vec::new();
     for (path, entry) in state {
-        let (letter, value) = match entry {
-            StateEntry::Folder => (b'd', &[][..]),
-            StateEntry::Link(text) => (b'l', &text[..]),
-            StateEntry::File(content) => (b'f', &content.sha256.0[..]),
+        let (letter, value, mode) = match entry {
+            StateEntry::Folder(mode) => (b'd', &[][..], *mode),
+            StateEntry::Link(text) => (b'l', &text[..], None),
+            StateEntry::File(content, mode) => (b'f', &content.sha256.0[..], *mode),
         };
         bytes.push(letter);
         bytes.extend(path.as_os_str().as_encoded_bytes().iter().chain(&[0]).chain(value).chain(&[0]));
+        bytes.extend(mode.map(|mode| format!("{mode:03o}")).unwrap_or_default().bytes());
     }
     Sha256::of(&bytes)
 }

@@ -42,8 +42,11 @@ pub struct ShiftedClock {
 }
 
 impl ShiftedClock {
-    /// The run is given up after `within`.
+    /// The run is given up after `within`. Only on x86-64 is it known that every way to tell the time is covered.
     pub fn new(within: Duration) -> Option<Self> {
+        if !cfg!(target_arch = "x86_64") {
+            return None;
+        }
         let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).ok()?;
         Some(Self {
             deadline: Instant::now() + within,
@@ -108,7 +111,7 @@ impl Follower for ShiftedClock {
                 hide_vdso(tracee)?;
             }
             // Each new thread begins with SIGSTOP, which it must not be given.
-            Stop::Signal(libc::SIGSTOP) | Stop::Clone | Stop::Gone => {}
+            Stop::Signal(libc::SIGSTOP) | Stop::Clone | Stop::Gone | Stop::Suspended | Stop::Filtered(_) => {}
             Stop::Signal(signal) => return Ok(signal),
             Stop::Exec => hide_vdso(tracee)?,
             Stop::Foreign => self.missed_something = true,

@@ -36,11 +36,6 @@ pub struct FailedCalls {
 }
 
 impl FailedCalls {
-    /// Returns `None` only on processors for which this module has a stand-in.
-    pub fn new() -> Option<Self> {
-        Some(Self::default())
-    }
-
     /// Returns what has failed so far, and starts afresh. Returns `None` unless every call was seen.
     pub fn take(&mut self) -> Option<Failures> {
         let mut failures = std::mem::take(&mut self.failures);
@@ -49,6 +44,25 @@ impl FailedCalls {
         failures.could_not_execute = !std::mem::take(&mut self.not_started).is_subset(&started);
         failures.ran_python = self.ran_python;
         if std::mem::take(&mut self.missed_something) { None } else { Some(failures) }
+    }
+
+    pub fn note_stop(&mut self, tracee: Tracee, stop: &Stop) {
+        match *stop {
+            Stop::Signal(signal) => self.failures.received.insert(signal),
+            Stop::Foreign => self.missed_something = true,
+            // The path is read now, since a successful exec leaves nothing of the old memory.
+            Stop::Entry(ref call) => {
+                self.calls.insert(tracee, (call.action, name_in(call)));
+            }
+            Stop::Exit(result) => match self.calls.remove(&tracee) {
+                Some((action, name)) if ERRORS.contains(&result) => {
+                    self.note_failure(action, name, -result as i32)
+                }
+                Some((action, Some(name))) => self.note_success(action, name),
+                _ => {}
+            },
+            Stop::Clone | Stop::Exec | Stop::Gone | Stop::Suspended | Stop::Filtered(_) => {}
+        }
     }
 
     fn note_success(&mut self, action: Action, name: OsString) {
@@ -73,34 +87,20 @@ impl FailedCalls {
 
 impl Follower for FailedCalls {
     fn take_in(&mut self, tracee: Tracee, stop: Stop, leader: Pid) -> io::Result<i32> {
-        match stop {
-            // A process that asked to be traced gets this when its program is loaded.
-            Stop::Signal(libc::SIGTRAP) if self.leader != Some(leader) => {
-                self.leader = Some(leader);
-                self.calls.clear();
-                self.ran_python = false;
-                self.missed_something |= tracee.set_up(true).is_err();
-            }
-            // Each new thread begins with SIGSTOP, which it must not be given.
-            Stop::Signal(libc::SIGSTOP) | Stop::Clone | Stop::Exec | Stop::Gone => {}
-            Stop::Signal(signal) => {
-                self.failures.received.insert(signal);
-                return Ok(signal);
-            }
-            Stop::Foreign => self.missed_something = true,
-            // The path is read now, since a successful exec leaves nothing of the old memory.
-            Stop::Entry(call) => {
-                self.calls.insert(tracee, (call.action, name_in(&call)));
-            }
-            Stop::Exit(result) => match self.calls.remove(&tracee) {
-                Some((action, name)) if ERRORS.contains(&result) => {
-                    self.note_failure(action, name, -result as i32)
-                }
-                Some((action, Some(name))) => self.note_success(action, name),
-                _ => {}
-            },
+        // A process that asked to be traced gets this when its program is loaded.
+        if matches!(stop, Stop::Signal(libc::SIGTRAP)) && self.leader != Some(leader) {
+            self.leader = Some(leader);
+            self.calls.clear();
+            self.ran_python = false;
+            self.missed_something |= tracee.set_up(true).is_err();
+            return Ok(0);
         }
-        Ok(0)
+        self.note_stop(tracee, &stop);
+        Ok(match stop {
+            // Each new thread begins with SIGSTOP, which it must not be given.
+            Stop::Signal(signal) if signal != libc::SIGSTOP => signal,
+            _ => 0,
+        })
     }
 
     fn note_end(&mut self, tracee: Tracee, status: WaitStatus) {

@@ -8,7 +8,7 @@ use super::tracee::{Stop, Tracee};
 use crate::supervisor::spawn::Leader;
 
 /// After so many stops the watch gets a turn, so that a busy run still meets its limits.
-const STOPS_A_TURN: usize = 256;
+pub const STOPS_A_TURN: usize = 256;
 
 /// Something that looks at every call of a run.
 pub trait Follower {

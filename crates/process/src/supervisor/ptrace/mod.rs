@@ -1,11 +1,12 @@
-//! What is done by stopping a reader at its system calls. It needs the processor's registers, and so x86-64.
+//! Stops a program at its system calls, to see their results or to change them.
 
 mod clock;
 mod failed_calls;
 mod follow;
+mod registers;
 mod tracee;
 
 pub use clock::ShiftedClock;
 pub use failed_calls::FailedCalls;
-pub use follow::Follower;
-pub use tracee::{Checkpoint, Stop, Tracee};
+pub use follow::{Follower, STOPS_A_TURN};
+pub use tracee::{Stop, Tracee};

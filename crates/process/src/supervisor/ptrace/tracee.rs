@@ -1,23 +1,21 @@
-//! A thread that this one traces: where it has stopped, and the system calls that it can be made to make.
-#![expect(unsafe_code, reason = "nix knows neither real-time signals nor PTRACE_PEEKSIGINFO")]
+//! A thread that this one traces: where it has stopped, and how it goes on.
+#![expect(unsafe_code, reason = "nix knows no real-time signals")]
 
 use std::io;
-use std::mem::{offset_of, zeroed};
+use std::mem::zeroed;
 use std::ptr::without_provenance_mut;
 
-use libc::{c_int, c_long, siginfo_t, user_regs_struct};
+use libc::{c_int, c_long, siginfo_t};
 use nix::errno::Errno;
 use nix::sys::ptrace::{self, Options};
-use rustix::process::Pid;
+use nix::sys::signal::Signal;
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
+use super::registers;
 use crate::supervisor::call::Call;
 use crate::supervisor::memory::CallerMemory;
-use crate::syscalls::ARCHITECTURE;
+use crate::syscalls::{ARCHITECTURE, Argument};
 
-/// The length of the `syscall` instruction.
-const SYSCALL_BYTES: u64 = 2;
-/// As a call's number, this makes the kernel skip it.
-const NO_CALL: u64 = u64::MAX;
 /// The status of a stop at a system call. `PTRACE_O_TRACESYSGOOD` adds the high bit, to tell it from a real SIGTRAP.
 const AT_A_CALL: c_int = libc::SIGTRAP | 0x80;
 
@@ -33,8 +31,12 @@ pub enum Stop {
     Signal(c_int),
     /// It has loaded another program.
     Exec,
-    /// It has started a thread or a process.
+    /// It has started a thread or a process, or has itself just started or been continued.
     Clone,
+    /// A signal such as SIGSTOP has stopped its process. Only a thread that was seized tells this.
+    Suspended,
+    /// A filter has stopped this call, which it is about to make.
+    Filtered(Call),
     /// It is about to make this call.
     Entry(Call),
     /// A call is about to return this.
@@ -42,10 +44,6 @@ pub enum Stop {
     /// It makes the calls of a 32-bit program, which have other numbers.
     Foreign,
 }
-
-/// A thread's registers just before a call. Setting them has it make that call again.
-#[derive(Clone, Copy)]
-pub struct Checkpoint(user_regs_struct);
 
 impl Tracee {
     /// Returns any tracee or child that has stopped or ended, without waiting for one.
@@ -59,95 +57,82 @@ impl Tracee {
         Ok(found.map_or(Stop::Gone, |(_, stop)| stop))
     }
 
+    /// Returns its stop, if it has come to one.
+    pub fn stop_if_any(self) -> io::Result<Option<Stop>> {
+        Ok(wait(libc::P_PID, self.0.as_raw_pid() as libc::id_t, libc::WNOHANG)?.map(|(_, stop)| stop))
+    }
+
     /// Call it at the first stop. The tracee is then killed when this thread ends, however that happens.
     pub fn set_up(self, follows_children: bool) -> io::Result<()> {
-        let mut options =
-            Options::PTRACE_O_EXITKILL | Options::PTRACE_O_TRACESYSGOOD | Options::PTRACE_O_TRACEEXEC;
-        if follows_children {
-            options |=
-                Options::PTRACE_O_TRACEFORK | Options::PTRACE_O_TRACEVFORK | Options::PTRACE_O_TRACECLONE;
-        }
-        Ok(ptrace::setoptions(self.id(), options)?)
+        Ok(ptrace::setoptions(self.id(), options(follows_children))?)
+    }
+
+    /// Takes over a child that asked to be traced, and lets it run to the first call that its filter stops.
+    ///
+    /// Only a process that was seized can be suspended and continued as an untraced one is. A child cannot ask for
+    /// that, so it is let go in a stopped state, and taken again.
+    pub fn seize(self) -> io::Result<()> {
+        self.wait()?;
+        ptrace::detach(self.id(), Signal::SIGSTOP)?;
+        waitid(WaitId::Pid(self.0), WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)?;
+        ptrace::seize(self.id(), options(true) | Options::PTRACE_O_TRACESECCOMP)?;
+        Ok(rustix::process::kill_process(self.0, rustix::process::Signal::CONT)?)
     }
 
     /// Lets it run to the next start or end of a call. `signal` is given to it, unless that is 0.
     pub fn resume(self, signal: c_int) -> io::Result<()> {
-        // `ptrace::syscall` cannot pass on a real-time signal, by which glibc cancels a thread, for one.
+        self.restart(libc::PTRACE_SYSCALL, signal)
+    }
+
+    /// Lets it run to the next call that a filter stops.
+    pub fn run_on(self, signal: c_int) -> io::Result<()> {
+        self.restart(libc::PTRACE_CONT, signal)
+    }
+
+    /// Leaves it suspended until its process is continued.
+    pub fn leave_suspended(self) -> io::Result<()> {
+        self.restart(libc::PTRACE_LISTEN, 0)
+    }
+
+    /// Leaves it stopped, and keeps that stop from being reported again.
+    pub fn hold(self) -> io::Result<()> {
+        Ok(waitid(WaitId::Pid(self.0), WaitIdOptions::STOPPED | WaitIdOptions::NOHANG).map(drop)?)
+    }
+
+    fn restart(self, request: libc::c_uint, signal: c_int) -> io::Result<()> {
+        // nix cannot pass on a real-time signal, by which glibc cancels a thread, for one.
         // SAFETY: every argument is a number, so the call touches none of our memory.
-        Errno::result(unsafe {
-            libc::ptrace(libc::PTRACE_SYSCALL, self.0.as_raw_pid(), 0_u64, signal as u64)
-        })?;
+        Errno::result(unsafe { libc::ptrace(request, self.0.as_raw_pid(), 0_u64, signal as u64) })?;
         Ok(())
+    }
+
+    /// At the start of a call, has it return this without being made.
+    pub fn answer(self, result: i64) -> io::Result<()> {
+        registers::skip(self.id())?;
+        self.set_result(result)
     }
 
     /// At the end of a call, changes what it returns.
     pub fn set_result(self, result: i64) -> io::Result<()> {
-        let register = without_provenance_mut(offset_of!(user_regs_struct, rax));
-        Ok(ptrace::write_user(self.id(), register, result)?)
+        Ok(registers::set_result(self.id(), result)?)
+    }
+
+    /// Changes an argument of its call. Put it back at the call's end, since programs count on those registers.
+    pub fn set_argument(self, argument: Argument, value: u64) -> io::Result<()> {
+        Ok(registers::set_argument(self.id(), argument, value)?)
+    }
+
+    /// Writes eight bytes to its memory, even where it may only read.
+    pub fn poke(self, address: u64, value: u64) -> io::Result<()> {
+        Ok(ptrace::write(self.id(), without_provenance_mut(address as usize), value as c_long)?)
     }
 
     pub fn stack_pointer(self) -> io::Result<u64> {
-        Ok(ptrace::getregs(self.id())?.rsp)
+        Ok(ptrace::syscall_info(self.id())?.stack_pointer)
     }
 
     pub fn memory(self) -> CallerMemory {
         CallerMemory::new(self.0.as_raw_pid() as u32, None)
-    }
-
-    /// At the start of a call, keeps that call from being made, and returns the point just before it.
-    pub fn checkpoint(self) -> io::Result<Checkpoint> {
-        // The kernel has moved the call's number from `rax` to `orig_rax`, and `rip` past the instruction.
-        let mut registers = ptrace::getregs(self.id())?;
-        registers.rax = std::mem::replace(&mut registers.orig_rax, NO_CALL);
-        registers.rip -= SYSCALL_BYTES;
-        ptrace::setregs(self.id(), registers)?;
-
-        // A call that is skipped still stops at its end.
-        self.finish_call()?;
-        Ok(Checkpoint(registers))
-    }
-
-    /// Has it make a call of ours, by the instruction at the checkpoint, and returns the result.
-    pub fn call(self, at: &Checkpoint, number: c_long, arguments: &[u64]) -> io::Result<u64> {
-        let mut registers = user_regs_struct { rax: number as u64, ..at.0 };
-        // The kernel takes the arguments from these registers, in this order.
-        let user_regs_struct { rdi, rsi, rdx, r10, r8, r9, .. } = &mut registers;
-        for (index, register) in [rdi, rsi, rdx, r10, r8, r9].into_iter().enumerate() {
-            *register = arguments.get(index).copied().unwrap_or(0);
-        }
-        ptrace::setregs(self.id(), registers)?;
-
-        self.resume(0)?;
-        let Stop::Entry(_) = self.wait()? else { return Err(disturbed()) };
-        let result = self.finish_call()?;
-        u64::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result as i32))
-    }
-
-    /// Lets it go on from the checkpoint, untraced.
-    pub fn release(self, at: &Checkpoint) -> io::Result<()> {
-        ptrace::setregs(self.id(), at.0)?;
-        Ok(ptrace::detach(self.id(), None)?)
-    }
-
-    /// Returns whether it is still stopped, and nobody has sent it a signal.
-    pub fn is_undisturbed(self) -> bool {
-        // A signal waits in the thread's own queue, or in that of its process.
-        [0, libc::PTRACE_PEEKSIGINFO_SHARED].into_iter().all(|flags| {
-            let mut wanted = libc::ptrace_peeksiginfo_args { off: 0, flags, nr: 1 };
-            // SAFETY: the record is plain numbers, and the kernel writes at most the one that was asked for.
-            let waiting = unsafe {
-                let mut signal: siginfo_t = zeroed();
-                libc::ptrace(libc::PTRACE_PEEKSIGINFO, self.0.as_raw_pid(), &raw mut wanted, &raw mut signal)
-            };
-            waiting == 0
-        })
-    }
-
-    /// From the start of a call, runs it to the call's end, and returns the result.
-    fn finish_call(self) -> io::Result<i64> {
-        self.resume(0)?;
-        let Stop::Exit(result) = self.wait()? else { return Err(disturbed()) };
-        Ok(result)
     }
 
     /// At the start or the end of a call, asks the kernel which of the two it is.
@@ -162,6 +147,16 @@ impl Tracee {
                 let entry = unsafe { info.u.entry };
                 Ok(Stop::Entry(Call::new(self.0.as_raw_pid() as u32, entry.nr as c_long, entry.args, None)))
             }
+            libc::PTRACE_SYSCALL_INFO_SECCOMP => {
+                // SAFETY: `op` says that the kernel filled this part of the union.
+                let entry = unsafe { info.u.seccomp };
+                Ok(Stop::Filtered(Call::new(
+                    self.0.as_raw_pid() as u32,
+                    entry.nr as c_long,
+                    entry.args,
+                    None,
+                )))
+            }
             // SAFETY: `op` says that the kernel filled this part of the union.
             libc::PTRACE_SYSCALL_INFO_EXIT => Ok(Stop::Exit(unsafe { info.u.exit.sval })),
             // Only SIGKILL can have taken it out of the stop that the wait reported.
@@ -169,9 +164,18 @@ impl Tracee {
         }
     }
 
-    fn id(self) -> nix::unistd::Pid {
+    pub fn id(self) -> nix::unistd::Pid {
         nix::unistd::Pid::from_raw(self.0.as_raw_pid())
     }
+}
+
+fn options(follows_children: bool) -> Options {
+    let mut options =
+        Options::PTRACE_O_EXITKILL | Options::PTRACE_O_TRACESYSGOOD | Options::PTRACE_O_TRACEEXEC;
+    if follows_children {
+        options |= Options::PTRACE_O_TRACEFORK | Options::PTRACE_O_TRACEVFORK | Options::PTRACE_O_TRACECLONE;
+    }
+    options
 }
 
 /// Looks for a stop, and reaps nothing. The same stop is reported until its tracee is resumed.
@@ -195,11 +199,9 @@ fn wait(kind: libc::idtype_t, id: libc::id_t, flags: c_int) -> io::Result<Option
         0 if status == AT_A_CALL => tracee.call_stop()?,
         0 => Stop::Signal(status),
         libc::PTRACE_EVENT_EXEC => Stop::Exec,
+        libc::PTRACE_EVENT_SECCOMP => tracee.call_stop()?,
+        libc::PTRACE_EVENT_STOP if status & 0xFF != libc::SIGTRAP => Stop::Suspended,
         _ => Stop::Clone,
     };
     Ok(Some((tracee, stop)))
-}
-
-fn disturbed() -> io::Error {
-    io::Error::other("the stopped process was sent a signal")
 }

@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 use libc::{O_ACCMODE, O_CLOEXEC, O_NONBLOCK, O_RDONLY};
 use scathe_text::Escaped;
 
+use super::checkpoint::Checkpoint;
 use super::{Result, unfit};
 use crate::file_id::FileId;
-use crate::supervisor::ptrace::{Checkpoint, Tracee};
+use crate::supervisor::ptrace::Tracee;
 
 /// The memory that we add to a snapshot begins with room for the two descriptors that `pipe2` returns.
 const PIPE_ENDS_BYTES: usize = 8;

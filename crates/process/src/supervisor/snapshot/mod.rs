@@ -3,6 +3,7 @@
 //! The fork is made behind the C library's back, so the library still holds the old thread id. That is on purpose:
 //! a lock that the reader holds stays its own. A signal that goes to the old id reaches the snapshot, and ends it.
 
+mod checkpoint;
 mod descriptors;
 mod made_files;
 mod start_up;
@@ -13,13 +14,14 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, setpgid};
 
+use self::checkpoint::Checkpoint;
 use self::descriptors::{Inherited, OpenFiles};
 use self::made_files::{Listing, MadeFiles};
 use self::start_up::{StartUp, Step};
 use super::capture::Printed;
 use super::descendants::Spared;
 use super::launcher::Launcher;
-use super::ptrace::{Checkpoint, Stop, Tracee};
+use super::ptrace::{Stop, Tracee};
 use super::spawn::Leader;
 use super::watch::{Watch, WatchEvent};
 use crate::layout::WORK;
@@ -184,7 +186,7 @@ fn run_to_first_touch(leader: &Leader, start_up: &StartUp, watch: &mut Watch) ->
                 Step::Touch => return Ok(()),
                 Step::Unrepeatable(what) => return unfit(format!("it {what} before it looks at the file")),
             },
-            Stop::Exit(_) | Stop::Exec | Stop::Clone => {}
+            Stop::Exit(_) | Stop::Exec | Stop::Clone | Stop::Suspended | Stop::Filtered(_) => {}
             Stop::Signal(_) => return unfit("it gets a signal before it looks at the file"),
             Stop::Foreign => return unfit("it is a 32-bit program"),
             Stop::Gone => return unfit("it ends without a look at the file"),

@@ -1,43 +1,51 @@
 //! The process that made a call, and its open files.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::fs::{self, File, Metadata};
-use std::io;
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::io::{self, Read};
+use std::os::fd::RawFd;
 use std::path::PathBuf;
 
-use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pidfd_open};
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use crate::file_id::FileId;
 use crate::supervisor::call::Call;
 
-/// How many threads are remembered. Each costs a descriptor, and a script may start processes without end.
-const MOST_KNOWN: usize = 64;
-
-/// For each thread that was asked about, the id of its process and a pidfd of that.
+/// The process of each living thread that was asked about.
 #[derive(Default)]
-pub struct Callers(HashMap<u32, (Pid, OwnedFd)>);
+pub struct Callers(HashMap<u32, Pid>);
 
-/// A waiting call, with access to the process behind it.
+/// A stopped call, with access to the process behind it.
 pub struct Caller<'a> {
     pub call: &'a Call,
     known: &'a mut Callers,
 }
 
-/// Fails where a sandbox forbids taking another process's descriptors.
-pub fn check_allowed() -> io::Result<()> {
-    let own = pidfd_open(getpid(), PidfdFlags::empty())?;
-    Ok(pidfd_getfd(&own, own.as_raw_fd(), PidfdGetfdFlags::empty()).map(drop)?)
+/// What the kernel keeps for an open file.
+#[derive(Clone, Copy)]
+pub struct OpenState {
+    pub position: u64,
+    /// Those of `open`.
+    pub flags: i32,
 }
 
 impl Callers {
     pub fn of<'a>(&'a mut self, call: &'a Call) -> Caller<'a> {
         Caller { call, known: self }
     }
+
+    /// Call it when a thread has ended, since its id may pass to another.
+    pub fn forget(&mut self, thread: Pid) {
+        self.0.remove(&(thread.as_raw_pid() as u32));
+    }
 }
 
 impl Caller<'_> {
+    /// Returns a path that leads to one of its open files, even if that has no name.
+    pub fn link(&self, fd: RawFd) -> PathBuf {
+        format!("/proc/{}/fd/{fd}", self.call.thread).into()
+    }
+
     /// Returns the metadata of one of its open files.
     pub fn metadata(&self, fd: RawFd) -> io::Result<Metadata> {
         self.link(fd).metadata()
@@ -48,23 +56,35 @@ impl Caller<'_> {
         self.link(fd).read_link()
     }
 
-    /// Returns a duplicate of one of its descriptors, which shares the position and the flags.
-    pub fn file(&mut self, fd: RawFd) -> io::Result<File> {
-        let (_, handle) = self.process()?;
-        Ok(pidfd_getfd(handle, fd, PidfdGetfdFlags::empty())?.into())
+    pub fn state(&self, fd: RawFd) -> io::Result<OpenState> {
+        // These two fields come first, and one read saves the call that would learn of the end.
+        let mut start = [0; 64];
+        let len = File::open(self.info_path(fd))?.read(&mut start)?;
+        let text = String::from_utf8_lossy(&start[..len]);
+        let position = field(&text, "pos:")?.parse().map_err(io::Error::other)?;
+        let flags = i32::from_str_radix(field(&text, "flags:")?, 8).map_err(io::Error::other)?;
+        Ok(OpenState { position, flags })
     }
 
-    /// Opens one of the caller's open files again, for writing.
-    pub fn reopen(&self, fd: RawFd) -> io::Result<File> {
-        let file = File::options().write(true).open(self.link(fd))?;
-        // Had the caller's id passed to a stranger, this would be the stranger's file.
-        self.call.memory.check_still_waiting()?;
-        Ok(file)
+    /// Returns the file in which the kernel describes one of its descriptors.
+    pub fn info_path(&self, fd: RawFd) -> String {
+        format!("/proc/{}/fdinfo/{fd}", self.call.thread)
+    }
+
+    /// Returns a duplicate of one of its descriptors.
+    pub fn file(&mut self, fd: RawFd) -> io::Result<File> {
+        let process = pidfd_open(self.id()?, PidfdFlags::empty())?;
+        Ok(pidfd_getfd(process, fd, PidfdGetfdFlags::empty())?.into())
     }
 
     /// Returns the id of its process.
     pub fn id(&mut self) -> io::Result<Pid> {
-        Ok(self.process()?.0)
+        if let Some(&id) = self.known.0.get(&self.call.thread) {
+            return Ok(id);
+        }
+        let status = fs::read(format!("/proc/{}/status", self.call.thread))?;
+        let id = field(&String::from_utf8_lossy(&status), "Tgid:")?.parse().ok().and_then(Pid::from_raw);
+        Ok(*self.known.0.entry(self.call.thread).or_insert(id.ok_or(io::ErrorKind::NotFound)?))
     }
 
     /// How many of its descriptors are open on a file.
@@ -72,32 +92,19 @@ impl Caller<'_> {
         let open = fs::read_dir(format!("/proc/{}/fd", self.call.thread))?.flatten();
         Ok(open.filter(|fd| fd.path().metadata().is_ok_and(|found| FileId::of(&found) == file)).count())
     }
+}
 
-    fn link(&self, fd: RawFd) -> PathBuf {
-        format!("/proc/{}/fd/{fd}", self.call.thread).into()
+impl OpenState {
+    pub fn has(self, flag: i32) -> bool {
+        self.flags & flag == flag
     }
 
-    fn process(&mut self) -> io::Result<&(Pid, OwnedFd)> {
-        if self.known.0.len() > MOST_KNOWN {
-            self.known.0.clear();
-        }
-        Ok(match self.known.0.entry(self.call.thread) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                let id = process_of(self.call.thread)?;
-                let handle = pidfd_open(id, PidfdFlags::empty())?;
-                // If the call still waits, the id had not passed to a stranger, and a pidfd never does.
-                self.call.memory.check_still_waiting()?;
-                new.insert((id, handle))
-            }
-        })
+    pub fn is_writable(self) -> bool {
+        matches!(self.flags & libc::O_ACCMODE, libc::O_WRONLY | libc::O_RDWR)
     }
 }
 
-/// Returns the process that a thread is part of. Before Linux 6.9, a pidfd can be had only for that.
-fn process_of(thread: u32) -> io::Result<Pid> {
-    let status = fs::read(format!("/proc/{thread}/status"))?;
-    let status = String::from_utf8_lossy(&status);
-    let id = status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
-    id.and_then(Pid::from_raw).ok_or(io::ErrorKind::NotFound.into())
+fn field<'a>(text: &'a str, name: &str) -> io::Result<&'a str> {
+    let value = text.lines().find_map(|line| line.strip_prefix(name));
+    Ok(value.ok_or(io::ErrorKind::InvalidData)?.trim())
 }

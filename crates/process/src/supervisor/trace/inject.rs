@@ -1,22 +1,21 @@
 //! Makes one kind of call fail, on the subject's files or on the output and on nothing else.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 use std::io;
 use std::os::fd::RawFd;
 use std::path::Path;
 
 use rustix::io::Errno;
 use rustix::process::Pid;
-use scathe_evidence::{FailingCall, Text};
+use scathe_evidence::{Doubt, FailingCall, Text};
 
-use super::Places;
+use super::asynchronous::Submission;
 use super::caller::Caller;
 use super::decode::{Mapping, Request};
 use super::transfer::Transfer;
+use super::{Follow, Handling, Places};
 use crate::file_id::FileId;
 use crate::supervisor::paths::{self, in_real_folder};
-use crate::supervisor::seccomp::Response;
 use crate::wire::{Output, Trace, Tracing};
 
 /// Follows one run of a reader.
@@ -29,13 +28,11 @@ pub struct Injector {
     file: Option<FileId>,
     /// Whether a call that fails once has done so.
     is_spent: bool,
-    trace: Trace,
+    pub trace: Trace,
     /// Each process, with a file of the output that it wrote to.
     writers: HashSet<(Pid, FileId)>,
     /// How much of each file of the output is safe on the disk.
     synced: HashMap<FileId, u64>,
-    /// A file that a pipe is being emptied into, with its length before that.
-    filling: Option<(File, u64)>,
 }
 
 impl Injector {
@@ -52,35 +49,44 @@ impl Injector {
             trace: Trace::default(),
             writers: HashSet::new(),
             synced: HashMap::new(),
-            filling: None,
         }
     }
 
-    pub fn finish(mut self) -> Trace {
-        self.count_filled();
-        self.trace
+    /// Takes in the end of a call that was followed. `result` is `None` if the call failed.
+    pub fn finish(&mut self, request: &Request, result: Option<u64>) {
+        let is_counting = self.failing.is_none_or(FailingCall::is_of_output);
+        if is_counting && matches!(request, Request::Transfer(_)) {
+            self.trace.written += result.unwrap_or(0);
+        }
+        // A clone, like a map, moves no bytes by a call that could fail.
+        if matches!(request, Request::ShareBlocks(..)) && result.is_some() {
+            self.trace.bypass.get_or_insert(Doubt::MappedFile);
+        }
     }
 
-    pub fn answer(&mut self, caller: &mut Caller, request: &Request) -> io::Result<Response> {
+    /// Decides what becomes of a call.
+    pub fn start(&mut self, caller: &mut Caller, request: &Request) -> io::Result<Handling> {
         if self.is_spent {
-            return Ok(Response::Proceed);
+            return Ok(Handling::Pass);
         }
         match (request, self.failing) {
             (Request::Map(mapping), Some(failing)) => self.map(caller, mapping, failing),
+            (Request::Submit(submission), Some(failing)) => self.submit(caller, submission, failing),
+            (Request::ShareBlocks(..), Some(_)) => Ok(Handling::Follow(Follow::default())),
             (Request::Transfer(transfer), Some(failing)) if !failing.is_of_output() => {
                 self.read(caller, transfer, failing)
             }
             (Request::Transfer(transfer), _) => self.write(caller, transfer),
-            (&Request::Sync(fd), Some(FailingCall::Sync | FailingCall::Close)) => self.sync(caller, fd),
+            (&Request::Sync(fd, _), Some(FailingCall::Sync | FailingCall::Close)) => self.sync(caller, fd),
             (&Request::Close(fd), Some(FailingCall::Close)) => self.close(caller, fd),
             (Request::Other, Some(FailingCall::Open { lasting })) => self.open(caller, lasting),
             (Request::Other, Some(FailingCall::Create { lasting })) => self.create(caller, lasting),
-            _ => Ok(Response::Proceed),
+            _ => Ok(Handling::Pass),
         }
     }
 
     /// Notes that the fault arrived. Unless it is `lasting`, all later calls go on as they are.
-    fn fire(&mut self, answer: Response, lasting: bool) -> io::Result<Response> {
+    fn fire(&mut self, answer: Handling, lasting: bool) -> io::Result<Handling> {
         self.trace.fired = true;
         self.is_spent = !lasting;
         Ok(answer)
@@ -92,125 +98,154 @@ impl Injector {
         caller: &mut Caller,
         transfer: &Transfer,
         failing: FailingCall,
-    ) -> io::Result<Response> {
+    ) -> io::Result<Handling> {
         let (Some(at), Some(fd)) = (failing.read_offset(), transfer.from.fd()) else {
-            return Ok(Response::Proceed);
+            return Ok(Handling::Pass);
         };
         if !self.is_chosen_file(caller, fd)? {
-            return Ok(Response::Proceed);
+            return Ok(Handling::Pass);
         }
 
         let start = transfer.from.offset(caller)?;
         let end = start + transfer.expected(caller)?.unwrap_or(0);
         match failing {
-            _ if !(start..end).contains(&at) => Ok(Response::Proceed),
-            FailingCall::Read { lasting, .. } => self.fire(Response::Fail(Errno::IO), lasting),
-            FailingCall::InterruptedRead { .. } => self.fire(Response::Fail(Errno::INTR), false),
+            _ if !(start..end).contains(&at) => Ok(Handling::Pass),
+            FailingCall::Read { lasting, .. } => self.fire(Handling::Fail(Errno::IO), lasting),
+            FailingCall::InterruptedRead { .. } => self.fire(Handling::Fail(Errno::INTR), false),
             // What is left is a short read, which ends just after the chosen byte. This one does so anyway.
-            _ if at + 1 == end => Ok(Response::Proceed),
-            _ => match transfer.carry_out(caller, at + 1 - start)? {
-                0 => Ok(Response::Proceed),
-                moved => self.fire(Response::Return(moved), false),
+            _ if at + 1 == end => Ok(Handling::Pass),
+            _ => match transfer.valid_count(caller, at + 1 - start)? {
+                0 => Ok(Handling::Pass),
+                most => self.fire(shortened(most), false),
             },
         }
     }
 
     /// Counts a write to the output, and fails it if the disk is to be full by then.
-    fn write(&mut self, caller: &mut Caller, transfer: &Transfer) -> io::Result<Response> {
-        let Some(fd) = transfer.to.fd() else { return Ok(Response::Proceed) };
-        let Some(file) = self.output_file(caller, fd)? else { return Ok(Response::Proceed) };
-        self.count_filled();
+    fn write(&mut self, caller: &mut Caller, transfer: &Transfer) -> io::Result<Handling> {
+        let Some(fd) = transfer.to.fd() else { return Ok(Handling::Pass) };
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Handling::Pass) };
         let expected = transfer.expected(caller)?;
         if let Some(FailingCall::Write { after, lasting }) = self.failing {
             let room = after.of(0).saturating_sub(self.trace.written);
             if room == 0 && expected != Some(0) {
-                return self.fire(Response::Fail(Errno::NOSPC), lasting);
+                return self.fire(Handling::Fail(Errno::NOSPC), lasting);
             } else if expected > Some(room) {
                 // As a real disk does. The error comes with the next write, if the program makes one.
-                self.trace.written += transfer.carry_out(caller, room)?;
-                return self.fire(Response::Return(room), true);
+                return match transfer.valid_count(caller, room)? {
+                    0 => self.fire(Handling::Fail(Errno::NOSPC), lasting),
+                    most => self.fire(shortened(most), true),
+                };
             }
         }
 
-        match expected {
-            Some(bytes) => self.trace.written = self.trace.written.saturating_add(bytes),
-            None => self.filling = Some((caller.file(fd)?, caller.metadata(fd)?.len())),
-        }
         if self.failing == Some(FailingCall::Close) {
             self.writers.insert((caller.id()?, file));
         }
-        Ok(Response::Proceed)
+        let Some(bytes) = expected else { return Ok(Handling::Follow(Follow::default())) };
+        self.trace.written = self.trace.written.saturating_add(bytes);
+        Ok(Handling::Pass)
     }
 
-    /// Counts what came from a pipe. The listener never learns a call's result, so only the file's length tells.
-    fn count_filled(&mut self) {
-        if let Some((file, before)) = self.filling.take() {
-            self.trace.written += file.metadata().map_or(0, |now| now.len().saturating_sub(before));
-        }
-    }
-
-    fn sync(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Response> {
-        let Some(file) = self.output_file(caller, fd)? else { return Ok(Response::Proceed) };
+    fn sync(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Handling> {
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Handling::Pass) };
         if self.failing == Some(FailingCall::Sync) {
-            return self.lose_the_end(caller, fd, file);
+            return self.lose_the_end(caller, fd, file, Handling::Fail(Errno::IO));
         }
         self.synced.insert(file, caller.metadata(fd)?.len());
-        Ok(Response::Proceed)
+        Ok(Handling::Pass)
     }
 
     /// Only a writer's last descriptor counts: a shell closes copies of stdout all the time.
-    fn close(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Response> {
-        let Some(file) = self.output_file(caller, fd)? else { return Ok(Response::Proceed) };
+    fn close(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Handling> {
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(Handling::Pass) };
         if !self.writers.contains(&(caller.id()?, file)) || caller.descriptors_of(file)? > 1 {
-            return Ok(Response::Proceed);
+            return Ok(Handling::Pass);
         }
-        self.lose_the_end(caller, fd, file)
+        // Linux releases the descriptor even when closing it fails.
+        self.lose_the_end(
+            caller,
+            fd,
+            file,
+            Handling::Follow(Follow { error: Some(Errno::IO), ..Follow::default() }),
+        )
     }
 
     /// Cuts off half of what is not yet synced, and fails the call. An error with no loss behind it could never give
     /// wrong output.
-    fn lose_the_end(&mut self, caller: &mut Caller, fd: RawFd, file: FileId) -> io::Result<Response> {
+    fn lose_the_end(
+        &mut self,
+        caller: &mut Caller,
+        fd: RawFd,
+        file: FileId,
+        failure: Handling,
+    ) -> io::Result<Handling> {
         let synced = self.synced.get(&file).copied().unwrap_or(0);
         let len = caller.metadata(fd)?.len();
         if len <= synced {
-            return Ok(Response::Proceed);
+            return Ok(Handling::Pass);
         }
         caller.file(fd)?.set_len(synced.midpoint(len))?;
-        self.fire(Response::Fail(Errno::IO), false)
+        self.fire(failure, false)
     }
 
     /// Fails an attempt to open the chosen file. `O_PATH` reads nothing of it, and so is let through.
-    fn open(&mut self, caller: &Caller, lasting: bool) -> io::Result<Response> {
+    fn open(&mut self, caller: &Caller, lasting: bool) -> io::Result<Handling> {
         let opened = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_PATH == 0);
         match opened.and_then(|(path, _)| path.metadata().ok()) {
             Some(found) if Some(FileId::of(&found)) == self.file => {
-                self.fire(Response::Fail(Errno::IO), lasting)
+                self.fire(Handling::Fail(Errno::IO), lasting)
             }
-            _ => Ok(Response::Proceed),
+            _ => Ok(Handling::Pass),
         }
     }
 
     /// Fails an attempt to make a new file of the output.
-    fn create(&mut self, caller: &Caller, lasting: bool) -> io::Result<Response> {
+    fn create(&mut self, caller: &Caller, lasting: bool) -> io::Result<Handling> {
         let created = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_CREAT != 0);
         match created.and_then(|(path, _)| in_real_folder(&path)) {
             Some(path) if self.is_output_path(&path) && !path.exists() => {
-                self.fire(Response::Fail(Errno::NOSPC), lasting)
+                self.fire(Handling::Fail(Errno::NOSPC), lasting)
             }
-            _ => Ok(Response::Proceed),
+            _ => Ok(Handling::Pass),
         }
     }
 
     /// Notes a mapping of the bytes that the failing call is about, since no call need then move them.
-    fn map(&mut self, caller: &Caller, mapping: &Mapping, failing: FailingCall) -> io::Result<Response> {
-        self.trace.mapped |= match (failing, failing.read_offset()) {
+    fn map(&mut self, caller: &Caller, mapping: &Mapping, failing: FailingCall) -> io::Result<Handling> {
+        let is_hit = match (failing, failing.read_offset()) {
             (_, Some(at)) => mapping.bytes.contains(&at) && self.is_chosen_file(caller, mapping.fd)?,
             (FailingCall::Write { .. }, _) => {
                 mapping.writes && self.output_file(caller, mapping.fd)?.is_some()
             }
             _ => false,
         };
-        Ok(Response::Proceed)
+        if is_hit {
+            self.trace.bypass.get_or_insert(Doubt::MappedFile);
+        }
+        Ok(Handling::Pass)
+    }
+
+    /// Notes asynchronous requests on the file that the failing call is about, since they cannot be made to fail.
+    fn submit(
+        &mut self,
+        caller: &Caller,
+        submission: &Submission,
+        failing: FailingCall,
+    ) -> io::Result<Handling> {
+        for request in submission.requests(caller)? {
+            let is_hit = match request.fd {
+                None => true,
+                Some(fd) if failing.is_of_output() => {
+                    self.output_file(caller, fd).is_ok_and(|file| file.is_some())
+                }
+                Some(fd) => self.is_chosen_file(caller, fd).unwrap_or(false),
+            };
+            if is_hit {
+                self.trace.bypass = Some(submission.doubt());
+            }
+        }
+        Ok(Handling::Pass)
     }
 
     fn is_chosen_file(&self, caller: &Caller, fd: RawFd) -> io::Result<bool> {
@@ -234,4 +269,8 @@ impl Injector {
         let is_new = |own: &Path| !self.inputs.iter().any(|input| own.starts_with(input.as_path()));
         self.output == Output::Files && path.strip_prefix(&self.places.work).is_ok_and(is_new)
     }
+}
+
+fn shortened(most: u64) -> Handling {
+    Handling::Follow(Follow { most: Some(most), ..Follow::default() })
 }

@@ -1,42 +1,65 @@
 //! The tracer: it sees each call that moves data, and can make it fail, cut it short, or record it.
 //!
-//! It works through the seccomp listener, and so on any program, with no root, and in all threads and children.
+//! A seccomp filter stops those calls for ptrace. The kernel carries each one out itself, and the tracer learns its
+//! result. That works on any program, with no root, and in all threads and children.
 
+mod asynchronous;
 mod caller;
 mod decode;
 mod inject;
-mod names;
 mod record;
-mod spool;
+mod shorten;
 mod transfer;
 
+use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
+use rustix::process::{Pid, WaitOptions, WaitStatus, waitpid};
+use scathe_evidence::Doubt;
 
 use self::caller::Callers;
-pub use self::caller::check_allowed;
 use self::decode::Request;
 use self::inject::Injector;
-use self::record::Recorder;
-use self::spool::Spool;
+pub use self::record::Recorder;
+use self::record::Spool;
+use self::shorten::Shortened;
 use super::call::Call;
-use super::seccomp::Response;
+use super::listen::Observer;
+use super::ptrace::{FailedCalls, Follower, STOPS_A_TURN, Stop, Tracee};
 use crate::file_id::FileId;
 use crate::layout::{STDOUT, WORK};
-use crate::wire::{Recording, Setup, Trace, Tracing};
+use crate::wire::{Ran, Recording, Setup, Tracing};
+
+/// How long a call that is under way may take to end, before the run is killed.
+const LAST_CALL: Duration = Duration::from_secs(2);
+
+/// The kernel's own results for a call that a signal has interrupted, `ERESTARTSYS` and `ERESTARTNOINTR`. With the
+/// second, the call is made again after the handler.
+const INTERRUPTED: i64 = -512;
+const ALWAYS_RESTART: i64 = -513;
 
 /// Traces one run after another.
 pub struct Tracer {
     places: Places,
-    allows_io_uring: bool,
-    /// This stays set, since a warm worker asks only once.
-    asked_for_io_uring: bool,
     callers: Callers,
     injector: Option<Injector>,
     recorder: Option<Recorder>,
-    spool: Spool,
+    /// The recorder has it during a run.
+    spool: Option<Spool>,
+    /// Shown every call, in a supervisor that notes failures.
+    failed_calls: Option<FailedCalls>,
+    /// The calls whose end is waited for.
+    followed: HashMap<Tracee, Followed>,
+    /// The thread whose call must end before any other begins, so that the record has their true order.
+    turn: Option<Tracee>,
+    waiting: VecDeque<(Tracee, Call)>,
+    /// Whether the run is about to be killed, so that no further call may begin.
+    is_halted: bool,
+    /// Whether the kernel takes requests from an io_uring by itself. This stays set, since a warm worker asks once.
+    has_polled_ring: bool,
     /// The first time that the kernel kept us from a caller.
     denied: Option<io::Error>,
 }
@@ -48,20 +71,59 @@ struct Places {
     stdout: FileId,
 }
 
+/// What becomes of a call.
+#[derive(Clone, Copy)]
+enum Handling {
+    /// The kernel carries it out.
+    Pass,
+    /// It is not made, and returns 0.
+    Succeed,
+    /// It is not made, and fails.
+    Fail(Errno),
+    /// The kernel carries it out, and the tracer looks at its end.
+    Follow(Follow),
+}
+
+/// How a call is followed.
+#[derive(Clone, Copy, Default)]
+struct Follow {
+    /// Whether all other calls wait for its end.
+    alone: bool,
+    /// The most bytes that it may move.
+    most: Option<u64>,
+    /// What it fails with, although it was made.
+    error: Option<Errno>,
+}
+
+/// A call that is under way.
+struct Followed {
+    call: Call,
+    request: Request,
+    error: Option<Errno>,
+    shortened: Option<Shortened>,
+    /// Whether it is made again if a signal interrupts it.
+    restarts: bool,
+    /// Whether the injector or the recorder wants its result.
+    is_awaited: bool,
+}
+
 impl Tracer {
+    /// Call it before the confinement, which the record's files lie outside of.
     pub fn new(setup: &Setup) -> io::Result<Self> {
         let scratch = setup.scratch.as_path().canonicalize()?;
+        let stdout = FileId::of(&scratch.join(STDOUT).metadata()?);
         Ok(Self {
-            places: Places {
-                work: scratch.join(WORK),
-                stdout: FileId::of(&scratch.join(STDOUT).metadata()?),
-            },
-            allows_io_uring: setup.io_uring,
-            asked_for_io_uring: false,
+            places: Places { work: scratch.join(WORK), stdout },
             callers: Callers::default(),
             injector: None,
             recorder: None,
-            spool: Spool::create(&scratch)?,
+            spool: Some(Spool::create(&scratch)?),
+            failed_calls: setup.notes_failures.then(FailedCalls::default),
+            followed: HashMap::new(),
+            turn: None,
+            waiting: VecDeque::new(),
+            is_halted: false,
+            has_polled_ring: false,
             denied: None,
         })
     }
@@ -71,70 +133,232 @@ impl Tracer {
         self.injector = Some(Injector::new(tracing, self.places.clone()));
     }
 
-    /// Has the next run traced as a writer.
+    /// Has the next run recorded.
     pub fn begin_record(&mut self, recording: Recording) -> io::Result<()> {
-        self.spool.restart(recording.failing.is_none())?;
-        self.recorder = Some(Recorder::new(recording, self.places.clone()));
+        let spool = self.spool.take().ok_or(io::ErrorKind::ResourceBusy)?;
+        self.recorder = Some(Recorder::new(recording, self.places.clone(), spool)?);
         Ok(())
     }
 
-    /// Returns what was seen of the run. Fails if the kernel kept us from a caller, or the record from the disk.
-    pub fn end(&mut self) -> io::Result<Trace> {
-        self.callers = Callers::default();
-        let mut trace = self.injector.take().map(Injector::finish).unwrap_or_default();
-        trace.asked_for_io_uring = self.asked_for_io_uring;
-        if let Some(recorder) = self.recorder.take() {
-            trace.fired = recorder.fired;
-            trace.overflowed = self.spool.finish()?;
-        }
-        match self.denied.take() {
-            Some(error) => Err(error),
-            None => Ok(trace),
-        }
+    /// The recorder of this run, if it has one.
+    pub fn recorder(&mut self) -> Option<&mut Recorder> {
+        self.recorder.as_mut()
     }
 
-    /// Decides what becomes of a call.
-    pub fn answer(&mut self, call: &Call) -> Response {
-        self.try_answer(call).unwrap_or_else(|error| {
-            // Any other error is one that the call itself will meet, such as a bad address.
-            if error.kind() == io::ErrorKind::PermissionDenied {
-                self.denied.get_or_insert(error);
+    /// Adds what was seen to a run's facts. Fails if the record found no room on the disk.
+    pub fn end(&mut self, ran: &mut Ran) -> io::Result<()> {
+        ran.failures = self.failed_calls.as_mut().and_then(FailedCalls::take);
+        ran.untraceable = self.denied.take().map(|error| forbidden(&error));
+        if let Some(injector) = self.injector.take() {
+            ran.trace = injector.trace;
+        }
+        if self.has_polled_ring {
+            ran.trace.bypass = Some(Doubt::IoUring);
+        }
+        if let Some(mut recorder) = self.recorder.take() {
+            if self.has_polled_ring {
+                recorder.note_unrecorded("io_uring", None);
             }
-            Response::Proceed
-        })
+            self.spool = Some(recorder.end(&mut ran.trace)?);
+        }
+        Ok(())
     }
 
-    fn try_answer(&mut self, call: &Call) -> io::Result<Response> {
-        let request = Request::of(call)?;
-        if let Request::SetUpIoUring = request {
-            // Most programs then fall back on ordinary calls, as they must in a container.
-            self.asked_for_io_uring = true;
-            return Ok(if self.allows_io_uring { Response::Proceed } else { Response::Fail(Errno::NOSYS) });
+    /// Deals with the threads that have stopped, and returns whether `leader` has exited. That one stays unreaped, and
+    /// `ended` is told of each other.
+    pub fn serve(
+        &mut self,
+        leader: Option<Pid>,
+        observer: &Observer,
+        ended: &mut dyn FnMut(Pid, WaitStatus),
+    ) -> io::Result<bool> {
+        for _ in 0..STOPS_A_TURN {
+            let (tracee, stop) = match Tracee::any_waiting() {
+                Ok(Some(waiting)) => waiting,
+                // It was killed as we looked, which the next wait tells.
+                Err(error) if error.raw_os_error() == Some(libc::ESRCH) => continue,
+                Err(error) if error.raw_os_error() != Some(libc::ECHILD) => return Err(error),
+                Ok(None) | Err(_) => break,
+            };
+            let is_gone = matches!(stop, Stop::Gone);
+            let taken = self.take_in(tracee, stop);
+            self.note_error(taken);
+            self.start_waiting_calls(observer);
+
+            if is_gone && Some(tracee.0) == leader {
+                return Ok(true);
+            } else if is_gone && let Some((id, status)) = waitpid(Some(tracee.0), WaitOptions::empty())? {
+                self.failed_calls.iter_mut().for_each(|failed_calls| failed_calls.note_end(tracee, status));
+                ended(id, status);
+            }
         }
-        if let Request::ShareBlocks = request {
-            // No bytes would pass by us. ext4 refuses it too, and the program then copies them.
-            return Ok(Response::Fail(Errno::OPNOTSUPP));
+        Ok(false)
+    }
+
+    /// Lets the call that is under way end, and no other begin. A kill could else leave a change that is in no record.
+    pub fn halt(&mut self) {
+        self.is_halted = true;
+        let started = Instant::now();
+        while let Some(tracee) = self.turn
+            && started.elapsed() < LAST_CALL
+        {
+            // A process that exits changes nothing more.
+            if self.followed.get(&tracee).is_none_or(|call| matches!(call.request, Request::EndThreads)) {
+                break;
+            }
+            match tracee.stop_if_any() {
+                Ok(Some(Stop::Gone)) | Err(_) => break,
+                Ok(Some(stop)) => drop(self.take_in(tracee, stop)),
+                Ok(None) => std::thread::sleep(Duration::from_micros(200)),
+            }
+        }
+    }
+
+    /// Forgets all threads, once they have been killed.
+    pub fn forget_all(&mut self) {
+        self.callers = Callers::default();
+        self.followed.clear();
+        self.waiting.clear();
+        self.turn = None;
+        self.is_halted = false;
+    }
+
+    fn take_in(&mut self, tracee: Tracee, stop: Stop) -> io::Result<()> {
+        if let Some(failed_calls) = &mut self.failed_calls {
+            failed_calls.note_stop(tracee, &stop);
+        }
+        match stop {
+            Stop::Gone => {
+                self.forget(tracee);
+                Ok(())
+            }
+            Stop::Filtered(call) => {
+                let must_wait = self.turn.is_some() || self.is_halted;
+                self.waiting.push_back((tracee, call));
+                if must_wait { tracee.hold() } else { Ok(()) }
+            }
+            Stop::Exit(result) => {
+                let finished = self.finish(tracee, result);
+                self.release(tracee, 0).and(finished)
+            }
+            Stop::Suspended => tracee.leave_suspended(),
+            Stop::Signal(signal) => self.release(tracee, signal),
+            // A thread that loads a program takes the id of the first, whose end is never reported.
+            Stop::Exec => {
+                self.forget(tracee);
+                self.release(tracee, 0)
+            }
+            Stop::Entry(_) | Stop::Clone | Stop::Foreign => self.release(tracee, 0),
+        }
+    }
+
+    fn forget(&mut self, tracee: Tracee) {
+        self.callers.forget(tracee.0);
+        self.followed.remove(&tracee);
+        self.waiting.retain(|(waiting, _)| *waiting != tracee);
+        self.turn.take_if(|turn| *turn == tracee);
+    }
+
+    /// Lets a thread go on to the next stop that we need.
+    fn release(&self, tracee: Tracee, signal: i32) -> io::Result<()> {
+        if self.failed_calls.is_some() || self.followed.contains_key(&tracee) {
+            tracee.resume(signal)
+        } else {
+            tracee.run_on(signal)
+        }
+    }
+
+    fn start_waiting_calls(&mut self, observer: &Observer) {
+        while self.turn.is_none()
+            && !self.is_halted
+            && let Some((tracee, call)) = self.waiting.pop_front()
+        {
+            let started = self.start(tracee, call, observer);
+            self.note_error(started);
+            // It fails only if the thread was killed meanwhile.
+            let _ = self.release(tracee, 0);
+        }
+    }
+
+    fn start(&mut self, tracee: Tracee, call: Call, observer: &Observer) -> io::Result<()> {
+        if let Some(errno) = observer.screen(&call) {
+            return tracee.answer(negated(errno));
+        }
+        let request = Request::of(&call)?;
+        let caller = &mut self.callers.of(&call);
+        let handling = match (&request, &mut self.injector, &mut self.recorder) {
+            (Request::SetUpPolledRing, ..) => Handling::Follow(Follow::default()),
+            (_, Some(injector), _) => injector.start(caller, &request)?,
+            (_, _, Some(recorder)) => recorder.start(caller, &request)?,
+            _ => Handling::Pass,
+        };
+        // A signal that comes while the call is stopped would interrupt such a copy. Untraced, it is too quick for that.
+        let restarts =
+            matches!(&request, Request::Transfer(copy) if copy.is_prompt_copy(caller).unwrap_or(false));
+        let Follow { alone, most, error } = match handling {
+            Handling::Pass if restarts => Follow::default(),
+            Handling::Pass => return Ok(()),
+            Handling::Succeed => return tracee.answer(0),
+            Handling::Fail(errno) => return tracee.answer(negated(errno)),
+            Handling::Follow(how) => how,
+        };
+        let shortened = most.map(|most| Shortened::to(most, tracee, &call)).transpose()?;
+        let is_awaited = matches!(handling, Handling::Follow(_));
+        self.turn = alone.then_some(tracee);
+        self.followed.insert(tracee, Followed { call, request, error, shortened, restarts, is_awaited });
+        Ok(())
+    }
+
+    fn finish(&mut self, tracee: Tracee, result: i64) -> io::Result<()> {
+        let Some(Followed { call, request, error, shortened, restarts, is_awaited }) =
+            self.followed.remove(&tracee)
+        else {
+            return Ok(());
+        };
+        self.turn.take_if(|turn| *turn == tracee);
+        if let Some(shortened) = shortened {
+            shortened.undo(tracee)?;
+        }
+        if restarts && result == INTERRUPTED {
+            tracee.set_result(ALWAYS_RESTART)?;
+        }
+        if !is_awaited {
+            return Ok(());
         }
 
-        let caller = &mut self.callers.of(call);
-        match (&mut self.injector, &mut self.recorder) {
-            (Some(injector), _) => injector.answer(caller, &request),
-            (_, Some(recorder)) => recorder.answer(caller, &request, &mut self.spool),
-            _ => Ok(Response::Proceed),
+        let caller = &mut self.callers.of(&call);
+        let result = u64::try_from(result).ok();
+        match (&request, &mut self.injector, &mut self.recorder) {
+            (Request::SetUpPolledRing, ..) => self.has_polled_ring |= result.is_some(),
+            (_, Some(injector), _) => injector.finish(&request, result),
+            (_, _, Some(recorder)) => recorder.finish(caller, &request, result),
+            _ => {}
+        }
+        error.map_or(Ok(()), |errno| tracee.set_result(negated(errno)))
+    }
+
+    /// Any other error is one that the call itself meets, such as a bad address, or comes of a thread's death.
+    fn note_error(&mut self, result: io::Result<()>) {
+        if let Err(error) = result
+            && error.kind() == io::ErrorKind::PermissionDenied
+        {
+            self.denied.get_or_insert(error);
         }
     }
 }
 
+/// Returns an error as the kernel does.
+fn negated(errno: Errno) -> i64 {
+    -i64::from(errno.raw_os_error())
+}
+
 /// Says what stands in a tracer's way, and which setting that is.
-pub fn forbidden(error: io::Error) -> String {
-    let remedy = match Errno::from_io_error(&error) {
+pub fn forbidden(error: &io::Error) -> String {
+    let remedy = match Errno::from_io_error(error) {
         Some(Errno::PERM | Errno::ACCESS) => {
-            "In a container, pass `--cap-add SYS_PTRACE`, and if that is not enough, `--security-opt \
-             seccomp=unconfined`. Elsewhere, set the sysctl kernel.yama.ptrace_scope to 0 or 1"
-        }
-        Some(Errno::BUSY) => {
-            "Another seccomp listener already watches scathe, and the kernel allows only one. Run it outside that \
-             sandbox; under LXD, turn off security.syscalls.intercept"
+            "Run scathe outside any debugger or tracer. In a container, pass `--cap-add SYS_PTRACE`, and if that is \
+             not enough, `--security-opt seccomp=unconfined`. Elsewhere, set the sysctl kernel.yama.ptrace_scope to 0 \
+             or 1"
         }
         _ => {
             "That needs Linux 5.6 or later with CONFIG_SECCOMP_FILTER, on x86-64 or aarch64. In a container, pass \

@@ -1,16 +1,18 @@
-//! A call that moves bytes, and how to move some of them in the caller's place.
+//! A call that moves bytes.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io;
+use std::ops::Range;
 use std::os::fd::RawFd;
 use std::os::unix::fs::FileExt;
-
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::caller::Caller;
 
 /// The most bytes that are held in memory at once.
 const CHUNK: u64 = 128 << 10;
+
+/// A disk runs out of room between two blocks of this size, and direct I/O moves only whole ones.
+pub const BLOCK: u64 = 4096;
 
 /// Any call that moves data: a read, a write, or a copy between two descriptors.
 pub struct Transfer {
@@ -18,6 +20,8 @@ pub struct Transfer {
     pub to: End,
     /// The most bytes that it asks for.
     pub count: u64,
+    /// Those of `pwritev2`.
+    pub flags: i32,
 }
 
 /// Where the bytes of a transfer come from, or go to.
@@ -51,31 +55,20 @@ impl End {
         }
     }
 
-    /// Returns the offset at which the transfer starts. Fails for a pipe, which has none.
-    pub fn offset(&self, caller: &mut Caller) -> io::Result<u64> {
+    /// Returns the offset at which the transfer starts.
+    pub fn offset(&self, caller: &Caller) -> io::Result<u64> {
         match *self {
             Self::Memory(_) => Ok(0),
-            Self::File(fd, Position::Own) => caller.file(fd)?.stream_position(),
+            Self::File(fd, Position::Own) => Ok(caller.state(fd)?.position),
             Self::File(_, Position::Given(offset)) => Ok(offset),
             Self::File(_, Position::Stored(address)) => caller.call.memory.number_at(address),
-        }
-    }
-
-    /// Moves the position to `offset`, as the call would have.
-    fn move_to(&self, caller: &mut Caller, offset: u64) -> io::Result<()> {
-        match *self {
-            Self::File(fd, Position::Own) => caller.file(fd)?.seek(SeekFrom::Start(offset)).map(drop),
-            Self::File(_, Position::Stored(address)) => {
-                caller.call.memory.write(address, &offset.to_ne_bytes()).map(drop)
-            }
-            _ => Ok(()),
         }
     }
 }
 
 impl Transfer {
     /// Returns how many bytes the call will move, or `None` if they come from a pipe, and so have yet to arrive.
-    pub fn expected(&self, caller: &mut Caller) -> io::Result<Option<u64>> {
+    pub fn expected(&self, caller: &Caller) -> io::Result<Option<u64>> {
         let Some(fd) = self.from.fd() else { return Ok(Some(self.count)) };
         let source = caller.metadata(fd)?;
         if !source.is_file() {
@@ -84,82 +77,59 @@ impl Transfer {
         Ok(Some(self.count.min(source.len().saturating_sub(self.from.offset(caller)?))))
     }
 
-    /// Moves up to `most` of the bytes that are [expected](Self::expected), and returns their number.
-    ///
-    /// It never waits, since whoever empties a pipe may be waiting for the tracer. So it may move none.
-    pub fn carry_out(&self, caller: &mut Caller, most: u64) -> io::Result<u64> {
-        self.carry_out_showing(caller, most, |_| {})
+    /// Whether it copies to a file from a descriptor that has its bytes at hand, and so will not wait.
+    pub fn is_prompt_copy(&self, caller: &mut Caller) -> io::Result<bool> {
+        let (Some(from), Some(to)) = (self.from.fd(), self.to.fd()) else { return Ok(false) };
+        Ok(caller.metadata(to)?.is_file()
+            && (caller.metadata(from)?.is_file() || rustix::io::ioctl_fionread(caller.file(from)?)? > 0))
     }
 
-    /// Does what [`Self::carry_out`] does, and shows each chunk once it is written.
-    pub fn carry_out_showing(
-        &self,
-        caller: &mut Caller,
-        mut most: u64,
-        mut show: impl FnMut(&[u8]),
-    ) -> io::Result<u64> {
-        let source = self.from.fd().map(|fd| caller.file(fd)).transpose()?;
-        let sink = self.to.fd().map(|fd| caller.file(fd)).transpose()?;
-        if let Some(sink) = &sink
-            && !sink.metadata().is_ok_and(|found| found.is_file())
-        {
-            most = most.min(room_in(sink));
+    /// Returns the most bytes, up to `wanted`, to which the call can be cut without making it invalid.
+    pub fn valid_count(&self, caller: &Caller, wanted: u64) -> io::Result<u64> {
+        for fd in self.from.fd().into_iter().chain(self.to.fd()) {
+            if caller.state(fd)?.has(libc::O_DIRECT) {
+                return Ok(wanted / BLOCK * BLOCK);
+            }
         }
-
-        let from = self.from.offset(caller)?;
-        // A plain write moves the position itself, and works on a pipe too.
-        let to = match self.to {
-            End::File(_, Position::Own) => None,
-            _ => Some(self.to.offset(caller)?),
-        };
-
-        let mut chunk = Vec::new();
-        for done in (0..most).step_by(CHUNK as usize) {
-            chunk.resize((most - done).min(CHUNK) as usize, 0);
-            self.read(caller, source.as_ref(), from + done, &mut chunk)?;
-            self.write(caller, sink.as_ref(), to.map(|to| to + done), &chunk)?;
-            show(&chunk);
-        }
-        self.from.move_to(caller, from + most)?;
-        if let Some(to) = to {
-            self.to.move_to(caller, to + most)?;
-        }
-        Ok(most)
+        Ok(wanted)
     }
 
-    fn read(&self, caller: &Caller, source: Option<&File>, offset: u64, chunk: &mut [u8]) -> io::Result<()> {
-        if let Some(source) = source {
-            return source.read_exact_at(chunk, offset);
-        }
-        pieces(&self.from, offset, chunk.len())
-            .try_for_each(|(address, part)| caller.call.memory.read(address, &mut chunk[part]).map(drop))
-    }
-
-    fn write(
+    /// Shows a stretch of the bytes in the caller's buffers, chunk by chunk.
+    pub fn show_buffers(
         &self,
         caller: &Caller,
-        sink: Option<&File>,
-        offset: Option<u64>,
-        chunk: &[u8],
+        bytes: Range<u64>,
+        show: &mut dyn FnMut(&[u8]),
     ) -> io::Result<()> {
-        match (sink, offset) {
-            (Some(sink), Some(offset)) => sink.write_all_at(chunk, offset),
-            (Some(mut sink), None) => sink.write_all(chunk),
-            (None, offset) => pieces(&self.to, offset.unwrap_or(0), chunk.len())
-                .try_for_each(|(address, part)| caller.call.memory.write(address, &chunk[part]).map(drop)),
-        }
+        in_chunks(bytes, show, |offset, chunk| {
+            pieces(&self.from, offset, chunk.len())
+                .try_for_each(|(address, part)| caller.call.memory.read(address, &mut chunk[part]).map(drop))
+        })
     }
 }
 
-/// Returns how many bytes a pipe takes without a wait. One that `poll` calls writable has room for `PIPE_BUF`.
-fn room_in(pipe: &File) -> u64 {
-    let is_writable = poll(&mut [PollFd::new(pipe, PollFlags::OUT)], Some(&Timespec::default())) == Ok(1);
-    if is_writable { libc::PIPE_BUF as u64 } else { 0 }
+/// Shows a stretch of a file, chunk by chunk.
+pub fn show_file(file: &File, bytes: Range<u64>, show: &mut dyn FnMut(&[u8])) -> io::Result<()> {
+    in_chunks(bytes, show, |offset, chunk| file.read_exact_at(chunk, offset))
+}
+
+fn in_chunks(
+    bytes: Range<u64>,
+    show: &mut dyn FnMut(&[u8]),
+    read: impl Fn(u64, &mut [u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut chunk = Vec::new();
+    for offset in bytes.clone().step_by(CHUNK as usize) {
+        chunk.resize((bytes.end - offset).min(CHUNK) as usize, 0);
+        read(offset, &mut chunk)?;
+        show(&chunk);
+    }
+    Ok(())
 }
 
 /// Finds `len` bytes in the caller's buffers, after the first `skip`. Returns each address, and which of the bytes
 /// lie there.
-fn pieces(memory: &End, mut skip: u64, len: usize) -> impl Iterator<Item = (u64, std::ops::Range<usize>)> {
+fn pieces(memory: &End, mut skip: u64, len: usize) -> impl Iterator<Item = (u64, Range<usize>)> {
     let buffers = if let End::Memory(buffers) = memory { &buffers[..] } else { &[] };
     let mut done = 0;
     buffers.iter().filter_map(move |buffer| {

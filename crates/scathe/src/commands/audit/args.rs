@@ -27,6 +27,9 @@ pub struct Args {
     pub answer: AnswerArgs,
 
     #[command(flatten)]
+    pub server: crate::commands::server::ServerArgs,
+
+    #[command(flatten)]
     pub reader: ReaderOptions,
 
     #[command(flatten)]

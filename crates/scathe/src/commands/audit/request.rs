@@ -48,6 +48,7 @@ impl Args {
             truth: answer.truth.clone(),
             map: cases.map.clone(),
             files: cases.files.clone(),
+            server: self.server.options()?,
             decoder: answer
                 .decoder
                 .as_deref()

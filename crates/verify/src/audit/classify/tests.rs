@@ -27,6 +27,7 @@ fn outcomes(reader: Option<Run>, decoder: Option<Run>) -> [Outcome; 3] {
             older: None,
         }
         .classify(&Observation {
+            server_log: String::new(),
             id: "bit-0".into(),
             lane,
             guard: if reader.is_some() { Guard::Off } else { Guard::On },

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use scathe_evidence::durability::Record;
 
-use crate::layout::{EVENTS, WRITTEN};
+use crate::layout::{EVENTS, PRINTED, WRITTEN};
 use crate::recording::Event;
 use crate::wire;
 
@@ -14,8 +14,7 @@ use crate::wire;
 pub struct Spool {
     events: BufWriter<File>,
     written: File,
-    /// False for a run with a failing call, of which nothing is stored.
-    is_wanted: bool,
+    printed: File,
     calls: usize,
     /// How many bytes of writes were shown to it.
     pub bytes: u64,
@@ -28,15 +27,15 @@ impl Spool {
     pub fn create(scratch: &Path) -> io::Result<Self> {
         let events = BufWriter::new(File::create_new(scratch.join(EVENTS))?);
         let written = File::create_new(scratch.join(WRITTEN))?;
-        Ok(Self { events, written, is_wanted: false, calls: 0, bytes: 0, failure: None })
+        let printed = File::create_new(scratch.join(PRINTED))?;
+        Ok(Self { events, written, printed, calls: 0, bytes: 0, failure: None })
     }
 
     /// Empties the files for the next run.
-    pub fn restart(&mut self, is_wanted: bool) -> io::Result<()> {
-        self.is_wanted = is_wanted;
+    pub fn restart(&mut self) -> io::Result<()> {
         self.calls = 0;
         self.bytes = 0;
-        for file in [self.events.get_mut(), &mut self.written] {
+        for file in [self.events.get_mut(), &mut self.written, &mut self.printed] {
             file.set_len(0)?;
             file.rewind()?;
         }
@@ -57,9 +56,15 @@ impl Spool {
         }
     }
 
+    pub fn push_printed(&mut self, bytes: &[u8]) {
+        if self.has_room() {
+            self.failure = self.printed.write_all(bytes).err();
+        }
+    }
+
     /// Whether the writer went past the limits of a record.
     pub fn has_overflowed(&self) -> bool {
-        self.is_wanted && (self.calls > Record::MOST_CALLS || self.bytes > Record::MOST_WRITTEN)
+        self.calls > Record::MOST_CALLS || self.bytes > Record::MOST_WRITTEN
     }
 
     /// Writes out what is buffered, and returns whether the record [overflowed](Self::has_overflowed).
@@ -72,6 +77,6 @@ impl Spool {
     }
 
     fn has_room(&self) -> bool {
-        self.is_wanted && self.failure.is_none() && !self.has_overflowed()
+        self.failure.is_none() && !self.has_overflowed()
     }
 }

@@ -1,0 +1,213 @@
+//! Judges a state by the items that were acknowledged. Any other item may be there or not, in any order.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use scathe_evidence::Text;
+use scathe_evidence::durability::{Commit, Found};
+
+use crate::acks::text;
+
+/// The most output that is judged in this way.
+pub const MOST_BYTES: u64 = 3 << 20;
+
+/// How often each line occurs in an output. Where one line lists several items, words take the place of lines.
+type Counts = BTreeMap<Vec<u8>, usize>;
+
+/// What the reader's outputs for the commits say of each item.
+pub struct Items {
+    by_words: bool,
+    old: Counts,
+    /// The most that any commit has of each line. More than that was never written.
+    most: Counts,
+    /// The least that any has. Less than that is old data which is gone.
+    least: Counts,
+    /// The items that are there from the start to the end.
+    old_items: BTreeSet<Vec<u8>>,
+    /// How often each item is acknowledged, and the lines that must be there once it was for the last time.
+    written: HashMap<Vec<u8>, (usize, Vec<Vec<u8>>)>,
+    last: u32,
+}
+
+impl Items {
+    /// `outputs` has the reader's for each commit, in order, or `None` where it failed.
+    pub fn new(commits: &[Commit], outputs: &[Option<Vec<u8>>]) -> Self {
+        let old = outputs.first().cloned().flatten().unwrap_or_default();
+        let new = outputs.last().cloned().flatten().unwrap_or_default();
+        let mut written = HashMap::<_, (usize, Vec<_>)>::new();
+        for (commit, output) in commits.iter().zip(outputs) {
+            let Some(item) = commit.item.as_ref().map(Text::as_bytes) else { continue };
+            let (times, owed) = written.entry(item.to_vec()).or_default();
+            *times += 1;
+            let at_start = lines_with(item, &old);
+            let by_then = lines_with(item, output.as_deref().unwrap_or_default());
+            // A line that only a later step adds is not owed yet, unless the item's own write came late.
+            let is_late = *times > 1 || by_then.iter().all(|line| at_start.contains(line));
+            let lines = lines_with(item, &new).into_iter().filter(|line| is_late || by_then.contains(line));
+            *owed = lines.map(<[u8]>::to_vec).collect();
+        }
+
+        let mut naming: Vec<_> = written.keys().flat_map(|item| lines_with(item, &new)).collect();
+        naming.sort_unstable_by_key(|line| line.as_ptr());
+        let by_words = naming.windows(2).any(|pair| std::ptr::eq(pair[0], pair[1]));
+        let old_items =
+            written.keys().filter(|item| holds(&old, item) && holds(&new, item)).cloned().collect();
+        let old = count(&old, by_words);
+        let mut items = Self {
+            by_words,
+            most: old.clone(),
+            least: old.clone(),
+            old,
+            old_items,
+            written,
+            last: commits.len() as u32 - 1,
+        };
+        for counts in outputs.iter().flatten().map(|output| count(output, by_words)) {
+            for (line, least) in &mut items.least {
+                *least = counts.get(line).copied().unwrap_or(0).min(*least);
+            }
+            for (line, count) in counts {
+                let most = items.most.entry(line).or_default();
+                *most = count.max(*most);
+            }
+        }
+        items
+    }
+
+    /// Returns what an output holds, and the line or the item that decides that.
+    ///
+    /// `acked` are the items that had been acknowledged. Unless `is_known_run`, the writer may have written lines that
+    /// the record does not have, as with a time stamp.
+    pub fn find(&self, output: &[u8], acked: &[&Text], is_known_run: bool) -> (Found, Option<Text>) {
+        let counts = count(output, self.by_words);
+        let is_new =
+            |(line, count): &(&Vec<u8>, &usize)| **count > self.most.get(*line).copied().unwrap_or(0);
+        if is_known_run
+            && let Some((line, _)) = counts.iter().filter(is_new).find(|(line, _)| !self.is_overwritten(line))
+        {
+            return (Found::Other, Some(text(line)));
+        }
+        let gone = self.least.iter().find(|(line, least)| counts.get(*line).copied().unwrap_or(0) < **least);
+        if let Some(old) =
+            gone.map(|(line, _)| line).or_else(|| self.old_items.iter().find(|item| !holds(output, item)))
+        {
+            return (Found::Gone, Some(text(old)));
+        }
+
+        for item in acked {
+            let times = acked.iter().filter(|other| *other == item).count();
+            let owed = self
+                .written
+                .get(item.as_bytes())
+                .filter(|(all, _)| times == *all && is_known_run && !self.by_words);
+            let has_lines = owed.is_none_or(|(_, lines)| lines.iter().all(|line| counts.contains_key(line)));
+            if !has_lines || !holds(output, item.as_bytes()) {
+                return (Found::Lacking, Some((*item).clone()));
+            }
+        }
+        (Found::Commit(if counts == self.old { 0 } else { self.last }), None)
+    }
+
+    /// Whether a line is of an item that is written several times. No commit need show each of its values.
+    fn is_overwritten(&self, line: &[u8]) -> bool {
+        self.written.iter().any(|(item, (times, _))| *times > 1 && holds(line, item))
+    }
+}
+
+/// Returns an output with its lines sorted, and with one space between their words. Blank lines are left out.
+pub fn in_order(output: &[u8]) -> Vec<u8> {
+    let mut lines = Vec::new();
+    for line in output.split(|&byte| byte == b'\n') {
+        let words: Vec<_> = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
+        if !words.is_empty() {
+            lines.push([&words.join(&b' ')[..], b"\n"].concat());
+        }
+    }
+    lines.sort_unstable();
+    lines.concat()
+}
+
+fn count(output: &[u8], by_words: bool) -> Counts {
+    let mut counts = Counts::new();
+    for piece in output.split(|&byte| if by_words { !is_in_word(byte) } else { byte == b'\n' }) {
+        if !piece.is_empty() {
+            *counts.entry(piece.to_vec()).or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// Whether an item stands in an output, and not as a part of a longer word.
+pub fn holds(output: &[u8], item: &[u8]) -> bool {
+    places(item, output).next().is_some()
+}
+
+fn places<'a>(item: &'a [u8], output: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+    let is_word_at =
+        |at: Option<usize>| at.and_then(|at| output.get(at)).is_some_and(|&byte| is_in_word(byte));
+    memchr::memmem::find_iter(output, item)
+        .filter(move |&at| !is_word_at(at.checked_sub(1)) && !is_word_at(Some(at + item.len())))
+}
+
+fn lines_with<'a>(item: &[u8], output: &'a [u8]) -> Vec<&'a [u8]> {
+    let mut lines = Vec::new();
+    for at in places(item, output) {
+        let start = memchr::memrchr(b'\n', &output[..at]).map_or(0, |end| end + 1);
+        let end = memchr::memchr(b'\n', &output[at..]).map_or(output.len(), |len| at + len);
+        lines.push(&output[start..end]);
+    }
+    lines.dedup();
+    lines
+}
+
+fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `outputs` has one for the start, one for each item, and one for the end.
+    fn items(acked: &[&str], outputs: &[&str]) -> Items {
+        let items = [None].into_iter().chain(acked.iter().map(|item| Some(Text::from(item)))).chain([None]);
+        let commits: Vec<_> = items.map(|item| Commit { at: 0, lines: 0, item }).collect();
+        Items::new(&commits, &Vec::from_iter(outputs.iter().map(|output| Some(in_order(output.as_bytes())))))
+    }
+
+    fn found(items: &Items, output: &str, acked: &[&str]) -> Found {
+        let acked: Vec<_> = acked.iter().map(Text::from).collect();
+        items.find(&in_order(output.as_bytes()), &Vec::from_iter(&acked), true).0
+    }
+
+    #[test]
+    fn items_in_flight_may_be_there_or_not_and_nothing_else_may_change() {
+        let items =
+            items(&["k1", "k10"], &["old 0", "old 0\nk1 a", "old 0\nk1 a\nk10 b", "old 0\nk1 a\nk10 b"]);
+        for (output, acked, expected) in [
+            ("old 0", &[][..], Found::Commit(0)),
+            ("k10   b\n\nold 0", &[], Found::Commit(3)),
+            ("old 0\nk10 b", &["k1"], Found::Lacking),
+            ("old 0\nk1 b", &[], Found::Other),
+            ("old 0\nk1 a\nk1 a", &["k1"], Found::Other),
+            ("k1 a", &["k1"], Found::Gone),
+        ] {
+            assert_eq!(found(&items, output, acked), expected, "{output:?}");
+        }
+    }
+
+    #[test]
+    fn an_update_is_lost_while_the_old_value_stands() {
+        let items = items(&["k"], &["k old", "k new", "k new"]);
+        assert_eq!(found(&items, "k old", &[]), Found::Commit(0));
+        assert_eq!(found(&items, "k old", &["k"]), Found::Lacking);
+        assert_eq!(found(&items, "", &[]), Found::Gone);
+    }
+
+    #[test]
+    fn a_list_on_one_line_is_judged_by_its_words() {
+        let items = items(&["a", "b"], &["[]", "['a']", "['a', 'b']", "['a', 'b']"]);
+        assert_eq!(found(&items, "['b']", &[]), Found::Commit(3));
+        assert_eq!(found(&items, "['b']", &["a"]), Found::Lacking);
+        assert_eq!(found(&items, "['a', 'c']", &["a"]), Found::Other);
+    }
+}

@@ -1,0 +1,283 @@
+//! Runs the writer once, and freezes a plan from its record.
+
+use std::io::{self, Write};
+use std::time::{Duration, SystemTime};
+
+use scathe_damage::{FileSource, Source, copy_range};
+use scathe_engine::limits::first_limits;
+use scathe_engine::report::escape;
+use scathe_engine::{Evaluation, JobError, Result, server};
+use scathe_evidence::durability::{Call, Commit, JOB, Record, Spec, Unrecorded, input};
+use scathe_evidence::{At, Draft, Ending, Extent, Folder, LinesWriter, Origin, Sha256, Tree};
+use scathe_process::{Execution, Program};
+use scathe_text::{Flag, ask, message};
+use serde::Serialize;
+
+use crate::acks::{self, Ack};
+use crate::frozen::states_of;
+use crate::listing::Listing;
+use crate::outcome::succeeded;
+use crate::plan::{Request, number, plan};
+use crate::programs::Programs;
+use crate::recovery::Recoveries;
+use crate::runner::{Runner, captured, copied, require_success};
+use crate::start::{Start, Store};
+use crate::state::State;
+use crate::{items, needs_reader};
+
+/// How long a server that has lost something is given, to show that it is only slow to load.
+const PATIENCE: Duration = Duration::from_secs(4);
+
+pub fn seconds_now() -> u64 {
+    SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
+/// Completes a draft that has the content of `tree`, and a `spec` that has what the user chose.
+pub fn record_and_plan(
+    mut draft: Draft,
+    tree: Tree,
+    mut spec: Spec,
+    mut origin: Origin,
+    most_cases: usize,
+    evaluation: &Evaluation,
+) -> Result<Folder> {
+    let out = &draft.path().to_owned();
+    draft.add_input(input::FILES, |out, to| tree.write(out).at(to))?;
+    let content = Box::new(FileSource::new(draft.input(input::TARGET)?).at(out)?);
+    let start = &Start::new(spec.target.clone(), tree, content, *origin.recorded_at.insert(seconds_now()));
+    let programs = &Programs::locate(&spec, &origin, ".".as_ref(), Program::locate, evaluation)?;
+    let mut limits = first_limits(&spec.tuning, start.content.len());
+    // The record lies under the same limit.
+    limits.file_bytes = limits.file_bytes.max(Record::MOST_WRITTEN + 1);
+    let runner = &mut Runner::new(programs, start, limits);
+
+    let (execution, written) = runner.write(None)?;
+    let live = require_clean_run(&execution)?;
+    let store = Store { start, written: &written.bytes };
+    let new = start.disk.after(&written.calls).state();
+    let (left, unrecorded) = written.check(&new, store).at(out)?;
+    let acks = programs.acks.find(&written.printed).at(out)?;
+    spec.commits = acks::commits(&written.calls, &acks);
+    spec.left = left.digest();
+    spec.mapped.clone_from(&written.mapped);
+    spec.unrecorded = unrecorded;
+
+    let mut recorded =
+        Recorded { runner, store, calls: &written.calls, acks: &acks, new: &new, live: live.as_ref() };
+    if spec.unrecorded.is_none() {
+        require_acks(&programs.acks, &acks, &written.printed)?;
+        recorded.complete(&mut spec, &left)?;
+    }
+
+    let mut recoveries = Recoveries::new(store)?;
+    let mut cases = Vec::new();
+    if spec.unrecorded.is_none() {
+        let Spec { ref commits, ref faults, model, seed, .. } = spec;
+        let request = Request {
+            calls: &written.calls,
+            start: &start.disk,
+            commits,
+            faults,
+            model,
+            cases: most_cases,
+            seed,
+        };
+        let mut planned = plan(&request);
+        recoveries.add_to(&mut planned, &request, recorded.runner)?;
+        (cases, spec.sampled) = (planned.cases, planned.is_sample);
+        number(&mut cases);
+    }
+
+    draft.add_input(input::WRITTEN, |out, to| {
+        write_all(out, &[store.written, &recoveries.bytes()?]).at(to).map_err(JobError::from)
+    })?;
+    draft.add_input(input::PRINTED, |out, to| written.printed.copy_to(out).at(to))?;
+    write_lines(&mut draft, input::CALLS, "calls", &written.calls)?;
+    write_lines(&mut draft, input::CASES, "cases", &cases)?;
+    if let Some(live) = &live {
+        draft.add_input(input::LIVE, |out, to| live.copy_to(out).at(to))?;
+    }
+    if !recoveries.found.is_empty() {
+        write_lines(&mut draft, input::RECOVERIES, "recoveries", &recoveries.named_from(&cases))?;
+    }
+    Ok(draft.freeze(JOB, cases.len() as u64, &spec, &origin)?)
+}
+
+/// Fails unless the writer succeeded. Returns what the reader then got from its server, if it has one.
+fn require_clean_run(execution: &Execution) -> Result<Option<Extent>> {
+    if execution.trace.overflowed {
+        return Err(JobError::Usage(
+            "the writer went past the limit of 50,000 recorded calls or 1 GiB of writes; give it a smaller task".into(),
+        ));
+    }
+    require_success(execution, "the writer")?;
+    let Some(server) = &execution.server else { return Ok(None) };
+    match &server.last {
+        Some((ending, live)) if *ending == Ending::exited(0) => {
+            copied(|out| live.copy_to(out).map(drop)).map(Some)
+        }
+        last => Err(JobError::Control(message! {
+            "the reader failed with nothing going wrong (" (last.as_ref().map(|(ending, _)| ending.to_string()).unwrap_or_default())
+            "). Check " (Flag::Read) " by running it by hand. Its stderr is in this log." (server::log_of(&server.log))
+        })),
+    }
+}
+
+fn require_acks(pattern: &acks::Acks, acks: &[Ack], printed: &Extent) -> Result<()> {
+    let why = if acks.len() + 2 > Spec::MOST_COMMITS {
+        message! { "the writer printed more than 998 lines that match " (Flag::Ack) "; have it do less" }
+    } else if pattern.is_given()
+        && (acks.is_empty() || (pattern.names_items() && acks.iter().all(|ack| ack.item.is_none())))
+    {
+        let start = printed.read(0, 200).unwrap_or_default();
+        let shown = match start.split(|&byte| byte == b'\n').next().filter(|line| !line.is_empty()) {
+            Some(line) => format!("Its first line is: {}", escape::short(line, 100)),
+            None => "It printed nothing there.".into(),
+        };
+        message! { (Flag::Ack) " matches no whole line that the writer printed on stdout. {shown}" }
+    } else {
+        return Ok(());
+    };
+    Err(JobError::Usage(why))
+}
+
+/// A writer's record, while its plan is made.
+struct Recorded<'a, 'b> {
+    runner: &'a mut Runner<'b>,
+    store: Store<'a>,
+    calls: &'a [Call],
+    acks: &'a [Ack],
+    new: &'a State,
+    /// What the reader got from the writer's own server.
+    live: Option<&'a Extent>,
+}
+
+impl Recorded<'_, '_> {
+    /// Refuses a record that cannot be judged as the user asked, or says in `spec` why it cannot be at all.
+    fn complete(&mut self, spec: &mut Spec, left: &Listing) -> Result<()> {
+        // A server's client, and a writer that names its items, may have been told of data that is only in memory.
+        if spec.server.is_none() && !spec.has_items() && *left == self.list(&self.store.start.state, spec)? {
+            return Err(JobError::Control(
+                "the writer changed nothing in the folder, so it had nothing to lose. Give it work to do, on a path \
+                 that starts with {}."
+                    .into(),
+            ));
+        }
+        if spec.read.is_none() {
+            spec.unjudged = needs_reader::check(self.store.start, self.calls, self.new)?;
+        }
+        if let Some(server) = spec.server.as_mut().filter(|server| server.ready.is_none()) {
+            self.runner.more_loading = self.loading_time()?;
+            server.loading_ms = self.runner.more_loading.as_millis() as u64;
+        }
+
+        let acknowledged = &spec.commits[1..spec.commits.len() - 1];
+        let shared_write = acknowledged.windows(2).position(|pair| pair[0].at == pair[1].at);
+        spec.unrecorded = match shared_write {
+            Some(index) => Some(Unrecorded::AckInOneWrite(self.acks[index + 1].line.clone())),
+            None if spec.has_items() => self.check_items(&spec.commits)?,
+            None => self.check_states(spec)?,
+        };
+        Ok(())
+    }
+
+    fn list(&self, state: &State, spec: &Spec) -> Result<Listing> {
+        Ok(Listing::of(state, self.store, &spec.mapped).at(spec.target.as_path())?)
+    }
+
+    /// Returns the hash of the reader's output for a state, unless it fails.
+    fn read(&mut self, state: &State) -> Result<Option<Sha256>> {
+        let run = self.runner.read(state, self.store)?.map(|reading| reading.run);
+        Ok(run.filter(succeeded).and_then(|run| run.output.sha256))
+    }
+
+    /// A server that gives at once what it showed before it was killed needs no time to load.
+    fn loading_time(&mut self) -> Result<Duration> {
+        let Some(live) = self.live else { return Ok(Duration::ZERO) };
+        let quick = self.read(self.new)?;
+        if quick == captured(&self.runner.content_of(live)?).at(input::LIVE)?.sha256 {
+            return Ok(Duration::ZERO);
+        }
+        server::loading_time(&quick, PATIENCE, |wait| {
+            self.runner.more_loading = wait;
+            self.read(self.new)
+        })
+    }
+
+    /// Finds an acknowledgement that brings no new content. What it promises is then in no state.
+    fn check_states(&mut self, spec: &Spec) -> Result<Option<Unrecorded>> {
+        if self.acks.is_empty() {
+            return Ok(None);
+        }
+        let mut before = None;
+        for (index, state) in
+            states_of(&spec.commits, &self.store.start.disk, self.calls).enumerate().take(self.acks.len() + 1)
+        {
+            let content = if spec.read.is_some() {
+                self.read(&state)?
+            } else {
+                Some(self.lasting_files(&state, spec)?)
+            };
+            if index > 0 && content.is_some() && content == before {
+                return Ok(Some(Unrecorded::AckWithoutState(self.acks[index - 1].line.clone())));
+            }
+            before = content;
+        }
+        Ok(None)
+    }
+
+    /// Returns the digest of the part of a state that is judged without a reader.
+    fn lasting_files(&self, state: &State, spec: &Spec) -> Result<Sha256> {
+        let mut listing = self.list(state, spec)?;
+        listing.0.retain(|path, _| self.new.0.contains_key(path) && !spec.unjudged.contains(&path.into()));
+        Ok(listing.digest())
+    }
+
+    /// Finds out whether the reader names items as the acknowledgements do.
+    fn check_items(&mut self, commits: &[Commit]) -> Result<Option<Unrecorded>> {
+        let old = self.read(&self.store.start.state)?;
+        let output = match self.live {
+            Some(live) => self.runner.content_of(live)?,
+            None => match self.runner.read(self.new, self.store)? {
+                Some(reading) if succeeded(&reading.run) => reading.execution.answer.output,
+                // The control tells of that.
+                _ => return Ok(None),
+            },
+        };
+        if output.len + 1 >= items::MOST_BYTES {
+            return Err(JobError::Usage(message! {
+                "the reader prints 3 MiB or more, which is past the limit for items; have it print less, or "
+                (ask("pass", Flag::Ack)) " with no group"
+            }));
+        }
+        let output = output.read(0, output.len).at(input::LIVE)?;
+        let named: Vec<_> = commits.iter().filter_map(|commit| commit.item.as_ref()).collect();
+        if named.iter().any(|item| items::holds(&output, item.as_bytes())) {
+            return Ok(None);
+        }
+
+        // All may really be lost, if the content is the old one and no write has held any item.
+        if self.live.is_none() && old == Some(Sha256::of(&output)) {
+            let mut written = vec![0; self.store.written.len() as usize];
+            self.store.written.read_at(0, &mut written).at(input::WRITTEN)?;
+            if !named.iter().any(|item| memchr::memmem::find(&written, item.as_bytes()).is_some()) {
+                return Ok(None);
+            }
+        }
+        Ok(named.first().map(|&item| Unrecorded::ItemsNotShown(item.clone())))
+    }
+}
+
+fn write_all(out: &mut dyn Write, parts: &[&dyn Source]) -> io::Result<()> {
+    parts.iter().try_for_each(|part| copy_range(*part, 0..part.len(), out))
+}
+
+fn write_lines(draft: &mut Draft, name: &str, kind: &str, lines: &[impl Serialize]) -> Result<()> {
+    Ok(draft.add_input(name, |out, path| {
+        let mut writer = LinesWriter::new(out, kind).at(path)?;
+        for line in lines {
+            writer.push(line).at(path)?;
+        }
+        writer.finish().map(drop).at(path)
+    })?)
+}

@@ -1,0 +1,182 @@
+//! Plans a second crash, for states in which the reader or its server changes its copy to recover.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io;
+
+use scathe_damage::{FileSource, Source, copy_range};
+use scathe_engine::Result;
+use scathe_engine::bookkeeping::holds_no_data;
+use scathe_evidence::At;
+use scathe_evidence::durability::{Call, Case, Fault, Op, Record, Recovery};
+use scathe_process::scratch_parent;
+
+use crate::model::changes_disk;
+use crate::outcome::{is_alike, succeeded};
+use crate::own_content::steps;
+use crate::plan::{Planned, Request, plan};
+use crate::runner::Runner;
+use crate::start::Store;
+
+/// For how many states the reader is recorded. A server takes longer, and recovers much alike from each.
+const MOST_TRIED: usize = 32;
+const MOST_TRIED_WITH_SERVER: usize = 8;
+/// A recovery must fit in one line of the evidence.
+const MOST_CALLS: usize = 10_000;
+/// Second crashes get at most one in this many of a plan's cases.
+const SHARE: usize = 4;
+
+/// The recoveries that are worth a crash.
+pub struct Recoveries<'a> {
+    /// That of the writer's record.
+    store: Store<'a>,
+    pub found: Vec<Recovery>,
+    /// The bytes of their writes, which follow the writer's in the evidence.
+    written: File,
+}
+
+/// The writer's bytes, and after them those of a reader.
+struct Joined<'a>(&'a dyn Source, &'a dyn Source);
+
+impl<'a> Recoveries<'a> {
+    pub fn new(store: Store<'a>) -> Result<Self> {
+        let scratch = scratch_parent()?;
+        Ok(Self { store, found: Vec::new(), written: tempfile::tempfile_in(&scratch).at(&scratch)? })
+    }
+
+    pub fn bytes(&self) -> Result<FileSource> {
+        Ok(self.written.try_clone().and_then(FileSource::new).at(scratch_parent()?)?)
+    }
+
+    /// Records the reader on some of a plan's states, and adds crashes of what it does to the plan.
+    pub fn add_to(&mut self, planned: &mut Planned, request: &Request, runner: &mut Runner) -> Result<()> {
+        let room = request.cases / SHARE;
+        if runner.programs.reader.is_none() || room == 0 {
+            return Ok(());
+        }
+        // These cases stay in the plan, so a state that is bad by itself is not blamed on its recovery.
+        let sure = planned.cases.iter().take(request.cases - room);
+        let (kills, cuts): (Vec<_>, Vec<_>) =
+            sure.filter(|case| case.failing.is_none()).partition(|case| case.fault == Fault::Kill);
+        let most =
+            if runner.programs.writer.service().is_some() { MOST_TRIED_WITH_SERVER } else { MOST_TRIED };
+        let tried = kills.into_iter().take(most * 3 / 4).chain(cuts).take(most.min(2 * room));
+
+        let mut sorts = HashSet::new();
+        for first in tried {
+            if self.found.len() < Record::MOST_RECOVERIES.min(room) {
+                self.try_state(first, request, runner, &mut sorts)?;
+            }
+        }
+
+        let faults: Vec<_> = request.faults.iter().copied().filter(|&fault| fault != Fault::Io).collect();
+        let mut second = Vec::new();
+        for (index, Recovery { first, calls }) in (0..).zip(&self.found) {
+            let start = &request.start.after_case(request.calls, first);
+            let request = Request {
+                calls,
+                start,
+                commits: &[],
+                faults: &faults,
+                cases: room / self.found.len(),
+                ..*request
+            };
+            let unchanged = start.state().identity();
+            let cases = plan(&request)
+                .cases
+                .into_iter()
+                .filter(|case| start.after_case(calls, case).state().identity() != unchanged);
+            second.extend(cases.map(|case| Case { recovery: Some(index), ..case }));
+        }
+        planned.is_sample |= planned.cases.len() + second.len() > request.cases;
+        planned.cases.truncate(request.cases - second.len());
+        planned.cases.extend(second);
+        Ok(())
+    }
+
+    /// Keeps the reader's calls on one state, if they change data in a way that is not yet among `sorts`.
+    fn try_state(
+        &mut self,
+        first: &Case,
+        request: &Request,
+        runner: &mut Runner,
+        sorts: &mut HashSet<Sort>,
+    ) -> Result<()> {
+        let disk = request.start.after_case(request.calls, first);
+        let Some((reading, written)) = runner.record_reader(&disk, self.store)? else { return Ok(()) };
+        let tree = &self.store.start.tree;
+        let is_data = |call: &&Call| {
+            changes_disk(&call.op)
+                && !call.path.as_path().starts_with("..")
+                && !holds_no_data(tree, call.path.as_path())
+        };
+        let sort: Sort = steps(written.calls.iter().filter(is_data).map(|call| &call.op))
+            .into_iter()
+            .map(|(step, _)| step)
+            .collect();
+        let is_usable = succeeded(&reading.run)
+            && !reading.execution.trace.overflowed
+            && written.calls.len() <= MOST_CALLS;
+        if !is_usable || sort.is_empty() || sorts.contains(&sort) {
+            return Ok(());
+        }
+
+        let scratch = scratch_parent()?;
+        let store = Store { written: &Joined(self.store.written, &written.bytes), ..self.store };
+        let recovered = disk.after(&shifted(&written.calls, self.store.written.len())).state();
+        // A script that cannot run twice on one copy would fail after any crash, through no fault of the program's.
+        if written.check(&recovered, store).at(&scratch)?.1.is_some()
+            || !runner.read(&recovered, store)?.is_some_and(|again| is_alike(&again.run, &reading.run))
+        {
+            return Ok(());
+        }
+
+        let calls =
+            shifted(&written.calls, self.store.written.len() + self.written.metadata().at(&scratch)?.len());
+        copy_range(&written.bytes, 0..written.bytes.len(), &mut self.written).at(&scratch)?;
+        self.found.push(Recovery { first: first.clone(), calls });
+        sorts.insert(sort);
+        Ok(())
+    }
+
+    /// Returns the recoveries, with the ids that their first cases have got.
+    pub fn named_from(mut self, cases: &[Case]) -> Vec<Recovery> {
+        for Recovery { first, .. } in &mut self.found {
+            if let Some(case) =
+                cases.iter().find(|case| Case { id: String::new(), ..(*case).clone() } == *first)
+            {
+                first.id.clone_from(&case.id);
+            }
+        }
+        self.found
+    }
+}
+
+/// The sorts of a recovery's steps, in order.
+type Sort = Vec<std::mem::Discriminant<Op>>;
+
+/// Returns calls whose bytes come after so many others.
+fn shifted(calls: &[Call], by: u64) -> Vec<Call> {
+    let mut calls = calls.to_vec();
+    for call in &mut calls {
+        if let Op::Write { from, .. } = &mut call.op {
+            *from += by;
+        }
+    }
+    calls
+}
+
+impl Source for Joined<'_> {
+    fn len(&self) -> u64 {
+        self.0.len() + self.1.len()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let in_first = self.0.len().saturating_sub(offset).min(buffer.len() as u64);
+        let (first, second) = buffer.split_at_mut(in_first as usize);
+        if !first.is_empty() {
+            self.0.read_at(offset, first)?;
+        }
+        self.1.read_at((offset + in_first).saturating_sub(self.0.len()), second)
+    }
+}

@@ -1,0 +1,219 @@
+//! Finds the step that a bad state lacks. A remedy is given only if it fits what the record and the other rows show.
+
+mod atomic;
+mod sync;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use scathe_evidence::durability::{Call, Case, Fault, Op, Outcome, Record, StepKind, input};
+use scathe_evidence::{At, Ending, Extent, Result, Text, Tree};
+
+use super::calls::{call_words, name};
+use super::{Durability, StateRow};
+use crate::disk::Disk;
+use crate::model::{PowerCuts, changes_disk};
+use crate::plan::is_plain_extension;
+use crate::state::State;
+
+/// What is wrong with a state.
+pub struct Diagnosis {
+    /// The call at which the trouble begins.
+    pub culprit: u32,
+    /// The missing step, as escaped text.
+    pub remedy: Option<String>,
+    /// The same for one mistake on any number of files, and in any run.
+    pub sort: String,
+}
+
+/// What all the rows of a run show.
+pub struct Blame<'a> {
+    record: &'a Record,
+    /// The writer's calls, and then those of each recovery.
+    runs: Vec<Run<'a>>,
+    /// The rows that are bad, among those whose recovery is crashed.
+    bad_firsts: HashMap<&'a str, StateRow>,
+}
+
+/// One program's calls, and what the rows show of them.
+struct Run<'a> {
+    calls: &'a [Call],
+    start: Disk,
+    end: State,
+    cuts: PowerCuts<'a>,
+    tree: &'a Tree,
+    /// The starting files' bytes, unless this is a recovery.
+    starting: Option<Extent>,
+    /// For each call whose loss does harm by itself, and whether that harm is `lost`: the first point at which it does.
+    harms: HashMap<(u32, bool), u32>,
+    /// For each state that lost nothing, by its number of calls and whether the writer had exited: its outcome.
+    prefixes: BTreeMap<(u32, bool), Outcome>,
+}
+
+pub fn is_bad(outcome: Outcome) -> bool {
+    matches!(outcome, Outcome::Wrong | Outcome::Unreadable | Outcome::Lost)
+}
+
+/// Whether a case holds all calls up to some point, and no others.
+pub fn is_prefix(case: &Case) -> bool {
+    case.failing.is_none() && case.dropped.is_empty() && case.torn.is_none()
+}
+
+/// Whether a writer reported success although a call had failed.
+pub fn hid_a_failure(StateRow { seen, .. }: &StateRow) -> bool {
+    seen.writer
+        .as_ref()
+        .is_some_and(|writer| writer.ending == Ending::exited(0) || seen.outcome == Outcome::Lost)
+}
+
+impl<'a> Blame<'a> {
+    pub(super) fn of(job: &'a Durability) -> Result<Self> {
+        let Durability { folder, spec, record } = job;
+        let start = Disk::new(&record.tree, &spec.target);
+        let run = |calls: &'a [Call], start: Disk, starting| Run {
+            calls,
+            end: start.after(calls).state(),
+            cuts: PowerCuts::new(calls, &start, spec.model),
+            start,
+            tree: &record.tree,
+            starting,
+            harms: HashMap::new(),
+            prefixes: BTreeMap::new(),
+        };
+        let starting = Extent::of(folder.input(input::TARGET)?).at(folder.path())?;
+        let mut runs = vec![run(&record.calls, start.clone(), Some(starting))];
+        for recovery in &record.recoveries {
+            runs.push(run(&recovery.calls, start.after_case(&record.calls, &recovery.first), None));
+        }
+
+        let mut blame = Self { record, runs, bad_firsts: HashMap::new() };
+        for row in job.rows()? {
+            blame.add(row?);
+        }
+        Ok(blame)
+    }
+
+    fn index(&self, case: &Case) -> usize {
+        case.recovery.map(|index| index as usize + 1).filter(|&index| index < self.runs.len()).unwrap_or(0)
+    }
+
+    fn add(&mut self, row: StateRow) {
+        let StateRow { case, seen } = &row;
+        let index = self.index(case);
+        let run = &mut self.runs[index];
+        if is_prefix(case) {
+            run.prefixes.insert((case.at, case.exited), seen.outcome);
+        }
+        if !is_bad(seen.outcome) {
+            return;
+        }
+        if let Some(call) = case.culprit {
+            let first = run.harms.entry((call, run.is_broken_promise(seen.outcome))).or_insert(case.at);
+            *first = case.at.min(*first);
+        }
+        if let Some(recovery) = self.record.recoveries.iter().find(|recovery| recovery.first.id == case.id) {
+            self.bad_firsts.insert(&recovery.first.id, row);
+        }
+    }
+
+    /// Diagnoses a state, if it is a bad one.
+    pub(super) fn of_bad(&self, row: &StateRow) -> Option<Diagnosis> {
+        is_bad(row.seen.outcome).then(|| self.diagnose(row))
+    }
+
+    pub(super) fn diagnose(&self, row: &StateRow) -> Diagnosis {
+        let recovery = self.record.recovery_of(&row.case);
+        if let Some(first) = recovery.and_then(|recovery| self.bad_firsts.get(&*recovery.first.id)) {
+            return self.diagnose(first);
+        }
+        let run = &self.runs[self.index(&row.case)];
+        let (culprit, mut remedy) = run.diagnose(row);
+        if recovery.is_some() {
+            remedy = remedy.map(|remedy| format!("in the recovery, {remedy}"));
+        }
+        let sort = match &remedy {
+            Some(remedy) => without_names(remedy),
+            None => {
+                let call = run.calls.get(culprit as usize).map(|call| name(&call.path)).unwrap_or_default();
+                format!("{} {}", recovery.is_some(), without_names(&call))
+            }
+        };
+        Diagnosis { culprit, remedy, sort }
+    }
+}
+
+impl Run<'_> {
+    /// Whether an outcome is that of an acknowledgement which came too early. A recovery acknowledges nothing.
+    fn is_broken_promise(&self, outcome: Outcome) -> bool {
+        outcome == Outcome::Lost && self.starting.is_some()
+    }
+
+    /// Returns the call at which the trouble begins, and the missing step.
+    fn diagnose(&self, row: &StateRow) -> (u32, Option<String>) {
+        let StateRow { case, seen } = row;
+        if seen.outcome == Outcome::Crash {
+            return (case.at, Some("mend the crash, which `scathe replay` brings about again".into()));
+        }
+        if hid_a_failure(row) {
+            return (case.at, self.unchecked_call(case.at));
+        }
+
+        // No sync helps if the state would be bad with nothing lost.
+        let unharmed =
+            if is_prefix(case) { Some(seen.outcome) } else { self.outcome_with_nothing_lost(case) };
+        if self.is_broken_promise(seen.outcome) && unharmed == Some(Outcome::Lost) {
+            let remedy = "write the data to the folder, and sync it, before reporting success";
+            return (case.at.saturating_sub(1), Some(remedy.into()));
+        }
+        let is_bad_anyway = unharmed.is_some_and(is_bad) && !self.is_broken_promise(seen.outcome);
+        if case.fault != Fault::Power || is_bad_anyway {
+            return self.not_atomic(case.at + u32::from(case.fault == Fault::Io), seen.file.as_ref());
+        }
+        self.missing_sync(case, seen.outcome)
+    }
+
+    /// Returns the outcome of a kill at a case's point, if one was tried there, or before with nothing in between.
+    fn outcome_with_nothing_lost(&self, case: &Case) -> Option<Outcome> {
+        let (&(at, _), &outcome) = self.prefixes.range(..=(case.at, case.exited)).next_back()?;
+        let between = self.calls.get(at as usize..case.at as usize)?;
+        (!between.iter().any(changes_folder)).then_some(outcome)
+    }
+
+    fn unchecked_call(&self, at: u32) -> Option<String> {
+        let failed = self.calls.get(at as usize)?;
+        let path = name(&failed.path);
+        Some(match failed.step_kind()? {
+            StepKind::Write => {
+                format!("check the result of the write of {path}, and its count, and do not report success")
+            }
+            StepKind::Sync => format!(
+                "after a failed sync of {path}, write its data again or report failure: a second sync saves nothing"
+            ),
+            StepKind::Close | StepKind::Rename => {
+                let words = call_words(self.calls, at)?;
+                format!(
+                    "check the result of the {} of {path}, and do not report success",
+                    words.split(' ').next()?
+                )
+            }
+        })
+    }
+}
+
+/// Whether a call changes something in the folder under test.
+fn changes_folder(call: &Call) -> bool {
+    let is_inside = |path: &Text| !path.as_path().starts_with("..");
+    changes_disk(&call.op)
+        && (is_inside(&call.path) || matches!(&call.op, Op::Rename { path, .. } if is_inside(path)))
+}
+
+/// A remedy with only the extensions of its files, so that one mistake on a hundred files is one group.
+fn without_names(remedy: &str) -> String {
+    let pieces = remedy.split('`').enumerate();
+    pieces.map(|(index, piece)| if index % 2 == 1 { plain_extension(piece) } else { piece }).collect()
+}
+
+fn plain_extension(path: &str) -> &str {
+    let extension = Path::new(path).extension().filter(|extension| is_plain_extension(extension));
+    extension.and_then(|extension| extension.to_str()).unwrap_or_default()
+}

@@ -1,0 +1,133 @@
+//! Says which sync would have saved a state, and checks that by adding it to the record.
+
+use std::ops::Range;
+use std::path::Path;
+
+use scathe_evidence::Text;
+use scathe_evidence::durability::{Call, Case, Flush, Node, Op, Outcome};
+
+use super::{Run, is_bad};
+use crate::model::needed_syncs;
+use crate::report::calls::name;
+
+impl Run<'_> {
+    /// Diagnoses a power cut that lost calls.
+    pub(super) fn missing_sync(&self, case: &Case, outcome: Outcome) -> (u32, Option<String>) {
+        let is_promise = self.is_broken_promise(outcome);
+        let lost: Vec<u32> =
+            case.dropped.iter().flat_map(Range::clone).take_while(|&call| call < case.at).collect();
+        let harmful_alone = lost.iter().copied().find(|&call| self.harms.contains_key(&(call, is_promise)));
+        let known = case.culprit.filter(|&call| call < case.at).or(harmful_alone);
+        let Some(culprit) = known.or(lost.first().copied()) else { return self.not_atomic(case.at, None) };
+        let call = &self.calls[culprit as usize];
+        let Some(&node) = needed_syncs(&call.op).first() else { return (culprit, None) };
+
+        let places = if is_promise {
+            vec![self.promise_after(culprit, case)]
+        } else {
+            self.steps_after(culprit, case)
+        };
+        for place in places {
+            let saved = self.cuts.saved_by(&Op::Sync { node, flush: Flush::All, range: None }, place);
+            // Unless this call is known to do the harm, the sync must save all that the case lost.
+            let is_enough =
+                saved.contains(&culprit) && (known.is_some() || lost.iter().all(|call| saved.contains(call)));
+            if is_enough && !self.is_harm_left(&saved, place, is_promise) {
+                let next = match self.calls.get(place as usize) {
+                    Some(next) if !is_promise => {
+                        doing(next, call.op.changed_file().or(call.op.changed_attributes()))
+                    }
+                    _ => "reporting success".into(),
+                };
+                return (culprit, Some(format!("{} before {next}", what_to_sync(call))));
+            }
+        }
+        match known {
+            Some(_) if call.op.changed_file().is_some() && !is_promise => self.remedy_at(culprit),
+            _ if is_promise => {
+                (culprit, Some("sync each file and folder that was changed before reporting success".into()))
+            }
+            _ => (culprit, None),
+        }
+    }
+
+    /// Returns the line or the exit by which a lost call was acknowledged.
+    fn promise_after(&self, culprit: u32, case: &Case) -> u32 {
+        let first_harm = self.harms.get(&(culprit, true)).copied().unwrap_or(case.at);
+        let is_promise = |&call: &u32| matches!(self.calls[call as usize].op, Op::Print { .. } | Op::Exit);
+        if case.exited && first_harm == case.at {
+            case.at
+        } else {
+            (culprit + 1..first_harm).rfind(is_promise).unwrap_or(first_harm)
+        }
+    }
+
+    /// Returns the later calls that may count on a lost one: that which names its file, and the first that moves on.
+    fn steps_after(&self, culprit: u32, case: &Case) -> Vec<u32> {
+        let file = self.calls[culprit as usize].op.changed_file();
+        let first = |is_wanted: fn(&Op, Option<Node>) -> bool| {
+            (culprit + 1..case.at)
+                .find(|&call| !case.drops(call) && is_wanted(&self.calls[call as usize].op, file))
+        };
+        first(gives_name_to).into_iter().chain(first(moves_on_from)).collect()
+    }
+
+    /// Whether a bad state that comes of the `saved` calls can still be reached before the sync at `place`.
+    fn is_harm_left(&self, saved: &[u32], place: u32, is_promise: bool) -> bool {
+        if is_promise {
+            return false;
+        }
+        let is_lost_early =
+            saved.iter().any(|&call| self.harms.get(&(call, false)).is_some_and(|&at| at <= place));
+        let Some(&first) = saved.first() else { return false };
+        let mut kills = self.prefixes.range((first + 1, false)..=(place, true));
+        is_lost_early || kills.any(|(_, &outcome)| is_bad(outcome) && !self.is_broken_promise(outcome))
+    }
+}
+
+fn what_to_sync(lost: &Call) -> String {
+    match &lost.op {
+        Op::Write { mapped: true, .. } => format!("msync {}", name(&lost.path)),
+        Op::SetMode { .. } | Op::SetTime { .. } => {
+            format!("fsync {} after {},", name(&lost.path), doing(lost, None))
+        }
+        Op::Rename { path, .. } => {
+            format!("sync the folder {} after {},", folder_of(path), doing(lost, None))
+        }
+        op if op.changes_names() => {
+            format!("sync the folder {} after {},", folder_of(&lost.path), doing(lost, None))
+        }
+        _ => format!("sync {}", name(&lost.path)),
+    }
+}
+
+fn gives_name_to(op: &Op, file: Option<Node>) -> bool {
+    matches!(*op, Op::Rename { node, .. } | Op::Link { node, .. } if Some(node) == file)
+}
+
+/// Whether a call changes a name or another file, and so may count on `file` being safe.
+fn moves_on_from(op: &Op, file: Option<Node>) -> bool {
+    matches!(op, Op::Remove { .. } | Op::Rename { .. } | Op::Link { .. })
+        || op.changed_file().is_some_and(|other| Some(other) != file)
+}
+
+/// Such as ``unlinking `f` ``. `it` is the file that the sentence is about.
+fn doing(call: &Call, it: Option<Node>) -> String {
+    let path = name(&call.path);
+    match &call.op {
+        Op::Rename { node, path: to, .. } if Some(*node) == it => format!("renaming it to {}", name(to)),
+        Op::Rename { path: to, .. } => format!("renaming {path} to {}", name(to)),
+        Op::Link { node, .. } if Some(*node) == it => format!("linking it as {path}"),
+        Op::Link { .. } => format!("linking {path}"),
+        Op::Remove { .. } => format!("unlinking {path}"),
+        Op::Make { .. } => format!("creating {path}"),
+        Op::SetMode { .. } => "setting its mode".into(),
+        Op::SetTime { .. } => "setting its time".into(),
+        _ => format!("writing {path}"),
+    }
+}
+
+fn folder_of(path: &Text) -> String {
+    let parent = path.as_path().parent().filter(|parent| !parent.as_os_str().is_empty());
+    name(&parent.unwrap_or(Path::new(".")).into())
+}

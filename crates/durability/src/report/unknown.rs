@@ -1,0 +1,93 @@
+//! Why a verdict is UNKNOWN, in words.
+
+use scathe_engine::report::escape;
+use scathe_engine::report::words::{counted, listed, number};
+use scathe_evidence::Text;
+use scathe_evidence::durability::{Summary, Unrecorded};
+use scathe_text::{Flag, Message, ask, message};
+
+use super::Durability;
+use super::calls::name;
+
+impl Durability<'_> {
+    /// Why the verdict is UNKNOWN, and what helps.
+    pub(super) fn unknown(&self, summary: &Summary) -> (String, Option<Message>) {
+        let turn_off = Some("If it has a setting that turns that off, use it.".into());
+        match &self.spec.unrecorded {
+            Some(Unrecorded::Mapped(files)) => (
+                format!("The writer maps {} into memory, and no call shows what it writes there.", named(files)),
+                turn_off,
+            ),
+            Some(Unrecorded::IoUring(files)) => (
+                format!("The writer changes {} through io_uring, which the record cannot see.", named(files)),
+                turn_off,
+            ),
+            Some(Unrecorded::Unexplained(files)) => (
+                format!("The record does not give {} as the writer left it, so some writes went unseen.", named(files)),
+                Some("A 32-bit program, or a server that writes for it, can do that.".into()),
+            ),
+            Some(Unrecorded::Call { call, path }) => (
+                format!(
+                    "The writer uses {}{}, which the record cannot hold.",
+                    escape::line(call),
+                    path.as_ref().map(|path| format!(" on {}", name(path))).unwrap_or_default()
+                ),
+                turn_off,
+            ),
+            Some(Unrecorded::LeftRunning(child)) => (
+                format!("The writer left {} running, which may yet change the folder.", name(child)),
+                Some(message! { "Have the writer wait for it, or not start it. If it is a server, start it with " (Flag::Serve) "." }),
+            ),
+            Some(Unrecorded::AckInOneWrite(line)) => (
+                format!("The acknowledgement {} came in one write with the one before, so it is not known when each was due.", name(line)),
+                Some(message! {
+                    "Its output is buffered. Have it flush each line, as with " ["print(..., flush=True)"] ", "
+                    ["python3 -u"] " or " ["stdbuf -oL"] "."
+                }),
+            ),
+            Some(Unrecorded::AckWithoutState(line)) => (
+                format!("The acknowledgement {} brings no new state: the content is the same as before it.", name(line)),
+                Some(message! {
+                    "If that line is no acknowledgement, narrow " (Flag::Ack) ". If it is one, its data may be only in memory: "
+                    "put a group around the name of what was saved, such as " ["'saved (\\S+)'"] ", and have "
+                    (Flag::Read) " print those names."
+                }),
+            ),
+            Some(Unrecorded::ItemsNotShown(item)) => (
+                format!("The reader's output names no item that was acknowledged, such as {}, even when nothing goes wrong.", name(item)),
+                Some(message! { "Have " (Flag::Read) " print each item as the group in " (Flag::Ack) " spells it." }),
+            ),
+            None if summary.blind && self.spec.read.is_some() => (
+                "The reader gives the same content when the writer's files are gone, so it could not have seen a loss."
+                    .into(),
+                Some(message! { "Give " (Flag::Read) " a command that prints what was written." }),
+            ),
+            None if summary.blind => (
+                "The writer changes no file that holds data, so there was nothing to compare.".into(),
+                Some(message! {
+                    (ask("Pass", Flag::Read.placeholder("'CMD {}'"))) " with a command that prints what was "
+                    "written."
+                }),
+            ),
+            None if summary.counts.total() == 0 => {
+                ("No fault arrived, so nothing was tested.".into(), Some(message! {
+                    "Add others to " (Flag::Faults) "."
+                }))
+            }
+            None if !summary.untried.is_empty() => {
+                let faults = listed(summary.untried.iter().map(|fault| format!("`{}`", fault.name())));
+                let advice = message! { "Raise " (Flag::Cases) ", or leave that out of " (Flag::Faults) "." };
+                (format!("No case of {faults} was tried."), Some(advice))
+            }
+            None => {
+                let all = counted(summary.counts.total(), "state");
+                (format!("{} of {all} could not be judged.", number(summary.counts.no_answer)), None)
+            }
+        }
+    }
+}
+
+/// Names the first few files.
+fn named(files: &[Text]) -> String {
+    listed(files.iter().take(3).map(name))
+}

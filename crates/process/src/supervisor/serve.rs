@@ -1,0 +1,237 @@
+//! Runs a case that has a server: starts it, waits until it may be asked, and runs its client.
+//!
+//! The server is then killed with all else, and never asked to stop. A clean shutdown could save what a crash loses.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, WaitStatus};
+use scathe_evidence::{Ending, Extent, Text};
+
+use super::core_wait::has_thread_in;
+use super::descendants::{children, with_descendants};
+use super::launcher::{Launcher, not_started};
+use super::spawn::{Leader, SpawnError, ending};
+use super::watch::{Watch, WatchEvent};
+use super::{sockets, system_v};
+use crate::death::FAULTS;
+use crate::layout::{LIVE, LOG};
+use crate::wire::{Ran, Reply, Served, Serving};
+
+/// A server that is busy for this long without the disk is taken to poll, and no longer to load its data.
+const LONGEST_BUSY: Duration = Duration::from_secs(2);
+/// A server's sockets close a moment before it can be reaped.
+const DYING: Duration = Duration::from_millis(5);
+/// How much of the log of a server that did not come up is its stderr.
+const QUOTED_LOG: u64 = 16 << 10;
+
+/// The process that was started as the server. It may have exited and left a child to serve.
+pub struct ServerProcess {
+    id: Pid,
+    ending: Option<Ending>,
+    /// All its processes that were seen.
+    processes: Vec<Pid>,
+    started: Instant,
+}
+
+/// What cuts a case short.
+enum Cut {
+    /// The server did not come up.
+    Down(WatchEvent),
+    NotStarted(SpawnError),
+    Failed(io::Error),
+}
+
+impl From<io::Error> for Cut {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<SpawnError> for Cut {
+    fn from(error: SpawnError) -> Self {
+        Self::NotStarted(error)
+    }
+}
+
+impl ServerProcess {
+    pub fn note_end(&mut self, id: Pid, status: WaitStatus) {
+        if id == self.id {
+            self.ending.get_or_insert(ending(status));
+        }
+    }
+
+    /// Call it before its processes are killed.
+    pub fn remove_shared_memory(mut self) {
+        self.processes.extend(with_descendants(children()));
+        system_v::remove_segments_of(&self.processes, self.started.elapsed());
+    }
+}
+
+/// One case.
+struct Case<'a, 'b> {
+    serving: &'a Serving,
+    launcher: &'a mut Launcher<'b>,
+    watch: &'a mut Watch,
+    log: File,
+}
+
+/// Runs a case, whose client has these arguments.
+pub fn run(
+    serving: &Serving,
+    arguments: &[Text],
+    launcher: &mut Launcher,
+    watch: &mut Watch,
+) -> io::Result<Reply> {
+    let log = open_empty(launcher, LOG)?;
+    watch.restart();
+    let mut case = Case { serving, launcher, watch, log };
+    match case.start_server().and_then(|()| case.run_client(arguments)) {
+        Ok(ran) => Ok(Reply::Ran(ran)),
+        Err(Cut::Down(event)) => case.conclude_down(event).map(Reply::Ran),
+        Err(Cut::NotStarted(error)) => {
+            case.watch.end_all();
+            Ok(not_started(&error))
+        }
+        Err(Cut::Failed(error)) => Err(error),
+    }
+}
+
+impl Case<'_, '_> {
+    fn start_server(&mut self) -> Result<(), Cut> {
+        let streams = [self.launcher.nothing.as_fd(), self.log.as_fd(), self.log.as_fd()];
+        let id = self.launcher.spawner.spawn_other(&self.serving.server, streams)?.id();
+        let started = Instant::now();
+        self.watch.server = Some(ServerProcess { id, ending: None, processes: vec![id], started });
+
+        // Its own sockets are looked at, so that no stranger on that port is ever taken for it.
+        while !self.processes().into_iter().any(|process| sockets::listens(process, self.serving.port)) {
+            self.pause(started)?;
+        }
+        if self.serving.ready.is_some() {
+            while !self.says_ready()? {
+                self.pause(started)?;
+            }
+        } else {
+            self.wait_until_idle()?;
+        }
+        self.watch.rest(self.serving.loading)?.map_or(Ok(()), |event| Err(Cut::Down(event)))
+    }
+
+    /// Many servers listen first, and load their data then.
+    fn wait_until_idle(&mut self) -> Result<(), Cut> {
+        let listening = Instant::now();
+        let mut last_read = self.watch.time_used();
+        let mut idle_looks = 0;
+        while idle_looks < 2 && self.watch.time_used().saturating_sub(last_read) < LONGEST_BUSY {
+            self.pause(listening)?;
+            let processes = self.processes();
+            let has_thread = |states| processes.iter().any(|&process| has_thread_in(states, process));
+            // It runs, waits for the disk, or waits for the tracer.
+            idle_looks = if has_thread("RDt") { 0 } else { idle_looks + 1 };
+            if idle_looks == 0 && has_thread("D") {
+                last_read = self.watch.time_used();
+            }
+        }
+        Ok(())
+    }
+
+    fn says_ready(&mut self) -> Result<bool, Cut> {
+        let Some(ready) = &self.serving.ready else { return Ok(true) };
+        let streams = [self.launcher.nothing.as_fd(), self.log.as_fd(), self.log.as_fd()];
+        let leader = self.launcher.spawner.spawn_other(ready, streams)?;
+        match self.watch.wait(&leader, None)? {
+            WatchEvent::Exited => Ok(leader.reap()? == Ending::exited(0)),
+            event => Err(Cut::Down(event)),
+        }
+    }
+
+    /// Waits a little, and the longer the more time has passed. Fails once the server cannot come up any more.
+    fn pause(&mut self, since: Instant) -> Result<(), Cut> {
+        let pause = (since.elapsed() / 16).clamp(Duration::from_micros(500), Duration::from_millis(50));
+        if let Some(event) = self.watch.rest(pause)? {
+            return Err(Cut::Down(event));
+        }
+        let has_failed = self.server_ending().is_some_and(|ending| ending != Ending::exited(0));
+        if has_failed || children().is_empty() { Err(Cut::Down(WatchEvent::Exited)) } else { Ok(()) }
+    }
+
+    fn processes(&mut self) -> Vec<Pid> {
+        let processes = with_descendants(children());
+        if let Some(server) = &mut self.watch.server {
+            let new: Vec<_> = processes.iter().filter(|id| !server.processes.contains(id)).collect();
+            server.processes.extend(new);
+        }
+        processes
+    }
+
+    fn server_ending(&self) -> Option<Ending> {
+        self.watch.server.as_ref()?.ending
+    }
+
+    fn run_client(&mut self, arguments: &[Text]) -> Result<Ran, Cut> {
+        let streams = &self.watch.streams;
+        let streams = [self.launcher.nothing.as_fd(), streams.stdout.input(), streams.stderr.input()];
+        let client = self.launcher.spawner.spawn(arguments, streams)?;
+        let (mut ending, event) = self.wait_for(client)?;
+
+        let mut served = Served::default();
+        if event == WatchEvent::Exited && ending == Ending::exited(0) {
+            served.last = self.read_last()?;
+        } else if event == WatchEvent::Exited {
+            // A client that fails because its server crashed has not refused anything.
+            self.watch.rest(DYING)?;
+            let crash = self
+                .server_ending()
+                .filter(|server| server.signal.is_some_and(|signal| FAULTS.contains(&signal)));
+            ending = crash.unwrap_or(ending);
+        }
+        Ok(Ran { served: Some(served), ..self.watch.conclude_after(ending, event)? })
+    }
+
+    /// Asks the server what it holds, which is what its client's exit has acknowledged.
+    fn read_last(&mut self) -> Result<Option<Ending>, Cut> {
+        let Some(last) = &self.serving.last else { return Ok(None) };
+        if let Some(recorder) = self.watch.recorder() {
+            recorder.note_exit();
+        }
+        let live = open_empty(self.launcher, LIVE)?;
+        let reader = self
+            .launcher
+            .spawner
+            .spawn_other(last, [self.launcher.nothing.as_fd(), live.as_fd(), self.log.as_fd()])?;
+        let (ending, event) = self.wait_for(reader)?;
+        Ok(Some(Ending { timed_out: event == WatchEvent::TimedOut, ..ending }))
+    }
+
+    /// Waits for a process. One that reaches a limit is left for the end of the case to kill.
+    fn wait_for(&mut self, leader: Leader) -> io::Result<(Ending, WatchEvent)> {
+        let event = self.watch.wait(&leader, None)?;
+        let killed = Ending { exit: None, signal: Some(libc::SIGKILL), timed_out: false };
+        Ok((if event == WatchEvent::Exited { leader.reap()? } else { killed }, event))
+    }
+
+    /// The server's ending and the end of its log stand in for those of the client.
+    fn conclude_down(&mut self, event: WatchEvent) -> io::Result<Ran> {
+        let ending = match self.server_ending() {
+            Some(ending) if ending != Ending::exited(0) => ending,
+            _ => Ending::exited(1),
+        };
+        self.watch.end_all();
+        let log = Extent::of(File::open(self.launcher.setup.scratch.as_path().join(LOG))?)?;
+        self.watch.streams.stderr.append(&log.read(log.len.saturating_sub(QUOTED_LOG), QUOTED_LOG)?)?;
+        Ok(Ran {
+            served: Some(Served { is_down: true, last: None }),
+            ..self.watch.conclude_after(ending, event)?
+        })
+    }
+}
+
+/// Several processes may write to it at once, so each write appends.
+fn open_empty(launcher: &Launcher, name: &str) -> io::Result<File> {
+    let file = File::options().append(true).open(launcher.setup.scratch.as_path().join(name))?;
+    file.set_len(0)?;
+    Ok(file)
+}

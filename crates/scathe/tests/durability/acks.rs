@@ -1,0 +1,108 @@
+//! `--ack`: which printed lines promise something, and what.
+
+use crate::harness::Sandbox;
+use crate::{count, durability, python, sandbox};
+
+/// Keeps one item in each file of `items`.
+const LIST: &str = "--read \"sh -c 'cd {}/items && grep . -r . | sort'\"";
+
+fn with_items() -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.write("text/items/old", "1\n");
+    sandbox
+}
+
+#[test]
+fn without_it_a_printed_line_changes_no_verdict() {
+    let sandbox = sandbox();
+    sandbox.sh("echo old > text/g");
+    let chatty = python(
+        &sandbox,
+        "put('tmp', b'new'); sync('tmp'); os.rename('tmp', 'f'); print('syncing', flush=True); sync()",
+    );
+    durability(&sandbox, &format!("text {chatty}")).exits(0);
+    let two_steps = python(&sandbox, "for name in 'fg': replace(name, b'new'); print('saved', flush=True)");
+    let both = "text --read 'cat {}/f {}/g'";
+    durability(&sandbox, &format!("{both} {two_steps}")).exits(10).prints("pass `--ack REGEX`");
+    durability(&sandbox, &format!("{both} --ack saved {two_steps}")).exits(0);
+    durability(&sandbox, &format!("{both} --ack stored {two_steps}"))
+        .exits(2)
+        .says("Its first line is: saved");
+}
+
+#[test]
+fn a_state_older_than_the_last_acknowledgement_is_lost() {
+    let sandbox = sandbox();
+    let run = |sync: &str| {
+        let writer = python(
+            &sandbox,
+            &format!(
+                "for n in b'123': put('f', bytes([n]) * 5); {sync} print('done', flush=True)\nsync('f')"
+            ),
+        );
+        durability(&sandbox, &format!("text --ack done --read 'cat {{}}/f' {writer}"))
+    };
+    run("").exits(10).prints("sync `f` before reporting success");
+    assert!(count(&sandbox, "power", "lost") >= 3 && count(&sandbox, "kill", "lost") == 0);
+    run("sync('f');").exits(0);
+}
+
+#[test]
+fn an_acknowledgement_that_is_buffered_or_brings_nothing_gives_unknown() {
+    let sandbox = sandbox();
+    for (script, words) in [
+        ("for n in b'12': replace('f', bytes([n])); print('done')", "came in one write"),
+        ("print('done', flush=True); replace('f', b'new')", "brings no new state"),
+    ] {
+        let writer = python(&sandbox, script).replace("python3", "env -u PYTHONUNBUFFERED python3");
+        let ran = durability(&sandbox, &format!("text --ack done {writer}")).exits(12).prints(words);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
+
+#[test]
+fn named_items_may_be_in_flight_in_any_order_and_none_may_be_lost_or_invented() {
+    let sandbox = with_items();
+    let saved = "def saved(names):\n for name in names: os.write(1, f'saved {name}\\n'.encode())\n";
+    let place =
+        "for name in 'abc': put('tmp', name.encode()); sync('tmp'); os.rename('tmp', 'items/' + name)\n";
+    for (script, exit, words) in [
+        (format!("{place}sync('items'); saved('abc')"), 0, "PASS"),
+        (format!("saved('abc')\n{place}sync('items')"), 10, "is missing, though it was acknowledged"),
+        ("saved('abc')".into(), 10, "is missing, though it was acknowledged"),
+        (
+            format!("put('items/a', b'half')\n{place}sync('items'); saved('abc')"),
+            10,
+            "which was never written",
+        ),
+        (
+            format!("os.unlink('items/old'); replace('items/old', b'1')\n{place}sync('items'); saved('abc')"),
+            10,
+            "is gone",
+        ),
+        (format!("{place}sync('items'); saved('xyz')"), 12, "names no item"),
+    ] {
+        let writer = python(&sandbox, &format!("{saved}{script}"));
+        let ran = durability(&sandbox, &format!("text --ack 'saved (\\S+)' {LIST} {writer}"))
+            .exits(exit)
+            .prints(words);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
+
+#[test]
+fn leveldb_keeps_what_it_has_synced_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    let open = "import plyvel, sys\ndb = plyvel.DB(sys.argv[1], create_if_missing=True)\n";
+    sandbox.write("list.py", format!("{open}for pair in db: print(*pair)"));
+    sandbox.write("put.py", format!("{open}for key in sys.argv[3:]:\n db.put(key.encode(), b'v', sync=sys.argv[2] == 'sync'); print('saved', key, flush=True)"));
+    sandbox.sh("python3 put.py db sync old");
+    let run = |sync: &str| {
+        let flags =
+            "--model ext4 --faults kill,power --cases 60 --ack 'saved (\\S+)' --read 'python3 list.py {}'";
+        durability(&sandbox, &format!("db {flags} -- python3 put.py {{}} {sync} k1 k2"))
+    };
+    run("sync").exits(0);
+    run("none").exits(10);
+    assert!(count(&sandbox, "power", "lost") > 0 && count(&sandbox, "kill", "lost") == 0);
+}

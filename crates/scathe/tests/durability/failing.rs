@@ -1,0 +1,80 @@
+//! What a failing call does, and how the run that follows is judged.
+
+use crate::harness::Sandbox;
+use crate::{count, durability, python, sandbox};
+
+fn fail_calls(sandbox: &Sandbox, script: &str) -> crate::Ran {
+    durability(sandbox, &format!("text --faults io --timeout 2s {}", python(sandbox, script)))
+}
+
+#[test]
+fn a_full_disk_gives_a_short_count_first() {
+    let sandbox = sandbox();
+    let save = |write: &str| {
+        format!(
+            "fd = os.open('tmp', os.O_WRONLY | os.O_CREAT, 0o644); data = b'N' * 20000\n{write}\nos.fsync(fd); os.rename('tmp', 'f')"
+        )
+    };
+    for careless in ["os.write(fd, data)", "os.writev(fd, [data[:5], data[5:]])"] {
+        fail_calls(&sandbox, &save(careless)).exits(10).prints("and its count");
+    }
+    fail_calls(&sandbox, &save("while data: data = data[os.writev(fd, [data[:5], data[5:]]):]")).exits(0);
+}
+
+#[test]
+fn a_failed_sync_loses_an_overwrite_unless_it_is_written_again() {
+    let sandbox = sandbox();
+    let update = |retry: &str| {
+        format!(
+            "fd = os.open('f', os.O_WRONLY); os.pwrite(fd, b'new', 0)\ntry: os.fsync(fd)\nexcept OSError: {retry}os.fsync(fd)"
+        )
+    };
+    fail_calls(&sandbox, &update("")).exits(10).prints("a second sync saves nothing");
+    fail_calls(&sandbox, &update("os.pwrite(fd, b'new', 0); ")).exits(0);
+}
+
+#[test]
+fn a_failed_close_releases_the_descriptor() {
+    let sandbox = sandbox();
+    let script = "import fcntl
+for _ in range(2):
+    fd = os.open('tmp', os.O_WRONLY | os.O_CREAT, 0o644); fcntl.flock(fd, fcntl.LOCK_EX); os.write(fd, b'new'); os.fsync(fd)
+    try: os.close(fd)
+    except OSError: continue
+    os.rename('tmp', 'f'); sys.exit()
+sys.exit(1)";
+    fail_calls(&sandbox, script).exits(0);
+    assert_eq!(count(&sandbox, "io", "new"), 1);
+}
+
+#[test]
+fn a_writer_that_never_ends_after_a_failure_has_given_no_answer() {
+    let script =
+        "import time\ntry: put('tmp', b'new')\nexcept OSError: time.sleep(60)\nos.rename('tmp', 'f')";
+    fail_calls(&sandbox(), script).exits(12).prints("did not end after a call had failed");
+}
+
+#[test]
+fn a_writer_whose_content_differs_each_time_is_judged_by_its_own() {
+    let sandbox = sandbox();
+    let data = "data = os.urandom(8).hex().encode() * 1000\n";
+    for (script, exit) in [
+        ("replace('f', data)", 0),
+        ("replace(os.urandom(4).hex(), data)", 0),
+        ("try: replace('f', data)\nexcept OSError: sys.exit(1)", 0),
+        (
+            "fd = os.open('tmp', os.O_WRONLY | os.O_CREAT, 0o644); os.write(fd, data); os.fsync(fd); os.rename('tmp', 'f')",
+            10,
+        ),
+        ("put('tmp', data)\ntry: sync('tmp')\nexcept OSError: pass\nos.rename('tmp', 'f')", 10),
+    ] {
+        let ran = fail_calls(&sandbox, &format!("{data}{script}"));
+        assert_eq!(ran.code, Some(exit), "{script}: {ran:#?}");
+    }
+    sandbox.sh("sqlite3 db/s.db 'pragma journal_mode=wal'");
+    durability(
+        &sandbox,
+        &format!("db {} -- sqlite3 {{}}/s.db 'insert into t values (random())'", crate::SELECT),
+    )
+    .exits(0);
+}

@@ -1,0 +1,39 @@
+//! A second crash, while the reader repairs its copy.
+
+use crate::{durability, python, sandbox};
+
+#[test]
+fn a_recovery_must_survive_a_crash_itself() {
+    let sandbox = sandbox();
+    let writer = python(
+        &sandbox,
+        "replace('journal', open('f', 'rb').read()); put('f', b'new', os.O_TRUNC); sync('f'); os.unlink('journal'); sync()",
+    );
+    let recover = |faults: &str, steps: &str| {
+        sandbox.write(
+            "read.sh",
+            format!("set -e; cd $1; if [ -e journal ]; then old=$(cat journal); {steps}; fi; cat f"),
+        );
+        durability(&sandbox, &format!("text --faults {faults} --read 'sh read.sh {{}}' {writer}"))
+    };
+    let restore = "echo \"$old\" > f";
+    let ran = recover("kill", &format!("rm journal; {restore}"))
+        .exits(10)
+        .prints("during the recovery the reader is killed");
+    sandbox.scathe(ran.offered("verify")).exits(0);
+    sandbox.scathe(ran.offered("replay")).prints("the same outcome");
+    assert!(!sandbox.path("state/journal").exists());
+
+    recover("kill", &format!("{restore}; rm journal")).exits(0);
+    recover("power", &format!("{restore}; rm journal"))
+        .exits(10)
+        .prints("in the recovery, sync `f` before unlinking `journal`");
+    recover("kill,power", &format!("{restore}; sync f; rm journal")).exits(0);
+}
+
+#[test]
+fn a_script_that_cannot_run_twice_on_one_copy_is_not_crashed() {
+    let sandbox = sandbox();
+    let read = "--read \"sh -c 'mkdir {}/x && cp {}/f {}/x && cat {}/x/f'\"";
+    durability(&sandbox, &format!("text {read} {}", python(&sandbox, "replace('f', b'new')"))).exits(0);
+}

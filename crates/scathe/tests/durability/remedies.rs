@@ -1,0 +1,61 @@
+//! A remedy is given only if it fits the record, and following it ends the finding.
+
+use crate::harness::Sandbox;
+use crate::{SELECT, durability, python, sandbox};
+
+fn remedies(sandbox: &Sandbox) -> String {
+    let rows = sandbox.scathe("report ev --format jsonl").json_lines();
+    rows.iter().filter_map(|row| row["remedy"].as_str()).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn the_remedy_suits_the_way_in_which_the_file_is_changed() {
+    let sandbox = sandbox();
+    let unjournalled = "-- sqlite3 {}/s.db 'pragma journal_mode=off; insert into t values (zeroblob(9000))'";
+    for (arguments, remedy) in [
+        (format!("db {SELECT} {unjournalled}"), "turn on its rollback journal or write-ahead log"),
+        (
+            "text -- sh -c 'printf a >> {}/f; echo b >> {}/f'".into(),
+            "give each record appended to `f` a length",
+        ),
+        ("text -- sh -c 'echo new > {}/f'".into(), "write a new file, sync it, and rename"),
+    ] {
+        let ran = durability(&sandbox, &format!("--faults kill {arguments}")).exits(10).prints(remedy);
+        assert_eq!(ran.stdout.contains("rename"), remedy.contains("rename"), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn a_log_is_not_told_to_get_a_log_nor_a_temporary_file_to_be_renamed_onto() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir store; echo head > store/0.wal; truncate -s 64K store/0.wal");
+    let script = "put('0.tmp', b'x' * 2000); os.unlink('0.tmp')
+fd = os.open('0.wal', os.O_WRONLY); os.pwrite(fd, b'r' * 2000, 5); os.fsync(fd)";
+    durability(&sandbox, &format!("store --read \"sh -c 'cat {{}}/*'\" {}", python(&sandbox, script)))
+        .exits(10);
+    let remedies = remedies(&sandbox);
+    assert!(remedies.contains("each record appended to `0.wal`"), "{remedies}");
+    assert!(!remedies.contains("write-ahead") && !remedies.contains("rename that"), "{remedies}");
+}
+
+#[test]
+fn a_sync_is_advised_only_if_it_ends_the_finding() {
+    let sandbox = sandbox();
+    let steps = ["put('tmp', b'N' * 9000)", "sync('tmp')", "os.rename('tmp', 'f')", "sync()"];
+    for (missing, remedy) in [
+        (1, "sync `tmp` before renaming it to `f`"),
+        (3, "sync the folder `.` after renaming `tmp` to `f`, before reporting success"),
+    ] {
+        let mut steps = steps.to_vec();
+        steps.remove(missing);
+        durability(&sandbox, &format!("text {}", python(&sandbox, &steps.join("\n")))).exits(10);
+        assert!(remedies(&sandbox).lines().all(|line| line == remedy), "{}", remedies(&sandbox));
+    }
+    durability(&sandbox, &format!("text {}", python(&sandbox, &steps.join("\n")))).exits(0);
+
+    // A write in place can be torn before any sync.
+    sandbox.sh("echo old > text/g");
+    let in_place = python(&sandbox, "put('f', b'N' * 9000); replace('g', b'new')");
+    durability(&sandbox, &format!("text --faults power --fail-on wrong {in_place}")).exits(10);
+    assert!(!remedies(&sandbox).contains("sync `f` before writing"), "{}", remedies(&sandbox));
+}

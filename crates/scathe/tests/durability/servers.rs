@@ -1,0 +1,191 @@
+//! `--serve`, on real servers and on small ones that misbehave.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use crate::harness::{Ran, Sandbox};
+use crate::{as_another_user, count, durability, unprivileged};
+
+const SAVED: &str = "--ack 'saved (\\S+)'";
+const KEYS: &str = "--read 'redis-cli -p {port} keys *'";
+
+fn redis(settings: &str) -> String {
+    format!("--serve 'redis-server --bind 127.0.0.1 --dir {{}} --port {{port}} --appendonly yes {settings}'")
+}
+
+/// A sandbox with `put.sh PORT KEY...`, and a folder `data` whose log has the keys `old1` to `old20`.
+fn for_redis() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/appendonlydir/appendonly.aof.manifest", "file log.aof seq 1 type i\n");
+    let set = |key: String| format!("*3\r\n$3\r\nset\r\n${}\r\n{key}\r\n$20\r\n{key:_>20}\r\n", key.len());
+    sandbox.write(
+        "data/appendonlydir/log.aof",
+        (1..=20).map(|number| set(format!("old{number}"))).collect::<String>(),
+    );
+    sandbox.write("put.sh", "port=$1; shift; for key; do [ \"$(redis-cli -p $port set $key v)\" = OK ] || exit 1; echo saved $key; done");
+    sandbox
+}
+
+#[test]
+fn redis_loses_nothing_with_always_and_does_with_everysec() {
+    let sandbox = for_redis();
+    // Redis does not start on a log that ends in zeros, which is a finding too. It has then lost nothing.
+    let run = |policy: &str, client: &str| {
+        let server = redis(&format!("--appendfsync {policy}"));
+        durability(
+            &sandbox,
+            &format!("data --cases 60 --fail-on lost,wrong {server} {SAVED} {KEYS} -- {client}"),
+        )
+    };
+    let one = "sh put.sh {port} a b c";
+    for client in [one, "sh -c 'for c in a b c; do sh put.sh {port} ${c}1 ${c}2 & done; wait'"] {
+        let ran = run("always", client).exits(0);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+        assert!(["kill", "io", "power"].iter().all(|fault| count(&sandbox, fault, "new") > 0));
+    }
+
+    let ran = run("everysec", one).exits(10).prints("is missing, though it was acknowledged");
+    assert!(count(&sandbox, "power", "lost") > 0 && count(&sandbox, "kill", "lost") == 0);
+    sandbox.scathe(ran.offered("replay")).prints("the same outcome").prints("Ready to accept connections");
+}
+
+#[test]
+fn a_clean_shutdown_saves_nothing_and_the_exit_acknowledges_what_the_server_shows() {
+    let sandbox = for_redis();
+    // It would write a snapshot if it were asked to stop.
+    let server = redis("--appendonly no --save 3600 1");
+    durability(
+        &sandbox,
+        &format!("data {server} --read 'redis-cli -p {{port}} get a' -- sh put.sh {{port}} a"),
+    )
+    .exits(10);
+    assert!(count(&sandbox, "kill", "lost") > 0);
+}
+
+#[test]
+fn a_server_that_does_not_start_shows_its_log() {
+    let sandbox = for_redis();
+    let server = redis("--no-such-setting 1");
+    durability(&sandbox, &format!("data {server} {KEYS} -- sh put.sh {{port}} a"))
+        .exits(11)
+        .says("no-such-setting");
+    sandbox
+        .scathe(&format!("audit data {server} -- redis-cli -p {{port}} ping"))
+        .exits(11)
+        .says("no-such-setting");
+}
+
+/// Answers each line with the content of `f`, which `set` replaces. It listens first, and loads `$2` seconds later.
+const SLOW_SERVER: &str = "import os, socket, sys, threading
+os.chdir(sys.argv[1])
+listener = socket.socket(socket.AF_UNIX); listener.bind('socket'); listener.listen()
+if os.fork(): sys.exit()
+os.setsid()
+held = []
+threading.Timer(float(sys.argv[2]), lambda: held.insert(0, open('f').read())).start()
+while True:
+    client = listener.accept()[0]
+    if client.recv(9) == b'set':
+        with open('t', 'w') as file: file.write('new'); file.flush(); os.fsync(file.fileno())
+        os.rename('t', 'f'); os.fsync(os.open('.', 0)); held.append('new')
+    client.send(''.join(held[-1:]).encode() + b'.'); client.close()
+";
+const ASK: &str = "import socket, sys
+client = socket.socket(socket.AF_UNIX); client.connect(sys.argv[1] + '/socket'); client.send(sys.argv[2].encode())
+answer = client.recv(99).decode(); print(answer); sys.exit(not answer or (sys.argv[2] == 'ready' and answer == '.'))
+";
+
+fn for_slow_server() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/f", "old");
+    sandbox.write("server.py", SLOW_SERVER);
+    sandbox.write("ask.py", ASK);
+    sandbox
+}
+
+#[test]
+fn a_server_that_is_still_loading_is_not_taken_for_an_empty_one() {
+    let sandbox = for_slow_server();
+    let job = "--faults kill --cases 3 --serve 'python3 -S server.py {} 0.5' --read 'python3 -S ask.py {} get' -- python3 -S ask.py {} set";
+    durability(&sandbox, &format!("data {job}")).exits(0);
+    durability(&sandbox, &format!("data --ready 'python3 -S ask.py {{}} ready' {job}")).exits(0);
+}
+
+#[test]
+fn a_server_that_forks_does_not_outlive_a_killed_scathe() {
+    let sandbox = for_slow_server();
+    // Each process of this server has the sandbox's path among its arguments.
+    let mark = sandbox.path("mark").display().to_string();
+    let servers = || {
+        let commands = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|process| fs::read(process.path().join("cmdline")).ok());
+        commands
+            .filter(|command| {
+                command.starts_with(b"python3") && String::from_utf8_lossy(command).contains(&mark)
+            })
+            .count()
+    };
+    let wait_for = |is_met: &dyn Fn(usize) -> bool| {
+        let started = Instant::now();
+        while !is_met(servers()) {
+            assert!(started.elapsed() < Duration::from_secs(60));
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    };
+    let job = format!(
+        "durability data --serve 'python3 -S server.py {{}} 0 {mark}' --read 'true {{}}' -- sleep 600"
+    );
+    let mut scathe = sandbox.scathe_command().args(shlex::split(&job).unwrap()).spawn().unwrap();
+    wait_for(&|servers| servers > 0);
+    scathe.kill().unwrap();
+    scathe.wait().unwrap();
+    wait_for(&|servers| servers == 0);
+}
+
+#[test]
+fn audit_damages_a_servers_files_and_fails_its_reads() {
+    let sandbox = for_redis();
+    let values = "-- sh -c 'redis-cli -e -p {port} mget $(seq -f old%g 20)'";
+    let audit = |faults: &str| {
+        sandbox.scathe(&format!("audit data --files '*.aof' --cases 12 {faults} {} {values}", redis("")))
+    };
+    audit("").exits(10).prints("silent_error").prints("Ready to accept connections");
+    let counts = &audit("--json --kinds read-error").json()["counts"]["off"];
+    assert!(counts["refusal"].as_u64() > Some(0), "{counts}");
+}
+
+#[test]
+fn postgresql_loses_commits_to_a_kill_only_without_synchronous_commit() {
+    let sandbox = Sandbox::new();
+    let bin = sandbox.sh("chmod 777 .; ls -d /usr/lib/postgresql/*/bin | tail -1").stdout;
+    let bin = bin.trim();
+    let make = format!(
+        "{bin}/initdb -A trust -U u --wal-segsize 1 --no-sync data; echo 'create table t(k text)' | {bin}/postgres --single -D data postgres"
+    );
+    Ran::from(unprivileged(&sandbox, "sh").args(["-ec", &make]).output().unwrap()).exits(0);
+    let psql = format!("{bin}/psql -h 127.0.0.1 -U u -qAt postgres -p");
+    sandbox.write(
+        "put.sh",
+        format!("for k in k1 k2 k3; do {psql} $1 -c \"insert into t values ('$k')\" && echo saved $k; done"),
+    );
+
+    let segments = || fs::read_to_string("/proc/sysvipc/shm").unwrap().lines().count();
+    let before = segments();
+    let run = |commit: &str| {
+        let server = format!(
+            "{bin}/postgres -D {{}} -p {{port}} -h 127.0.0.1 -k \"\" -c wal_writer_delay=10s -c synchronous_commit={commit}"
+        );
+        let read = format!("{psql} {{port}} -c \"select k from t\"");
+        as_another_user(
+            &sandbox,
+            &format!(
+                "durability data --out {commit} --json --cases 12 --serve '{server}' {SAVED} --read '{read}' -- sh put.sh {{port}}"
+            ),
+        )
+    };
+    run("on").exits(0);
+    assert!(run("off").exits(10).json()["faults"]["kill"]["lost"].as_u64() > Some(0));
+    assert!(segments() <= before);
+}

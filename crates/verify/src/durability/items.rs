@@ -1,0 +1,152 @@
+//! Finds the acknowledgements again, and judges an output by the items that they name.
+
+use std::collections::HashMap;
+
+use regex::bytes::Regex;
+use scathe_evidence::durability::{Call, Found, Op, Spec, input};
+use scathe_evidence::{At, Extent, Folder, Text};
+
+use crate::mismatch::{Mismatch, Result};
+
+/// Refuses commits that are not exactly the lines which the plan's pattern matches.
+pub(super) fn check_commits(folder: &Folder, spec: &Spec, calls: &[Call]) -> Result {
+    let mut expected = Vec::new();
+    if let Some(pattern) = &spec.ack {
+        let pattern =
+            Regex::new(pattern).map_err(|_| Mismatch::Found("the plan's `ack` is no pattern".into()))?;
+        let printed = Extent::of(folder.input(input::PRINTED)?)
+            .and_then(|all| all.read(0, all.len))
+            .at(folder.path())?;
+        let lines =
+            printed.split_inclusive(|&byte| byte == b'\n').filter_map(|line| line.strip_suffix(b"\n"));
+        for (number, line) in (1..).zip(lines) {
+            let Some(found) = pattern.captures(line.strip_suffix(b"\r").unwrap_or(line)) else { continue };
+            let mut groups =
+                (1..found.len()).filter_map(|group| Some(found.get(group)?.as_bytes().trim_ascii().to_vec()));
+            let at = calls.iter().position(|call| matches!(call.op, Op::Print { lines } if lines >= number));
+            expected.extend(at.map(|at| (at as u32, number, groups.find(|item| !item.is_empty()))));
+        }
+    }
+    let between = spec.commits[1..spec.commits.len() - 1].iter();
+    let stored = between
+        .map(|commit| (commit.at, commit.lines, commit.item.as_ref().map(|item| item.as_bytes().to_vec())));
+    ensure!(stored.eq(expected), "the plan's commits are not the lines that acknowledge something");
+    Ok(())
+}
+
+/// The reader's output for each commit, where it has one, and the item that the commit names.
+pub(super) struct Items {
+    commits: Vec<(Option<Vec<u8>>, Option<Text>)>,
+    /// Whether a line of the last output names several items, so that words are compared in place of lines.
+    by_words: bool,
+    counts: Vec<HashMap<Vec<u8>, usize>>,
+}
+
+impl Items {
+    pub fn new(outputs: Vec<Option<Vec<u8>>>, spec: &Spec) -> Self {
+        let commits =
+            outputs.into_iter().zip(spec.commits.iter().map(|commit| commit.item.clone())).collect();
+        let mut items = Self { commits, by_words: false, counts: Vec::new() };
+        let mut names: Vec<_> = items.names().collect();
+        names.sort_unstable();
+        names.dedup();
+        let by_words =
+            lines(items.last()).any(|line| names.iter().filter(|name| is_named_in(line, name)).count() > 1);
+        items.by_words = by_words;
+        items.counts =
+            items.commits.iter().flat_map(|(output, _)| output).map(|output| items.count(output)).collect();
+        items
+    }
+
+    fn names(&self) -> impl Iterator<Item = &[u8]> {
+        self.commits.iter().filter_map(|(_, item)| Some(item.as_ref()?.as_bytes()))
+    }
+
+    fn output(&self, commit: usize) -> &[u8] {
+        self.commits[commit].0.as_deref().unwrap_or_default()
+    }
+
+    fn last(&self) -> &[u8] {
+        self.output(self.commits.len() - 1)
+    }
+
+    fn count(&self, output: &[u8]) -> HashMap<Vec<u8>, usize> {
+        let mut counts = HashMap::new();
+        let is_end = |byte: &u8| *byte == b'\n' || (self.by_words && !is_letter(byte));
+        for piece in output.split(is_end).filter(|piece| !piece.is_empty()) {
+            *counts.entry(piece.to_vec()).or_default() += 1;
+        }
+        counts
+    }
+
+    /// `is_known_run` is false where the writer may have written other lines than in the record.
+    pub fn found(&self, output: &[u8], acked: &[&Text], is_known_run: bool) -> Found {
+        let counts = self.count(output);
+        let old = self.count(self.output(0));
+        let in_commits = |piece: &Vec<u8>| {
+            Vec::from_iter(self.counts.iter().map(|counts| counts.get(piece).copied().unwrap_or(0)))
+        };
+        let times = |item: &[u8]| self.names().filter(|name| *name == item).count();
+
+        let is_unwritten = |(piece, count): (&Vec<u8>, &usize)| {
+            in_commits(piece).iter().all(|known| known < count)
+                && !self.names().any(|item| is_named_in(piece, item) && times(item) > 1)
+        };
+        if is_known_run && counts.iter().any(is_unwritten) {
+            return Found::Other;
+        }
+        let is_gone = |piece: &Vec<u8>| {
+            in_commits(piece).iter().all(|&known| known > counts.get(piece).copied().unwrap_or(0))
+        };
+        let is_dropped = |item: &[u8]| {
+            is_named_in(self.output(0), item) && is_named_in(self.last(), item) && !is_named_in(output, item)
+        };
+        if old.keys().any(is_gone) || self.names().any(is_dropped) {
+            return Found::Gone;
+        }
+
+        for item in acked.iter().map(|item| item.as_bytes()) {
+            let is_final = acked.iter().filter(|other| other.as_bytes() == item).count() == times(item);
+            let lacks_line = is_final
+                && is_known_run
+                && !self.by_words
+                && self.owed_lines(item).any(|line| !counts.contains_key(line));
+            if lacks_line || !is_named_in(output, item) {
+                return Found::Lacking;
+            }
+        }
+        Found::Commit(if counts == old { 0 } else { self.commits.len() as u32 - 1 })
+    }
+
+    /// The lines that the last output has for an item. If it is acknowledged once, and has a new line by then, those
+    /// that come only later are not owed.
+    fn owed_lines<'a>(&'a self, item: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        let of_item = move |output| lines(output).filter(move |line| is_named_in(line, item));
+        let names_it =
+            |commit: &usize| self.commits[*commit].1.as_ref().is_some_and(|name| name.as_bytes() == item);
+        let then = match (0..self.commits.len()).filter(names_it).collect::<Vec<_>>()[..] {
+            [only]
+                if of_item(self.output(only)).any(|line| !lines(self.output(0)).any(|old| old == line)) =>
+            {
+                self.output(only)
+            }
+            _ => self.last(),
+        };
+        of_item(self.last()).filter(move |line| lines(then).any(|earlier| earlier == *line))
+    }
+}
+
+fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == b'\n')
+}
+
+/// Whether an item stands in a text with no letter on either side.
+fn is_named_in(text: &[u8], item: &[u8]) -> bool {
+    memchr::memmem::find_iter(text, item).any(|at| {
+        !text[..at].last().is_some_and(is_letter) && !text.get(at + item.len()).is_some_and(is_letter)
+    })
+}
+
+fn is_letter(byte: &u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' | 128..)
+}
