@@ -15,6 +15,9 @@ pub fn cause(audit: &Audit, case: &Case, damaged: &dyn Source, row: &Observation
     if let Some(call) = case.call() {
         return Ok(Some(cause_of_call(call)));
     }
+    if let Some(transfer) = case.transfer() {
+        return Ok(Some(crate::http::cause(transfer, row.met, audit.format_of(case.file.as_ref()))));
+    }
     let mapped = mapped_cause(audit, case, damaged, row)?;
     if mapped.as_ref().is_some_and(|cause| cause.blame == Some(Blame::Reader)) {
         return Ok(mapped);
@@ -77,7 +80,7 @@ fn mapped_cause(
 fn has_strangers(audit: &Audit) -> bool {
     let is_stranger = |tree: &Tree, entry: &Entry| match &*entry.format {
         Entry::BOOKKEEPING => lists_checksums(tree, entry, &*audit.files.target).unwrap_or(true),
-        format => format == "unknown" && entry.bytes() > 0,
+        format => matches!(format, "unknown" | "jsonl") && entry.bytes() > 0,
     };
     *audit.has_strangers.get_or_init(|| {
         !audit.spec.sidecars.is_empty()

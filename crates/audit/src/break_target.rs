@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-use scathe_damage::{CALL_FAULTS, FileSource, Source};
+use scathe_damage::{CALL_FAULTS, FileSource, HTTP_FAULTS, Source};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, Narrowing};
 use scathe_evidence::{At, Fingerprint};
@@ -35,7 +35,7 @@ pub fn break_target(
     target.keep_out(out)?;
     let has_older = matches!(giver, Some(Giver::Older(_)));
     for damage in chain.specs.iter().map(|spec| spec.damage()) {
-        let need = if damage.is_in(CALL_FAULTS) {
+        let need = if damage.is_in(CALL_FAULTS) || damage.is_in(HTTP_FAULTS) {
             Some(message! { "a running reader, and changes no file; use " ["scathe audit"] })
         } else {
             lacking(damage, target.tree().is_some(), has_older)

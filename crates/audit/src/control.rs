@@ -60,6 +60,7 @@ impl<'a> Controls<'a> {
         let baseline = truth.unwrap_or_else(|| first.runs.compared().answer.output.clone());
         let limits = match method.fixed_limits {
             Some(limits) => limits(Some(baseline.len)),
+            None if spec.http => crate::http::with_time_to_retry(first.needs.limits(&spec.tuning), &spec.tuning),
             None => first.needs.limits(&spec.tuning),
         };
         let stderr_lines = first.runs.reader.stderr_lines().at(folder.path())?;
@@ -120,6 +121,15 @@ impl<'a> Controls<'a> {
                 calibration.older = older.output.sha256;
             }
             noise.older = Some(older);
+        }
+
+        if spec.http {
+            let rerun = self.lineup.reader.fetch_twice(&audit.undamaged())?;
+            if compared_succeeded(&rerun, spec) && rerun.output.sha256 == Some(baseline.measured.sha256) {
+                calibration.settings.reader.can_rerun = true;
+                self.lineup.reader.allow_reruns();
+            }
+            noise.rerun = Some(rerun);
         }
 
         let blind = clean.is_blind(Some(&noise))?;
@@ -239,6 +249,7 @@ impl<'a> Controls<'a> {
             compares_files: !runs.compared().habits.output_files.is_empty(),
             probes: Vec::new(),
             older: None,
+            rerun: None,
             against: Vec::new(),
             shard: self.shard,
             probe,

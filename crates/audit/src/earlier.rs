@@ -40,6 +40,7 @@ impl Earlier {
         let is_same_subject = inputs.get(input::TARGET) == Some(&contents.target)
             && inputs.get(input::DONOR) == contents.donor.as_ref()
             && spec.has_older == options.older.is_some()
+            && spec.http == options.http
             && tree.transpose()?.as_ref().map(layout) == contents.tree.map(layout);
         let is_same_choice = strategy.is_met_by(&spec.selection)
             && spec.traced == strategy.fails_calls()

@@ -11,7 +11,7 @@ use scathe_engine::open_input;
 use scathe_engine::patterns::Patterns;
 use scathe_engine::{Evaluation, JobError, Locate, Result};
 use scathe_evidence::audit::{Case, Keep, Outcome, Regions, Spec, input};
-use scathe_evidence::{At, Extent, Folder};
+use scathe_evidence::{At, Extent, Folder, Text};
 use scathe_maps::Survey;
 use scathe_process::{Function, Runnable};
 use scathe_process::{Subject, SubjectFile};
@@ -80,7 +80,11 @@ impl<'a> Audit<'a> {
             }));
         }
         let find = |reader| {
-            locate(reader, &origin, folder.path()).map(|program| Runnable::Program(Box::new(program)))
+            let mut program = locate(reader, &origin, folder.path())?;
+            if spec.http {
+                program.avoid_proxies();
+            }
+            Result::Ok(Runnable::Program(Box::new(program)))
         };
         let audit = Self {
             folder,
@@ -118,7 +122,9 @@ impl<'a> Audit<'a> {
         }
         let reads_stdin = (audit.decoder.iter().chain(&audit.against).chain([&audit.reader]))
             .any(|program| program.capabilities().reads_stdin);
-        if audit.regions.tree().is_some() && reads_stdin {
+        if audit.spec.http && reads_stdin {
+            return Err(JobError::Usage("the reader must be given the URL; write {} where that goes".into()));
+        } else if audit.regions.tree().is_some() && reads_stdin {
             return Err(JobError::Usage(
                 "a folder cannot arrive on stdin; write {} where its path goes".into(),
             ));
@@ -151,6 +157,12 @@ impl<'a> Audit<'a> {
     pub fn path_of(&self, case: &Case) -> PathBuf {
         let file = case.file.iter().map(|file| file.as_path());
         [self.spec.target.as_path()].into_iter().chain(file).collect::<PathBuf>()
+    }
+
+    /// The format of one file of a folder, or else of the target.
+    pub fn format_of(&self, file: Option<&Text>) -> &str {
+        let entry = self.regions.tree().zip(file).and_then(|(tree, file)| tree.find(file.as_path()));
+        entry.map_or(&self.spec.format, |entry| &entry.format)
     }
 
     pub fn data(&self) -> Data<'_> {

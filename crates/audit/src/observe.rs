@@ -7,12 +7,13 @@ use std::path::Path;
 use scathe_damage::Source;
 use scathe_engine::Result;
 use scathe_engine::rules::Rules;
-use scathe_evidence::audit::{Case, Difference, Guard, Observation, Outcome, input};
+use scathe_evidence::audit::{Case, Difference, Guard, Met, Observation, Outcome, input};
 use scathe_evidence::{Amount, Doubt, Extent, FailingCall, Hex, Note, Sha256};
 
 use crate::blame;
 use crate::calibration::Calibration;
 use crate::data::Reach;
+use crate::http;
 use crate::lineup::Lineup;
 use crate::outcome::{Oracle, classify, succeeded};
 use crate::probe::{self, Prober, Sight};
@@ -56,13 +57,22 @@ impl<'a> Observer<'a> {
         subject.failing =
             case.call().map(|call| (in_bytes(call, self.lineup.reader.habits().written), path.clone()));
         let bytes = damaged.len();
-        self.lineup.reader.executor.stage(&subject)?;
-        let seen = offset.map(|offset| self.read_back(&path, offset, bytes)).transpose()?.unwrap_or_default();
+        if !audit.spec.http {
+            self.lineup.reader.executor.stage(&subject)?;
+        }
+        let seen = offset.map(|offset| self.read_back(&path, offset, &damaged)).transpose()?.unwrap_or_default();
         let sha256 = (guard == Guard::On).then(|| self.hash_staged(&path)).transpose()?;
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 
         // Run the reader. Only a file that it accepts goes on to the decoder, and to the comparison.
-        let mut reader = if stopped { None } else { Some(self.lineup.reader.run_staged(&subject)?) };
+        let (mut reader, met) = if stopped {
+            (None, None)
+        } else if audit.spec.http {
+            let (ran, met) = self.lineup.reader.fetch(&subject, Some(case))?;
+            (Some(ran), case.transfer().and(Some(met)))
+        } else {
+            (Some(self.lineup.reader.run_staged(&subject)?), None)
+        };
         let mut accepted = false;
         let mut decoder = None;
         let mut difference = None;
@@ -77,6 +87,12 @@ impl<'a> Observer<'a> {
             if case.call().is_some() {
                 fired = Some(reader.trace.fired);
                 if !reader.trace.fired {
+                    reader.run.doubt = doubt_if_unfired(reader, accepted && difference.is_none());
+                }
+            }
+            if let (Some(transfer), Some(met)) = (case.transfer(), met) {
+                fired = Some(http::has_fired(transfer, met, &reader.run, difference.is_some()));
+                if met == Met::Nothing {
                     reader.run.doubt = doubt_if_unfired(reader, accepted && difference.is_none());
                 }
             }
@@ -125,6 +141,7 @@ impl<'a> Observer<'a> {
             probes: sight.probes,
             unseen: sight.unseen,
             fired,
+            met,
             outcome,
             rolled_back: false,
             against: Vec::new(),
@@ -134,7 +151,7 @@ impl<'a> Observer<'a> {
         if outcome == Outcome::SilentError {
             let output = row.compared().filter(|run| row.decoder.is_none() || succeeded(run, &[]));
             row.rolled_back = output.is_some_and(|run| run.output.sha256 == calibration.older);
-            if case.call().is_none() {
+            if !case.leaves_files_whole() {
                 for other in &mut self.lineup.against {
                     row.against.push(other.run(&subject)?.run);
                 }
@@ -144,9 +161,14 @@ impl<'a> Observer<'a> {
         Ok(Observed { row, reader, decoder })
     }
 
-    /// Up to eight of the file's `len` bytes, as the reader will find them, which show that the damage arrived.
-    fn read_back(&self, path: &Path, offset: u64, len: u64) -> Result<Vec<u8>> {
-        let mut seen = vec![0; len.saturating_sub(offset).min(8) as usize];
+    /// Up to eight of the file's bytes, as the reader will find them, which show that the damage arrived.
+    fn read_back(&self, path: &Path, offset: u64, damaged: &dyn Source) -> Result<Vec<u8>> {
+        let mut seen = vec![0; damaged.len().saturating_sub(offset).min(8) as usize];
+        if self.lineup.audit.spec.http {
+            // The server reads this very view, and no copy.
+            self.lineup.reader.in_scratch(damaged.read_at(offset, &mut seen))?;
+            return Ok(seen);
+        }
         let staged = self.lineup.reader.executor.staged(path);
         self.lineup.reader.in_scratch(staged.and_then(|file| file.read_exact_at(&mut seen, offset)))?;
         Ok(seen)

@@ -37,6 +37,7 @@ pub struct Options {
     pub decoder: Option<Vec<Text>>,
     pub regions: Vec<String>,
     pub reseal: bool,
+    pub http: bool,
     pub guards: Vec<Guard>,
     pub reading: Reading,
     pub judging: Judging,
@@ -73,6 +74,7 @@ impl Options {
             decoder: None,
             regions: Vec::new(),
             reseal: false,
+            http: false,
             guards: vec![Guard::Off],
             reading: Reading::default(),
             judging: Judging::default(),
@@ -111,6 +113,7 @@ impl Options {
         strategy: &dyn Strategy,
     ) -> Result<u64> {
         self.check_combination(target, strategy.fails_calls())?;
+        crate::http::check_options(self, strategy)?;
         if let Some(name) = self.judging.output_files.iter().find(|name| !name.is_file_name()) {
             return Err(JobError::Usage(message! {
                 (Flag::OutputFile) " takes the name of a file beside the input, without a folder, and "

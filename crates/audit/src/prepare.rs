@@ -92,6 +92,7 @@ impl Options {
             matched: chosen.matched,
             has_older: older.is_some(),
             traced: chosen.traced,
+            http: self.http,
             guards: self.guards.clone(),
             reader,
             in_process,

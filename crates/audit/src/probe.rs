@@ -23,8 +23,8 @@ pub struct Sight {
 pub fn reach(audit: &Audit, calibration: &Calibration, case: &Case) -> Result<Option<Reach>> {
     let is_settled =
         calibration.blind || audit.spec.judging.partial_output || audit.method.output_is_the_data;
-    // After a failing call the files are whole, and the right output is all that could be asked for.
-    if is_settled || case.call().is_some() || case.lane == Lane::Resealed {
+    // After a failing call or transfer the files are whole, and the right output is all that could be asked for.
+    if is_settled || case.leaves_files_whole() || case.lane == Lane::Resealed {
         return Ok(None);
     }
     Ok(Some(audit.data().reach(case).at(audit.folder.path())?))

@@ -11,20 +11,23 @@ use scathe_evidence::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
 use scathe_process::Runnable;
 use scathe_process::{
-    Answer, Bounds, Conditions, Executor, Obstacle, ProcessError, Subject, Trace, scratch_parent,
+    Answer, Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, Subject, Trace, scratch_parent,
 };
 
 use crate::frozen::Audit;
+use crate::http::Server;
 use crate::outcome::succeeded;
 
 pub struct Runner<'a> {
-    audit: &'a Audit<'a>,
+    pub audit: &'a Audit<'a>,
     pub executor: Box<dyn Executor + 'a>,
     /// Whether it runs the reader, whose answers are read as the user said, and not the decoder.
     is_reader: bool,
     habits: Habits,
     /// Where its temporary files go.
-    scratch: PathBuf,
+    pub scratch: PathBuf,
+    /// What it fetches the subject from, if that is served.
+    pub server: Option<Server>,
 }
 
 /// What a program does with the undamaged file.
@@ -40,6 +43,8 @@ pub struct Habits {
     pub written: u64,
     /// Whether it fails without io_uring, and so is allowed that.
     pub needs_io_uring: bool,
+    /// Over HTTP: whether a second run, in what the first one left, gives the clean output too.
+    pub can_rerun: bool,
     /// How long the run takes.
     pub elapsed: Duration,
 }
@@ -73,11 +78,16 @@ impl<'a> Runner<'a> {
         conditions.snapshot_from = may_snapshot.then(|| least_start_up(habits.elapsed));
         let mut executor = program.start(bounds, conditions, audit.stop.clone())?;
         executor.read_output_from(habits.output_files.clone());
-        Ok(Self { audit, executor, is_reader, habits: habits.clone(), scratch: scratch_parent()? })
+        let server = audit.spec.http.then(Server::start).transpose()?;
+        Ok(Self { audit, executor, is_reader, habits: habits.clone(), scratch: scratch_parent()?, server })
     }
 
     pub fn habits(&self) -> &Habits {
         &self.habits
+    }
+
+    pub fn allow_reruns(&mut self) {
+        self.habits.can_rerun = true;
     }
 
     /// Takes these files for the output from now on.
@@ -87,13 +97,21 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&mut self, subject: &Subject) -> Result<Ran> {
+        if self.server.is_some() {
+            return Ok(self.fetch(subject, None)?.0);
+        }
         self.executor.stage(subject)?;
         self.run_staged(subject)
     }
 
     pub fn run_staged(&mut self, subject: &Subject) -> Result<Ran> {
-        let audit = self.audit;
         let execution = self.executor.run_staged(subject)?;
+        self.read(execution)
+    }
+
+    /// Reads the facts of a run as the plan says.
+    pub fn read(&self, execution: Execution) -> Result<Ran> {
+        let audit = self.audit;
         if let Some(why) = execution.unreadable {
             return Err(JobError::Usage(why.into()));
         }
@@ -128,6 +146,7 @@ impl<'a> Runner<'a> {
             output_files: self.habits.output_files.clone(),
             written: execution.trace.written,
             needs_io_uring: self.habits.needs_io_uring,
+            can_rerun: self.habits.can_rerun,
             elapsed: answer.elapsed,
         };
         Ok(Ran {

@@ -24,6 +24,7 @@ pub fn forbid_snapshots(folder: &Folder) -> Result<()> {
 pub fn are_allowed(audit: &Audit) -> bool {
     audit.method.rules == Rules::Current
         && !audit.reader.capabilities().keeps_state
+        && !audit.spec.http
         && !audit.folder.has(MARK)
 }
 

@@ -33,6 +33,8 @@ pub enum Doubt {
     MappedFile,
     /// It moves bytes through io_uring, where no call can be made to fail.
     IoUring,
+    /// Its time ran out while it was still asking the server again.
+    StillAsking,
 }
 
 impl Doubt {

@@ -32,6 +32,7 @@ mod riff;
 mod safetensors;
 mod skippable;
 mod sqlite;
+mod stream;
 mod tar;
 mod texture;
 mod tiff;
@@ -50,6 +51,7 @@ pub use blame::{Blame, Cause, Survey};
 use blame::{Guards, Rules};
 use cursor::{Cursor, Step, Stop};
 use repair::Repair;
+pub use stream::{ANSWER, END_MARK, Provider};
 use walk::Walk;
 
 /// How one family of formats is mapped.
@@ -95,6 +97,8 @@ const MAPPERS: &[Mapper] = &[
     tiff::MAPPER,
     safetensors::MAPPER,
     hdf5::MAPPER,
+    stream::MARKED,
+    stream::PLAIN,
     zip::MAPPER,
 ];
 

@@ -66,6 +66,11 @@ impl Echoes {
         Self::of(patterns)
     }
 
+    /// Returns the echoes that are exactly these words.
+    pub fn of_words(words: &[&str]) -> Result<Self, ProcessError> {
+        Self::of(words.iter().map(|word| regex::escape(word)).collect())
+    }
+
     fn of(patterns: Vec<String>) -> Result<Self, ProcessError> {
         if patterns.is_empty() {
             return Ok(Self::default());

@@ -30,6 +30,7 @@ mod subject;
 mod supervisor;
 mod syscalls;
 mod tree;
+mod url;
 mod wire;
 
 pub use answer::Answer;
@@ -47,4 +48,5 @@ pub use scratch::{Scratch, scratch_parent};
 pub use signs::{Sign, TRACEBACK, Trouble, shows};
 pub use subject::{Change, Subject, SubjectFile, SubjectFolder};
 pub use supervisor::{SUPERVISOR_COMMAND, supervise};
+pub use url::Url;
 pub use wire::Trace;

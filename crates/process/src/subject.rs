@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use scathe_damage::{Edited, Source};
 use scathe_evidence::{FailingCall, Tree};
 
+use crate::url::Url;
+
 /// All of a file.
 pub const WHOLE: Range<u64> = 0..u64::MAX;
 
@@ -20,6 +22,8 @@ pub struct Subject<'a> {
     pub opens: &'a OsStr,
     /// A call that is to fail, and the path of the file that it is about.
     pub failing: Option<(FailingCall, PathBuf)>,
+    /// What the program is given in place of `opens`.
+    pub url: Option<Url<'a>>,
 }
 
 /// A frozen folder, and what differs from it. One executor is always given the same frozen folder.
@@ -81,12 +85,12 @@ impl<'a> Subject<'a> {
 
     /// Some files, of which the program is given one.
     pub fn of_files(files: Vec<SubjectFile<'a>>, opens: &'a OsStr) -> Self {
-        Self { files, folder: None, opens, failing: None }
+        Self { files, folder: None, opens, failing: None, url: None }
     }
 
     /// A folder alone.
     pub fn of_folder(folder: SubjectFolder<'a>) -> Self {
-        Self { files: Vec::new(), opens: folder.name, folder: Some(folder), failing: None }
+        Self { files: Vec::new(), opens: folder.name, folder: Some(folder), failing: None, url: None }
     }
 
     /// The file that the program is given.

@@ -21,7 +21,7 @@ macro_rules! flags {
 flags! {
     AcceptLocation AcceptStatus Against Aim Allow AllowFormatLimits Baseline Boundary BuiltWith Bulk Cases
     Damage Decoder Donor Every Evidence Expanded Expected FailOn FarOver Fasta Faults Field Files Flow Force
-    Form Format From Guard Header Htslib Ignore Io Jobs Keep Kinds Libagc Limit Map MaxRunning Memory Method
+    Form Format From Guard Header Htslib Http Ignore Io Jobs Keep Kinds Libagc Limit Map MaxRunning Memory Method
     Model NoConfine NoSnapshot Node NumberIfTaken OkExit Older OneEach Out OutputFile OutputLimit
     PartialOutput PlanSha256 Port Preset Profile Protocol Pydantic Python Raw Read Reader RefuseIfBody
     RefuseIfLocation RefuseIfStderr RefuseIfStdout Regions Reseal Run SbatchArg Schema Seed Set Shard

@@ -3,15 +3,22 @@
 use scathe_evidence::Verdict;
 use scathe_evidence::audit::Summary;
 
+use crate::mismatch::Result;
 use crate::mutate::Grounds;
 use crate::rules::{Rules, TODAY};
 use crate::{audit, mutate};
 
 pub(crate) const RULES: Rules = Rules {
-    audit: audit::Rules { as_stored: audit_summary, ..TODAY.audit },
+    audit: audit::Rules { check_plan: check_audit_plan, as_stored: audit_summary, ..TODAY.audit },
     mutate: mutate::Rules { verdict: mutate_verdict },
     ..TODAY
 };
+
+/// No audit went over HTTP.
+fn check_audit_plan(frozen: &audit::Frozen) -> Result {
+    ensure!(!frozen.spec.http, "the plan has settings of a later version");
+    Ok(())
+}
 
 /// An audit had a verdict for each guard, and none for the whole run.
 pub(crate) fn audit_summary(summary: Summary) -> Summary {

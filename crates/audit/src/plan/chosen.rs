@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
-use scathe_damage::{CALL_FAULTS, DAMAGES, DamageError, Edited, Effect, Rng, Source, Spec};
+use scathe_damage::{CALL_FAULTS, DAMAGES, DamageError, Edited, Effect, HTTP_FAULTS, Rng, Source, Spec};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, Fault, Insert, Lane, path_in_spec};
 use scathe_evidence::{Amount, FailingCall, Text};
@@ -13,6 +13,7 @@ use scathe_text::{Escaped, Flag, message};
 
 use super::input::{FileRef, Layout, PlanInput};
 use super::resealed::reseal;
+use super::transfers::chosen_transfer;
 use crate::edits::store_step;
 
 /// Damages that the user wrote, and the files that they name.
@@ -101,10 +102,10 @@ pub fn chosen_case<'a>(input: &'a PlanInput<'a>, chain: &Chain, seed: u64) -> Re
 }
 
 /// The case of a fault that is not among the plain damages.
-pub fn special_case(
-    input: &PlanInput,
+pub fn special_case<'a>(
+    input: &'a PlanInput<'a>,
     spec: &Spec,
-    file: FileRef,
+    file: FileRef<'a>,
     other: FileRef,
     rng: &mut Rng,
 ) -> Result<Case> {
@@ -114,6 +115,10 @@ pub fn special_case(
         _ if spec.damage().is_in(CALL_FAULTS) => {
             let (settled, call) = failing_call(spec, content.len(), rng)?;
             Fault::FailingCall { damage: settled.to_string(), call }
+        }
+        _ if spec.damage().is_in(HTTP_FAULTS) => {
+            require_file(input, spec, file)?;
+            chosen_transfer(&input.open(file)?, spec, rng)?
         }
         Effect::RemoveFile => Fault::RemovedFile { damage: spec.to_string() },
         // The older folder did not have this file yet.

@@ -10,6 +10,7 @@ mod resealed;
 mod sampling;
 mod seen;
 mod shares;
+mod transfers;
 mod whole;
 
 use scathe_engine::Result;
@@ -20,6 +21,7 @@ pub use self::chosen::{Chain, chosen_case};
 pub use self::input::{Layout, Older, PlanInput};
 pub use self::list::write_cases;
 pub use self::sampling::{Sampling, lacking};
+pub use self::transfers::usual_transfer_cases;
 
 /// A way to choose an audit's cases.
 pub trait Strategy {
@@ -31,6 +33,11 @@ pub trait Strategy {
 
     /// Whether some of its cases make calls fail.
     fn fails_calls(&self) -> bool {
+        false
+    }
+
+    /// Whether some of its cases make transfers fail.
+    fn fails_transfers(&self) -> bool {
         false
     }
 

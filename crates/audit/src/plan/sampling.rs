@@ -1,6 +1,6 @@
 //! Turns the user's choice into the plan's cases.
 
-use scathe_damage::{CALL_FAULTS, DAMAGES, Damage, Effect, FILE_FAULTS, Rng, Source};
+use scathe_damage::{CALL_FAULTS, DAMAGES, Damage, Effect, FILE_FAULTS, HTTP_FAULTS, Rng, Source};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::Draft;
 use scathe_evidence::audit::{Every, Selection};
@@ -12,7 +12,7 @@ use super::input::{Layout, PlanInput};
 use super::list::{CaseList, write_cases};
 use super::resealed::every_resealed;
 use super::seen::Seen;
-use super::{Sizes, Strategy, calls, shares, whole};
+use super::{Sizes, Strategy, calls, shares, transfers, whole};
 
 const MOST_CASES: u64 = 1_000_000_000;
 const MOST_DRAWN_CASES: u64 = 10_000_000;
@@ -76,6 +76,10 @@ impl Strategy for Sampling {
 
     fn fails_calls(&self) -> bool {
         self.named().iter().any(|damage| damage.is_in(CALL_FAULTS))
+    }
+
+    fn fails_transfers(&self) -> bool {
+        self.named().iter().any(|damage| damage.is_in(HTTP_FAULTS))
     }
 
     fn is_met_by(&self, earlier: &Selection) -> bool {
@@ -147,7 +151,8 @@ fn usual_kinds(input: &PlanInput) -> Vec<&'static Damage> {
     DAMAGES.iter().chain(FILE_FAULTS.iter().filter(suits)).copied().collect()
 }
 
-/// Beside damage to bytes, failing calls may take a third of the plan, and whole files a quarter of the rest.
+/// Beside damage to bytes, failing calls may take a third of the plan or transfers half, and whole files a quarter
+/// of the rest.
 fn draw(
     input: &PlanInput,
     kinds: &[&'static Damage],
@@ -156,10 +161,14 @@ fn draw(
     list: &mut CaseList,
 ) -> Result<()> {
     let among = |listed| kinds.iter().copied().filter(|damage| damage.is_in(listed)).collect::<Vec<_>>();
-    let [of_calls, of_files, of_bytes] = [CALL_FAULTS, FILE_FAULTS, DAMAGES].map(among);
+    let [of_calls, of_transfers, of_files, of_bytes] = [CALL_FAULTS, HTTP_FAULTS, FILE_FAULTS, DAMAGES].map(among);
     let mut drawing = Drawing { kinds: &of_calls, rng: Rng::new(seed), seen: Seen::for_cases(cases), list };
     if !of_calls.is_empty() {
         calls::draw(input, cases.div_ceil(if of_calls.len() == kinds.len() { 1 } else { 3 }), &mut drawing)?;
+    }
+    if !of_transfers.is_empty() {
+        drawing.kinds = &of_transfers;
+        transfers::draw(input, cases.div_ceil(if of_transfers.len() == kinds.len() { 1 } else { 2 }), &mut drawing)?;
     }
     if !of_files.is_empty() {
         drawing.kinds = &of_files;

@@ -25,7 +25,7 @@ pub fn symptom_words(symptom: Symptom, outcome: Outcome) -> String {
         (_, Outcome::Refusal) => "reported failure".into(),
         (_, Outcome::Harmless) => "reported success with the right output".into(),
         (_, Outcome::NoAnswer) => "gave no answer of its own".into(),
-        (_, Outcome::NotFired) => "never made the call".into(),
+        (_, Outcome::NotFired) => "never met the fault".into(),
         _ => "reported success".into(),
     }
 }

@@ -117,6 +117,9 @@ impl Analysis<'_> {
             Selection::Drawn { seed, .. } if self.audit.spec.traced => message! {
                 "This is a sample{within} (seed {seed}) of the calls that could fail."
             },
+            Selection::Drawn { seed, .. } if self.audit.spec.http => message! {
+                "This is a sample{within} (seed {seed}) of the ways in which a transfer could fail."
+            },
             Selection::Drawn { seed, .. } => message! {
                 "This is a sample{within} (seed {seed}), weighted toward the file's structure. "
                 (Flag::Every.value("bit")) " tries every flip."
@@ -159,9 +162,10 @@ impl Analysis<'_> {
         let idle = tally.by_damage.iter().filter(|(_, counts)| counts.total() == 0);
         let idle = listed(idle.map(|(name, _)| escape::short(name, 40)));
         let untested = if idle.is_empty() { idle } else { format!(" So nothing is known of {idle}.") };
+        let missed = if self.audit.spec.http { "met the fault" } else { "made the call that was to fail" };
         (tally.all.not_fired > 0).then(|| {
             format!(
-                "In {} the reader never made the call that was to fail, which counts toward nothing.{untested}",
+                "In {} the reader never {missed}, which counts toward nothing.{untested}",
                 counted(tally.all.not_fired, "more case")
             )
         })

@@ -53,7 +53,7 @@ impl Analysis<'_> {
     pub fn cases(&self, count: u64) -> String {
         let spec = &self.audit.spec;
         let noun = match spec.format.as_str() {
-            _ if spec.traced => "fault",
+            _ if spec.traced || spec.http => "fault",
             "folder" => "damaged folder",
             _ => "damaged file",
         };
@@ -173,7 +173,12 @@ impl Analysis<'_> {
     /// Says why wrong data cannot be ruled out.
     fn unjudged(&self, counts: &Counts, headline: &mut Headline) {
         let spec = &self.audit.spec;
-        if counts.total() == 0 && counts.not_fired > 0 {
+        if counts.total() == 0 && spec.http {
+            headline.sentence = "The reader met none of the faults, so nothing was tested.".into();
+            return headline.advise([message! {
+                "Check that it fetches this very URL, or choose other faults with " (Flag::Kinds) "."
+            }]);
+        } else if counts.total() == 0 && counts.not_fired > 0 {
             headline.sentence =
                 "The reader made none of the calls that were to fail, so nothing was tested.".into();
             return headline
@@ -210,7 +215,7 @@ impl Analysis<'_> {
         let spec = &self.audit.spec;
         let remedy = match spec.decoder {
             Some(_) => message! { "Give " (Flag::Decoder) " a command that prints all of the content" },
-            None if spec.traced => "Use a command that prints the content".into(),
+            None if spec.traced || spec.http => "Use a command that prints the content".into(),
             None if spec.format == "folder" && !self.summary.blind => message! {
                 "If those files hold no data, leave them out with " (Flag::Files.placeholder("GLOB"))
                 ". Otherwise " (ask("pass", Flag::Decoder.placeholder("'CMD {}'"))) " with a command that "
@@ -263,6 +268,10 @@ impl Analysis<'_> {
     }
 
     fn laxness(&self, counts: &Counts) -> Option<String> {
+        // A sound downloader takes any bytes, and one that tries again need refuse nothing.
+        if self.audit.spec.http {
+            return None;
+        }
         let refused_nothing = (counts.refusal == 0).then_some("refused nothing");
         let noise = self.summary.accepts_noise.then_some("accepts even random bytes");
         Some(listed(refused_nothing.into_iter().chain(noise))).filter(|lax| !lax.is_empty())

@@ -221,6 +221,7 @@ fn may_be_a_checker(audit: &StoredAudit) -> bool {
     let spec = &audit.spec;
     let is_settled = spec.decoder.is_some()
         || spec.traced
+        || spec.http
         || protocol::fixes_settings(spec)
         || spec.judging.partial_output
         || audit.folder.plan().inputs.contains_key(input::TRUTH);

@@ -71,7 +71,7 @@ fn tables(analysis: &Analysis) -> io::Result<Vec<u8>> {
     if let Some((part, tally)) = analysis.main().filter(|(_, tally)| tally.all.total() > 1) {
         if audit.regions.tree().is_some() {
             by_file(analysis, part, tally, &mut out)?;
-        } else if !audit.spec.traced {
+        } else if !audit.spec.traced && !audit.spec.http {
             by_region(analysis, part, tally, &mut out)?;
             map(analysis, tally, &mut out)?;
         }

@@ -5,6 +5,7 @@ mod calls;
 mod ends;
 mod files;
 mod flips;
+mod http;
 mod overwrites;
 mod transfer;
 
@@ -40,6 +41,18 @@ pub static FILE_FAULTS: &[&Damage] =
 pub static CALL_FAULTS: &[&Damage] =
     &[&calls::READ, &calls::SHORT_READ, &calls::WRITE, &calls::OPEN, &calls::CLOSE, &calls::SYNC];
 
+/// The ways in which an audit's server can fail a transfer.
+pub static HTTP_FAULTS: &[&Damage] = &[
+    &http::CUT_BODY,
+    &http::CUT_ENCODING,
+    &http::ERROR_STATUS,
+    &http::BAD_RESUME,
+    &http::SPLIT_BODY,
+    &http::RERUN,
+    &http::END_EARLY,
+    &http::ERROR_EVENT,
+];
+
 /// What a damage does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -65,6 +78,22 @@ pub enum Effect {
     CloseError,
     /// Syncing the output fails.
     SyncError,
+    /// A connection ends inside a body.
+    CutBody,
+    /// A reply holds part of its encoding.
+    CutEncoding,
+    /// A reply has an error status.
+    ErrorStatus,
+    /// A transfer that was cut does not go on where it stopped.
+    BadResume,
+    /// A body comes in pieces.
+    SplitBody,
+    /// The reader runs again after a cut.
+    Rerun,
+    /// A stream ends before its end mark.
+    EndEarly,
+    /// A stream ends with an error.
+    ErrorEvent,
 }
 
 type Edits = Result<Vec<Edit>, DamageError>;
@@ -119,9 +148,9 @@ impl Damage {
         Self { effect, ..Self::new(name, summary, Planning::FIXED, parameters, |_| Ok(Vec::new())) }
     }
 
-    /// Every damage in [`DAMAGES`], [`FILE_FAULTS`] and [`CALL_FAULTS`].
+    /// Every damage in [`DAMAGES`], [`FILE_FAULTS`], [`CALL_FAULTS`] and [`HTTP_FAULTS`].
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        DAMAGES.iter().chain(FILE_FAULTS).chain(CALL_FAULTS).copied()
+        DAMAGES.iter().chain(FILE_FAULTS).chain(CALL_FAULTS).chain(HTTP_FAULTS).copied()
     }
 
     /// Finds one of [`DAMAGES`] by name, in any letter case, with `-` or `_`.

@@ -44,6 +44,10 @@ pub fn explain(doubt: Doubt, program: &str) -> Message {
             "the {program} needs io_uring, where no call can be made to fail. Give it a setting that does "
             "without."
         },
+        Doubt::StillAsking => message! {
+            "the {program} was still asking the server again when its time ended, which is no hang. Raise "
+            (Flag::Timeout) ", or give it fewer tries, to hear its own answer."
+        },
         _ => message! {
             "the {program} ran out of processes or open files. Lower " (Flag::Jobs) ", or raise "
             ["ulimit -u"] " and " ["ulimit -n"] "."

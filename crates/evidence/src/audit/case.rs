@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::Transfer;
 use crate::text::Hex;
 use crate::{FailingCall, Text};
 
@@ -33,6 +34,8 @@ pub enum Fault {
     SwappedFiles { damage: String, with: Text },
     /// The files are whole, and this `call` fails.
     FailingCall { damage: String, call: FailingCall },
+    /// The files are whole, and their `transfer` over HTTP fails.
+    Transfer { damage: String, transfer: Transfer },
 }
 
 impl Fault {
@@ -63,7 +66,8 @@ impl Fault {
             Self::Edits(_) => None,
             Self::RemovedFile { damage }
             | Self::SwappedFiles { damage, .. }
-            | Self::FailingCall { damage, .. } => Some(damage),
+            | Self::FailingCall { damage, .. }
+            | Self::Transfer { damage, .. } => Some(damage),
         }
     }
 }
@@ -88,6 +92,7 @@ enum StoredEvent {
     Remove,
     Swap(Text),
     Call(FailingCall),
+    Transfer(Transfer),
 }
 
 impl From<Case> for StoredCase {
@@ -98,6 +103,7 @@ impl From<Case> for StoredCase {
             Fault::RemovedFile { .. } => Some(StoredEvent::Remove),
             Fault::SwappedFiles { with, .. } => Some(StoredEvent::Swap(with)),
             Fault::FailingCall { call, .. } => Some(StoredEvent::Call(call)),
+            Fault::Transfer { transfer, .. } => Some(StoredEvent::Transfer(transfer)),
         };
         Self { id, lane, file, steps, event }
     }
@@ -117,6 +123,7 @@ impl TryFrom<StoredCase> for Case {
             StoredEvent::Remove => Fault::RemovedFile { damage },
             StoredEvent::Swap(with) => Fault::SwappedFiles { damage, with },
             StoredEvent::Call(call) => Fault::FailingCall { damage, call },
+            StoredEvent::Transfer(transfer) => Fault::Transfer { damage, transfer },
         };
         Ok(Self { id, lane, file, fault })
     }
@@ -130,9 +137,10 @@ impl Case {
 
     /// The byte of its file at which the fault begins, if it has such a place.
     pub fn offset(&self) -> Option<u64> {
-        match self.call() {
-            Some(call) => call.read_offset(),
-            None => self.edits().next().map(|edit| edit.offset),
+        match self.fault {
+            Fault::FailingCall { call, .. } => call.read_offset(),
+            Fault::Transfer { transfer, .. } => transfer.at,
+            _ => self.edits().next().map(|edit| edit.offset),
         }
     }
 
@@ -142,6 +150,19 @@ impl Case {
             Fault::FailingCall { call, .. } => Some(call),
             _ => None,
         }
+    }
+
+    /// The transfer that fails, if that is the fault.
+    pub fn transfer(&self) -> Option<Transfer> {
+        match self.fault {
+            Fault::Transfer { transfer, .. } => Some(transfer),
+            _ => None,
+        }
+    }
+
+    /// Whether the fault lies in a call or a transfer, and the files stay whole.
+    pub fn leaves_files_whole(&self) -> bool {
+        matches!(self.fault, Fault::FailingCall { .. } | Fault::Transfer { .. })
     }
 
     /// The edits of all steps.

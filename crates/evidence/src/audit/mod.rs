@@ -9,6 +9,7 @@ mod rate;
 mod regions;
 mod spec;
 mod summary;
+mod transfer;
 
 pub use self::blame::{Blame, Blamed, Cause};
 pub use self::case::{Case, Edit, Fault, Insert, Lane, LineEnd, Region, Step, path_in_spec};
@@ -21,6 +22,7 @@ pub use self::rate::{Share, Uniform};
 pub use self::regions::Regions;
 pub use self::spec::{Every, Gate, Judging, Keep, Protocol, Selection, Sidecar, Spec};
 pub use self::summary::{Counts, Summary};
+pub use self::transfer::{Cut, Encoding, Framing, Met, Resume, Transfer, TransferKind};
 
 /// The plan's `job`.
 pub const JOB: &str = "audit";

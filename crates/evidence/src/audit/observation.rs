@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use super::{Blame, Cause, Lane};
+use super::{Blame, Cause, Lane, Met};
 use crate::{Captured, Doubt, Ending, Hex, Limits, Note, Sha256, Shard, Text};
 
 /// One case under one guard.
@@ -47,9 +47,12 @@ pub struct Observation {
     /// Whether the case damaged data that never reaches the output, as follows from its edits and its probes.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub unseen: bool,
-    /// For a failing call: whether the reader made the call.
+    /// For a failing call: whether the reader made the call. For a transfer: whether the case counts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fired: Option<bool>,
+    /// For a transfer: how much of the fault the reader met.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub met: Option<Met>,
     /// The class that follows from the facts above.
     pub outcome: Outcome,
     /// For a silent error: whether the output is that for the older subject.
@@ -163,7 +166,7 @@ pub enum Outcome {
     Accepted,
     /// What happened may be scathe's doing or the machine's, or it did not happen again.
     NoAnswer,
-    /// The reader never made the call that was to fail. The case counts toward nothing.
+    /// The reader never made the call that was to fail, or never met the transfer's fault. The case counts toward nothing.
     NotFired,
 }
 
@@ -220,6 +223,9 @@ pub struct Control {
     /// With the control on noise: each of the plan's other readers, on the undamaged subject.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub against: Vec<OtherRun>,
+    /// With the control on noise, over HTTP: a second run on the undamaged subject, in what a first one left.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<Run>,
     /// The limits of the cases that it vouches for.
     pub limits: Limits,
     /// Whether the kernel confined all of the reader's writes.

@@ -42,6 +42,9 @@ pub struct Spec {
     /// Whether some cases make calls fail, so that the reader's calls are traced and its stdout is a file.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub traced: bool,
+    /// Whether the target is served over HTTP, and the programs are given its URL.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub http: bool,
     /// The guards that each case runs under, in the order of its rows.
     pub guards: Vec<Guard>,
     /// The judged program.

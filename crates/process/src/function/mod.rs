@@ -1,6 +1,7 @@
 //! Runs a Rust function on each case, in a forked process, so that its abort or endless loop ends only that.
 
 mod child;
+mod url;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};

@@ -167,14 +167,14 @@ impl ProcessExecutor {
         if let Some(within) = self.shifted_for.take() {
             self.supervisor.tell(&Order::ShiftClock { within });
         }
-        let order = self.order(subject.opens);
+        let order = self.order(subject);
         self.ask(&order)
     }
 
     /// Sends an order that runs the program, and waits for the reply.
     fn ask(&mut self, order: &Order) -> Result<Reply, ProcessError> {
         if let Some(folder) = self.program.out_folder() {
-            fs::create_dir(self.scratch.work().join(folder))
+            fs::create_dir_all(self.scratch.work().join(folder))
                 .map_err(ProcessError::in_scratch(self.scratch.root()))?;
         }
         let reply = self.supervisor.ask(order, &self.scratch)?;
@@ -223,9 +223,9 @@ impl ProcessExecutor {
         self.stage.paths().into_iter().map(Text::from).collect()
     }
 
-    fn order(&mut self, opens: &OsStr) -> Order {
+    fn order(&mut self, subject: &Subject) -> Order {
         let program = &self.program;
-        let path = Text(file_argument(opens));
+        let path = Text(subject.url.map_or_else(|| file_argument(subject.opens), |url| url.address.into()));
         if !program.capabilities.keeps_state {
             let arguments = program.arguments_for(&path);
             return Order::Run { arguments, stdin: program.capabilities.reads_stdin.then_some(path) };

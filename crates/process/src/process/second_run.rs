@@ -151,6 +151,9 @@ impl ProcessExecutor {
         second.output_files.clone_from(&self.output_files);
         second.refresh = self.refresh;
         second.stage(subject)?;
+        if let Some(url) = subject.url {
+            (url.rewind)();
+        }
 
         let Reply::Ran(ran) = second.carry_out(subject, task)? else { return Ok(None) };
         let stderr = searched_stderr(&second.stderr(ran.stderr.bytes));

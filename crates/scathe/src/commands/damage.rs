@@ -35,7 +35,8 @@ fn describe_all(out: &mut dyn Write) -> io::Result<()> {
         writeln!(out)?;
     }
     writeln!(out, "Write a damage as name or name:key=value,key=value, such as truncate:keep=1500.")?;
-    writeln!(out, "In a folder, add file=PATH. Only audit takes the failing calls; --io draws them all.")
+    writeln!(out, "In a folder, add file=PATH. Only audit takes the failing calls; --io draws them all.")?;
+    writeln!(out, "The faults of a transfer, from cut-body on, need audit --http.")
 }
 
 fn describe(damage: &Damage, out: &mut dyn Write) -> io::Result<()> {

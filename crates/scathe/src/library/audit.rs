@@ -5,8 +5,8 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use scathe_audit::{AuditJob, Judged, Options, Sampling};
-use scathe_damage::Damage;
+use scathe_audit::{AuditJob, Judged, Options, Sampling, usual_transfer_cases};
+use scathe_damage::{Damage, HTTP_FAULTS};
 use scathe_engine::{Evaluation, Job, JobError};
 use scathe_evidence::{At, ReaderKind, Text};
 use scathe_process::{Function, scratch_parent};
@@ -28,7 +28,7 @@ use crate::{Error, Every, Report};
 #[must_use = "nothing runs until `run_fn` or `run_command`"]
 pub struct Audit {
     options: Options,
-    cases: u64,
+    cases: Option<u64>,
     seed: u64,
     kinds: Vec<String>,
     every: Option<Every>,
@@ -45,7 +45,7 @@ impl Audit {
         options.gate.shell_signals = true;
         Self {
             options,
-            cases: 1000,
+            cases: None,
             seed: 0,
             kinds: Vec::new(),
             every: None,
@@ -55,9 +55,9 @@ impl Audit {
         }
     }
 
-    /// The number of damaged files: 1,000 unless set. A tiny file may allow fewer.
+    /// The number of damaged files: 1,000 unless set, and fewer with [`Self::http`]. A tiny file may allow fewer.
     pub fn cases(mut self, cases: u64) -> Self {
-        self.cases = cases;
+        self.cases = Some(cases);
         self
     }
 
@@ -70,6 +70,19 @@ impl Audit {
     /// Draws only these damages, such as `bit` and `truncate`.
     pub fn kinds(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.kinds = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Serves the file on 127.0.0.1, and makes its transfer fail. `{}` is then its URL, and a function is given that
+    /// URL's bytes.
+    ///
+    /// ```
+    /// let audit = scathe::Audit::new("tests/sample.gz").http().kinds(["cut-body", "error-status"]).cases(10);
+    /// audit.run_command(["curl", "--fail", "--silent", "{}"])?.assert_passed();
+    /// # Ok::<(), scathe::Error>(())
+    /// ```
+    pub fn http(mut self) -> Self {
+        self.options.http = true;
         self
     }
 
@@ -152,7 +165,10 @@ impl Audit {
         &self,
         decode: impl Fn(&[u8]) -> Result<Output, Refusal> + Sync,
     ) -> Result<Report, Error> {
-        let function = Function::new(decode);
+        let mut function = Function::new(decode);
+        if self.options.http {
+            function = function.avoiding_proxies();
+        }
         let judged = Judged::Function(function.describe().map_err(Error::new)?);
         self.run(&judged, &AuditJob { function: Some(&function), ..AuditJob::USUAL })
     }
@@ -199,9 +215,13 @@ impl Audit {
             return Ok(Sampling::Every(every));
         }
         let named = self.kinds.iter().map(|name| Damage::any_named(name));
-        let named = named.collect::<Result<Vec<_>, _>>().map_err(Error::new)?;
+        let mut named = named.collect::<Result<Vec<_>, _>>().map_err(Error::new)?;
+        if self.options.http && named.is_empty() {
+            named.extend(HTTP_FAULTS);
+        }
+        let usual = if self.options.http { usual_transfer_cases(&self.options.file) } else { 1000 };
         let kinds = Damage::all().filter(|damage| damage.is_in(&named));
-        Ok(Sampling::Drawn { seed: self.seed, cases: self.cases, kinds: kinds.collect() })
+        Ok(Sampling::Drawn { seed: self.seed, cases: self.cases.unwrap_or(usual), kinds: kinds.collect() })
     }
 }
 

@@ -2,9 +2,10 @@
 
 use scathe_text::{Flag, Mention, Message, message};
 
-const METHODS: [(Flag, &str); 12] = [
+const METHODS: [(Flag, &str); 13] = [
     (Flag::Cases, ".cases(..)"),
     (Flag::Every, ".every(..)"),
+    (Flag::Http, ".http()"),
     (Flag::Jobs, ".jobs(..)"),
     (Flag::Kinds, ".kinds(..)"),
     (Flag::Memory, ".memory(..)"),

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use clap::{Arg, ArgAction};
-use scathe_damage::{CALL_FAULTS, DAMAGES, Damage, FILE_FAULTS};
+use scathe_damage::{DAMAGES, Damage};
 use scathe_generate::formats::{FORMATS, Format, Kind, Request, Setting};
 use scathe_generate::{Outcome, PRESETS, Reason};
 use serde_json::{Value, json};
@@ -86,7 +86,7 @@ fn choices(argument: &Arg) -> Vec<String> {
         _ if parsed_as == TypeId::of::<Outcome>() => Outcome::WORDS.to_vec(),
         _ if parsed_as == TypeId::of::<Reason>() => Reason::WORDS.to_vec(),
         "format" => format_names(),
-        "kinds" => [DAMAGES, FILE_FAULTS, CALL_FAULTS].concat().iter().map(|damage| damage.name).collect(),
+        "kinds" => Damage::all().map(|damage| damage.name).collect(),
         _ => Vec::new(),
     };
     words.into_iter().map(str::to_owned).collect()

@@ -21,13 +21,14 @@ pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observa
         row.rolled_back
     );
 
-    // With a failing call the files are whole, so there is nothing to show to another reader.
-    let due = if case.call().is_some() { 0 } else { frozen.spec.against.len() };
+    // With a failing call or transfer the files are whole, so there is nothing to show to another reader.
+    let is_whole = case.call().is_some() || case.transfer().is_some();
+    let due = if is_whole { 0 } else { frozen.spec.against.len() };
     ensure!(row.against.len() == due, "{} other readers ran, and the plan has {due}", row.against.len());
-    let was_seen = case.call().is_some() || row.against.iter().chain(&row.decoder).any(is_sure_refusal);
+    let was_seen = is_whole || row.against.iter().chain(&row.decoder).any(is_sure_refusal);
     ensure!(
         !was_seen || row.blame() == Some(Blame::Reader),
-        "its blame is {}, although a call failed or another reader refused the file",
+        "its blame is {}, although a call or a transfer failed, or another reader refused the file",
         shown(&row.blame())
     );
     Ok(())

@@ -9,9 +9,9 @@ use super::damaged::Damaged;
 use super::outputs::Outputs;
 use super::plan::{Frozen, first_offset};
 use super::rules::Rules;
-use super::runs;
 use super::sequence::RecordedCase;
 use super::summary::Tally;
+use super::{runs, transfer};
 use crate::mismatch::{Result, presence, shown};
 
 /// A row holds this many bytes of the damaged file, from where the fault begins.
@@ -42,8 +42,9 @@ pub(super) fn check(
     for row in rows {
         check_coordinates(case, row, offset, damaged.len(), &seen)?;
         check_start(row)?;
-        let is_call = case.call().is_some();
-        ensure!(row.fired.is_some() == is_call, "whether a call was made is {}", presence(!is_call));
+        let can_fire = case.call().is_some() || case.transfer().is_some();
+        ensure!(row.fired.is_some() == can_fire, "whether a call was made is {}", presence(!can_fire));
+        transfer::check_row(oracle, case, row)?;
         if let Some(reader) = &row.reader {
             runs::check(frozen, oracle, reader, row.decoder.as_ref(), false)?;
         }
@@ -119,7 +120,7 @@ fn is_finding(spec: &Spec, row: &Observation) -> bool {
 fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
     if frozen.regions.tree().is_none() && case.file.is_none() {
         ensure!(
-            matches!(case.fault, Fault::Edits(_) | Fault::FailingCall { .. }),
+            matches!(case.fault, Fault::Edits(_) | Fault::FailingCall { .. } | Fault::Transfer { .. }),
             "it removes or swaps a file, and there is no folder"
         );
         return Ok(None);
@@ -154,6 +155,7 @@ fn check_fault(frozen: &Frozen, case: &Case, damaged: &Damaged) -> Result<Option
             ensure!(frozen.spec.traced, "a call fails, although the plan traces none");
             Ok(call.read_offset())
         }
+        Fault::Transfer { transfer, .. } => transfer::check_fault(frozen, case, transfer),
     }
 }
 

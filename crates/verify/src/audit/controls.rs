@@ -6,7 +6,7 @@ use scathe_evidence::{Memory, Shard};
 use super::classify::{Oracle, decoded};
 use super::plan::Frozen;
 use super::rules::Rules;
-use super::{protocol, runs, sight};
+use super::{protocol, runs, sight, transfer};
 use crate::mismatch::{Result, shown};
 
 /// What the controls of all shards showed.
@@ -25,6 +25,7 @@ impl Controls {
             blind: false,
             is_protocol: frozen.spec.protocol.is_some(),
             older: None,
+            can_rerun: false,
         };
         let mut controls = Self { count: 0, accepts_noise: false, oracle };
         let mut first_noise = None;
@@ -83,6 +84,7 @@ impl Controls {
             check_limits(frozen, &control)?;
             (rules.check_control)(&control)?;
 
+            self.oracle.can_rerun |= transfer::check_control(frozen, &self.oracle, &control)?;
             if control.probe == Probe::Noise {
                 noise.get_or_insert(control);
                 continue;

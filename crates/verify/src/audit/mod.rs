@@ -17,6 +17,7 @@ mod runs;
 mod sequence;
 mod sight;
 mod summary;
+mod transfer;
 
 use std::sync::{Mutex, PoisonError};
 use std::thread;
@@ -122,6 +123,9 @@ fn what_is_trusted(frozen: &Frozen, tally: &Tally) -> Vec<&'static str> {
     }
     if spec.traced {
         trusted.push("which failing calls the reader made");
+    }
+    if spec.http {
+        trusted.push("what the server sent, and how much of each fault the reader met");
     }
     trusted.push("that the reader ran as recorded: its exit codes, signals, timeouts, notes and doubts");
     if spec.keep == Keep::Findings {

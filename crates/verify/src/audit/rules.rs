@@ -4,7 +4,7 @@ use scathe_evidence::audit::{Case, Control, Observation, Summary};
 
 use super::classify::Oracle;
 use super::plan::Frozen;
-use super::{blame, sight};
+use super::{blame, sight, transfer};
 use crate::mismatch::Result;
 
 pub(crate) struct Rules {
@@ -23,7 +23,7 @@ pub(crate) struct Rules {
 }
 
 pub(crate) const TODAY: Rules = Rules {
-    check_plan: |_| Ok(()),
+    check_plan: transfer::check_plan,
     check_control: |_| Ok(()),
     is_blind: sight::is_blind,
     check_row,

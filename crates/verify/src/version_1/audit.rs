@@ -20,7 +20,7 @@ fn check_plan(frozen: &Frozen) -> Result {
         && !spec.fail_on.iter().any(|outcome| matches!(outcome, Outcome::NoAnswer | Outcome::NotFired))
         && spec.gate == Gate::default()
         && spec.against.is_empty()
-        && !(spec.traced || spec.has_older || is_of_a_folder);
+        && !(spec.traced || spec.http || spec.has_older || is_of_a_folder);
     ensure!(is_of_version_1, "the plan has settings of a later version");
     Ok(())
 }

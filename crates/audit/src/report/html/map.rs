@@ -119,7 +119,7 @@ fn meaning(outcome: Outcome) -> Markup {
         Outcome::Refusal => "noticed",
         Outcome::Detected => "stopped by the guard",
         Outcome::Harmless => "same output",
-        Outcome::NotFired => "the call was never made",
+        Outcome::NotFired => "the fault was never met",
     };
     html! { b { (outcome.name()) } " " (words) }
 }

@@ -14,6 +14,7 @@ use crate::options::{DamageOptions, JobOptions, NativeOptions, ReaderOptions};
   scathe audit table.parquet --python pyarrow.parquet:read_table
   scathe audit grid.zarr --python read.py:read
   scathe audit s.db --io -- sqlite3 {} .dump
+  scathe audit model.bin --http -- wget -q -O {out} {}
 
 Exits 0 if nothing was found, 10 on findings, 11 if the control failed, and 12 if the verdict is UNKNOWN.")]
 pub struct Args {
@@ -55,7 +56,8 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct CaseArgs {
-    /// Size of the default plan, which covers every damage and every kind of region [default: 1000, or 300 with --io]
+    /// Size of the default plan, which covers every damage and every kind of region [default: 1000; 300 with --io;
+    /// 80 with --http, or 300 for a folder]
     #[arg(long, value_name = "N", conflicts_with_all = ["every", "damage"])]
     pub cases: Option<u64>,
 
@@ -66,6 +68,10 @@ pub struct CaseArgs {
     /// Leave the files whole, and make reads, writes and other calls fail
     #[arg(long, conflicts_with_all = ["every", "damage", "reseal"])]
     pub io: bool,
+
+    /// Serve the file on 127.0.0.1, give the reader its URL as {}, and make the transfer fail
+    #[arg(long, conflicts_with_all = ["io", "protocol", "reader"])]
+    pub http: bool,
 
     /// Try each bit flipped, each byte inverted, or each shorter length
     #[arg(long, value_enum, ignore_case = true, conflicts_with = "damage")]

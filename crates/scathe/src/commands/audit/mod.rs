@@ -28,7 +28,7 @@ pub fn prepare(args: Args) -> Outcome {
 pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let program = args.program()?;
     let native = args.native.load()?;
-    let sampling = args.cases.sampling()?;
+    let sampling = args.cases.sampling(&args.file)?;
     let options = args.options()?;
     args.job.out.prepare(JOB, |out| {
         let prepared = match (&native, &program) {

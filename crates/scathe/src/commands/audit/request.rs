@@ -1,7 +1,9 @@
 //! Turns an audit's arguments into its reader, its options and its choice of cases.
 
-use scathe_audit::{Judged, Options, Sampling};
-use scathe_damage::{CALL_FAULTS, Damage};
+use std::path::Path;
+
+use scathe_audit::{Judged, Options, Sampling, usual_transfer_cases};
+use scathe_damage::{CALL_FAULTS, Damage, HTTP_FAULTS};
 use scathe_evidence::audit::{Every, Gate, Guard, Judging, Keep, Outcome};
 use scathe_evidence::{ReaderKind, Reading, Text};
 use scathe_genome::axis5;
@@ -60,6 +62,7 @@ impl Args {
                 .collect::<Result<_, _>>()?,
             regions: cases.regions.iter().map(|word| word.trim().to_ascii_lowercase()).collect(),
             reseal: cases.reseal,
+            http: cases.http,
             guards: match answer.guard.unwrap_or(usual_guard) {
                 GuardArg::On => vec![Guard::On],
                 GuardArg::Off => vec![Guard::Off],
@@ -151,7 +154,7 @@ impl Args {
 
 impl CaseArgs {
     /// Returns how the cases are chosen, or `None` if the protocol fixes them.
-    pub fn sampling(&self) -> Result<Option<Sampling>, Failure> {
+    pub fn sampling(&self, file: &Path) -> Result<Option<Sampling>, Failure> {
         let seed = self.chosen.seed.unwrap_or(0);
         if self.protocol.is_some() {
             return Ok(None);
@@ -163,18 +166,27 @@ impl CaseArgs {
             Some(EveryArg::Byte) => Sampling::Every(Every::Byte),
             Some(EveryArg::Cut) => Sampling::Every(Every::Cut),
             None => {
-                let cases = self.cases.unwrap_or(if self.io { DEFAULT_IO_CASES } else { DEFAULT_CASES });
+                let usual = if self.http {
+                    usual_transfer_cases(file)
+                } else if self.io {
+                    DEFAULT_IO_CASES
+                } else {
+                    DEFAULT_CASES
+                };
+                let cases = self.cases.unwrap_or(usual);
                 Sampling::Drawn { seed, cases, kinds: self.kinds()? }
             }
         }))
     }
 
-    /// `--io` adds every failing call, unless `--kinds` names some.
+    /// `--io` adds every failing call, unless `--kinds` names some. `--http` changes what is drawn without `--kinds`.
     fn kinds(&self) -> Result<Vec<&'static Damage>, Failure> {
         let named = self.kinds.iter().map(|name| Damage::any_named(name));
         let mut named = named.collect::<Result<Vec<_>, _>>().map_err(Failure::misuse)?;
         if self.io && !named.iter().any(|damage| damage.is_in(CALL_FAULTS)) {
             named.extend(CALL_FAULTS);
+        } else if self.http && named.is_empty() {
+            named.extend(HTTP_FAULTS);
         }
         Ok(Damage::all().filter(|damage| damage.is_in(&named)).collect())
     }

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use scathe_evidence::audit::{Lane, Observation, Outcome, Run};
+use scathe_evidence::audit::{Lane, Met, Observation, Outcome, Run};
 use scathe_evidence::{Captured, Doubt, Fingerprint, Sha256};
 
 /// What every observation of a plan is judged by.
@@ -17,6 +17,8 @@ pub(crate) struct Oracle {
     pub is_protocol: bool,
     /// The hash of the output for the older subject, if the reader accepted that.
     pub older: Option<Sha256>,
+    /// Whether a second clean run, in what the first one left, gave the baseline in some shard.
+    pub can_rerun: bool,
 }
 
 impl Oracle {
@@ -27,7 +29,9 @@ impl Oracle {
             None => self.is_baseline(&reader.output),
         };
         if row.fired == Some(false) {
-            let is_as_usual = right && self.succeeded(reader) && reader.doubt.is_none();
+            // What led up to a transfer's fault may itself have been refused.
+            let is_explained = row.met == Some(Met::Start) || (right && self.succeeded(reader));
+            let is_as_usual = is_explained && reader.doubt.is_none();
             return if is_as_usual { Outcome::NotFired } else { Outcome::NoAnswer };
         }
 

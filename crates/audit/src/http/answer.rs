@@ -1,0 +1,262 @@
+//! Answers one request: as a correct server does, or with the script's fault.
+
+use std::io;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+
+use scathe_damage::Source;
+use scathe_evidence::audit::{Cut, Encoding, Framing, Met, Resume, Transfer, TransferKind};
+use scathe_maps::Provider;
+
+use super::connection::Connection;
+use super::encoding;
+use super::reply::{Reply, reason};
+use super::request::{Request, Wanted};
+use super::script::Script;
+use super::site::{Found, ServedFile, Site};
+use super::version::{Earlier, Version};
+
+/// The bytes on each side of a cut inside a chunk.
+const HALF_CHUNK: u64 = 16;
+
+/// What becomes of the connection after a reply.
+pub enum Next {
+    KeepAlive,
+    Close,
+    Reset,
+}
+
+/// `request` is `None` if it was malformed.
+pub fn answer(
+    request: Option<&Request>,
+    site: &Site,
+    script: &Script,
+    connection: &mut Connection,
+) -> io::Result<Next> {
+    let mut reply = Reply::new(connection, site, request.is_some_and(Request::keeps_alive));
+    let Some(request) = request else { return refuse(&mut reply, 400, false) };
+    match site.find(&request.target) {
+        Found::Nothing => refuse(&mut reply, 404, request.is_head),
+        Found::Folder => {
+            reply.header("Location", format_args!("{}/", request.target.split('?').next().unwrap_or_default()));
+            send_text(&mut reply, 301, "text/plain", "", request.is_head)
+        }
+        Found::Listing(page) => send_text(&mut reply, 200, "text/html; charset=utf-8", &page, request.is_head),
+        Found::File(file) => {
+            let transfer = script.on_request(file.path.as_deref());
+            let is_changing = transfer.is_some_and(|it| it.kind == TransferKind::BadResume(Resume::Changed));
+            let name = file.path.as_ref().map_or(&[][..], |path| path.as_os_str().as_bytes());
+            let is_earlier = is_changing && script.is_armed();
+            if is_changing && !is_earlier {
+                script.reach(Met::All);
+            }
+            let version = Version::of(name, file.content.len(), is_earlier);
+            Exchange { request, file: &file, version, script, reply }.answer(transfer)
+        }
+    }
+}
+
+fn send_text(reply: &mut Reply, status: u16, content_type: &str, text: &str, is_head: bool) -> io::Result<Next> {
+    reply.header("Content-Type", content_type);
+    reply.begin(status, Some(text.len() as u64))?;
+    if !is_head {
+        reply.bytes(text.as_bytes())?;
+    }
+    finish(reply)
+}
+
+fn refuse(reply: &mut Reply, status: u16, is_head: bool) -> io::Result<Next> {
+    if matches!(status, 429 | 503) {
+        // So that a client which tries again does so soon. The SDKs of OpenAI and Anthropic read the second.
+        reply.header("Retry-After", 0);
+        reply.header("Retry-After-Ms", 10);
+    }
+    let body = format!("{{\"error\":{{\"code\":{status},\"message\":\"{}\"}}}}\n", reason(status));
+    send_text(reply, status, "application/json", &body, is_head)
+}
+
+fn finish(reply: &mut Reply) -> io::Result<Next> {
+    reply.end()?;
+    Ok(if reply.keeps_alive { Next::KeepAlive } else { Next::Close })
+}
+
+/// A request for a file.
+struct Exchange<'a, 'reply> {
+    request: &'a Request,
+    file: &'a ServedFile<'a>,
+    version: Version,
+    script: &'a Script<'a>,
+    reply: Reply<'reply>,
+}
+
+/// The bytes that a reply is to hold.
+#[derive(Clone)]
+struct Body {
+    range: Range<u64>,
+    /// Whether the reply is a 206.
+    is_partial: bool,
+}
+
+impl Exchange<'_, '_> {
+    fn answer(mut self, transfer: Option<Transfer>) -> io::Result<Next> {
+        let len = self.file.content.len();
+        let is_head = self.request.is_head;
+        let body = match self.request.wanted(&self.version, len) {
+            Wanted::Whole => Body { range: 0..len, is_partial: false },
+            Wanted::Part(range) => Body { range, is_partial: true },
+            Wanted::NotModified => {
+                self.reply.header("ETag", &self.version.tag);
+                self.reply.begin(304, Some(len))?;
+                return finish(&mut self.reply);
+            }
+            Wanted::PreconditionFailed => return refuse(&mut self.reply, 412, is_head),
+            Wanted::Unsatisfiable => {
+                self.reply.header("Content-Range", format_args!("bytes */{len}"));
+                return send_text(&mut self.reply, 416, "text/plain", "", is_head);
+            }
+        };
+        let Some(Transfer { at, kind, .. }) = transfer else { return self.send_whole(&body) };
+
+        let is_aimed_here = at.is_none_or(|at| body.range.contains(&at)) && self.script.is_armed();
+        let at = at.unwrap_or(0);
+        match kind {
+            TransferKind::ErrorStatus { status, of_head }
+                if is_aimed_here && of_head == is_head && self.script.fire(Met::All) =>
+            {
+                refuse(&mut self.reply, status, is_head)
+            }
+            _ if is_head => self.send_whole(&body),
+            TransferKind::BadResume(resume) if self.script.progress().fired > 0 => self.resume_badly(resume, body),
+            _ if !is_aimed_here => self.send_whole(&body),
+            TransferKind::BadResume(Resume::Changed) if self.script.fire(Met::Start) => {
+                self.cut_earlier_version(&body, at)
+            }
+            TransferKind::BadResume(Resume::Changed) => self.send_whole(&body),
+            TransferKind::BadResume(_) => self.cut(&body, at, Cut::default(), Met::Start),
+            TransferKind::CutBody(cut) => self.cut(&body, at, cut, Met::All),
+            TransferKind::Rerun => self.cut(&body, at, Cut::default(), Met::All),
+            TransferKind::SplitBody { single_bytes, is_chunked } => self.split(&body, at, single_bytes, is_chunked),
+            // A range of these would not be a well-formed reply.
+            _ if body.is_partial => self.send_whole(&body),
+            TransferKind::CutEncoding(encoding)
+                if self.request.accepts(encoding::name(encoding)) && self.script.fire(Met::All) =>
+            {
+                self.cut_encoding(encoding, at)
+            }
+            TransferKind::EndEarly if self.script.fire(Met::All) => self.end_early(at, ""),
+            TransferKind::ErrorEvent if self.script.fire(Met::All) => {
+                self.end_early(at, Provider::of_format(self.file.format).map_or("", Provider::error_event))
+            }
+            _ => self.send_whole(&body),
+        }
+    }
+
+    /// Sends the head for a body, which is chunked if that is wanted and the client understands it.
+    fn begin(&mut self, body: &Body, wants_chunks: bool) -> io::Result<()> {
+        let Range { start, end } = body.range;
+        self.reply.header("Content-Type", self.file.content_type);
+        self.reply.header("Accept-Ranges", "bytes");
+        self.reply.header("ETag", &self.version.tag);
+        self.reply.header("Last-Modified", httpdate::fmt_http_date(self.version.modified));
+        if body.is_partial {
+            self.reply.header("Content-Range", format_args!("bytes {start}-{}/{}", end - 1, self.file.content.len()));
+        }
+        let length = if wants_chunks && self.request.takes_chunks { None } else { Some(end - start) };
+        self.reply.begin(if body.is_partial { 206 } else { 200 }, length)
+    }
+
+    fn send_whole(&mut self, body: &Body) -> io::Result<Next> {
+        self.begin(body, false)?;
+        if !self.request.is_head {
+            self.reply.part(&self.file.content, body.range.clone())?;
+        }
+        finish(&mut self.reply)
+    }
+
+    /// Ends the connection before byte `at`, once the client has read that far. One that leaves earlier, as after a
+    /// look at the head, does not use up the fault.
+    fn cut(&mut self, body: &Body, at: u64, cut: Cut, met: Met) -> io::Result<Next> {
+        let content = &self.file.content;
+        let Range { start, end } = body.range;
+        self.script.reach(Met::Start);
+        self.reply.keeps_alive &= !cut.announces_close;
+        self.begin(body, cut.framing != Framing::Length)?;
+
+        let mut around = at..at;
+        let mut chunk = Vec::new();
+        if cut.framing == Framing::InsideChunk && self.request.takes_chunks {
+            around = at.saturating_sub(HALF_CHUNK).max(start)..end.min(at + HALF_CHUNK);
+            chunk = self.reply.chunk_of(content, around.clone())?;
+        }
+        // A line end closes the chunk.
+        let (before, after) = chunk.split_at(chunk.len().saturating_sub((around.end - at) as usize + 2));
+        self.reply.part(content, start..around.start)?;
+        self.reply.connection.send(before)?;
+        self.reply.connection.wait_until_read()?;
+        if self.script.fire(met) {
+            return Ok(if cut.resets { Next::Reset } else { Next::Close });
+        }
+        self.reply.connection.send(after)?;
+        self.reply.part(content, around.end..end)?;
+        finish(&mut self.reply)
+    }
+
+    fn cut_earlier_version(&mut self, body: &Body, at: u64) -> io::Result<Next> {
+        self.begin(body, false)?;
+        self.reply.part(&Earlier { frozen: &self.file.content, cut: at }, body.range.start..at)?;
+        self.reply.connection.flush()?;
+        Ok(Next::Close)
+    }
+
+    /// Answers the first request for the rest of the file with other bytes, under a head that says so.
+    fn resume_badly(&mut self, resume: Resume, body: Body) -> io::Result<Next> {
+        let Range { start, end } = body.range;
+        let other = match resume {
+            Resume::Ignored => Body { range: 0..self.file.content.len(), is_partial: false },
+            Resume::Earlier => Body { range: start / 2..end, is_partial: true },
+            Resume::Later => Body { range: start.midpoint(end)..end, is_partial: true },
+            Resume::Changed => body.clone(),
+        };
+        let is_bad = body.is_partial && other.range != body.range && self.script.reach(Met::All);
+        self.send_whole(if is_bad { &other } else { &body })
+    }
+
+    fn split(&mut self, body: &Body, at: u64, single_bytes: u64, is_chunked: bool) -> io::Result<Next> {
+        let content = &self.file.content;
+        self.script.reach(Met::Start);
+        self.begin(body, is_chunked)?;
+        let mut start = body.range.start;
+        for end in at..body.range.end.min(at + single_bytes + 1) {
+            self.reply.part(content, start..end)?;
+            // Otherwise the kernel would join the pieces again.
+            self.reply.connection.wait_until_read()?;
+            self.script.reach(Met::All);
+            start = end;
+        }
+        self.reply.part(content, start..body.range.end)?;
+        finish(&mut self.reply)
+    }
+
+    fn cut_encoding(&mut self, encoding: Encoding, at: u64) -> io::Result<Next> {
+        let content = &self.file.content;
+        let pieces = || encoding::pieces(encoding, content.len(), at);
+        self.reply.header("Content-Type", self.file.content_type);
+        self.reply.header("Content-Encoding", encoding::name(encoding));
+        self.reply.header("Vary", "Accept-Encoding");
+        self.reply.begin(200, Some(at + pieces().map(|(own, _)| own.len() as u64).sum::<u64>()))?;
+        for (own, range) in pieces() {
+            self.reply.bytes(&own)?;
+            self.reply.part(content, range)?;
+        }
+        finish(&mut self.reply)
+    }
+
+    /// Sends a well-formed reply that has `last` in place of all from byte `at` on.
+    fn end_early(&mut self, at: u64, last: &str) -> io::Result<Next> {
+        self.reply.header("Content-Type", self.file.content_type);
+        self.reply.begin(200, if self.request.takes_chunks { None } else { Some(at + last.len() as u64) })?;
+        self.reply.part(&self.file.content, 0..at)?;
+        self.reply.bytes(last.as_bytes())?;
+        finish(&mut self.reply)
+    }
+}

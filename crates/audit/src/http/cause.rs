@@ -1,0 +1,74 @@
+//! Why a client gave wrong output after a transfer's fault, and what to do about it.
+
+use scathe_evidence::audit::{Blame, Cause, Cut, Framing, Met, Resume, Transfer, TransferKind};
+use scathe_maps::Provider;
+
+/// Every such fault shows in the reply, so the blame is the reader's. `format` is that of the file.
+pub fn cause(transfer: Transfer, met: Option<Met>, format: &str) -> Cause {
+    let end_mark = Provider::of_format(format).map_or("its end mark", Provider::end_mark);
+    let (name, remedy) = match transfer.kind {
+        TransferKind::CutBody(cut) => of_cut(cut),
+        // It never came back, so the cut alone misled it.
+        TransferKind::BadResume(_) if met != Some(Met::All) => of_cut(Cut::default()),
+        TransferKind::BadResume(resume) => of_resume(resume),
+        TransferKind::CutEncoding(_) => (
+            "cut encoding accepted",
+            "check that the decompressor reached the end of its stream, or send `Accept-Encoding: identity`",
+        ),
+        TransferKind::ErrorStatus { status: 404, .. } => (
+            "status 404 taken for data",
+            "fail on a 404, as `curl -f` and `raise_for_status()` do; where a file may be absent, keep a list of \
+             those that exist",
+        ),
+        TransferKind::ErrorStatus { .. } => (
+            "error status ignored",
+            "check the status before using a reply, as `curl -f` and `raise_for_status()` do, and fail or try again",
+        ),
+        TransferKind::SplitBody { .. } => (
+            "pieces mishandled",
+            "a piece can end anywhere, so read to the end, and carry an unfinished character, line or event over \
+             to the next piece",
+        ),
+        TransferKind::Rerun => (
+            "partial download reused",
+            "download to another name, and rename the file only when it is whole",
+        ),
+        TransferKind::EndEarly => {
+            return of_reader("early end accepted", format!("fail unless the stream ended with {end_mark}"));
+        }
+        TransferKind::ErrorEvent => {
+            let remedy = format!("fail on an error event, and unless the stream ended with {end_mark}");
+            return of_reader("error event ignored", remedy);
+        }
+    };
+    of_reader(name, remedy.into())
+}
+
+fn of_reader(name: &str, remedy: String) -> Cause {
+    Cause { blame: Some(Blame::Reader), name: name.into(), remedy }
+}
+
+fn of_cut(cut: Cut) -> (&'static str, &'static str) {
+    if cut.resets {
+        ("reset ignored", "report a read that fails, or fetch the rest and add only what is missing")
+    } else if cut.framing == Framing::Length {
+        ("short body accepted", "count the bytes of each reply, and fail if they are fewer than its `Content-Length`")
+    } else {
+        ("unfinished chunks accepted", "fail if a chunked body ends without its last, empty chunk")
+    }
+}
+
+fn of_resume(resume: Resume) -> (&'static str, &'static str) {
+    match resume {
+        Resume::Ignored => {
+            ("whole file taken for the rest", "append only a 206; after a 200, start again from the first byte")
+        }
+        Resume::Earlier | Resume::Later => {
+            ("range not checked", "check that the `Content-Range` of a 206 starts at the byte that was asked for")
+        }
+        Resume::Changed => (
+            "two versions joined",
+            "resume with `If-Range` and the first reply's `ETag`, and start again if the file has changed",
+        ),
+    }
+}

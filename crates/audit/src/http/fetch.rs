@@ -1,0 +1,102 @@
+//! Runs a program against its server.
+
+use std::io;
+use std::sync::Arc;
+
+use scathe_engine::Result;
+use scathe_evidence::Doubt;
+use scathe_evidence::audit::{Case, Met, Run, TransferKind};
+use scathe_process::{Answer, Echoes, ProcessError, Subject, SubjectFile, Url};
+
+use super::script::Script;
+use super::server::cannot_serve;
+use super::site::Site;
+use crate::runner::{Ran, Runner};
+
+impl Runner<'_> {
+    /// Serves the subject with the fault of `case`, if that has one, and runs the program on its URL.
+    pub fn fetch(&mut self, subject: &Subject, case: Option<&Case>) -> Result<(Ran, Met)> {
+        let mut transfer = case.and_then(Case::transfer);
+        let is_rerun = transfer.is_some_and(|transfer| transfer.kind == TransferKind::Rerun);
+        // A program that cannot run twice would be blamed for that, and not for the cut.
+        if is_rerun && !self.habits().can_rerun {
+            transfer = None;
+        }
+        let site = self.site(subject)?;
+        let script = Script::new(transfer, case.and_then(|case| case.file.as_ref()));
+        let mut ran = self.run_against(&site, &script, subject, Scratch::Swept)?;
+        let progress = script.finish();
+        if ran.run.ending.timed_out && progress.is_still_asking(ran.answer.elapsed) {
+            ran.run.doubt = ran.run.doubt.or(Some(Doubt::StillAsking));
+        }
+
+        // A crash or a hang in the first run must not be hidden by the second.
+        let has_ended = !ran.run.ending.timed_out && ran.run.ending.signal.is_none();
+        if is_rerun && progress.met == Met::All && has_ended {
+            ran = self.run_against(&site, &Script::new(None, None), subject, Scratch::AsLeft)?;
+        }
+        Ok((ran, progress.met))
+    }
+
+    /// Runs the program twice against a sound server, the second time in what it left. Returns that second run.
+    pub fn fetch_twice(&mut self, subject: &Subject) -> Result<Run> {
+        let site = self.site(subject)?;
+        let sound = Script::new(None, None);
+        self.run_against(&site, &sound, subject, Scratch::Swept)?;
+        let mut ran = self.run_against(&site, &sound, subject, Scratch::AsLeft)?;
+        self.in_scratch(ran.hash())?;
+        Ok(ran.run)
+    }
+
+    fn site<'s>(&self, subject: &'s Subject) -> Result<Site<'s>> {
+        let port = self.server.as_ref().map_or(0, |server| server.port);
+        Ok(Site::new(subject, &self.audit.spec.format, port).map_err(cannot_serve)?)
+    }
+
+    fn run_against(&mut self, site: &Site, script: &Script, subject: &Subject, scratch: Scratch) -> Result<Ran> {
+        let Some(server) = &mut self.server else {
+            return Err(cannot_serve(io::Error::other("no server was started")).into());
+        };
+        let address = site.url();
+        let address_bytes = Vec::from(address.as_bytes());
+        let rewind = || script.rewind();
+        let given = if self.audit.spec.in_process {
+            Subject::single(subject.opens, &address_bytes)
+        } else {
+            // Sidecars are served beside the file, and also lie in the working folder, as a list of hashes may.
+            let sidecars = subject.files.iter().filter(|file| file.path != subject.opens);
+            let sidecars = sidecars.map(|file| SubjectFile::undamaged(file.path, file.content)).collect();
+            let url = Some(Url { address: &address, rewind: &rewind });
+            Subject { url, ..Subject::of_files(sidecars, subject.opens) }
+        };
+
+        if scratch == Scratch::Swept {
+            self.executor.stage(&given)?;
+        }
+        let executor = &mut self.executor;
+        let mut execution = server.serve(site, script, || executor.run_staged(&given))??;
+        self.mask_url(site, &mut execution.answer)?;
+        self.read(execution)
+    }
+
+    /// The port and the secret part of the path differ from run to run, and must make no difference.
+    fn mask_url(&self, site: &Site, answer: &mut Answer) -> std::result::Result<(), ProcessError> {
+        let hosts = ["127.0.0.1:", "127.0.0.1%3A", "port="].map(|before| format!("{before}{}", site.port));
+        let echoes = Echoes::of_words(&[&site.secret, &hosts[0], &hosts[1], &hosts[2]])?;
+        let mask = |stream| echoes.mask(stream, &self.scratch).map_err(ProcessError::in_scratch(&self.scratch));
+        let output = mask(&answer.output)?;
+        let is_output_stdout = Arc::ptr_eq(&answer.output.file, &answer.stdout.file);
+        let stdout = if is_output_stdout { output.clone() } else { mask(&answer.stdout)? };
+        answer.stderr = mask(&answer.stderr)?;
+        answer.stdout = stdout;
+        answer.output = output;
+        Ok(())
+    }
+}
+
+/// What a run finds in its working folder.
+#[derive(Clone, Copy, PartialEq)]
+enum Scratch {
+    Swept,
+    AsLeft,
+}

@@ -1,0 +1,105 @@
+//! The fault of one run, and how far the client has come with it.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use scathe_evidence::Text;
+use scathe_evidence::audit::{Met, Transfer};
+
+/// What all connections of a run share.
+pub struct Script<'a> {
+    transfer: Option<Transfer>,
+    /// In a folder: the file that has the fault.
+    file: Option<&'a Text>,
+    progress: Mutex<Progress>,
+    /// The progress of the run that counts, once the executor has begun another to check its words.
+    counted: Mutex<Option<Progress>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Progress {
+    pub met: Met,
+    /// How many replies had the fault.
+    pub fired: u64,
+    /// When the client last asked for the file after a fault.
+    asked_again: Option<Instant>,
+    /// Whether its latest request met the fault too.
+    is_still_failing: bool,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(transfer: Option<Transfer>, file: Option<&'a Text>) -> Self {
+        Self { transfer, file, progress: Mutex::default(), counted: Mutex::default() }
+    }
+
+    /// Notes a request, and returns the fault that its file has. `path` is that within a folder, or `None` for the
+    /// target itself.
+    pub fn on_request(&self, path: Option<&Path>) -> Option<Transfer> {
+        if path != self.file.map(Text::as_path) {
+            return None;
+        }
+        let mut progress = lock(&self.progress);
+        if progress.fired > 0 {
+            progress.asked_again = Some(Instant::now());
+            progress.is_still_failing = false;
+        }
+        self.transfer
+    }
+
+    pub fn progress(&self) -> Progress {
+        *lock(&self.progress)
+    }
+
+    /// Whether another reply is to have the fault.
+    pub fn is_armed(&self) -> bool {
+        self.allows_more(&lock(&self.progress))
+    }
+
+    /// Uses up one of the fault's times. Returns false if another connection was first to use the last.
+    pub fn fire(&self, met: Met) -> bool {
+        let mut progress = lock(&self.progress);
+        let fires = self.allows_more(&progress);
+        if fires {
+            progress.fired += 1;
+            progress.is_still_failing = true;
+            progress.met = progress.met.max(met);
+        }
+        fires
+    }
+
+    /// Notes that the client has come this far. Returns whether that is further than before.
+    pub fn reach(&self, met: Met) -> bool {
+        let mut progress = lock(&self.progress);
+        let is_further = met > progress.met;
+        progress.met = progress.met.max(met);
+        is_further
+    }
+
+    /// Starts afresh, for a run that does not count.
+    pub fn rewind(&self) {
+        let progress = std::mem::take(&mut *lock(&self.progress));
+        lock(&self.counted).get_or_insert(progress);
+    }
+
+    pub fn finish(self) -> Progress {
+        let counted = *lock(&self.counted);
+        counted.unwrap_or(self.progress())
+    }
+
+    fn allows_more(&self, progress: &Progress) -> bool {
+        self.transfer.is_some_and(|transfer| transfer.times.is_none_or(|times| progress.fired < times))
+    }
+}
+
+impl Progress {
+    /// Whether a client whose time has just ended after `elapsed` was trying again: it has had nothing but the fault,
+    /// or it asked in the second half of that time.
+    pub fn is_still_asking(&self, elapsed: Duration) -> bool {
+        self.asked_again.is_some_and(|asked| self.is_still_failing || asked.elapsed() < elapsed / 2)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

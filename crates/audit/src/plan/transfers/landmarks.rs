@@ -1,0 +1,71 @@
+//! The cases of each kind that every plan should have, the most telling first.
+//!
+//! Most fire once. A few fire three times, for a client that gives up quietly after its tries, or that throws its
+//! first reply away. None fires always, since a sound client may try for ever.
+
+use scathe_damage::{Damage, Effect, Spec};
+use scathe_engine::Result;
+
+use super::places::Places;
+
+pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
+    let [first, middle, last] = file.ends();
+    let at = |at: u64, rest: &str| format!("at={at},{rest}");
+    let settings: Vec<String> = match kind.effect {
+        Effect::CutBody => vec![
+            at(middle, "connection=close"),
+            at(middle, "framing=chunked,connection=close"),
+            at(middle, "by=reset"),
+            at(middle, ""),
+            at(middle, "framing=chunked"),
+            at(middle, "times=thrice"),
+            at(last, ""),
+            at(first, ""),
+            at(middle, "framing=inside-chunk"),
+            at(middle, "framing=inside-chunk,connection=close"),
+            at(middle, "framing=chunked,by=reset"),
+            at(middle, "by=reset,connection=close"),
+            at(middle, "framing=chunked,by=reset,connection=close"),
+            at(last, "framing=chunked,connection=close"),
+            at(first, "framing=chunked"),
+            at(middle, "framing=chunked,connection=close,times=thrice"),
+        ],
+        Effect::CutEncoding => vec![
+            at(middle, ""),
+            at(middle, "encoding=zstd"),
+            at(last, ""),
+            at(last, "encoding=zstd"),
+            at(first, ""),
+            at(middle, "times=thrice"),
+        ],
+        Effect::ErrorStatus => {
+            let anywhere = ["status=503", "status=404", "status=429", "status=500", "times=thrice", "method=head"];
+            // A client that reads by ranges asks for these bytes later.
+            anywhere.map(String::from).into_iter().chain([at(middle, ""), at(last, "")]).collect()
+        }
+        Effect::BadResume if middle == 0 => Vec::new(),
+        Effect::BadResume => {
+            ["changed", "ignored", "earlier", "later"].map(|then| at(middle, &format!("then={then}"))).into()
+        }
+        Effect::SplitBody => {
+            let mut settings: Vec<_> = file.splits.iter().map(|&split| at(split, "")).collect();
+            let first_split = file.splits.first().copied().unwrap_or(middle);
+            settings.insert(settings.len().min(1), at(middle, "framing=length"));
+            settings.extend([at(first_split, "framing=length"), at(first, "bytes=256"), at(last, "")]);
+            settings
+        }
+        Effect::Rerun => vec![at(middle, ""), at(first, ""), at(last, ""), at(middle, "times=thrice")],
+        _ => {
+            let ends = file.stream.as_ref().map_or(&[][..], |stream| &stream.early_ends);
+            let Some(&halfway) = ends.get(ends.len() / 2) else { return Ok(Vec::new()) };
+            let most = if kind.effect == Effect::EndEarly { 8 } else { 3 };
+            let spread = ends.iter().rev().step_by(ends.len().div_ceil(most)).chain(ends.first());
+            let mut settings = vec![at(halfway, "")];
+            settings.extend(spread.map(|&end| at(end, "")));
+            settings.push(at(halfway, "times=thrice"));
+            settings
+        }
+    };
+    let specs = settings.iter().map(|settings| Spec::parse_any(&format!("{}:{settings}", kind.name)));
+    Ok(specs.collect::<std::result::Result<_, _>>()?)
+}

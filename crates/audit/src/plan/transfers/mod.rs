@@ -1,0 +1,109 @@
+//! Draws the transfers that fail: first the landmarks of each kind in turn, and then any.
+
+mod fault;
+mod landmarks;
+mod places;
+
+use std::path::Path;
+
+use scathe_damage::{Damage, Effect, Source, Spec};
+use scathe_engine::{JobError, Result};
+use scathe_evidence::audit::{Case, Lane};
+
+pub use self::fault::chosen_transfer;
+use self::fault::{needs_end_mark, no_end_mark, transfer};
+use self::landmarks::landmarks;
+use self::places::Places;
+use super::drawn::{Drawing, PATIENCE};
+use super::input::PlanInput;
+use super::shares::{in_turns, is_bookkeeping, kinds_of_file};
+
+/// About how many landmarks a file has. Further cases only move the same faults to other bytes.
+const CASES_A_FILE: u64 = 80;
+const CASES_A_FOLDER: u64 = 300;
+const MOST_FILES: usize = 256;
+
+/// The size of the default plan. It is small, since many clients wait a second or so before they try again.
+pub fn usual_transfer_cases(target: &Path) -> u64 {
+    if target.is_dir() { CASES_A_FOLDER } else { CASES_A_FILE }
+}
+
+/// Adds up to `cases` distinct cases.
+pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> Result<()> {
+    let mut files = in_turns(&kinds_of_file(input, &mut drawing.rng));
+    files.retain(|&file| !is_bookkeeping(file) && !input.content(file).is_empty());
+    let mut places = Vec::new();
+    for file in files {
+        places.extend(Places::of(&input.open(file)?)?);
+        if places.len() == MOST_FILES {
+            break;
+        }
+    }
+    if places.iter().all(|file| file.stream.is_none()) && drawing.kinds.iter().all(|kind| needs_end_mark(kind)) {
+        return Err(JobError::Usage(no_end_mark(drawing.kinds[0])));
+    }
+
+    // A few files get every landmark. A quarter of the plan is kept to give the others the first ones.
+    let goal = drawing.list.len + cases;
+    let (walked, others) = places.split_at(places.len().min((cases / CASES_A_FILE).max(1) as usize));
+    add_landmarks(walked, if others.is_empty() { goal } else { goal - cases / 4 }, drawing)?;
+    add_landmarks(others, goal, drawing)?;
+
+    let mut useless = 0;
+    while drawing.list.len < goal && useless < PATIENCE {
+        let Drawing { kinds, rng, .. } = drawing;
+        let (Some(&kind), Some(file)) = (rng.pick(kinds), rng.pick(&places)) else { break };
+        let is_new = match any(kind, file, drawing)? {
+            Some(spec) => add(&spec, file, drawing)?,
+            None => false,
+        };
+        useless = if is_new { 0 } else { useless + 1 };
+    }
+    Ok(())
+}
+
+/// Takes the kinds and the files in turn, so that even a small plan has every kind.
+fn add_landmarks(files: &[Places], goal: u64, drawing: &mut Drawing) -> Result<()> {
+    let mut specs = Vec::new();
+    for &kind in drawing.kinds {
+        for file in files {
+            specs.extend(landmarks(kind, file)?.into_iter().enumerate().map(|(turn, spec)| (turn, spec, file)));
+        }
+    }
+    specs.sort_by_key(|&(turn, ..)| turn);
+    for (_, spec, file) in specs {
+        if drawing.list.len < goal {
+            add(&spec, file, drawing)?;
+        }
+    }
+    Ok(())
+}
+
+/// Draws a fault that fires once, anywhere and in any of its ways.
+fn any(kind: &'static Damage, file: &Places, drawing: &mut Drawing) -> Result<Option<Spec>> {
+    let rng = &mut drawing.rng;
+    let at = match &file.stream {
+        Some(stream) if needs_end_mark(kind) => rng.pick(&stream.early_ends).copied(),
+        None if needs_end_mark(kind) => None,
+        _ => Some(file.any(rng)),
+    };
+    let Some(at) = at else { return Ok(None) };
+    if at == 0 && kind.effect == Effect::BadResume {
+        return Ok(None);
+    }
+    let mut spec = Spec::with(kind, [("at", at)])?;
+    for parameter in kind.parameters.iter().filter(|key| !["at", "times", "bytes", "method"].contains(&key.name)) {
+        spec.set(parameter.name, rng.within(0..=parameter.bounds().1))?;
+    }
+    Ok(Some(spec))
+}
+
+/// Adds a case, unless the plan has it already.
+fn add(spec: &Spec, file: &Places, drawing: &mut Drawing) -> Result<bool> {
+    let case = Case { id: String::new(), lane: Lane::Aimed, file: file.path.clone(), fault: transfer(spec)? };
+    let is_new = drawing.seen.insert(&String::from_iter(case.specs()));
+    if is_new {
+        drawing.list.add(case)?;
+    }
+    Ok(is_new)
+}
