@@ -38,6 +38,12 @@ def test_a_finding_makes_the_result_false_and_shows_how_to_replay_it(rows):
     assert "scathe replay" in str(result)
 
 
+def test_a_transfer_can_fail(rows):
+    assert scathe.audit(rows, "curl -fs {}", http=True, cases=6).passed
+    result = scathe.audit(rows, "curl -s {}", http=True, kinds="error-status", cases=2)
+    assert (result.verdict, result.counts["silent_error"]) == ("FAIL", 2)
+
+
 def test_an_unknown_verdict_is_no_pass(rows):
     result = scathe.audit(rows, ["true", "{}"], cases=3)
     assert (result.passed, result.verdict) == (False, "UNKNOWN")

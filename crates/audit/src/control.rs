@@ -60,7 +60,9 @@ impl<'a> Controls<'a> {
         let baseline = truth.unwrap_or_else(|| first.runs.compared().answer.output.clone());
         let limits = match method.fixed_limits {
             Some(limits) => limits(Some(baseline.len)),
-            None if spec.http => crate::http::with_time_to_retry(first.needs.limits(&spec.tuning), &spec.tuning),
+            None if spec.http => {
+                crate::http::with_time_to_retry(first.needs.limits(&spec.tuning), &spec.tuning)
+            }
             None => first.needs.limits(&spec.tuning),
         };
         let stderr_lines = first.runs.reader.stderr_lines().at(folder.path())?;

@@ -60,7 +60,8 @@ impl<'a> Observer<'a> {
         if !audit.spec.http {
             self.lineup.reader.executor.stage(&subject)?;
         }
-        let seen = offset.map(|offset| self.read_back(&path, offset, &damaged)).transpose()?.unwrap_or_default();
+        let seen =
+            offset.map(|offset| self.read_back(&path, offset, &damaged)).transpose()?.unwrap_or_default();
         let sha256 = (guard == Guard::On).then(|| self.hash_staged(&path)).transpose()?;
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 

@@ -38,10 +38,15 @@ pub fn answer(
     match site.find(&request.target) {
         Found::Nothing => refuse(&mut reply, 404, request.is_head),
         Found::Folder => {
-            reply.header("Location", format_args!("{}/", request.target.split('?').next().unwrap_or_default()));
+            reply.header(
+                "Location",
+                format_args!("{}/", request.target.split('?').next().unwrap_or_default()),
+            );
             send_text(&mut reply, 301, "text/plain", "", request.is_head)
         }
-        Found::Listing(page) => send_text(&mut reply, 200, "text/html; charset=utf-8", &page, request.is_head),
+        Found::Listing(page) => {
+            send_text(&mut reply, 200, "text/html; charset=utf-8", &page, request.is_head)
+        }
         Found::File(file) => {
             let transfer = script.on_request(file.path.as_deref());
             let is_changing = transfer.is_some_and(|it| it.kind == TransferKind::BadResume(Resume::Changed));
@@ -56,7 +61,13 @@ pub fn answer(
     }
 }
 
-fn send_text(reply: &mut Reply, status: u16, content_type: &str, text: &str, is_head: bool) -> io::Result<Next> {
+fn send_text(
+    reply: &mut Reply,
+    status: u16,
+    content_type: &str,
+    text: &str,
+    is_head: bool,
+) -> io::Result<Next> {
     reply.header("Content-Type", content_type);
     reply.begin(status, Some(text.len() as u64))?;
     if !is_head {
@@ -126,7 +137,9 @@ impl Exchange<'_, '_> {
                 refuse(&mut self.reply, status, is_head)
             }
             _ if is_head => self.send_whole(&body),
-            TransferKind::BadResume(resume) if self.script.progress().fired > 0 => self.resume_badly(resume, body),
+            TransferKind::BadResume(resume) if self.script.progress().fired > 0 => {
+                self.resume_badly(resume, body)
+            }
             _ if !is_aimed_here => self.send_whole(&body),
             TransferKind::BadResume(Resume::Changed) if self.script.fire(Met::Start) => {
                 self.cut_earlier_version(&body, at)
@@ -135,7 +148,9 @@ impl Exchange<'_, '_> {
             TransferKind::BadResume(_) => self.cut(&body, at, Cut::default(), Met::Start),
             TransferKind::CutBody(cut) => self.cut(&body, at, cut, Met::All),
             TransferKind::Rerun => self.cut(&body, at, Cut::default(), Met::All),
-            TransferKind::SplitBody { single_bytes, is_chunked } => self.split(&body, at, single_bytes, is_chunked),
+            TransferKind::SplitBody { single_bytes, is_chunked } => {
+                self.split(&body, at, single_bytes, is_chunked)
+            }
             // A range of these would not be a well-formed reply.
             _ if body.is_partial => self.send_whole(&body),
             TransferKind::CutEncoding(encoding)
@@ -159,7 +174,10 @@ impl Exchange<'_, '_> {
         self.reply.header("ETag", &self.version.tag);
         self.reply.header("Last-Modified", httpdate::fmt_http_date(self.version.modified));
         if body.is_partial {
-            self.reply.header("Content-Range", format_args!("bytes {start}-{}/{}", end - 1, self.file.content.len()));
+            self.reply.header(
+                "Content-Range",
+                format_args!("bytes {start}-{}/{}", end - 1, self.file.content.len()),
+            );
         }
         let length = if wants_chunks && self.request.takes_chunks { None } else { Some(end - start) };
         self.reply.begin(if body.is_partial { 206 } else { 200 }, length)

@@ -29,10 +29,9 @@ pub fn cause(transfer: Transfer, met: Option<Met>, format: &str) -> Cause {
             "a piece can end anywhere, so read to the end, and carry an unfinished character, line or event over \
              to the next piece",
         ),
-        TransferKind::Rerun => (
-            "partial download reused",
-            "download to another name, and rename the file only when it is whole",
-        ),
+        TransferKind::Rerun => {
+            ("partial download reused", "download to another name, and rename the file only when it is whole")
+        }
         TransferKind::EndEarly => {
             return of_reader("early end accepted", format!("fail unless the stream ended with {end_mark}"));
         }
@@ -52,7 +51,10 @@ fn of_cut(cut: Cut) -> (&'static str, &'static str) {
     if cut.resets {
         ("reset ignored", "report a read that fails, or fetch the rest and add only what is missing")
     } else if cut.framing == Framing::Length {
-        ("short body accepted", "count the bytes of each reply, and fail if they are fewer than its `Content-Length`")
+        (
+            "short body accepted",
+            "count the bytes of each reply, and fail if they are fewer than its `Content-Length`",
+        )
     } else {
         ("unfinished chunks accepted", "fail if a chunked body ends without its last, empty chunk")
     }
@@ -60,12 +62,14 @@ fn of_cut(cut: Cut) -> (&'static str, &'static str) {
 
 fn of_resume(resume: Resume) -> (&'static str, &'static str) {
     match resume {
-        Resume::Ignored => {
-            ("whole file taken for the rest", "append only a 206; after a 200, start again from the first byte")
-        }
-        Resume::Earlier | Resume::Later => {
-            ("range not checked", "check that the `Content-Range` of a 206 starts at the byte that was asked for")
-        }
+        Resume::Ignored => (
+            "whole file taken for the rest",
+            "append only a 206; after a 200, start again from the first byte",
+        ),
+        Resume::Earlier | Resume::Later => (
+            "range not checked",
+            "check that the `Content-Range` of a 206 starts at the byte that was asked for",
+        ),
         Resume::Changed => (
             "two versions joined",
             "resume with `If-Range` and the first reply's `ETag`, and start again if the file has changed",

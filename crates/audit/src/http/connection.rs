@@ -87,7 +87,8 @@ impl Connection {
             if unread == Some(false) {
                 break;
             }
-            let seen = self.wait(PollFlags::empty(), Some(if unread.is_none() { BLIND_PAUSE } else { pause }))?;
+            let seen =
+                self.wait(PollFlags::empty(), Some(if unread.is_none() { BLIND_PAUSE } else { pause }))?;
             // A socket that is closed with bytes unread sends a reset.
             if !seen.socket.is_empty() || (has_ended && unread.is_some()) {
                 return Err(io::ErrorKind::ConnectionReset.into());

@@ -53,7 +53,13 @@ impl Runner<'_> {
         Ok(Site::new(subject, &self.audit.spec.format, port).map_err(cannot_serve)?)
     }
 
-    fn run_against(&mut self, site: &Site, script: &Script, subject: &Subject, scratch: Scratch) -> Result<Ran> {
+    fn run_against(
+        &mut self,
+        site: &Site,
+        script: &Script,
+        subject: &Subject,
+        scratch: Scratch,
+    ) -> Result<Ran> {
         let Some(server) = &mut self.server else {
             return Err(cannot_serve(io::Error::other("no server was started")).into());
         };
@@ -83,7 +89,8 @@ impl Runner<'_> {
     fn mask_url(&self, site: &Site, answer: &mut Answer) -> std::result::Result<(), ProcessError> {
         let hosts = ["127.0.0.1:", "127.0.0.1%3A", "port="].map(|before| format!("{before}{}", site.port));
         let echoes = Echoes::of_words(&[&site.secret, &hosts[0], &hosts[1], &hosts[2]])?;
-        let mask = |stream| echoes.mask(stream, &self.scratch).map_err(ProcessError::in_scratch(&self.scratch));
+        let mask =
+            |stream| echoes.mask(stream, &self.scratch).map_err(ProcessError::in_scratch(&self.scratch));
         let output = mask(&answer.output)?;
         let is_output_stdout = Arc::ptr_eq(&answer.output.file, &answer.stdout.file);
         let stdout = if is_output_stdout { output.clone() } else { mask(&answer.stdout)? };

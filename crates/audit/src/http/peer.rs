@@ -4,7 +4,9 @@
 
 use std::net::{SocketAddr, TcpStream};
 
-use rustix::net::{AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType, netlink, recv, send, socket_with};
+use rustix::net::{
+    AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType, netlink, recv, send, socket_with,
+};
 
 const SOCK_DIAG_BY_FAMILY: u16 = 20;
 const NLM_F_REQUEST: u16 = 1;
@@ -37,7 +39,8 @@ struct Socket {
 }
 
 fn look(stream: &TcpStream) -> Option<Socket> {
-    let (SocketAddr::V4(theirs), SocketAddr::V4(ours)) = (stream.peer_addr().ok()?, stream.local_addr().ok()?)
+    let (SocketAddr::V4(theirs), SocketAddr::V4(ours)) =
+        (stream.peer_addr().ok()?, stream.local_addr().ok()?)
     else {
         return None;
     };
@@ -58,8 +61,13 @@ fn look(stream: &TcpStream) -> Option<Socket> {
     request.extend([0; 4]);
     request.extend([0xFF; 8]);
 
-    let kernel =
-        socket_with(AddressFamily::NETLINK, SocketType::DGRAM, SocketFlags::CLOEXEC, Some(netlink::SOCK_DIAG)).ok()?;
+    let kernel = socket_with(
+        AddressFamily::NETLINK,
+        SocketType::DGRAM,
+        SocketFlags::CLOEXEC,
+        Some(netlink::SOCK_DIAG),
+    )
+    .ok()?;
     send(&kernel, &request, SendFlags::empty()).ok()?;
     let mut reply = [0; 2048];
     let (len, _) = recv(&kernel, &mut reply, RecvFlags::DONTWAIT).ok()?;

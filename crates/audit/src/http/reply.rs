@@ -39,7 +39,8 @@ impl<'a> Reply<'a> {
         }
         self.header("Date", httpdate::fmt_http_date(today()));
         self.header("Connection", if self.keeps_alive { "keep-alive" } else { "close" });
-        self.connection.send(format!("HTTP/1.1 {status} {}\r\n{}\r\n", reason(status), self.headers).as_bytes())
+        self.connection
+            .send(format!("HTTP/1.1 {status} {}\r\n{}\r\n", reason(status), self.headers).as_bytes())
     }
 
     /// Sends some of the body, as a chunk if that is chunked.

@@ -42,7 +42,9 @@ impl Request {
                     connection.unread.drain(..len);
                     break request;
                 }
-                Ok(httparse::Status::Partial) if connection.unread.len() < LONGEST_HEAD => connection.receive()?,
+                Ok(httparse::Status::Partial) if connection.unread.len() < LONGEST_HEAD => {
+                    connection.receive()?
+                }
                 _ => return Ok(None),
             }
         };
@@ -86,7 +88,11 @@ impl Request {
     }
 
     pub fn keeps_alive(&self) -> bool {
-        if self.takes_chunks { !self.lists("connection", "close") } else { self.lists("connection", "keep-alive") }
+        if self.takes_chunks {
+            !self.lists("connection", "close")
+        } else {
+            self.lists("connection", "keep-alive")
+        }
     }
 
     /// Whether it names this encoding, and not to refuse it.
@@ -106,13 +112,14 @@ impl Request {
             None => date("if-unmodified-since").is_some_and(|since| version.modified > since),
         };
         let is_known = match self.header("if-none-match") {
-            Some(_) => {
-                self.members("if-none-match").any(|tag| tag == "*" || tag.trim_start_matches("W/") == version.tag)
-            }
+            Some(_) => self
+                .members("if-none-match")
+                .any(|tag| tag == "*" || tag.trim_start_matches("W/") == version.tag),
             None => date("if-modified-since").is_some_and(|since| version.modified <= since),
         };
-        let may_be_part =
-            self.header("if-range").is_none_or(|tag| tag == version.tag || date("if-range") == Some(version.modified));
+        let may_be_part = self
+            .header("if-range")
+            .is_none_or(|tag| tag == version.tag || date("if-range") == Some(version.modified));
         match self.header("range") {
             _ if has_changed => Wanted::PreconditionFailed,
             _ if is_known => Wanted::NotModified,

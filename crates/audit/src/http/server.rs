@@ -51,7 +51,12 @@ impl Server {
     }
 
     /// Serves the site during `run`. If the server itself failed, the program's answer means nothing.
-    pub fn serve<T>(&mut self, site: &Site, script: &Script, run: impl FnOnce() -> T) -> Result<T, ProcessError> {
+    pub fn serve<T>(
+        &mut self,
+        site: &Site,
+        script: &Script,
+        run: impl FnOnce() -> T,
+    ) -> Result<T, ProcessError> {
         let ended = self.ended.clone();
         let served = thread::scope(|scope| {
             let acceptor = thread::Builder::new().spawn_scoped(scope, || self.accept(scope, site, script))?;

@@ -63,7 +63,12 @@ impl<'a> Site<'a> {
     }
 
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/{}/{}", self.port, self.secret, percent_encode(self.name.as_bytes(), RESERVED))
+        format!(
+            "http://127.0.0.1:{}/{}/{}",
+            self.port,
+            self.secret,
+            percent_encode(self.name.as_bytes(), RESERVED)
+        )
     }
 
     /// Reads from a served file, and remembers a failure.
@@ -84,7 +89,8 @@ impl<'a> Site<'a> {
         let path = target.split('?').next().unwrap_or_default();
         let path = path.strip_prefix(&format!("http://127.0.0.1:{}", self.port)).unwrap_or(path);
         let decoded: Vec<u8> = percent_decode_str(path).collect();
-        let mut parts = decoded.split(|&byte| byte == b'/').filter(|part| !part.is_empty()).map(OsStr::from_bytes);
+        let mut parts =
+            decoded.split(|&byte| byte == b'/').filter(|part| !part.is_empty()).map(OsStr::from_bytes);
         let (Some(secret), Some(name)) = (parts.next(), parts.next()) else { return Found::Nothing };
         if secret != self.secret.as_str() {
             return Found::Nothing;

@@ -26,7 +26,8 @@ pub struct Version {
 
 impl Version {
     pub fn of(name: &[u8], len: u64, is_earlier: bool) -> Self {
-        let hash = Fingerprint::of(&[name, &len.to_le_bytes(), &[is_earlier.into()]].concat()).sha256.to_string();
+        let hash =
+            Fingerprint::of(&[name, &len.to_le_bytes(), &[is_earlier.into()]].concat()).sha256.to_string();
         let age = if is_earlier { DAY } else { Duration::ZERO };
         // A tag as long as a digest would be checked as one by some clients.
         Self { tag: format!("\"{}\"", &hash[..16]), modified: SystemTime::UNIX_EPOCH + MODIFIED - age }

@@ -161,14 +161,19 @@ fn draw(
     list: &mut CaseList,
 ) -> Result<()> {
     let among = |listed| kinds.iter().copied().filter(|damage| damage.is_in(listed)).collect::<Vec<_>>();
-    let [of_calls, of_transfers, of_files, of_bytes] = [CALL_FAULTS, HTTP_FAULTS, FILE_FAULTS, DAMAGES].map(among);
+    let [of_calls, of_transfers, of_files, of_bytes] =
+        [CALL_FAULTS, HTTP_FAULTS, FILE_FAULTS, DAMAGES].map(among);
     let mut drawing = Drawing { kinds: &of_calls, rng: Rng::new(seed), seen: Seen::for_cases(cases), list };
     if !of_calls.is_empty() {
         calls::draw(input, cases.div_ceil(if of_calls.len() == kinds.len() { 1 } else { 3 }), &mut drawing)?;
     }
     if !of_transfers.is_empty() {
         drawing.kinds = &of_transfers;
-        transfers::draw(input, cases.div_ceil(if of_transfers.len() == kinds.len() { 1 } else { 2 }), &mut drawing)?;
+        transfers::draw(
+            input,
+            cases.div_ceil(if of_transfers.len() == kinds.len() { 1 } else { 2 }),
+            &mut drawing,
+        )?;
     }
     if !of_files.is_empty() {
         drawing.kinds = &of_files;

@@ -62,7 +62,8 @@ pub static SPLIT_BODY: Damage = Damage::event(
     Effect::SplitBody,
     &[
         Parameter::offset("at", "offset at which the second piece begins"),
-        Parameter::number("bytes", "bytes from there on that each come alone", 0, 4096).or(Fallback::Default(0)),
+        Parameter::number("bytes", "bytes from there on that each come alone", 0, 4096)
+            .or(Fallback::Default(0)),
         Parameter::word("framing", "with `chunked`, each piece is a chunk", &["chunked", "length"]),
     ],
 );

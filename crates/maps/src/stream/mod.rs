@@ -37,7 +37,10 @@ pub const MARKED: Mapper = Mapper {
     reseal: None,
     rules: &Rules {
         part: part!("event"),
-        cut: Some(Cause::reader("cut short", "this stream has an end mark, so refuse one that ends before it")),
+        cut: Some(Cause::reader(
+            "cut short",
+            "this stream has an end mark, so refuse one that ends before it",
+        )),
         ..Rules::DEFAULT
     },
 };
@@ -110,7 +113,13 @@ fn walk_plain(walk: &mut Walk) -> Step {
 }
 
 /// Names one record of a model's reply: its pieces of the answer, and all else as `name`.
-fn name_reply_record(walk: &mut Walk, syntax: Syntax, provider: Provider, name: &'static str, role: Role) -> Step {
+fn name_reply_record(
+    walk: &mut Walk,
+    syntax: Syntax,
+    provider: Provider,
+    name: &'static str,
+    role: Role,
+) -> Step {
     let start = walk.at();
     let record = read_record(&mut walk.file, syntax, start)?;
     let json = text_of(&mut walk.file, &record)?;
@@ -182,27 +191,30 @@ fn is_event(file: &mut Cursor, mut at: u64) -> Step<bool> {
     Ok(false)
 }
 
-/// Returns where the record with the last end mark begins. With several choices, each has one.
+/// Returns where the record with the last end mark begins. Each of OpenAI's choices has one.
 fn find_end_mark(file: &mut Cursor, syntax: Syntax, provider: Provider) -> Step<Option<u64>> {
     let mut mark = None;
+    // Whether the answer goes on after that mark.
+    let mut is_open = false;
     let mut at = 0;
     while at < file.len {
         let record = read_record(file, syntax, at)?;
         let json = text_of(file, &record)?;
         if provider.is_end_mark(&json) {
             // A file of several replies is whole after each of them.
-            if mark.is_some() && !matches!(provider, Provider::OpenAiChat | Provider::Gemini) {
+            if mark.is_some() && provider != Provider::OpenAiChat {
                 return Ok(None);
             }
             mark = Some(at);
-        } else if json == "[DONE]" {
-            return Ok(if record.end == file.len { mark } else { None });
-        } else if mark.is_some() && provider != Provider::OpenAiChat && !provider.texts(&json).is_empty() {
-            mark = None;
+            is_open = false;
+        } else if json == "[DONE]" && record.end < file.len {
+            return Ok(None);
+        } else if mark.is_some() && !provider.texts(&json).is_empty() {
+            is_open = true;
         }
         at = record.end;
     }
-    Ok(mark)
+    Ok(if is_open { None } else { mark })
 }
 
 fn read_record(file: &mut Cursor, syntax: Syntax, start: u64) -> Step<Record> {

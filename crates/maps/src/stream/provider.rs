@@ -20,7 +20,8 @@ pub enum Provider {
 }
 
 impl Provider {
-    const ALL: [Self; 5] = [Self::OpenAiChat, Self::OpenAiResponses, Self::Anthropic, Self::Gemini, Self::Ollama];
+    const ALL: [Self; 5] =
+        [Self::OpenAiChat, Self::OpenAiResponses, Self::Anthropic, Self::Gemini, Self::Ollama];
 
     /// Returns the provider of a format, if that is a stream with an end mark.
     pub fn of_format(format: &str) -> Option<Self> {
@@ -118,7 +119,8 @@ impl Provider {
             Self::Ollama => &["message.content", "response"],
         };
         let values = paths.iter().flat_map(|path| select(json, path));
-        let mut texts: Vec<_> = values.filter_map(|value| value.strip_prefix('"')?.strip_suffix('"')).collect();
+        let mut texts: Vec<_> =
+            values.filter_map(|value| value.strip_prefix('"')?.strip_suffix('"')).collect();
         texts.retain(|text| !text.is_empty());
         texts.sort_by_key(|text| text.as_ptr());
         texts

@@ -16,5 +16,6 @@ mod outputs;
 mod plans;
 mod proofs;
 mod rows;
+mod transfers;
 mod vectors;
 mod versions;

@@ -39,7 +39,10 @@ pub(super) fn check_fault(frozen: &Frozen, case: &Case, transfer: &Transfer) -> 
         TransferKind::EndEarly | TransferKind::ErrorEvent => {
             let end = file.start + transfer.at.unwrap_or(0);
             let mark = frozen.regions.overlapping(file).find(|(_, name, _)| *name == "end-mark");
-            ensure!(mark.is_some_and(|(mark, ..)| end <= mark.start), "it ends a stream, and loses no end mark");
+            ensure!(
+                mark.is_some_and(|(mark, ..)| end <= mark.start),
+                "it ends a stream, and loses no end mark"
+            );
         }
         _ => {}
     }
@@ -51,7 +54,11 @@ pub(super) fn check_row(oracle: &Oracle, case: &Case, row: &Observation) -> Resu
     let is_asking = row.doubt() == Some(Doubt::StillAsking);
     let (Some(transfer), Some(met), Some(reader)) = (case.transfer(), row.met, &row.reader) else {
         let is_due = case.transfer().is_some();
-        ensure!(!is_due && row.met.is_none(), "how much of a transfer's fault it met is {}", presence(!is_due));
+        ensure!(
+            !is_due && row.met.is_none(),
+            "how much of a transfer's fault it met is {}",
+            presence(!is_due)
+        );
         ensure!(!is_asking, "it was still asking again, although no transfer failed");
         return Ok(());
     };
@@ -67,7 +74,12 @@ pub(super) fn check_row(oracle: &Oracle, case: &Case, row: &Observation) -> Resu
     let has_died = reader.ending.exit.is_none() || reader.ending.timed_out;
     let has_lied = oracle.succeeded(reader) && !oracle.is_baseline(&reader.output);
     let saw_only_another_version = transfer.kind == TransferKind::BadResume(Resume::Changed);
-    let counts = met == Met::All || (met == Met::Start && (has_died || (has_lied && !saw_only_another_version)));
-    ensure!(row.fired == Some(counts), "fired is {}, and what the reader met gives {counts}", shown(&row.fired));
+    let counts =
+        met == Met::All || (met == Met::Start && (has_died || (has_lied && !saw_only_another_version)));
+    ensure!(
+        row.fired == Some(counts),
+        "fired is {}, and what the reader met gives {counts}",
+        shown(&row.fired)
+    );
     Ok(())
 }

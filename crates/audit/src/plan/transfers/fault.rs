@@ -96,5 +96,8 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
         "thrice" => Some(3),
         _ => Some(1),
     };
-    Ok(Fault::Transfer { damage: settled.to_string(), transfer: Transfer { at: spec.value("at"), times, kind } })
+    Ok(Fault::Transfer {
+        damage: settled.to_string(),
+        transfer: Transfer { at: spec.value("at"), times, kind },
+    })
 }

@@ -39,7 +39,8 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
             at(middle, "times=thrice"),
         ],
         Effect::ErrorStatus => {
-            let anywhere = ["status=503", "status=404", "status=429", "status=500", "times=thrice", "method=head"];
+            let anywhere =
+                ["status=503", "status=404", "status=429", "status=500", "times=thrice", "method=head"];
             // A client that reads by ranges asks for these bytes later.
             anywhere.map(String::from).into_iter().chain([at(middle, ""), at(last, "")]).collect()
         }

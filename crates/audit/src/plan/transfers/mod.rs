@@ -39,7 +39,9 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
             break;
         }
     }
-    if places.iter().all(|file| file.stream.is_none()) && drawing.kinds.iter().all(|kind| needs_end_mark(kind)) {
+    if places.iter().all(|file| file.stream.is_none())
+        && drawing.kinds.iter().all(|kind| needs_end_mark(kind))
+    {
         return Err(JobError::Usage(no_end_mark(drawing.kinds[0])));
     }
 
@@ -67,7 +69,9 @@ fn add_landmarks(files: &[Places], goal: u64, drawing: &mut Drawing) -> Result<(
     let mut specs = Vec::new();
     for &kind in drawing.kinds {
         for file in files {
-            specs.extend(landmarks(kind, file)?.into_iter().enumerate().map(|(turn, spec)| (turn, spec, file)));
+            specs.extend(
+                landmarks(kind, file)?.into_iter().enumerate().map(|(turn, spec)| (turn, spec, file)),
+            );
         }
     }
     specs.sort_by_key(|&(turn, ..)| turn);
@@ -92,7 +96,9 @@ fn any(kind: &'static Damage, file: &Places, drawing: &mut Drawing) -> Result<Op
         return Ok(None);
     }
     let mut spec = Spec::with(kind, [("at", at)])?;
-    for parameter in kind.parameters.iter().filter(|key| !["at", "times", "bytes", "method"].contains(&key.name)) {
+    for parameter in
+        kind.parameters.iter().filter(|key| !["at", "times", "bytes", "method"].contains(&key.name))
+    {
         spec.set(parameter.name, rng.within(0..=parameter.bounds().1))?;
     }
     Ok(Some(spec))

@@ -59,7 +59,12 @@ impl Places {
         if wanted.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Self { path: file.path.clone(), wanted: thinned(wanted), splits: splits(file)?, stream: Stream::of(file) }))
+        Ok(Some(Self {
+            path: file.path.clone(),
+            wanted: thinned(wanted),
+            splits: splits(file)?,
+            stream: Stream::of(file),
+        }))
     }
 
     /// The first byte, one in the middle, and the last.
@@ -88,9 +93,15 @@ impl Stream {
         Provider::of_format(file.map.format)?;
         let regions = &file.map.regions;
         let mark = regions.iter().find(|region| region.name == END_MARK)?.start;
-        let last = regions.iter().rfind(|region| region.name == ANSWER).map_or(mark, |region| region.start.min(mark));
+        let last = regions
+            .iter()
+            .rfind(|region| region.name == ANSWER)
+            .map_or(mark, |region| region.start.min(mark));
         let starts = file.map.units.iter().map(|unit| unit.start).take_while(|&start| start <= last);
-        Some(Self { mark, early_ends: thinned(starts.filter(|&start| file.wants(&(start..start + 1))).collect()) })
+        Some(Self {
+            mark,
+            early_ends: thinned(starts.filter(|&start| file.wants(&(start..start + 1))).collect()),
+        })
     }
 }
 
@@ -135,7 +146,8 @@ fn inside(bytes: &[u8], at: usize) -> Option<Inside> {
     match (&bytes[..at], bytes[at]) {
         (before, 0x80..=0xBF) => {
             let begun = before.iter().rev().take(3).position(|&byte| byte >= 0xC0)? + 1;
-            let character = bytes[at - begun..bytes.len().min(at + 3)].utf8_chunks().next()?.valid().chars().next()?;
+            let character =
+                bytes[at - begun..bytes.len().min(at + 3)].utf8_chunks().next()?.valid().chars().next()?;
             (character.len_utf8() > begun).then_some(Inside::Character(begun))
         }
         ([.., b'\r'], b'\n') => Some(Inside::LineEnd),

@@ -25,6 +25,7 @@ fn outcomes(reader: Option<Run>, decoder: Option<Run>) -> [Outcome; 3] {
             blind,
             is_protocol: false,
             older: None,
+            can_rerun: false,
         }
         .classify(&Observation {
             id: "bit-0".into(),
@@ -41,6 +42,7 @@ fn outcomes(reader: Option<Run>, decoder: Option<Run>) -> [Outcome; 3] {
             probes: Vec::new(),
             unseen: false,
             fired: None,
+            met: None,
             rolled_back: false,
             against: Vec::new(),
             cause: None,

@@ -1,0 +1,199 @@
+//! What ordinary ways to download a file do with each fault.
+
+use crate::{CURL, MIDDLE, sandbox};
+
+const COPY: &str = "--python clients.py:copy";
+const READ: &str = "--python clients.py:read";
+const REQUESTS: &str = "--python clients.py:get";
+const WGET: &str = "-- wget -q --waitretry=0 -O {out} {}";
+const FETCH: &str = "-- node -e 'fetch(process.argv[1]).then(reply => reply.text()).then(console.log)' {}";
+const RESUMING_CURL: &str = "-- sh -c 'curl -fsS -o {out} {} || curl -fsS -C - -o {out} {}'";
+const APPENDS: &str = "--python clients.py:append_anything";
+const CAREFUL: &str = "--python clients.py:resume_with_care";
+
+#[test]
+fn a_body_short_of_its_length_misleads_only_copyfileobj() {
+    sandbox().expect(
+        "n.txt",
+        &format!("cut-body:{MIDDLE},connection=close"),
+        &[
+            (COPY, "short body accepted"),
+            (READ, "refusal"),
+            (CURL, "refusal"),
+            (WGET, "harmless"),
+            (REQUESTS, "refusal"),
+            (FETCH, "refusal"),
+        ],
+    );
+}
+
+#[test]
+fn unfinished_chunks_mislead_fetch_unless_the_connection_was_to_stay() {
+    let sandbox = sandbox();
+    sandbox.expect(
+        "n.txt",
+        &format!("cut-body:{MIDDLE},framing=chunked,connection=close"),
+        &[
+            (FETCH, "unfinished chunks accepted"),
+            (COPY, "refusal"),
+            (READ, "refusal"),
+            (CURL, "refusal"),
+            (WGET, "harmless"),
+            (REQUESTS, "refusal"),
+        ],
+    );
+    sandbox.expect("n.txt", &format!("cut-body:{MIDDLE},framing=chunked"), &[(FETCH, "refusal")]);
+    sandbox.expect(
+        "n.txt",
+        &format!("cut-body:{MIDDLE},framing=inside-chunk"),
+        &[(WGET, "unfinished chunks accepted"), (CURL, "refusal")],
+    );
+}
+
+#[test]
+fn a_reset_misleads_only_a_client_that_hides_it() {
+    sandbox().expect(
+        "n.txt",
+        &format!("cut-body:{MIDDLE},by=reset,connection=close"),
+        &[
+            (COPY, "refusal"),
+            (READ, "refusal"),
+            (CURL, "refusal"),
+            (WGET, "harmless"),
+            (REQUESTS, "refusal"),
+            (FETCH, "refusal"),
+            ("-- sh -c 'curl -fs {}; test $? = 0 -o $? = 56'", "reset ignored"),
+        ],
+    );
+}
+
+#[test]
+fn half_an_encoding_misleads_the_clients_that_ask_for_one() {
+    let sandbox = sandbox();
+    let wrong = "cut encoding accepted";
+    let compressed = "-- curl -fsS --compressed {}";
+    sandbox.expect(
+        "n.txt",
+        &format!("cut-encoding:{MIDDLE}"),
+        &[(compressed, wrong), (REQUESTS, wrong), (FETCH, wrong), (CURL, "not_fired"), (WGET, "not_fired")],
+    );
+
+    // The formats' own tools decode each up to the cut, and miss its end.
+    for encoding in ["gzip", "zstd"] {
+        let decodes = format!("curl -fs -H Accept-Encoding:{encoding} {{}} | {encoding} -dcf");
+        let damage = format!("cut-encoding:{MIDDLE},encoding={encoding}");
+        sandbox.expect("n.txt", &damage, &[(&format!("-- sh -c '{decodes}'"), "refusal")]);
+        sandbox.row("n.txt --keep all", &damage, compressed);
+        assert_eq!(sandbox.read("ev/cases/cut-encoding-00/output"), sandbox.read("n.txt")[..36000]);
+    }
+}
+
+#[test]
+fn an_error_page_misleads_curl_without_fail() {
+    let sandbox = sandbox();
+    let careless = "-- curl -s {}";
+    sandbox.expect(
+        "n.txt",
+        "error-status:status=503",
+        &[
+            (careless, "error status ignored"),
+            (CURL, "refusal"),
+            (WGET, "refusal"),
+            (READ, "refusal"),
+            (REQUESTS, "refusal"),
+        ],
+    );
+    sandbox.expect("n.txt", "error-status:status=404", &[(careless, "status 404 taken for data")]);
+}
+
+#[test]
+fn a_range_that_is_ignored_misleads_only_a_client_that_appends_anything() {
+    sandbox().expect(
+        "n.txt",
+        &format!("bad-resume:{MIDDLE},then=ignored"),
+        &[
+            (WGET, "harmless"),
+            (RESUMING_CURL, "refusal"),
+            (CAREFUL, "harmless"),
+            (APPENDS, "whole file taken for the rest"),
+            (CURL, "not_fired"),
+        ],
+    );
+}
+
+#[test]
+fn a_range_that_starts_elsewhere_must_be_checked() {
+    let sandbox = sandbox();
+    for then in ["earlier", "later"] {
+        let readers = [(APPENDS, "range not checked"), (CAREFUL, "harmless"), (RESUMING_CURL, "refusal")];
+        sandbox.expect("n.txt", &format!("bad-resume:{MIDDLE},then={then}"), &readers);
+    }
+}
+
+#[test]
+fn a_file_that_changed_is_joined_unless_the_client_asks_if_range_or_starts_again() {
+    let sandbox = sandbox();
+    let damage = format!("bad-resume:{MIDDLE},then=changed");
+    sandbox.expect(
+        "n.txt",
+        &damage,
+        &[
+            (WGET, "two versions joined"),
+            (RESUMING_CURL, "two versions joined"),
+            (CAREFUL, "harmless"),
+            ("--python clients.py:start_again", "harmless"),
+            // All that it reads is of the earlier version, which is as right as the later.
+            ("--partial-output --python clients.py:first_lines", "not_fired"),
+        ],
+    );
+    sandbox.write("zeros", [0; 50_000]);
+    sandbox.expect("zeros", &damage, &[(WGET, "two versions joined")]);
+}
+
+#[test]
+fn a_second_run_must_not_take_half_a_file_for_the_whole() {
+    sandbox().expect(
+        "n.txt",
+        &format!("rerun:{MIDDLE}"),
+        &[
+            ("-- sh -c '[ -e {out} ] || curl -fso {out} {}'", "partial download reused"),
+            ("-- sh -c '[ -e {out} ] || { curl -fso part {} && mv part {out}; }'", "harmless"),
+            ("-- sh -c '[ -e {out}/f ] || curl -fso {out}/f {}'", "partial download reused"),
+            ("-- sh -c '[ -e n.txt ] || curl -fsO {}'", "partial download reused"),
+            // Two clean runs give the file twice, so the cut is not to blame.
+            ("-- sh -c 'curl -fs {} >> {out}'", "not_fired"),
+        ],
+    );
+}
+
+#[test]
+fn pieces_are_split_inside_characters() {
+    let sandbox = sandbox();
+    sandbox.write("prices.txt", "plain\r\n".repeat(500) + "5 €\r\n" + &"plain\r\n".repeat(900));
+    sandbox.audit("prices.txt --kinds split-body --cases 4 --python clients.py:decode_each_piece").exits(10);
+    assert_eq!(sandbox.results("split-body"), ["harmless", "pieces mishandled"]);
+    sandbox.audit(&format!("prices.txt --kinds split-body --cases 20 {READ}")).exits(0);
+    assert_eq!(sandbox.results("split-body"), ["harmless"]);
+}
+
+#[test]
+fn a_folder_is_served_by_path_with_the_fault_on_one_file() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir -p set/c; seq 500 > 'set/c/a b'; seq 501 900 > set/c/1; ln -s c set/link");
+    sandbox.write("set/parts.json", r#"["c/a%20b", "link/1"]"#);
+    sandbox.audit("set --cases 60 --python clients.py:parts").exits(0);
+    sandbox.audit("set --cases 60 --python clients.py:parts_or_nothing").exits(10);
+    let rows = sandbox.rows();
+    let is_wrong =
+        |file: &str| rows.iter().any(|row| row["file"] == file && row["outcome"] == "silent_error");
+    assert_eq!(["c/a b", "c/1", "parts.json"].map(is_wrong), [true, true, false]);
+
+    let mirror = "-- wget -q -r -np -nH --cut-dirs=2 -e robots=off -P {out}/ {}/c";
+    sandbox.expect(
+        "set",
+        "cut-body:at=9,framing=inside-chunk,file=c/1",
+        &[(mirror, "unfinished chunks accepted")],
+    );
+    let removed = sandbox.row("set", "remove-file:file=c/1", "--python clients.py:parts");
+    assert_eq!(removed["outcome"], "refusal");
+}

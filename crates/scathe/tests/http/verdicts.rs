@@ -1,0 +1,76 @@
+//! What earns a verdict over HTTP, and what is refused.
+
+use crate::{CURL, MIDDLE, sandbox};
+
+#[test]
+fn a_client_that_tries_for_ever_passes_and_one_that_gives_up_quietly_does_not() {
+    let sandbox = sandbox();
+    sandbox.audit("n.txt --python clients.py:start_again").exits(0);
+    assert_eq!(sandbox.results("cut-body"), ["harmless"]);
+    sandbox.audit("n.txt --python clients.py:give_up_quietly").exits(10);
+    assert_eq!(
+        sandbox.results("cut-body"),
+        ["harmless", "short body accepted", "unfinished chunks accepted"]
+    );
+}
+
+#[test]
+fn a_client_that_is_still_asking_has_not_hung() {
+    let sandbox = sandbox();
+    let audit = format!("n.txt --timeout 2 --damage cut-body:{MIDDLE},times=always --python clients.py");
+    sandbox.audit(&format!("{audit}:start_again")).exits(12).prints("still asking the server again");
+    assert_eq!(sandbox.results("cut-body"), ["no_answer"]);
+    sandbox.audit(&format!("{audit}:hang_after_a_cut")).exits(10);
+    assert_eq!(sandbox.results("cut-body"), ["hang"]);
+}
+
+#[test]
+fn a_reply_that_is_thrown_away_does_not_use_up_the_cut() {
+    let readers = [("--python clients.py:look_first", "short body accepted")];
+    sandbox().expect("n.txt", &format!("cut-body:{MIDDLE}"), &readers);
+}
+
+#[test]
+fn a_cut_that_the_client_never_reads_up_to_has_not_fired() {
+    let readers = [("--partial-output --python clients.py:first_lines", "not_fired")];
+    sandbox().expect("n.txt", &format!("cut-body:{MIDDLE}"), &readers);
+}
+
+#[test]
+fn no_pass_without_a_fault_that_arrived_and_an_output_that_shows_the_data() {
+    let sandbox = sandbox();
+    sandbox.audit("n.txt --cases 8 -- sh -c 'seq 14000 # {}'").exits(12).prints("met none of the faults");
+    sandbox
+        .audit("n.txt --cases 8 -- curl -s -o /dev/null {}")
+        .exits(12)
+        .prints("says nothing about the content");
+}
+
+#[test]
+fn damage_to_bytes_is_served_whole() {
+    let sandbox = sandbox();
+    sandbox.sh("gzip -nk n.txt");
+    let plan = "n.txt.gz --kinds cut-body,byte --regions payload --cases 10";
+    sandbox.audit(&format!("{plan} -- bash -c 'set -o pipefail; curl -fs {{}} | gzip -d'")).exits(0);
+    assert_eq!([sandbox.results("cut-body"), sandbox.results("byte")], [["refusal"], ["refusal"]]);
+    sandbox.audit(&format!("{plan} {CURL}")).exits(10);
+    assert_eq!(sandbox.results("cut-body"), ["refusal"]);
+}
+
+#[test]
+fn what_cannot_work_is_refused_with_its_remedy() {
+    let sandbox = sandbox();
+    for (arguments, words) in [
+        ("-- cat", "write {} where that goes"),
+        ("--guard on -- curl {}", "leave out --guard"),
+        ("--decoder 'cat {}' -- curl {}", "have the reader print"),
+        ("--kinds read-error -- curl {}", "audit those apart"),
+        ("--io -- curl {}", "cannot be used with"),
+        ("--damage cut-body:at=99999 -- curl {}", "the offset of one of its bytes"),
+        ("--damage error-status:status=200 -- curl {}", "503 or 404 or 429 or 500"),
+    ] {
+        sandbox.audit(&format!("n.txt {arguments}")).exits(2).says(words);
+    }
+    sandbox.scathe("audit n.txt --kinds cut-body -- cat {}").exits(2).says("add --http");
+    sandbox.scathe("break n.txt --damage cut-body --out cut").exits(2).says("scathe audit");
+}
