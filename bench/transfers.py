@@ -19,7 +19,8 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 STREAMS = REPOSITORY / "examples/streams"
 CHAT = STREAMS / "openai-chat.sse"
 WHEEL = "demo-1.0-py3-none-any.whl"
-NO_TELEMETRY = {
+#: No telemetry, and no long pauses.
+SETTINGS = {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
@@ -27,20 +28,23 @@ NO_TELEMETRY = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "npm_config_fetch_retry_mintimeout": "10",
     "npm_config_update_notifier": "false",
 }
 FETCH = """fetch(process.argv[1]).then(async reply => {
   if (!reply.ok) throw reply.status;
   require("fs").writeFileSync(process.argv[2], Buffer.from(await reply.arrayBuffer()));
 })"""
-UV = "uv pip install -q --no-index --no-cache --target site {} && cat site/demo/data.txt > {out}"
+UV = "HOME=$PWD uv pip install -q --no-index --no-cache --target site {} && cat site/demo/data.txt > {out}"
 NPM = "npm pack --silent --cache cache --registry {} {} > /dev/null && cat demo-1.0.0.tgz > {out}"
 PIP = f"pip download -q --no-index --no-deps --no-cache-dir {{}} && cat {WHEEL} > {{out}}"
 
 # A client is a command, or a function as `--python` takes it.
 Client = list[str] | str
 FUNCTIONS = REPOSITORY / "bench/survey/clients.py"
-DOWNLOADERS = "urlretrieve urllib3 requests httpx aiohttp gdown pooch huggingface_hub pandas polars fsspec smart_open"
+DOWNLOADERS = (
+    "urlretrieve urllib3 requests httpx aiohttp gdown pooch huggingface_hub pandas polars fsspec smart_open"
+)
 CLIENTS: dict[str, tuple[str | Path, Client]] = {
     "curl": ("rows.csv", ["curl", "-fsS", "--compressed", "-o", "{out}", "{}"]),
     "wget": ("rows.csv", ["wget", "-q", "--waitretry=0", "-O", "{out}", "{}"]),
@@ -72,7 +76,9 @@ def write_subjects(folder: Path) -> None:
     with zipfile.ZipFile(folder / WHEEL, "w") as wheel:
         wheel.writestr("demo/data.txt", rows)
         wheel.writestr("demo-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: demo\nVersion: 1.0\n")
-        wheel.writestr("demo-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(
+            "demo-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
         wheel.writestr("demo-1.0.dist-info/RECORD", "")
     (folder / "package.json").write_text('{"name": "demo", "version": "1.0.0"}')
     with tarfile.open(folder / "demo.tgz", "w:gz") as package:
@@ -123,7 +129,7 @@ def main() -> None:
     parser.add_argument("--scathe", type=Path, default=REPOSITORY / "target/release/scathe")
     parser.add_argument("--cases", type=int, default=60)
     options = parser.parse_args()
-    os.environ.update(NO_TELEMETRY)
+    os.environ.update(SETTINGS)
     out = options.out.resolve()
     if not out.exists():
         out.mkdir()

@@ -3,7 +3,10 @@
 import contextlib
 import gzip
 import re
+import socket
+import struct
 import threading
+import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -23,7 +26,9 @@ class Faulty(BaseHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
 
-    def send(self, status: int, body: bytes, headers: dict[str, object] | None = None, cut: bool = False) -> None:
+    def send(
+        self, status: int, body: bytes, headers: dict[str, object] | None = None, cut: bool = False
+    ) -> None:
         kind = {".sse": "text/event-stream"}.get(self.subject.suffix, "application/octet-stream")
         headers = {"Content-Type": kind, "Content-Length": len(body), "ETag": '"new"', **(headers or {})}
         if "Transfer-Encoding" in headers:
@@ -35,6 +40,11 @@ class Faulty(BaseHTTPRequestHandler):
         self.close_connection |= cut
         if self.command != "HEAD":
             self.wfile.write(body)
+        if cut and "by=reset" in self.damage:
+            time.sleep(1)
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.rfile.close()
+            self.connection.close()
 
     def answer(self) -> None:
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -65,12 +75,18 @@ class Faulty(BaseHTTPRequestHandler):
         elif self.damage.startswith("end-early"):
             self.send(200, data[:at])
         elif self.damage.startswith("error-event"):
-            error = b'{"type":"error","code":"server_error","message":"busy"}' if b"response." in data else ERROR
+            error = (
+                b'{"type":"error","code":"server_error","message":"busy"}' if b"response." in data else ERROR
+            )
             self.send(200, data[:at] + b"data: " + error + b"\n\n")
         elif "framing=chunked" in self.damage:
-            self.send(200, b"%x\r\n%b\r\n" % (at, data[:at]), {"Transfer-Encoding": "chunked", **closing}, True)
+            self.send(
+                200, b"%x\r\n%b\r\n" % (at, data[:at]), {"Transfer-Encoding": "chunked", **closing}, True
+            )
         elif "framing=inside-chunk" in self.damage:
-            self.send(200, b"%x\r\n%b" % (len(data), data[:at]), {"Transfer-Encoding": "chunked", **closing}, True)
+            self.send(
+                200, b"%x\r\n%b" % (len(data), data[:at]), {"Transfer-Encoding": "chunked", **closing}, True
+            )
         elif "then=changed" in self.damage:
             older = data[:100] + data[100:at].replace(b"1", b"2")
             self.send(200, older, {"Content-Length": len(data), "ETag": '"old"'}, True)

@@ -10,4 +10,5 @@ mod properties;
 mod reseal;
 mod samples;
 mod sandbox;
+mod streams;
 mod texture;

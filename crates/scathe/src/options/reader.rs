@@ -31,7 +31,7 @@ pub struct ReaderOptions {
     #[arg(long, value_enum, default_value = "sample")]
     confirm: ConfirmArg,
 
-    /// Time for one case, such as 10s [default: 20 times the control's, and at least 5s]
+    /// Time for one case, such as 10s [default: 20 times the control's, and at least 5s, or 20s with audit --http]
     #[arg(long, value_name = "TIME", value_parser = quantity::milliseconds)]
     timeout: Option<u64>,
 
