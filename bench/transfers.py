@@ -119,7 +119,8 @@ def audit(scathe: Path, name: str, out: Path, cases: int) -> str:
         is_confirmed = clean is not None and output not in (None, clean)
         causes.append(cause if is_confirmed else f"{cause} (not confirmed)")
     met = sum(row["outcome"] != "not_fired" for row in rows)
-    return f"| {name} | {json.loads(report('json'))['verdict']} | {len(wrong)} of {met} | {', '.join(sorted(causes))} |"
+    verdict = json.loads(report("json"))["verdict"]
+    return f"| {name} | {verdict} | {len(wrong)} of {met} | {', '.join(sorted(causes))} |"
 
 
 def main() -> None:

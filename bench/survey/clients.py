@@ -1,4 +1,4 @@
-"""The clients of `bench/transfers.py`, each used as its documentation shows. All take the URL of scathe's server."""
+"""The clients of `bench/transfers.py`. Each takes the URL of scathe's server."""
 
 import asyncio
 import io

@@ -1,12 +1,12 @@
 """A server with one fault, which shares nothing with scathe. It confirms what `audit --http` finds."""
 
 import contextlib
-import gzip
 import re
 import socket
 import struct
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -70,8 +70,10 @@ class Faulty(BaseHTTPRequestHandler):
         if status := re.search(r"status=(\d+)", self.damage):
             self.send(int(status[1]), ERROR)
         elif self.damage.startswith("cut-encoding"):
-            packed = gzip.compress(data)
-            self.send(200, packed[: len(packed) // 2], {"Content-Encoding": "gzip"})
+            gzip = zlib.compressobj(wbits=31)
+            self.send(
+                200, gzip.compress(data[:at]) + gzip.flush(zlib.Z_SYNC_FLUSH), {"Content-Encoding": "gzip"}
+            )
         elif self.damage.startswith("end-early"):
             self.send(200, data[:at])
         elif self.damage.startswith("error-event"):
