@@ -46,7 +46,7 @@ def audit(
     """Damages the file at `path`, and classifies what the reader does.
 
     The reader is a command, or a module-level function that takes a path and returns the data. It is None
-    for a native reader, which the option `reader` names.
+    for a native reader, which the option `reader` names. With `http=True` it is given a URL.
     """
     return Audit(*_judge("audit", path, reader, out, options))
 

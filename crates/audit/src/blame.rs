@@ -15,9 +15,6 @@ pub fn cause(audit: &Audit, case: &Case, damaged: &dyn Source, row: &Observation
     if let Some(call) = case.call() {
         return Ok(Some(cause_of_call(call)));
     }
-    if let Some(transfer) = case.transfer() {
-        return Ok(Some(crate::http::cause(transfer, row.met, audit.format_of(case.file.as_ref()))));
-    }
     let mapped = mapped_cause(audit, case, damaged, row)?;
     if mapped.as_ref().is_some_and(|cause| cause.blame == Some(Blame::Reader)) {
         return Ok(mapped);

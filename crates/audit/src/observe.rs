@@ -157,7 +157,13 @@ impl<'a> Observer<'a> {
                     row.against.push(other.run(&subject)?.run);
                 }
             }
-            row.cause = blame::cause(audit, case, &damaged, &row)?;
+            row.cause = match case.transfer() {
+                Some(transfer) => {
+                    let format = audit.format_of(case.file.as_ref());
+                    Some(http::cause(transfer, &row, calibration.baseline.content.len, format))
+                }
+                None => blame::cause(audit, case, &damaged, &row)?,
+            };
         }
         Ok(Observed { row, reader, decoder })
     }

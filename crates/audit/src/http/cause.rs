@@ -1,15 +1,26 @@
 //! Why a client gave wrong output after a transfer's fault, and what to do about it.
 
-use scathe_evidence::audit::{Blame, Cause, Cut, Framing, Met, Resume, Transfer, TransferKind};
+use scathe_evidence::audit::{Blame, Cause, Cut, Framing, Met, Observation, Resume, Transfer, TransferKind};
 use scathe_maps::Provider;
 
-/// Every such fault shows in the reply, so the blame is the reader's. `format` is that of the file.
-pub fn cause(transfer: Transfer, met: Option<Met>, format: &str) -> Cause {
+/// Every such fault shows in the reply, so the blame is the reader's. `format` is that of the file, and
+/// `clean_bytes` the length of the right output.
+pub fn cause(transfer: Transfer, row: &Observation, clean_bytes: u64, format: &str) -> Cause {
     let end_mark = Provider::of_format(format).map_or("its end mark", Provider::end_mark);
+    let is_longer = row.compared().is_some_and(|run| run.output.bytes > clean_bytes);
+    // A client that starts again, and asks for no range, never meets the rest of most such faults.
+    let met_only_a_cut = match transfer.kind {
+        TransferKind::CutBody(_) => true,
+        TransferKind::BadResume(_) => row.met != Some(Met::All),
+        _ => false,
+    };
+    let may_have_started_again = met_only_a_cut || transfer.kind == TransferKind::BadResume(Resume::Changed);
     let (name, remedy) = match transfer.kind {
+        _ if is_longer && may_have_started_again => {
+            ("failed try kept", "discard what a reply that failed has delivered, before starting again")
+        }
         TransferKind::CutBody(cut) => of_cut(cut),
-        // It never came back, so the cut alone misled it.
-        TransferKind::BadResume(_) if met != Some(Met::All) => of_cut(Cut::default()),
+        TransferKind::BadResume(_) if met_only_a_cut => of_cut(Cut::default()),
         TransferKind::BadResume(resume) => of_resume(resume),
         TransferKind::CutEncoding(_) => (
             "cut encoding accepted",

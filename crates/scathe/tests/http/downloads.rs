@@ -28,6 +28,15 @@ fn a_body_short_of_its_length_misleads_only_copyfileobj() {
 }
 
 #[test]
+fn a_client_that_starts_again_must_drop_its_first_try() {
+    let readers = [
+        ("-- sh -c 'curl -fs {} || curl -fs {}'", "failed try kept"),
+        ("-- sh -c 'curl -fso {out} {} || curl -fso {out} {}'", "harmless"),
+    ];
+    sandbox().expect("n.txt", &format!("cut-body:{MIDDLE}"), &readers);
+}
+
+#[test]
 fn unfinished_chunks_mislead_fetch_unless_the_connection_was_to_stay() {
     let sandbox = sandbox();
     sandbox.expect(

@@ -64,6 +64,13 @@ fn a_sidecar_is_served_beside_the_file_and_has_no_fault() {
 }
 
 #[test]
+fn a_javascript_function_gets_the_url() {
+    let sandbox = sandbox();
+    sandbox.write("get.mjs", "export const get = async url => (await fetch(url)).text();");
+    sandbox.expect("n.txt", "error-status", &[("--node get.mjs:get", "error status ignored")]);
+}
+
+#[test]
 fn a_rust_function_gets_the_url() {
     let sandbox = sandbox();
     let audit = scathe::Audit::new(sandbox.path("n.txt")).http().kinds(["cut-body"]).cases(4);
