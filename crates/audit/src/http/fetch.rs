@@ -1,13 +1,13 @@
 //! Runs a program against its server.
 
 use std::io;
-use std::sync::Arc;
 
 use scathe_engine::Result;
 use scathe_evidence::Doubt;
 use scathe_evidence::audit::{Case, Met, Run, TransferKind};
-use scathe_process::{Answer, Echoes, ProcessError, Subject, SubjectFile, Url};
+use scathe_process::{Subject, SubjectFile, Url};
 
+use super::mask::mask_url;
 use super::script::Script;
 use super::server::cannot_serve;
 use super::site::Site;
@@ -81,23 +81,8 @@ impl Runner<'_> {
         }
         let executor = &mut self.executor;
         let mut execution = server.serve(site, script, || executor.run_staged(&given))??;
-        self.mask_url(site, &mut execution.answer)?;
+        mask_url(site, &mut execution.answer, &self.scratch)?;
         self.read(execution)
-    }
-
-    /// The port and the secret part of the path differ from run to run, and must make no difference.
-    fn mask_url(&self, site: &Site, answer: &mut Answer) -> std::result::Result<(), ProcessError> {
-        let hosts = ["127.0.0.1:", "127.0.0.1%3A", "port="].map(|before| format!("{before}{}", site.port));
-        let echoes = Echoes::of_words(&[&site.secret, &hosts[0], &hosts[1], &hosts[2]])?;
-        let mask =
-            |stream| echoes.mask(stream, &self.scratch).map_err(ProcessError::in_scratch(&self.scratch));
-        let output = mask(&answer.output)?;
-        let is_output_stdout = Arc::ptr_eq(&answer.output.file, &answer.stdout.file);
-        let stdout = if is_output_stdout { output.clone() } else { mask(&answer.stdout)? };
-        answer.stderr = mask(&answer.stderr)?;
-        answer.stdout = stdout;
-        answer.output = output;
-        Ok(())
     }
 }
 

@@ -8,6 +8,7 @@ mod cause;
 mod connection;
 mod encoding;
 mod fetch;
+mod mask;
 mod peer;
 mod reply;
 mod request;

@@ -54,11 +54,11 @@ impl<'a> Reply<'a> {
 
     /// Sends part of a file as some of the body.
     pub fn part(&mut self, content: &dyn Source, range: Range<u64>) -> io::Result<()> {
-        let mut piece = Vec::new();
+        let mut buffer = vec![0; PIECE.min(range.end - range.start) as usize];
         for start in range.clone().step_by(PIECE as usize) {
-            piece.resize(PIECE.min(range.end - start) as usize, 0);
-            self.site.read(content, start, &mut piece)?;
-            self.bytes(&piece)?;
+            let piece = &mut buffer[..PIECE.min(range.end - start) as usize];
+            self.site.read(content, start, piece)?;
+            self.bytes(piece)?;
         }
         Ok(())
     }
