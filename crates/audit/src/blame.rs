@@ -77,7 +77,7 @@ fn mapped_cause(
 fn has_strangers(audit: &Audit) -> bool {
     let is_stranger = |tree: &Tree, entry: &Entry| match &*entry.format {
         Entry::BOOKKEEPING => lists_checksums(tree, entry, &*audit.files.target).unwrap_or(true),
-        format => format == "unknown" && entry.bytes() > 0,
+        format => matches!(format, "unknown" | "jsonl") && entry.bytes() > 0,
     };
     *audit.has_strangers.get_or_init(|| {
         !audit.spec.sidecars.is_empty()

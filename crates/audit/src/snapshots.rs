@@ -25,6 +25,7 @@ pub fn are_allowed(audit: &Audit) -> bool {
     audit.method.rules == Rules::Current
         && !audit.reader.capabilities().keeps_state
         && audit.service.is_none()
+        && !audit.spec.http
         && !audit.folder.has(MARK)
 }
 

@@ -37,6 +37,8 @@ pub enum Doubt {
     IoSubmit,
     /// After a failed call, it or a child of its did not end in time.
     TimedOut,
+    /// Its time ran out while it was still asking the server again.
+    StillAsking,
 }
 
 impl Doubt {

@@ -31,6 +31,7 @@ mod subject;
 mod supervisor;
 mod syscalls;
 mod tree;
+mod url;
 mod wire;
 
 pub use answer::Answer;
@@ -49,4 +50,5 @@ pub use scratch::{Scratch, scratch_parent};
 pub use signs::{Sign, TRACEBACK, Trouble, shows};
 pub use subject::{Attributes, Change, Subject, SubjectFile, SubjectFolder};
 pub use supervisor::{SUPERVISOR_COMMAND, supervise};
+pub use url::Url;
 pub use wire::{Recording, Trace};

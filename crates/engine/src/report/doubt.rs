@@ -48,6 +48,10 @@ pub fn explain(doubt: Doubt, program: &str) -> Message {
             "the {program}, or a child of its, did not end after a call had failed. It may wait for ever, which "
             ["scathe replay"] " shows again. If it is only slow, raise " (Flag::Timeout) "."
         },
+        Doubt::StillAsking => message! {
+            "the {program} was still asking the server again when its time ended, which is no hang. Raise "
+            (Flag::Timeout) ", or give it fewer tries, to hear its own answer."
+        },
         _ => message! {
             "the {program} ran out of processes or open files. Lower " (Flag::Jobs) ", or raise "
             ["ulimit -u"] " and " ["ulimit -n"] "."

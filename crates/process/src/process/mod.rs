@@ -191,9 +191,10 @@ impl ProcessExecutor {
             self.supervisor.tell(&Order::ShiftClock { within });
         }
 
-        let path = match &self.absolute_work {
-            Some(work) => Text::from(&work.join(subject.opens)),
-            None => Text(file_argument(subject.opens)),
+        let path = match (subject.url, &self.absolute_work) {
+            (Some(url), _) => Text(url.address.into()),
+            (None, Some(work)) => Text::from(&work.join(subject.opens)),
+            (None, None) => Text(file_argument(subject.opens)),
         };
         if let Some(service) = self.program.service.clone() {
             return self.serve(&service, &path, task);
@@ -220,7 +221,7 @@ impl ProcessExecutor {
     fn ask(&mut self, order: &Order) -> Result<Reply, ProcessError> {
         let temporary = self.conditions.tmpdir_elsewhere.then_some(OsStr::new(TMP));
         for folder in self.program.out_folder().into_iter().chain(temporary) {
-            fs::create_dir(self.scratch.work().join(folder))
+            fs::create_dir_all(self.scratch.work().join(folder))
                 .map_err(ProcessError::in_scratch(self.scratch.root()))?;
         }
         let reply = self.supervisor.ask(order, &self.scratch)?;

@@ -157,6 +157,9 @@ impl ProcessExecutor {
         second.refresh = self.refresh;
         second.more_loading = self.more_loading;
         second.stage(subject)?;
+        if let Some(url) = subject.url {
+            (url.rewind)();
+        }
 
         let Reply::Ran(ran) = second.carry_out(subject, task)? else { return Ok(None) };
         let stderr = searched_stderr(&second.stderr(ran.stderr.bytes));
