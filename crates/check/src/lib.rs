@@ -2,9 +2,12 @@
 
 mod choice;
 mod control;
+mod deliveries;
 pub mod http;
 mod job;
 mod outcome;
+mod page;
+mod plainly_bad;
 mod plan;
 mod program;
 mod rename;

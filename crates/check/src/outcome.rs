@@ -1,6 +1,8 @@
 //! Classification: pure functions from facts to a reply, and from a reply to an outcome.
 
-use scathe_evidence::check::{Answer, Case, Expected, Facts, Outcome, Reply, Sign, Spec, Stored, Validator};
+use scathe_evidence::check::{
+    Answer, Case, Delivery, Expected, Facts, Outcome, Reply, Sign, Spec, Stored, Validator,
+};
 use scathe_evidence::{Doubt, Ending};
 
 use crate::stored;
@@ -10,19 +12,21 @@ pub const NOT_ABOUT_THE_FILE: [u16; 4] = [401, 407, 408, 429];
 
 /// What the facts say, before any pattern is matched against the validator's words.
 pub fn reply(validator: &Validator, facts: Facts, sign: Option<Sign>) -> Reply {
+    sign.map_or_else(|| plain_reply(validator, facts), reply_of_sign)
+}
+
+pub fn reply_of_sign(sign: Sign) -> Reply {
     match sign {
-        None => plain_reply(validator, facts),
-        Some(Sign::AcceptedLocation) => Reply::Accepted,
-        Some(Sign::RefusedLocation | Sign::ReturnedRefusal) => Reply::Refused,
-        Some(Sign::Bug) => Reply::Crash,
-        Some(
-            Sign::ReturnedUndetermined
-            | Sign::Throttled
-            | Sign::Conflict
-            | Sign::LoginPage
-            | Sign::OtherLocation
-            | Sign::Unfinished,
-        ) => Reply::NoAnswer,
+        Sign::AcceptedLocation => Reply::Accepted,
+        Sign::RefusedLocation | Sign::ReturnedRefusal => Reply::Refused,
+        Sign::Bug => Reply::Crash,
+        Sign::ReturnedUndetermined
+        | Sign::Throttled
+        | Sign::Conflict
+        | Sign::LoginPage
+        | Sign::OtherLocation
+        | Sign::Unfinished
+        | Sign::Unclear => Reply::NoAnswer,
     }
 }
 
@@ -68,6 +72,13 @@ pub fn classify(spec: &Spec, case: &Case, answer: Option<&Answer>, vouched: bool
     match (case.expected, answer.reply) {
         // No independent reader is known to refuse it, so this validator need not either.
         (Expected::Reject, Reply::Accepted) if case.confidence == "unwitnessed" => Outcome::Unjudged,
+        // Many sound servers cannot read a body of unknown length, and say so in any way.
+        (_, Reply::Crash | Reply::NoAnswer) if case.file.delivery == Some(Delivery::NoLength) => {
+            Outcome::Unjudged
+        }
+        (Expected::Unspecified, Reply::Accepted) if stored::has_escaped(case, answer) => {
+            Outcome::WronglyStored
+        }
         (Expected::Unspecified, _) if answer.sign == Some(Sign::Conflict) => Outcome::Unjudged,
         (Expected::Accept | Expected::Sanitize, Reply::Accepted) => {
             let sent = answer.sent_as.as_ref().unwrap_or(&case.file.name);

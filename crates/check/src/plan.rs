@@ -13,6 +13,7 @@ use scathe_process::{describe, embeds_file_name};
 use scathe_text::{Escaped, Flag, message};
 
 use crate::choice::{self, Choice, is_damaged, modest_size};
+use crate::deliveries;
 use crate::http::{Flow, Secrets};
 use crate::outcome::NOT_ABOUT_THE_FILE;
 use crate::server::{self, Server};
@@ -86,6 +87,10 @@ pub fn prepare(
         copy(file, &folder, &upload.input, &mut draft)?;
         let control = chosen.iter().position(|choice| choice::kind(choice.entry()) == choice::kind(file));
         cases.push(case(file, upload, !can_run(file), control));
+    }
+    if by_url {
+        let sizes: Vec<_> = files.iter().map(|file| file.bytes).collect();
+        cases.extend(deliveries::over_the_limit(&cases, &sizes));
     }
     let samples =
         (1..).zip(chosen).map(|(number, choice)| sample(number, choice, &files, &folder, by_url, &mut draft));
@@ -204,7 +209,7 @@ fn own_upload(file: &Entry, index: usize) -> Upload {
 }
 
 fn upload(name: &str, input: String) -> Upload {
-    Upload { name: name.into(), mime: media_type(name).into(), input }
+    Upload { name: name.into(), mime: media_type(name).into(), input, delivery: None }
 }
 
 fn case(entry: &Entry, file: Upload, skipped: bool, control: Option<usize>) -> Case {

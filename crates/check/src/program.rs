@@ -3,74 +3,84 @@
 use std::io;
 
 use scathe_engine::patterns::Patterns;
-use scathe_engine::returned::{Raised, Returned, Stated, raised};
+use scathe_engine::returned::{Convention, Raised, Returned, Stated, gist, raised};
 use scathe_evidence::Note;
-use scathe_evidence::check::{Facts, Sign};
-use scathe_process::Answer;
+use scathe_evidence::check::{self, Facts, Reply, Sign};
+use scathe_process::{Answer, Execution};
 
-use crate::said::{LONGEST_MESSAGE, Said};
+use crate::control::quote_in_full;
+use crate::outcome::reply_of_sign;
+use crate::said::{Content, LONGEST_MESSAGE, Said};
 
-/// How much of a function's result, and of the end of its stderr, is read.
-const READ: u64 = 64 << 10;
+/// How much of a program's output, and of the end of its stderr, is read.
+const READ: u64 = 1 << 20;
 
-/// Reads a run. `is_function` is true if the validator answers by what it returns or raises.
-pub fn said(answer: Answer, refusals: &Patterns, is_function: bool) -> io::Result<Said> {
+/// Reads a run on the file called `name`. Only a function has a `convention`.
+pub fn said(
+    execution: Execution,
+    name: &str,
+    refusals: &Patterns,
+    convention: Option<&Convention>,
+) -> io::Result<Said> {
+    let Execution { answer, unreadable, returned_none, .. } = execution;
     let matches_refusal = refusals.refusal(&answer)?.is_some();
-    let has_died = answer.ending.exit.is_some()
-        && !answer.ending.timed_out
-        && answer.notes.iter().any(|note| note.is_death());
-    let sign = if has_died {
-        Some(Sign::Bug)
-    } else if is_function {
-        function_sign(&answer)?
-    } else {
-        None
-    };
-    let is_returned = sign.is_some() && !has_died && answer.ending.exit == Some(0);
-    let text = if is_returned {
-        format!("returned {}", String::from_utf8_lossy(&answer.output.read(0, LONGEST_MESSAGE as u64)?))
-    } else {
-        message(&answer, matches_refusal)?
-    };
-    Ok(Said { matches_refusal, sign, notes: answer.notes, ..Said::new(Facts::Process(answer.ending), text) })
-}
+    let output = String::from_utf8_lossy(&answer.output.read(0, READ)?).into_owned();
+    let stderr = answer.stderr.read(answer.stderr.len.saturating_sub(READ), READ)?;
+    let stderr = String::from_utf8_lossy(&stderr);
 
-fn function_sign(answer: &Answer) -> io::Result<Option<Sign>> {
-    Ok(match answer.ending.exit {
-        Some(0) => {
-            let output = answer.output.read(0, READ)?;
-            let first = serde_json::Deserializer::from_slice(&output).into_iter().next();
-            first.and_then(Result::ok).and_then(|value| sign_of(Returned::read(&value)))
-        }
-        Some(_) => {
-            let stderr = answer.stderr.read(answer.stderr.len.saturating_sub(READ), READ)?;
-            // Only the last exception counts: a function may log one that it caught, and then refuse.
-            let last = raised(&String::from_utf8_lossy(&stderr)).last();
-            (last == Some(Raised::Accident)).then_some(Sign::Bug)
-        }
-        None => None,
+    let returned = match Returned::read(&output) {
+        _ if convention.is_none() || answer.ending.exit != Some(0) => None,
+        Returned::Nothing if unreadable.is_some() && !returned_none => Some(Returned::Opaque),
+        returned => Some(returned),
+    };
+    let has_exited = answer.ending.exit.is_some() && !answer.ending.timed_out;
+    let sign = match (convention, &returned) {
+        _ if has_exited && answer.notes.iter().any(|note| note.is_death()) => Some(Sign::Bug),
+        (Some(convention), Some(returned)) => sign_of(convention, returned),
+        (Some(_), None) if has_exited && raised(&stderr) == Some(Raised::Accident) => Some(Sign::Bug),
+        _ => None,
+    };
+
+    let words = match &returned {
+        Some(Returned::Nothing) => "returned nothing".into(),
+        Some(Returned::Json(value)) => format!("returned {value}"),
+        Some(_) => format!("returned {output}"),
+        None => format!("{output}\n{stderr}"),
+    };
+    // What a function returns for a file that it accepts may be the file's content.
+    let text =
+        if sign.is_some() && returned.is_some() { words.clone() } else { message(&answer, matches_refusal)? };
+    let content = Content { gist: gist(&words, &[name]), words, has_form: false, returned };
+    Ok(Said {
+        matches_refusal,
+        sign,
+        notes: answer.notes,
+        content,
+        ..Said::new(Facts::Process(answer.ending), text)
     })
 }
 
+/// Reads a control's answer again, now that the function's convention is known.
+pub fn read_again(answer: &mut check::Answer, content: &Content, convention: &Convention) {
+    let Some(returned) = &content.returned else { return };
+    if answer.doubt.is_some() || answer.refused_in_words || answer.notes.iter().any(|note| note.is_death()) {
+        return;
+    }
+    answer.sign = sign_of(convention, returned);
+    answer.reply = answer.sign.map_or(Reply::Accepted, reply_of_sign);
+    answer.message.clear();
+    if answer.sign.is_some() {
+        quote_in_full(answer, content);
+    }
+}
+
 /// Returns `None` for an acceptance.
-fn sign_of(returned: Returned) -> Option<Sign> {
-    let statement = match returned {
-        Returned::False => return Some(Sign::ReturnedRefusal),
-        Returned::List { items, .. } if items.iter().any(|item| item.names_rule) => {
-            return Some(Sign::ReturnedRefusal);
-        }
-        Returned::List { .. } | Returned::Other => return None,
-        Returned::Object(statement) => statement,
-    };
-    let refuses = statement.accepted == Some(false)
-        || statement.violations.is_some_and(|violations| !violations.is_empty())
-        || statement.names_rule;
-    match statement.status {
-        Some(Stated::Error) => Some(Sign::Bug),
-        Some(Stated::Rejected | Stated::InvalidStructure) => Some(Sign::ReturnedRefusal),
-        _ if refuses => Some(Sign::ReturnedRefusal),
-        Some(Stated::Undetermined) => Some(Sign::ReturnedUndetermined),
-        Some(Stated::Accepted) | None => None,
+fn sign_of(convention: &Convention, returned: &Returned) -> Option<Sign> {
+    match convention.read(returned).status? {
+        Stated::Accepted => None,
+        Stated::Undetermined => Some(Sign::ReturnedUndetermined),
+        Stated::Rejected | Stated::InvalidStructure => Some(Sign::ReturnedRefusal),
+        Stated::Error => Some(Sign::Bug),
     }
 }
 

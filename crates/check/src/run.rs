@@ -3,11 +3,11 @@
 use scathe_engine::pool::{self, Work};
 use scathe_engine::recheck::{Askable, Recheck, run_with_recheck};
 use scathe_engine::{Evaluation, JobError, Result};
-use scathe_evidence::check::{self, Answer, Case, Observation, Outcome, Reply};
+use scathe_evidence::check::{self, Answer, Case, Observation, Outcome, Reply, Sign};
 use scathe_evidence::{Doubt, Folder, Journal, Note};
 use scathe_process::{Program, Refresh};
 
-use crate::control::Controls;
+use crate::control::{Controls, quote_in_full};
 use crate::http::Secrets;
 use crate::outcome::classify;
 use crate::runner::{Check, Runner};
@@ -36,12 +36,22 @@ pub fn observe(controls: &Controls, runner: &mut Runner, case: &Case) -> Result<
     let vouched = case.control.is_none_or(|index| controls.answers.get(index).is_some_and(is_accepted));
     // A control's own case is not sent again, since a server may refuse duplicates.
     let as_control = controls.check.spec.controls.iter().position(|sample| sample.file == case.file);
-    let answer = match as_control {
+    let mut answer = match as_control {
         _ if case.skipped => None,
         Some(index) => Some(controls.answers[index].clone()),
         None if case.reason == "duplicate" => Some(runner.ask_duplicate(&case.file)?),
         None => Some(runner.ask(&case.file)?),
     };
+    if as_control.is_none()
+        && let Some(answer) = &mut answer
+        && is_accepted(answer)
+        && controls.unclear.covers(&runner.latest)
+    {
+        answer.sign = Some(Sign::Unclear);
+        answer.reply = Reply::NoAnswer;
+        answer.matched = None;
+        quote_in_full(answer, &runner.latest);
+    }
     let outcome = classify(&controls.check.spec, case, answer.as_ref(), vouched);
     Ok(Observation { id: case.id.clone(), answer, vouched, outcome })
 }

@@ -1,8 +1,9 @@
 //! Puts one file to the validator, whether that is a program or a server.
 
-use scathe_damage::FileSource;
+use scathe_damage::{FileSource, Source};
 use scathe_engine::limits::{Needs, first_limits};
 use scathe_engine::patterns::Patterns;
+use scathe_engine::returned::Convention;
 use scathe_engine::{Evaluation, Locate, Result, rules};
 use scathe_evidence::check::{Answer, Facts, Reply, Sign, Spec, Upload, Validator};
 use scathe_evidence::{At, Confirm, Folder, Limits, Tuning};
@@ -15,9 +16,9 @@ use scathe_text::Part;
 use crate::http::{Offer, Secrets};
 use crate::outcome::{reply, reply_in_doubt};
 use crate::replies::Replies;
-use crate::said::{LONGEST_MESSAGE, Said};
+use crate::said::{Content, LONGEST_MESSAGE, Said};
 use crate::server::{self, Server};
-use crate::{program, rename};
+use crate::{plainly_bad, program, rename};
 
 /// A frozen check, opened: all that running a case needs and no case changes.
 pub struct Check<'a> {
@@ -85,6 +86,8 @@ impl<'a> Check<'a> {
             check: self,
             connection,
             renames: false,
+            convention: self.is_function().then(|| Convention::unlearnt(true)),
+            latest: Content::default(),
             needs: Needs::default(),
             usual: needs.map(|needs| needs.obstacles.clone()).unwrap_or_default(),
         })
@@ -118,6 +121,10 @@ pub struct Runner<'a> {
     connection: Connection,
     /// Whether every file gets a fresh name, because the server refuses names that it has without saying so.
     pub renames: bool,
+    /// How the validator says no, if it is a function.
+    pub convention: Option<Convention>,
+    /// What the latest answer held beside its status.
+    pub latest: Content,
     /// The most that a program's runs have taken so far.
     pub needs: Needs,
     /// The obstacles that the controls got past.
@@ -165,28 +172,35 @@ impl Runner<'_> {
 
     fn ask_as(&mut self, file: &Upload, renames: bool) -> Result<Answer> {
         let Check { folder, spec, .. } = self.check;
-        let content = FileSource::new(folder.input(&file.input)?).at(folder.path())?;
+        let content: Box<dyn Source> = if *file == plainly_bad::file() {
+            Box::new(plainly_bad::content())
+        } else {
+            Box::new(FileSource::new(folder.input(&file.input)?).at(folder.path())?)
+        };
+        let content = &*content;
         let sent_as = renames.then(|| rename::fresh(&file.name));
         let name = sent_as.as_ref().unwrap_or(&file.name);
 
         let mut doubt = None;
         let mut blocked_write = None;
         let mut obstacles = Vec::new();
-        let Said { facts, matches_refusal, matched, sign, text, notes, stored } = match &mut self.connection {
-            Connection::Process(executor, refusals) => {
-                let execution = executor.execute(&Subject::single(name.as_ref(), &content))?;
-                doubt = execution.doubt(&self.usual);
-                blocked_write = rules::blocked_write(&execution, &self.usual);
-                obstacles = execution.obstacles;
-                self.needs.note(&execution.answer, 0);
-                let said = program::said(execution.answer, refusals, self.check.is_function());
-                said.or_else(|error| Err(ProcessError::in_scratch(&scratch_parent()?)(error)))?
-            }
-            Connection::Server(server, reading) => {
-                server.ask(Offer { name, mime: &file.mime, content: &content }, reading)?
-            }
-        };
+        let Said { facts, matches_refusal, matched, sign, text, notes, stored, content: held } =
+            match &mut self.connection {
+                Connection::Process(executor, refusals) => {
+                    let execution = executor.execute(&Subject::single(name.as_ref(), content))?;
+                    doubt = execution.doubt(&self.usual);
+                    blocked_write = rules::blocked_write(&execution, &self.usual);
+                    obstacles = execution.obstacles.clone();
+                    self.needs.note(&execution.answer, 0);
+                    let said = program::said(execution, name, refusals, self.convention.as_ref());
+                    said.or_else(|error| Err(ProcessError::in_scratch(&scratch_parent()?)(error)))?
+                }
+                Connection::Server(server, reading) => {
+                    server.ask(Offer { name, mime: &file.mime, content, delivery: file.delivery }, reading)?
+                }
+            };
 
+        self.latest = held;
         let reply = reply(&spec.validator, facts, sign);
         let refused_in_words = matches_refusal && reply == Reply::Accepted;
         let own_reply = if refused_in_words { Reply::Refused } else { reply };

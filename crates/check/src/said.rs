@@ -1,5 +1,6 @@
 //! What a program or a server said about a file, in one shape for both.
 
+use scathe_engine::returned::Returned;
 use scathe_evidence::Note;
 use scathe_evidence::check::{Facts, Sign, Stored};
 
@@ -17,6 +18,20 @@ pub struct Said {
     pub text: String,
     pub notes: Vec<Note>,
     pub stored: Option<Stored>,
+    pub content: Content,
+}
+
+/// What an answer holds beside its status. It is compared with that of the controls, and never stored.
+#[derive(Clone, Default)]
+pub struct Content {
+    /// The words that a user would see: a page's text, or a program's output.
+    pub words: String,
+    /// The same without names, ids and sizes.
+    pub gist: Vec<String>,
+    /// Whether it is a page with a form.
+    pub has_form: bool,
+    /// What a function returned, unless it raised.
+    pub returned: Option<Returned>,
 }
 
 impl Said {
@@ -29,6 +44,7 @@ impl Said {
             text,
             notes: Vec::new(),
             stored: None,
+            content: Content::default(),
         }
     }
 }

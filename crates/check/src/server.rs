@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use regex::RegexSet;
+use scathe_engine::returned::gist;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::check::{Endpoint, Facts, FlowOutline, Redirects, Reply, Sign, Validator};
 use scathe_process::Echoes;
@@ -11,7 +12,8 @@ use scathe_text::{Flag, message};
 
 use crate::http::{Exchange, FlowExecutor, HttpExecutor, Offer, Secrets};
 use crate::outcome::reply;
-use crate::said::Said;
+use crate::page;
+use crate::said::{Content, Said};
 
 /// A redirect with one of these as a part of its path leads to a login page.
 const LOGIN_PAGES: &[&str] =
@@ -42,7 +44,13 @@ impl Reading {
         })
     }
 
-    fn is_acceptance(&self, exchange: &Exchange) -> bool {
+    /// Whether a response is a 2xx in which no pattern finds a refusal.
+    pub fn is_plain_success(&self, exchange: &Exchange) -> bool {
+        matches!(exchange.response.facts, Facts::Status(200..300))
+            && !self.refusing_bodies.is_match(&exchange.response.text)
+    }
+
+    pub fn is_acceptance(&self, exchange: &Exchange) -> bool {
         reply(&self.validator, exchange.response.facts, self.sign(exchange)) == Reply::Accepted
             && !self.refusing_bodies.is_match(&exchange.response.text)
     }
@@ -93,8 +101,8 @@ fn is_login_page(location: &str) -> bool {
 }
 
 pub enum Server {
-    OneRequest(HttpExecutor),
-    Flow(FlowExecutor),
+    OneRequest(Box<HttpExecutor>),
+    Flow(Box<FlowExecutor>),
 }
 
 impl Server {
@@ -106,15 +114,15 @@ impl Server {
         stop: Arc<AtomicBool>,
     ) -> Result<Self> {
         Ok(match flow {
-            Some(outline) => Self::Flow(FlowExecutor::new(endpoint, outline, secrets, stop)?),
-            None => Self::OneRequest(HttpExecutor::new(endpoint, secrets, stop)?),
+            Some(outline) => Self::Flow(Box::new(FlowExecutor::new(endpoint, outline, secrets, stop)?)),
+            None => Self::OneRequest(Box::new(HttpExecutor::new(endpoint, secrets, stop)?)),
         })
     }
 
     pub fn ask(&mut self, file: Offer, reading: &Reading) -> Result<Said> {
         let exchange = match self {
             Self::OneRequest(executor) => executor.upload(file)?,
-            Self::Flow(executor) => executor.upload(file, |exchange| reading.is_acceptance(exchange))?,
+            Self::Flow(executor) => executor.upload(file, reading)?,
         };
         let stored = match self {
             Self::Flow(executor) if reading.is_acceptance(&exchange) => executor.fetch(file)?,
@@ -126,8 +134,22 @@ impl Server {
         if let Some(location) = &exchange.location {
             lines.push(format!("Location: {}", echoes.mask_text(location)));
         }
-        lines.push(echoes.mask_text(&exchange.response.text));
+        // Secrets are masked before the markup goes, and again after it, since an entity may have hidden one.
+        let body = echoes.mask_text(&exchange.response.text);
+        lines.push(echoes.mask_text(&page::quotation(&body)));
+        let seen = format!(
+            "{} {}",
+            exchange.location.as_deref().unwrap_or_default(),
+            page::text(&exchange.response.text)
+        );
+        let content = Content {
+            words: lines.join("\n"),
+            gist: gist(&seen, &[file.name, file.mime]),
+            has_form: exchange.location.is_none() && page::has_form(&body),
+            returned: None,
+        };
         Ok(Said {
+            content,
             matches_refusal: reading.refusing_bodies.is_match(&exchange.response.text),
             sign: reading.sign(&exchange),
             stored,

@@ -1,6 +1,6 @@
 //! Judges what a server gave back of a file that it had accepted.
 
-use scathe_evidence::check::{Case, Expected, NameTrait, Outcome, Stored};
+use scathe_evidence::check::{Answer, Case, Expected, NameTrait, Outcome, Stored};
 
 const LONGEST_NAME: usize = 255;
 
@@ -24,6 +24,13 @@ pub fn judge(case: &Case, sent: &str, stored: &Stored, keeps_bytes: bool) -> Out
         Some(false) if stored.failure.is_none() => Outcome::Match,
         _ => Outcome::Unjudged,
     }
+}
+
+/// Whether a name that points out of the store was kept so. That is wrong even where either answer is right.
+pub fn has_escaped(case: &Case, answer: &Answer) -> bool {
+    let sent = answer.sent_as.as_ref().unwrap_or(&case.file.name);
+    let name = answer.stored.as_ref().and_then(|stored| stored.name.as_ref());
+    case.reason == "filename_traversal" && name.is_some_and(|name| escapes(sent, name))
 }
 
 /// Returns what is true of the name that a file is stored under.

@@ -1,16 +1,17 @@
-//! Reads what a validator said: a line of JSON if it printed one, and otherwise its exit code.
+//! Reads what a validator said: what it returned or printed, and otherwise its exit code.
 
 use std::io;
 
-use scathe_engine::returned::{Raised, Returned, Stated, Statement, raised};
+use scathe_engine::returned::{Convention, Raised, Returned, Stated, Statement, raised};
 use scathe_evidence::mutate::{Answer, Status};
 use scathe_evidence::{Doubt, Ending, Note};
+use scathe_process::Execution;
 
 use crate::contracts::Report;
 use crate::library_errors;
 
 /// How much of each stream is read.
-const READ: u64 = 1 << 20;
+const READ: u64 = 16 << 20;
 const MAX_VIOLATIONS: usize = 1_000;
 const MAX_MESSAGE: usize = 400;
 
@@ -27,25 +28,57 @@ pub(super) fn of_report(report: Report) -> Answer {
     let violations =
         report.violations.iter().map(|found| format!("{}/{}/{}", found.rule, found.code, found.scope));
     Answer {
-        status,
-        stated: Some(status),
         violations: violations.collect(),
-        inferred: false,
-        ending: None,
-        notes: Vec::new(),
-        doubt: None,
         message: clipped(reasons.collect::<Vec<_>>().join("; ")),
+        ..Answer::stating(status)
     }
 }
 
-pub(super) fn of_process(facts: scathe_process::Answer, returns_values: bool) -> io::Result<Answer> {
-    let [output, stderr] = [&facts.output, &facts.stderr].map(|stream| stream.read(0, READ));
-    let [output, stderr] = [output?, stderr?].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let mut answer = interpret(facts.ending, facts.notes, &output, &stderr, returns_values);
-    if answer.is_unexplained() {
-        infer_reason(&mut answer, &format!("{stderr}\n{output}"));
+/// One run of the user's validator, before it is known what that means.
+pub(super) struct Ran {
+    pub ending: Ending,
+    pub notes: Vec<Note>,
+    pub output: String,
+    pub stderr: String,
+    pub returned: Returned,
+    /// Whether `returned` is all of the result.
+    pub is_whole: bool,
+    /// Whether its output matches `--refuse-if-stdout`.
+    pub matches_refusal: bool,
+}
+
+impl Ran {
+    pub fn read(execution: &Execution, matches_refusal: bool) -> io::Result<Self> {
+        let facts = &execution.answer;
+        let [output, stderr] = [&facts.output, &facts.stderr].map(|stream| stream.read(0, READ));
+        let [output, stderr] = [output?, stderr?].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let is_whole = execution.unreadable.is_none() && facts.output.len <= READ;
+        let returned = match Returned::read(&output) {
+            Returned::Nothing if !is_whole => Returned::Opaque,
+            returned => returned,
+        };
+        Ok(Self {
+            ending: facts.ending,
+            notes: facts.notes.clone(),
+            output,
+            stderr,
+            returned,
+            is_whole,
+            matches_refusal,
+        })
     }
-    Ok(answer)
+
+    pub fn has_succeeded(&self) -> bool {
+        self.ending.exit == Some(0) && !self.ending.timed_out
+    }
+}
+
+pub(super) fn of_process(ran: &Ran, convention: &Convention, is_function: bool) -> Answer {
+    let mut answer = interpret(ran, convention, is_function);
+    if answer.is_unexplained() {
+        infer_reason(&mut answer, &format!("{}\n{}", ran.stderr, ran.output));
+    }
+    answer
 }
 
 /// Turns an answer that may be scathe's doing or the machine's into an error.
@@ -54,49 +87,82 @@ pub(super) fn put_in_doubt(answer: &mut Answer, doubt: Doubt) {
     if answer.status != Status::Accepted || matches!(doubt, Doubt::OutputLimit | Doubt::Unsteady) {
         answer.status = Status::Error;
         answer.doubt = Some(doubt);
+        answer.value = None;
+        // Running into one of our limits is a finding in itself.
+        answer.crashed &= doubt.is_limit();
     }
 }
 
-fn interpret(
-    ending: Ending,
-    mut notes: Vec<Note>,
-    output: &str,
-    stderr: &str,
-    returns_values: bool,
-) -> Answer {
-    let claims = Claims::read(output, returns_values);
-    let stated = claims.status();
-
+fn interpret(ran: &Ran, convention: &Convention, is_function: bool) -> Answer {
+    let Ran { ending, output, stderr, .. } = ran;
     let succeeded = ending.exit == Some(0);
-    if returns_values && !succeeded && raised(stderr).any(|exception| exception != Raised::Refusal) {
+    // A function that raises has returned nothing, and that is no statement.
+    let statement =
+        if is_function && !succeeded { Statement::default() } else { convention.read(&ran.returned) };
+    let mut stated = statement.status.map(status_of);
+    if ran.matches_refusal && succeeded && matches!(stated, None | Some(Status::Accepted)) {
+        stated = Some(Status::Rejected);
+    }
+
+    let mut notes = ran.notes.clone();
+    let exception = if succeeded { None } else { raised(stderr) };
+    if is_function && matches!(exception, Some(Raised::Accident | Raised::System)) {
         notes.push(Note::Traceback);
     }
     notes.retain(|note| *note != Note::NoOutputFile);
     notes.sort_unstable();
     notes.dedup();
 
+    let was_ended = ending.timed_out || ending.signal.is_some();
     let status = match stated {
-        _ if ending.timed_out || ending.signal.is_some() || ending.exit.is_none() => Status::Error,
+        _ if was_ended || ending.exit.is_none() => Status::Error,
         Some(Status::Accepted) | None if succeeded => Status::Accepted,
         None if notes.is_empty() => Status::Rejected,
         Some(Status::Accepted) | None => Status::Error,
         Some(stated) => stated,
     };
+    // A traceback of a `ValueError` may be how a script rejects, so it blames nobody.
+    let shows_bug = was_ended
+        || stated == Some(Status::Error)
+        || notes.iter().any(|note| note.is_death())
+        || (notes.contains(&Note::Traceback) && exception == Some(Raised::Accident));
     let message = match (status, stated) {
         (Status::Accepted, _) => String::new(),
         (_, Some(Status::Accepted)) => "it printed an acceptance, and then failed".into(),
         (Status::Error, _) | (_, None) => complaint(stderr).or(complaint(output)).unwrap_or_default().into(),
-        _ => claims.messages.join("; "),
+        _ if statement.messages.is_empty() && statement.violations.is_empty() && is_function => {
+            format!("returned {}", shown(&ran.returned))
+        }
+        _ => statement.messages.join("; "),
     };
     Answer {
-        status,
         stated,
-        violations: claims.violations,
-        inferred: false,
-        ending: Some(ending),
+        violations: statement.violations,
+        ending: Some(*ending),
         notes,
-        doubt: None,
+        crashed: status == Status::Error && shows_bug,
         message: clipped(message),
+        ..Answer::stating(status)
+    }
+}
+
+fn status_of(stated: Stated) -> Status {
+    match stated {
+        Stated::Accepted => Status::Accepted,
+        Stated::Undetermined => Status::Undetermined,
+        Stated::Rejected => Status::Rejected,
+        Stated::InvalidStructure => Status::InvalidStructure,
+        Stated::Error => Status::Error,
+    }
+}
+
+/// Returns a result for people.
+pub(super) fn shown(returned: &Returned) -> String {
+    match returned {
+        Returned::Nothing => "nothing".into(),
+        Returned::Json(value) => value.to_string(),
+        Returned::Text(text) => format!("{:?}", text.trim()),
+        Returned::Opaque => "an object".into(),
     }
 }
 
@@ -120,84 +186,9 @@ fn complaint(stream: &str) -> Option<&str> {
     rest.lines().find(|line| line.starts_with(|first: char| !first.is_whitespace()))
 }
 
-fn clipped(mut message: String) -> String {
+pub(super) fn clipped(mut message: String) -> String {
     message.truncate(message.floor_char_boundary(MAX_MESSAGE));
     message
-}
-
-/// All that a validator stated in JSON. Other JSON, such as the validated value printed back, states nothing.
-#[derive(Default)]
-struct Claims {
-    gravest: Option<Stated>,
-    violations: Vec<String>,
-    messages: Vec<String>,
-}
-
-impl Claims {
-    /// Reads the output as one JSON value, or else as one on each line.
-    fn read(output: &str, returns_values: bool) -> Self {
-        let mut claims = Self::default();
-        match serde_json::from_str(output).map(|whole| Returned::read(&whole)) {
-            Ok(Returned::False) if returns_values => claims.state(Stated::Rejected),
-            Ok(whole) => claims.add(whole),
-            Err(_) => {
-                for line in output.lines().flat_map(serde_json::from_str) {
-                    claims.add(Returned::read(&line));
-                }
-            }
-        }
-        claims
-    }
-
-    fn status(&self) -> Option<Status> {
-        Some(match self.gravest? {
-            Stated::Accepted => Status::Accepted,
-            Stated::Undetermined => Status::Undetermined,
-            Stated::Rejected => Status::Rejected,
-            Stated::InvalidStructure => Status::InvalidStructure,
-            Stated::Error => Status::Error,
-        })
-    }
-
-    fn state(&mut self, status: Stated) {
-        self.gravest = self.gravest.max(Some(status));
-    }
-
-    fn add(&mut self, returned: Returned) {
-        match returned {
-            Returned::List { is_library_errors: true, .. } => self.state(Stated::Rejected),
-            Returned::List { items, .. } => items.into_iter().for_each(|item| self.add_statement(item)),
-            Returned::Object(statement) => self.add_statement(statement),
-            Returned::False | Returned::Other => {}
-        }
-    }
-
-    fn add_statement(&mut self, statement: Statement) {
-        if statement.has_library_errors {
-            return self.state(Stated::Rejected);
-        }
-        if !statement.seems_meant {
-            return;
-        }
-        if let Some(status) = statement.status {
-            self.state(status);
-        }
-        if let Some(accepted) = statement.accepted.or(statement.violations.as_ref().map(Vec::is_empty)) {
-            self.state(if accepted { Stated::Accepted } else { Stated::Rejected });
-        }
-
-        for violation in statement.violations.into_iter().flatten().chain([statement.as_violation]) {
-            self.messages.extend(violation.message);
-            if violation.is_invalid_structure {
-                self.state(Stated::InvalidStructure);
-            } else if let Some(name) = violation.name {
-                self.state(Stated::Rejected);
-                if self.violations.len() < MAX_VIOLATIONS {
-                    self.violations.push(name);
-                }
-            }
-        }
-    }
 }
 
 #[cfg(test)]
@@ -205,6 +196,13 @@ mod tests {
     use crate::contracts::Violation;
 
     use super::*;
+
+    fn interpret(ending: Ending, notes: Vec<Note>, output: &str, stderr: &str, is_function: bool) -> Answer {
+        let returned = Returned::read(output);
+        let [output, stderr] = [output, stderr].map(String::from);
+        let ran = Ran { ending, notes, output, stderr, returned, is_whole: true, matches_refusal: false };
+        super::interpret(&ran, &Convention::unlearnt(is_function), is_function)
+    }
 
     #[test]
     fn a_report_has_the_status_of_its_gravest_part() {
@@ -231,7 +229,7 @@ mod tests {
         let yes = r#"{"accepted":true}"#;
         let no = r#"{"accepted":false,"message":"why"}"#;
         for (kind, ending, note, output, stderr, expected) in [
-            (Python, good, None, "false", "", (Rejected, "")),
+            (Python, good, None, "false", "", (Rejected, "returned false")),
             (Command, good, None, "false", "chatter", (Accepted, "")),
             (Python, good, None, "", bug, (Accepted, "")),
             (Python, bad, None, "", bug, (Error, bug)),

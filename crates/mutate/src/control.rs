@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use scathe_engine::Result;
-use scathe_evidence::mutate::{Answer, Precedent, Record, Status};
+use scathe_evidence::mutate::{Precedent, Record, Status};
 
-use crate::asking::{Judge, Worker};
+use crate::asking::{Judge, Said, Worker};
 
 /// One validator, with its answer to the latest untouched response.
 pub struct Controlled<'a> {
     pub judge: Judge<'a>,
-    latest: Option<(Arc<Record>, Answer)>,
+    latest: Option<(Arc<Record>, Arc<Said>)>,
 }
 
 impl<'a> Controlled<'a> {
@@ -19,14 +19,14 @@ impl<'a> Controlled<'a> {
     }
 
     /// Asks about a record's untouched response. Its cases follow each other, so a warm worker is asked once.
-    pub fn baseline(&mut self, record: &Arc<Record>, worker: Worker) -> Result<Answer> {
+    pub fn baseline(&mut self, record: &Arc<Record>, worker: Worker) -> Result<Arc<Said>> {
         if let Some((seen, answer)) = &self.latest
             && Arc::ptr_eq(seen, record)
             && worker == Worker::Warm
         {
             return Ok(answer.clone());
         }
-        let answer = self.judge.ask(record, &record.text, worker)?;
+        let answer = Arc::new(self.judge.ask(record, &record.text, worker)?);
         self.latest = Some((record.clone(), answer.clone()));
         Ok(answer)
     }
@@ -36,7 +36,7 @@ impl<'a> Controlled<'a> {
         for sample in &precedent.responses {
             let record =
                 Record { text: sample.text.clone(), state: sample.state.clone(), ..Record::default() };
-            if self.baseline(&Arc::new(record), worker)?.status == Status::Accepted {
+            if self.baseline(&Arc::new(record), worker)?.answer.status == Status::Accepted {
                 return Ok(true);
             }
         }

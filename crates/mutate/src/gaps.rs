@@ -2,12 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use scathe_evidence::mutate::{Case, Lane, Observation, Outcome, Record, Status, UnusableKind};
+use scathe_evidence::mutate::{Case, Lane, Observation, Outcome, Record, Spec, Status, UnusableKind};
 use serde::Serialize;
 
 /// Derived faults that a validator catches by parsing alone.
-const SYNTAX: [&str; 6] =
-    ["cut_off", "duplicate_key", "markdown_fence", "nan", "prose_after", "second_object"];
+const SYNTAX: [&str; 9] = [
+    "cut_off",
+    "duplicate_key",
+    "markdown_fence",
+    "nan",
+    "prose_after",
+    "python_literal",
+    "second_object",
+    "single_quotes",
+    "trailing_comma",
+];
+
+/// Derived faults that change a response's keys or types. An added key is not among them: most validators mean to
+/// pass over one.
+const SHAPE: [&str; 8] = [
+    "missing_key",
+    "misspelt_key",
+    "null",
+    "schema_echo",
+    "text_for_number",
+    "true_for_one",
+    "wrapper_key",
+    "wrong_type",
+];
 
 /// How many unreadable records are overlooked. A real log has a broken line or two.
 const STRAY_RECORDS: u64 = 2;
@@ -18,6 +40,16 @@ const STRAY_RECORDS: u64 = 2;
 pub enum Gap {
     /// Only syntax was scored, and every change of shape was accepted.
     OnlySyntax,
+    /// Some changes of shape were accepted, and no schema says whether they are wrong.
+    ShapeAccepted {
+        /// How many.
+        cases: u64,
+    },
+    /// Some responses have a structure that could not be taken apart.
+    NotTakenApart {
+        /// How many.
+        responses: u64,
+    },
     /// An operator made no variant of any accepted response.
     IdleOperator {
         /// Its name.
@@ -37,6 +69,9 @@ pub enum Gap {
 /// Finds the gaps in one pass over the records.
 #[derive(Debug, Default)]
 pub struct Gaps {
+    lacks_schema: bool,
+    shapes_accepted: u64,
+    opaque: u64,
     scored_content: bool,
     accepted_shape: bool,
     rejected_shape: bool,
@@ -48,10 +83,15 @@ pub struct Gaps {
 }
 
 impl Gaps {
+    pub fn new(spec: &Spec) -> Self {
+        Self { lacks_schema: spec.lacks_schema, ..Self::default() }
+    }
+
     /// Takes a record with its rows.
     pub fn add(&mut self, record: &Record, rows: &[Observation]) {
         let unusable = record.unusable.as_ref().map(|unusable| unusable.kind);
         self.unreadable += u64::from(unusable == Some(UnusableKind::InvalidStructure));
+        self.opaque += u64::from(record.is_opaque);
         match rows.first().map(|row| row.judged.baseline.status) {
             Some(Status::Accepted) => self.accepted += 1,
             Some(_) => self.refused += 1,
@@ -78,6 +118,7 @@ impl Gaps {
 
     fn add_outcome(&mut self, case: &Case, outcome: Outcome) {
         let operator = case.operator.as_str();
+        self.shapes_accepted += u64::from(outcome == Outcome::Accepted && SHAPE.contains(&operator));
         // That a response is an object at all, or is not empty, says as little as its syntax.
         let is_trivial = case.path == "$" && matches!(operator, "wrong_type" | "null" | "empty_text");
         if is_trivial || SYNTAX.contains(&operator) {
@@ -87,8 +128,8 @@ impl Gaps {
             Outcome::Detected | Outcome::UnattributedRejection | Outcome::Survived => {
                 self.scored_content = true
             }
-            Outcome::Accepted => self.accepted_shape = true,
-            Outcome::Rejected => self.rejected_shape = true,
+            Outcome::Accepted | Outcome::Repaired => self.accepted_shape = true,
+            Outcome::Rejected | Outcome::Crash | Outcome::Error => self.rejected_shape = true,
             _ => {}
         }
     }
@@ -106,8 +147,12 @@ impl Gaps {
                 gaps.push(Gap::IdleOperator { operator, reason });
             }
         }
-        if self.accepted_shape && !self.rejected_shape && !self.scored_content {
+        if self.opaque > 0 {
+            gaps.push(Gap::NotTakenApart { responses: self.opaque });
+        } else if self.accepted_shape && !self.rejected_shape && !self.scored_content {
             gaps.push(Gap::OnlySyntax);
+        } else if self.lacks_schema && self.shapes_accepted > 0 {
+            gaps.push(Gap::ShapeAccepted { cases: self.shapes_accepted });
         }
         gaps
     }

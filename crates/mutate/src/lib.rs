@@ -6,15 +6,17 @@ pub mod contracts;
 mod control;
 mod gaps;
 mod job;
+mod learn;
 mod library_errors;
+mod model_schema;
 mod outcome;
 mod plan;
-mod pydantic;
 mod replay;
 mod report;
 mod run;
 mod survey;
 mod validator;
+mod value;
 mod verdict;
 
 pub use job::MutateJob;

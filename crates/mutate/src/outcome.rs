@@ -1,23 +1,28 @@
 //! From a validator's answers to the outcome of a case.
 
+use scathe_evidence::Sha256;
 use scathe_evidence::mutate::{Answer, Lane, Outcome, Status, Target};
 
-/// Returns the outcome of a case. `answer` is `None` if the variant was not run.
+/// Returns the outcome of a case. `answer` is `None` if the variant was not run. `right` is the hash of the value
+/// that would have come out without the fault.
 pub(super) fn classify(
     lane: Lane,
     target: Option<&Target>,
     baseline: &Answer,
     answer: Option<&Answer>,
+    right: Option<Sha256>,
 ) -> Outcome {
     if baseline.status != Status::Accepted {
         return Outcome::BaselineFailed;
     }
     let Some(answer) = answer else { return Outcome::Excluded };
     match (answer.status, lane, target) {
+        (Status::Error, ..) if answer.crashed => Outcome::Crash,
         (Status::Error, ..) => Outcome::Error,
         (Status::Accepted, Lane::Control, _) => Outcome::Preserved,
         (_, Lane::Control, _) => Outcome::Regressed,
         (Status::Undetermined, ..) => Outcome::Undetermined,
+        (Status::Accepted, ..) if answer.value.is_some() && answer.value == right => Outcome::Repaired,
         (Status::Accepted, _, None) => Outcome::Accepted,
         (_, _, None) => Outcome::Rejected,
         (Status::Accepted, _, Some(_)) => Outcome::Survived,
@@ -58,16 +63,7 @@ mod tests {
 
     fn answer(status: Status, violation: &str) -> Answer {
         let violations = violation.split_whitespace().map(String::from).collect();
-        Answer {
-            status,
-            stated: Some(status),
-            violations,
-            inferred: false,
-            ending: None,
-            notes: Vec::new(),
-            doubt: None,
-            message: String::new(),
-        }
+        Answer { violations, ..Answer::stating(status) }
     }
 
     #[test]
@@ -95,8 +91,15 @@ mod tests {
         ];
         for (lane, target, status, violations, expected) in table {
             let given = answer(status, violations);
-            assert_eq!(classify(lane, target, &answer(S::Accepted, ""), Some(&given)), expected, "{given:?}");
-            assert_eq!(classify(lane, target, &answer(S::Rejected, ""), Some(&given)), O::BaselineFailed);
+            assert_eq!(
+                classify(lane, target, &answer(S::Accepted, ""), Some(&given), None),
+                expected,
+                "{given:?}"
+            );
+            assert_eq!(
+                classify(lane, target, &answer(S::Rejected, ""), Some(&given), None),
+                O::BaselineFailed
+            );
         }
     }
 }

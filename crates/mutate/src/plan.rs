@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scathe_engine::JobError;
+use scathe_engine::patterns::Patterns;
 use scathe_evidence::mutate::{
     self, Case, Edit, Lane, Outcome, Record, Spec, Target, Unusable, UnusableKind, input,
 };
 use scathe_evidence::{
-    At, Draft, EvidenceError, Folder, LinesWriter, Origin, ReaderKind, Sha256, Text, Tuning,
+    At, Draft, EvidenceError, Folder, Importer, LinesWriter, Origin, ReaderKind, Reading, Sha256, Text,
+    Tuning,
 };
 use scathe_process::describe;
 use scathe_text::{Escaped, Flag, Message, message};
@@ -18,7 +20,7 @@ use crate::contracts::{
     self as contracts, Baseline, Capture, CaptureError, Captures, Mutator, Pipeline, Profile, ProfileError,
     Response,
 };
-use crate::pydantic;
+use crate::model_schema;
 use crate::survey::Surveyor;
 
 const PROTOCOL: &str = include_str!("protocol.md");
@@ -39,6 +41,8 @@ pub struct Request<'a> {
     pub tuning: Tuning,
     /// Whether it is given the state too.
     pub with_state: bool,
+    /// Patterns that turn its success into a rejection.
+    pub refuse_if_stdout: Vec<String>,
     /// The outcomes that are findings.
     pub fail_on: Vec<Outcome>,
 }
@@ -81,15 +85,21 @@ pub fn prepare(
     let tuning = Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning };
     let mut origin = Origin::protecting([request.captures].into_iter().chain(request.schema));
     let mut reader = None;
+    // Whether the validator is known to parse JSON, so that even a label must reach it in quotes.
+    let mut reads_json = false;
     if let Some((kind, words)) = &request.validator {
         let validator = reader.insert(describe(*kind, words, &mut origin, &[]).map_err(JobError::from)?);
         if !profile.has_schema()
-            && let Some(schema) = pydantic::schema(validator, words, &tuning)?
+            && let Some(schema) = model_schema::schema(validator, words, &tuning)?
         {
             profile.set_schema(schema);
+            reads_json = true;
         }
+        reads_json |= validator.importer() == Some(Importer::Pydantic);
     }
-    if request.validator.is_none() && !profile.can_judge() {
+    // A schema alone would judge the faults that were made from it, and always pass.
+    let has_profile = request.profile.is_some() || captures.rule_configuration().is_some();
+    if request.validator.is_none() && !(has_profile && profile.can_judge()) {
         let why = message! {
             "there is no validator to audit; " (Message::ask_for_program()) ", or give a " (Flag::Profile)
             " with rules"
@@ -103,6 +113,7 @@ pub fn prepare(
     if let Some(parent) = parent {
         Pipeline::new(parent)?;
     }
+    Patterns::compile(&Reading { refuse_if_stdout: request.refuse_if_stdout.clone(), ..Reading::default() })?;
     let mutator = Mutator::new(&profile)?;
 
     let mut draft = Draft::create(out, request.captures.metadata().at(request.captures)?.len())?;
@@ -119,7 +130,7 @@ pub fn prepare(
         let mut corpus = LinesWriter::new(out, "corpus").at(path)?;
         let mut records = 0;
         let mut cases = 0;
-        while let Some(capture) = captures.next(profile.record_layout())? {
+        while let Some(capture) = captures.next(profile.record_layout(reads_json))? {
             if stop.load(Ordering::Relaxed) {
                 return Err(JobError::Interrupted.into());
             }
@@ -152,6 +163,8 @@ pub fn prepare(
         reader,
         tuning,
         with_state: request.with_state,
+        refuse_if_stdout: request.refuse_if_stdout,
+        lacks_schema: profile.lacks_schema(),
         fail_on: request.fail_on,
     };
     Ok(draft.freeze(mutate::JOB, cases, &spec, &origin)?)
@@ -193,6 +206,7 @@ fn freeze(
                     text: text.clone(),
                     cases: variants.into_iter().map(|variant| case(variant, has_parent)).collect(),
                     fields_left_out: fields_left_out as u64,
+                    is_opaque: mutation.is_opaque,
                     ..Record::default()
                 },
             }
@@ -223,6 +237,7 @@ fn case(variant: contracts::Variant, has_parent: bool) -> Case {
         target: variant.target.map(target),
         parent_target: if has_parent { variant.parent_target.map(target) } else { None },
         excluded: variant.edits.as_ref().err().cloned(),
+        origin: variant.origin.into_iter().map(edit).collect(),
         edits: variant.edits.into_iter().flatten().map(edit).collect(),
     }
 }

@@ -39,8 +39,7 @@ pub fn replay(
 
     let id = record.case_id(case);
     let recorded = recorded_row(folder, |row: &Observation| row.id == id)?.map(|row| row.judged);
-    Ok(report::replay_text(&record, case, recorded.as_ref(), &fresh.judged, shown)
-        .map_err(ReportError::from)?)
+    Ok(report::replay_text(&record, case, recorded.as_ref(), &fresh, shown).map_err(ReportError::from)?)
 }
 
 fn save_variant(folder: &Folder, record: &Record, case: &Case, out: &Path) -> Result<()> {

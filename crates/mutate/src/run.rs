@@ -100,11 +100,12 @@ impl<'a> Work for ShardWork<'a> {
             row.notes.push(Note::DependsOnState);
         }
         if checked.is_unsteady {
-            let Judgement { baseline, answer, outcome } = &mut row.judged;
-            put_in_doubt(answer.as_mut().unwrap_or(baseline), Doubt::Unsteady);
             let planned = &case.0.cases[case.1];
-            let target = if row.moved_to.is_some() { None } else { planned.target.as_ref() };
-            *outcome = classify(row.moved_to.unwrap_or(planned.lane), target, baseline, answer.as_ref());
+            let (lane, target) = (row.lane(planned), row.target(planned));
+            let Judgement { baseline, answer, outcome, origin_value, values, default } = &mut row.judged;
+            (*origin_value, *values, *default) = (None, None, None);
+            put_in_doubt(answer.as_mut().unwrap_or(baseline), Doubt::Unsteady);
+            *outcome = classify(lane, target, baseline, answer.as_ref(), None);
         }
         log::debug!("{}: {}", row.id, row.judged.outcome.name());
         runner.previous = Some(case);

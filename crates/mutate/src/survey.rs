@@ -43,7 +43,7 @@ impl Surveyor {
     pub fn add(&mut self, response: Option<(&str, &Value, &Mutation)>) -> io::Result<()> {
         if let Some((text, state, mutation)) = response {
             for ((is_of_form, ..), samples) in PRECEDENTS.iter().zip(&mut self.samples) {
-                if samples.len() < SAMPLES && is_of_form(&mutation.form) {
+                if samples.len() < SAMPLES && mutation.form.yaml.is_none() && is_of_form(&mutation.form) {
                     samples.push(Sample { text: text.into(), state: state.clone() });
                 }
             }

@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
-use scathe_engine::limits::Needs;
 use scathe_engine::{Evaluation, JobError, Locate, Result};
 use scathe_evidence::mutate::{
-    Case, Judgement, Lane, Observation, Precedent, Record, Spec, Status, Survey, Target, input,
+    Case, Judgement, Lane, Observation, Outcome, Precedent, Record, Spec, Status, Survey, Target, input,
 };
 use scathe_evidence::{Folder, Sha256};
-use scathe_process::ProcessExecutor;
-use scathe_process::{Bounds, Conditions, Program};
+use scathe_process::Program;
 use scathe_text::message;
 
-use crate::asking::{Judge, Process, Worker};
+use crate::asking::{Judge, Process, Said, Worker};
 use crate::contracts::{Form, Pipeline, Profile};
 use crate::control::Controlled;
+use crate::learn::Learnt;
 use crate::outcome::classify;
+use crate::report::Excerpt;
+use crate::value;
 
 /// Who judges a plan's cases.
 pub enum Validator {
@@ -28,6 +29,7 @@ pub enum Validator {
         spec: Box<Spec>,
         program: Box<Program>,
         precedents: Vec<Precedent>,
+        learnt: Box<Learnt>,
     },
 }
 
@@ -39,7 +41,14 @@ impl Validator {
             let program = locate(reader, &folder.origin()?, folder.path())?;
             evaluation.announce("validator", &program);
             let precedents = Survey::of(folder)?.precedents;
-            return Ok(Self::Program { spec: Box::new(spec), program: Box::new(program), precedents });
+            // This worker is used for nothing else, so a plainly bad response cannot jam one that judges.
+            let learnt = Box::new(Learnt::ask(folder, &mut Process::start(&spec, &program, evaluation)?)?);
+            return Ok(Self::Program {
+                spec: Box::new(spec),
+                program: Box::new(program),
+                precedents,
+                learnt,
+            });
         }
         let parent = if spec.parent.is_some() { Some(read_rules(folder, input::PARENT)?) } else { None };
         Ok(Self::Rules { own: read_rules(folder, input::PROFILE)?, parent })
@@ -61,15 +70,14 @@ impl Validator {
                 parent: parent.as_ref().map(|parent| Controlled::new(Judge::Rules(parent, Form::default()))),
                 precedents: Vec::new(),
             },
-            Self::Program { spec, program, precedents } => {
-                let bounds =
-                    Bounds { limits: Needs::default().limits(&spec.tuning), confine: spec.tuning.confine };
-                let executor =
-                    ProcessExecutor::start(program, bounds, Conditions::CURRENT, evaluation.stop.clone())?;
-                let process =
-                    Process { spec, capabilities: program.capabilities(), executor, usual: Vec::new() };
+            Self::Program { spec, program, precedents, learnt } => {
+                let process = Process::start(spec, program, evaluation)?;
                 let precedents = precedents.iter().map(|precedent| (precedent, None)).collect();
-                Runners { own: Controlled::new(Judge::Process(Box::new(process))), parent: None, precedents }
+                Runners {
+                    own: Controlled::new(Judge::Process(Box::new(process), learnt)),
+                    parent: None,
+                    precedents,
+                }
             }
         })
     }
@@ -97,23 +105,24 @@ impl Runners<'_> {
         if variant.is_none() && case.excluded.is_none() {
             return Err(JobError::Mismatch(message! { "the edits of case {id} do not fit; prepare again" }));
         }
-        let moved_to = self.lane_by_precedent(case, worker)?;
-        let judge = |runner: &mut Controlled, target: &Option<Target>| -> Result<_> {
+        let mut moved_to = self.lane_by_precedent(case, worker)?;
+        let baseline = self.own.baseline(record, worker)?;
+        // Nearly every parser takes a duplicate key. That is wrong only if the stray value comes out.
+        let hides_value = matches!(self.own.judge, Judge::Process(..)) && baseline.value.is_none();
+        if hides_value && case.operator == "duplicate_key" && case.lane == Lane::Schema {
+            moved_to = Some(Lane::Challenge);
+        }
+
+        let trial = Trial { record, case, variant: variant.as_deref(), moved_to, worker };
+        let judged = trial.judge(&mut self.own, &baseline, case.target.as_ref())?;
+        let mut parent = None;
+        if let Some(runner) = &mut self.parent {
             let baseline = runner.baseline(record, worker)?;
-            let answer = match &variant {
-                Some(text) if baseline.status == Status::Accepted => {
-                    Some(runner.judge.ask(record, text, worker)?)
-                }
-                _ => None,
-            };
-            // A case that has moved to another lane has no target there.
-            let target = if moved_to.is_some() { None } else { target.as_ref() };
-            let outcome = classify(moved_to.unwrap_or(case.lane), target, &baseline, answer.as_ref());
-            Ok(Judgement { baseline, answer, outcome })
-        };
+            parent = Some(trial.judge(runner, &baseline, case.parent_target.as_ref())?);
+        }
         Ok(Observation {
-            judged: judge(&mut self.own, &case.target)?,
-            parent: self.parent.as_mut().map(|runner| judge(runner, &case.parent_target)).transpose()?,
+            judged,
+            parent,
             sha256: variant.map(|text| Sha256::of(text.as_bytes())),
             notes: Vec::new(),
             moved_to,
@@ -134,5 +143,53 @@ impl Runners<'_> {
             }
         }
         Ok(None)
+    }
+}
+
+/// One case, about to be judged.
+struct Trial<'a> {
+    record: &'a Record,
+    case: &'a Case,
+    variant: Option<&'a str>,
+    moved_to: Option<Lane>,
+    worker: Worker,
+}
+
+impl Trial<'_> {
+    fn judge(&self, runner: &mut Controlled, baseline: &Said, target: Option<&Target>) -> Result<Judgement> {
+        let lane = self.moved_to.unwrap_or(self.case.lane);
+        let mut said = match self.variant {
+            Some(text) if baseline.answer.status == Status::Accepted => {
+                Some(runner.judge.ask(self.record, text, self.worker)?)
+            }
+            _ => None,
+        };
+        if lane != Lane::Control
+            && let Some(said) = &mut said
+        {
+            said.doubt_if_unlike(baseline);
+        }
+        let (answer, value) = said.map_or((None, None), |said| (Some(said.answer), said.value));
+
+        // A case that has moved to another lane has no target there.
+        let target = if self.moved_to.is_some() { None } else { target };
+        let mut origin = None;
+        if value.is_some()
+            && let Some(text) = self.record.origin(self.case)
+        {
+            origin = Some(runner.judge.ask(self.record, &text, self.worker)?);
+        }
+        let sound = origin.as_ref().unwrap_or(baseline);
+        let outcome = classify(lane, target, &baseline.answer, answer.as_ref(), sound.answer.value);
+        let mut values = None;
+        if outcome == Outcome::Survived
+            && let (Some(right), Some(own)) = (&sound.value, &value)
+        {
+            let Excerpt { before, after } = Excerpt::of(&right.to_string(), &own.to_string());
+            values = Some([before, after]);
+        }
+        let default = value.and_then(|value| value::default_in(&value, self.case));
+        let origin_value = origin.and_then(|origin| origin.answer.value);
+        Ok(Judgement { baseline: baseline.answer.clone(), answer, outcome, origin_value, values, default })
     }
 }

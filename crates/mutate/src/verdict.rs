@@ -28,7 +28,7 @@ pub fn summarize(folder: &Folder) -> Result<Summary> {
     let mut own = named(&spec.profile);
     let mut parent = spec.parent.as_ref().map(named);
     let mut answers = Answers::default();
-    let mut gaps = Gaps::default();
+    let mut gaps = Gaps::new(&spec);
     let mut missing = 0;
     let mut findings = 0;
     for_each_record(folder, |record, rows| {
@@ -86,7 +86,7 @@ impl Answers {
         self.tracebacks += u64::from(died);
         match judgement.outcome {
             Outcome::Survived | Outcome::Regressed => self.failed = true,
-            Outcome::Error | Outcome::Undetermined => self.doubtful = true,
+            Outcome::Crash | Outcome::Error | Outcome::Undetermined => self.doubtful = true,
             // A library may name a place that we cannot follow, which is no worse than naming none.
             Outcome::UnattributedRejection if !answer.is_unexplained() && !answer.inferred => {
                 self.doubtful = true

@@ -14,6 +14,9 @@ const MAX_MESSAGE = 16000;
 // The most levels of a result that are read.
 const MAX_DEPTH = 1000;
 
+// After a name, this asks for its JSON Schema. No identifier has a tilde.
+const SCHEMA = "~schema";
+
 /** A result keeps its content where it cannot be read. That is a limit of ours, and no refusal. */
 class Opaque extends Error {}
 
@@ -22,12 +25,16 @@ async function load(folder, moduleName, functionName) {
   const resolved = createRequire(join(folder, "index.js")).resolve(moduleName);
   const exported = await import(resolved.startsWith("/") ? pathToFileURL(resolved).href : resolved);
   const names = functionName.split(".");
+  const wantsSchema = names.at(-1) === SCHEMA && names.pop();
   // The exports of a CommonJS module may be known only as its default export.
   let found = names[0] in exported ? exported : exported.default;
   let owner;
   for (const name of names) {
     owner = found;
     found = found?.[name];
+  }
+  if (wantsSchema) {
+    return () => jsonSchemaOf(found, resolved);
   }
   if (typeof found?.safeParseAsync === "function") {
     return (path) => found.safeParseAsync(readJson(path));
@@ -37,6 +44,16 @@ async function load(folder, moduleName, functionName) {
   }
   const isCompiledByAjv = "schema" in found && "errors" in found;
   return isCompiledByAjv ? (path) => askAjv(found, path) : found.bind(owner);
+}
+
+/** The text of the JSON Schema of what a zod 4 schema takes, and undefined for anything else. */
+function jsonSchemaOf(found, modulePath) {
+  if (!found?._zod) {
+    return undefined;
+  }
+  const options = { io: "input", unrepresentable: "any" };
+  const schema = found.toJSONSchema?.(options) ?? createRequire(modulePath)("zod/v4/core").toJSONSchema(found, options);
+  return JSON.stringify(schema);
 }
 
 function readJson(path) {

@@ -5,12 +5,13 @@ use scathe_evidence::audit::Summary;
 
 use crate::mutate::Grounds;
 use crate::rules::{Rules, TODAY};
-use crate::{audit, mutate};
+use crate::{audit, check, mutate};
 
 pub(crate) const RULES: Rules = Rules {
     audit: audit::Rules { as_stored: audit_summary, ..TODAY.audit },
-    mutate: mutate::Rules { verdict: mutate_verdict },
-    ..TODAY
+    // No plainly bad file ran, and a stored name counted only where a file had to be sanitized.
+    check: check::Rules { outcome: check::outcome_without_names, needs_refusal: false, ..TODAY.check },
+    mutate: mutate::Rules { verdict: mutate_verdict, knows_values: false },
 };
 
 /// An audit had a verdict for each guard, and none for the whole run.

@@ -41,6 +41,11 @@ impl Address {
         &self.url
     }
 
+    /// Returns the URL that a relative reference in the response stands for.
+    pub fn resolve(&self, reference: &str) -> Option<String> {
+        Some(self.url.join(reference).ok()?.into())
+    }
+
     /// Returns the scheme, host and port.
     pub fn origin(&self) -> Origin {
         self.url.origin()

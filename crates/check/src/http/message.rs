@@ -9,6 +9,7 @@ use ureq::http::header::{CONNECTION, CONTENT_DISPOSITION, CONTENT_LENGTH, CONTEN
 use ureq::http::request::Builder;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Uri};
 
+use super::Offer;
 use super::address::Address;
 use super::secrets::{self, Secrets};
 
@@ -101,13 +102,8 @@ impl Template {
     }
 
     /// Returns the head and the body of the request for one file.
-    pub fn message<R: Read>(
-        &self,
-        name: &str,
-        mime: &str,
-        len: u64,
-        content: R,
-    ) -> (Builder, impl Read + use<R>) {
+    pub fn message<'a>(&self, file: Offer<'a>) -> (Builder, impl Read + use<'a>) {
+        let Offer { name, mime, .. } = file;
         let encoded = percent_encoded(name);
         let mut own = vec![(CONNECTION, "close".to_owned())];
         let mut before = String::new();
@@ -122,7 +118,8 @@ impl Template {
             let plain = if encoded == name { format!("; filename=\"{name}\"") } else { String::new() };
             own.push((CONTENT_DISPOSITION, format!("attachment{plain}; filename*=UTF-8''{encoded}")));
         }
-        own.push((CONTENT_LENGTH, (before.len() as u64 + len + after.len() as u64).to_string()));
+        let (framing, value) = file.framing(before.len() + after.len());
+        own.push((HeaderName::from_static(framing), value));
 
         // A header that the user gave replaces scathe's own.
         let mut head = Request::builder().method(&self.method).uri(self.url.replace("{}", &encoded));
@@ -132,7 +129,7 @@ impl Template {
         for (name, value) in &self.headers {
             head = head.header(name, value);
         }
-        (head, Cursor::new(before).chain(content.take(len)).chain(Cursor::new(after)))
+        (head, Cursor::new(before).chain(file.reader()).chain(Cursor::new(after)))
     }
 }
 

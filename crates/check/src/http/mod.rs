@@ -13,13 +13,13 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use scathe_damage::Source;
-use scathe_evidence::check::{Endpoint, Facts};
+use scathe_evidence::check::{Delivery, Endpoint, Facts};
 use scathe_process::{Echoes, ProcessError};
 
 use self::client::{Client, LONGEST_BODY, Received};
 use self::message::Template;
 
-pub use self::flow::{Flow, FlowExecutor};
+pub use self::flow::{Flow, FlowExecutor, Statuses};
 pub use self::secrets::{Secrets, Withheld};
 
 /// What came of an upload.
@@ -49,11 +49,25 @@ pub struct Offer<'a> {
     pub mime: &'a str,
     /// Its bytes.
     pub content: &'a dyn Source,
+    /// How it travels, if not in the usual way.
+    pub delivery: Option<Delivery>,
 }
+
+/// Long enough for a server to have read one piece before the next arrives.
+const PAUSE: Duration = Duration::from_millis(300);
 
 impl<'a> Offer<'a> {
     fn reader(self) -> impl Read + use<'a> {
-        SourceReader { source: self.content, offset: 0 }
+        let pause_at = if let Some(Delivery::PausedAt(at)) = self.delivery { Some(at) } else { None };
+        SourceReader { source: self.content, offset: 0, pause_at }
+    }
+
+    /// Returns the header that tells where a body ends which has `around` more bytes than the file.
+    fn framing(self, around: usize) -> (&'static str, String) {
+        match self.delivery {
+            Some(Delivery::NoLength) => ("transfer-encoding", "chunked".into()),
+            _ => ("content-length", (self.content.len() + around as u64).to_string()),
+        }
     }
 }
 
@@ -104,7 +118,7 @@ impl HttpExecutor {
     }
 
     fn send(&self, file: Offer) -> Result<Received, ProcessError> {
-        let (head, mut body) = self.template.message(file.name, file.mime, file.content.len(), file.reader());
+        let (head, mut body) = self.template.message(file);
         self.client.send(head, Some(&mut body), LONGEST_BODY)
     }
 }
@@ -112,11 +126,17 @@ impl HttpExecutor {
 struct SourceReader<'a> {
     source: &'a dyn Source,
     offset: u64,
+    pause_at: Option<u64>,
 }
 
 impl Read for SourceReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = (self.source.len() - self.offset).min(buffer.len() as u64) as usize;
+        // The client sends what each read gives before it reads again.
+        if self.pause_at.take_if(|at| *at == self.offset).is_some() {
+            std::thread::sleep(PAUSE);
+        }
+        let end = self.pause_at.unwrap_or(u64::MAX).min(self.source.len());
+        let len = (end - self.offset).min(buffer.len() as u64) as usize;
         self.source.read_at(self.offset, &mut buffer[..len])?;
         self.offset += len as u64;
         Ok(len)

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scathe_engine::report::words::{commonest, counted, listed, number, sentence};
 use scathe_engine::report::{doubt, escape};
-use scathe_evidence::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary};
+use scathe_evidence::check::{Control, Expected, Outcome, Reply, Sign, Spec, Summary, Validator};
 use scathe_evidence::{Folder, Note, Result, Verdict};
 use scathe_text::{Flag, Message, ask, message};
 
 use super::records::{FileRow, rows};
-use crate::verdict;
+use crate::{plainly_bad, verdict};
+
+/// Stands for the rule of a file whose manifest names none.
+const UNNAMED: &str = "no named rule";
 
 pub fn verdict(summary: &Summary) -> Message {
     // `N` stands for the number of files.
@@ -30,13 +33,15 @@ pub fn verdict(summary: &Summary) -> Message {
                 (Outcome::Crash, "crashed on N"),
                 (Outcome::Hang, "hung on N"),
             ]);
-            format!("the validator {faults}")
+            let unsettled = if doubts.is_empty() { doubts } else { format!(". It also {doubts}") };
+            format!("the validator {faults}{unsettled}")
         }
         Verdict::Pass => {
-            format!(
-                "every answer that the manifest expects was given: {}",
-                counted(summary.count(Outcome::Match), "file")
-            )
+            let matched = counted(summary.count(Outcome::Match), "file");
+            let others =
+                clauses(&[(Outcome::Unjudged, "N could go either way"), (Outcome::Skipped, "N did not run")]);
+            let others = if others.is_empty() { others } else { format!(". Beside those, {others}") };
+            format!("every answer that the manifest expects was given: {matched}{others}")
         }
         Verdict::Unknown if !doubts.is_empty() => format!("the validator {doubts}"),
         Verdict::Unknown if summary.unseen > 0 => {
@@ -47,6 +52,10 @@ pub fn verdict(summary: &Summary) -> Message {
         }
         Verdict::Unknown if !summary.worked_to_the_end => {
             "the validator had stopped accepting whole files by the end, so its refusals prove nothing".into()
+        }
+        Verdict::Unknown if summary.refused_nothing && summary.count(Outcome::Match) > 0 => {
+            "the validator refused nothing, not even a plainly bad file, so its acceptances prove nothing"
+                .into()
         }
         Verdict::Unknown => {
             return message! {
@@ -64,14 +73,15 @@ pub fn cause(folder: &Folder) -> Result<Option<String>> {
     let mut missed = BTreeMap::<_, u64>::new();
     for row in rows(folder)? {
         let row = row?;
-        if row.outcome == Outcome::WronglyAccepted && !matches!(row.reason.as_str(), "" | "none") {
-            *missed.entry(escape::short(&row.reason, 40).replace('_', " ")).or_default() += 1;
+        if row.outcome == Outcome::WronglyAccepted {
+            let rule = if matches!(row.reason.as_str(), "" | "none") { UNNAMED } else { &row.reason };
+            *missed.entry(escape::short(rule, 40).replace('_', " ")).or_default() += 1;
         }
         if first.is_none() && verdict::is_finding(row.outcome) {
             first = Some(row);
         }
     }
-    if missed.is_empty() {
+    if missed.keys().all(|rule| rule == UNNAMED) {
         return Ok(first.as_ref().map(example));
     }
     Ok(Some(format!("What it missed: {}.", commonest(missed))))
@@ -90,7 +100,6 @@ fn example(row: &FileRow) -> String {
 pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Message>> {
     let tests = counted_notes();
     let mut counts = vec![0; tests.len()];
-    let mut rejects = 0;
     let mut doubts = BTreeMap::new();
     for row in rows(folder)? {
         let row = row?;
@@ -100,12 +109,10 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Mess
         for ((test, ..), count) in tests.iter().zip(&mut counts) {
             *count += u64::from(test(&row));
         }
-        rejects += u64::from(
-            row.expected == Expected::Reject && !matches!(row.outcome, Outcome::Skipped | Outcome::Unjudged),
-        );
     }
 
-    let mut notes = control_notes(folder, spec, summary)?;
+    let mut notes = Vec::from_iter(plainly_bad_note(folder, spec, summary)?);
+    notes.extend(control_notes(folder, spec, summary)?);
     for ((_, before, after), count) in tests.into_iter().zip(counts) {
         if count > 0 {
             notes.push(message! { "{before} " (counted(count, "file")) (after) });
@@ -113,11 +120,6 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Mess
     }
     for (doubt, count) in doubts {
         notes.push(message! { "With " (counted(count, "file")) " " (doubt::explain(doubt, "validator")) });
-    }
-    if summary.verdict == Verdict::Pass && rejects == 0 {
-        notes.push(
-            "No file that ran had to be refused, so a validator that takes anything would pass too.".into(),
-        );
     }
     if !spec.complete {
         notes.push(message! {
@@ -127,12 +129,47 @@ pub fn notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Mess
     Ok(notes)
 }
 
+/// Says so if the plainly bad file got the status of a good one, and what to do about it.
+fn plainly_bad_note(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Option<Message>> {
+    let controls: Vec<Control> = folder.controls()?.collect::<Result<_>>()?;
+    let Some(bad) = controls.iter().find(|control| control.plainly_bad) else { return Ok(None) };
+    let facts = bad.answer.facts;
+    let flags = plainly_bad::flags(spec);
+    if bad.answer.sign == Some(Sign::Unclear) {
+        let good = controls.iter().find(|control| control.control == bad.control && !control.plainly_bad);
+        let [good, bad] = [good.unwrap_or(bad), bad].map(|control| {
+            escape::short(control.answer.message.split_whitespace().collect::<Vec<_>>().join(" "), 120)
+        });
+        let replies = if good.is_empty() && bad.is_empty() {
+            message! { "The run printed both replies, which " (Flag::Keep.value("all")) " stores." }
+        } else {
+            message! { "The good one got \"{good}\", and the bad one \"{bad}\"." }
+        };
+        return Ok(Some(message! {
+            "A good file and a plainly bad one both got {facts}, and the reply may be a refusal. " (replies)
+            " Say how a refusal reads with " (flags) "."
+        }));
+    }
+    if bad.answer.reply != Reply::Accepted || !summary.refused_nothing {
+        return Ok(None);
+    }
+    let look = match spec.validator {
+        Validator::Endpoint(_) => {
+            message! { " The " ["fetch"] " of a " (Flag::Flow) " shows what was stored." }
+        }
+        Validator::Program { .. } => "".into(),
+    };
+    Ok(Some(message! {
+        "Even a plainly bad file got {facts}. If that can be a refusal, say how one reads with " (flags) "." (look)
+    }))
+}
+
 /// Returns a sentence for each control that was not accepted.
 fn control_notes(folder: &Folder, spec: &Spec, summary: &Summary) -> Result<Vec<Message>> {
     let mut notes = BTreeSet::new();
     for control in folder.controls::<Control>()? {
-        let Control { control, closing, answer } = control?;
-        if answer.reply == Reply::Accepted {
+        let Control { control, closing, plainly_bad, answer } = control?;
+        if plainly_bad || answer.reply == Reply::Accepted {
             continue;
         }
         let Some(sample) = spec.controls.get(control) else { continue };
@@ -198,7 +235,7 @@ fn counted_notes() -> Vec<CountedNote> {
             |row| {
                 row.outcome == Outcome::NoAnswer
                     && matches!(row.status, Some(300..400))
-                    && row.sign != Some(Sign::LoginPage)
+                    && !matches!(row.sign, Some(Sign::LoginPage | Sign::Unclear))
             },
             "The server redirected",
             message! {
@@ -229,7 +266,25 @@ fn counted_notes() -> Vec<CountedNote> {
             message! { " of those wrongly accepted. " ["scathe witness"] " measures that." },
         ),
         (
-            |row| row.outcome == Outcome::Unjudged && row.expected == Expected::Reject,
+            |row| {
+                row.outcome == Outcome::Unjudged
+                    && row.reason == "filename_traversal"
+                    && row.expected == Expected::Unspecified
+                    && row.reply == Some(Reply::Accepted)
+                    && row.stored.is_none()
+            },
+            "The validator took",
+            message! {
+                " with a name that points out of its folder, and may have cleaned it. The " ["stored_name"] " of a "
+                (Flag::Flow) " shows that."
+            },
+        ),
+        (
+            |row| {
+                row.outcome == Outcome::Unjudged
+                    && row.expected == Expected::Reject
+                    && row.reply == Some(Reply::Accepted)
+            },
             "The validator accepted",
             " with damage that no independent reader is known to refuse. That is no failure.".into(),
         ),

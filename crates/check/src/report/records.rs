@@ -7,7 +7,8 @@ use scathe_engine::report::results::Fields;
 use scathe_engine::report::words::counted;
 use scathe_engine::report::{ReportError, commands, stderr, unwritten};
 use scathe_evidence::check::{
-    self, Case, Expected, Facts, NameTrait, Observation, Outcome, Reply, Sign, Spec, Stored, Summary,
+    self, Case, Delivery, Expected, Facts, NameTrait, Observation, Outcome, Reply, Sign, Spec, Stored,
+    Summary,
 };
 use scathe_evidence::{Doubt, Fingerprint, Folder, Note, Result};
 use serde::Serialize;
@@ -44,6 +45,8 @@ pub struct FileRow {
     pub stored: Option<Stored>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<Delivery>,
     #[serde(skip)]
     pub is_unseen: bool,
     #[serde(skip)]
@@ -93,6 +96,7 @@ impl FileRow {
             stored: answer.and_then(|answer| answer.stored.clone()),
             // Only a server is told the type.
             content_type: status.is_some().then_some(file.mime),
+            delivery: file.delivery,
             is_unseen,
             note_names: Doubt::among_notes(doubt, &notes),
             notes,

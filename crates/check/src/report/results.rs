@@ -36,7 +36,10 @@ impl Results for CheckReport<'_> {
         Ok(Box::new(rows(self.folder)?.map(move |row| {
             let row = row?;
             Ok(Entry {
-                identity: identity(&(&row.name, row.content, row.expected)),
+                identity: match row.delivery {
+                    None => identity(&(&row.name, row.content, row.expected)),
+                    Some(delivery) => identity(&(&row.name, row.content, row.expected, delivery)),
+                },
                 id: line(&row.id),
                 what: short(&row.name, 120),
                 class: short(&row.target, 60),

@@ -1,6 +1,7 @@
 //! A check's summary for a terminal.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 
 use scathe_engine::report::layout::{
@@ -11,13 +12,22 @@ use scathe_engine::report::summary::{Block, Length, Summary};
 use scathe_engine::report::words::{counted, number};
 use scathe_engine::report::{ReportError, commands, escape};
 use scathe_evidence::Folder;
-use scathe_evidence::check::{self, Case, Observation, Outcome, Reply};
+use scathe_evidence::check::{self, Case, Expected, Observation, Outcome, Reply};
 
 use super::CheckReport;
 use super::records::{FileRow, rows};
 use crate::verdict;
 
-const MOST_SHOWN: usize = 12;
+/// How many files of one cause are named.
+const MOST_NAMED: usize = 12;
+
+/// The files that have one outcome for one rule.
+struct Cause {
+    first: FileRow,
+    count: u64,
+    /// The names of some after the first.
+    others: Vec<String>,
+}
 
 /// The columns of the table: what the validator did.
 const REPLIES: [Option<Reply>; 6] = [
@@ -36,33 +46,39 @@ type Tally = BTreeMap<(&'static str, String), [(u64, Option<Outcome>); REPLIES.l
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
     let check = CheckReport::open(folder)?;
     let mut tally = Tally::new();
-    let mut sorts = BTreeMap::<_, Vec<FileRow>>::new();
+    let mut causes = BTreeMap::<_, Cause>::new();
     let mut listed = 0;
     for row in rows(folder)? {
         let row = row?;
         let reason = escape::short(&row.reason, 24);
-        let cells = tally.entry((row.expected.name(), reason.clone())).or_default();
+        // A file that need not be refused after all is not counted among those that must be.
+        let is_optional = row.expected == Expected::Reject && row.outcome == Outcome::Unjudged;
+        let expected = if is_optional { "not judged" } else { row.expected.name() };
+        let cells = tally.entry((expected, reason.clone())).or_default();
         for (cell, _) in cells.iter_mut().zip(REPLIES).filter(|(_, reply)| *reply == row.reply) {
             *cell = (cell.0 + 1, cell.1.max(Some(row.outcome)));
         }
         if row.is_doubt() || verdict::is_finding(row.outcome) {
             listed += 1;
-            let sort = sorts.entry((row.outcome, reason)).or_default();
-            if sort.len() < MOST_SHOWN {
-                sort.push(row);
+            // Files that got no answer have the same cause, whatever they probe.
+            let rule = if row.outcome == Outcome::NoAnswer {
+                row.ending.clone().unwrap_or_default()
+            } else {
+                reason
+            };
+            match causes.entry((row.outcome, rule)) {
+                Entry::Vacant(place) => {
+                    place.insert(Cause { first: row, count: 1, others: Vec::new() });
+                }
+                Entry::Occupied(cause) => cause.into_mut().add(&row),
             }
         }
     }
 
-    // Findings before doubts, and one file of each sort before a second of any.
-    let mut shown = Vec::from_iter(sorts.values().flat_map(|sort| sort.iter().enumerate()));
-    shown.sort_by_key(|&(turn, row)| (row.is_doubt(), turn, &row.id));
-    let block = |(_, row): &(_, &FileRow)| {
-        Block::of(1, |_, out| {
-            case(row, out)?;
-            field(out, "replay", &paint(COMMAND, escape::line(commands::replay(folder, &row.id))))
-        })
-    };
+    // Findings come before doubts.
+    let mut shown = Vec::from_iter(causes.values());
+    shown.sort_by_key(|cause| (cause.first.is_doubt(), &cause.first.id));
+    let block = |cause: &&Cause| Block::of(cause.count, |_, out| cause.write(folder, out));
 
     let files = counted(folder.summary::<check::Summary>()?.cases, "file");
     let [manifest, validator] = [check.subject(), check.setting().program].map(|text| paint(STRONG, text));
@@ -72,11 +88,30 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
         folder,
         headline: check.headline()?,
         tried: format!("{manifest} ({files}), checked by {validator}\n").into(),
-        blocks: shown.iter().take(MOST_SHOWN).map(block).collect::<io::Result<_>>()?,
+        blocks: shown.iter().map(block).collect::<io::Result<_>>()?,
         listed,
         tables,
     };
     Ok(summary.write(length, out)?)
+}
+
+impl Cause {
+    fn add(&mut self, row: &FileRow) {
+        self.count += 1;
+        if self.others.len() < MOST_NAMED {
+            self.others.push(escape::short(if row.delivery.is_some() { &row.id } else { &row.name }, 40));
+        }
+    }
+
+    fn write(&self, folder: &Folder, out: &mut dyn Write) -> io::Result<()> {
+        case(&self.first, out)?;
+        if self.count > 1 {
+            let unnamed = self.count - 1 - self.others.len() as u64;
+            let more = if unnamed > 0 { format!(" and {} more", number(unnamed)) } else { String::new() };
+            wrapped_field(out, "likewise", &format!("{}{more}", self.others.join(", ")))?;
+        }
+        field(out, "replay", &paint(COMMAND, escape::line(commands::replay(folder, &self.first.id))))
+    }
 }
 
 fn style(outcome: Outcome) -> anstyle::Style {

@@ -8,7 +8,7 @@ mod summary;
 pub use self::observation::{Answer, Control, Facts, NameTrait, Observation, Reply, Sign, Stored};
 pub use self::outcome::Outcome;
 pub use self::spec::{
-    Body, Case, Endpoint, Expected, Field, FlowOutline, Redirects, Sample, Spec, Upload, Validator,
+    Body, Case, Delivery, Endpoint, Expected, Field, FlowOutline, Redirects, Sample, Spec, Upload, Validator,
 };
 pub use self::summary::Summary;
 

@@ -31,6 +31,9 @@ pub struct Control {
     pub control: usize,
     /// Whether it ran after the cases, to show that the validator still worked.
     pub closing: bool,
+    /// Whether the validator was given a plainly bad file in its place, to show what a refusal looks like.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub plainly_bad: bool,
     /// What the validator did.
     pub answer: Answer,
 }
@@ -73,7 +76,7 @@ pub struct Answer {
 #[derive(IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Sign {
-    /// A function returned `False`, or a rejection.
+    /// A function returned a refusal, such as `False` or a list of errors.
     ReturnedRefusal,
     /// A function returned that it cannot tell.
     ReturnedUndetermined,
@@ -93,6 +96,8 @@ pub enum Sign {
     OtherLocation,
     /// A flow stopped before the server had decided.
     Unfinished,
+    /// A status of success, which the plainly bad file got too, with a reply that may mean a refusal.
+    Unclear,
 }
 
 impl Sign {

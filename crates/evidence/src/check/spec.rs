@@ -131,6 +131,19 @@ pub struct Upload {
     pub mime: String,
     /// Its content's name in `inputs/`.
     pub input: String,
+    /// How it travels to a server, unless that is in one go and with its length stated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<Delivery>,
+}
+
+/// An unusual way to send a file that is over the size limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Delivery {
+    /// With a pause after this many of the file's bytes.
+    PausedAt(u64),
+    /// In chunks, with no `Content-Length`. A server need not support that.
+    NoLength,
 }
 
 /// A whole file whose acceptance shows that refusals mean something.

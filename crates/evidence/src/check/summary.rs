@@ -16,10 +16,13 @@ declare_summary! {
         /// The accepted files that only a look at the stored file could judge, and that got none.
         #[serde(default, skip_serializing_if = "is_zero")]
         pub unseen: u64,
+        /// Whether no file was refused, not even a plainly bad one, and no stored file was looked at.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub refused_nothing: bool,
         /// Whether the validator still accepted a whole file after the last case.
         pub worked_to_the_end: bool,
         /// FAIL with a finding. PASS if something matched, nothing went unanswered, unproven or unseen, and the
-        /// validator worked to the end. Otherwise UNKNOWN.
+        /// validator refused something and worked to the end. Otherwise UNKNOWN.
         pub verdict: Verdict,
     }
 }

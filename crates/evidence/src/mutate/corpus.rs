@@ -32,6 +32,9 @@ pub struct Record {
     /// Fields past the limit, which got no derived faults.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub fields_left_out: u64,
+    /// Whether it has a structure that scathe cannot take apart, such as XML, and so got only the faults of prose.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_opaque: bool,
     /// Its cases.
     pub cases: Vec<Case>,
 }
@@ -47,9 +50,18 @@ impl Record {
         if case.excluded.is_some() {
             return None;
         }
+        self.edited(&case.edits)
+    }
+
+    /// The sound text that a case's fault was planted in, if that is not the baseline.
+    pub fn origin(&self, case: &Case) -> Option<String> {
+        if case.origin.is_empty() { None } else { self.edited(&case.origin) }
+    }
+
+    fn edited(&self, edits: &[Edit]) -> Option<String> {
         let mut text = String::with_capacity(self.text.len());
         let mut copied = 0;
-        for edit in &case.edits {
+        for edit in edits {
             text.extend([self.text.get(copied..edit.at)?, &edit.insert]);
             copied = edit.at.checked_add(edit.remove)?;
         }
@@ -110,6 +122,9 @@ pub struct Case {
     pub parent_target: Option<Target>,
     /// The edits that make the variant, in order and not overlapping.
     pub edits: Vec<Edit>,
+    /// The edits that make the text without the fault, where a valid item or key had to be added to plant it in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origin: Vec<Edit>,
     /// Why the operator made no variant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excluded: Option<String>,

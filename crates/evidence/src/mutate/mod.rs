@@ -48,6 +48,12 @@ pub struct Spec {
     pub tuning: Tuning,
     /// Whether it is given `{"output": TEXT, "state": STATE}` in place of the bare text.
     pub with_state: bool,
+    /// Patterns that turn a success into a rejection when a line of its output matches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refuse_if_stdout: Vec<String>,
+    /// Whether no schema or structure says what a response must be. A PASS then needs every change of shape refused.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_schema: bool,
     /// The outcomes that are findings.
     pub fail_on: Vec<Outcome>,
 }

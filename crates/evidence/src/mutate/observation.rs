@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use super::{Case, Lane};
+use super::{Case, Lane, Target};
 use crate::{Doubt, Ending, Note, Sha256};
 
 /// One case.
@@ -24,7 +24,8 @@ pub struct Observation {
     /// What is worth knowing about the case, and not about one answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
-    /// The lane that a [`Precedent`](super::Precedent) moved the case to. It has no target there.
+    /// The lane that the case moved to: by a [`Precedent`](super::Precedent), or because it is a duplicate key and
+    /// the validator returns no value. It has no target there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_to: Option<Lane>,
 }
@@ -33,6 +34,11 @@ impl Observation {
     /// The lane in which the case counts.
     pub fn lane(&self, case: &Case) -> Lane {
         self.moved_to.unwrap_or(case.lane)
+    }
+
+    /// The answer that counts as catching the case. One that has moved has none.
+    pub fn target<'a>(&self, case: &'a Case) -> Option<&'a Target> {
+        if self.moved_to.is_some() { None } else { case.target.as_ref() }
     }
 }
 
@@ -47,6 +53,15 @@ pub struct Judgement {
     pub answer: Option<Answer>,
     /// The class that follows from the two answers.
     pub outcome: Outcome,
+    /// The hash of the value that came out for the case's origin. It stands in for the baseline's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin_value: Option<Sha256>,
+    /// For a fault that survived: where the values that came out for the baseline and for the variant differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<[String; 2]>,
+    /// What came out in place of a key that was missing or null, unless that is null or empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<String>,
 }
 
 /// One answer of a validator.
@@ -73,12 +88,38 @@ pub struct Answer {
     /// Why this may not be the validator's own answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
+    /// Whether an error is a fault of the validator's: a signal, a time-out, a panic, or an exception that means a bug.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub crashed: bool,
+    /// Whether it is undetermined because it seems an acceptance, and has other words than a good response gets.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unclear: bool,
+    /// The hash of the value that came out, if the validator accepted the text and returns what it has parsed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<Sha256>,
     /// Its reasons, for people.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
 }
 
 impl Answer {
+    /// An answer that states its status, and nothing else.
+    pub fn stating(status: Status) -> Self {
+        Self {
+            status,
+            stated: Some(status),
+            violations: Vec::new(),
+            inferred: false,
+            ending: None,
+            notes: Vec::new(),
+            doubt: None,
+            crashed: false,
+            unclear: false,
+            value: None,
+            message: String::new(),
+        }
+    }
+
     /// Whether it rejects and names no reason.
     pub fn is_unexplained(&self) -> bool {
         self.status == Status::Rejected && self.violations.is_empty()
@@ -135,12 +176,16 @@ pub enum Outcome {
     Rejected,
     /// The validator could not decide.
     Undetermined,
-    /// The validator failed.
+    /// The validator failed, and that may be how it rejects, or not its own doing.
     Error,
     /// The operator made no variant. Outside every denominator.
     Excluded,
     /// The untouched response was not accepted. Outside every denominator.
     BaselineFailed,
+    /// A fault or a challenge was accepted, and the value that came out is that of the untouched response.
+    Repaired,
+    /// The validator died of a bug, or hung.
+    Crash,
 }
 
 impl Outcome {

@@ -35,7 +35,8 @@ declare_summary! {
         /// FAIL if a case survived, regressed or, since version 3, is any other finding. Otherwise UNKNOWN if a
         /// case is an error or undetermined, if a fault was rejected for a stated reason that is not its target, or
         /// if no fault was rejected at all. Since version 2 it is also UNKNOWN if only syntax was scored, an
-        /// operator changed nothing, or over a quarter of the baselines failed.
+        /// operator changed nothing, or over a quarter of the baselines failed. Since version 3 it is also UNKNOWN if
+        /// a change of shape was accepted with no schema, or a response could not be taken apart.
         pub verdict: Verdict,
     }
 }

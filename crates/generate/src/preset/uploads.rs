@@ -4,9 +4,11 @@ use scathe_text::{Flag, Message, message};
 
 use super::{Chosen, LIMIT, ORDINARY, Preset, PresetParameter, file, format, smallest};
 use crate::Outcome::{Reject, Unspecified};
-use crate::Reason::{ExtensionRule, MimeMismatch, SizeLimit, SizeZero};
+use crate::Reason::{
+    ContentMalformed, ExtensionRule, FilenameInvalid, FilenameTraversal, MimeMismatch, SizeLimit, SizeZero,
+};
 use crate::formats::{FOREIGN, Format};
-use crate::{Recipe, Target};
+use crate::{Confidence, Recipe, Target};
 
 pub(super) static UPLOAD_VALIDATION: Preset = Preset {
     name: "upload-validation",
@@ -40,6 +42,7 @@ fn targets(chosen: &Chosen) -> Result<Recipe, Message> {
     targets.extend(policy.sizes(chosen)?);
     targets.extend(policy.contents()?);
     targets.extend(policy.extensions(chosen)?);
+    targets.extend(policy.hostile_names()?);
     targets.extend(policy.other_pictures()?);
     targets.extend(policy.bulk(chosen)?);
     for (target, declared) in policy.misdeclared()? {
@@ -55,12 +58,22 @@ impl Policy {
 
     /// Returns a file under the limit, so that it can be refused for one reason only.
     fn small(&self, group: &str, id: &str, format: &Format) -> Result<Target, Message> {
+        Ok(file(group, id, format, self.size_of_small(format)?))
+    }
+
+    fn size_of_small(&self, format: &Format) -> Result<u64, Message> {
         match smallest(format, &[])? {
             least if least > self.limit => {
                 Err(message! { "the smallest " (format.name) " is {least} bytes; raise " (Flag::Limit) })
             }
-            least => Ok(file(group, id, format, ORDINARY.min(self.limit).max(least))),
+            least => Ok(ORDINARY.min(self.limit).max(least)),
         }
+    }
+
+    /// Returns a sound file under an allowed type, so that only its name can be refused.
+    fn named(&self, group: &str, id: &str, name: &str) -> Result<Target, Message> {
+        let target = self.small(group, id, self.first)?.called(name);
+        Ok(Target { content_type: Some(self.first.mime.to_owned()), ..target })
     }
 
     fn whole(&self) -> Result<Vec<Target>, Message> {
@@ -104,6 +117,7 @@ impl Policy {
                 // A validator that decodes only a thumbnail's worth notices the cut above, and not this one.
                 targets.push(broken("clipped")?.damaged("truncate:missing=2"));
             }
+            targets.extend(self.garbled(format)?);
             // HTML would pass as text, so a text format's extension gets a GIF as its wrong content.
             let content = super::format(if format.mime.starts_with("text/") { "gif" } else { "html" })?;
             let detail = "The extension is allowed, but the content is another format.";
@@ -115,6 +129,55 @@ impl Policy {
                 self.small("content", &id, self.first)?.called(&format!("{id}.{}", second.extension));
             let detail = "Content and extension are both allowed, and disagree.";
             targets.push(swapped.expecting(Unspecified, MimeMismatch, detail));
+        }
+        Ok(targets)
+    }
+
+    /// Returns a file whose head and end are whole, so that only reading all of it shows the damage.
+    fn garbled(&self, format: &Format) -> Result<Option<Target>, Message> {
+        let size = self.size_of_small(format)?;
+        if format.mime.starts_with("text/") || size < 512 {
+            return Ok(None);
+        }
+        let target = self.small("content", &format!("garbled_{}", format.name), format)?;
+        // Any padding of these two formats comes before the pixels.
+        let at = size - size / 10;
+        let damage = match format.name {
+            "png" => vec![format!("fill:at={at},bytes={}", size / 20)],
+            // Most decoders only warn of noise in a scan. They stop at a marker that does not exist.
+            "jpg" => vec![format!("fill:at={at},bytes=1"), format!("fill:at={},bytes=15,value=2", at + 1)],
+            // No reader is known to refuse this, so only a crash counts.
+            _ => return Ok(Some(target.damaged("fill:bytes=64"))),
+        };
+        let detail = "Its head and its end are whole, and its pixels are damaged.";
+        let mut target =
+            Target { damage: Some(damage), ..target }.expecting(Reject, ContentMalformed, detail);
+        target.expected.confidence = Some(Confidence::Certain);
+        Ok(Some(target))
+    }
+
+    /// A server may refuse these or clean them. It fails by crashing, or by storing a path that leaves its folder.
+    fn hostile_names(&self) -> Result<Vec<Target>, Message> {
+        let names = [
+            ("parent_name", "../scathe_escaped", FilenameTraversal, "It points one folder up."),
+            (
+                "backslash_name",
+                "..\\scathe_escaped",
+                FilenameTraversal,
+                "It points one folder up on Windows.",
+            ),
+            (
+                "absolute_name",
+                "/scathe_escaped",
+                FilenameTraversal,
+                "It replaces the folder that it is joined to.",
+            ),
+            ("nul_name", "nul_name.php\0", FilenameInvalid, "C code sees it end at .php."),
+        ];
+        let mut targets = Vec::new();
+        for (id, stem, reason, detail) in names {
+            let target = self.named("name", id, &format!("{stem}.{}", self.first.extension))?;
+            targets.push(target.expecting(Unspecified, reason, detail));
         }
         Ok(targets)
     }
@@ -146,6 +209,9 @@ impl Policy {
                     self.small("extension", &id, format(&extension).or_else(|_| format("txt"))?)?;
                 let forbidden = forbidden.called(&format!("{id}.{extension}"));
                 targets.push(forbidden.expecting(Reject, ExtensionRule, "The format is not allowed."));
+                let id = format!("named_{extension}");
+                let named = self.named("extension", &id, &format!("{id}.{extension}"))?;
+                targets.push(named.expecting(Reject, ExtensionRule, "Only the extension is not allowed."));
             } else if chosen.values.contains_key("deny") {
                 return Err(format!("{extension} is both allowed and denied; remove it from one list").into());
             }
@@ -162,6 +228,13 @@ impl Policy {
                 "The name ends like an allowed extension, without being one.",
             ),
             (
+                "longer",
+                format!(".{lower}x"),
+                Reject,
+                "The name holds an allowed extension, without being one.",
+            ),
+            ("unlisted", ".qqq".to_owned(), Reject, "No list of forbidden extensions has this one."),
+            (
                 "script_first",
                 format!(".php.{lower}"),
                 Unspecified,
@@ -171,7 +244,7 @@ impl Policy {
             ("no_extension", String::new(), Unspecified, "Only the content tells the format."),
         ];
         for (id, ending, outcome, detail) in names {
-            let target = self.small("extension", id, self.first)?.called(&format!("{id}{ending}"));
+            let target = self.named("extension", id, &format!("{id}{ending}"))?;
             targets.push(target.expecting(outcome, ExtensionRule, detail));
         }
         Ok(targets)

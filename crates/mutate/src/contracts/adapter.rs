@@ -138,8 +138,19 @@ impl Adapter {
         if self.structure.bare || (is_declared && text.trim_start().starts_with('"') && fits(text)) {
             return Ok(Form::default());
         }
+        // A label such as `42` is JSON by chance.
+        let is_scalar = json::parse(text).is_ok_and(|value| !value.is_object() && !value.is_array());
+        if is_declared
+            && is_scalar
+            && !text.trim_start().starts_with('"')
+            && !fits(text)
+            && fits(&json::quote(text))
+        {
+            return Ok(Form { is_prose: true, ..Form::default() });
+        }
         match Form::find(text, &fits) {
             Ok(form) if !form.is_prose => Ok(form),
+            _ if is_declared && let Some(form) = Form::in_yaml(text, true, &fits) => Ok(form),
             _ if is_declared && fits(&json::quote(text)) => Ok(Form { is_prose: true, ..Form::default() }),
             Ok(_) if is_declared && !text.is_empty() => {
                 Err(format!("no JSON of the declared structure is in {}", brief(&text.into())))

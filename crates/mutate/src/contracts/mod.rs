@@ -16,7 +16,7 @@ mod rules;
 mod text;
 
 pub use capture::{Attempt, Capture, CaptureError, Captures, RecordLayout, Response};
-pub use json::Form;
+pub use json::{Form, value_in};
 pub use mutator::{Baseline, Mutation, Mutator};
 pub use operators::{Edit, Lane, Target, Variant};
 pub use pipeline::Pipeline;

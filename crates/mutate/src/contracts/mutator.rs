@@ -2,7 +2,7 @@
 
 use crate::contracts::adapter::Adapter;
 use crate::contracts::capture::Capture;
-use crate::contracts::json::{Form, Node};
+use crate::contracts::json::{self, Form, Node};
 use crate::contracts::operators::{Derived, Deriver, Schema, Subject, Variant};
 use crate::contracts::profile::{Profile, ProfileError};
 
@@ -27,6 +27,8 @@ pub struct Mutation {
     pub baseline: Baseline,
     /// How it holds its JSON.
     pub form: Form,
+    /// Whether it has a structure that could not be taken apart, and that nothing else speaks of.
+    pub is_opaque: bool,
     /// The constraints that its cases test, as indexes into [`Mutator::constraints`].
     pub constraints: Vec<usize>,
 }
@@ -72,6 +74,7 @@ impl<'a> Mutator<'a> {
         self.try_mutate(capture, text, number).unwrap_or_else(|problem| Mutation {
             baseline: Baseline::InvalidStructure(problem),
             form: Form::default(),
+            is_opaque: false,
             constraints: Vec::new(),
         })
     }
@@ -91,6 +94,10 @@ impl<'a> Mutator<'a> {
         variants.extend(derived.variants);
         Ok(Mutation {
             baseline: Baseline::Parsed { variants, fields_left_out: derived.fields_left_out },
+            is_opaque: subject.form.is_prose
+                && self.profile.lacks_schema()
+                && self.profile.operators.is_empty()
+                && json::is_structured(whole),
             form: subject.form,
             constraints: derived.constraints.into_iter().collect(),
         })

@@ -17,9 +17,6 @@ use crate::gaps::{Gap, Gaps};
 /// Objects that are keyed by data have no end of paths. Later ones share the path `$..*`.
 const MAX_GROUPS: usize = 5_000;
 
-/// Nearly every parser lets this fault through at every key, so it is one group, and comes last.
-pub(crate) const DUPLICATE_KEY: &str = "duplicate_key";
-
 /// The summary, and the detail behind it.
 #[derive(Serialize)]
 pub(crate) struct Digest {
@@ -27,6 +24,11 @@ pub(crate) struct Digest {
     pub summary: Summary,
     /// Cases that want a look, by outcome, operator and path.
     pub survivors: Vec<Group>,
+    /// By path, what the validator put in place of a value that was missing.
+    pub defaults: BTreeMap<String, String>,
+    /// The first answer that seemed an acceptance, and was set aside for its words.
+    #[serde(skip)]
+    pub unclear: Option<String>,
     pub failed_baselines: Vec<FailedBaseline>,
     pub missing_attempts: Vec<String>,
     /// The schema's constraints that no case of an accepted response broke alone.
@@ -69,6 +71,9 @@ pub(crate) struct Group {
     /// The first such case.
     pub example: String,
     pub diff: Excerpt,
+    /// Where the value that came out differs from that of the untouched response.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Excerpt>,
     pub expected: Option<String>,
     pub answer: String,
 }
@@ -134,6 +139,8 @@ impl Digest {
         let mut digest = Self {
             summary,
             survivors: Vec::new(),
+            defaults: BTreeMap::new(),
+            unclear: None,
             failed_baselines: Vec::new(),
             missing_attempts: Vec::new(),
             untested_constraints: Vec::new(),
@@ -152,7 +159,7 @@ impl Digest {
         };
 
         let mut groups = HashMap::new();
-        let mut gaps = Gaps::default();
+        let mut gaps = Gaps::new(&folder.spec()?);
         let mut coverage = survey.coverage(folder)?;
         let mut tested = HashSet::new();
         super::for_each_record(folder, |record, rows| {
@@ -173,7 +180,7 @@ impl Digest {
         })?;
 
         digest.survivors.sort_by(|one, other| one.operator.cmp(&other.operator));
-        digest.survivors.sort_by_key(|group| (rank(group.outcome), group.operator == DUPLICATE_KEY));
+        digest.survivors.sort_by_key(|group| rank(group.outcome));
         let untested =
             survey.constraints.into_iter().enumerate().filter(|(index, _)| !tested.contains(index));
         digest.untested_constraints = untested.map(|(_, name)| name).collect();
@@ -214,12 +221,21 @@ impl Digest {
         }
 
         let Some(answer) = &row.judged.answer else { return };
+        if let Some(default) = &row.judged.default
+            && self.defaults.len() < MAX_GROUPS
+        {
+            self.defaults.entry(case.path.clone()).or_insert_with(|| default.clone());
+        }
+        if answer.unclear && self.unclear.is_none() {
+            self.unclear = Some(answer.message.clone());
+        }
         self.has_other_reasons |= outcome == Outcome::UnattributedRejection && !answer.is_unexplained();
         if rank(outcome).is_none() || (outcome == Outcome::UnattributedRejection && is_plain_catch(answer)) {
             return;
         }
+        // A parser treats a duplicate key alike wherever it stands, so those are one group.
         let mut key = (outcome, lane, case.operator.clone(), case.path.clone());
-        if case.operator == DUPLICATE_KEY || (groups.len() >= MAX_GROUPS && !groups.contains_key(&key)) {
+        if case.operator == "duplicate_key" || (groups.len() >= MAX_GROUPS && !groups.contains_key(&key)) {
             key.3 = "$..*".into();
         }
         let index = *groups.entry(key).or_insert_with_key(|(_, _, operator, path)| {
@@ -231,7 +247,8 @@ impl Digest {
                 count: 0,
                 example: row.id.clone(),
                 diff: Excerpt::of(&record.text, &record.variant(case).unwrap_or_default()),
-                expected: case.target.as_ref().map(ToString::to_string),
+                values: row.judged.values.clone().map(|[before, after]| Excerpt { before, after }),
+                expected: row.target(case).map(ToString::to_string),
                 answer: reasons(answer),
             });
             self.survivors.len() - 1
@@ -243,10 +260,11 @@ impl Digest {
 type GroupKey = (Outcome, Lane, String, String);
 
 /// The outcomes that want a look, the most urgent first, each with its heading.
-pub(crate) const SECTIONS: [(Outcome, &str); 6] = [
+pub(crate) const SECTIONS: [(Outcome, &str); 7] = [
     (Outcome::Survived, "Survivors: faults that the validator accepted"),
     (Outcome::Regressed, "Regressed: harmless changes that the validator refused"),
-    (Outcome::Error, "Errors: the validator died, which is no catch"),
+    (Outcome::Crash, "Crashes: the validator died of a bug, or hung"),
+    (Outcome::Error, "Errors: the validator failed, which is no catch"),
     (Outcome::Undetermined, "Undetermined: the validator could not decide"),
     (Outcome::UnattributedRejection, "Rejected, but not for the expected reason"),
     (Outcome::Accepted, "Accepted challenges: changes that no check is known to cover"),

@@ -38,7 +38,7 @@ pub fn export(folder: &Folder, request: Request) -> Result<u64> {
             export.copy(&[&cases, &number, &name], text.as_bytes())?;
         }
         let file = format!("cases/{count}/variant.json");
-        let target = case.target.as_ref().map(ToString::to_string).unwrap_or_default();
+        let target = row.seen.target(case).map(ToString::to_string).unwrap_or_default();
         let cells = [
             &file,
             &row.seen.id,

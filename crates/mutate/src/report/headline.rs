@@ -35,6 +35,8 @@ impl MutateReport<'_> {
             }
         }
         headline.advise(digest.envelope.as_deref().map(envelope));
+        headline.advise(digest.unclear.as_deref().map(unclear));
+        headline.advise(defaults(digest));
         headline.advise(digest.doubts());
         headline.advise(self.notes(digest));
         headline
@@ -80,8 +82,10 @@ impl MutateReport<'_> {
             (
                 total(summary, Outcome::Accepted),
                 "challenge",
-                "got through. Challenges are outside the verdict until a schema, a state or a rule says that they are \
-                 wrong.".into(),
+                message! {
+                    "got through, at " (challenged_paths(digest)) ". No schema, state or rule says that they are "
+                    "wrong, so they are outside the verdict."
+                },
             ),
         ];
         let notes = notes.into_iter().filter(|(count, ..)| *count > 0);
@@ -116,8 +120,14 @@ fn what_happened(digest: &Digest) -> Message {
     let summary = &digest.summary;
     let count = |outcome| total(summary, outcome);
     let faults = counted(scored(summary, &[Lane::Exact, Lane::Heuristic, Lane::Schema]), "bad output");
+    let of_faults = summary.lanes.iter().filter(|(lane, _)| **lane != Lane::Challenge);
+    let repaired = of_faults
+        .filter_map(|(_, counts)| counts.get(&Outcome::Repaired))
+        .fold(0, |sum: u64, count| sum.saturating_add(*count));
     let words = match summary.verdict {
-        Verdict::Fail if count(Outcome::Survived) + count(Outcome::Regressed) == 0 => {
+        Verdict::Fail
+            if count(Outcome::Survived) + count(Outcome::Regressed) + count(Outcome::Crash) == 0 =>
+        {
             return message! {
                 "No fault survived, but " (counted(summary.findings, "case")) " had an outcome in "
                 (Flag::FailOn) "."
@@ -130,8 +140,18 @@ fn what_happened(digest: &Digest) -> Message {
                 ("refused", count(Outcome::Regressed), controls),
             ];
             let failures = failures.into_iter().filter(|(_, count, _)| *count > 0);
-            let failures = failures.map(|(verb, count, all)| format!("{verb} {} of {all}", number(count)));
+            let mut failures: Vec<_> =
+                failures.map(|(verb, count, all)| format!("{verb} {} of {all}", number(count))).collect();
+            if count(Outcome::Crash) > 0 {
+                failures.push(format!("crashed or hung on {}", counted(count(Outcome::Crash), "output")));
+            }
             format!("The validator {}.", listed(failures))
+        }
+        Verdict::Pass if repaired > 0 => {
+            format!(
+                "Of {faults}, {} gave the right value after all, and the rest were rejected.",
+                number(repaired)
+            )
         }
         Verdict::Pass => {
             let why = match (count(Outcome::Detected), count(Outcome::UnattributedRejection)) {
@@ -143,6 +163,9 @@ fn what_happened(digest: &Digest) -> Message {
         }
         Verdict::Unknown if summary.baselines.accepted == 0 => {
             "No untouched response was accepted, so nothing was scored.".into()
+        }
+        Verdict::Unknown if digest.unclear.is_some() => {
+            "The validator reports success for bad outputs too, in words that may mean a rejection.".into()
         }
         Verdict::Unknown if !digest.gaps.is_empty() => {
             digest.gaps.iter().map(|gap| explain(gap, digest).0).collect::<Vec<_>>().join(" ")
@@ -176,7 +199,8 @@ fn cause(digest: &Digest) -> Option<String> {
     let causes = [
         (Outcome::Survived, "What got through"),
         (Outcome::Regressed, "What it refused"),
-        (Outcome::Error, "What it died on"),
+        (Outcome::Crash, "What it died on"),
+        (Outcome::Error, "What it failed on"),
         (Outcome::Undetermined, "What it could not decide"),
         (Outcome::UnattributedRejection, "What it rejected for another reason than expected"),
     ];
@@ -211,6 +235,17 @@ fn explain(gap: &Gap, digest: &Digest) -> (String, Message) {
                 (Flag::Pydantic.placeholder("MODULE:MODEL")) " or a " (Flag::Profile) "."
             },
         ),
+        Gap::ShapeAccepted { cases } => (
+            format!("The validator accepted {} of shape, and no schema says whether that is right.", counted(*cases, "change")),
+            message! {
+                "Say what a response must be with " (Flag::Schema.placeholder("FILE")) ", "
+                (Flag::Pydantic.placeholder("MODULE:MODEL")) " or a " (Flag::Profile) "."
+            },
+        ),
+        Gap::NotTakenApart { responses } => (
+            format!("Only JSON and YAML can be taken apart, so no field was changed in {}.", counted(*responses, "response")),
+            message! { "Capture the parsed values as JSON, or write the faults as operators of a " (Flag::Profile) "." },
+        ),
         Gap::IdleOperator { operator, reason } => (
             format!("The operator {} changed no response ({}).", line(operator), line(reason)),
             message! { "Correct its path, or " (ask("pass", Flag::Without.value(line(operator)))) "." },
@@ -219,6 +254,52 @@ fn explain(gap: &Gap, digest: &Digest) -> (String, Message) {
             format!("{lost} of {of} untouched responses were not accepted, which is over a quarter."),
             "If they are sound, mend the validator or the schema, and if not, take them out of the captures.".into(),
         ),
+    }
+}
+
+/// How many paths a note names.
+const MOST_PATHS: usize = 5;
+/// How many defaults a note names. The full report has all.
+const MOST_DEFAULTS: usize = 12;
+
+/// Names the first few of some things, and counts the rest.
+fn first_few(mut names: Vec<String>, most: usize) -> String {
+    if names.len() > most + 1 {
+        let more = names.split_off(most).len();
+        names.push(format!("{} more", number(more as u64)));
+    }
+    listed(names)
+}
+
+/// The paths of the accepted challenges, each with what was changed there.
+fn challenged_paths(digest: &Digest) -> String {
+    let mut paths = BTreeMap::<_, Vec<_>>::new();
+    for group in digest.survivors.iter().filter(|group| group.outcome == Outcome::Accepted) {
+        paths.entry(&group.path).or_default().push(short(&group.operator, 30).replace('_', " "));
+    }
+    // Any number may be off by one, so the paths that let more through come first.
+    let mut paths = Vec::from_iter(paths);
+    paths.sort_by_key(|(_, operators)| std::cmp::Reverse(operators.len()));
+    let named = paths
+        .into_iter()
+        .map(|(path, operators)| format!("{} ({})", short(path, 40), first_few(operators, 2)));
+    first_few(named.collect(), MOST_PATHS)
+}
+
+/// Names the fields that a default filled. A model that leaves one out is taken to have said that.
+fn defaults(digest: &Digest) -> Option<Message> {
+    let fields = digest
+        .defaults
+        .iter()
+        .map(|(path, default)| format!("{} becomes {}", short(path, 60), line(default)));
+    let fields = first_few(fields.collect(), MOST_DEFAULTS);
+    (!digest.defaults.is_empty()).then(|| message! { "A default fills what the model leaves out: {fields}." })
+}
+
+/// What to do about an answer that may be misread. `replies` shows it, and that for the untouched response.
+fn unclear(replies: &str) -> Message {
+    message! {
+        "For a bad output it gave " (line(replies)) ". Say how a rejection reads with " (Flag::RefuseIfStdout) "."
     }
 }
 

@@ -41,6 +41,7 @@ pub fn section(mutation: &MutateReport) -> Result<Markup> {
         (beside_parent(&digest))
         (scores("model", &digest.by_model, summary))
         (scores("group", &digest.by_group, summary))
+        (list("Defaults that filled a missing value", digest.defaults.iter().map(|(path, default)| format!("{path}: {default}"))))
         (list("Baselines that failed", failed))
         (list("Constraints that no case tested", digest.untested_constraints.iter().cloned()))
         (list("Missing attempts", digest.missing_attempts.iter().cloned()))
@@ -52,10 +53,10 @@ fn share(outcome: Outcome, count: u64) -> Share {
     let fill = match outcome {
         Outcome::Survived => Fill::Wrong,
         Outcome::Regressed => Fill::Overzealous,
-        Outcome::Error => Fill::Crash,
+        Outcome::Crash | Outcome::Error => Fill::Crash,
         Outcome::Undetermined | Outcome::Accepted => Fill::Unsure,
         Outcome::Detected | Outcome::Preserved => Fill::Caught,
-        Outcome::UnattributedRejection | Outcome::Rejected => Fill::Guarded,
+        Outcome::UnattributedRejection | Outcome::Rejected | Outcome::Repaired => Fill::Guarded,
         Outcome::Excluded | Outcome::BaselineFailed => Fill::Quiet,
     };
     Share { outcome: outcome.name(), fill, count }
@@ -65,6 +66,9 @@ fn finding(mutation: &MutateReport, group: &Group) -> Markup {
     let fields = html! {
         dt { "First case" } dd { code { (short(&group.example, 200)) } " in the " (group.lane.name()) " lane" }
         dt { "Change" } dd { (parts::contrast(["baseline", "variant"], "", [&line(&group.diff.before), &line(&group.diff.after)])) }
+        @if let Some(values) = &group.values {
+            dt { "Came out" } dd { (parts::contrast(["baseline", "variant"], "", [&line(&values.before), &line(&values.after)])) }
+        }
         @if let Some(expected) = &group.expected { dt { "Expected" } dd { (short(expected, 400)) } }
         @if !group.answer.is_empty() { dt { "Got" } dd { (short(&group.answer, 400)) } }
         dt { "Replay" } dd { (parts::command(&commands::replay(mutation.folder, &group.example))) }

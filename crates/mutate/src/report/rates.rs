@@ -29,6 +29,7 @@ pub fn score(counts: &Counts) -> String {
     let gravest_first = [
         (Outcome::Survived, "survived"),
         (Outcome::Regressed, "regressed"),
+        (Outcome::Crash, "crash"),
         (Outcome::Error, "error"),
         (Outcome::Undetermined, "undetermined"),
         (Outcome::UnattributedRejection, "unattributed"),

@@ -3,28 +3,38 @@
 use std::io::{self, Write};
 
 use scathe_engine::report::escape::line;
-use scathe_evidence::mutate::{Case, Judgement, Record};
+use scathe_evidence::mutate::{Case, Judgement, Observation, Record};
 
 use super::Excerpt;
 use super::digest::reasons;
-use super::text::columns;
+use super::text::{columns, write_values};
 
 /// One case, as it was recorded and as it ran just now.
 pub fn replay_text(
     record: &Record,
     case: &Case,
     recorded: Option<&Judgement>,
-    now: &Judgement,
+    row: &Observation,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    writeln!(out, "{} ({} lane, at {})", line(record.case_id(case)), case.lane.name(), line(&case.path))?;
+    let now = &row.judged;
+    writeln!(
+        out,
+        "{} ({} lane, at {})",
+        line(record.case_id(case)),
+        row.lane(case).name(),
+        line(&case.path)
+    )?;
     match record.variant(case) {
         Some(variant) => Excerpt::of(&record.text, &variant).write(out)?,
         None => writeln!(out, "    no variant: {}", line(case.excluded.as_deref().unwrap_or_default()))?,
     }
+    if let Some([right, own]) = &now.values {
+        write_values(right, own, out)?;
+    }
     let answers = [("baseline", Some(&now.baseline)), ("variant", now.answer.as_ref())];
     let mut rows: Vec<_> =
-        case.target.iter().map(|target| vec!["expected".into(), target.to_string()]).collect();
+        row.target(case).iter().map(|target| vec!["expected".into(), target.to_string()]).collect();
     for (name, answer) in answers {
         if let Some(answer) = answer {
             rows.push(vec![name.into(), format!("{}  {}", answer.status.name(), reasons(answer))]);

@@ -52,10 +52,13 @@ impl MutateReport<'_> {
         let variant = row.record.variant(row.case()).unwrap_or_default();
         let Excerpt { before, after } = Excerpt::of(&row.record.text, &variant);
         let mut fields = vec![("baseline", line(before)), ("variant", line(after))];
-        fields.extend(row.case().target.iter().map(|target| ("expected", line(target.to_string()))));
+        fields.extend(row.seen.target(row.case()).map(|target| ("expected", line(target.to_string()))));
         if let Some(answer) = &row.seen.judged.answer {
             let words = format!("{} {}", answer.status.name(), reasons(answer));
             fields.push(("got", clipped(&line(words.trim_end()), 400)));
+        }
+        if let Some([right, own]) = &row.seen.judged.values {
+            fields.extend([("came out", line(own)), ("and not", line(right))]);
         }
         fields.push(("replay", line(commands::replay(self.folder, &row.seen.id))));
         fields
@@ -93,7 +96,9 @@ impl Results for MutateReport<'_> {
                 outcome: outcome.name(),
                 severity: match outcome {
                     _ if self.is_finding(&row) => Severity::Finding,
-                    Outcome::Detected | Outcome::Preserved | Outcome::Rejected => Severity::Fine,
+                    Outcome::Detected | Outcome::Preserved | Outcome::Rejected | Outcome::Repaired => {
+                        Severity::Fine
+                    }
                     // An exit code is all that some validators can give.
                     _ if row.seen.judged.answer.as_ref().is_some_and(is_plain_catch) => Severity::Fine,
                     _ => Severity::Unjudged,

@@ -26,11 +26,15 @@ struct FlatCase<'a> {
     sha256: Option<Sha256>,
     #[serde(skip_serializing_if = "Option::is_none")]
     parent_outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    values: Option<&'a [String; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    default: Option<&'a str>,
 }
 
 impl<'a> FlatCase<'a> {
     fn new(record: &'a Record, case: &'a Case, row: &'a Observation) -> Self {
-        let Judgement { baseline, answer, outcome } = &row.judged;
+        let Judgement { baseline, answer, outcome, values, default, .. } = &row.judged;
         let notes: Vec<_> =
             answer.iter().flat_map(|answer| &answer.notes).chain(&row.notes).copied().collect();
         Self {
@@ -42,7 +46,7 @@ impl<'a> FlatCase<'a> {
             family: &case.operator,
             group: record.group.as_deref(),
             path: &case.path,
-            target: if row.moved_to.is_some() { None } else { case.target.as_ref().map(ToString::to_string) },
+            target: row.target(case).map(ToString::to_string),
             status: answer.as_ref().map(|answer| answer.status),
             notes: Doubt::among_notes(answer.as_ref().unwrap_or(baseline).doubt, &notes),
             reason: match (answer, outcome) {
@@ -51,6 +55,8 @@ impl<'a> FlatCase<'a> {
                 (None, _) => case.excluded.clone().unwrap_or_default(),
             },
             sha256: row.sha256,
+            values: values.as_ref(),
+            default: default.as_deref(),
             parent_outcome: row.parent.as_ref().map(|parent| parent.outcome),
         }
     }

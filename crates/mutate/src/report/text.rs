@@ -13,7 +13,7 @@ use scathe_evidence::Folder;
 use scathe_evidence::mutate::{Lane, Lanes, Outcome};
 
 use super::MutateReport;
-use super::digest::{DUPLICATE_KEY, Digest, FailedBaseline, Group, SECTIONS, Table};
+use super::digest::{Digest, FailedBaseline, Group, SECTIONS, Table};
 use super::rates::{baselines, score, spelt_out};
 
 /// The most groups in a brief report. More would not fit on a screen.
@@ -95,6 +95,8 @@ fn everything(folder: &Folder, digest: &Digest, out: &mut dyn Write) -> io::Resu
     survivors(folder, digest, out)?;
     let failed =
         digest.failed_baselines.iter().map(|one| format!("{}  {}  {}", one.id, one.status, one.reason));
+    let defaults = digest.defaults.iter().map(|(path, default)| format!("{path}  {default}"));
+    list("Defaults that filled a missing value", defaults, out)?;
     list("Baselines that failed, and so are in no denominator", failed, out)?;
     list(
         "Missing attempts: in the manifest, but not in the captures",
@@ -164,12 +166,18 @@ fn example(group: &Group, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "    expected {}", line(expected))?;
     }
     match group.outcome {
-        Outcome::Survived if group.operator == DUPLICATE_KEY => {
-            writeln!(out, "    Nearly every parser lets this through. --without switches it off.")
+        Outcome::Survived if let Some(values) = &group.values => {
+            write_values(&values.before, &values.after, out)
         }
         Outcome::Survived | Outcome::Accepted => Ok(()),
         _ => writeln!(out, "    got {}", line(&group.answer)),
     }
+}
+
+/// What came out for a variant, and for its untouched response.
+pub(super) fn write_values(right: &str, own: &str, out: &mut dyn Write) -> io::Result<()> {
+    field(out, "came out", &line(own))?;
+    field(out, "and not", &line(right))
 }
 
 fn list(

@@ -29,5 +29,5 @@ fn read(yaml: &str, content: impl AsRef<[u8]>) -> Result<Vec<Capture>, CaptureEr
     let profile = profile(yaml).unwrap();
     fs::write(&file, content).unwrap();
     let mut captures = Captures::open(file.path())?;
-    std::iter::from_fn(|| captures.next(profile.record_layout()).transpose()).collect()
+    std::iter::from_fn(|| captures.next(profile.record_layout(false)).transpose()).collect()
 }

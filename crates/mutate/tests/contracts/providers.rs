@@ -124,7 +124,7 @@ fn read_named(name: &str, yaml: &str, content: &str) -> Result<Vec<Capture>, Str
     let profile = profile(yaml).unwrap();
     std::fs::write(folder.path().join(name), content).unwrap();
     let mut captures = Captures::open(&folder.path().join(name)).unwrap();
-    std::iter::from_fn(|| captures.next(profile.record_layout()).transpose())
+    std::iter::from_fn(|| captures.next(profile.record_layout(false)).transpose())
         .collect::<Result<_, _>>()
         .map_err(|error| error.to_string())
 }

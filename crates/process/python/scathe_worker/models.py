@@ -18,14 +18,9 @@ def adapter(model: Any) -> Any:
     return model if isinstance(model, pydantic.TypeAdapter) else pydantic.TypeAdapter(model)
 
 
-def validator(model: Any) -> Callable[[str], None]:
+def validator(model: Any) -> Callable[[str], Any]:
     validate = adapter(model).validate_json
-
-    def check(path: str) -> None:
-        # The model is not returned: a field of it named `status` would read as an answer.
-        validate(Path(path).read_bytes())
-
-    return check
+    return lambda path: validate(Path(path).read_bytes())
 
 
 def schema(model: Any) -> Callable[[str], str]:

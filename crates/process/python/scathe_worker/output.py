@@ -9,7 +9,7 @@ from typing import Any
 
 from .errors import Refusal, Unreadable, describe, reading
 from .objects import attributes, is_stream
-from .statement import statement
+from .statement import statement, verdict
 from .tree import Tagged, package_of, to_json, type_name
 from .walk import MODULES, Walk, known_base
 
@@ -82,6 +82,7 @@ def parts_of(walk: Walk, value: Any, folder: str) -> list[bytes]:
     stated = statement(tree)
     if walk.gap is not None:
         # An audit stops here. A validator's rejection must stand, whatever else it carries.
+        stated = verdict(tree) if stated is None else stated
         return [] if stated is None else [encode(to_json(stated) + "\n")]
     attachments: list[bytes] = []
     text = text_of(tree, attachments)

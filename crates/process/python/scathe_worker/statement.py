@@ -33,3 +33,10 @@ def statement(tree: Any) -> Any:
     else:
         may_be = isinstance(top, dict) and not KEYS.isdisjoint(top)
     return without_tags(top) if may_be else None
+
+
+def verdict(tree: Any) -> Any:
+    """The tree without its tags if it may be a verdict, such as `(False, error)`, and otherwise None."""
+    top = content(tree)
+    members = top.values() if isinstance(top, dict) else top if isinstance(top, list) else []
+    return without_tags(top) if any(isinstance(member, bool) for member in members) else None

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scathe_check::http::{Flow, Secrets};
+use scathe_check::http::{Flow, Secrets, Statuses};
 use scathe_check::{CheckJob, Judged};
 use scathe_evidence::Reading;
 use scathe_evidence::check::{Body, Endpoint, JOB, Redirects};
@@ -65,7 +65,7 @@ struct UploadArgs {
     #[arg(long, short = 'H', value_name = "'NAME: VALUE'", requires = "url")]
     header: Vec<String>,
 
-    /// The statuses that mean acceptance, such as 201,303 or 2xx [default: 2xx]
+    /// The statuses that mean acceptance, such as 201,303 or 2xx [default: 2xx, or none with --accept-location]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = statuses, requires = "server")]
     accept_status: Vec<(u16, u16)>,
 
@@ -197,6 +197,7 @@ impl UploadArgs {
         flow: Option<Flow>,
         timeout_ms: u64,
     ) -> Result<(Endpoint, Secrets), Failure> {
+        let accepts_by_location = !self.redirects(flow.as_ref()).accept.is_empty();
         let mut secrets = Secrets::default();
         let (url, query, login) = secrets.url(url);
         let form = self.form.iter().map(|field| secrets.form_field(field)).collect();
@@ -214,13 +215,14 @@ impl UploadArgs {
         if let Some(flow) = flow {
             endpoint.method = flow.method();
             endpoint.refuse_if_body.extend(flow.refuse_if_body.clone());
-            for text in flow.accept_status.iter().flat_map(|list| list.split(',')) {
+            for text in flow.accept_status.iter().flat_map(Statuses::words) {
                 let invalid = |why| Failure::new(Exit::Invalid, format!("the flow's `accept_status`: {why}"));
-                endpoint.accepted.push(statuses(text).map_err(invalid)?);
+                endpoint.accepted.push(statuses(&text).map_err(invalid)?);
             }
             secrets.keep_flow(flow);
         }
-        if endpoint.accepted.is_empty() {
+        // A form that redirects after success answers 200 with its errors.
+        if endpoint.accepted.is_empty() && !accepts_by_location {
             endpoint.accepted.push((200, 299));
         }
         Ok((endpoint, secrets))

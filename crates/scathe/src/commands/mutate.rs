@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "MODULE:MODEL", group = "imported", conflicts_with_all = ["worker", "command", "with_state"], help_heading = "Running the program")]
     pydantic: Option<OsString>,
 
-    /// Switch off these operators, such as duplicate_key
+    /// Switch off these operators, such as extra_key
     #[arg(long, value_name = "OPERATOR", value_delimiter = ',', help_heading = "Choosing the cases")]
     without: Vec<String>,
 
@@ -49,9 +49,13 @@ pub struct Args {
     #[arg(long, help_heading = "Running the program")]
     with_state: bool,
 
+    /// Count a success as a rejection if a line of stdout, or of what a function returns, matches
+    #[arg(long, value_name = "REGEX", help_heading = "Running the program")]
+    refuse_if_stdout: Vec<String>,
+
     /// The outcomes that are findings
     #[arg(
-        long, value_name = "A,B", value_delimiter = ',', default_value = "survived,regressed", ignore_case = true,
+        long, value_name = "A,B", value_delimiter = ',', default_value = "survived,regressed,crash", ignore_case = true,
         value_parser = PossibleValuesParser::new(CaseOutcome::ALL.iter().map(|outcome| outcome.name()).chain(["none"])),
         help_heading = "What counts as a finding"
     )]
@@ -85,6 +89,7 @@ impl Args {
             validator: model.or_else(|| self.reader.program()),
             tuning: self.reader.tuning(),
             with_state: self.with_state,
+            refuse_if_stdout: self.refuse_if_stdout.clone(),
             fail_on: CaseOutcome::ALL.iter().copied().filter(is_finding).collect(),
         };
         self.job.out.prepare(JOB, |out| {

@@ -9,7 +9,7 @@ fn trust_in_the_declared_type_or_in_any_decodable_picture_is_caught() {
     let (sandbox, server) = served_preset("upload-validation --format png --limit 32kb");
     sandbox.check("strict", &server.at("strict")).exits(0);
     for (hole, targets) in [
-        ("declared", "allowed_type"),
+        ("declared", "named_html named_svg program script_last no_dot longer unlisted allowed_type"),
         ("trusting", "other_type_zeroed"),
         ("decodable", "tiff_as_png gif_as_png"),
     ] {
@@ -29,7 +29,7 @@ fn djangos_image_field_is_told_from_its_remedy() {
         sandbox.targets_with(function, "wrongly_accepted")
     });
     // Neither decodes a JPEG's pixels.
-    assert_eq!(mended, "cut_jpg clipped_jpg");
+    assert_eq!(mended, "cut_jpg clipped_jpg garbled_jpg");
     assert_eq!(reported, format!("tiff_as_jpg gif_as_jpg {mended}"));
 }
 
@@ -81,7 +81,7 @@ fn a_pattern_sees_through_gzip_and_a_charset() {
             .check(charset, &format!("{} --refuse-if-body refusé", server.at(&format!("packed/{charset}"))))
             .exits(0);
     }
-    sandbox.check("deaf", &server.at("packed/utf-8")).exits(10);
+    sandbox.check("deaf", &server.at("packed/utf-8")).exits(12).says("refusé");
 }
 
 #[test]
@@ -104,6 +104,6 @@ fn a_file_goes_under_the_name_and_type_that_its_manifest_gives() {
                    {id: b, format: png, size: 1kb, send-as: ../b.png, content_type: text/x-test, expected: sanitize}]",
     );
     sandbox.check("out", &server.at("strict")).exits(12).prints("UNKNOWN");
-    let sent = &requests(&sandbox)[1];
+    let sent = &requests(&sandbox)[2];
     assert!(sent["name"] == "../b.png" && sent["mime"] == "text/x-test", "{sent}");
 }

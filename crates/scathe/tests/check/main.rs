@@ -4,6 +4,7 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod answers;
 mod evidence;
 mod flows;
 mod holes;

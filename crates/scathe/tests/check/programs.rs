@@ -147,7 +147,7 @@ def jams(path):
 fn a_complaint_on_stderr_can_be_a_refusal() {
     let sandbox = fixtures(RECIPE);
     let warns = r#"-- sh -c 'pngcheck "$1" >&2; true' sh {}"#;
-    sandbox.check("unheard", warns).exits(10);
+    sandbox.check("unheard", warns).exits(12).prints("--refuse-if-stderr");
     sandbox.check("heard", &format!("--refuse-if-stderr ERROR {warns}")).exits(0);
 }
 
@@ -227,7 +227,7 @@ fn the_users_own_file_is_the_control_of_its_damaged_copies() {
 #[test]
 fn the_page_names_every_file_of_a_finding() {
     let sandbox = fixtures("targets: [{id: cut, format: json, size: 1kb, count: 30, damage: truncate}]");
-    sandbox.check("out", "-- true").exits(10).prints("with 25 more to look at");
+    sandbox.check("out", "-- true").exits(10).prints("cut_0013.json and 17 more");
     let page = sandbox.scathe("report out --format html").exits(0).prints("truncate:missing=50%").stdout;
     assert!((1..=30).all(|number| page.contains(&format!("cut_{number:04}.json"))), "{page}");
 }

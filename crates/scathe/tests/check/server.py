@@ -45,6 +45,9 @@ def decodes(content: bytes) -> bool:
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         mode, _, argument = self.path.partition("?")[0][1:].partition("/")
+        if "Content-Length" not in self.headers:
+            self.answer(411)
+            return
         length = int(self.headers["Content-Length"])
         if length > LARGEST_REQUEST:
             # As nginx does: answer without reading the body.
@@ -62,6 +65,14 @@ class Handler(BaseHTTPRequestHandler):
             whole = upload["name"].endswith(".png")
         elif mode == "decodable":
             whole = upload["name"].endswith(".png") and decodes(content)
+        elif mode == "pattern":
+            ending = upload["name"].rpartition(".")[2]
+            whole = "png" in ending and upload["mime"] == "image/png" and opens("a.png", content, decode=True)
+        elif mode == "denylist":
+            is_allowed = upload["mime"] == "image/png" and not upload["name"].endswith((".php", ".exe"))
+            whole = is_allowed and opens("a.png", content, decode=True)
+        elif mode == "ends":
+            whole = opens(upload["name"], content, decode=False) and content[-8:-4] == b"IEND"
         elif mode == "unique" and upload["name"] in NAMES:
             self.answer(int(argument))
             return
@@ -74,6 +85,15 @@ class Handler(BaseHTTPRequestHandler):
     def decide(self, mode: str, argument: str, name: str, whole: bool, repeated: bool) -> None:
         if mode in ("strict", "header", "declared", "trusting", "decodable", "unique"):
             self.answer(201 if whole else 415)
+        elif mode in ("pattern", "denylist", "ends"):
+            self.answer(201 if whole else 415)
+        elif mode == "page" and whole and argument:
+            self.answer(302, Location=f"/{argument}")
+        elif mode == "page":
+            words = "<p>Saved</p>" if whole else '<ul class="errorlist"><li>It&#x27;s no picture</li></ul>'
+            self.answer(200, f"<!DOCTYPE html><head><title>Upload</title></head><nav>Home</nav>{words}")
+        elif mode == "echo":
+            self.answer(201, json.dumps({"id": len(SEEN), "name": name, "key": SEEN[-1]}))
         elif mode == "extension":
             self.answer(201 if name.rpartition(".")[2] in FORMATS else 415)
         elif mode == "always":

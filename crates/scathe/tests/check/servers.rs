@@ -13,7 +13,7 @@ fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
     assert_eq!(requests(&sandbox)[0]["name"], "whole_png.png", "the control goes first");
 
     let caught = sandbox.check("trusting", &server.at("extension")).exits(10);
-    caught.prints("FAIL The validator accepted 15 files that it should refuse").prints("HTTP 201");
+    caught.prints("FAIL The validator accepted 18 files that it should refuse").prints("HTTP 201");
     sandbox.scathe("report trusting").prints("zero-head:bytes=8");
     let rows = sandbox.rows("trusting");
     let findings = rows
@@ -23,7 +23,7 @@ fn a_strict_server_passes_and_one_that_trusts_the_extension_is_caught() {
     assert_eq!(
         findings.collect::<Vec<_>>().join(" "),
         "over_1b empty html_as_png html_as_jpg tiff_as_png gif_as_png tiff_as_jpg gif_as_jpg \
-         zeroed_png cut_png clipped_png zeroed_jpg cut_jpg clipped_jpg other_type_zeroed"
+         zeroed_png cut_png clipped_png garbled_png zeroed_jpg cut_jpg clipped_jpg garbled_jpg other_type_zeroed over_1b"
     );
 }
 
@@ -32,7 +32,7 @@ fn a_server_that_reads_only_a_pictures_header_is_caught() {
     let (sandbox, server) = served_preset("upload-validation --format png,jpg --limit 32kb");
     let caught = sandbox.check("out", &server.at("header")).exits(10);
     caught
-        .prints("accepted 4 files")
+        .prints("accepted 6 files")
         .prints("cut_png.png")
         .prints("cut_jpg.jpg")
         .prints("truncate:missing=50%")
@@ -142,7 +142,7 @@ fn field_method_form_and_statuses_are_options() {
         .check("narrow", &format!("{} --accept-status 200,204", server.at("strict")))
         .exits(11)
         .says("HTTP 201");
-    sandbox.check("deaf", &server.at("soft")).exits(10);
+    sandbox.check("deaf", &server.at("soft")).exits(12);
     sandbox.check("soft", &format!("{} --refuse-if-body '\"ok\": false'", server.at("soft"))).exits(0);
 
     let sent = requests(&sandbox).len();
@@ -266,7 +266,7 @@ fn an_interrupt_ends_a_request_that_is_waiting() {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    sandbox.sh("timeout 60 sh -c 'until grep -qs zeroed requests.jsonl; do sleep 0.05; done'");
+    sandbox.sh("timeout 60 sh -c 'until grep -qs plainly_bad requests.jsonl; do sleep 0.05; done'");
     rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::INT)
         .unwrap();
     Ran::from(child.wait_with_output().unwrap()).exits(130).says("scathe evaluate out");

@@ -76,7 +76,9 @@ fn constraints_that_no_case_broke_alone_are_listed() {
         "size": {"enum": [5, 6], "maximum": 9}, "phone": {"format": "phone"}, "day": {"type": "string", "format": "date"},
     }});
     sandbox.write("schema.json", schema.to_string());
-    let report = verified(&sandbox, "--schema schema.json --without bad_format,wrong_type", 0);
+    sandbox.write("p.yaml", "version: 1");
+    let report =
+        verified(&sandbox, "--profile p.yaml --schema schema.json --without bad_format,wrong_type", 0);
     let untested =
         ["size/maximum", "phone/format", "day/type", "day/format"].map(|end| format!("#/properties/{end}"));
     assert_eq!(report["untested_constraints"], json!(untested));

@@ -8,10 +8,15 @@ use crate::{STRICT, distinct, rows, verified, with_records};
 fn a_validator_that_only_parses_is_unknown() {
     let sandbox = with_records(&[json!({"n": 1})]);
     let validators = "def syntax(path): return isinstance(parse(path), dict)
-def shape(path): return syntax(path) and 'n' in parse(path)";
+def keys(path): return syntax(path) and 'n' in parse(path)
+def shape(path): return keys(path) and type(parse(path)['n']) is int";
     sandbox.write("v.py", format!("{STRICT}{validators}"));
     assert_eq!(verified(&sandbox, "--python v:syntax", 12)["gaps"], json!([{"cause": "only_syntax"}]));
     sandbox.scathe("report e").prints("UNKNOWN Only syntax was scored").prints("--schema FILE");
+    assert_eq!(
+        verified(&sandbox, "--python v:keys", 12)["gaps"],
+        json!([{"cause": "shape_accepted", "cases": 4}])
+    );
     verified(&sandbox, "--python v:shape", 0);
 
     sandbox.write("root.json", r#"{"type": "object"}"#);

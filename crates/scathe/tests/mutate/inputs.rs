@@ -10,13 +10,16 @@ fn with(captures: impl AsRef<[u8]>) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("outputs.jsonl", captures);
     sandbox.write("schema.json", SCHEMA);
+    // With a profile, its structure is the validator.
+    sandbox.write("schema.yaml", "version: 1");
     sandbox
 }
 
 #[test]
 fn a_bom_crlf_blank_lines_or_an_array_give_the_plan_of_the_clean_file() {
     let plan = |captures: &str| {
-        let ran = with(captures).scathe("prepare mutate outputs.jsonl --schema schema.json --out e --json");
+        let ran = with(captures)
+            .scathe("prepare mutate outputs.jsonl --profile schema.yaml --schema schema.json --out e --json");
         ran.exits(0).json()["plan_sha256"].take()
     };
     let clean = plan("{\"n\":1}\n{\"n\":2}\n");
@@ -33,7 +36,7 @@ fn a_bom_crlf_blank_lines_or_an_array_give_the_plan_of_the_clean_file() {
 #[test]
 fn a_broken_line_is_reported_with_its_number_and_stays_visible() {
     let sandbox = with("{\"n\":1}\n\n{\"n\":\n{\"n\":\"two\"}\n");
-    (sandbox.scathe("mutate outputs.jsonl --schema schema.json --out e").exits(0))
+    (sandbox.scathe("mutate outputs.jsonl --profile schema.yaml --schema schema.json --out e").exits(0))
         .prints("2 invalid_structure line 3: not strict JSON")
         .prints("3 invalid_structure against the schema");
     sandbox
@@ -76,8 +79,10 @@ fn raw_responses_are_unwrapped_and_truncated_ones_excluded() {
         ollama("stop"),
         ollama("length")
     ]);
-    let summary =
-        with(records.to_string()).scathe("mutate outputs.jsonl --schema schema.json --json").exits(0).json();
+    let summary = with(records.to_string())
+        .scathe("mutate outputs.jsonl --profile schema.yaml --schema schema.json --json")
+        .exits(0)
+        .json();
     assert_eq!(
         summary["baselines"],
         json!({"accepted": 3, "rejected": 0, "invalid_structure": 0, "excluded": 3})
@@ -124,13 +129,15 @@ fn comments_and_a_title_above_a_csv_header_are_skipped_and_lines_keep_their_numb
     let table = "id;output\n1;\"{\"\"n\"\": 1}\"\n";
     let plan = |above: &str| {
         sandbox.write("o.csv", [above, table].concat());
-        sandbox.scathe("prepare mutate o.csv --schema schema.json").exits(0).stdout
+        sandbox.scathe("prepare mutate o.csv --profile schema.yaml --schema schema.json").exits(0).stdout
     };
     for above in ["# Exported: July 20, 2023\n# Source: X\n", "Results\n\n", "sep=;\r\n"] {
         assert_eq!(plan(above), plan(""), "{above}");
     }
     sandbox.write("o.csv", ["# by X\n", table, "2;a;b\n"].concat());
-    sandbox.scathe("mutate o.csv --schema schema.json").prints("line 4: 3 cells under 2 columns");
+    sandbox
+        .scathe("mutate o.csv --profile schema.yaml --schema schema.json")
+        .prints("line 4: 3 cells under 2 columns");
 }
 
 #[test]

@@ -47,12 +47,11 @@ fn a_pydantic_model_is_both_the_schema_and_the_validator() {
 }
 
 #[test]
-fn a_schema_outranks_the_model_and_duplicate_keys_come_once_and_last() {
+fn a_schema_outranks_the_model() {
     let sandbox = visits();
     sandbox.write("schema.json", r#"{"properties": {"pet": {"required": ["kind"]}}}"#);
     let report = verified(&sandbox, "--pydantic models.py:Lax --schema schema.json", 10);
-    let expected =
-        ["missing_key $.pet.kind", "misspelt_key $.pet.kind", "nan $.pet.lives", "duplicate_key $..*"];
+    let expected = ["missing_key $.pet.kind", "misspelt_key $.pet.kind", "nan $.pet.lives"];
     assert_eq!(survivors(&report), expected);
 }
 
@@ -81,7 +80,7 @@ fn zod_and_ajv_name_their_reasons_however_they_are_called() {
     }
     let report = verified(&sandbox, "--schema schema.json --node v.mjs:careless", 10);
     assert_eq!(report["by_family"]["below_minimum"]["schema"], json!({"unattributed_rejection": 2}));
-    assert_eq!(report["by_family"]["null"]["schema"]["error"], 4);
+    assert_eq!(report["by_family"]["null"]["schema"]["crash"], 4);
 }
 
 #[test]

@@ -4,16 +4,19 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod answers;
 mod collection;
 mod constraints;
 mod earned;
 mod evidence;
 mod examples;
+mod forms;
 mod inputs;
 mod libraries;
 mod protocol;
 mod published;
 mod validators;
+mod values;
 mod wrapped;
 
 use harness::Sandbox;

@@ -67,10 +67,10 @@ fn rejections_by_exit_code_are_labelled_unattributed() {
     (sandbox
         .scathe_args(["mutate", "outputs.jsonl", "--verbose", "--out", "e", "--", "sh", "-c", only_the_value])
         .exits(0))
-    .prints("schema 8 of 8 caught (no reason given), 0 got through")
+    .prints("schema 9 of 9 caught (no reason given), 0 got through")
     .prints("nan 1/1 unattributed")
     .prints("came by exit code alone: unattributed")
-    .prints("PASS Of 8 bad outputs, every one was rejected, for reasons unknown");
+    .prints("PASS Of 9 bad outputs, every one was rejected, for reasons unknown");
     assert_eq!(distinct(&rows(&sandbox, "e"), "off_by_one", "outcome"), ["rejected"]);
 }
 
@@ -87,7 +87,7 @@ fn one_doubtful_answer_among_catches_is_no_pass() {
         (&caught, &caught, "PASS", 0),
         (&status("rejected"), &caught, "PASS", 1),
         (&status("undetermined"), &caught, "UNKNOWN", 0),
-        (&status("error"), &caught, "UNKNOWN", 0),
+        (&status("error"), &caught, "FAIL", 0),
         (&elsewhere.to_string(), &caught, "UNKNOWN", 0),
         (&status("accepted"), &status("error"), "FAIL", 0),
     ] {
@@ -133,15 +133,16 @@ if __name__ == '__main__':
 ";
 
 #[test]
-fn a_traceback_is_an_error_and_no_catch() {
+fn a_traceback_is_no_catch_and_only_that_of_a_bug_is_a_finding() {
     let sandbox = plain();
     sandbox.write("careless.py", CARELESS);
     (sandbox.scathe("mutate outputs.jsonl --out e --verbose -- python careless.py {}").exits(10))
-        .prints("the validator died, which is no catch")
+        .prints("the validator died of a bug")
         .prints("exit 1, traceback: KeyError: 'n'")
         .prints("ended in a traceback");
     let rows = rows(&sandbox, "e");
-    assert_eq!(distinct(&rows, "missing_key", "outcome"), ["error"]);
+    assert_eq!(distinct(&rows, "missing_key", "outcome"), ["crash"]);
+    assert_eq!(distinct(&rows, "off_by_one", "outcome"), ["error"]);
     assert_eq!(distinct(&rows, "missing_key", "notes"), [r#"["traceback"]"#]);
     assert_eq!(distinct(&rows, "cut_off", "outcome"), ["unattributed_rejection"]);
 }
@@ -154,7 +155,7 @@ fn a_python_function_refuses_by_raising_or_returning_false_but_not_by_accident()
     let outcome =
         |id: &str| rows(&sandbox, "e").into_iter().find(|row| row["id"] == id).unwrap()["outcome"].take();
     let ids = ["1/off_by_one/n", "1/wrong_type", "1/missing_key/n", "1/true_for_one/n", "1/duplicate_key/n"];
-    assert_eq!(ids.map(outcome), ["rejected", "rejected", "error", "accepted", "survived"].map(Value::from));
+    assert_eq!(ids.map(outcome), ["rejected", "rejected", "crash", "accepted", "accepted"].map(Value::from));
 }
 
 #[test]
@@ -186,7 +187,7 @@ fn a_worker_that_refuses_what_it_has_seen_gets_no_credit_for_that() {
         .write("once.py", "seen = []\ndef check(path):\n    seen.append(path)\n    return len(seen) == 1\n");
     let ran = sandbox.scathe("mutate outputs.jsonl --out e --verbose --jobs 1 --python once:check").exits(10);
     ran.says("every case runs again in a fresh worker")
-        .prints("schema 0 of 8 caught, 8 got through")
+        .prints("schema 0 of 9 caught, 9 got through")
         .prints("nan 1/1 survived")
         .prints("1 case showed that the validator keeps state");
     let noted = rows(&sandbox, "e").into_iter().filter(|row| row["notes"] == json!(["depends_on_state"]));
@@ -194,7 +195,7 @@ fn a_worker_that_refuses_what_it_has_seen_gets_no_credit_for_that() {
 }
 
 #[test]
-fn a_hang_or_a_crash_is_an_error() {
+fn a_hang_or_a_signal_is_a_crash() {
     let sandbox = plain();
     let script = "case $(cat) in *NaN*) sleep 600;; *true*) kill -SEGV $$;; esac";
     sandbox
@@ -211,7 +212,7 @@ fn a_hang_or_a_crash_is_an_error() {
         ])
         .prints("timed out");
     let rows = rows(&sandbox, "e");
-    assert_eq!(["nan", "true_for_one"].map(|family| distinct(&rows, family, "outcome")), [["error"]; 2]);
+    assert_eq!(["nan", "true_for_one"].map(|family| distinct(&rows, family, "outcome")), [["crash"]; 2]);
 }
 
 #[test]

@@ -253,6 +253,7 @@ def planted(scathe, schema, value):
         print(json.dumps(value), file=file)
     shutil.rmtree("plan", ignore_errors=True)
     command = [scathe, "prepare", "mutate", "outputs.jsonl", "--schema", "schema.json", "--out", "plan"]
+    command += ["--", "true"]
     subprocess.run(command, check=True, capture_output=True)
     record = json.loads(
         subprocess.check_output(["zstd", "-dc", "plan/inputs/corpus.jsonl.zst"]).splitlines()[1]

@@ -44,7 +44,8 @@ fn the_json_is_mutated_in_place_and_the_whole_text_is_handed_over() {
         verified(&sandbox, &format!("--schema s.json --python v:{validator}"), 0);
         sandbox.scathe("replay e 1/null/score --out variant").exits(0);
         assert_eq!(sandbox.read("variant"), text.replace('1', "null").into_bytes());
-        verified(&sandbox, "--schema s.json", 0);
+        sandbox.write("p.yaml", "version: 1");
+        verified(&sandbox, "--profile p.yaml --schema s.json", 0);
     }
     with_texts(&[fenced()])
         .scathe("mutate outputs.jsonl --python v:bare")

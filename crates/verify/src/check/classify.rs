@@ -2,7 +2,7 @@
 
 use scathe_evidence::Doubt;
 use scathe_evidence::check::{
-    Answer, Case, Expected, Facts, Observation, Outcome, Reply, Sign, Spec, Validator,
+    Answer, Case, Delivery, Expected, Facts, Observation, Outcome, Reply, Sign, Spec, Validator,
 };
 
 use super::stored;
@@ -56,6 +56,10 @@ fn reply_of_sign(spec: &Spec, answer: &Answer, sign: Sign) -> Option<Reply> {
         Sign::AcceptedLocation => (is_redirect && has_accepted_places, Reply::Accepted),
         Sign::RefusedLocation => (is_redirect && !spec.redirects.refuse.is_empty(), Reply::Refused),
         Sign::OtherLocation => (is_redirect && has_accepted_places, Reply::NoAnswer),
+        Sign::Unclear => {
+            let is_named_place = is_redirect && has_accepted_places;
+            (is_named_place || reply_of_facts(&spec.validator, answer)? == Reply::Accepted, Reply::NoAnswer)
+        }
         Sign::Unfinished => (spec.flow.is_some(), Reply::NoAnswer),
     };
     is_possible.then_some(reply)
@@ -115,10 +119,28 @@ pub fn outcome(spec: &Spec, case: &Case, row: &Observation) -> Result<Outcome> {
     let is_accepted = answer.reply == Reply::Accepted;
     Ok(match case.expected {
         Expected::Reject if is_accepted && case.confidence == "unwitnessed" => Outcome::Unjudged,
+        _ if case.file.delivery == Some(Delivery::NoLength)
+            && matches!(of_reply, Outcome::Crash | Outcome::NoAnswer) =>
+        {
+            Outcome::Unjudged
+        }
         Expected::Unspecified if answer.sign == Some(Sign::Conflict) => Outcome::Unjudged,
         Expected::Accept | Expected::Sanitize if is_accepted => stored::outcome(spec, case, answer, of_reply),
         _ => of_reply,
     })
+}
+
+/// Adds the rule that version 3 brought: a name that leaves the store is wrong, even where either answer is right.
+pub fn outcome_with_names(spec: &Spec, case: &Case, row: &Observation) -> Result<Outcome> {
+    let plain = outcome(spec, case, row)?;
+    let is_probe = case.expected == Expected::Unspecified && case.reason == "filename_traversal";
+    match &row.answer {
+        Some(answer) if is_probe && answer.reply == Reply::Accepted => {
+            let is_wrong = stored::outcome(spec, case, answer, plain) == Outcome::WronglyStored;
+            Ok(if is_wrong { Outcome::WronglyStored } else { plain })
+        }
+        _ => Ok(plain),
+    }
 }
 
 /// Whether the file was accepted, and only a look at what was stored could have judged it.

@@ -1,7 +1,7 @@
 //! The protocol's accounting, written a second time.
 
-use scathe_evidence::Note;
 use scathe_evidence::mutate::{Answer, Case, Judgement, Lane, Outcome, Status, Target};
+use scathe_evidence::{Doubt, Note};
 
 pub(super) fn died(answer: &Answer) -> bool {
     answer.notes.contains(&Note::Traceback) || answer.notes.contains(&Note::Panic)
@@ -19,6 +19,25 @@ pub(super) fn status(answer: &Answer) -> Status {
         (Some(stated), Some(_)) => stated,
         (None, Some(_)) if answer.notes.is_empty() => Status::Rejected,
         (None, Some(_)) => Status::Error,
+    }
+}
+
+/// Whether the facts bear out what an answer says of a crash. Which exception a traceback ended in is not stored.
+pub(super) fn crash_is_borne_out(answer: &Answer) -> bool {
+    let is_ours = answer.doubt.is_some_and(|doubt| !matches!(doubt, Doubt::OutputLimit | Doubt::MemoryLimit));
+    let Some(ending) = answer.ending else { return !answer.crashed };
+    if is_ours || status(answer) != Status::Error {
+        return !answer.crashed;
+    }
+    let deaths = [Note::Panic, Note::Sanitizer, Note::SignalThroughShell];
+    let is_certain = ending.timed_out
+        || ending.signal.is_some()
+        || answer.stated == Some(Status::Error)
+        || deaths.iter().any(|death| answer.notes.contains(death));
+    if answer.crashed {
+        is_certain || answer.notes.contains(&Note::Traceback)
+    } else {
+        !is_certain || answer.doubt.is_some()
     }
 }
 
@@ -41,12 +60,16 @@ pub(super) fn outcome(
     }
     let status = status(answer);
     let accepted = status == Status::Accepted;
+    let right = if case.origin.is_empty() { judgement.baseline.value } else { judgement.origin_value };
+    let gave_same_value = right.is_some() && answer.value == right;
     Some(if status == Status::Error {
-        Outcome::Error
+        if answer.crashed { Outcome::Crash } else { Outcome::Error }
     } else if lane == Lane::Control {
         if accepted { Outcome::Preserved } else { Outcome::Regressed }
     } else if status == Status::Undetermined {
         Outcome::Undetermined
+    } else if accepted && gave_same_value {
+        Outcome::Repaired
     } else if let Some(target) = target {
         if accepted {
             Outcome::Survived
@@ -130,17 +153,7 @@ mod tests {
         ] {
             let ending = Some(ending);
             let notes = Vec::from_iter(note);
-            let message = String::new();
-            let answer = Answer {
-                status: Rejected,
-                stated,
-                violations: Vec::new(),
-                inferred: false,
-                ending,
-                notes,
-                doubt: None,
-                message,
-            };
+            let answer = Answer { stated, ending, notes, ..Answer::stating(Rejected) };
             assert_eq!(status(&answer), expected, "{answer:?}");
         }
     }

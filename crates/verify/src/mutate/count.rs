@@ -81,11 +81,11 @@ impl<'a> Count<'a> {
         }
     }
 
-    pub fn add(&mut self, record: &Record, rows: &[Observation]) {
+    pub fn add(&mut self, record: &Record, rows: &[Observation], rules: &Rules) {
         self.own.add(record, rows.iter().map(|row| (row.moved_to, &row.judged)));
-        self.proofs.add(record, rows);
+        self.proofs.add(record, rows, rules.knows_values);
         self.parent.add(record, rows.iter().filter_map(|row| Some((row.moved_to, row.parent.as_ref()?))));
-        for Judgement { baseline, answer, outcome } in rows.iter().map(|row| &row.judged) {
+        for Judgement { baseline, answer, outcome, .. } in rows.iter().map(|row| &row.judged) {
             self.doubted_baselines += u64::from(baseline.doubt.is_some());
             let Some(answer) = answer else { continue };
             match (answer.status, answer.violations.len(), outcome) {
@@ -103,11 +103,11 @@ impl<'a> Count<'a> {
         let verdict = (rules.verdict)(Grounds {
             failures: self.own.with(&[Outcome::Survived, Outcome::Regressed]),
             findings: if own.baselines.accepted > 0 { findings } else { 0 },
-            doubts: self.own.with(&[Outcome::Error, Outcome::Undetermined])
+            doubts: self.own.with(&[Outcome::Crash, Outcome::Error, Outcome::Undetermined])
                 + self.wrong_reasons
                 + self.doubted_baselines,
             caught: self.own.with(&[Outcome::Detected, Outcome::UnattributedRejection]),
-            is_earned: self.proofs.are_complete(&own.baselines),
+            is_earned: self.proofs.are_complete(&own.baselines, self.spec.lacks_schema),
         });
 
         let Stamp { format, version } = self.folder.stamp("summary");

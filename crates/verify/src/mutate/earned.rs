@@ -16,13 +16,17 @@ pub(super) struct Proofs {
     /// Operators that should have made a variant of some accepted response, and did not.
     failed: BTreeSet<String>,
     unreadable: u64,
+    has_opaque_record: bool,
+    accepts_other_shape: bool,
 }
 
 impl Proofs {
-    pub fn add(&mut self, record: &Record, rows: &[Observation]) {
+    /// `is_current` is false before version 3, which brought more faults of syntax.
+    pub fn add(&mut self, record: &Record, rows: &[Observation], is_current: bool) {
         if record.unusable.as_ref().is_some_and(|unusable| unusable.kind == UnusableKind::InvalidStructure) {
             self.unreadable += 1;
         }
+        self.has_opaque_record |= record.is_opaque;
         for (case, row) in record.cases.iter().zip(rows) {
             let operators = match (row.judged.outcome, case.excluded.as_deref(), case.lane) {
                 (Outcome::BaselineFailed, ..) => continue,
@@ -34,13 +38,17 @@ impl Proofs {
             if !operators.contains(&case.operator) {
                 operators.insert(case.operator.clone());
             }
-            if !is_about_syntax(case) {
+            self.accepts_other_shape |= row.judged.outcome == Outcome::Accepted && changes_shape(case);
+            if !is_about_syntax(case, is_current) {
                 self.of_content.insert(row.judged.outcome);
             }
         }
     }
 
-    pub fn are_complete(&self, baselines: &Baselines) -> bool {
+    pub fn are_complete(&self, baselines: &Baselines, lacks_schema: bool) -> bool {
+        if self.has_opaque_record || (lacks_schema && self.accepts_other_shape) {
+            return false;
+        }
         let mut lost =
             baselines.rejected + baselines.invalid_structure + baselines.undetermined + baselines.error;
         if self.unreadable <= UNREADABLE_FORGIVEN {
@@ -48,17 +56,26 @@ impl Proofs {
         }
         let looks_inside =
             [Outcome::Detected, Outcome::UnattributedRejection, Outcome::Survived, Outcome::Rejected];
-        let only_parses = self.of_content.contains(&Outcome::Accepted)
+        let only_parses = (self.of_content.contains(&Outcome::Accepted)
+            || self.of_content.contains(&Outcome::Repaired))
             && !looks_inside.iter().any(|outcome| self.of_content.contains(outcome));
         let lost_at_most_a_quarter = 3 * lost <= baselines.accepted;
         lost_at_most_a_quarter && self.failed.is_subset(&self.applied) && !only_parses
     }
 }
 
+/// Whether a case takes a key away, or gives a value another type.
+fn changes_shape(case: &Case) -> bool {
+    let of_keys = ["missing_key", "misspelt_key", "schema_echo", "wrapper_key"];
+    let of_types = ["null", "text_for_number", "true_for_one", "wrong_type"];
+    of_keys.iter().chain(&of_types).any(|operator| case.operator == *operator)
+}
+
 /// Whether a parser alone can decide a case.
-fn is_about_syntax(case: &Case) -> bool {
+fn is_about_syntax(case: &Case, is_current: bool) -> bool {
     match case.operator.as_str() {
         "cut_off" | "duplicate_key" | "markdown_fence" | "nan" | "prose_after" | "second_object" => true,
+        "python_literal" | "single_quotes" | "trailing_comma" => is_current,
         "empty_text" | "null" | "wrong_type" => case.path == "$",
         _ => false,
     }

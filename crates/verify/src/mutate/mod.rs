@@ -20,9 +20,11 @@ pub(crate) use self::verdict::Grounds;
 /// The rules of a mutation audit that an older format version replaces.
 pub(crate) struct Rules {
     pub verdict: fn(Grounds) -> Verdict,
+    /// Whether answers tell of crashes and of the values that came out.
+    pub knows_values: bool,
 }
 
-pub(crate) const TODAY: Rules = Rules { verdict: verdict::verdict };
+pub(crate) const TODAY: Rules = Rules { verdict: verdict::verdict, knows_values: true };
 
 pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) -> Result {
     let spec: Spec = folder.spec()?;
@@ -39,9 +41,10 @@ pub(crate) fn verify(folder: &Folder, rules: &Rules, verified: &mut Verified) ->
         ensure!(is_usable != record.cases.is_empty(), "record {}: only a usable record has cases", record.id);
         for (case, row) in record.cases.iter().zip(rows) {
             check_row(&spec, &survey, record, case, row)
+                .and_then(|()| check_values(&spec, rules, case, row))
                 .map_err(|fault| fault.about(format_args!("case {}", row.id)))?;
         }
-        count.add(record, rows);
+        count.add(record, rows, rules);
         Ok(())
     })?;
 
@@ -85,7 +88,8 @@ fn check_row(spec: &Spec, survey: &Survey, record: &Record, case: &Case, row: &O
         let has_precedent = survey
             .precedents
             .iter()
-            .any(|precedent| precedent.operator == case.operator && precedent.lane == lane);
+            .any(|precedent| precedent.operator == case.operator && precedent.lane == lane)
+            || (case.operator == "duplicate_key" && lane == Lane::Challenge);
         ensure!(
             case.lane == Lane::Schema && has_precedent,
             "it was moved to the {} lane, which the plan does not allow",
@@ -103,6 +107,34 @@ fn check_row(spec: &Spec, survey: &Survey, record: &Record, case: &Case, row: &O
     if let (Some(name), Some(judgement)) = (&spec.parent, &row.parent) {
         check_judgement(spec, case, case.lane, case.parent_target.as_ref(), judgement)
             .map_err(|why| Mismatch::Found(format!("under {name}, {why}")))?;
+    }
+    Ok(())
+}
+
+/// Checks what a row says of crashes and values, and that a duplicate key is scored exactly if it can be.
+fn check_values(spec: &Spec, rules: &Rules, case: &Case, row: &Observation) -> Result {
+    let baseline = &row.judged.baseline;
+    for answer in [baseline].into_iter().chain(&row.judged.answer) {
+        if !rules.knows_values {
+            ensure!(!answer.crashed && answer.value.is_none(), "its version knows no crash and no value");
+            continue;
+        }
+        ensure!(
+            classify::crash_is_borne_out(answer),
+            "crashed is {}, which the facts do not bear out",
+            answer.crashed
+        );
+        ensure!(
+            answer.value.is_none() || (spec.reader.is_some() && answer.status == Status::Accepted),
+            "only a validator's acceptance has a value"
+        );
+    }
+    if case.operator == "duplicate_key" && case.lane == Lane::Schema {
+        let is_unseen = rules.knows_values && spec.reader.is_some() && baseline.value.is_none();
+        ensure!(
+            is_unseen == row.moved_to.is_some(),
+            "a duplicate key is a challenge exactly if no value came out"
+        );
     }
     Ok(())
 }

@@ -5,7 +5,8 @@ use scathe_evidence::check::{Case, Observation, Outcome, Spec};
 use crate::check::{Rules, outcome_of_reply};
 use crate::mismatch::Result;
 
-pub(super) const RULES: Rules = Rules { outcomes: OUTCOMES, outcome, is_unseen: |_, _| false };
+pub(super) const RULES: Rules =
+    Rules { outcomes: OUTCOMES, outcome, is_unseen: |_, _| false, needs_refusal: false };
 
 const OUTCOMES: &[Outcome] = &[
     Outcome::Match,

@@ -10,8 +10,11 @@ use crate::mutate::{self, Grounds};
 use crate::rules::Rules;
 use crate::version_2;
 
-pub(crate) const RULES: Rules =
-    Rules { audit: audit::RULES, check: check::RULES, mutate: mutate::Rules { verdict: mutate_verdict } };
+pub(crate) const RULES: Rules = Rules {
+    audit: audit::RULES,
+    check: check::RULES,
+    mutate: mutate::Rules { verdict: mutate_verdict, knows_values: false },
+};
 
 /// A PASS needed no proof beyond a caught fault and no survivor.
 fn mutate_verdict(grounds: Grounds) -> Verdict {

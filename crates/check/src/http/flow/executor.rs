@@ -16,9 +16,10 @@ use super::cookies::Cookies;
 use super::request::is_whole_url;
 use super::values::{self, Values};
 use super::{Flow, Step, fetched};
-use crate::http::address::origins_of;
+use crate::http::address::{Address, origins_of};
 use crate::http::client::{Client, LONGEST_BODY, Received};
 use crate::http::{Exchange, Offer, Secrets, message, secrets};
+use crate::server::Reading;
 
 const STORED_NAME: &str = "stored_name";
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -38,6 +39,10 @@ pub struct FlowExecutor {
     session: Option<BTreeMap<String, Value>>,
     /// What the login saved, and what was saved for the current file.
     saved: BTreeMap<String, Value>,
+    /// The whole URL of each saved value that is a relative `Location`.
+    locations: BTreeMap<String, String>,
+    /// Where the latest request went.
+    latest: Option<Address>,
 }
 
 impl FlowExecutor {
@@ -70,31 +75,38 @@ impl FlowExecutor {
             cookies: Cookies::default(),
             session: None,
             saved: BTreeMap::new(),
+            locations: BTreeMap::new(),
+            latest: None,
         })
     }
 
-    /// Runs the requests of `upload` for as long as each response `is_acceptance`.
-    pub fn upload(
-        &mut self,
-        file: Offer,
-        is_acceptance: impl Fn(&Exchange) -> bool,
-    ) -> Result<Exchange, ProcessError> {
+    /// Runs the requests of `upload` for as long as each response is an acceptance.
+    pub(crate) fn upload(&mut self, file: Offer, reading: &Reading) -> Result<Exchange, ProcessError> {
         if let Some(failed) = self.log_in(file)? {
             return Ok(failed);
         }
         self.saved = self.session.clone().unwrap_or_default();
         let flow = self.flow.clone();
         let mut last = None;
+        let mut is_about_file = false;
+        let mut is_sent = false;
         for (number, step) in (1..).zip(&flow.upload) {
             let received = self.poll(step, file)?;
             let missing = self.save(step, &received);
             let mut exchange = Exchange::from(&received);
-            let goes_on = is_acceptance(&exchange);
+            is_about_file |= step.mentions_file(&flow.headers);
+            is_sent |= step.sends_file();
+            // A request for a token or an address has done its work if it gave one, whatever the upload's status is.
+            let has_prepared = !is_sent && missing.is_none() && reading.is_plain_success(&exchange);
+            let goes_on = reading.is_acceptance(&exchange)
+                || (has_prepared && !step.save.is_empty())
+                || (!is_about_file && matches!(received.response.facts, Facts::Status(200..300)));
             // A job that cannot be found says nothing about the file.
             let is_lost = step.bodies() == 0 && matches!(received.response.facts, Facts::Status(404 | 405));
             let trouble = match missing {
                 _ if is_pending(step, &received) => Some("was still pending at --timeout".to_owned()),
                 _ if is_lost => Some("found nothing at its URL".to_owned()),
+                _ if !goes_on && !is_about_file => Some("failed before the file was mentioned".to_owned()),
                 // A refusal need not hold the values that the next request would have used.
                 _ if !goes_on => None,
                 missing => missing,
@@ -181,6 +193,14 @@ impl FlowExecutor {
         for (name, save) in &step.save {
             match save.find(received) {
                 Some(value) => {
+                    self.locations.remove(name);
+                    if save.is_location()
+                        && let Some(reference) = value.as_str().filter(|url| !is_whole_url(url))
+                        && let Some(whole) =
+                            self.latest.as_ref().and_then(|address| address.resolve(reference))
+                    {
+                        self.locations.insert(name.clone(), whole);
+                    }
                     self.saved.insert(name.clone(), value);
                 }
                 None => missing = missing.or(Some(format!("gave no value for `{name}`"))),
@@ -206,7 +226,13 @@ impl FlowExecutor {
 
     fn send(&mut self, step: &Step, file: Offer) -> Result<Received, ProcessError> {
         let stopped = |why| ProcessError::Start(format!("a request of the flow cannot be sent: {why}"));
-        let values = Values { file, saved: &self.saved, cookies: &self.cookies, origin: &self.base_origin };
+        let values = Values {
+            file,
+            saved: &self.saved,
+            locations: &self.locations,
+            cookies: &self.cookies,
+            origin: &self.base_origin,
+        };
         let address = step.address(&self.base, &values).map_err(stopped)?;
         if !self.allowed.contains(&address.origin()) {
             let host = address.host_and_port();
@@ -227,6 +253,7 @@ impl FlowExecutor {
             self.client.send(request.head(), body.as_mut().map(|body| body as &mut dyn Read), most)
         })?;
         self.cookies.store(&address, &received.headers);
+        self.latest = Some(address);
         Ok(received)
     }
 }

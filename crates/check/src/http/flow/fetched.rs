@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use ring::digest::{Context, SHA256};
 use scathe_evidence::check::Stored;
 
+use super::browser;
 use crate::http::Offer;
 use crate::http::client::{LONGEST_BODY, Received};
 
@@ -21,24 +22,14 @@ pub(super) fn compare(file: Offer, received: &Received, stored: &mut Stored) -> 
     }
     stored.same_bytes = received.digest.map(|digest| digest.as_ref() == hash.finish().as_ref());
     if sent_script == Some(true) {
-        stored.runs_script = Some(has_script(&received.response.text) && is_live_page(received));
+        stored.runs_script = Some(
+            has_script(&received.response.text)
+                && browser::runs_script(&received.headers, &received.response.text),
+        );
     }
     Ok(())
 }
 
 fn has_script(text: &str) -> bool {
     text.to_ascii_lowercase().contains("<script")
-}
-
-/// Whether a browser would show the response as a page, and let its inline scripts run.
-fn is_live_page(received: &Received) -> bool {
-    let header = |name| received.header(name).unwrap_or_default().to_ascii_lowercase();
-    let media_type = header("content-type");
-    let policy = header("content-security-policy");
-    let directive = |name| policy.split(';').find(|directive| directive.trim_start().starts_with(name));
-    let sources = directive("script-src").or(directive("default-src"));
-    (media_type.is_empty() || media_type.contains("html") || media_type.contains("xml"))
-        && !header("content-disposition").starts_with("attachment")
-        && directive("sandbox").is_none_or(|flags| flags.contains("allow-scripts"))
-        && sources.is_none_or(|sources| sources.contains("'unsafe-inline'"))
 }

@@ -1,5 +1,6 @@
 //! A flow: the requests that it takes to log in, to upload a file, and to fetch it back.
 
+mod browser;
 mod check;
 mod cookies;
 mod executor;
@@ -25,7 +26,7 @@ pub use self::executor::FlowExecutor;
 const LARGEST: u64 = 1 << 20;
 
 /// The requests that it takes to upload a file. Any text in them may hold `{name}`, `{type}`, `{size}`, `{base64}`,
-/// `{env:VARIABLE}`, `{cookie:NAME}`, or in braces the name of a value that an earlier request saved.
+/// `{name_base64}`, `{type_base64}`, `{env:VARIABLE}`, `{cookie:NAME}`, or in braces the name of a value that an earlier request saved.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Flow {
@@ -48,13 +49,36 @@ pub struct Flow {
     #[serde(default)]
     fetch: Vec<Step>,
     /// As `--accept-status`.
-    pub accept_status: Option<String>,
+    pub accept_status: Option<Statuses>,
     /// As `--refuse-if-body`.
     pub refuse_if_body: Option<String>,
     /// As `--accept-location`.
     pub accept_location: Option<String>,
     /// As `--refuse-if-location`.
     pub refuse_if_location: Option<String>,
+}
+
+/// Statuses, each such as `302`, `200-204` or `2xx`: one, a list, or a text with commas.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "`accept_status` takes a status such as 302, or a list such as [201, 302]")]
+pub enum Statuses {
+    /// A single status.
+    Number(u16),
+    /// Statuses or ranges, parted by commas.
+    Text(String),
+    /// Any of these.
+    List(Vec<Statuses>),
+}
+
+impl Statuses {
+    /// Returns each status or range, as `--accept-status` takes it.
+    pub fn words(&self) -> Vec<String> {
+        match self {
+            Self::Number(status) => vec![status.to_string()],
+            Self::Text(text) => text.split(',').map(String::from).collect(),
+            Self::List(items) => items.iter().flat_map(Self::words).collect(),
+        }
+    }
 }
 
 /// One request. It has at most one of `form`, `multipart`, `json` and `body`.
@@ -171,6 +195,16 @@ impl Step {
 
     fn sends_file(&self) -> bool {
         self.body_texts().iter().any(|text| *text == values::FILE || text.contains("{base64}"))
+    }
+
+    /// Whether the request tells the server anything about the file.
+    fn mentions_file(&self, shared_headers: &BTreeMap<String, String>) -> bool {
+        let mut texts = self.body_texts();
+        texts.extend(
+            self.headers.values().chain(shared_headers.values()).chain([&self.url]).map(String::as_str),
+        );
+        let mut names = texts.into_iter().flat_map(values::placeholders);
+        names.any(|name| name == "file" || values::OF_THE_FILE.contains(&name))
     }
 
     /// Returns every text of the body in which placeholders are filled in.

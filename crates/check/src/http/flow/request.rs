@@ -44,7 +44,11 @@ impl Step {
     /// stays one segment of the path.
     pub fn address(&self, base: &str, values: &Values) -> Result<Address, String> {
         let (saved, rest) = values::leading(&self.url).unwrap_or(("", &self.url));
-        let url = values.text(saved)? + &values.escaped(rest, |_, value| percent_encoded(&value))?;
+        let start = match values.locations.get(saved.trim_matches(['{', '}'])) {
+            Some(resolved) => resolved.clone(),
+            None => values.text(saved)?,
+        };
+        let url = start + &values.escaped(rest, |_, value| percent_encoded(&value))?;
 
         // The parts are joined as text, since `Url::join` would resolve a file called `..`.
         let whole = if is_whole_url(&url) {
@@ -69,10 +73,13 @@ impl Step {
         let mut lines = vec![("connection", "close".to_owned())];
         lines.extend(values.cookies.header(address).map(|cookies| ("cookie", cookies)));
         if let Some(body) = &body {
-            let file = if body.has_file { values.file.content.len() } else { 0 };
+            let around = body.before.len() + body.after.len();
             lines.push(("content-type", body.content_type.clone()));
-            lines
-                .push(("content-length", (file + (body.before.len() + body.after.len()) as u64).to_string()));
+            lines.push(if body.has_file {
+                values.file.framing(around)
+            } else {
+                ("content-length", around.to_string())
+            });
         }
         // A file's name may hold a line break.
         let escape = |name: &str, value: String| if name == "name" { percent_encoded(&value) } else { value };

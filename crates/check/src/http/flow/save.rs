@@ -38,6 +38,11 @@ impl TryFrom<String> for Save {
 }
 
 impl Save {
+    /// Whether the value is a URL that counts from that of the request, by RFC 9110.
+    pub fn is_location(&self) -> bool {
+        matches!(self, Self::Header(name) if ["location", "content-location"].contains(&&*name.to_lowercase()))
+    }
+
     pub fn find(&self, received: &Received) -> Option<Value> {
         let body = &received.response.text;
         match self {

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::sync::LazyLock;
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use regex::Regex;
 use serde_json::Value;
 use url::Origin;
@@ -14,7 +15,7 @@ use crate::http::Offer;
 
 pub(super) const FILE: &str = "{file}";
 /// The placeholders that describe the file.
-pub(super) const OF_THE_FILE: [&str; 4] = ["name", "type", "size", "base64"];
+pub(super) const OF_THE_FILE: [&str; 6] = ["name", "type", "size", "base64", "name_base64", "type_base64"];
 
 /// A body with `{base64}` is held in memory.
 const LARGEST_IN_BASE64: u64 = 256 << 20;
@@ -46,6 +47,8 @@ pub(super) fn as_text(value: &Value) -> String {
 pub(super) struct Values<'a> {
     pub file: Offer<'a>,
     pub saved: &'a BTreeMap<String, Value>,
+    /// For each saved value that is a relative `Location`, the whole URL that it stands for.
+    pub locations: &'a BTreeMap<String, String>,
     pub cookies: &'a Cookies,
     /// The origin whose cookies `{cookie:NAME}` reads.
     pub origin: &'a Origin,
@@ -86,6 +89,8 @@ impl Values<'_> {
         let value = match (name, name.split_once(':')) {
             ("name", _) => Some(self.file.name.into()),
             ("type", _) => Some(self.file.mime.into()),
+            ("name_base64", _) => Some(STANDARD.encode(self.file.name).into()),
+            ("type_base64", _) => Some(STANDARD.encode(self.file.mime).into()),
             ("size", _) => Some(self.file.content.len().into()),
             ("base64", _) => Some(self.base64()?.into()),
             (_, Some(("env", variable))) => std::env::var(variable).ok().map(Value::from),
@@ -101,6 +106,6 @@ impl Values<'_> {
         }
         let mut bytes = Vec::new();
         self.file.reader().read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-        Ok(base64::engine::general_purpose::STANDARD.encode(bytes))
+        Ok(STANDARD.encode(bytes))
     }
 }

@@ -1,11 +1,13 @@
 //! Reads captured model outputs, one record at a time.
 
 mod collection;
+mod embedded;
 mod envelope;
 mod preamble;
 mod provider;
 mod record;
 mod split;
+mod stream;
 mod table;
 
 use std::collections::{HashSet, VecDeque};
@@ -19,6 +21,7 @@ use serde_json::Value;
 use self::collection::Collection;
 use self::record::{Output, ParsedRecord, Reading};
 use self::split::{MAX_RECORD, SplitError, Splitter};
+use self::stream::Joiner;
 use self::table::{Table, has_extension};
 use crate::contracts::json::{self, MAX_DEPTH};
 
@@ -99,7 +102,7 @@ pub struct Captures {
 }
 
 enum Source {
-    Json(Splitter),
+    Json(Joiner),
     Table(Table),
 }
 
@@ -108,7 +111,7 @@ enum Source {
 pub struct RecordLayout<'a> {
     /// Where the parts of a record lie, if the profile names them.
     pub(crate) paths: Option<&'a Records>,
-    /// Whether the outputs' JSON Schema is that of a string.
+    /// Whether a string is handed over as JSON, in its quotes.
     pub(crate) expects_string: bool,
 }
 
@@ -136,7 +139,7 @@ impl Captures {
         let source = if has_extension(&file, &["csv", "tsv"]) {
             Source::Table(Table::open(&file).map_err(unreadable(&file))?)
         } else {
-            Source::Json(Splitter::open(&file).map_err(unreadable(&file))?)
+            Source::Json(Joiner::new(Splitter::open(&file).map_err(unreadable(&file))?))
         };
         Ok(Self {
             among_responses: collection.is_none()
@@ -189,11 +192,14 @@ impl Captures {
         reading: Reading,
     ) -> Result<Option<(u64, Vec<Capture>)>, CaptureError> {
         self.count += 1;
+        let may_be_stream = self.collection.is_none() && paths.output.is_none();
         match &mut self.source {
-            Source::Json(splitter) => match splitter.next().map_err(|error| self.split_failure(error))? {
-                Some((line, bytes)) => Ok(Some((line, self.of_json(&bytes, line, paths, reading)?))),
-                None => Ok(None),
-            },
+            Source::Json(joiner) => {
+                match joiner.next(may_be_stream).map_err(|error| self.split_failure(error))? {
+                    Some((line, bytes)) => Ok(Some((line, self.of_json(&bytes, line, paths, reading)?))),
+                    None => Ok(None),
+                }
+            }
             Source::Table(table) => {
                 let column = table.output_column().map(String::from);
                 if column.is_none() && paths.output.is_none() && !table.columns.is_empty() {

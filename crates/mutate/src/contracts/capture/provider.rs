@@ -182,6 +182,13 @@ fn responses(raw: &Value) -> Option<Vec<Choice>> {
     let messages = output.iter().filter(|item| item["type"] == "message");
     let answers: Vec<_> = messages.clone().filter(|message| message["phase"] != "commentary").collect();
     let parts = || answers.iter().flat_map(|message| items(&message["content"]));
+    // What comes before a tool that the provider ran is not yet the answer.
+    let is_server_tool = |item: &Value| item["type"].as_str().is_some_and(|kind| kind.ends_with("_call"));
+    let text_of_run = |run: &[Value]| -> String {
+        let messages = run.iter().filter(|item| item["type"] == "message" && item["phase"] != "commentary");
+        messages.flat_map(|message| items(&message["content"])).filter_map(text_of).collect()
+    };
+    let text = output.rsplit(is_server_tool).map(text_of_run).find(|text| !text.is_empty());
     let calls = calls(raw, "/output", |item| match item["type"].as_str()? {
         "function_call" => Some("arguments"),
         "custom_tool_call" => Some("input"),
@@ -192,7 +199,7 @@ fn responses(raw: &Value) -> Option<Vec<Choice>> {
         (_, Some(status)) if status != "completed" => stopped("status", status),
         _ if parts().any(|part| part["type"] == "refusal") => refused(),
         _ if calls.is_empty() && answers.is_empty() && messages.count() > 0 => stopped("phase", "commentary"),
-        _ => calls_or_text(calls, parts().filter_map(text_of).collect()),
+        _ => calls_or_text(calls, text.unwrap_or_default()),
     })
 }
 

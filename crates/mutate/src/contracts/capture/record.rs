@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Capture, Response, provider};
+use super::{Capture, Response, embedded, provider};
 use crate::contracts::json::{self, Node, minify};
 use crate::contracts::path::{Path, Place};
 
@@ -87,6 +87,9 @@ impl Records {
     /// What `output` selects in a record, or the record itself if there is no such path.
     pub(super) fn outputs(&self, record: &Value, source: &str, reading: Reading) -> Vec<Output> {
         let Some(path) = &self.output else { return vec![Output::of(record, source, reading)] };
+        let expanded = embedded::reached_by(path, record).map(|record| (record.to_string(), record));
+        let (source, record) =
+            expanded.as_ref().map_or((source, record), |(source, record)| (source, record));
         let outline = Node::of(source);
         let output = |(place, value): (Place, &Value)| match value {
             Value::String(text) => Output::of_text(text),
@@ -118,7 +121,7 @@ impl Records {
         let mut captures = Vec::new();
         for (index, output) in outputs.into_iter().enumerate() {
             let find = |path: &Option<Path>| value_for(path.as_ref()?, record.value, index, count);
-            let label = |path| find(path).map(json::plain);
+            let label = |path| find(path).as_ref().map(json::plain);
             let has_own_id = output.responses.len() == 1
                 && self.id.as_ref().is_some_and(|id| id.all(record.value).len() == count);
             // Among ids that the records give, a number must not pass for one.
@@ -142,7 +145,7 @@ impl Records {
                     model: label(&self.model).or(output.model.clone()),
                     group: label(&self.group),
                     language: label(&self.language),
-                    state: find(&self.state).cloned().unwrap_or_default(),
+                    state: find(&self.state).unwrap_or_default(),
                     response,
                 });
             }
@@ -152,12 +155,13 @@ impl Records {
 }
 
 /// Returns what a path gives output `index` of a record that has `count`: one value for all, or to each its own.
-fn value_for<'a>(path: &Path, record: &'a Value, index: usize, count: usize) -> Option<&'a Value> {
-    let found = path.all(record);
+fn value_for(path: &Path, record: &Value, index: usize, count: usize) -> Option<Value> {
+    let expanded = embedded::reached_by(path, record);
+    let found = path.all(expanded.as_ref().unwrap_or(record));
     if found.len() == count {
-        Some(found[index])
+        Some(found[index].clone())
     } else if found.len() == 1 || count == 1 {
-        found.first().copied()
+        found.first().copied().cloned()
     } else {
         None
     }

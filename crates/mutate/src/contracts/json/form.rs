@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::{JsonError, Nesting, parse, quote};
+use super::{JsonError, Nesting, parse, quote, yaml};
 
 const FENCE: &str = "```";
 
@@ -18,6 +18,8 @@ pub struct Form {
     pub(crate) is_encoded: bool,
     /// There is no JSON, and the text stands for a string.
     pub(crate) is_prose: bool,
+    /// What stands in the place of JSON, if that is YAML.
+    pub(crate) yaml: Option<String>,
 }
 
 impl Form {
@@ -27,14 +29,46 @@ impl Form {
             Ok(Value::String(inner)) => Ok(Self::in_string(text, &inner, fits).unwrap_or_default()),
             Ok(_) => Ok(Self::default()),
             Err(error) if text.trim().is_empty() => Err(error.to_string()),
-            Err(_) => Self::among_prose(text, fits),
+            Err(_) => Self::in_yaml(text, false, fits).map_or_else(|| Self::among_prose(text, fits), Ok),
         }
+    }
+
+    /// Returns the form of a text that is YAML which fits, bare or in a fence. Unless a structure `is_declared`, a
+    /// text that may as well be prose is none.
+    pub(crate) fn in_yaml(text: &str, is_declared: bool, fits: &dyn Fn(&str) -> bool) -> Option<Self> {
+        let mut span = 0..text.len();
+        let mut is_tagged = false;
+        if let Some(fence) = text.find(FENCE) {
+            let (tag, rest) = text[fence + FENCE.len()..].split_once('\n')?;
+            is_tagged = ["yaml", "yml"].contains(&&*tag.trim().to_lowercase());
+            if !is_tagged && !tag.trim().is_empty() {
+                return None;
+            }
+            span.start = text.len() - rest.len();
+            span.end = span.start + rest.find(&format!("\n{FENCE}"))?;
+        }
+        let inner = &text[span.clone()];
+        // JSON is YAML too, and so is `Answer: {"a": 1}`.
+        let has_json = parse(inner).is_ok()
+            || inner.split('{').skip(1).any(|rest| rest.trim_start().starts_with(['"', '\'']));
+        if !is_tagged && (has_json || inner.trim_start().starts_with(['{', '['])) {
+            return None;
+        }
+        let value = yaml::read(inner)?;
+        let is_yaml =
+            (is_tagged || is_declared || yaml::is_more_than_prose(&value)) && fits(&value.to_string());
+        is_yaml.then(|| Self {
+            before: text[..span.start].into(),
+            after: text[span.end..].into(),
+            yaml: Some(inner.into()),
+            ..Self::default()
+        })
     }
 
     /// Returns the form of a text that is the JSON string `inner`, if an object or a list that fits is in there.
     fn in_string(text: &str, inner: &str, fits: &dyn Fn(&str) -> bool) -> Option<Self> {
         let inner = Self::find(inner, fits).ok()?;
-        if inner.is_prose || inner.is_encoded {
+        if inner.is_prose || inner.is_encoded || inner.yaml.is_some() {
             return None;
         }
         let form = Self { is_encoded: true, ..inner };
@@ -76,11 +110,19 @@ impl Form {
         }
         let decoded = if self.is_encoded { Some(serde_json::from_str::<String>(text).ok()?) } else { None };
         let text = decoded.as_deref().unwrap_or(text);
-        Some(text.strip_prefix(&self.before)?.strip_suffix(&self.after)?.into())
+        let inner = text.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
+        match self.yaml {
+            // What is no mapping or list is handed on as a string, which fits no structure of one.
+            Some(_) => Some(yaml::read(inner).map_or_else(|| quote(inner), |value| value.to_string())),
+            None => Some(inner.into()),
+        }
     }
 
     /// The text of this form that holds some JSON.
     pub(crate) fn text(&self, json: &str) -> String {
+        if let Some(original) = &self.yaml {
+            return format!("{}{}{}", self.before, yaml::write(json, original), self.after);
+        }
         match serde_json::from_str(json) {
             Ok(prose) if self.is_prose => prose,
             _ => self.encoded(format!("{}{json}{}", self.before, self.after)),
@@ -115,6 +157,39 @@ impl Form {
         let is_tag = opening[FENCE.len()..].trim().chars().all(char::is_alphanumeric);
         (is_tag && closing.trim_start() == FENCE).then_some((opening, closing))
     }
+}
+
+/// Returns the value that a response holds, wherever and however it holds it.
+pub fn value_in(text: &str) -> Option<Value> {
+    let form = Form::find(text, &|_| true).ok().filter(|form| !form.is_prose);
+    let form = form.or_else(|| Form::in_yaml(text, true, &|_| true));
+    let Some(form) = form else {
+        // Of several values, any may be the one that a validator takes.
+        let values: Vec<_> =
+            values_in(text).0.into_iter().filter_map(|span| parse(&text[span]).ok()).collect();
+        return Some(if values.is_empty() { text.into() } else { values.into() });
+    };
+    parse(&form.json(text)?).ok()
+}
+
+/// Whether a text without JSON or YAML has a structure all the same: XML, code in a fence, settings or a table.
+pub(crate) fn is_structured(text: &str) -> bool {
+    let text = text.rsplit("</think>").next().unwrap_or(text).trim();
+    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let is_setting = |line: &&str| {
+        line.starts_with(['[', '#'])
+            || line.split_once(['=', ':']).is_some_and(|(key, _)| key.split_whitespace().count() <= 3)
+    };
+    let is_table = [',', ';', '\t', '|'].into_iter().any(|mark| {
+        let cells = |line: &str| line.matches(mark).count();
+        lines
+            .iter()
+            .all(|line| cells(line) > 0 && cells(line) == cells(lines[0]) && !line.ends_with(['.', '!', '?']))
+    });
+    text.contains("</")
+        || text.contains("/>")
+        || text.contains(FENCE)
+        || (lines.len() > 1 && (lines.iter().all(is_setting) || is_table))
 }
 
 /// A text with more JSON values than this is no answer with one.

@@ -2,13 +2,15 @@
 
 mod form;
 mod outline;
+mod yaml;
 
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-pub use form::Form;
+pub(crate) use form::is_structured;
+pub use form::{Form, value_in};
 pub(crate) use outline::{Layout, Node, Parts, minify};
 
 /// The deepest nesting of lists and objects that is read.

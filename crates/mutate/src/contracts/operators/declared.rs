@@ -125,6 +125,7 @@ impl Operator {
         places.sort_by(|left, right| left.0.cmp(&right.0));
         places.dedup_by(|left, right| left.0 == right.0);
         let variant = |places: &[(Place, &Value)], pointer| Variant {
+            origin: Vec::new(),
             operator: name.into(),
             pointer,
             path: self.path.to_string(),

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::fields::{Fields, fields_of};
 use super::framing::{self, Framing};
 use super::schema::{self, Schema, SchemaFault};
-use super::{Edit, Lane, Subject, Target, Variant, layout, shape};
+use super::{Edit, Lane, Subject, Target, Variant, habits, layout, shape};
 use crate::contracts::adapter::Adapter;
 use crate::contracts::json::{self, Form, Node, Parts};
 use crate::contracts::path::{Place, Step};
@@ -26,7 +26,12 @@ const MAX_RIVALS: usize = 20;
 
 /// The name of every derived operator, some of them more than once.
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    shape::NAMES.into_iter().chain(schema::operators()).chain(framing::NAMES).chain(layout::CONTROLS)
+    shape::NAMES
+        .into_iter()
+        .chain(schema::operators())
+        .chain(framing::NAMES)
+        .chain(habits::NAMES)
+        .chain(layout::CONTROLS)
 }
 
 /// The derived cases of one response.
@@ -87,6 +92,7 @@ impl<'a> Deriver<'a> {
         if form.is_prose {
             self.add_framing(framing::of_prose(subject.whole));
             self.add_constraints();
+            self.add_label_case();
             return self.derived;
         }
 
@@ -100,7 +106,29 @@ impl<'a> Deriver<'a> {
             }
         }
         self.add_constraints();
+        self.add_wrapping();
+        if form.yaml.is_some() {
+            // YAML that is cut or loosely quoted is still YAML, so only its values are changed.
+            for (name, edits) in
+                layout::controls(subject).into_iter().filter(|(name, _)| *name == "key_order")
+            {
+                self.add_control(name, edits);
+            }
+            self.derived.fields_left_out = fields.len().saturating_sub(MAX_FIELDS);
+            return self.derived;
+        }
         self.add_framing(framing::of_json(subject, form, self.rival(&fields)));
+        let slips = habits::of_syntax(subject, &fields).into_iter();
+        self.add_framing(
+            slips
+                .map(|(operator, json)| Framing {
+                    operator,
+                    label: String::new(),
+                    lane: Lane::Schema,
+                    text: form.text(&json),
+                })
+                .collect(),
+        );
 
         for (name, edits) in
             layout::controls(subject).into_iter().chain([("text_nfd", self.decomposed(&fields))])
@@ -148,11 +176,14 @@ impl<'a> Deriver<'a> {
             let lane = match self.read(&json) {
                 Err(_) => Lane::Schema,
                 Ok(changed) if changed == base.value || changed == self.subject.value => continue,
-                Ok(_) if name == "fraction" => continue,
+                // These are faults only where a schema forbids them.
+                Ok(_) if matches!(name, "fraction" | "enum_case") => continue,
                 Ok(_) if name != "extra_key" && self.is_in_state(&place.pointer(), value) => Lane::Exact,
                 Ok(_) => Lane::Challenge,
             };
-            self.add_fault(name, place, lane, &json, changed.as_ref());
+            if self.add_fault(name, place, lane, &json, changed.as_ref()) {
+                self.set_origin(base.text);
+            }
         }
     }
 
@@ -175,10 +206,30 @@ impl<'a> Deriver<'a> {
         }
     }
 
+    /// Adds a bare label in another letter case, if the schema forbids that.
+    fn add_label_case(&mut self) {
+        if self.is_on("enum_case")
+            && let Some(other) = shape::other_case(self.subject.whole).map(|other| json::quote(&other))
+            && self.read(&other).is_err()
+        {
+            self.add_fault("enum_case", &Place::default(), Lane::Schema, &other, None);
+        }
+    }
+
+    fn add_wrapping(&mut self) {
+        for (name, json) in habits::of_wrapping(self.subject, self.schema.map(Schema::root)) {
+            let changed = json::parse(&json).ok();
+            if self.is_on(name) && changed.as_ref() != Some(&self.subject.value) {
+                let lane = if self.read(&json).is_err() { Lane::Schema } else { Lane::Challenge };
+                self.add_fault(name, &Place::default(), lane, &json, changed.as_ref());
+            }
+        }
+    }
+
     fn add_constraints(&mut self) {
         let Some(schema) = self.schema else { return };
         let subject = self.subject;
-        schema.break_each(&subject.value, &mut |SchemaFault { operator, place, document, tests }| {
+        schema.break_each(&subject.value, &mut |SchemaFault { operator, place, document, sound, tests }| {
             let is_emptied =
                 operator == "too_short" && document.pointer(&place.pointer()).is_some_and(|text| text == "");
             let operator = if is_emptied { "empty_text" } else { operator };
@@ -191,18 +242,45 @@ impl<'a> Deriver<'a> {
                 return;
             }
             let json = subject.outline.rewritten(subject.text, &subject.value, document);
-            self.add_fault(operator, &place, Lane::Schema, &json, Some(document));
+            if self.add_fault(operator, &place, Lane::Schema, &json, Some(document))
+                && *sound != subject.value
+            {
+                self.set_origin(&subject.outline.rewritten(subject.text, &subject.value, sound));
+            }
         });
     }
 
-    /// Adds a fault unless the same one is there already. `changed` is the value of `json`, if that is valid JSON.
-    fn add_fault(&mut self, name: &str, place: &Place, lane: Lane, json: &str, changed: Option<&Value>) {
+    /// Says which JSON the latest fault was planted in.
+    fn set_origin(&mut self, json: &str) {
+        if json != self.subject.text
+            && let Some(variant) = self.derived.variants.last_mut()
+        {
+            variant.origin = self.subject.edits_to(&self.subject.form.text(json));
+        }
+    }
+
+    /// Adds a fault, and returns false if the same one is there already. `changed` is the value of `json`, if that is valid JSON.
+    fn add_fault(
+        &mut self,
+        name: &str,
+        place: &Place,
+        lane: Lane,
+        json: &str,
+        changed: Option<&Value>,
+    ) -> bool {
         let hash =
             changed.map(|changed| BuildHasherDefault::<DefaultHasher>::default().hash_one((name, changed)));
         if hash.is_some_and(|hash| !self.planted.insert(hash)) {
-            return;
+            return false;
         }
         let mut blamed: Vec<_> = shape::places_to_blame(name, place).iter().map(Place::to_string).collect();
+        if habits::NAMES.contains(&name) {
+            // Every key of the response is missing, and every key in its place is strange.
+            let objects =
+                [Some(&self.subject.value), changed].into_iter().flatten().filter_map(Value::as_object);
+            let keys = objects.flat_map(|members| members.keys().take(MAX_FIELDS));
+            blamed.extend(keys.map(|key| place.join(Step::Key(key.clone())).to_string()));
+        }
         if lane == Lane::Schema
             && let (Some(schema), Some(changed)) = (self.schema, changed)
         {
@@ -216,6 +294,7 @@ impl<'a> Deriver<'a> {
         let target = (lane != Lane::Challenge).then_some(Target::At(blamed));
         let edits = Ok(self.subject.edits_to(&self.subject.form.text(json)));
         self.push(name, place.pointer(), place.pattern(), lane, target, edits);
+        true
     }
 
     fn add_framing(&mut self, faults: Vec<Framing>) {
@@ -263,6 +342,7 @@ impl<'a> Deriver<'a> {
             target,
             parent_target,
             edits,
+            origin: Vec::new(),
         });
     }
 

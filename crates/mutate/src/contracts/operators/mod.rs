@@ -4,6 +4,7 @@ mod declared;
 mod derived;
 mod fields;
 mod framing;
+mod habits;
 mod layout;
 mod schema;
 mod shape;
@@ -92,6 +93,8 @@ pub struct Variant {
     pub parent_target: Option<Target>,
     /// The edits, or why there is no such variant of this response.
     pub edits: Result<Vec<Edit>, String>,
+    /// The edits that make the sound text which the fault was planted in. There are none if that is the response.
+    pub origin: Vec<Edit>,
 }
 
 /// A parsed response.
@@ -109,7 +112,7 @@ pub(crate) struct Subject<'a> {
 impl Subject<'_> {
     /// Turns edits of the JSON into edits of all that the model wrote.
     fn in_whole(&self, mut edits: Vec<Edit>) -> Vec<Edit> {
-        if self.form.is_encoded || self.form.is_prose {
+        if self.form.is_encoded || self.form.is_prose || self.form.yaml.is_some() {
             return self.edits_to(&self.form.text(&Edit::apply(&edits, self.text)));
         }
         let offset = self.form.before.len();

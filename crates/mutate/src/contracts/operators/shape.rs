@@ -7,7 +7,7 @@ use super::{Edit, Subject, layout};
 use crate::contracts::json::quote;
 use crate::contracts::path::{Place, Step};
 
-pub(super) const NAMES: [&str; 13] = [
+pub(super) const NAMES: [&str; 15] = [
     "missing_key",
     "misspelt_key",
     "extra_key",
@@ -18,7 +18,9 @@ pub(super) const NAMES: [&str; 13] = [
     "null",
     "nan",
     "off_by_one",
+    "text_for_number",
     "bad_enum",
+    "enum_case",
     "empty_text",
     "reordered_list",
 ];
@@ -58,11 +60,13 @@ fn value_faults(subject: &Subject, place: &Place, value: &Value) -> Faults {
                 ("true_for_one", put(whole.map(|whole| (whole != 0.0).to_string()))),
                 ("fraction", put(number.as_i64().map(|whole| format!("{whole}.5")))),
                 ("nan", put(Some("NaN".into()))),
+                ("text_for_number", put(Some(quote("N/A")))),
                 ("off_by_one", put(sum(value, &1.into()))),
             ]);
         }
         Value::String(text) => faults.extend([
             ("bad_enum", if looks_like_a_choice(text) { put(other_choice(value)) } else { None }),
+            ("enum_case", put(other_case(text).map(|text| quote(&text)))),
             ("empty_text", put(Some(quote("")))),
         ]),
         Value::Array(items) => faults.push(("reordered_list", layout::swap(node, items, subject.text))),
@@ -113,6 +117,16 @@ pub(super) fn other_choice(value: &Value) -> Option<String> {
         Value::Number(_) => Some("-987654321".into()),
         _ => None,
     }
+}
+
+/// Returns a short text with a capital, or in lower case if it has one already.
+pub(super) fn other_case(text: &str) -> Option<String> {
+    let mut letters = text.chars();
+    let other = match text.to_lowercase() {
+        lower if lower != text => lower,
+        _ => letters.next()?.to_uppercase().chain(letters).collect(),
+    };
+    (other != text && text.len() <= 64).then_some(other)
 }
 
 /// Swaps the last two neighbouring letters that differ. A key without such a pair gains a letter.

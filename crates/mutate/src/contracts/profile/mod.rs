@@ -116,11 +116,19 @@ impl Profile {
         self.derive = Some(true);
     }
 
-    /// Says how to read the records of captures.
-    pub fn record_layout(&self) -> RecordLayout<'_> {
+    /// Whether it derives faults with nothing that says what a response must be.
+    pub fn lacks_schema(&self) -> bool {
+        self.derives()
+            && !self.has_schema()
+            && self.structure.as_ref().is_none_or(|structure| structure.shape.is_none())
+    }
+
+    /// Says how to read the records of captures. A label keeps its quotes only for a validator that `reads_json`.
+    pub fn record_layout(&self, reads_json: bool) -> RecordLayout<'_> {
         let schema = self.structure.as_ref().and_then(|structure| structure.schema.as_ref());
-        let expects_string =
-            schema.is_some_and(|schema| schema["type"] == "string" || schema["enum"][0].is_string());
+        let is_bare = self.structure.as_ref().is_some_and(|structure| structure.bare);
+        let expects_string = (reads_json || is_bare)
+            && schema.is_some_and(|schema| schema["type"] == "string" || schema["enum"][0].is_string());
         RecordLayout { paths: self.records.as_ref(), expects_string }
     }
 

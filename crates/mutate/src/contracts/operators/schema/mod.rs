@@ -123,6 +123,11 @@ impl<'a> Schema<'a> {
         Some(())
     }
 
+    /// The schema as it was written.
+    pub fn root(&self) -> &'a Value {
+        self.root
+    }
+
     /// The names of the constraints that a report should account for. [`SchemaFault::tests`] counts in this list.
     pub fn constraint_names(&self) -> Vec<String> {
         let listed = self.constraints.iter().take_while(|constraint| constraint.is_listed);

@@ -24,6 +24,8 @@ pub(in crate::contracts::operators) struct SchemaFault<'f> {
     /// The value that is wrong, the key that is missing, or the object that has a key too many.
     pub place: Place,
     pub document: &'f Value,
+    /// The document before it was broken, with any valid values that were put in on the way.
+    pub sound: &'f Value,
     /// The listed constraint that it puts to the test.
     pub tests: Option<usize>,
 }
@@ -229,8 +231,9 @@ impl<'a> Search<'_, 'a> {
         }
         let tests = (is_tested && constraint.is_listed).then_some(index);
         if let Some(value) = alone.or(plainest) {
+            let sound = &self.document.clone();
             self.having(site, value.clone(), |search| {
-                (search.found)(SchemaFault { operator, place, document: &search.document, tests });
+                (search.found)(SchemaFault { operator, place, document: &search.document, sound, tests });
             });
         }
     }

@@ -1,0 +1,95 @@
+//! Learns how a validator answers, from a few untouched responses and from plainly bad ones.
+
+use std::collections::BTreeSet;
+
+use scathe_engine::Result;
+use scathe_engine::returned::{Convention, Returned, gist};
+use scathe_evidence::mutate::{self, Record, Status};
+use scathe_evidence::{Folder, Importer, Reader};
+
+use crate::answer::{self, Ran};
+use crate::asking::Process;
+use crate::{contracts, value};
+
+/// How many untouched responses are learnt from. The validator may refuse some.
+const SAMPLES: usize = 4;
+
+/// One is no JSON at all. The other gets past a parser, to the validator's own checks.
+const PLAINLY_BAD: [&str; 2] = ["}{ scathe: plainly bad", "-987654321"];
+
+/// How a validator's answers are read.
+pub struct Learnt {
+    pub convention: Convention,
+    /// Whether it always returns what it has parsed.
+    pub is_parser: bool,
+    /// Keys of its result that differ from run to run.
+    pub unsteady: BTreeSet<String>,
+    /// Whether it seems to accept a plainly bad response, in other words than a good one.
+    pub is_unclear: bool,
+}
+
+impl Learnt {
+    /// Asks the validator. The plan's first records are used, so every shard learns the same.
+    pub fn ask(folder: &Folder, process: &mut Process) -> Result<Self> {
+        let is_function = process.is_function;
+        let is_parser = process.spec.reader.as_ref().and_then(Reader::importer) == Some(Importer::Pydantic);
+        let usable = mutate::records(folder)?
+            .filter(|record| !matches!(record, Ok(record) if record.cases.is_empty()));
+        let records = usable.take(SAMPLES).collect::<scathe_evidence::Result<Vec<Record>>>()?;
+
+        let mut good = Vec::new();
+        let mut unsteady = BTreeSet::new();
+        for record in &records {
+            let (ran, _) = process.run(record, &record.text)?;
+            if !ran.has_succeeded() {
+                continue;
+            }
+            let input = contracts::value_in(&record.text);
+            if let Returned::Json(one) = &ran.returned
+                && input.as_ref().is_some_and(|input| is_parser || ran.returned.holds(input))
+                && let Returned::Json(again) = process.run(record, &record.text)?.0.returned
+            {
+                value::add_unsteady_keys(one, &again, &mut unsteady);
+            }
+            good.push((ran.returned, input));
+        }
+        if is_parser {
+            return Ok(Self {
+                convention: Convention::of_a_parser(),
+                is_parser,
+                unsteady,
+                is_unclear: false,
+            });
+        }
+
+        let mut bad = Vec::new();
+        if !good.is_empty()
+            && let Some(record) = records.first()
+        {
+            for text in PLAINLY_BAD {
+                let (ran, _) = process.run(record, text)?;
+                // A parser that hands a bad input back has not refused it.
+                let is_echo = ran.output.trim() == text;
+                if ran.has_succeeded() && !is_echo {
+                    bad.push(ran);
+                }
+            }
+        }
+        let convention =
+            Convention::learn(is_function, &good, bad.iter().map(|ran| ran.returned.clone()).collect());
+
+        let returns_value =
+            good.iter().any(|(returned, input)| input.as_ref().is_some_and(|input| returned.holds(input)));
+        let is_unclear = |ran: &Ran| {
+            answer::of_process(ran, &convention, is_function).status == Status::Accepted
+                && good.iter().all(|(returned, _)| words(returned) != words(&ran.returned))
+        };
+        let is_unclear = !returns_value && bad.iter().any(is_unclear);
+        Ok(Self { convention, is_parser, unsteady, is_unclear })
+    }
+}
+
+/// Returns the words of a result, for comparing it with another.
+pub fn words(returned: &Returned) -> Vec<String> {
+    gist(&answer::shown(returned), &[])
+}

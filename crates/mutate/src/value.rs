@@ -1,0 +1,102 @@
+//! The value that comes out of a validator: whether it is the same, and what a default put into it.
+
+use std::collections::BTreeSet;
+
+use scathe_engine::returned::Returned;
+use scathe_evidence::Sha256;
+use scathe_evidence::mutate::Case;
+use serde_json::Value;
+
+/// How many characters of a default are kept.
+const LONGEST_DEFAULT: usize = 60;
+
+/// Returns a result in the form that is compared: with sorted keys, with 1.0 as 1, and without `unsteady` keys.
+pub fn comparable(returned: &Returned, unsteady: &BTreeSet<String>) -> Value {
+    match returned {
+        Returned::Json(value) => canonical(value, unsteady),
+        Returned::Text(text) => text.as_str().into(),
+        Returned::Nothing | Returned::Opaque => Value::Null,
+    }
+}
+
+fn canonical(value: &Value, unsteady: &BTreeSet<String>) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(|item| canonical(item, unsteady)).collect(),
+        Value::Object(members) => {
+            let mut members: Vec<_> = members.iter().filter(|(key, _)| !unsteady.contains(*key)).collect();
+            members.sort_by_key(|(key, _)| *key);
+            members.into_iter().map(|(key, member)| (key.clone(), canonical(member, unsteady))).collect()
+        }
+        Value::Number(number) if number.is_f64() => match number.as_f64() {
+            Some(float) if float.fract() == 0.0 && float.abs() < 1e15 => (float as i64).into(),
+            _ => value.clone(),
+        },
+        _ => value.clone(),
+    }
+}
+
+pub fn hash(value: &Value) -> Sha256 {
+    Sha256::of(value.to_string().as_bytes())
+}
+
+/// Adds the keys whose values differ between two results for one input, as a fresh id or the time does.
+pub fn add_unsteady_keys(one: &Value, other: &Value, keys: &mut BTreeSet<String>) {
+    match (one, other) {
+        (Value::Object(members), Value::Object(_)) => {
+            for (key, member) in members {
+                if member.is_object() || member.is_array() {
+                    add_unsteady_keys(member, &other[key], keys);
+                } else if *member != other[key] {
+                    keys.insert(key.clone());
+                }
+            }
+        }
+        (Value::Array(items), Value::Array(others)) => {
+            items.iter().zip(others).for_each(|(item, other)| add_unsteady_keys(item, other, keys))
+        }
+        _ => {}
+    }
+}
+
+/// Returns what a validator put where a case has removed a value, unless that is null or empty.
+pub fn default_in(value: &Value, case: &Case) -> Option<String> {
+    if !matches!(case.operator.as_str(), "missing_key" | "null") || case.pointer.is_empty() {
+        return None;
+    }
+    // The parsed response may be one part of the result, as in `{"success": true, "data": ...}`.
+    let members = value.as_object().into_iter().flat_map(|members| members.values());
+    let parts = members.chain(value.as_array().into_iter().flatten());
+    let is_wrapper =
+        value.is_array() || value["success"] == true || value["ok"] == true || value["valid"] == true;
+    let filled = [value]
+        .into_iter()
+        .chain(parts.filter(|_| is_wrapper))
+        .find_map(|part| part.pointer(&case.pointer))?;
+    let text = filled.to_string();
+    let is_empty = ["null", "\"\"", "[]", "{}"].contains(&text.as_str());
+    (!is_empty).then(|| text.chars().take(LONGEST_DEFAULT).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_the_same_whatever_their_order_and_their_fresh_ids() {
+        let [one, again] = [r#"{"n": 1, "id": "a", "s": [2]}"#, r#"{"n": 1, "id": "b", "s": [2]}"#];
+        let mut unsteady = BTreeSet::new();
+        add_unsteady_keys(
+            &serde_json::from_str(one).unwrap(),
+            &serde_json::from_str(again).unwrap(),
+            &mut unsteady,
+        );
+        let is_same = |other| {
+            let [one, other] = [one, other].map(|text| hash(&comparable(&Returned::read(text), &unsteady)));
+            one == other
+        };
+        assert!(is_same(r#"{"s": [2.0], "id": "c", "n": 1}"#));
+        assert!(
+            !is_same(r#"{"n": true, "id": "a", "s": [2]}"#) && !is_same(r#"{"n": "1", "id": "a", "s": [2]}"#)
+        );
+    }
+}
