@@ -17,22 +17,19 @@ const READ: u64 = 1 << 20;
 
 /// Reads a run on the file called `name`. Only a function has a `convention`.
 pub fn said(
-    execution: Execution,
+    execution: &Execution,
     name: &str,
     refusals: &Patterns,
     convention: Option<&Convention>,
 ) -> io::Result<Said> {
-    let Execution { answer, unreadable, returned_none, .. } = execution;
-    let matches_refusal = refusals.refusal(&answer)?.is_some();
+    let answer = &execution.answer;
+    let matches_refusal = refusals.refusal(answer)?.is_some();
     let output = String::from_utf8_lossy(&answer.output.read(0, READ)?).into_owned();
     let stderr = answer.stderr.read(answer.stderr.len.saturating_sub(READ), READ)?;
     let stderr = String::from_utf8_lossy(&stderr);
 
-    let returned = match Returned::read(&output) {
-        _ if convention.is_none() || answer.ending.exit != Some(0) => None,
-        Returned::Nothing if unreadable.is_some() && !returned_none => Some(Returned::Opaque),
-        returned => Some(returned),
-    };
+    let has_returned = convention.is_some() && answer.ending.exit == Some(0);
+    let returned = has_returned.then(|| Returned::of_function(execution, &output));
     let has_exited = answer.ending.exit.is_some() && !answer.ending.timed_out;
     let sign = match (convention, &returned) {
         _ if has_exited && answer.notes.iter().any(|note| note.is_death()) => Some(Sign::Bug),
@@ -49,12 +46,12 @@ pub fn said(
     };
     // What a function returns for a file that it accepts may be the file's content.
     let text =
-        if sign.is_some() && returned.is_some() { words.clone() } else { message(&answer, matches_refusal)? };
+        if sign.is_some() && returned.is_some() { words.clone() } else { message(answer, matches_refusal)? };
     let content = Content { gist: gist(&words, &[name]), words, has_form: false, returned };
     Ok(Said {
         matches_refusal,
         sign,
-        notes: answer.notes,
+        notes: answer.notes.clone(),
         content,
         ..Said::new(Facts::Process(answer.ending), text)
     })

@@ -190,9 +190,9 @@ impl Runner<'_> {
                     let execution = executor.execute(&Subject::single(name.as_ref(), content))?;
                     doubt = execution.doubt(&self.usual);
                     blocked_write = rules::blocked_write(&execution, &self.usual);
-                    obstacles = execution.obstacles.clone();
                     self.needs.note(&execution.answer, 0);
-                    let said = program::said(execution, name, refusals, self.convention.as_ref());
+                    let said = program::said(&execution, name, refusals, self.convention.as_ref());
+                    obstacles = execution.obstacles;
                     said.or_else(|error| Err(ProcessError::in_scratch(&scratch_parent()?)(error)))?
                 }
                 Connection::Server(server, reading) => {

@@ -48,15 +48,13 @@ pub(super) struct Ran {
 }
 
 impl Ran {
-    pub fn read(execution: &Execution, matches_refusal: bool) -> io::Result<Self> {
+    pub fn read(execution: &Execution, is_function: bool, matches_refusal: bool) -> io::Result<Self> {
         let facts = &execution.answer;
         let [output, stderr] = [&facts.output, &facts.stderr].map(|stream| stream.read(0, READ));
         let [output, stderr] = [output?, stderr?].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let is_whole = execution.unreadable.is_none() && facts.output.len <= READ;
-        let returned = match Returned::read(&output) {
-            Returned::Nothing if !is_whole => Returned::Opaque,
-            returned => returned,
-        };
+        let returned =
+            if is_function { Returned::of_function(execution, &output) } else { Returned::read(&output) };
         Ok(Self {
             ending: facts.ending,
             notes: facts.notes.clone(),

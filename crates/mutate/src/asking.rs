@@ -109,7 +109,7 @@ impl<'a> Process<'a> {
         let doubt =
             execution.doubt(&self.usual).map(|doubt| (doubt, rules::blocked_write(&execution, &self.usual)));
         let ran = (self.refusals.refusal(&execution.answer))
-            .and_then(|refusal| Ran::read(&execution, refusal.is_some()))
+            .and_then(|refusal| Ran::read(&execution, self.is_function, refusal.is_some()))
             .or_else(|error| Err(ProcessError::in_scratch(&scratch_parent()?)(error)))?;
         if is_untouched {
             self.usual = execution.obstacles;

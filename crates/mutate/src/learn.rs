@@ -11,11 +11,12 @@ use crate::answer::{self, Ran};
 use crate::asking::Process;
 use crate::{contracts, value};
 
-/// How many untouched responses are learnt from. The validator may refuse some.
+/// How many untouched responses are learnt from, and how many are tried to find them.
 const SAMPLES: usize = 4;
+const MOST_TRIED: usize = 32;
 
-/// One is no JSON at all. The other gets past a parser, to the validator's own checks.
-const PLAINLY_BAD: [&str; 2] = ["}{ scathe: plainly bad", "-987654321"];
+/// The first is no JSON at all. The others get past a parser, to the validator's own checks.
+const PLAINLY_BAD: [&str; 3] = ["}{ scathe: plainly bad", "-987654321", r#"{"scathe": "plainly bad"}"#];
 
 /// How a validator's answers are read.
 pub struct Learnt {
@@ -35,7 +36,7 @@ impl Learnt {
         let is_parser = process.spec.reader.as_ref().and_then(Reader::importer) == Some(Importer::Pydantic);
         let usable = mutate::records(folder)?
             .filter(|record| !matches!(record, Ok(record) if record.cases.is_empty()));
-        let records = usable.take(SAMPLES).collect::<scathe_evidence::Result<Vec<Record>>>()?;
+        let records = usable.take(MOST_TRIED).collect::<scathe_evidence::Result<Vec<Record>>>()?;
 
         let mut good = Vec::new();
         let mut unsteady = BTreeSet::new();
@@ -52,6 +53,9 @@ impl Learnt {
                 value::add_unsteady_keys(one, &again, &mut unsteady);
             }
             good.push((ran.returned, input));
+            if good.len() == SAMPLES {
+                break;
+            }
         }
         if is_parser {
             return Ok(Self {

@@ -96,7 +96,13 @@ impl Convention {
             _ => false,
         };
         let is_verdict_too = |bad| is_alike(bad, returned) && self.read(bad).status > Some(Stated::Accepted);
-        has_its_shape && returned.holds(input) && !self.bad.iter().any(is_verdict_too)
+        let is_part_of_it = match returned {
+            Returned::Json(Value::Object(own)) => {
+                own.iter().all(|(key, member)| input.get(key) == Some(member))
+            }
+            _ => false,
+        };
+        has_its_shape && (is_part_of_it || returned.holds(input)) && !self.bad.iter().any(is_verdict_too)
     }
 
     fn is_parsed_input(&self, returned: &Returned) -> bool {
@@ -125,14 +131,19 @@ impl Convention {
         };
         let good_is_silent = match &self.good {
             Some(Returned::Json(good)) => *good == true || (is_empty(good) && !good.is_boolean()),
+            Some(Returned::Text(good)) => good.is_empty(),
             other => *other == Some(Returned::Nothing),
         };
         // A parser that returns a value may return a complaint in its place.
-        let is_complaint = good_is_silent
+        let is_complaint = (good_is_silent && *returned != Returned::Text(String::new()))
             || (self.good.as_ref().is_some_and(|good| !is_alike(good, returned))
                 && self.bad.iter().any(|bad| is_alike(bad, returned)));
         match returned {
-            Returned::Nothing => self.good.as_ref().is_some_and(|good| *good != Returned::Nothing),
+            Returned::Nothing => match &self.good {
+                None | Some(Returned::Nothing) => false,
+                Some(Returned::Text(good)) => !good.is_empty(),
+                Some(_) => true,
+            },
             Returned::Opaque => false,
             Returned::Text(_) => is_complaint,
             Returned::Json(Value::Bool(accepted)) => !accepted,
@@ -203,6 +214,7 @@ fn is_alike(one: &Returned, other: &Returned) -> bool {
         (Returned::Json(one), Returned::Json(other)) => {
             discriminant(one) == discriminant(other) && is_empty(one) == is_empty(other)
         }
+        (Returned::Text(one), Returned::Text(other)) => one.is_empty() == other.is_empty(),
         _ => discriminant(one) == discriminant(other),
     }
 }
@@ -274,6 +286,8 @@ mod tests {
                 "{input}"
             );
         }
+        let part = r#"{"violations": []}"#;
+        assert!(!refuses(r#"{"violations": [], "why": "kind"}"#, part, None, r#"{"violations": [7]}"#));
         let verdict = r#"{"valid": false}"#;
         assert!(refuses(r#"{"valid": true}"#, r#"{"valid": true}"#, Some(verdict), verdict));
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use scathe_process::Execution;
 use serde_json::{Map, Value};
 
 /// What a function returned, or a command printed.
@@ -27,6 +28,15 @@ impl Returned {
             Some(value) => Self::Json(without_tags(value)),
             None if output.trim().is_empty() => Self::Nothing,
             None => Self::Text(output.into()),
+        }
+    }
+
+    /// Reads a function's result. An empty text is a value, and one that could not be read is one too.
+    pub fn of_function(execution: &Execution, output: &str) -> Self {
+        match Self::read(output) {
+            Self::Nothing if execution.unreadable.is_some() => Self::Opaque,
+            Self::Nothing if !execution.returned_none => Self::Text(String::new()),
+            returned => returned,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::Reason::{
     ContentMalformed, ExtensionRule, FilenameInvalid, FilenameTraversal, MimeMismatch, SizeLimit, SizeZero,
 };
 use crate::formats::{FOREIGN, Format};
-use crate::{Confidence, Recipe, Target};
+use crate::{Recipe, Target};
 
 pub(super) static UPLOAD_VALIDATION: Preset = Preset {
     name: "upload-validation",
@@ -150,10 +150,7 @@ impl Policy {
             _ => return Ok(Some(target.damaged("fill:bytes=64"))),
         };
         let detail = "Its head and its end are whole, and its pixels are damaged.";
-        let mut target =
-            Target { damage: Some(damage), ..target }.expecting(Reject, ContentMalformed, detail);
-        target.expected.confidence = Some(Confidence::Certain);
-        Ok(Some(target))
+        Ok(Some(Target { damage: Some(damage), ..target }.expecting(Reject, ContentMalformed, detail)))
     }
 
     /// A server may refuse these or clean them. It fails by crashing, or by storing a path that leaves its folder.

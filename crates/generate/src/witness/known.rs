@@ -28,6 +28,9 @@ pub(crate) fn refusal_is_witnessed(format: &Format, settings: &Settings, size: u
     if chain.iter().any(|spec| is(spec, &["zero-head"])) {
         return chain.iter().all(|spec| is(spec, &["zero-head", "truncate", "append-junk"]));
     }
+    if format.name == "jpg" && plants_unknown_marker(chain) {
+        return true;
+    }
     let [spec] = chain else { return false };
     match spec.damage().name {
         "truncate" => cut_is_noticed(format, settings, size, spec),
@@ -41,6 +44,17 @@ pub(crate) fn refusal_is_witnessed(format: &Format, settings: &Settings, size: u
         "bit" | "byte" | "fill" | "zero-sector" | "zero-tail" => format.name == "png",
         _ => false,
     }
+}
+
+/// Whether a chain writes the bytes FF 02. That is no marker of JPEG, and libjpeg stops at it.
+fn plants_unknown_marker(chain: &[Spec]) -> bool {
+    let [first, second] = chain else { return false };
+    let next = first.value("at").and_then(|at| at.checked_add(1));
+    chain.iter().all(|spec| spec.damage().name == "fill")
+        && first.value("value").is_none_or(|value| value == 255)
+        && second.value("value") == Some(2)
+        && next.is_some()
+        && second.value("at") == next
 }
 
 fn cut_is_noticed(format: &Format, settings: &Settings, size: u64, spec: &Spec) -> bool {

@@ -168,6 +168,7 @@ proptest! {
                 ("text_nfd", _) => prop_assert!(parsed.is_some()),
                 ("duplicate_key", Lane::Schema) | (_, Lane::Control) => prop_assert_eq!(parsed.as_ref(), Some(&value)),
                 ("nan" | "cut_off" | "markdown_fence" | "second_object" | "prose_after", Lane::Schema) => prop_assert_eq!(parsed, None),
+                ("trailing_comma" | "single_quotes" | "python_literal", Lane::Schema) => prop_assert_eq!(parsed, None),
                 (_, lane) => prop_assert!(lane == Lane::Challenge && parsed.is_some_and(|parsed| parsed != value), "{variant:?}"),
             }
         }

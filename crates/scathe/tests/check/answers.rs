@@ -39,6 +39,16 @@ fn a_functions_refusal_is_read_however_it_is_returned() {
 }
 
 #[test]
+fn an_empty_result_is_a_value_and_no_refusal() {
+    let sandbox = fixtures(
+        "targets: [{id: a, format: txt, size: 9, expected: accept}, {id: b, format: txt, size: 0, expected: reject}]",
+    );
+    sandbox.write("v.py", "def read(path): return open(path, encoding='utf-8').read()\ndef sound(path): return read(path) or None");
+    sandbox.check("lax", "--python v:read").exits(10);
+    sandbox.check("sound", "--python v:sound").exits(0);
+}
+
+#[test]
 fn a_form_that_answers_200_with_an_error_is_unknown_until_a_flag_says_how_it_refuses() {
     let (sandbox, server) = served(RECIPE);
     let ran = sandbox.check("untold", &server.at("page")).exits(12).prints("--refuse-if-body");

@@ -46,7 +46,12 @@ fn a_fault_that_gives_the_same_value_is_repaired_and_another_value_is_shown() {
 fn a_fault_in_an_added_item_or_key_is_held_against_the_response_with_that_added() {
     let sandbox = with_records(&[json!({"lines": [{"quantity": 1, "unit": "kg"}]})]);
     sandbox.write("m.py", MODELS);
-    verified(&sandbox, "--pydantic m:Order --without bad_format,true_for_one", 0);
+    // What is left is `false`, which comes out as a discount of 0.
+    let report = verified(&sandbox, "--pydantic m:Order --without bad_format,true_for_one", 10);
+    assert_eq!(
+        (survivors(&report).join(", "), &report["findings"]),
+        ("wrong_type $.discount".into(), &json!(1))
+    );
     let rows = rows(&sandbox, "e");
     for id in ["1/wrong_type/lines/1/quantity", "1/wrong_type/discount"] {
         assert!(rows.iter().any(|row| row["id"] == id && row["outcome"] == "repaired"), "{id}");

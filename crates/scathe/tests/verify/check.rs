@@ -31,6 +31,10 @@ fn a_row_must_follow_from_its_answer_and_its_control() {
             ("exit 0 gives accepted", |forged| forged.rows[0]["answer"]["reply"] = json!("refused")),
             ("does not skip it", |forged| forged.rows[0]["answer"] = json!(null)),
             ("validator can give", |forged| forged.rows[0]["answer"]["facts"] = json!({"status": 415})),
+            ("is called unclear", |forged| {
+                let row = forged.row("wrongly_accepted");
+                (row["answer"]["sign"], row["answer"]["reply"]) = (json!("unclear"), json!("no_answer"));
+            }),
             ("does not bear out", |forged| forged.row("unproven")["vouched"] = json!(true)),
             ("not the plan's cases", |forged| drop(forged.rows.remove(2))),
             ("summary.json", |forged| forged.summary["verdict"] = json!("PASS")),
@@ -45,8 +49,9 @@ fn a_control_must_be_accepted_before_the_cases_and_one_must_run_after_them() {
         &[
             ("none ran after the last case", |forged| drop(forged.controls.pop())),
             ("none was accepted", |forged| drop(forged.controls.remove(0))),
+            ("whether a plainly bad file ran", |forged| drop(forged.controls.remove(2))),
             ("the plan has no control 2", |forged| forged.controls[1]["control"] = json!(2)),
-            ("summary.json", |forged| forged.controls[2]["answer"] = forged.controls[1]["answer"].clone()),
+            ("summary.json", |forged| forged.controls[3]["answer"] = forged.controls[1]["answer"].clone()),
         ],
     );
 }

@@ -68,6 +68,27 @@ fn an_outcome_must_follow_from_the_validators_answers() {
 }
 
 #[test]
+fn a_repair_a_crash_and_a_move_must_follow_from_the_facts() {
+    refused(
+        &CREDULOUS,
+        &[
+            ("the answers give survived", |forged| forged.judged("survived")["outcome"] = json!("repaired")),
+            ("the answers give repaired", |forged| {
+                let judged = forged.judged("survived");
+                for side in ["baseline", "answer"] {
+                    judged[side]["value"] = json!("0".repeat(64));
+                }
+            }),
+            ("do not bear out", |forged| forged.judged("survived")["answer"]["crashed"] = json!(true)),
+            ("exactly if no value came out", |forged| {
+                let moved = forged.rows.iter_mut().find(|row| row["moved_to"] == "challenge").unwrap();
+                moved["judged"]["baseline"]["value"] = json!("0".repeat(64));
+            }),
+        ],
+    );
+}
+
+#[test]
 fn an_outcome_must_follow_from_a_profiles_rules_and_its_parents() {
     refused(
         &EXTENDED,

@@ -11,6 +11,9 @@ type RawRecord = (u64, Vec<u8>);
 const MARKS: [&str; 6] =
     ["\"delta\"", "completion.chunk", "\"message_start\"", "\"done\"", "\"responseId\"", "\"response."];
 
+/// How the names of providers' server-sent events begin.
+const EVENTS: [&str; 4] = ["content_block_", "message_", "ping", "response."];
+
 /// No response has more choices, tool calls or blocks.
 const MOST_PARTS: u64 = 256;
 
@@ -65,8 +68,7 @@ impl Joiner {
         while let Some((line, bytes)) = self.splitter.next()? {
             let data = bytes.strip_prefix(b"data:").map(<[u8]>::trim_ascii);
             let event = bytes.strip_prefix(b"event:").map(<[u8]>::trim_ascii);
-            let is_event_name =
-                |name: &[u8]| name == b"ping" || name.contains(&b'_') || name.starts_with(b"response.");
+            let is_event_name = |name: &[u8]| EVENTS.iter().any(|start| name.starts_with(start.as_bytes()));
             match data {
                 Some(b"[DONE]") => {}
                 Some(data) if data.starts_with(b"{") => return Ok(Some((line, data.to_vec()))),

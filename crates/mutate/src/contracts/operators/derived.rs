@@ -109,10 +109,11 @@ impl<'a> Deriver<'a> {
         self.add_wrapping();
         if form.yaml.is_some() {
             // YAML that is cut or loosely quoted is still YAML, so only its values are changed.
-            for (name, edits) in
-                layout::controls(subject).into_iter().filter(|(name, _)| *name == "key_order")
-            {
-                self.add_control(name, edits);
+            // Outside a fence it may be lines such as `Score: 4`, whose order a validator may rely on.
+            for (name, edits) in layout::controls(subject) {
+                if name == "key_order" && form.is_fenced() {
+                    self.add_control(name, edits);
+                }
             }
             self.derived.fields_left_out = fields.len().saturating_sub(MAX_FIELDS);
             return self.derived;
