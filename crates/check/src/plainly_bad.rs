@@ -37,7 +37,7 @@ impl Unclear {
     pub fn learn(spec: &Spec, good: &[&Content], bad: &Answer, bad_content: &Content) -> Self {
         // A file that can be fetched back, or that a program passes on whole, was accepted, whatever the reply says.
         let was_stored = bad.stored.as_ref().is_some_and(|stored| stored.same_bytes == Some(true));
-        let was_passed_on = bad_content.words.starts_with(&*String::from_utf8_lossy(&content()));
+        let was_passed_on = bad_content.words.contains(&*String::from_utf8_lossy(&content()));
         if bad.reply != Reply::Accepted || was_stored || was_passed_on {
             return Self::Never;
         }

@@ -54,6 +54,9 @@ impl MutateReport<'_> {
         let summary = &digest.summary;
         let untested =
             if summary.baselines.accepted > 0 { digest.untested_constraints.len() as u64 } else { 0 };
+        let is_function = self.spec.reader.as_ref().is_some_and(|reader| reader.importer().is_some());
+        let (how, gives) =
+            if is_function { ("named no rule", "returns") } else { ("came by exit code alone", "prints") };
         let notes = [
             (digest.failed_baselines.len() as u64, "baseline", self.failed_baselines(digest)),
             (
@@ -65,8 +68,8 @@ impl MutateReport<'_> {
                 summary.unexplained,
                 "rejection",
                 message! {
-                    "came by exit code alone: unattributed. A validator is credited with a detection when it "
-                    "prints " ["{{\"rule\": ..., \"code\": ..., \"scope\": ...}}"] "."
+                    "{how}: unattributed. A validator is credited with a detection when it {gives} "
+                    ["{{\"rule\": ..., \"code\": ..., \"scope\": ...}}"] "."
                 },
             ),
             (

@@ -9,7 +9,7 @@ from typing import Any
 
 from .errors import Refusal, Unreadable, describe, reading
 from .objects import attributes, is_stream
-from .statement import statement, verdict
+from .statement import outline, statement
 from .tree import Tagged, package_of, to_json, type_name
 from .walk import MODULES, Walk, known_base
 
@@ -82,7 +82,8 @@ def parts_of(walk: Walk, value: Any, folder: str) -> list[bytes]:
     stated = statement(tree)
     if walk.gap is not None:
         # An audit stops here. A validator's rejection must stand, whatever else it carries.
-        stated = verdict(tree) if stated is None else stated
+        if stated is None and tree is not None:
+            return [encode(f"{to_json(outline(tree))}\nwith types: not read in full\n")]
         return [] if stated is None else [encode(to_json(stated) + "\n")]
     attachments: list[bytes] = []
     text = text_of(tree, attachments)

@@ -7,6 +7,8 @@ from typing import Any
 from .tree import Tagged
 
 KEYS = frozenset(["accepted", "code", "rule", "status", "violations"])
+MOST_OUTLINED = 16
+LONGEST_OUTLINED = 200
 
 
 def content(tree: Any) -> Any:
@@ -35,8 +37,13 @@ def statement(tree: Any) -> Any:
     return without_tags(top) if may_be else None
 
 
-def verdict(tree: Any) -> Any:
-    """The tree without its tags if it may be a verdict, such as `(False, error)`, and otherwise None."""
+def outline(tree: Any, depth: int = 3) -> Any:
+    """The top of a tree that was not read in full. It is enough to show `(None, error)` or a list of errors."""
     top = content(tree)
-    members = top.values() if isinstance(top, dict) else top if isinstance(top, list) else []
-    return without_tags(top) if any(isinstance(member, bool) for member in members) else None
+    if isinstance(top, (list, dict)) and top and depth == 0:
+        return "..."
+    if isinstance(top, list):
+        return [outline(item, depth - 1) for item in top[:MOST_OUTLINED]]
+    if isinstance(top, dict):
+        return {key: outline(item, depth - 1) for key, item in list(top.items())[:MOST_OUTLINED]}
+    return top[:LONGEST_OUTLINED] if isinstance(top, (str, bytes)) else top

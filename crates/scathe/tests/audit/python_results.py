@@ -54,7 +54,7 @@ def same(first, second):
 
 def unreadable(value, *words):
     reply, written = ask(lambda path: value)
-    assert reply["ok"] and written == b"", (reply, written)
+    assert reply["ok"] and (not written or written.endswith(b": not read in full\n")), (reply, written)
     for word in (*words, "def read(path): "):
         assert word in reply["unreadable"], reply
     assert "--ignore" not in reply["unreadable"]

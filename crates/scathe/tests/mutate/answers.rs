@@ -52,6 +52,24 @@ fn a_refusal_is_read_however_it_is_returned() {
 }
 
 #[test]
+fn errors_that_cannot_be_read_in_full_are_still_a_refusal() {
+    let sandbox = invoices();
+    let validators = "import jsonschema
+checker = jsonschema.Draft7Validator(json.load(open('s.json')))
+def listed(path): return list(checker.iter_errors(parse(path)))
+def paired(path):
+    errors = listed(path)
+    return (None, errors[0]) if errors else (parse(path), None)";
+    sandbox.write(
+        "v.py",
+        format!("{STRICT}{validators}").replace("'s.json'", &format!("{:?}", sandbox.path("s.json"))),
+    );
+    for function in ["listed", "paired"] {
+        verified(&sandbox, &format!("--schema s.json --python v:{function}"), 0);
+    }
+}
+
+#[test]
 fn replies_that_differ_in_words_alone_are_unknown_until_a_flag_says_which_rejects() {
     let sandbox = invoices();
     verified(&sandbox, "--schema s.json --python v:words", 12);
