@@ -119,7 +119,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
     def with_node(*validator: Argument) -> float:
         shutil.rmtree(out, ignore_errors=True)
         command = [bench.scathe, "mutate", EXAMPLES / "orders.jsonl", "--out", out, *validator]
-        return run(command, cwd=bench.folder, ok=(10,)).seconds
+        return run(command, cwd=bench.folder, ok=(12,)).seconds
 
     times = alternate(
         {

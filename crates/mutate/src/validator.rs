@@ -188,7 +188,7 @@ impl Trial<'_> {
             let Excerpt { before, after } = Excerpt::of(&right.to_string(), &own.to_string());
             values = Some([before, after]);
         }
-        let default = value.and_then(|value| value::default_in(&value, self.case));
+        let default = value.and_then(|value| value::default_in(&value, self.record, self.case));
         let origin_value = origin.and_then(|origin| origin.answer.value);
         Ok(Judgement { baseline: baseline.answer.clone(), answer, outcome, origin_value, values, default })
     }

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use scathe_engine::returned::Returned;
 use scathe_evidence::Sha256;
-use scathe_evidence::mutate::Case;
+use scathe_evidence::mutate::{Case, Record};
 use serde_json::Value;
+
+use crate::contracts;
 
 /// How many characters of a default are kept.
 const LONGEST_DEFAULT: usize = 60;
@@ -59,19 +61,19 @@ pub fn add_unsteady_keys(one: &Value, other: &Value, keys: &mut BTreeSet<String>
 }
 
 /// Returns what a validator put where a case has removed a value, unless that is null or empty.
-pub fn default_in(value: &Value, case: &Case) -> Option<String> {
+pub fn default_in(value: &Value, record: &Record, case: &Case) -> Option<String> {
     if !matches!(case.operator.as_str(), "missing_key" | "null") || case.pointer.is_empty() {
         return None;
     }
     // The parsed response may be one part of the result, as in `{"success": true, "data": ...}`.
     let members = value.as_object().into_iter().flat_map(|members| members.values());
     let parts = members.chain(value.as_array().into_iter().flatten());
-    let is_wrapper =
-        value.is_array() || value["success"] == true || value["ok"] == true || value["valid"] == true;
-    let filled = [value]
-        .into_iter()
-        .chain(parts.filter(|_| is_wrapper))
-        .find_map(|part| part.pointer(&case.pointer))?;
+    let response = contracts::value_in(&record.text)?;
+    let shared_keys = |part: &&Value| {
+        response.as_object().map_or(0, |keys| keys.keys().filter(|key| part.get(key).is_some()).count())
+    };
+    // Of parts that share as many keys, the last is taken, which is the whole.
+    let filled = parts.chain([value]).max_by_key(shared_keys)?.pointer(&case.pointer)?;
     let text = filled.to_string();
     let is_empty = ["null", "\"\"", "[]", "{}"].contains(&text.as_str());
     (!is_empty).then(|| text.chars().take(LONGEST_DEFAULT).collect())

@@ -38,7 +38,7 @@ def statement(tree: Any) -> Any:
 
 
 def outline(tree: Any, depth: int = 3) -> Any:
-    """The top of a tree that was not read in full. It is enough to show `(None, error)` or a list of errors."""
+    """The top of a tree that was not read in full: enough to show `(None, error)` or a list of errors."""
     top = content(tree)
     if isinstance(top, (list, dict)) and top and depth == 0:
         return "..."

@@ -22,6 +22,8 @@ class Verdict(BaseModel):
 def first_wins(path):
     pairs = lambda pairs: dict(reversed(pairs))
     return Line.model_validate(json.load(open(path), object_pairs_hook=pairs), strict=True)
+def wrapped(path):
+    return {"status": "ok", "data": Verdict.model_validate_json(open(path).read())}
 def verdict_only(path):
     Line.model_validate_json(open(path).read())
     return {"valid": True, "errors": []}
@@ -84,6 +86,7 @@ fn a_default_that_says_something_is_named() {
     sandbox.write("m.py", MODELS);
     assert_eq!(verified(&sandbox, "--pydantic m:Verdict", 0)["defaults"], json!({"$.is_valid": "true"}));
     sandbox.scathe("report e").prints("$.is_valid becomes true").prints("$.reason (");
+    assert_eq!(verified(&sandbox, "--python m:wrapped", 12)["defaults"], json!({"$.is_valid": "true"}));
 }
 
 #[test]
