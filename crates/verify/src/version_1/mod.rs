@@ -13,7 +13,7 @@ use crate::version_2;
 pub(crate) const RULES: Rules = Rules {
     audit: audit::RULES,
     check: check::RULES,
-    mutate: mutate::Rules { verdict: mutate_verdict },
+    mutate: mutate::Rules { verdict: mutate_verdict, knows_values: false },
     ..version_2::RULES
 };
 
