@@ -99,6 +99,19 @@ def test_a_save_in_place_does_not_survive_a_kill(tmp_path):
     assert (result.verdict, result.counts["wrong"]) == ("FAIL", 1)
 
 
+def test_durability_of_a_server_with_named_acknowledgements(tmp_path):
+    (tmp_path / "data").mkdir()
+    result = scathe.durability(
+        tmp_path / "data",
+        ["sh", "-c", "redis-cli -e -p {port} set key 1 && echo saved key"],
+        serve="redis-server --bind 127.0.0.1 --dir {} --port {port} --appendonly no",
+        read="redis-cli -p {port} keys *",
+        ack=r"saved (\S+)",
+        faults="kill",
+    )
+    assert result.verdict == "FAIL" and result.counts["lost"] > 0
+
+
 def test_the_default_folder_ignores_itself_in_git(tmp_path):
     scathe.generate(format="txt", size=9)
     assert (tmp_path / "scathe.out/.gitignore").read_text().splitlines()[-1] == "*"

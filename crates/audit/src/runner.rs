@@ -11,7 +11,8 @@ use scathe_evidence::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
 use scathe_process::Runnable;
 use scathe_process::{
-    Answer, Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, ServerRun, Subject, Trace, scratch_parent,
+    Answer, Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, ServerRun, Subject, Trace,
+    scratch_parent,
 };
 
 use crate::frozen::Audit;

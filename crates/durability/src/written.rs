@@ -100,13 +100,14 @@ impl Written {
     }
 
     /// The disk once memory has forgotten the pages that a failed sync did not write. Until then, the program still
-    /// reads them.
+    /// reads them. A lost end is cut off and not zeros: a power cut tries those, and they say nothing of how the
+    /// failure was handled.
     pub fn disk(&self, start: &Disk) -> Disk {
         let lost = self.lost_writes();
         let mut disk = start.clone();
         for (index, call) in self.calls.iter().enumerate() {
             match lost.get(&index) {
-                Some(kept) => disk.apply_in_part(&call.op, kept, true),
+                Some(kept) => disk.apply_in_part(&call.op, kept, false),
                 None => disk.apply(&call.op),
             }
         }

@@ -245,7 +245,7 @@ impl Durability<'_> {
                 format!("{subject} is empty, where the new one has {}", counted(excerpt.bytes[0], "byte"))
             }
             (_, _, Some(excerpt)) => format!(
-                "{subject} has {}, and leaves the new one ({}) at byte {}",
+                "{subject} has {}, and differs from the new one ({}) at byte {}",
                 counted(excerpt.bytes[1], "byte"),
                 counted(excerpt.bytes[0], "byte"),
                 number(excerpt.at)

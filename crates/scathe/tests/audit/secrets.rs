@@ -177,7 +177,7 @@ fn the_page_shows_the_bytes_only_of_a_file_that_the_reader_read() {
 fn a_writers_files_are_quoted_only_as_a_reader_printed_them() {
     let sandbox = sandbox();
     sandbox.write("d/f", "old\n");
-    let writer = "-- sh -c 'tr a-z b-za < {}/f > {}/g; cat {}/g > {}/f'";
+    let writer = "-- sh -c 'tr a-z b-za < {}/f > g; cat g > {}/f'";
     sandbox.scathe(&format!("durability d --out unread {writer}")).exits(10);
     assert!(!sandbox.reports("unread").contains("pme"));
     sandbox.scathe(&format!("durability d --out read --read 'cat {{}}/f' {writer}")).exits(10);

@@ -21,10 +21,10 @@ fn with_random_calls() -> Sandbox {
     sandbox
 }
 
-/// Each path with its kind, mode, number of names, link and hash.
+/// Each path with its kind, mode, number of names, link and hash. The top is left out, since a saved state is closed there.
 fn listing(sandbox: &Sandbox, folder: &str) -> String {
     let files = "find . -type f -printf '%p %n ' -exec sha256sum {} ';' | sort";
-    sandbox.sh(&format!("cd {folder}; find . -printf '%p %y %m %l\\n' | sort; {files}")).stdout
+    sandbox.sh(&format!("cd {folder}; find . -mindepth 1 -printf '%p %y %m %l\\n' | sort; {files}")).stdout
 }
 
 #[test]

@@ -1,6 +1,7 @@
 """Makes seeded system calls in a folder, and prints what each returned.
 
-Usage: random_calls.py FOLDER SEED COUNT [native]. Signals arrive all the while, and some calls come from a thread or a child.
+Usage: random_calls.py FOLDER SEED COUNT [native]
+Signals arrive all the while, and some calls come from a thread or a child.
 """
 
 import ctypes
@@ -20,7 +21,16 @@ COPIES = ("sendfile", "splice", "copy_file_range")
 HERE = -100
 EMPTY_PATH, FOLLOW, NO_FOLLOW, REMOVE_FOLDER = 0x1000, 0x400, 0x100, 0x200
 NAMES = [b"a", b"b", b"c", b"d", b"d/e", b"d/f", b"g", b"g/../a", b"d/", b"./b"]
-OPEN_FLAGS = [os.O_APPEND, os.O_TRUNC, os.O_EXCL, os.O_DSYNC, os.O_SYNC, os.O_DIRECT, os.O_NOFOLLOW, os.O_PATH]
+OPEN_FLAGS = [
+    os.O_APPEND,
+    os.O_TRUNC,
+    os.O_EXCL,
+    os.O_DSYNC,
+    os.O_SYNC,
+    os.O_DIRECT,
+    os.O_NOFOLLOW,
+    os.O_PATH,
+]
 # Direct I/O needs memory that begins at a page.
 memory = mmap.mmap(-1, 5 * 4096)
 start = ctypes.addressof(ctypes.c_char.from_buffer(memory))
@@ -66,16 +76,25 @@ def open_file():
     flags = draw.choice([os.O_RDWR | os.O_CREAT] * 4 + [os.O_WRONLY | os.O_CREAT, os.O_RDWR, os.O_RDONLY])
     flags |= draw.choice([0, 0, *OPEN_FLAGS]) | draw.choice([0] * 8 + OPEN_FLAGS)
     mode = draw.choice([0o666, 0o600, 0o755])
-    opened = draw.choice([
-        lambda: call("open", name(), flags, mode),
-        lambda: call("open", name(), flags, mode),
-        lambda: call("openat", fd(), name(), flags, mode),
-        lambda: call("creat", name(), mode),
-        lambda: call("open", draw.choice([b".", b"d"]), os.O_RDONLY),
-        lambda: call("open", b".", os.O_TMPFILE | os.O_RDWR | draw.choice([0, 0, os.O_EXCL]), mode),
-        lambda: call("syscall", 437, HERE, name(), struct.pack("QQQ", flags, mode * bool(flags & os.O_CREAT), 0), 24),
-        lambda: call("dup", fd()),
-    ])()
+    opened = draw.choice(
+        [
+            lambda: call("open", name(), flags, mode),
+            lambda: call("open", name(), flags, mode),
+            lambda: call("openat", fd(), name(), flags, mode),
+            lambda: call("creat", name(), mode),
+            lambda: call("open", draw.choice([b".", b"d"]), os.O_RDONLY),
+            lambda: call("open", b".", os.O_TMPFILE | os.O_RDWR | draw.choice([0, 0, os.O_EXCL]), mode),
+            lambda: call(
+                "syscall",
+                437,
+                HERE,
+                name(),
+                struct.pack("QQQ", flags, mode * bool(flags & os.O_CREAT), 0),
+                24,
+            ),
+            lambda: call("dup", fd()),
+        ]
+    )()
     if opened >= 0:
         descriptors.append(opened)
 
@@ -83,79 +102,95 @@ def open_file():
 def write():
     vector = buffers()
     flags = draw.choice([0, os.RWF_APPEND, os.RWF_DSYNC, os.RWF_SYNC, 0x20, 1 << 30])
-    draw.choice([
-        lambda: call("write", fd(), start, size()),
-        lambda: call("write", fd(), draw.choice([start + 1, 8]), size()),
-        lambda: call("pwrite", fd(), start, size(), draw.choice([size(), -5])),
-        lambda: call("writev", fd(), *vector),
-        lambda: call("pwritev", fd(), *vector, size()),
-        lambda: call("pwritev2", fd(), *vector, draw.choice([-1, size()]), flags),
-        lambda: call("lseek", fd(), size(), os.SEEK_SET),
-    ])()
+    draw.choice(
+        [
+            lambda: call("write", fd(), start, size()),
+            lambda: call("write", fd(), draw.choice([start + 1, 8]), size()),
+            lambda: call("pwrite", fd(), start, size(), draw.choice([size(), -5])),
+            lambda: call("writev", fd(), *vector),
+            lambda: call("pwritev", fd(), *vector, size()),
+            lambda: call("pwritev2", fd(), *vector, draw.choice([-1, size()]), flags),
+            lambda: call("lseek", fd(), size(), os.SEEK_SET),
+        ]
+    )()
 
 
 def copy():
     reading, writing = os.pipe()
     os.write(writing, draw.randbytes(300))
-    draw.choice([
-        lambda: call("sendfile", fd(), fd(), position(), size()),
-        lambda: call("copy_file_range", fd(), position(), fd(), position(), size(), 0),
-        lambda: call("splice", reading, None, fd(), position(), size(), 0),
-        lambda: call("ioctl", fd(), 0x40049409, fd()),
-    ])()
+    draw.choice(
+        [
+            lambda: call("sendfile", fd(), fd(), position(), size()),
+            lambda: call("copy_file_range", fd(), position(), fd(), position(), size(), 0),
+            lambda: call("splice", reading, None, fd(), position(), size(), 0),
+            lambda: call("ioctl", fd(), 0x40049409, fd()),
+        ]
+    )()
     os.close(reading)
     os.close(writing)
 
 
 def resize():
-    draw.choice([
-        lambda: call("ftruncate", fd(), draw.choice([size(), -1])),
-        lambda: call("truncate", name(), size()),
-        lambda: call("fallocate", fd(), draw.choice([0, 1, 2, 3, 0x10, 0x11, 0x40]), size(), size()),
-    ])()
+    draw.choice(
+        [
+            lambda: call("ftruncate", fd(), draw.choice([size(), -1])),
+            lambda: call("truncate", name(), size()),
+            lambda: call("fallocate", fd(), draw.choice([0, 1, 2, 3, 0x10, 0x11, 0x40]), size(), size()),
+        ]
+    )()
 
 
 def change_names():
-    draw.choice([
-        lambda: call("rename", name(), name()),
-        lambda: call("renameat2", HERE, name(), draw.choice([HERE, fd()]), name(), draw.choice([0, 1, 2, 2])),
-        lambda: call("link", name(), name()),
-        lambda: call("linkat", HERE, name(), HERE, name(), FOLLOW),
-        lambda: call("linkat", HERE, b"/proc/self/fd/%d" % fd(), HERE, name(), FOLLOW),
-        lambda: call("linkat", fd(), b"", HERE, name(), EMPTY_PATH),
-        lambda: call("symlink", draw.choice([b"a", b"c", b"d"]), name()),
-        lambda: call("unlink", name()),
-        lambda: call("unlinkat", draw.choice([HERE, fd()]), name(), draw.choice([0, REMOVE_FOLDER])),
-        lambda: call("mkdir", name(), draw.choice([0o777, 0o700])),
-        lambda: call("mknod", name(), 0o100640, 0),
-    ])()
+    draw.choice(
+        [
+            lambda: call("rename", name(), name()),
+            lambda: call(
+                "renameat2", HERE, name(), draw.choice([HERE, fd()]), name(), draw.choice([0, 1, 2, 2])
+            ),
+            lambda: call("link", name(), name()),
+            lambda: call("linkat", HERE, name(), HERE, name(), FOLLOW),
+            lambda: call("linkat", HERE, b"/proc/self/fd/%d" % fd(), HERE, name(), FOLLOW),
+            lambda: call("linkat", fd(), b"", HERE, name(), EMPTY_PATH),
+            lambda: call("symlink", draw.choice([b"a", b"c", b"d"]), name()),
+            lambda: call("unlink", name()),
+            lambda: call("unlinkat", draw.choice([HERE, fd()]), name(), draw.choice([0, REMOVE_FOLDER])),
+            lambda: call("mkdir", name(), draw.choice([0o777, 0o700])),
+            lambda: call("mknod", name(), 0o100640, 0),
+        ]
+    )()
 
 
 def change_attributes():
     mode = draw.choice([0o700, 0o750, 0o777])
-    draw.choice([
-        lambda: call("chmod", name(), mode),
-        lambda: call("fchmod", fd(), mode),
-        lambda: call("syscall", 452, HERE, name(), mode, NO_FOLLOW),
-        lambda: call("futimens", fd(), None),
-        lambda: call("umask", draw.choice([0o022, 0o077, 0])),
-    ])()
+    draw.choice(
+        [
+            lambda: call("chmod", name(), mode),
+            lambda: call("fchmod", fd(), mode),
+            lambda: call("syscall", 452, HERE, name(), mode, NO_FOLLOW),
+            lambda: call("futimens", fd(), None),
+            lambda: call("umask", draw.choice([0o022, 0o077, 0])),
+        ]
+    )()
 
 
 def sync():
-    draw.choice([
-        lambda: call("fsync", fd()),
-        lambda: call("fdatasync", fd()),
-        lambda: call("sync_file_range", fd(), 0, 0, 2),
-        lambda: call("syncfs", 99),
-        lambda: descriptors and call("close", descriptors.pop(draw.randrange(len(descriptors)))),
-    ])()
+    draw.choice(
+        [
+            lambda: call("fsync", fd()),
+            lambda: call("fdatasync", fd()),
+            lambda: call("sync_file_range", fd(), 0, 0, 2),
+            lambda: call("syncfs", 99),
+            lambda: descriptors and call("close", descriptors.pop(draw.randrange(len(descriptors)))),
+        ]
+    )()
 
 
 def store():
     mapped = fd()
     is_late = draw.random() < 0.3
-    address = call("mmap", 0, 8192, mmap.PROT_READ | (0 if is_late else mmap.PROT_WRITE), mmap.MAP_SHARED, mapped, 0)
+    address = call(
+        "mmap", 0, 8192, mmap.PROT_READ | (0 if is_late else mmap.PROT_WRITE), mmap.MAP_SHARED, mapped, 0
+    )
     if address == -1:
         return
     if not is_late or call("mprotect", address, 8192, mmap.PROT_READ | mmap.PROT_WRITE) == 0:

@@ -44,6 +44,13 @@ fn redis_loses_nothing_with_always_and_does_with_everysec() {
         assert!(["kill", "io", "power"].iter().all(|fault| count(&sandbox, fault, "new") > 0));
     }
 
+    // It stops at a failed sync, and so passes with the default findings too.
+    durability(
+        &sandbox,
+        &format!("data --faults io {} {SAVED} {KEYS} -- {one}", redis("--appendfsync always")),
+    )
+    .exits(0);
+
     let ran = run("everysec", one).exits(10).prints("is missing, though it was acknowledged");
     assert!(count(&sandbox, "power", "lost") > 0 && count(&sandbox, "kill", "lost") == 0);
     sandbox.scathe(ran.offered("replay")).prints("the same outcome").prints("Ready to accept connections");
@@ -58,7 +65,8 @@ fn a_clean_shutdown_saves_nothing_and_the_exit_acknowledges_what_the_server_show
         &sandbox,
         &format!("data {server} --read 'redis-cli -p {{port}} get a' -- sh put.sh {{port}} a"),
     )
-    .exits(10);
+    .exits(10)
+    .prints("write the data to the folder");
     assert!(count(&sandbox, "kill", "lost") > 0);
 }
 

@@ -116,11 +116,13 @@ impl Run<'_> {
                 Op::Truncate { node, len: 0 } if node == file => return Change::Rewritten,
                 Op::Truncate { node, len } if node == file && len < old_len => change = Change::Updated,
                 Op::Zero { node, .. } if node == file => change = Change::Updated,
-                Op::Write { node, offset, len, .. } if node == file => {
+                Op::Write { node, offset, len, mapped, .. } if node == file => {
                     has_steps |= is_committed;
                     is_overwritten = !has_written && offset == 0 && len >= old_len && old_len > 0;
                     has_written = true;
-                    if offset < old_len && !self.was_reserved(file, offset, len.min(old_len - offset)) {
+                    // An array that starts as zeros is mapped or filled to its end, and is no log.
+                    let is_logged = !mapped && offset + len < old_len && self.was_reserved(file, offset, len);
+                    if offset < old_len && !is_logged {
                         change = Change::Updated;
                     }
                 }

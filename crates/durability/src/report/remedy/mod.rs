@@ -154,13 +154,19 @@ impl Run<'_> {
         if seen.outcome == Outcome::Crash {
             return (case.at, Some("mend the crash, which `scathe replay` brings about again".into()));
         }
-        if hid_a_failure(row) {
+        // A failed call is not to blame for what the writer loses without one.
+        let is_lost_anyway =
+            seen.outcome == Outcome::Lost && self.prefixes.values().next_back() == Some(&Outcome::Lost);
+        if hid_a_failure(row) && !is_lost_anyway {
             return (case.at, self.unchecked_call(case.at));
         }
 
         // No sync helps if the state would be bad with nothing lost.
-        let unharmed =
-            if is_prefix(case) { Some(seen.outcome) } else { self.outcome_with_nothing_lost(case) };
+        let unharmed = if is_prefix(case) || hid_a_failure(row) {
+            Some(seen.outcome)
+        } else {
+            self.outcome_with_nothing_lost(case)
+        };
         if self.is_broken_promise(seen.outcome) && unharmed == Some(Outcome::Lost) {
             let remedy = "write the data to the folder, and sync it, before reporting success";
             return (case.at.saturating_sub(1), Some(remedy.into()));
