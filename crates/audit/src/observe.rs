@@ -66,14 +66,15 @@ impl<'a> Observer<'a> {
         let stopped = sha256.is_some_and(|sha256| sha256 != audit.folder.plan().inputs[input::TARGET].sha256);
 
         // Run the reader. Only a file that it accepts goes on to the decoder, and to the comparison.
-        let (mut reader, met) = if stopped {
+        let (mut reader, progress) = if stopped {
             (None, None)
         } else if audit.spec.http {
-            let (ran, met) = self.lineup.reader.fetch(&subject, Some(case))?;
-            (Some(ran), case.transfer().and(Some(met)))
+            let (ran, progress) = self.lineup.reader.fetch(&subject, Some(case))?;
+            (Some(ran), case.transfer().and(Some(progress)))
         } else {
             (Some(self.lineup.reader.run_staged(&subject)?), None)
         };
+        let met = progress.map(|progress| progress.met);
         let mut accepted = false;
         let mut decoder = None;
         let mut difference = None;
@@ -163,10 +164,10 @@ impl<'a> Observer<'a> {
                     row.against.push(other.run(&subject)?.run);
                 }
             }
-            row.cause = match case.transfer() {
-                Some(transfer) => {
+            row.cause = match case.transfer().zip(progress) {
+                Some((transfer, progress)) => {
                     let format = audit.format_of(case.file.as_ref());
-                    Some(http::cause(transfer, &row, calibration.baseline.content.len, format))
+                    Some(http::cause(transfer, progress, &row, calibration.baseline.content.len, format))
                 }
                 None => blame::cause(audit, case, &damaged, &row)?,
             };

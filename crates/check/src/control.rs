@@ -87,7 +87,7 @@ impl<'a> Controls<'a> {
         let accepted = answers.iter().zip(&contents).filter(|(answer, _)| answer.reply == Reply::Accepted);
         let good: Vec<_> = accepted.map(|(_, content)| content).collect();
         let unclear = Unclear::learn(&check.spec, &good, &bad, &bad_content);
-        if !matches!(unclear, Unclear::Never) {
+        if unclear.covers_plainly_bad() {
             bad.sign = Some(Sign::Unclear);
             bad.reply = Reply::NoAnswer;
             bad.matched = None;
@@ -96,7 +96,7 @@ impl<'a> Controls<'a> {
             check.replies.quote(&samples[first_accepted].file, &answers[first_accepted]);
         }
         // Only the reply can tell a server that takes anything from one that takes nothing.
-        if !matches!(unclear, Unclear::Never) || (bad.reply == Reply::Accepted && bad.stored.is_none()) {
+        if unclear.covers_plainly_bad() || (bad.reply == Reply::Accepted && bad.stored.is_none()) {
             check.replies.quote(&plainly_bad::file(), &bad);
         }
         let Runner { needs, renames, convention, .. } = runner;

@@ -1,5 +1,6 @@
 //! The control that shows what a refusal looks like.
 
+use scathe_engine::returned::{affirms, gist};
 use scathe_evidence::check::{Answer, Reply, Spec, Upload, Validator};
 use scathe_text::{Flag, Message, message};
 
@@ -26,6 +27,8 @@ pub fn file() -> Upload {
 pub enum Unclear {
     /// None: its refusals can be told, or it plainly accepts anything.
     Never,
+    /// Those that lack one of these words, which it has for every good file. It may refuse in more ways than one.
+    Lacking(Vec<String>),
     /// All, until the user says how a refusal reads.
     Always,
     /// The user has said so, and yet the plainly bad file got through with this reply of its own.
@@ -38,8 +41,10 @@ impl Unclear {
         // A file that can be fetched back, or that a program passes on whole, was accepted, whatever the reply says.
         let was_stored = bad.stored.as_ref().is_some_and(|stored| stored.same_bytes == Some(true));
         let was_passed_on = bad_content.words.contains(&*String::from_utf8_lossy(&content()));
-        if bad.reply != Reply::Accepted || was_stored || was_passed_on {
+        if was_stored || was_passed_on {
             return Self::Never;
+        } else if bad.reply != Reply::Accepted {
+            return Self::of_good_replies(spec, good);
         }
         let differs = good.iter().all(|good| good.gist != bad_content.gist);
         match (has_patterns(spec), differs) {
@@ -51,9 +56,39 @@ impl Unclear {
         }
     }
 
-    pub fn covers(&self, content: &Content) -> bool {
+    fn of_good_replies(spec: &Spec, good: &[&Content]) -> Self {
+        // A command answers by its exit code, and may print anything.
+        let is_read =
+            |good: &&&Content| good.returned.is_some() || matches!(spec.validator, Validator::Endpoint(_));
+        let Some(first) = good.first().filter(is_read).filter(|_| !has_patterns(spec)) else {
+            return Self::Never;
+        };
+        let mut common = first.gist.clone();
+        common.retain(|word| good.iter().all(|other| other.gist.contains(word)));
+        let has_nothing_steady = common.is_empty() && good.iter().any(|good| !good.gist.is_empty());
+        if has_nothing_steady { Self::Never } else { Self::Lacking(common) }
+    }
+
+    /// Whether the answer to the plainly bad file is among those.
+    pub fn covers_plainly_bad(&self) -> bool {
+        matches!(self, Self::Always | Self::Like(_))
+    }
+
+    pub fn covers(&self, answer: &Answer, content: &Content) -> bool {
+        let was_stored = answer.stored.as_ref().is_some_and(|stored| stored.failure.is_none());
         match self {
             Self::Never => false,
+            Self::Lacking(_) if was_stored || content.returned.as_ref().is_some_and(affirms) => false,
+            // With no word to go by, any word of refusal will do.
+            Self::Lacking(common) if common.is_empty() => content
+                .gist
+                .iter()
+                .any(|word| ["error", "failed", "invalid", "rejected"].contains(&word.as_str())),
+            Self::Lacking(common) => {
+                // The gist leaves out the words of the file's name.
+                let words = gist(&content.words, &[]);
+                common.iter().any(|word| !content.gist.contains(word) && !words.contains(word))
+            }
             Self::Always => true,
             Self::Like(gist) => *gist == content.gist,
         }

@@ -47,7 +47,12 @@ pub fn said(
     // What a function returns for a file that it accepts may be the file's content.
     let text =
         if sign.is_some() && returned.is_some() { words.clone() } else { message(answer, matches_refusal)? };
-    let content = Content { gist: gist(&words, &[name]), words, has_form: false, returned };
+    let content = Content {
+        gist: gist(words.trim_start_matches("returned "), &[name]),
+        words,
+        has_form: false,
+        returned,
+    };
     Ok(Said {
         matches_refusal,
         sign,

@@ -45,7 +45,7 @@ pub fn observe(controls: &Controls, runner: &mut Runner, case: &Case) -> Result<
     if as_control.is_none()
         && let Some(answer) = &mut answer
         && is_accepted(answer)
-        && controls.unclear.covers(&runner.latest)
+        && controls.unclear.covers(answer, &runner.latest)
     {
         answer.sign = Some(Sign::Unclear);
         answer.reply = Reply::NoAnswer;

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use scathe_engine::limits::Needs;
 use scathe_engine::patterns::Patterns;
-use scathe_engine::returned::Returned;
+use scathe_engine::returned::{Returned, affirms};
 use scathe_engine::{Evaluation, Result, rules};
 use scathe_evidence::mutate::{Answer, Record, Spec, Status};
 use scathe_evidence::{Doubt, Reading};
@@ -138,9 +138,11 @@ impl<'a> Process<'a> {
         let mut value = None;
         if self.gives_value && ran.is_whole && answer.status == Status::Accepted {
             answer.value =
-                Some(value::hash(value.insert(value::comparable(&ran.returned, &learnt.unsteady))));
+                Some(value::hash(value.insert(value::comparable(&ran.returned, text, &learnt.unsteady))));
         }
-        Ok(Said { answer, value, reply: learnt.is_unclear.then_some(ran.returned) })
+        let is_compared =
+            learnt.is_unclear || (learnt.is_constant && (text == record.text || !affirms(&ran.returned)));
+        Ok(Said { answer, value, reply: is_compared.then_some(ran.returned) })
     }
 }
 

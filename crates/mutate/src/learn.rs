@@ -27,6 +27,8 @@ pub struct Learnt {
     pub unsteady: BTreeSet<String>,
     /// Whether it seems to accept a plainly bad response, in other words than a good one.
     pub is_unclear: bool,
+    /// Whether it is a function that has the same words for every good response, so that other words are no sure yes.
+    pub is_constant: bool,
 }
 
 impl Learnt {
@@ -63,6 +65,7 @@ impl Learnt {
                 is_parser,
                 unsteady,
                 is_unclear: false,
+                is_constant: false,
             });
         }
 
@@ -89,7 +92,10 @@ impl Learnt {
                 && good.iter().all(|(returned, _)| words(returned) != words(&ran.returned))
         };
         let is_unclear = !returns_value && bad.iter().any(is_unclear);
-        Ok(Self { convention, is_parser, unsteady, is_unclear })
+        let is_constant = is_function
+            && !returns_value
+            && good.windows(2).all(|pair| words(&pair[0].0) == words(&pair[1].0));
+        Ok(Self { convention, is_parser, unsteady, is_unclear, is_constant })
     }
 }
 

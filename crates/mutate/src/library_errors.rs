@@ -33,7 +33,7 @@ const DIALECTS: [[&str; 3]; 7] = [
         r#"(?:instancePath|dataPath)"?: ?(?:"(?<path>[^"]*)"|'(?<quoted>[^']*)')"#,
         r#"keyword"?: ?['"](?<code>\w+)"#,
     ],
-    ["zod", r#"\bpath"?: ?\[(?<path>[^\]]*)\]"#, r#"\bcode"?: ?['"](?<code>\w+)"#],
+    ["zod", r#"\bpath"?: ?\[(?<path>[^\]{]*)\]"#, r#"\bcode"?: ?['"](?<code>\w+)"#],
     // z.prettifyError(error)
     ["zod", r"(?m)^(?:\w*Error: )?✖ .*(?:\n  → at (?<path>.*))?", ""],
     // ajv.errorsText()

@@ -169,10 +169,16 @@ impl Trial<'_> {
         {
             said.doubt_if_unlike(baseline);
         }
-        let (answer, value) = said.map_or((None, None), |said| (Some(said.answer), said.value));
-
         // A case that has moved to another lane has no target there.
         let target = if self.moved_to.is_some() { None } else { target };
+        if let (Some(said), Some(sound), Some(_)) = (&mut said, &baseline.value, target)
+            && said.answer.value == baseline.answer.value
+            && value::hides_field(sound, self.record, self.case)
+        {
+            (said.answer.value, said.value) = (None, None);
+        }
+        let (answer, value) = said.map_or((None, None), |said| (Some(said.answer), said.value));
+
         let mut origin = None;
         if value.is_some()
             && let Some(text) = self.record.origin(self.case)

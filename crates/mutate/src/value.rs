@@ -12,22 +12,29 @@ use crate::contracts;
 /// How many characters of a default are kept.
 const LONGEST_DEFAULT: usize = 60;
 
-/// Returns a result in the form that is compared: with sorted keys, with 1.0 as 1, and without `unsteady` keys.
-pub fn comparable(returned: &Returned, unsteady: &BTreeSet<String>) -> Value {
+/// Returns a result in the form that is compared: with sorted keys, with 1.0 as 1, and without `unsteady` keys or
+/// those that only echo the raw `input`.
+pub fn comparable(returned: &Returned, input: &str, unsteady: &BTreeSet<String>) -> Value {
     match returned {
-        Returned::Json(value) => canonical(value, unsteady),
+        Returned::Json(value) => {
+            let is_echo = |member: &Value| {
+                input.contains(['{', '[', ':']) && member.as_str().map(str::trim) == Some(input.trim())
+            };
+            canonical(value, &|key, member| unsteady.contains(key) || is_echo(member))
+        }
         Returned::Text(text) => text.as_str().into(),
         Returned::Nothing | Returned::Opaque => Value::Null,
     }
 }
 
-fn canonical(value: &Value, unsteady: &BTreeSet<String>) -> Value {
+fn canonical(value: &Value, is_left_out: &dyn Fn(&str, &Value) -> bool) -> Value {
     match value {
-        Value::Array(items) => items.iter().map(|item| canonical(item, unsteady)).collect(),
+        Value::Array(items) => items.iter().map(|item| canonical(item, is_left_out)).collect(),
         Value::Object(members) => {
-            let mut members: Vec<_> = members.iter().filter(|(key, _)| !unsteady.contains(*key)).collect();
+            let mut members: Vec<_> =
+                members.iter().filter(|(key, member)| !is_left_out(key, member)).collect();
             members.sort_by_key(|(key, _)| *key);
-            members.into_iter().map(|(key, member)| (key.clone(), canonical(member, unsteady))).collect()
+            members.into_iter().map(|(key, member)| (key.clone(), canonical(member, is_left_out))).collect()
         }
         Value::Number(number) if number.is_f64() => match number.as_f64() {
             Some(float) if float.fract() == 0.0 && float.abs() < 1e15 => (float as i64).into(),
@@ -39,6 +46,21 @@ fn canonical(value: &Value, unsteady: &BTreeSet<String>) -> Value {
 
 pub fn hash(value: &Value) -> Sha256 {
     Sha256::of(value.to_string().as_bytes())
+}
+
+/// Whether the value for the untouched response has nothing of the field that a case changes. It is then the same
+/// whatever that field holds, which shows no repair.
+pub fn hides_field(sound: &Value, record: &Record, case: &Case) -> bool {
+    let Some(input) = contracts::value_in(&record.text) else { return false };
+    let (Some(field), Some(key)) = (input.pointer(&case.pointer), case.pointer.rsplit('/').next()) else {
+        return false;
+    };
+    let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+    let has_key = plain(&sound.to_string()).contains(&format!("\"{}\":", plain(key)));
+    !case.pointer.is_empty()
+        && case.operator != "duplicate_key"
+        && !has_key
+        && !Returned::Json(sound.clone()).holds(field)
 }
 
 /// Adds the keys whose values differ between two results for one input, as a fresh id or the time does.
@@ -93,7 +115,8 @@ mod tests {
             &mut unsteady,
         );
         let is_same = |other| {
-            let [one, other] = [one, other].map(|text| hash(&comparable(&Returned::read(text), &unsteady)));
+            let [one, other] =
+                [one, other].map(|text| hash(&comparable(&Returned::read(text), "", &unsteady)));
             one == other
         };
         assert!(is_same(r#"{"s": [2.0], "id": "c", "n": 1}"#));

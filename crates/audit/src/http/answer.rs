@@ -128,12 +128,13 @@ impl Exchange<'_, '_> {
         };
         let Some(Transfer { at, kind, .. }) = transfer else { return self.send_whole(&body) };
 
-        let is_aimed_here = at.is_none_or(|at| body.range.contains(&at)) && self.script.is_armed();
+        let is_aimed_here = at.is_none_or(|at| body.range.contains(&at))
+            && is_head == matches!(kind, TransferKind::ErrorStatus { of_head: true, .. })
+            && self.script.is_due()
+            && self.script.is_armed();
         let at = at.unwrap_or(0);
         match kind {
-            TransferKind::ErrorStatus { status, of_head }
-                if is_aimed_here && of_head == is_head && self.script.fire(Met::All) =>
-            {
+            TransferKind::ErrorStatus { status, .. } if is_aimed_here && self.script.fire(Met::All) => {
                 refuse(&mut self.reply, status, is_head)
             }
             _ if is_head => self.send_whole(&body),
@@ -146,6 +147,10 @@ impl Exchange<'_, '_> {
             }
             TransferKind::BadResume(Resume::Changed) => self.send_whole(&body),
             TransferKind::BadResume(_) => self.cut(&body, at, Cut::default(), Met::Start),
+            TransferKind::BadRange(resume) => self.resume_badly(resume, body),
+            TransferKind::RerunAfterError if self.script.fire(Met::All) => {
+                refuse(&mut self.reply, 503, false)
+            }
             TransferKind::CutBody(cut) => self.cut(&body, at, cut, Met::All),
             TransferKind::Rerun => self.cut(&body, at, Cut::default(), Met::All),
             TransferKind::SplitBody { single_bytes, is_chunked } => {
@@ -170,17 +175,21 @@ impl Exchange<'_, '_> {
     fn begin(&mut self, body: &Body, wants_chunks: bool) -> io::Result<()> {
         let Range { start, end } = body.range;
         self.reply.header("Content-Type", self.file.content_type);
-        self.reply.header("Accept-Ranges", "bytes");
+        // A server that sends chunks makes them as it goes, and so offers no ranges.
+        if !wants_chunks {
+            self.reply.header("Accept-Ranges", "bytes");
+        }
+        let is_partial = body.is_partial && !(wants_chunks && body.range == (0..self.file.content.len()));
         self.reply.header("ETag", &self.version.tag);
         self.reply.header("Last-Modified", httpdate::fmt_http_date(self.version.modified));
-        if body.is_partial {
+        if is_partial {
             self.reply.header(
                 "Content-Range",
                 format_args!("bytes {start}-{}/{}", end - 1, self.file.content.len()),
             );
         }
         let length = if wants_chunks && self.request.takes_chunks { None } else { Some(end - start) };
-        self.reply.begin(if body.is_partial { 206 } else { 200 }, length)
+        self.reply.begin(if is_partial { 206 } else { 200 }, length)
     }
 
     fn send_whole(&mut self, body: &Body) -> io::Result<Next> {

@@ -3,9 +3,17 @@
 use scathe_evidence::audit::{Blame, Cause, Cut, Framing, Met, Observation, Resume, Transfer, TransferKind};
 use scathe_maps::Provider;
 
+use super::Progress;
+
 /// Every such fault shows in the reply, so the blame is the reader's. `format` is that of the file, and
 /// `clean_bytes` the length of the right output.
-pub fn cause(transfer: Transfer, row: &Observation, clean_bytes: u64, format: &str) -> Cause {
+pub fn cause(
+    transfer: Transfer,
+    progress: Progress,
+    row: &Observation,
+    clean_bytes: u64,
+    format: &str,
+) -> Cause {
     let end_mark = Provider::of_format(format).map_or("its end mark", Provider::end_mark);
     let is_longer = row.compared().is_some_and(|run| run.output.bytes > clean_bytes);
     // A client that starts again, and asks for no range, never meets the rest of most such faults.
@@ -19,9 +27,12 @@ pub fn cause(transfer: Transfer, row: &Observation, clean_bytes: u64, format: &s
         _ if is_longer && may_have_started_again => {
             ("failed try kept", "discard what a reply that failed has delivered, before starting again")
         }
+        kind if progress.has_given_up() && !kind.is_rerun() => {
+            ("gave up quietly", "when the last try fails too, report that failure")
+        }
         TransferKind::CutBody(cut) => of_cut(cut),
         TransferKind::BadResume(_) if met_only_a_cut => of_cut(Cut::default()),
-        TransferKind::BadResume(resume) => of_resume(resume),
+        TransferKind::BadResume(resume) | TransferKind::BadRange(resume) => of_resume(resume),
         TransferKind::CutEncoding(_) => (
             "cut encoding accepted",
             "check that the decompressor reached the end of its stream, or send `Accept-Encoding: identity`",
@@ -43,6 +54,7 @@ pub fn cause(transfer: Transfer, row: &Observation, clean_bytes: u64, format: &s
         TransferKind::Rerun => {
             ("partial download reused", "download to another name, and rename the file only when it is whole")
         }
+        TransferKind::RerunAfterError => ("error page reused", "check the status before saving a reply"),
         TransferKind::EndEarly => {
             return of_reader("early end accepted", format!("fail unless the stream ended with {end_mark}"));
         }

@@ -4,20 +4,20 @@ use std::io;
 
 use scathe_engine::Result;
 use scathe_evidence::Doubt;
-use scathe_evidence::audit::{Case, Met, Run, TransferKind};
+use scathe_evidence::audit::{Case, Met, Run};
 use scathe_process::{Subject, SubjectFile, Url};
 
 use super::mask::mask_url;
-use super::script::Script;
+use super::script::{Progress, Script};
 use super::server::cannot_serve;
 use super::site::Site;
 use crate::runner::{Ran, Runner};
 
 impl Runner<'_> {
     /// Serves the subject with the fault of `case`, if that has one, and runs the program on its URL.
-    pub fn fetch(&mut self, subject: &Subject, case: Option<&Case>) -> Result<(Ran, Met)> {
+    pub fn fetch(&mut self, subject: &Subject, case: Option<&Case>) -> Result<(Ran, Progress)> {
         let mut transfer = case.and_then(Case::transfer);
-        let is_rerun = transfer.is_some_and(|transfer| transfer.kind == TransferKind::Rerun);
+        let is_rerun = transfer.is_some_and(|transfer| transfer.kind.is_rerun());
         // A program that cannot run twice would be blamed for that, and not for the cut.
         if is_rerun && !self.habits().can_rerun {
             transfer = None;
@@ -35,7 +35,7 @@ impl Runner<'_> {
         if is_rerun && progress.met == Met::All && has_ended {
             ran = self.run_against(&site, &Script::new(None, None), subject, Scratch::AsLeft)?;
         }
-        Ok((ran, progress.met))
+        Ok((ran, progress))
     }
 
     /// Runs the program twice against a sound server, the second time in what it left. Returns that second run.

@@ -7,6 +7,11 @@ use std::time::{Duration, Instant};
 use scathe_evidence::Text;
 use scathe_evidence::audit::{Met, Transfer};
 
+/// The `times` of a fault that is to outlast a client's tries.
+pub const OFTEN: u64 = 20;
+/// Such a fault ends after this long, so that a client with growing pauses is done in time.
+const OFTEN_FOR: Duration = Duration::from_secs(5);
+
 /// What all connections of a run share.
 pub struct Script<'a> {
     transfer: Option<Transfer>,
@@ -22,6 +27,10 @@ pub struct Progress {
     pub met: Met,
     /// How many replies had the fault.
     pub fired: u64,
+    /// When the first of them had.
+    first_fired: Option<Instant>,
+    /// How many requests that it is aimed at have come.
+    aimed_at: u64,
     /// When the client last asked for the file after a fault.
     asked_again: Option<Instant>,
     /// Whether its latest request met the fault too.
@@ -56,12 +65,20 @@ impl<'a> Script<'a> {
         self.allows_more(&lock(&self.progress))
     }
 
+    /// Counts a request that the fault is aimed at. Returns whether those that go well first are over.
+    pub fn is_due(&self) -> bool {
+        let mut progress = lock(&self.progress);
+        progress.aimed_at += 1;
+        progress.aimed_at > self.transfer.and_then(|transfer| transfer.after).unwrap_or(0)
+    }
+
     /// Uses up one of the fault's times. Returns false if another connection was first to use the last.
     pub fn fire(&self, met: Met) -> bool {
         let mut progress = lock(&self.progress);
         let fires = self.allows_more(&progress);
         if fires {
             progress.fired += 1;
+            progress.first_fired.get_or_insert_with(Instant::now);
             progress.is_still_failing = true;
             progress.met = progress.met.max(met);
         }
@@ -88,11 +105,19 @@ impl<'a> Script<'a> {
     }
 
     fn allows_more(&self, progress: &Progress) -> bool {
-        self.transfer.is_some_and(|transfer| transfer.times.is_none_or(|times| progress.fired < times))
+        let is_over =
+            |times| times == OFTEN && progress.first_fired.is_some_and(|at| at.elapsed() > OFTEN_FOR);
+        let allows = |times| progress.fired < times && !is_over(times);
+        self.transfer.is_some_and(|transfer| transfer.times.is_none_or(allows))
     }
 }
 
 impl Progress {
+    /// Whether the client tried again, and stopped while it still met the fault.
+    pub fn has_given_up(&self) -> bool {
+        self.fired > 1 && self.is_still_failing
+    }
+
     /// Whether a client whose time has just ended after `elapsed` was trying again: it has had nothing but the fault,
     /// or it asked in the second half of that time.
     pub fn is_still_asking(&self, elapsed: Duration) -> bool {

@@ -176,7 +176,8 @@ impl Analysis<'_> {
         if counts.total() == 0 && spec.http {
             headline.sentence = "The reader met none of the faults, so nothing was tested.".into();
             return headline.advise([message! {
-                "Check that it fetches this very URL, or choose other faults with " (Flag::Kinds) "."
+                "Check that it fetches this very URL, or choose other faults with " (Flag::Kinds) ". "
+                ["rerun"] " counts only if two clean runs in one folder give the clean output."
             }]);
         } else if counts.total() == 0 && counts.not_fired > 0 {
             headline.sentence =

@@ -136,7 +136,8 @@ impl Hints {
         for (&note, (count, first)) in &self.noted {
             hints.extend(self.hint(note, *count, first, audit)?);
         }
-        if self.complained > 0 {
+        // Over HTTP those words may be the server's own error page, taken for data.
+        if self.complained > 0 && !audit.spec.http {
             let words =
                 self.complaints.iter().filter(|(_, found)| *found).map(|(word, _)| word.replace('*', r"\*"));
             let pattern = format!("(?i){}", words.collect::<Vec<_>>().join("|"));

@@ -205,6 +205,14 @@ fn counted_notes() -> Vec<CountedNote> {
             ". Raise it for this test.".into(),
         ),
         (
+            |row| row.sign == Some(Sign::Unclear),
+            "The reply may be a refusal for",
+            message! {
+                ", since it is not that for a good file. If it is one, match it with " (Flag::RefuseIfBody)
+                ", or for a function with " (Flag::RefuseIfStdout) "."
+            },
+        ),
+        (
             |row| row.sign == Some(Sign::LoginPage),
             "The server sent",
             message! {

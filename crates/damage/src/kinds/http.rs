@@ -4,7 +4,13 @@ use super::{Damage, Effect};
 use crate::parameter::{Fallback, Parameter};
 
 const CUT_AT: Parameter = Parameter::offset("at", "offset of the first byte that does not arrive");
-const TIMES: Parameter = Parameter::word("times", "how many replies have it", &["once", "thrice", "always"]);
+const TIMES: Parameter = Parameter::word(
+    "times",
+    "how many replies have it; `often` is up to 20, for 5 s",
+    &["once", "thrice", "often", "always"],
+);
+const AFTER: Parameter =
+    Parameter::number("after", "requests that go well first", 1, 1000).or(Fallback::Unset);
 
 pub static CUT_BODY: Damage = Damage::event(
     "cut-body",
@@ -20,6 +26,7 @@ pub static CUT_BODY: Damage = Damage::event(
         Parameter::word("by", "how the connection ends", &["close", "reset"]),
         Parameter::word("connection", "what the reply's header promises", &["keep-alive", "close"]),
         TIMES,
+        AFTER,
     ],
 );
 
@@ -39,6 +46,7 @@ pub static ERROR_STATUS: Damage = Damage::event(
         Parameter::word("status", "the status", &["503", "404", "429", "500"]),
         Parameter::word("method", "`get` stands for every method but HEAD", &["get", "head"]),
         TIMES,
+        AFTER,
     ],
 );
 
@@ -53,6 +61,12 @@ pub static BAD_RESUME: Damage = Damage::event(
             "`Range` is ignored, the 206 starts earlier or later, or the file has changed",
             &["ignored", "earlier", "later", "changed"],
         ),
+        Parameter::word(
+            "cut",
+            "with `no`, it happens to the first request for a range with that byte",
+            &["yes", "no"],
+        )
+        .or(Fallback::Unset),
     ],
 );
 
@@ -72,7 +86,12 @@ pub static RERUN: Damage = Damage::event(
     "rerun",
     "Cuts a reply, and then runs the reader again in what it left, as a user who tries again does",
     Effect::Rerun,
-    &[CUT_AT, TIMES],
+    &[
+        CUT_AT,
+        TIMES,
+        Parameter::word("first", "what the first run meets; `error` is a 503", &["cut", "error"])
+            .or(Fallback::Unset),
+    ],
 );
 
 pub static END_EARLY: Damage = Damage::event(

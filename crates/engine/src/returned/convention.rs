@@ -13,7 +13,7 @@ const FLAGS: [&str; 10] =
 /// Keys under which anything at all is a refusal, unless the good input has something there too.
 const COMPLAINTS: [&str; 5] = ["err", "error", "errors", "issues", "problems"];
 /// Keys whose word is learnt from the controls.
-const VERDICTS: [&str; 6] = ["decision", "outcome", "result", "state", "status", "verdict"];
+const VERDICTS: [&str; 8] = ["action", "decision", "outcome", "result", "state", "status", "tag", "verdict"];
 
 /// What a validator returned for its controls.
 #[derive(Clone, Debug)]
@@ -79,7 +79,9 @@ impl Convention {
             statement.status = Some(Stated::Rejected);
         }
         if self.is_function && statement.status <= Some(Stated::Accepted) && self.is_refusal(returned) {
-            statement.state(Stated::Rejected);
+            // `{"valid": true, "errors": [...]}` says both, unless that is how it refused the bad control.
+            let says_both = affirms(returned) && !self.bad.iter().any(affirms);
+            statement.state(if says_both { Stated::Undetermined } else { Stated::Rejected });
         }
         statement
     }
@@ -135,9 +137,9 @@ impl Convention {
             other => *other == Some(Returned::Nothing),
         };
         // A parser that returns a value may return a complaint in its place.
-        let is_complaint = (good_is_silent && *returned != Returned::Text(String::new()))
-            || (self.good.as_ref().is_some_and(|good| !is_alike(good, returned))
-                && self.bad.iter().any(|bad| is_alike(bad, returned)));
+        let is_like_bad = self.good.as_ref().is_some_and(|good| !is_alike(good, returned))
+            && self.bad.iter().any(|bad| is_alike(bad, returned));
+        let is_complaint = good_is_silent || is_like_bad;
         match returned {
             Returned::Nothing => match &self.good {
                 None | Some(Returned::Nothing) => false,
@@ -145,7 +147,8 @@ impl Convention {
                 Some(_) => true,
             },
             Returned::Opaque => false,
-            Returned::Text(_) => is_complaint,
+            // One that refuses in another way may return a warning, or a name.
+            Returned::Text(_) => is_like_bad,
             Returned::Json(Value::Bool(accepted)) => !accepted,
             Returned::Json(Value::Array(items)) => {
                 (!items.is_empty() && is_complaint) || is_refusing_tuple(items, good)
@@ -180,12 +183,26 @@ impl Convention {
     }
 }
 
-/// Reads `(False, why)`, `(why, False)`, `(None, why)` and `(value, errors)`.
+/// Whether a result says yes in so many words, as `(True, notes)` and `{"valid": true}` do.
+pub fn affirms(returned: &Returned) -> bool {
+    match returned {
+        Returned::Json(Value::Array(items)) => items.first() == Some(&Value::Bool(true)),
+        Returned::Json(Value::Object(members)) => {
+            let flags =
+                members.iter().filter(|(key, _)| FLAGS.contains(&&*key.to_lowercase().replace('_', "")));
+            flags.filter_map(|(_, flag)| flag.as_bool()).min() == Some(true)
+        }
+        _ => false,
+    }
+}
+
+/// Reads `(False, why)`, `(why, False)`, `(None, why)`, `(why, None)` and `(value, errors)`.
 fn is_refusing_tuple(items: &[Value], good: &Value) -> bool {
     match (items, good.as_array().map(Vec::as_slice)) {
         ([Value::Bool(false), _] | [Value::Bool(false), _, _], _) => true,
         ([_, Value::Bool(false)], Some([first, Value::Bool(true)])) => !first.is_boolean(),
         ([Value::Bool(true), ..] | [_, Value::Bool(true)], _) => false,
+        ([why, Value::Null], Some([Value::Null, value])) if !value.is_null() => !why.is_null(),
         ([value, why], Some([good_value, good_why])) => {
             (value.is_null() && !good_value.is_null())
                 || (!is_empty(why) && is_empty(good_why) && !why.is_number())
@@ -251,7 +268,7 @@ mod tests {
             (r#"{"n": 1}"#, ""),
             ("[]", r#"["big"]"#),
             ("", r#"["big"]"#),
-            ("", "too big"),
+            (r#"[null, {"n": 1}]"#, r#"[{"why": "big"}, null]"#),
         ] {
             for bad in [None, Some(refusal)] {
                 assert!(refuses(r#"{"n": 1}"#, good, bad, refusal), "{good} then {refusal}");
@@ -267,6 +284,9 @@ mod tests {
             (r#"{"result": "clean"}"#, r#"{"result": "dirty"}"#),
             (r#"{"n": 1}"#, r#"["big"]"#),
             ("1", "0"),
+            ("", "too big"),
+            (r#"{"_tag": "Right", "right": 1}"#, r#"{"_tag": "Left", "left": "big"}"#),
+            (r#"{"valid": true, "errors": []}"#, r#"{"valid": true, "errors": ["big"]}"#),
         ] {
             assert!(refuses(r#"{"n": 1}"#, good, Some(refusal), refusal), "{refusal}");
             assert!(!refuses(r#"{"n": 1}"#, good, None, refusal), "{refusal}");

@@ -9,7 +9,7 @@ mod raised;
 mod statement;
 mod value;
 
-pub use self::convention::Convention;
+pub use self::convention::{Convention, affirms};
 pub use self::gist::gist;
 pub use self::raised::{Raised, raised};
 pub use self::statement::{Stated, Statement};

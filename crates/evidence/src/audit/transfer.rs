@@ -12,6 +12,9 @@ pub struct Transfer {
     /// How many replies have the fault. Without a number, all have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub times: Option<u64>,
+    /// How many requests that it is aimed at go well first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<u64>,
     /// What happens.
     pub kind: TransferKind,
 }
@@ -29,14 +32,25 @@ pub enum TransferKind {
     ErrorStatus { status: u16, of_head: bool },
     /// The connection closes before the byte, and this happens when the client comes back.
     BadResume(Resume),
+    /// With no cut before it, a request for a range that holds the byte gets this.
+    BadRange(Resume),
     /// A new piece begins with the byte, and the first `single_bytes` from there each come alone.
     SplitBody { single_bytes: u64, is_chunked: bool },
     /// The connection closes before the byte. The reader then runs again in what it left, with no fault.
     Rerun,
+    /// The same, after a 503 in place of the cut.
+    RerunAfterError,
     /// A well-formed reply ends before the byte.
     EndEarly,
     /// A well-formed reply has the provider's error in place of all from the byte on.
     ErrorEvent,
+}
+
+impl TransferKind {
+    /// Whether the reader runs a second time.
+    pub fn is_rerun(self) -> bool {
+        matches!(self, Self::Rerun | Self::RerunAfterError)
+    }
 }
 
 /// How a body is cut. The default is an orderly close, short of a stated length.

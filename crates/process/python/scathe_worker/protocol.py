@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import traceback
+import types
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -49,7 +50,11 @@ def load(folder: str, module_name: str, function_name: str, role: str) -> Callab
 def call(function: Callable[[str], Any], path: str) -> Any:
     """Calls the function. Whatever it raises becomes a `Refusal`."""
     try:
-        return function(path)
+        value = function(path)
+        if isinstance(value, types.CoroutineType):
+            value = importlib.import_module("asyncio").run(value)
+        # A verdict that was computed with NumPy.
+        return bool(value) if repr(type(value)).startswith("<class 'numpy.bool") else value
     except BaseException as error:
         raise ending(error) from None
 

@@ -39,6 +39,30 @@ fn a_functions_refusal_is_read_however_it_is_returned() {
 }
 
 #[test]
+fn an_answer_unlike_both_controls_gives_no_verdict() {
+    let sandbox = fixtures(RECIPE);
+    let validators = r"
+import numpy
+def why(path):
+    content = open(path, 'rb').read()
+    return 1 if content[1:4] != b'PNG' else 0 if b'IEND' in content else 2
+def codes(path): return why(path)
+def words(path): return {'status': ['clean', 'blocked', 'invalid'][why(path)]}
+def both(path): return {'valid': why(path) != 1, 'errors': ['broken'] if why(path) else []}
+def warns(path):
+    if why(path) == 1: raise ValueError('no picture')
+    if why(path) == 2: return 'accepted with a warning'
+async def awaited(path): return numpy.bool_(not why(path))
+";
+    sandbox.write("v.py", validators);
+    for name in ["codes", "words", "both", "warns"] {
+        sandbox.check(name, &format!("--jobs 1 --python v:{name}")).exits(12);
+        sandbox.verify(name).exits(0);
+    }
+    sandbox.check("awaited", "--jobs 1 --python v:awaited").exits(0);
+}
+
+#[test]
 fn an_empty_result_is_a_value_and_no_refusal() {
     let sandbox = fixtures(
         "targets: [{id: a, format: txt, size: 9, expected: accept}, {id: b, format: txt, size: 0, expected: reject}]",

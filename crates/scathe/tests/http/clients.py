@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Callable
 from http.client import HTTPConnection, HTTPException, HTTPResponse, IncompleteRead
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
@@ -72,6 +73,39 @@ def give_up_quietly(url: str) -> bytes:
         except (OSError, HTTPException):
             pass
     return b""
+
+
+def give_up_late(url: str) -> bytes:
+    for _ in range(8):
+        try:
+            return read(url)
+        except OSError:
+            pass
+    return b""
+
+
+def unchecked_parts(url: str) -> bytes:
+    size = int(urlopen(Request(url, method="HEAD")).headers["Content-Length"])
+    ranges = (f"bytes={start}-{start + 16383}" for start in range(0, size, 16384))
+    return b"".join(urlopen(Request(url, headers={"Range": part})).read() for part in ranges)
+
+
+def save_then_check(url: str) -> bytes:
+    import requests
+
+    saved = Path("saved")
+    if not saved.exists():
+        reply = requests.get(url)
+        saved.write_bytes(reply.content)
+        reply.raise_for_status()
+    return saved.read_bytes()
+
+
+def samples(url: str) -> bytes:
+    import av
+
+    with av.open(url) as sound:
+        return b"".join(frame.to_ndarray().tobytes() for frame in sound.decode(audio=0))
 
 
 def look_first(url: str) -> bytes:

@@ -8,9 +8,33 @@ fn a_client_that_tries_for_ever_passes_and_one_that_gives_up_quietly_does_not() 
     sandbox.audit("n.txt --python clients.py:start_again").exits(0);
     assert_eq!(sandbox.results("cut-body"), ["harmless"]);
     sandbox.audit("n.txt --python clients.py:give_up_quietly").exits(10);
-    assert_eq!(
-        sandbox.results("cut-body"),
-        ["harmless", "short body accepted", "unfinished chunks accepted"]
+    assert_eq!(sandbox.results("cut-body"), ["gave up quietly", "harmless"]);
+}
+
+#[test]
+fn the_default_plan_reaches_later_requests_ranges_saved_error_pages_and_many_tries() {
+    let sandbox = sandbox();
+    let twice = "-- sh -c 'curl -fs -o /dev/null $0 && curl -s $0' {}";
+    let ran = sandbox.audit(&format!("n.txt --kinds error-status --cases 12 {twice}")).exits(10);
+    assert!(!ran.stdout.contains("--refuse-if-stdout"), "{}", ran.stdout);
+    for (kind, client, cause) in [
+        ("bad-resume", "unchecked_parts", "range not checked"),
+        ("rerun", "save_then_check", "error page reused"),
+        ("error-status", "give_up_late", "gave up quietly"),
+    ] {
+        sandbox.audit(&format!("n.txt --kinds {kind} --cases 12 --python clients.py:{client}")).exits(10);
+        assert!(sandbox.results(kind).iter().any(|result| result == cause), "{client}");
+    }
+}
+
+#[test]
+fn a_reply_in_chunks_states_no_size_even_to_a_request_for_all_ranges() {
+    let sandbox = sandbox();
+    sandbox.sh("python3 -c \"import random, wave; w = wave.open('a.wav', 'wb'); w.setparams((1, 2, 8000, 0, 'NONE', '')); w.writeframes(random.Random(1).randbytes(100000))\"");
+    sandbox.expect(
+        "a.wav",
+        "cut-body:at=50000,framing=chunked",
+        &[("--python clients.py:samples", "unfinished chunks accepted")],
     );
 }
 

@@ -81,8 +81,10 @@ fn an_unfinished_folder_of_any_job_is_frozen_again_with_its_cases() {
         sandbox.scathe(&format!("evaluate {job}")).exits(2).says(&format!("--out {job}.afresh"));
         // Its program may not be this machine's, but the plan is frozen before that matters.
         sandbox.scathe(&format!("evaluate {job} --out {job}.afresh --shard 1/100"));
+        // A writer is recorded again, since old records lack what today's models need.
+        let kept = if job == "durability" { "inputs/target" } else { "inputs" };
         sandbox.sh(&format!(
-            "diff -r {job}/inputs {job}.afresh/inputs; jq -e '.version == 3' {job}.afresh/plan.json"
+            "diff -r {job}/{kept} {job}.afresh/{kept}; jq -e '.version == 3' {job}.afresh/plan.json"
         ));
     }
 }

@@ -24,6 +24,13 @@ def first_wins(path):
     return Line.model_validate(json.load(open(path), object_pairs_hook=pairs), strict=True)
 def wrapped(path):
     return {"status": "ok", "data": Verdict.model_validate_json(open(path).read())}
+def drops_the_field(path):
+    line = json.load(open(path))
+    if not isinstance(line, dict) or type(line.get("quantity")) is not int: raise ValueError("no line")
+    return {key: value for key, value in line.items() if key != "quantity"}
+def echoes(path):
+    text = open(path).read()
+    return {"raw": text, "line": Line.model_validate_json(text, strict=True)}
 def verdict_only(path):
     Line.model_validate_json(open(path).read())
     return {"valid": True, "errors": []}
@@ -58,6 +65,20 @@ fn a_fault_in_an_added_item_or_key_is_held_against_the_response_with_that_added(
     for id in ["1/wrong_type/lines/1/quantity", "1/wrong_type/discount"] {
         assert!(rows.iter().any(|row| row["id"] == id && row["outcome"] == "repaired"), "{id}");
     }
+}
+
+#[test]
+fn a_field_that_does_not_come_out_was_not_repaired_and_an_echo_of_the_text_is_no_other_value() {
+    let sandbox = with_records(&[json!({"quantity": 4, "unit": "kg"})]);
+    sandbox.write("m.py", MODELS);
+    sandbox.write(
+        "s.json",
+        r#"{"type": "object", "properties": {"quantity": {"type": "integer", "maximum": 5}}}"#,
+    );
+    let report = verified(&sandbox, "--schema s.json --python m:drops_the_field", 10);
+    assert!(survivors(&report).iter().all(|fault| fault.ends_with("$.quantity")), "{report}");
+    let report = verified(&sandbox, "--schema s.json --python m:echoes", 10);
+    assert!(!survivors(&report).iter().any(|fault| fault.starts_with("duplicate_key")), "{report}");
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub(super) fn check_row(oracle: &Oracle, case: &Case, row: &Observation) -> Resu
         "it was still asking again, although it ended or met no fault"
     );
     ensure!(
-        transfer.kind != TransferKind::Rerun || met == Met::Nothing || oracle.can_rerun,
+        !transfer.kind.is_rerun() || met == Met::Nothing || oracle.can_rerun,
         "it ran again after a cut, although two clean runs do not give the clean output"
     );
 

@@ -5,8 +5,10 @@ mod stored;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scathe_evidence::check::{self, Answer, Case, Control, Observation, Outcome, Reply, Sign, Spec, Summary};
-use scathe_evidence::{Folder, Shard, Stamp, Verdict};
+use scathe_evidence::check::{
+    self, Answer, Case, Control, Observation, Outcome, Reply, Sign, Spec, Summary, Validator,
+};
+use scathe_evidence::{Folder, ReaderKind, Shard, Stamp, Verdict};
 use serde_json::json;
 
 use crate::mismatch::Result;
@@ -182,6 +184,7 @@ fn check_row(
         check_reply(spec, answer)?;
         ensure!(
             answer.sign != Some(Sign::Unclear)
+                || !matches!(&spec.validator, Validator::Program { reader, .. } if reader.kind == ReaderKind::Command)
                 || controls.plainly_bad.iter().any(|bad| bad.sign == answer.sign),
             "its answer is called unclear, and that of the plainly bad file is not"
         );

@@ -6,6 +6,7 @@ use scathe_evidence::audit::{Cut, Encoding, Fault, Framing, Resume, Transfer, Tr
 use scathe_text::{Message, message};
 
 use super::places::Stream;
+use crate::http::OFTEN;
 use crate::plan::input::FileInput;
 
 pub fn needs_end_mark(damage: &Damage) -> bool {
@@ -75,16 +76,28 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
             status: word("status").parse().unwrap_or(500),
             of_head: word("method") == "head",
         },
-        Effect::BadResume => TransferKind::BadResume(match &*word("then") {
-            "ignored" => Resume::Ignored,
-            "earlier" => Resume::Earlier,
-            "later" => Resume::Later,
-            _ => Resume::Changed,
-        }),
+        Effect::BadResume => {
+            let resume = match &*word("then") {
+                "ignored" => Resume::Ignored,
+                "earlier" => Resume::Earlier,
+                "later" => Resume::Later,
+                _ => Resume::Changed,
+            };
+            match (&*word("cut"), resume) {
+                ("no", Resume::Changed) => {
+                    return Err(JobError::Usage(
+                        message! { ["then=changed"] " needs a cut; leave out " ["cut=no"] },
+                    ));
+                }
+                ("no", _) => TransferKind::BadRange(resume),
+                _ => TransferKind::BadResume(resume),
+            }
+        }
         Effect::SplitBody => TransferKind::SplitBody {
             single_bytes: settled.value("bytes").unwrap_or(0),
             is_chunked: word("framing") == "chunked",
         },
+        Effect::Rerun if word("first") == "error" => TransferKind::RerunAfterError,
         Effect::Rerun => TransferKind::Rerun,
         Effect::EndEarly => TransferKind::EndEarly,
         _ => TransferKind::ErrorEvent,
@@ -93,11 +106,12 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
         // Pieces are legal, so a client must cope with them however often it asks.
         _ if damage.effect == Effect::SplitBody => None,
         "always" => None,
+        "often" => Some(OFTEN),
         "thrice" => Some(3),
         _ => Some(1),
     };
     Ok(Fault::Transfer {
         damage: settled.to_string(),
-        transfer: Transfer { at: spec.value("at"), times, kind },
+        transfer: Transfer { at: spec.value("at"), times, after: spec.value("after"), kind },
     })
 }

@@ -1,6 +1,6 @@
 //! The cases of each kind that every plan should have, the most telling first.
 //!
-//! Most fire once. A few fire three times, for a client that gives up quietly after its tries, or that throws its
+//! Most fire once. A few fire three times or more, for a client that gives up quietly after its tries, or that throws its
 //! first reply away. None fires always, since a sound client may try for ever.
 
 use scathe_damage::{Damage, Effect, Spec};
@@ -21,6 +21,9 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
             at(middle, "times=thrice"),
             at(last, ""),
             at(first, ""),
+            at(middle, "times=often"),
+            // A client may fetch the file again, by other code.
+            at(middle, "after=1"),
             at(middle, "framing=inside-chunk"),
             at(middle, "framing=inside-chunk,connection=close"),
             at(middle, "framing=chunked,by=reset"),
@@ -41,12 +44,28 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
         Effect::ErrorStatus => {
             let anywhere =
                 ["status=503", "status=404", "status=429", "status=500", "times=thrice", "method=head"];
+            let again = ["times=often", "after=1", "after=2"];
             // A client that reads by ranges asks for these bytes later.
-            anywhere.map(String::from).into_iter().chain([at(middle, ""), at(last, "")]).collect()
+            anywhere
+                .into_iter()
+                .chain(again)
+                .map(String::from)
+                .chain([at(middle, ""), at(last, "")])
+                .collect()
         }
         Effect::BadResume if middle == 0 => Vec::new(),
         Effect::BadResume => {
-            ["changed", "ignored", "earlier", "later"].map(|then| at(middle, &format!("then={then}"))).into()
+            // A client that fetches ranges meets the last three, even if it stops at a cut.
+            let ways = [
+                "changed",
+                "ignored",
+                "earlier",
+                "later",
+                "ignored,cut=no",
+                "earlier,cut=no",
+                "later,cut=no",
+            ];
+            ways.map(|then| at(middle, &format!("then={then}"))).into()
         }
         Effect::SplitBody => {
             let mut settings: Vec<_> = file.splits.iter().map(|&split| at(split, "")).collect();
@@ -55,7 +74,14 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
             settings.extend([at(first_split, "framing=length"), at(first, "bytes=256"), at(last, "")]);
             settings
         }
-        Effect::Rerun => vec![at(middle, ""), at(first, ""), at(last, ""), at(middle, "times=thrice")],
+        Effect::Rerun => vec![
+            at(middle, ""),
+            at(middle, "first=error"),
+            at(first, ""),
+            at(last, ""),
+            at(middle, "times=thrice"),
+            at(middle, "first=error,times=thrice"),
+        ],
         _ => {
             let ends = file.stream.as_ref().map_or(&[][..], |stream| &stream.early_ends);
             let Some(&halfway) = ends.get(ends.len() / 2) else { return Ok(Vec::new()) };
