@@ -1,6 +1,6 @@
 //! The control that shows what a refusal looks like.
 
-use scathe_engine::returned::{affirms, gist};
+use scathe_engine::returned::{Returned, affirms, gist};
 use scathe_evidence::check::{Answer, Reply, Spec, Upload, Validator};
 use scathe_text::{Flag, Message, message};
 
@@ -79,6 +79,8 @@ impl Unclear {
         match self {
             Self::Never => false,
             Self::Lacking(_) if was_stored || content.returned.as_ref().is_some_and(affirms) => false,
+            // An empty text is the content of an empty file.
+            Self::Lacking(_) if content.returned == Some(Returned::Text(String::new())) => false,
             // With no word to go by, any word of refusal will do.
             Self::Lacking(common) if common.is_empty() => content
                 .gist

@@ -80,6 +80,12 @@ impl Disk {
             if let Some(Torn { kept, gap, grew, .. }) = case.torn.as_ref().filter(|torn| torn.call == index) {
                 let gap = gap.clone().unwrap_or(kept.end..kept.end);
                 disk.apply_in_part(&call.op, &[kept.start..gap.start, gap.end..kept.end], *grew);
+                if let Op::Rename { ref from, ref to, node, exchanges, .. } = call.op {
+                    if exchanges {
+                        disk.remove_name(from, node);
+                    }
+                    disk.add_name(to, node);
+                }
             } else if case.drops(index) {
                 disk.apply_in_part(&call.op, &[], case.zeros);
             } else {

@@ -20,6 +20,8 @@ pub struct PowerCuts<'a> {
     safe_from: Vec<u32>,
     /// For each change to a file, the length of that file before it.
     len_before: Vec<u64>,
+    /// The folders that are renamed.
+    folders: HashSet<Node>,
 }
 
 /// ext4's journal, through which names, lengths and attributes reach the disk in order.
@@ -34,13 +36,22 @@ struct Journal {
 
 impl<'a> PowerCuts<'a> {
     pub fn new(calls: &'a [Call], start: &Disk, model: Model) -> Self {
-        let mut cuts = Self { calls, model, safe_from: vec![u32::MAX; calls.len()], len_before: Vec::new() };
+        let mut cuts = Self {
+            calls,
+            model,
+            safe_from: vec![u32::MAX; calls.len()],
+            len_before: Vec::new(),
+            folders: HashSet::new(),
+        };
         let mut disk = start.clone();
         let mut waiting = HashMap::<Node, Vec<usize>>::new();
         let mut journal = Journal::default();
         for (index, op) in calls.iter().map(|call| &call.op).enumerate() {
             cuts.len_before.push(op.changed_file().map_or(0, |node| disk.len(node)));
             disk.apply(op);
+            if let Op::Rename { node, .. } = *op {
+                cuts.folders.extend(disk.is_folder(node).then_some(node));
+            }
             for node in needed_syncs(op) {
                 waiting.entry(node).or_default().push(index);
             }
@@ -166,6 +177,25 @@ impl<'a> PowerCuts<'a> {
                 _ => {}
             }
         }
+    }
+
+    /// The renames of files of which only the new name may have arrived. btrfs logs each name by itself.
+    pub fn half_renames(&self, at: u32) -> Vec<u32> {
+        let mut synced_folders = HashSet::new();
+        let mut renames = Vec::new();
+        for call in
+            (0..at).rev().take_while(|&call| self.model == Model::Posix && *self.op(call) != Op::SyncAll)
+        {
+            match *self.op(call) {
+                Op::Sync { node, range: None, .. } => _ = synced_folders.insert(node),
+                Op::Rename { ref from, ref to, node, exchanges, .. } => {
+                    let has_halves = (exchanges || from.folder != to.folder) && !self.folders.contains(&node);
+                    renames.extend((has_halves && !synced_folders.contains(&from.folder)).then_some(call));
+                }
+                _ => {}
+            }
+        }
+        renames
     }
 
     /// Whether a cut can lose exactly these calls, which are sorted.

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use scathe_damage::Source;
-use scathe_evidence::durability::{Case, Fault, Model, Op};
+use scathe_evidence::durability::{Case, Fault, Model, Op, Torn};
 
 use self::image::{Image, RealItem, RealState};
 use self::sequence::Sequence;
@@ -34,7 +34,12 @@ fn allows(sequence: &Sequence, model: Model, real: &RealState) -> bool {
     let is_data = |call: &u32| matches!(cuts.op(*call), Op::Write { .. } | Op::Zero { .. });
     let (writes, others): (Vec<_>, Vec<_>) = cuts.pending(at).partition(is_data);
 
-    subsets(&others).any(|lost_others| {
+    let halves = cuts.half_renames(at).into_iter().map(|call| Some(Torn { call, ..Torn::default() }));
+    let mut ways = [None]
+        .into_iter()
+        .chain(halves)
+        .flat_map(|half| subsets(&others).map(move |lost| (half.clone(), lost)));
+    ways.any(|(half, lost_others)| {
         let mut files = BTreeMap::<PathBuf, Possible>::new();
         let mut is_allowed = false;
         for lost_writes in subsets(&writes) {
@@ -42,12 +47,12 @@ fn allows(sequence: &Sequence, model: Model, real: &RealState) -> bool {
             lost.sort_unstable();
             if cuts.allows(at, &lost) {
                 is_allowed = true;
-                if !add_states(sequence, &lost, real, &mut files) {
+                if !add_states(sequence, &lost, half.as_ref(), real, &mut files) {
                     return false;
                 }
             }
         }
-        is_allowed && files.iter().all(|(path, possible)| possible.holds(&real[path].content))
+        is_allowed && files.iter().all(|(path, possible)| possible.holds(&real[path].content, sequence))
     })
 }
 
@@ -60,13 +65,19 @@ fn subsets(calls: &[u32]) -> impl Iterator<Item = Vec<u32>> {
 fn add_states(
     sequence: &Sequence,
     lost: &[u32],
+    half: Option<&Torn>,
     real: &RealState,
     files: &mut BTreeMap<PathBuf, Possible>,
 ) -> bool {
     let store = Store { start: &sequence.start, written: &sequence.written };
     for zeros in [false, true] {
         let dropped = lost.iter().map(|&call| call..call + 1).collect();
-        let case = Case { dropped, zeros, ..Case::after(Fault::Power, sequence.calls.len() as u32) };
+        let case = Case {
+            dropped,
+            zeros,
+            torn: half.cloned(),
+            ..Case::after(Fault::Power, sequence.calls.len() as u32)
+        };
         let state = sequence.start.disk.after_case(&sequence.calls, &case).state();
         let listed = state.0.iter().map(|(path, item)| (path, item.kind == Kind::Folder, item.mode));
         if !listed.eq(real.iter().map(|(path, item)| (path, item.is_folder, item.mode))) {
@@ -84,9 +95,12 @@ fn add_states(
 }
 
 impl Possible {
-    fn holds(&self, real: &[u8]) -> bool {
-        // A write that makes a file longer may be torn between two sectors.
-        let is_torn = real.len().is_multiple_of(SECTOR)
+    fn holds(&self, real: &[u8], sequence: &Sequence) -> bool {
+        // A write that makes a file longer may be torn between two sectors, or where a range that was zeroed ends.
+        let ends_zeros =
+            |op: &Op| matches!(op, Op::Zero { offset, len, .. } if offset + len == real.len() as u64);
+        let is_torn = (real.len().is_multiple_of(SECTOR)
+            || sequence.calls.iter().any(|call| ends_zeros(&call.op)))
             && self.lengths.first() < Some(&real.len())
             && self.lengths.last() > Some(&real.len());
         let has_sector = |(index, sector): (usize, &[u8])| {

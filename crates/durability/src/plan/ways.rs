@@ -37,6 +37,8 @@ enum Way {
     /// All that is not yet safe.
     Everything,
     Torn(Torn),
+    /// What this rename does to the old name.
+    OldName(u32),
     /// The unsynced writes to files that were empty. ext4 delays those, since they need new blocks.
     NewData,
     AllButLast,
@@ -104,6 +106,8 @@ impl<'a> Ways<'a> {
             ways.extend(points.iter().map(|&point| (point, way.clone())));
         }
         ways.extend(self.ways_of_each_call(rng));
+        let end = self.end();
+        ways.extend(self.widest().half_renames(end.at).into_iter().map(|call| (end, Way::OldName(call))));
         for way in [Way::Everything, Way::NewData, Way::AllButLast] {
             ways.extend(points.iter().map(|&point| (point, way.clone())));
         }
@@ -207,6 +211,11 @@ impl<'a> Ways<'a> {
             Way::Everything => cuts.drop_calls(at, |_| true),
             Way::AllButLast => cuts.drop_calls(at, |call| call + 1 < at),
             Way::NewData => self.new_data(cuts, at),
+            Way::OldName(call) => {
+                let torn = Some(Torn { call, ..Torn::default() });
+                let case = Case { model: Some(Model::Posix), culprit: Some(call), torn, ..case };
+                return (cuts.model == Model::Posix).then_some(case);
+            }
             // The models agree on these.
             Way::Torn(_) | Way::Nothing if cuts.model == Model::Posix => return None,
             Way::Torn(ref torn) => {

@@ -93,7 +93,9 @@ impl Durability<'_> {
         if let Some(first) = case.dropped.first().and_then(|range| call_words(calls, range.start)) {
             fields.push(("lost", format!("{}, the first being: {first}", counted(lost as u64, "call"))));
         }
-        if let Some(torn) = &case.torn {
+        if let Some(torn) = case.torn.as_ref().filter(|torn| torn.kept.end == 0 && !torn.grew) {
+            fields.push(("torn", format!("only the new name of call {} arrived", u64::from(torn.call) + 1)));
+        } else if let Some(torn) = &case.torn {
             fields.push((
                 "torn",
                 format!(

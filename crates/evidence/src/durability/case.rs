@@ -111,8 +111,9 @@ impl Model {
     }
 }
 
-/// A write that reached the disk in part.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A write that reached the disk in part. A move between folders or an exchange can too, and keeps no bytes: the new
+/// name arrives, and the old one stays after a move, or is gone after an exchange.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Torn {
     /// Its index in the record.

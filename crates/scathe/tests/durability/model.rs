@@ -2,6 +2,19 @@
 
 use crate::{count, durability, python, sandbox};
 
+#[test]
+fn a_moved_file_may_keep_its_old_name_until_that_folder_is_synced() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir -p queue/new queue/done; echo job > queue/new/a");
+    let run = |syncs: &str| {
+        let writer = python(&sandbox, &format!("os.rename('new/a', 'done/a'); {syncs}"));
+        durability(&sandbox, &format!("queue --faults power --read 'find {{}} -type f' {writer}"))
+    };
+    let ran = run("sync('done')").exits(10).prints("sync the folder `new` too");
+    sandbox.scathe(ran.offered("verify")).exits(0);
+    run("sync('done'); sync('new')").exits(0);
+}
+
 /// Each writer's verdict under `ext4` and under `posix`. The first two rows are the controls.
 #[test]
 fn a_missing_sync_is_found_by_each_model_that_allows_the_loss() {

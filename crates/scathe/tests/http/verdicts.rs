@@ -6,9 +6,9 @@ use crate::{CURL, MIDDLE, sandbox};
 fn a_client_that_tries_for_ever_passes_and_one_that_gives_up_quietly_does_not() {
     let sandbox = sandbox();
     sandbox.audit("n.txt --python clients.py:start_again").exits(0);
-    assert_eq!(sandbox.results("cut-body"), ["harmless"]);
+    assert_eq!(sandbox.results("cut-body"), ["harmless", "not_fired"]);
     sandbox.audit("n.txt --python clients.py:give_up_quietly").exits(10);
-    assert_eq!(sandbox.results("cut-body"), ["gave up quietly", "harmless"]);
+    assert_eq!(sandbox.results("cut-body"), ["gave up quietly", "harmless", "not_fired"]);
 }
 
 #[test]

@@ -31,6 +31,9 @@ pub(super) fn check_form(calls: &[Call], case: &Case) -> Result {
 }
 
 fn is_part_of(Torn { kept, gap, .. }: &Torn, op: &Op) -> bool {
+    if let Op::Rename { from, to, exchanges, .. } = op {
+        return *kept == (0..0) && (*exchanges || from.folder != to.folder);
+    }
     let Op::Write { offset, len, .. } = *op else { return false };
     let gap = gap.clone().unwrap_or(kept.end..kept.end);
     [offset, kept.start, gap.start, gap.end, kept.end, offset + len].is_sorted()
@@ -51,6 +54,12 @@ pub(super) fn check_losses(calls: &[Call], start: &Disk, case: &Case) -> Result 
         let is_torn = case.torn.as_ref().is_some_and(|torn| torn.call == index);
         let is_lost = is_torn || case.dropped.iter().any(|range| range.contains(&index));
         let extends = extending.contains(&index);
+        if is_torn && let Op::Rename { from, node, .. } = &call.op {
+            let is_safe = later.is_ext4 || later.all_synced || later.data.contains(&from.folder);
+            ensure!(!is_safe && !later.folders.contains(node), "it tears call {index}, which was whole");
+            later.add_change(&call.op, true, false);
+            continue;
+        }
         // A write that includes a sync can be torn only while it is made.
         let is_interrupted = is_torn && index + 1 == case.at && !case.exited;
         if is_interrupted {

@@ -111,6 +111,12 @@ impl Disk {
                     disk.nodes[node as usize].changes.push(Change::AtLeast(offset + len));
                 }
                 (_, None, Some(_)) => {}
+                (Op::Rename { from, to, node, exchanges, .. }, Some(_), _) => {
+                    if *exchanges {
+                        take_name(&mut disk.names, from, *node);
+                    }
+                    disk.names.insert(key(to), *node);
+                }
                 (&Op::SetMode { node, mode }, ..) => disk.nodes[node as usize].mode = mode,
                 _ => match op.changed_file() {
                     Some(node) => change_content(&mut disk.nodes[node as usize].changes, op, torn),

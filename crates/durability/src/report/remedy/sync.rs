@@ -20,6 +20,12 @@ impl Run<'_> {
         let known = case.culprit.filter(|&call| call < case.at).or(harmful_alone);
         let Some(culprit) = known.or(lost.first().copied()) else { return self.not_atomic(case.at, None) };
         let call = &self.calls[culprit as usize];
+        if case.torn.is_some() && matches!(call.op, Op::Rename { .. }) {
+            return (
+                culprit,
+                Some(format!("sync the folder {} too, after {}", folder_of(&call.path), doing(call, None))),
+            );
+        }
         let Some(&node) = needed_syncs(&call.op).first() else { return (culprit, None) };
 
         let places = if is_promise {
