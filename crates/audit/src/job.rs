@@ -7,7 +7,7 @@ use scathe_engine::report::ReportError;
 use scathe_engine::report::export::Request;
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
-use scathe_engine::{Evaluation, Format, Job, JobError, Programs, Result, Status};
+use scathe_engine::{Evaluation, Format, Job, JobError, Programs, Replayed, Result, Status};
 use scathe_evidence::Shard;
 use scathe_evidence::audit::{JOB, Spec};
 use scathe_evidence::audit::{Keep, Observation, kept_name};
@@ -81,7 +81,7 @@ impl Job for AuditJob<'_> {
         save_to: Option<&Path>,
         evaluation: &Evaluation,
         shown: &mut dyn Write,
-    ) -> Result<()> {
+    ) -> Result<Replayed> {
         replay::replay(folder, self.setup(folder)?, case_id, save_to, evaluation, shown)
     }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use scathe_engine::replay::{find_case, recorded_row};
-use scathe_engine::{Evaluation, Result};
+use scathe_engine::{Evaluation, Replayed, Result};
 use scathe_evidence::audit::{Case, Guard, Observation, Regions, Spec};
 use scathe_evidence::{At, Folder, Shard};
 use scathe_process::{Program, Refresh};
@@ -32,7 +32,7 @@ pub fn replay(
     save_to: Option<&Path>,
     evaluation: &Evaluation,
     shown: &mut dyn Write,
-) -> Result<()> {
+) -> Result<Replayed> {
     let case = case_named(folder, case_id)?;
     // First, so that the file can be had on a machine that lacks the reader.
     if let Some(path) = save_to {
@@ -44,7 +44,7 @@ pub fn replay(
         }
         if folder.spec::<Spec>()?.in_process {
             evaluation.tell("note: the reader is a function of another program, so it was not run");
-            return Ok(());
+            return Ok(Replayed::default());
         }
     }
 
@@ -63,5 +63,6 @@ pub fn replay(
     };
     let recorded = recorded_row(folder, |row: &Observation| row.id == case.id && row.guard == Guard::Off)?;
     let baseline = &calibration.baseline.content;
-    Ok(report::replay_text(&case, &observed.row, recorded.as_ref(), baseline, &stderr, shown)?)
+    report::replay_text(&case, &observed.row, recorded.as_ref(), baseline, &stderr, shown)?;
+    Ok(Replayed { now: Some(observed.row.outcome.name()), recorded: recorded.map(|row| row.outcome.name()) })
 }

@@ -9,7 +9,7 @@ use scathe_engine::report::ReportError;
 use scathe_engine::report::export::Request;
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
-use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
+use scathe_engine::{Evaluation, Format, Job, Programs, Replayed, Result, Status};
 use scathe_evidence::check::{JOB, Spec, Validator};
 use scathe_evidence::{Folder, Journal};
 use scathe_text::message;
@@ -75,7 +75,7 @@ impl Job for CheckJob {
         save_to: Option<&Path>,
         evaluation: &Evaluation,
         shown: &mut dyn Write,
-    ) -> Result<()> {
+    ) -> Result<Replayed> {
         replay::replay(folder, self.secrets(), case_id, save_to, evaluation, shown)
     }
 

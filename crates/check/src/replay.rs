@@ -6,7 +6,7 @@ use std::path::Path;
 use scathe_damage::{Edited, FileSource};
 use scathe_engine::replay::{find_case, recorded_row};
 use scathe_engine::save::save;
-use scathe_engine::{Evaluation, Result};
+use scathe_engine::{Evaluation, Replayed, Result};
 use scathe_evidence::check::{Observation, cases};
 use scathe_evidence::{At, Folder};
 use scathe_process::Program;
@@ -24,7 +24,7 @@ pub fn replay(
     save_to: Option<&Path>,
     evaluation: &Evaluation,
     shown: &mut dyn Write,
-) -> Result<()> {
+) -> Result<Replayed> {
     let case =
         find_case(folder, cases(folder)?, case_id, |case| vec![case.id.clone(), case.file.name.clone()])?;
     if let Some(path) = save_to {
@@ -37,5 +37,6 @@ pub fn replay(
     let fresh = run::observe(&controls, &mut controls.runner()?, &case)?;
 
     let recorded = recorded_row(folder, |row: &Observation| row.id == case.id)?;
-    Ok(report::replay_text(folder, &case, &fresh, recorded.as_ref(), shown)?)
+    report::replay_text(folder, &case, &fresh, recorded.as_ref(), shown)?;
+    Ok(Replayed { now: Some(fresh.outcome.name()), recorded: recorded.map(|row| row.outcome.name()) })
 }

@@ -7,7 +7,7 @@ use scathe_engine::report::ReportError;
 use scathe_engine::report::export::Request;
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
-use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
+use scathe_engine::{Evaluation, Format, Job, Programs, Replayed, Result, Status};
 use scathe_evidence::durability::{JOB, Spec};
 use scathe_evidence::{Folder, Journal, Origin, Server};
 
@@ -53,7 +53,7 @@ impl Job for DurabilityJob {
         save_to: Option<&Path>,
         evaluation: &Evaluation,
         shown: &mut dyn Write,
-    ) -> Result<()> {
+    ) -> Result<Replayed> {
         replay::replay(folder, case_id, save_to, evaluation, shown)
     }
 

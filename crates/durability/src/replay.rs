@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use scathe_engine::replay::{find_case, recorded_row};
-use scathe_engine::{Evaluation, Result};
+use scathe_engine::{Evaluation, Replayed, Result};
 use scathe_evidence::durability::{Case, Observation, Spec};
 use scathe_evidence::{Folder, Shard};
 use scathe_process::Program;
@@ -25,7 +25,7 @@ pub fn replay(
     save_to: Option<&Path>,
     evaluation: &Evaluation,
     shown: &mut dyn Write,
-) -> Result<()> {
+) -> Result<Replayed> {
     let case = find_case(folder, Spec::cases(folder)?, case_id, |case| vec![case.id.clone()])?;
     let frozen = Frozen::open(folder)?;
     // A state that follows from the record is saved first, so that it can be had on a machine without the programs.
@@ -50,7 +50,8 @@ pub fn replay(
     }
 
     let recorded = recorded_row(folder, |row: &Observation| row.id == case.id)?;
-    Ok(report::replay_text(folder, &case, &fresh, recorded.as_ref(), shown)?)
+    report::replay_text(folder, &case, &fresh, recorded.as_ref(), shown)?;
+    Ok(Replayed { now: Some(fresh.outcome.name()), recorded: recorded.map(|row| row.outcome.name()) })
 }
 
 /// Writes the state of a case in which no call fails to `out`, which must not exist. It runs nothing.

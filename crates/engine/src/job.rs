@@ -43,7 +43,7 @@ pub trait Job: Sync {
         save_to: Option<&Path>,
         evaluation: &Evaluation,
         shown: &mut dyn Write,
-    ) -> Result<()>;
+    ) -> Result<Replayed>;
 
     /// Writes a report on a sealed folder, in one of the formats that each job lays out for itself.
     fn report(
@@ -82,6 +82,15 @@ pub trait Job: Sync {
 
     /// Brings the defaults in the `spec` of an older plan up to date, so that its cases can run afresh.
     fn update_defaults(&self, _spec: &mut serde_json::Value) {}
+}
+
+/// What a case came to when it was run again. Both are names of outcomes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Replayed {
+    /// Its outcome just now. `None` if its file was only saved.
+    pub now: Option<&'static str>,
+    /// Its outcome in the evidence. `None` if the folder is unfinished.
+    pub recorded: Option<&'static str>,
 }
 
 /// How to run. None of it changes a row.

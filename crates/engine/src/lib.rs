@@ -27,5 +27,5 @@ mod originals;
 pub use error::{JobError, Result};
 pub use evaluate::{copy_plan, evaluate};
 pub use input::{open_input, read_if_small};
-pub use job::{Evaluation, Format, Job, Locate, Programs, Status, job_of};
+pub use job::{Evaluation, Format, Job, Locate, Programs, Replayed, Status, job_of};
 pub use merge::merge;

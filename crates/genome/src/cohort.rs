@@ -28,12 +28,12 @@ pub struct Cohort(Vec<Member>);
 
 /// One assembly.
 #[derive(Debug)]
-pub struct Member {
+struct Member {
     path: PathBuf,
     /// Its name in an AGC archive, which no other member has.
-    pub sample: String,
+    sample: String,
     /// Its length.
-    pub bases: u64,
+    bases: u64,
 }
 
 impl Cohort {
@@ -68,11 +68,6 @@ impl Cohort {
                 "the protocol takes substituted blocks from a donor; pass a second assembly".into(),
             )),
         }
-    }
-
-    /// The assemblies, in frozen order.
-    pub fn members(&self) -> &[Member] {
-        &self.0
     }
 
     /// Builds a format's archives in `out`, and freezes the protocol's plan for them in a folder beside them.

@@ -14,7 +14,7 @@ mod requests;
 mod truth;
 mod worker;
 
-pub use self::cohort::{Cohort, Member};
+pub use self::cohort::Cohort;
 pub use self::helper_process::{HELPER_COMMAND, run_helper};
 pub use self::job::AUDIT;
 pub use self::native::Native;

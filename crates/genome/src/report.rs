@@ -4,8 +4,7 @@ use std::io::Write;
 
 use scathe_audit::compare::Comparison;
 use scathe_audit::report;
-use scathe_engine::report::layout::{FAINT, PLAIN, paragraph, table};
-use scathe_engine::report::words::number;
+use scathe_engine::report::layout::{PLAIN, paragraph, table};
 use scathe_engine::report::{Evidence, ReportError, escape};
 use scathe_evidence::audit::input;
 use scathe_evidence::{Folder, Text};
@@ -31,16 +30,9 @@ pub fn json(evidence: &Evidence) -> Result<Value, ReportError> {
     )
 }
 
-/// Writes the verdict, the tables, and each plan's hash. `assemblies` has each one's name and length.
-pub fn text(
-    evidence: &Evidence,
-    assemblies: &[(String, u64)],
-    out: &mut dyn Write,
-) -> Result<(), ReportError> {
+/// Writes the verdict, the tables, and each plan's hash.
+pub fn text(evidence: &Evidence, out: &mut dyn Write) -> Result<(), ReportError> {
     Comparison::of([evidence])?.text(out)?;
-    if let Some(note) = contents(assemblies) {
-        paragraph(out, FAINT, "", &escape::line(note))?;
-    }
     let plans: Vec<_> = evidence
         .parts()
         .map(|(name, folder)| vec![(PLAIN, name.into()), (PLAIN, folder.plan_sha256().to_string())])
@@ -56,17 +48,6 @@ pub fn text(
         table(out, &plans)?;
     }
     Ok(())
-}
-
-/// What the formats hold, without which their sizes would mislead.
-fn contents(assemblies: &[(String, u64)]) -> Option<String> {
-    let (first, bases) = assemblies.first()?;
-    Some(format!(
-        "AGC holds all {} assemblies ({} bases); the other formats hold {first} ({} bases).",
-        assemblies.len(),
-        number(assemblies.iter().map(|(_, bases)| bases).sum()),
-        number(*bases)
-    ))
 }
 
 fn input_bytes(folder: &Folder, name: &str) -> u64 {

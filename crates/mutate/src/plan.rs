@@ -101,8 +101,8 @@ pub fn prepare(
     let has_profile = request.profile.is_some() || captures.rule_configuration().is_some();
     if request.validator.is_none() && !(has_profile && profile.can_judge()) {
         let why = message! {
-            "there is no validator to audit; " (Message::ask_for_program()) ", or give a " (Flag::Profile)
-            " with rules"
+            "there is no validator to audit; " (Message::ask_for_program()) ", or name a function in a file with "
+            (Flag::Python.value("validate.py:check")) ", or give a " (Flag::Profile) " with rules"
         };
         return Err(JobError::Usage(why).into());
     }

@@ -7,7 +7,7 @@ use scathe_damage::Edited;
 use scathe_engine::replay::{find_case, recorded_row};
 use scathe_engine::report::ReportError;
 use scathe_engine::save::save;
-use scathe_engine::{Evaluation, JobError, Result};
+use scathe_engine::{Evaluation, JobError, Replayed, Result};
 use scathe_evidence::Folder;
 use scathe_evidence::mutate::{Case, Observation, Record};
 use scathe_process::Program;
@@ -24,7 +24,7 @@ pub fn replay(
     save_to: Option<&Path>,
     evaluation: &Evaluation,
     shown: &mut dyn Write,
-) -> Result<()> {
+) -> Result<Replayed> {
     let (record, index) = find_case(folder, plan::cases(folder)?, case_id, |(record, index)| {
         vec![record.case_id(&record.cases[*index])]
     })?;
@@ -39,7 +39,8 @@ pub fn replay(
 
     let id = record.case_id(case);
     let recorded = recorded_row(folder, |row: &Observation| row.id == id)?.map(|row| row.judged);
-    Ok(report::replay_text(&record, case, recorded.as_ref(), &fresh, shown).map_err(ReportError::from)?)
+    report::replay_text(&record, case, recorded.as_ref(), &fresh, shown).map_err(ReportError::from)?;
+    Ok(Replayed { now: Some(fresh.judged.outcome.name()), recorded: recorded.map(|row| row.outcome.name()) })
 }
 
 fn save_variant(folder: &Folder, record: &Record, case: &Case, out: &Path) -> Result<()> {

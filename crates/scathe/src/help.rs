@@ -109,7 +109,8 @@ mod tests {
             assert!(short.contains("`--help` shows them all"), "{short}");
 
             let long = help(&format!("{name} --help"));
-            let all = root.find_subcommand(name).unwrap().get_arguments().filter_map(Arg::get_long);
+            let all = root.find_subcommand(name).unwrap().get_arguments();
+            let all = all.filter(|argument| !argument.is_hide_set()).filter_map(Arg::get_long);
             assert_eq!(listed_flags(&long), all.collect(), "{name}");
             assert!(!long.contains("the usual flags"), "{long}");
         }

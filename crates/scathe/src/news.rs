@@ -37,6 +37,15 @@ pub enum News {
     Manifest(PathBuf),
     /// The files of this manifest are in its way.
     EarlierManifest(PathBuf),
+    /// It ran a case again.
+    Replayed(Outcomes),
+}
+
+/// A case's outcome just now, and in the evidence.
+#[derive(Serialize, Deserialize)]
+pub struct Outcomes {
+    pub now: String,
+    pub recorded: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

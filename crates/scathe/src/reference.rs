@@ -82,7 +82,8 @@ fn page() -> String {
 fn flags() -> BTreeSet<String> {
     let mut lines = BTreeSet::new();
     for (name, command) in commands() {
-        for argument in arguments(&command) {
+        // A hidden flag is still accepted.
+        for argument in command.get_arguments().filter(|argument| argument.get_id() != "help") {
             let value = if argument.get_action().takes_values() { " VALUE" } else { "" };
             let mut spellings = Vec::from_iter(argument.get_long().map(|long| format!("--{long}{value}")));
             spellings.extend(argument.get_short().map(|short| format!("-{short}{value}")));

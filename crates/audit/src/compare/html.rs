@@ -9,7 +9,7 @@ use scathe_engine::report::words::{counted, listed, number};
 use scathe_evidence::audit::{Guard, Uniform};
 
 use super::joined::Joined;
-use super::{Comparison, HEADINGS, RANKING};
+use super::{APART, ComparedRun, Comparison, HEADINGS, RANKING};
 use crate::report;
 
 const MOST_WAYS: usize = 20;
@@ -24,32 +24,24 @@ impl Comparison<'_> {
 
     /// The content of that page.
     pub fn section(&self) -> Result<Markup, ReportError> {
-        let headline = self.headline();
+        let mut headline = self.headline();
+        // They stand under the table that they qualify, where none is folded away.
+        let caveats = std::mem::take(&mut headline.advice);
+        let (ranked, apart) = self.ranked_and_apart();
         let in_full = self.runs.len() <= MOST_IN_FULL;
-        let is_guarded = self.runs.iter().any(|run| run.summary.integrity.contains_key(&Guard::On));
         let columns = report::columns(|outcome| self.runs.iter().any(|run| run.counts.get(outcome) > 0));
         let outcomes =
             self.runs.iter().map(|run| (run.name.clone(), vec![], report::shares(&run.counts, &columns)));
         Ok(html! {
             h1 { (headline.subject) }
             (parts::verdict(&headline))
-            p.aside { (RANKING) }
-            div.scroll tabindex="0" { table {
-                thead { tr {
-                    th scope="col" { (HEADINGS[0]) } th scope="col" { (HEADINGS[8]) } td {}
-                    @for heading in &HEADINGS[1..8] { th scope="col" { (heading) } }
-                    @if is_guarded { th scope="col" { "behind the SHA-256 guard" } }
-                } }
-                tbody { @for (index, run) in self.runs.iter().enumerate() { tr {
-                    th scope="row" title=(run.headline.subject) {
-                        @if in_full { a href={ "#reader-" (index) } { (run.name) } } @else { (run.name) }
-                    }
-                    td { (parts::badge(&run.headline)) }
-                    td.wide { @if let Some(uniform) = run.uniform { (gauge(uniform)) } }
-                    @for figure in run.figures() { td { (figure) } }
-                    @if is_guarded { td { (run.summary.integrity.get(&Guard::On).map_or("not run", |verdict| verdict.name())) } }
-                } } }
-            } }
+            @if !ranked.is_empty() { p.aside { (RANKING) } (ranking(ranked, in_full.then_some(0))) }
+            @if !apart.is_empty() {
+                h2 { "Not ranked" }
+                p.aside { (APART) }
+                (ranking(apart, in_full.then_some(ranked.len())))
+            }
+            @if !caveats.is_empty() { ul.notes { @for caveat in &caveats { li { (parts::message(&caveat.message)) } } } }
             @for joined in &self.joined { (self.joined_html(joined)) }
             h2 { "Outcomes without the guard" }
             (parts::outcome_table(&["run"], &outcomes.collect::<Vec<_>>()))
@@ -71,6 +63,38 @@ impl Comparison<'_> {
             p.aside { "They disagree on " (number(joined.disagreeing)) " of " (counted(joined.cases, "case")) "." }
             @if joined.disagreeing > 0 { (parts::table(&headings, rows)) }
         }
+    }
+}
+
+/// A table of runs. Their names link to their reports, if the first of those has a number.
+///
+/// What a phone has room for comes first: the name, the rate and the verdict.
+fn ranking(runs: &[ComparedRun], first_report: Option<usize>) -> Markup {
+    let has_rates = runs.iter().any(|run| run.uniform.is_some());
+    let is_guarded = runs.iter().any(|run| run.summary.integrity.contains_key(&Guard::On));
+    let [name, bytes, rate, interval, others @ .., verdict] = HEADINGS;
+    html! {
+        div.scroll.ranking tabindex="0" { table {
+            thead { tr {
+                th scope="col" { (name) }
+                @if has_rates { th.wide scope="col" { (rate) } }
+                th scope="col" { (verdict) }
+                @if is_guarded { th scope="col" { "behind the SHA-256 guard" } }
+                @if has_rates { th scope="col" { (interval) } }
+                @for heading in [bytes].iter().chain(&others) { th scope="col" { (heading) } }
+            } }
+            tbody { @for (index, run) in runs.iter().enumerate() { tr {
+                @let [bytes, rate, interval, others @ ..] = run.figures();
+                th scope="row" title=(run.headline.subject) {
+                    @if let Some(first) = first_report { a href={ "#reader-" (first + index) } { (run.name) } } @else { (run.name) }
+                }
+                @if let Some(uniform) = run.uniform { td { (rate) (gauge(uniform)) } }
+                td { (parts::badge(&run.headline)) }
+                @if is_guarded { td { (run.summary.integrity.get(&Guard::On).map_or("not run", |verdict| verdict.name())) } }
+                @if has_rates { td { (interval) } }
+                @for figure in [bytes].iter().chain(&others) { td { (figure) } }
+            } } }
+        } }
     }
 }
 

@@ -7,11 +7,13 @@ pub mod readers;
 mod records;
 mod text;
 
+use std::collections::BTreeMap;
+
 use scathe_engine::report::results::Results;
-use scathe_engine::report::words::{number, share};
+use scathe_engine::report::words::{listed, number, share};
 use scathe_engine::report::{Evidence, Headline, ReportError, escape};
 use scathe_evidence::audit::{
-    self, Blamed, Counts, Every, Guard, Lane, Outcome, Selection, Summary, Uniform,
+    self, Blamed, Counts, Every, Guard, Lane, Outcome, Selection, Summary, Uniform, input,
 };
 use scathe_evidence::{Folder, Verdict};
 use scathe_text::{Flag, Message, message};
@@ -57,31 +59,54 @@ impl<'a> Comparison<'a> {
         Ok(Self { joined: Joined::all(&runs)?, runs, unmeasured })
     }
 
-    /// What keeps some runs from being ranked like the others.
+    /// The runs that have a rate, and then those that have none.
+    fn ranked_and_apart(&self) -> (&[ComparedRun<'a>], &[ComparedRun<'a>]) {
+        self.runs.split_at(self.runs.partition_point(|run| run.uniform.is_some()))
+    }
+
+    /// What keeps some runs from being compared like the others.
     fn caveats(&self) -> Vec<Message> {
+        let (ranked, apart) = self.ranked_and_apart();
         let mut notes = Vec::new();
-        if self.runs.iter().any(|run| run.uniform.is_none()) {
-            notes.push(message! {
-                "A run without such flips is last. For one, use the default plan with 100 cases or more, or "
-                (Flag::Every.value("bit")) "."
-            });
+        for (name, why) in &self.unmeasured {
+            notes.push(format!("{name} is not measured: {}", escape::line(why)).into());
         }
-        let narrowed = self.runs.iter().filter(|run| run.uniform.is_some() && run.is_narrowed());
-        notes.extend(narrowed.map(|run| {
-            format!("{} is narrowed, so its share is not that of all its bytes.", run.name).into()
-        }));
-        notes.extend(
-            self.unmeasured
-                .iter()
-                .map(|(name, why)| format!("{name} is not measured: {}", escape::line(why)).into()),
-        );
+        notes.extend(self.unequal_genomes().map(Message::from));
+        for run in ranked.iter().filter(|run| run.is_narrowed()) {
+            notes
+                .push(format!("{} is narrowed, so its share is not that of all its bytes.", run.name).into());
+        }
+        for run in apart {
+            notes.push(message! { (run.name.as_str()) " has no rate: " (run.why_no_rate()) "." });
+        }
         notes
+    }
+
+    /// Says how many bases each archive holds, if they differ. Without that, their sizes would mislead.
+    fn unequal_genomes(&self) -> Option<String> {
+        let mut by_bases = BTreeMap::<u64, Vec<&str>>::new();
+        for run in self.runs.iter().filter(|run| run.audit.spec.genome.is_some()) {
+            let truth = run.audit.folder.plan().inputs.get(input::TRUTH)?;
+            by_bases.entry(truth.bytes).or_default().push(&run.name);
+        }
+        if by_bases.len() < 2 {
+            return None;
+        }
+        let mut holdings = Vec::new();
+        for (bases, names) in by_bases.into_iter().rev() {
+            let verb = if names.len() == 1 { "holds" } else { "hold" };
+            holdings.push(format!("{} {verb} {} bases", listed(names), number(bases)));
+        }
+        Some(format!("The sizes cannot be compared as they are: {}.", holdings.join("; ")))
     }
 }
 
 /// How to read the table.
 pub const RANKING: &str =
     "The safest is first, by flips unnoticed. Where two intervals overlap, the order may be chance.";
+
+/// What stands above the runs that have no rate.
+const APART: &str = "These have no rate, so they are not ranked, and may be safer or worse than any that is.";
 
 const HEADINGS: [&str; 9] = [
     "run",
@@ -152,6 +177,25 @@ impl<'a> ComparedRun<'a> {
             per_million(self.counts.silent_error + unjudged),
             per_million(self.counts.crash + self.counts.hang),
         )
+    }
+
+    fn why_no_rate(&self) -> Message {
+        let spec = &self.audit.spec;
+        match &spec.selection {
+            _ if !spec.guards.contains(&Guard::Off) => "it ran only behind the guard".into(),
+            Selection::Drawn { kinds, .. } if !kinds.iter().any(|kind| kind == "bit") => {
+                "bit flips are not among its faults".into()
+            }
+            Selection::Drawn { .. } if !spec.regions.is_empty() => {
+                message! { "under " (Flag::Regions.of("audit")) " no flips are drawn at random" }
+            }
+            Selection::Drawn { asked, .. } => {
+                message! { "{asked} cases leave no room for a sample of flips; raise " (Flag::Cases.of("audit")) }
+            }
+            _ => {
+                message! { "it draws no flips at random; use the default plan, or " (Flag::Every.value("bit")) }
+            }
+        }
     }
 
     fn is_narrowed(&self) -> bool {

@@ -10,7 +10,7 @@ use scathe_engine::report::words::{counted, listed, number};
 use scathe_evidence::audit::{Guard, Outcome};
 
 use super::joined::Joined;
-use super::{ComparedRun, Comparison, HEADINGS, RANKING};
+use super::{APART, ComparedRun, Comparison, HEADINGS, RANKING};
 
 const MOST_WAYS: usize = 6;
 
@@ -34,14 +34,16 @@ impl Comparison<'_> {
             return Ok(());
         }
         writeln!(out)?;
-        let mut lines = vec![titles(HEADINGS)];
-        for run in &self.runs {
-            let figures = run.figures().map(|figure| (PLAIN, figure));
-            let verdict = (run.headline.tone.style(), run.headline.verdict.into());
-            lines.push([&[(PLAIN, run.name.clone())], &figures[..], &[verdict]].concat());
+        let (ranked, apart) = self.ranked_and_apart();
+        if !ranked.is_empty() {
+            table(out, &ranking(ranked))?;
+            writeln!(out, "{}\n", paint(FAINT, RANKING))?;
         }
-        table(out, &lines)?;
-        writeln!(out, "{}\n", paint(FAINT, RANKING))?;
+        if !apart.is_empty() {
+            paragraph(out, PLAIN, "", APART)?;
+            table(out, &ranking(apart))?;
+            writeln!(out)?;
+        }
         if self.runs.iter().any(|run| run.summary.counts.contains_key(&Guard::On)) {
             let mut lines = vec![titles(
                 ["run", "bytes", "guard"].into_iter().chain(OUTCOMES.map(Outcome::name)).chain(["verdict"]),
@@ -80,6 +82,16 @@ impl Comparison<'_> {
         }
         table(out, &lines)
     }
+}
+
+fn ranking(runs: &[ComparedRun]) -> Vec<Line> {
+    let mut lines = vec![titles(HEADINGS)];
+    for run in runs {
+        let figures = run.figures().map(|figure| (PLAIN, figure));
+        let verdict = (run.headline.tone.style(), run.headline.verdict.into());
+        lines.push([&[(PLAIN, run.name.clone())], &figures[..], &[verdict]].concat());
+    }
+    lines
 }
 
 fn titles<'a>(titles: impl IntoIterator<Item = &'a str>) -> Line {

@@ -51,7 +51,8 @@ pub fn is_bookkeeping(file: FileRef) -> bool {
 /// Adds up to `cases` that damage bytes.
 pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> Result<()> {
     let goal = drawing.list.len + cases;
-    if cases >= LEAST_FOR_UNIFORM && input.wanted.is_empty() {
+    // The cases that whole files took count too, so that a folder has a rate wherever a file has one.
+    if goal >= LEAST_FOR_UNIFORM && input.wanted.is_empty() {
         add_uniform(input, cases / 5, drawing)?;
     }
     let mut kinds = kinds_of_file(input, &mut drawing.rng);

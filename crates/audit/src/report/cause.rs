@@ -87,8 +87,28 @@ pub struct Findings<'a> {
 impl Findings<'_> {
     /// What to do about it, as escaped text.
     pub fn remedy(&self) -> Option<String> {
-        Some(escape::short(&self.smallest.seen.cause.as_ref()?.remedy, 400))
+        match (&self.group.place, self.group.outcome) {
+            (Place::Cause(cause), _) => Some(escape::short(&cause.remedy, 400)),
+            (Place::Damage(damage), Outcome::SilentError) => remedy_of_whole_file(damage).map(String::from),
+            _ => None,
+        }
     }
+}
+
+/// Explains a silent error that no file's map can. It blames nobody, since the folder may hold nothing to check by.
+fn remedy_of_whole_file(damage: &str) -> Option<&'static str> {
+    Some(match damage {
+        "remove-file" => {
+            "a file was gone, and the reader went on without it; list the files that belong, and fail if one is absent"
+        }
+        "swap-files" => {
+            "two sound files had each other's content; store each file's hash with its name, and check it"
+        }
+        "stale-file" | "stale-block" => {
+            "older content was taken for the current; list each file's hash with every write, and check it"
+        }
+        _ => return None,
+    })
 }
 
 /// Holds one row a group.

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 use scathe_engine::report::escape::{line, short};
 use scathe_engine::report::html::parts::{self, Fill, Share};
+use scathe_engine::report::html::replay;
 use scathe_engine::report::results::Results;
 use scathe_engine::report::words::counted;
 use scathe_evidence::Result;
@@ -117,7 +118,7 @@ fn finding(check: &CheckReport, words: &str, Group { count, first, names }: &Gro
         dt { "First case" } dd { code { (short(&first.id, 120)) } }
         @for (label, text) in first.fields(check.folder) {
             dt { (label) }
-            dd { @if label == "replay" { (parts::command(&text)) } @else { (text) } }
+            dd { @if label == "replay" { (replay(check.folder, &first.id, &text)) } @else { (text) } }
         }
         @if *count > 1 {
             dt { "Other cases" }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use scathe_engine::report::commands;
 use scathe_engine::report::html::parts::{self, Fill, Share};
+use scathe_engine::report::html::replay;
 use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{counted, number, sentence};
 use scathe_evidence::Result;
@@ -73,7 +74,7 @@ impl Durability<'_> {
             dt { "Say" } dd { p { (sentence(&moment(&self.record, &row.case))) } (parts::table(&["call", ""], story)) }
             dt { "Then" } dd { (self.holding(row)) }
             @if !row.seen.server_log.is_empty() { dt { "Log" } dd { pre { (last_of_log(&row.seen.server_log).join("\n")) } } }
-            dt { "Replay" } dd { (parts::command(&format!("{} --out state", commands::replay(self.folder, &row.case.id)))) }
+            dt { "Replay" } dd { (replay(self.folder, &row.case.id, &format!("{} --out state", commands::replay(self.folder, &row.case.id)))) }
         };
         parts::finding(
             share(cause.gravest(), cause.count()),

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use scathe_engine::report::commands;
 use scathe_engine::report::escape::{line, short};
 use scathe_engine::report::html::parts::{self, Fill, Share};
+use scathe_engine::report::html::replay;
 use scathe_engine::report::results::Results;
 use scathe_engine::report::words::{counted, number};
 use scathe_evidence::Result;
@@ -71,7 +72,7 @@ fn finding(mutation: &MutateReport, group: &Group) -> Markup {
         }
         @if let Some(expected) = &group.expected { dt { "Expected" } dd { (short(expected, 400)) } }
         @if !group.answer.is_empty() { dt { "Got" } dd { (short(&group.answer, 400)) } }
-        dt { "Replay" } dd { (parts::command(&commands::replay(mutation.folder, &group.example))) }
+        dt { "Replay" } dd { (replay(mutation.folder, &group.example, &commands::replay(mutation.folder, &group.example))) }
     };
     let words = format!("{} at {}", short(&group.operator, 80), short(&group.path, 120));
     parts::finding(share(group.outcome, group.count), &words, fields)

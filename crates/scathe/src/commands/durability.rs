@@ -21,6 +21,14 @@ use crate::options::{Fresh, JobOptions, ReaderOptions};
       --ack 'saved (\\S+)' --read './keys {port}' -- ./put-some {port}
 
 Exits 0 if nothing was found, 10 on findings, 11 if the control failed, and 12 if the verdict is UNKNOWN.")]
+#[command(
+    // Every run of a writer is a fresh one, so there is nothing to confirm. Scripts may still pass the flag.
+    mut_arg("confirm", |arg| arg.hide(true)),
+    mut_arg("command", |arg| arg.help(
+        "The program that writes, and its arguments. `{}` is a copy of the folder. With --serve it is the client, \
+         and `{port}` is the server's. No shell is involved"
+    )),
+)]
 pub struct Args {
     /// The folder as it is before the writer runs. It is only read, and `{}` is a copy of it
     folder: PathBuf,

@@ -12,6 +12,7 @@ use scathe_text::{Flag, message};
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
+use crate::news::News;
 use crate::options::{BaselineOptions, Known, RunOptions};
 use crate::{evidence, interrupt, jobs, progress, shell_words, terminal};
 
@@ -139,6 +140,7 @@ fn run_set(set: Set, args: &Args) -> Outcome {
             " are for one audit, and this folder holds several; name one of them"
         }));
     }
+    News::Folder(args.dir.clone()).tell();
     let exit = jobs::set::run(&args.dir, set, Vec::new(), &args.run, &[Exit::ControlFailed])?;
     let evidence = evidence::open(&args.dir)?;
     if args.run.json {

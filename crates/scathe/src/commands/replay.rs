@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use scathe_engine::Replayed;
 use scathe_evidence::Folder;
 
 use crate::failure::{Exit, Outcome};
+use crate::news::{News, Outcomes};
 use crate::options::RunOptions;
 use crate::{evidence, terminal};
 
@@ -26,9 +28,12 @@ pub fn run(args: Args) -> Outcome {
     let job = evidence::job_of(&folder)?;
     folder.check_inputs()?;
     let mut shown = Vec::new();
-    RunOptions::default().evaluate(0..0, |evaluation| {
+    let Replayed { now, recorded } = RunOptions::default().evaluate(0..0, |evaluation| {
         Ok(job.replay(&folder, &args.case, args.out.as_deref(), evaluation, &mut shown)?)
     })?;
+    if let Some(now) = now {
+        News::Replayed(Outcomes { now: now.into(), recorded: recorded.map(String::from) }).tell();
+    }
     terminal::styled(|out| Ok(out.write_all(&shown)?))?;
     Ok(Exit::Done)
 }

@@ -11,6 +11,9 @@ use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal;
 
 #[derive(clap::Args)]
+#[command(mut_arg("memory", |arg| arg.help(
+    "For a manifest: refuse one that would take more memory to read than this, such as 512mb. auto or off is no bound"
+)))]
 pub struct Args {
     /// An evidence folder, or the manifest of generated files
     #[arg(value_name = "DIR|MANIFEST")]

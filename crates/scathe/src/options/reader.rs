@@ -11,7 +11,7 @@ use crate::failure::Failure;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running the program")]
 pub struct ReaderOptions {
-    /// Call this Python function with each case's path, in a process that imports it once
+    /// Call this Python function, such as read.py:load, with each case's path, in a process that imports it once
     #[arg(long, value_name = "MODULE:FUNCTION", group = "imported", conflicts_with_all = ["worker", "command"])]
     python: Option<OsString>,
 

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use clap::{Arg, ArgAction};
-use scathe_damage::{DAMAGES, Damage};
+use scathe_damage::{DAMAGES, Damage, FILE_FAULTS};
 use scathe_generate::formats::{FORMATS, Format, Kind, Request, Setting};
 use scathe_generate::{Outcome, PRESETS, Reason};
 use serde_json::{Value, json};
@@ -19,7 +19,7 @@ pub fn describe(definition: &clap::Command, home: &Home) -> Value {
         "withheld": rules::WITHHELD,
         "commands": commands(definition, &[]),
         "formats": FORMATS.iter().map(|declared| format(declared)).collect::<Value>(),
-        "damages": DAMAGES.iter().map(|declared| damage(declared)).collect::<Value>(),
+        "damages": Damage::all().map(damage).collect::<Value>(),
         "presets": PRESETS,
     })
 }
@@ -45,7 +45,7 @@ fn commands(parent: &clap::Command, path: &[&str]) -> Vec<Value> {
 }
 
 fn argument(command: &str, argument: &Arg) -> Value {
-    let choices = choices(argument);
+    let choices = if argument.get_id() == "damage" { damage_names(command) } else { choices(argument) };
     let kind = if !argument.get_action().takes_values() {
         "switch"
     } else if argument.is_last_set() {
@@ -57,8 +57,7 @@ fn argument(command: &str, argument: &Arg) -> Value {
     } else {
         "choice"
     };
-    let takes_secret =
-        argument.get_long().is_some_and(|long| secrets::FLAGS.contains(&format!("--{long}").as_str()));
+    let takes_secret = argument.get_long().is_some_and(|long| secrets::may_be_in(&format!("--{long}")));
     let defaults: Vec<_> =
         argument.get_default_values().iter().map(|value| value.to_string_lossy()).collect();
     json!({
@@ -90,6 +89,16 @@ fn choices(argument: &Arg) -> Vec<String> {
         _ => Vec::new(),
     };
     words.into_iter().map(str::to_owned).collect()
+}
+
+/// The damages that a command can carry out.
+fn damage_names(command: &str) -> Vec<String> {
+    let is_taken = |damage: &&Damage| match command {
+        "audit" => true,
+        "break" => damage.is_in(DAMAGES) || damage.is_in(FILE_FAULTS),
+        _ => damage.is_in(DAMAGES),
+    };
+    Damage::all().filter(is_taken).map(|damage| damage.name.into()).collect()
 }
 
 fn damage(damage: &Damage) -> Value {

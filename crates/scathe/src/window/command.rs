@@ -1,11 +1,10 @@
 //! A command that the page proposes: the line that it shows, and whether the window may run it.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use scathe_check::http::Withheld;
-use scathe_evidence::{Folder, Sha256, Text};
+use scathe_evidence::{Sha256, Text};
 use scathe_generate::Recipe;
 use scathe_text::secrets::MASK;
 use serde::Deserialize;
@@ -15,7 +14,7 @@ use super::home::Home;
 use super::parsed::Parsed;
 use super::reply::Refusal;
 use super::secrets::{self, Need};
-use super::{plan, recipes, rules};
+use super::{plan, recipes, rules, tilde};
 use crate::commands::compare::LARGEST_LIST;
 use crate::failure::Failure;
 
@@ -107,7 +106,7 @@ impl Proposal {
                 }
             }
             name if rules::RUN_EVIDENCE.contains(&name) => {
-                parsed.paths("dir").try_for_each(refuse_unconfined_plan)?;
+                parsed.paths("dir").try_for_each(|evidence| check_plans(evidence, home))?;
             }
             _ if parsed.lacks("out") => drop(home.confine(rules::DEFAULT_OUT.as_ref())?),
             _ => {}
@@ -129,16 +128,16 @@ impl Proposal {
     /// Returns the variables that the page must ask the user for.
     fn needs(&self, parsed: &Parsed) -> Vec<Need> {
         if rules::RUN_EVIDENCE.contains(&parsed.name()) {
-            let folder = parsed.paths("dir").find_map(|path| Folder::open(path).ok());
-            return folder
-                .iter()
-                .flat_map(|folder| secrets::needs_of_evidence(folder, &self.environment))
-                .collect();
+            let folders = parsed.paths("dir").flat_map(plan::folders).flatten();
+            let mut needs: Vec<Need> = Vec::new();
+            for need in folders.flat_map(|folder| secrets::needs_of_evidence(&folder, &self.environment)) {
+                if needs.iter().all(|known| known.variable != need.variable) {
+                    needs.push(need);
+                }
+            }
+            return needs;
         }
-        let names_alone =
-            |id| parsed.texts(id).filter(|text| !text.contains([':', '=', ' '])).map(String::from);
-        let headers = names_alone("header").map(Withheld::Header);
-        let mut needs = secrets::needs(headers.chain(names_alone("form").map(Withheld::FormField)));
+        let mut needs = secrets::needs_of_headers(parsed.texts("header"));
         needs.extend(parsed.paths("flow").flat_map(secrets::needs_of_flow));
         needs
     }
@@ -150,23 +149,18 @@ impl Proposal {
     fn all_words(&self) -> Result<Vec<String>, Refusal> {
         let program = shlex::split(&self.program)
             .ok_or_else(|| Refusal::invalid("the program has a quote that is not closed; close it"))?;
-        let mut words = self.words.clone();
+        let mut words = tilde::expand_values(&self.words);
         if !program.is_empty() {
             words.push("--".into());
-            words.extend(program.into_iter().map(expand_tilde));
+            words.extend(program.iter().map(|word| tilde::expand(word)));
         }
         Ok(words)
     }
 
     fn parse(&self, definition: &clap::Command) -> Result<Parsed, Refusal> {
-        Parsed::new(definition, &self.all_words()?)
-    }
-}
-
-fn expand_tilde(word: String) -> String {
-    match word.strip_prefix("~/").zip(env::home_dir()) {
-        Some((rest, home)) => home.join(rest).to_string_lossy().into_owned(),
-        None => word,
+        let words = self.all_words()?;
+        secrets::refuse_nameless(&words)?;
+        Parsed::new(definition, &words)
     }
 }
 
@@ -178,10 +172,13 @@ fn replaced_file(parsed: &Parsed) -> Option<PathBuf> {
 }
 
 /// A plan can carry the `--no-confine` that the window would not accept as a flag.
-fn refuse_unconfined_plan(evidence: &Path) -> Result<(), Refusal> {
-    let folder = Folder::open(evidence).map_err(Failure::from)?;
-    if !plan::conduct(&folder).map_err(Failure::from)?.confined {
-        return Err(Refusal::withheld("a plan made with --no-confine"));
+fn check_plans(evidence: &Path, home: &Home) -> Result<(), Refusal> {
+    for folder in plan::folders(evidence).map_err(Failure::from)? {
+        // The member of a set could be a link.
+        home.confine(folder.path())?;
+        if !plan::conduct(&folder).map_err(Failure::from)?.confined {
+            return Err(Refusal::withheld("a plan made with --no-confine"));
+        }
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use scathe_audit::compare::readers;
 use scathe_engine::report::{Evidence, Headline, ReportError};
-use scathe_evidence::{EvidenceError, Folder, Set};
+use scathe_evidence::{EvidenceError, Folder, Set, Sha256};
 use scathe_text::Message;
 use serde::Serialize;
 
@@ -20,6 +20,9 @@ const ARCHIVES: &str = "archives";
 #[derive(Serialize)]
 pub struct Standing {
     path: String,
+    plan_sha256: Option<Sha256>,
+    /// Whether `evaluate` takes this folder. The audits of an older comparison must be resumed one by one.
+    is_one_run: bool,
     #[serde(flatten)]
     state: FolderState,
     /// The audits that `genome` or `compare` put side by side.
@@ -66,7 +69,13 @@ pub fn look(path: &Path, slot_writing: &dyn Fn(&Path) -> Option<String>) -> Stan
         _ if any_part(|state| matches!(state, FolderState::Unfinished)) => FolderState::Unfinished,
         _ => FolderState::checked(path),
     };
-    Standing { path: path.to_string_lossy().into_owned(), state, parts }
+    Standing {
+        path: path.to_string_lossy().into_owned(),
+        plan_sha256: folder.as_ref().ok().map(Folder::plan_sha256),
+        is_one_run: folder.is_ok() || path.join(Set::FILE).is_file(),
+        state,
+        parts,
+    }
 }
 
 impl FolderState {

@@ -42,7 +42,7 @@ pub fn describe(home: &Home, anchors: &Anchors) -> Value {
                 found.evidence.push(evidence(&folder, &opened, anchors, is_compared));
             }
             Err(_) => {
-                if !["", rules::DEFAULT_OUT].contains(&folder.as_str()) && is_comparison(&path) {
+                if !folder.is_empty() && !path.ends_with(rules::DEFAULT_OUT) && is_comparison(&path) {
                     comparisons.insert(folder.clone());
                 }
                 pending.extend(found.read(&folder, &path));

@@ -25,6 +25,7 @@ mod run;
 mod secrets;
 mod server;
 mod slots;
+mod tilde;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};

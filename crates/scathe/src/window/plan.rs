@@ -1,8 +1,10 @@
 //! What running an evidence folder again would do. The folder may come from anyone.
 
+use std::path::Path;
+
 use scathe_engine::Result;
 use scathe_engine::report::escape;
-use scathe_evidence::{Folder, Reader};
+use scathe_evidence::{Folder, Reader, Set};
 
 use crate::evidence;
 
@@ -12,6 +14,13 @@ pub struct Conduct {
     pub programs: Vec<String>,
     /// Whether it was planned without `--no-confine`.
     pub confined: bool,
+}
+
+/// The folder itself, or else the audits of its set that have a plan.
+pub fn folders(path: &Path) -> scathe_evidence::Result<Vec<Folder>> {
+    let Some(set) = Set::read(path)? else { return Ok(vec![Folder::open(path)?]) };
+    let members = set.members.iter().map(|member| path.join(&member.name));
+    members.filter(|member| member.join("plan.json").exists()).map(|member| Folder::open(&member)).collect()
 }
 
 pub fn conduct(folder: &Folder) -> Result<Conduct> {

@@ -2,15 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hyper::StatusCode;
-use scathe_evidence::{Audience, Sha256, Staging, out_folder};
+use scathe_evidence::{Audience, Sha256, Staging, Text, out_folder};
 use scathe_generate::{Batch, Recipe};
 use scathe_text::Escaped;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::command::Proposal;
 use super::home::Home;
 use super::reply::Refusal;
 use crate::failure::Failure;
@@ -23,6 +24,15 @@ pub struct Edit {
     path: String,
     text: String,
     /// The hash of the file that was loaded. Without it, no file is replaced.
+    replaces: Option<Sha256>,
+}
+
+/// A `generate` command that is to be saved as a recipe.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CommandToSave {
+    command: Proposal,
+    path: String,
     replaces: Option<Sha256>,
 }
 
@@ -58,11 +68,7 @@ pub fn check_unchanged(path: &Path, shown: Sha256) -> Result<(), Refusal> {
 
 /// Writes a valid recipe in one step, and returns it as [`load`] does.
 pub fn save(home: &Home, Edit { path: name, text, replaces }: &Edit) -> Result<Value, Refusal> {
-    let path = home.confine(name.as_ref())?;
-    let extension = path.extension().unwrap_or_default();
-    if !["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-        return Err(Refusal::invalid(format!("{name:?} is no name for a recipe; end it in .yaml")));
-    }
+    let path = place_of(home, name)?;
     check(text, name, &path)?;
 
     let replaced = if path.exists() { *replaces } else { None };
@@ -76,6 +82,54 @@ pub fn save(home: &Home, Edit { path: name, text, replaces }: &Edit) -> Result<V
         _ => Refusal::invalid(format!("cannot save {name}: {error}")),
     })?;
     load(home, name)
+}
+
+/// Saves the recipe that makes a command's files. Returns the command that runs it.
+pub fn save_command(
+    definition: &clap::Command,
+    home: &Home,
+    wanted: CommandToSave,
+) -> Result<Value, Refusal> {
+    let CommandToSave { command, path, replaces } = wanted;
+    let mut recipe = command.approve(definition, home)?.parsed().recipe()?;
+    Batch::plan(&recipe).map_err(|problems| Failure::of_problems(&problems, None))?;
+
+    let place = place_of(home, &path)?;
+    let folder = place.parent().unwrap_or(&place);
+    for source in recipe.targets.iter_mut().filter_map(|target| target.source.as_mut()) {
+        *source = seen_from(folder, source.as_ref(), home).to_string_lossy().into_owned();
+    }
+    // A source that starts with `..` cannot be found before the folder is there.
+    out_folder::make(folder, Audience::Everyone)
+        .map_err(|error| Refusal::invalid(format!("cannot save {path}: {error}")))?;
+    let line = format!("scathe generate {}", Text::from(&path).quoted());
+    save(home, &Edit { path, text: recipe.to_yaml(), replaces })?;
+    Ok(line.into())
+}
+
+/// Spells a path that counts from the window's folder so that it counts from `folder`, which lies in that.
+fn seen_from(folder: &Path, path: &Path, home: &Home) -> PathBuf {
+    if path.is_absolute() {
+        return path.into();
+    }
+    let whole = home.path().join(path);
+    let mut up = PathBuf::new();
+    for ancestor in folder.ancestors() {
+        if let Ok(rest) = whole.strip_prefix(ancestor) {
+            return up.join(rest);
+        }
+        up.push("..");
+    }
+    whole
+}
+
+fn place_of(home: &Home, name: &str) -> Result<PathBuf, Refusal> {
+    let path = home.confine(name.as_ref())?;
+    let extension = path.extension().unwrap_or_default();
+    if !["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+        return Err(Refusal::invalid(format!("{name:?} is no name for a recipe; end it in .yaml")));
+    }
+    Ok(path)
 }
 
 fn check(text: &str, name: &str, path: &Path) -> Result<(), Failure> {

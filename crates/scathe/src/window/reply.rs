@@ -22,8 +22,9 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     require-trusted-types-for 'script'";
 
 /// A report quotes other people's evidence, so it gets no script and no origin, in a frame or out of one.
-const REPORT_POLICY: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; \
-    base-uri 'none'; form-action 'none'; frame-ancestors 'self'";
+/// A click on its Replay button may lead back to the window.
+const REPORT_POLICY: &str = "sandbox allow-top-navigation-by-user-activation; default-src 'none'; \
+    style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'";
 
 const HEADERS: [(&str, &str); 6] = [
     ("cache-control", "no-store"),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use hyper::Method;
+use scathe_engine::report::html::with_replay_buttons;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
@@ -22,6 +23,7 @@ pub fn answer(shared: &Shared, method: &Method, admission: Admission, body: &[u8
     let answer = match (method.as_str(), &route.split('/').collect::<Vec<_>>()[..]) {
         ("GET", ["catalogue"]) => catalogue::describe(definition, home),
         ("GET", ["listing"]) => listing::describe(home, slots.anchors()),
+        ("GET", ["runs"]) => slots.running(),
         ("POST", ["command"]) => read::<Proposal>(body)?.describe(definition, home),
         ("POST", ["evidence"]) => {
             json!(evidence::look(&read::<PathBuf>(body)?, &|folder| slots.writing(folder)))
@@ -37,9 +39,10 @@ pub fn answer(shared: &Shared, method: &Method, admission: Admission, body: &[u8
         }
         ("GET", [kind @ ("runs" | "glances"), slot, "report"]) => {
             let run = slots_of(kind).get(slot).ok_or_else(Refusal::not_found)?;
-            return Ok(reply::report(run.stdout()));
+            let window = format!("/?token={}", gate.token());
+            return Ok(reply::report(with_replay_buttons(&run.stdout(), &window)));
         }
-        ("POST", ["recipe", "of-command"]) => json!(read::<Proposal>(body)?.recipe(definition)?.to_yaml()),
+        ("POST", ["recipe", "of-command"]) => recipes::save_command(definition, home, read(body)?)?,
         ("POST", ["recipe", "values"]) => recipes::values(Some(&read::<Proposal>(body)?.recipe(definition)?)),
         ("POST", ["recipe", "load"]) => recipes::load(home, &read::<String>(body)?)?,
         ("POST", ["recipe", "save"]) => recipes::save(home, &read(body)?)?,

@@ -65,6 +65,9 @@ const DESTRUCTIVE: &[(&str, &[&str])] = &[
 /// Commands that run the program which an evidence folder names.
 pub const RUN_EVIDENCE: &[&str] = &["evaluate", "replay"];
 
+/// Flags whose value is a program with its arguments.
+pub const TAKE_A_COMMAND: &[&str] = &["--decoder", "--against", "--read", "--serve", "--ready"];
+
 /// Commands that replace the file at `--out`. The others refuse to.
 pub const REPLACE_OUT: &[&str] = &["report", "compare"];
 

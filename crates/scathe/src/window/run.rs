@@ -18,7 +18,7 @@ use super::command::Approved;
 use super::evidence::{self, Standing};
 use super::rules;
 use crate::failure::Exit;
-use crate::news::{self, News, Progress};
+use crate::news::{self, News, Outcomes, Progress};
 
 const MOST_STDOUT: u64 = 8 << 20;
 const MOST_STDERR: usize = 256 << 10;
@@ -42,6 +42,7 @@ struct RunState {
     evidence: Vec<Standing>,
     manifest: Option<PathBuf>,
     earlier_manifest: Option<PathBuf>,
+    replayed: Option<Outcomes>,
     stdout: String,
     /// What a terminal would have shown.
     stderr: String,
@@ -119,6 +120,11 @@ impl CommandRun {
         self.state().stdout.clone()
     }
 
+    /// What a tab shows of another's run.
+    pub fn outline(&self, slot: &str) -> Value {
+        json!({"slot": slot, "line": self.command.line()})
+    }
+
     pub fn describe(&self) -> Value {
         let state = self.state();
         let parsed = self.command.parsed();
@@ -134,6 +140,7 @@ impl CommandRun {
             "evidence": state.evidence,
             "manifest": state.manifest,
             "earlier_manifest": state.earlier_manifest,
+            "replayed": state.replayed,
             "stdout": state.stdout,
             "stderr": state.stderr,
             "said": state.said,
@@ -227,6 +234,7 @@ impl CommandRun {
             }
             News::Manifest(path) => state.manifest = Some(path),
             News::EarlierManifest(path) => state.earlier_manifest = Some(path),
+            News::Replayed(outcomes) => state.replayed = Some(outcomes),
         }
     }
 

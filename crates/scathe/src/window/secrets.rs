@@ -8,10 +8,16 @@ use scathe_check::http::{Flow, Secrets, Withheld};
 use scathe_evidence::Folder;
 use scathe_evidence::check::{Spec, Validator};
 use scathe_text::secrets::{self, MASK, mask_line};
+use scathe_text::{Flag, message};
 use serde::Serialize;
 
-/// The flags whose values may hold a credential: those of `check`, and those that take a command.
-pub const FLAGS: [&str; 7] = ["--header", "-H", "--form", "--url", "--decoder", "--against", "--read"];
+use super::reply::Refusal;
+use super::rules;
+
+/// Whether a flag's value may hold a credential: those of `check` may, and those that take a command.
+pub fn may_be_in(flag: &str) -> bool {
+    ["--header", "--form", "--url"].contains(&flag) || rules::TAKE_A_COMMAND.contains(&flag)
+}
 
 /// A variable that a command needs, and that the window's own environment lacks.
 #[derive(Serialize)]
@@ -26,37 +32,74 @@ pub struct Need {
 /// A command's words as they may be shown. It need not be a whole command yet.
 pub fn mask(words: &[String]) -> Vec<String> {
     let (own, program) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
-    let previous = [""].into_iter().chain(own.iter().map(String::as_str));
-    let own = previous.zip(own).map(|(previous, word)| mask_word(previous, word).unwrap_or(word.clone()));
+    let own = flags_and_values(own).zip(own).map(|((flag, value), word)| match mask_value(flag, value) {
+        Some(masked) => format!("{}{masked}", word.strip_suffix(value).unwrap_or_default()),
+        None => word.clone(),
+    });
     let program = secrets::mask(program, &secrets::find(program));
     own.chain(program.iter().map(|word| String::from_utf8_lossy(word).into_owned())).collect()
 }
 
 /// Each value of a command that holds a credential, with what is shown of it.
 pub fn masked_values<'a>(words: &'a [String], program: &'a str) -> BTreeMap<&'a str, String> {
-    let values =
-        words.windows(2).filter_map(|pair| Some((pair[1].as_str(), mask_value(&pair[0], &pair[1])?)));
+    let values = flags_and_values(words).filter_map(|(flag, value)| Some((value, mask_value(flag, value)?)));
     values.chain(mask_line(program).map(|masked| (program, masked))).collect()
 }
 
-fn mask_word(previous: &str, word: &str) -> Option<String> {
-    let joined = |flag: &str| {
-        let rest = word.strip_prefix(flag)?;
-        let value = rest.strip_prefix('=').or((flag == "-H").then_some(rest))?;
-        Some(format!("{}{}", word.strip_suffix(value)?, mask_value(flag, value)?))
-    };
-    mask_value(previous, word).or_else(|| FLAGS.into_iter().find_map(joined))
+/// Refuses what may be a secret in place of a name. The command would show and store it, as it does any name.
+pub fn refuse_nameless(words: &[String]) -> Result<(), Refusal> {
+    let own = words.split(|word| word == "--").next().unwrap_or_default();
+    for (flag, value) in flags_and_values(own) {
+        let (field, example) = match flag {
+            "--header" | "-H" if lacks_header_name(value) => (Flag::Header, "Authorization: Bearer TOKEN"),
+            "--form" if lacks_field_name(value) => (Flag::Form, "csrf=TOKEN"),
+            _ => continue,
+        };
+        return Err(Refusal::invalid(message! { (field) " needs a name and a value, as in " [(example)] }));
+    }
+    Ok(())
+}
+
+/// Gives for each word the flag that it may be the value of, and that value. A word can hold both.
+fn flags_and_values(words: &[String]) -> impl Iterator<Item = (&str, &str)> {
+    let before = [""].into_iter().chain(words.iter().map(String::as_str));
+    before.zip(words).map(|(before, word)| match (word.split_once('='), word.strip_prefix("-H")) {
+        _ if may_be_in(before) => (before, word.as_str()),
+        (_, Some(value)) if !value.is_empty() => ("-H", value),
+        (Some((flag, value)), _) if may_be_in(flag) => (flag, value),
+        _ => (before, word.as_str()),
+    })
+}
+
+/// A word alone could be a token. It counts as a name only if no token looks like it, or if it has its variable.
+fn lacks_header_name(typed: &str) -> bool {
+    let name = typed.trim().to_ascii_lowercase();
+    let is_words = name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '-');
+    let is_usual =
+        ["authorization", "cookie"].contains(&name.as_str()) || (name.starts_with("x-") && is_words);
+    !typed.contains(':') && !is_usual && env::var_os(Withheld::Header(name).variable()).is_none()
+}
+
+fn lacks_field_name(typed: &str) -> bool {
+    // Base64 ends in `=`, and would pass for a long name with no value.
+    const LONGEST_EMPTY_FIELD: usize = 15;
+    match typed.split_once('=') {
+        Some((name, "")) => name.len() > LONGEST_EMPTY_FIELD,
+        Some((_, value)) => value == "=",
+        None => env::var_os(Withheld::FormField(typed.into()).variable()).is_none(),
+    }
 }
 
 /// Masks the part of a value that evidence would not store. Returns `None` if there is no such part.
 fn mask_value(flag: &str, value: &str) -> Option<String> {
     let mut secrets = Secrets::default();
     match flag {
-        "--header" | "-H" => match value.split_once(':') {
-            Some((name, _)) => secrets.header(value).value.is_none().then(|| format!("{name}: {MASK}")),
-            // As in `Authorization Bearer abc`, where the colon was forgotten.
-            None => value.trim().split_once([' ', '=']).map(|(name, _)| format!("{name} {MASK}")),
-        },
+        "--header" | "-H" if lacks_header_name(value) => Some(MASK.into()),
+        "--header" | "-H" => {
+            let (name, _) = value.split_once(':')?;
+            secrets.header(value).value.is_none().then(|| format!("{name}: {MASK}"))
+        }
+        "--form" if lacks_field_name(value) => Some(MASK.into()),
         "--form" => value.split_once('=').map(|(name, _)| format!("{name}={MASK}")),
         "--url" => {
             let (mut url, has_query, login) = secrets.url(value);
@@ -68,7 +111,7 @@ fn mask_value(flag: &str, value: &str) -> Option<String> {
             }
             (has_query || login.is_some()).then_some(url)
         }
-        "--decoder" | "--against" | "--read" => mask_line(value),
+        _ if rules::TAKE_A_COMMAND.contains(&flag) => mask_line(value),
         _ => None,
     }
 }
@@ -104,7 +147,12 @@ fn secret_needs(variables: impl IntoIterator<Item = String>, help: &'static str)
     variables.into_iter().map(need).filter(Need::is_unset).collect()
 }
 
-pub fn needs(withheld: impl IntoIterator<Item = Withheld>) -> Vec<Need> {
+/// Returns the variables of the headers that are given by their name alone.
+pub fn needs_of_headers<'a>(headers: impl Iterator<Item = &'a str>) -> Vec<Need> {
+    needs(headers.filter(|typed| !typed.contains(':')).map(|name| Withheld::Header(name.trim().into())))
+}
+
+fn needs(withheld: impl IntoIterator<Item = Withheld>) -> Vec<Need> {
     let need = |withheld: Withheld| {
         let (label, help) = match &withheld {
             Withheld::Header(name) => (format!("Header {name}"), "Its whole value, without the name"),
@@ -135,8 +183,10 @@ mod tests {
                 "check m --header 'X-Key: ***' -H 'Accept: a/b'",
             ),
             ("check --header=Cookie:abc -HCookie:abc", "check '--header=Cookie: ***' '-HCookie: ***'"),
-            ("check --header 'X-Key abc' --header X-Key", "check --header 'X-Key ***' --header X-Key"),
-            ("check --form csrf=abc --form csrf", "check --form csrf=*** --form csrf"),
+            ("check --header 'X-Key abc' --header X-Key", "check --header *** --header X-Key"),
+            ("check --header sk-abc --header=-abc -H YWJj==", "check --header *** --header=*** -H ***"),
+            ("check --form csrf=abc --form abc --form YQ==", "check --form csrf=*** --form *** --form ***"),
+            ("durability d --serve 'db --password abc'", "durability d --serve 'db --password ***'"),
             ("check --url http://me:abc@host/a@b?key=abc", "check --url http://***@host/a@b?***"),
             ("check --url http://host/up --format a=b", "check --url http://host/up --format a=b"),
             (

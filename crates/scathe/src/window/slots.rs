@@ -1,10 +1,11 @@
-//! The window's runs. Each screen has a slot that keeps its latest one, so that a reloaded page finds it again.
+//! The window's runs. Each is kept in a slot that its tab named, so that only that tab finds it again after a reload.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hyper::StatusCode;
+use serde_json::Value;
 
 use super::anchors::Anchors;
 use super::command::Approved;
@@ -45,6 +46,14 @@ impl Slots {
 
     pub fn get(&self, slot: &str) -> Option<Arc<CommandRun>> {
         self.lock().as_ref()?.get(slot).cloned()
+    }
+
+    /// Outlines the runs that have not ended, the oldest first.
+    pub fn running(&self) -> Value {
+        let runs = self.lock();
+        let mut running: Vec<_> = runs.iter().flatten().filter(|(_, run)| run.is_running()).collect();
+        running.sort_by_key(|(_, run)| run.id());
+        running.into_iter().map(|(slot, run)| run.outline(slot)).collect()
     }
 
     /// The slot whose run is at work in this folder.

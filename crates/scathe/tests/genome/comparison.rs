@@ -173,6 +173,18 @@ fn files_of_one_name_in_two_folders_are_two_samples() {
 }
 
 #[test]
+fn the_page_says_like_the_terminal_what_each_format_holds_and_which_was_not_measured() {
+    let sandbox = cohort(500);
+    let mut ran = sandbox.scathe("genome a.fa b.fa --readers faidx,ragc,agc --out run").exits(0);
+    let page = sandbox.scathe("report run --format html").exits(0).stdout;
+    let (comparison, _) = page.split_once("<article").unwrap();
+    for words in ["ragc holds 1,630 bases; faidx holds 815 bases", "agc is not measured: it needs"] {
+        ran = ran.prints(words);
+        assert!(comparison.contains(words) && !comparison.contains("<details"), "{comparison}");
+    }
+}
+
+#[test]
 fn a_base_that_agc_cannot_hold_fails_only_its_control() {
     let sandbox = cohort(500);
     sandbox.write("b.fa", ">chr\nACGT\n>plasmid\nAC\nGx\n");

@@ -10,6 +10,7 @@ mod headline;
 mod jobs;
 mod junit;
 mod page;
+mod ranking;
 mod records;
 mod summary;
 mod verdict;

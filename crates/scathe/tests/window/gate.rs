@@ -99,7 +99,8 @@ fn the_page_runs_only_its_own_scripts_and_a_report_runs_none() {
     window.run("damage", 0);
     let report = window.ask("GET", "runs/test/report", &Value::Null).head;
     assert!(
-        report.contains("policy: sandbox; default-src 'none';") && !report.contains("script-src"),
+        report.contains("policy: sandbox allow-top-navigation-by-user-activation; default-src 'none';")
+            && !report.contains("script-src"),
         "{report}"
     );
 }

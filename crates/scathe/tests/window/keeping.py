@@ -137,11 +137,14 @@ def saved_recipe(page: Page) -> None:
     choose(page, "txt")
     unfold(page, "Save as a recipe")
     saved = page.get_by_text("Saved.")
-    for size in ["100", "200"]:
-        field(page, "Size").fill(size)
-        expect(saved).to_be_hidden()
+    field(page, "Size").fill("100")
+    press(page, "Save recipe")
+    expect(saved).to_be_visible()
+    field(page, "Size").fill("200")
+    expect(saved).to_be_hidden()
+    with answer_dialog(page, "Replace it?", accept=True):
         press(page, "Save recipe")
-        expect(saved).to_be_visible()
+    expect(saved).to_be_visible()
     generate(page, "fixtures-1")
     choose(page, "Load a recipe")
     field(page, "Recipe").fill("recipe.yaml")

@@ -1,6 +1,5 @@
 //! The page loses no work, and misstates none. The steps are in keeping.py.
 
-use crate::harness::Sandbox;
 use crate::window::Window;
 
 #[test]
@@ -35,10 +34,7 @@ fn a_fault_of_a_recipe_is_in_sight_and_leads_to_its_line() {
 
 #[test]
 fn a_double_click_writes_one_set_and_a_tilde_is_the_home_folder() {
-    let sandbox = Sandbox::new();
-    let home = sandbox.path("").canonicalize().unwrap().join("home");
-    let window = Window::open_with(sandbox, |command| command.env("HOME", home).arg("--no-open"));
-    window.play("keeping.double_click_and_tilde");
+    Window::open_at_home().play("keeping.double_click_and_tilde");
 }
 
 #[test]

@@ -6,8 +6,10 @@ mod harness;
 
 mod confinement;
 mod coverage;
+mod forms;
 mod gate;
 mod keeping;
+mod own_runs;
 mod page;
 mod player;
 mod processes;

@@ -40,7 +40,7 @@ def write_samples() -> None:
 def audit(page: Page, file: str, program: str, out: str) -> None:
     fill(page, {"File": file, "Program": program, "Cases": "4", "Save to": out})
     press(page, "Run audit")
-    expect(result(page)).to_contain_text(f"--out {out} ")
+    expect(result(page)).to_contain_text(re.compile(f"--out '?{re.escape(out)}'? "))
 
 
 def own_report(page: Page) -> None:

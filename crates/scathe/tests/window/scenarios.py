@@ -187,7 +187,7 @@ def audit(page: Page) -> None:
     expect(command(page)).to_have_text("scathe report scathe.out/audit-1 --format html")
     report = page.frame_locator("iframe")
     expect(report.get_by_role("heading", level=1)).to_contain_text("<img src=x>.txt")
-    expect(page.locator("iframe")).to_have_attribute("sandbox", "")
+    expect(page.locator("iframe")).to_have_attribute("sandbox", "allow-top-navigation-by-user-activation")
     assert page.evaluate("document.querySelector('iframe').contentDocument") is None
     assert not too_wide(page)
 
@@ -234,7 +234,7 @@ def every_screen(page: Page) -> dict[str, list[str]]:
     for source in ["Describe files", "Use a preset", "Load a recipe"]:
         choose(page, source)
         inspect("generate")
-    for tab in ["Check", "Audit"]:
+    for tab in ["Check", "Audit", "Durability"]:
         follow(page, tab)
         inspect(tab.lower())
     follow(page, "Evidence")

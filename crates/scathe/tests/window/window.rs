@@ -31,6 +31,13 @@ impl Window {
         Self::open_with(Sandbox::new(), |command| command.arg("--no-open"))
     }
 
+    /// A window whose folder is also the home folder.
+    pub fn open_at_home() -> Self {
+        let sandbox = Sandbox::new();
+        let home = sandbox.path("").canonicalize().unwrap().join("home");
+        Self::open_with(sandbox, |command| command.env("HOME", home).arg("--no-open"))
+    }
+
     pub fn open_with(sandbox: Sandbox, adjust: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         fs::create_dir_all(sandbox.path("home")).unwrap();
         let mut command = sandbox.scathe_command();

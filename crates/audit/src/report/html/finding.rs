@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use maud::{Markup, html};
 use scathe_engine::report::escape;
-use scathe_engine::report::html::parts;
+use scathe_engine::report::html::{parts, replay};
 use scathe_engine::report::stderr::message_lines;
 use scathe_engine::report::words::{counted, number, sentence};
 use scathe_evidence::audit::{Edit, Insert, Outcome, Step, input};
@@ -81,7 +81,7 @@ pub fn finding(analysis: &Analysis, cause: &Findings, quotable: &Quotable) -> Re
             dt { @if row.seen.decoder.is_some() { "Decoder" } @else { "Reader" } }
             dd { p { (run.ending) } @if !stderr.is_empty() { pre { (stderr.join("\n")) } } }
         }
-        dt { "Replay" } dd { (parts::command(&audit.replay_command(row))) }
+        dt { "Replay" } dd { (replay(audit.folder, &row.case.id, &audit.replay_command(row))) }
     };
     Ok(parts::finding(share(cause.group.outcome, cause.count), &group_words(&cause.group), fields))
 }

@@ -1,11 +1,13 @@
 //! A report as one page. It has no script and asks for nothing, and its policy forbids both.
 
 pub mod parts;
+mod replay;
 
 use std::io::Write;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+pub use self::replay::{replay, with_replay_buttons};
 use crate::report::{Evidence, ReportError, diff};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";

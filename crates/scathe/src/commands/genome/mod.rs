@@ -84,9 +84,7 @@ pub fn run(args: Args) -> Outcome {
     if args.run.json {
         terminal::json(&report::json(&evidence)?)?;
     } else {
-        let assemblies: Vec<_> =
-            cohort.members().iter().map(|member| (member.sample.clone(), member.bases)).collect();
-        terminal::styled(|out| report::text(&evidence, &assemblies, out))?;
+        terminal::styled(|out| report::text(&evidence, out))?;
     }
     Ok(exit)
 }

@@ -18,6 +18,7 @@
  * @property {import("./verdict.js").Standing[]} evidence the folders that it wrote or compared
  * @property {string | null} manifest the one that it wrote
  * @property {string | null} earlier_manifest the one whose files were in its way
+ * @property {{now: string, recorded: string | null} | null} replayed the outcomes of a case that ran again
  * @property {string | null} saved the report that it wrote
  * @property {{done: number, total: number, unit: "bytes" | "cases"} | null} progress
  * @property {string} stdout
@@ -65,16 +66,16 @@ export function messageOf(error) {
 }
 
 /**
- * Follows a run to its end. Gives null if another took its lane first.
- * @param {string} route the lane's
+ * Follows a run to its end. Gives null if another took its place first, or if it is no longer wanted.
+ * @param {string} route
  * @param {Run} run
- * @param {(run: Run) => void} [show] is told of each state before the last
+ * @param {(run: Run) => boolean} [goOn] is told of each state before the last, and says whether it is wanted
  * @returns {Promise<Run | null>}
  */
-export async function follow(route, run, show) {
+export async function follow(route, run, goOn) {
   // Most runs are short, so the first looks come sooner.
   for (let pause = 15; run.exit === null; pause = Math.min(2 * pause, POLL_MS)) {
-    show?.(run);
+    if (goOn?.(run) === false) return null;
     await new Promise((resolve) => setTimeout(resolve, pause));
     /** @type {Run} */
     const next = await ask("GET", route);

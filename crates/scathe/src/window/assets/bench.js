@@ -8,6 +8,7 @@ import { message } from "./message.js";
 import { needFields } from "./needs.js";
 import { runner } from "./runner.js";
 import { commandBox } from "./terminal.js";
+import { veil } from "./veil.js";
 
 /** @typedef {import("./api.js").Command} Command */
 
@@ -39,6 +40,7 @@ export function bench({
   const outdated = h("p", { class: "hint" }, "This result is from before the form was changed.");
   const needs = needFields();
   const kept = draft(lane, form);
+  const secrets = veil(form);
   const choices = consent(form);
   const run = runner({ lane, verb, form, changed: settle });
   const [first, ...others] = fields;
@@ -76,6 +78,7 @@ export function bench({
     const problem = waiting ?? (invalid ? `${label}: ${invalid.validationMessage}` : answer.problem);
     if (mine === asked) {
       kept.save(answer.masked);
+      if (answer.masked) secrets.learn(answer.masked);
       show(proposed, answer, problem, waiting ? "hint" : "problem");
     }
     return problem ? null : { proposed, replaces: answer.replaces };
@@ -116,9 +119,16 @@ export function bench({
     return refresh();
   }
 
-  async function submit() {
+  /** Gives the command if it can run, and otherwise points at what is wrong. */
+  async function approve() {
     const approved = await refresh();
-    if (!approved) return pointAtProblem();
+    if (!approved) pointAtProblem();
+    return approved;
+  }
+
+  async function submit() {
+    const approved = await approve();
+    if (!approved) return;
     if (approved.replaces && !confirm(`${approved.replaces} exists. Replace it?`)) return;
     const focused = document.activeElement;
     const editsBefore = edits;
@@ -142,6 +152,8 @@ export function bench({
     edits++;
     refresh();
   });
+  element.addEventListener("focusin", secrets.draw);
+  element.addEventListener("focusout", secrets.draw);
   // A short run is over before the second half of a double click, or before a held key repeats.
   run.element.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   element.addEventListener("keydown", (event) => {
@@ -157,12 +169,12 @@ export function bench({
 
   /** @param {boolean} [isNewTask] whether a link has filled the form, so that its last result is of no concern */
   async function enter(isNewTask = false) {
-    await run.catchUp();
     if (isNewTask) run.dismiss();
+    else await run.catchUp();
     await settle();
   }
 
-  return { element, refresh: settle, enter, choices };
+  return { element, refresh: settle, enter, approve, choices };
 }
 
 /** A command's line without what a finished run makes the form change: its folder and its credentials. @param {string} line */

@@ -21,6 +21,8 @@ import { ask } from "./api.js";
 /**
  * @typedef {object} Parameter of a format, a damage or a preset
  * @property {string} name
+ * @property {string} [label] where its name is too terse
+ * @property {string} [list] the id of its suggestions
  * @property {string} help
  * @property {string | number | null} default
  * @property {number} [min]

@@ -12,14 +12,29 @@ const MEMBER = {
   min: 1,
 };
 
-/** Its values are specs such as `truncate:missing=30`, in order. */
-export function damageChain() {
+/** What the commands that take a folder add to every damage. @type {import("./catalogue.js").Parameter} */
+const FILE = {
+  name: "file",
+  label: "File in the folder",
+  help: "the file to damage, if the target is a folder",
+  default: null,
+  list: "inside",
+};
+const WITH = { ...FILE, name: "with", label: "Swap with", help: "the other file in the folder" };
+const PATH = /^(file|with)=/;
+
+/**
+ * Its values are specs such as `truncate:missing=30`, in order.
+ * @param {string[]} names the damages that the command takes
+ */
+export function damageChain(names) {
+  const takesFolders = names.includes("remove-file");
   /** @type {ReturnType<typeof step>[]} */
   let steps = [];
   let inArchive = false;
   const list = h("ol", { class: "chain" });
   const add = button("Add a damage", () => {
-    const added = step(catalogue.damages[0].name);
+    const added = step(names[0]);
     arrange([...steps, added], added.kind);
   });
   const element = h("div", { class: "whole" }, list, add);
@@ -39,7 +54,7 @@ export function damageChain() {
   /** @param {string} spec */
   function step(spec) {
     const [name, settings = ""] = spec.split(/:(.*)/s);
-    const kind = menu(catalogue.damages.map((damage) => damage.name));
+    const kind = menu(names);
     const summary = h("p", { class: "hint", id: uniqueId() });
     const parameters = parameterFields();
     const others = () => steps.filter((other) => other.item !== item);
@@ -56,14 +71,19 @@ export function damageChain() {
     function draw() {
       const damage = named(catalogue.damages, kind.value);
       summary.textContent = damage.summary;
-      parameters.show(inArchive ? [...damage.parameters, MEMBER] : damage.parameters);
+      parameters.show([
+        ...(takesFolders ? [FILE] : []),
+        ...(damage.name === "swap-files" ? [WITH] : []),
+        ...damage.parameters,
+        ...(inArchive ? [MEMBER] : []),
+      ]);
     }
 
     kind.value = name;
     kind.setAttribute("aria-describedby", summary.id);
     kind.addEventListener("input", draw);
     draw();
-    parameters.setPairs(settings.split(","));
+    parameters.setPairs(settings.split(",").map(unescaped));
     return {
       item,
       kind,
@@ -75,7 +95,7 @@ export function damageChain() {
         raise.hidden = position === 1;
       },
       spec() {
-        const pairs = parameters.pairs();
+        const pairs = parameters.pairs().map(escaped);
         return pairs.length ? `${kind.value}:${pairs.join(",")}` : kind.value;
       },
     };
@@ -91,4 +111,14 @@ export function damageChain() {
       steps.forEach((step) => step.redraw());
     },
   };
+}
+
+/** A comma in a path would end its setting. @param {string} pair */
+function escaped(pair) {
+  return PATH.test(pair) ? pair.replace(/[%,]/g, encodeURIComponent) : pair;
+}
+
+/** @param {string} pair */
+function unescaped(pair) {
+  return PATH.test(pair) ? pair.replace(/%25|%2C/g, decodeURIComponent) : pair;
 }

@@ -96,7 +96,7 @@ export function parameterFields() {
       );
       const fields = parameters.map((parameter, index) =>
         labelled(
-          title(parameter.name),
+          parameter.label ?? title(parameter.name),
           controls[index][1],
           parameter.help,
           parameter.choices ? "" : parameter.bounds,
@@ -116,9 +116,9 @@ export function parameterFields() {
 }
 
 /** @param {Parameter} parameter */
-function parameterControl({ choices, min, max, drawn, default: fallback }) {
+function parameterControl({ choices, min, max, drawn, list, default: fallback }) {
   if (choices) return menu(choices, fallback === null ? "not stated" : `${fallback} (default)`);
   const placeholder = fallback ?? (drawn ? "from the seed" : "optional");
-  if (min === undefined) return input({ placeholder });
+  if (min === undefined) return input({ placeholder, list });
   return input({ type: "number", min, max, placeholder });
 }

@@ -27,19 +27,15 @@ export function fill(element, ...children) {
 }
 
 /**
+ * It ignores the second half of a double click, which may land on a button that has just moved there.
  * @param {string} text
- * @param {(event: MouseEvent) => unknown} press
+ * @param {() => unknown} press
  * @param {Record<string, string | boolean>} [attributes]
  */
 export function button(text, press, attributes = {}) {
   const element = h("button", { type: "button", ...attributes }, text);
-  element.addEventListener("click", press);
+  element.addEventListener("click", (event) => event.detail > 1 || press());
   return element;
-}
-
-/** Takes a double click as one. @param {() => unknown} press */
-export function once(press) {
-  return (/** @type {MouseEvent} */ event) => event.detail > 1 || press();
 }
 
 /**

@@ -23,7 +23,10 @@ export function draft(lane, form) {
     save(masked) {
       const state = form.state();
       for (const { id } of secrets) {
-        if (masked) form.values(id).forEach((value) => safe.set(value, masked[value] ?? value));
+        if (masked)
+          form
+            .values(id)
+            .forEach((value) => safe.set(value, Object.hasOwn(masked, value) ? masked[value] : value));
         state[id] = form.values(id).flatMap((value) => safe.get(value) ?? []);
       }
       for (const { id, destructive } of form.definition.arguments) if (destructive) delete state[id];

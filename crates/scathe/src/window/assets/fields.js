@@ -1,10 +1,9 @@
 // The field for one argument of a command, and the words that it adds to the command.
 
-import { catalogue } from "./catalogue.js";
 import { damageChain } from "./chain.js";
 import { input, labelled, menu } from "./controls.js";
 import { h } from "./dom.js";
-import { suggestionsFor } from "./folder.js";
+import { suggestionsFor, withHome } from "./folder.js";
 import { prose, title } from "./words.js";
 
 /** @typedef {import("./catalogue.js").Argument} Argument */
@@ -22,6 +21,7 @@ const LABELS = {
   dir: "Evidence folder",
   dirs: "Evidence folders",
   fasta: "FASTA",
+  http: "Make downloads fail",
   io: "Make calls fail",
   json: "JSON",
   out: "Save to",
@@ -42,8 +42,11 @@ export function argumentField(argument) {
   if (argument.kind === "choice" && argument.repeats) return tickList(argument);
   if (argument.repeats && !argument.commas && argument.kind !== "program") return growingList(argument);
   const control = controlFor(argument);
+  const element = withLabel(argument, control);
+  // A command needs the room.
+  element.classList.toggle("whole", ["read", "serve", "ready"].includes(argument.id));
   return {
-    element: withLabel(argument, control),
+    element,
     values: () => (control.value ? [control.value] : []),
     set: ([value = ""]) => (control.value = value),
   };
@@ -55,8 +58,7 @@ export function argumentField(argument) {
  */
 export function wordsFor({ flag, kind }, typed) {
   if (kind === "switch") return [`--${flag}`];
-  // In a terminal, the shell does this.
-  const value = kind === "path" ? typed.replace(/^~(?=\/|$)/, (tilde) => catalogue.home ?? tilde) : typed;
+  const value = kind === "path" ? withHome(typed) : typed;
   const dashed = value.startsWith("-");
   if (!flag) return [dashed && kind === "path" ? `./${value}` : value];
   return dashed ? [`--${flag}=${value}`] : [`--${flag}`, value];
@@ -78,7 +80,7 @@ function controlFor(argument) {
   const { kind, required } = argument;
   const { fallback } = helpOf(argument);
   if (kind === "choice") return menu(argument.choices, fallback ? `${fallback} (default)` : "not stated");
-  if (kind === "program") return input({ class: "code", placeholder: "such as: gzip -dc {}" });
+  if (kind === "program") return input({ class: "code" });
   return input({ required, placeholder: fallback, list: kind === "path" && suggestionsFor(argument.id) });
 }
 
@@ -134,7 +136,7 @@ function tickList(argument) {
  * @returns {Field}
  */
 function chainField(argument) {
-  const chain = damageChain();
+  const chain = damageChain(argument.choices);
   return { ...chain, element: group(argument, chain.element) };
 }
 

@@ -43,6 +43,7 @@ const LIST_OF_ARGUMENT = {
 };
 
 const lists = document.body.appendChild(h("div"));
+const inside = document.body.appendChild(h("datalist", { id: "inside" }));
 
 /** The id of the list that suits a path argument. @param {string} id */
 export function suggestionsFor(id) {
@@ -59,6 +60,23 @@ export function tidy(path) {
 /** @param {string | undefined} path */
 export function evidenceAt(path) {
   return path ? folder.evidence.find((evidence) => evidence.path === tidy(path)) : undefined;
+}
+
+/** The evidence at a path, or the audits of the comparison there. @param {string | undefined} path */
+export function evidenceIn(path) {
+  return path ? folder.evidence.filter((one) => [one.path, one.comparison].includes(tidy(path))) : [];
+}
+
+/** Fills the list `inside` with the files of a folder, named from there. @param {string | undefined} path */
+export function suggestFilesIn(path = "") {
+  const start = `${tidy(path)}/`;
+  const files = folder.files.filter((file) => file.startsWith(start));
+  fill(inside, ...files.map((file) => h("option", { value: file.slice(start.length) })));
+}
+
+/** In a terminal, the shell does this. @param {string} path */
+export function withHome(path) {
+  return path.replace(/^~(?=\/|$)/, (tilde) => catalogue.home ?? tilde);
 }
 
 export async function lookAgain() {

@@ -62,6 +62,11 @@ export function commandForm(name) {
     return field && !field.element.hidden ? field.values() : [];
   }
 
+  /** @param {string} id */
+  function inputs(id) {
+    return [...(fields.get(id)?.element.querySelectorAll("input") ?? [])];
+  }
+
   /**
    * A value is never put out of sight.
    * @param {string} id
@@ -118,5 +123,19 @@ export function commandForm(name) {
     return { words: [...name.split(" "), ...words], program: program && values(program.id)[0] };
   }
 
-  return { definition, place, keep, rest, values, set, state, restore, unfold, focus, subject, command };
+  return {
+    definition,
+    place,
+    keep,
+    rest,
+    values,
+    inputs,
+    set,
+    state,
+    restore,
+    unfold,
+    focus,
+    subject,
+    command,
+  };
 }

@@ -2,6 +2,7 @@
 
 import { catalogue } from "./catalogue.js";
 import { fill, h } from "./dom.js";
+import { runsElsewhere } from "./elsewhere.js";
 import { lookAgain } from "./folder.js";
 import { current, hashOf } from "./route.js";
 import { commandScreen } from "./screens/command.js";
@@ -16,6 +17,7 @@ const TABS = {
   generate: "Make fixtures",
   check: "Check",
   audit: "Audit",
+  durability: "Durability",
   evidence: "Evidence",
   more: "More",
 };
@@ -60,8 +62,9 @@ async function show(isMove) {
 }
 
 fill(nav, ...tabs.map(({ link }) => link));
+main.before(runsElsewhere());
 document.getElementById("folder")?.append(h("bdi", {}, catalogue.folder));
 addEventListener("hashchange", () => show(true));
-// Files are often put in the folder while the window is in the background.
+// Files are often put in the folder, and runs resumed, while the window is in the background.
 addEventListener("focus", () => lookAgain().then(shown?.refresh, () => {}));
 await show(false);

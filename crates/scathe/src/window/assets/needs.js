@@ -2,6 +2,7 @@
 
 import { input, labelled } from "./controls.js";
 import { h, section } from "./dom.js";
+import { withHome } from "./folder.js";
 
 /** @typedef {{variable: string, label: string, help: string, is_secret: boolean}} Need */
 
@@ -39,7 +40,12 @@ export function needFields() {
     /** @param {string | undefined} of */
     values(of) {
       const filled = [...shown].filter(([, { control }]) => control.value && of === subject);
-      return Object.fromEntries(filled.map(([variable, { control }]) => [variable, control.value]));
+      return Object.fromEntries(filled.map(([variable, { control }]) => [variable, typed(control)]));
     },
   };
+}
+
+/** What is no secret is a path. @param {HTMLInputElement} control */
+function typed({ type, value }) {
+  return type === "password" ? value : withHome(value);
 }

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { lines, message } from "./message.js";
 import { link } from "./route.js";
-import { explanation, partList, statement } from "./verdict.js";
+import { explanation, partList, resuming, statement } from "./verdict.js";
 
 /** @typedef {import("./api.js").Run} Run */
 /** @typedef {import("./message.js").Place} Place */
@@ -43,13 +43,43 @@ export function result(run, form) {
   return h(
     "section",
     { class: "result", "aria-label": "Result", tabindex: -1 },
-    ...(sealed.length ? verdict(run, sealed, place) : [ending(run)]),
+    ...(sealed.length ? verdict(run, sealed, place) : [replayed(run) ?? ending(run)]),
     said.length > 0 && h("p", { class: "said" }, ...message(said, place)),
     h("p", { class: "row" }, ...nextSteps(run, sealed)),
     sealed.length ? folded : printed(run.stdout),
     run.cut && h("p", { class: "hint" }, "It printed more than the window keeps. A terminal shows it all."),
     h("p", { class: "hint" }, `Exit code ${run.exit}, from `, h("code", {}, run.line)),
   );
+}
+
+/** Stands in for the result of a stopped run whose folder is no longer as it left it. @param {string} path */
+export function superseded(path) {
+  const words = h("p", { class: "hint" }, h("code", {}, path), " has changed since this run stopped.");
+  return h(
+    "div",
+    { class: "result" },
+    words,
+    h("p", { class: "row" }, link("See how it stands", "evidence")),
+  );
+}
+
+/** Whether a case that ran again came to what the evidence holds. @param {Run} run */
+function replayed({ replayed, exit }) {
+  if (!replayed?.recorded || exit !== 0) return null;
+  const [now, recorded] = [replayed.now, replayed.recorded].map((outcome) => h("code", {}, outcome));
+  const [name, look, ...words] =
+    replayed.now === replayed.recorded
+      ? ["Reproduced", "done", "The outcome is ", now, " again."]
+      : [
+          "Did not reproduce",
+          "unknown",
+          "The outcome is now ",
+          now,
+          ", and the evidence has ",
+          recorded,
+          ".",
+        ];
+  return h("p", { class: "statement" }, h("b", { class: `badge ${look}` }, name), h("span", {}, ...words));
 }
 
 /**
@@ -105,14 +135,16 @@ function ending({ cancelled, exit, saved }) {
  * @param {Run} run
  * @param {import("./verdict.js").Standing[]} sealed
  */
-function nextSteps({ command, evidence, manifest, earlier_manifest }, sealed) {
+function nextSteps({ command, baseline, evidence, manifest, earlier_manifest }, sealed) {
   const isComparison = sealed.length > 1 || sealed[0]?.parts.length > 0;
-  const folders = evidence.flatMap((standing) => (standing.parts.length ? standing.parts : [standing]));
+  const folders = evidence.flatMap((standing) => (standing.is_one_run ? [standing] : standing.parts));
   const unfinished = folders.find(({ state }) => state === "unfinished");
   const dirs = sealed.map(({ path }) => ["dir", path]);
   return [
     sealed.length > 0 && link(isComparison ? "Open the comparison" : "Open the report", "evidence", dirs),
-    unfinished && command !== "replay" && link("Go on with it", "evaluate", { dir: unfinished.path }),
+    unfinished &&
+      command !== "replay" &&
+      link("Go on with it", "evaluate", resuming(unfinished.path, baseline)),
     manifest && link("Check a program with these files", "check", { manifest }),
     earlier_manifest && cleanupLink(earlier_manifest),
   ];

@@ -1,4 +1,4 @@
-// The part of the address after `#` names a screen, and values for its fields. It never starts a program.
+// The part of the address after `#` names a screen, and values for its fields. It can put no program in a form.
 
 import { h } from "./dom.js";
 

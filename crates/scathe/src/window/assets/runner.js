@@ -3,9 +3,9 @@
 import { ask, follow, messageOf } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { lookAgain } from "./folder.js";
-import { recall, remember } from "./memory.js";
 import { message } from "./message.js";
-import { result } from "./result.js";
+import { result, superseded } from "./result.js";
+import { forgetSlot, newSlot, slotOf } from "./slots.js";
 import { number, size } from "./words.js";
 
 /** @typedef {import("./api.js").Run} Run */
@@ -18,9 +18,8 @@ import { number, size } from "./words.js";
  * @param {() => void} parts.changed is told when a run starts and when it has ended
  */
 export function runner({ lane, verb, form, changed }) {
-  const route = `runs/${lane}`;
   const go = h("button", { class: "primary" }, verb);
-  const cancel = button("Cancel", () => ask("DELETE", route).catch(fail), { hidden: true });
+  const cancel = button("Cancel", () => ask("DELETE", `runs/${slotOf(lane)}`).catch(fail), { hidden: true });
   const bar = h("progress", { "aria-label": "Progress" });
   const count = h("p", { class: "hint" });
   const gauge = h("div", { class: "gauge", hidden: true }, bar, count);
@@ -56,20 +55,31 @@ export function runner({ lane, verb, form, changed }) {
       unit === "bytes" ? `${size(done)} of ${size(total)}` : `${number(done)} of ${number(total)} ${unit}`;
   }
 
-  /** @param {Promise<Run> | Run} started */
-  async function attend(started) {
+  /**
+   * @param {string} slot
+   * @param {Promise<Run> | Run} started
+   */
+  async function attend(slot, started) {
+    const isWanted = () => slot === slotOf(lane);
     setBusy(true);
     showProgress({ progress: null, cancelled: false });
     fill(outcome);
     latest = null;
     try {
-      latest = await started;
-      if (latest.exit === null) changed();
-      latest = await follow(route, latest, showProgress);
-      if (!latest) throw new Error("Another tab has started a run here since this one ended.");
+      const begun = await started;
+      if (!isWanted()) return;
+      latest = begun;
+      if (begun.exit === null) changed();
+      const ended = await follow(`runs/${slot}`, begun, (run) => {
+        if (isWanted()) showProgress(run);
+        return isWanted();
+      });
       await lookAgain();
-      fill(outcome, result(latest, form));
+      if (!isWanted()) return;
+      latest = ended;
+      fill(outcome, ended && result(ended, form));
     } catch (error) {
+      if (!isWanted()) return;
       latest = null;
       fail(error);
     }
@@ -77,20 +87,37 @@ export function runner({ lane, verb, form, changed }) {
     changed();
   }
 
-  /** A run outlives the page that started it, and another tab can start one. */
+  /** A run outlives the page that started it, and what it left unfinished may have been resumed since. */
   async function catchUp() {
-    const run = await ask("GET", route).catch(fail);
-    if (!run || busy || run.id === latest?.id || run.id === recall(`dismissed ${lane}`)) return;
-    if (run.exit === null) attend(run);
-    else if (!latest) await attend(run);
+    const slot = slotOf(lane);
+    if (slot && !busy && !latest) {
+      /** @type {Run | null} */
+      const run = await ask("GET", `runs/${slot}`).catch(fail);
+      if (!run || busy || latest) return;
+      const attended = attend(slot, run);
+      if (run.exit !== null) await attended;
+    }
+    const run = latest;
+    const left = run?.evidence.find(({ state }) => state === "unfinished");
+    if (!left) return;
+    const now = await ask("POST", "evidence", left.path).catch(() => left);
+    if (run !== latest || JSON.stringify(now) === JSON.stringify(left)) return;
+    dismiss();
+    fill(outcome, superseded(left.path));
   }
 
-  /** Takes an ended run's result away. */
+  /** Takes the result away. A run that has not ended goes on, and is then listed above the screen. */
   function dismiss() {
-    if (busy || !latest) return;
-    remember(`dismissed ${lane}`, latest.id);
+    forgetSlot(lane);
     latest = null;
+    setBusy(false);
     fill(outcome);
+  }
+
+  /** Tells when it has ended. @param {import("./api.js").Command} command */
+  function start(command) {
+    const slot = newSlot(lane);
+    return attend(slot, ask("POST", `runs/${slot}`, command));
   }
 
   return {
@@ -98,9 +125,8 @@ export function runner({ lane, verb, form, changed }) {
     outcome,
     catchUp,
     dismiss,
+    start,
     isBusy: () => busy,
     latest: () => latest,
-    /** Tells when it has ended. @param {import("./api.js").Command} command */
-    start: (command) => attend(ask("POST", route, command)),
   };
 }

@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { message } from "./message.js";
 import { hashOf } from "./route.js";
+import { laneOf } from "./slots.js";
 
 /**
  * @typedef {object} Headline
@@ -21,7 +22,8 @@ import { hashOf } from "./route.js";
  * @property {"running" | "unfinished" | "broken" | "sealed"} state
  * @property {Headline} [headline] when it is sealed
  * @property {Part[]} [problem] when it is broken
- * @property {string | null} [slot] the lane that runs it, if this window does
+ * @property {string | null} [slot] that of its run, if this window runs it
+ * @property {boolean} is_one_run whether `evaluate` takes it
  * @property {Standing[]} parts the audits of a comparison
  */
 
@@ -43,10 +45,20 @@ export function badge({ state, headline }) {
   return h("b", { class: `badge ${state}` }, WITHOUT_VERDICT[state][0]);
 }
 
+/**
+ * What the form of `evaluate` holds to resume a folder. It loses what it may still hold for another.
+ * @param {string} dir
+ * @param {string | null} [baseline]
+ */
+export function resuming(dir, baseline) {
+  return { dir, out: "", baseline: baseline ?? "" };
+}
+
 /** The screen that says most about a folder, if any does. @param {Standing} standing */
-export function destination({ path, state, slot, parts }) {
-  if (state === "running") return slot ? hashOf(slot) : null;
-  if (state === "unfinished") return parts.length ? null : hashOf("evaluate", { dir: path });
+export function destination({ path, state, slot, is_one_run }) {
+  const lane = slot && laneOf(slot);
+  if (state === "running") return lane ? hashOf(lane) : null;
+  if (state === "unfinished") return is_one_run ? hashOf("evaluate", resuming(path)) : null;
   return hashOf("evidence", { dir: path });
 }
 

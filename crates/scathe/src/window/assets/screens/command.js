@@ -2,14 +2,11 @@
 
 import { bench } from "../bench.js";
 import { changed, fill, h, heading, section } from "../dom.js";
-import { evidenceAt } from "../folder.js";
+import { evidenceAt, evidenceIn, suggestFilesIn } from "../folder.js";
 import { commandForm } from "../form.js";
+import { examples, mainFlags } from "../layouts.js";
 import { prose, title } from "../words.js";
 import { anchorHelp } from "./verify.js";
-
-/** A command with more arguments than this shows only the main ones unfolded. */
-const FEW = 8;
-const MAIN_FLAGS = ["url", "flow", "read", "io", "cases", "out"];
 
 /**
  * @param {string} name
@@ -19,17 +16,15 @@ export function commandScreen(name) {
   const form = commandForm(name);
   const { about, arguments: all } = form.definition;
   const positional = all.filter(({ flag }) => !flag).map(({ id }) => form.place(id));
-  const flags = all.filter(
-    ({ flag, required }) => flag && (all.length <= FEW || required || MAIN_FLAGS.includes(flag)),
-  );
+  const flags = mainFlags(form.definition).map(({ id }) => form.place(id));
   positional.forEach((element) => element.classList.add("whole"));
   const programs = h("p", { class: "hint" });
-  const main = h("div", { class: "grid" }, ...positional, ...flags.map(({ id }) => form.place(id)));
+  const main = h("div", { class: "grid" }, ...positional, ...flags);
   const anchor = name === "verify" ? anchorHelp(form, main) : undefined;
 
   /** Evidence may come from anyone, and some commands run what it names. */
   function showPrograms() {
-    const named = evidenceAt(form.values("dir")[0])?.programs ?? [];
+    const named = [...new Set(evidenceIn(form.values("dir")[0]).flatMap(({ programs }) => programs))];
     fill(
       programs,
       named.length > 0 && (/^https?:/.test(named[0]) ? "This evidence uploads to " : "This evidence runs "),
@@ -37,7 +32,20 @@ export function commandScreen(name) {
     );
   }
 
-  const { element, enter, refresh, choices } = bench({
+  function showExamples() {
+    for (const [id, example] of Object.entries(examples(form))) {
+      for (const input of form.inputs(id)) input.placeholder = `such as: ${example}`;
+    }
+  }
+
+  /** A finding's button runs it at once, but not a stranger's program before the form has shown that. */
+  function startReplay() {
+    const evidence = evidenceAt(form.values("dir")[0]);
+    if (evidence && evidence.anchor === evidence.plan_sha256) element.requestSubmit();
+    else /** @type {HTMLElement | null} */ (element.querySelector(".primary"))?.focus();
+  }
+
+  const { element, enter, choices } = bench({
     lane: name.replace(" ", "-"),
     verb: `Run ${name}`,
     form,
@@ -46,18 +54,20 @@ export function commandScreen(name) {
   });
   main.addEventListener("input", () => {
     showPrograms();
+    showExamples();
+    suggestFilesIn(form.subject());
     anchor?.update();
   });
   return {
     element: h("div", {}, heading(title(name), ...prose(`${about}.`)), element),
-    refresh,
+    refresh: () => enter(),
     async enter(values) {
       const isNewTask = all.some(({ id }) => values.has(id));
       if (isNewTask) choices.withdraw();
       for (const { id, kind } of all.filter(({ id }) => values.has(id))) {
-        // A link can only empty a text, so that none can put a program in the form.
-        const given = ["text", "program"].includes(kind) ? [] : values.getAll(id).filter(Boolean);
-        form.set(id, ...given);
+        // But for a case's id, a link can only empty a text, so that none can put a program in the form.
+        const isBarred = ["text", "program"].includes(kind) && id !== "case";
+        form.set(id, ...(isBarred ? [] : values.getAll(id).filter(Boolean)));
       }
       if (isNewTask) choices.tie();
       // A reload must not undo what is typed from here on.
@@ -65,6 +75,7 @@ export function commandScreen(name) {
       await enter(isNewTask);
       changed(main);
       if (values.has("focus")) form.focus(values.get("focus") ?? "");
+      if (name === "replay" && values.has("start")) startReplay();
     },
   };
 }

@@ -2,7 +2,8 @@
 
 import { ask, messageOf } from "../api.js";
 import { fill, h, heading } from "../dom.js";
-import { folder } from "../folder.js";
+import { folder, lookAgain } from "../folder.js";
+import { message } from "../message.js";
 import { hashOf, link } from "../route.js";
 import { commandBox } from "../terminal.js";
 import { destination, partList, statement } from "../verdict.js";
@@ -12,6 +13,8 @@ import { report } from "./report.js";
 /** @typedef {import("../folder.js").Evidence} Evidence */
 
 const POLL_MS = 1000;
+/** Searching the folder costs more than looking at one run. */
+const SEARCH_MS = 2500;
 
 /** @returns {import("../route.js").Screen} */
 export function evidenceScreen() {
@@ -31,13 +34,42 @@ function list() {
     h("p", {}, "There is no evidence in this folder yet."),
     h("p", { class: "row" }, link("Audit a reader", "audit"), link("Check an upload", "check")),
   );
-  const runs = Map.groupBy(folder.evidence, ({ path, comparison }) => comparison ?? path);
-  const rows = [...runs].map(([path, folders]) => row(path, folders));
-  return [
-    heading("Evidence", "What each run left behind, newest first."),
-    rows.length ? h("ul", { class: "evidence", "aria-label": "Runs" }, ...rows) : none,
-    box.element,
-  ];
+  const runs = h("ul", { class: "evidence", "aria-label": "Runs" });
+  /** Each row, by all that the listing says of its run. @type {Map<string, HTMLElement>} */
+  let rows = new Map();
+
+  /** Rows that have not changed stay in place, with their verdict and the keyboard's focus. */
+  function draw() {
+    const earlier = rows;
+    rows = new Map();
+    for (const [path, folders] of Map.groupBy(
+      folder.evidence,
+      ({ path, comparison }) => comparison ?? path,
+    )) {
+      const key = JSON.stringify(folders);
+      rows.set(key, earlier.get(key) ?? row(path, folders));
+    }
+    for (const [key, item] of earlier) if (!rows.has(key)) item.remove();
+    for (const [index, item] of [...rows.values()].entries()) {
+      if (runs.children[index] !== item) runs.insertBefore(item, runs.children[index] ?? null);
+    }
+    none.hidden = rows.size > 0;
+    runs.hidden = rows.size === 0;
+  }
+
+  /** A terminal can start a run while this is in view. */
+  async function search() {
+    if (!runs.isConnected) return;
+    if (!document.hidden) await lookAgain();
+    draw();
+    searchSoon();
+  }
+
+  // If scathe has stopped, the page says so above the screen.
+  const searchSoon = () => setTimeout(() => search().catch(() => {}), SEARCH_MS);
+  draw();
+  searchSoon();
+  return [heading("Evidence", "What each run left behind, newest first."), runs, none, box.element];
 }
 
 /**
@@ -65,12 +97,14 @@ function row(path, folders) {
   async function look() {
     if (!item.isConnected) return;
     /** @type {import("../verdict.js").Standing} */
-    const standing = await ask("POST", "evidence", path).catch((error) => ({
-      path,
-      state: "broken",
-      problem: messageOf(error),
-      parts: [],
-    }));
+    let standing;
+    try {
+      standing = await ask("POST", "evidence", path);
+    } catch (error) {
+      // That says nothing of the folder.
+      fill(parts);
+      return fill(verdict, h("p", { class: "hint" }, "Not checked: ", ...message(messageOf(error))));
+    }
     if (["running", "unfinished"].includes(standing.state)) setTimeout(look, POLL_MS);
     // Drawing the same again would take the keyboard's focus.
     if (shown === JSON.stringify(standing)) return;

@@ -3,8 +3,8 @@
 import { ask, messageOf } from "../api.js";
 import { bench } from "../bench.js";
 import { input, labelled } from "../controls.js";
-import { button, fill, h, once } from "../dom.js";
-import { folder, lookAgain } from "../folder.js";
+import { button, fill, h } from "../dom.js";
+import { folder, lookAgain, withHome } from "../folder.js";
 import { message } from "../message.js";
 import { preview } from "../preview.js";
 
@@ -35,7 +35,7 @@ export function suggestedFolder(form, isWanted = () => true) {
  */
 export function generateBench(lane, form, fields) {
   const out = suggestedFolder(form);
-  const saver = saveAsRecipe(form, out.unchosen);
+  const saver = saveAsRecipe(form, out.unchosen, () => made.approve());
   const made = bench({
     lane,
     verb: "Generate",
@@ -51,25 +51,26 @@ export function generateBench(lane, form, fields) {
 /**
  * @param {Form} form
  * @param {() => string[]} unchosen
+ * @param {() => Promise<unknown>} approve gives nothing if the form has an error
  */
-function saveAsRecipe(form, unchosen) {
+function saveAsRecipe(form, unchosen, approve) {
   const name = input({ value: "recipe.yaml" });
   const status = h("p", { role: "status" });
-  /** The file that this form saved last, which it may replace. */
-  let path = "";
-  let sha256 = "";
-  form.keep("saved recipe", {
-    values: () => [name.value, path, sha256],
-    set: (kept) => ([name.value, path, sha256] = kept),
-  });
+  form.keep("recipe file", { values: () => [name.value], set: ([kept]) => (name.value = kept) });
 
   async function save() {
+    fill(status);
     try {
-      const text = await ask("POST", "recipe/of-command", form.command(...unchosen()));
-      const replaces = path === name.value ? sha256 : null;
-      ({ path, sha256 } = await ask("POST", "recipe/save", { path: name.value, text, replaces }));
+      if (!(await approve())) throw new Error("Not saved: the form has an error. Mend that first.");
+      const path = withHome(name.value);
+      // Only a recipe is offered to be replaced. Saving refuses any other file, and says why.
+      const earlier = await ask("POST", "recipe/load", path).catch(() => null);
+      const replaces = earlier?.recipe ? earlier.sha256 : null;
+      if (replaces && !confirm(`${path} exists. Replace it?`)) return;
+      const command = form.command(...unchosen());
+      const saved = await ask("POST", "recipe/of-command", { command, path, replaces });
       await lookAgain();
-      const line = `scathe generate ${path}${unchosen().length ? " --out DIR" : ""}`;
+      const line = `${saved}${unchosen().length ? " --out DIR" : ""}`;
       status.className = "hint";
       fill(status, "Saved. These files are now also ", h("code", {}, line));
     } catch (error) {
@@ -87,7 +88,7 @@ function saveAsRecipe(form, unchosen) {
   const field = labelled("Recipe file", name, "A recipe makes the same bytes again, here or in CI");
   const summary = h("summary", {}, "Save as a recipe");
   return {
-    element: h("details", { class: "card" }, summary, field, button("Save recipe", once(save)), status),
+    element: h("details", { class: "card" }, summary, field, button("Save recipe", save), status),
     /** What it said is no longer true of the form. */
     forget: () => fill(status),
   };

@@ -19,7 +19,7 @@ export function filesForm() {
   );
   const about = h("p", { class: "hint" });
   const settings = parameterFields();
-  const chain = damageChain();
+  const chain = damageChain(form.definition.arguments.find(({ id }) => id === "damage")?.choices ?? []);
   const sizing = h(
     "select",
     {},

@@ -2,7 +2,7 @@
 
 import { ask, messageOf } from "../api.js";
 import { bench } from "../bench.js";
-import { button, fill, h, once, section } from "../dom.js";
+import { button, fill, h, section } from "../dom.js";
 import { textEditor } from "../editor.js";
 import { folder, lookAgain, tidy } from "../folder.js";
 import { commandForm } from "../form.js";
@@ -26,10 +26,7 @@ export function recipeBench(openInForm) {
   const editor = textEditor("Text");
   const status = h("div", { role: "status" });
   const open = () => openInForm(command(...out.unchosen()), path());
-  const toForm = button(
-    "Open in the form",
-    once(() => attempt(open)),
-  );
+  const toForm = button("Open in the form", () => attempt(open));
   const out = suggestedFolder(form, () => !loaded?.recipe?.output?.dir);
   const path = () => form.subject() ?? "";
   /** @type {Loaded | null} */
@@ -101,14 +98,8 @@ export function recipeBench(openInForm) {
   }
 
   const buttons = [
-    button(
-      "Load recipe",
-      once(() => attempt(load)),
-    ),
-    button(
-      "Save recipe",
-      once(() => attempt(save)),
-    ),
+    button("Load recipe", () => attempt(load)),
+    button("Save recipe", () => attempt(save)),
     toForm,
   ];
   const { element, enter, refresh } = bench({

@@ -7,6 +7,9 @@ import { lines, message } from "../message.js";
 import { hashOf, link } from "../route.js";
 import { commandBox } from "../terminal.js";
 
+/** No script and no origin. A click on a finding's Replay button may lead to that form. */
+const SANDBOX = "allow-top-navigation-by-user-activation";
+
 /** @param {string[]} dirs */
 export function report(dirs) {
   const box = commandBox();
@@ -23,7 +26,7 @@ export function report(dirs) {
       if (run.exit !== 0) return fail(lines(run.said));
       if (run.cut) return fail("This report is larger than the window keeps. Save it, and open the file.");
       const src = address(`${glanceRoute("page")}/report`);
-      fill(page, h("iframe", { sandbox: "", title: `Report of ${name}`, src }));
+      fill(page, h("iframe", { sandbox: SANDBOX, title: `Report of ${name}`, src }));
     },
     (error) => fail(messageOf(error)),
   );
