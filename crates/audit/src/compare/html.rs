@@ -77,9 +77,9 @@ fn ranking(runs: &[ComparedRun], first_report: Option<usize>) -> Markup {
         div.scroll.ranking tabindex="0" { table {
             thead { tr {
                 th scope="col" { (name) }
-                @if has_rates { th.wide scope="col" { (rate) } }
+                @if has_rates { th.rate.wide scope="col" { (rate) } }
                 th scope="col" { (verdict) }
-                @if is_guarded { th scope="col" { "behind the SHA-256 guard" } }
+                @if is_guarded { th.guard scope="col" { "behind the SHA-256 guard" } }
                 @if has_rates { th scope="col" { (interval) } }
                 @for heading in [bytes].iter().chain(&others) { th scope="col" { (heading) } }
             } }
@@ -88,7 +88,7 @@ fn ranking(runs: &[ComparedRun], first_report: Option<usize>) -> Markup {
                 th scope="row" title=(run.headline.subject) {
                     @if let Some(first) = first_report { a href={ "#reader-" (first + index) } { (run.name) } } @else { (run.name) }
                 }
-                @if let Some(uniform) = run.uniform { td { (rate) (gauge(uniform)) } }
+                @if let Some(uniform) = run.uniform { td.rate { (rate) (gauge(uniform)) } }
                 td { (parts::badge(&run.headline)) }
                 @if is_guarded { td { (run.summary.integrity.get(&Guard::On).map_or("not run", |verdict| verdict.name())) } }
                 @if has_rates { td { (interval) } }

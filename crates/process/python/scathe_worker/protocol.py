@@ -18,6 +18,17 @@ from .errors import Exited, Refusal, describe, ending, printable
 from .output import Output, render
 
 
+def import_module(name: str, function_name: str) -> Any:
+    """If the module itself is missing, and not one that it imports, the error says how to name a file."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        example = f"folder/{os.path.basename(name).split('.')[-1]}.py:{function_name}"
+        raise ModuleNotFoundError(f"{error}; for a file, give its path, as in {example}") from None
+
+
 def load(folder: str, module_name: str, function_name: str, role: str) -> Callable[[str], Any]:
     """Imports the user's function as Python would from their own folder. With a `role`, it is a model."""
     sys.path[:] = [folder, *(entry for entry in sys.path if entry)]
@@ -33,7 +44,7 @@ def load(folder: str, module_name: str, function_name: str, role: str) -> Callab
     elif module_name.endswith(".py"):
         raise FileNotFoundError(f"there is no file {module_name}")
     else:
-        found = importlib.import_module(module_name)
+        found = import_module(module_name, function_name)
     for name in function_name.split("."):
         found = getattr(found, name)
     if role:

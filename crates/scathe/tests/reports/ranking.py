@@ -16,12 +16,10 @@ SEEN = """scroll => {
     const isWhole = cell => isOnTop(cell, box => box.left + 2) && isOnTop(cell, box => box.right - 2);
     const rows = [...scroll.querySelectorAll('tbody tr')];
     scroll.scrollIntoView();
-    const rates = rows.every(row => isWhole(row.cells[0]) && isWhole(row.cells[1]));
-    scroll.scrollLeft = 80;
-    const names = rows.every(row => isWhole(row.cells[0]));
-    scroll.scrollLeft = scroll.scrollWidth;
+    const showsRates = () => rows.every(row => isWhole(row.cells[0]) && isWhole(row.cells[1]));
+    const rates = [0, 80, scroll.scrollWidth].every(left => (scroll.scrollLeft = left, showsRates()));
     const last = rows.every(row => isWhole(row.lastElementChild));
-    return {rates, names, last, fits: scroll.scrollWidth <= scroll.clientWidth};
+    return {rates, last, fits: scroll.scrollWidth <= scroll.clientWidth};
 }"""
 
 with chromium() as browser:

@@ -32,8 +32,8 @@ fn a_folder_is_ranked_a_run_without_a_rate_stands_apart_and_a_phone_shows_each_n
     let seen = python(&sandbox, "ranking.py", &["page.html"]);
     assert_shows(&seen["text"], "few has no rate: 5 cases leave no room");
     assert_shows(&seen["text"], "calls has no rate: bit flips are not among its faults");
-    assert_eq!(seen["1280"], json!({"rates": true, "names": true, "last": true, "fits": true}));
-    assert_eq!(seen["390"], json!({"rates": true, "names": true, "last": true, "fits": false}));
+    assert_eq!(seen["1280"], json!({"rates": true, "last": true, "fits": true}));
+    assert_eq!(seen["390"], json!({"rates": true, "last": true, "fits": false}));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-"""A form takes what a newcomer types. Each scenario starts in an empty folder, which is also the home folder."""
+"""A form takes what a newcomer types. Each scenario starts in an empty folder."""
 
 from pathlib import Path
 
@@ -109,6 +109,9 @@ def mutate_with_files_at_home(page: Page) -> None:
     expect(field(page, "Schema")).to_be_visible()
     press(page, "Run mutate")
     expect(result(page)).to_contain_text("Python set to validate.py:check")
+    field(page, "Python").fill("rules:check")
+    press(page, "Run mutate")
+    expect(result(page)).to_contain_text("give its path, as in folder/rules.py:check")
     field(page, "Python").fill("~/validate.py:check")
     press(page, "Run mutate")
     expect(verdict(page)).to_contain_text("FAIL")

@@ -1,6 +1,6 @@
 """A tab states only what is so, of its own runs. Each scenario starts in an empty folder."""
 
-import re
+import shutil
 from pathlib import Path
 
 from driving import command, field, fill, follow, go, press, report, result, row, scathe, verdict
@@ -37,6 +37,12 @@ def two_tabs(page: Page) -> None:
     press(page, "Cancel that run")
     expect(others).to_be_empty()
     expect(result(page)).to_contain_text("--out meanwhile")
+
+    shutil.rmtree("meanwhile")
+    Path("passing").rename("meanwhile")
+    page.reload()
+    expect(page.get_by_text("meanwhile has changed since this run ended")).to_be_visible()
+    expect(result(page)).to_be_hidden()
 
 
 def replay(page: Page) -> None:
@@ -92,7 +98,7 @@ def resumed_set(page: Page) -> None:
     press(page, "Run evaluate")
     expect(verdict(page)).to_contain_text("3 of 3 runs")
     go(page, "compare")
-    expect(page.get_by_text("has changed since this run stopped")).to_be_visible()
+    expect(page.get_by_text("has changed since this run ended")).to_be_visible()
     expect(page.get_by_text("Cancelled")).to_be_hidden()
 
 
@@ -109,4 +115,4 @@ def live_evidence(page: Page) -> None:
     page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('no connection')) }")
     expect(row(page, "waiting")).to_contain_text("Not checked: scathe window has stopped")
     expect(page.get_by_label("Other runs")).to_contain_text("scathe window has stopped")
-    expect(page.get_by_text(re.compile("unreadable"))).to_have_count(0)
+    expect(page.get_by_text("unreadable")).to_have_count(0)

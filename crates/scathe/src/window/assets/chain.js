@@ -3,6 +3,7 @@
 import { catalogue, named } from "./catalogue.js";
 import { menu, parameterFields } from "./controls.js";
 import { button, changed, fill, h, uniqueId } from "./dom.js";
+import { prose } from "./words.js";
 
 /** What `generate` adds to every damage of an archive. @type {import("./catalogue.js").Parameter} */
 const MEMBER = {
@@ -17,7 +18,7 @@ const FILE = {
   name: "file",
   label: "File in the folder",
   help: "the file to damage, if the target is a folder",
-  default: null,
+  default: "",
   list: "inside",
 };
 const WITH = { ...FILE, name: "with", label: "Swap with", help: "the other file in the folder" };
@@ -70,7 +71,7 @@ export function damageChain(names) {
 
     function draw() {
       const damage = named(catalogue.damages, kind.value);
-      summary.textContent = damage.summary;
+      fill(summary, ...prose(damage.summary));
       parameters.show([
         ...(takesFolders ? [FILE] : []),
         ...(damage.name === "swap-files" ? [WITH] : []),

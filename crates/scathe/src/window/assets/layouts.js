@@ -7,7 +7,7 @@ const FEW = 8;
 
 /** In the order in which they are shown. @type {Record<string, string[]>} */
 const MAIN_FLAGS = {
-  audit: ["python", "serve", "io", "http", "cases", "out"],
+  audit: ["io", "http", "cases", "out", "serve", "python"],
   check: ["url", "flow", "out"],
   durability: ["read", "serve", "ack", "cases", "out"],
   mutate: ["python", "pydantic", "schema", "profile", "out"],
@@ -33,9 +33,9 @@ const EXAMPLES = {
  */
 export function mainFlags({ name, arguments: all }) {
   const flags = all.filter(({ flag }) => flag);
-  if (all.length <= FEW) return flags;
-  const main = (MAIN_FLAGS[name] ?? ["out"]).flatMap((wanted) => flags.filter(({ id }) => id === wanted));
-  return [...flags.filter((flag) => flag.required && !main.includes(flag)), ...main];
+  const chosen = (MAIN_FLAGS[name] ?? ["out"]).flatMap((wanted) => flags.filter(({ id }) => id === wanted));
+  const required = flags.filter(({ required }) => required);
+  return [...new Set([...required, ...(all.length <= FEW ? flags : chosen)])];
 }
 
 /**

@@ -52,9 +52,9 @@ export function result(run, form) {
   );
 }
 
-/** Stands in for the result of a stopped run whose folder is no longer as it left it. @param {string} path */
+/** Stands in for the result of a run whose folder is no longer as it left it. @param {string} path */
 export function superseded(path) {
-  const words = h("p", { class: "hint" }, h("code", {}, path), " has changed since this run stopped.");
+  const words = h("p", { class: "hint" }, h("code", {}, path), " has changed since this run ended.");
   return h(
     "div",
     { class: "result" },

@@ -2,7 +2,7 @@
 
 import { ask, follow, messageOf } from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { lookAgain } from "./folder.js";
+import { evidenceAt, lookAgain } from "./folder.js";
 import { message } from "./message.js";
 import { result, superseded } from "./result.js";
 import { forgetSlot, newSlot, slotOf } from "./slots.js";
@@ -87,7 +87,7 @@ export function runner({ lane, verb, form, changed }) {
     changed();
   }
 
-  /** A run outlives the page that started it, and what it left unfinished may have been resumed since. */
+  /** A run outlives the page that started it, and its folder may have been resumed or replaced since. */
   async function catchUp() {
     const slot = slotOf(lane);
     if (slot && !busy && !latest) {
@@ -98,12 +98,11 @@ export function runner({ lane, verb, form, changed }) {
       if (run.exit !== null) await attended;
     }
     const run = latest;
-    const left = run?.evidence.find(({ state }) => state === "unfinished");
-    if (!left) return;
-    const now = await ask("POST", "evidence", left.path).catch(() => left);
-    if (run !== latest || JSON.stringify(now) === JSON.stringify(left)) return;
-    dismiss();
-    fill(outcome, superseded(left.path));
+    for (const left of run?.evidence ?? []) {
+      if (!(await hasChanged(left)) || run !== latest) continue;
+      dismiss();
+      fill(outcome, superseded(left.path));
+    }
   }
 
   /** Takes the result away. A run that has not ended goes on, and is then listed above the screen. */
@@ -129,4 +128,15 @@ export function runner({ lane, verb, form, changed }) {
     isBusy: () => busy,
     latest: () => latest,
   };
+}
+
+/** @param {import("./verdict.js").Standing} left a folder as a run left it */
+async function hasChanged(left) {
+  if (left.state === "unfinished") {
+    const now = await ask("POST", "evidence", left.path).catch(() => left);
+    return JSON.stringify(now) !== JSON.stringify(left);
+  }
+  // Looking at a sealed folder would read all of it, and the listing knows its plan.
+  const listed = evidenceAt(left.path);
+  return Boolean(listed && listed.plan_sha256 !== left.plan_sha256);
 }

@@ -23,6 +23,7 @@ import { laneOf } from "./slots.js";
  * @property {Headline} [headline] when it is sealed
  * @property {Part[]} [problem] when it is broken
  * @property {string | null} [slot] that of its run, if this window runs it
+ * @property {string | null} plan_sha256
  * @property {boolean} is_one_run whether `evaluate` takes it
  * @property {Standing[]} parts the audits of a comparison
  */

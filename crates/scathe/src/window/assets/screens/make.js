@@ -23,7 +23,7 @@ export function makeScreen() {
   const { form, fields } = filesForm();
   const described = () => JSON.stringify(form.command("out"));
   const blank = described();
-  /** @type {Record<string, ReturnType<typeof generateBench>>} */
+  /** @type {Record<string, ReturnType<typeof recipeBench>>} */
   const benches = {
     files: generateBench("generate", form, fields),
     preset: presetBench(),
