@@ -16,7 +16,7 @@ fn several_readers_are_reported_side_by_side_and_compared_by_name() {
         sandbox.scathe(&audit).exits(10);
     }
     let page = browse(&sandbox, "old");
-    assert_shows(&page["closed"], "first FAIL 8 - - 0 of 0 0 0 0 PASS second FAIL 8 - - 0 of 0 0 0 0 PASS");
+    assert_shows(&page["closed"], "first FAIL PASS 8 0 of 0 0 0 0 second FAIL PASS 8 0 of 0 0 0 0");
     assert_shows(&page["opened"], "scathe replay old/first byte-0");
     let suites = junit(&sandbox, "old")["suites"].take();
     assert_eq!([&suites[0]["name"], &suites[0]["failures"], &suites[1]["failures"]], ["first", "2", "3"]);
@@ -37,8 +37,8 @@ fn the_page_of_a_genome_run_sets_its_formats_side_by_side() {
     sandbox.scathe("report run/faidx --format html").prints("badge fail").omits("badge pass");
     let page = browse(&sandbox, "run");
     assert_shows(&page["closed"], "FAIL 1 of 2 formats returned wrong data and reported success: faidx.");
-    assert_shows(&page["closed"], "guard bgzf PASS");
-    assert_shows(&page["closed"], "PASS faidx FAIL");
+    assert_shows(&page["closed"], "bgzf 0% PASS PASS");
+    assert_shows(&page["closed"], "faidx 55% FAIL PASS");
     assert_shows(&page["opened"], "scathe replay run/faidx ");
 }
 
