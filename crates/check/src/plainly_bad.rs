@@ -66,7 +66,9 @@ impl Unclear {
         let mut common = first.gist.clone();
         common.retain(|word| good.iter().all(|other| other.gist.contains(word)));
         let has_nothing_steady = common.is_empty() && good.iter().any(|good| !good.gist.is_empty());
-        if has_nothing_steady { Self::Never } else { Self::Lacking(common) }
+        // With one good file, a function's many words may be that file's content.
+        let may_be_content = first.returned.is_some() && good.len() == 1 && common.len() > 4;
+        if has_nothing_steady || may_be_content { Self::Never } else { Self::Lacking(common) }
     }
 
     /// Whether the answer to the plainly bad file is among those.

@@ -226,4 +226,6 @@ signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
 STEPS = [open_file, write, copy, resize, change_names, change_attributes, sync, store, in_thread, in_child]
 for step in draw.choices(STEPS, [8, 12, 3, 4, 8, 3, 3, 2, 1, 0.3], k=int(sys.argv[3])):
     step()
-signal.setitimer(signal.ITIMER_REAL, 0)
+# Python's own exit removes the handler, while a last signal may still be on its way.
+sys.stdout.flush()
+os._exit(0)
