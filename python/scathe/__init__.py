@@ -46,7 +46,8 @@ def audit(
     """Damages the file at `path`, and classifies what the reader does.
 
     The reader is a command, or a module-level function that takes a path and returns the data. It is None
-    for a native reader, which the option `reader` names. With `http=True` it is given a URL.
+    for a native reader, which the option `reader` names. With `http=True` it is given a URL,
+    and with `takes` the "bytes", the "text" or an open "stream".
     """
     return Audit(*_judge("audit", path, reader, out, options))
 

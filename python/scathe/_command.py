@@ -13,10 +13,10 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Union
+from typing import Any, Union
 
 StrPath = Union[str, "os.PathLike[str]"]
-Program = Union[str, Sequence[StrPath], Callable[[str], object]]
+Program = Union[str, Sequence[StrPath], Callable[[Any], object]]
 Value = Union[StrPath, int, float]
 Option = Union[None, bool, Value, Sequence[Value], Mapping[str, Value]]
 
@@ -90,7 +90,7 @@ def program_arguments(program: Program | None) -> list[StrPath]:
     return ["--", *program]
 
 
-def function_name(function: Callable[[str], object]) -> str:
+def function_name(function: Callable[[Any], object]) -> str:
     """How a worker process can import the function again."""
     module, name = inspect.getmodule(function), getattr(function, "__qualname__", "<unnamed>")
     # A bound method would lose its object on the way.

@@ -11,7 +11,7 @@ use crate::data::Data;
 use crate::outcome::compared_succeeded;
 
 /// Text such as Intel HEX is about three times as long as the data in it.
-const MOST_SHRINKING: u64 = 4;
+pub const MOST_SHRINKING: u64 = 4;
 /// An output of this length is no mere verdict, however large the file.
 const ALWAYS_ENOUGH: u64 = 256 << 10;
 /// The hex digits of a 128-bit digest.
@@ -36,8 +36,14 @@ impl CleanOutput<'_> {
         if compared_succeeded(compared, self.spec) && compared.output.sha256 == Some(self.measured.sha256) {
             return Ok(true);
         }
-        Ok(is_blank(self.content).at(self.folder.path())?
-            || (self.needs_probes()? && !self.follows(&noise.probes)))
+        let path = self.folder.path();
+        if is_blank(self.content).at(path)? {
+            return Ok(true);
+        } else if !self.needs_probes()? || self.follows(&noise.probes) {
+            return Ok(false);
+        }
+        let output = self.content.read(0, self.content.len).at(path)?;
+        Ok(!self.data.is_quoted_by(&output).at(path)?)
     }
 
     /// Whether only probes can show that the output depends on the data.
@@ -48,8 +54,7 @@ impl CleanOutput<'_> {
         }
         let path = self.folder.path();
         let output = self.content.read(0, self.content.len).at(path)?;
-        let has_digest = output.split(|byte| !byte.is_ascii_hexdigit()).any(|run| run.len() >= DIGEST_DIGITS);
-        let may_follow = !has_digest && !output.trim_ascii().is_empty();
+        let may_follow = !has_digest(&output) && !output.trim_ascii().is_empty();
         Ok(may_follow && self.data.exceeds(MOST_SHRINKING * self.content.len).at(path)?)
     }
 
@@ -62,6 +67,11 @@ impl CleanOutput<'_> {
         variants.remove(&self.measured.sha256);
         variants.len() >= LEAST_VARIANTS
     }
+}
+
+/// Whether an output holds what looks like a hash of the data.
+pub fn has_digest(output: &[u8]) -> bool {
+    output.split(|byte| !byte.is_ascii_hexdigit()).any(|run| run.len() >= DIGEST_DIGITS)
 }
 
 /// Whether an output is empty, or a little white space.

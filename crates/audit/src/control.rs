@@ -16,13 +16,16 @@ use crate::damaged::{Damaged, Placed};
 use crate::first_control::FirstControl;
 use crate::frozen::Audit;
 use crate::lineup::{Lineup, Runs, Settings};
-use crate::outcome::compared_succeeded;
+use crate::outcome::{accepts_noise, compared_succeeded};
 use crate::probe::run_probe;
 use crate::reference::Reference;
 use crate::runner::Ran;
 
 /// How much of what a reader prints beside a decoder is recorded.
 const PRINTED_BYTES: u64 = 1024;
+
+/// A reader may accept one sample of noise by chance, as gpg does one that starts like a packet which it skips.
+const NOISE_SAMPLES: u64 = 5;
 
 /// Runs the controls of one shard.
 pub struct Controls<'a> {
@@ -106,7 +109,13 @@ impl<'a> Controls<'a> {
             measured: baseline.measured,
         };
 
-        let mut noise = self.probe_noise(&baseline.content)?;
+        let mut noise = self.probe_noise(&baseline.content, 0)?;
+        for seed in 1..NOISE_SAMPLES {
+            if audit.method.rules != Rules::Current || !accepts_noise(&noise, spec) {
+                break;
+            }
+            noise.more_noise.push(self.probe_noise(&baseline.content, seed)?.reader);
+        }
         if audit.method.rules == Rules::Current && clean.needs_probes()? {
             for change in clean.data.spread_probes().at(folder.path())? {
                 noise.probes.push(run_probe(&mut self.lineup, baseline, change)?);
@@ -203,10 +212,10 @@ impl<'a> Controls<'a> {
         self.next_second.duration_since(SystemTime::now()).unwrap_or_default().min(Duration::from_secs(2))
     }
 
-    fn probe_noise(&mut self, baseline: &Extent) -> Result<Control> {
+    fn probe_noise(&mut self, baseline: &Extent, seed: u64) -> Result<Control> {
         let audit = self.lineup.audit;
         // Of another length, so that an output that depends on the length alone still counts as depending.
-        let noise = |len: u64, most| Noise { seed: 0, len: len.min(most) + 37 };
+        let noise = |len: u64, most| Noise { seed, len: len.min(most) + 37 };
         let alone = noise(audit.files.target.len(), 1 << 20);
         let files = audit.regions.tree().into_iter().flat_map(Tree::files);
         let files: Vec<_> = files.map(|file| (&file.path.0, noise(file.bytes(), 256))).collect();
@@ -228,7 +237,7 @@ impl<'a> Controls<'a> {
         if audit.reader.capabilities().keeps_state && is_clean(&runs)? {
             self.lineup.reader.executor.refresh(Refresh::Next);
             runs = self.lineup.run(&noise)?;
-            self.saw_state = !is_clean(&runs)?;
+            self.saw_state |= !is_clean(&runs)?;
             if self.saw_state {
                 self.lineup.reader.executor.refresh(Refresh::Always);
             }
@@ -251,6 +260,7 @@ impl<'a> Controls<'a> {
             compares_files: !runs.compared().habits.output_files.is_empty(),
             probes: Vec::new(),
             older: None,
+            more_noise: Vec::new(),
             rerun: None,
             against: Vec::new(),
             shard: self.shard,

@@ -9,6 +9,8 @@ use std::ops::Range;
 use scathe_damage::Source;
 use scathe_evidence::audit::{Case, Edit, Insert, Regions};
 
+use crate::quotes;
+
 /// The regions that stand for bytes which no map explains.
 const UNMAPPED: [&str; 8] = ["head", "body", "tail", "zeros", "text", "dense", "edge", "merged"];
 /// No stream has this many spare bytes, so a case that changes them needs no probe.
@@ -110,6 +112,11 @@ impl<'a> Data<'a> {
         offsets.sort_unstable();
         offsets.dedup();
         Ok(offsets.into_iter().map(|offset| Change { offset, bytes: 1, mask: 1 }).collect())
+    }
+
+    /// Whether an output is mostly text that stands in the data.
+    pub fn is_quoted_by(&self, output: &[u8]) -> io::Result<bool> {
+        Ok(quotes::quotes(output, &quotes::text_of(self.regions, self.target)?))
     }
 
     /// Whether there are more than `bytes` of data.

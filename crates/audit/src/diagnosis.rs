@@ -14,9 +14,13 @@ use scathe_text::{Flag, Message, ask, message};
 use crate::frozen::Audit;
 use crate::outcome::succeeded;
 use crate::runner::Ran;
+use crate::takes;
 
 pub fn require_success(audit: &Audit, role: &str, ran: &Ran, ok_exits: &[i32]) -> Result<()> {
     scathe_engine::server::require_up(ran.server.as_ref(), ran.run.ending, ran.blocked_write.as_deref())?;
+    if let Some(why) = &ran.unreadable {
+        return Err(JobError::Usage(why.clone().into()));
+    }
     if succeeded(&ran.run, ok_exits) {
         // A program that does not check its writes exits 0, and its cut output would become the truth.
         if audit.method.rules == Rules::Current && ran.answer.notes.contains(&Note::OutputLimit) {
@@ -66,11 +70,17 @@ fn remedy(audit: &Audit, ran: &Ran, stderr: &str) -> Message {
         doubt::remedy(Doubt::MemoryLimit).capitalized()
     } else if doubt.is_some() {
         doubt::remedy(Doubt::BlockedWrite).capitalized()
+    } else if audit.spec.reader.importer().is_some()
+        && let Some(advice) = takes::advice(audit)
+    {
+        advice
     } else if shows(stderr, Sign::MissingFile) {
         message! {
             "It runs in a scratch folder: pass the files that it needs with " (Flag::Sidecar)
             ", or name them by a path such as ./name"
         }
+    } else if audit.spec.reader.importer().is_some() {
+        message! { "Check that the function reads this file, and that " (Flag::Takes) " says what it is to be given" }
     } else if audit.reader.capabilities().reads_stdin {
         "The file went to its stdin; if it needs a path, write {} where that goes".into()
     } else {

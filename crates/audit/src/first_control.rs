@@ -6,6 +6,7 @@ use scathe_engine::rules::Rules;
 use scathe_evidence::{Extent, Limits, Text};
 
 use crate::blind::is_blank;
+use crate::chatter::{is_in_files, possible_chatter};
 use crate::diagnosis::{require_same, require_success};
 use crate::frozen::Audit;
 use crate::lineup::{Lineup, Runs, Settings};
@@ -61,7 +62,8 @@ impl FirstControl {
     }
 }
 
-/// Runs the reader and the decoder. A program that prints nothing may have written its output beside its input.
+/// Runs the reader and the decoder. One that prints nothing, or only chatters, may have written its output beside
+/// its input.
 fn find_output(lineup: &mut Lineup, truth: Option<&Extent>) -> Result<(Runs, Vec<Text>)> {
     let audit = lineup.audit;
     let chosen = &audit.spec.judging.output_files;
@@ -75,12 +77,27 @@ fn find_output(lineup: &mut Lineup, truth: Option<&Extent>) -> Result<(Runs, Vec
     let is_settled =
         !chosen.is_empty() || audit.decoder.as_ref().unwrap_or(&audit.reader).capabilities().names_output;
     let is_silent = lineup.reader.in_scratch(is_blank(&runs.compared().answer.output))?;
-    if !is_settled && is_silent && (1..=MOST_LEFT_FILES).contains(&left.len()) {
+    let may_be_in_files = !is_settled && !left.is_empty();
+    let mut printed = None;
+    if may_be_in_files && !is_silent {
+        printed = lineup.reader.in_scratch(possible_chatter(
+            audit,
+            &runs.compared().answer.output,
+            &left,
+            truth,
+        ))?;
+    }
+    if may_be_in_files && (is_silent || printed.is_some()) {
         lineup.compared().read_output_from(left.clone());
         let once = lineup.control(None)?.compared().answer.output.fingerprint();
         runs = lineup.control(None)?;
+        let files = &runs.compared().answer.output;
         // Files that differ from run to run, such as logs, are no output.
-        if once.ok() != Some(lineup.reader.in_scratch(runs.compared().answer.output.fingerprint())?) {
+        let mut is_output = once.ok() == Some(lineup.reader.in_scratch(files.fingerprint())?);
+        if is_output && let Some(printed) = &printed {
+            is_output = lineup.reader.in_scratch(is_in_files(audit, printed, files))?;
+        }
+        if !is_output {
             lineup.compared().read_output_from(Vec::new());
             runs = lineup.control(None)?;
         }

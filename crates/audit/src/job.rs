@@ -2,9 +2,11 @@
 
 use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
+use scathe_engine::budget::Pace;
 use scathe_engine::report::ReportError;
-use scathe_engine::report::export::Request;
+use scathe_engine::report::export::{Exported, Request};
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
 use scathe_engine::{Evaluation, Format, Job, JobError, Programs, Result, Status};
@@ -30,6 +32,11 @@ pub struct AuditJob<'a> {
 impl<'a> AuditJob<'a> {
     /// The usual audit, whose reader is a program.
     pub const USUAL: Self = Self { method: usual_method, function: None };
+
+    /// Times the programs of a plan on the undamaged subject, for about `allowance`.
+    pub fn pace(&self, folder: &Folder, allowance: Duration, evaluation: &Evaluation) -> Result<Pace> {
+        crate::pace::pace(folder, self.setup(folder)?, allowance, evaluation)
+    }
 
     fn setup(&self, folder: &Folder) -> Result<Setup<'a>> {
         Ok(Setup { method: (self.method)(&folder.spec()?)?, function: self.function })
@@ -104,7 +111,7 @@ impl Job for AuditJob<'_> {
         Ok(Box::new(report::StoredAudit::open(folder)?))
     }
 
-    fn export(&self, folder: &Folder, request: Request) -> Result<u64> {
+    fn export(&self, folder: &Folder, request: Request) -> Result<Exported> {
         report::export(folder, request)
     }
 

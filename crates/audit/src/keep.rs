@@ -2,9 +2,9 @@
 
 use std::io;
 
-use scathe_damage::Edited;
+use scathe_damage::{Edited, Source, copy_range};
 use scathe_engine::Result;
-use scathe_evidence::audit::{Case, Keep, Observation, Run, kept_name};
+use scathe_evidence::audit::{Case, EDIT_MARGIN, Keep, Observation, Run, kept_name};
 use scathe_evidence::{Blob, Captured, Extent, Hashing, Journal, Sha256};
 
 use crate::frozen::Audit;
@@ -42,13 +42,21 @@ pub fn keep(
         return Ok(kept);
     }
 
-    row.sha256 = Some(keep_damaged(observer, case, row.sha256, earlier)?);
+    if row.sha256.is_none() && audit.spec.skips_hash_of(row.bytes) {
+        let base = audit.files.base(case)?;
+        let hashed = hash_edits(case, &audit.files.view(case, &base)?);
+        row.edits_sha256 = Some(observer.lineup.reader.in_scratch(hashed)?);
+    } else {
+        row.sha256 = Some(keep_damaged(observer, case, row.sha256, earlier)?);
+    }
+    // The comparison has already read the output up to its first difference.
+    let equal = row.difference.as_ref().map_or(0, |difference| difference.at);
     if let Some(mut ran) = reader {
-        kept.reader = keep_streams(observer, case, "", &mut ran)?;
+        kept.reader = keep_streams(observer, case, "", &mut ran, if decoder.is_some() { 0 } else { equal })?;
         row.reader = Some(ran.run);
     }
     if let Some(mut ran) = decoder {
-        kept.decoder = keep_streams(observer, case, "decoder-", &mut ran)?;
+        kept.decoder = keep_streams(observer, case, "decoder-", &mut ran, equal)?;
         row.decoder = Some(ran.run);
     }
     Ok(kept)
@@ -80,6 +88,19 @@ fn keep_damaged(
     })
 }
 
+/// Returns a row's `edits_sha256`.
+pub fn hash_edits(case: &Case, damaged: &Edited) -> io::Result<Sha256> {
+    let len = damaged.len();
+    let mut hashing = Hashing::new(io::sink());
+    for edit in case.edits() {
+        let start = edit.offset.saturating_sub(EDIT_MARGIN).min(len);
+        let end = edit.offset.saturating_add(edit.inserted_len()).saturating_add(EDIT_MARGIN).min(len);
+        copy_range(damaged, start..end, &mut hashing)?;
+    }
+    copy_range(damaged, len.saturating_sub(EDIT_MARGIN)..len, &mut hashing)?;
+    Ok(hashing.finish().0.sha256)
+}
+
 fn write_and_hash(damaged: &Edited, out: &mut dyn io::Write) -> io::Result<Sha256> {
     let mut hashing = Hashing::new(out);
     damaged.write_to(&mut hashing)?;
@@ -87,9 +108,14 @@ fn write_and_hash(damaged: &Edited, out: &mut dyn io::Write) -> io::Result<Sha25
 }
 
 /// Under `keep: all` a run's streams become files. Otherwise they become blobs for the journal's pack.
-fn keep_streams(observer: &Observer, case: &Case, prefix: &str, ran: &mut Ran) -> Result<Blobs> {
+/// The output's first `equal` bytes are known to be those of the baseline.
+fn keep_streams(observer: &Observer, case: &Case, prefix: &str, ran: &mut Ran, equal: u64) -> Result<Blobs> {
     let Lineup { audit, reader, .. } = &observer.lineup;
-    reader.in_scratch(ran.hash())?;
+    if audit.spec.skips_hash_of(ran.answer.output.len) {
+        ran.run.stderr.sha256 = Some(reader.in_scratch(ran.answer.stderr.fingerprint())?.sha256);
+    } else {
+        reader.in_scratch(ran.hash())?;
+    }
     let Ran { run, answer, .. } = ran;
     if audit.spec.keep == Keep::All {
         for (stream, content) in [("output", &answer.output), ("stderr", &answer.stderr)] {
@@ -100,17 +126,19 @@ fn keep_streams(observer: &Observer, case: &Case, prefix: &str, ran: &mut Ran) -
     }
     let baseline = &observer.calibration.baseline.content;
     Ok(Blobs {
-        output: reader.in_scratch(pack(&answer.output, &run.output, Some(baseline)))?,
-        stderr: reader.in_scratch(pack(&answer.stderr, &run.stderr, None))?,
+        output: reader.in_scratch(pack(&answer.output, &run.output, Some(baseline), equal))?,
+        stderr: reader.in_scratch(pack(&answer.stderr, &run.stderr, None, 0))?,
     })
 }
 
 /// Packs a stream as its difference from `base`. An empty stream needs no blob.
-fn pack(content: &Extent, captured: &Captured, base: Option<&Extent>) -> io::Result<Option<Blob>> {
-    match captured.sha256 {
-        Some(sha256) if content.len > 0 => Blob::against(content, sha256, base),
-        _ => Ok(None),
-    }
+fn pack(
+    content: &Extent,
+    captured: &Captured,
+    base: Option<&Extent>,
+    equal: u64,
+) -> io::Result<Option<Blob>> {
+    if content.len == 0 { Ok(None) } else { Blob::after(equal, content, captured.sha256, base) }
 }
 
 impl KeptRow {

@@ -7,7 +7,7 @@ use std::path::Path;
 use scathe_damage::Source;
 use scathe_engine::Result;
 use scathe_engine::rules::Rules;
-use scathe_evidence::audit::{Case, Difference, Guard, Met, Observation, Outcome, input};
+use scathe_evidence::audit::{Case, Difference, Guard, Met, Observation, Outcome, Spec, input};
 use scathe_evidence::{Amount, Doubt, Extent, FailingCall, Hex, Note, Sha256};
 
 use crate::blame;
@@ -83,7 +83,7 @@ impl<'a> Observer<'a> {
             if accepted {
                 decoder = self.lineup.decoder.as_mut().map(|runner| runner.run(&subject)).transpose()?;
                 let compared = decoder.as_mut().unwrap_or(&mut *reader);
-                difference = self.lineup.reader.in_scratch(compare(compared, calibration))?;
+                difference = self.lineup.reader.in_scratch(compare(compared, calibration, &audit.spec))?;
             }
             if case.call().is_some() {
                 fired = Some(reader.trace.fired);
@@ -135,6 +135,7 @@ impl<'a> Observer<'a> {
             bytes,
             seen: Hex(seen),
             sha256,
+            edits_sha256: None,
             decoder_started: !stopped,
             reader: reader_run,
             decoder: decoder_run,
@@ -157,7 +158,8 @@ impl<'a> Observer<'a> {
         }
         if outcome == Outcome::SilentError {
             let output = row.compared().filter(|run| row.decoder.is_none() || succeeded(run, &[]));
-            row.rolled_back = output.is_some_and(|run| run.output.sha256 == calibration.older);
+            row.rolled_back = output
+                .is_some_and(|run| calibration.older.is_some() && run.output.sha256 == calibration.older);
             if !case.leaves_files_whole() {
                 for other in &mut self.lineup.against {
                     row.against.push(other.run(&subject)?.run);
@@ -250,11 +252,19 @@ fn doubt_if_unfired(reader: &Ran, is_clean: bool) -> Option<Doubt> {
     if is_clean { reader.trace.bypass } else { reader.run.doubt.or(Some(Doubt::Unsteady)) }
 }
 
-/// Returns where a run's output first differs from the baseline, and records the output's hash in the run.
-fn compare(ran: &mut Ran, calibration: &Calibration) -> io::Result<Option<Difference>> {
+/// Returns where a run's output first differs from the baseline, and records the output's hash if that is due.
+fn compare(ran: &mut Ran, calibration: &Calibration, spec: &Spec) -> io::Result<Option<Difference>> {
     let output = &ran.answer.output;
-    let (at, measured) = calibration.baseline.compare(output)?;
-    ran.run.output.sha256 = Some(measured.sha256);
+    let baseline = &calibration.baseline;
+    let at;
+    if spec.skips_hash_of(output.len) {
+        at = baseline.first_difference(output)?;
+        ran.run.output.sha256 = at.is_none().then_some(baseline.measured.sha256);
+    } else {
+        let measured;
+        (at, measured) = baseline.compare(output)?;
+        ran.run.output.sha256 = Some(measured.sha256);
+    }
     at.map(|at| Ok(Difference { at, got: Hex(output.read(at, Difference::EXCERPT)?) })).transpose()
 }
 

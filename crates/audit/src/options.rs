@@ -28,6 +28,8 @@ pub struct Options {
     pub truth: Option<PathBuf>,
     /// A map of the file, in place of scathe's own.
     pub map: Option<PathBuf>,
+    /// The folder of which each run gets a copy as its home.
+    pub home: Option<PathBuf>,
     pub files: Vec<String>,
     pub against: Vec<Vec<Text>>,
     pub gate: Gate,
@@ -68,6 +70,7 @@ impl Options {
             older: None,
             truth: None,
             map: None,
+            home: None,
             files: Vec::new(),
             against: Vec::new(),
             gate: Gate::default(),

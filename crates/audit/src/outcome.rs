@@ -1,6 +1,6 @@
 //! Classification: a pure function from facts to an outcome.
 
-use scathe_evidence::audit::{Lane, Outcome, Run, Spec};
+use scathe_evidence::audit::{Control, Lane, Outcome, Run, Spec};
 use scathe_evidence::{Doubt, Ending, Fingerprint};
 
 /// What a run is judged against.
@@ -29,6 +29,11 @@ pub fn succeeded(run: &Run, ok_exits: &[i32]) -> bool {
 /// Whether the program whose output is compared succeeded. `--ok-exit` does not apply to a decoder.
 pub fn compared_succeeded(run: &Run, spec: &Spec) -> bool {
     succeeded(run, if spec.decoder.is_some() { &[] } else { &spec.reading.ok_exits })
+}
+
+/// Whether the reader reported success on every sample in the control on noise.
+pub fn accepts_noise(noise: &Control, spec: &Spec) -> bool {
+    noise.more_noise.iter().chain([&noise.reader]).all(|run| succeeded(run, &spec.reading.ok_exits))
 }
 
 /// Returns the outcome of one case. `reader` is `None` if the guard stopped the file.

@@ -6,7 +6,7 @@ use scathe_engine::Result;
 use scathe_engine::patterns::Patterns;
 use scathe_evidence::audit::{self, Sidecar, Spec, input};
 use scathe_evidence::{At, Draft, Extent, Folder, Origin, ReaderKind, Text, Tuning};
-use scathe_process::{Echoes, describe, scratch_parent};
+use scathe_process::{Echoes, Home, describe, scratch_parent};
 
 use crate::choose::choose;
 use crate::folder;
@@ -50,11 +50,15 @@ impl Options {
 
         let copied = self.copied();
         let others = [&self.older, &self.donor, &self.truth, &self.map].into_iter().flatten();
-        let mut origin = Origin::protecting(copied.iter().copied().chain(others.map(PathBuf::as_path)));
+        let mut origin = Origin::protecting(copied.iter().copied().chain(others.map(PathBuf::as_path)))
+            .with_home(self.home.as_deref());
         let reader = match judged {
             Judged::Program(kind, words) => describe(*kind, words, &mut origin, &copied)?,
             Judged::Function(reader) => reader.clone(),
         };
+        if let Some(takes) = reader.takes() {
+            crate::takes::check(takes, self.http || target.tree().is_some(), strategy.fails_calls())?;
+        }
         let mut command = |words: &Vec<Text>| describe(ReaderKind::Command, words, &mut origin, &copied);
         let decoder = self.decoder.as_ref().map(&mut command).transpose()?;
         let against = self.against.iter().map(command).collect::<std::result::Result<_, _>>()?;
@@ -139,6 +143,10 @@ fn copy_truth(path: &Path, origin: &Origin, patterns: &Patterns, draft: &mut Dra
     let truth = std::fs::File::open(path).and_then(Extent::of).at(path)?;
     // Outputs lose their secrets and their noise before they are compared, so the truth must too.
     let truth = Echoes::in_data(&origin.secrets)?.mask(&truth, &scratch_parent()?).at(path)?;
+    let truth = match &origin.home {
+        Some(home) => Home::read(home.as_path())?.secrets.mask(&truth, &scratch_parent()?).at(path)?,
+        None => truth,
+    };
     draft.add_input(input::TRUTH, |out, path| patterns.copy_without_noise(&truth, out).at(path))?;
     Ok(())
 }

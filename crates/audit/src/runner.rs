@@ -5,13 +5,14 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use scathe_engine::Result;
 use scathe_engine::rules::{self, Rules};
-use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Run;
-use scathe_evidence::{Captured, Extent, Limits};
+use scathe_evidence::{Captured, Doubt, Extent, Limits};
 use scathe_process::Runnable;
 use scathe_process::{
-    Answer, Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, ServerRun, Subject, Trace, scratch_parent,
+    Answer, Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, ServerRun, Subject, Trace,
+    scratch_parent,
 };
 
 use crate::frozen::Audit;
@@ -58,6 +59,8 @@ pub struct Ran {
     pub habits: Habits,
     /// Which write confinement stopped, in words.
     pub blocked_write: Option<String>,
+    /// Why a function's result could not be read in full, with the remedy.
+    pub unreadable: Option<String>,
     pub trace: Trace,
     pub server: Option<ServerRun>,
     pub is_from_snapshot: bool,
@@ -121,12 +124,14 @@ impl<'a> Runner<'a> {
     /// Reads the facts of a run as the plan says.
     pub fn read(&self, execution: Execution) -> Result<Ran> {
         let audit = self.audit;
-        if let Some(why) = execution.unreadable {
-            return Err(JobError::Usage(why.into()));
-        }
-        let doubt = execution.doubt(&self.habits.obstacles);
+        let mut doubt = execution.doubt(&self.habits.obstacles);
         let blocked_write = rules::blocked_write(&execution, &self.habits.obstacles);
         let mut answer = execution.answer;
+        if execution.unreadable.is_some() {
+            // The part that could be read must not pass for the right output.
+            answer.output.len = 0;
+            doubt = doubt.filter(|doubt| doubt.is_limit()).or(Some(Doubt::Unreadable));
+        }
         if self.audit.patterns.ignores_any() {
             let filter = || {
                 let mut filtered = tempfile::tempfile_in(&self.scratch)?;
@@ -163,6 +168,7 @@ impl<'a> Runner<'a> {
             answer,
             habits,
             blocked_write,
+            unreadable: execution.unreadable,
             trace: execution.trace,
             server: execution.server,
             is_from_snapshot: execution.is_from_snapshot,

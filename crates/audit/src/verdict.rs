@@ -12,7 +12,7 @@ use scathe_evidence::{At, Extent, Folder, Note, ReaderKind, Stamp, Verdict};
 use crate::blind::CleanOutput;
 use crate::damaged::Damaged;
 use crate::data::Data;
-use crate::outcome::succeeded;
+use crate::outcome;
 use crate::rate;
 
 /// The run's one verdict. It is worked out again, since summaries before version 3 do not store it.
@@ -74,7 +74,7 @@ pub fn seal(folder: &Folder) -> Result<()> {
         measured: baseline.fingerprint().at(folder.path())?,
     };
     let blind = clean.is_blind(noise.as_ref())?;
-    let accepts_noise = noise.is_some_and(|noise| succeeded(&noise.reader, &spec.reading.ok_exits));
+    let accepts_noise = noise.is_some_and(|noise| outcome::accepts_noise(&noise, &spec));
     Ok(folder.seal(&summarize(folder, blind, accepts_noise)?)?)
 }
 

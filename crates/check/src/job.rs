@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use scathe_engine::JobError;
 use scathe_engine::report::ReportError;
-use scathe_engine::report::export::Request;
+use scathe_engine::report::export::{Exported, Request};
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
 use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
@@ -98,7 +98,7 @@ impl Job for CheckJob {
         Ok(Box::new(report::CheckReport::open(folder)?))
     }
 
-    fn export(&self, folder: &Folder, _: Request) -> Result<u64> {
+    fn export(&self, folder: &Folder, _: Request) -> Result<Exported> {
         Err(JobError::Usage(message! {
             ["check"] " evidence has no files of its own to export; "
             ["scathe report " (folder.quoted()) " --format csv"] " lists its cases"

@@ -122,6 +122,7 @@ mod tests {
             libraries: Vec::new(),
             files: Vec::new(),
             withheld: Vec::new(),
+            has_home: false,
         };
         let reading = Reading { ok_exits: vec![2], ..Reading::default() };
         let program = Validator::Program { reader, reading, tuning: Tuning::default() };

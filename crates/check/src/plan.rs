@@ -23,8 +23,8 @@ const MOST_FILES: usize = 50_000;
 
 /// A validator as the user named it.
 pub enum Judged<'a> {
-    /// A command or a warm worker, and how it is read and bounded.
-    Program(ReaderKind, Vec<Text>, Reading, Tuning),
+    /// A command or a warm worker, how it is read and bounded, and its home.
+    Program(ReaderKind, Vec<Text>, Reading, Tuning, Option<&'a Path>),
     /// A server.
     Endpoint {
         /// How files are uploaded.
@@ -117,7 +117,8 @@ fn validator(
     origin: &mut Origin,
 ) -> Result<Validator> {
     Ok(match judged {
-        Judged::Program(kind, words, reading, tuning) => {
+        Judged::Program(kind, words, reading, tuning, home) => {
+            *origin = std::mem::take(origin).with_home(home);
             // Renaming the file, as an audit does, would change what is tested.
             if embeds_file_name(&words)
                 && let Some(file) = files.iter().find(|file| !is_plain(file.upload_name()))

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use scathe_engine::report::ReportError;
-use scathe_engine::report::export::Request;
+use scathe_engine::report::export::{Exported, Request};
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
 use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
@@ -76,7 +76,7 @@ impl Job for DurabilityJob {
         Ok(Box::new(report::Durability::open(folder)?))
     }
 
-    fn export(&self, folder: &Folder, request: Request) -> Result<u64> {
+    fn export(&self, folder: &Folder, request: Request) -> Result<Exported> {
         report::export(folder, request)
     }
 

@@ -17,6 +17,7 @@ mod needs_reader;
 mod observe;
 mod outcome;
 mod own_content;
+mod pace;
 mod plan;
 mod prepare;
 mod programs;
@@ -34,5 +35,6 @@ mod versions;
 mod written;
 
 pub use job::DurabilityJob;
+pub use pace::pace;
 pub use prepare::{Options, prepare};
 pub use replay::save_state;

@@ -34,6 +34,8 @@ pub struct Options {
     pub cases: u64,
     pub seed: u64,
     pub tuning: Tuning,
+    /// The folder of which each run gets a copy as its home.
+    pub home: Option<PathBuf>,
     pub fail_on: Vec<Outcome>,
 }
 
@@ -56,6 +58,7 @@ impl Options {
             cases: Self::CASES,
             seed: 0,
             tuning: Tuning::default(),
+            home: None,
             fail_on: Self::FAIL_ON.into(),
         }
     }
@@ -94,7 +97,7 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
     let user = UserFolder::list(&options.folder, Likeness::Faithful)?;
     user.keep_out(out)?;
     let (kind, words) = &options.writer;
-    let mut origin = Origin::protecting([options.folder.as_path()]);
+    let mut origin = Origin::protecting([options.folder.as_path()]).with_home(options.home.as_deref());
     let writer = describe(*kind, words, &mut origin, &[&options.folder])?;
     let read = options
         .read

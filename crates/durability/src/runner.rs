@@ -220,7 +220,10 @@ pub fn require_success(execution: &Execution, what: &str) -> Result<()> {
         Some(Doubt::BlockedWrite) => {
             // No advice to lift the confinement: a writer changes what it is aimed at, as git does a linked worktree's
             // repository, and it is run many times with failing calls.
-            "It may write only to {} and TMPDIR: put all that it changes inside the folder, and its caches in TMPDIR".into()
+            message! {
+                "It may write only to {{}} and TMPDIR: put all that it changes inside the folder, and its caches in "
+                "TMPDIR, or " (ask("pass", Flag::Home.placeholder("DIR"))) " if it needs a home"
+            }
         }
         Some(doubt) => doubt::remedy(doubt).capitalized(),
         None if execution.server.is_some() => message! {

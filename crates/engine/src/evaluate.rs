@@ -59,6 +59,7 @@ pub fn copy_plan(job: &dyn Job, folder: &Folder, out: &Path, evaluation: &Evalua
     origin.paths = stored.paths;
     origin.originals = stored.originals;
     origin.protected = stored.protected;
+    origin.home = stored.home;
     origin.recorded_at = stored.recorded_at;
     origin.secrets = stored.secrets;
 

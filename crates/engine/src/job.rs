@@ -12,7 +12,7 @@ use scathe_text::{Escaped, Message, Part};
 
 use crate::error::{JobError, Result};
 use crate::report::error::ReportError;
-use crate::report::export::Request;
+use crate::report::export::{Exported, Request};
 use crate::report::results::Results;
 
 /// One way to judge a program, from a frozen plan onwards.
@@ -56,8 +56,8 @@ pub trait Job: Sync {
     /// Opens a sealed folder for the reports that all jobs share: the headline, the page, JUnit and `diff`.
     fn results<'a>(&self, folder: &'a Folder) -> scathe_evidence::Result<Box<dyn Results + 'a>>;
 
-    /// Writes the findings as files, and returns their number.
-    fn export(&self, folder: &Folder, request: Request) -> Result<u64>;
+    /// Writes the findings as files, and counts them.
+    fn export(&self, folder: &Folder, request: Request) -> Result<Exported>;
 
     /// Whether the plan follows a published protocol, under which a FAIL is a result and no error.
     fn follows_protocol(&self, _folder: &Folder) -> Result<bool> {
@@ -115,7 +115,11 @@ impl Evaluation<'_> {
     /// Tells what is about to run, and how it differs from the plan. The plan may be a stranger's.
     pub fn announce(&self, role: &str, program: &Program) {
         let stdin = if program.capabilities().reads_stdin { "  (the file arrives on stdin)" } else { "" };
-        self.tell(Part::Announcement(format!("{role}: {}{stdin}", program.command_line())));
+        let home = program
+            .home()
+            .map(|home| format!("  (its home is a copy of {})", home.escaped()))
+            .unwrap_or_default();
+        self.tell(Part::Announcement(format!("{role}: {}{stdin}{home}", program.command_line())));
         for change in program.changes() {
             self.tell(format!("note: since the plan was frozen, {change}"));
         }

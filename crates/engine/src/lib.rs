@@ -3,6 +3,7 @@
 //! A job implements [`Job`]. This crate knows none of them.
 
 pub mod bookkeeping;
+pub mod budget;
 pub mod limits;
 pub mod patterns;
 pub mod pool;

@@ -39,6 +39,8 @@ pub enum Doubt {
     TimedOut,
     /// Its time ran out while it was still asking the server again.
     StillAsking,
+    /// A function returned something that scathe could not read in full.
+    Unreadable,
 }
 
 impl Doubt {

@@ -68,8 +68,13 @@ impl Extent {
 
     /// The offset of the first byte that differs or that only one of the two has. None if they are equal.
     pub fn first_difference(&self, other: &Self) -> io::Result<Option<u64>> {
+        self.next_difference(other, 0)
+    }
+
+    /// Like [`Self::first_difference`], among the bytes from `start` on.
+    pub(crate) fn next_difference(&self, other: &Self, start: u64) -> io::Result<Option<u64>> {
         let mut theirs = Vec::new();
-        self.find_difference(other.len, |offset, ours| {
+        self.find_difference(start, other.len, |offset, ours| {
             theirs.resize(ours.len(), 0);
             other.file.read_exact_at(&mut theirs, offset)?;
             Ok(first_unequal(ours, &theirs))
@@ -78,7 +83,7 @@ impl Extent {
 
     /// Like [`Self::first_difference`], for content that is in memory.
     pub fn first_difference_from(&self, other: &[u8]) -> io::Result<Option<u64>> {
-        self.find_difference(other.len() as u64, |offset, ours| {
+        self.find_difference(0, other.len() as u64, |offset, ours| {
             Ok(first_unequal(ours, &other[offset as usize..][..ours.len()]))
         })
     }
@@ -86,12 +91,13 @@ impl Extent {
     /// Walks the chunks that both contents have. `within` finds the first difference in the chunk at an offset.
     fn find_difference(
         &self,
+        start: u64,
         other_len: u64,
         mut within: impl FnMut(u64, &[u8]) -> io::Result<Option<u64>>,
     ) -> io::Result<Option<u64>> {
         let shared = self.len.min(other_len);
         let mut ours = Vec::new();
-        for offset in (0..shared).step_by(CHUNK as usize) {
+        for offset in (start..shared).step_by(CHUNK as usize) {
             ours.resize((shared - offset).min(CHUNK) as usize, 0);
             self.file.read_exact_at(&mut ours, offset)?;
             if let Some(at) = within(offset, &ours)? {

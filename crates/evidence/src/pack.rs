@@ -20,7 +20,8 @@ pub(crate) const MAGIC: &[u8] = b"scathe-blobs 1\n";
 const HEADER: usize = 40;
 /// An output that differs from the clean one in more than this is recorded by length and hash only.
 const MOST_NEW_BYTES: usize = 4 << 20;
-const BLOCK: u64 = 4096;
+const BLOCK: usize = 4096;
+const CHUNK: u64 = 16 * BLOCK as u64;
 const LITERAL: u8 = 0;
 const COPY: u8 = 1;
 
@@ -42,30 +43,44 @@ impl Blob {
     pub fn of(bytes: &[u8]) -> io::Result<Option<Self>> {
         let mut recipe = Recipe::default();
         recipe.literal(bytes);
-        recipe.finish(Sha256::of(bytes))
+        recipe.finish(Some(Sha256::of(bytes)))
     }
 
     /// Packs content whose hash is known, as its difference from `base`. None if that is over 4 MiB.
     pub fn against(content: &Extent, sha256: Sha256, base: Option<&Extent>) -> io::Result<Option<Self>> {
+        Self::after(0, content, Some(sha256), base)
+    }
+
+    /// Like [`Self::against`], for content whose first `equal` bytes are known to be those of the base.
+    /// If its hash is not known, the blob goes by the hash of its recipe.
+    pub fn after(
+        equal: u64,
+        content: &Extent,
+        sha256: Option<Sha256>,
+        base: Option<&Extent>,
+    ) -> io::Result<Option<Self>> {
         let mut recipe = Recipe::default();
         // The common start and end are copied, even if the part between them has another length.
         let mut start = 0;
         let mut suffix = 0;
         if let Some(base) = base {
-            start = content.first_difference(base)?.unwrap_or(content.len);
+            start = content.next_difference(base, equal)?.unwrap_or(content.len);
             suffix = content.common_suffix(base, content.len.min(base.len) - start)?;
         }
         recipe.copy(0..start);
 
         let end = content.len - suffix;
-        for offset in (start..end).step_by(BLOCK as usize) {
-            let block = content.read(offset, BLOCK.min(end - offset))?;
-            match base {
-                Some(base) if base.read(offset, block.len() as u64)? == block => {
-                    recipe.copy(offset..offset + block.len() as u64);
+        for chunk in (start..end).step_by(CHUNK as usize) {
+            let ours = content.read(chunk, CHUNK.min(end - chunk))?;
+            let theirs = base.map(|base| base.read(chunk, CHUNK)).transpose()?.unwrap_or_default();
+            for (at, block) in (0..).step_by(BLOCK).zip(ours.chunks(BLOCK)) {
+                if theirs.get(at..at + block.len()) == Some(block) {
+                    recipe.copy(chunk + at as u64..chunk + (at + block.len()) as u64);
+                } else if recipe.bytes.len() > MOST_NEW_BYTES {
+                    return Ok(None);
+                } else {
+                    recipe.literal(block);
                 }
-                _ if recipe.bytes.len() > MOST_NEW_BYTES => return Ok(None),
-                _ => recipe.literal(&block),
             }
         }
 
@@ -116,11 +131,12 @@ impl Recipe {
         self.bytes.extend(operand);
     }
 
-    fn finish(mut self, sha256: Sha256) -> io::Result<Option<Blob>> {
+    fn finish(mut self, sha256: Option<Sha256>) -> io::Result<Option<Blob>> {
         self.end_copy();
         if self.bytes.len() > MOST_NEW_BYTES {
             return Ok(None);
         }
+        let sha256 = sha256.unwrap_or_else(|| hash_of_recipe(&self.bytes));
         let stored = COMPRESSOR.with_borrow_mut(|compressor| {
             // A resumed run has no baseline at hand, and tells a whole blob by this checksum.
             compressor.include_checksum(true)?;
@@ -157,6 +173,15 @@ impl Header {
     }
 }
 
+/// A stretch of a blob's content.
+#[derive(Debug)]
+pub enum BlobPart {
+    /// These bytes.
+    New(Vec<u8>),
+    /// This range of what it was packed against.
+    OfBase(Range<u64>),
+}
+
 /// A shard's pack, for reading.
 #[derive(Debug)]
 pub struct Pack {
@@ -185,20 +210,41 @@ impl Pack {
 
     /// Streams the blob at `offset`, and measures it. `base` is what it was packed against.
     pub fn copy_to(&self, offset: u64, base: Option<&Extent>, out: impl Write) -> Result<Fingerprint> {
+        let (sha256, parts) = self.parts(offset, base)?;
+        let mut out = Hashing::new(out);
+        for part in parts {
+            match (part, base) {
+                (BlobPart::New(bytes), _) => out.write_all(&bytes).at(&self.path)?,
+                (BlobPart::OfBase(range), Some(base)) => base.copy_range(range, &mut out).at(&self.path)?,
+                (BlobPart::OfBase(_), None) => {}
+            }
+        }
+        let (fingerprint, _) = out.finish();
+        if sha256.is_some_and(|sha256| sha256 != fingerprint.sha256) {
+            return Err(EvidenceError::invalid(
+                &self.path,
+                format!("blob at {offset}: the output does not match its hash"),
+            ));
+        }
+        Ok(fingerprint)
+    }
+
+    /// Returns the parts of the blob at `offset`, with the hash that it claims for its content, if it claims one.
+    pub fn parts(&self, offset: u64, base: Option<&Extent>) -> Result<(Option<Sha256>, Vec<BlobPart>)> {
         let invalid = |why: &dyn std::fmt::Display| {
             EvidenceError::invalid(&self.path, format!("blob at {offset}: {why}"))
         };
         let (Header { sha256, .. }, recipe) =
             read_recipe(&self.file, offset).map_err(|error| invalid(&error))?;
         let mut rest = recipe.as_slice();
-        let mut out = Hashing::new(out);
+        let mut parts = Vec::new();
         let mut copied = 0u64;
         while let Some(&tag) = rest.split_off_first() {
             let len = number(&mut rest).ok_or_else(|| invalid(&"it is cut short"))?;
             match (tag, base) {
                 (LITERAL, _) => {
                     let bytes = rest.split_off(..len as usize).ok_or_else(|| invalid(&"it is cut short"))?;
-                    out.write_all(bytes).at(&self.path)?;
+                    parts.push(BlobPart::New(bytes.into()));
                 }
                 (COPY, Some(base)) => {
                     // The prefix, the blocks and the suffix never take more than twice the base.
@@ -207,16 +253,12 @@ impl Pack {
                     let from = number(&mut rest)
                         .filter(fits)
                         .ok_or_else(|| invalid(&"it does not fit the baseline"))?;
-                    base.copy_range(from..from + len, &mut out).at(&self.path)?;
+                    parts.push(BlobPart::OfBase(from..from + len));
                 }
                 _ => return Err(invalid(&"it holds an unknown instruction")),
             }
         }
-        let (fingerprint, _) = out.finish();
-        if fingerprint.sha256 != sha256 {
-            return Err(invalid(&"the output does not match its hash"));
-        }
-        Ok(fingerprint)
+        Ok(((sha256 != hash_of_recipe(&recipe)).then_some(sha256), parts))
     }
 
     /// Reads a blob that was packed against nothing.
@@ -237,6 +279,11 @@ pub(crate) fn whole_len(pack: &File) -> io::Result<u64> {
             _ => return Ok(len),
         }
     }
+}
+
+/// The magic keeps it apart from the hash of an output that happens to be such a recipe.
+fn hash_of_recipe(recipe: &[u8]) -> Sha256 {
+    Sha256::of(&[MAGIC, recipe].concat())
 }
 
 fn read_recipe(pack: &File, offset: u64) -> io::Result<(Header, Vec<u8>)> {

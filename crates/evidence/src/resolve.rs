@@ -29,3 +29,10 @@ fn follow(path: &Path, real: &mut PathBuf, links_left: &mut usize) {
         }
     }
 }
+
+/// Returns the relative path that leads from one resolved folder to another.
+pub fn way_between(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(to.components().skip(shared)).collect()
+}

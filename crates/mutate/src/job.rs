@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use scathe_engine::report::ReportError;
-use scathe_engine::report::export::Request;
+use scathe_engine::report::export::{Exported, Request};
 use scathe_engine::report::results::Results;
 use scathe_engine::report::summary::Length;
 use scathe_engine::{Evaluation, Format, Job, Programs, Result, Status};
@@ -71,8 +71,8 @@ impl Job for MutateJob {
         Ok(Box::new(report::MutateReport::open(folder)?))
     }
 
-    fn export(&self, folder: &Folder, request: Request) -> Result<u64> {
-        Ok(report::export(folder, request)?)
+    fn export(&self, folder: &Folder, request: Request) -> Result<Exported> {
+        Ok(Exported { findings: report::export(folder, request)?, ..Exported::default() })
     }
 
     fn follows_protocol(&self, folder: &Folder) -> Result<bool> {

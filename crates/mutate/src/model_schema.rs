@@ -21,7 +21,12 @@ const MAX_SCHEMA: u64 = 1 << 20;
 const ASK_NODE_FOR_SCHEMA: &[u8] = b".~schema";
 
 /// The schema of the model that a validator imports. None for any other validator.
-pub(super) fn schema(validator: &Reader, typed: &[Text], tuning: &Tuning) -> Result<Option<Value>> {
+pub(super) fn schema(
+    validator: &Reader,
+    typed: &[Text],
+    tuning: &Tuning,
+    home: Option<&Path>,
+) -> Result<Option<Value>> {
     let [interpreter, name, ..] = typed else { return Ok(None) };
     let (kind, words) = match validator.importer() {
         Some(Importer::Pydantic) => Importer::PydanticSchema.program(interpreter.clone(), name.clone()),
@@ -31,7 +36,7 @@ pub(super) fn schema(validator: &Reader, typed: &[Text], tuning: &Tuning) -> Res
         }
         _ => return Ok(None),
     };
-    let mut origin = Origin::default();
+    let mut origin = Origin::default().with_home(home);
     let reader = describe(kind, &words, &mut origin, &[])?;
     let program = Program::locate(&reader, &origin, Path::new("."))?;
     let bounds = Bounds { limits: Needs::default().limits(tuning), confine: tuning.confine };

@@ -39,6 +39,8 @@ pub struct Request<'a> {
     pub validator: Option<(ReaderKind, Vec<Text>)>,
     /// How it is run.
     pub tuning: Tuning,
+    /// The folder of which it gets a copy as its home.
+    pub home: Option<&'a Path>,
     /// Whether it is given the state too.
     pub with_state: bool,
     /// Patterns that turn its success into a rejection.
@@ -83,14 +85,15 @@ pub fn prepare(
     }
 
     let tuning = Tuning { timeout_ms: request.tuning.timeout_ms.or(Some(TIMEOUT_MS)), ..request.tuning };
-    let mut origin = Origin::protecting([request.captures].into_iter().chain(request.schema));
+    let mut origin =
+        Origin::protecting([request.captures].into_iter().chain(request.schema)).with_home(request.home);
     let mut reader = None;
     // Whether the validator is known to parse JSON, so that even a label must reach it in quotes.
     let mut reads_json = false;
     if let Some((kind, words)) = &request.validator {
         let validator = reader.insert(describe(*kind, words, &mut origin, &[]).map_err(JobError::from)?);
         if !profile.has_schema()
-            && let Some(schema) = model_schema::schema(validator, words, &tuning)?
+            && let Some(schema) = model_schema::schema(validator, words, &tuning, request.home)?
         {
             profile.set_schema(schema);
             reads_json = true;

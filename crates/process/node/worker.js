@@ -1,6 +1,6 @@
 // The warm worker behind --node: imports the user's function, and answers scathe's requests with it.
 //
-// node -e THIS_TEXT FOLDER MODULE FUNCTION
+// node -e THIS_TEXT FOLDER MODULE FUNCTION TAKES
 "use strict";
 
 const files = require("node:fs");
@@ -17,11 +17,22 @@ const MAX_DEPTH = 1000;
 // After a name, this asks for its JSON Schema. No identifier has a tilde.
 const SCHEMA = "~schema";
 
+// The stream that the function was given for this case. A lazy result reads from it after the call.
+let given;
+
+// What the function is given, by the value of --takes.
+const ARGUMENTS = {
+  path: (path) => path,
+  bytes: (path) => files.readFileSync(path),
+  text: (path) => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(files.readFileSync(path)),
+  stream: (path) => (given = files.createReadStream(path, { fd: files.openSync(path) })),
+};
+
 /** A result keeps its content where it cannot be read. That is a limit of ours, and no refusal. */
 class Opaque extends Error {}
 
 /** Imports the user's function as Node would from their own folder. */
-async function load(folder, moduleName, functionName) {
+async function load(folder, moduleName, functionName, takes) {
   const resolved = createRequire(join(folder, "index.js")).resolve(moduleName);
   const exported = await import(resolved.startsWith("/") ? pathToFileURL(resolved).href : resolved);
   const names = functionName.split(".");
@@ -43,7 +54,7 @@ async function load(folder, moduleName, functionName) {
     throw new TypeError(`${moduleName} exports no function ${functionName}`);
   }
   const isCompiledByAjv = "schema" in found && "errors" in found;
-  return isCompiledByAjv ? (path) => askAjv(found, path) : found.bind(owner);
+  return isCompiledByAjv ? (path) => askAjv(found, path) : (path) => found.call(owner, ARGUMENTS[takes](path));
 }
 
 /** The text of the JSON Schema of what a zod 4 schema takes, and undefined for anything else. */
@@ -207,17 +218,18 @@ async function answer(call, name, request) {
   return { ok: true, streamed: output.length };
 }
 
-async function serve(folder, moduleName, functionName) {
+async function serve(folder, moduleName, functionName, takes) {
   // What the function prints moves to stderr, out of the way of the protocol.
   const send = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
   // A script that is also a command must not take itself for the main module.
   process.argv.splice(1, Infinity, "scathe-worker");
-  const call = await load(folder, moduleName, functionName);
+  const call = await load(folder, moduleName, functionName, takes);
   send('{"ready": true}\n');
   for await (const line of createInterface({ input: process.stdin })) {
     const request = JSON.parse(line);
     const reply = await answer(call, functionName, request);
+    given?.destroy();
     // Node may queue writes to a pipe, and all of a case's stderr must be out before its reply.
     await new Promise((flushed) => process.stderr.write("", flushed));
     send(`${JSON.stringify({ id: request.id, ...reply })}\n`);

@@ -1,6 +1,6 @@
 """Starts the warm worker behind --python, whose modules arrive as arguments and exist in no folder.
 
-python -c THIS_TEXT FOLDER MODULE FUNCTION ROLE [NAME SOURCE]...
+python -c THIS_TEXT FOLDER MODULE FUNCTION ROLE TAKES [NAME SOURCE]...
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ class Importer:
 
 
 if __name__ == "__main__":
-    sys.meta_path.insert(0, Importer(sys.argv[5::2], sys.argv[6::2]))
+    sys.meta_path.insert(0, Importer(sys.argv[6::2], sys.argv[7::2]))
     from scathe_worker.protocol import serve
 
-    serve(*sys.argv[1:5])
+    serve(*sys.argv[1:6])

@@ -1,5 +1,6 @@
 //! Masks the secrets that a program or a server repeats.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -36,6 +37,8 @@ const BASIC_LOGIN: &str = r"Basic [[:alnum:]+/]{4,}=*\r";
 pub struct Echoes {
     pattern: Option<Regex>,
     replacement: &'static str,
+    /// The number that follows the replacement, for each secret that has one.
+    numbers: Arc<HashMap<Vec<u8>, usize>>,
 }
 
 impl std::fmt::Debug for Echoes {
@@ -71,6 +74,16 @@ impl Echoes {
         Self::of(patterns)
     }
 
+    /// Returns the echoes of secrets that each get a mask of their own, such as `***(3)`. So an output that has one
+    /// of them in place of another is still wrong.
+    pub(crate) fn numbered(secrets: &[&[u8]]) -> Result<Self, ProcessError> {
+        let numbers: HashMap<_, _> = secrets.iter().map(|secret| secret.to_vec()).zip(1..).collect();
+        let mut distinct: Vec<_> = numbers.keys().collect();
+        distinct.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let echoes = Self::of(distinct.into_iter().map(|secret| literal(secret)).collect())?;
+        Ok(Self { numbers: Arc::new(numbers), ..echoes })
+    }
+
     /// Returns the echoes that are exactly these words.
     pub fn of_words(words: &[&str]) -> Result<Self, ProcessError> {
         Self::of(words.iter().map(|word| regex::escape(word)).collect())
@@ -84,7 +97,12 @@ impl Echoes {
         let too_long = |_| ProcessError::Start("a secret is too long to be masked; pass it in a file".into());
         let regex =
             RegexBuilder::new(&patterns.join("|")).unicode(false).size_limit(MOST_REGEX_BYTES).build();
-        Ok(Self { pattern: Some(regex.map_err(too_long)?), replacement: MASK })
+        Ok(Self { pattern: Some(regex.map_err(too_long)?), replacement: MASK, ..Self::default() })
+    }
+
+    /// Returns the echoes of the path of a home's copy, which become `~`.
+    pub(crate) fn of_home(copy: &Path) -> Result<Self, ProcessError> {
+        Ok(Self { replacement: "~", ..Self::of(vec![literal(copy.as_os_str().as_encoded_bytes())])? })
     }
 
     /// Returns the echoes of a folder at the start of a path. They are removed, which leaves the path from there.
@@ -115,7 +133,7 @@ impl Echoes {
         for start in (0..stream.len).step_by(CHUNK as usize) {
             if regex.is_match(&stream.read(start, CHUNK + REACH)?) {
                 let copy = tempfile::tempfile_in(folder)?;
-                copy_masked(regex, self.replacement, stream, &copy)?;
+                copy_masked(regex, self, stream, &copy)?;
                 return Extent::of(copy);
             }
         }
@@ -123,7 +141,7 @@ impl Echoes {
     }
 }
 
-fn copy_masked(regex: &Regex, replacement: &str, stream: &Extent, copy: &File) -> io::Result<()> {
+fn copy_masked(regex: &Regex, echoes: &Echoes, stream: &Extent, copy: &File) -> io::Result<()> {
     let mut out = BufWriter::new(copy);
     let mut start = 0;
     while start < stream.len {
@@ -132,7 +150,10 @@ fn copy_masked(regex: &Regex, replacement: &str, stream: &Extent, copy: &File) -
         let mut copied = 0;
         for echo in regex.find_iter(&bytes).take_while(|echo| echo.start() < chunk_end) {
             out.write_all(&bytes[copied..echo.start()])?;
-            out.write_all(replacement.as_bytes())?;
+            out.write_all(echoes.replacement.as_bytes())?;
+            if let Some(number) = echoes.numbers.get(echo.as_bytes()) {
+                write!(out, "({number})")?;
+            }
             copied = echo.end();
         }
         let end = chunk_end.max(copied);

@@ -3,6 +3,9 @@
 /// The folder that the program runs in. The files below lie beside it.
 pub const WORK: &str = "work";
 
+/// The program's home, if it is given one.
+pub const HOME: &str = "home";
+
 /// The files that catch the program's streams.
 pub const STDOUT: &str = "stdout";
 pub const STDERR: &str = "stderr";

@@ -14,6 +14,7 @@ mod executor;
 mod file_id;
 mod folder_stage;
 mod function;
+mod home;
 mod layout;
 mod native;
 mod patcher;
@@ -41,9 +42,13 @@ pub use error::ProcessError;
 pub use execution::{Execution, Obstacle, ServerRun};
 pub use executor::{Bounds, Capabilities, Conditions, Executor, Refresh};
 pub use function::Function;
+pub use home::Home;
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 pub use process::ProcessExecutor;
-pub use program::{Program, Service, describe, embeds_file_name, file_argument, require_secrets};
+pub use program::{
+    OutPath, Program, Service, describe, embeds_file_name, file_argument, fill, find_on_path, names_file,
+    out, require_secrets,
+};
 pub use recording::{Event, Recorded, portable_link};
 pub use runnable::Runnable;
 pub use scratch::{Scratch, scratch_parent};

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::disk::{remove, set_fixed_time, unlock, written_bytes};
 use crate::error::ProcessError;
-use crate::layout::{LIVE, LOG, OUT, STDERR, STDOUT, WORK};
+use crate::layout::{HOME, LIVE, LOG, OUT, STDERR, STDOUT, WORK};
 use crate::stamp::Stamp;
 
 /// How many folders deep the largest file is looked for. The search is recursive, and a reader may nest without end.
@@ -98,9 +98,10 @@ impl Scratch {
         Ok(Placed { file, path, stamp: None })
     }
 
-    /// The size of the largest file that is in the working folder now.
+    /// The size of the largest file that is in the working folder or the home now.
     pub fn largest_file(&self) -> u64 {
-        largest_file(&self.work, DEEPEST_SEARCH, Metadata::len)
+        let in_home = largest_file(&self.root().join(HOME), DEEPEST_SEARCH, Metadata::len);
+        largest_file(&self.work, DEEPEST_SEARCH, Metadata::len).max(in_home)
     }
 
     /// The size of the largest file that the reader wrote to. `touched` are all the paths that it may have changed,

@@ -1,5 +1,6 @@
 //! The `scathe` command: arguments, messages and exit codes.
 
+mod budget;
 mod cli;
 mod commands;
 mod evidence;

@@ -19,13 +19,13 @@ macro_rules! flags {
 }
 
 flags! {
-    AcceptLocation AcceptStatus Ack Against Aim Allow AllowFormatLimits Baseline Boundary BuiltWith Bulk Cases
+    AcceptLocation AcceptStatus Ack Against Aim Allow AllowFormatLimits Baseline Boundary Budget BuiltWith Bulk Cases
     Damage Decoder Donor Every Evidence Expanded Expected FailOn FarOver Fasta Faults Field Files Flow Force
-    Form Format From Guard Header Htslib Http Ignore Io Jobs Keep Kinds Libagc Limit Map MaxRunning Memory Method
+    Form Format From Guard Header Home Htslib Http Ignore Io Jobs Keep Kinds Libagc Limit Map MaxRunning Memory Method
     Model NoConfine NoSnapshot Node NumberIfTaken OkExit Older OneEach Out OutputFile OutputLimit
     PartialOutput PlanSha256 Port Preset Profile Protocol Pydantic Python Raw Read Reader Ready RefuseIfBody
     RefuseIfLocation RefuseIfStderr RefuseIfStdout Regions Reseal Run SbatchArg Schema Seed Serve Set Shard
-    Sidecar Size SizeRange Slurm Spread Timeout Truth UpdateBaseline Url Without Worker Yes
+    Sidecar Size SizeRange Slurm Spread Takes Timeout Truth UpdateBaseline Url WithFormatLimits Without Worker Yes
 }
 
 impl fmt::Display for Flag {

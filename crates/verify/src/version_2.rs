@@ -11,7 +11,14 @@ use crate::rules::{Rules, TODAY};
 use crate::{audit, check, mutate};
 
 pub(crate) const RULES: Rules = Rules {
-    audit: audit::Rules { check_plan: check_audit_plan, as_stored: audit_summary, ..TODAY.audit },
+    // An output that quoted the text of a document could still be blind, and all that was kept was hashed.
+    audit: audit::Rules {
+        check_plan: check_audit_plan,
+        is_blind: audit::is_blind_by_probes,
+        hashes_large_content: true,
+        as_stored: audit_summary,
+        ..TODAY.audit
+    },
     // No plainly bad file ran, and a stored name counted only where a file had to be sanitized.
     check: check::Rules { outcome: check::outcome_without_names, needs_refusal: false, ..TODAY.check },
     mutate: mutate::Rules { verdict: mutate_verdict, knows_values: false },

@@ -187,10 +187,8 @@ impl Analysis<'_> {
         }
         let counted_as = protocol::explain_unseen(&self.audit.spec);
         let bytes = self.unseen_words()?;
-        let cases = number(
-            self.unseen.cases
-                + self.files.ranked().iter().filter_map(|kind| kind.counts.accepted).sum::<u64>(),
-        );
+        let named = self.files.ranked().into_iter().filter(|kind| kind.counts.silent_error == 0);
+        let cases = number(self.unseen.cases + named.filter_map(|kind| kind.counts.accepted).sum::<u64>());
         Some(message! {
             "Damage to {bytes} never reached the output. Such cases ({cases}) " (counted_as) "."
         })

@@ -1,23 +1,24 @@
 //! An audit's findings as damaged files.
 
-use scathe_engine::report::export::{Export, Request, Which};
-use scathe_evidence::audit::{self, input};
-use scathe_evidence::{Folder, Result, Text};
+use scathe_engine::report::export::{Export, Exported, Request, Which};
+use scathe_evidence::audit::{self, Blame, input};
+use scathe_evidence::{At, Folder, Result, Text};
 
 use super::analysis::Analysis;
 use super::cause::row_words;
+use super::issue::Issues;
 use super::records::{COLUMNS, LATER_COLUMNS, Record};
 use super::rows::{CaseRow, StoredAudit};
 use crate::damaged::Damaged;
+use crate::keep::hash_edits;
 
-/// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, and the table. Sidecars lie
-/// beside each file.
-///
-/// Returns the number of findings in the table.
-pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
+/// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, a page for each cause, and the table.
+/// Sidecars lie beside each file.
+pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<Exported> {
     let damaged = Damaged::open(folder)?;
     let audit = StoredAudit::open(folder)?;
-    let chosen = || chosen(&audit, request.which);
+    let analysis = Analysis::of(&audit, &[])?;
+    let chosen = || chosen(&analysis, request);
     let length = |name: &str| folder.plan().inputs.get(name).map_or(0, |file| file.bytes);
     let beside: u64 = audit.spec.sidecars.iter().map(|sidecar| length(&sidecar.input)).sum();
     let fixed = length(input::TARGET) + beside + audit.baseline.content.len;
@@ -50,7 +51,13 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
                 damaged.save_case(&row.case, &export.place(&[&cases, &id, name])?)?.sha256
             }
         };
-        if row.seen.sha256.replace(sha256).is_some_and(|recorded| recorded != sha256) {
+        let mut is_as_recorded = row.seen.sha256.replace(sha256).is_none_or(|recorded| recorded == sha256);
+        if let Some(recorded) = row.seen.edits_sha256 {
+            let base = damaged.base(&row.case)?;
+            is_as_recorded &=
+                recorded == hash_edits(&row.case, &damaged.view(&row.case, &base)?).at(folder.path())?;
+        }
+        if !is_as_recorded {
             let why = format!("records another hash for {id} than its edits give; run `scathe verify`");
             return Err(folder.invalid("shards", why).into());
         }
@@ -64,21 +71,36 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
         export.list([file].into_iter().chain(record.cells()).chain([symptom]).chain(later))?;
         (count, last) = (count + 1, Some((id, sha256)));
     }
+    let issues = Issues::new(&analysis, &damaged, request.destination)?;
+    let mut exported = Exported { findings: count, ..Exported::default() };
+    for cause in &analysis.causes {
+        if is_wanted(&cause.smallest, request) {
+            exported.pages += 1;
+            export.page(exported.pages, &issues.page(cause)?)?;
+        } else {
+            exported.left_out += cause.count;
+        }
+    }
     export.finish()?;
-    Ok(count)
+    Ok(exported)
+}
+
+/// A test on what is the format's fault could never pass.
+fn is_wanted(row: &CaseRow, request: Request) -> bool {
+    request.with_format_limits || row.seen.blame() != Some(Blame::Format)
 }
 
 fn chosen<'a>(
-    audit: &'a StoredAudit,
-    which: Which,
+    analysis: &'a Analysis,
+    request: Request<'a>,
 ) -> Result<Box<dyn Iterator<Item = Result<CaseRow>> + 'a>> {
-    Ok(match which {
-        Which::All => {
-            Box::new(audit.rows()?.filter(|row| row.as_ref().map_or(true, |row| audit.is_finding(row))))
-        }
+    let audit = analysis.audit;
+    let is_chosen = move |row: &CaseRow| audit.is_finding(row) && is_wanted(row, request);
+    Ok(match request.which {
+        Which::All => Box::new(audit.rows()?.filter(move |row| row.as_ref().map_or(true, is_chosen))),
         Which::OneEach => {
             let mut rows: Vec<_> =
-                Analysis::of(audit, &[])?.causes.into_iter().map(|cause| cause.smallest).collect();
+                analysis.causes.iter().map(|cause| cause.smallest.clone()).filter(is_chosen).collect();
             rows.sort_by(|one, other| one.case.id.cmp(&other.case.id));
             Box::new(rows.into_iter().map(Ok))
         }

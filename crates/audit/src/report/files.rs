@@ -58,10 +58,13 @@ impl<'a> Files<'a> {
         named(self.ranked().iter().filter(|kind| kind.counts.silent_error > 0).map(FileKind::name))
     }
 
-    /// Names the files whose damage never reached the output.
+    /// Names the files whose damage never reached the output. A kind that is unprotected is named as that.
     pub fn unseen(&self) -> Option<String> {
         let name = |kind: &FileKind| {
             let file = escape::short(kind.unseen?.path.as_bytes(), 60);
+            if kind.counts.silent_error > 0 {
+                return None;
+            }
             Some(if kind.files == 1 {
                 file
             } else {

@@ -225,7 +225,15 @@ impl Analysis<'_> {
                 (ask("Pass", Flag::Decoder.placeholder("'CMD {}'"))) " with a command that prints the content"
             },
         };
-        if spec.judging.partial_output {
+        // With nothing printed, there is no part to judge.
+        let is_blank = crate::blind::is_blank(&self.audit.baseline.content).unwrap_or(false);
+        if spec.reader.importer().is_some()
+            && spec.reader.takes().is_none()
+            && self.summary.blind
+            && self.summary.accepts_noise
+        {
+            message! { "If the function wants the content and not a path, " (ask("pass", Flag::Takes.placeholder("FORM"))) ". " (remedy) "." }
+        } else if spec.judging.partial_output || is_blank {
             message! { (remedy) "." }
         } else {
             message! { (remedy) ", or " (Flag::PartialOutput) " to judge only what is printed." }

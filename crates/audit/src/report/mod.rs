@@ -9,6 +9,7 @@ mod files;
 mod headline;
 mod hints;
 mod html;
+mod issue;
 mod map;
 mod protocol;
 mod records;

@@ -4,6 +4,7 @@ mod calls;
 mod cause;
 mod headline;
 mod html;
+mod issue;
 mod records;
 mod remedy;
 mod results;

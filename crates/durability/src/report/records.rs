@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use scathe_engine::report::export::{Export, Request, Which};
+use scathe_engine::report::export::{Export, Exported, Request, Which};
 use scathe_engine::report::{ReportError, escape, unwritten};
 use scathe_evidence::durability::input;
 use scathe_evidence::{Folder, Result, Text};
@@ -74,11 +74,9 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
     Ok(table.flush()?)
 }
 
-/// Writes `original/NAME`, `cases/ID/NAME` for each finding, and the table.
+/// Writes `original/NAME`, `cases/ID/NAME` for each finding, a page for each cause, and the table.
 /// What a failing call left is in no record, so such a finding is only listed.
-///
-/// Returns the number of findings in the table.
-pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
+pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<Exported> {
     let frozen = Frozen::open(folder)?;
     let run = Durability::open(folder)?;
     let blame = Blame::of(&run)?;
@@ -102,6 +100,12 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<u64> {
         }
         export.list([file].into_iter().chain(run.cells(row, &blame)))?;
     }
+    let versions = run.versions()?;
+    let mut pages = 0;
+    for cause in run.causes()?.iter().filter(|cause| run.is_finding(&cause.shown)) {
+        pages += 1;
+        export.page(pages, &run.issue(cause, &versions, request.destination)?)?;
+    }
     export.finish()?;
-    Ok(rows.len() as u64)
+    Ok(Exported { findings: rows.len() as u64, pages, left_out: 0 })
 }

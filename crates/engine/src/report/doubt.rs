@@ -30,8 +30,9 @@ pub fn explain(doubt: Doubt, program: &str) -> Message {
             "PATH."
         },
         Doubt::BlockedWrite => message! {
-            "confinement stopped the {program} from writing outside its scratch folder. If you trust it with "
-            "damaged input, " (ask("pass", Flag::NoConfine)) "."
+            "confinement stopped the {program} from writing outside its scratch folder. If that was in its "
+            "home, " (ask("pass", Flag::Home.placeholder("DIR"))) ". Otherwise, if you trust it with damaged input, "
+            (ask("pass", Flag::NoConfine)) "."
         },
         Doubt::Unsteady => message! {
             "the outcome did not repeat, so the {program} is unsteady. Make it repeatable, and run it again."
@@ -47,6 +48,10 @@ pub fn explain(doubt: Doubt, program: &str) -> Message {
         Doubt::TimedOut => message! {
             "the {program}, or a child of its, did not end after a call had failed. It may wait for ever, which "
             ["scathe replay"] " shows again. If it is only slow, raise " (Flag::Timeout) "."
+        },
+        Doubt::Unreadable => message! {
+            "the {program} returned something that scathe could not read in full. Have it turn its result into "
+            "plain data, and raise an error if it cannot."
         },
         Doubt::StillAsking => message! {
             "the {program} was still asking the server again when its time ended, which is no hang. Raise "
@@ -80,7 +85,8 @@ pub fn remedy(doubt: Doubt) -> Message {
             "it needs a program or a module that is missing; install that, or put it on PATH"
         },
         Doubt::BlockedWrite => message! {
-            "it may write only to its scratch folder: write to {{out}}, or " (ask("pass", Flag::NoConfine))
+            "it may write only to its scratch folder: " (ask("pass", Flag::Home.placeholder("DIR"))) " if it needs a "
+            "home, write to {{out}}, or " (ask("pass", Flag::NoConfine))
         },
         _ => message! {
             "it ran out of processes or open files; lower " (Flag::Jobs) ", or raise " ["ulimit -u"] " and "

@@ -13,6 +13,7 @@ use scathe_evidence::{
 use scathe_text::{Flag, ask, message};
 
 use crate::report::escape;
+use crate::report::markdown::Page;
 
 /// What to export, and where.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +22,8 @@ pub struct Request<'a> {
     pub destination: &'a Path,
     /// The findings.
     pub which: Which,
+    /// Whether those are wanted too that are the format's fault.
+    pub with_format_limits: bool,
     /// Raised to give up, which leaves nothing behind.
     pub stop: &'a AtomicBool,
 }
@@ -34,11 +37,25 @@ pub enum Which {
     OneEach,
 }
 
+/// What an export holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Exported {
+    /// The findings in its table.
+    pub findings: u64,
+    /// The pages for an issue.
+    pub pages: u64,
+    /// The findings that it lacks because they are the format's fault.
+    pub left_out: u64,
+}
+
+/// The name of the folder that holds a page for each cause.
+pub const PAGES: &str = "issues";
+
 /// The name of the table that lists the files.
 pub const TABLE: &str = "findings.csv";
 
 /// The names at an export's top. The table is last, so that it never lists a file that has not arrived.
-const NAMES: [&str; 4] = ["original", "expected-output", "cases", TABLE];
+const NAMES: [&str; 5] = ["original", "expected-output", "cases", PAGES, TABLE];
 
 /// The most bytes in a file's name.
 const LONGEST_NAME: usize = 255;
@@ -139,6 +156,12 @@ impl<'a> Export<'a> {
     pub fn copy(&self, parts: &[&Text], mut from: impl Read) -> Result<()> {
         let file = self.audience.create_file(&self.place(parts)?);
         file.and_then(|mut file| io::copy(&mut from, &mut file)).map(drop).at(self.request.destination)
+    }
+
+    /// Writes the page with this number, under a name that is made from its title.
+    pub fn page(&self, number: u64, page: &Page) -> Result<()> {
+        let name = Text::from(&format!("{number}-{}.md", page.slug()));
+        self.copy(&[&Text::from(PAGES), &name], page.text().as_bytes())
     }
 
     /// Adds a row to the table.

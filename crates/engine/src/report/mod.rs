@@ -7,9 +7,12 @@ pub mod escape;
 pub mod export;
 pub mod html;
 pub mod layout;
+pub mod markdown;
 pub mod results;
+pub mod script;
 pub mod stderr;
 pub mod summary;
+pub mod versions;
 pub mod words;
 
 pub(crate) mod error;

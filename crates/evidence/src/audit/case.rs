@@ -254,6 +254,23 @@ pub struct Edit {
     pub insert: Option<Insert>,
 }
 
+impl Edit {
+    /// How many bytes it puts in. For line ends, that is the number of bytes before they are converted.
+    pub fn inserted_len(&self) -> u64 {
+        match &self.insert {
+            None => 0,
+            Some(Insert::Xor(_) | Insert::LineEnds(_)) => self.remove,
+            Some(Insert::Bytes(bytes)) => bytes.0.len() as u64,
+            Some(
+                Insert::Fill { len, .. }
+                | Insert::Noise { len, .. }
+                | Insert::Copy { len, .. }
+                | Insert::Donor { len, .. },
+            ) => *len,
+        }
+    }
+}
+
 /// Inserted bytes, described rather than held.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]

@@ -4,6 +4,7 @@ mod blame;
 mod case;
 mod cases;
 mod genome;
+mod large;
 mod observation;
 mod rate;
 mod regions;
@@ -15,6 +16,7 @@ pub use self::blame::{Blame, Blamed, Cause};
 pub use self::case::{Case, Edit, Fault, Insert, Lane, LineEnd, Region, Step, path_in_spec};
 pub use self::cases::{Cases, Narrowing};
 pub use self::genome::{Fasta, Genome, Request};
+pub use self::large::EDIT_MARGIN;
 pub use self::observation::{
     Control, DataProbe, Difference, Guard, Observation, OtherRun, Outcome, Probe, Run, Stream,
 };

@@ -30,6 +30,10 @@ pub struct Observation {
     /// The hash of the damaged file: with the guard on, for a finding, and under `keep: all`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<Sha256>,
+    /// For a finding in a large file, in place of that: the hash of what each edit put in with the bytes around
+    /// it, and then of the file's end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edits_sha256: Option<Sha256>,
     /// Whether the reader was started. The protocol wants that said outright.
     pub decoder_started: bool,
     /// The reader's run, if it was started.
@@ -220,6 +224,9 @@ pub struct Control {
     /// With the control on noise, if the output is too short to hold the data: whether it follows the data.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<DataProbe>,
+    /// With the control on noise, if the reader accepted that: its runs on other noise, until it refused one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_noise: Vec<Run>,
     /// With the control on noise: the compared run on the older subject, if the plan has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub older: Option<Run>,

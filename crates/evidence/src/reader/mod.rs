@@ -2,6 +2,7 @@
 
 mod origin;
 mod secrets;
+mod takes;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use crate::withheld::WithheldArgument;
 
 pub use self::origin::Origin;
 pub(crate) use self::secrets::{readers_in, variables_of};
+pub use self::takes::Takes;
 
 /// A reader, decoder or validator.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +32,9 @@ pub struct Reader {
     /// Where the arguments lack a secret, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub withheld: Vec<WithheldArgument>,
+    /// Whether each run has a copy of a folder of the user's as its home. Nothing of that folder is in the plan.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_home: bool,
 }
 
 /// How a reader is run.
@@ -64,6 +69,7 @@ pub struct ReaderFile {
 
 /// One of scathe's own workers, which imports a name from the user's module. The reader's arguments are the
 /// interpreter, `MODULE:NAME` and, unless it is a Python function, a placeholder that says which worker.
+/// That of [`Takes`] may follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Importer {
     /// Calls a Python function.
@@ -109,17 +115,24 @@ impl Importer {
 impl Reader {
     /// The worker of scathe's own that runs it, if one does.
     pub fn importer(&self) -> Option<Importer> {
-        let placeholder = self.arguments.get(2).map(Text::as_bytes);
+        let words = self.arguments.len() - usize::from(Takes::among(&self.arguments).is_some());
+        let placeholder = self.arguments[..words].get(2).map(Text::as_bytes);
         let all = [Importer::Python, Importer::Pydantic, Importer::PydanticSchema, Importer::Node];
         all.into_iter()
             .find(|one| one.kind() == self.kind && one.placeholder().map(str::as_bytes) == placeholder)
+    }
+
+    /// What its function is given, if that is not the file's path.
+    pub fn takes(&self) -> Option<Takes> {
+        self.importer().and(Takes::among(&self.arguments))
     }
 
     /// The reader as one would type it, without its secrets.
     pub fn command_line(&self) -> String {
         let words: Vec<_> = self.masked(&self.arguments).iter().map(Text::quoted).collect();
         if let (Some(importer), Some(name)) = (self.importer(), words.get(1)) {
-            return format!("{} {name}", importer.flag());
+            let takes = self.takes().map(|takes| format!(" --takes {}", takes.name())).unwrap_or_default();
+            return format!("{} {name}{takes}", importer.flag());
         }
         match self.kind {
             ReaderKind::Command | ReaderKind::Worker => words.join(" "),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,9 @@ pub struct Origin {
     /// The user's files and folders that the inputs were copied from, as typed. No program may change them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<Text>,
+    /// The folder of which each run gets a copy as its home, as typed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub home: Option<Text>,
     /// When a writer was recorded, in seconds since 1970. The files that it changed get their times from this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recorded_at: Option<u64>,
@@ -48,6 +51,7 @@ impl Default for Origin {
             paths: Vec::new(),
             originals: BTreeMap::new(),
             protected: Vec::new(),
+            home: None,
             recorded_at: None,
             named_files: Vec::new(),
             secrets: SecretValues::default(),
@@ -61,13 +65,18 @@ impl Origin {
         Self { protected: paths.into_iter().map(Text::from).collect(), ..Self::default() }
     }
 
+    /// Gives the programs a home, if there is one. They must leave it alone, and the evidence is as private as it is.
+    pub fn with_home(mut self, home: Option<&Path>) -> Self {
+        self.home = home.map(Text::from);
+        self.protected.extend(self.home.clone());
+        self.named_files.extend(home.map(PathBuf::from));
+        self
+    }
+
     /// A relative path survives moving the project, and says little about the machine.
     pub(crate) fn seen_from(&self, evidence: &Path) -> io::Result<Self> {
         let from = evidence.canonicalize()?;
         let to = self.directory.as_path().canonicalize()?;
-        let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
-        let up = from.components().skip(shared).map(|_| Component::ParentDir);
-        let relative: PathBuf = up.chain(to.components().skip(shared)).collect();
-        Ok(Self { directory: Text(relative.into()), ..self.clone() })
+        Ok(Self { directory: Text(crate::way_between(&from, &to).into()), ..self.clone() })
     }
 }

@@ -114,7 +114,11 @@ _ if !digest.was_asked => "could not be used, so the validator was never asked."
                 "failed. Check that the command takes the response's file at " ["{{}}"] ", or without "
                 ["{{}}"] " on stdin."
             },
-            _ => "failed. Check that the validator reads the file: it is given a path, not the text.".into(),
+            _ if reader.takes().is_some() => message! { "failed. Check that " (Flag::Takes) " says what the validator is to be given." },
+_ => message! {
+                "failed. Check that the validator reads the file: it is given a path, not the text. For a function that "
+                "wants the text, " (ask("pass", Flag::Takes.value("text"))) "."
+            },
         }
     }
 }

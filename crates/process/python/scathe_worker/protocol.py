@@ -12,6 +12,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from .errors import Exited, Refusal, describe, ending, printable
@@ -46,22 +47,34 @@ def load(folder: str, module_name: str, function_name: str, role: str) -> Callab
     return function
 
 
-def call(function: Callable[[str], Any], path: str) -> Any:
+def argument(path: str, takes: str, files: ExitStack) -> Any:
+    """What the function is given. A stream stays open in `files`, since a lazy result reads from it later."""
+    if takes == "path":
+        return path
+    stream = files.enter_context(open(path, "rb"))  # noqa: SIM115
+    if takes == "stream":
+        return stream
+    content = stream.read()
+    return content if takes == "bytes" else content.decode()
+
+
+def call(function: Callable[[Any], Any], path: str, takes: str, files: ExitStack) -> Any:
     """Calls the function. Whatever it raises becomes a `Refusal`."""
     try:
-        return function(path)
+        return function(argument(path, takes, files))
     except BaseException as error:
         raise ending(error) from None
 
 
-def answer(function: Callable[[str], Any], name: str, request: dict[str, Any]) -> dict[str, Any]:
+def answer(function: Callable[[str], Any], name: str, takes: str, request: dict[str, Any]) -> dict[str, Any]:
     """Runs one case, stores its output, and returns the reply without its id."""
     os.chdir(request["dir"])
     folder = os.getcwd()
     reply: dict[str, Any] = {"ok": True}
     try:
-        value = call(function, request["path"])
-        output = Output([]) if value is None else render(value, folder)
+        with ExitStack() as files:
+            value = call(function, request["path"], takes, files)
+            output = Output([]) if value is None else render(value, folder)
     except Exited:
         return {"ok": True, "exited": True, "streamed": 0}
     except Refusal as refusal:
@@ -95,7 +108,7 @@ def overwrite(stream: int, parts: list[bytes]) -> int:
     return offset
 
 
-def serve(folder: str, module_name: str, function_name: str, role: str) -> None:
+def serve(folder: str, module_name: str, function_name: str, role: str, takes: str) -> None:
     """Answers one request a line, until stdin closes."""
     # The protocol moves to descriptors of its own, out of the way of what the function prints or reads.
     requests = os.fdopen(os.dup(0), "rb")
@@ -118,7 +131,7 @@ def serve(folder: str, module_name: str, function_name: str, role: str) -> None:
     replies.write(b'{"ready": true}\n')
     for line in requests:
         request = json.loads(line)
-        reply = {"id": request["id"], **answer(function, name, request)}
+        reply = {"id": request["id"], **answer(function, name, takes, request)}
         for stream in (sys.__stdout__, sys.__stderr__):
             if stream is not None and not stream.closed:
                 stream.flush()

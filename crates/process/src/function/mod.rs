@@ -62,6 +62,7 @@ impl<'a> Function<'a> {
             libraries: Vec::new(),
             files: Vec::new(),
             withheld: Vec::new(),
+            has_home: false,
         })
     }
 

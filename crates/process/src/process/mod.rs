@@ -24,7 +24,8 @@ use crate::echo::Echoes;
 use crate::error::ProcessError;
 use crate::execution::Execution;
 use crate::executor::{Bounds, Conditions, Executor, Refresh};
-use crate::layout::{EVENTS, PRINTED, TMP, WRITTEN};
+use crate::home::HomeCopy;
+use crate::layout::{EVENTS, HOME, PRINTED, TMP, WRITTEN};
 use crate::ports::Port;
 use crate::program::{Program, Service, file_argument};
 use crate::recording::Recorded;
@@ -59,10 +60,13 @@ pub struct ProcessExecutor {
     absolute_work: Option<PathBuf>,
     /// Takes that out of what the program prints.
     own_path: Echoes,
+    /// Takes the path of its home, and then the keys in that, out of what it prints.
+    of_home: Vec<Echoes>,
     /// How much longer than usual its server is given to load its data.
     more_loading: Duration,
     // Before `scratch`, so that the processes are gone when the folder is removed.
     supervisor: Supervisor,
+    home: Option<HomeCopy>,
     scratch: Scratch,
 }
 
@@ -98,6 +102,13 @@ impl ProcessExecutor {
         let parent = scratch_parent()?;
         let scratch =
             Scratch::new(&parent, program.links.clone()).map_err(ProcessError::in_scratch(&parent))?;
+        let mut home = None;
+        let mut of_home = Vec::new();
+        if let Some(original) = &program.home {
+            let top = scratch.root().join(HOME);
+            of_home = vec![Echoes::of_home(&top)?, original.secrets.clone()];
+            home = Some(HomeCopy::new(original.clone(), top).map_err(ProcessError::in_scratch(&parent))?);
+        }
         let mut limits = bounds.limits;
         limits.file_bytes = limits.file_bytes.min(getrlimit(Resource::Fsize).maximum.unwrap_or(u64::MAX));
 
@@ -141,6 +152,8 @@ impl ProcessExecutor {
             absolute_work,
             own_path,
             more_loading: Duration::ZERO,
+            of_home,
+            home,
             supervisor,
             scratch,
         })
@@ -291,6 +304,9 @@ impl Executor for ProcessExecutor {
             check_name(folder.name)?;
         }
         self.failing = subject.failing.as_ref().map(|(call, path)| (*call, Text::from(path)));
+        if let Some(home) = &mut self.home {
+            home.restore().map_err(ProcessError::in_scratch(self.scratch.root()))?;
+        }
         self.stage.show(&self.scratch, subject).map_err(ProcessError::in_scratch(self.scratch.root()))
     }
 

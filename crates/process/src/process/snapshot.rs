@@ -30,6 +30,8 @@ impl ProcessExecutor {
             self.log_no_snapshot("the file arrives on stdin");
         } else if self.program.service.is_some() {
             self.log_no_snapshot("it has a server");
+        } else if self.program.home.is_some() {
+            self.log_no_snapshot("each case has a home of its own");
         } else if self.conditions.traced && !self.program.capabilities.keeps_state {
             self.log_no_snapshot("its calls are made to fail");
         } else if !self.program.capabilities.keeps_state {

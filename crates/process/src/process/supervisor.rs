@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::ProcessError;
 use crate::executor::Conditions;
-use crate::layout::TMP;
+use crate::layout::{HOME, TMP};
 use crate::program::Program;
 use crate::scratch::Scratch;
 use crate::supervisor::SUPERVISOR_COMMAND;
@@ -40,6 +40,9 @@ impl Supervisor {
         let mut command = Command::new("/proc/self/exe");
         (program.clean_environment)(&mut command);
         set_plain_locale(&mut command);
+        if let Some(home) = &program.home {
+            home.set_environment(&scratch.root().join(HOME), &mut command);
+        }
         if conditions.traced {
             // LeakSanitizer needs ptrace for itself, and fails a program that is traced.
             command.env("LSAN_OPTIONS", "detect_leaks=0");

@@ -36,6 +36,9 @@ pub fn describe(
     origin: &mut Origin,
     copied: &[&Path],
 ) -> Result<Reader, ProcessError> {
+    if let Some(home) = &origin.home {
+        crate::home::require_folder(home.as_path())?;
+    }
     let reader = find_and_measure(kind, typed, origin, copied)?;
     for file in reader.files.iter().filter(|file| file.content.is_some() && file.argument != Some(0)) {
         let path = file.origin.and_then(|index| origin.paths.get(index)).unwrap_or(&file.path);
@@ -63,6 +66,7 @@ fn find_and_measure(
         libraries: library_names(&library_paths(&path)),
         files: Vec::new(),
         withheld: Vec::new(),
+        has_home: origin.home.is_some(),
     };
     let mut finder = FileFinder { reader, origin, copied };
 
@@ -132,9 +136,7 @@ fn check_executable(program: &Path) -> Result<PathBuf, String> {
 
 /// Looks for a program along PATH. The error has the remedy, in which the program is called `name`.
 fn search_path(program: &Path, name: &str) -> Result<PathBuf, String> {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let mut candidates = std::env::split_paths(&folders).map(|folder| folder.join(program));
-    if let Some(path) = candidates.find(|path| is_executable(path)) {
+    if let Some(path) = find_on_path(program) {
         Ok(path)
     } else if program.is_file() {
         Err(format!("it is not on PATH; for the file here, write ./{name}"))
@@ -143,6 +145,12 @@ fn search_path(program: &Path, name: &str) -> Result<PathBuf, String> {
     } else {
         Err("it is not on PATH; install it, or give its path".into())
     }
+}
+
+/// Returns the first executable of a name along PATH.
+pub fn find_on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&folders).map(|folder| folder.join(&program)).find(|path| is_executable(path))
 }
 
 fn is_executable(path: &Path) -> bool {

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Once};
 
-use scathe_evidence::{Importer, Origin, Reader, ReaderFile, ReaderKind, Text};
+use scathe_evidence::{Importer, Origin, Reader, ReaderFile, ReaderKind, Takes, Text};
 use scathe_text::Escaped;
 
 use super::describe::{executable, measure, split_function};
@@ -13,6 +13,7 @@ use super::libraries::{library_names, library_paths};
 use super::secrets::{self, ProgramEchoes};
 use super::template::OutPath;
 use super::{Locked, Program, malformed, template};
+use crate::Home;
 use crate::error::ProcessError;
 use crate::executor::Capabilities;
 use crate::layout::OUT;
@@ -54,7 +55,22 @@ impl Program {
         };
         program.originals =
             origin.protected.iter().filter_map(|typed| find_original(typed, [&first, &second])).collect();
+        if reader.has_home {
+            let typed = origin.home.as_ref().ok_or_else(malformed)?;
+            let found = find_original(typed, [&first, &second]);
+            program.home = Some(Arc::new(Home::read(found.as_ref().unwrap_or(typed).as_path())?));
+        }
         Ok(program)
+    }
+
+    /// Returns the executable of a reader that is as the plan froze it. That needs neither its secrets nor its home.
+    pub fn unchanged_executable(
+        reader: &Reader,
+        origin: &Origin,
+        evidence: &Path,
+    ) -> Result<PathBuf, ProcessError> {
+        let bare = Reader { withheld: Vec::new(), has_home: false, ..reader.clone() };
+        Ok(Self::frozen(&bare, origin, evidence)?.executable)
     }
 
     /// Finds the reader, with its relative paths starting from `folder`.
@@ -99,6 +115,7 @@ impl Program {
             clean_environment: |_| (),
             links,
             originals: Vec::new(),
+            home: None,
             out,
             changes,
             locked,
@@ -120,14 +137,15 @@ impl Program {
         let interpreter = Text::from(&self.executable);
         let module = self.arguments[1].clone();
         self.command_line = format!("{} --interpreter {}", reader.command_line(), interpreter.quoted());
+        let takes = reader.takes().map_or("path", Takes::name).into();
         if importer == Importer::Node {
             self.arguments =
-                vec![interpreter, "-e".into(), NODE_WORKER.into(), folder.into(), module, function];
+                vec![interpreter, "-e".into(), NODE_WORKER.into(), folder.into(), module, function, takes];
             return;
         }
         let role = importer.placeholder().unwrap_or_default().into();
         self.arguments =
-            vec![interpreter, "-c".into(), PYTHON_START.into(), folder.into(), module, function, role];
+            vec![interpreter, "-c".into(), PYTHON_START.into(), folder.into(), module, function, role, takes];
         self.arguments.extend(PYTHON_MODULES.iter().copied().map(Text::from));
     }
 

@@ -16,17 +16,17 @@ use std::sync::{Arc, Once};
 use scathe_evidence::Text;
 use scathe_text::Escaped;
 
-use self::template::OutPath;
+use crate::Home;
 use crate::error::ProcessError;
 use crate::executor::Capabilities;
 use crate::file_id::FileId;
 use crate::stamp::Stamp;
 
-pub use describe::describe;
 pub(crate) use describe::measure;
+pub use describe::{describe, find_on_path};
 pub use secrets::require_secrets;
 pub use service::Service;
-pub use template::{embeds_file_name, file_argument};
+pub use template::{OutPath, embeds_file_name, file_argument, fill, names_file, out};
 
 /// A reader whose files were found.
 #[derive(Clone, Debug)]
@@ -49,6 +49,8 @@ pub struct Program {
     pub(crate) links: Vec<(OsString, PathBuf)>,
     /// The absolute paths of the user's files that it must leave alone.
     pub(crate) originals: Vec<Text>,
+    /// What each run finds in its home, if it is given one.
+    pub(crate) home: Option<Arc<Home>>,
     out: Option<OutPath>,
     changes: Vec<String>,
     /// Its files, which must not change during a run.
@@ -83,6 +85,11 @@ impl Program {
     /// What will run, to show before running what a stranger's plan says.
     pub fn command_line(&self) -> String {
         self.command_line.clone()
+    }
+
+    /// The folder of which each run gets a copy as its home.
+    pub fn home(&self) -> Option<&Path> {
+        self.home.as_deref().map(Home::path)
     }
 
     /// How it differs from the reader that the plan froze, a phrase each.

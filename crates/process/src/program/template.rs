@@ -10,7 +10,9 @@ use crate::layout::OUT;
 /// What `{out}` becomes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct OutPath {
+    /// Its name in the working folder.
     pub name: OsString,
+    /// Whether it is a folder, which is made before each run.
     pub is_folder: bool,
 }
 

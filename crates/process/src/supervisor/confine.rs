@@ -10,7 +10,7 @@ use landlock::{
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use scathe_evidence::{Limits, Memory};
 
-use crate::layout::{LIVE, LOG, STDERR, STDOUT, WORK};
+use crate::layout::{HOME, LIVE, LOG, STDERR, STDOUT, WORK};
 
 /// Locks between processes, such as Python's, are files here.
 pub const SHARED_MEMORY: &str = "/dev/shm";
@@ -37,6 +37,8 @@ pub fn lower_limit(resource: Resource, to: u64) -> io::Result<()> {
 /// Where a confined reader may write, besides /dev/shm.
 pub struct Confinement {
     pub work: PathBuf,
+    /// Its home, which exists only if it was given one.
+    pub home: PathBuf,
     /// Single files outside `work`: its streams, and harmless devices.
     pub files: Vec<PathBuf>,
     /// Before Linux 5.19, Landlock forbids moving a file to another folder, even within the scratch folder.
@@ -53,13 +55,15 @@ pub fn writes_to(scratch: &Path) -> Option<Confinement> {
     let mut files = Vec::from([STDOUT, STDERR, LOG, LIVE].map(|name| scratch.join(name)));
     files.extend(DEVICES.map(PathBuf::from));
 
-    let status = allow_writes_only_to(&work, &files).ok()?;
+    let home = scratch.join(HOME);
+    let status = allow_writes_only_to(&work, &home, &files).ok()?;
     if status.ruleset == RulesetStatus::NotEnforced {
         return None;
     }
     let LandlockStatus::Available { effective_abi, .. } = status.landlock else { return None };
     Some(Confinement {
         work,
+        home,
         files,
         allows_moves: effective_abi >= ABI::V2,
         stops_truncation: effective_abi >= ABI::V3,
@@ -67,12 +71,16 @@ pub fn writes_to(scratch: &Path) -> Option<Confinement> {
 }
 
 /// An older kernel enforces as much of this as it knows.
-fn allow_writes_only_to(work: &Path, files: &[PathBuf]) -> Result<RestrictionStatus, RulesetError> {
+fn allow_writes_only_to(
+    work: &Path,
+    home: &Path,
+    files: &[PathBuf],
+) -> Result<RestrictionStatus, RulesetError> {
     let writes = AccessFs::from_write(ABI::V3);
     Ruleset::default()
         .handle_access(writes)?
         .create()?
-        .add_rules(path_beneath_rules([work, SHARED_MEMORY.as_ref()], writes))?
+        .add_rules(path_beneath_rules([work, home, SHARED_MEMORY.as_ref()], writes))?
         .add_rules(path_beneath_rules(files, writes))?
         .restrict_self()
 }

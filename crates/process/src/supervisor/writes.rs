@@ -101,6 +101,9 @@ impl SeenWrites {
             }
             return self.note_in_scratch(place);
         }
+        if place.path.starts_with(&confinement.home) && place.path != confinement.home {
+            return self.note_in_scratch(place);
+        }
         // Landlock stops neither of these.
         if place.change == PathChange::Mode || confinement.files.contains(&place.path) {
             return None;

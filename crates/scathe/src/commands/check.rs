@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("server").multiple(true).conflicts_with_all(["command", "python", "memory", "output_limit", "no_confine"])))]
+#[command(group(clap::ArgGroup::new("server").multiple(true).conflicts_with_all(["command", "python", "memory", "output_limit", "no_confine", "home"])))]
 struct UploadArgs {
     /// Upload each file here, one at a time unless --jobs says more. `{}` in its path or query is the file's
     /// name. --timeout is how long the server may stay silent, 30s by default
@@ -151,7 +151,7 @@ fn freeze(args: &Args, job: &CheckJob) -> Result<Fresh, Failure> {
                 refuse_if_stderr: args.answer.refuse_if_stderr.clone(),
                 ignore: Vec::new(),
             };
-            Judged::Program(kind, words, reading, tuning)
+            Judged::Program(kind, words, reading, tuning, args.reader.home.as_deref())
         }
     };
     let manifest = Manifest::load(&args.manifest)?;

@@ -1,17 +1,20 @@
 //! `scathe durability` and `scathe prepare durability`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scathe_durability::{DurabilityJob, Options};
+use scathe_engine::Evaluation;
 use scathe_evidence::durability::{Fault, JOB, Model, Outcome as Class};
-use scathe_text::Flag;
+use scathe_text::{Flag, message};
 
 use super::audit::split_command;
 use super::server::ServerArgs;
 use crate::failure::{Failure, Outcome};
 use crate::jobs;
 use crate::options::{Fresh, JobOptions, ReaderOptions};
+
+const MOST_IN_A_BUDGET: u64 = 1_000_000;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -56,9 +59,12 @@ pub struct Args {
     #[arg(long, ignore_case = true, default_value = "posix", value_parser = named([Model::Posix, Model::Ext4], Model::name), help_heading = "Choosing the cases")]
     model: Model,
 
-    /// The most states to try. Past that, they are sampled
-    #[arg(long, value_name = "N", default_value_t = 1000, help_heading = "Choosing the cases")]
-    cases: u64,
+    /// The most states to try. Past that, they are sampled [default: 1000]
+    #[arg(long, value_name = "N", help_heading = "Choosing the cases")]
+    cases: Option<u64>,
+    /// Time the programs with nothing going wrong, and try as many states as fit this time, such as 60s
+    #[arg(long, value_name = "TIME", value_parser = crate::options::quantity::milliseconds, help_heading = "Choosing the cases")]
+    budget: Option<u64>,
 
     /// The seed of that sample
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Choosing the cases")]
@@ -104,6 +110,11 @@ pub fn prepare(args: Args) -> Outcome {
 
 fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let writer = args.writer.required_program("durability src", "black {}")?;
+    if args.writer.takes().is_some() {
+        return Err(Failure::usage(
+            message! { "a writer is given a folder, which has only a path; leave out " (Flag::Takes) },
+        ));
+    }
     let mut options = Options::new(args.folder.clone(), writer);
     options.read = args.read.as_deref().map(|command| split_command(Flag::Read, command)).transpose()?;
     options.server = args.server.options()?;
@@ -111,11 +122,19 @@ fn freeze(args: &Args) -> Result<Fresh, Failure> {
     options.ignore.clone_from(&args.ignore);
     options.faults = Fault::ALL.into_iter().filter(|fault| args.faults.contains(fault)).collect();
     options.model = args.model;
-    options.cases = args.cases;
+    options.cases = args.cases.unwrap_or(options.cases);
     options.seed = args.seed;
     options.tuning = args.writer.tuning();
+    options.home.clone_from(&args.writer.home);
     options.fail_on = Class::ALL.into_iter().filter(|&class| args.fail_on.contains(&Some(class))).collect();
     args.job.out.prepare(JOB, |out| {
+        if let Some(time) = args.budget {
+            let trial = |cases, out: &Path, evaluation: &Evaluation| {
+                Ok(scathe_durability::prepare(&Options { cases, ..options.clone() }, out, evaluation)?)
+            };
+            let most = args.cases.unwrap_or(MOST_IN_A_BUDGET);
+            options.cases = crate::budget::cases(time, most, &args.job.run, trial, scathe_durability::pace)?;
+        }
         args.job.run.evaluate(0..0, |evaluation| Ok(scathe_durability::prepare(&options, out, evaluation)?))
     })
 }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
-use scathe_engine::report::export::{Request, TABLE, Which};
+use scathe_engine::report::export::{Exported, PAGES, Request, TABLE, Which};
+use scathe_engine::report::words::counted;
 use scathe_evidence::Folder;
-use scathe_text::Escaped;
+use scathe_text::{Escaped, Flag, ask, message};
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::{evidence, interrupt, terminal};
@@ -22,6 +23,9 @@ pub struct Args {
     /// Write only one case of each group of like findings: for an audit, the smallest
     #[arg(long)]
     one_each: bool,
+    /// Also write the findings that are the format's fault, which no reader could pass
+    #[arg(long)]
+    with_format_limits: bool,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -29,18 +33,31 @@ pub fn run(args: Args) -> Outcome {
     folder.check_seal()?;
     let which = if args.one_each { Which::OneEach } else { Which::All };
     let stop = interrupt::watch_with_hangup()?;
-    let count = match evidence::job_of(&folder)?
-        .export(&folder, Request { destination: &args.out, which, stop: &stop })
-    {
+    let request =
+        Request { destination: &args.out, which, with_format_limits: args.with_format_limits, stop: &stop };
+    let Exported { findings, pages, left_out } = match evidence::job_of(&folder)?.export(&folder, request) {
         Err(_) if stop.load(Ordering::Relaxed) => {
             return Err(Failure::new(interrupt::exit(), "interrupted; nothing was exported"));
         }
         exported => exported?,
     };
-    let plural = if count == 1 { "" } else { "s" };
+    let plural = if findings == 1 { "" } else { "s" };
     terminal::say(format_args!(
-        "Exported {count} finding{plural}, listed in {}",
+        "Exported {findings} finding{plural}, listed in {}",
         args.out.join(TABLE).escaped()
     ));
+    if pages > 0 {
+        terminal::say(format_args!(
+            "Wrote {} to paste into an issue, in {}",
+            counted(pages, "page"),
+            args.out.join(PAGES).escaped()
+        ));
+    }
+    if left_out > 0 {
+        terminal::say(message! {
+            "Left out " (counted(left_out, "finding")) " that no reader could pass. To have them too, "
+            (ask("add", Flag::WithFormatLimits))
+        });
+    }
     Ok(Exit::Done)
 }

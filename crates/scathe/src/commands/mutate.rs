@@ -38,7 +38,7 @@ pub struct Args {
     schema: Option<PathBuf>,
 
     /// Validate with this pydantic model, and take the schema from it unless --schema gives one
-    #[arg(long, value_name = "MODULE:MODEL", group = "imported", conflicts_with_all = ["worker", "command", "with_state"], help_heading = "Running the program")]
+    #[arg(long, value_name = "MODULE:MODEL", group = "imported", conflicts_with_all = ["worker", "command", "with_state", "takes"], help_heading = "Running the program")]
     pydantic: Option<OsString>,
 
     /// Switch off these operators, such as extra_key
@@ -88,6 +88,7 @@ impl Args {
             schema: self.schema.as_deref(),
             validator: model.or_else(|| self.reader.program()),
             tuning: self.reader.tuning(),
+            home: self.reader.home.as_deref(),
             with_state: self.with_state,
             refuse_if_stdout: self.refuse_if_stdout.clone(),
             fail_on: CaseOutcome::ALL.iter().copied().filter(is_finding).collect(),

@@ -1,8 +1,9 @@
 //! The judged program, and the bounds that it runs within.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
-use scathe_evidence::{Confirm, Importer, ReaderKind, Text, Tuning};
+use scathe_evidence::{Confirm, Importer, ReaderKind, Takes, Text, Tuning};
 use scathe_text::{Message, Part, message};
 
 use super::quantity;
@@ -19,6 +20,9 @@ pub struct ReaderOptions {
     #[arg(long, value_name = "FILE:FUNCTION", group = "imported", conflicts_with_all = ["worker", "command"])]
     node: Option<OsString>,
 
+    /// What that function is given: the file's path, its bytes, its text as UTF-8, or an open stream [default: path]
+    #[arg(long, value_enum, ignore_case = true, requires = "imported")]
+    takes: Option<TakesArg>,
     /// The Python or Node.js that runs it [default: python3 or node on PATH]
     #[arg(long, value_name = "PROGRAM", requires = "imported")]
     interpreter: Option<OsString>,
@@ -43,6 +47,9 @@ pub struct ReaderOptions {
     #[arg(long, value_name = "SIZE", value_parser = quantity::file_size)]
     output_limit: Option<u64>,
 
+    /// Give each case a private copy of this folder as its home, for keys, settings and caches. It is only read
+    #[arg(long, value_name = "DIR")]
+    pub home: Option<PathBuf>,
     /// Let the program write outside its scratch folder. Your originals stay protected
     #[arg(long)]
     no_confine: bool,
@@ -59,7 +66,25 @@ enum ConfirmArg {
     All,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum TakesArg {
+    Path,
+    Bytes,
+    Text,
+    Stream,
+}
+
 impl ReaderOptions {
+    /// What a function is given, if that is not the file's path.
+    pub fn takes(&self) -> Option<Takes> {
+        match self.takes? {
+            TakesArg::Path => None,
+            TakesArg::Bytes => Some(Takes::Bytes),
+            TakesArg::Text => Some(Takes::Text),
+            TakesArg::Stream => Some(Takes::Stream),
+        }
+    }
+
     /// How the program is run and its words, if one was given.
     pub fn program(&self) -> Option<(ReaderKind, Vec<Text>)> {
         if let Some(function) = &self.python {
@@ -76,7 +101,10 @@ impl ReaderOptions {
     /// The program in which one of scathe's own workers imports `name`.
     pub fn imported(&self, importer: Importer, name: &OsString) -> (ReaderKind, Vec<Text>) {
         let usual = if importer == Importer::Node { "node" } else { "python3" };
-        importer.program(self.interpreter.as_ref().map_or(usual.into(), Text::from), name.into())
+        let (kind, mut words) =
+            importer.program(self.interpreter.as_ref().map_or(usual.into(), Text::from), name.into());
+        words.extend(self.takes().map(Takes::placeholder));
+        (kind, words)
     }
 
     /// Like [`Self::program`], for a command that cannot do without one. The example is `scathe COMMAND -- PROGRAM`.

@@ -8,6 +8,8 @@ mod inline;
 mod names;
 mod shell;
 
+pub use self::names::announces;
+
 use std::ops::Range;
 
 /// What is shown in place of a secret.

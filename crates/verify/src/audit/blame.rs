@@ -14,7 +14,7 @@ pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observa
     }
 
     let output = row.compared().and_then(|run| run.output.sha256);
-    let rolled_back = row.decoder.as_ref().is_none_or(decoded) && output == oracle.older;
+    let rolled_back = row.decoder.as_ref().is_none_or(decoded) && output.is_some() && output == oracle.older;
     ensure!(
         row.rolled_back == rolled_back,
         "rolled_back is {}, and the outputs give {rolled_back}",

@@ -6,6 +6,7 @@ use scathe_evidence::{Note, Sha256, Text};
 use super::classify::Oracle;
 use super::content::Content;
 use super::damaged::Damaged;
+use super::large;
 use super::outputs::Outputs;
 use super::plan::{Frozen, first_offset};
 use super::rules::Rules;
@@ -59,13 +60,24 @@ pub(super) fn check(
 
         let finding = is_finding(spec, row);
         let kept = finding || spec.keep == Keep::All;
-        check_hash(row, sha256, kept)?;
+        if let Some(recorded) = row.edits_sha256 {
+            ensure!(
+                row.bytes > large::most_hashed(frozen, rules),
+                "only its edits are hashed, and the whole file must be"
+            );
+            let derived = large::edits_sha256(case, &damaged)?;
+            ensure!(
+                recorded == derived,
+                "the hash of its edits is {recorded}, and the mutation gives {derived}"
+            );
+        }
+        check_hash(row, sha256, kept && row.edits_sha256.is_none())?;
         tally.stored += outputs.check(oracle, *shard, row, kept)?;
         (rules.check_row)(frozen, oracle, case, row)?;
         tally.count(row, finding);
     }
 
-    tally.hashed += u64::from(has_hash);
+    tally.hashed += u64::from(has_hash || rows.iter().any(|row| row.edits_sha256.is_some()));
     if spec.keep == Keep::All {
         check_kept(frozen, &case.id, rows, &damaged)?;
     }

@@ -36,7 +36,8 @@ impl Controls {
             first_noise = first_noise.or(noise);
         }
         if let Some(noise) = &first_noise {
-            controls.accepts_noise = controls.oracle.succeeded(&noise.reader);
+            controls.accepts_noise = controls.oracle.succeeded(&noise.reader)
+                && noise.more_noise.iter().all(|run| controls.oracle.succeeded(run));
             // The protocol has no outcome for an acceptance that cannot be judged.
             if frozen.spec.protocol.is_none() {
                 controls.oracle.blind = (rules.is_blind)(frozen, &controls.oracle, noise)?;

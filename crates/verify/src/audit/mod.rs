@@ -8,10 +8,12 @@ mod controls;
 mod damaged;
 mod data;
 mod fasta;
+mod large;
 mod mutation;
 mod outputs;
 mod plan;
 mod protocol;
+mod quoted;
 mod rules;
 mod runs;
 mod sequence;
@@ -36,7 +38,7 @@ pub(crate) use self::classify::Oracle;
 pub use self::mutation::{Mutation, protocol_mutation};
 pub(crate) use self::plan::Frozen;
 pub(crate) use self::rules::{Rules, TODAY};
-pub(crate) use self::sight::gives_baseline;
+pub(crate) use self::sight::{gives_baseline, is_blind_by_probes};
 
 /// Rows are read by one thread at a time, so more than this only wait.
 const MOST_THREADS: usize = 16;
@@ -81,7 +83,7 @@ fn check_cases(frozen: &Frozen, rules: &Rules, oracle: &Oracle) -> Result<Tally>
 fn check_batches(frozen: &Frozen, rules: &Rules, oracle: &Oracle, sequence: &Mutex<Sequence>) -> Tally {
     let locked = || sequence.lock().unwrap_or_else(PoisonError::into_inner);
     let mut tally = Tally::default();
-    let mut outputs = Outputs::new(frozen);
+    let mut outputs = Outputs::new(frozen, large::most_hashed(frozen, rules));
     loop {
         let batch = locked().next_batch();
         if batch.is_empty() {

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use scathe_evidence::audit::{Difference, Keep, Observation, kept_name};
-use scathe_evidence::{Captured, Fingerprint, Hex, Pack, Shard};
+use scathe_evidence::{Captured, Fingerprint, Hex, Pack, Sha256, Shard};
 
 use super::classify::Oracle;
 use super::content::{Comparison, Content, finished};
+use super::large;
 use super::plan::Frozen;
 use crate::mismatch::{Result, presence, shown};
 
@@ -17,7 +18,9 @@ const MOST_REMEMBERED: usize = 4096;
 /// A stream as it was stored.
 #[derive(Clone)]
 struct StoredStream {
-    print: Fingerprint,
+    bytes: u64,
+    /// `None` for a large output that was not hashed.
+    sha256: Option<Sha256>,
     difference: Option<Difference>,
 }
 
@@ -53,11 +56,12 @@ fn streams_of(row: &Observation) -> Vec<RowStream<'_>> {
 
 impl RowStream<'_> {
     fn check_against(&self, stored: &StoredStream) -> Result {
-        let Fingerprint { bytes, sha256 } = stored.print;
+        let StoredStream { bytes, sha256, .. } = *stored;
         ensure!(
-            self.captured.bytes == bytes && self.captured.sha256 == Some(sha256),
-            "the stored {} has {bytes} bytes and the hash {sha256}, and the row says {}",
+            self.captured.bytes == bytes && self.captured.sha256 == sha256,
+            "the stored {} has {bytes} bytes and the hash {}, and the row says {}",
             self.name,
+            sha256.map_or("of its recipe".into(), |sha256| sha256.to_string()),
             shown(self.captured)
         );
         Ok(())
@@ -69,14 +73,16 @@ pub(super) struct Outputs<'a> {
     frozen: &'a Frozen<'a>,
     /// The fingerprint of an empty stream.
     nothing: Fingerprint,
+    /// An output that is longer need have no hash.
+    most_hashed: u64,
     pack: Option<(Shard, Pack)>,
     /// Many rows share a blob. The key is its offset in the open pack, and whether it is an output.
     remembered: HashMap<(u64, bool), StoredStream>,
 }
 
 impl<'a> Outputs<'a> {
-    pub fn new(frozen: &'a Frozen) -> Self {
-        Self { frozen, nothing: Fingerprint::of(&[]), pack: None, remembered: HashMap::new() }
+    pub fn new(frozen: &'a Frozen, most_hashed: u64) -> Self {
+        Self { frozen, most_hashed, nothing: Fingerprint::of(&[]), pack: None, remembered: HashMap::new() }
     }
 
     /// Returns how many stored streams it checked. `kept` says that the plan keeps this row's streams.
@@ -84,7 +90,7 @@ impl<'a> Outputs<'a> {
         let succeeded = row.reader.as_ref().is_some_and(|reader| oracle.succeeded(reader));
         let compared = if succeeded { row.compared().map(|run| &run.output) } else { None };
         ensure!(
-            compared.is_none_or(|output| output.sha256.is_some()),
+            compared.is_none_or(|output| output.sha256.is_some() || output.bytes > self.most_hashed),
             "the hash of the compared output is missing"
         );
         let differing = compared.filter(|output| !oracle.is_baseline(output));
@@ -134,7 +140,8 @@ impl<'a> Outputs<'a> {
 
     /// Checks what a row says of a stream, as far as that needs no look at the content.
     fn check_claim(&self, captured: &Captured, name: &str, kept: bool) -> Result {
-        ensure!(captured.sha256.is_some() || !kept, "the hash of its {name} is missing");
+        let is_due = kept && captured.bytes <= self.most_hashed;
+        ensure!(captured.sha256.is_some() || !is_due, "the hash of its {name} is missing");
         for known in [self.nothing, self.frozen.baseline_print] {
             let consistent = captured.sha256 != Some(known.sha256) || captured.bytes == known.bytes;
             ensure!(
@@ -174,13 +181,18 @@ impl<'a> Outputs<'a> {
         if let Some(stored) = self.remembered.get(&(offset, is_output)) {
             return Ok(stored.clone());
         }
-        let mut comparison = comparison(self.frozen);
-        let base = &self.frozen.baseline.extent;
-        let print = pack.copy_to(offset, is_output.then_some(base), &mut comparison)?;
+        let base = is_output.then_some(&self.frozen.baseline.extent);
+        let stored = if let (None, parts) = pack.parts(offset, base)? {
+            let (bytes, difference) = large::measure(&self.frozen.baseline, &parts)?;
+            StoredStream { bytes, sha256: None, difference }
+        } else {
+            let mut comparison = comparison(self.frozen);
+            StoredStream::new(pack.copy_to(offset, base, &mut comparison)?, comparison)
+        };
         if self.remembered.len() == MOST_REMEMBERED {
             self.remembered.clear();
         }
-        Ok(self.remembered.entry((offset, is_output)).or_insert(StoredStream::new(print, comparison)).clone())
+        Ok(self.remembered.entry((offset, is_output)).or_insert(stored).clone())
     }
 
     fn read(&self, name: &str) -> Result<StoredStream> {
@@ -210,7 +222,8 @@ impl StoredStream {
     fn new(print: Fingerprint, comparison: Comparison) -> Self {
         let differs = !comparison.is_equal();
         Self {
-            print,
+            bytes: print.bytes,
+            sha256: Some(print.sha256),
             difference: differs.then_some(Difference { at: comparison.at, got: Hex(comparison.rest) }),
         }
     }

@@ -18,6 +18,8 @@ pub(crate) struct Rules {
     pub check_row: fn(&Frozen, &Oracle, &Case, &Observation) -> Result,
     /// Drops the fields of a summary that the version did not store.
     pub as_stored: fn(Summary) -> Summary,
+    /// Whether even a large damaged file or output has a hash.
+    pub hashes_large_content: bool,
     /// What these rules add to the list of what was checked.
     pub also_checked: &'static [&'static str],
 }
@@ -28,6 +30,7 @@ pub(crate) const TODAY: Rules = Rules {
     is_blind: sight::is_blind,
     check_row,
     as_stored: |summary| summary,
+    hashes_large_content: false,
     also_checked: &["whether the output shows the data, from the baseline and the probes"],
 };
 

@@ -8,6 +8,7 @@ use scathe_evidence::audit::{Case, Control, DataProbe, Lane, Observation, Run};
 use super::classify::{Oracle, decoded};
 use super::data::{self, DueProbe};
 use super::plan::Frozen;
+use super::quoted;
 use crate::mismatch::Result;
 
 /// From this length on, an output is taken to hold data.
@@ -17,6 +18,15 @@ const DIGEST_DIGITS: usize = 32;
 
 /// Whether no case can be called harmless. `noise` is the first control on random bytes.
 pub(super) fn is_blind(frozen: &Frozen, oracle: &Oracle, noise: &Control) -> Result<bool> {
+    if !is_blind_by_probes(frozen, oracle, noise)? {
+        return Ok(false);
+    }
+    let same_for_noise = gives_baseline(frozen, oracle, noise.decoder.as_ref().unwrap_or(&noise.reader));
+    Ok(same_for_noise || !quoted::is_text_of_the_target(frozen, &frozen.baseline.read(0, LONG_OUTPUT)?)?)
+}
+
+/// Whether neither the output's length nor the probes show that it holds the data.
+pub(crate) fn is_blind_by_probes(frozen: &Frozen, oracle: &Oracle, noise: &Control) -> Result<bool> {
     let same_for_noise = gives_baseline(frozen, oracle, noise.decoder.as_ref().unwrap_or(&noise.reader));
     let len = frozen.baseline.len();
     let output = frozen.baseline.read(0, LONG_OUTPUT)?;

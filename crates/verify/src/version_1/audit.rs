@@ -10,8 +10,15 @@ use crate::audit::{Frozen, Oracle, Rules, gives_baseline};
 use crate::mismatch::Result;
 use crate::version_2;
 
-pub(super) const RULES: Rules =
-    Rules { check_plan, check_control, is_blind, check_row, as_stored, also_checked: &[] };
+pub(super) const RULES: Rules = Rules {
+    check_plan,
+    check_control,
+    is_blind,
+    check_row,
+    as_stored,
+    hashes_large_content: true,
+    also_checked: &[],
+};
 
 fn check_plan(frozen: &Frozen) -> Result {
     let spec = &frozen.spec;
@@ -30,7 +37,8 @@ fn check_control(control: &Control) -> Result {
     let is_of_version_1 = control.printed.is_none()
         && control.left_files.is_empty()
         && !control.compares_files
-        && control.probes.is_empty();
+        && control.probes.is_empty()
+        && control.more_noise.is_empty();
     ensure!(is_of_version_1, "a control has fields of a later version");
     Ok(())
 }

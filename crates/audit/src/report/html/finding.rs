@@ -86,7 +86,8 @@ pub fn finding(analysis: &Analysis, cause: &Findings, quotable: &Quotable) -> Re
     Ok(parts::finding(share(cause.group.outcome, cause.count), &group_words(&cause.group), fields))
 }
 
-fn edits(steps: &[Step]) -> String {
+/// Says in words what some steps change.
+pub fn edits(steps: &[Step]) -> String {
     let mut edits = steps.iter().flat_map(|step| step.edits.iter().map(move |edit| (step, edit)));
     let describe = |(step, edit): (&Step, &Edit)| {
         let repair = if step.damage == Step::RESEAL { ", to repair a checksum" } else { "" };

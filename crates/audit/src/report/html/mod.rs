@@ -3,6 +3,8 @@
 mod finding;
 mod map;
 
+pub(super) use self::finding::edits;
+
 use std::cmp::Reverse;
 
 use maud::{Markup, html};

@@ -64,6 +64,9 @@ pub struct CaseArgs {
     #[arg(long, value_name = "N", conflicts_with_all = ["every", "damage"])]
     pub cases: Option<u64>,
 
+    /// Time the reader on the undamaged file, and draw as many cases as fit this time, such as 60s. --cases is then the most
+    #[arg(long, value_name = "TIME", value_parser = crate::options::quantity::milliseconds, conflicts_with_all = ["every", "damage", "protocol"])]
+    pub budget: Option<u64>,
     /// Draw only these damages
     #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["every", "damage"])]
     pub kinds: Vec<String>,
@@ -130,7 +133,7 @@ pub struct AnswerArgs {
     #[arg(long)]
     pub partial_output: bool,
 
-    /// A file or folder that the reader writes beside its input is the output [default: all, if it prints nothing]
+    /// A file or folder that the reader writes beside its input is the output [default: all, if it prints no data]
     #[arg(long, value_name = "NAME")]
     pub output_file: Vec<OsString>,
 

@@ -49,6 +49,7 @@ impl Args {
             older: cases.chosen.older.clone(),
             truth: answer.truth.clone(),
             map: cases.map.clone(),
+            home: self.reader.home.clone(),
             files: cases.files.clone(),
             server: self.server.options()?,
             decoder: answer
@@ -121,6 +122,7 @@ impl Args {
             (Flag::Io, cases.io),
             (Flag::Older, cases.chosen.older.is_some()),
             (Flag::Map, cases.map.is_some()),
+            (Flag::Home, self.reader.home.is_some()),
             (Flag::Against, !answer.against.is_empty()),
             (Flag::Reseal, cases.reseal),
             (Flag::Aim, cases.aim.is_some()),

@@ -36,7 +36,7 @@ fn outcomes(reader: Option<Run>, decoder: Option<Run>) -> [Outcome; 3] {
             bytes: 1,
             seen: Hex(vec![0]),
             sha256: None,
-            decoder_started: reader.is_some(),
+            edits_sha256: None, decoder_started: reader.is_some(),
             reader: reader.clone(),
             decoder: decoder.clone(),
             difference: None,

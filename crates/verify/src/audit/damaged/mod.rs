@@ -9,6 +9,7 @@ mod tests;
 use std::cell::Cell;
 use std::ops::Range;
 
+use ring::digest::{Context, SHA256};
 use scathe_evidence::Sha256;
 use scathe_evidence::audit::{Edit, Insert, LineEnd, Step};
 
@@ -133,6 +134,18 @@ impl<'a> Damaged<'a> {
             state.update(chunk);
             Ok(())
         })?;
+        Ok(finished(state))
+    }
+
+    /// Hashes some stretches of the file, one after the other.
+    pub fn sha256_of(&self, stretches: impl Iterator<Item = Range<u64>>) -> Result<Sha256> {
+        let mut state = Context::new(&SHA256);
+        for stretch in stretches {
+            self.scan(stretch, &mut |chunk| {
+                state.update(chunk);
+                Ok(())
+            })?;
+        }
         Ok(finished(state))
     }
 

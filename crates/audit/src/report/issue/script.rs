@@ -1,0 +1,175 @@
+//! The script that reproduces a finding without scathe: it runs the reader on `good/` and on `bad/`, and compares.
+
+use std::path::PathBuf;
+
+use scathe_engine::Result;
+use scathe_engine::report::export::Export;
+use scathe_engine::report::script::{Call, Script, calls, without_noise};
+use scathe_evidence::audit::{Outcome, Spec};
+use scathe_evidence::{FailingCall, Text};
+
+use super::{Issues, damage};
+use crate::report::rows::CaseRow;
+
+/// Which of a reader's calls the script fails in turn. The case knows its place only in bytes.
+const MOST_CALLS: u32 = 50;
+
+/// Returns the script's lines, unless the finding needs what only scathe provides: a server, or its limits.
+pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
+    let audit = issues.analysis.audit;
+    let spec = &audit.spec;
+    if spec.http
+        || spec.server.is_some()
+        || spec.in_process
+        || row.seen.reader.is_none()
+        || row.seen.doubt().is_some_and(|doubt| doubt.is_limit())
+    {
+        return Ok(None);
+    }
+    let mut script = Script::new(audit.folder, issues.export)?;
+    let timeout = format!("timeout {} ", issues.analysis.timeout_ms.div_ceil(1000));
+    let wrapper =
+        if row.case.call().is_some() { format!(r#"{timeout}"${{@:2}}" "#) } else { timeout.clone() };
+    let Some(reader) = script.call(&spec.reader, &spec.opens, &wrapper) else { return Ok(None) };
+    let decoder = spec.decoder.as_ref().and_then(|decoder| script.call(decoder, &spec.opens, &timeout));
+    let outputs = outputs(issues, decoder.as_ref().unwrap_or(&reader));
+
+    script.line("fresh() {");
+    script.line(r#"  rm -rf "$1"; mkdir "$1""#);
+    for name in spec.sidecars.iter().map(|sidecar| &sidecar.name).chain([&spec.target]) {
+        let exported = Text::from(&Export::cell(&[&Text::from("original"), name])).quoted();
+        script.line(format!(r#"  cp -a "$here"/{exported} "$1"/{} || exit 2"#, name.quoted()));
+    }
+    script.line("}");
+    run_function(&mut script, &reader, decoder.as_ref(), outputs.is_empty());
+    script.line("fresh good; fresh bad");
+    for line in damage::commands(issues.files, &row.case, &spec.target)? {
+        script.line(line);
+    }
+    script.line(format!(
+        r#"run good; [[ {} ]] || {{ echo "It fails on the undamaged input."; exit 2; }}"#,
+        is_success(spec, "$?")
+    ));
+
+    let check = check(spec, row, &outputs);
+    match row.case.call() {
+        None => {
+            script.line("run bad; status=$?");
+            script.line(check);
+        }
+        Some(call) => {
+            let Some(strace) = strace(spec, row, call, &outputs) else { return Ok(None) };
+            script.line(format!("for n in $(seq {MOST_CALLS}); do"));
+            script.line(format!("  fresh bad; run bad {strace}; status=$?"));
+            script.line(format!("  {check}"));
+            script.line("done");
+        }
+    }
+    script.line(r#"echo "Not reproduced.""#);
+    Ok(Some(script.finish()))
+}
+
+/// The files that are compared. There are none if that is stdout.
+fn outputs(issues: &Issues, compared: &Call) -> Vec<Text> {
+    let chosen = &issues.analysis.audit.spec.judging.output_files;
+    match &issues.analysis.control {
+        _ if !chosen.is_empty() => chosen.clone(),
+        Some(control) if control.compares_files => control.left_files.clone(),
+        _ => compared.out.iter().cloned().collect(),
+    }
+}
+
+/// Defines `run FOLDER`, which ends as the reader does.
+fn run_function(script: &mut Script, reader: &Call, decoder: Option<&Call>, is_stdout: bool) {
+    script.line("run() (");
+    script.line(r#"  cd "$1" || exit 2"#);
+    for line in reader.before.iter().chain(decoder.iter().flat_map(|decoder| &decoder.before)) {
+        script.line(format!("  {line}"));
+    }
+    let catch = if is_stdout { r#" > ../"$1".out"# } else { "" };
+    match decoder {
+        None => script.line(format!("  {}{catch}", reader.command)),
+        Some(decoder) => {
+            script.line(format!("  {}; status=$?", reader.command));
+            script.line(format!(
+                r#"  {}{catch} || echo "The decoder failed." >> ../"$1".out"#,
+                decoder.command
+            ));
+            script.line("  exit $status");
+        }
+    }
+    script.line(")");
+}
+
+fn is_success(spec: &Spec, status: &str) -> String {
+    if spec.reading.ok_exits.is_empty() {
+        return format!("{status} = 0");
+    }
+    format!(
+        "{status} =~ ^(0{})$",
+        spec.reading.ok_exits.iter().map(|code| format!("|{code}")).collect::<String>()
+    )
+}
+
+/// The line that ends the script if `bad/` gave the finding.
+fn check(spec: &Spec, row: &CaseRow, outputs: &[Text]) -> String {
+    let ending = row.seen.reader.as_ref().map(|run| run.ending).unwrap_or_default();
+    let (condition, words) = match row.seen.outcome {
+        Outcome::SilentError => {
+            let same = sameness(spec, outputs);
+            (format!("[[ {} ]] && ! {same}", is_success(spec, "$status")), "success, with wrong data")
+        }
+        Outcome::Hang => ("[[ $status = 124 ]]".into(), "it hangs"),
+        Outcome::Crash => ("(( status > 128 ))".into(), "it dies of a signal"),
+        _ => (format!("[[ $status = {} ]]", ending.exit.unwrap_or_default()), "it ends as reported"),
+    };
+    format!(r#"if {condition}; then echo "Reproduced: {words}."; exit 1; fi"#)
+}
+
+/// The command that succeeds if both runs gave the same.
+fn sameness(spec: &Spec, outputs: &[Text]) -> String {
+    let filter = without_noise(&spec.reading.ignore);
+    let compare = |good: String, bad: String| {
+        if filter.is_empty() {
+            format!("diff -rq --no-dereference {good} {bad}")
+        } else {
+            let all = "-type f -print0 | sort -z | xargs -0 cat";
+            format!("cmp <(find {good} {all}{filter}) <(find {bad} {all}{filter})")
+        }
+    };
+    if outputs.is_empty() {
+        return compare("good.out".into(), "bad.out".into());
+    }
+    let each: Vec<_> = outputs
+        .iter()
+        .map(|name| compare(format!("good/{}", name.quoted()), format!("bad/{}", name.quoted())))
+        .collect();
+    format!("{{ {}; }}", each.join(" && "))
+}
+
+/// The words that make call `$n` of a sort fail. strace cannot make a call move only some of its bytes.
+fn strace(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Option<String> {
+    let (names, error, lasting) = match call {
+        FailingCall::ShortRead { .. } => return None,
+        FailingCall::Read { .. } => (calls::READ, "EIO", "+"),
+        FailingCall::InterruptedRead { .. } => (calls::READ, "EINTR", ""),
+        FailingCall::Open { .. } | FailingCall::Create { .. } => (calls::OPEN, "EIO", ""),
+        FailingCall::Write { lasting, .. } => (calls::WRITE, "ENOSPC", if lasting { "+" } else { "" }),
+        // These lose data only where the kernel does, and strace would leave it in the file.
+        _ => return None,
+    };
+    let path = match outputs {
+        _ if !call.is_of_output() => {
+            let file = row.case.file.iter().map(Text::as_path);
+            Text::from(&[spec.target.as_path()].into_iter().chain(file).collect::<PathBuf>())
+        }
+        [] => "../bad.out".into(),
+        [only] => only.clone(),
+        _ => return None,
+    };
+    // strace knows a call that names the file by that name, and one on a descriptor by the whole path.
+    let path = path.quoted();
+    Some(format!(
+        r#"strace -f -o /dev/null -P {path} -P "$(realpath -m bad/{path})" -e inject={names}:error={error}:when=$n{lasting}"#
+    ))
+}

@@ -1,0 +1,223 @@
+//! Spells a plan's programs for a Bash script that runs without scathe. Each word of the user's is quoted.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path};
+
+use scathe_evidence::{
+    Folder, Importer, Origin, Reader, ReaderFile, ReaderKind, Result, Takes, Text, resolved, way_between,
+};
+use scathe_process::{file_argument, fill, names_file, out};
+use scathe_text::secrets::MASK;
+
+/// Prints all that a function returns. `ARGUMENT` stands for what that is given.
+const PYTHON: &str = r#"import importlib, operator, sys
+def plain(value):
+    for way in ("to_pydict", "to_dict", "tolist", "tobytes", "read"):
+        if hasattr(value, way): return plain(getattr(value, way)())
+    if isinstance(value, (str, bytes)): return value
+    if hasattr(value, "items"): return [(key, plain(item)) for key, item in value.items()]
+    if hasattr(value, "__iter__"): return [plain(item) for item in value]
+    return plain(vars(value)) if hasattr(value, "__dict__") else value
+module, name, path = sys.argv[1:]
+print(ascii(plain(operator.attrgetter(name)(importlib.import_module(module))(ARGUMENT))))"#;
+
+const NODE: &str = r#"const [from, file, name, path] = process.argv.slice(1);
+import(require.resolve(file, { paths: [from] })).then(async (exported) => {
+  const call = name.split(".").reduce((owner, key) => owner[key] ?? owner.default[key], exported);
+  let value = await call(ARGUMENT);
+  if (value?.[Symbol.asyncIterator] || value?.next) value = await stream.Readable.from(value).toArray();
+  process.stdout.write(v8.serialize(value));
+});"#;
+
+/// A script under way.
+pub struct Script {
+    origin: Origin,
+    /// The way from the export to the folder that scathe was started in.
+    project: Text,
+    /// The lines that come first, since the programs need them.
+    settings: Vec<String>,
+    lines: Vec<String>,
+}
+
+/// How a script runs one program, in the folder that holds its input.
+pub struct Call {
+    /// The commands that put there what else it needs.
+    pub before: Vec<String>,
+    /// The command itself.
+    pub command: String,
+    /// The file or folder that `{out}` names.
+    pub out: Option<Text>,
+}
+
+impl Script {
+    /// Starts a script that is run in the `export`, and goes on in an empty folder. `$here` is the export.
+    pub fn new(folder: &Folder, export: &Path) -> Result<Self> {
+        let origin = folder.origin()?;
+        let project = resolved(&folder.path().join(origin.directory.as_path()));
+        let project = Text::from(&Path::new(".").join(way_between(&resolved(export), &project)));
+        Ok(Self {
+            origin,
+            project,
+            settings: Vec::new(),
+            lines: vec![r#"here=$PWD; cd "$(mktemp -d)" || exit 2"#.into()],
+        })
+    }
+
+    /// Adds a line.
+    pub fn line(&mut self, line: impl Into<String>) {
+        self.lines.push(line.into());
+    }
+
+    /// Returns all lines.
+    pub fn finish(self) -> Vec<String> {
+        [vec!["#!/bin/bash".into()], self.settings, self.lines].concat()
+    }
+
+    /// Returns how to run a program on `input`, behind a `wrapper` such as `timeout 5 `. A worker of the user's and a
+    /// native reader need scathe.
+    pub fn call(&mut self, reader: &Reader, input: &Text, wrapper: &str) -> Option<Call> {
+        let file = Text(file_argument(&input.0));
+        let mut call = Call { before: Vec::new(), command: String::new(), out: None };
+        if reader.has_home {
+            self.set(r#": "${READER_HOME:?set it to the folder with the keys and settings}""#.into());
+            call.before.push(r#"home=$(mktemp -d -p ..) && cp -a "$READER_HOME"/. "$home""#.into());
+            call.command += r#"HOME=$(realpath "$home") "#;
+        }
+        if let Some(importer) = reader.importer() {
+            call.command += &self.function(reader, importer, &file, wrapper)?;
+            return Some(call);
+        } else if reader.kind != ReaderKind::Command {
+            return None;
+        }
+
+        let words: Vec<_> = (0..reader.arguments.len())
+            .map(|index| self.word(reader, index, &file))
+            .collect::<Option<_>>()?;
+        call.command += &format!("{wrapper}{}", words.join(" "));
+        let stdin = if reader.arguments.iter().any(names_file) { "/dev/null".into() } else { file.quoted() };
+        call.command += &format!(" < {stdin}");
+        for linked in reader.files.iter().filter(|file| file.argument.is_none()) {
+            let top = linked.path.as_path().components().find(|part| *part != Component::CurDir)?;
+            call.before.push(format!("ln -sfn {}/{} .", self.project(), Text::from(&top).quoted()));
+        }
+        if let Some(out) = out(&reader.arguments) {
+            let name = Text(out.name);
+            if out.is_folder {
+                call.before.push(format!("mkdir -p {}", name.quoted()));
+            }
+            call.out = Some(name);
+        }
+        Some(call)
+    }
+
+    /// One argument, with a variable in place of each secret, and the real path of a file that it names.
+    fn word(&mut self, reader: &Reader, index: usize, file: &Text) -> Option<String> {
+        let arguments = reader.masked(&reader.arguments);
+        let mut argument = arguments.get(index)?.as_bytes();
+        let mut path = String::new();
+        if let Some(named) = reader.files.iter().find(|named| named.argument == Some(index)) {
+            argument = argument.strip_suffix(named.path.as_bytes())?;
+            path = self.path_of(named)?;
+        }
+        let literal = |bytes: &[u8]| match bytes {
+            [] => String::new(),
+            _ => fill(&OsStr::from_bytes(bytes).into(), file, None).quoted(),
+        };
+        let mut word = String::new();
+        let mut done = 0;
+        for secret in reader.withheld.iter().filter(|secret| secret.argument == index) {
+            let variable = &secret.variable;
+            if !variable.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+                return None;
+            }
+            self.set(format!(r#": "${{{variable}:?set it to the secret that the command needs}}""#));
+            word += &format!(r#"{}"${variable}""#, literal(argument.get(done..secret.offset)?));
+            done = secret.offset + MASK.len();
+        }
+        word += &(literal(argument.get(done..)?) + &path);
+        Some(if word.is_empty() { "''".into() } else { word })
+    }
+
+    fn function(
+        &mut self,
+        reader: &Reader,
+        importer: Importer,
+        file: &Text,
+        wrapper: &str,
+    ) -> Option<String> {
+        let interpreter = self.word(reader, 0, file)?;
+        let typed = reader.arguments.get(1)?.as_bytes();
+        let colon = memchr::memrchr(b':', typed)?;
+        let [module, name] =
+            [&typed[..colon], &typed[colon + 1..]].map(|part| Text::from(OsStr::from_bytes(part)));
+        let own_file = match reader.files.iter().find(|named| named.argument == Some(1)) {
+            Some(named) => Some(self.path_of(named)?),
+            None => None,
+        };
+        let rest = format!("{} {}", name.quoted(), file.quoted());
+        let (python, node) = match reader.takes() {
+            None => ("path", "path"),
+            Some(Takes::Stream) => (r#"open(path, "rb")"#, "fs.createReadStream(path)"),
+            Some(Takes::Bytes) => (r#"open(path, "rb").read()"#, "fs.readFileSync(path)"),
+            Some(Takes::Text) => (r#"open(path, "rb").read().decode()"#, r#"fs.readFileSync(path, "utf8")"#),
+        };
+        let project = self.project();
+        if importer == Importer::Node {
+            self.set(format!("call='{}'", NODE.replace("ARGUMENT", node)));
+            let module = own_file.unwrap_or_else(|| module.quoted());
+            return Some(format!(r#"{wrapper}{interpreter} -e "$call" -- {project} {module} {rest}"#));
+        }
+        self.set(format!("call='{}'", PYTHON.replace("ARGUMENT", python)));
+        let (folder, module) = match own_file {
+            Some(path) => (format!("$(dirname {path}):"), Text::from(module.as_path().file_stem()?)),
+            None => (String::new(), module),
+        };
+        Some(format!(
+            r#"PYTHONPATH={folder}{project} {wrapper}{interpreter} -B -c "$call" {} {rest}"#,
+            module.quoted()
+        ))
+    }
+
+    /// Where one of a program's own files is. The name of the user's home is left out.
+    fn path_of(&mut self, file: &ReaderFile) -> Option<String> {
+        let Some(index) = file.origin else {
+            return Some(format!("{}/{}", self.project(), file.path.quoted()));
+        };
+        let path = self.origin.paths.get(index)?;
+        let below =
+            std::env::home_dir().and_then(|home| path.as_path().strip_prefix(home).ok().map(Text::from));
+        Some(below.map_or_else(|| path.quoted(), |below| format!(r#""$HOME"/{}"#, below.quoted())))
+    }
+
+    fn project(&mut self) -> &'static str {
+        self.set(format!(
+            "project=$(realpath {})  # where the program's own files are",
+            self.project.quoted()
+        ));
+        r#""$project""#
+    }
+
+    fn set(&mut self, line: String) {
+        if !self.settings.contains(&line) {
+            self.settings.push(line);
+        }
+    }
+}
+
+/// Returns what to add to a command's output, so that it loses what the patterns of `--ignore` match.
+pub fn without_noise(patterns: &[String]) -> String {
+    let filter =
+        |pattern: &String| format!(" | NOISE={} perl -pe 's/$ENV{{NOISE}}//g'", Text::from(pattern).quoted());
+    patterns.iter().map(filter).collect()
+}
+
+/// The names by which strace knows each sort of call.
+#[expect(missing_docs, reason = "the names say it")]
+pub mod calls {
+    pub const OPEN: &str = "'?open,openat'";
+    pub const READ: &str = "read,pread64,readv,preadv,copy_file_range,sendfile,splice";
+    pub const WRITE: &str = "write,pwrite64,writev,pwritev,copy_file_range,sendfile,splice";
+
+    pub const RENAME: &str = "'?rename,?renameat,renameat2'";
+}
