@@ -6,7 +6,7 @@ use scathe_engine::limits::Needs;
 use scathe_engine::report::doubt;
 use scathe_engine::returned::Convention;
 use scathe_engine::{JobError, Result};
-use scathe_evidence::check::{Answer, Control, Facts, Reply, Sample, Sign};
+use scathe_evidence::check::{Answer, Control, Facts, Reply, Sample, Sign, Validator};
 use scathe_evidence::{At, Journal};
 use scathe_process::Refresh;
 use scathe_text::{Flag, Message, ask, message};
@@ -174,6 +174,8 @@ pub fn quote_in_full(answer: &mut Answer, content: &Content) {
 }
 
 fn failure(check: &Check, sample: &Sample, answer: &Answer) -> JobError {
+    let is_function =
+        matches!(&check.spec.validator, Validator::Program { reader, .. } if reader.importer().is_some());
     let remedy = match answer.facts {
         _ if let Some(doubt) = answer.doubt => doubt::remedy(doubt),
         _ if let Some(sign) = answer.sign => remedy_for(sign),
@@ -194,6 +196,9 @@ fn failure(check: &Check, sample: &Sample, answer: &Answer) -> JobError {
         Facts::TimedOut => message! { "check the server, or raise " (Flag::Timeout) },
         Facts::NoConnection => message! { "check " (Flag::Url) ", and that the server is running" },
         Facts::Process(ending) if ending.timed_out => message! { "raise " (Flag::Timeout) },
+        Facts::Process(_) if is_function => message! {
+            "check that the function allows this format and size, and that " (Flag::Takes) " says what it is to be given"
+        },
         Facts::Process(_) => message! {
             "check the command and that it allows this format and size, or " (ask("pass", Flag::OkExit))
         },

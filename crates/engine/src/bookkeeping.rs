@@ -37,7 +37,13 @@ pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
     // LevelDB and RocksDB keep their data in numbered logs, and only diagnostics and settings in these.
     let is_of_leveldb =
         ["LOG", "IDENTITY"].contains(&&*name) || name.starts_with("LOG.old") || name.starts_with("OPTIONS-");
+    // borg builds these again from the segments in `data`, or needs them only to write.
+    let is_of_borg = name == "nonce"
+        || ["hints.", "index.", "integrity."]
+            .iter()
+            .any(|start| name.strip_prefix(start).is_some_and(|rest| rest.parse::<u64>().is_ok()));
     NAMES.contains(&&*name)
+        || (is_of_borg && ["README", "config", "data"].into_iter().all(is_beside))
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
         || (is_of_leveldb && is_beside("CURRENT"))
         || is_beside_git_objects(tree, path)

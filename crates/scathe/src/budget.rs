@@ -15,6 +15,7 @@ use crate::terminal;
 
 /// The share of the budget that goes to timing.
 const TIMING_DIVISOR: u32 = 30;
+const LONGEST_TIMING: Duration = Duration::from_secs(3);
 
 /// Returns how many cases fit into `milliseconds`, up to `most`. `freeze` makes a plan of some cases in a folder.
 pub fn cases(
@@ -32,7 +33,7 @@ pub fn cases(
         // The real run says all of it again.
         let quiet = Evaluation { tell: &|_| (), stop: evaluation.stop.clone(), ..*evaluation };
         let trial = freeze(LEAST_CASES, &scratch.path().join("trial"), &quiet)?;
-        Ok((started.elapsed(), pace(&trial, budget / TIMING_DIVISOR, &quiet)?))
+        Ok((started.elapsed(), pace(&trial, (budget / TIMING_DIVISOR).min(LONGEST_TIMING), &quiet)?))
     })?;
 
     // The real plan is still to be frozen, and verifying reads its inputs once more.

@@ -30,6 +30,9 @@ import(require.resolve(file, { paths: [from] })).then(async (exported) => {
   process.stdout.write(v8.serialize(value));
 });"#;
 
+const START: [&str; 2] =
+    [r#"here=$PWD; work=$(mktemp -d) && cd "$work" || exit 2"#, r#"trap 'rm -rf "$work"' EXIT"#];
+
 /// A script under way.
 pub struct Script {
     origin: Origin,
@@ -56,12 +59,7 @@ impl Script {
         let origin = folder.origin()?;
         let project = resolved(&folder.path().join(origin.directory.as_path()));
         let project = Text::from(&Path::new(".").join(way_between(&resolved(export), &project)));
-        Ok(Self {
-            origin,
-            project,
-            settings: Vec::new(),
-            lines: vec![r#"here=$PWD; cd "$(mktemp -d)" || exit 2"#.into()],
-        })
+        Ok(Self { origin, project, settings: Vec::new(), lines: START.map(String::from).into() })
     }
 
     /// Adds a line.

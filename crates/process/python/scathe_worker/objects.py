@@ -34,6 +34,15 @@ def attributes(value: Any) -> dict[Any, Any]:
     return found
 
 
+def offered_attributes(value: Any) -> dict[Any, Any]:
+    """The attributes that a caller is meant to see. An iterator's others hold its place and the raw file."""
+    found = attributes(value)
+    if any(isinstance(member, property) for kind in type(value).__mro__ for member in vars(kind).values()):
+        # A property may give out any of them.
+        return found
+    return {name: item for name, item in found.items() if not str(name).startswith("_")}
+
+
 def native_size(kind: type) -> int:
     """The bytes of an instance that no attribute accounts for."""
     pointers = len(slots(kind))

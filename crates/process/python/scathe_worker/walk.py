@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 from .errors import Opaque, Refusal, describe, each, reading
-from .objects import attributes, has_native_state, is_stream
+from .objects import attributes, has_native_state, is_stream, offered_attributes
 from .tree import TAG, Tagged, package_of, to_json, type_name
 
 # The module whose READERS know a package's classes. It is imported when one of them is first met.
@@ -147,7 +147,10 @@ class Walk:
         if isinstance(value, Iterator):
             items = self.items(each(value))
             is_library = package_of(kind) in MODULES
-            return items if is_library else self.with_attributes(value, items, drained=True)
+            fields = {} if is_library else offered_attributes(value)
+            if not fields:
+                return items
+            return Tagged(name, items, attributes=self.fields(fields, drained=True))
         if isinstance(value, Set):
             return self.with_attributes(value, self.members(each(value)))
         if isinstance(value, Sequence):

@@ -7,6 +7,7 @@ mod harness;
 mod diff;
 mod export;
 mod headline;
+mod issues;
 mod jobs;
 mod junit;
 mod page;

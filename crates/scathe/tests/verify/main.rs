@@ -11,6 +11,7 @@ mod genome;
 mod genuine;
 mod honest;
 mod hostile;
+mod large;
 mod mutate;
 mod outputs;
 mod plans;

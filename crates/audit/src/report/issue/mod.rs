@@ -61,7 +61,7 @@ impl<'a> Issues<'a> {
         page.heading("Why the file shows it");
         page.paragraph(&why(row));
         if let Some(remedy) = cause.remedy() {
-            page.paragraph(&format!("A remedy: {}", sentence(&remedy)));
+            page.paragraph(&sentence(&remedy));
         }
 
         page.heading("To reproduce it");

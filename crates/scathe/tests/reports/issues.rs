@@ -1,0 +1,113 @@
+//! The pages that `export` writes, whose scripts must work without scathe.
+
+use std::fs;
+
+use crate::harness::{Ran, Sandbox};
+use crate::{with_notes, with_word};
+
+/// Runs a job that has findings, exports them to `x`, and returns the pages.
+#[track_caller]
+fn pages(sandbox: &Sandbox, job: &str, rest: &str) -> Vec<String> {
+    sandbox.sh("rm -rf e x");
+    sandbox.scathe(&format!("{job} --out e {rest}")).exits(10);
+    sandbox.scathe("export e --with-format-limits --one-each --out x").exits(0);
+    let files = fs::read_dir(sandbox.path("x/issues")).unwrap();
+    files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+}
+
+#[track_caller]
+fn run_script(sandbox: &Sandbox, page: &str) -> Ran {
+    let (before, rest) = page.split_once("```bash\n").unwrap_or_else(|| panic!("no script in:\n{page}"));
+    let fence = format!("\n{}```\n", before.rsplit('\n').next().unwrap());
+    let script = rest.split_once(&fence).unwrap().0;
+    assert!(!script.contains("scathe "), "{script}");
+    sandbox.write("script.sh", script);
+    let mut bash = sandbox.command("bash");
+    bash.arg("../script.sh").current_dir(sandbox.path("x")).env("SCATHE_ARG_PASSWORD", "hunter2secret");
+    bash.output().unwrap().into()
+}
+
+#[track_caller]
+fn all_reproduce(sandbox: &Sandbox, job: &str, rest: &str) -> Vec<String> {
+    let pages = pages(sandbox, job, rest);
+    for page in &pages {
+        let ran = run_script(sandbox, page);
+        assert!(ran.code == Some(1) && ran.stdout.contains("Reproduced"), "{page}\n{ran:#?}");
+    }
+    pages
+}
+
+#[test]
+fn what_no_reader_could_pass_is_left_out_unless_asked() {
+    let sandbox = with_notes();
+    sandbox.sh("cat notes.gz notes.gz > two.gz");
+    sandbox.scathe("audit two.gz --kinds truncate --cases 60 --out e -- gzip -dc {}").exits(10);
+    sandbox.scathe("export e --out none").exits(0).says("Exported 0 findings").says("--with-format-limits");
+    assert!(!sandbox.path("none/cases").exists() && !sandbox.path("none/issues").exists());
+    sandbox.scathe("export e --with-format-limits --out all").exits(0).says("Wrote 1 page");
+}
+
+#[test]
+fn each_page_of_an_audit_has_a_script_that_reproduces_it() {
+    let sandbox = with_notes();
+    let pages = all_reproduce(&sandbox, "audit notes.tar", "--cases 80 -- tar -xOf {}");
+    let version = sandbox.sh("dpkg-query -W -f '${Version}' tar").stdout;
+    assert!(pages.len() > 1 && pages.iter().all(|page| page.contains(&version)), "{pages:#?}");
+
+    sandbox.write("r.py", "def read(stream): return {'lines': iter(stream)}");
+    sandbox.write("r.mjs", "export const read = (stream) => stream;");
+    sandbox.write("show.sh", "cat \"$2\"; date +at%N");
+    sandbox.sh("mkdir d; cp notes.txt d/a; echo other > d/b");
+    let flip = "--damage byte:at=600,mask=1";
+    for (job, rest) in [
+        ("notes.tar", format!("{flip} -- tar -xvf {{}}")),
+        ("notes.txt", format!("{flip} -- cp {{}} {{out}}")),
+        ("notes.txt", format!("{flip} --decoder cat -- test -s {{}}")),
+        ("notes.txt", format!("{flip} --python r.py:read --takes stream")),
+        ("notes.txt", format!("{flip} --node r.mjs:read --takes stream")),
+        ("notes.txt", format!(r"{flip} --ignore 'at\d+' -- sh show.sh --password=hunter2secret {{}}")),
+        ("notes.txt", format!("{flip} -- sh -c 'grep -q ^m $0 && kill -SEGV $$; cat $0' {{}}")),
+        ("notes.txt", "--kinds read-error --cases 3 -- sh -c 'dd if=$0 status=none; :' {}".into()),
+        ("d", "--cases 30 -- sh -c 'cat $0/*' {}".into()),
+    ] {
+        let pages = all_reproduce(&sandbox, &format!("audit {job}"), &rest);
+        assert!(!pages.concat().contains("hunter2"));
+    }
+}
+
+#[test]
+fn a_script_passes_once_the_reader_is_mended() {
+    let sandbox = with_word();
+    sandbox.write("read.sh", "cat $1");
+    let pages = all_reproduce(&sandbox, "audit word", "--damage byte:at=2,mask=1 -- sh read.sh {}");
+    sandbox.write("read.sh", "grep -x abcdefg $1");
+    run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+}
+
+#[test]
+fn names_and_outputs_stay_text_in_the_page_and_the_script() {
+    let sandbox = Sandbox::new();
+    let name = "-a'\"$(touch $OLDPWD_hit)```\n<b> é";
+    sandbox.write(name, "```\n<script>\n");
+    let job = format!("audit {}", shlex::try_quote(&format!("./{name}")).unwrap());
+    let pages = all_reproduce(&sandbox, &job, "--damage byte:at=1,mask=1 -- cat {}");
+    assert_eq!(run_script(&sandbox, &pages[0]).stderr, "");
+    assert!(!pages[0].lines().any(|line| line.starts_with('<')), "{}", pages[0]);
+}
+
+#[test]
+fn each_page_of_durability_has_the_calls_and_the_missing_step() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let writer = "-- sh -c 'echo new > $0/tmp; mv $0/tmp $0/f' {}";
+    for options in ["", "--read 'cat {}/f'"] {
+        let pages =
+            all_reproduce(&sandbox, "durability d", &format!("{options} --faults power,kill {writer}"))
+                .concat();
+        assert!(pages.contains("rename tmp to f") && pages.contains("NOT on the disk"), "{pages}");
+        assert!(pages.contains("## The missing step\n\nSync"), "{pages}");
+    }
+    let pages = pages(&sandbox, "durability d", &format!("--faults io {writer}"));
+    let unchecked = pages.iter().find(|page| page.contains("result of the write")).unwrap();
+    run_script(&sandbox, unchecked).exits(1).prints("Reproduced");
+}
