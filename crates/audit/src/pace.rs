@@ -16,7 +16,7 @@ use crate::snapshots;
 
 /// About how many runs start a fresh process, whatever the number of cases: the controls, and the repeats of the
 /// first findings.
-const FRESH_RUNS: u32 = 12;
+const FRESH_RUNS: u32 = 16;
 
 /// The last control waits for another second.
 const WAIT: Duration = Duration::from_secs(1);

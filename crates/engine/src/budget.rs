@@ -8,7 +8,7 @@ use crate::Result;
 pub const LEAST_CASES: u64 = 10;
 
 /// A case may cost more than a clean run: its copy is patched, and it may be probed, stored and verified.
-const MARGIN: f64 = 1.4;
+const MARGIN: f64 = 1.7;
 
 /// The most runs that are timed.
 const MOST_RUNS: usize = 200;
@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn the_cases_share_what_the_controls_leave() {
         let pace = Pace { case: Duration::from_millis(100), fixed: Duration::from_secs(5), jobs: 1 };
-        assert_eq!(pace.cases_within(Duration::from_secs(60)), 392);
+        assert_eq!(pace.cases_within(Duration::from_secs(60)), 323);
         assert_eq!(pace.cases_within(Duration::from_secs(4)), 0);
     }
 }

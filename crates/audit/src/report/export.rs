@@ -71,7 +71,7 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<Export
         export.list([file].into_iter().chain(record.cells()).chain([symptom]).chain(later))?;
         (count, last) = (count + 1, Some((id, sha256)));
     }
-    let issues = Issues::new(&analysis, &damaged, request.destination)?;
+    let issues = Issues::new(&analysis, &damaged, request.destination);
     let mut exported = Exported { findings: count, ..Exported::default() };
     for cause in &analysis.causes {
         if is_wanted(&cause.smallest, request) {

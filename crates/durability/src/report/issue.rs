@@ -7,8 +7,8 @@ use scathe_engine::report::markdown::{Page, code};
 use scathe_engine::report::script::{Script, calls, without_noise};
 use scathe_engine::report::words::{counted, sentence};
 use scathe_engine::report::{commands, escape, versions};
+use scathe_evidence::Text;
 use scathe_evidence::durability::{Fault, Outcome, StepKind};
-use scathe_evidence::{Result, Text};
 
 use super::calls::moment;
 use super::cause::Cause;
@@ -20,14 +20,14 @@ const OTHER_CALLS: u32 = 200;
 
 impl Durability<'_> {
     /// The lines on the programs, which all pages share.
-    pub(super) fn versions(&self) -> Result<Vec<String>> {
+    pub(super) fn versions(&self) -> Vec<String> {
         let mut programs = vec![("writer", &self.spec.writer)];
         programs.extend(self.spec.read.iter().map(|read| ("reader", read)));
         programs.extend(self.spec.server.iter().map(|server| ("server", &server.serve)));
         versions::lines(self.folder, &programs, &self.folder.plan().platform)
     }
 
-    pub(super) fn issue(&self, cause: &Cause, versions: &[String], export: &Path) -> Result<Page> {
+    pub(super) fn issue(&self, cause: &Cause, versions: &[String], export: &Path) -> Page {
         let row = &cause.shown;
         let fault = match row.case.fault {
             Fault::Kill => "a kill",
@@ -73,7 +73,7 @@ impl Durability<'_> {
         });
 
         page.heading("To reproduce it");
-        if let Some(script) = self.script(row, export)? {
+        if let Some(script) = self.script(row, export) {
             let state = if row.case.failing.is_none() {
                 " It reads the folder that this fault leaves, which is under `cases`."
             } else {
@@ -89,21 +89,21 @@ impl Durability<'_> {
             );
             page.block("console", &[escape::line(commands::replay(self.folder, &row.case.id))]);
         }
-        Ok(page)
+        page
     }
 
     /// Returns a script that reads the old state, the new one and the bad one. A server's port needs scathe.
-    fn script(&self, row: &StateRow, export: &Path) -> Result<Option<Vec<String>>> {
+    fn script(&self, row: &StateRow, export: &Path) -> Option<Vec<String>> {
         let spec = &self.spec;
-        let mut script = Script::new(self.folder, export)?;
+        let mut script = Script::new(self.folder, export);
         let (Some(writer), None) = (script.call(&spec.writer, &spec.target, r#""${@:2}" "#), &spec.server)
         else {
-            return Ok(None);
+            return None;
         };
         let name = spec.target.quoted();
         let reader = spec.read.as_ref().and_then(|read| script.call(read, &spec.target, ""));
         let (before, reading) = match (reader, &row.seen.file) {
-            (Some(reader), _) if reader.out.is_some() => return Ok(None),
+            (Some(reader), _) if reader.out.is_some() => return None,
             (Some(reader), _) => (reader.before, reader.command + &without_noise(&spec.ignore)),
             (None, Some(file)) => (Vec::new(), format!("cat ./{name}/{}", file.quoted())),
             (None, None) => (Vec::new(), format!("find ./{name} -type f -exec sha256sum {{}} + | sort")),
@@ -139,7 +139,7 @@ impl Durability<'_> {
                 script.line(format!("if {is_bad}; {then}"));
             }
             // strace leaves the data of a failed sync or close in the file, where the kernel may not.
-            Some(failing) if matches!(failing.kind, StepKind::Sync | StepKind::Close) => return Ok(None),
+            Some(failing) if matches!(failing.kind, StepKind::Sync | StepKind::Close) => return None,
             Some(failing) => {
                 let is_bad = if row.seen.outcome == Outcome::Crash {
                     "(( status > 128 ))".into()
@@ -149,7 +149,7 @@ impl Durability<'_> {
                     is_neither
                 } else {
                     // Each acknowledged state is a good one too.
-                    return Ok(None);
+                    return None;
                 };
                 let names = if failing.kind == StepKind::Write { calls::WRITE } else { calls::RENAME };
                 let lasting = if failing.lasting { "+" } else { "" };
@@ -161,6 +161,6 @@ impl Durability<'_> {
             }
         }
         script.line(r#"echo "Not reproduced.""#);
-        Ok(Some(script.finish()))
+        Some(script.finish())
     }
 }

@@ -100,11 +100,11 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<Export
         }
         export.list([file].into_iter().chain(run.cells(row, &blame)))?;
     }
-    let versions = run.versions()?;
+    let versions = run.versions();
     let mut pages = 0;
     for cause in run.causes()?.iter().filter(|cause| run.is_finding(&cause.shown)) {
         pages += 1;
-        export.page(pages, &run.issue(cause, &versions, request.destination)?)?;
+        export.page(pages, &run.issue(cause, &versions, request.destination))?;
     }
     export.finish()?;
     Ok(Exported { findings: rows.len() as u64, pages, left_out: 0 })

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
 
 use scathe_evidence::{
-    Folder, Importer, Origin, Reader, ReaderFile, ReaderKind, Result, Takes, Text, resolved, way_between,
+    Folder, Importer, Origin, Reader, ReaderFile, ReaderKind, Takes, Text, resolved, way_between,
 };
 use scathe_process::{file_argument, fill, names_file, out};
 use scathe_text::secrets::MASK;
@@ -55,11 +55,11 @@ pub struct Call {
 
 impl Script {
     /// Starts a script that is run in the `export`, and goes on in an empty folder. `$here` is the export.
-    pub fn new(folder: &Folder, export: &Path) -> Result<Self> {
-        let origin = folder.origin()?;
+    pub fn new(folder: &Folder, export: &Path) -> Self {
+        let origin = folder.origin().unwrap_or_default();
         let project = resolved(&folder.path().join(origin.directory.as_path()));
         let project = Text::from(&Path::new(".").join(way_between(&resolved(export), &project)));
-        Ok(Self { origin, project, settings: Vec::new(), lines: START.map(String::from).into() })
+        Self { origin, project, settings: Vec::new(), lines: START.map(String::from).into() }
     }
 
     /// Adds a line.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use scathe_evidence::{Folder, Importer, Reader, Result, Text};
+use scathe_evidence::{Folder, Importer, Reader, Text};
 use scathe_process::{Program, find_on_path};
 
 use crate::report::markdown::code;
@@ -14,8 +14,9 @@ use crate::report::words::listed;
 const MOST_NAMED: usize = 8;
 
 /// Returns a few lines on each program, by its role, and last one on scathe and the `platform`.
-pub fn lines(folder: &Folder, programs: &[(&str, &Reader)], platform: &str) -> Result<Vec<String>> {
-    let origin = folder.origin()?;
+pub fn lines(folder: &Folder, programs: &[(&str, &Reader)], platform: &str) -> Vec<String> {
+    // It is not sealed, so evidence may come without it.
+    let origin = folder.origin().unwrap_or_default();
     let mut lines = Vec::new();
     for (role, reader) in programs {
         let name = code(reader.arguments.first().map(Text::as_bytes).unwrap_or_default());
@@ -48,7 +49,7 @@ pub fn lines(folder: &Folder, programs: &[(&str, &Reader)], platform: &str) -> R
         }
     }
     lines.push(format!("Found by {} on {}", code(&folder.plan().tool), code(platform)));
-    Ok(lines)
+    lines
 }
 
 /// The packages of the executable, and of the programs that a shell's script names.
@@ -89,7 +90,8 @@ fn ask(tool: &str, arguments: &[&str]) -> Option<String> {
 fn python_packages(reader: &Reader, interpreter: &Path, project: &Path) -> BTreeSet<String> {
     let mut source = reader.arguments.iter().map(|word| format!("{word}\n")).collect::<String>();
     for file in reader.files.iter().filter(|file| file.path.as_bytes().ends_with(b".py")) {
-        let text = fs::read_to_string(project.join(file.path.as_path())).unwrap_or_default();
+        let path = project.join(file.path.as_path());
+        let text = if path.is_file() { fs::read_to_string(path).unwrap_or_default() } else { continue };
         source.extend(text.lines().filter(|line| line.contains("import ")).flat_map(|line| [line, "\n"]));
     }
     let words: BTreeSet<_> =

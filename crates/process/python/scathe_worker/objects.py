@@ -35,12 +35,15 @@ def attributes(value: Any) -> dict[Any, Any]:
 
 
 def offered_attributes(value: Any) -> dict[Any, Any]:
-    """The attributes that a caller is meant to see. An iterator's others hold its place and the raw file."""
-    found = attributes(value)
-    if any(isinstance(member, property) for kind in type(value).__mro__ for member in vars(kind).values()):
-        # A property may give out any of them.
-        return found
-    return {name: item for name, item in found.items() if not str(name).startswith("_")}
+    """The public attributes, and those that a property gives out. An iterator's others hold its raw input."""
+    offered = set()
+    for kind in type(value).__mro__:
+        for name, member in vars(kind).items():
+            if isinstance(member, (property, functools.cached_property)):
+                getter = member.fget if isinstance(member, property) else member.func
+                offered |= {f"_{name}", *getattr(getattr(getter, "__code__", None), "co_names", ())}
+    found = attributes(value).items()
+    return {name: item for name, item in found if name in offered or not str(name).startswith("_")}
 
 
 def native_size(kind: type) -> int:

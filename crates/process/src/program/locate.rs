@@ -63,13 +63,15 @@ impl Program {
         Ok(program)
     }
 
-    /// Returns the executable of a reader that is as the plan froze it. That needs neither its secrets nor its home.
+    /// Returns a reader's executable, if that is as the plan froze it. It runs nothing, not even `ldd`.
     pub fn unchanged_executable(
         reader: &Reader,
         origin: &Origin,
         evidence: &Path,
     ) -> Result<PathBuf, ProcessError> {
-        let bare = Reader { withheld: Vec::new(), has_home: false, ..reader.clone() };
+        let mut bare =
+            Reader { withheld: Vec::new(), libraries: Vec::new(), has_home: false, ..reader.clone() };
+        bare.files.retain(|file| file.argument == Some(0));
         Ok(Self::frozen(&bare, origin, evidence)?.executable)
     }
 

@@ -73,7 +73,7 @@ fn an_extractor_that_chatters_is_judged_by_its_files() {
     let sandbox = sandbox();
     sandbox.sh("7z a -bso0 -bsp0 a.7z rows.txt; mkdir many; (cd many; split -l 10 ../rows.txt; tar cf ../many.tar *)");
     // 7z prints the archive's size.
-    assert_eq!(sandbox.outcome("a.7z --damage append-junk:bytes=9 -- 7z x {}"), "harmless");
+    assert_eq!(sandbox.outcome("a.7z --damage append-junk:bytes=99 -- 7z x {}"), "harmless");
     assert_eq!(sandbox.outcome("many.tar --damage byte:at=514,mask=1 -- tar -xvf {}"), "silent_error");
 }
 

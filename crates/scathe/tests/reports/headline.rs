@@ -46,7 +46,7 @@ fn advice_names_the_flags_that_help() {
     sandbox.scathe("audit notes.gz --damage bit:at=4,bit=0 --out e -- gzip -t {}").exits(12);
     let blind = headline(&sandbox, "e");
     assert_eq!((&*blind.subject, blind.tone), ("notes.gz, read by gzip -t {}", Tone::Unsure));
-    assert_eq!(flags(&blind), ["--decoder", "--partial-output"]);
+    assert_eq!(flags(&blind), ["--decoder"]);
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn with_large_file() -> Sandbox {
 
 #[test]
 fn a_large_finding_has_no_whole_hash_and_still_cannot_be_forged() {
-    let genuine = audit_in(&with_large_file(), "large --damage swap:a=9000,b=4000000 -- cat {}");
+    let genuine = audit_in(&with_large_file(), "large --damage swap:at=9000,with=4000000 -- cat {}");
     let mut forgery = Forgery::of(&genuine);
     let row = forgery.row("silent_error");
     assert!(row["sha256"].is_null() && row["reader"]["output"]["sha256"].is_null(), "{row}");

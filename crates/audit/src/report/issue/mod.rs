@@ -32,13 +32,13 @@ pub struct Issues<'a> {
 }
 
 impl<'a> Issues<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, files: &'a Damaged, export: &'a Path) -> Result<Self> {
+    pub fn new(analysis: &'a Analysis<'a>, files: &'a Damaged, export: &'a Path) -> Self {
         let StoredAudit { folder, spec, .. } = analysis.audit;
         let mut programs = vec![("reader", &spec.reader)];
         programs.extend(spec.decoder.iter().map(|decoder| ("decoder", decoder)));
         programs.extend(spec.server.iter().map(|server| ("server", &server.serve)));
         let platform = analysis.control.as_ref().map_or(&folder.plan().platform, |control| &control.platform);
-        Ok(Self { analysis, files, export, versions: versions::lines(folder, &programs, platform)? })
+        Self { analysis, files, export, versions: versions::lines(folder, &programs, platform) }
     }
 
     pub fn page(&self, cause: &Findings) -> Result<Page> {

@@ -26,7 +26,7 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
     {
         return Ok(None);
     }
-    let mut script = Script::new(audit.folder, issues.export)?;
+    let mut script = Script::new(audit.folder, issues.export);
     let timeout = format!("timeout {} ", issues.analysis.timeout_ms.div_ceil(1000));
     let wrapper =
         if row.case.call().is_some() { format!(r#"{timeout}"${{@:2}}" "#) } else { timeout.clone() };
