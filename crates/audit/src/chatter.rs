@@ -29,7 +29,7 @@ pub fn possible_chatter(
     // What a function returns is its answer, and the files beside a client are its server's.
     let is_command =
         audit.decoder.is_some() || (!audit.reader.capabilities().keeps_state && audit.service.is_none());
-    if !is_command || audit.spec.judging.partial_output || stdout.len > MOST_CHATTER {
+    if !is_command || stdout.len > MOST_CHATTER {
         return Ok(None);
     } else if let Some(truth) = truth
         && stdout.first_difference(truth)?.is_none()

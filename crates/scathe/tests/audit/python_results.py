@@ -25,7 +25,9 @@ NAN = float("nan")
 def ask(function, path="sample"):
     stream = Path("output").absolute()
     stream.touch()
-    reply = answer(function, "module.function", {"dir": os.getcwd(), "path": path, "stream": str(stream)})
+    reply = answer(
+        function, "module.function", "path", {"dir": os.getcwd(), "path": path, "stream": str(stream)}
+    )
     return reply, stream.read_bytes()[: reply.pop("streamed")] if reply["ok"] else None
 
 

@@ -177,7 +177,9 @@ fn a_file_beside_the_input_can_be_the_output() {
     sandbox.audit("rows.gz --kinds bit --cases 40 -- gzip -d {}").exits(0);
 
     let talks = "rows.gz --kinds bit --cases 40 -- sh -c 'gzip -d {} && echo unpacked'";
-    sandbox.audit(talks).exits(12).prints("It wrote rows beside its input");
+    sandbox.audit(talks).exits(0).prints("what was written beside the input: rows");
+    let talks = "rows.gz --kinds bit --cases 40 -- sh -c 'gzip -d {} && date +%N > log && echo unpacked'";
+    sandbox.audit(talks).exits(12).prints("It wrote log and rows beside its input");
     sandbox.audit(&format!("--output-file rows {talks}")).exits(0);
     sandbox.audit(&format!("--output-file ../rows {talks}")).exits(2).says("without a folder");
     // A log is no output.

@@ -8,7 +8,7 @@ use crate::{with_notes, with_word};
 fn each_file_reproduces_its_finding_without_scathe() {
     let sandbox = with_notes();
     let summary = sandbox.scathe("audit notes.tar --cases 80 --json --out e -- tar -xOf {}").exits(10).json();
-    sandbox.scathe("export e --out found").exits(0);
+    sandbox.scathe("export e --with-format-limits --out found").exits(0);
     let reproduced = sandbox.sh(
         r#"cd found
         tar -xOf original/notes.tar | cmp - expected-output
