@@ -211,7 +211,9 @@ def failures():
     unreadable(wave.open("a.wav"), "wave.Wave_read")
     unreadable(Box(file=open("a.wav", "rb")), "result.file", "still open")
 
-    reply = answer(lambda path: b"data", "f", {"dir": os.getcwd(), "path": "sample", "stream": "/dev/full"})
+    reply = answer(
+        lambda path: b"data", "f", "path", {"dir": os.getcwd(), "path": "sample", "stream": "/dev/full"}
+    )
     assert reply["unwritten"] and not reply["ok"] and "No space" in reply["error"], reply
 
 
