@@ -34,6 +34,18 @@ def attributes(value: Any) -> dict[Any, Any]:
     return found
 
 
+def offered_attributes(value: Any) -> dict[Any, Any]:
+    """The public attributes, and those that a property gives out. An iterator's others hold its raw input."""
+    offered = set()
+    for kind in type(value).__mro__:
+        for name, member in vars(kind).items():
+            if isinstance(member, (property, functools.cached_property)):
+                getter = member.fget if isinstance(member, property) else member.func
+                offered |= {f"_{name}", *getattr(getattr(getter, "__code__", None), "co_names", ())}
+    found = attributes(value).items()
+    return {name: item for name, item in found if name in offered or not str(name).startswith("_")}
+
+
 def native_size(kind: type) -> int:
     """The bytes of an instance that no attribute accounts for."""
     pointers = len(slots(kind))

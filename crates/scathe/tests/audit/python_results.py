@@ -25,7 +25,9 @@ NAN = float("nan")
 def ask(function, path="sample"):
     stream = Path("output").absolute()
     stream.touch()
-    reply = answer(function, "module.function", {"dir": os.getcwd(), "path": path, "stream": str(stream)})
+    reply = answer(
+        function, "module.function", "path", {"dir": os.getcwd(), "path": path, "stream": str(stream)}
+    )
     return reply, stream.read_bytes()[: reply.pop("streamed")] if reply["ok"] else None
 
 
@@ -209,7 +211,9 @@ def failures():
     unreadable(wave.open("a.wav"), "wave.Wave_read")
     unreadable(Box(file=open("a.wav", "rb")), "result.file", "still open")
 
-    reply = answer(lambda path: b"data", "f", {"dir": os.getcwd(), "path": "sample", "stream": "/dev/full"})
+    reply = answer(
+        lambda path: b"data", "f", "path", {"dir": os.getcwd(), "path": "sample", "stream": "/dev/full"}
+    )
     assert reply["unwritten"] and not reply["ok"] and "No space" in reply["error"], reply
 
 
