@@ -31,10 +31,17 @@ pub fn said(
     let has_returned = convention.is_some() && answer.ending.exit == Some(0);
     let returned = has_returned.then(|| Returned::of_function(execution, &output));
     let has_exited = answer.ending.exit.is_some() && !answer.ending.timed_out;
+    // A traceback of a `ValueError` may be how a script refuses.
+    let has_died_of_a_bug = || {
+        answer.ending.exit != Some(0)
+            && answer.notes.contains(&Note::Traceback)
+            && raised(&stderr) == Some(Raised::Accident)
+    };
     let sign = match (convention, &returned) {
         _ if has_exited && answer.notes.iter().any(|note| note.is_death()) => Some(Sign::Bug),
         (Some(convention), Some(returned)) => sign_of(convention, returned),
         (Some(_), None) if has_exited && raised(&stderr) == Some(Raised::Accident) => Some(Sign::Bug),
+        (None, _) if has_exited && has_died_of_a_bug() => Some(Sign::Bug),
         _ => None,
     };
 

@@ -15,6 +15,7 @@ type Counts = BTreeMap<Vec<u8>, usize>;
 
 /// What the reader's outputs for the commits say of each item.
 pub struct Items {
+    names: Names,
     by_words: bool,
     old: Counts,
     /// The most that any commit has of each line. More than that was never written.
@@ -33,6 +34,8 @@ impl Items {
     pub fn new(commits: &[Commit], outputs: &[Option<Vec<u8>>]) -> Self {
         let old = outputs.first().cloned().flatten().unwrap_or_default();
         let new = outputs.last().cloned().flatten().unwrap_or_default();
+        let names = Names::of(commits);
+        let lines_with = |item: &[u8], output| names.lines_with(item, output);
         let mut written = HashMap::<_, (usize, Vec<_>)>::new();
         for (commit, output) in commits.iter().zip(outputs) {
             let Some(item) = commit.item.as_ref().map(Text::as_bytes) else { continue };
@@ -49,10 +52,14 @@ impl Items {
         let mut naming: Vec<_> = written.keys().flat_map(|item| lines_with(item, &new)).collect();
         naming.sort_unstable_by_key(|line| line.as_ptr());
         let by_words = naming.windows(2).any(|pair| std::ptr::eq(pair[0], pair[1]));
-        let old_items =
-            written.keys().filter(|item| holds(&old, item) && holds(&new, item)).cloned().collect();
+        let old_items = written
+            .keys()
+            .filter(|item| names.holds(&old, item) && names.holds(&new, item))
+            .cloned()
+            .collect();
         let old = count(&old, by_words);
         let mut items = Self {
+            names,
             by_words,
             most: old.clone(),
             least: old.clone(),
@@ -87,8 +94,9 @@ impl Items {
             return (Found::Other, Some(text(line)));
         }
         let gone = self.least.iter().find(|(line, least)| counts.get(*line).copied().unwrap_or(0) < **least);
-        if let Some(old) =
-            gone.map(|(line, _)| line).or_else(|| self.old_items.iter().find(|item| !holds(output, item)))
+        if let Some(old) = gone
+            .map(|(line, _)| line)
+            .or_else(|| self.old_items.iter().find(|item| !self.names.holds(output, item)))
         {
             return (Found::Gone, Some(text(old)));
         }
@@ -100,7 +108,7 @@ impl Items {
                 .get(item.as_bytes())
                 .filter(|(all, _)| times == *all && is_known_run && !self.by_words);
             let has_lines = owed.is_none_or(|(_, lines)| lines.iter().all(|line| counts.contains_key(line)));
-            if !has_lines || !holds(output, item.as_bytes()) {
+            if !has_lines || !self.names.holds(output, item.as_bytes()) {
                 return (Found::Lacking, Some((*item).clone()));
             }
         }
@@ -109,7 +117,7 @@ impl Items {
 
     /// Whether a line is of an item that is written several times. No commit need show each of its values.
     fn is_overwritten(&self, line: &[u8]) -> bool {
-        self.written.iter().any(|(item, (times, _))| *times > 1 && holds(line, item))
+        self.written.iter().any(|(item, (times, _))| *times > 1 && self.names.holds(line, item))
     }
 }
 
@@ -148,15 +156,43 @@ fn places<'a>(item: &'a [u8], output: &'a [u8]) -> impl Iterator<Item = usize> +
         .filter(move |&at| !is_word_at(at.checked_sub(1)) && !is_word_at(Some(at + item.len())))
 }
 
-fn lines_with<'a>(item: &[u8], output: &'a [u8]) -> Vec<&'a [u8]> {
-    let mut lines = Vec::new();
-    for at in places(item, output) {
-        let start = memchr::memrchr(b'\n', &output[..at]).map_or(0, |end| end + 1);
-        let end = memchr::memchr(b'\n', &output[at..]).map_or(output.len(), |len| at + len);
-        lines.push(&output[start..end]);
+/// For each item, the longer ones that it stands in, as `user:1` does in `user:1:name`.
+struct Names(HashMap<Vec<u8>, BTreeSet<Vec<u8>>>);
+
+impl Names {
+    fn of(commits: &[Commit]) -> Self {
+        let all = || commits.iter().filter_map(|commit| Some(commit.item.as_ref()?.as_bytes()));
+        let longer = |item: &[u8]| {
+            all().filter(|other| other.len() > item.len() && holds(other, item)).map(<[u8]>::to_vec).collect()
+        };
+        Self(all().map(|item| (item.to_vec(), longer(item))).collect())
     }
-    lines.dedup();
-    lines
+
+    /// Where an item stands by itself, and not inside a longer one.
+    fn places(&self, item: &[u8], output: &[u8]) -> Vec<usize> {
+        let mut own: Vec<_> = places(item, output).collect();
+        for longer in self.0.get(item).into_iter().flatten() {
+            for start in places(longer, output) {
+                own.retain(|&at| at < start || at + item.len() > start + longer.len());
+            }
+        }
+        own
+    }
+
+    fn holds(&self, output: &[u8], item: &[u8]) -> bool {
+        !self.places(item, output).is_empty()
+    }
+
+    fn lines_with<'a>(&self, item: &[u8], output: &'a [u8]) -> Vec<&'a [u8]> {
+        let mut lines = Vec::new();
+        for at in self.places(item, output) {
+            let start = memchr::memrchr(b'\n', &output[..at]).map_or(0, |end| end + 1);
+            let end = memchr::memchr(b'\n', &output[at..]).map_or(output.len(), |len| at + len);
+            lines.push(&output[start..end]);
+        }
+        lines.dedup();
+        lines
+    }
 }
 
 fn is_in_word(byte: u8) -> bool {
@@ -193,6 +229,13 @@ mod tests {
         ] {
             assert_eq!(found(&items, output, acked), expected, "{output:?}");
         }
+    }
+
+    #[test]
+    fn an_item_is_not_found_inside_a_longer_one() {
+        let items = items(&["u:1:a", "u:1"], &["", "u:1:a", "u:1:a", "u:1:a\nu:1"]);
+        assert_eq!(found(&items, "u:1:a", &["u:1:a", "u:1"]), Found::Lacking);
+        assert_eq!(found(&items, "u:1\nu:1:a", &["u:1:a", "u:1"]), Found::Commit(3));
     }
 
     #[test]

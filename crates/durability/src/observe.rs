@@ -1,7 +1,7 @@
 //! Builds one state, or has the writer leave it, and looks at what it holds.
 
 use scathe_engine::Result;
-use scathe_engine::server::SECOND_CHANCE;
+use scathe_engine::server::{LAST_CHANCE, SECOND_CHANCE};
 use scathe_evidence::durability::{Case, Found, Observation, Outcome, Rerun, Unrecorded};
 use scathe_evidence::{At, Doubt, Ending, Note, Text};
 use scathe_process::{Answer, Execution};
@@ -159,11 +159,18 @@ impl Observer<'_> {
         }
 
         self.ask_reader(case, store, &mut observed)?;
-        // A server that has not loaded its data may answer all the same.
-        let is_short = matches!(observed.row.outcome, Outcome::Wrong | Outcome::Lost);
-        if is_short && self.runner.programs.may_ask_early() {
-            observed.row = row;
-            self.runner.more_loading = SECOND_CHANCE;
+        // A server that has not loaded its data may answer all the same, or refuse to.
+        for wait in [SECOND_CHANCE, LAST_CHANCE] {
+            let may_be_early = match observed.row.outcome {
+                Outcome::Wrong | Outcome::Lost => wait == SECOND_CHANCE,
+                Outcome::Unreadable => !observed.row.server_down,
+                _ => false,
+            };
+            if !may_be_early || !self.runner.programs.may_ask_early() {
+                break;
+            }
+            observed.row = row.clone();
+            self.runner.more_loading = wait;
             let asked = self.ask_reader(case, store, &mut observed);
             self.runner.more_loading = Default::default();
             asked?;

@@ -32,6 +32,10 @@ impl Observer<'_> {
         let store = Store { start: &frozen.start, written: &written.bytes };
         let Some(content) = self.content(left, store)? else { return Ok(None) };
 
+        if self.content(&frozen.start.state, store)? == Some(content) {
+            return Ok(Some(Found::Commit(0)));
+        }
+
         // If nothing has changed since the failure, it holds what the record does at that call.
         let before = &written.calls[..written.fired_at.unwrap_or(0)];
         let recorded = frozen.record.calls.get(..case.at as usize).unwrap_or_default();

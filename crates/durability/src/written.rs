@@ -13,6 +13,7 @@ use scathe_process::{Event, Recorded};
 
 use crate::disk::Disk;
 use crate::listing::Listing;
+use crate::model::needed_syncs;
 use crate::start::{Start, Store};
 use crate::state::State;
 
@@ -96,14 +97,15 @@ impl Written {
     }
 
     pub fn has_lost_pages(&self) -> bool {
-        !self.failed_syncs.is_empty()
+        !self.lost_writes().is_empty()
     }
 
     /// The disk once memory has forgotten the pages that a failed sync did not write. Until then, the program still
     /// reads them. A lost end is cut off and not zeros: a power cut tries those, and they say nothing of how the
     /// failure was handled.
     pub fn disk(&self, start: &Disk) -> Disk {
-        let lost = self.lost_writes();
+        let mut lost = self.lost_writes();
+        lost.extend(self.lost_names().into_iter().map(|index| (index, Vec::new())));
         let mut disk = start.clone();
         for (index, call) in self.calls.iter().enumerate() {
             match lost.get(&index) {
@@ -112,6 +114,21 @@ impl Written {
             }
         }
         disk
+    }
+
+    /// Returns the changes to a folder whose sync has failed, if nothing came after that which could have saved them.
+    fn lost_names(&self) -> Vec<usize> {
+        let Some(&(failed, folder)) = self.failed_syncs.last() else { return Vec::new() };
+        let is_sync = |op: &Op| matches!(op, Op::Sync { .. } | Op::SyncAll);
+        if self.calls[failed..].iter().any(|call| is_sync(&call.op) || call.op.changes_names()) {
+            return Vec::new();
+        }
+        let op = |index: &usize| &self.calls[*index].op;
+        let saves = |op: &Op| *op == Op::SyncAll || matches!(*op, Op::Sync { node, .. } if node == folder);
+        let unsynced = (0..failed).rev().take_while(|index| !saves(op(index)));
+        unsynced
+            .filter(|index| op(index).changes_names() && needed_syncs(op(index)).contains(&folder))
+            .collect()
     }
 
     /// Returns each write that a failed sync came after, with its parts that arrive all the same. Those lie in pages

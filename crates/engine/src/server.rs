@@ -14,6 +14,8 @@ use crate::report::escape;
 
 /// How much more time a server gets before a bad answer of its is believed.
 pub const SECOND_CHANCE: Duration = Duration::from_millis(300);
+/// The same for a server that is up, and still turns its client away.
+pub const LAST_CHANCE: Duration = Duration::from_secs(3);
 
 /// A server as the user typed it.
 #[derive(Clone, Debug)]

@@ -51,6 +51,13 @@ pub fn answer(
             let transfer = script.on_request(file.path.as_deref());
             let is_changing = transfer.is_some_and(|it| it.kind == TransferKind::BadResume(Resume::Changed));
             let name = file.path.as_ref().map_or(&[][..], |path| path.as_os_str().as_bytes());
+            if let Some(Transfer { at: Some(at), kind: TransferKind::BadRange(Resume::Changed), .. }) =
+                transfer
+            {
+                let version = |is_earlier| Version::of(name, file.content.len(), is_earlier);
+                let exchange = Exchange { request, file: &file, version: version(true), script, reply };
+                return exchange.change_at(at, version(false));
+            }
             let is_earlier = is_changing && script.is_armed();
             if is_changing && !is_earlier {
                 script.reach(Met::All);
@@ -169,6 +176,25 @@ impl Exchange<'_, '_> {
             }
             _ => self.send_whole(&body),
         }
+    }
+
+    /// Serves the earlier version while requests stay before byte `at`, and the `current` one from then on.
+    fn change_at(mut self, at: u64, current: Version) -> io::Result<Next> {
+        if self.script.is_armed() {
+            match self.request.wanted(&self.version, self.file.content.len()) {
+                _ if self.request.is_head => return self.answer(None),
+                Wanted::Part(range) if range.end <= at => {
+                    self.script.reach(Met::Start);
+                    self.begin(&Body { range: range.clone(), is_partial: true }, false)?;
+                    self.reply.part(&Earlier { frozen: &self.file.content, cut: range.end }, range)?;
+                    return finish(&mut self.reply);
+                }
+                _ if self.script.progress().met == Met::Start => self.script.fire(Met::All),
+                _ => self.script.fire(Met::Nothing),
+            };
+        }
+        self.version = current;
+        self.answer(None)
     }
 
     /// Sends the head for a body, which is chunked if that is wanted and the client understands it.

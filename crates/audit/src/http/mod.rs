@@ -18,7 +18,7 @@ mod site;
 mod version;
 
 use scathe_engine::{JobError, Result};
-use scathe_evidence::audit::{Guard, Met, Resume, Run, Transfer, TransferKind};
+use scathe_evidence::audit::{Guard, Met, Run, Transfer};
 use scathe_evidence::{Limits, Tuning};
 use scathe_text::{Flag, ask, message};
 
@@ -71,7 +71,7 @@ pub fn has_fired(transfer: Transfer, met: Met, run: &Run, is_wrong: bool) -> boo
         // Stopping short of the fault shows nothing good, but what went wrong on the way is a finding. Not so the
         // output for a file's earlier version, which may be right for that version.
         Met::Start => {
-            let is_of_earlier_version = transfer.kind == TransferKind::BadResume(Resume::Changed);
+            let is_of_earlier_version = transfer.kind.changes_file();
             run.ending.timed_out || run.ending.signal.is_some() || (is_wrong && !is_of_earlier_version)
         }
     }

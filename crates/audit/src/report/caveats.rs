@@ -161,7 +161,12 @@ impl Analysis<'_> {
         let (_, tally) = self.main()?;
         let idle = tally.by_damage.iter().filter(|(_, counts)| counts.total() == 0);
         let idle = listed(idle.map(|(name, _)| escape::short(name, 40)));
-        let untested = if idle.is_empty() { idle } else { format!(" So nothing is known of {idle}.") };
+        let why = if idle.contains("rerun") {
+            ", which needs a second clean run to give the same output"
+        } else {
+            ""
+        };
+        let untested = if idle.is_empty() { idle } else { format!(" So nothing is known of {idle}{why}.") };
         let missed = if self.audit.spec.http { "met the fault" } else { "made the call that was to fail" };
         (tally.all.not_fired > 0).then(|| {
             format!(

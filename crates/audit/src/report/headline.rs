@@ -229,6 +229,7 @@ impl Analysis<'_> {
         // With nothing printed, there is no part to judge.
         let is_blank = crate::blind::is_blank(&self.audit.baseline.content).unwrap_or(false);
         if spec.reader.importer().is_some()
+            && !spec.http
             && spec.reader.takes().is_none()
             && self.summary.blind
             && self.summary.accepts_noise

@@ -208,8 +208,7 @@ fn counted_notes() -> Vec<CountedNote> {
             |row| row.sign == Some(Sign::Unclear),
             "The reply may be a refusal for",
             message! {
-                ", since it is not that for a good file. If it is one, match it with " (Flag::RefuseIfBody)
-                ", or for a function with " (Flag::RefuseIfStdout) "."
+                ". Match a server's refusals with " (Flag::RefuseIfBody) ", and a program's with " (Flag::RefuseIfStdout) "."
             },
         ),
         (

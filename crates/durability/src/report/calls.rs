@@ -124,7 +124,10 @@ pub fn moment(record: &Record, case: &Case) -> String {
     let first = moment_in(&record.calls, first, "the writer");
     match record.recovery_of(case) {
         Some(recovery) if is_clean_end => {
-            format!("the writer has finished, and {}", moment_in(&recovery.calls, case, "the reader"))
+            format!(
+                "the writer has finished, and during the recovery {}",
+                moment_in(&recovery.calls, case, "the reader")
+            )
         }
         Some(recovery) => {
             format!("{first}, and during the recovery {}", moment_in(&recovery.calls, case, "the reader"))

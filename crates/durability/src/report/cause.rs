@@ -57,7 +57,8 @@ impl Durability<'_> {
                 culprit,
             });
             *cause.outcomes.entry(row.seen.outcome).or_default() += 1;
-            cause.exposures.insert(exposure(&self.record, &row.case));
+            // A state that was bad before its recovery began owes nothing to the second crash.
+            cause.exposures.insert(exposure(&self.record, &blame.bad_first(&row.case).unwrap_or(&row).case));
             if row.case.recovery.is_none() {
                 let end = row.case.at + u32::from(row.case.exited || row.case.failing.is_some());
                 let start = if cause.unsafe_calls.is_empty() {

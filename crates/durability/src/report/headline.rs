@@ -109,6 +109,9 @@ impl Durability<'_> {
     fn scope(&self, summary: &Summary) -> Result<Vec<Message>> {
         let spec = &self.spec;
         let mut scope = Vec::new();
+        if spec.has_items() && summary.counts.wrong > 0 {
+            scope.push(message! { "If the reader also prints a count or a time, leave that out with " (Flag::Ignore) "." });
+        }
         if summary.verdict == Verdict::Unknown {
             scope.extend(self.unknown(summary).1);
         } else if summary.counts.lost > 0
@@ -219,7 +222,7 @@ impl Durability<'_> {
             (Found::Lacking, ..) => format!("{item} is missing, though it was acknowledged"),
             (Found::Gone, ..) => format!("{item} is gone, though it was there before"),
             (Found::Other, ..) if seen.item.is_some() => {
-                format!("the content has {item}, which was never written")
+                format!("the content has {item}, which was never written, or not that often")
             }
             (Found::Commit(1..), ..) if self.spec.has_items() => {
                 "the content has all that was acknowledged".into()

@@ -151,7 +151,9 @@ impl Convention {
             Returned::Text(_) => is_like_bad,
             Returned::Json(Value::Bool(accepted)) => !accepted,
             Returned::Json(Value::Array(items)) => {
-                (!items.is_empty() && is_complaint) || is_refusing_tuple(items, good)
+                let warns = |item: &Value| item.to_string().to_lowercase().contains("warn");
+                (!items.is_empty() && is_complaint && (is_like_bad || !items.iter().all(warns)))
+                    || is_refusing_tuple(items, good)
             }
             Returned::Json(Value::Object(members)) => {
                 (!members.is_empty() && is_complaint && !self.returns_input)

@@ -47,6 +47,11 @@ pub enum TransferKind {
 }
 
 impl TransferKind {
+    /// Whether the first replies come from an earlier version of the file.
+    pub fn changes_file(self) -> bool {
+        matches!(self, Self::BadResume(Resume::Changed) | Self::BadRange(Resume::Changed))
+    }
+
     /// Whether the reader runs a second time.
     pub fn is_rerun(self) -> bool {
         matches!(self, Self::Rerun | Self::RerunAfterError)

@@ -26,6 +26,9 @@ use crate::wire::{Ran, Remarks, Setup};
 /// A process can touch only some tens of megabytes in this time.
 const SAMPLE_MEMORY_EVERY: Duration = Duration::from_millis(20);
 
+/// How often a client is looked at, while its server waits for it.
+const POLL_EVERY: Duration = Duration::from_micros(500);
+
 /// A scheduler signals a job's processes one by one. If the reader goes first, that must not count as a crash.
 const SHUTDOWN_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGKILL, SIGTERM];
 /// How long the supervisor then waits for its own signal. That halves each time that none came, so that a reader
@@ -195,6 +198,7 @@ impl Watch {
     /// `pipe` is readable.
     fn take_turn(&mut self, left: Duration, pipe: Option<BorrowedFd>) -> io::Result<bool> {
         let rests = [self.streams.stdout.rest(), self.streams.stderr.rest()].into_iter().flatten();
+        let rests = rests.chain(self.tracer.as_ref().is_some_and(Tracer::must_poll).then_some(POLL_EVERY));
         let pause = rests.fold(left.min(SAMPLE_MEMORY_EVERY), Duration::min);
         let pause = Timespec::try_from(pause).map_err(io::Error::other)?;
         let sources = [

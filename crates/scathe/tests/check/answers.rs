@@ -52,14 +52,18 @@ def both(path): return {'valid': why(path) != 1, 'errors': ['broken'] if why(pat
 def warns(path):
     if why(path) == 1: raise ValueError('no picture')
     if why(path) == 2: return 'accepted with a warning'
+def lists(path): return [warns(path)] if why(path) else []
 async def awaited(path): return numpy.bool_(not why(path))
 ";
     sandbox.write("v.py", validators);
-    for name in ["codes", "words", "both", "warns"] {
+    for name in ["codes", "words", "both", "warns", "lists"] {
         sandbox.check(name, &format!("--jobs 1 --python v:{name}")).exits(12);
         sandbox.verify(name).exits(0);
     }
     sandbox.check("awaited", "--jobs 1 --python v:awaited").exits(0);
+    sandbox.write("bug.py", "import sys, v\nif v.why(sys.argv[1]): no_such_name");
+    sandbox.check("bug", "-- python3 bug.py {}").exits(10);
+    assert!(sandbox.outcomes("bug").ends_with("crash"));
 }
 
 #[test]

@@ -78,3 +78,11 @@ fn a_writer_whose_content_differs_each_time_is_judged_by_its_own() {
     )
     .exits(0);
 }
+
+#[test]
+fn a_failed_sync_of_a_folder_loses_its_new_names() {
+    let sandbox = sandbox();
+    let writer = "text --faults io -- sh -ec 'cd {}; echo new > t; sync t; mv t f; sync .";
+    durability(&sandbox, &format!("{writer} || true'")).exits(10);
+    durability(&sandbox, &format!("{writer}'")).exits(0);
+}

@@ -120,6 +120,16 @@ fn a_server_that_is_still_loading_is_not_taken_for_an_empty_one() {
 }
 
 #[test]
+fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
+    let sandbox = for_slow_server();
+    let early = "client.send(b'.'); client.close(); os.fsync(os.open('.', 0)); held.append('new'); continue";
+    sandbox.write("server.py", SLOW_SERVER.replace("os.fsync(os.open('.', 0)); held.append('new')", early));
+    let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
+    durability(&sandbox, &format!("data --faults power {job} -- python3 -S ask.py {{}} set")).exits(10);
+    assert!(count(&sandbox, "power", "lost") > 0);
+}
+
+#[test]
 fn a_server_that_forks_does_not_outlive_a_killed_scathe() {
     let sandbox = for_slow_server();
     // Each process of this server has the sandbox's path among its arguments.

@@ -19,6 +19,7 @@ fn the_default_plan_reaches_later_requests_ranges_saved_error_pages_and_many_tri
     assert!(!ran.stdout.contains("--refuse-if-stdout"), "{}", ran.stdout);
     for (kind, client, cause) in [
         ("bad-resume", "unchecked_parts", "range not checked"),
+        ("bad-resume", "unchecked_parts", "two versions joined"),
         ("rerun", "save_then_check", "error page reused"),
         ("error-status", "give_up_late", "gave up quietly"),
     ] {

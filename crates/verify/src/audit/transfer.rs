@@ -1,7 +1,7 @@
 //! Checks an audit over HTTP: that each fault is one that a client could notice, and which cases count.
 
 use scathe_evidence::Doubt;
-use scathe_evidence::audit::{Case, Control, Guard, Met, Observation, Probe, Resume, Transfer, TransferKind};
+use scathe_evidence::audit::{Case, Control, Guard, Met, Observation, Probe, Transfer, TransferKind};
 
 use super::classify::Oracle;
 use super::plan::Frozen;
@@ -73,7 +73,7 @@ pub(super) fn check_row(oracle: &Oracle, case: &Case, row: &Observation) -> Resu
 
     let has_died = reader.ending.exit.is_none() || reader.ending.timed_out;
     let has_lied = oracle.succeeded(reader) && !oracle.is_baseline(&reader.output);
-    let saw_only_another_version = transfer.kind == TransferKind::BadResume(Resume::Changed);
+    let saw_only_another_version = transfer.kind.changes_file();
     let counts =
         met == Met::All || (met == Met::Start && (has_died || (has_lied && !saw_only_another_version)));
     ensure!(

@@ -40,18 +40,21 @@ pub(super) struct Items {
     /// Whether a line of the last output names several items, so that words are compared in place of lines.
     by_words: bool,
     counts: Vec<HashMap<Vec<u8>, usize>>,
+    /// For each item, the longer items that it stands in.
+    longer: HashMap<Vec<u8>, Vec<Vec<u8>>>,
 }
 
 impl Items {
     pub fn new(outputs: Vec<Option<Vec<u8>>>, spec: &Spec) -> Self {
         let commits =
             outputs.into_iter().zip(spec.commits.iter().map(|commit| commit.item.clone())).collect();
-        let mut items = Self { commits, by_words: false, counts: Vec::new() };
+        let mut items = Self { commits, by_words: false, counts: Vec::new(), longer: HashMap::new() };
+        items.longer = items.names().map(|item| (item.to_vec(), items.names_around(item))).collect();
         let mut names: Vec<_> = items.names().collect();
         names.sort_unstable();
         names.dedup();
-        let by_words =
-            lines(items.last()).any(|line| names.iter().filter(|name| is_named_in(line, name)).count() > 1);
+        let by_words = lines(items.last())
+            .any(|line| names.iter().filter(|name| items.is_named_in(line, name)).count() > 1);
         items.by_words = by_words;
         items.counts =
             items.commits.iter().flat_map(|(output, _)| output).map(|output| items.count(output)).collect();
@@ -60,6 +63,20 @@ impl Items {
 
     fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.commits.iter().filter_map(|(_, item)| Some(item.as_ref()?.as_bytes()))
+    }
+
+    fn names_around(&self, item: &[u8]) -> Vec<Vec<u8>> {
+        let is_around = |other: &&[u8]| other.len() > item.len() && places(other, item).next().is_some();
+        self.names().filter(is_around).map(<[u8]>::to_vec).collect()
+    }
+
+    /// Whether an item stands in a text, and not only inside a longer item.
+    fn is_named_in(&self, text: &[u8], item: &[u8]) -> bool {
+        let mut around = Vec::new();
+        for longer in self.longer.get(item).into_iter().flatten() {
+            around.extend(places(text, longer).map(|at| at..=at + longer.len() - item.len()));
+        }
+        places(text, item).any(|at| !around.iter().any(|inside| inside.contains(&at)))
     }
 
     fn output(&self, commit: usize) -> &[u8] {
@@ -90,7 +107,7 @@ impl Items {
 
         let is_unwritten = |(piece, count): (&Vec<u8>, &usize)| {
             in_commits(piece).iter().all(|known| known < count)
-                && !self.names().any(|item| is_named_in(piece, item) && times(item) > 1)
+                && !self.names().any(|item| self.is_named_in(piece, item) && times(item) > 1)
         };
         if is_known_run && counts.iter().any(is_unwritten) {
             return Found::Other;
@@ -99,7 +116,9 @@ impl Items {
             in_commits(piece).iter().all(|&known| known > counts.get(piece).copied().unwrap_or(0))
         };
         let is_dropped = |item: &[u8]| {
-            is_named_in(self.output(0), item) && is_named_in(self.last(), item) && !is_named_in(output, item)
+            self.is_named_in(self.output(0), item)
+                && self.is_named_in(self.last(), item)
+                && !self.is_named_in(output, item)
         };
         if old.keys().any(is_gone) || self.names().any(is_dropped) {
             return Found::Gone;
@@ -111,7 +130,7 @@ impl Items {
                 && is_known_run
                 && !self.by_words
                 && self.owed_lines(item).any(|line| !counts.contains_key(line));
-            if lacks_line || !is_named_in(output, item) {
+            if lacks_line || !self.is_named_in(output, item) {
                 return Found::Lacking;
             }
         }
@@ -121,7 +140,7 @@ impl Items {
     /// The lines that the last output has for an item. If it is acknowledged once, and has a new line by then, those
     /// that come only later are not owed.
     fn owed_lines<'a>(&'a self, item: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-        let of_item = move |output| lines(output).filter(move |line| is_named_in(line, item));
+        let of_item = move |output| lines(output).filter(move |line| self.is_named_in(line, item));
         let names_it =
             |commit: &usize| self.commits[*commit].1.as_ref().is_some_and(|name| name.as_bytes() == item);
         let then = match (0..self.commits.len()).filter(names_it).collect::<Vec<_>>()[..] {
@@ -140,9 +159,9 @@ fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == b'\n')
 }
 
-/// Whether an item stands in a text with no letter on either side.
-fn is_named_in(text: &[u8], item: &[u8]) -> bool {
-    memchr::memmem::find_iter(text, item).any(|at| {
+/// Where an item stands in a text with no letter on either side.
+fn places<'a>(text: &'a [u8], item: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+    memchr::memmem::find_iter(text, item).filter(|&at| {
         !text[..at].last().is_some_and(is_letter) && !text.get(at + item.len()).is_some_and(is_letter)
     })
 }

@@ -83,15 +83,7 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
                 "later" => Resume::Later,
                 _ => Resume::Changed,
             };
-            match (&*word("cut"), resume) {
-                ("no", Resume::Changed) => {
-                    return Err(JobError::Usage(
-                        message! { ["then=changed"] " needs a cut; leave out " ["cut=no"] },
-                    ));
-                }
-                ("no", _) => TransferKind::BadRange(resume),
-                _ => TransferKind::BadResume(resume),
-            }
+            if word("cut") == "no" { TransferKind::BadRange(resume) } else { TransferKind::BadResume(resume) }
         }
         Effect::SplitBody => TransferKind::SplitBody {
             single_bytes: settled.value("bytes").unwrap_or(0),

@@ -55,7 +55,7 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
         }
         Effect::BadResume if middle == 0 => Vec::new(),
         Effect::BadResume => {
-            // A client that fetches ranges meets the last three, even if it stops at a cut.
+            // A client that fetches ranges meets the last four, even if it stops at a cut.
             let ways = [
                 "changed",
                 "ignored",
@@ -64,6 +64,7 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
                 "ignored,cut=no",
                 "earlier,cut=no",
                 "later,cut=no",
+                "changed,cut=no",
             ];
             ways.map(|then| at(middle, &format!("then={then}"))).into()
         }

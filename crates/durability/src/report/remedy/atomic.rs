@@ -86,7 +86,7 @@ impl Run<'_> {
             return (first, None);
         }
         let path = name(&call.path);
-        let remedy = match self.change_to(file) {
+        let remedy = match self.change_to(file, &call.path) {
             Change::Rewritten => {
                 format!("do not write {path} in place: write a new file, sync it, and rename that to {path}")
             }
@@ -103,7 +103,7 @@ impl Run<'_> {
         (first, Some(remedy))
     }
 
-    fn change_to(&self, file: Node) -> Change {
+    fn change_to(&self, file: Node, path: &Text) -> Change {
         let old_len = self.start.len(file);
         let mut change = Change::Appended;
         let mut is_overwritten = false;
@@ -131,7 +131,7 @@ impl Run<'_> {
             }
         }
         let is_new = file >= self.start.next_node();
-        let is_whole = is_new || (is_overwritten && change == Change::Updated);
+        let is_whole = (is_new && !is_log(path)) || (is_overwritten && change == Change::Updated);
         if is_whole && !has_steps { Change::Rewritten } else { change }
     }
 
@@ -147,10 +147,6 @@ impl Run<'_> {
 
     /// Whether a file is a log itself, or other data is written beside it, or its own updates are ordered by syncs.
     fn may_have_journal(&self, file: Node, path: &Text) -> bool {
-        let path = path.to_string().to_lowercase();
-        let is_log = path
-            .split(|letter: char| !letter.is_alphabetic())
-            .any(|word| ["wal", "log", "journal"].contains(&word));
         let writes = |call: &&Call| {
             matches!(call.op, Op::Write { .. })
                 && changes_folder(call)
@@ -158,10 +154,16 @@ impl Run<'_> {
         };
         let after_sync =
             self.calls.iter().skip_while(|call| !matches!(call.op, Op::Sync { node, .. } if node == file));
-        is_log
+        is_log(path)
             || self.calls.iter().filter(writes).any(|call| call.op.changed_file() != Some(file))
             || after_sync.filter(writes).count() > 0
     }
+}
+
+fn is_log(path: &Text) -> bool {
+    let path = path.to_string().to_lowercase();
+    path.split(|letter: char| !letter.is_alphabetic())
+        .any(|word| ["aof", "journal", "log", "wal"].contains(&word))
 }
 
 /// The paths that a call is about.

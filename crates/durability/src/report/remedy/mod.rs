@@ -121,9 +121,14 @@ impl<'a> Blame<'a> {
         is_bad(row.seen.outcome).then(|| self.diagnose(row))
     }
 
+    /// For a second crash: the row of the first one, if that is bad.
+    pub(super) fn bad_first(&self, case: &Case) -> Option<&StateRow> {
+        self.bad_firsts.get(&*self.record.recovery_of(case)?.first.id)
+    }
+
     pub(super) fn diagnose(&self, row: &StateRow) -> Diagnosis {
         let recovery = self.record.recovery_of(&row.case);
-        if let Some(first) = recovery.and_then(|recovery| self.bad_firsts.get(&*recovery.first.id)) {
+        if let Some(first) = self.bad_first(&row.case) {
             return self.diagnose(first);
         }
         let run = &self.runs[self.index(&row.case)];

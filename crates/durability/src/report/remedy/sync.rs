@@ -45,6 +45,9 @@ impl Run<'_> {
                     }
                     _ => "reporting success".into(),
                 };
+                // A folder's sync must follow the last change that it is to save.
+                let last = saved.last().filter(|_| is_promise && call.op.changes_names());
+                let call = last.map_or(call, |&last| &self.calls[last as usize]);
                 return (culprit, Some(format!("{} before {next}", what_to_sync(call))));
             }
         }

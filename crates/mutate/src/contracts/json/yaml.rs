@@ -76,12 +76,24 @@ impl Writer<'_> {
 
     fn scalar(&self, source: &str) -> String {
         let Ok(text) = serde_json::from_str::<String>(source) else {
-            return if source == "NaN" { ".nan" } else { source }.into();
+            return if source == "NaN" { ".nan".into() } else { for_any_parser(source) };
         };
         let was_quoted = self.original.contains(source) || self.original.contains(&format!("'{text}'"));
         let is_plain = !text.contains(['\n', '\r'])
             && scalar_or_more(&format!("k: {text}")).is_some_and(|read| read["k"] == text);
         if is_plain && !was_quoted && !text.is_empty() { text } else { source.into() }
+    }
+}
+
+/// YAML 1.1, and so PyYAML, takes `1e-7` for a text. Its numbers need a point, and a sign in the exponent.
+fn for_any_parser(scalar: &str) -> String {
+    match scalar.split_once(['e', 'E']).filter(|_| scalar.parse::<f64>().is_ok()) {
+        Some((digits, exponent)) => {
+            let point = if digits.contains('.') { "" } else { ".0" };
+            let sign = if exponent.starts_with(['+', '-']) { "" } else { "+" };
+            format!("{digits}{point}e{sign}{exponent}")
+        }
+        None => scalar.into(),
     }
 }
 
@@ -101,6 +113,7 @@ mod tests {
     fn what_is_written_reads_as_it_was() {
         let original = "day: 2024-01-31\ncode: \"no\"\nzip: \"123\"\nlines:\n  - count: 1.5\n    tags: []\n  - - \"a: b\"\n    - null\n";
         assert_eq!(write(&read(original).unwrap().to_string(), original), original);
+        assert_eq!(write("[1e-7,2.5e21,true]", ""), "- 1.0e-7\n- 2.5e+21\n- true");
         assert_eq!(write(r#"{"a":NaN,"a":"","b":"4"}"#, ""), "a: .nan\na: \"\"\nb: \"4\"");
     }
 }

@@ -5,6 +5,7 @@
 
 mod asynchronous;
 mod caller;
+mod client;
 mod decode;
 mod inject;
 mod record;
@@ -21,6 +22,7 @@ use rustix::process::{Pid, WaitOptions, WaitStatus, waitpid};
 use scathe_evidence::Doubt;
 
 use self::caller::Callers;
+use self::client::Client;
 use self::decode::Request;
 use self::inject::Injector;
 pub use self::record::Recorder;
@@ -56,6 +58,7 @@ pub struct Tracer {
     /// The thread whose call must end before any other begins, so that the record has their true order.
     turn: Option<Tracee>,
     waiting: VecDeque<(Tracee, Call)>,
+    client: Option<Client>,
     /// Whether the run is about to be killed, so that no further call may begin.
     is_halted: bool,
     /// Whether the kernel takes requests from an io_uring by itself. This stays set, since a warm worker asks once.
@@ -122,6 +125,7 @@ impl Tracer {
             followed: HashMap::new(),
             turn: None,
             waiting: VecDeque::new(),
+            client: None,
             is_halted: false,
             has_polled_ring: false,
             denied: None,
@@ -143,6 +147,16 @@ impl Tracer {
     /// The recorder of this run, if it has one.
     pub fn recorder(&mut self) -> Option<&mut Recorder> {
         self.recorder.as_mut()
+    }
+
+    /// Names the client of the server that is recorded, or says that it has ended.
+    pub fn set_client(&mut self, leader: Option<Pid>) {
+        self.client = leader.filter(|_| self.recorder.is_some()).map(Client::new);
+    }
+
+    /// Whether a call waits for something that sends no signal.
+    pub fn must_poll(&self) -> bool {
+        self.client.as_ref().map_or(!self.waiting.is_empty() && self.turn.is_none(), Client::is_waited_for)
     }
 
     /// Adds what was seen to a run's facts. Fails if the record found no room on the disk.
@@ -172,6 +186,7 @@ impl Tracer {
         observer: &Observer,
         ended: &mut dyn FnMut(Pid, WaitStatus),
     ) -> io::Result<bool> {
+        self.start_waiting_calls(observer);
         for _ in 0..STOPS_A_TURN {
             let (tracee, stop) = match Tracee::any_waiting() {
                 Ok(Some(waiting)) => waiting,
@@ -220,6 +235,7 @@ impl Tracer {
         self.followed.clear();
         self.waiting.clear();
         self.turn = None;
+        self.client = None;
         self.is_halted = false;
     }
 
@@ -233,7 +249,7 @@ impl Tracer {
                 Ok(())
             }
             Stop::Filtered(call) => {
-                let must_wait = self.turn.is_some() || self.is_halted;
+                let must_wait = self.turn.is_some() || self.is_halted || self.client.is_some();
                 self.waiting.push_back((tracee, call));
                 if must_wait { tracee.hold() } else { Ok(()) }
             }
@@ -271,13 +287,19 @@ impl Tracer {
     fn start_waiting_calls(&mut self, observer: &Observer) {
         while self.turn.is_none()
             && !self.is_halted
-            && let Some((tracee, call)) = self.waiting.pop_front()
+            && let Some((tracee, call)) = self.next_waiting()
         {
             let started = self.start(tracee, call, observer);
             self.note_error(started);
             // It fails only if the thread was killed meanwhile.
             let _ = self.release(tracee, 0);
         }
+    }
+
+    fn next_waiting(&mut self) -> Option<(Tracee, Call)> {
+        let threads = self.waiting.iter().map(|(tracee, _)| tracee.0);
+        let next = self.client.as_mut().map_or(Some(0), |client| client.next(threads))?;
+        self.waiting.remove(next)
     }
 
     fn start(&mut self, tracee: Tracee, call: Call, observer: &Observer) -> io::Result<()> {

@@ -1,0 +1,61 @@
+//! Holds a server's calls back while its client is busy.
+//!
+//! A server that replies and then syncs is usually done before its client has printed the acknowledgement. The record
+//! must have the other order, which a slow disk gives.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rustix::process::Pid;
+
+use crate::supervisor::core_wait::has_thread_in;
+use crate::supervisor::descendants::with_descendants;
+
+const LONGEST_HOLD: Duration = Duration::from_millis(500);
+/// A client that outlasts this many holds never rests, and is no longer waited for.
+const MOST_OUTLASTED: u32 = 4;
+
+/// The client of a server that is recorded.
+pub struct Client {
+    leader: Pid,
+    held_since: Option<Instant>,
+    outlasted: u32,
+}
+
+impl Client {
+    pub fn new(leader: Pid) -> Self {
+        Self { leader, held_since: None, outlasted: 0 }
+    }
+
+    /// Returns which of the waiting threads may go on: the client's first, and the server's once the client rests.
+    pub fn next(&mut self, mut waiting: impl ExactSizeIterator<Item = Pid>) -> Option<usize> {
+        if waiting.len() == 0 {
+            self.held_since = None;
+            return None;
+        }
+        let processes = with_descendants(vec![self.leader]);
+        let is_own =
+            |thread| processes.iter().any(|id| Path::new(&format!("/proc/{id}/task/{thread}")).exists());
+        if let Some(own) = waiting.position(is_own) {
+            return Some(own);
+        }
+
+        // Its exit acknowledges too, and has yet to be noted. A child that ends or starts meanwhile may wake another.
+        let is_busy = has_thread_in("Z", self.leader)
+            || processes.iter().any(|&process| has_thread_in("RDt", process))
+            || with_descendants(vec![self.leader]) != processes
+            || processes.iter().rev().any(|&process| has_thread_in("RDt", process));
+        if is_busy && self.outlasted < MOST_OUTLASTED {
+            if self.held_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_HOLD {
+                return None;
+            }
+            self.outlasted += 1;
+        }
+        self.held_since = None;
+        Some(0)
+    }
+
+    pub fn is_waited_for(&self) -> bool {
+        self.held_since.is_some()
+    }
+}
