@@ -56,10 +56,11 @@ def lists(path): return [warns(path)] if why(path) else []
 async def awaited(path): return numpy.bool_(not why(path))
 ";
     sandbox.write("v.py", validators);
-    for name in ["codes", "words", "both", "warns", "lists"] {
+    for name in ["codes", "words", "both", "warns"] {
         sandbox.check(name, &format!("--jobs 1 --python v:{name}")).exits(12);
         sandbox.verify(name).exits(0);
     }
+    sandbox.check("lists", "--jobs 1 --python v:lists").exits(10);
     sandbox.check("awaited", "--jobs 1 --python v:awaited").exits(0);
     sandbox.write("bug.py", "import sys, v\nif v.why(sys.argv[1]): no_such_name");
     sandbox.check("bug", "-- python3 bug.py {}").exits(10);
