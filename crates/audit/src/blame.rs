@@ -1,4 +1,4 @@
-//! Says whose fault a silent error is: from the file's map, and from what other readers do with the same file.
+//! Says whose fault a silent error is: from the checks of its format, what the reader said, and what other readers do.
 
 use scathe_damage::{Slice, Source};
 use scathe_engine::Result;
@@ -29,7 +29,12 @@ pub fn cause(audit: &Audit, case: &Case, damaged: &dyn Source, row: &Observation
             other.command_line()
         ),
     });
-    Ok(refusing.or(mapped))
+    let complained = row.notes.contains(&Note::Warned).then(|| Cause {
+        blame: Some(Blame::Reader),
+        name: "warned and reported success".into(),
+        remedy: "the reader saw the damage, so have it fail where it only warns".into(),
+    });
+    Ok(complained.or(refusing).or(mapped))
 }
 
 fn mapped_cause(
@@ -47,28 +52,19 @@ fn mapped_cause(
     }
     let survey = audit.survey(file.clone())?;
     let edits: Vec<_> = step.edits.iter().map(load).collect();
-    let (found, is_sure) = match survey.cause(&edits) {
-        Some(found) => (found, true),
-        // Only a decoder can tell whether a changed stream is still a valid one.
-        None => match survey.cause_if_decodable(&edits) {
-            Some(found) => {
-                let others_accept =
-                    !row.against.is_empty() && row.against.iter().all(|run| succeeded(run, &[]));
-                let original = Slice { source: &*audit.files.target, range: file };
-                (
-                    found,
-                    others_accept
-                        || survey.stays_valid(&original, damaged, &edits).at(audit.folder.path())?,
-                )
-            }
-            None => return Ok(None),
-        },
+    let original = Slice { source: &*audit.files.target, range: file };
+    let Some(found) = survey.cause(&original, damaged, &edits).at(audit.folder.path())? else {
+        return Ok(None);
     };
-    // A reader that warned saw something.
-    let is_excused = is_sure && !has_strangers(audit) && !row.notes.contains(&Note::Warned);
+
+    let others_accept = !row.against.is_empty() && row.against.iter().all(|run| succeeded(run, &[]));
     let blame = match found.blame {
         scathe_maps::Blame::Reader => Some(Blame::Reader),
-        scathe_maps::Blame::Format => is_excused.then_some(Blame::Format),
+        scathe_maps::Blame::Format if !has_strangers(audit) => Some(Blame::Format),
+        scathe_maps::Blame::FormatIfDecodable if others_accept && !has_strangers(audit) => {
+            Some(Blame::Format)
+        }
+        _ => None,
     };
     Ok(Some(Cause { blame, name: found.name.into(), remedy: found.remedy.into() }))
 }

@@ -69,6 +69,7 @@ pub fn break_target(
             _ => None,
         },
         wanted: Narrowing::default(),
+        trial: None,
         resealing: false,
     };
     let case = chosen_case(&input, chain, seed)?;

@@ -3,6 +3,7 @@
 use scathe_evidence::Sha256;
 use scathe_evidence::audit::Control;
 
+use crate::complaints::Remarks;
 use crate::lineup::Settings;
 use crate::reference::Reference;
 
@@ -12,8 +13,8 @@ pub struct Calibration {
     pub baseline: Reference,
     /// Whether that output says nothing about the file's content.
     pub blind: bool,
-    /// How many lines the reader writes to stderr for the undamaged file. Any more are a warning.
-    pub stderr_lines: usize,
+    /// What the reader writes to stderr for the undamaged file.
+    pub remarks: Remarks,
     /// A control on the undamaged file, in fresh processes.
     pub control: Control,
     /// The hash of the output for the older subject, if there is one and the reader accepts it.

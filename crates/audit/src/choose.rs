@@ -1,20 +1,23 @@
 //! Chooses the cases of a new plan: those of its baseline, or else fresh ones from the target's map.
 
+use std::sync::atomic::Ordering;
+
 use scathe_damage::{FileSource, Source};
-use scathe_engine::Result;
+use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Narrowing, Selection, Spec, input};
 use scathe_evidence::{At, Draft};
 
 use crate::earlier::{Contents, Earlier};
 use crate::folder;
 use crate::options::Options;
-use crate::plan::{Layout, Older, PlanInput, Strategy};
+use crate::plan::{Layout, Older, PlanInput, Strategy, Trial, TrialSetup, guess_parts};
 use crate::target::{Structure, UserTarget};
 
 /// A plan's cases, and the map that they were chosen by.
 pub struct Chosen {
     pub format: String,
     pub map_note: Option<String>,
+    pub lone_part: Option<String>,
     pub selection: Selection,
     pub regions: Vec<String>,
     pub files: Vec<String>,
@@ -29,6 +32,7 @@ pub fn choose(
     target: &UserTarget,
     older: Option<&UserTarget>,
     strategy: &dyn Strategy,
+    trial: Option<TrialSetup>,
     draft: &mut Draft,
 ) -> Result<Chosen> {
     let contents = Contents {
@@ -38,8 +42,9 @@ pub fn choose(
     };
     if let Some(earlier) = Earlier::find(options, strategy, &contents)? {
         let cases = earlier.copy_cases(draft)?;
-        let Spec { format, map_note, selection, regions, files, matched, traced, .. } = earlier.spec;
-        return Ok(Chosen { format, map_note, selection, regions, files, matched, traced, cases });
+        let Spec { format, map_note, lone_part, selection, regions, files, matched, traced, .. } =
+            earlier.spec;
+        return Ok(Chosen { format, map_note, lone_part, selection, regions, files, matched, traced, cases });
     }
 
     let open = |name| FileSource::new(draft.input(name)?).at(draft.path());
@@ -62,7 +67,23 @@ pub fn choose(
         }
     };
     log::debug!("the target's format is {format}");
+    let lone_part = match &structure {
+        Structure::File(_) if format == "unknown" => {
+            guess_parts(&source).at(draft.path())?.is_empty().then_some("block or member")
+        }
+        Structure::File(map) => map.lone_part,
+        Structure::Folder(_) => None,
+    };
 
+    let trial = match trial {
+        Some(setup) if strategy.wants_trial(source.len()) => {
+            Trial::run(&setup, options, draft, &source, target.tree())
+        }
+        _ => None,
+    };
+    if options.stop.load(Ordering::Relaxed) {
+        return Err(JobError::Interrupted);
+    }
     let input = PlanInput {
         target: &source,
         donor: if older.is_some() { None } else { donor },
@@ -71,6 +92,7 @@ pub fn choose(
         older: older.zip(donor).map(|(older, content)| Older { content, tree: older.tree() }),
         wanted: Narrowing::new(&options.regions),
         resealing: options.reseal,
+        trial: trial.as_ref(),
     };
     let longest = input.files().into_iter().map(|file| input.content(file).len()).max();
     words.check(&options.regions, longest.unwrap_or(0))?;
@@ -82,6 +104,7 @@ pub fn choose(
     Ok(Chosen {
         format: format.into(),
         map_note,
+        lone_part: lone_part.map(String::from),
         selection,
         regions: options.regions.clone(),
         files: options.files.clone(),

@@ -12,6 +12,7 @@ use scathe_process::{ProcessError, Refresh, SubjectFile, SubjectFolder};
 
 use crate::blind::CleanOutput;
 use crate::calibration::Calibration;
+use crate::complaints::Remarks;
 use crate::damaged::{Damaged, Placed};
 use crate::first_control::FirstControl;
 use crate::frozen::Audit;
@@ -65,7 +66,7 @@ impl<'a> Controls<'a> {
             }
             None => first.needs.limits(&spec.tuning),
         };
-        let stderr_lines = first.runs.reader.stderr_lines().at(folder.path())?;
+        let remarks = Remarks::read(&first.runs.reader.answer.stderr).at(folder.path())?;
         let settings = first.settings(limits);
         log::debug!("the control passed with {} bytes of output; each case gets {limits:?}", baseline.len);
 
@@ -84,8 +85,7 @@ impl<'a> Controls<'a> {
         controls.repeat(&baseline)?;
 
         let baseline = Reference::measure(baseline).at(folder.path())?;
-        let mut calibration =
-            Calibration { settings, baseline, blind: false, stderr_lines, control, older: None };
+        let mut calibration = Calibration { settings, baseline, blind: false, remarks, control, older: None };
         if method.runs_noise {
             controls.try_other_inputs(&mut calibration, first.others)?;
         }

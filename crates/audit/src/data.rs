@@ -205,7 +205,7 @@ fn span(edit: &Edit) -> Range<u64> {
     edit.offset..edit.offset.saturating_add(edit.remove.max(1))
 }
 
-fn keeps_length(edit: &Edit) -> bool {
+pub fn keeps_length(edit: &Edit) -> bool {
     match &edit.insert {
         None => edit.remove == 0,
         Some(Insert::Xor(_)) => true,

@@ -12,6 +12,7 @@ use scathe_evidence::{Amount, Doubt, Extent, FailingCall, Hex, Note, Sha256};
 
 use crate::blame;
 use crate::calibration::Calibration;
+use crate::complaints::Remarks;
 use crate::data::Reach;
 use crate::http;
 use crate::lineup::Lineup;
@@ -261,7 +262,7 @@ fn compare(ran: &mut Ran, calibration: &Calibration) -> io::Result<Option<Differ
 fn notes(reader: &Ran, outcome: Outcome, accepted: bool, calibration: &Calibration) -> io::Result<Vec<Note>> {
     let mut notes = reader.answer.notes.clone();
     let output = &reader.answer.output;
-    if accepted && reader.stderr_lines()? > calibration.stderr_lines {
+    if accepted && Remarks::read(&reader.answer.stderr)?.complain_beyond(&calibration.remarks) {
         notes.insert(0, Note::Warned);
     }
     let could_be_right =

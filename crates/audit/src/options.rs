@@ -1,6 +1,8 @@
 //! An audit as the user asked for it, and the checks on that which need no copy of a file.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use scathe_engine::server::ServerOptions;
 use scathe_engine::user_file::plain_name;
@@ -35,6 +37,8 @@ pub struct Options {
     pub baseline: Option<PathBuf>,
     /// Whether the baseline's cases are used even if it asked for other ones.
     pub takes_baseline_cases: bool,
+    /// Raised to interrupt the run of the reader that comes before the plan.
+    pub stop: Arc<AtomicBool>,
     pub server: Option<ServerOptions>,
     pub decoder: Option<Vec<Text>>,
     pub regions: Vec<String>,
@@ -73,6 +77,7 @@ impl Options {
             gate: Gate::default(),
             baseline: None,
             takes_baseline_cases: false,
+            stop: Arc::default(),
             server: None,
             decoder: None,
             regions: Vec::new(),

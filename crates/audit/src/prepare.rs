@@ -1,4 +1,4 @@
-//! Freezes an audit: copies its inputs, records its reader, and chooses its cases. Nothing is run.
+//! Freezes an audit: copies its inputs, records its reader, and chooses its cases. No damaged file is run.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use scathe_process::{Echoes, describe, scratch_parent};
 use crate::choose::choose;
 use crate::folder;
 use crate::options::{Judged, Options};
-use crate::plan::Strategy;
+use crate::plan::{Strategy, TrialSetup};
 use crate::target::UserTarget;
 
 /// An audit that lacks only its plan.json. Dropped, it leaves nothing behind.
@@ -77,9 +77,16 @@ impl Options {
             draft.copy_input(&input, path)?;
             sidecars.push(Sidecar { name: name.clone(), input });
         }
-        let chosen = choose(self, &target, older.as_ref(), strategy, &mut draft)?;
-
         let in_process = matches!(judged, Judged::Function(_));
+        let trial = (!in_process && !self.http && server.is_none()).then(|| TrialSetup {
+            reader: decoder.as_ref().unwrap_or(&reader),
+            origin: &origin,
+            target: &names[beside.len()],
+            opens: &names[if self.aim.is_some() { 0 } else { beside.len() }],
+            sidecars: &sidecars,
+        });
+        let chosen = choose(self, &target, older.as_ref(), strategy, trial, &mut draft)?;
+
         let is_file = target.tree().is_none() && !in_process;
         let left_behind = if is_file { folder::companions(&self.file, &copied) } else { Vec::new() };
         let target = names[beside.len()].clone();
@@ -88,6 +95,7 @@ impl Options {
             target,
             format: chosen.format,
             map_note: chosen.map_note,
+            lone_part: chosen.lone_part,
             sidecars,
             left_behind: left_behind.iter().filter_map(|path| path.file_name()).map(Text::from).collect(),
             protocol: None,

@@ -15,6 +15,7 @@ use crate::calibration::Calibration;
 use crate::control::Controls;
 use crate::diagnosis::require_same;
 use crate::frozen::{Audit, Setup};
+use crate::intermittent::Intermittent;
 use crate::keep::{KeptRow, keep};
 use crate::lineup::{Health, Lineup};
 use crate::observe::{Observed, Observer};
@@ -44,6 +45,7 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
         }
     };
     let stray = OnceLock::new();
+    let wrong_in_fork = OnceLock::new();
     run_or_start_again(journal, explain, |journal, unrepeatable| {
         let (mut controls, mut calibration) = Controls::open(&audit, journal.shard())?;
         if controls.saw_state && unrepeatable.is_none() {
@@ -76,6 +78,8 @@ pub fn run_shard(folder: &Folder, setup: Setup, journal: Journal, evaluation: &E
             forks: Sample::default(),
             told_snapshot: Once::new(),
             stray: &stray,
+            wrong_in_fork: &wrong_in_fork,
+            intermittent: Intermittent::default(),
             shown: ShownFindings::new(&audit.regions),
             told_blocked_write: Once::new(),
         };
@@ -121,6 +125,9 @@ struct ShardWork<'a> {
     told_snapshot: Once,
     /// A case whose finding not even the snapshot repeated. The reader was unsteady, whatever the fresh pass shows.
     stray: &'a OnceLock<u64>,
+    /// A case with wrong data in a snapshot and none in a fresh process. The reader may be wrong in some starts.
+    wrong_in_fork: &'a OnceLock<u64>,
+    intermittent: Intermittent,
     shown: ShownFindings<'a>,
     told_blocked_write: Once,
 }
@@ -192,6 +199,10 @@ impl Askable for CaseRunner<'_> {
         if self.work.audit.method.rules != Rules::Current || !self.is_finding(answer) {
             return 0;
         }
+        // That such a reader's wrong data does not repeat is known, and takes nothing from it.
+        if answer.row.outcome == Outcome::SilentError && self.work.intermittent.is_established() {
+            return 0;
+        }
         self.work.shown.repeats(index, case, &answer.row)
     }
 
@@ -227,13 +238,26 @@ impl CaseRunner<'_> {
         let work = self.work;
         let previous = self.previous.as_ref().map(|(_, case)| case.clone());
         let answer = self.ask(case)?;
+        let was_wrong =
+            answer.row.outcome == Outcome::SilentError || work.wrong_in_fork.get() == Some(&index);
         let checked = if answer.is_from_snapshot() {
             self.check_fork(index, case, answer)?
         } else {
             work.recheck.check(self, index, case, previous.as_ref(), answer)?
         };
         let mut observed = checked.answer;
-        if checked.is_unsteady || work.stray.get() == Some(&index) {
+        let mut is_unsteady = checked.is_unsteady || work.stray.get() == Some(&index);
+        if was_wrong && (is_unsteady || observed.row.outcome != Outcome::SilentError) {
+            // The pursuit overwrites the streams of the answer at hand.
+            for ran in observed.reader.iter_mut().chain(&mut observed.decoder) {
+                self.observer.lineup.reader.preserve(ran)?;
+            }
+            if let Some(wrong) = work.intermittent.pursue(&mut self.observer, case)? {
+                observed = wrong;
+                is_unsteady = false;
+            }
+        }
+        if is_unsteady {
             observed.mark_unsteady();
             work.shown.add_unsteady();
         } else if self.is_finding(&observed) {
@@ -269,6 +293,9 @@ impl CaseRunner<'_> {
         snapshots::reuse(&mut self.observer);
         if fresh.is_unsteady || !snapshots::agree(&answer.row, &fresh.answer.row) {
             log::debug!("{}: the snapshot's answer did not repeat in a fresh process", case.id);
+            if answer.row.outcome == Outcome::SilentError {
+                let _ = work.wrong_in_fork.set(index);
+            }
             let is_steady = |again: Observed| recheck::agree::<Self>(&answer, &again);
             if self.is_finding(&answer) && !is_steady(self.ask(case)?) {
                 let _ = work.stray.set(index);

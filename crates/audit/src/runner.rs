@@ -11,7 +11,8 @@ use scathe_evidence::audit::Run;
 use scathe_evidence::{Captured, Extent, Limits};
 use scathe_process::Runnable;
 use scathe_process::{
-    Answer, Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, ServerRun, Subject, Trace, scratch_parent,
+    Answer, Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, ServerRun, Subject, Trace,
+    scratch_parent,
 };
 
 use crate::frozen::Audit;
@@ -198,11 +199,6 @@ impl Ran {
             }
         }
         Ok(())
-    }
-
-    /// Timings and counters on stderr change from run to run, but the number of its lines does not.
-    pub fn stderr_lines(&self) -> io::Result<usize> {
-        Ok(self.answer.stderr.read(0, 64 << 10)?.split_inclusive(|&byte| byte == b'\n').count())
     }
 }
 

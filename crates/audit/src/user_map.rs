@@ -75,6 +75,7 @@ fn convert(mut document: UserMap, len: u64) -> std::result::Result<Map, String> 
         regions,
         units: document.units,
         note: Some("the regions are those that --map gave".into()),
+        ..Map::default()
     })
 }
 

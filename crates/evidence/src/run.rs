@@ -102,7 +102,7 @@ pub enum Memory {
 #[derive(IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Note {
-    /// It reported success, but wrote more to stderr than it did for the undamaged file.
+    /// It reported success, but complained on stderr, as it did not for the undamaged file.
     Warned,
     /// A Rust or Go panic.
     Panic,
@@ -122,6 +122,8 @@ pub enum Note {
     RightOutput,
     /// A warm worker's answer differed from a fresh worker's. The row holds the fresh one.
     DependsOnState,
+    /// Its wrong data comes in some runs of the case and not in others, and never came for the undamaged file.
+    Intermittent,
 }
 
 impl Note {

@@ -1,7 +1,7 @@
 //! Avro's object container files.
 
 use super::Role::{self, Checksum, Header, Length, Magic, Payload};
-use super::blame::{Cause, Guard, Rules};
+use super::blame::{Cause, CheckKind, Codec, Content, Guard, Rules};
 use super::cursor::{Step, require, unzigzag};
 use super::walk::Walk;
 use super::{Mapper, codec};
@@ -11,8 +11,8 @@ pub const MAPPER: Mapper = Mapper { formats: &["avro"], walk, reseal: None, rule
 const RULES: Rules = Rules {
     guards: &[
         (Guard::Fixed, &["magic", "sync-marker"]),
-        // The records must fill their block exactly, and a sync marker must follow it.
-        (Guard::Stated, &["record-count", "block-size"]),
+        // The records must fill their block exactly.
+        (Guard::Stated, &["record-count"]),
         (Guard::Encoded, &["schema"]),
     ],
     checksum: "this file's codec has a checksum for each block, and the reader did not check it",
@@ -24,6 +24,7 @@ const RULES: Rules = Rules {
         "no block checksum",
         "write it with a codec that has a checksum: snappy, bzip2 or xz",
     ),
+    splits_data: true,
     ..Rules::DEFAULT
 };
 
@@ -43,7 +44,6 @@ fn walk(walk: &mut Walk) -> Step {
     loop {
         require(walk.sees(&sync)?, "a block does not end with the sync marker")?;
         walk.take(SYNC_SIZE, "sync-marker", Magic)?;
-        walk.guard_from(Guard::Framed, 0);
         walk.seam();
         walk.valid_end();
         if walk.left() == 0 {
@@ -93,16 +93,22 @@ fn block(walk: &mut Walk, codec: &[u8]) -> Step {
     long(walk, "record-count", Length)?;
     let size = long(walk, "block-size", Length)?.unsigned_abs();
     let data = walk.at();
-    let (crc_size, guard) = match codec {
-        b"snappy" => (4, Guard::Checked),
-        b"null" | b"deflate" => (0, Guard::Encoded),
-        _ => (0, codec::guard(&mut walk.file, data)?),
-    };
-    walk.fields(&[
-        (size.saturating_sub(crc_size), "block-data", Payload),
-        (crc_size, "block-crc32", Checksum),
-    ])?;
-    walk.guard_from(guard, data);
+    let crc_size = if codec == b"snappy" { 4 } else { 0 };
+    walk.take(size.saturating_sub(crc_size), "block-data", Payload)?;
+    let data = data..walk.at();
+    match codec {
+        b"snappy" => {
+            let crc32 = Some(walk.be(crc_size, "block-crc32", Checksum)? as u32);
+            walk.guard_from(Guard::Checked, data.start);
+            walk.check(data, CheckKind::Decodes(Codec::Snappy, Content { crc32, ..Content::ANY }));
+        }
+        b"deflate" => {
+            walk.guard(Guard::Encoded, data.clone());
+            walk.check(data, CheckKind::decodes(Codec::Deflate));
+        }
+        b"null" => walk.guard(Guard::Encoded, data),
+        _ => codec::guard(walk, data)?,
+    }
     Ok(())
 }
 

@@ -22,6 +22,9 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
+const WRONG_SIZE: Cause =
+    Cause::contradiction("the header states another size than the file has, so compare them");
+
 const FILE_HEADER_SIZE: u64 = 14;
 /// The size of the oldest header, whose dimensions have 16 bits and which has no compression.
 const CORE_HEADER_SIZE: u64 = 12;
@@ -46,6 +49,8 @@ fn walk(walk: &mut Walk) -> Step {
     }
     walk.claim("bmp");
     walk.fields(&[(2, "magic", Magic), (4, "file-size", Length), (4, "reserved", Padding)])?;
+    let stated_size = walk.file.le(FILE_SIZE_AT, 4)?;
+    walk.expect_that(stated_size == walk.file.len, WRONG_SIZE);
     let pixels_at = walk.le(4, "pixel-offset", Index)?;
 
     let header = walk.le(4, "header-size", Length)?;
@@ -87,9 +92,6 @@ fn walk(walk: &mut Walk) -> Step {
         walk.take(compressed_size, "compressed-pixels", Payload)?;
     }
 
-    if walk.file.le(FILE_SIZE_AT, 4)? == walk.file.len {
-        walk.guard_all(Guard::Counted);
-    }
     if header == V5_HEADER_SIZE && walk.file.has(COLOR_SPACE_TYPE_AT, PROFILE_EMBEDDED)? {
         walk.until(walk.file.len, "color-profile", Header)?;
     }

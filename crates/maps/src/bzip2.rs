@@ -3,7 +3,7 @@
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Magic, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Codec, Guard, Rules, part};
 use super::cursor::{CUT_SHORT, Cursor, Step};
 use super::walk::Walk;
 
@@ -13,8 +13,6 @@ const RULES: Rules = Rules {
     guards: &[
         (Guard::Fixed, &["magic", "block-magic", "end-magic"]),
         (Guard::Checked, &["block-crc32", "block-origin", "block-data", "stream-crc32"]),
-        // A wrong level changes the output only if it is no digit, or too small for the blocks.
-        (Guard::Stated, &["level"]),
     ],
     part: part!("stream"),
     checksum: "each bzip2 block has a CRC-32, and the reader did not check it or hid the error",
@@ -22,6 +20,9 @@ const RULES: Rules = Rules {
         "cut inside a stream",
         "a bzip2 stream closes with an end mark and a CRC-32, so refuse input that ends before them",
     )),
+    fills_the_file: true,
+    checks_everything: true,
+    splits_data: true,
     ..Rules::DEFAULT
 };
 
@@ -53,7 +54,7 @@ fn walk(walk: &mut Walk) -> Step {
         walk.fields(&[(3, "magic", Magic), (1, "level", Header)])?;
         blocks(walk)?;
         walk.unit_from(start);
-        walk.guard_from(Guard::Framed, start);
+        walk.check_from(start, CheckKind::decodes(Codec::Bzip2));
         walk.seam();
         walk.valid_end();
     }

@@ -1,8 +1,8 @@
 //! CRAM, in versions 2 and 3. Only version 3 has checksums.
 
 use super::Mapper;
-use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::Role::{Header, Length, Magic, Padding, Payload, Trailer};
+use super::blame::{Cause, Guard, NO_END_MARK, Rules, part};
 use super::cursor::{Cursor, Step};
 use super::walk::Walk;
 
@@ -18,6 +18,9 @@ const RULES: Rules = Rules {
     )),
     ..Rules::DEFAULT
 };
+
+const WRONG_COUNT: Cause =
+    Cause::contradiction("a container counts other records before it than there are, so follow that count");
 
 /// The end-of-file container gives the letters "EOF" as its position on the reference.
 const EOF_POSITION: u64 = 0x45_4f46;
@@ -57,14 +60,12 @@ fn walk(walk: &mut Walk) -> Step {
             walk.until(end.max(walk.at()), "padding", Padding)?;
         }
         // A container counts the records before it, which vouches for those containers.
-        if container.records > 0 && container.counter == records_before {
-            walk.guard(Guard::Counted, 0..start);
-        }
+        walk.expect_that(container.records == 0 || container.counter == records_before, WRONG_COUNT);
         records_before += container.records;
-        walk.guard_from(Guard::Framed, start);
         walk.unit_from(start);
     }
     // Without the end-of-file container, nothing in the file says where it ends.
+    walk.expect_that(ends_with_mark, NO_END_MARK);
     if !ends_with_mark {
         walk.no_blame_from(0);
     }
@@ -119,11 +120,7 @@ fn block(walk: &mut Walk, crc_size: u64) -> Step {
 
 /// Names the checksum of the bytes from `start` on, if the version has one.
 fn checksum(walk: &mut Walk, start: u64, width: u64, name: &'static str) -> Step {
-    walk.take(width, name, Checksum)?;
-    if width > 0 {
-        walk.guard_from(Guard::Checked, start);
-    }
-    Ok(())
+    if width > 0 { walk.crc32_of(start, name) } else { Ok(()) }
 }
 
 /// Reads a 32-bit number. The leading ones of its first byte count the further bytes, and a fifth byte gives four bits.

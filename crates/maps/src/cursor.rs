@@ -11,7 +11,8 @@ const WINDOW: u64 = 1024;
 /// How much is read at once where every byte is needed.
 pub const CHUNK: u64 = 64 * 1024;
 
-pub const CUT_SHORT: Stop = Stop::Odd("the file ends too early");
+pub const ENDS_EARLY: &str = "the file ends too early";
+pub const CUT_SHORT: Stop = Stop::Odd(ENDS_EARLY);
 
 /// Why a walk cannot go on.
 #[derive(Debug)]
@@ -19,6 +20,8 @@ pub enum Stop {
     Io(io::Error),
     /// The bytes break the format's rules in this way.
     Odd(&'static str),
+    /// The bytes may be valid, but are more than we follow.
+    Limit(&'static str),
 }
 
 /// The result of one step of a walk.
@@ -27,6 +30,11 @@ pub type Step<T = ()> = Result<T, Stop>;
 /// Stops with the reason `otherwise` unless the rule holds.
 pub fn require(rule: bool, otherwise: &'static str) -> Step {
     if rule { Ok(()) } else { Err(Stop::Odd(otherwise)) }
+}
+
+/// Like [`require`], for a limit of ours that is no rule of the format.
+pub fn within_limit(is_within: bool, otherwise: &'static str) -> Step {
+    if is_within { Ok(()) } else { Err(Stop::Limit(otherwise)) }
 }
 
 /// The big-endian number in up to eight bytes.

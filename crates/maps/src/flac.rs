@@ -2,8 +2,9 @@
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload};
-use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Cursor, Step, require};
+use super::blame::sums::crc16_with;
+use super::blame::{Cause, CheckKind, Guard, Rules, part};
+use super::cursor::{Cursor, Step, Stop, require};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["flac"], walk, reseal: None, rules: &RULES };
@@ -16,8 +17,14 @@ const RULES: Rules = Rules {
         "shorter than its header says",
         "a FLAC file counts its samples and closes each frame with a CRC-16, so refuse one that holds less",
     )),
+    splits_data: true,
     ..Rules::DEFAULT
 };
+
+const OUT_OF_ORDER: Cause =
+    Cause::contradiction("the frames are not numbered one after another, so follow their numbers");
+const WRONG_COUNT: Cause =
+    Cause::contradiction("the frames hold another number of samples than the header states, so compare them");
 
 const ID3_V1_SIZE: u64 = 128;
 const ID3_V2_HEADER_SIZE: u64 = 10;
@@ -33,24 +40,6 @@ const VORBIS_COMMENT: u64 = 4;
 const PICTURE: u64 = 6;
 const LAST_BLOCK: u64 = 0x80;
 
-const CRC_POLYNOMIAL: u16 = 0x8005;
-
-const CRC_16: [u16; 256] = {
-    let mut table = [0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        let mut crc = (byte as u16) << 8;
-        let mut bit = 0;
-        while bit < 8 {
-            crc = crc << 1 ^ if crc & 0x8000 != 0 { CRC_POLYNOMIAL } else { 0 };
-            bit += 1;
-        }
-        table[byte] = crc;
-        byte += 1;
-    }
-    table
-};
-
 fn walk(walk: &mut Walk) -> Step {
     let start = match walk.file.up_to(0, ID3_V2_HEADER_SIZE)? {
         [b'I', b'D', b'3', _, _, _, size @ ..] => {
@@ -65,24 +54,29 @@ fn walk(walk: &mut Walk) -> Step {
     walk.claim("flac");
     walk.fields(&[(start, "tags", Header), (4, "magic", Magic)])?;
     // An encoder on a pipe cannot go back to count the samples.
-    let is_counted = walk.file.be(start + TOTAL_SAMPLES_AT, 5)? & TOTAL_SAMPLES_MASK != 0;
-    while !metadata_block(walk, is_counted)? {}
+    let total = walk.file.be(start + TOTAL_SAMPLES_AT, 5)? & TOTAL_SAMPLES_MASK;
+    let is_counted = total != 0;
+    while !metadata_block(walk)? {}
 
     let frames = walk.at();
     let tag = walk.file.len.saturating_sub(ID3_V1_SIZE).max(frames);
     let end = if walk.file.has(tag, b"TAG")? { tag } else { walk.file.len };
+    let mut count = 0;
+    let mut samples = 0;
     while walk.at() < end {
         let start = walk.at();
         if !is_counted {
             walk.valid_end();
         }
-        frame(walk, end)?;
+        let header = frame(walk, end)?;
+        walk.expect_that(header.number == if header.counts_samples { samples } else { count }, OUT_OF_ORDER);
+        count += 1;
+        samples += header.samples;
+        walk.check_from(start, CheckKind::Crc16);
         walk.unit_from(start);
     }
-    // The frames are numbered.
-    for guard in [Guard::Checked, Guard::Counted, Guard::Ordered] {
-        walk.guard_from(guard, frames);
-    }
+    walk.expect_that(!is_counted || samples == total, WRONG_COUNT);
+    walk.guard_from(Guard::Checked, frames);
     if end < walk.file.len {
         walk.guard(Guard::UncertainEnd, end..walk.file.len);
     }
@@ -90,7 +84,7 @@ fn walk(walk: &mut Walk) -> Step {
 }
 
 /// Names the next metadata block, and returns whether it was the last.
-fn metadata_block(walk: &mut Walk, is_counted: bool) -> Step<bool> {
+fn metadata_block(walk: &mut Walk) -> Step<bool> {
     let kind = walk.be(1, "block-type", Header)?;
     let end = walk.be(3, "block-length", Length)? + walk.at();
     let (name, role) = match kind & !LAST_BLOCK {
@@ -100,9 +94,6 @@ fn metadata_block(walk: &mut Walk, is_counted: bool) -> Step<bool> {
                 (4, "sample-format", Header),
                 (4, "sample-count", Length),
             ])?;
-            if is_counted {
-                walk.guard_from(Guard::Stated, walk.at() - 4);
-            }
             ("audio-md5", Checksum)
         }
         PADDING => ("padding", Padding),
@@ -115,7 +106,14 @@ fn metadata_block(walk: &mut Walk, is_counted: bool) -> Step<bool> {
     Ok(kind & LAST_BLOCK != 0)
 }
 
-fn frame(walk: &mut Walk, limit: u64) -> Step {
+struct FrameHeader {
+    number: u64,
+    /// Whether `number` is that of the frame's first sample, as it is where frames differ in size.
+    counts_samples: bool,
+    samples: u64,
+}
+
+fn frame(walk: &mut Walk, limit: u64) -> Step<FrameHeader> {
     let start = walk.at();
     require(starts_frame(&mut walk.file, start)?, "a frame does not start with the sync code")?;
 
@@ -134,14 +132,28 @@ fn frame(walk: &mut Walk, limit: u64) -> Step {
         _ => 0,
     };
 
+    let coded = walk.file.bytes(start + 4, number_width)?;
+    let first = u64::from(coded[0]) & 0x7f >> coded[0].leading_ones();
+    let number = coded[1..].iter().fold(first, |number, &byte| number << 6 | u64::from(byte & 0x3f));
+    let samples = match codes >> 4 {
+        0 | 1 => 192,
+        code @ 2..=5 => 144 << code,
+        6 | 7 => walk.file.be(start + 4 + number_width, block_size_width)? + 1,
+        code => 1 << code,
+    };
+    let counts_samples = walk.file.be(start + 1, 1)? & 1 != 0;
+
     let end = frame_end(&mut walk.file, start, limit)?;
+    walk.expect_that(end.is_some(), RULES.checksum_ignored());
+    let end = end.ok_or(Stop::Odd("a frame's checksum does not hold"))?;
     walk.fields(&[
         (2, "sync-code", Magic),
         (2 + number_width + block_size_width + sample_rate_width, "frame-header", Header),
         (1, "header-crc8", Checksum),
     ])?;
     walk.until(end - 2, "audio-data", Payload)?;
-    walk.take(2, "frame-crc16", Checksum)
+    walk.take(2, "frame-crc16", Checksum)?;
+    Ok(FrameHeader { number, counts_samples, samples })
 }
 
 fn starts_frame(file: &mut Cursor, at: u64) -> Step<bool> {
@@ -149,20 +161,19 @@ fn starts_frame(file: &mut Cursor, at: u64) -> Step<bool> {
 }
 
 /// Finds the end of a frame: the first sync code before which the CRC, taken over the stored checksum too, is zero.
-fn frame_end(file: &mut Cursor, start: u64, limit: u64) -> Step<u64> {
+fn frame_end(file: &mut Cursor, start: u64, limit: u64) -> Step<Option<u64>> {
     let mut crc = 0_u16;
     let mut at = start;
     let mut may_end_before = false;
     while at < limit {
         for &byte in file.next_piece(at, limit)? {
             if may_end_before && byte & 0xfe == 0xf8 {
-                return Ok(at - 1);
+                return Ok(Some(at - 1));
             }
             may_end_before = crc == 0 && byte == 0xff && at > start;
-            crc = crc << 8 ^ CRC_16[usize::from((crc >> 8) as u8 ^ byte)];
+            crc = crc16_with(crc, byte);
             at += 1;
         }
     }
-    require(crc == 0, "a frame's checksum does not hold")?;
-    Ok(limit)
+    Ok((crc == 0).then_some(limit))
 }

@@ -3,7 +3,7 @@
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{CUT_SHORT, Cursor, Step, Stop, require};
+use super::cursor::{CUT_SHORT, Cursor, Step, Stop, within_limit};
 use super::layout::{Layout, span};
 use super::walk::{NESTING_LIMIT, Walk};
 
@@ -47,7 +47,7 @@ fn walk(walk: &mut Walk) -> Step {
     walk.fields(&[(4, "magic", Magic), (4, "version", Header)])?;
     let count = walk.le(8, "tensor-count", Length)?;
     let alignment = metadata(walk)?;
-    require(count <= TENSOR_LIMIT, "it has more than 100,000 tensors")?;
+    within_limit(count <= TENSOR_LIMIT, "it has more than 100,000 tensors")?;
     let mut tensors = (0..count).map(|_| tensor_info(walk)).collect::<Step<Vec<_>>>()?;
     tensors.sort_unstable_by_key(|tensor| tensor.offset);
 
@@ -95,7 +95,7 @@ fn string(walk: &mut Walk, name: &'static str) -> Step {
 }
 
 fn value_end(file: &mut Cursor, at: u64, kind: u64, depth: u32) -> Step<u64> {
-    require(depth < NESTING_LIMIT, "arrays are nested too deeply")?;
+    within_limit(depth < NESTING_LIMIT, "arrays are nested too deeply")?;
     let end = match kind {
         STRING => file.le(at, 8)?.saturating_add(at + 8),
         ARRAY => array_end(file, at, depth)?,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Codec, Guard, NO_END_MARK, Rules, part};
 use super::cursor::{CUT_SHORT, Cursor, Step, require};
 use super::inflate::Inflater;
 use super::repair::{Repair, overlap};
@@ -13,7 +13,7 @@ use super::{Map, Mapper};
 pub const MAPPER: Mapper = Mapper { formats: &["gzip", "bgzf"], walk, reseal: Some(reseal), rules: &RULES };
 
 const RULES: Rules = Rules {
-    guards: &[(Guard::Fixed, &["magic", "method", "eof-block"]), (Guard::Stated, &["block-size"])],
+    guards: &[(Guard::Fixed, &["magic", "method", "eof-block"])],
     part: part!("member"),
     checksum: "each gzip member ends with a CRC-32 and a length, and the reader did not check them",
     cut: Some(Cause::reader(
@@ -24,6 +24,9 @@ const RULES: Rules = Rules {
         "unprotected header",
         "gzip's checksum leaves out the header, so do not rely on the time that it states",
     ),
+    fills_the_file: true,
+    checks_everything: true,
+    splits_data: true,
     ..Rules::DEFAULT
 };
 
@@ -66,7 +69,12 @@ fn walk(walk: &mut Walk) -> Step {
             walk.take(BGZF_END.len() as u64, "eof-block", Trailer)?;
             is_blocked = false;
         } else {
-            is_blocked |= member(walk, &mut inflater)?;
+            let is_block = member(walk, &mut inflater)?;
+            is_blocked |= is_block;
+            // A plain member is valid gzip, but a reader of BGZF refuses it.
+            if !is_block && (is_blocked || has_end_mark) {
+                walk.guard_from(Guard::Unverified, start);
+            }
         }
         walk.unit_from(start);
         // The end mark has to stay last, so it does not stand alone.
@@ -78,7 +86,11 @@ fn walk(walk: &mut Walk) -> Step {
             walk.valid_end();
         }
     }
-    walk.guard_from(Guard::Framed, 0);
+    walk.expect_that(!is_blocked || walk.left() > 0, NO_END_MARK);
+    // Most readers pass over zeros at the end, though the format has none.
+    if walk.sees(&[0])? {
+        walk.guard_all(Guard::Unverified);
+    }
     walk.run(|byte| byte == 0, "padding", Padding)
 }
 
@@ -113,6 +125,7 @@ fn member(walk: &mut Walk, inflater: &mut Inflater) -> Step<bool> {
     walk.until(end, "deflate-data", Payload)?;
     walk.fields(&[(4, "crc32", Checksum), (4, "uncompressed-size", Length)])?;
     walk.guard_from(Guard::Checked, data);
+    walk.check_from(start, CheckKind::decodes(Codec::Gzip));
     Ok(block_size.is_some())
 }
 

@@ -4,13 +4,18 @@ use std::ops::Range;
 
 use flate2::{Crc, Decompress, FlushDecompress, Status};
 
-use super::cursor::{CHUNK, Cursor, Step, Stop, require};
+use super::cursor::{CHUNK, Cursor, Step, Stop, require, within_limit};
 
 /// A file may inflate to this many bytes, plus `RATIO` times its size.
 const BUDGET: u64 = 256 << 20;
 const RATIO: u64 = 32;
 
-const BROKEN: &str = "the deflate data does not inflate";
+pub const BROKEN: &str = "the deflate data does not inflate";
+
+/// The most bytes that a file's compressed data is followed for.
+pub fn budget_for(file: &Cursor) -> u64 {
+    BUDGET.saturating_add(file.len.saturating_mul(RATIO))
+}
 
 pub struct Inflater {
     state: Decompress,
@@ -20,8 +25,7 @@ pub struct Inflater {
 
 impl Inflater {
     pub fn new(file: &Cursor) -> Self {
-        let budget = BUDGET.saturating_add(file.len.saturating_mul(RATIO));
-        Self { state: Decompress::new(false), output: vec![0; CHUNK as usize], budget }
+        Self { state: Decompress::new(false), output: vec![0; CHUNK as usize], budget: budget_for(file) }
     }
 
     /// Whether the file has turned out to be a decompression bomb.
@@ -39,7 +43,7 @@ impl Inflater {
     ) -> Step<Option<u64>> {
         let mut at = range.start;
         loop {
-            require(!self.is_spent(), "the data inflates too far")?;
+            within_limit(!self.is_spent(), "the data inflates too far")?;
             let input = file.next_piece(at, range.end)?;
 
             let read_before = self.state.total_in();

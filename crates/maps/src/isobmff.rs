@@ -3,7 +3,7 @@
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
 use super::blame::{Cause, Guard, Rules};
-use super::cursor::{Step, require};
+use super::cursor::{ENDS_EARLY, Step, require, within_limit};
 use super::walk::{NESTING_LIMIT, Walk};
 
 pub const MAPPER: Mapper =
@@ -15,6 +15,7 @@ const RULES: Rules = Rules {
         "cut inside a box",
         "each box states its size, so refuse a file that ends within one",
     )),
+    walk_is_strict: false,
     ..Rules::DEFAULT
 };
 
@@ -47,7 +48,7 @@ fn walk(walk: &mut Walk) -> Step {
 }
 
 fn boxes(walk: &mut Walk, limit: u64, depth: u32) -> Step {
-    require(depth < NESTING_LIMIT, "boxes are nested too deeply")?;
+    within_limit(depth < NESTING_LIMIT, "boxes are nested too deeply")?;
     while walk.at() + BOX_HEADER_SIZE <= limit {
         let start = walk.at();
         let kind = walk.file.tag(start + 4)?;
@@ -99,7 +100,7 @@ fn content(walk: &mut Walk, kind: &[u8; 4], end: u64, depth: u32) -> Step {
         b"stts" | b"ctts" | b"stss" | b"elst" | b"tfdt" => ("sample-times", Index),
         b"sidx" | b"mfra" => ("fragment-index", Index),
         _ if opens_container(walk, kind)? => {
-            require(end <= walk.file.len, "the file ends too early")?;
+            require(end <= walk.file.len, ENDS_EARLY)?;
             return boxes(walk, end, depth + 1);
         }
         _ => ("metadata", Header),

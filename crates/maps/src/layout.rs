@@ -116,7 +116,7 @@ impl Layout {
     }
 
     fn spend(&mut self, bytes: u64) -> Step {
-        self.budget = self.budget.checked_sub(bytes).ok_or(Stop::Odd("its parts overlap"))?;
+        self.budget = self.budget.checked_sub(bytes).ok_or(Stop::Limit("its parts overlap"))?;
         Ok(())
     }
 

@@ -47,12 +47,12 @@ use std::ops::Range;
 
 use scathe_damage::{Edit, Source};
 
+use blame::Rules;
 pub use blame::{Blame, Cause, Survey};
-use blame::{Guards, Rules};
 use cursor::{Cursor, Step, Stop};
 use repair::Repair;
 pub use stream::{ANSWER, END_MARK, Provider};
-use walk::Walk;
+use walk::{Walk, Walked};
 
 /// How one family of formats is mapped.
 struct Mapper {
@@ -103,7 +103,7 @@ const MAPPERS: &[Mapper] = &[
 ];
 
 /// The structure of one file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Map {
     /// The format's short name, such as `gzip`, or `unknown`.
     pub format: &'static str,
@@ -112,6 +112,10 @@ pub struct Map {
     /// Whole frames, members, blocks, chunks or pages: what can be dropped, repeated or swapped. Sorted and
     /// disjoint.
     pub units: Vec<Range<u64>>,
+    /// The bytes that a checksum covers. Sorted and disjoint.
+    pub checked: Vec<Range<u64>>,
+    /// The word for the part, such as `member`, of which the format allows several and this file has only one.
+    pub lone_part: Option<&'static str>,
     /// Why the map is less exact than usual, if it is.
     pub note: Option<String>,
 }
@@ -213,6 +217,11 @@ impl Map {
         &rest[..rest.partition_point(|region| !range.is_empty() && region.start < range.end)]
     }
 
+    /// Whether some of the file is divided by its bytes alone, for want of a mapper that follows it.
+    pub fn is_vague(&self) -> bool {
+        self.regions.iter().any(|region| matches!(region.name, "body" | "tail" | "trailing-data"))
+    }
+
     fn mapper(&self) -> Option<&'static Mapper> {
         MAPPERS.iter().find(|mapper| mapper.formats.contains(&self.format))
     }
@@ -224,33 +233,26 @@ impl Map {
 
 /// Maps a file. Odd bytes are no error: what cannot be understood is divided by its bytes alone, with a note.
 pub fn map(source: &dyn Source) -> io::Result<Map> {
-    walk_file(source).map(|(map, _)| map)
+    survey(source).map(|survey| survey.map)
 }
 
 /// Maps a file, and notes what it checks and states about itself, to tell whose fault a silent error is.
 pub fn survey(source: &dyn Source) -> io::Result<Survey> {
-    let (map, guards) = walk_file(source)?;
-    let rules = map.mapper().map(|mapper| mapper.rules);
-    Ok(Survey::new(map, guards, rules))
+    walk_file(source).map(Survey::new)
 }
 
-fn walk_file(source: &dyn Source) -> io::Result<(Map, Guards)> {
+fn walk_file(source: &dyn Source) -> io::Result<Walked> {
     let mut walk = Walk::new(source);
     for mapper in MAPPERS {
         match (mapper.walk)(&mut walk) {
             Err(Stop::Io(error)) => return Err(error),
             // Bytes that are odd to a mapper that has not claimed them are simply of another format.
             _ if !walk.is_claimed() => {}
-            Err(Stop::Odd(why)) => return Ok(walk.finish(Some(why))),
-            Ok(()) => break,
+            walked => return walk.finish(walked),
         }
     }
-    if !walk.is_claimed()
-        && let Err(Stop::Io(error)) = texture::walk(&mut walk)
-    {
-        return Err(error);
-    }
-    Ok(walk.finish(None))
+    let walked = texture::walk(&mut walk);
+    walk.finish(walked)
 }
 
 /// Whether [`reseal`] knows the checksums of this map's format.
@@ -272,7 +274,7 @@ pub fn reseal(map: &Map, damaged: &dyn Source, changed: Range<u64>) -> io::Resul
     }
     match repair(map, &mut Cursor::new(damaged), changed) {
         Ok(repair) => Ok(Some(repair.into_edits())),
-        Err(Stop::Odd(_)) => Ok(None),
+        Err(Stop::Odd(_) | Stop::Limit(_)) => Ok(None),
         Err(Stop::Io(error)) => Err(error),
     }
 }

@@ -1,7 +1,7 @@
 //! LZ4 frames, current and legacy.
 
 use super::Role::{Checksum, Header, Length, Magic, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Codec, Guard, Rules, part};
 use super::cursor::{Step, optional_width};
 use super::walk::Walk;
 use super::{Mapper, skippable};
@@ -12,9 +12,9 @@ const RULES: Rules = Rules {
     guards: &[
         (Guard::Fixed, &["magic", "end-mark"]),
         (Guard::Checked, &["flags", "block-maximum", "content-size", "dictionary-id", "header-checksum"]),
+        (Guard::Unverified, &["skippable-magic", "skippable-data"]),
     ],
     part: part!("frame"),
-    inner_part: Some(part!("block")),
     checksum: "this file has frame checksums, and the reader did not check them",
     cut: Some(Cause::reader(
         "cut inside a frame",
@@ -24,6 +24,9 @@ const RULES: Rules = Rules {
         "no frame checksum",
         "write it with frame checksums, as `lz4` does by default",
     ),
+    fills_the_file: true,
+    checks_everything: true,
+    splits_data: true,
     ..Rules::DEFAULT
 };
 
@@ -54,15 +57,16 @@ fn walk(walk: &mut Walk) -> Step {
         }
         if walk.sees(MAGIC)? {
             frame(walk)?;
+            walk.check_from(start, CheckKind::decodes(Codec::Lz4));
         } else if walk.sees(LEGACY_MAGIC)? {
             legacy_frame(walk)?;
+            walk.check_from(start, CheckKind::decodes(Codec::Lz4));
         } else if skippable::starts_at(&mut walk.file, start)? {
             skippable::frame(walk)?;
         } else {
             return Ok(());
         }
         walk.unit_from(start);
-        walk.guard_from(Guard::Framed, start);
     }
 }
 
@@ -89,9 +93,14 @@ fn frame(walk: &mut Walk) -> Step {
             (optional_width(flags, HAS_BLOCK_CHECKSUMS, 4), "block-checksum", Checksum),
         ])?;
         if checks_blocks {
-            walk.guard_from(Guard::Checked, start);
+            // The sum leaves out the block's size.
+            walk.guard_from(Guard::Checked, start + 4);
         } else if !checks_content {
             walk.guard_from(if size & UNCOMPRESSED != 0 { Guard::Free } else { Guard::Encoded }, start + 4);
+        }
+        // Decoders differ in what they ask of a block's last bytes.
+        if !checks_content && size & UNCOMPRESSED == 0 {
+            walk.guard_from(Guard::Unverified, start);
         }
         walk.block_from(start);
     }
@@ -102,10 +111,6 @@ fn frame(walk: &mut Walk) -> Step {
     ])?;
     if checks_content {
         walk.guard_from(Guard::Checked, blocks);
-        walk.guard_from(Guard::Ordered, blocks);
-    }
-    if checks_content || flags & HAS_CONTENT_SIZE != 0 {
-        walk.guard_from(Guard::Counted, blocks);
     }
     Ok(())
 }
@@ -119,6 +124,7 @@ fn legacy_frame(walk: &mut Walk) -> Step {
         let size = walk.le(4, "block-size", Length)?;
         walk.take(size, "compressed-block", Payload)?;
         walk.guard_from(Guard::Encoded, start + 4);
+        walk.guard_from(Guard::Unverified, start);
         walk.block_from(start);
         walk.valid_end();
     }

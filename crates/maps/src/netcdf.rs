@@ -3,7 +3,7 @@
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Step, Stop, require};
+use super::cursor::{Step, Stop, within_limit};
 use super::layout::{Layout, span};
 use super::walk::{DETAIL_LIMIT, Walk};
 
@@ -24,6 +24,7 @@ const RULES: Rules = Rules {
         "unprotected variable data",
         "classic netCDF has no checksum, so write netCDF-4 with `fletcher32` or with compression",
     ),
+    fills_the_file: true,
     ..Rules::DEFAULT
 };
 
@@ -58,13 +59,7 @@ fn walk(walk: &mut Walk) -> Step {
     }
     layout.finish(walk, 0, ("padding", Padding))?;
     record_data(walk, &in_records, records)?;
-    walk.until(walk.at().next_multiple_of(4).min(walk.file.len), "padding", Padding)?;
-    if walk.left() == 0 {
-        walk.guard_all(Guard::Counted);
-        // The count of records, which follows the magic number and the version.
-        walk.guard(Guard::Stated, 4..4 + count_width);
-    }
-    Ok(())
+    walk.until(walk.at().next_multiple_of(4).min(walk.file.len), "padding", Padding)
 }
 
 /// Each record holds a piece of every record variable.
@@ -101,7 +96,7 @@ impl HeaderLists<'_, '_> {
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Step<T>) -> Step<Vec<T>> {
         self.walk.take(4, "list-tag", Magic)?;
         let count = self.count("list-length")?;
-        require(count <= LIST_LIMIT, "a list has more than 100,000 entries")?;
+        within_limit(count <= LIST_LIMIT, "a list has more than 100,000 entries")?;
         (0..count).map(|_| item(self)).collect()
     }
 

@@ -7,7 +7,7 @@ use memchr::memmem;
 use super::Mapper;
 use super::Role::{self, Header, Length, Magic, Padding, Payload};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Step, Stop, require};
+use super::cursor::{Step, Stop, within_limit};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["npy"], walk, reseal: None, rules: &RULES };
@@ -23,6 +23,7 @@ const RULES: Rules = Rules {
         "unprotected array data",
         "npy has no checksum, so save it with `numpy.savez`, whose zip members have one",
     ),
+    fills_the_file: true,
     ..Rules::DEFAULT
 };
 
@@ -43,11 +44,10 @@ fn walk(walk: &mut Walk) -> Step {
 }
 
 fn array(walk: &mut Walk) -> Step {
-    let start = walk.at();
     walk.take(6, "magic", Magic)?;
     let major = walk.be(2, "version", Header)? >> 8;
     let size = walk.le(if major == 1 { 2 } else { 4 }, "header-length", Length)?;
-    require(size <= MAX_HEADER, "the header is longer than 1 MiB")?;
+    within_limit(size <= MAX_HEADER, "the header is longer than 1 MiB")?;
     let at = walk.at();
     let text = walk.file.bytes(at, size)?.to_vec();
 
@@ -70,8 +70,6 @@ fn array(walk: &mut Walk) -> Step {
     };
     walk.take(width.saturating_mul(count), "array-data", Payload)?;
     walk.guard_from(guard, data);
-    walk.guard_from(Guard::Counted, start);
-    walk.guard(Guard::Stated, at + shape.start as u64..at + shape.end as u64);
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use flate2::read::DeflateDecoder;
 use super::Mapper;
 use super::Role::{Index, Length, Magic, Padding, Payload, Trailer};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Step, Stop, require, varint_value};
+use super::cursor::{Step, Stop, varint_value, within_limit};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["orc"], walk, reseal: None, rules: &RULES };
@@ -20,6 +20,8 @@ const RULES: Rules = Rules {
         "unprotected column data",
         "ORC has no checksum, so keep a hash of the file, or store Parquet with page checksums",
     ),
+    walk_is_strict: false,
+    splits_data: true,
     ..Rules::DEFAULT
 };
 
@@ -55,7 +57,7 @@ fn walk(walk: &mut Walk) -> Step {
     walk.take(3, "magic", Magic)?;
     let footer = postscript.checked_sub(footer_size).ok_or(MALFORMED)?;
     let statistics = footer.checked_sub(statistics_size).ok_or(MALFORMED)?;
-    require(footer_size <= MAX_FOOTER, "the footer is longer than 16 MiB")?;
+    within_limit(footer_size <= MAX_FOOTER, "the footer is longer than 16 MiB")?;
 
     if matches!(codec, NONE | ZLIB | ZSTD) {
         let bytes = decompress(walk.file.bytes(footer, footer_size)?, codec)?;
@@ -102,7 +104,7 @@ fn decompress(mut bytes: &[u8], codec: u64) -> Step<Vec<u8>> {
             _ => Box::new(zstd::Decoder::with_buffer(chunk).map_err(Stop::Io)?),
         };
         reader.take(MAX_FOOTER - plain.len() as u64).read_to_end(&mut plain).map_err(|_| MALFORMED)?;
-        require((plain.len() as u64) < MAX_FOOTER, "the footer is longer than 16 MiB")?;
+        within_limit((plain.len() as u64) < MAX_FOOTER, "the footer is longer than 16 MiB")?;
         bytes = rest;
     }
     Ok(plain)

@@ -18,6 +18,7 @@ const RULES: Rules = Rules {
         "cut short",
         "a PDF file closes with `%%EOF`, so refuse one that ends without it",
     )),
+    walk_is_strict: false,
     ..Rules::DEFAULT
 };
 

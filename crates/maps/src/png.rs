@@ -6,7 +6,7 @@ use std::ops::Range;
 use adler2::Adler32;
 
 use super::Role::{Checksum, Header, Length, Magic, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Guard, Rules, part};
 use super::cursor::{Cursor, Step, require};
 use super::inflate::Inflater;
 use super::repair::Repair;
@@ -23,8 +23,14 @@ const RULES: Rules = Rules {
         "cut short",
         "a PNG file closes with an IEND chunk, so refuse one that lacks it",
     )),
+    fills_the_file: true,
     ..Rules::DEFAULT
 };
+
+const OUT_OF_ORDER: Cause = Cause::reader(
+    "chunks out of order",
+    "IHDR comes first and once, one run of IDAT follows, and an animation numbers its chunks, so refuse any other order",
+);
 
 const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 const ZLIB_HEADER: &str = "zlib-header";
@@ -71,13 +77,14 @@ fn walk(walk: &mut Walk) -> Step {
     walk.take(8, "magic", Magic)?;
     let mut stream = ZlibStream::default();
     let mut run_end = 0;
+    let mut image_runs = 0;
+    let mut next_number = 0;
     loop {
         let start = walk.at();
         if walk.sees(b"\0\0\0\0IEND")? {
-            walk.fields(&[(8, "end-chunk", Trailer), (4, "end-crc32", Checksum)])?;
-            walk.unit_from(start);
-            walk.guard_from(Guard::Checked, MAGIC.len() as u64);
-            walk.guard_from(Guard::Framed, 0);
+            walk.take(8, "end-chunk", Trailer)?;
+            checksum(walk, start, "end-crc32")?;
+            walk.expect_that(image_runs == 1, OUT_OF_ORDER);
             return Ok(());
         }
 
@@ -90,6 +97,8 @@ fn walk(walk: &mut Walk) -> Step {
             let (sequence, name) = if &kind == b"IDAT" { (0, IMAGE_DATA) } else { (4, FRAME_DATA) };
             if start >= run_end {
                 (stream, run_end) = stream_in_run(&mut walk.file, start, &kind, sequence)?;
+                walk.check(start..run_end, CheckKind::PngStream(sequence));
+                image_runs += u64::from(&kind == b"IDAT");
             }
             walk.take(sequence, "animation", Header)?;
             stream.piece(walk, end, name)?;
@@ -98,14 +107,37 @@ fn walk(walk: &mut Walk) -> Step {
         }
         require(walk.at() == end, "a chunk is too short for its type")?;
 
-        walk.take(4, if &kind == b"IDAT" { "image-crc32" } else { "chunk-crc32" }, Checksum)?;
-        walk.unit_from(start);
-        // Image data is one zlib stream with its own checksum, and the chunks of an animation are numbered.
-        if matches!(&kind, b"IHDR" | b"IDAT" | b"fdAT" | b"fcTL") {
-            walk.guard_from(Guard::Counted, start);
-            walk.guard_from(Guard::Ordered, start);
+        checksum(walk, start, if &kind == b"IDAT" { "image-crc32" } else { "chunk-crc32" })?;
+        walk.expect_that((&kind == b"IHDR") == (start == MAGIC.len() as u64), OUT_OF_ORDER);
+        if matches!(&kind, b"fcTL" | b"fdAT") {
+            let number = walk.file.be(start + CHUNK_HEADER_SIZE, 4)?;
+            walk.expect_that(number == next_number, OUT_OF_ORDER);
+            next_number += 1;
         }
     }
+}
+
+/// Names the CRC-32 that closes the chunk at `start`. It covers the type and the data, but not the length.
+fn checksum(walk: &mut Walk, start: u64, name: &'static str) -> Step {
+    let covered = start + 4..walk.at();
+    let stored = walk.be(CRC_SIZE, name, Checksum)?;
+    walk.check(covered, CheckKind::Crc32(stored as u32));
+    walk.guard_from(Guard::Checked, start);
+    walk.unit_from(start);
+    Ok(())
+}
+
+/// The data of each chunk in `run`, without its first `skip` bytes.
+pub fn pieces_of_stream(file: &mut Cursor, run: Range<u64>, skip: u64) -> Step<Vec<Range<u64>>> {
+    let mut pieces = Vec::new();
+    let mut at = run.start;
+    while at < run.end {
+        let data = at + CHUNK_HEADER_SIZE;
+        let end = data + file.be(at, 4)?;
+        pieces.push(data + skip..end);
+        at = end + CRC_SIZE;
+    }
+    Ok(pieces)
 }
 
 /// Measures the zlib stream in the run of chunks of one kind that starts at `at`. Returns it with the run's end.

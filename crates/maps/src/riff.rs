@@ -3,7 +3,7 @@
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Step, require};
+use super::cursor::{Cursor, Step, require, within_limit};
 use super::walk::{NESTING_LIMIT, Walk};
 
 pub const MAPPER: Mapper =
@@ -19,14 +19,24 @@ const RULES: Rules = Rules {
         "shorter than its header says",
         "the header states the size of the file and of its data, so refuse a file that holds less",
     )),
+    fills_the_file: true,
     ..Rules::DEFAULT
 };
+
+const TOO_FEW_SAMPLES: Cause =
+    Cause::contradiction("the samples stop before their stated size, so refuse a file that holds less");
+const UNLIKE_RATES: Cause = Cause::contradiction(
+    "the channels, the two rates and the block size do not fit each other, so compare them",
+);
 
 /// A chunk's id and size.
 const CHUNK_HEADER_SIZE: u64 = 8;
 
 // Offsets in the content of a `fmt ` chunk.
 const CHANNELS_AT: u64 = 2;
+const SAMPLE_RATE_AT: u64 = 4;
+const BYTE_RATE_AT: u64 = 8;
+const BLOCK_SIZE_AT: u64 = 12;
 const BITS_PER_SAMPLE_AT: u64 = 14;
 const SUB_FORMAT_AT: u64 = 24;
 
@@ -49,19 +59,17 @@ fn walk(walk: &mut Walk) -> Step {
         _ => "riff",
     });
     while walk.sees(b"RIFF")? {
-        let start = walk.at();
         walk.take(4, "magic", Magic)?;
         let end = walk.le(4, "riff-size", Length)? + walk.at();
         walk.take(4, "form-type", Magic)?;
         chunks(walk, end, 0)?;
-        walk.guard_from(Guard::Counted, start);
         walk.uncertain_end();
     }
     Ok(())
 }
 
 fn chunks(walk: &mut Walk, limit: u64, depth: u32) -> Step {
-    require(depth < NESTING_LIMIT, "chunks are nested too deeply")?;
+    within_limit(depth < NESTING_LIMIT, "chunks are nested too deeply")?;
     // The format chunk comes before the samples, and says whether every value of them is valid.
     let mut samples_guard = Guard::Encoded;
     while walk.at() < limit {
@@ -73,6 +81,7 @@ fn chunks(walk: &mut Walk, limit: u64, depth: u32) -> Step {
         if &id == b"data" && end > walk.file.len {
             // A writer on a pipe cannot go back to fill in the size.
             walk.note("the samples stop before their stated size");
+            walk.expect_that(false, TOO_FEW_SAMPLES);
             walk.no_blame_from(0);
             return walk.until(walk.file.len, "samples", Payload);
         }
@@ -81,8 +90,8 @@ fn chunks(walk: &mut Walk, limit: u64, depth: u32) -> Step {
 
         if &id == b"fmt " && is_uncompressed(walk, body)? {
             samples_guard = Guard::Free;
-            // The channels, the two rates and the block size each follow from the others.
-            walk.guard(Guard::Stated, body + CHANNELS_AT..body + BITS_PER_SAMPLE_AT);
+            let is_consistent = rates_fit(&mut walk.file, body)?;
+            walk.expect_that(is_consistent, UNLIKE_RATES);
         } else if &id == b"data" {
             walk.guard_from(samples_guard, body);
         }
@@ -102,6 +111,13 @@ fn is_uncompressed(walk: &mut Walk, at: u64) -> Step<bool> {
         code => code,
     };
     Ok(matches!(code, PCM | IEEE_FLOAT | A_LAW | MU_LAW))
+}
+
+/// In uncompressed sound, a block holds one sample of each channel.
+fn rates_fit(file: &mut Cursor, at: u64) -> Step<bool> {
+    let block = file.le(at + BLOCK_SIZE_AT, 2)?;
+    Ok(block >= file.le(at + CHANNELS_AT, 2)? * file.le(at + BITS_PER_SAMPLE_AT, 2)?.div_ceil(8)
+        && file.le(at + BYTE_RATE_AT, 4)? == block * file.le(at + SAMPLE_RATE_AT, 4)?)
 }
 
 fn content(walk: &mut Walk, id: &[u8; 4], end: u64, depth: u32) -> Step {

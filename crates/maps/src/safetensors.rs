@@ -1,24 +1,23 @@
 //! safetensors: a length, a JSON header, and the tensors' bytes.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use memchr::memmem;
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::Mapper;
 use super::Role::{self, Header, Index, Length, Padding};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Step, require};
+use super::cursor::{Step, within_limit};
 use super::layout::{Layout, span};
 use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["safetensors"], walk, reseal: None, rules: &RULES };
 
 const RULES: Rules = Rules {
-    // The offsets must tile the data, and each tensor's must fit its shape.
-    guards: &[
-        (Guard::Stated, &["header-length", "shape", "data-offsets"]),
-        (Guard::Encoded, &["tensor-info"]),
-    ],
+    guards: &[(Guard::Encoded, &["tensor-info"])],
     part: part!("tensor"),
     cut: Some(Cause::reader(
         "shorter than its header says",
@@ -28,8 +27,15 @@ const RULES: Rules = Rules {
         "unprotected tensor data",
         "safetensors has no checksum, so keep a hash of the file and check it before loading",
     ),
+    fills_the_file: true,
     ..Rules::DEFAULT
 };
+
+const NO_JSON: Cause =
+    Cause::reader("broken header ignored", "the header is not valid JSON, so pass that error on");
+const WRONG_PLACES: Cause = Cause::contradiction(
+    "the tensors' offsets must fit their shapes and leave no gap, so refuse a file where they do not",
+);
 
 const LENGTH_SIZE: u64 = 8;
 const MAX_HEADER: u64 = 32 << 20;
@@ -46,7 +52,7 @@ fn walk(walk: &mut Walk) -> Step {
     }
     walk.claim("safetensors");
     walk.take(LENGTH_SIZE, "header-length", Length)?;
-    require(size <= MAX_HEADER, "the header is longer than 32 MiB")?;
+    within_limit(size <= MAX_HEADER, "the header is longer than 32 MiB")?;
 
     let mut header = Layout::new(walk);
     let mut tensors = Layout::new(walk);
@@ -55,16 +61,49 @@ fn walk(walk: &mut Walk) -> Step {
     }
     for list in lists(&text, b"\"data_offsets\"") {
         header_field(&mut header, &list, "data-offsets", Index)?;
-        if let Some((start, end)) = pair(&text[list]) {
-            let data = span(start.saturating_add(LENGTH_SIZE + size), end.saturating_sub(start));
-            tensors.add_data(walk, data, "tensor-data", Some(Guard::Free))?;
-        }
+    }
+    let mut places = tensor_places(walk, &text);
+    places.sort_unstable_by_key(|(place, _)| (place.start, place.end));
+    let mut end = 0;
+    for (place, guard) in places {
+        walk.expect_that(place.start == end, WRONG_PLACES);
+        end = place.end;
+        let data = span(place.start.saturating_add(LENGTH_SIZE + size), end.saturating_sub(place.start));
+        tensors.add_data(walk, data, "tensor-data", Some(guard))?;
     }
     header_field(&mut header, &(text.trim_ascii_end().len()..text.len()), "header-padding", Padding)?;
     header.finish(walk, LENGTH_SIZE + size, ("tensor-info", Header))?;
-    tensors.finish(walk, 0, ("unreferenced", Padding))?;
-    walk.guard_from(Guard::Counted, 0);
-    Ok(())
+    tensors.finish(walk, 0, ("unreferenced", Padding))
+}
+
+/// Where each tensor lies within the data, and its guard.
+fn tensor_places(walk: &mut Walk, text: &[u8]) -> Vec<(Range<u64>, Guard)> {
+    // Each entry is parsed alone, since a large header would take much memory as a whole.
+    let entries = serde_json::from_slice::<BTreeMap<String, &RawValue>>(text);
+    walk.expect_that(entries.is_ok(), NO_JSON);
+    let mut places = Vec::new();
+    for (name, entry) in entries.unwrap_or_default() {
+        if name == "__metadata__" {
+            continue;
+        }
+        let entry: Value = serde_json::from_str(entry.get()).unwrap_or_default();
+        let offsets = &entry["data_offsets"];
+        let Some((start, end)) = offsets[0].as_u64().zip(offsets[1].as_u64()) else { continue };
+        let dtype = entry["dtype"].as_str().unwrap_or_default();
+        if let Some(bits) = size_in_bits(dtype, &entry["shape"]) {
+            walk.expect_that(end.checked_sub(start) == Some(bits.div_ceil(8)), WRONG_PLACES);
+        }
+        // A boolean has only two valid values.
+        places.push((start..end, if dtype == "BOOL" { Guard::Encoded } else { Guard::Free }));
+    }
+    places
+}
+
+/// The first number in a type's name is its width, as in `F32` and `F8_E4M3`.
+fn size_in_bits(dtype: &str, shape: &Value) -> Option<u64> {
+    let digits = dtype.trim_start_matches(char::is_alphabetic).split('_').next()?;
+    let width = if dtype == "BOOL" { 8 } else { digits.parse().ok()? };
+    shape.as_array()?.iter().try_fold(width, |bits: u64, len| bits.checked_mul(len.as_u64()?))
 }
 
 /// Names `range` of the JSON text.
@@ -85,9 +124,4 @@ fn lists<'a>(text: &'a [u8], key: &'a [u8]) -> impl Iterator<Item = Range<usize>
             inside.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b',' | b'\t'..=b'\r' | b' '))?;
         (inside[len] == b']').then_some(start..start + len)
     })
-}
-
-fn pair(list: &[u8]) -> Option<(u64, u64)> {
-    let (start, end) = str::from_utf8(list).ok()?.split_once(',')?;
-    Some((start.trim().parse().ok()?, end.trim().parse().ok()?))
 }

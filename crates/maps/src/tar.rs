@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::Role::{Checksum, Header, Length, Magic, Padding, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, Guard, NO_END_MARK, Rules, part};
 use super::cursor::{Cursor, Step, Stop, big_endian};
 use super::repair::Repair;
 use super::walk::Walk;
@@ -12,11 +14,7 @@ use super::{Map, Mapper};
 pub const MAPPER: Mapper = Mapper { formats: &["tar"], walk, reseal: Some(reseal), rules: &RULES };
 
 const RULES: Rules = Rules {
-    guards: &[
-        (Guard::Fixed, &["end-marker"]),
-        (Guard::Free, &["file-data"]),
-        (Guard::Encoded, &["pax-records", "long-name"]),
-    ],
+    guards: &[(Guard::Encoded, &["pax-records", "long-name"])],
     part: part!("member"),
     checksum: "each tar header has a checksum, so report a header that fails it instead of stopping there or reading on",
     cut: Some(Cause::reader(
@@ -27,9 +25,19 @@ const RULES: Rules = Rules {
         "unprotected file data",
         "tar checks only its headers, so compress it with a checksum, as gzip, xz and zstd do, or keep a hash of it",
     ),
-    block: Some(BLOCK),
+    checks_everything: true,
+    splits_data: true,
     ..Rules::DEFAULT
 };
+
+const LONE_ZERO_BLOCK: Cause = Cause::reader(
+    "lone zero block",
+    "a tar archive ends with two blocks of zeros, so report a single one instead of stopping there",
+);
+const AFTER_THE_END: Cause = Cause::neither(
+    "data after an end mark",
+    "two blocks of zeros end a tar archive whatever follows, so compress it with a checksum, or keep a hash of it",
+);
 
 const BLOCK: u64 = 512;
 
@@ -56,30 +64,35 @@ const PAX_GLOBAL_HEADER: u8 = b'g';
 const GNU_LONG_NAME: u8 = b'L';
 const GNU_LONG_LINK: u8 = b'K';
 const GNU_SPARSE: u8 = b'S';
+/// Its data lists a folder's names, for an incremental backup.
+const GNU_DUMPDIR: u8 = b'D';
 
 fn walk(walk: &mut Walk) -> Step {
-    if !sees_header(walk)? {
+    if !walk.is_claimed() && !sees_header(walk)? {
         return Ok(());
     }
     walk.claim("tar");
-    let has_end_mark = walk.file.has(walk.file.len - BLOCK, &[0; BLOCK as usize])?;
+    let has_end_mark = walk.file.has(walk.file.len.saturating_sub(BLOCK), &[0; BLOCK as usize])?;
+    // Readers differ on whether the padding after the end mark must fill its last block.
+    if !walk.file.len.is_multiple_of(BLOCK) {
+        walk.guard_all(Guard::Unverified);
+    }
     while walk.left() > 0 {
         if walk.sees(&[0; BLOCK as usize])? {
             end_marker(walk)?;
             // Archives that were joined with `cat` go on after the marker.
             if !sees_header(walk)? {
-                break;
+                return Ok(());
             }
         }
-        let start = walk.at();
         walk.seam();
         member(walk)?;
-        walk.guard_from(Guard::Framed, start);
         walk.seam();
         if !has_end_mark {
             walk.valid_end();
         }
     }
+    walk.expect_that(false, NO_END_MARK);
     Ok(())
 }
 
@@ -87,6 +100,10 @@ fn walk(walk: &mut Walk) -> Step {
 fn end_marker(walk: &mut Walk) -> Step {
     let zeros_end = walk.file.seek(walk.at()..u64::MAX, |byte| byte != 0)?;
     let end = if zeros_end == walk.file.len { zeros_end } else { zeros_end - zeros_end % BLOCK };
+    let is_whole = end >= walk.at() + 2 * BLOCK;
+    let is_last = end == walk.file.len;
+    walk.expect_that(is_whole, if is_last { NO_END_MARK } else { LONE_ZERO_BLOCK });
+    walk.expect_that(is_last, AFTER_THE_END);
     walk.until(end.min(walk.at() + 2 * BLOCK), "end-marker", Trailer)?;
     walk.valid_end();
     walk.until(end, "record-padding", Padding)
@@ -96,6 +113,7 @@ fn end_marker(walk: &mut Walk) -> Step {
 fn member(walk: &mut Walk) -> Step {
     let start = walk.at();
     let mut pax_size = None;
+    let mut has_sparse_map = false;
     loop {
         let (kind, size) = header(walk)?;
         let (size, name, role) = match kind {
@@ -107,14 +125,23 @@ fn member(walk: &mut Walk) -> Step {
         };
         if matches!(kind, PAX_HEADER | SOLARIS_PAX_HEADER) {
             let at = walk.at();
-            pax_size = size_record(walk.file.up_to(at, size.min(MAX_PAX))?);
+            let records = walk.file.up_to(at, size.min(MAX_PAX))?;
+            pax_size = size_record(records);
+            has_sparse_map = memmem::find(records, b" GNU.sparse.major=1\n").is_some();
         }
-        walk.take(size, name, role)?;
-        let padding = walk.at();
-        walk.until(padding.next_multiple_of(BLOCK), "data-padding", Padding)?;
-        if role == Payload {
-            walk.guard_from(Guard::Free, padding);
+        let end = walk.at().saturating_add(size);
+        if has_sparse_map && role == Payload {
+            let data = walk.at()..end;
+            let map_end = end_of_sparse_map(&mut walk.file, data)?;
+            walk.until(map_end.min(end), "sparse-map", Header)?;
         }
+        let data = walk.at();
+        walk.until(end, name, role)?;
+        walk.until(end.next_multiple_of(BLOCK), "data-padding", Padding)?;
+        let free = if role == Payload && kind != GNU_DUMPDIR { data } else { walk.at() };
+        // A header whose sum holds may still have a field that is not valid.
+        walk.guard(Guard::Unverified, start..free);
+        walk.guard_from(Guard::Free, free);
         if role == Payload || kind == PAX_GLOBAL_HEADER {
             walk.unit_from(start);
             return Ok(());
@@ -122,10 +149,26 @@ fn member(walk: &mut Walk) -> Step {
     }
 }
 
+/// In GNU's sparse format 1.0 the data starts with lines of numbers: a count, and then each piece's offset and size.
+fn end_of_sparse_map(file: &mut Cursor, data: Range<u64>) -> Step<u64> {
+    let mut at = file.seek(data.clone(), |byte| byte == b'\n')?;
+    let Some(pieces) = decimal(file.up_to(data.start, (at - data.start).min(BLOCK))?) else {
+        return Ok(data.end);
+    };
+    for _ in 0..pieces.saturating_mul(2) {
+        if at >= data.end {
+            break;
+        }
+        at = file.seek(at + 1..data.end, |byte| byte == b'\n')?;
+    }
+    Ok((at + 1).next_multiple_of(BLOCK))
+}
+
 /// Names the next header, and returns the entry's type and size.
 fn header(walk: &mut Walk) -> Step<(u8, u64)> {
     let start = walk.at();
     let block = walk.file.bytes(start, BLOCK)?.to_vec();
+    walk.expect_that(is_header(&block), RULES.checksum_ignored());
     let size = match number(&block[SIZE]) {
         Some(size) if is_header(&block) => size,
         _ => return Err(Stop::Odd("a header's checksum or size is wrong")),

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::Role::{self, Header, Index, Length, Magic, Padding, Payload};
-use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Step, require};
+use super::blame::{Cause, CheckKind, Codec, Guard, Rules, part};
+use super::cursor::{Step, within_limit};
 use super::layout::{Layout, span};
 use super::walk::Walk;
 use super::{Mapper, codec};
@@ -23,6 +23,7 @@ const RULES: Rules = Rules {
         "unprotected image data",
         "write it with Deflate compression, which has a checksum, or keep a hash of the file",
     ),
+    walk_is_strict: false,
     ..Rules::DEFAULT
 };
 
@@ -79,7 +80,7 @@ fn walk(walk: &mut Walk) -> Step {
     let mut seen = HashSet::from([0]);
     while let Some(at) = waiting.pop() {
         if seen.insert(at) {
-            require(seen.len() + waiting.len() < LIST_LIMIT as usize, "it has too many directories")?;
+            within_limit(seen.len() + waiting.len() < LIST_LIMIT as usize, "it has too many directories")?;
             tiff.directory(at, &mut waiting)?;
         }
     }
@@ -100,7 +101,7 @@ impl Tiff<'_, '_> {
     }
 
     fn numbers(&mut self, values: EntryValues) -> Step<Vec<u64>> {
-        require(values.count <= LIST_LIMIT, "an image has more than a million strips")?;
+        within_limit(values.count <= LIST_LIMIT, "an image has more than a million strips")?;
         (0..values.count).map(|index| self.number(values.at + index * values.width, values.width)).collect()
     }
 
@@ -128,14 +129,18 @@ impl Tiff<'_, '_> {
         waiting.push(self.number(at, self.word)?);
 
         for (offset, size) in self.numbers(offsets)?.into_iter().zip(self.numbers(sizes)?) {
-            let guard = match compression {
-                UNCOMPRESSED => Guard::Free,
+            let data = span(offset, size);
+            self.layout.add_data(self.walk, data.clone(), "image-data", None)?;
+            match compression {
+                UNCOMPRESSED => self.walk.guard(Guard::Free, data),
                 // A zlib stream ends with an Adler-32.
-                DEFLATE | OLD_DEFLATE => Guard::Checked,
-                LZMA | ZSTD => codec::guard(&mut self.walk.file, offset)?,
-                _ => Guard::Encoded,
-            };
-            self.layout.add_data(self.walk, span(offset, size), "image-data", Some(guard))?;
+                DEFLATE | OLD_DEFLATE => {
+                    self.walk.guard(Guard::Checked, data.clone());
+                    self.walk.check(data, CheckKind::decodes(Codec::Zlib));
+                }
+                LZMA | ZSTD => codec::guard(self.walk, data)?,
+                _ => self.walk.guard(Guard::Encoded, data),
+            }
         }
         Ok(())
     }

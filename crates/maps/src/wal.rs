@@ -2,7 +2,7 @@
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload};
-use super::blame::{Guard, Rules, part};
+use super::blame::{Cause, Rules, part};
 use super::cursor::{Step, require};
 use super::walk::Walk;
 
@@ -10,8 +10,11 @@ pub const MAPPER: Mapper = Mapper { formats: &["sqlite-wal"], walk, reseal: None
 
 const RULES: Rules = Rules {
     part: part!("commit"),
-    checksum: "a frame fails its checksum although later commits follow, so report it instead of dropping them",
     cut: None,
+    changed: Some(Cause::neither(
+        "commits dropped by recovery",
+        "SQLite must stop at the first invalid frame, since a crash may tear any, so checkpoint before you copy or store it",
+    )),
     ..Rules::DEFAULT
 };
 
@@ -36,7 +39,6 @@ fn walk(walk: &mut Walk) -> Step {
     walk.take(8, "header-checksum", Checksum)?;
     walk.valid_end();
 
-    let mut commit_start = 0;
     // A log that was started again still holds frames with the old salt.
     while walk.left() >= FRAME_HEADER_SIZE + page_size && walk.file.be(walk.at() + FRAME_SALT_AT, 8)? == salt
     {
@@ -50,9 +52,6 @@ fn walk(walk: &mut Walk) -> Step {
         ])?;
         walk.unit_from(start);
         if is_commit {
-            // Damage to the last commit looks like a write that a crash tore, which a reader must pass over.
-            walk.guard(Guard::Checked, 0..commit_start);
-            commit_start = walk.at();
             walk.valid_end();
         }
     }

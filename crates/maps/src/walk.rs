@@ -1,13 +1,14 @@
 //! A cursor that names the bytes it passes.
 
 use std::collections::HashMap;
+use std::io;
 use std::mem::take;
 use std::ops::Range;
 
 use scathe_damage::Source;
 
-use super::blame::{EncodedPage, Guard, Guards};
-use super::cursor::{CUT_SHORT, Cursor, Step, require};
+use super::blame::{Cause, Check, CheckKind, EncodedPage, Guard, Guards};
+use super::cursor::{CUT_SHORT, Cursor, Step, Stop, require};
 use super::{Map, Region, Role};
 
 /// How many regions, and how many units, are kept in full. That many take 20 MB and 8 MB.
@@ -28,6 +29,27 @@ pub fn is_detailed(map: &Map, range: &Range<u64>) -> bool {
     let is_vague = |region: &Region| matches!(region.name, "head" | "body" | "tail" | MERGED);
     map.regions.get(DETAIL_LIMIT).is_none_or(|first_coarse| range.end <= first_coarse.start)
         && !map.overlapping(range).iter().any(is_vague)
+}
+
+/// All that a walk found.
+pub struct Walked {
+    pub map: Map,
+    pub guards: Guards,
+    pub ending: Ending,
+    /// How many frames or members hold payload, counted up to two.
+    pub parts_with_data: usize,
+}
+
+/// How a walk ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Whole,
+    /// The format's data ends at this offset, before the file does.
+    Early(u64),
+    /// The file breaks the format's rules in this way.
+    Broken(&'static str),
+    /// The file is more than we follow.
+    GaveUp,
 }
 
 /// A map in the making. A mapper names the file's bytes from front to back, and says how they are guarded.
@@ -159,6 +181,32 @@ impl<'a> Walk<'a> {
         self.guards.add(guard, range);
     }
 
+    /// Notes a check that the bytes in `range` must pass.
+    pub fn check(&mut self, bytes: Range<u64>, kind: CheckKind) {
+        self.guards.add_check(Check { bytes, kind });
+    }
+
+    /// Notes a check of the bytes from `start` to here.
+    pub fn check_from(&mut self, start: u64, kind: CheckKind) {
+        self.check(start..self.at, kind);
+    }
+
+    /// Names the little-endian CRC-32 of the bytes from `start` to here.
+    pub fn crc32_of(&mut self, start: u64, name: &'static str) -> Step {
+        let covered = start..self.at;
+        let stored = self.le(4, name, Role::Checksum)?;
+        self.check(covered, CheckKind::Crc32(stored as u32));
+        self.guard_from(Guard::Checked, start);
+        Ok(())
+    }
+
+    /// Notes a flaw unless the rule holds. The walk goes on, since real files break such rules too.
+    pub fn expect_that(&mut self, rule: bool, otherwise: Cause) {
+        if !rule && !self.guards.flaws.contains(&otherwise) {
+            self.guards.flaws.push(otherwise);
+        }
+    }
+
     /// Remembers how to decode a Parquet page, so that a damaged copy of it can be checked later.
     pub fn keep_page(&mut self, page: EncodedPage) {
         self.guards.add_page(page);
@@ -201,8 +249,15 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Names whatever is left. `odd` is why the walk stopped early, if it did.
-    pub fn finish(mut self, odd: Option<&str>) -> (Map, Guards) {
+    /// Names whatever is left, after a mapper has come to this result.
+    pub fn finish(mut self, walked: Step) -> io::Result<Walked> {
+        let (ending, odd) = match walked {
+            Err(Stop::Io(error)) => return Err(error),
+            Err(Stop::Odd(why)) => (Ending::Broken(why), Some(why)),
+            Err(Stop::Limit(why)) => (Ending::GaveUp, Some(why)),
+            Ok(()) if self.left() > 0 => (Ending::Early(self.at), None),
+            Ok(()) => (Ending::Whole, None),
+        };
         let at = self.at;
         let len = self.file.len;
         let format = self.format;
@@ -225,13 +280,25 @@ impl<'a> Walk<'a> {
                 "after the first {DETAIL_LIMIT} regions, those of the common kinds are joined as `{MERGED}`"
             ));
         }
+        let parts_with_data = self.units.iter().filter(|unit| self.has_payload(unit)).take(2).count();
         let is_one_frame = self.units.len() < 2 && self.blocks.len() >= 2;
         let units = if is_one_frame { take(&mut self.blocks) } else { take(&mut self.units) };
         if units.len() == DETAIL_LIMIT {
             self.note(&format!("only the first {DETAIL_LIMIT} units are listed"));
         }
         let note = if self.notes.is_empty() { None } else { Some(self.notes.join("; ")) };
-        (Map { format, regions: self.regions, units, note }, self.guards)
+        Ok(Walked {
+            map: Map { format, regions: self.regions, units, note, ..Map::default() },
+            guards: self.guards,
+            ending,
+            parts_with_data,
+        })
+    }
+
+    fn has_payload(&self, range: &Range<u64>) -> bool {
+        let first = self.regions.partition_point(|region| region.end <= range.start);
+        let mut within = self.regions[first..].iter().take_while(|region| region.start < range.end);
+        within.any(|region| region.role == Role::Payload)
     }
 
     /// The size of the `head` and of the `tail` of bytes that are not understood.

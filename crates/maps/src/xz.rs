@@ -2,7 +2,7 @@
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Codec, Guard, Rules, part};
 use super::cursor::{Step, Stop};
 use super::walk::Walk;
 
@@ -14,15 +14,20 @@ const RULES: Rules = Rules {
         (Guard::Checked, &["stream-flags", "header-crc32", "footer-crc32", "backward-size", "footer-flags"]),
     ],
     part: part!("stream"),
-    inner_part: Some(part!("block")),
     checksum: "this file has checks on its blocks, headers and index, and the reader did not make them",
     cut: Some(Cause::reader(
         "cut inside a stream",
         "an xz stream closes with an index and a footer, so refuse input that ends before them",
     )),
     unprotected: Cause::format("no block check", "write it with a check, such as `xz --check=crc64`"),
+    fills_the_file: true,
+    checks_everything: true,
+    splits_data: true,
     ..Rules::DEFAULT
 };
+
+const ODD_PADDING: Cause =
+    Cause::contradiction("the zeros after an xz stream come in fours, so refuse any other number");
 
 const MAGIC: &[u8] = b"\xfd7zXZ\0";
 
@@ -32,7 +37,7 @@ fn walk(walk: &mut Walk) -> Step {
         let start = walk.at();
         stream(walk)?;
         walk.unit_from(start);
-        walk.guard_from(Guard::Framed, start);
+        walk.check_from(start, CheckKind::decodes(Codec::Xz));
         // Padding cannot come first, so a first stream that has some cannot simply be lost.
         if start > 0 || !walk.sees(&[0])? {
             walk.guard(Guard::Seam, start..start + 1);
@@ -40,6 +45,9 @@ fn walk(walk: &mut Walk) -> Step {
         walk.seam();
         walk.valid_end();
         walk.run(|byte| byte == 0, "stream-padding", Padding)?;
+        if walk.left() == 0 || walk.sees(MAGIC)? {
+            walk.expect_that(walk.at().is_multiple_of(4), ODD_PADDING);
+        }
     }
     Ok(())
 }
@@ -51,26 +59,23 @@ fn stream(walk: &mut Walk) -> Step {
         0 => 0,
         check => 4 << ((check - 1) / 3),
     };
-    walk.take(4, "header-crc32", Checksum)?;
+    walk.crc32_of(walk.at() - 2, "header-crc32")?;
     // A zero, where a block would state its header's size, starts the index.
     while !walk.sees(&[0])? {
         block(walk, check_size)?;
     }
     index(walk)?;
-    walk.fields(&[
-        (4, "footer-crc32", Checksum),
-        (4, "backward-size", Length),
-        (2, "footer-flags", Trailer),
-        (2, "footer-magic", Magic),
-    ])
+    // This sum comes before the six bytes that it covers.
+    let stored = walk.le(4, "footer-crc32", Checksum)?;
+    walk.check(walk.at()..walk.at() + 6, CheckKind::Crc32(stored as u32));
+    walk.fields(&[(4, "backward-size", Length), (2, "footer-flags", Trailer), (2, "footer-magic", Magic)])
 }
 
 fn block(walk: &mut Walk, check_size: u64) -> Step {
     let start = walk.at();
     let words = walk.le(1, "block-header-size", Length)?;
     walk.until(start + 4 * words, "block-header", Header)?;
-    walk.take(4, "block-header-crc32", Checksum)?;
-    walk.guard_from(Guard::Checked, start);
+    walk.crc32_of(start, "block-header-crc32")?;
 
     let data = walk.at();
     lzma2_chunks(walk, check_size > 0)?;
@@ -79,7 +84,6 @@ fn block(walk: &mut Walk, check_size: u64) -> Step {
     if check_size > 0 {
         walk.guard_from(Guard::Checked, data);
     }
-    walk.guard_from(Guard::Counted, start);
     walk.block_from(start);
     Ok(())
 }
@@ -99,8 +103,7 @@ fn lzma2_chunks(walk: &mut Walk, is_checked: bool) -> Step {
         let size = walk.file.be(at + size_at, 2)? + 1;
         walk.fields(&[(header_size, "chunk-header", Length), (size, name, Payload)])?;
         if !is_checked {
-            // Even a raw chunk is context for decoding the next.
-            walk.guard_from(Guard::Encoded, at + header_size);
+            walk.guard_from(Guard::Free, at + header_size);
         }
     }
 }
@@ -117,9 +120,7 @@ fn index(walk: &mut Walk) -> Step {
     }
     walk.until(at, "index-records", Index)?;
     pad(walk, start, "index-padding")?;
-    walk.take(4, "index-crc32", Checksum)?;
-    walk.guard_from(Guard::Checked, start);
-    Ok(())
+    walk.crc32_of(start, "index-crc32")
 }
 
 /// Names the padding that brings the bytes from `start` on to a multiple of four.

@@ -1,9 +1,11 @@
 //! Zstandard (RFC 8878), and the seek table of its seekable form.
 
+use std::ops::Range;
+
 use super::Role::{Checksum, Header, Index, Length, Magic, Payload};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Codec, Content, Guard, Rules, part};
 use super::cursor::{Step, Stop, optional_width};
-use super::walk::Walk;
+use super::walk::{DETAIL_LIMIT, Walk};
 use super::{Mapper, skippable};
 
 pub const MAPPER: Mapper = Mapper { formats: &["zstd", "zstd-seekable"], walk, reseal: None, rules: &RULES };
@@ -11,14 +13,10 @@ pub const MAPPER: Mapper = Mapper { formats: &["zstd", "zstd-seekable"], walk, r
 const RULES: Rules = Rules {
     guards: &[
         (Guard::Fixed, &["magic", "seek-footer-magic"]),
-        (
-            Guard::Stated,
-            &["content-size", "seek-compressed-size", "seek-decompressed-size", "seek-frame-count"],
-        ),
         (Guard::Checked, &["seek-checksum"]),
+        (Guard::Unverified, &["skippable-magic", "skippable-data", "seek-descriptor"]),
     ],
     part: part!("frame"),
-    inner_part: Some(part!("block")),
     checksum: "this file has frame checksums, and the reader did not check them",
     cut: Some(Cause::reader(
         "cut inside a frame",
@@ -28,10 +26,22 @@ const RULES: Rules = Rules {
         "no frame checksum",
         "write it with frame checksums, as `zstd` does by default",
     ),
+    fills_the_file: true,
+    checks_everything: true,
+    splits_data: true,
     ..Rules::DEFAULT
 };
 
+const WRONG_FRAME_SIZE: Cause = Cause::neither(
+    "skipped size is wrong",
+    "only pzstd reads the size that it puts before each frame, so keep a hash of the whole file",
+);
+const WRONG_TABLE: Cause =
+    Cause::contradiction("the seek table does not list the frames that the file holds, so compare them");
+
 const MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+/// pzstd puts this skippable frame of four bytes before each frame, with that frame's size.
+const SIZE_FRAME: &[u8] = b"\x50\x2a\x4d\x18\x04\0\0\0";
 const SEEK_TABLE_FRAME: &[u8] = b"\x5e\x2a\x4d\x18";
 const SEEK_TABLE_END: &[u8] = b"\xb1\xea\x92\x8f";
 /// The seek table's footer is the number of frames, a descriptor byte and a magic number.
@@ -60,6 +70,8 @@ fn walk(walk: &mut Walk) -> Step {
     let descriptor_at = walk.file.len.saturating_sub(SEEK_DESCRIPTOR_FROM_END);
     let table_checks = is_seekable && walk.file.le(descriptor_at, 1)? & SEEK_HAS_CHECKSUMS != 0;
 
+    // The frames that a seek table must list.
+    let mut frames = Vec::new();
     loop {
         let start = walk.at();
         if is_seekable {
@@ -73,21 +85,43 @@ fn walk(walk: &mut Walk) -> Step {
         }
         if walk.sees(MAGIC)? {
             frame(walk, table_checks)?;
-        } else if let Some((frames, checksums)) = seek_table_shape(walk)? {
+        } else if let Some((count, checksums)) = seek_table_shape(walk)? {
             walk.claim("zstd-seekable");
-            walk.guard_from(Guard::Counted, 0);
-            seek_table(walk, frames, checksums)?;
+            seek_table(walk, count, checksums, &std::mem::take(&mut frames))?;
+            walk.unit_from(start);
+            continue;
+        } else if walk.sees(SIZE_FRAME)? && walk.file.has(start + SIZE_FRAME.len() as u64 + 4, MAGIC)? {
+            sized_frame(walk, table_checks)?;
         } else if skippable::starts_at(&mut walk.file, start)? {
             skippable::frame(walk)?;
         } else {
+            // What is left of a seekable file without its table is valid only as plain frames.
+            if is_seekable && !frames.is_empty() {
+                walk.guard_all(Guard::Unverified);
+            }
             return Ok(());
         }
         walk.unit_from(start);
-        walk.guard_from(Guard::Framed, start);
+        if is_seekable && frames.len() < DETAIL_LIMIT {
+            frames.push(start..walk.at());
+        }
     }
 }
 
+/// Names a frame with the size that pzstd puts before it. Neither stands alone.
+fn sized_frame(walk: &mut Walk, table_checks: bool) -> Step {
+    skippable::frame(walk)?;
+    // To any reader but pzstd, a file may end here.
+    walk.uncertain_end();
+    let start = walk.at();
+    let size = walk.file.le(start - 4, 4)?;
+    frame(walk, table_checks)?;
+    walk.expect_that(walk.at() - start == size, WRONG_FRAME_SIZE);
+    Ok(())
+}
+
 fn frame(walk: &mut Walk, table_checks: bool) -> Step {
+    let start = walk.at();
     walk.take(4, "magic", Magic)?;
     let descriptor = walk.le(1, "frame-descriptor", Header)?;
     let is_single_segment = descriptor & SINGLE_SEGMENT != 0;
@@ -109,11 +143,8 @@ fn frame(walk: &mut Walk, table_checks: bool) -> Step {
 
     if is_checked {
         walk.guard_from(Guard::Checked, blocks);
-        walk.guard_from(Guard::Ordered, blocks);
     }
-    if is_checked || content_size_width > 0 {
-        walk.guard_from(Guard::Counted, blocks);
-    }
+    walk.check_from(start, CheckKind::decodes(Codec::Zstd));
     Ok(())
 }
 
@@ -132,8 +163,7 @@ fn block(walk: &mut Walk, is_checked: bool) -> Step<bool> {
         _ => return Err(Stop::Odd("a block is of the reserved type")),
     }
     if !is_checked {
-        let guard = if block_type == COMPRESSED_BLOCK { Guard::Encoded } else { Guard::Free };
-        walk.guard_from(guard, start + BLOCK_HEADER_SIZE);
+        walk.guard_from(Guard::Free, start + BLOCK_HEADER_SIZE);
     }
     walk.block_from(start);
     Ok(is_last)
@@ -155,14 +185,17 @@ fn seek_table_shape(walk: &mut Walk) -> Step<Option<(u64, bool)>> {
     Ok((frames * entry_size + SEEK_FOOTER_SIZE == size).then_some((frames, checksums)))
 }
 
-fn seek_table(walk: &mut Walk, frames: u64, checksums: bool) -> Step {
+fn seek_table(walk: &mut Walk, count: u64, checksums: bool, frames: &[Range<u64>]) -> Step {
     walk.fields(&[(4, "seek-table-magic", Magic), (4, "seek-table-size", Length)])?;
-    for _ in 0..frames {
-        walk.fields(&[
-            (4, "seek-compressed-size", Index),
-            (4, "seek-decompressed-size", Index),
-            (if checksums { 4 } else { 0 }, "seek-checksum", Checksum),
-        ])?;
+    walk.expect_that(count == frames.len() as u64, WRONG_TABLE);
+    for index in 0..count as usize {
+        let stored_size = walk.le(4, "seek-compressed-size", Index)?;
+        let size = Some(walk.le(4, "seek-decompressed-size", Index)?);
+        let xxh64 = if checksums { Some(walk.le(4, "seek-checksum", Checksum)? as u32) } else { None };
+        if let Some(frame) = frames.get(index) {
+            walk.expect_that(stored_size == frame.end - frame.start, WRONG_TABLE);
+            walk.check(frame.clone(), CheckKind::Decodes(Codec::Zstd, Content { size, xxh64, crc32: None }));
+        }
     }
     walk.fields(&[
         (4, "seek-frame-count", Length),

@@ -195,7 +195,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// What the tracer saw of one run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trace {
     /// Whether the call that was to fail was made.
     pub fired: bool,
@@ -207,6 +207,8 @@ pub struct Trace {
     pub overflowed: bool,
     /// Whether the program was shown another time, wherever it asked.
     pub saw_other_time: bool,
+    /// In a run with no failing call: the first reads from the working folder, each with the path of its file there.
+    pub reads: Vec<(Text, std::ops::Range<u64>)>,
 }
 
 /// What the kernel refused a run.

@@ -17,7 +17,10 @@ const GROUPS: &[(&str, &[&str])] = &[
 
 /// The flags that `-h` shows, for each command that has many.
 const USUAL_FLAGS: &[(&str, &[&str])] = &[
-    ("audit", &["cases", "every", "io", "http", "decoder", "ignore", "python", "timeout", "jobs", "out", "json"]),
+    (
+        "audit",
+        &["cases", "every", "io", "http", "decoder", "ignore", "python", "timeout", "jobs", "out", "json"],
+    ),
     ("durability", &["read", "ack", "serve", "faults", "fail-on", "timeout", "jobs", "out", "json"]),
     ("check", &["url", "flow", "field", "header", "python", "out", "json"]),
     ("mutate", &["profile", "schema", "pydantic", "python", "out", "json"]),

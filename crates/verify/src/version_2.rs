@@ -11,7 +11,13 @@ use crate::rules::{Rules, TODAY};
 use crate::{audit, check, mutate};
 
 pub(crate) const RULES: Rules = Rules {
-    audit: audit::Rules { check_plan: check_audit_plan, as_stored: audit_summary, ..TODAY.audit },
+    // A warning on stderr only kept the format from being blamed.
+    audit: audit::Rules {
+        check_plan: check_audit_plan,
+        check_row: audit::check_row_without_complaints,
+        as_stored: audit_summary,
+        ..TODAY.audit
+    },
     // No plainly bad file ran, and a stored name counted only where a file had to be sanitized.
     check: check::Rules { outcome: check::outcome_without_names, needs_refusal: false, ..TODAY.check },
     mutate: mutate::Rules { verdict: mutate_verdict, knows_values: false },

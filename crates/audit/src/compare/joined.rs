@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use scathe_engine::report::escape;
 use scathe_engine::report::results::identity;
-use scathe_evidence::audit::{Guard, Outcome, input};
+use scathe_evidence::audit::{Guard, Outcome, Selection, input};
 use scathe_evidence::{Result, Sha256};
 
 use super::ComparedRun;
@@ -58,6 +58,13 @@ impl Joined {
         while let Some(rows) =
             streams.iter_mut().map(Iterator::next).collect::<Option<Result<Vec<_>>>>().transpose()?
         {
+            // The last cases of a drawn plan follow what its own reader was seen to do.
+            if rows
+                .iter()
+                .any(|row| row.case.file != rows[0].case.file || spec_of(&row.case) != spec_of(&rows[0].case))
+            {
+                continue;
+            }
             let outcomes: Vec<_> = rows.iter().map(|row| row.seen.outcome).collect();
             joined.cases += 1;
             if outcomes.iter().all(|&outcome| outcome == outcomes[0]) {
@@ -81,11 +88,12 @@ impl Joined {
     }
 }
 
-/// Equal for two runs only if they have the same cases, in the same order.
+/// Equal for two runs only if their cases were chosen in the same way, from the same files.
 fn cases_of(run: &ComparedRun) -> Sha256 {
     let plan = run.audit.folder.plan();
     let spec = &run.audit.spec;
-    let inputs = [input::TARGET, input::DONOR, input::FILES, input::CASES].map(|name| plan.inputs.get(name));
-    let rule = inputs[3].is_none().then_some((&spec.selection, &spec.regions, &spec.matched));
-    identity(&(inputs, rule, plan.cases))
+    let inputs = [input::TARGET, input::DONOR, input::FILES].map(|name| plan.inputs.get(name));
+    let is_listed = !matches!(spec.selection, Selection::Drawn { .. } | Selection::Every(_));
+    let list = if is_listed { plan.inputs.get(input::CASES) } else { None };
+    identity(&(inputs, list, &spec.selection, &spec.regions, &spec.files, &spec.matched, plan.cases))
 }

@@ -60,7 +60,7 @@ pub fn map_of(entry: &Entry, content: &dyn Source) -> io::Result<Map> {
 
 fn one_region(format: &'static str, name: &'static str, role: Role, entry: &Entry) -> Map {
     let whole = Region { start: 0, end: entry.bytes(), name, role };
-    Map { format, regions: Vec::from_iter((whole.end > 0).then_some(whole)), units: Vec::new(), note: None }
+    Map { format, regions: Vec::from_iter((whole.end > 0).then_some(whole)), ..Map::default() }
 }
 
 /// Returns the indices of the entries that a pattern matches, itself or by a folder. No patterns match all.

@@ -47,6 +47,26 @@ pub fn cuts_at(len: u64) -> impl Iterator<Item = Aimed> {
     in_role(Role::Cut).map(move |damage| Spec::with(damage, damage.planning.position.map(|key| (key, len))))
 }
 
+/// Ends the file at an offset.
+pub fn cut(offset: u64, _: &mut Rng) -> Option<Aimed> {
+    cuts_at(offset).next()
+}
+
+/// Flips some bit of the byte at an offset.
+pub fn flip(offset: u64, _: &mut Rng) -> Option<Aimed> {
+    let damage = in_role(Role::Sample).next()?;
+    Some(Spec::with(damage, damage.planning.position.map(|key| (key, offset))))
+}
+
+/// Swaps the aligned word that holds an offset with the next. Small words fit within a field, where large ones do not.
+pub fn word_swap(offset: u64, rng: &mut Rng) -> Option<Aimed> {
+    let len = *rng.pick(&[8, 8, 8, 4, 4, 2])?;
+    let start = offset - offset % len;
+    let mut swaps =
+        DAMAGES.iter().filter(|damage| matches!(damage.planning.role, Some(Role::OnTwoUnits { .. })));
+    on_unit(swaps.next()?, &(start..start + len), &(start + len..start + 2 * len))
+}
+
 /// Cuts exactly at a boundary, and a byte to each side.
 pub fn cuts_around(boundary: u64) -> impl Iterator<Item = Aimed> {
     [boundary, boundary.saturating_sub(1), boundary + 1].into_iter().flat_map(cuts_at)

@@ -1,9 +1,9 @@
 //! The default plan.
 //!
 //! Uniformly random positions miss what breaks readers most: an empty file, a cut exactly between two blocks,
-//! the few header bytes of a large file. So the plan takes the landmarks of the file's structure first, and
-//! then draws as often from each kind of region as from the file at large. A fifth of it is kept uniform, to
-//! estimate what a random flip does.
+//! the few header bytes of a large file. So the plan takes the landmarks of the file's structure first, then looks for
+//! small holes, and draws the rest as often from each kind of region as from the file at large. A fifth of it is kept
+//! uniform, to estimate what a random flip does.
 
 use std::ops::Range;
 
@@ -45,7 +45,7 @@ pub fn draw(input: &FileInput, cases: u64, drawing: &mut Drawing) -> Result<()> 
     }
     planner.goal = start + plain;
     planner.landmarks()?;
-    planner.fill_to(start + plain, Lane::Aimed, Planner::any)?;
+    planner.look_for_holes(start + plain)?;
     if input.plan.resealing {
         planner.fill_to(start + cases, Lane::Resealed, Planner::any)?;
     }
@@ -54,7 +54,7 @@ pub fn draw(input: &FileInput, cases: u64, drawing: &mut Drawing) -> Result<()> 
 
 /// Draws cases for one file.
 pub struct Planner<'a, 'list> {
-    input: &'a FileInput<'a>,
+    pub input: &'a FileInput<'a>,
     kinds: &'a [&'static Damage],
     /// Each allowed damage, as often as its weight.
     weighted: Vec<&'static Damage>,
@@ -94,6 +94,56 @@ impl<'a, 'list> Planner<'a, 'list> {
         self.fill_to(self.list.len + cases, Lane::Aimed, Self::any)
     }
 
+    /// Shares out most of what the landmarks left of a plan that ends at `goal`.
+    fn look_for_holes(&mut self, goal: u64) -> Result<()> {
+        let left = goal - self.list.len;
+        let fields = self.add_guessed_seams(left / 8)?;
+        self.add_word_swaps(left / 12)?;
+        self.add_unchecked_flips(fields, left / 2)?;
+
+        // What depends on the reader comes last, and draws from a generator of its own. So the audits of several
+        // readers share all the cases before it, and those of the next file.
+        let learned = (goal - self.list.len).min(left / 4);
+        self.fill_to(goal - learned, Lane::Aimed, Self::any)?;
+        let own = Rng::new(self.rng.next_u64());
+        let shared = std::mem::replace(self.rng, own);
+        if let Some(trial) = self.input.plan.trial {
+            self.add_learned(trial, learned)?;
+        }
+        self.fill_to(goal, Lane::Aimed, Self::any)?;
+        *self.rng = shared;
+        Ok(())
+    }
+
+    /// The number of cases in the plan so far.
+    pub fn len(&self) -> u64 {
+        self.list.len
+    }
+
+    pub fn rng(&mut self) -> &mut Rng {
+        self.rng
+    }
+
+    /// Lets this many more cases be added.
+    pub fn allow(&mut self, cases: u64) {
+        self.goal = self.list.len + cases;
+    }
+
+    /// Adds what `draw` gives, until it has no more, none that is new, or no more are allowed.
+    pub fn add_until_full(&mut self, mut draw: impl FnMut(&mut Self) -> Option<Aimed>) -> Result<()> {
+        self.add_in_lane(Lane::Aimed, &mut draw)
+    }
+
+    /// Drops, repeats and swaps a few units, and cuts before them.
+    pub fn add_on_units(&mut self, units: &[Range<u64>]) -> Result<()> {
+        for index in [0, 1, units.len() / 2, units.len().saturating_sub(1)] {
+            let Some(unit) = units.get(index) else { continue };
+            self.add_all(aim::all_on_unit(unit, &units[(index + 1) % units.len()]))?;
+            self.add_all(aim::cuts_around(unit.start))?;
+        }
+        Ok(())
+    }
+
     /// Adds the cases at the ends and boundaries, the most telling first, since a small plan ends early.
     fn landmarks(&mut self) -> Result<()> {
         let kinds = self.kinds;
@@ -119,20 +169,13 @@ impl<'a, 'list> Planner<'a, 'list> {
         }
         self.add_all(aim::cuts_at(len - 1))?;
 
-        let units = self.input.units();
-        for index in [0, 1, units.len() / 2, units.len().saturating_sub(1)]
-            .into_iter()
-            .filter(|&index| index < units.len())
-        {
-            self.add_all(aim::all_on_unit(&units[index], &units[(index + 1) % units.len()]))?;
-            self.add_all(aim::cuts_around(units[index].start))?;
-        }
+        self.add_on_units(self.input.units())?;
         for [first, last] in ends {
             self.aim(probe, last)?;
             self.add_all(aim::extremes(&first).into_iter().chain(aim::cuts_around(first.start)))?;
         }
-        // Every boundary, or an even spread of them where that would take over half of what is left.
-        let room = ((self.goal - self.list.len) / 6).max(1) as usize;
+        // Every boundary, or an even spread of them where that would take over an eighth of what is left.
+        let room = ((self.goal - self.list.len) / 24).max(1) as usize;
         let regions = map.regions.iter().step_by(map.regions.len().div_ceil(room));
         self.add_all(regions.flat_map(|region| aim::cuts_around(region.start)))
     }
@@ -156,9 +199,13 @@ impl<'a, 'list> Planner<'a, 'list> {
 
     fn fill_to(&mut self, goal: u64, lane: Lane, draw: impl Fn(&mut Self) -> Aimed) -> Result<()> {
         self.goal = goal;
+        self.add_in_lane(lane, &mut |planner| Some(draw(planner)))
+    }
+
+    fn add_in_lane(&mut self, lane: Lane, draw: &mut dyn FnMut(&mut Self) -> Option<Aimed>) -> Result<()> {
         let mut useless = 0;
-        while self.list.len < goal && useless < PATIENCE {
-            let spec = draw(self)?;
+        while self.list.len < self.goal && useless < PATIENCE {
+            let Some(spec) = draw(self).transpose()? else { break };
             useless = if self.add(lane, spec)? { 0 } else { useless + 1 };
         }
         Ok(())
@@ -174,7 +221,7 @@ impl<'a, 'list> Planner<'a, 'list> {
         Ok(())
     }
 
-    fn add_all(&mut self, specs: impl IntoIterator<Item = Aimed>) -> Result<()> {
+    pub fn add_all(&mut self, specs: impl IntoIterator<Item = Aimed>) -> Result<()> {
         specs.into_iter().try_for_each(|spec| self.add(Lane::Aimed, spec?).map(drop))
     }
 

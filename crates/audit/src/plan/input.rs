@@ -9,6 +9,7 @@ use scathe_evidence::audit::Narrowing;
 use scathe_evidence::{Entry, Text, Tree};
 use scathe_maps::{Map, Region};
 
+use super::trial::Trial;
 use crate::folder::map_of;
 
 /// The target, with all that a plan may take from.
@@ -27,6 +28,8 @@ pub struct PlanInput<'a> {
     pub wanted: Narrowing,
     /// Whether checksums are to be repaired.
     pub resealing: bool,
+    /// What the reader was seen to do with the undamaged target.
+    pub trial: Option<&'a Trial>,
 }
 
 pub enum Layout<'a> {
@@ -85,9 +88,7 @@ impl<'a> PlanInput<'a> {
         let map = match (&self.layout, file) {
             (Layout::File(map), _) => Cow::Borrowed(*map),
             (_, Some(entry)) => Cow::Owned(map_of(entry, self.target).map_err(DamageError::Io)?),
-            (_, None) => {
-                Cow::Owned(Map { format: "folder", regions: Vec::new(), units: Vec::new(), note: None })
-            }
+            (_, None) => Cow::Owned(Map { format: "folder", ..Map::default() }),
         };
         Ok(FileInput {
             plan: self,
@@ -110,7 +111,7 @@ impl FileInput<'_> {
     }
 
     /// The regions that may be damaged, cut to the wanted ranges.
-    pub fn wanted_regions(&self) -> impl Iterator<Item = Region> {
+    pub fn wanted_regions(&self) -> impl Iterator<Item = Region> + Clone {
         self.map.regions.iter().flat_map(|&region| {
             self.wanted_parts(&region).into_iter().map(move |part| Region {
                 start: part.start,

@@ -4,13 +4,18 @@ mod aim;
 mod calls;
 mod chosen;
 mod drawn;
+mod holes;
 mod input;
 mod list;
+mod marks;
 mod resealed;
 mod sampling;
 mod seen;
 mod shares;
+mod sweep;
 mod transfers;
+mod trial;
+mod unencoded;
 mod whole;
 
 use scathe_engine::Result;
@@ -20,8 +25,10 @@ use scathe_evidence::audit::{Selection, Spec};
 pub use self::chosen::{Chain, chosen_case};
 pub use self::input::{Layout, Older, PlanInput};
 pub use self::list::write_cases;
+pub use self::marks::parts as guess_parts;
 pub use self::sampling::{Sampling, lacking};
 pub use self::transfers::usual_transfer_cases;
+pub use self::trial::{Trial, TrialSetup};
 
 /// A way to choose an audit's cases.
 pub trait Strategy {
@@ -38,6 +45,11 @@ pub trait Strategy {
 
     /// Whether some of its cases make transfers fail.
     fn fails_transfers(&self) -> bool {
+        false
+    }
+
+    /// Whether it aims cases by what the reader does with an undamaged target of this size.
+    fn wants_trial(&self, _bytes: u64) -> bool {
         false
     }
 

@@ -10,6 +10,7 @@ use scathe_evidence::{At, Result};
 use scathe_text::Message;
 
 use super::cause::{Findings, FindingsByCause};
+use super::coverage::Touched;
 use super::files::Files;
 use super::hints::Hints;
 use super::map::OutcomeMap;
@@ -26,6 +27,7 @@ pub struct Analysis<'a> {
     pub causes: Vec<Findings<'a>>,
     pub hints: Vec<Message>,
     pub unseen: Unseen<'a>,
+    pub touched: Touched<'a>,
     pub files: Files<'a>,
     pub rolled_back: u64,
     /// The first control, which tells what was compared.
@@ -59,6 +61,7 @@ impl<'a> Analysis<'a> {
         let control = folder.controls::<Control>()?.next().transpose()?;
         let mut notes = Hints::new(audit, control.as_ref()).at(folder.path())?;
         let mut unseen = Unseen::new(&audit.regions);
+        let mut touched = Touched::new(&audit.regions);
         let mut files = Files::new(audit.regions.tree());
         let mut rolled_back = 0;
         for row in audit.rows()? {
@@ -67,6 +70,7 @@ impl<'a> Analysis<'a> {
             let part = Part { resealed: row.seen.lane == Lane::Resealed, guard: row.seen.guard };
             let damage = tallies.entry(part).or_insert_with(|| Tally::new(maps)).add(&row, region);
             notes.add(audit, &row)?;
+            touched.add(&row);
             match audit.entry(&row) {
                 Some(file) => files.add(file, row.seen.guard, row.seen.outcome),
                 None => unseen.add(&row),
@@ -93,6 +97,7 @@ impl<'a> Analysis<'a> {
             causes,
             hints,
             unseen,
+            touched,
             files,
             rolled_back,
             control,

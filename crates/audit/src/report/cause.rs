@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use scathe_engine::report::escape;
 use scathe_evidence::Ending;
-use scathe_evidence::audit::{Blame, Guard, Observation, Outcome};
+use scathe_evidence::audit::{Blame, Edit, Guard, Insert, Observation, Outcome};
 
 use super::rows::CaseRow;
 use super::tally::GRAVEST_FIRST;
@@ -91,6 +91,33 @@ impl Findings<'_> {
     }
 }
 
+/// What a fault does to the file, in the terms in which a reader is mended.
+#[derive(PartialEq, Eq, Hash)]
+enum Sort {
+    Changed,
+    Cut,
+    Dropped,
+    Added,
+    Moved,
+    /// A fault of a whole file, a call or a transfer, by its name.
+    Other(String),
+}
+
+impl Sort {
+    fn of(row: &CaseRow) -> Self {
+        let damage = row.case.damage();
+        match row.case.edits().next() {
+            Some(_) if damage.starts_with("stale-") => Self::Other(damage),
+            Some(_) if row.cut => Self::Cut,
+            Some(Edit { insert: None, .. }) => Self::Dropped,
+            Some(Edit { remove: 0, .. }) => Self::Added,
+            Some(Edit { insert: Some(Insert::Copy { .. }), .. }) => Self::Moved,
+            Some(_) => Self::Changed,
+            None => Self::Other(damage),
+        }
+    }
+}
+
 /// Holds one row a group.
 #[derive(Default)]
 pub struct FindingsByCause<'a>(HashMap<Group<'a>, Findings<'a>>);
@@ -116,6 +143,7 @@ impl<'a> FindingsByCause<'a> {
 
     /// The reader's faults come first and the format's last, each by size. But the first group of each outcome
     /// leads, and so does the format's largest, so that neither a rare crash nor the format's remedy is crowded out.
+    /// The first of each other sort of fault follows, so that many flips do not hide that a cut gets through too.
     pub fn ranked(self) -> Vec<Findings<'a>> {
         let rank = |cause: &Findings| match (cause.smallest.seen.blame(), cause.group.outcome) {
             (Some(Blame::Format), _) => 2,
@@ -134,6 +162,12 @@ impl<'a> FindingsByCause<'a> {
         let gravity =
             |cause: &Findings| GRAVEST_FIRST.iter().position(|&outcome| outcome == cause.group.outcome);
         causes.sort_by_key(|cause| (!cause.leads, cause.leads.then(|| (rank(cause) == 2, gravity(cause)))));
+
+        let mut faults = HashSet::new();
+        for cause in &mut causes {
+            cause.leads |= faults.insert((cause.group.outcome, Sort::of(&cause.smallest)));
+        }
+        causes.sort_by_key(|cause| !cause.leads);
         causes
     }
 }

@@ -57,6 +57,8 @@ impl Analysis<'_> {
             self.guarded().map(Message::from),
             // A FAIL stands whatever else was tried, and whatever the output leaves out.
             (verdict == Verdict::Pass).then(|| self.selection()),
+            if verdict == Verdict::Pass { self.coverage().map(Message::from) } else { None },
+            if verdict == Verdict::Pass { self.lone_part().map(Message::from) } else { None },
             if verdict == Verdict::Pass { self.partial_output() } else { None },
             (self.summary.conforming == Some(false)).then(protocol::nonconforming),
             (spec.tuning.confine && !self.confined).then(|| unconfined.into()),

@@ -141,6 +141,13 @@ impl Analysis<'_> {
         let remedies = blamed.iter().filter_map(|share| share.commonest?.remedy());
         headline.prescribe(remedies.map(|remedy| sentence(&remedy)));
 
+        let is_unsettled = self.summary.blame.is_some_and(|blamed| blamed.unknown > 0);
+        if is_unsettled && spec.against.is_empty() && !protocol::fixes_settings(spec) {
+            headline.advise([message! {
+                "Where the blame is unknown, " (ask("pass", Flag::Against.placeholder("'CMD {}'")))
+                " with a stricter reader."
+            }]);
+        }
         let format_limits = self.summary.blame.map_or(0, |blamed| blamed.format);
         if self.summary.allowed > 0 {
             headline.tone = Tone::Unsure;

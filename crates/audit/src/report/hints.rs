@@ -209,6 +209,10 @@ impl Hints {
                     (ask("pass", Flag::OkExit.value(&codes))) "."
                 }
             }
+            Note::Intermittent => message! {
+                "The reader is wrong only in some runs, as in {cases}, so a replay may need many tries. It was "
+                "never wrong for the undamaged file."
+            },
             Note::DependsOnState => message! {
                 "In {cases} a warm worker's answer differed from a fresh one's, so the reader keeps state "
                 "between files. Every case was therefore run in a fresh worker."

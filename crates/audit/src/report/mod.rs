@@ -4,6 +4,7 @@ mod analysis;
 mod cause;
 mod caveats;
 mod contrast;
+mod coverage;
 mod export;
 mod files;
 mod headline;

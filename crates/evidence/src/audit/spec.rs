@@ -17,6 +17,9 @@ pub struct Spec {
     pub format: String,
     /// Why the map of regions is coarser than usual, if it is.
     pub map_note: Option<String>,
+    /// The word for the part, such as `member`, of which the target has only one although it could have more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lone_part: Option<String>,
     /// Files that lie unharmed beside each case.
     pub sidecars: Vec<Sidecar>,
     /// Files beside the target that seem to belong to it, and that the reader was not given.

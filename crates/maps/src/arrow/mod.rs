@@ -8,7 +8,7 @@ use schema::Buffer;
 
 use super::Role::{Header, Index, Length, Magic, Padding, Payload, Trailer};
 use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{Step, Stop, require};
+use super::cursor::{Step, Stop, require, within_limit};
 use super::layout::Layout;
 use super::walk::Walk;
 use super::{Mapper, codec};
@@ -31,6 +31,8 @@ const RULES: Rules = Rules {
         "unprotected column data",
         "Arrow IPC has no checksum, so keep a hash of the file, or store Parquet with page checksums",
     ),
+    fills_the_file: true,
+    splits_data: true,
     ..Rules::DEFAULT
 };
 
@@ -114,7 +116,6 @@ fn file(walk: &mut Walk) -> Step {
     walk.until(offsets.first().copied().unwrap_or(start), "schema", Header)?;
     for offset in offsets {
         walk.until(offset, "padding", Padding)?;
-        walk.guard_from(Guard::Counted, 0);
         message(walk, &buffers)?;
     }
     walk.until(start, "end-of-stream", Trailer)?;
@@ -142,7 +143,7 @@ fn stream(walk: &mut Walk, buffers: &[Buffer]) -> Step {
 }
 
 fn metadata(walk: &mut Walk, at: u64, size: u64) -> Step<Vec<u8>> {
-    require(size <= MAX_METADATA, "the metadata is longer than 16 MiB")?;
+    within_limit(size <= MAX_METADATA, "the metadata is longer than 16 MiB")?;
     Ok(walk.file.bytes(at, size)?.to_vec())
 }
 
@@ -193,19 +194,20 @@ fn batch(walk: &mut Walk, batch: Table, body: u64, kinds: &[Buffer]) -> Step {
         }
         walk.until(body.saturating_add(batch.read(at, 8)?), "padding", Padding)?;
         let end = walk.at().saturating_add(len);
-        let (name, mut guard) = match kinds.get(index) {
+        let (name, guard) = match kinds.get(index) {
             Some(Buffer::Validity) => ("validity", Guard::Encoded),
             Some(Buffer::Offsets) => ("value-offsets", Guard::Encoded),
             Some(Buffer::Numbers) => ("values", Guard::Free),
             Some(Buffer::Other) | None => ("values", Guard::Encoded),
         };
-        if is_compressed && walk.le(8, "uncompressed-length", Length)? != LEFT_UNCOMPRESSED {
-            let at = walk.at();
-            guard = codec::guard(&mut walk.file, at)?;
-        }
+        let is_compressed = is_compressed && walk.le(8, "uncompressed-length", Length)? != LEFT_UNCOMPRESSED;
         let start = walk.at();
         walk.until(end, name, Payload)?;
-        walk.guard_from(guard, start);
+        if is_compressed {
+            codec::guard(walk, start..end)?;
+        } else {
+            walk.guard_from(guard, start);
+        }
     }
     Ok(())
 }

@@ -3,32 +3,28 @@
 use std::ops::Range;
 
 use super::parquet_page::EncodedPage;
+use super::{Cause, Check};
 
 /// How many ranges are kept for one file. That many take 16 MB.
 const RANGE_LIMIT: usize = 1_000_000;
 const PAGE_LIMIT: usize = 200_000;
+const CHECK_LIMIT: usize = 200_000;
 
 /// What a file promises about some of its bytes. A byte may have several guards, or none that we know of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
     /// A checksum covers them, or they are one.
     Checked,
-    /// A Fletcher sum covers them, to which all zeros and all ones are the same.
-    Summed,
     /// Only one value is valid, as in a magic number.
     Fixed,
-    /// They state a size, count or name that the rest of the file confirms.
+    /// They state a count that the rest of the file confirms, so a change to them alone contradicts it.
     Stated,
-    /// Every value is as valid as any other.
+    /// No checksum covers them, and every value is valid that passes the checks that were noted.
     Free,
-    /// No checksum covers them, but some values would not decode.
+    /// No checksum covers them, and some values would not decode, by rules that we do not check.
     Encoded,
-    /// Bytes added or lost here break a chain of lengths, unless they are whole parts.
-    Framed,
-    /// Bytes added or lost here contradict a stated total, even if they are whole parts.
-    Counted,
-    /// A checksum or an index fixes the order of the parts here.
-    Ordered,
+    /// In a format whose checks we otherwise all make: these bytes have rules that we do not check.
+    Unverified,
     /// A part that stands alone starts or ends at this offset.
     Seam,
     /// Whether a file cut at this offset is valid is unknown.
@@ -46,6 +42,9 @@ pub struct Guards {
     ranges: [Vec<Range<u64>>; GUARD_COUNT],
     /// The `Encoded` bytes that we can decode, in file order.
     pages: Vec<EncodedPage>,
+    pub checks: Vec<Check>,
+    /// The rules that the file breaks although the walk could go on, in the order in which it met them.
+    pub flaws: Vec<Cause>,
     /// The first offset of which the guards may be incomplete.
     unknown_from: Option<u64>,
 }
@@ -64,6 +63,18 @@ impl Guards {
             _ if is_full => self.forget_from(range.start),
             _ => ranges.push(range),
         }
+    }
+
+    pub fn add_check(&mut self, check: Check) {
+        if self.checks.len() < CHECK_LIMIT {
+            self.checks.push(check);
+        } else {
+            self.forget_from(check.bytes.start);
+        }
+    }
+
+    pub fn ranges(&self, guard: Guard) -> &[Range<u64>] {
+        &self.ranges[guard as usize]
     }
 
     pub fn add_page(&mut self, page: EncodedPage) {

@@ -3,7 +3,7 @@
 use super::fields::Fields;
 use super::{CHECKSUM_SIZE, Hdf5};
 use crate::Role::{Checksum, Index, Payload};
-use crate::blame::Guard;
+use crate::blame::{CheckKind, Codec, Guard};
 use crate::cursor::{Step, require};
 use crate::layout::span;
 
@@ -37,6 +37,7 @@ pub struct Dataset {
     pub holds_numbers: bool,
     pub has_other_filter: bool,
     is_filtered: bool,
+    /// Whether each chunk is a zlib stream, but for a sum after it.
     is_deflated: bool,
     /// Whether the last filter is Fletcher-32, so that each chunk ends with it.
     ends_with_sum: bool,
@@ -68,9 +69,10 @@ impl Dataset {
             message.skip(name_length + 4 * stored_values)?;
 
             // netCDF-4 takes the sum first and shuffles it in with the data.
-            self.has_other_filter |= self.ends_with_sum || !matches!(filter, DEFLATE | SHUFFLE | FLETCHER32);
+            self.has_other_filter |=
+                self.ends_with_sum || self.is_deflated || !matches!(filter, DEFLATE | SHUFFLE | FLETCHER32);
             self.is_filtered = true;
-            self.is_deflated |= filter == DEFLATE;
+            self.is_deflated = filter == DEFLATE || (self.is_deflated && filter == FLETCHER32);
             self.ends_with_sum = filter == FLETCHER32;
         }
         Ok(())
@@ -78,11 +80,9 @@ impl Dataset {
 
     /// The guard of the dataset's data. `None` if a filter hides whether it is checked.
     pub fn guard(&self) -> Option<Guard> {
-        if self.is_deflated {
-            // A zlib stream ends with an Adler-32.
+        // A zlib stream ends with an Adler-32.
+        if self.is_deflated || self.ends_with_sum {
             Some(Guard::Checked)
-        } else if self.ends_with_sum {
-            Some(Guard::Summed)
         } else if self.has_other_filter {
             None
         } else if self.holds_numbers {
@@ -104,6 +104,12 @@ impl Hdf5<'_, '_> {
             && let Some(guard) = dataset.guard()
         {
             self.walk.guard(guard, at..end);
+            if dataset.ends_with_sum {
+                self.walk.check(at..end, CheckKind::Fletcher32);
+            }
+            if dataset.is_deflated {
+                self.walk.check(data, CheckKind::decodes(Codec::Zlib));
+            }
         }
         Ok(())
     }

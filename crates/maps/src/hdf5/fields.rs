@@ -1,7 +1,7 @@
 //! Takes a structure apart, field by field.
 
 use super::Hdf5;
-use crate::cursor::{Step, Stop, little_endian, require};
+use crate::cursor::{Step, Stop, little_endian, require, within_limit};
 
 const MAX_STRUCTURE: u64 = 16 << 20;
 const TOO_SHORT: Stop = Stop::Odd("a structure is shorter than its fields");
@@ -19,7 +19,7 @@ pub struct Fields {
 
 impl Fields {
     pub(super) fn read(file: &mut Hdf5, start: u64, len: u64) -> Step<Self> {
-        require(len <= MAX_STRUCTURE, "a structure is longer than 16 MiB")?;
+        within_limit(len <= MAX_STRUCTURE, "a structure is longer than 16 MiB")?;
         let bytes = file.walk.file.up_to(start, len)?.to_vec();
         let Hdf5 { base, address_width, length_width, .. } = *file;
         Ok(Self { bytes, start, taken: 0, base, address_width, length_width })

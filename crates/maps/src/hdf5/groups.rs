@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::fields::Fields;
 use super::{Hdf5, SIGNATURE_SIZE, SYMBOL_CACHE_SIZE};
 use crate::Role::{self, Header, Index};
-use crate::blame::Guard;
+use crate::blame::{CheckKind, Guard};
 use crate::cursor::{Step, optional_width, require};
 
 // The flags of a link message. The lowest two bits choose the width of the name's length.
@@ -149,6 +149,12 @@ impl Hdf5<'_, '_> {
             if rows == 0 {
                 heap.blocks.insert(offset, at);
                 let range = self.layout.add(at, size, name, role)?;
+                if blocks_are_checked {
+                    self.walk.check(
+                        range.clone(),
+                        CheckKind::Lookup3Within(SIGNATURE_SIZE + prefix + offset_width),
+                    );
+                }
                 self.walk.guard(if blocks_are_checked { Guard::Checked } else { Guard::Encoded }, range);
                 continue;
             }

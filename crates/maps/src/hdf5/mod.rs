@@ -12,8 +12,8 @@ use fields::Fields;
 
 use super::Mapper;
 use super::Role::{self, Checksum, Header, Length, Magic, Padding, Payload};
-use super::blame::{Cause, Guard, Rules, part};
-use super::cursor::{CUT_SHORT, Step, require};
+use super::blame::{Cause, CheckKind, Guard, Rules, part};
+use super::cursor::{CUT_SHORT, Step, require, within_limit};
 use super::layout::Layout;
 use super::walk::Walk;
 
@@ -31,6 +31,7 @@ const RULES: Rules = Rules {
         "no checksum",
         "write it with `fletcher32=True`, which checks the data, and `libver=\"latest\"`, which checks the metadata",
     ),
+    fills_the_file: true,
     ..Rules::DEFAULT
 };
 
@@ -102,9 +103,7 @@ fn file(walk: &mut Walk, base: u64) -> Step {
 
     let gap = if file.has_untraced_data { ("untraced-data", Payload) } else { ("unused-space", Padding) };
     let layout = file.layout;
-    layout.finish(walk, end, gap)?;
-    walk.guard_from(Guard::Counted, 0);
-    Ok(())
+    layout.finish(walk, end, gap)
 }
 
 impl Hdf5<'_, '_> {
@@ -140,6 +139,7 @@ impl Hdf5<'_, '_> {
             self.walk
                 .fields(&[(width, "superblock", Header), (CHECKSUM_SIZE, "metadata-checksum", Checksum)])?;
             self.walk.guard_from(Guard::Checked, self.base);
+            self.walk.check_from(self.base, CheckKind::Lookup3);
         }
         Ok(end)
     }
@@ -151,7 +151,7 @@ impl Hdf5<'_, '_> {
         {
             self.waiting.push(address);
         }
-        require(self.seen.len() <= OBJECT_LIMIT, "it has more than a million objects")
+        within_limit(self.seen.len() <= OBJECT_LIMIT, "it has more than a million objects")
     }
 
     /// Reads up to `len` bytes, to be taken apart.
@@ -182,6 +182,7 @@ impl Hdf5<'_, '_> {
     fn checksum(&mut self, start: u64, at: u64) -> Step {
         let end = self.layout.add(at, CHECKSUM_SIZE, "metadata-checksum", Checksum)?.end;
         self.walk.guard(Guard::Checked, start..end);
+        self.walk.check(start..end, CheckKind::Lookup3);
         Ok(())
     }
 

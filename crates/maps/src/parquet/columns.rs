@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::fields::{data_v1, data_v2, dictionary, element, file, page};
 use super::thrift::{self, Piece};
 use crate::blame::parquet_page::{EncodedPage, MAX_PAGE_BYTES, UNCOMPRESSED, Values};
-use crate::cursor::{Cursor, Step, require};
+use crate::cursor::{Cursor, Step, within_limit};
 use crate::walk::{NESTING_LIMIT, Walk};
 
 const COLUMN_LIMIT: usize = 200_000;
@@ -92,7 +92,7 @@ pub fn schema(walk: &mut Walk, footer: u64, footer_end: u64) -> Step<Vec<Column>
             column = parent.child(&element);
         }
         if element.children > 0 {
-            require(groups.len() < 8 * NESTING_LIMIT as usize, "the schema is nested too deeply")?;
+            within_limit(groups.len() < 8 * NESTING_LIMIT as usize, "the schema is nested too deeply")?;
             groups.push((column, element.children));
         } else if columns.len() < COLUMN_LIMIT {
             columns.push(column);
@@ -188,7 +188,7 @@ pub struct PageHeader {
     pub size: Option<u64>,
     decoded_size: Option<u64>,
     pub dictionary_entries: Option<u64>,
-    pub has_checksum: bool,
+    pub crc32: Option<u32>,
     encoding: Option<u64>,
     definition_encoding: Option<u64>,
     repetition_encoding: Option<u64>,
@@ -203,7 +203,7 @@ impl PageHeader {
             [page::TYPE] => self.kind = piece.number,
             [page::UNCOMPRESSED_SIZE] => self.decoded_size = piece.number,
             [page::COMPRESSED_SIZE] => self.size = piece.number,
-            [page::CRC] => self.has_checksum = true,
+            [page::CRC] => self.crc32 = piece.signed.map(|crc| crc as u32),
             [page::DICTIONARY, dictionary::NUM_VALUES] => self.dictionary_entries = piece.number,
             [page::DICTIONARY, dictionary::ENCODING]
             | [page::DATA_V1, data_v1::ENCODING]

@@ -8,7 +8,7 @@ use columns::{Column, PageHeader};
 use fields::{chunk, data_v1, data_v2, dictionary, file, meta, page, row_group};
 
 use super::Role::{self, Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Guard, Rules, part};
 use super::cursor::{Step, Stop, require};
 use super::walk::{MERGED, Walk};
 use super::{Mapper, codec};
@@ -41,6 +41,8 @@ const RULES: Rules = Rules {
         "no page checksum",
         "write it with page checksums, such as pyarrow's `write_page_checksum=True`, and have the reader check them",
     ),
+    walk_is_strict: false,
+    splits_data: true,
     ..Rules::DEFAULT
 };
 
@@ -175,15 +177,13 @@ fn page(walk: &mut Walk, limit: u64, column: &mut Column) -> Step {
     walk.take(size, if header.is_dictionary() { "dictionary-page" } else { "data-page" }, Payload)?;
     walk.unit_from(start);
     column.dictionary_entries = header.dictionary_entries.unwrap_or(column.dictionary_entries);
-    guard_page(walk, &header, column, data)?;
-    // Bytes added to the last page leave only a gap before the footer, which is allowed.
-    walk.guard(Guard::Framed, 0..start);
-    Ok(())
+    guard_page(walk, &header, column, data)
 }
 
 /// Guards the page that has just been named, whose bytes start at `data`.
 fn guard_page(walk: &mut Walk, header: &PageHeader, column: &Column, data: u64) -> Step {
-    if header.has_checksum {
+    if let Some(stored) = header.crc32 {
+        walk.check_from(data, CheckKind::Crc32(stored));
         walk.guard_from(Guard::Checked, data);
     } else if let Some(values) = column.plain_values(&mut walk.file, header, data)? {
         walk.guard_from(Guard::Encoded, data);
@@ -191,10 +191,12 @@ fn guard_page(walk: &mut Walk, header: &PageHeader, column: &Column, data: u64) 
     } else {
         // The values may be a gzip member, say, which has its own checksum.
         let values = data.saturating_add(header.level_bytes).min(walk.at());
-        let guard =
-            if column.compresses(header) { codec::guard(&mut walk.file, values)? } else { Guard::Encoded };
         walk.guard(Guard::Encoded, data..values);
-        walk.guard_from(guard, values);
+        if column.compresses(header) {
+            codec::guard(walk, values..walk.at())?;
+        } else {
+            walk.guard_from(Guard::Encoded, values);
+        }
         if let Some(page) = column.encoded_page(header, values..walk.at()) {
             walk.keep_page(page);
         }

@@ -1,6 +1,6 @@
 //! Thrift's compact protocol, as much of it as Parquet uses.
 
-use crate::cursor::{Step, Stop, require, unzigzag};
+use crate::cursor::{Step, Stop, require, unzigzag, within_limit};
 use crate::walk::{NESTING_LIMIT, Walk};
 
 /// A piece of an encoded structure.
@@ -10,6 +10,8 @@ pub struct Piece<'a> {
     pub end: u64,
     /// Its value, if it is a boolean, or an integer that is not negative.
     pub number: Option<u64>,
+    /// Its value, if it is an integer of either sign.
+    pub signed: Option<i64>,
     pub closes_struct: bool,
 }
 
@@ -54,11 +56,11 @@ struct Decoder<'w, 'a, V> {
 
 impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
     fn value(&mut self, kind: u64, depth: u32) -> Step {
-        require(depth < NESTING_LIMIT, "the metadata is nested too deeply")?;
+        within_limit(depth < NESTING_LIMIT, "the metadata is nested too deeply")?;
         let mut number = None;
         match kind {
             TRUE | FALSE | BYTE => self.at += 1,
-            I16..=I64 => number = u64::try_from(self.signed()?).ok(),
+            I16..=I64 => number = Some(self.signed()?),
             DOUBLE => self.at += 8,
             BINARY => self.at = self.walk.file.varint(&mut self.at)?.saturating_add(self.at),
             LIST | SET => self.list(depth)?,
@@ -95,7 +97,7 @@ impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
             self.path.push(field);
             match header & TYPE_MASK {
                 // A field's header holds the whole of a boolean.
-                kind @ (TRUE | FALSE) => self.show(Some(u64::from(kind == TRUE)), false)?,
+                kind @ (TRUE | FALSE) => self.show(Some(i64::from(kind == TRUE)), false)?,
                 kind => self.value(kind, depth + 1)?,
             }
             self.path.pop();
@@ -111,8 +113,9 @@ impl<V: FnMut(&mut Walk, Piece) -> Step> Decoder<'_, '_, V> {
         self.walk.file.varint(&mut self.at).map(unzigzag)
     }
 
-    fn show(&mut self, number: Option<u64>, closes_struct: bool) -> Step {
+    fn show(&mut self, signed: Option<i64>, closes_struct: bool) -> Step {
         require(self.at <= self.limit, "the metadata runs past its end")?;
-        (self.visit)(self.walk, Piece { path: &self.path, end: self.at, number, closes_struct })
+        let number = signed.and_then(|signed| u64::try_from(signed).ok());
+        (self.visit)(self.walk, Piece { path: &self.path, end: self.at, number, signed, closes_struct })
     }
 }

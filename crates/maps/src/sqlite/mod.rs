@@ -6,7 +6,7 @@ use page::Page;
 
 use super::Mapper;
 use super::Role::{Header, Index, Length, Magic, Padding, Payload};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Guard, Rules, part};
 use super::cursor::{Cursor, Step, Stop, require};
 use super::walk::Walk;
 
@@ -15,6 +15,7 @@ pub const MAPPER: Mapper = Mapper { formats: &["sqlite"], walk, reseal: None, ru
 const RULES: Rules = Rules {
     // An index, a constraint or a record's own header may contradict a cell.
     guards: &[(Guard::Fixed, &["magic"]), (Guard::Encoded, &["cell-content", "overflow-content"])],
+    checksum: "each page ends with the sums of SQLite's checksum VFS, so read it with that extension loaded",
     part: part!("page"),
     cut: Some(Cause::reader(
         "shorter than its header says",
@@ -27,6 +28,11 @@ const RULES: Rules = Rules {
     ..Rules::DEFAULT
 };
 
+const WRONG_COUNT: Cause =
+    Cause::contradiction("the header states another number of pages than the file holds, so compare them");
+
+/// How many bytes the checksum VFS reserves in each page.
+const CHECKSUM_SIZE: u64 = 8;
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const FILE_HEADER_SIZE: usize = 100;
 /// SQLite allows no smaller page, once the reserved bytes are taken off.
@@ -89,9 +95,11 @@ fn walk(walk: &mut Walk) -> Step {
     let mut database = Database::open(&mut walk.file)?;
     // The count holds only if the last writer kept it up, and then it copied the change counter.
     let count_is_valid = walk.file.be(CHANGE_COUNTER_AT, 4)? == walk.file.be(VERSION_VALID_FOR_AT, 4)?;
-    if count_is_valid && walk.file.be(PAGE_COUNT_AT, 4)? == database.uses.len() as u64 {
-        walk.guard_all(Guard::Counted);
-    } else {
+    let count_fits = walk.file.be(PAGE_COUNT_AT, 4)? == database.uses.len() as u64;
+    walk.expect_that(count_fits || !count_is_valid, WRONG_COUNT);
+    // Another extension's reserved bytes may hold a check that we do not know.
+    let reserved = database.page_size - database.usable;
+    if !count_is_valid || !count_fits || !matches!(reserved, 0 | CHECKSUM_SIZE) {
         walk.no_blame_from(0);
     }
     // An empty file is an empty database.
@@ -100,6 +108,11 @@ fn walk(walk: &mut Walk) -> Step {
         let start = database.offset(number);
         database.page(walk, number)?;
         walk.until(start + database.page_size, "reserved-bytes", Padding)?;
+        // A free page may never have been written.
+        if reserved == CHECKSUM_SIZE && database.uses[number as usize - 1] != PageUse::Free {
+            walk.check_from(start, CheckKind::SqlitePage);
+            walk.guard_from(Guard::Checked, start);
+        }
         walk.unit_from(start);
     }
     require(walk.left() == 0 && !database.uses.is_empty(), "the file ends within a page")
@@ -197,7 +210,7 @@ impl Database {
             }
             let page = match self.b_tree(file, number) {
                 // The walk reports an odd page when it gets there.
-                Err(Stop::Odd(_)) => continue,
+                Err(Stop::Odd(_) | Stop::Limit(_)) => continue,
                 page => page?,
             };
             for overflow in page.cells().filter_map(|cell| cell.ok()?.overflow) {

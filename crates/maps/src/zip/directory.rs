@@ -101,6 +101,15 @@ impl Record {
         Ok(record)
     }
 
+    /// Whether a local header says of its member what the `central` record does.
+    pub fn agrees_with(&self, central: &Self, file: &mut Cursor) -> Step<bool> {
+        let numbers = |record: &Self| [record.crc.value, record.compressed.value, record.size.value];
+        let name = file.bytes(self.name.start, self.name.end - self.name.start)?.to_vec();
+        Ok(self.method == central.method
+            && (self.has_descriptor() || numbers(self) == numbers(central))
+            && file.bytes(central.name.start, central.name.end - central.name.start)? == name)
+    }
+
     pub fn is_encrypted(&self) -> bool {
         self.flags & IS_ENCRYPTED != 0
     }

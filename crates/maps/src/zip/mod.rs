@@ -7,7 +7,7 @@ use directory::{CENTRAL, Directory, END, LOCAL, LOCAL_SIZE, LOCATOR_SIZE, Record
 
 use super::Mapper;
 use super::Role::{Checksum, Header, Index, Length, Magic, Padding, Payload, Trailer};
-use super::blame::{Cause, Guard, Rules, part};
+use super::blame::{Cause, CheckKind, Codec, Content, Guard, Rules, part};
 use super::cursor::{Step, Stop, require};
 use super::walk::{MERGED, Walk};
 
@@ -22,20 +22,6 @@ const RULES: Rules = Rules {
     guards: &[
         (Guard::Fixed, &["local-magic", "central-magic", "end-magic"]),
         (Guard::Checked, &["stored-data", "deflate-data", "compressed-data", "central-crc32"]),
-        // The local headers and the central directory repeat each other.
-        (
-            Guard::Stated,
-            &[
-                "local-name",
-                "local-lengths",
-                "central-name",
-                "central-sizes",
-                "central-lengths",
-                "central-offset",
-                "end-entry-count",
-                "end-directory-place",
-            ],
-        ),
     ],
     part: part!("member"),
     checksum: "each zip member has a CRC-32, and the reader did not check it",
@@ -43,13 +29,24 @@ const RULES: Rules = Rules {
         "cut short",
         "a zip file closes with its central directory, so refuse one that lacks it",
     )),
+    splits_data: true,
     ..Rules::DEFAULT
 };
+
+const UNLIKE_HEADERS: Cause = Cause::contradiction(
+    "a member's own header and the central directory differ on its name, method, size or CRC-32, so compare them",
+);
+const WRONG_COUNT: Cause = Cause::contradiction(
+    "the end record counts other members than the central directory holds, so compare them",
+);
 
 const DESCRIPTOR: &[u8] = b"PK\x07\x08";
 // Compression methods.
 const STORED: u64 = 0;
 const DEFLATED: u64 = 8;
+const BZIP2: u64 = 12;
+const ZSTD: u64 = 93;
+const XZ: u64 = 95;
 /// How many members are mapped one by one. More would not fit the map's limit on regions anyway.
 const MEMBER_LIMIT: usize = 100_000;
 
@@ -59,18 +56,6 @@ const OFFICE_PARTS: [(&[u8], &str); 3] =
 const OPEN_DOCUMENT: &[u8] = b"mimetypeapplication/vnd.oasis.opendocument.";
 const OPEN_DOCUMENT_TYPES: [(&[u8], &str); 3] =
     [(b"text", "odt"), (b"spreadsheet", "ods"), (b"presentation", "odp")];
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Sizes {
-    compressed: u64,
-    uncompressed: u64,
-}
-
-impl Sizes {
-    fn of(record: &Record) -> Self {
-        Self { compressed: record.compressed.value, uncompressed: record.size.value }
-    }
-}
 
 fn walk(walk: &mut Walk) -> Step {
     let Some(directory) = Directory::find(&mut walk.file)? else {
@@ -92,7 +77,7 @@ fn walk(walk: &mut Walk) -> Step {
         }
         too_many = members.len() == MEMBER_LIMIT;
         if !too_many {
-            members.push((at, Sizes::of(&record)));
+            members.push((at, record));
         }
         Ok(())
     })?;
@@ -108,17 +93,18 @@ fn walk(walk: &mut Walk) -> Step {
     if too_many {
         walk.note(&format!("members after the first {MEMBER_LIMIT} are joined as `{MERGED}`"));
     }
-    members.sort_unstable();
-    for (at, sizes) in members {
+    members.sort_by_key(|&(at, _)| at);
+    for (at, central) in members {
         walk.until(at, gap, role)?;
-        member(walk, Some(sizes))?;
+        member(walk, Some(&central))?;
     }
     walk.until(directory.start, gap, role)?;
+    let mut count = 0;
     while walk.sees(CENTRAL)? {
         central_record(walk)?;
+        count += 1;
     }
-    walk.guard_from(Guard::Counted, directory.start);
-    end_records(walk)
+    end_records(walk, count)
 }
 
 /// The Office format whose main part has this name.
@@ -126,8 +112,8 @@ fn office_format(member_name: &[u8]) -> Option<&'static str> {
     OFFICE_PARTS.iter().find(|(part, _)| *part == member_name).map(|&(_, format)| format)
 }
 
-/// Names the next member. `sizes` come from the central directory, if there is one.
-fn member(walk: &mut Walk, sizes: Option<Sizes>) -> Step {
+/// Names the next member. `central` is its record in the central directory, if there is one.
+fn member(walk: &mut Walk, central: Option<&Record>) -> Step {
     let start = walk.at();
     let local = Record::local(&mut walk.file, start)?;
     walk.fields(&[
@@ -142,29 +128,51 @@ fn member(walk: &mut Walk, sizes: Option<Sizes>) -> Step {
     walk.until(local.end, "local-extra", Header)?;
 
     // With a descriptor, the local header does not state the sizes.
-    require(sizes.is_some() || !local.has_descriptor(), "it has no central directory")?;
-    let Sizes { compressed, uncompressed } = sizes.unwrap_or(Sizes::of(&local));
+    require(central.is_some() || !local.has_descriptor(), "it has no central directory")?;
+    let listed = central.unwrap_or(&local);
+    let compressed = listed.compressed.value;
+    let is_alike = local.agrees_with(listed, &mut walk.file)?;
+    walk.expect_that(is_alike, UNLIKE_HEADERS);
     let name = match local.method {
         _ if local.is_encrypted() => "encrypted-data",
         STORED => "stored-data",
         DEFLATED => "deflate-data",
         _ => "compressed-data",
     };
+    let data = walk.at();
     walk.take(compressed, name, Payload)?;
+    if let Some(check) = check_of(listed) {
+        walk.check_from(data, check);
+    }
     if local.has_descriptor() {
         // The descriptor's signature is optional.
         let magic = if walk.sees(DESCRIPTOR)? { 4 } else { 0 };
-        let wide = local.zip64 || compressed.max(uncompressed) >= u64::from(u32::MAX);
-        walk.fields(&[
-            (magic, "descriptor-magic", Magic),
-            (4, "descriptor-crc32", Checksum),
-            (if wide { 16 } else { 8 }, "descriptor-sizes", Length),
-        ])?;
+        let wide = local.zip64 || compressed.max(listed.size.value) >= u64::from(u32::MAX);
+        walk.take(magic, "descriptor-magic", Magic)?;
+        let crc = walk.le(4, "descriptor-crc32", Checksum)?;
+        walk.expect_that(crc == listed.crc.value, UNLIKE_HEADERS);
+        walk.take(if wide { 16 } else { 8 }, "descriptor-sizes", Length)?;
     }
     walk.unit_from(start);
-    walk.guard_from(Guard::Counted, start);
-    walk.guard_from(Guard::Ordered, start);
     Ok(())
+}
+
+/// The check of a member's data, if we can decode that.
+fn check_of(record: &Record) -> Option<CheckKind> {
+    let crc32 = record.crc.value as u32;
+    let codec = match record.method {
+        _ if record.is_encrypted() => return None,
+        STORED => return Some(CheckKind::Crc32(crc32)),
+        DEFLATED => Codec::Deflate,
+        BZIP2 => Codec::Bzip2,
+        ZSTD => Codec::Zstd,
+        XZ => Codec::Xz,
+        _ => return None,
+    };
+    Some(CheckKind::Decodes(
+        codec,
+        Content { size: Some(record.size.value), crc32: Some(crc32), xxh64: None },
+    ))
 }
 
 fn central_record(walk: &mut Walk) -> Step {
@@ -185,7 +193,7 @@ fn central_record(walk: &mut Walk) -> Step {
     walk.until(record.end, "comment", Trailer)
 }
 
-fn end_records(walk: &mut Walk) -> Step {
+fn end_records(walk: &mut Walk, count: u64) -> Step {
     if walk.sees(ZIP64_END)? {
         // The size leaves out the 12 bytes of the signature and of the size itself.
         let size = walk.file.le(walk.at() + 4, 8)?;
@@ -195,12 +203,11 @@ fn end_records(walk: &mut Walk) -> Step {
         walk.take(LOCATOR_SIZE, "zip64-end", Trailer)?;
     }
     require(walk.sees(END)?, "the central directory does not lead to its end record")?;
-    walk.fields(&[
-        (4, "end-magic", Magic),
-        (4, "end-disks", Trailer),
-        (4, "end-entry-count", Length),
-        (8, "end-directory-place", Index),
-    ])?;
+    walk.fields(&[(4, "end-magic", Magic), (4, "end-disks", Trailer)])?;
+    // The count for this disk comes first. All ones stand for the count in the zip64 record.
+    let stated = walk.le(4, "end-entry-count", Length)? >> 16;
+    walk.expect_that(stated == count & 0xffff || stated == 0xffff, WRONG_COUNT);
+    walk.take(8, "end-directory-place", Index)?;
     let comment = walk.le(2, "comment-length", Length)?;
     walk.take(comment, "comment", Trailer)
 }

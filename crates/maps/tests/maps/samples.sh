@@ -72,3 +72,7 @@ done
 sqlite3 log "pragma page_size = 512; pragma journal_mode = wal; create table t(x)" \
   "insert into t values (1)" "insert into t values (zeroblob(600))" "insert into t values (3)" \
   ".shell cp log-wal log.sqlite-wal" > /dev/null
+
+lz4 -qc -BX --no-frame-crc rows > summed.lz4
+pzstd -qc rows > sized; pzstd -qc other | cat sized - > sized.zstd
+tar --format=pax --sparse -cf holes.tar holes

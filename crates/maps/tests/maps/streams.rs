@@ -53,7 +53,13 @@ fn a_cut_reply_is_tiled_and_is_the_readers_fault_before_the_end_mark() {
         for keep in (0..len).step_by(7) {
             let cut = Sample::new(whole.slice(&(0..keep)).to_vec());
             assert!(keep > mark || cut.ranges("end-mark").is_empty(), "{name} {keep}");
-            let cause = survey.cause(&[Edit { offset: keep, remove: len - keep, insert: Insert::Nothing }]);
+            let cause = survey
+                .cause(
+                    &whole.bytes,
+                    &cut.bytes,
+                    &[Edit { offset: keep, remove: len - keep, insert: Insert::Nothing }],
+                )
+                .unwrap();
             assert_eq!(
                 cause.map(|cause| cause.blame),
                 (keep <= mark).then_some(Blame::Reader),

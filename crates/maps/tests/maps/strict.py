@@ -1,12 +1,14 @@
 """Reads the files in each folder as strictly as it can, and compares each with the file `clean` there."""
 
 import bz2
-import io
 import json
+import sqlite3
 import subprocess
 import tarfile
+import warnings
 import zipfile
 import zlib
+from contextlib import closing
 from pathlib import Path
 
 import fastavro
@@ -14,6 +16,7 @@ import gguf
 import h5py
 import numpy as np
 import pyarrow as pa
+import pyarrow.orc
 import pyarrow.parquet as pq
 import safetensors
 import scipy.io
@@ -49,11 +52,40 @@ def tar(path):
     with tarfile.open(path, "r:") as archive:
         content = [(entry.name, entry.isfile() and archive.extractfile(entry).read()) for entry in archive]
         # tarfile stops without a word at a bad header, or where the end mark is missing.
-        assert path.read_bytes()[archive.offset :] == bytes(1024)
+        assert path.read_bytes()[archive.offset :][:1024] == bytes(1024)
     return content
 
 
+def zstd(path):
+    """Only pzstd compares the sizes that it wrote."""
+    if path.parent.stem == "sized" and path.read_bytes().startswith(b"P*M\x18\4\0\0\0"):
+        command("pzstd", "-dcq")(path)
+    return command("zstd", "-dc")(path)
+
+
+def lz4(path):
+    assert path.stat().st_size
+    return command("lz4", "-dcqq", "--no-sparse")(path)
+
+
+def pdf(path):
+    assert path.read_bytes().rstrip().endswith(b"%%EOF")
+    subprocess.run(["qpdf", "--check", path], capture_output=True, check=True)
+    return path.read_bytes()
+
+
+def database(path):
+    with closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as connection:
+        assert connection.execute("pragma integrity_check").fetchall() == [("ok",)]
+        return list(connection.iterdump())
+
+
+def flac(path):
+    return command("flac", "-dcsw", "--force-raw-format", "--endian=big", "--sign=signed", "-")(path)
+
+
 def zip_members(path):
+    subprocess.run(["unzip", "-tqq", path], capture_output=True, check=True)
     with zipfile.ZipFile(path) as archive:
         return [(entry.filename, archive.read(entry)) for entry in archive.infolist()]
 
@@ -67,8 +99,13 @@ def bmp(path):
     return image(path)
 
 
+def tiff(path):
+    return command("tiffinfo", "-d", path)(path)
+
+
 def gif(path):
     assert path.read_bytes().endswith(b"\0;")
+    command("gifsicle", "--info")(path)
     return image(path)
 
 
@@ -77,14 +114,24 @@ def png(path):
     return image(path)
 
 
-def wav(path):
+def riff(path):
     content = path.read_bytes()
     assert int.from_bytes(content[4:8], "little") + 8 == len(content)
+    return content
+
+
+def wav(path):
+    riff(path)
+    command("sox", "-t", "wav", path, "-n")(path)
     return repr(scipy.io.wavfile.read(path)[1].tolist())
 
 
 def parquet(path):
-    return pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False).to_pydict()
+    file = pq.ParquetFile(path, page_checksum_verification=True)
+    table = file.read(use_threads=False)
+    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+    assert len(table) == file.metadata.num_rows == sum(group.num_rows for group in groups)
+    return table.to_pydict()
 
 
 def npy(path):
@@ -99,8 +146,18 @@ def arrow(path):
     stream = pa.BufferReader(path.read_bytes())
     table = pa.ipc.open_stream(stream).read_all()
     assert not stream.read()
+    return valid(table)
+
+
+def valid(table):
     table.validate(full=True)
     return table.to_pydict()
+
+
+def avro(path):
+    assert fastavro.is_avro(str(path))
+    with path.open("rb") as file:
+        return list(fastavro.reader(file))
 
 
 def netcdf(path):
@@ -117,26 +174,35 @@ READERS = {
     ".gzip": members(lambda: zlib.decompressobj(31)),
     ".bzip2": members(bz2.BZ2Decompressor),
     ".xz": command("xz", "-dc"),
-    ".zstd": command("zstd", "-dc"),
+    ".zstd": zstd,
+    ".lz4": lz4,
+    ".jpeg": command("djpeg", "-strict"),
+    ".webp": lambda path: riff(path) and image(path),
+    ".avif": image,
+    ".pdf": pdf,
+    ".sqlite": database,
+    ".orc": lambda path: pyarrow.orc.read_table(path).to_pydict(),
+    ".arrow": lambda path: valid(pa.ipc.open_file(path).read_all()),
     ".tar": tar,
     ".zip": zip_members,
     ".png": png,
     ".bmp": bmp,
     ".gif": gif,
-    ".tiff": image,
+    ".tiff": tiff,
     ".wav": wav,
-    ".flac": command("sox", "-t", "flac", "-", "-t", "raw", "-"),
+    ".flac": flac,
     ".cram": command("samtools", "view", "-"),
     ".parquet": parquet,
     ".npy": npy,
     ".safetensors": lambda path: sorted(map(str, safetensors.deserialize(path.read_bytes()))),
     ".gguf": lambda path: [tensor.data.tobytes() for tensor in gguf.GGUFReader(path).tensors],
     ".arrow-stream": arrow,
-    ".avro": lambda path: list(fastavro.reader(io.BytesIO(path.read_bytes()))),
+    ".avro": avro,
     ".netcdf": netcdf,
     ".hdf5": hdf5,
 }
 
+warnings.simplefilter("error", UserWarning)
 outcomes = {}
 for folder in Path().iterdir():
     read = READERS[folder.suffix]

@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Outcome {
     let map = scathe_maps::map(&source).map_err(|error| unreadable(&args.file, &error))?;
     let size = source.len();
     if args.json {
-        let Map { format, regions, units, note } = &map;
+        let Map { format, regions, units, note, .. } = &map;
         let can_reseal = scathe_maps::can_reseal(&map);
         terminal::json(&Document { format, size, note: note.as_deref(), can_reseal, regions, units })?;
         return Ok(Exit::Done);

@@ -1,5 +1,6 @@
 //! Checks what a row says of a silent error's cause, as far as that follows from the runs.
 
+use scathe_evidence::Note;
 use scathe_evidence::audit::{Blame, Case, Observation, Outcome, Run};
 
 use super::classify::{Oracle, decoded};
@@ -29,6 +30,17 @@ pub(super) fn check(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observa
     ensure!(
         !was_seen || row.blame() == Some(Blame::Reader),
         "its blame is {}, although a call or a transfer failed, or another reader refused the file",
+        shown(&row.blame())
+    );
+    Ok(())
+}
+
+/// A reader that complained, and still gave wrong data, saw the damage.
+pub(super) fn check_complaint(row: &Observation) -> Result {
+    let complained = row.outcome == Outcome::SilentError && row.notes.contains(&Note::Warned);
+    ensure!(
+        !complained || row.blame() == Some(Blame::Reader),
+        "its blame is {}, although the reader complained",
         shown(&row.blame())
     );
     Ok(())

@@ -35,7 +35,7 @@ use crate::mismatch::Result;
 pub(crate) use self::classify::Oracle;
 pub use self::mutation::{Mutation, protocol_mutation};
 pub(crate) use self::plan::Frozen;
-pub(crate) use self::rules::{Rules, TODAY};
+pub(crate) use self::rules::{Rules, TODAY, check_row_without_complaints};
 pub(crate) use self::sight::gives_baseline;
 
 /// Rows are read by one thread at a time, so more than this only wait.

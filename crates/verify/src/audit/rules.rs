@@ -32,6 +32,16 @@ pub(crate) const TODAY: Rules = Rules {
 };
 
 fn check_row(frozen: &Frozen, oracle: &Oracle, case: &Case, row: &Observation) -> Result {
+    check_row_without_complaints(frozen, oracle, case, row)?;
+    blame::check_complaint(row)
+}
+
+pub(crate) fn check_row_without_complaints(
+    frozen: &Frozen,
+    oracle: &Oracle,
+    case: &Case,
+    row: &Observation,
+) -> Result {
     sight::check(frozen, oracle, case, row)?;
     blame::check(frozen, oracle, case, row)
 }

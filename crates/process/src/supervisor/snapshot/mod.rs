@@ -27,9 +27,9 @@ use super::watch::{Watch, WatchEvent};
 use crate::layout::WORK;
 use crate::wire::{Fork, Reply, Writes};
 
-/// A snapshot is replaced after this many times the time that it took to make. So what a reader learns as it
-/// starts, such as the time or a random seed, still varies over a long run.
-const LIFETIME: u32 = 64;
+/// A snapshot freezes what the reader drew as it started, such as the time or a random seed. So it is replaced after
+/// this many times the time that it took to make, which costs a tenth of the run.
+const LIFETIME: u32 = 9;
 
 /// The snapshot of one supervisor.
 #[derive(Default)]

@@ -18,6 +18,8 @@ use crate::file_id::FileId;
 use crate::supervisor::paths::{self, in_real_folder};
 use crate::wire::{Output, Trace, Tracing};
 
+const MOST_READS: usize = 20_000;
+
 /// Follows one run of a reader.
 pub struct Injector {
     places: Places,
@@ -76,6 +78,10 @@ impl Injector {
             (Request::Transfer(transfer), Some(failing)) if !failing.is_of_output() => {
                 self.read(caller, transfer, failing)
             }
+            (Request::Transfer(transfer), None) => {
+                self.note_read(caller, transfer)?;
+                self.write(caller, transfer)
+            }
             (Request::Transfer(transfer), _) => self.write(caller, transfer),
             (&Request::Sync(fd, _), Some(FailingCall::Sync | FailingCall::Close)) => self.sync(caller, fd),
             (&Request::Close(fd), Some(FailingCall::Close)) => self.close(caller, fd),
@@ -119,6 +125,18 @@ impl Injector {
                 most => self.fire(shortened(most), false),
             },
         }
+    }
+
+    fn note_read(&mut self, caller: &Caller, transfer: &Transfer) -> io::Result<()> {
+        if self.trace.reads.len() < MOST_READS
+            && let Some(fd) = transfer.from.fd()
+            && let Ok(path) = caller.path(fd)?.strip_prefix(&self.places.work)
+            && let Some(count @ 1..) = transfer.expected(caller)?
+        {
+            let start = transfer.from.offset(caller)?;
+            self.trace.reads.push((Text::from(path), start..start + count));
+        }
+        Ok(())
     }
 
     /// Counts a write to the output, and fails it if the disk is to be full by then.

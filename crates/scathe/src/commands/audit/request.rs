@@ -93,6 +93,7 @@ impl Args {
             },
             baseline: self.job.baseline.baseline.clone(),
             takes_baseline_cases: !cases.chooses_any(),
+            stop: crate::interrupt::watch()?,
         })
     }
 

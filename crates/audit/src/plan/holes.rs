@@ -1,0 +1,114 @@
+//! Aims cases at the places where a small hole is likely: bytes that no checksum covers, the seams of a format that
+//! has no map, and what the reader was seen to use.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use scathe_damage::{DamageError, Rng, Source};
+use scathe_engine::Result;
+use scathe_maps::{Map, Region, Role};
+
+use super::aim;
+use super::drawn::Planner;
+use super::marks::Marks;
+use super::sweep::{Places, Sweep, by_size};
+use super::trial::Trial;
+
+/// How far a part's own fields are taken to reach, before and after the place where it begins.
+const FIELDS_BEFORE: u64 = 16;
+const FIELDS_AFTER: u64 = 32;
+
+impl Planner<'_, '_> {
+    /// Cuts, drops and moves the parts that an unmapped file seems to have. Returns the fields around them.
+    pub fn add_guessed_seams(&mut self, cases: u64) -> Result<Vec<Places>> {
+        if !self.input.map.is_vague() {
+            return Ok(Vec::new());
+        }
+        let marks = Marks::find(&self.input.content).map_err(DamageError::Io)?;
+        self.allow(cases);
+        self.add_on_units(&marks.parts)?;
+        self.add_all(marks.cuts(self.input.content.len()).into_iter().flat_map(aim::cuts_at))?;
+
+        let starts = marks.parts.iter().map(|part| part.start).collect();
+        let likeliest = marks.others.into_iter().next().map(|mark| mark.places);
+        Ok([starts].into_iter().chain(likeliest).map(|places| self.fields_around(places)).collect())
+    }
+
+    /// Swaps words that lie side by side. That leaves any sum or XOR of such words, or of smaller ones, as it was.
+    pub fn add_word_swaps(&mut self, cases: u64) -> Result<()> {
+        let regions = self.input.wanted_regions().filter(|region| region.role != Role::Padding);
+        // Payload is most often what a weak sum covers, so it has a second turn.
+        let mut groups = by_name(regions.clone());
+        groups.extend(by_name(regions.filter(|region| region.role == Role::Payload)));
+        self.sweep(groups, cases, aim::word_swap)
+    }
+
+    /// Flips bits where nothing in the file would show it, in `fields`, and evenly over the whole file.
+    pub fn add_unchecked_flips(&mut self, fields: Vec<Places>, cases: u64) -> Result<()> {
+        let map = &self.input.map;
+        let regions =
+            self.input.wanted_regions().filter(|region| !matches!(region.role, Role::Padding | Role::Magic));
+        let mut groups = by_name(regions.filter(|region| !is_checked(map, region)));
+        groups.extend(fields);
+        groups.push(vec![0..self.input.content.len(); 1]);
+        self.sweep(groups, cases, aim::flip)
+    }
+
+    /// Damages what the reader passed on unchanged, and each piece that it read.
+    pub fn add_learned(&mut self, trial: &Trial, cases: u64) -> Result<()> {
+        let goal = self.len() + cases;
+        let runs = trial.output.runs_in(&self.input.content).map_err(DamageError::Io)?;
+        let mut reads = trial.reads_of(self.input.path.as_ref());
+        // A reader that fills its buffer again and again shows nothing of the structure.
+        if is_plain_scan(&reads) {
+            reads.truncate(1);
+        }
+
+        let seams =
+            |ranges: &[Range<u64>]| ranges.iter().map(|range| range.end..range.end + 1).collect::<Places>();
+        let starts = reads.iter().map(|read| read.start..read.start + 1).collect();
+        self.sweep(vec![seams(&runs), seams(&reads), starts], cases / 6, aim::cut)?;
+        self.sweep(by_size(runs.clone()), cases / 10, aim::word_swap)?;
+
+        let mut groups = by_size(runs.clone());
+        groups.extend(by_size(reads.clone()));
+        groups.push(self.fields_around(reads.iter().map(|read| read.start).collect()));
+        groups.push(runs.iter().map(|run| run.start.saturating_sub(FIELDS_BEFORE)..run.start).collect());
+        self.sweep(groups, goal - self.len(), aim::flip)
+    }
+
+    fn sweep(
+        &mut self,
+        groups: Vec<Places>,
+        cases: u64,
+        damage_at: fn(u64, &mut Rng) -> Option<aim::Aimed>,
+    ) -> Result<()> {
+        let mut offsets = Sweep::new(groups, self.rng());
+        self.allow(cases);
+        self.add_until_full(|planner| damage_at(offsets.next()?, planner.rng()))
+    }
+
+    fn fields_around(&self, places: Vec<u64>) -> Places {
+        let len = self.input.content.len();
+        places.into_iter().map(|at| at.saturating_sub(FIELDS_BEFORE)..len.min(at + FIELDS_AFTER)).collect()
+    }
+}
+
+fn by_name(regions: impl Iterator<Item = Region>) -> Vec<Places> {
+    let mut groups = BTreeMap::<_, Places>::new();
+    for region in regions {
+        groups.entry(region.name).or_default().push(region.start..region.end);
+    }
+    groups.into_values().collect()
+}
+
+fn is_checked(map: &Map, region: &Region) -> bool {
+    let next = map.checked.partition_point(|checked| checked.end < region.end);
+    map.checked.get(next).is_some_and(|checked| checked.start <= region.start)
+}
+
+/// Whether each read starts where the last one ended, and all but the last have one size, a power of two.
+fn is_plain_scan(reads: &[Range<u64>]) -> bool {
+    let size = reads.first().map_or(0, |first| first.end);
+    size.is_power_of_two() && (0..).zip(reads).all(|(index, read)| read.start == index * size)
+}

@@ -1,0 +1,89 @@
+//! Watches the reader on the undamaged target, before the plan is frozen, to learn which bytes matter to it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use scathe_damage::{FileSource, Source};
+use scathe_engine::Result;
+use scathe_engine::limits::first_limits;
+use scathe_evidence::audit::Sidecar;
+use scathe_evidence::{At, Draft, Origin, Reader, Text, Tree};
+use scathe_process::{Bounds, Conditions, Execution, Program, Runnable, Subject, SubjectFile, SubjectFolder};
+
+use super::unencoded::OutputWords;
+use crate::options::Options;
+
+/// What one run showed. It only aims cases, and no verdict rests on it.
+pub struct Trial {
+    /// The ranges that were read from each file, by its path below the target.
+    reads: HashMap<PathBuf, BTreeSet<(u64, u64)>>,
+    pub output: OutputWords,
+}
+
+/// The program whose output is compared, and the names that it finds its files under.
+pub struct TrialSetup<'a> {
+    pub reader: &'a Reader,
+    pub origin: &'a Origin,
+    pub target: &'a Text,
+    pub opens: &'a Text,
+    pub sidecars: &'a [Sidecar],
+}
+
+impl Trial {
+    /// Gives `None` if the program cannot be run. The control will say why.
+    pub fn run(
+        setup: &TrialSetup,
+        options: &Options,
+        draft: &Draft,
+        content: &dyn Source,
+        tree: Option<&Tree>,
+    ) -> Option<Self> {
+        // Where tracing is forbidden, the output still has something to teach.
+        let run = |conditions| run_once(setup, options, draft, content, tree, conditions);
+        let ran = run(Conditions::TRACED).or_else(|_| run(Conditions::CURRENT));
+        let execution = ran.inspect_err(|error| log::debug!("no trial before the plan: {error}")).ok()?;
+
+        let mut reads = HashMap::<_, BTreeSet<_>>::new();
+        for (path, range) in &execution.trace.reads {
+            if let Ok(below) = path.as_path().strip_prefix(setup.target.as_path()) {
+                reads.entry(below.to_owned()).or_default().insert((range.start, range.end));
+            }
+        }
+        Some(Self { reads, output: OutputWords::of(&execution.answer.output).ok()? })
+    }
+
+    /// The distinct ranges that were read from one file of a folder, or else from the target, in order of offset.
+    pub fn reads_of(&self, file: Option<&Text>) -> Vec<Range<u64>> {
+        let reads = self.reads.get(file.map_or(Path::new(""), Text::as_path));
+        reads.into_iter().flatten().map(|&(start, end)| start..end).collect()
+    }
+}
+
+fn run_once(
+    setup: &TrialSetup,
+    options: &Options,
+    draft: &Draft,
+    content: &dyn Source,
+    tree: Option<&Tree>,
+    conditions: Conditions,
+) -> Result<Execution> {
+    let mut sidecars = Vec::new();
+    for sidecar in setup.sidecars {
+        sidecars.push((&sidecar.name.0, FileSource::new(draft.input(&sidecar.input)?).at(draft.path())?));
+    }
+    let files = sidecars.iter().map(|(name, content)| SubjectFile::undamaged(name, content));
+    let mut subject = Subject::of_files(files.collect(), &setup.opens.0);
+    let name = &setup.target.0;
+    match tree {
+        Some(tree) => subject.folder = Some(SubjectFolder { name, tree, content, changes: Vec::new() }),
+        None => subject.files.push(SubjectFile::undamaged(name, content)),
+    }
+
+    let program = Runnable::Program(Box::new(Program::locate(setup.reader, setup.origin, Path::new("."))?));
+    let bounds =
+        Bounds { limits: first_limits(&options.tuning, content.len()), confine: options.tuning.confine };
+    let mut executor = program.start(bounds, conditions, options.stop.clone())?;
+    executor.read_output_from(options.judging.output_files.iter().map(|name| name.0.clone()).collect());
+    Ok(executor.execute(&subject)?)
+}

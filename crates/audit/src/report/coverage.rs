@@ -1,0 +1,126 @@
+//! How much of the target a PASS speaks for.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use scathe_engine::report::escape;
+use scathe_engine::report::words::{counted, number, percent};
+use scathe_evidence::audit::{Every, Guard, Insert, Lane, Regions, Selection};
+
+use super::analysis::{Analysis, Part};
+use super::rows::CaseRow;
+
+/// The target is tracked in at most this many cells, which bounds the memory. A gap within one cell is not seen.
+const MOST_CELLS: u64 = 1 << 16;
+
+/// The bytes that cases changed where they lie.
+pub struct Touched<'a> {
+    regions: &'a Regions,
+    cell_bytes: u64,
+    /// For each cell, the span of the changes that begin in it.
+    cells: BTreeMap<u64, Range<u64>>,
+}
+
+impl<'a> Touched<'a> {
+    pub fn new(regions: &'a Regions) -> Self {
+        Self { regions, cell_bytes: regions.bytes().div_ceil(MOST_CELLS).max(1), cells: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, row: &CaseRow) {
+        let Some(file) = self.regions.span(row.case.file.as_ref()) else { return };
+        if row.seen.lane == Lane::Resealed {
+            return;
+        }
+        for edit in row.case.edits() {
+            // To lose or move a stretch shows nothing of whether its own bytes are checked.
+            let moves_part = matches!(edit.insert, Some(Insert::Copy { .. })) && edit.remove > 8;
+            if moves_part || !crate::data::keeps_length(edit) {
+                continue;
+            }
+            let start = file.start.saturating_add(edit.offset).min(file.end);
+            let end = start.saturating_add(edit.remove).min(file.end);
+            let span = self.cells.entry(start / self.cell_bytes).or_insert(start..end);
+            *span = span.start.min(start)..span.end.max(end);
+        }
+    }
+
+    /// The longest stretch that no case changed. `None` if no case changed any bytes in place.
+    fn longest_gap(&self) -> Option<Range<u64>> {
+        self.cells.first_key_value()?;
+        let len = self.regions.bytes();
+        let mut longest = 0..0;
+        let mut reached = 0;
+        for span in self.cells.values().chain([&(len..len)]) {
+            if span.start.saturating_sub(reached) > longest.end - longest.start {
+                longest = reached..span.start;
+            }
+            reached = reached.max(span.end);
+        }
+        Some(longest)
+    }
+
+    fn words(&self) -> Option<String> {
+        let gap = self.longest_gap()?;
+        if gap.is_empty() {
+            return None;
+        }
+        let place = match self.regions.tree().and_then(|tree| tree.file_at(gap.start)) {
+            Some(file) => {
+                format!(
+                    "{} of {}",
+                    number(gap.start - file.span.start),
+                    escape::short(file.path.as_bytes(), 60)
+                )
+            }
+            None => number(gap.start),
+        };
+        let bytes = counted(gap.end - gap.start, "byte");
+        Some(format!("The longest stretch that no case touched is {bytes}, from byte {place}."))
+    }
+}
+
+impl Analysis<'_> {
+    /// What was never tried, and what never mattered.
+    pub fn coverage(&self) -> Option<String> {
+        if matches!(self.audit.spec.selection, Selection::Chosen { .. } | Selection::Protocol { .. }) {
+            return None;
+        }
+        let sentences: Vec<_> = self.touched.words().into_iter().chain(self.never_mattered()).collect();
+        (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+
+    /// Only changes that are spread evenly give a share of the file.
+    fn never_mattered(&self) -> Option<String> {
+        let tally = self.tallies.get(&Part { resealed: false, guard: Guard::Off })?;
+        let (counts, about, changes) = match self.audit.spec.selection {
+            Selection::Every(Every::Bit) => (&tally.all, "", "flips"),
+            Selection::Every(Every::Byte) => (&tally.all, "", "inverted bytes"),
+            _ => (&tally.uniform, "About ", "random flips"),
+        };
+        (counts.total() > 0).then(|| {
+            format!(
+                "{about}{} of the bytes{} never mattered to the reader: {} of {} {changes} changed nothing.",
+                percent(counts.harmless, counts.total()),
+                self.within(),
+                number(counts.harmless),
+                number(counts.total())
+            )
+        })
+    }
+
+    pub fn lone_part(&self) -> Option<String> {
+        let spec = &self.audit.spec;
+        // Faults of calls and transfers do not fall between parts, and nor does one damage that was chosen.
+        if spec.traced
+            || spec.http
+            || !matches!(spec.selection, Selection::Drawn { .. } | Selection::Every(_))
+        {
+            return None;
+        }
+        let part = escape::short(spec.lone_part.as_ref()?, 40);
+        let seems = if spec.format == "unknown" { "seems to have" } else { "has" };
+        Some(format!(
+            "This file {seems} only one {part}, which hides any fault between two. Audit one with several as well."
+        ))
+    }
+}
