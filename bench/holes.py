@@ -126,7 +126,7 @@ HEX = "head -c 30000 a > part; objcopy -I binary -O srec part file"
 
 HOLES = [
     Hole("lzip: a cut between members", two_members("lzip"), "-- lzip -dc {}", is_cut),
-    Hole("lzop: a cut between members", two_members("lzop"), "-- lzop -dc {}", is_cut),
+    Hole("lzop: a cut between members", two_members("lzop"), "-- lzop -dcN {}", is_cut),
     Hole("squashfs: 64 raw bytes", shell(SQUASH), "--partial-output -- unsquashfs -p 1 -cat {} a key z", is_in_key),
     Hole("ext4: 64 raw bytes", shell(EXT4), "--partial-output -- debugfs -R 'cat key' {}", is_in_key),
     Hole("ar: 64 raw bytes", shell("gzip -n a z; ar rc file a.gz key z.gz"), "--partial-output -- ar p {} key", is_in_key),

@@ -76,17 +76,40 @@ fn another_reader_that_refuses_the_file_shows_that_the_damage_could_be_seen() {
 }
 
 #[test]
-fn a_changed_stream_without_a_checksum_is_the_formats_fault_only_if_another_reader_takes_it() {
+fn a_changed_stream_without_a_checksum_is_the_formats_fault_only_if_it_decodes() {
     let sandbox = sandbox();
-    sandbox.sh("zstd -q --no-check rows.txt");
-    let blames = |flags: &str| {
-        let plan = "rows.txt.zst --cases 40 --kinds bit --regions payload --json";
-        sandbox.audit(&format!("{plan} {flags} -- sh -c 'zstd -dc {{}}; true'")).exits(10).json()["blame"]
-            .take()
-    };
-    assert_eq!(blames("")["format"], 0);
-    let judged = blames("--against 'zstd -dc {}'");
-    assert!(judged["format"] != 0 && judged["reader"] != 0 && judged["unknown"] == 0, "{judged}");
+    sandbox.sh("xz -k -C none rows.txt; zstd -q --no-check rows.txt");
+    for (file, strict) in [("rows.txt.xz", "xz -dc"), ("rows.txt.zst", "zstd -dc")] {
+        let plan = format!("{file} --cases 40 --kinds bit --regions payload --against '{strict} {{}}'");
+        sandbox.audit(&format!("{plan} -- cat {{}}")).exits(10);
+        for row in sandbox.observations() {
+            let blame = &row["cause"]["blame"];
+            let is_refused = row["against"][0]["ending"]["exit"] != 0;
+            assert!(if is_refused { blame == "reader" } else { blame != "reader" }, "{row}");
+        }
+    }
+    let plan = "rows.txt.zst --cases 40 --kinds bit --regions payload --json -- zstd -dc {}";
+    assert_ne!(sandbox.audit(plan).exits(10).json()["blame"]["format"], 0);
+}
+
+#[test]
+fn a_complaint_makes_wrong_data_the_readers_fault_and_a_banner_does_not() {
+    let sandbox = sandbox();
+    sandbox.sh("tar -cf rows.tar rows.txt");
+    let banner = "echo \"reader 1.0, process $$\" >&2; cat \"$1\"";
+    let flip = "--damage byte:at=600,mask=64 -- ./reader {}";
+    sandbox.script("reader", banner);
+    assert_eq!(only_row(&sandbox, &format!("rows.tar {flip}"))["blame"], "format");
+    sandbox.audit(&format!("rows.txt {flip}")).exits(10).prints("`--against 'CMD {}'`");
+
+    sandbox.script(
+        "reader",
+        &format!("{banner}; ! grep -aq '^[0-9]*[p-yJ][0-9]*$' \"$1\" || echo 'not a number' >&2"),
+    );
+    for file in ["rows.tar", "rows.txt"] {
+        let row = only_row(&sandbox, &format!("{file} {flip}"));
+        assert_eq!((&row["blame"], &row["cause"]), (&json!("reader"), &json!("warned and reported success")));
+    }
 }
 
 #[test]

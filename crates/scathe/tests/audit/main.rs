@@ -11,6 +11,7 @@ mod breaking;
 mod comparing;
 mod failing_calls;
 mod folders;
+mod holes;
 mod known_faults;
 mod node;
 mod outcomes;

@@ -43,6 +43,41 @@ fn wrong_output_that_differs_each_time_is_still_a_finding() {
     both_ways("always_wrong", |_, ran| drop(ran.exits(10).prints("6 of 6 damaged files")));
 }
 
+/// Refuses all but 3,000 letters, except for one time in `ONE_IN`. It draws that as it starts, or else as it reads.
+const GAMBLER: &str = r#"
+#include <stdio.h>
+#include <sys/random.h>
+int main(int count, char **words) {
+    unsigned drawn; char bytes[4096] = {0}; int sum = 0;
+    if (AT_START) getrandom(&drawn, sizeof drawn, 0);
+    size_t len = fread(bytes, 1, sizeof bytes, fopen(words[1], "rb"));
+    if (!AT_START) getrandom(&drawn, sizeof drawn, 0);
+    for (size_t at = 0; at < len; at++) sum += bytes[at] != 'a';
+    if (drawn % ONE_IN == 0 && (sum || EVEN_IF_WHOLE)) return puts("lost") < 0;
+    return sum || len != 3000 || fwrite(bytes, 1, len, stdout) != len;
+}
+"#;
+
+fn gamble(settings: &str, cases: u32) -> crate::Ran {
+    let sandbox = sandbox();
+    sandbox.write("gambler.c", GAMBLER);
+    sandbox.write("letters", "a".repeat(3000));
+    sandbox.sh(&format!("cc {settings} gambler.c -o gambler"));
+    sandbox.audit(&format!("letters --kinds bit --cases {cases} -j1 -- ./gambler {{}}"))
+}
+
+#[test]
+fn wrong_data_that_keeps_coming_on_damaged_files_alone_is_a_finding() {
+    gamble("-DONE_IN=8 -DAT_START=0 -DEVEN_IF_WHOLE=0", 200).exits(10).prints("wrong only in some runs");
+    let unsteady = gamble("-DONE_IN=8 -DAT_START=0 -DEVEN_IF_WHOLE=1", 200);
+    assert!(!unsteady.stdout.contains("wrong only in some runs"), "{unsteady:#?}");
+}
+
+#[test]
+fn a_snapshot_does_not_freeze_a_choice_that_is_wrong_in_some_starts() {
+    gamble("-DONE_IN=8 -DAT_START=1 -DEVEN_IF_WHOLE=0", 300).exits(10);
+}
+
 #[test]
 fn reaching_the_memory_limit_once_is_neither_state_nor_a_finding() {
     both_ways("hoard", |_, ran| assert!(!ran.exits(0).stderr.contains("state")));

@@ -30,6 +30,9 @@ use crate::wire::{Fork, Reply, Writes};
 /// A snapshot freezes what the reader drew as it started, such as the time or a random seed. So it is replaced after
 /// this many times the time that it took to make, which costs a tenth of the run.
 const LIFETIME: u32 = 9;
+/// In a short run that pays for only a few starts. So a reader that is seen to draw random bytes is started again
+/// after every other case, until its starts have taken this long.
+const TIME_FOR_CHANCE: Duration = Duration::from_secs(1);
 
 /// The snapshot of one supervisor.
 #[derive(Default)]
@@ -37,6 +40,8 @@ pub struct Snapshots {
     current: Option<Snapshot>,
     /// Whether a case has run in a fork. Only the first snapshot must prove that it is worth its cost.
     has_served: bool,
+    /// How long all start-ups so far have taken.
+    spent: Duration,
 }
 
 /// A stopped reader, and what it did before it stopped.
@@ -50,6 +55,8 @@ struct Snapshot {
     /// How long its start-up took, without the waits for a core.
     took: Duration,
     expires: Instant,
+    has_drawn: bool,
+    forks: u64,
 }
 
 /// Why there is no snapshot.
@@ -89,7 +96,8 @@ impl Snapshots {
     }
 
     fn try_run(&mut self, order: &Fork, launcher: &mut Launcher, watch: &mut Watch) -> Result<Reply> {
-        if self.current.as_ref().is_some_and(|old| old.is_stale(watch)) {
+        let wants_new_draw = |old: &Snapshot| old.has_drawn && old.forks >= 2 && self.spent < TIME_FOR_CHANCE;
+        if self.current.as_ref().is_some_and(|old| old.is_stale(watch) || wants_new_draw(old)) {
             self.discard(watch);
         }
         let snapshot = match &mut self.current {
@@ -97,13 +105,18 @@ impl Snapshots {
                 watch.streams.replay(&snapshot.printed)?;
                 snapshot
             }
-            none => none.insert(Snapshot::take(order, launcher, watch)?),
+            none => {
+                let snapshot = none.insert(Snapshot::take(order, launcher, watch)?);
+                self.spent += snapshot.took;
+                snapshot
+            }
         };
         if !self.has_served && snapshot.took < order.least_start_up {
             return unfit("its start-up is too small a part of a case");
         }
         self.has_served = true;
 
+        snapshot.forks += 1;
         let leader = snapshot.fork()?;
         watch.restart_after(snapshot.took);
         let event = watch.wait(&leader, None).map_err(SnapshotError::Fatal)?;
@@ -136,7 +149,7 @@ impl Snapshot {
         next_stop(&leader, watch)?;
         tracee.set_up(false)?;
         let inherited = Inherited::of(tracee)?;
-        run_to_first_touch(&leader, &start_up, watch)?;
+        let has_drawn = run_to_first_touch(&leader, &start_up, watch)?;
         let took = watch.time_used();
 
         let (writes, _) = watch.observer.take();
@@ -151,7 +164,18 @@ impl Snapshot {
         let printed = watch.streams.printed(launcher.setup)?;
         watch.spared = Some(Spared::new(leader.id())?);
         let expires = Instant::now() + started.elapsed() * LIFETIME;
-        Ok(Self { tracee, checkpoint, open_files, made_files, printed, writes, took, expires })
+        Ok(Self {
+            tracee,
+            checkpoint,
+            open_files,
+            made_files,
+            printed,
+            writes,
+            took,
+            expires,
+            has_drawn,
+            forks: 0,
+        })
     }
 
     fn is_stale(&self, watch: &Watch) -> bool {
@@ -176,14 +200,16 @@ impl Snapshot {
     }
 }
 
-/// Leaves the reader at the start of the call by which it first looks at the subject.
-fn run_to_first_touch(leader: &Leader, start_up: &StartUp, watch: &mut Watch) -> Result<()> {
+/// Leaves the reader at the start of the call by which it first looks at the subject. Returns whether it drew random bytes on the way.
+fn run_to_first_touch(leader: &Leader, start_up: &StartUp, watch: &mut Watch) -> Result<bool> {
+    let mut has_drawn = false;
     loop {
         Tracee(leader.id()).resume(0)?;
         match next_stop(leader, watch)? {
             Stop::Entry(call) => match start_up.judge(&call)? {
                 Step::Harmless => {}
-                Step::Touch => return Ok(()),
+                Step::Draw => has_drawn = true,
+                Step::Touch => return Ok(has_drawn),
                 Step::Unrepeatable(what) => return unfit(format!("it {what} before it looks at the file")),
             },
             Stop::Exit(_) | Stop::Exec | Stop::Clone | Stop::Suspended | Stop::Filtered(_) => {}

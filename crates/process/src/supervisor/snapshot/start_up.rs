@@ -13,6 +13,8 @@ use crate::syscalls::{self, Action};
 /// What one call means.
 pub enum Step {
     Harmless,
+    /// It draws random bytes, which all forks will share.
+    Draw,
     /// It is the first look at the subject.
     Touch,
     /// A fork would not have done this. The words follow "it".
@@ -33,6 +35,10 @@ impl StartUp<'_> {
         if !syscalls::is_repeatable(call.number, &call.arguments) {
             return describe(call).map(Step::Unrepeatable);
         }
+        // The C library and hash tables seed themselves with a flag, so that they never wait.
+        if call.number == libc::SYS_getrandom && call.arguments[2] as u32 == 0 {
+            return Ok(Step::Draw);
+        }
         match call.action {
             // A listing of the working folder shows the subject.
             Action::ListFolder { fd } => {
@@ -50,6 +56,7 @@ impl StartUp<'_> {
         for path in call.action.paths() {
             match paths::reach(call, path) {
                 Ok(path) if self.is_in_subject(&path) => return Ok(Step::Touch),
+                Ok(path) if path == Path::new("/dev/urandom") => return Ok(Step::Draw),
                 Ok(_) => {}
                 // Rust's standard library passes a null path, to learn whether the kernel has `statx`.
                 Err(error) if error.raw_os_error() == Some(libc::EFAULT) => return Ok(Step::Harmless),
