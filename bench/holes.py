@@ -59,7 +59,9 @@ def two_members(command: str) -> Callable[[Path], object]:
 
 def duck(path: Path) -> None:
     draw = random.Random(1)
-    rows = [(row, draw.choice(["sales", "rent", "tax"]), round(draw.uniform(0, 9999), 2)) for row in range(600)]
+    rows = [
+        (row, draw.choice(["sales", "rent", "tax"]), round(draw.uniform(0, 9999), 2)) for row in range(600)
+    ]
     with (path.parent / "rows.csv").open("w") as file:
         csv.writer(file).writerows(rows)
     with duckdb.connect(path) as connection:
@@ -126,10 +128,20 @@ HEX = "head -c 30000 a > part; objcopy -I binary -O srec part file"
 
 HOLES = [
     Hole("lzip: a cut between members", two_members("lzip"), "-- lzip -dc {}", is_cut),
-    Hole("lzop: a cut between members", two_members("lzop"), "-- lzop -dcN {}", is_cut),
-    Hole("squashfs: 64 raw bytes", shell(SQUASH), "--partial-output -- unsquashfs -p 1 -cat {} a key z", is_in_key),
+    Hole("lzop: a cut between members", two_members("lzop"), "--ok-exit 2 -- lzop -dc {}", is_cut),
+    Hole(
+        "squashfs: 64 raw bytes",
+        shell(SQUASH),
+        "--partial-output -- unsquashfs -p 1 -cat {} a key z",
+        is_in_key,
+    ),
     Hole("ext4: 64 raw bytes", shell(EXT4), "--partial-output -- debugfs -R 'cat key' {}", is_in_key),
-    Hole("ar: 64 raw bytes", shell("gzip -n a z; ar rc file a.gz key z.gz"), "--partial-output -- ar p {} key", is_in_key),
+    Hole(
+        "ar: 64 raw bytes",
+        shell("gzip -n a z; ar rc file a.gz key z.gz"),
+        "--partial-output -- ar p {} key",
+        is_in_key,
+    ),
     Hole("DuckDB: swapped words", duck, function("duck"), is_word_swap),
     Hole(
         "cpio: swapped words",
@@ -149,5 +161,10 @@ HOLES = [
     Hole("zstd: one unchecked frame", around_the_key("zstd", "zstd --no-check"), "-- zstd -dc {}", is_in_key),
     Hole("xz: one unchecked stream", around_the_key("xz -0", "xz -C none"), "-- xz -dc {}", is_in_key),
     Hole("LZ4: one unchecked frame", around_the_key("lz4", "lz4 --no-frame-crc"), "-- lz4 -dc {}", is_in_key),
-    Hole("tar: 64 bytes among a megabyte", shell("tar -cf file a key z"), "--partial-output -- tar -xOf {} key", is_in_key),
+    Hole(
+        "tar: 64 bytes among a megabyte",
+        shell("tar -cf file a key z"),
+        "--partial-output -- tar -xOf {} key",
+        is_in_key,
+    ),
 ]

@@ -83,9 +83,7 @@ def blame(bench: Bench) -> Figure:
         "without": lambda: audits.seconds(bench, ["--map", "map.json", *audit], cores=1),
     }
     times = alternate(race, bench.rounds)
-    return Figure(
-        "a run with blame against one without", "1.05 x", ratios(times["with"], times["without"]), "x"
-    )
+    return Figure("a run with blame against one without", "", ratios(times["with"], times["without"]), "x")
 
 
 def figures(bench: Bench) -> Iterator[Figure]:

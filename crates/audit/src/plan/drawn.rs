@@ -98,8 +98,9 @@ impl<'a, 'list> Planner<'a, 'list> {
     fn look_for_holes(&mut self, goal: u64) -> Result<()> {
         let left = goal - self.list.len;
         let fields = self.add_guessed_seams(left / 8)?;
-        self.add_word_swaps(left / 12)?;
-        self.add_unchecked_flips(fields, left / 2)?;
+        self.add_word_swaps(left / 10)?;
+        self.add_any(left / 8)?;
+        self.add_unchecked_flips(fields, left * 4 / 9)?;
 
         // What depends on the reader comes last, and draws from a generator of its own. So the audits of several
         // readers share all the cases before it, and those of the next file.

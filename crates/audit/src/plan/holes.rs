@@ -10,6 +10,7 @@ use scathe_maps::{Map, Region, Role};
 
 use super::aim;
 use super::drawn::Planner;
+use super::input::FileInput;
 use super::marks::Marks;
 use super::sweep::{Places, Sweep, by_size};
 use super::trial::Trial;
@@ -43,15 +44,14 @@ impl Planner<'_, '_> {
         self.sweep(groups, cases, aim::word_swap)
     }
 
-    /// Flips bits where nothing in the file would show it, in `fields`, and evenly over the whole file.
+    /// Flips bits where nothing in the file would show it, and in `fields`.
     pub fn add_unchecked_flips(&mut self, fields: Vec<Places>, cases: u64) -> Result<()> {
         let map = &self.input.map;
         let regions =
             self.input.wanted_regions().filter(|region| !matches!(region.role, Role::Padding | Role::Magic));
         let mut groups = by_name(regions.filter(|region| !is_checked(map, region)));
         groups.extend(fields);
-        groups.push(vec![0..self.input.content.len(); 1]);
-        self.sweep(groups, cases, aim::flip)
+        self.sweep_flips(groups, cases)
     }
 
     /// Damages what the reader passed on unchanged, and each piece that it read.
@@ -59,9 +59,9 @@ impl Planner<'_, '_> {
         let goal = self.len() + cases;
         let runs = trial.output.runs_in(&self.input.content).map_err(DamageError::Io)?;
         let mut reads = trial.reads_of(self.input.path.as_ref());
-        // A reader that fills its buffer again and again shows nothing of the structure.
-        if is_plain_scan(&reads) {
-            reads.truncate(1);
+        // A reader that takes the file in from end to end shows nothing of its structure.
+        if is_plain_scan(&reads, self.input.content.len()) {
+            reads.clear();
         }
 
         let seams =
@@ -74,7 +74,28 @@ impl Planner<'_, '_> {
         groups.extend(by_size(reads.clone()));
         groups.push(self.fields_around(reads.iter().map(|read| read.start).collect()));
         groups.push(runs.iter().map(|run| run.start.saturating_sub(FIELDS_BEFORE)..run.start).collect());
-        self.sweep(groups, goal - self.len(), aim::flip)
+        self.sweep_flips(groups, goal - self.len())
+    }
+
+    /// Flips bits, and passes over most of the bytes at which a flip is seldom both accepted and wrong.
+    fn sweep_flips(&mut self, groups: Vec<Places>, cases: u64) -> Result<()> {
+        let mut offsets = Sweep::new(groups, self.rng());
+        self.allow(cases);
+        self.add_until_full(|planner| {
+            let offset = offsets.find(|&offset| !planner.is_dull(offset) || planner.rng().below(8) == 0)?;
+            aim::flip(offset, planner.rng())
+        })
+    }
+
+    /// Whether a byte is checked, or padding, or a zero among zeros, as the high bytes of a number are.
+    fn is_dull(&self, offset: u64) -> bool {
+        let FileInput { map, content, .. } = self.input;
+        let mut around = [0; 3];
+        let is_zero = content.read_at(offset.saturating_sub(1), &mut around).is_ok() && around == [0; 3];
+        let is_idle =
+            |region: &Region| matches!(region.role, Role::Padding | Role::Magic) || is_checked(map, region);
+        // An aligned zero may be a whole field of flags.
+        (is_zero && !offset.is_multiple_of(8)) || map.overlapping(&(offset..offset + 1)).iter().any(is_idle)
     }
 
     fn sweep(
@@ -107,8 +128,11 @@ fn is_checked(map: &Map, region: &Region) -> bool {
     map.checked.get(next).is_some_and(|checked| checked.start <= region.start)
 }
 
-/// Whether each read starts where the last one ended, and all but the last have one size, a power of two.
-fn is_plain_scan(reads: &[Range<u64>]) -> bool {
+/// Whether the reads follow each other to the end of the file, and all but the last have one size.
+fn is_plain_scan(reads: &[Range<u64>], file_len: u64) -> bool {
     let size = reads.first().map_or(0, |first| first.end);
-    size.is_power_of_two() && (0..).zip(reads).all(|(index, read)| read.start == index * size)
+    let is_buffer = reads.len() == 1 || size.is_power_of_two();
+    is_buffer
+        && reads.last().is_some_and(|last| last.end == file_len)
+        && (0..).zip(reads).all(|(index, read)| read.start == index * size)
 }

@@ -44,6 +44,16 @@ fn an_audits_summary_has_a_verdict_from_version_3_on() {
 }
 
 #[test]
+fn a_complaint_makes_the_blame_the_readers() {
+    refused(
+        &RULED,
+        &[("although the reader complained", |forgery| {
+            forgery.row("silent_error")["notes"] = json!(["warned"])
+        })],
+    );
+}
+
+#[test]
 fn a_check_of_version_1_counts_no_stored_files() {
     refused(
         &pinned("1/check"),
