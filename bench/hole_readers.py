@@ -45,7 +45,7 @@ def records(path: str) -> object:
 
 
 def indexed(path: str) -> object:
-    """A checked index leads to checked blocks. A scale of two bytes lies before one of them, and is not checked."""
+    """A checked index leads to checked blocks. Two unchecked bytes lie before one of them."""
     found: list[Any] = []
     with open(path, "rb", buffering=0) as file:
         index = file.read(8 * 40)

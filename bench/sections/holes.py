@@ -17,8 +17,8 @@ SEEDS = range(10)
 
 def is_found(bench: Bench, hole: Hole, folder: Path, seed: int) -> bool:
     evidence = folder / "evidence"
-    audit = [bench.scathe, "audit", "file", f"--seed={seed}", "--out", evidence, *shlex.split(hole.reader)]
-    ran = subprocess.run(audit, cwd=folder, capture_output=True, text=True)
+    arguments = ["audit", "file", f"--seed={seed}", f"--out={evidence}", *shlex.split(hole.reader)]
+    ran = subprocess.run([bench.scathe, *arguments], cwd=folder, capture_output=True, text=True)
     if ran.returncode not in (0, 10, 12):
         sys.exit(f"{hole.name}: {ran.stderr}")
     report = subprocess.check_output([bench.scathe, "report", evidence, "--format=jsonl"])

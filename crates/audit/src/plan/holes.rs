@@ -79,7 +79,8 @@ impl Planner<'_, '_> {
 
     /// Flips bits, and passes over most of the bytes at which a flip is seldom both accepted and wrong.
     fn sweep_flips(&mut self, groups: Vec<Places>, cases: u64) -> Result<()> {
-        let mut offsets = Sweep::new(groups, self.rng());
+        // One large stretch must not take all the cases from the other damages.
+        let mut offsets = Sweep::new(groups, self.rng()).at_most(cases / 3);
         self.allow(cases);
         self.add_until_full(|planner| {
             let offset = offsets.find(|&offset| !planner.is_dull(offset) || planner.rng().below(8) == 0)?;

@@ -8,7 +8,7 @@ use scathe_damage::Rng;
 /// Ranges that are alike, such as one field of every header.
 pub type Places = Vec<Range<u64>>;
 
-/// An endless supply of offsets, from each group in turn, until every group has had one for each of its bits.
+/// Gives offsets from each group in turn, until every group has had one for each of its bits.
 pub struct Sweep(VecDeque<Group>);
 
 struct Group {
@@ -33,6 +33,12 @@ impl Sweep {
             }
         }
         Self(all)
+    }
+
+    /// Gives no group more than this many offsets.
+    pub fn at_most(mut self, visits: u64) -> Self {
+        self.0.iter_mut().for_each(|group| group.most_visits = group.most_visits.min(visits));
+        self
     }
 }
 

@@ -1,6 +1,7 @@
 //! An audit's summary for a terminal.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
@@ -12,7 +13,7 @@ use scathe_engine::report::summary::{Block, Length, Summary};
 use scathe_engine::report::words::{number, percent};
 use scathe_engine::report::{ReportError, escape};
 use scathe_evidence::Folder;
-use scathe_evidence::audit::{Counts, Outcome};
+use scathe_evidence::audit::{Blame, Counts, Outcome};
 
 use super::analysis::{Analysis, Part};
 use super::cause::{Findings, group_words};
@@ -24,6 +25,7 @@ const MAP_CELLS: u64 = 64;
 const MOST_REGIONS: usize = 8;
 /// More are shown only if each is the first of its sort.
 const MOST_CAUSES: usize = 3;
+const FULL_BLOCKS: usize = 2;
 
 /// Writes the summary for people. It holds ANSI styles, for the caller to strip where they are unwanted.
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
@@ -37,13 +39,23 @@ pub fn text_summary(folder: &Folder) -> Result<Summary<'_>, ReportError> {
         Analysis::of(&audit, &[OutcomeMap::even(std::iter::once(0..audit.regions.bytes()), MAP_CELLS)])?;
     let shown =
         analysis.causes.iter().enumerate().filter(|(index, cause)| *index < MOST_CAUSES || cause.leads);
-    let block =
-        |cause: &Findings| Block::of(cause.count, |length, out| finding(&analysis, cause, length, out));
+    let mut blocks = Vec::new();
+    let mut outcomes = HashSet::new();
+    for (index, cause) in shown {
+        let is_new_outcome =
+            outcomes.insert((cause.group.outcome, cause.smallest.seen.blame() == Some(Blame::Format)));
+        // On a full screen the later groups get a line each, which leaves room for every sort of fault.
+        let is_minor = index >= FULL_BLOCKS && !is_new_outcome;
+        blocks.push(Block::of(cause.count, |length, out| {
+            heading(cause, out)?;
+            if is_minor && length == Length::Brief { Ok(()) } else { finding(&analysis, cause, length, out) }
+        })?);
+    }
     Ok(Summary {
         folder,
         headline: analysis.headline(),
         tried: tried(&analysis)?,
-        blocks: shown.map(|(_, cause)| block(cause)).collect::<Result<_, _>>()?,
+        blocks,
         listed: analysis.summary.findings,
         tables: tables(&analysis)?,
     })
@@ -205,6 +217,12 @@ fn map(analysis: &Analysis, tally: &Tally, out: &mut dyn Write) -> io::Result<()
     }
 }
 
+fn heading(cause: &Findings, out: &mut dyn Write) -> io::Result<()> {
+    let outcome = cause.group.outcome;
+    let count = paint(style(outcome).bold(), format_args!("{} {}", number(cause.count), outcome.name()));
+    writeln!(out, "{count} {}", group_words(&cause.group))
+}
+
 fn finding(
     analysis: &Analysis,
     cause: &Findings,
@@ -213,9 +231,6 @@ fn finding(
 ) -> Result<(), ReportError> {
     let audit = analysis.audit;
     let row = &cause.smallest;
-    let outcome = cause.group.outcome;
-    let count = paint(style(outcome).bold(), format_args!("{} {}", number(cause.count), outcome.name()));
-    writeln!(out, "{count} {}", group_words(&cause.group))?;
     if let Some(remedy) = cause.remedy() {
         wrapped_field(out, "remedy", &remedy)?;
     }

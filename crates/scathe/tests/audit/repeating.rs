@@ -93,5 +93,5 @@ fn every_case_that_the_summary_shows_was_run_again() {
     let runs = sandbox
         .sh("for file in shown/cases/*/*; do grep -c $(sha256sum < $file | cut -c-64) log; done")
         .stdout;
-    assert!(runs.lines().count() > 5 && runs.lines().all(|runs| runs.parse::<u32>().unwrap() > 1), "{runs}");
+    assert!(runs.lines().count() > 3 && runs.lines().all(|runs| runs.parse::<u32>().unwrap() > 1), "{runs}");
 }
