@@ -168,6 +168,12 @@ impl<'a> FindingsByCause<'a> {
             cause.leads |= faults.insert((cause.group.outcome, Sort::of(&cause.smallest)));
         }
         causes.sort_by_key(|cause| !cause.leads);
+
+        // The largest group is always shown, if only after those.
+        if let Some(largest) = causes.iter_mut().min_by_key(|cause| Reverse(cause.count)) {
+            largest.leads = true;
+        }
+        causes.sort_by_key(|cause| !cause.leads);
         causes
     }
 }
