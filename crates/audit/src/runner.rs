@@ -205,11 +205,6 @@ impl Ran {
         }
         Ok(())
     }
-
-    /// Timings and counters on stderr change from run to run, but the number of its lines does not.
-    pub fn stderr_lines(&self) -> io::Result<usize> {
-        Ok(self.answer.stderr.read(0, 64 << 10)?.split_inclusive(|&byte| byte == b'\n').count())
-    }
 }
 
 /// Checking a snapshot costs a few runs, so for a slow reader it must save a tenth of each.

@@ -11,9 +11,11 @@ use crate::rules::{Rules, TODAY};
 use crate::{audit, check, mutate};
 
 pub(crate) const RULES: Rules = Rules {
-    // An output that quoted the text of a document could still be blind, and all that was kept was hashed.
+    // An output that quoted the text of a document could still be blind, and all that was kept was hashed. A warning
+    // on stderr only kept the format from being blamed.
     audit: audit::Rules {
         check_plan: check_audit_plan,
+        check_row: audit::check_row_without_complaints,
         is_blind: audit::is_blind_by_probes,
         hashes_large_content: true,
         as_stored: audit_summary,

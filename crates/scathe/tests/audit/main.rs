@@ -12,6 +12,7 @@ mod comparing;
 mod failing_calls;
 mod first_try;
 mod folders;
+mod holes;
 mod homes;
 mod known_faults;
 mod node;

@@ -94,6 +94,7 @@ impl Args {
             },
             baseline: self.job.baseline.baseline.clone(),
             takes_baseline_cases: !cases.chooses_any(),
+            stop: crate::interrupt::watch()?,
         })
     }
 
