@@ -76,7 +76,17 @@ impl Calibration {
         let mut needs = Needs::default();
         if programs.reader.is_some() {
             calibration.read_commits(frozen, runner, &mut needs)?;
-            sight::probe(&mut calibration.control, runner, &calibration.new, store)?;
+            // A server may never be ready on an emptied folder, and gets no longer than for any other state.
+            let mut timed = spec
+                .server
+                .is_some()
+                .then(|| Runner::new(programs, &frozen.start, needs.limits(&spec.tuning)));
+            sight::probe(
+                &mut calibration.control,
+                timed.as_mut().unwrap_or(runner),
+                &calibration.new,
+                store,
+            )?;
         } else {
             calibration.versions = Some(Versions::of(frozen)?);
         }
