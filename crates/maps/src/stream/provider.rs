@@ -54,7 +54,8 @@ impl Provider {
         match self {
             Self::OpenAiChat => concat!(
                 r#"data: {"error":{"message":"The server had an error","type":"server_error","param":null,"code":null}}"#,
-                "\n\n"
+                // Some servers still end the stream as usual, which must not pass for success.
+                "\n\ndata: [DONE]\n\n"
             ),
             Self::OpenAiResponses => concat!(
                 "event: error\n",
