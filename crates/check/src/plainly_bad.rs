@@ -68,7 +68,15 @@ impl Unclear {
         let has_nothing_steady = common.is_empty() && good.iter().any(|good| !good.gist.is_empty());
         // With one good file, a function's many words may be that file's content.
         let may_be_content = first.returned.is_some() && good.len() == 1 && common.len() > 4;
-        if has_nothing_steady || may_be_content { Self::Never } else { Self::Lacking(common) }
+        if has_nothing_steady || may_be_content {
+            return Self::Never;
+        }
+        // A reply may name the file's type, which is another for another file.
+        for good in &spec.controls {
+            let of_type = gist(&format!("{} {}", good.format, good.file.mime), &[]);
+            common.retain(|word| !of_type.contains(word));
+        }
+        Self::Lacking(common)
     }
 
     /// Whether the answer to the plainly bad file is among those.

@@ -121,6 +121,28 @@ impl Items {
     }
 }
 
+/// Returns the items that stand in several lines of an output, of which one names another item too.
+pub fn in_shared_lines<'a>(commits: &'a [Commit], output: &[u8]) -> Vec<&'a Text> {
+    let names = Names::of(commits);
+    let items = commits.iter().filter_map(|commit| commit.item.as_ref());
+    let items: BTreeMap<_, _> = items.map(|item| (item.as_bytes(), item)).collect();
+    let lines: Vec<_> =
+        items.into_values().map(|item| (item, names.lines_with(item.as_bytes(), output))).collect();
+    let mut naming = HashMap::<_, usize>::new();
+    for line in lines.iter().flat_map(|(_, lines)| lines) {
+        *naming.entry(line.as_ptr()).or_default() += 1;
+    }
+    let is_shared = |lines: &[&[u8]]| lines.len() > 1 && lines.iter().any(|line| naming[&line.as_ptr()] > 1);
+    lines.iter().filter(|(_, lines)| is_shared(lines)).map(|(item, _)| *item).collect()
+}
+
+/// Whether an item had only the lines of the commit before when it was acknowledged, and got another later.
+pub fn is_borrowed(commits: &[Commit], item: &Text, outputs: [&[u8]; 3]) -> bool {
+    let names = Names::of(commits);
+    let [before, then, last] = outputs.map(|output| names.lines_with(item.as_bytes(), output));
+    !then.is_empty() && then == before && last.len() > then.len()
+}
+
 /// Returns an output with its lines sorted, and with one space between their words. Blank lines are left out.
 pub fn in_order(output: &[u8]) -> Vec<u8> {
     let mut lines = Vec::new();

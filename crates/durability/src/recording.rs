@@ -253,7 +253,7 @@ impl Recorded<'_, '_> {
         let output = output.read(0, output.len).at(input::LIVE)?;
         let named: Vec<_> = commits.iter().filter_map(|commit| commit.item.as_ref()).collect();
         if named.iter().any(|item| items::holds(&output, item.as_bytes())) {
-            return Ok(None);
+            return self.check_shared_lines(commits, &output);
         }
 
         // All may really be lost, if the content is the old one and no write has held any item.
@@ -265,6 +265,27 @@ impl Recorded<'_, '_> {
             }
         }
         Ok(named.first().map(|&item| Unrecorded::ItemsNotShown(item.clone())))
+    }
+
+    /// Finds an item that another's line would stand in for, as `1|2` does for the row `2|3`.
+    fn check_shared_lines(&mut self, commits: &[Commit], last: &[u8]) -> Result<Option<Unrecorded>> {
+        let shared = items::in_shared_lines(commits, last);
+        if shared.is_empty() {
+            return Ok(None);
+        }
+        let mut before = Vec::new();
+        for (commit, state) in commits.iter().zip(states_of(commits, &self.store.start.disk, self.calls)) {
+            let Some(reading) = self.runner.read(&state, self.store)? else { continue };
+            let now = reading.execution.answer.output.read(0, items::MOST_BYTES).at(input::LIVE)?;
+            if let Some(item) = &commit.item
+                && shared.contains(&item)
+                && items::is_borrowed(commits, item, [&before, &now, last])
+            {
+                return Ok(Some(Unrecorded::ItemInOtherLine(item.clone())));
+            }
+            before = now;
+        }
+        Ok(None)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The stored format of plans, observations, blobs and seals, and the safe ways to put files on a disk.
 //!
 //! Evidence comes from other people, so every read here refuses duplicate keys, links, names that leave
-//! the folder, and oversized records. `docs/reference/evidence.md` describes the files.
+//! the folder, and oversized records. `crates/evidence/FORMAT.md` describes the files.
 //!
 //! Each version of the format only adds to the one before, so one set of types reads them all.
 

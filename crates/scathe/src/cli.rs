@@ -27,7 +27,7 @@ enum Command {
     Mutate(Box<commands::mutate::Args>),
     /// Build each genome archive format from FASTA files, and run the axis5 protocol on it
     Genome(commands::genome::Args),
-    /// Freeze a plan without running it, and print its SHA-256
+    /// Freeze a plan without running its cases, and print its SHA-256
     #[command(subcommand)]
     Prepare(commands::prepare::Args),
     /// Run the cases of a plan that are not yet done

@@ -22,7 +22,7 @@
 //!
 //! ```toml
 //! [dev-dependencies]
-//! scathe = { version = "0.1", default-features = false }
+//! scathe = { git = "URL of the repository", default-features = false }
 //! ```
 
 mod library {

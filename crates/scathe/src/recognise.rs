@@ -1,6 +1,6 @@
 //! Tells a report of ours from a file of the user's, so that `--out` replaces only the former.
 
-use scathe_audit::compare::RANKING;
+use scathe_audit::compare::{APART, RANKING};
 use serde_json::{Map, Value};
 
 /// The words that a text report has led with, in any release.
@@ -32,7 +32,7 @@ fn is_text(text: &str) -> bool {
     // Lines are wrapped anywhere.
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     leads_with_verdict
-        && ["scathe verify", RANKING, "Nothing was measured"].iter().any(|ours| words.contains(ours))
+        && ["scathe verify", RANKING, APART, "Nothing was measured"].iter().any(|ours| words.contains(ours))
 }
 
 fn is_markup(text: &str) -> bool {

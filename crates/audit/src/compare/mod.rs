@@ -106,7 +106,8 @@ pub const RANKING: &str =
     "The safest is first, by flips unnoticed. Where two intervals overlap, the order may be chance.";
 
 /// What stands above the runs that have no rate.
-const APART: &str = "These have no rate, so they are not ranked, and may be safer or worse than any that is.";
+pub const APART: &str =
+    "These have no rate, so they are not ranked, and may be safer or worse than any that is.";
 
 const HEADINGS: [&str; 9] = [
     "run",

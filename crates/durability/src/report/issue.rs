@@ -151,7 +151,11 @@ impl Durability<'_> {
                     // Each acknowledged state is a good one too.
                     return None;
                 };
-                let names = if failing.kind == StepKind::Write { calls::WRITE } else { calls::RENAME };
+                let names = match failing.kind {
+                    StepKind::Write => calls::WRITE,
+                    StepKind::Link => calls::LINK,
+                    _ => calls::RENAME,
+                };
                 let lasting = if failing.lasting { "+" } else { "" };
                 script.line(format!("for n in $(seq {}); do", failing.after.saturating_add(OTHER_CALLS)));
                 script.line(format!("  copy bad {original}"));

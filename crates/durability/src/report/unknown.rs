@@ -57,6 +57,10 @@ impl Durability<'_> {
                 format!("The reader's output names no item that was acknowledged, such as {}, even when nothing goes wrong.", name(item)),
                 Some(message! { "Have " (Flag::Read) " print each item as the group in " (Flag::Ack) " spells it." }),
             ),
+            Some(Unrecorded::ItemInOtherLine(item)) => (
+                format!("The item {} also stands in another item's line, so the reader's output cannot show its loss.", name(item)),
+                Some(message! { "Have " (Flag::Read) " print only the items' names, or give them names that no value has." }),
+            ),
             None if summary.blind && self.spec.read.is_some() => (
                 "The reader gives the same content when the writer's files are gone, so it could not have seen a loss."
                     .into(),

@@ -13,6 +13,7 @@ use scathe_text::secrets::MASK;
 /// Prints all that a function returns. `ARGUMENT` stands for what that is given.
 const PYTHON: &str = r#"import importlib, operator, sys
 def plain(value):
+    if hasattr(value, "getpalette"): return value.mode, value.size, value.tobytes(), value.getpalette()
     for way in ("to_pydict", "to_dict", "tolist", "tobytes", "read"):
         if hasattr(value, way): return plain(getattr(value, way)())
     if isinstance(value, (str, bytes)): return value
@@ -27,8 +28,20 @@ import(require.resolve(file, { paths: [from] })).then(async (exported) => {
   const call = name.split(".").reduce((owner, key) => owner[key] ?? owner.default[key], exported);
   let value = await call(ARGUMENT);
   if (value?.[Symbol.asyncIterator] || value?.next) value = await stream.Readable.from(value).toArray();
-  process.stdout.write(v8.serialize(value));
+  process.stdout.write(value == null ? "None\n" : v8.serialize(value));
 });"#;
+
+/// Links are copied as what they lead to, and variables follow, so that nothing reaches the original.
+const COPY_HOME: &str = r#"original=$(realpath -e -- "$READER_HOME") || exit 2
+copy_home() {
+  home=$(mktemp -d -p "$work") || exit 2
+  cp -aL "$original"/. "$home" 2> /dev/null
+  unset XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
+  for name in $(compgen -e); do
+    [[ $name != HOME && ${!name} = /* ]] && value=$(realpath -qe -- "${!name}") &&
+      [[ $value/ = "$original"/* ]] && export "$name=$home${value#"$original"}"
+  done
+}"#;
 
 const START: [&str; 2] =
     [r#"here=$PWD; work=$(mktemp -d) && cd "$work" || exit 2"#, r#"trap 'rm -rf "$work"' EXIT"#];
@@ -78,9 +91,10 @@ impl Script {
         let file = Text(file_argument(&input.0));
         let mut call = Call { before: Vec::new(), command: String::new(), out: None };
         if reader.has_home {
-            self.set(r#": "${READER_HOME:?set it to the folder with the keys and settings}""#.into());
-            call.before.push(r#"home=$(mktemp -d -p ..) && cp -a "$READER_HOME"/. "$home""#.into());
-            call.command += r#"HOME=$(realpath "$home") "#;
+            self.require("READER_HOME", "the folder with the keys and settings");
+            self.set(COPY_HOME.into());
+            call.before.push("copy_home".into());
+            call.command += r#"HOME="$home" "#;
         }
         if let Some(importer) = reader.importer() {
             call.command += &self.function(reader, importer, &file, wrapper)?;
@@ -129,7 +143,7 @@ impl Script {
             if !variable.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
                 return None;
             }
-            self.set(format!(r#": "${{{variable}:?set it to the secret that the command needs}}""#));
+            self.require(variable, "the secret that the command needs");
             word += &format!(r#"{}"${variable}""#, literal(argument.get(done..secret.offset)?));
             done = secret.offset + MASK.len();
         }
@@ -196,6 +210,11 @@ impl Script {
         r#""$project""#
     }
 
+    /// Exit 1 would say that the fault is there.
+    fn require(&mut self, variable: &str, what: &str) {
+        self.set(format!(r#"[[ ${variable} ]] || {{ echo "Set {variable} to {what}."; exit 2; }}"#));
+    }
+
     fn set(&mut self, line: String) {
         if !self.settings.contains(&line) {
             self.settings.push(line);
@@ -216,6 +235,6 @@ pub mod calls {
     pub const OPEN: &str = "'?open,openat'";
     pub const READ: &str = "read,pread64,readv,preadv,copy_file_range,sendfile,splice";
     pub const WRITE: &str = "write,pwrite64,writev,pwritev,copy_file_range,sendfile,splice";
-
+    pub const LINK: &str = "'?link,linkat'";
     pub const RENAME: &str = "'?rename,?renameat,renameat2'";
 }

@@ -149,4 +149,5 @@ pub enum StepKind {
     Sync,
     Close,
     Rename,
+    Link,
 }

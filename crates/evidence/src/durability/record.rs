@@ -209,6 +209,9 @@ impl Call {
         let (kind, path) = match &self.op {
             Op::Write { mapped: false, .. } => (StepKind::Write, &self.path),
             Op::Sync { .. } => (StepKind::Sync, &self.path),
+            // `sync` has no path, and cannot fail. `syncfs` can.
+            Op::SyncAll if !self.path.as_bytes().is_empty() => (StepKind::Sync, &self.path),
+            Op::Link { .. } => (StepKind::Link, &self.path),
             Op::Close { .. } => (StepKind::Close, &self.path),
             Op::Rename { path, .. } => (StepKind::Rename, path),
             _ => return None,

@@ -91,6 +91,8 @@ pub enum Unrecorded {
     AckWithoutState(Text),
     /// The reader's final output names no item that was acknowledged. This is the first.
     ItemsNotShown(Text),
+    /// When this item was acknowledged, it stood only in lines that were there for other items.
+    ItemInOtherLine(Text),
 }
 
 impl Spec {

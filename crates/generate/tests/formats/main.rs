@@ -3,7 +3,6 @@
 
 mod archives;
 mod contents;
-mod docs;
 mod golden;
 mod labels;
 mod readers;

@@ -123,7 +123,7 @@ fn a_pdf_after_a_byte_order_mark_and_a_blank_line_is_still_a_pdf() {
 
 #[test]
 fn the_manual_names_every_format_and_region() {
-    let manual = fs::read_to_string(repository().join("docs/reference/formats.md")).unwrap();
+    let manual = fs::read_to_string(repository().join("crates/maps/README.md")).unwrap();
     for Sample { map, .. } in SAMPLES.values() {
         for name in map.regions.iter().map(|region| region.name).chain([map.format]) {
             assert!(manual.contains(&format!("`{name}`")), "{name} of {}", map.format);

@@ -117,7 +117,7 @@ fn a_status_inside_the_name_of_the_true_one_passes() {
     expect(&state("refund_pending", "pending"), None, "Your refund is pending.");
 }
 
-/// The limits that docs/reference/mutate.md states. When one is lifted, move its line and update the page.
+/// The limits that crates/mutate/README.md states. When one is lifted, move its line and update the page.
 #[test]
 fn what_it_cannot_see() {
     let missed = "Your credits double.

@@ -24,16 +24,40 @@ pub fn in_file(content: &[u8]) -> Vec<&[u8]> {
         found.push(whole);
     }
     if is_text {
-        for line in whole.split(|&byte| byte == b'\n') {
-            let words: Vec<_> = line.split(is_separator).filter(|word| !word.is_empty()).collect();
-            for (index, word) in words.iter().enumerate() {
-                if looks_random(word) || (index > 0 && secrets::announces(words[index - 1], word)) {
-                    found.push(word);
-                }
-            }
-        }
+        found.extend(whole.split(|&byte| byte == b'\n').flat_map(|line| in_line(line.trim_ascii())));
     }
     found.retain(|secret| secret.len() >= SHORTEST);
+    found.dedup();
+    found
+}
+
+fn in_line(line: &[u8]) -> Vec<&[u8]> {
+    let mut found: Vec<_> = secrets::find(&[line]).into_iter().map(|secret| &line[secret.range]).collect();
+    let mut rest = line;
+    let mut name: &[u8] = b"";
+    while let Some(start) = rest.iter().position(|byte| !is_separator(byte)) {
+        let value = &rest[start..];
+        let word;
+        (word, rest) = value.split_at(value.iter().position(is_separator).unwrap_or(value.len()));
+        if secrets::announces(name, word) {
+            // A password may hold any separator, so it ends with its quotes, or else with the line.
+            let before = line[..line.len() - value.len()].last();
+            let end = value.iter().position(|byte| b"\"'".contains(byte) && Some(byte) == before);
+            found.extend([word, &value[..end.unwrap_or(value.len())]]);
+        } else if looks_random(word) {
+            found.push(word);
+        }
+        name = word;
+    }
+
+    // As in `.pgpass`: host, port, database, user and password.
+    let fields: Vec<_> = line.splitn(5, |&byte| byte == b':').collect();
+    if let [host, port, _, _, password] = fields[..]
+        && !host.contains(&b' ')
+        && (port == b"*" || port.iter().all(u8::is_ascii_digit))
+    {
+        found.push(password);
+    }
     found
 }
 
@@ -58,5 +82,19 @@ mod tests {
         assert_eq!(in_file(b"BEGIN KEY\nhqlhbGdvcml0aG2mc2hh\nEND KEY\n"), [b"hqlhbGdvcml0aG2mc2hh"]);
         assert_eq!(in_file(b"\0\xff\n\x80key"), [b"\0\xff\n\x80key"]);
         assert!(in_file(b"yes\n").is_empty());
+    }
+
+    #[test]
+    fn a_password_among_other_lines_is_found_whole() {
+        for (line, password) in [
+            ("password = correct horse battery", "correct horse battery"),
+            ("  \"password\": \"a b;c d\", \"user\": \"al\"", "a b;c d"),
+            ("machine a login al password marigold account b", "marigold"),
+            ("db:5432:shop:al:tiger lily", "tiger lily"),
+            ("https://al:bluebell@a.example", "bluebell"),
+        ] {
+            let file = format!("first\r\n{line}\r\n");
+            assert!(in_file(file.as_bytes()).contains(&password.as_bytes()), "{line}");
+        }
     }
 }

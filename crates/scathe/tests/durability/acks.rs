@@ -61,6 +61,19 @@ fn an_acknowledgement_that_is_buffered_or_brings_nothing_gives_unknown() {
 }
 
 #[test]
+fn another_items_line_does_not_stand_in_for_a_missing_one() {
+    let sandbox = with_items();
+    let save = "replace(f'items/k{n}', b'k%d' % (n + 1)); sync('items')";
+    let saved = "print(f'saved k{n}', flush=True)";
+    for (second, exit, words) in [([saved, save], 12, "another item's line"), ([save, saved], 0, "PASS")] {
+        let writer = python(&sandbox, &format!("n = 1; {save}; {saved}; n = 2; {}", second.join("; ")));
+        durability(&sandbox, &format!("text --faults kill --ack 'saved (\\S+)' {LIST} {writer}"))
+            .exits(exit)
+            .prints(words);
+    }
+}
+
+#[test]
 fn named_items_may_be_in_flight_in_any_order_and_none_may_be_lost_or_invented() {
     let sandbox = with_items();
     let saved = "def saved(names):\n for name in names: os.write(1, f'saved {name}\\n'.encode())\n";

@@ -34,6 +34,28 @@ fn a_failed_sync_loses_an_overwrite_unless_it_is_written_again() {
 }
 
 #[test]
+fn the_results_of_syncfs_and_link_must_be_checked() {
+    let sandbox = sandbox();
+    for (call, then) in
+        [("syncfs(os.open('tmp', 0))", "os.rename('tmp', 'f')"), ("link(b'tmp', b'g')", "os.unlink('tmp')")]
+    {
+        let save = |check: &str| {
+            format!("import ctypes; put('tmp', b'new'); {check}ctypes.CDLL(None).{call}\n{then}")
+        };
+        fail_calls(&sandbox, &save("")).exits(10);
+        fail_calls(&sandbox, &save("assert not ")).exits(0);
+    }
+}
+
+#[test]
+fn a_sync_after_the_acknowledgement_is_told_to_come_first() {
+    let sandbox = sandbox();
+    let writer = python(&sandbox, "put('f', b'new'); print('done', flush=True); sync('f')");
+    let ran = durability(&sandbox, &format!("text --faults io --ack done {writer}")).exits(10);
+    assert!(!ran.stdout.contains("a second sync"), "{}", ran.stdout);
+}
+
+#[test]
 fn a_failed_close_releases_the_descriptor() {
     let sandbox = sandbox();
     let script = "import fcntl

@@ -125,8 +125,11 @@ fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
     let early = "client.send(b'.'); client.close(); os.fsync(os.open('.', 0)); held.append('new'); continue";
     sandbox.write("server.py", SLOW_SERVER.replace("os.fsync(os.open('.', 0)); held.append('new')", early));
     let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
-    durability(&sandbox, &format!("data --faults power {job} -- python3 -S ask.py {{}} set")).exits(10);
-    assert!(count(&sandbox, "power", "lost") > 0);
+    sandbox.write("pause.py", ASK.replace("print(answer)", "import time; time.sleep(0.05); print(answer)"));
+    for client in ["ask.py", "pause.py"] {
+        durability(&sandbox, &format!("data --faults power {job} -- python3 -S {client} {{}} set")).exits(10);
+        assert!(count(&sandbox, "power", "lost") > 0);
+    }
 }
 
 #[test]

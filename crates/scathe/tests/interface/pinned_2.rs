@@ -18,8 +18,14 @@ fn evidence_verifies_and_gives_the_rows_and_the_summary_that_it_gave() {
         let summary = pinned_summary(&sandbox, job);
         assert_eq!(summary["version"], 2, "{job}");
         assert_keeps_fields(&report(&sandbox, job, "json").json(), &summary, job);
-        let then = pinned_rows(&sandbox, job);
-        let now = report(&sandbox, job, "jsonl").json_lines();
+        let mut then = pinned_rows(&sandbox, job);
+        let mut now = report(&sandbox, job, "jsonl").json_lines();
+        // Which line of a reader's error is quoted is the report's choice, and is not stored.
+        for row in then.iter_mut().chain(&mut now) {
+            if let Some((how, _)) = row["found"].as_str().and_then(|found| found.split_once("): ")) {
+                row["found"] = how.into();
+            }
+        }
         assert!(!then.is_empty() && then.len() == now.len(), "{job}");
         then.iter().zip(now).for_each(|(then, now)| assert_keeps_fields(&now, then, job));
     }

@@ -85,6 +85,37 @@ fn a_script_passes_once_the_reader_is_mended() {
 }
 
 #[test]
+fn a_script_knows_each_way_to_refuse() {
+    let sandbox = with_word();
+    for (rest, file, broken, mended) in [
+        ("--refuse-if-stderr 'b.d' -- sh r.sh {}", "r.sh", "cat $1", "grep -x abcdefg $1 || echo bad >&2"),
+        ("--refuse-if-stdout 'b.d$' -- sh r.sh {}", "r.sh", "cat $1", "grep -x abcdefg $1 || echo bad"),
+        (
+            "--python r.py:r --takes text",
+            "r.py",
+            "r = lambda t: t",
+            "r = lambda t: t if 'abc' in t else None",
+        ),
+    ] {
+        sandbox.write(file, broken);
+        let pages = all_reproduce(&sandbox, "audit word", &format!("--damage byte:at=2,mask=1 {rest}"));
+        sandbox.write(file, mended);
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_leaves_the_home_as_it_is() {
+    let sandbox = with_word();
+    sandbox.sh("mkdir -p h/app; echo old > h/log; ln -s $PWD/h/log h/current");
+    sandbox.write("r.sh", "echo new > ~/current; echo new > ${APP_HOME:-~}/made; cat $1");
+    let pages = pages(&sandbox, "audit word", "--damage byte:at=2,mask=1 --home h -- sh r.sh {}");
+    run_script(&sandbox, &pages[0]).exits(2).prints("Set READER_HOME");
+    sandbox.sh("cd x; READER_HOME=../h APP_HOME=$PWD/../h/app bash ../script.sh | grep ^Reproduced");
+    assert_eq!(sandbox.sh("cat h/log; ls h/app").stdout, "old\n");
+}
+
+#[test]
 fn names_and_outputs_stay_text_in_the_page_and_the_script() {
     let sandbox = Sandbox::new();
     let name = "-a'\"$(touch $OLDPWD_hit)```\n<b> é";

@@ -1,5 +1,5 @@
 //! Which bytes of the target are data, and the probes that a case calls for.
-//! `docs/reference/evidence.md` states the rules.
+//! `crates/verify/RULES.md` states the rules.
 //!
 //! The audit marks a stretch of bytes in one pass. This asks of each byte whether it is data.
 

@@ -14,6 +14,9 @@ use crate::report::rows::CaseRow;
 /// Which of a reader's calls the script fails in turn. The case knows its place only in bytes.
 const MOST_CALLS: u32 = 50;
 
+/// How `run` ends if the reader refuses by what it prints or returns.
+const REFUSAL: u32 = 111;
+
 /// Returns the script's lines, unless the finding needs what only scathe provides: a server, or its limits.
 pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
     let audit = issues.analysis.audit;
@@ -41,7 +44,7 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
         script.line(format!(r#"  cp -a "$here"/{exported} "$1"/{} || exit 2"#, name.quoted()));
     }
     script.line("}");
-    run_function(&mut script, &reader, decoder.as_ref(), outputs.is_empty());
+    run_function(&mut script, spec, &reader, decoder.as_ref(), outputs.is_empty());
     script.line("fresh good; fresh bad");
     for line in damage::commands(issues.files, &row.case, &spec.target)? {
         script.line(line);
@@ -80,24 +83,32 @@ fn outputs(issues: &Issues, compared: &Call) -> Vec<Text> {
 }
 
 /// Defines `run FOLDER`, which ends as the reader does.
-fn run_function(script: &mut Script, reader: &Call, decoder: Option<&Call>, is_stdout: bool) {
+fn run_function(script: &mut Script, spec: &Spec, reader: &Call, decoder: Option<&Call>, is_stdout: bool) {
     script.line("run() (");
     script.line(r#"  cd "$1" || exit 2"#);
     for line in reader.before.iter().chain(decoder.iter().flat_map(|decoder| &decoder.before)) {
         script.line(format!("  {line}"));
     }
     let catch = if is_stdout { r#" > ../"$1".out"# } else { "" };
-    match decoder {
-        None => script.line(format!("  {}{catch}", reader.command)),
-        Some(decoder) => {
-            script.line(format!("  {}; status=$?", reader.command));
-            script.line(format!(
-                r#"  {}{catch} || echo "The decoder failed." >> ../"$1".out"#,
-                decoder.command
-            ));
-            script.line("  exit $status");
+    let printed = if is_stdout && decoder.is_none() { r#"../"$1".out"# } else { r#"../"$1".printed"# };
+    let said = r#"../"$1".said"#;
+    script.line(format!("  {} > {printed} 2> {said}; status=$?", reader.command));
+    script.line(format!("  cat {said} >&2"));
+    for (patterns, file) in
+        [(&spec.reading.refuse_if_stdout, printed), (&spec.reading.refuse_if_stderr, said)]
+    {
+        for pattern in patterns {
+            let pattern = Text::from(pattern).quoted();
+            script.line(format!("  (( status < 124 )) && grep -aqP -e {pattern} {file} && exit {REFUSAL}"));
         }
     }
+    if spec.reader.importer().is_some() && decoder.is_none() && is_stdout {
+        script.line(format!("  ! grep -qx None ../good.out && grep -qx None {printed} && exit {REFUSAL}"));
+    }
+    if let Some(decoder) = decoder {
+        script.line(format!(r#"  {}{catch} || echo "The decoder failed." >> ../"$1".out"#, decoder.command));
+    }
+    script.line("  exit $status");
     script.line(")");
 }
 

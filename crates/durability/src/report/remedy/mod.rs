@@ -163,7 +163,9 @@ impl Run<'_> {
         let is_lost_anyway =
             seen.outcome == Outcome::Lost && self.prefixes.values().next_back() == Some(&Outcome::Lost);
         if hid_a_failure(row) && !is_lost_anyway {
-            return (case.at, self.unchecked_call(case.at));
+            let has_succeeded = seen.writer.as_ref().is_some_and(|writer| writer.ending == Ending::exited(0));
+            let early = if has_succeeded { None } else { self.late_sync(case.at) };
+            return (case.at, early.or_else(|| self.unchecked_call(case.at)));
         }
 
         // No sync helps if the state would be bad with nothing lost.
@@ -190,6 +192,14 @@ impl Run<'_> {
         (!between.iter().any(changes_folder)).then_some(outcome)
     }
 
+    /// The remedy for a sync that comes after the last line, so that its failure can no longer be reported.
+    fn late_sync(&self, at: u32) -> Option<String> {
+        let (before, [failed, ..]) = self.calls.split_at_checked(at as usize)? else { return None };
+        let is_printed = matches!(before.last()?.op, Op::Print { .. });
+        let is_late = is_printed && failed.step_kind() == Some(StepKind::Sync);
+        is_late.then(|| format!("sync {} before reporting success", name(&failed.path)))
+    }
+
     fn unchecked_call(&self, at: u32) -> Option<String> {
         let failed = self.calls.get(at as usize)?;
         let path = name(&failed.path);
@@ -200,7 +210,7 @@ impl Run<'_> {
             StepKind::Sync => format!(
                 "after a failed sync of {path}, write its data again or report failure: a second sync saves nothing"
             ),
-            StepKind::Close | StepKind::Rename => {
+            StepKind::Close | StepKind::Rename | StepKind::Link => {
                 let words = call_words(self.calls, at)?;
                 format!(
                     "check the result of the {} of {path}, and do not report success",

@@ -20,11 +20,13 @@ pub struct Client {
     leader: Pid,
     held_since: Option<Instant>,
     outlasted: u32,
+    /// The same count for a client that sleeps, which may do so between a reply and its line.
+    overslept: u32,
 }
 
 impl Client {
     pub fn new(leader: Pid) -> Self {
-        Self { leader, held_since: None, outlasted: 0 }
+        Self { leader, held_since: None, outlasted: 0, overslept: 0 }
     }
 
     /// Returns which of the waiting threads may go on: the client's first, and the server's once the client rests.
@@ -45,11 +47,16 @@ impl Client {
             || processes.iter().any(|&process| has_thread_in("RDt", process))
             || with_descendants(vec![self.leader]) != processes
             || processes.iter().rev().any(|&process| has_thread_in("RDt", process));
-        if is_busy && self.outlasted < MOST_OUTLASTED {
+        let missed = if is_busy {
+            Some(&mut self.outlasted)
+        } else {
+            processes.iter().any(|&process| is_asleep(process)).then_some(&mut self.overslept)
+        };
+        if let Some(missed @ ..MOST_OUTLASTED) = missed {
             if self.held_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_HOLD {
                 return None;
             }
-            self.outlasted += 1;
+            *missed += 1;
         }
         self.held_since = None;
         Some(0)
@@ -58,4 +65,11 @@ impl Client {
     pub fn is_waited_for(&self) -> bool {
         self.held_since.is_some()
     }
+}
+
+/// Whether a process's first thread waits for nothing but the clock.
+fn is_asleep(process: Pid) -> bool {
+    let call = std::fs::read_to_string(format!("/proc/{process}/syscall")).unwrap_or_default();
+    let number = call.split(' ').next().and_then(|number| number.parse().ok());
+    matches!(number, Some(libc::SYS_nanosleep | libc::SYS_clock_nanosleep))
 }

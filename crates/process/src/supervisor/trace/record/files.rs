@@ -278,7 +278,14 @@ impl Recorder {
             }
         }
         self.scan_maps(None);
-        self.push(Text::default(), Op::SyncAll);
+        if fd.is_some() && self.faults.is_due(StepKind::Sync) {
+            self.fire();
+            for node in std::mem::take(&mut self.faults.unsynced) {
+                self.spool.push(&Event::PagesLost(node));
+            }
+            return Ok(Handling::Fail(Errno::IO));
+        }
+        self.push(if fd.is_some() { ".".into() } else { Text::default() }, Op::SyncAll);
         Ok(Handling::Succeed)
     }
 

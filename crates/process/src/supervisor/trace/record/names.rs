@@ -53,10 +53,16 @@ impl Recorder {
         let Some(effect) = self.effect_on_names(caller, targets)? else { return Ok(Handling::Pass) };
 
         self.scan_maps(None);
-        if let NameEffect::Rename { from: Some(Slot { node: Some(_), .. }), to: Some(to), .. } = &effect
-            && to.is_tested
-            && self.faults.is_due(StepKind::Rename)
-        {
+        let is_due = match &effect {
+            NameEffect::Rename { from: Some(Slot { node: Some(_), .. }), to: Some(to), .. } => {
+                to.is_tested && self.faults.is_due(StepKind::Rename)
+            }
+            NameEffect::Link(path) if self.faults.is_due(StepKind::Link) => {
+                self.nodes.slot(path).is_some_and(|to| to.is_tested && to.found.is_none())
+            }
+            _ => false,
+        };
+        if is_due {
             self.fire();
             return Ok(Handling::Fail(Errno::NOSPC));
         }
