@@ -22,7 +22,9 @@ pub fn cause(
         TransferKind::BadResume(_) => row.met != Some(Met::All),
         _ => false,
     };
-    let may_have_started_again = met_only_a_cut || transfer.kind == TransferKind::BadResume(Resume::Changed);
+    let may_have_started_again = met_only_a_cut
+        || transfer.kind.is_rerun()
+        || transfer.kind == TransferKind::BadResume(Resume::Changed);
     let (name, remedy) = match transfer.kind {
         _ if is_longer && may_have_started_again => {
             ("failed try kept", "discard what a reply that failed has delivered, before starting again")

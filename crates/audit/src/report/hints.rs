@@ -6,7 +6,7 @@ use std::io;
 use scathe_engine::report::escape;
 use scathe_engine::report::stderr::telling_line;
 use scathe_engine::report::words::{counted, number};
-use scathe_evidence::audit::{Control, Lane, Outcome, input};
+use scathe_evidence::audit::{Control, Lane, Outcome, TransferKind, input};
 use scathe_evidence::{Doubt, Note, Reader, Result};
 use scathe_text::{Flag, Message, ask, message};
 
@@ -31,6 +31,7 @@ pub struct Hints {
     /// The complaints that the right output does not hold, each with whether a wrong one did.
     complaints: Vec<(&'static str, bool)>,
     complained: u64,
+    told_of_retry: u64,
     silent_errors: u64,
     returned_none: u64,
     /// For each doubt that cost cases their answer, the count and the first case.
@@ -53,6 +54,7 @@ impl Hints {
             exits: BTreeMap::new(),
             complaints: complaints.collect(),
             complained: 0,
+            told_of_retry: 0,
             silent_errors: 0,
             returned_none: 0,
             doubts: BTreeMap::new(),
@@ -85,7 +87,12 @@ impl Hints {
         if let (Outcome::Refusal, Some(code @ 1..)) = (seen.outcome, exit) {
             *self.exits.entry(code).or_insert(true) &= seen.notes.contains(&Note::RightOutput);
         }
-        if lied {
+        // The server's own error, taken for data, reads like a complaint too.
+        let has_servers_words = row.case.transfer().is_some_and(|transfer| {
+            use TransferKind::{ErrorEvent, ErrorStatus, RerunAfterError};
+            matches!(transfer.kind, ErrorStatus { .. } | RerunAfterError | ErrorEvent)
+        });
+        if lied && !has_servers_words {
             let printed = match &seen.decoder {
                 Some(_) => audit.printed(row, PRINTED_BYTES)?,
                 None => {
@@ -98,6 +105,7 @@ impl Hints {
                 *found = true;
                 complained = true;
             }
+            self.told_of_retry += u64::from(audit.spec.http && holds(&printed, "retry"));
             self.complained += u64::from(complained);
         }
         Ok(())
@@ -136,8 +144,13 @@ impl Hints {
         for (&note, (count, first)) in &self.noted {
             hints.extend(self.hint(note, *count, first, audit)?);
         }
-        // Over HTTP those words may be the server's own error page, taken for data.
-        if self.complained > 0 && !audit.spec.http {
+        if self.told_of_retry > 0 {
+            hints.push(message! {
+                "In " (counted(self.told_of_retry, "silent error")) " the output speaks of trying again. If that is "
+                "a message and no data, print it to stderr, or save the data as " ["{{out}}"] "."
+            });
+        }
+        if self.complained > 0 {
             let words =
                 self.complaints.iter().filter(|(_, found)| *found).map(|(word, _)| word.replace('*', r"\*"));
             let pattern = format!("(?i){}", words.collect::<Vec<_>>().join("|"));
@@ -243,6 +256,7 @@ fn hides_failures(reader: &Reader) -> bool {
     let is_shell =
         |word: &String| matches!(word.rsplit('/').next(), Some("sh" | "bash" | "dash" | "zsh" | "ksh"));
     let mut script = words.iter().skip_while(|word| !is_shell(word));
-    script.any(|word| word.replace("||", "").contains('|'))
+    // Between the patterns of a `case`, a bar has no spaces around it.
+    script.any(|word| word.replace("||", "").contains(if word.contains("esac") { " | " } else { "|" }))
         && !words.iter().any(|word| word.contains("pipefail"))
 }

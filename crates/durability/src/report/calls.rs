@@ -1,5 +1,6 @@
 //! A writer's calls, and what became of them, in words. All of it is escaped text.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use scathe_engine::report::escape;
@@ -8,6 +9,9 @@ use scathe_evidence::durability::{Call, Case, Fault, Flush, Model, Op, Record};
 use scathe_evidence::{EntryKind, Text};
 
 use crate::model::changes_disk;
+
+const ONLY_POSIX: &str = ", under posix and not ext4";
+const BOTH_MODELS: &str = ", under ext4 and posix";
 
 /// A path between backticks.
 pub fn name(path: &Text) -> String {
@@ -172,11 +176,19 @@ pub fn exposure(record: &Record, case: &Case) -> String {
     };
     let second = if case.recovery.is_some() { " during recovery" } else { "" };
     let models = if is_only_posix(record, case) {
-        ", under posix and not ext4"
+        ONLY_POSIX
     } else if case.fault == Fault::Power {
-        ", under ext4 and posix"
+        BOTH_MODELS
     } else {
         ""
     };
     format!("{fault}{second}{models}")
+}
+
+/// Lists a cause's exposures. Where ext4 shows a fault, it is no news that posix shows more of it.
+pub fn all_exposures(exposures: &BTreeSet<String>) -> String {
+    let is_news = |one: &&String| {
+        !one.ends_with(ONLY_POSIX) || !exposures.contains(&one.replace(ONLY_POSIX, BOTH_MODELS))
+    };
+    exposures.iter().filter(is_news).cloned().collect::<Vec<_>>().join("; ")
 }

@@ -10,7 +10,7 @@ use scathe_evidence::Result;
 use scathe_evidence::durability::{Call, Op, Outcome};
 
 use super::Durability;
-use super::calls::{Step, moment, steps};
+use super::calls::{Step, all_exposures, moment, steps};
 use super::cause::Cause;
 use super::text::{columns, last_of_log};
 
@@ -70,7 +70,7 @@ impl Durability<'_> {
             cause.outcomes.iter().map(|(&outcome, &count)| share(outcome, count)).collect();
         let fields = html! {
             dt { "Outcomes" } dd { (parts::in_words(&outcomes)) }
-            dt { "From" } dd { (Vec::from_iter(cause.exposures.iter().cloned()).join("; ")) }
+            dt { "From" } dd { (all_exposures(&cause.exposures)) }
             dt { "Say" } dd { p { (sentence(&moment(&self.record, &row.case))) } (parts::table(&["call", ""], story)) }
             dt { "Then" } dd { (self.holding(row)) }
             @if !row.seen.server_log.is_empty() { dt { "Log" } dd { pre { (last_of_log(&row.seen.server_log).join("\n")) } } }

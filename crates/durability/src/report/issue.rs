@@ -10,6 +10,7 @@ use scathe_engine::report::{commands, escape, versions};
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Fault, Outcome, StepKind};
 
+use super::calls::all_exposures;
 use super::calls::moment;
 use super::cause::Cause;
 use super::remedy::hid_a_failure;
@@ -41,7 +42,7 @@ impl Durability<'_> {
             _ => "The data is neither old nor new",
         };
         let mut page = Page::new(&format!("{what} after {fault}, in {}", code(self.spec.target.as_bytes())));
-        let exposures = Vec::from_iter(cause.exposures.iter().cloned()).join("; ");
+        let exposures = all_exposures(&cause.exposures);
         page.paragraph(&format!(
             "This cause left {}, from {exposures}. The simplest follows.",
             counted(cause.count(), "bad state")

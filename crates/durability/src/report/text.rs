@@ -12,6 +12,7 @@ use scathe_engine::report::{ReportError, commands, escape};
 use scathe_evidence::Folder;
 use scathe_evidence::durability::{Case, Observation, Outcome, Summary};
 
+use super::calls::all_exposures;
 use super::calls::moment;
 use super::cause::Cause;
 use super::{Durability, StateRow};
@@ -99,7 +100,7 @@ impl Durability<'_> {
         let counts =
             cause.outcomes.iter().map(|(outcome, count)| format!("{} {}", number(*count), outcome.name()));
         let counts = paint(style(cause.gravest()).bold(), listed(counts));
-        writeln!(out, "{counts} from {}", Vec::from_iter(cause.exposures.iter().cloned()).join("; "))?;
+        writeln!(out, "{counts} from {}", all_exposures(&cause.exposures))?;
         if let Some(remedy) = &cause.remedy {
             wrapped_field(out, "remedy", remedy)?;
         }

@@ -155,8 +155,9 @@ impl Convention {
                 (!items.is_empty() && is_complaint && (is_like_bad || !items.iter().all(warns)))
                     || is_refusing_tuple(items, good)
             }
+            Returned::Json(Value::Object(members)) if members.is_empty() => is_like_bad,
             Returned::Json(Value::Object(members)) => {
-                (!members.is_empty() && is_complaint && !self.returns_input)
+                (is_complaint && !self.returns_input)
                     || members.iter().any(|(key, member)| self.is_refusing_member(key, member, good))
             }
             // 0 and 1 may stand for either answer.
@@ -285,6 +286,7 @@ mod tests {
             (r#"{"blocked": false}"#, r#"{"blocked": true}"#),
             (r#"{"result": "clean"}"#, r#"{"result": "dirty"}"#),
             (r#"{"n": 1}"#, r#"["big"]"#),
+            (r#"{"n": 1}"#, "{}"),
             ("1", "0"),
             ("", "too big"),
             (r#"{"_tag": "Right", "right": 1}"#, r#"{"_tag": "Left", "left": "big"}"#),

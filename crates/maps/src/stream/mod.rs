@@ -209,6 +209,9 @@ fn find_end_mark(file: &mut Cursor, syntax: Syntax, provider: Provider) -> Step<
             is_open = false;
         } else if json == "[DONE]" && record.end < file.len {
             return Ok(None);
+        } else if json == "[DONE]" && mark.is_none() && provider == Provider::OpenAiChat {
+            // Some copies of that API give no reason, and end with this alone.
+            return Ok(Some(at));
         } else if mark.is_some() && !provider.texts(&json).is_empty() {
             is_open = true;
         }

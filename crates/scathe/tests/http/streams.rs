@@ -46,6 +46,15 @@ fn ollama_passes_only_with_a_look_at_done() {
 }
 
 #[test]
+fn a_chat_stream_that_gives_no_reason_ends_with_done() {
+    let sandbox = sandbox();
+    sandbox.sh(r#"sed -i 's/"stop"/null/' openai-chat.sse; ! grep -q stop openai-chat.sse"#);
+    let plan = "openai-chat.sse --kinds end-early --cases 3";
+    sandbox.audit(&format!("{plan} -- curl -fs {{}}")).exits(10);
+    sandbox.audit(&format!("{plan} -- sh -c 'curl -fs $0 > f && grep -q DONE f && cat f' {{}}")).exits(0);
+}
+
+#[test]
 fn the_sdks_final_answers_raise_on_a_drop_and_not_on_an_early_end() {
     let sandbox = sandbox();
     for (file, function) in [("openai-chat.sse", "final_completion"), ("anthropic.sse", "final_text")] {

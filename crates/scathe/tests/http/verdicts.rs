@@ -29,6 +29,20 @@ fn the_default_plan_reaches_later_requests_ranges_saved_error_pages_and_many_tri
 }
 
 #[test]
+fn advice_fits_what_the_client_prints_and_leaves() {
+    let sandbox = sandbox();
+    for (damage, script, advice) in [
+        ("cut-body", "curl -fs -o f $0 && cat f || echo error", "--refuse-if-stdout"),
+        ("cut-body", "until curl -fs -o f $0; do echo retrying; done; cat f", "print it to stderr"),
+        ("rerun", "t=$(mktemp {out}/t.XXXX) && curl -fs -o $t $0 && mv $t {out}/n", "failed try kept"),
+    ] {
+        sandbox.audit(&format!("n.txt --damage {damage}:{MIDDLE} -- sh -c '{script}' {{}}")).prints(advice);
+    }
+    let ran = sandbox.audit("n.txt --cases 2 -- sh -c 'curl -fs $0; case $? in 0|00) ;; *) exit 1; esac' {}");
+    assert!(!ran.exits(0).stdout.contains("pipeline"));
+}
+
+#[test]
 fn a_reply_in_chunks_states_no_size_even_to_a_request_for_all_ranges() {
     let sandbox = sandbox();
     sandbox.sh("python3 -c \"import random, wave; w = wave.open('a.wav', 'wb'); w.setparams((1, 2, 8000, 0, 'NONE', '')); w.writeframes(random.Random(1).randbytes(100000))\"");
