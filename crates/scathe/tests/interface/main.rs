@@ -7,5 +7,6 @@ mod harness;
 mod docs;
 mod pinned;
 mod pinned_2;
+mod pinned_3;
 mod schemas;
 mod shell;
