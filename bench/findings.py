@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from survey import confirm
-from survey.subjects import FAULTS, RANKED, READERS, Reader
+from survey.subjects import CALLS, FAULTS, RANKED, READERS, Reader
 
 BENCH = Path(__file__).resolve().parent
 SURVEY = BENCH / "survey"
@@ -24,6 +24,15 @@ FINISHED = (0, 10, 12)
 #: A fifth of a plan's cases are uniformly random flips.
 RANKING_CASES = 1000
 READER_CASES = 200
+CALL_CASES = 30
+NUMBERS = """
+seq 20000 > n.txt
+lz4 -q n.txt n.txt.lz4
+bzip2 -k n.txt
+brotli n.txt
+zip -qX n.zip n.txt
+sqlite3 n.db 'create table t(n)' '.import n.txt t'
+"""
 
 Row = dict[str, Any]
 
@@ -43,10 +52,12 @@ class Survey:
             subprocess.run(["npm", "install", "--silent"], cwd=self.folder, check=True)
         if not (self.folder / "rows.csv").exists():
             subprocess.run([sys.executable, SURVEY / "files.py"], cwd=self.folder, check=True)
+        if not (self.folder / "n.txt").exists():
+            subprocess.run(["sh", "-ec", NUMBERS], cwd=self.folder, check=True)
 
     def audit(self, file: str, reader: Reader, *options: str) -> list[Row]:
         """The rows of an audit. One that finished earlier is not run again."""
-        out = self.folder / "evidence" / "-".join([file, reader.call.split()[0], *options[1:]])
+        out = self.folder / "evidence" / "-".join([file, *reader.call.split()[:2], *options[1:]])
         if not (out / "summary.json").exists():
             shutil.rmtree(out, ignore_errors=True)
             command = [str(self.scathe), "audit", file, "--jobs=1", f"--out={out}", *options, *flags(reader)]
@@ -101,6 +112,14 @@ class Survey:
                 counts = [silent(rows, "bit"), silent(rows, "truncate"), str(died or "-"), str(panics or "-")]
                 yield [file, self.name(reader), f"`{reader.call}`", *counts]
 
+    def calls(self) -> Iterator[list[str]]:
+        yield ["command", "silent, of the faults that fired", "after"]
+        for file, command in CALLS:
+            rows = self.audit(file, Reader(command.split()[0], command), "--cases", str(CALL_CASES), "--io")
+            fired = [row for row in rows if row["outcome"] != "not_fired"]
+            wrong = [row["damage"] for row in fired if row["outcome"] == "silent_error"]
+            yield [f"`{command}`", f"{len(wrong)} of {len(fired)}", ", ".join(sorted(set(wrong))) or "-"]
+
 
 def silent(rows: list[Row], damage: str) -> str:
     outcomes = [row["outcome"] for row in rows if row["damage"] == damage]
@@ -138,7 +157,12 @@ def print_table(rows: Iterable[list[str]]) -> None:
 
 
 def main() -> None:
-    tables = {"ranking": Survey.ranking, "faults": Survey.faults, "readers": Survey.readers}
+    tables = {
+        "ranking": Survey.ranking,
+        "faults": Survey.faults,
+        "readers": Survey.readers,
+        "calls": Survey.calls,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scathe", type=Path, help="the binary to use (default: build a release)")
     parser.add_argument("--out", type=Path, required=True, help="the folder for the files and the evidence")

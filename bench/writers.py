@@ -10,6 +10,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 ACK = ["--ack", r"saved (\S+)"]
+FINDINGS = ["wrong", "unreadable", "lost", "crash"]
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ def row(scathe: Path, name: str, out: Path, cases: int) -> str:
 
     report = json.loads(subprocess.check_output([scathe, "report", evidence, "--format", "json"]))
     counts = sum(map(Counter, report["faults"].values()), Counter[str]())
-    cells = [report["verdict"], counts.total(), counts["wrong"], counts["unreadable"], counts["lost"]]
+    cells = [report["verdict"], counts.total(), *(counts[outcome] for outcome in FINDINGS)]
     return f"| {name} | {' | '.join(map(str, cells))} |"
 
 
@@ -144,12 +145,12 @@ def main() -> None:
     parser.add_argument("--scathe", type=Path, default=REPOSITORY / "target/release/scathe")
     parser.add_argument("--cases", type=int, default=80)
     options = parser.parse_args()
-    print("| writer | verdict | states | wrong | unreadable | lost |\n|---|---|---|---|---|---|")
+    print(f"| writer | verdict | states | {' | '.join(FINDINGS)} |\n|---|---|---|---|---|---|---|")
     for name in options.writers or WRITERS:
         try:
             print(row(options.scathe.resolve(), name, options.out.resolve(), options.cases), flush=True)
         except subprocess.CalledProcessError:
-            print(f"| {name} | not measured | | | | |", flush=True)
+            print(f"| {name} | not measured | | | | | |", flush=True)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,8 @@ class Faulty(BaseHTTPRequestHandler):
         if not path.is_file():
             return self.send(404, b"")
         data = path.read_bytes()
-        if path == self.file and self.command != "HEAD":
+        # With `cut=no`, the only fault is the range that is sent below.
+        if path == self.file and self.command != "HEAD" and "cut=no" not in self.damage:
             type(self).asked += 1
             if self.asked <= (3 if "thrice" in self.damage else 1):
                 return self.fail(data)

@@ -260,15 +260,15 @@ def isal_open(path: str) -> object:
 def python_bz2(path: str) -> object:
     import bz2
 
-    with bz2.open(path) as file:
-        return file.read()
+    with open(path, "rb") as file:
+        return bz2.decompress(file.read())
 
 
 def python_lzma(path: str) -> object:
     import lzma
 
-    with lzma.open(path) as file:
-        return file.read()
+    with open(path, "rb") as file:
+        return lzma.decompress(file.read())
 
 
 def python_tarfile(path: str) -> object:

@@ -172,8 +172,8 @@ FAULTS = [
     Fault(LMDB, "rows.lmdb", "bit:at=16419,bit=3", "aborts on a damaged page", "jnwatson/py-lmdb#306"),
     Fault(TORCH, "array.pt", "bit:at=36656,bit=3", "does not check zip's CRC-32", "pytorch/pytorch#126952"),
     Fault(NETCDF4, "array.nc", "truncate:keep=20000", "fills in a cut file", "Unidata/netcdf4-python#1030"),
-    Fault(BZ2, "rows.csv.bz2", "bit:at=5922,bit=4", "`bz2` drops a damaged later stream"),
-    Fault(LZMA, "rows.csv.xz", "bit:at=6601,bit=4", "`lzma` drops a damaged later stream"),
+    Fault(BZ2, "rows.csv.bz2", "bit:at=5922,bit=4", "`bz2.decompress` drops a damaged later stream"),
+    Fault(LZMA, "rows.csv.xz", "bit:at=6601,bit=4", "`lzma.decompress` drops a damaged later stream"),
     Fault(
         TARFILE, "rows.tar", "bit:at=20998,bit=2", "`tarfile` stops at a bad header", "python/cpython#120740"
     ),
@@ -203,4 +203,22 @@ FAULTS = [
     Fault(AV, "sound.flac", "bit:at=17960,bit=3", "does not check a frame's CRC-16"),
     Fault(MINIAUDIO, "sound.flac", "bit:at=17960,bit=3", "drops a frame that fails its CRC-16"),
     Fault(PYFASTX, "reads.fastq.gz", "truncate:keep=10000", "takes a cut inside a member for the end"),
+]
+
+#: Commands for `audit --io`, each with its file. The files hold the numbers 1 to 20,000.
+CALLS = [
+    ("n.txt", "jq . {}"),
+    ("n.txt.lz4", "lz4 -dc {}"),
+    ("n.txt", "node -e 'process.stdout.write(fs.readFileSync(process.argv[1]))' {}"),
+    ("n.txt", "openssl base64 -in {}"),
+    ("n.txt", "openssl sha256 -r -out {out} {}"),
+    ("n.txt", "perl -ne print {}"),
+    ("n.db", "sqlite3 {} .dump"),
+    ("n.zip", "unzip -p {}"),
+    ("n.txt", "awk 1 {}"),
+    ("n.txt", "sed -n p {}"),
+    ("n.txt", "grep . {}"),
+    ("n.txt", "cp {} {out}"),
+    ("n.txt.bz2", "bzip2 -dc {}"),
+    ("n.txt.br", "brotli -dc {}"),
 ]
