@@ -18,6 +18,7 @@ pub struct Items {
     names: Names,
     by_words: bool,
     old: Counts,
+    new: Counts,
     /// The most that any commit has of each line. More than that was never written.
     most: Counts,
     /// The least that any has. Less than that is old data which is gone.
@@ -34,7 +35,8 @@ impl Items {
     pub fn new(commits: &[Commit], outputs: &[Option<Vec<u8>>]) -> Self {
         let old = outputs.first().cloned().flatten().unwrap_or_default();
         let new = outputs.last().cloned().flatten().unwrap_or_default();
-        let names = Names::of(commits);
+        let mut names = Names::of(commits);
+        names.add_drafts(outputs, &new);
         let lines_with = |item: &[u8], output| names.lines_with(item, output);
         let mut written = HashMap::<_, (usize, Vec<_>)>::new();
         for (commit, output) in commits.iter().zip(outputs) {
@@ -64,6 +66,7 @@ impl Items {
             most: old.clone(),
             least: old.clone(),
             old,
+            new: count(&new, by_words),
             old_items,
             written,
             last: commits.len() as u32 - 1,
@@ -113,6 +116,11 @@ impl Items {
             }
         }
         (Found::Commit(if counts == self.old { 0 } else { self.last }), None)
+    }
+
+    /// Whether an output has all changes, as it must once the writer has exited.
+    pub fn is_final(&self, output: &[u8]) -> bool {
+        count(output, self.by_words) == self.new
     }
 
     /// Whether a line is of an item that is written several times. No commit need show each of its values.
@@ -178,6 +186,16 @@ fn places<'a>(item: &'a [u8], output: &'a [u8]) -> impl Iterator<Item = usize> +
         .filter(move |&at| !is_word_at(at.checked_sub(1)) && !is_word_at(Some(at + item.len())))
 }
 
+/// Each place of an item, with all around it that could be part of a file's name.
+fn file_names<'a>(item: &'a [u8], output: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    let is_outside = |byte: &u8| !is_in_word(*byte) && !b".-~".contains(byte);
+    places(item, output).map(move |at| {
+        let start = output[..at].iter().rposition(is_outside).map_or(0, |before| before + 1);
+        let after = at + item.len();
+        &output[start..output[after..].iter().position(is_outside).map_or(output.len(), |len| after + len)]
+    })
+}
+
 /// For each item, the longer ones that it stands in, as `user:1` does in `user:1:name`.
 struct Names(HashMap<Vec<u8>, BTreeSet<Vec<u8>>>);
 
@@ -188,6 +206,16 @@ impl Names {
             all().filter(|other| other.len() > item.len() && holds(other, item)).map(<[u8]>::to_vec).collect()
         };
         Self(all().map(|item| (item.to_vec(), longer(item))).collect())
+    }
+
+    /// Adds the names under which items are prepared, such as `k1.tmp` for the `k1` of the `last` output.
+    fn add_drafts(&mut self, outputs: &[Option<Vec<u8>>], last: &[u8]) {
+        for (item, longer) in &mut self.0 {
+            let finals: BTreeSet<_> = file_names(item, last).collect();
+            let names = outputs.iter().flatten().flat_map(|output| file_names(item, output));
+            let is_draft = |name: &&[u8]| !finals.contains(name) && finals.iter().any(|own| holds(name, own));
+            longer.extend(names.filter(is_draft).map(<[u8]>::to_vec));
+        }
     }
 
     /// Where an item stands by itself, and not inside a longer one.
@@ -258,6 +286,13 @@ mod tests {
         let items = items(&["u:1:a", "u:1"], &["", "u:1:a", "u:1:a", "u:1:a\nu:1"]);
         assert_eq!(found(&items, "u:1:a", &["u:1:a", "u:1"]), Found::Lacking);
         assert_eq!(found(&items, "u:1\nu:1:a", &["u:1:a", "u:1"]), Found::Commit(3));
+    }
+
+    #[test]
+    fn an_item_is_not_found_in_the_name_of_its_draft() {
+        let items = items(&["k1"], &["", "k1.json.tmp", "k1.json"]);
+        assert_eq!(found(&items, "k1.json.tmp", &["k1"]), Found::Lacking);
+        assert_eq!(found(&items, "k1.json", &["k1"]), Found::Commit(2));
     }
 
     #[test]

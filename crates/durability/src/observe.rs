@@ -2,7 +2,7 @@
 
 use scathe_engine::Result;
 use scathe_engine::server::{LAST_CHANCE, SECOND_CHANCE};
-use scathe_evidence::durability::{Case, Found, Observation, Outcome, Rerun, Unrecorded};
+use scathe_evidence::durability::{Case, Fault, Found, Observation, Outcome, Rerun, Unrecorded};
 use scathe_evidence::{At, Doubt, Ending, Note, Text};
 use scathe_process::{Answer, Execution};
 
@@ -53,12 +53,41 @@ impl Observer<'_> {
         let mut observed = self.look(case, disk.state(), store, Some(rerun))?;
 
         self.judge_rerun(case, &mut observed, &written)?;
+        if let Some(after_cut) = self.cut_power_after(case, &observed.row, &written)? {
+            observed = after_cut;
+        }
         if is_notable(observed.row.outcome)
             && let Some(server) = execution.server
         {
             observed.row.server_log.insert_str(0, &server.log);
         }
         Ok(Observed { written: Some(written), ..observed })
+    }
+
+    /// A writer that gets around a failure must be as durable on that way as on its usual one. Returns the state that
+    /// shows it is not.
+    fn cut_power_after(
+        &mut self,
+        case: &Case,
+        row: &Observation,
+        written: &Written,
+    ) -> Result<Option<Observed>> {
+        let Some(rerun) = &row.writer else { return Ok(None) };
+        let has_got_around = row.outcome == Outcome::New && rerun.ending == Ending::exited(0);
+        if !has_got_around || !self.frozen.spec.faults.contains(&Fault::Power) {
+            return Ok(None);
+        }
+        let dropped = written.unsynced_since_failure(&self.frozen.record.calls);
+        let Some(&last) = dropped.last() else { return Ok(None) };
+
+        let store = Store { start: &self.frozen.start, written: &written.bytes };
+        let state = written.disk_without(&store.start.disk, &dropped).state();
+        let unsynced = Some(written.calls[last].path.clone());
+        let rerun = Rerun { unsynced, own_content: false, ..rerun.clone() };
+        let mut observed = self.look(case, state, store, Some(rerun))?;
+        self.judge_rerun(case, &mut observed, written)?;
+        let is_bad = matches!(observed.row.outcome, Outcome::Wrong | Outcome::Unreadable | Outcome::Lost);
+        Ok(is_bad.then_some(observed))
     }
 
     pub fn oracle(&self) -> Oracle<'_> {
@@ -92,6 +121,7 @@ impl Observer<'_> {
             lines: commits[acks.len().min(commits.len() - 2)].lines,
             items: acks.into_iter().filter_map(|ack| ack.item).collect(),
             own_content: false,
+            unsynced: None,
             crashed: has_crashed(&execution.answer),
             doubt,
         })
@@ -271,7 +301,12 @@ impl Observer<'_> {
             None => {
                 let acked =
                     commits[..=reported(commits, first)].iter().filter_map(|commit| commit.item.as_ref());
-                items.find(output, &acked.collect::<Vec<_>>(), true)
+                match items.find(output, &acked.collect::<Vec<_>>(), true) {
+                    (Found::Commit(_), _) if first.exited && !items.is_final(output) => {
+                        (Found::Lacking, None)
+                    }
+                    found => found,
+                }
             }
         }
     }

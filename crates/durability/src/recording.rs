@@ -16,6 +16,7 @@ use serde::Serialize;
 use crate::acks::{self, Ack};
 use crate::frozen::states_of;
 use crate::listing::Listing;
+use crate::model::changes_disk;
 use crate::outcome::succeeded;
 use crate::plan::{Request, number, plan};
 use crate::programs::Programs;
@@ -156,7 +157,10 @@ impl Recorded<'_, '_> {
     /// Refuses a record that cannot be judged as the user asked, or says in `spec` why it cannot be at all.
     fn complete(&mut self, spec: &mut Spec, left: &Listing) -> Result<()> {
         // A server's client, and a writer that names its items, may have been told of data that is only in memory.
-        if spec.server.is_none() && !spec.has_items() && *left == self.list(&self.store.start.state, spec)? {
+        let may_be_in_memory = spec.server.is_some() || spec.has_items();
+        // A later commit may undo an earlier one.
+        let has_commits = !self.acks.is_empty() && self.calls.iter().any(|call| changes_disk(&call.op));
+        if !may_be_in_memory && !has_commits && *left == self.list(&self.store.start.state, spec)? {
             return Err(JobError::Control(
                 "the writer changed nothing in the folder, so it had nothing to lose. Give it work to do, on a path \
                  that starts with {}."

@@ -1,7 +1,7 @@
-//! Judges a state with no reader: each file or link must be as it is at some commit.
+//! Judges a state with no reader: each file, link or empty folder must be as it is at some commit.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use scathe_engine::Result;
 use scathe_evidence::Text;
@@ -21,15 +21,18 @@ pub struct Versions {
 impl Versions {
     pub fn of(frozen: &Frozen) -> Result<Self> {
         let mut versions = Self { paths: BTreeMap::new(), last: frozen.spec.commits.len() as u32 - 1 };
-        for (path, listed) in frozen.list(&frozen.new_state())?.0 {
-            if !matches!(listed, Listed::Folder(_)) && !frozen.spec.unjudged.contains(&Text::from(&path)) {
-                versions.paths.insert(path, HashMap::new());
+        let (old, new) = (frozen.list(&frozen.start.state)?, frozen.list(&frozen.new_state())?);
+        let files = new.0.iter().filter(|(_, listed)| !matches!(listed, Listed::Folder(_)));
+        let folders = own_empty_folders(&new, &old).chain(own_empty_folders(&old, &new));
+        for path in files.map(|(path, _)| path).chain(folders) {
+            if !frozen.spec.unjudged.contains(&Text::from(path)) {
+                versions.paths.insert(path.clone(), HashMap::new());
             }
         }
         for (index, state) in (0..).zip(frozen.commits()) {
             let listing = frozen.list(&state)?;
             for (path, versions) in &mut versions.paths {
-                versions.insert(listing.0.get(path).cloned(), index);
+                versions.insert(version(&listing, path), index);
             }
         }
         Ok(versions)
@@ -44,8 +47,8 @@ impl Versions {
     pub fn find(&self, listing: &Listing) -> (Found, Option<&PathBuf>) {
         let mut oldest = (self.last, None);
         for (path, versions) in &self.paths {
-            let listed = listing.0.get(path);
-            match versions.get(&listed.cloned()) {
+            let listed = version(listing, path);
+            match versions.get(&listed) {
                 None if listed.is_none() => return (Found::Nothing, Some(path)),
                 None => return (Found::Other, Some(path)),
                 Some(&commit) if commit < oldest.0 => oldest = (commit, Some(path)),
@@ -54,4 +57,22 @@ impl Versions {
         }
         (Found::Commit(oldest.0), oldest.1)
     }
+}
+
+/// A folder is there or not. Its mode is often set later.
+fn version(listing: &Listing, path: &Path) -> Option<Listed> {
+    listing
+        .0
+        .get(path)
+        .map(|listed| if let Listed::Folder(_) = listed { Listed::Folder(0) } else { listed.clone() })
+}
+
+/// The folders that only one listing has, and that no file shows to be there.
+fn own_empty_folders<'a>(listing: &'a Listing, other: &'a Listing) -> impl Iterator<Item = &'a PathBuf> {
+    let next = listing.0.keys().skip(1).map(Some).chain([None]);
+    listing.0.iter().zip(next).filter_map(|((path, listed), next)| {
+        let is_empty =
+            matches!(listed, Listed::Folder(_)) && !next.is_some_and(|next| next.starts_with(path));
+        (is_empty && !other.0.contains_key(path)).then_some(path)
+    })
 }

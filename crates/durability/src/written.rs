@@ -104,8 +104,13 @@ impl Written {
     /// reads them. A lost end is cut off and not zeros: a power cut tries those, and they say nothing of how the
     /// failure was handled.
     pub fn disk(&self, start: &Disk) -> Disk {
+        self.disk_without(start, &[])
+    }
+
+    /// The same, without the `dropped` calls.
+    pub fn disk_without(&self, start: &Disk, dropped: &[usize]) -> Disk {
         let mut lost = self.lost_writes();
-        lost.extend(self.lost_names().into_iter().map(|index| (index, Vec::new())));
+        lost.extend(self.lost_names().iter().chain(dropped).map(|&index| (index, Vec::new())));
         let mut disk = start.clone();
         for (index, call) in self.calls.iter().enumerate() {
             match lost.get(&index) {
@@ -114,6 +119,20 @@ impl Written {
             }
         }
         disk
+    }
+
+    /// Returns the writes after the failure that were never synced, but for those to files which the `usual` record
+    /// does not sync either.
+    pub fn unsynced_since_failure(&self, usual: &[Call]) -> Vec<usize> {
+        let path_of = |call: &Call| call.path.as_path().to_owned();
+        let never_synced: HashSet<_> =
+            unsynced_writes(usual).iter().map(|&index| path_of(&usual[index])).collect();
+        let paths: HashSet<_> = self.calls.iter().map(path_of).collect();
+        // Such a file may have another name in each run.
+        let (Some(failed), true) = (self.fired_at, never_synced.is_subset(&paths)) else { return Vec::new() };
+        let mut writes = unsynced_writes(&self.calls);
+        writes.retain(|&index| index >= failed && !never_synced.contains(self.calls[index].path.as_path()));
+        writes
     }
 
     /// Returns the changes to a folder whose sync has failed, if nothing came after that which could have saved them.
@@ -168,4 +187,20 @@ impl Written {
         }
         lost
     }
+}
+
+/// Returns the writes that no sync of their file follows, in order.
+fn unsynced_writes(calls: &[Call]) -> Vec<usize> {
+    let mut synced = HashSet::new();
+    let mut writes = Vec::new();
+    for (index, call) in calls.iter().enumerate().rev() {
+        match call.op {
+            Op::SyncAll => break,
+            Op::Sync { node, .. } => _ = synced.insert(node),
+            Op::Write { node, flush: None, .. } if !synced.contains(&node) => writes.push(index),
+            _ => {}
+        }
+    }
+    writes.reverse();
+    writes
 }

@@ -208,7 +208,15 @@ impl Durability<'_> {
     }
 
     /// What a state holds, in words.
-    pub(super) fn holding(&self, StateRow { seen, .. }: &StateRow) -> String {
+    pub(super) fn holding(&self, row: &StateRow) -> String {
+        let content = self.content_words(row);
+        match row.seen.writer.as_ref().and_then(|writer| writer.unsynced.as_ref()) {
+            Some(_) => format!("the writer reports success, and after a power cut {content}"),
+            None => content,
+        }
+    }
+
+    fn content_words(&self, StateRow { seen, .. }: &StateRow) -> String {
         let subject =
             seen.file.as_ref().map_or("the content".into(), |file| escape::short(file.as_bytes(), 80));
         let last = self.spec.commits.len().saturating_sub(1);
@@ -219,6 +227,9 @@ impl Durability<'_> {
                 Some(writer) => format!("the writer crashes ({})", writer.ending),
                 None => "the reader succeeds, but panics or trips a sanitizer".into(),
             },
+            (Found::Lacking, ..) if seen.item.is_none() => {
+                "the content lacks a change that the exit acknowledged".into()
+            }
             (Found::Lacking, ..) => format!("{item} is missing, though it was acknowledged"),
             (Found::Gone, ..) => format!("{item} is gone, though it was there before"),
             (Found::Other, ..) if seen.item.is_some() => {

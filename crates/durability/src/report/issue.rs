@@ -4,7 +4,7 @@ use std::path::Path;
 
 use scathe_engine::report::export::Export;
 use scathe_engine::report::markdown::{Page, code};
-use scathe_engine::report::script::{Script, calls, without_noise};
+use scathe_engine::report::script::{DIED, Script, calls, without_noise};
 use scathe_engine::report::words::{counted, sentence};
 use scathe_engine::report::{commands, escape, versions};
 use scathe_evidence::Text;
@@ -133,6 +133,7 @@ impl Durability<'_> {
         let then = r#"then diff new.out bad.out | head; echo "Reproduced."; exit 1; fi"#;
 
         match row.case.failing {
+            _ if row.seen.writer.as_ref().is_some_and(|writer| writer.unsynced.is_some()) => return None,
             None => {
                 let state = exported(&[&Text::from("cases"), &Text::from(&row.case.id), &spec.target]);
                 script.line(format!("copy bad {state}; show bad"));
@@ -143,7 +144,7 @@ impl Durability<'_> {
             Some(failing) if matches!(failing.kind, StepKind::Sync | StepKind::Close) => return None,
             Some(failing) => {
                 let is_bad = if row.seen.outcome == Outcome::Crash {
-                    "(( status > 128 ))".into()
+                    DIED.into()
                 } else if hid_a_failure(row) {
                     format!("[[ $status = 0 ]] && {is_not_new}")
                 } else if spec.commits.len() == 2 {

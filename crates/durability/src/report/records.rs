@@ -107,5 +107,5 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<Export
         export.page(pages, &run.issue(cause, &versions, request.destination))?;
     }
     export.finish()?;
-    Ok(Exported { findings: rows.len() as u64, pages, left_out: 0 })
+    Ok(Exported { findings: rows.len() as u64, pages, ..Exported::default() })
 }

@@ -97,6 +97,9 @@ pub struct Rerun {
     /// Whether it died of a fault or tripped a sanitizer. To abort or panic after a failed call is a way to stop.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub crashed: bool,
+    /// A file that it wrote after the failure and did not sync. The state lacks such writes, as after a power cut.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsynced: Option<Text>,
     /// Why this may not be its own doing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,

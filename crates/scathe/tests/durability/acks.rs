@@ -61,6 +61,38 @@ fn an_acknowledgement_that_is_buffered_or_brings_nothing_gives_unknown() {
 }
 
 #[test]
+fn the_exit_acknowledges_what_no_line_did() {
+    let sandbox = with_items();
+    let run = |then: &str| {
+        let script =
+            "replace('items/a', b'1'); sync('items'); print('saved a', flush=True); os.unlink('items/old')";
+        let writer = python(&sandbox, &format!("{script}; {then}"));
+        durability(&sandbox, &format!("text --faults power --ack 'saved (\\S+)' {LIST} {writer}"))
+    };
+    run("pass").exits(10).prints("that the exit acknowledged");
+    run("sync('items')").exits(0);
+}
+
+#[test]
+fn a_commit_may_undo_the_one_before() {
+    let sandbox = sandbox();
+    let script = "old = open('f', 'rb').read()\nfor data in b'new', old: replace('f', data); print('done', flush=True)";
+    durability(&sandbox, &format!("text --ack done {}", python(&sandbox, script))).exits(0);
+}
+
+#[test]
+fn an_empty_folder_that_is_made_or_removed_can_be_lost() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir text/spool");
+    for change in ["os.mkdir('new', 0o700); os.chmod('new', 0o755)", "os.rmdir('spool')"] {
+        for (then, exit) in [("pass", 10), ("sync()", 0)] {
+            let writer = python(&sandbox, &format!("replace('f', b'new'); {change}; {then}"));
+            durability(&sandbox, &format!("text --faults power {writer}")).exits(exit);
+        }
+    }
+}
+
+#[test]
 fn another_items_line_does_not_stand_in_for_a_missing_one() {
     let sandbox = with_items();
     let save = "replace(f'items/k{n}', b'k%d' % (n + 1)); sync('items')";

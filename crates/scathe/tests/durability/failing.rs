@@ -48,6 +48,19 @@ fn the_results_of_syncfs_and_link_must_be_checked() {
 }
 
 #[test]
+fn the_way_around_a_failure_must_be_durable_too() {
+    let sandbox = sandbox();
+    let run = |then: &str| {
+        let script = format!(
+            "try: put('tmp', b'new'); sync('tmp')\nexcept OSError: put('tmp', b'new'); {then}\nos.rename('tmp', 'f'); sync()"
+        );
+        durability(&sandbox, &format!("text {}", python(&sandbox, &script)))
+    };
+    run("pass").exits(10).prints("also when it is written after a failed call");
+    run("sync('tmp')").exits(0);
+}
+
+#[test]
 fn a_sync_after_the_acknowledgement_is_told_to_come_first() {
     let sandbox = sandbox();
     let writer = python(&sandbox, "put('f', b'new'); print('done', flush=True); sync('f')");

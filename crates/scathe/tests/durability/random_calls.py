@@ -224,7 +224,7 @@ os.umask(0o022)
 signal.signal(signal.SIGALRM, lambda *_: None)
 STEPS = [open_file, write, copy, resize, change_names, change_attributes, sync, store, in_thread, in_child]
 for step in draw.choices(STEPS, [8, 12, 3, 4, 8, 3, 3, 2, 1, 0.3], k=int(sys.argv[3])):
-    # One signal for each step. Under a steady stream of them, a traced program on a busy machine gets nowhere.
+    # One signal for each step. Under a stream of them, a traced program on a busy machine gets nowhere.
     signal.setitimer(signal.ITIMER_REAL, draw.uniform(0.00001, 0.0005))
     step()
 # Python's own exit removes the handler, while a last signal may still be on its way.

@@ -1,5 +1,6 @@
 //! From a state or a reader's run to what was found, and from that to the outcome.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use scathe_evidence::Ending;
@@ -32,12 +33,32 @@ pub(super) fn found_by_reader(run: &Run, commits: &[Run], halfway: &[bool]) -> F
     }
 }
 
-/// Each file and link that the writer leaves is judged, but for its new locks and markers.
+/// Each file and link that the writer leaves is judged, but for its new locks and markers. So is each empty
+/// folder that it makes or removes.
 pub(super) fn judged_paths(spec: &Spec, old: &FolderState, new: &FolderState) -> Vec<PathBuf> {
     let is_excused = |path: &PathBuf| !old.contains_key(path) && spec.unjudged.contains(&path.into());
     let judged =
         new.iter().filter(|(path, entry)| !matches!(entry, StateEntry::Folder(_)) && !is_excused(path));
-    judged.map(|(path, _)| path.clone()).collect()
+    let mut paths: Vec<_> = judged.map(|(path, _)| path.clone()).collect();
+    for (one, other) in [(old, new), (new, old)] {
+        let parents: HashSet<_> = one.keys().filter_map(|path| path.parent()).collect();
+        for (path, entry) in one {
+            let is_empty = matches!(entry, StateEntry::Folder(_)) && !parents.contains(path.as_path());
+            if is_empty && !other.contains_key(path) && !is_excused(path) {
+                paths.push(path.clone());
+            }
+        }
+    }
+    paths.sort();
+    paths
+}
+
+/// What is judged of a path: of a folder, only that it is there.
+fn entry_at(state: &FolderState, path: &PathBuf) -> Option<StateEntry> {
+    match state.get(path)? {
+        StateEntry::Folder(_) => Some(StateEntry::Folder(Default::default())),
+        other => Some(other.clone()),
+    }
 }
 
 /// The paths that are judged without a reader, and what each holds at each commit that counts.
@@ -55,7 +76,7 @@ impl Files {
         let is_halfway =
             self.paths.iter().any(|path| (rules.is_halfway)(state.get(path), ends.map(|end| end.get(path))));
         self.commits
-            .push((!is_halfway).then(|| self.paths.iter().map(|path| state.get(path).cloned()).collect()));
+            .push((!is_halfway).then(|| self.paths.iter().map(|path| entry_at(state, path)).collect()));
     }
 
     pub fn never_change(&self) -> bool {
@@ -65,9 +86,9 @@ impl Files {
     /// Returns what a state holds. Where its files are of different commits, the oldest of those counts.
     pub fn found(&self, state: &FolderState) -> Found {
         let mut oldest = self.commits.len() - 1;
-        for (index, entry) in self.paths.iter().map(|path| state.get(path)).enumerate() {
+        for (index, entry) in self.paths.iter().map(|path| entry_at(state, path)).enumerate() {
             let holds_it = |commit: &Option<Vec<Option<_>>>| {
-                commit.as_ref().is_some_and(|entries| entries[index].as_ref() == entry)
+                commit.as_ref().is_some_and(|entries| entries[index] == entry)
             };
             match self.commits.iter().rposition(holds_it) {
                 Some(latest) => oldest = oldest.min(latest),

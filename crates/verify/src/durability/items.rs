@@ -67,7 +67,22 @@ impl Items {
 
     fn names_around(&self, item: &[u8]) -> Vec<Vec<u8>> {
         let is_around = |other: &&[u8]| other.len() > item.len() && places(other, item).next().is_some();
-        self.names().filter(is_around).map(<[u8]>::to_vec).collect()
+        let mut around: Vec<_> = self.names().filter(is_around).map(<[u8]>::to_vec).collect();
+        // A draft, such as `k1.tmp`, has the item's last name in it, and is gone by the end.
+        let kept = spellings(self.last(), item);
+        for commit in 0..self.commits.len() {
+            for name in spellings(self.output(commit), item) {
+                let is_draft = kept.iter().any(|own| places(&name, own).next().is_some());
+                if is_draft && !kept.contains(&name) && !around.contains(&name) {
+                    around.push(name);
+                }
+            }
+        }
+        around
+    }
+
+    pub fn is_last(&self, output: &[u8]) -> bool {
+        self.count(output) == self.count(self.last())
     }
 
     /// Whether an item stands in a text, and not only inside a longer item.
@@ -157,6 +172,17 @@ impl Items {
 
 fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == b'\n')
+}
+
+/// An item at each of its places, with the letters, dots, hyphens and tildes on both sides.
+fn spellings(text: &[u8], item: &[u8]) -> Vec<Vec<u8>> {
+    let is_part = |byte: &&u8| is_letter(byte) || matches!(byte, b'.' | b'-' | b'~');
+    let spell = |at: usize| {
+        let before = text[..at].iter().rev().take_while(is_part).count();
+        let after = text[at + item.len()..].iter().take_while(is_part).count();
+        text[at - before..at + item.len() + after].to_vec()
+    };
+    places(text, item).map(spell).collect()
 }
 
 /// Where an item stands in a text with no letter on either side.

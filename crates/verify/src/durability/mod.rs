@@ -284,7 +284,9 @@ impl<'a> Checker<'a> {
                 .collect(),
         };
         let output = kept_output(run, pack)?.unwrap_or_default();
-        Ok(items.found(&output, &acked, row.writer.is_none() || control.writer_repeats))
+        let found = items.found(&output, &acked, row.writer.is_none() || control.writer_repeats);
+        let owes_all = row.writer.is_none() && first.exited && matches!(found, Found::Commit(_));
+        Ok(if owes_all && !items.is_last(&output) { Found::Lacking } else { found })
     }
 
     fn counts(&self, faults: &[Fault]) -> Counts {

@@ -159,6 +159,12 @@ impl Run<'_> {
         if seen.outcome == Outcome::Crash {
             return (case.at, Some("mend the crash, which `scathe replay` brings about again".into()));
         }
+        if let Some(path) = seen.writer.as_ref().and_then(|writer| writer.unsynced.as_ref()) {
+            return (
+                case.at,
+                Some(format!("sync {} also when it is written after a failed call", name(path))),
+            );
+        }
         // A failed call is not to blame for what the writer loses without one.
         let is_lost_anyway =
             seen.outcome == Outcome::Lost && self.prefixes.values().next_back() == Some(&Outcome::Lost);
@@ -200,6 +206,11 @@ impl Run<'_> {
         is_late.then(|| format!("sync {} before reporting success", name(&failed.path)))
     }
 
+    fn is_of_written_file(&self, sync: &Call) -> bool {
+        let Op::Sync { node, .. } = sync.op else { return false };
+        self.calls.iter().any(|call| call.op.changed_file() == Some(node))
+    }
+
     fn unchecked_call(&self, at: u32) -> Option<String> {
         let failed = self.calls.get(at as usize)?;
         let path = name(&failed.path);
@@ -207,8 +218,11 @@ impl Run<'_> {
             StepKind::Write => {
                 format!("check the result of the write of {path}, and its count, and do not report success")
             }
+            StepKind::Sync if !self.is_of_written_file(failed) => {
+                "check the result of each sync, and do not report success after one has failed".into()
+            }
             StepKind::Sync => format!(
-                "after a failed sync of {path}, write its data again or report failure: a second sync saves nothing"
+                "after a failed sync of {path}, write and sync its data again or report failure: a second sync saves nothing"
             ),
             StepKind::Close | StepKind::Rename | StepKind::Link => {
                 let words = call_words(self.calls, at)?;
