@@ -69,16 +69,27 @@ fn mapped_cause(
     Ok(Some(Cause { blame, name: found.name.into(), remedy: found.remedy.into() }))
 }
 
-/// A map knows one file. A sidecar, or a file of a kind that no map explains, may vouch for that file.
+/// A map knows one file. A sidecar, a database, a packed list of hashes or a file of a kind that no map explains
+/// may vouch for that file.
 fn has_strangers(audit: &Audit) -> bool {
     let is_stranger = |tree: &Tree, entry: &Entry| match &*entry.format {
         Entry::BOOKKEEPING => lists_checksums(tree, entry, &*audit.files.target).unwrap_or(true),
-        format => matches!(format, "unknown" | "jsonl") && entry.bytes() > 0,
+        format => {
+            (matches!(format, "unknown" | "jsonl" | "sqlite") || is_named_for_hashes(entry))
+                && entry.bytes() > 0
+        }
     };
     *audit.has_strangers.get_or_init(|| {
         !audit.spec.sidecars.is_empty()
             || audit.regions.tree().is_some_and(|tree| tree.files().any(|entry| is_stranger(tree, entry)))
     })
+}
+
+fn is_named_for_hashes(entry: &Entry) -> bool {
+    let name = entry.path.as_path().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    ["sums", "checksum", "sha1", "sha2", "sha5", "md5", "hash", "digest", "manifest", "index"]
+        .iter()
+        .any(|word| name.contains(word))
 }
 
 /// A crash or a hang does not show that the damage could be seen.

@@ -35,6 +35,8 @@ pub fn pace(folder: &Folder, setup: Setup, allowance: Duration, evaluation: &Eva
     // The first run makes the copy, and starts the worker or takes the snapshot.
     lineup.health(&baseline)?;
     let case = budget::time(allowance, || lineup.health(&baseline).map(drop))?;
+    // The other readers run on each finding, and every case may be one.
+    let case = case + settings.against.iter().map(|other| other.elapsed).sum::<Duration>();
 
     let jobs = server::limit_jobs(audit.service.as_deref(), evaluation).jobs;
     Ok(Pace { case, fixed: fresh * FRESH_RUNS + WAIT, jobs })

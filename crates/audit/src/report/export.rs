@@ -3,6 +3,7 @@
 use scathe_engine::report::export::{Export, Exported, Request, Which};
 use scathe_evidence::audit::{self, Blame, input};
 use scathe_evidence::{At, Folder, Result, Text};
+use scathe_text::secrets::MASK;
 
 use super::analysis::Analysis;
 use super::cause::row_words;
@@ -11,6 +12,9 @@ use super::records::{COLUMNS, LATER_COLUMNS, Record};
 use super::rows::{CaseRow, StoredAudit};
 use crate::damaged::Damaged;
 use crate::keep::hash_edits;
+
+/// How much of the right output is searched for a mask.
+const SEARCHED_BYTES: u64 = 64 << 20;
 
 /// Writes `original/NAME`, `expected-output`, `cases/ID/NAME` for each finding, a page for each cause, and the table.
 /// Sidecars lie beside each file.
@@ -73,6 +77,10 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<Export
     }
     let issues = Issues::new(&analysis, &damaged, request.destination);
     let mut exported = Exported { findings: count, ..Exported::default() };
+    if audit.spec.reader.has_home || !audit.spec.reader.withheld.is_empty() {
+        let expected = audit.baseline.content.read(0, SEARCHED_BYTES).at(folder.path())?;
+        exported.is_masked = memchr::memmem::find(&expected, MASK.as_bytes()).is_some();
+    }
     for cause in &analysis.causes {
         if is_wanted(&cause.smallest, request) {
             exported.pages += 1;

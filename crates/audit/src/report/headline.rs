@@ -129,9 +129,12 @@ impl Analysis<'_> {
         };
         headline.sentence = joined([Some(failed), self.random_flips(), self.also(counts)]).into();
 
-        let unprotected =
-            self.files.unprotected().map(|files| format!("These files are unprotected: {files}."));
         let blamed = self.blamed();
+        let is_all_the_readers =
+            !blamed.is_empty() && blamed.iter().all(|share| share.blame == Some(Blame::Reader));
+        let which =
+            if is_all_the_readers { "It happened in these files" } else { "These files are unprotected" };
+        let unprotected = self.files.unprotected().map(|files| format!("{which}: {files}."));
         let why = if blamed.iter().any(|share| share.blame.is_some()) {
             Some(whose_fault(&blamed))
         } else {

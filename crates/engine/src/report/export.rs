@@ -46,6 +46,8 @@ pub struct Exported {
     pub pages: u64,
     /// The findings that it lacks because they are the format's fault.
     pub left_out: u64,
+    /// Whether `expected-output` has a mask in place of a secret.
+    pub is_masked: bool,
 }
 
 /// The name of the folder that holds a page for each cause.

@@ -13,8 +13,13 @@ use scathe_text::secrets::MASK;
 /// Prints all that a function returns. `ARGUMENT` stands for what that is given.
 const PYTHON: &str = r#"import importlib, operator, sys
 def plain(value):
-    if hasattr(value, "getpalette"): return value.mode, value.size, value.tobytes(), value.getpalette()
-    for way in ("to_pydict", "to_dict", "tolist", "tobytes", "read"):
+    if hasattr(value, "getpalette"):
+        frames = range(getattr(value, "n_frames", 1))
+        return [(value.seek(n), value.mode, value.size, value.tobytes(), value.getpalette()) for n in frames]
+    if hasattr(value, "iloc"): return plain(value.axes), value.values.tolist()
+    if hasattr(value, "attrs") and hasattr(value, "file"):
+        return plain(value.attrs), plain(dict(value) if hasattr(value, "items") else value[()])
+    for way in ("collect", "fetchall", "to_pydict", "to_dict", "tolist", "tobytes", "read"):
         if hasattr(value, way): return plain(getattr(value, way)())
     if isinstance(value, (str, bytes)): return value
     if hasattr(value, "items"): return [(key, plain(item)) for key, item in value.items()]
@@ -43,8 +48,14 @@ copy_home() {
   done
 }"#;
 
-const START: [&str; 2] =
-    [r#"here=$PWD; work=$(mktemp -d) && cd "$work" || exit 2"#, r#"trap 'rm -rf "$work"' EXIT"#];
+const START: [&str; 3] = [
+    r#"here=$PWD; work=$(mktemp -d) && cd "$work" || exit 2"#,
+    r#"trap 'rm -rf "$work"' EXIT"#,
+    r#"export TZ=UTC LANG=C.UTF-8; unset "${!LC_@}""#,
+];
+
+/// Whether `$status` is that of a signal. A program's own `exit(-1)` gives 255.
+pub const DIED: &str = "(( status > 128 && status < 160 ))";
 
 /// A script under way.
 pub struct Script {

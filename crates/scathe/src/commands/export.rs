@@ -35,12 +35,13 @@ pub fn run(args: Args) -> Outcome {
     let stop = interrupt::watch_with_hangup()?;
     let request =
         Request { destination: &args.out, which, with_format_limits: args.with_format_limits, stop: &stop };
-    let Exported { findings, pages, left_out } = match evidence::job_of(&folder)?.export(&folder, request) {
-        Err(_) if stop.load(Ordering::Relaxed) => {
-            return Err(Failure::new(interrupt::exit(), "interrupted; nothing was exported"));
-        }
-        exported => exported?,
-    };
+    let Exported { findings, pages, left_out, is_masked } =
+        match evidence::job_of(&folder)?.export(&folder, request) {
+            Err(_) if stop.load(Ordering::Relaxed) => {
+                return Err(Failure::new(interrupt::exit(), "interrupted; nothing was exported"));
+            }
+            exported => exported?,
+        };
     let plural = if findings == 1 { "" } else { "s" };
     terminal::say(format_args!(
         "Exported {findings} finding{plural}, listed in {}",
@@ -58,6 +59,11 @@ pub fn run(args: Args) -> Outcome {
             "Left out " (counted(left_out, "finding")) " that no reader could pass. To have them too, "
             (ask("add", Flag::WithFormatLimits))
         });
+    }
+    if is_masked {
+        terminal::say(format_args!(
+            "A secret is masked in expected-output. Before a test uses that file, make it again from the original."
+        ));
     }
     Ok(Exit::Done)
 }

@@ -25,6 +25,16 @@ pub fn folders(path: &Path) -> scathe_evidence::Result<Vec<Folder>> {
 
 pub fn conduct(folder: &Folder) -> Result<Conduct> {
     let programs = evidence::job_of(folder)?.programs(folder)?;
-    let lines = programs.local.iter().map(Reader::command_line).chain(programs.server);
+    let lines = programs.local.iter().map(with_interpreter).chain(programs.server);
     Ok(Conduct { programs: lines.map(escape::line).collect(), confined: programs.is_confined })
+}
+
+/// An interpreter is a program like any other, so the user must see it too.
+fn with_interpreter(reader: &Reader) -> String {
+    match (reader.importer(), reader.arguments.first()) {
+        (Some(_), Some(interpreter)) => {
+            format!("{} --interpreter {}", reader.command_line(), interpreter.quoted())
+        }
+        _ => reader.command_line(),
+    }
 }

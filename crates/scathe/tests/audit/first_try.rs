@@ -125,6 +125,8 @@ fn a_budget_chooses_the_cases_before_the_plan_is_frozen() {
     let audit = "audit rows.gz --json --out p";
     assert_eq!(cases(&format!("{audit} --budget 1ms -- gzip -dc {{}}")), 10);
     assert_eq!(cases(&format!("{audit} --budget 100h --cases 1500 -- gzip -dc {{}}")), 1500);
+    let slow = cases(&format!("{audit} --budget 30s --against \"sh -c 'sleep 0.3; cat {{}}'\" -- cat {{}}"));
+    assert!(slow.as_u64().unwrap() < 100 * std::thread::available_parallelism().unwrap().get() as u64);
 
     sandbox.sh("mkdir d; echo old > d/f");
     let writer = "-- sh -c 'for n in $(seq 30); do echo $n >> $0/f; done' {}";

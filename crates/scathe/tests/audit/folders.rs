@@ -181,8 +181,10 @@ fn each_file_is_blamed_by_its_own_map() {
     };
     assert_eq!(blame("bit:at=600,bit=0,file=a%2C%20b.tar"), "format");
     assert_eq!(blame("truncate:file=parts/2.gz"), "reader");
-    sandbox.sh("cd store; sha256sum *.tar > SUMS");
-    assert_eq!(blame("bit:at=600,bit=0,file=a%2C%20b.tar"), Value::Null);
+    for list in ["sha256sum *.tar > SUMS", "gzip SUMS", "rm SUMS.gz; sqlite3 s.db 'create table t(sum)'"] {
+        sandbox.sh(&format!("cd store; {list}"));
+        assert_eq!(blame("bit:at=600,bit=0,file=a%2C%20b.tar"), Value::Null, "{list}");
+    }
 }
 
 #[test]

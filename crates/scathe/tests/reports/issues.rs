@@ -105,6 +105,33 @@ fn a_script_knows_each_way_to_refuse() {
 }
 
 #[test]
+fn a_script_tells_a_death_from_the_refusal_that_mends_it() {
+    let sandbox = with_word();
+    for (death, refusal) in [
+        ("kill -SEGV $$", "exit 255"),
+        ("{ echo '==1==ERROR: AddressSanitizer: heap-buffer-overflow' >&2; exit 1; }", "exit 1"),
+    ] {
+        sandbox.write("r.sh", format!("grep -x abcdefg $1 || {death}"));
+        let pages = all_reproduce(&sandbox, "audit word", "--damage byte:at=2,mask=1 -- sh r.sh {}");
+        sandbox.write("r.sh", format!("grep -x abcdefg $1 || {refusal}"));
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_compares_all_of_a_librarys_result() {
+    let sandbox = with_word();
+    for code in [
+        "import pandas\ndef r(t): return pandas.DataFrame({'v': [t, '']}, index=[0, 0])",
+        "import h5py, io\ndef r(t): f = h5py.File(io.BytesIO(), 'w'); f['x'] = [1]; f['x'].attrs['a'] = t; return f",
+        "from PIL import Image\ndef r(t): i = Image.new('P', (1, 1)); i.putpalette(t.encode()[:6]); return i",
+    ] {
+        sandbox.write("r.py", code);
+        all_reproduce(&sandbox, "audit word", "--damage byte:at=2,mask=1 --python r.py:r --takes text");
+    }
+}
+
+#[test]
 fn a_script_leaves_the_home_as_it_is() {
     let sandbox = with_word();
     sandbox.sh("mkdir -p h/app; echo old > h/log; ln -s $PWD/h/log h/current");

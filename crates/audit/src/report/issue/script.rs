@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use scathe_engine::Result;
 use scathe_engine::report::export::Export;
-use scathe_engine::report::script::{Call, Script, calls, without_noise};
+use scathe_engine::report::script::{Call, DIED, Script, calls, without_noise};
 use scathe_evidence::audit::{Outcome, Spec};
-use scathe_evidence::{FailingCall, Text};
+use scathe_evidence::{FailingCall, Note, Text};
 
 use super::{Issues, damage};
 use crate::report::rows::CaseRow;
@@ -53,6 +53,15 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
         r#"run good; [[ {} ]] || {{ echo "It fails on the undamaged input."; exit 2; }}"#,
         is_success(spec, "$?")
     ));
+
+    if row.seen.outcome == Outcome::SilentError && spec.reader.importer().is_some() {
+        // An object that the script cannot take apart may print its address.
+        script.line(format!(
+            r#"mv bad held; fresh bad; run bad; {} || {{ echo "Its results cannot be compared."; exit 2; }}"#,
+            sameness(spec, &outputs)
+        ));
+        script.line("rm -rf bad; mv held bad");
+    }
 
     let check = check(spec, row, &outputs);
     match row.case.call() {
@@ -131,7 +140,16 @@ fn check(spec: &Spec, row: &CaseRow, outputs: &[Text]) -> String {
             (format!("[[ {} ]] && ! {same}", is_success(spec, "$status")), "success, with wrong data")
         }
         Outcome::Hang => ("[[ $status = 124 ]]".into(), "it hangs"),
-        Outcome::Crash => ("(( status > 128 ))".into(), "it dies of a signal"),
+        _ if row.seen.notes.contains(&Note::Sanitizer) => {
+            ("grep -aqE 'Sanitizer|runtime error' bad.said bad.out".into(), "a sanitizer reports")
+        }
+        _ if row.seen.notes.contains(&Note::Panic) => {
+            ("(( status == 101 )) || grep -aqi panic bad.said".into(), "it panics")
+        }
+        Outcome::Crash if ending.signal.is_some() => (DIED.into(), "it dies of a signal"),
+        _ if row.seen.notes.contains(&Note::Traceback) => {
+            ("(( status )) && grep -aqE '^Traceback|^\\s+at ' bad.said".into(), "an exception ends it")
+        }
         _ => (format!("[[ $status = {} ]]", ending.exit.unwrap_or_default()), "it ends as reported"),
     };
     format!(r#"if {condition}; then echo "Reproduced: {words}."; exit 1; fi"#)
