@@ -190,7 +190,7 @@ impl Written {
 }
 
 /// Returns the writes that no sync of their file follows, in order.
-fn unsynced_writes(calls: &[Call]) -> Vec<usize> {
+pub fn unsynced_writes(calls: &[Call]) -> Vec<usize> {
     let mut synced = HashSet::new();
     let mut writes = Vec::new();
     for (index, call) in calls.iter().enumerate().rev() {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use std::collections::HashSet;
+
 use scathe_engine::report::results::Results;
 use scathe_engine::report::stderr::telling_line;
 use scathe_engine::report::words::{counted, listed, number, sentence};
@@ -15,9 +17,12 @@ use super::cause::Cause;
 use super::remedy::{hid_a_failure, is_prefix};
 use super::text::last_of_log;
 use super::{Durability, StateRow};
+use crate::disk::Disk;
 use crate::model::changes_disk;
+use crate::written::unsynced_writes;
 
 const MOST_REMEDIES: usize = 2;
+const MOST_FILES: usize = 3;
 
 impl Durability<'_> {
     /// `causes` must have the gravest first.
@@ -105,6 +110,24 @@ impl Durability<'_> {
         Ok(words.into())
     }
 
+    /// A file that is never synced can be lost. Where no state shows that, the reader does not depend on it.
+    fn unread_files(&self) -> Option<Message> {
+        let Self { spec, record, .. } = self;
+        if spec.read.is_none() || !spec.faults.contains(&Fault::Power) {
+            return None;
+        }
+        let writes = unsynced_writes(&record.calls);
+        let unsynced: HashSet<_> =
+            writes.iter().filter_map(|&call| record.calls[call].op.changed_file()).collect();
+        let left = Disk::new(&record.tree, &spec.target).after(&record.calls).state();
+        let files = left.0.iter().filter(|(_, item)| unsynced.contains(&item.node));
+        let files = listed(files.take(MOST_FILES).map(|(path, _)| name(&path.into())));
+        (!files.is_empty()).then(|| {
+            let words = Message::from(format!("The writer never syncs {files}, and the reader shows no loss there."));
+            message! { (words.with_marked_code()) " If such a file holds data, have " (Flag::Read) " print it." }
+        })
+    }
+
     /// What limits the verdict, a sentence or two each.
     fn scope(&self, summary: &Summary) -> Result<Vec<Message>> {
         let spec = &self.spec;
@@ -121,6 +144,9 @@ impl Durability<'_> {
             scope.push(message! {
                 "If the writer promises no more than to be atomic, " (ask("pass", Flag::FailOn.value("wrong,unreadable"))) "."
             });
+        }
+        if summary.verdict == Verdict::Pass && summary.counts.lost == 0 {
+            scope.extend(self.unread_files());
         }
         if spec.ack.is_none() && self.is_wrong_at_a_line()? {
             scope.push(message! {

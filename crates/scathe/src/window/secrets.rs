@@ -111,7 +111,8 @@ fn mask_value(flag: &str, value: &str) -> Option<String> {
             }
             (has_query || login.is_some()).then_some(url)
         }
-        _ if rules::TAKE_A_COMMAND.contains(&flag) => mask_line(value),
+        // A URL with a login may be pasted into any field.
+        _ if rules::TAKE_A_COMMAND.contains(&flag) || value.contains("://") => mask_line(value),
         _ => None,
     }
 }

@@ -74,6 +74,13 @@ fn the_exit_acknowledges_what_no_line_did() {
 }
 
 #[test]
+fn a_pass_names_an_unsynced_file_that_the_reader_leaves_out() {
+    let sandbox = sandbox();
+    let writer = python(&sandbox, "put('g', b'new'); replace('f', b'new')");
+    durability(&sandbox, &format!("text --read 'cat {{}}/f' {writer}")).exits(0).prints("never syncs `g`");
+}
+
+#[test]
 fn a_commit_may_undo_the_one_before() {
     let sandbox = sandbox();
     let script = "old = open('f', 'rb').read()\nfor data in b'new', old: replace('f', data); print('done', flush=True)";
