@@ -34,7 +34,7 @@ impl Programs {
         locate: Locate,
         evaluation: &Evaluation,
     ) -> Result<Self> {
-        let mut writer = locate(&spec.writer, origin, evidence)?;
+        let mut writer = locate(&spec.writer, origin, evidence)?.with_copied_data();
         let mut reader = spec.read.as_ref().map(|read| locate(read, origin, evidence)).transpose()?;
         if let Some(server) = &spec.server {
             let service = server::locate(server, origin, evidence, locate)?;

@@ -5,6 +5,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,19 +31,47 @@ pub fn scratch_parent() -> Result<PathBuf, ProcessError> {
     usable.and_then(|()| std::path::absolute(&folder)).map_err(ProcessError::in_scratch(&folder))
 }
 
+/// A file or folder of the user's that a program names by a bare relative path.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct NamedFile {
+    pub name: OsString,
+    pub real: PathBuf,
+    /// Whether it is a whole argument, and no script. A script finds its neighbours by where it really lies.
+    pub is_data: bool,
+    /// Whether it is copied, and not linked. `cp -r`, `rsync` and `tar` would take the link itself.
+    pub is_copied: bool,
+}
+
+impl NamedFile {
+    fn put_in(&self, folder: &Path) -> io::Result<()> {
+        let path = folder.join(&self.name);
+        if !self.is_copied {
+            return symlink(&self.real, path);
+        }
+        let copied = Command::new("cp").args(["-aH", "--"]).arg(&self.real).arg(path).output()?;
+        if !copied.status.success() {
+            let why = String::from_utf8_lossy(&copied.stderr);
+            return Err(io::Error::other(format!(
+                "{}; put ./ before its name to use it where it lies",
+                why.trim()
+            )));
+        }
+        Ok(())
+    }
+}
+
 /// A temporary folder with `work/` for the reader, and the files that catch its streams.
 #[derive(Debug)]
 pub struct Scratch {
     root: TempDir,
     work: PathBuf,
-    /// The user's files that the reader names by a bare relative path, and where they really are.
-    links: Vec<(OsString, PathBuf)>,
+    links: Vec<NamedFile>,
     pub(crate) stdout: Arc<File>,
     pub(crate) stderr: Arc<File>,
 }
 
 impl Scratch {
-    pub(crate) fn new(parent: &Path, links: Vec<(OsString, PathBuf)>) -> io::Result<Self> {
+    pub(crate) fn new(parent: &Path, links: Vec<NamedFile>) -> io::Result<Self> {
         let root = scathe_evidence::private_folder("scathe-", parent)?;
         let work = root.path().join(WORK);
         fs::create_dir(&work)?;
@@ -68,9 +97,10 @@ impl Scratch {
             unlock(&self.work);
             self.remove_all_but(keep)
         })?;
-        for (name, real) in &self.links {
-            if !keep.contains(&name.as_os_str()) {
-                symlink(real, self.work.join(name))?;
+        // Two arguments may name one file.
+        for named in self.links.chunk_by(|one, other| one.name == other.name).filter_map(<[_]>::last) {
+            if !keep.contains(&named.name.as_os_str()) {
+                named.put_in(&self.work)?;
             }
         }
         Ok(())
@@ -127,7 +157,7 @@ impl Scratch {
         let mut names = Vec::new();
         for entry in fs::read_dir(&self.work)? {
             let name = entry?.file_name();
-            let is_linked = self.links.iter().any(|(link, _)| *link == name);
+            let is_linked = self.links.iter().any(|link| link.name == name);
             if !is_linked && name != OUT && !inputs.contains(&name.as_os_str()) {
                 names.push(name);
             }

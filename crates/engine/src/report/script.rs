@@ -2,12 +2,12 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use scathe_evidence::{
     Folder, Importer, Origin, Reader, ReaderFile, ReaderKind, Takes, Text, resolved, way_between,
 };
-use scathe_process::{file_argument, fill, names_file, out};
+use scathe_process::{file_argument, fill, is_script, names_file, out};
 use scathe_text::secrets::MASK;
 
 /// Prints all that a function returns. `ARGUMENT` stands for what that is given.
@@ -60,7 +60,9 @@ pub const DIED: &str = "(( status > 128 && status < 160 ))";
 /// A script under way.
 pub struct Script {
     origin: Origin,
-    /// The way from the export to the folder that scathe was started in.
+    /// The folder that scathe was started in.
+    directory: PathBuf,
+    /// The way there from the export.
     project: Text,
     /// The lines that come first, since the programs need them.
     settings: Vec<String>,
@@ -81,9 +83,9 @@ impl Script {
     /// Starts a script that is run in the `export`, and goes on in an empty folder. `$here` is the export.
     pub fn new(folder: &Folder, export: &Path) -> Self {
         let origin = folder.origin().unwrap_or_default();
-        let project = resolved(&folder.path().join(origin.directory.as_path()));
-        let project = Text::from(&Path::new(".").join(way_between(&resolved(export), &project)));
-        Self { origin, project, settings: Vec::new(), lines: START.map(String::from).into() }
+        let directory = resolved(&folder.path().join(origin.directory.as_path()));
+        let project = Text::from(&Path::new(".").join(way_between(&resolved(export), &directory)));
+        Self { origin, directory, project, settings: Vec::new(), lines: START.map(String::from).into() }
     }
 
     /// Adds a line.
@@ -122,7 +124,9 @@ impl Script {
         call.command += &format!(" < {stdin}");
         for linked in reader.files.iter().filter(|file| file.argument.is_none()) {
             let top = linked.path.as_path().components().find(|part| *part != Component::CurDir)?;
-            call.before.push(format!("ln -sfn {}/{} .", self.project(), Text::from(&top).quoted()));
+            // A program may change its data, and nothing here would stop it.
+            let put = if is_script(&self.directory.join(top)) { "ln -sfn" } else { "cp -aH" };
+            call.before.push(format!("{put} {}/{} .", self.project(), Text::from(&top).quoted()));
         }
         if let Some(out) = out(&reader.arguments) {
             let name = Text(out.name);

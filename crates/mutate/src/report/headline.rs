@@ -68,7 +68,7 @@ impl MutateReport<'_> {
                 summary.unexplained,
                 "rejection",
                 message! {
-                    "{how}: unattributed. A validator is credited with a detection when it {gives} "
+                    "{how}: unattributed. That counts challenges too. A validator is credited with a detection when it {gives} "
                     ["{{\"rule\": ..., \"code\": ..., \"scope\": ...}}"] "."
                 },
             ),

@@ -153,6 +153,12 @@ pub fn find_on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
     std::env::split_paths(&folders).map(|folder| folder.join(&program)).find(|path| is_executable(path))
 }
 
+/// Whether a file is an executable, a script or a file of settings.
+pub fn is_script(path: &Path) -> bool {
+    path.extension().is_some_and(|found| SCRIPTS_AND_SETTINGS.iter().any(|&known| found == known))
+        || is_executable(path)
+}
+
 fn is_executable(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
 }
@@ -235,13 +241,8 @@ impl FileFinder<'_> {
         }
         for word in text.split(|byte| byte.is_ascii_whitespace() || b"'\"=;|&<>()`,".contains(byte)).map(path)
         {
-            if is_users_file(word) && !self.is_copied(word)? && stays_below(word) {
-                let is_script = word
-                    .extension()
-                    .is_some_and(|found| SCRIPTS_AND_SETTINGS.iter().any(|&known| found == known));
-                if is_script || is_executable(word) {
-                    self.link(word)?;
-                }
+            if is_users_file(word) && !self.is_copied(word)? && stays_below(word) && is_script(word) {
+                self.link(word)?;
             }
         }
         Ok(())

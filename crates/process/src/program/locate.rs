@@ -1,6 +1,6 @@
 //! Finds a frozen reader again, perhaps from another folder or on another machine.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Once};
@@ -8,7 +8,7 @@ use std::sync::{Arc, Once};
 use scathe_evidence::{Importer, Origin, Reader, ReaderFile, ReaderKind, Takes, Text};
 use scathe_text::Escaped;
 
-use super::describe::{executable, measure, split_function};
+use super::describe::{executable, is_script, measure, split_function};
 use super::libraries::{library_names, library_paths};
 use super::secrets::{self, ProgramEchoes};
 use super::template::OutPath;
@@ -18,6 +18,7 @@ use crate::error::ProcessError;
 use crate::executor::Capabilities;
 use crate::layout::OUT;
 use crate::native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
+use crate::scratch::NamedFile;
 
 const NODE_WORKER: &str = include_str!("../../node/worker.js");
 const PYTHON_START: &str = include_str!("../../python/start.py");
@@ -165,7 +166,7 @@ impl Program {
 #[derive(Default)]
 struct Search {
     arguments: Vec<Text>,
-    links: Vec<(OsString, PathBuf)>,
+    links: Vec<NamedFile>,
     changes: Vec<String>,
     locked: Vec<Locked>,
 }
@@ -190,7 +191,17 @@ impl Search {
             } else if reader.importer().is_none() {
                 // scathe's own workers need no link, since they import from the real folder.
                 let top = top_part(file.path.as_path()).ok_or_else(malformed)?;
-                self.links.push((top.to_owned(), folder.join(top)));
+                let is_argument = reader
+                    .arguments
+                    .windows(2)
+                    .any(|pair| pair[0].as_bytes() != b"-m" && ends_with_path(&pair[1], top));
+                let is_data = is_argument && !is_script(&real);
+                self.links.push(NamedFile {
+                    name: top.into(),
+                    real: folder.join(top),
+                    is_data,
+                    is_copied: false,
+                });
             }
         }
         self.links.sort();
@@ -243,6 +254,12 @@ fn real_path(file: &ReaderFile, origin: &Origin, folder: &Path) -> Result<PathBu
     };
     path.metadata().map_err(|error| missing(&path, error))?;
     Ok(path)
+}
+
+/// Whether an argument is a path, or `--flag=` and that path.
+fn ends_with_path(argument: &Text, path: &OsStr) -> bool {
+    let value = argument.as_bytes().rsplit(|&byte| byte == b'=').next().unwrap_or_default();
+    Path::new(OsStr::from_bytes(value)) == Path::new(path)
 }
 
 /// Returns the first name in a relative path, or `None` if the path begins in any other way.

@@ -7,7 +7,7 @@ mod secrets;
 mod service;
 mod template;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,10 +20,11 @@ use crate::Home;
 use crate::error::ProcessError;
 use crate::executor::Capabilities;
 use crate::file_id::FileId;
+use crate::scratch::NamedFile;
 use crate::stamp::Stamp;
 
 pub(crate) use describe::measure;
-pub use describe::{describe, find_on_path};
+pub use describe::{describe, find_on_path, is_script};
 pub use secrets::require_secrets;
 pub use service::Service;
 pub use template::{OutPath, embeds_file_name, file_argument, fill, names_file, out};
@@ -46,7 +47,7 @@ pub struct Program {
     /// Removes the variables that would change its work.
     pub(crate) clean_environment: fn(&mut Command),
     /// The user's files that it names by a bare relative path, and where they really are.
-    pub(crate) links: Vec<(OsString, PathBuf)>,
+    pub(crate) links: Vec<NamedFile>,
     /// The absolute paths of the user's files that it must leave alone.
     pub(crate) originals: Vec<Text>,
     /// What each run finds in its home, if it is given one.
@@ -77,6 +78,12 @@ impl Locked {
 }
 
 impl Program {
+    /// Gives each run its own copy of the data that the arguments name, which a writer may be about to store.
+    pub fn with_copied_data(mut self) -> Self {
+        self.links.iter_mut().for_each(|named| named.is_copied = named.is_data);
+        self
+    }
+
     /// What its executors can do.
     pub fn capabilities(&self) -> Capabilities {
         self.capabilities

@@ -4,6 +4,15 @@ use crate::harness::{Ran, Sandbox};
 use crate::{durability, python, sandbox};
 
 #[test]
+fn data_that_the_writer_names_is_no_link() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir src; seq 3000 > src/a; seq 2000 > new");
+    durability(&sandbox, "text -- sh -c 'cp -r $1 {}/ && sync {}' sh src").exits(10).prints("src/a");
+    durability(&sandbox, "text -- cp -a new {}/f").exits(10).prints("not atomic");
+    assert_eq!(sandbox.sh("cat src/a new | wc -l").stdout, "5000\n");
+}
+
+#[test]
 fn modes_the_order_of_times_hard_links_and_holes_are_kept() {
     let sandbox = sandbox();
     sandbox.sh("cd text; mkdir sub; echo > sub/old; touch -d '1 day ago' sub/old; ln f sub/same; truncate -s 50M holes

@@ -33,7 +33,7 @@ fn the_audit_finds_holes_in_ordinary_pydantic() {
         .json();
     let holes = ["empty_text", "extra_key", "misspelt_key", "nan", "true_for_one", "wrong_type"];
     assert_eq!(survivors(&aided), holes);
-    assert_eq!(aided["lanes"]["schema"], json!({"survived": 53, "detected": 221}));
+    assert_eq!(aided["lanes"]["schema"], json!({"survived": 53, "detected": 224}));
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn the_fix_closes_them_all_for_the_right_reasons() {
     let ran = examples()
         .scathe("mutate orders.jsonl --schema order.schema.json --json --python validate_fixed:check");
     let lanes = ran.exits(0).json()["lanes"].take();
-    assert_eq!(lanes["schema"], json!({"detected": 274}));
+    assert_eq!(lanes["schema"], json!({"detected": 277}));
 }
 
 #[test]

@@ -33,6 +33,7 @@ pub(super) fn of_json(subject: &Subject, form: &Form, rival: Option<String>) -> 
     for (label, at) in cuts(subject) {
         add("cut_off", label, Lane::Schema, format!("{before}{}", &json[..at]));
     }
+    add("cut_off", "#empty".into(), Lane::Schema, String::new());
     // Whoever accepts a response with text around its JSON is meant to look past some.
     let more_text = if before.is_empty() && after.is_empty() { Lane::Schema } else { Lane::Challenge };
     if !form.is_fenced() {
