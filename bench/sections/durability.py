@@ -55,7 +55,7 @@ def beside_a_large_file(bench: Bench) -> Figure:
         "{}",
     ]
     times = alternate(
-        {name: partial(seconds_a_state, bench, [name, *job], 100, 2100) for name in ("small", "large")},
+        {name: partial(seconds_a_state, bench, [name, *job], 50, 350) for name in ("small", "large")},
         bench.rounds,
     )
     return Figure("a state beside 200 MB, against none", "2 x", ratios(times["large"], times["small"]), "x")
