@@ -47,6 +47,39 @@ pub fn assert_keeps_fields(now: &Value, then: &Value, job: &str) {
     }
 }
 
+/// Verifies a job's evidence, and holds its summary to the pinned one. Returns the pinned rows and today's.
+#[track_caller]
+pub fn verified_rows(sandbox: &Sandbox, job: &str, version: u32) -> (Vec<Value>, Vec<Value>) {
+    sandbox.scathe(&format!("verify {job} --plan-sha256 {}", anchor(sandbox, job))).exits(0);
+    let summary = pinned_summary(sandbox, job);
+    assert_eq!(summary["version"], version, "{job}");
+    assert_keeps_fields(&report(sandbox, job, "json").json(), &summary, job);
+    let then = pinned_rows(sandbox, job);
+    let now = report(sandbox, job, "jsonl").json_lines();
+    assert!(!then.is_empty() && then.len() == now.len(), "{job}");
+    (then, now)
+}
+
+#[track_caller]
+pub fn assert_reports_and_diffs(sandbox: &Sandbox, job: &str, verdict: &str) {
+    let rows = pinned_rows(sandbox, job);
+    for format in ["text", "html"] {
+        report(sandbox, job, format).prints(verdict);
+    }
+    for format in ["csv", "junit"] {
+        report(sandbox, job, format).prints(rows[rows.len() - 1]["id"].as_str().unwrap());
+    }
+    sandbox.scathe(&format!("diff {job} {job}")).exits(0);
+}
+
+/// Replays the first case that had an outcome, and expects that again.
+#[track_caller]
+pub fn assert_replays(sandbox: &Sandbox, job: &str, outcome: &str) {
+    let rows = pinned_rows(sandbox, job);
+    let finding = rows.iter().find(|row| row["outcome"] == outcome).unwrap();
+    sandbox.scathe(&format!("replay {job} {}", finding["id"])).exits(0).prints(outcome);
+}
+
 #[test]
 fn evidence_verifies_and_gives_the_rows_that_it_gave() {
     let sandbox = pinned();

@@ -1,7 +1,9 @@
 //! What format version 2 stored opens whole today. The files in `tests/pinned/2` are never changed.
 
 use crate::harness::Sandbox;
-use crate::pinned::{anchor, assert_keeps_fields, pinned_rows, pinned_summary, report};
+use crate::pinned::{
+    assert_keeps_fields, assert_replays, assert_reports_and_diffs, pinned_summary, verified_rows,
+};
 
 const JOBS: [&str; 8] =
     ["audit", "audit-folder", "audit-io", "check", "check-flow", "durability", "mutate", "mutate-schema"];
@@ -14,19 +16,13 @@ fn pinned() -> Sandbox {
 fn evidence_verifies_and_gives_the_rows_and_the_summary_that_it_gave() {
     let sandbox = pinned();
     for job in JOBS {
-        sandbox.scathe(&format!("verify {job} --plan-sha256 {}", anchor(&sandbox, job))).exits(0);
-        let summary = pinned_summary(&sandbox, job);
-        assert_eq!(summary["version"], 2, "{job}");
-        assert_keeps_fields(&report(&sandbox, job, "json").json(), &summary, job);
-        let mut then = pinned_rows(&sandbox, job);
-        let mut now = report(&sandbox, job, "jsonl").json_lines();
+        let (mut then, mut now) = verified_rows(&sandbox, job, 2);
         // Which line of a reader's error is quoted is the report's choice, and is not stored.
         for row in then.iter_mut().chain(&mut now) {
             if let Some((how, _)) = row["found"].as_str().and_then(|found| found.split_once("): ")) {
                 row["found"] = how.into();
             }
         }
-        assert!(!then.is_empty() && then.len() == now.len(), "{job}");
         then.iter().zip(now).for_each(|(then, now)| assert_keeps_fields(&now, then, job));
     }
 }
@@ -35,14 +31,7 @@ fn evidence_verifies_and_gives_the_rows_and_the_summary_that_it_gave() {
 fn every_report_of_it_can_be_made_and_it_serves_as_a_baseline() {
     let sandbox = pinned();
     for job in JOBS {
-        let rows = pinned_rows(&sandbox, job);
-        for format in ["text", "html"] {
-            report(&sandbox, job, format).prints(if job == "mutate" { "PASS" } else { "FAIL" });
-        }
-        for format in ["csv", "junit"] {
-            report(&sandbox, job, format).prints(rows[rows.len() - 1]["id"].as_str().unwrap());
-        }
-        sandbox.scathe(&format!("diff {job} {job}")).exits(0);
+        assert_reports_and_diffs(&sandbox, job, if job == "mutate" { "PASS" } else { "FAIL" });
     }
 }
 
@@ -52,9 +41,7 @@ fn stored_cases_replay() {
     for (job, outcome) in
         [("audit-folder", "silent_error"), ("audit-io", "silent_error"), ("durability", "unreadable")]
     {
-        let rows = pinned_rows(&sandbox, job);
-        let finding = rows.iter().find(|row| row["outcome"] == outcome).unwrap();
-        sandbox.scathe(&format!("replay {job} {}", finding["id"])).exits(0).prints(outcome);
+        assert_replays(&sandbox, job, outcome);
     }
 }
 

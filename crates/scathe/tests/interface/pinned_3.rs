@@ -1,7 +1,9 @@
 //! What format version 3 stored opens whole today. The files in `tests/pinned/3` are never changed.
 
 use crate::harness::Sandbox;
-use crate::pinned::{anchor, assert_keeps_fields, pinned_rows, pinned_summary, report};
+use crate::pinned::{
+    assert_keeps_fields, assert_replays, assert_reports_and_diffs, pinned_summary, verified_rows,
+};
 
 const JOBS: [&str; 15] = [
     "audit",
@@ -29,13 +31,7 @@ fn pinned() -> Sandbox {
 fn evidence_verifies_and_gives_the_rows_and_the_summary_that_it_gave() {
     let sandbox = pinned();
     for job in JOBS {
-        sandbox.scathe(&format!("verify {job} --plan-sha256 {}", anchor(&sandbox, job))).exits(0);
-        let summary = pinned_summary(&sandbox, job);
-        assert_eq!(summary["version"], 3, "{job}");
-        assert_keeps_fields(&report(&sandbox, job, "json").json(), &summary, job);
-        let then = pinned_rows(&sandbox, job);
-        let now = report(&sandbox, job, "jsonl").json_lines();
-        assert!(!then.is_empty() && then.len() == now.len(), "{job}");
+        let (then, now) = verified_rows(&sandbox, job, 3);
         then.iter().zip(now).for_each(|(then, now)| assert_keeps_fields(&now, then, job));
     }
 }
@@ -44,15 +40,8 @@ fn evidence_verifies_and_gives_the_rows_and_the_summary_that_it_gave() {
 fn every_report_of_it_can_be_made_and_it_serves_as_a_baseline() {
     let sandbox = pinned();
     for job in JOBS {
-        let rows = pinned_rows(&sandbox, job);
         let verdict = pinned_summary(&sandbox, job)["verdict"].as_str().unwrap().to_uppercase();
-        for format in ["text", "html"] {
-            report(&sandbox, job, format).prints(&verdict);
-        }
-        for format in ["csv", "junit"] {
-            report(&sandbox, job, format).prints(rows[rows.len() - 1]["id"].as_str().unwrap());
-        }
-        sandbox.scathe(&format!("diff {job} {job}")).exits(0);
+        assert_reports_and_diffs(&sandbox, job, &verdict);
     }
 }
 
@@ -67,9 +56,7 @@ fn stored_cases_replay() {
         ("durability-map", "wrong"),
         ("durability-serve", "lost"),
     ] {
-        let rows = pinned_rows(&sandbox, job);
-        let finding = rows.iter().find(|row| row["outcome"] == outcome).unwrap();
-        sandbox.scathe(&format!("replay {job} {}", finding["id"])).exits(0).prints(outcome);
+        assert_replays(&sandbox, job, outcome);
     }
 }
 
