@@ -52,6 +52,7 @@ impl Calibration {
             commits: Vec::new(),
             emptied: Vec::new(),
             remade: Vec::new(),
+            unfinished_item: None,
             writer_repeats: true,
             limits,
             confined: spec.tuning.confine,
@@ -91,7 +92,8 @@ impl Calibration {
             calibration.versions = Some(Versions::of(frozen)?);
         }
         if spec.has_items() {
-            calibration.items = Some(Items::new(&spec.commits, &calibration.outputs));
+            let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
+            calibration.control.unfinished_item.clone_from(&items.unfinished);
         }
 
         if programs.reader.is_some() || spec.faults.contains(&Fault::Io) {

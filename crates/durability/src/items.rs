@@ -28,6 +28,8 @@ pub struct Items {
     /// How often each item is acknowledged, and the lines that must be there once it was for the last time.
     written: HashMap<Vec<u8>, (usize, Vec<Vec<u8>>)>,
     last: u32,
+    /// The first item that was acknowledged before it had all of its value. Its completion looks like an update.
+    pub unfinished: Option<Text>,
 }
 
 impl Items {
@@ -39,6 +41,7 @@ impl Items {
         names.add_drafts(outputs, &new);
         let lines_with = |item: &[u8], output| names.lines_with(item, output);
         let mut written = HashMap::<_, (usize, Vec<_>)>::new();
+        let mut unfinished = Vec::new();
         for (commit, output) in commits.iter().zip(outputs) {
             let Some(item) = commit.item.as_ref().map(Text::as_bytes) else { continue };
             let (times, owed) = written.entry(item.to_vec()).or_default();
@@ -47,8 +50,14 @@ impl Items {
             let by_then = lines_with(item, output.as_deref().unwrap_or_default());
             // A line that only a later step adds is not owed yet, unless the item's own write came late.
             let is_late = *times > 1 || by_then.iter().all(|line| at_start.contains(line));
-            let lines = lines_with(item, &new).into_iter().filter(|line| is_late || by_then.contains(line));
-            *owed = lines.map(<[u8]>::to_vec).collect();
+            let at_end = lines_with(item, &new);
+            let lines = at_end.iter().filter(|line| is_late || by_then.contains(line));
+            *owed = lines.map(|line| line.to_vec()).collect();
+
+            let mut replaced = by_then.iter().filter(|line| !at_end.contains(line));
+            if !is_late && replaced.any(|line| at_end.iter().any(|whole| is_start_of(line, whole))) {
+                unfinished.push(item);
+            }
         }
 
         let mut naming: Vec<_> = written.keys().flat_map(|item| lines_with(item, &new)).collect();
@@ -59,6 +68,8 @@ impl Items {
             .filter(|item| names.holds(&old, item) && names.holds(&new, item))
             .cloned()
             .collect();
+        // An item that is acknowledged again owes its last value, and a list on one line grows with each item.
+        let unfinished = unfinished.into_iter().find(|item| written[*item].0 == 1 && !by_words).map(text);
         let old = count(&old, by_words);
         let mut items = Self {
             names,
@@ -70,6 +81,7 @@ impl Items {
             old_items,
             written,
             last: commits.len() as u32 - 1,
+            unfinished,
         };
         for counts in outputs.iter().flatten().map(|output| count(output, by_words)) {
             for (line, least) in &mut items.least {
@@ -129,26 +141,12 @@ impl Items {
     }
 }
 
-/// Returns the items that stand in several lines of an output, of which one names another item too.
-pub fn in_shared_lines<'a>(commits: &'a [Commit], output: &[u8]) -> Vec<&'a Text> {
-    let names = Names::of(commits);
-    let items = commits.iter().filter_map(|commit| commit.item.as_ref());
-    let items: BTreeMap<_, _> = items.map(|item| (item.as_bytes(), item)).collect();
-    let lines: Vec<_> =
-        items.into_values().map(|item| (item, names.lines_with(item.as_bytes(), output))).collect();
-    let mut naming = HashMap::<_, usize>::new();
-    for line in lines.iter().flat_map(|(_, lines)| lines) {
-        *naming.entry(line.as_ptr()).or_default() += 1;
-    }
-    let is_shared = |lines: &[&[u8]]| lines.len() > 1 && lines.iter().any(|line| naming[&line.as_ptr()] > 1);
-    lines.iter().filter(|(_, lines)| is_shared(lines)).map(|(item, _)| *item).collect()
-}
-
-/// Whether an item had only the lines of the commit before when it was acknowledged, and got another later.
-pub fn is_borrowed(commits: &[Commit], item: &Text, outputs: [&[u8]; 3]) -> bool {
-    let names = Names::of(commits);
-    let [before, then, last] = outputs.map(|output| names.lines_with(item.as_bytes(), output));
-    !then.is_empty() && then == before && last.len() > then.len()
+/// Whether a line is another with its value cut short, left out, or spelled as none.
+fn is_start_of(line: &[u8], whole: &[u8]) -> bool {
+    const NO_VALUE: [&[u8]; 4] = [b"0", b"nil", b"none", b"null"];
+    let words = |line| <[u8]>::split(line, |&byte| !is_in_word(byte)).filter(|word| !word.is_empty());
+    let mut own = words(line).filter(|word| !NO_VALUE.iter().any(|none| word.eq_ignore_ascii_case(none)));
+    words(line).ne(words(whole)) && own.all(|word| words(whole).any(|longer| longer.starts_with(word)))
 }
 
 /// Returns an output with its lines sorted, and with one space between their words. Blank lines are left out.
@@ -197,15 +195,32 @@ fn file_names<'a>(item: &'a [u8], output: &'a [u8]) -> impl Iterator<Item = &'a 
 }
 
 /// For each item, the longer ones that it stands in, as `user:1` does in `user:1:name`.
-struct Names(HashMap<Vec<u8>, BTreeSet<Vec<u8>>>);
+pub struct Names(HashMap<Vec<u8>, BTreeSet<Vec<u8>>>);
 
 impl Names {
-    fn of(commits: &[Commit]) -> Self {
+    pub fn of(commits: &[Commit]) -> Self {
         let all = || commits.iter().filter_map(|commit| Some(commit.item.as_ref()?.as_bytes()));
         let longer = |item: &[u8]| {
             all().filter(|other| other.len() > item.len() && holds(other, item)).map(<[u8]>::to_vec).collect()
         };
         Self(all().map(|item| (item.to_vec(), longer(item))).collect())
+    }
+
+    /// Returns the items that stand in several lines of an output, of which one names another item too.
+    pub fn in_shared_lines(&self, output: &[u8]) -> Vec<&[u8]> {
+        let lines: Vec<_> = self.0.keys().map(|item| (item, self.lines_with(item, output))).collect();
+        let mut naming = HashMap::<_, usize>::new();
+        for line in lines.iter().flat_map(|(_, lines)| lines) {
+            *naming.entry(line.as_ptr()).or_default() += 1;
+        }
+        let is_shared = |lines: &[&[u8]]| lines.len() > 1 && lines.iter().any(|line| naming[&line.as_ptr()] > 1);
+        lines.iter().filter(|(_, lines)| is_shared(lines)).map(|(item, _)| &item[..]).collect()
+    }
+
+    /// Whether an item had only the lines of the commit before when it was acknowledged, and got another later.
+    pub fn is_borrowed(&self, item: &[u8], outputs: [&[u8]; 3]) -> bool {
+        let [before, then, last] = outputs.map(|output| self.lines_with(item, output));
+        !then.is_empty() && then == before && last.len() > then.len()
     }
 
     /// Adds the names under which items are prepared, such as `k1.tmp` for the `k1` of the `last` output.
@@ -301,6 +316,21 @@ mod tests {
         assert_eq!(found(&items, "k old", &[]), Found::Commit(0));
         assert_eq!(found(&items, "k old", &["k"]), Found::Lacking);
         assert_eq!(found(&items, "", &[]), Found::Gone);
+    }
+
+    #[test]
+    fn an_item_is_unfinished_if_its_value_comes_after_its_acknowledgement() {
+        for (then, last, is_unfinished) in [
+            ("k:", "k: value", true),
+            ("k val", "k value", true),
+            ("('k', None)", "('k', 'value')", true),
+            ("0 k", "5 k", true),
+            ("k pending", "k done", false),
+            ("k: value", "k: value,", false),
+        ] {
+            assert_eq!(items(&["k"], &["", then, last]).unfinished.is_some(), is_unfinished, "{then}");
+        }
+        assert_eq!(items(&["k", "k"], &["", "k", "k value", "k value"]).unfinished, None);
     }
 
     #[test]

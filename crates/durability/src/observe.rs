@@ -12,6 +12,7 @@ use crate::frozen::Frozen;
 use crate::items::{self, Items};
 use crate::listing::Listing;
 use crate::outcome::{Oracle, reported, succeeded};
+use crate::own_content::{ops, steps};
 use crate::runner::{Reading, Runner};
 use crate::start::Store;
 use crate::state::State;
@@ -43,7 +44,7 @@ impl Observer<'_> {
         };
         let (execution, written) = self.runner.write(Some(failing))?;
         let store = Store { start: &self.frozen.start, written: &written.bytes };
-        let rerun = self.rerun(&execution, &written, store)?;
+        let rerun = self.rerun(case, &execution, &written, store)?;
         // Past the limits, the record lacks some of the bytes that its calls name.
         let disk = if execution.trace.overflowed {
             store.start.disk.clone()
@@ -95,7 +96,7 @@ impl Observer<'_> {
     }
 
     /// Returns the facts of a run in which a call was to fail.
-    fn rerun(&self, execution: &Execution, written: &Written, store: Store) -> Result<Rerun> {
+    fn rerun(&self, case: &Case, execution: &Execution, written: &Written, store: Store) -> Result<Rerun> {
         let path = self.frozen.folder.path();
         let mut doubt = execution.doubt(&self.calibration.writer_obstacles);
         if execution.trace.overflowed {
@@ -117,6 +118,7 @@ impl Observer<'_> {
         let commits = &self.frozen.spec.commits;
         Ok(Rerun {
             fired: execution.trace.fired,
+            other_file: self.other_file(case, written),
             ending: execution.answer.ending,
             lines: commits[acks.len().min(commits.len() - 2)].lines,
             items: acks.into_iter().filter_map(|ack| ack.item).collect(),
@@ -125,6 +127,19 @@ impl Observer<'_> {
             crashed: has_crashed(&execution.answer),
             doubt,
         })
+    }
+
+    /// Returns the file whose call failed, if that is not the case's own. A server's threads take turns differently
+    /// in each run.
+    fn other_file(&self, case: &Case, written: &Written) -> Option<Text> {
+        let (recorded, [planned, ..]) = self.frozen.record.calls.split_at_checked(case.at as usize)? else {
+            return None;
+        };
+        let failed = written.fired_on.as_ref()?;
+        // After the same steps it is the same file, though a temporary one has another name each time.
+        let before = &written.calls[..written.fired_at?];
+        let is_same = *failed == planned.path || steps(ops(before)) == steps(ops(recorded));
+        (!is_same).then(|| failed.clone())
     }
 
     /// Adds what only a rerun's own record can tell.

@@ -79,7 +79,7 @@ impl Observer<'_> {
     }
 }
 
-fn ops(calls: &[Call]) -> impl Iterator<Item = &Op> {
+pub fn ops(calls: &[Call]) -> impl Iterator<Item = &Op> {
     calls.iter().map(|call| &call.op)
 }
 

@@ -273,7 +273,8 @@ impl Recorded<'_, '_> {
 
     /// Finds an item that another's line would stand in for, as `1|2` does for the row `2|3`.
     fn check_shared_lines(&mut self, commits: &[Commit], last: &[u8]) -> Result<Option<Unrecorded>> {
-        let shared = items::in_shared_lines(commits, last);
+        let names = items::Names::of(commits);
+        let shared = names.in_shared_lines(last);
         if shared.is_empty() {
             return Ok(None);
         }
@@ -282,8 +283,8 @@ impl Recorded<'_, '_> {
             let Some(reading) = self.runner.read(&state, self.store)? else { continue };
             let now = reading.execution.answer.output.read(0, items::MOST_BYTES).at(input::LIVE)?;
             if let Some(item) = &commit.item
-                && shared.contains(&item)
-                && items::is_borrowed(commits, item, [&before, &now, last])
+                && shared.contains(&item.as_bytes())
+                && names.is_borrowed(item.as_bytes(), [&before, &now, last])
             {
                 return Ok(Some(Unrecorded::ItemInOtherLine(item.clone())));
             }

@@ -33,6 +33,8 @@ pub struct Written {
     pub unrecorded: Option<Unrecorded>,
     /// How many calls came before the first that was made to fail.
     pub fired_at: Option<usize>,
+    /// The path that this call was about.
+    pub fired_on: Option<Text>,
     /// What failed writes left out, each with the number of calls before it.
     pub unwritten: Vec<(usize, Op)>,
     /// The files of which a sync or a close failed, each with the number of calls before that.
@@ -50,6 +52,7 @@ impl Written {
             mapped: Vec::new(),
             unrecorded: None,
             fired_at: None,
+            fired_on: None,
             unwritten: Vec::new(),
             failed_syncs: Vec::new(),
             top,
@@ -71,7 +74,7 @@ impl Written {
                 }
             }
             Event::Call(call) => self.calls.push(call),
-            Event::Fired => self.fired_at = Some(at),
+            Event::Fired(path) => (self.fired_at, self.fired_on) = (Some(at), Some(path)),
             Event::Unwritten { node, offset, len, from }
                 if offset.saturating_add(len) <= Record::LONGEST_FILE =>
             {
@@ -136,10 +139,11 @@ impl Written {
     }
 
     /// Returns the changes to a folder whose sync has failed, if nothing came after that which could have saved them.
+    /// A second sync of that folder does not: without a journal, Linux has marked its blocks clean, as it does pages.
     fn lost_names(&self) -> Vec<usize> {
         let Some(&(failed, folder)) = self.failed_syncs.last() else { return Vec::new() };
-        let is_sync = |op: &Op| matches!(op, Op::Sync { .. } | Op::SyncAll);
-        if self.calls[failed..].iter().any(|call| is_sync(&call.op) || call.op.changes_names()) {
+        let syncs_other = |op: &Op| *op == Op::SyncAll || matches!(*op, Op::Sync { node, .. } if node != folder);
+        if self.calls[failed..].iter().any(|call| syncs_other(&call.op) || call.op.changes_names()) {
             return Vec::new();
         }
         let op = |index: &usize| &self.calls[*index].op;

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 pub enum Event {
     /// A call succeeded.
     Call(Call),
-    /// The first call was made to fail.
-    Fired,
+    /// The first call was made to fail. It was about this path.
+    Fired(Text),
     /// A write that was made to fail left out `len` bytes at `offset`. They start at `from` in [`Recorded::written`].
     Unwritten { node: Node, offset: u64, len: u64, from: u64 },
     /// A sync or a close was made to fail, so what was not yet synced of this file never reaches the disk.

@@ -49,7 +49,7 @@ pub fn answer(
         }
         Found::File(file) => {
             let transfer = script.on_request(file.path.as_deref());
-            let is_changing = transfer.is_some_and(|it| it.kind == TransferKind::BadResume(Resume::Changed));
+            let is_changing = transfer.is_some_and(|it| it.kind.changes_file());
             let name = file.path.as_ref().map_or(&[][..], |path| path.as_os_str().as_bytes());
             if let Some(Transfer { at: Some(at), kind: TransferKind::BadRange(Resume::Changed), .. }) =
                 transfer
@@ -84,7 +84,10 @@ fn send_text(
 }
 
 fn refuse(reply: &mut Reply, status: u16, is_head: bool) -> io::Result<Next> {
-    if matches!(status, 429 | 503) {
+    if status == 401 {
+        // RFC 9110 requires a challenge with this status.
+        reply.header("WWW-Authenticate", "Bearer");
+    } else if matches!(status, 429 | 503) {
         // So that a client which tries again does so soon. The SDKs of OpenAI and Anthropic read the second.
         reply.header("Retry-After", 0);
         reply.header("Retry-After-Ms", 10);
@@ -149,7 +152,7 @@ impl Exchange<'_, '_> {
                 self.resume_badly(resume, body)
             }
             _ if !is_aimed_here => self.send_whole(&body),
-            TransferKind::BadResume(Resume::Changed) if self.script.fire(Met::Start) => {
+            TransferKind::BadResume(Resume::Changed) | TransferKind::RerunAfterChange if self.script.fire(Met::Start) => {
                 self.cut_earlier_version(&body, at)
             }
             TransferKind::BadResume(Resume::Changed) => self.send_whole(&body),
@@ -160,6 +163,13 @@ impl Exchange<'_, '_> {
             }
             TransferKind::CutBody(cut) => self.cut(&body, at, cut, Met::All),
             TransferKind::Rerun => self.cut(&body, at, Cut::default(), Met::All),
+            TransferKind::CutHead { lines } if self.script.fire(Met::All) => {
+                self.reply.head_lines = Some(lines as usize);
+                self.begin(&body, false)?;
+                self.reply.connection.flush()?;
+                Ok(Next::Close)
+            }
+            TransferKind::Stall => self.stall(&body, at),
             TransferKind::SplitBody { single_bytes, is_chunked } => {
                 self.split(&body, at, single_bytes, is_chunked)
             }
@@ -251,6 +261,22 @@ impl Exchange<'_, '_> {
         }
         self.reply.connection.send(after)?;
         self.reply.part(content, around.end..end)?;
+        finish(&mut self.reply)
+    }
+
+    /// Sends nothing from byte `at` on, until the client leaves.
+    fn stall(&mut self, body: &Body, at: u64) -> io::Result<Next> {
+        self.script.reach(Met::Start);
+        self.begin(body, false)?;
+        self.reply.part(&self.file.content, body.range.start..at)?;
+        self.reply.connection.wait_until_read()?;
+        if self.script.fire(Met::All) {
+            while self.reply.connection.receive().is_ok() {
+                self.reply.connection.unread.clear();
+            }
+            return Ok(Next::Close);
+        }
+        self.reply.part(&self.file.content, at..body.range.end)?;
         finish(&mut self.reply)
     }
 

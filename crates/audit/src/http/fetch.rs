@@ -3,8 +3,8 @@
 use std::io;
 
 use scathe_engine::Result;
-use scathe_evidence::Doubt;
-use scathe_evidence::audit::{Case, Met, Run};
+use scathe_evidence::audit::{Case, Met, Run, TransferKind};
+use scathe_evidence::{Doubt, Ending};
 use scathe_process::{Subject, SubjectFile, Url};
 
 use super::mask::mask_url;
@@ -25,13 +25,18 @@ impl Runner<'_> {
         let site = self.site(subject)?;
         let script = Script::new(transfer, case.and_then(|case| case.file.as_ref()));
         let mut ran = self.run_against(&site, &script, subject, Scratch::Swept)?;
-        let progress = script.finish();
+        let mut progress = script.finish();
         if ran.run.ending.timed_out && progress.is_still_asking(ran.answer.elapsed) {
             ran.run.doubt = ran.run.doubt.or(Some(Doubt::StillAsking));
         }
 
         // A crash or a hang in the first run must not be hidden by the second.
         let has_ended = !ran.run.ending.timed_out && ran.run.ending.signal.is_none();
+        // A reader that was content with the start of the earlier version has a right answer, and no cause to run again.
+        let is_changed = transfer.is_some_and(|transfer| transfer.kind == TransferKind::RerunAfterChange);
+        if is_changed && progress.fired > 0 && has_ended && ran.run.ending != Ending::exited(0) {
+            progress.met = Met::All;
+        }
         if is_rerun && progress.met == Met::All && has_ended {
             ran = self.run_against(&site, &Script::new(None, None), subject, Scratch::AsLeft)?;
         }

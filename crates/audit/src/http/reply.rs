@@ -19,11 +19,13 @@ pub struct Reply<'a> {
     headers: String,
     pub keeps_alive: bool,
     is_chunked: bool,
+    /// How many lines of the head are sent, if it is to be cut.
+    pub head_lines: Option<usize>,
 }
 
 impl<'a> Reply<'a> {
     pub fn new(connection: &'a mut Connection, site: &'a Site, keeps_alive: bool) -> Self {
-        Self { connection, site, headers: String::new(), keeps_alive, is_chunked: false }
+        Self { connection, site, headers: String::new(), keeps_alive, is_chunked: false, head_lines: None }
     }
 
     pub fn header(&mut self, name: &str, value: impl std::fmt::Display) {
@@ -39,8 +41,9 @@ impl<'a> Reply<'a> {
         }
         self.header("Date", httpdate::fmt_http_date(today()));
         self.header("Connection", if self.keeps_alive { "keep-alive" } else { "close" });
-        self.connection
-            .send(format!("HTTP/1.1 {status} {}\r\n{}\r\n", reason(status), self.headers).as_bytes())
+        let head = format!("HTTP/1.1 {status} {}\r\n{}\r\n", reason(status), self.headers);
+        let lines = head.split_inclusive('\n').take(self.head_lines.unwrap_or(usize::MAX));
+        self.connection.send(String::from_iter(lines).as_bytes())
     }
 
     /// Sends some of the body, as a chunk if that is chunked.
@@ -90,6 +93,8 @@ pub fn reason(status: u16) -> &'static str {
         301 => "Moved Permanently",
         304 => "Not Modified",
         400 => "Bad Request",
+        401 => "Unauthorized",
+        403 => "Forbidden",
         404 => "Not Found",
         412 => "Precondition Failed",
         416 => "Range Not Satisfiable",

@@ -58,6 +58,13 @@ pub fn flip(offset: u64, _: &mut Rng) -> Option<Aimed> {
     Some(Spec::with(damage, damage.planning.position.map(|key| (key, offset))))
 }
 
+/// Flips the lowest bit of the byte at an offset, which turns a digit into another.
+pub fn flip_lowest(offset: u64) -> Option<Aimed> {
+    let damage = in_role(Role::Sample).next()?;
+    let value = |name| if damage.planning.position == Some(name) { offset } else { 0 };
+    Some(Spec::with(damage, damage.parameters.iter().map(|parameter| (parameter.name, value(parameter.name)))))
+}
+
 /// Swaps the aligned word that holds an offset with the next. Small words fit within a field, where large ones do not.
 pub fn word_swap(offset: u64, rng: &mut Rng) -> Option<Aimed> {
     let len = *rng.pick(&[8, 8, 8, 4, 4, 2])?;

@@ -18,6 +18,10 @@ use super::trial::Trial;
 /// How far a part's own fields are taken to reach, before and after the place where it begins.
 const FIELDS_BEFORE: u64 = 16;
 const FIELDS_AFTER: u64 = 32;
+/// How much of a text is searched for numbers.
+const TEXT_SAMPLE: u64 = 64 << 10;
+/// A longer word is a digest or an id, and no number.
+const LONGEST_WORD: usize = 20;
 
 impl Planner<'_, '_> {
     /// Cuts, drops and moves the parts that an unmapped file seems to have. Returns the fields around them.
@@ -46,12 +50,31 @@ impl Planner<'_, '_> {
 
     /// Flips bits where nothing in the file would show it, and in `fields`.
     pub fn add_unchecked_flips(&mut self, fields: Vec<Places>, cases: u64) -> Result<()> {
+        let goal = self.len() + cases;
+        self.add_other_digits(cases / 4)?;
+
         let map = &self.input.map;
         let regions =
             self.input.wanted_regions().filter(|region| !matches!(region.role, Role::Padding | Role::Magic));
         let mut groups = by_name(regions.filter(|region| !is_checked(map, region)));
         groups.extend(fields);
-        self.sweep_flips(groups, cases)
+        self.sweep_flips(groups, goal - self.len())
+    }
+
+    /// Changes digits of the numbers that a text begins with. Most other flips break its syntax, and are refused.
+    fn add_other_digits(&mut self, cases: u64) -> Result<()> {
+        let FileInput { map, content, .. } = self.input;
+        let mut start = vec![0; content.len().min(TEXT_SAMPLE) as usize];
+        content.read_at(0, &mut start).map_err(DamageError::Io)?;
+        let mut digits = digits_in(&start);
+        digits.retain(|&at| !map.overlapping(&(at..at + 1)).iter().any(|region| is_checked(map, region)));
+
+        // The first ones are a header's, and the others are alike.
+        let (first, others) = digits.split_at(digits.len().min(cases as usize / 2));
+        let spread = others.iter().step_by((2 * others.len() / cases.max(1) as usize).max(1));
+        let mut offsets = first.iter().chain(spread);
+        self.allow(cases);
+        self.add_until_full(|_| aim::flip_lowest(*offsets.next()?))
     }
 
     /// Damages what the reader passed on unchanged, and each piece that it read.
@@ -114,6 +137,22 @@ impl Planner<'_, '_> {
         let len = self.input.content.len();
         places.into_iter().map(|at| at.saturating_sub(FIELDS_BEFORE)..len.min(at + FIELDS_AFTER)).collect()
     }
+}
+
+/// Returns the offsets of the digits in a text's short words, and none for bytes that are no text.
+fn digits_in(bytes: &[u8]) -> Vec<u64> {
+    if bytes.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
+        return Vec::new();
+    }
+    let mut digits = Vec::new();
+    let mut start = 0;
+    for word in bytes.split(|byte| !byte.is_ascii_alphanumeric()) {
+        if word.len() <= LONGEST_WORD {
+            digits.extend((start..).zip(word).filter(|(_, byte)| byte.is_ascii_digit()).map(|(at, _)| at));
+        }
+        start += word.len() as u64 + 1;
+    }
+    digits
 }
 
 fn by_name(regions: impl Iterator<Item = Region>) -> Vec<Places> {

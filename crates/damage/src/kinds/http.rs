@@ -4,6 +4,7 @@ use super::{Damage, Effect};
 use crate::parameter::{Fallback, Parameter};
 
 const CUT_AT: Parameter = Parameter::offset("at", "offset of the first byte that does not arrive");
+const ONLY_AT: Parameter = Parameter::offset("at", "only a request for this byte gets it").or(Fallback::Unset);
 const TIMES: Parameter = Parameter::word(
     "times",
     "how many replies have it; `often` is up to 20, for 5 s",
@@ -42,8 +43,8 @@ pub static ERROR_STATUS: Damage = Damage::event(
     "Answers with an error status and a body, as a busy server does",
     Effect::ErrorStatus,
     &[
-        Parameter::offset("at", "only a request for this byte gets it").or(Fallback::Unset),
-        Parameter::word("status", "the status", &["503", "404", "429", "500"]),
+        ONLY_AT,
+        Parameter::word("status", "the status", &["503", "404", "429", "500", "403", "401"]),
         Parameter::word("method", "`get` stands for every method but HEAD", &["get", "head"]),
         TIMES,
         AFTER,
@@ -67,6 +68,8 @@ pub static BAD_RESUME: Damage = Damage::event(
             &["yes", "no"],
         )
         .or(Fallback::Unset),
+        Parameter::word("rerun", "with `yes`, the file changes, and a reader that failed runs again", &["no", "yes"])
+            .or(Fallback::Unset),
     ],
 );
 
@@ -106,4 +109,23 @@ pub static ERROR_EVENT: Damage = Damage::event(
     "Ends a stream with its provider's error, as a model that is overloaded does",
     Effect::ErrorEvent,
     &[Parameter::offset("at", "offset of the event that the error takes the place of"), TIMES],
+);
+
+pub static CUT_HEAD: Damage = Damage::event(
+    "cut-head",
+    "Closes the connection among a reply's headers, as a proxy that dies does",
+    Effect::CutHead,
+    &[
+        ONLY_AT,
+        Parameter::number("lines", "lines that arrive; the sixth has a whole file's length", 1, 8)
+            .or(Fallback::Default(2)),
+        TIMES,
+    ],
+);
+
+pub static STALL: Damage = Damage::event(
+    "stall",
+    "Stops sending inside a body, and keeps the connection open, as a route that is lost does",
+    Effect::Stall,
+    &[CUT_AT, TIMES],
 );

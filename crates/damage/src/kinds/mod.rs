@@ -51,7 +51,13 @@ pub static HTTP_FAULTS: &[&Damage] = &[
     &http::RERUN,
     &http::END_EARLY,
     &http::ERROR_EVENT,
+    &http::CUT_HEAD,
+    &http::STALL,
 ];
+
+/// Those of the default plan. A stall takes as long as the client's time-out, and a head nearly always comes in one
+/// packet.
+pub static USUAL_HTTP_FAULTS: &[&Damage] = HTTP_FAULTS.split_at(HTTP_FAULTS.len() - 2).0;
 
 /// What a damage does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +100,10 @@ pub enum Effect {
     EndEarly,
     /// A stream ends with an error.
     ErrorEvent,
+    /// A connection ends inside a head.
+    CutHead,
+    /// A body stops, and its connection stays.
+    Stall,
 }
 
 type Edits = Result<Vec<Edit>, DamageError>;

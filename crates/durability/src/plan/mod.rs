@@ -74,7 +74,7 @@ pub fn number(cases: &mut [Case]) {
     }
 }
 
-/// Makes two cases for each write, sync, close, rename and link in the folder: it fails once, or from then on.
+/// Makes two cases for each call in the folder that can fail: it fails once, or from then on.
 fn failing_calls(calls: &[Call], rng: &mut Rng) -> Vec<Case> {
     let mut counts = HashMap::new();
     let mut cases = Vec::new();

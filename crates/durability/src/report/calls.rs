@@ -5,13 +5,11 @@ use std::ops::Range;
 
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, number};
-use scathe_evidence::durability::{Call, Case, Fault, Flush, Model, Op, Record};
+use scathe_evidence::durability::{Call, Case, FailingStep, Fault, Flush, Model, Op, Record, StepKind};
 use scathe_evidence::{EntryKind, Text};
 
+use super::StateRow;
 use crate::model::changes_disk;
-
-const ONLY_POSIX: &str = ", under posix and not ext4";
-const BOTH_MODELS: &str = ", under ext4 and posix";
 
 /// A path between backticks.
 pub fn name(path: &Text) -> String {
@@ -122,7 +120,11 @@ pub fn call_words(calls: &[Call], index: u32) -> Option<String> {
 }
 
 /// When and how a case's fault strikes, such as `the power is cut after the exit`.
-pub fn moment(record: &Record, case: &Case) -> String {
+pub(super) fn moment(record: &Record, row: &StateRow) -> String {
+    let case = &row.case;
+    if let (Some(failing), Some(path)) = (case.failing, row.other_file()) {
+        return format!("{} {}", failed_step(failing.kind, path), how_often(failing));
+    }
     let first = record.first_crash(case);
     let is_clean_end = first.fault == Fault::Kill && first.exited && first.at as usize == record.calls.len();
     let first = moment_in(&record.calls, first, "the writer");
@@ -151,7 +153,7 @@ fn moment_in(calls: &[Call], case: &Case, program: &str) -> String {
         (Fault::Kill, _) if is_at_end => "nothing goes wrong".into(),
         (Fault::Kill, _) => format!("{program} is killed {when}"),
         (_, Some(failing)) => {
-            let times = if failing.lasting { "and all later ones of its sort fail" } else { "fails once" };
+            let times = how_often(failing);
             format!(
                 "call {} ({}) {times}",
                 number(u64::from(case.at) + 1),
@@ -162,33 +164,67 @@ fn moment_in(calls: &[Call], case: &Case, program: &str) -> String {
     }
 }
 
+fn how_often(failing: FailingStep) -> &'static str {
+    if failing.lasting { "and all later ones of its sort fail" } else { "fails once" }
+}
+
+/// Such as ``the rename of `f` ``.
+pub fn failed_step(kind: StepKind, path: &Text) -> String {
+    let step = match kind {
+        StepKind::Write => "write",
+        StepKind::Sync => "sync",
+        StepKind::Close => "close",
+        StepKind::Rename => "rename",
+        StepKind::Link => "link",
+        StepKind::Create => "creation",
+        StepKind::Remove => "removal",
+        StepKind::Resize => "resizing",
+    };
+    format!("the {step} of {}", name(path))
+}
+
 /// Whether a case needs a power cut that ext4 is not known to allow.
 pub fn is_only_posix(record: &Record, case: &Case) -> bool {
     [case, record.first_crash(case)].iter().any(|case| case.model == Some(Model::Posix))
 }
 
-/// Names the fault that brings a case about, with the models that allow it.
-pub fn exposure(record: &Record, case: &Case) -> String {
-    let fault = match case.fault {
-        Fault::Kill => "a kill",
-        Fault::Io => "a failing call",
-        Fault::Power => "a power cut",
-    };
-    let second = if case.recovery.is_some() { " during recovery" } else { "" };
-    let models = if is_only_posix(record, case) {
-        ONLY_POSIX
-    } else if case.fault == Fault::Power {
-        BOTH_MODELS
-    } else {
-        ""
-    };
-    format!("{fault}{second}{models}")
+/// The fault that brings a case about.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exposure {
+    fault: Fault,
+    is_in_recovery: bool,
+    is_only_posix: bool,
+}
+
+impl Exposure {
+    pub fn of(record: &Record, case: &Case) -> Self {
+        let is_in_recovery = case.recovery.is_some();
+        Self { fault: case.fault, is_in_recovery, is_only_posix: is_only_posix(record, case) }
+    }
+
+    fn words(self) -> String {
+        let fault = match self.fault {
+            Fault::Kill => "a kill",
+            Fault::Io => "a failing call",
+            Fault::Power => "a power cut",
+        };
+        let second = if self.is_in_recovery { " during recovery" } else { "" };
+        let models = if self.is_only_posix {
+            ", under posix and not ext4"
+        } else if self.fault == Fault::Power {
+            ", under ext4 and posix"
+        } else {
+            ""
+        };
+        format!("{fault}{second}{models}")
+    }
 }
 
 /// Lists a cause's exposures. Where ext4 shows a fault, it is no news that posix shows more of it.
-pub fn all_exposures(exposures: &BTreeSet<String>) -> String {
-    let is_news = |one: &&String| {
-        !one.ends_with(ONLY_POSIX) || !exposures.contains(&one.replace(ONLY_POSIX, BOTH_MODELS))
-    };
-    exposures.iter().filter(is_news).cloned().collect::<Vec<_>>().join("; ")
+pub fn all_exposures(exposures: &BTreeSet<Exposure>) -> String {
+    let is_news =
+        |one: &&Exposure| !one.is_only_posix || !exposures.contains(&Exposure { is_only_posix: false, ..**one });
+    let mut words: Vec<_> = exposures.iter().filter(is_news).map(|one| one.words()).collect();
+    words.sort();
+    words.join("; ")
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use scathe_evidence::Result;
-use scathe_evidence::durability::{Fault, Node, Op, Outcome};
+use scathe_evidence::durability::{Fault, Node, Op, Outcome, StepKind};
 
-use super::calls::{Fate, Step, exposure, is_only_posix, steps};
+use super::calls::{Exposure, Fate, Step, is_only_posix, steps};
 use super::remedy::{Blame, Diagnosis, is_bad};
 use super::{Durability, StateRow};
 
@@ -17,7 +17,7 @@ pub struct Cause {
     /// What the writer should do, as escaped text. `None` if the record shows nothing that is sure to help.
     pub remedy: Option<String>,
     pub outcomes: BTreeMap<Outcome, u64>,
-    pub exposures: BTreeSet<String>,
+    pub exposures: BTreeSet<Exposure>,
     /// The writer's calls between which a fault does harm. It ends past the last if the exit does not end it.
     pub unsafe_calls: Range<u32>,
     /// The likeliest, gravest and simplest of these states, which reports show.
@@ -58,7 +58,7 @@ impl Durability<'_> {
             });
             *cause.outcomes.entry(row.seen.outcome).or_default() += 1;
             // A state that was bad before its recovery began owes nothing to the second crash.
-            cause.exposures.insert(exposure(&self.record, &blame.bad_first(&row.case).unwrap_or(&row).case));
+            cause.exposures.insert(Exposure::of(&self.record, &blame.bad_first(&row.case).unwrap_or(&row).case));
             if row.case.recovery.is_none() {
                 let end = row.case.at + u32::from(row.case.exited || row.case.failing.is_some());
                 let start = if cause.unsafe_calls.is_empty() {
@@ -74,21 +74,30 @@ impl Durability<'_> {
         }
         let mut causes: Vec<_> = causes.into_values().collect();
         causes.sort_by_key(|cause| {
-            let is_rare = is_only_posix(&self.record, &cause.shown.case);
+            let case = &cause.shown.case;
+            // Only network file systems report a loss when a file is closed.
+            let is_rare = is_only_posix(&self.record, case)
+                || case.failing.is_some_and(|failing| failing.kind == StepKind::Close);
             (!self.is_finding(&cause.shown), is_rare, cause.gravest(), std::cmp::Reverse(cause.count()))
         });
         Ok(causes)
     }
 
     /// Orders the states of one cause, with the one to show first.
-    fn rank(&self, StateRow { case, seen }: &StateRow) -> impl Ord + use<> {
+    fn rank(&self, row: &StateRow) -> impl Ord + use<> {
+        let StateRow { case, seen } = row;
         let is_simple = (case.fault, case.culprit.is_none(), case.torn.is_some(), case.zeros);
-        (case.recovery.is_some(), is_only_posix(&self.record, case), seen.outcome, case.model, is_simple)
+        let is_off_record = case.recovery.is_some() || row.other_file().is_some();
+        (is_off_record, is_only_posix(&self.record, case), seen.outcome, case.model, is_simple)
     }
 
     /// The few calls that matter to a cause, each with what became of it.
     pub(super) fn story(&self, cause: &Cause) -> Vec<(&'static str, Step)> {
         let case = &cause.shown.case;
+        if cause.shown.other_file().is_some() {
+            // The record's calls are not those of that run.
+            return Vec::new();
+        }
         let calls = self.record.calls_of(case);
         let file = calls.get(cause.culprit as usize).and_then(|call| call.op.changed_file());
         // A kill or a failure shows the call that it strikes too.

@@ -1,15 +1,13 @@
 //! The verdict in words, and what limits it.
 
-use std::collections::BTreeMap;
-
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use scathe_engine::report::results::Results;
 use scathe_engine::report::stderr::telling_line;
 use scathe_engine::report::words::{counted, listed, number, sentence};
 use scathe_engine::report::{Headline, Tone, doubt, escape};
 use scathe_evidence::durability::{Fault, Found, JOB, Model, Op, Outcome, Summary};
-use scathe_evidence::{Doubt, Result, Verdict};
+use scathe_evidence::{Doubt, Result, Text, Verdict};
 use scathe_text::{Flag, Message, ask, message};
 
 use super::calls::{is_only_posix, moment, name};
@@ -43,7 +41,7 @@ impl Durability<'_> {
 
     fn cause_in_words(&self, cause: &Cause) -> Message {
         let case = &cause.shown.case;
-        let moment = Message::from(moment(&self.record, case)).with_marked_code();
+        let moment = Message::from(moment(&self.record, &cause.shown)).with_marked_code();
         let disk = if is_only_posix(&self.record, case) {
             " POSIX allows that, though ext4 is not known to do it."
         } else if case.fault == Fault::Power {
@@ -68,7 +66,8 @@ impl Durability<'_> {
         }
         Ok(match (is_torn, is_hidden, is_lost) {
             (true, ..) => "The change is not atomic. ",
-            (_, true, _) => "The writer reports success after a failed call. ",
+            (_, true, true) => "The change is not durable, and the writer reports success after a failed call. ",
+            (_, true, false) => "The writer reports success after a failed call. ",
             (.., true) => "The change is atomic, but not durable. ",
             _ => "",
         })
@@ -242,6 +241,11 @@ impl Durability<'_> {
         }
     }
 
+    /// Whether the starting folder lacks a path.
+    fn is_new(&self, path: &Text) -> bool {
+        self.record.tree.find(path.as_path()).is_none()
+    }
+
     fn content_words(&self, StateRow { seen, .. }: &StateRow) -> String {
         let subject =
             seen.file.as_ref().map_or("the content".into(), |file| escape::short(file.as_bytes(), 80));
@@ -268,6 +272,9 @@ impl Durability<'_> {
                 let last =
                     last_of_log(&seen.server_log).pop().map(|line| format!(": {line}")).unwrap_or_default();
                 format!("the server does not come up ({}){last}", run.ending)
+            }
+            (Found::Commit(0), ..) if seen.file.as_ref().is_some_and(|file| self.is_new(file)) => {
+                format!("{subject} is not there")
             }
             (Found::Commit(0), ..) => format!("{subject} is the old one"),
             (Found::Commit(index), ..) if index as usize == last => format!("{subject} is the new one"),

@@ -71,7 +71,7 @@ impl Durability<'_> {
         let fields = html! {
             dt { "Outcomes" } dd { (parts::in_words(&outcomes)) }
             dt { "From" } dd { (all_exposures(&cause.exposures)) }
-            dt { "Say" } dd { p { (sentence(&moment(&self.record, &row.case))) } (parts::table(&["call", ""], story)) }
+            dt { "Say" } dd { p { (sentence(&moment(&self.record, row))) } (parts::table(&["call", ""], story)) }
             dt { "Then" } dd { (self.holding(row)) }
             @if !row.seen.server_log.is_empty() { dt { "Log" } dd { pre { (last_of_log(&row.seen.server_log).join("\n")) } } }
             dt { "Replay" } dd { (replay(self.folder, &row.case.id, &format!("{} --out state", commands::replay(self.folder, &row.case.id)))) }
@@ -85,7 +85,7 @@ impl Durability<'_> {
 
     /// What a cause is known by: its remedy, or else when it shows.
     fn title(&self, cause: &Cause) -> String {
-        cause.remedy.clone().unwrap_or_else(|| format!("if {}", moment(&self.record, &cause.shown.case)))
+        cause.remedy.clone().unwrap_or_else(|| format!("if {}", moment(&self.record, &cause.shown)))
     }
 
     /// One row for each step, and beside them a bar along each cause's unsafe stretch.

@@ -18,6 +18,7 @@ use super::{Durability, StateRow};
 
 /// The script fails this many calls more than the case counts, since strace counts those outside the folder too.
 const OTHER_CALLS: u32 = 200;
+const OTHER_OPENS: u32 = 1000;
 
 impl Durability<'_> {
     /// The lines on the programs, which all pages share.
@@ -51,7 +52,7 @@ impl Durability<'_> {
         page.list(versions);
 
         page.heading("The calls");
-        page.paragraph(&sentence(&moment(&self.record, &row.case)));
+        page.paragraph(&sentence(&moment(&self.record, row)));
         let story = self.story(cause);
         let width = story.iter().map(|(_, step)| step.words.chars().count()).max().unwrap_or(0);
         let mut lines = Vec::new();
@@ -156,10 +157,16 @@ impl Durability<'_> {
                 let names = match failing.kind {
                     StepKind::Write => calls::WRITE,
                     StepKind::Link => calls::LINK,
+                    StepKind::Create => calls::CREATE,
+                    StepKind::Remove => calls::REMOVE,
+                    StepKind::Resize => calls::RESIZE,
                     _ => calls::RENAME,
                 };
+                // A program opens many files before it creates one, and may need each of those after it.
+                let is_open = matches!(failing.kind, StepKind::Create | StepKind::Resize);
+                let tries = failing.after.saturating_add(if is_open { OTHER_OPENS } else { OTHER_CALLS });
                 let lasting = if failing.lasting { "+" } else { "" };
-                script.line(format!("for n in $(seq {}); do", failing.after.saturating_add(OTHER_CALLS)));
+                script.line(format!("for n in $(seq {}); do", tries));
                 script.line(format!("  copy bad {original}"));
                 script.line(format!("  write bad strace -f -o /dev/null -e inject={names}:error=ENOSPC:when=$n{lasting}; status=$?"));
                 script.line(format!("  show bad; if {is_bad}; {then}"));

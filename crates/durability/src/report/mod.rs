@@ -11,8 +11,8 @@ mod results;
 mod text;
 mod unknown;
 
-use scathe_evidence::durability::{Case, Observation, Record, Spec, Summary};
-use scathe_evidence::{Folder, Result};
+use scathe_evidence::durability::{Case, Control, Observation, Record, Spec, Summary};
+use scathe_evidence::{Folder, Result, Text};
 
 pub use records::{csv, export, jsonl};
 pub use text::{replay_text, text};
@@ -22,6 +22,8 @@ pub(crate) struct Durability<'a> {
     folder: &'a Folder,
     spec: Spec,
     record: Record,
+    /// An item that was acknowledged before it had all of its value.
+    unfinished_item: Option<Text>,
 }
 
 /// A case with its observation.
@@ -31,9 +33,22 @@ struct StateRow {
     seen: Observation,
 }
 
+impl StateRow {
+    /// The file whose call failed, if that is not the one which the case names.
+    fn other_file(&self) -> Option<&Text> {
+        self.seen.writer.as_ref()?.other_file.as_ref()
+    }
+}
+
 impl<'a> Durability<'a> {
     pub fn open(folder: &'a Folder) -> Result<Self> {
-        Ok(Self { folder, spec: folder.spec()?, record: Record::read(folder)? })
+        let mut unfinished_item = None;
+        if let Some(&shard) = folder.shards()?.first()
+            && let Some(control) = folder.shard_controls::<Control>(shard)?.next()
+        {
+            unfinished_item = control?.unfinished_item;
+        }
+        Ok(Self { folder, spec: folder.spec()?, record: Record::read(folder)?, unfinished_item })
     }
 
     fn summary(&self) -> Result<Summary> {

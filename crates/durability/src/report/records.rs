@@ -25,7 +25,7 @@ impl Durability<'_> {
             "model": case.model,
             "at": case.at,
             "exited": case.exited,
-            "when": moment(&self.record, case),
+            "when": moment(&self.record, row),
             "dropped": case.dropped,
             "torn": case.torn,
             "failing": case.failing,

@@ -45,7 +45,7 @@ impl Results for Durability<'_> {
                     None => identity(&case),
                 },
                 id: escape::line(&case.id),
-                what: moment(&self.record, case),
+                what: moment(&self.record, &row),
                 class: case.fault.name().into(),
                 outcome: seen.outcome.name(),
                 severity: match seen.outcome {
@@ -86,9 +86,10 @@ impl Results for Durability<'_> {
 
 impl Durability<'_> {
     /// What happened in one case.
-    pub(super) fn details(&self, StateRow { case, seen }: &StateRow) -> Fields {
+    pub(super) fn details(&self, row: &StateRow) -> Fields {
+        let StateRow { case, seen } = row;
         let calls = self.record.calls_of(case);
-        let mut fields = vec![("fault", moment(&self.record, case))];
+        let mut fields = vec![("fault", moment(&self.record, row))];
         let lost: usize = case.dropped.iter().map(|range| range.len()).sum();
         if let Some(first) = case.dropped.first().and_then(|range| call_words(calls, range.start)) {
             fields.push(("lost", format!("{}, the first being: {first}", counted(lost as u64, "call"))));

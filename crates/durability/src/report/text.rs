@@ -105,7 +105,7 @@ impl Durability<'_> {
             wrapped_field(out, "remedy", remedy)?;
         }
         if length == Length::Full || cause.remedy.is_none() {
-            wrapped_field(out, "when", &moment(&self.record, &cause.shown.case))?;
+            wrapped_field(out, "when", &moment(&self.record, &cause.shown))?;
         }
         if length == Length::Full {
             self.write_story(cause, out)?;

@@ -13,6 +13,13 @@ impl Durability<'_> {
     /// Why the verdict is UNKNOWN, and what helps.
     pub(super) fn unknown(&self, summary: &Summary) -> (String, Option<Message>) {
         let turn_off = Some("If it has a setting that turns that off, use it.".into());
+        if let Some(item) = &self.unfinished_item {
+            let advice = message! {
+                "If the acknowledgement is of the whole value, it comes too early. If the rest is an update, "
+                "acknowledge that too."
+            };
+            return (format!("The item {} gets its value, or more of it, after it was acknowledged.", name(item)), Some(advice));
+        }
         match &self.spec.unrecorded {
             Some(Unrecorded::Mapped(files)) => (
                 format!("The writer maps {} into memory, and no call shows what it writes there.", named(files)),

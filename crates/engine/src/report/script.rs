@@ -250,6 +250,9 @@ pub mod calls {
     pub const OPEN: &str = "'?open,openat'";
     pub const READ: &str = "read,pread64,readv,preadv,copy_file_range,sendfile,splice";
     pub const WRITE: &str = "write,pwrite64,writev,pwritev,copy_file_range,sendfile,splice";
+    pub const CREATE: &str = "'?open,?creat,openat,?mkdir,mkdirat,?symlink,symlinkat'";
+    pub const REMOVE: &str = "'?unlink,unlinkat,?rmdir'";
+    pub const RESIZE: &str = "'?open,openat,truncate,ftruncate,fallocate'";
     pub const LINK: &str = "'?link,linkat'";
     pub const RENAME: &str = "'?rename,?renameat,renameat2'";
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Transfer {
-    /// The byte of the file that it is aimed at. Only an error status can do without.
+    /// The byte of the file that it is aimed at. Only an error status and a cut head can do without.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<u64>,
     /// How many replies have the fault. Without a number, all have.
@@ -40,6 +40,12 @@ pub enum TransferKind {
     Rerun,
     /// The same, after a 503 in place of the cut.
     RerunAfterError,
+    /// The same, after the cut reply came from an earlier version of the file. Only a reader that failed runs again.
+    RerunAfterChange,
+    /// The connection closes after so many `lines` of the head.
+    CutHead { lines: u64 },
+    /// Nothing more comes from the byte on, and the connection stays open.
+    Stall,
     /// A well-formed reply ends before the byte.
     EndEarly,
     /// A well-formed reply has the provider's error in place of all from the byte on.
@@ -49,12 +55,12 @@ pub enum TransferKind {
 impl TransferKind {
     /// Whether the first replies come from an earlier version of the file.
     pub fn changes_file(self) -> bool {
-        matches!(self, Self::BadResume(Resume::Changed) | Self::BadRange(Resume::Changed))
+        matches!(self, Self::BadResume(Resume::Changed) | Self::BadRange(Resume::Changed) | Self::RerunAfterChange)
     }
 
     /// Whether the reader runs a second time.
     pub fn is_rerun(self) -> bool {
-        matches!(self, Self::Rerun | Self::RerunAfterError)
+        matches!(self, Self::Rerun | Self::RerunAfterError | Self::RerunAfterChange)
     }
 }
 

@@ -150,4 +150,7 @@ pub enum StepKind {
     Close,
     Rename,
     Link,
+    Create,
+    Remove,
+    Resize,
 }

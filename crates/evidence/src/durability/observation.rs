@@ -84,6 +84,9 @@ impl Observation {
 pub struct Rerun {
     /// Whether it made that call.
     pub fired: bool,
+    /// The file whose call failed, if the run took other steps than the record and so came to another one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub other_file: Option<Text>,
     /// How it ended.
     pub ending: Ending,
     /// How many lines it had printed in the record, when it had acknowledged as much as now.
@@ -185,6 +188,9 @@ pub struct Control {
     /// Which of those runs made the writer's files again. A reader that does so is also given them spoiled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remade: Vec<usize>,
+    /// An item whose line lacked its value, or some of it, when it was acknowledged. No state can show that as a loss.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished_item: Option<Text>,
     /// Whether the writer leaves the same content when it runs again. Only `io` asks that.
     pub writer_repeats: bool,
     /// The limits of the cases that it vouches for.

@@ -212,6 +212,9 @@ impl Call {
             // `sync` has no path, and cannot fail. `syncfs` can.
             Op::SyncAll if !self.path.as_bytes().is_empty() => (StepKind::Sync, &self.path),
             Op::Link { .. } => (StepKind::Link, &self.path),
+            Op::Make { at: Some(_), .. } => (StepKind::Create, &self.path),
+            Op::Remove { .. } => (StepKind::Remove, &self.path),
+            Op::Truncate { .. } => (StepKind::Resize, &self.path),
             Op::Close { .. } => (StepKind::Close, &self.path),
             Op::Rename { path, .. } => (StepKind::Rename, path),
             _ => return None,

@@ -1,7 +1,6 @@
 //! Keeps a program from changing the user's own files, of which it was given copies.
 //!
-//! A program may know where they are, as git does from `core.worktree`. Landlock would let it change their modes and
-//! times, and `--no-confine` would let it do anything.
+//! A program may know where they are, as git does from `core.worktree`. `--no-confine` would let it do anything to them.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;

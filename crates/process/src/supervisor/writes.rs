@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use libc::{O_CREAT, O_TMPFILE, O_TRUNC};
@@ -17,6 +18,7 @@ use super::paths::{
     PathChange, Target, attribute_target, bound_socket, in_real_folder, may_write, must_be_new, real_path,
 };
 use crate::disk;
+use crate::syscalls::Action;
 use crate::wire::Writes;
 
 /// How many blocked paths are reported for one case.
@@ -52,10 +54,14 @@ impl WriteRecord {
     /// `targets` is `None` for a call whose paths could not be read.
     pub fn note(&mut self, call: &Call, targets: Option<&[Target]>) -> Option<Errno> {
         self.seen.writes.unknown |= targets.is_none();
-        if let Some(path) = unconfined_target(call)
-            && let Ok(path) = path.strip_prefix(&self.confinement.work)
-        {
-            self.seen.note_touched(path);
+        if let Some(path) = unconfined_target(call) {
+            if let Ok(path) = path.strip_prefix(&self.confinement.work) {
+                self.seen.note_touched(path);
+            } else if matches!(call.action, Action::SetAttributes(_))
+                && let Some(errno) = self.seen.note_attributes(&path, &self.confinement)
+            {
+                return Some(errno);
+            }
         }
         match self.seen.note_call(targets?, &self.confinement) {
             Some(Errno::OPNOTSUPP) if self.allows_unnamed => None,
@@ -104,8 +110,10 @@ impl SeenWrites {
         if place.path.starts_with(&confinement.home) && place.path != confinement.home {
             return self.note_in_scratch(place);
         }
-        // Landlock stops neither of these.
-        if place.change == PathChange::Mode || confinement.files.contains(&place.path) {
+        if place.change == PathChange::Mode {
+            return self.note_attributes(&place.path, confinement);
+        }
+        if confinement.files.contains(&place.path) {
             return None;
         }
 
@@ -125,6 +133,23 @@ impl SeenWrites {
         }
         // Landlock lets truncation through before Linux 6.2.
         matches!(place.change, PathChange::Open(flags) if flags & O_TRUNC != 0).then_some(Errno::ACCESS)
+    }
+
+    /// Refuses a change to the mode, owner or times of a file that is not the reader's. Landlock does not cover those.
+    fn note_attributes(&mut self, path: &Path, confinement: &Confinement) -> Option<Errno> {
+        // A pipe reads as `pipe:[7]`, and a file with no name as `NAME (deleted)`. Neither is found.
+        let found = if path.is_absolute() { path.symlink_metadata().ok()? } else { return None };
+        let is_own = confinement.work.parent().is_some_and(|scratch| path.starts_with(scratch))
+            || shared_memory_entry(path).is_some_and(|entry| self.shared.contains(&entry));
+        // Programs copy a mode and times to their output, whatever that is.
+        if is_own || confinement.files.iter().any(|file| file == path) {
+            return None;
+        }
+        // A call that would fail without us is the reader's own affair.
+        if found.uid() == rustix::process::geteuid().as_raw() || may_write(path) {
+            self.note_blocked(path);
+        }
+        Some(Errno::PERM)
     }
 
     fn note_touched(&mut self, path: &Path) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use scathe_audit::{AuditJob, Judged, Options, Sampling, usual_transfer_cases};
-use scathe_damage::{Damage, HTTP_FAULTS};
+use scathe_damage::{Damage, USUAL_HTTP_FAULTS};
 use scathe_engine::{Evaluation, Job, JobError};
 use scathe_evidence::{At, ReaderKind, Text};
 use scathe_process::{Function, scratch_parent};
@@ -217,7 +217,7 @@ impl Audit {
         let named = self.kinds.iter().map(|name| Damage::any_named(name));
         let mut named = named.collect::<Result<Vec<_>, _>>().map_err(Error::new)?;
         if self.options.http && named.is_empty() {
-            named.extend(HTTP_FAULTS);
+            named.extend(USUAL_HTTP_FAULTS);
         }
         let usual = if self.options.http { usual_transfer_cases(&self.options.file) } else { 1000 };
         let kinds = Damage::all().filter(|damage| damage.is_in(&named));

@@ -100,6 +100,18 @@ fn an_empty_folder_that_is_made_or_removed_can_be_lost() {
 }
 
 #[test]
+fn an_item_whose_value_comes_after_its_acknowledgement_does_not_pass() {
+    let sandbox = with_items();
+    let save = |value: &str| format!("replace('items/k', b'{value}\\n'); sync('items')");
+    let saved = "print('saved k', flush=True)";
+    for (last, exit, words) in [("pass", 12, "`k` gets its value"), (saved, 0, "PASS")] {
+        let writer = python(&sandbox, &[&save(" "), saved, &save("value"), last].join("; "));
+        let ran = durability(&sandbox, &format!("text --ack 'saved (\\S+)' {LIST} {writer}")).exits(exit).prints(words);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
+
+#[test]
 fn another_items_line_does_not_stand_in_for_a_missing_one() {
     let sandbox = with_items();
     let save = "replace(f'items/k{n}', b'k%d' % (n + 1)); sync('items')";

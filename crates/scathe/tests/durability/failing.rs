@@ -48,6 +48,57 @@ fn the_results_of_syncfs_and_link_must_be_checked() {
 }
 
 #[test]
+fn the_results_of_creating_removing_and_resizing_must_be_checked() {
+    let sandbox = sandbox();
+    sandbox.write("text/kept", "");
+    for (step, remedy) in [
+        ("put('g', b'')", "the creation of `g`"),
+        ("os.mkdir('g')", "the creation of `g`"),
+        ("os.symlink('f', 'g')", "the creation of `g`"),
+        ("os.unlink('f')", "the removal of `f`"),
+        ("os.truncate('f', 5)", "the resizing of `f`"),
+        ("os.ftruncate(os.open('f', os.O_WRONLY), 5)", "the resizing of `f`"),
+        ("os.posix_fallocate(os.open('f', os.O_WRONLY), 0, 50000)", "the resizing of `f`"),
+        ("os.open('f', os.O_WRONLY | os.O_TRUNC)", "the resizing of `f`"),
+    ] {
+        let run = |on_error: &str| {
+            let writer = python(&sandbox, &format!("try: {step}\nexcept OSError: {on_error}"));
+            durability(&sandbox, &format!("text --faults io --read \"sh -c 'cd {{}}; ls; wc -c f; true'\" {writer}"))
+        };
+        run("pass").exits(10).prints(remedy);
+        run("raise").exits(0);
+    }
+}
+
+#[test]
+fn a_run_that_takes_other_steps_names_the_file_whose_call_failed() {
+    let sandbox = sandbox();
+    let steps = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = steps.local_addr().unwrap().port();
+    // Only the first run, which is the recorded one, is told to begin with `a`.
+    std::thread::spawn(move || {
+        for (run, stream) in steps.incoming().enumerate() {
+            std::io::Write::write_all(&mut stream.unwrap(), if run == 0 { b"ab" } else { b"ba" }).unwrap();
+        }
+    });
+    let script = format!(
+        "import socket
+names = socket.create_connection(('127.0.0.1', {port})).recv(2).decode()
+if names == 'ba': os.mkdir('../other')
+for name in names:
+    try: put(name, b'new')
+    except OSError:
+        if name == 'a': raise"
+    );
+    let writer = python(&sandbox, &script);
+    let ran = durability(&sandbox, &format!("text --faults io --read \"sh -c 'cd {{}}; grep -c new * || true'\" {writer}"));
+    let rows = sandbox.scathe("report ev --format jsonl").json_lines();
+    let remedies: Vec<_> = rows.iter().filter_map(|row| row["remedy"].as_str()).collect();
+    assert!(remedies.iter().any(|remedy| remedy.contains("the write of `b`")), "{ran:#?}");
+    assert!(!remedies.iter().any(|remedy| remedy.contains("result of the write of `a`")), "{remedies:#?}");
+}
+
+#[test]
 fn the_way_around_a_failure_must_be_durable_too() {
     let sandbox = sandbox();
     let run = |then: &str| {
@@ -119,5 +170,6 @@ fn a_failed_sync_of_a_folder_loses_its_new_names() {
     let sandbox = sandbox();
     let writer = "text --faults io -- sh -ec 'cd {}; echo new > t; sync t; mv t f; sync .";
     durability(&sandbox, &format!("{writer} || true'")).exits(10);
+    durability(&sandbox, &format!("{writer} || sync .'")).exits(10);
     durability(&sandbox, &format!("{writer}'")).exits(0);
 }

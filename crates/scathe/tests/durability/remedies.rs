@@ -59,3 +59,18 @@ fn a_sync_is_advised_only_if_it_ends_the_finding() {
     durability(&sandbox, &format!("text --faults power --fail-on wrong {in_place}")).exits(10);
     assert!(!remedies(&sandbox).contains("sync `f` before writing"), "{}", remedies(&sandbox));
 }
+
+#[test]
+fn a_new_file_that_is_lost_is_not_called_the_old_one() {
+    let sandbox = sandbox();
+    let writer = python(&sandbox, "put('tmp', b'new'); sync('tmp'); os.rename('tmp', 'g')");
+    durability(&sandbox, &format!("text {writer}")).exits(10).prints("g is not there");
+}
+
+#[test]
+fn a_writer_that_never_syncs_is_told_so_before_it_is_told_of_a_failed_close() {
+    let sandbox = sandbox();
+    let ran = durability(&sandbox, &format!("db {SELECT} {}", crate::insert("pragma synchronous=off;"))).exits(10);
+    let first_remedy = ran.stdout.lines().find(|line| line.contains("sync") || line.contains("the close of"));
+    assert!(first_remedy.is_some_and(|line| !line.contains("close")), "{}", ran.stdout);
+}

@@ -1,7 +1,7 @@
 //! The user's folder is only read, and a machine that cannot see to that is refused.
 
 use crate::harness::Ran;
-use crate::{durability, sandbox};
+use crate::{durability, python, sandbox};
 
 #[test]
 fn a_writer_that_reaches_outside_the_folder_is_not_told_to_lift_the_confinement() {
@@ -58,4 +58,27 @@ fn a_record_that_fills_the_scratch_disk_gives_exit_6() {
         TMPDIR=small $0 durability text -- sh -c 'head -c 200000 /dev/urandom > {}/f'";
     let unshare = ["--map-root-user", "--mount", "sh", "-ec", script, env!("CARGO_BIN_EXE_scathe")];
     Ran::from(sandbox().command("unshare").args(unshare).output().unwrap()).exits(6).says("TMPDIR");
+}
+
+#[test]
+fn a_confined_program_cannot_change_the_mode_or_the_time_of_any_other_file() {
+    let sandbox = sandbox();
+    sandbox.sh("echo mine > other; chmod 600 other; touch -d 2020-01-01 other");
+    let attributes = || sandbox.sh("stat -c '%a %Y %u' other").stdout;
+    let before = attributes();
+    // Under this name, scathe does not know the file for one of its arguments.
+    let other = format!("os.path.join('{}', 'oth' + 'er')", sandbox.path(".").display());
+    let changes = format!(
+        "other = {other}
+for change in (lambda: os.chmod(other, 0o666), lambda: os.utime(other, (0, 0)), lambda: os.chown(other, 1, 1),
+               lambda: os.fchmod(os.open(other, os.O_RDONLY), 0o666)):
+    try: change()
+    except PermissionError: continue
+    sys.exit(1)
+os.chmod('f', 0o644); os.utime('f')"
+    );
+    durability(&sandbox, &format!("text {}", python(&sandbox, &format!("{changes}\nreplace('f', b'new')")))).exits(0);
+    let reader = python(&sandbox, &format!("{changes}\nprint(open('f').read())"));
+    sandbox.scathe(&format!("audit text --damage bit:at=0,bit=1,file=f {reader}")).exits(10);
+    assert_eq!(attributes(), before);
 }

@@ -113,6 +113,50 @@ fn an_error_page_misleads_curl_without_fail() {
         ],
     );
     sandbox.expect("n.txt", "error-status:status=404", &[(careless, "status 404 taken for data")]);
+
+    // The default plan finds a client that knows only of the other statuses.
+    let partly = "-- sh -c 'case $(curl -so {out} -w %{http_code} {}) in 404|429|5*) exit 1; esac'";
+    sandbox.audit(&format!("n.txt --kinds error-status --cases 14 {partly}")).exits(10);
+    let rows = sandbox.rows();
+    for status in ["status=401", "status=403"] {
+        assert!(rows.iter().any(|row| row["outcome"] == "silent_error" && row.to_string().contains(status)));
+    }
+}
+
+#[test]
+fn a_head_that_is_cut_before_its_length_misleads_python() {
+    let sandbox = sandbox();
+    sandbox.expect("n.txt", "cut-head", &[(READ, "cut head accepted"), (REQUESTS, "cut head accepted"), (FETCH, "refusal")]);
+    sandbox.expect("n.txt", "cut-head:lines=6", &[(READ, "refusal")]);
+}
+
+#[test]
+fn a_stall_misleads_a_client_that_hides_its_time_out() {
+    sandbox().expect(
+        "n.txt",
+        &format!("stall:{MIDDLE}"),
+        &[
+            ("-- sh -c 'curl -fs -m 2 {}; test $? = 0 -o $? = 28'", "time-out ignored"),
+            ("-- curl -fsS -m 2 {}", "refusal"),
+            ("-- wget -q -T 1 --waitretry=0 -O {out} {}", "harmless"),
+        ],
+    );
+}
+
+#[test]
+fn a_file_that_changed_between_two_runs_is_joined_by_a_client_that_goes_on_with_its_part() {
+    let sandbox = sandbox();
+    sandbox.expect(
+        "n.txt",
+        &format!("bad-resume:{MIDDLE},rerun=yes"),
+        &[
+            ("-- sh -c 'curl -fs -C - -o part {} && mv part {out}'", "two versions joined"),
+            ("-- sh -c 'curl -fs -o part {} && mv part {out}'", "harmless"),
+            (CAREFUL, "harmless"),
+            ("--partial-output --python clients.py:first_lines", "not_fired"),
+        ],
+    );
+    sandbox.audit(&format!("n.txt --damage bad-resume:then=later,rerun=yes {CURL}")).exits(2).says("then=changed");
 }
 
 #[test]

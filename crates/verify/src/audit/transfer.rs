@@ -28,13 +28,13 @@ pub(super) fn check_fault(frozen: &Frozen, case: &Case, transfer: &Transfer) -> 
     let file = frozen.locate(case.file.as_ref())?;
     let is_placed = match transfer.at {
         Some(at) => at < file.end - file.start,
-        None => matches!(transfer.kind, TransferKind::ErrorStatus { .. }),
+        None => matches!(transfer.kind, TransferKind::ErrorStatus { .. } | TransferKind::CutHead { .. }),
     };
     ensure!(is_placed, "its fault is aimed at {}, which is no byte of its file", shown(&transfer.at));
 
     match transfer.kind {
         TransferKind::ErrorStatus { status, .. } => {
-            ensure!([404, 429, 500, 503].contains(&status), "{status} is not among the error statuses");
+            ensure!([401, 403, 404, 429, 500, 503].contains(&status), "{status} is not among the error statuses");
         }
         TransferKind::EndEarly | TransferKind::ErrorEvent => {
             let end = file.start + transfer.at.unwrap_or(0);

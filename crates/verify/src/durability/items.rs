@@ -85,6 +85,22 @@ impl Items {
         self.count(output) == self.count(self.last())
     }
 
+    /// The first item that is acknowledged once, with a new line by then, and of which a line is completed later.
+    pub fn unfinished(&self) -> Option<&Text> {
+        let is_unfinished = |commit: usize, item: &[u8]| {
+            let [old, then, last] = [self.output(0), self.output(commit), self.last()]
+                .map(|output| Vec::from_iter(lines(output).filter(|line| self.is_named_in(line, item))));
+            self.names().filter(|name| *name == item).count() == 1
+                && then.iter().any(|line| !old.contains(line))
+                && then.iter().any(|line| !last.contains(line) && last.iter().any(|whole| completes(whole, line)))
+        };
+        let mut items = self.commits.iter().enumerate().filter_map(|(index, (_, item))| Some((index, item.as_ref()?)));
+        if self.by_words {
+            return None;
+        }
+        items.find(|(commit, item)| is_unfinished(*commit, item.as_bytes())).map(|(_, item)| item)
+    }
+
     /// Whether an item stands in a text, and not only inside a longer item.
     fn is_named_in(&self, text: &[u8], item: &[u8]) -> bool {
         let mut around = Vec::new();
@@ -168,6 +184,14 @@ impl Items {
         };
         of_item(self.last()).filter(move |line| lines(then).any(|earlier| earlier == *line))
     }
+}
+
+/// Whether the words of two lines differ, and each word of `part` begins one of `whole` or stands for no value.
+fn completes(whole: &[u8], part: &[u8]) -> bool {
+    let [whole, part] = [whole, part]
+        .map(|line| Vec::from_iter(line.split(|byte| !is_letter(byte)).filter(|word| !word.is_empty())));
+    let is_no_value = |word: &[u8]| matches!(&word.to_ascii_lowercase()[..], b"0" | b"nil" | b"none" | b"null");
+    whole != part && part.iter().all(|word| is_no_value(word) || whole.iter().any(|own| own.starts_with(word)))
 }
 
 fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -192,7 +192,13 @@ impl<'a> Checker<'a> {
         if runs_reader && self.spec.has_items() {
             let pack = Pack::open(self.folder, shard)?;
             let outputs = first.commits.iter().map(|run| kept_output(run, &pack)).collect::<Result<_>>()?;
-            items = Some((Items::new(outputs, self.spec), pack));
+            let (items, _) = items.insert((Items::new(outputs, self.spec), pack));
+            let unfinished = items.unfinished();
+            ensure!(
+                first.unfinished_item.as_ref() == unfinished,
+                "a control of shard {shard} is wrong about which item was unfinished"
+            );
+            self.blind |= unfinished.is_some();
         }
         let halfway = match &self.files {
             Some(files) => files.commits.iter().map(Option::is_none).collect(),

@@ -36,9 +36,16 @@ pub fn chosen_transfer(file: &FileInput, spec: &Spec, rng: &mut Rng) -> Result<F
             return unfit(format!("`at` must be the start of an event, such as {}", event.unwrap_or(0)));
         }
         settled.set("at", at)?;
-    } else if spec.value("at").is_none() && damage.effect != Effect::ErrorStatus {
+    } else if spec.value("at").is_none() && !matches!(damage.effect, Effect::ErrorStatus | Effect::CutHead) {
         // At the first byte there would be nothing to resume, to reuse or to split.
         settled.set("at", if len > 1 { rng.within(1..=len - 1) } else { 0 })?;
+    }
+    if spec.value("rerun") == Some(1) {
+        // No other way to resume badly outlasts a run.
+        if word(spec, "cut") == "no" || !["", "changed"].contains(&&*word(spec, "then")) {
+            return unfit("`rerun=yes` goes only with a cut and `then=changed`".into());
+        }
+        settled = Spec::parse_any(&format!("bad-resume:at={},then=changed,rerun=yes", settled.value("at").unwrap_or(0)))?;
     }
     if settled.value("at").is_some_and(|at| at >= len) {
         return unfit("`at` must be the offset of one of its bytes".into());
@@ -55,10 +62,7 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
             settled.set(parameter.name, value)?;
         }
     }
-    let word = |key: &str| {
-        let found = settled.settings().find(|(parameter, _)| parameter.name == key);
-        found.map(|(parameter, value)| parameter.show(value)).unwrap_or_default()
-    };
+    let word = |key: &str| word(&settled, key);
 
     let kind = match damage.effect {
         Effect::CutBody => TransferKind::CutBody(Cut {
@@ -76,6 +80,7 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
             status: word("status").parse().unwrap_or(500),
             of_head: word("method") == "head",
         },
+        Effect::BadResume if word("rerun") == "yes" => TransferKind::RerunAfterChange,
         Effect::BadResume => {
             let resume = match &*word("then") {
                 "ignored" => Resume::Ignored,
@@ -91,6 +96,8 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
         },
         Effect::Rerun if word("first") == "error" => TransferKind::RerunAfterError,
         Effect::Rerun => TransferKind::Rerun,
+        Effect::CutHead => TransferKind::CutHead { lines: settled.value("lines").unwrap_or(1) },
+        Effect::Stall => TransferKind::Stall,
         Effect::EndEarly => TransferKind::EndEarly,
         _ => TransferKind::ErrorEvent,
     };
@@ -106,4 +113,10 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
         damage: settled.to_string(),
         transfer: Transfer { at: spec.value("at"), times, after: spec.value("after"), kind },
     })
+}
+
+/// Returns a setting as the user spells it, or nothing if the spec leaves it out.
+fn word(spec: &Spec, key: &str) -> String {
+    let found = spec.settings().find(|(parameter, _)| parameter.name == key);
+    found.map(|(parameter, value)| parameter.show(value)).unwrap_or_default()
 }

@@ -43,8 +43,8 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
         ],
         Effect::ErrorStatus => {
             let anywhere =
-                ["status=503", "status=404", "status=429", "status=500", "times=thrice", "method=head"];
-            let again = ["times=often", "after=1", "after=2"];
+                ["status=503", "status=404", "status=429", "status=500", "times=thrice", "method=head", "status=403"];
+            let again = ["times=often", "after=1", "after=2", "status=401"];
             // A client that reads by ranges asks for these bytes later.
             anywhere
                 .into_iter()
@@ -61,6 +61,7 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
                 "ignored",
                 "earlier",
                 "later",
+                "changed,rerun=yes",
                 "ignored,cut=no",
                 "earlier,cut=no",
                 "later,cut=no",
@@ -83,6 +84,8 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
             at(middle, "times=thrice"),
             at(middle, "first=error,times=thrice"),
         ],
+        Effect::CutHead => (1..=8).map(|lines| format!("lines={lines}")).collect(),
+        Effect::Stall => vec![at(middle, ""), at(first, ""), at(last, "")],
         _ => {
             let ends = file.stream.as_ref().map_or(&[][..], |stream| &stream.early_ends);
             let Some(&halfway) = ends.get(ends.len() / 2) else { return Ok(Vec::new()) };

@@ -99,7 +99,7 @@ fn any(kind: &'static Damage, file: &Places, drawing: &mut Drawing) -> Result<Op
     for parameter in kind
         .parameters
         .iter()
-        .filter(|key| !["at", "times", "bytes", "method", "after", "cut", "first"].contains(&key.name))
+        .filter(|key| !["at", "times", "bytes", "method", "after", "cut", "first", "rerun"].contains(&key.name))
     {
         spec.set(parameter.name, rng.within(0..=parameter.bounds().1))?;
     }

@@ -9,7 +9,7 @@ use std::path::Path;
 use scathe_evidence::durability::{Call, Case, Fault, Op, Outcome, Record, StepKind, input};
 use scathe_evidence::{At, Ending, Extent, Result, Text, Tree};
 
-use super::calls::{call_words, name};
+use super::calls::{failed_step, name};
 use super::{Durability, StateRow};
 use crate::disk::Disk;
 use crate::model::{PowerCuts, changes_disk};
@@ -68,7 +68,7 @@ pub fn hid_a_failure(StateRow { seen, .. }: &StateRow) -> bool {
 
 impl<'a> Blame<'a> {
     pub(super) fn of(job: &'a Durability) -> Result<Self> {
-        let Durability { folder, spec, record } = job;
+        let Durability { folder, spec, record, .. } = job;
         let start = Disk::new(&record.tree, &spec.target);
         let run = |calls: &'a [Call], start: Disk, starting| Run {
             calls,
@@ -170,8 +170,12 @@ impl Run<'_> {
             seen.outcome == Outcome::Lost && self.prefixes.values().next_back() == Some(&Outcome::Lost);
         if hid_a_failure(row) && !is_lost_anyway {
             let has_succeeded = seen.writer.as_ref().is_some_and(|writer| writer.ending == Ending::exited(0));
-            let early = if has_succeeded { None } else { self.late_sync(case.at) };
-            return (case.at, early.or_else(|| self.unchecked_call(case.at)));
+            let early = if has_succeeded || row.other_file().is_some() { None } else { self.late_sync(case.at) };
+            return (case.at, early.or_else(|| self.unchecked_call(row)));
+        }
+
+        if row.other_file().is_some() && !hid_a_failure(row) {
+            return (case.at, None);
         }
 
         // No sync helps if the state would be bad with nothing lost.
@@ -206,32 +210,30 @@ impl Run<'_> {
         is_late.then(|| format!("sync {} before reporting success", name(&failed.path)))
     }
 
-    fn is_of_written_file(&self, sync: &Call) -> bool {
-        let Op::Sync { node, .. } = sync.op else { return false };
-        self.calls.iter().any(|call| call.op.changed_file() == Some(node))
-    }
-
-    fn unchecked_call(&self, at: u32) -> Option<String> {
-        let failed = self.calls.get(at as usize)?;
-        let path = name(&failed.path);
-        Some(match failed.step_kind()? {
-            StepKind::Write => {
-                format!("check the result of the write of {path}, and its count, and do not report success")
-            }
-            StepKind::Sync if !self.is_of_written_file(failed) => {
+    fn unchecked_call(&self, row: &StateRow) -> Option<String> {
+        let kind = row.case.failing?.kind;
+        let path = row.other_file().unwrap_or(&self.calls.get(row.case.at as usize)?.path);
+        let step = failed_step(kind, path);
+        let is_written = self.calls.iter().any(|call| call.path == *path && call.op.changed_file().is_some());
+        Some(match kind {
+            StepKind::Write => format!("check the result of {step}, and its count, and do not report success"),
+            StepKind::Sync if !is_written && !self.syncs_written_file(row) => {
                 "check the result of each sync, and do not report success after one has failed".into()
             }
             StepKind::Sync => format!(
-                "after a failed sync of {path}, write and sync its data again or report failure: a second sync saves nothing"
+                "after a failed sync of {}, write and sync its data again or report failure: a second sync saves nothing",
+                name(path)
             ),
-            StepKind::Close | StepKind::Rename | StepKind::Link => {
-                let words = call_words(self.calls, at)?;
-                format!(
-                    "check the result of the {} of {path}, and do not report success",
-                    words.split(' ').next()?
-                )
-            }
+            _ => format!("check the result of {step}, and do not report success"),
         })
+    }
+
+    /// Whether the sync that fails is of a file that was written, perhaps under another name.
+    fn syncs_written_file(&self, row: &StateRow) -> bool {
+        let Some(&Op::Sync { node, .. }) = self.calls.get(row.case.at as usize).map(|call| &call.op) else {
+            return false;
+        };
+        row.other_file().is_none() && self.calls.iter().any(|call| call.op.changed_file() == Some(node))
     }
 }
 

@@ -31,7 +31,7 @@ pub enum Request {
     Map(Mapping),
     /// It makes some memory writable.
     Unprotect(Range<u64>),
-    SetLength(RawFd),
+    SetLength(RawFd, u64),
     /// It reserves or frees a stretch of a file, in one of the modes of `fallocate`.
     Allocate {
         fd: RawFd,
@@ -88,7 +88,7 @@ impl Request {
                 })
             }
             Action::Protect { address, len, .. } => Self::Unprotect(stretch(address, len)),
-            Action::SetLength { fd, .. } => Self::SetLength(call.fd(fd)),
+            Action::SetLength { fd, len } => Self::SetLength(call.fd(fd), values[len]),
             Action::Allocate { fd, mode, offset, len } => {
                 Self::Allocate { fd: call.fd(fd), mode: values[mode] as i32, bytes: stretch(offset, len) }
             }

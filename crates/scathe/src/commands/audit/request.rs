@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scathe_audit::{Judged, Options, Sampling, usual_transfer_cases};
-use scathe_damage::{CALL_FAULTS, Damage, HTTP_FAULTS};
+use scathe_damage::{CALL_FAULTS, Damage, USUAL_HTTP_FAULTS};
 use scathe_evidence::audit::{Every, Gate, Guard, Judging, Keep, Outcome};
 use scathe_evidence::{ReaderKind, Reading, Text};
 use scathe_genome::axis5;
@@ -190,7 +190,7 @@ impl CaseArgs {
         if self.io && !named.iter().any(|damage| damage.is_in(CALL_FAULTS)) {
             named.extend(CALL_FAULTS);
         } else if self.http && named.is_empty() {
-            named.extend(HTTP_FAULTS);
+            named.extend(USUAL_HTTP_FAULTS);
         }
         Ok(Damage::all().filter(|damage| damage.is_in(&named)).collect())
     }

@@ -57,7 +57,7 @@ impl Recorder {
             Request::Map(ref mapping) => Some(mapping.fd),
             Request::Sync(fd, _)
             | Request::Close(fd)
-            | Request::SetLength(fd)
+            | Request::SetLength(fd, _)
             | Request::Allocate { fd, .. }
             | Request::ShareBlocks(fd, _) => Some(fd),
             _ => None,
@@ -85,6 +85,14 @@ impl Recorder {
             Request::Map(_) => Ok(self.follow(caller, Effect::File(FileEffect::Map), ALONE)),
             _ => {
                 self.scan_maps(None);
+                if file.is_tested
+                    && self.faults.is_due(StepKind::Resize)
+                    && changes_length(request, file.found.len())
+                    && caller.state(fd)?.is_writable()
+                {
+                    self.fire(&file.path);
+                    return Ok(Handling::Fail(Errno::NOSPC));
+                }
                 Ok(self.follow(caller, Effect::File(FileEffect::Change(file)), ALONE))
             }
         }
@@ -111,7 +119,7 @@ impl Recorder {
                     self.push(Text::default(), Op::Print { lines: self.lines });
                 }
             }
-            (FileEffect::Change(file), &Request::SetLength(fd)) => self.resized(file, &caller.metadata(fd)?),
+            (FileEffect::Change(file), &Request::SetLength(fd, _)) => self.resized(file, &caller.metadata(fd)?),
             (FileEffect::Change(file), Request::Allocate { fd, mode, bytes }) => {
                 self.allocated(file, *mode, bytes, &caller.metadata(*fd)?);
             }
@@ -174,7 +182,7 @@ impl Recorder {
             } else {
                 transfer.valid_count(caller, room_for(offset, len))?
             };
-            self.fire();
+            self.fire(&write.file.path);
             self.faults.is_full = room > 0;
             if room == 0 {
                 // The call fails even if its bytes cannot be read.
@@ -251,7 +259,7 @@ impl Recorder {
             return Ok(Handling::Pass);
         }
         self.scan_maps(None);
-        if self.fails_sync(file.node, file.is_tested) {
+        if self.fails_sync(file.node, &file.path) {
             return Ok(Handling::Fail(Errno::IO));
         }
         self.push(file.path, Op::Sync { node: file.node, flush, range: None });
@@ -259,10 +267,11 @@ impl Recorder {
     }
 
     /// Returns whether a sync of a file is to fail. Linux then marks its pages clean, so they are never written.
-    pub(super) fn fails_sync(&mut self, node: Node, is_tested: bool) -> bool {
+    pub(super) fn fails_sync(&mut self, node: Node, path: &Text) -> bool {
+        let is_tested = !path.as_path().starts_with("..");
         let fails = self.faults.spoiled.remove(&node) || (is_tested && self.faults.is_due(StepKind::Sync));
         if fails {
-            self.fire();
+            self.fire(path);
             self.faults.unsynced.remove(&node);
             self.spool.push(&Event::PagesLost(node));
         }
@@ -279,7 +288,7 @@ impl Recorder {
         }
         self.scan_maps(None);
         if fd.is_some() && self.faults.is_due(StepKind::Sync) {
-            self.fire();
+            self.fire(&".".into());
             for node in std::mem::take(&mut self.faults.unsynced) {
                 self.spool.push(&Event::PagesLost(node));
             }
@@ -301,7 +310,7 @@ impl Recorder {
             return Ok(Handling::Pass);
         }
 
-        self.fire();
+        self.fire(&file.path);
         if self.faults.unsynced.remove(&file.node) {
             self.faults.spoiled.insert(file.node);
             self.spool.push(&Event::PagesLost(file.node));
@@ -325,6 +334,15 @@ impl Recorder {
             }
         }
         Ok(Handling::Pass)
+    }
+}
+
+/// Whether a request gives a file of `len` bytes another length.
+fn changes_length(request: &Request, len: u64) -> bool {
+    match request {
+        Request::SetLength(_, new_len) => *new_len != len,
+        Request::Allocate { mode, bytes, .. } => mode & FALLOC_FL_KEEP_SIZE == 0 && bytes.end > len,
+        _ => false,
     }
 }
 

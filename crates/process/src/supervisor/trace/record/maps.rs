@@ -117,7 +117,7 @@ impl Recorder {
         for SharedMap { real, inode, bytes } in shared_maps(caller, memory)? {
             let Some(node) = self.nodes.with_inode(&real, inode) else { continue };
             let path = self.nodes.shown(&real);
-            if self.fails_sync(node, !path.as_path().starts_with("..")) {
+            if self.fails_sync(node, &path) {
                 return Ok(Handling::Fail(Errno::IO));
             }
             let range = Some(bytes.start..bytes.end.next_multiple_of(BLOCK));

@@ -157,10 +157,10 @@ impl Recorder {
         self.spool.push(&Event::Call(call));
     }
 
-    /// Takes note that the fault strikes now.
-    fn fire(&mut self) {
+    /// Takes note that the fault strikes now, at a call about `path`.
+    fn fire(&mut self, path: &Text) {
         if !std::mem::replace(&mut self.faults.has_fired, true) {
-            self.spool.push(&Event::Fired);
+            self.spool.push(&Event::Fired(path.clone()));
         }
     }
 }

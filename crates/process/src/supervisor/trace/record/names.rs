@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use libc::{O_CREAT, O_EXCL, O_PATH, O_TMPFILE, O_TRUNC};
 use rustix::io::Errno;
-use scathe_evidence::EntryKind;
 use scathe_evidence::durability::{Op, StepKind};
+use scathe_evidence::{EntryKind, Text};
 
 use super::nodes::{Known, Slot, is_recorded};
 use super::{ALONE, Effect, Recorder};
@@ -26,9 +26,9 @@ const CLOCK_SLACK: Duration = Duration::from_secs(2);
 #[expect(clippy::large_enum_variant, reason = "there is only one at a time")]
 pub enum NameEffect {
     /// It opens a file that is not there yet, with these flags.
-    Create(i32),
-    /// It empties or cuts the file at this path.
-    Resize(PathBuf, Known),
+    Create(PathBuf, i32),
+    /// It gives the file at this path a length.
+    Resize(PathBuf, Known, u64),
     /// It makes a folder, a link or a special file.
     Make(PathBuf),
     Link(PathBuf),
@@ -53,20 +53,39 @@ impl Recorder {
         let Some(effect) = self.effect_on_names(caller, targets)? else { return Ok(Handling::Pass) };
 
         self.scan_maps(None);
-        let is_due = match &effect {
-            NameEffect::Rename { from: Some(Slot { node: Some(_), .. }), to: Some(to), .. } => {
-                to.is_tested && self.faults.is_due(StepKind::Rename)
-            }
-            NameEffect::Link(path) if self.faults.is_due(StepKind::Link) => {
-                self.nodes.slot(path).is_some_and(|to| to.is_tested && to.found.is_none())
-            }
-            _ => false,
-        };
-        if is_due {
-            self.fire();
-            return Ok(Handling::Fail(Errno::NOSPC));
+        if let Some((kind, path)) = self.due_step(&effect) {
+            self.fire(&path);
+            return Ok(Handling::Fail(if kind == StepKind::Remove { Errno::IO } else { Errno::NOSPC }));
         }
         Ok(self.follow(caller, Effect::Name(effect), ALONE))
+    }
+
+    /// Returns the sort and the path of a call that is to fail now. One that would change nothing never is.
+    fn due_step(&self, effect: &NameEffect) -> Option<(StepKind, Text)> {
+        let kind = match effect {
+            NameEffect::Create(..) | NameEffect::Make(_) => StepKind::Create,
+            NameEffect::Resize(..) => StepKind::Resize,
+            NameEffect::Link(_) => StepKind::Link,
+            NameEffect::Remove(_) => StepKind::Remove,
+            NameEffect::Rename { .. } => StepKind::Rename,
+            NameEffect::SetAttributes(..) => return None,
+        };
+        if !self.faults.is_due(kind) {
+            return None;
+        }
+        let (path, is_tested) = match effect {
+            NameEffect::Create(path, _) | NameEffect::Make(path) | NameEffect::Link(path) => {
+                let slot = self.nodes.slot(path).filter(|slot| slot.found.is_none())?;
+                (slot.path, slot.is_tested)
+            }
+            NameEffect::Resize(_, file, len) if *len != file.found.len() => (file.path.clone(), file.is_tested),
+            NameEffect::Remove(slot) if slot.node.is_some() => (slot.path.clone(), slot.is_tested),
+            NameEffect::Rename { from: Some(from), to: Some(to), .. } if from.node.is_some() => {
+                (from.path.clone(), to.is_tested)
+            }
+            _ => return None,
+        };
+        is_tested.then_some((kind, path))
     }
 
     /// Whether the user's kernel would refuse a rename or a link, since their `TMPDIR` lies on another file system.
@@ -89,8 +108,8 @@ impl Recorder {
         let mut targets = targets.into_iter();
         let Some(Target { path, change }) = targets.next() else { return Ok(None) };
         Ok(match (call.action, change, targets.next()) {
-            (Action::Truncate { .. }, ..) => {
-                self.nodes.behind(&path).map(|file| NameEffect::Resize(path, file))
+            (Action::Truncate { len, .. }, ..) => {
+                self.nodes.behind(&path).map(|file| NameEffect::Resize(path, file, call.arguments[len]))
             }
             (_, PathChange::Open(flags), _) => self.effect_of_open(path, flags),
             (_, PathChange::Mode, _) => {
@@ -112,9 +131,9 @@ impl Recorder {
         if flags & O_PATH != 0 {
             None
         } else if flags & O_TMPFILE == O_TMPFILE || (flags & O_CREAT != 0 && !path.exists()) {
-            Some(NameEffect::Create(flags))
+            Some(NameEffect::Create(path, flags))
         } else if flags & O_TRUNC != 0 {
-            self.nodes.behind(&path).map(|file| NameEffect::Resize(path, file))
+            self.nodes.behind(&path).map(|file| NameEffect::Resize(path, file, 0))
         } else {
             None
         }
@@ -127,8 +146,8 @@ impl Recorder {
         result: u64,
     ) -> io::Result<()> {
         match effect {
-            NameEffect::Create(flags) => self.created(caller, result as RawFd, flags)?,
-            NameEffect::Resize(path, file) => self.resized(file, &path.metadata()?),
+            NameEffect::Create(_, flags) => self.created(caller, result as RawFd, flags)?,
+            NameEffect::Resize(path, file, _) => self.resized(file, &path.metadata()?),
             NameEffect::Make(path) => self.made(&path)?,
             NameEffect::Link(path) => match self.nodes.slot(&path) {
                 Some(Slot { name, path, node: Some(node), .. }) => {
