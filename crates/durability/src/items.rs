@@ -213,7 +213,8 @@ impl Names {
         for line in lines.iter().flat_map(|(_, lines)| lines) {
             *naming.entry(line.as_ptr()).or_default() += 1;
         }
-        let is_shared = |lines: &[&[u8]]| lines.len() > 1 && lines.iter().any(|line| naming[&line.as_ptr()] > 1);
+        let is_shared =
+            |lines: &[&[u8]]| lines.len() > 1 && lines.iter().any(|line| naming[&line.as_ptr()] > 1);
         lines.iter().filter(|(_, lines)| is_shared(lines)).map(|(item, _)| &item[..]).collect()
     }
 

@@ -142,7 +142,8 @@ impl Written {
     /// A second sync of that folder does not: without a journal, Linux has marked its blocks clean, as it does pages.
     fn lost_names(&self) -> Vec<usize> {
         let Some(&(failed, folder)) = self.failed_syncs.last() else { return Vec::new() };
-        let syncs_other = |op: &Op| *op == Op::SyncAll || matches!(*op, Op::Sync { node, .. } if node != folder);
+        let syncs_other =
+            |op: &Op| *op == Op::SyncAll || matches!(*op, Op::Sync { node, .. } if node != folder);
         if self.calls[failed..].iter().any(|call| syncs_other(&call.op) || call.op.changes_names()) {
             return Vec::new();
         }

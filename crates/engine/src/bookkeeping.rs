@@ -29,6 +29,8 @@ const ENDINGS: [&str; 2] = ["-shm", ".lock"];
 
 /// How much of a file is read to tell whether it is a list of checksums.
 const LIST_SAMPLE: u64 = 1024;
+/// A longer segment of borg's is taken to hold data.
+const LONGEST_SEGMENT: u64 = 64 << 10;
 
 /// Whether the file at `path` is a lock, a marker, a note or an index.
 pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
@@ -38,7 +40,7 @@ pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
     let is_of_leveldb =
         ["LOG", "IDENTITY"].contains(&&*name) || name.starts_with("LOG.old") || name.starts_with("OPTIONS-");
     // borg builds these again from the segments in `data`, or needs them only to write.
-    let is_of_borg = name == "nonce"
+    let is_of_borg = ["config", "nonce"].contains(&&*name)
         || ["hints.", "index.", "integrity."]
             .iter()
             .any(|start| name.strip_prefix(start).is_some_and(|rest| rest.parse::<u64>().is_ok()));
@@ -63,6 +65,32 @@ pub fn lists_checksums(tree: &Tree, entry: &Entry, content: &dyn Source) -> io::
     };
     let mut lines = text.lines().filter(|line| !line.trim().is_empty()).peekable();
     Ok(lines.peek().is_some() && lines.all(|line| summed_file(line).is_some_and(is_here)))
+}
+
+/// Whether a file is a segment of borg 1 that holds no chunk, but only commits, deletions and lists of archives.
+pub fn is_borg_segment_without_chunks(entry: &Entry, content: &dyn Source) -> io::Result<bool> {
+    const MAGIC: &[u8] = b"BORG_SEG";
+    const PUT: u8 = 0;
+    let is_numbered = entry
+        .path
+        .as_path()
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit));
+    if !is_numbered || entry.bytes() > LONGEST_SEGMENT {
+        return Ok(false);
+    }
+    let mut bytes = vec![0; entry.bytes() as usize];
+    content.read_at(entry.span.start, &mut bytes)?;
+    let Some(mut rest) = bytes.strip_prefix(MAGIC) else { return Ok(false) };
+    // A record has a CRC, its own length, a tag, and for a put a key. The list of archives has a key of zeros.
+    while let Some((&[_, _, _, _, len @ .., tag], body)) = rest.split_first_chunk::<9>() {
+        let len = u32::from_le_bytes(len) as usize;
+        if !(9..=rest.len()).contains(&len) || (tag == PUT && !body.starts_with(&[0; 32])) {
+            return Ok(false);
+        }
+        rest = &rest[len..];
+    }
+    Ok(rest.is_empty())
 }
 
 /// The name in `DIGEST  name`, in `DIGEST *name` or in `SHA256 (name) = DIGEST`.

@@ -2,11 +2,13 @@
 
 mod companions;
 mod groups;
+mod restic;
 
 use std::io;
 
 use glob::Pattern;
 use scathe_damage::{Slice, Source};
+use scathe_engine::bookkeeping::is_borg_segment_without_chunks;
 use scathe_engine::{JobError, Result};
 use scathe_evidence::{Entry, Tree};
 use scathe_maps::{Map, Region, Role};
@@ -27,7 +29,10 @@ pub fn survey(
     let mut entries = tree.entries().to_vec();
     let mut regions = 0;
     for entry in entries.iter_mut().filter(|entry| entry.is_file()) {
-        if holds_no_data(tree, entry.path.as_path()) || lists_checksums(tree, entry, content)? {
+        if holds_no_data(tree, entry.path.as_path())
+            || lists_checksums(tree, entry, content)?
+            || is_borg_segment_without_chunks(entry, content)?
+        {
             entry.format = Entry::BOOKKEEPING.into();
         }
         let mut map = map_of(entry, content)?;
@@ -55,7 +60,10 @@ pub fn map_of(entry: &Entry, content: &dyn Source) -> io::Result<Map> {
     if entry.format == Entry::BOOKKEEPING {
         return Ok(one_region(Entry::BOOKKEEPING, Entry::BOOKKEEPING, Role::Header, entry));
     }
-    scathe_maps::map(&Slice { source: content, range: entry.span.clone() })
+    let file = Slice { source: content, range: entry.span.clone() };
+    let mut map = scathe_maps::map(&file)?;
+    restic::mark_list_of_blobs(entry.path.as_path(), &file, &mut map)?;
+    Ok(map)
 }
 
 fn one_region(format: &'static str, name: &'static str, role: Role, entry: &Entry) -> Map {

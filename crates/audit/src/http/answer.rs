@@ -152,7 +152,9 @@ impl Exchange<'_, '_> {
                 self.resume_badly(resume, body)
             }
             _ if !is_aimed_here => self.send_whole(&body),
-            TransferKind::BadResume(Resume::Changed) | TransferKind::RerunAfterChange if self.script.fire(Met::Start) => {
+            TransferKind::BadResume(Resume::Changed) | TransferKind::RerunAfterChange
+                if self.script.fire(Met::Start) =>
+            {
                 self.cut_earlier_version(&body, at)
             }
             TransferKind::BadResume(Resume::Changed) => self.send_whole(&body),

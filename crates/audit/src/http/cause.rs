@@ -64,7 +64,9 @@ pub fn cause(
             "cut head accepted",
             "fail on a reply that has neither a `Content-Length` nor chunks, or whose head does not end",
         ),
-        TransferKind::Stall => ("time-out ignored", "report a read that times out, and do not take it for the end"),
+        TransferKind::Stall => {
+            ("time-out ignored", "report a read that times out, and do not take it for the end")
+        }
         TransferKind::RerunAfterError => ("error page reused", "check the status before saving a reply"),
         TransferKind::EndEarly => {
             return of_reader("early end accepted", format!("fail unless the stream ended with {end_mark}"));

@@ -62,7 +62,10 @@ pub fn flip(offset: u64, _: &mut Rng) -> Option<Aimed> {
 pub fn flip_lowest(offset: u64) -> Option<Aimed> {
     let damage = in_role(Role::Sample).next()?;
     let value = |name| if damage.planning.position == Some(name) { offset } else { 0 };
-    Some(Spec::with(damage, damage.parameters.iter().map(|parameter| (parameter.name, value(parameter.name)))))
+    Some(Spec::with(
+        damage,
+        damage.parameters.iter().map(|parameter| (parameter.name, value(parameter.name))),
+    ))
 }
 
 /// Swaps the aligned word that holds an offset with the next. Small words fit within a field, where large ones do not.

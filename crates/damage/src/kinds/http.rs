@@ -4,7 +4,8 @@ use super::{Damage, Effect};
 use crate::parameter::{Fallback, Parameter};
 
 const CUT_AT: Parameter = Parameter::offset("at", "offset of the first byte that does not arrive");
-const ONLY_AT: Parameter = Parameter::offset("at", "only a request for this byte gets it").or(Fallback::Unset);
+const ONLY_AT: Parameter =
+    Parameter::offset("at", "only a request for this byte gets it").or(Fallback::Unset);
 const TIMES: Parameter = Parameter::word(
     "times",
     "how many replies have it; `often` is up to 20, for 5 s",
@@ -68,8 +69,12 @@ pub static BAD_RESUME: Damage = Damage::event(
             &["yes", "no"],
         )
         .or(Fallback::Unset),
-        Parameter::word("rerun", "with `yes`, the file changes, and a reader that failed runs again", &["no", "yes"])
-            .or(Fallback::Unset),
+        Parameter::word(
+            "rerun",
+            "with `yes`, the file changes, and a reader that failed runs again",
+            &["no", "yes"],
+        )
+        .or(Fallback::Unset),
     ],
 );
 

@@ -222,8 +222,9 @@ impl Exposure {
 
 /// Lists a cause's exposures. Where ext4 shows a fault, it is no news that posix shows more of it.
 pub fn all_exposures(exposures: &BTreeSet<Exposure>) -> String {
-    let is_news =
-        |one: &&Exposure| !one.is_only_posix || !exposures.contains(&Exposure { is_only_posix: false, ..**one });
+    let is_news = |one: &&Exposure| {
+        !one.is_only_posix || !exposures.contains(&Exposure { is_only_posix: false, ..**one })
+    };
     let mut words: Vec<_> = exposures.iter().filter(is_news).map(|one| one.words()).collect();
     words.sort();
     words.join("; ")

@@ -58,7 +58,9 @@ impl Durability<'_> {
             });
             *cause.outcomes.entry(row.seen.outcome).or_default() += 1;
             // A state that was bad before its recovery began owes nothing to the second crash.
-            cause.exposures.insert(Exposure::of(&self.record, &blame.bad_first(&row.case).unwrap_or(&row).case));
+            cause
+                .exposures
+                .insert(Exposure::of(&self.record, &blame.bad_first(&row.case).unwrap_or(&row).case));
             if row.case.recovery.is_none() {
                 let end = row.case.at + u32::from(row.case.exited || row.case.failing.is_some());
                 let start = if cause.unsafe_calls.is_empty() {

@@ -66,7 +66,9 @@ impl Durability<'_> {
         }
         Ok(match (is_torn, is_hidden, is_lost) {
             (true, ..) => "The change is not atomic. ",
-            (_, true, true) => "The change is not durable, and the writer reports success after a failed call. ",
+            (_, true, true) => {
+                "The change is not durable, and the writer reports success after a failed call. "
+            }
             (_, true, false) => "The writer reports success after a failed call. ",
             (.., true) => "The change is atomic, but not durable. ",
             _ => "",

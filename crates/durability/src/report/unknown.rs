@@ -18,7 +18,10 @@ impl Durability<'_> {
                 "If the acknowledgement is of the whole value, it comes too early. If the rest is an update, "
                 "acknowledge that too."
             };
-            return (format!("The item {} gets its value, or more of it, after it was acknowledged.", name(item)), Some(advice));
+            return (
+                format!("The item {} gets its value, or more of it, after it was acknowledged.", name(item)),
+                Some(advice),
+            );
         }
         match &self.spec.unrecorded {
             Some(Unrecorded::Mapped(files)) => (

@@ -55,7 +55,10 @@ pub enum TransferKind {
 impl TransferKind {
     /// Whether the first replies come from an earlier version of the file.
     pub fn changes_file(self) -> bool {
-        matches!(self, Self::BadResume(Resume::Changed) | Self::BadRange(Resume::Changed) | Self::RerunAfterChange)
+        matches!(
+            self,
+            Self::BadResume(Resume::Changed) | Self::BadRange(Resume::Changed) | Self::RerunAfterChange
+        )
     }
 
     /// Whether the reader runs a second time.

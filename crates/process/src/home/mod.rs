@@ -20,7 +20,8 @@ const MOST_BYTES: u64 = 256 << 20;
 const MOST_ENTRIES: usize = 20_000;
 
 /// These would lead a program past its home, to the user's own settings and caches.
-const OTHER_HOMES: [&str; 4] = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+const OTHER_HOMES: [&str; 5] =
+    ["GNUPGHOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 
 /// borg remembers in its home where a repository lay, and asks before it opens a copy.
 const ALLOWS_COPIES: &str = "BORG_RELOCATED_REPO_ACCESS_IS_OK";
@@ -75,6 +76,10 @@ impl Home {
         for name in OTHER_HOMES {
             command.env_remove(name);
         }
+        // With its usual folder, gpg asks the user's own agent, through a socket in /run/user. It goes by the spelling.
+        if self.entries.contains_key(Path::new(".gnupg")) {
+            command.env("GNUPGHOME", copy.join("./.gnupg"));
+        }
         // A variable such as GNUPGHOME may name a part of the original.
         for (name, value) in std::env::vars_os() {
             let value = Path::new(&value);
@@ -82,7 +87,7 @@ impl Home {
                 && let Ok(real) = value.canonicalize()
                 && let Ok(below) = real.strip_prefix(&self.path)
             {
-                command.env(name, copy.join(below));
+                command.env(name, copy.join(".").join(below));
             }
         }
         if std::env::var_os(ALLOWS_COPIES).is_none() {

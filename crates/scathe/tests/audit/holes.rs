@@ -64,10 +64,13 @@ fn bytes_that_reach_the_output_unencoded_or_that_no_checksum_covers_get_cases() 
 #[test]
 fn a_number_among_a_manifests_digests_becomes_another_number() {
     let sandbox = sandbox();
-    sandbox.sh("mkdir set; cd set; seq 90000 | split -l 9000 - part; { echo scale 3; sha256sum part*; } > MANIFEST");
+    sandbox.sh(
+        "mkdir set; cd set; seq 90000 | split -l 9000 - part; { echo scale 3; sha256sum part*; } > MANIFEST",
+    );
     for seed in 0..3 {
         let cases = planned(&sandbox, &format!("set --seed {seed} -- true {{}}"));
-        let is_hit = |case: &Value| case["file"] == "MANIFEST" && case["steps"][0]["damage"] == "bit:at=6,bit=0";
+        let is_hit =
+            |case: &Value| case["file"] == "MANIFEST" && case["steps"][0]["damage"] == "bit:at=6,bit=0";
         assert!(cases.iter().any(is_hit), "seed {seed}");
     }
 }

@@ -85,4 +85,24 @@ fn borg_opens_the_copy_of_a_repository_that_its_home_knows() {
         sandbox.outcome(&format!("repo {damage} --home h -- borg extract --stdout {{}}::a")),
         "harmless"
     );
+    // Its first segments hold a list of archives that is outdated, and a commit.
+    sandbox
+        .audit("repo --files 'data/0/[01]' --kinds bit --cases 4 --home h -- borg extract --stdout {}::a")
+        .exits(0);
+}
+
+#[test]
+fn restic_need_not_read_the_list_that_ends_a_pack() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir h; export HOME=$PWD/h RESTIC_PASSWORD_FILE=h/key; echo some-words > h/key
+                restic -q --no-cache init -r repo; restic -q --no-cache -r repo backup rows.txt");
+    let pack = sandbox.sh("cd repo; ls -S data/*/* | head -1").stdout;
+    let len = sandbox.read(&format!("repo/{}", pack.trim())).len();
+    let reader = "--home h -- sh -c 'restic -q -p ~/key -r {} dump latest rows.txt'";
+    for (at, outcome) in [(len - 20, "harmless"), (len / 2, "refusal")] {
+        assert_eq!(
+            sandbox.outcome(&format!("repo --damage bit:at={at},file={} {reader}", pack.trim())),
+            outcome
+        );
+    }
 }

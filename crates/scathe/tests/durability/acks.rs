@@ -106,7 +106,9 @@ fn an_item_whose_value_comes_after_its_acknowledgement_does_not_pass() {
     let saved = "print('saved k', flush=True)";
     for (last, exit, words) in [("pass", 12, "`k` gets its value"), (saved, 0, "PASS")] {
         let writer = python(&sandbox, &[&save(" "), saved, &save("value"), last].join("; "));
-        let ran = durability(&sandbox, &format!("text --ack 'saved (\\S+)' {LIST} {writer}")).exits(exit).prints(words);
+        let ran = durability(&sandbox, &format!("text --ack 'saved (\\S+)' {LIST} {writer}"))
+            .exits(exit)
+            .prints(words);
         sandbox.scathe(ran.offered("verify")).exits(0);
     }
 }

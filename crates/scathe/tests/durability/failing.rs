@@ -63,7 +63,10 @@ fn the_results_of_creating_removing_and_resizing_must_be_checked() {
     ] {
         let run = |on_error: &str| {
             let writer = python(&sandbox, &format!("try: {step}\nexcept OSError: {on_error}"));
-            durability(&sandbox, &format!("text --faults io --read \"sh -c 'cd {{}}; ls; wc -c f; true'\" {writer}"))
+            durability(
+                &sandbox,
+                &format!("text --faults io --read \"sh -c 'cd {{}}; ls; wc -c f; true'\" {writer}"),
+            )
         };
         run("pass").exits(10).prints(remedy);
         run("raise").exits(0);
@@ -91,7 +94,10 @@ for name in names:
         if name == 'a': raise"
     );
     let writer = python(&sandbox, &script);
-    let ran = durability(&sandbox, &format!("text --faults io --read \"sh -c 'cd {{}}; grep -c new * || true'\" {writer}"));
+    let ran = durability(
+        &sandbox,
+        &format!("text --faults io --read \"sh -c 'cd {{}}; grep -c new * || true'\" {writer}"),
+    );
     let rows = sandbox.scathe("report ev --format jsonl").json_lines();
     let remedies: Vec<_> = rows.iter().filter_map(|row| row["remedy"].as_str()).collect();
     assert!(remedies.iter().any(|remedy| remedy.contains("the write of `b`")), "{ran:#?}");

@@ -70,7 +70,8 @@ fn a_new_file_that_is_lost_is_not_called_the_old_one() {
 #[test]
 fn a_writer_that_never_syncs_is_told_so_before_it_is_told_of_a_failed_close() {
     let sandbox = sandbox();
-    let ran = durability(&sandbox, &format!("db {SELECT} {}", crate::insert("pragma synchronous=off;"))).exits(10);
+    let ran =
+        durability(&sandbox, &format!("db {SELECT} {}", crate::insert("pragma synchronous=off;"))).exits(10);
     let first_remedy = ran.stdout.lines().find(|line| line.contains("sync") || line.contains("the close of"));
     assert!(first_remedy.is_some_and(|line| !line.contains("close")), "{}", ran.stdout);
 }

@@ -77,7 +77,8 @@ for change in (lambda: os.chmod(other, 0o666), lambda: os.utime(other, (0, 0)), 
     sys.exit(1)
 os.chmod('f', 0o644); os.utime('f')"
     );
-    durability(&sandbox, &format!("text {}", python(&sandbox, &format!("{changes}\nreplace('f', b'new')")))).exits(0);
+    durability(&sandbox, &format!("text {}", python(&sandbox, &format!("{changes}\nreplace('f', b'new')"))))
+        .exits(0);
     let reader = python(&sandbox, &format!("{changes}\nprint(open('f').read())"));
     sandbox.scathe(&format!("audit text --damage bit:at=0,bit=1,file=f {reader}")).exits(10);
     assert_eq!(attributes(), before);

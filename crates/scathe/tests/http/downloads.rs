@@ -126,7 +126,11 @@ fn an_error_page_misleads_curl_without_fail() {
 #[test]
 fn a_head_that_is_cut_before_its_length_misleads_python() {
     let sandbox = sandbox();
-    sandbox.expect("n.txt", "cut-head", &[(READ, "cut head accepted"), (REQUESTS, "cut head accepted"), (FETCH, "refusal")]);
+    sandbox.expect(
+        "n.txt",
+        "cut-head",
+        &[(READ, "cut head accepted"), (REQUESTS, "cut head accepted"), (FETCH, "refusal")],
+    );
     sandbox.expect("n.txt", "cut-head:lines=6", &[(READ, "refusal")]);
 }
 
@@ -156,7 +160,10 @@ fn a_file_that_changed_between_two_runs_is_joined_by_a_client_that_goes_on_with_
             ("--partial-output --python clients.py:first_lines", "not_fired"),
         ],
     );
-    sandbox.audit(&format!("n.txt --damage bad-resume:then=later,rerun=yes {CURL}")).exits(2).says("then=changed");
+    sandbox
+        .audit(&format!("n.txt --damage bad-resume:then=later,rerun=yes {CURL}"))
+        .exits(2)
+        .says("then=changed");
 }
 
 #[test]

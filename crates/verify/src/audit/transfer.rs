@@ -34,7 +34,10 @@ pub(super) fn check_fault(frozen: &Frozen, case: &Case, transfer: &Transfer) -> 
 
     match transfer.kind {
         TransferKind::ErrorStatus { status, .. } => {
-            ensure!([401, 403, 404, 429, 500, 503].contains(&status), "{status} is not among the error statuses");
+            ensure!(
+                [401, 403, 404, 429, 500, 503].contains(&status),
+                "{status} is not among the error statuses"
+            );
         }
         TransferKind::EndEarly | TransferKind::ErrorEvent => {
             let end = file.start + transfer.at.unwrap_or(0);

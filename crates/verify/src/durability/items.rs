@@ -92,9 +92,12 @@ impl Items {
                 .map(|output| Vec::from_iter(lines(output).filter(|line| self.is_named_in(line, item))));
             self.names().filter(|name| *name == item).count() == 1
                 && then.iter().any(|line| !old.contains(line))
-                && then.iter().any(|line| !last.contains(line) && last.iter().any(|whole| completes(whole, line)))
+                && then
+                    .iter()
+                    .any(|line| !last.contains(line) && last.iter().any(|whole| completes(whole, line)))
         };
-        let mut items = self.commits.iter().enumerate().filter_map(|(index, (_, item))| Some((index, item.as_ref()?)));
+        let mut items =
+            self.commits.iter().enumerate().filter_map(|(index, (_, item))| Some((index, item.as_ref()?)));
         if self.by_words {
             return None;
         }
@@ -190,8 +193,10 @@ impl Items {
 fn completes(whole: &[u8], part: &[u8]) -> bool {
     let [whole, part] = [whole, part]
         .map(|line| Vec::from_iter(line.split(|byte| !is_letter(byte)).filter(|word| !word.is_empty())));
-    let is_no_value = |word: &[u8]| matches!(&word.to_ascii_lowercase()[..], b"0" | b"nil" | b"none" | b"null");
-    whole != part && part.iter().all(|word| is_no_value(word) || whole.iter().any(|own| own.starts_with(word)))
+    let is_no_value =
+        |word: &[u8]| matches!(&word.to_ascii_lowercase()[..], b"0" | b"nil" | b"none" | b"null");
+    whole != part
+        && part.iter().all(|word| is_no_value(word) || whole.iter().any(|own| own.starts_with(word)))
 }
 
 fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -45,7 +45,10 @@ pub fn chosen_transfer(file: &FileInput, spec: &Spec, rng: &mut Rng) -> Result<F
         if word(spec, "cut") == "no" || !["", "changed"].contains(&&*word(spec, "then")) {
             return unfit("`rerun=yes` goes only with a cut and `then=changed`".into());
         }
-        settled = Spec::parse_any(&format!("bad-resume:at={},then=changed,rerun=yes", settled.value("at").unwrap_or(0)))?;
+        settled = Spec::parse_any(&format!(
+            "bad-resume:at={},then=changed,rerun=yes",
+            settled.value("at").unwrap_or(0)
+        ))?;
     }
     if settled.value("at").is_some_and(|at| at >= len) {
         return unfit("`at` must be the offset of one of its bytes".into());

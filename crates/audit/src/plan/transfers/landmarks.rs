@@ -42,8 +42,15 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
             at(middle, "times=thrice"),
         ],
         Effect::ErrorStatus => {
-            let anywhere =
-                ["status=503", "status=404", "status=429", "status=500", "times=thrice", "method=head", "status=403"];
+            let anywhere = [
+                "status=503",
+                "status=404",
+                "status=429",
+                "status=500",
+                "times=thrice",
+                "method=head",
+                "status=403",
+            ];
             let again = ["times=often", "after=1", "after=2", "status=401"];
             // A client that reads by ranges asks for these bytes later.
             anywhere

@@ -170,7 +170,8 @@ impl Run<'_> {
             seen.outcome == Outcome::Lost && self.prefixes.values().next_back() == Some(&Outcome::Lost);
         if hid_a_failure(row) && !is_lost_anyway {
             let has_succeeded = seen.writer.as_ref().is_some_and(|writer| writer.ending == Ending::exited(0));
-            let early = if has_succeeded || row.other_file().is_some() { None } else { self.late_sync(case.at) };
+            let early =
+                if has_succeeded || row.other_file().is_some() { None } else { self.late_sync(case.at) };
             return (case.at, early.or_else(|| self.unchecked_call(row)));
         }
 
@@ -216,7 +217,9 @@ impl Run<'_> {
         let step = failed_step(kind, path);
         let is_written = self.calls.iter().any(|call| call.path == *path && call.op.changed_file().is_some());
         Some(match kind {
-            StepKind::Write => format!("check the result of {step}, and its count, and do not report success"),
+            StepKind::Write => {
+                format!("check the result of {step}, and its count, and do not report success")
+            }
             StepKind::Sync if !is_written && !self.syncs_written_file(row) => {
                 "check the result of each sync, and do not report success after one has failed".into()
             }

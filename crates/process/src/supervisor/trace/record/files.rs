@@ -119,7 +119,9 @@ impl Recorder {
                     self.push(Text::default(), Op::Print { lines: self.lines });
                 }
             }
-            (FileEffect::Change(file), &Request::SetLength(fd, _)) => self.resized(file, &caller.metadata(fd)?),
+            (FileEffect::Change(file), &Request::SetLength(fd, _)) => {
+                self.resized(file, &caller.metadata(fd)?)
+            }
             (FileEffect::Change(file), Request::Allocate { fd, mode, bytes }) => {
                 self.allocated(file, *mode, bytes, &caller.metadata(*fd)?);
             }

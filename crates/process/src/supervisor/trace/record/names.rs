@@ -78,7 +78,9 @@ impl Recorder {
                 let slot = self.nodes.slot(path).filter(|slot| slot.found.is_none())?;
                 (slot.path, slot.is_tested)
             }
-            NameEffect::Resize(_, file, len) if *len != file.found.len() => (file.path.clone(), file.is_tested),
+            NameEffect::Resize(_, file, len) if *len != file.found.len() => {
+                (file.path.clone(), file.is_tested)
+            }
             NameEffect::Remove(slot) if slot.node.is_some() => (slot.path.clone(), slot.is_tested),
             NameEffect::Rename { from: Some(from), to: Some(to), .. } if from.node.is_some() => {
                 (from.path.clone(), to.is_tested)
