@@ -49,7 +49,7 @@ impl Durability<'_> {
         } else {
             ""
         };
-        message! { "If " (moment) ", " (self.holding(&cause.shown)) "." (disk) }
+        message! { "If " (moment) ", " (self.holding(&cause.shown).trim_end_matches('.').to_owned()) "." (disk) }
     }
 
     /// Says in a word what sort of failure it is.
@@ -271,8 +271,13 @@ impl Durability<'_> {
                 "the content has all that was acknowledged".into()
             }
             (Found::Nothing, Some(run), _) if seen.server_down => {
-                let last =
-                    last_of_log(&seen.server_log).pop().map(|line| format!(": {line}")).unwrap_or_default();
+                let mut lines = last_of_log(&seen.server_log);
+                // A hint may follow the error.
+                let error = lines
+                    .iter()
+                    .rposition(|line| ["FATAL", "PANIC", "ERROR"].iter().any(|word| line.contains(word)));
+                lines.truncate(error.map_or(lines.len(), |index| index + 1));
+                let last = lines.pop().map(|line| format!(": {line}")).unwrap_or_default();
                 format!("the server does not come up ({}){last}", run.ending)
             }
             (Found::Commit(0), ..) if seen.file.as_ref().is_some_and(|file| self.is_new(file)) => {

@@ -142,7 +142,7 @@ impl SeenWrites {
         let is_own = confinement.work.parent().is_some_and(|scratch| path.starts_with(scratch))
             || shared_memory_entry(path).is_some_and(|entry| self.shared.contains(&entry));
         // Programs copy a mode and times to their output, whatever that is.
-        if is_own || confinement.files.iter().any(|file| file == path) {
+        if is_own || is_setting_of_a_process(path) || confinement.files.iter().any(|file| file == path) {
             return None;
         }
         // A call that would fail without us is the reader's own affair.
@@ -247,7 +247,8 @@ fn is_setting_of_a_process(path: &Path) -> bool {
 /// Returns the file whose attributes a call changes, or the socket that it makes. The next case must not find that.
 fn unconfined_target(call: &Call) -> Option<PathBuf> {
     match attribute_target(call).ok()? {
-        Some(changed) if changed.follows_link => real_path(&changed.path),
+        // `link/.` names the folder, and not the link.
+        Some(changed) if changed.follows_link || !changed.path.is_symlink() => real_path(&changed.path),
         Some(changed) => in_real_folder(&changed.path),
         None => in_real_folder(&bound_socket(call)?.path),
     }

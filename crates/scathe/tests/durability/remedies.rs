@@ -75,3 +75,23 @@ fn a_writer_that_never_syncs_is_told_so_before_it_is_told_of_a_failed_close() {
     let first_remedy = ran.stdout.lines().find(|line| line.contains("sync") || line.contains("the close of"));
     assert!(first_remedy.is_some_and(|line| !line.contains("close")), "{}", ran.stdout);
 }
+
+#[test]
+fn a_call_that_only_begins_a_lost_stretch_of_the_journal_is_not_blamed() {
+    let sandbox = sandbox();
+    let script = "os.utime('.', (5, 5)); put('tmp', b'new'); sync('tmp'); os.utime('.', (6, 6)); os.rename('tmp', 'f')";
+    durability(&sandbox, &format!("text {}", python(&sandbox, script))).exits(10);
+    assert!(remedies(&sandbox).lines().all(|line| line.contains("after renaming")), "{}", remedies(&sandbox));
+}
+
+#[test]
+fn a_failed_call_is_not_blamed_for_what_was_only_in_memory_when_it_was_acknowledged() {
+    let sandbox = sandbox();
+    let writer = python(&sandbox, "print('saved k', flush=True); replace('k', b'1')");
+    durability(
+        &sandbox,
+        &format!("text --ack 'saved (\\S+)' --read \"sh -c 'ls {{}} | grep -v tmp'\" {writer}"),
+    )
+    .exits(10);
+    assert!(!remedies(&sandbox).contains("check the result"), "{}", remedies(&sandbox));
+}

@@ -75,7 +75,8 @@ for change in (lambda: os.chmod(other, 0o666), lambda: os.utime(other, (0, 0)), 
     try: change()
     except PermissionError: continue
     sys.exit(1)
-os.chmod('f', 0o644); os.utime('f')"
+os.chmod('f', 0o644); os.utime('f')
+os.utime('.', dir_fd=os.open('.', os.O_RDONLY), follow_symlinks=False)"
     );
     durability(&sandbox, &format!("text {}", python(&sandbox, &format!("{changes}\nreplace('f', b'new')"))))
         .exits(0);

@@ -107,7 +107,7 @@ impl<'a> Blame<'a> {
         if !is_bad(seen.outcome) {
             return;
         }
-        if let Some(call) = case.culprit {
+        if let Some(call) = run.culprit_of(case) {
             let first = run.harms.entry((call, run.is_broken_promise(seen.outcome))).or_insert(case.at);
             *first = case.at.min(*first);
         }
@@ -133,7 +133,18 @@ impl<'a> Blame<'a> {
         }
         let run = &self.runs[self.index(&row.case)];
         let (culprit, mut remedy) = run.diagnose(row);
-        if recovery.is_some() {
+        let path = run.calls.get(culprit as usize).map(|call| &call.path);
+        let is_pid_file =
+            |path: &&Text| path.as_path().extension().is_some_and(|extension| extension == "pid");
+        if let Some(path) = path.filter(is_pid_file)
+            && remedy.is_some()
+            && row.seen.server_down
+        {
+            remedy = Some(format!(
+                "at the start, take an empty or cut {} for one that a crash has left",
+                name(path)
+            ));
+        } else if recovery.is_some() {
             remedy = remedy.map(|remedy| format!("in the recovery, {remedy}"));
         }
         let sort = match &remedy {
@@ -166,8 +177,8 @@ impl Run<'_> {
             );
         }
         // A failed call is not to blame for what the writer loses without one.
-        let is_lost_anyway =
-            seen.outcome == Outcome::Lost && self.prefixes.values().next_back() == Some(&Outcome::Lost);
+        let mut kills = self.prefixes.range(..=(case.at, false)).chain(self.prefixes.last_key_value());
+        let is_lost_anyway = seen.outcome == Outcome::Lost && kills.any(|(_, &kill)| kill == Outcome::Lost);
         if hid_a_failure(row) && !is_lost_anyway {
             let has_succeeded = seen.writer.as_ref().is_some_and(|writer| writer.ending == Ending::exited(0));
             let early =

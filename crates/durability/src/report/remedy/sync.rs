@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use scathe_engine::bookkeeping::holds_no_data;
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Case, Flush, Node, Op, Outcome};
 
@@ -17,8 +18,9 @@ impl Run<'_> {
         let lost: Vec<u32> =
             case.dropped.iter().flat_map(Range::clone).take_while(|&call| call < case.at).collect();
         let harmful_alone = lost.iter().copied().find(|&call| self.harms.contains_key(&(call, is_promise)));
-        let known = case.culprit.filter(|&call| call < case.at).or(harmful_alone);
-        let Some(culprit) = known.or(lost.first().copied()) else { return self.not_atomic(case.at, None) };
+        let known = self.culprit_of(case).or(harmful_alone);
+        let first = lost.iter().find(|&&call| !self.is_of_diagnostics(call)).or(lost.first());
+        let Some(culprit) = known.or(first.copied()) else { return self.not_atomic(case.at, None) };
         let call = &self.calls[culprit as usize];
         if case.torn.is_some() && matches!(call.op, Op::Rename { .. }) {
             return (
@@ -60,6 +62,24 @@ impl Run<'_> {
         }
     }
 
+    /// Returns the call whose loss does a case's harm, if the case has one. ext4 loses all that follows a call in its
+    /// journal, so where the first is one that no reader would miss, it is the last change of a name.
+    pub(super) fn culprit_of(&self, case: &Case) -> Option<u32> {
+        let first = case.culprit.filter(|&call| call < case.at)?;
+        if self.calls[first as usize].op.changed_attributes().is_none() && !self.is_of_diagnostics(first) {
+            return Some(first);
+        }
+        let is_lost_name = |&call: &u32| case.drops(call) && self.calls[call as usize].op.changes_names();
+        (first..case.at).rfind(is_lost_name).or(Some(first))
+    }
+
+    /// Whether a call is about the log that LevelDB and RocksDB keep for people.
+    fn is_of_diagnostics(&self, call: u32) -> bool {
+        let path = self.calls[call as usize].path.as_path();
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"LOG"))
+            && holds_no_data(self.tree, path)
+    }
+
     /// Returns the line or the exit by which a lost call was acknowledged.
     fn promise_after(&self, culprit: u32, case: &Case) -> u32 {
         let first_harm = self.harms.get(&(culprit, true)).copied().unwrap_or(case.at);
@@ -75,8 +95,8 @@ impl Run<'_> {
     fn steps_after(&self, culprit: u32, case: &Case) -> Vec<u32> {
         let file = self.calls[culprit as usize].op.changed_file();
         let first = |is_wanted: fn(&Op, Option<Node>) -> bool| {
-            (culprit + 1..case.at)
-                .find(|&call| !case.drops(call) && is_wanted(&self.calls[call as usize].op, file))
+            let mut kept = (culprit + 1..case.at).filter(|&call| !case.drops(call));
+            kept.find(|&call| is_wanted(&self.calls[call as usize].op, file) && !self.is_of_diagnostics(call))
         };
         first(gives_name_to).into_iter().chain(first(moves_on_from)).collect()
     }
