@@ -215,6 +215,8 @@ impl Policy {
         }
         let lower = self.first.extension;
         let upper = lower.to_uppercase();
+        // Dropping only the last letter could give another spelling of the format, such as tif or htm.
+        let start = &lower[..(lower.len() - 1).min(2)];
         let names = [
             ("program", ".exe".to_owned(), Reject, "The content is allowed, but the extension is not."),
             ("script_last", format!(".{lower}.php"), Reject, "Only the last extension counts."),
@@ -230,6 +232,7 @@ impl Policy {
                 Reject,
                 "The name holds an allowed extension, without being one.",
             ),
+            ("shorter", format!(".{start}"), Reject, "The extension is only the start of an allowed one."),
             ("unlisted", ".qqq".to_owned(), Reject, "No list of forbidden extensions has this one."),
             (
                 "script_first",

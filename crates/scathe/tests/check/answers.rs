@@ -104,11 +104,12 @@ fn no_pass_without_a_refusal() {
 }
 
 #[test]
-fn a_loose_pattern_a_denylist_and_a_look_at_both_ends_are_caught() {
+fn a_loose_pattern_a_substring_a_denylist_and_a_look_at_both_ends_are_caught() {
     let (sandbox, server) = served_preset("upload-validation --format png --limit 32kb");
     for (hole, targets) in [
         ("pattern", "no_dot longer"),
-        ("denylist", "named_html named_svg no_dot longer unlisted"),
+        ("substring", "shorter"),
+        ("denylist", "named_html named_svg no_dot longer shorter unlisted"),
         ("ends", "garbled_png"),
     ] {
         sandbox.check(hole, &server.at(hole)).exits(10);

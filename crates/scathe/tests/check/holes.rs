@@ -9,7 +9,7 @@ fn trust_in_the_declared_type_or_in_any_decodable_picture_is_caught() {
     let (sandbox, server) = served_preset("upload-validation --format png --limit 32kb");
     sandbox.check("strict", &server.at("strict")).exits(0);
     for (hole, targets) in [
-        ("declared", "named_html named_svg program script_last no_dot longer unlisted allowed_type"),
+        ("declared", "named_html named_svg program script_last no_dot longer shorter unlisted allowed_type"),
         ("trusting", "other_type_zeroed"),
         ("decodable", "tiff_as_png gif_as_png"),
     ] {

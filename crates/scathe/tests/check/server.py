@@ -68,6 +68,10 @@ class Handler(BaseHTTPRequestHandler):
         elif mode == "pattern":
             ending = upload["name"].rpartition(".")[2]
             whole = "png" in ending and upload["mime"] == "image/png" and opens("a.png", content, decode=True)
+        elif mode == "substring":
+            _, dot, ending = upload["name"].rpartition(".")
+            is_allowed = dot + ending in ".png" and upload["mime"] == "image/png"
+            whole = is_allowed and opens("a.png", content, decode=True)
         elif mode == "denylist":
             is_allowed = upload["mime"] == "image/png" and not upload["name"].endswith((".php", ".exe"))
             whole = is_allowed and opens("a.png", content, decode=True)
@@ -85,7 +89,7 @@ class Handler(BaseHTTPRequestHandler):
     def decide(self, mode: str, argument: str, name: str, whole: bool, repeated: bool) -> None:
         if mode in ("strict", "header", "declared", "trusting", "decodable", "unique"):
             self.answer(201 if whole else 415)
-        elif mode in ("pattern", "denylist", "ends"):
+        elif mode in ("pattern", "substring", "denylist", "ends"):
             self.answer(201 if whole else 415)
         elif mode == "page" and whole and argument:
             self.answer(302, Location=f"/{argument}")
