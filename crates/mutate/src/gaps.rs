@@ -6,9 +6,10 @@ use scathe_evidence::mutate::{Case, Lane, Observation, Outcome, Record, Spec, St
 use serde::Serialize;
 
 /// Derived faults that a validator catches by parsing alone.
-const SYNTAX: [&str; 9] = [
+const SYNTAX: [&str; 10] = [
     "cut_off",
     "duplicate_key",
+    "infinity",
     "markdown_fence",
     "nan",
     "prose_after",
@@ -20,7 +21,8 @@ const SYNTAX: [&str; 9] = [
 
 /// Derived faults that change a response's keys or types. An added key is not among them: most validators mean to
 /// pass over one.
-const SHAPE: [&str; 8] = [
+const SHAPE: [&str; 9] = [
+    "falsy_value",
     "missing_key",
     "misspelt_key",
     "null",
@@ -120,7 +122,8 @@ impl Gaps {
         let operator = case.operator.as_str();
         self.shapes_accepted += u64::from(outcome == Outcome::Accepted && SHAPE.contains(&operator));
         // That a response is an object at all, or is not empty, says as little as its syntax.
-        let is_trivial = case.path == "$" && matches!(operator, "wrong_type" | "null" | "empty_text");
+        let is_trivial =
+            case.path == "$" && matches!(operator, "wrong_type" | "falsy_value" | "null" | "empty_text");
         if is_trivial || SYNTAX.contains(&operator) {
             return;
         }

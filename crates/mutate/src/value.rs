@@ -52,12 +52,17 @@ pub fn hash(value: &Value) -> Sha256 {
 /// whatever that field holds, which shows no repair.
 pub fn hides_field(sound: &Value, record: &Record, case: &Case) -> bool {
     let Some(input) = contracts::value_in(&record.text) else { return false };
-    let (Some(field), Some(key)) = (input.pointer(&case.pointer), case.pointer.rsplit('/').next()) else {
+    // An operator's later cases of one field are numbered, as in `/price#2`.
+    let pointer = match case.pointer.rsplit_once('#') {
+        Some((unnumbered, _)) if input.pointer(&case.pointer).is_none() => unnumbered,
+        _ => &case.pointer,
+    };
+    let (Some(field), Some(key)) = (input.pointer(pointer), pointer.rsplit('/').next()) else {
         return false;
     };
     let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
     let has_key = plain(&sound.to_string()).contains(&format!("\"{}\":", plain(key)));
-    !case.pointer.is_empty()
+    !pointer.is_empty()
         && case.operator != "duplicate_key"
         && !has_key
         && !Returned::Json(sound.clone()).holds(field)

@@ -46,8 +46,13 @@ fn without_a_schema_only_broken_json_is_known_to_be_wrong() {
             ("duplicate_key/qty", Schema, r#"{"qty":2,"qty":1,"kind":"tea","l":[1.10,2]}"#),
             ("wrong_type/qty", Challenge, r#"{"qty":"1","kind":"tea","l":[1.10,2]}"#),
             ("true_for_one/qty", Challenge, r#"{"qty":true,"kind":"tea","l":[1.10,2]}"#),
+            ("true_for_one/qty#2", Challenge, r#"{"qty":false,"kind":"tea","l":[1.10,2]}"#),
             ("null/kind", Challenge, r#"{"qty":1,"kind":null,"l":[1.10,2]}"#),
             ("nan/qty", Schema, r#"{"qty":NaN,"kind":"tea","l":[1.10,2]}"#),
+            ("infinity/qty", Schema, r#"{"qty":Infinity,"kind":"tea","l":[1.10,2]}"#),
+            ("infinity/qty#2", Schema, r#"{"qty":-Infinity,"kind":"tea","l":[1.10,2]}"#),
+            ("falsy_value/kind", Challenge, r#"{"qty":1,"kind":0,"l":[1.10,2]}"#),
+            ("falsy_value/qty", Challenge, r#"{"qty":"","kind":"tea","l":[1.10,2]}"#),
             ("off_by_one/l/0", Challenge, r#"{"qty":1,"kind":"tea","l":[2.1,2]}"#),
             ("bad_enum/kind", Challenge, r#"{"qty":1,"kind":"not_tea","l":[1.10,2]}"#),
             ("empty_text/kind", Challenge, r#"{"qty":1,"kind":"","l":[1.10,2]}"#),
@@ -168,7 +173,7 @@ proptest! {
                 ("text_nfd", _) => prop_assert!(parsed.is_some()),
                 ("duplicate_key", Lane::Schema) | (_, Lane::Control) => prop_assert_eq!(parsed.as_ref(), Some(&value)),
                 ("nan" | "cut_off" | "markdown_fence" | "second_object" | "prose_after", Lane::Schema) => prop_assert_eq!(parsed, None),
-                ("trailing_comma" | "single_quotes" | "python_literal", Lane::Schema) => prop_assert_eq!(parsed, None),
+                ("infinity" | "trailing_comma" | "single_quotes" | "python_literal", Lane::Schema) => prop_assert_eq!(parsed, None),
                 (_, lane) => prop_assert!(lane == Lane::Challenge && parsed.is_some_and(|parsed| parsed != value), "{variant:?}"),
             }
         }

@@ -110,7 +110,7 @@ fn a_validator_that_dies_of_a_bug_fails() {
     verified(&sandbox, "--schema s.json --python v:check", 10);
     sandbox
         .scathe("report e")
-        .prints("FAIL The validator crashed or hung on 2 outputs")
+        .prints("FAIL The validator crashed or hung on 6 outputs")
         .prints("AttributeError");
     assert_eq!(distinct(&rows(&sandbox, "e"), "null", "outcome"), ["crash", "unattributed_rejection"]);
     verified(&sandbox, "--schema s.json --python v:check --fail-on survived", 12);

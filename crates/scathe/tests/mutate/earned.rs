@@ -15,7 +15,7 @@ def shape(path): return keys(path) and type(parse(path)['n']) is int";
     sandbox.scathe("report e").prints("UNKNOWN Only syntax was scored").prints("--schema FILE");
     assert_eq!(
         verified(&sandbox, "--python v:keys", 12)["gaps"],
-        json!([{"cause": "shape_accepted", "cases": 4}])
+        json!([{"cause": "shape_accepted", "cases": 8}])
     );
     verified(&sandbox, "--python v:shape", 0);
 

@@ -27,13 +27,22 @@ fn survivors(summary: &Value) -> Vec<&str> {
 fn the_audit_finds_holes_in_ordinary_pydantic() {
     let sandbox = examples();
     let unaided = sandbox.scathe("mutate orders.jsonl --json --python validate:check").exits(10).json();
-    assert_eq!(survivors(&unaided), ["nan"]);
+    assert_eq!(survivors(&unaided), ["infinity", "nan"]);
     let aided = sandbox
         .scathe("mutate orders.jsonl --schema order.schema.json --json --python validate:check")
         .json();
-    let holes = ["empty_text", "extra_key", "misspelt_key", "nan", "true_for_one", "wrong_type"];
+    let holes = [
+        "empty_text",
+        "extra_key",
+        "falsy_value",
+        "infinity",
+        "misspelt_key",
+        "nan",
+        "true_for_one",
+        "wrong_type",
+    ];
     assert_eq!(survivors(&aided), holes);
-    assert_eq!(aided["lanes"]["schema"], json!({"survived": 53, "detected": 224}));
+    assert_eq!(aided["lanes"]["schema"], json!({"survived": 64, "detected": 331}));
 }
 
 #[test]
@@ -41,7 +50,7 @@ fn the_fix_closes_them_all_for_the_right_reasons() {
     let ran = examples()
         .scathe("mutate orders.jsonl --schema order.schema.json --json --python validate_fixed:check");
     let lanes = ran.exits(0).json()["lanes"].take();
-    assert_eq!(lanes["schema"], json!({"detected": 277}));
+    assert_eq!(lanes["schema"], json!({"detected": 395}));
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn a_parser_that_takes_python_for_json_is_caught() {
 fn yaml_is_changed_as_values() {
     for text in ["vendor: Acme\nlines:\n- day: 2024-01-31\n", "```yaml\nvendor: Acme\n```"] {
         let sandbox = with_validators(&[json!(text)]);
-        verified(&sandbox, "--schema s.json --without nan --python v:as_yaml", 0);
+        verified(&sandbox, "--schema s.json --without nan,infinity --python v:as_yaml", 0);
         let report = verified(&sandbox, "--schema s.json --python v:any_mapping", 10);
         assert!(survivors(&report).contains(&"missing_key $.vendor".into()), "{report:#}");
         verified(&sandbox, "--python v:any_mapping", 12);

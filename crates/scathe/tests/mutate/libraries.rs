@@ -51,7 +51,8 @@ fn a_schema_outranks_the_model() {
     let sandbox = visits();
     sandbox.write("schema.json", r#"{"properties": {"pet": {"required": ["kind"]}}}"#);
     let report = verified(&sandbox, "--pydantic models.py:Lax --schema schema.json", 10);
-    let expected = ["missing_key $.pet.kind", "misspelt_key $.pet.kind", "nan $.pet.lives"];
+    let expected =
+        ["infinity $.pet.lives", "missing_key $.pet.kind", "misspelt_key $.pet.kind", "nan $.pet.lives"];
     assert_eq!(survivors(&report), expected);
 }
 

@@ -11,6 +11,7 @@ mod earned;
 mod evidence;
 mod examples;
 mod forms;
+mod holes;
 mod inputs;
 mod libraries;
 mod protocol;

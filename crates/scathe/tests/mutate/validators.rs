@@ -67,10 +67,10 @@ fn rejections_by_exit_code_are_labelled_unattributed() {
     (sandbox
         .scathe_args(["mutate", "outputs.jsonl", "--verbose", "--out", "e", "--", "sh", "-c", only_the_value])
         .exits(0))
-    .prints("schema 10 of 10 caught (no reason given), 0 got through")
+    .prints("schema 12 of 12 caught (no reason given), 0 got through")
     .prints("nan 1/1 unattributed")
     .prints("came by exit code alone: unattributed")
-    .prints("PASS Of 10 bad outputs, every one was rejected, for reasons unknown");
+    .prints("PASS Of 12 bad outputs, every one was rejected, for reasons unknown");
     assert_eq!(distinct(&rows(&sandbox, "e"), "off_by_one", "outcome"), ["rejected"]);
 }
 
@@ -187,7 +187,7 @@ fn a_worker_that_refuses_what_it_has_seen_gets_no_credit_for_that() {
         .write("once.py", "seen = []\ndef check(path):\n    seen.append(path)\n    return len(seen) == 1\n");
     let ran = sandbox.scathe("mutate outputs.jsonl --out e --verbose --jobs 1 --python once:check").exits(10);
     ran.says("every case runs again in a fresh worker")
-        .prints("schema 0 of 10 caught, 10 got through")
+        .prints("schema 0 of 12 caught, 12 got through")
         .prints("nan 1/1 survived")
         .prints("1 case showed that the validator keeps state");
     let noted = rows(&sandbox, "e").into_iter().filter(|row| row["notes"] == json!(["depends_on_state"]));
@@ -197,7 +197,7 @@ fn a_worker_that_refuses_what_it_has_seen_gets_no_credit_for_that() {
 #[test]
 fn a_hang_or_a_signal_is_a_crash() {
     let sandbox = plain();
-    let script = "case $(cat) in *NaN*) sleep 600;; *true*) kill -SEGV $$;; esac";
+    let script = "case $(cat) in *NaN*) sleep 600;; *true*|*false*) kill -SEGV $$;; esac";
     sandbox
         .scathe_args([
             "mutate",

@@ -21,7 +21,7 @@ pub(super) struct Proofs {
 }
 
 impl Proofs {
-    /// `is_current` is false before version 3, which brought more faults of syntax.
+    /// `is_current` is false before version 3, which brought more faults of syntax and of type.
     pub fn add(&mut self, record: &Record, rows: &[Observation], is_current: bool) {
         if record.unusable.as_ref().is_some_and(|unusable| unusable.kind == UnusableKind::InvalidStructure) {
             self.unreadable += 1;
@@ -38,7 +38,8 @@ impl Proofs {
             if !operators.contains(&case.operator) {
                 operators.insert(case.operator.clone());
             }
-            self.accepts_other_shape |= row.judged.outcome == Outcome::Accepted && changes_shape(case);
+            self.accepts_other_shape |=
+                row.judged.outcome == Outcome::Accepted && changes_shape(case, is_current);
             if !is_about_syntax(case, is_current) {
                 self.of_content.insert(row.judged.outcome);
             }
@@ -65,18 +66,20 @@ impl Proofs {
 }
 
 /// Whether a case takes a key away, or gives a value another type.
-fn changes_shape(case: &Case) -> bool {
+fn changes_shape(case: &Case, is_current: bool) -> bool {
     let of_keys = ["missing_key", "misspelt_key", "schema_echo", "wrapper_key"];
     let of_types = ["null", "text_for_number", "true_for_one", "wrong_type"];
     of_keys.iter().chain(&of_types).any(|operator| case.operator == *operator)
+        || (is_current && case.operator == "falsy_value")
 }
 
 /// Whether a parser alone can decide a case.
 fn is_about_syntax(case: &Case, is_current: bool) -> bool {
     match case.operator.as_str() {
         "cut_off" | "duplicate_key" | "markdown_fence" | "nan" | "prose_after" | "second_object" => true,
-        "python_literal" | "single_quotes" | "trailing_comma" => is_current,
+        "infinity" | "python_literal" | "single_quotes" | "trailing_comma" => is_current,
         "empty_text" | "null" | "wrong_type" => case.path == "$",
+        "falsy_value" => is_current && case.path == "$",
         _ => false,
     }
 }

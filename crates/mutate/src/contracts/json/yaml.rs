@@ -27,10 +27,10 @@ pub(super) fn is_more_than_prose(value: &Value) -> bool {
     }
 }
 
-/// Writes JSON, which may have a duplicate key or a `NaN`, as YAML. What `original` has in quotes keeps them, since a
-/// parser may take a bare word for a date or a boolean.
+/// Writes JSON, which may have a duplicate key, a `NaN` or an `Infinity`, as YAML. What `original` has in quotes keeps
+/// them, since a parser may take a bare word for a date or a boolean.
 pub(super) fn write(json: &str, original: &str) -> String {
-    if serde_json::from_str::<IgnoredAny>(&json.replace("NaN", "0")).is_err() {
+    if serde_json::from_str::<IgnoredAny>(&json.replace("NaN", "0").replace("Infinity", "0")).is_err() {
         return json.into();
     }
     let mut text = Writer { json, original }.lines(&Node::of(json)).join("\n");
@@ -76,7 +76,12 @@ impl Writer<'_> {
 
     fn scalar(&self, source: &str) -> String {
         let Ok(text) = serde_json::from_str::<String>(source) else {
-            return if source == "NaN" { ".nan".into() } else { for_any_parser(source) };
+            return match source {
+                "NaN" => ".nan".into(),
+                "Infinity" => ".inf".into(),
+                "-Infinity" => "-.inf".into(),
+                _ => for_any_parser(source),
+            };
         };
         let was_quoted = self.original.contains(source) || self.original.contains(&format!("'{text}'"));
         let is_plain = !text.contains(['\n', '\r'])
@@ -114,6 +119,7 @@ mod tests {
         let original = "day: 2024-01-31\ncode: \"no\"\nzip: \"123\"\nlines:\n  - count: 1.5\n    tags: []\n  - - \"a: b\"\n    - null\n";
         assert_eq!(write(&read(original).unwrap().to_string(), original), original);
         assert_eq!(write("[1e-7,2.5e21,true]", ""), "- 1.0e-7\n- 2.5e+21\n- true");
+        assert_eq!(write("[Infinity,-Infinity]", ""), "- .inf\n- -.inf");
         assert_eq!(write(r#"{"a":NaN,"a":"","b":"4"}"#, ""), "a: .nan\na: \"\"\nb: \"4\"");
     }
 }

@@ -24,6 +24,9 @@ const MAX_FIELDS: usize = 200;
 /// How many changes are tried to find a second object that is valid.
 const MAX_RIVALS: usize = 20;
 
+/// Faults that go into only one item of a list. They test the parser or one check, which treat every item alike.
+const ONCE_A_FIELD: [&str; 4] = ["duplicate_key", "falsy_value", "infinity", "nan"];
+
 /// The name of every derived operator, some of them more than once.
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     shape::NAMES
@@ -166,10 +169,9 @@ impl<'a> Deriver<'a> {
     }
 
     /// Adds the faults of one value of `base`, which is the response or that with one more item.
-    fn add_shape(&mut self, base: &Subject, place: &Place, value: &Value, with_syntax: bool) {
+    fn add_shape(&mut self, base: &Subject, place: &Place, value: &Value, is_chosen: bool) {
         for (name, edits) in shape::faults(base, place, value) {
-            // A parser treats every item of a list alike.
-            if !self.is_on(name) || (!with_syntax && matches!(name, "duplicate_key" | "nan")) {
+            if !self.is_on(name) || (!is_chosen && ONCE_A_FIELD.contains(&name)) {
                 continue;
             }
             let json = Edit::apply(&edits, base.text);
@@ -330,7 +332,7 @@ impl<'a> Deriver<'a> {
         target: Option<Target>,
         edits: Result<Vec<Edit>, String>,
     ) {
-        // Two constraints of one value may be broken by the same operator.
+        // One operator may make several faults of one value.
         let numbered = (2..).map(|number| format!("{label}#{number}"));
         let mut labels = [label.clone()].into_iter().chain(numbered);
         let pointer = labels.find(|label| self.ids.insert(format!("{name}{label}"))).unwrap_or_default();

@@ -1,22 +1,26 @@
 //! Faults that follow from one value's own type, and from its being a member of an object.
 
-use serde_json::Value;
+use std::mem::discriminant;
+
+use serde_json::{Value, json};
 
 use super::declared::sum;
 use super::{Edit, Subject, layout};
 use crate::contracts::json::quote;
 use crate::contracts::path::{Place, Step};
 
-pub(super) const NAMES: [&str; 15] = [
+pub(super) const NAMES: [&str; 17] = [
     "missing_key",
     "misspelt_key",
     "extra_key",
     "duplicate_key",
     "wrong_type",
+    "falsy_value",
     "true_for_one",
     "fraction",
     "null",
     "nan",
+    "infinity",
     "off_by_one",
     "text_for_number",
     "bad_enum",
@@ -60,6 +64,9 @@ fn value_faults(subject: &Subject, place: &Place, value: &Value) -> Faults {
                 ("true_for_one", put(whole.map(|whole| (whole != 0.0).to_string()))),
                 ("fraction", put(number.as_i64().map(|whole| format!("{whole}.5")))),
                 ("nan", put(Some("NaN".into()))),
+                // A bound on one side stops only one of the two.
+                ("infinity", put(Some("Infinity".into()))),
+                ("infinity", put(Some("-Infinity".into()))),
                 ("text_for_number", put(Some(quote("N/A")))),
                 ("off_by_one", put(sum(value, &1.into()))),
             ]);
@@ -78,6 +85,7 @@ fn value_faults(subject: &Subject, place: &Place, value: &Value) -> Faults {
         }
         _ => {}
     }
+    faults.extend(falsy_values(value).into_iter().map(|(name, falsy)| (name, put(Some(falsy.to_string())))));
     faults
 }
 
@@ -92,7 +100,7 @@ pub(super) fn places_to_blame(name: &str, place: &Place) -> Vec<Place> {
         ("missing_key" | "missing_dependency", Some((parent, _))) => places.push(parent),
         ("duplicate_key", Some((parent, _))) => places.extend([parent, Place::default()]),
         ("extra_key", _) => places.push(place.join(Step::Key("unexpected".into()))),
-        ("nan", _) => places.push(Place::default()),
+        ("nan" | "infinity", _) => places.push(Place::default()),
         _ => {}
     }
     places.dedup();
@@ -108,6 +116,23 @@ pub(super) fn other_type(value: &Value) -> String {
         Value::Array(_) => "{}".into(),
         Value::Object(_) => "[]".into(),
     }
+}
+
+/// The values of other types that get past a check such as `if x and not isinstance(x, str)`, each with its operator.
+/// Languages differ on which of them are false, so each is tried. The one that [`other_type`] gives is left out.
+pub(super) fn falsy_values(value: &Value) -> Vec<(&'static str, Value)> {
+    let is_whole = value.as_f64().is_some_and(|number| number.fract() == 0.0);
+    let mut faults = Vec::new();
+    for falsy in [json!(0), json!(false), json!(""), json!([]), json!({})] {
+        let text = falsy.to_string();
+        if discriminant(&falsy) == discriminant(value) || text == other_type(value) {
+            continue;
+        }
+        // Whoever takes booleans for whole numbers can then switch off just that.
+        let operator = if is_whole && falsy.is_boolean() { "true_for_one" } else { "falsy_value" };
+        faults.push((operator, falsy));
+    }
+    faults
 }
 
 /// A value of the same type that nobody would list.

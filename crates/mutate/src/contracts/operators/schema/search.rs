@@ -12,6 +12,7 @@ use super::containers::{with, without};
 use super::facts::{Facts, branches, is_among, item_schemas, members, type_of};
 use super::sample::{Sampler, Wish};
 use super::{Address, Schema, address};
+use crate::contracts::operators::shape::falsy_values;
 use crate::contracts::path::{Place, Step};
 
 /// How many pairs of a value and a subschema are searched in one response, and how deep they may nest.
@@ -195,6 +196,30 @@ impl<'a> Search<'_, 'a> {
             _ => site.place.clone(),
         };
         self.try_values(index, constraint.operator, site, place, values);
+        // Other faults show whether the later items of a list are checked at all.
+        let is_first = matches!(site.items, ListEnds::BothEnds | ListEnds::First);
+        if is_first && matches!(constraint.keyword, "type" | "enum" | "const") {
+            self.try_falsy_values(site);
+        }
+    }
+
+    /// Reports each falsy value that the schema refuses at a site. An optional key is where a validator is likeliest
+    /// to let one through, and the response may not have that key.
+    fn try_falsy_values(&mut self, site: &Site) {
+        let whole = self.sampler.checker.whole();
+        if !whole.is_valid(&self.document) {
+            return;
+        }
+        let sound = &self.document.clone();
+        for (operator, falsy) in falsy_values(&self.value(site)) {
+            self.having(site, falsy, |search| {
+                let document = &search.document;
+                if !whole.is_valid(document) {
+                    let place = site.place.clone();
+                    (search.found)(SchemaFault { operator, place, document, sound, tests: None });
+                }
+            });
+        }
     }
 
     /// Reports the first value that breaks a constraint alone, or else the first that breaks it among others.
