@@ -92,19 +92,20 @@ impl Analysis<'_> {
     /// Only changes that are spread evenly give a share of the file.
     fn never_mattered(&self) -> Option<String> {
         let tally = self.tallies.get(&Part { resealed: false, guard: Guard::Off })?;
-        let (counts, about, changes) = match self.audit.spec.selection {
-            Selection::Every(Every::Bit) => (&tally.all, "", "flips"),
-            Selection::Every(Every::Byte) => (&tally.all, "", "inverted bytes"),
-            _ => (&tally.uniform, "About ", "random flips"),
+        let (counts, is_sample, changes) = match self.audit.spec.selection {
+            Selection::Every(Every::Bit) => (&tally.all, false, "flips"),
+            Selection::Every(Every::Byte) => (&tally.all, false, "inverted bytes"),
+            _ => (&tally.uniform, true, "random flips"),
         };
-        (counts.total() > 0).then(|| {
-            format!(
-                "{about}{} of the bytes{} never mattered to the reader: {} of {} {changes} changed nothing.",
-                percent(counts.harmless, counts.total()),
-                self.within(),
-                number(counts.harmless),
-                number(counts.total())
-            )
+        let (harmless, total) = (counts.harmless, counts.total());
+        if total == 0 {
+            return None;
+        }
+        let within = self.within();
+        let counted = format!("{} of {} {changes} changed nothing", number(harmless), number(total));
+        Some(match share_in_words(harmless, total, is_sample) {
+            Some(share) => format!("{share} of the bytes{within} never mattered to the reader: {counted}."),
+            None => format!("No byte{within} was found that the reader ignores: {counted}."),
         })
     }
 
@@ -122,5 +123,20 @@ impl Analysis<'_> {
         Some(format!(
             "This file {seems} only one {part}, which hides any fault between two. Audit one with several as well."
         ))
+    }
+}
+
+/// Such as `About 40%`. Returns `None` for no share at all.
+fn share_in_words(part: u64, whole: u64, is_sample: bool) -> Option<String> {
+    if part == 0 {
+        None
+    } else if part * 100 < whole {
+        Some("Under 1%".into())
+    } else if part < whole && (whole - part) * 100 < whole {
+        Some("Over 99%".into())
+    } else if is_sample {
+        Some(format!("About {}", percent(part, whole)))
+    } else {
+        Some(percent(part, whole))
     }
 }
