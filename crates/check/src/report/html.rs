@@ -1,6 +1,5 @@
 //! A check as part of a page.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
@@ -13,6 +12,7 @@ use scathe_evidence::Result;
 use scathe_evidence::check::{Outcome, Summary};
 
 use super::CheckReport;
+use super::groups::{FileGroup, FileGroups};
 use super::records::{FileRow, rows};
 use crate::verdict;
 
@@ -23,48 +23,23 @@ const MOST_ROWS: usize = 100;
 #[derive(Default)]
 struct Tally(BTreeMap<String, BTreeMap<Outcome, u64>>);
 
-/// Files with one outcome, target and expectation.
-struct Group {
-    count: u64,
-    first: FileRow,
-    /// The names of the first files, as many as a page can show.
-    names: Vec<String>,
-}
-
 pub fn section(check: &CheckReport) -> Result<Markup> {
     let summary: Summary = check.folder.summary()?;
     let mut by_expectation = Tally::default();
     let mut by_target = Tally::default();
-    let mut groups = BTreeMap::new();
+    let mut groups = FileGroups::default();
     for row in rows(check.folder)? {
         let row = row?;
-        let expected = by_expectation.add(row.expectation(), &row);
-        let target = by_target.add(short(&row.target, 60), &row);
-        if verdict::is_finding(row.outcome) || row.is_doubt() {
-            let words = format!("in {target}: expected {expected}");
-            let name = format!("{} ({})", short(&row.name, 120), short(&row.id, 40));
-            let group = groups.entry((row.outcome, words)).or_insert(Group {
-                count: 0,
-                first: row,
-                names: Vec::new(),
-            });
-            group.count += 1;
-            if group.names.len() < MOST_ROWS {
-                group.names.push(name);
-            }
-        }
+        by_expectation.add(row.expectation(), &row);
+        by_target.add(short(&row.target, 60), &row);
+        groups.add(row);
     }
 
-    let mut groups: Vec<_> = groups.iter().map(|((_, words), group)| (words, group)).collect();
-    groups.sort_by_key(|(_, group)| Reverse(group.count));
+    let groups = groups.in_order();
     let (findings, doubts): (Vec<_>, Vec<_>) =
-        groups.into_iter().partition(|(_, group)| verdict::is_finding(group.first.outcome));
-    let draw = |title, groups: Vec<(&String, &Group)>| {
-        let groups = groups.into_iter();
-        parts::groups(
-            title,
-            groups.map(|(words, group)| (group.count, move || Ok(finding(check, words, group)))),
-        )
+        groups.iter().partition(|group| verdict::is_finding(group.first.outcome));
+    let draw = |title, groups: Vec<&FileGroup>| {
+        parts::groups(title, groups.into_iter().map(|group| (group.count, || Ok(finding(check, group)))))
     };
     Ok(html! {
         h1 { (check.subject()) }
@@ -79,12 +54,10 @@ pub fn section(check: &CheckReport) -> Result<Markup> {
 }
 
 impl Tally {
-    /// Counts a row, and returns the name that it was counted under.
-    fn add(&mut self, name: String, row: &FileRow) -> String {
+    fn add(&mut self, name: String, row: &FileRow) {
         let name =
             if self.0.len() < MOST_ROWS || self.0.contains_key(&name) { name } else { "(others)".into() };
-        *self.0.entry(name.clone()).or_default().entry(row.outcome).or_default() += 1;
-        name
+        *self.0.entry(name).or_default().entry(row.outcome).or_default() += 1;
     }
 
     fn table(&self, heading: &str, summary: &Summary) -> Markup {
@@ -108,12 +81,16 @@ fn share(outcome: Outcome, count: u64) -> Share {
         Outcome::Hang => Fill::Hang,
         Outcome::NoAnswer | Outcome::Unproven => Fill::Unsure,
         Outcome::Match => Fill::Caught,
-        Outcome::Unjudged | Outcome::Skipped => Fill::Quiet,
+        Outcome::Unjudged => Fill::Quiet,
+        Outcome::Skipped => Fill::Unmet,
     };
     Share { outcome: outcome.name(), fill, count }
 }
 
-fn finding(check: &CheckReport, words: &str, Group { count, first, names }: &Group) -> Markup {
+fn finding(check: &CheckReport, group: &FileGroup) -> Markup {
+    let FileGroup { count, first, others, .. } = group;
+    let names: Vec<_> =
+        others.iter().map(|file| format!("{} ({})", short(&file.name, 120), short(&file.id, 40))).collect();
     let fields = html! {
         dt { "First case" } dd { code { (short(&first.id, 120)) } }
         @for (label, text) in first.fields(check.folder) {
@@ -122,12 +99,21 @@ fn finding(check: &CheckReport, words: &str, Group { count, first, names }: &Gro
         }
         @if *count > 1 {
             dt { "Other cases" }
-            dd { (names[1..].join(", ")) @if *count > names.len() as u64 { ", and more" } }
+            dd { (names.join(", ")) @if *count - 1 > names.len() as u64 { ", and more" } }
             dt { "Every file" }
             dd { (parts::command(&line(format!("scathe report {} --format csv", check.folder.quoted())))) }
         }
     };
-    let alone = (*count == 1 && !first.detail.is_empty())
-        .then(|| format!("{}: {}", short(&first.name, 60), short(&first.detail, 200)));
-    parts::finding(share(first.outcome, *count), alone.as_deref().unwrap_or(words), fields)
+    parts::finding(share(first.outcome, *count), &in_common(group), fields)
+}
+
+/// What a group's files have in common, or what its only file is.
+fn in_common(FileGroup { count, first, expectations, .. }: &FileGroup) -> String {
+    if *count == 1 && !first.detail.is_empty() {
+        format!("{}: {}", short(&first.name, 60), short(&first.detail, 200))
+    } else if first.outcome == Outcome::NoAnswer {
+        short(first.ending.as_deref().unwrap_or_default(), 200)
+    } else {
+        format!("expected {}", Vec::from_iter(expectations.iter().map(String::as_str)).join(" or "))
+    }
 }

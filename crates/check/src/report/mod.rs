@@ -1,5 +1,6 @@
 //! Reports of a check.
 
+mod groups;
 mod headline;
 mod html;
 mod records;

@@ -1,7 +1,6 @@
 //! A check's summary for a terminal.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 
 use scathe_engine::report::layout::{
@@ -15,19 +14,11 @@ use scathe_evidence::Folder;
 use scathe_evidence::check::{self, Case, Expected, Observation, Outcome, Reply};
 
 use super::CheckReport;
+use super::groups::{FileGroup, FileGroups};
 use super::records::{FileRow, rows};
-use crate::verdict;
 
-/// How many files of one cause are named.
+/// How many files of one group are named.
 const MOST_NAMED: usize = 12;
-
-/// The files that have one outcome for one rule.
-struct Cause {
-    first: FileRow,
-    count: u64,
-    /// The names of some after the first.
-    others: Vec<String>,
-}
 
 /// The columns of the table: what the validator did.
 const REPLIES: [Option<Reply>; 6] = [
@@ -46,39 +37,21 @@ type Tally = BTreeMap<(&'static str, String), [(u64, Option<Outcome>); REPLIES.l
 pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), ReportError> {
     let check = CheckReport::open(folder)?;
     let mut tally = Tally::new();
-    let mut causes = BTreeMap::<_, Cause>::new();
-    let mut listed = 0;
+    let mut groups = FileGroups::default();
     for row in rows(folder)? {
         let row = row?;
         let reason = escape::short(&row.reason, 24);
         // A file that need not be refused after all is not counted among those that must be.
         let is_optional = row.expected == Expected::Reject && row.outcome == Outcome::Unjudged;
         let expected = if is_optional { "not judged" } else { row.expected.name() };
-        let cells = tally.entry((expected, reason.clone())).or_default();
+        let cells = tally.entry((expected, reason)).or_default();
         for (cell, _) in cells.iter_mut().zip(REPLIES).filter(|(_, reply)| *reply == row.reply) {
             *cell = (cell.0 + 1, cell.1.max(Some(row.outcome)));
         }
-        if row.is_doubt() || verdict::is_finding(row.outcome) {
-            listed += 1;
-            // Files that got no answer have the same cause, whatever they probe.
-            let rule = if row.outcome == Outcome::NoAnswer {
-                row.ending.clone().unwrap_or_default()
-            } else {
-                reason
-            };
-            match causes.entry((row.outcome, rule)) {
-                Entry::Vacant(place) => {
-                    place.insert(Cause { first: row, count: 1, others: Vec::new() });
-                }
-                Entry::Occupied(cause) => cause.into_mut().add(&row),
-            }
-        }
+        groups.add(row);
     }
-
-    // Findings come before doubts.
-    let mut shown = Vec::from_iter(causes.values());
-    shown.sort_by_key(|cause| (cause.first.is_doubt(), &cause.first.id));
-    let block = |cause: &&Cause| Block::of(cause.count, |_, out| cause.write(folder, out));
+    let groups = groups.in_order();
+    let block = |group: &FileGroup| Block::of(group.count, |_, out| write_group(group, folder, out));
 
     let files = counted(folder.summary::<check::Summary>()?.cases, "file");
     let [manifest, validator] = [check.subject(), check.setting().program].map(|text| paint(STRONG, text));
@@ -88,30 +61,25 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
         folder,
         headline: check.headline()?,
         tried: format!("{manifest} ({files}), checked by {validator}\n").into(),
-        blocks: shown.iter().map(block).collect::<io::Result<_>>()?,
-        listed,
+        blocks: groups.iter().map(block).collect::<io::Result<_>>()?,
+        listed: groups.iter().map(|group| group.count).sum(),
         tables,
     };
     Ok(summary.write(length, out)?)
 }
 
-impl Cause {
-    fn add(&mut self, row: &FileRow) {
-        self.count += 1;
-        if self.others.len() < MOST_NAMED {
-            self.others.push(escape::short(if row.delivery.is_some() { &row.id } else { &row.name }, 40));
-        }
+fn write_group(group: &FileGroup, folder: &Folder, out: &mut dyn Write) -> io::Result<()> {
+    case(&group.first, out)?;
+    if group.count > 1 {
+        let others = group.others.iter().take(MOST_NAMED);
+        let names: Vec<_> = others
+            .map(|file| escape::short(if file.is_resent { &file.id } else { &file.name }, 40))
+            .collect();
+        let unnamed = group.count - 1 - names.len() as u64;
+        let more = if unnamed > 0 { format!(" and {} more", number(unnamed)) } else { String::new() };
+        wrapped_field(out, "likewise", &format!("{}{more}", names.join(", ")))?;
     }
-
-    fn write(&self, folder: &Folder, out: &mut dyn Write) -> io::Result<()> {
-        case(&self.first, out)?;
-        if self.count > 1 {
-            let unnamed = self.count - 1 - self.others.len() as u64;
-            let more = if unnamed > 0 { format!(" and {} more", number(unnamed)) } else { String::new() };
-            wrapped_field(out, "likewise", &format!("{}{more}", self.others.join(", ")))?;
-        }
-        field(out, "replay", &paint(COMMAND, escape::line(commands::replay(folder, &self.first.id))))
-    }
+    field(out, "replay", &paint(COMMAND, escape::line(commands::replay(folder, &group.first.id))))
 }
 
 fn style(outcome: Outcome) -> anstyle::Style {

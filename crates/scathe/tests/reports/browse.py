@@ -12,6 +12,11 @@ FILLS = """[...document.querySelectorAll('.key .swatch')].map(swatch => {
     return [style.backgroundColor, style.backgroundImage];
 })"""
 
+#: How each outcome that heads a column is drawn.
+COLUMNS = """Object.fromEntries([...document.querySelectorAll('th .swatch')].map(
+    swatch => [swatch.parentElement.innerText, getComputedStyle(swatch).background]
+))"""
+
 #: The first verdict on the page, how far down its card ends, and where the findings start.
 LEAD = """(() => {
     const badge = document.querySelector('.badge');
@@ -24,6 +29,17 @@ LEAD = """(() => {
         findings: edge('.finding', 'top'),
     };
 })()"""
+
+#: The words in tables that stand on more than one line.
+BROKEN_WORDS = r"""[...document.querySelectorAll('th, td')].flatMap(cell => {
+    const texts = [...cell.childNodes].filter(node => node instanceof Text);
+    return texts.flatMap(text => [...text.data.matchAll(/\w+/g)].filter(word => {
+        const range = new Range();
+        range.setStart(text, word.index);
+        range.setEnd(text, word.index + word[0].length);
+        return range.getClientRects().length > 1;
+    }).map(word => word[0]));
+})"""
 
 
 def open_findings(page: Page) -> int:
@@ -60,6 +76,9 @@ def visit(browser: Browser, path: Path) -> dict[str, object]:
         "lead": lead,
         "tiles": page.locator(".tile").all_inner_texts(),
         "fills": page.evaluate(FILLS),
+        "broken_words": page.evaluate(BROKEN_WORDS),
+        "groups": page.locator(".finding > summary b").all_text_contents(),
+        "columns": page.evaluate(COLUMNS),
         "overflows": page.evaluate("document.documentElement.scrollWidth > innerWidth"),
     }
 

@@ -104,3 +104,19 @@ fn a_check_is_shown_failed_and_compared_by_content() {
         .exits(10)
         .prints("the manifest's files");
 }
+
+#[test]
+fn a_check_has_the_same_groups_in_a_terminal_and_on_its_page() {
+    let sandbox = Sandbox::new();
+    sandbox.scathe("generate --preset upload-validation --format png --limit 32kb --out files").exits(0);
+    sandbox.scathe("check files/manifest.json --out e -- pngcheck {}").exits(10);
+    let page = browse(&sandbox, "e");
+    assert_eq!(page["groups"], json!(["1 wrongly_accepted", "8 wrongly_accepted", "1 wrongly_accepted"]));
+    assert_shows(&page["closed"], "8 wrongly_accepted expected reject (extension_rule)");
+    let replayed = |format: &str| -> Vec<String> {
+        let report = sandbox.scathe(&format!("report e --format {format}")).exits(0).stdout;
+        report.split("scathe replay e ").skip(1).map(|rest| rest[.."f_0001".len()].to_owned()).collect()
+    };
+    assert_eq!(replayed("html").len(), 3);
+    assert_eq!(replayed("html"), replayed("text"));
+}

@@ -112,6 +112,35 @@ fn outcomes_differ_in_texture_or_lightness_and_not_only_in_hue() {
 }
 
 #[test]
+fn a_fault_that_was_never_met_does_not_look_harmless_and_a_transfer_has_no_map() {
+    let sandbox = with_notes();
+    sandbox.scathe("audit notes.txt --http --cases 60 --out e -- curl -sS {}").exits(10);
+    let page = browse(&sandbox, "e");
+    let [harmless, not_fired] = ["harmless", "not_fired"].map(|name| page["columns"][name].as_str().unwrap());
+    assert_ne!(harmless, not_fired);
+    assert_shows(&page["closed"], "By damage");
+    let text = page["closed"].as_str().unwrap();
+    for words in ["Map of the file", "By region", "(the whole file)"] {
+        assert!(!text.contains(words), "{words:?} in:\n{text}");
+    }
+}
+
+#[test]
+fn a_phone_breaks_no_word_of_a_table_unless_it_would_hide_the_figures() {
+    let sandbox = Sandbox::new();
+    sandbox.scathe("generate --preset upload-validation --format png --limit 32kb --out files").exits(0);
+    sandbox.scathe("check files/manifest.json --out check -- true").exits(10);
+    let long = "w".repeat(50);
+    sandbox.write(
+        "responses.jsonl",
+        json!({"done": true, "response": r#"{"name": "Ada", "age": 7}"#, "model": long}).to_string(),
+    );
+    sandbox.scathe("mutate responses.jsonl --out mutate -- true").exits(10);
+    assert_eq!(browse(&sandbox, "check")["broken_words"], json!([]));
+    assert_eq!(browse(&sandbox, "mutate")["broken_words"], json!([long]));
+}
+
+#[test]
 fn the_page_stays_small_for_a_file_with_thousands_of_regions() {
     let sandbox = Sandbox::new();
     sandbox.sh("echo a | gzip -n > many.gz; for _ in $(seq 10); do cat many.gz many.gz > twice; mv twice many.gz; done");

@@ -28,6 +28,8 @@ pub fn section(audit: &StoredAudit) -> Result<Markup> {
     let quotable = finding::Quotable::of(audit)?;
     let groups =
         analysis.causes.iter().map(|cause| (cause.count, || finding::finding(&analysis, cause, &quotable)));
+    // Many faults of calls and transfers have no place in the file, so a map of the others would hide findings.
+    let placed = if audit.spec.traced || audit.spec.http { None } else { analysis.main() };
     Ok(html! {
         h1 { (audit.subject()) }
         (parts::verdict(&analysis.headline()))
@@ -40,7 +42,7 @@ pub fn section(audit: &StoredAudit) -> Result<Markup> {
             h2 { "By file" }
             p.aside { "Files of one kind share a row. Those with silent errors are unprotected." }
             (by_file(&analysis, tally))
-        } @else if let Some((part, tally)) = analysis.main() {
+        } @else if let Some((part, tally)) = placed {
             h2 { "Map of the file" (caption(analysis.caption(part))) }
             p.aside {
                 "Each column shows what became of the damage that starts there. "
@@ -52,7 +54,7 @@ pub fn section(audit: &StoredAudit) -> Result<Markup> {
             h2 { "By damage" (caption(analysis.caption(part))) }
             (by_damage(tally))
         }
-        @if let Some((part, tally)) = analysis.main() {
+        @if let Some((part, tally)) = placed {
             @let (places, left_out) = telling_places(&analysis, tally);
             h2 { "By region" (caption(analysis.caption(part))) }
             p.aside {
@@ -78,7 +80,8 @@ fn fill(outcome: Outcome) -> Fill {
         Outcome::Accepted | Outcome::NoAnswer => Fill::Unsure,
         Outcome::Refusal => Fill::Caught,
         Outcome::Detected => Fill::Guarded,
-        Outcome::Harmless | Outcome::NotFired => Fill::Quiet,
+        Outcome::Harmless => Fill::Quiet,
+        Outcome::NotFired => Fill::Unmet,
     }
 }
 

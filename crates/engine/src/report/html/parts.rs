@@ -33,6 +33,8 @@ pub enum Fill {
     Guarded,
     /// The fault did no harm.
     Quiet,
+    /// The program never met the fault.
+    Unmet,
 }
 
 impl Fill {
@@ -47,6 +49,7 @@ impl Fill {
             Self::Caught => "caught",
             Self::Guarded => "guarded",
             Self::Quiet => "quiet",
+            Self::Unmet => "unmet",
         }
     }
 }
@@ -141,7 +144,8 @@ pub fn outcome_table(headings: &[&str], rows: &[Row]) -> Markup {
                 @let total = shares.iter().map(|share| share.count).sum();
                 tr {
                     th scope="row" { (name) }
-                    @for &value in numbers.iter().chain([&total]) { td { (number(value)) } }
+                    @for &value in numbers { @if value == 0 { td.none { "–" } } @else { td { (number(value)) } } }
+                    td { (number(total)) }
                     td.wide { (bar(shares)) }
                     @for share in shares {
                         @if share.count == 0 { td.none { "–" } }
