@@ -127,6 +127,11 @@ impl Reader {
         self.importer().and(Takes::among(&self.arguments))
     }
 
+    /// Like [`Self::command_line`], for a function, with the interpreter that runs it.
+    pub fn command_line_under(&self, interpreter: &Text) -> String {
+        format!("{} --interpreter {}", self.command_line(), interpreter.quoted())
+    }
+
     /// The reader as one would type it, without its secrets.
     pub fn command_line(&self) -> String {
         let words: Vec<_> = self.masked(&self.arguments).iter().map(Text::quoted).collect();

@@ -139,7 +139,7 @@ impl Program {
         // By its full path, since Python looks itself up on PATH to find its virtual environment.
         let interpreter = Text::from(&self.executable);
         let module = self.arguments[1].clone();
-        self.command_line = format!("{} --interpreter {}", reader.command_line(), interpreter.quoted());
+        self.command_line = reader.command_line_under(&interpreter);
         let takes = reader.takes().map_or("path", Takes::name).into();
         if importer == Importer::Node {
             self.arguments =

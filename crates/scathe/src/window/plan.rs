@@ -32,9 +32,7 @@ pub fn conduct(folder: &Folder) -> Result<Conduct> {
 /// An interpreter is a program like any other, so the user must see it too.
 fn with_interpreter(reader: &Reader) -> String {
     match (reader.importer(), reader.arguments.first()) {
-        (Some(_), Some(interpreter)) => {
-            format!("{} --interpreter {}", reader.command_line(), interpreter.quoted())
-        }
+        (Some(_), Some(interpreter)) => reader.command_line_under(interpreter),
         _ => reader.command_line(),
     }
 }
