@@ -58,10 +58,14 @@ impl Parsed {
         self.texts(id).map(Path::new)
     }
 
+    pub fn updates_baseline(&self) -> bool {
+        self.texts("update_baseline").any(|given| given == "true")
+    }
+
     pub fn written_paths(&self) -> impl Iterator<Item = &Path> {
         let written = self.arguments().filter(|argument| rules::is_written(self.name(), argument));
         let mut ids: Vec<_> = written.map(|argument| argument.get_id().as_str()).collect();
-        if self.texts("update_baseline").any(|given| given == "true") {
+        if self.updates_baseline() {
             ids.push("baseline");
         }
         ids.into_iter().flat_map(|id| self.paths(id))

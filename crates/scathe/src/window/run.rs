@@ -135,6 +135,7 @@ impl CommandRun {
             "command": parsed.name(),
             "subject": parsed.subject(),
             "baseline": parsed.texts("baseline").next(),
+            "updates_baseline": parsed.updates_baseline(),
             "saved": if has_saved { parsed.texts("out").next() } else { None },
             "progress": state.progress,
             "evidence": state.evidence,

@@ -102,6 +102,26 @@ def resumed_set(page: Page) -> None:
     expect(page.get_by_text("Cancelled")).to_be_hidden()
 
 
+def cancelled_page(page: Page) -> None:
+    write_samples()
+    gate = Path("../go").resolve()
+    go(page, "audit")
+    fill(page, {"File": "a.txt", "Program": gated(gate), "Cases": "4", "Save to": "stopped"})
+    press(page, "Run audit")
+    while not Path("stopped/plan.json").exists():
+        page.wait_for_timeout(20)
+    press(page, "Cancel")
+    expect(verdict(page)).to_have_text("Cancelled")
+    gate.touch()
+    go(page, "evidence?dir=stopped")
+    expect(page.get_by_text("It was stopped before its end")).to_be_visible()
+    expect(page.get_by_role("link", name="Save the report")).to_have_count(0)
+    follow(page, "Go on with it")
+    expect(command(page)).to_have_text("scathe evaluate stopped")
+    press(page, "Run evaluate")
+    expect(verdict(page)).to_contain_text("FAIL")
+
+
 def live_evidence(page: Page) -> None:
     write_samples()
     go(page, "evidence")

@@ -18,6 +18,11 @@ fn a_cancelled_comparison_is_resumed_whole_and_then_no_longer_called_cancelled()
 }
 
 #[test]
+fn the_page_of_a_cancelled_run_resumes_it() {
+    Window::open().play("own_runs.cancelled_page");
+}
+
+#[test]
 fn the_list_of_evidence_follows_a_terminal_and_blames_no_folder_when_the_window_stops() {
     Window::open().play("own_runs.live_evidence");
 }

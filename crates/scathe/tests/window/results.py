@@ -65,6 +65,22 @@ def own_report(page: Page) -> None:
     audit(page, "a.txt", "head {}", "known")
     expect(verdict(page)).to_contain_text("FAIL")
     expect(result(page)).to_contain_text("Against the baseline run2, nothing is new")
+    follow(page, "Open the report")
+    expect(command(page)).to_have_text("scathe report known --format html --baseline run2")
+    expect(report(page).locator(".baseline")).to_contain_text("0 new findings, 4 known")
+    follow(page, "Save the report")
+    expect(command(page)).to_contain_text("--baseline run2")
+    go(page, "audit")
+
+    # A baseline that the run replaced says nothing of what was new.
+    field(page, "Update baseline").check()
+    audit(page, "a.txt", "head {}", "accepted")
+    expect(result(page)).to_contain_text("The baseline run2 is now this run")
+    expect(result(page)).not_to_contain_text("nothing is new")
+    follow(page, "Open the report")
+    expect(command(page)).to_have_text("scathe report accepted --format html")
+    go(page, "audit")
+    audit(page, "a.txt", "head {}", "again")
 
     outdated = page.get_by_text("from before the form was changed")
     expect(result(page)).to_be_visible()

@@ -15,6 +15,7 @@
  * @property {string} command
  * @property {string | null} subject its first positional argument
  * @property {string | null} baseline
+ * @property {boolean} updates_baseline whether it is to take the baseline's place
  * @property {import("./verdict.js").Standing[]} evidence the folders that it wrote or compared
  * @property {string | null} manifest the one that it wrote
  * @property {string | null} earlier_manifest the one whose files were in its way

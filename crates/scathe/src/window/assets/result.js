@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { lines, message } from "./message.js";
 import { link } from "./route.js";
-import { explanation, partList, resuming, statement } from "./verdict.js";
+import { explanation, partList, resuming, statement, unfinishedIn } from "./verdict.js";
 
 /** @typedef {import("./api.js").Run} Run */
 /** @typedef {import("./message.js").Place} Place */
@@ -117,9 +117,15 @@ function printed(text) {
   );
 }
 
+/** The baseline that a run was held against. One that it replaced is a copy of it, and shows nothing. @param {Run} run */
+function heldAgainst({ baseline, updates_baseline }) {
+  return updates_baseline ? null : baseline;
+}
+
 /** @param {Run} run */
-function againstBaseline({ baseline, exit }) {
-  const words = AGAINST_BASELINE[Number(exit)];
+function againstBaseline(run) {
+  const baseline = heldAgainst(run);
+  const words = AGAINST_BASELINE[Number(run.exit)];
   return baseline && words && h("p", {}, "Against the baseline ", h("code", {}, baseline), `, ${words}.`);
 }
 
@@ -135,13 +141,15 @@ function ending({ cancelled, exit, saved }) {
  * @param {Run} run
  * @param {import("./verdict.js").Standing[]} sealed
  */
-function nextSteps({ command, baseline, evidence, manifest, earlier_manifest }, sealed) {
+function nextSteps(run, sealed) {
+  const { command, baseline, evidence, manifest, earlier_manifest } = run;
   const isComparison = sealed.length > 1 || sealed[0]?.parts.length > 0;
-  const folders = evidence.flatMap((standing) => (standing.is_one_run ? [standing] : standing.parts));
-  const unfinished = folders.find(({ state }) => state === "unfinished");
-  const dirs = sealed.map(({ path }) => ["dir", path]);
+  const unfinished = unfinishedIn(evidence);
+  const page = sealed.map(({ path }) => ["dir", path]);
+  const older = heldAgainst(run);
+  if (older) page.push(["baseline", older]);
   return [
-    sealed.length > 0 && link(isComparison ? "Open the comparison" : "Open the report", "evidence", dirs),
+    sealed.length > 0 && link(isComparison ? "Open the comparison" : "Open the report", "evidence", page),
     unfinished &&
       command !== "replay" &&
       link("Go on with it", "evaluate", resuming(unfinished.path, baseline)),

@@ -55,6 +55,12 @@ export function resuming(dir, baseline) {
   return { dir, out: "", baseline: baseline ?? "" };
 }
 
+/** The first stopped run among some folders, as `evaluate` takes it. @param {Standing[]} standings */
+export function unfinishedIn(standings) {
+  const runs = standings.flatMap((standing) => (standing.is_one_run ? [standing] : standing.parts));
+  return runs.find(({ state }) => state === "unfinished");
+}
+
 /** The screen that says most about a folder, if any does. @param {Standing} standing */
 export function destination({ path, state, slot, is_one_run }) {
   const lane = slot && laneOf(slot);

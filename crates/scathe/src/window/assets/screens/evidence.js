@@ -21,7 +21,10 @@ export function evidenceScreen() {
   const element = h("div", { class: "stack" });
   return {
     element,
-    enter: (values) => fill(element, ...(values.has("dir") ? report(values.getAll("dir")) : list())),
+    enter(values) {
+      const dirs = values.getAll("dir");
+      fill(element, ...(dirs.length > 0 ? report(dirs, values.get("baseline")) : list()));
+    },
   };
 }
 
