@@ -45,7 +45,8 @@ pub(crate) fn notes_on_stdout(stdout: &Extent) -> io::Result<Vec<Note>> {
         found = notes(None, &text, &signs::find(&text));
     }
     // A shell's words may follow data that was cut off in mid-line.
-    let last_line = end.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    let end = end.trim_ascii_end();
+    let last_line = &end[memchr::memrchr(b'\n', end).map_or(0, |at| at + 1)..];
     if signs::names_crash_signal(last_line) {
         found.push(Note::SignalThroughShell);
     }

@@ -26,7 +26,7 @@ fn fill(outcome: Outcome) -> Fill {
         Outcome::NoAnswer => Fill::Unsure,
         Outcome::Old => Fill::Caught,
         Outcome::New => Fill::Guarded,
-        Outcome::NotFired => Fill::Quiet,
+        Outcome::NotFired => Fill::Unmet,
     }
 }
 

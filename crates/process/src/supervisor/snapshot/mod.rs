@@ -28,8 +28,9 @@ use crate::layout::WORK;
 use crate::wire::{Fork, Reply, Writes};
 
 /// A snapshot freezes what the reader drew as it started, such as the time or a random seed. So it is replaced after
-/// this many times the time that it took to make, which costs a tenth of the run.
-const LIFETIME: u32 = 9;
+/// this many times the time that it took to make, which costs a tenth of the run: a start also empties the processor's
+/// caches, and so costs a third more than its own time.
+const LIFETIME: u32 = 12;
 /// In a short run that pays for only a few starts. So a reader that is seen to draw random bytes is started again
 /// after every other case, until its starts have taken this long.
 const TIME_FOR_CHANCE: Duration = Duration::from_secs(1);
@@ -97,6 +98,7 @@ impl Snapshots {
 
     fn try_run(&mut self, order: &Fork, launcher: &mut Launcher, watch: &mut Watch) -> Result<Reply> {
         let wants_new_draw = |old: &Snapshot| old.has_drawn && old.forks >= 2 && self.spent < TIME_FOR_CHANCE;
+        let started = Instant::now();
         if self.current.as_ref().is_some_and(|old| old.is_stale(watch) || wants_new_draw(old)) {
             self.discard(watch);
         }
@@ -106,7 +108,7 @@ impl Snapshots {
                 snapshot
             }
             none => {
-                let snapshot = none.insert(Snapshot::take(order, launcher, watch)?);
+                let snapshot = none.insert(Snapshot::take(order, launcher, watch, started)?);
                 self.spent += snapshot.took;
                 snapshot
             }
@@ -135,12 +137,12 @@ impl Snapshots {
 }
 
 impl Snapshot {
-    /// Starts the reader, and stops it just before its first look at the subject.
-    fn take(order: &Fork, launcher: &mut Launcher, watch: &mut Watch) -> Result<Self> {
+    /// Starts the reader, and stops it just before its first look at the subject. Its cost counts from `started`,
+    /// so that it includes the end of the one before.
+    fn take(order: &Fork, launcher: &mut Launcher, watch: &mut Watch, started: Instant) -> Result<Self> {
         let work = launcher.setup.scratch.as_path().join(WORK).canonicalize()?;
         let before = Listing::of(&work, &order.inputs)?;
         let start_up = StartUp { work: &work, inputs: &order.inputs, is_confined: launcher.is_confined };
-        let started = Instant::now();
         watch.restart();
         let leader = launcher.spawn_traced(&order.arguments, watch)?;
         let tracee = Tracee(leader.id());
