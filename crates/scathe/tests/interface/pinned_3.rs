@@ -5,10 +5,11 @@ use crate::pinned::{
     assert_keeps_fields, assert_replays, assert_reports_and_diffs, pinned_summary, verified_rows,
 };
 
-const JOBS: [&str; 15] = [
+const JOBS: [&str; 17] = [
     "audit",
     "audit-folder",
     "audit-http",
+    "audit-http-rerun",
     "audit-io",
     "audit-serve",
     "audit-stream",
@@ -17,6 +18,7 @@ const JOBS: [&str; 15] = [
     "durability",
     "durability-ack",
     "durability-map",
+    "durability-names",
     "durability-serve",
     "mutate",
     "mutate-values",
