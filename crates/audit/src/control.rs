@@ -16,6 +16,7 @@ use crate::complaints::Remarks;
 use crate::damaged::{Damaged, Placed};
 use crate::first_control::FirstControl;
 use crate::frozen::Audit;
+use crate::http::SecondRun;
 use crate::lineup::{Lineup, Runs, Settings};
 use crate::outcome::{accepts_noise, compared_succeeded};
 use crate::probe::run_probe;
@@ -136,10 +137,15 @@ impl<'a> Controls<'a> {
 
         if spec.http {
             let rerun = self.lineup.reader.fetch_twice(&audit.undamaged())?;
-            if compared_succeeded(&rerun, spec) && rerun.output.sha256 == Some(baseline.measured.sha256) {
-                calibration.settings.reader.can_rerun = true;
-                self.lineup.reader.allow_reruns();
-            }
+            let second_run = if !compared_succeeded(&rerun, spec) {
+                SecondRun::Fails
+            } else if rerun.output.sha256 == Some(baseline.measured.sha256) {
+                SecondRun::Repeats
+            } else {
+                SecondRun::Differs
+            };
+            calibration.settings.reader.rerun = second_run;
+            self.lineup.reader.set_rerun(second_run);
             noise.rerun = Some(rerun);
         }
 

@@ -16,7 +16,7 @@ use scathe_process::{
 };
 
 use crate::frozen::Audit;
-use crate::http::Server;
+use crate::http::{SecondRun, Server};
 use crate::outcome::succeeded;
 
 pub struct Runner<'a> {
@@ -42,8 +42,8 @@ pub struct Habits {
     pub output_files: Vec<OsString>,
     /// How many bytes it writes to its output, where that is traced.
     pub written: u64,
-    /// Over HTTP: whether a second run, in what the first one left, gives the clean output too.
-    pub can_rerun: bool,
+    /// Over HTTP: what a second run does, in what the first one left.
+    pub rerun: SecondRun,
     /// How long the run takes.
     pub elapsed: Duration,
     /// How long its server answers before it has loaded its data.
@@ -92,8 +92,8 @@ impl<'a> Runner<'a> {
         &self.habits
     }
 
-    pub fn allow_reruns(&mut self) {
-        self.habits.can_rerun = true;
+    pub fn set_rerun(&mut self, rerun: SecondRun) {
+        self.habits.rerun = rerun;
     }
 
     /// Takes these files for the output from now on.
@@ -132,6 +132,15 @@ impl<'a> Runner<'a> {
             answer.output.len = 0;
             doubt = doubt.filter(|doubt| doubt.is_limit()).or(Some(Doubt::Unreadable));
         }
+        // The time-out follows from a run that had nothing to try again.
+        let is_derived = audit.spec.tuning.timeout_ms.is_none() && audit.method.rules == Rules::Current;
+        if answer.ending.timed_out
+            && is_derived
+            && !audit.spec.http
+            && self.in_scratch(says_it_retries(&answer.stderr))?
+        {
+            doubt = doubt.or(Some(Doubt::Retrying));
+        }
         if self.audit.patterns.ignores_any() {
             let filter = || {
                 let mut filtered = tempfile::tempfile_in(&self.scratch)?;
@@ -159,7 +168,7 @@ impl<'a> Runner<'a> {
                 && audit.method.rules == Rules::Current,
             output_files: self.habits.output_files.clone(),
             written: execution.trace.written,
-            can_rerun: self.habits.can_rerun,
+            rerun: self.habits.rerun,
             elapsed: answer.elapsed,
             loading: self.habits.loading,
         };
@@ -210,4 +219,13 @@ impl Ran {
 /// Checking a snapshot costs a few runs, so for a slow reader it must save a tenth of each.
 fn least_start_up(control: Duration) -> Duration {
     control.saturating_sub(Duration::from_millis(50)) / 10
+}
+
+/// Whether the last line of a stream tells of another try.
+fn says_it_retries(stderr: &Extent) -> io::Result<bool> {
+    const LONGEST_LINE: u64 = 1024;
+    let end = stderr.read(stderr.len.saturating_sub(LONGEST_LINE), LONGEST_LINE)?;
+    let end = String::from_utf8_lossy(&end).to_lowercase();
+    let last_line = end.trim_end().lines().next_back().unwrap_or_default();
+    Ok(["retrying", "will retry", "trying again"].iter().any(|words| last_line.contains(words)))
 }

@@ -311,7 +311,16 @@ impl Observer<'_> {
         let commits = &self.frozen.spec.commits;
         match &row.writer {
             Some(rerun) => {
-                items.find(output, &Vec::from_iter(&rerun.items), self.calibration.control.writer_repeats)
+                let repeats = self.calibration.control.writer_repeats;
+                // A writer that leaves an item unacknowledged has told of a failure, whatever its exit code.
+                let claims_all = rerun.ending == Ending::exited(0)
+                    && rerun.items.len() == commits.iter().filter(|commit| commit.item.is_some()).count();
+                match items.find(output, &Vec::from_iter(&rerun.items), repeats) {
+                    (Found::Commit(_), _) if claims_all && repeats && !items.is_final(output) => {
+                        (Found::Lacking, None)
+                    }
+                    found => found,
+                }
             }
             None => {
                 let acked =

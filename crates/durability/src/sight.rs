@@ -36,7 +36,10 @@ pub fn probe(control: &mut Control, runner: &mut Runner, new: &State, store: Sto
             .and_modify(|item| item.kind = Kind::File(Pieces::zeros(content.len)));
     }
 
-    for (state, is_needed) in [(State::default(), true), (untouched, true), (spoiled, false)] {
+    // A writer may empty the folder itself.
+    let emptied = if new.files().next().is_none() { old.clone() } else { State::default() };
+
+    for (state, is_needed) in [(emptied, true), (untouched, true), (spoiled, false)] {
         if state.identity() == new.identity() || (!is_needed && control.remade.is_empty()) {
             continue;
         }

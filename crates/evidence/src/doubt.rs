@@ -39,6 +39,8 @@ pub enum Doubt {
     TimedOut,
     /// Its time ran out while it was still asking the server again.
     StillAsking,
+    /// The time that scathe had chosen ran out, and its last words were that it would try again.
+    Retrying,
     /// A function returned something that scathe could not read in full.
     Unreadable,
 }

@@ -30,8 +30,8 @@ pub fn assign(entries: &mut [Entry]) {
     patterns.iter().for_each(|pattern| *sizes.entry(pattern).or_default() += 1);
     for (file, pattern) in files.iter_mut().zip(&patterns) {
         file.group = match sizes[pattern] {
-            _ if file.format == Entry::BOOKKEEPING => format!("({})", Entry::BOOKKEEPING),
             1 => file.path.to_string(),
+            _ if file.format == Entry::BOOKKEEPING => format!("({})", Entry::BOOKKEEPING),
             _ => pattern.clone(),
         };
     }

@@ -48,7 +48,7 @@ pub fn answer(
             send_text(&mut reply, 200, "text/html; charset=utf-8", &page, request.is_head)
         }
         Found::File(file) => {
-            let transfer = script.on_request(file.path.as_deref());
+            let transfer = script.on_request(file.path.as_deref(), request.has_range());
             let is_changing = transfer.is_some_and(|it| it.kind.changes_file());
             let name = file.path.as_ref().map_or(&[][..], |path| path.as_os_str().as_bytes());
             if let Some(Transfer { at: Some(at), kind: TransferKind::BadRange(Resume::Changed), .. }) =
@@ -152,9 +152,7 @@ impl Exchange<'_, '_> {
                 self.resume_badly(resume, body)
             }
             _ if !is_aimed_here => self.send_whole(&body),
-            TransferKind::BadResume(Resume::Changed) | TransferKind::RerunAfterChange
-                if self.script.fire(Met::Start) =>
-            {
+            TransferKind::BadResume(Resume::Changed) if self.script.fire(Met::Start) => {
                 self.cut_earlier_version(&body, at)
             }
             TransferKind::BadResume(Resume::Changed) => self.send_whole(&body),

@@ -56,10 +56,6 @@ pub fn cause(
         TransferKind::Rerun => {
             ("partial download reused", "download to another name, and rename the file only when it is whole")
         }
-        TransferKind::RerunAfterChange => (
-            "two versions joined",
-            "keep the `ETag` beside a partial download, resume with `If-Range`, and rename the file only when it is whole",
-        ),
         TransferKind::CutHead { .. } => (
             "cut head accepted",
             "fail on a reply that has neither a `Content-Length` nor chunks, or whose head does not end",

@@ -19,7 +19,7 @@ impl Runner<'_> {
         let mut transfer = case.and_then(Case::transfer);
         let is_rerun = transfer.is_some_and(|transfer| transfer.kind.is_rerun());
         // A program that cannot run twice would be blamed for that, and not for the cut.
-        if is_rerun && !self.habits().can_rerun {
+        if is_rerun && self.habits().rerun != SecondRun::Repeats {
             transfer = None;
         }
         let site = self.site(subject)?;
@@ -32,10 +32,20 @@ impl Runner<'_> {
 
         // A crash or a hang in the first run must not be hidden by the second.
         let has_ended = !ran.run.ending.timed_out && ran.run.ending.signal.is_none();
-        // A reader that was content with the start of the earlier version has a right answer, and no cause to run again.
-        let is_changed = transfer.is_some_and(|transfer| transfer.kind == TransferKind::RerunAfterChange);
-        if is_changed && progress.fired > 0 && has_ended && ran.run.ending != Ending::exited(0) {
-            progress.met = Met::All;
+        let is_bad_resume =
+            transfer.is_some_and(|transfer| matches!(transfer.kind, TransferKind::BadResume(_)));
+        let has_failed_at_the_cut = progress.fired > 0
+            && progress.met == Met::Start
+            && has_ended
+            && ran.run.ending != Ending::exited(0);
+        if is_bad_resume && has_failed_at_the_cut && self.habits().rerun != SecondRun::Differs {
+            // It may keep its part of the file, and ask for the rest when the user runs it again.
+            let script = script.going_on(progress);
+            ran = self.run_against(&site, &script, subject, Scratch::AsLeft)?;
+            progress = script.finish();
+            if !progress.has_resumed {
+                progress.met = Met::Nothing;
+            }
         }
         if is_rerun && progress.met == Met::All && has_ended {
             ran = self.run_against(&site, &Script::new(None, None), subject, Scratch::AsLeft)?;
@@ -89,6 +99,18 @@ impl Runner<'_> {
         mask_url(site, &mut execution.answer, &self.scratch)?;
         self.read(execution)
     }
+}
+
+/// What a program does when it runs again, in what a clean run left.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum SecondRun {
+    /// It gives the clean output.
+    Repeats,
+    /// It fails, as `curl -C -` does on a file that is whole.
+    Fails,
+    /// It succeeds with other output. So no second run's output can be blamed on a fault.
+    #[default]
+    Differs,
 }
 
 /// What a run finds in its working folder.

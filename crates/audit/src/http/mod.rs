@@ -23,6 +23,7 @@ use scathe_evidence::{Limits, Tuning};
 use scathe_text::{Flag, ask, message};
 
 pub use self::cause::cause;
+pub use self::fetch::SecondRun;
 pub use self::script::{OFTEN, Progress};
 pub use self::server::Server;
 use crate::options::Options;

@@ -73,6 +73,10 @@ impl Request {
         }
     }
 
+    pub fn has_range(&self) -> bool {
+        self.header("range").is_some()
+    }
+
     fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }

@@ -35,6 +35,8 @@ pub struct Progress {
     asked_again: Option<Instant>,
     /// Whether its latest request met the fault too.
     is_still_failing: bool,
+    /// Whether it has asked for a range after a fault.
+    pub has_resumed: bool,
 }
 
 impl<'a> Script<'a> {
@@ -42,9 +44,14 @@ impl<'a> Script<'a> {
         Self { transfer, file, progress: Mutex::default(), counted: Mutex::default() }
     }
 
+    /// The script for a second run, which finds the server as the first run left it.
+    pub fn going_on(&self, progress: Progress) -> Self {
+        Self { progress: Mutex::new(progress), ..Self::new(self.transfer, self.file) }
+    }
+
     /// Notes a request, and returns the fault that its file has. `path` is that within a folder, or `None` for the
     /// target itself.
-    pub fn on_request(&self, path: Option<&Path>) -> Option<Transfer> {
+    pub fn on_request(&self, path: Option<&Path>, has_range: bool) -> Option<Transfer> {
         if path != self.file.map(Text::as_path) {
             return None;
         }
@@ -52,6 +59,7 @@ impl<'a> Script<'a> {
         if progress.fired > 0 {
             progress.asked_again = Some(Instant::now());
             progress.is_still_failing = false;
+            progress.has_resumed |= has_range;
         }
         self.transfer
     }
@@ -99,7 +107,7 @@ impl<'a> Script<'a> {
         lock(&self.counted).get_or_insert(progress);
     }
 
-    pub fn finish(self) -> Progress {
+    pub fn finish(&self) -> Progress {
         let counted = *lock(&self.counted);
         counted.unwrap_or(self.progress())
     }

@@ -228,6 +228,7 @@ impl Analysis<'_> {
             Some(_) => message! { "Give " (Flag::Decoder) " a command that prints all of the content" },
             None if spec.traced || spec.http => "Use a command that prints the content".into(),
             None if spec.format == "folder" && !self.summary.blind => message! {
+                (if self.audit.folder.origin().is_ok_and(|origin| origin.home.is_some()) { "If the home holds a cache of those files, remove it. " } else { "" })
                 "If those files hold no data, leave them out with " (Flag::Files.placeholder("GLOB"))
                 ". Otherwise " (ask("pass", Flag::Decoder.placeholder("'CMD {}'"))) " with a command that "
                 "prints the content"

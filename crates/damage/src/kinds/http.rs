@@ -69,12 +69,6 @@ pub static BAD_RESUME: Damage = Damage::event(
             &["yes", "no"],
         )
         .or(Fallback::Unset),
-        Parameter::word(
-            "rerun",
-            "with `yes`, the file changes, and a reader that failed runs again",
-            &["no", "yes"],
-        )
-        .or(Fallback::Unset),
     ],
 );
 

@@ -9,7 +9,7 @@ mod ways;
 use std::collections::HashMap;
 
 use scathe_damage::Rng;
-use scathe_evidence::durability::{Call, Case, Commit, FailingStep, Fault, Model};
+use scathe_evidence::durability::{Call, Case, Commit, FailingStep, Fault, Model, StepKind};
 
 pub use self::turns::is_plain_extension;
 use self::turns::{Shape, in_turns, shuffled};
@@ -89,7 +89,12 @@ fn failing_calls(calls: &[Call], rng: &mut Rng) -> Vec<Case> {
         }
     }
     let by_shape = in_turns(shuffled(cases, rng), |case| Shape::of(calls, case.at));
-    in_turns(by_shape, |case| case.failing.map(|failing| failing.kind))
+    let kind = |case: &Case| case.failing.map(|failing| failing.kind);
+    // The calls that move no data share one turn, so that they do not crowd out the syncs.
+    let is_minor = |kind: &StepKind| {
+        matches!(kind, StepKind::Create | StepKind::Remove | StepKind::Resize | StepKind::SetMode)
+    };
+    in_turns(in_turns(by_shape, kind), |case| kind(case).filter(|kind| !is_minor(kind)))
 }
 
 /// Collects cases whose states differ.

@@ -179,6 +179,7 @@ pub fn failed_step(kind: StepKind, path: &Text) -> String {
         StepKind::Create => "creation",
         StepKind::Remove => "removal",
         StepKind::Resize => "resizing",
+        StepKind::SetMode => "chmod",
     };
     format!("the {step} of {}", name(path))
 }

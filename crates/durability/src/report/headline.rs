@@ -54,11 +54,12 @@ impl Durability<'_> {
 
     /// Says in a word what sort of failure it is.
     fn sort_of_failure(&self) -> Result<&'static str> {
-        let (mut is_torn, mut is_hidden, mut is_lost) = (false, false, false);
+        let is_lost = self.loses_to_a_crash()?;
+        let (mut is_torn, mut is_hidden) = (false, false);
         for row in self.rows()? {
             let row = row?;
             match row.seen.outcome {
-                Outcome::Lost => is_lost = true,
+                Outcome::Lost => is_hidden |= !is_lost,
                 Outcome::Wrong | Outcome::Unreadable if hid_a_failure(&row) => is_hidden = true,
                 Outcome::Wrong | Outcome::Unreadable => is_torn = true,
                 _ => {}
@@ -73,6 +74,12 @@ impl Durability<'_> {
             (.., true) => "The change is atomic, but not durable. ",
             _ => "",
         })
+    }
+
+    /// Whether something acknowledged is lost with no failed call. Otherwise a loss is an error that was passed over.
+    fn loses_to_a_crash(&self) -> Result<bool> {
+        let faults = self.summary()?.faults;
+        Ok(faults.iter().any(|(&fault, counts)| fault != Fault::Io && counts.lost > 0))
     }
 
     fn what_happened(&self, summary: &Summary) -> Result<Message> {
@@ -138,7 +145,7 @@ impl Durability<'_> {
         }
         if summary.verdict == Verdict::Unknown {
             scope.extend(self.unknown(summary).1);
-        } else if summary.counts.lost > 0
+        } else if self.loses_to_a_crash()?
             && summary.counts.wrong + summary.counts.unreadable == 0
             && spec.fail_on.contains(&Outcome::Lost)
         {

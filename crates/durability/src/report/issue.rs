@@ -160,6 +160,7 @@ impl Durability<'_> {
                     StepKind::Create => calls::CREATE,
                     StepKind::Remove => calls::REMOVE,
                     StepKind::Resize => calls::RESIZE,
+                    StepKind::SetMode => calls::CHMOD,
                     _ => calls::RENAME,
                 };
                 // A program opens many files before it creates one, and may need each of those after it.

@@ -53,6 +53,10 @@ pub fn explain(doubt: Doubt, program: &str) -> Message {
             "the {program} returned something that scathe could not read in full. Have it turn its result into "
             "plain data, and raise an error if it cannot."
         },
+        Doubt::Retrying => message! {
+            "the {program} said that it was trying again when its time ended. Give it time to give up, with "
+            (Flag::Timeout) ". A run that lasts longer is then a hang."
+        },
         Doubt::StillAsking => message! {
             "the {program} was still asking the server again when its time ended, which is no hang. Raise "
             (Flag::Timeout) ", or give it fewer tries, to hear its own answer."

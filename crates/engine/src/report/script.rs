@@ -253,6 +253,7 @@ pub mod calls {
     pub const CREATE: &str = "'?open,?creat,openat,?mkdir,mkdirat,?symlink,symlinkat'";
     pub const REMOVE: &str = "'?unlink,unlinkat,?rmdir'";
     pub const RESIZE: &str = "'?open,openat,truncate,ftruncate,fallocate'";
+    pub const CHMOD: &str = "'?chmod,fchmod,fchmodat'";
     pub const LINK: &str = "'?link,linkat'";
     pub const RENAME: &str = "'?rename,?renameat,renameat2'";
 }

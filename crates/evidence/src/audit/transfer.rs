@@ -30,7 +30,7 @@ pub enum TransferKind {
     CutEncoding(Encoding),
     /// A request gets this `status`: one with the method HEAD if `of_head`, and otherwise any other.
     ErrorStatus { status: u16, of_head: bool },
-    /// The connection closes before the byte, and this happens when the client comes back.
+    /// The connection closes before the byte, and this happens when the client comes back, in that run or the next.
     BadResume(Resume),
     /// With no cut before it, a request for a range that holds the byte gets this.
     BadRange(Resume),
@@ -40,8 +40,6 @@ pub enum TransferKind {
     Rerun,
     /// The same, after a 503 in place of the cut.
     RerunAfterError,
-    /// The same, after the cut reply came from an earlier version of the file. Only a reader that failed runs again.
-    RerunAfterChange,
     /// The connection closes after so many `lines` of the head.
     CutHead { lines: u64 },
     /// Nothing more comes from the byte on, and the connection stays open.
@@ -55,15 +53,12 @@ pub enum TransferKind {
 impl TransferKind {
     /// Whether the first replies come from an earlier version of the file.
     pub fn changes_file(self) -> bool {
-        matches!(
-            self,
-            Self::BadResume(Resume::Changed) | Self::BadRange(Resume::Changed) | Self::RerunAfterChange
-        )
+        matches!(self, Self::BadResume(Resume::Changed) | Self::BadRange(Resume::Changed))
     }
 
     /// Whether the reader runs a second time.
     pub fn is_rerun(self) -> bool {
-        matches!(self, Self::Rerun | Self::RerunAfterError | Self::RerunAfterChange)
+        matches!(self, Self::Rerun | Self::RerunAfterError)
     }
 }
 

@@ -153,4 +153,5 @@ pub enum StepKind {
     Create,
     Remove,
     Resize,
+    SetMode,
 }

@@ -215,6 +215,7 @@ impl Call {
             Op::Make { at: Some(_), .. } => (StepKind::Create, &self.path),
             Op::Remove { .. } => (StepKind::Remove, &self.path),
             Op::Truncate { .. } => (StepKind::Resize, &self.path),
+            Op::SetMode { .. } => (StepKind::SetMode, &self.path),
             Op::Close { .. } => (StepKind::Close, &self.path),
             Op::Rename { path, .. } => (StepKind::Rename, path),
             _ => return None,

@@ -20,6 +20,16 @@ pub struct Call {
 }
 
 impl Call {
+    /// Returns the mode that it sets, if it is some form of `chmod`.
+    pub fn new_mode(&self) -> Option<u32> {
+        let argument = match (self.number, self.action) {
+            (libc::SYS_fchmodat | syscalls::FCHMODAT2, _) => 2,
+            (libc::SYS_fchmod, _) | (_, Action::SetMode(_)) => 1,
+            _ => return None,
+        };
+        Some(self.arguments[argument] as u32)
+    }
+
     /// `notification` is `None` for a thread that ptrace has stopped.
     pub fn new(
         thread: u32,

@@ -11,6 +11,7 @@ use libc::c_long;
 
 pub use self::action::{Action, Argument, Buffers, FileAt, Flags, Naming, Offset, PathAt, StatRecord};
 pub use self::stops::{OPEN_FOR_WRITING, OWN_MARK, Rule, Scope, When, rules};
+pub use self::table::FCHMODAT2;
 use self::table::Syscall;
 
 /// The kernel's `AUDIT_ARCH_*` for the numbers in the table. `None` on a processor that we cannot watch.

@@ -31,7 +31,7 @@ const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
 const FILE_SETATTR: c_long = 469;
 /// `libc` has this one only for some processors.
-const FCHMODAT2: c_long = 452;
+pub const FCHMODAT2: c_long = 452;
 
 /// The requests behind `chattr`. The second is `FS_IOC_FSSETXATTR`.
 const CHATTR: &[u32] = &[FS_IOC_SETFLAGS as u32, 0x401C_5820];

@@ -97,11 +97,24 @@ fn restic_need_not_read_the_list_that_ends_a_pack() {
     sandbox.sh("mkdir h; export HOME=$PWD/h RESTIC_PASSWORD_FILE=h/key; echo some-words > h/key
                 restic -q --no-cache init -r repo; restic -q --no-cache -r repo backup rows.txt");
     let pack = sandbox.sh("cd repo; ls -S data/*/* | head -1").stdout;
-    let len = sandbox.read(&format!("repo/{}", pack.trim())).len();
+    let len = sandbox.read(format!("repo/{}", pack.trim())).len();
     let reader = "--home h -- sh -c 'restic -q -p ~/key -r {} dump latest rows.txt'";
     for (at, outcome) in [(len - 20, "harmless"), (len / 2, "refusal")] {
         assert_eq!(
             sandbox.outcome(&format!("repo --damage bit:at={at},file={} {reader}", pack.trim())),
+            outcome
+        );
+    }
+}
+
+#[test]
+fn a_reader_that_says_it_tries_again_has_hung_only_past_a_time_that_the_user_chose() {
+    let sandbox = sandbox();
+    let reader = "-- sh -c 'gzip -dc $0 || { echo retrying in 9 s >&2; sleep 9; exit 1; }' {}";
+    sandbox.sh("gzip -k rows.txt");
+    for (timeout, outcome) in [("", "no_answer"), ("--timeout 1", "hang")] {
+        assert_eq!(
+            sandbox.outcome(&format!("rows.txt.gz --damage truncate:keep=99 {timeout} {reader}")),
             outcome
         );
     }

@@ -74,6 +74,34 @@ fn the_exit_acknowledges_what_no_line_did() {
 }
 
 #[test]
+fn after_a_failed_call_the_exit_acknowledges_all_unless_an_item_was_given_up() {
+    let sandbox = with_items();
+    let run = |then: &str| {
+        let script = format!(
+            "def save(name): replace('items/' + name, b'1'); sync('items')
+save('a'); print('saved a', flush=True)
+try: save('b'); {then}
+except OSError: pass"
+        );
+        durability(
+            &sandbox,
+            &format!("text --faults io --ack 'saved (\\S+)' {LIST} {}", python(&sandbox, &script)),
+        )
+    };
+    let ran = run("pass").exits(10).prints("reports success after a failed call");
+    assert!(!ran.stdout.contains("--fail-on"), "{}", ran.stdout);
+    sandbox.scathe(ran.offered("verify")).exits(0);
+    run("print('saved b', flush=True)").exits(0);
+}
+
+#[test]
+fn a_writer_may_empty_the_folder() {
+    let sandbox = sandbox();
+    durability(&sandbox, "text --read 'ls {}' -- sh -c 'rm {}/f && sync {}'").exits(0);
+    durability(&sandbox, "text --read 'echo same' -- sh -c 'rm {}/f && sync {}'").exits(12);
+}
+
+#[test]
 fn a_pass_names_an_unsynced_file_that_the_reader_leaves_out() {
     let sandbox = sandbox();
     let writer = python(&sandbox, "put('g', b'new'); replace('f', b'new')");

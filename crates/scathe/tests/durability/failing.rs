@@ -56,6 +56,8 @@ fn the_results_of_creating_removing_and_resizing_must_be_checked() {
         ("os.mkdir('g')", "the creation of `g`"),
         ("os.symlink('f', 'g')", "the creation of `g`"),
         ("os.unlink('f')", "the removal of `f`"),
+        ("os.chmod('f', 0o600)", "the chmod of `f`"),
+        ("os.fchmod(os.open('f', 0), 0o600)", "the chmod of `f`"),
         ("os.truncate('f', 5)", "the resizing of `f`"),
         ("os.ftruncate(os.open('f', os.O_WRONLY), 5)", "the resizing of `f`"),
         ("os.posix_fallocate(os.open('f', os.O_WRONLY), 0, 50000)", "the resizing of `f`"),
@@ -65,7 +67,7 @@ fn the_results_of_creating_removing_and_resizing_must_be_checked() {
             let writer = python(&sandbox, &format!("try: {step}\nexcept OSError: {on_error}"));
             durability(
                 &sandbox,
-                &format!("text --faults io --read \"sh -c 'cd {{}}; ls; wc -c f; true'\" {writer}"),
+                &format!("text --faults io --read \"sh -c 'cd {{}}; ls; stat -c %s,%a f; true'\" {writer}"),
             )
         };
         run("pass").exits(10).prints(remedy);

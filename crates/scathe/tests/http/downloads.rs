@@ -148,22 +148,21 @@ fn a_stall_misleads_a_client_that_hides_its_time_out() {
 }
 
 #[test]
-fn a_file_that_changed_between_two_runs_is_joined_by_a_client_that_goes_on_with_its_part() {
+fn a_client_that_goes_on_with_its_part_in_a_second_run_meets_a_bad_resume_there() {
     let sandbox = sandbox();
     sandbox.expect(
         "n.txt",
-        &format!("bad-resume:{MIDDLE},rerun=yes"),
+        &format!("bad-resume:{MIDDLE},then=changed"),
         &[
             ("-- sh -c 'curl -fs -C - -o part {} && mv part {out}'", "two versions joined"),
-            ("-- sh -c 'curl -fs -o part {} && mv part {out}'", "harmless"),
-            (CAREFUL, "harmless"),
-            ("--partial-output --python clients.py:first_lines", "not_fired"),
+            // A second clean run of this one fails.
+            ("-- curl -fs -C - -o {out} {}", "two versions joined"),
+            ("-- sh -c 'curl -fs -o part {} && mv part {out}'", "not_fired"),
         ],
     );
-    sandbox
-        .audit(&format!("n.txt --damage bad-resume:then=later,rerun=yes {CURL}"))
-        .exits(2)
-        .says("then=changed");
+    let appends = "-- sh -c 'touch part; curl -fs -r $(stat -c %s part)- $0 >> part && mv part {out}' {}";
+    let readers = [(appends, "range not checked"), ("-- curl -fs -C - -o {out} {}", "refusal")];
+    sandbox.expect("n.txt", &format!("bad-resume:{MIDDLE},then=earlier"), &readers);
 }
 
 #[test]

@@ -291,7 +291,14 @@ impl<'a> Checker<'a> {
         };
         let output = kept_output(run, pack)?.unwrap_or_default();
         let found = items.found(&output, &acked, row.writer.is_none() || control.writer_repeats);
-        let owes_all = row.writer.is_none() && first.exited && matches!(found, Found::Commit(_));
+        let has_claimed_all = match &row.writer {
+            Some(writer) => {
+                let items = commits.iter().flat_map(|commit| &commit.item).count();
+                control.writer_repeats && went_well(writer.ending) && acked.len() == items
+            }
+            None => first.exited,
+        };
+        let owes_all = has_claimed_all && matches!(found, Found::Commit(_));
         Ok(if owes_all && !items.is_last(&output) { Found::Lacking } else { found })
     }
 

@@ -40,16 +40,6 @@ pub fn chosen_transfer(file: &FileInput, spec: &Spec, rng: &mut Rng) -> Result<F
         // At the first byte there would be nothing to resume, to reuse or to split.
         settled.set("at", if len > 1 { rng.within(1..=len - 1) } else { 0 })?;
     }
-    if spec.value("rerun") == Some(1) {
-        // No other way to resume badly outlasts a run.
-        if word(spec, "cut") == "no" || !["", "changed"].contains(&&*word(spec, "then")) {
-            return unfit("`rerun=yes` goes only with a cut and `then=changed`".into());
-        }
-        settled = Spec::parse_any(&format!(
-            "bad-resume:at={},then=changed,rerun=yes",
-            settled.value("at").unwrap_or(0)
-        ))?;
-    }
     if settled.value("at").is_some_and(|at| at >= len) {
         return unfit("`at` must be the offset of one of its bytes".into());
     }
@@ -65,7 +55,10 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
             settled.set(parameter.name, value)?;
         }
     }
-    let word = |key: &str| word(&settled, key);
+    let word = |key: &str| {
+        let found = settled.settings().find(|(parameter, _)| parameter.name == key);
+        found.map(|(parameter, value)| parameter.show(value)).unwrap_or_default()
+    };
 
     let kind = match damage.effect {
         Effect::CutBody => TransferKind::CutBody(Cut {
@@ -83,7 +76,6 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
             status: word("status").parse().unwrap_or(500),
             of_head: word("method") == "head",
         },
-        Effect::BadResume if word("rerun") == "yes" => TransferKind::RerunAfterChange,
         Effect::BadResume => {
             let resume = match &*word("then") {
                 "ignored" => Resume::Ignored,
@@ -116,10 +108,4 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
         damage: settled.to_string(),
         transfer: Transfer { at: spec.value("at"), times, after: spec.value("after"), kind },
     })
-}
-
-/// Returns a setting as the user spells it, or nothing if the spec leaves it out.
-fn word(spec: &Spec, key: &str) -> String {
-    let found = spec.settings().find(|(parameter, _)| parameter.name == key);
-    found.map(|(parameter, value)| parameter.show(value)).unwrap_or_default()
 }

@@ -68,7 +68,6 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
                 "ignored",
                 "earlier",
                 "later",
-                "changed,rerun=yes",
                 "ignored,cut=no",
                 "earlier,cut=no",
                 "later,cut=no",

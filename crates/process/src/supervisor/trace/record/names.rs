@@ -53,22 +53,23 @@ impl Recorder {
         let Some(effect) = self.effect_on_names(caller, targets)? else { return Ok(Handling::Pass) };
 
         self.scan_maps(None);
-        if let Some((kind, path)) = self.due_step(&effect) {
+        if let Some((kind, path)) = self.due_step(caller, &effect) {
             self.fire(&path);
-            return Ok(Handling::Fail(if kind == StepKind::Remove { Errno::IO } else { Errno::NOSPC }));
+            let needs_room = !matches!(kind, StepKind::Remove | StepKind::SetMode);
+            return Ok(Handling::Fail(if needs_room { Errno::NOSPC } else { Errno::IO }));
         }
         Ok(self.follow(caller, Effect::Name(effect), ALONE))
     }
 
     /// Returns the sort and the path of a call that is to fail now. One that would change nothing never is.
-    fn due_step(&self, effect: &NameEffect) -> Option<(StepKind, Text)> {
+    fn due_step(&self, caller: &Caller, effect: &NameEffect) -> Option<(StepKind, Text)> {
         let kind = match effect {
             NameEffect::Create(..) | NameEffect::Make(_) => StepKind::Create,
             NameEffect::Resize(..) => StepKind::Resize,
             NameEffect::Link(_) => StepKind::Link,
             NameEffect::Remove(_) => StepKind::Remove,
             NameEffect::Rename { .. } => StepKind::Rename,
-            NameEffect::SetAttributes(..) => return None,
+            NameEffect::SetAttributes(..) => StepKind::SetMode,
         };
         if !self.faults.is_due(kind) {
             return None;
@@ -79,6 +80,11 @@ impl Recorder {
                 (slot.path, slot.is_tested)
             }
             NameEffect::Resize(_, file, len) if *len != file.found.len() => {
+                (file.path.clone(), file.is_tested)
+            }
+            NameEffect::SetAttributes(_, file)
+                if caller.call.new_mode()? & 0o777 != file.found.mode() & 0o777 =>
+            {
                 (file.path.clone(), file.is_tested)
             }
             NameEffect::Remove(slot) if slot.node.is_some() => (slot.path.clone(), slot.is_tested),
