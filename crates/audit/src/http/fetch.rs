@@ -40,11 +40,11 @@ impl Runner<'_> {
             && ran.run.ending != Ending::exited(0);
         if is_bad_resume && has_failed_at_the_cut && self.habits().rerun != SecondRun::Differs {
             // It may keep its part of the file, and ask for the rest when the user runs it again.
+            self.preserve(&mut ran)?;
             let script = script.going_on(progress);
-            ran = self.run_against(&site, &script, subject, Scratch::AsLeft)?;
-            progress = script.finish();
-            if !progress.has_resumed {
-                progress.met = Met::Nothing;
+            let second = self.run_against(&site, &script, subject, Scratch::AsLeft)?;
+            if script.finish().has_resumed {
+                (ran, progress) = (second, script.finish());
             }
         }
         if is_rerun && progress.met == Met::All && has_ended {

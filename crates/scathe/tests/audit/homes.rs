@@ -112,7 +112,7 @@ fn a_reader_that_says_it_tries_again_has_hung_only_past_a_time_that_the_user_cho
     let sandbox = sandbox();
     let reader = "-- sh -c 'gzip -dc $0 || { echo retrying in 9 s >&2; sleep 9; exit 1; }' {}";
     sandbox.sh("gzip -k rows.txt");
-    for (timeout, outcome) in [("", "no_answer"), ("--timeout 1", "hang")] {
+    for (timeout, outcome) in [("", "no_answer retrying"), ("--timeout 1", "hang")] {
         assert_eq!(
             sandbox.outcome(&format!("rows.txt.gz --damage truncate:keep=99 {timeout} {reader}")),
             outcome

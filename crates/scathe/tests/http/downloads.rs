@@ -158,6 +158,8 @@ fn a_client_that_goes_on_with_its_part_in_a_second_run_meets_a_bad_resume_there(
             // A second clean run of this one fails.
             ("-- curl -fs -C - -o {out} {}", "two versions joined"),
             ("-- sh -c 'curl -fs -o part {} && mv part {out}'", "not_fired"),
+            // Without a range, what the second run does is for `rerun` to find.
+            ("-- sh -c '[ -e {out} ] || curl -fso {out} {}'", "not_fired"),
         ],
     );
     let appends = "-- sh -c 'touch part; curl -fs -r $(stat -c %s part)- $0 >> part && mv part {out}' {}";
