@@ -93,17 +93,25 @@ impl Staging {
         match renameat_with(CWD, self.content(), CWD, destination, RenameFlags::NOREPLACE) {
             // NFS lacks the flag.
             Err(Errno::INVAL | Errno::NOSYS) => match destination.symlink_metadata() {
-                Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
-                Err(_) => fs::rename(self.content(), destination),
+                Ok(_) => return Err(io::ErrorKind::AlreadyExists.into()),
+                Err(_) => fs::rename(self.content(), destination)?,
             },
-            renamed => Ok(renamed?),
+            renamed => renamed?,
         }
+        self.remove_if_nested()
+    }
+
+    /// Within another staging folder, it would become a part of that content, where no later run would remove it.
+    fn remove_if_nested(&self) -> io::Result<()> {
+        let is_nested = self.path.iter().filter(|name| is_staging_name(name)).count() > 1;
+        if is_nested { fs::remove_dir_all(&self.path) } else { Ok(()) }
     }
 
     /// Puts the content in the place of any file at `destination`, so that even a power cut leaves one of them.
     pub fn replace(self, destination: &Path) -> io::Result<()> {
         self.sync()?;
         fs::rename(self.content(), destination)?;
+        self.remove_if_nested()?;
         sync_folder(parent_of(destination))
     }
 

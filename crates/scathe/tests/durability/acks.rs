@@ -98,7 +98,7 @@ except OSError: pass"
 fn a_writer_may_empty_the_folder() {
     let sandbox = sandbox();
     durability(&sandbox, "text --read 'ls {}' -- sh -c 'rm {}/f && sync {}'").exits(0);
-    durability(&sandbox, "text --read 'echo same' -- sh -c 'rm {}/f && sync {}'").exits(12);
+    durability(&sandbox, "text --read 'test -d {}' -- sh -c 'rm {}/f && sync {}'").exits(12);
 }
 
 #[test]
