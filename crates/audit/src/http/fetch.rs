@@ -32,13 +32,15 @@ impl Runner<'_> {
 
         // A crash or a hang in the first run must not be hidden by the second.
         let has_ended = !ran.run.ending.timed_out && ran.run.ending.signal.is_none();
-        let is_bad_resume =
-            transfer.is_some_and(|transfer| matches!(transfer.kind, TransferKind::BadResume(_)));
-        let has_failed_at_the_cut = progress.fired > 0
-            && progress.met == Met::Start
-            && has_ended
-            && ran.run.ending != Ending::exited(0);
-        if is_bad_resume && has_failed_at_the_cut && self.habits().rerun != SecondRun::Differs {
+        let has_more_in_store = match transfer.map(|transfer| transfer.kind) {
+            Some(TransferKind::BadResume(_)) => progress.met == Met::Start,
+            Some(TransferKind::CutBody(_)) => {
+                progress.fired == 1 && !progress.has_resumed && script.is_armed()
+            }
+            _ => false,
+        };
+        let has_failed = progress.fired > 0 && has_ended && ran.run.ending != Ending::exited(0);
+        if has_more_in_store && has_failed && self.habits().rerun != SecondRun::Differs {
             // It may keep its part of the file, and ask for the rest when the user runs it again.
             self.preserve(&mut ran)?;
             let script = script.going_on(progress);

@@ -18,8 +18,9 @@ use super::trial::Trial;
 /// How far a part's own fields are taken to reach, before and after the place where it begins.
 const FIELDS_BEFORE: u64 = 16;
 const FIELDS_AFTER: u64 = 32;
-/// How much of a text is searched for numbers.
+/// How much of a text is searched for lines and numbers.
 const TEXT_SAMPLE: u64 = 64 << 10;
+const MOST_LINE_CUTS: usize = 4;
 /// A longer word is a digest or an id, and no number.
 const LONGEST_WORD: usize = 20;
 
@@ -51,7 +52,9 @@ impl Planner<'_, '_> {
     /// Flips bits where nothing in the file would show it, and in `fields`.
     pub fn add_unchecked_flips(&mut self, fields: Vec<Places>, cases: u64) -> Result<()> {
         let goal = self.len() + cases;
-        self.add_other_digits(cases / 4)?;
+        let text = self.start_of_text()?;
+        self.add_cuts_between_lines(&text, cases / 8)?;
+        self.add_other_digits(&text, cases / 4)?;
 
         let map = &self.input.map;
         let regions =
@@ -61,12 +64,28 @@ impl Planner<'_, '_> {
         self.sweep_flips(groups, goal - self.len())
     }
 
-    /// Changes digits of the numbers that a text begins with. Most other flips break its syntax, and are refused.
-    fn add_other_digits(&mut self, cases: u64) -> Result<()> {
-        let FileInput { map, content, .. } = self.input;
+    /// Returns the file's first bytes if they are text, and otherwise none.
+    fn start_of_text(&self) -> Result<Vec<u8>> {
+        let content = &self.input.content;
         let mut start = vec![0; content.len().min(TEXT_SAMPLE) as usize];
         content.read_at(0, &mut start).map_err(DamageError::Io)?;
-        let mut digits = digits_in(&start);
+        let is_binary = start.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+        Ok(if is_binary { Vec::new() } else { start })
+    }
+
+    /// Ends a text after a whole line, which leaves a shorter list that looks complete.
+    fn add_cuts_between_lines(&mut self, text: &[u8], cases: u64) -> Result<()> {
+        let inner = &text[..text.len().saturating_sub(1)];
+        let ends: Vec<_> = memchr::memrchr_iter(b'\n', inner).map(|at| at as u64 + 1).collect();
+        let step = ends.len().div_ceil(MOST_LINE_CUTS).max(1);
+        self.allow(cases);
+        self.add_all(ends.into_iter().step_by(step).flat_map(aim::cuts_at))
+    }
+
+    /// Changes digits of the numbers in a text. Most other flips break its syntax, and are refused.
+    fn add_other_digits(&mut self, text: &[u8], cases: u64) -> Result<()> {
+        let map = &self.input.map;
+        let mut digits = digits_in(text);
         digits.retain(|&at| !map.overlapping(&(at..at + 1)).iter().any(|region| is_checked(map, region)));
 
         // The first ones are a header's, and the others are alike.
@@ -139,11 +158,8 @@ impl Planner<'_, '_> {
     }
 }
 
-/// Returns the offsets of the digits in a text's short words, and none for bytes that are no text.
+/// Returns the offsets of the digits in a text's short words.
 fn digits_in(bytes: &[u8]) -> Vec<u64> {
-    if bytes.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
-        return Vec::new();
-    }
     let mut digits = Vec::new();
     let mut start = 0;
     for word in bytes.split(|byte| !byte.is_ascii_alphanumeric()) {

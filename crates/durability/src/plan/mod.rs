@@ -11,8 +11,8 @@ use std::collections::HashMap;
 use scathe_damage::Rng;
 use scathe_evidence::durability::{Call, Case, Commit, FailingStep, Fault, Model, StepKind};
 
-pub use self::turns::is_plain_extension;
-use self::turns::{Shape, in_turns, shuffled};
+use self::turns::{Shape, shuffled};
+pub use self::turns::{in_turns, is_plain_extension};
 use self::ways::{Point, Ways};
 use crate::disk::Disk;
 use crate::outcome::reported;

@@ -9,6 +9,7 @@ use scathe_evidence::durability::{Fault, Node, Op, Outcome, StepKind};
 use super::calls::{Exposure, Fate, Step, is_only_posix, steps};
 use super::remedy::{Blame, Diagnosis, is_bad};
 use super::{Durability, StateRow};
+use crate::plan::in_turns;
 
 const MOST_STEPS: usize = 9;
 
@@ -75,13 +76,17 @@ impl Durability<'_> {
             }
         }
         let mut causes: Vec<_> = causes.into_values().collect();
-        causes.sort_by_key(|cause| {
+        let standing = |cause: &Cause| {
             let case = &cause.shown.case;
             // Only network file systems report a loss when a file is closed.
             let is_rare = is_only_posix(&self.record, case)
                 || case.failing.is_some_and(|failing| failing.kind == StepKind::Close);
-            (!self.is_finding(&cause.shown), is_rare, cause.gravest(), std::cmp::Reverse(cause.count()))
-        });
+            (!self.is_finding(&cause.shown), is_rare)
+        };
+        causes.sort_by_key(|cause| (cause.gravest(), std::cmp::Reverse(cause.count())));
+        // A summary shows only the first few, so each outcome has its turn before any has a second.
+        let mut causes = in_turns(causes, |cause| (standing(cause), cause.gravest()));
+        causes.sort_by_key(standing);
         Ok(causes)
     }
 

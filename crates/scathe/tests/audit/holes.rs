@@ -62,7 +62,7 @@ fn bytes_that_reach_the_output_unencoded_or_that_no_checksum_covers_get_cases() 
 }
 
 #[test]
-fn a_number_among_a_manifests_digests_becomes_another_number() {
+fn a_manifest_gets_another_number_and_loses_its_last_line() {
     let sandbox = sandbox();
     sandbox.sh(
         "mkdir set; cd set; seq 90000 | split -l 9000 - part; { echo scale 3; sha256sum part*; } > MANIFEST",
@@ -72,6 +72,11 @@ fn a_number_among_a_manifests_digests_becomes_another_number() {
         let is_hit =
             |case: &Value| case["file"] == "MANIFEST" && case["steps"][0]["damage"] == "bit:at=6,bit=0";
         assert!(cases.iter().any(is_hit), "seed {seed}");
+
+        let manifest = sandbox.read("set/MANIFEST");
+        let last_line = manifest[..manifest.len() - 1].iter().rposition(|&byte| byte == b'\n').unwrap() + 1;
+        let cut = format!("truncate:keep={last_line}");
+        assert!(cases.iter().any(|case| case["file"] == "MANIFEST" && case["steps"][0]["damage"] == cut));
     }
 }
 

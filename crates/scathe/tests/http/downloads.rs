@@ -162,6 +162,10 @@ fn a_client_that_goes_on_with_its_part_in_a_second_run_meets_a_bad_resume_there(
             ("-- sh -c '[ -e {out} ] || curl -fso {out} {}'", "not_fired"),
         ],
     );
+    let trusts_the_rest = "-- sh -c 'if [ -e part ]; then curl -fs -C - -o part $0; true; else curl -fs -o part $0; fi && mv part {out}' {}";
+    let row = sandbox.row("n.txt", &format!("cut-body:{MIDDLE},times=thrice"), trusts_the_rest);
+    assert_eq!(row["outcome"], "silent_error");
+
     let appends = "-- sh -c 'touch part; curl -fs -r $(stat -c %s part)- $0 >> part && mv part {out}' {}";
     let readers = [(appends, "range not checked"), ("-- curl -fs -C - -o {out} {}", "refusal")];
     sandbox.expect("n.txt", &format!("bad-resume:{MIDDLE},then=earlier"), &readers);

@@ -235,7 +235,7 @@ impl Run<'_> {
                 "check the result of each sync, and do not report success after one has failed".into()
             }
             StepKind::Sync => format!(
-                "after a failed sync of {}, write and sync its data again or report failure: a second sync saves nothing",
+                "after a failed sync of {}, write and sync its data again, or stop and report failure: a second sync saves nothing",
                 name(path)
             ),
             _ => format!("check the result of {step}, and do not report success"),
