@@ -96,6 +96,9 @@ def run_alone(client: Client, subject: Path, file: Path, damage: str) -> bytes |
         else:
             command = [word.replace("{out}", "output").replace("{}", url) for word in client]
         ran = subprocess.run(command, cwd=folder, capture_output=True)
+        # As in the audit, a client that fails at the cut runs again.
+        if ran.returncode != 0 and damage.startswith("bad-resume"):
+            ran = subprocess.run(command, cwd=folder, capture_output=True)
         return (Path(folder) / "output").read_bytes() if ran.returncode == 0 else None
 
 
