@@ -37,7 +37,8 @@ pub fn probe(control: &mut Control, runner: &mut Runner, new: &State, store: Sto
     }
 
     // A writer may empty the folder itself.
-    let emptied = if new.files().next().is_none() { old.clone() } else { State::default() };
+    let has_emptied = new.files().next().is_none() && old.files().next().is_some();
+    let emptied = if has_emptied { old.clone() } else { State::default() };
 
     for (state, is_needed) in [(emptied, true), (untouched, true), (spoiled, false)] {
         if state.identity() == new.identity() || (!is_needed && control.remade.is_empty()) {
