@@ -130,11 +130,11 @@ def figures(bench: Bench) -> Iterator[Figure]:
     )
     yield Figure("a Node.js command over `--node`", "", ratios(times["command"], times["warm"]), "times")
 
-    # Prepare, evaluate, verify and report, with seven cases a record. Each size is measured once.
+    # Prepare, evaluate, verify and report. Each size is measured once.
     few, many = (
         mutate(write_tickets(bench.folder / f"{count}.jsonl", count), "--profile", EXAMPLES / "tickets.yaml")
         for count in (10_000, 100_000)
     )
-    yield Figure("100,000 records, 700,000 cases: time", "", [many.seconds], "s")
+    yield Figure("100,000 records: time", "", [many.seconds], "s")
     yield Figure("that over the time of 10,000 records", "about 10", [many.seconds / few.seconds], "times")
     yield Figure("100,000 records: peak memory", "under 200 MB", [many.peak_megabytes], "MB")
