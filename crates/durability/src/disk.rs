@@ -60,7 +60,7 @@ impl Disk {
 
     fn add(&mut self, kind: Kind, mode: u32, time: Time) -> Node {
         let node = self.next_node();
-        self.items.push(Item { node, kind, mode: mode & 0o777, time });
+        self.items.push(Item { node, kind, mode: mode & scathe_evidence::MODE_BITS, time });
         node
     }
 

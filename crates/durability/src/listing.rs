@@ -52,7 +52,7 @@ impl Listing {
         while let Some(path) = unlisted.pop() {
             let real = top.join(&path);
             let found = real.symlink_metadata()?;
-            let mode = found.permissions().mode() & 0o777;
+            let mode = found.permissions().mode() & scathe_evidence::MODE_BITS;
             let listed = if found.is_symlink() {
                 Listed::Link(portable_link(&real.read_link()?, top).0)
             } else if found.is_dir() {
@@ -92,7 +92,7 @@ impl Listing {
     }
 
     /// Hashes, for each entry in order: a letter for its kind, its path, a zero, its hash or its text, a zero, and
-    /// unless it is a link its mode in three octal digits.
+    /// unless it is a link its mode in at least three octal digits.
     pub fn digest(&self) -> Sha256 {
         let mut bytes = Vec::new();
         for (path, listed) in &self.0 {

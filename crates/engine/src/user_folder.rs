@@ -173,7 +173,7 @@ impl Likeness {
     fn mode(self, kind: &EntryKind, found: &Metadata) -> Option<u32> {
         let usual = kind.usual_mode();
         let mode = match self {
-            Self::Faithful => found.mode() & 0o777,
+            Self::Faithful => found.mode() & scathe_evidence::MODE_BITS,
             Self::Plain => usual & (found.mode() | 0o700),
         };
         (mode != usual).then_some(mode)

@@ -68,7 +68,7 @@ pub use shard::{Receipt, Shard};
 pub use sparse::Sparse;
 pub use staging::Staging;
 pub use text::{Hex, Text};
-pub use tree::{Entry, EntryKind, Tree};
+pub use tree::{Entry, EntryKind, MODE_BITS, SET_ID_BITS, Tree};
 pub use update::Update;
 pub use verdict::Verdict;
 pub use withheld::{SecretValues, WithheldArgument};

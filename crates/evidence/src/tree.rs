@@ -8,6 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Folder, LinesWriter, Result, Text};
 
+/// The bits of a mode that `chmod` sets.
+pub const MODE_BITS: u32 = 0o7777;
+/// The setuid and setgid bits.
+pub const SET_ID_BITS: u32 = 0o6000;
+
 /// A file, folder or link below the top.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -79,9 +84,9 @@ impl Entry {
         Self { path, kind, span, format, group, mode: None, time_rank: 0, same_as: None, sparse: false }
     }
 
-    /// Its permissions. Bits such as setuid are never kept, since the plan may be a stranger's.
+    /// Its permissions.
     pub fn mode(&self) -> u32 {
-        self.mode.unwrap_or(self.kind.usual_mode()) & 0o777
+        self.mode.unwrap_or(self.kind.usual_mode()) & MODE_BITS
     }
 
     /// The `format` of a file that is known to hold no data, such as a lock or a log of events.

@@ -12,7 +12,7 @@ use std::time::SystemTime;
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 use scathe_damage::{Slice, Source, copy_range};
-use scathe_evidence::{Entry, EntryKind, Sparse, Text, Tree};
+use scathe_evidence::{Entry, EntryKind, MODE_BITS, SET_ID_BITS, Sparse, Text, Tree};
 
 use crate::disk::{remove, set_time, starting_time, unlock};
 use crate::patcher::Patcher;
@@ -44,6 +44,8 @@ pub struct FolderStage {
     suspects: Option<BTreeSet<PathBuf>>,
     /// Whether a reader lives on, and may write to what it opened in an earlier case.
     reader_lives_on: bool,
+    /// The bits that no file gets.
+    withheld_bits: u32,
 }
 
 impl FolderStage {
@@ -72,6 +74,7 @@ impl FolderStage {
             has_locks: false,
             suspects: Some(BTreeSet::new()),
             reader_lives_on: false,
+            withheld_bits: 0,
         }
     }
 
@@ -182,7 +185,8 @@ impl FolderStage {
     fn scan_folder(&mut self, folder: &SubjectFolder, path: &Path) -> io::Result<()> {
         let real = self.real(path);
         let mode = folder.tree.find(path).map_or(folder.tree.top().mode(), Entry::mode);
-        let is_as_made = |found: fs::Metadata| found.is_dir() && found.permissions().mode() & 0o777 == mode;
+        let is_as_made =
+            |found: fs::Metadata| found.is_dir() && found.permissions().mode() & MODE_BITS == mode;
         if !real.symlink_metadata().is_ok_and(is_as_made) {
             self.spoiled.insert(path.into());
             return Ok(());
@@ -272,7 +276,11 @@ impl FolderStage {
                 fs::hard_link(self.real(first.as_path()), &real)?;
                 self.stamp(first.as_path())?;
             }
-            _ => make_file(&real, &content_of(folder, entry), entry.sparse, Attributes::of(entry))?,
+            _ => {
+                let attributes =
+                    Attributes { mode: entry.mode() & !self.withheld_bits, ..Attributes::of(entry) };
+                make_file(&real, &content_of(folder, entry), entry.sparse, attributes)?;
+            }
         }
         self.stamp(path)
     }
@@ -334,7 +342,8 @@ impl FolderStage {
     fn patch(&mut self, file: &SubjectFile, entry: &Entry) -> io::Result<()> {
         let path = entry.path.as_path();
         self.unlock_way(path)?;
-        let is_locked = entry.mode() & 0o200 == 0 || self.unsettled.contains(path);
+        // A write would clear the setuid and setgid bits.
+        let is_locked = entry.mode() & (SET_ID_BITS | 0o200) != 0o200 || self.unsettled.contains(path);
         if is_locked {
             fs::set_permissions(self.real(path), Permissions::from_mode(0o600))?;
             self.unsettled.insert(path.into());
@@ -366,7 +375,8 @@ impl FolderStage {
             &Timestamps { last_access: time, last_modification: time },
             AtFlags::SYMLINK_NOFOLLOW,
         )?;
-        if !found.is_symlink() && found.permissions().mode() & 0o7777 != mode {
+        let mode = if found.is_file() { mode & !self.withheld_bits } else { mode };
+        if !found.is_symlink() && found.permissions().mode() & MODE_BITS != mode {
             fs::set_permissions(&real, Permissions::from_mode(mode))?;
         }
         self.has_locks |= found.is_dir() && mode & 0o700 != 0o700;
@@ -380,9 +390,10 @@ impl FolderStage {
 }
 
 impl SubjectFolder<'_> {
-    /// Writes the folder, with its changes, in place of whatever is at `path`.
+    /// Writes the folder, with its changes, in place of whatever is at `path`. No file is setuid or setgid there, since
+    /// other users may reach it, and the evidence may be a stranger's.
     pub fn write_to(&self, path: &Path) -> io::Result<()> {
-        FolderStage::at(path.into()).show(self)
+        FolderStage { withheld_bits: SET_ID_BITS, ..FolderStage::at(path.into()) }.show(self)
     }
 }
 

@@ -243,7 +243,7 @@ impl Op {
             Self::Zero { node, offset, len } => {
                 *node < nodes && offset.saturating_add(*len) <= Record::LONGEST_FILE
             }
-            Self::SetMode { node, mode } => *node < nodes && *mode <= 0o777,
+            Self::SetMode { node, mode } => *node < nodes && *mode <= crate::MODE_BITS,
             Self::Sync { node, .. } | Self::Close { node } | Self::SetTime { node, .. } => *node < nodes,
             Self::SyncAll | Self::Print { .. } | Self::Exit => true,
         }

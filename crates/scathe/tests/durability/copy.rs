@@ -40,6 +40,28 @@ fn a_mode_that_is_set_after_the_rename_is_found() {
 }
 
 #[test]
+fn the_setuid_setgid_and_sticky_bits_are_kept_and_judged() {
+    let sandbox = sandbox();
+    sandbox.sh("cd text; echo > tool; mkdir shared spool; chown -R 65534:65534 . 2>/dev/null || true
+                chmod 4755 tool; chmod 2775 shared; chmod 1777 spool");
+    let check = "set -e; cd $1; [ $(stat -c %a tool shared spool | tr -d '\\n') = 475527751777 ]";
+    sandbox.write("write.sh", format!("{check}; chmod 2644 f; $2 f"));
+    durability(&sandbox, "text -- sh write.sh {} sync").exits(0);
+    let ran = durability(&sandbox, "text -- sh write.sh {} true").exits(10).prints("chmod 2644 f");
+
+    sandbox.scathe(ran.offered("replay"));
+    assert_eq!(sandbox.sh("stat -c %a state/tool state/shared").stdout, "755\n2775\n");
+
+    // For any user but root, a write clears the bit.
+    let append = "sh -c 'echo more >> $0/tool && sync $0/tool' {}";
+    crate::as_another_user(
+        &sandbox,
+        &format!("durability text --faults kill --read 'cat {{}}/tool' -- {append}"),
+    )
+    .exits(0);
+}
+
+#[test]
 fn a_build_is_judged_by_running_it_again() {
     let sandbox = Sandbox::new();
     let build = |rule: &str, read: &str| {

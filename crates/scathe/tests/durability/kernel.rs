@@ -53,6 +53,8 @@ fn each_call_returns_what_it_does_natively_and_the_record_gives_the_same_folder(
         assert_eq!(folder.spec::<Spec>().unwrap().unrecorded, None, "seed {seed}");
         let end = Case::after(Fault::Kill, Record::read(&folder).unwrap().calls.len() as u32);
         save_state(&folder, &end, &sandbox.path("recorded")).unwrap();
+        // A saved state has no such file.
+        sandbox.sh("find native -type f -exec chmod ug-s {} +");
         assert_eq!(listing(&sandbox, "recorded"), listing(&sandbox, "native"), "seed {seed}");
     }
 }

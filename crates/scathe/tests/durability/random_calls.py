@@ -161,7 +161,7 @@ def change_names():
 
 
 def change_attributes():
-    mode = draw.choice([0o700, 0o750, 0o777])
+    mode = draw.choice([0o700, 0o750, 0o777, 0o1777, 0o6750])
     draw.choice(
         [
             lambda: call("chmod", name(), mode),

@@ -101,7 +101,7 @@ impl Disk {
         let mut disk = self.clone();
         for (index, Call { op, .. }) in (0..at).zip(calls) {
             if let Op::Make { kind, mode, .. } = op {
-                let mode = mode.unwrap_or(kind.usual_mode()) & 0o777;
+                let mode = mode.unwrap_or(kind.usual_mode()) & scathe_evidence::MODE_BITS;
                 disk.nodes.push(Inode { kind: kind.clone(), mode, span: 0..0, changes: Vec::new() });
             }
             let torn = case.and_then(|case| case.torn.as_ref()).filter(|torn| torn.call == index);

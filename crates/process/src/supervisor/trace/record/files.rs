@@ -8,8 +8,8 @@ use std::os::unix::fs::MetadataExt;
 
 use libc::{FALLOC_FL_KEEP_SIZE, FALLOC_FL_PUNCH_HOLE, FALLOC_FL_UNSHARE_RANGE, FALLOC_FL_ZERO_RANGE};
 use rustix::io::Errno;
-use scathe_evidence::Text;
 use scathe_evidence::durability::{Flush, Node, Op, StepKind};
+use scathe_evidence::{SET_ID_BITS, Text};
 
 use super::nodes::Known;
 use super::{ALONE, Effect, Recorder};
@@ -199,6 +199,10 @@ impl Recorder {
 
     fn wrote(&mut self, caller: &mut Caller, transfer: &Transfer, write: Write, len: u64) -> io::Result<()> {
         let Write { file: Known { node, .. }, offset, flush, wanted } = write;
+        // The kernel takes these bits from a file that any user but root changes.
+        if let Some(fd) = transfer.to.fd().filter(|_| write.file.found.mode() & SET_ID_BITS != 0) {
+            self.note_mode(&write.file, &caller.metadata(fd)?);
+        }
         if len > 0 {
             let from = self.spool.bytes;
             show_moved(caller, transfer, offset, len, &mut |bytes| self.spool.push_bytes(bytes))?;
@@ -236,6 +240,7 @@ impl Recorder {
 
     /// Records a file's new length, if it has one.
     pub(super) fn resized(&mut self, file: Known, now: &Metadata) {
+        self.note_mode(&file, now);
         if now.len() != file.found.len() {
             self.push(file.path, Op::Truncate { node: file.node, len: now.len() });
         }

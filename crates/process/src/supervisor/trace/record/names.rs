@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use libc::{O_CREAT, O_EXCL, O_PATH, O_TMPFILE, O_TRUNC};
 use rustix::io::Errno;
 use scathe_evidence::durability::{Op, StepKind};
-use scathe_evidence::{EntryKind, Text};
+use scathe_evidence::{EntryKind, MODE_BITS, Text};
 
 use super::nodes::{Known, Slot, is_recorded};
 use super::{ALONE, Effect, Recorder};
@@ -83,7 +83,7 @@ impl Recorder {
                 (file.path.clone(), file.is_tested)
             }
             NameEffect::SetAttributes(_, file)
-                if caller.call.new_mode()? & 0o777 != file.found.mode() & 0o777 =>
+                if (caller.call.new_mode()? ^ file.found.mode()) & MODE_BITS != 0 =>
             {
                 (file.path.clone(), file.is_tested)
             }
@@ -185,7 +185,7 @@ impl Recorder {
             if flags & O_EXCL == 0 {
                 self.nodes.linkable.insert(node);
             }
-            let mode = Some(found.mode() & 0o777);
+            let mode = Some(found.mode() & MODE_BITS);
             self.push(self.nodes.shown(&real), Op::Make { at: None, node, kind: EntryKind::File, mode });
         }
         Ok(())
@@ -203,7 +203,7 @@ impl Recorder {
             EntryKind::File
         };
         let node = self.nodes.add(&found);
-        self.push(path, Op::Make { at: Some(name), node, kind, mode: Some(found.mode() & 0o777) });
+        self.push(path, Op::Make { at: Some(name), node, kind, mode: Some(found.mode() & MODE_BITS) });
         Ok(())
     }
 
@@ -238,9 +238,7 @@ impl Recorder {
     /// Goes by what has changed, since an access control list sets the mode too.
     fn set_attributes(&mut self, path: &Path, file: Known) -> io::Result<()> {
         let now = path.metadata()?;
-        if (now.mode() ^ file.found.mode()) & 0o777 != 0 {
-            self.push(file.path.clone(), Op::SetMode { node: file.node, mode: now.mode() & 0o777 });
-        }
+        self.note_mode(&file, &now);
         if now.modified()? != file.found.modified()? {
             let nanoseconds = self.fixed_time(&now)?;
             self.push(file.path.clone(), Op::SetTime { node: file.node, nanoseconds });
@@ -249,6 +247,13 @@ impl Recorder {
             self.note_unrecorded("setxattr", Some(file.path));
         }
         Ok(())
+    }
+
+    /// Records a file's new mode, if it has one.
+    pub(super) fn note_mode(&mut self, file: &Known, now: &Metadata) {
+        if (now.mode() ^ file.found.mode()) & MODE_BITS != 0 {
+            self.push(file.path.clone(), Op::SetMode { node: file.node, mode: now.mode() & MODE_BITS });
+        }
     }
 
     /// Returns a file's time, unless that lies within this run.
