@@ -1,5 +1,6 @@
 //! The controls: what each acceptable state holds, and what the programs need when nothing goes wrong.
 
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use scathe_engine::limits::{Needs, first_limits};
@@ -16,6 +17,7 @@ use crate::listing::Listing;
 use crate::outcome::succeeded;
 use crate::programs::Programs;
 use crate::runner::{Runner, captured, copied, require_original_untouched, require_success, require_up};
+use crate::second_fault::UsuallyUnsynced;
 use crate::sight;
 use crate::start::Store;
 use crate::state::State;
@@ -38,6 +40,7 @@ pub struct Calibration {
     /// What the programs get past when nothing goes wrong.
     pub reader_obstacles: Vec<Obstacle>,
     pub writer_obstacles: Vec<Obstacle>,
+    pub usually_unsynced: OnceLock<UsuallyUnsynced>,
 }
 
 impl Calibration {
@@ -53,6 +56,7 @@ impl Calibration {
             emptied: Vec::new(),
             remade: Vec::new(),
             unfinished_item: None,
+            removed_line: None,
             writer_repeats: true,
             limits,
             confined: spec.tuning.confine,
@@ -67,6 +71,7 @@ impl Calibration {
             sample: None,
             reader_obstacles: Vec::new(),
             writer_obstacles: Vec::new(),
+            usually_unsynced: OnceLock::new(),
         };
         // A record with gaps gives no state that could be trusted, and has no cases.
         if spec.unrecorded.is_some() {
@@ -94,6 +99,7 @@ impl Calibration {
         if spec.has_items() {
             let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
             calibration.control.unfinished_item.clone_from(&items.unfinished);
+            calibration.control.removed_line.clone_from(&items.removed);
         }
 
         if programs.reader.is_some() || spec.faults.contains(&Fault::Io) {

@@ -1,8 +1,9 @@
 //! Judges a state by the items that were acknowledged. Any other item may be there or not, in any order.
 
+mod removed;
 mod unfinished;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
@@ -33,6 +34,8 @@ pub struct Items {
     last: u32,
     /// The first item that was acknowledged before it had all of its value. Its completion looks like an update.
     pub unfinished: Option<Text>,
+    /// A line of old data that the writer removes when nothing goes wrong. That may be meant, or be a loss.
+    pub removed: Option<Text>,
 }
 
 impl Items {
@@ -74,6 +77,7 @@ impl Items {
         let is_unfinished = if by_words { unfinished::in_list } else { unfinished::in_lines };
         let unfinished = on_time.iter().find(|(item, then)| is_unfinished(&names, item, then, &new));
         let unfinished = unfinished.map(|(item, _)| text(item));
+        let removed = removed::old_line(&names, &old, &new).map(text);
         let (old, old_lines) = (count(&old, by_words), count(&old, false));
         let mut items = Self {
             names,
@@ -87,6 +91,7 @@ impl Items {
             written,
             last: commits.len() as u32 - 1,
             unfinished,
+            removed,
         };
         for counts in outputs.iter().flatten().map(|output| count(output, by_words)) {
             for (line, least) in &mut items.least {
@@ -143,8 +148,9 @@ impl Items {
             owners += usize::from(lines.peek().is_some());
             owed.extend(lines);
         }
-        let lines = count(output, false);
-        let (kept, missing): (Vec<_>, Vec<_>) = owed.iter().partition(|line| lines.contains_key(**line));
+        let lines: HashSet<_> = lines(output).collect();
+        let (kept, missing): (Vec<&Vec<u8>>, Vec<_>) =
+            owed.iter().partition(|line| lines.contains(&line[..]));
         // A line that names several items may be that of any of them, but each needs one, unless they share a list.
         let is_lost = !self.by_words || (kept.len() < owners && owners <= owed.len());
         missing.first().copied().filter(|_| is_lost)
@@ -176,12 +182,19 @@ pub fn in_order(output: &[u8]) -> Vec<u8> {
 
 fn count(output: &[u8], by_words: bool) -> Counts {
     let mut counts = Counts::new();
-    for piece in output.split(|&byte| if by_words { !is_in_word(byte) } else { byte == b'\n' }) {
-        if !piece.is_empty() {
-            *counts.entry(piece.to_vec()).or_default() += 1;
-        }
+    let pieces: Vec<_> = if by_words { words(output).collect() } else { lines(output).collect() };
+    for piece in pieces {
+        *counts.entry(piece.to_vec()).or_default() += 1;
     }
     counts
+}
+
+fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == b'\n').filter(|line| !line.is_empty())
+}
+
+fn words(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| !is_in_word(byte)).filter(|word| !word.is_empty())
 }
 
 /// Whether an item stands in an output, and not as a part of a longer word.
@@ -366,6 +379,23 @@ mod tests {
         ] {
             let items = items(&["a", "b"], &["", then, last, last]);
             assert_eq!(items.unfinished.is_some(), is_unfinished, "{then}");
+        }
+    }
+
+    #[test]
+    fn old_data_is_removed_if_nothing_takes_its_place() {
+        for (old, last, is_removed) in [
+            ("x 1\ny 2", "a 1\nb 2", true),
+            ("row 1\nrow 2", "row 2\nrow a\nrow b", true),
+            ("7", "a\nb", true),
+            (r#"{"x": 1}"#, r#"{"a": 1, "b": 2}"#, true),
+            (r#"{"x": 1, "count": 1}"#, r#"{"x": 1, "a": 2, "b": 3, "count": 3}"#, false),
+            ("a red\nb green", "a blue\nb blue", false),
+            ("x\n(1 row)", "x\na\nb\n(3 rows)", false),
+            ("(empty array)", "a\nb", false),
+            ("[]", "['a', 'b']", false),
+        ] {
+            assert_eq!(items(&["a", "b"], &[old, last, last, last]).removed.is_some(), is_removed, "{old}");
         }
     }
 

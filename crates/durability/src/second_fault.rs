@@ -1,26 +1,39 @@
 //! Kills a writer, or cuts its power, on its way around a failed call. That way is in no record, so no other case
 //! tries it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::mem::discriminant;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use scathe_engine::Result;
 use scathe_evidence::durability::{Call, Case, Fault, Observation, Op, Outcome, Rerun};
 use scathe_evidence::{Ending, Text};
 
 use crate::disk::Disk;
-use crate::frozen::Frozen;
 use crate::model::{PowerCuts, changes_disk};
 use crate::observe::{Observed, Observer};
 use crate::start::Store;
-use crate::state::State;
+use crate::state::{State, folder_of};
 use crate::written::{Written, unsynced_writes};
 
 /// The most kills after one failed call.
 const MOST_KILLS: usize = 4;
 
+/// What the writer leaves unsynced when nothing fails. A failed call is not blamed for that.
+pub struct UsuallyUnsynced {
+    files: BTreeSet<PathBuf>,
+    has_names: bool,
+}
+
 impl Observer<'_> {
+    fn usually_unsynced(&self) -> &UsuallyUnsynced {
+        let calls = &self.frozen.record.calls;
+        self.calibration.usually_unsynced.get_or_init(|| UsuallyUnsynced {
+            files: unsynced_files(calls, &self.calibration.new).into_keys().map(PathBuf::from).collect(),
+            has_names: !self.lost_names(calls, 0).is_empty(),
+        })
+    }
+
     /// Returns a bad state that a second fault leaves, where the `row` of the failed call alone is fine.
     pub fn strike_again(
         &mut self,
@@ -70,10 +83,10 @@ impl Observer<'_> {
     /// earlier counts once it is put in place, as a backup is.
     fn unsynced_data(&self, written: &Written, has_succeeded: bool) -> Option<(Text, Vec<usize>)> {
         let failed = written.fired_at?;
-        let usual = unsynced_files(&self.frozen.record.calls, &self.calibration.new);
+        let usual = &self.usually_unsynced().files;
         let left = self.frozen.start.disk.after(&written.calls).state();
         // A file that is never synced may have another name in each run.
-        let is_told_apart = has_succeeded && usual.keys().all(|path| left.0.contains_key(*path));
+        let is_told_apart = has_succeeded && usual.iter().all(|path| left.0.contains_key(path));
         let is_placed = |node| {
             let places = |op: &Op| matches!(*op, Op::Rename { node: of, .. } | Op::Link { node: of, .. } if of == node);
             written.calls[failed..].iter().any(|call| places(&call.op))
@@ -81,7 +94,7 @@ impl Observer<'_> {
 
         let mut dropped = Vec::new();
         for (path, mut writes) in unsynced_files(&written.calls, &left) {
-            if !usual.contains_key(path) && (is_told_apart || self.is_users(path)) {
+            if !usual.contains(path) && (is_told_apart || self.is_users(path)) {
                 let is_placed = is_placed(left.0[path].node);
                 writes.retain(|&index| is_placed || index >= failed);
                 dropped.extend(writes);
@@ -92,19 +105,21 @@ impl Observer<'_> {
 
     /// Returns the changes to the user's names that only the failure has left unsynced, and one of their folders.
     fn unsynced_names(&self, written: &Written) -> Option<(Text, Vec<usize>)> {
-        let Frozen { start, record, spec, .. } = self.frozen;
-        let lost_from = |calls: &[Call], first: usize| {
-            let is_wanted = |index: u32| {
-                let call = &calls[index as usize];
-                index as usize >= first && call.op.changes_names() && self.is_users(new_name(call))
-            };
-            PowerCuts::new(calls, &start.disk, spec.model).drop_calls(calls.len() as u32, is_wanted)
+        if self.usually_unsynced().has_names {
+            return None;
+        }
+        let dropped = self.lost_names(&written.calls, written.fired_at?);
+        Some((folder_of(new_name(&written.calls[*dropped.first()?])), dropped))
+    }
+
+    /// Returns the calls that a power cut at the end drops, if it takes the user's names from the call `first` on.
+    fn lost_names(&self, calls: &[Call], first: usize) -> Vec<usize> {
+        let is_wanted = |index: u32| {
+            let call = &calls[index as usize];
+            index as usize >= first && call.op.changes_names() && self.is_users(new_name(call))
         };
-        let dropped: Vec<_> =
-            lost_from(&written.calls, written.fired_at?).iter().map(|&index| index as usize).collect();
-        let folder = new_name(&written.calls[*dropped.first()?]).parent()?;
-        let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-        lost_from(&record.calls, 0).is_empty().then(|| (folder.into(), dropped))
+        let cuts = PowerCuts::new(calls, &self.frozen.start.disk, self.frozen.spec.model);
+        cuts.drop_calls(calls.len() as u32, is_wanted).iter().map(|&index| index as usize).collect()
     }
 
     /// Returns the calls after the failure that first do to one of the user's files what the record never does to it.

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
+use scathe_evidence::Text;
 use scathe_evidence::durability::Node;
 
 use crate::content::Pieces;
@@ -81,4 +82,9 @@ impl Item {
             Kind::Folder | Kind::Link(_) => None,
         }
     }
+}
+
+/// Returns the folder that a path lies in. The top one is `.`.
+pub fn folder_of(path: &Path) -> Text {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new(".")).into()
 }

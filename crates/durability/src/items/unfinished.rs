@@ -2,7 +2,7 @@
 //!
 //! Both tests compare the reader's output at that acknowledgement, `then`, with its `last` one.
 
-use super::{Names, holds, is_in_word};
+use super::{Names, holds, is_in_word, words};
 
 const NO_VALUE: [&[u8]; 6] = [b"0", b"nil", b"none", b"null", b"''", b"\"\""];
 
@@ -36,7 +36,6 @@ fn fields(entry: &[u8]) -> impl Iterator<Item = (&[u8], usize)> {
 }
 
 fn is_start_of(line: &[u8], whole: &[u8]) -> bool {
-    let words = |line| <[u8]>::split(line, |&byte| !is_in_word(byte)).filter(|word| !word.is_empty());
     let mut own = words(line).filter(|word| !is_no_value(word));
     words(line).ne(words(whole)) && own.all(|word| words(whole).any(|longer| longer.starts_with(word)))
 }

@@ -65,7 +65,7 @@ fn the_exit_acknowledges_what_no_line_did() {
     let sandbox = with_items();
     let run = |then: &str| {
         let script =
-            "replace('items/a', b'1'); sync('items'); print('saved a', flush=True); os.unlink('items/old')";
+            "replace('items/a', b'1'); sync('items'); print('saved a', flush=True); replace('items/b', b'2')";
         let writer = python(&sandbox, &format!("{script}; {then}"));
         durability(&sandbox, &format!("text --faults power --ack 'saved (\\S+)' {LIST} {writer}"))
     };
@@ -142,8 +142,27 @@ fn an_item_whose_value_comes_after_its_acknowledgement_does_not_pass() {
 }
 
 #[test]
+fn a_writer_that_removes_old_data_when_nothing_goes_wrong_does_not_pass() {
+    let sandbox = sandbox();
+    for (old, new, exit) in [
+        ("x 1\\ny 2", "k 1", 12),
+        ("{x: 1}", "{k: 1}", 12),
+        ("{x: 1, total: 7}", "{x: 1, k: 1, total: 8}", 0),
+        ("x 1\\ntotal 7", "x 1\\nk 1\\ntotal 8", 0),
+        ("no rows", "k 1", 0),
+    ] {
+        sandbox.write("text/f", old.replace("\\n", "\n"));
+        let writer = python(&sandbox, &format!("replace('f', b'{new}'); print('saved k', flush=True)"));
+        let flags = "--faults kill --ack 'saved (\\S+)' --read 'cat {}/f'";
+        let ran = durability(&sandbox, &format!("text {flags} {writer}")).exits(exit);
+        assert_eq!(ran.stdout.contains("is gone even when nothing goes wrong"), exit == 12, "{ran:#?}");
+    }
+}
+
+#[test]
 fn a_list_on_one_line_shows_a_value_that_comes_late() {
     let sandbox = sandbox();
+    sandbox.write("text/f", "{}");
     let save = |value: &str| format!(" items[k] = {value}; replace('f', repr(items).encode()); sync()");
     let saved = " print('saved', k, flush=True)".to_owned();
     for (steps, exit) in [

@@ -107,6 +107,39 @@ impl Items {
         items.find(|(commit, item)| is_unfinished(*commit, item.as_bytes())).map(|(_, item)| item)
     }
 
+    /// Whether the first output has more lines with a word that the last one lacks than the last has new lines. Lines
+    /// of items do not count. Nor does a sole line that speaks of nothing, or that only loses numbers beside other words.
+    pub fn removes_old_data(&self) -> bool {
+        let (old, last) = (self.output(0), self.last());
+        let unexplained = |output, other| {
+            let known: HashSet<_> = lines(other).chain([&b""[..]]).collect();
+            let names_item = |line: &[u8]| self.names().any(|item| self.is_named_in(line, item));
+            Vec::from_iter(lines(output).filter(|line| !known.contains(line) && !names_item(line)))
+        };
+        let kept: HashSet<_> = words(last).into_iter().collect();
+        let is_sole = lines(old).filter(|line| !line.is_empty()).count() == 1;
+        let loses_data = |line: &&[u8]| {
+            let mut own = words(line);
+            if is_sole {
+                let has_letter = |word: &&[u8]| !word.iter().all(u8::is_ascii_digit);
+                let is_nothing = |word: &&[u8]| {
+                    matches!(
+                        &word.to_ascii_lowercase()[..],
+                        b"empty" | b"nil" | b"no" | b"none" | b"nothing" | b"null"
+                    )
+                };
+                if own.iter().any(is_nothing) {
+                    return false;
+                } else if own.iter().any(has_letter) {
+                    own.retain(has_letter);
+                }
+                own.retain(|word| word != b"0");
+            }
+            own.iter().any(|word| !kept.contains(word))
+        };
+        unexplained(old, last).into_iter().filter(loses_data).count() > unexplained(last, old).len()
+    }
+
     /// In a list on one line: whether the first field after an item that differs in the last output is completed
     /// there, with no other item on the way.
     fn completes_entry(&self, item: &[u8], then: &[u8]) -> bool {
@@ -221,8 +254,7 @@ impl Items {
 
 /// Whether the words of two lines differ, and each word of `part` begins one of `whole` or stands for no value.
 fn completes(whole: &[u8], part: &[u8]) -> bool {
-    let [whole, part] = [whole, part]
-        .map(|line| Vec::from_iter(line.split(|byte| !is_letter(byte)).filter(|word| !word.is_empty())));
+    let [whole, part] = [whole, part].map(words);
     whole != part
         && part.iter().all(|word| is_no_value(word) || whole.iter().any(|own| own.starts_with(word)))
 }
@@ -250,6 +282,10 @@ fn fields(text: &[u8]) -> Vec<Range<usize>> {
 
 fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == b'\n')
+}
+
+fn words(text: &[u8]) -> Vec<&[u8]> {
+    text.split(|byte| !is_letter(byte)).filter(|word| !word.is_empty()).collect()
 }
 
 /// An item at each of its places, with the letters, dots, hyphens and tildes on both sides.

@@ -198,7 +198,11 @@ impl<'a> Checker<'a> {
                 first.unfinished_item.as_ref() == unfinished,
                 "a control of shard {shard} is wrong about which item was unfinished"
             );
-            self.blind |= unfinished.is_some();
+            ensure!(
+                first.removed_line.is_some() == items.removes_old_data(),
+                "a control of shard {shard} is wrong about whether the writer removes old data"
+            );
+            self.blind |= unfinished.is_some() || first.removed_line.is_some();
         }
         let halfway = match &self.files {
             Some(files) => files.commits.iter().map(Option::is_none).collect(),

@@ -1,7 +1,6 @@
 //! Says which sync would have saved a state, and checks that by adding it to the record.
 
 use std::ops::Range;
-use std::path::Path;
 
 use scathe_engine::bookkeeping::holds_no_data;
 use scathe_evidence::Text;
@@ -10,6 +9,7 @@ use scathe_evidence::durability::{Call, Case, Flush, Node, Op, Outcome};
 use super::{Run, is_bad};
 use crate::model::needed_syncs;
 use crate::report::calls::name;
+use crate::state::folder_of;
 
 impl Run<'_> {
     /// Diagnoses a power cut that lost calls.
@@ -25,7 +25,7 @@ impl Run<'_> {
         if case.torn.is_some() && matches!(call.op, Op::Rename { .. }) {
             return (
                 culprit,
-                Some(format!("sync the folder {} too, after {}", folder_of(&call.path), doing(call, None))),
+                Some(format!("sync the folder {} too, after {}", folder_name(&call.path), doing(call, None))),
             );
         }
         let Some(&node) = needed_syncs(&call.op).first() else { return (culprit, None) };
@@ -121,10 +121,10 @@ fn what_to_sync(lost: &Call) -> String {
             format!("fsync {} after {},", name(&lost.path), doing(lost, None))
         }
         Op::Rename { path, .. } => {
-            format!("sync the folder {} after {},", folder_of(path), doing(lost, None))
+            format!("sync the folder {} after {},", folder_name(path), doing(lost, None))
         }
         op if op.changes_names() => {
-            format!("sync the folder {} after {},", folder_of(&lost.path), doing(lost, None))
+            format!("sync the folder {} after {},", folder_name(&lost.path), doing(lost, None))
         }
         _ => format!("sync {}", name(&lost.path)),
     }
@@ -156,7 +156,6 @@ fn doing(call: &Call, it: Option<Node>) -> String {
     }
 }
 
-fn folder_of(path: &Text) -> String {
-    let parent = path.as_path().parent().filter(|parent| !parent.as_os_str().is_empty());
-    name(&parent.unwrap_or(Path::new(".")).into())
+fn folder_name(path: &Text) -> String {
+    name(&folder_of(path.as_path()))
 }
