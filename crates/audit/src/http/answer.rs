@@ -37,13 +37,10 @@ pub fn answer(
 ) -> io::Result<Next> {
     let mut reply = Reply::new(connection, site, request.is_some_and(Request::keeps_alive));
     let Some(request) = request else { return refuse(&mut reply, 400, false) };
-    match site.find(&request.target) {
+    match site.find(request.path()) {
         Found::Nothing => refuse(&mut reply, 404, request.is_head),
         Found::Folder => {
-            reply.header(
-                "Location",
-                format_args!("{}/", request.target.split('?').next().unwrap_or_default()),
-            );
+            reply.header("Location", format_args!("{}/", request.path()));
             send_text(&mut reply, 301, "text/plain", "", request.is_head)
         }
         Found::Listing(path, page) => send_file(request, &ServedFile::listing(path, &page), script, reply),
@@ -155,9 +152,7 @@ impl Exchange<'_, '_> {
                 refuse(&mut self.reply, status, is_head)
             }
             _ if is_head => self.send_whole(&body),
-            TransferKind::BadResume(resume) if self.script.progress().fired > 0 => {
-                self.resume_badly(resume, body)
-            }
+            TransferKind::BadResume(resume) if !self.script.is_armed() => self.resume_badly(resume, body),
             // A server that has sent chunks does so again. Some clients hang if it does not.
             TransferKind::CutBody(cut) if !is_aimed_here && self.script.progress().fired > 0 => {
                 self.send(&body, cut.framing != Framing::Length)
@@ -171,6 +166,15 @@ impl Exchange<'_, '_> {
             TransferKind::BadRange(resume) => self.resume_badly(resume, body),
             TransferKind::RerunAfterError if self.script.fire(Met::All) => {
                 refuse(&mut self.reply, 503, false)
+            }
+            TransferKind::RerunAfterMissing if self.script.fire(Met::All) => {
+                refuse(&mut self.reply, 404, false)
+            }
+            TransferKind::Redirect { status } if self.script.fire(Met::All) => {
+                // The same file, under a URL that is new each time, so that no client sees a loop.
+                let moved = format!("{}?moved={}", self.request.path(), self.script.progress().fired);
+                self.reply.header("Location", moved);
+                send_text(&mut self.reply, status, "text/plain", "The file has moved.\n", false)
             }
             TransferKind::CutBody(cut) => {
                 self.cut(&body, at, cut, Met::All, if cut.resets { Next::Reset } else { Next::Close })

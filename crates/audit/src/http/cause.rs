@@ -68,7 +68,13 @@ pub fn cause(
         TransferKind::Stall => {
             ("time-out ignored", "report a read that times out, and do not take it for the end")
         }
-        TransferKind::RerunAfterError => ("error page reused", "check the status before saving a reply"),
+        TransferKind::Redirect { .. } => (
+            "redirect mishandled",
+            "follow a redirect with the same `Range`, as `curl -L` does, or fail on it",
+        ),
+        TransferKind::RerunAfterError | TransferKind::RerunAfterMissing => {
+            ("error page reused", "check the status before saving a reply")
+        }
         TransferKind::EndEarly => {
             return of_reader("early end accepted", format!("fail unless the stream ended with {end_mark}"));
         }

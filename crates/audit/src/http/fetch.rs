@@ -1,6 +1,7 @@
 //! Runs a program against its server.
 
 use std::io;
+use std::sync::{Mutex, PoisonError};
 
 use scathe_engine::Result;
 use scathe_evidence::audit::{Case, Met, Run, TransferKind};
@@ -97,9 +98,17 @@ pub fn requests_of(
 ) -> Result<Requests> {
     let mut server = Server::start()?;
     let site = Site::new(subject, format, server.port).map_err(cannot_serve)?;
-    let script = Script::new(None, None);
-    run_served(&mut server, executor, &site, &script, subject, Scratch::Swept, is_rust_function)?;
-    Ok(script.into_requests())
+    let requests = Mutex::default();
+    run_served(
+        &mut server,
+        executor,
+        &site,
+        &Script::noting(&requests),
+        subject,
+        Scratch::Swept,
+        is_rust_function,
+    )?;
+    Ok(requests.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
 fn run_served(

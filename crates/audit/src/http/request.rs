@@ -73,6 +73,10 @@ impl Request {
         }
     }
 
+    pub fn path(&self) -> &str {
+        self.target.split('?').next().unwrap_or_default()
+    }
+
     pub fn has_range(&self) -> bool {
         self.header("range").is_some()
     }

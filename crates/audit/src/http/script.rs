@@ -27,7 +27,8 @@ pub struct Script<'a> {
     progress: Mutex<Progress>,
     /// The progress of the run that counts, once the executor has begun another to check its words.
     counted: Mutex<Option<Progress>>,
-    requests: Mutex<Requests>,
+    /// What was asked for, in a run that is to find that out.
+    requests: Option<&'a Mutex<Requests>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,13 +52,12 @@ pub struct Progress {
 
 impl<'a> Script<'a> {
     pub fn new(transfer: Option<Transfer>, file: Option<&'a Text>) -> Self {
-        Self {
-            transfer,
-            file,
-            progress: Mutex::default(),
-            counted: Mutex::default(),
-            requests: Mutex::default(),
-        }
+        Self { transfer, file, progress: Mutex::default(), counted: Mutex::default(), requests: None }
+    }
+
+    /// The script of a sound server, which notes its `requests`.
+    pub fn noting(requests: &'a Mutex<Requests>) -> Self {
+        Self { requests: Some(requests), ..Self::new(None, None) }
     }
 
     /// The script for a second run, which finds the server as the first run left it.
@@ -84,14 +84,11 @@ impl<'a> Script<'a> {
     /// Notes the bytes of a file that were asked for. There are none if the range lies past its end.
     pub fn on_get(&self, path: Option<&Path>, range: Option<Range<u64>>) {
         *lock(&self.progress).is_past_the_end.get_or_insert(true) &= range.is_none();
-        let mut requests = lock(&self.requests);
-        if let Some(range) = range.filter(|_| requests.len() < MOST_REQUESTS) {
+        if let (Some(mut requests), Some(range)) = (self.requests.map(lock), range)
+            && requests.len() < MOST_REQUESTS
+        {
             requests.insert((path.map(PathBuf::from).unwrap_or_default(), range.start, range.end));
         }
-    }
-
-    pub fn into_requests(self) -> Requests {
-        std::mem::take(&mut lock(&self.requests))
     }
 
     pub fn progress(&self) -> Progress {

@@ -79,9 +79,8 @@ impl<'a> Site<'a> {
         self.failure.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
-    /// Looks up the target of a request.
-    pub fn find(&self, target: &str) -> Found<'_> {
-        let path = target.split('?').next().unwrap_or_default();
+    /// Looks up the path of a request.
+    pub fn find(&self, path: &str) -> Found<'_> {
         let path = path.strip_prefix(&format!("http://127.0.0.1:{}", self.port)).unwrap_or(path);
         let decoded: Vec<u8> = percent_decode_str(path).collect();
         let mut parts =

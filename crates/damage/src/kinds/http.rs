@@ -45,7 +45,7 @@ pub static ERROR_STATUS: Damage = Damage::event(
     Effect::ErrorStatus,
     &[
         ONLY_AT,
-        Parameter::word("status", "the status", &["503", "404", "429", "500", "403", "401"]),
+        Parameter::word("status", "the status", &["503", "404", "429", "500", "403", "401", "502", "504"]),
         Parameter::word("method", "`get` stands for every method but HEAD", &["get", "head"]),
         TIMES,
         AFTER,
@@ -69,6 +69,7 @@ pub static BAD_RESUME: Damage = Damage::event(
             &["yes", "no"],
         )
         .or(Fallback::Unset),
+        Parameter::number("cuts", "replies that are cut first, if more than one", 1, 9).or(Fallback::Unset),
     ],
 );
 
@@ -91,8 +92,12 @@ pub static RERUN: Damage = Damage::event(
     &[
         CUT_AT,
         TIMES,
-        Parameter::word("first", "what the first run meets; `error` is a 503", &["cut", "error"])
-            .or(Fallback::Unset),
+        Parameter::word(
+            "first",
+            "what the first run meets; `error` is a 503, and `missing` a 404",
+            &["cut", "error", "missing"],
+        )
+        .or(Fallback::Unset),
     ],
 );
 
@@ -127,4 +132,11 @@ pub static STALL: Damage = Damage::event(
     "Stops sending inside a body, and keeps the connection open, as a route that is lost does",
     Effect::Stall,
     &[CUT_AT, TIMES],
+);
+
+pub static REDIRECT: Damage = Damage::event(
+    "redirect",
+    "Sends the client to another URL for the file, which is legal, as a mirror does",
+    Effect::Redirect,
+    &[ONLY_AT, Parameter::word("status", "the status", &["302", "301", "307", "308"]), TIMES, AFTER],
 );

@@ -53,11 +53,12 @@ pub static HTTP_FAULTS: &[&Damage] = &[
     &http::ERROR_EVENT,
     &http::CUT_HEAD,
     &http::STALL,
+    &http::REDIRECT,
 ];
 
-/// Those of the default plan. A stall takes as long as the client's time-out, and a head nearly always comes in one
-/// packet.
-pub static USUAL_HTTP_FAULTS: &[&Damage] = HTTP_FAULTS.split_at(HTTP_FAULTS.len() - 2).0;
+/// Those of the default plan. A stall takes as long as the client's time-out, a head nearly always comes in one
+/// packet, and many clients are meant for a URL that does not move.
+pub static USUAL_HTTP_FAULTS: &[&Damage] = HTTP_FAULTS.split_at(HTTP_FAULTS.len() - 3).0;
 
 /// What a damage does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,6 +105,8 @@ pub enum Effect {
     CutHead,
     /// A body stops, and its connection stays.
     Stall,
+    /// A reply names another URL.
+    Redirect,
 }
 
 type Edits = Result<Vec<Edit>, DamageError>;

@@ -9,6 +9,7 @@ use scathe_engine::report::words::{counted, sentence};
 use scathe_engine::report::{commands, escape, versions};
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Fault, Outcome, StepKind};
+use scathe_process::file_argument;
 
 use super::calls::all_exposures;
 use super::calls::moment;
@@ -94,19 +95,23 @@ impl Durability<'_> {
         page
     }
 
-    /// Returns a script that reads the old state, the new one and the bad one. A server's port needs scathe.
+    /// Returns a script that reads the old state, the new one and the bad one.
     fn script(&self, row: &StateRow, export: &Path) -> Option<Vec<String>> {
         let spec = &self.spec;
         let mut script = Script::new(self.folder, export);
-        let (Some(writer), None) = (script.call(&spec.writer, &spec.target, r#""${@:2}" "#), &spec.server)
-        else {
-            return None;
+        let folder = Text(file_argument(&spec.target.0));
+        // The calls that fail are the server's, if there is one.
+        let mut call = |program, tracer| match &spec.server {
+            Some(server) => script.call_served((server, tracer), (program, ""), &folder),
+            None => script.call(program, &folder, tracer),
         };
+        let writer = call(&spec.writer, r#""${@:2}" "#)?;
+        let reader = spec.read.as_ref().and_then(|read| call(read, ""));
         let name = spec.target.quoted();
-        let reader = spec.read.as_ref().and_then(|read| script.call(read, &spec.target, ""));
+        let in_order = if spec.has_items() { " | sort" } else { "" };
         let (before, reading) = match (reader, &row.seen.file) {
             (Some(reader), _) if reader.out.is_some() => return None,
-            (Some(reader), _) => (reader.before, reader.command + &without_noise(&spec.ignore)),
+            (Some(reader), _) => (reader.before, reader.command + &without_noise(&spec.ignore) + in_order),
             (None, Some(file)) => {
                 (Vec::new(), format!("cat ./{name}/{0} && stat -c %a ./{name}/{0}", file.quoted()))
             }

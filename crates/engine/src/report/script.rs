@@ -1,5 +1,7 @@
 //! Spells a plan's programs for a Bash script that runs without scathe. Each word of the user's is quoted.
 
+mod server;
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
@@ -7,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use scathe_evidence::{
     Folder, Importer, Origin, Reader, ReaderFile, ReaderKind, Takes, Text, resolved, way_between,
 };
-use scathe_process::{file_argument, fill, is_script, names_file, out};
+use scathe_process::{fill, is_script, names_file, out};
 use scathe_text::secrets::MASK;
 
 /// Prints all that a function returns. `ARGUMENT` stands for what that is given.
@@ -66,6 +68,8 @@ pub struct Script {
     project: Text,
     /// The lines that come first, since the programs need them.
     settings: Vec<String>,
+    /// Whether the programs have ports.
+    has_server: bool,
     lines: Vec<String>,
 }
 
@@ -85,7 +89,14 @@ impl Script {
         let origin = folder.origin().unwrap_or_default();
         let directory = resolved(&folder.path().join(origin.directory.as_path()));
         let project = Text::from(&Path::new(".").join(way_between(&resolved(export), &directory)));
-        Self { origin, directory, project, settings: Vec::new(), lines: START.map(String::from).into() }
+        Self {
+            origin,
+            directory,
+            project,
+            settings: Vec::new(),
+            has_server: false,
+            lines: START.map(String::from).into(),
+        }
     }
 
     /// Adds a line.
@@ -98,12 +109,9 @@ impl Script {
         [vec!["#!/bin/bash".into()], self.settings, self.lines].concat()
     }
 
-    /// Returns how to run a program on `input`, a name or a URL, behind a `wrapper` such as `timeout 5 `. A worker of the
+    /// Returns how to run a program with `file` for its `{}`, behind a `wrapper` such as `timeout 5 `. A worker of the
     /// user's and a native reader need scathe.
-    pub fn call(&mut self, reader: &Reader, input: &Text, wrapper: &str) -> Option<Call> {
-        // No file's name has a slash in it.
-        let is_url = input.as_bytes().starts_with(b"http://");
-        let file = if is_url { input.clone() } else { Text(file_argument(&input.0)) };
+    pub fn call(&mut self, reader: &Reader, file: &Text, wrapper: &str) -> Option<Call> {
         let mut call = Call { before: Vec::new(), command: String::new(), out: None };
         if reader.has_home {
             self.require("READER_HOME", "the folder with the keys and settings");
@@ -112,17 +120,17 @@ impl Script {
             call.command += r#"HOME="$home" "#;
         }
         if let Some(importer) = reader.importer() {
-            call.command += &self.function(reader, importer, &file, wrapper)?;
+            call.command += &self.function(reader, importer, file, wrapper)?;
             return Some(call);
         } else if reader.kind != ReaderKind::Command {
             return None;
         }
 
-        let words: Vec<_> = (0..reader.arguments.len())
-            .map(|index| self.word(reader, index, &file))
-            .collect::<Option<_>>()?;
+        let words: Vec<_> =
+            (0..reader.arguments.len()).map(|index| self.word(reader, index, file)).collect::<Option<_>>()?;
         call.command += &format!("{wrapper}{}", words.join(" "));
-        let stdin = if reader.arguments.iter().any(names_file) { "/dev/null".into() } else { file.quoted() };
+        let takes_stdin = !self.has_server && !reader.arguments.iter().any(names_file);
+        let stdin = if takes_stdin { file.quoted() } else { "/dev/null".into() };
         call.command += &format!(" < {stdin}");
         for linked in reader.files.iter().filter(|file| file.argument.is_none()) {
             let top = linked.path.as_path().components().find(|part| *part != Component::CurDir)?;
@@ -149,10 +157,13 @@ impl Script {
             argument = argument.strip_suffix(named.path.as_bytes())?;
             path = self.path_of(named)?;
         }
-        let literal = |bytes: &[u8]| match bytes {
+        let quoted = |bytes: &[u8]| match bytes {
             [] => String::new(),
             _ => fill(&OsStr::from_bytes(bytes).into(), file, None).quoted(),
         };
+        let has_server = self.has_server;
+        let literal =
+            |bytes: &[u8]| if has_server { server::with_ports(bytes, quoted) } else { quoted(bytes) };
         let mut word = String::new();
         let mut done = 0;
         for secret in reader.withheld.iter().filter(|secret| secret.argument == index) {

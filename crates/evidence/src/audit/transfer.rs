@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Transfer {
-    /// The byte of the file that it is aimed at. Only an error status and a cut head can do without.
+    /// The byte of the file that it is aimed at. Only a status and a cut head can do without.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<u64>,
     /// How many replies have the fault. Without a number, all have.
@@ -30,7 +30,8 @@ pub enum TransferKind {
     CutEncoding(Encoding),
     /// A request gets this `status`: one with the method HEAD if `of_head`, and otherwise any other.
     ErrorStatus { status: u16, of_head: bool },
-    /// The connection closes before the byte, and this happens when the client comes back, in that run or the next.
+    /// The connection closes before the byte, and this happens when the client comes back after the last such cut, in
+    /// that run or the next.
     BadResume(Resume),
     /// With no cut before it, a request for a range that holds the byte gets this.
     BadRange(Resume),
@@ -40,10 +41,14 @@ pub enum TransferKind {
     Rerun,
     /// The same, after a 503 in place of the cut.
     RerunAfterError,
+    /// The same, after a 404.
+    RerunAfterMissing,
     /// The connection closes after so many `lines` of the head.
     CutHead { lines: u64 },
     /// Nothing more comes from the byte on, and the connection stays open.
     Stall,
+    /// A request is sent on, with this `status`, to another URL of the file.
+    Redirect { status: u16 },
     /// A well-formed reply ends before the byte.
     EndEarly,
     /// A well-formed reply has the provider's error in place of all from the byte on.
@@ -58,7 +63,7 @@ impl TransferKind {
 
     /// Whether the reader runs a second time.
     pub fn is_rerun(self) -> bool {
-        matches!(self, Self::Rerun | Self::RerunAfterError)
+        matches!(self, Self::Rerun | Self::RerunAfterError | Self::RerunAfterMissing)
     }
 }
 

@@ -27,7 +27,7 @@ pub(crate) use describe::measure;
 pub use describe::{describe, find_on_path, is_script};
 pub use secrets::require_secrets;
 pub use service::Service;
-pub use template::{OutPath, embeds_file_name, file_argument, fill, names_file, out};
+pub use template::{OutPath, embeds_file_name, file_argument, fill, names_file, names_port, out};
 
 /// A reader whose files were found.
 #[derive(Clone, Debug)]

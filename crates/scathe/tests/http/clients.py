@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import time
 from collections.abc import Callable
@@ -56,6 +57,29 @@ def resume_with_care(url: str) -> bytes:
         return start + rest.read()
 
     return resume(url, join, if_range=True)
+
+
+def if_range_always(url: str, careful_tries: int = 9) -> bytes:
+    data, headers = b"", {}
+    for tries in range(9):
+        reply = urlopen(Request(url, headers=headers))
+        if reply.status == 200:
+            data = b""
+        else:
+            first, last, total = map(int, re.findall(r"\d+", reply.headers["Content-Range"]))
+            assert (first, last + 1) == (len(data), total)
+        try:
+            return data + reply.read()
+        except IncompleteRead as cut:
+            data += cut.partial
+        headers = {"Range": f"bytes={len(data)}-"}
+        if tries < careful_tries:
+            headers["If-Range"] = reply.headers["ETag"]
+    raise OSError("too many cuts")
+
+
+def if_range_once(url: str) -> bytes:
+    return if_range_always(url, careful_tries=1)
 
 
 def start_again(url: str) -> bytes:

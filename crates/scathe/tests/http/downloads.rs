@@ -115,10 +115,10 @@ fn an_error_page_misleads_curl_without_fail() {
     sandbox.expect("n.txt", "error-status:status=404", &[(careless, "status 404 taken for data")]);
 
     // The default plan finds a client that knows only of the other statuses.
-    let partly = "-- sh -c 'case $(curl -so {out} -w %{http_code} {}) in 404|429|5*) exit 1; esac'";
+    let partly = "-- sh -c 'case $(curl -so {out} -w %{http_code} {}) in 404|429|500|503) exit 1; esac'";
     sandbox.audit(&format!("n.txt --kinds error-status --cases 14 {partly}")).exits(10);
     let rows = sandbox.rows();
-    for status in ["status=401", "status=403"] {
+    for status in ["status=401", "status=403", "status=502", "status=504"] {
         assert!(rows.iter().any(|row| row["outcome"] == "silent_error" && row.to_string().contains(status)));
     }
 }
@@ -132,6 +132,37 @@ fn a_head_that_is_cut_before_its_length_misleads_python() {
         &[(READ, "cut head accepted"), (REQUESTS, "cut head accepted"), (FETCH, "refusal")],
     );
     sandbox.expect("n.txt", "cut-head:lines=6", &[(READ, "refusal")]);
+}
+
+#[test]
+fn a_redirect_misleads_a_client_that_neither_follows_it_nor_fails() {
+    let sandbox = sandbox();
+    for client in ["-- curl -fsSL {}", WGET, READ, REQUESTS] {
+        sandbox.audit(&format!("n.txt --kinds redirect --cases 6 {client}")).exits(0);
+        assert_eq!(sandbox.results("redirect"), ["harmless", "not_fired"], "{client}");
+    }
+    sandbox.expect("n.txt", "redirect", &[(CURL, "redirect mishandled")]);
+}
+
+#[test]
+fn a_client_must_take_care_each_time_that_it_resumes() {
+    let sandbox = sandbox();
+    for (client, exit) in [("if_range_once", 10), ("if_range_always", 0)] {
+        sandbox
+            .audit(&format!("n.txt --kinds bad-resume --cases 15 --python clients.py:{client}"))
+            .exits(exit);
+        assert_eq!(sandbox.results("bad-resume").contains(&"two versions joined".into()), exit == 10);
+    }
+}
+
+#[test]
+fn a_page_for_a_missing_file_must_not_be_kept_either() {
+    let fetch = "s=$(curl -so t -w %{http_code} $0) && [ $s -lt 500 ] && mv t {out} && [ $s = 200 ]";
+    let sandbox = sandbox();
+    sandbox
+        .audit(&format!("n.txt --kinds rerun --cases 3 -- sh -c '[ -e {{out}} ] || {{ {fetch}; }}' {{}}"))
+        .exits(10);
+    assert_eq!(sandbox.results("rerun"), ["error page reused", "harmless"]);
 }
 
 #[test]

@@ -176,6 +176,13 @@ fn the_page_that_lists_a_folder_fails_too() {
             sandbox.scathe(command).exits(0);
         }
         sandbox.scathe(ran.offered("replay")).prints("the same outcome");
+        let script = "sed -n '/^```bash/,/^```/{/^```/!p}' $page";
+        let said = sandbox.sh(&format!("cd pages; for page in issues/*; do {script} > ../run.sh; bash ../run.sh | grep eproduced; done; ls issues"));
+        assert_eq!(
+            said.stdout.matches("Reproduced").count(),
+            said.stdout.matches(".md").count(),
+            "{said:#?}"
+        );
         sandbox.sh("rm -r pages page.html");
         crawl(" || exit").exits(0);
     }

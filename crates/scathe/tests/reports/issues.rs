@@ -179,3 +179,36 @@ fn a_script_sees_a_wrong_mode() {
     let unchecked = pages.iter().find(|page| page.contains("result of the chmod")).unwrap();
     run_script(&sandbox, unchecked).exits(1).prints("Reproduced");
 }
+
+#[test]
+fn a_script_starts_the_server_and_leaves_none_behind() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/appendonlydir/appendonly.aof.manifest", "file log.aof seq 1 type i\n");
+    sandbox.write("data/appendonlydir/log.aof", "*3\r\n$3\r\nset\r\n$1\r\nk\r\n$5\r\nvalue\r\n");
+    let pid = sandbox.path("pid");
+    let serve = "--serve 'redis-server --bind 127.0.0.1 --dir {} --port {port} --appendonly yes --daemonize yes --pidfile pid'";
+    let ready = "--ready 'redis-cli -p {port} ping'";
+
+    let damage = "--damage byte:at=25,mask=1,file=appendonlydir/log.aof";
+    let page = all_reproduce(
+        &sandbox,
+        "audit data",
+        &format!("{serve} {ready} {damage} -- redis-cli -p {{port}} get k"),
+    );
+    let keeps_pid = format!("cat data/pid >> {}; cat ../\"$1\".said >&2", pid.display());
+    let undamaged =
+        page[0].replace("run bad;", "fresh bad; run bad;").replace("cat ../\"$1\".said >&2", &keeps_pid);
+    run_script(&sandbox, &undamaged).exits(0).prints("Not reproduced");
+    let servers = fs::read_to_string(pid).unwrap();
+    assert!(
+        servers.lines().count() == 2
+            && servers.lines().all(|pid| !fs::exists(format!("/proc/{pid}")).unwrap())
+    );
+
+    let read = "--ack 'saved (\\S+)' --read 'redis-cli -p {port} keys *'";
+    let client = "-- sh -c 'redis-cli -p {port} set new 1 && echo saved new'";
+    let pages =
+        all_reproduce(&sandbox, "durability data", &format!("--faults power {serve} {read} {client}"));
+    let whole = pages[0].replace("show bad", "rm -r bad; cp -a new bad; show bad");
+    run_script(&sandbox, &whole).exits(0).prints("Not reproduced");
+}

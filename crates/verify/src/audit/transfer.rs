@@ -36,16 +36,22 @@ pub(super) fn check_fault(frozen: &Frozen, case: &Case, transfer: &Transfer) -> 
     let is_placed = match transfer.at {
         Some(at) => at < file.end - file.start,
         None if is_listing && matches!(transfer.kind, TransferKind::CutBody(_)) => true,
-        None => matches!(transfer.kind, TransferKind::ErrorStatus { .. } | TransferKind::CutHead { .. }),
+        None => matches!(
+            transfer.kind,
+            TransferKind::ErrorStatus { .. } | TransferKind::CutHead { .. } | TransferKind::Redirect { .. }
+        ),
     };
     ensure!(is_placed, "its fault is aimed at {}, which is no byte of its file", shown(&transfer.at));
 
     match transfer.kind {
         TransferKind::ErrorStatus { status, .. } => {
             ensure!(
-                [401, 403, 404, 429, 500, 503].contains(&status),
+                [401, 403, 404, 429, 500, 502, 503, 504].contains(&status),
                 "{status} is not among the error statuses"
             );
+        }
+        TransferKind::Redirect { status } => {
+            ensure!([301, 302, 307, 308].contains(&status), "{status} is not among the redirects");
         }
         TransferKind::EndEarly | TransferKind::ErrorEvent => {
             let end = file.start + transfer.at.unwrap_or(0);

@@ -36,7 +36,9 @@ pub fn chosen_transfer(file: &FileInput, spec: &Spec, rng: &mut Rng) -> Result<F
             return unfit(format!("`at` must be the start of an event, such as {}", event.unwrap_or(0)));
         }
         settled.set("at", at)?;
-    } else if spec.value("at").is_none() && !matches!(damage.effect, Effect::ErrorStatus | Effect::CutHead) {
+    } else if spec.value("at").is_none()
+        && !matches!(damage.effect, Effect::ErrorStatus | Effect::CutHead | Effect::Redirect)
+    {
         // At the first byte there would be nothing to resume, to reuse or to split.
         settled.set("at", if len > 1 { rng.within(1..=len - 1) } else { 0 })?;
     }
@@ -92,8 +94,12 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
             single_bytes: settled.value("bytes").unwrap_or(0),
             is_chunked: word("framing") == "chunked",
         },
-        Effect::Rerun if word("first") == "error" => TransferKind::RerunAfterError,
-        Effect::Rerun => TransferKind::Rerun,
+        Effect::Rerun => match &*word("first") {
+            "error" => TransferKind::RerunAfterError,
+            "missing" => TransferKind::RerunAfterMissing,
+            _ => TransferKind::Rerun,
+        },
+        Effect::Redirect => TransferKind::Redirect { status: word("status").parse().unwrap_or(302) },
         Effect::CutHead => TransferKind::CutHead { lines: settled.value("lines").unwrap_or(1) },
         Effect::Stall => TransferKind::Stall,
         Effect::EndEarly => TransferKind::EndEarly,
@@ -105,7 +111,7 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
         "always" => None,
         "often" => Some(OFTEN),
         "thrice" => Some(3),
-        _ => Some(1),
+        _ => settled.value("cuts").or(Some(1)),
     };
     Ok(Fault::Transfer {
         damage: settled.to_string(),

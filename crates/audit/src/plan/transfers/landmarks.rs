@@ -51,7 +51,7 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
                 "method=head",
                 "status=403",
             ];
-            let again = ["times=often", "after=1", "after=2", "status=401"];
+            let again = ["times=often", "after=1", "after=2", "status=401", "status=502", "status=504"];
             // A client that reads by ranges asks for these bytes later.
             anywhere
                 .into_iter()
@@ -76,6 +76,9 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
                 "shifted",
                 "shorter,cut=no",
                 "shifted,cut=no",
+                // A client may take care only the first time that it resumes.
+                "changed,cuts=2",
+                "ignored,cuts=2",
             ];
             // A client that fetches ranges meets those with no cut, even if it stops at one.
             ways.sort_by_key(|way| file.is_range && !way.ends_with("cut=no"));
@@ -91,12 +94,18 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
         Effect::Rerun => vec![
             at(middle, ""),
             at(middle, "first=error"),
+            at(middle, "first=missing"),
             at(first, ""),
             at(last, ""),
             at(middle, "times=thrice"),
             at(middle, "first=error,times=thrice"),
         ],
         Effect::CutHead => (1..=8).map(|lines| format!("lines={lines}")).collect(),
+        Effect::Redirect => {
+            let anywhere =
+                ["status=302", "status=307", "status=301", "status=308", "times=thrice", "after=1"];
+            anywhere.into_iter().map(String::from).chain([at(middle, ""), at(last, "")]).collect()
+        }
         Effect::Stall => vec![at(middle, ""), at(first, ""), at(last, "")],
         _ => {
             let ends = file.stream.as_ref().map_or(&[][..], |stream| &stream.early_ends);

@@ -127,11 +127,9 @@ fn any(kind: &'static Damage, file: &Places, drawing: &mut Drawing) -> Result<Op
         return Ok(None);
     }
     let mut spec = Spec::with(kind, [("at", at)])?;
-    for parameter in kind
-        .parameters
-        .iter()
-        .filter(|key| !["at", "times", "bytes", "method", "after", "cut", "first"].contains(&key.name))
-    {
+    for parameter in kind.parameters.iter().filter(|key| {
+        !["at", "times", "bytes", "method", "after", "cut", "cuts", "first"].contains(&key.name)
+    }) {
         spec.set(parameter.name, rng.within(0..=parameter.bounds().1))?;
     }
     Ok(Some(spec))

@@ -7,6 +7,7 @@ use scathe_engine::report::export::Export;
 use scathe_engine::report::script::{Call, DIED, Script, calls, without_noise};
 use scathe_evidence::audit::{Outcome, Spec};
 use scathe_evidence::{FailingCall, Note, Text};
+use scathe_process::file_argument;
 
 use super::{Issues, damage, server};
 use crate::report::rows::CaseRow;
@@ -22,9 +23,7 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
     let audit = issues.analysis.audit;
     let spec = &audit.spec;
     let transfer = row.case.transfer();
-    let is_of_a_file = audit.regions.span(row.case.file.as_ref()).is_some_and(|file| !file.is_empty());
-    if (spec.http && (transfer.is_none() || !is_of_a_file))
-        || spec.server.is_some()
+    if (spec.http && transfer.is_none())
         || spec.in_process
         || row.seen.reader.is_none()
         || row.seen.doubt().is_some_and(|doubt| doubt.is_limit())
@@ -33,11 +32,15 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
     }
     let mut script = Script::new(audit.folder, issues.export);
     let timeout = format!("timeout {} ", issues.analysis.timeout_ms.div_ceil(1000));
-    let wrapper =
-        if row.case.call().is_some() { format!(r#"{timeout}"${{@:2}}" "#) } else { timeout.clone() };
-    let input = if spec.http { server::Address::of(audit).url(&spec.opens) } else { spec.opens.clone() };
-    let Some(reader) = script.call(&spec.reader, &input, &wrapper) else { return Ok(None) };
-    let decoder = spec.decoder.as_ref().and_then(|decoder| script.call(decoder, &spec.opens, &timeout));
+    let tracer = if row.case.call().is_some() { r#""${@:2}" "# } else { "" };
+    let file = Text(file_argument(&spec.opens.0));
+    let input = if spec.http { server::Address::of(audit).url(&spec.opens) } else { file.clone() };
+    let reader = match &spec.server {
+        Some(server) => script.call_served((server, tracer), (&spec.reader, &timeout), &input),
+        None => script.call(&spec.reader, &input, &format!("{timeout}{tracer}")),
+    };
+    let Some(reader) = reader else { return Ok(None) };
+    let decoder = spec.decoder.as_ref().and_then(|decoder| script.call(decoder, &file, &timeout));
     let outputs = outputs(issues, decoder.as_ref().unwrap_or(&reader));
 
     if let Some(transfer) = transfer {

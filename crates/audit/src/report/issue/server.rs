@@ -31,10 +31,15 @@ class Server(http.server.SimpleHTTPRequestHandler):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece) if length is None else piece); time.sleep(0.02)
     def do_GET(self):
         self.rfile.read(int(self.headers["Content-Length"] or 0))
-        path = self.translate_path(self.path)
-        if not os.path.isfile(path): return super().do_HEAD() if self.command == "HEAD" else super().do_GET()
-        data = open(path, "rb").read()
-        head = {"Content-Type": content_type if path == aimed_at else self.guess_type(path), "ETag": '"new"', "Accept-Ranges": "bytes"}
+        path = os.path.normpath(self.translate_path(self.path))
+        if os.path.isdir(path) and self.path.split("?")[0].endswith("/") and not os.path.isfile(path + "/index.html"):
+            names = [urllib.parse.quote(os.fsencode(name)) + "/" * os.path.isdir(f"{path}/{name}") for name in sorted(os.listdir(path))]
+            links = "".join(f'<a href="{name}">{name}</a><br>\n' for name in names)
+            data, kind = f"<!DOCTYPE html>\n<html><body>\n{links}</body></html>\n".encode(), "text/html; charset=utf-8"
+        elif os.path.isfile(path := path + "/index.html" * (os.path.isdir(path) and self.path.endswith("/"))):
+            data, kind = open(path, "rb").read(), content_type if path == aimed_at else self.guess_type(path)
+        else: return super().do_HEAD() if self.command == "HEAD" else super().do_GET()
+        head = {"Content-Type": kind, "ETag": '"new"', "Accept-Ranges": "bytes"}
         part = lambda start, end: {**head, "Content-Range": f"bytes {start}-{end - 1}/{len(data)}"}
         status, headers, start, end = 200, head, 0, len(data)
         asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers["Range"] or "")
@@ -120,12 +125,20 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
     let reply = match kind {
         TransferKind::ErrorStatus { status, .. } => error(status),
         TransferKind::RerunAfterError => error(503),
+        TransferKind::RerunAfterMissing => error(404),
+        TransferKind::Redirect { status } => vec![format!(
+            r#"self.reply({status}, {{"Location": self.path.split("?")[0] + f"?moved={{len(met)}}"}}, 5, b"moved")"#
+        )],
         TransferKind::CutBody(how) => cut(at, how),
         TransferKind::Rerun => cut(at, Cut::default()),
         TransferKind::BadResume(Resume::Changed) => [vec![earlier.into()], cut(at, Cut::default())].concat(),
         TransferKind::BadRange(Resume::Changed) => return vec![format!("if end <= {at}: {earlier}")],
         TransferKind::BadResume(resume) => {
-            lines.push(format!("if met and status == 206: return {}", other_range(resume)));
+            lines.push(format!(
+                "if len(met) >= {} and status == 206: return {}",
+                times.unwrap_or(1),
+                other_range(resume)
+            ));
             cut(at, Cut::default())
         }
         TransferKind::BadRange(resume) => {
