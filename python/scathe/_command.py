@@ -8,11 +8,14 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from numbers import Number
+from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Union
 
 StrPath = Union[str, "os.PathLike[str]"]
@@ -22,6 +25,9 @@ Option = Union[None, bool, Value, Sequence[Value], Mapping[str, Value]]
 
 # Done, findings and inconclusive are results. Every other code means that there is none.
 RESULTS = (0, 10, 12)
+
+# Each of these options takes one command, so a list is its words.
+COMMANDS = ("decoder", "read", "ready", "serve")
 
 
 class ScatheError(Exception):
@@ -46,6 +52,11 @@ def binary() -> Path:
 
 def run(arguments: Sequence[StrPath], made: Path | None = None) -> subprocess.CompletedProcess[str]:
     """`made` is a folder to remove if the command fails and leaves it empty."""
+    if "scathe_worker" in sys.modules:
+        raise RuntimeError(
+            "scathe imports the function's module again, and that starts scathe; "
+            'put the call under `if __name__ == "__main__":`'
+        )
     command = [os.fspath(word) for word in (binary(), *arguments)]
     ran = subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
@@ -73,11 +84,22 @@ def flags(options: Mapping[str, Option]) -> Iterator[str]:
         if option is None or isinstance(option, bool):
             yield from [flag] if option else []
         elif isinstance(option, Mapping):
-            yield from (f"{flag}={key}={value}" for key, value in option.items())
-        elif isinstance(option, (str, os.PathLike, int, float)):
-            yield f"{flag}={option}"
+            yield from (f"{flag}={key}={word(name, value)}" for key, value in option.items())
+        elif isinstance(option, (str, bytes)) or not isinstance(option, Iterable):
+            yield f"{flag}={word(name, option)}"
         else:
-            yield from (f"{flag}={value}" for value in option)
+            words = [word(name, value) for value in option]
+            if name in COMMANDS and len(words) > 1:
+                words = [shlex.join(words)]
+            yield from (f"{flag}={value}" for value in words)
+
+
+def word(name: str, value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, (str, Number)):
+        return str(value)
+    raise TypeError(f"`{name}` cannot be a {type(value).__name__}; give it as on the command line")
 
 
 def program_arguments(program: Program | None) -> list[StrPath]:
@@ -92,9 +114,9 @@ def program_arguments(program: Program | None) -> list[StrPath]:
 
 def function_name(function: Callable[[Any], object]) -> str:
     """How a worker process can import the function again."""
-    module, name = inspect.getmodule(function), getattr(function, "__qualname__", "<unnamed>")
+    module = inspect.getmodule(function)
     # A bound method would lose its object on the way.
-    if module is not None and "<" not in name and not inspect.ismethod(function):
+    if module is not None and not inspect.ismethod(function) and (name := name_in(module, function)):
         file = getattr(module, "__file__", None) or ""
         # A test module or a script is on no import path but this process's own.
         if file.endswith(".py") and not module.__package__:
@@ -104,3 +126,12 @@ def function_name(function: Callable[[Any], object]) -> str:
     raise TypeError(
         f"{function!r} cannot be imported by another process; define it at the top level of a module"
     )
+
+
+def name_in(module: ModuleType, function: object) -> str | None:
+    """A name that leads to this very function. Its own may not, since a decorator copies that of another."""
+    for name in (getattr(function, "__qualname__", ""), *vars(module)):
+        with suppress(AttributeError):
+            if attrgetter(name)(module) is function:
+                return name
+    return None

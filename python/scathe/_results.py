@@ -48,6 +48,9 @@ class Evidence:
     def report(self, format: str = "text") -> str:
         return run(["report", self.folder, "--format", format]).stdout
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
     def __bool__(self) -> bool:
         return self.passed
 

@@ -1,8 +1,12 @@
 """The installed wheel, used as a test suite would use it. scripts/test-installs runs these."""
 
+import functools
 import gzip
 import hashlib
 import json
+import re
+import subprocess
+import sys
 
 import pytest
 import scathe
@@ -10,6 +14,20 @@ import scathe
 
 def gunzip(path):
     return gzip.open(path).read()
+
+
+def forgiving(read):
+    @functools.wraps(read)
+    def wrapper(path):
+        try:
+            return read(path)
+        except Exception:
+            return b""
+
+    return wrapper
+
+
+lax = forgiving(gunzip)
 
 
 def wants_a_name(path):
@@ -58,6 +76,27 @@ def test_a_failed_control_raises(rows):
 def test_a_function_that_cannot_be_imported_is_refused(rows):
     with pytest.raises(TypeError, match="top level"):
         scathe.audit(rows, lambda path: b"")
+
+
+def test_a_wrapper_is_not_taken_for_the_function_whose_name_it_has(rows):
+    assert scathe.audit(rows, lax, cases=20).verdict == "FAIL"
+    with pytest.raises(TypeError, match="top level"):
+        scathe.audit(rows, forgiving(gunzip))
+
+
+def test_a_script_without_a_guard_does_not_start_itself_again(rows, tmp_path):
+    audit = f"scathe.audit({str(tmp_path / rows)!r}, read)"
+    (tmp_path / "script.py").write_text(f"import scathe\ndef read(path): return path\n{audit}")
+    ran = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert ran.returncode == 1 and "__main__" in ran.stderr
+
+
+def test_options_take_commands_and_results_and_name_what_they_cannot_take(rows):
+    first = scathe.audit(rows, "test -s {}", decoder=["gzip", "-dc", "{}"], cases=20)
+    assert first.verdict == "FAIL"
+    assert scathe.audit(rows, "test -s {}", decoder="gzip -dc {}", cases=20, baseline=first).passed
+    with pytest.raises(TypeError, match="`ignore` cannot be a Pattern"):
+        scathe.audit(rows, gunzip, ignore=re.compile("x"))
 
 
 def test_generated_files_are_exact_and_can_be_checked():
