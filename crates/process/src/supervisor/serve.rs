@@ -76,6 +76,8 @@ struct Case<'a, 'b> {
     launcher: &'a mut Launcher<'b>,
     watch: &'a mut Watch,
     log: File,
+    /// Whether the command that says if the server is ready has run.
+    has_asked: bool,
 }
 
 /// Runs a case, whose client has these arguments.
@@ -87,7 +89,7 @@ pub fn run(
 ) -> io::Result<Reply> {
     let log = open_empty(launcher, LOG)?;
     watch.restart();
-    let mut case = Case { serving, launcher, watch, log };
+    let mut case = Case { serving, launcher, watch, log, has_asked: false };
     match case.start_server().and_then(|()| case.run_client(arguments)) {
         Ok(ran) => Ok(Reply::Ran(ran)),
         Err(Cut::Down(event)) => case.conclude_down(event).map(Reply::Ran),
@@ -142,7 +144,10 @@ impl Case<'_, '_> {
 
     fn says_ready(&mut self) -> Result<bool, Cut> {
         let Some(ready) = &self.serving.ready else { return Ok(true) };
-        let streams = [self.launcher.nothing.as_fd(), self.log.as_fd(), self.log.as_fd()];
+        // In the log, its complaints would bury those of a server that fails.
+        let answer = open_empty(self.launcher, LIVE)?;
+        self.has_asked = true;
+        let streams = [self.launcher.nothing.as_fd(), answer.as_fd(), answer.as_fd()];
         let leader = self.launcher.spawner.spawn_other(ready, streams)?;
         match self.watch.wait(&leader, None)? {
             WatchEvent::Exited => Ok(leader.reap()? == Ending::exited(0)),
@@ -224,7 +229,12 @@ impl Case<'_, '_> {
             _ => Ending::exited(1),
         };
         self.watch.end_all();
-        let log = Extent::of(File::open(self.launcher.setup.scratch.as_path().join(LOG))?)?;
+        let scratch = self.launcher.setup.scratch.as_path();
+        // Of a server that lived on, only the last answer tells why it never was ready.
+        if self.has_asked && event != WatchEvent::Exited {
+            io::copy(&mut File::open(scratch.join(LIVE))?, &mut self.log)?;
+        }
+        let log = Extent::of(File::open(scratch.join(LOG))?)?;
         self.watch.streams.stderr.append(&log.read(log.len.saturating_sub(QUOTED_LOG), QUOTED_LOG)?)?;
         Ok(Ran {
             served: Some(Served { is_down: true, last: None }),

@@ -57,6 +57,21 @@ fn redis_loses_nothing_with_always_and_does_with_everysec() {
 }
 
 #[test]
+fn what_the_ready_command_says_is_quoted_only_of_a_server_that_lives_on() {
+    let sandbox = for_redis();
+    let ready = "--timeout 2 --ready \"sh -c 'echo not yet; false'\"";
+    let listen = "import socket, sys, time; s = socket.create_server((\\\"127.0.0.1\\\", {port}))";
+    for (then, quoted) in
+        [("time.sleep(0.3); sys.exit(\\\"bad log\\\")", "bad log"), ("time.sleep(60)", "not yet")]
+    {
+        let serve = format!("--serve \"python3 -S -c '{listen}; {then}' {{}}\"");
+        let ran =
+            durability(&sandbox, &format!("data {serve} {ready} {KEYS} -- true")).exits(11).says(quoted);
+        assert_eq!(ran.stderr.lines().any(|line| line.trim_end().ends_with("not yet")), quoted == "not yet");
+    }
+}
+
+#[test]
 fn a_clean_shutdown_saves_nothing_and_the_exit_acknowledges_what_the_server_shows() {
     let sandbox = for_redis();
     // It would write a snapshot if it were asked to stop.
