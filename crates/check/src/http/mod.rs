@@ -20,7 +20,7 @@ use self::client::{Client, LONGEST_BODY, Received};
 use self::message::Template;
 
 pub use self::flow::{Flow, FlowExecutor, Statuses};
-pub use self::secrets::{Secrets, Withheld};
+pub use self::secrets::{Secrets, Withheld, has_unescaped_login};
 
 /// What came of an upload.
 #[derive(Clone, Debug)]

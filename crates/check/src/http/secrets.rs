@@ -157,6 +157,14 @@ impl Secrets {
     }
 }
 
+/// Whether a URL has a password with a `/`, `?` or `#` in it. Its start is then where the port should be.
+pub fn has_unescaped_login(url: &str) -> bool {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let (authority, after) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    let has_bad_port = split(authority, ':').1.is_some_and(|port| port.parse::<u16>().is_err());
+    has_bad_port && after.contains('@') && !authority.contains(['@', '['])
+}
+
 /// Returns what stands before the first `mark`, and what follows it if there is one.
 fn split(text: &str, mark: char) -> (&str, Option<&str>) {
     match text.split_once(mark) {

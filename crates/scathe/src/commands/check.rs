@@ -198,6 +198,10 @@ impl UploadArgs {
         timeout_ms: u64,
     ) -> Result<(Endpoint, Secrets), Failure> {
         let accepts_by_location = !self.redirects(flow.as_ref()).accept.is_empty();
+        if scathe_check::http::has_unescaped_login(url) {
+            let why = "the URL's password has a `/`, `?` or `#` in it; write those as %2F, %3F and %23";
+            return Err(Failure::new(Exit::Usage, why));
+        }
         let mut secrets = Secrets::default();
         let (url, query, login) = secrets.url(url);
         let form = self.form.iter().map(|field| secrets.form_field(field)).collect();

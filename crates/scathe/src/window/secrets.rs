@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::Path;
 
-use scathe_check::http::{Flow, Secrets, Withheld};
+use scathe_check::http::{Flow, Secrets, Withheld, has_unescaped_login};
 use scathe_evidence::Folder;
 use scathe_evidence::check::{Spec, Validator};
 use scathe_text::secrets::{self, MASK, mask_line};
@@ -71,13 +71,29 @@ fn flags_and_values(words: &[String]) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// A word alone could be a token. It counts as a name only if no token looks like it, or if it has its variable.
+/// A word alone could be a token, and so could what stands before a colon. It counts as a name only if no token looks
+/// like it, or if it has its variable.
 fn lacks_header_name(typed: &str) -> bool {
-    let name = typed.trim().to_ascii_lowercase();
-    let is_words = name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '-');
-    let is_usual =
-        ["authorization", "cookie"].contains(&name.as_str()) || (name.starts_with("x-") && is_words);
-    !typed.contains(':') && !is_usual && env::var_os(Withheld::Header(name).variable()).is_none()
+    let (name, value) = typed.split_once(':').map_or((typed, None), |(name, value)| (name, Some(value)));
+    let name = name.trim().to_ascii_lowercase();
+    let is_name = if value.is_some() {
+        // A word may end in a number, as in `content-md5`, and a short one may have it anywhere.
+        let is_word = |word: &str| {
+            let stem = if word.len() > 3 {
+                word.trim_end_matches(|letter: char| letter.is_ascii_digit())
+            } else {
+                word
+            };
+            let fits =
+                |letter: char| letter.is_ascii_lowercase() || (word.len() <= 3 && letter.is_ascii_digit());
+            word.len() - stem.len() <= 3 && stem.chars().all(fits)
+        };
+        name.split(['-', '_', '.']).all(is_word) || (name.starts_with("x-") && !name.contains(' '))
+    } else {
+        let is_words = name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '-');
+        ["authorization", "cookie"].contains(&name.as_str()) || (name.starts_with("x-") && is_words)
+    };
+    !is_name && env::var_os(Withheld::Header(name).variable()).is_none()
 }
 
 fn lacks_field_name(typed: &str) -> bool {
@@ -101,6 +117,7 @@ fn mask_value(flag: &str, value: &str) -> Option<String> {
         }
         "--form" if lacks_field_name(value) => Some(MASK.into()),
         "--form" => value.split_once('=').map(|(name, _)| format!("{name}={MASK}")),
+        "--url" if has_unescaped_login(value) => Some(MASK.into()),
         "--url" => {
             let (mut url, has_query, login) = secrets.url(value);
             if login.is_some() {
@@ -186,6 +203,9 @@ mod tests {
             ("check --header=Cookie:abc -HCookie:abc", "check '--header=Cookie: ***' '-HCookie: ***'"),
             ("check --header 'X-Key abc' --header X-Key", "check --header *** --header X-Key"),
             ("check --header sk-abc --header=-abc -H YWJj==", "check --header *** --header=*** -H ***"),
+            ("check -H 'Basic key:pw' -H sk_51Habc: -H 123456:abc", "check -H *** -H *** -H ***"),
+            ("check -H Content-MD5:abc -H X-2faCode:1", "check -H 'Content-MD5: ***' -H 'X-2faCode: ***'"),
+            ("check --url http://me:a/b@host/ --url http://me:a?b@host", "check --url *** --url ***"),
             ("check --form csrf=abc --form abc --form YQ==", "check --form csrf=*** --form *** --form ***"),
             ("durability d --serve 'db --password abc'", "durability d --serve 'db --password ***'"),
             ("check --url http://me:abc@host/a@b?key=abc", "check --url http://***@host/a@b?***"),

@@ -158,6 +158,8 @@ fn field_method_form_and_statuses_are_options() {
         sandbox.check("usage", &format!("{} {options}", server.at("strict"))).exits(2).says(words);
     }
     sandbox.check("usage", &format!("--url 127.0.0.1:{}/strict", server.port)).exits(2).says("is no URL");
+    let ran = sandbox.check("usage", &format!("--url http://me:hunter/2@127.0.0.1:{}/", server.port));
+    assert!(!ran.exits(2).says("%2F").stderr.contains("hunter"));
     assert_eq!(requests(&sandbox).len(), sent);
 }
 
