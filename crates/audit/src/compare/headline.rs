@@ -67,7 +67,10 @@ impl Comparison<'_> {
             let of_all = if sentences.is_empty() { format!(" of {all}") } else { String::new() };
             sentences.push(format!("{}{of_all} {}: {}.", members.len(), deed.words(), names(&members)));
         }
-        let subject = format!("{} compared", counted(self.runs.len() as u64, noun));
+        let subject = match self.unmeasured[..] {
+            [] => format!("{all} compared"),
+            _ => format!("{} of {all} compared", self.runs.len()),
+        };
         let mut headline = Headline::new(job, subject, self.verdict(), sentences.join(" ").into());
         if let Some(gravest) = self.runs.iter().map(|run| run.headline.tone).min() {
             headline.tone = if self.unmeasured.is_empty() { gravest } else { gravest.min(Tone::Unsure) };

@@ -43,7 +43,10 @@ impl Comparison<'_> {
             }
             @if !caveats.is_empty() { ul.notes { @for caveat in &caveats { li { (parts::message(&caveat.message)) } } } }
             @for joined in &self.joined { (self.joined_html(joined)) }
-            h2 { "Outcomes without the guard" }
+            h2 {
+                "Outcomes"
+                @if self.runs.iter().any(|run| run.audit.spec.guards.contains(&Guard::On)) { " without the guard" }
+            }
             (parts::outcome_table(&["run"], &outcomes.collect::<Vec<_>>()))
             @if in_full { @for (index, run) in self.runs.iter().enumerate() {
                 article id={ "reader-" (index) } { p.brand { b { (run.name) } } (report::section(&run.audit)?) }
