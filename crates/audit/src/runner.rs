@@ -29,6 +29,7 @@ pub struct Runner<'a> {
     pub scratch: PathBuf,
     /// What it fetches the subject from, if that is served.
     pub server: Option<Server>,
+    pub timeout: Duration,
 }
 
 /// What a program does with the undamaged file.
@@ -85,7 +86,16 @@ impl<'a> Runner<'a> {
         executor.read_output_from(habits.output_files.clone());
         executor.allow_loading(habits.loading);
         let server = audit.spec.http.then(Server::start).transpose()?;
-        Ok(Self { audit, executor, is_reader, habits: habits.clone(), scratch: scratch_parent()?, server })
+        let timeout = Duration::from_millis(limits.timeout_ms);
+        Ok(Self {
+            audit,
+            executor,
+            is_reader,
+            habits: habits.clone(),
+            scratch: scratch_parent()?,
+            server,
+            timeout,
+        })
     }
 
     pub fn habits(&self) -> &Habits {

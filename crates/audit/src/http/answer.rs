@@ -49,7 +49,7 @@ pub fn answer(
 }
 
 fn send_file(request: &Request, file: &ServedFile, script: &Script, reply: Reply) -> io::Result<Next> {
-    let transfer = script.on_request(file.path.as_deref(), request.has_range());
+    let transfer = script.on_request(file.path.as_deref(), request);
     let is_changing = transfer.is_some_and(|it| it.kind.changes_file());
     let name = file.path.as_ref().map_or(&[][..], |path| path.as_os_str().as_bytes());
     if let Some(Transfer { at: Some(at), kind: TransferKind::BadRange(Resume::Changed), .. }) = transfer {

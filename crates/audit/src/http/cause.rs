@@ -61,6 +61,9 @@ pub fn cause(
         TransferKind::Rerun => {
             ("partial download reused", "download to another name, and rename the file only when it is whole")
         }
+        TransferKind::CutHead { lines: 0 } => {
+            ("dropped connection ignored", "report a request that gets no reply, or try it again")
+        }
         TransferKind::CutHead { .. } => (
             "cut head accepted",
             "fail on a reply that has neither a `Content-Length` nor chunks, or whose head does not end",
@@ -73,7 +76,7 @@ pub fn cause(
             "follow a redirect with the same `Range`, as `curl -L` does, or fail on it",
         ),
         TransferKind::RerunAfterError | TransferKind::RerunAfterMissing => {
-            ("error page reused", "check the status before saving a reply")
+            ("error taken for done", "check the status before saving a reply, or noting it as fetched")
         }
         TransferKind::EndEarly => {
             return of_reader("early end accepted", format!("fail unless the stream ended with {end_mark}"));

@@ -24,7 +24,7 @@ impl Runner<'_> {
             transfer = None;
         }
         let site = self.site(subject)?;
-        let script = Script::new(transfer, case.and_then(|case| case.file.as_ref()));
+        let script = Script::new(transfer, case.and_then(|case| case.file.as_ref()), self.timeout);
         let (mut ran, mut progress) = self.run_against(&site, &script, subject, Scratch::Swept)?;
 
         // A crash or a hang in the first run must not be hidden by the second.
@@ -46,7 +46,7 @@ impl Runner<'_> {
             }
         }
         if is_rerun && progress.met == Met::All && has_ended {
-            let second = self.run_against(&site, &Script::new(None, None), subject, Scratch::AsLeft)?;
+            let second = self.run_against(&site, &Script::sound(), subject, Scratch::AsLeft)?;
             (ran, progress.is_past_the_end) = (second.0, second.1.is_past_the_end);
         }
         Ok((ran, progress))
@@ -55,7 +55,7 @@ impl Runner<'_> {
     /// Runs the program twice against a sound server, the second time in what it left. Returns that second run.
     pub fn fetch_twice(&mut self, subject: &Subject) -> Result<Run> {
         let site = self.site(subject)?;
-        let sound = Script::new(None, None);
+        let sound = Script::sound();
         self.run_against(&site, &sound, subject, Scratch::Swept)?;
         let (mut ran, _) = self.run_against(&site, &sound, subject, Scratch::AsLeft)?;
         self.in_scratch(ran.hash())?;

@@ -1,6 +1,7 @@
 //! The fault of one run, and how far the client has come with it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,21 +10,24 @@ use std::time::{Duration, Instant};
 use scathe_evidence::Text;
 use scathe_evidence::audit::{Met, Transfer};
 
+use super::request::Request;
+
 /// The `times` of a fault that is to outlast a client's tries.
 pub const OFTEN: u64 = 20;
-/// Such a fault ends after this long, so that a client with growing pauses is done in time.
-const OFTEN_FOR: Duration = Duration::from_secs(5);
+/// Such a fault ends after this share of the timeout, so that a client whose pauses double is done in time.
+const OFTEN_FOR: f64 = 0.4;
 
 const MOST_REQUESTS: usize = 100_000;
 
-/// The file, the start and the end of each distinct request. A target that is one file has an empty path.
-pub type Requests = BTreeSet<(PathBuf, u64, u64)>;
+/// How many requests came for each file, start and end. A target that is one file has an empty path.
+pub type Requests = BTreeMap<(PathBuf, u64, u64), u64>;
 
 /// What all connections of a run share.
 pub struct Script<'a> {
     transfer: Option<Transfer>,
     /// In a folder: the file that has the fault.
     file: Option<&'a Text>,
+    timeout: Duration,
     progress: Mutex<Progress>,
     /// The progress of the run that counts, once the executor has begun another to check its words.
     counted: Mutex<Option<Progress>>,
@@ -42,6 +46,11 @@ pub struct Progress {
     aimed_at: u64,
     /// When the client last asked for the file after a fault.
     asked_again: Option<Instant>,
+    /// Hashes of the path of its latest request, and of the last one that met the fault.
+    asked_for: u64,
+    failed: Option<u64>,
+    /// Whether that one was for the same path as the one that met the fault before it.
+    was_retry: bool,
     /// Whether its latest request met the fault too.
     is_still_failing: bool,
     /// Whether it has asked for a range after a fault.
@@ -51,32 +60,45 @@ pub struct Progress {
 }
 
 impl<'a> Script<'a> {
-    pub fn new(transfer: Option<Transfer>, file: Option<&'a Text>) -> Self {
-        Self { transfer, file, progress: Mutex::default(), counted: Mutex::default(), requests: None }
+    pub fn new(transfer: Option<Transfer>, file: Option<&'a Text>, timeout: Duration) -> Self {
+        Self {
+            timeout,
+            transfer,
+            file,
+            progress: Mutex::default(),
+            counted: Mutex::default(),
+            requests: None,
+        }
     }
 
-    /// The script of a sound server, which notes its `requests`.
+    /// The script of a server with no fault.
+    pub fn sound() -> Self {
+        Self::new(None, None, Duration::ZERO)
+    }
+
+    /// The same, which notes its `requests`.
     pub fn noting(requests: &'a Mutex<Requests>) -> Self {
-        Self { requests: Some(requests), ..Self::new(None, None) }
+        Self { requests: Some(requests), ..Self::sound() }
     }
 
     /// The script for a second run, which finds the server as the first run left it.
     pub fn going_on(&self, progress: Progress) -> Self {
         let progress = Progress { is_past_the_end: None, ..progress };
-        Self { progress: Mutex::new(progress), ..Self::new(self.transfer, self.file) }
+        Self { progress: Mutex::new(progress), ..Self::new(self.transfer, self.file, self.timeout) }
     }
 
     /// Notes a request, and returns the fault that its file has. `path` is that within a folder, or `None` for the
     /// target itself.
-    pub fn on_request(&self, path: Option<&Path>, has_range: bool) -> Option<Transfer> {
+    pub fn on_request(&self, path: Option<&Path>, request: &Request) -> Option<Transfer> {
         if path != self.file.map(Text::as_path) {
             return None;
         }
         let mut progress = lock(&self.progress);
+        progress.asked_for = BuildHasherDefault::<DefaultHasher>::new().hash_one(request.path());
         if progress.fired > 0 {
             progress.asked_again = Some(Instant::now());
             progress.is_still_failing = false;
-            progress.has_resumed |= has_range;
+            progress.has_resumed |= request.has_range();
         }
         self.transfer
     }
@@ -86,8 +108,11 @@ impl<'a> Script<'a> {
         *lock(&self.progress).is_past_the_end.get_or_insert(true) &= range.is_none();
         if let (Some(mut requests), Some(range)) = (self.requests.map(lock), range)
             && requests.len() < MOST_REQUESTS
+            && lock(&self.counted).is_none()
         {
-            requests.insert((path.map(PathBuf::from).unwrap_or_default(), range.start, range.end));
+            *requests
+                .entry((path.map(PathBuf::from).unwrap_or_default(), range.start, range.end))
+                .or_default() += 1;
         }
     }
 
@@ -115,6 +140,8 @@ impl<'a> Script<'a> {
             progress.fired += 1;
             progress.first_fired.get_or_insert_with(Instant::now);
             progress.is_still_failing = true;
+            progress.was_retry = progress.failed == Some(progress.asked_for);
+            progress.failed = Some(progress.asked_for);
             progress.met = progress.met.max(met);
         }
         fires
@@ -140,8 +167,8 @@ impl<'a> Script<'a> {
     }
 
     fn allows_more(&self, progress: &Progress) -> bool {
-        let is_over =
-            |times| times == OFTEN && progress.first_fired.is_some_and(|at| at.elapsed() > OFTEN_FOR);
+        let longest = self.timeout.mul_f64(OFTEN_FOR);
+        let is_over = |times| times == OFTEN && progress.first_fired.is_some_and(|at| at.elapsed() > longest);
         let allows = |times| progress.fired < times && !is_over(times);
         self.transfer.is_some_and(|transfer| transfer.times.is_none_or(allows))
     }
@@ -150,7 +177,7 @@ impl<'a> Script<'a> {
 impl Progress {
     /// Whether the client tried again, and stopped while it still met the fault.
     pub fn has_given_up(&self) -> bool {
-        self.fired > 1 && self.is_still_failing
+        self.was_retry && self.is_still_failing
     }
 
     /// Whether a client whose time has just ended after `elapsed` was trying again: it has had nothing but the fault,

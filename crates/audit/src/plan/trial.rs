@@ -1,6 +1,6 @@
 //! Watches the reader on the undamaged target, before the plan is frozen, to learn which bytes matter to it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -19,8 +19,8 @@ use crate::options::Options;
 
 /// What one run showed. It only aims cases, and no verdict rests on it.
 pub struct Trial {
-    /// The ranges that were read or fetched from each file, by its path below the target.
-    reads: HashMap<PathBuf, BTreeSet<(u64, u64)>>,
+    /// The ranges that were read or fetched from each file, by its path below the target, and how often.
+    reads: HashMap<PathBuf, BTreeMap<(u64, u64), u64>>,
     /// `None` for a client, which is only watched for what it fetches.
     pub output: Option<OutputWords>,
 }
@@ -46,14 +46,14 @@ impl Trial {
         tree: Option<&Tree>,
         format: &str,
     ) -> Option<Self> {
-        let mut reads = HashMap::<_, BTreeSet<_>>::new();
+        let mut reads = HashMap::<_, BTreeMap<_, _>>::new();
         if options.http {
             let fetch = |executor: &mut dyn Executor, subject: &Subject| {
                 requests_of(executor, subject, format, setup.function.is_some())
             };
             let requests = run_once(setup, options, draft, content, tree, Conditions::CURRENT, fetch);
-            for (path, start, end) in requests.ok()? {
-                reads.entry(path).or_default().insert((start, end));
+            for ((path, start, end), times) in requests.ok()? {
+                reads.entry(path).or_default().insert((start, end), times);
             }
             return Some(Self { reads, output: None });
         }
@@ -65,7 +65,7 @@ impl Trial {
         let execution = ran.inspect_err(|error| log::debug!("no trial before the plan: {error}")).ok()?;
         for (path, range) in &execution.trace.reads {
             if let Ok(below) = path.as_path().strip_prefix(setup.target.as_path()) {
-                reads.entry(below.to_owned()).or_default().insert((range.start, range.end));
+                *reads.entry(below.to_owned()).or_default().entry((range.start, range.end)).or_default() += 1;
             }
         }
         Some(Self { reads, output: Some(OutputWords::of(&execution.answer.output).ok()?) })
@@ -73,8 +73,17 @@ impl Trial {
 
     /// The distinct ranges that were read from one file of a folder, or else from the target, in order of offset.
     pub fn reads_of(&self, file: Option<&Text>) -> Vec<Range<u64>> {
+        self.counted_reads(file).map(|(range, _)| range).collect()
+    }
+
+    /// How many of the reads held the byte `at`.
+    pub fn times_read(&self, file: Option<&Text>, at: u64) -> u64 {
+        self.counted_reads(file).filter(|(range, _)| range.contains(&at)).map(|(_, times)| times).sum()
+    }
+
+    fn counted_reads(&self, file: Option<&Text>) -> impl Iterator<Item = (Range<u64>, u64)> {
         let reads = self.reads.get(file.map_or(Path::new(""), Text::as_path));
-        reads.into_iter().flatten().map(|&(start, end)| start..end).collect()
+        reads.into_iter().flatten().map(|(&(start, end), &times)| (start..end, times))
     }
 }
 

@@ -164,7 +164,7 @@ impl Analysis<'_> {
         let idle = tally.by_damage.iter().filter(|(_, counts)| counts.total() == 0);
         let idle = listed(idle.map(|(name, _)| escape::short(name, 40)));
         let why = if idle.contains("rerun") {
-            ", which needs a second clean run to give the same output: have the reader print only its data"
+            ", which needs a second clean run in the same folder to succeed with the same output"
         } else {
             ""
         };

@@ -8,7 +8,7 @@ const ONLY_AT: Parameter =
     Parameter::offset("at", "only a request for this byte gets it").or(Fallback::Unset);
 const TIMES: Parameter = Parameter::word(
     "times",
-    "how many replies have it; `often` is up to 20, for 5 s",
+    "how many replies have it; `often` is up to 20, for 40% of the timeout",
     &["once", "thrice", "often", "always"],
 );
 const AFTER: Parameter =
@@ -36,7 +36,12 @@ pub static CUT_ENCODING: Damage = Damage::event(
     "cut-encoding",
     "Sends a whole reply that holds only part of its encoding, as a cache that stored a cut one does",
     Effect::CutEncoding,
-    &[CUT_AT, Parameter::word("encoding", "which the client must have asked for", &["gzip", "zstd"]), TIMES],
+    &[
+        CUT_AT,
+        Parameter::word("encoding", "which the client must have asked for", &["gzip", "zstd"]),
+        TIMES,
+        AFTER,
+    ],
 );
 
 pub static ERROR_STATUS: Damage = Damage::event(
@@ -45,7 +50,11 @@ pub static ERROR_STATUS: Damage = Damage::event(
     Effect::ErrorStatus,
     &[
         ONLY_AT,
-        Parameter::word("status", "the status", &["503", "404", "429", "500", "403", "401", "502", "504"]),
+        Parameter::word(
+            "status",
+            "the status; with `none` the connection just closes",
+            &["503", "404", "429", "500", "403", "401", "502", "504", "none"],
+        ),
         Parameter::word("method", "`get` stands for every method but HEAD", &["get", "head"]),
         TIMES,
         AFTER,
@@ -70,6 +79,7 @@ pub static BAD_RESUME: Damage = Damage::event(
         )
         .or(Fallback::Unset),
         Parameter::number("cuts", "replies that are cut first, if more than one", 1, 9).or(Fallback::Unset),
+        AFTER,
     ],
 );
 
@@ -92,6 +102,7 @@ pub static RERUN: Damage = Damage::event(
     &[
         CUT_AT,
         TIMES,
+        AFTER,
         Parameter::word(
             "first",
             "what the first run meets; `error` is a 503, and `missing` a 404",
@@ -105,14 +116,14 @@ pub static END_EARLY: Damage = Damage::event(
     "end-early",
     "Ends a stream's reply cleanly before its end mark, as a proxy does when its upstream dies",
     Effect::EndEarly,
-    &[CUT_AT, TIMES],
+    &[CUT_AT, TIMES, AFTER],
 );
 
 pub static ERROR_EVENT: Damage = Damage::event(
     "error-event",
     "Ends a stream with its provider's error, as a model that is overloaded does",
     Effect::ErrorEvent,
-    &[Parameter::offset("at", "offset of the event that the error takes the place of"), TIMES],
+    &[Parameter::offset("at", "offset of the event that the error takes the place of"), TIMES, AFTER],
 );
 
 pub static CUT_HEAD: Damage = Damage::event(
@@ -124,6 +135,7 @@ pub static CUT_HEAD: Damage = Damage::event(
         Parameter::number("lines", "lines that arrive; the sixth has a whole file's length", 1, 8)
             .or(Fallback::Default(2)),
         TIMES,
+        AFTER,
     ],
 );
 
@@ -131,7 +143,7 @@ pub static STALL: Damage = Damage::event(
     "stall",
     "Stops sending inside a body, and keeps the connection open, as a route that is lost does",
     Effect::Stall,
-    &[CUT_AT, TIMES],
+    &[CUT_AT, TIMES, AFTER],
 );
 
 pub static REDIRECT: Damage = Damage::event(

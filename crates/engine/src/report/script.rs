@@ -13,7 +13,7 @@ use scathe_process::{fill, is_script, names_file, out};
 use scathe_text::secrets::MASK;
 
 /// Prints all that a function returns. `ARGUMENT` stands for what that is given.
-const PYTHON: &str = r#"import importlib, operator, sys
+const PYTHON: &str = r#"import copyreg, importlib, operator, sys
 def plain(value):
     if hasattr(value, "getpalette"):
         frames = range(getattr(value, "n_frames", 1))
@@ -25,7 +25,10 @@ def plain(value):
         if hasattr(value, way): return plain(getattr(value, way)())
     if isinstance(value, (str, bytes)): return value
     if hasattr(value, "items"): return [(key, plain(item)) for key, item in value.items()]
+    if isinstance(value, (set, frozenset)): return sorted(ascii(plain(item)) for item in value)
     if hasattr(value, "__iter__"): return [plain(item) for item in value]
+    slots = copyreg._slotnames(type(value))
+    if slots: return plain([getattr(value, name, None) for name in ("__dict__", *slots)])
     return plain(vars(value)) if hasattr(value, "__dict__") else value
 module, name, path = sys.argv[1:]
 print(ascii(plain(operator.attrgetter(name)(importlib.import_module(module))(ARGUMENT))))"#;

@@ -162,7 +162,7 @@ fn a_page_for_a_missing_file_must_not_be_kept_either() {
     sandbox
         .audit(&format!("n.txt --kinds rerun --cases 3 -- sh -c '[ -e {{out}} ] || {{ {fetch}; }}' {{}}"))
         .exits(10);
-    assert_eq!(sandbox.results("rerun"), ["error page reused", "harmless"]);
+    assert_eq!(sandbox.results("rerun"), ["error taken for done", "harmless"]);
 }
 
 #[test]

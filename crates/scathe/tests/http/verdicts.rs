@@ -20,12 +20,39 @@ fn the_default_plan_reaches_later_requests_ranges_saved_error_pages_and_many_tri
     for (kind, client, cause) in [
         ("bad-resume", "unchecked_parts", "range not checked"),
         ("bad-resume", "unchecked_parts", "two versions joined"),
-        ("rerun", "save_then_check", "error page reused"),
+        ("rerun", "save_then_check", "error taken for done"),
         ("error-status", "give_up_late", "gave up quietly"),
     ] {
         sandbox.audit(&format!("n.txt --kinds {kind} --cases 12 --python clients.py:{client}")).exits(10);
         assert!(sandbox.results(kind).iter().any(|result| result == cause), "{client}");
     }
+}
+
+#[test]
+fn requests_that_come_first_do_not_use_up_the_faults() {
+    let sandbox = sandbox();
+    let client = "for path in health version models; do curl -fso /dev/null $0/$path; done; curl -fs $0/chat";
+    sandbox
+        .audit(&format!("openai-chat.sse --kinds end-early --cases 16 -- sh -c '{client}' {{}}"))
+        .exits(10);
+    assert_eq!(sandbox.results("end-early"), ["early end accepted", "harmless"]);
+}
+
+#[test]
+fn a_fault_outlasts_pauses_that_double() {
+    let sandbox = sandbox();
+    let audit = |then: &str| {
+        let client = format!("for pause in 1 2 4 {then}; do curl -fs $0 && break; sleep $pause; done");
+        sandbox.audit(&format!("n.txt --damage error-status:times=often -- sh -c '{client}' {{}}"))
+    };
+    audit("0").exits(10).prints("gave up quietly");
+    audit("8 16").exits(0);
+}
+
+#[test]
+fn a_connection_that_closes_with_no_reply_is_in_the_default_plan() {
+    let client = "-- sh -c 'curl -fs $0; test $? = 0 -o $? = 52' {}";
+    sandbox().audit(&format!("n.txt {client}")).exits(10).prints("dropped connection ignored");
 }
 
 #[test]

@@ -55,6 +55,7 @@ fn each_page_of_an_audit_has_a_script_that_reproduces_it() {
     assert!(pages.len() > 1 && pages.iter().all(|page| page.contains(&version)), "{pages:#?}");
 
     sandbox.write("r.py", "def read(stream): return {'lines': iter(stream)}");
+    sandbox.write("s.py", "class Held: __slots__ = ('words',)\ndef read(text): held = Held(); held.words = set(text.split()); return held");
     sandbox.write("r.mjs", "export const read = (stream) => stream;");
     sandbox.write("show.sh", "cat \"$2\"; date +at%N");
     sandbox.sh("mkdir d; cp notes.txt d/a; echo other > d/b");
@@ -64,6 +65,7 @@ fn each_page_of_an_audit_has_a_script_that_reproduces_it() {
         ("notes.txt", format!("{flip} -- cp {{}} {{out}}")),
         ("notes.txt", format!("{flip} --decoder cat -- test -s {{}}")),
         ("notes.txt", format!("{flip} --python r.py:read --takes stream")),
+        ("notes.txt", format!("{flip} --python s.py:read --takes text")),
         ("notes.txt", format!("{flip} --node r.mjs:read --takes stream")),
         ("notes.txt", format!(r"{flip} --ignore 'at\d+' -- sh show.sh --password=hunter2secret {{}}")),
         ("notes.txt", format!("{flip} -- sh -c 'grep -q ^m $0 && kill -SEGV $$; cat $0' {{}}")),

@@ -74,6 +74,7 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
         }),
         Effect::CutEncoding if word("encoding") == "gzip" => TransferKind::CutEncoding(Encoding::Gzip),
         Effect::CutEncoding => TransferKind::CutEncoding(Encoding::Zstd),
+        Effect::ErrorStatus if word("status") == "none" => TransferKind::CutHead { lines: 0 },
         Effect::ErrorStatus => TransferKind::ErrorStatus {
             status: word("status").parse().unwrap_or(500),
             of_head: word("method") == "head",

@@ -11,7 +11,7 @@ use super::places::Places;
 pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
     let [first, middle, last] = file.ends();
     let at = |at: u64, rest: &str| format!("at={at},{rest}");
-    let settings: Vec<String> = match kind.effect {
+    let mut settings: Vec<String> = match kind.effect {
         Effect::CutBody => vec![
             at(middle, "connection=close"),
             at(middle, "framing=chunked,connection=close"),
@@ -46,12 +46,21 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
                 "status=503",
                 "status=404",
                 "status=429",
+                "status=none",
                 "status=500",
                 "times=thrice",
                 "method=head",
                 "status=403",
             ];
-            let again = ["times=often", "after=1", "after=2", "status=401", "status=502", "status=504"];
+            let again = [
+                "times=often",
+                "after=1",
+                "after=2",
+                "status=401",
+                "status=502",
+                "status=504",
+                "status=none,times=thrice",
+            ];
             // A client that reads by ranges asks for these bytes later.
             anywhere
                 .into_iter()
@@ -118,6 +127,20 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
             settings
         }
     };
+    if kind.effect != Effect::SplitBody {
+        let later = at_later_requests(&settings, file.fetches);
+        settings.splice(settings.len().min(1)..settings.len().min(1), later);
+    }
     let specs = settings.iter().map(|settings| Spec::parse_any(&format!("{}:{settings}", kind.name)));
     Ok(specs.collect::<std::result::Result<_, _>>()?)
+}
+
+/// A client may ask for other things first, such as a list of models, and each gets the file. So the most telling
+/// settings are also aimed at the last of its `fetches`, and at some before that.
+fn at_later_requests(settings: &[String], fetches: u64) -> Vec<String> {
+    let last = fetches.saturating_sub(1).min(1000);
+    let mut aims = vec![(0, last), (1, last), (0, last.saturating_sub(1)), (0, last / 2), (0, last.min(1))];
+    aims.retain(|&(_, after)| after > 0);
+    let aimed = |(index, after): (usize, u64)| Some(format!("after={after},{}", settings.get(index)?));
+    aims.into_iter().filter_map(aimed).collect()
 }

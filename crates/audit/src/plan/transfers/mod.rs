@@ -47,6 +47,9 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
             break;
         }
     }
+    for file in &mut places {
+        file.fetches = input.trial.map_or(1, |trial| trial.times_read(file.path.as_ref(), file.ends()[1]));
+    }
     if places.iter().all(|file| file.stream.is_none())
         && drawing.kinds.iter().all(|kind| needs_end_mark(kind))
     {
@@ -131,6 +134,12 @@ fn any(kind: &'static Damage, file: &Places, drawing: &mut Drawing) -> Result<Op
         !["at", "times", "bytes", "method", "after", "cut", "cuts", "first"].contains(&key.name)
     }) {
         spec.set(parameter.name, rng.within(0..=parameter.bounds().1))?;
+    }
+    if kind.effect != Effect::SplitBody
+        && file.fetches > 1
+        && let after @ 1.. = rng.within(0..=file.fetches.min(1000) - 1)
+    {
+        spec.set("after", after)?;
     }
     Ok(Some(spec))
 }

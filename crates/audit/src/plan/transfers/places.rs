@@ -23,6 +23,8 @@ pub struct Places {
     pub stream: Option<Stream>,
     /// Whether these are the bytes of one request for a range.
     pub is_range: bool,
+    /// How many requests of a clean run ask for their middle.
+    pub fetches: u64,
 }
 
 /// A stream with an end mark.
@@ -67,6 +69,7 @@ impl Places {
             splits: splits(file)?,
             stream: Stream::of(file),
             is_range: false,
+            fetches: 1,
         }))
     }
 
@@ -98,6 +101,7 @@ impl Places {
             splits,
             stream: None,
             is_range: true,
+            fetches: 1,
         })
     }
 

@@ -12,7 +12,7 @@ use crate::http::{content_type, url};
 use crate::report::rows::{CaseRow, StoredAudit};
 
 /// It serves the folder `served`, with the fault once there is a file `faulty`. `FAULT` stands for that.
-const SERVER: &str = r#"import http.server, os, re, socket, struct, sys, time, urllib.parse, zlib
+const SERVER: &str = r#"import email.utils, http.server, os, re, socket, struct, sys, time, urllib.parse, zlib
 port, prefix, aimed_at, content_type, last_event = sys.argv[1:]
 met = []
 class Server(http.server.SimpleHTTPRequestHandler):
@@ -31,6 +31,7 @@ class Server(http.server.SimpleHTTPRequestHandler):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece) if length is None else piece); time.sleep(0.02)
     def do_GET(self):
         self.rfile.read(int(self.headers["Content-Length"] or 0))
+        while self.headers["Transfer-Encoding"] and len(self.rfile.read(int(self.rfile.readline(), 16) + 2)) > 2: pass
         path = os.path.normpath(self.translate_path(self.path))
         if os.path.isdir(path) and self.path.split("?")[0].endswith("/") and not os.path.isfile(path + "/index.html"):
             names = [urllib.parse.quote(os.fsencode(name)) + "/" * os.path.isdir(f"{path}/{name}") for name in sorted(os.listdir(path))]
@@ -40,17 +41,20 @@ class Server(http.server.SimpleHTTPRequestHandler):
             data, kind = open(path, "rb").read(), content_type if path == aimed_at else self.guess_type(path)
         else: return super().do_HEAD() if self.command == "HEAD" else super().do_GET()
         head = {"Content-Type": kind, "ETag": '"new"', "Accept-Ranges": "bytes"}
+        head["Last-Modified"], since = self.date_time_string(1e9), email.utils.parsedate(self.headers["If-Modified-Since"])
+        if self.headers["If-None-Match"] == head["ETag"] or (not self.headers["If-None-Match"] and since and since[:6] >= time.gmtime(1e9)[:6]):
+            return self.reply(304, head, len(data))
         part = lambda start, end: {**head, "Content-Range": f"bytes {start}-{end - 1}/{len(data)}"}
         status, headers, start, end = 200, head, 0, len(data)
         asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers["Range"] or "")
-        if asked and self.headers["If-Range"] in (None, head["ETag"]):
+        if asked and self.headers["If-Range"] in (None, head["ETag"], head["Last-Modified"]):
             start, end = (int(asked[1]), min(int(asked[2] or end) + 1, end)) if asked[1] else (max(end - int(asked[2]), 0), end)
             if start >= end: return self.reply(416, {"Content-Range": f"bytes */{len(data)}"}, 0)
             status, headers = 206, part(start, end)
         if path == aimed_at and os.path.exists("faulty"):
 FAULT
         self.reply(status, headers, end - start, data[start:end])
-    do_HEAD = do_POST = do_GET
+    do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 server = http.server.ThreadingHTTPServer(("127.0.0.1", int(port)), Server)
 print(flush=True); server.serve_forever()"#;
 
@@ -120,7 +124,7 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
             r#"body = b'{{"error":{{"code":{status}}}}}'; self.reply({status}, {{"Retry-After": 0}}, len(body), body)"#
         )]
     };
-    let earlier = r#"data, headers = bytes(byte ^ (48 <= byte < 58 or 98 <= byte < 122) for byte in data), {**headers, "ETag": '"old"'}"#;
+    let earlier = r#"data, headers = bytes(byte ^ (48 <= byte < 58 or 98 <= byte < 122) for byte in data), {**headers, "ETag": '"old"', "Last-Modified": self.date_time_string(9e8)}"#;
     let mut lines = Vec::new();
     let reply = match kind {
         TransferKind::ErrorStatus { status, .. } => error(status),
@@ -136,7 +140,7 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
         TransferKind::BadResume(resume) => {
             lines.push(format!(
                 "if len(met) >= {} and status == 206: return {}",
-                times.unwrap_or(1),
+                after.unwrap_or(0) + times.unwrap_or(1),
                 other_range(resume)
             ));
             cut(at, Cut::default())
@@ -179,6 +183,7 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
                 r#"self.reply(200, head, None, *filter(None, [data[:{at}] + last_event.encode()]), b"")"#
             )]
         }
+        TransferKind::CutHead { lines: 0 } => vec!["self.close_connection = True".into()],
         TransferKind::CutHead { .. } => {
             vec![r#"self.wfile.write(b"HTTP/1.1 200 OK\r\n"); self.close_connection = True"#.into()]
         }
