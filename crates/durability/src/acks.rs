@@ -19,6 +19,8 @@ pub struct Ack {
     pub number: u64,
     pub line: Text,
     pub item: Option<Text>,
+    /// Whether the line holds another acknowledgement, as a line of progress does.
+    pub is_shared: bool,
 }
 
 impl Acks {
@@ -54,7 +56,13 @@ impl Acks {
                     .flatten()
                     .map(|group| group.as_bytes().trim_ascii())
                     .find(|item| !item.is_empty());
-                acks.push(Ack { number, line: text(line), item: item.map(text) });
+                // A pattern that is only its group, such as `(\d+)`, may fit much else in the line.
+                let names_others = item.is_some_and(|item| item.len() < found[0].len())
+                    && pattern.find_iter(line).any(|other| *other.as_bytes() != found[0]);
+                let is_redrawn =
+                    line.split(|&byte| byte == b'\r').filter(|part| pattern.is_match(part)).count() > 1;
+                let is_shared = names_others || is_redrawn;
+                acks.push(Ack { number, line: text(line), item: item.map(text), is_shared });
             }
         }
         Ok(acks)

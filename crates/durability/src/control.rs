@@ -160,10 +160,9 @@ impl Calibration {
     /// Reads a commit's state again, which must hold the same.
     pub fn repeat(&self, runner: &mut Runner, store: Store) -> Result<()> {
         let Some((state, first)) = &self.sample else { return Ok(()) };
-        if runner
-            .read(state, store)?
-            .is_some_and(|again| succeeded(&again.run) && again.run.output == first.output)
-        {
+        let Some(again) = runner.read(state, store)? else { return Ok(()) };
+        require_success(&again.execution, "a later run of the reader")?;
+        if again.run.output == first.output {
             return Ok(());
         }
         Err(JobError::Control(message! {

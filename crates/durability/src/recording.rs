@@ -177,8 +177,9 @@ impl Recorded<'_, '_> {
 
         let acknowledged = &spec.commits[1..spec.commits.len() - 1];
         let shared_write = acknowledged.windows(2).position(|pair| pair[0].at == pair[1].at);
-        spec.unrecorded = match shared_write {
-            Some(index) => Some(Unrecorded::AckInOneWrite(self.acks[index + 1].line.clone())),
+        let shared = shared_write.map(|index| &self.acks[index + 1]);
+        spec.unrecorded = match shared.or(self.acks.iter().find(|ack| ack.is_shared)) {
+            Some(ack) => Some(Unrecorded::AckInOneWrite(ack.line.clone())),
             None if spec.has_items() => self.check_items(&spec.commits)?,
             None => self.check_states(spec)?,
         };

@@ -1,4 +1,4 @@
-//! Judges a state with no reader: each file, link or empty folder must be as it is at some commit.
+//! Judges a state with no reader: each file, link, empty folder and old folder's mode must be as it is at some commit.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -14,13 +14,19 @@ use crate::listing::{Listed, Listing};
 pub struct Versions {
     /// For each path, each version with the last commit that has it. `None` is that nothing is there.
     paths: BTreeMap<PathBuf, HashMap<Option<Listed>, u32>>,
+    /// For each folder that is there before and after, each mode with the last commit that has it.
+    modes: BTreeMap<PathBuf, HashMap<u32, u32>>,
     /// The index of the last commit.
     last: u32,
 }
 
 impl Versions {
     pub fn of(frozen: &Frozen) -> Result<Self> {
-        let mut versions = Self { paths: BTreeMap::new(), last: frozen.spec.commits.len() as u32 - 1 };
+        let mut versions = Self {
+            paths: BTreeMap::new(),
+            modes: BTreeMap::new(),
+            last: frozen.spec.commits.len() as u32 - 1,
+        };
         let (old, new) = (frozen.list(&frozen.start.state)?, frozen.list(&frozen.new_state())?);
         let files = new.0.iter().filter(|(_, listed)| !matches!(listed, Listed::Folder(_)));
         let folders = own_empty_folders(&new, &old).chain(own_empty_folders(&old, &new));
@@ -29,10 +35,15 @@ impl Versions {
                 versions.paths.insert(path.clone(), HashMap::new());
             }
         }
+        let kept = old.0.keys().filter(|path| folder_mode(&old, path).and(folder_mode(&new, path)).is_some());
+        versions.modes.extend(kept.map(|path| (path.clone(), HashMap::new())));
         for (index, state) in (0..).zip(frozen.commits()) {
             let listing = frozen.list(&state)?;
             for (path, versions) in &mut versions.paths {
                 versions.insert(version(&listing, path), index);
+            }
+            for (path, modes) in &mut versions.modes {
+                modes.extend(folder_mode(&listing, path).map(|mode| (mode, index)));
             }
         }
         Ok(versions)
@@ -41,6 +52,7 @@ impl Versions {
     /// Whether the writer changes none of these paths, so that they show nothing of its work.
     pub fn is_blind(&self) -> bool {
         self.paths.values().all(|versions| versions.len() == 1)
+            && self.modes.values().all(|modes| modes.len() == 1)
     }
 
     /// A state is as old as its oldest file. Returns the file that decided, unless all are new.
@@ -55,11 +67,22 @@ impl Versions {
                 Some(_) => {}
             }
         }
+        for (path, modes) in &self.modes {
+            match folder_mode(listing, path).map(|mode| modes.get(&mode)) {
+                Some(None) => return (Found::Other, Some(path)),
+                Some(Some(&commit)) if commit < oldest.0 => oldest = (commit, Some(path)),
+                _ => {}
+            }
+        }
         (Found::Commit(oldest.0), oldest.1)
     }
 }
 
-/// A folder is there or not. Its mode is often set later.
+fn folder_mode(listing: &Listing, path: &Path) -> Option<u32> {
+    if let Some(&Listed::Folder(mode)) = listing.0.get(path) { Some(mode) } else { None }
+}
+
+/// A new folder is there or not. Its mode is often set later.
 fn version(listing: &Listing, path: &Path) -> Option<Listed> {
     listing
         .0

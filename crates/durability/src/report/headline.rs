@@ -248,12 +248,27 @@ impl Durability<'_> {
 
     /// Whether the starting folder lacks a path.
     fn is_new(&self, path: &Text) -> bool {
-        self.record.tree.find(path.as_path()).is_none()
+        !path.0.is_empty() && self.record.tree.find(path.as_path()).is_none()
+    }
+
+    fn is_old_folder(&self, path: &Text) -> bool {
+        self.record
+            .tree
+            .find(path.as_path())
+            .is_some_and(|entry| entry.kind == scathe_evidence::EntryKind::Folder)
     }
 
     fn content_words(&self, StateRow { seen, .. }: &StateRow) -> String {
-        let subject =
-            seen.file.as_ref().map_or("the content".into(), |file| escape::short(file.as_bytes(), 80));
+        let subject = match &seen.file {
+            None => "the content".into(),
+            Some(top) if top.0.is_empty() => "the folder's mode".into(),
+            Some(file)
+                if self.is_old_folder(file) && !matches!(seen.found, Found::Nothing | Found::Commit(0)) =>
+            {
+                format!("the mode of {}", escape::short(file.as_bytes(), 80))
+            }
+            Some(file) => escape::short(file.as_bytes(), 80),
+        };
         let last = self.spec.commits.len().saturating_sub(1);
         let item = seen.item.as_ref().map(name).unwrap_or_default();
         match (seen.found, &seen.reader, &seen.excerpt) {

@@ -64,7 +64,7 @@ impl Durability<'_> {
                 Some(message! { "Have the writer wait for it, or not start it. If it is a server, start it with " (Flag::Serve) "." }),
             ),
             Some(Unrecorded::AckInOneWrite(line)) => (
-                format!("The acknowledgement {} came in one write with the one before, so it is not known when each was due.", name(line)),
+                format!("The acknowledgement {} came in one write or line with another, so it is not known when each was due.", name(line)),
                 Some(message! {
                     "Its output is buffered. Have it flush each line, as with " ["print(..., flush=True)"] ", "
                     ["python3 -u"] " or " ["stdbuf -oL"] "."

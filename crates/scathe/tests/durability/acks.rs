@@ -52,6 +52,10 @@ fn an_acknowledgement_that_is_buffered_or_brings_nothing_gives_unknown() {
     let sandbox = sandbox();
     for (script, words) in [
         ("for n in b'12': replace('f', bytes([n])); print('done')", "came in one write"),
+        (
+            "for n in b'12': replace('f', bytes([n])); print('done', end='\\r', flush=True)\nprint()",
+            "or line",
+        ),
         ("print('done', flush=True); replace('f', b'new')", "brings no new state"),
     ] {
         let writer = python(&sandbox, script).replace("python3", "env -u PYTHONUNBUFFERED python3");
@@ -113,6 +117,39 @@ fn a_commit_may_undo_the_one_before() {
     let sandbox = sandbox();
     let script = "old = open('f', 'rb').read()\nfor data in b'new', old: replace('f', data); print('done', flush=True)";
     durability(&sandbox, &format!("text --ack done {}", python(&sandbox, script))).exits(0);
+}
+
+#[test]
+fn two_items_on_one_line_give_unknown() {
+    let sandbox = with_items();
+    let writer = python(&sandbox, "put('items/a', b'1'); put('items/b', b'2'); print('saved a saved b')");
+    durability(&sandbox, &format!("text --ack 'saved (\\S+)' {LIST} {writer}")).exits(12).prints("or line");
+}
+
+#[test]
+fn the_mode_of_an_old_folder_is_judged() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir -m 755 text/sub");
+    for (change, exit, words) in [
+        (
+            "os.chmod('sub', 0o777); replace('f', b'new'); os.chmod('sub', 0o755); sync('sub')",
+            10,
+            "mode of sub",
+        ),
+        ("replace('f', b'new'); os.chmod('sub', 0o700)", 10, "sync `sub`"),
+        ("replace('f', b'new'); os.chmod('.', 0o700)", 10, "the folder's mode"),
+        ("os.chmod('sub', 0o700); sync('sub')", 0, "PASS"),
+    ] {
+        durability(&sandbox, &format!("text {}", python(&sandbox, change))).exits(exit).prints(words);
+    }
+}
+
+#[test]
+fn a_reader_that_meets_a_limit_is_not_called_unsteady() {
+    let sandbox = sandbox();
+    let read = "--read \"sh -c 'truncate -s 30M $TMPDIR/t && rm $TMPDIR/t && cat {}/f'\"";
+    let writer = python(&sandbox, "replace('f', b'new')");
+    durability(&sandbox, &format!("text {read} {writer}")).exits(11).says("--output-limit");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! From a state or a reader's run to what was found, and from that to the outcome.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use scathe_evidence::Ending;
@@ -53,6 +53,12 @@ pub(super) fn judged_paths(spec: &Spec, old: &FolderState, new: &FolderState) ->
     paths
 }
 
+fn folder_modes(state: &FolderState) -> impl Iterator<Item = (&PathBuf, u32)> {
+    state.iter().filter_map(
+        |(path, entry)| if let StateEntry::Folder(mode) = entry { Some((path, (*mode)?)) } else { None },
+    )
+}
+
 /// What is judged of a path: of a folder, only that it is there.
 fn entry_at(state: &FolderState, path: &PathBuf) -> Option<StateEntry> {
     match state.get(path)? {
@@ -65,11 +71,13 @@ fn entry_at(state: &FolderState, path: &PathBuf) -> Option<StateEntry> {
 pub(super) struct Files {
     paths: Vec<PathBuf>,
     pub commits: Vec<Option<Vec<Option<StateEntry>>>>,
+    /// At each commit: the modes of the folders that are there at both ends.
+    modes: Vec<HashMap<PathBuf, u32>>,
 }
 
 impl Files {
     pub fn new(paths: Vec<PathBuf>) -> Self {
-        Self { paths, commits: Vec::new() }
+        Self { paths, commits: Vec::new(), modes: Vec::new() }
     }
 
     pub fn add_commit(&mut self, state: &FolderState, ends: [&FolderState; 2], rules: &Rules) {
@@ -77,10 +85,19 @@ impl Files {
             self.paths.iter().any(|path| (rules.is_halfway)(state.get(path), ends.map(|end| end.get(path))));
         self.commits
             .push((!is_halfway).then(|| self.paths.iter().map(|path| entry_at(state, path)).collect()));
+        let is_kept =
+            |path: &PathBuf| ends.iter().all(|end| matches!(end.get(path), Some(StateEntry::Folder(_))));
+        self.modes.push(
+            folder_modes(state)
+                .filter(|(path, _)| is_kept(path))
+                .map(|(path, mode)| (path.clone(), mode))
+                .collect(),
+        );
     }
 
     pub fn never_change(&self) -> bool {
         self.commits.iter().flatten().all(|contents| Some(contents) == self.commits[0].as_ref())
+            && self.modes.iter().flatten().all(|(path, mode)| self.modes[0].get(path) == Some(mode))
     }
 
     /// Returns what a state holds. Where its files are of different commits, the oldest of those counts.
@@ -93,6 +110,12 @@ impl Files {
             match self.commits.iter().rposition(holds_it) {
                 Some(latest) => oldest = oldest.min(latest),
                 None if entry.is_none() => return Found::Nothing,
+                None => return Found::Other,
+            }
+        }
+        for (path, mode) in folder_modes(state).filter(|(path, _)| self.modes[0].contains_key(*path)) {
+            match self.modes.iter().rposition(|modes| modes.get(path) == Some(&mode)) {
+                Some(latest) => oldest = oldest.min(latest),
                 None => return Found::Other,
             }
         }
