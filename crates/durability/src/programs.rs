@@ -14,12 +14,16 @@ use scathe_text::{Flag, message};
 
 use crate::acks::Acks;
 
+/// A client may wait some seconds for a server that has died of a failed call, before it gives up.
+const LEAST_CLIENT_MS: u64 = 20_000;
+
 /// All that running the writer and the reader needs.
 pub struct Programs {
     pub writer: Program,
     pub reader: Option<Program>,
     pub patterns: Patterns,
     pub acks: Acks,
+    pub least_writer_ms: u64,
     pub confine: bool,
     pub tmpdir_elsewhere: bool,
     pub stop: Arc<AtomicBool>,
@@ -51,6 +55,11 @@ impl Programs {
             reader,
             patterns: Patterns::compile(&Reading { ignore: spec.ignore.clone(), ..Reading::default() })?,
             acks: Acks::compile(spec.ack.as_deref())?,
+            least_writer_ms: if spec.server.is_some() && spec.tuning.timeout_ms.is_none() {
+                LEAST_CLIENT_MS
+            } else {
+                0
+            },
             confine: spec.tuning.confine,
             tmpdir_elsewhere: spec.tmpdir_elsewhere,
             stop: evaluation.stop.clone(),

@@ -101,7 +101,7 @@ impl<'a> Runner<'a> {
             &self.programs.writer,
             Conditions::RECORDED,
             self.programs,
-            self.limits,
+            Limits { timeout_ms: self.limits.timeout_ms.max(self.programs.least_writer_ms), ..self.limits },
         )?;
         let (execution, recorded) = executor.record(&Subject::of_folder(start.folder()), &recording)?;
         Ok((execution, Written::of(recorded, start, top_of(executor, start)).map_err(in_scratch(executor))?))

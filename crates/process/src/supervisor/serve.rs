@@ -16,7 +16,7 @@ use super::launcher::{Launcher, not_started};
 use super::spawn::{Leader, SpawnError, ending};
 use super::watch::{Watch, WatchEvent};
 use super::{sockets, system_v};
-use crate::death::FAULTS;
+use crate::death::{FAULTS, WORKER_CRASHES};
 use crate::layout::{LIVE, LOG};
 use crate::wire::{Ran, Reply, Served, Serving};
 
@@ -31,6 +31,8 @@ const QUOTED_LOG: u64 = 16 << 10;
 pub struct ServerProcess {
     id: Pid,
     ending: Option<Ending>,
+    /// The first failure of a process that it left behind, such as the daemon itself.
+    orphans_failure: Option<Ending>,
     /// All its processes that were seen.
     processes: Vec<Pid>,
     started: Instant,
@@ -58,8 +60,12 @@ impl From<SpawnError> for Cut {
 
 impl ServerProcess {
     pub fn note_end(&mut self, id: Pid, status: WaitStatus) {
+        let ending = ending(status);
+        let has_failed = ending.signal.map_or(ending != Ending::exited(0), |signal| FAULTS.contains(&signal));
         if id == self.id {
-            self.ending.get_or_insert(ending(status));
+            self.ending.get_or_insert(ending);
+        } else if self.ending.is_some() && has_failed {
+            self.orphans_failure.get_or_insert(ending);
         }
     }
 
@@ -106,7 +112,8 @@ impl Case<'_, '_> {
         let streams = [self.launcher.nothing.as_fd(), self.log.as_fd(), self.log.as_fd()];
         let id = self.launcher.spawner.spawn_other(&self.serving.server, streams)?.id();
         let started = Instant::now();
-        self.watch.server = Some(ServerProcess { id, ending: None, processes: vec![id], started });
+        self.watch.server =
+            Some(ServerProcess { id, ending: None, orphans_failure: None, processes: vec![id], started });
 
         // Its own sockets are looked at, so that no stranger on that port is ever taken for it.
         while !self.processes().into_iter().any(|process| sockets::listens(process, self.serving.port)) {
@@ -195,7 +202,11 @@ impl Case<'_, '_> {
             let crash = self
                 .server_ending()
                 .filter(|server| server.signal.is_some_and(|signal| FAULTS.contains(&signal)));
-            ending = crash.unwrap_or(ending);
+            let log = self.end_of_log()?;
+            let is_logged =
+                WORKER_CRASHES.iter().any(|words| memchr::memmem::find(&log, words.as_bytes()).is_some());
+            let of_worker = is_logged.then(|| Ending { signal: Some(libc::SIGSEGV), ..Ending::default() });
+            ending = crash.or(of_worker).unwrap_or(ending);
         }
         Ok(Ran { served: Some(served), ..self.watch.conclude_after(ending, event)? })
     }
@@ -215,6 +226,11 @@ impl Case<'_, '_> {
         Ok(Some(Ending { timed_out: event == WatchEvent::TimedOut, ..ending }))
     }
 
+    fn end_of_log(&self) -> io::Result<Vec<u8>> {
+        let log = Extent::of(File::open(self.launcher.setup.scratch.as_path().join(LOG))?)?;
+        log.read(log.len.saturating_sub(QUOTED_LOG), QUOTED_LOG)
+    }
+
     /// Waits for a process. One that reaches a limit is left for the end of the case to kill.
     fn wait_for(&mut self, leader: Leader) -> io::Result<(Ending, WatchEvent)> {
         let event = self.watch.wait(&leader, None)?;
@@ -224,18 +240,20 @@ impl Case<'_, '_> {
 
     /// The server's ending and the end of its log stand in for those of the client.
     fn conclude_down(&mut self, event: WatchEvent) -> io::Result<Ran> {
-        let ending = match self.server_ending() {
-            Some(ending) if ending != Ending::exited(0) => ending,
-            _ => Ending::exited(1),
-        };
+        let orphans_failure = self.watch.server.as_ref().and_then(|server| server.orphans_failure);
+        let failure = self.server_ending().filter(|ending| *ending != Ending::exited(0)).or(orphans_failure);
+        // A daemon that has given up has not hung, though a helper of its lives on.
+        let has_given_up = event == WatchEvent::TimedOut && failure.is_some() && !self.has_asked;
+        let event = if has_given_up { WatchEvent::Exited } else { event };
+        let ending = failure.unwrap_or(Ending::exited(1));
         self.watch.end_all();
         let scratch = self.launcher.setup.scratch.as_path();
         // Of a server that lived on, only the last answer tells why it never was ready.
         if self.has_asked && event != WatchEvent::Exited {
             io::copy(&mut File::open(scratch.join(LIVE))?, &mut self.log)?;
         }
-        let log = Extent::of(File::open(scratch.join(LOG))?)?;
-        self.watch.streams.stderr.append(&log.read(log.len.saturating_sub(QUOTED_LOG), QUOTED_LOG)?)?;
+        let log = self.end_of_log()?;
+        self.watch.streams.stderr.append(&log)?;
         Ok(Ran {
             served: Some(Served { is_down: true, last: None }),
             ..self.watch.conclude_after(ending, event)?

@@ -241,3 +241,26 @@ fn postgresql_loses_commits_to_a_kill_only_without_synchronous_commit() {
     assert!(run("off").exits(10).json()["faults"]["kill"]["lost"].as_u64() > Some(0));
     assert!(segments() <= before);
 }
+
+#[test]
+fn a_daemon_that_gives_up_has_refused_and_a_worker_that_dies_has_crashed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/f", "0123456789");
+    let audit = |on_damage: &str| {
+        let server = format!(
+            "import os, socket, subprocess, sys, time
+if os.fork(): sys.exit()
+subprocess.Popen(['sleep', '60']); time.sleep(0.1)
+data = open(sys.argv[1] + '/f', 'rb').read()
+if data != b'0123456789': {on_damage}
+server = socket.create_server(('127.0.0.1', int(sys.argv[2])))
+while True: server.accept()[0].sendall(data)"
+        );
+        sandbox.write("server.py", server);
+        let job = "--damage byte:at=3,file=f --timeout 3 --serve 'python3 -S server.py {} {port}'";
+        sandbox
+            .scathe(&format!("audit data {job} -- bash -c 'grep 0123456789 < /dev/tcp/127.0.0.1/{{port}}'"))
+    };
+    audit("sys.exit(1)").exits(0);
+    audit("os.system('sh -c \"kill -SEGV \\\\$\\\\$\"; true')").exits(10).prints("crash");
+}
