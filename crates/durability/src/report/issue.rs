@@ -7,8 +7,8 @@ use scathe_engine::report::markdown::{Page, code};
 use scathe_engine::report::script::{DIED, Script, calls, without_noise};
 use scathe_engine::report::words::{counted, sentence};
 use scathe_engine::report::{commands, escape, versions};
-use scathe_evidence::Text;
-use scathe_evidence::durability::{Fault, Outcome, StepKind};
+use scathe_evidence::durability::{Fault, Op, Outcome, StepKind};
+use scathe_evidence::{EntryKind, Text};
 use scathe_process::file_argument;
 
 use super::calls::all_exposures;
@@ -112,9 +112,13 @@ impl Durability<'_> {
         let (before, reading) = match (reader, &row.seen.file) {
             (Some(reader), _) if reader.out.is_some() => return None,
             (Some(reader), _) => (reader.before, reader.command + &without_noise(&spec.ignore) + in_order),
-            (None, Some(file)) => {
-                (Vec::new(), format!("cat ./{name}/{0} && stat -c %a ./{name}/{0}", file.quoted()))
-            }
+            (None, Some(file)) => (
+                Vec::new(),
+                format!(
+                    "path=./{name}/{}; {{ [[ -d $path ]] || cat \"$path\"; }} && stat -c %a \"$path\"",
+                    file.quoted()
+                ),
+            ),
             (None, None) => (Vec::new(), format!("find ./{name} -type f -exec sha256sum {{}} + | sort")),
         };
         let within = |before: &[String]| before.iter().map(|line| format!("{line}; ")).collect::<String>();
@@ -146,7 +150,16 @@ impl Durability<'_> {
             None => {
                 let state = exported(&[&Text::from("cases"), &Text::from(&row.case.id), &spec.target]);
                 script.line(format!("copy bad {state}; show bad"));
-                let is_bad = if row.seen.outcome == Outcome::Lost { is_not_new } else { &is_neither };
+                let is_acknowledged =
+                    |item: &&Text| spec.commits.iter().any(|commit| commit.item.as_ref() == Some(item));
+                let is_bad = match (row.seen.outcome, row.seen.item.as_ref().filter(is_acknowledged)) {
+                    // A server that acknowledges from memory loses the item in the new state too.
+                    (Outcome::Lost, Some(item)) => {
+                        format!("{is_not_new} || ! grep -qwF -e {} bad.out", item.quoted())
+                    }
+                    (Outcome::Lost, None) => is_not_new.into(),
+                    _ => is_neither,
+                };
                 script.line(format!("if {is_bad}; {then}"));
             }
             // strace leaves the data of a failed sync or close in the file, where the kernel may not.
@@ -162,7 +175,13 @@ impl Durability<'_> {
                     // Each acknowledged state is a good one too.
                     return None;
                 };
+                let made = match self.record.calls.get(row.case.at as usize).map(|call| &call.op) {
+                    Some(Op::Make { kind, .. }) => Some(kind),
+                    _ => None,
+                };
                 let names = match failing.kind {
+                    StepKind::Create if made == Some(&EntryKind::Folder) => calls::MKDIR,
+                    StepKind::Create if matches!(made, Some(EntryKind::Link(_))) => calls::SYMLINK,
                     StepKind::Write => calls::WRITE,
                     StepKind::Link => calls::LINK,
                     StepKind::Create => calls::CREATE,

@@ -266,7 +266,9 @@ pub mod calls {
     pub const OPEN: &str = "'?open,openat'";
     pub const READ: &str = "read,pread64,readv,preadv,copy_file_range,sendfile,splice";
     pub const WRITE: &str = "write,pwrite64,writev,pwritev,copy_file_range,sendfile,splice";
-    pub const CREATE: &str = "'?open,?creat,openat,?mkdir,mkdirat,?symlink,symlinkat'";
+    pub const CREATE: &str = "'?open,?creat,openat'";
+    pub const MKDIR: &str = "'?mkdir,mkdirat'";
+    pub const SYMLINK: &str = "'?symlink,symlinkat'";
     pub const REMOVE: &str = "'?unlink,unlinkat,?rmdir'";
     pub const RESIZE: &str = "'?open,openat,truncate,ftruncate,fallocate'";
     pub const CHMOD: &str = "'?chmod,fchmod,fchmodat'";

@@ -209,8 +209,18 @@ fn a_script_starts_the_server_and_leaves_none_behind() {
 
     let read = "--ack 'saved (\\S+)' --read 'redis-cli -p {port} keys *'";
     let client = "-- sh -c 'redis-cli -p {port} set new 1 && echo saved new'";
+    let in_memory = serve.replace("--appendonly yes", "--appendonly no");
+    all_reproduce(&sandbox, "durability data", &format!("--faults kill {in_memory} {read} {client}"));
     let pages =
         all_reproduce(&sandbox, "durability data", &format!("--faults power {serve} {read} {client}"));
     let whole = pages[0].replace("show bad", "rm -r bad; cp -a new bad; show bad");
     run_script(&sandbox, &whole).exits(0).prints("Not reproduced");
+}
+
+#[test]
+fn a_script_fails_only_the_sort_of_call_that_makes_a_link() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let pages = pages(&sandbox, "durability d", "--faults io -- sh -c 'ln -s f $0/l; sync $0' {}");
+    run_script(&sandbox, &pages[0]).exits(1).prints("Reproduced");
 }

@@ -1,7 +1,7 @@
 //! The part of a script that starts the user's server for one run of a client, and kills it afterwards.
 
 use scathe_evidence::{Reader, Server, Text};
-use scathe_process::names_port;
+use scathe_process::{WORKER_CRASHES, names_port};
 
 use super::{Call, Script};
 
@@ -12,14 +12,18 @@ def stop(*_, status=0):
     while children := open(f"/proc/self/task/{os.getpid()}/children").read().split():
         for child in map(int, children): os.kill(child, 9); os.waitpid(child, 0)
     os._exit(status)
-signal.signal(signal.SIGTERM, stop)
+for end in signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM: signal.signal(end, stop)
 server = subprocess.Popen(sys.argv[1:])
 while True:
     try: death = os.WTERMSIG(os.wait()[1])
     except ChildProcessError: stop()
     if death in (4, 6, 7, 8, 11): stop(status=128 + death)'
 free_ports() { python3 -c 'import socket; print(*(s.getsockname()[1] for s in [socket.create_server(("127.0.0.1", 0)) for _ in "12"]))'; }
-stop() { status=$?; kill $server 2> /dev/null; wait $server || { status=$?; cat "$work"/log >&2; }; exit $status; }"#;
+stop() {
+  status=$?; kill $server 2> /dev/null; wait $server || status=$?
+  (( status )) && tail "$work"/log >&2 && grep -qE 'WORKER_CRASHES' "$work"/log && status=139
+  exit $status
+}"#;
 
 const LISTENS: &str = r#"grep -qs ":$(printf %04X $port) 0*:0000 0A" /proc/net/tcp{,6}"#;
 
@@ -51,9 +55,9 @@ impl Script {
             before.extend(ready.before);
             is_ready += &format!(" && {} &> /dev/null", ready.command);
         }
-        self.set(KEEPER.into());
+        self.set(KEEPER.replace("WORKER_CRASHES", &WORKER_CRASHES.join("|")));
         self.set(format!(
-            "is_up() {{ SECONDS=0; while (( SECONDS < 60 )) && kill -0 $server 2> /dev/null; do {is_ready} && kill -0 $server && return; sleep 0.1; done; false; }}"
+            "is_up() {{ SECONDS=0; while kill -0 $server 2> /dev/null; do (( SECONDS < 60 )) || return 124; {is_ready} && kill -0 $server && return; sleep 0.1; done; false; }}"
         ));
         let command = format!(
             r#"( read -r port port2 < <(free_ports); {} &> "$work"/log & server=$!; trap stop EXIT; is_up && {} )"#,
