@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use regex::bytes::{Regex, RegexBuilder};
 use scathe_evidence::{Extent, SecretValues};
-use scathe_text::secrets::MASK;
+use scathe_text::secrets::{MASK, find};
 
 use crate::answer::Answer;
 use crate::error::ProcessError;
@@ -59,6 +59,25 @@ impl Echoes {
 
     /// Returns the echoes to mask in a message, which may hold a secret in part or escaped.
     pub fn in_messages<'a>(secrets: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, ProcessError> {
+        Self::of(Self::message_patterns(secrets))
+    }
+
+    /// The same, and the whole secrets of the environment, which a program inherits.
+    pub(crate) fn in_messages_of_program<'a>(
+        secrets: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Result<Self, ProcessError> {
+        let mut inherited = Vec::new();
+        for (name, value) in std::env::vars_os() {
+            let setting = [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat();
+            inherited.extend(find(&[&setting]).into_iter().map(|secret| setting[secret.range].to_vec()));
+        }
+        inherited.retain(|secret| secret.len() >= SHORTEST_IN_DATA);
+        inherited.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let inherited = inherited.iter().flat_map(|secret| whole_forms(secret));
+        Self::of(Self::message_patterns(secrets).into_iter().chain(inherited).collect())
+    }
+
+    fn message_patterns<'a>(secrets: impl IntoIterator<Item = &'a [u8]>) -> Vec<String> {
         let mut secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
         // Of two patterns that match at one place the earlier wins, so it must be the longer.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
@@ -71,7 +90,7 @@ impl Echoes {
         if !secrets.is_empty() {
             patterns.push(BASIC_LOGIN.into());
         }
-        Self::of(patterns)
+        patterns
     }
 
     /// Returns the echoes of secrets that each get a mask of their own, such as `***(3)`. So an output that has one

@@ -60,7 +60,7 @@ impl ProgramEchoes {
         let exposed = reader.exposed_secrets();
         Ok(Self {
             in_data: Echoes::in_data(values)?,
-            in_messages: Echoes::in_messages(values.values().chain(&exposed).map(Text::as_bytes))?,
+            in_messages: Echoes::in_messages_of_program(values.values().chain(&exposed).map(Text::as_bytes))?,
         })
     }
 

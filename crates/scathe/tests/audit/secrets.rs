@@ -183,3 +183,15 @@ fn a_writers_files_are_quoted_only_as_a_reader_printed_them() {
     sandbox.scathe(&format!("durability d --out read --read 'cat {{}}/f' {writer}")).exits(10);
     assert!(sandbox.reports("read").contains("pme"));
 }
+
+#[test]
+fn a_secret_of_the_environment_is_masked_in_messages() {
+    let sandbox = sandbox();
+    sandbox.write("r.sh", "echo \"login app:$DB_PASSWORD at $DATABASE_URL\" >&2; cat $1");
+    sandbox.sh("seq 500 > notes.txt");
+    let variables = [("DB_PASSWORD", "hunter2-a"), ("DATABASE_URL", "postgres://app:hunter2-b@db/x")];
+    let ran = sandbox
+        .with_secrets(&variables, &format!("audit notes.txt {FLIP} --keep all --out e -- sh r.sh {{}}"));
+    sandbox.assert_no_secret("e", ran.exits(10));
+    sandbox.with_secrets(&variables, "replay e byte-00").prints("app:*** at postgres://app:***@db/x");
+}
