@@ -2,12 +2,14 @@
 
 mod removed;
 mod unfinished;
+mod values;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
 
+use self::values::Values;
 use crate::acks::text;
 
 /// The most output that is judged in this way.
@@ -31,6 +33,7 @@ pub struct Items {
     old_items: BTreeSet<Vec<u8>>,
     /// How often each item is acknowledged, and the lines that must be there once it was for the last time.
     written: HashMap<Vec<u8>, (usize, Vec<Vec<u8>>)>,
+    values: Values,
     last: u32,
     /// The first item that was acknowledged before it had all of its value. Its completion looks like an update.
     pub unfinished: Option<Text>,
@@ -78,6 +81,7 @@ impl Items {
         let unfinished = on_time.iter().find(|(item, then)| is_unfinished(&names, item, then, &new));
         let unfinished = unfinished.map(|(item, _)| text(item));
         let removed = removed::old_line(&names, &old, &new).map(text);
+        let values = Values::new(&names, commits, outputs, by_words);
         let (old, old_lines) = (count(&old, by_words), count(&old, false));
         let mut items = Self {
             names,
@@ -89,6 +93,7 @@ impl Items {
             new: count(&new, by_words),
             old_items,
             written,
+            values,
             last: commits.len() as u32 - 1,
             unfinished,
             removed,
@@ -128,7 +133,10 @@ impl Items {
 
         if let Some(item) = acked.iter().find(|item| !self.names.holds(output, item.as_bytes())) {
             return (Found::Lacking, Some((*item).clone()));
-        } else if is_known_run && let Some(line) = self.missing_line(output, acked) {
+        } else if is_known_run
+            && let Some(line) =
+                self.missing_line(output, acked).or_else(|| self.values.missing(&counts, acked))
+        {
             return (Found::Lacking, Some(text(line)));
         }
         (Found::Commit(if counts == self.old { 0 } else { self.last }), None)
@@ -161,9 +169,15 @@ impl Items {
         count(output, self.by_words) == self.new
     }
 
-    /// Whether a line is of an item that is written several times. No commit need show each of its values.
+    /// Whether a line may be a value that no commit shows, of an item that is written several times. If each
+    /// acknowledgement shows a new one, only numbers may differ, as those of a counter do between two.
     fn is_overwritten(&self, line: &[u8]) -> bool {
-        self.written.iter().any(|(item, (times, _))| *times > 1 && self.names.holds(line, item))
+        let mut items =
+            self.written.iter().filter(|(item, (times, _))| *times > 1 && self.names.holds(line, item));
+        items.any(|(item, _)| {
+            self.values.unseen.contains(item)
+                || self.most.keys().any(|known| values::shape(known).eq(values::shape(line)))
+        })
     }
 }
 

@@ -120,6 +120,36 @@ fn a_commit_may_undo_the_one_before() {
 }
 
 #[test]
+fn an_item_that_is_written_again_must_hold_one_of_its_values() {
+    let sandbox = with_items();
+    let read = "--read \"sh -c 'cd {}/items; for k in *; do echo \\$k \\$(cat \\$k); done'\"";
+    let save = |value: &str| format!("replace('items/k', b'{value}'); sync('items')");
+    let saved = "print('saved k', flush=True)";
+    for (update, exit) in [
+        ("put('items/k', b'3', os.O_TRUNC); sync('items/k')".to_owned(), 10),
+        (format!("{}; {}", save("2"), save("3")), 0),
+    ] {
+        let writer = python(&sandbox, &[&save("1"), saved, &update, saved].join("; "));
+        durability(&sandbox, &format!("text --faults kill --ack 'saved (\\S+)' {read} {writer}")).exits(exit);
+    }
+}
+
+#[test]
+fn a_value_on_a_line_of_its_own_is_owed_too() {
+    let sandbox = with_items();
+    let read = "--read 'tail -v -n +1 {}/items/old {}/items/k'";
+    sandbox.write("text/items/k", "");
+    let saved = "print('saved k', flush=True)";
+    let save = |value: &str| format!("replace('items/k', b'{value}')");
+    for (steps, exit) in [([saved, "sync('items')"], 10), (["sync('items')", saved], 0)] {
+        let first = [&save("one"), "sync('items')", saved, &save("two")].join("; ");
+        let writer = python(&sandbox, &format!("{first}; {}", steps.join("; ")));
+        durability(&sandbox, &format!("text --faults power --ack 'saved (\\S+)' {read} {writer}"))
+            .exits(exit);
+    }
+}
+
+#[test]
 fn two_items_on_one_line_give_unknown() {
     let sandbox = with_items();
     let writer = python(&sandbox, "put('items/a', b'1'); put('items/b', b'2'); print('saved a saved b')");

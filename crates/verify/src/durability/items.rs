@@ -35,6 +35,9 @@ pub(super) fn check_commits(folder: &Folder, spec: &Spec, calls: &[Call]) -> Res
     Ok(())
 }
 
+/// The lines that an acknowledgement brings, each with the number of times that it is owed.
+type Value = Vec<(Vec<u8>, usize)>;
+
 /// The reader's output for each commit, where it has one, and the item that the commit names.
 pub(super) struct Items {
     commits: Vec<(Option<Vec<u8>>, Option<Text>)>,
@@ -43,13 +46,15 @@ pub(super) struct Items {
     counts: Vec<HashMap<Vec<u8>, usize>>,
     /// For each item, the longer items that it stands in.
     longer: HashMap<Vec<u8>, Vec<Vec<u8>>>,
+    values: Vec<Value>,
 }
 
 impl Items {
     pub fn new(outputs: Vec<Option<Vec<u8>>>, spec: &Spec) -> Self {
         let commits =
             outputs.into_iter().zip(spec.commits.iter().map(|commit| commit.item.clone())).collect();
-        let mut items = Self { commits, by_words: false, counts: Vec::new(), longer: HashMap::new() };
+        let mut items =
+            Self { commits, by_words: false, counts: Vec::new(), longer: HashMap::new(), values: Vec::new() };
         items.longer = items.names().map(|item| (item.to_vec(), items.names_around(item))).collect();
         let mut names: Vec<_> = items.names().collect();
         names.sort_unstable();
@@ -59,6 +64,9 @@ impl Items {
         items.by_words = by_words;
         items.counts =
             items.commits.iter().flat_map(|(output, _)| output).map(|output| items.count(output)).collect();
+        if !by_words {
+            items.values = items.values_on_own_lines().unwrap_or_default();
+        }
         items
     }
 
@@ -195,7 +203,9 @@ impl Items {
 
         let is_unwritten = |(piece, count): (&Vec<u8>, &usize)| {
             in_commits(piece).iter().all(|known| known < count)
-                && !self.names().any(|item| self.is_named_in(piece, item) && times(item) > 1)
+                && !self.names().any(|item| {
+                    self.is_named_in(piece, item) && times(item) > 1 && self.may_be_value(piece, item)
+                })
         };
         if is_known_run && counts.iter().any(is_unwritten) {
             return Found::Other;
@@ -228,10 +238,60 @@ impl Items {
             items if items <= owed.len() => items,
             _ => 0,
         };
-        if (is_known_run && kept < due) || acked.iter().any(|item| !self.is_named_in(output, item)) {
+        if (is_known_run && (kept < due || self.lacks_value(&counts, &acked)))
+            || acked.iter().any(|item| !self.is_named_in(output, item))
+        {
             return Found::Lacking;
         }
         Found::Commit(if counts == old { 0 } else { self.commits.len() as u32 - 1 })
+    }
+
+    /// Whether an item may have had a line that no commit shows: if some acknowledgement of it shows the same lines as
+    /// the one before, or if a commit has that line with other numbers.
+    fn may_be_value(&self, piece: &[u8], item: &[u8]) -> bool {
+        let is_own = |commit: &usize| {
+            *commit == 0 || self.commits[*commit].1.as_ref().is_some_and(|name| name.as_bytes() == item)
+        };
+        let shown =
+            |commit| Vec::from_iter(lines(self.output(commit)).filter(|line| self.is_named_in(line, item)));
+        let versions: Vec<_> = (0..self.commits.len()).filter(is_own).map(shown).collect();
+        let shape = |line: &[u8]| {
+            let mut shape =
+                Vec::from_iter(line.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }));
+            shape.dedup_by(|one, other| (*one, *other) == (b'0', b'0'));
+            shape
+        };
+        versions.windows(2).any(|pair| pair[0] == pair[1])
+            || self.counts.iter().flat_map(HashMap::keys).any(|known| shape(known) == shape(piece))
+    }
+
+    /// Whether an output lacks a line that came with an acknowledgement, and that every later commit has.
+    fn lacks_value(&self, counts: &HashMap<Vec<u8>, usize>, acked: &[&[u8]]) -> bool {
+        let done = self.names().zip(acked).take_while(|(one, other)| one == *other).count();
+        self.values
+            .iter()
+            .take(done)
+            .flatten()
+            .any(|(line, times)| counts.get(line).copied().unwrap_or(0) < *times)
+    }
+
+    /// For each acknowledgement, the lines that it brings and that name no item, each with the least number of times
+    /// that a commit has it from there on. There are none unless each acknowledgement brings some.
+    fn values_on_own_lines(&self) -> Option<Vec<Value>> {
+        let all: Vec<_> = (0..self.commits.len()).map(|commit| self.count(self.output(commit))).collect();
+        let times = |commit: usize, line: &Vec<u8>| all[commit].get(line).copied().unwrap_or(0);
+        let of_commit = |commit: usize| {
+            let is_new = |line: &&Vec<u8>| times(commit, line) > times(commit - 1, line);
+            let brought = all[commit]
+                .keys()
+                .filter(is_new)
+                .filter(|line| !self.names().any(|item| self.is_named_in(line, item)));
+            let least =
+                |line: &Vec<u8>| (commit..all.len()).map(|later| times(later, line)).min().unwrap_or(0);
+            let lines: Vec<_> = brought.map(|line| (line.clone(), least(line))).collect();
+            (self.commits[commit].1.is_some() && !lines.is_empty()).then_some(lines)
+        };
+        (1..all.len() - 1).map(of_commit).collect()
     }
 
     /// The lines that the last output has for an item. If it is acknowledged once, and has a new line by then, those
