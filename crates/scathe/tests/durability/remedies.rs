@@ -137,3 +137,11 @@ fn a_failed_call_is_not_blamed_for_what_was_only_in_memory_when_it_was_acknowled
     .exits(10);
     assert!(!remedies(&sandbox).contains("check the result"), "{}", remedies(&sandbox));
 }
+
+#[test]
+fn a_sync_that_comes_before_the_data_is_told_as_such() {
+    let sandbox = sandbox();
+    let script = "with open('t', 'w') as t: t.write('new'); os.fsync(t)\nos.rename('t', 'f'); sync()";
+    durability(&sandbox, &format!("text --faults power {}", python(&sandbox, script))).exits(10);
+    assert!(remedies(&sandbox).contains("flush first"), "{}", remedies(&sandbox));
+}

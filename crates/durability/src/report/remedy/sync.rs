@@ -50,7 +50,12 @@ impl Run<'_> {
                 // A folder's sync must follow the last change that it is to save.
                 let last = saved.last().filter(|_| is_promise && call.op.changes_names());
                 let call = last.map_or(call, |&last| &self.calls[last as usize]);
-                return (culprit, Some(format!("{} before {next}", what_to_sync(call))));
+                let flush = if self.is_only_synced_empty(culprit) {
+                    "; its sync comes before its data, so flush first"
+                } else {
+                    ""
+                };
+                return (culprit, Some(format!("{} before {next}{flush}", what_to_sync(call))));
             }
         }
         match known {
@@ -71,6 +76,14 @@ impl Run<'_> {
         }
         let is_lost_name = |&call: &u32| case.drops(call) && self.calls[call as usize].op.changes_names();
         (first..case.at).rfind(is_lost_name).or(Some(first))
+    }
+
+    /// Whether a write is the first to a file that was synced before it, as when the data still lay in a buffer.
+    fn is_only_synced_empty(&self, write: u32) -> bool {
+        let Op::Write { node, .. } = self.calls[write as usize].op else { return false };
+        let earlier = || self.calls[..write as usize].iter().map(|call| &call.op);
+        earlier().any(|op| matches!(*op, Op::Sync { node: of, .. } if of == node))
+            && !earlier().any(|op| matches!(*op, Op::Write { node: of, .. } if of == node))
     }
 
     /// Whether a call is about the log that LevelDB and RocksDB keep for people.
