@@ -127,7 +127,7 @@ impl Durability<'_> {
 
         script.line("set -o pipefail");
         script.line(format!(
-            r#"copy() {{ rm -rf "$1"; mkdir "$1"; cp -a "$here/$2" "$1"/{name} || exit 2; }}"#
+            r#"copy() {{ remove "$1"; mkdir "$1"; cp -a "$here/$2" "$1"/{name} || exit 2; }}"#
         ));
         script.line(format!(
             r#"write() ( cd "$1" || exit 2; {}{} > /dev/null )"#,
@@ -175,7 +175,19 @@ impl Durability<'_> {
                     // Each acknowledged state is a good one too.
                     return None;
                 };
-                let made = match self.record.calls.get(row.case.at as usize).map(|call| &call.op) {
+                let op = self.record.calls.get(row.case.at as usize).map(|call| &call.op);
+                // strace cannot cut a write short, and a limit on the size of files can.
+                if let Some(&Op::Write { offset, len, .. }) = op
+                    && let kib = (offset + len / 2).div_ceil(1024)
+                    && kib * 1024 < offset + len
+                {
+                    script.line(format!("copy bad {original}"));
+                    script.line(format!(
+                        r#"write bad bash -c 'trap "" XFSZ; ulimit -f {kib}; exec "$@"' -; status=$?"#
+                    ));
+                    script.line(format!("show bad; if {is_bad}; {then}"));
+                }
+                let made = match op {
                     Some(Op::Make { kind, .. }) => Some(kind),
                     _ => None,
                 };

@@ -13,8 +13,9 @@ use scathe_process::{fill, is_script, names_file, out};
 use scathe_text::secrets::MASK;
 
 /// Prints all that a function returns. `ARGUMENT` stands for what that is given.
-const PYTHON: &str = r#"import copyreg, importlib, operator, sys
+const PYTHON: &str = r#"import asyncio, copyreg, importlib, operator, os, sys
 def plain(value):
+    if hasattr(value, "cr_code"): return plain(asyncio.run(value))
     if hasattr(value, "getpalette"):
         frames = range(getattr(value, "n_frames", 1))
         return [(value.seek(n), value.mode, value.size, value.tobytes(), value.getpalette()) for n in frames]
@@ -31,14 +32,17 @@ def plain(value):
     if slots: return plain([getattr(value, name, None) for name in ("__dict__", *slots)])
     return plain(vars(value)) if hasattr(value, "__dict__") else value
 module, name, path = sys.argv[1:]
-print(ascii(plain(operator.attrgetter(name)(importlib.import_module(module))(ARGUMENT))))"#;
+result = open(os.dup(1), "w"); os.dup2(2, 1)  # What it prints is no part of its result.
+print(ascii(plain(operator.attrgetter(name)(importlib.import_module(module))(ARGUMENT))), file=result, flush=True)"#;
 
 const NODE: &str = r#"const [from, file, name, path] = process.argv.slice(1);
+const write = process.stdout.write.bind(process.stdout);
+process.stdout.write = process.stderr.write.bind(process.stderr); // What it prints is no part of its result.
 import(require.resolve(file, { paths: [from] })).then(async (exported) => {
   const call = name.split(".").reduce((owner, key) => owner[key] ?? owner.default[key], exported);
   let value = await call(ARGUMENT);
   if (value?.[Symbol.asyncIterator] || value?.next) value = await stream.Readable.from(value).toArray();
-  process.stdout.write(value == null ? "None\n" : v8.serialize(value));
+  write(value == null ? "None\n" : v8.serialize(value));
 });"#;
 
 /// Links are copied as what they lead to, and variables follow, so that nothing reaches the original.
@@ -55,7 +59,7 @@ copy_home() {
 
 const START: [&str; 3] = [
     r#"here=$PWD; work=$(mktemp -d) && cd "$work" || exit 2"#,
-    r#"trap 'rm -rf "$work"' EXIT"#,
+    r#"remove() { chmod -Rf u+rwX "$1"; rm -rf "$1"; }; trap 'remove "$work"' EXIT"#,
     r#"export TZ=UTC LANG=C.UTF-8; unset "${!LC_@}""#,
 ];
 

@@ -56,6 +56,7 @@ fn each_page_of_an_audit_has_a_script_that_reproduces_it() {
 
     sandbox.write("r.py", "def read(stream): return {'lines': iter(stream)}");
     sandbox.write("s.py", "class Held: __slots__ = ('words',)\ndef read(text): held = Held(); held.words = set(text.split()); return held");
+    sandbox.write("a.py", "import time\nasync def read(text): print(time.time()); return text");
     sandbox.write("r.mjs", "export const read = (stream) => stream;");
     sandbox.write("show.sh", "cat \"$2\"; date +at%N");
     sandbox.sh("mkdir d; cp notes.txt d/a; echo other > d/b");
@@ -66,6 +67,7 @@ fn each_page_of_an_audit_has_a_script_that_reproduces_it() {
         ("notes.txt", format!("{flip} --decoder cat -- test -s {{}}")),
         ("notes.txt", format!("{flip} --python r.py:read --takes stream")),
         ("notes.txt", format!("{flip} --python s.py:read --takes text")),
+        ("notes.txt", format!("{flip} --python a.py:read --takes text")),
         ("notes.txt", format!("{flip} --node r.mjs:read --takes stream")),
         ("notes.txt", format!(r"{flip} --ignore 'at\d+' -- sh show.sh --password=hunter2secret {{}}")),
         ("notes.txt", format!("{flip} -- sh -c 'grep -q ^m $0 && kill -SEGV $$; cat $0' {{}}")),
@@ -223,4 +225,18 @@ fn a_script_fails_only_the_sort_of_call_that_makes_a_link() {
     sandbox.write("d/f", "old\n");
     let pages = pages(&sandbox, "durability d", "--faults io -- sh -c 'ln -s f $0/l; sync $0' {}");
     run_script(&sandbox, &pages[0]).exits(1).prints("Reproduced");
+}
+
+#[test]
+fn a_script_cuts_a_write_short() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let write = "t = os.open('t', os.O_WRONLY | os.O_CREAT, 0o644); os.write(t, bytes(20000)); os.fsync(t)";
+    sandbox.write(
+        "w.py",
+        format!(
+            "import os, sys; os.chdir(sys.argv[1]); {write}; os.rename('t', 'f'); os.fsync(os.open('.', 0))"
+        ),
+    );
+    all_reproduce(&sandbox, "durability d", "--faults io -- python3 -S w.py {}");
 }

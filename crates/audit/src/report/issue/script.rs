@@ -47,7 +47,7 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
         server::start(&mut script, audit, row, transfer);
     }
     script.line("fresh() {");
-    script.line(r#"  rm -rf "$1"; mkdir "$1""#);
+    script.line(r#"  remove "$1"; mkdir "$1""#);
     for name in spec.sidecars.iter().map(|sidecar| &sidecar.name).chain((!spec.http).then_some(&spec.target))
     {
         script.line(format!("  {}", copy_original(name, r#""$1""#)));
@@ -69,7 +69,7 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
             r#"mv bad held; fresh bad; run bad; {} || {{ echo "Its results cannot be compared."; exit 2; }}"#,
             sameness(spec, &outputs)
         ));
-        script.line("rm -rf bad; mv held bad");
+        script.line("remove bad; mv held bad");
     }
 
     let check = check(spec, row, &outputs);
