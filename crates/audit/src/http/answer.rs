@@ -65,6 +65,17 @@ fn send_file(request: &Request, file: &ServedFile, script: &Script, reply: Reply
     Exchange { request, file, version, script, reply }.answer(transfer)
 }
 
+/// Returns the event with which a fault ends a stream of some format. Most have none.
+pub fn last_event(kind: TransferKind, format: &str) -> &'static str {
+    match (kind, Provider::of_format(format)) {
+        (TransferKind::ErrorEvent, Some(provider)) => provider.error_event(),
+        (TransferKind::FailureEvent, Some(provider)) => {
+            provider.failure_event().unwrap_or(provider.error_event())
+        }
+        _ => "",
+    }
+}
+
 fn send_text(
     reply: &mut Reply,
     status: u16,
@@ -197,9 +208,10 @@ impl Exchange<'_, '_> {
             {
                 self.cut_encoding(encoding, at)
             }
-            TransferKind::EndEarly if self.script.fire(Met::All) => self.end_early(at, ""),
-            TransferKind::ErrorEvent if self.script.fire(Met::All) => {
-                self.end_early(at, Provider::of_format(self.file.format).map_or("", Provider::error_event))
+            TransferKind::EndEarly | TransferKind::ErrorEvent | TransferKind::FailureEvent
+                if self.script.fire(Met::All) =>
+            {
+                self.end_early(at, last_event(kind, self.file.format))
             }
             _ => self.send_whole(&body),
         }
@@ -207,19 +219,23 @@ impl Exchange<'_, '_> {
 
     /// Serves the earlier version while requests stay before byte `at`, and the `current` one from then on.
     fn change_at(mut self, at: u64, current: Version) -> io::Result<Next> {
-        if self.script.is_armed() {
-            match self.request.wanted(&self.version, self.file.content.len()) {
-                _ if self.request.is_head => return self.answer(None),
-                Wanted::Part(range) if range.end <= at => {
-                    self.script.reach(Met::Start);
-                    self.begin(&Body { range: range.clone(), is_partial: true }, false)?;
-                    self.reply.part(&Earlier { frozen: &self.file.content, cut: range.end }, range)?;
-                    return finish(&mut self.reply);
-                }
-                _ if self.script.progress().met == Met::Start => self.script.fire(Met::All),
-                _ => self.script.fire(Met::Nothing),
-            };
-        }
+        let is_armed = self.script.is_armed();
+        let is_earlier = || {
+            // Of requests that come at once, a later part may be first. The start then comes from a mirror that lags.
+            let lags = || !self.request.is_conditional() && self.script.reach(Met::All);
+            is_armed || lags()
+        };
+        match self.request.wanted(&self.version, self.file.content.len()) {
+            _ if self.request.is_head && is_armed => return self.answer(None),
+            Wanted::Part(range) if range.end <= at && is_earlier() => {
+                self.script.reach(Met::Start);
+                self.begin(&Body { range: range.clone(), is_partial: true }, false)?;
+                self.reply.part(&Earlier { frozen: &self.file.content, cut: range.end }, range)?;
+                return finish(&mut self.reply);
+            }
+            _ if self.script.progress().met == Met::Start => self.script.fire(Met::All),
+            _ => self.script.fire(Met::Nothing),
+        };
         self.version = current;
         self.answer(None)
     }

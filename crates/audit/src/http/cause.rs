@@ -24,6 +24,11 @@ pub fn cause(
     };
     let may_have_started_again = met_only_a_cut
         || transfer.kind.is_rerun()
+        || (progress.has_recovered()
+            && matches!(
+                transfer.kind,
+                TransferKind::EndEarly | TransferKind::ErrorEvent | TransferKind::FailureEvent
+            ))
         || transfer.kind == TransferKind::BadResume(Resume::Changed);
     let (name, remedy) = match transfer.kind {
         _ if progress.is_past_the_end == Some(true) => (
@@ -81,7 +86,7 @@ pub fn cause(
         TransferKind::EndEarly => {
             return of_reader("early end accepted", format!("fail unless the stream ended with {end_mark}"));
         }
-        TransferKind::ErrorEvent => {
+        TransferKind::ErrorEvent | TransferKind::FailureEvent => {
             let remedy = format!("fail on an error event, and unless the stream ended with {end_mark}");
             return of_reader("error event ignored", remedy);
         }

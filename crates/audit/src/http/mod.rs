@@ -22,6 +22,7 @@ use scathe_evidence::audit::{Guard, Met, Run, Transfer};
 use scathe_evidence::{Limits, Tuning};
 use scathe_text::{Flag, ask, message};
 
+pub use self::answer::last_event;
 pub use self::cause::cause;
 pub use self::fetch::{SecondRun, requests_of};
 pub use self::script::{OFTEN, Progress};

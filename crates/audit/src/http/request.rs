@@ -77,6 +77,10 @@ impl Request {
         self.target.split('?').next().unwrap_or_default()
     }
 
+    pub fn is_conditional(&self) -> bool {
+        self.headers.iter().any(|(name, _)| name.starts_with("if-"))
+    }
+
     pub fn has_range(&self) -> bool {
         self.header("range").is_some()
     }

@@ -180,6 +180,11 @@ impl Progress {
         self.was_retry && self.is_still_failing
     }
 
+    /// Whether its latest request was for what had failed, and went well.
+    pub fn has_recovered(&self) -> bool {
+        self.failed == Some(self.asked_for) && !self.is_still_failing
+    }
+
     /// Whether a client whose time has just ended after `elapsed` was trying again: it has had nothing but the fault,
     /// or it asked in the second half of that time.
     pub fn is_still_asking(&self, elapsed: Duration) -> bool {

@@ -120,7 +120,8 @@ impl Analysis<'_> {
                 "This is a sample{within} (seed {seed}) of the calls that could fail."
             },
             Selection::Drawn { seed, .. } if self.audit.spec.http => message! {
-                "This is a sample{within} (seed {seed}) of the ways in which a transfer could fail."
+                "This is a sample{within} (seed {seed}) of the ways in which a transfer could fail. Only "
+                (Flag::Kinds) " adds " ["cut-head"] ", " ["stall"] " and " ["redirect"] "."
             },
             Selection::Drawn { seed, .. } => message! {
                 "This is a sample{within} (seed {seed}), weighted toward the file's structure. "

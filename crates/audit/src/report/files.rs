@@ -19,6 +19,8 @@ pub struct FileKind<'a> {
     pub counts: Counts,
     /// The first of them whose damage never reached the output.
     unseen: Option<&'a Entry>,
+    /// The first few of them whose damage gave wrong data.
+    unprotected: Vec<&'a Entry>,
 }
 
 /// The kinds of file, by their pattern. There are none unless the target is a folder.
@@ -41,6 +43,11 @@ impl<'a> Files<'a> {
         kind.counts.add(outcome);
         if outcome == Outcome::Accepted {
             kind.unseen.get_or_insert(file);
+        } else if outcome == Outcome::SilentError
+            && kind.unprotected.len() <= MOST_NAMED
+            && kind.unprotected.iter().all(|known| known.path != file.path)
+        {
+            kind.unprotected.push(file);
         }
     }
 
@@ -55,7 +62,15 @@ impl<'a> Files<'a> {
 
     /// Names the kinds whose faults gave wrong data, such as `zarr.json and c/*/* (16 files)`.
     pub fn unprotected(&self) -> Option<String> {
-        named(self.ranked().iter().filter(|kind| kind.counts.silent_error > 0).map(FileKind::name))
+        let names = |kind: &FileKind| {
+            // Many findings in a few files are no chance of the sample.
+            let few = kind.unprotected.len() as u64;
+            if few <= MOST_NAMED as u64 && few < kind.files && kind.counts.silent_error > 3 * few {
+                return kind.unprotected.iter().map(|file| escape::short(file.path.as_bytes(), 60)).collect();
+            }
+            vec![kind.name()]
+        };
+        named(self.ranked().iter().filter(|kind| kind.counts.silent_error > 0).flat_map(names))
     }
 
     /// Names the files whose damage never reached the output. A kind that is unprotected is named as that.

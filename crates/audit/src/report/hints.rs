@@ -89,8 +89,11 @@ impl Hints {
         }
         // The server's own error, taken for data, reads like a complaint too.
         let has_servers_words = row.case.transfer().is_some_and(|transfer| {
-            use TransferKind::{ErrorEvent, ErrorStatus, RerunAfterError, RerunAfterMissing};
-            matches!(transfer.kind, ErrorStatus { .. } | RerunAfterError | RerunAfterMissing | ErrorEvent)
+            use TransferKind::{ErrorEvent, ErrorStatus, FailureEvent, RerunAfterError, RerunAfterMissing};
+            matches!(
+                transfer.kind,
+                ErrorStatus { .. } | RerunAfterError | RerunAfterMissing | ErrorEvent | FailureEvent
+            )
         });
         if lied && !has_servers_words {
             let printed = match &seen.decoder {

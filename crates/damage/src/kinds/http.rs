@@ -123,7 +123,17 @@ pub static ERROR_EVENT: Damage = Damage::event(
     "error-event",
     "Ends a stream with its provider's error, as a model that is overloaded does",
     Effect::ErrorEvent,
-    &[Parameter::offset("at", "offset of the event that the error takes the place of"), TIMES, AFTER],
+    &[
+        Parameter::offset("at", "offset of the event that the error takes the place of"),
+        TIMES,
+        AFTER,
+        Parameter::word(
+            "event",
+            "`failed` is the `response.failed` of OpenAI's Responses",
+            &["error", "failed"],
+        )
+        .or(Fallback::Unset),
+    ],
 );
 
 pub static CUT_HEAD: Damage = Damage::event(

@@ -53,6 +53,8 @@ pub enum TransferKind {
     EndEarly,
     /// A well-formed reply has the provider's error in place of all from the byte on.
     ErrorEvent,
+    /// The same, with the event that ends a reply as failed.
+    FailureEvent,
 }
 
 impl TransferKind {

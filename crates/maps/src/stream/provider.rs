@@ -75,6 +75,16 @@ impl Provider {
         }
     }
 
+    /// The event that ends a reply as failed, if the provider has one besides its error.
+    pub fn failure_event(self) -> Option<&'static str> {
+        (self == Self::OpenAiResponses).then_some(concat!(
+            "event: response.failed\n",
+            r#"data: {"type":"response.failed","sequence_number":0,"response":{"id":"resp_0","object":"response","#,
+            r#""status":"failed","error":{"code":"server_error","message":"The server had an error"},"output":[]}}"#,
+            "\n\n"
+        ))
+    }
+
     /// Recognises the JSON of one of a stream's first server-sent events.
     pub(super) fn of_event(json: &str) -> Option<Self> {
         match select(json, "type").first() {

@@ -38,7 +38,7 @@ fn a_list_of_pairs_is_run_ranked_and_joined() {
         "{csv}"
     );
     sandbox.scathe("compare all --out ranking.HTML").exits(0);
-    assert!(String::from_utf8(sandbox.read("ranking.HTML")).unwrap().contains("3 runs compared"));
+    assert!(String::from_utf8(sandbox.read("ranking.HTML")).unwrap().contains("3 of 4 runs compared"));
 }
 
 #[test]

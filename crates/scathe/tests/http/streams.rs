@@ -118,3 +118,24 @@ fn only_a_stream_with_its_end_mark_is_ended_early() {
         .exits(2)
         .says("the start of an event");
 }
+
+#[test]
+fn a_reply_that_ends_as_failed_or_after_one_block_is_not_whole() {
+    let sandbox = sandbox();
+    let client =
+        |check: &str| format!("-- sh -c 'curl -fs $0 > r && tail -n 3 r | grep -qE {check} && cat r' {{}}");
+    let ends = client("response.[cf][oa][mi][pl]");
+    sandbox.audit(&format!("openai-responses.sse --kinds error-event --cases 2 {ends}")).exits(10);
+
+    let blocks = "/^event: content_block_start/,/^data: .*content_block_stop/p";
+    sandbox.sh(&format!(
+        "f=anthropic.sse; {{ sed '/^event: message_delta/,$d' $f; sed -n '{blocks}' $f; echo; sed -n '/^event: message_delta/,$p' $f; }} > two.sse"
+    ));
+    sandbox.audit(&format!("two.sse --kinds end-early --cases 3 {}", client("_stop"))).exits(10);
+}
+
+#[test]
+fn a_client_that_starts_a_stream_again_must_drop_its_first_try() {
+    let client = "-- sh -c 'until curl -fs $0 > r; cat r; grep -q message_stop r; do :; done' {}";
+    sandbox().expect("anthropic.sse", "end-early:at=700", &[(client, "failed try kept")]);
+}

@@ -56,6 +56,32 @@ fn a_connection_that_closes_with_no_reply_is_in_the_default_plan() {
 }
 
 #[test]
+fn two_versions_are_joined_in_whichever_order_the_ranges_are_asked_for() {
+    let sandbox = sandbox();
+    let damage = format!("bad-resume:{MIDDLE},then=changed,cut=no");
+    for ranges in ["0-29999 30000-", "30000- 0-29999"] {
+        let fetch =
+            format!("for range in {ranges}; do curl -fs -D $range.head -r $range $0 > $range || exit; done");
+        let join = "cat 0-29999 30000-";
+        let checked = "[ $(grep -h ETag *.head | uniq | wc -l) = 1 ]";
+        let [careless, careful] = [join.to_owned(), format!("{checked} && {join}")]
+            .map(|end| format!("-- sh -c '{fetch}; {end}' {{}}"));
+        sandbox.expect("n.txt", &damage, &[(&careless, "two versions joined"), (&careful, "refusal")]);
+    }
+}
+
+#[test]
+fn the_one_file_of_many_that_goes_wrong_is_named() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir set; for n in 1 2 3; do seq $n 900 > set/p$n.txt; done");
+    let client = "-- sh -c 'curl -fs $0/p1.txt $0/p2.txt --fail-early && { curl -fs $0/p3.txt; true; }' {}";
+    sandbox
+        .audit(&format!("set --kinds cut-body --cases 30 {client}"))
+        .exits(10)
+        .prints("these files: p3.txt.");
+}
+
+#[test]
 fn advice_fits_what_the_client_prints_and_leaves() {
     let sandbox = sandbox();
     for (damage, script, advice) in [

@@ -53,7 +53,7 @@ pub(super) fn check_fault(frozen: &Frozen, case: &Case, transfer: &Transfer) -> 
         TransferKind::Redirect { status } => {
             ensure!([301, 302, 307, 308].contains(&status), "{status} is not among the redirects");
         }
-        TransferKind::EndEarly | TransferKind::ErrorEvent => {
+        TransferKind::EndEarly | TransferKind::ErrorEvent | TransferKind::FailureEvent => {
             let end = file.start + transfer.at.unwrap_or(0);
             let mark = frozen.regions.overlapping(file).find(|(_, name, _)| *name == "end-mark");
             ensure!(

@@ -104,6 +104,7 @@ pub fn transfer(spec: &Spec) -> Result<Fault> {
         Effect::CutHead => TransferKind::CutHead { lines: settled.value("lines").unwrap_or(1) },
         Effect::Stall => TransferKind::Stall,
         Effect::EndEarly => TransferKind::EndEarly,
+        _ if word("event") == "failed" => TransferKind::FailureEvent,
         _ => TransferKind::ErrorEvent,
     };
     let times = match &*word("times") {

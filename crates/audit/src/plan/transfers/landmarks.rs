@@ -117,11 +117,17 @@ pub fn landmarks(kind: &'static Damage, file: &Places) -> Result<Vec<Spec>> {
         }
         Effect::Stall => vec![at(middle, ""), at(first, ""), at(last, "")],
         _ => {
-            let ends = file.stream.as_ref().map_or(&[][..], |stream| &stream.early_ends);
+            let Some(stream) = &file.stream else { return Ok(Vec::new()) };
+            let ends = &stream.early_ends;
             let Some(&halfway) = ends.get(ends.len() / 2) else { return Ok(Vec::new()) };
             let most = if kind.effect == Effect::EndEarly { 8 } else { 3 };
             let spread = ends.iter().rev().step_by(ends.len().div_ceil(most)).chain(ends.first());
             let mut settings = vec![at(halfway, "")];
+            if kind.effect == Effect::EndEarly {
+                settings.extend(stream.seeming_ends.iter().map(|&end| at(end, "")));
+            } else if stream.has_failure_event {
+                settings.push(at(halfway, "event=failed"));
+            }
             settings.extend(spread.map(|&end| at(end, "")));
             settings.push(at(halfway, "times=thrice"));
             settings

@@ -131,7 +131,7 @@ fn any(kind: &'static Damage, file: &Places, drawing: &mut Drawing) -> Result<Op
     }
     let mut spec = Spec::with(kind, [("at", at)])?;
     for parameter in kind.parameters.iter().filter(|key| {
-        !["at", "times", "bytes", "method", "after", "cut", "cuts", "first"].contains(&key.name)
+        !["at", "times", "bytes", "method", "after", "cut", "cuts", "event", "first"].contains(&key.name)
     }) {
         spec.set(parameter.name, rng.within(0..=parameter.bounds().1))?;
     }

@@ -33,6 +33,9 @@ pub struct Stream {
     pub mark: u64,
     /// The starts of the events at which an end loses some of the answer.
     pub early_ends: Vec<u64>,
+    /// Those of them that follow a part of the answer and one more event, which may look like the end.
+    pub seeming_ends: Vec<u64>,
+    pub has_failure_event: bool,
 }
 
 /// What a split can fall inside of.
@@ -128,7 +131,7 @@ impl Places {
 
 impl Stream {
     pub fn of(file: &FileInput) -> Option<Self> {
-        Provider::of_format(file.map.format)?;
+        let provider = Provider::of_format(file.map.format)?;
         let regions = &file.map.regions;
         let mark = regions.iter().find(|region| region.name == END_MARK)?.start;
         let last = regions
@@ -136,9 +139,20 @@ impl Stream {
             .rfind(|region| region.name == ANSWER)
             .map_or(mark, |region| region.start.min(mark));
         let starts = file.map.units.iter().map(|unit| unit.start).take_while(|&start| start <= last);
+        let starts: Vec<_> = starts.collect();
+        let answers: Vec<_> =
+            regions.iter().filter(|region| region.name == ANSWER).map(|region| region.start).collect();
+        let has_answer = |start: u64, end: u64| {
+            answers.get(answers.partition_point(|&at| at < start)).is_some_and(|&at| at < end)
+        };
+        let seeming_ends =
+            starts.windows(3).filter(|at| has_answer(at[0], at[1]) && !has_answer(at[1], at[2]));
+        let is_wanted = |start: &u64| file.wants(&(*start..start + 1));
         Some(Self {
             mark,
-            early_ends: thinned(starts.filter(|&start| file.wants(&(start..start + 1))).collect()),
+            seeming_ends: seeming_ends.map(|at| at[2]).filter(is_wanted).take(3).collect(),
+            early_ends: thinned(starts.into_iter().filter(is_wanted).collect()),
+            has_failure_event: provider.failure_event().is_some(),
         })
     }
 }

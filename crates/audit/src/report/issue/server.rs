@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use scathe_engine::report::script::Script;
 use scathe_evidence::Text;
 use scathe_evidence::audit::{Cut, Encoding, Framing, Resume, Transfer, TransferKind};
-use scathe_maps::Provider;
 
 use super::script::copy_original;
-use crate::http::{content_type, url};
+use crate::http::{content_type, last_event, url};
 use crate::report::rows::{CaseRow, StoredAudit};
 
 /// It serves the folder `served`, with the fault once there is a file `faulty`. `FAULT` stands for that.
@@ -92,12 +91,11 @@ pub fn start(script: &mut Script, audit: &StoredAudit, row: &CaseRow, transfer: 
 
     let file = row.case.file.iter().map(Text::as_path);
     let path: PathBuf = ["served".as_ref(), spec.target.as_path()].into_iter().chain(file).collect();
-    let is_error = transfer.kind == TransferKind::ErrorEvent;
-    let event = Provider::of_format(&spec.format).filter(|_| is_error).map_or("", Provider::error_event);
+    let event = last_event(transfer.kind, &spec.format);
     let words = [Text::from(&path), content_type(&path, &spec.format).into(), event.into()];
     let words = words.map(|word| word.quoted()).join(" ");
     script.line(format!("exec 3< <(exec python3 server.py {port} {prefix} {words}); server=$!"));
-    script.line(r#"trap 'kill $server; rm -rf "$work"' EXIT; read -ru 3 || exit 2"#);
+    script.line(r#"trap 'kill $server; remove "$work"' EXIT; read -ru 3 || exit 2"#);
 }
 
 /// The lines that run the client against the fault, and leave its `$status`.
@@ -178,7 +176,7 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
                 ),
             ]
         }
-        TransferKind::EndEarly | TransferKind::ErrorEvent => {
+        TransferKind::EndEarly | TransferKind::ErrorEvent | TransferKind::FailureEvent => {
             vec![format!(
                 r#"self.reply(200, head, None, *filter(None, [data[:{at}] + last_event.encode()]), b"")"#
             )]
