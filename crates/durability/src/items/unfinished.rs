@@ -1,8 +1,10 @@
 //! Tells an item that gets its value after its acknowledgement from one that is updated.
 //!
-//! Both tests compare the reader's output at that acknowledgement, `then`, with its `last` one.
+//! All tests compare the reader's output at that acknowledgement, `then`, with its `last` one.
 
-use super::{Names, holds, is_in_word, words};
+use std::collections::HashSet;
+
+use super::{Names, holds, is_in_word, lines, words};
 
 const NO_VALUE: [&[u8]; 6] = [b"0", b"nil", b"none", b"null", b"''", b"\"\""];
 
@@ -21,8 +23,18 @@ pub fn in_list(names: &Names, item: &[u8], then: &[u8], last: &[u8]) -> bool {
     let changed = fields(then).zip(fields(last)).find(|((part, _), (whole, _))| part != whole);
     changed.is_some_and(|((part, _), (whole, end))| {
         (is_no_value(part) || whole.starts_with(part))
-            && !names.0.keys().any(|other| holds(&last[..end], other))
+            && !names.items().any(|other| holds(&last[..end], other))
     })
+}
+
+/// For the last acknowledgement: whether some lines that name no item are then replaced by as many, with a new word.
+/// That is how a value comes late where it is not on its item's line.
+pub fn in_other_lines(names: &Names, then: &[u8], last: &[u8]) -> bool {
+    let (before, after): (HashSet<_>, HashSet<_>) = (lines(then).collect(), lines(last).collect());
+    let known: HashSet<_> = words(then).collect();
+    lines(then).count() == lines(last).count()
+        && after.difference(&before).any(|line| words(line).any(|word| !known.contains(word)))
+        && !before.symmetric_difference(&after).any(|line| names.holds_any(line))
 }
 
 /// The words and empty strings up to the end of an entry, each with the offset after it.

@@ -55,9 +55,7 @@ fn owed_lines(names: &Names, outputs: &[&[u8]]) -> Option<Vec<(usize, Vec<u8>, u
     for acks in (1..outputs.len() - 1).rev() {
         let (before, then) = (count(outputs[acks - 1], false), count(outputs[acks], false));
         lasting.iter_mut().for_each(|(line, least)| *least = times(&then, line).min(*least));
-        let is_value = |line: &[u8]| {
-            times(&then, line) > times(&before, line) && !names.0.keys().any(|item| names.holds(line, item))
-        };
+        let is_value = |line: &[u8]| times(&then, line) > times(&before, line) && !names.holds_any(line);
         let brought: Vec<_> = then.keys().filter(|line| is_value(line)).collect();
         if brought.is_empty() {
             return None;

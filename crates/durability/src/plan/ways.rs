@@ -23,6 +23,8 @@ pub struct Point {
 /// What a power cut takes. Those that drop data come first.
 #[derive(Clone)]
 enum Way {
+    /// All unsynced writes, just after a promise. It is a sort of its own, so that a sample has it.
+    Promised,
     /// All unsynced writes.
     Data,
     /// The same, but the files have their new lengths.
@@ -51,6 +53,8 @@ pub struct Ways<'a> {
     has_kills: bool,
     /// The call by which the writer exits, if others follow.
     exit: Option<u32>,
+    /// The calls that acknowledge something.
+    acks: Vec<u32>,
     /// For each file that is gone by the end, the call that takes its last name.
     gone: HashMap<Node, u32>,
     ext4: PowerCuts<'a>,
@@ -71,6 +75,7 @@ impl<'a> Ways<'a> {
             calls: request.calls,
             has_kills: request.faults.contains(&Fault::Kill),
             exit: request.calls.iter().position(|call| call.op == Op::Exit).map(|index| index as u32),
+            acks: request.commits.iter().filter(|commit| commit.lines > 0).map(|commit| commit.at).collect(),
             gone: gone_files(request),
             ext4: cuts(Model::Ext4),
             posix: (request.model == Model::Posix).then(|| cuts(Model::Posix)),
@@ -104,7 +109,8 @@ impl<'a> Ways<'a> {
     /// Returns every power cut that is worth trying. The first is one in any case, even if it loses nothing.
     pub fn power_cuts(&self, rng: &mut Rng) -> impl Iterator<Item = Option<Case>> + use<'_, 'a> {
         let points = self.points(rng);
-        let mut ways = Vec::new();
+        let promises = self.exit.iter().chain(self.acks.iter().rev());
+        let mut ways: Vec<_> = promises.map(|&call| (self.point(call + 1), Way::Promised)).collect();
         for way in [Way::Data, Way::Zeros] {
             ways.extend(points.iter().map(|&point| (point, way.clone())));
         }
@@ -220,7 +226,9 @@ impl<'a> Ways<'a> {
         let at = point.at;
         let mut case = Case { model: Some(Model::Ext4), ..point.case(Fault::Power) };
         let dropped = match *way {
-            Way::Data | Way::Zeros => cuts.drop_calls(at, |call| self.written_file(call).is_some()),
+            Way::Promised | Way::Data | Way::Zeros => {
+                cuts.drop_calls(at, |call| self.written_file(call).is_some())
+            }
             Way::File { first, .. } => {
                 cuts.drop_calls(at, |call| self.written_file(call) == self.written_file(first))
             }

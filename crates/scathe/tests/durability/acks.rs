@@ -150,6 +150,18 @@ fn a_value_on_a_line_of_its_own_is_owed_too() {
 }
 
 #[test]
+fn a_small_sample_cuts_the_power_just_after_an_acknowledgement() {
+    let sandbox = with_items();
+    let noise = "for n in range(12): put('x' * (n + 1) + '.' + 'abcdefghijkl'[n], b'noise')";
+    let late = "put('items/old', b'k\\n', os.O_APPEND); print('saved k', flush=True); sync('items/old')";
+    let writer = python(&sandbox, &format!("{noise}\n{late}"));
+    for seed in 0..3 {
+        let flags = format!("--faults power --cases 3 --seed {seed} --ack 'saved (\\S+)'");
+        durability(&sandbox, &format!("text {flags} {LIST} {writer}")).exits(10);
+    }
+}
+
+#[test]
 fn two_items_on_one_line_give_unknown() {
     let sandbox = with_items();
     let writer = python(&sandbox, "put('items/a', b'1'); put('items/b', b'2'); print('saved a saved b')");

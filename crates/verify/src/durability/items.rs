@@ -1,39 +1,13 @@
-//! Finds the acknowledgements again, and judges an output by the items that they name.
+//! Judges an output by the items that were acknowledged.
+
+mod text;
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
-use regex::bytes::Regex;
-use scathe_evidence::durability::{Call, Found, Op, Spec, input};
-use scathe_evidence::{At, Extent, Folder, Text};
+use scathe_evidence::Text;
+use scathe_evidence::durability::{Found, Spec};
 
-use crate::mismatch::{Mismatch, Result};
-
-/// Refuses commits that are not exactly the lines which the plan's pattern matches.
-pub(super) fn check_commits(folder: &Folder, spec: &Spec, calls: &[Call]) -> Result {
-    let mut expected = Vec::new();
-    if let Some(pattern) = &spec.ack {
-        let pattern =
-            Regex::new(pattern).map_err(|_| Mismatch::Found("the plan's `ack` is no pattern".into()))?;
-        let printed = Extent::of(folder.input(input::PRINTED)?)
-            .and_then(|all| all.read(0, all.len))
-            .at(folder.path())?;
-        let lines =
-            printed.split_inclusive(|&byte| byte == b'\n').filter_map(|line| line.strip_suffix(b"\n"));
-        for (number, line) in (1..).zip(lines) {
-            let Some(found) = pattern.captures(line.strip_suffix(b"\r").unwrap_or(line)) else { continue };
-            let mut groups =
-                (1..found.len()).filter_map(|group| Some(found.get(group)?.as_bytes().trim_ascii().to_vec()));
-            let at = calls.iter().position(|call| matches!(call.op, Op::Print { lines } if lines >= number));
-            expected.extend(at.map(|at| (at as u32, number, groups.find(|item| !item.is_empty()))));
-        }
-    }
-    let between = spec.commits[1..spec.commits.len() - 1].iter();
-    let stored = between
-        .map(|commit| (commit.at, commit.lines, commit.item.as_ref().map(|item| item.as_bytes().to_vec())));
-    ensure!(stored.eq(expected), "the plan's commits are not the lines that acknowledge something");
-    Ok(())
-}
+use self::text::{completes, fields, is_letter, is_no_value, lines, places, spellings, words};
 
 /// The lines that an acknowledgement brings, each with the number of times that it is owed.
 type Value = Vec<(Vec<u8>, usize)>;
@@ -47,14 +21,22 @@ pub(super) struct Items {
     /// For each item, the longer items that it stands in.
     longer: HashMap<Vec<u8>, Vec<Vec<u8>>>,
     values: Vec<Value>,
+    /// The words, other than numbers, that every commit has, and that stand in an old line with no item.
+    old_words: HashSet<Vec<u8>>,
 }
 
 impl Items {
     pub fn new(outputs: Vec<Option<Vec<u8>>>, spec: &Spec) -> Self {
         let commits =
             outputs.into_iter().zip(spec.commits.iter().map(|commit| commit.item.clone())).collect();
-        let mut items =
-            Self { commits, by_words: false, counts: Vec::new(), longer: HashMap::new(), values: Vec::new() };
+        let mut items = Self {
+            commits,
+            by_words: false,
+            counts: Vec::new(),
+            longer: HashMap::new(),
+            values: Vec::new(),
+            old_words: HashSet::new(),
+        };
         items.longer = items.names().map(|item| (item.to_vec(), items.names_around(item))).collect();
         let mut names: Vec<_> = items.names().collect();
         names.sort_unstable();
@@ -64,6 +46,14 @@ impl Items {
         items.by_words = by_words;
         items.counts =
             items.commits.iter().flat_map(|(output, _)| output).map(|output| items.count(output)).collect();
+        let others =
+            lines(items.output(0)).filter(|line| !items.names().any(|item| items.is_named_in(line, item)));
+        let mut old_words: HashSet<_> = others.flat_map(words).map(<[u8]>::to_vec).collect();
+        for output in items.commits.iter().flat_map(|(output, _)| output) {
+            let kept: HashSet<_> = words(output).into_iter().collect();
+            old_words.retain(|word| kept.contains(&word[..]) && !word.iter().all(u8::is_ascii_digit));
+        }
+        items.old_words = old_words;
         if !by_words {
             items.values = items.values_on_own_lines().unwrap_or_default();
         }
@@ -112,7 +102,24 @@ impl Items {
         };
         let mut items =
             self.commits.iter().enumerate().filter_map(|(index, (_, item))| Some((index, item.as_ref()?)));
-        items.find(|(commit, item)| is_unfinished(*commit, item.as_bytes())).map(|(_, item)| item)
+        let last =
+            items.clone().next_back().filter(|(commit, _)| self.replaces_other_lines(self.output(*commit)));
+        items.find(|(commit, item)| is_unfinished(*commit, item.as_bytes())).or(last).map(|(_, item)| item)
+    }
+
+    /// Whether the last output has as many lines as an earlier one, differs only in lines that name no item, and has a
+    /// new word.
+    fn replaces_other_lines(&self, then: &[u8]) -> bool {
+        let [then_lines, last_lines] =
+            [then, self.last()].map(|output| Vec::from_iter(lines(output).filter(|line| !line.is_empty())));
+        let [then_set, last_set] =
+            [&then_lines, &last_lines].map(|lines| lines.iter().collect::<HashSet<_>>());
+        let known: HashSet<_> = words(then).into_iter().collect();
+        then_lines.len() == last_lines.len()
+            && words(self.last()).iter().any(|word| !known.contains(word))
+            && then_set
+                .symmetric_difference(&last_set)
+                .all(|line| !self.names().any(|item| self.is_named_in(line, item)))
     }
 
     /// Whether the first output has more lines with a word that the last one lacks than the last has new lines. Lines
@@ -218,7 +225,11 @@ impl Items {
                 && self.is_named_in(self.last(), item)
                 && !self.is_named_in(output, item)
         };
-        if old.keys().any(is_gone) || self.names().any(is_dropped) {
+        let kept: HashSet<_> = words(output).into_iter().collect();
+        if self.old_words.iter().any(|word| !kept.contains(&word[..]))
+            || old.keys().any(is_gone)
+            || self.names().any(is_dropped)
+        {
             return Found::Gone;
         }
 
@@ -227,7 +238,13 @@ impl Items {
             .iter()
             .filter(|item| acked.iter().filter(|other| other == item).count() == times(item))
             .collect();
-        let is_new = |line: &&[u8]| !self.by_words || !lines(self.output(0)).any(|old| old == *line);
+        let is_new = |line: &&[u8]| {
+            let is_open_list = || {
+                self.names().any(|item| !acked.contains(&item))
+                    && self.names().all(|item| self.is_named_in(line, item))
+            };
+            !self.by_words || !(lines(self.output(0)).any(|old| old == *line) || is_open_list())
+        };
         let of_each = settled.iter().map(|item| Vec::from_iter(self.owed_lines(item).filter(is_new)));
         let of_each: Vec<_> = of_each.filter(|lines| !lines.is_empty()).collect();
         let owed: HashSet<_> = of_each.iter().flatten().copied().collect();
@@ -310,62 +327,4 @@ impl Items {
         };
         of_item(self.last()).filter(move |line| lines(then).any(|earlier| earlier == *line))
     }
-}
-
-/// Whether the words of two lines differ, and each word of `part` begins one of `whole` or stands for no value.
-fn completes(whole: &[u8], part: &[u8]) -> bool {
-    let [whole, part] = [whole, part].map(words);
-    whole != part
-        && part.iter().all(|word| is_no_value(word) || whole.iter().any(|own| own.starts_with(word)))
-}
-
-fn is_no_value(word: &[u8]) -> bool {
-    matches!(&word.to_ascii_lowercase()[..], b"0" | b"nil" | b"none" | b"null" | b"''" | b"\"\"")
-}
-
-/// Where a text has its words and its empty strings.
-fn fields(text: &[u8]) -> Vec<Range<usize>> {
-    let mut fields = Vec::new();
-    let mut at = 0;
-    while at < text.len() {
-        let len = match text[at..] {
-            [quote @ (b'\'' | b'"'), next, ..] if next == quote => {
-                text[at..].iter().take_while(|&&byte| byte == quote).count()
-            }
-            ref rest => rest.iter().take_while(|byte| is_letter(byte)).count(),
-        };
-        fields.extend((len > 0).then_some(at..at + len));
-        at += len.max(1);
-    }
-    fields
-}
-
-fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == b'\n')
-}
-
-fn words(text: &[u8]) -> Vec<&[u8]> {
-    text.split(|byte| !is_letter(byte)).filter(|word| !word.is_empty()).collect()
-}
-
-/// An item at each of its places, with the letters, dots, hyphens and tildes on both sides.
-fn spellings(text: &[u8], item: &[u8]) -> Vec<Vec<u8>> {
-    let is_part = |byte: &&u8| is_letter(byte) || matches!(byte, b'.' | b'-' | b'~');
-    let spell = |at: usize| {
-        let before = text[..at].iter().rev().take_while(is_part).count();
-        let after = text[at + item.len()..].iter().take_while(is_part).count();
-        text[at - before..at + item.len() + after].to_vec()
-    };
-    places(text, item).map(spell).collect()
-}
-
-/// Where an item stands in a text with no letter on either side.
-fn places<'a>(text: &'a [u8], item: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
-    memchr::memmem::find_iter(text, item).filter(|&at| {
-        !text[..at].last().is_some_and(is_letter) && !text.get(at + item.len()).is_some_and(is_letter)
-    })
-}
-
-fn is_letter(byte: &u8) -> bool {
-    matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' | 128..)
 }

@@ -1,6 +1,7 @@
 //! Verifies the evidence of a `durability` run.
 
 mod classify;
+mod commits;
 mod items;
 mod legal;
 mod state;
@@ -43,7 +44,7 @@ pub(crate) struct Rules {
 
 pub(crate) const TODAY: Rules = Rules {
     check_losses: legal::check_losses,
-    check_commits: items::check_commits,
+    check_commits: commits::check_commits,
     halfway_runs: |runs| vec![false; runs.len()],
     judged_paths: classify::judged_paths,
     is_halfway: |_, _| false,

@@ -1,0 +1,138 @@
+use super::*;
+
+/// `outputs` has one for the start, one for each item, and one for the end.
+fn items(acked: &[&str], outputs: &[&str]) -> Items {
+    let items = [None].into_iter().chain(acked.iter().map(|item| Some(Text::from(item)))).chain([None]);
+    let commits: Vec<_> = items.map(|item| Commit { at: 0, lines: 0, item }).collect();
+    Items::new(&commits, &Vec::from_iter(outputs.iter().map(|output| Some(in_order(output.as_bytes())))))
+}
+
+fn found(items: &Items, output: &str, acked: &[&str]) -> Found {
+    let acked: Vec<_> = acked.iter().map(Text::from).collect();
+    items.find(&in_order(output.as_bytes()), &Vec::from_iter(&acked), true).0
+}
+
+#[test]
+fn items_in_flight_may_be_there_or_not_and_nothing_else_may_change() {
+    let items = items(&["k1", "k10"], &["old 0", "old 0\nk1 a", "old 0\nk1 a\nk10 b", "old 0\nk1 a\nk10 b"]);
+    for (output, acked, expected) in [
+        ("old 0", &[][..], Found::Commit(0)),
+        ("k10   b\n\nold 0", &[], Found::Commit(3)),
+        ("old 0\nk10 b", &["k1"], Found::Lacking),
+        ("old 0\nk1 b", &[], Found::Other),
+        ("old 0\nk1 a\nk1 a", &["k1"], Found::Other),
+        ("k1 a", &["k1"], Found::Gone),
+    ] {
+        assert_eq!(found(&items, output, acked), expected, "{output:?}");
+    }
+}
+
+#[test]
+fn an_item_is_not_found_inside_a_longer_one() {
+    let items = items(&["u:1:a", "u:1"], &["", "u:1:a", "u:1:a", "u:1:a\nu:1"]);
+    assert_eq!(found(&items, "u:1:a", &["u:1:a", "u:1"]), Found::Lacking);
+    assert_eq!(found(&items, "u:1\nu:1:a", &["u:1:a", "u:1"]), Found::Commit(3));
+}
+
+#[test]
+fn an_item_is_not_found_in_the_value_of_another() {
+    let items = items(&["1", "2"], &["", "1|2", "1|2\n2|7", "1|2\n2|7"]);
+    assert_eq!(found(&items, "1|2", &["1"]), Found::Commit(3));
+    assert_eq!(found(&items, "1|2", &["1", "2"]), Found::Lacking);
+}
+
+#[test]
+fn an_item_is_not_found_in_the_name_of_its_draft() {
+    let items = items(&["k1"], &["", "k1.json.tmp", "k1.json"]);
+    assert_eq!(found(&items, "k1.json.tmp", &["k1"]), Found::Lacking);
+    assert_eq!(found(&items, "k1.json", &["k1"]), Found::Commit(2));
+}
+
+#[test]
+fn an_update_is_lost_while_the_old_value_stands() {
+    let items = items(&["k"], &["k old", "k new", "k new"]);
+    assert_eq!(found(&items, "k old", &[]), Found::Commit(0));
+    assert_eq!(found(&items, "k old", &["k"]), Found::Lacking);
+    assert_eq!(found(&items, "", &[]), Found::Gone);
+}
+
+#[test]
+fn an_item_is_unfinished_if_its_value_comes_after_its_acknowledgement() {
+    for (then, last, is_unfinished) in [
+        ("k:", "k: value", true),
+        ("k val", "k value", true),
+        ("('k', None)", "('k', 'value')", true),
+        ("0 k", "5 k", true),
+        ("k pending", "k done", false),
+        ("k: value", "k: value,", false),
+    ] {
+        assert_eq!(items(&["k"], &["", then, last]).unfinished.is_some(), is_unfinished, "{then}");
+    }
+    assert_eq!(items(&["k", "k"], &["", "k", "k value", "k value"]).unfinished, None);
+}
+
+#[test]
+fn so_is_an_item_in_a_list_on_one_line() {
+    for (then, last, is_unfinished) in [
+        ("[('a', None)]", "[('a', 'x'), ('b', 'y')]", true),
+        (r#"{"a": ""}"#, r#"{"a": "x", "b": "y"}"#, true),
+        (r#"[{"id": "a", "v": "val"}]"#, r#"[{"id": "a", "v": "value"}, {"id": "b"}]"#, true),
+        ("a", "a b", false),
+        ("[(0, 'a'), (0, 'z')]", "[(0, 'a'), (1, 'b'), (0, 'z')]", false),
+        ("{a: 1, b: null}", "{a: 1, b: 2}", false),
+        ("{a: 1, z: 0}", "{a: 1, b: 2, z: 0}", false),
+    ] {
+        let items = items(&["a", "b"], &["", then, last, last]);
+        assert_eq!(items.unfinished.is_some(), is_unfinished, "{then}");
+    }
+}
+
+#[test]
+fn old_data_is_removed_if_nothing_takes_its_place() {
+    for (old, last, is_removed) in [
+        ("x 1\ny 2", "a 1\nb 2", true),
+        ("row 1\nrow 2", "row 2\nrow a\nrow b", true),
+        ("7", "a\nb", true),
+        (r#"{"x": 1}"#, r#"{"a": 1, "b": 2}"#, true),
+        (r#"{"x": 1, "count": 1}"#, r#"{"x": 1, "a": 2, "b": 3, "count": 3}"#, false),
+        ("a red\nb green", "a blue\nb blue", false),
+        ("x\n(1 row)", "x\na\nb\n(3 rows)", false),
+        ("(empty array)", "a\nb", false),
+        ("[]", "['a', 'b']", false),
+    ] {
+        assert_eq!(items(&["a", "b"], &[old, last, last, last]).removed.is_some(), is_removed, "{old}");
+    }
+}
+
+#[test]
+fn so_is_the_last_item_if_a_value_on_another_line_changes_after_it() {
+    for (then, last, is_unfinished) in [
+        ("k = a\nv =", "k = a\nv = body", true),
+        ("k = a\nv = red", "k = a\nv = blue", true),
+        ("k = a\nv = red", "k = a\nv = red\nk = b\nv = blue", false),
+        ("x\n(1 row)", "x\na\n(2 rows)", false),
+        ("a\n(1 row)", "a\nb\n(2 rows)", false),
+    ] {
+        assert_eq!(items(&["a"], &["", then, last]).unfinished.is_some(), is_unfinished, "{last}");
+    }
+}
+
+#[test]
+fn an_old_row_is_missed_in_a_table_whose_columns_grow() {
+    let items = items(&["a"], &["|x|y|", "|x|y |\n|a|long|", "|x|y |\n|a|long|"]);
+    assert_eq!(found(&items, "|a|long|", &[]), Found::Gone);
+}
+
+#[test]
+fn a_list_need_not_hold_an_item_that_was_refused() {
+    let items = items(&["a", "b", "c"], &["[]", "[a]", "[a, b]", "[a, b, c]", "[a, b, c]"]);
+    assert_eq!(found(&items, "[a, c]", &["a", "c"]), Found::Commit(4));
+}
+
+#[test]
+fn a_list_on_one_line_is_judged_by_its_words() {
+    let items = items(&["a", "b"], &["[]", "['a']", "['a', 'b']", "['a', 'b']"]);
+    assert_eq!(found(&items, "['b']", &[]), Found::Commit(3));
+    assert_eq!(found(&items, "['b']", &["a"]), Found::Lacking);
+    assert_eq!(found(&items, "['a', 'c']", &["a"]), Found::Other);
+}
