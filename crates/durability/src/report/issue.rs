@@ -130,7 +130,7 @@ impl Durability<'_> {
             r#"copy() {{ remove "$1"; mkdir "$1"; cp -a "$here/$2" "$1"/{name} || exit 2; }}"#
         ));
         script.line(format!(
-            r#"write() ( cd "$1" || exit 2; {}{} > /dev/null )"#,
+            r#"write() ( cd "$1" || exit 2; {}{} ) > "$1".printed"#,
             within(&writer.before),
             writer.command
         ));
@@ -168,7 +168,12 @@ impl Durability<'_> {
                 let is_bad = if row.seen.outcome == Outcome::Crash {
                     DIED.into()
                 } else if hid_a_failure(row) {
-                    format!("[[ $status = 0 ]] && {is_not_new}")
+                    // A writer that gives up on an item owes less.
+                    let acks = spec.ack.as_ref().filter(|_| spec.has_items()).map(|ack| {
+                        let count = format!("grep -acP -e {}", Text::from(ack).quoted());
+                        format!(" && $({count} bad.printed) = $({count} new.printed)")
+                    });
+                    format!("[[ $status = 0{} ]] && {is_not_new}", acks.unwrap_or_default())
                 } else if spec.commits.len() == 2 {
                     is_neither
                 } else {
@@ -208,7 +213,8 @@ impl Durability<'_> {
                 let lasting = if failing.lasting { "+" } else { "" };
                 script.line(format!("for n in $(seq {}); do", tries));
                 script.line(format!("  copy bad {original}"));
-                script.line(format!("  write bad strace -f -o /dev/null -e inject={names}:error=ENOSPC:when=$n{lasting}; status=$?"));
+                script.line(format!("  write bad strace -f -o ../trace -e trace={names} -e inject={names}:error=ENOSPC:when=$n{lasting}; status=$?"));
+                script.line("  grep -q INJECTED trace || break");
                 script.line(format!("  show bad; if {is_bad}; {then}"));
                 script.line("done");
             }

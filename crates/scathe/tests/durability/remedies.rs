@@ -145,3 +145,13 @@ fn a_sync_that_comes_before_the_data_is_told_as_such() {
     durability(&sandbox, &format!("text --faults power {}", python(&sandbox, script))).exits(10);
     assert!(remedies(&sandbox).contains("flush first"), "{}", remedies(&sandbox));
 }
+
+#[test]
+fn a_new_file_that_is_written_whole_each_time_is_no_log() {
+    let sandbox = sandbox();
+    let script =
+        "for n in 1, 2: put('db', str(n).encode() * 2000 * n); sync('db'); sync(); print('done', flush=True)";
+    durability(&sandbox, &format!("text --faults power --ack done {}", python(&sandbox, script))).exits(10);
+    let remedies = remedies(&sandbox);
+    assert!(remedies.contains("write a new file") && !remedies.contains("appended"), "{remedies}");
+}

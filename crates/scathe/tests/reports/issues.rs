@@ -240,3 +240,14 @@ fn a_script_cuts_a_write_short() {
     );
     all_reproduce(&sandbox, "durability d", "--faults io -- python3 -S w.py {}");
 }
+
+#[test]
+fn a_script_passes_once_the_writer_gives_up_on_an_item_that_failed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/old", "x\n");
+    sandbox.write("w.sh", "for k in a b; do mkdir $1/$k; echo saved $k; done");
+    let job = "--faults io --ack 'saved (\\S+)' --read 'ls {}' -- sh w.sh {}";
+    let pages = all_reproduce(&sandbox, "durability d", job);
+    sandbox.write("w.sh", "for k in a b; do mkdir $1/$k && echo saved $k; done; true");
+    run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+}

@@ -116,12 +116,19 @@ impl Run<'_> {
         // Whether it was synced on the way, as a log is.
         let mut is_committed = false;
         let mut has_steps = false;
+        let mut end = old_len;
         for call in self.calls {
             match call.op {
                 Op::Truncate { node, len: 0 } if node == file => return Change::Rewritten,
                 Op::Truncate { node, len } if node == file && len < old_len => change = Change::Updated,
                 Op::Zero { node, .. } if node == file => change = Change::Updated,
+                Op::Write { node, offset: 0, len, mapped: false, .. }
+                    if node == file && is_committed && len >= end && !is_log(path) =>
+                {
+                    return Change::Rewritten;
+                }
                 Op::Write { node, offset, len, mapped, .. } if node == file => {
+                    end = end.max(offset + len);
                     has_steps |= is_committed;
                     is_overwritten = !has_written && offset == 0 && len >= old_len && old_len > 0;
                     has_written = true;
