@@ -3,7 +3,7 @@
 //! The server is then killed with all else, and never asked to stop. A clean shutdown could save what a crash loses.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
@@ -82,8 +82,8 @@ struct Case<'a, 'b> {
     launcher: &'a mut Launcher<'b>,
     watch: &'a mut Watch,
     log: File,
-    /// Whether the command that says if the server is ready has run.
-    has_asked: bool,
+    /// What the command that says if the server is ready printed, the last time that it ended. `None` until it has run.
+    answer: Option<Vec<u8>>,
 }
 
 /// Runs a case, whose client has these arguments.
@@ -95,7 +95,7 @@ pub fn run(
 ) -> io::Result<Reply> {
     let log = open_empty(launcher, LOG)?;
     watch.restart();
-    let mut case = Case { serving, launcher, watch, log, has_asked: false };
+    let mut case = Case { serving, launcher, watch, log, answer: None };
     match case.start_server().and_then(|()| case.run_client(arguments)) {
         Ok(ran) => Ok(Reply::Ran(ran)),
         Err(Cut::Down(event)) => case.conclude_down(event).map(Reply::Ran),
@@ -153,11 +153,14 @@ impl Case<'_, '_> {
         let Some(ready) = &self.serving.ready else { return Ok(true) };
         // In the log, its complaints would bury those of a server that fails.
         let answer = open_empty(self.launcher, LIVE)?;
-        self.has_asked = true;
+        self.answer.get_or_insert_default();
         let streams = [self.launcher.nothing.as_fd(), answer.as_fd(), answer.as_fd()];
         let leader = self.launcher.spawner.spawn_other(ready, streams)?;
         match self.watch.wait(&leader, None)? {
-            WatchEvent::Exited => Ok(leader.reap()? == Ending::exited(0)),
+            WatchEvent::Exited => {
+                self.answer = Some(self.end_of(LIVE)?);
+                Ok(leader.reap()? == Ending::exited(0))
+            }
             event => Err(Cut::Down(event)),
         }
     }
@@ -202,7 +205,7 @@ impl Case<'_, '_> {
             let crash = self
                 .server_ending()
                 .filter(|server| server.signal.is_some_and(|signal| FAULTS.contains(&signal)));
-            let log = self.end_of_log()?;
+            let log = self.end_of(LOG)?;
             let is_logged =
                 WORKER_CRASHES.iter().any(|words| memchr::memmem::find(&log, words.as_bytes()).is_some());
             let of_worker = is_logged.then(|| Ending { signal: Some(libc::SIGSEGV), ..Ending::default() });
@@ -226,8 +229,8 @@ impl Case<'_, '_> {
         Ok(Some(Ending { timed_out: event == WatchEvent::TimedOut, ..ending }))
     }
 
-    fn end_of_log(&self) -> io::Result<Vec<u8>> {
-        let log = Extent::of(File::open(self.launcher.setup.scratch.as_path().join(LOG))?)?;
+    fn end_of(&self, name: &str) -> io::Result<Vec<u8>> {
+        let log = Extent::of(File::open(self.launcher.setup.scratch.as_path().join(name))?)?;
         log.read(log.len.saturating_sub(QUOTED_LOG), QUOTED_LOG)
     }
 
@@ -243,16 +246,15 @@ impl Case<'_, '_> {
         let orphans_failure = self.watch.server.as_ref().and_then(|server| server.orphans_failure);
         let failure = self.server_ending().filter(|ending| *ending != Ending::exited(0)).or(orphans_failure);
         // A daemon that has given up has not hung, though a helper of its lives on.
-        let has_given_up = event == WatchEvent::TimedOut && failure.is_some() && !self.has_asked;
+        let has_given_up = event == WatchEvent::TimedOut && failure.is_some() && self.answer.is_none();
         let event = if has_given_up { WatchEvent::Exited } else { event };
         let ending = failure.unwrap_or(Ending::exited(1));
         self.watch.end_all();
-        let scratch = self.launcher.setup.scratch.as_path();
         // Of a server that lived on, only the last answer tells why it never was ready.
-        if self.has_asked && event != WatchEvent::Exited {
-            io::copy(&mut File::open(scratch.join(LIVE))?, &mut self.log)?;
+        if let Some(answer) = self.answer.as_ref().filter(|_| event != WatchEvent::Exited) {
+            self.log.write_all(answer)?;
         }
-        let log = self.end_of_log()?;
+        let log = self.end_of(LOG)?;
         self.watch.streams.stderr.append(&log)?;
         Ok(Ran {
             served: Some(Served { is_down: true, last: None }),

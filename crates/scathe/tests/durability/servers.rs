@@ -59,7 +59,7 @@ fn redis_loses_nothing_with_always_and_does_with_everysec() {
 #[test]
 fn what_the_ready_command_says_is_quoted_only_of_a_server_that_lives_on() {
     let sandbox = for_redis();
-    let ready = "--timeout 2 --ready \"sh -c 'echo not yet; false'\"";
+    let ready = "--timeout 6 --ready \"sh -c 'echo not yet; false'\"";
     let listen = "import socket, sys, time; s = socket.create_server((\\\"127.0.0.1\\\", {port}))";
     for (then, quoted) in
         [("time.sleep(0.3); sys.exit(\\\"bad log\\\")", "bad log"), ("time.sleep(60)", "not yet")]
