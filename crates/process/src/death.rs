@@ -12,10 +12,6 @@ const PANIC_EXIT: i32 = 101;
 /// The signals of a crash.
 pub(crate) const FAULTS: [i32; 5] = [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV];
 
-/// Only a server learns how its own workers end. These are the words of PostgreSQL, nginx, Gunicorn and the shells.
-pub const WORKER_CRASHES: [&str; 4] =
-    ["by signal 11", "on signal 11", "was sent SIGSEGV", "Segmentation fault"];
-
 /// Returns the notes for a panic, a sanitizer's report, or a signal behind a shell. A note may be there twice.
 pub(crate) fn notes(exit: Option<i32>, stderr: &str, signs: &[Shown]) -> Vec<Note> {
     let mut notes = Vec::new();

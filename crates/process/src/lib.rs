@@ -36,7 +36,6 @@ mod url;
 mod wire;
 
 pub use answer::Answer;
-pub use death::WORKER_CRASHES;
 pub use disk::starting_time;
 pub use echo::Echoes;
 pub use error::ProcessError;

@@ -63,8 +63,12 @@ const START: [&str; 3] = [
     r#"export TZ=UTC LANG=C.UTF-8; unset "${!LC_@}""#,
 ];
 
-/// Whether `$status` is that of a signal. A program's own `exit(-1)` gives 255.
-pub const DIED: &str = "(( status > 128 && status < 160 ))";
+/// Starts a program under strace, in a folder beside the `trace` that this writes. Descriptors are shown with their paths.
+pub const STRACE: &str = "strace -fy -o ../trace";
+
+/// Whether `$status` is that of a signal, or the `trace` shows a worker's crash. A program's own `exit(-1)` gives 255.
+pub const DIED: &str =
+    "(( status > 128 && status < 160 )) || grep -sqE 'killed by SIG(SEGV|BUS|ILL|FPE)' trace";
 
 /// A script under way.
 pub struct Script {
@@ -276,6 +280,8 @@ pub mod calls {
     pub const REMOVE: &str = "'?unlink,unlinkat,?rmdir'";
     pub const RESIZE: &str = "'?open,openat,truncate,ftruncate,fallocate'";
     pub const CHMOD: &str = "'?chmod,fchmod,fchmodat'";
+    pub const SYNC: &str = "fsync,fdatasync,msync,syncfs";
+    pub const CLOSE: &str = "close";
     pub const LINK: &str = "'?link,linkat'";
     pub const RENAME: &str = "'?rename,?renameat,renameat2'";
 }

@@ -112,8 +112,14 @@ impl ProcessExecutor {
         let mut limits = bounds.limits;
         limits.file_bytes = limits.file_bytes.min(getrlimit(Resource::Fsize).maximum.unwrap_or(u64::MAX));
 
-        let mut supervisor =
-            Supervisor::start(program, &scratch, conditions, stop).map_err(ProcessError::Supervisor)?;
+        let traced = if conditions.traced {
+            Some(if conditions.recorded { Scope::Writes } else { Scope::Data })
+        } else {
+            // Only a tracer learns how a server's workers end.
+            program.service.is_some().then_some(Scope::Changes)
+        };
+        let mut supervisor = Supervisor::start(program, &scratch, conditions, traced.is_some(), stop)
+            .map_err(ProcessError::Supervisor)?;
         let setup = Setup {
             scratch: scratch.root().into(),
             executable: (&program.executable).into(),
@@ -124,11 +130,7 @@ impl ProcessExecutor {
             notes_failures,
             pipes: conditions.pipes,
             skips_syncs: conditions.skips_syncs,
-            traced: conditions.traced.then_some(if conditions.recorded {
-                Scope::Writes
-            } else {
-                Scope::Data
-            }),
+            traced,
         };
         let ready: Ready = supervisor.ask(&setup, &scratch)?;
         let absolute_work = if conditions.absolute_path { plain_absolute_path(scratch.work()) } else { None };

@@ -14,7 +14,7 @@ use crate::complaint::{Complaint, complaints};
 use crate::death::{FAULTS, note_by_convention, signal_behind};
 use crate::error::ProcessError;
 use crate::execution::Execution;
-use crate::executor::{Conditions, Executor};
+use crate::executor::Executor;
 use crate::sent_signals::SentSignals;
 use crate::signs::Trouble;
 use crate::subject::Subject;
@@ -145,12 +145,7 @@ impl ProcessExecutor {
                 let mut bounds = self.bounds;
                 bounds.limits.timeout_ms = bounds.limits.timeout_ms.saturating_mul(SLOWDOWN);
                 let stop = self.supervisor.stop.clone();
-                // Only the tracer can follow several programs at once.
-                let conditions = Conditions {
-                    traced: self.conditions.traced || self.program.service.is_some(),
-                    ..self.conditions
-                };
-                none.insert(Box::new(Self::start_with(&self.program, bounds, conditions, stop, true)?))
+                none.insert(Box::new(Self::start_with(&self.program, bounds, self.conditions, stop, true)?))
             }
         };
         second.output_files.clone_from(&self.output_files);

@@ -34,6 +34,7 @@ impl Supervisor {
         program: &Program,
         scratch: &Scratch,
         conditions: Conditions,
+        is_traced: bool,
         stop: Arc<AtomicBool>,
     ) -> io::Result<Self> {
         // This path works even if the executable was replaced or removed meanwhile.
@@ -43,7 +44,7 @@ impl Supervisor {
         if let Some(home) = &program.home {
             home.set_environment(&scratch.root().join(HOME), &mut command);
         }
-        if conditions.traced {
+        if is_traced {
             // LeakSanitizer needs ptrace for itself, and fails a program that is traced.
             command.env("LSAN_OPTIONS", "detect_leaks=0");
         }

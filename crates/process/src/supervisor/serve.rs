@@ -7,16 +7,16 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, WaitStatus};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use scathe_evidence::{Ending, Extent, Text};
 
-use super::core_wait::{has_thread_in, is_running};
+use super::core_wait::has_thread_in;
 use super::descendants::{children, with_descendants};
 use super::launcher::{Launcher, not_started};
-use super::spawn::{Leader, SpawnError, ending};
+use super::spawn::{Leader, SpawnError};
 use super::watch::{Watch, WatchEvent};
 use super::{sockets, system_v};
-use crate::death::{FAULTS, WORKER_CRASHES};
+use crate::death::FAULTS;
 use crate::layout::{LIVE, LOG};
 use crate::wire::{Ran, Reply, Served, Serving};
 
@@ -33,6 +33,8 @@ pub struct ServerProcess {
     ending: Option<Ending>,
     /// The first failure of a process that it left behind, such as the daemon itself.
     orphans_failure: Option<Ending>,
+    /// The first crash of any other process. Its parent may keep quiet about that, and go on.
+    workers_crash: Option<Ending>,
     /// All its processes that were seen.
     processes: Vec<Pid>,
     started: Instant,
@@ -59,14 +61,28 @@ impl From<SpawnError> for Cut {
 }
 
 impl ServerProcess {
-    pub fn note_end(&mut self, id: Pid, status: WaitStatus) {
-        let ending = ending(status);
+    /// Takes note of a thread that has ended, and that is not yet reaped.
+    pub fn note_end(&mut self, id: Pid) {
+        let Ok(Some(status)) = waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT) else {
+            return;
+        };
+        let ending =
+            Ending { exit: status.exit_status(), signal: status.terminating_signal(), timed_out: false };
         let has_failed = ending.signal.map_or(ending != Ending::exited(0), |signal| FAULTS.contains(&signal));
         if id == self.id {
             self.ending.get_or_insert(ending);
-        } else if self.ending.is_some() && has_failed {
+        } else if has_failed && ending.signal.is_some_and(|signal| signal != libc::SIGABRT) {
+            // An abort is left out, since that is how a worker of PostgreSQL's refuses damaged data.
+            self.workers_crash.get_or_insert(ending);
+        } else if self.ending.is_some() && has_failed && children().contains(&id) {
             self.orphans_failure.get_or_insert(ending);
         }
+    }
+
+    /// The signal of a crash that has ended it, or one of its workers.
+    fn crash(&self) -> Option<Ending> {
+        let own = self.ending.filter(|ending| ending.signal.is_some_and(|signal| FAULTS.contains(&signal)));
+        own.or(self.workers_crash)
     }
 
     /// Call it before its processes are killed.
@@ -112,8 +128,14 @@ impl Case<'_, '_> {
         let streams = [self.launcher.nothing.as_fd(), self.log.as_fd(), self.log.as_fd()];
         let id = self.launcher.spawner.spawn_other(&self.serving.server, streams)?.id();
         let started = Instant::now();
-        self.watch.server =
-            Some(ServerProcess { id, ending: None, orphans_failure: None, processes: vec![id], started });
+        self.watch.server = Some(ServerProcess {
+            id,
+            ending: None,
+            orphans_failure: None,
+            workers_crash: None,
+            processes: vec![id],
+            started,
+        });
 
         // Its own sockets are looked at, so that no stranger on that port is ever taken for it.
         while !self.processes().into_iter().any(|process| sockets::listens(process, self.serving.port)) {
@@ -139,9 +161,8 @@ impl Case<'_, '_> {
             self.pause(listening)?;
             let processes = self.processes();
             let has_thread = |states| processes.iter().any(|&process| has_thread_in(states, process));
-            // It runs, or waits for the disk, the tracer or the listener. For the last, it seems to sleep.
-            let is_screened = || self.watch.observer.thread().is_some_and(is_running);
-            idle_looks = if is_screened() || has_thread("RDt") || is_screened() { 0 } else { idle_looks + 1 };
+            // It runs, or waits for the disk or the tracer.
+            idle_looks = if has_thread("RDt") { 0 } else { idle_looks + 1 };
             if idle_looks == 0 && has_thread("D") {
                 last_read = self.watch.time_used();
             }
@@ -188,6 +209,10 @@ impl Case<'_, '_> {
         self.watch.server.as_ref()?.ending
     }
 
+    fn server_crash(&self) -> Option<Ending> {
+        self.watch.server.as_ref()?.crash()
+    }
+
     fn run_client(&mut self, arguments: &[Text]) -> Result<Ran, Cut> {
         let streams = &self.watch.streams;
         let streams = [self.launcher.nothing.as_fd(), streams.stdout.input(), streams.stderr.input()];
@@ -202,14 +227,7 @@ impl Case<'_, '_> {
         } else if event == WatchEvent::Exited {
             // A client that fails because its server crashed has not refused anything.
             self.watch.rest(DYING)?;
-            let crash = self
-                .server_ending()
-                .filter(|server| server.signal.is_some_and(|signal| FAULTS.contains(&signal)));
-            let log = self.end_of(LOG)?;
-            let is_logged =
-                WORKER_CRASHES.iter().any(|words| memchr::memmem::find(&log, words.as_bytes()).is_some());
-            let of_worker = is_logged.then(|| Ending { signal: Some(libc::SIGSEGV), ..Ending::default() });
-            ending = crash.or(of_worker).unwrap_or(ending);
+            ending = self.server_crash().unwrap_or(ending);
         }
         Ok(Ran { served: Some(served), ..self.watch.conclude_after(ending, event)? })
     }
@@ -244,7 +262,8 @@ impl Case<'_, '_> {
     /// The server's ending and the end of its log stand in for those of the client.
     fn conclude_down(&mut self, event: WatchEvent) -> io::Result<Ran> {
         let orphans_failure = self.watch.server.as_ref().and_then(|server| server.orphans_failure);
-        let failure = self.server_ending().filter(|ending| *ending != Ending::exited(0)).or(orphans_failure);
+        let own_failure = self.server_ending().filter(|ending| *ending != Ending::exited(0));
+        let failure = self.server_crash().or(own_failure).or(orphans_failure);
         // A daemon that has given up has not hung, though a helper of its lives on.
         let has_given_up = event == WatchEvent::TimedOut && failure.is_some() && self.answer.is_none();
         let event = if has_given_up { WatchEvent::Exited } else { event };

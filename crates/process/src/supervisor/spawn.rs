@@ -206,6 +206,6 @@ impl Leader {
     }
 }
 
-pub fn ending(status: WaitStatus) -> Ending {
+fn ending(status: WaitStatus) -> Ending {
     Ending { exit: status.exit_status(), signal: status.terminating_signal(), timed_out: false }
 }

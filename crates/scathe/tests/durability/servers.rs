@@ -262,5 +262,9 @@ while True: server.accept()[0].sendall(data)"
             .scathe(&format!("audit data {job} -- bash -c 'grep 0123456789 < /dev/tcp/127.0.0.1/{{port}}'"))
     };
     audit("sys.exit(1)").exits(0);
-    audit("os.system('sh -c \"kill -SEGV \\\\$\\\\$\"; true')").exits(10).prints("crash");
+    let worker = "os.wait() if os.fork() else os.kill(os.getpid(), 11)";
+    audit(worker).exits(10).prints("crash");
+    audit(&format!("{worker}; sys.exit(1)")).exits(10).prints("crash");
+    audit("os.wait() if os.fork() else os.abort(); sys.exit(1)").exits(0);
+    audit("os.system('false'); time.sleep(60)").exits(10).prints("hang");
 }

@@ -1,7 +1,7 @@
 //! The part of a script that starts the user's server for one run of a client, and kills it afterwards.
 
 use scathe_evidence::{Reader, Server, Text};
-use scathe_process::{WORKER_CRASHES, names_port};
+use scathe_process::names_port;
 
 use super::{Call, Script};
 
@@ -21,7 +21,7 @@ while True:
 free_ports() { python3 -c 'import socket; print(*(s.getsockname()[1] for s in [socket.create_server(("127.0.0.1", 0)) for _ in "12"]))'; }
 stop() {
   status=$?; kill $server 2> /dev/null; wait $server || status=$?
-  (( status )) && tail "$work"/log >&2 && grep -qE 'WORKER_CRASHES' "$work"/log && status=139
+  (( status )) && tail "$work"/log >&2
   exit $status
 }"#;
 
@@ -55,7 +55,7 @@ impl Script {
             before.extend(ready.before);
             is_ready += &format!(" && {} &> /dev/null", ready.command);
         }
-        self.set(KEEPER.replace("WORKER_CRASHES", &WORKER_CRASHES.join("|")));
+        self.set(KEEPER.into());
         self.set(format!(
             "is_up() {{ SECONDS=0; while kill -0 $server 2> /dev/null; do (( SECONDS < 60 )) || return 124; {is_ready} && kill -0 $server && return; sleep 0.1; done; false; }}"
         ));

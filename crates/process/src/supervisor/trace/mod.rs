@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
-use rustix::process::{Pid, WaitOptions, WaitStatus, waitpid};
+use rustix::process::{Pid, WaitOptions, waitpid};
 use scathe_evidence::Doubt;
 
 use self::caller::Callers;
@@ -179,12 +179,12 @@ impl Tracer {
     }
 
     /// Deals with the threads that have stopped, and returns whether `leader` has exited. That one stays unreaped, and
-    /// `ended` is told of each other.
+    /// `ended` is told of each other before that is reaped.
     pub fn serve(
         &mut self,
         leader: Option<Pid>,
         observer: &Observer,
-        ended: &mut dyn FnMut(Pid, WaitStatus),
+        ended: &mut dyn FnMut(Pid),
     ) -> io::Result<bool> {
         self.start_waiting_calls(observer);
         for _ in 0..STOPS_A_TURN {
@@ -202,9 +202,13 @@ impl Tracer {
 
             if is_gone && Some(tracee.0) == leader {
                 return Ok(true);
-            } else if is_gone && let Some((id, status)) = waitpid(Some(tracee.0), WaitOptions::empty())? {
-                self.failed_calls.iter_mut().for_each(|failed_calls| failed_calls.note_end(tracee, status));
-                ended(id, status);
+            } else if is_gone {
+                ended(tracee.0);
+                if let Some((_, status)) = waitpid(Some(tracee.0), WaitOptions::empty())? {
+                    self.failed_calls
+                        .iter_mut()
+                        .for_each(|failed_calls| failed_calls.note_end(tracee, status));
+                }
             }
         }
         Ok(false)
