@@ -8,10 +8,11 @@ mod issue;
 mod records;
 mod remedy;
 mod results;
+mod script;
 mod text;
 mod unknown;
 
-use scathe_evidence::durability::{Call, Case, Observation, Record, Spec, Summary};
+use scathe_evidence::durability::{Call, Case, Control, Observation, Record, Spec, Summary};
 use scathe_evidence::{Folder, Result, Text};
 
 pub use records::{csv, export, jsonl};
@@ -50,6 +51,11 @@ impl<'a> Durability<'a> {
 
     fn summary(&self) -> Result<Summary> {
         self.folder.summary()
+    }
+
+    fn first_control(&self) -> Result<Option<Control>> {
+        let Some(&shard) = self.folder.shards()?.first() else { return Ok(None) };
+        self.folder.shard_controls(shard)?.next().transpose()
     }
 
     /// The rows in plan order.

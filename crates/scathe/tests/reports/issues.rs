@@ -251,3 +251,76 @@ fn a_script_passes_once_the_writer_gives_up_on_an_item_that_failed() {
     sandbox.write("w.sh", "for k in a b; do mkdir $1/$k && echo saved $k; done; true");
     run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
 }
+
+#[test]
+fn a_script_kills_all_of_the_writer_and_passes_once_that_is_mended() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    for broken in [
+        "echo new > t; mv f old; mv t f; mv old t",
+        "echo new > t; cp t f",
+        r#"python3 -c 'open("f", "w").write("new")'"#,
+    ] {
+        sandbox.write("w.sh", format!("cd $1; {broken}"));
+        let pages = all_reproduce(&sandbox, "durability d", "--faults kill --read 'cat {}/f' -- sh w.sh {}");
+        sandbox.write("w.sh", "cd $1; echo new > t; cp t u; mv u f");
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_fails_a_sync_or_a_close_and_passes_once_that_is_checked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let write = "open F, '>', $_ or die; syswrite F, 'new' or die";
+    for (call, kind) in [("F->sync", "sync-error"), ("close F", "close-error")] {
+        for (job, rest, path, last) in [
+            (
+                "durability d",
+                "--faults io -- perl w.pl {}".into(),
+                "$ARGV[0]/t",
+                "rename $_, qq($ARGV[0]/f) or die",
+            ),
+            ("audit d/f", format!("--kinds {kind} -- perl w.pl {{out}} {{}}"), "$ARGV[0]", "1"),
+        ] {
+            let program = |check| {
+                let data =
+                    if job == "audit d/f" { write.replace("'new'", "`cat $ARGV[1]`") } else { write.into() };
+                format!("$_ = qq({path}); {data}; {call} {check}; {last}; require POSIX; POSIX::_exit(0)")
+            };
+            sandbox.write("w.pl", program(""));
+            let pages = all_reproduce(&sandbox, job, &rest);
+            sandbox.write("w.pl", program("or die"));
+            run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+        }
+    }
+}
+
+#[test]
+fn a_script_cuts_a_read_short() {
+    let sandbox = with_word();
+    sandbox.write("r.pl", "open F, $ARGV[0]; sysread F, $_, 100; print");
+    let pages = all_reproduce(&sandbox, "audit word", "--damage short-read:at=3 -- perl r.pl {}");
+    sandbox.write("r.pl", "open F, $ARGV[0]; print while sysread F, $_, 100");
+    run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+}
+
+#[test]
+fn a_script_sees_a_worker_die_of_which_its_server_says_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/f", "0123456789");
+    let server = |on_damage: &str| {
+        format!(
+            "import os, socket, sys
+server = socket.create_server(('127.0.0.1', int(sys.argv[2])))
+while os.fork(): os.wait()
+client, data = server.accept()[0], open(sys.argv[1] + '/f', 'rb').read()
+client.sendall(data) if data == b'0123456789' else {on_damage}"
+        )
+    };
+    sandbox.write("s.py", server("os.kill(os.getpid(), 11)"));
+    let job = "--damage byte:at=3,file=f --serve 'python3 -S s.py {} {port}' -- bash -c 'grep 0 < /dev/tcp/127.0.0.1/{port}'";
+    let pages = all_reproduce(&sandbox, "audit data", job);
+    sandbox.write("s.py", server("sys.exit(1)"));
+    run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+}

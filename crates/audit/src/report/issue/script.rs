@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use scathe_engine::Result;
 use scathe_engine::report::export::Export;
-use scathe_engine::report::script::{Call, DIED, Script, calls, without_noise};
+use scathe_engine::report::script::{Call, DIED, STRACE, Script, calls, without_noise};
 use scathe_evidence::audit::{Outcome, Spec};
 use scathe_evidence::{FailingCall, Note, Text};
 use scathe_process::file_argument;
@@ -17,6 +17,20 @@ const MOST_CALLS: u32 = 50;
 
 /// How `run` ends if the reader refuses by what it prints or returns.
 const REFUSAL: u32 = 111;
+
+/// strace cannot make a call move only some of its bytes. This library ends a read with byte `LAST`, and then makes `$CUT`.
+const SHORT_READ: &str = r#"#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+static size_t cut(off_t at, size_t n) {
+  if (at < 0 || at > LAST || at + n <= LAST + 1) return n;
+  mkdir(getenv("CUT"), 0700);
+  return LAST + 1 - at;
+}
+ssize_t read(int f, void *b, size_t n) { return syscall(SYS_read, f, b, cut(lseek(f, 0, SEEK_CUR), n)); }
+ssize_t pread(int f, void *b, size_t n, off_t at) { return syscall(SYS_pread64, f, b, cut(at, n), at); }
+ssize_t pread64(int f, void *b, size_t n, off_t at) { return pread(f, b, n, at); }"#;
 
 /// Returns the script's lines, unless the finding needs what only scathe provides, such as its limits.
 pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
@@ -32,7 +46,9 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
     }
     let mut script = Script::new(audit.folder, issues.export);
     let timeout = format!("timeout {} ", issues.analysis.timeout_ms.div_ceil(1000));
-    let tracer = if row.case.call().is_some() { r#""${@:2}" "# } else { "" };
+    // Only strace sees a server's worker die.
+    let watches_server = spec.server.is_some() && row.seen.outcome == Outcome::Crash;
+    let tracer = if row.case.call().is_some() || watches_server { r#""${@:2}" "# } else { "" };
     let file = Text(file_argument(&spec.opens.0));
     let input = if spec.http { server::Address::of(audit).url(&spec.opens) } else { file.clone() };
     let reader = match &spec.server {
@@ -74,6 +90,18 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
 
     let check = check(spec, row, &outputs);
     match row.case.call() {
+        None if watches_server => {
+            script.line(format!("run bad {STRACE} -e trace=none; status=$?"));
+            script.line(check);
+        }
+        Some(FailingCall::ShortRead { at }) => {
+            script.line(format!(
+                "cc -shared -fPIC -DLAST={at}L -o short.so -x c - <<< '{SHORT_READ}' || exit 2"
+            ));
+            script.line(r#"run bad env LD_PRELOAD="$work"/short.so CUT="$work"/cut; status=$?"#);
+            script.line(r#"[[ -e cut ]] || { echo "No read of it could be cut short."; exit 2; }"#);
+            script.line(check);
+        }
         None => {
             let is_silent = row.seen.outcome == Outcome::SilentError;
             script.line(transfer.map_or("run bad; status=$?", |transfer| server::run(transfer, is_silent)));
@@ -151,6 +179,11 @@ fn is_success(spec: &Spec, status: &str) -> String {
 fn check(spec: &Spec, row: &CaseRow, outputs: &[Text]) -> String {
     let ending = row.seen.reader.as_ref().map(|run| run.ending).unwrap_or_default();
     let (condition, words) = match row.seen.outcome {
+        // These lose data only where the kernel does, and strace leaves it in the file.
+        Outcome::SilentError if matches!(row.case.call(), Some(FailingCall::Close | FailingCall::Sync)) => (
+            format!("[[ {} ]] && grep -q INJECTED trace", is_success(spec, "$status")),
+            "success, though the output may not be on the disk",
+        ),
         Outcome::SilentError => {
             let same = sameness(spec, outputs);
             (format!("[[ {} ]] && ! {same}", is_success(spec, "$status")), "success, with wrong data")
@@ -192,7 +225,7 @@ fn sameness(spec: &Spec, outputs: &[Text]) -> String {
     format!("{{ {}; }}", each.join(" && "))
 }
 
-/// The words that make call `$n` of a sort fail. strace cannot make a call move only some of its bytes.
+/// The words that make call `$n` of a sort fail.
 fn strace(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Option<String> {
     let (names, error, lasting) = match call {
         FailingCall::ShortRead { .. } => return None,
@@ -200,8 +233,8 @@ fn strace(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Op
         FailingCall::InterruptedRead { .. } => (calls::READ, "EINTR", ""),
         FailingCall::Open { .. } | FailingCall::Create { .. } => (calls::OPEN, "EIO", ""),
         FailingCall::Write { lasting, .. } => (calls::WRITE, "ENOSPC", if lasting { "+" } else { "" }),
-        // These lose data only where the kernel does, and strace would leave it in the file.
-        _ => return None,
+        FailingCall::Close => (calls::CLOSE, "EIO", ""),
+        FailingCall::Sync => (calls::SYNC, "EIO", ""),
     };
     let path = match outputs {
         _ if !call.is_of_output() => {
@@ -215,6 +248,6 @@ fn strace(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Op
     // strace knows a call that names the file by that name, and one on a descriptor by the whole path.
     let path = path.quoted();
     Some(format!(
-        r#"strace -f -o /dev/null -P {path} -P "$(realpath -m bad/{path})" -e inject={names}:error={error}:when=$n{lasting}"#
+        r#"{STRACE} -P {path} -P "$(realpath -m bad/{path})" -e inject={names}:error={error}:when=$n{lasting}"#
     ))
 }
