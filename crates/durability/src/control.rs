@@ -99,7 +99,7 @@ impl Calibration {
         if spec.has_items() {
             let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
             calibration.control.unfinished_item.clone_from(&items.unfinished);
-            calibration.control.removed_line.clone_from(&items.removed);
+            calibration.control.removed_line = items.removed_line();
         }
 
         if programs.reader.is_some() || spec.faults.contains(&Fault::Io) {

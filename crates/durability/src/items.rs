@@ -11,6 +11,7 @@ use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
 
 pub use self::names::{Names, holds};
+use self::removed::Removed;
 use self::values::Values;
 use crate::acks::text;
 
@@ -41,8 +42,7 @@ pub struct Items {
     last: u32,
     /// The first item that was acknowledged before it had all of its value. Its completion looks like an update.
     pub unfinished: Option<Text>,
-    /// A line of old data that the writer removes when nothing goes wrong. That may be meant, or be a loss.
-    pub removed: Option<Text>,
+    removed: Option<Removed>,
 }
 
 impl Items {
@@ -90,7 +90,7 @@ impl Items {
                 .clone()
                 .filter(|_| unfinished::in_other_lines(&names, output.as_deref().unwrap_or_default(), &new))
         });
-        let removed = removed::old_line(&names, &old, &new).map(text);
+        let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
         let old_words = removed::lasting_words(&names, &old, outputs);
         let (old, old_lines) = (count(&old, by_words), count(&old, false));
@@ -135,14 +135,12 @@ impl Items {
         {
             return (Found::Other, Some(text(line)));
         }
+        let kept: HashSet<_> = words(output).collect();
         let gone = self.least.iter().find(|(line, least)| counts.get(*line).copied().unwrap_or(0) < **least);
         if let Some(old) = gone
             .map(|(line, _)| line)
             .or_else(|| self.old_items.iter().find(|item| !self.names.holds(output, item)))
-            .or_else(|| {
-                let kept: HashSet<_> = words(output).collect();
-                self.old_words.iter().find(|word| !kept.contains(&word[..]))
-            })
+            .or_else(|| self.old_words.iter().find(|word| !kept.contains(&word[..])))
         {
             return (Found::Gone, Some(text(old)));
         }
@@ -155,7 +153,16 @@ impl Items {
         {
             return (Found::Lacking, Some(text(line)));
         }
+        // This comes last, so that it hides no harm that a fault does.
+        if self.removed.as_ref().is_some_and(|removed| removed.is_gone(&kept)) {
+            return (Found::Gone, self.removed_line());
+        }
         (Found::Commit(if counts == self.old { 0 } else { self.last }), None)
+    }
+
+    /// A line of old data that the writer removes when nothing goes wrong.
+    pub fn removed_line(&self) -> Option<Text> {
+        self.removed.as_ref().map(|removed| text(&removed.line))
     }
 
     /// Returns a line that an output lacks, of an item that was acknowledged for the last time.

@@ -4,43 +4,67 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Names, lines, words};
 
-/// What a reader says of an empty store, as in `(empty array)` or `no rows`.
-const NOTHING: [&[u8]; 6] = [b"empty", b"nil", b"no", b"none", b"nothing", b"null"];
+/// The words of a message that the store is empty, as in `(empty array)` or `key not found`.
+const NOTHING: [&[u8]; 4] = [b"empty", b"no", b"not", b"nothing"];
+/// These may also be a field of a row, and so say that only in the sole line of an output.
+const NO_VALUE: [&[u8]; 3] = [b"nil", b"none", b"null"];
 
-/// Returns a line of the `old` output that the `last` one lacks, if more such lines go than come. Those of items do not
-/// count, since an acknowledgement explains them.
-pub fn old_line<'a>(names: &Names, old: &'a [u8], last: &'a [u8]) -> Option<&'a [u8]> {
-    let only_in = |output: &'a [u8], other: &'a [u8]| {
-        let of_items = names.items().flat_map(|item| names.lines_with(item, output));
-        let explained: HashSet<_> = lines(other).chain(of_items).collect();
-        lines(output).filter(move |line| !explained.contains(line))
-    };
-    let kept: HashSet<_> = words(last).collect();
-    let is_only_line = lines(old).count() == 1;
-    let loses_data = |line: &&[u8]| {
-        let mut lost = words(line).filter(|word| !kept.contains(word));
-        if !is_only_line {
-            return lost.next().is_some();
+/// A line of old data that the writer removes when nothing goes wrong.
+pub struct Removed {
+    pub line: Vec<u8>,
+    /// Its words that the last output lacks. The rest of the line may change while the data is still there.
+    lost: Vec<Vec<u8>>,
+}
+
+impl Removed {
+    /// Returns the first line of the `old` output that loses a word, if more such lines go than come. Those of items do
+    /// not count, since an acknowledgement explains them.
+    pub fn find(names: &Names, old: &[u8], last: &[u8]) -> Option<Self> {
+        let kept: HashSet<_> = words(last).collect();
+        let is_sole = lines(old).count() == 1;
+        let mut gone = Vec::new();
+        for line in unexplained(names, old, last) {
+            // One line may hold the whole store, with its totals.
+            let has_names = !words(line).all(is_number);
+            let is_total = |word: &[u8]| is_sole && is_number(word) && (has_names || word == b"0");
+            let lost = words(line).filter(|word| !kept.contains(word) && !is_total(word));
+            gone.push(Self { line: line.to_vec(), lost: lost.map(<[u8]>::to_vec).collect() });
         }
-        // One line may hold the whole store, with its totals, or say that there is nothing.
-        let has_names = !words(line).all(is_number);
-        lost.any(|word| !(has_names && is_number(word)) && word != b"0")
-            && !words(line).any(|word| NOTHING.iter().any(|nothing| word.eq_ignore_ascii_case(nothing)))
-    };
-    let gone: Vec<_> = only_in(old, last).filter(loses_data).collect();
-    gone.first().copied().filter(|_| gone.len() > only_in(last, old).count())
+        gone.retain(|removed| !removed.lost.is_empty());
+
+        let first = &gone.first()?.line;
+        let is_message = gone.iter().all(|removed| removed.line == *first)
+            && (has_any(first, &NOTHING) || (is_sole && has_any(first, &NO_VALUE)));
+        let is_replaced = gone.len() <= unexplained(names, last, old).len();
+        if is_message || is_replaced { None } else { gone.into_iter().next() }
+    }
+
+    /// Whether an output, which has these words, lacks it.
+    pub fn is_gone(&self, kept: &HashSet<&[u8]>) -> bool {
+        self.lost.iter().any(|word| !kept.contains(&word[..]))
+    }
 }
 
 /// Returns the words that every output has, of the `old` lines that name no item. A number may be a total, and is left out.
 pub fn lasting_words(names: &Names, old: &[u8], outputs: &[Option<Vec<u8>>]) -> BTreeSet<Vec<u8>> {
-    let of_items: HashSet<_> = names.items().flat_map(|item| names.lines_with(item, old)).collect();
-    let others = lines(old).filter(|line| !of_items.contains(line)).flat_map(words);
+    let others = unexplained(names, old, b"").into_iter().flat_map(words);
     let mut lasting: BTreeSet<_> = others.filter(|word| !is_number(word)).collect();
     for output in outputs.iter().flatten() {
         let kept: HashSet<_> = words(output).collect();
         lasting.retain(|word| kept.contains(word));
     }
     lasting.into_iter().map(<[u8]>::to_vec).collect()
+}
+
+/// Returns the lines of an output that name no item, and that the `other` output lacks.
+fn unexplained<'a>(names: &Names, output: &'a [u8], other: &[u8]) -> Vec<&'a [u8]> {
+    let of_items = names.items().flat_map(|item| names.lines_with(item, output));
+    let explained: HashSet<_> = lines(other).chain(of_items).collect();
+    lines(output).filter(|line| !explained.contains(line)).collect()
+}
+
+fn has_any(line: &[u8], wanted: &[&[u8]]) -> bool {
+    words(line).any(|word| wanted.iter().any(|one| word.eq_ignore_ascii_case(one)))
 }
 
 fn is_number(word: &[u8]) -> bool {

@@ -99,8 +99,14 @@ fn old_data_is_removed_if_nothing_takes_its_place() {
         ("x\n(1 row)", "x\na\nb\n(3 rows)", false),
         ("(empty array)", "a\nb", false),
         ("[]", "['a', 'b']", false),
+        ("key not found\nkey not found", "a 1\nb 2", false),
+        ("id name\nNo rows found", "id name\na 1\nb 2", false),
+        ("x null\ny 2", "a 1\nb 2\ny 2", true),
+        ("x no\ny no", "a 1\nb 2", true),
     ] {
-        assert_eq!(items(&["a", "b"], &[old, last, last, last]).removed.is_some(), is_removed, "{old}");
+        let items = items(&["a", "b"], &[old, last, last, last]);
+        assert_eq!(found(&items, old, &[]), Found::Commit(0), "{old}");
+        assert_eq!(found(&items, last, &["a", "b"]) == Found::Gone, is_removed, "{old}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, listed, number};
-use scathe_evidence::durability::{Control, Summary, Unrecorded};
+use scathe_evidence::durability::{Summary, Unrecorded};
 use scathe_evidence::{Result, Text};
 use scathe_text::{Flag, Message, ask, message};
 
@@ -12,18 +12,7 @@ use super::calls::name;
 impl Durability<'_> {
     /// Why the verdict is UNKNOWN, and what helps.
     pub(super) fn unknown(&self, summary: &Summary) -> Result<(String, Option<Message>)> {
-        let Some(&shard) = self.folder.shards()?.first() else { return Ok(self.unjudged(summary)) };
-        let control = self.folder.shard_controls::<Control>(shard)?.next().transpose()?;
-        let (removed, unfinished) =
-            control.map(|first| (first.removed_line, first.unfinished_item)).unwrap_or_default();
-        if let Some(line) = removed {
-            let advice = message! {
-                "If that is not meant, it is a loss. If it is, have " (Flag::Read) " leave such data out, or give "
-                (Flag::Ack) " no group."
-            };
-            let words = format!("Old data such as {} is gone even when nothing goes wrong.", name(&line));
-            return Ok((words, Some(advice)));
-        } else if let Some(item) = unfinished {
+        if let Some(item) = self.first_control()?.and_then(|control| control.unfinished_item) {
             let advice = message! {
                 "If the acknowledgement is of the whole value, it comes too early. If the rest is an update, "
                 "acknowledge that too."

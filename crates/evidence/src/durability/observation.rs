@@ -194,7 +194,7 @@ pub struct Control {
     /// An item whose line lacked its value, or some of it, when it was acknowledged. No state can show that as a loss.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unfinished_item: Option<Text>,
-    /// With items: a line of old data that the writer removes when nothing goes wrong. No state can show if that is meant.
+    /// With items: a line of old data that the writer removes when nothing goes wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removed_line: Option<Text>,
     /// Whether the writer leaves the same content when it runs again. Only `io` asks that.

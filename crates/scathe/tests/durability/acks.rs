@@ -221,11 +221,11 @@ fn an_item_whose_value_comes_after_its_acknowledgement_does_not_pass() {
 }
 
 #[test]
-fn a_writer_that_removes_old_data_when_nothing_goes_wrong_does_not_pass() {
+fn a_writer_that_removes_old_data_when_nothing_goes_wrong_is_wrong() {
     let sandbox = sandbox();
     for (old, new, exit) in [
-        ("x 1\\ny 2", "k 1", 12),
-        ("{x: 1}", "{k: 1}", 12),
+        ("x 1\\ny 2", "k 1", 10),
+        ("{x: 1}", "{k: 1}", 10),
         ("{x: 1, total: 7}", "{x: 1, k: 1, total: 8}", 0),
         ("x 1\\ntotal 7", "x 1\\nk 1\\ntotal 8", 0),
         ("no rows", "k 1", 0),
@@ -234,7 +234,8 @@ fn a_writer_that_removes_old_data_when_nothing_goes_wrong_does_not_pass() {
         let writer = python(&sandbox, &format!("replace('f', b'{new}'); print('saved k', flush=True)"));
         let flags = "--faults kill --ack 'saved (\\S+)' --read 'cat {}/f'";
         let ran = durability(&sandbox, &format!("text {flags} {writer}")).exits(exit);
-        assert_eq!(ran.stdout.contains("is gone even when nothing goes wrong"), exit == 12, "{ran:#?}");
+        assert_eq!(ran.stdout.contains("goes even when nothing fails"), exit == 10, "{ran:#?}");
+        sandbox.scathe(ran.offered("verify")).exits(0);
     }
 }
 

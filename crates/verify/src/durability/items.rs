@@ -23,6 +23,8 @@ pub(super) struct Items {
     values: Vec<Value>,
     /// The words, other than numbers, that every commit has, and that stand in an old line with no item.
     old_words: HashSet<Vec<u8>>,
+    /// The words that the first line of old data loses, if the writer removes any when nothing goes wrong.
+    pub removed_words: Vec<Vec<u8>>,
 }
 
 impl Items {
@@ -36,6 +38,7 @@ impl Items {
             longer: HashMap::new(),
             values: Vec::new(),
             old_words: HashSet::new(),
+            removed_words: Vec::new(),
         };
         items.longer = items.names().map(|item| (item.to_vec(), items.names_around(item))).collect();
         let mut names: Vec<_> = items.names().collect();
@@ -54,6 +57,7 @@ impl Items {
             old_words.retain(|word| kept.contains(&word[..]) && !word.iter().all(u8::is_ascii_digit));
         }
         items.old_words = old_words;
+        items.removed_words = items.words_of_removed_line();
         if !by_words {
             items.values = items.values_on_own_lines().unwrap_or_default();
         }
@@ -122,9 +126,9 @@ impl Items {
                 .all(|line| !self.names().any(|item| self.is_named_in(line, item)))
     }
 
-    /// Whether the first output has more lines with a word that the last one lacks than the last has new lines. Lines
-    /// of items do not count. Nor does a sole line that speaks of nothing, or that only loses numbers beside other words.
-    pub fn removes_old_data(&self) -> bool {
+    /// Old data is removed if the first output has more lines with a word that the last one lacks than the last has new
+    /// lines. Lines of items do not count. Nor do the totals in a sole line, or one message that speaks of nothing.
+    fn words_of_removed_line(&self) -> Vec<Vec<u8>> {
         let (old, last) = (self.output(0), self.last());
         let unexplained = |output, other| {
             let known: HashSet<_> = lines(other).chain([&b""[..]]).collect();
@@ -133,26 +137,27 @@ impl Items {
         };
         let kept: HashSet<_> = words(last).into_iter().collect();
         let is_sole = lines(old).filter(|line| !line.is_empty()).count() == 1;
-        let loses_data = |line: &&[u8]| {
+        let lost = |line: &[u8]| {
             let mut own = words(line);
-            if is_sole {
-                let has_letter = |word: &&[u8]| !word.iter().all(u8::is_ascii_digit);
-                let is_nothing = |word: &&[u8]| {
-                    matches!(
-                        &word.to_ascii_lowercase()[..],
-                        b"empty" | b"nil" | b"no" | b"none" | b"nothing" | b"null"
-                    )
-                };
-                if own.iter().any(is_nothing) {
-                    return false;
-                } else if own.iter().any(has_letter) {
-                    own.retain(has_letter);
-                }
-                own.retain(|word| word != b"0");
+            let has_letter = |word: &&[u8]| !word.iter().all(u8::is_ascii_digit);
+            if is_sole && own.iter().any(has_letter) {
+                own.retain(has_letter);
             }
-            own.iter().any(|word| !kept.contains(word))
+            own.retain(|word| !(kept.contains(word) || is_sole && word == b"0"));
+            Vec::from_iter(own.into_iter().map(<[u8]>::to_vec))
         };
-        unexplained(old, last).into_iter().filter(loses_data).count() > unexplained(last, old).len()
+        let speaks_of_nothing = |line: &[u8]| {
+            words(line).iter().any(|word| match &word.to_ascii_lowercase()[..] {
+                b"empty" | b"no" | b"not" | b"nothing" => true,
+                b"nil" | b"none" | b"null" => is_sole,
+                _ => false,
+            })
+        };
+
+        let mut gone = unexplained(old, last);
+        gone.retain(|line| !lost(line).is_empty());
+        let is_one_message = gone.iter().all(|line| *line == gone[0] && speaks_of_nothing(line));
+        if is_one_message || gone.len() <= unexplained(last, old).len() { Vec::new() } else { lost(gone[0]) }
     }
 
     /// In a list on one line: whether the first field after an item that differs in the last output is completed
@@ -225,8 +230,8 @@ impl Items {
                 && self.is_named_in(self.last(), item)
                 && !self.is_named_in(output, item)
         };
-        let kept: HashSet<_> = words(output).into_iter().collect();
-        if self.old_words.iter().any(|word| !kept.contains(&word[..]))
+        let kept_words: HashSet<_> = words(output).into_iter().collect();
+        if self.old_words.iter().any(|word| !kept_words.contains(&word[..]))
             || old.keys().any(is_gone)
             || self.names().any(is_dropped)
         {
@@ -259,6 +264,8 @@ impl Items {
             || acked.iter().any(|item| !self.is_named_in(output, item))
         {
             return Found::Lacking;
+        } else if self.removed_words.iter().any(|word| !kept_words.contains(&word[..])) {
+            return Found::Gone;
         }
         Found::Commit(if counts == old { 0 } else { self.commits.len() as u32 - 1 })
     }

@@ -200,10 +200,10 @@ impl<'a> Checker<'a> {
                 "a control of shard {shard} is wrong about which item was unfinished"
             );
             ensure!(
-                first.removed_line.is_some() == items.removes_old_data(),
+                first.removed_line.is_none() == items.removed_words.is_empty(),
                 "a control of shard {shard} is wrong about whether the writer removes old data"
             );
-            self.blind |= unfinished.is_some() || first.removed_line.is_some();
+            self.blind |= unfinished.is_some();
         }
         let halfway = match &self.files {
             Some(files) => files.commits.iter().map(Option::is_none).collect(),

@@ -30,6 +30,8 @@ pub struct Diagnosis {
 pub struct Blame<'a> {
     record: &'a Record,
     commits: &'a [Commit],
+    /// A line of old data that the writer removes when nothing goes wrong.
+    removed_line: Option<Text>,
     /// The writer's calls, and then those of each recovery.
     runs: Vec<Run<'a>>,
     /// The rows that are bad, among those whose recovery is crashed.
@@ -87,7 +89,9 @@ impl<'a> Blame<'a> {
             runs.push(run(&recovery.calls, start.after_case(&record.calls, &recovery.first), None));
         }
 
-        let mut blame = Self { record, commits: &spec.commits, runs, bad_firsts: HashMap::new() };
+        let removed_line = job.first_control()?.and_then(|control| control.removed_line);
+        let mut blame =
+            Self { record, commits: &spec.commits, removed_line, runs, bad_firsts: HashMap::new() };
         for row in job.rows()? {
             blame.add(row?);
         }
@@ -159,6 +163,13 @@ impl<'a> Blame<'a> {
             remedy = Some(format!(
                 "keep {}, which a later step removes; if that is meant, have `--ack` leave that item out",
                 name(item)
+            ));
+        } else if let Some(line) = &self.removed_line
+            && row.seen.item.as_ref() == Some(line)
+        {
+            remedy = Some(format!(
+                "keep old data such as {}, which goes even when nothing fails; if that is meant, give `--ack` no group",
+                name(line)
             ));
         } else if recovery.is_some() {
             remedy = remedy.map(|remedy| format!("in the recovery, {remedy}"));
