@@ -82,14 +82,10 @@ impl Items {
         // An item that is acknowledged again owes its last value.
         on_time.retain(|(item, _)| written[*item].0 == 1);
         let is_unfinished = if by_words { unfinished::in_list } else { unfinished::in_lines };
-        let unfinished = on_time.iter().find(|(item, then)| is_unfinished(&names, item, then, &new));
-        let unfinished = unfinished.map(|(item, _)| text(item)).or_else(|| {
-            let (commit, output) = commits.iter().zip(outputs).rfind(|(commit, _)| commit.item.is_some())?;
-            commit
-                .item
-                .clone()
-                .filter(|_| unfinished::in_other_lines(&names, output.as_deref().unwrap_or_default(), &new))
-        });
+        let unfinished = match on_time.iter().find(|(item, then)| is_unfinished(&names, item, then, &new)) {
+            Some((item, _)) => Some(text(item)),
+            None => unfinished::last_item(&names, commits, outputs, &new).cloned(),
+        };
         let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
         let old_words = removed::lasting_words(&names, &old, outputs);
@@ -188,7 +184,7 @@ impl Items {
             owed.iter().partition(|line| lines.contains(&line[..]));
         // A line that names several items may be that of any of them, but each needs one, unless they share a list.
         let is_lost = !self.by_words || (kept.len() < owners && owners <= owed.len());
-        missing.first().copied().filter(|_| is_lost)
+        if is_lost { missing.first().copied() } else { None }
     }
 
     /// Whether an output has all changes, as it must once the writer has exited.

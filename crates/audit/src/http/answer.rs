@@ -208,9 +208,7 @@ impl Exchange<'_, '_> {
             {
                 self.cut_encoding(encoding, at)
             }
-            TransferKind::EndEarly | TransferKind::ErrorEvent | TransferKind::FailureEvent
-                if self.script.fire(Met::All) =>
-            {
+            _ if kind.ends_stream() && self.script.fire(Met::All) => {
                 self.end_early(at, last_event(kind, self.file.format))
             }
             _ => self.send_whole(&body),

@@ -24,11 +24,7 @@ pub fn cause(
     };
     let may_have_started_again = met_only_a_cut
         || transfer.kind.is_rerun()
-        || (progress.has_recovered()
-            && matches!(
-                transfer.kind,
-                TransferKind::EndEarly | TransferKind::ErrorEvent | TransferKind::FailureEvent
-            ))
+        || (transfer.kind.ends_stream() && progress.has_recovered())
         || transfer.kind == TransferKind::BadResume(Resume::Changed);
     let (name, remedy) = match transfer.kind {
         _ if progress.is_past_the_end == Some(true) => (

@@ -4,6 +4,9 @@
 
 use std::collections::HashSet;
 
+use scathe_evidence::Text;
+use scathe_evidence::durability::Commit;
+
 use super::{Names, holds, is_in_word, lines, words};
 
 const NO_VALUE: [&[u8]; 6] = [b"0", b"nil", b"none", b"null", b"''", b"\"\""];
@@ -27,14 +30,22 @@ pub fn in_list(names: &Names, item: &[u8], then: &[u8], last: &[u8]) -> bool {
     })
 }
 
-/// For the last acknowledgement: whether some lines that name no item are then replaced by as many, with a new word.
-/// That is how a value comes late where it is not on its item's line.
-pub fn in_other_lines(names: &Names, then: &[u8], last: &[u8]) -> bool {
+/// Returns the last item, if some lines that name no item are replaced after it by as many, with a new word. That is how
+/// a value comes late where it is not on its item's line.
+pub fn last_item<'a>(
+    names: &Names,
+    commits: &'a [Commit],
+    outputs: &[Option<Vec<u8>>],
+    last: &[u8],
+) -> Option<&'a Text> {
+    let (commit, then) = commits.iter().zip(outputs).rfind(|(commit, _)| commit.item.is_some())?;
+    let then = then.as_deref().unwrap_or_default();
     let (before, after): (HashSet<_>, HashSet<_>) = (lines(then).collect(), lines(last).collect());
     let known: HashSet<_> = words(then).collect();
-    lines(then).count() == lines(last).count()
+    let is_replaced = lines(then).count() == lines(last).count()
         && after.difference(&before).any(|line| words(line).any(|word| !known.contains(word)))
-        && !before.symmetric_difference(&after).any(|line| names.holds_any(line))
+        && !before.symmetric_difference(&after).any(|line| names.holds_any(line));
+    if is_replaced { commit.item.as_ref() } else { None }
 }
 
 /// The words and empty strings up to the end of an entry, each with the offset after it.

@@ -63,6 +63,11 @@ impl TransferKind {
         matches!(self, Self::BadResume(Resume::Changed) | Self::BadRange(Resume::Changed))
     }
 
+    /// Whether a well-formed reply ends a stream before its end mark.
+    pub fn ends_stream(self) -> bool {
+        matches!(self, Self::EndEarly | Self::ErrorEvent | Self::FailureEvent)
+    }
+
     /// Whether the reader runs a second time.
     pub fn is_rerun(self) -> bool {
         matches!(self, Self::Rerun | Self::RerunAfterError | Self::RerunAfterMissing)

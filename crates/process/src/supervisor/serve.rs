@@ -270,7 +270,9 @@ impl Case<'_, '_> {
         let ending = failure.unwrap_or(Ending::exited(1));
         self.watch.end_all();
         // Of a server that lived on, only the last answer tells why it never was ready.
-        if let Some(answer) = self.answer.as_ref().filter(|_| event != WatchEvent::Exited) {
+        if event != WatchEvent::Exited
+            && let Some(answer) = &self.answer
+        {
             self.log.write_all(answer)?;
         }
         let log = self.end_of(LOG)?;

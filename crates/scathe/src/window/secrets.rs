@@ -77,23 +77,21 @@ fn lacks_header_name(typed: &str) -> bool {
     let (name, value) = typed.split_once(':').map_or((typed, None), |(name, value)| (name, Some(value)));
     let name = name.trim().to_ascii_lowercase();
     let is_name = if value.is_some() {
-        // A word may end in a number, as in `content-md5`, and a short one may have it anywhere.
-        let is_word = |word: &str| {
-            let stem = if word.len() > 3 {
-                word.trim_end_matches(|letter: char| letter.is_ascii_digit())
-            } else {
-                word
-            };
-            let fits =
-                |letter: char| letter.is_ascii_lowercase() || (word.len() <= 3 && letter.is_ascii_digit());
-            word.len() - stem.len() <= 3 && stem.chars().all(fits)
-        };
-        name.split(['-', '_', '.']).all(is_word) || (name.starts_with("x-") && !name.contains(' '))
+        name.split(['-', '_', '.']).all(is_plain_word) || (name.starts_with("x-") && !name.contains(' '))
     } else {
         let is_words = name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '-');
         ["authorization", "cookie"].contains(&name.as_str()) || (name.starts_with("x-") && is_words)
     };
     !is_name && env::var_os(Withheld::Header(name).variable()).is_none()
+}
+
+/// A word of a header's name may end in a number, as in `sha256`, and a short one may have it anywhere, as in `2fa`.
+fn is_plain_word(word: &str) -> bool {
+    if word.len() <= 3 {
+        return word.chars().all(|letter| letter.is_ascii_alphanumeric());
+    }
+    let stem = word.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    word.len() - stem.len() <= 3 && stem.chars().all(|letter| letter.is_ascii_alphabetic())
 }
 
 fn lacks_field_name(typed: &str) -> bool {

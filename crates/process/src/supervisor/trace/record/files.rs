@@ -200,7 +200,9 @@ impl Recorder {
     fn wrote(&mut self, caller: &mut Caller, transfer: &Transfer, write: Write, len: u64) -> io::Result<()> {
         let Write { file: Known { node, .. }, offset, flush, wanted } = write;
         // The kernel takes these bits from a file that any user but root changes.
-        if let Some(fd) = transfer.to.fd().filter(|_| write.file.found.mode() & SET_ID_BITS != 0) {
+        if write.file.found.mode() & SET_ID_BITS != 0
+            && let Some(fd) = transfer.to.fd()
+        {
             self.note_mode(&write.file, &caller.metadata(fd)?);
         }
         if len > 0 {
