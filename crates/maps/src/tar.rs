@@ -34,6 +34,10 @@ const LONE_ZERO_BLOCK: Cause = Cause::reader(
     "lone zero block",
     "a tar archive ends with two blocks of zeros, so report a single one instead of stopping there",
 );
+const NO_HEADER: Cause = Cause::reader(
+    "missing header ignored",
+    "a pax record or a long name belongs to the header after it, so report an end mark in that header's place",
+);
 const AFTER_THE_END: Cause = Cause::neither(
     "data after an end mark",
     "two blocks of zeros end a tar archive whatever follows, so compress it with a checksum, or keep a hash of it",
@@ -145,6 +149,9 @@ fn member(walk: &mut Walk) -> Step {
         if role == Payload || kind == PAX_GLOBAL_HEADER {
             walk.unit_from(start);
             return Ok(());
+        } else if walk.sees(&[0; BLOCK as usize])? {
+            walk.expect_that(false, NO_HEADER);
+            return Err(Stop::Odd("a pax record or a long name has no header after it"));
         }
     }
 }

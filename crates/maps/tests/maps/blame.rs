@@ -194,6 +194,7 @@ fn each_cause_has_its_name() {
         ("new.hdf5", in_last("new.hdf5", "datatype"), Some((Reader, "checksum ignored"))),
         ("log.sqlite-wal", flip(100), Some((Neither, "commits dropped by recovery"))),
         ("ustar.tar", fill(0..1100, 0), Some((Neither, "data after an end mark"))),
+        ("pax.tar", fill(512..2560, 0), Some((Reader, "missing header ignored"))),
         ("ustar.tar", fill(0..512, 0), Some((Reader, "lone zero block"))),
         ("ustar.tar", fill(unit("ustar.tar", 1).start..10240, 0), Some((Format, "still a valid file"))),
         ("ustar.tar", flip(0), Some((Reader, "checksum ignored"))),
