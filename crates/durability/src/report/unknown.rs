@@ -46,7 +46,11 @@ impl Durability<'_> {
                     escape::line(call),
                     path.as_ref().map(|path| format!(" on {}", name(path))).unwrap_or_default()
                 ),
-                turn_off,
+                if call.ends_with("outside the folder") {
+                    Some("Start with that file inside the folder.".into())
+                } else {
+                    turn_off
+                },
             ),
             Some(Unrecorded::LeftRunning(child)) => (
                 format!("The writer left {} running, which may yet change the folder.", name(child)),

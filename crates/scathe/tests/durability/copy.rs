@@ -109,6 +109,14 @@ fn a_child_is_waited_for_and_one_that_never_ends_is_named() {
 }
 
 #[test]
+fn a_move_of_a_file_that_the_writer_was_given_is_named_and_leaves_that_file() {
+    let sandbox = sandbox();
+    sandbox.write("given", "new");
+    durability(&sandbox, "text -- mv given {}/f").exits(12).prints("Start with that file inside the folder");
+    assert_eq!(sandbox.sh("cat given").stdout, "new");
+}
+
+#[test]
 fn a_move_from_tmpdir_is_a_rename_only_on_one_file_system() {
     let sandbox = sandbox();
     let script = "import shutil, tempfile

@@ -222,6 +222,8 @@ impl Recorder {
                     Op::Rename { from: name, to: to.name, path: to.path, node, replaced: to.node, exchanges };
                 self.push(path, rename);
             }
+            // A file that the writer was given lies beside the folder, and is in no record.
+            (Some(Slot { found: Some(_), .. }), to @ Some(_)) => self.renamed(None, to, exchanges),
             // What moves is something like a socket, which no state holds.
             (from @ Some(_), to @ Some(_)) if exchanges => self.renamed(to, from, false),
             (Some(_), Some(to)) => self.removed(to),
