@@ -105,7 +105,8 @@ impl Analysis<'_> {
         let counted = format!("{} of {} {changes} changed nothing", number(harmless), number(total));
         Some(match share_in_words(harmless, total, is_sample) {
             Some(share) => format!("{share} of the bytes{within} never mattered to the reader: {counted}."),
-            None => format!("No byte{within} was found that the reader ignores: {counted}."),
+            None if is_sample => format!("Most bytes{within} mattered to the reader: {counted}."),
+            None => format!("Every byte{within} mattered to the reader: {counted}."),
         })
     }
 

@@ -101,7 +101,7 @@ fn swapped_words_get_past_a_sum() {
 fn a_pass_says_plainly_that_no_byte_or_hardly_any_is_ignored() {
     let sandbox = sandbox();
     let ran = sandbox.audit("rows.gz --cases 100 -- gzip -dc {}").exits(0);
-    ran.prints("No byte was found that the reader ignores: 0 of 20");
+    ran.prints("Most bytes mattered to the reader: 0 of 20");
     // Byte 4 is a part of the time stamp.
     let ran = sandbox.audit("rows.gz --every byte --regions 4-5,500-600 -- gzip -dc {}").exits(0);
     ran.prints("Under 1% of the bytes within").prints("1 of 101 inverted bytes changed nothing");
