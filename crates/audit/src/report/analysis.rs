@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, number};
 use scathe_evidence::audit::{Control, Counts, Every, Guard, Lane, Selection, Summary, Uniform};
-use scathe_evidence::{At, Result};
+use scathe_evidence::{At, Note, Result};
 use scathe_text::Message;
 
 use super::cause::{Findings, FindingsByCause};
@@ -30,6 +30,8 @@ pub struct Analysis<'a> {
     pub touched: Touched<'a>,
     pub files: Files<'a>,
     pub rolled_back: u64,
+    /// Whether the reader is wrong only in some runs. A row that repeated by chance does not tell that.
+    pub is_intermittent: bool,
     /// The first control, which tells what was compared.
     pub control: Option<Control>,
     pub confined: bool,
@@ -64,6 +66,7 @@ impl<'a> Analysis<'a> {
         let mut touched = Touched::new(&audit.regions);
         let mut files = Files::new(audit.regions.tree());
         let mut rolled_back = 0;
+        let mut is_intermittent = false;
         for row in audit.rows()? {
             let row = row?;
             let region = audit.place(&row);
@@ -76,6 +79,7 @@ impl<'a> Analysis<'a> {
                 None => unseen.add(&row),
             }
             rolled_back += u64::from(row.seen.rolled_back);
+            is_intermittent |= row.seen.notes.contains(&Note::Intermittent);
             if audit.is_finding(&row) {
                 causes.add(audit.group(&row), damage, region, row);
             }
@@ -100,6 +104,7 @@ impl<'a> Analysis<'a> {
             touched,
             files,
             rolled_back,
+            is_intermittent,
             control,
             confined,
             timeout_ms,

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use scathe_engine::report::export::Export;
-use scathe_engine::report::script::{DIED, STRACE, Script, calls, without_noise};
+use scathe_engine::report::script::{DIED, Script, calls, without_noise};
 use scathe_evidence::durability::{FailingStep, Fault, Found, Op, Outcome, StepKind};
 use scathe_evidence::{EntryKind, Text};
 use scathe_process::file_argument;
 
 use super::remedy::hid_a_failure;
 use super::{Durability, StateRow};
+use crate::outcome::reported;
 
 /// The script strikes this many calls more than the case counts, since strace counts those outside the folder too.
 const OTHER_CALLS: u32 = 200;
@@ -53,25 +54,58 @@ impl Durability<'_> {
             script.line(format!("copy bad {}; show bad", self.exported(&["cases", &row.case.id])));
             script.line(format!("if {}; {REPRODUCED}", self.is_bad_state(row)));
         } else {
-            script.line(KILLER);
-            script.line(format!("calls={CHANGING_CALLS}"));
-            script.line(format!("for n in $(seq {}); do", row.case.at.saturating_add(OTHER_CALLS)));
-            script.line(format!("  copy bad {original}"));
-            script.line(r#"  write bad setsid -w strace -f -o "|n=$n; $killer" -e trace="$calls" -e inject="$calls":signal=STOP 2> /dev/null && break"#);
-            script.line(format!("  show bad; if {IS_NEITHER}; {REPRODUCED}"));
-            script.line("done");
+            self.kill(&mut script, row);
         }
         script.line(r#"echo "Not reproduced.""#);
         Some(script.finish())
     }
 
-    /// Whether the script cannot bring a state about, and so reads the exported one. It cannot cut the power, stop a
-    /// store to a map, or tell which of a writer's acknowledged states is due.
+    /// Whether the script cannot bring a state about, and so reads the exported one. It cannot cut the power, stop at
+    /// a store to a map, or hold a server back for its client.
     pub(super) fn reads_stored_state(&self, StateRow { case, .. }: &StateRow) -> bool {
         let is_mapped =
             self.record.calls.iter().any(|call| matches!(call.op, Op::Write { mapped: true, .. }));
-        let is_plain = self.spec.commits.len() == 2 && self.spec.server.is_none() && !is_mapped;
-        case.failing.is_none() && !(case.fault == Fault::Kill && case.recovery.is_none() && is_plain)
+        let can_kill = case.recovery.is_none() && self.spec.server.is_none() && !is_mapped;
+        case.failing.is_none() && !(case.fault == Fault::Kill && can_kill)
+    }
+
+    /// Kills the writer after each call in turn.
+    fn kill(&self, script: &mut Script, row: &StateRow) {
+        let is_bad = if let Some(item) = self.lost_item(row) {
+            format!("grep -qwF -e {item} bad.printed && ! grep -qwF -e {item} bad.out")
+        } else if let Some(acks) = self.acks_in("bad") {
+            // Many states are good ones here, so the one that was found is looked for.
+            script.line(format!("copy again {}; write again; show again", self.exported(&["original"])));
+            script.line(r#"cmp -s new.out again.out || { echo "Its results cannot be compared."; exit 2; }"#);
+            script.line(format!("copy found {}; show found", self.exported(&["cases", &row.case.id])));
+            let due =
+                if row.seen.outcome == Outcome::Lost { reported(&self.spec.commits, &row.case) } else { 0 };
+            format!("cmp -s bad.out found.out && (( {acks} >= {} ))", due.min(self.spec.commits.len() - 2))
+        } else {
+            IS_NEITHER.into()
+        };
+        script.require_strace();
+        script.line(KILLER);
+        script.line(format!("calls={CHANGING_CALLS}"));
+        script.line(format!("for n in $(seq {}); do", row.case.at.saturating_add(OTHER_CALLS)));
+        script.line(format!("  copy bad {}", self.exported(&["original"])));
+        script.line(r#"  write bad setsid -w strace -f -o "|n=$n; $killer" -e trace="$calls" -e inject="$calls":signal=STOP 2> /dev/null; status=$?"#);
+        script.line(format!("  show bad; if {is_bad}; {REPRODUCED}"));
+        script.line("  (( status )) || break");
+        script.line("done");
+    }
+
+    /// The quoted name of the acknowledged item that a state lacks.
+    fn lost_item(&self, StateRow { seen, .. }: &StateRow) -> Option<String> {
+        let item = seen.item.as_ref()?;
+        let is_acknowledged = self.spec.commits.iter().any(|commit| commit.item.as_ref() == Some(item));
+        (seen.outcome == Outcome::Lost && is_acknowledged).then(|| item.quoted())
+    }
+
+    /// The words that count the acknowledgements of the run that left a state.
+    fn acks_in(&self, state: &str) -> Option<String> {
+        let pattern = Text::from(self.spec.ack.as_ref()?).quoted();
+        Some(format!("$(grep -acP -e {pattern} {state}.printed)"))
     }
 
     /// The quoted path of the writer's folder, below some folders of the export.
@@ -125,14 +159,12 @@ impl Durability<'_> {
     }
 
     /// The condition under which the stored state shows its finding.
-    fn is_bad_state(&self, StateRow { seen, .. }: &StateRow) -> String {
-        let is_acknowledged =
-            |item: &&Text| self.spec.commits.iter().any(|commit| commit.item.as_ref() == Some(item));
-        match (seen.outcome, seen.found, &seen.item) {
-            // A server that acknowledges from memory loses the item in the new state too.
-            (Outcome::Lost, _, Some(item)) if is_acknowledged(&item) => {
-                format!("{IS_NOT_NEW} || ! grep -qwF -e {} bad.out", item.quoted())
-            }
+    fn is_bad_state(&self, row: &StateRow) -> String {
+        // A server that acknowledges from memory loses the item in the new state too.
+        if let Some(item) = self.lost_item(row) {
+            return format!("{IS_NOT_NEW} || ! grep -qwF -e {item} bad.out");
+        }
+        match (row.seen.outcome, row.seen.found, &row.seen.item) {
             (Outcome::Lost, ..) => IS_NOT_NEW.into(),
             // A writer may remove old data in the new state too.
             (_, Found::Gone, Some(old)) => format!("{IS_NEITHER} || ! grep -qwF -e {} bad.out", old.quoted()),
@@ -144,12 +176,8 @@ impl Durability<'_> {
     fn is_bad_run(&self, row: &StateRow, kind: StepKind) -> Option<String> {
         let spec = &self.spec;
         // A writer that gives up on an item owes less.
-        let acks = spec.ack.as_ref().map(|ack| {
-            let count = format!("grep -acP -e {}", Text::from(ack).quoted());
-            format!("$({count} bad.printed) = $({count} new.printed)")
-        });
-        let claims_all = match acks {
-            Some(acks) if spec.has_items() => format!("[[ $status = 0 && {acks} ]]"),
+        let claims_all = match (self.acks_in("bad"), self.acks_in("new")) {
+            (Some(bad), Some(new)) if spec.has_items() => format!("[[ $status = 0 && {bad} = {new} ]]"),
             _ => "[[ $status = 0 ]]".into(),
         };
         match kind {
@@ -201,12 +229,13 @@ impl Durability<'_> {
         // A program opens many files before it creates one, and may need each of those after it.
         let is_open = matches!(failing.kind, StepKind::Create | StepKind::Resize | StepKind::Close);
         let tries = failing.after.saturating_add(if is_open { OTHER_OPENS } else { OTHER_CALLS });
-        // It could not even load a library, if every close failed.
-        let lasting = if failing.lasting && failing.kind != StepKind::Close { "+" } else { "" };
-        script.line(format!("for n in $(seq {tries}); do"));
+        // A lasting failure strikes other files too, which may stop the writer. So each call also fails alone.
+        let lasting = if failing.lasting { "{,+}" } else { "" };
+        let strace = script.strace();
+        script.line(format!("for n in {{1..{tries}}}{lasting}; do"));
         script.line(format!("  copy bad {original}"));
         script.line(format!(
-            "  write bad {STRACE} -e trace={names}{opens} -e inject={names}:error={error}:when=$n{lasting}; status=$?"
+            "  write bad {strace} -e trace={names}{opens} -e inject={names}:error={error}:when=$n; status=$?"
         ));
         script.line("  grep INJECTED trace > failed || break");
         if is_flush && row.seen.outcome != Outcome::Crash {

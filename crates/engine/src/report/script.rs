@@ -1,49 +1,15 @@
 //! Spells a plan's programs for a Bash script that runs without scathe. Each word of the user's is quoted.
 
+mod function;
 mod server;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use scathe_evidence::{
-    Folder, Importer, Origin, Reader, ReaderFile, ReaderKind, Takes, Text, resolved, way_between,
-};
-use scathe_process::{fill, is_script, names_file, out};
+use scathe_evidence::{Folder, Origin, Reader, ReaderFile, ReaderKind, Text, resolved, way_between};
+use scathe_process::{fill, is_code, names_file, out};
 use scathe_text::secrets::MASK;
-
-/// Prints all that a function returns. `ARGUMENT` stands for what that is given.
-const PYTHON: &str = r#"import asyncio, copyreg, importlib, operator, os, sys
-def plain(value):
-    if hasattr(value, "cr_code"): return plain(asyncio.run(value))
-    if hasattr(value, "getpalette"):
-        frames = range(getattr(value, "n_frames", 1))
-        return [(value.seek(n), value.mode, value.size, value.tobytes(), value.getpalette()) for n in frames]
-    if hasattr(value, "iloc"): return plain(value.axes), value.values.tolist()
-    if hasattr(value, "attrs") and hasattr(value, "file"):
-        return plain(value.attrs), plain(dict(value) if hasattr(value, "items") else value[()])
-    for way in ("collect", "fetchall", "to_pydict", "to_dict", "tolist", "tobytes", "read"):
-        if hasattr(value, way): return plain(getattr(value, way)())
-    if isinstance(value, (str, bytes)): return value
-    if hasattr(value, "items"): return [(key, plain(item)) for key, item in value.items()]
-    if isinstance(value, (set, frozenset)): return sorted(ascii(plain(item)) for item in value)
-    if hasattr(value, "__iter__"): return [plain(item) for item in value]
-    slots = copyreg._slotnames(type(value))
-    if slots: return plain([getattr(value, name, None) for name in ("__dict__", *slots)])
-    return plain(vars(value)) if hasattr(value, "__dict__") else value
-module, name, path = sys.argv[1:]
-result = open(os.dup(1), "w"); os.dup2(2, 1)  # What it prints is no part of its result.
-print(ascii(plain(operator.attrgetter(name)(importlib.import_module(module))(ARGUMENT))), file=result, flush=True)"#;
-
-const NODE: &str = r#"const [from, file, name, path] = process.argv.slice(1);
-const write = process.stdout.write.bind(process.stdout);
-process.stdout.write = process.stderr.write.bind(process.stderr); // What it prints is no part of its result.
-import(require.resolve(file, { paths: [from] })).then(async (exported) => {
-  const call = name.split(".").reduce((owner, key) => owner[key] ?? owner.default[key], exported);
-  let value = await call(ARGUMENT);
-  if (value?.[Symbol.asyncIterator] || value?.next) value = await stream.Readable.from(value).toArray();
-  write(value == null ? "None\n" : v8.serialize(value));
-});"#;
 
 /// Links are copied as what they lead to, and variables follow, so that nothing reaches the original.
 const COPY_HOME: &str = r#"original=$(realpath -e -- "$READER_HOME") || exit 2
@@ -63,9 +29,6 @@ const START: [&str; 3] = [
     r#"export TZ=UTC LANG=C.UTF-8; unset "${!LC_@}""#,
 ];
 
-/// Starts a program under strace, in a folder beside the `trace` that this writes. Descriptors are shown with their paths.
-pub const STRACE: &str = "strace -fy -o ../trace";
-
 /// Whether `$status` is that of a signal, or the `trace` shows a worker's crash. A program's own `exit(-1)` gives 255.
 pub const DIED: &str =
     "(( status > 128 && status < 160 )) || grep -sqE 'killed by SIG(SEGV|BUS|ILL|FPE)' trace";
@@ -81,6 +44,8 @@ pub struct Script {
     settings: Vec<String>,
     /// Whether the programs have ports.
     has_server: bool,
+    /// How many of the user's files are copied, each to a folder of its own.
+    copies: usize,
     lines: Vec<String>,
 }
 
@@ -106,6 +71,7 @@ impl Script {
             project,
             settings: Vec::new(),
             has_server: false,
+            copies: 0,
             lines: START.map(String::from).into(),
         }
     }
@@ -113,6 +79,17 @@ impl Script {
     /// Adds a line.
     pub fn line(&mut self, line: impl Into<String>) {
         self.lines.push(line.into());
+    }
+
+    /// Returns the words that start a program under strace, in a folder beside the `trace` that this writes.
+    pub fn strace(&mut self) -> &'static str {
+        self.require_strace();
+        "strace -fy -o ../trace"
+    }
+
+    /// Ends the script where strace is missing or forbidden. It would else take that for a fault that is gone.
+    pub fn require_strace(&mut self) {
+        self.set(r#"strace -o /dev/null true || { echo "This needs strace."; exit 2; }"#.into());
     }
 
     /// Returns all lines.
@@ -137,16 +114,17 @@ impl Script {
             return None;
         }
 
-        let words: Vec<_> =
-            (0..reader.arguments.len()).map(|index| self.word(reader, index, file)).collect::<Option<_>>()?;
+        let mut words = Vec::new();
+        for index in 0..reader.arguments.len() {
+            words.push(self.word(reader, index, file, &mut call.before)?);
+        }
         call.command += &format!("{wrapper}{}", words.join(" "));
         let takes_stdin = !self.has_server && !reader.arguments.iter().any(names_file);
         let stdin = if takes_stdin { file.quoted() } else { "/dev/null".into() };
         call.command += &format!(" < {stdin}");
         for linked in reader.files.iter().filter(|file| file.argument.is_none()) {
             let top = linked.path.as_path().components().find(|part| *part != Component::CurDir)?;
-            // A program may change its data, and nothing here would stop it.
-            let put = if is_script(&self.directory.join(top)) { "ln -sfn" } else { "cp -aH" };
+            let put = if is_code(&self.directory.join(top)) { "ln -sfn" } else { "cp -aL" };
             call.before.push(format!("{put} {}/{} .", self.project(), Text::from(&top).quoted()));
         }
         if let Some(out) = out(&reader.arguments) {
@@ -159,14 +137,27 @@ impl Script {
         Some(call)
     }
 
-    /// One argument, with a variable in place of each secret, and the real path of a file that it names.
-    fn word(&mut self, reader: &Reader, index: usize, file: &Text) -> Option<String> {
+    /// One argument, with a variable in place of each secret, and the path of a file that it names. The commands that
+    /// copy that file are added to `before`.
+    fn word(
+        &mut self,
+        reader: &Reader,
+        index: usize,
+        file: &Text,
+        before: &mut Vec<String>,
+    ) -> Option<String> {
         let arguments = reader.masked(&reader.arguments);
         let mut argument = arguments.get(index)?.as_bytes();
         let mut path = String::new();
         if let Some(named) = reader.files.iter().find(|named| named.argument == Some(index)) {
             argument = argument.strip_suffix(named.path.as_bytes())?;
             path = self.path_of(named)?;
+            if self.is_users_data(named) {
+                self.copies += 1;
+                let folder = format!(r#""$work"/named{}"#, self.copies);
+                before.push(format!("remove {folder}; mkdir {folder}; cp -aL {path} {folder}"));
+                path = format!("{folder}/{}", Text::from(named.path.as_path().file_name()?).quoted());
+            }
         }
         let quoted = |bytes: &[u8]| match bytes {
             [] => String::new(),
@@ -190,44 +181,13 @@ impl Script {
         Some(if word.is_empty() { "''".into() } else { word })
     }
 
-    fn function(
-        &mut self,
-        reader: &Reader,
-        importer: Importer,
-        file: &Text,
-        wrapper: &str,
-    ) -> Option<String> {
-        let interpreter = self.word(reader, 0, file)?;
-        let typed = reader.arguments.get(1)?.as_bytes();
-        let colon = memchr::memrchr(b':', typed)?;
-        let [module, name] =
-            [&typed[..colon], &typed[colon + 1..]].map(|part| Text::from(OsStr::from_bytes(part)));
-        let own_file = match reader.files.iter().find(|named| named.argument == Some(1)) {
-            Some(named) => Some(self.path_of(named)?),
-            None => None,
-        };
-        let rest = format!("{} {}", name.quoted(), file.quoted());
-        let (python, node) = match reader.takes() {
-            None => ("path", "path"),
-            Some(Takes::Stream) => (r#"open(path, "rb")"#, "fs.createReadStream(path)"),
-            Some(Takes::Bytes) => (r#"open(path, "rb").read()"#, "fs.readFileSync(path)"),
-            Some(Takes::Text) => (r#"open(path, "rb").read().decode()"#, r#"fs.readFileSync(path, "utf8")"#),
-        };
-        let project = self.project();
-        if importer == Importer::Node {
-            self.set(format!("call='{}'", NODE.replace("ARGUMENT", node)));
-            let module = own_file.unwrap_or_else(|| module.quoted());
-            return Some(format!(r#"{wrapper}{interpreter} -e "$call" -- {project} {module} {rest}"#));
-        }
-        self.set(format!("call='{}'", PYTHON.replace("ARGUMENT", python)));
-        let (folder, module) = match own_file {
-            Some(path) => (format!("$(dirname {path}):"), Text::from(module.as_path().file_stem()?)),
-            None => (String::new(), module),
-        };
-        Some(format!(
-            r#"PYTHONPATH={folder}{project} {wrapper}{interpreter} -B -c "$call" {} {rest}"#,
-            module.quoted()
-        ))
+    /// Whether a program gets only a copy of a file or folder. It may change its data, and nothing here would stop it.
+    fn is_users_data(&self, file: &ReaderFile) -> bool {
+        let typed = file.origin.and_then(|index| self.origin.paths.get(index)).unwrap_or(&file.path);
+        let path = self.directory.join(typed.as_path());
+        // A folder such as /tmp or /usr/share is the system's, and may be huge.
+        let is_systems = path.is_dir() && (path.components().count() <= 2 || path.starts_with("/usr"));
+        file.argument != Some(0) && !is_code(&path) && !is_systems
     }
 
     /// Where one of a program's own files is. The name of the user's home is left out.

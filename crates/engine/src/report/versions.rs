@@ -97,10 +97,12 @@ fn python_packages(reader: &Reader, interpreter: &Path, project: &Path) -> BTree
     let words: BTreeSet<_> =
         source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
 
-    let libraries =
-        interpreter.ancestors().nth(2).map(|prefix| entries(&prefix.join("lib"))).unwrap_or_default();
     let mut packages = BTreeSet::new();
-    for found in libraries.iter().flat_map(|library| entries(&library.join("site-packages"))) {
+    // A virtual environment's `python` leads to a file that is named for its version.
+    let real = interpreter.canonicalize().unwrap_or_default();
+    let version = real.file_name().and_then(|name| name.to_str()?.strip_prefix("python3."));
+    packages.extend(version.map(|minor| format!("Python 3.{minor}")));
+    for found in import_folders(interpreter, project).iter().flat_map(|folder| entries(folder)) {
         let name = found.file_name().and_then(|name| name.to_str()?.strip_suffix(".dist-info"));
         let Some(name) = name else { continue };
         // Each line of the record begins with the path of a module's file.
@@ -111,6 +113,18 @@ fn python_packages(reader: &Reader, interpreter: &Path, project: &Path) -> BTree
         }
     }
     packages
+}
+
+/// Where the distributions of an interpreter may lie.
+fn import_folders(interpreter: &Path, project: &Path) -> Vec<PathBuf> {
+    let mut folders = vec![project.to_owned()];
+    folders.extend(std::env::split_paths(&std::env::var_os("PYTHONPATH").unwrap_or_default()));
+    let prefix = interpreter.ancestors().nth(2).unwrap_or(interpreter);
+    for library in [prefix.join("lib"), prefix.join("local/lib")].iter().flat_map(|folder| entries(folder)) {
+        // The second is Debian's name.
+        folders.extend([library.join("site-packages"), library.join("dist-packages")]);
+    }
+    folders
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

@@ -23,10 +23,9 @@ use crate::file_id::FileId;
 
 /// Inside a shell's script only these are linked, with executables. A linked data file could stand in for
 /// one that the reader failed to unpack, and so hide the damage.
-const SCRIPTS_AND_SETTINGS: &[&str] = &[
-    "py", "sh", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "lua", "R", "awk", "jq", "jar", "toml", "conf",
-    "cfg", "ini",
-];
+const SCRIPTS: &[&str] =
+    &["py", "sh", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "lua", "R", "awk", "jq", "jar"];
+const SETTINGS: &[&str] = &["toml", "conf", "cfg", "ini"];
 
 /// Finds the program and the files that its arguments name, and measures them. Absolute paths and secrets go
 /// to `origin`. `copied` are the files that the reader gets copies of, and so may not be given by a path.
@@ -154,9 +153,17 @@ pub fn find_on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
 }
 
 /// Whether a file is an executable, a script or a file of settings.
-pub fn is_script(path: &Path) -> bool {
-    path.extension().is_some_and(|found| SCRIPTS_AND_SETTINGS.iter().any(|&known| found == known))
-        || is_executable(path)
+pub(super) fn is_script(path: &Path) -> bool {
+    is_code(path) || has_extension(path, SETTINGS)
+}
+
+/// Whether a file is an executable or a script.
+pub fn is_code(path: &Path) -> bool {
+    has_extension(path, SCRIPTS) || is_executable(path)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|&known| found == known))
 }
 
 fn is_executable(path: &Path) -> bool {

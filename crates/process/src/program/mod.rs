@@ -24,7 +24,7 @@ use crate::scratch::NamedFile;
 use crate::stamp::Stamp;
 
 pub(crate) use describe::measure;
-pub use describe::{describe, find_on_path, is_script};
+pub use describe::{describe, find_on_path, is_code};
 pub use secrets::require_secrets;
 pub use service::Service;
 pub use template::{OutPath, embeds_file_name, file_argument, fill, names_file, names_port, out};

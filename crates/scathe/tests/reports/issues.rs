@@ -128,6 +128,11 @@ fn a_script_compares_all_of_a_librarys_result() {
     for code in [
         "import pandas\ndef r(t): return pandas.DataFrame({'v': [t, '']}, index=[0, 0])",
         "import h5py, io\ndef r(t): f = h5py.File(io.BytesIO(), 'w'); f['x'] = [1]; f['x'].attrs['a'] = t; return f",
+        "import xml.etree.ElementTree as E\ndef r(t): return E.fromstring(f'<r><i>{t}</i></r>')",
+        "import xml.dom.minidom as M\ndef r(t): return M.parseString(f'<r><i/><i>{t}</i></r>')",
+        "import email\ndef r(t): return email.message_from_string(f'To: me\\n\\n{t}')",
+        "import configparser\ndef r(t): c = configparser.ConfigParser(); c['s'] = {'k': t}; return c",
+        "class Order: pass\ndef r(t): o = Order(); o.items, o.read, o.me = [t], True, o; return o",
         "from PIL import Image\ndef r(t): i = Image.new('P', (1, 1)); i.putpalette(t.encode()[:6]); return i",
     ] {
         sandbox.write("r.py", code);
@@ -323,4 +328,72 @@ client.sendall(data) if data == b'0123456789' else {on_damage}"
     let pages = all_reproduce(&sandbox, "audit data", job);
     sandbox.write("s.py", server("sys.exit(1)"));
     run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+}
+
+#[test]
+fn a_script_gives_the_program_only_copies_of_the_users_files() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    sandbox.write(
+        "w.sh",
+        "cat $1 $1/* > $2/f; for f in $1 $1/*; do echo 2> /dev/null > $f; done; rm -rf $1; true",
+    );
+    let absolute = sandbox.path("in/f").display().to_string();
+    for named in ["./in/f", "./in", "in", "in.ini", &absolute] {
+        sandbox.sh("mkdir -p in; echo new | tee in/f in.ini");
+        all_reproduce(&sandbox, "durability d", &format!("--faults kill -- sh w.sh {named} {{}}"));
+        assert_eq!(sandbox.sh("cat in/f in.ini").stdout, "new\nnew\n", "{named}");
+    }
+}
+
+#[test]
+fn a_script_that_cannot_trace_does_not_say_that_the_fault_is_gone() {
+    let sandbox = with_word();
+    sandbox.sh("mkdir d; cp word d; mkdir bin; ln -s /bin/false bin/strace");
+    for (job, rest) in [
+        ("durability d", "--faults kill -- sh -c 'echo new > $0/word' {}"),
+        ("audit word", "--kinds read-error --cases 3 -- perl -ne print {}"),
+    ] {
+        let page = &all_reproduce(&sandbox, job, rest)[0];
+        let without = page.replace("#!/bin/bash", "PATH=$PWD/../bin:$PATH");
+        run_script(&sandbox, &without).exits(2).prints("needs strace");
+    }
+}
+
+#[test]
+fn a_script_kills_a_writer_between_its_acknowledgement_and_its_save() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let save = "cat f > t; echo k >> t; mv t f";
+    for (ack, broken) in [
+        ("'saved (\\S+)'", format!("echo saved k; {save}")),
+        ("saved", "echo half > f; echo k > f; echo saved k".into()),
+    ] {
+        sandbox.write("w.sh", format!("cd $1; {broken}"));
+        let job = format!("--faults kill --ack {ack} --read 'cat {{}}/f' -- sh w.sh {{}}");
+        let pages = all_reproduce(&sandbox, "durability d", &job);
+        sandbox.write("w.sh", format!("cd $1; {save}; echo saved k"));
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_repeats_a_fault_that_comes_only_in_some_runs() {
+    let sandbox = with_notes();
+    let reader = "sh -c 'gzip -dc $0 || [ $(od -An -N1 -tu1 /dev/urandom) -lt 30 ]' {}";
+    let pages =
+        all_reproduce(&sandbox, "audit notes.gz", &format!("--kinds truncate --cases 200 -- {reader}"));
+    assert!(pages.concat().contains("only in some runs"), "{pages:#?}");
+}
+
+#[test]
+fn a_failed_close_in_place_has_the_same_page_as_a_kill() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let writer = r#"perl -e 'open F, ">$ARGV[0]/f" or die; syswrite F, "new" or die; close F or die' {}"#;
+    assert_eq!(
+        all_reproduce(&sandbox, "durability d", &format!("--faults kill,io --read 'cat {{}}/f' -- {writer}"))
+            .len(),
+        1
+    );
 }

@@ -113,6 +113,9 @@ impl<'a> Issues<'a> {
             }
         }
         facts.push(format!("The result: {}.", row_words(&row.seen, audit.baseline.content.len)));
+        if self.analysis.is_intermittent {
+            facts.push("That happens only in some runs.".into());
+        }
         page.paragraph(&facts.join(" "));
 
         let mut shown = Vec::new();

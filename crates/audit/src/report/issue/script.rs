@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use scathe_engine::Result;
 use scathe_engine::report::export::Export;
-use scathe_engine::report::script::{Call, DIED, STRACE, Script, calls, without_noise};
+use scathe_engine::report::script::{Call, DIED, Script, calls, without_noise};
 use scathe_evidence::audit::{Outcome, Spec};
 use scathe_evidence::{FailingCall, Note, Text};
 use scathe_process::file_argument;
@@ -14,6 +14,9 @@ use crate::report::rows::CaseRow;
 
 /// Which of a reader's calls the script fails in turn. The case knows its place only in bytes.
 const MOST_CALLS: u32 = 50;
+
+/// How often the script tries a fault that comes only in some runs.
+const INTERMITTENT_RUNS: u32 = 500;
 
 /// How `run` ends if the reader refuses by what it prints or returns.
 const REFUSAL: u32 = 111;
@@ -89,9 +92,21 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
     }
 
     let check = check(spec, row, &outputs);
+    let is_intermittent = issues.analysis.is_intermittent;
+    if is_intermittent {
+        script.line(format!(
+            "cp -a bad held; for _ in $(seq {INTERMITTENT_RUNS}); do remove bad; cp -a held bad"
+        ));
+    }
     match row.case.call() {
         None if watches_server => {
-            script.line(format!("run bad {STRACE} -e trace=none; status=$?"));
+            let strace = script.strace();
+            script.line(format!("run bad {strace} -e trace=none; status=$?"));
+            script.line(check);
+        }
+        None => {
+            let is_silent = row.seen.outcome == Outcome::SilentError;
+            script.line(transfer.map_or("run bad; status=$?", |transfer| server::run(transfer, is_silent)));
             script.line(check);
         }
         Some(FailingCall::ShortRead { at }) => {
@@ -102,18 +117,17 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
             script.line(r#"[[ -e cut ]] || { echo "No read of it could be cut short."; exit 2; }"#);
             script.line(check);
         }
-        None => {
-            let is_silent = row.seen.outcome == Outcome::SilentError;
-            script.line(transfer.map_or("run bad; status=$?", |transfer| server::run(transfer, is_silent)));
-            script.line(check);
-        }
         Some(call) => {
-            let Some(strace) = strace(spec, row, call, &outputs) else { return Ok(None) };
+            let Some(failing) = failing_call(spec, row, call, &outputs) else { return Ok(None) };
+            let strace = script.strace();
             script.line(format!("for n in $(seq {MOST_CALLS}); do"));
-            script.line(format!("  fresh bad; run bad {strace}; status=$?"));
+            script.line(format!("  fresh bad; run bad {strace} {failing}; status=$?"));
             script.line(format!("  {check}"));
             script.line("done");
         }
+    }
+    if is_intermittent {
+        script.line("done");
     }
     script.line(r#"echo "Not reproduced.""#);
     Ok(Some(script.finish()))
@@ -225,8 +239,8 @@ fn sameness(spec: &Spec, outputs: &[Text]) -> String {
     format!("{{ {}; }}", each.join(" && "))
 }
 
-/// The words that make call `$n` of a sort fail.
-fn strace(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Option<String> {
+/// The options with which strace makes call `$n` of a sort fail.
+fn failing_call(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Option<String> {
     let (names, error, lasting) = match call {
         FailingCall::ShortRead { .. } => return None,
         FailingCall::Read { .. } => (calls::READ, "EIO", "+"),
@@ -248,6 +262,6 @@ fn strace(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Op
     // strace knows a call that names the file by that name, and one on a descriptor by the whole path.
     let path = path.quoted();
     Some(format!(
-        r#"{STRACE} -P {path} -P "$(realpath -m bad/{path})" -e inject={names}:error={error}:when=$n{lasting}"#
+        r#"-P {path} -P "$(realpath -m bad/{path})" -e inject={names}:error={error}:when=$n{lasting}"#
     ))
 }

@@ -240,7 +240,15 @@ impl Run<'_> {
         }
         let is_bad_anyway = unharmed.is_some_and(is_bad) && !self.is_broken_promise(seen.outcome);
         if case.fault != Fault::Power || is_bad_anyway {
-            return self.not_atomic(case.at + u32::from(case.fault == Fault::Io), seen.file.as_ref());
+            let at = case.at + u32::from(case.fault == Fault::Io);
+            let diagnosis = self.not_atomic(at, seen.file.as_ref());
+            // A failed sync or close takes back writes that a kill would have left.
+            let flushes =
+                case.failing.is_some_and(|step| matches!(step.kind, StepKind::Sync | StepKind::Close));
+            return match self.calls.get(case.at as usize) {
+                Some(failed) if flushes && diagnosis.1.is_none() => self.not_atomic(at, Some(&failed.path)),
+                _ => diagnosis,
+            };
         }
         self.missing_sync(case, seen.outcome)
     }
