@@ -192,6 +192,14 @@ impl Durability<'_> {
         }
     }
 
+    /// The path of the failing call, if that is sure to be the same in each run. A temporary file's may not be.
+    fn lasting_path(&self, row: &StateRow) -> Option<&Text> {
+        let path = &self.record.calls.get(row.case.at as usize)?.path;
+        let is_lasting =
+            self.record.tree.find(path.as_path()).is_some() || row.seen.file.as_ref() == Some(path);
+        (is_lasting && row.other_file().is_none()).then_some(path)
+    }
+
     /// Fails each call of the case's sort in turn.
     fn fail_calls(&self, script: &mut Script, row: &StateRow, failing: FailingStep) -> Option<()> {
         let is_bad = self.is_bad_run(row, failing.kind)?;
@@ -231,7 +239,12 @@ impl Durability<'_> {
         let tries = failing.after.saturating_add(if is_open { OTHER_OPENS } else { OTHER_CALLS });
         // A lasting failure strikes other files too, which may stop the writer. So each call also fails alone.
         let lasting = if failing.lasting { "{,+}" } else { "" };
-        let strace = script.strace();
+        let mut strace = script.strace().to_owned();
+        if failing.kind == StepKind::Write
+            && let Some(path) = self.lasting_path(row)
+        {
+            strace += &format!(r#" -P "$(pwd -P)"/bad/{}/{}"#, self.spec.target.quoted(), path.quoted());
+        }
         script.line(format!("for n in {{1..{tries}}}{lasting}; do"));
         script.line(format!("  copy bad {original}"));
         script.line(format!(

@@ -233,6 +233,14 @@ fn a_script_fails_only_the_sort_of_call_that_makes_a_link() {
 }
 
 #[test]
+fn a_script_fails_only_the_writes_to_the_file_of_its_finding() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let writer = "sqlite3 new.db '.output {}/f' 'create table t(a)' .dump";
+    all_reproduce(&sandbox, "durability d", &format!("--faults io -- {writer}"));
+}
+
+#[test]
 fn a_script_cuts_a_write_short() {
     let sandbox = Sandbox::new();
     sandbox.write("d/f", "old\n");
