@@ -190,6 +190,7 @@ mod tests {
             curl 'https://h/a?token=«x»&page=2&key=«k»&X-Amz-Signature=«s»' https://«ghp_0123456789abcdef»@h/r
             psql "host=h password=«a&b» dbname=d" "password='«a b»' host=h" 'Server=h;Pwd=«a b»;Database=d'
             curl -u u:«x» --user=u:«y» -fsu u:«z» -uu:«w» -u «sk_live»: -b '«sid=1; b=2»'
+            redis-server --masterauth «x» --proxyauth=«me:y»
             curl -H 'Authorization: «Bearer x»' -H'Cookie: «a=b; c=d»' '--header=X-Api-Key: «k»' -H 'Token: «t»'
             tool 'app:«p@s»@tcp(db)/x' --key «Zq9hunter2» --key order_number
             tool '{"user": "u", "password": "«x»"}' "pragma key = '«k»'; select 1""#,

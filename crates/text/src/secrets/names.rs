@@ -3,7 +3,7 @@
 /// A name that ends in one of these announces a secret, whatever stands before it and however its words are separated.
 const ENDINGS: &str = "password passwd passphrase passcode secret token credential credentials apikey accesskey \
     secretkey privatekey authkey appkey accountkey encryptionkey decryptionkey masterkey licensekey sessionkey \
-    signingkey subscriptionkey authorization cookie bearer sessionid";
+    signingkey subscriptionkey authorization cookie bearer sessionid masterauth basicauth proxyauth httpauth rpcauth";
 
 /// These announce a secret only as the whole last word of a name. As an ending, `pat` would match `--compat`.
 const LAST_WORDS: &str = "pw upw opw auth psk jwt pat";
