@@ -22,7 +22,9 @@ pub use chain::Step;
 pub use edit::{Edit, Insert, LineEnd};
 pub use edited::Edited;
 pub use error::DamageError;
-pub use kinds::{CALL_FAULTS, DAMAGES, Damage, Effect, FILE_FAULTS, HTTP_FAULTS, USUAL_HTTP_FAULTS};
+pub use kinds::{
+    CALL_FAULTS, DAMAGES, Damage, Effect, FILE_FAULTS, HTTP_FAULTS, INPUT_FAULTS, USUAL_HTTP_FAULTS,
+};
 pub use parameter::{Fallback, Parameter, Values};
 pub use planning::{Planning, Role};
 pub use rng::Rng;

@@ -41,6 +41,9 @@ pub static FILE_FAULTS: &[&Damage] =
 pub static CALL_FAULTS: &[&Damage] =
     &[&calls::READ, &calls::SHORT_READ, &calls::WRITE, &calls::OPEN, &calls::CLOSE, &calls::SYNC];
 
+/// Those of them that strike the input. Only these are a server's, since the output is its client's.
+pub static INPUT_FAULTS: &[&Damage] = &[&calls::READ, &calls::SHORT_READ, &calls::OPEN];
+
 /// The ways in which an audit's server can fail a transfer.
 pub static HTTP_FAULTS: &[&Damage] = &[
     &http::CUT_BODY,

@@ -10,7 +10,7 @@ use crate::failure::Failure;
 pub struct ServerArgs {
     /// Start this server on each copy. The other commands are then its clients, and `{port}` is a free port
     #[arg(long, value_name = "'CMD {} {port}'", help_heading = "Testing a server")]
-    serve: Option<String>,
+    pub serve: Option<String>,
 
     /// Succeeds once the server may be asked [default: once it listens and is idle]
     #[arg(long, value_name = "'CMD {port}'", requires = "serve", help_heading = "Testing a server")]

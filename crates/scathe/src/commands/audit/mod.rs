@@ -36,7 +36,7 @@ pub fn prepare(args: Args) -> Outcome {
 pub fn freeze(args: &Args) -> Result<Fresh, Failure> {
     let program = args.program()?;
     let native = args.native.load()?;
-    let mut sampling = args.cases.sampling(&args.file)?;
+    let mut sampling = args.cases.sampling(&args.file, args.server.serve.is_some())?;
     let options = args.options()?;
     let prepare = |options: Options, sampling: Option<&Sampling>, out: &Path| match (&native, &program) {
         (Some(native), _) => Ok(native.prepare(options, sampling, out)?),

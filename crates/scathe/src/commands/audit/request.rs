@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scathe_audit::{Judged, Options, Sampling, usual_transfer_cases};
-use scathe_damage::{CALL_FAULTS, Damage, USUAL_HTTP_FAULTS};
+use scathe_damage::{CALL_FAULTS, Damage, INPUT_FAULTS, USUAL_HTTP_FAULTS};
 use scathe_evidence::audit::{Every, Gate, Guard, Judging, Keep, Outcome};
 use scathe_evidence::{ReaderKind, Reading, Text};
 use scathe_genome::axis5;
@@ -158,7 +158,7 @@ impl Args {
 
 impl CaseArgs {
     /// Returns how the cases are chosen, or `None` if the protocol fixes them.
-    pub fn sampling(&self, file: &Path) -> Result<Option<Sampling>, Failure> {
+    pub fn sampling(&self, file: &Path, has_server: bool) -> Result<Option<Sampling>, Failure> {
         let seed = self.chosen.seed.unwrap_or(0);
         if self.protocol.is_some() {
             return Ok(None);
@@ -178,17 +178,17 @@ impl CaseArgs {
                     DEFAULT_CASES
                 };
                 let cases = self.cases.unwrap_or(usual);
-                Sampling::Drawn { seed, cases, kinds: self.kinds()? }
+                Sampling::Drawn { seed, cases, kinds: self.kinds(has_server)? }
             }
         }))
     }
 
     /// `--io` adds every failing call, unless `--kinds` names some. `--http` changes what is drawn without `--kinds`.
-    fn kinds(&self) -> Result<Vec<&'static Damage>, Failure> {
+    fn kinds(&self, has_server: bool) -> Result<Vec<&'static Damage>, Failure> {
         let named = self.kinds.iter().map(|name| Damage::any_named(name));
         let mut named = named.collect::<Result<Vec<_>, _>>().map_err(Failure::misuse)?;
         if self.io && !named.iter().any(|damage| damage.is_in(CALL_FAULTS)) {
-            named.extend(CALL_FAULTS);
+            named.extend(if has_server { INPUT_FAULTS } else { CALL_FAULTS });
         } else if self.http && named.is_empty() {
             named.extend(USUAL_HTTP_FAULTS);
         }
