@@ -24,6 +24,7 @@ use crate::recovery::Recoveries;
 use crate::runner::{Runner, captured, copied, require_success};
 use crate::start::{Start, Store};
 use crate::state::State;
+use crate::written::Written;
 use crate::{items, needs_reader};
 
 /// How long a server that has lost something is given, to show that it is only slow to load.
@@ -52,8 +53,7 @@ pub fn record_and_plan(
     limits.file_bytes = limits.file_bytes.max(Record::MOST_WRITTEN + 1);
     let runner = &mut Runner::new(programs, start, limits);
 
-    let (execution, written) = runner.write(None)?;
-    let live = require_clean_run(&execution)?;
+    let (written, live) = record(runner, start, &mut spec)?;
     let store = Store { start, written: &written.bytes };
     let new = start.disk.after(&written.calls).state();
     let (left, unrecorded) = written.check(&new, store).at(out)?;
@@ -102,6 +102,44 @@ pub fn record_and_plan(
         write_lines(&mut draft, input::RECOVERIES, "recoveries", &recoveries.named_from(&cases))?;
     }
     Ok(draft.freeze(JOB, cases.len() as u64, &spec, &origin)?)
+}
+
+/// Runs the writer, and returns its record with what the reader then got from its server.
+fn record(runner: &mut Runner, start: &Start, spec: &mut Spec) -> Result<(Written, Option<Extent>)> {
+    let (execution, written) = runner.write(None)?;
+    let live = require_clean_run(&execution)?;
+    if let (Some(server), Some(live)) = (&mut spec.server, &live)
+        && server.ready.is_none()
+    {
+        runner.more_loading = loading_time(runner, start, &written, live)?;
+        server.loading_ms = runner.more_loading.as_millis() as u64;
+    }
+    if runner.more_loading.is_zero() {
+        return Ok((written, live));
+    }
+    // The client has met a server that was still loading.
+    let (execution, written) = runner.write(None)?;
+    Ok((written, require_clean_run(&execution)?))
+}
+
+/// A server that gives at once what it showed before it was killed needs no time to load.
+fn loading_time(runner: &mut Runner, start: &Start, written: &Written, live: &Extent) -> Result<Duration> {
+    let store = Store { start, written: &written.bytes };
+    let new = start.disk.after(&written.calls).state();
+    let quick = output_hash(runner, &new, store)?;
+    if quick == captured(&runner.content_of(live)?).at(input::LIVE)?.sha256 {
+        return Ok(Duration::ZERO);
+    }
+    server::loading_time(&quick, PATIENCE, |wait| {
+        runner.more_loading = wait;
+        output_hash(runner, &new, store)
+    })
+}
+
+/// Returns the hash of the reader's output for a state, unless it fails.
+fn output_hash(runner: &mut Runner, state: &State, store: Store) -> Result<Option<Sha256>> {
+    let run = runner.read(state, store)?.map(|reading| reading.run);
+    Ok(run.filter(succeeded).and_then(|run| run.output.sha256))
 }
 
 /// Fails unless the writer succeeded. Returns what the reader then got from its server, if it has one.
@@ -170,10 +208,6 @@ impl Recorded<'_, '_> {
         if spec.read.is_none() {
             spec.unjudged = needs_reader::check(self.store.start, self.calls, self.new)?;
         }
-        if let Some(server) = spec.server.as_mut().filter(|server| server.ready.is_none()) {
-            self.runner.more_loading = self.loading_time()?;
-            server.loading_ms = self.runner.more_loading.as_millis() as u64;
-        }
 
         let acknowledged = &spec.commits[1..spec.commits.len() - 1];
         let shared_write = acknowledged.windows(2).position(|pair| pair[0].at == pair[1].at);
@@ -190,25 +224,6 @@ impl Recorded<'_, '_> {
         Ok(Listing::of(state, self.store, &spec.mapped).at(spec.target.as_path())?)
     }
 
-    /// Returns the hash of the reader's output for a state, unless it fails.
-    fn read(&mut self, state: &State) -> Result<Option<Sha256>> {
-        let run = self.runner.read(state, self.store)?.map(|reading| reading.run);
-        Ok(run.filter(succeeded).and_then(|run| run.output.sha256))
-    }
-
-    /// A server that gives at once what it showed before it was killed needs no time to load.
-    fn loading_time(&mut self) -> Result<Duration> {
-        let Some(live) = self.live else { return Ok(Duration::ZERO) };
-        let quick = self.read(self.new)?;
-        if quick == captured(&self.runner.content_of(live)?).at(input::LIVE)?.sha256 {
-            return Ok(Duration::ZERO);
-        }
-        server::loading_time(&quick, PATIENCE, |wait| {
-            self.runner.more_loading = wait;
-            self.read(self.new)
-        })
-    }
-
     /// Finds an acknowledgement that brings no new content. What it promises is then in no state.
     fn check_states(&mut self, spec: &Spec) -> Result<Option<Unrecorded>> {
         if self.acks.is_empty() {
@@ -219,7 +234,7 @@ impl Recorded<'_, '_> {
             states_of(&spec.commits, &self.store.start.disk, self.calls).enumerate().take(self.acks.len() + 1)
         {
             let content = if spec.read.is_some() {
-                self.read(&state)?
+                output_hash(self.runner, &state, self.store)?
             } else {
                 Some(self.lasting_files(&state, spec)?)
             };
@@ -240,7 +255,7 @@ impl Recorded<'_, '_> {
 
     /// Finds out whether the reader names items as the acknowledgements do.
     fn check_items(&mut self, commits: &[Commit]) -> Result<Option<Unrecorded>> {
-        let old = self.read(&self.store.start.state)?;
+        let old = output_hash(self.runner, &self.store.start.state, self.store)?;
         let output = match self.live {
             Some(live) => self.runner.content_of(live)?,
             None => match self.runner.read(self.new, self.store)? {

@@ -103,6 +103,7 @@ impl<'a> Runner<'a> {
             self.programs,
             Limits { timeout_ms: self.limits.timeout_ms.max(self.programs.least_writer_ms), ..self.limits },
         )?;
+        executor.allow_loading(self.more_loading);
         let (execution, recorded) = executor.record(&Subject::of_folder(start.folder()), &recording)?;
         Ok((execution, Written::of(recorded, start, top_of(executor, start)).map_err(in_scratch(executor))?))
     }

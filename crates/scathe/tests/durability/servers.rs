@@ -135,6 +135,19 @@ fn a_server_that_is_still_loading_is_not_taken_for_an_empty_one() {
 }
 
 #[test]
+fn its_writer_waits_for_that_too() {
+    let sandbox = for_slow_server();
+    let appends = SLOW_SERVER
+        .replace("file.write('new')", "file.write(''.join(held) + ' new')")
+        .replace("held.append('new')", "held.append(' new')")
+        .replace("held[-1:]", "held");
+    sandbox.write("server.py", appends);
+    let job =
+        "--faults kill --cases 3 --serve 'python3 -S server.py {} 0.5' --read 'python3 -S ask.py {} get'";
+    durability(&sandbox, &format!("data {job} --ack '(new)' -- python3 -S ask.py {{}} set")).exits(0);
+}
+
+#[test]
 fn a_reader_that_fails_or_hangs_is_not_taken_for_a_server_that_is_down() {
     let sandbox = for_slow_server();
     sandbox.write(
@@ -206,6 +219,10 @@ fn audit_damages_a_servers_files_and_fails_its_reads() {
     audit("").exits(10).prints("silent_error").prints("Ready to accept connections");
     let counts = &audit("--json --kinds read-error").json()["counts"]["off"];
     assert!(counts["refusal"].as_u64() > Some(0), "{counts}");
+    // redis-cli ignores a write to its stdout that fails, which is no fault of the server's.
+    audit("--io --out io");
+    let rows = sandbox.scathe("report io --format csv").stdout;
+    assert!(rows.contains("read-error") && !rows.contains("write-error"), "{rows}");
 }
 
 #[test]
