@@ -68,14 +68,26 @@ impl Run<'_> {
     }
 
     /// Returns the call whose loss does a case's harm, if the case has one. ext4 loses all that follows a call in its
-    /// journal, so where the first is one that no reader would miss, it is the last change of a name.
+    /// journal, so where the first is one that no reader would miss, it is a later one.
     pub(super) fn culprit_of(&self, case: &Case) -> Option<u32> {
         let first = case.culprit.filter(|&call| call < case.at)?;
-        if self.calls[first as usize].op.changed_attributes().is_none() && !self.is_of_diagnostics(first) {
-            return Some(first);
+        let op = |call: &u32| &self.calls[*call as usize].op;
+        let mut lost = (first..case.at).filter(|&call| case.drops(call));
+        let is_kept = |node| self.end.0.values().any(|item| item.node == node);
+        let subject = match *op(&first) {
+            Op::Make { node, .. } | Op::Remove { node, .. } => Some(node),
+            ref other => other.changed_attributes(),
+        };
+        let is_of_passing_file = subject.is_some_and(|node| node >= self.start.next_node() && !is_kept(node));
+        if is_of_passing_file
+            && let Some(write) = lost.clone().find(|call| op(call).changed_file().is_some_and(is_kept))
+        {
+            Some(write)
+        } else if op(&first).changed_attributes().is_some() || self.is_of_diagnostics(first) {
+            lost.rfind(|call| op(call).changes_names()).or(Some(first))
+        } else {
+            Some(first)
         }
-        let is_lost_name = |&call: &u32| case.drops(call) && self.calls[call as usize].op.changes_names();
-        (first..case.at).rfind(is_lost_name).or(Some(first))
     }
 
     /// Whether a write is the first to a file that was synced before it, as when the data still lay in a buffer.
