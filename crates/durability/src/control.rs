@@ -56,6 +56,7 @@ impl Calibration {
             emptied: Vec::new(),
             remade: Vec::new(),
             unfinished_item: None,
+            unchanged_item: None,
             removed_line: None,
             writer_repeats: true,
             limits,
@@ -99,6 +100,7 @@ impl Calibration {
         if spec.has_items() {
             let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
             calibration.control.unfinished_item.clone_from(&items.unfinished);
+            calibration.control.unchanged_item.clone_from(&items.unchanged);
             calibration.control.removed_line = items.removed_line();
         }
 

@@ -2,6 +2,7 @@
 
 mod names;
 mod removed;
+mod unchanged;
 mod unfinished;
 mod values;
 
@@ -42,6 +43,8 @@ pub struct Items {
     last: u32,
     /// The first item that was acknowledged before it had all of its value. Its completion looks like an update.
     pub unfinished: Option<Text>,
+    /// The first item of which the reader shows no change at all.
+    pub unchanged: Option<Text>,
     removed: Option<Removed>,
 }
 
@@ -86,6 +89,7 @@ impl Items {
             Some((item, _)) => Some(text(item)),
             None => unfinished::last_item(&names, commits, outputs, &new).cloned(),
         };
+        let unchanged = unchanged::item(&names, commits, outputs, by_words).cloned();
         let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
         let old_words = removed::lasting_words(&names, &old, outputs);
@@ -104,6 +108,7 @@ impl Items {
             values,
             last: commits.len() as u32 - 1,
             unfinished,
+            unchanged,
             removed,
         };
         for counts in outputs.iter().flatten().map(|output| count(output, by_words)) {

@@ -20,7 +20,8 @@ pub fn seal(folder: &Folder) -> Result<()> {
     for shard in folder.shards()? {
         for control in folder.shard_controls(shard)? {
             let control = control?;
-            blind |= is_blind(&control) || control.unfinished_item.is_some();
+            blind |=
+                is_blind(&control) || control.unfinished_item.is_some() || control.unchanged_item.is_some();
         }
     }
     // A writer may make no call that can fail.

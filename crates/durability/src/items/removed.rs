@@ -35,7 +35,9 @@ impl Removed {
         let first = &gone.first()?.line;
         let is_message = gone.iter().all(|removed| removed.line == *first)
             && (has_any(first, &NOTHING) || (is_sole && has_any(first, &NO_VALUE)));
-        let is_replaced = gone.len() <= unexplained(names, last, old).len();
+        let mut coming = unexplained(names, last, old);
+        coming.retain(|line| !gone.iter().any(|removed| is_rest_of(line, &removed.line)));
+        let is_replaced = gone.len() <= coming.len();
         if is_message || is_replaced { None } else { gone.into_iter().next() }
     }
 
@@ -57,10 +59,18 @@ pub fn lasting_words(names: &Names, old: &[u8], outputs: &[Option<Vec<u8>>]) -> 
 }
 
 /// Returns the lines of an output that name no item, and that the `other` output lacks.
-fn unexplained<'a>(names: &Names, output: &'a [u8], other: &[u8]) -> Vec<&'a [u8]> {
+pub fn unexplained<'a>(names: &Names, output: &'a [u8], other: &[u8]) -> Vec<&'a [u8]> {
     let of_items = names.items().flat_map(|item| names.lines_with(item, output));
     let explained: HashSet<_> = lines(other).chain(of_items).collect();
     lines(output).filter(|line| !explained.contains(line)).collect()
+}
+
+/// Whether a line is what is left of an `old` one once its value is wiped.
+fn is_rest_of(line: &[u8], old: &[u8]) -> bool {
+    let left: Vec<_> = words(line).filter(|word| !has_any(word, &NO_VALUE)).collect();
+    !left.is_empty()
+        && left.len() < words(old).count()
+        && left.iter().all(|word| words(old).any(|own| own == *word))
 }
 
 fn has_any(line: &[u8], wanted: &[&[u8]]) -> bool {

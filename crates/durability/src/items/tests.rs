@@ -102,6 +102,9 @@ fn old_data_is_removed_if_nothing_takes_its_place() {
         ("key not found\nkey not found", "a 1\nb 2", false),
         ("id name\nNo rows found", "id name\na 1\nb 2", false),
         ("x null\ny 2", "a 1\nb 2\ny 2", true),
+        ("x|precious", "x|\na|1\nb|2", true),
+        ("('x', 42)\n('y', 1)", "('x', None)\n('y', 1)\na\nb", true),
+        ("x\ncount 1 of 3", "x\na\nb\ncount 3 of 3", false),
         ("x no\ny no", "a 1\nb 2", true),
     ] {
         let items = items(&["a", "b"], &[old, last, last, last]);
@@ -141,4 +144,22 @@ fn a_list_on_one_line_is_judged_by_its_words() {
     assert_eq!(found(&items, "['b']", &[]), Found::Commit(3));
     assert_eq!(found(&items, "['b']", &["a"]), Found::Lacking);
     assert_eq!(found(&items, "['a', 'c']", &["a"]), Found::Other);
+}
+
+#[test]
+fn an_item_that_the_reader_shows_as_before_brings_no_new_state() {
+    for (old, after_a, after_b, is_unchanged) in [
+        ("b 1", "a 1\nb 1", "a 1\nb 1", true),
+        ("b 1", "b 1", "a 1\nb 1", true),
+        ("x|b", "a|1\nx|b", "a|1\nx|b", true),
+        ("{b: 1}", "{a: 2, b: 1}", "{a: 2, b: 1}", true),
+        ("b 1", "a 1\nb 2", "a 1\nb 2", false),
+        ("b\nred", "a\nb\nblue\nred", "a\nb\nblue\ngreen", false),
+        ("b", "a\nb\nred", "a\nb\nblue\nred", false),
+        ("{b: 1}", "{a: 2, b: 1}", "{a: 2, b: 3}", false),
+        ("", "a 1", "a 1", false),
+    ] {
+        let items = items(&["a", "b"], &[old, after_a, after_b, after_b]);
+        assert_eq!(items.unchanged, is_unchanged.then(|| "b".into()), "{after_b}");
+    }
 }

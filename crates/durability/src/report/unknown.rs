@@ -12,7 +12,18 @@ use super::calls::name;
 impl Durability<'_> {
     /// Why the verdict is UNKNOWN, and what helps.
     pub(super) fn unknown(&self, summary: &Summary) -> Result<(String, Option<Message>)> {
-        if let Some(item) = self.first_control()?.and_then(|control| control.unfinished_item) {
+        let Some(control) = self.first_control()? else { return Ok(self.unjudged(summary)) };
+        if let Some(item) = control.unchanged_item {
+            let advice = message! {
+                "If it was to change, that is a loss. If not, write a value that differs, have " (Flag::Read)
+                " print it, and give items names that no value has."
+            };
+            let words = format!(
+                "The acknowledgement of {} brings no new state: the reader shows it as before.",
+                name(&item)
+            );
+            return Ok((words, Some(advice)));
+        } else if let Some(item) = control.unfinished_item {
             let advice = message! {
                 "If the acknowledgement is of the whole value, it comes too early. If the rest is an update, "
                 "acknowledge that too."

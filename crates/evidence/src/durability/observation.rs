@@ -194,6 +194,9 @@ pub struct Control {
     /// An item whose line lacked its value, or some of it, when it was acknowledged. No state can show that as a loss.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unfinished_item: Option<Text>,
+    /// An item that the reader shows in the same way before and after it is acknowledged. No state can lack that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unchanged_item: Option<Text>,
     /// With items: a line of old data that the writer removes when nothing goes wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removed_line: Option<Text>,

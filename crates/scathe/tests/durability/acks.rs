@@ -229,6 +229,9 @@ fn a_writer_that_removes_old_data_when_nothing_goes_wrong_is_wrong() {
         ("{x: 1, total: 7}", "{x: 1, k: 1, total: 8}", 0),
         ("x 1\\ntotal 7", "x 1\\nk 1\\ntotal 8", 0),
         ("no rows", "k 1", 0),
+        ("x|precious", "x|\\nk|1", 10),
+        ("k 1", "k 1", 12),
+        ("x|k", "x|k", 12),
     ] {
         sandbox.write("text/f", old.replace("\\n", "\n"));
         let writer = python(&sandbox, &format!("replace('f', b'{new}'); print('saved k', flush=True)"));

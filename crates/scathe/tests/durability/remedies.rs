@@ -53,6 +53,7 @@ fn a_file_that_does_not_hold_the_lost_item_is_not_told_to_be_synced() {
 #[test]
 fn an_item_that_is_removed_or_out_of_date_is_told_as_such() {
     let sandbox = sandbox();
+    sandbox.write("text/f", "");
     let saved = "print('saved k', flush=True)";
     for (steps, words) in [
         (
@@ -124,6 +125,14 @@ fn a_call_that_only_begins_a_lost_stretch_of_the_journal_is_not_blamed() {
     let script = "os.utime('.', (5, 5)); put('tmp', b'new'); sync('tmp'); os.utime('.', (6, 6)); os.rename('tmp', 'f')";
     durability(&sandbox, &format!("text {}", python(&sandbox, script))).exits(10);
     assert!(remedies(&sandbox).lines().all(|line| line.contains("after renaming")), "{}", remedies(&sandbox));
+
+    let probes = "cd $0; touch probe; rm probe; echo a >> f; echo saved a";
+    durability(
+        &sandbox,
+        &format!("text --faults power --ack 'saved (\\S+)' --read 'cat {{}}/f' -- sh -c '{probes}' {{}}"),
+    )
+    .exits(10);
+    assert!(!remedies(&sandbox).contains("probe"), "{}", remedies(&sandbox));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Judges an output by the items that were acknowledged.
 
+mod clean_run;
 mod text;
 
 use std::collections::{HashMap, HashSet};
@@ -7,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Found, Spec};
 
-use self::text::{completes, fields, is_letter, is_no_value, lines, places, spellings, words};
+use self::text::{is_letter, lines, places, spellings, words};
 
 /// The lines that an acknowledgement brings, each with the number of times that it is owed.
 type Value = Vec<(Vec<u8>, usize)>;
@@ -86,92 +87,6 @@ impl Items {
 
     pub fn is_last(&self, output: &[u8]) -> bool {
         self.count(output) == self.count(self.last())
-    }
-
-    /// The first item that is acknowledged once, with a new line by then, and of which a line is completed later.
-    pub fn unfinished(&self) -> Option<&Text> {
-        let is_unfinished = |commit: usize, item: &[u8]| {
-            let [old, then, last] = [self.output(0), self.output(commit), self.last()]
-                .map(|output| Vec::from_iter(lines(output).filter(|line| self.is_named_in(line, item))));
-            let is_completed = || {
-                if self.by_words {
-                    return self.completes_entry(item, self.output(commit));
-                }
-                then.iter()
-                    .any(|line| !last.contains(line) && last.iter().any(|whole| completes(whole, line)))
-            };
-            self.names().filter(|name| *name == item).count() == 1
-                && then.iter().any(|line| !old.contains(line))
-                && is_completed()
-        };
-        let mut items =
-            self.commits.iter().enumerate().filter_map(|(index, (_, item))| Some((index, item.as_ref()?)));
-        let last =
-            items.clone().next_back().filter(|(commit, _)| self.replaces_other_lines(self.output(*commit)));
-        items.find(|(commit, item)| is_unfinished(*commit, item.as_bytes())).or(last).map(|(_, item)| item)
-    }
-
-    /// Whether the last output has as many lines as an earlier one, differs only in lines that name no item, and has a
-    /// new word.
-    fn replaces_other_lines(&self, then: &[u8]) -> bool {
-        let [then_lines, last_lines] =
-            [then, self.last()].map(|output| Vec::from_iter(lines(output).filter(|line| !line.is_empty())));
-        let [then_set, last_set] =
-            [&then_lines, &last_lines].map(|lines| lines.iter().collect::<HashSet<_>>());
-        let known: HashSet<_> = words(then).into_iter().collect();
-        then_lines.len() == last_lines.len()
-            && words(self.last()).iter().any(|word| !known.contains(word))
-            && then_set
-                .symmetric_difference(&last_set)
-                .all(|line| !self.names().any(|item| self.is_named_in(line, item)))
-    }
-
-    /// Old data is removed if the first output has more lines with a word that the last one lacks than the last has new
-    /// lines. Lines of items do not count. Nor do the totals in a sole line, or one message that speaks of nothing.
-    fn words_of_removed_line(&self) -> Vec<Vec<u8>> {
-        let (old, last) = (self.output(0), self.last());
-        let unexplained = |output, other| {
-            let known: HashSet<_> = lines(other).chain([&b""[..]]).collect();
-            let names_item = |line: &[u8]| self.names().any(|item| self.is_named_in(line, item));
-            Vec::from_iter(lines(output).filter(|line| !known.contains(line) && !names_item(line)))
-        };
-        let kept: HashSet<_> = words(last).into_iter().collect();
-        let is_sole = lines(old).filter(|line| !line.is_empty()).count() == 1;
-        let lost = |line: &[u8]| {
-            let mut own = words(line);
-            let has_letter = |word: &&[u8]| !word.iter().all(u8::is_ascii_digit);
-            if is_sole && own.iter().any(has_letter) {
-                own.retain(has_letter);
-            }
-            own.retain(|word| !(kept.contains(word) || is_sole && word == b"0"));
-            Vec::from_iter(own.into_iter().map(<[u8]>::to_vec))
-        };
-        let speaks_of_nothing = |line: &[u8]| {
-            words(line).iter().any(|word| match &word.to_ascii_lowercase()[..] {
-                b"empty" | b"no" | b"not" | b"nothing" => true,
-                b"nil" | b"none" | b"null" => is_sole,
-                _ => false,
-            })
-        };
-
-        let mut gone = unexplained(old, last);
-        gone.retain(|line| !lost(line).is_empty());
-        let is_one_message = gone.iter().all(|line| *line == gone[0] && speaks_of_nothing(line));
-        if is_one_message || gone.len() <= unexplained(last, old).len() { Vec::new() } else { lost(gone[0]) }
-    }
-
-    /// In a list on one line: whether the first field after an item that differs in the last output is completed
-    /// there, with no other item on the way.
-    fn completes_entry(&self, item: &[u8], then: &[u8]) -> bool {
-        let [then, last] = [then, self.last()].map(|output| {
-            let rest = self.first_place(output, item).map_or(&[][..], |at| &output[at + item.len()..]);
-            rest.split(|byte| b")]}\n".contains(byte)).next().unwrap_or_default()
-        });
-        let mut pairs = fields(then).into_iter().zip(fields(last));
-        pairs.find(|(part, whole)| then[part.clone()] != last[whole.clone()]).is_some_and(|(part, whole)| {
-            let passes_item = self.names().any(|name| places(&last[..whole.end], name).next().is_some());
-            !passes_item && (is_no_value(&then[part.clone()]) || last[whole].starts_with(&then[part]))
-        })
     }
 
     fn is_named_in(&self, text: &[u8], item: &[u8]) -> bool {

@@ -203,7 +203,11 @@ impl<'a> Checker<'a> {
                 first.removed_line.is_none() == items.removed_words.is_empty(),
                 "a control of shard {shard} is wrong about whether the writer removes old data"
             );
-            self.blind |= unfinished.is_some();
+            ensure!(
+                first.unchanged_item.as_ref() == items.unchanged(),
+                "a control of shard {shard} is wrong about which item never changes"
+            );
+            self.blind |= unfinished.is_some() || first.unchanged_item.is_some();
         }
         let halfway = match &self.files {
             Some(files) => files.commits.iter().map(Option::is_none).collect(),
