@@ -58,7 +58,8 @@ impl<'a> Runner<'a> {
     /// Runs the reader on a state, if the plan has one.
     pub fn read(&mut self, state: &State, store: Store) -> Result<Option<Reading>> {
         let Some(program) = &self.programs.reader else { return Ok(None) };
-        let conditions = Conditions { skips_syncs: true, ..Conditions::CURRENT };
+        // A state is unreadable whether a worker crashes on it or refuses it.
+        let conditions = Conditions { skips_syncs: true, sees_workers: false, ..Conditions::CURRENT };
         let executor = started(&mut self.reader, program, conditions, self.programs, self.limits)?;
         let mut ask = |loading| {
             executor.allow_loading(loading);

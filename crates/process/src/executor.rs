@@ -127,6 +127,8 @@ pub struct Conditions {
     pub pipes: bool,
     /// Whether its calls are traced, so that they can be made to fail.
     pub traced: bool,
+    /// Whether a server is traced even so, to learn of a crash of its workers. That slows its start by a quarter.
+    pub sees_workers: bool,
     /// Whether it is traced as a writer, so that its calls can be recorded too.
     pub recorded: bool,
     /// Whether `{}` is an absolute path, which still holds after a `cd`. That path is taken out of what it prints.
@@ -148,6 +150,7 @@ impl Conditions {
     pub const CURRENT: Self = Self {
         pipes: true,
         traced: false,
+        sees_workers: true,
         recorded: false,
         absolute_path: false,
         tmpdir_elsewhere: false,

@@ -115,8 +115,9 @@ impl ProcessExecutor {
         let traced = if conditions.traced {
             Some(if conditions.recorded { Scope::Writes } else { Scope::Data })
         } else {
-            // Only a tracer learns how a server's workers end.
-            program.service.is_some().then_some(Scope::Changes)
+            // Only the tracer can follow several programs at once.
+            (program.service.is_some() && (conditions.sees_workers || notes_failures))
+                .then_some(Scope::Changes)
         };
         let mut supervisor = Supervisor::start(program, &scratch, conditions, traced.is_some(), stop)
             .map_err(ProcessError::Supervisor)?;

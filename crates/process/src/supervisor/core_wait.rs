@@ -132,6 +132,11 @@ pub fn has_thread_in(states: &str, process: Pid) -> bool {
     threads.any(|thread| TaskStat::read(&thread.path()).is_some_and(|stat| states.contains(stat.state)))
 }
 
+/// Whether one of our own threads runs, or waits for a core.
+pub fn is_running(thread: Pid) -> bool {
+    TaskStat::read(format!("/proc/self/task/{thread}").as_ref()).is_some_and(|stat| stat.state == 'R')
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use scathe_evidence::{Ending, Extent, Text};
 
-use super::core_wait::has_thread_in;
+use super::core_wait::{has_thread_in, is_running};
 use super::descendants::{children, with_descendants};
 use super::launcher::{Launcher, not_started};
 use super::spawn::{Leader, SpawnError};
@@ -161,8 +161,9 @@ impl Case<'_, '_> {
             self.pause(listening)?;
             let processes = self.processes();
             let has_thread = |states| processes.iter().any(|&process| has_thread_in(states, process));
-            // It runs, or waits for the disk or the tracer.
-            idle_looks = if has_thread("RDt") { 0 } else { idle_looks + 1 };
+            // It runs, or waits for the disk, the tracer or the listener. For the last, it seems to sleep.
+            let is_screened = || self.watch.observer.thread().is_some_and(is_running);
+            idle_looks = if is_screened() || has_thread("RDt") || is_screened() { 0 } else { idle_looks + 1 };
             if idle_looks == 0 && has_thread("D") {
                 last_read = self.watch.time_used();
             }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::Pid;
+use rustix::process::{Pid, WaitOptions, waitpid};
 use rustix::thread::gettid;
 use scathe_evidence::{Ending, Limits, Memory};
 
@@ -16,7 +16,7 @@ use super::capture::Streams;
 use super::core_wait::CoreWait;
 use super::descendants::{self, Spared};
 use super::listen::Observer;
-use super::ptrace::{FailedCalls, Follower, ShiftedClock};
+use super::ptrace::{FailedCalls, Follower, ShiftedClock, Tracee};
 use super::serve::ServerProcess;
 use super::signals::Signals;
 use super::spawn::Leader;
@@ -66,7 +66,7 @@ pub struct Watch {
     pub clock: Option<ShiftedClock>,
     /// The tracer of every run, in a supervisor that only notes failures.
     pub failed_calls: Option<FailedCalls>,
-    /// The tracer of every run, in a supervisor that fails or records calls, or that runs a server.
+    /// The tracer of every run, in a supervisor that fails or records calls, or that sees a server's workers.
     pub tracer: Option<Tracer>,
     /// The server of this case, if it has one.
     pub server: Option<ServerProcess>,
@@ -185,7 +185,14 @@ impl Watch {
     /// Lets traced threads go on, and reaps all that have ended but `leader`. Returns whether that one has.
     fn serve_children(&mut self, leader: Option<Pid>) -> io::Result<bool> {
         let ended = &mut |id| self.server.iter_mut().for_each(|server| server.note_end(id));
-        self.tracer.as_mut().map_or(Ok(false), |tracer| tracer.serve(leader, &self.observer, ended))
+        if let Some(tracer) = &mut self.tracer {
+            return tracer.serve(leader, &self.observer, ended);
+        }
+        while let Ok(Some((Tracee(child), _))) = Tracee::any_waiting() {
+            ended(child);
+            waitpid(Some(child), WaitOptions::empty())?;
+        }
+        Ok(false)
     }
 
     /// The recorder of this case, if it has one.
