@@ -128,3 +128,12 @@ export const Caught = z.object({ n: z.int().min(1).catch(1), kind: z.enum(["tea"
         survivors(&verified(&sandbox, "--node v.mjs:Caught", 10)).contains(&"text_for_number $.n".into())
     );
 }
+
+#[test]
+fn an_item_past_a_closed_tuple_is_not_repaired_by_coming_out() {
+    let sandbox = with_records(&[json!([1.5, 2.5])]);
+    sandbox.write("s.json", r#"{"prefixItems": [{"type": "number"}, {"type": "number"}], "items": false}"#);
+    sandbox.write("v.py", "import json\ndef parse(path): return json.load(open(path))");
+    verified(&sandbox, "--schema s.json --python v:parse", 10);
+    assert_eq!(distinct(&rows(&sandbox, "e"), "extra_item", "outcome"), ["survived"]);
+}

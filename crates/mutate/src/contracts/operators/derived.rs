@@ -248,7 +248,11 @@ impl<'a> Deriver<'a> {
             if self.add_fault(operator, &place, Lane::Schema, &json, Some(document))
                 && *sound != subject.value
             {
-                self.set_origin(&subject.outline.rewritten(subject.text, &subject.value, sound));
+                let origin = subject.outline.rewritten(subject.text, &subject.value, sound);
+                // An item that was added may be the fault itself, as in a closed tuple.
+                if self.read(&origin).is_ok() {
+                    self.set_origin(&origin);
+                }
             }
         });
     }
