@@ -68,7 +68,7 @@ impl<'a> Group<'a> {
             resealed: row.lane == Lane::Resealed,
             guard: row.guard,
             outcome: row.outcome,
-            files: entry.map(|entry| entry.group.as_str()),
+            files: entry.map(|entry| if entry.is_file() { entry.group.as_str() } else { "a folder" }),
             place: row.cause.clone().map_or_else(|| Place::of(case, regions), Place::Cause),
             symptom: Symptom::of(row),
         }

@@ -102,7 +102,10 @@ impl<'a> Adder<'a, '_, '_, '_> {
         self.add_both(Effect::SyncError, None, &[])?;
         self.add_both(Effect::OpenError, None, &[("of", 1)])?;
         // A walk through a folder often passes over one that it cannot list.
-        if let Layout::Folder(_, chosen) = &self.input.layout {
+        if let Layout::Folder(tree, chosen) = &self.input.layout {
+            if chosen.len() == tree.entries().len() {
+                self.add_both(Effect::OpenError, None, &[])?;
+            }
             for &folder in chosen.iter().filter(|entry| entry.kind == EntryKind::Folder).take(MOST_FOLDERS) {
                 self.add_both(Effect::OpenError, Some(folder), &[])?;
             }

@@ -156,7 +156,7 @@ pub fn special_case<'a>(
         (Some(call), Some(_)) if call.is_of_output() => {
             return Err(usage(format!("`{spec}` is about the output; leave out `file`")));
         }
-        (Some(FailingCall::Open { .. }), Some(_)) => {}
+        (Some(FailingCall::Open { .. }), _) => {}
         _ => require_file(input, spec, file)?,
     }
     Ok(case)

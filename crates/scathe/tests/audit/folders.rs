@@ -234,3 +234,12 @@ fn a_reader_that_checks_a_list_of_checksums_passes_and_one_that_ignores_it_is_no
     sandbox.sh("seq 99 | sha256sum | sed s/-/elsewhere/ > store/digests");
     sandbox.audit(&format!("store --cases 40 --files digests {checking}")).exits(12);
 }
+
+#[test]
+fn the_folder_itself_fails_to_open() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/a", "some rows\n");
+    let reader = "-- sh -c 'for f in $0/*; do [ ! -e $f ] || cat $f || exit; done' {}";
+    let ran = sandbox.scathe(&format!("audit d --kinds open-error --cases 10 {reader}")).exits(10);
+    sandbox.scathe(ran.offered("verify")).exits(0);
+}

@@ -1,7 +1,7 @@
 //! Checks the rows of one case against the damaged file that its edits give.
 
 use scathe_evidence::audit::{Case, Fault, Guard, Keep, Observation, Spec, kept_name};
-use scathe_evidence::{Note, Sha256, Text};
+use scathe_evidence::{FailingCall, Note, Sha256, Text};
 
 use super::classify::Oracle;
 use super::content::Content;
@@ -139,7 +139,12 @@ fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
     }
     let range = match &case.fault {
         Fault::FailingCall { call, .. } if call.is_of_output() => 0..0,
-        Fault::Transfer { .. } if case.file.is_none() => 0..0,
+        // These are about the folder itself.
+        Fault::Transfer { .. } | Fault::FailingCall { call: FailingCall::Open { .. }, .. }
+            if case.file.is_none() =>
+        {
+            0..0
+        }
         Fault::RemovedFile { .. } => {
             // Nothing is left of the file, but the plan must have had it.
             frozen.locate(case.file.as_ref())?;
