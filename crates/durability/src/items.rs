@@ -1,6 +1,7 @@
 //! Judges a state by the items that were acknowledged. Any other item may be there or not, in any order.
 
 mod names;
+mod records;
 mod removed;
 mod unchanged;
 mod unfinished;
@@ -192,6 +193,14 @@ impl Items {
         if is_lost { missing.first().copied() } else { None }
     }
 
+    /// Whether each line of an output is one of the record's, but for its numbers.
+    pub fn is_renumbered(&self, output: &[u8]) -> bool {
+        let shapes: HashSet<Vec<u8>> = self.most.keys().map(|line| values::shape(line).collect()).collect();
+        let counts = count(output, self.by_words);
+        counts.keys().any(|line| !self.most.contains_key(line))
+            && counts.keys().all(|line| shapes.contains(&Vec::from_iter(values::shape(line))))
+    }
+
     /// Whether an output has all changes, as it must once the writer has exited.
     pub fn is_final(&self, output: &[u8]) -> bool {
         count(output, self.by_words) == self.new
@@ -209,10 +218,13 @@ impl Items {
     }
 }
 
-/// Returns an output with its lines sorted, and with one space between their words. Blank lines are left out.
+/// Returns an output with its lines sorted, and with one space between their words. Blank lines are left out. Of a
+/// JSON document, each record is a line.
 pub fn in_order(output: &[u8]) -> Vec<u8> {
     let mut lines = Vec::new();
-    for line in output.split(|&byte| byte == b'\n') {
+    for line in
+        records::of_document(output).unwrap_or_else(|| self::lines(output).map(<[u8]>::to_vec).collect())
+    {
         let words: Vec<_> = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
         if !words.is_empty() {
             lines.push([&words.join(&b' ')[..], b"\n"].concat());

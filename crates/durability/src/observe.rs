@@ -298,7 +298,14 @@ impl Observer<'_> {
                 // A writer that leaves an item unacknowledged has told of a failure, whatever its exit code.
                 let claims_all = rerun.ending == Ending::exited(0)
                     && rerun.items.len() == commits.iter().filter(|commit| commit.item.is_some()).count();
-                (rerun.items.iter().collect(), repeats, claims_all && repeats)
+                // The items after one that failed may get other ids than in the record.
+                let has_skipped = commits
+                    .iter()
+                    .flat_map(|commit| &commit.item)
+                    .zip(&rerun.items)
+                    .any(|(due, acked)| due != acked);
+                let is_renumbered = has_skipped && !claims_all && items.is_renumbered(output);
+                (rerun.items.iter().collect(), repeats && !is_renumbered, claims_all && repeats)
             }
             None => {
                 let acked = commits[..=reported(commits, first)].iter().flat_map(|commit| &commit.item);

@@ -335,3 +335,29 @@ fn leveldb_keeps_what_it_has_synced_and_nothing_else() {
     run("none").exits(10);
     assert!(count(&sandbox, "power", "lost") > 0 && count(&sandbox, "kill", "lost") == 0);
 }
+
+#[test]
+fn a_row_may_take_the_id_of_one_that_failed() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir d; sqlite3 d/s.db 'create table t(id integer primary key, name)'");
+    let insert = "sqlite3 $1/s.db \"pragma synchronous=extra; insert into t(name) values('$k')\"";
+    sandbox.write("w.sh", format!("for k in ann bob; do {insert} && echo saved $k; done; true"));
+    let job = format!("d --faults io --ack 'saved (\\S+)' {} -- sh w.sh {{}}", crate::SELECT);
+    let ran = durability(&sandbox, &job).exits(0);
+    sandbox.scathe(ran.offered("verify")).exits(0);
+}
+
+#[test]
+fn a_record_that_is_written_in_two_steps_shows_in_a_document_on_one_line() {
+    let sandbox = sandbox();
+    sandbox.write("text/f", "[]");
+    let save = "replace('f', repr(rows).encode()); sync()";
+    for (first, exit) in [(save, 10), ("pass", 0)] {
+        let script = format!(
+            "rows = []\nfor k in 'ab':\n rows.append({{'k': k}}); {first}\n rows[-1]['v'] = 1; {save}; print('saved', k, flush=True)"
+        );
+        let flags = "--faults kill --ack 'saved (\\S+)' --read 'cat {}/f'";
+        let ran = durability(&sandbox, &format!("text {flags} {}", python(&sandbox, &script))).exits(exit);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}

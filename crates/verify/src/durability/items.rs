@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Found, Spec};
 
-use self::text::{is_letter, lines, places, spellings, words};
+use self::text::{is_letter, lines, places, shape, spellings, words};
 
 /// The lines that an acknowledgement brings, each with the number of times that it is owed.
 type Value = Vec<(Vec<u8>, usize)>;
@@ -87,6 +87,14 @@ impl Items {
 
     pub fn is_last(&self, output: &[u8]) -> bool {
         self.count(output) == self.count(self.last())
+    }
+
+    /// Whether an output has lines that no commit has, and all of them differ from a commit's only in numbers.
+    pub fn is_renumbered(&self, output: &[u8]) -> bool {
+        let known: HashSet<_> = self.counts.iter().flat_map(HashMap::keys).collect();
+        let shapes: HashSet<_> = known.iter().map(|line| shape(line)).collect();
+        let others: Vec<_> = self.count(output).into_keys().filter(|line| !known.contains(line)).collect();
+        !others.is_empty() && others.iter().all(|line| shapes.contains(&shape(line)))
     }
 
     fn is_named_in(&self, text: &[u8], item: &[u8]) -> bool {
@@ -194,12 +202,6 @@ impl Items {
         let shown =
             |commit| Vec::from_iter(lines(self.output(commit)).filter(|line| self.is_named_in(line, item)));
         let versions: Vec<_> = (0..self.commits.len()).filter(is_own).map(shown).collect();
-        let shape = |line: &[u8]| {
-            let mut shape =
-                Vec::from_iter(line.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }));
-            shape.dedup_by(|one, other| (*one, *other) == (b'0', b'0'));
-            shape
-        };
         versions.windows(2).any(|pair| pair[0] == pair[1])
             || self.counts.iter().flat_map(HashMap::keys).any(|known| shape(known) == shape(piece))
     }

@@ -59,3 +59,10 @@ pub fn places<'a>(text: &'a [u8], item: &'a [u8]) -> impl Iterator<Item = usize>
 pub fn is_letter(byte: &u8) -> bool {
     matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' | 128..)
 }
+
+/// Returns a line with each number as one zero.
+pub(super) fn shape(line: &[u8]) -> Vec<u8> {
+    let mut shape = Vec::from_iter(line.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }));
+    shape.dedup_by(|one, other| (*one, *other) == (b'0', b'0'));
+    shape
+}
