@@ -181,9 +181,9 @@ fn a_folder_that_cannot_be_listed_is_passed_over_by_a_careless_walk() {
     );
     assert!(!silent(&sandbox, "open-error", "store --python walk.py:read").is_empty());
     let rows = sandbox.rows("ev");
-    let wrong =
-        rows.iter().filter(|row| row["outcome"] == "silent_error").map(|row| row["file"].as_str().unwrap());
-    assert_eq!(wrong.collect::<BTreeSet<_>>(), ["a", "b"].into());
+    let wrong = rows.iter().filter(|row| row["outcome"] == "silent_error").map(|row| row["file"].as_str());
+    // The top folder has no name.
+    assert_eq!(wrong.collect::<BTreeSet<_>>(), [None, Some("a"), Some("b")].into());
 }
 
 #[test]
