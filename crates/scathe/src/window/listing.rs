@@ -41,6 +41,10 @@ pub fn describe(home: &Home, anchors: &Anchors) -> Value {
                 let is_compared = comparisons.contains(parent(&folder));
                 found.evidence.push(evidence(&folder, &opened, anchors, is_compared));
             }
+            // Other programs write a `plan.json` too.
+            Err(_) if ["plan.json", "origin.json", "inputs"].iter().all(|name| path.join(name).exists()) => {
+                found.evidence.push(unreadable(&folder, comparisons.contains(parent(&folder))));
+            }
             Err(_) => {
                 if !folder.is_empty() && !path.ends_with(rules::DEFAULT_OUT) && is_comparison(&path) {
                     comparisons.insert(folder.clone());
@@ -122,5 +126,18 @@ fn evidence(path: &str, folder: &Folder, anchors: &Anchors, is_compared: bool) -
         "sealed": folder.is_sealed(),
         "findings": folder.summary::<Value>().ok().and_then(|summary| summary["findings"].as_u64()),
         "made": made.and_then(|since| u64::try_from(since.as_millis()).ok()),
+    })
+}
+
+/// Describes a run whose plan cannot be read. The page asks for the reason, as it does for a verdict.
+fn unreadable(path: &str, is_compared: bool) -> Value {
+    json!({
+        "path": if path.is_empty() { "." } else { path },
+        "comparison": is_compared.then(|| parent(path)),
+        "job": "",
+        "plan_sha256": "",
+        "anchor": null,
+        "cases": 0,
+        "programs": [],
     })
 }

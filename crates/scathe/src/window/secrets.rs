@@ -95,13 +95,19 @@ fn is_plain_word(word: &str) -> bool {
 }
 
 fn lacks_field_name(typed: &str) -> bool {
-    // Base64 ends in `=`, and would pass for a long name with no value.
-    const LONGEST_EMPTY_FIELD: usize = 15;
     match typed.split_once('=') {
-        Some((name, "")) => name.len() > LONGEST_EMPTY_FIELD,
+        Some((name, "")) => may_be_base64(name),
         Some((_, value)) => value == "=",
         None => env::var_os(Withheld::FormField(typed.into()).variable()).is_none(),
     }
+}
+
+/// Base64 ends in `=`, and would pass for a name with no value. A name is short, and has few capitals among its letters.
+fn may_be_base64(name: &str) -> bool {
+    const LONGEST_NAME: usize = 15;
+    let is_words = name.split(['-', '_', '.', '[', ']']).all(is_plain_word);
+    let is_mixed = name.matches(char::is_uppercase).count() > 2 && name.contains(char::is_lowercase);
+    name.len() > LONGEST_NAME || !is_words || is_mixed
 }
 
 /// Masks the part of a value that evidence would not store. Returns `None` if there is no such part.
@@ -124,7 +130,11 @@ fn mask_value(flag: &str, value: &str) -> Option<String> {
             if has_query {
                 url += &format!("?{MASK}");
             }
-            (has_query || login.is_some()).then_some(url)
+            let has_fragment = value.contains('#');
+            if has_fragment {
+                url += &format!("#{MASK}");
+            }
+            (has_query || has_fragment || login.is_some()).then_some(url)
         }
         // A URL with a login may be pasted into any field.
         _ if rules::TAKE_A_COMMAND.contains(&flag) || value.contains("://") => mask_line(value),
@@ -205,6 +215,9 @@ mod tests {
             ("check -H Content-MD5:abc -H X-2faCode:1", "check -H 'Content-MD5: ***' -H 'X-2faCode: ***'"),
             ("check --url http://me:a/b@host/ --url http://me:a?b@host", "check --url *** --url ***"),
             ("check --form csrf=abc --form abc --form YQ==", "check --form csrf=*** --form *** --form ***"),
+            ("check --form PDRMQYnrLx7V1H4= --form xQbRmTzkLpa=", "check --form *** --form ***"),
+            ("check --form csrfToken= --form line2[a]=", "check --form csrfToken=*** --form line2[a]=***"),
+            ("check --url 'http://host/a#access_token=abc'", "check --url 'http://host/a#***'"),
             ("durability d --serve 'db --password abc'", "durability d --serve 'db --password ***'"),
             ("check --url http://me:abc@host/a@b?key=abc", "check --url http://***@host/a@b?***"),
             ("check --url http://host/up --format a=b", "check --url http://host/up --format a=b"),

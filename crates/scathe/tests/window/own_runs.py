@@ -122,6 +122,27 @@ def cancelled_page(page: Page) -> None:
     expect(verdict(page)).to_contain_text("FAIL")
 
 
+def resumed_in_a_terminal(page: Page) -> None:
+    write_samples()
+    gate = Path("../go").resolve()
+    go(page, "evaluate")
+    field(page, "Baseline").fill("base")
+    field(page, "Update baseline").check()
+    go(page, "audit")
+    fill(page, {"File": "a.txt", "Program": gated(gate), "Cases": "4", "Save to": "stopped"})
+    press(page, "Run audit")
+    while not Path("stopped/plan.json").exists():
+        page.wait_for_timeout(20)
+    press(page, "Cancel")
+    follow(page, "Go on with it")
+    expect(command(page)).to_have_text("scathe evaluate stopped")
+    go(page, "audit")
+    expect(verdict(page)).to_have_text("Cancelled")
+    gate.touch()
+    scathe("evaluate stopped", 10)
+    expect(page.get_by_text("has changed since this run ended")).to_be_visible()
+
+
 def live_evidence(page: Page) -> None:
     write_samples()
     go(page, "evidence")
@@ -131,6 +152,11 @@ def live_evidence(page: Page) -> None:
     expect(row(page, "typed").locator(".badge")).to_have_text("FAIL")
     expect(row(page, "waiting").locator(".badge")).to_have_text("unfinished")
     expect(page.get_by_text("There is no evidence")).to_be_hidden()
+    shutil.copytree("typed", "damaged")
+    Path("damaged/plan.json").write_text("{")
+    expect(row(page, "damaged").locator(".badge")).to_have_text("unreadable")
+    shutil.rmtree("damaged")
+    expect(row(page, "damaged")).to_have_count(0)
 
     page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('no connection')) }")
     expect(row(page, "waiting")).to_contain_text("Not checked: scathe window has stopped")

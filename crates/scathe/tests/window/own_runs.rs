@@ -26,3 +26,8 @@ fn the_page_of_a_cancelled_run_resumes_it() {
 fn the_list_of_evidence_follows_a_terminal_and_blames_no_folder_when_the_window_stops() {
     Window::open().play("own_runs.live_evidence");
 }
+
+#[test]
+fn a_stopped_run_goes_on_with_no_older_choice_and_its_result_follows_a_terminal() {
+    Window::open().play("own_runs.resumed_in_a_terminal");
+}

@@ -10,6 +10,8 @@ import { number, size } from "./words.js";
 
 /** @typedef {import("./api.js").Run} Run */
 
+const WATCH_MS = 2000;
+
 /**
  * @param {object} parts
  * @param {string} parts.lane
@@ -78,6 +80,7 @@ export function runner({ lane, verb, form, changed }) {
       if (!isWanted()) return;
       latest = ended;
       fill(outcome, ended && result(ended, form));
+      if (ended?.evidence.some(({ state }) => state === "unfinished")) watch(ended);
     } catch (error) {
       if (!isWanted()) return;
       latest = null;
@@ -85,6 +88,14 @@ export function runner({ lane, verb, form, changed }) {
     }
     setBusy(false);
     changed();
+  }
+
+  /** A terminal may go on with a stopped run while its result is in view. @param {Run} run */
+  function watch(run) {
+    const timer = setInterval(() => {
+      if (run !== latest) clearInterval(timer);
+      else if (outcome.isConnected && !document.hidden) catchUp();
+    }, WATCH_MS);
   }
 
   /** A run outlives the page that started it, and its folder may have been resumed or replaced since. */

@@ -52,7 +52,7 @@ export function badge({ state, headline }) {
  * @param {string | null} [baseline]
  */
 export function resuming(dir, baseline) {
-  return { dir, out: "", baseline: baseline ?? "" };
+  return { dir, out: "", baseline: baseline ?? "", update_baseline: "" };
 }
 
 /** The first stopped run among some folders, as `evaluate` takes it. @param {Standing[]} standings */

@@ -84,7 +84,7 @@ function row(path, folders) {
   const when = made && new Date(made).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   const what = comparison
     ? [`${counted(folders.length, "audit")} side by side`]
-    : [subject ? `${job} of ${subject}` : job, counted(cases, "case")];
+    : [subject ? `${job} of ${subject}` : job, job && counted(cases, "case")];
   const verdict = h("div", {}, h("p", { class: "hint" }, "Checking the seal…"));
   const parts = h("div");
   const opener = h(
