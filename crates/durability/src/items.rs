@@ -1,5 +1,6 @@
 //! Judges a state by the items that were acknowledged. Any other item may be there or not, in any order.
 
+mod document;
 mod names;
 mod records;
 mod removed;
@@ -13,8 +14,9 @@ use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
 
 pub use self::names::{Names, holds};
+pub use self::records::{in_order, layout};
 use self::removed::Removed;
-use self::values::Values;
+use self::values::{Values, shape};
 use crate::acks::text;
 
 /// The most output that is judged in this way.
@@ -32,6 +34,10 @@ pub struct Items {
     new: Counts,
     /// The most that any commit has of each line. More than that was never written.
     most: Counts,
+    /// Those lines, with each number as one zero.
+    shapes: HashSet<Vec<u8>>,
+    /// The items that each commit shows.
+    shown: HashSet<BTreeSet<Vec<u8>>>,
     /// The least that any has. Less than that is old data which is gone.
     least: Counts,
     /// The words of old lines that every commit has. A table's lines change with the width of its columns.
@@ -94,11 +100,14 @@ impl Items {
         let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
         let old_words = removed::lasting_words(&names, &old, outputs);
+        let shown = outputs.iter().flatten().map(|output| names.shown_in(output)).collect();
         let (old, old_lines) = (count(&old, by_words), count(&old, false));
         let mut items = Self {
             names,
             by_words,
             most: old.clone(),
+            shapes: HashSet::new(),
+            shown,
             least: old.clone(),
             old,
             old_lines,
@@ -121,6 +130,7 @@ impl Items {
                 *most = count.max(*most);
             }
         }
+        items.shapes = items.most.keys().map(|line| shape(line)).collect();
         items
     }
 
@@ -132,8 +142,9 @@ impl Items {
         let counts = count(output, self.by_words);
         let is_new =
             |(line, count): &(&Vec<u8>, &usize)| **count > self.most.get(*line).copied().unwrap_or(0);
+        let is_explained = |line: &[u8]| self.is_overwritten(line) || self.is_total(line, output);
         if is_known_run
-            && let Some((line, _)) = counts.iter().filter(is_new).find(|(line, _)| !self.is_overwritten(line))
+            && let Some((line, _)) = counts.iter().filter(is_new).find(|(line, _)| !is_explained(line))
         {
             return (Found::Other, Some(text(line)));
         }
@@ -195,10 +206,9 @@ impl Items {
 
     /// Whether each line of an output is one of the record's, but for its numbers.
     pub fn is_renumbered(&self, output: &[u8]) -> bool {
-        let shapes: HashSet<Vec<u8>> = self.most.keys().map(|line| values::shape(line).collect()).collect();
         let counts = count(output, self.by_words);
-        counts.keys().any(|line| !self.most.contains_key(line))
-            && counts.keys().all(|line| shapes.contains(&Vec::from_iter(values::shape(line))))
+        let mut unknown = counts.keys().filter(|line| !self.most.contains_key(*line)).peekable();
+        unknown.peek().is_some() && unknown.all(|line| self.shapes.contains(&shape(line)))
     }
 
     /// Whether an output has all changes, as it must once the writer has exited.
@@ -211,27 +221,22 @@ impl Items {
     fn is_overwritten(&self, line: &[u8]) -> bool {
         let mut items =
             self.written.iter().filter(|(item, (times, _))| *times > 1 && self.names.holds(line, item));
-        items.any(|(item, _)| {
-            self.values.unseen.contains(item)
-                || self.most.keys().any(|known| values::shape(known).eq(values::shape(line)))
-        })
+        items.any(|(item, _)| self.values.unseen.contains(item) || self.shapes.contains(&shape(line)))
     }
-}
 
-/// Returns an output with its lines sorted, and with one space between their words. Blank lines are left out. Of a
-/// JSON document, each record is a line.
-pub fn in_order(output: &[u8]) -> Vec<u8> {
-    let mut lines = Vec::new();
-    for line in
-        records::of_document(output).unwrap_or_else(|| self::lines(output).map(<[u8]>::to_vec).collect())
-    {
-        let words: Vec<_> = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
-        if !words.is_empty() {
-            lines.push([&words.join(&b' ')[..], b"\n"].concat());
-        }
+    /// Whether a line may count or add up the items of an output, which no commit has in this choice. Some such line,
+    /// with no item in it, must go again when nothing fails.
+    fn is_total(&self, line: &[u8], output: &[u8]) -> bool {
+        let is_general = |line: &[u8]| !self.names.holds_any(line);
+        let changing =
+            || self.most.keys().filter(|known| self.least.get(*known).is_none_or(|&least| least == 0));
+        !self.by_words
+            && !self.most.contains_key(line)
+            && is_general(line)
+            && changing().any(|known| shape(known) == shape(line))
+            && changing().any(|known| !self.new.contains_key(known) && is_general(known))
+            && !self.shown.contains(&self.names.shown_in(output))
     }
-    lines.sort_unstable();
-    lines.concat()
 }
 
 fn count(output: &[u8], by_words: bool) -> Counts {

@@ -8,7 +8,7 @@ use scathe_engine::server::ServerOptions;
 use scathe_engine::user_file::plain_name;
 use scathe_engine::user_folder::{Likeness, UserFolder};
 use scathe_engine::{Evaluation, JobError, Result};
-use scathe_evidence::durability::{Fault, Model, Outcome, Spec, input};
+use scathe_evidence::durability::{Fault, Layout, Model, Outcome, Spec, input};
 use scathe_evidence::{At, Draft, Folder, Origin, ReaderKind, Reading, Sha256, Text, Tree, Tuning};
 use scathe_process::{describe, embeds_file_name, scratch_parent};
 use scathe_text::{Escaped, Flag, message};
@@ -128,6 +128,7 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
         tuning: options.tuning,
         fail_on: options.fail_on.clone(),
         // The record gives the rest.
+        layout: Layout::default(),
         sampled: false,
         commits: Vec::new(),
         left: Sha256::of(b""),

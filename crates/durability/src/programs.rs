@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use scathe_engine::limits::first_limits;
 use scathe_engine::patterns::Patterns;
 use scathe_engine::{Evaluation, JobError, Locate, Result, server};
-use scathe_evidence::durability::Spec;
+use scathe_evidence::durability::{Layout, Spec};
 use scathe_evidence::{Origin, Reading};
 use scathe_process::{Bounds, Conditions, Executor, ProcessExecutor, Program};
 use scathe_text::{Flag, message};
@@ -23,6 +23,7 @@ pub struct Programs {
     pub reader: Option<Program>,
     pub patterns: Patterns,
     pub acks: Acks,
+    pub layout: Layout,
     pub least_writer_ms: u64,
     pub confine: bool,
     pub tmpdir_elsewhere: bool,
@@ -55,6 +56,7 @@ impl Programs {
             reader,
             patterns: Patterns::compile(&Reading { ignore: spec.ignore.clone(), ..Reading::default() })?,
             acks: Acks::compile(spec.ack.as_deref())?,
+            layout: spec.layout,
             least_writer_ms: if spec.server.is_some() && spec.tuning.timeout_ms.is_none() {
                 LEAST_CLIENT_MS
             } else {

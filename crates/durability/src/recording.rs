@@ -214,7 +214,7 @@ impl Recorded<'_, '_> {
         let shared = shared_write.map(|index| &self.acks[index + 1]);
         spec.unrecorded = match shared.or(self.acks.iter().find(|ack| ack.is_shared)) {
             Some(ack) => Some(Unrecorded::AckInOneWrite(ack.line.clone())),
-            None if spec.has_items() => self.check_items(&spec.commits)?,
+            None if spec.has_items() => self.check_items(spec)?,
             None => self.check_states(spec)?,
         };
         Ok(())
@@ -253,17 +253,17 @@ impl Recorded<'_, '_> {
         Ok(listing.digest())
     }
 
-    /// Finds out whether the reader names items as the acknowledgements do.
-    fn check_items(&mut self, commits: &[Commit]) -> Result<Option<Unrecorded>> {
-        let old = output_hash(self.runner, &self.store.start.state, self.store)?;
+    /// Learns the layout of the reader's output, and finds out whether that names items as the acknowledgements do.
+    fn check_items(&mut self, Spec { commits, layout, .. }: &mut Spec) -> Result<Option<Unrecorded>> {
+        self.runner.layout = None;
+        let old = self.output_for(&self.store.start.state)?;
+        let old = old.map(|old| old.read(0, items::MOST_BYTES)).transpose().at(input::LIVE)?;
         let output = match self.live {
-            Some(live) => self.runner.content_of(live)?,
-            None => match self.runner.read(self.new, self.store)? {
-                Some(reading) if succeeded(&reading.run) => reading.execution.answer.output,
-                // The control tells of that.
-                _ => return Ok(None),
-            },
+            Some(live) => Some(self.runner.content_of(live)?),
+            None => self.output_for(self.new)?,
         };
+        // The control tells of a reader that fails.
+        let Some(output) = output else { return Ok(None) };
         if output.len + 1 >= items::MOST_BYTES {
             return Err(JobError::Usage(message! {
                 "the reader prints 3 MiB or more, which is past the limit for items; have it print less, or "
@@ -271,13 +271,17 @@ impl Recorded<'_, '_> {
             }));
         }
         let output = output.read(0, output.len).at(input::LIVE)?;
+        *layout = items::layout(&items::Names::of(commits), old.as_deref().unwrap_or_default(), &output);
+        self.runner.layout = Some(*layout);
+        let output = items::in_order(*layout, &output);
+
         let named: Vec<_> = commits.iter().filter_map(|commit| commit.item.as_ref()).collect();
         if named.iter().any(|item| items::holds(&output, item.as_bytes())) {
             return self.check_shared_lines(commits, &output);
         }
 
         // All may really be lost, if the content is the old one and no write has held any item.
-        if self.live.is_none() && old == Some(Sha256::of(&output)) {
+        if self.live.is_none() && old.is_some_and(|old| items::in_order(*layout, &old) == output) {
             let mut written = vec![0; self.store.written.len() as usize];
             self.store.written.read_at(0, &mut written).at(input::WRITTEN)?;
             if !named.iter().any(|item| memchr::memmem::find(&written, item.as_bytes()).is_some()) {
@@ -285,6 +289,12 @@ impl Recorded<'_, '_> {
             }
         }
         Ok(named.first().map(|&item| Unrecorded::ItemsNotShown(item.clone())))
+    }
+
+    /// Returns what the reader prints for a state, unless it fails. That is valid until its next run.
+    fn output_for(&mut self, state: &State) -> Result<Option<Extent>> {
+        let reading = self.runner.read(state, self.store)?.filter(|reading| succeeded(&reading.run));
+        Ok(reading.map(|reading| reading.execution.answer.output))
     }
 
     /// Finds an item that another's line would stand in for, as `1|2` does for the row `2|3`.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use scathe_engine::report::doubt;
 use scathe_engine::{JobError, Result, rules, server};
 use scathe_evidence::audit::Run;
-use scathe_evidence::durability::FailingStep;
+use scathe_evidence::durability::{FailingStep, Layout};
 use scathe_evidence::{At, Captured, Doubt, Ending, Extent, Limits, Text};
 use scathe_process::{
     Bounds, Conditions, Execution, Executor, Obstacle, ProcessError, ProcessExecutor, Program, Recording,
@@ -29,6 +29,8 @@ pub struct Runner<'a> {
     limits: Limits,
     /// How much longer than usual the reader's server is given to load its data.
     pub more_loading: Duration,
+    /// With items: the records by which the reader's output is put in order.
+    pub layout: Option<Layout>,
     pub reader: Option<ProcessExecutor>,
     recorded_reader: Option<ProcessExecutor>,
     writer: Option<ProcessExecutor>,
@@ -49,6 +51,7 @@ impl<'a> Runner<'a> {
             start,
             limits,
             more_loading: Duration::ZERO,
+            layout: programs.acks.names_items().then_some(programs.layout),
             reader: None,
             recorded_reader: None,
             writer: None,
@@ -136,13 +139,14 @@ impl<'a> Runner<'a> {
 
     /// Returns a reader's output as it is compared: without noise, and with items in no order.
     pub fn content_of(&self, output: &Extent) -> Result<Extent> {
-        let Programs { patterns, acks, .. } = self.programs;
+        let patterns = &self.programs.patterns;
         let mut content = output.clone();
         if patterns.ignores_any() {
             content = copied(|out| patterns.copy_without_noise(&content, out))?;
         }
-        if acks.names_items() {
-            content = copied(|out| out.write_all(&items::in_order(&content.read(0, items::MOST_BYTES)?)))?;
+        if let Some(layout) = self.layout {
+            content =
+                copied(|out| out.write_all(&items::in_order(layout, &content.read(0, items::MOST_BYTES)?)))?;
         }
         Ok(content)
     }

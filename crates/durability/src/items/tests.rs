@@ -1,15 +1,20 @@
+use scathe_evidence::durability::Layout;
+
 use super::*;
 
 /// `outputs` has one for the start, one for each item, and one for the end.
 fn items(acked: &[&str], outputs: &[&str]) -> Items {
     let items = [None].into_iter().chain(acked.iter().map(|item| Some(Text::from(item)))).chain([None]);
     let commits: Vec<_> = items.map(|item| Commit { at: 0, lines: 0, item }).collect();
-    Items::new(&commits, &Vec::from_iter(outputs.iter().map(|output| Some(in_order(output.as_bytes())))))
+    Items::new(
+        &commits,
+        &Vec::from_iter(outputs.iter().map(|output| Some(in_order(Layout::Document, output.as_bytes())))),
+    )
 }
 
 fn found(items: &Items, output: &str, acked: &[&str]) -> Found {
     let acked: Vec<_> = acked.iter().map(Text::from).collect();
-    items.find(&in_order(output.as_bytes()), &Vec::from_iter(&acked), true).0
+    items.find(&in_order(Layout::Document, output.as_bytes()), &Vec::from_iter(&acked), true).0
 }
 
 #[test]
@@ -161,5 +166,19 @@ fn an_item_that_the_reader_shows_as_before_brings_no_new_state() {
     ] {
         let items = items(&["a", "b"], &[old, after_a, after_b, after_b]);
         assert_eq!(items.unchanged, is_unchanged.then(|| "b".into()), "{after_b}");
+    }
+}
+
+#[test]
+fn a_total_may_be_new_only_for_a_choice_of_items_that_no_commit_has() {
+    let last = "a 1\nb 2\nx 50\nsum 53";
+    let items = items(&["a", "b"], &["x 50\nsum 50", "a 1\nx 50\nsum 51", last, last]);
+    for (output, expected) in [
+        ("b 2\nx 50\nsum 52", Found::Commit(3)),
+        ("a 1\nx 50\nsum 52", Found::Other),
+        ("b 2\nx 5\nsum 7", Found::Other),
+        ("b 3\nx 50\nsum 53", Found::Other),
+    ] {
+        assert_eq!(found(&items, output, &[]), expected, "{output:?}");
     }
 }

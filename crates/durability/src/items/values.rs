@@ -67,7 +67,7 @@ fn owed_lines(names: &Names, outputs: &[&[u8]]) -> Option<Vec<(usize, Vec<u8>, u
 }
 
 /// A line's bytes, with each number as one zero.
-pub fn shape(line: &[u8]) -> impl Iterator<Item = u8> {
+pub fn shape(line: &[u8]) -> Vec<u8> {
     let runs = line.chunk_by(|one, next| one.is_ascii_digit() && next.is_ascii_digit());
-    runs.map(|run| if run[0].is_ascii_digit() { b'0' } else { run[0] })
+    runs.map(|run| if run[0].is_ascii_digit() { b'0' } else { run[0] }).collect()
 }

@@ -9,7 +9,7 @@ mod summary;
 pub use case::{Case, FailingStep, Fault, Model, StepKind, Torn};
 pub use observation::{Control, Excerpt, Found, Observation, Outcome, Rerun};
 pub use record::{Call, Flush, Name, Node, Op, Record, Recovery};
-pub use spec::{Commit, Spec, Unrecorded};
+pub use spec::{Commit, Layout, Spec, Unrecorded};
 pub use summary::{Counts, Summary};
 
 /// The plan's `job`.

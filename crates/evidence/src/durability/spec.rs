@@ -23,6 +23,9 @@ pub struct Spec {
     /// The pattern of the printed lines that acknowledge something. Its first group, if it has one, names an item.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ack: Option<String>,
+    /// With items: how the reader's output divides into records.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub layout: Layout,
     /// Whether the user's `TMPDIR` lay on another file system than the folder, so that no rename leads there.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub tmpdir_elsewhere: bool,
@@ -51,6 +54,23 @@ pub struct Spec {
     pub tuning: Tuning,
     /// The outcomes that are findings.
     pub fail_on: Vec<Outcome>,
+}
+
+/// How an output divides into records. The evidence keeps each record as one line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Layout {
+    /// Each line is one.
+    #[default]
+    Lines,
+    /// They are the members of a JSON document, or of what Python prints for a list or a dict.
+    Document,
+    /// A blank line, a ruler or a `[section]` parts them.
+    Paragraphs,
+    /// Each has a line for its name, and one for its value.
+    Pairs,
+    /// Each starts with a line that has at most this indent.
+    Indented(u8),
 }
 
 /// An acceptable state.
@@ -109,4 +129,9 @@ impl Spec {
         folder.input(input::CASES)?;
         folder.lines(&format!("inputs/{}", input::CASES), "cases")
     }
+}
+
+impl Unrecorded {
+    /// How the words for a call end, if it brings a file in that the record has never seen.
+    pub const FROM_OUTSIDE: &str = "from outside the folder";
 }

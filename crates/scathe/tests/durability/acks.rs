@@ -361,3 +361,30 @@ fn a_record_that_is_written_in_two_steps_shows_in_a_document_on_one_line() {
         sandbox.scathe(ran.offered("verify")).exits(0);
     }
 }
+
+#[test]
+fn old_rows_that_swap_their_values_are_wrong_though_each_field_has_a_line() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir d; sqlite3 d/s.db \"create table t(k, v); insert into t values('x', 50), ('y', 70)\"");
+    let swap = "update t set v = 120 - v;";
+    for (steps, exit) in [(swap.repeat(2), 10), (format!("begin; {swap} {swap} commit;"), 0)] {
+        sandbox.write(
+            "w.sh",
+            format!("sqlite3 $1/s.db \"{steps} insert into t values('a', 1)\" && echo saved a"),
+        );
+        let read = "--read \"sqlite3 -line {}/s.db 'select * from t'\"";
+        let job = format!("d --faults kill --ack 'saved (\\S+)' {read} -- sh w.sh {{}}");
+        let ran = durability(&sandbox, &job).exits(exit);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
+
+#[test]
+fn a_total_may_count_any_choice_of_the_items_in_flight() {
+    let sandbox = with_items();
+    let script = "for k in 'abc': put(k, b'1\\n'); sync(k); os.link(k, 'items/' + k)\nsync('items')\n\
+                  for k in 'abc': print('saved', k, flush=True)";
+    let read = "--read \"sh -c 'ls {}/items; echo $(ls {}/items | wc -l) in all'\"";
+    let ran = durability(&sandbox, &format!("text --ack 'saved (\\S+)' {read} {}", python(&sandbox, script)));
+    sandbox.scathe(ran.exits(0).offered("verify")).exits(0);
+}

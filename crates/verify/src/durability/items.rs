@@ -138,6 +138,7 @@ impl Items {
 
         let is_unwritten = |(piece, count): (&Vec<u8>, &usize)| {
             in_commits(piece).iter().all(|known| known < count)
+                && !self.may_be_total(piece, output)
                 && !self.names().any(|item| {
                     self.is_named_in(piece, item) && times(item) > 1 && self.may_be_value(piece, item)
                 })
@@ -191,6 +192,24 @@ impl Items {
             return Found::Gone;
         }
         Found::Commit(if counts == old { 0 } else { self.commits.len() as u32 - 1 })
+    }
+
+    /// Whether a new line names no item, and has other numbers than one that only some commits have. The output must
+    /// name other items than any commit, and some line without an item must be gone from the last one.
+    fn may_be_total(&self, line: &[u8], output: &[u8]) -> bool {
+        let named = |text: &[u8]| Vec::from_iter(self.names().filter(|item| self.is_named_in(text, item)));
+        let known = || self.counts.iter().flat_map(HashMap::keys);
+        let is_passing = |piece: &&Vec<u8>| {
+            !lines(self.output(0)).any(|old| old == *piece)
+                || self.counts.iter().any(|counts| !counts.contains_key(*piece))
+        };
+        let is_dropped = |piece: &Vec<u8>| !lines(self.last()).any(|kept| kept == piece);
+        !self.by_words
+            && named(line).is_empty()
+            && known().all(|piece| piece != line)
+            && known().filter(is_passing).any(|piece| shape(piece) == shape(line))
+            && known().any(|piece| is_dropped(piece) && named(piece).is_empty())
+            && self.commits.iter().flat_map(|(shown, _)| shown).all(|shown| named(shown) != named(output))
     }
 
     /// Whether an item may have had a line that no commit shows: if some acknowledgement of it shows the same lines as
