@@ -295,9 +295,7 @@ impl Observer<'_> {
         let (acked, is_known_run, owes_all): (Vec<_>, _, _) = match &row.writer {
             Some(rerun) => {
                 let repeats = self.calibration.control.writer_repeats;
-                // A writer that leaves an item unacknowledged has told of a failure, whatever its exit code.
-                let claims_all = rerun.ending == Ending::exited(0)
-                    && rerun.items.len() == commits.iter().filter(|commit| commit.item.is_some()).count();
+                let claims_all = rerun.claims_all(commits);
                 // The items after one that failed may get other ids than in the record.
                 let has_skipped = commits
                     .iter()

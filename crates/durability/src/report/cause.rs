@@ -92,7 +92,7 @@ impl Durability<'_> {
 
     /// Orders the states of one cause, with the one to show first.
     fn rank(&self, row: &StateRow) -> impl Ord + use<> {
-        let StateRow { case, seen } = row;
+        let StateRow { case, seen, .. } = row;
         let is_simple = (case.fault, case.culprit.is_none(), case.torn.is_some(), case.zeros);
         let is_off_record = case.recovery.is_some() || row.other_file().is_some();
         (is_off_record, is_only_posix(&self.record, case), seen.outcome, case.model, is_simple)

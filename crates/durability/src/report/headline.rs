@@ -214,7 +214,7 @@ impl Durability<'_> {
     /// Whether a state that lost nothing is wrong, and is the one at a printed line.
     fn is_wrong_at_a_line(&self) -> Result<bool> {
         for row in self.rows()? {
-            let StateRow { case, seen } = row?;
+            let StateRow { case, seen, .. } = row?;
             if seen.outcome == Outcome::Wrong && case.recovery.is_none() && is_prefix(&case) {
                 let mut unchanged =
                     self.record.calls[case.at as usize..].iter().take_while(|call| !changes_disk(&call.op));

@@ -1,7 +1,5 @@
 //! A page for each cause, to send to those who maintain the writer.
 
-use std::path::Path;
-
 use scathe_engine::report::markdown::{Page, code};
 use scathe_engine::report::words::{counted, sentence};
 use scathe_engine::report::{commands, escape, versions};
@@ -10,6 +8,7 @@ use scathe_evidence::durability::{Fault, Outcome};
 use super::Durability;
 use super::calls::{all_exposures, moment};
 use super::cause::Cause;
+use super::script::Reproduction;
 
 impl Durability<'_> {
     /// The lines on the programs, which all pages share.
@@ -20,7 +19,7 @@ impl Durability<'_> {
         versions::lines(self.folder, &programs, &self.folder.plan().platform)
     }
 
-    pub(super) fn issue(&self, cause: &Cause, versions: &[String], export: &Path) -> Page {
+    pub(super) fn issue(&self, cause: &Cause, versions: &[String], script: Option<&Reproduction>) -> Page {
         let row = &cause.shown;
         let fault = match row.case.fault {
             Fault::Kill => "a kill",
@@ -66,8 +65,8 @@ impl Durability<'_> {
         });
 
         page.heading("To reproduce it");
-        if let Some(script) = self.script(row, export) {
-            let state = if self.reads_stored_state(row) {
+        if let Some(script) = script {
+            let state = if script.reads_stored_state {
                 " It reads the folder that this fault left in this version, which is under `cases`."
             } else {
                 ""
@@ -75,7 +74,7 @@ impl Durability<'_> {
             page.paragraph(&format!(
                 "Run this in the folder that holds `original`.{state} It exits 1 if it meets the fault."
             ));
-            page.block("bash", &script);
+            page.block("bash", &script.lines);
         } else {
             page.paragraph(
                 "No short script can bring this about. With the evidence, this command runs it again:",

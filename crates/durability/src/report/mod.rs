@@ -2,6 +2,7 @@
 
 mod calls;
 mod cause;
+mod export;
 mod headline;
 mod html;
 mod issue;
@@ -15,7 +16,8 @@ mod unknown;
 use scathe_evidence::durability::{Call, Case, Control, Observation, Record, Spec, Summary};
 use scathe_evidence::{Folder, Result, Text};
 
-pub use records::{csv, export, jsonl};
+pub use export::export;
+pub use records::{csv, jsonl};
 pub use text::{replay_text, text};
 
 /// A run's folder, with the parts of its plan that every report needs.
@@ -30,6 +32,8 @@ pub(crate) struct Durability<'a> {
 struct StateRow {
     case: Case,
     seen: Observation,
+    /// After a failing call: whether the writer exited 0, and had acknowledged every item.
+    claims_all: bool,
 }
 
 impl StateRow {
@@ -41,6 +45,11 @@ impl StateRow {
     /// The call after which the writer was killed, on its way around the failed one.
     fn killed_after(&self) -> Option<&Call> {
         self.seen.writer.as_ref()?.killed_after.as_ref()
+    }
+
+    /// What the writer left unsynced on that way, and a power cut then took.
+    fn unsynced(&self) -> Option<&Text> {
+        self.seen.writer.as_ref()?.unsynced.as_ref()
     }
 }
 
@@ -67,10 +76,15 @@ impl<'a> Durability<'a> {
                 if seen.id == case.id && case.at as usize <= self.record.calls_of(&case).len() =>
             {
                 scathe_engine::report::stderr::mask(&mut seen.message, &exposed);
-                Ok(StateRow { case, seen })
+                Ok(self.row(case, seen))
             }
             _ => Err(scathe_engine::report::foreign_rows(self.folder)),
         }))
+    }
+
+    fn row(&self, case: Case, seen: Observation) -> StateRow {
+        let claims_all = seen.writer.as_ref().is_some_and(|writer| writer.claims_all(&self.spec.commits));
+        StateRow { case, seen, claims_all }
     }
 
     fn is_finding(&self, row: &StateRow) -> bool {

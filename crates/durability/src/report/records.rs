@@ -1,24 +1,21 @@
-//! One record for each state, for programs, and the bad states as folders.
+//! One record for each state, for programs.
 
 use std::io::{self, Write};
 
-use scathe_engine::report::export::{Export, Exported, Request, Which};
 use scathe_engine::report::{ReportError, escape, unwritten};
-use scathe_evidence::durability::input;
-use scathe_evidence::{Folder, Result, Text};
+use scathe_evidence::Folder;
 use serde_json::{Value, json};
 
 use super::calls::moment;
 use super::remedy::Blame;
 use super::{Durability, StateRow};
-use crate::frozen::Frozen;
 
-const COLUMNS: [&str; 10] =
+pub const COLUMNS: [&str; 10] =
     ["id", "fault", "model", "at", "exited", "when", "outcome", "found", "remedy", "state"];
 
 impl Durability<'_> {
     fn record_of(&self, row: &StateRow, blame: &Blame) -> Value {
-        let StateRow { case, seen } = row;
+        let StateRow { case, seen, .. } = row;
         json!({
             "id": case.id,
             "fault": case.fault,
@@ -41,7 +38,7 @@ impl Durability<'_> {
         })
     }
 
-    fn cells(&self, row: &StateRow, blame: &Blame) -> [String; 10] {
+    pub(super) fn cells(&self, row: &StateRow, blame: &Blame) -> [String; 10] {
         let record = self.record_of(row, blame);
         COLUMNS.map(|column| match &record[column] {
             Value::Null => String::new(),
@@ -52,7 +49,7 @@ impl Durability<'_> {
 }
 
 /// Writes one JSON object a line for each state, in plan order.
-pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     let run = Durability::open(folder)?;
     let blame = Blame::of(&run)?;
     for row in run.rows()? {
@@ -63,7 +60,7 @@ pub fn jsonl(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Re
 }
 
 /// Writes a header and one CSV row for each state, in plan order.
-pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), ReportError> {
+pub fn csv(folder: &Folder, out: &mut dyn Write) -> Result<(), ReportError> {
     let run = Durability::open(folder)?;
     let blame = Blame::of(&run)?;
     let mut table = csv::Writer::from_writer(out);
@@ -72,40 +69,4 @@ pub fn csv(folder: &Folder, out: &mut dyn Write) -> std::result::Result<(), Repo
         table.write_record(run.cells(&row?, &blame)).map_err(unwritten)?;
     }
     Ok(table.flush()?)
-}
-
-/// Writes `original/NAME`, `cases/ID/NAME` for each finding, a page for each cause, and the table.
-/// What a failing call left is in no record, so such a finding is only listed.
-pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<Exported> {
-    let frozen = Frozen::open(folder)?;
-    let run = Durability::open(folder)?;
-    let blame = Blame::of(&run)?;
-    let mut rows = match request.which {
-        Which::All => run.rows()?.collect::<Result<Vec<_>>>()?,
-        Which::OneEach => run.causes()?.into_iter().map(|cause| cause.shown).collect(),
-    };
-    rows.retain(|row| run.is_finding(row));
-    let inputs =
-        [input::TARGET, input::WRITTEN].into_iter().filter_map(|name| folder.plan().inputs.get(name));
-    let bytes = inputs.map(|input| input.bytes).sum::<u64>().saturating_mul(rows.len() as u64 + 1);
-    let mut export = Export::create(folder, request, bytes, ["file"].into_iter().chain(COLUMNS))?;
-    let name = &run.spec.target;
-    frozen.save(&frozen.start.state, frozen.store(), &export.place(&[&Text::from("original"), name])?)?;
-    for row in &rows {
-        let mut file = String::new();
-        if row.case.failing.is_none() {
-            let parts = [&Text::from("cases"), &Text::from(&row.case.id), name];
-            frozen.save(&frozen.state(&row.case), frozen.store(), &export.place(&parts)?)?;
-            file = Export::cell(&parts);
-        }
-        export.list([file].into_iter().chain(run.cells(row, &blame)))?;
-    }
-    let versions = run.versions();
-    let mut pages = 0;
-    for cause in run.causes()?.iter().filter(|cause| run.is_finding(&cause.shown)) {
-        pages += 1;
-        export.page(pages, &run.issue(cause, &versions, request.destination))?;
-    }
-    export.finish()?;
-    Ok(Exported { findings: rows.len() as u64, pages, ..Exported::default() })
 }

@@ -37,7 +37,7 @@ impl Results for Durability<'_> {
         let blame = Blame::of(self)?;
         Ok(Box::new(self.rows()?.map(move |row| {
             let row = row?;
-            let StateRow { case, seen } = &row;
+            let StateRow { case, seen, .. } = &row;
             let diagnosis = blame.of_bad(&row);
             Ok(Entry {
                 identity: match &diagnosis {
@@ -87,7 +87,7 @@ impl Results for Durability<'_> {
 impl Durability<'_> {
     /// What happened in one case.
     pub(super) fn details(&self, row: &StateRow) -> Fields {
-        let StateRow { case, seen } = row;
+        let StateRow { case, seen, .. } = row;
         let calls = self.record.calls_of(case);
         let mut fields = vec![("fault", moment(&self.record, row))];
         let lost: usize = case.dropped.iter().map(|range| range.len()).sum();

@@ -12,10 +12,10 @@ use scathe_engine::report::{ReportError, commands, escape};
 use scathe_evidence::Folder;
 use scathe_evidence::durability::{Case, Observation, Outcome, Summary};
 
+use super::Durability;
 use super::calls::all_exposures;
 use super::calls::moment;
 use super::cause::Cause;
-use super::{Durability, StateRow};
 
 const MOST_CAUSES: usize = 3;
 const LOG_LINES: usize = 5;
@@ -140,7 +140,7 @@ pub fn replay_text(
 ) -> Result<(), ReportError> {
     let run = Durability::open(folder)?;
     let outcome = paint(style(fresh.outcome).bold(), fresh.outcome.name());
-    let row = StateRow { case: case.clone(), seen: fresh.clone() };
+    let row = run.row(case.clone(), fresh.clone());
     writeln!(out, "{}  {outcome}: {}", paint(STRONG, escape::line(&case.id)), run.holding(&row))?;
     for (label, text) in run.details(&row) {
         wrapped_field(out, label, &text)?;

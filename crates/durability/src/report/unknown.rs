@@ -57,7 +57,7 @@ impl Durability<'_> {
                     escape::line(call),
                     path.as_ref().map(|path| format!(" on {}", name(path))).unwrap_or_default()
                 ),
-                if call.ends_with("outside the folder") {
+                if call.ends_with(Unrecorded::FROM_OUTSIDE) {
                     Some("Start with that file inside the folder.".into())
                 } else {
                     turn_off

@@ -53,11 +53,14 @@ pub struct Exported {
 /// The name of the folder that holds a page for each cause.
 pub const PAGES: &str = "issues";
 
+/// The name of the folder that holds the acknowledged states which a page's script compares with.
+pub const COMMITS: &str = "commits";
+
 /// The name of the table that lists the files.
 pub const TABLE: &str = "findings.csv";
 
 /// The names at an export's top. The table is last, so that it never lists a file that has not arrived.
-const NAMES: [&str; 5] = ["original", "expected-output", "cases", PAGES, TABLE];
+const NAMES: [&str; 6] = ["original", "expected-output", "cases", COMMITS, PAGES, TABLE];
 
 /// The most bytes in a file's name.
 const LONGEST_NAME: usize = 255;

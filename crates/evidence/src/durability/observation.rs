@@ -207,3 +207,12 @@ pub struct Control {
     /// Whether the kernel confined all writes.
     pub confined: bool,
 }
+
+impl Rerun {
+    /// Whether the writer reported success. One that leaves an item unacknowledged has told of a failure, whatever its
+    /// exit code.
+    pub fn claims_all(&self, commits: &[super::Commit]) -> bool {
+        self.ending == Ending::exited(0)
+            && self.items.len() == commits.iter().flat_map(|commit| &commit.item).count()
+    }
+}

@@ -164,3 +164,14 @@ fn a_new_file_that_is_written_whole_each_time_is_no_log() {
     let remedies = remedies(&sandbox);
     assert!(remedies.contains("write a new file") && !remedies.contains("appended"), "{remedies}");
 }
+
+#[test]
+fn no_remedy_is_about_a_file_that_stays_in_tmpdir() {
+    let sandbox = sandbox();
+    let script = "t = os.environ['TMPDIR'] + '/draft'\n\
+                  for k in 'a', 'b': put(t, b'1'); put(k, b'1'); os.unlink(t); print('saved', k, flush=True)";
+    let flags = "--faults power --ack 'saved (\\S+)' --read 'ls {}'";
+    durability(&sandbox, &format!("text {flags} {}", python(&sandbox, script))).exits(10);
+    let remedies = remedies(&sandbox);
+    assert!(remedies.contains("sync the folder `.`") && !remedies.contains("`.."), "{remedies}");
+}

@@ -375,7 +375,7 @@ fn a_script_kills_a_writer_between_its_acknowledgement_and_its_save() {
     let save = "cat f > t; echo k >> t; mv t f";
     for (ack, broken) in [
         ("'saved (\\S+)'", format!("echo saved k; {save}")),
-        ("saved", "echo half > f; echo k > f; echo saved k".into()),
+        ("saved", "echo old > f; echo k >> f; echo saved k".into()),
     ] {
         sandbox.write("w.sh", format!("cd $1; {broken}"));
         let job = format!("--faults kill --ack {ack} --read 'cat {{}}/f' -- sh w.sh {{}}");
@@ -404,4 +404,101 @@ fn a_failed_close_in_place_has_the_same_page_as_a_kill() {
             .len(),
         1
     );
+}
+
+#[test]
+fn a_script_for_a_power_cut_passes_once_the_reader_is_mended() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/log", "old ;\n");
+    let save = "printf \"$k \" >> log; echo ';' >> log; sync log; echo saved $k";
+    sandbox.write("w.sh", format!("cd $1; for k in a b c; do {save}; done"));
+    for ack in ["saved", "'saved (\\S+)'"] {
+        sandbox.write("r.sh", "grep -aE '^[a-z]+ ;$|^b $' $1/log");
+        let job = format!("--faults power --ack {ack} --read 'sh r.sh {{}}' -- sh w.sh {{}}");
+        let pages = all_reproduce(&sandbox, "durability d", &job);
+        sandbox.write("r.sh", "grep -aE '^[a-z]+ ;$' $1/log");
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_fails_a_call_between_two_acknowledgements() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    for (ack, on_failure) in [("saved", "exit 1"), ("'saved (\\S+)'", "exit 1"), ("'saved (\\S+)'", ":")] {
+        let writer = |second: &str| {
+            let atomic = "{ cat f && echo $k; } > t && mv t f";
+            let save = format!("if [ $k = b ]; then {second}; else {atomic}; fi");
+            format!("cd $1; for k in a b c; do {save} && echo saved $k || {on_failure}; done")
+        };
+        sandbox.write("w.sh", writer("all=$(cat f) && printf '%s\\nb\\n' \"$all\" > f"));
+        let job = format!("--faults io --ack {ack} --read 'cat {{}}/f' -- sh w.sh {{}}");
+        let pages = pages(&sandbox, "durability d", &job);
+        let page = pages.iter().find(|page| page.contains("ENOSPC")).unwrap_or_else(|| panic!("{pages:#?}"));
+        run_script(&sandbox, page).exits(1).prints("Reproduced");
+        sandbox.write("w.sh", writer("{ cat f && echo b; } > t && mv t f"));
+        run_script(&sandbox, page).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_has_a_second_fault_on_the_way_around_a_failed_call() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let writer = |detour: &str| {
+        let put =
+            "sub put { open F, '>', $_[0] and syswrite F, 'new' and ($_[1] or F->sync) and close F or die }";
+        let end = "open D, '.'; D->sync or die";
+        format!("{put} chdir $ARGV[0]; put 't'; rename 't', 'f' or do {{ {detour} }}; {end}")
+    };
+    for (faults, detour, words) in [
+        ("kill,io", "put 'f'", "only in one atomic step"),
+        ("power,io", "put 'u', 1; rename 'u', 'f' or die", "also on the way around"),
+        ("power,io", "rename 't', 'f' or die; exit", "also on the way around"),
+    ] {
+        sandbox.write("w.pl", writer(detour));
+        let job = format!("--faults {faults} --read 'cat {{}}/f' -- perl w.pl {{}}");
+        let pages = pages(&sandbox, "durability d", &job);
+        let page = pages.iter().find(|page| page.contains(words)).unwrap_or_else(|| panic!("{pages:#?}"));
+        run_script(&sandbox, page).exits(1).prints("Reproduced");
+        sandbox.write("w.pl", writer("put 'u'; rename 'u', 'f' or die"));
+        run_script(&sandbox, page).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_reads_what_a_failed_sync_has_left_though_the_writer_told_of_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let writer = "sh -c 'cd $0 && echo new > t && mv t f && sync f' {}";
+    let pages = all_reproduce(&sandbox, "durability d", &format!("--faults io -- {writer}"));
+    assert!(pages.concat().contains("which is under `cases`"), "{pages:#?}");
+}
+
+#[test]
+fn a_script_kills_a_server_and_passes_once_that_is_mended() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let server = |steps: &str| {
+        format!(
+            "import os, socket, sys
+os.chdir(sys.argv[1]); server = socket.create_server(('127.0.0.1', int(sys.argv[2])))
+def save(name): data = open('f').read(); f = open(name, 'w'); f.write(data + 'k\\n'); f.close(); os.rename(name, 'f')
+while True:
+ with server.accept()[0] as client:
+  asked = client.recv(9)
+  if asked == b'put\\n': {steps}
+  elif asked: client.sendall(open('f', 'rb').read())"
+        )
+    };
+    sandbox.write("ask.sh", "exec 3<> /dev/tcp/127.0.0.1/$1 && echo $2 >&3 && cat <&3");
+    let serve = "--serve 'python3 -S s.py {} {port}' --ack 'saved (\\S+)' --read 'bash ask.sh {port} get'";
+    let reply = "client.sendall(b'saved k\\n')";
+    for broken in [format!("{reply}; save('t')"), format!("save('f'); {reply}")] {
+        sandbox.write("s.py", server(&broken));
+        let job = format!("--faults kill {serve} -- bash ask.sh {{port}} put");
+        let pages = all_reproduce(&sandbox, "durability d", &job);
+        sandbox.write("s.py", server(&format!("save('t'); {reply}")));
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
 }

@@ -63,10 +63,8 @@ pub fn is_prefix(case: &Case) -> bool {
 }
 
 /// Whether a writer reported success although a call had failed.
-pub fn hid_a_failure(StateRow { seen, .. }: &StateRow) -> bool {
-    seen.writer
-        .as_ref()
-        .is_some_and(|writer| writer.ending == Ending::exited(0) || seen.outcome == Outcome::Lost)
+pub fn hid_a_failure(row: &StateRow) -> bool {
+    row.claims_all || (row.seen.writer.is_some() && row.seen.outcome == Outcome::Lost)
 }
 
 impl<'a> Blame<'a> {
@@ -103,7 +101,7 @@ impl<'a> Blame<'a> {
     }
 
     fn add(&mut self, row: StateRow) {
-        let StateRow { case, seen } = &row;
+        let StateRow { case, seen, .. } = &row;
         let index = self.index(case);
         let run = &mut self.runs[index];
         if is_prefix(case) {
@@ -132,7 +130,7 @@ impl<'a> Blame<'a> {
     }
 
     /// Returns a lost item that was safe from a kill once it was acknowledged, and is not by this row's point.
-    fn removed_item<'r>(&self, StateRow { case, seen }: &'r StateRow) -> Option<&'r Text> {
+    fn removed_item<'r>(&self, StateRow { case, seen, .. }: &'r StateRow) -> Option<&'r Text> {
         let item = seen.item.as_ref().filter(|_| seen.outcome == Outcome::Lost && case.recovery.is_none())?;
         let acked =
             self.commits.iter().rfind(|commit| commit.item.as_ref() == Some(item) && commit.at < case.at)?;
@@ -193,11 +191,11 @@ impl Run<'_> {
 
     /// Returns the call at which the trouble begins, and the missing step.
     fn diagnose(&self, row: &StateRow) -> (u32, Option<String>) {
-        let StateRow { case, seen } = row;
+        let StateRow { case, seen, .. } = row;
         if seen.outcome == Outcome::Crash {
             return (case.at, Some("mend the crash, which `scathe replay` brings about again".into()));
         }
-        if let Some(path) = seen.writer.as_ref().and_then(|writer| writer.unsynced.as_ref()) {
+        if let Some(path) = row.unsynced() {
             return (case.at, Some(format!("sync {} also on the way around a failed call", name(path))));
         }
         if let Some(call) = row.killed_after() {

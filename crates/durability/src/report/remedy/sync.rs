@@ -6,7 +6,7 @@ use scathe_engine::bookkeeping::holds_no_data;
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Case, Flush, Node, Op, Outcome};
 
-use super::{Run, is_bad};
+use super::{Run, changes_folder, is_bad};
 use crate::model::needed_syncs;
 use crate::report::calls::name;
 use crate::state::folder_of;
@@ -19,7 +19,10 @@ impl Run<'_> {
             case.dropped.iter().flat_map(Range::clone).take_while(|&call| call < case.at).collect();
         let harmful_alone = lost.iter().copied().find(|&call| self.harms.contains_key(&(call, is_promise)));
         let known = self.culprit_of(case).or(harmful_alone);
-        let first = lost.iter().find(|&&call| !self.is_of_diagnostics(call)).or(lost.first());
+        let first = lost
+            .iter()
+            .find(|&&call| !self.is_of_diagnostics(call) && !self.is_in_tmpdir(call))
+            .or(lost.first());
         let Some(culprit) = known.or(first.copied()) else { return self.not_atomic(case.at, None) };
         let call = &self.calls[culprit as usize];
         if case.torn.is_some() && matches!(call.op, Op::Rename { .. }) {
@@ -48,7 +51,10 @@ impl Run<'_> {
                     _ => "reporting success".into(),
                 };
                 // A folder's sync must follow the last change that it is to save.
-                let last = saved.last().filter(|_| is_promise && call.op.changes_names());
+                let last = saved
+                    .iter()
+                    .rfind(|&&call| !self.is_in_tmpdir(call))
+                    .filter(|_| is_promise && call.op.changes_names());
                 let call = last.map_or(call, |&last| &self.calls[last as usize]);
                 let flush = if self.is_only_synced_empty(culprit) {
                     "; its sync comes before its data, so flush first"
@@ -83,6 +89,8 @@ impl Run<'_> {
             && let Some(write) = lost.clone().find(|call| op(call).changed_file().is_some_and(is_kept))
         {
             Some(write)
+        } else if self.is_in_tmpdir(first) {
+            lost.find(|&call| changes_folder(&self.calls[call as usize])).or(Some(first))
         } else if op(&first).changed_attributes().is_some() || self.is_of_diagnostics(first) {
             lost.rfind(|call| op(call).changes_names()).or(Some(first))
         } else {
@@ -96,6 +104,12 @@ impl Run<'_> {
         let earlier = || self.calls[..write as usize].iter().map(|call| &call.op);
         earlier().any(|op| matches!(*op, Op::Sync { node: of, .. } if of == node))
             && !earlier().any(|op| matches!(*op, Op::Write { node: of, .. } if of == node))
+    }
+
+    /// Whether a call changes only a name outside the folder, which no reader would miss.
+    fn is_in_tmpdir(&self, call: u32) -> bool {
+        let call = &self.calls[call as usize];
+        call.op.changes_names() && !changes_folder(call)
     }
 
     /// Whether a call is about the log that LevelDB and RocksDB keep for people.

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use libc::{O_CREAT, O_EXCL, O_PATH, O_TMPFILE, O_TRUNC};
 use rustix::io::Errno;
-use scathe_evidence::durability::{Op, StepKind};
+use scathe_evidence::durability::{Op, StepKind, Unrecorded};
 use scathe_evidence::{EntryKind, MODE_BITS, Text};
 
 use super::nodes::{Known, Slot, is_recorded};
@@ -162,7 +162,7 @@ impl Recorder {
                     self.push(path, Op::Link { at: name, node })
                 }
                 Some(Slot { path, found: Some(_), .. }) => {
-                    self.note_unrecorded("a link from outside the folder", Some(path))
+                    self.note_unrecorded(&format!("a link {}", Unrecorded::FROM_OUTSIDE), Some(path))
                 }
                 _ => {}
             },
@@ -230,7 +230,10 @@ impl Recorder {
             (Some(from), None) if !exchanges => self.removed(from),
             (Some(inside), None) | (None, Some(inside)) => {
                 if inside.real.symlink_metadata().is_ok_and(|found| is_recorded(&found)) {
-                    self.note_unrecorded("a rename from outside the folder", Some(inside.path));
+                    self.note_unrecorded(
+                        &format!("a rename {}", Unrecorded::FROM_OUTSIDE),
+                        Some(inside.path),
+                    );
                 }
             }
             (None, None) => {}

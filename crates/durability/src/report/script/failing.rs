@@ -1,0 +1,174 @@
+//! The part of a script that fails each call of one sort in turn.
+
+use scathe_engine::report::script::{DIED, calls};
+use scathe_evidence::durability::{FailingStep, Op, Outcome, StepKind};
+use scathe_evidence::{EntryKind, Text};
+
+use super::{Draft, OTHER_CALLS, REPRODUCED};
+use crate::report::StateRow;
+
+/// A program opens many files before it creates one, and may need each of those after it.
+const OTHER_OPENS: u32 = 1000;
+
+/// Whether the close that strace failed was that of a file which had been opened for writing.
+const CLOSED_WRITTEN_FILE: &str =
+    r"grep -oP 'O_(WRONLY|RDWR).* = \d+\K<.*/bad/.*>' trace | grep -qFf - <(grep INJECTED trace)";
+
+const NOT_ON_DISK: &str = r#"then cat failed; echo "Reproduced: the data may not be on the disk, and nothing says so."; exit 1; fi"#;
+
+/// Whether a finding is only in what the kernel drops after a failed sync or close. strace leaves that in the file.
+pub fn is_lost_in_kernel(row: &StateRow) -> bool {
+    row.case.failing.is_some_and(|failing| is_flush(failing.kind))
+        && !row.claims_all
+        && row.seen.outcome != Outcome::Crash
+        && row.killed_after().is_none()
+        && row.unsynced().is_none()
+}
+
+fn is_flush(kind: StepKind) -> bool {
+    matches!(kind, StepKind::Sync | StepKind::Close)
+}
+
+/// The names by which strace knows the calls of a step, which does `op` in the record.
+fn names_of(kind: StepKind, op: Option<&Op>) -> &'static str {
+    match (kind, op) {
+        (StepKind::Create, Some(Op::Make { kind: EntryKind::Folder, .. })) => calls::MKDIR,
+        (StepKind::Create, Some(Op::Make { kind: EntryKind::Link(_), .. })) => calls::SYMLINK,
+        (StepKind::Create, _) => calls::CREATE,
+        (StepKind::Write, _) => calls::WRITE,
+        (StepKind::Link, _) => calls::LINK,
+        (StepKind::Remove, _) => calls::REMOVE,
+        (StepKind::Resize, _) => calls::RESIZE,
+        (StepKind::SetMode, _) => calls::CHMOD,
+        (StepKind::Sync, _) => calls::SYNC,
+        (StepKind::Close, _) => calls::CLOSE,
+        _ => calls::RENAME,
+    }
+}
+
+impl Draft<'_> {
+    pub(super) fn fail_calls(&mut self, FailingStep { kind, after, lasting, .. }: FailingStep) {
+        let row = self.row;
+        let op = self.job.record.calls.get(row.case.at as usize).map(|call| &call.op);
+        let names = names_of(kind, op);
+        // strace fails a call in each process at once. A child's copy must not stop the writer before its own write.
+        let failed = if kind == StepKind::Write { "$call" } else { names };
+        let failure = format!("{failed}:error={}:when=$n", if is_flush(kind) { "EIO" } else { "ENOSPC" });
+        let is_open = matches!(kind, StepKind::Create | StepKind::Resize | StepKind::Close);
+        let tries = after.saturating_add(if is_open { OTHER_OPENS } else { OTHER_CALLS });
+        // A lasting failure strikes other files too, which may stop the writer. So each call also fails alone.
+        let turns = format!("{{1..{tries}}}{}", if lasting { "{,+}" } else { "" });
+        let mut loops = vec![format!("for n in {turns}; do")];
+        if kind == StepKind::Write {
+            loops.insert(0, format!("for call in {}; do", names.replace(',', " ")));
+        }
+        let (start, end) = (loops.join(" "), vec!["done"; loops.len()].join("; "));
+        if let Some(call) = row.killed_after() {
+            self.fail_and_kill((names, &failure), &start, call);
+            return self.line(end);
+        }
+
+        let mut strace = self.script.strace().to_owned();
+        let mut traced = vec![names];
+        let judgement = if let Some(path) = row.unsynced() {
+            traced.extend([
+                calls::WRITE,
+                calls::CREATE,
+                calls::RENAME,
+                calls::LINK,
+                calls::REMOVE,
+                calls::MKDIR,
+            ]);
+            traced.extend([calls::SYNC, "sync"]);
+            let claims = if row.claims_all { self.claims_all() + " && " } else { String::new() };
+            format!("if {claims}{}; {NOT_ON_DISK}", self.is_left_unsynced(path))
+        } else if row.seen.outcome == Outcome::Crash {
+            format!("show bad; if {DIED}; {REPRODUCED}")
+        } else if kind == StepKind::Sync {
+            format!("if {}; {NOT_ON_DISK}", self.claims_all())
+        } else if kind == StepKind::Close {
+            traced.push(calls::CREATE);
+            format!("if {} && {CLOSED_WRITTEN_FILE}; {NOT_ON_DISK}", self.claims_all())
+        } else if row.claims_all {
+            format!("show bad; if {} && ! cmp -s bad.out new.out; {REPRODUCED}", self.claims_all())
+        } else {
+            format!("show bad; if {}; {REPRODUCED}", self.is_broken())
+        };
+        if let Some(&Op::Write { offset, len, .. }) = op
+            && row.unsynced().is_none()
+        {
+            self.cut_write(offset, len, &judgement);
+            if let Some(path) = self.lasting_path() {
+                strace += &format!(r#" -P "$(pwd -P)"/bad/{}/{}"#, self.spec.target.quoted(), path.quoted());
+            }
+        }
+
+        self.line(start);
+        self.line(format!("  copy bad {}", self.original()));
+        self.line(format!(
+            "  write bad {strace} -e trace={} -e inject={failure}; status=$?",
+            traced.join(",")
+        ));
+        self.line("  grep INJECTED trace > failed || break");
+        self.line(format!("  {judgement}"));
+        self.line(end);
+    }
+
+    /// strace cannot cut a write short, and a limit on the size of files can.
+    fn cut_write(&mut self, offset: u64, len: u64, judgement: &str) {
+        let kib = (offset + len / 2).div_ceil(1024);
+        if kib * 1024 < offset + len {
+            self.line(format!("copy bad {}", self.original()));
+            self.line(format!(
+                r#"write bad bash -c 'trap "" XFSZ; ulimit -f {kib}; exec "$@"' -; status=$?"#
+            ));
+            self.line(judgement);
+        }
+    }
+
+    /// The condition under which a run has reported success. One that gives up on an item has not.
+    fn claims_all(&self) -> String {
+        match (self.acks_of("bad"), self.acks_of("new")) {
+            (Some(bad), Some(new)) if self.spec.has_items() => {
+                format!("(( status == 0 && $({bad} | wc -l) == $({new} | wc -l) ))")
+            }
+            _ => "(( status == 0 ))".into(),
+        }
+    }
+
+    /// The command that prints the trace's last change to a file or a folder, unless a sync follows that.
+    fn is_left_unsynced(&self, path: &Text) -> String {
+        let record = &self.job.record;
+        let own_calls = || record.calls.iter().filter(|call| call.path == *path);
+        let old = record.tree.find(path.as_path());
+        let is_top = matches!(path.as_bytes(), b"" | b".");
+        let is_folder = is_top
+            || old.is_some_and(|entry| entry.kind == EntryKind::Folder)
+            || own_calls().any(|call| matches!(call.op, Op::Make { kind: EntryKind::Folder, .. }));
+        // strace spells other bytes its own way, and a temporary file has another name in each run.
+        let is_plain =
+            path.as_bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || b"/.-_ ".contains(byte));
+        let below = match old.is_some() || own_calls().next().is_some() {
+            _ if is_top => String::new(),
+            true if is_plain => format!(r"/\Q{path}\E"),
+            _ => "/[^>]+".into(),
+        };
+        let place = format!(r"\(.*/bad/[^/>]+{below}>");
+        let change = if is_folder {
+            "rename|(un|sym)?link|mkdir|open.*O_CREAT".into()
+        } else {
+            format!(r"(p?write|copy_file|sendfile|splice)\w*{place}")
+        };
+        format!(
+            r"grep -v ' = -1 ' trace | grep -P '^\d+ +({change}|f\w*sync{place}|sync)' | tail -1 | grep -vP '^\d+ +\w*sync'"
+        )
+    }
+
+    /// The path of the failing call, if that is sure to be the same in each run. A temporary file's may not be.
+    fn lasting_path(&self) -> Option<&Text> {
+        let (record, row) = (&self.job.record, self.row);
+        let path = &record.calls.get(row.case.at as usize)?.path;
+        let is_lasting = record.tree.find(path.as_path()).is_some() || row.seen.file.as_ref() == Some(path);
+        (is_lasting && row.other_file().is_none()).then_some(path)
+    }
+}
