@@ -108,6 +108,9 @@ fn cause_of_call(call: FailingCall) -> Cause {
         FailingCall::InterruptedRead { .. } => {
             ("interrupted read mishandled", "read again after EINTR, or report it")
         }
+        FailingCall::List { .. } => {
+            ("listing error ignored", "tell a failed listing from the end of the folder, and report it")
+        }
         FailingCall::Open { .. } => {
             ("open error ignored", "tell a file that cannot be opened from one that is absent")
         }

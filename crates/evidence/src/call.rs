@@ -13,6 +13,8 @@ pub enum FailingCall {
     ShortRead { at: u64 },
     /// The first read that reaches byte `at` of the file fails with EINTR.
     InterruptedRead { at: u64 },
+    /// Listing the folder fails with EIO, `after` it has given this many names.
+    List { after: u64, lasting: bool },
     /// Opening the file fails with EIO.
     Open { lasting: bool },
     /// The disk is full `after` some of the output: a write is cut short there, and the next fails with ENOSPC.

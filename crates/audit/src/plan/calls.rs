@@ -1,5 +1,7 @@
 //! Draws the calls that fail: first at the ends of the input and of the output, and then anywhere.
 
+use std::collections::HashMap;
+
 use scathe_damage::{Damage, Effect, Rng, Source, Spec};
 use scathe_engine::Result;
 use scathe_evidence::EntryKind;
@@ -11,15 +13,17 @@ use super::shares::{in_turns, is_bookkeeping, kinds_of_file};
 
 /// Reads that start within one sector fail alike.
 const SECTOR: u64 = 512;
-/// The files of a folder whose reads fail, and its folders that fail to open.
+/// The files of a folder whose reads fail.
 const MOST_FILES: usize = 64;
-const MOST_FOLDERS: usize = 4;
+/// The folders that have all of their landmarks.
+const MOST_FOLDERS: usize = 5;
 
 /// Adds up to `cases` distinct cases.
 pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> Result<()> {
     let mut files = in_turns(&kinds_of_file(input, &mut drawing.rng));
     files.retain(|&file| !is_bookkeeping(file) && !input.content(file).is_empty());
     files.truncate(MOST_FILES);
+    let folders = folders_around(input, &files);
     let mut opened = Vec::new();
     for file in files {
         let places = Places::of(&input.open(file)?);
@@ -28,7 +32,7 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
         }
     }
     let mut adder = Adder { input, goal: drawing.list.len + cases, drawing };
-    adder.landmarks(&opened, cases)?;
+    adder.landmarks(&opened, &folders, cases)?;
 
     let mut useless = 0;
     while adder.drawing.list.len < adder.goal && useless < PATIENCE {
@@ -38,6 +42,10 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
             (Effect::WriteError, _) => {
                 let percent = rng.within(1..=99);
                 adder.add_variant(fault, None, &[("percent", percent)])?
+            }
+            (Effect::ReadError | Effect::OpenError, _) if !folders.is_empty() && rng.below(4) == 0 => {
+                let folder = folders[rng.below(folders.len() as u64) as usize];
+                adder.add_variant(fault, folder, &[])?
             }
             (Effect::ReadError | Effect::ShortRead, Some((file, places))) => {
                 let at = places.any(rng);
@@ -49,6 +57,22 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
         useless = if is_new { 0 } else { useless + 1 };
     }
     Ok(())
+}
+
+/// Returns the folders that may fail: the top, those on the way to each of `files` in turn, and then the others.
+fn folders_around<'a>(input: &PlanInput<'a>, files: &[FileRef<'a>]) -> Vec<FileRef<'a>> {
+    let Layout::Folder(tree, chosen) = &input.layout else { return Vec::new() };
+    let mut ranks = HashMap::new();
+    for (rank, file) in files.iter().flatten().enumerate() {
+        for folder in file.path.as_path().ancestors() {
+            ranks.entry(folder).or_insert(rank);
+        }
+    }
+    let mut inner: Vec<_> = chosen.iter().copied().filter(|entry| entry.kind == EntryKind::Folder).collect();
+    inner.sort_by_cached_key(|folder| ranks.get(folder.path.as_path()).unwrap_or(&usize::MAX));
+
+    let top = (chosen.len() == tree.entries().len()).then_some(None);
+    top.into_iter().chain(inner.into_iter().map(Some)).collect()
 }
 
 /// The stretches of a file at which reads may fail.
@@ -86,9 +110,19 @@ struct Adder<'a, 'drawing, 'kinds, 'list> {
 }
 
 impl<'a> Adder<'a, '_, '_, '_> {
-    fn landmarks(&mut self, files: &[(FileRef<'a>, Places)], cases: u64) -> Result<()> {
+    fn landmarks(
+        &mut self,
+        files: &[(FileRef<'a>, Places)],
+        folders: &[FileRef<'a>],
+        cases: u64,
+    ) -> Result<()> {
         self.add_both(Effect::WriteError, None, &[("at", 0)])?;
         self.add_both(Effect::WriteError, None, &[("missing", 1)])?;
+        // A reader may refuse an empty folder, and still take a part of a listing for the whole.
+        for &folder in folders.iter().take(cases.div_ceil(12) as usize) {
+            let has_several = self.input.names_in(folder) > Some(1);
+            self.add_both(Effect::ReadError, folder, &[("at", has_several.into())])?;
+        }
         // Each file has 14 landmarks, and together they may take half of the plan.
         let files = &files[..files.len().min((cases as usize / 28).max(1))];
         for (file, places) in files {
@@ -102,13 +136,9 @@ impl<'a> Adder<'a, '_, '_, '_> {
         self.add_both(Effect::SyncError, None, &[])?;
         self.add_both(Effect::OpenError, None, &[("of", 1)])?;
         // A walk through a folder often passes over one that it cannot list.
-        if let Layout::Folder(tree, chosen) = &self.input.layout {
-            if chosen.len() == tree.entries().len() {
-                self.add_both(Effect::OpenError, None, &[])?;
-            }
-            for &folder in chosen.iter().filter(|entry| entry.kind == EntryKind::Folder).take(MOST_FOLDERS) {
-                self.add_both(Effect::OpenError, Some(folder), &[])?;
-            }
+        for &folder in folders.iter().take(MOST_FOLDERS) {
+            self.add_both(Effect::OpenError, folder, &[])?;
+            self.add_both(Effect::ReadError, folder, &[("at", 0)])?;
         }
         // Where the usual buffers end.
         for at in [1, 4096, 8192, 65536] {

@@ -113,7 +113,10 @@ pub fn special_case<'a>(
     let older = input.older_content(file);
     let fault = match spec.damage().effect {
         _ if spec.damage().is_in(CALL_FAULTS) => {
-            let (settled, call) = failing_call(spec, content.len(), rng)?;
+            let (settled, call) = match (spec.damage().effect, input.names_in(file)) {
+                (Effect::ReadError, Some(names)) => failing_listing(spec, names, rng)?,
+                _ => failing_call(spec, content.len(), rng)?,
+            };
             Fault::FailingCall { damage: settled.to_string(), call }
         }
         _ if spec.damage().is_in(HTTP_FAULTS) => {
@@ -156,7 +159,7 @@ pub fn special_case<'a>(
         (Some(call), Some(_)) if call.is_of_output() => {
             return Err(usage(format!("`{spec}` is about the output; leave out `file`")));
         }
-        (Some(FailingCall::Open { .. }), _) => {}
+        (Some(FailingCall::Open { .. } | FailingCall::List { .. }), _) => {}
         _ => require_file(input, spec, file)?,
     }
     Ok(case)
@@ -191,6 +194,22 @@ fn failing_call(spec: &Spec, file_len: u64, rng: &mut Rng) -> Result<(Spec, Fail
         return Err(DamageError::Unfit { spec: spec.to_string(), len: file_len, why }.into());
     }
     Ok((settled, call))
+}
+
+/// Like [`failing_call`], for a read of a folder that has this many `names`.
+fn failing_listing(spec: &Spec, names: u64, rng: &mut Rng) -> Result<(Spec, FailingCall)> {
+    // Even the listing of an empty folder can fail.
+    let places = names.max(1);
+    if spec.value("at").is_some_and(|at| at >= places) {
+        return Err(usage(format!(
+            "`{spec}` fails a folder's listing after `at` names, which must be fewer than {places}; to fail the \
+             read of a file, give that as file=PATH"
+        )));
+    }
+    let after = spec.value("at").unwrap_or_else(|| rng.below(places));
+    let times = spec.value_or_default("times").unwrap_or_default();
+    let settled = Spec::with(spec.damage(), [("at", after), ("times", times)])?;
+    Ok((settled, FailingCall::List { after, lasting: times == 0 }))
 }
 
 /// Whether two sources differ within a range that both have.

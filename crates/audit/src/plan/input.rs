@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::path::Path;
 
 use scathe_damage::{DamageError, Edited, Slice, Source};
 use scathe_engine::Result;
 use scathe_evidence::audit::Narrowing;
-use scathe_evidence::{Entry, Text, Tree};
+use scathe_evidence::{Entry, EntryKind, Text, Tree};
 use scathe_maps::{Map, Region};
 
 use super::trial::Trial;
@@ -64,6 +65,19 @@ impl<'a> PlanInput<'a> {
                 chosen.iter().copied().filter(|entry| entry.is_file()).map(Some).collect()
             }
         }
+    }
+
+    /// How many names a folder lists, or `None` if this is no folder. In a folder, no `entry` stands for the top.
+    pub fn names_in(&self, entry: FileRef) -> Option<u64> {
+        let Layout::Folder(tree, _) = &self.layout else { return None };
+        let (folder, below) = match entry {
+            None => (Path::new(""), tree.entries()),
+            Some(entry) if entry.kind == EntryKind::Folder => {
+                (entry.path.as_path(), tree.below(entry.path.as_path()))
+            }
+            Some(_) => return None,
+        };
+        Some(below.iter().filter(|inner| inner.path.as_path().parent() == Some(folder)).count() as u64)
     }
 
     /// The bytes of one file of the target.

@@ -8,9 +8,12 @@ const TIMES: Parameter = Parameter::word("times", "how often it fails", &["alway
 
 pub static READ: Damage = Damage::event(
     "read-error",
-    "Fails any read that reaches one byte with EIO, as a bad sector does",
+    "Fails any read that reaches one byte with EIO, as a bad sector does, or a folder's listing",
     Effect::ReadError,
-    &[AT, TIMES],
+    &[
+        Parameter::offset("at", "offset of the byte in the file, or how many of a folder's names are listed"),
+        TIMES,
+    ],
 );
 
 pub static SHORT_READ: Damage = Damage::event(

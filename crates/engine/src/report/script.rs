@@ -233,6 +233,7 @@ pub fn without_noise(patterns: &[String]) -> String {
 pub mod calls {
     pub const OPEN: &str = "'?open,openat'";
     pub const READ: &str = "read,pread64,readv,preadv,copy_file_range,sendfile,splice";
+    pub const LIST: &str = "'?getdents,getdents64'";
     pub const WRITE: &str = "write,pwrite64,writev,pwritev,copy_file_range,sendfile,splice";
     pub const CREATE: &str = "'?open,?creat,openat'";
     pub const MKDIR: &str = "'?mkdir,mkdirat'";

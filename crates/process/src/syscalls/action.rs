@@ -69,7 +69,7 @@ pub enum Action {
     /// Follows a path for any other purpose, and changes no file.
     Visit(PathAt),
     /// Reads the names in an open folder.
-    ListFolder { fd: Argument },
+    ListFolder { fd: Argument, len: Argument },
 
     /// Loads another program.
     Execute(PathAt),

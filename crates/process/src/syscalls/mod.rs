@@ -87,6 +87,7 @@ mod tests {
             (libc::SYS_unlinkat, [false, true, true, true]),
             (libc::SYS_write, [false, false, true, true]),
             (libc::SYS_read, [false, false, true, false]),
+            (libc::SYS_getdents64, [false, false, true, false]),
             (libc::SYS_msync, [false, false, false, true]),
             (libc::SYS_statx, [false, false, false, false]),
         ] {

@@ -135,7 +135,7 @@ const COMMON: &[Syscall] = &[
     repeatable(SYS_getxattr, Visit(plain(0))),
     repeatable(SYS_lgetxattr, Visit(plain(0))),
     repeatable(SYS_chdir, Visit(plain(0))),
-    repeatable(SYS_getdents64, ListFolder { fd: 0 }),
+    repeatable(SYS_getdents64, ListFolder { fd: 0, len: 2 }),
 
     // Processes and time.
     repeatable(SYS_execve, Execute(plain(0))),
@@ -180,7 +180,7 @@ const OLDER: &[Syscall] = &[
     repeatable(SYS_lstat, Stat { path: Some(plain(0)), answer: 1, record: StatRecord::Stat }),
     repeatable(SYS_access, CheckAccess(plain(0))),
     repeatable(SYS_readlink, Visit(plain(0))),
-    repeatable(SYS_getdents, ListFolder { fd: 0 }),
+    repeatable(SYS_getdents, ListFolder { fd: 0, len: 2 }),
 
     // Processes and time.
     call(SYS_fork, StartTask(NO_FLAGS)),

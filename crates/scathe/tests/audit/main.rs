@@ -15,6 +15,7 @@ mod folders;
 mod holes;
 mod homes;
 mod known_faults;
+mod listings;
 mod node;
 mod outcomes;
 mod own_answers;

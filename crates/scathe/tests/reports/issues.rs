@@ -80,6 +80,19 @@ fn each_page_of_an_audit_has_a_script_that_reproduces_it() {
 }
 
 #[test]
+fn a_script_fails_a_listing_at_its_start_or_after_some_names() {
+    let sandbox = with_notes();
+    sandbox.sh("mkdir d; cp notes.txt d/a; echo other > d/b");
+    for (names, careless) in [(0, "cat $1/* || :"), (1, "cat $1/*")] {
+        sandbox.write("read.sh", careless);
+        let pages =
+            all_reproduce(&sandbox, "audit d", &format!("--damage read-error:at={names} -- sh read.sh {{}}"));
+        sandbox.write("read.sh", "cd $1 && names=$(ls) && cat $names");
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
 fn a_script_passes_once_the_reader_is_mended() {
     let sandbox = with_word();
     sandbox.write("read.sh", "cat $1");

@@ -1,7 +1,7 @@
 //! Checks the rows of one case against the damaged file that its edits give.
 
 use scathe_evidence::audit::{Case, Fault, Guard, Keep, Observation, Spec, kept_name};
-use scathe_evidence::{FailingCall, Note, Sha256, Text};
+use scathe_evidence::{EntryKind, FailingCall, Note, Sha256, Text};
 
 use super::classify::Oracle;
 use super::content::Content;
@@ -140,7 +140,8 @@ fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
     let range = match &case.fault {
         Fault::FailingCall { call, .. } if call.is_of_output() => 0..0,
         // These are about the folder itself.
-        Fault::Transfer { .. } | Fault::FailingCall { call: FailingCall::Open { .. }, .. }
+        Fault::Transfer { .. }
+        | Fault::FailingCall { call: FailingCall::Open { .. } | FailingCall::List { .. }, .. }
             if case.file.is_none() =>
         {
             0..0
@@ -171,10 +172,19 @@ fn check_fault(frozen: &Frozen, case: &Case, damaged: &Damaged) -> Result<Option
         }
         Fault::FailingCall { call, .. } => {
             ensure!(frozen.spec.traced, "a call fails, although the plan traces none");
+            if let FailingCall::List { .. } = call {
+                ensure!(is_about_a_folder(frozen, case), "a listing fails, and its file is no folder");
+            }
             Ok(call.read_offset())
         }
         Fault::Transfer { transfer, .. } => transfer::check_fault(frozen, case, transfer),
     }
+}
+
+fn is_about_a_folder(frozen: &Frozen, case: &Case) -> bool {
+    let Some(tree) = frozen.regions.tree() else { return false };
+    let Some(path) = &case.file else { return true };
+    tree.find(path.as_path()).is_some_and(|entry| entry.kind == EntryKind::Folder)
 }
 
 /// A damaged file never has the original's hash, so the guard alone decides whether the reader starts.

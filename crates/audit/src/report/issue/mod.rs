@@ -1,6 +1,7 @@
 //! A page for each cause, to send to those who maintain the reader.
 
 mod damage;
+mod failing;
 mod script;
 mod server;
 

@@ -1,39 +1,20 @@
 //! The script that reproduces a finding without scathe: it runs the reader on `good/` and on `bad/`, and compares.
 
-use std::path::PathBuf;
-
 use scathe_engine::Result;
 use scathe_engine::report::export::Export;
-use scathe_engine::report::script::{Call, DIED, Script, calls, without_noise};
+use scathe_engine::report::script::{Call, DIED, Script, without_noise};
 use scathe_evidence::audit::{Outcome, Spec};
 use scathe_evidence::{FailingCall, Note, Text};
 use scathe_process::file_argument;
 
-use super::{Issues, damage, server};
+use super::{Issues, damage, failing, server};
 use crate::report::rows::CaseRow;
-
-/// Which of a reader's calls the script fails in turn. The case knows its place only in bytes.
-const MOST_CALLS: u32 = 50;
 
 /// How often the script tries a fault that comes only in some runs.
 const INTERMITTENT_RUNS: u32 = 500;
 
 /// How `run` ends if the reader refuses by what it prints or returns.
 const REFUSAL: u32 = 111;
-
-/// strace cannot make a call move only some of its bytes. This library ends a read with byte `LAST`, and then makes `$CUT`.
-const SHORT_READ: &str = r#"#include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-static size_t cut(off_t at, size_t n) {
-  if (at < 0 || at > LAST || at + n <= LAST + 1) return n;
-  mkdir(getenv("CUT"), 0700);
-  return LAST + 1 - at;
-}
-ssize_t read(int f, void *b, size_t n) { return syscall(SYS_read, f, b, cut(lseek(f, 0, SEEK_CUR), n)); }
-ssize_t pread(int f, void *b, size_t n, off_t at) { return syscall(SYS_pread64, f, b, cut(at, n), at); }
-ssize_t pread64(int f, void *b, size_t n, off_t at) { return pread(f, b, n, at); }"#;
 
 /// Returns the script's lines, unless the finding needs what only scathe provides, such as its limits.
 pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
@@ -109,21 +90,9 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
             script.line(transfer.map_or("run bad; status=$?", |transfer| server::run(transfer, is_silent)));
             script.line(check);
         }
-        Some(FailingCall::ShortRead { at }) => {
-            script.line(format!(
-                "cc -shared -fPIC -DLAST={at}L -o short.so -x c - <<< '{SHORT_READ}' || exit 2"
-            ));
-            script.line(r#"run bad env LD_PRELOAD="$work"/short.so CUT="$work"/cut; status=$?"#);
-            script.line(r#"[[ -e cut ]] || { echo "No read of it could be cut short."; exit 2; }"#);
-            script.line(check);
-        }
         Some(call) => {
-            let Some(failing) = failing_call(spec, row, call, &outputs) else { return Ok(None) };
-            let strace = script.strace();
-            script.line(format!("for n in $(seq {MOST_CALLS}); do"));
-            script.line(format!("  fresh bad; run bad {strace} {failing}; status=$?"));
-            script.line(format!("  {check}"));
-            script.line("done");
+            let Some(path) = failing::path(spec, row, call, &outputs) else { return Ok(None) };
+            failing::run(&mut script, call, &path, &check);
         }
     }
     if is_intermittent {
@@ -237,31 +206,4 @@ fn sameness(spec: &Spec, outputs: &[Text]) -> String {
         .map(|name| compare(format!("good/{}", name.quoted()), format!("bad/{}", name.quoted())))
         .collect();
     format!("{{ {}; }}", each.join(" && "))
-}
-
-/// The options with which strace makes call `$n` of a sort fail.
-fn failing_call(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Option<String> {
-    let (names, error, lasting) = match call {
-        FailingCall::ShortRead { .. } => return None,
-        FailingCall::Read { .. } => (calls::READ, "EIO", "+"),
-        FailingCall::InterruptedRead { .. } => (calls::READ, "EINTR", ""),
-        FailingCall::Open { .. } | FailingCall::Create { .. } => (calls::OPEN, "EIO", ""),
-        FailingCall::Write { lasting, .. } => (calls::WRITE, "ENOSPC", if lasting { "+" } else { "" }),
-        FailingCall::Close => (calls::CLOSE, "EIO", ""),
-        FailingCall::Sync => (calls::SYNC, "EIO", ""),
-    };
-    let path = match outputs {
-        _ if !call.is_of_output() => {
-            let file = row.case.file.iter().map(Text::as_path);
-            Text::from(&[spec.target.as_path()].into_iter().chain(file).collect::<PathBuf>())
-        }
-        [] => "../bad.out".into(),
-        [only] => only.clone(),
-        _ => return None,
-    };
-    // strace knows a call that names the file by that name, and one on a descriptor by the whole path.
-    let path = path.quoted();
-    Some(format!(
-        r#"-P {path} -P "$(realpath -m bad/{path})" -e inject={names}:error={error}:when=$n{lasting}"#
-    ))
 }

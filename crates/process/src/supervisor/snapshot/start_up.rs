@@ -41,7 +41,7 @@ impl StartUp<'_> {
         }
         match call.action {
             // A listing of the working folder shows the subject.
-            Action::ListFolder { fd } => {
+            Action::ListFolder { fd, .. } => {
                 let folder = real_path(&paths::descriptor(call, call.fd(fd)));
                 Ok(if folder.as_deref() == Some(self.work) { Step::Touch } else { Step::Harmless })
             }

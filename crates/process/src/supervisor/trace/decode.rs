@@ -23,6 +23,8 @@ const CLONE_OFFSET: u64 = 24;
 /// What a call asks for: its [`Action`], with the values of its arguments filled in.
 pub enum Request {
     Transfer(Transfer),
+    /// It asks for at most this many bytes of a folder's listing.
+    List(RawFd, u64),
     Sync(RawFd, Flush),
     /// It waits until some mapped memory is on the disk.
     SyncMap(Range<u64>),
@@ -97,6 +99,7 @@ impl Request {
                 Self::SyncMap(stretch(address, len))
             }
             Action::SyncAll { fd } => Self::SyncAll(fd.map(|fd| call.fd(fd))),
+            Action::ListFolder { fd, len } => Self::List(call.fd(fd), values[len]),
             Action::Close { fd } => Self::Close(call.fd(fd)),
             Action::ShareBlocks { fd, range: None } => Self::ShareBlocks(call.fd(fd), 0..0),
             Action::ShareBlocks { fd, range: Some(record) } => {

@@ -13,7 +13,7 @@ use super::asynchronous::Submission;
 use super::caller::Caller;
 use super::decode::{Mapping, Request};
 use super::transfer::Transfer;
-use super::{Follow, Handling, Places};
+use super::{Follow, Handling, Places, listing};
 use crate::file_id::FileId;
 use crate::supervisor::paths::{self, in_real_folder};
 use crate::wire::{Output, Trace, Tracing};
@@ -83,6 +83,9 @@ impl Injector {
                 self.write(caller, transfer)
             }
             (Request::Transfer(transfer), _) => self.write(caller, transfer),
+            (&Request::List(fd, room), Some(FailingCall::List { after, lasting })) => {
+                self.list(caller, fd, room, after, lasting)
+            }
             (&Request::Sync(fd, _), Some(FailingCall::Sync | FailingCall::Close)) => self.sync(caller, fd),
             (&Request::Close(fd), Some(FailingCall::Close)) => self.close(caller, fd),
             (Request::Other, Some(FailingCall::Open { lasting })) => self.open(caller, lasting),
@@ -125,6 +128,24 @@ impl Injector {
                 most => self.fire(shortened(most), false),
             },
         }
+    }
+
+    /// Lets the first call of a listing give `after` names at most, and fails the next.
+    fn list(
+        &mut self,
+        caller: &Caller,
+        fd: RawFd,
+        room: u64,
+        after: u64,
+        lasting: bool,
+    ) -> io::Result<Handling> {
+        if !self.is_chosen_file(caller, fd)? {
+            return Ok(Handling::Pass);
+        }
+        if after == 0 || caller.state(fd)?.position != 0 {
+            return self.fire(Handling::Fail(Errno::IO), lasting);
+        }
+        Ok(shortened(listing::bytes_of_first(after, &caller.link(fd))?.min(room)))
     }
 
     fn note_read(&mut self, caller: &Caller, transfer: &Transfer) -> io::Result<()> {
@@ -251,6 +272,10 @@ impl Injector {
         submission: &Submission,
         failing: FailingCall,
     ) -> io::Result<Handling> {
+        // No asynchronous request lists a folder.
+        if matches!(failing, FailingCall::List { .. }) {
+            return Ok(Handling::Pass);
+        }
         for request in submission.requests(caller)? {
             let is_hit = match request.fd {
                 None => true,

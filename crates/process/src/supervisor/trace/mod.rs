@@ -8,6 +8,7 @@ mod caller;
 mod client;
 mod decode;
 mod inject;
+mod listing;
 mod record;
 mod shorten;
 mod transfer;

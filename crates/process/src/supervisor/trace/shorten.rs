@@ -27,7 +27,7 @@ impl Shortened {
                     (count, kept, length)
                 }
             },
-            Action::Forward { count, .. } => (count, most, None),
+            Action::Forward { count, .. } | Action::ListFolder { len: count, .. } => (count, most, None),
             _ => return Err(io::ErrorKind::InvalidInput.into()),
         };
         tracee.set_argument(argument, value)?;

@@ -1,0 +1,100 @@
+//! The lines of a script that make one of the reader's calls fail.
+
+use std::path::PathBuf;
+
+use scathe_engine::report::script::{Script, calls};
+use scathe_evidence::audit::Spec;
+use scathe_evidence::{FailingCall, Text};
+
+use crate::report::rows::CaseRow;
+
+/// Which of a reader's calls the script fails in turn. The case knows its place only in bytes.
+const MOST_CALLS: u32 = 50;
+
+/// strace cannot make a call move only some of its bytes. This library ends a read with byte `LAST`, and then makes `$CUT`.
+const SHORT_READ: &str = r#"#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+static size_t cut(off_t at, size_t n) {
+  if (at < 0 || at > LAST || at + n <= LAST + 1) return n;
+  mkdir(getenv("CUT"), 0700);
+  return LAST + 1 - at;
+}
+ssize_t read(int f, void *b, size_t n) { return syscall(SYS_read, f, b, cut(lseek(f, 0, SEEK_CUR), n)); }
+ssize_t pread(int f, void *b, size_t n, off_t at) { return syscall(SYS_pread64, f, b, cut(at, n), at); }
+ssize_t pread64(int f, void *b, size_t n, off_t at) { return pread(f, b, n, at); }"#;
+
+/// Nor can it end a listing between two names that one call gives. This library fails that of `$FOLDER` after `NAMES`.
+const PARTIAL_LISTING: &str = r#"#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+struct dirent *readdir(DIR *d) {
+  static long given;
+  struct stat own, chosen;
+  struct dirent *e = ((struct dirent *(*)(DIR *))dlsym(RTLD_NEXT, "readdir"))(d);
+  if (!e || !strcmp(e->d_name, ".") || !strcmp(e->d_name, "..")) return e;
+  if (fstat(dirfd(d), &own) || stat(getenv("FOLDER"), &chosen)) return e;
+  if (own.st_dev != chosen.st_dev || own.st_ino != chosen.st_ino || given++ < NAMES) return e;
+  given = 0;
+  errno = EIO;
+  return 0;
+}
+struct dirent64 *readdir64(DIR *d) { return (struct dirent64 *)readdir(d); }"#;
+
+/// The file that the call is about, from the reader's folder. Returns `None` if that may be one of several.
+pub fn path(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> Option<Text> {
+    match outputs {
+        _ if !call.is_of_output() => {
+            let file = row.case.file.iter().map(Text::as_path);
+            Some(Text::from(&[spec.target.as_path()].into_iter().chain(file).collect::<PathBuf>()))
+        }
+        [] => Some("../bad.out".into()),
+        [only] => Some(only.clone()),
+        _ => None,
+    }
+}
+
+/// Runs the reader on `bad/` so that the call fails, with `check` after each run.
+pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
+    let path = path.quoted();
+    let (names, error, lasting) = match call {
+        FailingCall::ShortRead { at } => return cut_read_short(script, at, check),
+        FailingCall::Read { .. } => (calls::READ, "EIO", "+"),
+        FailingCall::InterruptedRead { .. } => (calls::READ, "EINTR", ""),
+        FailingCall::List { lasting, .. } => (calls::LIST, "EIO", if lasting { "+" } else { "" }),
+        FailingCall::Open { .. } | FailingCall::Create { .. } => (calls::OPEN, "EIO", ""),
+        FailingCall::Write { lasting, .. } => (calls::WRITE, "ENOSPC", if lasting { "+" } else { "" }),
+        FailingCall::Close => (calls::CLOSE, "EIO", ""),
+        FailingCall::Sync => (calls::SYNC, "EIO", ""),
+    };
+    // strace knows a call that names the file by that name, and one on a descriptor by the whole path.
+    let failing = format!(
+        r#"-P {path} -P "$(realpath -m bad/{path})" -e inject={names}:error={error}:when=$n{lasting}"#
+    );
+    let strace = script.strace();
+    script.line(format!("for n in $(seq {MOST_CALLS}); do"));
+    script.line(format!("  fresh bad; run bad {strace} {failing}; status=$?"));
+    script.line(format!("  {check}"));
+    script.line("done");
+
+    if let FailingCall::List { after: names @ 1.., .. } = call {
+        script.line(format!(
+            "cc -shared -fPIC -D_GNU_SOURCE -DNAMES={names} -o list.so -x c - -ldl <<< '{PARTIAL_LISTING}' || exit 2"
+        ));
+        script.line(format!(
+            r#"fresh bad; run bad env LD_PRELOAD="$work"/list.so FOLDER="$work"/bad/{path}; status=$?"#
+        ));
+        script.line(check);
+    }
+}
+
+fn cut_read_short(script: &mut Script, at: u64, check: &str) {
+    script.line(format!("cc -shared -fPIC -DLAST={at}L -o short.so -x c - <<< '{SHORT_READ}' || exit 2"));
+    script.line(r#"run bad env LD_PRELOAD="$work"/short.so CUT="$work"/cut; status=$?"#);
+    script.line(r#"[[ -e cut ]] || { echo "No read of it could be cut short."; exit 2; }"#);
+    script.line(check);
+}
