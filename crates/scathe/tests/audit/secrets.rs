@@ -38,6 +38,19 @@ impl Sandbox {
 }
 
 #[test]
+fn a_token_in_a_url_and_a_login_are_withheld_and_a_users_name_is_not() {
+    let sandbox = sandbox();
+    sandbox.script("fetch", r#"echo "$*" >&2; test "$2 $4" = "https://hunter2@h u:hunter2-b" && cat "$1""#);
+    let reader = "./fetch {} https://hunter2@h --proxy-user u:hunter2-b ssh://git@h postgres://alice@h";
+    let ran = sandbox.audit(&format!("rows.txt {FLIP} -- {reader}")).exits(10);
+    let replay = ran.offered("replay").to_owned();
+    sandbox.assert_no_secret("ev", ran);
+
+    let secrets = [("SCATHE_ARG_TOKEN", "hunter2"), ("SCATHE_ARG_PASSWORD", "hunter2-b")];
+    sandbox.with_secrets(&secrets, &replay).prints("silent_error").prints("ssh://git@h postgres://alice@h");
+}
+
+#[test]
 fn secrets_reach_each_program_of_an_audit_and_never_the_evidence() {
     let sandbox = sandbox();
     sandbox.script("tool", TELLTALE);

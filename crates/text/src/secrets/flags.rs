@@ -52,9 +52,12 @@ const TERSE_FLAGS: &[(&str, &str, ValuePlace, SecretPart)] = &[
     ("openssl", "-k -K -hmac", ValuePlace::Next, SecretPart::All),
     ("ssh-keygen", "-P -N", ValuePlace::Next, SecretPart::All),
     ("pdftk", "input_pw user_pw owner_pw", ValuePlace::Next, SecretPart::All),
-    ("curl", "-u -U --user --proxy-user", ValuePlace::Anywhere, SecretPart::After(b':')),
+    ("curl curlie hurl", "-u -U --user --proxy-user", ValuePlace::Anywhere, SecretPart::After(b':')),
+    ("curl", "-E --cert --proxy-cert", ValuePlace::Anywhere, SecretPart::After(b':')),
+    ("ab", "-A -P", ValuePlace::Anywhere, SecretPart::After(b':')),
+    ("lwp-request", "-C", ValuePlace::Anywhere, SecretPart::After(b':')),
     ("curl", "-b", ValuePlace::Anywhere, SecretPart::Cookies),
-    ("http https xh", "-a", ValuePlace::Next, SecretPart::After(b':')),
+    ("http https xh xhs hey oha", "-a", ValuePlace::Next, SecretPart::After(b':')),
     ("lftp", "-u", ValuePlace::Anywhere, SecretPart::After(b',')),
     ("smbclient", "-U --user", ValuePlace::Anywhere, SecretPart::After(b'%')),
 ];
@@ -81,6 +84,12 @@ pub fn value(before: &[&[u8]], word: &[u8]) -> Option<Span> {
     let is_after_flag = previous.starts_with(b"-") && previous.iter().copied().all(is_name_byte);
     if is_after_flag && !is_flag && !is_switch(previous) && announces(previous, word) {
         return Some(Span::new(0..word.len(), previous));
+    }
+    if is_after_flag && let Some(password) = super::inline::named_login(previous, word, 0..word.len()) {
+        return Some(password);
+    }
+    if previous == b"-x" && runs(before, "curl hurl") {
+        return super::inline::named_login(b"proxy", word, 0..word.len());
     }
     if lists("-H --header", previous)
         && let Some(header) = super::inline::header(word, 0)

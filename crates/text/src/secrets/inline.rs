@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use super::Span;
-use super::names::{announces, is_name_byte, lists, looks_random};
+use super::names::{announces, is_name_byte, lists, looks_random, takes_login};
 
 /// In a URL's query, these are secret too.
 const QUERY_NAMES: &str = "key sig signature x-amz-signature x-goog-signature";
+/// In a URL with one of these schemes, a user's name alone logs nobody in. So what stands there alone is a token.
+const TOKEN_SCHEMES: &str = "http https ws wss dav davs grpc grpcs nats redis rediss valkey";
+/// What some hosts take in place of a password, after a token.
+const DUMMY_PASSWORDS: &str = "x-oauth-basic api_token";
 /// What follows the password in a data source name of Go's MySQL driver.
 const GO_ADDRESSES: [&[u8]; 3] = [b"@tcp(", b"@unix(", b"@/"];
 
@@ -81,7 +85,7 @@ fn assignment(word: &[u8], equals: usize) -> Option<Span> {
         return Some(Span::new(value + "pass:".len()..end, b"password"));
     }
     let is_secret = announces(name, &word[value..end]) || (is_in_query && lists(QUERY_NAMES, name));
-    is_secret.then(|| Span::new(value..end, name))
+    if is_secret { Some(Span::new(value..end, name)) } else { named_login(name, word, value..end) }
 }
 
 /// Returns the end of a connection string's value that begins at `from`: the separator before the next `name=`.
@@ -106,9 +110,7 @@ fn login(word: &[u8], start: usize) -> Option<Span> {
     let colon = end_of(authority, 0, |byte| byte == b':');
     let has_password = colon < last_at_sign(authority).unwrap_or(authority.len());
     if !has_password {
-        // A token may stand in place of the user.
-        let user = &authority[..last_at_sign(authority)?];
-        return looks_random(user).then(|| Span::new(start..start + user.len(), b"token"));
+        return token_as_user(word, start, authority);
     }
 
     // The colon may belong to a port or to an IPv6 address instead.
@@ -120,8 +122,38 @@ fn login(word: &[u8], start: usize) -> Option<Span> {
     let query = end_of(url, authority.len(), |byte| byte == b'?');
     let at = last_at_sign(&url[..query]).or(last_at_sign(url))?;
     // With an empty password, the user's name is an API key.
-    let range = if at == colon + 1 { 0..colon } else { colon + 1..at };
+    let password = &url[colon + 1..at];
+    let range =
+        if password.is_empty() || lists(DUMMY_PASSWORDS, password) { 0..colon } else { colon + 1..at };
     Some(Span::new(start + range.start..start + range.end, b"password"))
+}
+
+/// Returns a token that stands in place of the user, in an `authority` that begins at `start` and has no password.
+fn token_as_user(word: &[u8], start: usize, authority: &[u8]) -> Option<Span> {
+    // An `@` may follow in the query, or in a later string of a program's source.
+    let authority = &authority[..end_of(authority, 0, |byte| b"?#'\"".contains(&byte))];
+    let user = &authority[..last_at_sign(authority)?];
+    // As in `git+https`, the last part of a scheme is the protocol.
+    let scheme = word[..start - "://".len()].rsplit(|byte| !byte.is_ascii_alphabetic()).next()?;
+    let is_token = lists(TOKEN_SCHEMES, scheme) || looks_random(user);
+    is_token.then(|| Span::new(start..start + user.len(), b"token"))
+}
+
+/// Returns the password in `value`, if that is a login such as `user:password` and its flag or variable takes one.
+pub fn named_login(name: &[u8], word: &[u8], value: Range<usize>) -> Option<Span> {
+    let text = &word[value.clone()];
+    // A proxy's address needs no scheme.
+    let is_address = name.to_ascii_lowercase().ends_with(b"proxy");
+    let login = if is_address { &text[..last_at_sign(text)?] } else { text };
+    let colon = login.iter().position(|&byte| byte == b':')?;
+    let is_url = login[colon..].starts_with(b"://");
+    let is_user_and_group = login.iter().all(|byte| byte.is_ascii_digit() || *byte == b':');
+    let has_settings = login[..colon].contains(&b'=');
+    if !(is_address || takes_login(name)) || is_url || has_settings || is_user_and_group {
+        return None;
+    }
+    let range = if colon + 1 == login.len() { 0..colon } else { colon + 1..login.len() };
+    Some(Span::new(value.start + range.start..value.start + range.end, b"password"))
 }
 
 fn last_at_sign(text: &[u8]) -> Option<usize> {
@@ -179,7 +211,11 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
         return Some(Span::new(literal.clone(), b"password"));
     }
     let is_secret = (is_assigned || lists("password", name)) && announces(name, &source[literal.clone()]);
-    is_secret.then(|| Span::new(literal.clone(), name))
+    if is_secret {
+        Some(Span::new(literal.clone(), name))
+    } else {
+        named_login(name, source, literal.clone())
+    }
 }
 
 /// Whether a password comes next, as after `auth=('user',`, `BasicAuth(user,` or `ftp.login('user',`.

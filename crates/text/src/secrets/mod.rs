@@ -198,6 +198,31 @@ mod tests {
     }
 
     #[test]
+    fn a_lone_user_is_a_token_where_a_name_logs_nobody_in() {
+        assert_masks(
+            r#"git clone https://«sesame»@h/r HTTP://«a.b-c»@h:8080/a@b git+https://«sesame»@h --url=wss://«t»@h
+            tool nats://«sesame»@h redis://«sesame»@h https://«sesame»:x-oauth-basic@h
+            python3 -c "get('https://«sesame»@h'); send('https://h','me@h')"
+            tool ssh://git@h git+ssh://git@h postgres://alice@h abfss://box@h https://h?to=me@h https://h/@me
+            sh -c 'curl https://$TOKEN@h https://$t@h'"#,
+        );
+    }
+
+    #[test]
+    fn a_login_is_known_by_its_flag_in_any_program() {
+        assert_masks(
+            r#"./fetch --proxy-user u:«x» --proxy-user=u:«y:z» --user u:«x» --src-creds u:«x» --login «key»:
+            env https_proxy=u:«x»@h:1 API_USER=u:«x» tool --proxy u:«p@s»@h:1 --proxy http://u:«x»@h
+            curl -U u:«x» -sU u:«y» -Uu:«z» -u 1:«2» -E me.pem:«x» -x u:«x»@h -x http://u:«x»@h -x h:1
+            tool --login 'password=«x» host=h:1'
+            ab -A u:«x» -P u:«y» h
+            python3 -c "fetch(proxy_user='u:«x»'); run([tool, '--proxy-user', 'u:«y»'])"
+            docker run --user 1000:1000 --user=0:0 image --user me --proxy h:1 --login https://h/in
+            sh -c 'docker run --user "$(id -u):$(id -g)" image'"#,
+        );
+    }
+
+    #[test]
     fn a_secret_is_found_inside_a_script() {
         assert_masks(
             r#"sh -c 'PGPASSWORD=«x» psql -f {} | mysql -p«y»; tool --password "«a b»" {}'

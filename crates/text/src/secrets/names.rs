@@ -8,6 +8,9 @@ const ENDINGS: &str = "password passwd passphrase passcode secret token credenti
 /// These announce a secret only as the whole last word of a name. As an ending, `pat` would match `--compat`.
 const LAST_WORDS: &str = "pw upw opw auth psk jwt pat";
 
+/// A name that ends in one of these may take a password too, as `user:password`.
+const LOGIN_ENDINGS: &str = "user login creds userinfo";
+
 /// A flag that begins with one of these words takes no value.
 const SWITCHES: &str = "no ask prompt use skip show hide require";
 
@@ -65,6 +68,11 @@ pub fn announces(name: &[u8], value: &[u8]) -> bool {
         return (!others.is_empty() && (is_variable || is_custom_header)) || may_be_a_key(value);
     }
     is_variable && others.iter().any(|word| lists("password secret", word)) && !lists(ABOUT_A_SECRET, last)
+}
+
+/// Whether a flag or a variable, such as `--proxy-user`, may take `user:password`.
+pub fn takes_login(name: &[u8]) -> bool {
+    ends_in(LOGIN_ENDINGS, &words_of(name).concat())
 }
 
 /// Whether a flag, such as `--no-password`, takes no value.
