@@ -2,18 +2,17 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use scathe_damage::Noise;
 use scathe_engine::limits::first_limits;
 use scathe_engine::rules::Rules;
 use scathe_engine::{Evaluation, JobError, Result};
 use scathe_evidence::audit::{Control, OtherRun, Probe, Run, input};
-use scathe_evidence::{At, Ending, Extent, Hex, Limits, Shard, Text, Tree};
-use scathe_process::{ProcessError, Refresh, SubjectFile, SubjectFolder};
+use scathe_evidence::{At, Ending, Extent, Hex, Limits, Shard, Text};
+use scathe_process::{ProcessError, Refresh};
 
 use crate::blind::CleanOutput;
 use crate::calibration::Calibration;
 use crate::complaints::Remarks;
-use crate::damaged::{Damaged, Placed};
+use crate::damaged::Damaged;
 use crate::first_control::FirstControl;
 use crate::frozen::Audit;
 use crate::http::SecondRun;
@@ -220,29 +219,15 @@ impl<'a> Controls<'a> {
 
     fn probe_noise(&mut self, baseline: &Extent, seed: u64) -> Result<Control> {
         let audit = self.lineup.audit;
-        // Of another length, so that an output that depends on the length alone still counts as depending.
-        let noise = |len: u64, most| Noise { seed, len: len.min(most) + 37 };
-        let alone = noise(audit.files.target.len(), 1 << 20);
-        let files = audit.regions.tree().into_iter().flat_map(Tree::files);
-        let files: Vec<_> = files.map(|file| (&file.path.0, noise(file.bytes(), 256))).collect();
-        let noise = audit.subject(match audit.files.undamaged(&audit.spec.target.0) {
-            Placed::File(file) => Placed::File(SubjectFile::unrelated(file.path, &alone)),
-            Placed::Folder(folder) => {
-                let changes = files
-                    .iter()
-                    .map(|(path, noise)| scathe_process::Change::File(SubjectFile::unrelated(path, noise)));
-                Placed::Folder(SubjectFolder { changes: changes.collect(), ..folder })
-            }
-        });
         let is_clean = |runs: &Runs| {
             let difference = runs.reader.answer.output.first_difference(baseline).at(audit.folder.path())?;
             Result::Ok(runs.reader.run.ending == Ending::exited(0) && difference.is_none())
         };
-        let mut runs = self.lineup.run(&noise)?;
+        let mut runs = self.lineup.run_on_noise(seed)?;
         // A warm worker has just read the undamaged file, and may be repeating a cached answer.
         if audit.reader.capabilities().keeps_state && is_clean(&runs)? {
             self.lineup.reader.executor.refresh(Refresh::Next);
-            runs = self.lineup.run(&noise)?;
+            runs = self.lineup.run_on_noise(seed)?;
             self.saw_state |= !is_clean(&runs)?;
             if self.saw_state {
                 self.lineup.reader.executor.refresh(Refresh::Always);

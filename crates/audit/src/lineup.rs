@@ -1,9 +1,11 @@
 //! The programs of an audit, each with its own runner: the reader, the decoder, and the other readers.
 
+use scathe_damage::Noise;
 use scathe_engine::Result;
-use scathe_evidence::{Extent, Limits, Note};
-use scathe_process::{Executor, Subject};
+use scathe_evidence::{Extent, Limits, Note, Tree};
+use scathe_process::{Executor, Subject, SubjectFile, SubjectFolder};
 
+use crate::damaged::Placed;
 use crate::diagnosis::{require_same, require_success};
 use crate::frozen::Audit;
 use crate::outcome::succeeded;
@@ -76,6 +78,26 @@ impl<'a> Lineup<'a> {
         let reader = self.reader.run(subject)?;
         let decoder = self.decoder.as_mut().map(|decoder| decoder.run(subject)).transpose()?;
         Ok(Runs { reader, decoder })
+    }
+
+    /// Runs them with random bytes in place of each file.
+    pub fn run_on_noise(&mut self, seed: u64) -> Result<Runs> {
+        let audit = self.audit;
+        // Of another length, so that an output that depends on the length alone still counts as depending.
+        let noise = |len: u64, most| Noise { seed, len: len.min(most) + 37 };
+        let alone = noise(audit.files.target.len(), 1 << 20);
+        let files = audit.regions.tree().into_iter().flat_map(Tree::files);
+        let files: Vec<_> = files.map(|file| (&file.path.0, noise(file.bytes(), 256))).collect();
+        let noise = audit.subject(match audit.files.undamaged(&audit.spec.target.0) {
+            Placed::File(file) => Placed::File(SubjectFile::unrelated(file.path, &alone)),
+            Placed::Folder(folder) => {
+                let changes = files
+                    .iter()
+                    .map(|(path, noise)| scathe_process::Change::File(SubjectFile::unrelated(path, noise)));
+                Placed::Folder(SubjectFolder { changes: changes.collect(), ..folder })
+            }
+        });
+        self.run(&noise)
     }
 
     /// Gives a warm worker the undamaged file again.

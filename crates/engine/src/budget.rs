@@ -27,10 +27,14 @@ pub struct Pace {
 impl Pace {
     /// Returns how many cases fit, which may be fewer than [`LEAST_CASES`].
     pub fn cases_within(&self, time: Duration) -> u64 {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let left = time.saturating_sub(self.fixed).as_secs_f64() * self.jobs.min(cores) as f64;
+        let left = time.saturating_sub(self.fixed).as_secs_f64() * at_once(self.jobs) as f64;
         (left / (MARGIN * self.case.as_secs_f64().max(1e-6))) as u64
     }
+}
+
+/// Returns how many of these jobs have a core of their own.
+pub fn at_once(jobs: usize) -> usize {
+    jobs.clamp(1, std::thread::available_parallelism().map_or(1, usize::from))
 }
 
 /// Returns the median time of a run. It is repeated until about `allowance` has passed.
