@@ -1,7 +1,7 @@
 //! What findings are grouped by. A report shows the smallest case of each group, and a run repeats that case.
 
 use scathe_evidence::audit::{Case, Cause, Edit, Guard, Insert, Lane, Observation, Outcome, Regions};
-use scathe_evidence::{Ending, Note};
+use scathe_evidence::{Ending, Entry, Note};
 
 /// What the findings with one cause have in common.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,11 +68,25 @@ impl<'a> Group<'a> {
             resealed: row.lane == Lane::Resealed,
             guard: row.guard,
             outcome: row.outcome,
-            files: entry.map(|entry| if entry.is_file() { entry.group.as_str() } else { "a folder" }),
+            files: entry.map(files_like),
             place: row.cause.clone().map_or_else(|| Place::of(case, regions), Place::Cause),
             symptom: Symptom::of(row),
         }
     }
+}
+
+/// Returns the name of the files whose findings are grouped with this one's.
+fn files_like(entry: &Entry) -> &str {
+    if !entry.is_file() {
+        return "a folder";
+    }
+    // These share a kind only so that they take few cases. They are not alike.
+    if entry.format == Entry::BOOKKEEPING
+        && let Some(path) = entry.path.as_path().to_str()
+    {
+        return path;
+    }
+    &entry.group
 }
 
 impl<'a> Place<'a> {

@@ -72,9 +72,14 @@ pub fn flip_lowest(offset: u64) -> Option<Aimed> {
 pub fn word_swap(offset: u64, rng: &mut Rng) -> Option<Aimed> {
     let len = *rng.pick(&[8, 8, 8, 4, 4, 2])?;
     let start = offset - offset % len;
+    swap(&(start..start + len), &(start + len..start + 2 * len))
+}
+
+/// Has two stretches change places.
+pub fn swap(one: &Range<u64>, other: &Range<u64>) -> Option<Aimed> {
     let mut swaps =
         DAMAGES.iter().filter(|damage| matches!(damage.planning.role, Some(Role::OnTwoUnits { .. })));
-    on_unit(swaps.next()?, &(start..start + len), &(start + len..start + 2 * len))
+    on_unit(swaps.next()?, one, other)
 }
 
 /// Cuts exactly at a boundary, and a byte to each side.

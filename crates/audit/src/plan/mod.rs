@@ -8,6 +8,7 @@ mod holes;
 mod input;
 mod list;
 mod marks;
+mod offsets;
 mod resealed;
 mod sampling;
 mod seen;

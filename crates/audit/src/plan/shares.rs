@@ -8,6 +8,7 @@ use scathe_evidence::Entry;
 
 use super::drawn::{self, Drawing, LEAST_FOR_UNIFORM, Planner};
 use super::input::{FileRef, PlanInput};
+use super::offsets;
 
 /// The files of a kind whose whole structure is walked. Its other files get cases at random.
 const WALKED_FILES: usize = 2;
@@ -60,6 +61,8 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
         retain_damageable(input, files)?;
     }
     kinds.retain(|files| !files.is_empty());
+    // An index is small and often counts as bookkeeping, so its own share would seldom reach its offsets.
+    offsets::draw(input, &in_turns(&kinds), cases / 20, drawing)?;
     // What a small kind cannot use goes to the larger ones after it.
     kinds.sort_by_cached_key(|files| files.iter().map(|&file| input.content(file).len()).sum::<u64>());
     let weight = |files: &Vec<FileRef>| if is_bookkeeping(files[0]) { 1 } else { DATA_WEIGHT };

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use scathe_engine::report::escape;
 use scathe_evidence::Ending;
+use scathe_evidence::Entry;
 use scathe_evidence::audit::{Blame, Edit, Guard, Insert, Observation, Outcome};
 
 use super::rows::CaseRow;
@@ -60,7 +61,7 @@ pub fn group_words(group: &Group) -> String {
 
 fn place_words(place: &Place, is_in_folder: bool) -> Option<String> {
     Some(match place {
-        Place::Cause(_) => return None,
+        Place::Cause(_) | Place::Region(Entry::BOOKKEEPING) => return None,
         Place::Region(name) if is_in_folder => escape::short(name, 40),
         Place::Region(name) => format!("in {}", escape::short(name, 40)),
         Place::PastTheEnd => "past the end".into(),

@@ -65,7 +65,10 @@ impl<'a> Files<'a> {
         let names = |kind: &FileKind| {
             // Many findings in a few files are no chance of the sample.
             let few = kind.unprotected.len() as u64;
-            if few <= MOST_NAMED as u64 && few < kind.files && kind.counts.silent_error > 3 * few {
+            let are_singled_out =
+                few <= MOST_NAMED as u64 && few < kind.files && kind.counts.silent_error > 3 * few;
+            // Bookkeeping has no pattern that would say which files are meant.
+            if are_singled_out || kind.unprotected.iter().all(|file| file.format == Entry::BOOKKEEPING) {
                 return kind.unprotected.iter().map(|file| escape::short(file.path.as_bytes(), 60)).collect();
             }
             vec![kind.name()]

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use scathe_engine::report::words::{counted, listed, number, percent, sentence, share};
 use scathe_engine::report::{Headline, Tone, escape};
+use scathe_evidence::Entry;
 use scathe_evidence::Verdict;
 use scathe_evidence::audit::{Blame, Counts, Every, Guard, JOB, Outcome, Selection, Uniform};
 use scathe_text::{Flag, Message, ask, message};
@@ -379,6 +380,7 @@ fn commonest_fault<'a>(causes: impl Iterator<Item = &'a Findings<'a>> + Clone) -
     };
     let when = match &group.place {
         Place::Cause(cause) => format!("from this cause: {}", escape::short(&cause.name, 80)),
+        Place::Region(Entry::BOOKKEEPING) => "after damage in the content".into(),
         Place::Region(name) => format!("after damage in {}", escape::short(name, 40)),
         Place::PastTheEnd => "when bytes were added at the end".into(),
         Place::Cut => "when the file was cut short".into(),

@@ -243,3 +243,17 @@ fn the_folder_itself_fails_to_open() {
     let ran = sandbox.scathe(&format!("audit d --kinds open-error --cases 10 {reader}")).exits(10);
     sandbox.scathe(ran.offered("verify")).exits(0);
 }
+
+#[test]
+fn two_offsets_that_changed_places_in_an_index_are_found_and_the_index_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git init -q g; seq 2000 > g/a.txt; seq 5000 5600 > g/b.txt; git -C g add .
+                git -C g -c user.name=a -c user.email=a@b commit -qm one
+                git clone -q --bare --no-local --template= g g.git
+                cd g.git/objects/pack; mv *.idx pack-1.idx; mv *.pack pack-1.pack; rm -f *.rev");
+    let ran = sandbox.scathe("audit g.git --cases 300 --out ev -- git --git-dir={} archive HEAD").exits(10);
+    let words = ran.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.contains("These files are unprotected: objects/pack/pack-1.idx."), "{words}");
+    assert!(words.contains("in objects/pack/pack-1.idx: wrong output"), "{words}");
+    assert_eq!(sandbox.rows("ev").len(), 300);
+}

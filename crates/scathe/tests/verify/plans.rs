@@ -4,7 +4,7 @@ use scathe_evidence::{Fingerprint, Sha256};
 use serde_json::{Value, json};
 
 use crate::forgery::{Forgery, add, hash, packed, refused, refused_under_own_anchor, remove};
-use crate::genuine::{DRAWN, PROTOCOL, RULED};
+use crate::genuine::{DRAWN, PROTOCOL, RULED, audit_in, inputs};
 
 fn first_edit(forgery: &mut Forgery, case: usize) -> &mut Value {
     &mut forgery.cases[case]["steps"][0]["edits"][0]
@@ -202,6 +202,18 @@ fn the_resealed_lane_is_counted_apart_and_gives_no_verdict() {
     forgery.summary["verdict"] = json!("UNKNOWN");
     forgery.write();
     forgery.verify().exits(0);
+}
+
+#[test]
+fn only_a_folder_has_a_listing_that_can_fail() {
+    let sandbox = inputs();
+    sandbox.sh("mkdir -p top/inner; mv data top/inner");
+    let genuine =
+        audit_in(&sandbox, "top --damage read-error:file=inner,at=0 -- find {} -type f -exec cat {{}} +");
+    refused_under_own_anchor(
+        &genuine,
+        &[("its file is no folder", |forgery| forgery.cases[0]["file"] = json!("inner/data"))],
+    );
 }
 
 #[test]
