@@ -43,7 +43,7 @@ pub fn row_words(row: &Observation, baseline_len: u64) -> String {
 
 /// What follows a group's outcome, such as `in payload: wrong output` or `by the reader's fault: checksum ignored`.
 pub fn group_words(group: &Group) -> String {
-    let files = group.files.map(|files| format!("in {}", escape::short(files, 60)));
+    let files = group.files.map(|files| format!("in {}", escape::short(files, 80)));
     let (place, what) = match &group.place {
         Place::Cause(cause) => {
             let whose = cause.blame.map(|blame| format!("by the {}'s fault", blame.name()));

@@ -69,7 +69,7 @@ impl<'a> Files<'a> {
                 few <= MOST_NAMED as u64 && few < kind.files && kind.counts.silent_error > 3 * few;
             // Bookkeeping has no pattern that would say which files are meant.
             if are_singled_out || kind.unprotected.iter().all(|file| file.format == Entry::BOOKKEEPING) {
-                return kind.unprotected.iter().map(|file| escape::short(file.path.as_bytes(), 60)).collect();
+                return kind.unprotected.iter().map(|file| escape::short(file.path.as_bytes(), 80)).collect();
             }
             vec![kind.name()]
         };

@@ -390,7 +390,7 @@ fn commonest_fault<'a>(causes: impl Iterator<Item = &'a Findings<'a>> + Clone) -
         Place::Damage(name) => format!("after {}", escape::short(name, 40)),
     };
     let file = match (&group.place, group.files) {
-        (Place::Region(_), Some(files)) => format!(" of {}", escape::short(files, 60)),
+        (Place::Region(_), Some(files)) => format!(" of {}", escape::short(files, 80)),
         _ => String::new(),
     };
     Some(format!("{what}{} {when}{file}.", if is_alone { "" } else { " most often" }))
