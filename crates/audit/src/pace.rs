@@ -22,6 +22,8 @@ const MORE_IF_LENIENT: u32 = 8;
 /// About how many fresh runs repeat the first findings, beyond what the cases' margin leaves room for. The threads
 /// share them.
 const REPEATS: u32 = 8;
+/// About how often a worker is started or a copy made besides: for each thread, and to confirm a sample of answers.
+const STARTS: u32 = 8;
 
 /// The last control waits for another second.
 const WAIT: Duration = Duration::from_secs(1);
@@ -50,7 +52,8 @@ pub fn pace(folder: &Folder, setup: Setup, allowance: Duration, evaluation: &Eva
     let noise = started.elapsed().max(fresh);
 
     let jobs = server::limit_jobs(audit.service.as_deref(), evaluation).jobs;
-    let fixed = noise + fresh * runs_beside_cases(is_lenient, budget::at_once(jobs)) + WAIT;
+    let start = fresh.saturating_sub(case);
+    let fixed = noise + fresh * runs_beside_cases(is_lenient, budget::at_once(jobs)) + start * STARTS + WAIT;
     Ok(Pace { case, fixed, jobs })
 }
 
