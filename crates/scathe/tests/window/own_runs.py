@@ -102,15 +102,19 @@ def resumed_set(page: Page) -> None:
     expect(page.get_by_text("Cancelled")).to_be_hidden()
 
 
-def cancelled_page(page: Page) -> None:
-    write_samples()
-    gate = Path("../go").resolve()
+def cancel_an_audit(page: Page, gate: Path) -> None:
     go(page, "audit")
     fill(page, {"File": "a.txt", "Program": gated(gate), "Cases": "4", "Save to": "stopped"})
     press(page, "Run audit")
     while not Path("stopped/plan.json").exists():
         page.wait_for_timeout(20)
     press(page, "Cancel")
+
+
+def cancelled_page(page: Page) -> None:
+    write_samples()
+    gate = Path("../go").resolve()
+    cancel_an_audit(page, gate)
     expect(verdict(page)).to_have_text("Cancelled")
     gate.touch()
     go(page, "evidence?dir=stopped")
@@ -128,12 +132,7 @@ def resumed_in_a_terminal(page: Page) -> None:
     go(page, "evaluate")
     field(page, "Baseline").fill("base")
     field(page, "Update baseline").check()
-    go(page, "audit")
-    fill(page, {"File": "a.txt", "Program": gated(gate), "Cases": "4", "Save to": "stopped"})
-    press(page, "Run audit")
-    while not Path("stopped/plan.json").exists():
-        page.wait_for_timeout(20)
-    press(page, "Cancel")
+    cancel_an_audit(page, gate)
     follow(page, "Go on with it")
     expect(command(page)).to_have_text("scathe evaluate stopped")
     go(page, "audit")
