@@ -7,7 +7,7 @@ use scathe_damage::{FileSource, Source, copy_range};
 use scathe_engine::limits::first_limits;
 use scathe_engine::report::escape;
 use scathe_engine::{Evaluation, JobError, Result, server};
-use scathe_evidence::durability::{Call, Commit, JOB, Record, Spec, Unrecorded, input};
+use scathe_evidence::durability::{Call, Commit, JOB, Layout, Record, Spec, Unrecorded, input};
 use scathe_evidence::{At, Draft, Ending, Extent, Folder, LinesWriter, Origin, Sha256, Tree};
 use scathe_process::{Execution, Program};
 use scathe_text::{Flag, ask, message};
@@ -111,6 +111,8 @@ fn record(runner: &mut Runner, start: &Start, spec: &mut Spec) -> Result<(Writte
     if let (Some(server), Some(live)) = (&mut spec.server, &live)
         && server.ready.is_none()
     {
+        // The layout is not known yet, and the records of a document may come in any order.
+        runner.layout = runner.layout.and(Some(Layout::Document));
         runner.more_loading = loading_time(runner, start, &written, live)?;
         server.loading_ms = runner.more_loading.as_millis() as u64;
     }

@@ -1,5 +1,7 @@
 //! Divides an output into its records. Their order says nothing, but which fields belong together does.
 
+use std::collections::HashSet;
+
 use scathe_evidence::durability::Layout;
 
 use super::{Names, document};
@@ -44,15 +46,10 @@ fn fits(layout: Layout, names: &Names, old: &[u8], last: &[u8]) -> bool {
     }
 
     let joined: Vec<_> = records.into_iter().flat_map(|record| line_of(layout, record)).collect();
-    let mut naming = Vec::new();
-    for item in shown {
-        let own = names.lines_with(&item, &joined);
-        if own.is_empty() || own.iter().any(|line| naming.contains(line)) {
-            return false;
-        }
-        naming.extend(own);
-    }
-    true
+    let naming: Vec<_> = shown.iter().map(|item| names.lines_with(item, &joined)).collect();
+    // An item may stand in another's record too, as its value.
+    let distinct: HashSet<_> = naming.iter().flatten().collect();
+    naming.iter().all(|own| !own.is_empty()) && distinct.len() >= shown.len()
 }
 
 /// Returns an output with a line for each record, sorted, and with one space between words.

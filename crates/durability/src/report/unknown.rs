@@ -26,7 +26,7 @@ impl Durability<'_> {
         } else if let Some(item) = control.unfinished_item {
             let advice = message! {
                 "If the acknowledgement is of the whole value, it comes too early. If the rest is an update, "
-                "acknowledge that too."
+                "acknowledge that too. If the reader prints a count that looks like the item, leave that out."
             };
             let words =
                 format!("The item {} gets its value, or more of it, after it was acknowledged.", name(&item));

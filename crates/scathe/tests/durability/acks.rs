@@ -388,3 +388,15 @@ fn a_total_may_count_any_choice_of_the_items_in_flight() {
     let ran = durability(&sandbox, &format!("text --ack 'saved (\\S+)' {read} {}", python(&sandbox, script)));
     sandbox.scathe(ran.exits(0).offered("verify")).exits(0);
 }
+
+#[test]
+fn an_item_is_not_found_in_a_field_of_another_record() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir d; sqlite3 d/s.db 'create table t(id, v); insert into t values(1, 5)'");
+    let insert = "put() { sqlite3 s.db \"insert into t values($1)\"; }; cd $1; put 2,3; echo saved 2";
+    let job = "d --faults kill --ack 'saved (\\S+)' --read \"sqlite3 -line {}/s.db 'select * from t'\" -- sh w.sh {}";
+    for (steps, exit) in [("echo saved 3; put 3,7", 12), ("put 3,7; echo saved 3", 0)] {
+        sandbox.write("w.sh", format!("{insert}; {steps}; put 4,9; echo saved 4"));
+        durability(&sandbox, job).exits(exit);
+    }
+}

@@ -172,6 +172,12 @@ fn no_remedy_is_about_a_file_that_stays_in_tmpdir() {
                   for k in 'a', 'b': put(t, b'1'); put(k, b'1'); os.unlink(t); print('saved', k, flush=True)";
     let flags = "--faults power --ack 'saved (\\S+)' --read 'ls {}'";
     durability(&sandbox, &format!("text {flags} {}", python(&sandbox, script))).exits(10);
-    let remedies = remedies(&sandbox);
-    assert!(remedies.contains("sync the folder `.`") && !remedies.contains("`.."), "{remedies}");
+    let all = remedies(&sandbox);
+    assert!(all.contains("sync the folder `.`") && !all.contains("`.."), "{all}");
+
+    let early =
+        "put(os.environ['TMPDIR'] + '/draft', b'1'); print('saved a', flush=True); replace('a', b'1')";
+    durability(&sandbox, &format!("text {flags} {}", python(&sandbox, early))).exits(10);
+    let all = remedies(&sandbox);
+    assert!(all.contains("write the data to the folder") && !all.contains("`.."), "{all}");
 }

@@ -16,6 +16,8 @@ use crate::model::{PowerCuts, changes_disk};
 use crate::plan::is_plain_extension;
 use crate::state::State;
 
+const ACKNOWLEDGED_TOO_EARLY: &str = "write the data to the folder, and sync it, before reporting success";
+
 /// What is wrong with a state.
 pub struct Diagnosis {
     /// The call at which the trouble begins.
@@ -233,8 +235,7 @@ impl Run<'_> {
         if self.is_broken_promise(seen.outcome)
             && unharmed.map_or_else(may_be_in_memory, |kill| kill == Outcome::Lost)
         {
-            let remedy = "write the data to the folder, and sync it, before reporting success";
-            return (case.at.saturating_sub(1), Some(remedy.into()));
+            return (case.at.saturating_sub(1), Some(ACKNOWLEDGED_TOO_EARLY.into()));
         }
         let is_bad_anyway = unharmed.is_some_and(is_bad) && !self.is_broken_promise(seen.outcome);
         if case.fault != Fault::Power || is_bad_anyway {

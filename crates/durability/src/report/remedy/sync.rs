@@ -6,8 +6,8 @@ use scathe_engine::bookkeeping::holds_no_data;
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Case, Flush, Node, Op, Outcome};
 
-use super::{Run, changes_folder, is_bad};
-use crate::model::needed_syncs;
+use super::{ACKNOWLEDGED_TOO_EARLY, Run, changes_folder, is_bad};
+use crate::model::{changes_disk, needed_syncs};
 use crate::report::calls::name;
 use crate::state::folder_of;
 
@@ -15,14 +15,14 @@ impl Run<'_> {
     /// Diagnoses a power cut that lost calls.
     pub(super) fn missing_sync(&self, case: &Case, outcome: Outcome) -> (u32, Option<String>) {
         let is_promise = self.is_broken_promise(outcome);
-        let lost: Vec<u32> =
-            case.dropped.iter().flat_map(Range::clone).take_while(|&call| call < case.at).collect();
+        let dropped = case.dropped.iter().flat_map(Range::clone).take_while(|&call| call < case.at);
+        let lost: Vec<u32> = dropped.filter(|&call| !self.is_in_tmpdir(call)).collect();
+        if lost.is_empty() && is_promise && case.torn.is_none() {
+            return (case.at.saturating_sub(1), Some(ACKNOWLEDGED_TOO_EARLY.into()));
+        }
         let harmful_alone = lost.iter().copied().find(|&call| self.harms.contains_key(&(call, is_promise)));
         let known = self.culprit_of(case).or(harmful_alone);
-        let first = lost
-            .iter()
-            .find(|&&call| !self.is_of_diagnostics(call) && !self.is_in_tmpdir(call))
-            .or(lost.first());
+        let first = lost.iter().find(|&&call| !self.is_of_diagnostics(call)).or(lost.first());
         let Some(culprit) = known.or(first.copied()) else { return self.not_atomic(case.at, None) };
         let call = &self.calls[culprit as usize];
         if case.torn.is_some() && matches!(call.op, Op::Rename { .. }) {
@@ -90,7 +90,7 @@ impl Run<'_> {
         {
             Some(write)
         } else if self.is_in_tmpdir(first) {
-            lost.find(|&call| changes_folder(&self.calls[call as usize])).or(Some(first))
+            lost.find(|&call| changes_folder(&self.calls[call as usize]))
         } else if op(&first).changed_attributes().is_some() || self.is_of_diagnostics(first) {
             lost.rfind(|call| op(call).changes_names()).or(Some(first))
         } else {
@@ -106,10 +106,14 @@ impl Run<'_> {
             && !earlier().any(|op| matches!(*op, Op::Write { node: of, .. } if of == node))
     }
 
-    /// Whether a call changes only a name outside the folder, which no reader would miss.
+    /// Whether a call changes only what stays outside the folder, which no reader would miss.
     fn is_in_tmpdir(&self, call: u32) -> bool {
         let call = &self.calls[call as usize];
-        call.op.changes_names() && !changes_folder(call)
+        let file = call.op.changed_file().or(call.op.changed_attributes());
+        let moves_in = |other: &Call| gives_name_to(&other.op, file) && changes_folder(other);
+        changes_disk(&call.op)
+            && !changes_folder(call)
+            && (file.is_none() || !self.calls.iter().any(moves_in))
     }
 
     /// Whether a call is about the log that LevelDB and RocksDB keep for people.
