@@ -228,6 +228,12 @@ pub fn without_noise(patterns: &[String]) -> String {
     patterns.iter().map(filter).collect()
 }
 
+/// Returns the words that start a program for which a disk is full at so many `bytes` of a file. strace cannot cut a
+/// write short, and this can.
+pub fn on_a_full_disk(bytes: &str) -> String {
+    format!(r#"bash -c 'trap "" XFSZ; exec "$@"' - prlimit --fsize={bytes}"#)
+}
+
 /// The names by which strace knows each sort of call.
 #[expect(missing_docs, reason = "the names say it")]
 pub mod calls {

@@ -45,6 +45,13 @@ fn what_no_reader_could_pass_is_left_out_unless_asked() {
     sandbox.scathe("export e --out none").exits(0).says("Exported 0 findings").says("--with-format-limits");
     assert!(!sandbox.path("none/cases").exists() && !sandbox.path("none/issues").exists());
     sandbox.scathe("export e --with-format-limits --out all").exits(0).says("Wrote 1 page");
+
+    sandbox.sh("mkdir d; sqlite3 s.db 'pragma journal_mode=wal; create table t(a); insert into t values(1)' '.shell cp s.db s.db-wal d'");
+    for (at, damage) in ["truncate:keep=9000", "byte:at=9000"].into_iter().enumerate() {
+        let read = "sqlite3 {}/s.db 'select * from t'";
+        sandbox.scathe(&format!("audit d --damage {damage},file=s.db-wal --out e{at} -- {read}")).exits(10);
+        sandbox.scathe(&format!("export e{at} --out x{at}")).exits(0).says("Exported 0 findings");
+    }
 }
 
 #[test]
@@ -513,5 +520,52 @@ while True:
         let pages = all_reproduce(&sandbox, "durability d", &job);
         sandbox.write("s.py", server(&format!("save('t'); {reply}")));
         run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_of_an_audit_cuts_a_write_short() {
+    let sandbox = with_notes();
+    for (out, file) in [("", "STDOUT"), ("{out}", "F")] {
+        let reader = |check: &str| {
+            format!("open F, '>', $ARGV[1]; $_ = `cat $ARGV[0]`; syswrite({file}, $_) {check} or die")
+        };
+        sandbox.write("r.pl", reader(""));
+        let job = format!("--damage write-error:missing=1 -- perl r.pl {{}} {out}");
+        let pages = all_reproduce(&sandbox, "audit notes.txt", &job);
+        sandbox.write("r.pl", reader("== length"));
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
+fn a_script_cuts_short_only_the_reads_of_the_input() {
+    let sandbox = with_word();
+    let read = "fs.readSync(fs.openSync(process.argv[2]), b)";
+    sandbox.write(
+        "r.cjs",
+        format!("const fs = require('fs'), b = Buffer.alloc(99); fs.writeSync(1, b, 0, {read})"),
+    );
+    all_reproduce(&sandbox, "audit word", "--damage short-read:at=0,by=count -- node r.cjs {}");
+}
+
+#[test]
+fn a_script_for_a_failed_sync_judges_the_data_and_the_acknowledgements() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let writer = |on_failure: &str| {
+        let save = "sub save { sysseek F, $at, 0; syswrite F, qq($k\\n) or die; F->sync }";
+        let each = format!("$at = -s F; save or {on_failure}; print qq(saved $k\\n)");
+        format!(
+            "{save} $| = 1; open F, '+<', qq($ARGV[0]/f) or die; for $k (a .. c) {{ {each} }} exit $failed"
+        )
+    };
+    sandbox.write("w.pl", writer("0"));
+    let job = "--faults io --ack 'saved (\\S+)' --read 'cat {}/f' -- perl w.pl {}";
+    let pages = all_reproduce(&sandbox, "durability d", job);
+    let page = pages.iter().find(|page| page.contains("After a failed sync")).unwrap();
+    for (on_failure, exit) in [("$failed = 1", 1), ("save or die", 0)] {
+        sandbox.write("w.pl", writer(on_failure));
+        run_script(&sandbox, page).exits(exit);
     }
 }

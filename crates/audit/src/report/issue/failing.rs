@@ -2,27 +2,30 @@
 
 use std::path::PathBuf;
 
-use scathe_engine::report::script::{Script, calls};
+use scathe_engine::report::script::{Script, calls, on_a_full_disk};
 use scathe_evidence::audit::Spec;
-use scathe_evidence::{FailingCall, Text};
+use scathe_evidence::{Amount, FailingCall, Text};
 
 use crate::report::rows::CaseRow;
 
 /// Which of a reader's calls the script fails in turn. The case knows its place only in bytes.
 const MOST_CALLS: u32 = 50;
 
-/// strace cannot make a call move only some of its bytes. This library ends a read with byte `LAST`, and then makes `$CUT`.
+/// strace cannot make a call move only some of its bytes. This library ends a read of `$FILE` with byte `LAST`, and then
+/// makes `$CUT`.
 const SHORT_READ: &str = r#"#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-static size_t cut(off_t at, size_t n) {
-  if (at < 0 || at > LAST || at + n <= LAST + 1) return n;
+static size_t cut(int f, off_t at, size_t n) {
+  struct stat own, chosen;
+  if (at < 0 || at > LAST || at + n <= LAST + 1 || fstat(f, &own) || stat(getenv("FILE"), &chosen)) return n;
+  if (own.st_dev != chosen.st_dev || own.st_ino != chosen.st_ino) return n;
   mkdir(getenv("CUT"), 0700);
   return LAST + 1 - at;
 }
-ssize_t read(int f, void *b, size_t n) { return syscall(SYS_read, f, b, cut(lseek(f, 0, SEEK_CUR), n)); }
-ssize_t pread(int f, void *b, size_t n, off_t at) { return syscall(SYS_pread64, f, b, cut(at, n), at); }
+ssize_t read(int f, void *b, size_t n) { return syscall(SYS_read, f, b, cut(f, lseek(f, 0, SEEK_CUR), n)); }
+ssize_t pread(int f, void *b, size_t n, off_t at) { return syscall(SYS_pread64, f, b, cut(f, at, n), at); }
 ssize_t pread64(int f, void *b, size_t n, off_t at) { return pread(f, b, n, at); }"#;
 
 /// Nor can it end a listing between two names that one call gives. This library fails that of `$FOLDER` after `NAMES`.
@@ -62,7 +65,7 @@ pub fn path(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> 
 pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
     let path = path.quoted();
     let (names, error, lasting) = match call {
-        FailingCall::ShortRead { at } => return cut_read_short(script, at, check),
+        FailingCall::ShortRead { at } => return cut_read_short(script, at, &path, check),
         FailingCall::Read { .. } => (calls::READ, "EIO", "+"),
         FailingCall::InterruptedRead { .. } => (calls::READ, "EINTR", ""),
         FailingCall::List { lasting, .. } => (calls::LIST, "EIO", if lasting { "+" } else { "" }),
@@ -81,7 +84,18 @@ pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
     script.line(format!("  {check}"));
     script.line("done");
 
-    if let FailingCall::List { after: names @ 1.., .. } = call {
+    if let FailingCall::Write { after, .. } = call {
+        // The output may be a folder.
+        let good = if path == "../bad.out" { "good.out".into() } else { format!("good/{path}") };
+        script.line(format!("size=$(find {good} -type f -printf '%s\\n' | sort -n | tail -1)"));
+        let room = match after {
+            Amount::Bytes(bytes) => bytes.to_string(),
+            Amount::AllBut(bytes) => format!("$(( size > {bytes} ? size - {bytes} : 0 ))"),
+            Amount::Percent(share) => format!("$(( size * {share} / 100 ))"),
+        };
+        script.line(format!("fresh bad; run bad {}; status=$?", on_a_full_disk(&room)));
+        script.line(check);
+    } else if let FailingCall::List { after: names @ 1.., .. } = call {
         script.line(format!(
             "cc -shared -fPIC -D_GNU_SOURCE -DNAMES={names} -o list.so -x c - -ldl <<< '{PARTIAL_LISTING}' || exit 2"
         ));
@@ -92,9 +106,11 @@ pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
     }
 }
 
-fn cut_read_short(script: &mut Script, at: u64, check: &str) {
+fn cut_read_short(script: &mut Script, at: u64, path: &str, check: &str) {
     script.line(format!("cc -shared -fPIC -DLAST={at}L -o short.so -x c - <<< '{SHORT_READ}' || exit 2"));
-    script.line(r#"run bad env LD_PRELOAD="$work"/short.so CUT="$work"/cut; status=$?"#);
+    script.line(format!(
+        r#"run bad env LD_PRELOAD="$work"/short.so FILE="$work"/bad/{path} CUT="$work"/cut; status=$?"#
+    ));
     script.line(r#"[[ -e cut ]] || { echo "No read of it could be cut short."; exit 2; }"#);
     script.line(check);
 }

@@ -1,14 +1,20 @@
 //! The part of a script that fails each call of one sort in turn.
 
-use scathe_engine::report::script::{DIED, calls};
+use scathe_engine::report::script::{DIED, calls, on_a_full_disk};
 use scathe_evidence::durability::{FailingStep, Op, Outcome, StepKind};
 use scathe_evidence::{EntryKind, Text};
 
 use super::{Draft, OTHER_CALLS, REPRODUCED};
 use crate::report::StateRow;
 
-/// A program opens many files before it creates one, and may need each of those after it.
-const OTHER_OPENS: u32 = 1000;
+/// A program closes many files before it has written one.
+const OTHER_CLOSES: u32 = 1000;
+
+/// Whether the data that was written last before the failed sync is never written again.
+const NOT_WRITTEN_AGAIN: &str = r#"awk -F'"' '/INJECTED/ { failed = 1 } /write.*\/bad\// { if (!failed) last = $2; else if ($2 == last) exit 1 }' trace"#;
+/// Whether the writer printed a line after the failed call.
+const PRINTS_LATER: &str =
+    r"awk '/INJECTED/ { failed = 1 } failed && /\/bad.printed>/ { prints = 1 } END { exit !prints }' trace";
 
 /// Whether the close that strace failed was that of a file which had been opened for writing.
 const CLOSED_WRITTEN_FILE: &str =
@@ -47,17 +53,14 @@ fn names_of(kind: StepKind, op: Option<&Op>) -> &'static str {
 }
 
 impl Draft<'_> {
-    pub(super) fn fail_calls(&mut self, FailingStep { kind, after, lasting, .. }: FailingStep) {
-        let row = self.row;
+    pub(super) fn fail_calls(&mut self, failing: FailingStep) {
+        let (row, kind) = (self.row, failing.kind);
         let op = self.job.record.calls.get(row.case.at as usize).map(|call| &call.op);
         let names = names_of(kind, op);
         // strace fails a call in each process at once. A child's copy must not stop the writer before its own write.
         let failed = if kind == StepKind::Write { "$call" } else { names };
         let failure = format!("{failed}:error={}:when=$n", if is_flush(kind) { "EIO" } else { "ENOSPC" });
-        let is_open = matches!(kind, StepKind::Create | StepKind::Resize | StepKind::Close);
-        let tries = after.saturating_add(if is_open { OTHER_OPENS } else { OTHER_CALLS });
-        // A lasting failure strikes other files too, which may stop the writer. So each call also fails alone.
-        let turns = format!("{{1..{tries}}}{}", if lasting { "{,+}" } else { "" });
+        let turns = self.turns(failing, names);
         let mut loops = vec![format!("for n in {turns}; do")];
         if kind == StepKind::Write {
             loops.insert(0, format!("for call in {}; do", names.replace(',', " ")));
@@ -80,17 +83,19 @@ impl Draft<'_> {
                 calls::MKDIR,
             ]);
             traced.extend([calls::SYNC, "sync"]);
-            let claims = if row.claims_all { self.claims_all() + " && " } else { String::new() };
+            let claims = if row.claims_all { self.claims_all(PRINTS_LATER) + " && " } else { String::new() };
             format!("if {claims}{}; {NOT_ON_DISK}", self.is_left_unsynced(path))
         } else if row.seen.outcome == Outcome::Crash {
             format!("show bad; if {DIED}; {REPRODUCED}")
         } else if kind == StepKind::Sync {
-            format!("if {}; {NOT_ON_DISK}", self.claims_all())
+            traced.push(calls::WRITE);
+            strace += " -s 200";
+            format!("if {} && {NOT_WRITTEN_AGAIN}; {NOT_ON_DISK}", self.claims_all(PRINTS_LATER))
         } else if kind == StepKind::Close {
             traced.push(calls::CREATE);
-            format!("if {} && {CLOSED_WRITTEN_FILE}; {NOT_ON_DISK}", self.claims_all())
+            format!("if {} && {CLOSED_WRITTEN_FILE}; {NOT_ON_DISK}", self.claims_all("false"))
         } else if row.claims_all {
-            format!("show bad; if {} && ! cmp -s bad.out new.out; {REPRODUCED}", self.claims_all())
+            format!("show bad; if {} && ! cmp -s bad.out new.out; {REPRODUCED}", self.claims_all("true"))
         } else {
             format!("show bad; if {}; {REPRODUCED}", self.is_broken())
         };
@@ -114,23 +119,39 @@ impl Draft<'_> {
         self.line(end);
     }
 
-    /// strace cannot cut a write short, and a limit on the size of files can.
+    /// Fills the disk in the middle of a write, at the edge of a block.
     fn cut_write(&mut self, offset: u64, len: u64, judgement: &str) {
-        let kib = (offset + len / 2).div_ceil(1024);
-        if kib * 1024 < offset + len {
+        let room = (offset + len / 2).next_multiple_of(1024);
+        if room < offset + len {
             self.line(format!("copy bad {}", self.original()));
-            self.line(format!(
-                r#"write bad bash -c 'trap "" XFSZ; ulimit -f {kib}; exec "$@"' -; status=$?"#
-            ));
+            self.line(format!("write bad {}; status=$?", on_a_full_disk(&room.to_string())));
             self.line(judgement);
         }
     }
 
-    /// The condition under which a run has reported success. One that gives up on an item has not.
-    fn claims_all(&self) -> String {
+    /// Returns the words that count off the calls to fail: each in turn, or else those that create or resize a file.
+    fn turns(&mut self, FailingStep { kind, after, lasting, .. }: FailingStep, names: &str) -> String {
+        if names == calls::CREATE || names == calls::RESIZE {
+            let strace = self.script.strace();
+            self.line(format!("copy bad {}; write bad {strace} -e trace={names}", self.original()));
+            let also = if lasting { "; print n \"+\"" } else { "" };
+            return format!(
+                r#"$(awk -F'(' '{{ n = ++made[$1] }} /O_CREAT|O_TRUNC|creat\(|truncate\(|fallocate\(/ && !had[n]++ {{ print n{also} }}' trace)"#
+            );
+        }
+        let tries = after.saturating_add(if kind == StepKind::Close { OTHER_CLOSES } else { OTHER_CALLS });
+        // A lasting failure strikes other files too, which may stop the writer. So each call also fails alone.
+        format!("{{1..{tries}}}{}", if lasting { "{,+}" } else { "" })
+    }
+
+    /// The condition under which a run has reported success. One that gives up on an item has not. One that
+    /// acknowledges all has, whatever its exit code, if that was `too_much`.
+    fn claims_all(&self, too_much: &str) -> String {
         match (self.acks_of("bad"), self.acks_of("new")) {
             (Some(bad), Some(new)) if self.spec.has_items() => {
-                format!("(( status == 0 && $({bad} | wc -l) == $({new} | wc -l) ))")
+                format!(
+                    "(( $({bad} | wc -l) == $({new} | wc -l) )) && {{ (( status == 0 )) || {too_much}; }}"
+                )
             }
             _ => "(( status == 0 ))".into(),
         }
