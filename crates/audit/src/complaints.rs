@@ -49,6 +49,15 @@ pub struct Remarks {
     /// The words of each line.
     lines: BTreeSet<Vec<String>>,
     line_count: usize,
+    /// Each word of a complaint with a number beside it, as in `0 skipped`.
+    tallies: BTreeSet<Tally>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Tally {
+    /// The word and the number, with `#` for that.
+    words: String,
+    is_zero: bool,
 }
 
 impl Remarks {
@@ -58,12 +67,19 @@ impl Remarks {
 
     fn of(text: &str) -> Self {
         let lines: Vec<_> = text.split(['\n', '\r']).map(words).filter(|words| !words.is_empty()).collect();
-        Self { line_count: lines.len(), lines: lines.into_iter().collect() }
+        Self {
+            line_count: lines.len(),
+            lines: lines.into_iter().collect(),
+            tallies: text.lines().flat_map(tallies).collect(),
+        }
     }
 
     /// Whether these remarks hold a complaint that the `control` did not make.
     pub fn complain_beyond(&self, control: &Self) -> bool {
-        if self.lines.is_subset(&control.lines) {
+        let mut risen = self.tallies.difference(&control.tallies).filter(|tally| !tally.is_zero);
+        if risen.any(|tally| control.tallies.contains(&Tally { is_zero: true, ..tally.clone() })) {
+            return true;
+        } else if self.lines.is_subset(&control.lines) {
             return false;
         }
         // Whatever a quiet reader adds to its usual lines, it says because of the damage.
@@ -90,6 +106,25 @@ fn words(line: &str) -> Vec<String> {
         .collect()
 }
 
+fn tallies(line: &str) -> Vec<Tally> {
+    let line = line.to_lowercase();
+    let pieces: Vec<_> =
+        line.split([' ', '\t', ':', '=', '(', ')']).filter(|piece| !piece.is_empty()).collect();
+    let is_complaint = |word: &str| STEMS.iter().any(|stem| word.starts_with(stem));
+    let count = |piece: &str| piece.trim_end_matches([',', ';', '.']).parse::<u64>().ok();
+    let tally = |pair: &[&str]| match (count(pair[0]), count(pair[1])) {
+        // A comma ends the phrase.
+        (Some(count), _) if is_complaint(pair[1]) && !pair[0].ends_with([',', ';']) => {
+            Some(Tally { words: format!("# {}", pair[1]), is_zero: count == 0 })
+        }
+        (_, Some(count)) if is_complaint(pair[0]) && !pair[0].ends_with([',', ';']) => {
+            Some(Tally { words: format!("{} #", pair[0]), is_zero: count == 0 })
+        }
+        _ => None,
+    };
+    pieces.windows(2).filter_map(tally).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -107,6 +142,10 @@ mod tests {
             ("block 1\n", "block 1\nblock 2\n", false),
             ("warning: beta, in /tmp/qwerty\n", "warning: beta, in /tmp/asdfgh\n", false),
             ("status: ok\n", "status: bad sum\n", true),
+            ("0 corrupt rows skipped\n", "3 corrupt rows skipped\n", true),
+            ("rows: 9, errors: 0\n", "rows: 8, errors: 1\n", true),
+            ("0 errors, 0 dupes\n", "0 errors, 2 dupes\n", false),
+            ("2 warnings\n", "1 warnings\n", false),
             ("title: Rain\n", "title: Rein\n", false),
             (log, &format!("{log}row x\n"), false),
             (log, &format!("{log}a.py:3: UserWarning: short\n"), true),

@@ -52,6 +52,9 @@ pub use blame::{Blame, Cause, Survey};
 use cursor::{Cursor, Step, Stop};
 use repair::Repair;
 pub use stream::{ANSWER, END_MARK, Provider};
+
+/// The names of the causes in which a reader stops where its format tells it to.
+pub const SPECIFIED_STOPS: [&str; 2] = [wal::RECOVERY.name, tar::AFTER_THE_END.name];
 use walk::{Walk, Walked};
 
 /// How one family of formats is mapped.

@@ -38,7 +38,7 @@ const NO_HEADER: Cause = Cause::reader(
     "missing header ignored",
     "a pax record or a long name belongs to the header after it, so report an end mark in that header's place",
 );
-const AFTER_THE_END: Cause = Cause::neither(
+pub(crate) const AFTER_THE_END: Cause = Cause::neither(
     "data after an end mark",
     "two blocks of zeros end a tar archive whatever follows, so compress it with a checksum, or keep a hash of it",
 );

@@ -8,15 +8,13 @@ use super::walk::Walk;
 
 pub const MAPPER: Mapper = Mapper { formats: &["sqlite-wal"], walk, reseal: None, rules: &RULES };
 
-const RULES: Rules = Rules {
-    part: part!("commit"),
-    cut: None,
-    changed: Some(Cause::neither(
-        "commits dropped by recovery",
-        "SQLite must stop at the first invalid frame, since a crash may tear any, so checkpoint before you copy or store it",
-    )),
-    ..Rules::DEFAULT
-};
+pub(crate) const RECOVERY: Cause = Cause::neither(
+    "commits dropped by recovery",
+    "SQLite must stop at the first invalid frame, since a crash may tear any, so checkpoint before you copy or store it",
+);
+
+const RULES: Rules =
+    Rules { part: part!("commit"), cut: Some(RECOVERY), changed: Some(RECOVERY), ..Rules::DEFAULT };
 
 const FRAME_HEADER_SIZE: u64 = 24;
 /// The offset of the salt in a frame's header.

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use crate::disk::{remove, set_fixed_time, unlock, written_bytes};
 use crate::error::ProcessError;
-use crate::layout::{HOME, LIVE, LOG, OUT, STDERR, STDOUT, WORK};
+use crate::layout::{HOME, LIVE, LOG, STDERR, STDOUT, WORK};
 use crate::stamp::Stamp;
 
 /// How many folders deep the largest file is looked for. The search is recursive, and a reader may nest without end.
@@ -152,13 +152,13 @@ impl Scratch {
         largest
     }
 
-    /// The sorted names in the working folder, but for `inputs` and the reader's own files.
-    pub fn left_files(&self, inputs: &[&OsStr]) -> io::Result<Vec<OsString>> {
+    /// The sorted names in the working folder, but for the `own` ones of a case and the reader's own files.
+    pub fn left_files(&self, own: &[&OsStr]) -> io::Result<Vec<OsString>> {
         let mut names = Vec::new();
         for entry in fs::read_dir(&self.work)? {
             let name = entry?.file_name();
             let is_linked = self.links.iter().any(|link| link.name == name);
-            if !is_linked && name != OUT && !inputs.contains(&name.as_os_str()) {
+            if !is_linked && !own.contains(&name.as_os_str()) {
                 names.push(name);
             }
         }

@@ -120,10 +120,12 @@ impl Analysis<'_> {
             return None;
         }
         let part = escape::short(spec.lone_part.as_ref()?, 40);
-        let seems = if spec.format == "unknown" { "seems to have" } else { "has" };
-        Some(format!(
-            "This file {seems} only one {part}, which hides any fault between two. Audit one with several as well."
-        ))
+        let claim = if spec.format == "unknown" {
+            format!("No mark repeats in this file. If it has only one {part}, that")
+        } else {
+            format!("This file has only one {part}, which")
+        };
+        Some(format!("{claim} hides any fault between two. Audit one with several as well."))
     }
 }
 

@@ -3,6 +3,7 @@
 use scathe_engine::report::export::{Export, Exported, Request, Which};
 use scathe_evidence::audit::{self, Blame, input};
 use scathe_evidence::{At, Folder, Result, Text};
+use scathe_maps::SPECIFIED_STOPS;
 use scathe_text::secrets::MASK;
 
 use super::analysis::Analysis;
@@ -93,9 +94,11 @@ pub fn export(folder: &Folder, request: Request) -> scathe_engine::Result<Export
     Ok(exported)
 }
 
-/// A test on what is the format's fault could never pass.
+/// A test on what is the format's fault, or what the format demands, could never pass.
 fn is_wanted(row: &CaseRow, request: Request) -> bool {
-    request.with_format_limits || row.seen.blame() != Some(Blame::Format)
+    let is_specified =
+        row.seen.cause.as_ref().is_some_and(|cause| SPECIFIED_STOPS.contains(&cause.name.as_str()));
+    request.with_format_limits || !(is_specified || row.seen.blame() == Some(Blame::Format))
 }
 
 fn chosen<'a>(

@@ -347,7 +347,9 @@ impl Executor for ProcessExecutor {
     }
 
     fn left_files(&self) -> Result<Vec<OsString>, ProcessError> {
-        self.scratch.left_files(&self.stage.paths()).map_err(ProcessError::in_scratch(self.scratch.root()))
+        let mut own = self.stage.paths();
+        own.extend(self.program.out_name());
+        self.scratch.left_files(&own).map_err(ProcessError::in_scratch(self.scratch.root()))
     }
 
     fn largest_file(&self) -> u64 {

@@ -41,10 +41,7 @@ fn a_cut_between_the_members_of_an_unmapped_format_is_found() {
     let sandbox = sandbox();
     sandbox.sh("seq 9000 | lzip > one.lz; seq 5000 | lzip | cat one.lz - > two.lz");
     sandbox.audit("two.lz --cases 150 -- lzip -dc {}").exits(10).prints("when cut short");
-    sandbox
-        .audit("one.lz --cases 40 -- lzip -dc {}")
-        .exits(0)
-        .prints("seems to have only one block or member");
+    sandbox.audit("one.lz --cases 40 -- lzip -dc {}").exits(0).prints("If it has only one block or member");
 }
 
 #[test]
