@@ -52,10 +52,11 @@ pub use blame::{Blame, Cause, Survey};
 use cursor::{Cursor, Step, Stop};
 use repair::Repair;
 pub use stream::{ANSWER, END_MARK, Provider};
+use walk::{Walk, Walked};
 
 /// The names of the causes in which a reader stops where its format tells it to.
-pub const SPECIFIED_STOPS: [&str; 2] = [wal::RECOVERY.name, tar::AFTER_THE_END.name];
-use walk::{Walk, Walked};
+pub const SPECIFIED_STOPS: [&str; 3] =
+    [wal::RECOVERY.name, wal::MAPPER.rules.part.cut_between, tar::AFTER_THE_END.name];
 
 /// How one family of formats is mapped.
 struct Mapper {

@@ -68,6 +68,12 @@ fn a_flip_in_sqlites_log_rolls_commits_back_and_the_log_is_named_when_it_is_left
     sandbox.audit(&format!("new --older old --kinds stale-file {read}")).exits(10).prints("rolled back");
     assert_eq!(sandbox.rows("ev")[0]["spec"], "stale-file:file=app.db-wal");
 
+    // No reader could miss the commits after a cut, whatever the database holds.
+    let first_commit = 32 + 24 + 4096;
+    let cut = format!("new --damage truncate:keep={first_commit},file=app.db-wal {read}");
+    sandbox.audit(&cut).exits(10).prints("cut between commits");
+    sandbox.scathe("export ev --out found").exits(0).says("Exported 0 findings");
+
     let alone = sandbox.audit("new/app.db --cases 5 -- sqlite3 {} .dump");
     alone.says("app.db-wal is left behind").prints("The reader never saw app.db-wal");
 }
