@@ -5,13 +5,14 @@ use crate::pinned::{
     assert_keeps_fields, assert_replays, assert_reports_and_diffs, pinned_summary, verified_rows,
 };
 
-const JOBS: [&str; 19] = [
+const JOBS: [&str; 21] = [
     "audit",
     "audit-folder",
     "audit-http",
     "audit-http-listing",
     "audit-http-rerun",
     "audit-io",
+    "audit-io-listing",
     "audit-serve",
     "audit-stream",
     "check",
@@ -21,6 +22,7 @@ const JOBS: [&str; 19] = [
     "durability-detour",
     "durability-map",
     "durability-names",
+    "durability-records",
     "durability-serve",
     "mutate",
     "mutate-values",
@@ -55,9 +57,11 @@ fn stored_cases_replay() {
     for (job, outcome) in [
         ("audit", "silent_error"),
         ("audit-http", "silent_error"),
+        ("audit-io-listing", "silent_error"),
         ("audit-serve", "silent_error"),
         ("durability-ack", "lost"),
         ("durability-map", "wrong"),
+        ("durability-records", "wrong"),
         ("durability-serve", "lost"),
     ] {
         assert_replays(&sandbox, job, outcome);
