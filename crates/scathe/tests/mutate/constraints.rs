@@ -51,6 +51,19 @@ fn the_validator_passes_whole_and_fails_by_just_the_keywords_that_it_ignores() {
 }
 
 #[test]
+fn a_pattern_that_has_lost_an_anchor_fails() {
+    let schema = |pattern: &str| json!({"properties": {"sku": {"pattern": pattern}}}).to_string();
+    let sandbox = with_records(&[json!({"sku": "AB-12"})]);
+    sandbox.write("weakened.py", WEAKENED);
+    sandbox.write("schema.json", schema(r"^[A-Z]{2}-\d+$"));
+    for used in [r"[A-Z]{2}-\d+$", r"^[A-Z]{2}-\d+"] {
+        sandbox.write("used.json", schema(used));
+        let report = verified(&sandbox, "--schema schema.json --python weakened:check", 10);
+        assert_eq!(survivors(&report), ["bad_pattern $.sku"], "{used}");
+    }
+}
+
+#[test]
 fn a_validator_that_checks_only_some_items_fails() {
     let sandbox = with_records(&[json!({"n": [1, 2, 3]})]);
     sandbox.write("schema.json", r#"{"properties": {"n": {"items": {"minimum": 0}}}}"#);

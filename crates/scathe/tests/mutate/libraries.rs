@@ -42,7 +42,7 @@ fn a_pydantic_model_is_both_the_schema_and_the_validator() {
     let sandbox = visits();
     let report = verified(&sandbox, "--pydantic models:Visit --without duplicate_key", 0);
     assert_all_detected(&report);
-    assert_eq!(report["by_family"]["bad_pattern"]["schema"], json!({"detected": 1}));
+    assert_eq!(report["by_family"]["bad_pattern"]["schema"], json!({"detected": 3}));
     sandbox.scathe("mutate outputs.jsonl --pydantic models:function").exits(2).says("give it to --python");
 }
 

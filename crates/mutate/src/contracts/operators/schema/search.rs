@@ -11,7 +11,7 @@ use super::checker::Checker;
 use super::containers::{with, without};
 use super::facts::{Facts, branches, is_among, item_schemas, members, type_of};
 use super::sample::{Sampler, Wish};
-use super::{Address, Schema, address};
+use super::{Address, Schema, address, strings};
 use crate::contracts::operators::shape::falsy_values;
 use crate::contracts::path::{Place, Step};
 
@@ -195,7 +195,12 @@ impl<'a> Search<'_, 'a> {
             (_, Some((object, _))) if constraint.operator == "extra_key" => object,
             _ => site.place.clone(),
         };
-        self.try_values(index, constraint.operator, site, place, values);
+        self.try_values(index, constraint.operator, site, place.clone(), values);
+        if let ("pattern", Value::String(text)) = (constraint.keyword, self.value(site)) {
+            for values in strings::padded(&text) {
+                self.try_values(index, constraint.operator, site, place.clone(), values);
+            }
+        }
         // Other faults show whether the later items of a list are checked at all.
         let is_first = matches!(site.items, ListEnds::BothEnds | ListEnds::First);
         if is_first && matches!(constraint.keyword, "type" | "enum" | "const") {

@@ -111,6 +111,15 @@ pub(super) fn near_misses(text: &str) -> Vec<Value> {
     texts.into_iter().map(Value::from).collect()
 }
 
+/// The text with a stray character before it, and with one after it. Only a pattern's anchor refuses each.
+pub(super) fn padded(text: &str) -> [Vec<Value>; 2] {
+    let strays = || "!z0".chars();
+    [
+        strays().map(|stray| format!("{stray}{text}").into()).collect(),
+        strays().map(|stray| format!("{text}{stray}").into()).collect(),
+    ]
+}
+
 /// Texts that look like one of a format, and that no reading of the format allows.
 pub(super) fn misformed(format: &str, text: &str) -> Vec<Value> {
     let plausible = match format {
