@@ -48,13 +48,11 @@ impl std::fmt::Debug for Echoes {
 }
 
 impl Echoes {
-    /// Returns the echoes to mask in output that is compared. Only a whole secret counts, so that no damage is
-    /// masked.
+    /// Returns the echoes to mask in output that is compared, with those of the environment. Only a whole secret
+    /// counts, so that no damage is masked.
     pub fn in_data(secrets: &SecretValues) -> Result<Self, ProcessError> {
-        let mut long: Vec<_> = secrets.values().map(|secret| secret.as_bytes()).collect();
-        long.retain(|secret| secret.len() >= SHORTEST_IN_DATA);
-        long.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self::of(long.into_iter().map(literal).collect())
+        let own = secrets.values().map(|secret| secret.as_bytes().to_vec());
+        Self::of(long_ones(own.chain(inherited())).iter().map(|secret| literal(secret)).collect())
     }
 
     /// Returns the echoes to mask in a message, which may hold a secret in part or escaped.
@@ -66,13 +64,7 @@ impl Echoes {
     pub(crate) fn in_messages_of_program<'a>(
         secrets: impl IntoIterator<Item = &'a [u8]>,
     ) -> Result<Self, ProcessError> {
-        let mut inherited = Vec::new();
-        for (name, value) in std::env::vars_os() {
-            let setting = [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat();
-            inherited.extend(find(&[&setting]).into_iter().map(|secret| setting[secret.range].to_vec()));
-        }
-        inherited.retain(|secret| secret.len() >= SHORTEST_IN_DATA);
-        inherited.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let inherited = long_ones(inherited());
         let inherited = inherited.iter().flat_map(|secret| whole_forms(secret));
         Self::of(Self::message_patterns(secrets).into_iter().chain(inherited).collect())
     }
@@ -158,6 +150,21 @@ impl Echoes {
         }
         Ok(stream.clone())
     }
+}
+
+/// Returns the secrets of the environment.
+fn inherited() -> impl Iterator<Item = Vec<u8>> {
+    std::env::vars_os().flat_map(|(name, value)| {
+        let setting = [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat();
+        find(&[&setting]).into_iter().map(move |secret| setting[secret.range].to_vec())
+    })
+}
+
+/// Returns the secrets that no data has by chance, the longest first.
+fn long_ones(secrets: impl Iterator<Item = Vec<u8>>) -> Vec<Vec<u8>> {
+    let mut long: Vec<_> = secrets.filter(|secret| secret.len() >= SHORTEST_IN_DATA).collect();
+    long.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    long
 }
 
 fn copy_masked(regex: &Regex, echoes: &Echoes, stream: &Extent, copy: &File) -> io::Result<()> {

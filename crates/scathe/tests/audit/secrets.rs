@@ -208,3 +208,16 @@ fn a_secret_of_the_environment_is_masked_in_messages() {
     sandbox.assert_no_secret("e", ran.exits(10));
     sandbox.with_secrets(&variables, "replay e byte-00").prints("app:*** at postgres://app:***@db/x");
 }
+
+#[test]
+fn a_secret_of_the_environment_is_masked_in_the_output() {
+    let sandbox = sandbox();
+    sandbox.sh("seq 500 > notes.txt; mkdir d; echo old > d/f");
+    let variables = [("API_TOKEN", "hunter2-a")];
+    for (out, job) in [
+        ("e", format!("audit notes.txt {FLIP} --keep all --out e -- sh -c 'echo $API_TOKEN; cat $0' {{}}")),
+        ("w", "durability d --out w -- sh -c 'echo $API_TOKEN; echo new > $0/f' {}".into()),
+    ] {
+        sandbox.assert_no_secret(out, sandbox.with_secrets(&variables, &job).exits(10));
+    }
+}

@@ -52,7 +52,7 @@ fn evident_header(word: &[u8], colon: usize) -> Option<Span> {
     let start = name_start(word, colon);
     let name = &word[start..colon];
     let is_whole_value = start == 0 || word[start - 1] == b'=';
-    let is_prose = !name.contains(&b'-') && !lists("authorization cookie", name);
+    let is_prose = !name.contains(&b'-') && !lists("authorization cookie password", name);
     if is_whole_value && !is_prose { header(word, start) } else { None }
 }
 

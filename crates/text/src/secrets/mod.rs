@@ -192,6 +192,7 @@ mod tests {
             curl -u u:«x» --user=u:«y» -fsu u:«z» -uu:«w» -u «sk_live»: -b '«sid=1; b=2»'
             redis-server --masterauth «x» --proxyauth=«me:y»
             curl -H 'Authorization: «Bearer x»' -H'Cookie: «a=b; c=d»' '--header=X-Api-Key: «k»' -H 'Token: «t»'
+            tool --set 'password: «x»'
             tool 'app:«p@s»@tcp(db)/x' --key «Zq9hunter2» --key order_number
             tool '{"user": "u", "password": "«x»"}' "pragma key = '«k»'; select 1""#,
         );
