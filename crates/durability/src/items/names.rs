@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use scathe_evidence::durability::Commit;
 
-use super::is_in_word;
+use super::{is_in_word, words};
 
 /// Whether an item stands in an output, and not as a part of a longer word.
 pub fn holds(output: &[u8], item: &[u8]) -> bool {
@@ -47,6 +47,11 @@ impl Names {
     /// Whether any item stands in an output.
     pub(super) fn holds_any(&self, output: &[u8]) -> bool {
         self.items().any(|item| self.holds(output, item))
+    }
+
+    /// Whether a line of an output has this item and no other word. Any value of it is then on another line.
+    pub(super) fn stands_alone(&self, item: &[u8], output: &[u8]) -> bool {
+        self.lines_with(item, output).into_iter().any(|line| words(line).eq(words(item)))
     }
 
     pub(super) fn shown_in(&self, output: &[u8]) -> BTreeSet<Vec<u8>> {

@@ -17,8 +17,8 @@ pub struct Removed {
 }
 
 impl Removed {
-    /// Returns the first line of the `old` output that loses a word, if more such lines go than come. Those of items do
-    /// not count, since an acknowledgement explains them.
+    /// Returns the first line of the `old` output that loses a word, if no line with its label takes its place. Those
+    /// of items do not count, since an acknowledgement explains them.
     pub fn find(names: &Names, old: &[u8], last: &[u8]) -> Option<Self> {
         let kept: HashSet<_> = words(last).collect();
         let is_sole = lines(old).count() == 1;
@@ -37,8 +37,13 @@ impl Removed {
             && (has_any(first, &NOTHING) || (is_sole && has_any(first, &NO_VALUE)));
         let mut coming = unexplained(names, last, old);
         coming.retain(|line| !gone.iter().any(|removed| is_rest_of(line, &removed.line)));
-        let is_replaced = gone.len() <= coming.len();
-        if is_message || is_replaced { None } else { gone.into_iter().next() }
+        if gone.len() <= coming.len() {
+            // The value of an old item may become anything.
+            let is_update = names.items().any(|item| names.stands_alone(item, old));
+            let labels: HashSet<_> = coming.into_iter().map(label).collect();
+            gone.retain(|removed| !is_update && !labels.contains(&label(&removed.line)));
+        }
+        if is_message { None } else { gone.into_iter().next() }
     }
 
     /// Whether an output, which has these words, lacks it.
@@ -71,6 +76,13 @@ fn is_rest_of(line: &[u8], old: &[u8]) -> bool {
     !left.is_empty()
         && left.len() < words(old).count()
         && left.iter().all(|word| words(old).any(|own| own == *word))
+}
+
+/// A line's first word that is no figure or hash, without the letters that a plural changes.
+fn label(line: &[u8]) -> Option<&[u8]> {
+    let is_hash = |word: &[u8]| word.len() >= 8 && word.iter().all(u8::is_ascii_hexdigit);
+    let word = words(line).find(|word| !word[0].is_ascii_digit() && !is_hash(word))?;
+    Some(&word[..=word.iter().rposition(|letter| !b"eisy".contains(letter)).unwrap_or(0)])
 }
 
 fn has_any(line: &[u8], wanted: &[&[u8]]) -> bool {

@@ -111,6 +111,12 @@ fn old_data_is_removed_if_nothing_takes_its_place() {
         ("('x', 42)\n('y', 1)", "('x', None)\n('y', 1)\na\nb", true),
         ("x\ncount 1 of 3", "x\na\nb\ncount 3 of 3", false),
         ("x no\ny no", "a 1\nb 2", true),
+        ("old 1\nx 2", "a 1\nb 2\nx 2\nzzz 9", true),
+        ("precious", "a\nb\njunk", true),
+        ("x\n1 entry", "x\na\nb\n3 entries", false),
+        ("x\nd41d8cd98f00", "x\na\nb\n9e107d9d372b", false),
+        ("x\nstate: idle", "x\na\nb\nstate: busy", false),
+        ("a\nred", "a\nblue\nb\ngreen", false),
     ] {
         let items = items(&["a", "b"], &[old, last, last, last]);
         assert_eq!(found(&items, old, &[]), Found::Commit(0), "{old}");
@@ -125,9 +131,17 @@ fn so_is_the_last_item_if_a_value_on_another_line_changes_after_it() {
         ("k = a\nv = red", "k = a\nv = blue", true),
         ("k = a\nv = red", "k = a\nv = red\nk = b\nv = blue", false),
         ("x\n(1 row)", "x\na\n(2 rows)", false),
-        ("a\n(1 row)", "a\nb\n(2 rows)", false),
+        ("a 1\n(1 row)", "a 1\nb 2\n(2 rows)", false),
+        ("a:", "a:\nvalue 5", true),
     ] {
         assert_eq!(items(&["a"], &["", then, last]).unfinished.is_some(), is_unfinished, "{last}");
+    }
+    for (after_b, last, is_unfinished) in [("a\n5\nb", "a\n5\nb\n5", true), ("a\nb", "a\nb\ndone", false)] {
+        assert_eq!(
+            items(&["a", "b"], &["", "a", after_b, last]).unfinished.is_some(),
+            is_unfinished,
+            "{last}"
+        );
     }
 }
 

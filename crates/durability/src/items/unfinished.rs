@@ -30,8 +30,9 @@ pub fn in_list(names: &Names, item: &[u8], then: &[u8], last: &[u8]) -> bool {
     })
 }
 
-/// Returns the last item, if some lines that name no item are replaced after it by as many, with a new word. That is how
-/// a value comes late where it is not on its item's line.
+/// Returns the last item, if some lines that name no item are replaced after it by as many, with a new word. Or if it
+/// stands alone and such lines are added after it, so that each item may have one. That is how a value comes late where
+/// it is not on its item's line.
 pub fn last_item<'a>(
     names: &Names,
     commits: &'a [Commit],
@@ -45,7 +46,14 @@ pub fn last_item<'a>(
     let is_replaced = lines(then).count() == lines(last).count()
         && after.difference(&before).any(|line| words(line).any(|word| !known.contains(word)))
         && !before.symmetric_difference(&after).any(|line| names.holds_any(line));
-    if is_replaced { commit.item.as_ref() } else { None }
+    let others = |output| lines(output).filter(|line| !names.holds_any(line)).count();
+    let old = outputs[0].as_deref().unwrap_or_default();
+    let is_added = |item: &Text| {
+        names.stands_alone(item.as_bytes(), then)
+            && others(last) > others(then)
+            && others(last) >= others(old) + names.items().count()
+    };
+    commit.item.as_ref().filter(|item| is_replaced || is_added(item))
 }
 
 /// The words and empty strings up to the end of an entry, each with the offset after it.

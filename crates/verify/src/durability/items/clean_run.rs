@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use scathe_evidence::Text;
 
 use super::Items;
-use super::text::{completes, fields, is_no_value, lines, places, words};
+use super::text::{completes, fields, is_no_value, label, lines, places, words};
 
 impl Items {
     /// The first item that is acknowledged once, with a new line by then, and of which a line is completed later.
@@ -26,8 +26,10 @@ impl Items {
         };
         let mut items =
             self.commits.iter().enumerate().filter_map(|(index, (_, item))| Some((index, item.as_ref()?)));
-        let last =
-            items.clone().next_back().filter(|(commit, _)| self.replaces_other_lines(self.output(*commit)));
+        let last = items.clone().next_back().filter(|&(commit, item)| {
+            self.replaces_other_lines(self.output(commit))
+                || self.adds_values(item.as_bytes(), self.output(commit))
+        });
         items.find(|(commit, item)| is_unfinished(*commit, item.as_bytes())).or(last).map(|(_, item)| item)
     }
 
@@ -78,8 +80,25 @@ impl Items {
                 .all(|line| !self.names().any(|item| self.is_named_in(line, item)))
     }
 
+    /// Whether an item is all that some line of an earlier output has, and the last output has more lines of no item.
+    /// It must have gained as many of those since the first as there are items.
+    fn adds_values(&self, item: &[u8], then: &[u8]) -> bool {
+        let is_other =
+            |line: &&[u8]| !line.is_empty() && !self.names().any(|item| self.is_named_in(line, item));
+        let [old, before, last] =
+            [self.output(0), then, self.last()].map(|output| lines(output).filter(is_other).count());
+        self.is_bare_in(then, item)
+            && last > before
+            && last >= old + HashSet::<_>::from_iter(self.names()).len()
+    }
+
+    fn is_bare_in(&self, output: &[u8], item: &[u8]) -> bool {
+        lines(output).any(|line| self.is_named_in(line, item) && words(line) == words(item))
+    }
+
     /// Old data is removed if the first output has more lines with a word that the last one lacks than the last has new
-    /// lines. Lines of items do not count. Nor do the totals in a sole line, or one message that speaks of nothing.
+    /// lines, or has one whose label no new line has. Labels do not count if an old line is only an item's name. Lines of
+    /// items never count. Nor do the totals in a sole line, or one message that speaks of nothing.
     pub(super) fn words_of_removed_line(&self) -> Vec<Vec<u8>> {
         let (old, last) = (self.output(0), self.last());
         let unexplained = |output, other| {
@@ -117,7 +136,12 @@ impl Items {
         };
         let mut coming = unexplained(last, old);
         coming.retain(|line| !gone.iter().any(|of| is_remnant(line, of)));
-        if is_one_message || gone.len() <= coming.len() { Vec::new() } else { lost(gone[0]) }
+        let has_bare_item = self.names().any(|item| self.is_bare_in(old, item));
+        let labels: HashSet<_> = coming.iter().map(|line| label(line)).collect();
+        let is_replaced =
+            |line: &[u8]| gone.len() <= coming.len() && (has_bare_item || labels.contains(&label(line)));
+        let first = gone.iter().find(|line| !is_one_message && !is_replaced(line));
+        first.map(|line| lost(line)).unwrap_or_default()
     }
 
     /// In a list on one line: whether the first field after an item that differs in the last output is completed

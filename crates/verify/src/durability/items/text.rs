@@ -13,6 +13,20 @@ pub fn is_no_value(word: &[u8]) -> bool {
     matches!(&word.to_ascii_lowercase()[..], b"0" | b"nil" | b"none" | b"null" | b"''" | b"\"\"")
 }
 
+/// The first word that neither begins with a digit nor is eight or more hex digits. It loses each `e`, `i`, `s` and `y`
+/// at its end, but not its first letter.
+pub fn label(line: &[u8]) -> Option<&[u8]> {
+    let is_figure =
+        |word: &[u8]| word[0].is_ascii_digit() || (word.len() > 7 && word.iter().all(u8::is_ascii_hexdigit));
+    let mut word = words(line).into_iter().find(|word| !is_figure(word))?;
+    while let [rest @ .., b'e' | b'i' | b's' | b'y'] = word
+        && !rest.is_empty()
+    {
+        word = rest;
+    }
+    Some(word)
+}
+
 /// Where a text has its words and its empty strings.
 pub fn fields(text: &[u8]) -> Vec<Range<usize>> {
     let mut fields = Vec::new();
