@@ -1,6 +1,7 @@
 //! Runs the writer once, and freezes a plan from its record.
 
 use std::io::{self, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
 use scathe_damage::{FileSource, Source, copy_range};
@@ -29,6 +30,7 @@ use crate::{items, needs_reader};
 
 /// How long a server that has lost something is given, to show that it is only slow to load.
 const PATIENCE: Duration = Duration::from_secs(4);
+const SILENCE: Duration = Duration::from_secs(20);
 
 pub fn seconds_now() -> u64 {
     SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs()
@@ -84,7 +86,7 @@ pub fn record_and_plan(
             seed,
         };
         let mut planned = plan(&request);
-        recoveries.add_to(&mut planned, &request, recorded.runner)?;
+        telling_if_slow(evaluation, || recoveries.add_to(&mut planned, &request, recorded.runner))?;
         (cases, spec.sampled) = (planned.cases, planned.is_sample);
         number(&mut cases);
     }
@@ -102,6 +104,21 @@ pub fn record_and_plan(
         write_lines(&mut draft, input::RECOVERIES, "recoveries", &recoveries.named_from(&cases))?;
     }
     Ok(draft.freeze(JOB, cases.len() as u64, &spec, &origin)?)
+}
+
+/// The reader may hang on a state, and its time is not measured yet. So the user is told why no case has begun.
+fn telling_if_slow<T>(evaluation: &Evaluation, record_recoveries: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let (_working, done) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if done.recv_timeout(SILENCE) == Err(RecvTimeoutError::Timeout) {
+                evaluation.tell(message! {
+                    "Still recording how the reader recovers. If it hangs on a state, " (Flag::Timeout) " shortens the wait."
+                });
+            }
+        });
+        record_recoveries()
+    })
 }
 
 /// Runs the writer, and returns its record with what the reader then got from its server.
