@@ -115,6 +115,13 @@ fn cause_of_call(call: FailingCall) -> Cause {
             ("open error ignored", "tell a file that cannot be opened from one that is absent")
         }
         FailingCall::Create { .. } => ("open error ignored", "report an output that could not be made"),
+        FailingCall::Stat { .. } => (
+            "stat error ignored",
+            "take only ENOENT to mean that a file is absent; `[ -e ]` and `os.path.exists` say no after any error",
+        ),
+        FailingCall::Rename { .. } => {
+            ("rename error ignored", "report an output that could not be put in place")
+        }
         FailingCall::Close => ("close error ignored", "close the output by a call whose result is checked"),
         FailingCall::Sync => (
             "sync error ignored",

@@ -17,10 +17,14 @@ pub enum FailingCall {
     List { after: u64, lasting: bool },
     /// Opening the file fails with EIO.
     Open { lasting: bool },
+    /// Asking by its path whether the file exists, or what it is, fails with EIO.
+    Stat { lasting: bool },
     /// The disk is full `after` some of the output: a write is cut short there, and the next fails with ENOSPC.
     Write { after: Amount, lasting: bool },
     /// Making a file of the output fails with ENOSPC.
     Create { lasting: bool },
+    /// Giving a file of the output another name, by a rename or a link, fails with ENOSPC.
+    Rename { lasting: bool },
     /// Closing the output fails with EIO, and the second half of what was not yet synced is lost.
     Close,
     /// Syncing the output fails with EIO, with the same loss.
@@ -48,9 +52,17 @@ impl FailingCall {
         }
     }
 
+    /// Whether it may be about a folder of the subject.
+    pub fn suits_folders(self) -> bool {
+        matches!(self, Self::List { .. } | Self::Open { .. } | Self::Stat { .. })
+    }
+
     /// Whether it is about the output, and not about a file of the subject.
     pub fn is_of_output(self) -> bool {
-        matches!(self, Self::Write { .. } | Self::Create { .. } | Self::Close | Self::Sync)
+        matches!(
+            self,
+            Self::Write { .. } | Self::Create { .. } | Self::Rename { .. } | Self::Close | Self::Sync
+        )
     }
 }
 

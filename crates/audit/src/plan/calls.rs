@@ -43,7 +43,9 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
                 let percent = rng.within(1..=99);
                 adder.add_variant(fault, None, &[("percent", percent)])?
             }
-            (Effect::ReadError | Effect::OpenError, _) if !folders.is_empty() && rng.below(4) == 0 => {
+            (Effect::ReadError | Effect::OpenError | Effect::StatError, _)
+                if !folders.is_empty() && rng.below(4) == 0 =>
+            {
                 let folder = folders[rng.below(folders.len() as u64) as usize];
                 adder.add_variant(fault, folder, &[])?
             }
@@ -51,7 +53,9 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
                 let at = places.any(rng);
                 adder.add_variant(fault, *file, &[("at", at)])?
             }
-            (Effect::OpenError, Some((file, _))) => adder.add_variant(fault, *file, &[])?,
+            (Effect::OpenError | Effect::StatError, Some((file, _))) => {
+                adder.add_variant(fault, *file, &[])?
+            }
             _ => false,
         };
         useless = if is_new { 0 } else { useless + 1 };
@@ -123,8 +127,8 @@ impl<'a> Adder<'a, '_, '_, '_> {
             let has_several = self.input.names_in(folder) > Some(1);
             self.add_both(Effect::ReadError, folder, &[("at", has_several.into())])?;
         }
-        // Each file has 14 landmarks, and together they may take half of the plan.
-        let files = &files[..files.len().min((cases as usize / 28).max(1))];
+        // Each file has 16 landmarks, and together they may take half of the plan.
+        let files = &files[..files.len().min((cases as usize / 32).max(1))];
         for (file, places) in files {
             for at in places.ends() {
                 self.add_both(Effect::ReadError, *file, &[("at", at)])?;
@@ -135,10 +139,15 @@ impl<'a> Adder<'a, '_, '_, '_> {
         self.add_both(Effect::CloseError, None, &[])?;
         self.add_both(Effect::SyncError, None, &[])?;
         self.add_both(Effect::OpenError, None, &[("of", 1)])?;
+        self.add_both(Effect::RenameError, None, &[])?;
+        for (file, _) in files {
+            self.add_both(Effect::StatError, *file, &[])?;
+        }
         // A walk through a folder often passes over one that it cannot list.
         for &folder in folders.iter().take(MOST_FOLDERS) {
             self.add_both(Effect::OpenError, folder, &[])?;
             self.add_both(Effect::ReadError, folder, &[("at", 0)])?;
+            self.add_both(Effect::StatError, folder, &[])?;
         }
         // Where the usual buffers end.
         for at in [1, 4096, 8192, 65536] {

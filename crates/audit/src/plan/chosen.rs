@@ -159,7 +159,7 @@ pub fn special_case<'a>(
         (Some(call), Some(_)) if call.is_of_output() => {
             return Err(usage(format!("`{spec}` is about the output; leave out `file`")));
         }
-        (Some(FailingCall::Open { .. } | FailingCall::List { .. }), _) => {}
+        (Some(call), _) if call.suits_folders() => {}
         _ => require_file(input, spec, file)?,
     }
     Ok(case)
@@ -178,6 +178,8 @@ fn failing_call(spec: &Spec, file_len: u64, rng: &mut Rng) -> Result<(Spec, Fail
         Effect::ShortRead => FailingCall::InterruptedRead { at: value("at")? },
         Effect::OpenError if value("of")? == 0 => FailingCall::Open { lasting: value("times")? == 0 },
         Effect::OpenError => FailingCall::Create { lasting: value("times")? == 0 },
+        Effect::StatError => FailingCall::Stat { lasting: value("times")? == 0 },
+        Effect::RenameError => FailingCall::Rename { lasting: value("times")? == 0 },
         Effect::WriteError => {
             let after = match (spec.value("at"), spec.value("missing")) {
                 (Some(bytes), _) => Amount::Bytes(bytes),

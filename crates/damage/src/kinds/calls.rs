@@ -46,6 +46,20 @@ pub static OPEN: Damage = Damage::event(
     &[Parameter::word("of", "which file", &["input", "output"]), TIMES],
 );
 
+pub static STAT: Damage = Damage::event(
+    "stat-error",
+    "Fails with EIO the calls that ask whether a file exists, or what it is",
+    Effect::StatError,
+    &[TIMES],
+);
+
+pub static RENAME: Damage = Damage::event(
+    "rename-error",
+    "Fails the renaming or linking of the output with ENOSPC",
+    Effect::RenameError,
+    &[TIMES],
+);
+
 pub static CLOSE: Damage = Damage::event(
     "close-error",
     "Fails the closing of the output with EIO and loses its end, as a network file system does",

@@ -38,11 +38,19 @@ pub static FILE_FAULTS: &[&Damage] =
     &[&files::REMOVE, &files::EMPTY, &files::SWAP, &files::STALE, &files::STALE_BLOCK];
 
 /// The calls that an audit can make fail.
-pub static CALL_FAULTS: &[&Damage] =
-    &[&calls::READ, &calls::SHORT_READ, &calls::WRITE, &calls::OPEN, &calls::CLOSE, &calls::SYNC];
+pub static CALL_FAULTS: &[&Damage] = &[
+    &calls::READ,
+    &calls::SHORT_READ,
+    &calls::WRITE,
+    &calls::OPEN,
+    &calls::STAT,
+    &calls::RENAME,
+    &calls::CLOSE,
+    &calls::SYNC,
+];
 
 /// Those of them that strike the input. Only these are a server's, since the output is its client's.
-pub static INPUT_FAULTS: &[&Damage] = &[&calls::READ, &calls::SHORT_READ, &calls::OPEN];
+pub static INPUT_FAULTS: &[&Damage] = &[&calls::READ, &calls::SHORT_READ, &calls::OPEN, &calls::STAT];
 
 /// The ways in which an audit's server can fail a transfer.
 pub static HTTP_FAULTS: &[&Damage] = &[
@@ -84,6 +92,10 @@ pub enum Effect {
     WriteError,
     /// Opening a file fails.
     OpenError,
+    /// Looking a file up fails.
+    StatError,
+    /// Renaming the output fails.
+    RenameError,
     /// Closing the output fails.
     CloseError,
     /// Syncing the output fails.

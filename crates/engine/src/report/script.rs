@@ -250,5 +250,7 @@ pub mod calls {
     pub const SYNC: &str = "fsync,fdatasync,msync,syncfs";
     pub const CLOSE: &str = "close";
     pub const LINK: &str = "'?link,linkat'";
+    pub const STAT: &str = "'%%stat,?access,faccessat,?faccessat2'";
+    pub const NAME: &str = "'?rename,?renameat,renameat2,?link,linkat'";
     pub const RENAME: &str = "'?rename,?renameat,renameat2'";
 }

@@ -84,6 +84,25 @@ pub fn opened(call: &Call) -> io::Result<Option<(PathBuf, i32)>> {
     }
 }
 
+/// Returns the path of a call that asks whether a file exists, or what it is. One about an open file has none.
+pub fn looked_up(call: &Call) -> io::Result<Option<PathBuf>> {
+    let (Action::Stat { path: Some(path), .. } | Action::CheckAccess(path)) = call.action else {
+        return Ok(None);
+    };
+    if is_descriptor(call, path)? { Ok(None) } else { reach(call, path).map(Some) }
+}
+
+/// Returns the new name that a call is about to give to a file, by a rename or a link.
+pub fn new_name(call: &Call) -> io::Result<Option<PathBuf>> {
+    let (Action::Rename { to, .. } | Action::Link { to, .. }) = call.action else { return Ok(None) };
+    reach(call, to).map(Some)
+}
+
+/// Whether a path is null or empty, and so means its descriptor.
+fn is_descriptor(call: &Call, path: PathAt) -> io::Result<bool> {
+    Ok(call.arguments[path.text] == 0 || call.text(path.text)?.is_empty())
+}
+
 fn changes(call: &Call) -> io::Result<[Option<(PathAt, PathChange)>; 2]> {
     let one = |path, change| [Some((path, change)), None];
     Ok(match call.action {
@@ -115,7 +134,7 @@ pub fn attribute_target(call: &Call) -> io::Result<Option<AttributeTarget>> {
         Naming::Followed(path) => (reach(call, path)?, true),
         Naming::Unfollowed(path) => (reach(call, path)?, false),
         Naming::PathOrDescriptor(path, flags) => {
-            if call.arguments[path.text] == 0 || call.text(path.text)?.is_empty() {
+            if is_descriptor(call, path)? {
                 (start_of(call, path), true)
             } else {
                 (reach(call, path)?, call.flags(flags)? & AT_SYMLINK_NOFOLLOW == 0)

@@ -89,7 +89,8 @@ mod tests {
             (libc::SYS_read, [false, false, true, false]),
             (libc::SYS_getdents64, [false, false, true, false]),
             (libc::SYS_msync, [false, false, false, true]),
-            (libc::SYS_statx, [false, false, false, false]),
+            (libc::SYS_statx, [false, false, true, false]),
+            (libc::SYS_fstat, [false, false, false, false]),
         ] {
             let is_stopped = |scope| rules(scope).iter().any(|rule| rule.number == number);
             assert_eq!(

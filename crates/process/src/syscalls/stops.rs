@@ -21,7 +21,7 @@ pub enum Scope {
     Signals,
     /// Each call that opens a file for writing, or changes a name or an attribute.
     Changes,
-    /// For a reader whose calls are to fail: each call that opens a file, lists a folder, moves data or syncs.
+    /// For a reader whose calls are to fail: each call that opens or looks up a file, lists a folder, moves data or syncs.
     Data,
     /// For a writer that is recorded: each call that can change what is on the disk.
     Writes,
@@ -108,12 +108,11 @@ fn includes(scope: Scope, action: Action) -> bool {
         | SetUpIoUring { .. }
         | EnterIoUring { .. }
         | Submit { .. } => matches!(scope, Scope::Data | Scope::Writes),
-        Read { .. } | ListFolder { .. } => scope == Scope::Data,
+        Read { .. } | ListFolder { .. } | Stat { path: Some(_), .. } | CheckAccess(_) => scope == Scope::Data,
         Protect { .. } | SetLength { .. } | Allocate { .. } | SyncMap { .. } | SyncAll { .. } | Exit => {
             scope == Scope::Writes
         }
-        Stat { .. }
-        | CheckAccess(_)
+        Stat { path: None, .. }
         | Visit(_)
         | Execute(_)
         | StartTask(_)

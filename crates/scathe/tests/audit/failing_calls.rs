@@ -193,3 +193,20 @@ fn where_tracing_is_forbidden_the_setting_is_named() {
     let inner = "./scathe audit {} --io --out inner -- cat {{}}";
     audit(&sandbox, &format!("n.txt --io -- {inner}")).exits(11).says("--cap-add SYS_PTRACE");
 }
+
+#[test]
+fn a_shell_script_that_ignores_a_failed_step_is_found() {
+    let sandbox = sandbox();
+    for (kind, careless, careful) in [
+        ("stat-error", "if [ -f $0 ]; then cat $0; fi > $1", "ls $0 > /dev/null && cat $0 > $1"),
+        ("stat-error", "if [ -r $0 ]; then cat $0; fi > $1", "ls $0 > /dev/null && cat $0 > $1"),
+        ("rename-error", "echo > $1; cat $0 > t; mv t $1; exit 0", "cat $0 > t && mv t $1"),
+        ("rename-error", "cat $0 > t; ln t $1; rm t", "cat $0 > t && ln t $1"),
+        ("sync-error", "cat $0 > $1; sync $1; exit 0", "cat $0 > $1 && sync $1"),
+        ("sync-error", "cat $0 > t; chmod a-w t; sync -d t; mv t $1", "cat $0 > t && sync t && mv t $1"),
+    ] {
+        let found = |script| silent(&sandbox, kind, &format!("n.txt -- sh -c '{script}' {{}} {{out}}"));
+        assert_eq!(found(careless), [kind.into()].into(), "{careless}");
+        assert!(found(careful).is_empty(), "{careful}");
+    }
+}

@@ -140,12 +140,8 @@ fn source_of(frozen: &Frozen, case: &Case) -> Result<Option<Content>> {
     let range = match &case.fault {
         Fault::FailingCall { call, .. } if call.is_of_output() => 0..0,
         // These are about the folder itself.
-        Fault::Transfer { .. }
-        | Fault::FailingCall { call: FailingCall::Open { .. } | FailingCall::List { .. }, .. }
-            if case.file.is_none() =>
-        {
-            0..0
-        }
+        Fault::Transfer { .. } if case.file.is_none() => 0..0,
+        Fault::FailingCall { call, .. } if call.suits_folders() && case.file.is_none() => 0..0,
         Fault::RemovedFile { .. } => {
             // Nothing is left of the file, but the plan must have had it.
             frozen.locate(case.file.as_ref())?;

@@ -71,13 +71,18 @@ pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
         FailingCall::List { lasting, .. } => (calls::LIST, "EIO", if lasting { "+" } else { "" }),
         FailingCall::Open { .. } | FailingCall::Create { .. } => (calls::OPEN, "EIO", ""),
         FailingCall::Write { lasting, .. } => (calls::WRITE, "ENOSPC", if lasting { "+" } else { "" }),
+        FailingCall::Stat { lasting } => (calls::STAT, "EIO", if lasting { "+" } else { "" }),
+        FailingCall::Rename { lasting } => (calls::NAME, "ENOSPC", if lasting { "+" } else { "" }),
         FailingCall::Close => (calls::CLOSE, "EIO", ""),
         FailingCall::Sync => (calls::SYNC, "EIO", ""),
     };
     // strace knows a call that names the file by that name, and one on a descriptor by the whole path.
-    let failing = format!(
-        r#"-P {path} -P "$(realpath -m bad/{path})" -e inject={names}:error={error}:when=$n{lasting}"#
-    );
+    let only = match call {
+        // The file may still have a temporary name.
+        FailingCall::Sync | FailingCall::Rename { .. } => String::new(),
+        _ => format!(r#"-P {path} -P "$(realpath -m bad/{path})" "#),
+    };
+    let failing = format!("{only}-e inject={names}:error={error}:when=$n{lasting}");
     let strace = script.strace();
     script.line(format!("for n in $(seq {MOST_CALLS}); do"));
     script.line(format!("  fresh bad; run bad {strace} {failing}; status=$?"));

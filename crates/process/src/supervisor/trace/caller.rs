@@ -1,9 +1,10 @@
 //! The process that made a call, and its open files.
 
 use std::collections::HashMap;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read};
 use std::os::fd::RawFd;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
@@ -75,6 +76,18 @@ impl Caller<'_> {
     pub fn file(&mut self, fd: RawFd) -> io::Result<File> {
         let process = pidfd_open(self.id()?, PidfdFlags::empty())?;
         Ok(pidfd_getfd(process, fd, PidfdGetfdFlags::empty())?.into())
+    }
+
+    /// Opens one of its files for writing, even if it has that open only to read, as `sync FILE` does.
+    pub fn writable_file(&mut self, fd: RawFd) -> io::Result<File> {
+        if self.state(fd)?.is_writable() {
+            return self.file(fd);
+        }
+        let (link, permissions) = (self.link(fd), self.metadata(fd)?.permissions());
+        fs::set_permissions(&link, Permissions::from_mode(0o600))?;
+        let file = File::options().write(true).open(&link);
+        fs::set_permissions(&link, permissions)?;
+        file
     }
 
     /// Returns the id of its process.

@@ -15,6 +15,7 @@ use super::decode::{Mapping, Request};
 use super::transfer::Transfer;
 use super::{Follow, Handling, Places, listing};
 use crate::file_id::FileId;
+use crate::supervisor::call::Call;
 use crate::supervisor::paths::{self, in_real_folder};
 use crate::wire::{Output, Trace, Tracing};
 
@@ -88,8 +89,7 @@ impl Injector {
             }
             (&Request::Sync(fd, _), Some(FailingCall::Sync | FailingCall::Close)) => self.sync(caller, fd),
             (&Request::Close(fd), Some(FailingCall::Close)) => self.close(caller, fd),
-            (Request::Other, Some(FailingCall::Open { lasting })) => self.open(caller, lasting),
-            (Request::Other, Some(FailingCall::Create { lasting })) => self.create(caller, lasting),
+            (Request::Other, Some(failing)) => self.by_path(caller.call, failing),
             _ => Ok(Handling::Pass),
         }
     }
@@ -224,30 +224,32 @@ impl Injector {
         if len <= synced {
             return Ok(Handling::Pass);
         }
-        caller.file(fd)?.set_len(synced.midpoint(len))?;
+        caller.writable_file(fd)?.set_len(synced.midpoint(len))?;
         self.fire(failure, false)
     }
 
-    /// Fails an attempt to open the chosen file. `O_PATH` reads nothing of it, and so is let through.
-    fn open(&mut self, caller: &Caller, lasting: bool) -> io::Result<Handling> {
-        let opened = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_PATH == 0);
-        match opened.and_then(|(path, _)| path.metadata().ok()) {
-            Some(found) if Some(FileId::of(&found)) == self.file => {
-                self.fire(Handling::Fail(Errno::IO), lasting)
+    /// Fails a call that names the chosen file, or a new file of the output.
+    fn by_path(&mut self, call: &Call, failing: FailingCall) -> io::Result<Handling> {
+        let opened = |wanted: fn(i32) -> bool| -> io::Result<_> {
+            Ok(paths::opened(call)?.and_then(|(path, flags)| wanted(flags).then_some(path)))
+        };
+        let (path, lasting) = match failing {
+            // `O_PATH` reads nothing of the file.
+            FailingCall::Open { lasting } => (opened(|flags| flags & libc::O_PATH == 0)?, lasting),
+            FailingCall::Stat { lasting } => (paths::looked_up(call)?, lasting),
+            FailingCall::Create { lasting } => {
+                (opened(|flags| flags & libc::O_CREAT != 0)?.filter(|path| !path.exists()), lasting)
             }
-            _ => Ok(Handling::Pass),
-        }
-    }
-
-    /// Fails an attempt to make a new file of the output.
-    fn create(&mut self, caller: &Caller, lasting: bool) -> io::Result<Handling> {
-        let created = paths::opened(caller.call)?.filter(|(_, flags)| flags & libc::O_CREAT != 0);
-        match created.and_then(|(path, _)| in_real_folder(&path)) {
-            Some(path) if self.is_output_path(&path) && !path.exists() => {
-                self.fire(Handling::Fail(Errno::NOSPC), lasting)
-            }
-            _ => Ok(Handling::Pass),
-        }
+            FailingCall::Rename { lasting } => (paths::new_name(call)?, lasting),
+            _ => (None, false),
+        };
+        let Some(path) = path else { return Ok(Handling::Pass) };
+        let (is_hit, error) = if failing.is_of_output() {
+            (in_real_folder(&path).is_some_and(|path| self.is_output_path(&path)), Errno::NOSPC)
+        } else {
+            (path.metadata().is_ok_and(|found| Some(FileId::of(&found)) == self.file), Errno::IO)
+        };
+        if is_hit { self.fire(Handling::Fail(error), lasting) } else { Ok(Handling::Pass) }
     }
 
     /// Notes a mapping of the bytes that the failing call is about, since no call need then move them.
@@ -272,8 +274,9 @@ impl Injector {
         submission: &Submission,
         failing: FailingCall,
     ) -> io::Result<Handling> {
-        // No asynchronous request lists a folder.
-        if matches!(failing, FailingCall::List { .. }) {
+        // No asynchronous request lists a folder, and those that move data tell nothing of names.
+        if matches!(failing, FailingCall::List { .. } | FailingCall::Stat { .. } | FailingCall::Rename { .. })
+        {
             return Ok(Handling::Pass);
         }
         for request in submission.requests(caller)? {
