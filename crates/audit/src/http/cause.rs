@@ -38,6 +38,9 @@ pub fn cause(
         kind if progress.has_given_up() && !kind.is_rerun() => {
             ("gave up quietly", "when the last try fails too, report that failure")
         }
+        TransferKind::CutBody(cut) if progress.takes_no_chunks => {
+            of_cut(Cut { framing: Framing::Length, ..cut })
+        }
         TransferKind::CutBody(cut) => of_cut(cut),
         TransferKind::BadResume(_) if met_only_a_cut => of_cut(Cut::default()),
         TransferKind::BadResume(resume) | TransferKind::BadRange(resume) => of_resume(resume),

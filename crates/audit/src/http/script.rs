@@ -55,6 +55,8 @@ pub struct Progress {
     is_still_failing: bool,
     /// Whether it has asked for a range after a fault.
     pub has_resumed: bool,
+    /// Whether it speaks HTTP/1.0, and so gets a length in place of chunks.
+    pub takes_no_chunks: bool,
     /// Whether all that it asked for in this run lay past the file's end. `None` until it asks.
     pub is_past_the_end: Option<bool>,
 }
@@ -95,6 +97,7 @@ impl<'a> Script<'a> {
         }
         let mut progress = lock(&self.progress);
         progress.asked_for = BuildHasherDefault::<DefaultHasher>::new().hash_one(request.path());
+        progress.takes_no_chunks = !request.takes_chunks;
         if progress.fired > 0 {
             progress.asked_again = Some(Instant::now());
             progress.is_still_failing = false;

@@ -52,10 +52,11 @@ fn unfinished_chunks_mislead_fetch_unless_the_connection_was_to_stay() {
         ],
     );
     sandbox.expect("n.txt", &format!("cut-body:{MIDDLE},framing=chunked"), &[(FETCH, "refusal")]);
+    let old_client = "-- sh -c 'curl -fs --http1.0 {}; true'";
     sandbox.expect(
         "n.txt",
         &format!("cut-body:{MIDDLE},framing=inside-chunk"),
-        &[(WGET, "unfinished chunks accepted"), (CURL, "refusal")],
+        &[(WGET, "unfinished chunks accepted"), (CURL, "refusal"), (old_client, "short body accepted")],
     );
 }
 

@@ -70,6 +70,8 @@ fn an_exported_page_reproduces_a_transfer_without_scathe() {
         ("n.txt", "split-body:at=9".into(), "-- sh -c 'curl -fsN $0 | dd bs=100 count=1 status=none' {}"),
         ("n.txt", format!("bad-resume:{MIDDLE},then=changed,cuts=2"), "--python clients.py:if_range_once"),
         ("n.txt", "redirect".into(), CURL),
+        ("n.txt", format!("cut-body:{MIDDLE},times=once"), "--python clients.py:look_first"),
+        ("n.txt", format!("cut-body:{MIDDLE},framing=inside-chunk"), "-- sh -c 'curl -fs0 $0; :' {}"),
         ("n.txt", "error-status:status=none".into(), lax),
         ("n.txt", format!("rerun:{MIDDLE}"), "-- wget -q -N -t1 {}"),
         ("n.txt", format!("rerun:{MIDDLE}"), "-- curl -fs --etag-save t --etag-compare t -o {out} {}"),
@@ -84,7 +86,9 @@ fn an_exported_page_reproduces_a_transfer_without_scathe() {
         let script = "cd pages; sed -n '/^```bash/,/^```/{/^```/!p}' issues/*.md > ../run.sh";
         let said = sandbox.sh(&format!("{script}; bash ../run.sh || echo exit $?")).stdout;
         assert!(said.contains("Reproduced: success, with wrong data.\nexit 1"), "{damage}: {said}");
-        let said = sandbox.sh("cd pages; sed 's/^touch faulty; //; s/rm faulty; //' ../run.sh | bash").stdout;
+        let said = sandbox
+            .sh("cd pages; sed 's/truncate -s $spared faulty; //; s/rm faulty; //' ../run.sh | bash")
+            .stdout;
         assert!(said.contains("Not reproduced."), "{damage}: {said}");
     }
 }

@@ -85,9 +85,11 @@ pub fn write(issues: &Issues, row: &CaseRow) -> Result<Option<Vec<String>>> {
             script.line(format!("run bad {strace} -e trace=none; status=$?"));
             script.line(check);
         }
+        None if let Some(transfer) = transfer => {
+            server::run(&mut script, transfer, row.seen.outcome == Outcome::SilentError, &check);
+        }
         None => {
-            let is_silent = row.seen.outcome == Outcome::SilentError;
-            script.line(transfer.map_or("run bad; status=$?", |transfer| server::run(transfer, is_silent)));
+            script.line("run bad; status=$?");
             script.line(check);
         }
         Some(call) => {

@@ -10,10 +10,10 @@ use super::script::copy_original;
 use crate::http::{content_type, last_event, url};
 use crate::report::rows::{CaseRow, StoredAudit};
 
-/// It serves the folder `served`, with the fault once there is a file `faulty`. `FAULT` stands for that.
+/// It serves the folder `served`. While there is a file `faulty` it runs `FAULT`, but spares a request for each byte of that.
 const SERVER: &str = r#"import email.utils, http.server, os, re, socket, struct, sys, time, urllib.parse, zlib
 port, prefix, aimed_at, content_type, last_event = sys.argv[1:]
-met = []
+runs = {}
 class Server(http.server.SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     def log_message(self, *_): pass
@@ -45,12 +45,14 @@ class Server(http.server.SimpleHTTPRequestHandler):
             return self.reply(304, head, len(data))
         part = lambda start, end: {**head, "Content-Range": f"bytes {start}-{end - 1}/{len(data)}"}
         status, headers, start, end = 200, head, 0, len(data)
+        chunked = lambda length: None if self.request_version == "HTTP/1.1" else length
         asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers["Range"] or "")
         if asked and self.headers["If-Range"] in (None, head["ETag"], head["Last-Modified"]):
             start, end = (int(asked[1]), min(int(asked[2] or end) + 1, end)) if asked[1] else (max(end - int(asked[2]), 0), end)
             if start >= end: return self.reply(416, {"Content-Range": f"bytes */{len(data)}"}, 0)
             status, headers = 206, part(start, end)
         if path == aimed_at and os.path.exists("faulty"):
+            met = runs.setdefault(spared := os.path.getsize("faulty"), [])
 FAULT
         self.reply(status, headers, end - start, data[start:end])
     do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
@@ -98,15 +100,18 @@ pub fn start(script: &mut Script, audit: &StoredAudit, row: &CaseRow, transfer: 
     script.line(r#"trap 'kill $server; remove "$work"' EXIT; read -ru 3 || exit 2"#);
 }
 
-/// The lines that run the client against the fault, and leave its `$status`.
-pub fn run(transfer: Transfer, may_run_again: bool) -> &'static str {
-    match transfer.kind {
-        kind if kind.is_rerun() => "touch faulty; run bad; rm faulty; run bad; status=$?",
-        TransferKind::CutBody(_) | TransferKind::BadResume(_) if may_run_again => {
-            "touch faulty; run bad || run bad; status=$?"
-        }
-        _ => "touch faulty; run bad; status=$?",
-    }
+/// Adds the lines that run the client against the fault, with `check` after each run.
+pub fn run(script: &mut Script, transfer: Transfer, may_run_again: bool, check: &str) {
+    let runs = match transfer.kind {
+        kind if kind.is_rerun() => "run bad; rm faulty; run bad",
+        TransferKind::CutBody(_) | TransferKind::BadResume(_) if may_run_again => "run bad || run bad",
+        _ => "run bad",
+    };
+    script.line("# A client's first request may only look at the head, so the second try spares that.");
+    script.line("for spared in 0 1; do");
+    script.line(format!("  fresh bad; truncate -s $spared faulty; {runs}; status=$?"));
+    script.line(format!("  {check}"));
+    script.line("done");
 }
 
 /// The Python that answers a request with the fault, or goes on to a sound reply.
@@ -137,7 +142,7 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
         TransferKind::BadRange(Resume::Changed) => return vec![format!("if end <= {at}: {earlier}")],
         TransferKind::BadResume(resume) => {
             lines.push(format!(
-                "if len(met) >= {} and status == 206: return {}",
+                "if len(met) - spared >= {} and status == 206: return {}",
                 after.unwrap_or(0) + times.unwrap_or(1),
                 other_range(resume)
             ));
@@ -168,7 +173,7 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
             ]
         }
         TransferKind::SplitBody { single_bytes, is_chunked } => {
-            let length = if is_chunked { "None" } else { "end - start" };
+            let length = if is_chunked { "chunked(end - start)" } else { "end - start" };
             vec![
                 format!("cuts = sorted({{start, end, *range({at}, min({}, end))}})", at + single_bytes + 1),
                 format!(
@@ -178,7 +183,7 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
         }
         TransferKind::EndEarly | TransferKind::ErrorEvent | TransferKind::FailureEvent => {
             vec![format!(
-                r#"self.reply(200, head, None, *filter(None, [data[:{at}] + last_event.encode()]), b"")"#
+                r#"body = data[:{at}] + last_event.encode(); self.reply(200, head, chunked(len(body)), *filter(None, [body]), b"")"#
             )]
         }
         TransferKind::CutHead { lines: 0 } => vec!["self.close_connection = True".into()],
@@ -191,8 +196,9 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
     };
 
     let first = after.unwrap_or(0);
-    let turns = times
-        .map_or(format!("len(met) > {first}"), |times| format!("{first} < len(met) <= {}", first + times));
+    let turns = times.map_or(format!("len(met) - spared > {first}"), |times| {
+        format!("{first} < len(met) - spared <= {}", first + times)
+    });
     lines.extend([
         format!("if {}:", conditions.join(" and ")),
         "    met.append(path)".into(),
@@ -204,14 +210,16 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
 
 fn cut(at: u64, Cut { framing, resets, announces_close }: Cut) -> Vec<String> {
     let headers = if announces_close { r#"{**headers, "Connection": "close"}"# } else { "headers" };
-    let length = if framing == Framing::Length { "end - start" } else { "None" };
+    let length = if framing == Framing::Length { "end - start" } else { "chunked(end - start)" };
     let mut lines =
         vec![format!("self.reply(status, {headers}, {length}, *filter(None, [data[start:{at}]]))")];
     if framing == Framing::InsideChunk {
-        lines.push(r#"self.wfile.write(b"10\r\n")"#.into());
+        lines.push(r#"self.wfile.write(b"" if chunked(1) else b"10\r\n")"#.into());
     }
-    lines.push("time.sleep(0.3); self.close_connection = True".into());
+    lines.push("self.close_connection = True".into());
     if resets {
+        // A reset takes with it what the client has not read.
+        lines.push("time.sleep(0.3)".into());
         lines.push(
             r#"self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))"#
                 .into(),
