@@ -100,6 +100,25 @@ fn a_script_fails_a_listing_at_its_start_or_after_some_names() {
 }
 
 #[test]
+fn a_script_fails_a_stat_a_rename_or_the_sync_of_a_draft() {
+    let sandbox = with_notes();
+    for (damage, careless) in [
+        ("stat-error", "if [ -f $1 ]; then cat $1; fi > $2"),
+        ("rename-error", "echo > $2; cat $1 > t; mv t $2; exit 0"),
+        ("sync-error", "cat $1 > t; sync t; mv t $2"),
+    ] {
+        sandbox.write("read.sh", careless);
+        let pages = all_reproduce(
+            &sandbox,
+            "audit notes.txt",
+            &format!("--damage {damage} -- sh read.sh {{}} {{out}}"),
+        );
+        sandbox.write("read.sh", "cat $1 > t && sync t && mv t $2");
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
+}
+
+#[test]
 fn a_script_passes_once_the_reader_is_mended() {
     let sandbox = with_word();
     sandbox.write("read.sh", "cat $1");
@@ -258,6 +277,20 @@ fn a_script_fails_only_the_writes_to_the_file_of_its_finding() {
     sandbox.write("d/f", "old\n");
     let writer = "sqlite3 new.db '.output {}/f' 'create table t(a)' .dump";
     all_reproduce(&sandbox, "durability d", &format!("--faults io -- {writer}"));
+}
+
+#[test]
+fn a_script_fails_one_of_two_syncs_that_each_have_a_process() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    let writer =
+        |first, second| format!("set -e; cd $1; echo new > t; sync t{first}; mv t f; sync .{second}");
+    for (first, second) in [(" || :", ""), ("", " || :")] {
+        sandbox.write("w.sh", writer(first, second));
+        let pages = all_reproduce(&sandbox, "durability d", "--faults io -- sh w.sh {}");
+        sandbox.write("w.sh", writer("", ""));
+        run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+    }
 }
 
 #[test]

@@ -104,19 +104,41 @@ impl Draft<'_> {
         {
             self.cut_write(offset, len, &judgement);
             if let Some(path) = self.lasting_path() {
-                strace += &format!(r#" -P "$(pwd -P)"/bad/{}/{}"#, self.spec.target.quoted(), path.quoted());
+                strace += &format!(" {}", self.only_calls_on(path));
             }
         }
+        let alone = if kind == StepKind::Sync { self.sync_alone(&judgement) } else { None };
 
-        self.line(start);
-        self.line(format!("  copy bad {}", self.original()));
-        self.line(format!(
-            "  write bad {strace} -e trace={} -e inject={failure}; status=$?",
-            traced.join(",")
-        ));
-        self.line("  grep INJECTED trace > failed || break");
-        self.line(format!("  {judgement}"));
-        self.line(end);
+        let failing = format!("-e trace={} -e inject={failure}", traced.join(","));
+        let original = self.original();
+        let mut fail_each = |strace: &str, judgement: &str| {
+            self.script.line(&start);
+            self.script.line(format!("  copy bad {original}"));
+            self.script.line(format!("  write bad {strace} {failing}; status=$?"));
+            self.script.line("  grep INJECTED trace > failed || break");
+            self.script.line(format!("  {judgement}"));
+            self.script.line(&end);
+        };
+        fail_each(&strace, &judgement);
+        if let Some((only, judgement)) = alone {
+            fail_each(&format!("{strace} {only}"), &judgement);
+        }
+    }
+
+    /// Returns the options that have strace fail only the syncs of the finding's file, and the judgement of such a run.
+    /// It counts the calls of each process apart, so a script's second `sync` never fails without its first.
+    fn sync_alone(&self, judgement: &str) -> Option<(String, String)> {
+        let path = &self.job.record.calls.get(self.row.case.at as usize)?.path;
+        let only = format!(r#"{} -P "$(pwd -P)"/bad.printed"#, self.only_calls_on(path));
+        if self.row.unsynced().is_none() {
+            return Some((only, judgement.into()));
+        }
+        let is_last = r"grep -P '^\d+ +\w*sync' trace | tail -1 | grep -q INJECTED";
+        Some((only, format!("if {} && {is_last}; {NOT_ON_DISK}", self.claims_all(PRINTS_LATER))))
+    }
+
+    fn only_calls_on(&self, path: &Text) -> String {
+        format!(r#"-P "$(realpath -m bad/{}/{})""#, self.spec.target.quoted(), path.quoted())
     }
 
     /// Fills the disk in the middle of a write, at the edge of a block.
