@@ -67,7 +67,11 @@ fn an_exported_page_reproduces_a_transfer_without_scathe() {
         ("n.txt", format!("bad-resume:{MIDDLE},then=changed"), "-- curl -fs -C - -o {out} {}"),
         ("n.txt", format!("bad-resume:{MIDDLE},then=ignored,cut=no"), "-- curl -fs -r 30000-40000 {}"),
         ("n.txt", format!("rerun:{MIDDLE}"), "-- sh -c '[ -e {out} ] || curl -fso {out} $0' {}"),
-        ("n.txt", "split-body:at=9".into(), "-- sh -c 'curl -fsN $0 | dd bs=100 count=1 status=none' {}"),
+        (
+            "n.txt",
+            "split-body:at=9".into(),
+            "-- python3 -c 'import sys, urllib.request as r; print(r.urlopen(sys.argv[1]).read1(100))' {}",
+        ),
         ("n.txt", format!("bad-resume:{MIDDLE},then=changed,cuts=2"), "--python clients.py:if_range_once"),
         ("n.txt", "redirect".into(), CURL),
         ("n.txt", format!("cut-body:{MIDDLE},times=once"), "--python clients.py:look_first"),

@@ -127,7 +127,9 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
             r#"body = b'{{"error":{{"code":{status}}}}}'; self.reply({status}, {{"Retry-After": 0}}, len(body), body)"#
         )]
     };
-    let earlier = r#"data, headers = bytes(byte ^ (48 <= byte < 58 or 98 <= byte < 122) for byte in data), {**headers, "ETag": '"old"', "Last-Modified": self.date_time_string(9e8)}"#;
+    let earlier = format!(
+        r#"data, headers = bytes(byte ^ (48 <= byte < 58 or 98 <= byte < 122 or nth == {at}) for nth, byte in enumerate(data, 1)), {{**headers, "ETag": '"old"', "Last-Modified": self.date_time_string(9e8)}}"#
+    );
     let mut lines = Vec::new();
     let reply = match kind {
         TransferKind::ErrorStatus { status, .. } => error(status),
@@ -136,9 +138,16 @@ fn fault(Transfer { at, times, after, kind }: Transfer) -> Vec<String> {
         TransferKind::Redirect { status } => vec![format!(
             r#"self.reply({status}, {{"Location": self.path.split("?")[0] + f"?moved={{len(met)}}"}}, 5, b"moved")"#
         )],
-        TransferKind::CutBody(how) => cut(at, how),
+        TransferKind::CutBody(how) => {
+            if how.framing != Framing::Length {
+                // A server that sends chunks offers no ranges.
+                lines.push("if end - start == len(data): status, headers = 200, head".into());
+                lines.push(r#"del headers["Accept-Ranges"]"#.into());
+            }
+            cut(at, how)
+        }
         TransferKind::Rerun => cut(at, Cut::default()),
-        TransferKind::BadResume(Resume::Changed) => [vec![earlier.into()], cut(at, Cut::default())].concat(),
+        TransferKind::BadResume(Resume::Changed) => [vec![earlier], cut(at, Cut::default())].concat(),
         TransferKind::BadRange(Resume::Changed) => return vec![format!("if end <= {at}: {earlier}")],
         TransferKind::BadResume(resume) => {
             lines.push(format!(
