@@ -1,7 +1,7 @@
 //! The part of a script that fails each call of one sort in turn.
 
 use scathe_engine::report::script::{DIED, calls, on_a_full_disk};
-use scathe_evidence::durability::{FailingStep, Op, Outcome, StepKind};
+use scathe_evidence::durability::{Call, FailingStep, Op, Outcome, StepKind};
 use scathe_evidence::{EntryKind, Text};
 
 use super::{Draft, OTHER_CALLS, REPRODUCED};
@@ -55,8 +55,8 @@ fn names_of(kind: StepKind, op: Option<&Op>) -> &'static str {
 impl Draft<'_> {
     pub(super) fn fail_calls(&mut self, failing: FailingStep) {
         let (row, kind) = (self.row, failing.kind);
-        let op = self.job.record.calls.get(row.case.at as usize).map(|call| &call.op);
-        let names = names_of(kind, op);
+        let call = self.job.record.calls.get(row.case.at as usize);
+        let names = names_of(kind, call.map(|call| &call.op));
         // strace fails a call in each process at once. A child's copy must not stop the writer before its own write.
         let failed = if kind == StepKind::Write { "$call" } else { names };
         let failure = format!("{failed}:error={}:when=$n", if is_flush(kind) { "EIO" } else { "ENOSPC" });
@@ -99,46 +99,45 @@ impl Draft<'_> {
         } else {
             format!("show bad; if {}; {REPRODUCED}", self.is_broken())
         };
-        if let Some(&Op::Write { offset, len, .. }) = op
-            && row.unsynced().is_none()
-        {
-            self.cut_write(offset, len, &judgement);
-            if let Some(path) = self.lasting_path() {
-                strace += &format!(" {}", self.only_calls_on(path));
+        // Each pass has further options for strace, and its judgement.
+        let mut passes = vec![(String::new(), judgement.clone())];
+        match call {
+            Some(Call { op: Op::Write { offset, len, .. }, path, .. }) if row.unsynced().is_none() => {
+                self.cut_write(*offset, *len, &judgement);
+                // Otherwise a lasting failure strikes a server's replies too.
+                passes.insert(0, (self.only_calls_on(path), judgement));
+                passes.truncate(if self.is_lasting(path) { 1 } else { 2 });
             }
+            Some(Call { path, .. }) if kind == StepKind::Sync => {
+                passes.push(self.sync_alone(path, judgement))
+            }
+            _ => {}
         }
-        let alone = if kind == StepKind::Sync { self.sync_alone(&judgement) } else { None };
 
         let failing = format!("-e trace={} -e inject={failure}", traced.join(","));
-        let original = self.original();
-        let mut fail_each = |strace: &str, judgement: &str| {
-            self.script.line(&start);
-            self.script.line(format!("  copy bad {original}"));
-            self.script.line(format!("  write bad {strace} {failing}; status=$?"));
-            self.script.line("  grep INJECTED trace > failed || break");
-            self.script.line(format!("  {judgement}"));
-            self.script.line(&end);
-        };
-        fail_each(&strace, &judgement);
-        if let Some((only, judgement)) = alone {
-            fail_each(&format!("{strace} {only}"), &judgement);
+        for (only, judgement) in passes {
+            self.line(&start);
+            self.line(format!("  copy bad {}", self.original()));
+            self.line(format!("  write bad {strace}{only} {failing}; status=$?"));
+            self.line("  grep INJECTED trace > failed || break");
+            self.line(format!("  {judgement}"));
+            self.line(&end);
         }
     }
 
     /// Returns the options that have strace fail only the syncs of the finding's file, and the judgement of such a run.
     /// It counts the calls of each process apart, so a script's second `sync` never fails without its first.
-    fn sync_alone(&self, judgement: &str) -> Option<(String, String)> {
-        let path = &self.job.record.calls.get(self.row.case.at as usize)?.path;
+    fn sync_alone(&self, path: &Text, judgement: String) -> (String, String) {
         let only = format!(r#"{} -P "$(pwd -P)"/bad.printed"#, self.only_calls_on(path));
         if self.row.unsynced().is_none() {
-            return Some((only, judgement.into()));
+            return (only, judgement);
         }
         let is_last = r"grep -P '^\d+ +\w*sync' trace | tail -1 | grep -q INJECTED";
-        Some((only, format!("if {} && {is_last}; {NOT_ON_DISK}", self.claims_all(PRINTS_LATER))))
+        (only, format!("if {} && {is_last}; {NOT_ON_DISK}", self.claims_all(PRINTS_LATER)))
     }
 
     fn only_calls_on(&self, path: &Text) -> String {
-        format!(r#"-P "$(realpath -m bad/{}/{})""#, self.spec.target.quoted(), path.quoted())
+        format!(r#" -P "$(realpath -m bad/{}/{})""#, self.spec.target.quoted(), path.quoted())
     }
 
     /// Fills the disk in the middle of a write, at the edge of a block.
@@ -207,11 +206,10 @@ impl Draft<'_> {
         )
     }
 
-    /// The path of the failing call, if that is sure to be the same in each run. A temporary file's may not be.
-    fn lasting_path(&self) -> Option<&Text> {
-        let (record, row) = (&self.job.record, self.row);
-        let path = &record.calls.get(row.case.at as usize)?.path;
-        let is_lasting = record.tree.find(path.as_path()).is_some() || row.seen.file.as_ref() == Some(path);
-        (is_lasting && row.other_file().is_none()).then_some(path)
+    /// Whether the path of the failing call is sure to be the same in each run. A temporary file's may not be.
+    fn is_lasting(&self, path: &Text) -> bool {
+        let is_known =
+            self.job.record.tree.find(path.as_path()).is_some() || self.row.seen.file.as_ref() == Some(path);
+        is_known && self.row.other_file().is_none()
     }
 }
