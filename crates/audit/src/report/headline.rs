@@ -207,8 +207,9 @@ impl Analysis<'_> {
             let blind = self.summary.blind.then(|| {
                 format!("{whose} output says nothing about the content, so scathe cannot tell whether what it accepted is intact.")
             });
-            let unseen =
-                self.unseen_words().map(|bytes| format!("Damage to {bytes} never reached the output."));
+            let unseen = self
+                .unseen_words()
+                .map(|bytes| format!("Their damage, to {bytes}, never reached the output."));
             headline.cause = Some(Message::from(joined([blind, unseen]))).filter(|cause| !cause.is_empty());
             headline.advise([self.way_to_see()]);
         }

@@ -47,7 +47,7 @@ fn git_passes_and_a_reader_that_skips_its_blobs_does_not() {
     let all = "-- sh -c 'git --git-dir {} fsck --full 2>/dev/null && git --git-dir {} show main'";
     sandbox.audit(&format!("repo.git --cases 150 {all}")).exits(0).prints("PASS");
     let log = "repo.git --cases 30 --kinds bit --files 'objects/*' -- git --git-dir {} log main";
-    sandbox.audit(log).exits(12).prints("(one of objects/*/*) never reached the output");
+    sandbox.audit(log).exits(12).prints("(one of objects/*/*), never reached the output");
 }
 
 #[test]

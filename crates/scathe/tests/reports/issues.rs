@@ -100,12 +100,14 @@ fn a_script_fails_a_listing_at_its_start_or_after_some_names() {
 }
 
 #[test]
-fn a_script_fails_a_stat_a_rename_or_the_sync_of_a_draft() {
+fn a_script_fails_a_stat_or_the_calls_on_a_draft_of_the_output() {
     let sandbox = with_notes();
     for (damage, careless) in [
         ("stat-error", "if [ -f $1 ]; then cat $1; fi > $2"),
         ("rename-error", "echo > $2; cat $1 > t; mv t $2; exit 0"),
         ("sync-error", "cat $1 > t; sync t; mv t $2"),
+        ("open-error:of=output", "cat $1 > t$$; mv t$$ $2; exit 0"),
+        ("close-error", r#"perl -e 'open F, ">t$$"; print F <STDIN>; close F; rename "t$$", shift' $2 < $1"#),
     ] {
         sandbox.write("read.sh", careless);
         let pages = all_reproduce(
@@ -257,6 +259,8 @@ fn a_script_starts_the_server_and_leaves_none_behind() {
     let client = "-- sh -c 'redis-cli -p {port} set new 1 && echo saved new'";
     let in_memory = serve.replace("--appendonly yes", "--appendonly no");
     all_reproduce(&sandbox, "durability data", &format!("--faults kill {in_memory} {read} {client}"));
+    sandbox.sh("mkdir empty");
+    all_reproduce(&sandbox, "durability empty", &format!("--faults io {serve} {read} {client}"));
     let pages =
         all_reproduce(&sandbox, "durability data", &format!("--faults power {serve} {read} {client}"));
     let whole = pages[0].replace("show bad", "rm -r bad; cp -a new bad; show bad");

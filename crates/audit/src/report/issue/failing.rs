@@ -11,6 +11,9 @@ use crate::report::rows::CaseRow;
 /// Which of a reader's calls the script fails in turn. The case knows its place only in bytes.
 const MOST_CALLS: u32 = 50;
 
+/// For awk, on a trace: whether a line closes the file to which its process wrote last.
+const CLOSES_WRITTEN_FILE: &str = r#"$2 ~ /write|copy_file|sendfile|splice/ && /\/bad\// { last[$1] = $0 } $2 == "close" && index(last[$1], substr($3, 1, length($3) - 1))"#;
+
 /// strace cannot make a call move only some of its bytes. This library ends a read of `$FILE` with byte `LAST`, and then
 /// makes `$CUT`.
 const SHORT_READ: &str = r#"#include <stdlib.h>
@@ -82,14 +85,26 @@ pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
         FailingCall::Sync | FailingCall::Rename { .. } => String::new(),
         _ => format!(r#"-P {path} -P "$(realpath -m bad/{path})" "#),
     };
-    let failing = format!("{only}-e inject={names}:error={error}:when=$n{lasting}");
+    let inject = format!("-e inject={names}:error={error}:when=$n{lasting}");
     let strace = script.strace();
     script.line(format!("for n in $(seq {MOST_CALLS}); do"));
-    script.line(format!("  fresh bad; run bad {strace} {failing}; status=$?"));
+    script.line(format!("  fresh bad; run bad {strace} {only}{inject}; status=$?"));
     script.line(format!("  {check}"));
     script.line("done");
 
-    if let FailingCall::Write { after, .. } = call {
+    if matches!(call, FailingCall::Create { .. } | FailingCall::Close) && path != "../bad.out" {
+        let wanted = if call == FailingCall::Close { CLOSES_WRITTEN_FILE } else { "/O_CREAT/" };
+        script.line(
+            "# The output may have a temporary name at first, so a run without faults finds its calls.",
+        );
+        script.line(format!("fresh bad; run bad {strace}"));
+        script.line(format!(
+            "for n in $(awk -F'[ (]+' '{{ n = ++made[$1, $2] }} {wanted} && !had[n]++ {{ print n }}' trace); do"
+        ));
+        script.line(format!("  fresh bad; run bad {strace} {inject}; status=$?"));
+        script.line(format!("  {check}"));
+        script.line("done");
+    } else if let FailingCall::Write { after, .. } = call {
         // The output may be a folder.
         let good = if path == "../bad.out" { "good.out".into() } else { format!("good/{path}") };
         script.line(format!("size=$(find {good} -type f -printf '%s\\n' | sort -n | tail -1)"));

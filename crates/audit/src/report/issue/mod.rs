@@ -11,7 +11,7 @@ use scathe_engine::Result;
 use scathe_engine::report::export::Export;
 use scathe_engine::report::markdown::{Page, code};
 use scathe_engine::report::stderr::message_lines;
-use scathe_engine::report::words::{counted, number, sentence};
+use scathe_engine::report::words::{number, sentence};
 use scathe_engine::report::{escape, versions};
 use scathe_evidence::Text;
 use scathe_evidence::audit::{Blame, Fault, Outcome};
@@ -47,10 +47,11 @@ impl<'a> Issues<'a> {
         let audit = self.analysis.audit;
         let row = &cause.smallest;
         let mut page = Page::new(&title(audit, cause));
+        let not_fired = self.analysis.main().map_or(0, |(_, tally)| tally.all.not_fired);
         page.paragraph(&format!(
             "This happened for {} of {}, each a {} {}. The smallest of them follows.",
             number(cause.count),
-            self.analysis.cases(self.analysis.summary.cases),
+            self.analysis.cases(self.analysis.summary.cases - not_fired),
             code(cause.group.outcome.name()),
             group_words(&cause.group)
         ));
@@ -106,11 +107,7 @@ impl<'a> Issues<'a> {
         let mut facts = Vec::new();
         for (role, run) in [("reader", &row.seen.reader), ("decoder", &row.seen.decoder)] {
             if let Some(run) = run {
-                facts.push(format!(
-                    "The {role} ended with {}, and gave {}.",
-                    run.ending,
-                    counted(run.output.bytes, "byte")
-                ));
+                facts.push(format!("The {role} ended with {}.", run.ending));
             }
         }
         facts.push(format!("The result: {}.", row_words(&row.seen, audit.baseline.content.len)));
