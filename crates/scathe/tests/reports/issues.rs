@@ -260,7 +260,9 @@ fn a_script_starts_the_server_and_leaves_none_behind() {
     let in_memory = serve.replace("--appendonly yes", "--appendonly no");
     all_reproduce(&sandbox, "durability data", &format!("--faults kill {in_memory} {read} {client}"));
     sandbox.sh("mkdir empty");
-    all_reproduce(&sandbox, "durability empty", &format!("--faults io {serve} {read} {client}"));
+    for serve in [serve, &serve.replace("--daemonize yes", "")] {
+        all_reproduce(&sandbox, "durability empty", &format!("--faults io {serve} {read} {client}"));
+    }
     let pages =
         all_reproduce(&sandbox, "durability data", &format!("--faults power {serve} {read} {client}"));
     let whole = pages[0].replace("show bad", "rm -r bad; cp -a new bad; show bad");

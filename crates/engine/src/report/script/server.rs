@@ -6,11 +6,15 @@ use scathe_process::names_port;
 use super::{Call, Script};
 
 /// Runs a server until it is told to stop, and then kills all of it. It fails only if the server has crashed.
-const KEEPER: &str = r#"keeper='import ctypes, os, signal, subprocess, sys
+const KEEPER: &str = r#"keeper='import contextlib, ctypes, os, signal, subprocess, sys
 ctypes.CDLL(None).prctl(36, 1)  # What the server forks stays ours.
+children = lambda pid: [int(child) for child in open(f"/proc/{pid}/task/{pid}/children").read().split()]
 def stop(*_, status=0):
-    while children := open(f"/proc/self/task/{os.getpid()}/children").read().split():
-        for child in map(int, children): os.kill(child, 9); os.waitpid(child, 0)
+    while own := children(os.getpid()):
+        for child in own[::-1]:  # strace goes last, or what it failed would succeed after all.
+            for pid in children(child) + [child]:
+                with contextlib.suppress(ProcessLookupError): os.kill(pid, 9)
+        for child in own: os.waitpid(child, 0)
     os._exit(status)
 for end in signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM: signal.signal(end, stop)
 server = subprocess.Popen(sys.argv[1:])
