@@ -127,6 +127,13 @@ fn stores_to_a_map_are_recorded_and_only_msync_saves_them() {
         .prints("msync `f` before reporting success");
     let elsewhere = python(&sandbox, &format!("{store}map.flush(4096, 4096)"));
     durability(&sandbox, &format!("text {elsewhere}")).exits(10).prints("atomic, but not durable");
+    for (mode, exit) in [("O_RDWR", 0), ("O_RDONLY", 10)] {
+        let by_other_map = format!(
+            "{store}from ctypes import *\nc = CDLL(None); c.mmap.restype = c_void_p
+c.msync(c_void_p(c.mmap(None, 4096, mmap.PROT_READ, mmap.MAP_SHARED, os.open('f', os.{mode}), 0)), 4096, 4) and exit(1)"
+        );
+        durability(&sandbox, &format!("text {}", python(&sandbox, &by_other_map))).exits(exit);
+    }
     let two_pages = python(&sandbox, &format!("{store}map[9000:9001] = b'!'; map.flush()"));
     durability(&sandbox, &format!("text {two_pages}")).exits(10).prints("not atomic");
 }

@@ -38,6 +38,8 @@ struct SharedMap {
     inode: u64,
     /// The part of the file that lies in the memory that was asked about.
     bytes: Range<u64>,
+    /// Its line in the list, unless stores to it are allowed.
+    read_only: Option<Vec<u8>>,
 }
 
 impl MappedFile {
@@ -114,8 +116,13 @@ impl Recorder {
     pub(super) fn sync_map(&mut self, caller: &Caller, memory: &Range<u64>) -> io::Result<Handling> {
         self.scan_maps(None);
         let mut syncs = Vec::new();
-        for SharedMap { real, inode, bytes } in shared_maps(caller, memory)? {
+        for SharedMap { real, inode, bytes, read_only } in shared_maps(caller, memory)? {
             let Some(node) = self.nodes.with_inode(&real, inode) else { continue };
+            if let Some(line) = read_only
+                && !is_of_writable_file(caller, &line)?
+            {
+                continue;
+            }
             let path = self.nodes.shown(&real);
             if self.fails_sync(node, &path) {
                 return Ok(Handling::Fail(Errno::IO));
@@ -165,6 +172,14 @@ fn shared_maps(caller: &Caller, memory: &Range<u64>) -> io::Result<Vec<SharedMap
     Ok(listed.split(|&byte| byte == b'\n').filter_map(|line| shared_map(line, memory)).collect())
 }
 
+/// Linux syncs nothing through a map of a file that was opened only to read. Such a map lacks the flag `sh`.
+fn is_of_writable_file(caller: &Caller, map: &[u8]) -> io::Result<bool> {
+    let listed = fs::read(format!("/proc/{}/smaps", caller.call.thread))?;
+    let mut lines = listed.split(|&byte| byte == b'\n').skip_while(|line| *line != map);
+    let flags = lines.find(|line| line.starts_with(b"VmFlags:")).unwrap_or_default();
+    Ok(flags.split(|&byte| byte == b' ').any(|flag| flag == b"sh"))
+}
+
 /// Reads a line such as `7f00-7f10 rw-s 00001000 fe:00 1234   /path`, if it is of a shared map in `memory`.
 fn shared_map(line: &[u8], memory: &Range<u64>) -> Option<SharedMap> {
     let mut fields = line.splitn(6, |&byte| byte == b' ');
@@ -180,5 +195,6 @@ fn shared_map(line: &[u8], memory: &Range<u64>) -> Option<SharedMap> {
         real: OsStr::from_bytes(fields.next()?.trim_ascii_start()).into(),
         inode: inode.parse().ok()?,
         bytes: offset? + (shared.start - start?)..offset? + (shared.end - start?),
+        read_only: (!rights.contains('w')).then(|| line.to_vec()),
     })
 }
