@@ -26,6 +26,26 @@ fn the_remedy_suits_the_way_in_which_the_file_is_changed() {
 }
 
 #[test]
+fn a_synced_item_that_the_next_append_spoils_needs_no_sync() {
+    let sandbox = sandbox();
+    let script = "fd = os.open('log', os.O_WRONLY | os.O_APPEND)
+for k in 'alpha', 'beta': os.write(fd, f'\\n{k};'.encode()); os.fsync(fd); print('saved', k, flush=True)";
+    let job = "--faults power --ack 'saved (\\S+)' --read 'grep -aoP ^[a-z]*(?=\\;$) {}/log'";
+    sandbox.write("store/log", "old;");
+    durability(&sandbox, &format!("store {job} {}", python(&sandbox, script))).exits(10);
+    let remedies = remedies(&sandbox);
+    assert!(remedies.lines().all(|line| line.starts_with("give each record")), "{remedies}");
+}
+
+#[test]
+fn two_transactions_are_told_to_be_one() {
+    let writer = "-- sqlite3 {}/s.db 'insert into t values (77); insert into t values (88)'";
+    durability(&sandbox(), &format!("db --faults kill {SELECT} {writer}"))
+        .exits(10)
+        .prints("in one transaction");
+}
+
+#[test]
 fn a_log_is_not_told_to_get_a_log_nor_a_temporary_file_to_be_renamed_onto() {
     let sandbox = sandbox();
     sandbox.sh("mkdir store; echo head > store/0.wal; truncate -s 64K store/0.wal");

@@ -57,6 +57,8 @@ impl Run<'_> {
             Op::Rename { node, path: to, .. } if later.iter().any(|call| matches!(call.op, Op::SetMode { node: of, .. } if of == *node)) => {
                 Some(format!("set the mode of {path} before renaming it to {}", name(to)))
             }
+            // That is how SQLite commits.
+            Op::Remove { .. } if call.path.as_bytes().ends_with(b"-journal") => Some("make the whole change in one transaction".into()),
             Op::Remove { .. } => Some(format!("do not take {path} away before all that replaces it is in place")),
             Op::Rename { node, .. } if *node < self.start.next_node() && self.end.0.contains_key(call.path.as_path()) => {
                 Some(format!("do not move {path} away before replacing it: rename the new one over it, or exchange the two"))

@@ -131,14 +131,30 @@ impl<'a> Blame<'a> {
         self.bad_firsts.get(&*self.record.recovery_of(case)?.first.id)
     }
 
-    /// Returns a lost item that was safe from a kill once it was acknowledged, and is not by this row's point.
-    fn removed_item<'r>(&self, StateRow { case, seen, .. }: &'r StateRow) -> Option<&'r Text> {
+    /// Returns a lost item that was safe from a kill once it was acknowledged, and the call that acknowledged it.
+    fn once_safe_item<'r>(&self, StateRow { case, seen, .. }: &'r StateRow) -> Option<(&'r Text, u32)> {
         let item = seen.item.as_ref().filter(|_| seen.outcome == Outcome::Lost && case.recovery.is_none())?;
         let acked =
             self.commits.iter().rfind(|commit| commit.item.as_ref() == Some(item) && commit.at < case.at)?;
-        let mut kills =
-            self.runs[0].prefixes.range((acked.at + 1, false)..=(case.at, true)).map(|(_, &kill)| kill);
-        (kills.next() == Some(Outcome::New) && kills.next_back() == Some(Outcome::Lost)).then_some(item)
+        let (_, &first) = self.runs[0].prefixes.range((acked.at + 1, false)..=(case.at, true)).next()?;
+        (first == Outcome::New).then_some((item, acked.at))
+    }
+
+    /// Returns such an item, if a kill at this row's point loses it.
+    fn removed_item<'r>(&self, row: &'r StateRow) -> Option<&'r Text> {
+        let (_, &last) = self.runs[0].prefixes.range(..=(row.case.at, true)).next_back()?;
+        self.once_safe_item(row).filter(|_| last == Outcome::Lost).map(|(item, _)| item)
+    }
+
+    /// Returns the write that a power cut tears or leaves as zeros, if that spoils such an item though it comes after it.
+    fn spoiling_call(&self, row: &StateRow) -> Option<u32> {
+        let (_, acked) = self.once_safe_item(row)?;
+        let dropped = row.case.dropped.first().filter(|_| row.case.zeros).map(|calls| calls.start);
+        let torn = row.case.torn.as_ref().filter(|_| row.case.dropped.is_empty()).map(|torn| torn.call);
+        let is_write = |call: &Call| matches!(call.op, Op::Write { .. });
+        dropped
+            .or(torn)
+            .filter(|&call| acked < call && self.record.calls.get(call as usize).is_some_and(is_write))
     }
 
     pub(super) fn diagnose(&self, row: &StateRow) -> Diagnosis {
@@ -147,7 +163,10 @@ impl<'a> Blame<'a> {
             return self.diagnose(first);
         }
         let run = &self.runs[self.index(&row.case)];
-        let (culprit, mut remedy) = run.diagnose(row);
+        let (culprit, mut remedy) = match self.spoiling_call(row) {
+            Some(call) => run.remedy_at(call),
+            None => run.diagnose(row),
+        };
         let path = run.calls.get(culprit as usize).map(|call| &call.path);
         let is_pid_file =
             |path: &&Text| path.as_path().extension().is_some_and(|extension| extension == "pid");
