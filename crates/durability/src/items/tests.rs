@@ -184,6 +184,18 @@ fn an_item_that_the_reader_shows_as_before_brings_no_new_state() {
 }
 
 #[test]
+fn so_does_one_that_is_acknowledged_again_and_stays_as_it_is() {
+    for (outputs, is_unchanged) in [
+        (["", "a 1", "a 2", "a 2", "a 2"], true),
+        (["", "a 1", "a 2", "a 3", "a 3"], false),
+        (["", "a 1", "a 2", "a 2", "a 3"], false),
+        (["", "a 1", "a 1", "a 3", "a 3"], false),
+    ] {
+        assert_eq!(items(&["a", "a", "a"], &outputs).repeated.is_some(), is_unchanged, "{outputs:?}");
+    }
+}
+
+#[test]
 fn a_total_may_be_new_only_for_a_choice_of_items_that_no_commit_has() {
     let last = "a 1\nb 2\nx 50\nsum 53";
     let items = items(&["a", "b"], &["x 50\nsum 50", "a 1\nx 50\nsum 51", last, last]);

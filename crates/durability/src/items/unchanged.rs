@@ -36,3 +36,23 @@ pub fn item<'a>(
         (is_unchanged && !lines.is_empty()).then_some(item)
     })
 }
+
+/// Returns the first item that is acknowledged again, and never changes from then on. Clients that work at once leave
+/// such acknowledgements too, but they also leave others that bring nothing.
+pub fn repeated<'a>(names: &Names, commits: &'a [Commit], outputs: &[Option<Vec<u8>>]) -> Option<&'a Text> {
+    let mut first = None;
+    for (index, commit) in commits.iter().enumerate().skip(1) {
+        let Some(item) = commit.item.as_ref().filter(|_| outputs.get(index) == outputs.get(index - 1)) else {
+            continue;
+        };
+        let mut lines =
+            outputs[index..].iter().flatten().map(|output| names.lines_with(item.as_bytes(), output));
+        let then = lines.next().unwrap_or_default();
+        let is_repeat = commits[..index].iter().any(|earlier| earlier.item == commit.item);
+        if !is_repeat || then.is_empty() || lines.any(|later| later != then) {
+            return None;
+        }
+        first = first.or(Some(item));
+    }
+    first
+}

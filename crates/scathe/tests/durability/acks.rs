@@ -128,6 +128,7 @@ fn an_item_that_is_written_again_must_hold_one_of_its_values() {
     for (update, exit) in [
         ("put('items/k', b'3', os.O_TRUNC); sync('items/k')".to_owned(), 10),
         (format!("{}; {}", save("2"), save("3")), 0),
+        ("pass".into(), 12),
     ] {
         let writer = python(&sandbox, &[&save("1"), saved, &update, saved].join("; "));
         durability(&sandbox, &format!("text --faults kill --ack 'saved (\\S+)' {read} {writer}")).exits(exit);

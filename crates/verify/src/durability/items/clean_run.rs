@@ -65,6 +65,26 @@ impl Items {
         None
     }
 
+    /// The item of the first acknowledgement that brings nothing, if each such one repeats an earlier item, which is
+    /// shown, and whose lines stay the same from there on.
+    pub fn repeated(&self) -> Option<&Text> {
+        let idle =
+            (1..self.commits.len()).filter(|&commit| self.commits[commit].0 == self.commits[commit - 1].0);
+        let idle = Vec::from_iter(idle.filter_map(|commit| Some((commit, self.commits[commit].1.as_ref()?))));
+        let is_repeat = |&(commit, item): &(usize, &Text)| {
+            let (earlier, later) = self.commits.split_at(commit);
+            let own =
+                |output| Vec::from_iter(lines(output).filter(|line| self.is_named_in(line, item.as_bytes())));
+            let shown = HashSet::<_>::from_iter(
+                later.iter().flat_map(|(output, _)| output).map(|output| own(output)),
+            );
+            earlier.iter().any(|(_, other)| other.as_ref() == Some(item))
+                && shown.len() == 1
+                && !shown.contains(&Vec::new())
+        };
+        idle.first().filter(|_| idle.iter().all(is_repeat)).map(|(_, item)| *item)
+    }
+
     /// Whether the last output has as many lines as an earlier one, differs only in lines that name no item, and has a
     /// new word.
     fn replaces_other_lines(&self, then: &[u8]) -> bool {
