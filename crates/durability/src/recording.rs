@@ -8,7 +8,7 @@ use scathe_damage::{FileSource, Source, copy_range};
 use scathe_engine::limits::first_limits;
 use scathe_engine::report::escape;
 use scathe_engine::{Evaluation, JobError, Result, server};
-use scathe_evidence::durability::{Call, Commit, JOB, Layout, Record, Spec, Unrecorded, input};
+use scathe_evidence::durability::{Call, Commit, JOB, Layout, Op, Record, Spec, Unrecorded, input};
 use scathe_evidence::{At, Draft, Ending, Extent, Folder, LinesWriter, Origin, Sha256, Tree};
 use scathe_process::{Execution, Program};
 use scathe_text::{Flag, ask, message};
@@ -55,10 +55,17 @@ pub fn record_and_plan(
     limits.file_bytes = limits.file_bytes.max(Record::MOST_WRITTEN + 1);
     let runner = &mut Runner::new(programs, start, limits);
 
-    let (written, live) = record(runner, start, &mut spec)?;
+    let (mut written, live) = record(runner, start, &mut spec)?;
     let store = Store { start, written: &written.bytes };
-    let new = start.disk.after(&written.calls).state();
-    let (left, unrecorded) = written.check(&new, store).at(out)?;
+    let mut new = start.disk.after(&written.calls).state();
+    let (mut left, unrecorded) = written.check(&new, store).at(out)?;
+    if let Some(live) = &live
+        && let Some(exit) = consumed_from(runner, store, &written.calls, live)?
+    {
+        written.calls.truncate(exit);
+        new = start.disk.after(&written.calls).state();
+        left = Listing::of(&new, store, &written.mapped).at(out)?;
+    }
     let acks = programs.acks.find(&written.printed).at(out)?;
     spec.commits = acks::commits(&written.calls, &acks);
     spec.left = left.digest();
@@ -153,6 +160,15 @@ fn loading_time(runner: &mut Runner, start: &Start, written: &Written, live: &Ex
         runner.more_loading = wait;
         output_hash(runner, &new, store)
     })
+}
+
+/// Returns where the writer's calls end, if the later ones take away what the reader was given, as a queue's do.
+fn consumed_from(runner: &mut Runner, store: Store, calls: &[Call], live: &Extent) -> Result<Option<usize>> {
+    let Some(exit) = calls.iter().position(|call| call.op == Op::Exit) else { return Ok(None) };
+    let live = captured(&runner.content_of(live)?).at(input::LIVE)?.sha256;
+    let mut gives_live =
+        |calls| output_hash(runner, &store.start.disk.after(calls).state(), store).map(|hash| hash == live);
+    Ok((!gives_live(calls)? && gives_live(&calls[..exit])?).then_some(exit))
 }
 
 /// Returns the hash of the reader's output for a state, unless it fails.

@@ -57,6 +57,29 @@ fn redis_loses_nothing_with_always_and_does_with_everysec() {
 }
 
 #[test]
+fn clients_that_update_one_item_at_once_pass() {
+    let client =
+        "sh -c 'for c in 1 2 3; do redis-cli -e -p {port} incr k > /dev/null && echo saved k & done; wait'";
+    let read = "--read \"sh -c 'v=\\$(redis-cli -p {port} get k); [ -z \\$v ] || echo k \\$v'\"";
+    let job = format!("data --faults kill {} {SAVED} {read} -- {client}", redis("--appendfsync always"));
+    durability(&for_redis(), &job).exits(0);
+}
+
+#[test]
+fn what_a_reader_takes_from_a_queue_is_not_lost() {
+    let sandbox = for_redis();
+    let client = "sh -c 'for k in a b; do redis-cli -e -p {port} rpush q $k > /dev/null && echo saved $k || exit; done'";
+    for (policy, exit) in [("always", 0), ("no", 10)] {
+        let server = redis(&format!("--appendfsync {policy}"));
+        let read = "--ready 'redis-cli -e -p {port} dbsize' --read 'redis-cli -e -p {port} lpop q 9'";
+        let job = format!("data --cases 30 --fail-on lost,wrong {server} {SAVED} {read} -- {client}");
+        let ran = durability(&sandbox, &job).exits(exit);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+        assert_eq!(count(&sandbox, "kill", "lost"), 0);
+    }
+}
+
+#[test]
 fn what_the_ready_command_says_is_quoted_only_of_a_server_that_lives_on() {
     let sandbox = for_redis();
     let ready = "--timeout 6 --ready \"sh -c 'echo not yet; false'\"";
@@ -170,7 +193,9 @@ fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
     sandbox.write("server.py", SLOW_SERVER.replace("os.fsync(os.open('.', 0)); held.append('new')", early));
     let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
     sandbox.write("pause.py", ASK.replace("print(answer)", "import time; time.sleep(0.05); print(answer)"));
-    for client in ["ask.py", "pause.py"] {
+    let in_a_loop = "import asyncio; asyncio.run(asyncio.sleep(0.05)); print(answer)";
+    sandbox.write("timer.py", ASK.replace("print(answer)", in_a_loop));
+    for client in ["ask.py", "pause.py", "timer.py"] {
         durability(&sandbox, &format!("data --faults power {job} -- python3 -S {client} {{}} set")).exits(10);
         assert!(count(&sandbox, "power", "lost") > 0);
     }

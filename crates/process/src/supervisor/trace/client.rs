@@ -14,6 +14,8 @@ use crate::supervisor::descendants::with_descendants;
 const LONGEST_HOLD: Duration = Duration::from_millis(500);
 /// A client that outlasts this many holds never rests, and is no longer waited for.
 const MOST_OUTLASTED: u32 = 4;
+/// An event loop that waits longer is taken to wait for the server.
+const LONGEST_TIMER_MS: u64 = 100;
 
 /// The client of a server that is recorded.
 pub struct Client {
@@ -67,9 +69,20 @@ impl Client {
     }
 }
 
-/// Whether a process's first thread waits for nothing but the clock.
+/// Whether a process's first thread waits for nothing but the clock, or in an event loop for a timer that is near.
 fn is_asleep(process: Pid) -> bool {
     let call = std::fs::read_to_string(format!("/proc/{process}/syscall")).unwrap_or_default();
-    let number = call.split(' ').next().and_then(|number| number.parse().ok());
-    matches!(number, Some(libc::SYS_nanosleep | libc::SYS_clock_nanosleep))
+    let mut words = call.split(' ');
+    let timeout_argument = match words.next().and_then(|number| number.parse().ok()) {
+        Some(libc::SYS_nanosleep | libc::SYS_clock_nanosleep) => return true,
+        Some(libc::SYS_epoll_pwait) => 3,
+        #[cfg(target_arch = "x86_64")]
+        Some(libc::SYS_epoll_wait) => 3,
+        #[cfg(target_arch = "x86_64")]
+        Some(libc::SYS_poll) => 2,
+        _ => return false,
+    };
+    let timeout =
+        words.nth(timeout_argument).and_then(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
+    timeout.is_some_and(|milliseconds| milliseconds <= LONGEST_TIMER_MS)
 }
