@@ -195,8 +195,13 @@ fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
     sandbox.write("pause.py", ASK.replace("print(answer)", "import time; time.sleep(0.05); print(answer)"));
     let in_a_loop = "import asyncio; asyncio.run(asyncio.sleep(0.05)); print(answer)";
     sandbox.write("timer.py", ASK.replace("print(answer)", in_a_loop));
-    for client in ["ask.py", "pause.py", "timer.py"] {
-        durability(&sandbox, &format!("data --faults power {job} -- python3 -S {client} {{}} set")).exits(10);
+    for client in [
+        "-- python3 -S ask.py {} set",
+        "-- python3 -S pause.py {} set",
+        "-- python3 -S timer.py {} set",
+        "--ack saved -- sh -c 'python3 -S ask.py {} set && echo saved'",
+    ] {
+        durability(&sandbox, &format!("data --faults power {job} {client}")).exits(10);
         assert!(count(&sandbox, "power", "lost") > 0);
     }
 }

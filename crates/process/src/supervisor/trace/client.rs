@@ -46,6 +46,7 @@ impl Client {
 
         // Its exit acknowledges too, and has yet to be noted. A child that ends or starts meanwhile may wake another.
         let is_busy = has_thread_in("Z", self.leader)
+            || processes.iter().any(|&process| has_just_ended(process))
             || processes.iter().any(|&process| has_thread_in("RDt", process))
             || with_descendants(vec![self.leader]) != processes
             || processes.iter().rev().any(|&process| has_thread_in("RDt", process));
@@ -67,6 +68,12 @@ impl Client {
     pub fn is_waited_for(&self) -> bool {
         self.held_since.is_some()
     }
+}
+
+/// Whether a process has ended, and its parent cannot know that yet: its tracer is told first.
+fn has_just_ended(process: Pid) -> bool {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    status.contains("\nState:\tZ") && !status.contains("\nTracerPid:\t0\n")
 }
 
 /// Whether a process's first thread waits for nothing but the clock, or in an event loop for a timer that is near.
