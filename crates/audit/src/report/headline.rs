@@ -228,6 +228,14 @@ impl Analysis<'_> {
         let spec = &self.audit.spec;
         let remedy = match spec.decoder {
             Some(_) => message! { "Give " (Flag::Decoder) " a command that prints all of the content" },
+            None if self.summary.blind
+                && spec.server.as_ref().is_some_and(|server| server.ready.is_none()) =>
+            {
+                message! {
+                    "If the server answers before it has loaded its data, " (ask("pass", Flag::Ready.placeholder("'CMD'")))
+                    ". Otherwise use a command that prints the content"
+                }
+            }
             None if spec.traced || spec.http => "Use a command that prints the content".into(),
             None if spec.format == "folder" && !self.summary.blind => message! {
                 (if self.audit.folder.origin().is_ok_and(|origin| origin.home.is_some()) { "If the home holds a cache of those files, remove it. " } else { "" })
