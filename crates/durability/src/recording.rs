@@ -1,6 +1,5 @@
 //! Runs the writer once, and freezes a plan from its record.
 
-use std::io::{self, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
@@ -99,7 +98,9 @@ pub fn record_and_plan(
     }
 
     draft.add_input(input::WRITTEN, |out, to| {
-        write_all(out, &[store.written, &recoveries.bytes()?]).at(to).map_err(JobError::from)
+        written.copy_bytes(out).at(to)?;
+        let bytes = recoveries.bytes()?;
+        copy_range(&bytes, 0..bytes.len(), out).at(to).map_err(JobError::from)
     })?;
     draft.add_input(input::PRINTED, |out, to| written.printed.copy_to(out).at(to))?;
     write_lines(&mut draft, input::CALLS, "calls", &written.calls)?;
@@ -353,10 +354,6 @@ impl Recorded<'_, '_> {
         }
         Ok(None)
     }
-}
-
-fn write_all(out: &mut dyn Write, parts: &[&dyn Source]) -> io::Result<()> {
-    parts.iter().try_for_each(|part| copy_range(*part, 0..part.len(), out))
 }
 
 fn write_lines(draft: &mut Draft, name: &str, kind: &str, lines: &[impl Serialize]) -> Result<()> {

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io;
 
-use scathe_damage::{FileSource, Source, copy_range};
+use scathe_damage::{FileSource, Source};
 use scathe_engine::Result;
 use scathe_engine::bookkeeping::holds_no_data;
 use scathe_evidence::At;
-use scathe_evidence::durability::{Call, Case, Fault, Op, Record, Recovery};
+use scathe_evidence::durability::{Call, Case, Fault, Model, Op, Record, Recovery};
 use scathe_process::scratch_parent;
 
-use crate::model::changes_disk;
+use crate::model::{PowerCuts, changes_disk};
 use crate::outcome::{is_alike, succeeded};
 use crate::own_content::steps;
 use crate::plan::{Planned, Request, plan};
@@ -64,21 +64,24 @@ impl<'a> Recoveries<'a> {
 
         let mut sorts = HashSet::new();
         for first in tried {
-            if self.found.len() < Record::MOST_RECOVERIES.min(room) {
+            if self.found.len() < (Record::MOST_RECOVERIES / 2).min(room) {
                 self.try_state(first, request, runner, &mut sorts)?;
             }
         }
 
         let faults: Vec<_> = request.faults.iter().copied().filter(|&fault| fault != Fault::Io).collect();
+        let mut late: Vec<_> =
+            self.found.iter().filter_map(|found| losing_the_cache(found, request)).collect();
+        late.truncate(room / 4);
         let mut second = Vec::new();
-        for (index, Recovery { first, calls }) in (0..).zip(&self.found) {
+        for (index, Recovery { first, calls, .. }) in (0..).zip(&self.found) {
             let start = &request.start.after_case(request.calls, first);
             let request = Request {
                 calls,
                 start,
                 commits: &[],
                 faults: &faults,
-                cases: room / self.found.len(),
+                cases: (room - 2 * late.len()) / self.found.len(),
                 ..*request
             };
             let unchanged = start.state().identity();
@@ -87,6 +90,16 @@ impl<'a> Recoveries<'a> {
                 .into_iter()
                 .filter(|case| start.after_case(calls, case).state().identity() != unchanged);
             second.extend(cases.map(|case| Case { recovery: Some(index), ..case }));
+        }
+        for recovery in late {
+            let end = Case::after(Fault::Power, recovery.calls.len() as u32);
+            let index = Some(self.found.len() as u32);
+            second.push(Case { exited: true, model: Some(Model::Ext4), recovery: index, ..end });
+            // The same cut with no recovery shows whether that is to blame.
+            if !planned.cases.iter().take(request.cases - room).any(|case| *case == recovery.first) {
+                second.push(recovery.first.clone());
+            }
+            self.found.push(recovery);
         }
         planned.is_sample |= planned.cases.len() + second.len() > request.cases;
         planned.cases.truncate(request.cases - second.len());
@@ -133,8 +146,8 @@ impl<'a> Recoveries<'a> {
 
         let calls =
             shifted(&written.calls, self.store.written.len() + self.written.metadata().at(&scratch)?.len());
-        copy_range(&written.bytes, 0..written.bytes.len(), &mut self.written).at(&scratch)?;
-        self.found.push(Recovery { first: first.clone(), calls });
+        written.copy_bytes(&mut self.written).at(&scratch)?;
+        self.found.push(Recovery { first: first.clone(), calls, saw_dropped: false });
         sorts.insert(sort);
         Ok(())
     }
@@ -150,6 +163,27 @@ impl<'a> Recoveries<'a> {
         }
         self.found
     }
+}
+
+/// Returns the recovery from a kill once more, without the writer's calls that a power cut after it can still take.
+fn losing_the_cache(Recovery { first, calls, .. }: &Recovery, request: &Request) -> Option<Recovery> {
+    if first.fault != Fault::Kill || !request.faults.contains(&Fault::Power) {
+        return None;
+    }
+    let both = [&request.calls[..first.at as usize], calls].concat();
+    let end = both.len() as u32;
+    // ext4 would lose the recovery's changes to names along with the writer's.
+    let can_go_alone =
+        |call: u32| request.model == Model::Posix || matches!(both[call as usize].op, Op::Write { .. });
+    let cuts = |model| PowerCuts::new(&both, request.start, model);
+    let dropped = cuts(request.model).drop_calls(end, |call| call < first.at && can_go_alone(call));
+    let model = if cuts(Model::Ext4).allows(end, &dropped) { Model::Ext4 } else { Model::Posix };
+    let runs = dropped.chunk_by(|one, next| one + 1 == *next);
+    let dropped: Vec<_> = runs.map(|run| run[0]..run[0] + run.len() as u32).collect();
+    let first = Case { fault: Fault::Power, dropped, model: Some(model), ..first.clone() };
+    let disk = |case: &Case| request.start.after_case(request.calls, case).after(calls).state().identity();
+    let is_new = disk(&first) != disk(&Case::after(Fault::Kill, first.at));
+    is_new.then(|| Recovery { first, calls: calls.clone(), saw_dropped: true })
 }
 
 /// The sorts of a recovery's steps, in order.

@@ -1,14 +1,14 @@
 //! The record of one run, with or without a failing call.
 
 use std::collections::{HashMap, HashSet};
-use std::io;
+use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use scathe_damage::FileSource;
+use scathe_damage::{FileSource, Source, copy_range};
 use scathe_engine::bookkeeping::holds_no_data;
 use scathe_evidence::durability::{Call, Node, Op, Record, Unrecorded};
-use scathe_evidence::{Extent, Text};
+use scathe_evidence::{EntryKind, Extent, Text};
 use scathe_process::{Event, Recorded};
 
 use crate::disk::Disk;
@@ -97,6 +97,42 @@ impl Written {
         let differing: Vec<_> = recorded.differing(&left).take(MOST_NAMED).map(Text::from).collect();
         let unexplained = (!differing.is_empty()).then_some(Unrecorded::Unexplained(differing));
         Ok((left, self.unrecorded.clone().or(unexplained)))
+    }
+
+    /// Copies the bytes of its writes, with zeros for those that stay outside the folder. No state has these, and a
+    /// temporary file may hold a password.
+    pub fn copy_bytes(&self, out: &mut dyn Write) -> io::Result<()> {
+        let is_inside = |path: &Text| !path.as_path().starts_with("..");
+        let [mut moved_in, mut outer_folders, mut outer_files] = [(); 3].map(|()| HashSet::new());
+        for Call { path, op } in &self.calls {
+            match op {
+                Op::Rename { node, path: to, replaced, .. } => moved_in.extend(
+                    [*node].into_iter().chain(*replaced).filter(|_| is_inside(path) || is_inside(to)),
+                ),
+                Op::Link { node, .. } if is_inside(path) => _ = moved_in.insert(*node),
+                Op::Make { node, kind: EntryKind::Folder, .. } if !is_inside(path) => {
+                    _ = outer_folders.insert(*node)
+                }
+                Op::Make { node, .. } if !is_inside(path) => _ = outer_files.insert(*node),
+                _ => {}
+            }
+        }
+        // A folder brings its files along.
+        let may_hide = moved_in.is_disjoint(&outer_folders);
+        let mut copied = 0;
+        for call in &self.calls {
+            if let Op::Write { node, from, len, .. } = call.op
+                && may_hide
+                && outer_files.contains(&node)
+                && !moved_in.contains(&node)
+                && from >= copied
+            {
+                copy_range(&self.bytes, copied..from, out)?;
+                io::copy(&mut io::repeat(0).take(len), out)?;
+                copied = from + len;
+            }
+        }
+        copy_range(&self.bytes, copied..self.bytes.len(), out)
     }
 
     pub fn has_lost_pages(&self) -> bool {

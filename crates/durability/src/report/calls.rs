@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, number};
-use scathe_evidence::durability::{Call, Case, FailingStep, Fault, Flush, Model, Op, Record, StepKind};
+use scathe_evidence::durability::{
+    Call, Case, FailingStep, Fault, Flush, Model, Op, Record, Recovery, StepKind,
+};
 use scathe_evidence::{EntryKind, Text};
 
 use super::StateRow;
@@ -137,6 +139,13 @@ fn planned_moment(record: &Record, row: &StateRow) -> String {
     let is_clean_end = first.fault == Fault::Kill && first.exited && first.at as usize == record.calls.len();
     let first = moment_in(&record.calls, first, "the writer");
     match record.recovery_of(case) {
+        Some(Recovery { first, saw_dropped: true, .. }) => {
+            let kill = Case::after(Fault::Kill, first.at);
+            format!(
+                "{}, and the power is cut after the recovery",
+                moment_in(&record.calls, &kill, "the writer")
+            )
+        }
         Some(recovery) if is_clean_end => {
             format!(
                 "the writer has finished, and during the recovery {}",

@@ -283,7 +283,7 @@ impl Durability<'_> {
             (Found::Lacking, ..) => format!("{item} is missing, though it was acknowledged"),
             (Found::Gone, ..) => format!("{item} is gone, though it was there before"),
             (Found::Other, ..) if seen.item.is_some() => {
-                format!("the content has {item}, which was never written, or not that often")
+                format!("the content has {item}, which no acknowledged state has, or not that often")
             }
             (Found::Commit(1..), ..) if self.spec.has_items() => {
                 "the content has all that was acknowledged".into()

@@ -109,6 +109,10 @@ pub struct Recovery {
     pub first: Case,
     /// The calls. The nodes that they make are numbered on from those that were made before that case.
     pub calls: Vec<Call>,
+    /// Whether the writer was only killed, so that the reader still saw the calls that `first` drops. They are lost
+    /// when the power is cut after the recovery, which has not synced them.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub saw_dropped: bool,
 }
 
 /// A starting folder, and what the writer did to it.
@@ -128,7 +132,7 @@ impl Record {
     /// The most calls in a record.
     pub const MOST_CALLS: usize = 50_000;
     /// The most recoveries in a record.
-    pub const MOST_RECOVERIES: usize = 8;
+    pub const MOST_RECOVERIES: usize = 16;
     /// The most bytes that its writes may have together.
     pub const MOST_WRITTEN: u64 = 1 << 30;
     /// The longest that a file may become.
@@ -181,7 +185,7 @@ impl Record {
         self.recovery_of(case).map_or(case, |recovery| &recovery.first)
     }
 
-    fn may_have(&self, Recovery { first, calls }: &Recovery, written: u64) -> bool {
+    fn may_have(&self, Recovery { first, calls, .. }: &Recovery, written: u64) -> bool {
         let Some(before) = self.calls.get(..first.at as usize) else { return false };
         let made = before.iter().filter(|call| matches!(call.op, Op::Make { .. })).count() as Node;
         first.recovery.is_none()

@@ -221,3 +221,13 @@ fn a_secret_of_the_environment_is_masked_in_the_output() {
         sandbox.assert_no_secret(out, sandbox.with_secrets(&variables, &job).exits(10));
     }
 }
+
+#[test]
+fn what_a_writer_leaves_in_its_tmpdir_is_not_stored() {
+    let sandbox = sandbox();
+    sandbox.write("d/f", "old");
+    sandbox.write("w.sh", "echo $3 > $TMPDIR/conf; echo new > $TMPDIR/t; mv $TMPDIR/t $1/f");
+    let ran = sandbox.scathe("durability d --out e -- sh w.sh {} --password hunter2-a").exits(10);
+    sandbox.scathe(ran.offered("verify")).exits(0);
+    sandbox.assert_no_secret("e", ran);
+}

@@ -303,7 +303,7 @@ fn named_items_may_be_in_flight_in_any_order_and_none_may_be_lost_or_invented() 
         (
             format!("put('items/a', b'half')\n{place}sync('items'); saved('abc')"),
             10,
-            "which was never written",
+            "which no acknowledged state has",
         ),
         (
             format!("os.unlink('items/old'); replace('items/old', b'1')\n{place}sync('items'); saved('abc')"),

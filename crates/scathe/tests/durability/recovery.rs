@@ -32,6 +32,27 @@ fn a_recovery_must_survive_a_crash_itself() {
 }
 
 #[test]
+fn a_recovery_must_sync_what_a_killed_writer_left_in_memory() {
+    let sandbox = sandbox();
+    sandbox.write("store/db", "old\n");
+    let writer = python(
+        &sandbox,
+        "replace('wal', b'new\\n'); sync(); print('saved new', flush=True)
+put('db', b'new\\n', os.O_APPEND); sync('db'); os.unlink('wal'); sync()",
+    );
+    for (first, exit) in [(":", 10), ("sync db", 0)] {
+        let replay = "grep -qax new db || { (head -1 db; cat wal) > t; sync t; mv t db; sync .; }";
+        let script =
+            format!("set -e; cd $1; if [ -e wal ]; then {first}; {replay}; rm wal; sync .; fi; cat db");
+        sandbox.write("read.sh", script);
+        let job = "store --faults kill,power --ack 'saved (\\S+)' --read 'sh read.sh {}'";
+        let ran = durability(&sandbox, &format!("{job} {writer}")).exits(exit);
+        assert_eq!(ran.stdout.contains("in the recovery, first sync `db`"), exit == 10, "{}", ran.stdout);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
+
+#[test]
 fn a_script_that_cannot_run_twice_on_one_copy_is_not_crashed() {
     let sandbox = sandbox();
     let read = "--read \"sh -c 'mkdir {}/x && cp {}/f {}/x && cat {}/x/f'\"";

@@ -177,7 +177,7 @@ impl Run<'_> {
 fn is_log(path: &Text) -> bool {
     let path = path.to_string().to_lowercase();
     path.split(|letter: char| !letter.is_alphabetic())
-        .any(|word| ["aof", "journal", "log", "wal"].contains(&word))
+        .any(|word| ["aof", "binlog", "journal", "log", "wal", "xlog"].contains(&word))
 }
 
 /// The paths that a call is about.

@@ -190,6 +190,15 @@ impl<'a> Blame<'a> {
                 "keep old data such as {}, which goes even when nothing fails; if that is meant, give `--ack` no group",
                 name(line)
             ));
+        } else if let Some(recovery) = recovery.filter(|recovery| recovery.saw_dropped) {
+            let lost = (0..).zip(&self.record.calls).filter(|(index, _)| recovery.first.drops(*index));
+            remedy = lost.map(|(_, call)| call).filter(|call| changes_folder(call)).last().map(|call| {
+                let what = if call.op.changes_names() { "the folder of " } else { "" };
+                format!(
+                    "in the recovery, first sync {what}{}: a killed writer may have left it only in memory",
+                    name(&call.path)
+                )
+            });
         } else if recovery.is_some() {
             remedy = remedy.map(|remedy| format!("in the recovery, {remedy}"));
         }
