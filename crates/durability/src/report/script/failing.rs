@@ -161,6 +161,8 @@ impl Draft<'_> {
             );
         }
         let tries = after.saturating_add(if kind == StepKind::Close { OTHER_CLOSES } else { OTHER_CALLS });
+        // A server may write again before a script can kill it, unless the failure lasts.
+        let lasting = lasting || (kind == StepKind::Write && self.spec.server.is_some());
         // A lasting failure strikes other files too, which may stop the writer. So each call also fails alone.
         format!("{{1..{tries}}}{}", if lasting { "{,+}" } else { "" })
     }
