@@ -5,7 +5,9 @@
 mod real_disks;
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
 
+use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Flush, Model, Node, Op};
 
 use crate::disk::Disk;
@@ -254,6 +256,16 @@ fn synced(op: &Op) -> Option<(Node, Flush)> {
 
 fn is_journalled(op: &Op) -> bool {
     op.changes_names() || op.changed_attributes().is_some() || matches!(op, Op::Truncate { .. })
+}
+
+/// Joins sorted calls into ranges, as a case has them.
+pub fn in_ranges(calls: &[u32]) -> Vec<Range<u32>> {
+    calls.chunk_by(|one, next| one + 1 == *next).map(|run| run[0]..run[0] + run.len() as u32).collect()
+}
+
+/// Whether a recorded path lies in the folder under test.
+pub fn is_inside(path: &Text) -> bool {
+    !path.as_path().starts_with("..")
 }
 
 /// Whether a call changes a name or a file. A sync, a close and a printed line do not.

@@ -9,6 +9,7 @@ use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Node, Op};
 use scathe_text::{Escaped, Flag, ask, message};
 
+use crate::model::is_inside;
 use crate::start::Start;
 use crate::state::{Kind, State};
 
@@ -60,7 +61,7 @@ fn protected_update<'a>(start: &Start, calls: &'a [Call], new: &State) -> Option
     let mut emptied = HashSet::new();
     let mut has_written = false;
     let mut has_synced = false;
-    for Call { path, op } in calls.iter().filter(|call| !call.path.as_path().starts_with("..")) {
+    for Call { path, op } in calls.iter().filter(|call| is_inside(&call.path)) {
         let destroys_from = match *op {
             Op::Write { offset, .. } | Op::Zero { offset, .. } => offset,
             Op::Truncate { len, .. } => len,

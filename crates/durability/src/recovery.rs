@@ -11,7 +11,7 @@ use scathe_evidence::At;
 use scathe_evidence::durability::{Call, Case, Fault, Model, Op, Record, Recovery};
 use scathe_process::scratch_parent;
 
-use crate::model::{PowerCuts, changes_disk};
+use crate::model::{PowerCuts, changes_disk, in_ranges, is_inside};
 use crate::outcome::{is_alike, succeeded};
 use crate::own_content::steps;
 use crate::plan::{Planned, Request, plan};
@@ -119,9 +119,7 @@ impl<'a> Recoveries<'a> {
         let Some((reading, written)) = runner.record_reader(&disk, self.store)? else { return Ok(()) };
         let tree = &self.store.start.tree;
         let is_data = |call: &&Call| {
-            changes_disk(&call.op)
-                && !call.path.as_path().starts_with("..")
-                && !holds_no_data(tree, call.path.as_path())
+            changes_disk(&call.op) && is_inside(&call.path) && !holds_no_data(tree, call.path.as_path())
         };
         let sort: Sort = steps(written.calls.iter().filter(is_data).map(|call| &call.op))
             .into_iter()
@@ -178,9 +176,8 @@ fn losing_the_cache(Recovery { first, calls, .. }: &Recovery, request: &Request)
     let cuts = |model| PowerCuts::new(&both, request.start, model);
     let dropped = cuts(request.model).drop_calls(end, |call| call < first.at && can_go_alone(call));
     let model = if cuts(Model::Ext4).allows(end, &dropped) { Model::Ext4 } else { Model::Posix };
-    let runs = dropped.chunk_by(|one, next| one + 1 == *next);
-    let dropped: Vec<_> = runs.map(|run| run[0]..run[0] + run.len() as u32).collect();
-    let first = Case { fault: Fault::Power, dropped, model: Some(model), ..first.clone() };
+    let first =
+        Case { fault: Fault::Power, dropped: in_ranges(&dropped), model: Some(model), ..first.clone() };
     let disk = |case: &Case| request.start.after_case(request.calls, case).after(calls).state().identity();
     let is_new = disk(&first) != disk(&Case::after(Fault::Kill, first.at));
     is_new.then(|| Recovery { first, calls: calls.clone(), saw_dropped: true })

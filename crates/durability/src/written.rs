@@ -13,7 +13,7 @@ use scathe_process::{Event, Recorded};
 
 use crate::disk::Disk;
 use crate::listing::Listing;
-use crate::model::needed_syncs;
+use crate::model::{is_inside, needed_syncs};
 use crate::start::{Start, Store};
 use crate::state::State;
 
@@ -102,7 +102,6 @@ impl Written {
     /// Copies the bytes of its writes, with zeros for those that stay outside the folder. No state has these, and a
     /// temporary file may hold a password.
     pub fn copy_bytes(&self, out: &mut dyn Write) -> io::Result<()> {
-        let is_inside = |path: &Text| !path.as_path().starts_with("..");
         let [mut moved_in, mut outer_folders, mut outer_files] = [(); 3].map(|()| HashSet::new());
         for Call { path, op } in &self.calls {
             match op {

@@ -8,7 +8,7 @@ use scathe_evidence::durability::{Call, Case, Fault, Model, Node, Op, Torn};
 
 use super::Request;
 use super::turns::{Shape, in_turns, shuffled};
-use crate::model::PowerCuts;
+use crate::model::{PowerCuts, in_ranges};
 
 /// A write of one sector arrives whole or not at all.
 const SECTOR: u64 = 512;
@@ -259,10 +259,7 @@ impl<'a> Ways<'a> {
         if !self.ext4.allows(at, &dropped) {
             case.model = Some(Model::Posix);
         }
-        case.dropped = dropped
-            .chunk_by(|one, next| one + 1 == *next)
-            .map(|run| run[0]..run[0] + run.len() as u32)
-            .collect();
+        case.dropped = in_ranges(&dropped);
         Some(case)
     }
 

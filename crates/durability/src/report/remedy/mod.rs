@@ -12,7 +12,7 @@ use scathe_evidence::{At, Ending, Extent, Result, Text, Tree};
 use super::calls::{failed_step, name};
 use super::{Durability, StateRow};
 use crate::disk::Disk;
-use crate::model::{PowerCuts, changes_disk};
+use crate::model::{PowerCuts, changes_disk, is_inside};
 use crate::plan::is_plain_extension;
 use crate::state::State;
 
@@ -326,7 +326,6 @@ impl Run<'_> {
 
 /// Whether a call changes something in the folder under test.
 fn changes_folder(call: &Call) -> bool {
-    let is_inside = |path: &Text| !path.as_path().starts_with("..");
     changes_disk(&call.op)
         && (is_inside(&call.path) || matches!(&call.op, Op::Rename { path, .. } if is_inside(path)))
 }
