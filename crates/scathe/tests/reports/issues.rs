@@ -32,7 +32,7 @@ fn all_reproduce(sandbox: &Sandbox, job: &str, rest: &str) -> Vec<String> {
     let pages = pages(sandbox, job, rest);
     for page in &pages {
         let ran = run_script(sandbox, page);
-        assert!(ran.code == Some(1) && ran.stdout.contains("Reproduced"), "{page}\n{ran:#?}");
+        assert!(ran.code == Some(1) && ran.stdout.contains("Reproduced"), "{ran:#?}\n{page}");
     }
     pages
 }

@@ -11,10 +11,10 @@ ctypes.CDLL(None).prctl(36, 1)  # What the server forks stays ours.
 children = lambda pid: [int(child) for child in open(f"/proc/{pid}/task/{pid}/children").read().split()]
 def stop(*_, status=0):
     while own := children(os.getpid()):
-        for child in own[::-1]:  # strace goes last, or what it failed would succeed after all.
-            for pid in children(child) + [child]:
+        for child in own:  # strace ends by itself, once it has logged each death.
+            for pid in children(child) + ([] if open(f"/proc/{child}/comm").read() == "strace\n" else [child]):
                 with contextlib.suppress(ProcessLookupError): os.kill(pid, 9)
-        for child in own: os.waitpid(child, 0)
+            os.waitpid(child, os.WNOHANG)
     os._exit(status)
 for end in signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM: signal.signal(end, stop)
 server = subprocess.Popen(sys.argv[1:])
