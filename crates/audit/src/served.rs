@@ -10,9 +10,6 @@ use crate::frozen::Audit;
 use crate::observe::{Observed, Observer};
 use crate::runner::Runner;
 
-/// How long a server is given on the undamaged folder, to show whether its first answer came too early.
-const PATIENCE: Duration = Duration::from_secs(2);
-
 /// Whether only scathe's own judgement says when the server may be asked.
 fn may_ask_early(audit: &Audit) -> bool {
     audit.service.as_ref().is_some_and(|service| service.ready.is_none())
@@ -29,7 +26,7 @@ pub fn learn_loading(reader: &mut Runner, audit: &Audit) -> Result<()> {
         server::require_up(ran.server.as_ref(), ran.run.ending, ran.blocked_write.as_deref())?;
         Ok((ran.run.ending, reader.in_scratch(ran.answer.output.fingerprint())?))
     };
-    let loading = server::loading_time(&ask(Duration::ZERO)?, PATIENCE, ask)?;
+    let loading = server::loading_time(&ask(Duration::ZERO)?, ask)?;
     reader.allow_loading(loading);
     Ok(())
 }

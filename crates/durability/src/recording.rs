@@ -27,8 +27,6 @@ use crate::state::State;
 use crate::written::Written;
 use crate::{items, needs_reader};
 
-/// How long a server that has lost something is given, to show that it is only slow to load.
-const PATIENCE: Duration = Duration::from_secs(4);
 const SILENCE: Duration = Duration::from_secs(20);
 
 pub fn seconds_now() -> u64 {
@@ -157,7 +155,7 @@ fn loading_time(runner: &mut Runner, start: &Start, written: &Written, live: &Ex
     if quick == captured(&runner.content_of(live)?).at(input::LIVE)?.sha256 {
         return Ok(Duration::ZERO);
     }
-    server::loading_time(&quick, PATIENCE, |wait| {
+    server::loading_time(&quick, |wait| {
         runner.more_loading = wait;
         output_hash(runner, &new, store)
     })

@@ -17,6 +17,9 @@ pub const SECOND_CHANCE: Duration = Duration::from_millis(300);
 /// The same for a server that is up, and still turns its client away.
 pub const LAST_CHANCE: Duration = Duration::from_secs(3);
 
+/// How long a server is given, to show that its first answer came while it was still loading.
+const PATIENCE: Duration = Duration::from_secs(4);
+
 /// A server as the user typed it.
 #[derive(Clone, Debug)]
 pub struct ServerOptions {
@@ -84,18 +87,14 @@ pub fn limit_jobs<'a>(service: Option<&Service>, evaluation: &Evaluation<'a>) ->
 
 /// Finds out how long a server answers before it has loaded its data. `ask` starts it, waits, and returns its answer.
 ///
-/// `quick` is its answer with no wait. One that still changes after `patience` goes unseen.
-pub fn loading_time<T: PartialEq>(
-    quick: &T,
-    patience: Duration,
-    mut ask: impl FnMut(Duration) -> Result<T>,
-) -> Result<Duration> {
-    let loaded = ask(patience)?;
+/// `quick` is its answer with no wait. One that still changes after `PATIENCE` goes unseen.
+pub fn loading_time<T: PartialEq>(quick: &T, mut ask: impl FnMut(Duration) -> Result<T>) -> Result<Duration> {
+    let loaded = ask(PATIENCE)?;
     if loaded == *quick {
         return Ok(Duration::ZERO);
     }
-    let mut wait = patience / 32;
-    while wait < patience && ask(wait)? != loaded {
+    let mut wait = PATIENCE / 32;
+    while wait < PATIENCE && ask(wait)? != loaded {
         wait *= 2;
     }
     // Other states may take longer, and so may a busy machine.
