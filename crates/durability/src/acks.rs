@@ -78,7 +78,7 @@ pub fn commits(calls: &[Call], acks: &[Ack]) -> Vec<Commit> {
     let mut commits = vec![Commit { at: 0, lines: 0, item: None }];
     let mut acks = acks.iter().peekable();
     for (at, call) in (0..).zip(calls) {
-        let Op::Print { lines } = call.op else { continue };
+        let Op::Print { lines, .. } = call.op else { continue };
         while let Some(ack) = acks.next_if(|ack| ack.number <= lines) {
             commits.push(Commit { at, lines: ack.number, item: ack.item.clone() });
         }

@@ -100,8 +100,7 @@ impl Calibration {
         if spec.has_items() {
             let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
             calibration.control.unfinished_item.clone_from(&items.unfinished);
-            // A server commits the updates of several clients at once, and shows what it holds back when it is asked last.
-            let repeated = items.repeated.clone().filter(|_| spec.server.is_none());
+            let repeated = items.repeated(spec, &frozen.record.calls, &calibration.outputs).cloned();
             calibration.control.unchanged_item = items.unchanged.clone().or(repeated);
             calibration.control.removed_line = items.removed_line();
         }

@@ -52,8 +52,6 @@ pub struct Items {
     pub unfinished: Option<Text>,
     /// The first item of which the reader shows no change at all.
     pub unchanged: Option<Text>,
-    /// The first item that is acknowledged again with no change.
-    pub repeated: Option<Text>,
     removed: Option<Removed>,
 }
 
@@ -99,7 +97,6 @@ impl Items {
             None => unfinished::last_item(&names, commits, outputs, &new).cloned(),
         };
         let unchanged = unchanged::item(&names, commits, outputs, by_words).cloned();
-        let repeated = unchanged::repeated(&names, commits, outputs).cloned();
         let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
         let old_words = removed::lasting_words(&names, &old, outputs);
@@ -122,7 +119,6 @@ impl Items {
             last: commits.len() as u32 - 1,
             unfinished,
             unchanged,
-            repeated,
             removed,
         };
         for counts in outputs.iter().flatten().map(|output| count(output, by_words)) {

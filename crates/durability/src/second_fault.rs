@@ -168,6 +168,6 @@ fn new_name(call: &Call) -> &Path {
 }
 
 fn printed_lines(calls: &[Call]) -> u64 {
-    let lines = |call: &Call| if let Op::Print { lines } = call.op { Some(lines) } else { None };
+    let lines = |call: &Call| if let Op::Print { lines, .. } = call.op { Some(lines) } else { None };
     calls.iter().rev().find_map(lines).unwrap_or(0)
 }

@@ -112,7 +112,7 @@ fn describe(call: &Call, written: u64) -> String {
         Op::Sync { .. } => format!("sync {path}"),
         Op::SyncAll => "sync the disk".into(),
         Op::Close { .. } => format!("close {path}"),
-        Op::Print { lines } => format!("print line {}", number(*lines)),
+        Op::Print { lines, .. } => format!("print line {}", number(*lines)),
     }
 }
 

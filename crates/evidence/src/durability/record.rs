@@ -85,7 +85,12 @@ pub enum Op {
     /// It closed a file that it had written to.
     Close { node: Node },
     /// It printed the end of a line, or of several. `lines` is their number so far.
-    Print { lines: u64 },
+    Print {
+        lines: u64,
+        /// Whether it has sent its server a request since the line before, and got a reply.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        answered: bool,
+    },
     /// It exited, and left children or a server that went on.
     Exit,
 }

@@ -14,6 +14,8 @@ pub enum Action {
     Write { from: Buffers, to: FileAt, flags: Flags },
     /// Moves up to `count` bytes between two descriptors, within the kernel.
     Forward { from: FileAt, to: FileAt, count: Argument },
+    /// Sends a message on a socket.
+    Send { fd: Argument },
     /// Maps a file, or fresh memory.
     Map { len: Argument, protection: Argument, flags: Argument, fd: Argument, offset: Argument },
     /// Changes what may be done with mapped memory.

@@ -23,7 +23,7 @@ pub enum Scope {
     Changes,
     /// For a reader whose calls are to fail: each call that opens or looks up a file, lists a folder, moves data or syncs.
     Data,
-    /// For a writer that is recorded: each call that can change what is on the disk.
+    /// For a writer that is recorded: each call that can change what is on the disk, or that sends a message.
     Writes,
     /// Only the calls that wait for the disk.
     Syncs,
@@ -109,9 +109,13 @@ fn includes(scope: Scope, action: Action) -> bool {
         | EnterIoUring { .. }
         | Submit { .. } => matches!(scope, Scope::Data | Scope::Writes),
         Read { .. } | ListFolder { .. } | Stat { path: Some(_), .. } | CheckAccess(_) => scope == Scope::Data,
-        Protect { .. } | SetLength { .. } | Allocate { .. } | SyncMap { .. } | SyncAll { .. } | Exit => {
-            scope == Scope::Writes
-        }
+        Protect { .. }
+        | SetLength { .. }
+        | Allocate { .. }
+        | SyncMap { .. }
+        | SyncAll { .. }
+        | Send { .. }
+        | Exit => scope == Scope::Writes,
         Stat { path: None, .. }
         | Visit(_)
         | Execute(_)

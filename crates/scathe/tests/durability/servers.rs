@@ -66,6 +66,19 @@ fn clients_that_update_one_item_at_once_pass() {
 }
 
 #[test]
+fn an_update_that_a_server_never_shows_is_no_pass() {
+    let sandbox = for_redis();
+    let read = "--read \"sh -c 'v=\\$(redis-cli -p {port} get k); [ -z \\$v ] || echo k \\$v'\"";
+    for (set, exit) in [("setnx", 12), ("set", 0)] {
+        let client =
+            format!("sh -c 'for v in a b; do redis-cli -e -p {{port}} {set} k $v && echo saved k; done'");
+        let job = format!("data --faults kill {} {SAVED} {read} -- {client}", redis("--appendfsync always"));
+        let ran = durability(&sandbox, &job).exits(exit);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
+
+#[test]
 fn what_a_reader_takes_from_a_queue_is_not_lost() {
     let sandbox = for_redis();
     let client = "sh -c 'for k in a b; do redis-cli -e -p {port} rpush q $k > /dev/null && echo saved $k || exit; done'";
@@ -158,6 +171,13 @@ fn a_server_that_is_still_loading_is_not_taken_for_an_empty_one() {
 }
 
 #[test]
+fn nor_is_it_in_an_audit() {
+    let job =
+        "--damage byte:at=1,mask=1,file=f --serve 'python3 -S server.py {} 0.5' -- python3 -S ask.py {} get";
+    for_slow_server().scathe(&format!("audit data {job}")).exits(10).prints("omd");
+}
+
+#[test]
 fn its_writer_waits_for_that_too() {
     let sandbox = for_slow_server();
     let appends = SLOW_SERVER
@@ -192,13 +212,21 @@ fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
     let early = "client.send(b'.'); client.close(); os.fsync(os.open('.', 0)); held.append('new'); continue";
     sandbox.write("server.py", SLOW_SERVER.replace("os.fsync(os.open('.', 0)); held.append('new')", early));
     let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
-    sandbox.write("pause.py", ASK.replace("print(answer)", "import time; time.sleep(0.05); print(answer)"));
-    let in_a_loop = "import asyncio; asyncio.run(asyncio.sleep(0.05)); print(answer)";
-    sandbox.write("timer.py", ASK.replace("print(answer)", in_a_loop));
+    for (name, wait) in [
+        ("pause.py", "print('wait', flush=True); import time; time.sleep(0.05)"),
+        ("timer.py", "import select; select.select([], [], [], 0.15)"),
+        (
+            "closed.py",
+            "print('wait', flush=True); client.close(); import threading; threading.Event().wait(0.15)",
+        ),
+    ] {
+        sandbox.write(name, ASK.replace("print(answer)", &format!("{wait}; print(answer)")));
+    }
     for client in [
         "-- python3 -S ask.py {} set",
         "-- python3 -S pause.py {} set",
         "-- python3 -S timer.py {} set",
+        "-- python3 -S closed.py {} set",
         "--ack saved -- sh -c 'python3 -S ask.py {} set && echo saved'",
     ] {
         durability(&sandbox, &format!("data --faults power {job} {client}")).exits(10);

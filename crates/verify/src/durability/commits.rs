@@ -21,7 +21,8 @@ pub(super) fn check_commits(folder: &Folder, spec: &Spec, calls: &[Call]) -> Res
             let Some(found) = pattern.captures(line.strip_suffix(b"\r").unwrap_or(line)) else { continue };
             let mut groups =
                 (1..found.len()).filter_map(|group| Some(found.get(group)?.as_bytes().trim_ascii().to_vec()));
-            let at = calls.iter().position(|call| matches!(call.op, Op::Print { lines } if lines >= number));
+            let at =
+                calls.iter().position(|call| matches!(call.op, Op::Print { lines, .. } if lines >= number));
             expected.extend(at.map(|at| (at as u32, number, groups.find(|item| !item.is_empty()))));
         }
     }

@@ -203,7 +203,7 @@ impl<'a> Checker<'a> {
                 first.removed_line.is_none() == items.removed_words.is_empty(),
                 "a control of shard {shard} is wrong about whether the writer removes old data"
             );
-            let repeated = items.repeated().filter(|_| self.spec.server.is_none());
+            let repeated = items.repeated(self.spec, &self.record.calls);
             ensure!(
                 first.unchanged_item.as_ref() == items.unchanged().or(repeated),
                 "a control of shard {shard} is wrong about which item never changes"

@@ -23,7 +23,7 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 use scathe_evidence::Doubt;
 
 use self::caller::Callers;
-use self::client::Client;
+use self::client::{Client, Purpose};
 use self::decode::Request;
 use self::inject::Injector;
 pub use self::record::Recorder;
@@ -302,8 +302,15 @@ impl Tracer {
     }
 
     fn next_waiting(&mut self) -> Option<(Tracee, Call)> {
-        let threads = self.waiting.iter().map(|(tracee, _)| tracee.0);
-        let next = self.client.as_mut().map_or(Some(0), |client| client.next(threads))?;
+        let (Some(client), Some(recorder)) = (&mut self.client, &mut self.recorder) else {
+            return self.waiting.pop_front();
+        };
+        let purposes = self
+            .waiting
+            .iter()
+            .map(|(tracee, call)| (tracee.0, Purpose::of(&mut self.callers.of(call), &self.places)));
+        let next = client.next(&Vec::from_iter(purposes))?;
+        recorder.is_answered |= std::mem::take(&mut client.is_answered);
         self.waiting.remove(next)
     }
 

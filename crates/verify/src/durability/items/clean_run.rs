@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use scathe_evidence::Text;
+use scathe_evidence::durability::{Call, Op, Spec};
 
 use super::Items;
 use super::text::{completes, fields, is_no_value, label, lines, places, words};
@@ -66,8 +67,8 @@ impl Items {
     }
 
     /// The item of the first acknowledgement that brings nothing, if each such one repeats an earlier item, which is
-    /// shown, and whose lines stay the same from there on.
-    pub fn repeated(&self) -> Option<&Text> {
+    /// shown, and whose lines stay the same from there on. A server must have answered a new request for each.
+    pub fn repeated(&self, spec: &Spec, calls: &[Call]) -> Option<&Text> {
         let idle =
             (1..self.commits.len()).filter(|&commit| self.commits[commit].0 == self.commits[commit - 1].0);
         let idle = Vec::from_iter(idle.filter_map(|commit| Some((commit, self.commits[commit].1.as_ref()?))));
@@ -78,7 +79,14 @@ impl Items {
             let shown = HashSet::<_>::from_iter(
                 later.iter().flat_map(|(output, _)| output).map(|output| own(output)),
             );
+            let is_answered = |at: u32| {
+                calls
+                    .get(at as usize + 1)
+                    .is_some_and(|call| matches!(call.op, Op::Print { answered: true, .. }))
+            };
             earlier.iter().any(|(_, other)| other.as_ref() == Some(item))
+                && (spec.server.is_none()
+                    || (spec.commits[commit - 1].at..spec.commits[commit].at).any(is_answered))
                 && shown.len() == 1
                 && !shown.contains(&Vec::new())
         };

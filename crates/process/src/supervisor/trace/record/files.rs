@@ -116,7 +116,8 @@ impl Recorder {
                     self.spool.push_printed(bytes);
                 })?;
                 if self.lines > before {
-                    self.push(Text::default(), Op::Print { lines: self.lines });
+                    let answered = std::mem::take(&mut self.is_answered);
+                    self.push(Text::default(), Op::Print { lines: self.lines, answered });
                 }
             }
             (FileEffect::Change(file), &Request::SetLength(fd, _)) => {
