@@ -137,7 +137,10 @@ impl Durability<'_> {
         let spec = &self.spec;
         let mut scope = Vec::new();
         if spec.has_items() && summary.counts.wrong > 0 {
-            scope.push(message! { "If the reader also prints a count or a time, leave that out with " (Flag::Ignore) "." });
+            scope.push(message! {
+                "If an item is meant to be saved in steps, acknowledge each. If the reader also prints a count or a "
+                "time, leave that out with " (Flag::Ignore) "."
+            });
         }
         if summary.verdict == Verdict::Unknown {
             scope.extend(self.unknown(summary)?.1);

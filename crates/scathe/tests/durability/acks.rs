@@ -136,6 +136,20 @@ fn an_item_that_is_written_again_must_hold_one_of_its_values() {
 }
 
 #[test]
+fn an_item_that_is_saved_in_steps_passes_once_each_is_acknowledged() {
+    let sandbox = with_items();
+    let job = "text --faults kill --ack 'saved (\\S+)' --read 'grep -r . {}/items'";
+    let run = |between: &str| {
+        let steps = format!(
+            "replace('items/k', b'pending'); {between}; replace('items/k', b'done'); print('saved k')"
+        );
+        durability(&sandbox, &format!("{job} {}", python(&sandbox, &steps)))
+    };
+    run("pass").exits(10).prints("acknowledge each");
+    run("print('saved k', flush=True)").exits(0);
+}
+
+#[test]
 fn a_value_on_a_line_of_its_own_is_owed_too() {
     let sandbox = with_items();
     let read = "--read 'tail -v -n +1 {}/items/old {}/items/k'";
