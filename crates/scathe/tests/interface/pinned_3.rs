@@ -5,7 +5,7 @@ use crate::pinned::{
     assert_keeps_fields, assert_replays, assert_reports_and_diffs, pinned_summary, verified_rows,
 };
 
-const JOBS: [&str; 21] = [
+const JOBS: [&str; 24] = [
     "audit",
     "audit-folder",
     "audit-http",
@@ -13,6 +13,7 @@ const JOBS: [&str; 21] = [
     "audit-http-rerun",
     "audit-io",
     "audit-io-listing",
+    "audit-io-names",
     "audit-serve",
     "audit-stream",
     "check",
@@ -23,6 +24,8 @@ const JOBS: [&str; 21] = [
     "durability-map",
     "durability-names",
     "durability-records",
+    "durability-recovery",
+    "durability-repeat",
     "durability-serve",
     "mutate",
     "mutate-values",
@@ -58,10 +61,12 @@ fn stored_cases_replay() {
         ("audit", "silent_error"),
         ("audit-http", "silent_error"),
         ("audit-io-listing", "silent_error"),
+        ("audit-io-names", "silent_error"),
         ("audit-serve", "silent_error"),
         ("durability-ack", "lost"),
         ("durability-map", "wrong"),
         ("durability-records", "wrong"),
+        ("durability-recovery", "lost"),
         ("durability-serve", "lost"),
     ] {
         assert_replays(&sandbox, job, outcome);
