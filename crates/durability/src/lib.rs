@@ -13,6 +13,7 @@ mod items;
 mod job;
 mod listing;
 mod model;
+mod moved;
 mod needs_reader;
 mod observe;
 mod outcome;

@@ -8,12 +8,13 @@ use std::path::PathBuf;
 use scathe_damage::{FileSource, Source, copy_range};
 use scathe_engine::bookkeeping::holds_no_data;
 use scathe_evidence::durability::{Call, Node, Op, Record, Unrecorded};
-use scathe_evidence::{EntryKind, Extent, Text};
+use scathe_evidence::{Extent, Text};
 use scathe_process::{Event, Recorded};
 
 use crate::disk::Disk;
 use crate::listing::Listing;
 use crate::model::{is_inside, needed_syncs};
+use crate::moved::MovedIn;
 use crate::start::{Start, Store};
 use crate::state::State;
 
@@ -102,28 +103,17 @@ impl Written {
     /// Copies the bytes of its writes, with zeros for those that stay outside the folder. No state has these, and a
     /// temporary file may hold a password.
     pub fn copy_bytes(&self, out: &mut dyn Write) -> io::Result<()> {
-        let [mut moved_in, mut outer_folders, mut outer_files] = [(); 3].map(|()| HashSet::new());
-        for Call { path, op } in &self.calls {
-            match op {
-                Op::Rename { node, path: to, replaced, .. } => moved_in.extend(
-                    [*node].into_iter().chain(*replaced).filter(|_| is_inside(path) || is_inside(to)),
-                ),
-                Op::Link { node, .. } if is_inside(path) => _ = moved_in.insert(*node),
-                Op::Make { node, kind: EntryKind::Folder, .. } if !is_inside(path) => {
-                    _ = outer_folders.insert(*node)
-                }
-                Op::Make { node, .. } if !is_inside(path) => _ = outer_files.insert(*node),
-                _ => {}
-            }
-        }
-        // A folder brings its files along.
-        let may_hide = moved_in.is_disjoint(&outer_folders);
+        let moved_in = MovedIn::of(&self.calls);
+        let mut made_outside = HashSet::new();
         let mut copied = 0;
         for call in &self.calls {
-            if let Op::Write { node, from, len, .. } = call.op
-                && may_hide
-                && outer_files.contains(&node)
-                && !moved_in.contains(&node)
+            if let Op::Make { node, .. } = call.op
+                && !is_inside(&call.path)
+            {
+                made_outside.insert(node);
+            } else if let Op::Write { node, from, len, .. } = call.op
+                && made_outside.contains(&node)
+                && !moved_in.may_bring(Some(node))
                 && from >= copied
             {
                 copy_range(&self.bytes, copied..from, out)?;

@@ -186,6 +186,14 @@ fn a_new_file_that_is_written_whole_each_time_is_no_log() {
 }
 
 #[test]
+fn a_file_that_comes_from_tmpdir_with_its_folder_has_a_remedy() {
+    let sandbox = sandbox();
+    let writer = "sh -ec 'cd $TMPDIR; mkdir n; echo new > n/f; sync n; mv n {}; sync {}'";
+    durability(&sandbox, &format!("text --faults power -- {writer}")).exits(10);
+    assert!(remedies(&sandbox).contains("n/f`"), "{}", remedies(&sandbox));
+}
+
+#[test]
 fn no_remedy_is_about_a_file_that_stays_in_tmpdir() {
     let sandbox = sandbox();
     let script = "t = os.environ['TMPDIR'] + '/draft'\n\

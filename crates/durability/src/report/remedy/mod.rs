@@ -13,6 +13,7 @@ use super::calls::{failed_step, name};
 use super::{Durability, StateRow};
 use crate::disk::Disk;
 use crate::model::{PowerCuts, changes_disk, is_inside};
+use crate::moved::MovedIn;
 use crate::plan::is_plain_extension;
 use crate::state::State;
 
@@ -46,6 +47,7 @@ struct Run<'a> {
     start: Disk,
     end: State,
     cuts: PowerCuts<'a>,
+    moved_in: MovedIn,
     tree: &'a Tree,
     /// The starting files' bytes, unless this is a recovery.
     starting: Option<Extent>,
@@ -78,6 +80,7 @@ impl<'a> Blame<'a> {
             end: start.after(calls).state(),
             cuts: PowerCuts::new(calls, &start, spec.model),
             start,
+            moved_in: MovedIn::of(calls),
             tree: &record.tree,
             starting,
             harms: HashMap::new(),

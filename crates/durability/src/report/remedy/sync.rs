@@ -110,10 +110,7 @@ impl Run<'_> {
     fn is_in_tmpdir(&self, call: u32) -> bool {
         let call = &self.calls[call as usize];
         let file = call.op.changed_file().or(call.op.changed_attributes());
-        let moves_in = |other: &Call| gives_name_to(&other.op, file) && changes_folder(other);
-        changes_disk(&call.op)
-            && !changes_folder(call)
-            && (file.is_none() || !self.calls.iter().any(moves_in))
+        changes_disk(&call.op) && !changes_folder(call) && !self.moved_in.may_bring(file)
     }
 
     /// Whether a call is about the log that LevelDB and RocksDB keep for people.
