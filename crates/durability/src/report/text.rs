@@ -39,6 +39,13 @@ pub fn text(folder: &Folder, length: Length, out: &mut dyn Write) -> Result<(), 
     if counts.cases > 0 {
         let faults = counts.faults.iter().map(|(fault, counts)| (fault.name().into(), counts.total()));
         writeln!(tried, "Tried {}: {}.", counted(counts.counts.total(), "state"), commonest(faults))?;
+        let mut second_crashes = 0;
+        for row in run.rows()? {
+            second_crashes += u64::from(row?.case.recovery.is_some());
+        }
+        if second_crashes > 0 {
+            writeln!(tried, "In {} of them the recovery was crashed too.", number(second_crashes))?;
+        }
         by_fault(&counts, &mut tables)?;
     }
     let block = |cause: &Cause| Block::of(cause.count(), |length, out| run.write_cause(cause, length, out));

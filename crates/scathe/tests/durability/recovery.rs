@@ -28,7 +28,9 @@ fn a_recovery_must_survive_a_crash_itself() {
     recover("power", &format!("{restore}; rm journal"))
         .exits(10)
         .prints("in the recovery, sync `f` before unlinking `journal`");
-    recover("kill,power", &format!("{restore}; sync f; rm journal")).exits(0);
+    recover("kill,power", &format!("{restore}; sync f; rm journal"))
+        .exits(0)
+        .prints("the recovery was crashed too");
 }
 
 #[test]
