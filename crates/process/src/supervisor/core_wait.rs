@@ -128,8 +128,15 @@ impl TaskStat {
 
 /// Whether a process has a thread in one of the states that these letters stand for.
 pub fn has_thread_in(states: &str, process: Pid) -> bool {
-    let mut threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    threads.any(|thread| TaskStat::read(&thread.path()).is_some_and(|stat| states.contains(stat.state)))
+    threads_in(states, process).next().is_some()
+}
+
+/// Those threads.
+pub fn threads_in(states: &str, process: Pid) -> impl Iterator<Item = Pid> {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    threads
+        .filter(|thread| TaskStat::read(&thread.path()).is_some_and(|stat| states.contains(stat.state)))
+        .filter_map(|thread| Pid::from_raw(thread.file_name().to_str()?.parse().ok()?))
 }
 
 /// Whether one of our own threads runs, or waits for a core.

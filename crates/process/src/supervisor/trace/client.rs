@@ -136,10 +136,6 @@ impl Client {
             || processes.iter().any(|&process| is_asleep(process))
             || !processes.iter().any(|&process| sockets::is_connected(process))
     }
-
-    pub fn is_waited_for(&self) -> bool {
-        self.held_since.is_some()
-    }
 }
 
 /// Whether a process has ended, and its parent cannot know that yet: its tracer is told first.

@@ -8,6 +8,7 @@ mod caller;
 mod client;
 mod decode;
 mod inject;
+mod late_syncs;
 mod listing;
 mod record;
 mod shorten;
@@ -26,6 +27,7 @@ use self::caller::Callers;
 use self::client::{Client, Purpose};
 use self::decode::Request;
 use self::inject::Injector;
+use self::late_syncs::{LateSyncs, is_sync};
 pub use self::record::Recorder;
 use self::record::Spool;
 use self::shorten::Shortened;
@@ -60,6 +62,7 @@ pub struct Tracer {
     turn: Option<Tracee>,
     waiting: VecDeque<(Tracee, Call)>,
     client: Option<Client>,
+    late_syncs: LateSyncs,
     /// Whether the run is about to be killed, so that no further call may begin.
     is_halted: bool,
     /// Whether the kernel takes requests from an io_uring by itself. This stays set, since a warm worker asks once.
@@ -127,6 +130,7 @@ impl Tracer {
             turn: None,
             waiting: VecDeque::new(),
             client: None,
+            late_syncs: LateSyncs::default(),
             is_halted: false,
             has_polled_ring: false,
             denied: None,
@@ -141,6 +145,7 @@ impl Tracer {
     /// Has the next run recorded.
     pub fn begin_record(&mut self, recording: Recording) -> io::Result<()> {
         let spool = self.spool.take().ok_or(io::ErrorKind::ResourceBusy)?;
+        self.late_syncs = LateSyncs::default();
         self.recorder = Some(Recorder::new(recording, self.places.clone(), spool)?);
         Ok(())
     }
@@ -157,7 +162,7 @@ impl Tracer {
 
     /// Whether a call waits for something that sends no signal.
     pub fn must_poll(&self) -> bool {
-        self.client.as_ref().map_or(!self.waiting.is_empty() && self.turn.is_none(), Client::is_waited_for)
+        !self.waiting.is_empty() && self.turn.is_none()
     }
 
     /// Adds what was seen to a run's facts. Fails if the record found no room on the disk.
@@ -254,7 +259,8 @@ impl Tracer {
                 Ok(())
             }
             Stop::Filtered(call) => {
-                let must_wait = self.turn.is_some() || self.is_halted || self.client.is_some();
+                let may_be_held = self.client.is_some() || !self.waiting.is_empty() || is_sync(&call);
+                let must_wait = self.turn.is_some() || self.is_halted || may_be_held;
                 self.waiting.push_back((tracee, call));
                 if must_wait { tracee.hold() } else { Ok(()) }
             }
@@ -302,15 +308,16 @@ impl Tracer {
     }
 
     fn next_waiting(&mut self) -> Option<(Tracee, Call)> {
-        let (Some(client), Some(recorder)) = (&mut self.client, &mut self.recorder) else {
-            return self.waiting.pop_front();
-        };
-        let purposes = self
-            .waiting
-            .iter()
-            .map(|(tracee, call)| (tracee.0, Purpose::of(&mut self.callers.of(call), &self.places)));
-        let next = client.next(&Vec::from_iter(purposes))?;
-        recorder.is_answered |= std::mem::take(&mut client.is_answered);
+        let Some(recorder) = &mut self.recorder else { return self.waiting.pop_front() };
+        let mut next = 0;
+        if let Some(client) = &mut self.client {
+            let purpose = |(tracee, call): &(Tracee, Call)| {
+                (tracee.0, Purpose::of(&mut self.callers.of(call), &self.places))
+            };
+            next = client.next(&Vec::from_iter(self.waiting.iter().map(purpose)))?;
+            recorder.is_answered |= std::mem::take(&mut client.is_answered);
+        }
+        let next = self.late_syncs.next(&self.waiting, next)?;
         self.waiting.remove(next)
     }
 
