@@ -226,8 +226,14 @@ fn a_secret_of_the_environment_is_masked_in_the_output() {
 fn what_a_writer_leaves_in_its_tmpdir_is_not_stored() {
     let sandbox = sandbox();
     sandbox.write("d/f", "old");
-    sandbox.write("w.sh", "echo $3 > $TMPDIR/conf; echo new > $TMPDIR/t; mv $TMPDIR/t $1/f");
-    let ran = sandbox.scathe("durability d --out e -- sh w.sh {} --password hunter2-a").exits(10);
-    sandbox.scathe(ran.offered("verify")).exits(0);
-    sandbox.assert_no_secret("e", ran);
+    for steps in [
+        "echo $3 > conf; echo new > t; mv t $1/f",
+        "mkdir m; echo $3 > conf; echo $3 > m/key; echo new > m/t; mv m n; rm n/key; mv n $1",
+    ] {
+        sandbox.sh("rm -rf e");
+        sandbox.write("w.sh", format!("cd $TMPDIR; {steps}"));
+        let ran = sandbox.scathe("durability d --out e -- sh w.sh {} --password hunter2-a").exits(10);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+        sandbox.assert_no_secret("e", ran);
+    }
 }
