@@ -1,5 +1,6 @@
 //! Plans a second crash, for states in which the reader or its server changes its copy to recover.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io;
@@ -12,15 +13,15 @@ use scathe_evidence::durability::{Call, Case, Fault, Model, Op, Record, Recovery
 use scathe_process::scratch_parent;
 
 use crate::model::{PowerCuts, changes_disk, in_ranges, is_inside};
-use crate::outcome::{is_alike, succeeded};
+use crate::outcome::{is_alike, reported, succeeded};
 use crate::own_content::steps;
-use crate::plan::{Planned, Request, plan};
+use crate::plan::{Planned, Request, in_turns, plan};
 use crate::runner::Runner;
 use crate::start::Store;
 
-/// For how many states the reader is recorded. A server takes longer, and recovers much alike from each.
-const MOST_TRIED: usize = 32;
-const MOST_TRIED_WITH_SERVER: usize = 8;
+/// For how many states the reader is recorded, and how many of those may come of kills. A server takes longer.
+const MOST_TRIED: (usize, usize) = (32, 24);
+const MOST_TRIED_WITH_SERVER: (usize, usize) = (12, 6);
 /// A recovery must fit in one line of the evidence.
 const MOST_CALLS: usize = 10_000;
 /// Second crashes get at most one in this many of a plan's cases.
@@ -56,11 +57,17 @@ impl<'a> Recoveries<'a> {
         }
         // These cases stay in the plan, so a state that is bad by itself is not blamed on its recovery.
         let sure = planned.cases.iter().take(request.cases - room);
-        let (kills, cuts): (Vec<_>, Vec<_>) =
+        let (kills, mut cuts): (Vec<_>, Vec<_>) =
             sure.filter(|case| case.failing.is_none()).partition(|case| case.fault == Fault::Kill);
-        let most =
+        // A torn write calls for a repair, and the latest has the most to lose.
+        cuts.sort_by_key(|cut| (cut.torn.is_none() && !cut.zeros, Reverse(cut.at)));
+        let cuts = in_turns(cuts, |cut| {
+            let call = cut.torn.as_ref().map(|torn| torn.call).or(cut.culprit);
+            (cut.zeros, call.map(|call| request.calls[call as usize].path.as_path()))
+        });
+        let (most, most_kills) =
             if runner.programs.writer.service().is_some() { MOST_TRIED_WITH_SERVER } else { MOST_TRIED };
-        let tried = kills.into_iter().take(most * 3 / 4).chain(cuts).take(most.min(2 * room));
+        let tried = kills.into_iter().take(most_kills).chain(cuts).take(most.min(2 * room));
 
         let mut sorts = HashSet::new();
         for first in tried {
@@ -121,14 +128,15 @@ impl<'a> Recoveries<'a> {
         let is_data = |call: &&Call| {
             changes_disk(&call.op) && is_inside(&call.path) && !holds_no_data(tree, call.path.as_path())
         };
-        let sort: Sort = steps(written.calls.iter().filter(is_data).map(|call| &call.op))
+        let steps: Vec<_> = steps(written.calls.iter().filter(is_data).map(|call| &call.op))
             .into_iter()
             .map(|(step, _)| step)
             .collect();
         let is_usable = succeeded(&reading.run)
             && !reading.execution.trace.overflowed
             && written.calls.len() <= MOST_CALLS;
-        if !is_usable || sort.is_empty() || sorts.contains(&sort) {
+        let sort = Sort { steps, has_acknowledged: reported(request.commits, first) > 0 };
+        if !is_usable || sort.steps.is_empty() || sorts.contains(&sort) {
             return Ok(());
         }
 
@@ -183,8 +191,13 @@ fn losing_the_cache(Recovery { first, calls, .. }: &Recovery, request: &Request)
     is_new.then(|| Recovery { first, calls: calls.clone(), saw_dropped: true })
 }
 
-/// The sorts of a recovery's steps, in order.
-type Sort = Vec<std::mem::Discriminant<Op>>;
+/// What makes two recoveries alike.
+#[derive(PartialEq, Eq, Hash)]
+struct Sort {
+    steps: Vec<std::mem::Discriminant<Op>>,
+    /// Before the first acknowledgement, there may be nothing to lose.
+    has_acknowledged: bool,
+}
 
 /// Returns calls whose bytes come after so many others.
 fn shifted(calls: &[Call], by: u64) -> Vec<Call> {

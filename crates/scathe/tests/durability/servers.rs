@@ -235,6 +235,28 @@ fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
 }
 
 #[test]
+fn a_servers_repair_is_crashed_where_it_has_something_to_lose() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/log", "");
+    sandbox.write("ask.py", ASK);
+    sandbox.write(
+        "server.py",
+        r"import os, re, socket, sys
+os.chdir(sys.argv[1])
+log = open('log', 'r+b', 0); stored = log.read(); whole = b''.join(re.findall(rb'k. end\n', stored))
+if whole != stored: log.truncate(0); log.seek(0); log.write(whole); os.fsync(log)
+listener = socket.socket(socket.AF_UNIX); listener.bind('socket'); listener.listen()
+while True:
+    client = listener.accept()[0]; key = client.recv(9)
+    if key != b'get': log.write(key + b' end\n'); os.fsync(log); whole += key + b' end\n'
+    client.send(whole + b'.'); client.close()",
+    );
+    let client = "sh -c 'for k in ka kb kc; do python3 -S ask.py {} $k > /dev/null && echo saved $k; done'";
+    let job = "--faults kill,power --serve 'python3 -S server.py {}' --read 'python3 -S ask.py {} get'";
+    durability(&sandbox, &format!("data {job} {SAVED} -- {client}")).exits(10).prints("during the recovery");
+}
+
+#[test]
 fn a_server_that_forks_does_not_outlive_a_killed_scathe() {
     let sandbox = for_slow_server();
     // Each process of this server has the sandbox's path among its arguments.
