@@ -44,6 +44,8 @@ pub struct Script {
     settings: Vec<String>,
     /// Whether the programs have ports.
     has_server: bool,
+    /// Whether `{}` is an absolute path.
+    is_absolute: bool,
     /// How many of the user's files are copied, each to a folder of its own.
     copies: usize,
     lines: Vec<String>,
@@ -71,9 +73,16 @@ impl Script {
             project,
             settings: Vec::new(),
             has_server: false,
+            is_absolute: false,
             copies: 0,
             lines: START.map(String::from).into(),
         }
+    }
+
+    /// Has `{}` be an absolute path, which is the same for each folder that the script goes into with `enter`.
+    pub fn with_absolute_paths(mut self) -> Self {
+        self.line(r#"enter() { cd "$1" && ln -sfn "$PWD" "$work"/at || exit 2; }"#);
+        Self { is_absolute: true, ..self }
     }
 
     /// Adds a line.
@@ -159,9 +168,17 @@ impl Script {
                 path = format!("{folder}/{}", Text::from(named.path.as_path().file_name()?).quoted());
             }
         }
-        let quoted = |bytes: &[u8]| match bytes {
-            [] => String::new(),
-            _ => fill(&OsStr::from_bytes(bytes).into(), file, None).quoted(),
+        // No argument holds a zero byte, so that can stand for the folder.
+        let file = Text::from(OsStr::from_bytes(
+            &[if self.is_absolute { &b"\0"[..] } else { b"" }, file.as_bytes()].concat(),
+        ));
+        let quoted = |bytes: &[u8]| {
+            let filled = fill(&OsStr::from_bytes(bytes).into(), &file, None);
+            let pieces = filled.as_bytes().split(|&byte| byte == 0).map(|piece| match piece {
+                [] => String::new(),
+                _ => Text::from(OsStr::from_bytes(piece)).quoted(),
+            });
+            Vec::from_iter(pieces).join(r#""$work"/at/"#)
         };
         let has_server = self.has_server;
         let literal =

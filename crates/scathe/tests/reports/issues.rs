@@ -369,6 +369,20 @@ fn a_script_fails_a_sync_or_a_close_and_passes_once_that_is_checked() {
 }
 
 #[test]
+fn a_script_gives_a_writer_and_its_reader_an_absolute_path() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    sandbox.write("w.sh", "cd /; echo new > $1/f");
+    let pages = all_reproduce(
+        &sandbox,
+        "durability d",
+        r#"--faults kill --read "sh -c 'cd /; cat {}/f'" -- sh w.sh {}"#,
+    );
+    sandbox.write("w.sh", "cd /; echo new > $1/t; mv $1/t $1/f");
+    run_script(&sandbox, &pages[0]).exits(0).prints("Not reproduced");
+}
+
+#[test]
 fn a_script_cuts_a_read_short() {
     let sandbox = with_word();
     sandbox.write("r.pl", "open F, $ARGV[0]; sysread F, $_, 100; print");

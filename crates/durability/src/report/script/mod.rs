@@ -41,7 +41,7 @@ struct Draft<'a> {
 impl Durability<'_> {
     /// Returns the script of a finding, if there can be one. `is_stored` says whether the export has its state.
     pub(super) fn script(&self, row: &StateRow, is_stored: bool, export: &Path) -> Option<Reproduction> {
-        let script = Script::new(self.folder, export);
+        let script = Script::new(self.folder, export).with_absolute_paths();
         let mut draft = Draft { job: self, spec: &self.spec, row, script, commits: BTreeSet::new() };
         let reads_stored_state = self.needs_stored_state(row);
         if reads_stored_state && !is_stored {
@@ -124,14 +124,14 @@ impl Draft<'_> {
         self.line(format!(
             r#"copy() {{ remove "$1"; mkdir "$1"; cp -a "$here/$2" "$1"/{name} || exit 2; }}"#
         ));
-        self.line(format!(r#"show() ( cd "$1" || exit 2; {reading}; echo "exit $?" ) > "$1".out"#));
+        self.line(format!(r#"show() ( enter "$1"; {reading}; echo "exit $?" ) > "$1".out"#));
         Some(())
     }
 
     /// Defines `write STATE [TRACER]`, and reads the states before and after a run in which nothing fails.
     fn define_writing(&mut self) -> Option<()> {
         let (writer, _) = self.commands(&self.spec.writer, r#""${@:2}" "#)?;
-        self.line(format!(r#"write() ( cd "$1" || exit 2; {writer} ) > "$1".printed"#));
+        self.line(format!(r#"write() ( enter "$1"; {writer} ) > "$1".printed"#));
         self.show_commit("old", 0);
         self.line(format!("copy new {}; write new || exit 2; show new", self.original()));
         Some(())
@@ -165,6 +165,7 @@ impl Draft<'_> {
         let acknowledged = self.acknowledged();
         self.show_commit("old", acknowledged);
         self.show_commit("new", acknowledged + 1);
+        self.line(r#"grep -q 'exit 0$' old.out new.out || { echo "The reader fails on the good states."; exit 2; }"#);
         self.line(format!("copy bad {}; show bad", self.exported(&["cases", &self.row.case.id])));
         let mut is_bad = is_neither("old", "new");
         if let Some(lacking) = self.lost_item().or_else(|| self.removed_data()) {
