@@ -173,6 +173,10 @@ fn a_sync_that_comes_before_the_data_is_told_as_such() {
     let script = "with open('t', 'w') as t: t.write('new'); os.fsync(t)\nos.rename('t', 'f'); sync()";
     durability(&sandbox, &format!("text --faults power {}", python(&sandbox, script))).exits(10);
     assert!(remedies(&sandbox).contains("flush first"), "{}", remedies(&sandbox));
+
+    let appends = "replace('log', b'')\nfor line in b'a', b'b': put('log', line, os.O_APPEND); print('done', flush=True)";
+    durability(&sandbox, &format!("text --faults power --ack done {}", python(&sandbox, appends))).exits(10);
+    assert!(!remedies(&sandbox).contains("flush first"), "{}", remedies(&sandbox));
 }
 
 #[test]

@@ -102,8 +102,12 @@ impl Run<'_> {
     fn is_only_synced_empty(&self, write: u32) -> bool {
         let Op::Write { node, .. } = self.calls[write as usize].op else { return false };
         let earlier = || self.calls[..write as usize].iter().map(|call| &call.op);
-        earlier().any(|op| matches!(*op, Op::Sync { node: of, .. } if of == node))
+        let is_sync = |op: &Op| matches!(*op, Op::Sync { node: of, .. } if of == node);
+        let unsynced = self.calls[write as usize..].iter().map(|call| &call.op).take_while(|op| !is_sync(op));
+        earlier().any(is_sync)
             && !earlier().any(|op| matches!(*op, Op::Write { node: of, .. } if of == node))
+            // A writer that only forgets to flush syncs again for its next commit.
+            && !unsynced.skip_while(|op| !matches!(op, Op::Print { .. })).any(|op| op.changed_file() == Some(node))
     }
 
     /// Whether a call changes only what stays outside the folder, which no reader would miss.
@@ -113,11 +117,11 @@ impl Run<'_> {
         changes_disk(&call.op) && !changes_folder(call) && !self.moved_in.may_bring(file)
     }
 
-    /// Whether a call is about the log that LevelDB and RocksDB keep for people.
+    /// Whether a call is about the log that LevelDB, RocksDB or H2 keeps for people.
     fn is_of_diagnostics(&self, call: u32) -> bool {
         let path = self.calls[call as usize].path.as_path();
-        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"LOG"))
-            && holds_no_data(self.tree, path)
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        name.ends_with(b".trace.db") || (name.starts_with(b"LOG") && holds_no_data(self.tree, path))
     }
 
     /// Returns the line or the exit by which a lost call was acknowledged.
