@@ -100,7 +100,8 @@ impl Calibration {
         if spec.has_items() {
             let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
             calibration.control.unfinished_item.clone_from(&items.unfinished);
-            let repeated = items.repeated(spec, &frozen.record.calls, &calibration.outputs).cloned();
+            let served = spec.server.is_some().then_some(&frozen.record.calls[..]);
+            let repeated = items.repeated(&spec.commits, served, &calibration.outputs).cloned();
             calibration.control.unchanged_item = items.unchanged.clone().or(repeated);
             calibration.control.removed_line = items.removed_line();
         }

@@ -1,6 +1,7 @@
 //! Judges a state by the items that were acknowledged. Any other item may be there or not, in any order.
 
 mod document;
+mod halves;
 mod names;
 mod records;
 mod removed;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
 
+use self::halves::Halves;
 pub use self::names::{Names, holds};
 pub use self::records::{in_order, layout};
 use self::removed::Removed;
@@ -47,6 +49,7 @@ pub struct Items {
     /// How often each item is acknowledged, and the lines that must be there once it was for the last time.
     written: HashMap<Vec<u8>, (usize, Vec<Vec<u8>>)>,
     values: Values,
+    halves: Halves,
     last: u32,
     /// The first item that was acknowledged before it had all of its value. Its completion looks like an update.
     pub unfinished: Option<Text>,
@@ -99,6 +102,7 @@ impl Items {
         let unchanged = unchanged::item(&names, commits, outputs, by_words).cloned();
         let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
+        let halves = if by_words { Halves::default() } else { Halves::new(&names, commits, outputs) };
         let old_words = removed::lasting_words(&names, &old, outputs);
         let shown = outputs.iter().flatten().map(|output| names.shown_in(output)).collect();
         let (old, old_lines) = (count(&old, by_words), count(&old, false));
@@ -116,6 +120,7 @@ impl Items {
             old_items,
             written,
             values,
+            halves,
             last: commits.len() as u32 - 1,
             unfinished,
             unchanged,
@@ -165,6 +170,8 @@ impl Items {
                 self.missing_line(output, acked).or_else(|| self.values.missing(&counts, acked))
         {
             return (Found::Lacking, Some(text(line)));
+        } else if is_known_run && let Some(item) = self.halves.find(&self.names, &counts, acked) {
+            return (Found::Half, Some(item.clone()));
         }
         // This comes last, so that it hides no harm that a fault does.
         if self.removed.as_ref().is_some_and(|removed| removed.is_gone(&kept)) {

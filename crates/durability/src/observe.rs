@@ -295,15 +295,14 @@ impl Observer<'_> {
         let (acked, is_known_run, owes_all): (Vec<_>, _, _) = match &row.writer {
             Some(rerun) => {
                 let repeats = self.calibration.control.writer_repeats;
-                let claims_all = rerun.claims_all(commits);
-                // The items after one that failed may get other ids than in the record.
+                // Items that come in another order, or after one that failed, may get other ids than in the record.
                 let has_skipped = commits
                     .iter()
                     .flat_map(|commit| &commit.item)
                     .zip(&rerun.items)
                     .any(|(due, acked)| due != acked);
-                let is_renumbered = has_skipped && !claims_all && items.is_renumbered(output);
-                (rerun.items.iter().collect(), repeats && !is_renumbered, claims_all && repeats)
+                let is_known_run = repeats && !(has_skipped && items.is_renumbered(output));
+                (rerun.items.iter().collect(), is_known_run, is_known_run && rerun.claims_all(commits))
             }
             None => {
                 let acked = commits[..=reported(commits, first)].iter().flat_map(|commit| &commit.item);

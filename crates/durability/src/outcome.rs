@@ -68,7 +68,7 @@ impl Oracle<'_> {
         match row.found {
             _ if writer.is_some_and(|writer| !writer.fired) => Outcome::NotFired,
             _ if is_doubted => Outcome::NoAnswer,
-            Found::Other | Found::Gone => Outcome::Wrong,
+            Found::Other | Found::Gone | Found::Half => Outcome::Wrong,
             Found::Nothing => Outcome::Unreadable,
             Found::Lacking => Outcome::Lost,
             Found::Commit(index) if claims_success && (index as usize) < last => {

@@ -54,6 +54,7 @@ fn fits(layout: Layout, names: &Names, old: &[u8], last: &[u8]) -> bool {
 
 /// Returns an output with a line for each record, sorted, and with one space between words.
 pub fn in_order(layout: Layout, output: &[u8]) -> Vec<u8> {
+    let output = &with_plain_rules(output)[..];
     let members = if layout == Layout::Document { document::records(output) } else { None };
     let records = match &members {
         Some(members) => members.iter().map(|member| vec![&member[..]]).collect(),
@@ -63,6 +64,18 @@ pub fn in_order(layout: Layout, output: &[u8]) -> Vec<u8> {
     lines.retain(|line| line != b"\n");
     lines.sort_unstable();
     lines.concat()
+}
+
+/// Spells the characters that draw a table's box, U+2500 to U+257F, as bars. They would else pass for letters.
+fn with_plain_rules(output: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(output.len());
+    for &byte in output {
+        plain.push(byte);
+        if let [.., 0xE2, 0x94 | 0x95, 0x80..=0xBF] = plain[..] {
+            plain.splice(plain.len() - 3.., *b"|");
+        }
+    }
+    plain
 }
 
 fn line_of(layout: Layout, mut record: Record) -> Vec<u8> {

@@ -4,12 +4,16 @@ use super::*;
 
 /// `outputs` has one for the start, one for each item, and one for the end.
 fn items(acked: &[&str], outputs: &[&str]) -> Items {
+    Items::new(&commits(acked), &sorted(outputs))
+}
+
+fn commits(acked: &[&str]) -> Vec<Commit> {
     let items = [None].into_iter().chain(acked.iter().map(|item| Some(Text::from(item)))).chain([None]);
-    let commits: Vec<_> = items.map(|item| Commit { at: 0, lines: 0, item }).collect();
-    Items::new(
-        &commits,
-        &Vec::from_iter(outputs.iter().map(|output| Some(in_order(Layout::Document, output.as_bytes())))),
-    )
+    items.map(|item| Commit { at: 0, lines: 0, item }).collect()
+}
+
+fn sorted(outputs: &[&str]) -> Vec<Option<Vec<u8>>> {
+    outputs.iter().map(|output| Some(in_order(Layout::Document, output.as_bytes()))).collect()
 }
 
 fn found(items: &Items, output: &str, acked: &[&str]) -> Found {
@@ -191,7 +195,9 @@ fn so_does_one_that_is_acknowledged_again_and_stays_as_it_is() {
         (["", "a 1", "a 2", "a 2", "a 3"], false),
         (["", "a 1", "a 1", "a 3", "a 3"], false),
     ] {
-        assert_eq!(items(&["a", "a", "a"], &outputs).repeated.is_some(), is_unchanged, "{outputs:?}");
+        let commits = commits(&["a"; 3]);
+        let repeated = items(&["a"; 3], &outputs).repeated(&commits, None, &sorted(&outputs));
+        assert_eq!(repeated.is_some(), is_unchanged, "{outputs:?}");
     }
 }
 
@@ -206,5 +212,30 @@ fn a_total_may_be_new_only_for_a_choice_of_items_that_no_commit_has() {
         ("b 3\nx 50\nsum 53", Found::Other),
     ] {
         assert_eq!(found(&items, output, &[]), expected, "{output:?}");
+    }
+}
+
+#[test]
+fn a_rule_that_grows_with_its_table_is_no_data() {
+    let last = "┌──────┐\n│ x    │\n│ long │";
+    let items = items(&["long"], &["┌───┐\n│ x │", last, last]);
+    assert_eq!(found(&items, last, &["long"]), Found::Commit(2));
+}
+
+#[test]
+fn an_item_is_there_with_all_its_lines_or_with_none() {
+    let (one, last) = ("order a\nline a", "order a\nline a\norder b\nline b");
+    let orders = items(&["a", "b"], &["", one, last, last]);
+    assert_eq!(found(&orders, "order a", &[]), Found::Half);
+    assert_eq!(found(&orders, "order b\nline b", &[]), Found::Commit(3));
+    let later_step = items(&["a", "b"], &["", "order a", last, last]);
+    assert_eq!(found(&later_step, "order a", &[]), Found::Commit(3));
+
+    let last = "a 5\nb 5\nbank 90";
+    let transfers = items(&["a", "b"], &["bank 100", "a 5\nbank 95", last, last]);
+    for (output, expected) in
+        [("a 5\nbank 100", Found::Half), ("bank 95", Found::Half), ("b 5\nbank 95", Found::Commit(3))]
+    {
+        assert_eq!(found(&transfers, output, &[]), expected, "{output:?}");
     }
 }

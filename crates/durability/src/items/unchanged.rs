@@ -3,7 +3,7 @@
 //! No state can lack such an item. It may be an update that was never saved, or only stand in another row's value.
 
 use scathe_evidence::Text;
-use scathe_evidence::durability::{Call, Commit, Op, Spec};
+use scathe_evidence::durability::{Call, Commit, Op};
 
 use super::removed::unexplained;
 use super::{Items, Names, count};
@@ -41,14 +41,13 @@ impl Items {
     /// Returns the first item that is acknowledged again, and never changes from then on.
     ///
     /// Clients that work at once leave such acknowledgements too. But they also leave others that bring nothing, and a
-    /// server's are told of one commit with no new request between.
+    /// server's are told of one commit with no new request between. `served` is the record, if it is a server's.
     pub fn repeated<'a>(
         &self,
-        spec: &'a Spec,
-        calls: &[Call],
+        commits: &'a [Commit],
+        served: Option<&[Call]>,
         outputs: &[Option<Vec<u8>>],
     ) -> Option<&'a Text> {
-        let commits = &spec.commits;
         let mut first = None;
         for (index, commit) in commits.iter().enumerate().skip(1) {
             let Some(item) = commit.item.as_ref().filter(|_| outputs.get(index) == outputs.get(index - 1))
@@ -61,10 +60,11 @@ impl Items {
                 .map(|output| self.names.lines_with(item.as_bytes(), output));
             let then = lines.next().unwrap_or_default();
             let is_repeat = commits[..index].iter().any(|earlier| earlier.item == commit.item);
-            let mut since =
-                calls.iter().take(commit.at as usize + 1).skip(commits[index - 1].at as usize + 1);
-            let is_apart = spec.server.is_none()
-                || since.any(|call| matches!(call.op, Op::Print { answered: true, .. }));
+            let is_apart = served.is_none_or(|calls| {
+                let mut since =
+                    calls.iter().take(commit.at as usize + 1).skip(commits[index - 1].at as usize + 1);
+                since.any(|call| matches!(call.op, Op::Print { answered: true, .. }))
+            });
             if !is_repeat || !is_apart || then.is_empty() || lines.any(|later| later != then) {
                 return None;
             }

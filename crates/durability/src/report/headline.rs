@@ -284,6 +284,7 @@ impl Durability<'_> {
                 "the content lacks a change that the exit acknowledged".into()
             }
             (Found::Lacking, ..) => format!("{item} is missing, though it was acknowledged"),
+            (Found::Half, ..) => format!("the content has only a part of the change that brings {item}"),
             (Found::Gone, ..) => format!("{item} is gone, though it was there before"),
             (Found::Other, ..) if seen.item.is_some() => {
                 format!("the content has {item}, which no acknowledged state has, or not that often")

@@ -125,6 +125,8 @@ pub enum Found {
     Lacking,
     /// With items: content that lacks something from before the writer ran.
     Gone,
+    /// With items: content that has only a part of one that is in flight.
+    Half,
 }
 
 /// Where some content leaves the new one.

@@ -1,7 +1,7 @@
 //! `--ack`: which printed lines promise something, and what.
 
 use crate::harness::Sandbox;
-use crate::{count, durability, python, sandbox};
+use crate::{SELECT, count, durability, python, sandbox};
 
 /// Keeps one item in each file of `items`.
 const LIST: &str = "--read \"sh -c 'cd {}/items && grep . -r . | sort'\"";
@@ -147,6 +147,56 @@ fn an_item_that_is_saved_in_steps_passes_once_each_is_acknowledged() {
     };
     run("pass").exits(10).prints("acknowledge each");
     run("print('saved k', flush=True)").exits(0);
+}
+
+#[test]
+fn the_rows_of_an_item_and_what_changes_with_it_come_together() {
+    let sandbox = sandbox();
+    for second in ["insert into t values(\"$k line\")", "update t set a = a + 5 where rowid = 1"] {
+        for (begin, end, exit) in [("", "", 10), ("begin;", "commit", 0)] {
+            let sql = format!(
+                "'{begin}' \"insert into t values('$k order')\" \"{}\" '{end}'",
+                second.replace('"', "'")
+            );
+            sandbox
+                .write("w.sh", format!("for k in ann bob; do sqlite3 $1/s.db {sql} && echo saved $k; done"));
+            let job = format!("db --faults kill --ack 'saved (\\S+)' {SELECT} -- sh w.sh {{}}");
+            let ran = durability(&sandbox, &job).exits(exit);
+            assert_eq!(ran.stdout.contains("only a part"), exit == 10, "{}", ran.stdout);
+        }
+    }
+}
+
+#[test]
+fn items_that_come_in_another_order_may_get_other_ids() {
+    let sandbox = with_items();
+    let script = "todo, saved = ['a', 'b'], 0
+for k in todo:
+    try: put('tmp', b'%d' % saved, os.O_TRUNC)
+    except OSError:
+        if len(todo) > 2: raise
+        todo.append(k); continue
+    sync('tmp'); os.rename('tmp', 'items/' + k); sync('items'); sync(); saved += 1; print('saved', k, flush=True)";
+    durability(
+        &sandbox,
+        &format!("text --faults io --ack 'saved (\\S+)' {LIST} {}", python(&sandbox, script)),
+    )
+    .exits(0);
+}
+
+#[test]
+fn a_sync_that_is_not_waited_for_comes_after_the_acknowledgement() {
+    let sandbox = sandbox();
+    for (wait, exit) in [("pass", 10), ("thread.join()", 0)] {
+        let script = format!(
+            "import threading
+put('tmp', b'new'); sync('tmp'); os.rename('tmp', 'f')
+thread = threading.Thread(target=os.fsync, args=[os.open('.', 0)]); thread.start()
+sum(range(100_000)); {wait}; print('done', flush=True)"
+        );
+        durability(&sandbox, &format!("text --faults power --ack done {}", python(&sandbox, &script)))
+            .exits(exit);
+    }
 }
 
 #[test]

@@ -144,7 +144,7 @@ pub(super) fn outcome(first: &Case, row: &Observation, spec: &Spec, halfway: &[b
     let held = match row.found {
         Found::Commit(index) => index as usize,
         _ if row.reader.as_ref().is_some_and(|reader| reader.doubt.is_some()) => return Outcome::NoAnswer,
-        Found::Other | Found::Gone => return Outcome::Wrong,
+        Found::Other | Found::Gone | Found::Half => return Outcome::Wrong,
         Found::Nothing => return Outcome::Unreadable,
         Found::Lacking => return Outcome::Lost,
     };

@@ -1,6 +1,7 @@
 //! Judges an output by the items that were acknowledged.
 
 mod clean_run;
+mod halves;
 mod text;
 
 use std::collections::{HashMap, HashSet};
@@ -8,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Found, Spec};
 
+use self::halves::Halves;
 use self::text::{is_letter, lines, places, shape, spellings, words};
 
 /// The lines that an acknowledgement brings, each with the number of times that it is owed.
@@ -22,6 +24,7 @@ pub(super) struct Items {
     /// For each item, the longer items that it stands in.
     longer: HashMap<Vec<u8>, Vec<Vec<u8>>>,
     values: Vec<Value>,
+    halves: Halves,
     /// The words, other than numbers, that every commit has, and that stand in an old line with no item.
     old_words: HashSet<Vec<u8>>,
     /// The words that the first line of old data loses, if the writer removes any when nothing goes wrong.
@@ -38,6 +41,7 @@ impl Items {
             counts: Vec::new(),
             longer: HashMap::new(),
             values: Vec::new(),
+            halves: Halves::default(),
             old_words: HashSet::new(),
             removed_words: Vec::new(),
         };
@@ -61,6 +65,7 @@ impl Items {
         items.removed_words = items.words_of_removed_line();
         if !by_words {
             items.values = items.values_on_own_lines().unwrap_or_default();
+            items.halves = Halves::of(&items);
         }
         items
     }
@@ -188,6 +193,8 @@ impl Items {
             || acked.iter().any(|item| !self.is_named_in(output, item))
         {
             return Found::Lacking;
+        } else if is_known_run && self.halves.is_in(self, &counts, &acked) {
+            return Found::Half;
         } else if self.removed_words.iter().any(|word| !kept_words.contains(&word[..])) {
             return Found::Gone;
         }

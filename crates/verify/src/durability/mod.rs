@@ -303,13 +303,12 @@ impl<'a> Checker<'a> {
         let due: Vec<_> = commits.iter().flat_map(|commit| &commit.item).collect();
         let claims_all =
             row.writer.as_ref().is_some_and(|writer| went_well(writer.ending)) && acked.len() == due.len();
-        // A writer that goes on after an item has failed may number the later ones otherwise.
-        let has_skipped = !claims_all && acked.iter().zip(&due).any(|(one, other)| one != other);
+        // A writer that skips an item, or takes them in another order, may number them otherwise.
+        let has_skipped = acked.iter().zip(&due).any(|(one, other)| one != other);
         let is_known_run = row.writer.is_none()
             || (control.writer_repeats && !(has_skipped && items.is_renumbered(&output)));
         let found = items.found(&output, &acked, is_known_run);
-        let has_claimed_all =
-            if row.writer.is_some() { control.writer_repeats && claims_all } else { first.exited };
+        let has_claimed_all = if row.writer.is_some() { is_known_run && claims_all } else { first.exited };
         let owes_all = has_claimed_all && matches!(found, Found::Commit(_));
         Ok(if owes_all && !items.is_last(&output) { Found::Lacking } else { found })
     }
