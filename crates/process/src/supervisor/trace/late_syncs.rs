@@ -1,6 +1,7 @@
-//! Holds a sync back while the program's other threads have work, as a slow disk does.
+//! Draws a sync out while the program's other threads have work, as a slow disk does.
 //!
-//! A thread that reports success and does not wait for the sync then comes first in the record.
+//! It is made after the lines and replies of threads that do not wait for it. Writes that come once it has begun are
+//! made after it, and before it returns, so that it does not save them.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -15,33 +16,49 @@ const LONGEST_HOLD: Duration = Duration::from_millis(100);
 /// A program that outlasts this many holds never rests, and its syncs are no longer held.
 const MOST_OUTLASTED: u32 = 10;
 
+type Waiting = VecDeque<(Tracee, Call)>;
+
 #[derive(Default)]
 pub struct LateSyncs {
     held_since: Option<Instant>,
+    /// The threads whose sync has been made, and when.
+    pub returning: VecDeque<(Tracee, Instant)>,
     outlasted: u32,
 }
 
 impl LateSyncs {
-    /// Returns which of the waiting calls may go on, when it is the turn of `next`.
-    pub fn next(&mut self, waiting: &VecDeque<(Tracee, Call)>, next: usize) -> Option<usize> {
-        if !is_sync(&waiting.get(next)?.1) || self.outlasted == MOST_OUTLASTED {
-            return Some(next);
-        }
-        let is_at_work = || {
-            let mut awake =
-                with_descendants(children()).into_iter().flat_map(|process| threads_in("RDt", process));
-            awake.any(|thread| waiting.iter().all(|(tracee, _)| tracee.0 != thread))
-        };
-        let other = waiting.iter().position(|(_, call)| !is_sync(call));
-        // One thread may wake another while they are looked at.
-        if other.is_some() || is_at_work() || is_at_work() {
-            if self.held_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_HOLD {
-                return other;
-            }
-            self.outlasted += 1;
+    /// Returns which of the waiting calls may go on, when it is the turn of the `sync`. The `other` leaves the disk alone.
+    pub fn next(&mut self, waiting: &Waiting, sync: usize, other: Option<usize>) -> Option<usize> {
+        let since = *self.held_since.get_or_insert_with(Instant::now);
+        if self.holds(since, other.is_some(), waiting) {
+            return other;
         }
         self.held_since = None;
-        Some(next)
+        Some(sync)
+    }
+
+    /// Returns a thread that may now come back from its sync.
+    pub fn next_to_return(&mut self, waiting: &Waiting) -> Option<Tracee> {
+        let &(tracee, since) = self.returning.front()?;
+        if self.holds(since, false, waiting) {
+            return None;
+        }
+        self.returning.pop_front();
+        Some(tracee)
+    }
+
+    fn holds(&mut self, since: Instant, has_call: bool, waiting: &Waiting) -> bool {
+        let is_at_work = || {
+            let held = || waiting.iter().map(|held| held.0).chain(self.returning.iter().map(|held| held.0));
+            let mut awake =
+                with_descendants(children()).into_iter().flat_map(|process| threads_in("RDt", process));
+            awake.any(|thread| held().all(|tracee| tracee.0 != thread))
+        };
+        // One thread may wake another while they are looked at.
+        let is_busy = self.outlasted < MOST_OUTLASTED && (has_call || is_at_work() || is_at_work());
+        let is_over = since.elapsed() >= LONGEST_HOLD;
+        self.outlasted += u32::from(is_busy && is_over);
+        is_busy && !is_over
     }
 }
 

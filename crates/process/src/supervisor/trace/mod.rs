@@ -145,7 +145,6 @@ impl Tracer {
     /// Has the next run recorded.
     pub fn begin_record(&mut self, recording: Recording) -> io::Result<()> {
         let spool = self.spool.take().ok_or(io::ErrorKind::ResourceBusy)?;
-        self.late_syncs = LateSyncs::default();
         self.recorder = Some(Recorder::new(recording, self.places.clone(), spool)?);
         Ok(())
     }
@@ -162,7 +161,7 @@ impl Tracer {
 
     /// Whether a call waits for something that sends no signal.
     pub fn must_poll(&self) -> bool {
-        !self.waiting.is_empty() && self.turn.is_none()
+        (!self.waiting.is_empty() && self.turn.is_none()) || !self.late_syncs.returning.is_empty()
     }
 
     /// Adds what was seen to a run's facts. Fails if the record found no room on the disk.
@@ -246,6 +245,7 @@ impl Tracer {
         self.waiting.clear();
         self.turn = None;
         self.client = None;
+        self.late_syncs = LateSyncs::default();
         self.is_halted = false;
     }
 
@@ -265,7 +265,12 @@ impl Tracer {
                 if must_wait { tracee.hold() } else { Ok(()) }
             }
             Stop::Exit(result) => {
+                let has_synced = self.followed.get(&tracee).is_some_and(|followed| is_sync(&followed.call));
                 let finished = self.finish(tracee, result);
+                if has_synced && self.recorder.is_some() {
+                    self.late_syncs.returning.push_back((tracee, Instant::now()));
+                    return tracee.hold().and(finished);
+                }
                 self.release(tracee, 0).and(finished)
             }
             Stop::Suspended => tracee.leave_suspended(),
@@ -283,6 +288,7 @@ impl Tracer {
         self.callers.forget(tracee.0);
         self.followed.remove(&tracee);
         self.waiting.retain(|(waiting, _)| *waiting != tracee);
+        self.late_syncs.returning.retain(|(returning, _)| *returning != tracee);
         self.turn.take_if(|turn| *turn == tracee);
     }
 
@@ -305,19 +311,24 @@ impl Tracer {
             // It fails only if the thread was killed meanwhile.
             let _ = self.release(tracee, 0);
         }
+        if let Some(tracee) = self.late_syncs.next_to_return(&self.waiting) {
+            let _ = self.release(tracee, 0);
+        }
     }
 
     fn next_waiting(&mut self) -> Option<(Tracee, Call)> {
         let Some(recorder) = &mut self.recorder else { return self.waiting.pop_front() };
+        let mut purpose = |call: &Call| Purpose::of(&mut self.callers.of(call), &self.places);
         let mut next = 0;
         if let Some(client) = &mut self.client {
-            let purpose = |(tracee, call): &(Tracee, Call)| {
-                (tracee.0, Purpose::of(&mut self.callers.of(call), &self.places))
-            };
-            next = client.next(&Vec::from_iter(self.waiting.iter().map(purpose)))?;
+            next = client
+                .next(&Vec::from_iter(self.waiting.iter().map(|(tracee, call)| (tracee.0, purpose(call)))))?;
             recorder.is_answered |= std::mem::take(&mut client.is_answered);
         }
-        let next = self.late_syncs.next(&self.waiting, next)?;
+        if is_sync(&self.waiting.get(next)?.1) {
+            let other = self.waiting.iter().position(|(_, call)| purpose(call) != Purpose::Disk);
+            next = self.late_syncs.next(&self.waiting, next, other)?;
+        }
         self.waiting.remove(next)
     }
 
