@@ -383,6 +383,25 @@ fn a_script_gives_a_writer_and_its_reader_an_absolute_path() {
 }
 
 #[test]
+fn a_script_sees_an_older_value_and_a_reader_that_hangs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "k 0\n");
+    sandbox
+        .write("w.sh", "for n in 1 2 3; do echo k $n 1<> $1/f; [ $n != 3 ] || sync $1/f; echo saved k; done");
+    all_reproduce(
+        &sandbox,
+        "durability d",
+        r"--faults power --ack 'saved (\S+)' --read 'cat {}/f' -- sh w.sh {}",
+    );
+    let hangs = r#"--read "sh -c 'grep . {}/f || sleep 600'""#;
+    all_reproduce(
+        &sandbox,
+        "durability d",
+        &format!("--faults kill --timeout 1s {hangs} -- sh -c 'echo new > {{}}/f'"),
+    );
+}
+
+#[test]
 fn a_script_cuts_a_read_short() {
     let sandbox = with_word();
     sandbox.write("r.pl", "open F, $ARGV[0]; sysread F, $_, 100; print");

@@ -90,11 +90,16 @@ impl Draft<'_> {
     }
 
     /// Returns the commands that run a program, with the server if there is one. The tracer is then the server's.
-    fn commands(&mut self, program: &scathe_evidence::Reader, tracer: &str) -> Option<(String, bool)> {
+    fn commands(
+        &mut self,
+        program: &scathe_evidence::Reader,
+        timeout: &str,
+        tracer: &str,
+    ) -> Option<(String, bool)> {
         let folder = Text(file_argument(&self.spec.target.0));
         let call = match &self.spec.server {
-            Some(server) => self.script.call_served((server, tracer), (program, ""), &folder),
-            None => self.script.call(program, &folder, tracer),
+            Some(server) => self.script.call_served((server, tracer), (program, timeout), &folder),
+            None => self.script.call(program, &folder, &format!("{timeout}{tracer}")),
         }?;
         let before: String = call.before.iter().map(|line| format!("{line}; ")).collect();
         Some((before + &call.command, call.out.is_some()))
@@ -111,7 +116,10 @@ impl Draft<'_> {
         };
         let reading = match (&spec.read, &self.row.seen.file) {
             (Some(read), _) => {
-                let (reader, _) = self.commands(read, "").filter(|(_, writes_a_file)| !writes_a_file)?;
+                let limits = self.job.first_control().ok()??.limits;
+                let timeout = format!("timeout {} ", limits.timeout_ms.div_ceil(1000));
+                let (reader, _) =
+                    self.commands(read, &timeout, "").filter(|(_, writes_a_file)| !writes_a_file)?;
                 reader + &without_noise(&spec.ignore) + in_order
             }
             (None, Some(file)) => format!(
@@ -130,7 +138,7 @@ impl Draft<'_> {
 
     /// Defines `write STATE [TRACER]`, and reads the states before and after a run in which nothing fails.
     fn define_writing(&mut self) -> Option<()> {
-        let (writer, _) = self.commands(&self.spec.writer, r#""${@:2}" "#)?;
+        let (writer, _) = self.commands(&self.spec.writer, "", r#""${@:2}" "#)?;
         self.line(format!(r#"write() ( enter "$1"; {writer} ) > "$1".printed"#));
         self.show_commit("old", 0);
         self.line(format!("copy new {}; write new || exit 2; show new", self.original()));
@@ -186,7 +194,8 @@ impl Draft<'_> {
     fn lost_item(&self) -> Option<String> {
         let item = self.row.seen.item.as_ref()?;
         let is_acknowledged = self.spec.commits.iter().any(|commit| commit.item.as_ref() == Some(item));
-        (self.row.seen.outcome == Outcome::Lost && is_acknowledged).then(|| item.quoted())
+        (self.row.seen.found == Found::Lacking && self.row.seen.outcome == Outcome::Lost && is_acknowledged)
+            .then(|| item.quoted())
     }
 
     /// The quoted line of old data that the state lacks, if the writer removes that when nothing fails too.
