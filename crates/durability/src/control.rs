@@ -97,10 +97,10 @@ impl Calibration {
         } else {
             calibration.versions = Some(Versions::of(frozen)?);
         }
+        let served = spec.server.is_some().then_some(&frozen.record.calls[..]);
         if spec.has_items() {
             let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
             calibration.control.unfinished_item.clone_from(&items.unfinished);
-            let served = spec.server.is_some().then_some(&frozen.record.calls[..]);
             let repeated = items.repeated(&spec.commits, served, &calibration.outputs).cloned();
             calibration.control.unchanged_item = items.unchanged.clone().or(repeated);
             calibration.control.removed_line = items.removed_line();
@@ -112,6 +112,8 @@ impl Calibration {
         calibration.repeat(runner, store)?;
         if spec.faults.contains(&Fault::Io) {
             calibration.write_again(frozen, runner, &mut needs)?;
+            calibration.control.writer_repeats &=
+                !items::has_racing_updates(&spec.commits, served, &calibration.outputs);
         }
 
         calibration.control.limits = needs.limits(&spec.tuning);

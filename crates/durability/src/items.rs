@@ -7,6 +7,7 @@ mod records;
 mod removed;
 mod unchanged;
 mod unfinished;
+mod updates;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -18,6 +19,8 @@ use self::halves::Halves;
 pub use self::names::{Names, holds};
 pub use self::records::{in_order, layout};
 use self::removed::Removed;
+pub use self::unchanged::has_racing_updates;
+use self::updates::Updates;
 use self::values::{Values, shape};
 use crate::acks::text;
 
@@ -50,6 +53,7 @@ pub struct Items {
     written: HashMap<Vec<u8>, (usize, Vec<Vec<u8>>)>,
     values: Values,
     halves: Halves,
+    updates: Vec<Updates>,
     last: u32,
     /// The first item that was acknowledged before it had all of its value. Its completion looks like an update.
     pub unfinished: Option<Text>,
@@ -99,7 +103,10 @@ impl Items {
             Some((item, _)) => Some(text(item)),
             None => unfinished::last_item(&names, commits, outputs, &new).cloned(),
         };
-        let unchanged = unchanged::item(&names, commits, outputs, by_words).cloned();
+        let updates = Updates::all(&names, commits, outputs, by_words);
+        let unchanged = unchanged::item(&names, commits, outputs, by_words)
+            .or_else(|| updates.iter().find_map(Updates::if_unseen))
+            .cloned();
         let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
         let halves = if by_words { Halves::default() } else { Halves::new(&names, commits, outputs) };
@@ -121,6 +128,7 @@ impl Items {
             written,
             values,
             halves,
+            updates,
             last: commits.len() as u32 - 1,
             unfinished,
             unchanged,
@@ -170,7 +178,13 @@ impl Items {
                 self.missing_line(output, acked).or_else(|| self.values.missing(&counts, acked))
         {
             return (Found::Lacking, Some(text(line)));
-        } else if is_known_run && let Some(item) = self.halves.find(&self.names, &counts, acked) {
+        } else if let Some(item) = self
+            .updates
+            .iter()
+            .find_map(|updates| updates.if_behind(&self.names, output, acked, is_known_run))
+        {
+            return (Found::Behind, Some(item.clone()));
+        } else if is_known_run && let Some(item) = self.halves.find(&counts, acked) {
             return (Found::Half, Some(item.clone()));
         }
         // This comes last, so that it hides no harm that a fault does.

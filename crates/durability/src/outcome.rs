@@ -70,7 +70,7 @@ impl Oracle<'_> {
             _ if is_doubted => Outcome::NoAnswer,
             Found::Other | Found::Gone | Found::Half => Outcome::Wrong,
             Found::Nothing => Outcome::Unreadable,
-            Found::Lacking => Outcome::Lost,
+            Found::Lacking | Found::Behind => Outcome::Lost,
             Found::Commit(index) if claims_success && (index as usize) < last => {
                 // It had left the new state, until the power was cut.
                 if writer.is_some_and(|writer| writer.unsynced.is_some()) {

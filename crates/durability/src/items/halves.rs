@@ -1,57 +1,77 @@
 //! Finds an item in flight that is there only in part, although each of its lines is whole.
 
+use std::collections::HashSet;
+
 use scathe_evidence::Text;
 use scathe_evidence::durability::Commit;
 
+use super::values::shape;
 use super::{Counts, Names, count};
 
 #[derive(Default)]
 pub struct Halves {
-    /// The items that bring several lines, which each commit has all or none of.
-    parts: Vec<(Text, Vec<Vec<u8>>)>,
-    /// The items in order, if each also changes lines that name none, as a transfer changes another balance.
+    /// The items with their new lines, which each commit has all or none of.
+    parts: Vec<(Text, Counts)>,
+    /// The items in order, if they also change lines that name none, as a transfer changes another balance.
     with_others: Vec<Text>,
+    /// The lines of any commit that name no item.
+    others: HashSet<Vec<u8>>,
     /// Each commit's lines of items, and its other lines.
     commits: Vec<(Counts, Counts)>,
 }
 
 impl Halves {
     pub fn new(names: &Names, commits: &[Commit], outputs: &[Option<Vec<u8>>]) -> Self {
-        let outputs: Vec<_> = outputs.iter().map(|output| output.as_deref().unwrap_or_default()).collect();
-        let split: Vec<_> = outputs.iter().map(|output| divide(names, count(output, false))).collect();
-        let (Some((old, _)), Some(last)) = (split.first(), outputs.last()) else { return Self::default() };
+        let all =
+            Vec::from_iter(outputs.iter().map(|output| count(output.as_deref().unwrap_or_default(), false)));
+        let known: HashSet<_> = all.iter().flat_map(Counts::keys).collect();
+        let others = known.into_iter().filter(|line| !names.holds_any(line)).cloned().collect();
+        let split: Vec<_> = all.into_iter().map(|counts| divide(&others, counts)).collect();
+        let [old, first, .., last] = &split[..] else { return Self::default() };
         let items = || commits.iter().filter_map(|commit| commit.item.clone());
         let parts_of = |item: Text| {
-            let lines = names.lines_with(item.as_bytes(), last).into_iter().map(<[u8]>::to_vec);
-            let parts: Vec<_> = lines.filter(|line| !old.contains_key(line)).collect();
-            (parts.len() > 1 && !split.iter().any(|(own, _)| has_half(own, &parts))).then_some((item, parts))
+            let own = last
+                .0
+                .iter()
+                .filter(|(line, _)| !old.0.contains_key(*line) && names.holds(line, item.as_bytes()));
+            let parts = own.map(|(line, &times)| (line.clone(), times)).collect();
+            (!split.iter().any(|(own, _)| has_half(own, &parts))).then_some((item, parts))
         };
-        let changes_both = |pair: &[(Counts, Counts)]| pair[0].0 != pair[1].0 && pair[0].1 != pair[1].1;
-        let each_changes_both = split[..split.len() - 1].windows(2).all(changes_both);
+        // A line that comes only once may be the head of a new table.
+        let is_recounted = |line: &Vec<u8>| {
+            !first.1.contains_key(line)
+                && first.1.keys().any(|new| !old.1.contains_key(new) && shape(new) == shape(line))
+        };
+        let has_total = old.0 != first.0
+            && old.1 != first.1
+            && (old.1.keys().any(is_recounted)
+                || split[1..split.len() - 1].iter().any(|later| later.1 != first.1));
         Self {
             parts: items().filter_map(parts_of).collect(),
-            with_others: items().filter(|_| each_changes_both).collect(),
-            commits: split,
+            with_others: items().filter(|_| has_total).collect(),
+            others,
+            commits: if has_total { split } else { Vec::new() },
         }
     }
 
     /// Returns an item of which an output with these lines has a part.
-    pub fn find(&self, names: &Names, counts: &Counts, acked: &[&Text]) -> Option<&Text> {
+    pub fn find(&self, counts: &Counts, acked: &[&Text]) -> Option<&Text> {
         if let Some((item, _)) = self.parts.iter().find(|(_, parts)| has_half(counts, parts)) {
             return Some(item);
         }
         let next = self.with_others.get(acked.len())?;
-        let (own, others) = divide(names, counts.clone());
+        let (own, others) = divide(&self.others, counts.clone());
         let alike: Vec<_> = self.commits.iter().filter(|commit| commit.0 == own).collect();
         let is_in_order = self.with_others.iter().zip(acked).all(|(due, item)| due == *item);
         (is_in_order && !alike.is_empty() && alike.iter().all(|commit| commit.1 != others)).then_some(next)
     }
 }
 
-fn has_half(counts: &Counts, parts: &[Vec<u8>]) -> bool {
-    (1..parts.len()).contains(&parts.iter().filter(|line| counts.contains_key(*line)).count())
+fn has_half(counts: &Counts, parts: &Counts) -> bool {
+    let there = parts.iter().map(|(line, &times)| counts.get(line).map_or(0, |&count| count.min(times)));
+    (1..parts.values().sum()).contains(&there.sum::<usize>())
 }
 
-fn divide(names: &Names, counts: Counts) -> (Counts, Counts) {
-    counts.into_iter().partition(|(line, _)| names.holds_any(line))
+fn divide(others: &HashSet<Vec<u8>>, counts: Counts) -> (Counts, Counts) {
+    counts.into_iter().partition(|(line, _)| !others.contains(line))
 }

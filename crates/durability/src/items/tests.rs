@@ -239,3 +239,30 @@ fn an_item_is_there_with_all_its_lines_or_with_none() {
         assert_eq!(found(&transfers, output, &[]), expected, "{output:?}");
     }
 }
+
+#[test]
+fn a_total_goes_with_a_batch_and_a_new_heading_with_nothing() {
+    let (batch, html) = ("a 1\nb 1\nsum 2", "<td>a\nbolt\n<td>a\nnut");
+    assert_eq!(
+        found(&items(&["a", "b"], &["sum 0", batch, batch, batch]), "a 1\nb 1\nsum 0", &[]),
+        Found::Half
+    );
+    assert_eq!(found(&items(&["a"], &["", html, html]), "<td>a\nbolt", &[]), Found::Half);
+    assert_eq!(found(&items(&["a"], &["", "table t\na", "table t\na"]), "table t", &[]), Found::Commit(2));
+}
+
+#[test]
+fn each_acknowledged_update_is_owed_and_none_that_is_in_flight() {
+    for (outputs, output, acks, is_behind) in [
+        (["k 0", "k 1", "k 2", "k 3", "k 3"], "k 0", 1, true),
+        (["k 0", "k 1", "k 2", "k 3", "k 3"], "k 1", 2, true),
+        (["k 0", "k 1", "k 2", "k 3", "k 3"], "k 2", 2, false),
+        (["k 0", "k 2", "k 3", "k 3", "k 3"], "k 2", 2, false),
+        (["k on", "k off", "k on", "k off", "k off"], "k on", 1, false),
+        (["k\n0", "k\n1", "k\n2", "k\n3", "k\n3"], "k\n1", 2, true),
+    ] {
+        let found = found(&items(&["k"; 3], &outputs), output, &["k"; 3][..acks]);
+        assert_eq!(found == Found::Behind, is_behind, "{output} in {outputs:?}");
+    }
+    assert!(items(&["k"; 2], &["k 0", "k 0", "k 2", "k 2"]).unchanged.is_some());
+}

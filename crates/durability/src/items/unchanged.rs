@@ -60,16 +60,33 @@ impl Items {
                 .map(|output| self.names.lines_with(item.as_bytes(), output));
             let then = lines.next().unwrap_or_default();
             let is_repeat = commits[..index].iter().any(|earlier| earlier.item == commit.item);
-            let is_apart = served.is_none_or(|calls| {
-                let mut since =
-                    calls.iter().take(commit.at as usize + 1).skip(commits[index - 1].at as usize + 1);
-                since.any(|call| matches!(call.op, Op::Print { answered: true, .. }))
-            });
-            if !is_repeat || !is_apart || then.is_empty() || lines.any(|later| later != then) {
+            if !is_repeat
+                || !is_apart(commits, served, index)
+                || then.is_empty()
+                || lines.any(|later| later != then)
+            {
                 return None;
             }
             first = first.or(Some(item));
         }
         first
     }
+}
+
+/// Whether several updates of one item were in flight at once. In another run, any of them may come last.
+pub fn has_racing_updates(commits: &[Commit], served: Option<&[Call]>, outputs: &[Option<Vec<u8>>]) -> bool {
+    (1..commits.len() - 1).any(|index| {
+        commits[index].item.is_some()
+            && commits[..index].iter().any(|earlier| earlier.item == commits[index].item)
+            && (outputs.get(index) == outputs.get(index - 1) || !is_apart(commits, served, index))
+    })
+}
+
+/// Whether a commit has a request of its own to a server, or needs none.
+fn is_apart(commits: &[Commit], served: Option<&[Call]>, index: usize) -> bool {
+    served.is_none_or(|calls| {
+        let mut since =
+            calls.iter().take(commits[index].at as usize + 1).skip(commits[index - 1].at as usize + 1);
+        since.any(|call| matches!(call.op, Op::Print { answered: true, .. }))
+    })
 }

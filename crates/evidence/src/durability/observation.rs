@@ -127,6 +127,8 @@ pub enum Found {
     Gone,
     /// With items: content that has only a part of one that is in flight.
     Half,
+    /// With items: content that has one with an older value than was acknowledged.
+    Behind,
 }
 
 /// Where some content leaves the new one.

@@ -190,12 +190,43 @@ fn a_sync_that_is_not_waited_for_comes_after_the_acknowledgement() {
     for (wait, exit) in [("pass", 10), ("thread.join()", 0)] {
         let script = format!(
             "import threading
-put('tmp', b'new'); sync('tmp'); os.rename('tmp', 'f')
-thread = threading.Thread(target=os.fsync, args=[os.open('.', 0)]); thread.start()
-sum(range(100_000)); {wait}; print('done', flush=True)"
+for data in b'1', b'2', b'3':
+    put('tmp', data); sync('tmp'); os.rename('tmp', 'f')
+    thread = threading.Thread(target=os.fsync, args=[os.open('.', 0)]); thread.start()
+    sum(range(100_000)); {wait}; print('done', flush=True); thread.join()"
         );
         durability(&sandbox, &format!("text --faults power --ack done {}", python(&sandbox, &script)))
             .exits(exit);
+    }
+}
+
+#[test]
+fn a_write_that_comes_during_a_sync_is_not_saved_by_it() {
+    let sandbox = sandbox();
+    let script = "import threading
+written, begun = [b'a'], threading.Event()
+put('f', b'a\\n', os.O_APPEND)
+def commit(fd):
+    begun.set(); os.fsync(fd)
+    for item in written: os.write(1, b'saved %s\\n' % item)
+thread = threading.Thread(target=commit, args=[os.open('f', 0)]); thread.start(); begun.wait()
+while not open(f'/proc/self/task/{thread.native_id}/stat').read().count(') t '): os.sched_yield()
+put('f', b'b\\n', os.O_APPEND); written.append(b'b')";
+    let job = "text --faults power --ack 'saved (\\S+)' --read \"grep -ax '[1a-z]' {}/f\"";
+    durability(&sandbox, &format!("{job} {}", python(&sandbox, script))).exits(10).prints("`b` is missing");
+}
+
+#[test]
+fn an_update_is_owed_though_a_later_one_is_synced() {
+    let sandbox = sandbox();
+    sandbox.write("store/f", "k 0\n");
+    for (condition, exit) in [("n == 3", 10), ("True", 0)] {
+        let script = format!(
+            "for n in 1, 2, 3: put('f', b'k %d' % n); {condition} and sync('f'); print('saved k', flush=True)"
+        );
+        let job = "store --faults power --ack 'saved (\\S+)' --read 'cat {}/f'";
+        let ran = durability(&sandbox, &format!("{job} {}", python(&sandbox, &script))).exits(exit);
+        assert_eq!(ran.stdout.contains("has an older value"), exit == 10, "{}", ran.stdout);
     }
 }
 

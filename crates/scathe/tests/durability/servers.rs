@@ -8,6 +8,7 @@ use crate::{as_another_user, count, durability, unprivileged};
 
 const SAVED: &str = "--ack 'saved (\\S+)'";
 const KEYS: &str = "--read 'redis-cli -p {port} keys *'";
+const VALUE: &str = "--read \"sh -c 'v=\\$(redis-cli -p {port} get k); [ -z \\$v ] || echo k \\$v'\"";
 
 fn redis(settings: &str) -> String {
     format!("--serve 'redis-server --bind 127.0.0.1 --dir {{}} --port {{port}} --appendonly yes {settings}'")
@@ -60,19 +61,26 @@ fn redis_loses_nothing_with_always_and_does_with_everysec() {
 fn clients_that_update_one_item_at_once_pass() {
     let client =
         "sh -c 'for c in 1 2 3; do redis-cli -e -p {port} incr k > /dev/null && echo saved k & done; wait'";
-    let read = "--read \"sh -c 'v=\\$(redis-cli -p {port} get k); [ -z \\$v ] || echo k \\$v'\"";
-    let job = format!("data --faults kill {} {SAVED} {read} -- {client}", redis("--appendfsync always"));
+    let job = format!("data --faults kill {} {SAVED} {VALUE} -- {client}", redis("--appendfsync always"));
     durability(&for_redis(), &job).exits(0);
+}
+
+#[test]
+fn any_of_them_may_come_last_when_a_call_fails() {
+    let sandbox = for_redis();
+    let client =
+        "sh -c 'for v in a b c; do redis-cli -e -p {port} set k $v > /dev/null && echo saved k & done; wait'";
+    let job = format!("data --faults io {} {SAVED} {VALUE} -- {client}", redis("--appendfsync always"));
+    durability(&sandbox, &job).exits(0);
 }
 
 #[test]
 fn an_update_that_a_server_never_shows_is_no_pass() {
     let sandbox = for_redis();
-    let read = "--read \"sh -c 'v=\\$(redis-cli -p {port} get k); [ -z \\$v ] || echo k \\$v'\"";
     for (set, exit) in [("setnx", 12), ("set", 0)] {
         let client =
             format!("sh -c 'for v in a b; do redis-cli -e -p {{port}} {set} k $v && echo saved k; done'");
-        let job = format!("data --faults kill {} {SAVED} {read} -- {client}", redis("--appendfsync always"));
+        let job = format!("data --faults kill {} {SAVED} {VALUE} -- {client}", redis("--appendfsync always"));
         let ran = durability(&sandbox, &job).exits(exit);
         sandbox.scathe(ran.offered("verify")).exits(0);
     }

@@ -146,7 +146,7 @@ pub(super) fn outcome(first: &Case, row: &Observation, spec: &Spec, halfway: &[b
         _ if row.reader.as_ref().is_some_and(|reader| reader.doubt.is_some()) => return Outcome::NoAnswer,
         Found::Other | Found::Gone | Found::Half => return Outcome::Wrong,
         Found::Nothing => return Outcome::Unreadable,
-        Found::Lacking => return Outcome::Lost,
+        Found::Lacking | Found::Behind => return Outcome::Lost,
     };
 
     // With items, only those are owed.

@@ -3,6 +3,7 @@
 mod clean_run;
 mod halves;
 mod text;
+mod updates;
 
 use std::collections::{HashMap, HashSet};
 
@@ -193,6 +194,8 @@ impl Items {
             || acked.iter().any(|item| !self.is_named_in(output, item))
         {
             return Found::Lacking;
+        } else if self.is_behind(output, &acked, is_known_run) {
+            return Found::Behind;
         } else if is_known_run && self.halves.is_in(self, &counts, &acked) {
             return Found::Half;
         } else if self.removed_words.iter().any(|word| !kept_words.contains(&word[..])) {

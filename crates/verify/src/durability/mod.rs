@@ -205,7 +205,8 @@ impl<'a> Checker<'a> {
             );
             let repeated = items.repeated(self.spec, &self.record.calls);
             ensure!(
-                first.unchanged_item.as_ref() == items.unchanged().or(repeated),
+                first.unchanged_item.as_ref()
+                    == items.unchanged().or(items.first_update_unseen()).or(repeated),
                 "a control of shard {shard} is wrong about which item never changes"
             );
             self.blind |= unfinished.is_some() || first.unchanged_item.is_some();

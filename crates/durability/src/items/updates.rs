@@ -1,0 +1,72 @@
+//! Finds an item that is acknowledged several times, and has a value from before the latest of those.
+
+use scathe_evidence::Text;
+use scathe_evidence::durability::Commit;
+
+use super::Names;
+
+/// What the commits show of one such item.
+pub struct Updates {
+    item: Text,
+    /// Whether its own lines tell its value. If not, all of an output does.
+    has_own_lines: bool,
+    /// Its value at the start, and at each of its acknowledgements.
+    values: Vec<Vec<u8>>,
+    last: Vec<u8>,
+}
+
+impl Updates {
+    pub fn all(names: &Names, commits: &[Commit], outputs: &[Option<Vec<u8>>], by_words: bool) -> Vec<Self> {
+        let outputs: Vec<_> = outputs.iter().map(|output| output.as_deref().unwrap_or_default()).collect();
+        let mut all: Vec<Self> = Vec::new();
+        for item in commits.iter().flat_map(|commit| &commit.item) {
+            let acked = commits.iter().zip(&outputs).filter(|(commit, _)| commit.item.as_ref() == Some(item));
+            let shown: Vec<_> = outputs.iter().take(1).chain(acked.map(|(_, output)| output)).collect();
+            if shown.len() < 3 || all.iter().any(|known| known.item == *item) {
+                continue;
+            }
+            let lines = |output| names.lines_with(item.as_bytes(), output);
+            let has_own_lines = !by_words && shown[2..].iter().any(|later| lines(later) != lines(shown[1]));
+            let mut updates =
+                Self { item: item.clone(), has_own_lines, values: Vec::new(), last: Vec::new() };
+            updates.values = shown.into_iter().map(|output| updates.value(names, output)).collect();
+            updates.last = updates.value(names, outputs[outputs.len() - 1]);
+            all.push(updates);
+        }
+        all
+    }
+
+    fn value(&self, names: &Names, output: &[u8]) -> Vec<u8> {
+        if self.has_own_lines {
+            names.lines_with(self.item.as_bytes(), output).join(&b'\n')
+        } else {
+            output.to_vec()
+        }
+    }
+
+    /// Returns the item if its first acknowledgement shows it as it was. No state can then lack that update.
+    pub fn if_unseen(&self) -> Option<&Text> {
+        (self.has_own_lines && !self.values[0].is_empty() && self.values[0] == self.values[1])
+            .then_some(&self.item)
+    }
+
+    /// Returns the item if an output lacks an update of it. In another run, only its old value shows that.
+    pub fn if_behind(
+        &self,
+        names: &Names,
+        output: &[u8],
+        acked: &[&Text],
+        is_known_run: bool,
+    ) -> Option<&Text> {
+        let value = self.value(names, output);
+        let at = self
+            .values
+            .iter()
+            .rposition(|known| *known == value)
+            .filter(|&at| value != self.last && (is_known_run || at == 0))?;
+        // A commit may show updates that are still in flight. But each later change takes one of the rest.
+        let later_changes = self.values[at..].windows(2).filter(|pair| pair[0] != pair[1]).count();
+        let most = if at == 0 { 0 } else { self.values.len() - 1 - later_changes };
+        (most < acked.iter().filter(|item| ***item == self.item).count()).then_some(&self.item)
+    }
+}

@@ -1,0 +1,63 @@
+//! Judges the items that are acknowledged more than once.
+
+use std::collections::HashSet;
+
+use scathe_evidence::Text;
+
+use super::Items;
+use super::text::lines;
+
+impl Items {
+    /// The start, and the commits that acknowledge an item.
+    fn history(&self, item: &[u8]) -> Vec<usize> {
+        let is_own =
+            |commit: &usize| self.commits[*commit].1.as_ref().is_some_and(|name| name.as_bytes() == item);
+        [0].into_iter().chain((1..self.commits.len()).filter(is_own)).collect()
+    }
+
+    fn own_lines<'a>(&self, item: &[u8], output: &'a [u8]) -> Vec<&'a [u8]> {
+        let mut own = Vec::from_iter(lines(output).filter(|line| self.is_named_in(line, item)));
+        own.dedup();
+        own
+    }
+
+    /// Whether an item's lines differ among its acknowledgements, and so hold its value.
+    fn has_value_in_lines(&self, item: &[u8]) -> bool {
+        let own = |commit: usize| self.own_lines(item, self.output(commit));
+        !self.by_words && self.history(item)[1..].windows(2).any(|pair| own(pair[0]) != own(pair[1]))
+    }
+
+    /// The first old item whose lines change at a later acknowledgement, and not at its first.
+    pub fn first_update_unseen(&self) -> Option<&Text> {
+        self.commits.iter().flat_map(|(_, item)| item).find(|item| {
+            let item = item.as_bytes();
+            let [old, then] =
+                [0, self.history(item)[1]].map(|commit| self.own_lines(item, self.output(commit)));
+            self.has_value_in_lines(item) && !old.is_empty() && old == then
+        })
+    }
+
+    /// Whether an output has the value of an earlier commit, after which it changed at more of the item's
+    /// acknowledgements than are still to come. The value from the start is too old after any, and in any run.
+    pub(super) fn is_behind(&self, output: &[u8], acked: &[&[u8]], is_known_run: bool) -> bool {
+        HashSet::<_>::from_iter(acked).into_iter().any(|&item| {
+            let history = self.history(item);
+            if history.len() < 3 {
+                return false;
+            }
+            let in_lines = self.has_value_in_lines(item);
+            let value = |output| if in_lines { self.own_lines(item, output) } else { vec![output] };
+            let values = Vec::from_iter(history.iter().map(|&commit| value(self.output(commit))));
+            let to_come =
+                (history.len() - 1).saturating_sub(acked.iter().filter(|other| **other == item).count());
+            let own = value(output);
+            let changes_after =
+                |at: usize| (at + 1..values.len()).filter(|&next| values[next] != values[next - 1]).count();
+            own != value(self.last())
+                && values
+                    .iter()
+                    .rposition(|known| *known == own)
+                    .is_some_and(|at| at == 0 || (is_known_run && changes_after(at) > to_come))
+        })
+    }
+}
