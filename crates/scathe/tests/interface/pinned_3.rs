@@ -5,7 +5,7 @@ use crate::pinned::{
     assert_keeps_fields, assert_replays, assert_reports_and_diffs, pinned_summary, verified_rows,
 };
 
-const JOBS: [&str; 24] = [
+const JOBS: [&str; 25] = [
     "audit",
     "audit-folder",
     "audit-http",
@@ -27,6 +27,7 @@ const JOBS: [&str; 24] = [
     "durability-recovery",
     "durability-repeat",
     "durability-serve",
+    "durability-updates",
     "mutate",
     "mutate-values",
     "mutate-yaml",
