@@ -5,7 +5,7 @@ use scathe_evidence::Folder;
 use scathe_evidence::durability::{Case, Fault, Record, Spec};
 
 use crate::harness::Sandbox;
-use crate::{durability, sandbox};
+use crate::{durability, python, sandbox};
 
 const CALLS: u32 = 400;
 
@@ -123,4 +123,16 @@ fn what_no_record_can_hold_is_named() {
             durability(&sandbox, &format!("text -- sh -c '{save}' {{}}")).exits(0);
         }
     }
+}
+
+#[test]
+fn a_buffer_that_another_thread_changes_is_recorded_as_it_was_written() {
+    let sandbox = sandbox();
+    let script = "import threading
+data = bytearray(8)
+def count():
+    for n in range(1 << 60): data[:] = n.to_bytes(8, 'big')
+threading.Thread(target=count, daemon=True).start()
+put('tmp', data); os.rename('tmp', 'f')";
+    durability(&sandbox, &format!("text --faults kill {}", python(&sandbox, script))).exits(0);
 }

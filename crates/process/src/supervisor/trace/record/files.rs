@@ -208,7 +208,17 @@ impl Recorder {
         }
         if len > 0 {
             let from = self.spool.bytes;
-            show_moved(caller, transfer, offset, len, &mut |bytes| self.spool.push_bytes(bytes))?;
+            let keep = &mut |bytes: &[u8]| self.spool.push_bytes(bytes);
+            // Another thread may have changed the buffer by now, as InnoDB's do.
+            match transfer
+                .to
+                .fd()
+                .filter(|_| write.file.found.is_file())
+                .map(|fd| File::open(caller.link(fd)))
+            {
+                Some(Ok(file)) => show_file(&file, offset..offset + len, keep)?,
+                _ => show_moved(caller, transfer, offset, len, keep)?,
+            }
             self.push(write.file.path.clone(), Op::Write { node, offset, len, from, flush, mapped: false });
             self.writers.insert((caller.id()?, node));
         }
