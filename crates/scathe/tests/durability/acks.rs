@@ -203,17 +203,22 @@ for data in b'1', b'2', b'3':
 #[test]
 fn a_write_that_comes_during_a_sync_is_not_saved_by_it() {
     let sandbox = sandbox();
-    let script = "import threading
-written, begun = [b'a'], threading.Event()
-put('f', b'a\\n', os.O_APPEND)
+    let script = "import threading, time
+def add(item): put('f', item + b'\\n', os.O_APPEND); written.append(item)
 def commit(fd):
-    begun.set(); os.fsync(fd)
+    os.fsync(fd)
     for item in written: os.write(1, b'saved %s\\n' % item)
-thread = threading.Thread(target=commit, args=[os.open('f', 0)]); thread.start(); begun.wait()
-while not open(f'/proc/self/task/{thread.native_id}/stat').read().count(') t '): os.sched_yield()
-put('f', b'b\\n', os.O_APPEND); written.append(b'b')";
+for early, late in b'ab', b'cd', b'ef', b'gh', b'ij':
+    written = []; add(bytes([early]))
+    thread = threading.Thread(target=commit, args=[os.open('f', 0)]); thread.start()
+    until = time.monotonic() + 0.03
+    while time.monotonic() < until: os.sched_yield()
+    if thread.is_alive(): add(bytes([late]))
+    thread.join()";
     let job = "text --faults power --ack 'saved (\\S+)' --read \"grep -ax '[1a-z]' {}/f\"";
-    durability(&sandbox, &format!("{job} {}", python(&sandbox, script))).exits(10).prints("`b` is missing");
+    durability(&sandbox, &format!("{job} {}", python(&sandbox, script)))
+        .exits(10)
+        .prints("is missing, though it was acknowledged");
 }
 
 #[test]

@@ -129,10 +129,11 @@ fn what_no_record_can_hold_is_named() {
 fn a_buffer_that_another_thread_changes_is_recorded_as_it_was_written() {
     let sandbox = sandbox();
     let script = "import threading
-data = bytearray(8)
+data, fd = bytearray(1 << 20), os.open('tmp', os.O_WRONLY | os.O_CREAT)
 def count():
-    for n in range(1 << 60): data[:] = n.to_bytes(8, 'big')
+    for n in range(1 << 60): data[:8] = n.to_bytes(8, 'big')
 threading.Thread(target=count, daemon=True).start()
-put('tmp', data); os.rename('tmp', 'f')";
+for _ in range(8): os.write(fd, data)
+os.rename('tmp', 'f')";
     durability(&sandbox, &format!("text --faults kill {}", python(&sandbox, script))).exits(0);
 }

@@ -265,12 +265,7 @@ impl Tracer {
                 if must_wait { tracee.hold() } else { Ok(()) }
             }
             Stop::Exit(result) => {
-                let has_synced = self.followed.get(&tracee).is_some_and(|followed| is_sync(&followed.call));
                 let finished = self.finish(tracee, result);
-                if has_synced && self.recorder.is_some() {
-                    self.late_syncs.returning.push_back((tracee, Instant::now()));
-                    return tracee.hold().and(finished);
-                }
                 self.release(tracee, 0).and(finished)
             }
             Stop::Suspended => tracee.leave_suspended(),
@@ -306,10 +301,16 @@ impl Tracer {
             && !self.is_halted
             && let Some((tracee, call)) = self.next_waiting()
         {
+            let is_late = self.recorder.is_some() && is_sync(&call);
             let started = self.start(tracee, call, observer);
             self.note_error(started);
-            // It fails only if the thread was killed meanwhile.
-            let _ = self.release(tracee, 0);
+            // A sync of a file is recorded and answered at its start.
+            if is_late && !self.followed.contains_key(&tracee) {
+                self.late_syncs.returning.push_back((tracee, Instant::now()));
+            } else {
+                // It fails only if the thread was killed meanwhile.
+                let _ = self.release(tracee, 0);
+            }
         }
         if let Some(tracee) = self.late_syncs.next_to_return(&self.waiting) {
             let _ = self.release(tracee, 0);
