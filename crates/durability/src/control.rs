@@ -12,7 +12,7 @@ use scathe_process::{Executor, Obstacle};
 use scathe_text::{Flag, ask, message};
 
 use crate::frozen::Frozen;
-use crate::items::{self, Items};
+use crate::items::{self, Items, Turns};
 use crate::listing::Listing;
 use crate::outcome::succeeded;
 use crate::programs::Programs;
@@ -97,11 +97,12 @@ impl Calibration {
         } else {
             calibration.versions = Some(Versions::of(frozen)?);
         }
-        let served = spec.server.is_some().then_some(&frozen.record.calls[..]);
+        let turns =
+            Turns { commits: &spec.commits, calls: &frozen.record.calls, has_server: spec.server.is_some() };
         if spec.has_items() {
             let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
             calibration.control.unfinished_item.clone_from(&items.unfinished);
-            let repeated = items.repeated(&spec.commits, served, &calibration.outputs).cloned();
+            let repeated = items.repeated(&turns, &calibration.outputs).cloned();
             calibration.control.unchanged_item = items.unchanged.clone().or(repeated);
             calibration.control.removed_line = items.removed_line();
         }
@@ -112,8 +113,7 @@ impl Calibration {
         calibration.repeat(runner, store)?;
         if spec.faults.contains(&Fault::Io) {
             calibration.write_again(frozen, runner, &mut needs)?;
-            calibration.control.writer_repeats &=
-                !items::has_racing_updates(&spec.commits, served, &calibration.outputs);
+            calibration.control.writer_repeats &= !turns.has_racing_updates(&calibration.outputs);
         }
 
         calibration.control.limits = needs.limits(&spec.tuning);

@@ -19,7 +19,7 @@ use self::halves::Halves;
 pub use self::names::{Names, holds};
 pub use self::records::{in_order, layout};
 use self::removed::Removed;
-pub use self::unchanged::has_racing_updates;
+pub use self::unchanged::Turns;
 use self::updates::Updates;
 use self::values::{Values, shape};
 use crate::acks::text;
@@ -41,7 +41,7 @@ pub struct Items {
     most: Counts,
     /// Those lines, with each number as one zero.
     shapes: HashSet<Vec<u8>>,
-    /// The items that each commit shows.
+    /// The lines of items that each commit shows.
     shown: HashSet<BTreeSet<Vec<u8>>>,
     /// The least that any has. Less than that is old data which is gone.
     least: Counts,
@@ -94,6 +94,7 @@ impl Items {
         let old_items = written
             .keys()
             .filter(|item| names.holds(&old, item) && names.holds(&new, item))
+            .filter(|item| outputs.iter().flatten().all(|output| names.holds(output, item)))
             .cloned()
             .collect();
         // An item that is acknowledged again owes its last value.
@@ -101,7 +102,9 @@ impl Items {
         let is_unfinished = if by_words { unfinished::in_list } else { unfinished::in_lines };
         let unfinished = match on_time.iter().find(|(item, then)| is_unfinished(&names, item, then, &new)) {
             Some((item, _)) => Some(text(item)),
-            None => unfinished::last_item(&names, commits, outputs, &new).cloned(),
+            None => unfinished::last_item(&names, commits, outputs, &new)
+                .or_else(|| unfinished::with_late_rows(&names, commits, outputs).filter(|_| !by_words))
+                .cloned(),
         };
         let updates = Updates::all(&names, commits, outputs, by_words);
         let unchanged = unchanged::item(&names, commits, outputs, by_words)
@@ -111,7 +114,7 @@ impl Items {
         let values = Values::new(&names, commits, outputs, by_words);
         let halves = if by_words { Halves::default() } else { Halves::new(&names, commits, outputs) };
         let old_words = removed::lasting_words(&names, &old, outputs);
-        let shown = outputs.iter().flatten().map(|output| names.shown_in(output)).collect();
+        let shown = outputs.iter().flatten().map(|output| names.all_lines(output)).collect();
         let (old, old_lines) = (count(&old, by_words), count(&old, false));
         let mut items = Self {
             names,
@@ -256,7 +259,7 @@ impl Items {
             && is_general(line)
             && changing().any(|known| shape(known) == shape(line))
             && changing().any(|known| !self.new.contains_key(known) && is_general(known))
-            && !self.shown.contains(&self.names.shown_in(output))
+            && !self.shown.contains(&self.names.all_lines(output))
     }
 }
 

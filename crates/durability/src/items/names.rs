@@ -58,6 +58,10 @@ impl Names {
         self.items().filter(|item| self.holds(output, item)).map(<[u8]>::to_vec).collect()
     }
 
+    pub(super) fn all_lines(&self, output: &[u8]) -> BTreeSet<Vec<u8>> {
+        self.items().flat_map(|item| self.lines_with(item, output)).map(<[u8]>::to_vec).collect()
+    }
+
     /// Returns the items that stand in several lines of an output, of which one names another item too.
     pub fn in_shared_lines(&self, output: &[u8]) -> Vec<&[u8]> {
         let lines: Vec<_> = self.0.keys().map(|item| (item, self.lines_with(item, output))).collect();

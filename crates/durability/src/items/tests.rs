@@ -1,4 +1,4 @@
-use scathe_evidence::durability::Layout;
+use scathe_evidence::durability::{Call, Layout, Op};
 
 use super::*;
 
@@ -9,7 +9,7 @@ fn items(acked: &[&str], outputs: &[&str]) -> Items {
 
 fn commits(acked: &[&str]) -> Vec<Commit> {
     let items = [None].into_iter().chain(acked.iter().map(|item| Some(Text::from(item)))).chain([None]);
-    items.map(|item| Commit { at: 0, lines: 0, item }).collect()
+    (0..).zip(items).map(|(at, item)| Commit { at, lines: 0, item }).collect()
 }
 
 fn sorted(outputs: &[&str]) -> Vec<Option<Vec<u8>>> {
@@ -189,14 +189,18 @@ fn an_item_that_the_reader_shows_as_before_brings_no_new_state() {
 
 #[test]
 fn so_does_one_that_is_acknowledged_again_and_stays_as_it_is() {
-    for (outputs, is_unchanged) in [
-        (["", "a 1", "a 2", "a 2", "a 2"], true),
-        (["", "a 1", "a 2", "a 3", "a 3"], false),
-        (["", "a 1", "a 2", "a 2", "a 3"], false),
-        (["", "a 1", "a 1", "a 3", "a 3"], false),
+    for (outputs, other_thread, is_unchanged) in [
+        (["", "a 1", "a 2", "a 2", "a 2"], true, true),
+        (["", "a 1", "a 2", "a 3", "a 3"], false, false),
+        (["", "a 1", "a 2", "a 2", "a 3"], true, false),
+        (["", "a 1", "a 1", "a 3", "a 3"], true, false),
+        (["", "a 1", "a 1", "a 3", "a 3"], false, true),
     ] {
-        let commits = commits(&["a"; 3]);
-        let repeated = items(&["a"; 3], &outputs).repeated(&commits, None, &sorted(&outputs));
+        let print =
+            |thread| Call { path: Text::default(), op: Op::Print { lines: 1, answered: false, thread } };
+        let calls = [0, 0, other_thread.into(), 0].map(print);
+        let turns = Turns { commits: &commits(&["a"; 3]), calls: &calls, has_server: false };
+        let repeated = items(&["a"; 3], &outputs).repeated(&turns, &sorted(&outputs));
         assert_eq!(repeated.is_some(), is_unchanged, "{outputs:?}");
     }
 }
@@ -265,4 +269,25 @@ fn each_acknowledged_update_is_owed_and_none_that_is_in_flight() {
         assert_eq!(found == Found::Behind, is_behind, "{output} in {outputs:?}");
     }
     assert!(items(&["k"; 2], &["k 0", "k 0", "k 2", "k 2"]).unchanged.is_some());
+}
+
+#[test]
+fn a_total_may_be_new_for_a_choice_of_updates_too() {
+    let last = "a 1\nb 2\nsum 3";
+    let items = items(&["a", "b"], &["a 0\nb 0\nsum 0", last, last, last]);
+    assert_eq!(found(&items, "a 1\nb 0\nsum 1", &[]), Found::Commit(3));
+    assert_eq!(found(&items, "a 1\nb 2\nsum 1", &[]), Found::Other);
+}
+
+#[test]
+fn an_old_count_is_not_the_item_that_looks_like_it() {
+    let items = items(&["1", "3"], &["3", "1|x\n4", "1|x\n3|y\n5", "1|x\n3|y\n5"]);
+    assert_eq!(found(&items, "1|x\n4", &["1"]), Found::Commit(3));
+}
+
+#[test]
+fn items_that_each_get_another_row_before_the_next_are_unfinished() {
+    let (second, last) = ("order a\nline a\norder b", "order a\nline a\norder b\nline b");
+    assert!(items(&["a", "b"], &["", "order a", second, last]).unfinished.is_some());
+    assert!(items(&["a", "b"], &["", "order a", "order a\norder b", last]).unfinished.is_none());
 }

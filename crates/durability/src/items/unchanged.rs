@@ -37,19 +37,52 @@ pub fn item<'a>(
     })
 }
 
+/// What a record shows of how many requests were in flight.
+pub struct Turns<'a> {
+    pub commits: &'a [Commit],
+    pub calls: &'a [Call],
+    pub has_server: bool,
+}
+
+impl Turns<'_> {
+    /// Whether several updates of one item were in flight at once. In another run, any of them may come last.
+    pub fn has_racing_updates(&self, outputs: &[Option<Vec<u8>>]) -> bool {
+        (1..self.commits.len() - 1).any(|index| {
+            self.is_repeat(index) && (outputs.get(index) == outputs.get(index - 1) || !self.is_apart(index))
+        })
+    }
+
+    fn is_repeat(&self, index: usize) -> bool {
+        let item = &self.commits[index].item;
+        item.is_some() && self.commits[..index].iter().any(|earlier| earlier.item == *item)
+    }
+
+    /// Whether a commit has a request of its own to a server, or needs none.
+    fn is_apart(&self, index: usize) -> bool {
+        let [before, own] = [index - 1, index].map(|index| self.commits[index].at as usize + 1);
+        let mut since = self.calls.iter().take(own).skip(before);
+        !self.has_server || since.any(|call| matches!(call.op, Op::Print { answered: true, .. }))
+    }
+
+    /// Whether one thread printed all acknowledgements, and made a new request for each but the first.
+    fn is_one_by_one(&self) -> bool {
+        let thread = |index: usize| match self.calls.get(self.commits[index].at as usize)?.op {
+            Op::Print { thread, .. } => Some(thread),
+            _ => None,
+        };
+        (2..self.commits.len() - 1).all(|index| self.is_apart(index) && thread(index) == thread(1))
+    }
+}
+
 impl Items {
-    /// Returns the first item that is acknowledged again, and never changes from then on.
+    /// Returns the first item that is acknowledged again with no change.
     ///
-    /// Clients that work at once leave such acknowledgements too. But they also leave others that bring nothing, and a
-    /// server's are told of one commit with no new request between. `served` is the record, if it is a server's.
-    pub fn repeated<'a>(
-        &self,
-        commits: &'a [Commit],
-        served: Option<&[Call]>,
-        outputs: &[Option<Vec<u8>>],
-    ) -> Option<&'a Text> {
+    /// Clients that work at once leave such acknowledgements too, but also others that bring nothing, or with no new
+    /// request before them. Of those clients, only an item counts that never changes from then on.
+    pub fn repeated<'a>(&self, turns: &Turns<'a>, outputs: &[Option<Vec<u8>>]) -> Option<&'a Text> {
+        let is_one_by_one = turns.is_one_by_one();
         let mut first = None;
-        for (index, commit) in commits.iter().enumerate().skip(1) {
+        for (index, commit) in turns.commits.iter().enumerate().skip(1) {
             let Some(item) = commit.item.as_ref().filter(|_| outputs.get(index) == outputs.get(index - 1))
             else {
                 continue;
@@ -59,34 +92,13 @@ impl Items {
                 .flatten()
                 .map(|output| self.names.lines_with(item.as_bytes(), output));
             let then = lines.next().unwrap_or_default();
-            let is_repeat = commits[..index].iter().any(|earlier| earlier.item == commit.item);
-            if !is_repeat
-                || !is_apart(commits, served, index)
-                || then.is_empty()
-                || lines.any(|later| later != then)
-            {
+            let may_be_shared =
+                !turns.is_apart(index) || (!is_one_by_one && lines.any(|later| later != then));
+            if !turns.is_repeat(index) || then.is_empty() || may_be_shared {
                 return None;
             }
             first = first.or(Some(item));
         }
         first
     }
-}
-
-/// Whether several updates of one item were in flight at once. In another run, any of them may come last.
-pub fn has_racing_updates(commits: &[Commit], served: Option<&[Call]>, outputs: &[Option<Vec<u8>>]) -> bool {
-    (1..commits.len() - 1).any(|index| {
-        commits[index].item.is_some()
-            && commits[..index].iter().any(|earlier| earlier.item == commits[index].item)
-            && (outputs.get(index) == outputs.get(index - 1) || !is_apart(commits, served, index))
-    })
-}
-
-/// Whether a commit has a request of its own to a server, or needs none.
-fn is_apart(commits: &[Commit], served: Option<&[Call]>, index: usize) -> bool {
-    served.is_none_or(|calls| {
-        let mut since =
-            calls.iter().take(commits[index].at as usize + 1).skip(commits[index - 1].at as usize + 1);
-        since.any(|call| matches!(call.op, Op::Print { answered: true, .. }))
-    })
 }

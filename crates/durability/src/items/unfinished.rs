@@ -56,6 +56,28 @@ pub fn last_item<'a>(
     commit.item.as_ref().filter(|item| is_replaced || is_added(item))
 }
 
+/// Returns the first item, if each gets another line between its one acknowledgement and the next commit.
+pub fn with_late_rows<'a>(
+    names: &Names,
+    commits: &'a [Commit],
+    outputs: &[Option<Vec<u8>>],
+) -> Option<&'a Text> {
+    let is_late = |(commit, around): (&Commit, &[Option<Vec<u8>>])| {
+        commit.item.as_ref().is_none_or(|item| {
+            let rows = |at: usize| {
+                lines(around[at].as_deref().unwrap_or_default())
+                    .filter(|line| names.holds(line, item.as_bytes()))
+                    .count()
+            };
+            (1..rows(1)).contains(&rows(0))
+        })
+    };
+    let items: Vec<_> = commits.iter().flat_map(|commit| &commit.item).collect();
+    let is_each_late =
+        items.len() == names.items().count() && commits.iter().zip(outputs.windows(2)).all(is_late);
+    items.first().copied().filter(|_| is_each_late)
+}
+
 /// The words and empty strings up to the end of an entry, each with the offset after it.
 fn fields(entry: &[u8]) -> impl Iterator<Item = (&[u8], usize)> {
     let is_one = |&one: &u8, &next: &u8| (is_in_word(one) && is_in_word(next)) || is_no_value(&[one, next]);

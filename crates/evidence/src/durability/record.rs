@@ -88,8 +88,11 @@ pub enum Op {
     Print {
         lines: u64,
         /// Whether it has sent its server a request since the line before, and got a reply.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[serde(default, skip_serializing_if = "crate::is_default")]
         answered: bool,
+        /// Which thread printed it. Those of all processes are numbered in the order of their first lines.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        thread: u32,
     },
     /// It exited, and left children or a server that went on.
     Exit,

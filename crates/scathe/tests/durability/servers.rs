@@ -77,9 +77,10 @@ fn any_of_them_may_come_last_when_a_call_fails() {
 #[test]
 fn an_update_that_a_server_never_shows_is_no_pass() {
     let sandbox = for_redis();
-    for (set, exit) in [("setnx", 12), ("set", 0)] {
-        let client =
-            format!("sh -c 'for v in a b; do redis-cli -e -p {{port}} {set} k $v && echo saved k; done'");
+    for (commands, exit) in [("set setnx", 12), ("set setnx set", 12), ("set set", 0)] {
+        let client = format!(
+            "sh -c 'for c in {commands}; do v=v$v; redis-cli -e -p {{port}} $c k $v && echo saved k; done'"
+        );
         let job = format!("data --faults kill {} {SAVED} {VALUE} -- {client}", redis("--appendfsync always"));
         let ran = durability(&sandbox, &job).exits(exit);
         sandbox.scathe(ran.offered("verify")).exits(0);

@@ -159,6 +159,7 @@ impl Items {
             self.is_named_in(self.output(0), item)
                 && self.is_named_in(self.last(), item)
                 && !self.is_named_in(output, item)
+                && self.commits.iter().flat_map(|(shown, _)| shown).all(|shown| self.is_named_in(shown, item))
         };
         let kept_words: HashSet<_> = words(output).into_iter().collect();
         if self.old_words.iter().any(|word| !kept_words.contains(&word[..]))
@@ -205,9 +206,10 @@ impl Items {
     }
 
     /// Whether a new line names no item, and has other numbers than one that only some commits have. The output must
-    /// name other items than any commit, and some line without an item must be gone from the last one.
+    /// have other lines of items than any commit, and some line without an item must be gone from the last one.
     fn may_be_total(&self, line: &[u8], output: &[u8]) -> bool {
-        let named = |text: &[u8]| Vec::from_iter(self.names().filter(|item| self.is_named_in(text, item)));
+        let is_named = |line: &[u8]| self.names().any(|item| self.is_named_in(line, item));
+        let named = |text| HashSet::<_>::from_iter(lines(text).filter(|line| is_named(line)));
         let known = || self.counts.iter().flat_map(HashMap::keys);
         let is_passing = |piece: &&Vec<u8>| {
             !lines(self.output(0)).any(|old| old == *piece)
@@ -215,10 +217,10 @@ impl Items {
         };
         let is_dropped = |piece: &Vec<u8>| !lines(self.last()).any(|kept| kept == piece);
         !self.by_words
-            && named(line).is_empty()
+            && !is_named(line)
             && known().all(|piece| piece != line)
             && known().filter(is_passing).any(|piece| shape(piece) == shape(line))
-            && known().any(|piece| is_dropped(piece) && named(piece).is_empty())
+            && known().any(|piece| is_dropped(piece) && !is_named(piece))
             && self.commits.iter().flat_map(|(shown, _)| shown).all(|shown| named(shown) != named(output))
     }
 

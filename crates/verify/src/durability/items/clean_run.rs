@@ -10,6 +10,7 @@ use super::text::{completes, fields, is_no_value, label, lines, places, words};
 
 impl Items {
     /// The first item that is acknowledged once, with a new line by then, and of which a line is completed later.
+    /// Failing that, the first of all if each gains another line by the next commit.
     pub fn unfinished(&self) -> Option<&Text> {
         let is_unfinished = |commit: usize, item: &[u8]| {
             let [old, then, last] = [self.output(0), self.output(commit), self.last()]
@@ -31,7 +32,19 @@ impl Items {
             self.replaces_other_lines(self.output(commit))
                 || self.adds_values(item.as_bytes(), self.output(commit))
         });
-        items.find(|(commit, item)| is_unfinished(*commit, item.as_bytes())).or(last).map(|(_, item)| item)
+        let rows = |commit: usize, item: &Text| {
+            lines(self.output(commit)).filter(|line| self.is_named_in(line, item.as_bytes())).count()
+        };
+        let gains_row = |(commit, item): (usize, &Text)| {
+            self.names().filter(|name| *name == item.as_bytes()).count() == 1
+                && (1..rows(commit + 1, item)).contains(&rows(commit, item))
+        };
+        let first = items.clone().next().filter(|_| !self.by_words && items.clone().all(gains_row));
+        items
+            .find(|(commit, item)| is_unfinished(*commit, item.as_bytes()))
+            .or(last)
+            .or(first)
+            .map(|(_, item)| item)
     }
 
     /// The first item that the first output has, and of which no output shows a change. Where each has its own lines,
@@ -67,28 +80,34 @@ impl Items {
     }
 
     /// The item of the first acknowledgement that brings nothing, if each such one repeats an earlier item, which is
-    /// shown, and whose lines stay the same from there on. A server must have answered a new request for each.
+    /// shown. A server must have answered a new request for each. Unless that holds for all commits, and one thread
+    /// printed them all, the item's lines must stay the same from there on.
     pub fn repeated(&self, spec: &Spec, calls: &[Call]) -> Option<&Text> {
         let idle =
             (1..self.commits.len()).filter(|&commit| self.commits[commit].0 == self.commits[commit - 1].0);
         let idle = Vec::from_iter(idle.filter_map(|commit| Some((commit, self.commits[commit].1.as_ref()?))));
+        let is_answered = |at: u32| {
+            calls.get(at as usize + 1).is_some_and(|call| matches!(call.op, Op::Print { answered: true, .. }))
+        };
+        let has_own_request = |commit: usize| {
+            spec.server.is_none() || (spec.commits[commit - 1].at..spec.commits[commit].at).any(is_answered)
+        };
+        let threads = spec.commits[1..].iter().filter_map(|commit| match calls.get(commit.at as usize)?.op {
+            Op::Print { thread, .. } => Some(thread),
+            _ => None,
+        });
+        let is_serial =
+            (2..self.commits.len() - 1).all(has_own_request) && HashSet::<_>::from_iter(threads).len() <= 1;
         let is_repeat = |&(commit, item): &(usize, &Text)| {
             let (earlier, later) = self.commits.split_at(commit);
             let own =
                 |output| Vec::from_iter(lines(output).filter(|line| self.is_named_in(line, item.as_bytes())));
-            let shown = HashSet::<_>::from_iter(
-                later.iter().flat_map(|(output, _)| output).map(|output| own(output)),
-            );
-            let is_answered = |at: u32| {
-                calls
-                    .get(at as usize + 1)
-                    .is_some_and(|call| matches!(call.op, Op::Print { answered: true, .. }))
-            };
+            let shown = Vec::from_iter(later.iter().flat_map(|(output, _)| output).map(|output| own(output)));
             earlier.iter().any(|(_, other)| other.as_ref() == Some(item))
-                && (spec.server.is_none()
-                    || (spec.commits[commit - 1].at..spec.commits[commit].at).any(is_answered))
-                && shown.len() == 1
-                && !shown.contains(&Vec::new())
+                && has_own_request(commit)
+                && shown.first().is_some_and(|then| {
+                    !then.is_empty() && (is_serial || shown.iter().all(|own| own == then))
+                })
         };
         idle.first().filter(|_| idle.iter().all(is_repeat)).map(|(_, item)| *item)
     }

@@ -117,7 +117,9 @@ impl Recorder {
                 })?;
                 if self.lines > before {
                     let answered = std::mem::take(&mut self.is_answered);
-                    self.push(Text::default(), Op::Print { lines: self.lines, answered });
+                    let next = self.printers.len() as u32;
+                    let thread = *self.printers.entry(caller.call.thread).or_insert(next);
+                    self.push(Text::default(), Op::Print { lines: self.lines, answered, thread });
                 }
             }
             (FileEffect::Change(file), &Request::SetLength(fd, _)) => {

@@ -52,6 +52,8 @@ pub struct Recorder {
     /// Whether a file is mapped in a way that `mprotect` could make writable.
     may_unprotect: bool,
     lines: u64,
+    /// The number in the record of each thread that has printed one.
+    printers: HashMap<u32, u32>,
     /// Whether a server has answered a new request since the last line.
     pub is_answered: bool,
     /// Whether the writer has exited, and the record does not say so yet. It does only if a call follows.
@@ -79,6 +81,7 @@ impl Recorder {
             mapped: HashMap::new(),
             may_unprotect: false,
             lines: 0,
+            printers: HashMap::new(),
             is_answered: false,
             has_just_exited: false,
         })
