@@ -53,7 +53,8 @@ fn redis_loses_nothing_with_always_and_does_with_everysec() {
     .exits(0);
 
     let ran = run("everysec", one).exits(10).prints("is missing, though it was acknowledged");
-    assert!(count(&sandbox, "power", "lost") > 0 && count(&sandbox, "kill", "lost") == 0);
+    // A kill may lose some too: while its sync of each second is under way, Redis replies and puts its writes off.
+    assert!(count(&sandbox, "power", "lost") > 0);
     sandbox.scathe(ran.offered("replay")).prints("the same outcome").prints("Ready to accept connections");
 }
 
