@@ -11,8 +11,9 @@ use scathe_evidence::{At, Ending, Extent, Shard};
 use scathe_process::{Executor, Obstacle};
 use scathe_text::{Flag, ask, message};
 
+use crate::between::{self, Between};
 use crate::frozen::Frozen;
-use crate::items::{self, Items, Turns};
+use crate::items::{self, Items, Timeline, Turns};
 use crate::listing::Listing;
 use crate::outcome::succeeded;
 use crate::programs::Programs;
@@ -32,6 +33,7 @@ pub struct Calibration {
     pub versions: Option<Versions>,
     /// With items: the reader's output for each commit, unless it failed, and what those say.
     pub outputs: Vec<Option<Vec<u8>>>,
+    pub between: Vec<Between>,
     pub items: Option<Items>,
     /// The reader's output for the last commit, if the plan has a reader.
     pub new_output: Option<Extent>,
@@ -53,6 +55,7 @@ impl Calibration {
             shard,
             after_cases: 0,
             commits: Vec::new(),
+            between: Vec::new(),
             emptied: Vec::new(),
             remade: Vec::new(),
             unfinished_item: None,
@@ -67,6 +70,7 @@ impl Calibration {
             new: frozen.new_state(),
             versions: None,
             outputs: Vec::new(),
+            between: Vec::new(),
             items: None,
             new_output: None,
             sample: None,
@@ -100,11 +104,11 @@ impl Calibration {
         let turns =
             Turns { commits: &spec.commits, calls: &frozen.record.calls, has_server: spec.server.is_some() };
         if spec.has_items() {
-            let items = calibration.items.insert(Items::new(&spec.commits, &calibration.outputs));
-            calibration.control.unfinished_item.clone_from(&items.unfinished);
-            let repeated = items.repeated(&turns, &calibration.outputs).cloned();
-            calibration.control.unchanged_item = items.unchanged.clone().or(repeated);
-            calibration.control.removed_line = items.removed_line();
+            calibration.learn_items(
+                frozen,
+                &turns,
+                &mut Runner::new(programs, &frozen.start, needs.limits(&spec.tuning)),
+            )?;
         }
 
         if programs.reader.is_some() || spec.faults.contains(&Fault::Io) {
@@ -160,6 +164,25 @@ impl Calibration {
             }
             self.control.commits.push(run);
         }
+        Ok(())
+    }
+
+    /// Learns what the record says of each item.
+    fn learn_items(&mut self, frozen: &Frozen, turns: &Turns, runner: &mut Runner) -> Result<()> {
+        let mut items = Items::new(turns.commits, &self.outputs);
+        if items.with_unseen_updates().next().is_some() {
+            self.between = between::read(frozen, runner, &self.control.commits)?;
+            let outputs = turns.commits.iter().zip(&self.outputs);
+            let mut timeline: Timeline =
+                outputs.filter_map(|(commit, output)| Some((commit.at, output.as_deref()?))).collect();
+            timeline.extend(self.between.iter().map(|state| (state.at, &state.output[..])));
+            items.add_histories(turns.commits, &timeline);
+        }
+        self.control.unfinished_item.clone_from(&items.unfinished);
+        self.control.unchanged_item =
+            items.unchanged.as_ref().or(items.repeated(turns, &self.outputs)).cloned();
+        self.control.removed_line = items.removed_line();
+        self.items = Some(items);
         Ok(())
     }
 

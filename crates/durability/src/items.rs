@@ -2,9 +2,11 @@
 
 mod document;
 mod halves;
+mod history;
 mod names;
 mod records;
 mod removed;
+mod row_numbers;
 mod unchanged;
 mod unfinished;
 mod updates;
@@ -16,9 +18,12 @@ use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
 
 use self::halves::Halves;
+use self::history::History;
+pub use self::history::Timeline;
 pub use self::names::{Names, holds};
 pub use self::records::{in_order, layout};
 use self::removed::Removed;
+use self::row_numbers::RowNumbers;
 pub use self::unchanged::Turns;
 use self::updates::Updates;
 use self::values::{Values, shape};
@@ -54,6 +59,8 @@ pub struct Items {
     values: Values,
     halves: Halves,
     updates: Vec<Updates>,
+    histories: Vec<History>,
+    row_numbers: RowNumbers,
     last: u32,
     /// The first item that was acknowledged before it had all of its value. Its completion looks like an update.
     pub unfinished: Option<Text>,
@@ -132,6 +139,8 @@ impl Items {
             values,
             halves,
             updates,
+            histories: Vec::new(),
+            row_numbers: RowNumbers::new(&new),
             last: commits.len() as u32 - 1,
             unfinished,
             unchanged,
@@ -150,11 +159,34 @@ impl Items {
         items
     }
 
+    /// The items that are acknowledged several times, and not with a new value each time.
+    pub fn with_unseen_updates(&self) -> impl Iterator<Item = &[u8]> {
+        let repeated = self.written.iter().filter(|(_, (times, _))| *times > 1 && !self.by_words);
+        repeated.map(|(item, _)| &item[..]).filter(|item| self.values.unseen.contains(*item))
+    }
+
+    /// Learns the values of those items from the commits, and from the states between them.
+    pub fn add_histories(&mut self, commits: &[Commit], timeline: &Timeline) {
+        let items: BTreeSet<_> = self.with_unseen_updates().collect();
+        self.histories =
+            items.into_iter().map(|item| History::new(&self.names, &text(item), commits, timeline)).collect();
+    }
+
+    /// Returns one of those items that a state of the record has too few updates of, or else one that it may have.
+    pub fn find_unseen_update(&self, output: &[u8], acked: &[&Text]) -> Option<(Found, Option<Text>)> {
+        let find =
+            |history: &History| Some((history.find(&self.names, output, acked)?, Some(history.item.clone())));
+        self.histories.iter().filter_map(find).min_by_key(|(found, _)| *found == Found::MaybeBehind)
+    }
+
     /// Returns what an output holds, and the line or the item that decides that.
     ///
     /// `acked` are the items that had been acknowledged. Unless `is_known_run`, the writer may have written lines that
     /// the record does not have, as with a time stamp.
     pub fn find(&self, output: &[u8], acked: &[&Text], is_known_run: bool) -> (Found, Option<Text>) {
+        let has_new_line = !self.by_words && lines(output).any(|line| !self.most.contains_key(line));
+        let restored = if has_new_line { self.row_numbers.restore(output) } else { None };
+        let output = restored.as_deref().unwrap_or(output);
         let counts = count(output, self.by_words);
         let is_new =
             |(line, count): &(&Vec<u8>, &usize)| **count > self.most.get(*line).copied().unwrap_or(0);

@@ -4,6 +4,7 @@
 //! `model`. `run` then has `observe` build and read each, `outcome` classifies it, and `verdict` adds them up.
 
 mod acks;
+mod between;
 mod content;
 mod control;
 mod disk;

@@ -311,6 +311,10 @@ impl Observer<'_> {
         };
         match items.find(output, &acked, is_known_run) {
             (Found::Commit(_), _) if owes_all && !items.is_final(output) => (Found::Lacking, None),
+            // In another run, the updates may come in another order.
+            found @ (Found::Commit(_), _) if row.writer.is_none() => {
+                items.find_unseen_update(output, &acked).unwrap_or(found)
+            }
             found => found,
         }
     }

@@ -291,3 +291,17 @@ fn items_that_each_get_another_row_before_the_next_are_unfinished() {
     assert!(items(&["a", "b"], &["", "order a", second, last]).unfinished.is_some());
     assert!(items(&["a", "b"], &["", "order a", "order a\norder b", last]).unfinished.is_none());
 }
+
+#[test]
+fn only_the_numbers_of_rows_that_count_up_may_change() {
+    let last = "1 old\n2 a\n3 b";
+    let items = items(&["a", "b"], &["1 old", last, last, last]);
+    for (output, expected) in [
+        ("1 old\n2 b", Found::Commit(3)),
+        ("1 old\n4 b", Found::Other),
+        ("1 old\n2 b\n3 b", Found::Other),
+        ("1 b", Found::Gone),
+    ] {
+        assert_eq!(found(&items, output, &["b"]), expected, "{output:?}");
+    }
+}

@@ -75,7 +75,7 @@ impl Turns<'_> {
 }
 
 impl Items {
-    /// Returns the first item that is acknowledged again with no change.
+    /// Returns the first item that is acknowledged again with no change, unless the record has a change for each time.
     ///
     /// Clients that work at once leave such acknowledgements too, but also others that bring nothing, or with no new
     /// request before them. Of those clients, only an item counts that never changes from then on.
@@ -87,6 +87,9 @@ impl Items {
             else {
                 continue;
             };
+            if self.histories.iter().any(|history| history.item == *item && history.is_exact) {
+                continue;
+            }
             let mut lines = outputs[index..]
                 .iter()
                 .flatten()

@@ -286,6 +286,7 @@ impl Durability<'_> {
             (Found::Lacking, ..) => format!("{item} is missing, though it was acknowledged"),
             (Found::Half, ..) => format!("the content has only a part of the change that brings {item}"),
             (Found::Behind, ..) => format!("{item} has an older value than was acknowledged"),
+            (Found::MaybeBehind, ..) => format!("{item} may have an older value than was acknowledged"),
             (Found::Gone, ..) => format!("{item} is gone, though it was there before"),
             (Found::Other, ..) if seen.item.is_some() => {
                 format!("the content has {item}, which no acknowledged state has, or not that often")

@@ -2,7 +2,7 @@
 
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, listed, number};
-use scathe_evidence::durability::{Summary, Unrecorded};
+use scathe_evidence::durability::{Found, Observation, Summary, Unrecorded};
 use scathe_evidence::{Result, Text};
 use scathe_text::{Flag, Message, ask, message};
 
@@ -16,7 +16,7 @@ impl Durability<'_> {
         if let Some(item) = control.unchanged_item {
             let advice = message! {
                 "If it was to change, that is a loss. If not, write a value that differs, have " (Flag::Read)
-                " print it, and give items names that no value has."
+                " print it, and give items names that no value has. If its updates share a write, give each an item of its own."
             };
             let words = format!(
                 "The acknowledgement of {} brings no new state: the reader shows it as before.",
@@ -30,6 +30,18 @@ impl Durability<'_> {
             };
             let words =
                 format!("The item {} gets its value, or more of it, after it was acknowledged.", name(&item));
+            return Ok((words, Some(advice)));
+        }
+        for row in self.rows()? {
+            let Observation { found: Found::MaybeBehind, item: Some(item), .. } = row?.seen else { continue };
+            let advice = message! {
+                "Have only one update of an item in flight, as by giving each client an item of its own."
+            };
+            let words = format!(
+                "A crash takes an update of {}. Several were in flight, so it is not known whether that one was \
+                 acknowledged.",
+                name(&item)
+            );
             return Ok((words, Some(advice)));
         }
         Ok(self.unjudged(summary))

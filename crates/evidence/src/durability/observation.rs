@@ -129,6 +129,8 @@ pub enum Found {
     Half,
     /// With items: content that has one with an older value than was acknowledged.
     Behind,
+    /// With items: content that may lack an acknowledged update of one, or only updates of it that are in flight.
+    MaybeBehind,
 }
 
 /// Where some content leaves the new one.
@@ -190,6 +192,9 @@ pub struct Control {
     pub after_cases: u64,
     /// The reader on each of the plan's commits. Both its streams have hashes, and with items its output is kept.
     pub commits: Vec<Run>,
+    /// If the commits do not show each update of an item: the reader on states between them, each after so many calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub between: Vec<(u32, Run)>,
     /// The reader on an emptied folder, and on the final one less all that the writer changed.
     pub emptied: Vec<Run>,
     /// Which of those runs made the writer's files again. A reader that does so is also given them spoiled.

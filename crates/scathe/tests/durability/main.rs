@@ -8,6 +8,7 @@ mod acks;
 mod copy;
 mod earned;
 mod failing;
+mod in_flight;
 mod kernel;
 mod method;
 mod model;

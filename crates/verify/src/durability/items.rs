@@ -2,6 +2,7 @@
 
 mod clean_run;
 mod halves;
+mod history;
 mod text;
 mod updates;
 
@@ -11,7 +12,8 @@ use scathe_evidence::Text;
 use scathe_evidence::durability::{Found, Spec};
 
 use self::halves::Halves;
-use self::text::{is_letter, lines, places, shape, spellings, words};
+use self::history::History;
+use self::text::{is_letter, lines, numbered, places, shape, spellings, words};
 
 /// The lines that an acknowledgement brings, each with the number of times that it is owed.
 type Value = Vec<(Vec<u8>, usize)>;
@@ -26,6 +28,7 @@ pub(super) struct Items {
     longer: HashMap<Vec<u8>, Vec<Vec<u8>>>,
     values: Vec<Value>,
     halves: Halves,
+    histories: Vec<History>,
     /// The words, other than numbers, that every commit has, and that stand in an old line with no item.
     old_words: HashSet<Vec<u8>>,
     /// The words that the first line of old data loses, if the writer removes any when nothing goes wrong.
@@ -43,6 +46,7 @@ impl Items {
             longer: HashMap::new(),
             values: Vec::new(),
             halves: Halves::default(),
+            histories: Vec::new(),
             old_words: HashSet::new(),
             removed_words: Vec::new(),
         };
@@ -133,8 +137,24 @@ impl Items {
         counts
     }
 
+    /// If an output has a line that no commit has, and both it and the last output number their rows, gives each row
+    /// its number from there.
+    fn renumbered(&self, output: &[u8]) -> Option<Vec<u8>> {
+        let is_known =
+            |line: &[u8]| line.is_empty() || self.counts.iter().any(|counts| counts.contains_key(line));
+        if self.by_words || lines(output).all(is_known) {
+            return None;
+        }
+        let (own, last) = (numbered(output)?, numbered(self.last())?);
+        let changed: HashMap<_, _> =
+            own.into_iter().filter_map(|(rest, line)| Some((line, *last.get(rest)?))).collect();
+        Some(Vec::from_iter(lines(output).map(|line| *changed.get(line).unwrap_or(&line))).join(&b'\n'))
+    }
+
     /// `is_known_run` is false where the writer may have written other lines than in the record.
     pub fn found(&self, output: &[u8], acked: &[&Text], is_known_run: bool) -> Found {
+        let renumbered = self.renumbered(output);
+        let output = renumbered.as_deref().unwrap_or(output);
         let counts = self.count(output);
         let old = self.count(self.output(0));
         let in_commits = |piece: &Vec<u8>| {

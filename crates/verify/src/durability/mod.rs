@@ -193,7 +193,11 @@ impl<'a> Checker<'a> {
         if runs_reader && self.spec.has_items() {
             let pack = Pack::open(self.folder, shard)?;
             let outputs = first.commits.iter().map(|run| kept_output(run, &pack)).collect::<Result<_>>()?;
+            let between =
+                first.between.iter().map(|(at, run)| Ok((*at, kept_output(run, &pack)?.unwrap_or_default())));
+            let between = between.collect::<Result<_>>()?;
             let (items, _) = items.insert((Items::new(outputs, self.spec), pack));
+            items.add_histories(self.spec, between);
             let unfinished = items.unfinished();
             ensure!(
                 first.unfinished_item.as_ref() == unfinished,
@@ -310,8 +314,13 @@ impl<'a> Checker<'a> {
             || (control.writer_repeats && !(has_skipped && items.is_renumbered(&output)));
         let found = items.found(&output, &acked, is_known_run);
         let has_claimed_all = if row.writer.is_some() { is_known_run && claims_all } else { first.exited };
-        let owes_all = has_claimed_all && matches!(found, Found::Commit(_));
-        Ok(if owes_all && !items.is_last(&output) { Found::Lacking } else { found })
+        Ok(match found {
+            Found::Commit(_) if has_claimed_all && !items.is_last(&output) => Found::Lacking,
+            Found::Commit(_) if row.writer.is_none() => {
+                items.found_by_history(&output, &acked).unwrap_or(found)
+            }
+            _ => found,
+        })
     }
 
     fn counts(&self, faults: &[Fault]) -> Counts {

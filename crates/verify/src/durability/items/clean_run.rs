@@ -81,11 +81,13 @@ impl Items {
 
     /// The item of the first acknowledgement that brings nothing, if each such one repeats an earlier item, which is
     /// shown. A server must have answered a new request for each. Unless that holds for all commits, and one thread
-    /// printed them all, the item's lines must stay the same from there on.
+    /// printed them all, the item's lines must stay the same from there on. An item with an exact history is left out.
     pub fn repeated(&self, spec: &Spec, calls: &[Call]) -> Option<&Text> {
         let idle =
             (1..self.commits.len()).filter(|&commit| self.commits[commit].0 == self.commits[commit - 1].0);
-        let idle = Vec::from_iter(idle.filter_map(|commit| Some((commit, self.commits[commit].1.as_ref()?))));
+        let mut idle =
+            Vec::from_iter(idle.filter_map(|commit| Some((commit, self.commits[commit].1.as_ref()?))));
+        idle.retain(|(_, item)| !self.shows_each_update(item.as_bytes()));
         let is_answered = |at: u32| {
             calls.get(at as usize + 1).is_some_and(|call| matches!(call.op, Op::Print { answered: true, .. }))
         };

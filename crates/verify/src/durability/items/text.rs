@@ -1,5 +1,6 @@
 //! The lines, words and fields of a reader's output.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// Whether the words of two lines differ, and each word of `part` begins one of `whole` or stands for no value.
@@ -79,4 +80,22 @@ pub(super) fn shape(line: &[u8]) -> Vec<u8> {
     let mut shape = Vec::from_iter(line.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }));
     shape.dedup_by(|one, other| (*one, *other) == (b'0', b'0'));
     shape
+}
+
+/// The lines that have a number and then more, by that rest. There are none unless the rests differ, and the numbers
+/// count up from 0 or 1.
+pub fn numbered(output: &[u8]) -> Option<HashMap<&[u8], &[u8]>> {
+    let (mut numbers, mut rows) = (Vec::new(), HashMap::new());
+    for line in lines(output) {
+        let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        if let Ok(number) = String::from_utf8_lossy(&line[..digits]).parse::<usize>()
+            && digits < line.len()
+        {
+            numbers.push(number);
+            rows.insert(&line[digits..], line);
+        }
+    }
+    numbers.sort_unstable();
+    let first = *numbers.first()?;
+    (first < 2 && numbers.into_iter().eq(first..first + rows.len())).then_some(rows)
 }

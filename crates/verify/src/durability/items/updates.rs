@@ -9,13 +9,13 @@ use super::text::lines;
 
 impl Items {
     /// The start, and the commits that acknowledge an item.
-    fn history(&self, item: &[u8]) -> Vec<usize> {
+    pub(super) fn history(&self, item: &[u8]) -> Vec<usize> {
         let is_own =
             |commit: &usize| self.commits[*commit].1.as_ref().is_some_and(|name| name.as_bytes() == item);
         [0].into_iter().chain((1..self.commits.len()).filter(is_own)).collect()
     }
 
-    fn own_lines<'a>(&self, item: &[u8], output: &'a [u8]) -> Vec<&'a [u8]> {
+    pub(super) fn own_lines<'a>(&self, item: &[u8], output: &'a [u8]) -> Vec<&'a [u8]> {
         let mut own = Vec::from_iter(lines(output).filter(|line| self.is_named_in(line, item)));
         own.dedup();
         own

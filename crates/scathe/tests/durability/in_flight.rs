@@ -1,0 +1,72 @@
+//! Several items in flight at once, and several updates of one.
+
+use crate::harness::Sandbox;
+use crate::{durability, python};
+
+/// `put` appends its values of `k` to a log in one write.
+const LOG: &str = "log = os.open('log', os.O_WRONLY | os.O_APPEND)
+def put(*values): os.write(log, ''.join(f'k {value}\\n' for value in values).encode())
+def sync(): os.fsync(log)
+def ack(times=1): [os.write(1, b'saved k\\n') for _ in range(times)]
+";
+
+fn updates(steps: &str, exit: i32, words: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/log", "k old\n");
+    sandbox.write("read.sh", "grep -a -x 'k [a-z]*' $1/log | tail -1");
+    let writer = python(&sandbox, &format!("{LOG}{steps}"));
+    let job = format!("d --faults kill,power --ack 'saved (\\S+)' --read 'sh read.sh {{}}' {writer}");
+    let ran = durability(&sandbox, &job).exits(exit).prints(words);
+    sandbox.scathe(ran.offered("verify")).exits(0);
+}
+
+#[test]
+fn an_update_that_no_commit_shows_is_owed_too() {
+    for steps in [
+        "put('a'); sync(); put('b'); ack(2); put('c'); sync(); ack()",
+        "put('a'); put('b'); sync(); put('c'); ack(3); put('d'); put('e'); put('f'); sync(); ack(3)",
+        "put('a'); sync(); ack(2); put('b'); put('c'); sync(); ack()",
+    ] {
+        updates(steps, 10, "`k` has an older value than was acknowledged");
+    }
+}
+
+#[test]
+fn updates_that_share_a_sync_pass() {
+    for steps in [
+        "put('a'); put('b'); put('c'); sync(); ack(3)",
+        "put('a'); put('b'); sync(); put('c'); ack(2); sync(); ack()",
+    ] {
+        updates(steps, 0, "PASS");
+    }
+}
+
+#[test]
+fn updates_that_share_a_write_cannot_be_counted() {
+    // The reader shows the same in both, and only the first loses an acknowledged update.
+    for (first, last) in [("'a', 'b'", "'x', 'y', 'z'"), ("'a', 'x', 'b'", "'y', 'z'")] {
+        let steps = format!(
+            "import threading; client = threading.Thread(target=ack, args=[3])\n\
+             put({first}); sync(); put('c'); ack(3); put({last}); sync(); client.start()"
+        );
+        updates(&steps, 12, "not known whether that one was acknowledged");
+    }
+}
+
+#[test]
+fn a_value_that_is_saved_in_two_steps_is_not_taken_for_two_updates() {
+    updates("put('a'); put('ab'); sync(); ack(2)", 12, "brings no new state");
+}
+
+#[test]
+fn a_reader_may_number_its_rows() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/k0", "old\n");
+    let place = "for k in 'k1', 'k2': put('.t', b'v\\n'); sync('.t'); os.rename('.t', k)\n";
+    let saved = "for k in 'k1', 'k2': print('saved', k, flush=True)\n";
+    for (script, exit) in [(format!("{place}sync()\n{saved}"), 0), (format!("{place}{saved}sync()"), 10)] {
+        let flags = "--faults power --ack 'saved (\\S+)' --read \"sh -c 'cd {} && grep -H . * | nl'\"";
+        let ran = durability(&sandbox, &format!("d {flags} {}", python(&sandbox, &script))).exits(exit);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
