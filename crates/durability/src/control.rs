@@ -170,13 +170,16 @@ impl Calibration {
     /// Learns what the record says of each item.
     fn learn_items(&mut self, frozen: &Frozen, turns: &Turns, runner: &mut Runner) -> Result<()> {
         let mut items = Items::new(turns.commits, &self.outputs);
-        if items.with_unseen_updates().next().is_some() {
+        let out_of_step = items.out_of_step(turns.commits, &self.outputs);
+        if !out_of_step.is_empty() {
             self.between = between::read(frozen, runner, &self.control.commits)?;
             let outputs = turns.commits.iter().zip(&self.outputs);
             let mut timeline: Timeline =
                 outputs.filter_map(|(commit, output)| Some((commit.at, output.as_deref()?))).collect();
             timeline.extend(self.between.iter().map(|state| (state.at, &state.output[..])));
-            items.add_histories(turns.commits, &timeline);
+            for item in out_of_step {
+                items.add_history(&item, turns.commits, &timeline);
+            }
         }
         self.control.unfinished_item.clone_from(&items.unfinished);
         self.control.unchanged_item =

@@ -159,24 +159,29 @@ impl Items {
         items
     }
 
-    /// The items that are acknowledged several times, and not with a new value each time.
-    pub fn with_unseen_updates(&self) -> impl Iterator<Item = &[u8]> {
-        let repeated = self.written.iter().filter(|(_, (times, _))| *times > 1 && !self.by_words);
-        repeated.map(|(item, _)| &item[..]).filter(|item| self.values.unseen.contains(*item))
+    /// The items that are acknowledged several times, and not each time just as they change.
+    pub fn out_of_step(&self, commits: &[Commit], outputs: &[Option<Vec<u8>>]) -> BTreeSet<Vec<u8>> {
+        let acks = commits.iter().skip(1).zip(outputs.windows(2)).filter(|_| !self.by_words);
+        let out_of_step = |(commit, around): (&Commit, &[_])| {
+            let item = commit.item.as_ref()?.as_bytes();
+            (self.written[item].0 > 1 && (around[0] == around[1] || self.values.unseen.contains(item)))
+                .then(|| item.to_vec())
+        };
+        acks.filter_map(out_of_step).collect()
     }
 
-    /// Learns the values of those items from the commits, and from the states between them.
-    pub fn add_histories(&mut self, commits: &[Commit], timeline: &Timeline) {
-        let items: BTreeSet<_> = self.with_unseen_updates().collect();
-        self.histories =
-            items.into_iter().map(|item| History::new(&self.names, &text(item), commits, timeline)).collect();
+    /// Learns the values of an item that is out of step, from the commits and the states between them.
+    pub fn add_history(&mut self, item: &[u8], commits: &[Commit], timeline: &Timeline) {
+        self.histories.push(History::new(&self.names, &text(item), commits, timeline));
     }
 
-    /// Returns one of those items that a state of the record has too few updates of, or else one that it may have.
+    /// Returns an item of which a state of the record lacks an update that no commit shows, or else may lack one.
     pub fn find_unseen_update(&self, output: &[u8], acked: &[&Text]) -> Option<(Found, Option<Text>)> {
         let find =
             |history: &History| Some((history.find(&self.names, output, acked)?, Some(history.item.clone())));
-        self.histories.iter().filter_map(find).min_by_key(|(found, _)| *found == Found::MaybeBehind)
+        let unseen =
+            self.histories.iter().filter(|history| self.values.unseen.contains(history.item.as_bytes()));
+        unseen.filter_map(find).min_by_key(|(found, _)| *found == Found::MaybeBehind)
     }
 
     /// Returns what an output holds, and the line or the item that decides that.

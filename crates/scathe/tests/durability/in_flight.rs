@@ -13,7 +13,7 @@ def ack(times=1): [os.write(1, b'saved k\\n') for _ in range(times)]
 fn updates(steps: &str, exit: i32, words: &str) {
     let sandbox = Sandbox::new();
     sandbox.write("d/log", "k old\n");
-    sandbox.write("read.sh", "grep -a -x 'k [a-z]*' $1/log | tail -1");
+    sandbox.write("read.sh", "for key in j k; do grep -a -x \"$key [a-z]*\" $1/log | tail -1; done");
     let writer = python(&sandbox, &format!("{LOG}{steps}"));
     let job = format!("d --faults kill,power --ack 'saved (\\S+)' --read 'sh read.sh {{}}' {writer}");
     let ran = durability(&sandbox, &job).exits(exit).prints(words);
@@ -36,6 +36,7 @@ fn updates_that_share_a_sync_pass() {
     for steps in [
         "put('a'); put('b'); put('c'); sync(); ack(3)",
         "put('a'); put('b'); sync(); put('c'); ack(2); sync(); ack()",
+        "put('a'); sync(); ack(); os.write(log, b'j a\\n'); put('b'); sync(); os.write(1, b'saved j\\n'); ack()",
     ] {
         updates(steps, 0, "PASS");
     }

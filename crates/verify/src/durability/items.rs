@@ -244,16 +244,10 @@ impl Items {
             && self.commits.iter().flat_map(|(shown, _)| shown).all(|shown| named(shown) != named(output))
     }
 
-    /// Whether an item may have had a line that no commit shows: if some acknowledgement of it shows the same lines as
-    /// the one before, or if a commit has that line with other numbers.
+    /// Whether an item may have had a line that no commit shows: if an update of it is unseen, or if a commit has that
+    /// line with other numbers.
     fn may_be_value(&self, piece: &[u8], item: &[u8]) -> bool {
-        let is_own = |commit: &usize| {
-            *commit == 0 || self.commits[*commit].1.as_ref().is_some_and(|name| name.as_bytes() == item)
-        };
-        let shown =
-            |commit| Vec::from_iter(lines(self.output(commit)).filter(|line| self.is_named_in(line, item)));
-        let versions: Vec<_> = (0..self.commits.len()).filter(is_own).map(shown).collect();
-        versions.windows(2).any(|pair| pair[0] == pair[1])
+        self.has_unseen_update(item)
             || self.counts.iter().flat_map(HashMap::keys).any(|known| shape(known) == shape(piece))
     }
 

@@ -1,4 +1,4 @@
-//! Judges the items that are acknowledged more than once, and not with new lines each time.
+//! Judges the items that are acknowledged more than once, and not each time just as they change.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -27,13 +27,12 @@ impl Items {
         let mut outputs: BTreeMap<_, _> =
             commits.filter_map(|(commit, (output, _))| Some((commit.at, output.clone()?))).collect();
         outputs.extend(between);
-        let is_unseen = |item: &&[u8]| {
-            let shown = Vec::from_iter(
-                self.history(item).into_iter().map(|at| self.own_lines(item, self.output(at))),
-            );
-            !self.by_words && shown.len() > 2 && shown.windows(2).any(|pair| pair[0] == pair[1])
+        let is_out_of_step = |item: &&[u8]| {
+            let acks = &self.history(item)[1..];
+            let has_idle = acks.iter().any(|&commit| self.commits[commit].0 == self.commits[commit - 1].0);
+            !self.by_words && acks.len() > 1 && (has_idle || self.has_unseen_update(item))
         };
-        let items = HashSet::<_>::from_iter(self.names()).into_iter().filter(is_unseen);
+        let items = HashSet::<_>::from_iter(self.names()).into_iter().filter(is_out_of_step);
         self.histories = items.map(|item| self.history_in(&outputs, item, spec)).collect();
     }
 
@@ -73,7 +72,10 @@ impl Items {
         for History { item, values, acks, is_exact } in &self.histories {
             let due = acked.iter().filter(|name| name.as_bytes() == item).count();
             let own = self.own_lines(item, output);
-            let Some(least) = values.iter().rposition(|(_, lines)| *lines == own).filter(|_| due > 0) else {
+            if due == 0 || !self.has_unseen_update(item) {
+                continue;
+            }
+            let Some(least) = values.iter().rposition(|(_, lines)| *lines == own) else {
                 continue;
             };
             let can_count = values.len() <= acks.len() + 1;

@@ -21,6 +21,12 @@ impl Items {
         own
     }
 
+    /// Whether some acknowledgement of an item shows the same lines as the one before it, or as the start.
+    pub(super) fn has_unseen_update(&self, item: &[u8]) -> bool {
+        let own = |commit: usize| self.own_lines(item, self.output(commit));
+        self.history(item).windows(2).any(|pair| own(pair[0]) == own(pair[1]))
+    }
+
     /// Whether an item's lines differ among its acknowledgements, and so hold its value.
     fn has_value_in_lines(&self, item: &[u8]) -> bool {
         let own = |commit: usize| self.own_lines(item, self.output(commit));
